@@ -5,8 +5,9 @@
 
 #include <math.h>
 
-/* When the headline needs many samples, the other clocks take part in one block out of four. */
-enum { FULL_ROUNDS = 16, THINNING = 4 };
+/* `events` and the reference take part in the first rounds, which are enough for an interval that
+ * leaves out the extremes, and then in one block out of four. */
+enum { FULL_ROUNDS = 10, THINNING = 4 };
 
 typedef struct {
     Lane lanes[MOST_SIDES];
@@ -53,8 +54,7 @@ static void estimate(const Race *race, Progress *progress)
 /* One sample of each side: A B, and the next time B A. */
 static Status run_round(Race *race, const StopRule *rule, size_t round)
 {
-    bool brief =
-        !rule->samples && round >= FULL_ROUNDS && (round / SAMPLES_IN_BLOCK + 1) % THINNING;
+    bool brief = !rule->samples && round >= FULL_ROUNDS && (round / SAMPLES_IN_BLOCK) % THINNING;
     for (size_t i = 0; i < race->count; i++) {
         Lane *lane = &race->lanes[round % 2 ? race->count - 1 - i : i];
         Timing *timing = timing_of(race, lane);

@@ -50,10 +50,18 @@ Status subject_reset(const Subject *subject, Error *error)
     return subject->reset_count ? station_wait(subject->station, error) : STATUS_OK;
 }
 
+/* For a clock that includes the host. Its first launch after a long wait can take several times
+ * as long as the next, so an empty kernel goes first. */
+static Status ready_host(const Subject *subject, Error *error)
+{
+    TRY(subject_reset(subject, error));
+    return station_run(subject->station, subject->station->nothing, NULL, error);
+}
+
 Status sample_host(const Subject *subject, double *enqueue_ns, double *wall_ns, Error *error)
 {
     Station *station = subject->station;
-    TRY(subject_reset(subject, error));
+    TRY(ready_host(subject, error));
     uint64_t start = station->now();
     TRY(station->backend->enqueue(subject->job, error));
     uint64_t enqueued = station->now();
@@ -98,7 +106,7 @@ Status sample_events(const Subject *subject, Sample *sample, Error *error)
 {
     Station *station = subject->station;
     const Backend *backend = station->backend;
-    TRY(subject_reset(subject, error));
+    TRY(ready_host(subject, error));
     uint64_t start = station->now();
     TRY(backend->mark(station->device, 0, error));
     TRY(backend->enqueue(subject->job, error));

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double LATENCY_NS = 3000, RATE_HZ = 2e9;
+static const double LATENCY_NS = 3000, LONG_WAIT_NS = 30e3, RATE_HZ = 2e9;
 
 struct Device {
     const DeviceScript *script;
@@ -35,6 +35,7 @@ static struct {
     uint64_t draws;
     size_t calls, live, resets;
     const Device *last;
+    bool host_is_cold;
 } world;
 
 Script script_quiet(double kernel_ns)
@@ -137,6 +138,7 @@ static Status wait_for(Device *device, Error *error)
     TRY(call(error));
     if (device->gated)
         abort(); /* a real device would hang here */
+    world.host_is_cold |= device->free_ns - world.now_ns > LONG_WAIT_NS;
     world.now_ns = fmax(world.now_ns, device->free_ns) + LATENCY_NS;
     return STATUS_OK;
 }
@@ -217,7 +219,9 @@ static void compute(const Job *job)
 
 static void submit(Device *device)
 {
-    world.now_ns += device->script->launch_ns;
+    world.now_ns +=
+        device->script->launch_ns + (world.host_is_cold ? world.script.cold_host_ns : 0);
+    world.host_is_cold = false;
     device->free_ns = fmax(device->free_ns, world.now_ns + LATENCY_NS);
     if (world.last && world.last != device)
         device->free_ns += world.script.switch_ns;

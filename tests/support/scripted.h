@@ -27,6 +27,7 @@ typedef struct {
     double drift;             /* the share by which both devices slow down each second */
     double wander, wander_ns; /* noise that both share, and how long it stays correlated */
     double switch_ns;         /* paid by the first launch after the other device's */
+    double cold_host_ns;      /* paid by the host's first enqueue after a long wait */
     size_t fail_at_call;      /* counted from 1 over the calls that can fail; 0 for never */
 } Script;
 

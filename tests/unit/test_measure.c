@@ -44,6 +44,31 @@ TEST(the_cost_of_switching_apis_reaches_no_clock)
                 assert_true(found.sides[side].clocks[clock].samples_ns[i] < 30e3);
 }
 
+TEST(a_host_gone_cold_in_a_long_wait_reaches_no_clock)
+{
+    Script script = script_quiet(250e3);
+    Measurement warm = run(script, 2);
+    script.cold_host_ns = 30e3;
+    Measurement cold = run(script, 2);
+    for (size_t side = 0; side < 2; side++)
+        for (Clock clock = CLOCK_ENQUEUE; clock <= CLOCK_EVENTS; clock++)
+            assert_near(cold.sides[side].clocks[clock].ns.median,
+                        warm.sides[side].clocks[clock].ns.median, 32);
+}
+
+TEST(events_are_taken_less_often_but_often_enough_to_leave_out_an_outlier)
+{
+    for (size_t sides = 1; sides <= 2; sides++) {
+        Timing timing = run(script_quiet(100e3), sides).sides[0];
+        assert_int_equal(timing.clocks[CLOCK_DEVICE].count, sides == 1 ? 12 : 16);
+        assert_int_equal(timing.reference.count, 10);
+        Series events = timing.clocks[CLOCK_EVENTS];
+        assert_int_equal(events.count, 10);
+        events.samples_ns[0] = 1e9;
+        assert_true(estimate_median(events.samples_ns, events.count).high < 120e3);
+    }
+}
+
 TEST(k_follows_the_kernels_length_and_never_passes_64)
 {
     Script instant = script_quiet(0);
@@ -182,6 +207,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(device_leaves_out_the_launch_rate_and_the_marks_though_events_do_not),
         cmocka_unit_test(the_cost_of_switching_apis_reaches_no_clock),
+        cmocka_unit_test(a_host_gone_cold_in_a_long_wait_reaches_no_clock),
+        cmocka_unit_test(events_are_taken_less_often_but_often_enough_to_leave_out_an_outlier),
         cmocka_unit_test(k_follows_the_kernels_length_and_never_passes_64),
         cmocka_unit_test(a_coarse_timer_widens_the_interval_and_raises_k),
         cmocka_unit_test(marks_that_fall_on_coarse_steps_make_no_false_difference),
