@@ -54,7 +54,7 @@ static Status learn_tick(Station *station, Error *error)
 {
     Subject nothing = {.station = station, .job = station->nothing};
     for (unsigned launches = 1; launches <= 3; launches++) {
-        Slope slope = {launches, false, slope_for(&nothing, INFINITY).hold_ns};
+        Slope slope = {launches, false, slope_for(&nothing, INFINITY).hold_ns, 0};
         Sample unused;
         TRY(sample_device(&nothing, &slope, &unused, error));
     }

@@ -3,7 +3,8 @@
  *     anchor  mark  anchor  mark  anchor + k launches  mark
  *
  * The hold takes out the host's launch rate. The two spans differ only by the k launches, which
- * takes out the marks' own cost. The first anchor makes every mark follow the same kernel.
+ * takes out the marks' own cost. The first anchor makes every mark follow the same kernel. It is
+ * not timed, so it counts towards the hold.
  *
  * The anchor is the job itself. Where each launch needs its input restored or the cache emptied,
  * that is done before the hold, the anchor is an empty kernel, and k is 1. */
@@ -38,7 +39,7 @@ Slope slope_for(const Subject *subject, double wall_ns)
     double for_tick = subject_tick_ns(subject) / finest_ns;
     double launches = fmin(fmax(fmax(round(run_ns / wall_ns), ceil(for_tick)), 2), MOST_LAUNCHES);
     bool alone = subject->reset_count > 0 || wall_ns > LONG_JOB_NS;
-    Slope slope = {alone ? 1 : (unsigned)launches, alone, 0};
+    Slope slope = {alone ? 1 : (unsigned)launches, alone, 0, 0};
     slope.hold_ns = (slope.launches + 3 + MARK_COUNT) * LAUNCH_GUESS_NS + HOLD_SLACK_NS;
     return slope;
 }
@@ -121,7 +122,7 @@ static Status hold_queue(Station *station, const Slope *slope, Error *error)
     if (station->info.kind == DEVICE_CPU)
         return station->backend->gate(station->device, true, error);
     Job *delay;
-    TRY(station_delay(station, slope->hold_ns, &delay, error));
+    TRY(station_delay(station, slope->hold_ns - slope->anchor_ns, &delay, error));
     TRY(station->backend->enqueue(delay, error));
     return station->backend->flush(station->device, error);
 }
@@ -168,5 +169,6 @@ Status sample_device(const Subject *subject, Slope *slope, Sample *sample, Error
         sample->quality = SAMPLE_UNHELD;
     slope->hold_ns = held ? fmin(filling_ns * HOLD_SLACK + HOLD_SLACK_NS, 2 * slope->hold_ns)
                           : 2.5 * slope->hold_ns;
+    slope->anchor_ns = sample->quality == SAMPLE_GOOD && !slope->alone ? fmax(sample->ns, 0) : 0;
     return STATUS_OK;
 }

@@ -25,11 +25,12 @@ typedef struct {
     Quality quality;
 } Sample;
 
-/* How a subject's held slope is taken. sample_device keeps `hold_ns` up to date. */
+/* How a subject's held slope is taken. sample_device keeps the two times up to date. */
 typedef struct {
     unsigned launches; /* k */
     bool alone;        /* one launch between empty kernels, for a job that cannot be repeated */
     double hold_ns;
+    double anchor_ns; /* how much of the hold the first anchor is expected to fill */
 } Slope;
 
 /* The smallest step that a span around the subject can take. */

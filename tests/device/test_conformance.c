@@ -88,7 +88,7 @@ TEST(the_witness_counts_every_axis_and_tells_another_launch_apart)
 TEST(the_queue_can_be_held_and_its_marks_agree_with_the_host)
 {
     Subject subject = {.station = &station, .job = station.nothing};
-    Slope slope = {8, false, 50e6};
+    Slope slope = {8, false, 50e6, 0};
     Sample sample;
     bool pending;
     assert_ok(sample_device(&subject, &slope, &sample, &error));

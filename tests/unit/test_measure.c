@@ -2,6 +2,8 @@
 #include "support/scripted.h"
 #include "support/testing.h"
 
+#include <stdlib.h>
+
 static Arena arena; /* lasts as long as the program */
 
 static Measurement run(Script script, size_t sides)
@@ -109,6 +111,39 @@ TEST(a_slow_host_lengthens_the_hold)
     assert_near(run(script, 1).sides[0].clocks[CLOCK_DEVICE].ns.median, 3900, 20);
 }
 
+TEST(a_long_first_anchor_takes_the_place_of_the_delay)
+{
+    Script script = script_quiet(1e6);
+    script.devices[0].launch_ns = 50e3;
+    Result result;
+    script_begin(&script);
+    Session *session = script_session(&result);
+    Subject subject = {.station = &session->stations[0]};
+    Error error;
+    assert_ok(station_delay(subject.station, 1e6, &subject.job, &error));
+    Slope slope = slope_for(&subject, 1e6);
+    Sample sample;
+    for (size_t i = 0; i < 4; i++)
+        assert_ok(sample_device(&subject, &slope, &sample, &error));
+    double job_ns = sample.ns;
+    uint64_t start = subject.station->now();
+    assert_ok(sample_device(&subject, &slope, &sample, &error));
+    assert_int_equal(sample.quality, SAMPLE_GOOD);
+    assert_true(slope.hold_ns > 400e3);
+    assert_near((double)(subject.station->now() - start), 5 * job_ns, 150e3);
+
+    /* A job that turns out far shorter than expected costs one sample, and no wrong reading. */
+    subject.job = subject.station->nothing;
+    assert_ok(sample_device(&subject, &slope, &sample, &error));
+    assert_int_equal(sample.quality, SAMPLE_UNHELD);
+    assert_ok(sample_device(&subject, &slope, &sample, &error));
+    assert_int_equal(sample.quality, SAMPLE_GOOD);
+    assert_near(sample.ns, 1400, 32);
+    session_close(session);
+    free(session);
+    result_release(&result);
+}
+
 TEST(a_cpu_is_held_by_its_gate)
 {
     Script script = script_quiet(2500);
@@ -213,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_coarse_timer_widens_the_interval_and_raises_k),
         cmocka_unit_test(marks_that_fall_on_coarse_steps_make_no_false_difference),
         cmocka_unit_test(a_slow_host_lengthens_the_hold),
+        cmocka_unit_test(a_long_first_anchor_takes_the_place_of_the_delay),
         cmocka_unit_test(a_cpu_is_held_by_its_gate),
         cmocka_unit_test(with_no_hold_on_one_side_both_are_compared_on_wall),
         cmocka_unit_test(a_backwards_timestamp_is_reported_and_left_out),
