@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import subprocess
@@ -210,8 +211,20 @@ class Workloads(CommandTest):
         self.assertEqual(
             copies, [("upload", 256), ("upload", 128), ("download", 256), ("download", 144)]
         )
-        self.assertRegex(said, "plan upload FFT download total c2c 16 .* r2c 16 ")
+        # Wide intervals fold the last columns into a second table.
+        for column in ("plan", "upload", "FFT", "download", "total"):
+            self.assertRegex(said, rf"time in \w+ ([A-Za-z]+ )*{column} ([a-z]+ |FFT )*c2c 16 ")
         self.assertIn("r2c 16", self.twinbench("report", "result.json", "--format", "fft").stdout)
+
+    def test_the_recorded_fft_table_has_a_row_for_each_size_and_its_total(self):
+        table = self.twinbench("report", ROOT / "results/fft-table.json", "--format", "fft").stdout
+        self.assertEqual(len(re.findall(r"plan +upload +FFT +download +total\n", table)), 2)
+        rows = re.findall(r"(?m)^  (?:c2c|r2c) \d+ (.*)", table)
+        self.assertEqual(len(rows), 20)
+        for row in rows:
+            _, *steps, total = map(float, re.sub(r"± \S+|\(.*?\)", "", row).split())
+            self.assertEqual(len(steps), 3)
+            self.assertAlmostEqual(sum(steps) / total, 1, delta=0.01)
 
     def test_every_copy_arrives_and_a_pageable_one_is_compared_on_wall(self):
         sets = "direction=upload,download,device memory=pinned,pageable bytes=1MiB,1000003"
