@@ -212,8 +212,8 @@ class Workloads(CommandTest):
             copies, [("upload", 256), ("upload", 128), ("download", 256), ("download", 144)]
         )
         # Wide intervals fold the last columns into a second table.
-        for column in ("plan", "upload", "FFT", "download", "total"):
-            self.assertRegex(said, rf"time in \w+ ([A-Za-z]+ )*{column} ([a-z]+ |FFT )*c2c 16 ")
+        heads = re.findall(r"time in \w+ ([A-Za-z ]+) c2c 16 [^:]*? r2c 16 ", said)
+        self.assertEqual(" ".join(heads), "plan upload FFT download total")
         self.assertIn("r2c 16", self.twinbench("report", "result.json", "--format", "fft").stdout)
 
     def test_the_recorded_fft_table_has_a_row_for_each_size_and_its_total(self):
