@@ -45,7 +45,7 @@ bench: all
 	@$(ALONE) $(PYTHON) tests/bench/bench.py $(TWINBENCH) $(ARGS)
 
 test-programs: $(AFTER_SETUP)
-	+@$(COMPILE) programs tests
+	+@$(COMPILE) -f common/make/manual/manual.mk programs tests manual
 
 test: test-programs
 	@$(ALONE) $(PYTHON) tests/run.py $(BUILD) $(TESTS)

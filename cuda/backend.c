@@ -1,4 +1,4 @@
-/* The CUDA back end's side of the seam. */
+/* The CUDA back end's table. */
 #include "private.h"
 
 const Backend twinbench_backend = {
@@ -7,20 +7,24 @@ const Backend twinbench_backend = {
     .list = cuda_list,
     .open = cuda_open,
     .close = cuda_close,
+    .open_queue = cuda_open_queue,
+    .close_queue = cuda_close_queue,
     .create = cuda_create,
     .write = cuda_write,
     .read = cuda_read,
     .destroy = cuda_destroy,
+    .build = cuda_build,
+    .release_program = cuda_release_program,
     .prepare = cuda_prepare,
     .describe = cuda_describe,
     .release = cuda_release,
     .enqueue = cuda_enqueue,
     .mark = cuda_mark,
     .flush = cuda_flush,
-    .gate = cuda_gate,
+    .hold = cuda_hold,
     .pending = cuda_pending,
     .wait = cuda_wait,
     .span = cuda_span,
     .profiling = cuda_profiling,
-    .profile = cuda_profile,
+    .records = cuda_records,
 };

@@ -4,8 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Status allocate(Buffer *buffer, size_t bytes, size_t guard, Error *error)
+Status cuda_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,
+                   Error *error)
 {
+    cuda_select(device);
+    Buffer *buffer = *made = reallocate(NULL, 1, sizeof *buffer);
+    *buffer = (Buffer){.device = device, .memory = memory};
     size_t total = bytes + 2 * guard;
     if (buffer->memory == MEMORY_DEVICE)
         TRY_CUDA(cudaMalloc((void **)&buffer->whole, total), error);
@@ -19,40 +23,28 @@ static Status allocate(Buffer *buffer, size_t bytes, size_t guard, Error *error)
     return STATUS_OK;
 }
 
-Status cuda_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **buffer,
-                   Error *error)
+static Status transfer(Queue *queue, const Buffer *buffer, void *to, const void *from, size_t size,
+                       Error *error)
 {
-    cuda_select(device);
-    *buffer = reallocate(NULL, 1, sizeof **buffer);
-    **buffer = (Buffer){.device = device, .memory = memory};
-    Status status = allocate(*buffer, bytes, guard, error);
-    if (status != STATUS_OK) {
-        cuda_destroy(*buffer);
-        *buffer = NULL;
-    }
-    return status;
-}
-
-static Status transfer(const Buffer *buffer, void *to, const void *from, size_t size, Error *error)
-{
-    Device *device = buffer->device;
-    TRY(cuda_wait(device, error));
+    TRY(cuda_wait(queue, error));
     if (buffer->memory != MEMORY_DEVICE) {
         memcpy(to, from, size);
         return STATUS_OK;
     }
-    TRY_CUDA(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, device->stream), error);
-    return cuda_wait(device, error);
+    TRY_CUDA(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, queue->stream), error);
+    return cuda_wait(queue, error);
 }
 
-Status cuda_write(Buffer *buffer, size_t offset, const void *bytes, size_t size, Error *error)
+Status cuda_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
+                  Error *error)
 {
-    return transfer(buffer, buffer->whole + offset, bytes, size, error);
+    return transfer(queue, buffer, buffer->whole + offset, bytes, size, error);
 }
 
-Status cuda_read(Buffer *buffer, size_t offset, void *bytes, size_t size, Error *error)
+Status cuda_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
+                 Error *error)
 {
-    return transfer(buffer, bytes, buffer->whole + offset, size, error);
+    return transfer(queue, buffer, bytes, buffer->whole + offset, size, error);
 }
 
 void cuda_destroy(Buffer *buffer)

@@ -1,4 +1,4 @@
-/* Compiling a user's file. Real .cu files hold host code, which NVRTC refuses, so this runs nvcc.
+/* Programs. Real .cu files hold host code, which NVRTC refuses, so this runs nvcc.
  * The cache's key is the preprocessed text, which covers every header. */
 #include "private.h"
 
@@ -31,7 +31,7 @@ static const char *const RENAMES[][2] = {
 };
 
 typedef struct {
-    Job *job;
+    Program *program;
     const Source *source;
     Strings flags;       /* the math's and the user's */
     const char *scratch; /* a folder of our own, inside the cache */
@@ -48,18 +48,15 @@ static const char *compiler(void)
 
 static void choose_flags(Build *build)
 {
-    Job *job = build->job;
-    Text shown = {0};
-    if (job->device)
-        strings_add(&build->flags, &job->arena,
-                    label_printf("-arch=sm_%d", job->device->architecture).text);
+    Program *program = build->program;
+    if (program->device)
+        strings_printf(&build->flags, &program->arena, "-arch=sm_%d",
+                       program->device->architecture);
     for (const char *const *flag = MATH_FLAGS[build->source->math]; *flag; flag++)
-        strings_add(&build->flags, &job->arena, *flag);
+        strings_add(&build->flags, &program->arena, *flag);
     for (size_t i = 0; i < build->source->flags.count; i++)
-        strings_add(&build->flags, &job->arena, build->source->flags.items[i]);
-    for (size_t i = 0; i < build->flags.count; i++)
-        text_printf(&shown, "%s%s", i ? " " : "", build->flags.items[i]);
-    job->facts.flags = text_finish(&shown, &job->arena);
+        strings_add(&build->flags, &program->arena, build->source->flags.items[i]);
+    program->facts.flags = strings_join(&build->flags, " ", &program->arena);
 }
 
 static const char *rounding_under(const char *flags)
@@ -70,12 +67,12 @@ static const char *rounding_under(const char *flags)
     return approximate ? "approximate" : "ieee";
 }
 
-/* Runs one stage of nvcc, and gives what it wrote. */
-static Status run_stage(const Build *build, const char *stage, const char *input,
+/* Runs one phase of nvcc, and gives what it wrote. */
+static Status run_phase(const Build *build, const char *phase, const char *input,
                         const char *output, Text *product, Error *error)
 {
-    Arena *arena = &build->job->arena;
-    const char *const fixed[] = {compiler(), stage, input, "-o", output, "-w"};
+    Arena *arena = &build->program->arena;
+    const char *const fixed[] = {compiler(), phase, input, "-o", output, "-w"};
     Strings words = {0};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         strings_add(&words, arena, fixed[i]);
@@ -105,7 +102,7 @@ static Status write_wrapper(const Build *build, Error *error)
     for (size_t i = 0; i < COUNT_OF(RENAMES); i++) /* in brackets, which the note looks for */
         text_printf(&text, "#define %s (((%s)))\n", RENAMES[i][0], RENAMES[i][1]);
     text_printf(&text, "#include \"%s\"\n", build->source->path);
-    cuda_reflection_source(build->source->kernel, &text);
+    cuda_reflection_source(&build->source->kernels, &text);
     Status status = file_write(build->wrapper, text.bytes, text.length, error);
     text_release(&text);
     return status;
@@ -114,23 +111,23 @@ static Status write_wrapper(const Build *build, Error *error)
 /* Also notes the renames that the file uses, so that a cached build reports them too. */
 static Status cache_key(const Build *build, uint64_t *key, Error *error)
 {
-    Job *job = build->job;
+    Program *program = build->program;
     Text text = {0};
-    Status status = run_stage(build, "-E", build->wrapper,
-                              path_join(build->scratch, "kernel.ii", &job->arena), &text, error);
+    Status status =
+        run_phase(build, "-E", build->wrapper,
+                  path_join(build->scratch, "kernel.ii", &program->arena), &text, error);
     for (size_t i = 0; i < COUNT_OF(RENAMES); i++)
         if (strstr(text_string(&text), label_printf("(((%s)))", RENAMES[i][1]).text))
-            strings_add(&job->facts.notes, &job->arena,
-                        label_printf("%s, which CUDA has retired, was compiled as %s.",
-                                     RENAMES[i][0], RENAMES[i][1])
-                            .text);
+            strings_printf(&program->facts.notes, &program->arena,
+                           "%s, which CUDA has retired, was compiled as %s.", RENAMES[i][0],
+                           RENAMES[i][1]);
     Strings version = {0};
     bool succeeded;
-    strings_add(&version, &job->arena, compiler());
-    strings_add(&version, &job->arena, "--version");
+    strings_add(&version, &program->arena, compiler());
+    strings_add(&version, &program->arena, "--version");
     if (status == STATUS_OK)
         status = process_run(&version, NULL, &text, &succeeded, error);
-    text_printf(&text, "\n%s\n", job->facts.flags);
+    text_printf(&text, "\n%s\n", program->facts.flags);
     *key = HASH_START;
     for (const char *line = text.bytes, *end; (end = strchr(line, '\n')); line = end + 1)
         if (strncmp(line, "# ", 2) != 0) /* line markers hold the scratch folder's name */
@@ -139,16 +136,16 @@ static Status cache_key(const Build *build, uint64_t *key, Error *error)
     return status;
 }
 
-/* The stage's product, from the cache if it is there. */
-static Status cached_stage(const Build *build, const char *stage, const char *input,
+/* The phase's product, from the cache if it is there. */
+static Status cached_phase(const Build *build, const char *phase, const char *input,
                            const char *cached, const char **bytes, Error *error)
 {
-    Arena *arena = &build->job->arena;
+    Arena *arena = &build->program->arena;
     Text product = {0};
     Status status = STATUS_OK;
     if (file_read(cached, LARGEST_OUTPUT, &product, error) != STATUS_OK || !product.length) {
         text_release(&product);
-        status = run_stage(build, stage, input, path_join(build->scratch, "product", arena),
+        status = run_phase(build, phase, input, path_join(build->scratch, "product", arena),
                            &product, error);
         if (status == STATUS_OK)
             status = file_write(cached, product.bytes, product.length, error);
@@ -159,30 +156,58 @@ static Status cached_stage(const Build *build, const char *stage, const char *in
 
 static Status build_in(const Build *build, const char *cache, const void **code, Error *error)
 {
-    JobFacts *facts = &build->job->facts;
+    JobFacts *facts = &build->program->facts;
     uint64_t key;
     TRY(write_wrapper(build, error));
     TRY(cache_key(build, &key, error));
-    const char *ptx = arena_printf(&build->job->arena, "%s/%016" PRIx64 ".ptx", cache, key);
-    const char *cubin = arena_printf(&build->job->arena, "%s/%016" PRIx64 ".cubin", cache, key);
+    const char *ptx = arena_printf(&build->program->arena, "%s/%016" PRIx64 ".ptx", cache, key);
+    const char *cubin = arena_printf(&build->program->arena, "%s/%016" PRIx64 ".cubin", cache, key);
     const char *machine_code;
-    TRY(cached_stage(build, "-ptx", build->wrapper, ptx, &facts->ptx, error));
-    TRY(cached_stage(build, "-cubin", ptx, cubin, &machine_code, error));
+    TRY(cached_phase(build, "-ptx", build->wrapper, ptx, &facts->ptx, error));
+    TRY(cached_phase(build, "-cubin", ptx, cubin, &machine_code, error));
     *code = machine_code;
     facts->rounding = rounding_that_matters(rounding_under(facts->flags), facts->ptx);
     return STATUS_OK;
 }
 
-Status cuda_compile(Job *job, const Source *source, const void **code, Error *error)
+static Status compile(Program *program, const Source *source, const void **code, Error *error)
 {
     const char *cache;
-    TRY(folder_for_cache("nvcc", &job->arena, &cache, error));
-    char *scratch = arena_printf(&job->arena, "%s/build-XXXXXX", cache);
+    TRY(folder_for_cache("nvcc", &program->arena, &cache, error));
+    char *scratch = arena_printf(&program->arena, "%s/build-XXXXXX", cache);
     if (!mkdtemp(scratch))
         return FAIL(error, STATUS_USAGE, "cannot write in %s: %s", cache, strerror(errno));
-    Build build = {job, source, {0}, scratch, path_join(scratch, "kernel.cu", &job->arena)};
+    Build build = {program, source, {0}, scratch, path_join(scratch, "kernel.cu", &program->arena)};
     choose_flags(&build);
     Status status = build_in(&build, cache, code, error);
     folder_remove(scratch);
     return status;
+}
+
+Status cuda_build(Device *device, const Source *source, Program **made, Error *error)
+{
+    Program *program = *made = reallocate(NULL, 1, sizeof *program);
+    *program = (Program){.device = device};
+    const void *code = source->code;
+    for (size_t i = 0; i < source->kernels.count; i++)
+        strings_add(&program->kernels, &program->arena, source->kernels.items[i]);
+    if (source->path)
+        TRY(compile(program, source, &code, error));
+    if (!code)
+        return FAIL(error, STATUS_UNAVAILABLE, "the program was built without nvcc; run make");
+    if (!program->device)
+        return STATUS_OK;
+    cuda_select(program->device);
+    TRY_DRIVER(cuModuleLoadDataEx(&program->module, code, 0, NULL, NULL), error);
+    return STATUS_OK;
+}
+
+void cuda_release_program(Program *program)
+{
+    if (program->module) {
+        cuda_select(program->device);
+        cuModuleUnload(program->module);
+    }
+    arena_release(&program->arena);
+    free(program);
 }

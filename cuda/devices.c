@@ -1,7 +1,7 @@
 /* Listing, opening and closing CUDA devices. */
 #include "private.h"
 
-#include "seam/identity.h"
+#include "backend/identity.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,8 +72,11 @@ Status cuda_list(DeviceList *devices, Error *error)
     return STATUS_OK;
 }
 
-static Status start(Device *device, Error *error)
+Status cuda_open(size_t index, Device **made, Error *error)
 {
+    Device *device = *made = reallocate(NULL, 1, sizeof *device);
+    *device = (Device){.ordinal = (int)index};
+    cuda_select(device);
     int major, minor;
     TRY_CUDA(cudaSetDevice(device->ordinal), error); /* since CUDA 12 this makes the context */
     TRY_CUDA(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device->ordinal),
@@ -81,35 +84,12 @@ static Status start(Device *device, Error *error)
     TRY_CUDA(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device->ordinal),
              error);
     device->architecture = 10 * major + minor;
-    TRY_CUDA(cudaStreamCreateWithFlags(&device->stream, cudaStreamNonBlocking), error);
-    for (unsigned i = 0; i < MARK_COUNT; i++)
-        TRY_CUDA(cudaEventCreate(&device->marks[i]), error);
     return STATUS_OK;
 }
 
-Status cuda_open(size_t index, Device **device, Error *error)
-{
-    *device = reallocate(NULL, 1, sizeof **device);
-    **device = (Device){.ordinal = (int)index};
-    cuda_select(*device);
-    Status status = start(*device, error);
-    if (status != STATUS_OK) {
-        cuda_close(*device);
-        *device = NULL;
-    }
-    return status;
-}
-
+/* The context is the process's own, and lasts as long. */
 void cuda_close(Device *device)
 {
-    cuda_select(device);
-    if (device->harness)
-        cuModuleUnload(device->harness);
-    for (unsigned i = 0; i < MARK_COUNT; i++)
-        if (device->marks[i])
-            cudaEventDestroy(device->marks[i]);
-    if (device->stream)
-        cudaStreamDestroy(device->stream);
     free(device);
 }
 

@@ -1,11 +1,12 @@
 /* cuFFT. It never scales, and its basic layout is the one that FftProblem describes. */
 #include "private.h"
 
-static Status enqueue_fft(Job *job, Error *error)
+static Status enqueue_fft(Job *job, Queue *queue, Error *error)
 {
     void *from = job->from->middle, *to = job->to->middle;
     int direction = job->fft.inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
     bool wide = job->fft.is_double;
+    TRY(cuda_fft_status(cufftSetStream(job->plan, queue->stream), "cufftSetStream", error));
     cufftResult code;
     if (job->fft.kind == FFT_R2C)
         code = wide ? cufftExecD2Z(job->plan, from, to) : cufftExecR2C(job->plan, from, to);
@@ -31,7 +32,6 @@ Status cuda_prepare_fft(Job *job, Error *error)
                                             TYPES[fft->kind][fft->is_double], (long long)fft->batch,
                                             &work_bytes),
                         "cufftMakePlanMany64", error));
-    TRY(cuda_fft_status(cufftSetStream(job->plan, job->device->stream), "cufftSetStream", error));
     TRY_CUDA(cudaDeviceSynchronize(), error); /* a plan's tables are made on another stream */
 
     int major = 0, minor = 0, patch = 0;

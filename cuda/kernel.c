@@ -5,11 +5,11 @@
 #include <limits.h>
 #include <string.h>
 
-static Status enqueue_kernel(Job *job, Error *error)
+static Status enqueue_kernel(Job *job, Queue *queue, Error *error)
 {
     TRY_DRIVER(cuLaunchKernel(job->function, job->grid[0], job->grid[1], job->grid[2],
                               job->block[0], job->block[1], job->block[2], job->shared_bytes,
-                              job->device->stream, job->arguments, NULL),
+                              queue->stream, job->arguments, NULL),
                error);
     return STATUS_OK;
 }
@@ -51,31 +51,18 @@ static Status check_symbols(Job *job, const KernelCall *call, Error *error)
     return STATUS_OK;
 }
 
-static Status set_symbol(Job *job, const Symbol *symbol, Error *error)
+static Status set_symbol(Job *job, const Argument *symbol, Error *error)
 {
     CUdeviceptr address;
     size_t size;
-    TRY_DRIVER(
-        cuModuleGetGlobal(&address, &size, job->module, linker_name(symbol->name, &job->arena)),
-        error);
+    TRY_DRIVER(cuModuleGetGlobal(&address, &size, job->program->module,
+                                 linker_name(symbol->name, &job->arena)),
+               error);
     if (symbol->size > size)
         return FAIL(error, STATUS_USAGE, "the symbol %s has %zu bytes, but its data has %zu",
                     symbol->name, size, symbol->size);
     TRY_DRIVER(cuMemcpyHtoD(address, symbol->bytes, symbol->size), error);
     TRY_CUDA(cudaDeviceSynchronize(), error);
-    return STATUS_OK;
-}
-
-static Status load(Job *job, const KernelCall *call, const void *code, Error *error)
-{
-    if (!code)
-        return FAIL(error, STATUS_UNAVAILABLE, "the program was built without nvcc; run make");
-    CUmodule *module = call->source.is_harness ? &job->device->harness : &job->module;
-    if (!*module)
-        TRY_DRIVER(cuModuleLoadDataEx(module, code, 0, NULL, NULL), error);
-    TRY_DRIVER(cuModuleGetFunction(&job->function, *module, job->facts.entry), error);
-    for (size_t i = 0; i < call->symbol_count; i++)
-        TRY(set_symbol(job, &call->symbols[i], error));
     return STATUS_OK;
 }
 
@@ -132,26 +119,25 @@ static Status check_resources(Job *job, const Launch *launch, Error *error)
 
 Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
 {
-    const void *code = call->source.code;
-    job->facts.entry = arena_string(&job->arena, call->source.kernel);
+    const Strings *notes = &job->program->facts.notes;
+    job->facts = job->program->facts;
+    job->facts.notes = (Strings){0};
+    for (size_t i = 0; i < notes->count; i++)
+        strings_add(&job->facts.notes, &job->arena, notes->items[i]);
+    job->facts.entry = arena_string(&job->arena, call->kernel);
     set_geometry(job, &call->launch);
-    if (call->source.path) {
-        Signature signature;
-        TRY(cuda_compile(job, &call->source, &code, error));
-        TRY(cuda_reflect(job, &signature, error));
-        TRY(signature_check(&signature, call, &job->arena, &job->facts, error));
+    if (job->program->kernels.count) {
+        KernelParameters parameters;
+        TRY(cuda_reflect(job, &parameters, error));
+        TRY(parameters_check(&parameters, call, &job->arena, &job->facts, error));
         TRY(check_symbols(job, call, error));
     }
     if (!buffers)
         return STATUS_OK;
-    TRY(load(job, call, code, error));
+    TRY_DRIVER(cuModuleGetFunction(&job->function, job->program->module, job->facts.entry), error);
+    for (size_t i = 0; i < call->symbol_count; i++)
+        TRY(set_symbol(job, &call->symbols[i], error));
     set_arguments(job, call, buffers);
     job->enqueue = enqueue_kernel;
     return check_resources(job, &call->launch, error);
-}
-
-void cuda_release_kernel(Job *job)
-{
-    if (job->module)
-        cuModuleUnload(job->module);
 }

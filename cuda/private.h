@@ -2,8 +2,8 @@
 #ifndef TWINBENCH_CUDA_PRIVATE_H
 #define TWINBENCH_CUDA_PRIVATE_H
 
-#include "seam/backend.h"
-#include "seam/signature.h"
+#include "backend/backend.h"
+#include "backend/parameters.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -11,10 +11,21 @@
 
 struct Device {
     int ordinal;
+    int architecture; /* 90 for sm_90 */
+};
+
+struct Queue {
+    Device *device;
     cudaStream_t stream;
     cudaEvent_t marks[MARK_COUNT];
-    CUmodule harness;
-    int architecture; /* 90 for sm_90 */
+};
+
+struct Program {
+    Device *device;
+    Arena arena;
+    JobFacts facts;  /* what its kernels' jobs start from */
+    Strings kernels; /* of a user's file, in the order that its PTX describes them */
+    CUmodule module;
 };
 
 struct Buffer {
@@ -28,9 +39,9 @@ struct Job {
     Device *device;
     Arena arena;
     JobFacts facts;
-    Status (*enqueue)(Job *job, Error *error);
+    Status (*enqueue)(Job *job, Queue *queue, Error *error);
 
-    CUmodule module; /* NULL for the harness's, which the device owns */
+    Program *program;
     CUfunction function;
     unsigned grid[AXES], block[AXES], shared_bytes;
     void **arguments;
@@ -39,6 +50,7 @@ struct Job {
     FftProblem fft;
     cufftHandle plan;
     bool has_plan;
+    cudaStream_t stream; /* where VkFFT looks for it */
     struct VkfftPlan *vkfft;
     size_t copy_bytes;
 };
@@ -55,46 +67,50 @@ Status cuda_find_driver(Label *note, Error *error);
 
 /* devices.c */
 Status cuda_list(DeviceList *devices, Error *error);
-Status cuda_open(size_t index, Device **device, Error *error);
+Status cuda_open(size_t index, Device **made, Error *error);
 void cuda_close(Device *device);
 void cuda_select(const Device *device);
 
 /* buffer.c */
-Status cuda_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **buffer,
+Status cuda_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,
                    Error *error);
-Status cuda_write(Buffer *buffer, size_t offset, const void *bytes, size_t size, Error *error);
-Status cuda_read(Buffer *buffer, size_t offset, void *bytes, size_t size, Error *error);
+Status cuda_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
+                  Error *error);
+Status cuda_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
+                 Error *error);
 void cuda_destroy(Buffer *buffer);
 
 /* job.c */
-Status cuda_prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **job,
+Status cuda_prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **made,
                     Error *error);
 const JobFacts *cuda_describe(const Job *job);
 void cuda_release(Job *job);
-Status cuda_enqueue(Job *job, Error *error);
+Status cuda_enqueue(Job *job, Queue *queue, Error *error);
 
-/* compile.c, reflect.c, kernel.c, fft.c, vkfft.c, copy.c. A job that fails is still released. */
-Status cuda_compile(Job *job, const Source *source, const void **code, Error *error);
-void cuda_reflection_source(const char *kernel, Text *source);
-Status cuda_reflect(Job *job, Signature *signature, Error *error);
+/* compile.c, reflect.c, kernel.c, fft.c, vkfft.c, copy.c. */
+Status cuda_build(Device *device, const Source *source, Program **made, Error *error);
+void cuda_release_program(Program *program);
+void cuda_reflection_source(const Strings *kernels, Text *source);
+Status cuda_reflect(Job *job, KernelParameters *parameters, Error *error);
 Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error);
-void cuda_release_kernel(Job *job);
 Status cuda_prepare_fft(Job *job, Error *error);
 void cuda_release_fft(Job *job);
 Status cuda_prepare_vkfft(Job *job, Error *error);
 void cuda_release_vkfft(Job *job);
-Status cuda_prepare_copy(Job *job, Error *error);
+void cuda_prepare_copy(Job *job);
 
 /* timer.c */
-Status cuda_mark(Device *device, unsigned mark, Error *error);
-Status cuda_flush(Device *device, Error *error);
-Status cuda_gate(Device *device, bool closed, Error *error);
-Status cuda_pending(Device *device, unsigned mark, bool *pending, Error *error);
-Status cuda_wait(Device *device, Error *error);
-Status cuda_span(Device *device, unsigned from, unsigned to, Reading *span, Error *error);
+Status cuda_open_queue(Device *device, Queue **queue, Error *error);
+void cuda_close_queue(Queue *queue);
+Status cuda_mark(Queue *queue, unsigned mark, Error *error);
+Status cuda_flush(Queue *queue, Error *error);
+Status cuda_hold(Queue *queue, bool held, Error *error);
+Status cuda_pending(Queue *queue, unsigned mark, bool *pending, Error *error);
+Status cuda_wait(Queue *queue, Error *error);
+Status cuda_span(Queue *queue, unsigned from, unsigned to, Reading *span, Error *error);
 
 /* profile.c */
-Status cuda_profiling(Device *device, bool on, Error *error);
-Status cuda_profile(Job *job, Profile *profile, Error *error);
+Status cuda_profiling(Queue *queue, bool on, Error *error);
+Status cuda_records(Queue *queue, Profile *profile, Error *error);
 
 #endif

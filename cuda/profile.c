@@ -9,8 +9,8 @@
 static const CUpti_ActivityKind KINDS[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                            CUPTI_ACTIVITY_KIND_MEMCPY};
 
-/* CUPTI's callbacks take no context. This is NULL while other work's records are thrown away. */
-static Profile *_Atomic collecting;
+/* CUPTI's callbacks take no context. They run inside a flush, or else on CUPTI's own thread. */
+static Profile collected;
 
 static Status cupti_status(CUptiResult code, const char *call, Error *error)
 {
@@ -35,7 +35,7 @@ static void keep_record(Profile *profile, const CUpti_Activity *record)
     const CUpti_ActivityKernel9 *kernel = (const CUpti_ActivityKernel9 *)record;
     const CUpti_ActivityMemcpy5 *copy = (const CUpti_ActivityMemcpy5 *)record;
     if (profile->count == MOST_RECORDS)
-        profile->whole = false;
+        profile->partial = true;
     else if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         profile->records[profile->count++] = reading_from_stamps(kernel->start, kernel->end);
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
@@ -46,21 +46,20 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
                                  size_t used)
 {
     (void)context, (void)stream, (void)size;
-    Profile *profile = collecting;
     CUpti_Activity *record = NULL;
-    while (profile && cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS)
-        keep_record(profile, record);
+    while (cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS)
+        keep_record(&collected, record);
     free(buffer);
 }
 
-static Status flush_records(Device *device, Error *error)
+static Status flush_records(Queue *queue, Error *error)
 {
-    TRY(cuda_wait(device, error));
+    TRY(cuda_wait(queue, error));
     return cupti_status(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED),
                         "cuptiActivityFlushAll", error);
 }
 
-Status cuda_profiling(Device *device, bool on, Error *error)
+Status cuda_profiling(Queue *queue, bool on, Error *error)
 {
     if (on)
         TRY(cupti_status(cuptiActivityRegisterCallbacks(lend_buffer, take_buffer),
@@ -71,34 +70,30 @@ Status cuda_profiling(Device *device, bool on, Error *error)
     if (on)
         return STATUS_OK;
     /* Disabled is not gone: until it is detached, CUPTI stays in the path of every launch. */
-    TRY(flush_records(device, error));
+    TRY(flush_records(queue, error));
     return cupti_status(cuptiFinalize(), "cuptiFinalize", error);
 }
 
-Status cuda_profile(Job *job, Profile *profile, Error *error)
+Status cuda_records(Queue *queue, Profile *profile, Error *error)
 {
-    *profile = (Profile){.whole = !job->facts.blocks_host};
-    TRY(flush_records(job->device, error));
-    collecting = profile;
-    Status status = cuda_enqueue(job, error);
-    if (status == STATUS_OK)
-        status = flush_records(job->device, error);
-    collecting = NULL;
-    return status;
+    TRY(flush_records(queue, error));
+    *profile = collected;
+    collected = (Profile){0};
+    return STATUS_OK;
 }
 
 #else
 
-Status cuda_profiling(Device *device, bool on, Error *error)
+Status cuda_profiling(Queue *queue, bool on, Error *error)
 {
-    (void)device, (void)on;
+    (void)queue, (void)on;
     return FAIL(error, STATUS_UNAVAILABLE, "twinbench was built without CUPTI");
 }
 
-Status cuda_profile(Job *job, Profile *profile, Error *error)
+Status cuda_records(Queue *queue, Profile *profile, Error *error)
 {
     (void)profile;
-    return cuda_profiling(job->device, true, error);
+    return cuda_profiling(queue, true, error);
 }
 
 #endif

@@ -33,7 +33,7 @@ static void declare_type(Text *source, const char *name, Scalar scalar, unsigned
                 (unsigned)scalar << SCALAR_SHIFT | lanes << LANES_SHIFT);
 }
 
-void cuda_reflection_source(const char *kernel, Text *source)
+void cuda_reflection_source(const Strings *kernels, Text *source)
 {
     text_add(source, "namespace twinbench {\ntypedef unsigned long long Word;\n"
                      "template <class T> struct Code { static const Word value = 0; };\n"
@@ -47,21 +47,28 @@ void cuda_reflection_source(const char *kernel, Text *source)
             declare_type(source, label_printf("%s%u", TYPES[i].vector, lanes).text, TYPES[i].scalar,
                          lanes);
     }
-    text_printf(
-        source,
-        "template <class... Each> struct Words { Word words[sizeof...(Each) + 1] = {\n"
-        "(Code<Each>::value | (Word)sizeof(Each) << %d)..., ~(Word)0}; };\n"
-        "template <class... Each> Words<Each...> words_of(void (*)(Each...));\n}\n"
-        "#line 1 \"the case file's call\"\n"
-        "extern \"C\" { __device__ void *twinbench_entry = (void *)%s; }\n"
-        "extern \"C\" { __device__ decltype(twinbench::words_of(%s)) twinbench_words{}; }\n",
-        SIZE_SHIFT, kernel, kernel);
+    text_printf(source,
+                "template <class... Each> struct Words { Word words[sizeof...(Each) + 1] = {\n"
+                "(Code<Each>::value | (Word)sizeof(Each) << %d)..., ~(Word)0}; };\n"
+                "template <class... Each> Words<Each...> words_of(void (*)(Each...));\n}\n"
+                "#line 1 \"the case file's call\"\n",
+                SIZE_SHIFT);
+    for (size_t i = 0; i < kernels->count; i++)
+        text_printf(source,
+                    "extern \"C\" { __device__ void *twinbench_%zu_entry = (void *)%s; }\n"
+                    "extern \"C\" { __device__ decltype(twinbench::words_of(%s)) "
+                    "twinbench_%zu_words{}; }\n",
+                    i, kernels->items[i], kernels->items[i], i);
 }
 
-/* What follows the = in a variable's definition. */
-static const char *initialiser(const char *ptx, const char *variable)
+/* What follows the = in the definition of the kernel's `entry` or `words`. */
+static const char *initialiser(const Job *job, const char *what)
 {
-    const char *at = strstr(ptx, variable);
+    const Strings *kernels = &job->program->kernels;
+    size_t index = 0;
+    while (index < kernels->count && !same_string(kernels->items[index], job->facts.entry))
+        index++;
+    const char *at = strstr(job->facts.ptx, label_printf(" twinbench_%zu_%s", index, what).text);
     at = at ? strpbrk(at, "=;") : NULL;
     return at && *at == '=' ? at + strspn(at, "= {") : NULL;
 }
@@ -79,15 +86,14 @@ static bool read_word(const char **at, uint64_t *word)
     return true;
 }
 
-Status cuda_reflect(Job *job, Signature *signature, Error *error)
+Status cuda_reflect(Job *job, KernelParameters *parameters, Error *error)
 {
-    const char *entry = initialiser(job->facts.ptx, " twinbench_entry");
-    const char *words = initialiser(job->facts.ptx, " twinbench_words");
-    *signature = (Signature){0};
+    const char *entry = initialiser(job, "entry"), *words = initialiser(job, "words");
+    *parameters = (KernelParameters){0};
     uint64_t word = 0;
     while (entry && words && read_word(&words, &word) && word != UINT64_MAX)
-        *ARENA_PUSH(&job->arena, signature->items, signature->count) = (Parameter){
-            .kind = word >> POINTER_SHIFT & 1 ? PARAMETER_POINTER : PARAMETER_VALUE,
+        *ARENA_PUSH(&job->arena, parameters->items, parameters->count) = (KernelParameter){
+            .kind = word >> POINTER_SHIFT & 1 ? TAKES_POINTER : TAKES_VALUE,
             .type = {(Scalar)(word >> SCALAR_SHIFT & 0xff), (unsigned)(word >> LANES_SHIFT & 0xff)},
             .size = word >> SIZE_SHIFT};
     if (!entry || word != UINT64_MAX)

@@ -5,11 +5,12 @@
 #define VKFFT_BACKEND 1
 #include <vkFFT.h>
 
-#include "seam/vkfft_plan.h"
+#include "backend/vkfft_plan.h"
 
-static Status enqueue_vkfft(Job *job, Error *error)
+static Status enqueue_vkfft(Job *job, Queue *queue, Error *error)
 {
     VkFFTLaunchParams launch = {0};
+    job->stream = queue->stream;
     return vkfft_status(VkFFTAppend(&job->vkfft->application, job->vkfft->direction, &launch),
                         "VkFFTAppend", error);
 }
@@ -22,7 +23,7 @@ Status cuda_prepare_vkfft(Job *job, Error *error)
     size_t main_buffer = vkfft_main_buffer(&job->fft);
     VkFFTConfiguration configuration = vkfft_configure(&job->fft, plan);
     configuration.device = &job->device->ordinal;
-    configuration.stream = &job->device->stream;
+    configuration.stream = &job->stream;
     configuration.num_streams = 1;
     configuration.buffer = &buffers[main_buffer]->middle;
     configuration.inputBuffer = &buffers[1 - main_buffer]->middle;

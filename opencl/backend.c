@@ -1,4 +1,4 @@
-/* The OpenCL back end's side of the seam. */
+/* The OpenCL back end's table. */
 #include "private.h"
 
 const Backend twinbench_backend = {
@@ -7,20 +7,24 @@ const Backend twinbench_backend = {
     .list = opencl_list,
     .open = opencl_open,
     .close = opencl_close,
+    .open_queue = opencl_open_queue,
+    .close_queue = opencl_close_queue,
     .create = opencl_create,
     .write = opencl_write,
     .read = opencl_read,
     .destroy = opencl_destroy,
+    .build = opencl_build,
+    .release_program = opencl_release_program,
     .prepare = opencl_prepare,
     .describe = opencl_describe,
     .release = opencl_release,
     .enqueue = opencl_enqueue,
     .mark = opencl_mark,
     .flush = opencl_flush,
-    .gate = opencl_gate,
+    .hold = opencl_hold,
     .pending = opencl_pending,
     .wait = opencl_wait,
     .span = opencl_span,
     .profiling = opencl_profiling,
-    .profile = opencl_profile,
+    .records = opencl_records,
 };

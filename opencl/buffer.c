@@ -4,9 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Status allocate(Buffer *buffer, size_t bytes, size_t guard, Error *error)
+Status opencl_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,
+                     Error *error)
 {
-    const Device *device = buffer->device;
+    Buffer *buffer = *made = reallocate(NULL, 1, sizeof *buffer);
+    *buffer = (Buffer){.device = device, .memory = memory, .guard = guard};
     size_t total = bytes + 2 * guard;
     cl_int code;
     if (buffer->memory == MEMORY_PAGEABLE) {
@@ -20,9 +22,10 @@ static Status allocate(Buffer *buffer, size_t bytes, size_t guard, Error *error)
     buffer->whole = clCreateBuffer(device->context, CL_MEM_READ_WRITE | pin, total, NULL, &code);
     TRY(opencl_status(code, "clCreateBuffer", error));
     if (pin) {
+        TRY(opencl_open_queue(device, &buffer->mapping, error));
         buffer->host =
-            clEnqueueMapBuffer(device->queue, buffer->whole, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                               total, 0, NULL, NULL, &code);
+            clEnqueueMapBuffer(buffer->mapping->commands, buffer->whole, CL_TRUE,
+                               CL_MAP_READ | CL_MAP_WRITE, 0, total, 0, NULL, NULL, &code);
         return opencl_status(code, "clEnqueueMapBuffer", error);
     }
     cl_buffer_region region = {guard, bytes};
@@ -33,39 +36,28 @@ static Status allocate(Buffer *buffer, size_t bytes, size_t guard, Error *error)
     return opencl_status(code, "clCreateSubBuffer", error);
 }
 
-Status opencl_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **buffer,
-                     Error *error)
+Status opencl_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
+                    Error *error)
 {
-    *buffer = reallocate(NULL, 1, sizeof **buffer);
-    **buffer = (Buffer){.device = device, .memory = memory, .guard = guard};
-    Status status = allocate(*buffer, bytes, guard, error);
-    if (status != STATUS_OK) {
-        opencl_destroy(*buffer);
-        *buffer = NULL;
-    }
-    return status;
-}
-
-Status opencl_write(Buffer *buffer, size_t offset, const void *bytes, size_t size, Error *error)
-{
-    TRY(opencl_wait(buffer->device, error));
+    TRY(opencl_wait(queue, error));
     if (buffer->host)
         memcpy(buffer->host + offset, bytes, size);
     else
-        TRY_OPENCL(clEnqueueWriteBuffer(buffer->device->queue, buffer->whole, CL_TRUE, offset, size,
+        TRY_OPENCL(clEnqueueWriteBuffer(queue->commands, buffer->whole, CL_TRUE, offset, size,
                                         bytes, 0, NULL, NULL),
                    error);
-    return opencl_wait(buffer->device, error);
+    return opencl_wait(queue, error);
 }
 
-Status opencl_read(Buffer *buffer, size_t offset, void *bytes, size_t size, Error *error)
+Status opencl_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
+                   Error *error)
 {
-    TRY(opencl_wait(buffer->device, error));
+    TRY(opencl_wait(queue, error));
     if (buffer->host)
         memcpy(bytes, buffer->host + offset, size);
     else
-        TRY_OPENCL(clEnqueueReadBuffer(buffer->device->queue, buffer->whole, CL_TRUE, offset, size,
-                                       bytes, 0, NULL, NULL),
+        TRY_OPENCL(clEnqueueReadBuffer(queue->commands, buffer->whole, CL_TRUE, offset, size, bytes,
+                                       0, NULL, NULL),
                    error);
     return STATUS_OK;
 }
@@ -75,8 +67,10 @@ void opencl_destroy(Buffer *buffer)
     if (buffer->memory == MEMORY_PAGEABLE)
         free(buffer->host);
     else if (buffer->host)
-        clEnqueueUnmapMemObject(buffer->device->queue, buffer->whole, buffer->host, 0, NULL, NULL);
-    clFinish(buffer->device->queue);
+        clEnqueueUnmapMemObject(buffer->mapping->commands, buffer->whole, buffer->host, 0, NULL,
+                                NULL);
+    if (buffer->mapping)
+        opencl_close_queue(buffer->mapping);
     if (buffer->middle && buffer->middle != buffer->whole)
         clReleaseMemObject(buffer->middle);
     if (buffer->whole)

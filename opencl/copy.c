@@ -6,33 +6,30 @@
  */
 enum { NVIDIA_TRANSFER_STEP_NS = 8192 };
 
-static Status enqueue_copy(Job *job, Error *error)
+static Status enqueue_copy(Job *job, Queue *queue, Error *error)
 {
-    cl_command_queue queue = job->device->queue;
+    cl_event *event = opencl_event_for(job, queue);
     const Buffer *from = job->from, *to = job->to;
     if (from->host)
-        TRY_OPENCL(clEnqueueWriteBuffer(queue, to->middle, CL_FALSE, 0, job->copy_bytes,
-                                        from->host + from->guard, 0, NULL, job->event),
+        TRY_OPENCL(clEnqueueWriteBuffer(queue->commands, to->middle, CL_FALSE, 0, job->copy_bytes,
+                                        from->host + from->guard, 0, NULL, event),
                    error);
     else if (to->host)
-        TRY_OPENCL(clEnqueueReadBuffer(queue, from->middle, CL_FALSE, 0, job->copy_bytes,
-                                       to->host + to->guard, 0, NULL, job->event),
+        TRY_OPENCL(clEnqueueReadBuffer(queue->commands, from->middle, CL_FALSE, 0, job->copy_bytes,
+                                       to->host + to->guard, 0, NULL, event),
                    error);
     else
-        TRY_OPENCL(clEnqueueCopyBuffer(queue, from->middle, to->middle, 0, 0, job->copy_bytes, 0,
-                                       NULL, job->event),
+        TRY_OPENCL(clEnqueueCopyBuffer(queue->commands, from->middle, to->middle, 0, 0,
+                                       job->copy_bytes, 0, NULL, event),
                    error);
     return STATUS_OK;
 }
 
-Status opencl_prepare_copy(Job *job, Error *error)
+void opencl_prepare_copy(Job *job)
 {
-    (void)error;
     job->enqueue = enqueue_copy;
     job->facts.blocks_host =
         job->from->memory == MEMORY_PAGEABLE || job->to->memory == MEMORY_PAGEABLE;
     if (job->device->is_nvidia && (job->from->host || job->to->host))
         job->facts.mark_step_ns = NVIDIA_TRANSFER_STEP_NS;
-    job->event_is_part = job->facts.blocks_host; /* it may leave out the staging on the host */
-    return STATUS_OK;
 }

@@ -1,7 +1,7 @@
 /* Listing, opening and closing OpenCL devices. */
 #include "private.h"
 
-#include "seam/identity.h"
+#include "backend/identity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -161,44 +161,24 @@ Status opencl_list(DeviceList *devices, Error *error)
     return STATUS_OK;
 }
 
-static Status start(Device *device, Error *error)
+Status opencl_open(size_t index, Device **made, Error *error)
 {
+    cl_device_id ids[MOST_DEVICES];
+    if (index >= find_devices(ids))
+        return FAIL(error, STATUS_UNAVAILABLE, "OpenCL device %zu has gone", index);
+    Device *device = *made = reallocate(NULL, 1, sizeof *device);
+    *device = (Device){.id = ids[index]};
     cl_int code;
     device->platform = platform_of(device->id);
     device->is_nvidia = is_nvidia(device->id);
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};
     device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);
-    TRY(opencl_status(code, "clCreateContext", error));
-    device->queue =
-        clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
-    return opencl_status(code, "clCreateCommandQueue", error);
-}
-
-Status opencl_open(size_t index, Device **device, Error *error)
-{
-    cl_device_id ids[MOST_DEVICES];
-    if (index >= find_devices(ids))
-        return FAIL(error, STATUS_UNAVAILABLE, "OpenCL device %zu has gone", index);
-    *device = reallocate(NULL, 1, sizeof **device);
-    **device = (Device){.id = ids[index]};
-    Status status = start(*device, error);
-    if (status != STATUS_OK) {
-        opencl_close(*device);
-        *device = NULL;
-    }
-    return status;
+    return opencl_status(code, "clCreateContext", error);
 }
 
 void opencl_close(Device *device)
 {
-    if (device->harness)
-        clReleaseProgram(device->harness);
-    for (unsigned i = 0; i < MARK_COUNT; i++)
-        if (device->marks[i])
-            clReleaseEvent(device->marks[i]);
-    if (device->queue)
-        clReleaseCommandQueue(device->queue);
     if (device->context)
         clReleaseContext(device->context);
     free(device);

@@ -7,10 +7,10 @@
 /* clFFT is set up for the whole process, and keeps its programs until it is torn down. */
 static size_t live_plans;
 
-static Status enqueue_fft(Job *job, Error *error)
+static Status enqueue_fft(Job *job, Queue *queue, Error *error)
 {
     TRY_OPENCL(clfftEnqueueTransform(job->plan, job->fft.inverse ? CLFFT_BACKWARD : CLFFT_FORWARD,
-                                     1, &job->device->queue, 0, NULL, job->event,
+                                     1, &queue->commands, 0, NULL, opencl_event_for(job, queue),
                                      &job->from->middle, &job->to->middle, job->fft_work),
                error);
     return STATUS_OK;
@@ -57,8 +57,11 @@ static Status describe_problem(const Job *job, Error *error)
 static Status bake(Job *job, Error *error)
 {
     size_t work_bytes = 0;
-    cl_int code = CL_SUCCESS;
-    TRY_OPENCL(clfftBakePlan(job->plan, 1, &job->device->queue, NULL, NULL), error);
+    Queue *queue;
+    TRY(opencl_open_queue(job->device, &queue, error));
+    cl_int code = clfftBakePlan(job->plan, 1, &queue->commands, NULL, NULL);
+    opencl_close_queue(queue);
+    TRY(opencl_status(code, "clfftBakePlan", error));
     TRY_OPENCL(clfftGetTmpBufSize(job->plan, &work_bytes), error);
     if (work_bytes)
         job->fft_work =

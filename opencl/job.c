@@ -3,31 +3,22 @@
 
 #include <stdlib.h>
 
-static Status prepare(Job *job, const JobSpec *spec, Buffer *const *buffers, Error *error)
+Status opencl_prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **made,
+                      Error *error)
 {
+    Job *job = *made = reallocate(NULL, 1, sizeof *job);
+    *job = (Job){.device = device, .program = spec->program};
     if (spec->kind == JOB_KERNEL)
         return opencl_prepare_kernel(job, spec->call, buffers, error);
     job->from = buffers[0];
     job->to = buffers[1];
     job->fft = spec->fft;
     job->copy_bytes = spec->copy_bytes;
-    if (spec->kind == JOB_COPY)
-        return opencl_prepare_copy(job, error);
-    return job->fft.library == FFT_VKFFT ? opencl_prepare_vkfft(job, error)
-                                         : opencl_prepare_fft(job, error);
-}
-
-Status opencl_prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **job,
-                      Error *error)
-{
-    *job = reallocate(NULL, 1, sizeof **job);
-    **job = (Job){.device = device};
-    Status status = prepare(*job, spec, buffers, error);
-    if (status != STATUS_OK) {
-        opencl_release(*job);
-        *job = NULL;
-    }
-    return status;
+    if (spec->kind == JOB_FFT)
+        return job->fft.library == FFT_VKFFT ? opencl_prepare_vkfft(job, error)
+                                             : opencl_prepare_fft(job, error);
+    opencl_prepare_copy(job);
+    return STATUS_OK;
 }
 
 const JobFacts *opencl_describe(const Job *job)
@@ -44,7 +35,7 @@ void opencl_release(Job *job)
     free(job);
 }
 
-Status opencl_enqueue(Job *job, Error *error)
+Status opencl_enqueue(Job *job, Queue *queue, Error *error)
 {
-    return job->enqueue(job, error);
+    return job->enqueue(job, queue, error);
 }

@@ -4,42 +4,25 @@
 #include <inttypes.h>
 #include <string.h>
 
-static Status enqueue_kernel(Job *job, Error *error)
+static Status enqueue_kernel(Job *job, Queue *queue, Error *error)
 {
-    TRY_OPENCL(clEnqueueNDRangeKernel(job->device->queue, job->kernel, job->dimensions, NULL,
+    TRY_OPENCL(clEnqueueNDRangeKernel(queue->commands, job->kernel, job->dimensions, NULL,
                                       job->global, job->facts.launch.group_auto ? NULL : job->local,
-                                      0, NULL, job->event),
+                                      0, NULL, opencl_event_for(job, queue)),
                error);
     return STATUS_OK;
 }
 
-static Status unknown_kernel(Job *job, const Source *source, Error *error)
+static Status unknown_kernel(Job *job, Error *error)
 {
     char names[4096] = "", *rest;
     Strings known = {0};
-    clGetProgramInfo(job->program, CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL);
+    clGetProgramInfo(job->program->built, CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL);
     for (char *name = strtok_r(names, ";", &rest); name; name = strtok_r(NULL, ";", &rest))
         strings_add(&known, &job->arena, name);
-    unknown_name(error, "kernel", source->kernel, known.items, known.count);
-    error_prefix(error, "%s: ", source->path ? source->path : "twinbench's own code");
-    return STATUS_USAGE;
-}
-
-static Status load(Job *job, const Source *source, Error *error)
-{
-    Device *device = job->device;
-    if (!source->is_harness || !device->harness)
-        TRY(opencl_compile(job, source, error));
-    if (source->is_harness && !device->harness) {
-        device->harness = job->program;
-        job->program = NULL;
-    }
-    cl_int code;
-    job->kernel =
-        clCreateKernel(source->is_harness ? device->harness : job->program, source->kernel, &code);
-    if (code == CL_INVALID_KERNEL_NAME)
-        return unknown_kernel(job, source, error);
-    return opencl_status(code, "clCreateKernel", error);
+    return error_within(unknown_name(error, "kernel", job->facts.entry, known.items, known.count),
+                        error,
+                        "%s: ", job->program->path ? job->program->path : "twinbench's own code");
 }
 
 /* OpenCL takes the arguments once, and the kernel object keeps them. */
@@ -54,11 +37,8 @@ static Status set_arguments(Job *job, const KernelCall *call, Buffer *const *buf
         else
             code = clSetKernelArg(job->kernel, i, argument->size,
                                   argument->kind == ARGUMENT_VALUE ? argument->bytes : NULL);
-        Status status = opencl_status(code, "clSetKernelArg", error);
-        if (status != STATUS_OK) {
-            error_prefix(error, "argument %u of %s: ", i + 1, call->source.kernel);
-            return status;
-        }
+        TRY(error_within(opencl_status(code, "clSetKernelArg", error), error,
+                         "argument %u of %s: ", i + 1, call->kernel));
     }
     return STATUS_OK;
 }
@@ -103,13 +83,18 @@ static Status check_resources(Job *job, const KernelCall *call, Error *error)
 
 Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
 {
-    job->facts.entry = arena_string(&job->arena, call->source.kernel);
+    job->facts = job->program->facts;
+    job->facts.entry = arena_string(&job->arena, call->kernel);
     set_geometry(job, &call->launch);
-    TRY(load(job, &call->source, error));
-    if (call->source.path) {
-        Signature signature;
-        TRY(opencl_reflect(job, &signature, error));
-        TRY(signature_check(&signature, call, &job->arena, &job->facts, error));
+    cl_int code;
+    job->kernel = clCreateKernel(job->program->built, call->kernel, &code);
+    if (code == CL_INVALID_KERNEL_NAME)
+        return unknown_kernel(job, error);
+    TRY(opencl_status(code, "clCreateKernel", error));
+    if (job->program->path) {
+        KernelParameters parameters;
+        TRY(opencl_reflect(job, &parameters, error));
+        TRY(parameters_check(&parameters, call, &job->arena, &job->facts, error));
     }
     TRY(set_arguments(job, call, buffers, error));
     job->enqueue = enqueue_kernel;
@@ -120,6 +105,4 @@ void opencl_release_kernel(Job *job)
 {
     if (job->kernel)
         clReleaseKernel(job->kernel);
-    if (job->program)
-        clReleaseProgram(job->program);
 }

@@ -2,8 +2,8 @@
 #ifndef TWINBENCH_OPENCL_PRIVATE_H
 #define TWINBENCH_OPENCL_PRIVATE_H
 
-#include "seam/backend.h"
-#include "seam/signature.h"
+#include "backend/backend.h"
+#include "backend/parameters.h"
 
 #include <CL/cl.h>
 #include <clFFT.h>
@@ -12,11 +12,24 @@ struct Device {
     cl_platform_id platform;
     cl_device_id id;
     cl_context context;
-    cl_command_queue queue;
-    cl_event marks[MARK_COUNT];
-    cl_event gate;
-    cl_program harness;
     bool is_nvidia;
+};
+
+struct Queue {
+    Device *device;
+    cl_command_queue commands;
+    cl_event marks[MARK_COUNT], hold;
+    bool profiling, partial;
+    cl_event events[MOST_RECORDS]; /* of the jobs enqueued while profiling */
+    size_t event_count;
+};
+
+struct Program {
+    Device *device;
+    Arena arena;
+    JobFacts facts;   /* what its kernels' jobs start from */
+    const char *path; /* of a user's file */
+    cl_program built;
 };
 
 struct Buffer {
@@ -24,7 +37,8 @@ struct Buffer {
     Memory memory;
     cl_mem whole; /* with its guards */
     cl_mem middle;
-    char *host; /* pinned or pageable memory, with its guards */
+    char *host;     /* pinned or pageable memory, with its guards */
+    Queue *mapping; /* that pinned memory was mapped on */
     size_t guard;
 };
 
@@ -32,11 +46,10 @@ struct Job {
     Device *device;
     Arena arena;
     JobFacts facts;
-    Status (*enqueue)(Job *job, Error *error);
-    cl_event *event;    /* where the next enqueue leaves its event, while profiling */
-    bool event_is_part; /* that event does not cover the whole call */
+    Status (*enqueue)(Job *job, Queue *queue, Error *error);
+    bool event_is_part; /* the event that it leaves does not cover the whole call */
 
-    cl_program program;
+    Program *program;
     cl_kernel kernel;
     cl_uint dimensions;
     size_t global[AXES], local[AXES];
@@ -59,27 +72,30 @@ Status opencl_find_driver(Label *note, Error *error);
 
 /* devices.c */
 Status opencl_list(DeviceList *devices, Error *error);
-Status opencl_open(size_t index, Device **device, Error *error);
+Status opencl_open(size_t index, Device **made, Error *error);
 void opencl_close(Device *device);
 uint64_t opencl_device_number(cl_device_id id, cl_device_info what);
 
 /* buffer.c */
-Status opencl_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **buffer,
+Status opencl_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,
                      Error *error);
-Status opencl_write(Buffer *buffer, size_t offset, const void *bytes, size_t size, Error *error);
-Status opencl_read(Buffer *buffer, size_t offset, void *bytes, size_t size, Error *error);
+Status opencl_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
+                    Error *error);
+Status opencl_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
+                   Error *error);
 void opencl_destroy(Buffer *buffer);
 
 /* job.c */
-Status opencl_prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **job,
+Status opencl_prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **made,
                       Error *error);
 const JobFacts *opencl_describe(const Job *job);
 void opencl_release(Job *job);
-Status opencl_enqueue(Job *job, Error *error);
+Status opencl_enqueue(Job *job, Queue *queue, Error *error);
 
-/* compile.c, reflect.c, kernel.c, fft.c, vkfft.c, copy.c. A job that fails is still released. */
-Status opencl_compile(Job *job, const Source *source, Error *error);
-Status opencl_reflect(Job *job, Signature *signature, Error *error);
+/* compile.c, reflect.c, kernel.c, fft.c, vkfft.c, copy.c. */
+Status opencl_build(Device *device, const Source *source, Program **made, Error *error);
+void opencl_release_program(Program *program);
+Status opencl_reflect(Job *job, KernelParameters *parameters, Error *error);
 Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers,
                              Error *error);
 void opencl_release_kernel(Job *job);
@@ -87,18 +103,21 @@ Status opencl_prepare_fft(Job *job, Error *error);
 void opencl_release_fft(Job *job);
 Status opencl_prepare_vkfft(Job *job, Error *error);
 void opencl_release_vkfft(Job *job);
-Status opencl_prepare_copy(Job *job, Error *error);
+void opencl_prepare_copy(Job *job);
 
 /* timer.c */
-Status opencl_mark(Device *device, unsigned mark, Error *error);
-Status opencl_flush(Device *device, Error *error);
-Status opencl_gate(Device *device, bool closed, Error *error);
-Status opencl_pending(Device *device, unsigned mark, bool *pending, Error *error);
-Status opencl_wait(Device *device, Error *error);
-Status opencl_span(Device *device, unsigned from, unsigned to, Reading *span, Error *error);
+Status opencl_open_queue(Device *device, Queue **queue, Error *error);
+void opencl_close_queue(Queue *queue);
+Status opencl_mark(Queue *queue, unsigned mark, Error *error);
+Status opencl_flush(Queue *queue, Error *error);
+Status opencl_hold(Queue *queue, bool held, Error *error);
+Status opencl_pending(Queue *queue, unsigned mark, bool *pending, Error *error);
+Status opencl_wait(Queue *queue, Error *error);
+Status opencl_span(Queue *queue, unsigned from, unsigned to, Reading *span, Error *error);
 
 /* profile.c */
-Status opencl_profiling(Device *device, bool on, Error *error);
-Status opencl_profile(Job *job, Profile *profile, Error *error);
+cl_event *opencl_event_for(const Job *job, Queue *queue); /* NULL unless profiling */
+Status opencl_profiling(Queue *queue, bool on, Error *error);
+Status opencl_records(Queue *queue, Profile *profile, Error *error);
 
 #endif

@@ -1,11 +1,17 @@
 /* The vendor's record of a call. For OpenCL that is its event, which covers one command. */
 #include "private.h"
 
-/* The queue is always made with profiling on, since markers need it too. */
-Status opencl_profiling(Device *device, bool on, Error *error)
+cl_event *opencl_event_for(const Job *job, Queue *queue)
 {
-    (void)device, (void)on, (void)error;
-    return STATUS_OK;
+    queue->partial |= job->event_is_part || queue->event_count == MOST_RECORDS;
+    bool wanted = queue->profiling && queue->event_count < MOST_RECORDS;
+    return wanted ? &queue->events[queue->event_count++] : NULL;
+}
+
+Status opencl_profiling(Queue *queue, bool on, Error *error)
+{
+    queue->profiling = on;
+    return opencl_records(queue, &(Profile){0}, error);
 }
 
 static Status keep_record(Profile *profile, cl_event event, Error *error)
@@ -22,19 +28,18 @@ static Status keep_record(Profile *profile, cl_event event, Error *error)
     return STATUS_OK;
 }
 
-Status opencl_profile(Job *job, Profile *profile, Error *error)
+Status opencl_records(Queue *queue, Profile *profile, Error *error)
 {
-    *profile = (Profile){.whole = !job->event_is_part};
-    TRY(opencl_wait(job->device, error));
-    cl_event event = NULL;
-    job->event = &event;
-    Status status = opencl_enqueue(job, error);
-    job->event = NULL;
-    if (status == STATUS_OK)
-        status = opencl_wait(job->device, error);
-    if (status == STATUS_OK && event)
-        status = keep_record(profile, event, error);
-    if (event)
-        clReleaseEvent(event);
+    *profile = (Profile){.partial = queue->partial};
+    Status status = opencl_wait(queue, error);
+    for (cl_event *event = queue->events; event < queue->events + queue->event_count; event++) {
+        if (*event && status == STATUS_OK)
+            status = keep_record(profile, *event, error);
+        if (*event)
+            clReleaseEvent(*event);
+        *event = NULL;
+    }
+    queue->event_count = 0;
+    queue->partial = false;
     return status;
 }

@@ -4,17 +4,17 @@
 
 #include <string.h>
 
-static Parameter describe_parameter(cl_kernel kernel, cl_uint index, Error *error)
+static KernelParameter describe_parameter(cl_kernel kernel, cl_uint index, Error *error)
 {
-    Parameter parameter = {0};
+    KernelParameter parameter = {0};
     cl_kernel_arg_address_qualifier space;
     char name[256] = "";
     if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
                            NULL) != CL_SUCCESS)
         return parameter;
-    parameter.kind = space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? PARAMETER_VALUE
-                     : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? PARAMETER_LOCAL
-                                                            : PARAMETER_POINTER;
+    parameter.kind = space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? TAKES_VALUE
+                     : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? TAKES_LOCAL
+                                                            : TAKES_POINTER;
     clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof name - 1, name, NULL);
     name[strcspn(name, "*")] = '\0';
     /* Only OpenCL C's own names are trusted, since any other may be a typedef of anything. */
@@ -24,13 +24,13 @@ static Parameter describe_parameter(cl_kernel kernel, cl_uint index, Error *erro
     return parameter;
 }
 
-Status opencl_reflect(Job *job, Signature *signature, Error *error)
+Status opencl_reflect(Job *job, KernelParameters *parameters, Error *error)
 {
     cl_uint count;
     TRY_OPENCL(clGetKernelInfo(job->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL), error);
-    *signature = (Signature){0};
+    *parameters = (KernelParameters){0};
     for (cl_uint i = 0; i < count; i++)
-        *ARENA_PUSH(&job->arena, signature->items, signature->count) =
+        *ARENA_PUSH(&job->arena, parameters->items, parameters->count) =
             describe_parameter(job->kernel, i, error);
     return STATUS_OK;
 }

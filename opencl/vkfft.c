@@ -5,11 +5,12 @@
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 
-#include "seam/vkfft_plan.h"
+#include "backend/vkfft_plan.h"
 
-static Status enqueue_vkfft(Job *job, Error *error)
+static Status enqueue_vkfft(Job *job, Queue *queue, Error *error)
 {
-    VkFFTLaunchParams launch = {.commandQueue = &job->device->queue};
+    VkFFTLaunchParams launch = {.commandQueue = &queue->commands};
+    queue->partial = true;
     return vkfft_status(VkFFTAppend(&job->vkfft->application, job->vkfft->direction, &launch),
                         "VkFFTAppend", error);
 }
@@ -30,7 +31,6 @@ Status opencl_prepare_vkfft(Job *job, Error *error)
     job->vkfft = plan;
     job->facts.library = arena_string(&job->arena, vkfft_name().text);
     job->enqueue = enqueue_vkfft;
-    job->event_is_part = true;
     return STATUS_OK;
 }
 

@@ -1,45 +1,55 @@
 """Runs every test, and prints one count. usage: run.py BUILD_FOLDER [PART_OF_A_FILE_NAME]...
 
 TWINBENCH_REQUIRE lists what must not be skipped for lack of it: opencl, gpu, nvcc, tools.
+Tests run side by side, one for each core, or TWINBENCH_JOBS of them.
 """
 
+import contextlib
+import importlib
 import os
 import re
 import subprocess
 import sys
 import unittest
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
+SLOWEST = ("test_lessons.py", "test_run.py")  # they start first, so that none is left to the end
+Outcome = tuple[Counter, list[str], str]  # the counts, the skips, and what went wrong
 
 
-def run_cmocka(program: Path, counts: Counter, skips: list[str]) -> None:
-    done = subprocess.run([program], capture_output=True, text=True, cwd=TESTS.parent, check=False)
+def run_cmocka(program: Path) -> Outcome:
+    with contextlib.ExitStack() as stack:
+        if program.parent.name == "device":
+            stack.enter_context(importlib.import_module("harness").gpu_alone())
+        done = subprocess.run(
+            [program], capture_output=True, text=True, cwd=TESTS.parent, check=False
+        )
     passed = len(re.findall(r"^\[ +OK \]", done.stdout, re.M))
     skipped = re.findall(r"^\[ RUN +\] (\S+)\n(.*)\n\[ +SKIPPED \]", done.stdout, re.M)
     failed = len(re.findall(r"^\[ RUN +\]", done.stdout, re.M)) - passed - len(skipped)
-    if done.returncode != 0 or failed or not (passed or skipped):
+    if done.returncode != 0 or not (passed or skipped):
         failed = max(failed, 1)
-        print(done.stdout, done.stderr, sep="")
-    skips.extend(f"{program.name} {name}: {why}" for name, why in skipped)
-    counts.update(passed=passed, failed=failed, skipped=len(skipped))
-    print(f"{program.name}: {passed} ok, {failed} not, {len(skipped)} skipped", flush=True)
+    skips = [f"{program.name} {name}: {why}" for name, why in skipped]
+    counts = Counter(passed=passed, failed=failed, skipped=len(skips))
+    return counts, skips, done.stdout + done.stderr if failed else ""
 
 
-def run_unittest(path: Path, counts: Counter, skips: list[str]) -> None:
+def run_unittest(name: str) -> Outcome:
     result = unittest.TestResult()
-    unittest.defaultTestLoader.discover(str(path.parent), path.name).run(result)
-    problems = result.failures + result.errors
-    for test, trace in problems:
-        print(f"FAILED {test}\n{trace}")
+    unittest.defaultTestLoader.loadTestsFromName(name).run(result)
+    log = "".join(f"FAILED {test}\n{trace}\n" for test, trace in result.failures + result.errors)
     # A subtest counts as the test that holds it.
-    failed = {getattr(test, "test_case", test).id() for test, _ in problems}
-    skipped = {getattr(test, "test_case", test).id(): why for test, why in result.skipped}
-    passed = max(result.testsRun - len(failed | set(skipped)), 0)
-    skips.extend(f"{name}: {why}" for name, why in skipped.items())
-    counts.update(passed=passed, failed=len(failed), skipped=len(skipped))
-    print(f"{path.name}: {passed} ok, {len(failed)} not, {len(skipped)} skipped", flush=True)
+    skips = [f"{name}: {why}" for _, why in result.skipped[:1] if not log]
+    return Counter(["failed" if log else "skipped" if skips else "passed"]), skips, log
+
+
+def names_in(suite: unittest.TestSuite) -> Iterator[str]:
+    for test in suite:
+        yield from names_in(test) if isinstance(test, unittest.TestSuite) else [test.id()]
 
 
 def main() -> int:
@@ -47,20 +57,42 @@ def main() -> int:
     os.environ["TWINBENCH_BUILD"] = str(build)
     os.environ["XDG_CACHE_HOME"] = str(build / "cache")
     sys.dont_write_bytecode = True
-    counts: Counter = Counter()
+    sys.path.insert(0, str(TESTS / "cli"))
+    importlib.import_module("harness").devices()  # listed once, for every process
+    jobs = int(os.environ.get("TWINBENCH_JOBS", 0)) or len(os.sched_getaffinity(0))
+    total: Counter = Counter()
     skips: list[str] = []
-    for path in sorted(TESTS.glob("*/test_*.c")) + sorted(TESTS.glob("cli/test_*.py")):
-        name = path.relative_to(TESTS)
-        if wanted and not any(part in str(name) for part in wanted):
-            continue
-        if path.suffix == ".c":
-            run_cmocka(build / "tests" / name.with_suffix(""), counts, skips)
-        else:
-            run_unittest(path, counts, skips)
+    with ProcessPoolExecutor(jobs) as pool:
+        started = defaultdict(list)
+        paths = [*TESTS.glob("*/test_*.c"), *TESTS.glob("cli/test_*.py")]
+        for path in sorted(paths, key=lambda path: (path.name not in SLOWEST, path)):
+            name = path.relative_to(TESTS)
+            if wanted and not any(part in str(name) for part in wanted):
+                continue
+            if path.suffix == ".c":
+                started[path.stem].append(
+                    pool.submit(run_cmocka, build / "tests" / name.with_suffix(""))
+                )
+                continue
+            for test in names_in(
+                unittest.defaultTestLoader.loadTestsFromModule(importlib.import_module(path.stem))
+            ):
+                started[path.name].append(pool.submit(run_unittest, test))
+        for file, futures in started.items():
+            counts: Counter = Counter()
+            for own, skipped, log in (future.result() for future in futures):
+                counts += own
+                skips += skipped
+                print(log, end="")
+            total += counts
+            print(
+                f"{file}: {counts['passed']} ok, {counts['failed']} not, {counts['skipped']} skipped",
+                flush=True,
+            )
     for skip in skips:
         print("skipped", skip)
-    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
-    return 1 if counts["failed"] or not counts["passed"] else 0
+    print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
+    return 1 if total["failed"] or not total["passed"] else 0
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +12,7 @@ struct ArenaBlock {
     alignas(max_align_t) unsigned char bytes[];
 };
 
-static _Noreturn void out_of_memory(void)
+static _Noreturn void give_up(void)
 {
     fputs("twinbench: out of memory\n", stderr);
     _Exit(STATUS_FAILED);
@@ -22,7 +21,7 @@ static _Noreturn void out_of_memory(void)
 static size_t product(size_t count, size_t size)
 {
     if (size != 0 && count > SIZE_MAX / 2 / size)
-        out_of_memory();
+        give_up();
     return count * size;
 }
 
@@ -31,7 +30,7 @@ void *reallocate(void *memory, size_t count, size_t size)
     size_t bytes = product(count, size);
     void *moved = realloc(memory, bytes ? bytes : 1);
     if (!moved)
-        out_of_memory();
+        give_up();
     return moved;
 }
 
@@ -39,7 +38,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t size)
 {
     struct ArenaBlock *block = calloc(1, sizeof *block + product(count, size));
     if (!block)
-        out_of_memory();
+        give_up();
     block->next = arena->blocks;
     arena->blocks = block;
     return block->bytes;
@@ -58,15 +57,21 @@ char *arena_string(Arena *arena, const char *string)
     return string ? arena_copy(arena, string, strlen(string)) : NULL;
 }
 
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments)
+{
+    char *made;
+    if (vasprintf(&made, format, arguments) < 0)
+        give_up();
+    char *string = arena_string(arena, made);
+    free(made);
+    return string;
+}
+
 char *arena_printf(Arena *arena, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *string = arena_allocate(arena, size, 1);
-    va_start(arguments, format);
-    vsnprintf(string, size, format, arguments);
+    char *string = arena_vprintf(arena, format, arguments);
     va_end(arguments);
     return string;
 }

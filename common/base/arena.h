@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* Ready for use when zeroed. */
@@ -19,6 +20,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t size);  /* zeroed */
 void *arena_copy(Arena *arena, const void *bytes, size_t size); /* with a NUL after the end */
 char *arena_string(Arena *arena, const char *string);           /* NULL stays NULL */
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments);
 
 /* Returns the list with room for one more item. The list must have grown by this call alone. */
 void *arena_grow(Arena *arena, void *items, size_t count, size_t size);

@@ -14,14 +14,16 @@ void error_set(Error *error, const char *format, ...)
     memcpy(error->message, fresh.message, strlen(fresh.message) + 1);
 }
 
-void error_prefix(Error *error, const char *format, ...)
+Status error_within(Status status, Error *error, const char *format, ...)
 {
+    if (status == STATUS_OK)
+        return status;
     Error prefix;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(prefix.message, sizeof prefix.message, format, arguments);
     va_end(arguments);
-    error_set(error, "%s%s", prefix.message, error->message);
+    return FAIL(error, status, "%s%s", prefix.message, error->message);
 }
 
 Status status_worst(Status a, Status b)

@@ -25,13 +25,16 @@ typedef struct {
 
 void error_set(Error *error, const char *format, ...) PRINTF_LIKE(2);
 
-/* Puts context, such as a file and line, in front of the message. */
-void error_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2);
+/* Returns the status. If it is a failure, puts context such as a line in front of the message. */
+Status error_within(Status status, Error *error, const char *format, ...) PRINTF_LIKE(3);
+#define error_prefix(error, ...) ((void)error_within(STATUS_FAILED, error, __VA_ARGS__))
 
 /* The status to exit with when both happened. */
 Status status_worst(Status a, Status b);
 
 #define FAIL(error, status, ...) (error_set(error, __VA_ARGS__), (status))
+
+#define out_of_memory(error) FAIL(error, STATUS_FAILED, "out of memory")
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \

@@ -1,10 +1,11 @@
 #include "base/files.h"
 
-#include "base/units.h"
+#include "base/numbers.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,21 +42,10 @@ Status file_read(const char *path, size_t limit, Text *contents, Error *error)
 /* Writes everything and closes the descriptor. On failure errno has the cause. */
 static bool write_and_close(int descriptor, const char *bytes, size_t length, bool to_disk)
 {
-    while (length > 0) {
-        ssize_t written = write(descriptor, bytes, length);
-        if (written < 0 && errno != EINTR)
-            break;
-        if (written > 0) {
-            bytes += written;
-            length -= (size_t)written;
-        }
-    }
-    bool whole = length == 0 && (!to_disk || fsync(descriptor) == 0);
-    int cause = errno;
-    if (close(descriptor) != 0)
-        return false;
-    errno = cause;
-    return whole;
+    FILE *file = fdopen(descriptor, "w");
+    bool whole = file && (!length || fwrite(bytes, length, 1, file)) && fflush(file) == 0 &&
+                 (!to_disk || fsync(descriptor) == 0);
+    return file && fclose(file) == 0 && whole;
 }
 
 static bool is_special(const char *path)
@@ -64,17 +54,17 @@ static bool is_special(const char *path)
     return stat(path, &facts) == 0 && !S_ISREG(facts.st_mode);
 }
 
-/* The file behind any symbolic link, so that the link survives the rename. */
-static const char *resolved(const char *path, Arena *arena)
+const char *path_real(const char *path, Arena *arena)
 {
-    char *real = realpath(path, NULL);
-    const char *copy = real ? arena_string(arena, real) : path;
-    free(real);
-    return copy;
+    char real[PATH_MAX];
+    return arena_string(arena, realpath(path, real));
 }
 
-static int open_beside(const char *path, Arena *arena, char **temporary)
+/* `link` becomes the file behind any symbolic link, so that the link survives the rename. */
+static int open_beside(const char **link, Arena *arena, char **temporary)
 {
+    const char *path = path_real(*link, arena);
+    path = *link = path ? path : *link;
     *temporary = arena_printf(arena, "%s/.twinbench-XXXXXX", path_folder(path, arena));
     int descriptor = mkostemp(*temporary, O_CLOEXEC);
     mode_t mask = umask(0);
@@ -93,9 +83,9 @@ Status file_write(const char *path, const void *bytes, size_t length, Error *err
         return written ? STATUS_OK : refuse(error, "write", path);
     }
     Arena arena = {0};
-    const char *target = resolved(path, &arena);
+    const char *target = path;
     char *temporary;
-    int descriptor = open_beside(target, &arena, &temporary);
+    int descriptor = open_beside(&target, &arena, &temporary);
     Status status = STATUS_OK;
     if (descriptor < 0 || !write_and_close(descriptor, bytes, length, true) ||
         rename(temporary, target) != 0)
@@ -121,7 +111,7 @@ Status file_check_writable(const char *path, Error *error)
     }
     Arena arena = {0};
     char *temporary;
-    int descriptor = open_beside(resolved(path, &arena), &arena, &temporary);
+    int descriptor = open_beside(&(const char *){path}, &arena, &temporary);
     Status status = descriptor < 0 ? refuse(error, "write", path) : STATUS_OK;
     if (descriptor >= 0) {
         close(descriptor);

@@ -26,6 +26,7 @@ Status folder_for_cache(const char *name, Arena *arena, const char **path, Error
 
 bool same_file(const char *a, const char *b); /* false unless both exist */
 
+const char *path_real(const char *path, Arena *arena);   /* absolute, with no links; or NULL */
 const char *path_folder(const char *path, Arena *arena); /* "." for a bare name */
 const char *path_name(const char *path);                 /* what follows the last slash */
 

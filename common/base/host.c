@@ -68,8 +68,18 @@ uint64_t host_free_bytes(void)
 
 const char *host_prefix(Arena *arena)
 {
-    char *executable = realpath("/proc/self/exe", NULL);
-    const char *prefix = executable ? path_folder(path_folder(executable, arena), arena) : NULL;
-    free(executable);
-    return prefix;
+    const char *executable = path_real("/proc/self/exe", arena);
+    return executable ? path_folder(path_folder(executable, arena), arena) : NULL;
+}
+
+uint64_t host_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+double host_since_ns(uint64_t start_ns)
+{
+    return (double)(host_now_ns() - start_ns);
 }

@@ -11,6 +11,10 @@ Label host_cpu(void);
 Label host_system(void);
 Label host_date(void); /* now, in UTC */
 
+/* The monotonic clock. */
+uint64_t host_now_ns(void);
+double host_since_ns(uint64_t start_ns);
+
 /* What can be allocated without swapping, within any container's limit. */
 uint64_t host_free_bytes(void);
 

@@ -1,48 +1,46 @@
 #include "base/terminal.h"
 
+#include <locale.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <wchar.h>
 
-/* The length of the UTF-8 character at `at`, or 0 if there is none. */
-static size_t decode(const char *at, uint32_t *code)
+/* Text is UTF-8 whatever the user's locale is, so that a report is the same everywhere. */
+static locale_t utf8(void)
 {
-    static const uint32_t LEAST[] = {0, 0, 0x80, 0x800, 0x10000};
-    unsigned char lead = (unsigned char)*at;
-    size_t length = lead < 0x80 ? 1 : lead < 0xc0 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    *code = length < 2 ? lead : lead & (0xffU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (uint32_t)(at[i] & 0x3f);
-    }
-    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < LEAST[length] || *code > 0x10ffff || surrogate ? 0 : length;
+    static locale_t locale;
+    return locale ? locale : (locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL));
 }
 
-static bool is_printable(uint32_t code)
+Character character_at(const char *at)
+{
+    if ((unsigned char)*at < 0x80)
+        return (Character){*at, 1, 1};
+    locale_t users = uselocale(utf8());
+    wchar_t code = 0;
+    size_t length = mbrtowc(&code, at, strnlen(at, 4), &(mbstate_t){0});
+    int columns = wcwidth(code);
+    uselocale(users);
+    if (length > 4 || code > 0x10ffff)
+        return (Character){NOT_UTF8, 1, 1};
+    return (Character){code, length, columns < 0 ? 1 : (size_t)columns};
+}
+
+static bool is_printable(int code)
 {
     bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
     bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
     return !control && !reorders;
 }
 
-/* East Asian scripts and pictographs take two columns. */
-static size_t columns_of(uint32_t code)
-{
-    bool wide =
-        (code >= 0x2e80 && code <= 0xd7a3) || (code >= 0xff01 && code <= 0xff60) || code >= 0x1f300;
-    return wide ? 2 : 1;
-}
-
 static void add_printable(Text *text, const char *string, bool keep_lines)
 {
     const char *plain = string; /* from here to `string`, nothing needs replacing */
     while (*string) {
-        uint32_t code;
-        size_t length = decode(string, &code);
-        const char *next = string + (length ? length : 1);
-        if (!length || !(is_printable(code) || (keep_lines && code == '\n'))) {
+        Character character = character_at(string);
+        const char *next = string + character.length;
+        if (!is_printable(character.code) && !(keep_lines && *string == '\n')) {
             text_append(text, plain, (size_t)(string - plain));
             text_add(text, keep_lines && *string == '\t' ? " " : "?");
             plain = next;
@@ -61,12 +59,11 @@ void text_add_printable(Text *text, const char *string)
 static const char *advance(const char *string, size_t room, size_t *width)
 {
     for (*width = 0; *string && *string != '\n';) {
-        uint32_t code;
-        size_t length = decode(string, &code);
-        if (*width + columns_of(code) > room)
+        Character character = character_at(string);
+        if (*width + character.columns > room)
             break;
-        *width += columns_of(code);
-        string += length ? length : 1;
+        *width += character.columns;
+        string += character.length;
     }
     return string;
 }

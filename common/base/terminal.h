@@ -4,7 +4,14 @@
 
 #include "base/text.h"
 
-enum { TERMINAL_COLUMNS = 100 };
+enum { TERMINAL_COLUMNS = 100, NOT_UTF8 = -1 };
+
+typedef struct {
+    int code; /* or NOT_UTF8, for one byte that starts no character */
+    size_t length, columns;
+} Character;
+
+Character character_at(const char *at);
 
 /* Appends the string with '?' for each control character, newline included, each character that
  * reorders text, and each byte that is not UTF-8. */

@@ -49,17 +49,6 @@ void text_printf(Text *text, const char *format, ...)
     text->length += length;
 }
 
-void text_add_integer(Text *text, const char *before, int number)
-{
-    char digits[3 * sizeof number + 1], *end = digits + sizeof digits, *first = end;
-    for (int rest = number; rest || first == end; rest /= 10)
-        *--first = (char)('0' + abs(rest % 10));
-    if (number < 0)
-        *--first = '-';
-    text_add(text, before);
-    text_append(text, first, (size_t)(end - first));
-}
-
 const char *text_string(const Text *text)
 {
     return text->bytes ? text->bytes : "";
@@ -83,14 +72,24 @@ Label label_printf(const char *format, ...)
     Label label;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(label.text, sizeof label.text, format, arguments);
+    size_t length = (size_t)vsnprintf(label.text, sizeof label.text, format, arguments);
     va_end(arguments);
+    if (length >= sizeof label.text)
+        memcpy(label.text + sizeof label.text - sizeof "...", "...", sizeof "...");
     return label;
 }
 
 void strings_add(Strings *strings, Arena *arena, const char *string)
 {
     *ARENA_PUSH(arena, strings->items, strings->count) = arena_string(arena, string);
+}
+
+void strings_printf(Strings *strings, Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    *ARENA_PUSH(arena, strings->items, strings->count) = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
 }
 
 bool strings_contain(const Strings *strings, const char *string)

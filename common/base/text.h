@@ -15,15 +15,14 @@ typedef struct {
 void text_append(Text *text, const char *bytes, size_t length);
 void text_add(Text *text, const char *string);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2);
-/* As text_printf with "%s%d", for the inner loops of charts, where printf is the main cost. */
-void text_add_integer(Text *text, const char *before, int number);
 const char *text_string(const Text *text); /* never NULL */
 void text_release(Text *text);
 
 /* Moves the text into the arena and releases it. */
 char *text_finish(Text *text, Arena *arena);
 
-/* A formatted number or launch. `f().text` lasts until the end of the calling statement. */
+/* A formatted number, name or launch, and never a message, whose length has no bound.
+ * `f().text` lasts until the end of the calling statement. */
 typedef struct {
     char text[192];
 } Label;
@@ -37,6 +36,7 @@ typedef struct {
 } Strings;
 
 void strings_add(Strings *strings, Arena *arena, const char *string); /* copies it */
+void strings_printf(Strings *strings, Arena *arena, const char *format, ...) PRINTF_LIKE(3);
 bool strings_contain(const Strings *strings, const char *string);
 const char *strings_join(const Strings *strings, const char *separator, Arena *arena);
 

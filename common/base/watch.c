@@ -1,6 +1,6 @@
 #include "base/watch.h"
 
-#include "base/units.h"
+#include "base/host.h"
 
 const char *const PHASE_NAMES[PHASE_COUNT] = {"starting",  "preparing", "running",
                                               "verifying", "measuring", "closing"};
@@ -16,7 +16,7 @@ void watch_enter(size_t side, Phase phase)
 {
     watch_beat();
     if (watch) {
-        watch->side = (unsigned)side;
+        watch->side = side;
         watch->phase = phase;
     }
 }

@@ -3,6 +3,8 @@
 #ifndef TWINBENCH_BASE_WATCH_H
 #define TWINBENCH_BASE_WATCH_H
 
+#include "base/error.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -18,11 +20,13 @@ typedef enum {
 
 extern const char *const PHASE_NAMES[PHASE_COUNT];
 
-enum { MOST_SIDES = 2, NO_SIDE = MOST_SIDES };
+#define NO_SIDE SIZE_MAX
 
 typedef struct {
     _Atomic uint64_t beat_ns; /* when it last made progress */
-    _Atomic unsigned side, phase;
+    _Atomic size_t side;
+    _Atomic unsigned phase;
+    Error error; /* why it gave up, if it did */
 } Watch;
 
 void watch_attach(Watch *shared);

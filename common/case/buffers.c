@@ -121,16 +121,15 @@ static Status read_buffer(Values *values, const Entry *entry, BufferSpec *buffer
     return *fill ? fill_parse(values, fill, buffer, &buffer->fill, error) : STATUS_OK;
 }
 
-Status buffers_read(Values *values, Workload *workload, Error *error)
+Status buffers_read(Values *values, Side *side, Error *error)
 {
     const CaseFile *file = values->file;
     const Section *section = &file->sections[SECTION_BUFFERS];
-    workload->buffers = arena_allocate(file->arena, section->count, sizeof *workload->buffers);
-    workload->buffer_count = section->count;
+    side->buffers = arena_allocate(file->arena, section->count, sizeof *side->buffers);
+    side->buffer_count = section->count;
     for (size_t i = 0; i < section->count; i++) {
         const Entry *entry = &section->entries[i];
-        TRY(entry_blame(read_buffer(values, entry, &workload->buffers[i], error), file, entry,
-                        error));
+        TRY(entry_blame(read_buffer(values, entry, &side->buffers[i], error), file, entry, error));
     }
     return STATUS_OK;
 }

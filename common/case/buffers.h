@@ -4,10 +4,10 @@
 
 #include "case/values.h"
 
-/* The workload gets one buffer for each entry of the section, in the same order. */
-Status buffers_read(Values *values, Workload *workload, Error *error);
+/* The side gets one buffer for each entry of the section, in the same order. */
+Status buffers_read(Values *values, Side *side, Error *error);
 
-Status verify_read(Values *values, Workload *workload, Error *error);
+Status verify_read(Values *values, Side *side, Error *error);
 
 /* `zero`, `constant(v)`, `ramp`, `random(lo, hi)` or `file(path)`, for that buffer. */
 Status fill_parse(Values *values, const char *text, const BufferSpec *buffer, Fill *fill,

@@ -1,7 +1,7 @@
 #include "case/calls.h"
 
+#include "base/numbers.h"
 #include "base/phrase.h"
-#include "base/units.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -15,7 +15,7 @@ static void pass_value(const Value *value, Argument *argument)
 }
 
 /* A name spelled exactly wins over one in another letter case. */
-static Status pass_name(const Values *values, const Workload *workload, const char *name,
+static Status pass_name(const Values *values, const Side *side, const char *name,
                         Argument *argument, Error *error)
 {
     const Section *value_section = &values->file->sections[SECTION_VALUES];
@@ -29,7 +29,7 @@ static Status pass_name(const Values *values, const Workload *workload, const ch
     if (as_buffer && (!as_value || strcmp(as_buffer->key, name) == 0)) {
         argument->kind = ARGUMENT_BUFFER;
         argument->buffer = (size_t)(as_buffer - buffer_section->entries);
-        argument->type = workload->buffers[argument->buffer].type;
+        argument->type = side->buffers[argument->buffer].type;
         return STATUS_OK;
     }
     Strings known = {0};
@@ -55,7 +55,7 @@ static Status read_local(Values *values, Api api, const char *text, Argument *ar
     return STATUS_OK;
 }
 
-static Status read_argument(Values *values, const Workload *workload, Api api, const char *text,
+static Status read_argument(Values *values, const Side *side, Api api, const char *text,
                             Argument *argument, Error *error)
 {
     argument->name = text;
@@ -63,7 +63,7 @@ static Status read_argument(Values *values, const Workload *workload, Api api, c
     if (local_bytes)
         return read_local(values, api, local_bytes, argument, error);
     if (is_identifier(text) && strcmp(text, "INFINITY") != 0 && strcmp(text, "NAN") != 0)
-        return pass_name(values, workload, text, argument, error);
+        return pass_name(values, side, text, argument, error);
     Value in_place;
     TRY(value_parse(values, text, &in_place, error));
     pass_value(&in_place, argument);
@@ -109,50 +109,31 @@ static const char *find_arguments(const char *text)
     return NULL;
 }
 
-Status call_parse(Values *values, const Workload *workload, Api api, const char *text,
-                  KernelCall *call, Error *error)
+Status call_parse(Values *values, const Side *side, Api api, const char *text, KernelCall *call,
+                  Error *error)
 {
     Arena *arena = values->file->arena;
     const char *open = find_arguments(text), *inside = open ? phrase_inside(open, arena) : NULL;
     if (!inside)
         return FAIL(error, STATUS_USAGE, "'%s' should have the form KERNEL(ARGUMENT, ...)",
                     phrase_excerpt(text).text);
-    call->source.kernel = phrase_trim(text, open, arena);
-    TRY(check_kernel_name(call->source.kernel, api, error));
+    call->kernel = phrase_trim(text, open, arena);
+    TRY(check_kernel_name(call->kernel, api, error));
     Strings parts = phrase_split(inside, arena);
     if (parts.count > MOST_ARGUMENTS)
         return FAIL(error, STATUS_USAGE, "too many arguments: the limit is %d", MOST_ARGUMENTS);
     call->arguments = arena_allocate(arena, parts.count, sizeof *call->arguments);
     call->argument_count = parts.count;
     for (size_t i = 0; i < parts.count; i++) {
-        Status status =
-            read_argument(values, workload, api, parts.items[i], &call->arguments[i], error);
-        if (status != STATUS_OK) {
-            error_prefix(error, "argument %zu: ", i + 1);
-            return status;
-        }
+        TRY(error_within(
+            read_argument(values, side, api, parts.items[i], &call->arguments[i], error), error,
+            "argument %zu: ", i + 1));
     }
     return STATUS_OK;
 }
 
-static Status copy_buffer(const BufferSpec *buffer, size_t room, Arena *arena, Symbol *symbol,
-                          Error *error)
-{
-    if (buffer->fill.kind == FILL_NONE)
-        return FAIL(error, STATUS_USAGE, "the buffer '%s' has no fill to give to a symbol",
-                    buffer->name);
-    symbol->size = buffer_bytes(buffer);
-    if (symbol->size > room)
-        return FAIL(error, STATUS_USAGE, "'%s' is too large: the limit for all symbols is %s",
-                    buffer->name, format_bytes(LARGEST_SYMBOLS).text);
-    void *bytes = arena_allocate(arena, symbol->size, 1);
-    symbol->bytes = bytes;
-    Scalar scalar = buffer->type.scalar;
-    return fill_make(&buffer->fill, scalar, 0, symbol->size / scalar_size(scalar), bytes, error);
-}
-
-static Status read_symbol(Values *values, const Workload *workload, const char *text, size_t room,
-                          Symbol *symbol, Error *error)
+static Status read_symbol(Values *values, const Side *side, const char *text, size_t room,
+                          Argument *symbol, Error *error)
 {
     Arena *arena = values->file->arena;
     const char *equals = strchr(text, '=');
@@ -161,16 +142,21 @@ static Status read_symbol(Values *values, const Workload *workload, const char *
     if (!*symbol->name || *skip_qualified_name(symbol->name) || !is_identifier(source))
         return FAIL(error, STATUS_USAGE, "'%s' should have the form SYMBOL=NAME, or NAME alone",
                     phrase_excerpt(text).text);
-    Argument contents = {0};
-    TRY(pass_name(values, workload, source, &contents, error));
-    if (contents.kind == ARGUMENT_BUFFER)
-        return copy_buffer(&workload->buffers[contents.buffer], room, arena, symbol, error);
-    symbol->bytes = contents.bytes;
-    symbol->size = contents.size;
+    TRY(pass_name(values, side, source, symbol, error));
+    if (symbol->kind != ARGUMENT_BUFFER)
+        return STATUS_OK;
+    const BufferSpec *buffer = &side->buffers[symbol->buffer];
+    symbol->size = buffer_bytes(buffer);
+    if (buffer->fill.kind == FILL_NONE)
+        return FAIL(error, STATUS_USAGE, "the buffer '%s' has no fill to give to a symbol",
+                    buffer->name);
+    if (symbol->size > room)
+        return FAIL(error, STATUS_USAGE, "'%s' is too large: the limit for all symbols is %s",
+                    buffer->name, format_bytes(LARGEST_SYMBOLS).text);
     return STATUS_OK;
 }
 
-Status symbols_parse(Values *values, const Workload *workload, const char *text, KernelCall *call,
+Status symbols_parse(Values *values, const Side *side, const char *text, KernelCall *call,
                      Error *error)
 {
     Strings parts = phrase_split(text, values->file->arena);
@@ -180,8 +166,8 @@ Status symbols_parse(Values *values, const Workload *workload, const char *text,
     call->symbol_count = parts.count;
     size_t room = LARGEST_SYMBOLS;
     for (size_t i = 0; i < parts.count; i++) {
-        Symbol *symbol = &call->symbols[i];
-        TRY(read_symbol(values, workload, parts.items[i], room, symbol, error));
+        Argument *symbol = &call->symbols[i];
+        TRY(read_symbol(values, side, parts.items[i], room, symbol, error));
         room -= symbol->size < room ? symbol->size : room;
         for (size_t j = 0; j < i; j++)
             if (same_string(call->symbols[j].name, symbol->name))

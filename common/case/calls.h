@@ -6,11 +6,11 @@
 
 enum { MOST_ARGUMENTS = 256, LARGEST_SYMBOLS = 16 << 20 };
 
-/* Sets the kernel's name and the arguments. The workload's buffers must have been read. */
-Status call_parse(Values *values, const Workload *workload, Api api, const char *text,
-                  KernelCall *call, Error *error);
+/* Sets the kernel's name and the arguments. The side's buffers must have been read. */
+Status call_parse(Values *values, const Side *side, Api api, const char *text, KernelCall *call,
+                  Error *error);
 
-Status symbols_parse(Values *values, const Workload *workload, const char *text, KernelCall *call,
+Status symbols_parse(Values *values, const Side *side, const char *text, KernelCall *call,
                      Error *error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_CASE_EXPRESSION_H
 #define TWINBENCH_CASE_EXPRESSION_H
 
-#include "base/element.h"
+#include "backend/element.h"
 
 #include <stdint.h>
 

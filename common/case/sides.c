@@ -1,8 +1,8 @@
 #include "case/sides.h"
 
-#include "base/launch_parse.h"
 #include "case/calls.h"
 #include "case/lines.h"
+#include "geometry/launch_parse.h"
 
 #include <strings.h>
 
@@ -26,7 +26,7 @@ static Status read_size(const void *context, const char *text, uint64_t *size, E
 
 static Status identify_key(const char *name, Api api, size_t *key, Error *error)
 {
-    Api other = api == API_CUDA ? API_OPENCL : API_CUDA;
+    Api other = other_api(api);
     for (size_t i = KEY_EXTENT; i < KEY_COUNT; i++)
         if (strcasecmp(name, KEYS[other][i]) == 0)
             return FAIL(error, STATUS_USAGE, "'%s' belongs in [%s]; [%s] has '%s' and '%s'", name,
@@ -35,51 +35,49 @@ static Status identify_key(const char *name, Api api, size_t *key, Error *error)
     return choose_name("key", name, KEYS[api], KEY_COUNT, key, error);
 }
 
-static Status read_key(Values *values, Workload *workload, Api api, Key key, const char *written,
-                       Error *error)
+static Status read_key(Values *values, const Side *side, Step *step, Api api, Key key,
+                       const char *written, Error *error)
 {
     Arena *arena = values->file->arena;
-    KernelCall *call = workload->calls[api];
+    KernelCall *call = &step->call;
     Scope scope = values_scope(values);
     SizeReader sizes = {read_size, &scope};
     const char *text = unquote(written, arena);
     if (key == KEY_FILE)
-        return case_path(values->file, written, &call->source.path, error);
+        return case_path(values->file, written, &step->source->path, error);
     if (key == KEY_CALL)
-        return call_parse(values, workload, api, text, call, error);
+        return call_parse(values, side, api, text, call, error);
     if (key == KEY_FLAGS)
-        return split_words(written, arena, &call->source.flags, error);
+        return split_words(written, arena, &step->source->flags, error);
     if (api == API_CUDA)
-        return key == KEY_EXTENT ? launch_parse_with(sizes, text, &call->launch, error)
-                                 : symbols_parse(values, workload, text, call, error);
+        return key == KEY_EXTENT ? launch_parse(sizes, text, &call->launch, error)
+                                 : symbols_parse(values, side, text, call, error);
     if (key == KEY_EXTENT)
-        return shape_parse_with(sizes, text, &call->launch.extent, error);
+        return shape_parse(sizes, text, &call->launch.extent, error);
     call->launch.group_auto = strcasecmp(text, "auto") == 0 || strcasecmp(text, "NULL") == 0;
     return call->launch.group_auto ? STATUS_OK
-                                   : shape_parse_with(sizes, text, &call->launch.group, error);
+                                   : shape_parse(sizes, text, &call->launch.group, error);
 }
 
-static Status read_side(Values *values, Workload *workload, Api api, Error *error)
+static Status read_step(Values *values, const Side *side, Step *step, Api api, Error *error)
 {
     const CaseFile *file = values->file;
     const Section *section = &file->sections[api];
-    workload->calls[api] = arena_allocate(file->arena, 1, sizeof(KernelCall));
-    *workload->calls[api] = (KernelCall){
-        .source.folder = file->folder,
-        .launch = {.api = api, .group = {{1, 1, 1}}, .group_auto = api == API_OPENCL},
-    };
+    step->source = arena_copy(file->arena, &(Source){.folder = file->folder}, sizeof(Source));
+    step->call.launch = (Launch){.api = api, .group = {{1, 1, 1}}, .group_auto = api == API_OPENCL};
     for (size_t i = 0; i < section->count; i++) {
         const Entry *entry = &section->entries[i];
         size_t key = 0;
         TRY(line_blame(identify_key(entry->key, api, &key, error), file, entry->line, error));
-        TRY(entry_blame(read_key(values, workload, api, (Key)key, entry->value, error), file, entry,
-                        error));
+        TRY(entry_blame(read_key(values, side, step, api, (Key)key, entry->value, error), file,
+                        entry, error));
     }
     for (Key key = KEY_FILE; key <= KEY_CALL; key++)
         if (!find_key(file, api, key))
             return line_blame(FAIL(error, STATUS_USAGE, "[%s] lacks the key '%s'", API_NAMES[api],
                                    KEYS[api][key]),
                               file, section->line, error);
+    strings_add(&step->source->kernels, file->arena, step->call.kernel);
     return STATUS_OK;
 }
 
@@ -94,38 +92,43 @@ static uint64_t local_bytes(const KernelCall *call)
     return total;
 }
 
-static Status borrow_launch(const CaseFile *file, Workload *workload, Api api, Error *error)
+static Status borrow_launch(const CaseFile *file, Step steps[API_COUNT], Api api, Error *error)
 {
-    Api other = api == API_CUDA ? API_OPENCL : API_CUDA;
+    Api other = other_api(api);
     const Entry *lender = find_key(file, other, KEY_EXTENT);
     if (!lender)
         return line_blame(FAIL(error, STATUS_USAGE,
                                "[%s] lacks the key '%s', and there is no other launch to convert",
                                API_NAMES[api], KEYS[api][KEY_EXTENT]),
                           file, file->sections[api].line, error);
-    Launch *launch = &workload->calls[api]->launch, converted;
-    TRY(line_blame(launch_convert(&workload->calls[other]->launch, api, &converted, error), file,
+    Launch *launch = &steps[api].call.launch, converted;
+    TRY(line_blame(launch_convert(&steps[other].call.launch, api, &converted, error), file,
                    lender->line, error));
     if (api == API_OPENCL && find_key(file, api, KEY_OWN))
         launch->extent = converted.extent;
     else
         *launch = converted;
     if (api == API_CUDA)
-        launch->shared_bytes = local_bytes(workload->calls[other]);
+        launch->shared_bytes = local_bytes(&steps[other].call);
     return STATUS_OK;
 }
 
-Status sides_read(Values *values, Workload *workload, Error *error)
+Status sides_read(Values *values, Side *side, Error *error)
 {
     const CaseFile *file = values->file;
     if (!file->sections[SECTION_CUDA].line && !file->sections[SECTION_OPENCL].line)
         return line_blame(FAIL(error, STATUS_USAGE, "a case needs a [cuda] or an [opencl] section"),
                           file, 0, error);
+    Step *steps = arena_allocate(file->arena, API_COUNT, sizeof *steps);
     for (Api api = 0; api < API_COUNT; api++)
         if (file->sections[api].line)
-            TRY(read_side(values, workload, api, error));
+            TRY(read_step(values, side, &steps[api], api, error));
     for (Api api = 0; api < API_COUNT; api++)
-        if (workload->calls[api] && !find_key(file, api, KEY_EXTENT))
-            TRY(borrow_launch(file, workload, api, error));
+        if (steps[api].source && !find_key(file, api, KEY_EXTENT))
+            TRY(borrow_launch(file, steps, api, error));
+    const Step *twin = &steps[other_api(side->target.api)];
+    side->steps = &steps[side->target.api];
+    side->step_count = side->steps->source != NULL;
+    side->steps->twin = twin->source ? &twin->call.launch : NULL;
     return STATUS_OK;
 }

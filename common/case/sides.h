@@ -4,7 +4,7 @@
 
 #include "case/values.h"
 
-/* Sets the workload's calls. Its buffers must have been read. */
-Status sides_read(Values *values, Workload *workload, Error *error);
+/* Reads both, and gives the side its own API's step. Its buffers must have been read. */
+Status sides_read(Values *values, Side *side, Error *error);
 
 #endif

@@ -190,11 +190,9 @@ Status values_read(const CaseFile *file, const Setting *settings, size_t setting
                        .items = arena_allocate(file->arena, section->count, sizeof *values->items)};
     for (size_t i = 0; i < setting_count; i++) {
         const Entry *entry = section_find(section, settings[i].name);
-        if (!entry) {
-            unknown_value(values, settings[i].name, error);
-            error_prefix(error, "%s: --set: ", file->path);
-            return STATUS_USAGE;
-        }
+        if (!entry)
+            return error_within(unknown_value(values, settings[i].name, error), error,
+                                "%s: --set: ", file->path);
         item_of(values, entry)->setting = settings[i].value;
     }
     for (size_t i = 0; i < section->count; i++) {

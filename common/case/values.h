@@ -4,7 +4,7 @@
 
 #include "case/expression.h"
 #include "case/sections.h"
-#include "workload/workload.h"
+#include "workload/model.h"
 
 enum { LARGEST_STRUCT = 32764 }; /* all that CUDA allows for a kernel's arguments */
 

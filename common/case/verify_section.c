@@ -34,7 +34,7 @@ static Status read_switch(const char *text, const char *off, const char *on, boo
     return STATUS_OK;
 }
 
-static Status read_expected(Values *values, const char *name, const char *text, Workload *workload,
+static Status read_expected(Values *values, const char *name, const char *text, Side *side,
                             Error *error)
 {
     const Section *buffers = &values->file->sections[SECTION_BUFFERS];
@@ -46,7 +46,7 @@ static Status read_expected(Values *values, const char *name, const char *text, 
         section_keys(buffers, values->file->arena, &known);
         return unknown_name(error, "key or buffer", name, known.items, known.count);
     }
-    BufferSpec *buffer = &workload->buffers[entry - buffers->entries];
+    BufferSpec *buffer = &side->buffers[entry - buffers->entries];
     if (!buffer_is_output(buffer))
         return FAIL(error, STATUS_USAGE, "only an out or inout buffer has expected values");
     if (buffer->expected.kind != FILL_NONE)
@@ -54,50 +54,53 @@ static Status read_expected(Values *values, const char *name, const char *text, 
     return fill_parse(values, text, buffer, &buffer->expected, error);
 }
 
-static Status read_entry(Values *values, const Entry *entry, int lines[KEY_COUNT],
-                         Workload *workload, Error *error)
+static Status read_entry(Values *values, const Entry *entry, int lines[KEY_COUNT], Side *side,
+                         Error *error)
 {
     const char *text = unquote(entry->value, values->file->arena);
     size_t key = 0;
     while (key < KEY_COUNT && strcasecmp(entry->key, KEYS[key]) != 0)
         key++;
     if (key == KEY_COUNT)
-        return read_expected(values, entry->key, text, workload, error);
+        return read_expected(values, entry->key, text, side, error);
     if (lines[key])
         return FAIL(error, STATUS_USAGE, "it appears twice; the first is on line %d", lines[key]);
     lines[key] = entry->line;
-    Tolerance *tolerance = &workload->tolerance;
-    if (key == KEY_GEOMETRY)
-        return read_switch(text, "equal", "free", &workload->geometry_free, error);
+    Tolerance *tolerance = &side->checks.tolerance;
+    if (key == KEY_GEOMETRY) {
+        bool is_free;
+        TRY(read_switch(text, "equal", "free", &is_free, error));
+        side->checks.geometry = is_free ? ANY_GEOMETRY : SAME_TOTALS;
+        return STATUS_OK;
+    }
     if (key == KEY_NONFINITE)
         return read_switch(text, "refuse", "allow", &tolerance->allow_nonfinite, error);
     return read_tolerance(values, text, key == KEY_RTOL ? &tolerance->rtol : &tolerance->atol,
                           error);
 }
 
-static bool has_output_of(const Workload *workload, Scalar scalar)
+static bool has_output_of(const Side *side, Scalar scalar)
 {
-    for (size_t i = 0; i < workload->buffer_count; i++)
-        if (buffer_is_output(&workload->buffers[i]) && workload->buffers[i].type.scalar == scalar)
+    for (size_t i = 0; i < side->buffer_count; i++)
+        if (buffer_is_output(&side->buffers[i]) && side->buffers[i].type.scalar == scalar)
             return true;
     return false;
 }
 
-Status verify_read(Values *values, Workload *workload, Error *error)
+Status verify_read(Values *values, Side *side, Error *error)
 {
-    bool has_floats = has_output_of(workload, SCALAR_FLOAT);
-    bool has_doubles = has_output_of(workload, SCALAR_DOUBLE);
-    workload->tolerance.rtol = has_floats ? FLOAT_RTOL : has_doubles ? DOUBLE_RTOL : 0;
+    bool has_floats = has_output_of(side, SCALAR_FLOAT);
+    bool has_doubles = has_output_of(side, SCALAR_DOUBLE);
+    side->checks.tolerance.rtol = has_floats ? FLOAT_RTOL : has_doubles ? DOUBLE_RTOL : 0;
     const Section *section = &values->file->sections[SECTION_VERIFY];
     int lines[KEY_COUNT] = {0};
     for (size_t i = 0; i < section->count; i++) {
         const Entry *entry = &section->entries[i];
-        TRY(entry_blame(read_entry(values, entry, lines, workload, error), values->file, entry,
-                        error));
+        TRY(entry_blame(read_entry(values, entry, lines, side, error), values->file, entry, error));
     }
-    workload->tolerance.double_rtol = lines[KEY_RTOL] ? 0 : DOUBLE_RTOL;
+    side->checks.tolerance.double_rtol = lines[KEY_RTOL] ? 0 : DOUBLE_RTOL;
     /* Beside real outputs, a tolerance is meant for those, and counts and indices stay exact. */
-    workload->tolerance.applies_to_integers =
+    side->checks.tolerance.applies_to_integers =
         (lines[KEY_RTOL] || lines[KEY_ATOL]) && !has_floats && !has_doubles;
     return STATUS_OK;
 }

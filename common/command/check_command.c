@@ -1,7 +1,7 @@
 /* twinbench check */
 #include "base/terminal.h"
 #include "command/measuring.h"
-#include "run/admit.h"
+#include "verify/limits.h"
 
 typedef struct {
     Arena *arena;
@@ -50,80 +50,83 @@ static bool is_passed(const KernelCall *call, size_t buffer)
 }
 
 /* Gives the precision of the kernel's parameters, or NULL. */
-static const char *check_side(Checker *checker, const Workload *workload, Api api)
+static const char *check_side(Checker *checker, const Side *side)
 {
-    KernelCall call = *workload->calls[api];
+    const KernelCall *call = &side->steps->call;
     const Backend *backend;
     Device *device = NULL;
+    JobSpec spec = {.call = call};
     Job *job = NULL;
     Error error;
-    call.source.math = checker->math;
-    Status status = open_compiler(checker, api, &backend, &device, &error);
+    side->steps->source->math = checker->math;
+    Status status = open_compiler(checker, side->target.api, &backend, &device, &error);
     if (status == STATUS_OK)
-        status = backend->prepare(device, &(JobSpec){.call = &call}, NULL, &job, &error);
-    judge(checker, API_NAMES[api], status,
+        status = backend->build(device, side->steps->source, &spec.program, &error);
+    if (status == STATUS_OK)
+        status = backend->prepare(device, &spec, NULL, &job, &error);
+    judge(checker, side->name, status,
           arena_printf(checker->arena, "%s compiles, and takes the %zu arguments given",
-                       call.source.kernel, call.argument_count),
+                       call->kernel, call->argument_count),
           &error);
     const char *precision = NULL;
-    if (job) {
+    if (status == STATUS_OK) {
         const JobFacts *facts = backend->describe(job);
         precision = arena_string(checker->arena, facts->precision);
         if (*facts->flags)
             say(checker, "", arena_printf(checker->arena, "flags %s", facts->flags));
         for (size_t i = 0; i < facts->notes.count; i++)
             say(checker, "", facts->notes.items[i]);
-        backend->release(job);
     }
+    if (job)
+        backend->release(job);
+    if (spec.program)
+        backend->release_program(spec.program);
     if (device)
         backend->close(device);
-    for (size_t i = 0; i < workload->buffer_count; i++)
-        if (buffer_is_output(&workload->buffers[i]) && !is_passed(&call, i))
+    for (size_t i = 0; i < side->buffer_count; i++)
+        if (buffer_is_output(&side->buffers[i]) && !is_passed(call, i))
             say(checker, "",
-                label_printf("Warning: the call does not pass the output %s.",
-                             workload->buffers[i].name)
-                    .text);
+                arena_printf(checker->arena, "Warning: the call does not pass the output %s.",
+                             side->buffers[i].name));
     return precision;
 }
 
-static void check_geometry(Checker *checker, const Workload *workload)
+static void check_geometry(Checker *checker, const Side sides[API_COUNT])
 {
     Error error;
     Status status = STATUS_OK;
     for (Api api = 0; api < API_COUNT && status == STATUS_OK; api++) {
+        const Step *step = sides[api].steps;
         LaunchLimits limits = launch_default_limits(api);
-        if (workload->calls[api])
-            status = admit_geometry(workload, &workload->calls[api]->launch, &limits, &error);
+        if (sides[api].step_count)
+            status = check_launch(&sides[api], step, &step->call.launch, &limits, &error);
     }
-    KernelCall *const *calls = workload->calls;
+    const Launch *cuda = sides[API_OPENCL].steps->twin, *opencl = sides[API_CUDA].steps->twin;
     const char *fine = "legal";
-    Error unequal;
-    if (calls[API_CUDA] && calls[API_OPENCL] && status == STATUS_OK) {
-        const Launch *cuda = &calls[API_CUDA]->launch, *opencl = &calls[API_OPENCL]->launch;
-        fine = launch_compare(cuda, opencl, true, &unequal) == STATUS_OK ? "equal"
-               : launch_compare(cuda, opencl, false, &unequal) == STATUS_OK
+    if (cuda && opencl && status == STATUS_OK)
+        fine = launch_compare(cuda, opencl, true, &error) == STATUS_OK ? "equal"
+               : launch_compare(cuda, opencl, false, &error) == STATUS_OK
                    ? "equal totals, in other groups"
                    : "unequal, which the case allows";
-    }
     judge(checker, "geometry", status, fine, &error);
     for (Api api = 0; api < API_COUNT; api++)
-        if (calls[api])
-            say(checker, "", launch_format(&calls[api]->launch).text);
+        if (sides[api].step_count)
+            say(checker, "", launch_format(&sides[api].steps->call.launch).text);
 }
 
-static void check_case(Checker *checker, const Workload *workload)
+static void check_case(Checker *checker, const Case *model)
 {
     const char *precisions[API_COUNT] = {NULL};
-    text_add_wrapped(&checker->out, "", workload->name);
+    text_add_wrapped(&checker->out, "", model->name);
     for (Api api = 0; api < API_COUNT; api++)
-        if (workload->calls[api])
-            precisions[api] = check_side(checker, workload, api);
+        if (model->sides[api].step_count)
+            precisions[api] = check_side(checker, &model->sides[api]);
     if (precisions[0] && precisions[1] && !same_string(precisions[0], precisions[1]))
         say(checker, "precision",
-            label_printf("Warning: the twins' precisions differ: %s in CUDA, and %s in OpenCL.",
-                         precisions[API_CUDA], precisions[API_OPENCL])
-                .text);
-    check_geometry(checker, workload);
+            arena_printf(checker->arena,
+                         "Warning: the twins' precisions differ: %s in CUDA, and %s in OpenCL.",
+                         precisions[API_CUDA], precisions[API_OPENCL]));
+    check_geometry(checker, model->sides);
 }
 
 static Status run(Arguments *arguments, Error *error)
@@ -135,20 +138,19 @@ static Status run(Arguments *arguments, Error *error)
     if (arguments->operands.count == 0)
         return FAIL(error, STATUS_USAGE, "check needs a case file; twinbench draft writes one");
     TRY(option_choice(arguments, "math", MATH_NAMES, MATH_COUNT, &math, error));
+    TRY(targets_parse(NULL, arena, &plan.targets, error));
     TRY(plan_add(&plan, &arguments->operands, &sets, arena, error));
     for (size_t i = 0; i < plan.count; i++)
-        if (plan.cases[i].builtin)
+        if (!plan.cases[i].path)
             return FAIL(error, STATUS_USAGE, "%s is a workload, and check takes case files",
-                        plan.cases[i].builtin->name);
-    if (plan.sides_differ)
+                        plan.cases[i].name);
+    if (!plan.targets.by_default)
         return FAIL(error, STATUS_USAGE,
                     "check has no first and second side; use --set NAME=VALUE");
     Checker *checker = arena_allocate(arena, 1, sizeof *checker);
     *checker = (Checker){.arena = arena, .math = (Math)math};
     for (size_t i = 0; i < plan.count; i++) {
-        Workload workload;
-        TRY(plan_load(&plan.cases[i], 0, arena, &workload, error));
-        check_case(checker, &workload);
+        check_case(checker, &plan.cases[i]);
         output_text(&checker->out);
     }
     error_set(error, "%s", text_finish(&checker->failures, arena));

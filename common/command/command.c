@@ -17,7 +17,7 @@ static Status find_option(const Command *command, const char *spelling, Arena *a
 {
     Strings known = {0};
     for (*found = command->options; *found && (*found)->name; ++*found) {
-        strings_add(&known, arena, label_printf("--%s", (*found)->name).text);
+        strings_printf(&known, arena, "--%s", (*found)->name);
         if (strcmp(spelling, known.items[known.count - 1]) == 0)
             return STATUS_OK;
     }
@@ -104,13 +104,6 @@ Status option_unit(const Arguments *arguments, Unit *unit, Error *error)
         TRY(option_choice(arguments, "unit", UNIT_NAMES, UNIT_COUNT, &index, error));
     *unit = (Unit)index;
     return STATUS_OK;
-}
-
-Status option_blame(Status status, const char *name, Error *error)
-{
-    if (status != STATUS_OK)
-        error_prefix(error, "--%s: ", name);
-    return status;
 }
 
 void command_help(const Command *command, Text *out)

@@ -3,7 +3,7 @@
 #define TWINBENCH_COMMAND_COMMAND_H
 
 #include "base/text.h"
-#include "base/units.h"
+#include "units/units.h"
 
 typedef struct {
     const char *name;  /* without the dashes */
@@ -51,7 +51,7 @@ Status option_choice(const Arguments *arguments, const char *name, const char *c
 Status option_unit(const Arguments *arguments, Unit *unit, Error *error);
 
 /* Puts the option's name in front of the message, if `status` is a failure, and returns it. */
-Status option_blame(Status status, const char *name, Error *error);
+#define option_blame(status, name, error) error_within(status, error, "--%s: ", name)
 
 void command_help(const Command *command, Text *out);
 

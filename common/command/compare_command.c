@@ -1,9 +1,9 @@
-/* twinbench compare: the regression gate. */
+/* twinbench compare: the regression check. */
 #include "command/command.h"
 
-#include "base/quantity.h"
 #include "report/report.h"
 #include "result/result_file.h"
+#include "units/quantity.h"
 
 static Status run_compare(Arguments *arguments, Error *error)
 {
@@ -22,11 +22,11 @@ static Status run_compare(Arguments *arguments, Error *error)
     if (status == STATUS_OK)
         status = result_load(arguments->operands.items[1], &new, error);
     if (status == STATUS_OK) {
-        Gate gate = gate_check(&old, &new, max_slowdown, &arguments->arena);
+        Regression regression = regression_check(&old, &new, max_slowdown, &arguments->arena);
         Text text = {0};
-        report_gate(&gate, &style, &text);
+        report_regression(&regression, &style, &text);
         output_text(&text);
-        status = gate_status(&gate);
+        status = regression_status(&regression);
         *error->message = '\0'; /* the report has explained it */
     }
     result_release(&old);

@@ -1,8 +1,8 @@
 /* twinbench convert: pasted times in one unit, each as precise as its digits were. */
 #include "base/phrase.h"
-#include "base/quantity.h"
 #include "base/terminal.h"
 #include "command/command.h"
+#include "units/quantity.h"
 
 #include <ctype.h>
 #include <float.h>

@@ -1,7 +1,7 @@
 /* twinbench devices */
+#include "backend/platform.h"
 #include "base/terminal.h"
 #include "command/command.h"
-#include "seam/platform.h"
 
 #include <stdio.h>
 
@@ -9,8 +9,8 @@ static void describe(Platforms *platforms, Api api, size_t index, Arena *arena, 
 {
     enum { NAME_COLUMN = 10, INDENT = 17 };
     const DeviceInfo *device = &platforms->apis[api].devices.items[index];
-    Api other = api == API_CUDA ? API_OPENCL : API_CUDA;
-    TargetNames bare = {{{.api = api}}, 1, false};
+    Api other = other_api(api);
+    TargetName bare = {.api = api};
     Label lead =
         label_printf("%-*s %-*s", NAME_COLUMN, target_label((TargetName){api, true, index}).text,
                      INDENT - NAME_COLUMN - 1, DEVICE_KIND_NAMES[device->kind]);
@@ -29,7 +29,8 @@ static void describe(Platforms *platforms, Api api, size_t index, Arena *arena, 
     if (device_twin(device, &platforms->apis[other].devices, &twin))
         text_printf(&facts, "\nthe same card as %s",
                     target_label((TargetName){other, true, twin}).text);
-    if (target_find(platforms, &bare, 0, &chosen, &unused) == STATUS_OK && chosen == index)
+    if (target_find(platforms, &(TargetNames){0}, bare, &chosen, &unused) == STATUS_OK &&
+        chosen == index)
         text_printf(&facts, "\nwhat a bare `%s` means", API_NAMES[api]);
     text_add_wrapped(out, label_printf("%*s", INDENT, "").text, text_finish(&facts, arena));
 }

@@ -2,12 +2,11 @@
 #include "base/files.h"
 #include "base/terminal.h"
 #include "case/case_file.h"
-#include "case/draft.h"
 #include "command/command.h"
+#include "draft/draft.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -18,9 +17,9 @@ typedef struct {
     Outline outline;
     const KernelText *kernel;
     Signature signature;
-} Side;
+} SourceFile;
 
-static Status assign_files(const Strings *files, Side sides[API_COUNT], Error *error)
+static Status assign_files(const Strings *files, SourceFile sides[API_COUNT], Error *error)
 {
     if (files->count < 1 || files->count > API_COUNT)
         return FAIL(error, STATUS_USAGE, "give a CUDA file and an OpenCL file: draft a.cu a.cl");
@@ -37,17 +36,16 @@ static Status assign_files(const Strings *files, Side sides[API_COUNT], Error *e
     return STATUS_OK;
 }
 
-static Status scan(Side *side, Api api, Arena *arena, Error *error)
+static Status scan(SourceFile *side, Api api, Arena *arena, Error *error)
 {
     Text source = {0};
     Status status = file_read(side->path, LARGEST_SOURCE, &source, error);
     if (status == STATUS_OK && strlen(text_string(&source)) != source.length)
         status = FAIL(error, STATUS_USAGE, "%s is not source text in UTF-8", side->path);
-    if (status == STATUS_OK) {
-        status = outline_read(text_string(&source), side->path, api, arena, &side->outline, error);
-        if (status != STATUS_OK)
-            error_prefix(error, "%s: ", side->path);
-    }
+    if (status == STATUS_OK)
+        status = error_within(
+            outline_read(text_string(&source), side->path, api, arena, &side->outline, error),
+            error, "%s: ", side->path);
     text_release(&source);
     if (status == STATUS_OK && side->outline.kernel_count == 0)
         return FAIL(error, STATUS_USAGE, "%s defines no %s function", side->path,
@@ -83,7 +81,7 @@ static Strings kernel_names(const Outline *outline, Arena *arena)
     return names;
 }
 
-static Status choose_asked(Arguments *arguments, Side *side, Api api, Error *error)
+static Status choose_asked(Arguments *arguments, SourceFile *side, Api api, Error *error)
 {
     const char *name = option_value(arguments, KERNEL_OPTIONS[api]);
     if (name && !side->path)
@@ -102,7 +100,8 @@ static Status choose_asked(Arguments *arguments, Side *side, Api api, Error *err
 }
 
 /* Among several kernels, the twin is the one that has the other side's name. */
-static Status choose_twin(Side *side, const Side *other, Api api, Arena *arena, Error *error)
+static Status choose_twin(SourceFile *side, const SourceFile *other, Api api, Arena *arena,
+                          Error *error)
 {
     if (!side->kernel && other->kernel)
         side->kernel = find_kernel(&side->outline, without_namespaces(other->kernel->name));
@@ -116,11 +115,10 @@ static Status choose_twin(Side *side, const Side *other, Api api, Arena *arena, 
 /* With a slash at the end. Links are followed, since `..` would follow them too. */
 static Status real_folder(const char *file, Arena *arena, const char **folder, Error *error)
 {
-    char *real = realpath(path_folder(file, arena), NULL);
+    const char *real = path_real(path_folder(file, arena), arena);
     if (!real)
         return FAIL(error, STATUS_USAGE, "cannot find the folder of %s: %s", file, strerror(errno));
     *folder = arena_printf(arena, "%s%s", real, real[1] ? "/" : "");
-    free(real);
     return STATUS_OK;
 }
 
@@ -158,9 +156,10 @@ static Status write_new_file(const char *path, const Text *text, Error *error)
 
 static Status deliver(Text *draft, const char *output, Arena *arena, Error *error)
 {
-    Workload workload;
-    Status status =
-        case_text_load(output ? output : "draft", draft, NULL, 0, arena, &workload, error);
+    CaseFile file;
+    Status status = sections_read(output ? output : "draft", draft, arena, &file, error);
+    if (status == STATUS_OK)
+        status = case_file_side(&file, NULL, 0, &(Side){0}, error);
     if (status != STATUS_OK)
         error_prefix(error, "cannot draft a case that loads, so write it by hand: ");
     else if (output)
@@ -178,7 +177,7 @@ static Status run(Arguments *arguments, Error *error)
     Arena *arena = &arguments->arena;
     const char *output = option_value(arguments, "output"), *paths[API_COUNT] = {0};
     const Signature *signatures[API_COUNT] = {0};
-    Side sides[API_COUNT] = {0};
+    SourceFile sides[API_COUNT] = {0};
     TRY(assign_files(&arguments->operands, sides, error));
     for (Api api = 0; api < API_COUNT; api++) {
         if (sides[api].path)
@@ -186,10 +185,10 @@ static Status run(Arguments *arguments, Error *error)
         TRY(choose_asked(arguments, &sides[api], api, error));
     }
     for (Api api = 0; api < API_COUNT; api++) {
-        Side *side = &sides[api];
+        SourceFile *side = &sides[api];
         if (!side->path)
             continue;
-        TRY(choose_twin(side, &sides[api == API_CUDA ? API_OPENCL : API_CUDA], api, arena, error));
+        TRY(choose_twin(side, &sides[other_api(api)], api, arena, error));
         TRY(signature_read(&side->outline, side->kernel, arena, &side->signature, error));
         signatures[api] = &side->signature;
         paths[api] = side->path;

@@ -17,42 +17,42 @@ static void add_default(Strings *sets, const char *set, Arena *arena)
 }
 
 /* Each size of buffer that the transforms have, once. */
-static Status find_sizes(const Plan *plan, size_t buffer, Arena *arena, Strings *sizes,
-                         Error *error)
+static Strings find_sizes(const Plan *plan, size_t buffer, Arena *arena)
 {
-    for (size_t i = 0; i < plan->count * MOST_SIDES; i++) {
-        Workload fft;
-        TRY(plan_load(&plan->cases[i / MOST_SIDES], i % MOST_SIDES, arena, &fft, error));
-        Label bytes = label_printf("bytes=%zu", buffer_bytes(&fft.buffers[buffer]));
-        if (!strings_contain(sizes, bytes.text))
-            strings_add(sizes, arena, bytes.text);
-    }
-    return STATUS_OK;
+    Strings sizes = {0};
+    for (size_t i = 0; i < plan->count; i++)
+        for (size_t j = 0; j < plan->cases[i].side_count; j++) {
+            Label bytes =
+                label_printf("bytes=%zu", buffer_bytes(&plan->cases[i].sides[j].buffers[buffer]));
+            if (!strings_contain(&sizes, bytes.text))
+                strings_add(&sizes, arena, bytes.text);
+        }
+    return sizes;
 }
 
 static Status run(Arguments *arguments, Error *error)
 {
     static const char *DIRECTIONS[] = {"direction=upload", "direction=download"};
     Arena *arena = &arguments->arena;
-    Campaign campaign;
+    Schedule schedule;
     ReportStyle style;
-    TRY(campaign_from(arguments, &campaign, &style, error));
+    TRY(schedule_from(arguments, &schedule, &style, error));
     if (!option_value(arguments, "max-time") && !option_value(arguments, "samples"))
-        campaign.options.rule.budget_ns = BUDGET_NS;
+        schedule.options.rule.budget_ns = BUDGET_NS;
 
     Strings sets = option_values(arguments, "set"), sizes[COUNT_OF(DIRECTIONS)] = {{0}};
     add_default(&sets, "kind=c2c,r2c", arena);
     add_default(&sets, "length=512,1024,2048,4096,8192", arena);
-    TRY(plan_add(&campaign.plan, &(Strings){(const char *[]){"fft"}, 1}, &sets, arena, error));
+    TRY(plan_add(&schedule.plan, &(Strings){(const char *[]){"fft"}, 1}, &sets, arena, error));
     for (size_t buffer = 0; buffer < COUNT_OF(DIRECTIONS); buffer++)
-        TRY(find_sizes(&campaign.plan, buffer, arena, &sizes[buffer], error));
+        sizes[buffer] = find_sizes(&schedule.plan, buffer, arena);
     for (size_t buffer = 0; buffer < COUNT_OF(DIRECTIONS); buffer++)
         for (size_t i = 0; i < sizes[buffer].count; i++)
             TRY(plan_add(
-                &campaign.plan, &(Strings){(const char *[]){"copy"}, 1},
+                &schedule.plan, &(Strings){(const char *[]){"copy"}, 1},
                 &(Strings){(const char *[]){DIRECTIONS[buffer], sizes[buffer].items[i]}, 2}, arena,
                 error));
-    return measure_and_report(arguments, &campaign, &style, report_fft_table, error);
+    return measure_and_report(arguments, &schedule, &style, report_fft_table, error);
 }
 
 const Command COMMAND_FFT_TABLE = {

@@ -1,7 +1,7 @@
 /* twinbench geometry: converts a launch, or compares two. It needs no device. */
-#include "base/launch_parse.h"
 #include "base/terminal.h"
 #include "command/command.h"
+#include "geometry/launch_parse.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,14 +10,15 @@
 typedef struct {
     Launch launches[API_COUNT];
     bool given[API_COUNT];
-} Sides;
+} Launches;
 
 static Status read_shape(const Arguments *arguments, const char *name, Shape *shape, Error *error)
 {
-    return option_blame(shape_parse(option_value(arguments, name), shape, error), name, error);
+    return option_blame(shape_parse(PLAIN_SIZES, option_value(arguments, name), shape, error), name,
+                        error);
 }
 
-static Status read_cuda(const Arguments *arguments, Sides *sides, Error *error)
+static Status read_cuda(const Arguments *arguments, Launches *sides, Error *error)
 {
     const char *whole = option_value(arguments, "cuda");
     bool has_grid = option_value(arguments, "grid"), has_block = option_value(arguments, "block");
@@ -28,13 +29,13 @@ static Status read_cuda(const Arguments *arguments, Sides *sides, Error *error)
     if (has_grid != has_block)
         return FAIL(error, STATUS_USAGE, "--grid and --block go together");
     if (whole)
-        return option_blame(launch_parse(whole, launch, error), "cuda", error);
+        return option_blame(launch_parse(PLAIN_SIZES, whole, launch, error), "cuda", error);
     if (has_grid)
         TRY(read_shape(arguments, "grid", &launch->extent, error));
     return has_block ? read_shape(arguments, "block", &launch->group, error) : STATUS_OK;
 }
 
-static Status read_opencl(const Arguments *arguments, Sides *sides, Error *error)
+static Status read_opencl(const Arguments *arguments, Launches *sides, Error *error)
 {
     const char *local = option_value(arguments, "local");
     Launch *launch = &sides->launches[API_OPENCL];
@@ -71,7 +72,7 @@ static void describe_launch(const Launch *launch, int width, Text *out)
     text_add(out, "\n");
 }
 
-static void describe(const Sides *sides)
+static void describe(const Launches *sides)
 {
     const Launch *cuda = &sides->launches[API_CUDA], *opencl = &sides->launches[API_OPENCL];
     size_t cuda_width = terminal_width(launch_format(cuda).text);
@@ -91,7 +92,7 @@ static void describe(const Sides *sides)
 }
 
 /* One launch can be both illegal and unequal, and each finding has its own fix. */
-static Status judge(const Sides *sides, Error *error)
+static Status judge(const Launches *sides, Error *error)
 {
     const Launch *cuda = &sides->launches[API_CUDA], *opencl = &sides->launches[API_OPENCL];
     bool both = sides->given[API_CUDA] && sides->given[API_OPENCL];
@@ -113,7 +114,7 @@ static Status judge(const Sides *sides, Error *error)
 
 static Status run(Arguments *arguments, Error *error)
 {
-    Sides sides = {.launches = {{.api = API_CUDA}, {.api = API_OPENCL}}};
+    Launches sides = {.launches = {{.api = API_CUDA}, {.api = API_OPENCL}}};
     TRY(read_cuda(arguments, &sides, error));
     TRY(read_opencl(arguments, &sides, error));
     if (!sides.given[API_CUDA] && !sides.given[API_OPENCL])
@@ -121,8 +122,7 @@ static Status run(Arguments *arguments, Error *error)
                     "give a launch, as in --cuda '<<<4096, 512>>>' or --global 8192 --local 512");
     for (Api api = 0; api < API_COUNT; api++)
         if (!sides.given[api])
-            TRY(launch_convert(&sides.launches[api == API_CUDA ? API_OPENCL : API_CUDA], api,
-                               &sides.launches[api], error));
+            TRY(launch_convert(&sides.launches[other_api(api)], api, &sides.launches[api], error));
     describe(&sides);
     return judge(&sides, error);
 }

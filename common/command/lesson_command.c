@@ -3,17 +3,15 @@
 #include "command/measuring.h"
 #include "lesson/lesson.h"
 #include "result/result_file.h"
-#include "run/progress.h"
 #include "run/supervisor.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 typedef struct {
     const Lesson *const *lessons;
     size_t count;
     const Lesson *now;
-    Campaign campaign; /* its targets and time-out */
+    Schedule schedule; /* its targets and time-out */
     ReportStyle style;
     ProgressLine progress;
 } Course;
@@ -70,25 +68,23 @@ static Status replay(Course *course, const char *path, Error *error)
 }
 
 /* Each lesson has a new process, so that what it calls cold is cold. */
-static void work(void *context)
+static Status work(void *context, Error *error)
 {
     const Course *course = context;
-    Lab *lab = reallocate(NULL, 1, sizeof *lab);
-    lab_open(lab, course->now->name, &course->campaign.targets);
-    course->now->measure(lab);
+    LessonRun run = lesson_begin(course->now->name, &course->schedule.plan.targets, error);
+    course->now->measure(&run);
     if (course->now == course->lessons[0])
-        session_announce(&lab->session);
-    worker_send(&lab->result);
-    lab_close(lab);
-    free(lab);
+        device_set_announce(run.devices);
+    device_set_close(run.devices);
+    worker_send(&run.result);
+    return run.status;
 }
 
 static void show_progress(void *context, const Watch *watch)
 {
     Course *course = context;
-    progress_show(&course->progress, label_printf("lesson %s: %s", course->now->name,
-                                                  PHASE_NAMES[watch->phase % PHASE_COUNT])
-                                         .text);
+    progress_show(&course->progress, "lesson %s: %s", course->now->name,
+                  PHASE_NAMES[watch->phase % PHASE_COUNT]);
 }
 
 /* What a device cannot do is left out, and is no failure. A missing device is one. */
@@ -97,7 +93,7 @@ static Status judge(const Result *result, bool *any_ok, Error *error)
     Status status = STATUS_OK;
     for (size_t i = 0; i < result->case_count; i++)
         for (size_t j = 0; j < result->cases[i].side_count; j++) {
-            const Side *side = &result->cases[i].sides[j];
+            const SideResult *side = &result->cases[i].sides[j];
             bool missing = same_string(result->targets[side->target].device, TARGET_UNAVAILABLE);
             *any_ok |= side->status == SIDE_OK;
             if (side->status != SIDE_OK && (side->status != SIDE_UNSUPPORTED || missing))
@@ -117,14 +113,14 @@ static Status teach(Course *course, const Arguments *arguments, Error *error)
         course->now = course->lessons[i];
         course->progress = progress_begin();
         Ending ending =
-            supervise(&(Task){work, show_progress, course, course->campaign.timeout_ns}, &result);
+            supervise(&(Task){work, show_progress, course, course->schedule.timeout_ns}, &result);
         progress_clear(&course->progress);
         status = status_worst(status, judge(&result, &any_ok, error));
         result.interrupted = ending.status == STATUS_INTERRUPTED;
         if (ending.status != STATUS_OK)
             status =
                 FAIL(error, status_worst(status, ending.status), "lesson %s: %s", course->now->name,
-                     result.interrupted ? "interrupted" : ending.cause.text);
+                     result.interrupted ? "interrupted" : ending.cause.message);
         else if (any_ok || status == STATUS_OK)
             show(course, course->now, &result, i);
     }
@@ -139,7 +135,7 @@ static Status run(Arguments *arguments, Error *error)
     Course course = {0};
     const char *recording = option_value(arguments, "from");
     TRY(choose_lessons(&arguments->operands, &course, error));
-    TRY(campaign_from(arguments, &course.campaign, &course.style, error));
+    TRY(schedule_from(arguments, &course.schedule, &course.style, error));
     if (recording && (option_value(arguments, "on") || option_value(arguments, "json")))
         return FAIL(error, STATUS_USAGE,
                     "--from measures nothing, so it takes neither --on nor --json");

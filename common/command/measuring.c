@@ -1,9 +1,10 @@
 #include "command/measuring.h"
 
 #include "base/files.h"
-#include "base/quantity.h"
+#include "base/host.h"
 #include "base/terminal.h"
 #include "result/result_file.h"
+#include "units/quantity.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -60,19 +61,21 @@ static Status read_rule(const Arguments *arguments, StopRule *rule, Error *error
     return option_seconds(arguments, "max-time", &rule->budget_ns, error);
 }
 
-Status campaign_from(const Arguments *arguments, Campaign *campaign, ReportStyle *style,
-                     Error *error)
+Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error)
 {
     static const char *const CACHES[] = {"warm", "cold"};
     size_t math = MATH_DEFAULT, cold = 0;
-    CaseOptions *options = &campaign->options;
-    *campaign = (Campaign){.timeout_ns = DEFAULT_TIMEOUT_NS};
+    CaseOptions *options = &schedule->options;
+    *schedule = (Schedule){.timeout_ns = DEFAULT_TIMEOUT_NS};
     *style = (ReportStyle){.colour = output_has_colour()};
-    TRY(option_blame(targets_parse(option_value(arguments, "on"), &campaign->targets, error), "on",
-                     error));
+    TRY(option_blame(targets_parse(option_value(arguments, "on"), &arguments->arena,
+                                   &schedule->plan.targets, error),
+                     "on", error));
+    if (schedule->plan.targets.count > 2)
+        return FAIL(error, STATUS_USAGE, "--on: give one target or two, as in cuda,opencl");
     TRY(option_unit(arguments, &style->unit, error));
     TRY(read_rule(arguments, &options->rule, error));
-    TRY(option_seconds(arguments, "timeout", &campaign->timeout_ns, error));
+    TRY(option_seconds(arguments, "timeout", &schedule->timeout_ns, error));
     TRY(option_choice(arguments, "math", MATH_NAMES, MATH_COUNT, &math, error));
     TRY(option_choice(arguments, "cache", CACHES, COUNT_OF(CACHES), &cold, error));
     options->math = (Math)math;
@@ -81,7 +84,6 @@ Status campaign_from(const Arguments *arguments, Campaign *campaign, ReportStyle
     options->artefacts = (Artefacts){.outputs = option_value(arguments, "save-outputs"),
                                      .expected = option_value(arguments, "expect"),
                                      .ptx = option_value(arguments, "dump")};
-    campaign->explain = option_value(arguments, "explain");
     const char *json = option_value(arguments, "json");
     return json ? file_check_writable(json, error) : STATUS_OK;
 }
@@ -93,24 +95,14 @@ Status save_if_asked(const Arguments *arguments, const Result *result, Error *er
     return path ? result_save(result, path, error) : STATUS_OK;
 }
 
-/* What can be refused before a device is touched, and needs both the plan and the targets. */
-static Status settle_plan(Campaign *campaign, Error *error)
+/* What can be refused before a device is touched, once the plan is made. */
+static Status prepare_folders(const Schedule *schedule, Arena *arena, Error *error)
 {
-    TargetNames *targets = &campaign->targets;
-    const Artefacts *artefacts = &campaign->options.artefacts;
-    if (campaign->plan.sides_differ) { /* there must be two sides, if only of one target */
-        targets->items[1] = targets->items[targets->count - 1];
-        targets->count = MOST_SIDES;
-        targets->by_default = false;
-    }
-    for (size_t i = 0; artefacts->expected && i < campaign->plan.count; i++) {
-        Arena arena = {0};
-        Workload workloads[MOST_SIDES];
-        CaseRequest request;
-        Status status = campaign_request(campaign, i, &arena, workloads, &request, error);
-        arena_release(&arena);
-        TRY(status);
-    }
+    const Artefacts *artefacts = &schedule->options.artefacts;
+    for (Case *model = schedule->plan.cases; model < schedule->plan.cases + schedule->plan.count;
+         model++)
+        for (size_t i = 0; i < model->side_count; i++)
+            TRY(artefacts_expect(artefacts, model->stem, &model->sides[i], arena, error));
     if (artefacts->outputs)
         TRY(folder_create(artefacts->outputs, error));
     if (artefacts->outputs && artefacts->expected &&
@@ -120,8 +112,9 @@ static Status settle_plan(Campaign *campaign, Error *error)
             "--save-outputs would replace what --expect checks against; give it another folder");
     if (artefacts->ptx)
         TRY(folder_create(artefacts->ptx, error));
-    for (size_t i = 0; i < campaign->plan.notes.count; i++)
-        print_notice(label_printf("left out of the sweep: %s", campaign->plan.notes.items[i]).text);
+    for (size_t i = 0; i < schedule->plan.notes.count; i++)
+        print_notice(
+            arena_printf(arena, "left out of the sweep: %s", schedule->plan.notes.items[i]));
     return STATUS_OK;
 }
 
@@ -136,12 +129,12 @@ static bool has_device(const Result *result)
 /* Sums up the sides that are not ok. True if that says everything, so that no table is needed. */
 static bool sum_up(const Result *result, Error *error)
 {
-    const Side *worst = NULL;
+    const SideResult *worst = NULL;
     size_t sides = 0, bad = 0, alike = 0;
     Status status = result_status(result);
     for (size_t i = 0; i < result->case_count; i++)
         for (size_t j = 0; j < result->cases[i].side_count; j++, sides++) {
-            const Side *side = &result->cases[i].sides[j];
+            const SideResult *side = &result->cases[i].sides[j];
             bad += side->status != SIDE_OK;
             if (!worst && status != STATUS_OK && side->exit_code == status)
                 worst = side;
@@ -151,7 +144,7 @@ static bool sum_up(const Result *result, Error *error)
         return sides == 0;
     const char *target = result->targets[worst->target].name;
     if (!has_device(result)) {
-        const Case *first = result->cases;
+        const CaseResult *first = result->cases;
         const char *other = first->sides[first->side_count - 1].message;
         bool two = !same_string(first->sides->message, other);
         error_set(error, "%s%s%s", first->sides->message, two ? ". " : "", two ? other : "");
@@ -176,15 +169,15 @@ static void close_account(Result *result, uint64_t start_ns)
     figures_add(spent, &result->arena, "total_ns", total_ns);
 }
 
-Status measure_and_report(const Arguments *arguments, Campaign *campaign, const ReportStyle *style,
+Status measure_and_report(Arguments *arguments, Schedule *schedule, const ReportStyle *style,
                           Report *report, Error *error)
 {
     uint64_t start_ns = host_now_ns();
-    TRY(settle_plan(campaign, error));
+    TRY(prepare_folders(schedule, &arguments->arena, error));
     Result result;
     Error summary = {""}, unsaved;
     result_begin(&result, arguments->line);
-    Status status = campaign_run(campaign, &result, error);
+    Status status = schedule_run(schedule, &result, error);
     close_account(&result, start_ns);
     if (!sum_up(&result, &summary)) {
         Text text = {0};

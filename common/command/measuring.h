@@ -4,7 +4,7 @@
 
 #include "command/command.h"
 #include "report/report.h"
-#include "run/campaign.h"
+#include "run/scheduler.h"
 
 // clang-format off
 #define OPTION_ON {"on", "TARGET[,TARGET]", "cuda or opencl, with an optional :INDEX (default: both, if present)"}
@@ -19,8 +19,7 @@
 // clang-format on
 
 /* Reads whichever of those options the command has, and checks that its files can be written. */
-Status campaign_from(const Arguments *arguments, Campaign *campaign, ReportStyle *style,
-                     Error *error);
+Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error);
 
 /* Every value of an option that may be repeated. */
 Strings option_values(Arguments *arguments, const char *name);
@@ -28,8 +27,8 @@ Strings option_values(Arguments *arguments, const char *name);
 /* Saves a finished result where --json says. */
 Status save_if_asked(const Arguments *arguments, const Result *result, Error *error);
 
-/* Runs the campaign, prints the report, saves the result, and gives the exit status. */
-Status measure_and_report(const Arguments *arguments, Campaign *campaign, const ReportStyle *style,
+/* Runs the schedule, prints the report, saves the result, and gives the exit status. */
+Status measure_and_report(Arguments *arguments, Schedule *schedule, const ReportStyle *style,
                           Report *report, Error *error);
 
 #endif

@@ -42,7 +42,7 @@ static Status read_request(const Arguments *arguments, Request *request, Error *
     return file_check_writable(request->output, error);
 }
 
-static bool is_in_both(const Result *merged, const Case *entry)
+static bool is_in_both(const Result *merged, const CaseResult *entry)
 {
     return entry->side_count && merged->targets[entry->sides[0].target].run !=
                                     merged->targets[entry->sides[entry->side_count - 1].target].run;

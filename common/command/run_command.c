@@ -1,16 +1,17 @@
 /* twinbench run */
 #include "base/terminal.h"
 #include "command/measuring.h"
+#include "explain/explain.h"
 
-static Status check_options_apply(const Campaign *campaign, Error *error)
+static Status check_options_apply(const Schedule *schedule, Error *error)
 {
     bool has_file = false;
-    for (size_t i = 0; i < campaign->plan.count; i++)
-        has_file |= !campaign->plan.cases[i].builtin;
-    if (campaign->explain && !has_file)
+    for (size_t i = 0; i < schedule->plan.count; i++)
+        has_file |= schedule->plan.cases[i].path != NULL;
+    if (schedule->after_case && !has_file)
         return FAIL(error, STATUS_USAGE,
                     "--explain needs a case file, whose kernels it recompiles");
-    if (campaign->options.math != MATH_DEFAULT && !has_file)
+    if (schedule->options.math != MATH_DEFAULT && !has_file)
         print_notice("--math changes nothing here: it applies to the kernels of case files");
     return STATUS_OK;
 }
@@ -18,15 +19,16 @@ static Status check_options_apply(const Campaign *campaign, Error *error)
 static Status run(Arguments *arguments, Error *error)
 {
     static const char *DEFAULT_WORKLOADS[] = {"empty", "fft", "count"};
-    Campaign campaign;
+    Schedule schedule;
     ReportStyle style;
-    TRY(campaign_from(arguments, &campaign, &style, error));
+    TRY(schedule_from(arguments, &schedule, &style, error));
+    schedule.after_case = option_value(arguments, "explain") ? explain_case : NULL;
     Strings operands = arguments->operands, sets = option_values(arguments, "set");
     if (operands.count == 0)
         operands = (Strings){DEFAULT_WORKLOADS, COUNT_OF(DEFAULT_WORKLOADS)};
-    TRY(plan_add(&campaign.plan, &operands, &sets, &arguments->arena, error));
-    TRY(check_options_apply(&campaign, error));
-    return measure_and_report(arguments, &campaign, &style, report_table, error);
+    TRY(plan_add(&schedule.plan, &operands, &sets, &arguments->arena, error));
+    TRY(check_options_apply(&schedule, error));
+    return measure_and_report(arguments, &schedule, &style, report_table, error);
 }
 
 const Command COMMAND_RUN = {

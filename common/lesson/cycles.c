@@ -12,14 +12,13 @@ enum { OUT, PER_GROUP, ONE_CELL };
 
 static const double RATE_RESOLUTION = 0.001; /* the rate is read over about a thousand ticks */
 
-static Status verify(const Workload *workload, void *const *contents, Finding *finding,
-                     Error *error)
+static Status verify(const Side *side, void *const *contents, Finding *finding, Error *error)
 {
-    for (size_t i = 0; i < workload->buffers[OUT].count; i++)
+    for (size_t i = 0; i < side->buffers[OUT].count; i++)
         if (((const uint32_t *)contents[OUT])[i] !=
             recurrence_after(i % SEEDS, STEPS - FEWER_STEPS * (i / GROUP_SIZE)))
             return FAIL(error, STATUS_CHECK, "thread %zu's recurrence is not the host's", i);
-    finding->summary = label_printf("every thread's recurrence matches the host's");
+    text_printf(&finding->summary, "every thread's recurrence matches the host's");
     return STATUS_OK;
 }
 
@@ -34,17 +33,18 @@ static Status build(Builder *builder, Error *error)
     Launch launch = launch_cuda((Shape){{GROUPS, 1, 1}}, (Shape){{GROUP_SIZE, 1, 1}});
     Argument arguments[] = {argument_buffer(OUT), argument_buffer(PER_GROUP),
                             argument_buffer(ONE_CELL), argument_value(&steps, sizeof steps)};
-    builder->workload->verify = verify;
+    builder->side->checks.verify = verify;
     return add_kernel(builder, "stamps", "stamps", &launch, arguments, COUNT_OF(arguments), error);
 }
 
 static const Builtin STAMPS = {.name = "stamps", .build = build};
 
-static Status longest_group(Stage *stage, double *cycles, Error *error)
+static Status longest_group(PreparedSide *prepared, double *cycles, Error *error)
 {
     uint64_t stamps[GROUPS][2];
-    TRY(station_run(stage->station, stage->job, NULL, error));
-    TRY(stage->station->backend->read(stage->buffers[PER_GROUP], 0, stamps, sizeof stamps, error));
+    TRY(device_run(prepared->device, prepared->steps.items->job, error));
+    TRY(device_read(prepared->device, prepared->buffers[PER_GROUP], 0, stamps, sizeof stamps,
+                    error));
     *cycles = 0;
     for (size_t i = 0; i < GROUPS; i++)
         *cycles = fmax(*cycles, (double)(stamps[i][1] - stamps[i][0]));
@@ -52,16 +52,16 @@ static Status longest_group(Stage *stage, double *cycles, Error *error)
 }
 
 /* The lowest and highest that the shared cell gives, and what an int would keep of a stamp. */
-static Status read_race(Stage *stage, Side *side, Arena *arena, Error *error)
+static Status read_race(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
     enum { LAUNCHES = 32 };
-    const Backend *backend = stage->station->backend;
     uint64_t cell[2];
     double readings[LAUNCHES];
     Estimate race = {0, INFINITY, -INFINITY};
     for (size_t i = 0; i < LAUNCHES; i++) {
-        TRY(station_run(stage->station, stage->job, NULL, error));
-        TRY(backend->read(stage->buffers[ONE_CELL], 0, cell, sizeof cell, error));
+        TRY(device_run(prepared->device, prepared->steps.items->job, error));
+        TRY(device_read(prepared->device, prepared->buffers[ONE_CELL], 0, cell, sizeof cell,
+                        error));
         readings[i] = (double)(int64_t)(cell[1] - cell[0]);
         race = (Estimate){median_of(readings, i + 1), fmin(race.low, readings[i]),
                           fmax(race.high, readings[i])};
@@ -71,47 +71,46 @@ static Status read_race(Stage *stage, Side *side, Arena *arena, Error *error)
     return STATUS_OK;
 }
 
-static Status read_stamps(Stage *stage, Side *side, Arena *arena, Error *error)
+static Status read_stamps(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
     const Estimate *rate = figures_find(&side->figures, FIGURE_CLOCK_RATE);
     if (!rate)
         return STATUS_OK;
     double ns_per_cycle;
     reading_to_ns(reading_from_cycles(0, 1, rate->median), &ns_per_cycle);
-    TRY(lab_sample(stage, longest_group, "cycles", side, arena, error));
+    TRY(lesson_sample(prepared, longest_group, "cycles", side, arena, error));
     Estimate cycles = *figures_find(&side->figures, "cycles");
     double rate_doubt = fmax(estimate_doubt(*rate) / rate->median, RATE_RESOLUTION);
     figures_set(&side->figures, arena, "stamped_ns",
                 estimate_scale(estimate_widen(cycles, cycles.median * rate_doubt), ns_per_cycle));
     figures_set(&side->figures, arena, "by_clocks_per_sec_ns",
                 estimate_scale(cycles, unit_in_ns(UNIT_S) / CLOCKS_PER_SEC));
-    return read_race(stage, side, arena, error);
+    return read_race(prepared, side, arena, error);
 }
 
-static void measure(Lab *lab)
+static void measure(LessonRun *run)
 {
-    lab->options.afterwards = read_stamps;
-    lab_run(lab, "stamps", &STAMPS, "");
+    run->options.afterwards = read_stamps;
+    lesson_measure(run, "stamps", &STAMPS, "");
 }
 
-static void explain_stamps(Sheet *sheet, size_t column)
+static void explain_stamps(Page *page, size_t column)
 {
-    const Estimate *cycles = sheet_read(sheet, "stamps", column, "cycles"),
-                   *raced = sheet_read(sheet, "stamps", column, "raced_cycles");
-    const Estimate *rate = sheet_read(sheet, "stamps", column, FIGURE_CLOCK_RATE),
-                   *as_int = sheet_read(sheet, "stamps", column, "stamp_as_int");
-    const Estimate *stamped = sheet_read(sheet, "stamps", column, "stamped_ns"),
-                   *net = sheet_read(sheet, "stamps", column, "net");
+    const Estimate *cycles = page_read(page, "stamps", column, "cycles"),
+                   *raced = page_read(page, "stamps", column, "raced_cycles");
+    const Estimate *rate = page_read(page, "stamps", column, FIGURE_CLOCK_RATE),
+                   *as_int = page_read(page, "stamps", column, "stamp_as_int");
+    const Estimate *stamped = page_read(page, "stamps", column, "stamped_ns"),
+                   *net = page_read(page, "stamps", column, "net");
     if (!cycles || !raced || !rate || !as_int || !stamped || !net) {
-        sheet_say(
-            sheet, column,
-            "The stamps are left out: only NVIDIA's GPUs let both APIs read a cycle counter.");
+        page_say(page, column,
+                 "The stamps are left out: only NVIDIA's GPUs let both APIs read a cycle counter.");
         return;
     }
     bool misled =
         fmax(raced->high - cycles->median, cycles->median - raced->low) > 0.05 * cycles->median;
-    sheet_say(
-        sheet, column,
+    page_say(
+        page, column,
         "The longest group took %.0f cycles. At the measured %s GHz that is %s, and `net` is %s. "
         "One cell for all "
         "threads gave %.0f to %.0f cycles, so %s. Cut to an int, the last start stamp was %.0f: "
@@ -124,32 +123,32 @@ static void explain_stamps(Sheet *sheet, size_t column)
         as_int->median, format_time(0x1p32 / rate->median * unit_in_ns(UNIT_S)).text);
 }
 
-static void explain_events(Sheet *sheet, size_t column)
+static void explain_events(Page *page, size_t column)
 {
-    const Estimate *events = sheet_read(sheet, "stamps", column, "events"),
-                   *net = sheet_read(sheet, "stamps", column, "net");
+    const Estimate *events = page_read(page, "stamps", column, "events"),
+                   *net = page_read(page, "stamps", column, "net");
     if (!events || !net)
         return;
     if (clearly_above(events, 1.01, net))
-        sheet_say(sheet, column, "Events are not free: they read %s more than the kernel takes.",
-                  format_time(events->median - net->median).text);
+        page_say(page, column, "Events are not free: they read %s more than the kernel takes.",
+                 format_time(events->median - net->median).text);
     else
-        sheet_say(sheet, column,
-                  "The events' overhead does not show on this device, beside a kernel of %s.",
-                  format_time(net->median).text);
+        page_say(page, column,
+                 "The events' overhead does not show on this device, beside a kernel of %s.",
+                 format_time(net->median).text);
 }
 
-static void conclude(Sheet *sheet)
+static void conclude(Page *page)
 {
-    Grid grid = sheet_grid(sheet);
-    sheet_row(sheet, &grid, "wrong: ticks / CLOCKS_PER_SEC", "stamps", "by_clocks_per_sec_ns");
-    sheet_row(sheet, &grid, "right: cycles / measured rate", "stamps", "stamped_ns");
-    sheet_row(sheet, &grid, "without its launch (net)", "stamps", "net");
-    sheet_row(sheet, &grid, "an event pair (events)", "stamps", "events");
-    sheet_print(sheet, &grid);
-    for (size_t column = 0; column < sheet->columns; column++) {
-        explain_stamps(sheet, column);
-        explain_events(sheet, column);
+    Grid grid = page_grid(page);
+    page_row(page, &grid, "wrong: ticks / CLOCKS_PER_SEC", "stamps", "by_clocks_per_sec_ns");
+    page_row(page, &grid, "right: cycles / measured rate", "stamps", "stamped_ns");
+    page_row(page, &grid, "without its launch (net)", "stamps", "net");
+    page_row(page, &grid, "an event pair (events)", "stamps", "events");
+    page_print(page, &grid);
+    for (size_t column = 0; column < page->columns; column++) {
+        explain_stamps(page, column);
+        explain_events(page, column);
     }
 }
 

@@ -16,37 +16,37 @@ static Label experiment(size_t loop, size_t unoptimised, unsigned outer)
                         OPTIMISER_NAMES[unoptimised], outer);
 }
 
-static void measure(Lab *lab)
+static void measure(LessonRun *run)
 {
-    lab->options.rule.budget_ns /= 2;
-    lab->options.afterwards = loops_time_host;
+    run->options.rule.budget_ns /= 2;
+    run->options.afterwards = loops_time_host;
     for (size_t unoptimised = 0; unoptimised <= 1; unoptimised++)
         for (size_t loop = 0; loop < LOOP_COUNT; loop++)
             for (unsigned outer = SMALL; outer <= FULL; outer += FULL - SMALL) {
                 Label settings = experiment(loop, unoptimised, outer);
-                lab_run(lab, settings.text, &BUILTIN_LOOPS, settings.text);
+                lesson_measure(run, settings.text, &BUILTIN_LOOPS, settings.text);
             }
-    lab->options.afterwards = NULL;
+    run->options.afterwards = NULL;
     for (size_t i = 0; i < COUNT_OF(THREADS); i++) {
         Label settings = label_printf("block=%u", THREADS[i]);
-        lab_run(lab, settings.text, &BUILTIN_COUNT, settings.text);
+        lesson_measure(run, settings.text, &BUILTIN_COUNT, settings.text);
     }
 }
 
 /* The column after the targets' is the host's. */
-static const Estimate *loop_time(const Sheet *sheet, size_t column, size_t loop, size_t unoptimised,
+static const Estimate *loop_time(const Page *page, size_t column, size_t loop, size_t unoptimised,
                                  unsigned outer)
 {
-    bool on_host = column == sheet->columns;
-    return sheet_read(sheet, experiment(loop, unoptimised, outer).text, on_host ? 0 : column,
-                      on_host ? "host_ns" : "device");
+    bool on_host = column == page->columns;
+    return page_read(page, experiment(loop, unoptimised, outer).text, on_host ? 0 : column,
+                     on_host ? "host_ns" : "device");
 }
 
 /* A loop is there if its time grows with its length. */
-static Fate fate_of(const Sheet *sheet, size_t column, size_t loop, size_t unoptimised)
+static Fate fate_of(const Page *page, size_t column, size_t loop, size_t unoptimised)
 {
-    const Estimate *small = loop_time(sheet, column, loop, unoptimised, SMALL),
-                   *full = loop_time(sheet, column, loop, unoptimised, FULL);
+    const Estimate *small = loop_time(page, column, loop, unoptimised, SMALL),
+                   *full = loop_time(page, column, loop, unoptimised, FULL);
     if (!small || !full)
         return FATE_UNKNOWN;
     Estimate growth = estimate_difference(*full, *small);
@@ -54,87 +54,88 @@ static Fate fate_of(const Sheet *sheet, size_t column, size_t loop, size_t unopt
     return growth.low > least_ns ? FATE_RAN : growth.high < least_ns ? FATE_FOLDED : FATE_UNKNOWN;
 }
 
-static void tabulate(Sheet *sheet)
+static void tabulate(Page *page)
 {
     static const char *const MARKS[FATE_COUNT] = {"?", "folded", "ran"};
-    double unit_ns = unit_in_ns(sheet->style->unit);
-    Grid grid = {.arena = &sheet->arena};
+    double unit_ns = unit_in_ns(page->style->unit);
+    Grid grid = {.arena = &page->arena};
     grid_row(&grid, label_printf("%d, %d x %d, in %s", SMALL, FULL, LOOP_INNER,
-                                 UNIT_NAMES[sheet->style->unit])
+                                 UNIT_NAMES[page->style->unit])
                         .text);
-    for (size_t column = 0; column <= sheet->columns; column++)
-        grid_cell(&grid, column < sheet->columns ? sheet_target(sheet, column)->name : "host");
+    for (size_t column = 0; column <= page->columns; column++)
+        grid_cell(&grid, column < page->columns ? page_target(page, column)->name : "host");
     for (size_t unoptimised = 0; unoptimised <= 1; unoptimised++)
         for (size_t loop = 0; loop < LOOP_COUNT; loop++) {
             grid_row(&grid,
                      label_printf("store %s%s", LOOP_NAMES[loop], unoptimised ? ", -O0" : "").text);
-            for (size_t column = 0; column <= sheet->columns; column++) {
-                const Estimate *small = loop_time(sheet, column, loop, unoptimised, SMALL),
-                               *full = loop_time(sheet, column, loop, unoptimised, FULL);
+            for (size_t column = 0; column <= page->columns; column++) {
+                const Estimate *small = loop_time(page, column, loop, unoptimised, SMALL),
+                               *full = loop_time(page, column, loop, unoptimised, FULL);
                 grid_cell(&grid,
                           small && full
                               ? label_printf("[%s, %s] %6s",
                                              format_significant(small->median / unit_ns, 2).text,
                                              format_significant(full->median / unit_ns, 2).text,
-                                             MARKS[fate_of(sheet, column, loop, unoptimised)])
+                                             MARKS[fate_of(page, column, loop, unoptimised)])
                                     .text
                               : "-");
             }
         }
-    sheet_print(sheet, &grid);
+    page_print(page, &grid);
 }
 
-static const char *survivors(Sheet *sheet, size_t column, size_t unoptimised, size_t *folded)
+static const char *survivors(Page *page, size_t column, size_t unoptimised, size_t *folded)
 {
     Strings names = {0};
     *folded = 0;
     for (size_t loop = 0; loop < LOOP_COUNT; loop++) {
-        Fate fate = fate_of(sheet, column, loop, unoptimised);
+        Fate fate = fate_of(page, column, loop, unoptimised);
         *folded += fate == FATE_FOLDED;
         if (fate == FATE_RAN)
-            strings_add(&names, &sheet->arena, LOOP_NAMES[loop]);
+            strings_add(&names, &page->arena, LOOP_NAMES[loop]);
     }
     return names.count == LOOP_COUNT ? "all five"
-           : names.count             ? strings_join(&names, ", ", &sheet->arena)
+           : names.count             ? strings_join(&names, ", ", &page->arena)
                                      : "none";
 }
 
-static Label race(const Sheet *sheet, size_t column)
+static const char *against_host(Page *page, size_t column)
 {
-    const Estimate *core = loop_time(sheet, sheet->columns, RECURRENCE, 0, FULL),
-                   *thread = sheet_read(sheet, "block=1", column, "device");
+    const Estimate *core = loop_time(page, page->columns, RECURRENCE, 0, FULL),
+                   *thread = page_read(page, "block=1", column, "device");
     if (!core || !thread)
-        return (Label){""};
-    Label alone =
-        label_printf(" In `count`, one thread takes %s times as long as one core of the host",
-                     times(thread, core).text);
+        return "";
+    const char *alone = arena_printf(
+        &page->arena, " In `count`, one thread takes %s times as long as one core of the host",
+        times(thread, core).text);
     for (size_t i = 0; i < COUNT_OF(THREADS); i++) {
         const Estimate *all =
-            sheet_read(sheet, label_printf("block=%u", THREADS[i]).text, column, "device");
+            page_read(page, label_printf("block=%u", THREADS[i]).text, column, "device");
         Estimate in_turn = estimate_scale(*core, THREADS[i]);
         if (all && clearly_above(&in_turn, 1.1, all))
-            return label_printf("%s, but %u threads win: %s, against %s for that core.", alone.text,
-                                THREADS[i], format_time(all->median).text,
-                                format_time(in_turn.median).text);
+            return arena_printf(
+                &page->arena, "%s, but %u threads win: %s, against %s for that core.", alone,
+                THREADS[i], format_time(all->median).text, format_time(in_turn.median).text);
     }
-    return label_printf("%s, and a group of %u does not beat that core.", alone.text,
+    return arena_printf(&page->arena, "%s, and a group of %u does not beat that core.", alone,
                         THREADS[COUNT_OF(THREADS) - 1]);
 }
 
-static void conclude(Sheet *sheet)
+static void conclude(Page *page)
 {
-    tabulate(sheet);
-    for (size_t column = 0; column < sheet->columns; column++) {
+    tabulate(page);
+    for (size_t column = 0; column < page->columns; column++) {
+        if (!loop_time(page, column, RECURRENCE, 0, FULL))
+            continue;
         size_t folded, folded_anyway;
-        const char *optimised = survivors(sheet, column, 0, &folded),
-                   *plain = survivors(sheet, column, 1, &folded_anyway);
-        Label opening =
-            folded ? label_printf("The optimiser removed %zu of the 5 loops.", folded)
-                   : label_printf(
-                         "The effect does not show on this device: no loop was clearly removed.");
-        sheet_say(sheet, column,
-                  "%s The time grows with the size for: %s; and without optimisation for: %s.%s",
-                  opening.text, optimised, plain, race(sheet, column).text);
+        const char *optimised = survivors(page, column, 0, &folded),
+                   *plain = survivors(page, column, 1, &folded_anyway);
+        const char *opening =
+            folded ? arena_printf(&page->arena, "The optimiser removed %zu of the 5 loops.", folded)
+                   : "The effect does not show on this device: no loop was clearly removed.";
+        page_say(page, column,
+                 "%s The time grows with the size for: %s; and without optimisation for: %s.%s",
+                 opening, optimised, plain, against_host(page, column));
     }
 }
 

@@ -5,51 +5,51 @@
 static const double WORTH_NAMING = 0.1;
 
 /* The mistake: the stop mark is recorded only after the host has waited. */
-static Status marks_around_a_wait(Stage *stage, double *ns, Error *error)
+static Status marks_around_a_wait(PreparedSide *prepared, double *ns, Error *error)
 {
-    Station *station = stage->station;
-    const Backend *backend = station->backend;
+    OpenDevice *device = prepared->device;
+    const Backend *backend = device->backend;
     Reading span;
-    TRY(backend->mark(station->device, 0, error));
-    TRY(station_run(station, stage->job, NULL, error));
-    TRY(backend->mark(station->device, 1, error));
-    TRY(station_wait(station, error));
-    TRY(backend->span(station->device, 0, 1, &span, error));
+    TRY(backend->mark(device->queue, 0, error));
+    TRY(device_run(device, prepared->steps.items->job, error));
+    TRY(backend->mark(device->queue, 1, error));
+    TRY(device_wait(device, device->queue, error));
+    TRY(backend->span(device->queue, 0, 1, &span, error));
     if (!reading_to_ns(span, ns))
         return FAIL(error, STATUS_FAILED, "a timestamp ran backwards");
     return STATUS_OK;
 }
 
-static Status time_cold(Stage *stage, Side *side, Arena *arena, Error *error)
+static Status time_cold(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
     double ns;
-    TRY(marks_around_a_wait(stage, &ns, error));
+    TRY(marks_around_a_wait(prepared, &ns, error));
     figures_set(&side->figures, arena, "cold_ns", estimate_exact(ns));
     return STATUS_OK;
 }
 
-static Status time_warm(Stage *stage, Side *side, Arena *arena, Error *error)
+static Status time_warm(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
-    return lab_sample(stage, marks_around_a_wait, "synced_ns", side, arena, error);
+    return lesson_sample(prepared, marks_around_a_wait, "synced_ns", side, arena, error);
 }
 
-static void measure(Lab *lab)
+static void measure(LessonRun *run)
 {
-    lab->options.beforehand = time_cold;
-    lab->options.afterwards = time_warm;
-    lab->options.profile = true;
-    lab_run(lab, "fft", &BUILTIN_FFT, "");
+    run->options.beforehand = time_cold;
+    run->options.afterwards = time_warm;
+    run->options.profile = true;
+    lesson_measure(run, "fft", &BUILTIN_FFT, "");
 }
 
-static void explain(Sheet *sheet, size_t column)
+static void explain(Page *page, size_t column)
 {
     static const char *const CAUSES[] = {"the cold first call", "the sync before the stop event",
                                          "the events' own cost"};
-    const Estimate *profile = sheet_read(sheet, "fft", column, "profile");
-    const Estimate *steps[] = {sheet_read(sheet, "fft", column, "cold_ns"),
-                               sheet_read(sheet, "fft", column, "synced_ns"),
-                               sheet_read(sheet, "fft", column, "events"),
-                               profile ? profile : sheet_read(sheet, "fft", column, "device")};
+    const Estimate *profile = page_read(page, "fft", column, "profile");
+    const Estimate *steps[] = {page_read(page, "fft", column, "cold_ns"),
+                               page_read(page, "fft", column, "synced_ns"),
+                               page_read(page, "fft", column, "events"),
+                               profile ? profile : page_read(page, "fft", column, "device")};
     const Estimate *kernel = steps[COUNT_OF(CAUSES)];
     if (!steps[0] || !steps[1] || !steps[2] || !kernel)
         return;
@@ -63,23 +63,23 @@ static void explain(Sheet *sheet, size_t column)
                         hidden.length ? "; " : " What does not show on this device: ", CAUSES[i]);
     }
     text_add(&hidden, hidden.length ? "." : "");
-    sheet_say(sheet, column, "Of the %s that the wrong way reads, %s is the kernel by %s%s.%s",
-              format_time(steps[0]->median).text, format_time(kernel->median).text,
-              profile ? "the profiler" : "`device`", text_finish(&shown, &sheet->arena),
-              text_finish(&hidden, &sheet->arena));
+    page_say(page, column, "Of the %s that the wrong way reads, %s is the kernel by %s%s.%s",
+             format_time(steps[0]->median).text, format_time(kernel->median).text,
+             profile ? "the profiler" : "`device`", text_finish(&shown, &page->arena),
+             text_finish(&hidden, &page->arena));
 }
 
-static void conclude(Sheet *sheet)
+static void conclude(Page *page)
 {
-    Grid grid = sheet_grid(sheet);
-    sheet_row(sheet, &grid, "wrong: first call, sync inside", "fft", "cold_ns");
-    sheet_row(sheet, &grid, "warm, sync inside", "fft", "synced_ns");
-    sheet_row(sheet, &grid, "right: warm (events)", "fft", "events");
-    sheet_row(sheet, &grid, "the profiler (profile)", "fft", "profile");
-    sheet_row(sheet, &grid, "back to back (device)", "fft", "device");
-    sheet_print(sheet, &grid);
-    for (size_t column = 0; column < sheet->columns; column++)
-        explain(sheet, column);
+    Grid grid = page_grid(page);
+    page_row(page, &grid, "wrong: first call, sync inside", "fft", "cold_ns");
+    page_row(page, &grid, "warm, sync inside", "fft", "synced_ns");
+    page_row(page, &grid, "right: warm (events)", "fft", "events");
+    page_row(page, &grid, "the profiler (profile)", "fft", "profile");
+    page_row(page, &grid, "back to back (device)", "fft", "device");
+    page_print(page, &grid);
+    for (size_t column = 0; column < page->columns; column++)
+        explain(page, column);
 }
 
 const Lesson LESSON_EVENTS = {

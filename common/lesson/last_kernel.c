@@ -1,71 +1,71 @@
 /* An event that covers one pass of a transform of several. */
 #include "lesson/lesson.h"
 
-#include "measure/profile.h"
 #include "run/side_facts.h"
+#include "timing/profile.h"
 
-static Status read_record(Stage *stage, Side *side, Arena *arena, Error *error)
+static Status read_record(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
-    Subject subject = stage_subject(stage);
+    Work work = prepared_work(prepared);
     Profiled profiled;
-    Status status = profile_subject(&subject, FEWEST_FOR_RANKS, arena, &profiled, error);
+    Status status = profile_work(&work, FEWEST_FOR_RANKS, &profiled, error);
     if (status == STATUS_UNAVAILABLE) {
         side_note(side, error->message, arena);
         return STATUS_OK;
     }
-    if (status == STATUS_OK && profiled.records.present) {
-        figures_set(&side->figures, arena, "record_ns", profiled.records.ns);
+    if (status == STATUS_OK && profiled.counts[RECORDS]) {
+        figures_set(&side->figures, arena, "record_ns", profiled.ns[RECORDS]);
         figures_set(&side->figures, arena, "records",
                     estimate_exact((double)profiled.records_in_call));
     }
     return status;
 }
 
-static void measure(Lab *lab)
+static void measure(LessonRun *run)
 {
-    lab->options.afterwards = read_record;
-    lab->options.rule.budget_ns *= 5;
-    lab_run(lab, "fft", &BUILTIN_FFT,
-            lab_has_cpu(lab) ? "length=1048576 batch=1" : "length=1048576 batch=16");
+    run->options.afterwards = read_record;
+    run->options.rule.budget_ns *= 5;
+    lesson_measure(run, "fft", &BUILTIN_FFT,
+                   lesson_has_cpu(run) ? "length=1048576 batch=1" : "length=1048576 batch=16");
 }
 
-static void explain(Sheet *sheet, size_t column)
+static void explain(Page *page, size_t column)
 {
-    const Estimate *record = sheet_read(sheet, "fft", column, "record_ns"),
-                   *whole = sheet_read(sheet, "fft", column, "device");
-    const Estimate *records = sheet_read(sheet, "fft", column, "records");
+    const Estimate *record = page_read(page, "fft", column, "record_ns"),
+                   *whole = page_read(page, "fft", column, "device");
+    const Estimate *records = page_read(page, "fft", column, "records");
     if (!record || !whole || !records)
         return;
     if (clearly_above(whole, 1.25, record))
-        sheet_say(
-            sheet, column,
+        page_say(
+            page, column,
             "The record covers only %s of the transform, which takes %s times as long as it says.",
             format_percent(record->median / whole->median).text, times(whole, record).text);
     else
-        sheet_say(
-            sheet, column,
+        page_say(
+            page, column,
             "The effect does not show here: the %.0f record%s of one call cover%s the transform.",
             records->median, records->median == 1 ? "" : "s", records->median == 1 ? "s" : "");
 }
 
-static void conclude(Sheet *sheet)
+static void conclude(Page *page)
 {
-    Grid grid = sheet_grid(sheet);
-    sheet_row(sheet, &grid, "clFFT's event; CUPTI's records", "fft", "record_ns");
-    sheet_row(sheet, &grid, "marks around the call (events)", "fft", "events");
-    sheet_row(sheet, &grid, "the whole transform (device)", "fft", "device");
-    sheet_print(sheet, &grid);
-    for (size_t column = 0; column < sheet->columns; column++)
-        explain(sheet, column);
-    size_t cuda = sheet_column_of(sheet, API_CUDA), opencl = sheet_column_of(sheet, API_OPENCL);
-    const Estimate *cufft = sheet_read(sheet, "fft", cuda, "device"),
-                   *clfft = sheet_read(sheet, "fft", opencl, "device");
-    const Estimate *event = sheet_read(sheet, "fft", opencl, "record_ns");
+    Grid grid = page_grid(page);
+    page_row(page, &grid, "clFFT's event; CUPTI's records", "fft", "record_ns");
+    page_row(page, &grid, "marks around the call (events)", "fft", "events");
+    page_row(page, &grid, "the whole transform (device)", "fft", "device");
+    page_print(page, &grid);
+    for (size_t column = 0; column < page->columns; column++)
+        explain(page, column);
+    size_t cuda = page_column_of(page, API_CUDA), opencl = page_column_of(page, API_OPENCL);
+    const Estimate *cufft = page_read(page, "fft", cuda, "device"),
+                   *clfft = page_read(page, "fft", opencl, "device");
+    const Estimate *event = page_read(page, "fft", opencl, "record_ns");
     if (cufft && clfft && event)
-        sheet_say(sheet, NO_SIDE,
-                  "By its event, clFFT takes %s times as long as cuFFT for these rows of 2^20. In "
-                  "truth it takes %s times as long.",
-                  times(event, cufft).text, times(clfft, cufft).text);
+        page_say(page, NO_SIDE,
+                 "By its event, clFFT takes %s times as long as cuFFT for these rows of 2^20. In "
+                 "truth it takes %s times as long.",
+                 times(event, cufft).text, times(clfft, cufft).text);
 }
 
 const Lesson LESSON_LAST_KERNEL = {

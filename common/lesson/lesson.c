@@ -34,31 +34,31 @@ static void add_once(Facts *facts, const char *name, Tone tone, const char *text
 }
 
 /* What could not be run, and what the measuring warned of. */
-static Facts reservations(Sheet *sheet)
+static Facts reservations(Page *page)
 {
-    Facts facts = {.arena = &sheet->arena};
+    Facts facts = {.arena = &page->arena};
     for (Api api = 0; api < API_COUNT; api++)
-        if (sheet_column_of(sheet, api) == NO_SIDE)
+        if (page_column_of(page, api) == NO_SIDE)
             facts_add(&facts, "left out", TONE_DOUBT,
-                      arena_printf(&sheet->arena, "%s, which this run had no device for.%s",
+                      arena_printf(&page->arena, "%s, which this run had no device for.%s",
                                    API_TITLES[api],
-                                   sheet->style->recorded
+                                   page->style->recorded
                                        ? ""
                                        : " --from replays a run that was recorded on a GPU."));
-    for (size_t i = 0; i < sheet->result->case_count; i++) {
-        const Case *entry = &sheet->result->cases[i];
-        for (size_t j = 0; j < entry->side_count && experiment_of(entry, sheet->lesson); j++) {
-            const Side *side = &entry->sides[j];
-            const char *target = sheet->result->targets[side->target].name;
+    for (size_t i = 0; i < page->result->case_count; i++) {
+        const CaseResult *entry = &page->result->cases[i];
+        for (size_t j = 0; j < entry->side_count && experiment_of(entry, page->lesson); j++) {
+            const SideResult *side = &entry->sides[j];
+            const char *target = page->result->targets[side->target].name;
             if (side->message)
                 add_once(&facts,
                          side->status == SIDE_UNSUPPORTED ? "left out"
                                                           : SIDE_STATUS_NAMES[side->status],
                          side->status == SIDE_UNSUPPORTED ? TONE_DOUBT : TONE_BAD,
-                         arena_printf(&sheet->arena, "%s: %s", target, side->message));
+                         arena_printf(&page->arena, "%s: %s", target, side->message));
             for (size_t k = 0; k < side->notes.count; k++)
                 add_once(&facts, "note", TONE_DOUBT,
-                         arena_printf(&sheet->arena, "%s: %s", target, side->notes.items[k]));
+                         arena_printf(&page->arena, "%s: %s", target, side->notes.items[k]));
         }
     }
     return facts;
@@ -66,8 +66,8 @@ static Facts reservations(Sheet *sheet)
 
 void lesson_print(const Lesson *lesson, const Result *result, const ReportStyle *style, Text *out)
 {
-    Sheet sheet = sheet_open(result, lesson->name, style, out);
-    title_print(arena_printf(&sheet.arena, "%s: \"%s\"", lesson->name, lesson->question),
+    Page page = page_open(result, lesson->name, style, out);
+    title_print(arena_printf(&page.arena, "%s: \"%s\"", lesson->name, lesson->question),
                 style->colour, out);
     text_add(out, "\n");
     for (Api api = 0; api < API_COUNT; api++) {
@@ -77,13 +77,13 @@ void lesson_print(const Lesson *lesson, const Result *result, const ReportStyle 
     text_add(out, "\n");
     add_lines(out, "  ", lesson->timeline);
     text_add(out, "\n");
-    Facts where = run_facts(result, style->recorded, &sheet.arena);
+    Facts where = run_facts(result, style->recorded, &page.arena);
     facts_print(&where, 2, style->colour, out);
-    if (sheet.columns)
-        lesson->conclude(&sheet);
-    Facts closing = reservations(&sheet);
+    if (page.columns)
+        lesson->conclude(&page);
+    Facts closing = reservations(&page);
     facts_add(&closing, "the rule", TONE_GOOD, lesson->rule);
     text_add(out, "\n");
     facts_print(&closing, 2, style->colour, out);
-    arena_release(&sheet.arena);
+    arena_release(&page.arena);
 }

@@ -3,16 +3,16 @@
 #ifndef TWINBENCH_LESSON_LESSON_H
 #define TWINBENCH_LESSON_LESSON_H
 
-#include "lesson/lab.h"
-#include "lesson/sheet.h"
+#include "lesson/lesson_run.h"
+#include "lesson/page.h"
 
 typedef struct {
     const char *name;
     const char *question;
     const char *wrong[API_COUNT], *right[API_COUNT]; /* lines of code, of at most 82 columns */
     const char *timeline;
-    void (*measure)(Lab *lab);
-    void (*conclude)(Sheet *sheet); /* the tables, and what they show */
+    void (*measure)(LessonRun *run);
+    void (*conclude)(Page *page); /* the tables, and what they show */
     const char *rule;
 } Lesson;
 

@@ -1,5 +1,6 @@
 #include "lesson/loops.h"
 
+#include "base/host.h"
 #include "workload/recurrence.h"
 
 const char *const LOOP_NAMES[LOOP_COUNT] = {"count", "j", "i", "zero", "recurrence"};
@@ -25,20 +26,20 @@ static Status build(Builder *builder, Error *error)
     Argument arguments[] = {argument_buffer(0), argument_value(&bounds[0], sizeof bounds[0]),
                             argument_value(&bounds[1], sizeof bounds[1])};
     TRY(add_kernel(builder, "dead_code", kernel, &launch, arguments, COUNT_OF(arguments), error));
-    if (unoptimised) {
-        KernelCall **calls = builder->workload->calls;
-        calls[API_CUDA]->source = source_embedded(API_CUDA, "dead_code.unoptimised", kernel);
-        strings_add(&calls[API_OPENCL]->source.flags, builder->arena, "-cl-opt-disable");
-    }
+    Source *source = builder->side->steps->source;
+    if (unoptimised && builder->side->target.api == API_CUDA)
+        *source = source_embedded(API_CUDA, "dead_code.unoptimised");
+    else if (unoptimised)
+        strings_add(&source->flags, builder->arena, "-cl-opt-disable");
     return STATUS_OK;
 }
 
 const Builtin BUILTIN_LOOPS = {
     "loops", {{"store", "count"}, {"optimiser", "on"}, {"outer", "232"}}, build};
 
-static Status run_on_host(Stage *stage, double *ns, Error *error)
+static Status run_on_host(PreparedSide *prepared, double *ns, Error *error)
 {
-    const Params *params = &stage->workload->params;
+    const Params *params = &prepared->side->params;
     size_t loop;
     TRY(choose_name("store", params_text(params, "store"), LOOP_NAMES, LOOP_COUNT, &loop, error));
     bool optimised = same_string(params_text(params, "optimiser"), OPTIMISER_NAMES[0]);
@@ -47,12 +48,12 @@ static Status run_on_host(Stage *stage, double *ns, Error *error)
     uint64_t start = host_now_ns();
     uint32_t stored = run(outer, LOOP_INNER);
     *ns = host_since_ns(start);
-    if (stored != (uint32_t)stage->workload->buffers[0].expected.low)
+    if (stored != (uint32_t)prepared->side->buffers[0].expected.low)
         return FAIL(error, STATUS_CHECK, "the host's loop stored %u", stored);
     return STATUS_OK;
 }
 
-Status loops_time_host(Stage *stage, Side *side, Arena *arena, Error *error)
+Status loops_time_host(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
-    return lab_sample(stage, run_on_host, "host_ns", side, arena, error);
+    return lesson_sample(prepared, run_on_host, "host_ns", side, arena, error);
 }

@@ -3,7 +3,7 @@
 #define TWINBENCH_LESSON_LOOPS_H
 
 #include "lesson/host_loops.h"
-#include "lesson/lab.h"
+#include "lesson/lesson_run.h"
 
 enum { LOOP_INNER = 512 };
 

@@ -7,8 +7,7 @@ enum { SEEDS = 256, GROUP_SIZE = 256, ROUNDS = 200 };
 static const double TOLERANCE =
     1e-5; /* approximate results are a few units off in the last place */
 
-static Status verify(const Workload *workload, void *const *contents, Finding *finding,
-                     Error *error)
+static Status verify(const Side *side, void *const *contents, Finding *finding, Error *error)
 {
     double expected[SEEDS];
     for (size_t i = 0; i < SEEDS; i++) {
@@ -17,13 +16,13 @@ static Status verify(const Workload *workload, void *const *contents, Finding *f
             x = sqrt(x + seed) + seed / (x + 20);
         expected[i] = x;
     }
-    for (size_t i = 0; i < workload->buffers[0].count; i++) {
+    for (size_t i = 0; i < side->buffers[0].count; i++) {
         double value = ((const float *)contents[0])[i];
         if (!(fabs(value / expected[i % SEEDS] - 1) <= TOLERANCE))
             return FAIL(error, STATUS_CHECK, "value %zu is %.9g, and the host's %.9g", i, value,
                         expected[i % SEEDS]);
     }
-    finding->summary = label_printf("every value matches the host's in double");
+    text_printf(&finding->summary, "every value matches the host's in double");
     return STATUS_OK;
 }
 
@@ -40,52 +39,52 @@ static Status build(Builder *builder, Error *error)
     Argument arguments[] = {argument_buffer(0), argument_value(&rounds, sizeof rounds)};
     TRY(add_kernel(builder, "rounding", "rounding", &launch, arguments, COUNT_OF(arguments),
                    error));
-    builder->workload->calls[API_OPENCL]->source.math = (Math)math; /* nvcc's default is precise */
-    builder->workload->verify = verify;
+    builder->side->steps->source->math = (Math)math; /* CUDA's is built already, and precise */
+    builder->side->checks.verify = verify;
     return STATUS_OK;
 }
 
 static const Builtin ROUNDING = {"rounding", {{"groups", "4096"}, {"math", "default"}}, build};
 
-static void measure(Lab *lab)
+static void measure(LessonRun *run)
 {
-    bool on_cpu = lab_has_cpu(lab);
-    lab->options.rule.budget_ns *= 3;
+    bool on_cpu = lesson_has_cpu(run);
+    run->options.rule.budget_ns *= 3;
     for (Math math = MATH_DEFAULT; math <= MATH_PRECISE; math++)
-        lab_run(lab, MATH_NAMES[math], &ROUNDING,
-                label_printf("math=%s groups=%d", MATH_NAMES[math], on_cpu ? 4 : 4096).text);
+        lesson_measure(run, MATH_NAMES[math], &ROUNDING,
+                       label_printf("math=%s groups=%d", MATH_NAMES[math], on_cpu ? 4 : 4096).text);
 }
 
-static void conclude(Sheet *sheet)
+static void conclude(Page *page)
 {
-    Grid grid = sheet_grid(sheet);
-    sheet_row(sheet, &grid, "each compiler's default", "default", "device");
-    sheet_row(sheet, &grid, "both correctly rounded", "precise", "device");
-    sheet_print(sheet, &grid);
-    size_t cuda = sheet_column_of(sheet, API_CUDA), opencl = sheet_column_of(sheet, API_OPENCL);
-    const Estimate *plain = sheet_read(sheet, "default", opencl, "device"),
-                   *rounded = sheet_read(sheet, "precise", opencl, "device");
+    Grid grid = page_grid(page);
+    page_row(page, &grid, "each compiler's default", "default", "device");
+    page_row(page, &grid, "both correctly rounded", "precise", "device");
+    page_print(page, &grid);
+    size_t cuda = page_column_of(page, API_CUDA), opencl = page_column_of(page, API_OPENCL);
+    const Estimate *plain = page_read(page, "default", opencl, "device"),
+                   *rounded = page_read(page, "precise", opencl, "device");
     if (!plain || !rounded)
         return;
     if (clearly_above(rounded,
-                      1 + margin_for(plain->median, target_is_cpu(sheet_target(sheet, opencl))),
+                      1 + margin_for(plain->median, target_is_cpu(page_target(page, opencl))),
                       plain))
-        sheet_say(sheet, opencl,
-                  "The default is approximate: rounded correctly, the same source takes %s times "
-                  "as long.",
-                  times(rounded, plain).text);
+        page_say(page, opencl,
+                 "The default is approximate: rounded correctly, the same source takes %s times "
+                 "as long.",
+                 times(rounded, plain).text);
     else
-        sheet_say(sheet, opencl,
-                  "The effect does not show on this device: correct rounding costs nothing that "
-                  "this run can see.");
-    const Estimate *before = sheet_read(sheet, "default", cuda, "device"),
-                   *after = sheet_read(sheet, "precise", cuda, "device");
+        page_say(page, opencl,
+                 "The effect does not show on this device: correct rounding costs nothing that "
+                 "this run can see.");
+    const Estimate *before = page_read(page, "default", cuda, "device"),
+                   *after = page_read(page, "precise", cuda, "device");
     if (before && after)
-        sheet_say(sheet, NO_SIDE,
-                  "OpenCL takes %s times as long as CUDA by default, and %s times as long once the "
-                  "rounding is alike.",
-                  format_significant(plain->median / before->median, 3).text,
-                  format_significant(rounded->median / after->median, 3).text);
+        page_say(page, NO_SIDE,
+                 "OpenCL takes %s times as long as CUDA by default, and %s times as long once the "
+                 "rounding is alike.",
+                 format_significant(plain->median / before->median, 3).text,
+                 format_significant(rounded->median / after->median, 3).text);
 }
 
 const Lesson LESSON_MATH = {

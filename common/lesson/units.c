@@ -1,66 +1,65 @@
 /* Two numbers for one empty kernel, in two units and from two kinds of timer. */
 #include "lesson/lesson.h"
 
-#include "measure/profile.h"
+#include "timing/profile.h"
 
 #include <math.h>
 
 enum { STAMP_SAMPLES = 16 };
 
-static Status read_stamps(Stage *stage, Side *side, Arena *arena, Error *error)
+static Status read_stamps(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
-    if (stage->station->backend->api != API_OPENCL)
+    if (prepared->device->backend->api != API_OPENCL)
         return STATUS_OK;
-    Subject subject = stage_subject(stage);
+    Work work = prepared_work(prepared);
     Profiled profiled;
-    TRY(profile_subject(&subject, STAMP_SAMPLES, arena, &profiled, error));
-    if (profiled.queued.present)
-        figures_set(&side->figures, arena, "queued_ns", profiled.queued.ns);
-    if (profiled.submitted.present)
-        figures_set(&side->figures, arena, "submitted_ns", profiled.submitted.ns);
+    TRY(profile_work(&work, STAMP_SAMPLES, &profiled, error));
+    if (profiled.counts[FROM_QUEUED])
+        figures_set(&side->figures, arena, "queued_ns", profiled.ns[FROM_QUEUED]);
+    if (profiled.counts[FROM_SUBMIT])
+        figures_set(&side->figures, arena, "submitted_ns", profiled.ns[FROM_SUBMIT]);
     return STATUS_OK;
 }
 
-static void measure(Lab *lab)
+static void measure(LessonRun *run)
 {
-    lab->options.afterwards = read_stamps;
-    lab->options.profile = true;
-    lab_run(lab, "empty", &BUILTIN_EMPTY, "");
+    run->options.afterwards = read_stamps;
+    run->options.profile = true;
+    lesson_measure(run, "empty", &BUILTIN_EMPTY, "");
 }
 
 /* What a program that printed the API's own number would show. */
-static void explain_spelling(Sheet *sheet, size_t column)
+static void explain_spelling(Page *page, size_t column)
 {
-    bool is_cuda = column == sheet_column_of(sheet, API_CUDA);
-    const Side *side = sheet_side(sheet, "empty", column);
-    const Estimate *ns = sheet_read(sheet, "empty", column, is_cuda ? "events" : "queued_ns");
+    bool is_cuda = column == page_column_of(page, API_CUDA);
+    const SideResult *side = page_side(page, "empty", column);
+    const Estimate *ns = page_read(page, "empty", column, is_cuda ? "events" : "queued_ns");
     if (!side || !ns)
         return;
     Unit unit = is_cuda ? UNIT_MS : UNIT_S;
-    sheet_say(sheet, column,
-              "%s prints as %.*f %s, which is %s. The launch is %s, and the device counted %s.",
-              is_cuda ? "The event pair" : "QUEUED to END, times 1e-9,", is_cuda ? 6 : 5,
-              ns->median / unit_in_ns(unit), is_cuda ? "milliseconds" : "seconds",
-              format_time(ns->median).text, side->launch ? side->launch : "unknown",
-              side->witness ? side->witness : "nothing");
+    page_say(page, column,
+             "%s prints as %.*f %s, which is %s. The launch is %s, and the device counted %s.",
+             is_cuda ? "The event pair" : "QUEUED to END, times 1e-9,", is_cuda ? 6 : 5,
+             ns->median / unit_in_ns(unit), is_cuda ? "milliseconds" : "seconds",
+             format_time(ns->median).text, side->launch ? side->launch : "unknown",
+             side->witness ? side->witness : "nothing");
 }
 
-static void explain_agreement(Sheet *sheet)
+static void explain_agreement(Page *page)
 {
     static const char *const CLOCKS[] = {"wall", "events", "profile", "device"};
-    bool on_cpu = target_is_cpu(sheet_target(sheet, 0)) || target_is_cpu(sheet_target(sheet, 1));
+    bool on_cpu = target_is_cpu(page_target(page, 0)) || target_is_cpu(page_target(page, 1));
     Strings lists[VERDICT_COUNT] = {{0}};
     for (size_t i = 0; i < COUNT_OF(CLOCKS); i++) {
-        const Estimate *first = sheet_read(sheet, "empty", 0, CLOCKS[i]),
-                       *second = sheet_read(sheet, "empty", 1, CLOCKS[i]);
+        const Estimate *first = page_read(page, "empty", 0, CLOCKS[i]),
+                       *second = page_read(page, "empty", 1, CLOCKS[i]);
         if (!first || !second || first->median <= 0 || second->median <= 0)
             continue;
         Verdict verdict =
             verdict_for(estimate_ratio(*second, *first), margin_for(first->median, on_cpu));
-        strings_add(&lists[verdict == VERDICT_FASTER ? VERDICT_SLOWER : verdict], &sheet->arena,
-                    label_printf("`%s` (%s apart)", CLOCKS[i],
-                                 format_time(fabs(second->median - first->median)).text)
-                        .text);
+        strings_printf(&lists[verdict == VERDICT_FASTER ? VERDICT_SLOWER : verdict], &page->arena,
+                       "`%s` (%s apart)", CLOCKS[i],
+                       format_time(fabs(second->median - first->median)).text);
     }
     static const struct {
         Verdict verdict;
@@ -72,27 +71,27 @@ static void explain_agreement(Sheet *sheet)
     for (size_t i = 0; i < COUNT_OF(SENTENCES); i++)
         if (lists[SENTENCES[i].verdict].count)
             text_printf(&text, "%s%s %s.", text.length ? " " : "", SENTENCES[i].opening,
-                        strings_join(&lists[SENTENCES[i].verdict], ", ", &sheet->arena));
-    sheet_say(sheet, NO_SIDE, "%s%s", text_finish(&text, &sheet->arena),
-              lists[VERDICT_SAME].count
-                  ? ""
-                  : " Agreement within the margin does not show on any clock here.");
+                        strings_join(&lists[SENTENCES[i].verdict], ", ", &page->arena));
+    page_say(page, NO_SIDE, "%s%s", text_finish(&text, &page->arena),
+             lists[VERDICT_SAME].count
+                 ? ""
+                 : " Agreement within the margin does not show on any clock here.");
 }
 
-static void conclude(Sheet *sheet)
+static void conclude(Page *page)
 {
-    Grid grid = sheet_grid(sheet);
-    sheet_row(sheet, &grid, "host clock with a wait (wall)", "empty", "wall");
-    sheet_row(sheet, &grid, "QUEUED to END", "empty", "queued_ns");
-    sheet_row(sheet, &grid, "SUBMIT to END", "empty", "submitted_ns");
-    sheet_row(sheet, &grid, "event or marker pair (events)", "empty", "events");
-    sheet_row(sheet, &grid, "CUPTI; START to END (profile)", "empty", "profile");
-    sheet_row(sheet, &grid, "back to back (device)", "empty", "device");
-    sheet_print(sheet, &grid);
-    for (size_t column = 0; column < sheet->columns; column++)
-        explain_spelling(sheet, column);
-    if (sheet->columns == MOST_SIDES)
-        explain_agreement(sheet);
+    Grid grid = page_grid(page);
+    page_row(page, &grid, "host clock with a wait (wall)", "empty", "wall");
+    page_row(page, &grid, "QUEUED to END", "empty", "queued_ns");
+    page_row(page, &grid, "SUBMIT to END", "empty", "submitted_ns");
+    page_row(page, &grid, "event or marker pair (events)", "empty", "events");
+    page_row(page, &grid, "CUPTI; START to END (profile)", "empty", "profile");
+    page_row(page, &grid, "back to back (device)", "empty", "device");
+    page_print(page, &grid);
+    for (size_t column = 0; column < page->columns; column++)
+        explain_spelling(page, column);
+    if (page->columns == 2)
+        explain_agreement(page);
 }
 
 const Lesson LESSON_UNITS = {

@@ -13,41 +13,33 @@ static const struct {
     {"the FFT's first call", "fft", "first"},
 };
 
-static Status read_start(Stage *stage, Side *side, Arena *arena, Error *error)
+static Status read_start(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
     (void)error;
-    figures_set(&side->figures, arena, "context_ns", estimate_exact(stage->station->context_ns));
+    figures_set(&side->figures, arena, "driver_ns", estimate_exact(prepared->device->driver_ns));
+    figures_set(&side->figures, arena, "context_ns", estimate_exact(prepared->device->context_ns));
     figures_set(&side->figures, arena, "first_kernel_ns",
-                estimate_exact(stage->station->first_kernel_ns));
+                estimate_exact(prepared->device->first_kernel_ns));
     return STATUS_OK;
 }
 
-static void measure(Lab *lab)
+static void measure(LessonRun *run)
 {
-    lab->options.afterwards = read_start;
-    Case *entry = lab_run(lab, "kernel", &BUILTIN_COUNT, "outer=1");
-    for (size_t i = 0; i < entry->side_count; i++) {
-        Side *side = &entry->sides[i];
-        Api api = same_string(lab->result.targets[side->target].api, API_NAMES[API_CUDA])
-                      ? API_CUDA
-                      : API_OPENCL;
-        if (side->status == SIDE_OK)
-            figures_set(&side->figures, &lab->result.arena, "driver_ns",
-                        estimate_exact(lab->session.platforms.apis[api].start_ns));
-    }
-    lab->options.afterwards = NULL;
-    lab_run(lab, "fft", &BUILTIN_FFT, "");
+    run->options.afterwards = read_start;
+    lesson_measure(run, "kernel", &BUILTIN_COUNT, "outer=1");
+    run->options.afterwards = NULL;
+    lesson_measure(run, "fft", &BUILTIN_FFT, "");
 }
 
-static void explain(Sheet *sheet, size_t column)
+static void explain(Page *page, size_t column)
 {
-    const Estimate *steady = sheet_read(sheet, "fft", column, "wall"),
-                   *first = sheet_read(sheet, "fft", column, "first");
+    const Estimate *steady = page_read(page, "fft", column, "wall"),
+                   *first = page_read(page, "fft", column, "first");
     const Estimate *largest = NULL;
     const char *title = NULL;
     Estimate once = estimate_exact(0);
     for (size_t i = 0; i < COUNT_OF(COSTS); i++) {
-        const Estimate *cost = sheet_read(sheet, COSTS[i].experiment, column, COSTS[i].name);
+        const Estimate *cost = page_read(page, COSTS[i].experiment, column, COSTS[i].name);
         once.median += cost ? cost->median : 0;
         if (cost && (!largest || cost->median > largest->median)) {
             largest = cost;
@@ -56,28 +48,28 @@ static void explain(Sheet *sheet, size_t column)
     }
     if (!steady || !first || !largest)
         return;
-    Label call =
-        clearly_above(first, 1.5, steady)
-            ? label_printf(
-                  "Even with the plan made, the first call takes %s times as long as a later one.",
-                  times(first, steady).text)
-            : label_printf("A slow first call does not show on this device.");
-    sheet_say(
-        sheet, column,
+    const char *call = "A slow first call does not show on this device.";
+    if (clearly_above(first, 1.5, steady))
+        call = arena_printf(
+            &page->arena,
+            "Even with the plan made, the first call takes %s times as long as a later one.",
+            times(first, steady).text);
+    page_say(
+        page, column,
         "What is paid once comes to %s, the time of %s steady FFTs, and the largest part is %s. %s",
-        format_time(once.median).text, times(&once, steady).text, title, call.text);
+        format_time(once.median).text, times(&once, steady).text, title, call);
 }
 
-static void conclude(Sheet *sheet)
+static void conclude(Page *page)
 {
-    Grid grid = sheet_grid(sheet);
+    Grid grid = page_grid(page);
     for (size_t i = 0; i < COUNT_OF(COSTS); i++)
-        sheet_row(sheet, &grid, COSTS[i].title, COSTS[i].experiment, COSTS[i].name);
-    sheet_row(sheet, &grid, "steady: the kernel (wall)", "kernel", "wall");
-    sheet_row(sheet, &grid, "steady: the FFT (wall)", "fft", "wall");
-    sheet_print(sheet, &grid);
-    for (size_t column = 0; column < sheet->columns; column++)
-        explain(sheet, column);
+        page_row(page, &grid, COSTS[i].title, COSTS[i].experiment, COSTS[i].name);
+    page_row(page, &grid, "steady: the kernel (wall)", "kernel", "wall");
+    page_row(page, &grid, "steady: the FFT (wall)", "fft", "wall");
+    page_print(page, &grid);
+    for (size_t column = 0; column < page->columns; column++)
+        explain(page, column);
 }
 
 const Lesson LESSON_WARM_UP = {

@@ -7,7 +7,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address$(shell echo ,)undefined -fno-s
 WARNINGS := -Wall -Wextra -Wconversion
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Icommon $(CPPFLAGS)
 CODE := -fPIC -fvisibility=hidden -pthread $(SANITIZERS) $(CFLAGS)
-LIBS := -ljansson -linih -lfftw3 -ldl -lm
+LIBS := -ljansson -lfftw3 -ldl -lm
 SAY = @$(if $(V),,echo '  $(1) $@' >&2;) mkdir -p $(@D);
 
 FLAGS_cuda := $(CUDA_CFLAGS) -DWITH_VKFFT=$(WITH_CUDA_VKFFT) -DWITH_CUPTI=$(WITH_CUPTI) \

@@ -37,8 +37,8 @@ WITH_CUPTI := $(call toolkit_has,cupti_activity.h)
 endif
 WITH_CUDA_VKFFT := $(if $(filter 1,$(WITH_VKFFT)),$(call toolkit_has,nvrtc.h),0)
 
-ifneq ($(call has_headers,jansson.h ini.h fftw3.h),1)
-$(error a C compiler, Jansson, inih or FFTW is missing: run `make setup`)
+ifneq ($(call has_headers,jansson.h fftw3.h),1)
+$(error a C compiler, Jansson or FFTW is missing: run `make setup`)
 endif
 
 ifeq ($(WITH_CUDA),1)

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Prints the C definitions of base/embedded.h. usage: embed.sh FILE...
+# Prints the C definitions of backend/embedded.h. usage: embed.sh FILE...
 set -eu
 
-echo '#include "base/embedded.h"'
+echo '#include "backend/embedded.h"'
 number=0
 for file; do
     number=$((number + 1))
@@ -14,6 +14,6 @@ echo 'const EmbeddedFile EMBEDDED_FILES[] = {'
 number=0
 for file; do
     number=$((number + 1))
-    echo "{\"${file##*/}\", FILE_$number, sizeof FILE_$number - 1},"
+    echo "{\"${file##*/}\", FILE_$number},"
 done
 echo '{0}};'

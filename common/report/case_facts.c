@@ -5,28 +5,28 @@
 #include <string.h>
 
 /* What one side has to say on a topic, or NULL. */
-typedef const char *Saying(const Case *entry, const Side *side, Arena *arena);
+typedef const char *Saying(const CaseResult *entry, const SideResult *side, Arena *arena);
 
-static const char *own_params(const Case *entry, const Side *side, Arena *arena)
+static const char *own_params(const CaseResult *entry, const SideResult *side, Arena *arena)
 {
     const char *phrase = params_phrase(entry->workload, &side->params, &entry->params, arena);
     return *phrase ? phrase : NULL;
 }
 
-static const char *math_and_flags(const Case *entry, const Side *side, Arena *arena)
+static const char *math_and_flags(const CaseResult *entry, const SideResult *side, Arena *arena)
 {
     (void)entry;
     Strings parts = {0};
     if (side->math)
-        strings_add(&parts, arena, arena_printf(arena, "%s math", side->math));
+        strings_printf(&parts, arena, "%s math", side->math);
     if (side->rounding)
-        strings_add(&parts, arena, arena_printf(arena, "%s division and sqrt", side->rounding));
+        strings_printf(&parts, arena, "%s division and sqrt", side->rounding);
     if (side->flags && *side->flags)
-        strings_add(&parts, arena, arena_printf(arena, "flags %s", side->flags));
+        strings_printf(&parts, arena, "flags %s", side->flags);
     return parts.count ? strings_join(&parts, ", ", arena) : NULL;
 }
 
-static const char *clock_rate(const Case *entry, const Side *side, Arena *arena)
+static const char *clock_rate(const CaseResult *entry, const SideResult *side, Arena *arena)
 {
     (void)entry;
     const Estimate *hz = figures_find(&side->figures, FIGURE_CLOCK_RATE);
@@ -39,8 +39,8 @@ static const char *clock_rate(const Case *entry, const Side *side, Arena *arena)
 }
 
 /* One line if every side says the same, and otherwise one for each side that says anything. */
-static void add_topic(Facts *facts, const Result *result, const Case *entry, const char *topic,
-                      const char **said)
+static void add_topic(Facts *facts, const Result *result, const CaseResult *entry,
+                      const char *topic, const char **said)
 {
     bool agreed = true;
     for (size_t i = 0; i < entry->side_count; i++)
@@ -55,8 +55,8 @@ static void add_topic(Facts *facts, const Result *result, const Case *entry, con
     }
 }
 
-static void add_sayings(Facts *facts, const Result *result, const Case *entry, const char *topic,
-                        Saying *saying)
+static void add_sayings(Facts *facts, const Result *result, const CaseResult *entry,
+                        const char *topic, Saying *saying)
 {
     const char **said = arena_allocate(facts->arena, entry->side_count + 1, sizeof *said);
     for (size_t i = 0; i < entry->side_count; i++)
@@ -64,9 +64,9 @@ static void add_sayings(Facts *facts, const Result *result, const Case *entry, c
     add_topic(facts, result, entry, topic, said);
 }
 
-/* `offset` is that of one of Side's strings. */
-static void add_member(Facts *facts, const Result *result, const Case *entry, const char *topic,
-                       size_t offset)
+/* `offset` is that of one of SideResult's strings. */
+static void add_member(Facts *facts, const Result *result, const CaseResult *entry,
+                       const char *topic, size_t offset)
 {
     const char **said = arena_allocate(facts->arena, entry->side_count + 1, sizeof *said);
     for (size_t i = 0; i < entry->side_count; i++)
@@ -75,12 +75,12 @@ static void add_member(Facts *facts, const Result *result, const Case *entry, co
 }
 
 /* Whether the launches are equal; NULL unless there are two or more to compare. */
-static const char *launches_compared(const Case *entry, Tone *tone)
+static const char *launches_compared(const CaseResult *entry, Tone *tone)
 {
-    const Side *first = NULL;
+    const SideResult *first = NULL;
     bool compared = false, same_items = true, same_groups = true, automatic = false;
     for (size_t i = 0; i < entry->side_count; i++) {
-        const Side *side = &entry->sides[i];
+        const SideResult *side = &entry->sides[i];
         if (!side->items)
             continue;
         compared = first != NULL;
@@ -99,7 +99,7 @@ static const char *launches_compared(const Case *entry, Tone *tone)
     return same_groups ? "equal" : "equal totals, in groups of different sizes";
 }
 
-static bool same_problem(const Case *entry)
+static bool same_problem(const CaseResult *entry)
 {
     const Params *first = &entry->sides[0].params;
     for (size_t i = 1; i < entry->side_count; i++)
@@ -112,7 +112,7 @@ static bool same_problem(const Case *entry)
     return true;
 }
 
-static void add_geometry(Facts *facts, const Result *result, const Case *entry)
+static void add_geometry(Facts *facts, const Result *result, const CaseResult *entry)
 {
     size_t libraries = 0;
     for (size_t i = 0; i < entry->side_count; i++)
@@ -128,11 +128,11 @@ static void add_geometry(Facts *facts, const Result *result, const Case *entry)
     const char *compared = launches_compared(entry, &tone);
     if (compared)
         facts_add(facts, "geometry", tone, compared);
-    add_member(facts, result, entry, compared ? "" : "geometry", offsetof(Side, launch));
-    add_member(facts, result, entry, "witness", offsetof(Side, witness));
+    add_member(facts, result, entry, compared ? "" : "geometry", offsetof(SideResult, launch));
+    add_member(facts, result, entry, "witness", offsetof(SideResult, witness));
 }
 
-static bool all_note(const Case *entry, const char *note)
+static bool all_note(const CaseResult *entry, const char *note)
 {
     for (size_t i = 0; i < entry->side_count; i++)
         if (!strings_contain(&entry->sides[i].notes, note))
@@ -140,7 +140,7 @@ static bool all_note(const Case *entry, const char *note)
     return true;
 }
 
-static void add_notes(Facts *facts, const Result *result, const Case *entry)
+static void add_notes(Facts *facts, const Result *result, const CaseResult *entry)
 {
     Arena *arena = facts->arena;
     enum { MOST_TO_FOLD = 8 }; /* looking for shared notes is quadratic */
@@ -165,17 +165,17 @@ static void add_notes(Facts *facts, const Result *result, const Case *entry)
             "Sampling stopped on its time budget (--max-time), short of the precision sought.");
 }
 
-Facts case_facts(const Result *result, const Case *entry, Arena *arena)
+Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena)
 {
     Facts facts = {.arena = arena};
     add_sayings(&facts, result, entry, "params", own_params);
     add_geometry(&facts, result, entry);
-    add_member(&facts, result, entry, "library", offsetof(Side, library));
+    add_member(&facts, result, entry, "library", offsetof(SideResult, library));
     add_sayings(&facts, result, entry, "compiler", math_and_flags);
-    add_member(&facts, result, entry, "checked", offsetof(Side, verification));
+    add_member(&facts, result, entry, "checked", offsetof(SideResult, verification));
     add_sayings(&facts, result, entry, "clock rate", clock_rate);
     for (size_t i = 0; i < entry->side_count; i++) {
-        const Side *side = &entry->sides[i];
+        const SideResult *side = &entry->sides[i];
         if (side->status != SIDE_OK)
             facts_add_log(&facts, SIDE_STATUS_NAMES[side->status],
                           side->status == SIDE_UNSUPPORTED ? TONE_DOUBT : TONE_BAD,
@@ -186,16 +186,15 @@ Facts case_facts(const Result *result, const Case *entry, Arena *arena)
     return facts;
 }
 
-const char *no_ratio_sentence(const Result *result, const Case *entry, Arena *arena)
+static const char *no_ratio_sentence(const Result *result, const CaseResult *entry, Arena *arena)
 {
     static const char *const CAUSES[SIDE_STATUS_COUNT] = {NULL, "gave wrong output",
                                                           "cannot run this case", "failed"};
     Strings causes = {0};
     for (size_t i = 0; i < entry->side_count; i++)
         if (entry->sides[i].status != SIDE_OK)
-            strings_add(&causes, arena,
-                        arena_printf(arena, "%s %s", side_name(result, entry, i, arena),
-                                     CAUSES[entry->sides[i].status]));
+            strings_printf(&causes, arena, "%s %s", side_name(result, entry, i, arena),
+                           CAUSES[entry->sides[i].status]);
     return arena_printf(arena, "no ratio: %s.",
                         causes.count ? strings_join(&causes, ", and ", arena)
                                      : "the sides have no times that can be compared");
@@ -209,14 +208,14 @@ Tone verdict_tone(Verdict verdict)
 }
 
 /* Shares of a gap that is itself within the noise would be arbitrary. */
-static bool gap_has_shares(const Case *entry, double gap_ns)
+static bool gap_has_shares(const CaseResult *entry, double gap_ns)
 {
     const Comparison *paired = entry->comparison_count ? &entry->comparisons[0] : NULL;
     return gap_ns != 0 && paired && (paired->ratio.low > 1 || paired->ratio.high < 1) &&
            paired->verdict != VERDICT_SAME;
 }
 
-static void add_gap(Facts *facts, const Case *entry, Unit unit)
+static void add_gap(Facts *facts, const CaseResult *entry, Unit unit)
 {
     double gap_ns = 0;
     for (size_t i = 0; i < entry->gap_count; i++)
@@ -241,7 +240,7 @@ static void add_gap(Facts *facts, const Case *entry, Unit unit)
     }
 }
 
-Facts verdict_facts(const Result *result, const Case *entry, Unit unit, Arena *arena)
+Facts verdict_facts(const Result *result, const CaseResult *entry, Unit unit, Arena *arena)
 {
     Facts facts = {.arena = arena};
     add_gap(&facts, entry, unit);

@@ -4,9 +4,9 @@
 #include "result/fields.h"
 
 /* Each gives an empty label where the side lacks what it needs. */
-typedef Label RateCell(const Side *side, const Target *target);
+typedef Label RateCell(const SideResult *side, const Target *target);
 
-static const Estimate *positive_figure(const Side *side, const char *name)
+static const Estimate *positive_figure(const SideResult *side, const char *name)
 {
     const Estimate *figure = figures_find(&side->figures, name);
     return figure && figure->low > 0 ? figure : NULL;
@@ -18,7 +18,7 @@ static Label rate_cell(Estimate rate)
 }
 
 /* A count per nanosecond is that count in billions per second. */
-static Label per_nanosecond(const Side *side, const char *name)
+static Label per_nanosecond(const SideResult *side, const char *name)
 {
     const Estimate *amount = positive_figure(side, name);
     const Series *time = &side->clocks[side_headline(side)];
@@ -28,20 +28,20 @@ static Label per_nanosecond(const Side *side, const char *name)
                                 amount->high / time->ns.low});
 }
 
-static Label flops_cell(const Side *side, const Target *target)
+static Label flops_cell(const SideResult *side, const Target *target)
 {
     (void)target;
     return per_nanosecond(side, FIGURE_FLOPS);
 }
 
-static Label traffic_cell(const Side *side, const Target *target)
+static Label traffic_cell(const SideResult *side, const Target *target)
 {
     (void)target;
     return per_nanosecond(side, FIGURE_TRAFFIC);
 }
 
 /* The copy is timed on `device`, and a ratio is always of one clock. */
-static Label copies_cell(const Side *side, const Target *target)
+static Label copies_cell(const SideResult *side, const Target *target)
 {
     (void)target;
     const Estimate *copy = positive_figure(side, FIGURE_COPY);
@@ -51,7 +51,7 @@ static Label copies_cell(const Side *side, const Target *target)
     return rate_cell(estimate_ratio(time->ns, *copy));
 }
 
-static Label cache_cell(const Side *side, const Target *target)
+static Label cache_cell(const SideResult *side, const Target *target)
 {
     const Estimate *footprint = positive_figure(side, FIGURE_FOOTPRINT);
     if (!footprint || target->l2_bytes <= 0)
@@ -59,7 +59,7 @@ static Label cache_cell(const Side *side, const Target *target)
     return label_printf("%s", footprint->median <= target->l2_bytes ? "yes" : "no");
 }
 
-static Label error_cell(const Side *side, const Target *target)
+static Label error_cell(const SideResult *side, const Target *target)
 {
     (void)target;
     const Estimate *error = figures_find(&side->figures, FIGURE_ERROR);
@@ -75,7 +75,7 @@ static const struct {
              {"fits in L2", cache_cell},
              {"relative error", error_cell}};
 
-static void add_clock(Grid *grid, const Case *entry, Clock clock, Unit unit)
+static void add_clock(Grid *grid, const CaseResult *entry, Clock clock, Unit unit)
 {
     bool any = false;
     for (size_t i = 0; i < entry->side_count; i++)
@@ -87,12 +87,12 @@ static void add_clock(Grid *grid, const Case *entry, Clock clock, Unit unit)
         grid_cell(grid, clock_cell(&entry->sides[i], clock, unit).text);
 }
 
-static void add_rate(Grid *grid, const Result *result, const Case *entry, size_t rate)
+static void add_rate(Grid *grid, const Result *result, const CaseResult *entry, size_t rate)
 {
     bool any = false;
     grid_row(grid, RATES[rate].name);
     for (size_t i = 0; i < entry->side_count; i++) {
-        const Side *side = &entry->sides[i];
+        const SideResult *side = &entry->sides[i];
         Label cell = {""};
         if (side->status == SIDE_OK)
             cell = RATES[rate].cell(side, &result->targets[side->target]);
@@ -103,7 +103,7 @@ static void add_rate(Grid *grid, const Result *result, const Case *entry, size_t
 }
 
 /* After a merge, a target's name no longer says which machine it is. */
-static void add_machines(Grid *grid, const Result *result, const Case *entry)
+static void add_machines(Grid *grid, const Result *result, const CaseResult *entry)
 {
     enum { WIDEST_MACHINE = 24 };
     grid_row(grid, "machine");
@@ -115,7 +115,7 @@ static void add_machines(Grid *grid, const Result *result, const Case *entry)
     }
 }
 
-Grid case_grid(const Result *result, const Case *entry, Unit unit, Arena *arena)
+Grid case_grid(const Result *result, const CaseResult *entry, Unit unit, Arena *arena)
 {
     Grid grid = {.arena = arena};
     bool any_ok = false;

@@ -9,15 +9,15 @@ enum { NAME_RIGHT = 150, PLOT_LEFT = 156, PLOT_RIGHT = 344, NAME_COLUMNS = 18, R
 enum { BINS = 47, BIN_WIDTH = (PLOT_RIGHT - PLOT_LEFT) / BINS };
 
 /* The side's series if it has at least so many samples. Single readings would dwarf the rest. */
-static const Series *series_of(const Case *entry, size_t index, Clock clock, size_t fewest)
+static const Series *series_of(const CaseResult *entry, size_t index, Clock clock, size_t fewest)
 {
-    const Side *side = &entry->sides[index];
+    const SideResult *side = &entry->sides[index];
     const Series *series = &side->clocks[clock];
     bool shown = side->status == SIDE_OK && clock > CLOCK_FIRST && series->present;
     return shown && series->count >= fewest ? series : NULL;
 }
 
-static int rows_of(const Case *entry, Clock clock, size_t fewest)
+static int rows_of(const CaseResult *entry, Clock clock, size_t fewest)
 {
     int rows = 0;
     for (size_t i = 0; i < entry->side_count; i++)
@@ -25,7 +25,7 @@ static int rows_of(const Case *entry, Clock clock, size_t fewest)
     return rows;
 }
 
-static const char **names_of(const Result *result, const Case *entry, Arena *arena)
+static const char **names_of(const Result *result, const CaseResult *entry, Arena *arena)
 {
     const char **names = arena_allocate(arena, entry->side_count, sizeof *names);
     for (size_t i = 0; i < entry->side_count; i++)
@@ -41,7 +41,7 @@ static double round_step(double least)
 }
 
 /* Draws a ruled axis from zero past the longest interval, and gives its scale in nanoseconds. */
-static Scale draw_axis(const Case *entry, Unit unit, int height, Text *out)
+static Scale draw_axis(const CaseResult *entry, Unit unit, int height, Text *out)
 {
     double longest_ns = 1;
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
@@ -63,7 +63,7 @@ static Scale draw_axis(const Case *entry, Unit unit, int height, Text *out)
     return scale;
 }
 
-void chart_clocks(const Result *result, const Case *entry, Unit unit, Text *out)
+void chart_clocks(const Result *result, const CaseResult *entry, Unit unit, Text *out)
 {
     enum { GAP = 8, AXIS = 16 };
     int height = 0, top = GAP / 2;
@@ -103,6 +103,8 @@ static Scale scale_over(const Series *series)
     enum { FAR = 6 }; /* in interquartile ranges */
     size_t count = series->count;
     double *sorted = sorted_copy(series->samples_ns, count);
+    if (!sorted)
+        return (Scale){0, 0, PLOT_LEFT, PLOT_RIGHT};
     size_t first = 0, last = count - 1;
     double lower = sorted[count / 4], upper = sorted[last - count / 4];
     while (upper > lower && sorted[first] < lower - FAR * (upper - lower))
@@ -131,11 +133,9 @@ static size_t draw_histogram(const Series *series, Scale scale, int base, size_t
     text_printf(out, "<path class=\"rule\" d=\"M%d %dH%d\"/><path class=\"bins s%zu\" d=\"",
                 PLOT_LEFT, base, PLOT_RIGHT, side % CHART_SERIES);
     for (int bin = 0; bin < BINS; bin++)
-        if (counts[bin]) {
-            text_add_integer(out, "M", PLOT_LEFT + bin * BIN_WIDTH + BIN_WIDTH / 2);
-            text_add_integer(out, " ", base);
-            text_add_integer(out, "v-", (int)(1 + counts[bin] * (ROW - 4) / fullest));
-        }
+        if (counts[bin])
+            text_printf(out, "M%d %dv-%zu", PLOT_LEFT + bin * BIN_WIDTH + BIN_WIDTH / 2, base,
+                        1 + counts[bin] * (ROW - 4) / fullest);
     text_add(out, "\"/>");
     return outside;
 }
@@ -157,7 +157,7 @@ static void label_scale(Scale scale, size_t outside, Unit unit, int y, Text *out
 
 /* The sides share a scale, unless they lie so far apart that each would shrink to a line. Gives
  * the top of the next group. */
-static int draw_group(const Case *entry, Clock clock, const char **names, Unit unit, int top,
+static int draw_group(const CaseResult *entry, Clock clock, const char **names, Unit unit, int top,
                       Text *out)
 {
     enum { FAR_APART = 5, LABELS = 14, GAP = 6 };
@@ -194,7 +194,7 @@ static int draw_group(const Case *entry, Clock clock, const char **names, Unit u
     return top + GAP;
 }
 
-void chart_samples(const Result *result, const Case *entry, Unit unit, Text *out)
+void chart_samples(const Result *result, const CaseResult *entry, Unit unit, Text *out)
 {
     Arena arena = {0};
     const char **names = names_of(result, entry, &arena);

@@ -38,11 +38,7 @@ void chart_close(Text *out)
 
 void chart_text(Text *out, int x, int y, const char *style, const char *string)
 {
-    text_add_integer(out, "<text x=\"", x);
-    text_add_integer(out, "\" y=\"", y);
-    text_add(out, "\" class=\"");
-    text_add(out, style);
-    text_add(out, "\">");
+    text_printf(out, "<text x=\"%d\" y=\"%d\" class=\"%s\">", x, y, style);
     text_add_markup(out, string);
     text_add(out, "</text>");
 }

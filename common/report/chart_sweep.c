@@ -110,7 +110,7 @@ static void draw_curve(const Plot *plot, const Curve *curve, size_t series, Aren
 
 static const char *caption_of(const Sweep *sweep, Unit unit, Arena *arena)
 {
-    Case rest = *sweep->first;
+    CaseResult rest = *sweep->first;
     rest.params = (Params){0};
     for (size_t i = 0; i < sweep->first->params.count; i++)
         if (!same_string(sweep->first->params.items[i].name, sweep->param))

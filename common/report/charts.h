@@ -12,10 +12,10 @@ enum { CHART_WIDTH = 360, CHART_SERIES = 6 };
 extern const char CHART_STYLE[];
 
 /* A bar from zero for each repeated clock and side, with its interval. Nothing if there is none. */
-void chart_clocks(const Result *result, const Case *entry, Unit unit, Text *out);
+void chart_clocks(const Result *result, const CaseResult *entry, Unit unit, Text *out);
 
 /* A histogram for each clock and side that has samples. Nothing if there is none. */
-void chart_samples(const Result *result, const Case *entry, Unit unit, Text *out);
+void chart_samples(const Result *result, const CaseResult *entry, Unit unit, Text *out);
 
 /* Log-log curves, for cases that differ in one numeric parameter. Nothing if there are none. */
 void chart_sweeps(const Result *result, Unit unit, Text *out);

@@ -3,7 +3,6 @@
 
 #include "report/escape.h"
 #include "report/facts.h"
-#include "result/json_writer.h"
 
 static const char HEADER[] =
     "workload,label,params,cache,side,api,device,host,source,status,"
@@ -17,10 +16,10 @@ static void add_field(Text *out, const char *string)
 }
 
 /* The columns up to `status`, which all of a side's rows share. */
-static const char *side_columns(const Result *result, const Case *entry, size_t index,
+static const char *side_columns(const Result *result, const CaseResult *entry, size_t index,
                                 const char *const *sources, Arena *arena)
 {
-    const Side *side = &entry->sides[index];
+    const SideResult *side = &entry->sides[index];
     const Target *target = &result->targets[side->target];
     const char *fields[] = {entry->workload,
                             entry->label,
@@ -54,7 +53,7 @@ static void end_row(Text *out, const char *note)
     out->bytes[out->length - 1] = '\n';
 }
 
-static void add_side(const Side *side, const char *columns, Unit unit, Text *out)
+static void add_side(const SideResult *side, const char *columns, Unit unit, Text *out)
 {
     if (side->status != SIDE_OK) {
         text_printf(out, "%s,,,,,,,,,,,", columns);
@@ -73,22 +72,23 @@ static void add_side(const Side *side, const char *columns, Unit unit, Text *out
     }
 }
 
-static void add_comparison(const Result *result, const Case *entry, const Comparison *comparison,
-                           const char *columns, Arena *arena, Text *out)
+static void add_comparison(const Result *result, const CaseResult *entry,
+                           const Comparison *comparison, const char *columns, Arena *arena,
+                           Text *out)
 {
     text_printf(out, "%sratio,%s,,", columns, CLOCK_NAMES[comparison->clock]);
     add_estimate(out, comparison->ratio, comparison->ratio.low < comparison->ratio.high);
     text_add(out, ",");
     add_field(out, side_name(result, entry, comparison->first, arena));
-    text_printf(out, "%s,%s,", json_number(comparison->margin).text,
+    text_printf(out, "%s,%s,", format_measured(comparison->margin).text,
                 VERDICT_NAMES[comparison->verdict]);
     add_field(out, strings_join(&comparison->differences, ", ", arena));
     end_row(out, arena_printf(arena, "%s%s", comparison->separate_runs ? "Separate runs. " : "",
                               subject_sentence(result, entry, comparison, arena)));
 }
 
-static void add_case(const Result *result, const Case *entry, const char *const *sources, Unit unit,
-                     Text *out)
+static void add_case(const Result *result, const CaseResult *entry, const char *const *sources,
+                     Unit unit, Text *out)
 {
     Arena arena = {0};
     const char **columns = arena_allocate(&arena, entry->side_count, sizeof *columns);

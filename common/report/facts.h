@@ -26,17 +26,14 @@ void facts_add(Facts *facts, const char *name, Tone tone, const char *text);
 void facts_add_log(Facts *facts, const char *name, Tone tone, const char *text);
 
 /* A row for each clock and rate, and a column for each side. No rows if no side is ok. */
-Grid case_grid(const Result *result, const Case *entry, Unit unit, Arena *arena);
+Grid case_grid(const Result *result, const CaseResult *entry, Unit unit, Arena *arena);
 
 /* How the case was launched and checked, what went wrong, and its notes. */
-Facts case_facts(const Result *result, const Case *entry, Arena *arena);
+Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena);
 
 /* Its verdicts, or why there is none, and the parts of the gap. */
-Facts verdict_facts(const Result *result, const Case *entry, Unit unit, Arena *arena);
+Facts verdict_facts(const Result *result, const CaseResult *entry, Unit unit, Arena *arena);
 Tone verdict_tone(Verdict verdict);
-
-/* Why a case of several sides has no comparison. */
-const char *no_ratio_sentence(const Result *result, const Case *entry, Arena *arena);
 
 /* Each run's targets and machine; and if `recorded`, when and by which build. */
 Facts run_facts(const Result *result, bool recorded, Arena *arena);

@@ -2,8 +2,8 @@
 #include "report/facts.h"
 #include "report/report.h"
 
+#include "backend/job.h"
 #include "base/terminal.h"
-#include "seam/job.h"
 
 enum { INDENT = 2 };
 
@@ -19,14 +19,14 @@ static FftProblem problem_of(const Params *params)
 }
 
 /* The pinned copy of a row of `row` numbers for each of the batch, on the same target. */
-static const Side *find_copy(const Result *result, const Side *fft, const char *direction,
-                             uint64_t row)
+static const SideResult *find_copy(const Result *result, const SideResult *fft,
+                                   const char *direction, uint64_t row)
 {
     double number = problem_of(&fft->params).is_double ? sizeof(double) : sizeof(float);
     double bytes = (double)row * number * params_number(&fft->params, "batch");
     for (size_t i = 0; i < result->case_count; i++)
         for (size_t j = 0; j < result->cases[i].side_count; j++) {
-            const Side *side = &result->cases[i].sides[j];
+            const SideResult *side = &result->cases[i].sides[j];
             if (side->target == fft->target && side->status == SIDE_OK &&
                 params_number(&side->params, "bytes") == bytes &&
                 same_string(result->cases[i].workload, "copy") &&
@@ -38,7 +38,7 @@ static const Side *find_copy(const Result *result, const Side *fft, const char *
 }
 
 /* The kind and the length, and whatever else tells this row from the first. */
-static const char *row_name(const Side *side, const Side *first, Arena *arena)
+static const char *row_name(const SideResult *side, const SideResult *first, Arena *arena)
 {
     Params shared = params_copy(&first->params, arena);
     const char *kind = params_text(&side->params, "kind");
@@ -51,11 +51,11 @@ static const char *row_name(const Side *side, const Side *first, Arena *arena)
     return arena_printf(arena, "%s %.0f%s%s", kind ? kind : "", length, *rest ? ", " : "", rest);
 }
 
-static void add_row(const Result *result, const Side *side, Unit unit, Grid *grid)
+static void add_row(const Result *result, const SideResult *side, Unit unit, Grid *grid)
 {
     FftProblem fft = problem_of(&side->params);
-    const Side *steps[] = {find_copy(result, side, "upload", fft_input_row(&fft)), side,
-                           find_copy(result, side, "download", fft_output_row(&fft))};
+    const SideResult *steps[] = {find_copy(result, side, "upload", fft_input_row(&fft)), side,
+                                 find_copy(result, side, "download", fft_output_row(&fft))};
     Estimate total = estimate_exact(0);
     bool whole = true;
     grid_cell(grid, clock_cell(side, CLOCK_PREPARE, unit).text);
@@ -75,15 +75,15 @@ static void add_table(const Result *result, size_t column, const ReportStyle *st
     Arena arena = {0};
     Grid grid = {.arena = &arena};
     Facts facts = {.arena = &arena};
-    const Side *first = NULL;
+    const SideResult *first = NULL;
     grid_row(&grid, label_printf("time in %s", UNIT_NAMES[style->unit]).text);
     for (size_t i = 0; i < COUNT_OF(HEADS); i++)
         grid_cell(&grid, HEADS[i]);
     for (size_t i = 0; i < result->case_count; i++) {
-        const Case *entry = &result->cases[i];
+        const CaseResult *entry = &result->cases[i];
         if (column >= entry->side_count)
             continue;
-        const Side *side = &entry->sides[column];
+        const SideResult *side = &entry->sides[column];
         bool is_fft = same_string(entry->workload, "fft");
         for (size_t j = 0; j < side->notes.count; j++)
             facts_add(

@@ -4,7 +4,7 @@
 
 #include "base/terminal.h"
 #include "report/facts.h"
-#include "result/json_writer.h"
+#include "result/json_output.h"
 
 static const char *printable(const char *string, Arena *arena)
 {
@@ -17,10 +17,10 @@ static const char *printable(const char *string, Arena *arena)
 
 /* The clock is in the name, so that compare.py never sets `device` against `wall`. The side is
  * last, so that its `filters` mode can set one side against the other. */
-static const char *benchmark_name(const Result *result, const Case *entry, size_t index,
+static const char *benchmark_name(const Result *result, const CaseResult *entry, size_t index,
                                   Arena *arena)
 {
-    const Side *side = &entry->sides[index];
+    const SideResult *side = &entry->sides[index];
     Text name = {0};
     text_add(&name, entry->workload);
     if (entry->label)
@@ -28,7 +28,7 @@ static const char *benchmark_name(const Result *result, const Case *entry, size_
     for (size_t i = 0; i < side->params.count; i++) {
         const Param *param = &side->params.items[i];
         text_printf(&name, "/%s:%s", param->name,
-                    param->text ? param->text : json_exact(param->number).text);
+                    param->text ? param->text : format_exact(param->number).text);
     }
     /* A sweep of the second side alone repeats the first, which must not repeat its name. */
     if (index == 0 && entry->side_count == 2 &&
@@ -44,87 +44,71 @@ static const char *benchmark_name(const Result *result, const Case *entry, size_
 }
 
 /* Its tools need a cpu_time. There is only one clock here, so both fields hold it. */
-static void put_time(JsonWriter *writer, double ns)
+static void add_row(Text *out, json_t *row, double ns)
 {
-    Label time = json_number(ns);
-    put_literal(writer, "iterations", "1");
-    put_literal(writer, "real_time", time.text);
-    put_literal(writer, "cpu_time", time.text);
-    put_literal(writer, "time_unit", "\"ns\"");
+    json_t *time = json_measured(ns);
+    json_object_set(row, "real_time", time);
+    json_object_set_new(row, "cpu_time", time);
+    json_list_add(out, json_incref(row), false);
 }
 
-static void put_series(JsonWriter *writer, const char *name, const Series *series, Arena *arena)
+static void add_series(Text *out, const char *name, const Series *series)
 {
-    /* Escaped once, since a large result repeats each name half a million times. */
-    Text quoted = {0};
-    put_string(&(JsonWriter){.out = &quoted}, NULL, name);
     size_t count = series->count ? series->count : 1;
-    Label repetitions = label_printf("%zu", count);
+    json_t *row = json_pack("{ss ss si ss}", "name", name, "run_type", "iteration", "iterations", 1,
+                            "time_unit", "ns");
     for (size_t i = 0; i < count; i++) {
-        put_open_line(writer, NULL, '{');
-        put_literal(writer, "name", quoted.bytes);
-        put_literal(writer, "run_type", "\"iteration\"");
-        put_literal(writer, "repetition_index", label_printf("%zu", i).text);
-        put_time(writer, series->count ? series->samples_ns[i] : series->ns.median);
-        put_close(writer, '}');
+        json_object_set_new(row, "repetition_index", json_exact((double)i));
+        add_row(out, row, series->count ? series->samples_ns[i] : series->ns.median);
     }
-    put_open_line(writer, NULL, '{');
-    put_string(writer, "name", arena_printf(arena, "%s_median", name));
-    put_literal(writer, "run_name", quoted.bytes);
-    put_string(writer, "run_type", "aggregate");
-    put_literal(writer, "repetitions", repetitions.text);
-    put_string(writer, "aggregate_name", "median");
-    put_string(writer, "aggregate_unit", "time");
-    put_time(writer, series->ns.median);
-    put_close(writer, '}');
-    text_release(&quoted);
+    json_decref(row);
+    row = json_pack("{ss+ ss ss sI ss ss si ss}", "name", name, "_median", "run_name", name,
+                    "run_type", "aggregate", "repetitions", (json_int_t)count, "aggregate_name",
+                    "median", "aggregate_unit", "time", "iterations", 1, "time_unit", "ns");
+    add_row(out, row, series->ns.median);
+    json_decref(row);
 }
 
-/* Lists the sides that have a time, or those that have none. */
-static void put_sides(JsonWriter *writer, const char *key, const Result *result, bool timed)
+/* Writes the sides that have a time to `out`, or lists those that have none in `untimed`. */
+static void add_sides(const Result *result, Text *out, json_t *untimed)
 {
-    put_open(writer, key, '[');
     for (size_t i = 0; i < result->case_count; i++) {
         Arena arena = {0};
         for (size_t j = 0; j < result->cases[i].side_count; j++) {
-            const Side *side = &result->cases[i].sides[j];
+            const SideResult *side = &result->cases[i].sides[j];
             const Series *series = &side->clocks[side_headline(side)];
-            if ((side->status == SIDE_OK && series->present) != timed)
+            if ((side->status == SIDE_OK && series->present) != (out != NULL))
                 continue;
             const char *name = benchmark_name(result, &result->cases[i], j, &arena);
-            if (timed)
-                put_series(writer, name, series, &arena);
+            if (out)
+                add_series(out, name, series);
             else
-                put_string(writer, NULL,
-                           arena_printf(&arena, "%s: %s", name, SIDE_STATUS_NAMES[side->status]));
+                json_array_append_new(
+                    untimed, json_sprintf("%s: %s", name, SIDE_STATUS_NAMES[side->status]));
         }
         arena_release(&arena);
     }
-    put_close(writer, ']');
 }
 
 void report_gbench(const Result *result, const ReportStyle *style, Text *out)
 {
     Arena arena = {0};
-    JsonWriter *writer = &(JsonWriter){.out = out};
-    put_open(writer, NULL, '{');
-    put_open(writer, "context", '{');
-    put_string(writer, "executable", "twinbench");
-    if (result->run_count == 1) {
-        put_string(writer, "date", printable(result->runs[0].date, &arena));
-        put_string(writer, "host_name", printable(result->runs[0].host, &arena));
-    }
-    Facts runs = run_facts(result, style->recorded, &arena);
-    put_open(writer, "runs", '[');
-    for (size_t i = 0; i < runs.count; i++)
-        put_string(writer, NULL,
-                   printable(arena_printf(&arena, "%s: %s", runs.items[i].name, runs.items[i].text),
-                             &arena));
-    put_close(writer, ']');
+    const Run *run = result->run_count == 1 ? result->runs : &(Run){0};
+    Facts facts = run_facts(result, style->recorded, &arena);
+    Strings runs = {0};
+    for (const Fact *fact = facts.items; fact < facts.items + facts.count; fact++)
+        strings_add(&runs, &arena,
+                    printable(arena_printf(&arena, "%s: %s", fact->name, fact->text), &arena));
     /* Google Benchmark gives an error a time of 0, which compare.py shows as a 100% gain. */
-    put_sides(writer, "not_timed", result, false);
-    put_close(writer, '}');
-    put_sides(writer, "benchmarks", result, true);
-    put_close(writer, '}');
+    json_t *untimed = json_array();
+    add_sides(result, NULL, untimed);
+    json_list_open(out,
+                   json_pack("{s{ss ss* ss* so so}}", "context", "executable", "twinbench", "date",
+                             printable(run->date, &arena), "host_name",
+                             printable(run->host, &arena), "runs", json_texts(&runs), "not_timed",
+                             untimed),
+                   "benchmarks");
+    add_sides(result, out, NULL);
+    json_list_close(out);
     arena_release(&arena);
 }

@@ -90,11 +90,7 @@ static Column measure_column(const Grid *grid, size_t index, Arena *arena)
 
 static void pad(Text *out, size_t columns)
 {
-    static const char SPACES[] = "                ";
-    for (size_t step; columns; columns -= step) {
-        step = columns < sizeof SPACES - 1 ? columns : sizeof SPACES - 1;
-        text_append(out, SPACES, step);
-    }
+    text_printf(out, "%*s", (int)columns, "");
 }
 
 static void print_cell(const Column *column, size_t row, Text *out)

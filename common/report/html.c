@@ -93,10 +93,10 @@ static void add_summary(Text *out, Tone tone, const char *word, const char *text
 }
 
 /* A side that no ratio speaks for gets a line of its own. */
-static void add_lone_side(const Result *result, const Case *entry, size_t index, Unit unit,
+static void add_lone_side(const Result *result, const CaseResult *entry, size_t index, Unit unit,
                           Arena *arena, Text *out)
 {
-    const Side *side = &entry->sides[index];
+    const SideResult *side = &entry->sides[index];
     const char *name = side_name(result, entry, index, arena);
     Clock clock = side_headline(side);
     if (side->status != SIDE_OK)
@@ -116,7 +116,7 @@ static void add_verdicts(const Result *result, size_t index, Unit unit, Text *ou
     static const char *const WORDS[VERDICT_COUNT] = {"? inconclusive", "= same", "\u25bc faster",
                                                      "\u25b2 slower"};
     Arena arena = {0};
-    const Case *entry = &result->cases[index];
+    const CaseResult *entry = &result->cases[index];
     add_element(out, label_printf("<li><a href=\"#case-%zu\">", index + 1).text,
                 case_title(entry, &arena), "</a>");
     for (size_t i = 0; i < entry->comparison_count; i++) {
@@ -134,7 +134,7 @@ static void add_verdicts(const Result *result, size_t index, Unit unit, Text *ou
 static void add_case(const Result *result, size_t index, Unit unit, Text *out)
 {
     Arena arena = {0};
-    const Case *entry = &result->cases[index];
+    const CaseResult *entry = &result->cases[index];
     add_element(out, label_printf("<section id=\"case-%zu\"><h3>", index + 1).text,
                 case_title(entry, &arena), "</h3>\n");
     Grid grid = case_grid(result, entry, unit, &arena);

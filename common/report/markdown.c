@@ -43,7 +43,7 @@ static void add_grid(const Grid *grid, Text *out)
     text_add(out, grid->row_count ? "\n" : "");
 }
 
-static void add_case(const Result *result, const Case *entry, Unit unit, Text *out)
+static void add_case(const Result *result, const CaseResult *entry, Unit unit, Text *out)
 {
     Arena arena = {0};
     text_add(out, "\n### ");

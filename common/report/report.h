@@ -2,8 +2,8 @@
 #ifndef TWINBENCH_REPORT_REPORT_H
 #define TWINBENCH_REPORT_REPORT_H
 
-#include "base/units.h"
-#include "result/gate.h"
+#include "result/regression.h"
+#include "units/units.h"
 
 typedef struct {
     Unit unit;
@@ -16,9 +16,6 @@ typedef void Report(const Result *result, const ReportStyle *style, Text *out);
 /* For a terminal: the targets, a table for each case, and the legend. */
 void report_table(const Result *result, const ReportStyle *style, Text *out);
 
-/* One case of that report: its title, table, facts and verdict. */
-void report_case(const Result *result, const Case *entry, const ReportStyle *style, Text *out);
-
 /* docs/reports.md describes these. */
 void report_markdown(const Result *result, const ReportStyle *style, Text *out);
 void report_csv(const Result *result, const ReportStyle *style, Text *out);
@@ -30,6 +27,6 @@ void report_svg(const Result *result, const ReportStyle *style, Text *out);
 void report_fft_table(const Result *result, const ReportStyle *style, Text *out);
 
 /* For a terminal: what changed between the runs, each check, and the outcome. */
-void report_gate(const Gate *gate, const ReportStyle *style, Text *out);
+void report_regression(const Regression *regression, const ReportStyle *style, Text *out);
 
 #endif

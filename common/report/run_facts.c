@@ -23,7 +23,7 @@ void facts_add(Facts *facts, const char *name, Tone tone, const char *text)
 static void add_known(Strings *parts, const char *lead, const char *value, Arena *arena)
 {
     if (value)
-        strings_add(parts, arena, arena_printf(arena, "%s%s", lead, value));
+        strings_printf(parts, arena, "%s%s", lead, value);
 }
 
 static void add_run(Facts *facts, const Result *result, size_t index, bool recorded)
@@ -70,10 +70,10 @@ static Shown shown_in(const Result *result)
 {
     Shown shown = {0};
     for (size_t i = 0; i < result->case_count; i++) {
-        const Case *entry = &result->cases[i];
+        const CaseResult *entry = &result->cases[i];
         shown.ratios |= entry->comparison_count > 0;
         for (size_t j = 0; j < entry->side_count; j++) {
-            const Side *side = &entry->sides[j];
+            const SideResult *side = &entry->sides[j];
             if (side->status != SIDE_OK)
                 continue;
             for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
@@ -126,8 +126,7 @@ const char *time_spent_line(const Run *run, Arena *arena)
         char *name = arena_copy(arena, phase->name, length - 3);
         for (char *at = name; (at = strchr(at, '_'));)
             *at = ' ';
-        strings_add(&phases, arena,
-                    arena_printf(arena, "%s %s", name, format_time(phase->value.median).text));
+        strings_printf(&phases, arena, "%s %s", name, format_time(phase->value.median).text);
     }
     const Estimate *total = figures_find(&run->time_spent, "total_ns");
     if (!total)

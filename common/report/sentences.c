@@ -1,8 +1,8 @@
 /* The sentences of wording.h: what a comparison found, what it is about, and what would help. */
 #include "report/wording.h"
 
-const char *ratio_sentence(const Result *result, const Case *entry, const Comparison *comparison,
-                           Arena *arena)
+const char *ratio_sentence(const Result *result, const CaseResult *entry,
+                           const Comparison *comparison, Arena *arena)
 {
     return arena_printf(arena, "%s takes %s times as long as %s on %s; margin %s%s.",
                         side_name(result, entry, comparison->second, arena),
@@ -12,8 +12,8 @@ const char *ratio_sentence(const Result *result, const Case *entry, const Compar
                         comparison->separate_runs ? "; separate runs" : "");
 }
 
-const char *verdict_sentence(const Result *result, const Case *entry, const Comparison *comparison,
-                             Arena *arena)
+const char *verdict_sentence(const Result *result, const CaseResult *entry,
+                             const Comparison *comparison, Arena *arena)
 {
     return arena_printf(arena, "%s: %s", VERDICT_NAMES[comparison->verdict],
                         ratio_sentence(result, entry, comparison, arena));
@@ -65,8 +65,8 @@ static Strings subjects_of(const Result *result, const Target *a, const Target *
     return subjects;
 }
 
-const char *subject_sentence(const Result *result, const Case *entry, const Comparison *comparison,
-                             Arena *arena)
+const char *subject_sentence(const Result *result, const CaseResult *entry,
+                             const Comparison *comparison, Arena *arena)
 {
     const Target *a = &result->targets[entry->sides[comparison->first].target];
     const Target *b = &result->targets[entry->sides[comparison->second].target];
@@ -82,7 +82,7 @@ const char *subject_sentence(const Result *result, const Case *entry, const Comp
                         one_api ? "on one API" : "so the ratio is not that of the APIs alone");
 }
 
-const char *advice_sentence(const Case *entry, const Comparison *comparison)
+const char *advice_sentence(const CaseResult *entry, const Comparison *comparison)
 {
     if (comparison->verdict != VERDICT_INCONCLUSIVE)
         return NULL;

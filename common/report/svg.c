@@ -26,7 +26,7 @@ static int draw_lines(const char *string, const char *style, int top, Text *out)
 }
 
 /* Bars beside each other are always of one clock. */
-static Clock shared_headline(const Case *entry)
+static Clock shared_headline(const CaseResult *entry)
 {
     for (size_t i = 0; i < entry->side_count; i++)
         if (entry->sides[i].status == SIDE_OK && side_headline(&entry->sides[i]) != CLOCK_DEVICE)
@@ -34,8 +34,8 @@ static Clock shared_headline(const Case *entry)
     return CLOCK_DEVICE;
 }
 
-static int draw_bars(const Result *result, const Case *entry, Unit unit, int top, Arena *arena,
-                     Text *out)
+static int draw_bars(const Result *result, const CaseResult *entry, Unit unit, int top,
+                     Arena *arena, Text *out)
 {
     Clock clock = shared_headline(entry);
     Scale scale = {0, 1, BAR_LEFT, BAR_RIGHT};
@@ -43,7 +43,7 @@ static int draw_bars(const Result *result, const Case *entry, Unit unit, int top
         if (entry->sides[i].status == SIDE_OK && entry->sides[i].clocks[clock].present)
             scale.high = fmax(scale.high, entry->sides[i].clocks[clock].ns.high);
     for (size_t i = 0; i < entry->side_count; i++, top += BAR_ROW) {
-        const Side *side = &entry->sides[i];
+        const SideResult *side = &entry->sides[i];
         const Series *series = &side->clocks[clock];
         chart_text(out, NAME_RIGHT, top + 14, "end",
                    shortened(side_name(result, entry, i, arena), NAME_COLUMNS, arena));
@@ -61,7 +61,7 @@ static int draw_bars(const Result *result, const Case *entry, Unit unit, int top
     return top;
 }
 
-static int draw_case(const Result *result, const Case *entry, Unit unit, int top, Text *out)
+static int draw_case(const Result *result, const CaseResult *entry, Unit unit, int top, Text *out)
 {
     Arena arena = {0};
     text_printf(out, "\n<path class=\"rule\" d=\"M%d %dH%d\"/>", EDGE, top + 8, WIDTH - EDGE);

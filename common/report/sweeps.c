@@ -25,7 +25,7 @@ static double size_of(const Param *param)
 /* The cases that are alike but for one parameter. */
 typedef struct {
     const char *param;
-    const Case **cases;
+    const CaseResult **cases;
     size_t count;
 } Family;
 
@@ -40,7 +40,7 @@ static Families families_of(const Result *result, Arena *arena)
     Families families = {0};
     KeyMap known = {0};
     for (size_t i = 0; i < result->case_count; i++) {
-        const Case *entry = &result->cases[i];
+        const CaseResult *entry = &result->cases[i];
         for (size_t j = 0; j < entry->params.count && j < MOST_PARAMS; j++) {
             const Param *param = &entry->params.items[j];
             if (size_of(param) <= 0)
@@ -64,10 +64,10 @@ static Families families_of(const Result *result, Arena *arena)
 }
 
 /* Whatever else sets a side apart is in its name, so that no curve joins unlike points. */
-static const char *curve_name(const Result *result, const Case *entry, size_t index,
+static const char *curve_name(const Result *result, const CaseResult *entry, size_t index,
                               const char *swept, Arena *arena)
 {
-    const Side *side = &entry->sides[index];
+    const SideResult *side = &entry->sides[index];
     Text name = {0};
     text_add(&name, side_name(result, entry, index, arena));
     for (size_t i = 0; i < side->params.count; i++) {
@@ -92,7 +92,7 @@ static Sweep sweep_of(const Result *result, const Family *family, Arena *arena)
     KeyMap known = {0};
     for (size_t i = 0; i < family->count; i++)
         for (size_t j = 0; j < family->cases[i]->side_count; j++) {
-            const Side *side = &family->cases[i]->sides[j];
+            const SideResult *side = &family->cases[i]->sides[j];
             const Series *series = &side->clocks[side_headline(side)];
             Point point = {size_of(params_find(&side->params, family->param)), series->ns};
             if (side->status != SIDE_OK || !series->present || point.x <= 0 || point.ns.median <= 0)

@@ -19,7 +19,7 @@ typedef struct {
 } Curve;
 
 typedef struct {
-    const Case *first; /* its other parameters are those of every case */
+    const CaseResult *first; /* its other parameters are those of every case */
     const char *param;
     Curve *curves;
     size_t curve_count;

@@ -42,7 +42,8 @@ void title_print(const char *title, bool colour, Text *out)
     text_release(&clean);
 }
 
-void report_case(const Result *result, const Case *entry, const ReportStyle *style, Text *out)
+static void report_case(const Result *result, const CaseResult *entry, const ReportStyle *style,
+                        Text *out)
 {
     Arena arena = {0};
     title_print(case_title(entry, &arena), style->colour, out);

@@ -1,8 +1,6 @@
 /* The numbers and names of wording.h. The sentences about a verdict are in sentences.c. */
 #include "report/wording.h"
 
-#include "result/json_writer.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,14 +49,14 @@ Label estimate_cell(Estimate ns, Unit unit)
     return format_estimate(estimate_scale(ns, 1 / unit_in_ns(unit)));
 }
 
-bool below_resolution(const Side *side, Clock clock)
+bool below_resolution(const SideResult *side, Clock clock)
 {
     const Series *device = &side->clocks[CLOCK_DEVICE];
     bool drowned = device->present && device->ns.low < 0 && device->ns.median > 0;
     return clock == CLOCK_NET && side->clocks[clock].ns.low <= 0 && !drowned;
 }
 
-Label clock_cell(const Side *side, Clock clock, Unit unit)
+Label clock_cell(const SideResult *side, Clock clock, Unit unit)
 {
     const Series *series = &side->clocks[clock];
     if (side->status != SIDE_OK || !series->present)
@@ -101,7 +99,7 @@ static Label exact_size(double bytes)
     size_t name = 0;
     for (; name + 1 < COUNT_OF(NAMES) && bytes > 0 && fmod(bytes, 1024) == 0; name++)
         bytes /= 1024;
-    return label_printf("%s %s", json_exact(bytes).text, NAMES[name]);
+    return label_printf("%s %s", format_exact(bytes).text, NAMES[name]);
 }
 
 const char *param_value(const char *workload, const Param *param, Arena *arena)
@@ -112,7 +110,7 @@ const char *param_value(const char *workload, const Param *param, Arena *arena)
         return arena_string(arena, exact_duration(param->number).text);
     if (strcmp(workload, "copy") == 0 && strcmp(param->name, "bytes") == 0)
         return arena_string(arena, exact_size(param->number).text);
-    return arena_string(arena, json_exact(param->number).text);
+    return arena_string(arena, format_exact(param->number).text);
 }
 
 const char *params_phrase(const char *workload, const Params *params, const Params *others,
@@ -128,7 +126,7 @@ const char *params_phrase(const char *workload, const Params *params, const Para
     return text_finish(&phrase, arena);
 }
 
-const char *case_title(const Case *entry, Arena *arena)
+const char *case_title(const CaseResult *entry, Arena *arena)
 {
     Text title = {0};
     text_add(&title, entry->workload);
@@ -141,7 +139,7 @@ const char *case_title(const Case *entry, Arena *arena)
     return text_finish(&title, arena);
 }
 
-const char *side_name(const Result *result, const Case *entry, size_t side, Arena *arena)
+const char *side_name(const Result *result, const CaseResult *entry, size_t side, Arena *arena)
 {
     size_t target = entry->sides[side].target, run = result->targets[target].run;
     size_t first = side, uses = 0; /* the sides of one run are neighbours */

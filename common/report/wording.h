@@ -3,8 +3,8 @@
 #ifndef TWINBENCH_REPORT_WORDING_H
 #define TWINBENCH_REPORT_WORDING_H
 
-#include "base/units.h"
 #include "result/result.h"
+#include "units/units.h"
 
 /* "3.85 ± 0.02", with the longer arm of the interval; "4.0 (3.1 to 19)" where that arm is too long
  * to describe it; and two significant digits where there is no interval. */
@@ -12,11 +12,11 @@ Label format_estimate(Estimate estimate);
 Label estimate_cell(Estimate ns, Unit unit);
 
 /* The same for a side's clock; "below resolution" for a `net` that reaches zero; "-" if absent. */
-Label clock_cell(const Side *side, Clock clock, Unit unit);
+Label clock_cell(const SideResult *side, Clock clock, Unit unit);
 
 /* Whether this is a `net` that reaches zero. Where noise takes `device` itself below zero, the
  * kernel may be a long one, and its `net` is shown with its interval instead. */
-bool below_resolution(const Side *side, Clock clock);
+bool below_resolution(const SideResult *side, Clock clock);
 
 /* "1.021 (1.018 to 1.024)". The bounds are rounded outwards. */
 Label format_ratio(Estimate ratio);
@@ -30,10 +30,10 @@ const char *params_phrase(const char *workload, const Params *params, const Para
                           Arena *arena);
 
 /* "fft: length 512, batch 500, cold cache", with the label where there is one. */
-const char *case_title(const Case *entry, Arena *arena);
+const char *case_title(const CaseResult *entry, Arena *arena);
 
 /* "cuda:0"; "cuda:0 #2" where a run has the target twice; "cuda:0 (run 2)" after a merge. */
-const char *side_name(const Result *result, const Case *entry, size_t side, Arena *arena);
+const char *side_name(const Result *result, const CaseResult *entry, size_t side, Arena *arena);
 
 /* "NVIDIA H200 (GPU), driver 580.95, CUDA 13.0". */
 const char *target_line(const Target *target, Arena *arena);
@@ -51,18 +51,18 @@ size_t first_target_of(const Result *result, size_t run);
 const char *clock_meaning(Clock clock);
 
 /* "slower: opencl:0 takes 2.01 (1.99 to 2.03) times as long as cuda:0 on device; margin 1%." */
-const char *verdict_sentence(const Result *result, const Case *entry, const Comparison *comparison,
-                             Arena *arena);
+const char *verdict_sentence(const Result *result, const CaseResult *entry,
+                             const Comparison *comparison, Arena *arena);
 
 /* The same, without its first word. */
-const char *ratio_sentence(const Result *result, const Case *entry, const Comparison *comparison,
-                           Arena *arena);
+const char *ratio_sentence(const Result *result, const CaseResult *entry,
+                           const Comparison *comparison, Arena *arena);
 
 /* What the ratio is about, as in "This compares FFT libraries, on one API." */
-const char *subject_sentence(const Result *result, const Case *entry, const Comparison *comparison,
-                             Arena *arena);
+const char *subject_sentence(const Result *result, const CaseResult *entry,
+                             const Comparison *comparison, Arena *arena);
 
 /* What would settle an inconclusive verdict; NULL for any other. */
-const char *advice_sentence(const Case *entry, const Comparison *comparison);
+const char *advice_sentence(const CaseResult *entry, const Comparison *comparison);
 
 #endif

@@ -23,7 +23,7 @@ static bool same_other_params(const Params *a, const Params *b)
     return a->count == b->count;
 }
 
-static Strings differences_between(Result *result, const Side *a, const Side *b)
+static Strings differences_between(Result *result, const SideResult *a, const SideResult *b)
 {
     bool one_api = same_string(result->targets[a->target].api, result->targets[b->target].api);
     const struct {
@@ -45,10 +45,10 @@ static Strings differences_between(Result *result, const Side *a, const Side *b)
     return differences;
 }
 
-Comparison *comparison_add(Result *result, Case *entry, size_t first, size_t second, Clock clock,
-                           Estimate ratio)
+Comparison *comparison_add(Result *result, CaseResult *entry, size_t first, size_t second,
+                           Clock clock, Estimate ratio)
 {
-    const Side *a = &entry->sides[first], *b = &entry->sides[second];
+    const SideResult *a = &entry->sides[first], *b = &entry->sides[second];
     bool on_cpu =
         target_is_cpu(&result->targets[a->target]) || target_is_cpu(&result->targets[b->target]);
     double margin = margin_for(a->clocks[clock].ns.median, on_cpu);

@@ -5,7 +5,7 @@
 #include "result/result.h"
 
 /* Adds a comparison of two ok sides, with its margin, verdict and differences, and returns it. */
-Comparison *comparison_add(Result *result, Case *entry, size_t first, size_t second, Clock clock,
-                           Estimate ratio);
+Comparison *comparison_add(Result *result, CaseResult *entry, size_t first, size_t second,
+                           Clock clock, Estimate ratio);
 
 #endif

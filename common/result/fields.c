@@ -15,21 +15,23 @@ const StringField TARGET_FIELDS[] = {{REQUIRED(Target, name)},     {REQUIRED(Tar
                                      {OPTIONAL(Target, identity)}, {OPTIONAL(Target, driver)},
                                      {OPTIONAL(Target, toolkit)},  {0}};
 
-const StringField CASE_FIELDS[] = {
-    {REQUIRED(Case, workload)}, {OPTIONAL(Case, label)}, {OPTIONAL(Case, cache)}, {0}};
+const StringField CASE_FIELDS[] = {{REQUIRED(CaseResult, workload)},
+                                   {OPTIONAL(CaseResult, label)},
+                                   {OPTIONAL(CaseResult, cache)},
+                                   {0}};
 
-const StringField SIDE_FIELDS[] = {{OPTIONAL(Side, message)},
-                                   {OPTIONAL(Side, launch)},
-                                   {OPTIONAL(Side, items)},
-                                   {OPTIONAL(Side, group)},
-                                   {OPTIONAL(Side, witness)},
-                                   {OPTIONAL(Side, library)},
-                                   {OPTIONAL(Side, code)},
-                                   {OPTIONAL(Side, math)},
-                                   {OPTIONAL(Side, rounding)},
-                                   {OPTIONAL(Side, flags)},
-                                   {OPTIONAL(Side, precision)},
-                                   {OPTIONAL(Side, verification)},
+const StringField SIDE_FIELDS[] = {{OPTIONAL(SideResult, message)},
+                                   {OPTIONAL(SideResult, launch)},
+                                   {OPTIONAL(SideResult, items)},
+                                   {OPTIONAL(SideResult, group)},
+                                   {OPTIONAL(SideResult, witness)},
+                                   {OPTIONAL(SideResult, library)},
+                                   {OPTIONAL(SideResult, code)},
+                                   {OPTIONAL(SideResult, math)},
+                                   {OPTIONAL(SideResult, rounding)},
+                                   {OPTIONAL(SideResult, flags)},
+                                   {OPTIONAL(SideResult, precision)},
+                                   {OPTIONAL(SideResult, verification)},
                                    {0}};
 
 const StringField GAP_FIELDS[] = {{REQUIRED(GapPart, cause)}, {OPTIONAL(GapPart, detail)}, {0}};

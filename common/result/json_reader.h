@@ -3,8 +3,8 @@
 #ifndef TWINBENCH_RESULT_JSON_READER_H
 #define TWINBENCH_RESULT_JSON_READER_H
 
-#include "base/statistics.h"
 #include "base/text.h"
+#include "timing/statistics.h"
 
 #include <jansson.h>
 

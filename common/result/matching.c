@@ -1,6 +1,6 @@
 #include "result/matching.h"
 
-#include "result/json_writer.h"
+#include "base/numbers.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const Param *)a)->name, ((const Param *)b)->name);
 }
 
-void key_add_work(Text *key, const Case *entry, const Params *params, const char *except)
+void key_add_work(Text *key, const CaseResult *entry, const Params *params, const char *except)
 {
     key_add(key, entry->workload);
     key_add(key, entry->label);
@@ -32,13 +32,13 @@ void key_add_work(Text *key, const Case *entry, const Params *params, const char
         if (same_string(sorted[i].name, except))
             text_add(key, "*");
         else
-            key_add(key, sorted[i].text ? sorted[i].text : json_exact(sorted[i].number).text);
+            key_add(key, sorted[i].text ? sorted[i].text : format_exact(sorted[i].number).text);
     }
     text_add(key, ";");
     free(sorted);
 }
 
-void key_add_cache(Text *key, const Case *entry)
+void key_add_cache(Text *key, const CaseResult *entry)
 {
     key_add(key, entry->cache ? entry->cache : "warm");
 }
@@ -76,7 +76,7 @@ static bool has_interval(const Series *series)
     return series->count > 1 || series->ns.low < series->ns.high;
 }
 
-SeparateRatio separate_ratio(const Side *first, const Side *second)
+SeparateRatio separate_ratio(const SideResult *first, const SideResult *second)
 {
     static const double SHORTEST_NS = 1e-3; /* the last digit of a result file */
     bool held = first->clocks[CLOCK_DEVICE].present && second->clocks[CLOCK_DEVICE].present;

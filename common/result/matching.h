@@ -10,8 +10,8 @@
 void key_add(Text *key, const char *string);
 
 /* Adds the case's workload and label, and `params` in any order, but for the one named `except`. */
-void key_add_work(Text *key, const Case *entry, const Params *params, const char *except);
-void key_add_cache(Text *key, const Case *entry);
+void key_add_work(Text *key, const CaseResult *entry, const Params *params, const char *except);
+void key_add_cache(Text *key, const CaseResult *entry);
 
 /* From keys to numbers. Empty when zeroed. */
 typedef struct {
@@ -35,6 +35,6 @@ typedef struct {
     Estimate ratio;    /* the second's time over the first's */
 } SeparateRatio;
 
-SeparateRatio separate_ratio(const Side *first, const Side *second);
+SeparateRatio separate_ratio(const SideResult *first, const SideResult *second);
 
 #endif

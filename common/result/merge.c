@@ -3,19 +3,19 @@
 #include "result/comparison.h"
 #include "result/matching.h"
 
-static size_t run_of(const Result *result, const Side *side)
+static size_t run_of(const Result *result, const SideResult *side)
 {
     return result->targets[side->target].run;
 }
 
-static void add_note(Result *merged, Case *joined, size_t run, const char *note)
+static void add_note(Result *merged, CaseResult *joined, size_t run, const char *note)
 {
     *ARENA_PUSH(&merged->arena, joined->notes.items, joined->notes.count) =
         arena_printf(&merged->arena, "run %zu: %s", run + 1, note);
 }
 
 /* A case has room for one explanation, which reports set beside its first comparison. */
-static void join_gap(Result *merged, Case *joined, const Case *entry, size_t run)
+static void join_gap(Result *merged, CaseResult *joined, const CaseResult *entry, size_t run)
 {
     if (entry->gap_count == 0)
         return;
@@ -28,7 +28,7 @@ static void join_gap(Result *merged, Case *joined, const Case *entry, size_t run
     }
 }
 
-static void join_case(Result *merged, Case *joined, const Case *entry, size_t run,
+static void join_case(Result *merged, CaseResult *joined, const CaseResult *entry, size_t run,
                       size_t first_target)
 {
     Arena *arena = &merged->arena;
@@ -40,7 +40,7 @@ static void join_case(Result *merged, Case *joined, const Case *entry, size_t ru
         comparison->second += joined->side_count;
     }
     for (size_t i = 0; i < entry->side_count; i++) {
-        Side *side = ARENA_PUSH(arena, joined->sides, joined->side_count);
+        SideResult *side = ARENA_PUSH(arena, joined->sides, joined->side_count);
         *side = entry->sides[i];
         side->target += first_target;
     }
@@ -63,7 +63,7 @@ static void join_part(Result *merged, const Result *part, KeyMap *cases)
     }
     KeyMap seen = {0};
     for (size_t i = 0; i < part->case_count; i++) {
-        const Case *entry = &part->cases[i];
+        const CaseResult *entry = &part->cases[i];
         Text key = {0};
         key_add_work(&key, entry, &entry->params, NULL);
         key_add_cache(&key, entry);
@@ -73,10 +73,10 @@ static void join_part(Result *merged, const Result *part, KeyMap *cases)
             index = merged->case_count;
             keymap_set(cases, key.bytes, index);
             *ARENA_PUSH(arena, merged->cases, merged->case_count) =
-                (Case){.workload = entry->workload,
-                       .label = entry->label,
-                       .params = entry->params,
-                       .cache = entry->cache};
+                (CaseResult){.workload = entry->workload,
+                             .label = entry->label,
+                             .params = entry->params,
+                             .cache = entry->cache};
         }
         join_case(merged, &merged->cases[index], entry, run, first_target);
         text_release(&key);
@@ -85,13 +85,14 @@ static void join_part(Result *merged, const Result *part, KeyMap *cases)
 }
 
 /* Among the ok sides of the run that begins at `first`, the one most like `side`. */
-static size_t reference_for(const Result *result, const Case *entry, size_t first, const Side *side)
+static size_t reference_for(const Result *result, const CaseResult *entry, size_t first,
+                            const SideResult *side)
 {
     size_t run = run_of(result, &entry->sides[first]), best = first;
     int best_score = 0;
     const Target *target = &result->targets[side->target];
     for (size_t i = first; run_of(result, &entry->sides[i]) == run; i++) {
-        const Side *other = &entry->sides[i];
+        const SideResult *other = &entry->sides[i];
         const Target *others = &result->targets[other->target];
         int score = 4 * same_string(others->api, target->api) +
                     2 * params_equal(&other->params, &side->params) +
@@ -104,13 +105,13 @@ static size_t reference_for(const Result *result, const Case *entry, size_t firs
     return best;
 }
 
-static void compare_runs(Result *merged, Case *entry)
+static void compare_runs(Result *merged, CaseResult *entry)
 {
     size_t first = 0;
     while (first < entry->side_count && entry->sides[first].status != SIDE_OK)
         first++;
     for (size_t i = first + 1; i < entry->side_count; i++) {
-        const Side *side = &entry->sides[i];
+        const SideResult *side = &entry->sides[i];
         if (side->status != SIDE_OK || run_of(merged, side) == run_of(merged, &entry->sides[first]))
             continue;
         size_t reference = reference_for(merged, entry, first, side);

@@ -1,5 +1,12 @@
 #include "result/result.h"
 
+#include "base/build.h"
+#include "base/host.h"
+
+const char *const CLOCK_NAMES[CLOCK_COUNT] = {"prepare", "first",   "enqueue", "wall",
+                                              "events",  "profile", "device",  "net"};
+const char *const STOP_NAMES[STOP_COUNT] = {NULL, "precision", "samples", "budget"};
+const char *const VERDICT_NAMES[VERDICT_COUNT] = {"inconclusive", "same", "faster", "slower"};
 const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT] = {"ok", "wrong", "unsupported", "failed"};
 
 void result_release(Result *result)
@@ -52,7 +59,7 @@ void result_absorb(Result *result, Result *part)
 {
     Arena *arena = &result->arena;
     for (size_t i = 0; i < part->case_count; i++) {
-        Case *entry = ARENA_PUSH(arena, result->cases, result->case_count);
+        CaseResult *entry = ARENA_PUSH(arena, result->cases, result->case_count);
         *entry = part->cases[i];
         for (size_t j = 0; j < entry->side_count; j++)
             entry->sides[j].target = result_target(result, &part->targets[entry->sides[j].target]);
@@ -65,7 +72,7 @@ void result_absorb(Result *result, Result *part)
     *part = (Result){0};
 }
 
-Clock side_headline(const Side *side)
+Clock side_headline(const SideResult *side)
 {
     return side->clocks[CLOCK_DEVICE].present ? CLOCK_DEVICE : CLOCK_WALL;
 }
@@ -82,4 +89,33 @@ Status result_status(const Result *result)
         for (size_t j = 0; j < result->cases[i].side_count; j++)
             status = status_worst(status, result->cases[i].sides[j].exit_code);
     return status;
+}
+
+const char *result_keep(Result *result, Label label)
+{
+    return *label.text ? arena_string(&result->arena, label.text) : NULL;
+}
+
+void result_begin(Result *result, const char *command)
+{
+    *result = (Result){0};
+    *ARENA_PUSH(&result->arena, result->runs, result->run_count) = (Run){
+        .version = BUILD_VERSION,
+        .commit = BUILD_COMMIT,
+        .build = BUILD_ID,
+    };
+    if (!command) /* a worker's part, which its supervisor completes */
+        return;
+    Run *run = result->runs;
+    run->command = arena_string(&result->arena, command);
+    run->date = result_keep(result, host_date());
+    run->host = result_keep(result, host_name());
+    run->cpu = result_keep(result, host_cpu());
+    run->system = result_keep(result, host_system());
+}
+
+void result_spend(Result *result, const char *phase, uint64_t since_ns)
+{
+    figures_add(&result->runs[0].time_spent, &result->arena, label_printf("%s_ns", phase).text,
+                host_since_ns(since_ns));
 }

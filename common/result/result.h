@@ -4,8 +4,10 @@
 #define TWINBENCH_RESULT_RESULT_H
 
 #include "base/params.h"
-#include "measure/clocks.h"
-#include "measure/verdict.h"
+#include "timing/clocks.h"
+#include "timing/verdict.h"
+
+#include <stdint.h>
 
 /* A named number that is not one of the clocks. The name ends in its unit, where it has one. */
 typedef struct {
@@ -44,7 +46,9 @@ typedef struct {
 
 typedef enum { SIDE_OK, SIDE_WRONG, SIDE_UNSUPPORTED, SIDE_FAILED, SIDE_STATUS_COUNT } SideStatus;
 
-extern const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT];
+extern const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT],
+    *const CLOCK_NAMES[CLOCK_COUNT], *const STOP_NAMES[STOP_COUNT],
+                                         *const VERDICT_NAMES[VERDICT_COUNT];
 
 /* The figures that reports know. */
 #define FIGURE_FLOOR "floor_ns"            /* `device` of a one-thread empty kernel */
@@ -82,7 +86,7 @@ typedef struct {
     unsigned launches; /* k, of the held slope */
     Series clocks[CLOCK_COUNT];
     Figures figures;
-} Side;
+} SideResult;
 
 typedef struct {
     size_t first, second; /* which of the case's sides */
@@ -110,13 +114,13 @@ typedef struct {
     const char *cache; /* warm or cold; NULL is warm */
     Stop stop;
     Strings notes;
-    Side *sides; /* one or two from a run, and any number after a merge */
+    SideResult *sides;
     size_t side_count;
-    Comparison *comparisons; /* at most one from a run, saved as `comparison` */
+    Comparison *comparisons; /* of each later side with the first that is ok */
     size_t comparison_count;
     GapPart *gap; /* the measured parts add up to the second side's time less the first's */
     size_t gap_count;
-} Case;
+} CaseResult;
 
 /* Empty when zeroed. */
 typedef struct {
@@ -125,12 +129,19 @@ typedef struct {
     size_t run_count;
     Target *targets; /* no two of one run have the same name */
     size_t target_count;
-    Case *cases;
+    CaseResult *cases;
     size_t case_count;
     bool interrupted; /* the run was stopped before its last case */
 } Result;
 
+/* With the facts of this build; and unless `command` is NULL, as for a worker's part, this host. */
+void result_begin(Result *result, const char *command);
 void result_release(Result *result);
+
+/* Adds to the run's account of where its time went. */
+void result_spend(Result *result, const char *phase, uint64_t since_ns);
+
+const char *result_keep(Result *result, Label label); /* a copy, or NULL if it is empty */
 
 /* Moves the cases of another part of the same run to the end, and leaves `part` empty. */
 void result_absorb(Result *result, Result *part);
@@ -146,7 +157,7 @@ void figures_set(Figures *figures, Arena *arena, const char *name, Estimate valu
 const Estimate *figures_find(const Figures *figures, const char *name); /* or NULL */
 
 /* The clock that stands for a side: `device`, or `wall` where no hold was possible. */
-Clock side_headline(const Side *side);
+Clock side_headline(const SideResult *side);
 
 bool target_is_cpu(const Target *target);
 

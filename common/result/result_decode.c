@@ -69,7 +69,7 @@ static Series read_series(JsonReader *reader, const json_t *object)
     return series;
 }
 
-static void read_clocks(JsonReader *reader, const json_t *object, Side *side)
+static void read_clocks(JsonReader *reader, const json_t *object, SideResult *side)
 {
     json_t *clocks = get_member(reader, object, "clocks", JSON_OBJECT, MUST_HAVE);
     for (Clock clock = 0; clock < CLOCK_COUNT && !reader->failed; clock++) {
@@ -91,7 +91,7 @@ static size_t find_target(const Result *result, const char *name)
 }
 
 static void read_side(JsonReader *reader, const json_t *object, const Result *result,
-                      const Case *entry, Side *side)
+                      const CaseResult *entry, SideResult *side)
 {
     const char *target =
         json_string_value(get_member(reader, object, "target", JSON_STRING, MUST_HAVE));
@@ -140,7 +140,7 @@ static void read_verdict(JsonReader *reader, const json_t *object, double usual_
 /* A comparison on a clock that this version does not know is ignored, as that clock is. So is one
  * of a side that is not ok: there is no ratio for wrong output. */
 static void read_comparison(JsonReader *reader, const json_t *object, const Result *result,
-                            Case *entry)
+                            CaseResult *entry)
 {
     Comparison comparison = {
         .first = get_count(reader, object, "first", 0),
@@ -151,7 +151,7 @@ static void read_comparison(JsonReader *reader, const json_t *object, const Resu
         REFUSE(reader, "it needs two of the case's sides");
         return;
     }
-    const Side *a = &entry->sides[comparison.first], *b = &entry->sides[comparison.second];
+    const SideResult *a = &entry->sides[comparison.first], *b = &entry->sides[comparison.second];
     if (comparison.clock == CLOCK_COUNT || a->status != SIDE_OK || b->status != SIDE_OK)
         return;
     if (!a->clocks[comparison.clock].present || !b->clocks[comparison.clock].present)
@@ -163,7 +163,7 @@ static void read_comparison(JsonReader *reader, const json_t *object, const Resu
     *ARENA_PUSH(reader->arena, entry->comparisons, entry->comparison_count) = comparison;
 }
 
-static void read_gap(JsonReader *reader, const json_t *list, Case *entry)
+static void read_gap(JsonReader *reader, const json_t *list, CaseResult *entry)
 {
     for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
         const json_t *object = json_array_get(list, i);
@@ -177,7 +177,8 @@ static void read_gap(JsonReader *reader, const json_t *list, Case *entry)
     }
 }
 
-static void read_case(JsonReader *reader, const json_t *object, const Result *result, Case *entry)
+static void read_case(JsonReader *reader, const json_t *object, const Result *result,
+                      CaseResult *entry)
 {
     read_fields(reader, object, CASE_FIELDS, entry);
     entry->params = read_params(reader, object, &(Params){0});
@@ -188,14 +189,19 @@ static void read_case(JsonReader *reader, const json_t *object, const Result *re
     json_t *comparison = get_member(reader, object, "comparison", JSON_OBJECT, MAY_HAVE);
     read_gap(reader, get_member(reader, object, "gap", JSON_ARRAY, MAY_HAVE), entry);
     for (size_t i = 0; i < json_array_size(sides) && !reader->failed; i++) {
-        Side *side = ARENA_PUSH(reader->arena, entry->sides, entry->side_count);
+        SideResult *side = ARENA_PUSH(reader->arena, entry->sides, entry->side_count);
         read_side(reader, json_array_get(sides, i), result, entry, side);
         if (reader->failed)
             error_prefix(reader->error, "side %zu: ", i + 1);
     }
-    if (!comparison || reader->failed)
+    if (reader->failed)
         return;
-    read_comparison(reader, comparison, result, entry);
+    json_t *further =
+        get_bounded(reader, object, "further_comparisons", JSON_ARRAY, MAY_HAVE, MOST_SIDES);
+    if (comparison)
+        read_comparison(reader, comparison, result, entry);
+    for (size_t i = 0; i < json_array_size(further) && !reader->failed; i++)
+        read_comparison(reader, json_array_get(further, i), result, entry);
     if (reader->failed)
         error_prefix(reader->error, "comparison: ");
 }
@@ -228,7 +234,7 @@ Status result_from_tree(json_t *root, Result *result, Error *error)
     read_targets(reader, root, result);
     json_t *cases = get_member(reader, root, "cases", JSON_ARRAY, MUST_HAVE);
     for (size_t i = 0; i < json_array_size(cases) && !reader->failed; i++) {
-        Case *entry = ARENA_PUSH(reader->arena, result->cases, result->case_count);
+        CaseResult *entry = ARENA_PUSH(reader->arena, result->cases, result->case_count);
         read_case(reader, json_array_get(cases, i), result, entry);
         if (reader->failed)
             error_prefix(error, "case %zu: ", i + 1);

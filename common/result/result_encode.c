@@ -3,216 +3,179 @@
 #include "result/result_file.h"
 
 #include "result/fields.h"
-#include "result/json_writer.h"
+#include "result/json_output.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-static void put_fields(JsonWriter *writer, const StringField *fields, const void *record)
+#define PUT json_object_set_new
+
+static json_t *with_fields(json_t *object, const StringField *fields, const void *record)
 {
     for (const StringField *field = fields; field->name; field++) {
         const char *value = *(const char *const *)((const char *)record + field->offset);
-        put_string(writer, field->name, !value && field->required ? "unknown" : value);
+        PUT(object, field->name, json_text(!value && field->required ? "unknown" : value));
     }
+    return object;
 }
 
-static void put_items(JsonWriter *writer, const Strings *strings)
+static json_t *with_estimate(json_t *object, const char *key, const char *interval_key,
+                             Estimate estimate)
 {
-    for (size_t i = 0; i < strings->count; i++)
-        put_string(writer, NULL, strings->items[i]);
-}
-
-static void put_interval(JsonWriter *writer, const char *key, Estimate estimate)
-{
-    put_open_line(writer, key, '[');
-    put_number(writer, NULL, fmin(estimate.low, estimate.median));
-    put_number(writer, NULL, fmax(estimate.high, estimate.median));
-    put_close(writer, ']');
+    PUT(object, key, json_measured(estimate.median));
+    PUT(object, interval_key,
+        json_pack("[oo]", json_measured(fmin(estimate.low, estimate.median)),
+                  json_measured(fmax(estimate.high, estimate.median))));
+    return object;
 }
 
 /* A parameter that only `inherited` has is null, so that the reader does not take it over. */
-static void put_params(JsonWriter *writer, const Params *params, const Params *inherited)
+static json_t *encode_params(const Params *params, const Params *inherited)
 {
-    put_open_line(writer, "params", '{');
-    for (size_t i = 0; i < params->count; i++) {
-        const Param *param = &params->items[i];
-        if (param->text)
-            put_string(writer, param->name, param->text);
-        else if (isfinite(param->number))
-            put_exact(writer, param->name, param->number);
-        else
-            put_string(writer, param->name, label_printf("%g", param->number).text);
-    }
+    json_t *object = json_object();
+    for (const Param *param = params->items; param < params->items + params->count; param++)
+        PUT(object, param->name,
+            param->text               ? json_text(param->text)
+            : isfinite(param->number) ? json_exact(param->number)
+                                      : json_sprintf("%g", param->number));
     for (size_t i = 0; i < inherited->count; i++)
         if (!params_find(params, inherited->items[i].name))
-            put_literal(writer, inherited->items[i].name, "null");
-    put_close(writer, '}');
+            PUT(object, inherited->items[i].name, json_null());
+    return object;
 }
 
-static void put_figures(JsonWriter *writer, const char *key, const Figures *figures)
+static bool needs_all_digits(const Params *params)
 {
-    if (figures->count == 0)
-        return;
-    put_open(writer, key, '{');
-    for (size_t i = 0; i < figures->count; i++) {
-        const Figure *figure = &figures->items[i];
-        if (figure->value.low == figure->value.high) {
-            put_number(writer, figure->name, figure->value.median);
-        } else if (estimate_is_sane(figure->value)) {
-            put_open_line(writer, figure->name, '{');
-            put_number(writer, "median", figure->value.median);
-            put_interval(writer, "ci", figure->value);
-            put_close(writer, '}');
-        }
-    }
-    put_close(writer, '}');
+    for (const Param *param = params->items; param < params->items + params->count; param++)
+        if (strtod(label_printf("%.15g", param->number).text, NULL) != param->number &&
+            !(param->number == floor(param->number) && fabs(param->number) < 0x1p63))
+            return true;
+    return false;
 }
 
-static bool is_saved(const Side *side, Clock clock)
+static json_t *encode_figures(const Figures *figures)
+{
+    json_t *object = figures->count ? json_object() : NULL;
+    for (const Figure *figure = figures->items; figure < figures->items + figures->count; figure++)
+        if (figure->value.low == figure->value.high)
+            PUT(object, figure->name, json_measured(figure->value.median));
+        else if (estimate_is_sane(figure->value))
+            PUT(object, figure->name, with_estimate(json_object(), "median", "ci", figure->value));
+    return object;
+}
+
+static bool is_saved(const SideResult *side, Clock clock)
 {
     return side->status == SIDE_OK && side->clocks[clock].present &&
            estimate_is_sane(side->clocks[clock].ns);
 }
 
-static void put_clocks(JsonWriter *writer, const Side *side)
+static json_t *encode_series(const Series *series)
 {
-    put_open(writer, "clocks", '{');
-    for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
-        const Series *series = &side->clocks[clock];
-        if (!is_saved(side, clock))
-            continue;
-        put_open_line(writer, CLOCK_NAMES[clock], '{');
-        put_number(writer, "median_ns", series->ns.median);
-        put_interval(writer, "ci_ns", series->ns);
-        put_open(writer, "samples_ns", '[');
-        for (size_t i = 0; i < series->count; i++)
-            if (estimate_is_sane(estimate_exact(series->samples_ns[i])))
-                put_number(writer, NULL, series->samples_ns[i]);
-        put_close(writer, ']');
-        put_close(writer, '}');
-    }
-    put_close(writer, '}');
+    json_t *object = with_estimate(json_object(), "median_ns", "ci_ns", series->ns);
+    json_t *samples = json_array();
+    for (size_t i = 0; i < series->count; i++)
+        if (estimate_is_sane(estimate_exact(series->samples_ns[i])))
+            json_array_append_new(samples, json_measured(series->samples_ns[i]));
+    PUT(object, "samples_ns", samples);
+    return object;
 }
 
-static void put_notes(JsonWriter *writer, const Strings *notes, const char *one_more)
+static json_t *encode_side(const Result *result, const CaseResult *entry, const SideResult *side)
 {
-    if (notes->count == 0 && !one_more)
-        return;
-    put_open(writer, "notes", '[');
-    put_items(writer, notes);
-    put_string(writer, NULL, one_more);
-    put_close(writer, ']');
-}
-
-static void put_side(JsonWriter *writer, const Result *result, const Case *entry, const Side *side)
-{
-    put_open(writer, NULL, '{');
-    put_string(writer, "target", result->targets[side->target].name);
-    put_string(writer, "status", SIDE_STATUS_NAMES[side->status]);
+    json_t *object = json_pack("{so ss}", "target", json_text(result->targets[side->target].name),
+                               "status", SIDE_STATUS_NAMES[side->status]);
     if (side->exit_code != SIDE_EXIT_CODES[side->status])
-        put_number(writer, "exit_code", side->exit_code);
+        PUT(object, "exit_code", json_integer(side->exit_code));
     if (!params_equal(&side->params, &entry->params))
-        put_params(writer, &side->params, &entry->params);
-    put_fields(writer, SIDE_FIELDS, side);
-
-    bool lost = false;
-    for (Clock clock = 0; clock < CLOCK_COUNT && side->status == SIDE_OK; clock++)
-        lost |= side->clocks[clock].present && !is_saved(side, clock);
-    put_notes(writer, &side->notes, lost ? "A clock that was not a number is left out." : NULL);
-
-    put_number(writer, "measuring_ns", isfinite(side->measuring_ns) ? side->measuring_ns : 0);
-    if (side->launches)
-        put_number(writer, "launches", side->launches);
-    put_figures(writer, "figures", &side->figures);
-    if (side->status == SIDE_OK)
-        put_clocks(writer, side);
-    put_close(writer, '}');
+        PUT(object, "params", encode_params(&side->params, &entry->params));
+    with_fields(object, SIDE_FIELDS, side);
+    json_t *notes = json_texts(&side->notes), *clocks = side->status ? NULL : json_object();
+    for (Clock clock = 0; clocks && clock < CLOCK_COUNT; clock++)
+        if (is_saved(side, clock))
+            PUT(clocks, CLOCK_NAMES[clock], encode_series(&side->clocks[clock]));
+        else if (side->clocks[clock].present && json_array_size(notes) == side->notes.count)
+            json_array_append_new(notes, json_string("A clock that was not a number is left out."));
+    json_object_set(object, "notes", json_array_size(notes) ? notes : NULL);
+    json_decref(notes);
+    PUT(object, "measuring_ns",
+        json_measured(isfinite(side->measuring_ns) ? side->measuring_ns : 0));
+    PUT(object, "launches", side->launches ? json_integer(side->launches) : NULL);
+    PUT(object, "figures", encode_figures(&side->figures));
+    PUT(object, "clocks", clocks);
+    return object;
 }
 
-static void put_comparison(JsonWriter *writer, const Case *entry, const Comparison *comparison)
+static json_t *encode_comparison(const CaseResult *entry, const Comparison *comparison)
 {
     if (!is_saved(&entry->sides[comparison->first], comparison->clock) ||
         !is_saved(&entry->sides[comparison->second], comparison->clock) ||
         !estimate_is_sane(comparison->ratio))
-        return;
-    put_open(writer, "comparison", '{');
+        return NULL;
+    json_t *object = json_object();
     if (comparison->first != 0 || comparison->second != 1) {
-        put_number(writer, "first", (double)comparison->first);
-        put_number(writer, "second", (double)comparison->second);
+        PUT(object, "first", json_exact((double)comparison->first));
+        PUT(object, "second", json_exact((double)comparison->second));
     }
-    put_string(writer, "clock", CLOCK_NAMES[comparison->clock]);
-    put_number(writer, "ratio", comparison->ratio.median);
-    put_interval(writer, "ci", comparison->ratio);
-    put_number(writer, "margin", comparison->margin);
-    put_string(writer, "verdict", VERDICT_NAMES[comparison->verdict]);
-    if (comparison->blocks)
-        put_number(writer, "blocks", (double)comparison->blocks);
-    if (comparison->separate_runs)
-        put_literal(writer, "separate_runs", "true");
-    put_open_line(writer, "differences", '[');
-    put_items(writer, &comparison->differences);
-    put_close(writer, ']');
-    put_close(writer, '}');
+    PUT(object, "clock", json_string(CLOCK_NAMES[comparison->clock]));
+    with_estimate(object, "ratio", "ci", comparison->ratio);
+    PUT(object, "margin", json_measured(comparison->margin));
+    PUT(object, "verdict", json_string(VERDICT_NAMES[comparison->verdict]));
+    PUT(object, "blocks", comparison->blocks ? json_exact((double)comparison->blocks) : NULL);
+    PUT(object, "separate_runs", comparison->separate_runs ? json_true() : NULL);
+    PUT(object, "differences", json_texts(&comparison->differences));
+    return object;
 }
 
-static void put_gap(JsonWriter *writer, const Case *entry)
+static json_t *encode_case(const Result *result, const CaseResult *entry)
 {
-    put_open(writer, "gap", '[');
-    for (size_t i = 0; i < entry->gap_count; i++) {
-        const GapPart *part = &entry->gap[i];
-        put_open_line(writer, NULL, '{');
-        put_fields(writer, GAP_FIELDS, part);
-        if (part->measured && estimate_is_sane(part->ns)) {
-            put_number(writer, "median_ns", part->ns.median);
-            put_interval(writer, "ci_ns", part->ns);
-        }
-        put_close(writer, '}');
-    }
-    put_close(writer, ']');
-}
-
-static void put_case(JsonWriter *writer, const Result *result, const Case *entry)
-{
-    put_open(writer, NULL, '{');
-    put_fields(writer, CASE_FIELDS, entry);
-    put_params(writer, &entry->params, &(Params){0});
-    put_string(writer, "stop", STOP_NAMES[entry->stop]);
-    put_notes(writer, &entry->notes, NULL);
-    put_open(writer, "sides", '[');
+    json_t *object = with_fields(json_object(), CASE_FIELDS, entry), *sides = json_array();
+    json_t *further = entry->comparison_count > 1 ? json_array() : NULL;
+    json_t *gap = entry->gap_count ? json_array() : NULL;
+    PUT(object, "params", encode_params(&entry->params, &(Params){0}));
+    PUT(object, "stop", json_string(STOP_NAMES[entry->stop]));
+    PUT(object, "notes", entry->notes.count ? json_texts(&entry->notes) : NULL);
     for (size_t i = 0; i < entry->side_count; i++)
-        put_side(writer, result, entry, &entry->sides[i]);
-    put_close(writer, ']');
+        json_array_append_new(sides, encode_side(result, entry, &entry->sides[i]));
+    PUT(object, "sides", sides);
     if (entry->comparison_count)
-        put_comparison(writer, entry, &entry->comparisons[0]);
-    if (entry->gap_count)
-        put_gap(writer, entry);
-    put_close(writer, '}');
+        PUT(object, "comparison", encode_comparison(entry, entry->comparisons));
+    for (size_t i = 1; i < entry->comparison_count; i++)
+        json_array_append_new(further, encode_comparison(entry, &entry->comparisons[i]));
+    PUT(object, "further_comparisons", further);
+    for (const GapPart *part = entry->gap; part < entry->gap + entry->gap_count; part++) {
+        json_t *encoded = with_fields(json_object(), GAP_FIELDS, part);
+        if (part->measured && estimate_is_sane(part->ns))
+            with_estimate(encoded, "median_ns", "ci_ns", part->ns);
+        json_array_append_new(gap, encoded);
+    }
+    PUT(object, "gap", gap);
+    return object;
 }
 
 void result_encode(const Result *result, Text *json)
 {
-    JsonWriter *writer = &(JsonWriter){.out = json};
-    put_open(writer, NULL, '{');
-    put_number(writer, "format", RESULT_FORMAT);
+    json_t *head = json_pack("{si}", "format", RESULT_FORMAT), *targets = json_array();
     if (result->run_count) {
-        put_open(writer, "run", '{');
-        put_fields(writer, RUN_FIELDS, &result->runs[0]);
-        put_figures(writer, "time_spent", &result->runs[0].time_spent);
-        put_close(writer, '}');
+        json_t *run = with_fields(json_object(), RUN_FIELDS, result->runs);
+        PUT(run, "time_spent", encode_figures(&result->runs->time_spent));
+        PUT(head, "run", run);
     }
-    if (result->interrupted)
-        put_literal(writer, "interrupted", "true");
-    put_open(writer, "targets", '[');
+    PUT(head, "interrupted", result->interrupted ? json_true() : NULL);
     for (size_t i = 0; i < result->target_count; i++) {
-        put_open(writer, NULL, '{');
-        put_fields(writer, TARGET_FIELDS, &result->targets[i]);
-        if (result->targets[i].l2_bytes > 0)
-            put_exact(writer, "l2_bytes", result->targets[i].l2_bytes);
-        put_close(writer, '}');
+        const Target *target = &result->targets[i];
+        json_t *encoded = with_fields(json_object(), TARGET_FIELDS, target);
+        PUT(encoded, "l2_bytes", target->l2_bytes > 0 ? json_exact(target->l2_bytes) : NULL);
+        json_array_append_new(targets, encoded);
     }
-    put_close(writer, ']');
-    put_open(writer, "cases", '[');
-    for (size_t i = 0; i < result->case_count; i++)
-        put_case(writer, result, &result->cases[i]);
-    put_close(writer, ']');
-    put_close(writer, '}');
+    PUT(head, "targets", targets);
+    json_list_open(json, head, "cases");
+    for (size_t i = 0; i < result->case_count; i++) {
+        const CaseResult *entry = &result->cases[i];
+        bool all_digits = needs_all_digits(&entry->params);
+        for (size_t j = 0; j < entry->side_count; j++)
+            all_digits |= needs_all_digits(&entry->sides[j].params);
+        json_list_add(json, encode_case(result, entry), all_digits);
+    }
+    json_list_close(json);
 }

@@ -2,7 +2,6 @@
 #include "result/result_file.h"
 
 #include "base/files.h"
-#include "result/json_pool.h"
 #include "result/result_decode.h"
 
 #include <math.h>
@@ -72,16 +71,14 @@ Status result_decode(const char *json, size_t length, const char *name, Result *
                      Error *error)
 {
     json_t *root = NULL;
-    json_pool_open();
     Status status = parse(json, length, name, &root, error);
     if (status == STATUS_OK)
         status = check_format(root, name, error);
     if (status == STATUS_OK) {
-        status = result_from_tree(root, result, error);
-        if (status != STATUS_OK)
-            error_prefix(error, "%s is not a valid result file: ", name);
+        status = error_within(result_from_tree(root, result, error), error,
+                              "%s is not a valid result file: ", name);
     }
-    json_pool_close();
+    json_decref(root);
     return status;
 }
 

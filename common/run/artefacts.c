@@ -12,48 +12,50 @@ static const char *output_path(const char *folder, const char *stem, const char 
     return arena_printf(arena, "%s/%s-%s-%s.npy", folder, stem, side, buffer->name);
 }
 
-Status artefacts_save_outputs(const Artefacts *artefacts, const Stage *stage, const char *side,
-                              Error *error)
+Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem,
+                              const PreparedSide *prepared, bool wrong, Error *error)
 {
     Arena arena = {0};
+    const char *side = arena_printf(&arena, "%s%s", prepared->side->name, wrong ? "-wrong" : "");
     Status status = STATUS_OK;
-    for (size_t i = 0; i < stage->workload->buffer_count && status == STATUS_OK; i++) {
-        const BufferSpec *buffer = &stage->workload->buffers[i];
-        if (artefacts->outputs && stage->outputs[i])
-            status =
-                npy_write(output_path(artefacts->outputs, artefacts->stem, side, buffer, &arena),
-                          buffer->type, buffer->count, stage->outputs[i], error);
+    for (size_t i = 0; i < prepared->side->buffer_count && status == STATUS_OK; i++) {
+        const BufferSpec *buffer = &prepared->side->buffers[i];
+        if (artefacts->outputs && prepared->outputs[i])
+            status = npy_write(output_path(artefacts->outputs, stem, side, buffer, &arena),
+                               buffer->type, buffer->count, prepared->outputs[i], error);
     }
     arena_release(&arena);
     return status;
 }
 
-Status artefacts_save_ptx(const Artefacts *artefacts, const JobFacts *facts, const char *side,
-                          Error *error)
+Status artefacts_save_ptx(const Artefacts *artefacts, const char *stem,
+                          const PreparedSide *prepared, Error *error)
 {
+    const JobFacts *facts = prepared_facts(prepared, 0);
     if (!artefacts->ptx)
         return STATUS_OK;
     if (!facts->ptx)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "No PTX was saved: only a case file's kernel on NVIDIA has any.");
     Arena arena = {0};
-    const char *path = arena_printf(&arena, "%s/%s-%s.ptx", artefacts->ptx, artefacts->stem, side);
+    const char *path =
+        arena_printf(&arena, "%s/%s-%s.ptx", artefacts->ptx, stem, prepared->side->name);
     Status status = file_write(path, facts->ptx, strlen(facts->ptx), error);
     arena_release(&arena);
     return status;
 }
 
-Status artefacts_expect(const Artefacts *artefacts, Api api, Workload *workload, Arena *arena,
+Status artefacts_expect(const Artefacts *artefacts, const char *stem, Side *side, Arena *arena,
                         Error *error)
 {
-    for (size_t i = 0; artefacts->expected && i < workload->buffer_count; i++) {
-        BufferSpec *buffer = &workload->buffers[i];
+    Api api = side->target.api;
+    for (size_t i = 0; artefacts->expected && i < side->buffer_count; i++) {
+        BufferSpec *buffer = &side->buffers[i];
         if (!buffer_is_output(buffer))
             continue;
-        const char *other = output_path(artefacts->expected, artefacts->stem,
-                                        API_NAMES[API_COUNT - 1 - api], buffer, arena);
-        const char *own =
-            output_path(artefacts->expected, artefacts->stem, API_NAMES[api], buffer, arena);
+        const char *other =
+            output_path(artefacts->expected, stem, API_NAMES[other_api(api)], buffer, arena);
+        const char *own = output_path(artefacts->expected, stem, API_NAMES[api], buffer, arena);
         const char *path = access(other, F_OK) == 0 ? other : own;
         if (access(path, F_OK) != 0)
             return FAIL(error, STATUS_USAGE, "--expect: there is neither %s nor %s", other, own);

@@ -2,23 +2,23 @@
 #ifndef TWINBENCH_RUN_ARTEFACTS_H
 #define TWINBENCH_RUN_ARTEFACTS_H
 
-#include "run/stage.h"
+#include "verify/prepared_side.h"
 
 /* Each folder may be NULL. A file is FOLDER/STEM-SIDE-BUFFER.npy, or FOLDER/STEM-SIDE.ptx. */
 typedef struct {
-    const char *stem;
     const char *outputs, *expected, *ptx;
 } Artefacts;
 
-Status artefacts_save_outputs(const Artefacts *artefacts, const Stage *stage, const char *side,
-                              Error *error);
+/* Wrong outputs are worth a look, under a name that --expect never reads. */
+Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem,
+                              const PreparedSide *prepared, bool wrong, Error *error);
 
-/* STATUS_UNAVAILABLE where the job has no PTX. */
-Status artefacts_save_ptx(const Artefacts *artefacts, const JobFacts *facts, const char *side,
-                          Error *error);
+/* STATUS_UNAVAILABLE where the side has no PTX. */
+Status artefacts_save_ptx(const Artefacts *artefacts, const char *stem,
+                          const PreparedSide *prepared, Error *error);
 
-/* Makes the workload expect saved outputs: the other API's if they are there, or else its own. */
-Status artefacts_expect(const Artefacts *artefacts, Api api, Workload *workload, Arena *arena,
+/* Makes the side expect saved outputs: the other API's if they are there, or else its own. */
+Status artefacts_expect(const Artefacts *artefacts, const char *stem, Side *side, Arena *arena,
                         Error *error);
 
 #endif

@@ -1,6 +1,8 @@
 #include "run/plan.h"
 
 #include "base/files.h"
+#include "base/phrase.h"
+#include "base/watch.h"
 #include "case/case_file.h"
 
 #include <string.h>
@@ -10,42 +12,34 @@
 /* One --set. */
 typedef struct {
     const char *name;
-    size_t side; /* or NO_SIDE for both */
+    size_t side; /* or NO_SIDE for all */
     Strings values;
-} Sweep;
+} SetOption;
 
 typedef struct {
-    PlannedCase base;
+    const Builtin *builtin; /* or NULL for a case file */
+    CaseFile file;
+    const char *stem;
     Strings names; /* of its parameters */
 } Operand;
 
-static const char *trimmed(const char *start, size_t length, Arena *arena)
-{
-    for (; length && *start == ' '; length--)
-        start++;
-    while (length && start[length - 1] == ' ')
-        length--;
-    return arena_copy(arena, start, length);
-}
-
-static Status parse_sweep(const char *text, Arena *arena, Sweep *sweep, Error *error)
+static Status parse_set(const char *text, Arena *arena, SetOption *set, Error *error)
 {
     bool one_side = (text[0] == '1' || text[0] == '2') && text[1] == ':';
     const char *name = one_side ? text + 2 : text, *equals = strchr(name, '=');
     if (!equals || equals == name)
         return FAIL(error, STATUS_USAGE, "--set takes NAME=VALUE or 2:NAME=VALUE, not '%s'", text);
-    *sweep = (Sweep){trimmed(name, (size_t)(equals - name), arena),
-                     one_side ? (size_t)(text[0] - '1') : NO_SIDE,
-                     {0}};
+    *set = (SetOption){
+        phrase_trim(name, equals, arena), one_side ? (size_t)(text[0] - '1') : NO_SIDE, {0}};
     int depth = 0; /* a comma in brackets belongs to the value */
     for (const char *start = equals + 1, *at = start;; at++) {
         depth += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
         if (*at && (*at != ',' || depth > 0))
             continue;
-        const char *value = trimmed(start, (size_t)(at - start), arena);
+        const char *value = phrase_trim(start, at, arena);
         if (!*value)
             return FAIL(error, STATUS_USAGE, "--set %s: a value is missing", text);
-        *ARENA_PUSH(arena, sweep->values.items, sweep->values.count) = value;
+        *ARENA_PUSH(arena, set->values.items, set->values.count) = value;
         if (!*at)
             return STATUS_OK;
         start = at + 1;
@@ -55,20 +49,21 @@ static Status parse_sweep(const char *text, Arena *arena, Sweep *sweep, Error *e
 static Status find_operand(const char *word, Arena *arena, Operand *operand, Error *error)
 {
     *operand = (Operand){0};
-    if (builtin_find(word, &operand->base.builtin, error) == STATUS_OK) {
-        const Setting *defaults = operand->base.builtin->defaults;
+    if (builtin_find(word, &operand->builtin, error) == STATUS_OK) {
+        const Setting *defaults = operand->builtin->defaults;
         for (size_t i = 0; i < MOST_PARAMETERS && defaults[i].name; i++)
             strings_add(&operand->names, arena, defaults[i].name);
-        operand->base.stem = operand->base.builtin->name;
+        operand->stem = operand->builtin->name;
         return STATUS_OK;
     }
     if (!strpbrk(word, "./") && access(word, F_OK) != 0)
         return STATUS_USAGE;
     const char *name = path_name(word), *dot = strrchr(name, '.');
-    operand->base.path = word;
-    operand->base.stem =
+    operand->stem =
         arena_copy(arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
-    return case_file_names(word, arena, &operand->names, error);
+    TRY(case_file_read(word, arena, &operand->file, error));
+    section_keys(&operand->file.sections[SECTION_VALUES], arena, &operand->names);
+    return STATUS_OK;
 }
 
 /* The operand's own spelling of the name, or NULL. The exact one wins. */
@@ -82,26 +77,6 @@ static const char *own_name(const Strings *names, const char *name)
     return NULL;
 }
 
-Status plan_load(const PlannedCase *planned, size_t side, Arena *arena, Workload *workload,
-                 Error *error)
-{
-    if (planned->builtin)
-        return builtin_load(planned->builtin, planned->settings[side],
-                            planned->setting_counts[side], arena, workload, error);
-    return case_file_load(planned->path, planned->settings[side], planned->setting_counts[side],
-                          arena, workload, error);
-}
-
-static void put_setting(PlannedCase *planned, size_t side, Setting setting, Arena *arena)
-{
-    for (size_t i = 0; i < planned->setting_counts[side]; i++)
-        if (same_string(planned->settings[side][i].name, setting.name)) {
-            planned->settings[side][i] = setting;
-            return;
-        }
-    *ARENA_PUSH(arena, planned->settings[side], planned->setting_counts[side]) = setting;
-}
-
 /* A swept value goes into the names of the case's files, so that they belong to that value. */
 static const char *stem_with(const char *stem, Setting setting, Arena *arena)
 {
@@ -112,50 +87,50 @@ static const char *stem_with(const char *stem, Setting setting, Arena *arena)
 }
 
 /* Combination number `index`, with the last --set changing fastest. */
-static PlannedCase combination(const Operand *operand, const Sweep *sweeps, size_t sweep_count,
-                               size_t index, Arena *arena)
+static Status load_combination(const Operand *operand, const SetOption *sets, size_t set_count,
+                               size_t index, Arena *arena, Case *loaded, Error *error)
 {
-    PlannedCase planned = operand->base;
-    for (int one_side = 0; one_side <= 1; one_side++) /* which wins, wherever it stands */
-        for (size_t i = sweep_count, rest = index; i-- > 0;) {
-            const char *name = own_name(&operand->names, sweeps[i].name);
-            if (!name)
-                continue;
-            Setting setting = {name, sweeps[i].values.items[rest % sweeps[i].values.count]};
-            rest /= sweeps[i].values.count;
-            if (one_side && sweeps[i].values.count > 1) /* once for each, in the second pass */
-                planned.stem = stem_with(planned.stem, setting, arena);
-            for (size_t side = 0; side < MOST_SIDES; side++)
-                if (sweeps[i].side == (one_side ? side : NO_SIDE))
-                    put_setting(&planned, side, setting, arena);
-        }
-    return planned;
+    Setting *chosen = arena_allocate(arena, set_count, sizeof *chosen);
+    Setting *settings = arena_allocate(arena, set_count, sizeof *settings);
+    loaded->stem = operand->stem;
+    loaded->path = operand->file.path;
+    loaded->isolated = !operand->builtin;
+    for (size_t i = set_count; i-- > 0;) {
+        chosen[i].name = own_name(&operand->names, sets[i].name);
+        chosen[i].value = sets[i].values.items[index % sets[i].values.count];
+        if (chosen[i].name && sets[i].values.count > 1)
+            loaded->stem = stem_with(loaded->stem, chosen[i], arena);
+        index /= chosen[i].name ? sets[i].values.count : 1;
+    }
+    for (size_t side = 0; side < loaded->side_count; side++) {
+        size_t count = 0;
+        for (int own = 0; own <= 1; own++) /* a side's own setting comes last, and so wins */
+            for (size_t i = 0; i < set_count; i++)
+                if (chosen[i].name && sets[i].side == (own ? side : NO_SIDE))
+                    settings[count++] = chosen[i];
+        TRY(operand->builtin
+                ? builtin_load(operand->builtin, settings, count, arena, &loaded->sides[side],
+                               error)
+                : case_file_side(&operand->file, settings, count, &loaded->sides[side], error));
+    }
+    return STATUS_OK;
 }
 
-static Status try_loading(const PlannedCase *planned, bool both_sides, Error *error)
-{
-    Arena scratch = {0};
-    Workload workload;
-    Status status = plan_load(planned, 0, &scratch, &workload, error);
-    if (status == STATUS_OK && both_sides)
-        status = plan_load(planned, 1, &scratch, &workload, error);
-    arena_release(&scratch);
-    return status;
-}
-
-static Status add_operand(Plan *plan, const Operand *operand, const Sweep *sweeps,
-                          size_t sweep_count, Arena *arena, Error *error)
+static Status add_operand(Plan *plan, const Operand *operand, const SetOption *sets,
+                          size_t set_count, Arena *arena, Error *error)
 {
     size_t total = 1, before = plan->count;
-    for (size_t i = 0; i < sweep_count; i++) {
-        total *= own_name(&operand->names, sweeps[i].name) ? sweeps[i].values.count : 1;
+    for (size_t i = 0; i < set_count; i++) {
+        total *= own_name(&operand->names, sets[i].name) ? sets[i].values.count : 1;
         if (total + before > MOST_CASES)
             return FAIL(error, STATUS_USAGE, "the sweep has more than %d cases", MOST_CASES);
     }
     for (size_t index = 0; index < total; index++) {
-        PlannedCase planned = combination(operand, sweeps, sweep_count, index, arena);
-        Status status = try_loading(&planned, plan->sides_differ, error);
-        if (status == STATUS_UNAVAILABLE && planned.builtin) {
+        Case planned =
+            case_on(operand->builtin ? operand->builtin->name : path_name(operand->file.path),
+                    &plan->targets, arena);
+        Status status = load_combination(operand, sets, set_count, index, arena, &planned, error);
+        if (status == STATUS_UNAVAILABLE && operand->builtin) {
             if (!strings_contain(&plan->notes, error->message))
                 strings_add(&plan->notes, arena, error->message);
             continue;
@@ -171,41 +146,50 @@ static bool same_parameter(const Strings *known, const char *a, const char *b)
     return same_string(own_name(known, a), own_name(known, b));
 }
 
-static Status check_names(const Sweep *sweeps, size_t count, const Strings *known, Error *error)
+static Status check_names(const SetOption *sets, size_t count, const Strings *known, Error *error)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!own_name(known, sweeps[i].name))
-            return unknown_name(error, "parameter", sweeps[i].name, known->items, known->count);
+        if (!own_name(known, sets[i].name))
+            return unknown_name(error, "parameter", sets[i].name, known->items, known->count);
         for (size_t j = 0; j < i; j++)
-            if (same_parameter(known, sweeps[i].name, sweeps[j].name) &&
-                sweeps[i].side == sweeps[j].side)
+            if (same_parameter(known, sets[i].name, sets[j].name) && sets[i].side == sets[j].side)
                 return FAIL(error, STATUS_USAGE, "--set gives %s twice; to sweep it, write %s=a,b",
-                            sweeps[i].name, sweeps[i].name);
+                            sets[i].name, sets[i].name);
     }
     return STATUS_OK;
+}
+
+/* A value for one side asks for a comparison, if only of one target with itself. */
+static void add_sides_for(const SetOption *set, TargetNames *targets, Arena *arena)
+{
+    targets->by_default &= set->side == NO_SIDE;
+    while (set->side != NO_SIDE && (targets->count < 2 || targets->count <= set->side)) {
+        TargetName last = targets->items[targets->count - 1];
+        *ARENA_PUSH(arena, targets->items, targets->count) = last;
+    }
 }
 
 Status plan_add(Plan *plan, const Strings *operands, const Strings *sets, Arena *arena,
                 Error *error)
 {
-    Sweep *sweeps = arena_allocate(arena, sets->count, sizeof *sweeps);
+    SetOption *parsed = arena_allocate(arena, sets->count, sizeof *parsed);
     Operand *found = arena_allocate(arena, operands->count, sizeof *found);
     Strings known = {0};
     for (size_t i = 0; i < operands->count; i++) {
         TRY(find_operand(operands->items[i], arena, &found[i], error));
         for (size_t j = 0; j < i; j++)
-            if (same_string(found[j].base.stem, found[i].base.stem))
-                found[i].base.stem = arena_printf(arena, "%s.%zu", found[i].base.stem, i + 1);
+            if (same_string(found[j].stem, found[i].stem))
+                found[i].stem = arena_printf(arena, "%s.%zu", found[i].stem, i + 1);
         for (size_t j = 0; j < found[i].names.count; j++)
             if (!strings_contain(&known, found[i].names.items[j]))
                 strings_add(&known, arena, found[i].names.items[j]);
     }
     for (size_t i = 0; i < sets->count; i++) {
-        TRY(parse_sweep(sets->items[i], arena, &sweeps[i], error));
-        plan->sides_differ |= sweeps[i].side != NO_SIDE;
+        TRY(parse_set(sets->items[i], arena, &parsed[i], error));
+        add_sides_for(&parsed[i], &plan->targets, arena);
     }
-    TRY(check_names(sweeps, sets->count, &known, error));
+    TRY(check_names(parsed, sets->count, &known, error));
     for (size_t i = 0; i < operands->count; i++)
-        TRY(add_operand(plan, &found[i], sweeps, sets->count, arena, error));
+        TRY(add_operand(plan, &found[i], parsed, sets->count, arena, error));
     return STATUS_OK;
 }

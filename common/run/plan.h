@@ -2,33 +2,21 @@
 #ifndef TWINBENCH_RUN_PLAN_H
 #define TWINBENCH_RUN_PLAN_H
 
-#include "base/watch.h"
 #include "workload/builtin.h"
 
 enum { MOST_CASES = 100000 };
 
-/* Small, so that a long sweep is cheap to hold. Its workloads are made when they are needed. */
+/* Ready when `targets` is set and the rest is zero. Lives in an arena. */
 typedef struct {
-    const Builtin *builtin; /* or NULL for a case file */
-    const char *path;
-    const char *stem; /* for the names of its files, as in saxpy.n=1024 */
-    Setting *settings[MOST_SIDES];
-    size_t setting_counts[MOST_SIDES];
-} PlannedCase;
-
-typedef struct {
-    PlannedCase *cases;
+    TargetNames targets; /* a --set for a side that has no target repeats the last */
+    Case *cases;
     size_t count;
-    bool sides_differ; /* a --set named one side */
-    Strings notes;     /* combinations that were left out */
+    Strings notes; /* combinations that were left out */
 } Plan;
 
-/* Appends every combination of the values, for each operand that has their names. Each case is
- * loaded once, so that any bad input is refused before anything runs. */
+/* Appends every combination of the values, for each operand that has their names. Any bad input
+ * is refused here, before anything runs. */
 Status plan_add(Plan *plan, const Strings *operands, const Strings *sets, Arena *arena,
                 Error *error);
-
-Status plan_load(const PlannedCase *planned, size_t side, Arena *arena, Workload *workload,
-                 Error *error);
 
 #endif

@@ -1,7 +1,8 @@
 #include "run/progress.h"
 
+#include "base/host.h"
 #include "base/terminal.h"
-#include "base/units.h"
+#include "units/units.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,11 +16,16 @@ ProgressLine progress_begin(void)
                           .wanted = isatty(STDERR_FILENO) && !same_string(getenv("TERM"), "dumb")};
 }
 
-void progress_show(ProgressLine *line, const char *doing)
+void progress_show(ProgressLine *line, const char *format, ...)
 {
     double elapsed_ns = host_since_ns(line->start_ns);
     if (!line->wanted || elapsed_ns < QUIET_NS || host_since_ns(line->shown_ns) < REDRAW_NS)
         return;
+    char doing[TERMINAL_COLUMNS];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(doing, sizeof doing, format, arguments);
+    va_end(arguments);
     Text text = {0};
     text_add_printable(&text, doing);
     /* The cursor goes back to the start, so that a worker's message replaces the line. */

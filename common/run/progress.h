@@ -14,7 +14,7 @@ typedef struct {
 ProgressLine progress_begin(void);
 
 /* Shows nothing in the first second, or where standard error is not a terminal. */
-void progress_show(ProgressLine *line, const char *doing);
+void progress_show(ProgressLine *line, const char *format, ...) PRINTF_LIKE(2);
 void progress_clear(ProgressLine *line);
 
 #endif

@@ -2,15 +2,12 @@
 
 #include "base/files.h"
 #include "base/random.h"
-#include "measure/profile.h"
 #include "workload/fft_reference.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { PROFILE_SAMPLES = 16 };
-
-void side_fail(Side *side, Status status, const char *message, Arena *arena)
+void side_fail(SideResult *side, Status status, const char *message, Arena *arena)
 {
     side->status = status == STATUS_CHECK         ? SIDE_WRONG
                    : status == STATUS_UNAVAILABLE ? SIDE_UNSUPPORTED
@@ -22,12 +19,12 @@ void side_fail(Side *side, Status status, const char *message, Arena *arena)
     memset(side->clocks, 0, sizeof side->clocks);
 }
 
-void side_note(Side *side, const char *sentence, Arena *arena)
+void side_note(SideResult *side, const char *sentence, Arena *arena)
 {
     strings_add(&side->notes, arena, sentence);
 }
 
-void side_set_launch(Side *side, const Launch *launch, Arena *arena)
+void side_set_launch(SideResult *side, const Launch *launch, Arena *arena)
 {
     side->launch = arena_string(arena, launch_format(launch).text);
     side->items = arena_string(arena, shape_format(launch_items(launch)).text);
@@ -35,35 +32,38 @@ void side_set_launch(Side *side, const Launch *launch, Arena *arena)
         launch->group_auto ? "auto" : arena_string(arena, shape_format(launch->group).text);
 }
 
-static void set_exact(Side *side, const char *name, double value, Arena *arena)
+static void set_exact(SideResult *side, const char *name, double value, Arena *arena)
 {
     figures_set(&side->figures, arena, name, estimate_exact(value));
 }
 
 /* A transfer moves its bytes once. On the device they are read and then written. */
-static void set_sizes(Side *side, const Workload *workload, Arena *arena)
+static void set_sizes(SideResult *side, const BufferSpec *buffers, const Step *step, Arena *arena)
 {
-    const BufferSpec *from = &workload->buffers[0], *to = &workload->buffers[1];
+    const BufferSpec *from = &buffers[step->from], *to = &buffers[step->to];
     bool on_device = from->memory == MEMORY_DEVICE && to->memory == MEMORY_DEVICE;
     double bytes = (double)(buffer_bytes(from) + (on_device ? buffer_bytes(to) : 0));
     set_exact(side, FIGURE_TRAFFIC, bytes, arena);
     if (on_device)
         set_exact(side, FIGURE_FOOTPRINT, bytes, arena);
-    if (workload->kind == JOB_FFT)
-        set_exact(side, FIGURE_FLOPS, fft_flops(&workload->fft), arena);
+    if (step->kind != STEP_FFT)
+        return;
+    set_exact(side, FIGURE_FLOPS, fft_flops(&step->fft), arena);
+    side->precision = step->fft.is_double ? "double" : "single";
 }
 
 /* Two case files may have one name, and one file may change between runs. */
-static const char *describe_code(const KernelCall *call, Arena *arena)
+static const char *describe_code(const Step *step, Arena *arena)
 {
+    const KernelCall *call = &step->call;
     Text source = {0}, code = {0};
     Error unread;
-    if (!call->source.path ||
-        file_read(call->source.path, SIZE_MAX, &source, &unread) != STATUS_OK) {
+    if (!step->source->path ||
+        file_read(step->source->path, SIZE_MAX, &source, &unread) != STATUS_OK) {
         text_release(&source);
         return NULL;
     }
-    text_printf(&code, "%s(", call->source.kernel);
+    text_printf(&code, "%s(", call->kernel);
     for (size_t i = 0; i < call->argument_count; i++)
         text_printf(&code, "%s%s", i ? ", " : "",
                     call->arguments[i].name ? call->arguments[i].name : "");
@@ -72,23 +72,21 @@ static const char *describe_code(const KernelCall *call, Arena *arena)
     return text_finish(&code, arena);
 }
 
-void side_set_job(Side *side, const Stage *stage, Math math, Arena *arena)
+void side_set_job(SideResult *side, const PreparedSide *prepared, Math math, Arena *arena)
 {
-    const Workload *workload = stage->workload;
-    const JobFacts *facts = stage_facts(stage);
+    const Step *step = prepared->steps.items->step;
+    const JobFacts *facts = prepared_facts(prepared, 0);
     for (size_t i = 0; i < facts->notes.count; i++)
         side_note(side, facts->notes.items[i], arena);
-    side_set_once(side, CLOCK_PREPARE, stage->prepare_ns, arena);
+    side_set_once(side, CLOCK_PREPARE, prepared->prepare_ns, arena);
     side->library = arena_string(arena, facts->library);
-    if (workload->kind == JOB_KERNEL)
+    if (step->kind == STEP_KERNEL)
         side_set_launch(side, &facts->launch, arena);
     else
-        set_sizes(side, workload, arena);
-    if (workload->kind == JOB_FFT)
-        side->precision = workload->fft.is_double ? "double" : "single";
-    if (!workload->from_file)
+        set_sizes(side, prepared->side->buffers, step, arena);
+    if (!prepared->side->describes_code)
         return;
-    side->code = describe_code(workload->calls[stage->station->backend->api], arena);
+    side->code = describe_code(step, arena);
     side->math = MATH_NAMES[math];
     side->flags = arena_string(arena, facts->flags);
     side->rounding = arena_string(arena, facts->rounding);
@@ -99,51 +97,7 @@ void side_set_job(Side *side, const Stage *stage, Math math, Arena *arena)
     }
 }
 
-void side_set_once(Side *side, Clock clock, double ns, Arena *arena)
+void side_set_once(SideResult *side, Clock clock, double ns, Arena *arena)
 {
-    Series once = {0};
-    series_add(&once, arena, ns);
-    side->clocks[clock] = series_summed_up(once, 0);
-}
-
-void side_set_timing(Side *side, const Stage *stage, const Timing *timing, Arena *arena)
-{
-    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
-        if (timing->clocks[clock].present)
-            side->clocks[clock] = timing->clocks[clock];
-    for (size_t i = 0; i < timing->notes.count; i++)
-        side_note(side, timing->notes.items[i], arena);
-    side->measuring_ns = timing->measuring_ns;
-    side->launches = timing->launches;
-    if (timing->reference.present && timing->reference.ns.median > 0)
-        figures_set(&side->figures, arena, stage->copy ? FIGURE_COPY : FIGURE_FLOOR,
-                    timing->reference.ns);
-    if (timing->clock_hz.median > 0)
-        figures_set(&side->figures, arena, FIGURE_CLOCK_RATE, timing->clock_hz);
-}
-
-Status side_profile(Side *side, const Stage *stage, Arena *arena, Error *error)
-{
-    Subject subject = stage_subject(stage);
-    Profiled profiled;
-    Status status = profile_subject(&subject, PROFILE_SAMPLES, arena, &profiled, error);
-    if (status != STATUS_OK && status != STATUS_UNAVAILABLE)
-        return status;
-    if (profiled.refused)
-        side_note(side,
-                  arena_printf(arena,
-                               "Warning: %zu of the samples of `profile` ran backwards or "
-                               "were contradicted by the host's clock, and were left out.",
-                               profiled.refused),
-                  arena);
-    if (status == STATUS_OK && profiled.records.present && profiled.whole) {
-        side->clocks[CLOCK_PROFILE] = profiled.records;
-        return STATUS_OK;
-    }
-    const char *why = status != STATUS_OK ? error->message
-                      : profiled.records.present
-                          ? "the vendor's record may cover only part of the call"
-                          : "the call leaves no record";
-    side_note(side, arena_printf(arena, "There is no `profile` time: %s.", why), arena);
-    return STATUS_OK;
+    side->clocks[clock] = (Series){true, estimate_exact(ns), arena_copy(arena, &ns, sizeof ns), 1};
 }

@@ -1,7 +1,8 @@
 #include "run/supervisor.h"
 
-#include "base/units.h"
+#include "base/host.h"
 #include "result/result_file.h"
+#include "units/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +25,7 @@ static const double PATIENCE_NS = 600e9;
 
 static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t interrupted;
-static int to_supervisor = -1;
+static FILE *to_supervisor;
 
 static void note_interruption(int number)
 {
@@ -47,12 +48,8 @@ void worker_send(Result *part)
 {
     Text json = {0};
     result_encode(part, &json);
-    for (size_t sent = 0; sent <= json.length;) {
-        ssize_t written = write(to_supervisor, json.bytes + sent, json.length + 1 - sent);
-        if (written < 0 && errno != EINTR)
-            break;
-        sent += written > 0 ? (size_t)written : 0;
-    }
+    fwrite(json.bytes, json.length + 1, 1, to_supervisor);
+    fflush(to_supervisor);
     text_release(&json);
     result_release(part);
 }
@@ -70,10 +67,13 @@ static _Noreturn void become_worker(const Task *task, Watch *watch, pid_t parent
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a kernel or a library prints is not our table */
     close(ends[0]);
-    to_supervisor = ends[1];
+    to_supervisor = fdopen(ends[1], "w");
     watch_attach(watch);
-    task->work(task->context);
-    exit(STATUS_OK);
+    Error error;
+    Status status = task->work(task->context, &error);
+    if (status != STATUS_OK)
+        watch->error = error;
+    exit((int)status);
 }
 
 /* Absorbs the whole parts at the front of the inbox, and keeps the rest. */
@@ -89,7 +89,7 @@ static void absorb_parts(Text *inbox, size_t new_bytes, Result *result, Ending *
             result_absorb(result, &part);
         } else {
             ending->status = STATUS_FAILED;
-            ending->cause = label_printf("%s", error.message);
+            ending->cause = error;
         }
         result_release(&part);
         start = from;
@@ -127,9 +127,8 @@ static void listen_to(pid_t child, int channel, const Task *task, const Watch *w
             break;
         } else if (has_stalled(task, watch, &limit_ns)) {
             ending->status = STATUS_FAILED;
-            ending->cause = label_printf("timed out after %g s while %s; --timeout sets the limit",
-                                         limit_ns / unit_in_ns(UNIT_S),
-                                         PHASE_NAMES[watch->phase % PHASE_COUNT]);
+            error_set(&ending->cause, "timed out after %g s while %s; --timeout sets the limit",
+                      limit_ns / unit_in_ns(UNIT_S), PHASE_NAMES[watch->phase % PHASE_COUNT]);
         }
         if (interrupted)
             ending->status = STATUS_INTERRUPTED;
@@ -139,31 +138,33 @@ static void listen_to(pid_t child, int channel, const Task *task, const Watch *w
     text_release(&inbox);
 }
 
-static void bury(pid_t child, const Watch *watch, Ending *ending)
+static void reap(pid_t child, const Watch *watch, Ending *ending)
 {
     int status = 0;
     kill(-child, SIGKILL);
     waitpid(child, &status, 0);
     while (waitpid(-child, NULL, 0) > 0)
         continue;
-    /* A kernel on a CPU can write anywhere, the watch included. */
-    ending->side = watch->side < MOST_SIDES ? watch->side : NO_SIDE;
+    ending->side = watch->side;
     ending->phase = (Phase)(watch->phase % PHASE_COUNT);
     if (ending->status != STATUS_OK || status == 0)
         return;
     ending->status = STATUS_FAILED;
     if (WIFSIGNALED(status))
-        ending->cause = label_printf("crashed while %s: signal %d (%s)", PHASE_NAMES[ending->phase],
-                                     WTERMSIG(status), strsignal(WTERMSIG(status)));
+        error_set(&ending->cause, "crashed while %s: signal %d (%s)", PHASE_NAMES[ending->phase],
+                  WTERMSIG(status), strsignal(WTERMSIG(status)));
+    else if (*watch->error.message && WEXITSTATUS(status) < STATUS_UNDECIDED)
+        error_set(&ending->cause, "%.*s", ERROR_CAPACITY - 1, watch->error.message);
     else
-        ending->cause = label_printf("crashed while %s: the process exited with code %d",
-                                     PHASE_NAMES[ending->phase], WEXITSTATUS(status));
+        error_set(&ending->cause, "crashed while %s: the process exited with code %d",
+                  PHASE_NAMES[ending->phase], WEXITSTATUS(status));
 }
 
 static Ending cannot_start(void)
 {
-    return (Ending){STATUS_FAILED, NO_SIDE, PHASE_STARTING,
-                    label_printf("cannot start a process: %s", strerror(errno))};
+    Ending ending = {STATUS_FAILED, .side = NO_SIDE};
+    error_set(&ending.cause, "cannot start a process: %s", strerror(errno));
+    return ending;
 }
 
 static Ending supervise_with(const Task *task, Watch *watch, Result *result)
@@ -184,7 +185,7 @@ static Ending supervise_with(const Task *task, Watch *watch, Result *result)
     if (child > 0) {
         setpgid(child, child);
         listen_to(child, ends[0], task, watch, result, &ending);
-        bury(child, watch, &ending);
+        reap(child, watch, &ending);
     }
     close(ends[0]);
     return ending;

@@ -7,8 +7,8 @@
 #include "result/result.h"
 
 typedef struct {
-    /* In the child: sends each finished part with worker_send. */
-    void (*work)(void *context);
+    /* In the child: sends each finished part with worker_send. A failure becomes the ending. */
+    Status (*work)(void *context, Error *error);
     /* In the parent, some ten times a second; or NULL. */
     void (*tick)(void *context, const Watch *watch);
     void *context;
@@ -17,9 +17,9 @@ typedef struct {
 
 typedef struct {
     Status status; /* STATUS_FAILED for a crash or a time-out; STATUS_INTERRUPTED */
-    size_t side;   /* what the child was working on, or NO_SIDE */
+    size_t side; /* what the child was working on, or NO_SIDE; a stray write can make it anything */
     Phase phase;
-    Label cause;
+    Error cause;
 } Ending;
 
 /* Absorbs each part into `result` as it arrives. No process is left when this returns. */

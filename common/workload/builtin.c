@@ -1,7 +1,7 @@
 #include "workload/builtin.h"
 
-#include "base/launch_parse.h"
-#include "base/quantity.h"
+#include "geometry/launch_parse.h"
+#include "units/quantity.h"
 
 #include <inttypes.h>
 
@@ -23,20 +23,16 @@ Status builtin_find(const char *name, const Builtin **builtin, Error *error)
 }
 
 Status builtin_load(const Builtin *builtin, const Setting *settings, size_t count, Arena *arena,
-                    Workload *workload, Error *error)
+                    Side *side, Error *error)
 {
-    *workload = (Workload){.name = builtin->name};
-    Builder builder = {.arena = arena, .workload = workload};
+    Builder builder = {.arena = arena, .side = side};
     for (size_t i = 0; i < MOST_PARAMETERS; i++) {
         builder.settings[i] = builtin->defaults[i];
         for (size_t j = 0; j < count; j++)
             if (same_string(settings[j].name, builtin->defaults[i].name))
                 builder.settings[i].value = settings[j].value;
     }
-    Status status = builtin->build(&builder, error);
-    if (status != STATUS_OK)
-        error_prefix(error, "%s: ", builtin->name);
-    return status;
+    return error_within(builtin->build(&builder, error), error, "%s: ", builtin->name);
 }
 
 const char *builder_value(const Builder *builder, const char *name)
@@ -47,18 +43,11 @@ const char *builder_value(const Builder *builder, const char *name)
     return NULL;
 }
 
-Status builder_blame(Status status, const char *name, Error *error)
-{
-    if (status != STATUS_OK)
-        error_prefix(error, "%s: ", name);
-    return status;
-}
-
 Status take_count(Builder *builder, const char *name, uint64_t most, uint64_t *count, Error *error)
 {
-    TRY(builder_blame(parse_count(builder_value(builder, name), 1, most, count, error), name,
-                      error));
-    params_set_number(&builder->workload->params, builder->arena, name, (double)*count);
+    TRY(error_within(parse_count(builder_value(builder, name), 1, most, count, error), error,
+                     "%s: ", name));
+    params_set_number(&builder->side->params, builder->arena, name, (double)*count);
     return STATUS_OK;
 }
 
@@ -68,23 +57,22 @@ Status take_choice(Builder *builder, const char *name, const char *const *choice
     const char *value = builder_value(builder, name);
     if (value)
         TRY(choose_name(name, value, choices, count, index, error));
-    params_set_text(&builder->workload->params, builder->arena, name, choices[*index]);
+    params_set_text(&builder->side->params, builder->arena, name, choices[*index]);
     return STATUS_OK;
 }
 
 static Status take_shape(Builder *builder, const char *name, Shape *shape, Error *error)
 {
     const char *value = builder_value(builder, name);
-    TRY(builder_blame(shape_parse(value, shape, error), name, error));
+    TRY(error_within(shape_parse(PLAIN_SIZES, value, shape, error), error, "%s: ", name));
     for (size_t i = 0; i < AXES; i++)
         if (shape->axis[i] == 0)
             return FAIL(error, STATUS_USAGE, "%s: '%s' has a size of zero, so nothing would run",
                         name, value);
     if (shape->axis[1] == 1 && shape->axis[2] == 1)
-        params_set_number(&builder->workload->params, builder->arena, name, (double)shape->axis[0]);
+        params_set_number(&builder->side->params, builder->arena, name, (double)shape->axis[0]);
     else
-        params_set_text(&builder->workload->params, builder->arena, name,
-                        shape_format(*shape).text);
+        params_set_text(&builder->side->params, builder->arena, name, shape_format(*shape).text);
     return STATUS_OK;
 }
 
@@ -101,12 +89,12 @@ Status take_launch(Builder *builder, Launch *launch, Error *error)
 
 Status add_buffer(Builder *builder, BufferSpec buffer, uint64_t rows, uint64_t row, Error *error)
 {
-    Workload *workload = builder->workload;
+    Side *side = builder->side;
     if (row > LARGEST_BUFFER / element_size(buffer.type) / rows)
         return FAIL(error, STATUS_USAGE, "the buffer '%s' overflows: %" PRIu64 " x %" PRIu64 " %s",
                     buffer.name, rows, row, "values are more than any device holds");
     buffer.count = rows * row;
-    *ARENA_PUSH(builder->arena, workload->buffers, workload->buffer_count) = buffer;
+    *ARENA_PUSH(builder->arena, side->buffers, side->buffer_count) = buffer;
     return STATUS_OK;
 }
 
@@ -118,13 +106,20 @@ Status add_kernel(Builder *builder, const char *file, const char *kernel, const 
     for (size_t i = 0; i < count; i++)
         if (kept[i].kind == ARGUMENT_VALUE)
             kept[i].bytes = arena_copy(arena, kept[i].bytes, kept[i].size);
-    for (Api api = 0; api < API_COUNT; api++) {
-        KernelCall *call = arena_allocate(arena, 1, sizeof *call);
-        *call = (KernelCall){.source = source_embedded(api, file, kernel),
-                             .arguments = kept,
-                             .argument_count = count};
-        TRY(launch_convert(launch, api, &call->launch, error));
-        builder->workload->calls[api] = call;
-    }
-    return STATUS_OK;
+    Api api = builder->side->target.api;
+    Source source = source_embedded(api, file);
+    Launch *twin = arena_allocate(arena, 1, sizeof *twin);
+    Step *step =
+        add_step(builder, (Step){.source = arena_copy(arena, &source, sizeof source),
+                                 .call = {kernel, .arguments = kept, .argument_count = count},
+                                 .twin = twin});
+    TRY(launch_convert(launch, other_api(api), twin, error));
+    return launch_convert(launch, api, &step->call.launch, error);
+}
+
+Step *add_step(Builder *builder, Step step)
+{
+    Step *added = ARENA_PUSH(builder->arena, builder->side->steps, builder->side->step_count);
+    *added = step;
+    return added;
 }

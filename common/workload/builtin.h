@@ -1,15 +1,15 @@
-/* The workloads that twinbench ships. docs/workloads.md describes them. */
+/* The workloads that twinbench ships. docs/running.md describes them. */
 #ifndef TWINBENCH_WORKLOAD_BUILTIN_H
 #define TWINBENCH_WORKLOAD_BUILTIN_H
 
-#include "workload/workload.h"
+#include "workload/model.h"
 
 enum { MOST_PARAMETERS = 6 };
 
 /* A workload being made. Each `take_` reads one parameter, and records it in the workload. */
 typedef struct {
     Arena *arena;
-    Workload *workload;
+    Side *side;
     Setting settings[MOST_PARAMETERS]; /* every parameter; a value is NULL if it has no default */
 } Builder;
 
@@ -23,13 +23,13 @@ extern const Builtin BUILTIN_EMPTY, BUILTIN_COUNT, BUILTIN_SPIN, BUILTIN_FFT, BU
 
 Status builtin_find(const char *name, const Builtin **builtin, Error *error);
 
-/* Settings that the workload does not have are passed over. A bad value is STATUS_USAGE, and
+/* Fills in a side that has its target. Settings that the workload does not have are passed over.
+ * A bad value is STATUS_USAGE, and
  * values that are good alone but mean nothing together are STATUS_UNAVAILABLE. */
 Status builtin_load(const Builtin *builtin, const Setting *settings, size_t count, Arena *arena,
-                    Workload *workload, Error *error);
+                    Side *side, Error *error);
 
 const char *builder_value(const Builder *builder, const char *name);
-Status builder_blame(Status status, const char *name, Error *error);
 Status take_count(Builder *builder, const char *name, uint64_t most, uint64_t *count, Error *error);
 Status take_choice(Builder *builder, const char *name, const char *const *choices, size_t count,
                    size_t *index, Error *error);
@@ -38,7 +38,9 @@ Status take_launch(Builder *builder, Launch *launch, Error *error); /* `grid` an
 /* Adds a buffer of `rows` times `row` scalars, unless its size overflows. */
 Status add_buffer(Builder *builder, BufferSpec buffer, uint64_t rows, uint64_t row, Error *error);
 
-/* Gives both APIs the kernel of kernels/FILE, from one launch and one list of arguments. */
+Step *add_step(Builder *builder, Step step);
+
+/* Adds a kernel of kernels/FILE. One launch and one list of arguments serve both APIs. */
 Status add_kernel(Builder *builder, const char *file, const char *kernel, const Launch *launch,
                   const Argument *arguments, size_t count, Error *error);
 

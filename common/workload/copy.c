@@ -1,8 +1,17 @@
 /* `copy`: an upload, a download or a copy on the device, with every byte checked. */
-#include "base/quantity.h"
+#include "units/quantity.h"
 #include "workload/builtin.h"
 
 enum { UPLOAD, DOWNLOAD, ON_DEVICE };
+
+/* They have already been compared with what is expected. */
+static Status count_bytes(const Side *side, void *const *contents, Finding *finding, Error *error)
+{
+    (void)contents, (void)error;
+    finding->summary.length = 0;
+    text_printf(&finding->summary, "all %zu bytes arrived", buffer_bytes(side->buffers));
+    return STATUS_OK;
+}
 
 static Status build(Builder *builder, Error *error)
 {
@@ -10,8 +19,9 @@ static Status build(Builder *builder, Error *error)
     static const char *const MEMORIES[] = {"pinned", "pageable"};
     uint64_t bytes;
     size_t direction = UPLOAD, pageable = 0;
-    TRY(builder_blame(parse_bytes(builder_value(builder, "bytes"), &bytes, error), "bytes", error));
-    params_set_number(&builder->workload->params, builder->arena, "bytes", (double)bytes);
+    TRY(error_within(parse_bytes(builder_value(builder, "bytes"), &bytes, error), error,
+                     "%s: ", "bytes"));
+    params_set_number(&builder->side->params, builder->arena, "bytes", (double)bytes);
     TRY(take_choice(builder, "direction", DIRECTIONS, COUNT_OF(DIRECTIONS), &direction, error));
     TRY(take_choice(builder, "memory", MEMORIES, COUNT_OF(MEMORIES), &pageable, error));
     if (direction == ON_DEVICE && pageable)
@@ -27,7 +37,8 @@ static Status build(Builder *builder, Error *error)
                        .fill = noise};
     BufferSpec to = {"to", ROLE_OUT, direction == DOWNLOAD ? host : MEMORY_DEVICE, type,
                      .expected = noise};
-    builder->workload->kind = JOB_COPY;
+    add_step(builder, (Step){STEP_COPY, .to = 1});
+    builder->side->checks.verify = count_bytes;
     TRY(add_buffer(builder, from, 1, bytes / element_size(type), error));
     return add_buffer(builder, to, 1, bytes / element_size(type), error);
 }

@@ -6,13 +6,12 @@
 
 enum { SEEDS = 16 }; /* as in the kernel: few, so that the host need not repeat every thread */
 
-static Status verify(const Workload *workload, void *const *contents, Finding *finding,
-                     Error *error)
+static Status verify(const Side *side, void *const *contents, Finding *finding, Error *error)
 {
     const uint32_t *out = contents[0];
-    size_t threads = workload->buffers[0].count / 2;
-    uint32_t steps = (uint32_t)(params_number(&workload->params, "outer") *
-                                params_number(&workload->params, "inner"));
+    size_t threads = side->buffers[0].count / 2;
+    uint32_t steps =
+        (uint32_t)(params_number(&side->params, "outer") * params_number(&side->params, "inner"));
     uint32_t states[SEEDS] = {0};
     for (size_t i = 0; i < threads; i++) {
         if (i < SEEDS)
@@ -25,8 +24,8 @@ static Status verify(const Workload *workload, void *const *contents, Finding *f
                         "thread %zu's recurrence is %" PRIu32 ", and the host's %" PRIu32, i,
                         out[2 * i + 1], states[i % SEEDS]);
     }
-    finding->summary =
-        label_printf("the count, %" PRIu32 ", and the recurrence match the host's", steps);
+    text_printf(&finding->summary, "the count, %" PRIu32 ", and the recurrence match the host's",
+                steps);
     return STATUS_OK;
 }
 
@@ -45,7 +44,7 @@ static Status build(Builder *builder, Error *error)
     uint32_t bounds[] = {(uint32_t)outer, (uint32_t)inner};
     Argument arguments[] = {argument_buffer(0), argument_value(&bounds[0], sizeof bounds[0]),
                             argument_value(&bounds[1], sizeof bounds[1])};
-    builder->workload->verify = verify;
+    builder->side->checks.verify = verify;
     return add_kernel(builder, "count", "count", &launch, arguments, COUNT_OF(arguments), error);
 }
 

@@ -30,11 +30,10 @@ static Status take_problem(Builder *builder, FftProblem *fft, Error *error)
 
 static Status build(Builder *builder, Error *error)
 {
-    Workload *workload = builder->workload;
-    const FftProblem *fft = &workload->fft;
-    TRY(take_problem(builder, &workload->fft, error));
-    workload->kind = JOB_FFT;
-    workload->verify = fft_verify;
+    Side *side = builder->side;
+    FftProblem *fft = &add_step(builder, (Step){STEP_FFT, .to = 1})->fft;
+    TRY(take_problem(builder, fft, error));
+    side->checks.verify = fft_verify;
 
     /* A C2R may destroy its input, so that is restored before every call. */
     ElementType type = {fft->is_double ? SCALAR_DOUBLE : SCALAR_FLOAT, 1};
@@ -44,7 +43,7 @@ static Status build(Builder *builder, Error *error)
                         .fill = {.kind = FILL_RANDOM, .low = -1, .high = 1, .seed = 1}};
     BufferSpec output = {.name = "output", .role = ROLE_OUT, .type = type};
     if (fft->kind == FFT_C2R)
-        workload->adjust_input = fft_make_hermitian;
+        side->adjust_input = fft_make_hermitian;
     TRY(add_buffer(builder, input, fft->batch, fft_input_row(fft), error));
     return add_buffer(builder, output, fft->batch, fft_output_row(fft), error);
 }

@@ -8,7 +8,7 @@
 #include <math.h>
 
 typedef struct {
-    const Workload *workload;
+    const Side *side;
     double *input, *output; /* one row each */
     fftw_plan plan;
     double limit; /* for one value's error */
@@ -17,7 +17,8 @@ typedef struct {
     double first_actual, first_expected;
 } Reference;
 
-double fft_tolerance(const FftProblem *fft)
+/* How far one value may be from FFTW's, as a fraction of the outputs' root mean square. */
+static double fft_tolerance(const FftProblem *fft)
 {
     /* Rounding grows with the number of stages. The factor leaves room for the worst of many
      * millions of values, for fast sines, and for Bluestein's three transforms. */
@@ -35,9 +36,9 @@ uint64_t fft_reference_bytes(const FftProblem *fft)
     return 3 * fft->length * sizeof(fftw_complex);
 }
 
-void fft_make_hermitian(const Workload *workload, size_t first, size_t count, void *values)
+void fft_make_hermitian(const Side *side, size_t first, size_t count, void *values)
 {
-    const FftProblem *fft = &workload->fft;
+    const FftProblem *fft = &side->steps->fft;
     size_t row = fft_input_row(fft);
     for (size_t start = first - first % row; start < first + count; start += row) {
         size_t imaginary[] = {start + 1, fft->length % 2 ? start + 1 : start + row - 1};
@@ -65,12 +66,12 @@ static fftw_plan plan_row(const FftProblem *fft, double *input, double *output)
 
 static Status transform_row(Reference *reference, size_t row, Error *error)
 {
-    const Workload *workload = reference->workload;
-    size_t count = fft_input_row(&workload->fft);
+    const Side *side = reference->side;
+    size_t count = fft_input_row(&side->steps->fft);
     /* Floats are made in the output row, which has room for them, and widened from there. */
-    void *made = workload->fft.is_double ? reference->input : reference->output;
-    TRY(workload_input(workload, &workload->buffers[0], row * count, count, made, error));
-    if (!workload->fft.is_double)
+    void *made = side->steps->fft.is_double ? reference->input : reference->output;
+    TRY(side_input(side, &side->buffers[0], row * count, count, made, error));
+    if (!side->steps->fft.is_double)
         for (size_t i = 0; i < count; i++)
             reference->input[i] = ((const float *)made)[i];
     fftw_execute(reference->plan);
@@ -79,7 +80,7 @@ static Status transform_row(Reference *reference, size_t row, Error *error)
 
 static void compare_row(Reference *reference, size_t row, const void *actual)
 {
-    const FftProblem *fft = &reference->workload->fft;
+    const FftProblem *fft = &reference->side->steps->fft;
     size_t count = fft_output_row(fft);
     double error_squares = 0, squares = 0, worst = reference->worst;
     for (size_t i = 0, at = row * count; i < count; i++, at++) {
@@ -101,7 +102,7 @@ static void compare_row(Reference *reference, size_t row, const void *actual)
 
 static Status check_rows(Reference *reference, const void *actual, Finding *finding, Error *error)
 {
-    const FftProblem *fft = &reference->workload->fft;
+    const FftProblem *fft = &reference->side->steps->fft;
     size_t row_values = fft_output_row(fft), total = row_values * fft->batch;
     for (size_t row = 0; row < fft->batch; row++) {
         TRY(transform_row(reference, row, error));
@@ -116,16 +117,16 @@ static Status check_rows(Reference *reference, const void *actual, Finding *find
             reference->wrong, total, reference->limit, reference->worst,
             reference->first_wrong % row_values, reference->first_wrong / row_values,
             reference->first_actual, reference->first_expected);
-    finding->summary = label_printf("all %zu values match FFTW in double", total);
+    text_printf(&finding->summary, "all %zu values match FFTW in double", total);
     finding->relative_error = sqrt(reference->error_squares / reference->squares);
     return STATUS_OK;
 }
 
-Status fft_verify(const Workload *workload, void *const *contents, Finding *finding, Error *error)
+Status fft_verify(const Side *side, void *const *contents, Finding *finding, Error *error)
 {
-    const FftProblem *fft = &workload->fft;
+    const FftProblem *fft = &side->steps->fft;
     /* An output sums `length` inputs, which are uniform from -1 to 1 and so have variance 1/3. */
-    Reference reference = {.workload = workload,
+    Reference reference = {.side = side,
                            .input = fftw_alloc_real(fft_input_row(fft)),
                            .output = fftw_alloc_real(fft_output_row(fft)),
                            .limit = fft_tolerance(fft) * sqrt((double)fft->length / 3)};

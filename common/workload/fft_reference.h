@@ -2,17 +2,14 @@
 #ifndef TWINBENCH_WORKLOAD_FFT_REFERENCE_H
 #define TWINBENCH_WORKLOAD_FFT_REFERENCE_H
 
-#include "workload/workload.h"
+#include "workload/model.h"
 
 /* Checks every value, a row at a time, so that it needs memory for one row only. */
 Verifier fft_verify;
 
-/* How far one value may be from FFTW's, as a fraction of the root mean square of the outputs. */
-double fft_tolerance(const FftProblem *fft);
-
 /* A real signal's first bin is real, and so is its last if the length is even. The libraries
  * differ on what they do with any other input. */
-void fft_make_hermitian(const Workload *workload, size_t first, size_t count, void *values);
+void fft_make_hermitian(const Side *side, size_t first, size_t count, void *values);
 
 /* 5 N log2 N for each row, and half of that for a real transform. */
 double fft_flops(const FftProblem *fft);

@@ -81,9 +81,7 @@ static Status read_file(const char *path, Scalar scalar, size_t first, size_t co
         reverse_each(values, count, size);
     if (file >= 0)
         close(file);
-    if (status != STATUS_OK)
-        error_prefix(error, "cannot read %s: ", path);
-    return status;
+    return error_within(status, error, "cannot read %s: ", path);
 }
 
 Status fill_file_count(const char *path, Scalar scalar, size_t *count, Error *error)

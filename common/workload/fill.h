@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_WORKLOAD_FILL_H
 #define TWINBENCH_WORKLOAD_FILL_H
 
-#include "base/element.h"
+#include "backend/element.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,7 @@
 """What the command-line tests share: the program, a scratch folder, and the devices."""
 
 import contextlib
+import fcntl
 import functools
 import json
 import os
@@ -22,6 +23,15 @@ def devices():
     """Each target's name, with its kind: {"cuda:0": "gpu", "opencl:0": "cpu"}."""
     listing = subprocess.run([PROGRAM, "devices"], capture_output=True, text=True, check=False)
     return dict(re.findall(r"^((?:cuda|opencl):\d+) +(\w+)", listing.stdout, re.M))
+
+
+@contextlib.contextmanager
+def gpu_alone():
+    """Processes that share a GPU take turns on it, and would break each other's holds."""
+    with (BUILD / "gpu.lock").open("w") as lock:
+        if "gpu" in devices().values():
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def working_tool(*names):
@@ -48,6 +58,7 @@ class CommandTest(unittest.TestCase):
         folder = tempfile.TemporaryDirectory(prefix="twinbench-test-")
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
+        self.use_gpu = functools.cache(lambda: self.enterContext(gpu_alone()))
 
     def twinbench(self, *words, status=0, env=None, program=PROGRAM):
         """Runs the program in the scratch folder, and checks its exit code."""
@@ -105,10 +116,12 @@ class CommandTest(unittest.TestCase):
     def gpu_pair(self):
         gpus = {name.split(":")[0] for name, kind in devices().items() if kind == "gpu"}
         self.need(gpus == {"cuda", "opencl"}, "gpu", "GPU with both CUDA and OpenCL")
+        self.use_gpu()
         return "cuda,opencl"
 
     def every_device(self):
         self.need(devices(), "opencl", "device")
+        self.use_gpu()
         return list(devices())
 
     def best_devices(self):

@@ -5,11 +5,12 @@ import os
 import shutil
 import struct
 import subprocess
+import threading
 import time
 from pathlib import Path
 
 import numpy
-from harness import PROGRAM, ROOT, CommandTest, devices, workers_of
+from harness import PROGRAM, ROOT, CommandTest, workers_of
 
 CASES = ROOT / "tests" / "cases"
 QUICK = ["--samples", "2"]
@@ -148,6 +149,28 @@ class BrokenKernels(CaseTest):
         case = "[buffers]\nf = out float[1]\nd = out double[1]\n[verify]\nd = constant(0.1)\n"
         self.write("k.ini", case + "[opencl]\nfile = k.cl\ncall = k(f, d)\nglobal = 1\n")
         self.assertIn("rtol 1e-12", self.side("k.ini", self.cpu(), status=1)["message"])
+
+    def test_what_was_checked_is_listed_whole_however_many_outputs_there_are(self):
+        names = "density pressure velocity_x velocity_y temperature energy entropy".split()
+        parameters = ", ".join(f"global int *{name}" for name in names)
+        self.write("k.cl", f"kernel void k({parameters}) {{ *{' = *'.join(names)} = 1; }}")
+        buffers = "".join(f"{name} = out int[1]\n" for name in names)
+        expected = "".join(f"{name} = constant(1)\n" for name in names)
+        call = f"[opencl]\nfile = k.cl\ncall = k({', '.join(names)})\nglobal = 1\n"
+        self.write("k.ini", f"[buffers]\n{buffers}[verify]\n{expected}{call}")
+        checked = self.side("k.ini", self.cpu())["verification"]
+        for name in names:
+            self.assertIn(f"every value of {name} is as expected", checked)
+
+    def test_a_case_is_read_once_so_it_may_come_from_a_pipe(self):
+        text = self.port(DOUBLE).read_text()
+        os.mkfifo(self.folder / "pipe.ini")
+        writer = threading.Thread(target=self.write, args=("pipe.ini", text), daemon=True)
+        writer.start()
+        result, _ = self.measure(
+            "run", "pipe.ini", "--set", "2:n=256,256", "--on", self.cpu(), *QUICK
+        )
+        self.assertEqual([len(case["sides"]) for case in result["cases"]], [2, 2])
 
     def test_a_case_may_allow_infinity(self):
         case = self.port("y[i] = 1 / x[i];", more="[verify]\nnonfinite = allow")
@@ -302,7 +325,7 @@ class RealFiles(CaseTest):
         self.side(self.port(DOUBLE), self.cpu(), "--save-outputs", "saved")
         saved = numpy.load(self.folder / "saved/k-opencl-y.npy")
         self.assertEqual(saved.tolist(), list(range(0, 512, 2)))
-        for device in devices():
+        for device in self.every_device():
             side = self.side(self.port(DOUBLE), device, "--expect", "saved")
             self.assertIn("as in k-opencl-y.npy", side["verification"])
         self.side(self.port("y[i] = x[i];"), self.cpu(), "--expect", "saved", status=1)

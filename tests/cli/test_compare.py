@@ -1,4 +1,4 @@
-"""The regression gate."""
+"""The regression check."""
 
 from synthetic import ReportTest, case, clock, cpu, once, result, side, target, untimed
 
@@ -13,8 +13,8 @@ def twins(cuda=100_000, opencl=200_000):
     return result(case(side("cuda:0", cuda), side("opencl:0", opencl)))
 
 
-class Gate(ReportTest):
-    def gate(self, old, new, status, *options):
+class Regression(ReportTest):
+    def compare(self, old, new, status, *options):
         done = self.twinbench("compare", *self.save(old, new), *options, status=status)
         self.assertEqual(done.stderr, "")
         self.assertLessEqual(max(map(len, done.stdout.splitlines())), 100)
@@ -22,74 +22,74 @@ class Gate(ReportTest):
 
     def test_only_a_slowdown_beyond_the_threshold_fails(self):
         for ns, status in [(50_000, PASS), (100_000, PASS), (104_900, PASS), (105_100, FAIL)]:
-            self.gate(one(), one(ns), status)
-        self.gate(one(), one(109_000), PASS, "--max-slowdown", "10%")
-        self.gate(one(), one(103_000), FAIL, "--max-slowdown", "2%")
+            self.compare(one(), one(ns), status)
+        self.compare(one(), one(109_000), PASS, "--max-slowdown", "10%")
+        self.compare(one(), one(103_000), FAIL, "--max-slowdown", "2%")
 
     def test_a_slowdown_in_both_apis_is_not_hidden_by_their_ratio(self):
         self.assertIn(
-            "FAIL 2 slower than allowed", self.gate(twins(), twins(120_000, 240_000), FAIL)
+            "FAIL 2 slower than allowed", self.compare(twins(), twins(120_000, 240_000), FAIL)
         )
 
     def test_noise_that_straddles_the_threshold_cannot_tell(self):
-        self.assertIn("more --samples", self.gate(one(), one(107_000, 4000), CANNOT_TELL))
-        self.gate(one(), one(102_000, 20_000), CANNOT_TELL)
-        self.gate(one(), one(200_000, 20_000), FAIL)
-        self.gate(one(), one(50_000, 20_000), PASS)
+        self.assertIn("more --samples", self.compare(one(), one(107_000, 4000), CANNOT_TELL))
+        self.compare(one(), one(102_000, 20_000), CANNOT_TELL)
+        self.compare(one(), one(200_000, 20_000), FAIL)
+        self.compare(one(), one(50_000, 20_000), PASS)
 
     def test_a_change_inside_the_margin_always_passes(self):
         strict = ("--max-slowdown", "0%")
-        self.assertIn("1% allowed (the margin)", self.gate(one(), one(100_900), PASS, *strict))
-        self.gate(one(), one(101_100), FAIL, *strict)
-        self.gate(one(1300, 2), one(1490, 2), PASS, *strict)  # 0.2 us is 15% here
-        self.gate(one(1300, 2), one(1510, 2), FAIL, *strict)
+        self.assertIn("1% allowed (the margin)", self.compare(one(), one(100_900), PASS, *strict))
+        self.compare(one(), one(101_100), FAIL, *strict)
+        self.compare(one(1300, 2), one(1490, 2), PASS, *strict)  # 0.2 us is 15% here
+        self.compare(one(1300, 2), one(1510, 2), FAIL, *strict)
         for ns, status in [(107_500, PASS), (108_500, FAIL)]:
             old, new = [result(case(side("opencl:0", each)), targets=[cpu()]) for each in (1e5, ns)]
-            self.gate(old, new, status, *strict)
+            self.compare(old, new, status, *strict)
 
     def test_a_pass_that_rests_on_noisy_runs_says_so(self):
         noisy = one(100_000, 20_000)
-        self.assertIn("too noisy to rule one out", self.gate(noisy, noisy, PASS))
-        self.assertNotIn("too noisy", self.gate(one(), one(), PASS))
+        self.assertIn("too noisy to rule one out", self.compare(noisy, noisy, PASS))
+        self.assertNotIn("too noisy", self.compare(one(), one(), PASS))
 
     def test_a_single_reading_cannot_prove_a_slowdown(self):
         self.assertIn(
-            "no interval", self.gate(one(), one(clocks={"device": once(2e5)}), CANNOT_TELL)
+            "no interval", self.compare(one(), one(clocks={"device": once(2e5)}), CANNOT_TELL)
         )
-        self.gate(one(), one(clocks={"device": once(5e4)}), PASS)
+        self.compare(one(), one(clocks={"device": once(5e4)}), PASS)
 
     def test_a_time_of_zero_cannot_tell(self):
-        self.gate(one(0, 0), one(), CANNOT_TELL)
+        self.compare(one(0, 0), one(), CANNOT_TELL)
 
     def test_a_baseline_that_is_missing_or_not_ok_fails(self):
-        self.assertIn("MISSING opencl:0", self.gate(twins(), one(), FAIL))
-        self.gate(one(), result(case(side("cuda:0"), params={"outer": 1})), FAIL)
+        self.assertIn("MISSING opencl:0", self.compare(twins(), one(), FAIL))
+        self.compare(one(), result(case(side("cuda:0"), params={"outer": 1})), FAIL)
         for status in ("wrong", "failed", "unsupported"):
-            text = self.gate(one(), result(case(untimed("cuda:0", status))), FAIL)
+            text = self.compare(one(), result(case(untimed("cuda:0", status))), FAIL)
             self.assertIn(f"{status} in the new run: synthetic cause", text)
 
     def test_a_failure_outranks_a_doubt(self):
-        self.gate(twins(), twins(105_000, 400_000), FAIL)
+        self.compare(twins(), twins(105_000, 400_000), FAIL)
 
     def test_an_interrupted_run_is_named_as_the_cause(self):
-        self.assertIn("interrupted", self.gate(one(), {**result(), "interrupted": True}, FAIL))
+        self.assertIn("interrupted", self.compare(one(), {**result(), "interrupted": True}, FAIL))
 
     def test_a_baseline_that_was_not_timed_is_not_judged(self):
         old = result(case(side("cuda:0"), untimed("opencl:0", "unsupported")))
         for new in (old, twins(), one()):
-            self.assertIn("no baseline opencl:0", self.gate(old, new, PASS))
+            self.assertIn("no baseline opencl:0", self.compare(old, new, PASS))
 
     def test_nothing_to_compare_is_not_a_pass(self):
         for old in (result(), result(case(untimed("cuda:0", "unsupported")))):
-            self.assertIn("nothing to compare", self.gate(old, one(), CANNOT_TELL))
+            self.assertIn("nothing to compare", self.compare(old, one(), CANNOT_TELL))
 
     def test_new_cases_are_listed_and_pass(self):
-        self.assertIn("PASS 1 ok, 1 new", self.gate(one(), twins(), PASS))
+        self.assertIn("PASS 1 ok, 1 new", self.compare(one(), twins(), PASS))
 
     def test_the_order_of_the_sides_does_not_matter(self):
         new = twins()
         new["cases"][0]["sides"].reverse()
-        self.gate(twins(), new, PASS)
+        self.compare(twins(), new, PASS)
 
     def test_sides_follow_their_device_when_indexes_move(self):
         old = result(
@@ -101,14 +101,14 @@ class Gate(ReportTest):
             targets=[target("opencl:0"), cpu("opencl:1")],
         )
         self.assertIn(
-            "opencl:1's name was opencl:1, and is now opencl:0", self.gate(old, new, PASS)
+            "opencl:1's name was opencl:1, and is now opencl:0", self.compare(old, new, PASS)
         )
 
     def test_each_side_of_a_control_run_has_its_own_baseline(self):
         old = result(case(side("cuda:0"), side("cuda:0")))
         new = result(case(side("cuda:0"), side("cuda:0", 2e5)))
-        self.assertIn("SLOWER cuda:0 #2", self.gate(old, new, FAIL))
-        self.gate(old, one(), FAIL)
+        self.assertIn("SLOWER cuda:0 #2", self.compare(old, new, FAIL))
+        self.compare(old, one(), FAIL)
 
     def test_two_libraries_on_one_api_are_kept_apart(self):
         native, vkfft = {"library": "native"}, {"library": "vkfft"}
@@ -116,28 +116,28 @@ class Gate(ReportTest):
         new = result(
             case(side("cuda:0", 1e5), params=vkfft), case(side("cuda:0", 9e5), params=native)
         )
-        self.assertIn("PASS 2 ok,", self.gate(old, new, PASS))
+        self.assertIn("PASS 2 ok,", self.compare(old, new, PASS))
 
     def test_repeated_cases_pair_off_in_order(self):
         twice = result(case(side("cuda:0", 1e5)), case(side("cuda:0", 9e5)))
-        self.assertIn("PASS 2 ok,", self.gate(twice, twice, PASS))
+        self.assertIn("PASS 2 ok,", self.compare(twice, twice, PASS))
 
     def test_both_runs_use_wall_if_one_lacks_device(self):
-        text = self.gate(one(), one(clocks={"wall": clock(110_000, 40)}), PASS)
+        text = self.compare(one(), one(clocks={"wall": clock(110_000, 40)}), PASS)
         self.assertIn("wall went from 110.00 ± 0.04 to 110.00 ± 0.04 us", text)
 
     def test_a_cold_cache_is_not_set_against_a_warm_one(self):
         cold = result(case(side("cuda:0"), cache="cold"))
-        self.assertIn("only with another --cache", self.gate(one(), cold, FAIL))
+        self.assertIn("only with another --cache", self.compare(one(), cold, FAIL))
 
     def test_changes_are_pointed_out_and_still_judged(self):
         changed = target("cuda:0", device="Other GPU", identity="other", driver="2.0")
         new = result(case(side("cuda:0", 2e5, math="precise")), targets=[changed])
-        text = self.gate(one(math="fast"), new, FAIL)
+        text = self.compare(one(math="fast"), new, FAIL)
         self.assertIn("device was Synthetic GPU, and is now Other GPU", text)
         self.assertIn("driver was 1.0, and is now 2.0", text)
         self.assertIn("math was fast, and is now precise", text)
-        self.assertNotIn("changed", self.gate(one(), one(), PASS))
+        self.assertNotIn("changed", self.compare(one(), one(), PASS))
 
     def test_bad_usage_gets_one_line(self):
         [file] = self.save(one())

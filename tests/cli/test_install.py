@@ -12,6 +12,7 @@ from harness import BUILD, PROGRAM, ROOT, working_tool
 from synthetic import ReportTest, case, result, showcase, side
 
 QUICK = ["CFLAGS=-O0", "WITH_CUDA=0", "WITH_VKFFT=0"]
+SHIPPED = "Makefile README.md .gitignore common cuda opencl kernels docs results".split()
 # What the make that runs these tests would otherwise pass on to the ones that they run.
 INHERITED = re.compile(
     r"MAKE|MFLAGS|WITH_|(BUILD|SANITIZE|COMMIT|PREFIX|DESTDIR|RESULTS|ARGS|[A-Z]*FLAGS)$"
@@ -59,17 +60,44 @@ class Terminal(Commands):
     def test_every_command_has_help_with_an_example(self):
         self.assertIn("--max-slowdown", self.options_by_command()["compare"])
 
+    def test_the_manual_page_has_every_command_and_option(self):
+        self.need(working_tool("man"), "tools", "man")
+        done = self.twinbench("--warnings", "-l", BUILD / "manual/twinbench.1", program="man")
+        self.assertNotIn("warning:", done.stderr)
+        for name, expected in self.options_by_command().items():
+            for word in (f"twinbench {name}", *expected):
+                self.assertIn(word, done.stdout)
+
+    def test_the_version_names_the_checkouts_commit(self):
+        self.need(shutil.which("git"), "tools", "git")
+        for words in ("init", "-c user.name=t -c user.email=t@localhost commit --allow-empty -m t"):
+            self.twinbench(*words.split(), program="git")
+        commit = self.twinbench("rev-parse", "--short=12", "HEAD", program="git").stdout.strip()
+        script = ROOT / "common/make/identify.sh"
+        done = self.twinbench("/dev/null", program=script, env={"VERSION": "9", "COMMIT": ""})
+        self.assertIn(f'BUILD_COMMIT[] = "{commit}"', done.stdout)
+
 
 class Install(Commands):
+    """On the working tree, committed in a copy, so that uncommitted changes are tested too."""
+
     def setUp(self):
         super().setUp()
-        if not (ROOT / ".git").exists() or not shutil.which("git"):
-            self.skipTest("not a git checkout")
-        if subprocess.run(["git", "-C", ROOT, "log", "-1"], capture_output=True).returncode:
-            self.skipTest("no commit to clone")
+        self.need(shutil.which("git"), "tools", "git")
         self.source = self.folder / "checkout"
-        self.tool("git", "clone", "--quiet", ROOT, self.source)
-        self.commit = self.tool("git", "-C", self.source, "rev-parse", "--short=12", "HEAD").strip()
+        for name in SHIPPED:
+            copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy
+            self.source.mkdir(exist_ok=True)
+            copy(ROOT / name, self.source / name)
+        shutil.rmtree(self.source / "results/local", ignore_errors=True)
+        git = ["git", "-C", self.source, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+        for words in (
+            ["init"],
+            ["add", "."],
+            ["commit", "--no-gpg-sign", "-m", "The working tree"],
+        ):
+            self.tool(*git, *words)
+        self.commit = self.tool(*git, "rev-parse", "--short=12", "HEAD").strip()
 
     def tool(self, *words, status=0):
         env = {name: value for name, value in os.environ.items() if not INHERITED.match(name)}
@@ -125,29 +153,30 @@ class Install(Commands):
         for name, expected in options.items():
             self.assertEqual(complete(name, "--"), ["--help", *expected])
 
-    def check_page(self, prefix):
-        page = self.tool("man", "--warnings", "-l", prefix / "share/man/man1/twinbench.1")
-        self.assertNotIn("warning:", page)
-        for name, expected in self.options_by_command(prefix / "bin/twinbench").items():
-            for word in (f"twinbench {name}", *expected):
-                self.assertIn(word, page)
-
     def check_make_report(self):
         self.assertIn("there are no runs in results/local", self.make("report", status=2))
         for api in ("cuda", "opencl"):
             recorded = result(case(side(f"{api}:0")))
-            self.write(f"checkout/results/local/{api}.json", json.dumps(recorded))
+            self.write(self.source / f"results/local/{api}.json", json.dumps(recorded))
         self.make("report")
         self.assertIn(
             "separate runs", (self.source / "results/local/report.html").read_text(encoding="utf-8")
         )
 
-    def test_a_fresh_clone_installs_and_uninstalls(self):
-        stage = self.folder / "a stage"
-        where = [f"DESTDIR={stage}", "PREFIX=/opt/it's here"]
-        prefix = stage / "opt/it's here"
+    def unpack_tarball(self):
+        self.make("dist")
+        [tarball] = self.source.glob("build/twinbench-*.tar.gz")
+        self.tool("tar", "-xzf", tarball)
+        shutil.rmtree(self.source)
+        [self.source] = self.folder.glob("twinbench-*")
+
+    def test_the_tarball_installs_and_uninstalls(self):
+        self.unpack_tarball()
+        root = self.folder / "a root"
+        where = [f"DESTDIR={root}", "PREFIX=/opt/it's here"]
+        prefix = root / "opt/it's here"
         self.make("install", *where)
-        self.assertEqual(len(files_under(stage)), len(files_under(prefix)))
+        self.assertEqual(len(files_under(root)), len(files_under(prefix)))
         self.assertIn("share/twinbench/result.schema.json", files_under(prefix))
         (prefix / "share/twinbench/mine.txt").write_text("not installed by make")
         self.make("uninstall", *where)
@@ -156,18 +185,6 @@ class Install(Commands):
         self.check_make_report()
         self.make("install", *where)
         self.check_completion(prefix)
+        page = (prefix / "share/man/man1/twinbench.1").read_bytes()
+        self.assertEqual(page, (BUILD / "manual/twinbench.1").read_bytes())
         self.check_main_job(prefix)
-
-    def test_the_manual_page_has_every_command_and_option(self):
-        self.need(working_tool("man"), "tools", "man")
-        self.make("install", f"PREFIX={self.folder}/prefix")
-        self.check_page(self.folder / "prefix")
-
-    def test_the_tarball_installs(self):
-        self.make("dist")
-        [tarball] = self.source.glob("build/twinbench-*.tar.gz")
-        self.tool("tar", "-xzf", tarball)
-        shutil.rmtree(self.source)
-        [self.source] = self.folder.glob("twinbench-*")
-        self.make("install", f"PREFIX={self.folder}/a prefix")
-        self.check_main_job(self.folder / "a prefix")

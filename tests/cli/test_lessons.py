@@ -1,6 +1,7 @@
 """Lessons run on what there is, and draw their conclusions from the numbers."""
 
 import json
+import re
 
 import synthetic
 from harness import ROOT, CommandTest
@@ -156,7 +157,11 @@ class Lessons(CommandTest):
     def test_a_recording_that_lacks_readings_concludes_nothing(self):
         for name in NAMES:
             said = self.replay(name, {"other": [side("cuda:0", wall=US)]})
-            self.assertNotIn(CONCLUSIONS[name][1][0], said)
+            # A conclusion is a paragraph under a target's name, or under "together".
+            after_the_machine = said.partition("synthetic-host")[2]
+            paragraphs = re.findall(r"(?:cuda:0|together) ([A-Z][^.]*)", after_the_machine)
+            self.assertIn("the rule", after_the_machine)
+            self.assertEqual([each for each in paragraphs if "left out" not in each], [], name)
 
     def test_all_run_here_within_two_screens(self):
         self.every_device()

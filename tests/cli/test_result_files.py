@@ -8,7 +8,11 @@ import json
 from harness import ROOT
 from synthetic import FORMATS, ReportTest, showcase
 
-RECORDED = [*ROOT.glob("tests/fixtures/format-*.json"), *ROOT.glob("results/*.json")]
+RECORDED = [
+    *ROOT.glob("tests/fixtures/*/results/*.json"),
+    *ROOT.glob("tests/fixtures/format-*.json"),
+    *ROOT.glob("results/*.json"),
+]
 
 
 def edited(path, value):

@@ -14,6 +14,11 @@ from harness import BUILD, PROGRAM, ROOT, CommandTest, devices, workers_of
 
 QUICK = ["--samples", "4"]
 CLOCKS = {"prepare", "first", "enqueue", "wall", "events", "device", "net"}
+# Optimising clFFT's kernels takes PoCL longer than all else that the tests of their values do.
+UNOPTIMISED = {
+    "POCL_EXTRA_BUILD_FLAGS": "-w -cl-opt-disable",
+    "POCL_WORK_GROUP_SPECIALIZATION": "0",
+}
 NO_DEVICES = {
     "CUDA_VISIBLE_DEVICES": "",
     "OCL_ICD_VENDORS": "/nonexistent",
@@ -175,6 +180,7 @@ class Workloads(CommandTest):
                     device,
                     "--samples",
                     2,
+                    env=UNOPTIMISED,
                 )
                 seen = [
                     tuple(case["params"][name] for name in ("kind", "direction"))
@@ -188,7 +194,9 @@ class Workloads(CommandTest):
     def test_a_length_that_one_library_lacks_leaves_the_rest_running(self):
         self.need_library(self.cpu(), "vkfft")
         words = "fft --set length=34,1,16 --set batch=2 --set 2:library=vkfft".split()
-        result, said = self.measure("run", *words, "--on", self.cpu(), *QUICK, status=3)
+        result, said = self.measure(
+            "run", *words, "--on", self.cpu(), *QUICK, status=3, env=UNOPTIMISED
+        )
         statuses = [[side["status"] for side in case["sides"]] for case in result["cases"]]
         self.assertEqual(statuses, [["unsupported", "ok"], ["ok", "unsupported"], ["ok", "ok"]])
         self.assertIn("clFFT has no radix for the factor 17; try library=vkfft", said)
@@ -243,7 +251,7 @@ class Workloads(CommandTest):
 
     def test_profile_is_left_out_where_the_event_is_only_the_last_pass(self):
         words = "fft --set length=45,8192 --set batch=3 --profile".split()
-        result, said = self.measure("run", *words, "--on", self.cpu(), *QUICK)
+        result, said = self.measure("run", *words, "--on", self.cpu(), *QUICK, env=UNOPTIMISED)
         self.assertEqual(
             ["profile" in case["sides"][0]["clocks"] for case in result["cases"]], [True, False]
         )

@@ -243,6 +243,7 @@ class TimerSnippets(CommandTest):
 
     def test_cuda_spans_hold_a_kernel_of_known_length(self):
         self.need(has_device("cuda"), "gpu", "CUDA GPU")
+        self.use_gpu()
         self.build_cuda("-arch=native")
         ns, *blocks = self.readings()
         self.assert_nested(SPIN_NS, ns["wall"])

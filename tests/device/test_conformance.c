@@ -1,49 +1,50 @@
-/* One suite for every real device: the seam's promises, and broken work that must be caught. */
-#include "run/session.h"
-#include "run/verify.h"
-#include "run/witness.h"
+/* One suite for every real device: the back ends' promises, and broken work that must be caught. */
+#include "base/host.h"
 #include "support/testing.h"
+#include "verify/verify.h"
+#include "verify/witness.h"
 #include "workload/builtin.h"
 #include "workload/fft_reference.h"
 
 static Platforms platforms;
-static Station station;
+static OpenDevice device;
 static Arena arena;
 static Error error;
 
-static Workload load(const Builtin *builtin, const Setting *settings, size_t count)
+static Side load(const Builtin *builtin, const Setting *settings, size_t count)
 {
-    Workload workload;
-    assert_ok(builtin_load(builtin, settings, count, &arena, &workload, &error));
-    return workload;
+    Side side = {.target.api = device.backend->api};
+    assert_ok(builtin_load(builtin, settings, count, &arena, &side, &error));
+    return side;
 }
 
-typedef void Spoiler(Stage *stage);
+typedef void Spoiler(PreparedSide *prepared);
 
 /* Runs the workload once, lets `spoil` at its output, and verifies it. */
-static Status verified(const Workload *workload, Spoiler *spoil)
+static Status verified(const Side *side, Spoiler *spoil)
 {
-    Stage stage;
-    Finding finding;
+    PreparedSide prepared;
+    Finding finding = {0};
     double first_ns;
-    assert_ok(stage_open(&stage, &station, workload, MATH_DEFAULT, false, &error));
-    assert_ok(verify_first_launch(&stage, &first_ns, &error));
+    assert_ok(prepared_open(&prepared, &device, side, MATH_DEFAULT, false, &error));
+    assert_ok(verify_first_launch(&prepared, &first_ns, &error));
     if (spoil)
-        spoil(&stage);
-    Status status = verify_outputs(&stage, &finding, &error);
-    stage_close(&stage);
+        spoil(&prepared);
+    Status status = verify_outputs(&prepared, &finding, &error);
+    text_release(&finding.summary);
+    prepared_close(&prepared);
     return status;
 }
 
 TEST(every_kind_of_memory_keeps_what_is_written)
 {
-    const Backend *backend = station.backend;
+    const Backend *backend = device.backend;
     for (Memory memory = MEMORY_DEVICE; memory <= MEMORY_PAGEABLE; memory++) {
         Buffer *buffer;
         char back[6] = "";
-        assert_ok(backend->create(station.device, memory, 100, 4096, &buffer, &error));
-        assert_ok(backend->write(buffer, 4094, "across", 6, &error));
-        assert_ok(backend->read(buffer, 4095, back, 5, &error));
+        assert_ok(backend->create(device.handle, memory, 100, 4096, &buffer, &error));
+        assert_ok(device_write(&device, buffer, 4094, "across", 6, &error));
+        assert_ok(device_read(&device, buffer, 4095, back, 5, &error));
         assert_string_equal(back, "cross");
         backend->destroy(buffer);
     }
@@ -52,20 +53,20 @@ TEST(every_kind_of_memory_keeps_what_is_written)
 TEST(a_restorer_copies_every_byte_into_the_middle_and_no_more)
 {
     enum { GUARD = 4096, BYTES = 4096 + 23 };
-    const Backend *backend = station.backend;
+    const Backend *backend = device.backend;
     static unsigned char source[BYTES], whole[BYTES + 2 * GUARD];
     Buffer *from, *to;
     Job *job;
     for (size_t i = 0; i < BYTES; i++)
         source[i] = (unsigned char)(i % 251 + 1);
     memset(whole, 0, sizeof whole);
-    assert_ok(backend->create(station.device, MEMORY_DEVICE, BYTES, 0, &from, &error));
-    assert_ok(backend->create(station.device, MEMORY_DEVICE, BYTES, GUARD, &to, &error));
-    assert_ok(backend->write(from, 0, source, BYTES, &error));
-    assert_ok(backend->write(to, 0, whole, sizeof whole, &error));
-    assert_ok(station_restorer(&station, to, from, BYTES, &job, &error));
-    assert_ok(station_run(&station, job, NULL, &error));
-    assert_ok(backend->read(to, 0, whole, sizeof whole, &error));
+    assert_ok(backend->create(device.handle, MEMORY_DEVICE, BYTES, 0, &from, &error));
+    assert_ok(backend->create(device.handle, MEMORY_DEVICE, BYTES, GUARD, &to, &error));
+    assert_ok(device_write(&device, from, 0, source, BYTES, &error));
+    assert_ok(device_write(&device, to, 0, whole, sizeof whole, &error));
+    assert_ok(device_restorer(&device, to, from, BYTES, &job, &error));
+    assert_ok(device_run(&device, job, &error));
+    assert_ok(device_read(&device, to, 0, whole, sizeof whole, &error));
     assert_memory_equal(whole + GUARD, source, BYTES);
     assert_int_equal(whole[GUARD - 1] | whole[GUARD + BYTES], 0);
     backend->release(job);
@@ -77,24 +78,86 @@ TEST(the_witness_counts_every_axis_and_tells_another_launch_apart)
 {
     Launch cuda = launch_cuda((Shape){{3, 5, 7}}, (Shape){{4, 2, 3}}), launch, other;
     Label seen;
-    assert_ok(launch_convert(&cuda, station.backend->api, &launch, &error));
-    assert_ok(witness_launch(&station, &launch, &launch, &seen, &error));
+    assert_ok(launch_convert(&cuda, device.backend->api, &launch, &error));
+    assert_ok(witness_launch(&device, &launch, &launch, &seen, &error));
     assert_string_equal(seen.text, "105 groups, 2520 items");
     other = launch_cuda((Shape){{5, 3, 7}}, cuda.group);
-    assert_fails(witness_launch(&station, &launch, &other, &seen, &error), STATUS_CHECK,
+    assert_fails(witness_launch(&device, &launch, &other, &seen, &error), STATUS_CHECK,
                  "2520 items in 105 groups");
 }
 
 TEST(the_queue_can_be_held_and_its_marks_agree_with_the_host)
 {
-    Subject subject = {.station = &station, .job = station.nothing};
+    Work work = work_floor(&device);
     Slope slope = {8, false, 50e6, 0};
-    Sample sample;
+    Sample sample = {.queue = device.queue};
     bool pending;
-    assert_ok(sample_device(&subject, &slope, &sample, &error));
+    assert_ok(sample_device(&work, &slope, &sample, &error));
     assert_int_equal(sample.quality, SAMPLE_GOOD);
-    assert_ok(station.backend->pending(station.device, 0, &pending, &error));
+    assert_ok(device.backend->pending(device.queue, 0, &pending, &error));
     assert_false(pending);
+}
+
+TEST(a_job_runs_on_any_queue_of_its_device_which_keeps_its_own_marks)
+{
+    Side side = load(&BUILTIN_FFT,
+                     (Setting[]){{"length", "15"}, {"batch", "3"}, {"direction", "inverse"}}, 3);
+    PreparedSide prepared;
+    Queue *own = device.queue;
+    Finding finding = {0};
+    Reading before, after;
+    assert_ok(prepared_open(&prepared, &device, &side, MATH_DEFAULT, false, &error));
+    Work work = prepared_work(&prepared);
+    assert_ok(sample_events(&work, &(Sample){.queue = own}, &error));
+    assert_ok(device.backend->span(own, 0, 1, &before, &error));
+    assert_ok(device.backend->open_queue(device.handle, &device.queue, &error));
+    assert_ok(verify_first_launch(&prepared, &(double){0}, &error));
+    assert_ok(verify_outputs(&prepared, &finding, &error));
+    assert_ok(sample_events(&work, &(Sample){.queue = device.queue}, &error));
+    device.backend->close_queue(device.queue);
+    device.queue = own;
+    assert_ok(device.backend->span(own, 0, 1, &after, &error));
+    assert_true(before.ms == after.ms && before.start == after.start && before.end == after.end);
+    text_release(&finding.summary);
+    prepared_close(&prepared);
+}
+
+/* It writes back whatever is not zero, which shows how far it has read. */
+TEST(the_evictor_reads_all_of_its_buffer)
+{
+    static const size_t PLACES[] = {0, 100 << 20, (256 << 20) - 4};
+    uint32_t word = 7;
+    assert_ok(device_evictor(&device, &error));
+    for (size_t i = 0; i < COUNT_OF(PLACES); i++)
+        assert_ok(device_write(&device, device.zeros, PLACES[i], &word, sizeof word, &error));
+    Side side = load(&BUILTIN_EMPTY, NULL, 0);
+    PreparedSide prepared;
+    assert_ok(prepared_open(&prepared, &device, &side, MATH_DEFAULT, true, &error));
+    Work work = prepared_work(&prepared);
+    assert_ok(work_reset(&work, device.queue, &error));
+    prepared_close(&prepared);
+    for (size_t i = 0; i < COUNT_OF(PLACES); i++) {
+        assert_ok(device_read(&device, device.zeros, PLACES[i], &word, sizeof word, &error));
+        assert_int_equal(word, 0);
+    }
+}
+
+TEST(fills_copies_swaps_and_loops_run_in_order)
+{
+    const ElementType word = {SCALAR_UINT, 1};
+    BufferSpec buffers[] = {
+        {"a", ROLE_INOUT, .type = word, .count = 9, .fill = {FILL_RAMP},
+         .expected = {FILL_CONSTANT, .low = 5}},
+        {"b", ROLE_INOUT, .type = word, .count = 9, .fill = {FILL_ZERO}, .expected = {FILL_RAMP}},
+        {"c", ROLE_OUT, .type = word, .count = 9, .expected = {FILL_CONSTANT, .low = 5}}};
+    Step swap = {STEP_SWAP, .from = 0, .to = 1};
+    Step steps[] = {{STEP_LOOP, .body = &swap, .length = 1, .turns = 3},
+                    {STEP_FILL, .to = 0, .fill = {FILL_CONSTANT, .low = 5}},
+                    {STEP_COPY, .from = 0, .to = 2}};
+    Side side = {.buffers = buffers, .steps = steps, .buffer_count = 3, .step_count = 3};
+    assert_ok(verified(&side, NULL));
+    steps[0].turns = 2;
+    assert_fails(verified(&side, NULL), STATUS_CHECK, "8 of 9 values of b differ");
 }
 
 static const Setting SMALL_COUNT[] = {
@@ -102,64 +165,65 @@ static const Setting SMALL_COUNT[] = {
 
 TEST(count_is_right_on_every_thread_of_a_3d_grid)
 {
-    Workload workload = load(&BUILTIN_COUNT, SMALL_COUNT, COUNT_OF(SMALL_COUNT));
-    assert_ok(verified(&workload, NULL));
+    Side side = load(&BUILTIN_COUNT, SMALL_COUNT, COUNT_OF(SMALL_COUNT));
+    assert_ok(verified(&side, NULL));
 }
 
 TEST(a_count_that_stops_short_is_caught)
 {
-    Workload workload = load(&BUILTIN_COUNT, SMALL_COUNT, COUNT_OF(SMALL_COUNT));
-    workload.calls[station.backend->api]->arguments[2].bytes = &(uint32_t){10};
-    assert_fails(verified(&workload, NULL), STATUS_CHECK, "counted to 70, not 77");
+    Side side = load(&BUILTIN_COUNT, SMALL_COUNT, COUNT_OF(SMALL_COUNT));
+    side.steps->call.arguments[2].bytes = &(uint32_t){10};
+    assert_fails(verified(&side, NULL), STATUS_CHECK, "counted to 70, not 77");
 }
 
 TEST(a_kernel_that_writes_nothing_is_caught)
 {
-    Workload workload = load(&BUILTIN_COUNT, SMALL_COUNT, COUNT_OF(SMALL_COUNT));
-    KernelCall *call = workload.calls[station.backend->api];
-    call->source = source_embedded(station.backend->api, "empty", "empty");
-    call->argument_count = 0;
-    assert_fails(verified(&workload, NULL), STATUS_CHECK,
+    Side side = load(&BUILTIN_COUNT, SMALL_COUNT, COUNT_OF(SMALL_COUNT));
+    *side.steps->source = source_embedded(device.backend->api, "empty");
+    side.steps->call.kernel = "empty";
+    side.steps->call.argument_count = 0;
+    assert_fails(verified(&side, NULL), STATUS_CHECK,
                  "192 of the 192 values of out were never written");
 }
 
-static void skip_the_recurrence(Stage *stage)
+static void skip_the_recurrence(PreparedSide *prepared)
 {
-    ((uint32_t *)stage->outputs[0])[191] = 15;
+    ((uint32_t *)prepared->outputs[0])[191] = 15;
 }
 
 TEST(a_right_count_with_a_wrong_recurrence_is_caught)
 {
-    Workload workload = load(&BUILTIN_COUNT, SMALL_COUNT, COUNT_OF(SMALL_COUNT));
-    assert_fails(verified(&workload, skip_the_recurrence), STATUS_CHECK, "thread 95's recurrence");
+    Side side = load(&BUILTIN_COUNT, SMALL_COUNT, COUNT_OF(SMALL_COUNT));
+    assert_fails(verified(&side, skip_the_recurrence), STATUS_CHECK, "thread 95's recurrence");
 }
 
 /* As clFFT does unless it is told not to. */
-static void scale_by_length(Stage *stage)
+static void scale_by_length(PreparedSide *prepared)
 {
-    for (size_t i = 0; i < stage->workload->buffers[1].count; i++)
-        ((float *)stage->outputs[1])[i] /= (float)stage->workload->fft.length;
+    for (size_t i = 0; i < prepared->side->buffers[1].count; i++)
+        ((float *)prepared->outputs[1])[i] /= (float)prepared->side->steps->fft.length;
 }
 
-static void nudge_the_last_value(Stage *stage)
+static void nudge_the_last_value(PreparedSide *prepared)
 {
-    ((float *)stage->outputs[1])[stage->workload->buffers[1].count - 1] += 1e-3F;
+    ((float *)prepared->outputs[1])[prepared->side->buffers[1].count - 1] += 1e-3F;
 }
 
 TEST(an_fft_with_the_wrong_scale_or_one_bad_value_is_caught)
 {
     Setting settings[] = {{"length", "15"}, {"batch", "3"}, {"direction", "inverse"}};
-    Workload workload = load(&BUILTIN_FFT, settings, COUNT_OF(settings));
-    assert_ok(verified(&workload, NULL));
-    assert_fails(verified(&workload, scale_by_length), STATUS_CHECK, "90 of 90 values differ");
-    assert_fails(verified(&workload, nudge_the_last_value), STATUS_CHECK, "number 29 of row 2");
+    Side side = load(&BUILTIN_FFT, settings, COUNT_OF(settings));
+    assert_ok(verified(&side, NULL));
+    assert_fails(verified(&side, scale_by_length), STATUS_CHECK, "90 of 90 values differ");
+    assert_fails(verified(&side, nudge_the_last_value), STATUS_CHECK, "number 29 of row 2");
 }
 
 /* Rows that start a bin too late: right in the first row, and wrong from the second on. */
-static void stretch_rows(Stage *stage)
+static void stretch_rows(PreparedSide *prepared)
 {
-    float *values = stage->outputs[1];
-    size_t row = fft_output_row(&stage->workload->fft), count = stage->workload->buffers[1].count;
+    float *values = prepared->outputs[1];
+    size_t row = fft_output_row(&prepared->side->steps->fft),
+           count = prepared->side->buffers[1].count;
     memmove(values + row + 2, values + row, (count - row - 2) * sizeof *values);
     values[row] = values[row + 1] = 0;
 }
@@ -167,21 +231,21 @@ static void stretch_rows(Stage *stage)
 TEST(an_fft_with_the_wrong_stride_is_caught)
 {
     Setting settings[] = {{"length", "15"}, {"batch", "3"}, {"kind", "r2c"}};
-    Workload workload = load(&BUILTIN_FFT, settings, COUNT_OF(settings));
-    assert_ok(verified(&workload, NULL));
-    assert_fails(verified(&workload, stretch_rows), STATUS_CHECK, "number 0 of row 1");
+    Side side = load(&BUILTIN_FFT, settings, COUNT_OF(settings));
+    assert_ok(verified(&side, NULL));
+    assert_fails(verified(&side, stretch_rows), STATUS_CHECK, "number 0 of row 1");
 }
 
-static void flip_a_bit(Stage *stage)
+static void flip_a_bit(PreparedSide *prepared)
 {
-    ((unsigned char *)stage->outputs[1])[1000] ^= 1;
+    ((unsigned char *)prepared->outputs[1])[1000] ^= 1;
 }
 
 TEST(a_copy_with_one_wrong_bit_is_caught)
 {
-    Workload workload = load(&BUILTIN_COPY, &(Setting){"bytes", "1001"}, 1);
-    assert_ok(verified(&workload, NULL));
-    assert_fails(verified(&workload, flip_a_bit), STATUS_CHECK, "1000");
+    Side side = load(&BUILTIN_COPY, &(Setting){"bytes", "1001"}, 1);
+    assert_ok(verified(&side, NULL));
+    assert_fails(verified(&side, flip_a_bit), STATUS_CHECK, "1000");
 }
 
 /* Skips where an API has no device, unless TWINBENCH_REQUIRE says that it must. */
@@ -220,6 +284,9 @@ int main(void)
         cmocka_unit_test(a_restorer_copies_every_byte_into_the_middle_and_no_more),
         cmocka_unit_test(the_witness_counts_every_axis_and_tells_another_launch_apart),
         cmocka_unit_test(the_queue_can_be_held_and_its_marks_agree_with_the_host),
+        cmocka_unit_test(a_job_runs_on_any_queue_of_its_device_which_keeps_its_own_marks),
+        cmocka_unit_test(the_evictor_reads_all_of_its_buffer),
+        cmocka_unit_test(fills_copies_swaps_and_loops_run_in_order),
         cmocka_unit_test(count_is_right_on_every_thread_of_a_3d_grid),
         cmocka_unit_test(a_count_that_stops_short_is_caught),
         cmocka_unit_test(a_kernel_that_writes_nothing_is_caught),
@@ -232,15 +299,16 @@ int main(void)
     for (Api api = 0; api < API_COUNT; api++) {
         const Platform *platform = platform_get(&platforms, api);
         for (size_t i = 0; i < platform->devices.count; i++) {
-            const DeviceInfo *device = &platform->devices.items[i];
-            print_message("%s:%zu, %s\n", API_NAMES[api], i, device->name.text);
-            if (station_open(&station, platform->backend, i, device, &error) == STATUS_OK) {
+            const DeviceInfo *info = &platform->devices.items[i];
+            print_message("%s:%zu, %s\n", API_NAMES[api], i, info->name.text);
+            if (device_open(&device, platform->backend, i, info, (Host){host_now_ns, NULL},
+                            &error) == STATUS_OK) {
                 failures += cmocka_run_group_tests(tests, NULL, NULL);
             } else {
                 print_error("%s\n", error.message);
                 failures++;
             }
-            station_close(&station);
+            device_close(&device);
         }
     }
     arena_release(&arena);

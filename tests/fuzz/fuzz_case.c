@@ -1,4 +1,4 @@
-/* A case that loads must keep the promises of workload.h. */
+/* A case that loads must keep the promises of model.h. */
 #include "case/case_file.h"
 #include "fuzz/fuzz.h"
 
@@ -15,11 +15,11 @@ static void confine_paths(Text *text)
     }
 }
 
-static void check_workload(const Workload *workload)
+static void check_side(const Side *side)
 {
-    MUST(workload->calls[API_CUDA] || workload->calls[API_OPENCL]);
-    for (size_t i = 0; i < workload->buffer_count; i++) {
-        const BufferSpec *buffer = &workload->buffers[i];
+    MUST(side->step_count || side->steps->twin);
+    for (size_t i = 0; i < side->buffer_count; i++) {
+        const BufferSpec *buffer = &side->buffers[i];
         MUST(buffer->count > 0 && buffer->count <= SIZE_MAX / element_size(buffer->type));
         MUST(buffer->role == ROLE_SCRATCH ||
              (buffer->role == ROLE_OUT) == (buffer->fill.kind == FILL_NONE));
@@ -27,14 +27,13 @@ static void check_workload(const Workload *workload)
         Error error = {""};
         accepted(fill_make(&buffer->fill, buffer->type.scalar, 0, 1, &value, &error), &error);
     }
-    for (Api api = 0; api < API_COUNT; api++) {
-        const KernelCall *call = workload->calls[api];
-        MUST(!call || (call->launch.api == api && *call->source.path == '/'));
-        for (size_t i = 0; call && i < call->argument_count; i++)
-            MUST(call->arguments[i].kind == ARGUMENT_BUFFER
-                     ? call->arguments[i].buffer < workload->buffer_count
-                     : call->arguments[i].size > 0);
-    }
+    const KernelCall *call = &side->steps->call;
+    MUST(!side->step_count ||
+         (call->launch.api == side->target.api && *side->steps->source->path == '/'));
+    for (size_t i = 0; i < call->argument_count; i++)
+        MUST(call->arguments[i].kind == ARGUMENT_BUFFER
+                 ? call->arguments[i].buffer < side->buffer_count
+                 : call->arguments[i].size > 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -44,9 +43,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Text text = {0};
     text_append(&text, (const char *)data, size);
     confine_paths(&text);
-    Workload workload;
-    if (accepted(case_text_load(PATH, &text, NULL, 0, &arena, &workload, &error), &error))
-        check_workload(&workload);
+    CaseFile file;
+    bool is_read = accepted(sections_read(PATH, &text, &arena, &file, &error), &error);
+    for (Api api = 0; api < API_COUNT && is_read; api++) {
+        Side side = {.target.api = api};
+        if (accepted(case_file_side(&file, NULL, 0, &side, &error), &error))
+            check_side(&side);
+    }
     text_release(&text);
     arena_release(&arena);
     return 0;

@@ -1,6 +1,6 @@
 /* A launch that is read must print as itself, and convert to an equal one and back. */
-#include "base/launch_parse.h"
 #include "fuzz/fuzz.h"
+#include "geometry/launch_parse.h"
 
 static void check_launch(const Launch *cuda)
 {
@@ -8,7 +8,7 @@ static void check_launch(const Launch *cuda)
     Launch again, opencl;
     LaunchLimits limits = launch_default_limits(API_CUDA);
     accepted(launch_check(cuda, &limits, &error), &error);
-    MUST(launch_parse(launch_format(cuda).text, &again, &error) == STATUS_OK);
+    MUST(launch_parse(PLAIN_SIZES, launch_format(cuda).text, &again, &error) == STATUS_OK);
     MUST(shape_equal(again.extent, cuda->extent) && shape_equal(again.group, cuda->group));
     MUST(again.shared_bytes == cuda->shared_bytes);
     if (!accepted(launch_convert(cuda, API_OPENCL, &opencl, &error), &error))
@@ -36,9 +36,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *text = arena_copy(&arena, data, size);
     Launch launch;
     Shape shape;
-    if (accepted(launch_parse(text, &launch, &error), &error))
+    if (accepted(launch_parse(PLAIN_SIZES, text, &launch, &error), &error))
         check_launch(&launch);
-    if (accepted(shape_parse(text, &shape, &error), &error))
+    if (accepted(shape_parse(PLAIN_SIZES, text, &shape, &error), &error))
         check_global_size(shape);
     arena_release(&arena);
     return 0;

@@ -1,5 +1,5 @@
 /* Any text is scanned as both languages, and drafted where it has a kernel. */
-#include "case/draft.h"
+#include "draft/draft.h"
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* A quantity that is read must be finite, and inside the range that its parser promises. */
-#include "base/quantity.h"
 #include "fuzz/fuzz.h"
+#include "units/quantity.h"
 
 #include <math.h>
 

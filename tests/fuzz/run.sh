@@ -35,7 +35,8 @@ seed() {
 rm -rf "$folder"
 mkdir -p "$folder/obj"
 # shellcheck disable=SC2016 # the inner shell expands these
-printf '%s\n' common/base/*.c common/case/*.c common/workload/fill.c common/workload/npy.c |
+printf '%s\n' common/base/*.c common/units/*.c common/geometry/*.c common/backend/element.c \
+    common/case/*.c common/draft/*.c common/workload/fill.c common/workload/npy.c common/workload/model.c |
     FLAGS=$flags OBJECTS=$folder/obj xargs -n 1 -P "$(nproc)" sh -c \
         'clang $FLAGS -fsanitize=fuzzer-no-link,address,undefined -c "$0" -o "$OBJECTS/$(echo "$0" | tr / -).o"'
 ar rcs "$folder/parsers.a" "$folder"/obj/*.o
@@ -46,7 +47,7 @@ for name; do
     seed "$name"
     # shellcheck disable=SC2086 # the flags are several words
     clang $flags -fsanitize=fuzzer,address,undefined "tests/fuzz/fuzz_$name.c" "$folder/parsers.a" \
-        -linih -lm -o "$folder/$name"
+        -lm -o "$folder/$name"
     case $name in
     signature) runs=2000 ;;
     case) runs=15000 ;;

@@ -1,6 +1,7 @@
 #include "support/scripted.h"
 
 #include "base/random.h"
+#include "run/timing_facts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,9 +12,18 @@ static const double LATENCY_NS = 3000, LONG_WAIT_NS = 30e3, RATE_HZ = 2e9;
 struct Device {
     const DeviceScript *script;
     double free_ns; /* when its queue runs dry */
-    double marks_ns[MARK_COUNT];
-    bool gated, after_workload;
+    bool after_workload;
     unsigned spans;
+};
+
+struct Queue {
+    Device *device;
+    double marks_ns[MARK_COUNT];
+    bool held;
+};
+
+struct Program {
+    bool is_harness;
 };
 
 struct Buffer {
@@ -33,7 +43,7 @@ static struct {
     Script script;
     double now_ns, wander, wandered_ns;
     uint64_t draws;
-    size_t calls, live, resets;
+    size_t calls, live, resets, builds;
     const Device *last;
     bool host_is_cold;
 } world;
@@ -64,6 +74,11 @@ size_t script_live_objects(void)
 size_t script_resets(void)
 {
     return world.resets;
+}
+
+size_t script_builds(void)
+{
+    return world.builds;
 }
 
 static uint64_t now(void)
@@ -133,10 +148,37 @@ static void close_device(Device *device)
     unmake(device);
 }
 
-static Status wait_for(Device *device, Error *error)
+static Status open_queue(Device *device, Queue **queue, Error *error)
 {
+    TRY(make(sizeof **queue, queue, error));
+    (*queue)->device = device;
+    return STATUS_OK;
+}
+
+static void close_queue(Queue *queue)
+{
+    unmake(queue);
+}
+
+static Status build(Device *device, const Source *source, Program **program, Error *error)
+{
+    (void)device;
+    TRY(make(sizeof **program, program, error));
+    (*program)->is_harness = same_string(source->name, "harness");
+    world.builds++;
+    return STATUS_OK;
+}
+
+static void release_program(Program *program)
+{
+    unmake(program);
+}
+
+static Status wait_for(Queue *queue, Error *error)
+{
+    const Device *device = queue->device;
     TRY(call(error));
-    if (device->gated)
+    if (queue->held)
         abort(); /* a real device would hang here */
     world.host_is_cold |= device->free_ns - world.now_ns > LONG_WAIT_NS;
     world.now_ns = fmax(world.now_ns, device->free_ns) + LATENCY_NS;
@@ -152,17 +194,18 @@ static Status create(Device *device, Memory memory, size_t bytes, size_t guard, 
     return STATUS_OK;
 }
 
-static Status write_bytes(Buffer *buffer, size_t offset, const void *bytes, size_t size,
-                          Error *error)
+static Status write_bytes(Queue *queue, Buffer *buffer, size_t offset, const void *bytes,
+                          size_t size, Error *error)
 {
     memcpy(buffer->bytes + offset, bytes, size);
-    return wait_for(buffer->device, error);
+    return wait_for(queue, error);
 }
 
-static Status read_bytes(Buffer *buffer, size_t offset, void *bytes, size_t size, Error *error)
+static Status read_bytes(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
+                         Error *error)
 {
     memcpy(bytes, buffer->bytes + offset, size);
-    return wait_for(buffer->device, error);
+    return wait_for(queue, error);
 }
 
 static void destroy(Buffer *buffer)
@@ -177,11 +220,11 @@ static Status prepare(Device *device, const JobSpec *spec, Buffer *const *buffer
     TRY(make(sizeof **job, job, error));
     **job = (Job){device,
                   {.launch = kernel->launch},
-                  kernel->source.is_harness ? kernel->source.kernel : NULL,
+                  spec->program->is_harness ? kernel->kernel : NULL,
                   kernel->argument_count ? buffers[0] : NULL,
                   0};
-    (*job)->facts.blocks_host = !kernel->source.is_harness && device->script->blocks_host;
-    if (kernel->source.is_harness && kernel->argument_count == 2)
+    (*job)->facts.blocks_host = !spec->program->is_harness && device->script->blocks_host;
+    if (spec->program->is_harness && kernel->argument_count == 2)
         memcpy(&(*job)->duration_ns, kernel->arguments[1].bytes, sizeof(uint64_t));
     return STATUS_OK;
 }
@@ -228,9 +271,9 @@ static void submit(Device *device)
     world.last = device;
 }
 
-static Status enqueue(Job *job, Error *error)
+static Status enqueue(Job *job, Queue *queue, Error *error)
 {
-    Device *device = job->device;
+    Device *device = queue->device;
     const DeviceScript *script = device->script;
     TRY(call(error));
     submit(device);
@@ -244,46 +287,48 @@ static Status enqueue(Job *job, Error *error)
     return STATUS_OK;
 }
 
-static Status mark(Device *device, unsigned index, Error *error)
+static Status mark(Queue *queue, unsigned index, Error *error)
 {
+    Device *device = queue->device;
     TRY(call(error));
     submit(device);
     double step_ns = (double)device->script->mark_step_ns;
     if (device->after_workload && step_ns > 0)
         device->free_ns = ceil(device->free_ns / step_ns) * step_ns;
-    device->marks_ns[index] = device->free_ns += device->script->mark_ns;
+    queue->marks_ns[index] = device->free_ns += device->script->mark_ns;
     return STATUS_OK;
 }
 
-static Status flush(Device *device, Error *error)
+static Status flush(Queue *queue, Error *error)
 {
-    (void)device;
+    (void)queue;
     return call(error);
 }
 
-/* A closed gate is a delay longer than any filling of the queue. */
-static Status gate(Device *device, bool closed, Error *error)
+/* A hold is a delay longer than any filling of the queue. */
+static Status hold(Queue *queue, bool held, Error *error)
 {
-    device->gated = false;
+    queue->held = false;
     TRY(call(error));
-    device->gated = closed;
-    if (closed)
-        device->free_ns = world.now_ns + 1e6;
+    queue->held = held;
+    if (held)
+        queue->device->free_ns = world.now_ns + 1e6;
     return STATUS_OK;
 }
 
-static Status pending(Device *device, unsigned index, bool *is_pending, Error *error)
+static Status pending(Queue *queue, unsigned index, bool *is_pending, Error *error)
 {
-    *is_pending = device->marks_ns[index] > world.now_ns && !device->script->cannot_hold;
+    *is_pending = queue->marks_ns[index] > world.now_ns && !queue->device->script->cannot_hold;
     return call(error);
 }
 
-static Status span(Device *device, unsigned from, unsigned to, Reading *reading, Error *error)
+static Status span(Queue *queue, unsigned from, unsigned to, Reading *reading, Error *error)
 {
+    Device *device = queue->device;
     const DeviceScript *script = device->script;
     uint64_t stamps[2];
     for (size_t i = 0; i < 2; i++) {
-        double ns = device->marks_ns[i ? to : from] * script->timer_gain;
+        double ns = queue->marks_ns[i ? to : from] * script->timer_gain;
         stamps[i] = ((uint64_t)1 << 60) + (uint64_t)(floor(ns / script->tick_ns) * script->tick_ns);
     }
     bool backwards = script->backwards_every && ++device->spans % script->backwards_every == 0;
@@ -297,6 +342,10 @@ const Backend *script_backend(Api api)
     backends[api] = (Backend){.api = api,
                               .open = api == API_CUDA ? open_device : open_opencl,
                               .close = close_device,
+                              .open_queue = open_queue,
+                              .close_queue = close_queue,
+                              .build = build,
+                              .release_program = release_program,
                               .create = create,
                               .write = write_bytes,
                               .read = read_bytes,
@@ -307,20 +356,22 @@ const Backend *script_backend(Api api)
                               .enqueue = enqueue,
                               .mark = mark,
                               .flush = flush,
-                              .gate = gate,
+                              .hold = hold,
                               .pending = pending,
                               .wait = wait_for,
                               .span = span};
     return &backends[api];
 }
 
-Session *script_session(Result *result)
+DeviceSet *script_devices(Result *result)
 {
-    Session *session = reallocate(NULL, 1, sizeof *session);
-    *session = (Session){.targets = {{{.api = API_CUDA}, {.api = API_OPENCL}}, MOST_SIDES, false}};
+    static TargetName both[] = {{.api = API_CUDA}, {.api = API_OPENCL}};
+    result_begin(result, "a simulation");
+    DeviceSet *devices = device_set_for(&(TargetNames){both, API_COUNT, false}, &result->arena);
+    devices->host.now = now;
     for (Api api = 0; api < API_COUNT; api++) {
         const DeviceScript *script = &world.script.devices[api];
-        Platform *platform = &session->platforms.apis[api];
+        Platform *platform = &devices->platforms.apis[api];
         *platform = (Platform){.tried = true, .backend = script_backend(api), .devices.count = 1};
         platform->devices.items[0] = (DeviceInfo){.name = {"simulated"},
                                                   .uuid = {"simulated"},
@@ -331,34 +382,50 @@ Session *script_session(Result *result)
                                                   .has_kernel_timer = !script->is_cpu,
                                                   .limits = launch_default_limits(api)};
     }
-    result_begin(result, "a simulation");
-    for (size_t side = 0; side < MOST_SIDES; side++) {
-        Station *station;
-        Error error;
-        if (session_station(session, side, result, &station, &error) == STATUS_OK)
-            station->now = now;
+    for (Api api = 0; api < API_COUNT; api++) {
+        OpenDevice *device;
+        device_set_open(devices, both[api], result, &device, &(Error){""});
     }
-    return session;
+    return devices;
 }
 
-Measurement script_measure(const Script *script, size_t sides, const StopRule *rule, Arena *arena)
+static Status enqueue_work(void *job, Queue *queue, Error *error)
+{
+    return enqueue(job, queue, error);
+}
+
+Work script_work(OpenDevice *device, Job *job)
+{
+    return (Work){device, enqueue_work, NULL, job, job->facts.mark_step_ns, job->facts.blocks_host};
+}
+
+Simulated script_measure(const Script *script, size_t sides, const StopRule *rule, Arena *arena)
 {
     Result result;
     script_begin(script);
-    Session *session = script_session(&result);
-    Job jobs[MOST_SIDES];
-    Entrant entrants[MOST_SIDES] = {0};
+    DeviceSet *devices = script_devices(&result);
+    Job jobs[API_COUNT];
+    Sampler samplers[API_COUNT];
     for (size_t side = 0; side < sides; side++) {
-        Station *station = &session->stations[side];
+        OpenDevice *device = devices->items[side].open;
         jobs[side] =
-            (Job){station->device, .facts = {.blocks_host = script->devices[side].blocks_host,
-                                             .mark_step_ns = script->devices[side].mark_step_ns}};
-        entrants[side] = (Entrant){{.station = station, .job = &jobs[side]}, station->nothing};
+            (Job){device->handle, .facts = {.blocks_host = script->devices[side].blocks_host,
+                                            .mark_step_ns = script->devices[side].mark_step_ns}};
+        samplers[side] = (Sampler){script_work(device, &jobs[side]), work_floor(device),
+                                   .reference_kind = REFERENCE_FLOOR};
     }
-    Measurement measurement;
-    measure(entrants, rule, arena, &measurement);
-    session_close(session);
-    free(session);
+    Measurement measurement = {samplers, sides, .rule = rule};
+    measure(&measurement);
+    Simulated found = {.stop = measurement.stop,
+                       .clock = measurement.clock,
+                       .ratio = samplers[sides - 1].progress.ratio,
+                       .blocks = samplers[sides - 1].progress.blocks,
+                       .floor_samples = samplers->reference_track.series.count};
+    for (size_t side = 0; side < sides; side++) {
+        side_set_timing(&found.sides[side], &samplers[side], arena);
+        sampler_clear(&samplers[side]);
+    }
+    device_set_close(devices);
     result_release(&result);
-    return measurement;
+    return found;
 }

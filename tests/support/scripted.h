@@ -3,8 +3,8 @@
 #ifndef TWINBENCH_TESTS_SCRIPTED_H
 #define TWINBENCH_TESTS_SCRIPTED_H
 
-#include "measure/measure.h"
-#include "run/session.h"
+#include "run/device_set.h"
+#include "timing/measure.h"
 
 typedef struct {
     double kernel_ns;         /* what a workload's kernel takes, beyond the floor */
@@ -38,14 +38,25 @@ Script script_quiet(double kernel_ns);
 void script_begin(const Script *script);
 size_t script_calls(void);
 size_t script_live_objects(void);
+size_t script_builds(void);
 size_t script_resets(void); /* launches of the restoring kernel */
 
 const Backend *script_backend(Api api);
 
-/* A session on both simulated devices. The caller frees it. */
-Session *script_session(Result *result);
+/* Begins the result, and opens both simulated devices in it. The caller closes them. */
+DeviceSet *script_devices(Result *result);
+
+Work script_work(OpenDevice *device, Job *job);
+
+typedef struct {
+    SideResult sides[API_COUNT];
+    Stop stop;
+    Clock clock;
+    Estimate ratio;
+    size_t blocks, floor_samples;
+} Simulated;
 
 /* Measures one kernel on the first device, or on both. */
-Measurement script_measure(const Script *script, size_t sides, const StopRule *rule, Arena *arena);
+Simulated script_measure(const Script *script, size_t sides, const StopRule *rule, Arena *arena);
 
 #endif

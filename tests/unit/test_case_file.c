@@ -4,7 +4,8 @@
 
 static Error error;
 static Arena arena;
-static Workload workload;
+static CaseFile file;
+static Side sides[API_COUNT];
 static char folder[] = "/tmp/twinbench case-XXXXXX";
 
 #define CUDA "[cuda]\nfile = k.cu\nlaunch = <<<1, 1>>>\n"
@@ -17,12 +18,21 @@ static const char *put(const char *name, const void *bytes, size_t length)
     return path;
 }
 
+static Status load_path(const char *path, const Setting *setting)
+{
+    TRY(case_file_read(path, &arena, &file, &error));
+    for (Api api = 0; api < API_COUNT; api++) {
+        sides[api] = (Side){.target.api = api};
+        TRY(case_file_side(&file, setting, setting != NULL, &sides[api], &error));
+    }
+    return STATUS_OK;
+}
+
 static Status load_with(const char *text, const char *name, const char *value)
 {
     put("k.cu", "", 0);
     put("k.cl", "", 0);
-    return case_file_load(put("case.ini", text, strlen(text)), &(Setting){name, value},
-                          name != NULL, &arena, &workload, &error);
+    return load_path(put("case.ini", text, strlen(text)), name ? &(Setting){name, value} : NULL);
 }
 
 static Status load(const char *text)
@@ -32,12 +42,12 @@ static Status load(const char *text)
 
 static const char *launch_of(Api api)
 {
-    return arena_string(&arena, launch_format(&workload.calls[api]->launch).text);
+    return arena_string(&arena, launch_format(&sides[api].steps->call.launch).text);
 }
 
 static void assert_argument(size_t index, const char *type, const void *bytes, size_t size)
 {
-    const Argument *argument = &workload.calls[API_CUDA]->arguments[index];
+    const Argument *argument = &sides[API_CUDA].steps->call.arguments[index];
     assert_string_equal(element_name(argument->type).text, type);
     assert_int_equal(argument->size, size);
     assert_memory_equal(argument->bytes, bytes, size);
@@ -45,41 +55,38 @@ static void assert_argument(size_t index, const char *type, const void *bytes, s
 
 TEST(each_side_has_its_own_call_over_the_shared_names)
 {
-    assert_ok(case_file_load("tests/cases/saxpy.ini", NULL, 0, &arena, &workload, &error));
-    assert_string_equal(workload.name, "saxpy.ini");
+    assert_ok(load_path("tests/cases/saxpy.ini", NULL));
     assert_string_equal(launch_of(API_CUDA), "<<<3907, 256>>>");
     assert_string_equal(launch_of(API_OPENCL), "global 1000192 local 256");
     assert_argument(0, "int", &(int){1000000}, 4);
     assert_argument(1, "float", &(float){2.5F}, 4);
-    const KernelCall *port = workload.calls[API_OPENCL];
-    assert_string_equal(port->source.kernel, "saxpy_port");
-    assert_string_equal(port->source.path, path_join(port->source.folder, "saxpy.cl", &arena));
-    assert_int_equal(*port->source.folder, '/');
-    const BufferSpec *y = &workload.buffers[port->arguments[1].buffer];
+    const Step *port = sides[API_OPENCL].steps;
+    assert_string_equal(port->call.kernel, "saxpy_port");
+    assert_string_equal(port->source->path, path_join(port->source->folder, "saxpy.cl", &arena));
+    assert_int_equal(*port->source->folder, '/');
+    const BufferSpec *y = &sides->buffers[port->call.arguments[1].buffer];
     assert_true(y->role == ROLE_INOUT && y->count == 1000000 && y->fill.low == 1 &&
                 y->expected.low == 6);
 }
 
 TEST(a_template_with_shared_memory_pairs_with_a_local_argument)
 {
-    assert_ok(case_file_load("tests/cases/sum.ini", &(Setting){"groups", "2^3"}, 1, &arena,
-                             &workload, &error));
-    assert_string_equal(workload.calls[API_CUDA]->source.kernel, "group_sum<float>");
+    assert_ok(load_path("tests/cases/sum.ini", &(Setting){"groups", "2^3"}));
+    assert_string_equal(sides[API_CUDA].steps->call.kernel, "group_sum<float>");
     assert_string_equal(launch_of(API_CUDA), "<<<8, 256, 1024>>>");
     assert_string_equal(launch_of(API_OPENCL), "global 2048 local 256");
-    const Argument *local = &workload.calls[API_OPENCL]->arguments[2];
+    const Argument *local = &sides[API_OPENCL].steps->call.arguments[2];
     assert_true(local->kind == ARGUMENT_LOCAL && local->size == 1024);
-    assert_near(params_number(&workload.params, "groups"), 8, 0);
+    assert_near(params_number(&sides->params, "groups"), 8, 0);
 }
 
 TEST(the_examples_load_with_equal_launches)
 {
     static const char *const NAMES[] = {"matmul", "stencil", "histogram"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        assert_ok(case_file_load(label_printf("kernels/examples/%s.ini", NAMES[i]).text, NULL, 0,
-                                 &arena, &workload, &error));
-        assert_ok(launch_compare(&workload.calls[API_CUDA]->launch,
-                                 &workload.calls[API_OPENCL]->launch, true, &error));
+        assert_ok(load_path(label_printf("kernels/examples/%s.ini", NAMES[i]).text, NULL));
+        assert_ok(launch_compare(&sides[API_CUDA].steps->call.launch,
+                                 &sides[API_OPENCL].steps->call.launch, true, &error));
     }
 }
 
@@ -97,7 +104,7 @@ TEST(opencl_may_give_only_one_of_its_sizes)
     assert_string_equal(launch_of(API_OPENCL), "global 256 local auto");
     assert_ok(load("[opencl]\nfile=k.cl\ncall=k()\nglobal=100"));
     assert_string_equal(launch_of(API_OPENCL), "global 100 local auto");
-    assert_null(workload.calls[API_CUDA]);
+    assert_int_equal(sides[API_CUDA].step_count, 0);
 }
 
 TEST(arguments_have_the_types_that_c_would_give_them)
@@ -106,7 +113,7 @@ TEST(arguments_have_the_types_that_c_would_give_them)
     assert_ok(load("[values]\nbig = unsigned long long 2^63\nv = float4 (1, 2, 3, n)\nn = int 4\n"
                    "p = bytes file(p.bin)\n" CUDA "call = a::k<pair<int, 2>, (3)>(7, 0.5, n * 2, "
                    "big / 2, double(0.1), v, p, short2(1, -1))"));
-    assert_string_equal(workload.calls[API_CUDA]->source.kernel, "a::k<pair<int, 2>, (3)>");
+    assert_string_equal(sides[API_CUDA].steps->call.kernel, "a::k<pair<int, 2>, (3)>");
     assert_argument(0, "int", &(int){7}, 4);
     assert_argument(1, "float", &(float){0.5F}, 4);
     assert_argument(2, "int", &(int){8}, 4);
@@ -121,32 +128,30 @@ TEST(params_are_text_where_a_number_would_lose_something)
 {
     assert_ok(load_with("[values]\na = float 0.1\nbig = long 2^53 + 1\nv = int2 0\n" ANY_SIDE, "v",
                         "3x-4"));
-    assert_near(params_number(&workload.params, "a"), 0.1, 0);
-    assert_string_equal(params_text(&workload.params, "big"), "9007199254740993");
-    assert_string_equal(params_text(&workload.params, "v"), "3x-4");
+    assert_near(params_number(&sides->params, "a"), 0.1, 0);
+    assert_string_equal(params_text(&sides->params, "big"), "9007199254740993");
+    assert_string_equal(params_text(&sides->params, "v"), "3x-4");
 }
 
 TEST(a_setting_reaches_the_values_that_follow_from_it)
 {
     static const char TEXT[] = "[values]\narea = int n * n\nn = int 4\n" ANY_SIDE;
     assert_ok(load_with(TEXT, "n", "10"));
-    assert_near(params_number(&workload.params, "area"), 100, 0);
+    assert_near(params_number(&sides->params, "area"), 100, 0);
     assert_fails(load_with(TEXT, "n", "1.5"), STATUS_USAGE,
                  "case.ini:3: --set n: 1.5 is not a whole");
     assert_fails(load_with(TEXT, "aera", "1"), STATUS_USAGE, "did you mean 'area'");
-    Strings names = {0};
-    assert_ok(case_file_names(path_join(folder, "case.ini", &arena), &arena, &names, &error));
-    assert_true(names.count == 2 && strings_contain(&names, "area"));
 }
 
 TEST(symbols_hold_a_value_or_a_buffers_fill)
 {
     assert_ok(load("[values]\nscale = float 2\n[buffers]\nw = in short[3] ramp\n" ANY_SIDE
                    "symbols = weights=w, scale"));
-    const Symbol *symbols = workload.calls[API_CUDA]->symbols;
+    const Argument *symbols = sides[API_CUDA].steps->call.symbols;
     assert_string_equal(symbols[0].name, "weights");
     assert_int_equal(symbols[0].size, 6);
-    assert_memory_equal(symbols[0].bytes, ((short[]){0, 1, 2}), 6);
+    assert_true(symbols[0].kind == ARGUMENT_BUFFER &&
+                sides->buffers[symbols[0].buffer].fill.kind == FILL_RAMP);
     assert_memory_equal(symbols[1].bytes, &(float){2}, 4);
 }
 
@@ -155,7 +160,7 @@ TEST(flags_are_split_as_a_shell_would)
     assert_ok(
         load(ANY_SIDE
              "flags = -I \"my headers\" -DT='unsigned int' -DS=\\\"a\\\" \"-DX=a ; b\" ; note"));
-    const Strings *flags = &workload.calls[API_CUDA]->source.flags;
+    const Strings *flags = &sides[API_CUDA].steps->source->flags;
     static const char *const WORDS[] = {"-I", "my headers", "-DT=unsigned int", "-DS=\"a\"",
                                         "-DX=a ; b"};
     assert_int_equal(flags->count, COUNT_OF(WORDS));
@@ -168,19 +173,20 @@ TEST(each_buffer_has_its_own_seed_which_its_expected_fill_shares)
     assert_ok(
         load("[buffers]\na = out uchar[4] random(0, 256)\nA = in uchar[4] random(0, 256)\n" ANY_SIDE
              "[verify]\na = random(0, 256)"));
-    assert_int_equal(workload.buffers[0].role, ROLE_INOUT);
-    assert_int_equal(workload.buffers[0].fill.seed, workload.buffers[0].expected.seed);
-    assert_int_not_equal(workload.buffers[0].fill.seed, workload.buffers[1].fill.seed);
+    assert_int_equal(sides->buffers[0].role, ROLE_INOUT);
+    assert_int_equal(sides->buffers[0].fill.seed, sides->buffers[0].expected.seed);
+    assert_int_not_equal(sides->buffers[0].fill.seed, sides->buffers[1].fill.seed);
 }
 
 TEST(integers_stay_exact_beside_real_outputs)
 {
     assert_ok(load("[buffers]\ni = out int[1]\nx = out double[1]\n" ANY_SIDE "[verify]\natol = 1"));
-    assert_true(!workload.tolerance.applies_to_integers && workload.tolerance.rtol == 1e-12);
+    assert_true(!sides->checks.tolerance.applies_to_integers &&
+                sides->checks.tolerance.rtol == 1e-12);
     assert_ok(load("[buffers]\ni = out int[1]\n" ANY_SIDE
                    "[verify]\natol = 1\ngeometry = free\nnonfinite = allow"));
-    assert_true(workload.tolerance.applies_to_integers && workload.tolerance.rtol == 0);
-    assert_true(workload.geometry_free && workload.tolerance.allow_nonfinite);
+    assert_true(sides->checks.tolerance.applies_to_integers && sides->checks.tolerance.rtol == 0);
+    assert_true(sides->checks.geometry == ANY_GEOMETRY && sides->checks.tolerance.allow_nonfinite);
 }
 
 TEST(files_are_accepted_as_people_save_them)
@@ -193,20 +199,18 @@ TEST(files_are_accepted_as_people_save_them)
         "  LAUNCH = <<<n, %5000s>>>;",
         "long", "32")));
     assert_string_equal(launch_of(API_CUDA), "<<<6, 32>>>");
-    assert_int_equal(workload.calls[API_CUDA]->argument_count, 2);
-    assert_string_equal(path_name(workload.calls[API_CUDA]->source.path), "bob's kernel (2).cu");
+    assert_int_equal(sides[API_CUDA].steps->call.argument_count, 2);
+    assert_string_equal(path_name(sides[API_CUDA].steps->source->path), "bob's kernel (2).cu");
 }
 
 TEST(utf16_is_read_by_its_mark_and_refused_without)
 {
     static const uint16_t WIDE[] = u"\ufeff" ANY_SIDE;
     put("k.cu", "", 0);
-    assert_ok(
-        case_file_load(put("wide.ini", WIDE, sizeof WIDE - 2), NULL, 0, &arena, &workload, &error));
+    assert_ok(load_path(put("wide.ini", WIDE, sizeof WIDE - 2), NULL));
     assert_string_equal(launch_of(API_CUDA), "<<<1, 1>>>");
-    assert_fails(case_file_load(put("wide.ini", WIDE + 1, sizeof WIDE - 4), NULL, 0, &arena,
-                                &workload, &error),
-                 STATUS_USAGE, "save it as UTF-8");
+    assert_fails(load_path(put("wide.ini", WIDE + 1, sizeof WIDE - 4), NULL), STATUS_USAGE,
+                 "save it as UTF-8");
 }
 
 TEST(a_mistake_names_its_line_and_cause)

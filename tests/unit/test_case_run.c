@@ -1,30 +1,36 @@
 /* A whole case on simulated devices: what is refused, and what a failure leaves behind. */
-#include "run/admit.h"
 #include "run/case_run.h"
 #include "support/scripted.h"
 #include "support/testing.h"
+#include "verify/limits.h"
 #include "workload/builtin.h"
 
 static Arena arena; /* lasts as long as the program */
 
-static Workload load(const Builtin *builtin, const char *name, const char *value)
+static Case load_on(const char *on, const Builtin *builtin, const char *name, const char *value)
 {
-    Workload workload;
+    TargetNames targets;
     Error error;
-    assert_ok(
-        builtin_load(builtin, &(Setting){name, value}, name != NULL, &arena, &workload, &error));
-    return workload;
+    assert_ok(targets_parse(on, &arena, &targets, &error));
+    Case model = case_on(builtin->name, &targets, &arena);
+    for (size_t i = 0; i < model.side_count; i++)
+        assert_ok(builtin_load(builtin, &(Setting){name, value}, name != NULL, &arena,
+                               &model.sides[i], &error));
+    return model;
 }
 
-static Case run(Script script, const Workload *workload)
+static Case load(const Builtin *builtin, const char *name, const char *value)
+{
+    return load_on("cuda,opencl", builtin, name, value);
+}
+
+static CaseResult run(Script script, const Case *model)
 {
     Result result;
     script_begin(&script);
-    Session *session = script_session(&result);
-    CaseRequest request = {{workload, workload}, .options.rule.samples = 2};
-    Case entry = *case_run(session, &request, &result);
-    session_close(session);
-    free(session);
+    DeviceSet *devices = script_devices(&result);
+    CaseResult entry = *case_run(devices, model, &(CaseOptions){.rule.samples = 2}, NULL, &result);
+    device_set_close(devices);
     arena_adopt(&arena, &result.arena);
     assert_int_equal(script_live_objects(), 0);
     return entry;
@@ -32,14 +38,14 @@ static Case run(Script script, const Workload *workload)
 
 TEST(a_failure_at_any_call_costs_one_side_and_leaks_nothing)
 {
-    Workload workload = load(&BUILTIN_EMPTY, NULL, NULL);
+    Case model = load(&BUILTIN_EMPTY, NULL, NULL);
     Script script = script_quiet(200e3);
     script.devices[1].is_cpu = true; /* so that both kinds of hold are tried */
-    assert_int_equal(run(script, &workload).comparison_count, 1);
+    assert_int_equal(run(script, &model).comparison_count, 1);
     size_t calls = script_calls();
     assert_true(calls > 200);
     for (script.fail_at_call = 1; script.fail_at_call <= calls; script.fail_at_call++) {
-        Case entry = run(script, &workload);
+        CaseResult entry = run(script, &model);
         size_t failed = entry.sides[1].status != SIDE_OK;
         assert_int_equal(entry.sides[failed].status, SIDE_FAILED);
         assert_contains(entry.sides[failed].message, "scripted failure");
@@ -51,10 +57,10 @@ TEST(a_failure_at_any_call_costs_one_side_and_leaks_nothing)
 
 TEST(the_witness_catches_a_device_that_runs_less_than_it_was_given)
 {
-    Workload workload = load(&BUILTIN_EMPTY, NULL, NULL);
+    Case model = load(&BUILTIN_EMPTY, NULL, NULL);
     Script script = script_quiet(2500);
     script.devices[1].drops_a_group = true;
-    Case entry = run(script, &workload);
+    CaseResult entry = run(script, &model);
     assert_string_equal(entry.sides[0].witness, "4096 groups, 2097152 items");
     assert_int_equal(entry.sides[1].status, SIDE_WRONG);
     assert_contains(entry.sides[1].message, "2096640 items in 4095 groups");
@@ -62,20 +68,21 @@ TEST(the_witness_catches_a_device_that_runs_less_than_it_was_given)
 
 TEST(twins_with_unequal_geometry_are_not_run)
 {
-    Workload workload = load(&BUILTIN_EMPTY, NULL, NULL);
-    workload.calls[API_OPENCL]->launch.extent.axis[1] = 8;
-    Case entry = run(script_quiet(2500), &workload);
+    Case model = load(&BUILTIN_EMPTY, NULL, NULL);
+    model.sides[1].steps->call.launch.extent.axis[1] = 8;
+    model.sides[0].steps->twin = &model.sides[1].steps->call.launch;
+    CaseResult entry = run(script_quiet(2500), &model);
     assert_int_equal(entry.sides[0].exit_code, STATUS_CHECK);
     assert_contains(entry.sides[1].message, "axis y");
 }
 
 TEST(an_input_is_restored_before_every_launch_and_outside_the_time)
 {
-    Workload workload = load(&BUILTIN_EMPTY, NULL, NULL);
-    workload.buffers = &(BufferSpec){"state", ROLE_SCRATCH, .type = {SCALAR_INT, 1}, .count = 4,
-                                     .fill.kind = FILL_RAMP};
-    workload.buffer_count = 1;
-    Case entry = run(script_quiet(2500), &workload);
+    Case model = load(&BUILTIN_EMPTY, NULL, NULL);
+    model.sides[0].buffers = model.sides[1].buffers = &(BufferSpec){
+        "state", ROLE_SCRATCH, .type = {SCALAR_INT, 1}, .count = 4, .fill.kind = FILL_RAMP};
+    model.sides[0].buffer_count = model.sides[1].buffer_count = 1;
+    CaseResult entry = run(script_quiet(2500), &model);
     assert_near(entry.sides[0].clocks[CLOCK_DEVICE].ns.median, 3900,
                 32); /* restoring takes 50 us */
     assert_true(entry.sides[0].clocks[CLOCK_WALL].ns.median < 20e3);
@@ -83,28 +90,55 @@ TEST(an_input_is_restored_before_every_launch_and_outside_the_time)
     assert_int_equal(script_resets(), 2 * (1 + 3 + 3 * 2));
 }
 
+TEST(any_number_of_sides_are_each_compared_with_the_first_that_is_ok)
+{
+    Case model = load_on("cuda,opencl,cuda,opencl,cuda", &BUILTIN_EMPTY, NULL, NULL);
+    Script script = script_quiet(100e3);
+    script.devices[1].kernel_ns = 2 * 101400 - 1400;
+    model.sides[0].step_count = 0;
+    CaseResult entry = run(script, &model);
+    assert_string_equal(model.sides[4].name, "cuda3");
+    assert_int_equal(entry.sides[0].status, SIDE_UNSUPPORTED);
+    assert_int_equal(entry.comparison_count, 3);
+    for (size_t i = 0; i < 3; i++) {
+        assert_true(entry.comparisons[i].first == 1 && entry.comparisons[i].second == i + 2);
+        assert_near(entry.comparisons[i].ratio.median, i == 1 ? 1 : 0.5, 0.001);
+    }
+}
+
+TEST(a_loop_is_timed_whole_and_its_steps_share_one_program)
+{
+    Case model = load_on("cuda", &BUILTIN_EMPTY, NULL, NULL);
+    Step body[] = {*model.sides->steps, *model.sides->steps};
+    model.sides->steps = &(Step){STEP_LOOP, .body = body, .length = 2, .turns = 3};
+    CaseResult entry = run(script_quiet(2500), &model);
+    assert_near(entry.sides->clocks[CLOCK_DEVICE].ns.median, 6 * 3900, 16);
+    assert_false(entry.sides->clocks[CLOCK_NET].present);
+    assert_int_equal(script_builds(), 1 + API_COUNT); /* each device builds the harness too */
+}
+
 TEST(double_is_unsupported_on_a_device_without_it)
 {
-    Workload workload = load(&BUILTIN_FFT, "precision", "double");
+    Case model = load(&BUILTIN_FFT, "precision", "double");
     DeviceInfo device = {.memory_bytes = 1 << 30, .largest_buffer_bytes = 1 << 28};
     Error error;
-    assert_fails(admit_workload(&workload, API_OPENCL, &device, 1 << 30, &(Footprint){0}, &error),
+    assert_fails(check_limits("fft", model.sides, &device, 1 << 30, (Footprint){0}, &error),
                  STATUS_UNAVAILABLE, "no double precision");
 }
 
 TEST(a_case_with_no_room_names_the_bytes_needed_and_the_bytes_there)
 {
-    Workload workload = load(&BUILTIN_FFT, NULL, NULL); /* two buffers of 2,048,000 bytes */
+    Case model = load(&BUILTIN_FFT, NULL, NULL); /* two buffers of 2,048,000 bytes */
     DeviceInfo device = {.memory_bytes = 5000000, .largest_buffer_bytes = 2048000};
-    Footprint taken = {0};
     Error error;
-    assert_ok(admit_workload(&workload, API_CUDA, &device, 1 << 30, &taken, &error));
-    assert_fails(admit_workload(&workload, API_OPENCL, &device, 1 << 30, &taken, &error),
+    assert_ok(check_limits("fft", model.sides, &device, 1 << 30, (Footprint){0}, &error));
+    assert_fails(check_limits("fft", model.sides, &device, 1 << 30,
+                              footprint_with(model.sides, (Footprint){0}), &error),
                  STATUS_UNAVAILABLE, "needs 8192000 bytes (7.81 MiB), and the device has 5000000");
-    assert_fails(admit_workload(&workload, API_CUDA, &device, 1000, &(Footprint){0}, &error),
+    assert_fails(check_limits("fft", model.sides, &device, 1000, (Footprint){0}, &error),
                  STATUS_UNAVAILABLE, "the host has free 1000");
     device.largest_buffer_bytes--;
-    assert_fails(admit_workload(&workload, API_CUDA, &device, 1 << 30, &(Footprint){0}, &error),
+    assert_fails(check_limits("fft", model.sides, &device, 1 << 30, (Footprint){0}, &error),
                  STATUS_UNAVAILABLE, "largest has 2047999");
 }
 
@@ -115,8 +149,8 @@ static size_t choose(const char *on, size_t which, DeviceList cuda, DeviceList o
     TargetNames targets;
     size_t index;
     Error error;
-    assert_ok(targets_parse(on, &targets, &error));
-    assert_ok(target_find(&platforms, &targets, which, &index, &error));
+    assert_ok(targets_parse(on, &arena, &targets, &error));
+    assert_ok(target_find(&platforms, &targets, targets.items[which], &index, &error));
     return index;
 }
 
@@ -142,6 +176,8 @@ int main(void)
         cmocka_unit_test(the_witness_catches_a_device_that_runs_less_than_it_was_given),
         cmocka_unit_test(twins_with_unequal_geometry_are_not_run),
         cmocka_unit_test(an_input_is_restored_before_every_launch_and_outside_the_time),
+        cmocka_unit_test(any_number_of_sides_are_each_compared_with_the_first_that_is_ok),
+        cmocka_unit_test(a_loop_is_timed_whole_and_its_steps_share_one_program),
         cmocka_unit_test(double_is_unsupported_on_a_device_without_it),
         cmocka_unit_test(a_case_with_no_room_names_the_bytes_needed_and_the_bytes_there),
         cmocka_unit_test(a_bare_opencl_is_cudas_card_or_a_gpu_or_the_cpu),

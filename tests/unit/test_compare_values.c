@@ -1,5 +1,5 @@
 #include "support/testing.h"
-#include "workload/compare.h"
+#include "verify/compare.h"
 
 static Error error;
 

@@ -1,7 +1,7 @@
 /* Seeded simulations: the ratio's interval keeps its promise with the stopping rule on. */
-#include "measure/verdict.h"
 #include "support/scripted.h"
 #include "support/testing.h"
+#include "timing/verdict.h"
 
 enum { RUNS = 400 };
 
@@ -17,7 +17,7 @@ static Tally tally(Script script, double ratio)
     script.devices[1].kernel_ns = ratio * (script.devices[0].kernel_ns + 1400) - 1400;
     for (script.seed = 1; script.seed <= RUNS; script.seed++) {
         Arena arena = {0};
-        Measurement found = script_measure(&script, 2, &rule, &arena);
+        Simulated found = script_measure(&script, 2, &rule, &arena);
         tally.covered += found.ratio.low <= ratio && ratio <= found.ratio.high;
         tally.on_precision += found.stop == STOP_PRECISE;
         tally.verdicts[verdict_for(found.ratio, 0.01)]++;

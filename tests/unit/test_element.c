@@ -1,4 +1,4 @@
-#include "base/element.h"
+#include "backend/element.h"
 #include "support/testing.h"
 
 static Error error;

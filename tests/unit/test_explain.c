@@ -1,19 +1,20 @@
 /* The arithmetic of --explain, and the fitting of OpenCL's PTX to CUDA. The times are made up. */
+#include "backend/parameters.h"
+#include "explain/explain.h"
+#include "explain/ptx.h"
 #include "result/comparison.h"
-#include "run/explain.h"
-#include "run/ptx.h"
-#include "seam/signature.h"
 #include "support/testing.h"
 
 static Result result; /* lasts as long as the program */
 
-static Case *pair(double first_ns, double second_ns, double second_floor_ns, const char *rounding)
+static CaseResult *pair(double first_ns, double second_ns, double second_floor_ns,
+                        const char *rounding)
 {
     if (!result.run_count)
         result_begin(&result, NULL);
-    Case *entry = arena_allocate(&result.arena, 1, sizeof *entry);
+    CaseResult *entry = arena_allocate(&result.arena, 1, sizeof *entry);
     for (size_t i = 0; i < 2; i++) {
-        Side *side = ARENA_PUSH(&result.arena, entry->sides, entry->side_count);
+        SideResult *side = ARENA_PUSH(&result.arena, entry->sides, entry->side_count);
         side->target = result_target(&result, &(Target){.name = "cuda:0"});
         side->rounding = i ? rounding : "ieee";
         side->clocks[CLOCK_DEVICE] = (Series){true, .ns = estimate_exact(i ? second_ns : first_ns)};
@@ -26,7 +27,7 @@ static Case *pair(double first_ns, double second_ns, double second_floor_ns, con
 
 TEST(the_parts_add_up_to_the_gap)
 {
-    Case *entry = pair(200e3, 100e3, 1200, "approximate");
+    CaseResult *entry = pair(200e3, 100e3, 1200, "approximate");
     Experiments experiments = {pair(200e3, 203e3, 900, "ieee"), pair(200e3, 202e3, 1000, "ieee"),
                                NULL};
     gap_divide(entry, &experiments, &result.arena);
@@ -38,7 +39,7 @@ TEST(the_parts_add_up_to_the_gap)
 
 TEST(drift_between_runs_is_not_put_down_to_math_that_is_alike)
 {
-    Case *entry = pair(3000, 3100, 1000, "ieee");
+    CaseResult *entry = pair(3000, 3100, 1000, "ieee");
     gap_divide(entry, &(Experiments){pair(3000, 2700, 1000, "ieee"), NULL, "it crashed"},
                &result.arena);
     assert_near(entry->gap[1].ns.high, 0, 0);
@@ -73,21 +74,18 @@ TEST(doubles_are_counted_in_one_kernels_instructions)
 TEST(what_opencls_runtime_supplies_is_written_into_the_ptx)
 {
     Argument locals[] = {{ARGUMENT_LOCAL, .size = 100}, {ARGUMENT_LOCAL, .size = 256}};
-    KernelCall cuda, opencl = {.source.kernel = "sum",
-                               .launch = {API_OPENCL, {{1024, 1, 1}}, .group_auto = true},
-                               .arguments = locals,
-                               .argument_count = 2};
+    KernelCall cuda, opencl = {"sum", .launch = {API_OPENCL, {{1024, 1, 1}}, .group_auto = true},
+                               .arguments = locals, .argument_count = 2};
     Shape block = {{64, 1, 1}};
     Error error;
-    assert_ok(ptx_call_for_cuda(PTX, &opencl, block, &result.arena, &cuda, &error));
-    const char *ptx = cuda.source.code;
+    const char *ptx = PTX, *unknown = "mov.b32 %r1, %envreg12;";
+    assert_ok(ptx_call_for_cuda(&ptx, &opencl, block, &result.arena, &cuda, &error));
     assert_string_equal(launch_format(&cuda.launch).text, "<<<16, 64, 384>>>");
     assert_contains(ptx, "mov.u64 %rd7, twinbench_local;\n\tadd.u64 %rd7, %rd7, 128;");
     assert_contains(ptx, "%r3, 0;\n\tmov.b32 %r4, %nctaid.y;");
     assert_null(strstr(ptx, ".ptr .shared"));
-    assert_fails(
-        ptx_call_for_cuda("mov.b32 %r1, %envreg12;", &opencl, block, &result.arena, &cuda, &error),
-        STATUS_UNAVAILABLE, "%envreg12");
+    assert_fails(ptx_call_for_cuda(&unknown, &opencl, block, &result.arena, &cuda, &error),
+                 STATUS_UNAVAILABLE, "%envreg12");
 }
 
 int main(void)

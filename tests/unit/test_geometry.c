@@ -1,5 +1,5 @@
-#include "base/launch_parse.h"
 #include "base/random.h"
+#include "geometry/launch_parse.h"
 #include "support/testing.h"
 
 static Error error;
@@ -7,16 +7,16 @@ static Error error;
 static Launch cuda(const char *text)
 {
     Launch launch;
-    assert_ok(launch_parse(text, &launch, &error));
+    assert_ok(launch_parse(PLAIN_SIZES, text, &launch, &error));
     return launch;
 }
 
 static Launch opencl(const char *global, const char *local)
 {
     Launch launch = {.api = API_OPENCL, .group_auto = !local};
-    assert_ok(shape_parse(global, &launch.extent, &error));
+    assert_ok(shape_parse(PLAIN_SIZES, global, &launch.extent, &error));
     if (local)
-        assert_ok(shape_parse(local, &launch.group, &error));
+        assert_ok(shape_parse(PLAIN_SIZES, local, &launch.group, &error));
     return launch;
 }
 
@@ -38,7 +38,7 @@ TEST(shapes_are_read_as_people_type_them)
                                         "8192 X 16 \u00d7 4", "2^13x16x4"};
     for (size_t i = 0; i < COUNT_OF(TEXTS); i++) {
         Shape shape;
-        assert_ok(shape_parse(TEXTS[i], &shape, &error));
+        assert_ok(shape_parse(PLAIN_SIZES, TEXTS[i], &shape, &error));
         assert_true(shape_equal(shape, (Shape){{8192, 16, 4}}));
     }
 }
@@ -52,7 +52,8 @@ TEST(what_is_not_a_shape_is_bad_usage)
         {"dim3(16", "whole"}};
     Shape shape;
     for (size_t i = 0; i < COUNT_OF(TEXTS); i++)
-        assert_fails(shape_parse(TEXTS[i][0], &shape, &error), STATUS_USAGE, TEXTS[i][1]);
+        assert_fails(shape_parse(PLAIN_SIZES, TEXTS[i][0], &shape, &error), STATUS_USAGE,
+                     TEXTS[i][1]);
 }
 
 TEST(a_launch_may_be_a_whole_pasted_line)
@@ -64,11 +65,14 @@ TEST(a_launch_may_be_a_whole_pasted_line)
 TEST(a_launch_that_cuda_would_read_otherwise_is_refused)
 {
     Launch launch;
-    assert_fails(launch_parse("<<<(16,16), 256>>>", &launch, &error), STATUS_USAGE,
+    assert_fails(launch_parse(PLAIN_SIZES, "<<<(16,16), 256>>>", &launch, &error), STATUS_USAGE,
                  "comma operator");
-    assert_fails(launch_parse("<<<16,16,16, 512>>>", &launch, &error), STATUS_USAGE, "dim3");
-    assert_fails(launch_parse("<<<16>>>", &launch, &error), STATUS_USAGE, "not a launch");
-    assert_fails(launch_parse("16,16,16", &launch, &error), STATUS_USAGE, "not a launch");
+    assert_fails(launch_parse(PLAIN_SIZES, "<<<16,16,16, 512>>>", &launch, &error), STATUS_USAGE,
+                 "dim3");
+    assert_fails(launch_parse(PLAIN_SIZES, "<<<16>>>", &launch, &error), STATUS_USAGE,
+                 "not a launch");
+    assert_fails(launch_parse(PLAIN_SIZES, "16,16,16", &launch, &error), STATUS_USAGE,
+                 "not a launch");
 }
 
 TEST(each_of_cudas_limits_is_exact)

@@ -6,13 +6,13 @@
 
 static Arena arena; /* lasts as long as the program */
 
-static Measurement run(Script script, size_t sides)
+static Simulated run(Script script, size_t sides)
 {
     StopRule rule = stop_rule_default();
     return script_measure(&script, sides, &rule, &arena);
 }
 
-static bool has_note(const Timing *timing, const char *part)
+static bool has_note(const SideResult *timing, const char *part)
 {
     for (size_t i = 0; i < timing->notes.count; i++)
         if (strstr(timing->notes.items[i], part))
@@ -22,7 +22,7 @@ static bool has_note(const Timing *timing, const char *part)
 
 TEST(device_leaves_out_the_launch_rate_and_the_marks_though_events_do_not)
 {
-    Measurement found = run(script_quiet(2500), 2);
+    Simulated found = run(script_quiet(2500), 2);
     for (size_t side = 0; side < 2; side++) {
         assert_near(found.sides[side].clocks[CLOCK_DEVICE].ns.median, 3900, 4);
         assert_near(found.sides[side].clocks[CLOCK_NET].ns.median, 2500, 6);
@@ -39,7 +39,7 @@ TEST(device_leaves_out_the_launch_rate_and_the_marks_though_events_do_not)
 
 TEST(the_cost_of_switching_apis_reaches_no_clock)
 {
-    Measurement found = run(script_quiet(2500), 2);
+    Simulated found = run(script_quiet(2500), 2);
     for (size_t side = 0; side < 2; side++)
         for (Clock clock = CLOCK_WALL; clock <= CLOCK_EVENTS; clock++)
             for (size_t i = 0; i < found.sides[side].clocks[clock].count; i++)
@@ -49,9 +49,9 @@ TEST(the_cost_of_switching_apis_reaches_no_clock)
 TEST(a_host_gone_cold_in_a_long_wait_reaches_no_clock)
 {
     Script script = script_quiet(250e3);
-    Measurement warm = run(script, 2);
+    Simulated warm = run(script, 2);
     script.cold_host_ns = 30e3;
-    Measurement cold = run(script, 2);
+    Simulated cold = run(script, 2);
     for (size_t side = 0; side < 2; side++)
         for (Clock clock = CLOCK_ENQUEUE; clock <= CLOCK_EVENTS; clock++)
             assert_near(cold.sides[side].clocks[clock].ns.median,
@@ -61,9 +61,9 @@ TEST(a_host_gone_cold_in_a_long_wait_reaches_no_clock)
 TEST(events_are_taken_less_often_but_often_enough_to_leave_out_an_outlier)
 {
     for (size_t sides = 1; sides <= 2; sides++) {
-        Timing timing = run(script_quiet(100e3), sides).sides[0];
+        SideResult timing = run(script_quiet(100e3), sides).sides[0];
         assert_int_equal(timing.clocks[CLOCK_DEVICE].count, sides == 1 ? 12 : 16);
-        assert_int_equal(timing.reference.count, 10);
+        assert_int_equal(run(script_quiet(100e3), sides).floor_samples, 10);
         Series events = timing.clocks[CLOCK_EVENTS];
         assert_int_equal(events.count, 10);
         events.samples_ns[0] = 1e9;
@@ -78,7 +78,7 @@ TEST(k_follows_the_kernels_length_and_never_passes_64)
     assert_int_equal(run(instant, 1).sides[0].launches, 64);
     assert_in_range(run(script_quiet(10e3), 1).sides[0].launches, 8, 12);
     assert_int_equal(run(script_quiet(100e3), 1).sides[0].launches, 2);
-    Timing slow = run(script_quiet(50e6), 1).sides[0];
+    SideResult slow = run(script_quiet(50e6), 1).sides[0];
     assert_int_equal(slow.launches, 1);
     assert_near(slow.clocks[CLOCK_NET].ns.median, 50e6, 40);
 }
@@ -87,7 +87,7 @@ TEST(a_coarse_timer_widens_the_interval_and_raises_k)
 {
     Script script = script_quiet(2500);
     script.devices[0].tick_ns = 1024;
-    Timing timing = run(script, 1).sides[0];
+    SideResult timing = run(script, 1).sides[0];
     Estimate device = timing.clocks[CLOCK_DEVICE].ns;
     assert_true(timing.launches >= 50);
     assert_true(device.low <= 3900 && 3900 <= device.high);
@@ -98,7 +98,7 @@ TEST(marks_that_fall_on_coarse_steps_make_no_false_difference)
     for (unsigned us = 20; us <= 100; us += 7) {
         Script script = script_quiet(us * 1e3);
         script.devices[1].mark_step_ns = 8192;
-        Measurement found = run(script, 2);
+        Simulated found = run(script, 2);
         assert_near(found.ratio.median, 1, 0.006);
         assert_true(estimate_doubt(found.sides[1].clocks[CLOCK_EVENTS].ns) >= 4096);
     }
@@ -117,34 +117,35 @@ TEST(a_long_first_anchor_takes_the_place_of_the_delay)
     script.devices[0].launch_ns = 50e3;
     Result result;
     script_begin(&script);
-    Session *session = script_session(&result);
-    Subject subject = {.station = &session->stations[0]};
+    DeviceSet *devices = script_devices(&result);
+    OpenDevice *device = devices->items[0].open;
+    Job *delay;
     Error error;
-    assert_ok(station_delay(subject.station, 1e6, &subject.job, &error));
-    Slope slope = slope_for(&subject, 1e6);
-    Sample sample;
+    assert_ok(device_delay(device, 1e6, &delay, &error));
+    Work work = script_work(device, delay);
+    Slope slope = slope_for(&work, 1e6);
+    Sample sample = {.queue = device->queue};
     for (size_t i = 0; i < 4; i++)
-        assert_ok(sample_device(&subject, &slope, &sample, &error));
+        assert_ok(sample_device(&work, &slope, &sample, &error));
     double job_ns = sample.ns;
-    uint64_t start = subject.station->now();
-    assert_ok(sample_device(&subject, &slope, &sample, &error));
+    uint64_t start = device->host.now();
+    assert_ok(sample_device(&work, &slope, &sample, &error));
     assert_int_equal(sample.quality, SAMPLE_GOOD);
     assert_true(slope.hold_ns > 400e3);
-    assert_near((double)(subject.station->now() - start), 5 * job_ns, 150e3);
+    assert_near((double)(device->host.now() - start), 5 * job_ns, 150e3);
 
     /* A job that turns out far shorter than expected costs one sample, and no wrong reading. */
-    subject.job = subject.station->nothing;
-    assert_ok(sample_device(&subject, &slope, &sample, &error));
+    work = work_floor(device);
+    assert_ok(sample_device(&work, &slope, &sample, &error));
     assert_int_equal(sample.quality, SAMPLE_UNHELD);
-    assert_ok(sample_device(&subject, &slope, &sample, &error));
+    assert_ok(sample_device(&work, &slope, &sample, &error));
     assert_int_equal(sample.quality, SAMPLE_GOOD);
     assert_near(sample.ns, 1400, 32);
-    session_close(session);
-    free(session);
+    device_set_close(devices);
     result_release(&result);
 }
 
-TEST(a_cpu_is_held_by_its_gate)
+TEST(a_cpu_is_held_by_a_user_event)
 {
     Script script = script_quiet(2500);
     script.devices[0].is_cpu = true;
@@ -157,7 +158,7 @@ TEST(with_no_hold_on_one_side_both_are_compared_on_wall)
         Script script = script_quiet(1e6);
         script.devices[1].blocks_host = blocks_host;
         script.devices[1].cannot_hold = !blocks_host;
-        Measurement found = run(script, 2);
+        Simulated found = run(script, 2);
         assert_int_equal(found.clock, CLOCK_WALL);
         assert_false(found.sides[1].clocks[CLOCK_DEVICE].present ||
                      found.sides[1].clocks[CLOCK_NET].present);
@@ -170,7 +171,7 @@ TEST(a_backwards_timestamp_is_reported_and_left_out)
 {
     Script script = script_quiet(2500);
     script.devices[0].backwards_every = 9;
-    Timing timing = run(script, 1).sides[0];
+    SideResult timing = run(script, 1).sides[0];
     assert_true(has_note(&timing, "ran backwards"));
     assert_true(timing.clocks[CLOCK_DEVICE].count >= 12);
     for (size_t i = 0; i < timing.clocks[CLOCK_DEVICE].count; i++)
@@ -183,7 +184,7 @@ TEST(a_timer_that_the_host_contradicts_gives_no_device_time)
     for (size_t i = 0; i < COUNT_OF(GAINS); i++) {
         Script script = script_quiet(1e6);
         script.devices[0].timer_gain = GAINS[i];
-        Timing timing = run(script, 1).sides[0];
+        SideResult timing = run(script, 1).sides[0];
         assert_false(timing.clocks[CLOCK_DEVICE].present || timing.clocks[CLOCK_EVENTS].present);
         assert_true(has_note(&timing, "contradicts"));
         assert_near(timing.clocks[CLOCK_WALL].ns.median, 1.01e6, 5e3);
@@ -207,9 +208,10 @@ TEST(steady_drift_cancels_in_the_ratio)
 TEST(a_falling_clock_rate_is_flagged)
 {
     Script script = script_quiet(100e3);
-    assert_near(run(script, 1).sides[0].clock_hz.median, 2e9, 1);
+    SideResult steady = run(script, 1).sides[0];
+    assert_near(figures_find(&steady.figures, FIGURE_CLOCK_RATE)->median, 2e9, 1);
     script.devices[0].slowing = 2;
-    Timing timing = run(script, 1).sides[0];
+    SideResult timing = run(script, 1).sides[0];
     assert_true(has_note(&timing, "drifted"));
 }
 
@@ -219,7 +221,7 @@ TEST(noise_that_will_not_settle_stops_on_the_budget)
     StopRule rule = stop_rule_default();
     script.noise = 0.3;
     rule.budget_ns = 50e6;
-    Measurement found = script_measure(&script, 2, &rule, &arena);
+    Simulated found = script_measure(&script, 2, &rule, &arena);
     assert_int_equal(found.stop, STOP_BUDGET);
     assert_near(found.sides[0].measuring_ns + found.sides[1].measuring_ns, 52.5e6, 2.5e6);
 }
@@ -229,7 +231,7 @@ TEST(a_fixed_count_gives_that_many_samples_of_every_clock)
     static const size_t COUNTS[] = {2, 3, 7, 40};
     Script script = script_quiet(2500);
     for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
-        Measurement found = script_measure(&script, 2, &(StopRule){.samples = COUNTS[i]}, &arena);
+        Simulated found = script_measure(&script, 2, &(StopRule){.samples = COUNTS[i]}, &arena);
         assert_int_equal(found.stop, STOP_SAMPLES);
         assert_int_equal(found.sides[1].clocks[CLOCK_DEVICE].count, COUNTS[i]);
         assert_int_equal(found.sides[1].clocks[CLOCK_EVENTS].count, COUNTS[i]);
@@ -249,7 +251,7 @@ int main(void)
         cmocka_unit_test(marks_that_fall_on_coarse_steps_make_no_false_difference),
         cmocka_unit_test(a_slow_host_lengthens_the_hold),
         cmocka_unit_test(a_long_first_anchor_takes_the_place_of_the_delay),
-        cmocka_unit_test(a_cpu_is_held_by_its_gate),
+        cmocka_unit_test(a_cpu_is_held_by_a_user_event),
         cmocka_unit_test(with_no_hold_on_one_side_both_are_compared_on_wall),
         cmocka_unit_test(a_backwards_timestamp_is_reported_and_left_out),
         cmocka_unit_test(a_timer_that_the_host_contradicts_gives_no_device_time),

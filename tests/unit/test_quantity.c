@@ -1,5 +1,5 @@
-#include "base/quantity.h"
 #include "support/testing.h"
+#include "units/quantity.h"
 
 static Error error;
 

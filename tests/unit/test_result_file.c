@@ -14,10 +14,10 @@ static const char *WORDS[] = {"one", "two"};
 typedef struct {
     Run run;
     Target targets[2];
-    Side sides[2];
+    SideResult sides[2];
     Comparison comparison;
     GapPart gap[2];
-    Case entry;
+    CaseResult entry;
     Result result;
 } Whole;
 
@@ -120,7 +120,7 @@ TEST(a_side_comes_back)
     Whole whole;
     fill(&whole);
     Result copy = round_trip(&whole.result);
-    const Side *side = &copy.cases->sides[1];
+    const SideResult *side = &copy.cases->sides[1];
     ASSERT_STRINGS("m\n\"\\\t la it gr wi li ma co ro fl pr ve two ", side->message, side->launch,
                    side->items, side->group, side->witness, side->library, side->math, side->code,
                    side->rounding, side->flags, side->precision, side->verification,
@@ -144,7 +144,7 @@ TEST(a_case_its_comparison_and_its_gap_come_back)
     Whole whole;
     fill(&whole);
     Result copy = round_trip(&whole.result);
-    const Case *entry = copy.cases;
+    const CaseResult *entry = copy.cases;
     const Comparison *comparison = entry->comparisons;
     ASSERT_STRINGS("w l cold two one math why code generation ", entry->workload, entry->label,
                    entry->cache, entry->notes.items[1], comparison->differences.items[0],
@@ -165,6 +165,7 @@ TEST(numbers_are_short_and_samples_share_a_line)
     Whole whole;
     fill(&whole);
     whole.sides[0].clocks[CLOCK_WALL].samples_ns = (double[]){0.1 + 0.2, 94912.0009, 3e9};
+    whole.entry.params = whole.sides[0].params = (Params){CASE_PARAMS + 1, 2}; /* no third */
     Text json = {0};
     result_encode(&whole.result, &json);
     assert_contains(json.bytes, "\"samples_ns\": [0.3, 94912.001, 3000000000]");
@@ -200,7 +201,7 @@ TEST(a_number_that_is_not_finite_costs_only_itself)
     whole.sides[1].params = (Params){&(Param){"limit", NULL, INFINITY}, 1};
     whole.gap[0].ns.median = NAN;
     Result copy = round_trip(&whole.result);
-    const Side *sides = copy.cases->sides;
+    const SideResult *sides = copy.cases->sides;
     assert_false(sides[0].clocks[CLOCK_WALL].present);
     assert_contains(sides[0].notes.items[0], "not a number");
     assert_int_equal(sides[1].clocks[CLOCK_WALL].count, 2);
@@ -236,7 +237,7 @@ TEST(a_minimal_file_takes_the_defaults)
         *at = '"';
     Result result = {0};
     assert_ok(result_decode(json, strlen(json), "f", &result, &error));
-    const Side *sides = result.cases->sides;
+    const SideResult *sides = result.cases->sides;
     assert_int_equal(result.run_count, 1);
     assert_near(params_number(&sides[0].params, "n"), 2, 0);
     assert_near(params_number(&sides[1].params, "n"), 5, 0);

@@ -1,8 +1,8 @@
 #include "base/random.h"
-#include "measure/paired.h"
-#include "measure/stopping.h"
-#include "measure/verdict.h"
 #include "support/testing.h"
+#include "timing/paired.h"
+#include "timing/stopping.h"
+#include "timing/verdict.h"
 
 TEST(the_interval_of_a_median_takes_the_binomial_ranks)
 {

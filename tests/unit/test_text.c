@@ -1,18 +1,20 @@
-#include "base/text.h"
+#include "base/terminal.h"
 #include "support/testing.h"
 
-#include <limits.h>
 #include <string.h>
 
-TEST(integers_are_written_as_printf_writes_them)
+TEST(width_is_that_of_a_terminal)
 {
-    static const int NUMBERS[] = {0, 7, -7, 10, -100, 1234567, INT_MAX, INT_MIN};
-    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++) {
-        Text text = {0};
-        text_add_integer(&text, "x=", NUMBERS[i]);
-        assert_string_equal(text.bytes, label_printf("x=%d", NUMBERS[i]).text);
-        text_release(&text);
-    }
+    assert_int_equal(terminal_width("5 \u00b5s"), 4);
+    assert_int_equal(terminal_width("\u65e5\u672c"), 4); /* each is wide */
+    assert_int_equal(terminal_width("e\u0301"), 1);      /* the accent combines */
+    assert_int_equal(terminal_width("\xff\xe2\x82"), 3); /* each shows as a question mark */
+}
+
+TEST(a_label_that_is_cut_short_says_so)
+{
+    Label label = label_printf("%300s", "");
+    assert_string_equal(label.text + strspn(label.text, " "), "...");
 }
 
 TEST(a_formatted_string_of_any_length_is_kept_whole)
@@ -30,7 +32,8 @@ TEST(a_formatted_string_of_any_length_is_kept_whole)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(integers_are_written_as_printf_writes_them),
+        cmocka_unit_test(width_is_that_of_a_terminal),
+        cmocka_unit_test(a_label_that_is_cut_short_says_so),
         cmocka_unit_test(a_formatted_string_of_any_length_is_kept_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

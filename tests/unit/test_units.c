@@ -1,5 +1,5 @@
-#include "base/units.h"
 #include "support/testing.h"
+#include "units/units.h"
 
 TEST(float_milliseconds_become_nanoseconds)
 {

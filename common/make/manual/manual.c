@@ -1,8 +1,8 @@
 /* Prints the manual page or the bash completion. Both come from the commands' own descriptions, so
  * neither can go stale. usage: manual page|bash */
 #include "base/build.h"
-#include "base/geometry.h"
 #include "command/command.h"
+#include "geometry/geometry.h"
 
 #include <ctype.h>
 #include <stdio.h>

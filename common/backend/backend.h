@@ -1,0 +1,109 @@
+/* All that a back end offers. It knows no workload, no statistics and no printing. Whoever makes a
+ * thing releases it: jobs before their programs and buffers, and everything before its device.
+ * That holds after a failure too, if the pointer was set. */
+#ifndef TWINBENCH_SEAM_BACKEND_H
+#define TWINBENCH_SEAM_BACKEND_H
+
+#include "backend/job.h"
+#include "units/units.h"
+
+enum { BACKEND_VERSION = 2, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
+
+typedef struct Device Device;
+typedef struct Queue Queue; /* in order, cheap to open, and with marks of its own */
+typedef struct Buffer Buffer;
+typedef struct Program Program; /* compiled once, and shared by its kernels */
+typedef struct Job Job;         /* can be enqueued on any queue of its device */
+
+typedef enum { DEVICE_GPU, DEVICE_OTHER, DEVICE_CPU } DeviceKind;
+
+/* A label is empty, and a number zero, where the API does not tell. */
+typedef struct {
+    Label name, driver, toolkit, uuid, pci;
+    DeviceKind kind;
+    uint64_t memory_bytes, largest_buffer_bytes, l2_bytes;
+    bool has_double;
+    bool has_kernel_timer; /* a kernel can read nanoseconds and cycles */
+    LaunchLimits limits;
+} DeviceInfo;
+
+typedef struct {
+    DeviceInfo items[MOST_DEVICES];
+    size_t count;
+    Label note; /* what was done to find them, if the user should know */
+} DeviceList;
+
+/* What a prepared job turned out to be. Its strings last as long as the job. */
+typedef struct {
+    Launch launch;         /* a kernel's, read back from what the API will be given */
+    const char *library;   /* an FFT's */
+    const char *flags;     /* given to the compiler */
+    const char *rounding;  /* see SideResult.rounding */
+    const char *precision; /* of a kernel's real parameters: single, double, or NULL */
+    const char *ptx;       /* of a user's kernel, on NVIDIA */
+    const char *entry;     /* its name in the PTX */
+    Strings notes;
+    uint64_t registers, shared_bytes; /* CUDA only */
+    uint64_t mark_step_ns; /* where a mark behind this job is coarser than the timer's tick */
+    bool blocks_host;      /* enqueueing waits for the device, so it cannot be held */
+} JobFacts;
+
+/* The vendor's own records of one call. */
+typedef struct {
+    Reading records[MOST_RECORDS];
+    size_t count;
+    bool partial;      /* they may not cover all of the call */
+    Reading queued;    /* OpenCL only: QUEUED to END */
+    Reading submitted; /* OpenCL only: SUBMIT to END */
+} Profile;
+
+typedef struct {
+    unsigned version;
+    Api api;
+
+    /* With no device this is STATUS_UNAVAILABLE, and says what is missing. */
+    Status (*list)(DeviceList *devices, Error *error);
+    Status (*open)(size_t index, Device **device, Error *error);
+    void (*close)(Device *device);
+    Status (*open_queue)(Device *device, Queue **queue, Error *error);
+    void (*close_queue)(Queue *queue);
+
+    /* A buffer has `guard` more bytes at each end. Jobs see only the middle, while `write` and
+     * `read` count from the start of the first guard. Both wait for the queue. */
+    Status (*create)(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **buffer,
+                     Error *error);
+    Status (*write)(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
+                    Error *error);
+    Status (*read)(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
+                   Error *error);
+    void (*destroy)(Buffer *buffer);
+
+    /* With no `buffers`, a kernel is only checked against its arguments, and cannot be enqueued.
+     * CUDA needs no device for that, or for its program. */
+    Status (*build)(Device *device, const Source *source, Program **program, Error *error);
+    void (*release_program)(Program *program);
+    Status (*prepare)(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **job,
+                      Error *error);
+    const JobFacts *(*describe)(const Job *job);
+    void (*release)(Job *job);
+
+    /* Only `wait` waits. */
+    Status (*enqueue)(Job *job, Queue *queue, Error *error);
+    Status (*mark)(Queue *queue, unsigned mark, Error *error);
+    Status (*flush)(Queue *queue, Error *error);
+    Status (*hold)(Queue *queue, bool held, Error *error); /* for a CPU's queue */
+    Status (*pending)(Queue *queue, unsigned mark, bool *pending, Error *error);
+    Status (*wait)(Queue *queue, Error *error);
+    Status (*span)(Queue *queue, unsigned from, unsigned to, Reading *span, Error *error);
+
+    /* While profiling is on, other clocks read high. `records` waits, and gives those of the jobs
+     * that were enqueued since it was last called. */
+    Status (*profiling)(Queue *queue, bool on, Error *error);
+    Status (*records)(Queue *queue, Profile *profile, Error *error);
+} Backend;
+
+/* The one symbol that a plug-in exports. */
+#define BACKEND_SYMBOL "twinbench_backend"
+extern const Backend twinbench_backend __attribute__((visibility("default")));
+
+#endif

@@ -1,0 +1,109 @@
+#include "backend/parameters.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const char *const PARAMETER_KINDS[] = {
+    [TAKES_POINTER] = "a buffer", [TAKES_VALUE] = "a value", [TAKES_LOCAL] = "local(BYTES)"};
+
+static bool both_known(ElementType a, ElementType b)
+{
+    return a.scalar != SCALAR_UNKNOWN && b.scalar != SCALAR_UNKNOWN;
+}
+
+/* Signed and unsigned integers of one size pass for each other, as they do in a call in C. */
+static bool same_representation(Scalar a, Scalar b)
+{
+    return scalar_is_real(a) == scalar_is_real(b) && scalar_size(a) == scalar_size(b);
+}
+
+static Status check_argument(const KernelParameter *parameter, const Argument *argument,
+                             Error *error)
+{
+    static const unsigned KIND_FOR[] = {[ARGUMENT_BUFFER] = TAKES_POINTER,
+                                        [ARGUMENT_VALUE] = TAKES_VALUE,
+                                        [ARGUMENT_LOCAL] = TAKES_LOCAL};
+    if (parameter->kind == TAKES_UNKNOWN)
+        return STATUS_OK;
+    if (parameter->kind != KIND_FOR[argument->kind])
+        return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s",
+                    PARAMETER_KINDS[KIND_FOR[argument->kind]], PARAMETER_KINDS[parameter->kind]);
+    if (argument->kind != ARGUMENT_VALUE)
+        return STATUS_OK;
+    if (both_known(parameter->type, argument->type) &&
+        (!same_representation(parameter->type.scalar, argument->type.scalar) ||
+         parameter->type.lanes != argument->type.lanes))
+        return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s",
+                    element_name(argument->type).text, element_name(parameter->type).text);
+    if (parameter->size && parameter->size != argument->size)
+        return FAIL(error, STATUS_USAGE, "has %zu bytes, but the kernel takes %zu", argument->size,
+                    parameter->size);
+    return STATUS_OK;
+}
+
+Status parameters_check(const KernelParameters *parameters, const KernelCall *call, Arena *arena,
+                        JobFacts *facts, Error *error)
+{
+    const char *kernel = call->kernel;
+    if (parameters->count != call->argument_count)
+        return FAIL(error, STATUS_USAGE, "%s takes %zu arguments, but the call gives %zu", kernel,
+                    parameters->count, call->argument_count);
+    for (size_t i = 0; i < parameters->count; i++) {
+        const KernelParameter *parameter = &parameters->items[i];
+        const Argument *argument = &call->arguments[i];
+        const char *which = arena_printf(arena, "argument %zu of %s (%s)", i + 1, kernel,
+                                         argument->name ? argument->name : "unnamed");
+        TRY(error_within(check_argument(parameter, argument, error), error, "%s ", which));
+        if (argument->kind == ARGUMENT_BUFFER && both_known(parameter->type, argument->type) &&
+            !same_representation(parameter->type.scalar, argument->type.scalar))
+            strings_printf(&facts->notes, arena,
+                           "Warning: %s holds %s, but the kernel reads it as %s.", which,
+                           element_name(argument->type).text, element_name(parameter->type).text);
+        Scalar scalar = parameter->type.scalar;
+        if (scalar == SCALAR_UNKNOWN)
+            scalar = argument->type.scalar;
+        if (scalar == SCALAR_DOUBLE || (scalar == SCALAR_FLOAT && !facts->precision))
+            facts->precision = scalar == SCALAR_DOUBLE ? "double" : "single";
+    }
+    return STATUS_OK;
+}
+
+const char *rounding_that_matters(const char *rounding, const char *ptx)
+{
+    static const char *const AFFECTED[] = {"div.", "rcp.", "sqrt."};
+    if (!ptx || same_string(rounding, "fast"))
+        return rounding;
+    for (size_t i = 0; i < COUNT_OF(AFFECTED); i++)
+        for (const char *at = ptx; (at = strstr(at, AFFECTED[i])); at++)
+            if (memmem(at, strcspn(at, " \t\n"), ".f32", strlen(".f32")))
+                return rounding;
+    return NULL;
+}
+
+/* The kernel's definition, and not a declaration of it or another name that begins with it. */
+static const char *find_body(const char *ptx, const char *entry)
+{
+    size_t length = strlen(entry);
+    for (const char *at = ptx; (at = strstr(at, ".entry "));) {
+        at += strlen(".entry ");
+        if (strncmp(at, entry, length) != 0 ||
+            (at[length] != '(' && !isspace((unsigned char)at[length])))
+            continue;
+        const char *body = strpbrk(at, "{;");
+        if (body && *body == '{')
+            return body;
+    }
+    return NULL;
+}
+
+size_t ptx_count_doubles(const char *ptx, const char *entry)
+{
+    size_t count = 0;
+    const char *line = find_body(ptx, entry);
+    while (line && (line = strchr(line, '\n')) && *++line != '}') {
+        const char *operation = line + strspn(line, " \t");
+        size_t length = strcspn(operation, ";\n");
+        count += *operation != '.' && *operation != '/' && memmem(operation, length, ".f64", 4);
+    }
+    return count;
+}

@@ -1,0 +1,31 @@
+/* A kernel's parameters as its compiler reports them, and whether a call fits them; and what its
+ * PTX shows of its arithmetic. */
+#ifndef TWINBENCH_SEAM_SIGNATURE_H
+#define TWINBENCH_SEAM_SIGNATURE_H
+
+#include "backend/backend.h"
+
+typedef struct {
+    enum { TAKES_UNKNOWN, TAKES_POINTER, TAKES_VALUE, TAKES_LOCAL } kind;
+    ElementType type; /* of the value, or of what is pointed to; SCALAR_UNKNOWN if not reported */
+    size_t size;      /* of the value; 0 if not reported */
+} KernelParameter;
+
+typedef struct {
+    KernelParameter *items;
+    size_t count;
+} KernelParameters;
+
+/* Binds by position. An argument that the kernel would misread is STATUS_USAGE. A buffer seen
+ * through another type is legal, and gets a note. Also sets `facts->precision`. */
+Status parameters_check(const KernelParameters *parameters, const KernelCall *call, Arena *arena,
+                        JobFacts *facts, Error *error);
+
+/* SideResult.rounding for a kernel, given what its compiler does under its flags. NULL if the PTX
+ * shows no division or root in single precision, which is all that the flags change. */
+const char *rounding_that_matters(const char *rounding, const char *ptx);
+
+/* The double-precision instructions in the body of one kernel. */
+size_t ptx_count_doubles(const char *ptx, const char *entry);
+
+#endif

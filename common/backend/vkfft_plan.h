@@ -1,0 +1,75 @@
+/* The part of a VkFFT plan that no API changes, so that the library meets itself exactly.
+ * For a back end's vkfft.c, after it has included vkFFT.h. */
+#ifndef TWINBENCH_SEAM_VKFFT_PLAN_H
+#define TWINBENCH_SEAM_VKFFT_PLAN_H
+
+#include "backend/backend.h"
+
+/* VkFFT keeps pointers to the sizes, so they live beside the application. */
+typedef struct VkfftPlan {
+    VkFFTApplication application;
+    uint64_t main_bytes, formatted_bytes;
+    int direction;
+} VkfftPlan;
+
+/* VkFFT computes in its main buffer, which is complex. Its "input" buffer is our input, except in
+ * a C2R, where it is the real output that the inverse returns to. */
+static inline size_t vkfft_main_buffer(const FftProblem *fft)
+{
+    return fft->kind == FFT_C2R ? 0 : 1;
+}
+
+static inline VkFFTConfiguration vkfft_configure(const FftProblem *fft, VkfftPlan *plan)
+{
+    bool real = fft->kind != FFT_C2C;
+    uint64_t bins = real ? fft->length / 2 + 1 : fft->length;
+    uint64_t number = fft->is_double ? sizeof(double) : sizeof(float);
+    plan->main_bytes = 2 * bins * fft->batch * number;
+    plan->formatted_bytes = (real ? 1 : 2) * fft->length * fft->batch * number;
+    plan->direction = fft->inverse ? 1 : -1;
+    return (VkFFTConfiguration){.FFTdim = 1,
+                                .size = {fft->length, 1, 1},
+                                .numberBatches = fft->batch,
+                                .doublePrecision = fft->is_double,
+                                .performR2C = real,
+                                .makeForwardPlanOnly = !fft->inverse,
+                                .makeInversePlanOnly = fft->inverse,
+                                .isInputFormatted = 1,
+                                .inverseReturnToInputBuffer = fft->kind == FFT_C2R,
+                                .bufferSize = &plan->main_bytes,
+                                .inputBufferSize = &plan->formatted_bytes,
+                                .bufferStride = {bins, bins, bins},
+                                .inputBufferStride = {fft->length, fft->length, fft->length}};
+}
+
+static inline Status vkfft_check_length(const FftProblem *fft, Error *error)
+{
+    if (fft->length == 1)
+        return FAIL(error, STATUS_UNAVAILABLE, "VkFFT has no transform of length 1; try %s",
+                    "library=native");
+    return STATUS_OK;
+}
+
+static inline Status vkfft_status(VkFFTResult code, const char *call, Error *error)
+{
+    if (code == VKFFT_SUCCESS)
+        return STATUS_OK;
+    if (code == VKFFT_ERROR_UNSUPPORTED_RADIX || code == VKFFT_ERROR_UNSUPPORTED_FFT_LENGTH ||
+        code == VKFFT_ERROR_UNSUPPORTED_FFT_LENGTH_R2C)
+        return FAIL(error, STATUS_UNAVAILABLE, "VkFFT cannot do this length%s; try library=native",
+                    code == VKFFT_ERROR_UNSUPPORTED_FFT_LENGTH_R2C
+                        ? ": a real transform of several passes must be even"
+                        : "");
+    if (code == VKFFT_ERROR_FAILED_TO_ALLOCATE)
+        return FAIL(error, STATUS_UNAVAILABLE, "the device has no room for VkFFT's work space");
+    return FAIL(error, STATUS_FAILED, "%s failed with VkFFTResult %d; try library=native", call,
+                (int)code);
+}
+
+static inline Label vkfft_name(void)
+{
+    int version = VkFFTGetVersion();
+    return label_printf("VkFFT %d.%d.%d", version / 10000, version / 100 % 100, version % 100);
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Which of the two kernels' parameters are the same thing, and what their open types stand for. */
+#ifndef TWINBENCH_CASE_PAIRING_H
+#define TWINBENCH_CASE_PAIRING_H
+
+#include "draft/signature.h"
+
+/* One value or buffer of the case. */
+typedef struct {
+    const char *name;                  /* unique in the case */
+    const Parameter *sides[API_COUNT]; /* NULL for a side that does not take it */
+    ElementType type;
+    bool is_buffer, is_symbol;
+    bool is_guess; /* paired by type and order, since the names differ */
+} Slot;
+
+/* A template's type parameter, or a name that the file leaves for -D to define. */
+typedef struct {
+    Api api;
+    const char *name;
+    ElementType type;
+} OpenType;
+
+/* Lives in an arena, and points into the signatures. */
+typedef struct {
+    const Signature *signatures[API_COUNT]; /* NULL for an absent side */
+    Slot *slots;
+    OpenType *open_types;
+    size_t slot_count, open_type_count;
+} Pairing;
+
+Pairing pairing_make(const Signature *const signatures[API_COUNT], Arena *arena);
+
+const Slot *pairing_slot(const Pairing *pairing, Api api, const Parameter *parameter);
+const OpenType *pairing_open_type(const Pairing *pairing, Api api, const char *name); /* or NULL */
+const TemplateParameter *signature_template(const Signature *signature, const char *name);
+
+/* The parameter's type, with an open one filled in. */
+ElementType pairing_type(const Pairing *pairing, Api api, const Parameter *parameter);
+
+/* `wish`, or a variation of it that no slot has. */
+const char *pairing_free_name(const Pairing *pairing, const char *wish, Arena *arena);
+
+#endif

@@ -1,0 +1,193 @@
+/* What `twinbench compare` prints. */
+#include "report/report.h"
+
+#include "report/facts.h"
+
+static const struct {
+    const char *word, *counted;
+    Tone tone;
+} OUTCOMES[OUTCOME_COUNT] = {
+    [OUTCOME_PASSED] = {"ok", "ok", TONE_GOOD},
+    [OUTCOME_REGRESSED] = {"SLOWER", "slower than allowed", TONE_BAD},
+    [OUTCOME_UNDECIDED] = {"cannot tell", "undecided", TONE_DOUBT},
+    [OUTCOME_MISSING] = {"MISSING", "missing", TONE_BAD},
+    [OUTCOME_BROKEN] = {"BROKEN", "broken", TONE_BAD},
+    [OUTCOME_NO_BASELINE] = {"no baseline", "with no baseline", TONE_PLAIN},
+    [OUTCOME_NEW] = {"new", "new", TONE_PLAIN},
+};
+
+/* What one file does not record is not known to have changed. */
+static void add_change(Facts *facts, const char *who, const char *what, const char *old,
+                       const char *new)
+{
+    if (old && new && !same_string(old, new))
+        facts_add(facts, "changed", TONE_DOUBT,
+                  arena_printf(facts->arena, "%s%s was %s, and is now %s", who, what, old, new));
+}
+
+static void add_target_changes(Facts *facts, const Target *old, const Target *new)
+{
+    add_change(facts, old->name, "'s device", old->device, new->device);
+    if (same_string(old->device, new->device))
+        add_change(facts, old->name, "'s card", old->identity, new->identity);
+    add_change(facts, old->name, "'s driver", old->driver, new->driver);
+    add_change(facts, old->name, "'s toolkit", old->toolkit, new->toolkit);
+    add_change(facts, old->name, "'s name", old->name, new->name);
+}
+
+static void add_file(Facts *facts, const char *name, const Result *result)
+{
+    const char *file = result->runs[0].file;
+    facts_add(facts, name, TONE_PLAIN,
+              arena_printf(facts->arena, "%s%s%s", file ? file : "", file ? ", " : "",
+                           recorded_line(result, 0, facts->arena)));
+    if (result->interrupted)
+        facts_add(facts, "", TONE_DOUBT, "This run was interrupted before its last case.");
+}
+
+static Facts setting_facts(const Regression *regression, Arena *arena)
+{
+    Facts facts = {.arena = arena};
+    add_file(&facts, "old", regression->old);
+    add_file(&facts, "new", regression->new);
+    add_change(&facts, "", "the machine", regression->old->runs[0].host,
+               regression->new->runs[0].host);
+    add_change(&facts, "", "twinbench's build", regression->old->runs[0].build,
+               regression->new->runs[0].build);
+    KeyMap told = {0};
+    for (size_t i = 0; i < regression->check_count; i++) {
+        const SideResult *old = regression->checks[i].old.side,
+                         *new = regression->checks[i].new.side;
+        if (!old || !new)
+            continue;
+        Label pair = label_printf("%zu %zu", old->target, new->target);
+        if (keymap_find(&told, pair.text) == NOT_FOUND)
+            add_target_changes(&facts, &regression->old->targets[old->target],
+                               &regression->new->targets[new->target]);
+        keymap_set(&told, pair.text, i);
+    }
+    keymap_release(&told);
+    return facts;
+}
+
+/* The user's own threshold is shown as it was given. */
+static Label typed_percent(double fraction)
+{
+    return label_printf("%g%%", 100 * fraction);
+}
+
+static const char *times_phrase(const SideCheck *check, Unit unit, Arena *arena)
+{
+    const SeparateRatio *change = &check->change;
+    bool by_margin = check->allowed == check->margin;
+    if (!change->possible)
+        return "the two runs share no clock with a time above zero";
+    return arena_printf(
+        arena, "%s went from %s to %s %s: %s times as long%s; %s allowed%s",
+        CLOCK_NAMES[change->clock], clock_cell(check->old.side, change->clock, unit).text,
+        clock_cell(check->new.side, change->clock, unit).text, UNIT_NAMES[unit],
+        format_ratio(change->has_interval ? change->ratio : estimate_exact(change->ratio.median))
+            .text,
+        change->has_interval ? "" : ", with no interval",
+        by_margin ? format_percent(check->margin).text : typed_percent(check->allowed).text,
+        by_margin ? " (the margin)" : "");
+}
+
+static const char *status_phrase(const SideResult *side, const char *when, Arena *arena)
+{
+    return arena_printf(arena, "%s %s%s%s", SIDE_STATUS_NAMES[side->status], when,
+                        side->message ? ": " : "", side->message ? side->message : "");
+}
+
+static const char *check_phrase(const SideCheck *check, Unit unit, Arena *arena)
+{
+    switch (check->outcome) {
+    case OUTCOME_MISSING:
+        return check->other_cache ? "the new run has this only with another --cache"
+                                  : "the new run does not have this";
+    case OUTCOME_BROKEN:
+        return status_phrase(check->new.side, "in the new run", arena);
+    case OUTCOME_NO_BASELINE:
+        return status_phrase(check->old.side, "in the old run", arena);
+    case OUTCOME_NEW:
+        return status_phrase(check->new.side, "in the new run, and not in the old", arena);
+    default:
+        return times_phrase(check, unit, arena);
+    }
+}
+
+static void add_side_changes(Facts *facts, const SideResult *old, const SideResult *new)
+{
+    if (side_headline(old) != side_headline(new))
+        facts_add(facts, "changed", TONE_DOUBT, "only one run has device, so both are on wall");
+    add_change(facts, "", "the library", old->library, new->library);
+    add_change(facts, "", "the math", old->math, new->math);
+    add_change(facts, "", "the flags string", old->flags, new->flags);
+    add_change(facts, "", "the precision", old->precision, new->precision);
+    add_change(facts, "", "the launch", old->launch, new->launch);
+}
+
+static void print_check(const Regression *regression, const SideCheck *check,
+                        const CaseResult **titled, const ReportStyle *style, Text *out)
+{
+    Arena arena = {0};
+    CaseSide shown = check->old.side ? check->old : check->new;
+    const CaseResult *entry = shown.entry;
+    if (!*titled || *titled != entry) {
+        text_add(out, "\n");
+        title_print(case_title(entry, &arena), style->colour, out);
+    }
+    *titled = entry;
+    const char *name = side_name(check->old.side ? regression->old : regression->new, entry,
+                                 (size_t)(shown.side - entry->sides), &arena);
+    const char *own = params_phrase(entry->workload, &shown.side->params, &entry->params, &arena);
+    Facts facts = {.arena = &arena};
+    facts_add_log(&facts, OUTCOMES[check->outcome].word, OUTCOMES[check->outcome].tone,
+                  arena_printf(&arena, "%s%s%s: %s", name, *own ? " with " : "", own,
+                               check_phrase(check, style->unit, &arena)));
+    if (check->unproven)
+        facts_add(&facts, "note", TONE_DOUBT,
+                  "No slowdown was seen, but these runs are too noisy to rule one out.");
+    if (check->change.possible)
+        add_side_changes(&facts, check->old.side, check->new.side);
+    facts_print(&facts, 2, style->colour, out);
+    arena_release(&arena);
+}
+
+static Facts outcome_facts(const Regression *regression, Arena *arena)
+{
+    Strings counts = {0};
+    for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (regression->counts[outcome])
+            strings_printf(&counts, arena, "%zu %s", regression->counts[outcome],
+                           OUTCOMES[outcome].counted);
+    const char *tally = arena_printf(arena, "%s, at --max-slowdown %s",
+                                     counts.count ? strings_join(&counts, ", ", arena) : "no cases",
+                                     typed_percent(regression->max_slowdown).text);
+    Facts facts = {.arena = arena};
+    Status status = regression_status(regression);
+    if (status != STATUS_UNDECIDED) {
+        facts_add(&facts, status == STATUS_OK ? "PASS" : "FAIL",
+                  status == STATUS_OK ? TONE_GOOD : TONE_BAD, tally);
+        return facts;
+    }
+    facts_add(&facts, "CANNOT TELL", TONE_DOUBT, tally);
+    facts_add(&facts, "", TONE_PLAIN,
+              regression->counts[OUTCOME_UNDECIDED]
+                  ? "Measuring again, with more --samples or on a quieter machine, would help."
+                  : "The old run timed nothing, so there is nothing to compare.");
+    return facts;
+}
+
+void report_regression(const Regression *regression, const ReportStyle *style, Text *out)
+{
+    Arena arena = {0};
+    Facts setting = setting_facts(regression, &arena), outcome = outcome_facts(regression, &arena);
+    facts_print(&setting, 0, style->colour, out);
+    const CaseResult *titled = NULL;
+    for (size_t i = 0; i < regression->check_count; i++)
+        print_check(regression, &regression->checks[i], &titled, style, out);
+    text_add(out, "\n");
+    facts_print(&outcome, 0, style->colour, out);
+    arena_release(&arena);
+}

@@ -1,0 +1,165 @@
+#include "result/regression.h"
+
+#include <math.h>
+
+/* What must agree besides the work and the API. Indexes move when a driver is installed, and cards
+ * get replaced, so sides pair off under the strictest of these rules that finds a partner. */
+enum { BY_IDENTITY = 1, BY_DEVICE = 2, BY_NAME = 4, BY_KIND = 8, ANY_CACHE = 16 };
+static const unsigned RULES[] = {BY_IDENTITY | BY_DEVICE | BY_NAME,
+                                 BY_IDENTITY | BY_DEVICE,
+                                 BY_DEVICE | BY_NAME,
+                                 BY_DEVICE,
+                                 BY_KIND | BY_NAME,
+                                 BY_KIND,
+                                 0};
+
+typedef struct {
+    CaseSide *items;
+    size_t count;
+} CaseSides;
+
+static CaseSides sides_of(const Result *result, Arena *arena)
+{
+    CaseSides sides = {0};
+    for (size_t i = 0; i < result->case_count; i++)
+        for (size_t j = 0; j < result->cases[i].side_count; j++)
+            *ARENA_PUSH(arena, sides.items, sides.count) =
+                (CaseSide){&result->cases[i], &result->cases[i].sides[j]};
+    return sides;
+}
+
+/* `seen` may be NULL, where repeats need not be told apart. */
+static Text key_of(const Result *result, CaseSide of, unsigned rule, KeyMap *seen)
+{
+    const Target *target = &result->targets[of.side->target];
+    Text key = {0};
+    key_add_work(&key, of.entry, &of.side->params, NULL);
+    if (!(rule & ANY_CACHE))
+        key_add_cache(&key, of.entry);
+    key_add(&key, target->api);
+    key_add(&key, rule & BY_IDENTITY ? target->identity : NULL);
+    key_add(&key, rule & BY_DEVICE ? target->device : NULL);
+    key_add(&key, rule & BY_NAME ? target->name : NULL);
+    key_add(&key, rule & BY_KIND ? target->kind : NULL);
+    if (seen)
+        key_add_repeat(&key, seen);
+    return key;
+}
+
+/* Where each side that is still unpaired is in the list. */
+static KeyMap index_unpaired(const Result *result, const CaseSides *sides, unsigned rule,
+                             KeyMap *seen)
+{
+    KeyMap index = {0};
+    for (size_t i = 0; i < sides->count; i++) {
+        if (!sides->items[i].side)
+            continue;
+        Text key = key_of(result, sides->items[i], rule, seen);
+        keymap_set(&index, key.bytes, i);
+        text_release(&key);
+    }
+    return index;
+}
+
+/* Moves partners out of `unpaired`. Timed baselines choose first, since only they can be judged. */
+static void pair_by(Regression *regression, CaseSides *unpaired, unsigned rule)
+{
+    KeyMap seen_new = {0}, seen_old = {0};
+    KeyMap index = index_unpaired(regression->new, unpaired, rule, &seen_new);
+    for (int timed = 1; timed >= 0; timed--)
+        for (size_t i = 0; i < regression->check_count; i++) {
+            SideCheck *check = &regression->checks[i];
+            if (check->new.side || (check->old.side->status == SIDE_OK) != timed)
+                continue;
+            Text key = key_of(regression->old, check->old, rule, &seen_old);
+            size_t partner = keymap_find(&index, key.bytes);
+            if (partner < unpaired->count) {
+                check->new = unpaired->items[partner];
+                unpaired->items[partner] = (CaseSide){0};
+            }
+            text_release(&key);
+        }
+    keymap_release(&index);
+    keymap_release(&seen_new);
+    keymap_release(&seen_old);
+}
+
+static void find_other_caches(Regression *regression, const CaseSides *unpaired)
+{
+    KeyMap index = index_unpaired(regression->new, unpaired, ANY_CACHE, NULL);
+    for (size_t i = 0; i < regression->check_count; i++) {
+        SideCheck *check = &regression->checks[i];
+        if (check->new.side)
+            continue;
+        Text key = key_of(regression->old, check->old, ANY_CACHE, NULL);
+        check->other_cache = keymap_find(&index, key.bytes) != NOT_FOUND;
+        text_release(&key);
+    }
+    keymap_release(&index);
+}
+
+static Outcome judge_times(const Regression *regression, SideCheck *check)
+{
+    const SideResult *old = check->old.side, *new = check->new.side;
+    check->change = separate_ratio(old, new);
+    if (!check->change.possible)
+        return OUTCOME_UNDECIDED;
+    bool on_cpu = target_is_cpu(&regression->old->targets[old->target]) ||
+                  target_is_cpu(&regression->new->targets[new->target]);
+    check->margin = margin_for(old->clocks[check->change.clock].ns.median, on_cpu);
+    check->allowed = fmax(regression->max_slowdown, check->margin);
+    Estimate ratio = check->change.ratio;
+    /* A speed-up, or a change inside the margin, passes however wide its interval. */
+    if (ratio.median <= 1 + check->margin) {
+        check->unproven = !check->change.has_interval || ratio.high > 1 + check->allowed;
+        return OUTCOME_PASSED;
+    }
+    if (!check->change.has_interval)
+        return OUTCOME_UNDECIDED;
+    if (ratio.high <= 1 + check->allowed)
+        return OUTCOME_PASSED;
+    return ratio.low > 1 + check->allowed ? OUTCOME_REGRESSED : OUTCOME_UNDECIDED;
+}
+
+static Outcome judge(const Regression *regression, SideCheck *check)
+{
+    const SideResult *old = check->old.side, *new = check->new.side;
+    if (!old)
+        return OUTCOME_NEW;
+    if (new && (new->status == SIDE_WRONG || new->status == SIDE_FAILED))
+        return OUTCOME_BROKEN;
+    if (old->status != SIDE_OK)
+        return OUTCOME_NO_BASELINE;
+    if (!new)
+        return OUTCOME_MISSING;
+    return new->status == SIDE_OK ? judge_times(regression, check) : OUTCOME_BROKEN;
+}
+
+Regression regression_check(const Result *old, const Result *new, double max_slowdown, Arena *arena)
+{
+    Regression regression = {.old = old, .new = new, .max_slowdown = max_slowdown};
+    CaseSides baselines = sides_of(old, arena), unpaired = sides_of(new, arena);
+    for (size_t i = 0; i < baselines.count; i++)
+        ARENA_PUSH(arena, regression.checks, regression.check_count)->old = baselines.items[i];
+    for (size_t i = 0; i < COUNT_OF(RULES); i++)
+        pair_by(&regression, &unpaired, RULES[i]);
+    find_other_caches(&regression, &unpaired);
+    for (size_t i = 0; i < unpaired.count; i++)
+        if (unpaired.items[i].side)
+            ARENA_PUSH(arena, regression.checks, regression.check_count)->new = unpaired.items[i];
+    for (size_t i = 0; i < regression.check_count; i++) {
+        regression.checks[i].outcome = judge(&regression, &regression.checks[i]);
+        regression.counts[regression.checks[i].outcome]++;
+    }
+    return regression;
+}
+
+Status regression_status(const Regression *regression)
+{
+    if (regression->counts[OUTCOME_REGRESSED] || regression->counts[OUTCOME_MISSING] ||
+        regression->counts[OUTCOME_BROKEN])
+        return STATUS_CHECK;
+    return regression->counts[OUTCOME_UNDECIDED] || !regression->counts[OUTCOME_PASSED]
+               ? STATUS_UNDECIDED
+               : STATUS_OK;
+}

@@ -1,0 +1,102 @@
+#include "run/device_set.h"
+
+#include "base/host.h"
+#include "base/terminal.h"
+#include "base/watch.h"
+
+DeviceSet *device_set_for(const TargetNames *targets, Arena *arena)
+{
+    DeviceSet *devices = arena_allocate(arena, 1, sizeof *devices);
+    devices->targets = *targets;
+    devices->items = arena_allocate(arena, targets->count, sizeof *devices->items);
+    devices->host = (Host){host_now_ns, watch_beat};
+    return devices;
+}
+
+void device_set_close(DeviceSet *devices)
+{
+    for (size_t i = 0; i < devices->targets.count; i++)
+        device_close(&devices->items[i].own);
+}
+
+TargetDevice *device_set_entry(const DeviceSet *devices, TargetName target)
+{
+    size_t i = 0;
+    while (!same_string(target_label(devices->targets.items[i]).text, target_label(target).text))
+        i++;
+    return &devices->items[i];
+}
+
+static void spend_starting(Result *result, Api api, uint64_t since_ns)
+{
+    result_spend(result, label_printf("start_%s", API_NAMES[api]).text, since_ns);
+}
+
+TargetDevice *device_set_find(DeviceSet *devices, TargetName target, Result *result)
+{
+    TargetDevice *found = device_set_entry(devices, target);
+    Platforms *platforms = &devices->platforms;
+    if (found->looked || found->crashed)
+        return found;
+    watch_phase(PHASE_STARTING);
+    uint64_t start = host_now_ns();
+    found->looked = true;
+    found->status = target_find(platforms, &devices->targets, target, &found->index, &found->error);
+    if (found->status == STATUS_OK)
+        found->info = platforms->apis[target.api].devices.items[found->index];
+    /* NVIDIA's OpenCL does not tell the size of the L2, but CUDA does for the same card. */
+    size_t twin;
+    if (target.api == API_OPENCL && found->info.has_kernel_timer &&
+        device_twin(&found->info, &platform_get(platforms, API_CUDA)->devices, &twin))
+        found->info.l2_bytes = platforms->apis[API_CUDA].devices.items[twin].l2_bytes;
+    spend_starting(result, target.api, start);
+    return found;
+}
+
+Status device_set_open(DeviceSet *devices, TargetName target, Result *result, OpenDevice **device,
+                       Error *error)
+{
+    TargetDevice *found = device_set_find(devices, target, result);
+    const Platform *platform = &devices->platforms.apis[target.api];
+    for (size_t i = 0; i < devices->targets.count && found->status == STATUS_OK; i++) {
+        const TargetDevice *other = &devices->items[i];
+        if (other->open && other->open->backend->api == target.api && other->index == found->index)
+            found->open = other->open;
+    }
+    if (found->status == STATUS_OK && !found->open) {
+        watch_phase(PHASE_STARTING);
+        uint64_t start = host_now_ns();
+        found->status = device_open(&found->own, platform->backend, found->index, &found->info,
+                                    devices->host, &found->error);
+        found->own.driver_ns = platform->start_ns;
+        found->open = found->status == STATUS_OK ? &found->own : NULL;
+        spend_starting(result, target.api, start);
+    }
+    *device = found->open;
+    return *device ? STATUS_OK
+                   : FAIL(error, status_worst(found->status, STATUS_UNAVAILABLE), "%s",
+                          found->error.message);
+}
+
+void device_set_announce(const DeviceSet *devices)
+{
+    const TargetNames *targets = &devices->targets;
+    const char *note = devices->platforms.apis[API_OPENCL].devices.note.text;
+    size_t found = 0, cpus = 0;
+    bool first_is_bare = false;
+    for (size_t i = targets->count; i-- > 0;)
+        if (devices->items[i].looked && devices->items[i].status == STATUS_OK) {
+            found++;
+            cpus += devices->items[i].info.kind == DEVICE_CPU;
+            first_is_bare = !targets->items[i].has_index;
+        }
+    if (*note)
+        print_notice(note);
+    for (size_t i = 0; i < targets->count && targets->by_default && found; i++)
+        if (devices->items[i].looked && devices->items[i].status != STATUS_OK)
+            print_notice(devices->items[i].error.message);
+    if (cpus && cpus < found)
+        print_notice("one side is a CPU and the other is not, so this does not compare APIs");
+    else if (cpus && first_is_bare)
+        print_notice("OpenCL has no GPU here, so it runs on the CPU");
+}

@@ -1,0 +1,41 @@
+/* The phases of case_run, one to a file. A side has the same index in every list. */
+#ifndef TWINBENCH_RUN_PHASES_H
+#define TWINBENCH_RUN_PHASES_H
+
+#include "base/watch.h"
+#include "run/case_options.h"
+#include "run/device_set.h"
+#include "run/side_facts.h"
+
+typedef struct {
+    DeviceSet *devices;
+    const Case *model;
+    const CaseOptions *options;
+    Result *result;
+    Arena *arena; /* the result's */
+    CaseResult *entry;
+    PreparedSide *prepared;
+    bool *left_out;
+} CaseRun;
+
+static inline bool is_live(const CaseRun *run, size_t side)
+{
+    return !run->left_out[side] && run->entry->sides[side].status == SIDE_OK;
+}
+
+/* Does something to a side that is still live, and fails the side if that fails. */
+static inline void attempt(CaseRun *run, size_t side, Status (*action)(CaseRun *, size_t, Error *))
+{
+    Error error;
+    Status status = is_live(run, side) ? action(run, side, &error) : STATUS_OK;
+    if (status != STATUS_OK)
+        side_fail(&run->entry->sides[side], status, error.message, run->arena);
+}
+
+void choose_sides(CaseRun *run, const SideResult *const *failures);
+void drop_left_out_sides(CaseRun *run);
+void verify_sides(CaseRun *run);  /* each alone */
+void compare_sides(CaseRun *run); /* their outputs */
+void time_sides(CaseRun *run);
+
+#endif

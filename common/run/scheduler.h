@@ -1,0 +1,22 @@
+/* Runs a plan's cases in worker processes, and goes on after any of them dies. */
+#ifndef TWINBENCH_RUN_SCHEDULER_H
+#define TWINBENCH_RUN_SCHEDULER_H
+
+#include "run/case_run.h"
+#include "run/plan.h"
+#include "run/progress.h"
+
+typedef struct Schedule {
+    Plan plan;
+    CaseOptions options;
+    double timeout_ns;
+    /* More to do for an isolated case, which is the result's last; or NULL. */
+    Status (*after_case)(const struct Schedule *schedule, const Case *model, ProgressLine *progress,
+                         Result *result);
+} Schedule;
+
+/* Adds the cases to a result that has been begun. What went wrong in a case is in its sides, so
+ * this fails only if it was interrupted or could not go on. The finished cases are kept. */
+Status schedule_run(const Schedule *schedule, Result *result, Error *error);
+
+#endif

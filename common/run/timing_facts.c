@@ -1,0 +1,99 @@
+#include "run/timing_facts.h"
+
+#include "timing/profile.h"
+
+static const double RATE_CHANGE = 0.01; /* as much as the margin, so enough to change a verdict */
+
+static void set_clock(SideResult *side, Clock clock, Series series, Arena *arena)
+{
+    series.samples_ns = arena_copy(arena, series.samples_ns, series.count * sizeof(double));
+    side->clocks[clock] = series;
+}
+
+static void note_refusals(SideResult *side, const Track *track, const char *name, Arena *arena)
+{
+    static const char *const FAULTS[QUALITY_COUNT] = {
+        [SAMPLE_BACKWARDS] = "had a timestamp that ran backwards",
+        [SAMPLE_CONTRADICTED] = "had a time that the host's clock contradicts"};
+    for (Quality fault = 0; fault < QUALITY_COUNT; fault++)
+        if (FAULTS[fault] && track->refused[fault])
+            strings_printf(&side->notes, arena,
+                           "Warning: %zu of the samples of %s %s, and were left out.",
+                           track->refused[fault], name, FAULTS[fault]);
+}
+
+static const char *why_no_device(const Sampler *sampler)
+{
+    const Track *device = &sampler->clocks[CLOCK_DEVICE];
+    size_t untrue = device->refused[SAMPLE_BACKWARDS] + device->refused[SAMPLE_CONTRADICTED];
+    if (sampler->work.blocks_host)
+        return "pageable memory makes the host do part of the copy, so the queue cannot be held";
+    if (device->refused[SAMPLE_UNHELD] > untrue &&
+        device->series.count < sampler->clocks[CLOCK_WALL].series.count)
+        return "the queue could not be held";
+    return untrue ? "the device's timestamps cannot be trusted"
+                  : "the job is lost in the noise of the marks";
+}
+
+static void set_clock_rate(SideResult *side, Estimate hz, double warm_hz, Arena *arena)
+{
+    figures_set(&side->figures, arena, FIGURE_CLOCK_RATE, hz);
+    if (hz.high > hz.low * (1 + RATE_CHANGE))
+        strings_printf(&side->notes, arena,
+                       "Warning: the clock rate drifted between %.0f and %.0f MHz while measuring.",
+                       hz.low / 1e6, hz.high / 1e6);
+    else if (hz.median < warm_hz * (1 - RATE_CHANGE))
+        strings_printf(&side->notes, arena,
+                       "Warning: the device is throttled, at %.0f MHz where it began at %.0f.",
+                       hz.median / 1e6, warm_hz / 1e6);
+}
+
+void side_set_timing(SideResult *side, const Sampler *sampler, Arena *arena)
+{
+    const Series *reference = &sampler->reference_track.series;
+    bool is_floor = sampler->reference_kind == REFERENCE_FLOOR;
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        if (sampler->clocks[clock].series.present)
+            set_clock(side, clock, sampler->clocks[clock].series, arena);
+    note_refusals(side, &sampler->clocks[CLOCK_EVENTS], "`events`", arena);
+    note_refusals(side, &sampler->clocks[CLOCK_DEVICE], "`device`", arena);
+    note_refusals(side, &sampler->reference_track, is_floor ? "the empty kernel" : "the copy",
+                  arena);
+    if (side->clocks[CLOCK_DEVICE].present)
+        side->launches = sampler->clocks[CLOCK_DEVICE].slope.launches;
+    else
+        strings_printf(&side->notes, arena, "There is no `device` time: %s. `wall` stands in.",
+                       why_no_device(sampler));
+    side->measuring_ns = sampler->spent_ns;
+    if (reference->present && reference->ns.median > 0)
+        figures_set(&side->figures, arena, is_floor ? FIGURE_FLOOR : FIGURE_COPY, reference->ns);
+    if (sampler->rates.count)
+        set_clock_rate(side, sampler->rates.ns, sampler->work.device->warm_hz, arena);
+    if (!sampler->steady)
+        strings_add(&side->notes, arena,
+                    "Warning: the device was not yet steady when measuring began.");
+}
+
+Status side_profile(SideResult *side, const Work *work, Arena *arena, Error *error)
+{
+    Profiled profiled;
+    Status status = profile_work(work, MOST_PROFILE_SAMPLES, &profiled, error);
+    size_t count = profiled.counts[RECORDS];
+    if (status != STATUS_OK && status != STATUS_UNAVAILABLE)
+        return status;
+    if (profiled.refused)
+        strings_printf(
+            &side->notes, arena,
+            "Warning: %zu of the samples of `profile` ran backwards or were contradicted "
+            "by the host's clock, and were left out.",
+            profiled.refused);
+    if (status == STATUS_OK && count && !profiled.partial)
+        set_clock(side, CLOCK_PROFILE,
+                  (Series){true, profiled.ns[RECORDS], profiled.samples_ns[RECORDS], count}, arena);
+    else
+        strings_printf(&side->notes, arena, "There is no `profile` time: %s.",
+                       status != STATUS_OK ? error->message
+                       : count             ? "the vendor's record may cover only part of the call"
+                                           : "the call leaves no record");
+    return STATUS_OK;
+}

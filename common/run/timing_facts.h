@@ -1,0 +1,13 @@
+/* Writes what was measured into a result's side, with what the reader must be told about it. */
+#ifndef TWINBENCH_RUN_TIMING_FACTS_H
+#define TWINBENCH_RUN_TIMING_FACTS_H
+
+#include "result/result.h"
+#include "timing/sampler.h"
+
+void side_set_timing(SideResult *side, const Sampler *sampler, Arena *arena);
+
+/* Adds the `profile` clock, or a note that says why there is none. */
+Status side_profile(SideResult *side, const Work *work, Arena *arena, Error *error);
+
+#endif

@@ -1,0 +1,39 @@
+/* The clocks and their readings. docs/clocks.md says what each one includes. */
+#ifndef TWINBENCH_MEASURE_CLOCKS_H
+#define TWINBENCH_MEASURE_CLOCKS_H
+
+#include "base/error.h"
+#include "timing/statistics.h"
+
+#include <stdbool.h>
+
+typedef enum {
+    CLOCK_PREPARE,
+    CLOCK_FIRST,
+    CLOCK_ENQUEUE,
+    CLOCK_WALL,
+    CLOCK_EVENTS,
+    CLOCK_PROFILE,
+    CLOCK_DEVICE,
+    CLOCK_NET,
+    CLOCK_COUNT
+} Clock;
+
+/* One clock's readings. `prepare` and `first` happen once, and have no interval. */
+typedef struct {
+    bool present;
+    Estimate ns;
+    double *samples_ns; /* in the order taken */
+    size_t count;
+} Series;
+
+/* For a series whose owner frees `samples_ns`. */
+Status series_add(Series *series, double ns, Error *error);
+
+/* Sets the estimate, which is no finer than `resolution_ns`. */
+void series_estimate(Series *series, double resolution_ns);
+
+/* Why sampling ended. */
+typedef enum { STOP_NOT_YET, STOP_PRECISE, STOP_SAMPLES, STOP_BUDGET, STOP_COUNT } Stop;
+
+#endif

@@ -1,0 +1,159 @@
+#include "timing/open_device.h"
+
+#include <math.h>
+
+static const Launch ONE_THREAD = {API_CUDA, {{1, 1, 1}}, .group = {{1, 1, 1}}};
+static const double SHORTEST_DELAY_NS = 20e3;
+static const uint64_t CLOCK_RATE_NS = 30000; /* a thousand ticks of a recent GPU's timer */
+
+/* The restoring and evicting kernels move this much in each thread. */
+enum { BYTES_A_THREAD = 16, STREAMING_GROUP = 256 };
+
+Status device_kernel(OpenDevice *device, KernelCall call, Buffer *const *buffers, Job **job,
+                     Error *error)
+{
+    TRY(launch_convert(&call.launch, device->backend->api, &call.launch, error));
+    JobSpec spec = {.program = device->harness, .call = &call};
+    Job *made = NULL;
+    Status status = device->backend->prepare(device->handle, &spec, buffers, &made, error);
+    if (status != STATUS_OK && made)
+        device->backend->release(made);
+    *job = status == STATUS_OK ? made : NULL;
+    return status;
+}
+
+static Status timed_kernel(OpenDevice *device, const char *kernel, uint64_t ns, Job **job,
+                           Error *error)
+{
+    Argument arguments[] = {argument_buffer(0), argument_value(&ns, sizeof ns)};
+    KernelCall call = {kernel, ONE_THREAD, arguments, .argument_count = COUNT_OF(arguments)};
+    return device_kernel(device, call, &device->scratch, job, error);
+}
+
+Status device_open(OpenDevice *device, const Backend *backend, size_t index, const DeviceInfo *info,
+                   Host host, Error *error)
+{
+    *device = (OpenDevice){.backend = backend, .info = *info, .host = host};
+    uint64_t start = host.now();
+    TRY(backend->open(index, &device->handle, error));
+    TRY(backend->open_queue(device->handle, &device->queue, error));
+    device->context_ns = (double)(host.now() - start);
+    Source harness = source_embedded(backend->api, "harness");
+    TRY(backend->create(device->handle, MEMORY_DEVICE, SCRATCH_BYTES, 0, &device->scratch, error));
+    TRY(backend->build(device->handle, &harness, &device->harness, error));
+    TRY(device_kernel(device, (KernelCall){"nothing", .launch = ONE_THREAD}, &device->scratch,
+                      &device->nothing, error));
+    /* A kernel is loaded at its first launch, which must not happen behind a hold. */
+    TRY(device_run(device, device->nothing, error));
+    device->first_kernel_ns = (double)(host.now() - start) - device->context_ns;
+    Job *delay;
+    TRY(device_delay(device, 0, &delay, error));
+    TRY(device_run(device, delay, error));
+    if (!info->has_kernel_timer)
+        return STATUS_OK;
+    TRY(timed_kernel(device, "clock_rate", CLOCK_RATE_NS, &device->clock_rate, error));
+    return device_run(device, device->clock_rate, error);
+}
+
+void device_close(OpenDevice *device)
+{
+    if (!device->handle)
+        return;
+    const Backend *backend = device->backend;
+    Job *jobs[] = {device->nothing, device->clock_rate, device->evict};
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        if (jobs[i])
+            backend->release(jobs[i]);
+    for (size_t i = 0; i < DELAY_STEPS; i++)
+        if (device->delays[i])
+            backend->release(device->delays[i]);
+    if (device->harness)
+        backend->release_program(device->harness);
+    if (device->scratch)
+        backend->destroy(device->scratch);
+    if (device->zeros)
+        backend->destroy(device->zeros);
+    if (device->queue)
+        backend->close_queue(device->queue);
+    backend->close(device->handle);
+    *device = (OpenDevice){0};
+}
+
+static Launch streaming_launch(const OpenDevice *device, uint64_t threads)
+{
+    uint64_t group = STREAMING_GROUP;
+    while (device->info.limits.group_size && group > device->info.limits.group_size)
+        group /= 2;
+    return launch_cuda((Shape){{(threads + group - 1) / group, 1, 1}}, (Shape){{group, 1, 1}});
+}
+
+Status device_restorer(OpenDevice *device, Buffer *to, Buffer *from, uint64_t bytes, Job **job,
+                       Error *error)
+{
+    Argument arguments[] = {argument_buffer(0), argument_buffer(1),
+                            argument_value(&bytes, sizeof bytes)};
+    KernelCall call = {"restore", streaming_launch(device, bytes / BYTES_A_THREAD + 1), arguments,
+                       .argument_count = COUNT_OF(arguments)};
+    return device_kernel(device, call, (Buffer *[]){to, from}, job, error);
+}
+
+/* It reads twice the largest L2 that GPUs have, whether or not an API reports the true size. */
+Status device_evictor(OpenDevice *device, Error *error)
+{
+    static char zeros[4 << 20]; /* never written */
+    uint64_t bytes = 256 << 20;
+    while (bytes < 2 * device->info.l2_bytes)
+        bytes *= 2;
+    while (bytes > device->info.largest_buffer_bytes)
+        bytes /= 2;
+    if (device->evict)
+        return STATUS_OK;
+    if (device->zeros) /* from an attempt that failed */
+        device->backend->destroy(device->zeros);
+    device->zeros = NULL;
+    TRY(device->backend->create(device->handle, MEMORY_DEVICE, bytes, 0, &device->zeros, error));
+    for (size_t at = 0; at < bytes; at += sizeof zeros)
+        TRY(device_write(device, device->zeros, at, zeros, sizeof zeros, error));
+    Argument buffer = argument_buffer(0);
+    KernelCall call = {"evict", streaming_launch(device, bytes / BYTES_A_THREAD), &buffer,
+                       .argument_count = 1};
+    return device_kernel(device, call, &device->zeros, &device->evict, error);
+}
+
+/* A job's arguments are fixed, so the delays come in steps, two to each doubling. */
+Status device_delay(OpenDevice *device, double ns, Job **job, Error *error)
+{
+    double step = ceil(2 * log2(fmax(ns / SHORTEST_DELAY_NS, 1)));
+    size_t index = (size_t)fmin(step, DELAY_STEPS - 1);
+    if (!device->delays[index])
+        TRY(timed_kernel(device, "delay", (uint64_t)(SHORTEST_DELAY_NS * exp2((double)index / 2)),
+                         &device->delays[index], error));
+    *job = device->delays[index];
+    return STATUS_OK;
+}
+
+Status device_wait(const OpenDevice *device, Queue *queue, Error *error)
+{
+    Status status = device->backend->wait(queue, error);
+    if (device->host.on_wait)
+        device->host.on_wait();
+    return status;
+}
+
+Status device_run(const OpenDevice *device, Job *job, Error *error)
+{
+    TRY(device->backend->enqueue(job, device->queue, error));
+    return device_wait(device, device->queue, error);
+}
+
+Status device_write(const OpenDevice *device, Buffer *buffer, size_t offset, const void *bytes,
+                    size_t size, Error *error)
+{
+    return device->backend->write(device->queue, buffer, offset, bytes, size, error);
+}
+
+Status device_read(const OpenDevice *device, Buffer *buffer, size_t offset, void *bytes,
+                   size_t size, Error *error)
+{
+    return device->backend->read(device->queue, buffer, offset, bytes, size, error);
+}

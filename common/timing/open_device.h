@@ -1,0 +1,62 @@
+/* An open device, with a queue and the harness's own kernels ready on it. */
+#ifndef TWINBENCH_TIMING_OPEN_DEVICE_H
+#define TWINBENCH_TIMING_OPEN_DEVICE_H
+
+#include "backend/backend.h"
+
+enum { DELAY_STEPS = 24, SCRATCH_BYTES = 64 };
+
+/* What timing asks of the program around it. */
+typedef struct {
+    uint64_t (*now)(void); /* the host's clock, in ns */
+    void (*on_wait)(void); /* after every wait for a device, as a sign of life; or NULL */
+} Host;
+
+typedef struct {
+    const Backend *backend;
+    Device *handle;
+    DeviceInfo info;
+    Host host;
+    double driver_ns, context_ns, first_kernel_ns; /* what each part of starting took */
+
+    Queue *queue;
+    Program *harness;
+    Buffer *scratch, *zeros;
+    Job *nothing; /* a one-thread empty kernel */
+    Job *clock_rate, *delays[DELAY_STEPS], *evict;
+
+    bool warm;
+    double warm_hz;   /* the clock rate when it became steady, or 0 */
+    uint64_t tick_ns; /* the largest step that divides every span so far */
+} OpenDevice;
+
+/* The device must be closed even if this fails. */
+Status device_open(OpenDevice *device, const Backend *backend, size_t index, const DeviceInfo *info,
+                   Host host, Error *error);
+void device_close(OpenDevice *device);
+
+/* A job for one of the kernels in kernels/harness, with a launch in either API's terms. The caller
+ * releases it. */
+Status device_kernel(OpenDevice *device, KernelCall call, Buffer *const *buffers, Job **job,
+                     Error *error);
+
+/* The same, to copy `bytes` from one buffer to the other, with one kernel in both APIs. */
+Status device_restorer(OpenDevice *device, Buffer *to, Buffer *from, uint64_t bytes, Job **job,
+                       Error *error);
+
+/* Prepares `evict`, which empties the cache. */
+Status device_evictor(OpenDevice *device, Error *error);
+
+/* A kernel that takes at least `ns`, up to some 50 ms. The device keeps it. */
+Status device_delay(OpenDevice *device, double ns, Job **job, Error *error);
+
+Status device_wait(const OpenDevice *device, Queue *queue, Error *error);
+
+/* These use the device's own queue, and wait. */
+Status device_run(const OpenDevice *device, Job *job, Error *error);
+Status device_write(const OpenDevice *device, Buffer *buffer, size_t offset, const void *bytes,
+                    size_t size, Error *error);
+Status device_read(const OpenDevice *device, Buffer *buffer, size_t offset, void *bytes,
+                   size_t size, Error *error);
+
+#endif

@@ -1,0 +1,29 @@
+#include "timing/paired.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Noise can make a slope negative. Such a block still ranks at the right end. */
+static double positive_sum(const double *ns, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += ns[i];
+    return fmax(sum, 1);
+}
+
+Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t count)
+{
+    /* One block would give no interval, so its halves stand in. */
+    size_t size = count >= (size_t)2 * SAMPLES_IN_BLOCK ? SAMPLES_IN_BLOCK : 1;
+    size_t blocks = count / size;
+    double *logs = malloc(blocks * sizeof *logs);
+    if (!logs)
+        return estimate_exact(NAN);
+    for (size_t i = 0; i < blocks; i++)
+        logs[i] =
+            log(positive_sum(second_ns + i * size, size) / positive_sum(first_ns + i * size, size));
+    Estimate estimate = estimate_median(logs, blocks);
+    free(logs);
+    return (Estimate){exp(estimate.median), exp(estimate.low), exp(estimate.high)};
+}

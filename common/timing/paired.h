@@ -1,0 +1,13 @@
+/* The ratio of two sides that were sampled in the order A B B A, A B B A, ... */
+#ifndef TWINBENCH_MEASURE_PAIRED_H
+#define TWINBENCH_MEASURE_PAIRED_H
+
+#include "timing/statistics.h"
+
+enum { SAMPLES_IN_BLOCK = 2 }; /* of each side */
+
+/* The second's time over the first's, from `count` samples of each, two or more. Each block gives
+ * one ratio, in which steady drift cancels, and the interval is of those ratios. */
+Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t count);
+
+#endif

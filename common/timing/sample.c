@@ -1,0 +1,183 @@
+/* The held slope. While a delay kernel keeps the device busy, the host enqueues
+ *
+ *     anchor  mark  anchor  mark  anchor + k launches  mark
+ *
+ * The hold takes out the host's launch rate. The two spans differ only by the k launches, which
+ * takes out the marks' own cost. The first anchor makes every mark follow the same kernel. It is
+ * not timed, so it counts towards the hold.
+ *
+ * The anchor is the work itself. Where each launch needs its input restored or the cache emptied,
+ * that is done before the hold, the anchor is an empty kernel, and k is 1. */
+#include "timing/sample.h"
+
+#include <math.h>
+
+enum { MOST_LAUNCHES = 64 }; /* a fuller queue blocks the host */
+
+/* The k launches should take about this long. A CPU's scheduler needs longer to average out. */
+static const double GPU_RUN_NS = 200e3, CPU_RUN_NS = 1e6;
+static const double LONG_JOB_NS = 5e6; /* beyond this, three anchors are not worth their time */
+/* k also divides a coarse timer's tick down to the default precision. */
+static const double FINEST_NS = 20, FINEST_SHARE = 0.005, LATENCY_GUESS_NS = 20e3;
+static const double LAUNCH_GUESS_NS = 6e3, HOLD_SLACK = 1.25, HOLD_SLACK_NS = 20e3;
+
+/* The two clocks are not one crystal, and each has its own tick. */
+static const double CLOCK_SKEW = 1.01, CLOCK_SLACK_NS = 2e3;
+
+static Status enqueue_nothing(void *context, Queue *queue, Error *error)
+{
+    const OpenDevice *device = context;
+    return device->backend->enqueue(device->nothing, queue, error);
+}
+
+Work work_floor(OpenDevice *device)
+{
+    return (Work){device, enqueue_nothing, .context = device};
+}
+
+double work_tick_ns(const Work *work)
+{
+    return fmax((double)work->device->tick_ns, (double)work->mark_step_ns);
+}
+
+Status work_reset(const Work *work, Queue *queue, Error *error)
+{
+    if (!work->reset)
+        return STATUS_OK;
+    TRY(work->reset(work->context, queue, error));
+    return device_wait(work->device, queue, error);
+}
+
+Status work_run(const Work *work, Queue *queue, Error *error)
+{
+    TRY(work->enqueue(work->context, queue, error));
+    return device_wait(work->device, queue, error);
+}
+
+Slope slope_for(const Work *work, double wall_ns)
+{
+    double run_ns = work->device->info.kind == DEVICE_CPU ? CPU_RUN_NS : GPU_RUN_NS;
+    double finest_ns = fmax(FINEST_NS, FINEST_SHARE * (wall_ns - LATENCY_GUESS_NS));
+    double for_tick = work_tick_ns(work) / finest_ns;
+    double launches = fmin(fmax(fmax(round(run_ns / wall_ns), ceil(for_tick)), 2), MOST_LAUNCHES);
+    bool alone = work->reset || wall_ns > LONG_JOB_NS;
+    Slope slope = {alone ? 1 : (unsigned)launches, alone, 0, 0};
+    slope.hold_ns = (slope.launches + 3 + MARK_COUNT) * LAUNCH_GUESS_NS + HOLD_SLACK_NS;
+    return slope;
+}
+
+/* For a clock that includes the host. Its first launch after a long wait can take several times
+ * as long as the next, so an empty kernel goes first. */
+static Status ready_host(const Work *work, Queue *queue, Error *error)
+{
+    Work nothing = work_floor(work->device);
+    TRY(work_reset(work, queue, error));
+    return work_run(&nothing, queue, error);
+}
+
+Status sample_wall(const Work *work, Sample *sample, double *enqueue_ns, Error *error)
+{
+    const OpenDevice *device = work->device;
+    TRY(ready_host(work, sample->queue, error));
+    uint64_t start = device->host.now();
+    TRY(work->enqueue(work->context, sample->queue, error));
+    *enqueue_ns = (double)(device->host.now() - start);
+    TRY(device_wait(device, sample->queue, error));
+    sample->ns = (double)(device->host.now() - start);
+    return STATUS_OK;
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Waits, reads the spans between neighbouring marks, and judges them against the host's clock. */
+static Status read_spans(OpenDevice *device, uint64_t start, unsigned count, double *spans_ns,
+                         Sample *sample, Error *error)
+{
+    TRY(device_wait(device, sample->queue, error));
+    double host_ns = (double)(device->host.now() - start), total_ns = 0;
+    sample->quality = SAMPLE_GOOD;
+    for (unsigned i = 0; i < count; i++) {
+        Reading reading;
+        TRY(device->backend->span(sample->queue, i, i + 1, &reading, error));
+        if (!reading_to_ns(reading, &spans_ns[i]))
+            sample->quality = SAMPLE_BACKWARDS;
+        total_ns += spans_ns[i];
+    }
+    if (sample->quality == SAMPLE_GOOD && total_ns > host_ns * CLOCK_SKEW + CLOCK_SLACK_NS)
+        sample->quality = SAMPLE_CONTRADICTED;
+    for (unsigned i = 0; i < count && sample->quality == SAMPLE_GOOD; i++)
+        if (spans_ns[i] < LONG_JOB_NS) /* float milliseconds round a longer one */
+            device->tick_ns = common_divisor(device->tick_ns, (uint64_t)llround(spans_ns[i]));
+    return STATUS_OK;
+}
+
+Status sample_events(const Work *work, Sample *sample, Error *error)
+{
+    OpenDevice *device = work->device;
+    TRY(ready_host(work, sample->queue, error));
+    uint64_t start = device->host.now();
+    TRY(device->backend->mark(sample->queue, 0, error));
+    TRY(work->enqueue(work->context, sample->queue, error));
+    TRY(device->backend->mark(sample->queue, 1, error));
+    return read_spans(device, start, 1, &sample->ns, sample, error);
+}
+
+static Status hold_queue(OpenDevice *device, Queue *queue, const Slope *slope, Error *error)
+{
+    if (device->info.kind == DEVICE_CPU)
+        return device->backend->hold(queue, true, error);
+    Job *delay;
+    TRY(device_delay(device, slope->hold_ns - slope->anchor_ns, &delay, error));
+    TRY(device->backend->enqueue(delay, queue, error));
+    return device->backend->flush(queue, error);
+}
+
+static Status fill_queue(const Work *work, Queue *queue, const Slope *slope, bool *held,
+                         Error *error)
+{
+    const Backend *backend = work->device->backend;
+    Work anchor = slope->alone ? work_floor(work->device) : *work;
+    for (unsigned mark = 0; mark < MARK_COUNT; mark++) {
+        TRY(anchor.enqueue(anchor.context, queue, error));
+        for (unsigned i = 0; mark == MARK_COUNT - 1 && i < slope->launches; i++)
+            TRY(work->enqueue(work->context, queue, error));
+        TRY(backend->mark(queue, mark, error));
+    }
+    if (work->device->info.kind != DEVICE_CPU) /* behind a user event, a flush may never return */
+        TRY(backend->flush(queue, error));
+    return backend->pending(queue, 0, held, error);
+}
+
+Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *error)
+{
+    OpenDevice *device = work->device;
+    TRY(work_reset(work, sample->queue, error));
+    bool held = false;
+    uint64_t start = device->host.now();
+    Status status = hold_queue(device, sample->queue, slope, error);
+    if (status == STATUS_OK)
+        status = fill_queue(work, sample->queue, slope, &held, error);
+    double filling_ns = (double)(device->host.now() - start), spans_ns[2];
+    if (device->info.kind == DEVICE_CPU) { /* let go whatever happened, or closing would hang */
+        Error ignored;
+        status = status_worst(
+            status, device->backend->hold(sample->queue, false, status ? &ignored : error));
+    }
+    TRY(status);
+    TRY(read_spans(device, start, 2, spans_ns, sample, error));
+    sample->ns = (spans_ns[1] - spans_ns[0]) / slope->launches;
+    if (!held)
+        sample->quality = SAMPLE_UNHELD;
+    slope->hold_ns = held ? fmin(filling_ns * HOLD_SLACK + HOLD_SLACK_NS, 2 * slope->hold_ns)
+                          : 2.5 * slope->hold_ns;
+    slope->anchor_ns = sample->quality == SAMPLE_GOOD && !slope->alone ? fmax(sample->ns, 0) : 0;
+    return STATUS_OK;
+}

@@ -1,0 +1,59 @@
+/* What is timed, and one reading of each clock, taken the same way in every API. */
+#ifndef TWINBENCH_TIMING_SAMPLE_H
+#define TWINBENCH_TIMING_SAMPLE_H
+
+#include "timing/open_device.h"
+
+/* Puts something on the queue, and does not wait for it. */
+typedef Status Enqueue(void *context, Queue *queue, Error *error);
+
+typedef struct {
+    OpenDevice *device;
+    Enqueue *enqueue;
+    Enqueue *reset; /* must run before each launch, and is not timed; or NULL */
+    void *context;
+    uint64_t mark_step_ns; /* where a mark behind it is coarser than the timer's tick */
+    bool blocks_host;      /* enqueueing it waits for the device, so it cannot be held */
+} Work;
+
+typedef enum {
+    SAMPLE_GOOD,
+    SAMPLE_BACKWARDS,    /* a later mark has an earlier stamp */
+    SAMPLE_CONTRADICTED, /* the device claims more time than passed on the host */
+    SAMPLE_UNHELD,       /* the device caught up with the host */
+    QUALITY_COUNT
+} Quality;
+
+/* One reading of one Work. Whoever asks for it sets the queue. */
+typedef struct {
+    Queue *queue;
+    double ns;
+    Quality quality;
+} Sample;
+
+/* How a Work's held slope is taken. sample_device keeps the two times up to date. */
+typedef struct {
+    unsigned launches; /* k */
+    bool alone;        /* one launch between empty kernels, for work that cannot be repeated */
+    double hold_ns;
+    double anchor_ns; /* how much of the hold the first anchor is expected to fill */
+} Slope;
+
+/* The device's empty kernel, whose time is the launch floor. */
+Work work_floor(OpenDevice *device);
+
+/* The smallest step that a span around the work can take. */
+double work_tick_ns(const Work *work);
+
+/* Each waits for what it has enqueued. */
+Status work_reset(const Work *work, Queue *queue, Error *error);
+Status work_run(const Work *work, Queue *queue, Error *error);
+
+/* For work whose launch and wait take `wall_ns`. */
+Slope slope_for(const Work *work, double wall_ns);
+
+Status sample_wall(const Work *work, Sample *sample, double *enqueue_ns, Error *error);
+Status sample_events(const Work *work, Sample *sample, Error *error);
+Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *error);
+
+#endif

@@ -1,0 +1,169 @@
+#include "timing/sampler.h"
+
+#include "timing/device_state.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { ATTEMPTS = 6, WARM_UP_LAUNCHES = 3 };
+static const double WARM_UP_NS = 10e6;       /* work this long is warm after one launch */
+static const double RATE_INTERVAL_NS = 20e6; /* between readings of the clock rate */
+
+/* A launch and its wait cost the host far less than this, so the rest must be the device's. */
+static const double GPU_LATENCY_NS = 200e3, CPU_LATENCY_NS = 5e6;
+
+static Status read_rate(Sampler *sampler, Error *error)
+{
+    double hz;
+    TRY(device_clock_rate(sampler->work.device, &hz, error));
+    sampler->last_rate_ns = sampler->work.device->host.now();
+    return hz > 0 ? series_add(&sampler->rates, hz, error) : STATUS_OK;
+}
+
+/* Runs the work until it is warm, and shapes its slope by the quickest launch. */
+static Status warm_up(const Work *work, Track *track, Error *error)
+{
+    double quickest_ns = INFINITY, spent_ns = 0, enqueue_ns;
+    for (size_t i = 0; i < WARM_UP_LAUNCHES && spent_ns < WARM_UP_NS; i++) {
+        Sample wall = {.queue = work->device->queue};
+        TRY(sample_wall(work, &wall, &enqueue_ns, error));
+        quickest_ns = fmin(quickest_ns, wall.ns);
+        spent_ns += wall.ns;
+    }
+    track->slope = slope_for(work, fmax(quickest_ns, 1));
+    return STATUS_OK;
+}
+
+/* A few spans of unlike lengths show the timer's tick, which k must allow for. */
+static Status learn_tick(OpenDevice *device, Error *error)
+{
+    Work nothing = work_floor(device);
+    for (unsigned launches = 1; launches <= 3; launches++) {
+        Slope slope = {launches, false, slope_for(&nothing, INFINITY).hold_ns, 0};
+        TRY(sample_device(&nothing, &slope, &(Sample){.queue = device->queue}, error));
+    }
+    return STATUS_OK;
+}
+
+Status sampler_start(Sampler *sampler, Error *error)
+{
+    OpenDevice *device = sampler->work.device;
+    sampler->clocks[CLOCK_DEVICE].given_up = sampler->work.blocks_host;
+    sampler->reference_track.given_up = sampler->reference_kind == REFERENCE_NONE;
+    bool first_on_device = !device->warm;
+    TRY(device_warm(device, &sampler->steady, error));
+    if (first_on_device)
+        TRY(learn_tick(device, error));
+    if (sampler->reference_kind != REFERENCE_NONE)
+        TRY(warm_up(&sampler->reference, &sampler->reference_track, error));
+    TRY(warm_up(&sampler->work, &sampler->clocks[CLOCK_DEVICE], error));
+    return read_rate(sampler, error);
+}
+
+/* A track with no slope takes a pair of marks. */
+static Status take(const Work *work, Queue *queue, Track *track, Error *error)
+{
+    for (size_t attempt = 0; attempt < ATTEMPTS && !track->given_up; attempt++) {
+        Sample sample = {.queue = queue};
+        TRY(track->slope.launches ? sample_device(work, &track->slope, &sample, error)
+                                  : sample_events(work, &sample, error));
+        if (sample.quality == SAMPLE_GOOD)
+            return series_add(&track->series, sample.ns, error);
+        track->refused[sample.quality]++;
+    }
+    track->given_up = true;
+    return STATUS_OK;
+}
+
+Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error)
+{
+    const Work *work = &sampler->work;
+    const OpenDevice *device = work->device;
+    Track *clocks = sampler->clocks;
+    Sample wall = {.queue = device->queue};
+    double enqueue_ns;
+    if (after_switch) /* one launch pays for the switch of contexts, and refills the cache */
+        TRY(work->reset ? device_run(device, device->nothing, error)
+                        : sample_wall(work, &wall, &enqueue_ns, error));
+    TRY(take(work, wall.queue, &clocks[CLOCK_DEVICE], error));
+    TRY(sample_wall(work, &wall, &enqueue_ns, error));
+    TRY(series_add(&clocks[CLOCK_ENQUEUE].series, enqueue_ns, error));
+    TRY(series_add(&clocks[CLOCK_WALL].series, wall.ns, error));
+    if (!brief) {
+        TRY(take(work, wall.queue, &clocks[CLOCK_EVENTS], error));
+        TRY(take(&sampler->reference, wall.queue, &sampler->reference_track, error));
+    }
+    if ((double)(device->host.now() - sampler->last_rate_ns) > RATE_INTERVAL_NS)
+        TRY(read_rate(sampler, error));
+    return STATUS_OK;
+}
+
+/* The median, with the lowest and the highest reading for its interval. */
+static Estimate range_of(const Series *series)
+{
+    Estimate range = estimate_exact(median_of(series->samples_ns, series->count));
+    for (size_t i = 0; i < series->count; i++) {
+        range.low = fmin(range.low, series->samples_ns[i]);
+        range.high = fmax(range.high, series->samples_ns[i]);
+    }
+    return range;
+}
+
+/* No single sample shows a timer that reads low, since a host can always be slow once. */
+static void check_against_host(const Sampler *sampler, Track *track)
+{
+    const Series *wall = &sampler->clocks[CLOCK_WALL].series;
+    bool on_cpu = sampler->work.device->info.kind == DEVICE_CPU;
+    double most_ns =
+        2 * (track->series.ns.median + sampler->clocks[CLOCK_ENQUEUE].series.ns.median) +
+        (on_cpu ? CPU_LATENCY_NS : GPU_LATENCY_NS);
+    bool too_few = wall->count < FEWEST_FOR_RANKS && on_cpu;
+    if (!track->given_up && range_of(wall).low > most_ns && !too_few) {
+        track->given_up = true;
+        track->refused[SAMPLE_CONTRADICTED] += track->series.count;
+    }
+}
+
+static double resolution_of(const Work *work, const Track *track)
+{
+    return work_tick_ns(work) / fmax(track->slope.launches, 1) / 2;
+}
+
+double sampler_resolution_ns(const Sampler *sampler, Clock clock)
+{
+    bool on_host = clock == CLOCK_ENQUEUE || clock == CLOCK_WALL;
+    return on_host ? 0.5 : resolution_of(&sampler->work, &sampler->clocks[clock]);
+}
+
+Status sampler_finish(Sampler *sampler, Error *error)
+{
+    Track *clocks = sampler->clocks, *reference = &sampler->reference_track;
+    Series *device = &clocks[CLOCK_DEVICE].series, *net = &clocks[CLOCK_NET].series;
+    TRY(read_rate(sampler, error));
+    sampler->rates.ns = range_of(&sampler->rates);
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        series_estimate(&clocks[clock].series, sampler_resolution_ns(sampler, clock));
+    check_against_host(sampler, &clocks[CLOCK_DEVICE]);
+    check_against_host(sampler, &clocks[CLOCK_EVENTS]);
+    clocks[CLOCK_DEVICE].given_up |= device->ns.median <= 0;
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        clocks[clock].series.present &= !clocks[clock].given_up;
+    if (!reference->given_up)
+        series_estimate(&reference->series, resolution_of(&sampler->reference, reference));
+    if (sampler->reference_kind != REFERENCE_FLOOR || !device->present || reference->given_up)
+        return STATUS_OK;
+    *net = (Series){true, .ns = estimate_difference(device->ns, reference->series.ns)};
+    for (size_t i = 0; i < device->count; i++)
+        TRY(series_add(net, device->samples_ns[i] - reference->series.ns.median, error));
+    return STATUS_OK;
+}
+
+void sampler_clear(Sampler *sampler)
+{
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        free(sampler->clocks[clock].series.samples_ns);
+    free(sampler->reference_track.series.samples_ns);
+    free(sampler->rates.samples_ns);
+    *sampler =
+        (Sampler){sampler->work, sampler->reference, .reference_kind = sampler->reference_kind};
+}

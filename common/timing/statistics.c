@@ -1,0 +1,143 @@
+#include "timing/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Each tail of the interval. It is under 2.5% because sampling stops when the interval is narrow,
+ * and an interval that is narrow by luck misses more often than its nominal rate. */
+static const double TAIL = 0.018;
+
+/* A long series is also cut into this many runs of neighbours, which are nearly independent. */
+enum { BATCHES = 15 };
+
+static int ascending(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+double *sorted_copy(const double *values, size_t count)
+{
+    double *sorted = malloc(count * sizeof *sorted);
+    if (sorted)
+        qsort(memcpy(sorted, values, count * sizeof *sorted), count, sizeof *sorted, ascending);
+    return sorted;
+}
+
+static double middle(const double *sorted, size_t count)
+{
+    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+}
+
+double median_of(const double *values, size_t count)
+{
+    if (count == 0)
+        return 0;
+    double *sorted = sorted_copy(values, count);
+    double median = sorted ? middle(sorted, count) : NAN;
+    free(sorted);
+    return median;
+}
+
+/* How many values may be left out at each end. The number below the true median is binomial. */
+static size_t ranks_outside(size_t count)
+{
+    double log_term = -(double)count * log(2), tail = exp(log_term);
+    size_t outside = 0;
+    for (;; outside++) {
+        log_term += log((double)(count - outside) / (double)(outside + 1));
+        tail += exp(log_term);
+        if (tail > TAIL)
+            return outside;
+    }
+}
+
+/* Student's interval, for the few values where ranks cannot give one. */
+static double student_doubt(const double *values, size_t count)
+{
+    static const double T_975[FEWEST_FOR_RANKS] = {0, 0, 12.706, 4.303, 3.182, 2.776};
+    double mean = 0, squares = 0;
+    for (size_t i = 0; i < count; i++)
+        mean += values[i] / (double)count;
+    for (size_t i = 0; i < count; i++)
+        squares += (values[i] - mean) * (values[i] - mean);
+    return T_975[count] * sqrt(squares / (double)(count * (count - 1)));
+}
+
+static Estimate estimate_independent(const double *values, size_t count)
+{
+    double *sorted = sorted_copy(values, count);
+    if (!sorted)
+        return estimate_exact(NAN);
+    size_t outside = ranks_outside(count);
+    Estimate estimate = {middle(sorted, count), sorted[outside], sorted[count - 1 - outside]};
+    free(sorted);
+    return count < FEWEST_FOR_RANKS ? estimate_widen(estimate, student_doubt(values, count))
+                                    : estimate;
+}
+
+Estimate estimate_median(const double *values, size_t count)
+{
+    if (count < 2)
+        return estimate_exact(count ? values[0] : 0);
+    Estimate estimate = estimate_independent(values, count);
+    if (count < (size_t)3 * BATCHES)
+        return estimate;
+    double medians[BATCHES];
+    for (size_t i = 0; i < BATCHES; i++) {
+        size_t from = i * count / BATCHES, to = (i + 1) * count / BATCHES;
+        medians[i] = median_of(values + from, to - from);
+    }
+    Estimate batched = estimate_independent(medians, BATCHES);
+    return (Estimate){estimate.median, fmin(estimate.low, batched.low),
+                      fmax(estimate.high, batched.high)};
+}
+
+Estimate estimate_exact(double value)
+{
+    return (Estimate){value, value, value};
+}
+
+double estimate_doubt(Estimate estimate)
+{
+    return fmax(estimate.median - estimate.low, estimate.high - estimate.median);
+}
+
+Estimate estimate_widen(Estimate estimate, double doubt)
+{
+    return (Estimate){estimate.median, fmin(estimate.low, estimate.median - doubt),
+                      fmax(estimate.high, estimate.median + doubt)};
+}
+
+Estimate estimate_sum(Estimate a, Estimate b)
+{
+    double median = a.median + b.median;
+    return (Estimate){median, median - hypot(a.median - a.low, b.median - b.low),
+                      median + hypot(a.high - a.median, b.high - b.median)};
+}
+
+Estimate estimate_difference(Estimate a, Estimate b)
+{
+    return estimate_sum(a, (Estimate){-b.median, -b.high, -b.low});
+}
+
+static Estimate logarithm(Estimate estimate)
+{
+    /* An interval that reaches zero leaves the ratio all but unbounded, yet still a number. */
+    double least = estimate.median * 1e-6;
+    return (Estimate){log(estimate.median), log(fmax(estimate.low, least)), log(estimate.high)};
+}
+
+Estimate estimate_ratio(Estimate a, Estimate b)
+{
+    Estimate logs = estimate_difference(logarithm(a), logarithm(b));
+    double ratio = a.median / b.median;
+    return (Estimate){ratio, ratio * exp(logs.low - logs.median),
+                      ratio * exp(logs.high - logs.median)};
+}
+
+Estimate estimate_scale(Estimate estimate, double factor)
+{
+    return (Estimate){estimate.median * factor, estimate.low * factor, estimate.high * factor};
+}

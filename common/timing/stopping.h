@@ -1,0 +1,29 @@
+/* When to stop sampling: a pure function of what has been seen. */
+#ifndef TWINBENCH_MEASURE_STOPPING_H
+#define TWINBENCH_MEASURE_STOPPING_H
+
+#include "timing/clocks.h"
+
+enum { FEWEST_SAMPLES = 2, MOST_SAMPLES = 100000 };
+
+typedef struct {
+    double relative, absolute_ns; /* a time is known when its doubt is within either */
+    bool of_both_sides;           /* a pair must know each time so well, and not only the ratio */
+    double budget_ns;             /* for one case; 0 for none */
+    size_t samples;               /* a fixed count for each side; 0 to follow the precision */
+} StopRule;
+
+typedef struct {
+    size_t sides;
+    size_t samples; /* of each side */
+    double spent_ns;
+    Estimate times_ns[2];
+    Estimate ratio; /* this and the rest are for a pair */
+    size_t blocks;
+    double margin;
+} Progress;
+
+StopRule stop_rule_default(void);
+Stop stop_decide(const StopRule *rule, const Progress *progress);
+
+#endif

@@ -1,0 +1,16 @@
+/* Judging a buffer's values: against other values, and on their own. */
+#ifndef TWINBENCH_WORKLOAD_COMPARE_H
+#define TWINBENCH_WORKLOAD_COMPARE_H
+
+#include "workload/model.h"
+
+/* STATUS_CHECK with how many values differ, the worst, and the first index with both values.
+ * The names say whose values they are, as in "opencl:0" and "expected". */
+Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,
+                      const void *reference, const char *reference_name, Tolerance tolerance,
+                      Error *error);
+
+/* STATUS_CHECK with how many values are NaN or infinite, and the first index. */
+Status check_finite(const BufferSpec *buffer, const void *values, Error *error);
+
+#endif

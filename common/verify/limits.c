@@ -1,0 +1,77 @@
+#include "verify/limits.h"
+
+#include "workload/fft_reference.h"
+
+#include <inttypes.h>
+
+Status check_launch(const Side *side, const Step *step, const Launch *launch,
+                    const LaunchLimits *limits, Error *error)
+{
+    TRY(launch_check(launch, limits, error));
+    if (!step->twin || side->checks.geometry == ANY_GEOMETRY)
+        return STATUS_OK;
+    bool is_cuda = launch->api == API_CUDA;
+    return launch_compare(is_cuda ? launch : step->twin, is_cuda ? step->twin : launch,
+                          side->checks.geometry == SAME_GROUPS, error);
+}
+
+static void add(uint64_t *total, uint64_t bytes)
+{
+    if (__builtin_add_overflow(*total, bytes, total))
+        *total = UINT64_MAX;
+}
+
+Footprint footprint_with(const Side *side, Footprint needs)
+{
+    for (size_t i = 0; i < side->buffer_count; i++) {
+        const BufferSpec *buffer = &side->buffers[i];
+        uint64_t bytes = buffer_bytes(buffer);
+        add(buffer->memory == MEMORY_DEVICE ? &needs.device : &needs.host, bytes);
+        if (buffer_is_restored(buffer))
+            add(&needs.device, bytes);
+        if (buffer_is_output(buffer)) /* it is read back, and then what it is compared with */
+            add(&needs.host, bytes);
+        if (buffer->expected.kind != FILL_NONE ||
+            (side->checks.agreement && buffer_is_output(buffer)))
+            add(&needs.host, bytes);
+    }
+    for (const Step *step = side->steps; step < side->steps + side->step_count; step++) {
+        if (step->fft.length > 2048) /* a transform of several passes has a work buffer */
+            add(&needs.device, buffer_bytes(&side->buffers[step->to]));
+        add(&needs.host, fft_reference_bytes(&step->fft));
+    }
+    return needs;
+}
+
+static Status check_room(const char *what, uint64_t needed, const char *whose, uint64_t there,
+                         Error *error)
+{
+    if (needed <= there)
+        return STATUS_OK;
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "too large: %s needs %" PRIu64 " bytes (%s), and %s %" PRIu64 " (%s)", what, needed,
+                format_bytes(needed).text, whose, there, format_bytes(there).text);
+}
+
+Status check_limits(const char *name, const Side *side, const DeviceInfo *device,
+                    uint64_t host_free_bytes, Footprint taken, Error *error)
+{
+    if (side->step_count == 0)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s has no [%s] section", name,
+                    API_NAMES[side->target.api]);
+    if (side->needs_kernel_timer && !device->has_kernel_timer)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s needs a timer inside the kernel, which %s", name,
+                    "only NVIDIA's GPUs offer");
+    Footprint needs = footprint_with(side, taken);
+    TRY(check_room("the case", needs.device, "the device has", device->memory_bytes, error));
+    for (size_t i = 0; i < side->buffer_count; i++) {
+        const BufferSpec *buffer = &side->buffers[i];
+        if (buffer->type.scalar == SCALAR_DOUBLE && !device->has_double)
+            return FAIL(error, STATUS_UNAVAILABLE, "the device has no double precision");
+        TRY(check_room(label_printf("the buffer '%s'", buffer->name).text, buffer_bytes(buffer),
+                       "the device's largest has", device->largest_buffer_bytes, error));
+    }
+    uint64_t on_host = needs.host;
+    add(&on_host, device->kind == DEVICE_CPU ? needs.device : 0);
+    return check_room("the case", on_host, "the host has free", host_free_bytes, error);
+}

@@ -1,0 +1,24 @@
+/* What is refused before any library sees it, and before anything is allocated. */
+#ifndef TWINBENCH_VERIFY_LIMITS_H
+#define TWINBENCH_VERIFY_LIMITS_H
+
+#include "workload/model.h"
+
+/* A step's launch, as written or as a back end will pass it. One that is illegal within `limits`,
+ * or unequal to its twin, is STATUS_CHECK. */
+Status check_launch(const Side *side, const Step *step, const Launch *launch,
+                    const LaunchLimits *limits, Error *error);
+
+/* Bytes that a case holds at once. */
+typedef struct {
+    uint64_t device, host;
+} Footprint;
+
+Footprint footprint_with(const Side *side, Footprint taken);
+
+/* STATUS_UNAVAILABLE where the device cannot run the side of the case called `name`, or there is no
+ * room for it beside what is `taken`. */
+Status check_limits(const char *name, const Side *side, const DeviceInfo *device,
+                    uint64_t host_free_bytes, Footprint taken, Error *error);
+
+#endif

@@ -1,0 +1,254 @@
+#include "verify/prepared_side.h"
+
+#include "base/host.h"
+#include "base/watch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Enough for a row too many of a large matrix, and a multiple of any device's alignment. */
+enum { GUARD_BYTES = 64 << 10 };
+
+static size_t piece_at(size_t done, size_t size)
+{
+    return size - done < PIECE_BYTES ? size - done : PIECE_BYTES;
+}
+
+Status prepared_paint(PreparedSide *prepared, size_t buffer, size_t offset, size_t size, int byte,
+                      Error *error)
+{
+    memset(prepared->piece, byte, piece_at(0, size));
+    for (size_t done = 0; done < size; done += PIECE_BYTES)
+        TRY(device_write(prepared->device, prepared->buffers[buffer], offset + done,
+                         prepared->piece, piece_at(done, size), error));
+    return STATUS_OK;
+}
+
+static Status fill(PreparedSide *prepared, const BufferSpec *spec, Buffer *buffer, size_t offset,
+                   Error *error)
+{
+    size_t size = buffer_bytes(spec), scalar = scalar_size(spec->type.scalar);
+    for (size_t done = 0; done < size; done += PIECE_BYTES) {
+        size_t bytes = piece_at(done, size);
+        TRY(side_input(prepared->side, spec, done / scalar, bytes / scalar, prepared->piece,
+                       error));
+        TRY(device_write(prepared->device, buffer, offset + done, prepared->piece, bytes, error));
+        watch_beat();
+    }
+    return STATUS_OK;
+}
+
+/* A job that puts the fill of `spec` back into the buffer, from a copy on the device. */
+static Status add_restorer(PreparedSide *prepared, const BufferSpec *spec, Buffer *buffer,
+                           PreparedJob *added, Error *error)
+{
+    OpenDevice *device = prepared->device;
+    size_t size = buffer_bytes(spec);
+    TRY(device->backend->create(device->handle, MEMORY_DEVICE, size, 0, &added->original, error));
+    TRY(fill(prepared, spec, added->original, 0, error));
+    return device_restorer(device, buffer, added->original, size, &added->job, error);
+}
+
+static Status make_buffer(PreparedSide *prepared, size_t i, Error *error)
+{
+    OpenDevice *device = prepared->device;
+    const BufferSpec *spec = &prepared->side->buffers[i];
+    PreparedJobs *restorers = &prepared->restorers;
+    size_t size = buffer_bytes(spec), guard = prepared->guard;
+    TRY(device->backend->create(device->handle, spec->memory, size, guard, &prepared->buffers[i],
+                                error));
+    prepared->swapped[i] = prepared->buffers[i];
+    TRY(prepared_paint(prepared, i, 0, guard, GUARD_BYTE, error));
+    TRY(prepared_paint(prepared, i, guard + size, guard, GUARD_BYTE, error));
+    if (buffer_is_restored(spec))
+        return add_restorer(prepared, spec, prepared->buffers[i],
+                            ARENA_PUSH(&prepared->arena, restorers->items, restorers->count),
+                            error);
+    return spec->role == ROLE_OUT ? STATUS_OK
+                                  : fill(prepared, spec, prepared->buffers[i], guard, error);
+}
+
+static Status fill_symbols(PreparedSide *prepared, KernelCall *call, Error *error)
+{
+    Arena *arena = &prepared->arena;
+    call->symbols = arena_copy(arena, call->symbols, call->symbol_count * sizeof(Argument));
+    for (Argument *symbol = call->symbols; symbol < call->symbols + call->symbol_count; symbol++) {
+        if (symbol->kind != ARGUMENT_BUFFER)
+            continue;
+        void *bytes = arena_allocate(arena, symbol->size, 1);
+        symbol->bytes = bytes;
+        TRY(side_input(prepared->side, &prepared->side->buffers[symbol->buffer], 0,
+                       symbol->size / scalar_size(symbol->type.scalar), bytes, error));
+    }
+    return STATUS_OK;
+}
+
+static Status prepare_kernel(PreparedSide *prepared, Math math, PreparedJob *added, Error *error)
+{
+    const OpenDevice *device = prepared->device;
+    Source source = *added->step->source;
+    KernelCall call = added->step->call;
+    PreparedJob *builder = prepared->steps.items;
+    while (builder->step->source != added->step->source)
+        builder++;
+    source.math = source.path ? math : source.math;
+    if (!builder->program)
+        TRY(device->backend->build(device->handle, &source, &builder->program, error));
+    TRY(fill_symbols(prepared, &call, error));
+    JobSpec spec = {.program = builder->program, .call = &call};
+    TRY(device->backend->prepare(device->handle, &spec, prepared->swapped, &added->job, error));
+    if (!prepared->side->records_on_request || prepared->recorder)
+        return STATUS_OK;
+    call.arguments =
+        arena_copy(&prepared->arena, call.arguments, call.argument_count * sizeof(Argument));
+    call.arguments[call.argument_count - 1].bytes = &(uint32_t){1};
+    return device->backend->prepare(device->handle, &spec, prepared->swapped, &prepared->recorder,
+                                    error);
+}
+
+static Status prepare_job(PreparedSide *prepared, const Step *step, Math math, Error *error)
+{
+    OpenDevice *device = prepared->device;
+    PreparedJob *added = ARENA_PUSH(&prepared->arena, prepared->steps.items, prepared->steps.count);
+    added->step = step;
+    if (step->kind == STEP_KERNEL)
+        return prepare_kernel(prepared, math, added, error);
+    BufferSpec to = prepared->side->buffers[step->to];
+    Buffer *buffers[] = {prepared->swapped[step->from], prepared->swapped[step->to]};
+    to.fill = step->fill;
+    if (step->kind == STEP_FILL)
+        return add_restorer(prepared, &to, buffers[1], added, error);
+    /* The two buffers of a real transform differ by a bin in each row. */
+    size_t bytes = buffer_bytes(&prepared->side->buffers[step->from]);
+    JobSpec spec = {step->kind == STEP_FFT ? JOB_FFT : JOB_COPY, .fft = step->fft,
+                    .copy_bytes = bytes < buffer_bytes(&to) ? bytes : buffer_bytes(&to)};
+    TRY(device->backend->prepare(device->handle, &spec, buffers, &added->job, error));
+    if (step->kind != STEP_FFT || prepared->side->step_count > 1 || step != prepared->side->steps)
+        return STATUS_OK;
+    /* The APIs' own copies have unlike overheads, so an FFT is set beside one kernel in both. */
+    return device_restorer(device, buffers[1], buffers[0], spec.copy_bytes, &prepared->copy, error);
+}
+
+static Status prepare_steps(PreparedSide *prepared, const Step *steps, size_t count, Math math,
+                            Error *error)
+{
+    for (const Step *step = steps; step < steps + count; step++) {
+        if (step->kind == STEP_SWAP) {
+            Buffer *from = prepared->swapped[step->from];
+            prepared->swapped[step->from] = prepared->swapped[step->to];
+            prepared->swapped[step->to] = from;
+        } else if (step->kind != STEP_LOOP) {
+            TRY(prepare_job(prepared, step, math, error));
+        }
+        for (size_t turn = 0; turn < step->turns; turn++)
+            TRY(prepare_steps(prepared, step->body, step->length, math, error));
+    }
+    return STATUS_OK;
+}
+
+Status prepared_open(PreparedSide *prepared, OpenDevice *device, const Side *side, Math math,
+                     bool cold, Error *error)
+{
+    size_t count = side->buffer_count;
+    *prepared = (PreparedSide){.device = device,
+                               .side = side,
+                               .guard = side->checks.guards ? GUARD_BYTES : 0,
+                               .piece = reallocate(NULL, PIECE_BYTES, 1),
+                               .cold = cold};
+    prepared->buffers = arena_allocate(&prepared->arena, count, sizeof *prepared->buffers);
+    prepared->swapped = arena_allocate(&prepared->arena, count, sizeof *prepared->swapped);
+    prepared->outputs = arena_allocate(&prepared->arena, count, sizeof *prepared->outputs);
+    for (size_t i = 0; i < count; i++)
+        TRY(make_buffer(prepared, i, error));
+    if (cold)
+        TRY(device_evictor(device, error));
+    uint64_t start = host_now_ns();
+    Status status = prepare_steps(prepared, side->steps, side->step_count, math, error);
+    prepared->prepare_ns = host_since_ns(start);
+    return status;
+}
+
+void prepared_forget_outputs(PreparedSide *prepared)
+{
+    for (size_t i = 0; prepared->device && i < prepared->side->buffer_count; i++) {
+        free(prepared->outputs[i]);
+        prepared->outputs[i] = NULL;
+    }
+}
+
+/* Backwards, so that a program outlives the jobs that share it. */
+static void release_jobs(const Backend *backend, const PreparedJobs *jobs)
+{
+    for (size_t i = jobs->count; i-- > 0;) {
+        if (jobs->items[i].job)
+            backend->release(jobs->items[i].job);
+        if (jobs->items[i].program)
+            backend->release_program(jobs->items[i].program);
+        if (jobs->items[i].original)
+            backend->destroy(jobs->items[i].original);
+    }
+}
+
+void prepared_close(PreparedSide *prepared)
+{
+    if (!prepared->device)
+        return;
+    const Backend *backend = prepared->device->backend;
+    prepared_forget_outputs(prepared);
+    PreparedJob others[] = {{.job = prepared->recorder}, {.job = prepared->copy}};
+    release_jobs(backend, &(PreparedJobs){others, COUNT_OF(others)});
+    release_jobs(backend, &prepared->steps);
+    release_jobs(backend, &prepared->restorers);
+    for (size_t i = 0; i < prepared->side->buffer_count; i++)
+        if (prepared->buffers[i])
+            backend->destroy(prepared->buffers[i]);
+    free(prepared->piece);
+    arena_release(&prepared->arena);
+    *prepared = (PreparedSide){0};
+}
+
+static Status enqueue_steps(void *context, Queue *queue, Error *error)
+{
+    const PreparedSide *prepared = context;
+    for (size_t i = 0; i < prepared->steps.count; i++)
+        TRY(prepared->device->backend->enqueue(prepared->steps.items[i].job, queue, error));
+    return STATUS_OK;
+}
+
+static Status enqueue_resets(void *context, Queue *queue, Error *error)
+{
+    const PreparedSide *prepared = context;
+    const OpenDevice *device = prepared->device;
+    for (size_t i = 0; i < prepared->restorers.count; i++)
+        TRY(device->backend->enqueue(prepared->restorers.items[i].job, queue, error));
+    return prepared->cold ? device->backend->enqueue(device->evict, queue, error) : STATUS_OK;
+}
+
+static Status enqueue_copy(void *context, Queue *queue, Error *error)
+{
+    const PreparedSide *prepared = context;
+    return prepared->device->backend->enqueue(prepared->copy, queue, error);
+}
+
+Work prepared_copy_work(PreparedSide *prepared)
+{
+    return (Work){prepared->device, enqueue_copy,
+                  prepared->restorers.count || prepared->cold ? enqueue_resets : NULL,
+                  .context = prepared};
+}
+
+Work prepared_work(PreparedSide *prepared)
+{
+    Work work = prepared_copy_work(prepared);
+    work.enqueue = enqueue_steps;
+    for (size_t i = 0; i < prepared->steps.count; i++) {
+        work.blocks_host |= prepared_facts(prepared, i)->blocks_host;
+        work.mark_step_ns = prepared_facts(prepared, i)->mark_step_ns; /* the last one's counts */
+    }
+    return work;
+}
+
+const JobFacts *prepared_facts(const PreparedSide *prepared, size_t step)
+{
+    return prepared->device->backend->describe(prepared->steps.items[step].job);
+}

@@ -1,0 +1,54 @@
+/* One side of a case, set up on its device: buffers filled, programs built and jobs prepared. */
+#ifndef TWINBENCH_VERIFY_PREPARED_SIDE_H
+#define TWINBENCH_VERIFY_PREPARED_SIDE_H
+
+#include "timing/sample.h"
+#include "workload/model.h"
+
+enum { GUARD_BYTE = 0xc3, PIECE_BYTES = 4 << 20 };
+
+typedef struct {
+    const Step *step;
+    Program *program; /* if this job was the first to need it */
+    Buffer *original; /* what it restores from, if it does */
+    Job *job;
+} PreparedJob;
+
+typedef struct {
+    PreparedJob *items;
+    size_t count;
+} PreparedJobs;
+
+typedef struct {
+    Arena arena;
+    OpenDevice *device;
+    const Side *side;
+    size_t guard;     /* bytes at each end of each buffer */
+    Buffer **buffers; /* one for each of the side's */
+    Buffer **swapped; /* the same, as the steps leave them */
+    void **outputs;   /* the host's copy of each output, once it has been read */
+    void *piece;      /* PIECE_BYTES of the host's, so that no buffer is held whole to fill it */
+    PreparedJobs steps, restorers; /* in the order of their launches, with loops unrolled */
+    Job *recorder;                 /* the first kernel again, asked to write its output; or NULL */
+    Job *copy;                     /* of an FFT's bytes; or NULL */
+    bool cold;
+    double prepare_ns;
+} PreparedSide;
+
+/* It must be closed even if this fails. */
+Status prepared_open(PreparedSide *prepared, OpenDevice *device, const Side *side, Math math,
+                     bool cold, Error *error);
+void prepared_close(PreparedSide *prepared);
+
+Work prepared_work(PreparedSide *prepared);      /* all of its steps */
+Work prepared_copy_work(PreparedSide *prepared); /* `copy`, with the same reset */
+const JobFacts *prepared_facts(const PreparedSide *prepared, size_t step);
+
+/* Sets `size` bytes of a buffer, counted from the start of its first guard. */
+Status prepared_paint(PreparedSide *prepared, size_t buffer, size_t offset, size_t size, int byte,
+                      Error *error);
+
+/* Frees the host's copies of the outputs. */
+void prepared_forget_outputs(PreparedSide *prepared);
+
+#endif

@@ -1,0 +1,127 @@
+/* The model: a Case has Sides, and a Side has buffers and Steps. Built-in workloads and case files
+ * fill the same structs, in an arena that the caller owns. */
+#ifndef TWINBENCH_WORKLOAD_MODEL_H
+#define TWINBENCH_WORKLOAD_MODEL_H
+
+#include "backend/platform.h"
+#include "base/params.h"
+#include "workload/fill.h"
+
+typedef enum {
+    ROLE_IN,     /* filled once, and must come back unchanged */
+    ROLE_OUT,    /* poisoned, and every value must be written */
+    ROLE_INOUT,  /* restored before every launch, and compared */
+    ROLE_SCRATCH /* never compared; restored before every launch if it has a fill */
+} Role;
+
+typedef struct {
+    const char *name;
+    Role role;
+    Memory memory;
+    ElementType type;
+    size_t count;  /* of elements; count * element_size(type) does not overflow */
+    Fill fill;     /* FILL_NONE for ROLE_OUT */
+    Fill expected; /* FILL_NONE where nothing is expected */
+    Fill saved;    /* what an earlier run gave, from --expect; or FILL_NONE */
+} BufferSpec;
+
+/* Two values agree when |a - b| <= atol + rtol * |b|. Integers must be equal, unless
+ * `applies_to_integers`. */
+typedef struct {
+    double rtol, atol;
+    double double_rtol; /* if not zero, it stands for `rtol` in a buffer of doubles */
+    bool applies_to_integers;
+    bool allow_nonfinite;
+} Tolerance;
+
+typedef struct Side Side;
+
+/* What a verifier found in output that was right. */
+typedef struct {
+    Text summary;
+    double relative_error; /* zero where outputs are exact */
+} Finding;
+
+/* Checks outputs that `expected` cannot describe. `contents[i]` is buffer i where that is an
+ * output. Wrong output is STATUS_CHECK. */
+typedef Status Verifier(const Side *side, void *const *contents, Finding *finding, Error *error);
+
+/* What must hold before a side is timed. */
+typedef struct {
+    Tolerance tolerance;
+    Verifier *verify;                                         /* or NULL */
+    enum { SAME_GROUPS, SAME_TOTALS, ANY_GEOMETRY } geometry; /* as each launch's twin has */
+    bool guards;    /* nothing is written next to a buffer */
+    bool repeats;   /* later launches give what the first did */
+    bool agreement; /* its outputs are those of the case's other sides */
+} Checks;
+
+typedef enum { STEP_KERNEL, STEP_FFT, STEP_COPY, STEP_FILL, STEP_SWAP, STEP_LOOP } StepKind;
+
+typedef struct Step {
+    StepKind kind;
+    Source *source;     /* STEP_KERNEL: steps with one source share one program */
+    KernelCall call;    /* a symbol that names a buffer gets that buffer's fill */
+    const Launch *twin; /* the same launch as the other API has it; or NULL */
+    FftProblem fft;
+    size_t from, to;   /* the buffers of an FFT, a copy or a swap; a fill has only `to` */
+    Fill fill;         /* STEP_FILL */
+    struct Step *body; /* STEP_LOOP: `length` steps, `turns` times */
+    size_t length, turns;
+} Step;
+
+/* Buffers and checks belong to the side, since its own values may change their sizes. */
+struct Side {
+    const char *name; /* cuda, or opencl2 for an API's second */
+    TargetName target;
+    Params params;
+    BufferSpec *buffers;
+    Step *steps; /* none where a case file has no section for the API */
+    size_t buffer_count, step_count;
+    Checks checks;
+    bool needs_kernel_timer;
+    bool records_on_request; /* it writes its output only if its last argument, a uint, is 1 */
+    bool describes_code;     /* its result says what was compiled, and how */
+
+    /* Changes part of a fill that has just been made, for inputs with a structure; or NULL. */
+    void (*adjust_input)(const Side *side, size_t first, size_t count, void *values);
+};
+
+typedef struct {
+    const char *name; /* "fft", or a case file's name as in "saxpy.ini" */
+    const char *path; /* of its file; or NULL */
+    const char *stem; /* for the names of the files that it leaves, as in saxpy.n=1024 */
+    Side *sides;
+    size_t side_count;
+    bool isolated; /* its code may crash or spoil memory, so it has processes of its own */
+} Case;
+
+/* One `--set`, with a single value. */
+typedef struct {
+    const char *name, *value;
+} Setting;
+
+/* A case with a side for each target, which a loader then fills in. */
+Case case_on(const char *name, const TargetNames *targets, Arena *arena);
+
+/* Scalars number `first` to `first + count - 1` of what a buffer holds before a launch. */
+Status side_input(const Side *side, const BufferSpec *buffer, size_t first, size_t count,
+                  void *values, Error *error);
+
+static inline size_t buffer_bytes(const BufferSpec *buffer)
+{
+    return buffer->count * element_size(buffer->type);
+}
+
+static inline bool buffer_is_output(const BufferSpec *buffer)
+{
+    return buffer->role == ROLE_OUT || buffer->role == ROLE_INOUT;
+}
+
+static inline bool buffer_is_restored(const BufferSpec *buffer)
+{
+    return buffer->role == ROLE_INOUT ||
+           (buffer->role == ROLE_SCRATCH && buffer->fill.kind != FILL_NONE);
+}
+
+#endif
