@@ -46,7 +46,7 @@ static const char *benchmark_name(const Result *result, const CaseResult *entry,
 /* Its tools need a cpu_time. There is only one clock here, so both fields hold it. */
 static void add_row(Text *out, json_t *row, double ns)
 {
-    json_t *time = json_measured(ns);
+    json_t *time = json_exact(ns);
     json_object_set(row, "real_time", time);
     json_object_set_new(row, "cpu_time", time);
     json_list_add(out, json_incref(row), false);

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t device, host;
 } Footprint;
 
-Footprint footprint_with(const Side *side, Footprint taken);
+Footprint footprint_with(const Side *side, Footprint needs);
 
 /* STATUS_UNAVAILABLE where the device cannot run the side of the case called `name`, or there is no
  * room for it beside what is `taken`. */

@@ -28,7 +28,7 @@ class Released(CommandTest):
     def test_its_case_files_run(self):
         cases = sorted(RELEASED.glob("*/*.ini"))
         result, _ = self.measure(
-            "run", *cases, "--on", self.cpu(), "--samples", 2, "--set", "n=4096", status=1
+            "run", *cases, "--on", self.cpu(), "--samples", 2, "--set", "rounds=2", status=1
         )
         statuses = {case["workload"]: case["sides"][0]["status"] for case in result["cases"]}
         self.assertEqual(statuses.pop("blocks-as-global.ini"), "wrong")
