@@ -4,6 +4,7 @@
 const Backend twinbench_backend = {
     .version = BACKEND_VERSION,
     .api = API_CUDA,
+    .compiles_apart = true,
     .list = cuda_list,
     .open = cuda_open,
     .close = cuda_close,

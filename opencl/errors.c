@@ -36,7 +36,7 @@ static const struct {
     {NAMED(CL_INVALID_GLOBAL_WORK_SIZE), STATUS_CHECK, "the global size is too large"},
     {NAMED(CL_INVALID_BUILD_OPTIONS), STATUS_USAGE, "the compiler does not know one of the flags"},
     {NAMED(CL_BUILD_PROGRAM_FAILURE), STATUS_FAILED, "the driver could not compile the code"},
-    {NAMED(CL_PROFILING_INFO_NOT_AVAILABLE), STATUS_FAILED, "the driver gives no time stamps"},
+    {NAMED(CL_PROFILING_INFO_NOT_AVAILABLE), STATUS_UNAVAILABLE, "the driver gives no time stamps"},
     {NAMED(CL_INVALID_VALUE), STATUS_FAILED, "the driver refused one of the call's values"},
     {NAMED(CL_INVALID_OPERATION), STATUS_FAILED, "the driver does not allow this"},
     {NAMED(CLFFT_NOTIMPLEMENTED), STATUS_UNAVAILABLE, "clFFT cannot do this; try library=vkfft"},

@@ -7,7 +7,7 @@
 #include "backend/job.h"
 #include "units/units.h"
 
-enum { BACKEND_VERSION = 2, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
+enum { BACKEND_VERSION = 2, MOST_DEVICES = 32, MARK_COUNT = 4, MOST_RECORDS = 64 };
 
 typedef struct Device Device;
 typedef struct Queue Queue; /* in order, cheap to open, and with marks of its own */
@@ -27,6 +27,13 @@ typedef struct {
     LaunchLimits limits;
 } DeviceInfo;
 
+/* The slices of a partitioned card share its address, so a UUID has the last word. */
+static inline bool same_card(const DeviceInfo *a, const DeviceInfo *b)
+{
+    return *a->uuid.text && *b->uuid.text ? same_string(a->uuid.text, b->uuid.text)
+                                          : *a->pci.text && same_string(a->pci.text, b->pci.text);
+}
+
 typedef struct {
     DeviceInfo items[MOST_DEVICES];
     size_t count;
@@ -45,6 +52,7 @@ typedef struct {
     Strings notes;
     uint64_t registers, shared_bytes; /* CUDA only */
     uint64_t mark_step_ns; /* where a mark behind this job is coarser than the timer's tick */
+    bool cached;           /* its program came from twinbench's own cache */
     bool blocks_host;      /* enqueueing waits for the device, so it cannot be held */
 } JobFacts;
 
@@ -60,6 +68,7 @@ typedef struct {
 typedef struct {
     unsigned version;
     Api api;
+    bool compiles_apart; /* in another process, so `build` can run on a thread and cannot crash */
 
     /* With no device this is STATUS_UNAVAILABLE, and says what is missing. */
     Status (*list)(DeviceList *devices, Error *error);

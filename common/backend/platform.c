@@ -88,16 +88,11 @@ Status targets_parse(const char *text, Arena *arena, TargetNames *targets, Error
 
 bool device_twin(const DeviceInfo *device, const DeviceList *others, size_t *index)
 {
-    for (size_t i = 0; i < others->count; i++) {
-        const DeviceInfo *other = &others->items[i];
-        /* The slices of a partitioned card share its address, so a UUID has the last word. */
-        if (*device->uuid.text && *other->uuid.text
-                ? same_string(device->uuid.text, other->uuid.text)
-                : *device->pci.text && same_string(device->pci.text, other->pci.text)) {
+    for (size_t i = 0; i < others->count; i++)
+        if (same_card(device, &others->items[i])) {
             *index = i;
             return true;
         }
-    }
     return false;
 }
 

@@ -2,11 +2,13 @@
 
 #include "base/files.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
+#include <unistd.h>
 
 /* The rest of the first line that starts with `key`, or an empty label. */
 static Label field(const char *path, const char *key)
@@ -82,4 +84,38 @@ uint64_t host_now_ns(void)
 double host_since_ns(uint64_t start_ns)
 {
     return (double)(host_now_ns() - start_ns);
+}
+
+HostLoad host_load(void)
+{
+    HostLoad load = {0};
+    cpu_set_t usable;
+    struct timespec own;
+    FILE *file = fopen("/proc/stat", "r");
+    if (!file)
+        return load;
+    sched_getaffinity(0, sizeof usable, &usable);
+    for (char line[512], *at; fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0;) {
+        if (line[3] == ' ' || !CPU_ISSET(strtoul(line + 3, &at, 10), &usable))
+            continue;
+        enum { IDLE = 3, WAITING = 4, STOLEN = 7 };
+        for (int column = 0; column <= STOLEN; column++) {
+            double seconds = strtod(at, &at) / (double)sysconf(_SC_CLK_TCK);
+            load.all += seconds;
+            load.busy += column == IDLE || column == WAITING ? 0 : seconds;
+        }
+        load.processors++;
+    }
+    fclose(file);
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
+    load.own = (double)own.tv_sec + (double)own.tv_nsec / 1e9;
+    return load;
+}
+
+/* The kernel counts in ticks, and may be one out for each processor. */
+double host_others_share(HostLoad before, HostLoad after)
+{
+    double doubt = after.processors / (double)sysconf(_SC_CLK_TCK), all = after.all - before.all;
+    double others = after.busy - before.busy - (after.own - before.own) - doubt;
+    return others > 0 && all > 0 ? others / all : 0;
 }

@@ -15,6 +15,17 @@ Label host_date(void); /* now, in UTC */
 uint64_t host_now_ns(void);
 double host_since_ns(uint64_t start_ns);
 
+/* What the processors that this process may use have done so far, in seconds. */
+typedef struct {
+    double all, busy, own;
+    unsigned processors;
+} HostLoad;
+
+HostLoad host_load(void);
+
+/* The least share of them that other work, or a hypervisor, can have taken in between. */
+double host_others_share(HostLoad before, HostLoad after);
+
 /* What can be allocated without swapping, within any container's limit. */
 uint64_t host_free_bytes(void);
 

@@ -13,7 +13,7 @@
 #define OPTION_MATH {"math", "default|precise|fast", "matching flags for both compilers, for case files"}
 #define OPTION_TIMEOUT {"timeout", "SECONDS", "end a side whose launch takes longer (default 60)"}
 #define OPTIONS_STOPPING \
-    {"precision", "0.5%|20ns", "sample until `device` is known this well (default: either of those)"}, \
+    {"precision", "0.5%|50ns", "sample until a time is known this well (default: either of those)"}, \
     {"max-time", "SECONDS", "the most time to spend measuring one case (default 2)"}, \
     {"samples", "N", "take exactly this many samples of each side"}
 // clang-format on

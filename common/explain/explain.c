@@ -48,7 +48,9 @@ static Status borrow_ptx(DeviceSet *devices, Side *side, Result *part, Error *er
     OpenDevice *device;
     PreparedSide prepared;
     TRY(device_set_open(devices, side->target, part, &device, error));
-    Status status = prepared_open(&prepared, device, side, MATH_PRECISE, false, error);
+    Status status = prepared_build(&prepared, device, side, MATH_PRECISE, error);
+    if (status == STATUS_OK)
+        status = prepared_open(&prepared, false, error);
     const char *ptx = status ? NULL : arena_string(arena, prepared_facts(&prepared, 0)->ptx);
     prepared_close(&prepared);
     TRY(status);

@@ -27,10 +27,12 @@ static GapPart floor_part(const CaseResult *entry, Arena *arena)
     const Estimate *second = figures_find(&entry->sides[1].figures, FIGURE_FLOOR);
     if (!first || !second || entry->comparisons->clock != CLOCK_DEVICE)
         return (GapPart){.cause = "launch floor", .detail = "a side has no `device` time"};
-    return (GapPart){"launch floor", true, estimate_difference(*second, *first),
-                     arena_printf(arena, "an empty kernel takes %s and %s",
-                                  format_time(first->median).text,
-                                  format_time(second->median).text)};
+    bool left_out = entry->comparisons->equal_floors;
+    return (GapPart){"launch floor", true,
+                     left_out ? estimate_exact(0) : estimate_difference(*second, *first),
+                     arena_printf(arena, "an empty kernel takes %s and %s%s",
+                                  format_time(first->median).text, format_time(second->median).text,
+                                  left_out ? ", which the ratio counts as equal" : "")};
 }
 
 /* The launch floor moves from one process to the next, so gaps are compared without theirs. */

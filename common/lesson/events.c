@@ -23,6 +23,8 @@ static Status marks_around_a_wait(PreparedSide *prepared, double *ns, Error *err
 static Status time_cold(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
     double ns;
+    if (prepared->device->marks != TIMER_TRUE)
+        return STATUS_OK;
     TRY(marks_around_a_wait(prepared, &ns, error));
     figures_set(&side->figures, arena, "cold_ns", estimate_exact(ns));
     return STATUS_OK;
@@ -30,6 +32,8 @@ static Status time_cold(PreparedSide *prepared, SideResult *side, Arena *arena, 
 
 static Status time_warm(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
+    if (prepared->device->marks != TIMER_TRUE)
+        return STATUS_OK;
     return lesson_sample(prepared, marks_around_a_wait, "synced_ns", side, arena, error);
 }
 

@@ -67,7 +67,8 @@ static void conclude(Page *page)
     if (!plain || !rounded)
         return;
     if (clearly_above(rounded,
-                      1 + margin_for(plain->median, target_is_cpu(page_target(page, opencl))),
+                      1 + margin_for(plain->median,
+                                     target_is_cpu(page_target(page, opencl)) ? ON_CPU : ON_GPUS),
                       plain))
         page_say(page, opencl,
                  "The default is approximate: rounded correctly, the same source takes %s times "

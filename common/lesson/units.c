@@ -55,8 +55,8 @@ static void explain_agreement(Page *page)
                        *second = page_read(page, "empty", 1, CLOCKS[i]);
         if (!first || !second || first->median <= 0 || second->median <= 0)
             continue;
-        Verdict verdict =
-            verdict_for(estimate_ratio(*second, *first), margin_for(first->median, on_cpu));
+        Verdict verdict = verdict_for(estimate_ratio(*second, *first),
+                                      margin_for(first->median, on_cpu ? ON_CPU : ON_GPUS));
         strings_printf(&lists[verdict == VERDICT_FASTER ? VERDICT_SLOWER : verdict], &page->arena,
                        "`%s` (%s apart)", CLOCKS[i],
                        format_time(fabs(second->median - first->median)).text);

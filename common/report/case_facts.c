@@ -182,6 +182,7 @@ Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena)
                           arena_printf(arena, "%s: %s", side_name(result, entry, i, arena),
                                        side->message ? side->message : "no cause was recorded"));
     }
+    add_member(&facts, result, entry, "disturbed", offsetof(SideResult, disturbed));
     add_notes(&facts, result, entry);
     return facts;
 }

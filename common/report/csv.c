@@ -4,6 +4,8 @@
 #include "report/escape.h"
 #include "report/facts.h"
 
+#include <math.h>
+
 static const char HEADER[] =
     "workload,label,params,cache,side,api,device,host,source,status,"
     "quantity,clock,unit,median,low,high,samples,baseline,margin,verdict,differences,note\n";
@@ -65,8 +67,12 @@ static void add_side(const SideResult *side, const char *columns, Unit unit, Tex
         if (!series->present)
             continue;
         text_printf(out, "%stime,%s,%s,", columns, CLOCK_NAMES[clock], UNIT_NAMES[unit]);
-        add_estimate(out, estimate_scale(series->ns, 1 / unit_in_ns(unit)),
-                     series->count > 1 || series->ns.low < series->ns.high);
+        Estimate ns = {series->ns.median, fmax(series->ns.low, 0), series->ns.high};
+        if (ns.median > 0)
+            add_estimate(out, estimate_scale(ns, 1 / unit_in_ns(unit)),
+                         series->count > 1 || ns.low < ns.high);
+        else
+            text_add(out, ",,,");
         text_printf(out, "%zu,,,,,", series->count);
         end_row(out, below_resolution(side, clock) ? "below resolution" : NULL);
     }

@@ -54,12 +54,15 @@ static void add_row(Text *out, json_t *row, double ns)
 
 static void add_series(Text *out, const char *name, const Series *series)
 {
-    size_t count = series->count ? series->count : 1;
+    size_t count = 0;
     json_t *row = json_pack("{ss ss si ss}", "name", name, "run_type", "iteration", "iterations", 1,
                             "time_unit", "ns");
-    for (size_t i = 0; i < count; i++) {
-        json_object_set_new(row, "repetition_index", json_exact((double)i));
-        add_row(out, row, series->count ? series->samples_ns[i] : series->ns.median);
+    for (size_t i = 0; i < series->count || count == 0; i++) {
+        double ns = i < series->count ? series->samples_ns[i] : series->ns.median;
+        json_object_set_new(row, "repetition_index", json_exact((double)count));
+        if (ns > 0) /* noise can take a slope below zero, and compare.py takes logarithms */
+            add_row(out, row, ns);
+        count += ns > 0;
     }
     json_decref(row);
     row = json_pack("{ss+ ss ss sI ss ss si ss}", "name", name, "_median", "run_name", name,
@@ -77,14 +80,18 @@ static void add_sides(const Result *result, Text *out, json_t *untimed)
         for (size_t j = 0; j < result->cases[i].side_count; j++) {
             const SideResult *side = &result->cases[i].sides[j];
             const Series *series = &side->clocks[side_headline(side)];
-            if ((side->status == SIDE_OK && series->present) != (out != NULL))
+            if ((side->status == SIDE_OK && series->present && series->ns.median > 0) !=
+                (out != NULL))
                 continue;
             const char *name = benchmark_name(result, &result->cases[i], j, &arena);
             if (out)
                 add_series(out, name, series);
             else
-                json_array_append_new(
-                    untimed, json_sprintf("%s: %s", name, SIDE_STATUS_NAMES[side->status]));
+                json_array_append_new(untimed,
+                                      json_sprintf("%s: %s", name,
+                                                   side->status == SIDE_OK && series->present
+                                                       ? "below resolution"
+                                                       : SIDE_STATUS_NAMES[side->status]));
         }
         arena_release(&arena);
     }

@@ -79,17 +79,18 @@ static Label typed_percent(double fraction)
 static const char *times_phrase(const SideCheck *check, Unit unit, Arena *arena)
 {
     const SeparateRatio *change = &check->change;
-    bool by_margin = check->allowed == check->margin;
+    bool by_margin = check->allowed == change->margin;
     if (!change->possible)
         return "the two runs share no clock with a time above zero";
     return arena_printf(
-        arena, "%s went from %s to %s %s: %s times as long%s; %s allowed%s",
+        arena, "%s went from %s to %s %s: %s times as long%s%s; %s allowed%s",
         CLOCK_NAMES[change->clock], clock_cell(check->old.side, change->clock, unit).text,
         clock_cell(check->new.side, change->clock, unit).text, UNIT_NAMES[unit],
         format_ratio(change->has_interval ? change->ratio : estimate_exact(change->ratio.median))
             .text,
+        change->equal_floors ? " on equal launch floors" : "",
         change->has_interval ? "" : ", with no interval",
-        by_margin ? format_percent(check->margin).text : typed_percent(check->allowed).text,
+        by_margin ? format_percent(change->margin).text : typed_percent(check->allowed).text,
         by_margin ? " (the margin)" : "");
 }
 
@@ -145,9 +146,12 @@ static void print_check(const Regression *regression, const SideCheck *check,
     facts_add_log(&facts, OUTCOMES[check->outcome].word, OUTCOMES[check->outcome].tone,
                   arena_printf(&arena, "%s%s%s: %s", name, *own ? " with " : "", own,
                                check_phrase(check, style->unit, &arena)));
-    if (check->unproven)
-        facts_add(&facts, "note", TONE_DOUBT,
-                  "No slowdown was seen, but these runs are too noisy to rule one out.");
+    for (int is_new = 0; is_new <= 1 && check->outcome == OUTCOME_UNDECIDED; is_new++) {
+        const char *evidence = (is_new ? check->new : check->old).side->disturbed;
+        if (evidence)
+            facts_add(&facts, "disturbed", TONE_DOUBT,
+                      arena_printf(&arena, "in the %s run, %s", is_new ? "new" : "old", evidence));
+    }
     if (check->change.possible)
         add_side_changes(&facts, check->old.side, check->new.side);
     facts_print(&facts, 2, style->colour, out);

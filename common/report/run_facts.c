@@ -63,7 +63,7 @@ Facts run_facts(const Result *result, bool recorded, Arena *arena)
 /* What the tables of a result show. */
 typedef struct {
     bool clocks[CLOCK_COUNT];
-    bool any_clock, on_cpu, rates, copies, ratios;
+    bool any_clock, on_cpu, rates, copies, ratios, equal_floors;
 } Shown;
 
 static Shown shown_in(const Result *result)
@@ -72,6 +72,8 @@ static Shown shown_in(const Result *result)
     for (size_t i = 0; i < result->case_count; i++) {
         const CaseResult *entry = &result->cases[i];
         shown.ratios |= entry->comparison_count > 0;
+        for (size_t j = 0; j < entry->comparison_count; j++)
+            shown.equal_floors |= entry->comparisons[j].equal_floors;
         for (size_t j = 0; j < entry->side_count; j++) {
             const SideResult *side = &entry->sides[j];
             if (side->status != SIDE_OK)
@@ -107,6 +109,10 @@ Facts legend_facts(const Result *result, Arena *arena)
     if (shown.any_clock)
         facts_add(&facts, "a \u00b1 b", TONE_PLAIN,
                   "the median and its 95% interval, also written a (low to high)");
+    if (shown.equal_floors)
+        facts_add(
+            &facts, "floors", TONE_PLAIN,
+            "what a launch costs is drawn anew in each context, so the ratio leaves that out");
     if (shown.ratios)
         facts_add(
             &facts, "margin", TONE_PLAIN,

@@ -4,12 +4,13 @@
 const char *ratio_sentence(const Result *result, const CaseResult *entry,
                            const Comparison *comparison, Arena *arena)
 {
-    return arena_printf(arena, "%s takes %s times as long as %s on %s; margin %s%s.",
-                        side_name(result, entry, comparison->second, arena),
-                        format_ratio(comparison->ratio).text,
-                        side_name(result, entry, comparison->first, arena),
-                        CLOCK_NAMES[comparison->clock], format_percent(comparison->margin).text,
-                        comparison->separate_runs ? "; separate runs" : "");
+    return arena_printf(
+        arena, "%s takes %s times as long as %s on %s%s; margin %s%s.",
+        side_name(result, entry, comparison->second, arena), format_ratio(comparison->ratio).text,
+        side_name(result, entry, comparison->first, arena), CLOCK_NAMES[comparison->clock],
+        comparison->equal_floors ? ", with equal launch floors" : "",
+        format_percent(comparison->margin).text,
+        comparison->separate_runs ? "; separate runs" : "");
 }
 
 const char *verdict_sentence(const Result *result, const CaseResult *entry,

@@ -53,7 +53,8 @@ bool below_resolution(const SideResult *side, Clock clock)
 {
     const Series *device = &side->clocks[CLOCK_DEVICE];
     bool drowned = device->present && device->ns.low < 0 && device->ns.median > 0;
-    return clock == CLOCK_NET && side->clocks[clock].ns.low <= 0 && !drowned;
+    Estimate ns = side->clocks[clock].ns;
+    return ns.median <= 0 || (clock == CLOCK_NET && ns.low <= 0 && !drowned);
 }
 
 Label clock_cell(const SideResult *side, Clock clock, Unit unit)
@@ -63,6 +64,14 @@ Label clock_cell(const SideResult *side, Clock clock, Unit unit)
         return label_printf("-");
     if (below_resolution(side, clock))
         return label_printf("below resolution");
+    const char *cached = clock == CLOCK_PREPARE && side->cached ? " (cached)" : "";
+    /* Two digits and a row of zeros cannot be read, so such a reading takes a unit of its own. */
+    if (clock <= CLOCK_FIRST && series->ns.median >= 1e6 * unit_in_ns(unit) &&
+        series->ns.median >= unit_in_ns(UNIT_S))
+        return label_printf(
+            "%s s%s", format_significant(series->ns.median / unit_in_ns(UNIT_S), 2).text, cached);
+    if (*cached)
+        return label_printf("%s%s", estimate_cell(series->ns, unit).text, cached);
     /* Samples that all agree show a coarse timer, and are worth more than a single reading. */
     if (series->count > 1 && series->ns.low == series->ns.high)
         return format_significant(series->ns.median / unit_in_ns(unit), 3);

@@ -11,11 +11,12 @@
 Label format_estimate(Estimate estimate);
 Label estimate_cell(Estimate ns, Unit unit);
 
-/* The same for a side's clock; "below resolution" for a `net` that reaches zero; "-" if absent. */
+/* The same for a side's clock; "below resolution" where that holds; "-" if absent. */
 Label clock_cell(const SideResult *side, Clock clock, Unit unit);
 
-/* Whether this is a `net` that reaches zero. Where noise takes `device` itself below zero, the
- * kernel may be a long one, and its `net` is shown with its interval instead. */
+/* Whether this is a time not above zero, or a `net` that reaches zero. Where noise takes `device`
+ * itself below zero, the kernel may be a long one, and its `net` is shown with its interval
+ * instead. */
 bool below_resolution(const SideResult *side, Clock clock);
 
 /* "1.021 (1.018 to 1.024)". The bounds are rounded outwards. */

@@ -45,21 +45,13 @@ static Strings differences_between(Result *result, const SideResult *a, const Si
     return differences;
 }
 
-Comparison *comparison_add(Result *result, CaseResult *entry, size_t first, size_t second,
-                           Clock clock, Estimate ratio)
+Comparison *comparison_add(Result *result, CaseResult *entry, Comparison found)
 {
-    const SideResult *a = &entry->sides[first], *b = &entry->sides[second];
-    bool on_cpu =
-        target_is_cpu(&result->targets[a->target]) || target_is_cpu(&result->targets[b->target]);
-    double margin = margin_for(a->clocks[clock].ns.median, on_cpu);
     Comparison *comparison =
         ARENA_PUSH(&result->arena, entry->comparisons, entry->comparison_count);
-    *comparison = (Comparison){.first = first,
-                               .second = second,
-                               .clock = clock,
-                               .ratio = ratio,
-                               .margin = margin,
-                               .verdict = verdict_for(ratio, margin),
-                               .differences = differences_between(result, a, b)};
+    *comparison = found;
+    comparison->verdict = verdict_for(found.ratio, found.margin);
+    comparison->differences =
+        differences_between(result, &entry->sides[found.first], &entry->sides[found.second]);
     return comparison;
 }

@@ -4,8 +4,8 @@
 
 #include "result/result.h"
 
-/* Adds a comparison of two ok sides, with its margin, verdict and differences, and returns it. */
-Comparison *comparison_add(Result *result, CaseResult *entry, size_t first, size_t second,
-                           Clock clock, Estimate ratio);
+/* Adds a comparison of two ok sides, whose sides, clock, ratio and margin are set. It gets its
+ * verdict and differences. */
+Comparison *comparison_add(Result *result, CaseResult *entry, Comparison found);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,7 +77,35 @@ static bool has_interval(const Series *series)
     return series->count > 1 || series->ns.low < series->ns.high;
 }
 
-SeparateRatio separate_ratio(const SideResult *first, const SideResult *second)
+static const Estimate *above_floor(const SideResult *side)
+{
+    const Series *net = &side->clocks[CLOCK_NET];
+    return net->present ? &net->ns : figures_find(&side->figures, FIGURE_ABOVE_FLOOR);
+}
+
+/* Each process draws its own launch floor. On one model of GPU, where that may be all that sets the
+ * floors apart, the second side is given the first's. */
+static bool ratio_on_equal_floors(const SideResult *first, const SideResult *second,
+                                  Estimate *ratio)
+{
+    const Estimate *floors[] = {figures_find(&first->figures, FIGURE_FLOOR),
+                                figures_find(&second->figures, FIGURE_FLOOR)};
+    const Estimate *a = above_floor(first), *b = above_floor(second);
+    if (!a || !b || !floors[0] || !floors[1] ||
+        !floors_are_draws(floors[0]->median, floors[1]->median))
+        return false;
+    Estimate floor = estimate_exact(floors[0]->median);
+    Estimate times[] = {estimate_sum(*a, floor), estimate_sum(*b, floor)};
+    if (times[0].median <= 0 || times[1].median <= 0)
+        return false;
+    *ratio = estimate_ratio(times[1], times[0]);
+    *ratio = estimate_allow(*ratio, fabs(ratio->median - 1) * context_draw_ns(floor.median) /
+                                        times[0].median);
+    return true;
+}
+
+SeparateRatio separate_ratio(const Target *first_target, const SideResult *first,
+                             const Target *second_target, const SideResult *second)
 {
     static const double SHORTEST_NS = 1e-3; /* the last digit of a result file */
     bool held = first->clocks[CLOCK_DEVICE].present && second->clocks[CLOCK_DEVICE].present;
@@ -84,9 +113,18 @@ SeparateRatio separate_ratio(const SideResult *first, const SideResult *second)
     const Series *a = &first->clocks[found.clock], *b = &second->clocks[found.clock];
     found.possible =
         a->present && b->present && a->ns.median >= SHORTEST_NS && b->ns.median >= SHORTEST_NS;
-    if (found.possible) {
-        found.ratio = estimate_ratio(b->ns, a->ns);
-        found.has_interval = has_interval(a) && has_interval(b);
-    }
+    if (!found.possible)
+        return found;
+    bool on_cpu = target_is_cpu(first_target) || target_is_cpu(second_target);
+    found.ratio = estimate_ratio(b->ns, a->ns);
+    found.has_interval = has_interval(a) && has_interval(b);
+    found.equal_floors = held && !on_cpu && (first->queues || second->queues) &&
+                         same_string(first_target->device, second_target->device) &&
+                         ratio_on_equal_floors(first, second, &found.ratio);
+    /* A side that was timed on one queue has that queue's draw in its `net` too. */
+    bool one_card = found.equal_floors && first->queues && second->queues &&
+                    first_target->identity &&
+                    same_string(first_target->identity, second_target->identity);
+    found.margin = margin_for(a->ns.median, on_cpu ? ON_CPU : one_card ? ON_ONE_CARD : ON_GPUS);
     return found;
 }

@@ -33,8 +33,11 @@ typedef struct {
     bool possible;     /* false if they share neither clock, or a time is not above zero */
     bool has_interval; /* false if either is a single reading */
     Estimate ratio;    /* the second's time over the first's */
+    bool equal_floors; /* as in a Comparison */
+    double margin;
 } SeparateRatio;
 
-SeparateRatio separate_ratio(const SideResult *first, const SideResult *second);
+SeparateRatio separate_ratio(const Target *first_target, const SideResult *first,
+                             const Target *second_target, const SideResult *second);
 
 #endif

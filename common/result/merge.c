@@ -115,12 +115,15 @@ static void compare_runs(Result *merged, CaseResult *entry)
         if (side->status != SIDE_OK || run_of(merged, side) == run_of(merged, &entry->sides[first]))
             continue;
         size_t reference = reference_for(merged, entry, first, side);
-        SeparateRatio found = separate_ratio(&entry->sides[reference], side);
+        const SideResult *other = &entry->sides[reference];
+        SeparateRatio found = separate_ratio(&merged->targets[other->target], other,
+                                             &merged->targets[side->target], side);
         if (!found.possible)
             continue;
         Comparison *comparison =
-            comparison_add(merged, entry, reference, i, found.clock, found.ratio);
-        comparison->separate_runs = true;
+            comparison_add(merged, entry,
+                           (Comparison){reference, i, found.clock, found.ratio, found.margin,
+                                        .separate_runs = true, .equal_floors = found.equal_floors});
         if (!found.has_interval) {
             comparison->verdict = VERDICT_INCONCLUSIVE;
             comparison->ratio = estimate_exact(found.ratio.median);

@@ -101,24 +101,20 @@ static void find_other_caches(Regression *regression, const CaseSides *unpaired)
 static Outcome judge_times(const Regression *regression, SideCheck *check)
 {
     const SideResult *old = check->old.side, *new = check->new.side;
-    check->change = separate_ratio(old, new);
-    if (!check->change.possible)
-        return OUTCOME_UNDECIDED;
-    bool on_cpu = target_is_cpu(&regression->old->targets[old->target]) ||
-                  target_is_cpu(&regression->new->targets[new->target]);
-    check->margin = margin_for(old->clocks[check->change.clock].ns.median, on_cpu);
-    check->allowed = fmax(regression->max_slowdown, check->margin);
+    check->change = separate_ratio(&regression->old->targets[old->target], old,
+                                   &regression->new->targets[new->target], new);
+    check->allowed = fmax(regression->max_slowdown, check->change.margin);
     Estimate ratio = check->change.ratio;
-    /* A speed-up, or a change inside the margin, passes however wide its interval. */
-    if (ratio.median <= 1 + check->margin) {
-        check->unproven = !check->change.has_interval || ratio.high > 1 + check->allowed;
-        return OUTCOME_PASSED;
-    }
-    if (!check->change.has_interval)
+    /* Other work makes a run slower: a new one that still passes has passed, but no more is known.
+     */
+    if (!check->change.possible || old->disturbed)
         return OUTCOME_UNDECIDED;
+    if (!check->change.has_interval)
+        return ratio.median < 1 - check->change.margin ? OUTCOME_PASSED : OUTCOME_UNDECIDED;
     if (ratio.high <= 1 + check->allowed)
         return OUTCOME_PASSED;
-    return ratio.low > 1 + check->allowed ? OUTCOME_REGRESSED : OUTCOME_UNDECIDED;
+    return ratio.low > 1 + check->allowed && !new->disturbed ? OUTCOME_REGRESSED
+                                                             : OUTCOME_UNDECIDED;
 }
 
 static Outcome judge(const Regression *regression, SideCheck *check)

@@ -7,7 +7,7 @@
 typedef enum {
     OUTCOME_PASSED,
     OUTCOME_REGRESSED,   /* the whole interval is beyond what is allowed */
-    OUTCOME_UNDECIDED,   /* the interval straddles it, or there is no interval or no ratio */
+    OUTCOME_UNDECIDED,   /* the interval straddles it, there is none, or a run was disturbed */
     OUTCOME_MISSING,     /* timed in the baseline, and absent now */
     OUTCOME_BROKEN,      /* wrong or failed now; or timed in the baseline, and unsupported now */
     OUTCOME_NO_BASELINE, /* in the baseline, but not timed there */
@@ -25,10 +25,8 @@ typedef struct {
     CaseSide old, new;
     Outcome outcome;
     SeparateRatio change; /* where both were timed */
-    double margin;
-    double allowed;   /* the larger of the threshold and the margin */
-    bool unproven;    /* it passes, though its interval does not rule out more than that */
-    bool other_cache; /* it is missing, but the new result has it with another cache setting */
+    double allowed;       /* the larger of the threshold and the margin */
+    bool other_cache;     /* it is missing, but the new result has it with another cache setting */
 } SideCheck;
 
 typedef struct {

@@ -51,15 +51,16 @@ extern const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT],
                                          *const VERDICT_NAMES[VERDICT_COUNT];
 
 /* The figures that reports know. */
-#define FIGURE_FLOOR "floor_ns"            /* `device` of a one-thread empty kernel */
-#define FIGURE_COPY "copy_ns"              /* `device` of a device copy of an FFT's bytes */
-#define FIGURE_FLOPS "flops"               /* of one call */
-#define FIGURE_TRAFFIC "traffic_bytes"     /* what one call moves, for GB/s */
-#define FIGURE_FOOTPRINT "footprint_bytes" /* of an FFT's or a device copy's buffers */
-#define FIGURE_REGISTERS "registers"       /* of a user's CUDA kernel, for each thread */
-#define FIGURE_SHARED "shared_bytes"       /* likewise, for each block */
-#define FIGURE_ERROR "relative_error"      /* against the reference */
-#define FIGURE_CLOCK_RATE "clock_hz"       /* its interval is the lowest and the highest reading */
+#define FIGURE_FLOOR "floor_ns"             /* `device` of a one-thread empty kernel */
+#define FIGURE_ABOVE_FLOOR "above_floor_ns" /* `device` less one floor, where there is no `net` */
+#define FIGURE_COPY "copy_ns"               /* `device` of a device copy of an FFT's bytes */
+#define FIGURE_FLOPS "flops"                /* of one call */
+#define FIGURE_TRAFFIC "traffic_bytes"      /* what one call moves, for GB/s */
+#define FIGURE_FOOTPRINT "footprint_bytes"  /* of an FFT's or a device copy's buffers */
+#define FIGURE_REGISTERS "registers"        /* of a user's CUDA kernel, for each thread */
+#define FIGURE_SHARED "shared_bytes"        /* likewise, for each block */
+#define FIGURE_ERROR "relative_error"       /* against the reference */
+#define FIGURE_CLOCK_RATE "clock_hz"        /* its interval is the lowest and the highest reading */
 
 typedef struct {
     size_t target; /* which of the result's targets */
@@ -86,6 +87,9 @@ typedef struct {
     unsigned launches; /* k, of the held slope */
     Series clocks[CLOCK_COUNT];
     Figures figures;
+    unsigned queues; /* fresh ones that the samples were spread over; 0 where one served them all */
+    bool cached;     /* `prepare` found the program in twinbench's cache */
+    const char *disturbed; /* the evidence that other work shared the processors */
 } SideResult;
 
 typedef struct {
@@ -97,6 +101,7 @@ typedef struct {
     size_t blocks;       /* ABBA blocks; 0 if not known */
     bool separate_runs;  /* made by merging files, and not by alternating in one process */
     Strings differences; /* device, geometry, library, math, precision, params, code */
+    bool equal_floors;   /* both sides were given the first's launch floor */
 } Comparison;
 
 /* What `--explain` assigned to one cause. */

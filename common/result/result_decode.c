@@ -112,6 +112,8 @@ static void read_side(JsonReader *reader, const json_t *object, const Result *re
     side->notes = get_strings(reader, object, "notes");
     side->measuring_ns = get_number(reader, object, "measuring_ns", 0);
     side->launches = get_count(reader, object, "launches", 0);
+    side->queues = get_count(reader, object, "queues", 0);
+    side->cached = get_flag(reader, object, "cached");
     side->figures = read_figures(reader, object, "figures");
     if (side->status == SIDE_OK)
         read_clocks(reader, object, side);
@@ -126,6 +128,7 @@ static void read_verdict(JsonReader *reader, const json_t *object, double usual_
         (Verdict)get_choice(reader, object, "verdict", MUST_HAVE, VERDICT_NAMES, VERDICT_COUNT);
     comparison->blocks = get_count(reader, object, "blocks", 0);
     comparison->separate_runs = get_flag(reader, object, "separate_runs");
+    comparison->equal_floors = get_flag(reader, object, "equal_floors");
     comparison->differences = get_strings(reader, object, "differences");
     if (comparison->verdict == VERDICT_COUNT)
         REFUSE(reader, "\"verdict\" must be same, faster, slower or inconclusive");
@@ -159,7 +162,8 @@ static void read_comparison(JsonReader *reader, const json_t *object, const Resu
     bool on_cpu =
         target_is_cpu(&result->targets[a->target]) || target_is_cpu(&result->targets[b->target]);
     double first_ns = a->clocks[comparison.clock].ns.median;
-    read_verdict(reader, object, margin_for(first_ns > 1 ? first_ns : 1, on_cpu), &comparison);
+    read_verdict(reader, object, margin_for(first_ns > 1 ? first_ns : 1, on_cpu ? ON_CPU : ON_GPUS),
+                 &comparison);
     *ARENA_PUSH(reader->arena, entry->comparisons, entry->comparison_count) = comparison;
 }
 

@@ -101,6 +101,8 @@ static json_t *encode_side(const Result *result, const CaseResult *entry, const 
     PUT(object, "measuring_ns",
         json_measured(isfinite(side->measuring_ns) ? side->measuring_ns : 0));
     PUT(object, "launches", side->launches ? json_integer(side->launches) : NULL);
+    PUT(object, "queues", side->queues ? json_integer(side->queues) : NULL);
+    PUT(object, "cached", side->cached ? json_true() : NULL);
     PUT(object, "figures", encode_figures(&side->figures));
     PUT(object, "clocks", clocks);
     return object;
@@ -123,6 +125,7 @@ static json_t *encode_comparison(const CaseResult *entry, const Comparison *comp
     PUT(object, "verdict", json_string(VERDICT_NAMES[comparison->verdict]));
     PUT(object, "blocks", comparison->blocks ? json_exact((double)comparison->blocks) : NULL);
     PUT(object, "separate_runs", comparison->separate_runs ? json_true() : NULL);
+    PUT(object, "equal_floors", comparison->equal_floors ? json_true() : NULL);
     PUT(object, "differences", json_texts(&comparison->differences));
     return object;
 }

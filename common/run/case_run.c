@@ -21,7 +21,12 @@ CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *o
                    arena_allocate(arena, count, sizeof *run.prepared),
                    arena_allocate(arena, count, sizeof *run.left_out)};
     choose_sides(&run, failures);
-    verify_sides(&run);
+    build_sides(&run);
+    size_t harmful = verify_sides(&run);
+    if (harmful != NO_SIDE) {
+        watch_enter(harmful, PHASE_VERIFYING);
+        return NULL;
+    }
     if (model->sides->checks.agreement)
         compare_sides(&run);
     if (!options->verify_only)

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/terminal.h"
 #include "base/watch.h"
+#include "timing/timer_check.h"
 
 DeviceSet *device_set_for(const TargetNames *targets, Arena *arena)
 {
@@ -68,6 +69,8 @@ Status device_set_open(DeviceSet *devices, TargetName target, Result *result, Op
         uint64_t start = host_now_ns();
         found->status = device_open(&found->own, platform->backend, found->index, &found->info,
                                     devices->host, &found->error);
+        if (found->status == STATUS_OK)
+            found->status = check_marks(&found->own, &found->error);
         found->own.driver_ns = platform->start_ns;
         found->open = found->status == STATUS_OK ? &found->own : NULL;
         spend_starting(result, target.api, start);

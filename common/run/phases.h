@@ -34,7 +34,9 @@ static inline void attempt(CaseRun *run, size_t side, Status (*action)(CaseRun *
 
 void choose_sides(CaseRun *run, const SideResult *const *failures);
 void drop_left_out_sides(CaseRun *run);
-void verify_sides(CaseRun *run);  /* each alone */
+void build_sides(CaseRun *run);
+/* Each alone. Gives the side that it stopped at, after which the process is unfit; or NO_SIDE. */
+size_t verify_sides(CaseRun *run);
 void compare_sides(CaseRun *run); /* their outputs */
 void time_sides(CaseRun *run);
 

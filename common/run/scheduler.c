@@ -1,6 +1,5 @@
 #include "run/scheduler.h"
 
-#include "base/host.h"
 #include "base/terminal.h"
 #include "run/blame.h"
 #include "run/worker.h"
@@ -9,15 +8,13 @@ typedef struct {
     const Schedule *schedule;
     Result *result;
     Assignment next; /* the cases that are left */
-    bool attempted;  /* the first of them */
-    const Assignment *running;
     ProgressLine progress;
 } Scheduler;
 
 static Status work(void *context, Error *error)
 {
     (void)error;
-    worker_run(((const Scheduler *)context)->running);
+    worker_run(&((const Scheduler *)context)->next);
     return STATUS_OK;
 }
 
@@ -28,44 +25,11 @@ static void show_progress(void *context, const Watch *watch)
     size_t index = scheduler->result->case_count, side = watch->side;
     if (index == plan->count)
         return;
-    const Case *model =
-        scheduler->running == &scheduler->next ? &plan->cases[index] : scheduler->running->cases;
+    const Case *model = &plan->cases[index];
     if (side < model->side_count)
         progress_show(&scheduler->progress, "case %zu of %zu, %s: %s is %s", index + 1, plan->count,
                       model->stem, target_label(model->sides[side].target).text,
                       PHASE_NAMES[watch->phase % PHASE_COUNT]);
-}
-
-static Ending start_worker(Scheduler *scheduler, const Assignment *assignment, Result *into)
-{
-    scheduler->running = assignment;
-    return supervise(&(Task){work, show_progress, scheduler, scheduler->schedule->timeout_ns},
-                     into);
-}
-
-/* Verifies one side of an isolated case in a process of its own, where it can harm nothing. */
-static Status try_alone(Scheduler *scheduler, size_t side)
-{
-    const Assignment *next = &scheduler->next;
-    Case alone = *next->cases;
-    alone.sides += side;
-    alone.side_count = 1;
-    Assignment trial = {next->devices, &alone, 1, .options = next->options};
-    trial.options.verify_only = true;
-    Result found;
-    uint64_t start = host_now_ns();
-    result_begin(&found, NULL);
-    Ending ending = start_worker(scheduler, &trial, &found);
-    ending.side = side;
-    if (found.case_count && found.cases->sides->status != SIDE_OK)
-        next->failures[side] = found.cases->sides;
-    else if (ending.status == STATUS_FAILED)
-        blame(&ending, next->cases, next->devices, next->failures, &found.arena);
-    if (next->failures[side])
-        arena_adopt(&scheduler->result->arena, &found.arena);
-    result_release(&found);
-    result_spend(scheduler->result, "trial", start);
-    return ending.status == STATUS_INTERRUPTED ? STATUS_INTERRUPTED : STATUS_OK;
 }
 
 static void move_on(Scheduler *scheduler)
@@ -78,7 +42,6 @@ static void move_on(Scheduler *scheduler)
         arena_allocate(&scheduler->result->arena, next->count ? next->cases->side_count : 0,
                        sizeof *next->failures);
     next->announce = next->cases == plan->cases;
-    scheduler->attempted = false;
 }
 
 /* Runs one worker, which gets through as many cases as it can. */
@@ -89,11 +52,16 @@ static Status advance(Scheduler *scheduler, Error *error)
     const Case *model = next->cases;
     Result *result = scheduler->result;
     size_t finished = result->case_count;
-    if (model->isolated && model->side_count > 1 && !scheduler->attempted)
-        for (size_t side = 0; side < model->side_count; side++)
-            TRY(try_alone(scheduler, side));
-    scheduler->attempted = true;
-    Ending ending = start_worker(scheduler, next, result);
+    Ending ending =
+        supervise(&(Task){work, show_progress, scheduler, schedule->timeout_ns}, result);
+    if (model->isolated && result->case_count > finished && ending.side < model->side_count) {
+        /* It stopped at a side that went wrong, and the others get a fresh process. */
+        const SideResult *wrong = &result->cases[--result->case_count].sides[ending.side];
+        if (ending.status == STATUS_OK && !next->failures[ending.side]) {
+            next->failures[ending.side] = wrong;
+            return STATUS_OK;
+        }
+    }
     bool advanced = result->case_count > finished;
     if (advanced)
         move_on(scheduler);

@@ -79,6 +79,7 @@ void side_set_job(SideResult *side, const PreparedSide *prepared, Math math, Are
     for (size_t i = 0; i < facts->notes.count; i++)
         side_note(side, facts->notes.items[i], arena);
     side_set_once(side, CLOCK_PREPARE, prepared->prepare_ns, arena);
+    side->cached = facts->cached;
     side->library = arena_string(arena, facts->library);
     if (step->kind == STEP_KERNEL)
         side_set_launch(side, &facts->launch, arena);

@@ -9,16 +9,29 @@
 
 #include <math.h>
 
+static const double DISTURBING_SHARE = 0.08; /* as much as the margin on a CPU */
+
 static void set_works(Sampler *sampler, PreparedSide *prepared)
 {
-    bool one_kernel =
-        prepared->steps.count == 1 && prepared->steps.items->step->kind == STEP_KERNEL;
     sampler->work = prepared_work(prepared);
-    sampler->reference =
-        prepared->copy ? prepared_copy_work(prepared) : work_floor(prepared->device);
-    sampler->reference_kind = one_kernel       ? REFERENCE_FLOOR
-                              : prepared->copy ? REFERENCE_OTHER
-                                               : REFERENCE_NONE;
+    if (prepared->copy)
+        sampler->reference = prepared_copy_work(prepared);
+}
+
+static bool is_one_kernel(const PreparedSide *prepared)
+{
+    return prepared->steps.count == 1 && prepared->steps.items->step->kind == STEP_KERNEL;
+}
+
+/* A GPU's own clocks leave the host out, but on a CPU, and on `wall`, the host is part of the time.
+ */
+static void note_disturbance(SideResult *side, const Sampler *sampler, double share, Arena *arena)
+{
+    if (share > DISTURBING_SHARE &&
+        (sampler->work.device->info.kind == DEVICE_CPU || side_headline(side) == CLOCK_WALL))
+        side->disturbed = arena_printf(
+            arena, "other work took at least %.0f%% of the processors while this was measured",
+            floor(100 * share));
 }
 
 static void enter_measuring(size_t side)
@@ -45,27 +58,17 @@ static Status follow_up(CaseRun *run, size_t index, Error *error)
     return run->options->profile ? side_profile(side, &work, run->arena, error) : STATUS_OK;
 }
 
-/* Notes what could mislead the reader of a comparison. */
-static void note_pair(CaseResult *entry, const Comparison *comparison, Arena *arena)
+static void compare_times(CaseRun *run, size_t first, size_t second, const Measurement *measurement)
 {
-    const SideResult *a = &entry->sides[comparison->first], *b = &entry->sides[comparison->second];
-    if (a->target == b->target)
-        strings_add(&entry->notes, arena,
+    const Progress *found = &measurement->samplers[second].progress;
+    CaseResult *entry = run->entry;
+    comparison_add(run->result, entry,
+                   (Comparison){first, second, measurement->clock, found->ratio, found->margin,
+                                .blocks = found->blocks, .equal_floors = found->equal_floors});
+    if (entry->sides[first].target == entry->sides[second].target)
+        strings_add(&entry->notes, run->arena,
                     "The sides share a device and its caches, so the second's `prepare` and "
                     "`first` may gain from the first's.");
-    const Estimate *first = figures_find(&a->figures, FIGURE_FLOOR),
-                   *second = figures_find(&b->figures, FIGURE_FLOOR);
-    if (!first || !second || comparison->verdict == VERDICT_SAME ||
-        strings_contain(&comparison->differences, "device"))
-        return;
-    /* On one card the floor is drawn anew with each context, and says nothing about the API. */
-    double floors_ns = second->median - first->median;
-    double gap_ns = (comparison->ratio.median - 1) * a->clocks[comparison->clock].ns.median;
-    if (floors_ns * gap_ns > 0 && fabs(floors_ns) > fabs(gap_ns) / 2)
-        strings_printf(&entry->notes, arena,
-                       "The launch floors differ by %s, which is most of the gap and changes from "
-                       "one process to the next. `net` leaves it out.",
-                       format_time(fabs(floors_ns)).text);
 }
 
 void time_sides(CaseRun *run)
@@ -79,22 +82,22 @@ void time_sides(CaseRun *run)
             set_works(&samplers[i], &run->prepared[i]);
     Measurement measurement = {samplers, count, &run->options->rule, .on_turn = enter_measuring};
     uint64_t start = host_now_ns();
+    HostLoad before = host_load();
     measure(&measurement);
+    double others_share = host_others_share(before, host_load());
     entry->stop = measurement.stop;
     for (size_t i = 0; i < count; i++) {
         if (samplers[i].status != STATUS_OK) {
             side_fail(&entry->sides[i], samplers[i].status, samplers[i].error.message, run->arena);
         } else if (is_live(run, i)) {
-            side_set_timing(&entry->sides[i], &samplers[i], run->arena);
+            side_set_timing(&entry->sides[i], &samplers[i], is_one_kernel(&run->prepared[i]),
+                            run->arena);
+            note_disturbance(&entry->sides[i], &samplers[i], others_share, run->arena);
             first = first < i ? first : i;
         }
         attempt(run, i, follow_up);
-        if (i > first && is_live(run, first) && is_live(run, i)) {
-            Comparison *comparison = comparison_add(run->result, entry, first, i, measurement.clock,
-                                                    samplers[i].progress.ratio);
-            comparison->blocks = samplers[i].progress.blocks;
-            note_pair(entry, comparison, run->arena);
-        }
+        if (i > first && is_live(run, first) && is_live(run, i))
+            compare_times(run, first, i, &measurement);
         sampler_clear(&samplers[i]);
     }
     result_spend(run->result, "measure", start);

@@ -22,10 +22,19 @@ static void note_refusals(SideResult *side, const Track *track, const char *name
                            track->refused[fault], name, FAULTS[fault]);
 }
 
+static const char *why_withdrawn(TimerState timer)
+{
+    return timer == TIMER_ABSENT ? "the driver gives no timestamps"
+                                 : "the host's clock contradicts the device's timestamps, over a "
+                                   "delay of some milliseconds";
+}
+
 static const char *why_no_device(const Sampler *sampler)
 {
     const Track *device = &sampler->clocks[CLOCK_DEVICE];
     size_t untrue = device->refused[SAMPLE_BACKWARDS] + device->refused[SAMPLE_CONTRADICTED];
+    if (sampler->work.device->marks != TIMER_TRUE)
+        return why_withdrawn(sampler->work.device->marks);
     if (sampler->work.blocks_host)
         return "pageable memory makes the host do part of the copy, so the queue cannot be held";
     if (device->refused[SAMPLE_UNHELD] > untrue &&
@@ -48,25 +57,30 @@ static void set_clock_rate(SideResult *side, Estimate hz, double warm_hz, Arena 
                        hz.median / 1e6, warm_hz / 1e6);
 }
 
-void side_set_timing(SideResult *side, const Sampler *sampler, Arena *arena)
+void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, Arena *arena)
 {
-    const Series *reference = &sampler->reference_track.series;
-    bool is_floor = sampler->reference_kind == REFERENCE_FLOOR;
+    const Series *reference = &sampler->reference_track.series,
+                 *net = &sampler->clocks[CLOCK_NET].series;
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
-        if (sampler->clocks[clock].series.present)
+        if (sampler->clocks[clock].series.present && (clock != CLOCK_NET || one_kernel))
             set_clock(side, clock, sampler->clocks[clock].series, arena);
     note_refusals(side, &sampler->clocks[CLOCK_EVENTS], "`events`", arena);
     note_refusals(side, &sampler->clocks[CLOCK_DEVICE], "`device`", arena);
-    note_refusals(side, &sampler->reference_track, is_floor ? "the empty kernel" : "the copy",
-                  arena);
+    note_refusals(side, &sampler->reference_track, "the copy", arena);
     if (side->clocks[CLOCK_DEVICE].present)
         side->launches = sampler->clocks[CLOCK_DEVICE].slope.launches;
     else
-        strings_printf(&side->notes, arena, "There is no `device` time: %s. `wall` stands in.",
+        strings_printf(&side->notes, arena, "There is no `device` time%s: %s. `wall` stands in.",
+                       side->clocks[CLOCK_EVENTS].present ? "" : ", and no `events`",
                        why_no_device(sampler));
+    side->queues = (unsigned)sampler->clocks[CLOCK_WALL].series.count;
     side->measuring_ns = sampler->spent_ns;
     if (reference->present && reference->ns.median > 0)
-        figures_set(&side->figures, arena, is_floor ? FIGURE_FLOOR : FIGURE_COPY, reference->ns);
+        figures_set(&side->figures, arena, FIGURE_COPY, reference->ns);
+    if (sampler->floor.present && sampler->floor.ns.median > 0)
+        figures_set(&side->figures, arena, FIGURE_FLOOR, sampler->floor.ns);
+    if (net->present && !one_kernel && net->ns.median > 0)
+        figures_set(&side->figures, arena, FIGURE_ABOVE_FLOOR, net->ns);
     if (sampler->rates.count)
         set_clock_rate(side, sampler->rates.ns, sampler->work.device->warm_hz, arena);
     if (!sampler->steady)
@@ -92,8 +106,9 @@ Status side_profile(SideResult *side, const Work *work, Arena *arena, Error *err
                   (Series){true, profiled.ns[RECORDS], profiled.samples_ns[RECORDS], count}, arena);
     else
         strings_printf(&side->notes, arena, "There is no `profile` time: %s.",
-                       status != STATUS_OK ? error->message
-                       : count             ? "the vendor's record may cover only part of the call"
-                                           : "the call leaves no record");
+                       status != STATUS_OK                   ? error->message
+                       : work->device->records != TIMER_TRUE ? why_withdrawn(work->device->records)
+                       : count ? "the vendor's record may cover only part of the call"
+                               : "the call leaves no record");
     return STATUS_OK;
 }

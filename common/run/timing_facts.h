@@ -5,7 +5,8 @@
 #include "result/result.h"
 #include "timing/sampler.h"
 
-void side_set_timing(SideResult *side, const Sampler *sampler, Arena *arena);
+/* Only one kernel has a `net`: of several, it would leave out only one launch. */
+void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, Arena *arena);
 
 /* Adds the `profile` clock, or a note that says why there is none. */
 Status side_profile(SideResult *side, const Work *work, Arena *arena, Error *error);

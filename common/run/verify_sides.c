@@ -1,4 +1,4 @@
-/* Takes each side from its limits to outputs that have been checked. */
+/* Takes each side from compiled programs to outputs that have been checked. */
 #include "run/phases.h"
 
 #include "base/host.h"
@@ -6,40 +6,13 @@
 #include "verify/verify.h"
 #include "verify/witness.h"
 
-static Status check_side(CaseRun *run, size_t index, Error *error)
-{
-    const Side *sides = run->model->sides, *side = &sides[index];
-    const TargetDevice *found = device_set_entry(run->devices, side->target);
-    if (found->status != STATUS_OK)
-        return FAIL(error, found->status, "%s", found->error.message);
-    for (const Step *step = side->steps; step < side->steps + side->step_count; step++)
-        if (step->kind == STEP_KERNEL) {
-            side_set_launch(&run->entry->sides[index], &step->call.launch, run->arena);
-            TRY(check_launch(side, step, &step->call.launch, &found->info.limits, error));
-        }
-    /* Sides share the host always, and a device's memory only if it is one card. */
-    Footprint taken = {0};
-    for (size_t i = 0; i < index; i++) {
-        const DeviceInfo *other = &device_set_entry(run->devices, sides[i].target)->info;
-        Footprint with = is_live(run, i) ? footprint_with(&sides[i], taken) : taken;
-        bool same_card =
-            other->kind == found->info.kind && same_string(other->uuid.text, found->info.uuid.text);
-        taken = (Footprint){same_card ? with.device : taken.device, with.host};
-    }
-    return check_limits(run->model->name, side, &found->info, host_free_bytes(), taken, error);
-}
-
 static Status set_up(CaseRun *run, size_t index, Error *error)
 {
-    const Side *side = &run->model->sides[index];
     const CaseOptions *options = run->options;
     PreparedSide *prepared = &run->prepared[index];
-    OpenDevice *device;
     watch_enter(index, PHASE_PREPARING);
-    TRY(device_set_open(run->devices, side->target, run->result, &device, error));
-    watch_phase(PHASE_PREPARING);
     uint64_t start = host_now_ns();
-    Status status = prepared_open(prepared, device, side, options->math, options->cold, error);
+    Status status = prepared_open(prepared, options->cold, error);
     result_spend(run->result, "prepare", start);
     TRY(status);
     side_set_job(&run->entry->sides[index], prepared, options->math, run->arena);
@@ -111,12 +84,24 @@ static Status verify(CaseRun *run, size_t index, Error *error)
     return status;
 }
 
-void verify_sides(CaseRun *run)
+/* A side that was launched and went wrong may have written anywhere. */
+static bool may_have_harmed(const CaseRun *run, size_t index)
 {
+    SideStatus status = run->entry->sides[index].status;
+    bool others = false;
     for (size_t i = 0; i < run->model->side_count; i++)
-        attempt(run, i, check_side);
+        others |= is_live(run, i);
+    return run->model->isolated && others && (status == SIDE_WRONG || status == SIDE_FAILED);
+}
+
+size_t verify_sides(CaseRun *run)
+{
     for (size_t i = 0; i < run->model->side_count; i++) {
         attempt(run, i, set_up);
+        bool launched = is_live(run, i);
         attempt(run, i, verify);
+        if (launched && may_have_harmed(run, i))
+            return i;
     }
+    return NO_SIDE;
 }

@@ -2,6 +2,8 @@
 
 #include "run/supervisor.h"
 
+#include <stdlib.h>
+
 /* A failure can spoil a context for good, and an isolated case can spoil anything. */
 void worker_run(const Assignment *assignment)
 {
@@ -10,10 +12,12 @@ void worker_run(const Assignment *assignment)
     for (size_t i = 0; fit && i < assignment->count && (i == 0 || !cases[i].isolated); i++) {
         Result part;
         result_begin(&part, NULL);
-        case_run(assignment->devices, &cases[i], &assignment->options,
-                 i ? NULL : assignment->failures, &part);
+        bool finished = case_run(assignment->devices, &cases[i], &assignment->options,
+                                 i ? NULL : assignment->failures, &part);
         fit = result_status(&part) != STATUS_FAILED && !cases[i].isolated;
         worker_send(&part);
+        if (!finished)
+            _Exit(STATUS_OK); /* even closing the devices may crash */
         if (i == 0 && assignment->announce)
             device_set_announce(assignment->devices);
     }

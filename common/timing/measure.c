@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-/* `events` and the reference take part in the first rounds, which are enough for an interval that
- * leaves out the extremes, and then in one block out of four. */
-enum { FULL_ROUNDS = 10, THINNING = 4 };
+/* `events` and the reference take part in the first rounds, which are enough for an interval,
+ * and then in one block out of four. */
+enum { FULL_ROUNDS = 8, THINNING = 4 };
 
 typedef enum { START, TURN, TURN_AFTER_SWITCH, FINISH } Action;
 
@@ -38,6 +38,57 @@ static Status act(const Measurement *measurement, size_t index, Action action, b
     return sampler->status;
 }
 
+static bool is_cpu(const Sampler *sampler)
+{
+    return sampler->work.device->info.kind == DEVICE_CPU;
+}
+
+static double floor_of(const Sampler *sampler, Clock clock)
+{
+    bool counts = clock == CLOCK_DEVICE && !is_cpu(sampler);
+    return counts ? median_of(sampler->floor.samples_ns, sampler->floor.count) : 0;
+}
+
+static Estimate time_of(const Sampler *sampler, Clock clock)
+{
+    Series series = sampler->clocks[clock].series;
+    series_estimate(&series, sampler_resolution_ns(sampler, clock));
+    return series.ns;
+}
+
+/* Each context draws its own launch floor. Where that may be all that sets two floors apart, both
+ * sides are given the first's. What the draws can still do to the ratio widens its interval. */
+static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, size_t samples)
+{
+    const Sampler *pair[] = {first, second};
+    const OpenDevice *a = first->work.device, *b = second->work.device;
+    Progress *progress = &second->progress;
+    double floors_ns[2], times_ns[2], resolution = 0, draws = 0;
+    for (size_t i = 0; i < COUNT_OF(pair); i++) {
+        floors_ns[i] = floor_of(pair[i], clock);
+        times_ns[i] = fmax(time_of(pair[i], clock).median, 1);
+        progress->times_ns[i] = time_of(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock);
+        resolution = hypot(resolution, sampler_resolution_ns(pair[i], clock) / times_ns[i]);
+        draws = hypot(draws, context_draw_ns(floors_ns[i]) / times_ns[i]);
+    }
+    progress->equal_floors =
+        (a == b || same_card(&a->info, &b->info)) && floors_are_draws(floors_ns[0], floors_ns[1]);
+    Clock used = progress->equal_floors ? CLOCK_NET : clock;
+    Estimate ratio =
+        paired_ratio(first->clocks[used].series.samples_ns, second->clocks[used].series.samples_ns,
+                     samples, progress->equal_floors ? floors_ns[0] : 0);
+    progress->ratio =
+        estimate_allow(estimate_widen(ratio, ratio.median * fmin(resolution, 1)),
+                       progress->equal_floors
+                           ? fabs(ratio.median - 1) * context_draw_ns(floors_ns[0]) / times_ns[0]
+                           : ratio.median * draws);
+    progress->blocks = samples / SAMPLES_IN_BLOCK;
+    progress->placement = is_cpu(first) || is_cpu(second) ? ON_CPU
+                          : progress->equal_floors        ? ON_ONE_CARD
+                                                          : ON_GPUS;
+    progress->margin = margin_for(times_ns[0], progress->placement);
+}
+
 /* Sets each sampler's time, and its ratio to the first. A ratio is always of one clock. */
 static void estimate(Measurement *measurement, size_t samples)
 {
@@ -45,26 +96,9 @@ static void estimate(Measurement *measurement, size_t samples)
     FOR_EACH_LIVE (i, measurement)
         clock = measurement->samplers[i].clocks[CLOCK_DEVICE].given_up ? CLOCK_WALL : clock;
     measurement->clock = clock;
-    const Sampler *first = &measurement->samplers[next_live(measurement, 0)];
-    FOR_EACH_LIVE (i, measurement) {
-        const Sampler *pair[] = {first, &measurement->samplers[i]};
-        Progress *progress = &measurement->samplers[i].progress;
-        double resolution = 0;
-        bool on_cpu = false;
-        for (size_t j = 0; j < COUNT_OF(pair); j++) {
-            Series series = pair[j]->clocks[clock].series;
-            double resolution_ns = sampler_resolution_ns(pair[j], clock);
-            series_estimate(&series, resolution_ns);
-            progress->times_ns[j] = series.ns;
-            resolution = hypot(resolution, resolution_ns / fmax(series.ns.median, 1));
-            on_cpu |= pair[j]->work.device->info.kind == DEVICE_CPU;
-        }
-        Estimate ratio = paired_ratio(first->clocks[clock].series.samples_ns,
-                                      pair[1]->clocks[clock].series.samples_ns, samples);
-        progress->ratio = estimate_widen(ratio, ratio.median * fmin(resolution, 1));
-        progress->blocks = samples / SAMPLES_IN_BLOCK;
-        progress->margin = margin_for(fmax(progress->times_ns[0].median, 1), on_cpu);
-    }
+    FOR_EACH_LIVE (i, measurement)
+        estimate_pair(&measurement->samplers[next_live(measurement, 0)], &measurement->samplers[i],
+                      clock, samples);
 }
 
 /* Sampling goes on while any ratio needs it; or for one Work alone, while its time does. */

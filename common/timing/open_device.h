@@ -6,6 +6,8 @@
 
 enum { DELAY_STEPS = 24, SCRATCH_BYTES = 64 };
 
+typedef enum { TIMER_UNCHECKED, TIMER_TRUE, TIMER_FALSE, TIMER_ABSENT } TimerState;
+
 /* What timing asks of the program around it. */
 typedef struct {
     uint64_t (*now)(void); /* the host's clock, in ns */
@@ -25,6 +27,7 @@ typedef struct {
     Job *nothing; /* a one-thread empty kernel */
     Job *clock_rate, *delays[DELAY_STEPS], *evict;
 
+    TimerState marks, records; /* against the host's clock */
     bool warm;
     double warm_hz;   /* the clock rate when it became steady, or 0 */
     uint64_t tick_ns; /* the largest step that divides every span so far */

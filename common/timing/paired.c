@@ -4,15 +4,16 @@
 #include <stdlib.h>
 
 /* Noise can make a slope negative. Such a block still ranks at the right end. */
-static double positive_sum(const double *ns, size_t count)
+static double positive_sum(const double *ns, size_t count, double added_ns)
 {
     double sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum += ns[i];
+        sum += ns[i] + added_ns;
     return fmax(sum, 1);
 }
 
-Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t count)
+Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t count,
+                      double added_ns)
 {
     /* One block would give no interval, so its halves stand in. */
     size_t size = count >= (size_t)2 * SAMPLES_IN_BLOCK ? SAMPLES_IN_BLOCK : 1;
@@ -21,8 +22,8 @@ Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t co
     if (!logs)
         return estimate_exact(NAN);
     for (size_t i = 0; i < blocks; i++)
-        logs[i] =
-            log(positive_sum(second_ns + i * size, size) / positive_sum(first_ns + i * size, size));
+        logs[i] = log(positive_sum(second_ns + i * size, size, added_ns) /
+                      positive_sum(first_ns + i * size, size, added_ns));
     Estimate estimate = estimate_median(logs, blocks);
     free(logs);
     return (Estimate){exp(estimate.median), exp(estimate.low), exp(estimate.high)};

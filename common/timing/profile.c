@@ -1,6 +1,7 @@
 #include "timing/profile.h"
 
 #include "timing/clocks.h"
+#include "timing/timer_check.h"
 
 enum { UNCOUNTED = 2 }; /* the profiler's own start-up falls on the first calls */
 
@@ -12,8 +13,9 @@ static void keep(Profiled *profiled, ProfileSpan span, Reading reading)
 
 static Status take_samples(const Work *work, size_t samples, Profiled *profiled, Error *error)
 {
-    const OpenDevice *device = work->device;
-    for (size_t i = 0; i < UNCOUNTED + samples; i++) {
+    OpenDevice *device = work->device;
+    TRY(check_records(device, error));
+    for (size_t i = 0; i < UNCOUNTED + samples && device->records == TIMER_TRUE; i++) {
         Profile profile;
         TRY(work_reset(work, device->queue, error));
         TRY(device->backend->records(device->queue, &profile, error)); /* not the work's own */

@@ -1,13 +1,13 @@
 /* The held slope. While a delay kernel keeps the device busy, the host enqueues
  *
- *     anchor  mark  anchor  mark  anchor + k launches  mark
+ *     empty  mark  empty  mark  empty + k empty  mark  empty + k launches  mark
  *
- * The hold takes out the host's launch rate. The two spans differ only by the k launches, which
- * takes out the marks' own cost. The first anchor makes every mark follow the same kernel. It is
- * not timed, so it counts towards the hold.
+ * The hold takes out the host's launch rate. The first span is what the other two have besides
+ * their k launches, which takes out the marks' own cost. Those two are alike but for the kernel,
+ * and swap places each time, so whatever a launch costs on this queue cancels between them.
  *
- * The anchor is the work itself. Where each launch needs its input restored or the cache emptied,
- * that is done before the hold, the anchor is an empty kernel, and k is 1. */
+ * Between a kernel and a copy the device changes engines, which takes time. So a transfer stands in
+ * for the empty kernels itself, and has only the first span and the last. */
 #include "timing/sample.h"
 
 #include <math.h>
@@ -15,8 +15,8 @@
 enum { MOST_LAUNCHES = 64 }; /* a fuller queue blocks the host */
 
 /* The k launches should take about this long. A CPU's scheduler needs longer to average out. */
-static const double GPU_RUN_NS = 200e3, CPU_RUN_NS = 1e6;
-static const double LONG_JOB_NS = 5e6; /* beyond this, three anchors are not worth their time */
+static const double GPU_RUN_NS = 100e3, CPU_RUN_NS = 1e6;
+static const double LONG_JOB_NS = 5e6; /* beyond this, one launch is enough */
 /* k also divides a coarse timer's tick down to the default precision. */
 static const double FINEST_NS = 20, FINEST_SHARE = 0.005, LATENCY_GUESS_NS = 20e3;
 static const double LAUNCH_GUESS_NS = 6e3, HOLD_SLACK = 1.25, HOLD_SLACK_NS = 20e3;
@@ -56,13 +56,14 @@ Status work_run(const Work *work, Queue *queue, Error *error)
 
 Slope slope_for(const Work *work, double wall_ns)
 {
-    double run_ns = work->device->info.kind == DEVICE_CPU ? CPU_RUN_NS : GPU_RUN_NS;
+    double run_ns = work->device->info.kind == DEVICE_CPU ? CPU_RUN_NS
+                    : work->is_transfer                   ? 2 * GPU_RUN_NS
+                                                          : GPU_RUN_NS;
     double finest_ns = fmax(FINEST_NS, FINEST_SHARE * (wall_ns - LATENCY_GUESS_NS));
     double for_tick = work_tick_ns(work) / finest_ns;
     double launches = fmin(fmax(fmax(round(run_ns / wall_ns), ceil(for_tick)), 2), MOST_LAUNCHES);
-    bool alone = work->reset || wall_ns > LONG_JOB_NS;
-    Slope slope = {alone ? 1 : (unsigned)launches, alone, 0, 0};
-    slope.hold_ns = (slope.launches + 3 + MARK_COUNT) * LAUNCH_GUESS_NS + HOLD_SLACK_NS;
+    Slope slope = {.launches = work->reset || wall_ns > LONG_JOB_NS ? 1 : (unsigned)launches};
+    slope.hold_ns = 2 * (slope.launches + MARK_COUNT) * LAUNCH_GUESS_NS + HOLD_SLACK_NS;
     return slope;
 }
 
@@ -135,20 +136,31 @@ static Status hold_queue(OpenDevice *device, Queue *queue, const Slope *slope, E
     if (device->info.kind == DEVICE_CPU)
         return device->backend->hold(queue, true, error);
     Job *delay;
-    TRY(device_delay(device, slope->hold_ns - slope->anchor_ns, &delay, error));
+    TRY(device_delay(device, slope->hold_ns, &delay, error));
     TRY(device->backend->enqueue(delay, queue, error));
     return device->backend->flush(queue, error);
+}
+
+static unsigned span_count(const Work *work)
+{
+    return work->is_transfer ? 2 : 3;
+}
+
+static unsigned work_span(const Work *work, const Slope *slope)
+{
+    return work->is_transfer || slope->work_first ? 1 : 2;
 }
 
 static Status fill_queue(const Work *work, Queue *queue, const Slope *slope, bool *held,
                          Error *error)
 {
     const Backend *backend = work->device->backend;
-    Work anchor = slope->alone ? work_floor(work->device) : *work;
-    for (unsigned mark = 0; mark < MARK_COUNT; mark++) {
-        TRY(anchor.enqueue(anchor.context, queue, error));
-        for (unsigned i = 0; mark == MARK_COUNT - 1 && i < slope->launches; i++)
-            TRY(work->enqueue(work->context, queue, error));
+    Work empty = work->is_transfer && slope->launches > 1 ? *work : work_floor(work->device);
+    for (unsigned mark = 0; mark <= span_count(work); mark++) {
+        const Work *repeated = mark == work_span(work, slope) + 1 ? work : &empty;
+        TRY(empty.enqueue(empty.context, queue, error));
+        for (unsigned i = 0; mark > 1 && i < slope->launches; i++)
+            TRY(repeated->enqueue(repeated->context, queue, error));
         TRY(backend->mark(queue, mark, error));
     }
     if (work->device->info.kind != DEVICE_CPU) /* behind a user event, a flush may never return */
@@ -165,19 +177,21 @@ Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *erro
     Status status = hold_queue(device, sample->queue, slope, error);
     if (status == STATUS_OK)
         status = fill_queue(work, sample->queue, slope, &held, error);
-    double filling_ns = (double)(device->host.now() - start), spans_ns[2];
+    double filling_ns = (double)(device->host.now() - start), spans_ns[MARK_COUNT - 1] = {0};
     if (device->info.kind == DEVICE_CPU) { /* let go whatever happened, or closing would hang */
         Error ignored;
         status = status_worst(
             status, device->backend->hold(sample->queue, false, status ? &ignored : error));
     }
     TRY(status);
-    TRY(read_spans(device, start, 2, spans_ns, sample, error));
-    sample->ns = (spans_ns[1] - spans_ns[0]) / slope->launches;
+    TRY(read_spans(device, start, span_count(work), spans_ns, sample, error));
+    unsigned own = work_span(work, slope);
+    sample->ns = (spans_ns[own] - spans_ns[0]) / slope->launches;
+    sample->floor_ns = work->is_transfer ? 0 : (spans_ns[3 - own] - spans_ns[0]) / slope->launches;
     if (!held)
         sample->quality = SAMPLE_UNHELD;
     slope->hold_ns = held ? fmin(filling_ns * HOLD_SLACK + HOLD_SLACK_NS, 2 * slope->hold_ns)
                           : 2.5 * slope->hold_ns;
-    slope->anchor_ns = sample->quality == SAMPLE_GOOD && !slope->alone ? fmax(sample->ns, 0) : 0;
+    slope->work_first ^= sample->quality == SAMPLE_GOOD;
     return STATUS_OK;
 }

@@ -13,6 +13,7 @@ typedef struct {
     Enqueue *reset; /* must run before each launch, and is not timed; or NULL */
     void *context;
     uint64_t mark_step_ns; /* where a mark behind it is coarser than the timer's tick */
+    bool is_transfer;      /* it runs on a copy engine, and so has no launch floor */
     bool blocks_host;      /* enqueueing it waits for the device, so it cannot be held */
 } Work;
 
@@ -28,15 +29,16 @@ typedef enum {
 typedef struct {
     Queue *queue;
     double ns;
+    double
+        floor_ns; /* sample_device: an empty kernel, on the same queue and behind the same hold */
     Quality quality;
 } Sample;
 
-/* How a Work's held slope is taken. sample_device keeps the two times up to date. */
+/* How a Work's held slope is taken. sample_device keeps the hold up to date. */
 typedef struct {
     unsigned launches; /* k */
-    bool alone;        /* one launch between empty kernels, for work that cannot be repeated */
+    bool work_first;   /* or the empty kernels are; it alternates */
     double hold_ns;
-    double anchor_ns; /* how much of the hold the first anchor is expected to fill */
 } Slope;
 
 /* The device's empty kernel, whose time is the launch floor. */

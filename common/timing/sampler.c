@@ -1,6 +1,8 @@
 #include "timing/sampler.h"
 
 #include "timing/device_state.h"
+#include "timing/timer_check.h"
+#include "timing/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,8 +40,8 @@ static Status warm_up(const Work *work, Track *track, Error *error)
 static Status learn_tick(OpenDevice *device, Error *error)
 {
     Work nothing = work_floor(device);
-    for (unsigned launches = 1; launches <= 3; launches++) {
-        Slope slope = {launches, false, slope_for(&nothing, INFINITY).hold_ns, 0};
+    for (unsigned launches = 1; launches <= 2 && device->marks == TIMER_TRUE; launches++) {
+        Slope slope = {launches, false, slope_for(&nothing, INFINITY).hold_ns};
         TRY(sample_device(&nothing, &slope, &(Sample){.queue = device->queue}, error));
     }
     return STATUS_OK;
@@ -48,54 +50,72 @@ static Status learn_tick(OpenDevice *device, Error *error)
 Status sampler_start(Sampler *sampler, Error *error)
 {
     OpenDevice *device = sampler->work.device;
-    sampler->clocks[CLOCK_DEVICE].given_up = sampler->work.blocks_host;
-    sampler->reference_track.given_up = sampler->reference_kind == REFERENCE_NONE;
+    TRY(check_marks(device, error));
+    bool no_marks = device->marks != TIMER_TRUE;
+    sampler->clocks[CLOCK_EVENTS].given_up = no_marks;
+    sampler->clocks[CLOCK_DEVICE].given_up = no_marks || sampler->work.blocks_host;
+    sampler->reference_track.given_up = no_marks || !sampler->reference.enqueue;
     bool first_on_device = !device->warm;
     TRY(device_warm(device, &sampler->steady, error));
     if (first_on_device)
         TRY(learn_tick(device, error));
-    if (sampler->reference_kind != REFERENCE_NONE)
+    if (!sampler->reference_track.given_up)
         TRY(warm_up(&sampler->reference, &sampler->reference_track, error));
     TRY(warm_up(&sampler->work, &sampler->clocks[CLOCK_DEVICE], error));
     return read_rate(sampler, error);
 }
 
 /* A track with no slope takes a pair of marks. */
-static Status take(const Work *work, Queue *queue, Track *track, Error *error)
+static Status take(const Work *work, Sample *sample, Track *track, Error *error)
 {
     for (size_t attempt = 0; attempt < ATTEMPTS && !track->given_up; attempt++) {
-        Sample sample = {.queue = queue};
-        TRY(track->slope.launches ? sample_device(work, &track->slope, &sample, error)
-                                  : sample_events(work, &sample, error));
-        if (sample.quality == SAMPLE_GOOD)
-            return series_add(&track->series, sample.ns, error);
-        track->refused[sample.quality]++;
+        TRY(track->slope.launches ? sample_device(work, &track->slope, sample, error)
+                                  : sample_events(work, sample, error));
+        if (sample->quality == SAMPLE_GOOD)
+            return series_add(&track->series, sample->ns, error);
+        track->refused[sample->quality]++;
     }
     track->given_up = true;
     return STATUS_OK;
 }
 
+static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *error)
+{
+    const Work *work = &sampler->work;
+    Track *clocks = sampler->clocks;
+    double enqueue_ns;
+    TRY(take(work, sample, &clocks[CLOCK_DEVICE], error));
+    if (!clocks[CLOCK_DEVICE].given_up && !work->is_transfer) {
+        TRY(series_add(&sampler->floor, sample->floor_ns, error));
+        TRY(series_add(&clocks[CLOCK_NET].series, sample->ns - sample->floor_ns, error));
+    }
+    TRY(sample_wall(work, sample, &enqueue_ns, error));
+    TRY(series_add(&clocks[CLOCK_ENQUEUE].series, enqueue_ns, error));
+    TRY(series_add(&clocks[CLOCK_WALL].series, sample->ns, error));
+    if (brief)
+        return STATUS_OK;
+    TRY(take(work, sample, &clocks[CLOCK_EVENTS], error));
+    return take(&sampler->reference, sample, &sampler->reference_track, error);
+}
+
+/* A launch's cost is drawn for each queue, so more samples on one would only repeat its draw. */
 Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error)
 {
     const Work *work = &sampler->work;
     const OpenDevice *device = work->device;
-    Track *clocks = sampler->clocks;
-    Sample wall = {.queue = device->queue};
-    double enqueue_ns;
-    if (after_switch) /* one launch pays for the switch of contexts, and refills the cache */
-        TRY(work->reset ? device_run(device, device->nothing, error)
-                        : sample_wall(work, &wall, &enqueue_ns, error));
-    TRY(take(work, wall.queue, &clocks[CLOCK_DEVICE], error));
-    TRY(sample_wall(work, &wall, &enqueue_ns, error));
-    TRY(series_add(&clocks[CLOCK_ENQUEUE].series, enqueue_ns, error));
-    TRY(series_add(&clocks[CLOCK_WALL].series, wall.ns, error));
-    if (!brief) {
-        TRY(take(work, wall.queue, &clocks[CLOCK_EVENTS], error));
-        TRY(take(&sampler->reference, wall.queue, &sampler->reference_track, error));
-    }
-    if ((double)(device->host.now() - sampler->last_rate_ns) > RATE_INTERVAL_NS)
-        TRY(read_rate(sampler, error));
-    return STATUS_OK;
+    Sample sample = {0};
+    Work nothing = work_floor(work->device);
+    Status status = device->backend->open_queue(device->handle, &sample.queue, error);
+    if (status == STATUS_OK && after_switch) /* it pays for the switch, and refills the cache */
+        status = work_run(work->reset ? &nothing : work, sample.queue, error);
+    if (status == STATUS_OK)
+        status = take_clocks(sampler, &sample, brief, error);
+    if (sample.queue)
+        device->backend->close_queue(sample.queue);
+    if (status == STATUS_OK &&
+        (double)(device->host.now() - sampler->last_rate_ns) > RATE_INTERVAL_NS)
+        return read_rate(sampler, error);
+    return status;
 }
 
 /* The median, with the lowest and the highest reading for its interval. */
@@ -132,29 +152,35 @@ static double resolution_of(const Work *work, const Track *track)
 double sampler_resolution_ns(const Sampler *sampler, Clock clock)
 {
     bool on_host = clock == CLOCK_ENQUEUE || clock == CLOCK_WALL;
-    return on_host ? 0.5 : resolution_of(&sampler->work, &sampler->clocks[clock]);
+    return on_host ? 0.5
+                   : resolution_of(&sampler->work,
+                                   &sampler->clocks[clock == CLOCK_NET ? CLOCK_DEVICE : clock]);
 }
 
 Status sampler_finish(Sampler *sampler, Error *error)
 {
     Track *clocks = sampler->clocks, *reference = &sampler->reference_track;
-    Series *device = &clocks[CLOCK_DEVICE].series, *net = &clocks[CLOCK_NET].series;
+    Series *device = &clocks[CLOCK_DEVICE].series, *floor = &sampler->floor;
     TRY(read_rate(sampler, error));
     sampler->rates.ns = range_of(&sampler->rates);
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
         series_estimate(&clocks[clock].series, sampler_resolution_ns(sampler, clock));
     check_against_host(sampler, &clocks[CLOCK_DEVICE]);
     check_against_host(sampler, &clocks[CLOCK_EVENTS]);
-    clocks[CLOCK_DEVICE].given_up |= device->ns.median <= 0;
+    clocks[CLOCK_NET].given_up = clocks[CLOCK_DEVICE].given_up |= device->ns.median <= 0;
+    clocks[CLOCK_EVENTS].given_up |= clocks[CLOCK_EVENTS].series.ns.median <= 0;
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
         clocks[clock].series.present &= !clocks[clock].given_up;
     if (!reference->given_up)
         series_estimate(&reference->series, resolution_of(&sampler->reference, reference));
-    if (sampler->reference_kind != REFERENCE_FLOOR || !device->present || reference->given_up)
-        return STATUS_OK;
-    *net = (Series){true, .ns = estimate_difference(device->ns, reference->series.ns)};
-    for (size_t i = 0; i < device->count; i++)
-        TRY(series_add(net, device->samples_ns[i] - reference->series.ns.median, error));
+    if (device->present)
+        series_estimate(floor, sampler_resolution_ns(sampler, CLOCK_NET));
+    /* Every queue has its context's draw, which no number of them can show. */
+    double draw_ns =
+        sampler->work.device->info.kind == DEVICE_CPU ? 0 : context_draw_ns(floor->ns.median);
+    Series *drawn[] = {device, floor, &reference->series};
+    for (size_t i = 0; i < COUNT_OF(drawn); i++)
+        drawn[i]->ns = estimate_allow(drawn[i]->ns, draw_ns);
     return STATUS_OK;
 }
 
@@ -163,7 +189,7 @@ void sampler_clear(Sampler *sampler)
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
         free(sampler->clocks[clock].series.samples_ns);
     free(sampler->reference_track.series.samples_ns);
+    free(sampler->floor.samples_ns);
     free(sampler->rates.samples_ns);
-    *sampler =
-        (Sampler){sampler->work, sampler->reference, .reference_kind = sampler->reference_kind};
+    *sampler = (Sampler){.work = sampler->work, .reference = sampler->reference};
 }

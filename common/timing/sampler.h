@@ -13,17 +13,15 @@ typedef struct {
     Slope slope;
 } Track;
 
-typedef enum { REFERENCE_NONE, REFERENCE_FLOOR, REFERENCE_OTHER } ReferenceKind;
-
-/* Ready when the first three are set and the rest is zero. The owner calls sampler_clear. */
+/* Ready when the first two are set and the rest is zero. The owner calls sampler_clear. */
 typedef struct {
     Work work;
-    Work reference; /* timed alongside: the launch floor, which gives `net`, or other work */
-    ReferenceKind reference_kind;
+    Work reference; /* timed alongside, if it is set */
 
     Status status;
     Error error;
-    Track clocks[CLOCK_COUNT], reference_track;
+    Track clocks[CLOCK_COUNT], reference_track; /* `net` is `device` less one launch floor */
+    Series floor;
     Series rates; /* of the device's clock, in Hz; its interval is the lowest and the highest */
     bool steady;  /* the device had settled when sampling began */
     uint64_t last_rate_ns;
@@ -34,8 +32,8 @@ typedef struct {
 /* Warms the device and the work, and chooses k. */
 Status sampler_start(Sampler *sampler, Error *error);
 
-/* Takes one sample of each clock; after a launch to warm up, if other work has just run.
- * A `brief` turn takes only the clocks that a verdict can rest on. */
+/* Takes one sample of each clock, on a fresh queue; after a launch to warm up, if other work has
+ * just run. A `brief` turn takes only the clocks that a verdict can rest on. */
 Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error);
 
 /* Ends the sampling, withdraws what the host's clock contradicts, and sets the estimates. */

@@ -117,6 +117,11 @@ Estimate estimate_sum(Estimate a, Estimate b)
                       median + hypot(a.high - a.median, b.high - b.median)};
 }
 
+Estimate estimate_allow(Estimate estimate, double doubt)
+{
+    return estimate_sum(estimate, (Estimate){0, -doubt, doubt});
+}
+
 Estimate estimate_difference(Estimate a, Estimate b)
 {
     return estimate_sum(a, (Estimate){-b.median, -b.high, -b.low});

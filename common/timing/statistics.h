@@ -30,6 +30,9 @@ double estimate_doubt(Estimate estimate);
 /* Makes each arm at least `doubt` long. */
 Estimate estimate_widen(Estimate estimate, double doubt);
 
+/* Lengthens each arm for a further, independent doubt. */
+Estimate estimate_allow(Estimate estimate, double doubt);
+
 /* Of independent estimates. A ratio needs medians above zero. */
 Estimate estimate_sum(Estimate a, Estimate b);
 Estimate estimate_difference(Estimate a, Estimate b); /* a - b */

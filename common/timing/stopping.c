@@ -2,14 +2,20 @@
 
 #include <math.h>
 
-enum { FEWEST_FOR_ONE_SIDE = 12, FEWEST_BLOCKS = 8 };
+enum { FEWEST_FOR_ONE_SIDE = 16, FEWEST_BLOCKS = 8 };
 
 /* With an interval this narrow, only a ratio near the margin's edge is inconclusive. */
 static const double SHARE_OF_MARGIN = 0.4;
 
+/* Such a ratio is sampled for this long, in case a narrower interval decides it. */
+static const double PATIENCE_NS = 70e6;
+
+/* Drift cancels in a ratio and not in a time, which may therefore never become known. */
+static const double PATIENCE_FOR_TIMES_NS = 200e6;
+
 StopRule stop_rule_default(void)
 {
-    return (StopRule){.relative = 0.005, .absolute_ns = 20, .budget_ns = 2e9};
+    return (StopRule){.relative = 0.005, .absolute_ns = 50, .budget_ns = 2e9};
 }
 
 static bool time_is_known(const StopRule *rule, Estimate ns)
@@ -22,12 +28,19 @@ static bool is_precise(const StopRule *rule, const Progress *progress)
     if (progress->sides == 1)
         return progress->samples >= FEWEST_FOR_ONE_SIDE &&
                time_is_known(rule, progress->times_ns[0]);
-    if (rule->of_both_sides &&
-        !(time_is_known(rule, progress->times_ns[0]) && time_is_known(rule, progress->times_ns[1])))
+    bool on_cpu = progress->placement == ON_CPU;
+    bool known =
+        time_is_known(rule, progress->times_ns[0]) && time_is_known(rule, progress->times_ns[1]);
+    bool narrow = estimate_doubt(progress->ratio) <=
+                  SHARE_OF_MARGIN * progress->margin * progress->ratio.median;
+    bool decided = verdict_for(progress->ratio, progress->margin) != VERDICT_INCONCLUSIVE;
+    if (progress->blocks < FEWEST_BLOCKS || (!known && rule->of_both_sides))
         return false;
-    return progress->blocks >= FEWEST_BLOCKS &&
-           estimate_doubt(progress->ratio) <=
-               SHARE_OF_MARGIN * progress->margin * progress->ratio.median;
+    if (on_cpu)
+        return narrow;
+    if (!known)
+        return narrow && progress->spent_ns >= PATIENCE_FOR_TIMES_NS;
+    return decided || (narrow && progress->spent_ns >= PATIENCE_NS);
 }
 
 Stop stop_decide(const StopRule *rule, const Progress *progress)

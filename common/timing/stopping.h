@@ -3,6 +3,7 @@
 #define TWINBENCH_MEASURE_STOPPING_H
 
 #include "timing/clocks.h"
+#include "timing/verdict.h"
 
 enum { FEWEST_SAMPLES = 2, MOST_SAMPLES = 100000 };
 
@@ -17,10 +18,12 @@ typedef struct {
     size_t sides;
     size_t samples; /* of each side */
     double spent_ns;
-    Estimate times_ns[2];
-    Estimate ratio; /* this and the rest are for a pair */
+    Estimate times_ns[2]; /* on a GPU, without the launch floor */
+    Estimate ratio;       /* this and the rest are for a pair */
     size_t blocks;
     double margin;
+    Placement placement;
+    bool equal_floors; /* the ratio is that of each side's `net` plus the first's floor */
 } Progress;
 
 StopRule stop_rule_default(void);

@@ -2,11 +2,27 @@
 
 #include <math.h>
 
-static const double GPU_MARGIN = 0.01, GPU_MARGIN_NS = 200, CPU_MARGIN = 0.08;
+static const double GPU_MARGIN = 0.01, GPU_MARGIN_NS = 200, ONE_CARD_NS = 80, CPU_MARGIN = 0.08;
 
-double margin_for(double first_ns, bool on_cpu)
+/* On an H100 and an H200 a context takes one of two levels, 6 to 8% apart. */
+static const double CONTEXT_DRAW = 0.1;
+
+double margin_for(double first_ns, Placement placement)
 {
-    return on_cpu ? CPU_MARGIN : fmax(GPU_MARGIN, GPU_MARGIN_NS / first_ns);
+    if (placement == ON_CPU)
+        return CPU_MARGIN;
+    return fmax(GPU_MARGIN, (placement == ON_ONE_CARD ? ONE_CARD_NS : GPU_MARGIN_NS) / first_ns);
+}
+
+double context_draw_ns(double floor_ns)
+{
+    return CONTEXT_DRAW * fmax(floor_ns, 0);
+}
+
+bool floors_are_draws(double first_ns, double second_ns)
+{
+    return first_ns > 0 &&
+           fabs(second_ns - first_ns) <= 2 * context_draw_ns(fmax(first_ns, second_ns));
 }
 
 Verdict verdict_for(Estimate ratio, double margin)

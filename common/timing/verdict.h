@@ -14,9 +14,17 @@ typedef enum {
     VERDICT_COUNT
 } Verdict;
 
-/* How far two runs of the same work drift apart, as a fraction of `first_ns`: the larger of 1%
- * and 0.2 us on a GPU, and 8% where either side is a CPU. */
-double margin_for(double first_ns, bool on_cpu);
+typedef enum { ON_CPU, ON_GPUS, ON_ONE_CARD } Placement; /* ON_ONE_CARD has equal floors too */
+
+/* How far two runs of the same work drift apart, as a fraction of `first_ns`: 8% where either side
+ * is a CPU, and otherwise the larger of 1% and 0.2 us, or 0.08 us on one card. */
+double margin_for(double first_ns, Placement placement);
+
+/* How far a GPU's launch floor may be from its usual level, for as long as a context lasts. */
+double context_draw_ns(double floor_ns);
+
+/* Whether two floors are near enough to be two such draws, and so say nothing of the sides. */
+bool floors_are_draws(double first_ns, double second_ns);
 
 /* `same` within 1 +- margin, `faster` or `slower` wholly outside it. */
 Verdict verdict_for(Estimate ratio, double margin);

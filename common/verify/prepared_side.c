@@ -83,19 +83,38 @@ static Status fill_symbols(PreparedSide *prepared, KernelCall *call, Error *erro
     return STATUS_OK;
 }
 
-static Status prepare_kernel(PreparedSide *prepared, Math math, PreparedJob *added, Error *error)
+static Program *program_of(const PreparedSide *prepared, const Source *source)
+{
+    for (size_t i = 0; i < prepared->program_count; i++)
+        if (prepared->programs[i].source == source)
+            return prepared->programs[i].program;
+    return NULL;
+}
+
+static Status build_steps(PreparedSide *prepared, const Step *steps, size_t count, Math math,
+                          Error *error)
 {
     const OpenDevice *device = prepared->device;
-    Source source = *added->step->source;
+    for (const Step *step = steps; step < steps + count; step++) {
+        if (step->kind == STEP_LOOP)
+            TRY(build_steps(prepared, step->body, step->length, math, error));
+        if (step->kind != STEP_KERNEL || program_of(prepared, step->source))
+            continue;
+        PreparedProgram *added =
+            ARENA_PUSH(&prepared->arena, prepared->programs, prepared->program_count);
+        Source source = *(added->source = step->source);
+        source.math = source.path ? math : source.math;
+        TRY(device->backend->build(device->handle, &source, &added->program, error));
+    }
+    return STATUS_OK;
+}
+
+static Status prepare_kernel(PreparedSide *prepared, PreparedJob *added, Error *error)
+{
+    const OpenDevice *device = prepared->device;
     KernelCall call = added->step->call;
-    PreparedJob *builder = prepared->steps.items;
-    while (builder->step->source != added->step->source)
-        builder++;
-    source.math = source.path ? math : source.math;
-    if (!builder->program)
-        TRY(device->backend->build(device->handle, &source, &builder->program, error));
     TRY(fill_symbols(prepared, &call, error));
-    JobSpec spec = {.program = builder->program, .call = &call};
+    JobSpec spec = {.program = program_of(prepared, added->step->source), .call = &call};
     TRY(device->backend->prepare(device->handle, &spec, prepared->swapped, &added->job, error));
     if (!prepared->side->records_on_request || prepared->recorder)
         return STATUS_OK;
@@ -106,13 +125,13 @@ static Status prepare_kernel(PreparedSide *prepared, Math math, PreparedJob *add
                                     error);
 }
 
-static Status prepare_job(PreparedSide *prepared, const Step *step, Math math, Error *error)
+static Status prepare_job(PreparedSide *prepared, const Step *step, Error *error)
 {
     OpenDevice *device = prepared->device;
     PreparedJob *added = ARENA_PUSH(&prepared->arena, prepared->steps.items, prepared->steps.count);
     added->step = step;
     if (step->kind == STEP_KERNEL)
-        return prepare_kernel(prepared, math, added, error);
+        return prepare_kernel(prepared, added, error);
     BufferSpec to = prepared->side->buffers[step->to];
     Buffer *buffers[] = {prepared->swapped[step->from], prepared->swapped[step->to]};
     to.fill = step->fill;
@@ -129,8 +148,7 @@ static Status prepare_job(PreparedSide *prepared, const Step *step, Math math, E
     return device_restorer(device, buffers[1], buffers[0], spec.copy_bytes, &prepared->copy, error);
 }
 
-static Status prepare_steps(PreparedSide *prepared, const Step *steps, size_t count, Math math,
-                            Error *error)
+static Status prepare_steps(PreparedSide *prepared, const Step *steps, size_t count, Error *error)
 {
     for (const Step *step = steps; step < steps + count; step++) {
         if (step->kind == STEP_SWAP) {
@@ -138,33 +156,42 @@ static Status prepare_steps(PreparedSide *prepared, const Step *steps, size_t co
             prepared->swapped[step->from] = prepared->swapped[step->to];
             prepared->swapped[step->to] = from;
         } else if (step->kind != STEP_LOOP) {
-            TRY(prepare_job(prepared, step, math, error));
+            TRY(prepare_job(prepared, step, error));
         }
         for (size_t turn = 0; turn < step->turns; turn++)
-            TRY(prepare_steps(prepared, step->body, step->length, math, error));
+            TRY(prepare_steps(prepared, step->body, step->length, error));
     }
     return STATUS_OK;
 }
 
-Status prepared_open(PreparedSide *prepared, OpenDevice *device, const Side *side, Math math,
-                     bool cold, Error *error)
+Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *side, Math math,
+                      Error *error)
 {
     size_t count = side->buffer_count;
     *prepared = (PreparedSide){.device = device,
                                .side = side,
                                .guard = side->checks.guards ? GUARD_BYTES : 0,
-                               .piece = reallocate(NULL, PIECE_BYTES, 1),
-                               .cold = cold};
+                               .piece = reallocate(NULL, PIECE_BYTES, 1)};
     prepared->buffers = arena_allocate(&prepared->arena, count, sizeof *prepared->buffers);
     prepared->swapped = arena_allocate(&prepared->arena, count, sizeof *prepared->swapped);
     prepared->outputs = arena_allocate(&prepared->arena, count, sizeof *prepared->outputs);
-    for (size_t i = 0; i < count; i++)
+    uint64_t start = host_now_ns();
+    Status status = build_steps(prepared, side->steps, side->step_count, math, error);
+    prepared->prepare_ns = host_since_ns(start);
+    return status;
+}
+
+Status prepared_open(PreparedSide *prepared, bool cold, Error *error)
+{
+    const Side *side = prepared->side;
+    prepared->cold = cold;
+    for (size_t i = 0; i < side->buffer_count; i++)
         TRY(make_buffer(prepared, i, error));
     if (cold)
-        TRY(device_evictor(device, error));
+        TRY(device_evictor(prepared->device, error));
     uint64_t start = host_now_ns();
-    Status status = prepare_steps(prepared, side->steps, side->step_count, math, error);
-    prepared->prepare_ns = host_since_ns(start);
+    Status status = prepare_steps(prepared, side->steps, side->step_count, error);
+    prepared->prepare_ns += host_since_ns(start);
     return status;
 }
 
@@ -176,14 +203,11 @@ void prepared_forget_outputs(PreparedSide *prepared)
     }
 }
 
-/* Backwards, so that a program outlives the jobs that share it. */
 static void release_jobs(const Backend *backend, const PreparedJobs *jobs)
 {
-    for (size_t i = jobs->count; i-- > 0;) {
+    for (size_t i = 0; i < jobs->count; i++) {
         if (jobs->items[i].job)
             backend->release(jobs->items[i].job);
-        if (jobs->items[i].program)
-            backend->release_program(jobs->items[i].program);
         if (jobs->items[i].original)
             backend->destroy(jobs->items[i].original);
     }
@@ -199,6 +223,9 @@ void prepared_close(PreparedSide *prepared)
     release_jobs(backend, &(PreparedJobs){others, COUNT_OF(others)});
     release_jobs(backend, &prepared->steps);
     release_jobs(backend, &prepared->restorers);
+    for (size_t i = 0; i < prepared->program_count; i++)
+        if (prepared->programs[i].program)
+            backend->release_program(prepared->programs[i].program);
     for (size_t i = 0; i < prepared->side->buffer_count; i++)
         if (prepared->buffers[i])
             backend->destroy(prepared->buffers[i]);
@@ -242,6 +269,7 @@ Work prepared_work(PreparedSide *prepared)
     Work work = prepared_copy_work(prepared);
     work.enqueue = enqueue_steps;
     for (size_t i = 0; i < prepared->steps.count; i++) {
+        work.is_transfer |= prepared->steps.items[i].step->kind == STEP_COPY;
         work.blocks_host |= prepared_facts(prepared, i)->blocks_host;
         work.mark_step_ns = prepared_facts(prepared, i)->mark_step_ns; /* the last one's counts */
     }

@@ -9,7 +9,6 @@ enum { GUARD_BYTE = 0xc3, PIECE_BYTES = 4 << 20 };
 
 typedef struct {
     const Step *step;
-    Program *program; /* if this job was the first to need it */
     Buffer *original; /* what it restores from, if it does */
     Job *job;
 } PreparedJob;
@@ -20,9 +19,16 @@ typedef struct {
 } PreparedJobs;
 
 typedef struct {
+    const Source *source;
+    Program *program;
+} PreparedProgram;
+
+typedef struct {
     Arena arena;
     OpenDevice *device;
     const Side *side;
+    PreparedProgram *programs; /* one for each source, however many steps name it */
+    size_t program_count;
     size_t guard;     /* bytes at each end of each buffer */
     Buffer **buffers; /* one for each of the side's */
     Buffer **swapped; /* the same, as the steps leave them */
@@ -35,9 +41,10 @@ typedef struct {
     double prepare_ns;
 } PreparedSide;
 
-/* It must be closed even if this fails. */
-Status prepared_open(PreparedSide *prepared, OpenDevice *device, const Side *side, Math math,
-                     bool cold, Error *error);
+/* First its programs, and then the rest. It must be closed even if either fails. */
+Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *side, Math math,
+                      Error *error);
+Status prepared_open(PreparedSide *prepared, bool cold, Error *error);
 void prepared_close(PreparedSide *prepared);
 
 Work prepared_work(PreparedSide *prepared);      /* all of its steps */

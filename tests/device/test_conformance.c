@@ -1,6 +1,7 @@
 /* One suite for every real device: the back ends' promises, and broken work that must be caught. */
 #include "base/host.h"
 #include "support/testing.h"
+#include "timing/timer_check.h"
 #include "verify/verify.h"
 #include "verify/witness.h"
 #include "workload/builtin.h"
@@ -26,7 +27,8 @@ static Status verified(const Side *side, Spoiler *spoil)
     PreparedSide prepared;
     Finding finding = {0};
     double first_ns;
-    assert_ok(prepared_open(&prepared, &device, side, MATH_DEFAULT, false, &error));
+    assert_ok(prepared_build(&prepared, &device, side, MATH_DEFAULT, &error));
+    assert_ok(prepared_open(&prepared, false, &error));
     assert_ok(verify_first_launch(&prepared, &first_ns, &error));
     if (spoil)
         spoil(&prepared);
@@ -89,13 +91,15 @@ TEST(the_witness_counts_every_axis_and_tells_another_launch_apart)
 TEST(the_queue_can_be_held_and_its_marks_agree_with_the_host)
 {
     Work work = work_floor(&device);
-    Slope slope = {8, false, 50e6, 0};
+    Slope slope = {8, false, 50e6};
     Sample sample = {.queue = device.queue};
     bool pending;
     assert_ok(sample_device(&work, &slope, &sample, &error));
     assert_int_equal(sample.quality, SAMPLE_GOOD);
     assert_ok(device.backend->pending(device.queue, 0, &pending, &error));
     assert_false(pending);
+    assert_ok(check_marks(&device, &error));
+    assert_int_equal(device.marks, TIMER_TRUE);
 }
 
 TEST(a_job_runs_on_any_queue_of_its_device_which_keeps_its_own_marks)
@@ -106,7 +110,8 @@ TEST(a_job_runs_on_any_queue_of_its_device_which_keeps_its_own_marks)
     Queue *own = device.queue;
     Finding finding = {0};
     Reading before, after;
-    assert_ok(prepared_open(&prepared, &device, &side, MATH_DEFAULT, false, &error));
+    assert_ok(prepared_build(&prepared, &device, &side, MATH_DEFAULT, &error));
+    assert_ok(prepared_open(&prepared, false, &error));
     Work work = prepared_work(&prepared);
     assert_ok(sample_events(&work, &(Sample){.queue = own}, &error));
     assert_ok(device.backend->span(own, 0, 1, &before, &error));
@@ -132,7 +137,8 @@ TEST(the_evictor_reads_all_of_its_buffer)
         assert_ok(device_write(&device, device.zeros, PLACES[i], &word, sizeof word, &error));
     Side side = load(&BUILTIN_EMPTY, NULL, 0);
     PreparedSide prepared;
-    assert_ok(prepared_open(&prepared, &device, &side, MATH_DEFAULT, true, &error));
+    assert_ok(prepared_build(&prepared, &device, &side, MATH_DEFAULT, &error));
+    assert_ok(prepared_open(&prepared, true, &error));
     Work work = prepared_work(&prepared);
     assert_ok(work_reset(&work, device.queue, &error));
     prepared_close(&prepared);

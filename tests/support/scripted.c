@@ -12,13 +12,15 @@ static const double LATENCY_NS = 3000, LONG_WAIT_NS = 30e3, RATE_HZ = 2e9;
 struct Device {
     const DeviceScript *script;
     double free_ns; /* when its queue runs dry */
+    double draw_ns; /* what each launch costs in this context, beyond the floor */
     bool after_workload;
     unsigned spans;
 };
 
 struct Queue {
     Device *device;
-    double marks_ns[MARK_COUNT];
+    double marks_ns[MARK_COUNT], stamps_ns[MARK_COUNT], record[2];
+    double draw_ns;
     bool held;
 };
 
@@ -134,6 +136,8 @@ static Status open_device(size_t index, Device **device, Error *error)
 {
     TRY(make(sizeof **device, device, error));
     (*device)->script = &world.script.devices[index];
+    if (world.script.context_draw_ns > 0)
+        (*device)->draw_ns = uniform() < 0.5 ? world.script.context_draw_ns : 0;
     return STATUS_OK;
 }
 
@@ -152,6 +156,8 @@ static Status open_queue(Device *device, Queue **queue, Error *error)
 {
     TRY(make(sizeof **queue, queue, error));
     (*queue)->device = device;
+    if (world.script.queue_draw_ns > 0)
+        (*queue)->draw_ns = world.script.queue_draw_ns * normal();
     return STATUS_OK;
 }
 
@@ -277,12 +283,15 @@ static Status enqueue(Job *job, Queue *queue, Error *error)
     const DeviceScript *script = device->script;
     TRY(call(error));
     submit(device);
+    queue->record[0] = device->free_ns;
     if (!job->kernel)
         device->free_ns += (script->floor_ns + script->kernel_ns) * slowness(device->free_ns);
     else
-        device->free_ns += script->floor_ns + (script->cannot_hold ? 0 : (double)job->duration_ns) +
+        device->free_ns += script->floor_ns + (double)job->duration_ns +
                            (same_string(job->kernel, "restore") ? 50e3 : 0);
+    device->free_ns += device->draw_ns + queue->draw_ns;
     device->after_workload = !job->kernel;
+    queue->record[1] = device->free_ns;
     compute(job);
     return STATUS_OK;
 }
@@ -296,6 +305,7 @@ static Status mark(Queue *queue, unsigned index, Error *error)
     if (device->after_workload && step_ns > 0)
         device->free_ns = ceil(device->free_ns / step_ns) * step_ns;
     queue->marks_ns[index] = device->free_ns += device->script->mark_ns;
+    queue->stamps_ns[index] = device->script->stamps_early ? world.now_ns : device->free_ns;
     return STATUS_OK;
 }
 
@@ -327,13 +337,28 @@ static Status span(Queue *queue, unsigned from, unsigned to, Reading *reading, E
     Device *device = queue->device;
     const DeviceScript *script = device->script;
     uint64_t stamps[2];
+    if (script->no_stamps)
+        return FAIL(error, STATUS_UNAVAILABLE, "no stamps");
     for (size_t i = 0; i < 2; i++) {
-        double ns = queue->marks_ns[i ? to : from] * script->timer_gain;
+        double ns = queue->stamps_ns[i ? to : from] * script->timer_gain;
         stamps[i] = ((uint64_t)1 << 60) + (uint64_t)(floor(ns / script->tick_ns) * script->tick_ns);
     }
     bool backwards = script->backwards_every && ++device->spans % script->backwards_every == 0;
     *reading = reading_from_stamps(stamps[backwards], stamps[!backwards]);
     return call(error);
+}
+
+static Status profiling(Queue *queue, bool on, Error *error)
+{
+    (void)queue, (void)on;
+    return call(error);
+}
+
+static Status records(Queue *queue, Profile *profile, Error *error)
+{
+    double ns = (queue->record[1] - queue->record[0]) * queue->device->script->timer_gain;
+    *profile = (Profile){{reading_from_stamps(0, (uint64_t)ns)}, .count = 1};
+    return wait_for(queue, error);
 }
 
 const Backend *script_backend(Api api)
@@ -359,7 +384,9 @@ const Backend *script_backend(Api api)
                               .hold = hold,
                               .pending = pending,
                               .wait = wait_for,
-                              .span = span};
+                              .span = span,
+                              .profiling = profiling,
+                              .records = records};
     return &backends[api];
 }
 
@@ -396,7 +423,13 @@ static Status enqueue_work(void *job, Queue *queue, Error *error)
 
 Work script_work(OpenDevice *device, Job *job)
 {
-    return (Work){device, enqueue_work, NULL, job, job->facts.mark_step_ns, job->facts.blocks_host};
+    return (Work){device,
+                  enqueue_work,
+                  NULL,
+                  job,
+                  job->facts.mark_step_ns,
+                  job->facts.mark_step_ns > 0,
+                  job->facts.blocks_host};
 }
 
 Simulated script_measure(const Script *script, size_t sides, const StopRule *rule, Arena *arena)
@@ -411,18 +444,18 @@ Simulated script_measure(const Script *script, size_t sides, const StopRule *rul
         jobs[side] =
             (Job){device->handle, .facts = {.blocks_host = script->devices[side].blocks_host,
                                             .mark_step_ns = script->devices[side].mark_step_ns}};
-        samplers[side] = (Sampler){script_work(device, &jobs[side]), work_floor(device),
-                                   .reference_kind = REFERENCE_FLOOR};
+        samplers[side] = (Sampler){.work = script_work(device, &jobs[side])};
     }
     Measurement measurement = {samplers, sides, .rule = rule};
     measure(&measurement);
     Simulated found = {.stop = measurement.stop,
                        .clock = measurement.clock,
+                       .margin = samplers[sides - 1].progress.margin,
                        .ratio = samplers[sides - 1].progress.ratio,
                        .blocks = samplers[sides - 1].progress.blocks,
-                       .floor_samples = samplers->reference_track.series.count};
+                       .floor_samples = samplers->floor.count};
     for (size_t side = 0; side < sides; side++) {
-        side_set_timing(&found.sides[side], &samplers[side], arena);
+        side_set_timing(&found.sides[side], &samplers[side], true, arena);
         sampler_clear(&samplers[side]);
     }
     device_set_close(devices);

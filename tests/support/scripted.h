@@ -17,6 +17,7 @@ typedef struct {
     bool cannot_hold, blocks_host, drops_a_group, lacks_double, is_cpu;
     uint64_t mark_step_ns; /* that the workload's job declares; marks then fall on such steps */
     double slowing;        /* the share of the clock rate that is lost each second */
+    bool stamps_early, no_stamps; /* marks are stamped when they are enqueued; or not at all */
 } DeviceScript;
 
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
     double switch_ns;         /* paid by the first launch after the other device's */
     double cold_host_ns;      /* paid by the host's first enqueue after a long wait */
     size_t fail_at_call;      /* counted from 1 over the calls that can fail; 0 for never */
+    double queue_draw_ns;     /* the deviation of what a launch costs, from queue to queue */
+    double context_draw_ns;   /* what half of all contexts add to that */
 } Script;
 
 /* Two quiet devices that are alike but for the cost of their marks and launches. */
@@ -53,6 +56,7 @@ typedef struct {
     Stop stop;
     Clock clock;
     Estimate ratio;
+    double margin;
     size_t blocks, floor_samples;
 } Simulated;
 

@@ -86,10 +86,41 @@ TEST(under_all_three_a_control_is_the_same_and_two_percent_is_found)
     assert_true(planted.verdicts[VERDICT_SLOWER] >= RUNS * 95 / 100);
 }
 
+static bool holds(Estimate estimate, double truth)
+{
+    return estimate.low <= truth && truth <= estimate.high;
+}
+
+/* As on an H200: each queue draws a launch's cost, and half of all contexts add 110 ns to it. */
+TEST(times_and_the_ratio_hold_though_each_queue_and_context_draws_its_launch_cost)
+{
+    enum { PROCESSES = 100 };
+    size_t device = 0, net = 0, ratio = 0, same = 0;
+    StopRule rule = stop_rule_default();
+    Script script = script_quiet(10e3);
+    script.noise = 0.005;
+    script.queue_draw_ns = 100;
+    script.context_draw_ns = 110;
+    for (script.seed = 1; script.seed <= PROCESSES; script.seed++) {
+        Arena arena = {0};
+        Simulated found = script_measure(&script, 2, &rule, &arena);
+        device += holds(found.sides->clocks[CLOCK_DEVICE].ns, 11455);
+        net += holds(found.sides->clocks[CLOCK_NET].ns, 10e3);
+        assert_true(estimate_doubt(found.sides->clocks[CLOCK_NET].ns) <= 51);
+        ratio += holds(found.ratio, 1);
+        same += verdict_for(found.ratio, found.margin) == VERDICT_SAME;
+        arena_release(&arena);
+    }
+    require(device >= 90 && net >= 90 && ratio >= 90 && same >= 95,
+            "device %zu, net %zu, ratio %zu, same %zu", device, net, ratio, same);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_covers_under_plain_noise),
+        cmocka_unit_test(
+            times_and_the_ratio_hold_though_each_queue_and_context_draws_its_launch_cost),
         cmocka_unit_test(it_covers_under_drift),
         cmocka_unit_test(it_covers_under_heavy_tails),
         cmocka_unit_test(it_covers_under_correlated_noise),

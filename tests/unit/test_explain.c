@@ -21,7 +21,9 @@ static CaseResult *pair(double first_ns, double second_ns, double second_floor_n
         figures_set(&side->figures, &result.arena, FIGURE_FLOOR,
                     estimate_exact(i ? second_floor_ns : 1000));
     }
-    comparison_add(&result, entry, 0, 1, CLOCK_DEVICE, estimate_exact(second_ns / first_ns));
+    comparison_add(&result, entry,
+                   (Comparison){0, 1, CLOCK_DEVICE, estimate_exact(second_ns / first_ns),
+                                .margin = margin_for(first_ns, ON_GPUS)});
     return entry;
 }
 

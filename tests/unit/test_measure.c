@@ -62,8 +62,9 @@ TEST(events_are_taken_less_often_but_often_enough_to_leave_out_an_outlier)
 {
     for (size_t sides = 1; sides <= 2; sides++) {
         SideResult timing = run(script_quiet(100e3), sides).sides[0];
-        assert_int_equal(timing.clocks[CLOCK_DEVICE].count, sides == 1 ? 12 : 16);
-        assert_int_equal(run(script_quiet(100e3), sides).floor_samples, 10);
+        assert_int_equal(timing.clocks[CLOCK_DEVICE].count, 16);
+        assert_int_equal(run(script_quiet(100e3), sides).floor_samples, 16);
+        assert_int_equal(timing.queues, 16);
         Series events = timing.clocks[CLOCK_EVENTS];
         assert_int_equal(events.count, 10);
         events.samples_ns[0] = 1e9;
@@ -76,7 +77,7 @@ TEST(k_follows_the_kernels_length_and_never_passes_64)
     Script instant = script_quiet(0);
     instant.devices[0] = (DeviceScript){0, 100, 100, 100, 1, 1, .is_cpu = true};
     assert_int_equal(run(instant, 1).sides[0].launches, 64);
-    assert_in_range(run(script_quiet(10e3), 1).sides[0].launches, 8, 12);
+    assert_in_range(run(script_quiet(10e3), 1).sides[0].launches, 4, 6);
     assert_int_equal(run(script_quiet(100e3), 1).sides[0].launches, 2);
     SideResult slow = run(script_quiet(50e6), 1).sides[0];
     assert_int_equal(slow.launches, 1);
@@ -111,40 +112,6 @@ TEST(a_slow_host_lengthens_the_hold)
     assert_near(run(script, 1).sides[0].clocks[CLOCK_DEVICE].ns.median, 3900, 20);
 }
 
-TEST(a_long_first_anchor_takes_the_place_of_the_delay)
-{
-    Script script = script_quiet(1e6);
-    script.devices[0].launch_ns = 50e3;
-    Result result;
-    script_begin(&script);
-    DeviceSet *devices = script_devices(&result);
-    OpenDevice *device = devices->items[0].open;
-    Job *delay;
-    Error error;
-    assert_ok(device_delay(device, 1e6, &delay, &error));
-    Work work = script_work(device, delay);
-    Slope slope = slope_for(&work, 1e6);
-    Sample sample = {.queue = device->queue};
-    for (size_t i = 0; i < 4; i++)
-        assert_ok(sample_device(&work, &slope, &sample, &error));
-    double job_ns = sample.ns;
-    uint64_t start = device->host.now();
-    assert_ok(sample_device(&work, &slope, &sample, &error));
-    assert_int_equal(sample.quality, SAMPLE_GOOD);
-    assert_true(slope.hold_ns > 400e3);
-    assert_near((double)(device->host.now() - start), 5 * job_ns, 150e3);
-
-    /* A job that turns out far shorter than expected costs one sample, and no wrong reading. */
-    work = work_floor(device);
-    assert_ok(sample_device(&work, &slope, &sample, &error));
-    assert_int_equal(sample.quality, SAMPLE_UNHELD);
-    assert_ok(sample_device(&work, &slope, &sample, &error));
-    assert_int_equal(sample.quality, SAMPLE_GOOD);
-    assert_near(sample.ns, 1400, 32);
-    device_set_close(devices);
-    result_release(&result);
-}
-
 TEST(a_cpu_is_held_by_a_user_event)
 {
     Script script = script_quiet(2500);
@@ -175,7 +142,8 @@ TEST(a_backwards_timestamp_is_reported_and_left_out)
     assert_true(has_note(&timing, "ran backwards"));
     assert_true(timing.clocks[CLOCK_DEVICE].count >= 12);
     for (size_t i = 0; i < timing.clocks[CLOCK_DEVICE].count; i++)
-        assert_near(timing.clocks[CLOCK_DEVICE].samples_ns[i], 3900, 4);
+        assert_near(timing.clocks[CLOCK_DEVICE].samples_ns[i], 3900,
+                    2 * 32.0 / timing.launches); /* two spans' ticks */
 }
 
 TEST(a_timer_that_the_host_contradicts_gives_no_device_time)
@@ -188,6 +156,24 @@ TEST(a_timer_that_the_host_contradicts_gives_no_device_time)
         assert_false(timing.clocks[CLOCK_DEVICE].present || timing.clocks[CLOCK_EVENTS].present);
         assert_true(has_note(&timing, "contradicts"));
         assert_near(timing.clocks[CLOCK_WALL].ns.median, 1.01e6, 5e3);
+    }
+}
+
+TEST(stamps_that_are_constant_scaled_early_or_absent_leave_a_comparison_on_wall)
+{
+    for (int fault = 0; fault < 5; fault++) {
+        Script script = script_quiet(107e3);
+        DeviceScript *liar = &script.devices[1];
+        liar->timer_gain = (double[]){0, 1.0 / 40, 0.7, 1, 1}[fault];
+        liar->stamps_early = fault == 3;
+        liar->no_stamps = fault == 4;
+        Simulated found = run(script, 2);
+        for (Clock clock = CLOCK_EVENTS; clock <= CLOCK_NET; clock++)
+            assert_false(found.sides[1].clocks[clock].present);
+        assert_true(found.sides[0].clocks[CLOCK_DEVICE].present);
+        assert_true(has_note(&found.sides[1], fault == 4 ? "no time" : "contradicts"));
+        assert_int_equal(found.clock, CLOCK_WALL);
+        assert_near(found.ratio.median, 1.025, 0.01); /* its launch takes the host 3 us more */
     }
 }
 
@@ -250,11 +236,12 @@ int main(void)
         cmocka_unit_test(a_coarse_timer_widens_the_interval_and_raises_k),
         cmocka_unit_test(marks_that_fall_on_coarse_steps_make_no_false_difference),
         cmocka_unit_test(a_slow_host_lengthens_the_hold),
-        cmocka_unit_test(a_long_first_anchor_takes_the_place_of_the_delay),
         cmocka_unit_test(a_cpu_is_held_by_a_user_event),
         cmocka_unit_test(with_no_hold_on_one_side_both_are_compared_on_wall),
         cmocka_unit_test(a_backwards_timestamp_is_reported_and_left_out),
         cmocka_unit_test(a_timer_that_the_host_contradicts_gives_no_device_time),
+        cmocka_unit_test(
+            stamps_that_are_constant_scaled_early_or_absent_leave_a_comparison_on_wall),
         cmocka_unit_test(outliers_do_not_move_the_median),
         cmocka_unit_test(steady_drift_cancels_in_the_ratio),
         cmocka_unit_test(a_falling_clock_rate_is_flagged),

@@ -47,16 +47,17 @@ TEST(a_negative_slope_does_not_spoil_the_ratio)
         first[i] = i == 3 ? -5000 : 1000;
         second[i] = 2000;
     }
-    Estimate ratio = paired_ratio(first, second, 20);
+    Estimate ratio = paired_ratio(first, second, 20, 0);
     assert_near(ratio.low, 2, 1e-9);
     assert_near(ratio.high, 2, 1e-9);
 }
 
 TEST(the_margin_is_the_larger_of_one_percent_and_200_ns_or_eight_percent_on_a_cpu)
 {
-    assert_near(margin_for(100e3, false), 0.01, 0);
-    assert_near(margin_for(4e3, false), 0.05, 1e-12);
-    assert_near(margin_for(1e3, true), 0.08, 0);
+    assert_near(margin_for(100e3, ON_GPUS), 0.01, 0);
+    assert_near(margin_for(4e3, ON_GPUS), 0.05, 1e-12);
+    assert_near(margin_for(4e3, ON_ONE_CARD), 0.02, 1e-12);
+    assert_near(margin_for(1e3, ON_CPU), 0.08, 0);
 }
 
 TEST(a_verdict_needs_the_whole_interval)
@@ -73,25 +74,26 @@ static Stop decide(StopRule rule, Progress progress)
     return stop_decide(&rule, &progress);
 }
 
-TEST(one_side_stops_at_half_a_percent_or_20_ns)
+TEST(one_side_stops_at_half_a_percent_or_50_ns)
 {
     StopRule rule = stop_rule_default();
-    assert_int_equal(decide(rule, (Progress){1, 12, .times_ns = {{1e5, 99501, 100499}}}),
+    assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1e5, 99501, 100499}}}),
                      STOP_PRECISE);
-    assert_int_equal(decide(rule, (Progress){1, 12, .times_ns = {{1e5, 99501, 100501}}}),
+    assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1e5, 99501, 100501}}}),
                      STOP_NOT_YET);
-    assert_int_equal(decide(rule, (Progress){1, 12, .times_ns = {{1000, 981, 1019}}}),
+    assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1000, 951, 1049}}}),
                      STOP_PRECISE);
-    assert_int_equal(decide(rule, (Progress){1, 12, .times_ns = {{1000, 979, 1019}}}),
+    assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1000, 949, 1049}}}),
                      STOP_NOT_YET);
-    assert_int_equal(decide(rule, (Progress){1, 5, .times_ns = {{1000, 1000, 1000}}}),
+    assert_int_equal(decide(rule, (Progress){1, 15, .times_ns = {{1000, 1000, 1000}}}),
                      STOP_NOT_YET);
 }
 
-TEST(a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks)
+TEST(on_a_cpu_a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks)
 {
     StopRule rule = stop_rule_default();
-    Progress progress = {2, 16, .ratio = {1, 0.9961, 1.0039}, .blocks = 8, .margin = 0.01};
+    Progress progress = {
+        2, 16, .ratio = {1, 0.9961, 1.0039}, .blocks = 8, .margin = 0.01, .placement = ON_CPU};
     assert_int_equal(decide(rule, progress), STOP_PRECISE);
     progress.blocks = 7;
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
@@ -104,6 +106,20 @@ TEST(a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks)
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
     progress.spent_ns = rule.budget_ns;
     assert_int_equal(decide(rule, progress), STOP_BUDGET);
+}
+
+TEST(on_a_gpu_a_pair_stops_when_both_times_are_known_and_the_verdict_is_decided)
+{
+    StopRule rule = stop_rule_default();
+    Progress progress = {
+        2, 16, .ratio = {1, 0.992, 1.008}, .blocks = 8, .margin = 0.01, .placement = ON_ONE_CARD};
+    assert_int_equal(decide(rule, progress), STOP_PRECISE);
+    progress.ratio = (Estimate){1.009, 1.007, 1.011};
+    assert_int_equal(decide(rule, progress), STOP_NOT_YET);
+    progress.spent_ns = 70e6;
+    assert_int_equal(decide(rule, progress), STOP_PRECISE);
+    progress.times_ns[1] = (Estimate){1000, 940, 1060};
+    assert_int_equal(decide(rule, progress), STOP_NOT_YET);
 }
 
 TEST(a_fixed_count_ignores_precision_but_not_a_budget)
@@ -126,8 +142,10 @@ int main(void)
         cmocka_unit_test(
             the_margin_is_the_larger_of_one_percent_and_200_ns_or_eight_percent_on_a_cpu),
         cmocka_unit_test(a_verdict_needs_the_whole_interval),
-        cmocka_unit_test(one_side_stops_at_half_a_percent_or_20_ns),
-        cmocka_unit_test(a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks),
+        cmocka_unit_test(one_side_stops_at_half_a_percent_or_50_ns),
+        cmocka_unit_test(on_a_cpu_a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks),
+        cmocka_unit_test(
+            on_a_gpu_a_pair_stops_when_both_times_are_known_and_the_verdict_is_decided),
         cmocka_unit_test(a_fixed_count_ignores_precision_but_not_a_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

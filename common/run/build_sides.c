@@ -1,0 +1,86 @@
+/* Takes each side from its limits to compiled programs. The sides compile at the same time. */
+#include "run/phases.h"
+
+#include "base/host.h"
+#include "verify/limits.h"
+
+#include <pthread.h>
+
+typedef struct {
+    CaseRun *run;
+    size_t index;
+    OpenDevice *device;
+    pthread_t thread;
+    bool on_thread;
+    Status status;
+    Error error;
+} SideBuild;
+
+static Status check_side(CaseRun *run, size_t index, Error *error)
+{
+    const Side *sides = run->model->sides, *side = &sides[index];
+    const TargetDevice *found = device_set_entry(run->devices, side->target);
+    if (found->status != STATUS_OK)
+        return FAIL(error, found->status, "%s", found->error.message);
+    for (const Step *step = side->steps; step < side->steps + side->step_count; step++)
+        if (step->kind == STEP_KERNEL) {
+            side_set_launch(&run->entry->sides[index], &step->call.launch, run->arena);
+            TRY(check_launch(side, step, &step->call.launch, &found->info.limits, error));
+        }
+    /* Sides share the host always, and a device's memory only if it is one card. */
+    Footprint taken = {0};
+    for (size_t i = 0; i < index; i++) {
+        const DeviceInfo *other = &device_set_entry(run->devices, sides[i].target)->info;
+        Footprint with = is_live(run, i) ? footprint_with(&sides[i], taken) : taken;
+        bool same_card =
+            other->kind == found->info.kind && same_string(other->uuid.text, found->info.uuid.text);
+        taken = (Footprint){same_card ? with.device : taken.device, with.host};
+    }
+    return check_limits(run->model->name, side, &found->info, host_free_bytes(), taken, error);
+}
+
+static Status open_device(CaseRun *run, size_t index, Error *error)
+{
+    watch_enter(index, PHASE_PREPARING);
+    return device_set_open(run->devices, run->model->sides[index].target, run->result,
+                           &run->prepared[index].device, error);
+}
+
+static void *build(void *context)
+{
+    SideBuild *job = context;
+    CaseRun *run = job->run;
+    job->status = prepared_build(&run->prepared[job->index], job->device,
+                                 &run->model->sides[job->index], run->options->math, &job->error);
+    return NULL;
+}
+
+/* A compiler in this process stays on this thread, so that its crash is laid to its own side. */
+void build_sides(CaseRun *run)
+{
+    size_t count = run->model->side_count;
+    SideBuild *jobs = arena_allocate(run->arena, count, sizeof *jobs);
+    for (size_t i = 0; i < count; i++)
+        attempt(run, i, check_side);
+    for (size_t i = 0; i < count; i++) {
+        attempt(run, i, open_device);
+        jobs[i] = (SideBuild){run, i, .device = run->prepared[i].device};
+    }
+    uint64_t start = host_now_ns();
+    for (SideBuild *job = jobs; job < jobs + count; job++)
+        job->on_thread = job->device && job->device->backend->compiles_apart &&
+                         pthread_create(&job->thread, NULL, build, job) == 0;
+    for (SideBuild *job = jobs; job < jobs + count; job++) {
+        watch_enter(job->index, PHASE_PREPARING);
+        if (job->device && !job->on_thread)
+            build(job);
+    }
+    for (SideBuild *job = jobs; job < jobs + count; job++) {
+        watch_enter(job->index, PHASE_PREPARING);
+        if (job->on_thread)
+            pthread_join(job->thread, NULL);
+        if (job->status != STATUS_OK)
+            side_fail(&run->entry->sides[job->index], job->status, job->error.message, run->arena);
+    }
+    result_spend(run->result, "prepare", start);
+}
