@@ -22,13 +22,14 @@ AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
         test test-gpu test-programs lint clean
 
 all: $(AFTER_SETUP)
-	+@$(COMPILE) programs
+	+@$(COMPILE) programs finish
 
 setup:
 	@common/make/setup.sh
 
 run-cuda run-opencl: run-%: all
-	@$(ALONE) common/make/run-one.sh $(TWINBENCH) $(RESULTS) $* $(ARGS)
+	@APIS='$(patsubst run-%,%,$(filter run-cuda run-opencl,$(MAKECMDGOALS)))' \
+	    $(ALONE) common/make/run-one.sh $(TWINBENCH) $(RESULTS) $* $(ARGS)
 
 compare: all
 	@mkdir -p $(RESULTS)
@@ -45,7 +46,7 @@ bench: all
 	@$(ALONE) $(PYTHON) tests/bench/bench.py $(TWINBENCH) $(ARGS)
 
 test-programs: $(AFTER_SETUP)
-	+@$(COMPILE) -f common/make/manual/manual.mk programs tests manual
+	+@$(COMPILE) -f common/make/manual/manual.mk programs tests manual finish
 
 test: test-programs
 	@$(ALONE) $(PYTHON) tests/run.py $(BUILD) $(TESTS)

@@ -8,10 +8,11 @@
 #include "result/merge.h"
 #include "result/result_file.h"
 
-static const char *const FORMATS[] = {"table", "markdown", "csv", "gbench", "html", "svg", "fft"};
-static Report *const REPORTERS[COUNT_OF(FORMATS)] = {report_table,    report_markdown, report_csv,
-                                                     report_gbench,   report_html,     report_svg,
-                                                     report_fft_table};
+static const char *const FORMATS[] = {"table", "markdown", "csv", "gbench",
+                                      "html",  "svg",      "fft", "summary"};
+static Report *const REPORTERS[COUNT_OF(FORMATS)] = {report_table,     report_markdown, report_csv,
+                                                     report_gbench,    report_html,     report_svg,
+                                                     report_fft_table, report_summary};
 
 typedef struct {
     size_t format;
@@ -128,7 +129,8 @@ const Command COMMAND_REPORT = {
                "twinbench report run.json --format html --output report.html",
     .options =
         (const Option[]){
-            {"format", "table|markdown|csv|gbench|html|svg|fft", "what to write (default table)"},
+            {"format", "table|markdown|csv|gbench|html|svg|fft|summary",
+             "what to write (default table)"},
             OPTION_UNIT,
             {"output", "FILE", "write to this file, not to standard output"},
             {"twins", NULL,

@@ -8,7 +8,10 @@ WARNINGS := -Wall -Wextra -Wconversion
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Icommon $(CPPFLAGS)
 CODE := -fPIC -fvisibility=hidden -pthread $(SANITIZERS) $(CFLAGS)
 LIBS := -ljansson -lfftw3 -ldl -lm
-SAY = @$(if $(V),,echo '  $(1) $@' >&2;) mkdir -p $(@D);
+
+# One line for the whole build, with a dot for every few files; or with V=1, the commands.
+PROGRESS := $(BUILD)/progress.$(shell echo $$PPID)
+STEP = $(if $(V),,@common/make/progress.sh step $(PROGRESS);) mkdir -p $(@D);
 
 FLAGS_cuda := $(CUDA_CFLAGS) -DWITH_VKFFT=$(WITH_CUDA_VKFFT) -DWITH_CUPTI=$(WITH_CUPTI) \
               -DBUILD_NVCC='"$(abspath $(NVCC_PATH))"'
@@ -29,13 +32,17 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 backends = $(patsubst %,$(BUILD)/lib/twinbench/%.so,$(1))
 LIBRARY := $(BUILD)/obj/common.a
 
-.PHONY: programs tests lint FORCE
+.PHONY: finish programs tests lint FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
 
 programs: $(BUILD)/bin/twinbench $(call backends,$(APIS))
 	@rm -f $(call backends,$(filter-out $(APIS),cuda opencl))
+
+# The last goal, which ends the line of progress.
+finish: $(filter-out finish,$(MAKECMDGOALS))
+	@common/make/progress.sh end $(PROGRESS)
 
 tests: $(patsubst tests/%.c,$(BUILD)/tests/%,$(TEST_SOURCES))
 	@ln -sfn ../lib $(BUILD)/tests/lib # where the device tests look for the back ends
@@ -54,22 +61,22 @@ $(BUILD)/generated/build.c: $(BUILD)/configuration FORCE
 	@common/make/identify.sh $< >$@.new; $(KEEP_IF_SAME)
 
 $(BUILD)/kernels/%.fatbin: kernels/%.cu $(BUILD)/configuration
-	$(call SAY,NVCC) $(NVCC) $(NVCCFLAGS) -fatbin -o $@ $<
+	$(STEP) $(NVCC) $(NVCCFLAGS) -fatbin -o $@ $<
 
 # -G is how nvcc turns optimisation off in device code.
 $(BUILD)/kernels/%.unoptimised.fatbin: kernels/%.cu $(BUILD)/configuration
-	$(call SAY,NVCC) $(NVCC) $(NVCCFLAGS) -G -fatbin -o $@ $<
+	$(STEP) $(NVCC) $(NVCCFLAGS) -G -fatbin -o $@ $<
 
 $(BUILD)/generated/kernels.c: common/make/embed.sh $(BUILD)/configuration \
         $(wildcard kernels/*.cl kernels/*.cu) \
         $(if $(filter cuda,$(APIS)),$(KERNELS:%=$(BUILD)/kernels/%.fatbin))
-	$(call SAY,EMBED) $< $(filter %.cl %.cu %.fatbin,$^) >$@
+	$(STEP) $< $(filter %.cl %.cu %.fatbin,$^) >$@
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/configuration
-	$(call SAY,CC) $(CC) $(call flags_for,$<) $(WARNINGS) $(CODE) $(OVERRIDE) -MMD -MP -c -o $@ $<
+	$(STEP) $(CC) $(call flags_for,$<) $(WARNINGS) $(CODE) $(OVERRIDE) -MMD -MP -c -o $@ $<
 
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c
-	$(call SAY,CC) $(CC) $(LANGUAGE) $(CODE) -MMD -MP -c -o $@ $<
+	$(STEP) $(CC) $(LANGUAGE) $(CODE) -MMD -MP -c -o $@ $<
 
 # VkFFT is one 2 MB header, which is full of warnings and takes minutes under the sanitizers. It
 # keeps -O1, since its enqueue is timed.
@@ -80,16 +87,16 @@ $(BUILD)/obj/common/lesson/host_loops_optimised.o: OVERRIDE := -O2 -fno-sanitize
 $(BUILD)/obj/common/lesson/host_loops_unoptimised.o: OVERRIDE := -O0 -U_FORTIFY_SOURCE -fno-sanitize=all
 
 $(LIBRARY): $(call objects,$(COMMON)) $(BUILD)/generated/build.o $(BUILD)/generated/kernels.o
-	$(call SAY,AR) rm -f $@; $(AR) rcs $@ $^
+	$(STEP) rm -f $@; $(AR) rcs $@ $^
 
 $(BUILD)/bin/twinbench: $(call objects,common/command/main.c) $(LIBRARY)
-	$(call SAY,LINK) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/lib/twinbench/%.so: $$(call objects,$$(wildcard $$*/*.c)) $(LIBRARY)
-	$(call SAY,LINK) $(CC) $(CODE) $(LDFLAGS) -shared -o $@ $^ $(LIBS_$*) -ldl -lm
+	$(STEP) $(CC) $(CODE) $(LDFLAGS) -shared -o $@ $^ $(LIBS_$*) -ldl -lm
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(call objects,$(SUPPORT)) $(LIBRARY)
-	$(call SAY,LINK) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
 
 LINTED := $(SOURCES) $(TEST_SOURCES) $(SUPPORT) $(wildcard tests/fuzz/*.c common/make/*/*.c)
 lint: $(SOURCES:%=types/%) $(LINTED:%=tidy/%)

@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 .PHONY: manual install uninstall dist
 
 manual: all
-	+@$(COMPILE) -f common/make/manual/manual.mk manual
+	+@$(COMPILE) -f common/make/manual/manual.mk manual finish
 
 # The paths go through the environment, so that no character in them needs quoting.
 install uninstall: export INSTALL_PREFIX = $(PREFIX)

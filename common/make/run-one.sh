@@ -1,41 +1,75 @@
 #!/bin/sh
-# `make run-cuda` and `make run-opencl`: measures one API, saves the result, and sets it beside the
-# other API's if that is its twin. usage: run-one.sh PROGRAM FOLDER API [OPTION]...
+# `make run-cuda` and `make run-opencl`: measures one API, saves the result, and shows it, beside
+# the other API's if that is its twin. Of the APIs that make was asked for, the last shows both.
+# usage: [APIS='cuda opencl'] run-one.sh PROGRAM FOLDER API [OPTION]...
 set -eu
 
 program=$1 folder=$2 api=$3
 shift 3
 unavailable=3
+new=$folder/.$api.new
+apis=${APIS:-$api}
+
+unit=us previous=
+for word; do
+    [ "$previous" != --unit ] || unit=$word
+    case $word in --unit=*) unit=${word#*=} ;; esac
+    previous=$word
+done
+
+show() {
+    "$program" report --unit "$unit" "$@"
+    echo
+    "$program" report --unit "$unit" --format summary "$@"
+}
+
+# A file that cannot be read, or is no twin of the other, is reported and is no failure of this run.
+are_twins() {
+    [ -f "$folder/cuda.json" ] && [ -f "$folder/opencl.json" ] || return 1
+    why=$("$program" report --twins --format summary "$folder/cuda.json" "$folder/opencl.json" \
+        2>&1 >/dev/null) || true
+    [ -z "$why" ] || { echo "$why" >&2 && return 1; }
+}
+
+# Shows each result that was saved and not yet shown, and then says what to do next.
+show_saved() {
+    [ -f "$folder/.cuda.unshown" ] || [ -f "$folder/.opencl.unshown" ] || return 0
+    next="see both APIs on a GPU, as recorded: $program report results/twins.json"
+    if are_twins; then
+        show --twins "$folder/cuda.json" "$folder/opencl.json"
+        next="check and time a port: $program run kernels/examples/matmul.ini --explain"
+    else
+        for each in cuda opencl; do
+            [ ! -f "$folder/.$each.unshown" ] || show "$folder/$each.json"
+        done
+        if grep -qs '"kind": "gpu"' "$folder/$api.json" && [ "$apis" = "$api" ]; then
+            next="measure both APIs alike: make run-cuda run-opencl"
+        fi
+    fi
+    rm -f "$folder/.cuda.unshown" "$folder/.opencl.unshown"
+    printf '\nNext, %s\n' "$next"
+}
 
 mkdir -p "$folder"
-rm -f "$folder/.$api.new"
+rm -f "$new" "$folder/.$api.unshown"
+trap : INT # the program stops by itself, and what it finished is still shown
 status=0
-"$program" run --on "$api" --json "$folder/.$api.new" "$@" || status=$?
+tables=$("$program" run --on "$api" --json "$new" "$@") || status=$?
 
-if [ ! -f "$folder/.$api.new" ]; then
+if grep -qs '"status": "ok"' "$new"; then
+    mv "$new" "$folder/$api.json"
+    echo "run-$api: saved $folder/$api.json" >&2
+    : >"$folder/.$api.unshown"
+else
+    [ -z "$tables" ] || printf '%s\n' "$tables"
     # Most machines have no NVIDIA GPU. The program has said what is missing; let make go on.
-    if [ "$api" = cuda ] && [ "$status" -eq "$unavailable" ]; then
+    if [ "$api" = cuda ] && [ "$status" -eq "$unavailable" ] && [ ! -f "$new" ]; then
         echo "run-cuda: skipped" >&2
-        exit 0
+        status=0
     fi
-    exit "$status"
+    rm -f "$new" # a run that timed nothing does not replace one that did
 fi
-if ! grep -q '"status": "ok"' "$folder/.$api.new"; then
-    rm "$folder/.$api.new" # a run that timed nothing does not replace one that did
-    exit "$status"
-fi
-mv "$folder/.$api.new" "$folder/$api.json"
-echo "run-$api: saved $folder/$api.json" >&2
-
-if [ -f "$folder/cuda.json" ] && [ -f "$folder/opencl.json" ]; then
-    unit=us previous=
-    for word; do
-        [ "$previous" != --unit ] || unit=$word
-        case $word in --unit=*) unit=${word#*=} ;; esac
-        previous=$word
-    done
-    echo
-    # An old file that cannot be read is reported, and is no failure of this run.
-    "$program" report --twins --unit "$unit" "$folder/cuda.json" "$folder/opencl.json" || true
+if [ "${apis##* }" = "$api" ] || [ "$status" -ne 0 ]; then
+    show_saved
 fi
 exit "$status"

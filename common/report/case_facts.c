@@ -74,8 +74,7 @@ static void add_member(Facts *facts, const Result *result, const CaseResult *ent
     add_topic(facts, result, entry, topic, said);
 }
 
-/* Whether the launches are equal; NULL unless there are two or more to compare. */
-static const char *launches_compared(const CaseResult *entry, Tone *tone)
+Launches launches_compared(const CaseResult *entry)
 {
     const SideResult *first = NULL;
     bool compared = false, same_items = true, same_groups = true, automatic = false;
@@ -89,14 +88,11 @@ static const char *launches_compared(const CaseResult *entry, Tone *tone)
         same_groups &= same_string(side->group, first->group);
         automatic |= !side->group || same_string(side->group, "auto");
     }
-    *tone = same_items ? TONE_PLAIN : TONE_DOUBT;
     if (!compared)
-        return NULL;
+        return LAUNCHES_NOT_COMPARED;
     if (!same_items)
-        return "NOT equal: the sides launch different numbers of items";
-    if (automatic)
-        return "equal totals; the runtime chooses the group size";
-    return same_groups ? "equal" : "equal totals, in groups of different sizes";
+        return LAUNCHES_UNEQUAL;
+    return automatic ? LAUNCHES_AUTOMATIC : same_groups ? LAUNCHES_EQUAL : LAUNCHES_REGROUPED;
 }
 
 static bool same_problem(const CaseResult *entry)
@@ -124,10 +120,16 @@ static void add_geometry(Facts *facts, const Result *result, const CaseResult *e
                   same_problem(entry)
                       ? "the libraries choose their own; it is the problem that is the same"
                       : "the libraries choose their own, and the problems differ");
-    Tone tone;
-    const char *compared = launches_compared(entry, &tone);
+    static const char *const WORDS[] = {
+        [LAUNCHES_UNEQUAL] = "NOT equal: the sides launch different numbers of items",
+        [LAUNCHES_AUTOMATIC] = "equal totals; the runtime chooses the group size",
+        [LAUNCHES_REGROUPED] = "equal totals, in groups of different sizes",
+        [LAUNCHES_EQUAL] = "equal"};
+    Launches launches = launches_compared(entry);
+    const char *compared = WORDS[launches];
     if (compared)
-        facts_add(facts, "geometry", tone, compared);
+        facts_add(facts, "geometry", launches == LAUNCHES_UNEQUAL ? TONE_DOUBT : TONE_PLAIN,
+                  compared);
     add_member(facts, result, entry, compared ? "" : "geometry", offsetof(SideResult, launch));
     add_member(facts, result, entry, "witness", offsetof(SideResult, witness));
 }

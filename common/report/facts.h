@@ -28,6 +28,16 @@ void facts_add_log(Facts *facts, const char *name, Tone tone, const char *text);
 /* A row for each clock and rate, and a column for each side. No rows if no side is ok. */
 Grid case_grid(const Result *result, const CaseResult *entry, Unit unit, Arena *arena);
 
+typedef enum {
+    LAUNCHES_NOT_COMPARED, /* fewer than two sides have one */
+    LAUNCHES_UNEQUAL,
+    LAUNCHES_AUTOMATIC, /* this and the next have equal totals */
+    LAUNCHES_REGROUPED,
+    LAUNCHES_EQUAL
+} Launches;
+
+Launches launches_compared(const CaseResult *entry);
+
 /* How the case was launched and checked, what went wrong, and its notes. */
 Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena);
 

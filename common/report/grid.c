@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const char **cells;
     size_t width;
+    bool is_text;
     Parts parts; /* the widest of each; zero if the numbers cannot be lined up */
 } Column;
 
@@ -80,6 +81,8 @@ static Column measure_column(const Grid *grid, size_t index, Arena *arena)
                                larger(column.parts.fraction, parts.fraction),
                                larger(column.parts.rest, parts.rest)};
     }
+    if (grid->ends_in_text && index + 1 == grid->rows->count)
+        return (Column){column.cells, terminal_width(column.cells[0]), .is_text = true};
     size_t lined_up = column.parts.whole + column.parts.fraction + column.parts.rest;
     if (index == 0 || lined_up > WIDEST_CELL)
         column.parts = (Parts){0};
@@ -98,7 +101,7 @@ static void print_cell(const Column *column, size_t row, Text *out)
     const char *cell = column->cells[row];
     Parts parts = row && column->parts.whole ? parts_of(cell) : (Parts){0};
     if (parts.whole == 0) {
-        pad(out, GUTTER + column->width - terminal_width(cell));
+        pad(out, GUTTER + (column->is_text ? 0 : column->width - terminal_width(cell)));
         text_add(out, cell);
         return;
     }

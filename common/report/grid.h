@@ -9,6 +9,7 @@ typedef struct {
     Arena *arena;
     Strings *rows;
     size_t row_count;
+    bool ends_in_text; /* the last column goes to the left, and may run past the terminal's edge */
 } Grid;
 
 void grid_row(Grid *grid, const char *name);  /* starts a row, with its first cell */

@@ -13,8 +13,12 @@ typedef struct {
 
 typedef void Report(const Result *result, const ReportStyle *style, Text *out);
 
-/* For a terminal: the targets, a table for each case, and the legend. */
+/* For a terminal: the targets, a table for each case, and the legend. A live run of several cases
+ * ends with the summary. */
 void report_table(const Result *result, const ReportStyle *style, Text *out);
+
+/* For a terminal: one table, with a row for each case. */
+void report_summary(const Result *result, const ReportStyle *style, Text *out);
 
 /* docs/reports.md describes these. */
 void report_markdown(const Result *result, const ReportStyle *style, Text *out);

@@ -75,5 +75,9 @@ void report_table(const Result *result, const ReportStyle *style, Text *out)
         facts_add(&legend, "time spent", TONE_PLAIN, spent);
     text_add(out, legend.count ? "\n" : "");
     facts_print(&legend, 0, style->colour, out);
+    if (!style->recorded && result->case_count > 1) {
+        text_add(out, "\n");
+        report_summary(result, style, out);
+    }
     arena_release(&arena);
 }

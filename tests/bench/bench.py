@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 sys.dont_write_bytecode = True
+import processes  # noqa: E402
 import scale  # noqa: E402
 import speed  # noqa: E402
 import truth  # noqa: E402
@@ -16,10 +17,11 @@ from running import Bench  # noqa: E402
 SECTIONS = {
     "peers": (speed.peers, "gpu"),
     "process": (speed.process, "gpu"),
-    "clocks": (truth.clocks, "gpu"),
+    "clocks": (processes.clocks, "gpu"),
     "verdicts": (truth.verdicts, "gpu"),
     "large-ffts": (scale.large_ffts, "gpu"),
     "cpu": (truth.cpu, "cpu"),
+    "busy-cpu": (truth.busy_cpu, "cpu"),
     "sweep": (scale.sweep, "any"),
     "report": (scale.report, None),
 }
@@ -29,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("sections", nargs="*", help=f"some of: {', '.join(SECTIONS)}")
-    parser.add_argument("--runs", type=int, help="for each tally of verdicts (default 100)")
+    parser.add_argument("--runs", type=int, help="processes for each count (default 40)")
     parser.add_argument("--keep", type=Path, help="a folder for the large FFTs' result files")
     options = parser.parse_args()
     for name in set(options.sections) - set(SECTIONS):

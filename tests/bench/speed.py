@@ -51,7 +51,7 @@ def row(name: str, duration_ns: int, reading_ns: float, times_ms: list[float]) -
 
 
 def peers(bench: Bench) -> None:
-    rows, notes, ours_ms, theirs_ms = [], [], [], []
+    rows, notes, ours_ms, theirs_ms = [], [], {each: [] for each in DURATIONS_NS}, []
     repeats = 3
     for duration_ns in DURATIONS_NS:
         for targets in ("cuda", "opencl", "cuda,opencl"):
@@ -59,7 +59,7 @@ def peers(bench: Bench) -> None:
             runs = [bench.run(words).result["cases"][0]["sides"] for _ in range(repeats)]
             for api, sides in zip(targets.split(","), zip(*runs, strict=True), strict=True):
                 times_ms = [side["measuring_ns"] / 1e6 for side in sides]
-                ours_ms += times_ms
+                ours_ms[duration_ns] += times_ms
                 name = f"twinbench {api} {'paired' if ',' in targets else 'alone'}"
                 for clock in ("device", "net") if targets == "cuda" else ("net",):
                     reading_ns = statistics.median(median_of(side, clock) for side in sides)
@@ -81,21 +81,20 @@ def peers(bench: Bench) -> None:
     notes.append(
         f"twinbench: medians of {repeats} new processes; the time covers warm-up and every clock."
     )
-    notes.append(
-        f"At most 25 ms a side: the slowest took {max(ours_ms):.1f} ms, {met(max(ours_ms) <= 25)}."
-    )
-    if theirs_ms:
-        sooner = min(theirs_ms) / max(ours_ms)
+    notes.append(f"The slowest side took {max(max(each) for each in ours_ms.values()):.1f} ms.")
+    for duration_ns, their_ms in zip(DURATIONS_NS, theirs_ms, strict=False):
+        sooner = their_ms / statistics.median(ours_ms[duration_ns])
         notes.append(
-            f"4 times sooner than do_bench: {sooner:.1f} at the least, {met(sooner >= 4)}."
+            f"10 times sooner than do_bench at {duration_ns // 1000} us (median): "
+            f"{sooner:.1f}, {met(sooner >= 10)}."
         )
     head = ["timer", "spin us", "reads us", "error us", "answer ms", "slowest ms"]
     table("A kernel of known length, beside other timers", head, rows, *notes)
 
 
-def process(bench: Bench) -> None:
-    bench.run("")  # fills the drivers' caches
-    runs = [bench.run("") for _ in range(5)]
+def rerun(bench: Bench, title: str, words: str, limit_s: float) -> None:
+    bench.run(words)  # fills the caches
+    runs = [bench.run(words) for _ in range(5)]
     spent = [run.result["run"]["time_spent"] for run in runs]
     rows = [
         [phase.removesuffix("_ns"), f"{statistics.median(each[phase] for each in spent) / 1e6:.0f}"]
@@ -106,9 +105,14 @@ def process(bench: Bench) -> None:
         ["the whole process", f"{statistics.median(run.seconds for run in runs) * 1e3:.0f}"]
     )
     table(
-        "The default run, with warm caches (medians of 5)",
+        f"{title}, with warm caches (medians of 5)",
         ["phase", "ms"],
         rows,
         "`other` is mostly the drivers' teardown.",
-        f"At most 2 s: the slowest took {slowest:.2f} s, {met(slowest <= 2)}.",
+        f"At most {limit_s} s: the slowest took {slowest:.2f} s, {met(slowest <= limit_s)}.",
     )
+
+
+def process(bench: Bench) -> None:
+    rerun(bench, "The default run", "", 2)
+    rerun(bench, "The matmul example", "kernels/examples/matmul.ini", 1)

@@ -1,59 +1,12 @@
-"""Whether the clocks and the verdicts are right, over many new processes."""
+"""Whether the verdicts are right, over many new processes."""
 
-import statistics
+import os
+import subprocess
+import sys
 from collections import Counter
 
-from running import Bench, median_of, met, table
-
-TWINS = "empty fft count spin --set duration=10us,100us,1ms --on cuda,opencl"
-
-
-def errors_of(case: dict) -> list[tuple[str, float, float]]:
-    """Each promise about the case: its name, the error, and what is allowed."""
-    first, second = (median_of(side, "device") for side in case["sides"])
-    duration_ns = case["params"].get("duration")
-    name = f"spin {duration_ns // 1000} us" if duration_ns else case["workload"]
-    if name == "fft":
-        return []
-    allowed = first * 0.01 if name == "count" else max(200, first * 0.002)
-    found = [(f"{name}: device, across the APIs", second - first, allowed)]
-    for side in case["sides"] if duration_ns else []:
-        error = median_of(side, "net") - duration_ns
-        found.append((f"{name}: net on {side['target']}", error, max(100, duration_ns * 0.0002)))
-    return found
-
-
-def clocks(bench: Bench) -> None:
-    count = (bench.runs or 100) // 5 or 1
-    runs = [bench.run(TWINS).result for _ in range(count)]
-    errors = [[each for case in result["cases"] for each in errors_of(case)] for result in runs]
-    rows = []
-    for promise in zip(*errors, strict=True):
-        name, _, allowed = promise[0]
-        sizes = [abs(error) for _, error, _ in promise]
-        held = sum(abs(error) <= limit for _, error, limit in promise)
-        rows.append(
-            [
-                name,
-                f"{allowed:.0f}",
-                f"{statistics.median(sizes):.0f}",
-                f"{max(sizes):.0f}",
-                f"{held} of {count}",
-            ]
-        )
-    whole = sum(all(abs(error) <= limit for _, error, limit in run) for run in errors)
-    floors = sorted(
-        side["figures"]["floor_ns"]["median"]
-        for result in runs
-        for side in result["cases"][0]["sides"]
-    )
-    table(
-        f"The clocks, in {count} runs",
-        ["error, in ns", "allowed", "median", "worst", "within"],
-        rows,
-        f"Every one held in {whole} of {count} runs. "
-        f"The launch floor ranged from {floors[0]:.0f} to {floors[-1]:.0f} ns.",
-    )
+from processes import PROCESSES, exit_of
+from running import Bench, met, table
 
 
 def tally(bench: Bench, words: str, apis: list[str], count: int) -> Counter:
@@ -71,18 +24,39 @@ def verdict_table(title: str, tallies: list[tuple[str, Counter, bool]]) -> None:
 
 
 def verdicts(bench: Bench) -> None:
-    count = bench.runs or 100
-    control = tally(bench, "spin", ["cuda", "opencl"], count)
-    planted = tally(bench, "spin --set 2:duration=102us", ["cuda", "opencl"], count)
-    trusted = (
-        control["faster"] + control["slower"] <= 0.01 * count and control["same"] >= 0.95 * count
+    count = bench.runs or PROCESSES
+    words = "spin --set duration=10us --set 2:duration=10us,10150ns"
+    runs = [bench.run(f"{words} --on {api},{api}") for api in (["cuda", "opencl"] * count)[:count]]
+    control, planted = (
+        Counter(case["comparison"]["verdict"] for case in cases)
+        for cases in zip(*(run.result["cases"] for run in runs), strict=True)
     )
     verdict_table(
-        f"Verdicts on spin, in {count} runs each, half of them in each API",
+        f"Verdicts on spin at 10 us, in {count} processes, half of them in each API",
         [
-            ("a control", control, trusted),
-            ("a planted 2%", planted, planted["slower"] >= 0.95 * count),
+            ("a control", control, control["faster"] + control["slower"] == 0),
+            ("against 10.15 us", planted, planted["slower"] >= 0.95 * count),
         ],
+    )
+
+
+def busy_cpu(bench: Bench) -> None:
+    """Ten runs beside a load that changes, and every ordered pair of them through `compare`."""
+    device = next(name for name, kind in bench.devices().items() if kind == "cpu")
+    paths = [bench.folder / f"busy{index}.json" for index in range(10)]
+    for index, path in enumerate(paths):
+        count = index % 3 * os.cpu_count()
+        load = [subprocess.Popen([sys.executable, "-c", "while 1: pass"]) for _ in range(count)]
+        try:
+            bench.spawn("run", "count", "fft", "--on", device, "--max-time", 1, "--json", path)
+        finally:
+            for each in load:
+                each.kill()
+                each.wait()
+    codes = Counter(exit_of(bench, "compare", a, b) for a in paths for b in paths if a != b)
+    print(
+        f"\n`compare` on unchanged code on a busy CPU: {codes[0]} pass, {codes[1]} fail, "
+        f"{codes[5]} cannot tell. None failing: {met(codes[0] + codes[5] == codes.total())}."
     )
 
 

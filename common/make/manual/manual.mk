@@ -5,13 +5,13 @@ manual: $(BUILD)/manual/twinbench.1 $(BUILD)/manual/twinbench.bash
 	@:
 
 $(BUILD)/manual/manual: $(call objects,common/make/manual/manual.c) $(LIBRARY)
-	$(call SAY,LINK) $(CC) $(CODE) $(LDFLAGS) -o $@ $< \
+	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $< \
 	    -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive $(LIBS)
 
 $(BUILD)/manual/twinbench.1: $(BUILD)/manual/manual
-	$(call SAY,MAN) $< page >$@
+	$(STEP) $< page >$@
 
 $(BUILD)/manual/twinbench.bash: $(BUILD)/manual/manual
-	$(call SAY,BASH) $< bash >$@
+	$(STEP) $< bash >$@
 
 -include $(BUILD)/obj/common/make/manual/manual.d
