@@ -39,7 +39,7 @@ const Command COMMAND_COMPARE = {
     .operands = "OLD.json NEW.json",
     .summary = "Fail if a result is slower than its baseline",
     .details =
-        "Each API is compared with its own baseline. A change inside the margin always passes.\n"
+        "Each API is compared with its own baseline. At least the margin is always allowed.\n"
         "Exits 1 for a slowdown that the noise cannot explain, or for a baseline case that is now\n"
         "missing, failed or wrong; 5 when it cannot tell; and 0 otherwise.",
     .example = "twinbench compare baseline.json new.json --max-slowdown 5%",

@@ -14,7 +14,7 @@ static const Series *series_of(const CaseResult *entry, size_t index, Clock cloc
     const SideResult *side = &entry->sides[index];
     const Series *series = &side->clocks[clock];
     bool shown = side->status == SIDE_OK && clock > CLOCK_FIRST && series->present;
-    return shown && series->count >= fewest ? series : NULL;
+    return shown && series->count >= fewest && (!fewest || series->ns.median > 0) ? series : NULL;
 }
 
 static int rows_of(const CaseResult *entry, Clock clock, size_t fewest)
@@ -107,9 +107,11 @@ static Scale scale_over(const Series *series)
         return (Scale){0, 0, PLOT_LEFT, PLOT_RIGHT};
     size_t first = 0, last = count - 1;
     double lower = sorted[count / 4], upper = sorted[last - count / 4];
+    while (first < last && sorted[first] <= 0) /* noise, and no time */
+        first++;
     while (upper > lower && sorted[first] < lower - FAR * (upper - lower))
         first++;
-    while (upper > lower && sorted[last] > upper + FAR * (upper - lower))
+    while (upper > lower && last > first && sorted[last] > upper + FAR * (upper - lower))
         last--;
     Scale scale = {sorted[first], sorted[last], PLOT_LEFT, PLOT_RIGHT};
     free(sorted);

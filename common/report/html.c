@@ -104,11 +104,14 @@ static void add_lone_side(const Result *result, const CaseResult *entry, size_t 
                     SIDE_STATUS_NAMES[side->status],
                     arena_printf(arena, "%s has no time, and so no ratio.", name), NULL);
     else if (entry->comparison_count == 0 && side->clocks[clock].present)
-        add_summary(out, TONE_PLAIN, "not compared",
-                    arena_printf(arena, "%s takes %s %s on %s.", name,
-                                 clock_cell(side, clock, unit).text, UNIT_NAMES[unit],
-                                 CLOCK_NAMES[clock]),
-                    NULL);
+        add_summary(
+            out, TONE_PLAIN, "not compared",
+            below_resolution(side, clock)
+                ? arena_printf(arena, "%s is below resolution on %s.", name, CLOCK_NAMES[clock])
+                : arena_printf(arena, "%s takes %s %s on %s.", name,
+                               clock_cell(side, clock, unit).text, UNIT_NAMES[unit],
+                               CLOCK_NAMES[clock]),
+            NULL);
 }
 
 static void add_verdicts(const Result *result, size_t index, Unit unit, Text *out)

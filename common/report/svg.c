@@ -47,9 +47,10 @@ static int draw_bars(const Result *result, const CaseResult *entry, Unit unit, i
         const Series *series = &side->clocks[clock];
         chart_text(out, NAME_RIGHT, top + 14, "end",
                    shortened(side_name(result, entry, i, arena), NAME_COLUMNS, arena));
-        if (side->status != SIDE_OK || !series->present) {
+        if (side->status != SIDE_OK || !series->present || below_resolution(side, clock)) {
+            const char *why = series->present ? "below resolution" : "no time";
             chart_text(out, BAR_LEFT, top + 14, "soft",
-                       side->status == SIDE_OK ? "no time" : SIDE_STATUS_NAMES[side->status]);
+                       side->status == SIDE_OK ? why : SIDE_STATUS_NAMES[side->status]);
             continue;
         }
         chart_bar(out, scale, top + BAR_ROW / 2, 14, i, series->ns);

@@ -105,8 +105,7 @@ static Outcome judge_times(const Regression *regression, SideCheck *check)
                                    &regression->new->targets[new->target], new);
     check->allowed = fmax(regression->max_slowdown, check->change.margin);
     Estimate ratio = check->change.ratio;
-    /* Other work makes a run slower: a new one that still passes has passed, but no more is known.
-     */
+    /* Other work only slows a run, so a disturbed new run can pass, and a baseline cannot. */
     if (!check->change.possible || old->disturbed)
         return OUTCOME_UNDECIDED;
     if (!check->change.has_interval)

@@ -13,6 +13,13 @@ def twins(cuda=100_000, opencl=200_000):
     return result(case(side("cuda:0", cuda), side("opencl:0", opencl)))
 
 
+def drawn(net, floor, card="synthetic-card", queues=16):
+    """A run whose context drew this launch floor. With no `queues`, it is one of 0.1.0's."""
+    clocks = {"device": clock(net + floor, 2), "net": clock(net, 2)}
+    timed = side("cuda:0", clocks=clocks, figures={"floor_ns": floor}, queues=queues)
+    return result(case(timed), targets=[target("cuda:0", identity=card)])
+
+
 class Regression(ReportTest):
     def compare(self, old, new, status, *options):
         done = self.twinbench("compare", *self.save(old, new), *options, status=status)
@@ -37,7 +44,7 @@ class Regression(ReportTest):
         self.compare(one(), one(200_000, 20_000), FAIL)
         self.compare(one(), one(50_000, 20_000), PASS)
 
-    def test_a_change_inside_the_margin_always_passes(self):
+    def test_the_margin_is_the_least_that_is_allowed(self):
         strict = ("--max-slowdown", "0%")
         self.assertIn("1% allowed (the margin)", self.compare(one(), one(100_900), PASS, *strict))
         self.compare(one(), one(101_100), FAIL, *strict)
@@ -47,10 +54,35 @@ class Regression(ReportTest):
             old, new = [result(case(side("opencl:0", each)), targets=[cpu()]) for each in (1e5, ns)]
             self.compare(old, new, status, *strict)
 
-    def test_a_pass_that_rests_on_noisy_runs_says_so(self):
+    def test_an_interval_with_room_for_a_slowdown_cannot_tell(self):
         noisy = one(100_000, 20_000)
-        self.assertIn("too noisy to rule one out", self.compare(noisy, noisy, PASS))
-        self.assertNotIn("too noisy", self.compare(one(), one(), PASS))
+        self.assertIn("CANNOT TELL 1 undecided", self.compare(noisy, noisy, CANNOT_TELL))
+        self.compare(noisy, noisy, PASS, "--max-slowdown", "50%")
+
+    def test_a_disturbed_run_cannot_tell(self):
+        busy = {"disturbed": "other work took 40%"}
+        text = self.compare(one(), one(200_000, **busy), CANNOT_TELL)
+        self.assertIn("in the new run, other work took 40%", text)
+        for new in (one(), one(200_000)):
+            text = self.compare(one(**busy), new, CANNOT_TELL)
+            self.assertIn("in the old run, other work took 40%", text)
+
+    def test_a_new_run_that_is_quick_enough_though_disturbed_passes(self):
+        self.compare(one(), one(disturbed="other work took 40%"), PASS)
+
+    def test_floors_that_differ_by_a_draw_are_no_slowdown(self):
+        text = self.compare(drawn(200, 1300), drawn(200, 1410), PASS)
+        self.assertIn("on equal launch floors", text)
+        self.compare(drawn(200, 1410), drawn(310, 1300), FAIL)  # nor does a draw hide one
+        self.compare(drawn(200, 1300), drawn(200, 2600), FAIL)
+
+    def test_only_new_files_from_one_card_have_the_narrow_margin(self):
+        self.compare(drawn(700, 1300), drawn(770, 1300), PASS, "--max-slowdown", "0%")
+        self.compare(drawn(700, 1300), drawn(850, 1300), FAIL)
+        self.compare(drawn(700, 1300, card="another"), drawn(850, 1300), PASS)
+        for queues in (None, 16):
+            old, new = drawn(700, 1300, queues=None), drawn(850, 1300, queues=queues)
+            self.assertIn("10% allowed (the margin)", self.compare(old, new, PASS))
 
     def test_a_single_reading_cannot_prove_a_slowdown(self):
         self.assertIn(

@@ -18,6 +18,7 @@ from synthetic import (
     case,
     clock,
     comparison,
+    once,
     result,
     showcase,
     side,
@@ -56,6 +57,39 @@ def charts(page):
 
 def paths(chart, style):
     return [each for each in chart.iter() if each.get("class", "").startswith(style)]
+
+
+class TimesNotAboveZero(ReportTest):
+    def setUp(self):
+        super().setUp()
+        noisy = {"median_ns": 400, "ci_ns": [-777, 900], "samples_ns": [-777, 0, 400, 500, 900]}
+        sides = [
+            side("cuda:0", clocks={"events": once(0), "device": clock(-7770, 40)}),
+            side("opencl:0", clocks={"device": noisy}),
+        ]
+        self.result = result(*map(case, sides))
+
+    def test_are_not_printed(self):
+        for name in ("table", "markdown", "html", "svg"):
+            text = self.formatted(name, self.result)
+            words = re.sub(r"<style>.*?</style>|<[^>]*>", " ", text, flags=re.S).replace("\\", "")
+            self.assertNotRegex(words, r"[ (]-\d", name)
+            self.assertRegex(words, r"below resolution(?! us)", name)
+            self.assertNotIn("resolution us", words, name)
+            if name != "svg":
+                self.assertRegex(words, r"events[ |]+below resolution", name)
+
+    def test_are_empty_in_csv(self):
+        rows = csv.DictReader(io.StringIO(self.formatted("csv", self.result)))
+        self.assertEqual(
+            [(row["median"], row["low"], row["note"]) for row in rows],
+            [("", "", "below resolution")] * 2 + [("0.4", "0", "")],
+        )
+
+    def test_are_left_out_of_gbench(self):
+        export = json.loads(self.formatted("gbench", self.result))
+        self.assertEqual([row["real_time"] for row in export["benchmarks"]], [400, 500, 900, 400])
+        self.assertIn("cuda:0: below resolution", export["context"]["not_timed"][0])
 
 
 class EveryFormat(ReportTest):
