@@ -32,6 +32,7 @@ typedef struct {
     double double_rtol; /* if not zero, it stands for `rtol` in a buffer of doubles */
     bool applies_to_integers;
     bool allow_nonfinite;
+    bool any_order; /* elements are sorted before they are compared */
 } Tolerance;
 
 typedef struct Side Side;
