@@ -14,7 +14,7 @@ typedef enum { MATH_DEFAULT, MATH_PRECISE, MATH_FAST, MATH_COUNT } Math;
 extern const char *const MATH_NAMES[MATH_COUNT];
 
 /* A program's code. With `code` set nothing is read from disk. */
-typedef struct {
+typedef struct Source {
     const char *name;   /* of twinbench's own code, as in "harness" */
     const char *path;   /* a user's file, absolute */
     const char *folder; /* absolute: where relative paths in `flags` start */
@@ -22,6 +22,7 @@ typedef struct {
     Strings flags;      /* for the compiler, one word each */
     Math math;
     Strings kernels; /* those of a user's file that will be called, which makes their templates */
+    const struct Source *twin; /* a case file's source for the other API; or NULL */
 } Source;
 
 typedef struct {
@@ -33,12 +34,13 @@ typedef struct {
     size_t size;       /* of the value, or of the __local memory */
 } Argument;
 
-typedef struct {
+typedef struct KernelCall {
     const char *kernel; /* as the source spells it, with any template arguments */
     Launch launch;
     Argument *arguments;
     Argument *symbols; /* values for CUDA's __constant__ or __device__ variables, by name */
     size_t argument_count, symbol_count;
+    const struct KernelCall *twin; /* a case file's call for the other API; or NULL */
 } KernelCall;
 
 typedef enum { FFT_C2C, FFT_R2C, FFT_C2R } FftKind;
