@@ -1,19 +1,36 @@
 /* Programs. Real .cu files hold host code, which NVRTC refuses, so this runs nvcc.
- * The cache's key is the preprocessed text, which covers every header. */
+ * CUDA keeps no cache of that, so we do: an unchanged file starts no compiler. */
 #include "private.h"
 
+#include "backend/build_cache.h"
+#include "backend/includes.h"
+#include "backend/preprocessed.h"
+#include "backend/warnings.h"
 #include "base/files.h"
 #include "base/process.h"
-#include "base/random.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { LARGEST_OUTPUT = 256 << 20 };
+
+/* nvcc's warnings about unused names, which correct kernels are full of. */
+enum { NEVER_REFERENCED = 177, NEVER_USED = 550 };
+
+/* What nvcc and the host's preprocessor read from the environment, and what parts their words. */
+static const char *const VARIABLES[][2] = {
+    {"NVCC_PREPEND_FLAGS", " ,="},
+    {"NVCC_APPEND_FLAGS", " ,="},
+    {"NVCC_CCBIN", ""},
+    {"CPATH", ":"},
+    {"CPLUS_INCLUDE_PATH", ":"},
+    {"INCLUDES", " \""},
+    {"CUDAFE_FLAGS", " ,="},
+    {"PTXAS_FLAGS", " ,="},
+};
 
 static const char *const MATH_FLAGS[MATH_COUNT][4] = {
     [MATH_PRECISE] = {"--prec-div=true", "--prec-sqrt=true", "--ftz=false"},
@@ -33,9 +50,12 @@ static const char *const RENAMES[][2] = {
 typedef struct {
     Program *program;
     const Source *source;
+    Arena arena;
     Strings flags;       /* the math's and the user's */
+    Strings words;       /* of the flags and the environment: any may name a file or a folder */
+    const char *wrapper; /* the text that includes the user's file */
     const char *scratch; /* a folder of our own, inside the cache */
-    const char *wrapper; /* includes the user's file */
+    Text log;
 } Build;
 
 static const char *compiler(void)
@@ -49,13 +69,20 @@ static const char *compiler(void)
 static void choose_flags(Build *build)
 {
     Program *program = build->program;
+    const Strings *given = &build->source->flags;
     if (program->device)
-        strings_printf(&build->flags, &program->arena, "-arch=sm_%d",
-                       program->device->architecture);
+        strings_printf(&build->flags, &build->arena, "-arch=sm_%d", program->device->architecture);
     for (const char *const *flag = MATH_FLAGS[build->source->math]; *flag; flag++)
-        strings_add(&build->flags, &program->arena, *flag);
-    for (size_t i = 0; i < build->source->flags.count; i++)
-        strings_add(&build->flags, &program->arena, build->source->flags.items[i]);
+        strings_add(&build->flags, &build->arena, *flag);
+    for (size_t i = 0; i < given->count; i++) {
+        strings_add(&build->flags, &build->arena, given->items[i]);
+        /* Unlike other compilers', nvcc's -Werror must be told which. */
+        if (same_string(given->items[i], "-Werror") &&
+            (i + 1 == given->count || *given->items[i + 1] == '-') &&
+            (i == 0 || strncmp(given->items[i - 1], "-X", 2) != 0 ||
+             strchr(given->items[i - 1], '=')))
+            strings_add(&build->flags, &build->arena, "all-warnings");
+    }
     program->facts.flags = strings_join(&build->flags, " ", &program->arena);
 }
 
@@ -67,32 +94,7 @@ static const char *rounding_under(const char *flags)
     return approximate ? "approximate" : "ieee";
 }
 
-/* Runs one phase of nvcc, and gives what it wrote. */
-static Status run_phase(const Build *build, const char *phase, const char *input,
-                        const char *output, Text *product, Error *error)
-{
-    Arena *arena = &build->program->arena;
-    const char *const fixed[] = {compiler(), phase, input, "-o", output, "-w"};
-    Strings words = {0};
-    for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        strings_add(&words, arena, fixed[i]);
-    for (size_t i = 0; i < build->flags.count; i++)
-        strings_add(&words, arena, build->flags.items[i]);
-    Text log = {0};
-    bool succeeded = false;
-    Status status = process_run(&words, build->source->folder, &log, &succeeded, error);
-    if (status != STATUS_OK)
-        error_set(error, "%s; put nvcc on the PATH, or name it in TWINBENCH_NVCC", error->message);
-    else if (!succeeded)
-        status = FAIL(error, STATUS_USAGE, "%s does not compile:\n%s", build->source->path,
-                      text_string(&log));
-    else
-        status = file_read(output, LARGEST_OUTPUT, product, error);
-    text_release(&log);
-    return status;
-}
-
-static Status write_wrapper(const Build *build, Error *error)
+static Status make_wrapper(Build *build, Error *error)
 {
     if (strpbrk(build->source->path, "\"\n"))
         return FAIL(error, STATUS_USAGE, "nvcc cannot include a path that has a quotation mark: %s",
@@ -101,86 +103,207 @@ static Status write_wrapper(const Build *build, Error *error)
     text_add(&text, "#line 1 \"twinbench\"\n");
     for (size_t i = 0; i < COUNT_OF(RENAMES); i++) /* in brackets, which the note looks for */
         text_printf(&text, "#define %s (((%s)))\n", RENAMES[i][0], RENAMES[i][1]);
-    text_printf(&text, "#include \"%s\"\n", build->source->path);
+    text_printf(&text, "#include \"%s\"\n#line 1 \"twinbench\"\n", build->source->path);
     cuda_reflection_source(&build->source->kernels, &text);
-    Status status = file_write(build->wrapper, text.bytes, text.length, error);
-    text_release(&text);
-    return status;
+    build->wrapper = text_finish(&text, &build->arena);
+    return STATUS_OK;
 }
 
-/* Also notes the renames that the file uses, so that a cached build reports them too. */
-static Status cache_key(const Build *build, uint64_t *key, Error *error)
+static void add_words(Build *build, const char *text, const char *separators)
 {
-    Program *program = build->program;
-    Text text = {0};
-    Status status =
-        run_phase(build, "-E", build->wrapper,
-                  path_join(build->scratch, "kernel.ii", &program->arena), &text, error);
-    for (size_t i = 0; i < COUNT_OF(RENAMES); i++)
-        if (strstr(text_string(&text), label_printf("(((%s)))", RENAMES[i][1]).text))
-            strings_printf(&program->facts.notes, &program->arena,
-                           "%s, which CUDA has retired, was compiled as %s.", RENAMES[i][0],
-                           RENAMES[i][1]);
-    Strings version = {0};
-    bool succeeded;
-    strings_add(&version, &program->arena, compiler());
-    strings_add(&version, &program->arena, "--version");
-    if (status == STATUS_OK)
-        status = process_run(&version, NULL, &text, &succeeded, error);
-    text_printf(&text, "\n%s\n", program->facts.flags);
-    *key = HASH_START;
-    for (const char *line = text.bytes, *end; (end = strchr(line, '\n')); line = end + 1)
-        if (strncmp(line, "# ", 2) != 0) /* line markers hold the scratch folder's name */
-            *key = hash_bytes(*key, line, (size_t)(end - line) + 1);
-    text_release(&text);
-    return status;
-}
-
-/* The phase's product, from the cache if it is there. */
-static Status cached_phase(const Build *build, const char *phase, const char *input,
-                           const char *cached, const char **bytes, Error *error)
-{
-    Arena *arena = &build->program->arena;
-    Text product = {0};
-    Status status = STATUS_OK;
-    if (file_read(cached, LARGEST_OUTPUT, &product, error) != STATUS_OK || !product.length) {
-        text_release(&product);
-        status = run_phase(build, phase, input, path_join(build->scratch, "product", arena),
-                           &product, error);
-        if (status == STATUS_OK)
-            status = file_write(cached, product.bytes, product.length, error);
+    char *copy = arena_string(&build->arena, text), *rest;
+    for (char *word = strtok_r(copy, separators, &rest); word;
+         word = strtok_r(NULL, separators, &rest)) {
+        word += strncmp(word, "-I", 2) == 0 ? 2 : 0;
+        if (*word && *word != '-')
+            strings_add(&build->words, &build->arena, word);
     }
+}
+
+/* All that decides the code, but for the contents of files. */
+static const char *cache_key(Build *build)
+{
+    const char *folder = build->source->folder;
+    Text key = {0};
+    text_printf(&key, "%s%s\n", build->wrapper, folder);
+    for (size_t i = 0; i < build->flags.count; i++) {
+        text_printf(&key, "%s\n", build->flags.items[i]);
+        add_words(build, build->flags.items[i], ",=");
+    }
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
+        const char *value = getenv(VARIABLES[i][0]);
+        text_printf(&key, "%s=%s\n", VARIABLES[i][0], value ? value : "");
+        add_words(build, value ? value : "", VARIABLES[i][1]);
+    }
+    text_printf(&key, "%s\n%s\n", process_identity(compiler(), folder, &build->arena),
+                process_identity("gcc", folder, &build->arena));
+    for (size_t i = 0; i < build->words.count; i++) /* as after -ccbin */
+        text_printf(&key, "%s\n", process_identity(build->words.items[i], folder, &build->arena));
+    return text_finish(&key, &build->arena);
+}
+
+static const char *in_scratch(Build *build, const char *name)
+{
+    return path_join(build->scratch, name, &build->arena);
+}
+
+static Status read_product(Build *build, const char *name, Arena *arena, const char **bytes,
+                           size_t *size, Error *error)
+{
+    Text product = {0};
+    Status status = file_read(in_scratch(build, name), LARGEST_OUTPUT, &product, error);
+    *size = product.length;
     *bytes = text_finish(&product, arena);
     return status;
 }
 
-static Status build_in(const Build *build, const char *cache, const void **code, Error *error)
+static Status run_phase(Build *build, const char *phase, const char *input, const char *output,
+                        Error *error)
+{
+    const char *const fixed[] = {compiler(),
+                                 phase,
+                                 in_scratch(build, input),
+                                 "-o",
+                                 in_scratch(build, output),
+                                 "--keep",
+                                 "--keep-dir",
+                                 build->scratch,
+                                 "-Wno-deprecated-gpu-targets"};
+    Strings words = {0};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        strings_add(&words, &build->arena, fixed[i]);
+    for (size_t i = 0; i < build->flags.count; i++)
+        strings_add(&words, &build->arena, build->flags.items[i]);
+    bool succeeded = false;
+    size_t start = build->log.length;
+    Status status = process_run(&words, build->source->folder, &build->log, &succeeded, error);
+    if (status != STATUS_OK)
+        return FAIL(error, status, "%s; put nvcc on the PATH, or name it in TWINBENCH_NVCC",
+                    error->message);
+    if (!succeeded)
+        return FAIL(error, STATUS_USAGE, "%s does not compile:\n%s", build->source->path,
+                    log_from_first_error(text_string(&build->log) + start));
+    return STATUS_OK;
+}
+
+/* --keep leaves it, under a name that may hold the architecture's. */
+static Status read_preprocessed(Build *build, const char **text, Error *error)
+{
+    const char *name = "kernel.cpp1.ii";
+    DIR *folder = opendir(build->scratch);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strstr(entry->d_name, ".cpp1.ii"))
+            name = arena_string(&build->arena, entry->d_name);
+    if (folder)
+        closedir(folder);
+    size_t size;
+    return read_product(build, name, &build->arena, text, &size, error);
+}
+
+/* Host code is never run, so what is wrong with it is no news. */
+static void note_warnings(Build *build, const Preprocessed *seen, Strings *notes)
+{
+    Strings sentences = {0};
+    Warning warning;
+    for (const char *log = text_string(&build->log); warning_next(&log, &build->arena, &warning);)
+        if (warning.number != NEVER_REFERENCED && warning.number != NEVER_USED &&
+            strings_contain(&seen->own,
+                            path_join(build->source->folder, warning.file, &build->arena)) &&
+            (preprocessed_is_device_code(seen, warning.file, warning.line) ||
+             strstr(warning.message, "redefined") || strstr(warning.message, "#warning")))
+            warning_add(&sentences, "nvcc", &warning, &build->arena);
+    warnings_note(&sentences, notes, &build->program->arena);
+}
+
+/* The files that were read, and the places where a new one would be read. */
+static BuildInputs find_inputs(Build *build, const Preprocessed *seen)
+{
+    Arena *arena = &build->arena;
+    BuildInputs inputs = {.older_than = in_scratch(build, "kernel.cu")};
+    Strings folders = {0}, named = {0};
+    for (size_t i = 0; i < build->words.count; i++)
+        strings_add(&folders, arena,
+                    path_join(build->source->folder, build->words.items[i], arena));
+    for (size_t i = 0; i < seen->own.count; i++)
+        strings_add(&named, arena, seen->own.items[i]);
+    includes_follow(&named, &folders, &inputs.paths, arena);
+    for (size_t i = 0; i < seen->files.count; i++)
+        strings_add(&inputs.paths, arena, seen->files.items[i]);
+    for (size_t i = seen->own.count; i < named.count; i++)
+        if (!strings_contain(&inputs.paths, named.items[i]))
+            strings_add(&inputs.paths, arena, named.items[i]);
+    for (size_t i = 0; i < seen->own.count; i++)
+        if (!strings_contain(&folders, path_folder(seen->own.items[i], arena)))
+            strings_add(&folders, arena, path_folder(seen->own.items[i], arena));
+    for (size_t i = 0; i < folders.count; i++)
+        build_inputs_add_shadows(&inputs, folders.items[i], &seen->files, arena);
+    return inputs;
+}
+
+static Status run_nvcc(Build *build, Compiled *compiled, BuildInputs *inputs, Error *error)
+{
+    Arena *arena = &build->program->arena;
+    const char *text, *cubin;
+    size_t size;
+    TRY(file_write(in_scratch(build, "kernel.cu"), build->wrapper, strlen(build->wrapper), error));
+    TRY(run_phase(build, "-ptx", "kernel.cu", "kernel.ptx", error));
+    TRY(read_preprocessed(build, &text, error));
+    TRY(read_product(build, "kernel.ptx", arena, &compiled->ptx, &size, error));
+    TRY(run_phase(build, "-cubin", "kernel.ptx", "kernel.cubin", error));
+    TRY(read_product(build, "kernel.cubin", arena, &cubin, &compiled->binary_size, error));
+    compiled->binary = cubin;
+    Preprocessed seen = preprocessed_read(text, build->source->folder, &build->arena);
+    for (size_t i = 0; i < COUNT_OF(RENAMES); i++)
+        if (strstr(text, label_printf("(((%s)))", RENAMES[i][1]).text))
+            strings_printf(&compiled->notes, arena,
+                           "%s, which CUDA has retired, was compiled as %s.", RENAMES[i][0],
+                           RENAMES[i][1]);
+    note_warnings(build, &seen, &compiled->notes);
+    compiled->files_hash = files_hash(&seen.own);
+    *inputs = find_inputs(build, &seen);
+    return STATUS_OK;
+}
+
+static Status build_anew(Build *build, const char *cache, const char *key, Compiled *compiled,
+                         Error *error)
+{
+    build->scratch = mkdtemp(arena_printf(&build->arena, "%s/build-XXXXXX", cache));
+    if (!build->scratch)
+        return FAIL(error, STATUS_USAGE, "cannot write in %s: %s", cache, strerror(errno));
+    BuildInputs inputs;
+    Status status = run_nvcc(build, compiled, &inputs, error);
+    if (status == STATUS_OK)
+        build_cache_write(cache, key, &inputs, compiled);
+    folder_remove(build->scratch);
+    return status;
+}
+
+static Status find_code(Build *build, const void **code, Error *error)
 {
     JobFacts *facts = &build->program->facts;
-    uint64_t key;
-    TRY(write_wrapper(build, error));
-    TRY(cache_key(build, &key, error));
-    const char *ptx = arena_printf(&build->program->arena, "%s/%016" PRIx64 ".ptx", cache, key);
-    const char *cubin = arena_printf(&build->program->arena, "%s/%016" PRIx64 ".cubin", cache, key);
-    const char *machine_code;
-    TRY(cached_phase(build, "-ptx", build->wrapper, ptx, &facts->ptx, error));
-    TRY(cached_phase(build, "-cubin", ptx, cubin, &machine_code, error));
-    *code = machine_code;
+    const char *cache;
+    Compiled compiled = {0};
+    TRY(folder_for_cache("nvcc", &build->arena, &cache, error));
+    TRY(make_wrapper(build, error));
+    choose_flags(build);
+    const char *key = cache_key(build);
+    facts->cached = build_cache_read(cache, key, &build->program->arena, &compiled);
+    if (!facts->cached)
+        TRY(build_anew(build, cache, key, &compiled, error));
+    *code = compiled.binary;
+    facts->ptx = compiled.ptx;
+    facts->notes = compiled.notes;
+    facts->files_hash = compiled.files_hash;
     facts->rounding = rounding_that_matters(rounding_under(facts->flags), facts->ptx);
     return STATUS_OK;
 }
 
 static Status compile(Program *program, const Source *source, const void **code, Error *error)
 {
-    const char *cache;
-    TRY(folder_for_cache("nvcc", &program->arena, &cache, error));
-    char *scratch = arena_printf(&program->arena, "%s/build-XXXXXX", cache);
-    if (!mkdtemp(scratch))
-        return FAIL(error, STATUS_USAGE, "cannot write in %s: %s", cache, strerror(errno));
-    Build build = {program, source, {0}, scratch, path_join(scratch, "kernel.cu", &program->arena)};
-    choose_flags(&build);
-    Status status = build_in(&build, cache, code, error);
-    folder_remove(scratch);
+    Build build = {.program = program, .source = source};
+    Status status = find_code(&build, code, error);
+    text_release(&build.log);
+    arena_release(&build.arena);
     return status;
 }
 

@@ -24,20 +24,19 @@ typedef struct {
     const Source *source;
     Text flags;
     Strings folders; /* where headers are looked for */
-    int handles[MOST_FOLDERS];
-    size_t handle_count;
 } Build;
 
 /* Drivers split their flags at spaces, and disagree on quoting. A folder with a space in its name
  * is given by its descriptor instead. */
 static void add_folder(Build *build, const char *folder)
 {
-    strings_add(&build->folders, &build->program->arena, folder);
+    Program *program = build->program;
+    strings_add(&build->folders, &program->arena, folder);
     if (!strpbrk(folder, " \t\"'\\")) {
         text_printf(&build->flags, " -I %s", folder);
-    } else if (build->handle_count < MOST_FOLDERS) {
+    } else if (program->folder_count < MOST_FOLDERS) {
         int handle = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        build->handles[build->handle_count++] = handle;
+        *ARENA_PUSH(&program->arena, program->folders, program->folder_count) = handle;
         text_printf(&build->flags, " -I /proc/self/fd/%d", handle);
     }
 }
@@ -173,7 +172,9 @@ static Status build_program(Build *build, Error *error)
     cl_int result;
     program->built = clCreateProgramWithSource(device->context, 1, &code, NULL, &result);
     TRY(opencl_status(result, "clCreateProgramWithSource", error));
+    int saved = opencl_mute();
     result = clBuildProgram(program->built, 1, &device->id, text_string(&build->flags), NULL, NULL);
+    opencl_unmute(saved);
     if (result == CL_BUILD_PROGRAM_FAILURE)
         return report_log(build, error);
     TRY(opencl_status(result, "clBuildProgram", error));
@@ -198,8 +199,6 @@ Status opencl_build(Device *device, const Source *source, Program **made, Error 
                     "this device cannot round division and square root correctly");
     Build build = {.program = program, .source = source};
     Status status = build_program(&build, error);
-    for (size_t i = 0; i < build.handle_count; i++)
-        close(build.handles[i]);
     text_release(&build.flags);
     return status;
 }
@@ -208,6 +207,8 @@ void opencl_release_program(Program *program)
 {
     if (program->built)
         clReleaseProgram(program->built);
+    for (size_t i = 0; i < program->folder_count; i++)
+        close(program->folders[i]);
     arena_release(&program->arena);
     free(program);
 }

@@ -5,9 +5,11 @@
 #include "base/files.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char NVIDIA_LIBRARY[] = "libnvidia-opencl.so.1";
 static const char VENDORS[] = "/etc/OpenCL/vendors";
@@ -59,7 +61,6 @@ static cl_uint start_loader(bool *registered, Error *error)
         folder_for_cache("icd", &arena, &cache, error) == STATUS_OK)
         folder = mkdtemp(arena_printf(&arena, "%s/XXXXXX", cache));
     *registered = folder && register_nvidia(folder, &arena, error);
-    setenv("POCL_EXTRA_BUILD_FLAGS", "-w", 0); /* or it counts the FFT libraries' warnings aloud */
     cl_uint count = 0;
     if (clGetPlatformIDs(0, NULL, &count) != CL_SUCCESS)
         count = 0;
@@ -85,4 +86,23 @@ Status opencl_find_driver(Label *note, Error *error)
         *note = label_printf("%s has no file in %s, so it was registered for this process alone",
                              NVIDIA_LIBRARY, VENDORS);
     return STATUS_OK;
+}
+
+int opencl_mute(void)
+{
+    int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (saved >= 0 && nowhere >= 0)
+        dup2(nowhere, STDERR_FILENO);
+    if (nowhere >= 0)
+        close(nowhere);
+    return saved;
+}
+
+void opencl_unmute(int saved)
+{
+    if (saved < 0)
+        return;
+    dup2(saved, STDERR_FILENO);
+    close(saved);
 }

@@ -59,7 +59,9 @@ static Status bake(Job *job, Error *error)
     size_t work_bytes = 0;
     Queue *queue;
     TRY(opencl_open_queue(job->device, &queue, error));
+    int saved = opencl_mute();
     cl_int code = clfftBakePlan(job->plan, 1, &queue->commands, NULL, NULL);
+    opencl_unmute(saved);
     opencl_close_queue(queue);
     TRY(opencl_status(code, "clfftBakePlan", error));
     TRY_OPENCL(clfftGetTmpBufSize(job->plan, &work_bytes), error);

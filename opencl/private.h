@@ -30,6 +30,8 @@ struct Program {
     JobFacts facts;   /* what its kernels' jobs start from */
     const char *path; /* of a user's file */
     cl_program built;
+    int *folders; /* descriptors that its flags name */
+    size_t folder_count;
 };
 
 struct Buffer {
@@ -69,6 +71,9 @@ Status opencl_status(cl_int code, const char *call, Error *error);
 
 /* driver.c */
 Status opencl_find_driver(Label *note, Error *error);
+/* A driver's compiler counts its warnings aloud, on our standard error. These go around a build. */
+int opencl_mute(void);
+void opencl_unmute(int saved);
 
 /* devices.c */
 Status opencl_list(DeviceList *devices, Error *error);

@@ -27,7 +27,10 @@ Status opencl_prepare_vkfft(Job *job, Error *error)
     configuration.context = &job->device->context;
     configuration.buffer = &buffers[main_buffer]->middle;
     configuration.inputBuffer = &buffers[1 - main_buffer]->middle;
-    TRY(vkfft_status(initializeVkFFT(&plan->application, configuration), "initializeVkFFT", error));
+    int saved = opencl_mute();
+    VkFFTResult code = initializeVkFFT(&plan->application, configuration);
+    opencl_unmute(saved);
+    TRY(vkfft_status(code, "initializeVkFFT", error));
     job->vkfft = plan;
     job->facts.library = arena_string(&job->arena, vkfft_name().text);
     job->enqueue = enqueue_vkfft;

@@ -49,7 +49,9 @@ typedef struct {
     const char *precision; /* of a kernel's real parameters: single, double, or NULL */
     const char *ptx;       /* of a user's kernel, on NVIDIA */
     const char *entry;     /* its name in the PTX */
+    const struct KernelParameters *parameters; /* of a user's kernel */
     Strings notes;
+    uint64_t files_hash; /* of the contents of a user's file and of their own headers */
     uint64_t registers, shared_bytes; /* CUDA only */
     uint64_t mark_step_ns; /* where a mark behind this job is coarser than the timer's tick */
     bool cached;           /* its program came from twinbench's own cache */

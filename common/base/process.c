@@ -1,10 +1,13 @@
 #include "base/process.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,4 +54,22 @@ Status process_run(const Strings *words, const char *folder, Text *output, bool 
         continue;
     *succeeded = status == 0;
     return STATUS_OK;
+}
+
+const char *process_identity(const char *program, const char *folder, Arena *arena)
+{
+    const char *search = getenv("PATH");
+    search = strchr(program, '/') ? "." : search ? search : "/bin:/usr/bin";
+    for (size_t length;; search += length + 1) {
+        length = strcspn(search, ":");
+        const char *place =
+            path_join(length ? arena_copy(arena, search, length) : ".", program, arena);
+        const char *path = path_real(path_join(folder, place, arena), arena);
+        struct stat facts;
+        if (path && stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0)
+            return arena_printf(arena, "%s %lld %lld.%09ld", path, (long long)facts.st_size,
+                                (long long)facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec);
+        if (!search[length])
+            return "";
+    }
 }

@@ -9,4 +9,8 @@
 Status process_run(const Strings *words, const char *folder, Text *output, bool *succeeded,
                    Error *error);
 
+/* The real path, size and time of the file that process_run would start, which change when it is
+ * replaced. Empty if there is none. */
+const char *process_identity(const char *program, const char *folder, Arena *arena);
+
 #endif

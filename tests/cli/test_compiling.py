@@ -1,0 +1,125 @@
+"""Compiling a user's files: the cache, warnings, flags, and what identifies the code."""
+
+import contextlib
+import os
+import shutil
+from unittest import mock
+
+from harness import CommandTest
+
+QUICK = ["--samples", "4"]
+BUFFERS = """[buffers]
+x = in float[64] ramp
+y = out float[64]
+"""
+SECTIONS = {
+    "cuda": "[cuda]\nfile = k.cu\ncall = k(x, y)\nlaunch = <<<1, 64>>>\n",
+    "opencl": "[opencl]\nfile = k.cl\ncall = k(x, y)\nglobal = 64\nlocal = 64\n",
+}
+HEADS = {
+    "cuda": "__global__ void k(const float *x, float *y) { int i = threadIdx.x;",
+    "opencl": "kernel void k(global const float *x, global float *y) { int i = get_global_id(0);",
+}
+UNSET = "float s; y[i] = s * x[i];"
+
+
+class CompilingTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.env = {}
+
+    def case(self, api, body, before="", after="", flags=""):
+        """The body is on the line after `before` and the kernel's head."""
+        self.write(
+            "k.cu" if api == "cuda" else "k.cl", f"{before}{HEADS[api]}\n{body}\n}}\n{after}"
+        )
+        self.write("case.ini", BUFFERS + SECTIONS[api] + (flags and f"flags = {flags}\n"))
+
+    def check(self, status=0):
+        done = self.twinbench("check", "case.ini", status=status, env=self.env)
+        return " ".join((done.stdout + done.stderr).split())
+
+
+class Nvcc(CompilingTest):
+    def setUp(self):
+        super().setUp()
+        self.need_nvcc()
+        real = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+        self.need(os.path.exists(real), "nvcc", "nvcc on the PATH")
+        script = f'#!/bin/sh\n[ "$REFUSE" ] && echo started && exit 1\nexec "{real}" "$@"\n'
+        self.nvcc = self.write("nvcc", script)
+        self.nvcc.chmod(0o755)
+        self.env = {"TWINBENCH_NVCC": str(self.nvcc), "XDG_CACHE_HOME": str(self.folder / "cache")}
+
+    def assert_cached(self):
+        with mock.patch.dict(self.env, REFUSE="1"):
+            return self.check()
+
+    def assert_compiles(self, **env):
+        """nvcc is started. It is made to fail at once, which leaves the cache as it was."""
+        with mock.patch.dict(self.env, REFUSE="1", **env):
+            self.assertIn("does not compile: started", self.check(status=2))
+
+    def test_only_a_change_starts_the_compiler_again(self):
+        before = '#include <sub/scale.h>\n#if __has_include("extra.h")\n#endif\n'
+        source = {"body": "y[i] = SCALE * x[i];", "before": before, "flags": '-Ia -Ib -I "c d"'}
+        self.case("cuda", **source)
+        self.write("b/other.h", "")
+        self.write("c d/sub/scale.h", "#define SCALE 2\n")
+        self.assertNotIn("Warning", self.check())
+        self.assert_cached()
+        for name in ("k.cu", "c d/sub/scale.h", "a/math.h", "b/math.h", "b/sub/scale.h", "extra.h"):
+            with self.subTest(name):
+                path = self.folder / name
+                old = path.read_text() if path.exists() else None
+                self.write(name, (old or "").replace("2", "3").replace("*", "+"))
+                self.assert_compiles()
+                if old:
+                    path.write_text(old)
+                else:
+                    path.unlink()
+                    with contextlib.suppress(OSError):
+                        path.parent.rmdir()
+                self.assert_cached()
+        self.assert_compiles(NVCC_APPEND_FLAGS="-DX")
+        self.assert_compiles(CPATH="b")
+        self.case("cuda", **{**source, "flags": source["flags"] + " -DX"})
+        self.assert_compiles()
+        self.case("cuda", **source)
+        self.assert_cached()
+        os.utime(self.nvcc, (1, 1))
+        self.assert_compiles()
+
+    def test_a_damaged_entry_is_rebuilt(self):
+        self.case("cuda", "y[i] = x[i];", flags="-Werror")
+        self.check()
+        (entry,) = (self.folder / "cache/twinbench/nvcc").iterdir()
+        whole = entry.read_bytes()
+        for damaged in (b"", whole[:-100], whole.replace(b".entry", b".entrz")):
+            entry.write_bytes(damaged)
+            self.assert_compiles()
+        self.check()
+        self.assert_cached()
+
+    def test_a_file_that_is_edited_during_the_build_is_not_cached(self):
+        self.case("cuda", "y[i] = x[i];")
+        script = self.nvcc.read_text().replace("exec ", "")
+        self.nvcc.write_text(script + "echo >>k.cu\n")
+        self.check()
+        self.assert_compiles()
+
+    def test_warnings_about_device_code_are_shown_and_kept(self):
+        host = 'int main() { puts("{"); int unset; return unset; }\n'
+        self.case("cuda", f"int unused; {UNSET}", "#include <stdio.h>\n", host)
+        for said in (self.check(), self.assert_cached()):
+            self.assertIn('k.cu:3: variable "s" is used before its value is set', said)
+            self.assertEqual(said.count("Warning"), 1, said)
+        self.case("cuda", UNSET, flags="-Werror")
+        self.assertIn("k.cu(2): error", self.check(status=2))
+
+    def test_a_second_run_on_a_gpu_says_that_it_was_cached(self):
+        self.gpu_pair()
+        self.case("cuda", "y[i] = x[i];")
+        for cached in (None, True):
+            result, _ = self.measure("run", "case.ini", "--on", "cuda", *QUICK, env=self.env)
+            self.assertEqual(result["cases"][0]["sides"][0].get("cached"), cached)
