@@ -77,11 +77,11 @@ static Label join_axes(Shape shape, int rank, const char *separator)
     return joined;
 }
 
-/* OpenCL takes both of its sizes with one number of dimensions. */
-static int launch_rank(const Launch *launch)
+int launch_rank(const Launch *launch)
 {
     int extent = rank_of(launch->extent), group = launch->group_auto ? 1 : rank_of(launch->group);
-    return extent > group ? extent : group;
+    int needed = extent > group ? extent : group;
+    return needed > launch->dimensions ? needed : launch->dimensions;
 }
 
 Label shape_format(Shape shape)

@@ -29,6 +29,7 @@ typedef struct {
     Shape group;           /* CUDA's block; OpenCL's local size */
     bool group_auto;       /* OpenCL only: the runtime chooses, and `group` means nothing */
     uint64_t shared_bytes; /* CUDA only: dynamic shared memory */
+    int dimensions;        /* OpenCL only: at least this many, since `4,1` has two; or 0 */
 } Launch;
 
 /* What a device allows. Zero means no limit. */
@@ -41,6 +42,9 @@ typedef struct {
 
 /* The limits that hold for every device of the API, for use where there is no device. */
 LaunchLimits launch_default_limits(Api api);
+
+/* OpenCL takes both of its sizes with one number of dimensions. */
+int launch_rank(const Launch *launch);
 
 /* The product of the axes, or UINT64_MAX where that overflows. */
 uint64_t shape_total(Shape shape);
