@@ -7,7 +7,7 @@
 #include "backend/job.h"
 #include "units/units.h"
 
-enum { BACKEND_VERSION = 2, MOST_DEVICES = 32, MARK_COUNT = 4, MOST_RECORDS = 64 };
+enum { BACKEND_VERSION = 2, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
 
 typedef struct Device Device;
 typedef struct Queue Queue; /* in order, cheap to open, and with marks of its own */

@@ -73,7 +73,7 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
         strings_printf(&side->notes, arena, "There is no `device` time%s: %s. `wall` stands in.",
                        side->clocks[CLOCK_EVENTS].present ? "" : ", and no `events`",
                        why_no_device(sampler));
-    side->queues = (unsigned)sampler->clocks[CLOCK_WALL].series.count;
+    side->queues = sampler->queues;
     side->measuring_ns = sampler->spent_ns;
     if (reference->present && reference->ns.median > 0)
         figures_set(&side->figures, arena, FIGURE_COPY, reference->ns);

@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-/* `events` and the reference take part in the first rounds, which are enough for an interval,
- * and then in one block out of four. */
+/* The clocks that no verdict rests on take part in the first rounds, which are enough for an
+ * interval, and then in one block out of four. */
 enum { FULL_ROUNDS = 8, THINNING = 4 };
 
 typedef enum { START, TURN, TURN_AFTER_SWITCH, FINISH } Action;
@@ -58,7 +58,7 @@ static Estimate time_of(const Sampler *sampler, Clock clock)
 
 /* Each context draws its own launch floor. Where that may be all that sets two floors apart, both
  * sides are given the first's. What the draws can still do to the ratio widens its interval. */
-static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, size_t samples)
+static void estimate_pair(const Sampler *first, Sampler *second, Clock clock)
 {
     const Sampler *pair[] = {first, second};
     const OpenDevice *a = first->work.device, *b = second->work.device;
@@ -74,6 +74,7 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
     progress->equal_floors =
         (a == b || same_card(&a->info, &b->info)) && floors_are_draws(floors_ns[0], floors_ns[1]);
     Clock used = progress->equal_floors ? CLOCK_NET : clock;
+    size_t samples = first->clocks[used].series.count;
     Estimate ratio =
         paired_ratio(first->clocks[used].series.samples_ns, second->clocks[used].series.samples_ns,
                      samples, progress->equal_floors ? floors_ns[0] : 0);
@@ -89,16 +90,22 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
     progress->margin = margin_for(times_ns[0], progress->placement);
 }
 
-/* Sets each sampler's time, and its ratio to the first. A ratio is always of one clock. */
-static void estimate(Measurement *measurement, size_t samples)
+/* A ratio is always of one clock. */
+static Clock common_clock(const Measurement *measurement)
 {
-    Clock clock = CLOCK_DEVICE;
     FOR_EACH_LIVE (i, measurement)
-        clock = measurement->samplers[i].clocks[CLOCK_DEVICE].given_up ? CLOCK_WALL : clock;
-    measurement->clock = clock;
+        if (measurement->samplers[i].clocks[CLOCK_DEVICE].given_up)
+            return CLOCK_WALL;
+    return CLOCK_DEVICE;
+}
+
+/* Sets each sampler's time, and its ratio to the first. */
+static void estimate(Measurement *measurement)
+{
+    measurement->clock = common_clock(measurement);
     FOR_EACH_LIVE (i, measurement)
         estimate_pair(&measurement->samplers[next_live(measurement, 0)], &measurement->samplers[i],
-                      clock, samples);
+                      measurement->clock);
 }
 
 /* Sampling goes on while any ratio needs it; or for one Work alone, while its time does. */
@@ -123,7 +130,7 @@ static Stop decide(const Measurement *measurement, size_t samples, bool alone)
 static Status run_round(const Measurement *measurement, size_t round, bool alone, size_t *last)
 {
     bool brief = !measurement->rule->samples && round >= FULL_ROUNDS &&
-                 (round / SAMPLES_IN_BLOCK) % THINNING;
+                 (round / SAMPLES_IN_BLOCK) % THINNING && common_clock(measurement) == CLOCK_DEVICE;
     for (size_t turn = 0; turn < measurement->count; turn++) {
         size_t i = round % 2 ? measurement->count - 1 - turn : turn;
         if (next_live(measurement, i) != i)
@@ -149,15 +156,15 @@ static Status run_rounds(Measurement *measurement)
         /* Looking sorts the samples, so it is done ever more rarely, but always before stopping. */
         if (samples >= next_look) {
             next_look = samples + samples / 8;
-            estimate(measurement, samples);
+            estimate(measurement);
         } else if (decide(measurement, samples, live == 1) == STOP_PRECISE) {
-            estimate(measurement, samples);
+            estimate(measurement);
         }
         measurement->stop = decide(measurement, samples, live == 1);
     }
     FOR_EACH_LIVE (i, measurement)
         TRY(act(measurement, i, FINISH, false));
-    estimate(measurement, samples);
+    estimate(measurement);
     return STATUS_OK;
 }
 

@@ -120,13 +120,13 @@ Status device_evictor(OpenDevice *device, Error *error)
     return device_kernel(device, call, &device->zeros, &device->evict, error);
 }
 
-/* A job's arguments are fixed, so the delays come in steps, two to each doubling. */
+/* A job's arguments are fixed, so the delays come in steps, four to each doubling. */
 Status device_delay(OpenDevice *device, double ns, Job **job, Error *error)
 {
-    double step = ceil(2 * log2(fmax(ns / SHORTEST_DELAY_NS, 1)));
+    double step = ceil(4 * log2(fmax(ns / SHORTEST_DELAY_NS, 1)));
     size_t index = (size_t)fmin(step, DELAY_STEPS - 1);
     if (!device->delays[index])
-        TRY(timed_kernel(device, "delay", (uint64_t)(SHORTEST_DELAY_NS * exp2((double)index / 2)),
+        TRY(timed_kernel(device, "delay", (uint64_t)(SHORTEST_DELAY_NS * exp2((double)index / 4)),
                          &device->delays[index], error));
     *job = device->delays[index];
     return STATUS_OK;

@@ -4,7 +4,7 @@
 
 #include "backend/backend.h"
 
-enum { DELAY_STEPS = 24, SCRATCH_BYTES = 64 };
+enum { DELAY_STEPS = 48, SCRATCH_BYTES = 64 };
 
 typedef enum { TIMER_UNCHECKED, TIMER_TRUE, TIMER_FALSE, TIMER_ABSENT } TimerState;
 

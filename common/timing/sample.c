@@ -1,21 +1,26 @@
 /* The held slope. While a delay kernel keeps the device busy, the host enqueues
  *
- *     empty  mark  empty  mark  empty + k empty  mark  empty + k launches  mark
+ *     empty  mark  empty  mark  empty + k launches  mark
  *
- * The hold takes out the host's launch rate. The first span is what the other two have besides
- * their k launches, which takes out the marks' own cost. Those two are alike but for the kernel,
- * and swap places each time, so whatever a launch costs on this queue cancels between them.
+ * The hold takes out the host's launch rate. The two spans differ only by the k launches, which
+ * takes out the marks' own cost. The first empty kernel makes every mark follow a kernel.
+ *
+ * What a launch costs depends on its place behind the hold, by some 100 ns on an H200. So the floor
+ * has a hold of its own, in which its launches have the same places as the work's.
  *
  * Between a kernel and a copy the device changes engines, which takes time. So a transfer stands in
- * for the empty kernels itself, and has only the first span and the last. */
+ * for the empty kernels itself. */
 #include "timing/sample.h"
 
 #include <math.h>
 
-enum { MOST_LAUNCHES = 64 }; /* a fuller queue blocks the host */
+enum {
+    GPU_LAUNCHES = 6,  /* beyond this, another queue narrows an interval more than another launch */
+    MOST_LAUNCHES = 64 /* a fuller queue blocks the host */
+};
 
 /* The k launches should take about this long. A CPU's scheduler needs longer to average out. */
-static const double GPU_RUN_NS = 100e3, CPU_RUN_NS = 1e6;
+static const double GPU_RUN_NS = 240e3, CPU_RUN_NS = 1e6;
 static const double LONG_JOB_NS = 5e6; /* beyond this, one launch is enough */
 /* k also divides a coarse timer's tick down to the default precision. */
 static const double FINEST_NS = 20, FINEST_SHARE = 0.005, LATENCY_GUESS_NS = 20e3;
@@ -54,17 +59,25 @@ Status work_run(const Work *work, Queue *queue, Error *error)
     return device_wait(work->device, queue, error);
 }
 
+static Slope slope_of(unsigned launches)
+{
+    return (Slope){launches, 2 * (launches + MARK_COUNT) * LAUNCH_GUESS_NS + HOLD_SLACK_NS};
+}
+
 Slope slope_for(const Work *work, double wall_ns)
 {
-    double run_ns = work->device->info.kind == DEVICE_CPU ? CPU_RUN_NS
-                    : work->is_transfer                   ? 2 * GPU_RUN_NS
-                                                          : GPU_RUN_NS;
+    double for_noise = work->device->info.kind == DEVICE_CPU
+                           ? CPU_RUN_NS / wall_ns
+                           : fmin(GPU_RUN_NS / wall_ns, GPU_LAUNCHES);
     double finest_ns = fmax(FINEST_NS, FINEST_SHARE * (wall_ns - LATENCY_GUESS_NS));
     double for_tick = work_tick_ns(work) / finest_ns;
-    double launches = fmin(fmax(fmax(round(run_ns / wall_ns), ceil(for_tick)), 2), MOST_LAUNCHES);
-    Slope slope = {.launches = work->reset || wall_ns > LONG_JOB_NS ? 1 : (unsigned)launches};
-    slope.hold_ns = 2 * (slope.launches + MARK_COUNT) * LAUNCH_GUESS_NS + HOLD_SLACK_NS;
-    return slope;
+    double launches = fmin(fmax(fmax(round(for_noise), ceil(for_tick)), 2), MOST_LAUNCHES);
+    return slope_of(work->reset || wall_ns > LONG_JOB_NS ? 1 : (unsigned)launches);
+}
+
+Slope slope_for_floor(Slope of_work)
+{
+    return slope_of(of_work.launches > GPU_LAUNCHES ? of_work.launches : GPU_LAUNCHES);
 }
 
 /* For a clock that includes the host. Its first launch after a long wait can take several times
@@ -141,26 +154,15 @@ static Status hold_queue(OpenDevice *device, Queue *queue, const Slope *slope, E
     return device->backend->flush(queue, error);
 }
 
-static unsigned span_count(const Work *work)
-{
-    return work->is_transfer ? 2 : 3;
-}
-
-static unsigned work_span(const Work *work, const Slope *slope)
-{
-    return work->is_transfer || slope->work_first ? 1 : 2;
-}
-
 static Status fill_queue(const Work *work, Queue *queue, const Slope *slope, bool *held,
                          Error *error)
 {
     const Backend *backend = work->device->backend;
     Work empty = work->is_transfer && slope->launches > 1 ? *work : work_floor(work->device);
-    for (unsigned mark = 0; mark <= span_count(work); mark++) {
-        const Work *repeated = mark == work_span(work, slope) + 1 ? work : &empty;
+    for (unsigned mark = 0; mark < MARK_COUNT; mark++) {
         TRY(empty.enqueue(empty.context, queue, error));
-        for (unsigned i = 0; mark > 1 && i < slope->launches; i++)
-            TRY(repeated->enqueue(repeated->context, queue, error));
+        for (unsigned i = 0; mark == MARK_COUNT - 1 && i < slope->launches; i++)
+            TRY(work->enqueue(work->context, queue, error));
         TRY(backend->mark(queue, mark, error));
     }
     if (work->device->info.kind != DEVICE_CPU) /* behind a user event, a flush may never return */
@@ -184,14 +186,11 @@ Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *erro
             status, device->backend->hold(sample->queue, false, status ? &ignored : error));
     }
     TRY(status);
-    TRY(read_spans(device, start, span_count(work), spans_ns, sample, error));
-    unsigned own = work_span(work, slope);
-    sample->ns = (spans_ns[own] - spans_ns[0]) / slope->launches;
-    sample->floor_ns = work->is_transfer ? 0 : (spans_ns[3 - own] - spans_ns[0]) / slope->launches;
+    TRY(read_spans(device, start, COUNT_OF(spans_ns), spans_ns, sample, error));
+    sample->ns = (spans_ns[1] - spans_ns[0]) / slope->launches;
     if (!held)
         sample->quality = SAMPLE_UNHELD;
     slope->hold_ns = held ? fmin(filling_ns * HOLD_SLACK + HOLD_SLACK_NS, 2 * slope->hold_ns)
                           : 2.5 * slope->hold_ns;
-    slope->work_first ^= sample->quality == SAMPLE_GOOD;
     return STATUS_OK;
 }

@@ -29,15 +29,12 @@ typedef enum {
 typedef struct {
     Queue *queue;
     double ns;
-    double
-        floor_ns; /* sample_device: an empty kernel, on the same queue and behind the same hold */
     Quality quality;
 } Sample;
 
 /* How a Work's held slope is taken. sample_device keeps the hold up to date. */
 typedef struct {
     unsigned launches; /* k */
-    bool work_first;   /* or the empty kernels are; it alternates */
     double hold_ns;
 } Slope;
 
@@ -53,6 +50,7 @@ Status work_run(const Work *work, Queue *queue, Error *error);
 
 /* For work whose launch and wait take `wall_ns`. */
 Slope slope_for(const Work *work, double wall_ns);
+Slope slope_for_floor(Slope of_work);
 
 Status sample_wall(const Work *work, Sample *sample, double *enqueue_ns, Error *error);
 Status sample_events(const Work *work, Sample *sample, Error *error);

@@ -41,7 +41,7 @@ static Status learn_tick(OpenDevice *device, Error *error)
 {
     Work nothing = work_floor(device);
     for (unsigned launches = 1; launches <= 2 && device->marks == TIMER_TRUE; launches++) {
-        Slope slope = {launches, false, slope_for(&nothing, INFINITY).hold_ns};
+        Slope slope = {launches, slope_for(&nothing, INFINITY).hold_ns};
         TRY(sample_device(&nothing, &slope, &(Sample){.queue = device->queue}, error));
     }
     return STATUS_OK;
@@ -62,38 +62,49 @@ Status sampler_start(Sampler *sampler, Error *error)
     if (!sampler->reference_track.given_up)
         TRY(warm_up(&sampler->reference, &sampler->reference_track, error));
     TRY(warm_up(&sampler->work, &sampler->clocks[CLOCK_DEVICE], error));
+    sampler->floor_slope = slope_for_floor(sampler->clocks[CLOCK_DEVICE].slope);
     return read_rate(sampler, error);
 }
 
-/* A track with no slope takes a pair of marks. */
-static Status take(const Work *work, Sample *sample, Track *track, Error *error)
+/* Leaves a good reading in the sample, or gives the track up. With no k it is a pair of marks. */
+static Status read_good(const Work *work, Slope *slope, Sample *sample, Track *track, Error *error)
 {
     for (size_t attempt = 0; attempt < ATTEMPTS && !track->given_up; attempt++) {
-        TRY(track->slope.launches ? sample_device(work, &track->slope, sample, error)
-                                  : sample_events(work, sample, error));
+        TRY(slope->launches ? sample_device(work, slope, sample, error)
+                            : sample_events(work, sample, error));
         if (sample->quality == SAMPLE_GOOD)
-            return series_add(&track->series, sample->ns, error);
+            return STATUS_OK;
         track->refused[sample->quality]++;
     }
     track->given_up = true;
     return STATUS_OK;
 }
 
+static Status take(const Work *work, Sample *sample, Track *track, Error *error)
+{
+    TRY(read_good(work, &track->slope, sample, track, error));
+    return track->given_up ? STATUS_OK : series_add(&track->series, sample->ns, error);
+}
+
 static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *error)
 {
     const Work *work = &sampler->work;
-    Track *clocks = sampler->clocks;
+    Track *clocks = sampler->clocks, *device = &clocks[CLOCK_DEVICE];
+    Work nothing = work_floor(work->device);
+    Sample floor = *sample;
     double enqueue_ns;
-    TRY(take(work, sample, &clocks[CLOCK_DEVICE], error));
-    if (!clocks[CLOCK_DEVICE].given_up && !work->is_transfer) {
-        TRY(series_add(&sampler->floor, sample->floor_ns, error));
-        TRY(series_add(&clocks[CLOCK_NET].series, sample->ns - sample->floor_ns, error));
+    if (!work->is_transfer)
+        TRY(read_good(&nothing, &sampler->floor_slope, &floor, device, error));
+    TRY(take(work, sample, device, error));
+    if (!device->given_up && !work->is_transfer) {
+        TRY(series_add(&sampler->floor, floor.ns, error));
+        TRY(series_add(&clocks[CLOCK_NET].series, sample->ns - floor.ns, error));
     }
+    if (brief)
+        return STATUS_OK;
     TRY(sample_wall(work, sample, &enqueue_ns, error));
     TRY(series_add(&clocks[CLOCK_ENQUEUE].series, enqueue_ns, error));
     TRY(series_add(&clocks[CLOCK_WALL].series, sample->ns, error));
-    if (brief)
-        return STATUS_OK;
     TRY(take(work, sample, &clocks[CLOCK_EVENTS], error));
     return take(&sampler->reference, sample, &sampler->reference_track, error);
 }
@@ -105,6 +116,7 @@ Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *erro
     const OpenDevice *device = work->device;
     Sample sample = {0};
     Work nothing = work_floor(work->device);
+    sampler->queues++;
     Status status = device->backend->open_queue(device->handle, &sample.queue, error);
     if (status == STATUS_OK && after_switch) /* it pays for the switch, and refills the cache */
         status = work_run(work->reset ? &nothing : work, sample.queue, error);

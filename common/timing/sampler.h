@@ -22,8 +22,10 @@ typedef struct {
     Error error;
     Track clocks[CLOCK_COUNT], reference_track; /* `net` is `device` less one launch floor */
     Series floor;
+    Slope floor_slope;
     Series rates; /* of the device's clock, in Hz; its interval is the lowest and the highest */
     bool steady;  /* the device had settled when sampling began */
+    unsigned queues;
     uint64_t last_rate_ns;
     double spent_ns;
     Progress progress; /* with its ratio to the first Work of the measurement */
@@ -33,7 +35,7 @@ typedef struct {
 Status sampler_start(Sampler *sampler, Error *error);
 
 /* Takes one sample of each clock, on a fresh queue; after a launch to warm up, if other work has
- * just run. A `brief` turn takes only the clocks that a verdict can rest on. */
+ * just run. A `brief` turn takes only `device` and its floor. */
 Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error);
 
 /* Ends the sampling, withdraws what the host's clock contradicts, and sets the estimates. */

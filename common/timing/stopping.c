@@ -8,7 +8,7 @@ enum { FEWEST_FOR_ONE_SIDE = 16, FEWEST_BLOCKS = 8 };
 static const double SHARE_OF_MARGIN = 0.4;
 
 /* Such a ratio is sampled for this long, in case a narrower interval decides it. */
-static const double PATIENCE_NS = 70e6;
+static const double PATIENCE_NS = 90e6;
 
 /* Drift cancels in a ratio and not in a time, which may therefore never become known. */
 static const double PATIENCE_FOR_TIMES_NS = 200e6;

@@ -116,7 +116,7 @@ TEST(on_a_gpu_a_pair_stops_when_both_times_are_known_and_the_verdict_is_decided)
     assert_int_equal(decide(rule, progress), STOP_PRECISE);
     progress.ratio = (Estimate){1.009, 1.007, 1.011};
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
-    progress.spent_ns = 70e6;
+    progress.spent_ns = 90e6;
     assert_int_equal(decide(rule, progress), STOP_PRECISE);
     progress.times_ns[1] = (Estimate){1000, 940, 1060};
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
