@@ -5,6 +5,7 @@ const Backend twinbench_backend = {
     .version = BACKEND_VERSION,
     .api = API_CUDA,
     .compiles_apart = true,
+    .attach = watch_attach,
     .list = cuda_list,
     .open = cuda_open,
     .close = cuda_close,

@@ -4,6 +4,7 @@
 const Backend twinbench_backend = {
     .version = BACKEND_VERSION,
     .api = API_OPENCL,
+    .attach = watch_attach,
     .list = opencl_list,
     .open = opencl_open,
     .close = opencl_close,

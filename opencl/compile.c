@@ -2,8 +2,10 @@
  * driver's key covers the headers, so their checksum goes in as a flag. */
 #include "private.h"
 
+#include "backend/build_cache.h"
+#include "backend/includes.h"
+#include "backend/warnings.h"
 #include "base/files.h"
-#include "base/random.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LARGEST_SOURCE = 16 << 20, MOST_FOLDERS = 64, MOST_HEADERS = 1024 };
+enum { MOST_FOLDERS = 64 };
 
 static const char *const MATH_FLAGS[MATH_COUNT] = {
     [MATH_DEFAULT] = "",
@@ -23,7 +25,9 @@ typedef struct {
     Program *program;
     const Source *source;
     Text flags;
-    Strings folders; /* where headers are looked for */
+    Strings preamble; /* the lines that go before the user's file */
+    Strings folders;  /* where headers are looked for */
+    Strings files;    /* the user's, and its headers */
 } Build;
 
 /* Drivers split their flags at spaces, and disagree on quoting. A folder with a space in its name
@@ -39,6 +43,29 @@ static void add_folder(Build *build, const char *folder)
         *ARENA_PUSH(&program->arena, program->folders, program->folder_count) = handle;
         text_printf(&build->flags, " -I /proc/self/fd/%d", handle);
     }
+}
+
+/* For the same reason, a macro with a space in it is defined in the text. */
+static void add_macro(Build *build, const char *macro)
+{
+    int name = (int)strcspn(macro, "=");
+    if (strpbrk(macro, " \t\"'\\"))
+        strings_printf(&build->preamble, &build->program->arena, "#define %.*s %s /* -D */", name,
+                       macro, macro[name] ? macro + name + 1 : "1");
+    else
+        text_printf(&build->flags, " -D%s", macro);
+}
+
+/* OpenCL has no flag that chooses warnings. A pragma outranks -Werror, so it must say the same. */
+static void choose_warnings(Build *build)
+{
+    static const char *const NO_FAULT[] = {"unknown-warning-option", "psabi", "pass-failed"};
+    Arena *arena = &build->program->arena;
+    strings_printf(&build->preamble, arena, "#pragma clang diagnostic %s \"-Wuninitialized\"",
+                   strings_contain(&build->source->flags, "-Werror") ? "error" : "warning");
+    for (size_t i = 0; i < COUNT_OF(NO_FAULT) && !build->program->device->is_nvidia; i++)
+        strings_printf(&build->preamble, arena, "#pragma clang diagnostic ignored \"-W%s\"",
+                       NO_FAULT[i]);
 }
 
 static void choose_flags(Build *build, const char *code)
@@ -61,6 +88,11 @@ static void choose_flags(Build *build, const char *code)
             const char *folder = flag[2] ? flag + 2 : source->flags.items[++i];
             add_folder(build, path_join(source->folder, folder, &program->arena));
             text_printf(&shown, " -I%s", folder);
+        } else if (strncmp(flag, "-D", 2) == 0 && (flag[2] || i + 1 < source->flags.count)) {
+            text_printf(&shown, flag[2] ? " %s" : " %s ", flag);
+            if (!flag[2])
+                text_add(&shown, source->flags.items[i + 1]);
+            add_macro(build, flag[2] ? flag + 2 : source->flags.items[++i]);
         } else {
             text_printf(&build->flags, strchr(flag, ' ') ? " \"%s\"" : " %s", flag);
             text_printf(&shown, " %s", flag);
@@ -79,60 +111,42 @@ static const char *rounding_under(const char *flags, const Device *device)
     return device->is_nvidia ? "approximate" : "native";
 }
 
-/* Adds each file that an #include in the text could name. Conditions are not evaluated. */
-static void find_headers(const Build *build, const char *includer, const char *text, Strings *files)
+static void find_files(Build *build)
 {
+    const Source *source = build->source;
     Arena *arena = &build->program->arena;
-    for (const char *at = text; (at = strstr(at, "include"));) {
-        at += strlen("include");
-        at += strspn(at, " \t");
-        if (*at != '"' && *at != '<')
-            continue;
-        const char *name = arena_copy(arena, at + 1, strcspn(at + 1, "\">\n"));
-        for (size_t i = 0; i <= build->folders.count; i++) {
-            const char *folder = i ? build->folders.items[i - 1] : path_folder(includer, arena);
-            const char *path = path_real(path_join(folder, name, arena), arena);
-            if (path && files->count < MOST_HEADERS && !strings_contain(files, path))
-                strings_add(files, arena, path);
-        }
-    }
+    strings_add(&build->files, arena, source->path);
+    for (size_t i = 1; i < source->flags.count; i++)
+        if (same_string(source->flags.items[i - 1], "-include"))
+            strings_add(&build->files, arena,
+                        path_join(path_folder(source->path, arena), source->flags.items[i], arena));
+    includes_follow(&build->files, &build->folders, &(Strings){0}, arena);
+    build->program->facts.files_hash = files_hash(&build->files);
+    text_printf(&build->flags, " -DTWINBENCH_HEADERS=0x%" PRIx64, build->program->facts.files_hash);
 }
 
-static uint64_t cache_key(const Build *build, Error *error)
-{
-    Strings files = {0};
-    uint64_t key = HASH_START;
-    strings_add(&files, &build->program->arena, build->source->path);
-    for (size_t i = 0; i < files.count; i++) {
-        Text text = {0};
-        file_read(files.items[i], LARGEST_SOURCE, &text,
-                  error); /* the compiler reports a failure */
-        key = hash_bytes(key, text.bytes, text.length);
-        find_headers(build, files.items[i], text_string(&text), &files);
-        text_release(&text);
-    }
-    return key;
-}
-
-/* The user's file, under its own name in the compiler's log. */
+/* The user's file behind our preamble, and under its own name in the compiler's log. */
 static Status read_source(Build *build, const char **code, Error *error)
 {
+    Arena *arena = &build->program->arena;
     Text text = {0};
     const char *path = build->source->path, *name = path_name(path);
     Status status = file_read(path, LARGEST_SOURCE, &text, error);
-    const char *start = text_string(&text);
+    const char *start = text_finish(&text, arena);
+    TRY(status);
     if (strncmp(start, "\xef\xbb\xbf", 3) == 0)
         start += 3;
-    /* NVIDIA's log ignores #line, and would only be put out by one. */
-    const char *line = arena_printf(&build->program->arena, "#line 1 \"%.*s\"\n",
-                                    (int)strcspn(name, "\"\\\n"), name);
-    *code = arena_printf(&build->program->arena, "%s%s",
-                         build->program->device->is_nvidia ? "" : line, start);
-    text_release(&text);
-    return status;
+    choose_warnings(build);
+    choose_flags(build, start);
+    find_files(build);
+    if (!build->program->device->is_nvidia)
+        strings_printf(&build->preamble, arena, "#line 1 \"%.*s\"", (int)strcspn(name, "\"\\\n"),
+                       name);
+    *code = arena_printf(arena, "%s\n%s", strings_join(&build->preamble, "\n", arena), start);
+    return STATUS_OK;
 }
 
-static Status report_log(const Build *build, Error *error)
+static const char *read_log(const Build *build)
 {
     Program *program = build->program;
     size_t size = 0;
@@ -141,9 +155,93 @@ static Status report_log(const Build *build, Error *error)
     char *log = arena_allocate(&program->arena, size + 1, 1);
     clGetProgramBuildInfo(program->built, program->device->id, CL_PROGRAM_BUILD_LOG, size, log,
                           NULL);
-    const char *path = build->source->path;
+    /* NVIDIA's log and Oclgrind's ignore #line, and have names of their own for the text. */
+    const char *name = program->device->is_nvidia ? "<kernel>" : "input.cl";
+    if (!program->path || same_string(name, path_name(program->path)))
+        return log;
+    return log_renumbered(log, name, path_name(program->path), build->preamble.count,
+                          &program->arena);
+}
+
+/* An extension that the log speaks of, and that the device does not have. */
+static const char *missing_extension(const Build *build, const char *log)
+{
+    static const char NAME[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+    static const char *const LEADS[] = {"extension '", "requires "};
+    cl_device_id id = build->program->device->id;
+    for (size_t i = 0; i < COUNT_OF(LEADS); i++)
+        for (const char *at = log; (at = strstr(at, LEADS[i]));) {
+            at += strlen(LEADS[i]);
+            const char *name = arena_copy(&build->program->arena, at, strspn(at, NAME));
+            if (strncmp(name, "cl_", 3) == 0 && !opencl_has_extension(id, name))
+                return name;
+        }
+    bool half_refused = strstr(log, "half' is not allowed") || strstr(log, "half' requires");
+    return half_refused && !opencl_has_extension(id, "cl_khr_fp16") ? "cl_khr_fp16" : NULL;
+}
+
+/* Drivers name the flag in words of their own. */
+static Status refuse_flag(const Build *build, const char *log, Error *error)
+{
+    const Strings *flags = &build->source->flags;
+    const char *named = "";
+    for (size_t i = 0; i < flags->count; i++)
+        if (*flags->items[i] == '-' && strstr(log, flags->items[i]) &&
+            strlen(flags->items[i]) > strlen(named))
+            named = flags->items[i];
+    if (*named)
+        return FAIL(error, STATUS_USAGE, "this device's compiler does not take the flag %s", named);
+    return FAIL(error, STATUS_USAGE, "this device's compiler does not take the flags %s%s%s",
+                build->program->facts.flags, *log ? ":\n" : "", log);
+}
+
+static Status refuse(const Build *build, cl_int result, Error *error)
+{
+    const char *path = build->source->path, *log = read_log(build);
+    if (path && result == CL_INVALID_BUILD_OPTIONS)
+        return refuse_flag(build, log, error);
+    if (result != CL_BUILD_PROGRAM_FAILURE)
+        return opencl_status(result, "clBuildProgram", error);
+    const char *extension = path ? missing_extension(build, log) : NULL;
+    if (extension)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the device lacks %s, which %s asks for; the compiler says:\n%s", extension,
+                    path, log_from_first_error(log));
     return FAIL(error, path ? STATUS_USAGE : STATUS_FAILED, "%s does not compile:\n%s",
-                path ? path : build->source->name, log);
+                path ? path : build->source->name, log_from_first_error(log));
+}
+
+static bool is_own_file(const Build *build, const char *file)
+{
+    for (size_t i = 0; i < build->files.count; i++)
+        if (same_string(path_name(build->files.items[i]), path_name(file)))
+            return true;
+    return false;
+}
+
+/* A driver that finds the program in its cache may give no log, so we keep the warnings. */
+static void note_warnings(const Build *build)
+{
+    Program *program = build->program;
+    Arena *arena = &program->arena;
+    Strings sentences = {0};
+    Warning warning;
+    for (const char *log = read_log(build); warning_next(&log, arena, &warning);)
+        if (is_own_file(build, warning.file))
+            warning_add(&sentences, "OpenCL's compiler", &warning, arena);
+    Compiled found = {0}, kept = {0};
+    warnings_note(&sentences, &found.notes, arena);
+    const char *cache,
+        *key =
+            arena_printf(arena, "%s\n%s\n%s\n%s\n%" PRIx64,
+                         opencl_device_text(program->device->id, CL_DEVICE_NAME).text,
+                         opencl_device_text(program->device->id, CL_DRIVER_VERSION).text,
+                         path_name(program->path), program->facts.flags, program->facts.files_hash);
+    Error no_cache;
+    if (folder_for_cache("opencl", arena, &cache, &no_cache) == STATUS_OK &&
+        !build_cache_read(cache, key, arena, &kept) && found.notes.count)
+        build_cache_write(cache, key, &(BuildInputs){0}, &found);
+    program->warnings = found.notes.count ? found.notes : kept.notes;
 }
 
 /* NVIDIA's program binary is PTX. */
@@ -166,20 +264,19 @@ static Status build_program(Build *build, Error *error)
     const char *code = build->source->code;
     if (build->source->path)
         TRY(read_source(build, &code, error));
-    choose_flags(build, code);
-    if (build->source->path)
-        text_printf(&build->flags, " -DTWINBENCH_HEADERS=0x%" PRIx64, cache_key(build, error));
+    else
+        choose_flags(build, code);
     cl_int result;
     program->built = clCreateProgramWithSource(device->context, 1, &code, NULL, &result);
     TRY(opencl_status(result, "clCreateProgramWithSource", error));
     int saved = opencl_mute();
     result = clBuildProgram(program->built, 1, &device->id, text_string(&build->flags), NULL, NULL);
     opencl_unmute(saved);
-    if (result == CL_BUILD_PROGRAM_FAILURE)
-        return report_log(build, error);
-    TRY(opencl_status(result, "clBuildProgram", error));
+    if (result != CL_SUCCESS)
+        return refuse(build, result, error);
     if (!build->source->path)
         return STATUS_OK;
+    note_warnings(build);
     if (device->is_nvidia)
         TRY(keep_ptx(program, error));
     program->facts.rounding =

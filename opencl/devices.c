@@ -15,7 +15,7 @@ enum {
     QUERY_NVIDIA_DOMAIN = 0x400A
 };
 
-static Label device_text(cl_device_id id, cl_device_info what)
+Label opencl_device_text(cl_device_id id, cl_device_info what)
 {
     char text[1024] = "";
     clGetDeviceInfo(id, what, sizeof text - 1, text, NULL);
@@ -35,7 +35,7 @@ uint64_t opencl_device_number(cl_device_id id, cl_device_info what)
     return size == sizeof value.narrow ? value.narrow : value.wide;
 }
 
-static bool has_extension(cl_device_id id, const char *name)
+bool opencl_has_extension(cl_device_id id, const char *name)
 {
     char extensions[1 << 14] = "";
     clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
@@ -45,7 +45,7 @@ static bool has_extension(cl_device_id id, const char *name)
 /* NVIDIA's own driver, which compiles to PTX. */
 static bool is_nvidia(cl_device_id id)
 {
-    return has_extension(id, "cl_nv_compiler_options");
+    return opencl_has_extension(id, "cl_nv_compiler_options");
 }
 
 static DeviceKind kind_of(cl_device_id id)
@@ -93,10 +93,10 @@ static void identify(cl_device_id id, DeviceInfo *info)
 {
     unsigned char uuid[UUID_BYTES];
     cl_uint pci[4];
-    if (has_extension(id, "cl_khr_device_uuid") &&
+    if (opencl_has_extension(id, "cl_khr_device_uuid") &&
         clGetDeviceInfo(id, QUERY_UUID, sizeof uuid, uuid, NULL) == CL_SUCCESS)
         info->uuid = format_uuid(uuid);
-    if (has_extension(id, "cl_khr_pci_bus_info") &&
+    if (opencl_has_extension(id, "cl_khr_pci_bus_info") &&
         clGetDeviceInfo(id, QUERY_PCI, sizeof pci, pci, NULL) == CL_SUCCESS)
         info->pci = format_pci(pci[0], pci[1], pci[2]);
     else if (is_nvidia(id))
@@ -127,8 +127,8 @@ static Status describe(cl_device_id id, DeviceInfo *info, Error *error)
     TRY_OPENCL(clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof group, group, NULL),
                error);
     *info = (DeviceInfo){
-        .name = device_text(id, CL_DEVICE_NAME),
-        .driver = device_text(id, CL_DRIVER_VERSION),
+        .name = opencl_device_text(id, CL_DEVICE_NAME),
+        .driver = opencl_device_text(id, CL_DRIVER_VERSION),
         .toolkit = platform_version(id),
         .kind = kind_of(id),
         .memory_bytes = opencl_device_number(id, CL_DEVICE_GLOBAL_MEM_SIZE),
@@ -171,6 +171,9 @@ Status opencl_open(size_t index, Device **made, Error *error)
     cl_int code;
     device->platform = platform_of(device->id);
     device->is_nvidia = is_nvidia(device->id);
+    char name[256] = "";
+    clGetPlatformInfo(device->platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+    device->compiles_at_launch = same_string(name, "Portable Computing Language");
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};
     device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);

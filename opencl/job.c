@@ -3,13 +3,21 @@
 
 #include <stdlib.h>
 
+static Status prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
+{
+    TRY(opencl_prepare_kernel(job, call, buffers, error));
+    for (size_t i = 0; i < job->program->warnings.count; i++)
+        strings_add(&job->facts.notes, &job->arena, job->program->warnings.items[i]);
+    return STATUS_OK;
+}
+
 Status opencl_prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **made,
                       Error *error)
 {
     Job *job = *made = reallocate(NULL, 1, sizeof *job);
     *job = (Job){.device = device, .program = spec->program};
     if (spec->kind == JOB_KERNEL)
-        return opencl_prepare_kernel(job, spec->call, buffers, error);
+        return prepare_kernel(job, spec->call, buffers, error);
     job->from = buffers[0];
     job->to = buffers[1];
     job->fft = spec->fft;
@@ -35,7 +43,42 @@ void opencl_release(Job *job)
     free(job);
 }
 
+static void CL_CALLBACK begin_compiling(cl_event event, cl_int state, void *unused)
+{
+    (void)event, (void)state, (void)unused;
+    watch_compiling(true);
+}
+
+static void CL_CALLBACK end_compiling(cl_event event, cl_int state, void *unused)
+{
+    (void)event, (void)state, (void)unused;
+    watch_compiling(false);
+}
+
+/* The driver compiles between the end of the command before and the start of the kernel. A
+ * library's kernels give no such event, but are sure to end, so all of their launch is excused. */
+static Status enqueue_first(Job *job, Queue *queue, Error *error)
+{
+    cl_event before, after = NULL;
+    TRY_OPENCL(clEnqueueMarkerWithWaitList(queue->commands, 0, NULL, &before), error);
+    queue->first_launch = job->kernel ? &after : NULL;
+    Status status = job->enqueue(job, queue, error);
+    queue->first_launch = NULL;
+    if (status == STATUS_OK && !job->kernel)
+        clEnqueueMarkerWithWaitList(queue->commands, 0, NULL, &after);
+    if (after) {
+        clSetEventCallback(after, job->kernel ? CL_RUNNING : CL_COMPLETE, end_compiling, NULL);
+        clSetEventCallback(before, CL_COMPLETE, begin_compiling, NULL);
+        clReleaseEvent(after);
+    }
+    clReleaseEvent(before);
+    return status;
+}
+
 Status opencl_enqueue(Job *job, Queue *queue, Error *error)
 {
-    return job->enqueue(job, queue, error);
+    bool compiles = !job->was_enqueued && job->device->compiles_at_launch &&
+                    (job->kernel || job->facts.library);
+    job->was_enqueued = true;
+    return compiles ? enqueue_first(job, queue, error) : job->enqueue(job, queue, error);
 }

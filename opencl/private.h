@@ -13,6 +13,7 @@ struct Device {
     cl_device_id id;
     cl_context context;
     bool is_nvidia;
+    bool compiles_at_launch; /* PoCL makes machine code once it knows the group's size */
 };
 
 struct Queue {
@@ -22,6 +23,7 @@ struct Queue {
     bool profiling, partial;
     cl_event events[MOST_RECORDS]; /* of the jobs enqueued while profiling */
     size_t event_count;
+    cl_event *first_launch; /* where a kernel's first launch leaves its event */
 };
 
 struct Program {
@@ -29,6 +31,7 @@ struct Program {
     Arena arena;
     JobFacts facts;   /* what its kernels' jobs start from */
     const char *path; /* of a user's file */
+    Strings warnings; /* the compiler's, which end its jobs' notes */
     cl_program built;
     int *folders; /* descriptors that its flags name */
     size_t folder_count;
@@ -50,6 +53,7 @@ struct Job {
     JobFacts facts;
     Status (*enqueue)(Job *job, Queue *queue, Error *error);
     bool event_is_part; /* the event that it leaves does not cover the whole call */
+    bool was_enqueued;
 
     Program *program;
     cl_kernel kernel;
@@ -80,6 +84,8 @@ Status opencl_list(DeviceList *devices, Error *error);
 Status opencl_open(size_t index, Device **made, Error *error);
 void opencl_close(Device *device);
 uint64_t opencl_device_number(cl_device_id id, cl_device_info what);
+Label opencl_device_text(cl_device_id id, cl_device_info what);
+bool opencl_has_extension(cl_device_id id, const char *name);
 
 /* buffer.c */
 Status opencl_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,
@@ -121,7 +127,7 @@ Status opencl_wait(Queue *queue, Error *error);
 Status opencl_span(Queue *queue, unsigned from, unsigned to, Reading *span, Error *error);
 
 /* profile.c */
-cl_event *opencl_event_for(const Job *job, Queue *queue); /* NULL unless profiling */
+cl_event *opencl_event_for(const Job *job, Queue *queue); /* NULL unless it is wanted */
 Status opencl_profiling(Queue *queue, bool on, Error *error);
 Status opencl_records(Queue *queue, Profile *profile, Error *error);
 

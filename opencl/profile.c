@@ -5,7 +5,7 @@ cl_event *opencl_event_for(const Job *job, Queue *queue)
 {
     queue->partial |= job->event_is_part || queue->event_count == MOST_RECORDS;
     bool wanted = queue->profiling && queue->event_count < MOST_RECORDS;
-    return wanted ? &queue->events[queue->event_count++] : NULL;
+    return wanted ? &queue->events[queue->event_count++] : queue->first_launch;
 }
 
 Status opencl_profiling(Queue *queue, bool on, Error *error)

@@ -5,9 +5,10 @@
 #define TWINBENCH_SEAM_BACKEND_H
 
 #include "backend/job.h"
+#include "base/watch.h"
 #include "units/units.h"
 
-enum { BACKEND_VERSION = 2, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
+enum { BACKEND_VERSION = 3, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
 
 typedef struct Device Device;
 typedef struct Queue Queue; /* in order, cheap to open, and with marks of its own */
@@ -71,6 +72,7 @@ typedef struct {
     unsigned version;
     Api api;
     bool compiles_apart; /* in another process, so `build` can run on a thread and cannot crash */
+    void (*attach)(Watch *shared); /* the plug-in's own watch_attach */
 
     /* With no device this is STATUS_UNAVAILABLE, and says what is missing. */
     Status (*list)(DeviceList *devices, Error *error);

@@ -39,6 +39,7 @@ static Status load(Api api, Arena *arena, const Backend **backend, Error *error)
     if (!table || table->version != BACKEND_VERSION || table->api != api)
         return FAIL(error, STATUS_UNAVAILABLE, "not built: %s is from another build; run make",
                     path);
+    table->attach(watch_attached());
     *backend = table;
     return STATUS_OK;
 }

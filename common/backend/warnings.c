@@ -91,3 +91,20 @@ const char *log_from_first_error(const char *log)
     }
     return log;
 }
+
+const char *log_renumbered(const char *log, const char *name, const char *file, size_t skipped,
+                           Arena *arena)
+{
+    Text text = {0};
+    for (const char *at; (at = strstr(log, name));) {
+        const char *after = at + strlen(name);
+        char *end = NULL;
+        size_t line = *after == ':' ? strtoul(after + 1, &end, 10) : 0;
+        text_append(&text, log, (size_t)((line > skipped ? at : after) - log));
+        if (line > skipped)
+            text_printf(&text, "%s:%zu", file, line - skipped);
+        log = line > skipped ? end : after;
+    }
+    text_add(&text, log);
+    return text_finish(&text, arena);
+}

@@ -22,4 +22,8 @@ void warnings_note(const Strings *sentences, Strings *notes, Arena *arena);
 /* The log from the line of its first error on, so that warnings cannot crowd that out. */
 const char *log_from_first_error(const char *log);
 
+/* The log with each NAME:LINE: made into FILE:LINE:, counting from after `skipped` lines. */
+const char *log_renumbered(const char *log, const char *name, const char *file, size_t skipped,
+                           Arena *arena);
+
 #endif

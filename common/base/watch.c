@@ -12,6 +12,11 @@ void watch_attach(Watch *shared)
     watch = shared;
 }
 
+Watch *watch_attached(void)
+{
+    return watch;
+}
+
 void watch_enter(size_t side, Phase phase)
 {
     watch_beat();
@@ -31,4 +36,11 @@ void watch_beat(void)
 {
     if (watch)
         watch->beat_ns = host_now_ns();
+}
+
+void watch_compiling(bool begins)
+{
+    watch_beat();
+    if (watch)
+        watch->compiling += begins ? 1 : -1;
 }

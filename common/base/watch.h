@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,12 +27,15 @@ typedef struct {
     _Atomic uint64_t beat_ns; /* when it last made progress */
     _Atomic size_t side;
     _Atomic unsigned phase;
-    Error error; /* why it gave up, if it did */
+    _Atomic int compiling; /* above zero while a driver compiles, within a launch */
+    Error error;           /* why it gave up, if it did */
 } Watch;
 
 void watch_attach(Watch *shared);
+Watch *watch_attached(void);
 void watch_enter(size_t side, Phase phase);
 void watch_phase(Phase phase); /* of the same side */
 void watch_beat(void);
+void watch_compiling(bool begins); /* in pairs, from any thread and in either order */
 
 #endif

@@ -100,7 +100,8 @@ static void absorb_parts(Text *inbox, size_t new_bytes, Result *result, Ending *
 
 static bool has_stalled(const Task *task, const Watch *watch, double *limit_ns)
 {
-    bool launching = watch->phase == PHASE_RUNNING || watch->phase == PHASE_MEASURING;
+    bool launching =
+        (watch->phase == PHASE_RUNNING || watch->phase == PHASE_MEASURING) && watch->compiling <= 0;
     *limit_ns = launching ? task->timeout_ns : fmax(task->timeout_ns, PATIENCE_NS);
     return host_since_ns(watch->beat_ns) > *limit_ns;
 }

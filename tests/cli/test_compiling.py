@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import time
 from unittest import mock
 
 from harness import CommandTest
@@ -123,3 +124,66 @@ class Nvcc(CompilingTest):
         for cached in (None, True):
             result, _ = self.measure("run", "case.ini", "--on", "cuda", *QUICK, env=self.env)
             self.assertEqual(result["cases"][0]["sides"][0].get("cached"), cached)
+
+
+class OpenCL(CompilingTest):
+    def run_on(self, device, *words, status=0):
+        words = ["case.ini", "--on", device, *QUICK, *words]
+        result, said = self.measure("run", *words, status=status, env=self.env)
+        return result["cases"][0]["sides"][0], said
+
+    def opencl_devices(self):
+        names = [name for name in self.every_device() if name.startswith("opencl")]
+        self.need(names, "opencl", "OpenCL device")
+        return names
+
+    def test_warnings_are_shown_with_their_lines_even_from_the_cache(self):
+        body = f"int one = 1.5f;\n{UNSET} y[i] = one * x[i];"
+        self.case("opencl", body, flags='"-DUNUSED=(1 + 2)"')
+        for device in self.opencl_devices() * 2:
+            side, said = self.run_on(device)
+            warnings = " ".join(note for note in side["notes"] if "compiler" in note)
+            self.assertRegex(warnings, r"k\.cl:2: implicit conversion")
+            self.assertRegex(warnings, r"k\.cl:3: variable 's' is uninitialized")
+            self.assertNotIn("generated", said)
+
+    def test_werror_refuses_only_what_has_a_warning(self):
+        for device in self.opencl_devices():
+            self.case("opencl", UNSET, flags="-Werror")
+            self.assertRegex(self.run_on(device, status=2)[1], r"k\.cl:2:.*uninitialized")
+            self.case("opencl", "y[i] = sqrt((float16)x[i]).s0;", flags="-Werror")
+            self.assertNotIn("Warning from", self.run_on(device)[1])
+
+    def test_a_macro_may_hold_spaces_and_quotes(self):
+        flags = """"-DW=(1 + 2)" -D "TIMES(a, b)=a * b" "-DC=' '" -D ONE"""
+        self.case(
+            "opencl", "y[i] = TIMES(W, C) + ONE;", flags=f"{flags}\n[verify]\ny = constant(97)"
+        )
+        for device in self.opencl_devices():
+            self.assertEqual(self.run_on(device)[0]["status"], "ok")
+
+    def test_an_unknown_flag_is_named(self):
+        self.case("opencl", "y[i] = x[i];", flags="-DA -cl-no-such=32 -w")
+        for device in self.opencl_devices():
+            said = self.run_on(device, status=2)[1]
+            self.assertIn("-cl-no-such=32", said)
+            self.assertNotIn("-DA", said)
+
+    def test_a_missing_extension_is_the_devices_limit_and_a_typo_is_not(self):
+        cpu, pragma = self.cpu(), "#pragma OPENCL EXTENSION cl_nobody_sums : enable\n"
+        self.case("opencl", "y[i] = sum(x);", pragma)
+        self.assertIn("the device lacks cl_nobody_sums", self.run_on(cpu, status=3)[1])
+        self.case("opencl", "y[i] = typo;", f"#ifdef cl_nobody_sums\n{pragma}#endif\n")
+        self.assertIn("does not compile", self.run_on(cpu, status=2)[1])
+
+    def test_compiling_at_the_first_launch_is_no_timeout(self):
+        """PoCL links each kernel with `ld`, which is made to outlast the limit."""
+        cpu, linker = self.cpu(), shutil.which("ld")
+        self.need(linker, "tools", "ld")
+        self.case("opencl", f"y[i] = x[i] + {time.time_ns()};")
+        script = f'#!/bin/sh\nmkdir "{self.folder}/linked" 2>&- && sleep 3\nexec {linker} "$@"\n'
+        self.write("bin/ld", script).chmod(0o755)
+        self.env = {"COMPILER_PATH": str(self.folder / "bin")}
+        self.assertEqual(self.run_on(cpu, "--timeout", 2)[0]["status"], "ok")
+        if not (self.folder / "linked").exists():
+            self.skipTest("this driver does not run ld")
