@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static Status enqueue_kernel(Job *job, Queue *queue, Error *error)
@@ -48,6 +49,40 @@ static Status check_symbols(Job *job, const KernelCall *call, Error *error)
         if (!strings_contain(&defined, linker_name(call->symbols[i].name, &job->arena)))
             return unknown_name(error, "__constant__ symbol", call->symbols[i].name, defined.items,
                                 defined.count);
+    return STATUS_OK;
+}
+
+/* A texture or a surface is a 64-bit handle to the compiler, so only its use shows it. */
+static void mark_textures(const char *ptx, const KernelCall *call, KernelParameters *parameters)
+{
+    static const char *const USES[] = {"\ttex.", "\ttld4.", "\tsuld.", "\tsust."};
+    bool used = false;
+    for (size_t i = 0; i < COUNT_OF(USES); i++)
+        used |= strstr(ptx, USES[i]) != NULL;
+    for (size_t i = 0; used && i < parameters->count && i < call->argument_count; i++) {
+        KernelParameter *parameter = &parameters->items[i];
+        if (parameter->kind == TAKES_VALUE && parameter->type.scalar == SCALAR_ULONG &&
+            call->arguments[i].kind == ARGUMENT_BUFFER)
+            parameter->kind = TAKES_IMAGE;
+    }
+}
+
+/* __launch_bounds__ is the PTX's .maxntid, so that it too needs no device. */
+static Status check_bounds(Job *job, const Launch *launch, Error *error)
+{
+    const char *head =
+        strstr(job->facts.ptx, arena_printf(&job->arena, ".entry %s(", job->facts.entry));
+    char *at = head ? memmem(head, strcspn(head, "{"), ".maxntid", strlen(".maxntid")) : NULL;
+    if (!at)
+        return STATUS_OK;
+    uint64_t bound = strtoull(at + strlen(".maxntid"), &at, 10);
+    while (*at == ',')
+        bound *= strtoull(at + 1, &at, 10);
+    if (shape_total(launch->group) > bound)
+        return FAIL(error, STATUS_CHECK,
+                    "this kernel allows %" PRIu64 " threads a block, not %" PRIu64
+                    ", by its __launch_bounds__",
+                    bound, shape_total(launch->group));
     return STATUS_OK;
 }
 
@@ -129,8 +164,10 @@ Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buff
     if (job->program->kernels.count) {
         KernelParameters parameters;
         TRY(cuda_reflect(job, &parameters, error));
+        mark_textures(job->facts.ptx, call, &parameters);
         TRY(parameters_check(&parameters, call, &job->arena, &job->facts, error));
         TRY(check_symbols(job, call, error));
+        TRY(check_bounds(job, &call->launch, error));
     }
     if (!buffers)
         return STATUS_OK;

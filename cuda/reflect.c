@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One word for each parameter: its size, then its lanes, its Scalar and whether it is a pointer. */
+/* One word for each parameter: its size or that of what it points to, then its lanes, its Scalar
+ * and whether it is a pointer. */
 enum { POINTER_SHIFT = 0, SCALAR_SHIFT = 8, LANES_SHIFT = 16, SIZE_SHIFT = 32 };
 
 static const struct {
@@ -40,6 +41,14 @@ void cuda_reflection_source(const Strings *kernels, Text *source)
                      "template <class T> struct Code<const T> : Code<T> {};\n"
                      "template <class T> struct Code<T *> {\n"
                      "static const Word value = Code<T>::value & 1 ? 1 : Code<T>::value | 1; };\n");
+    /* A type that is only declared has no size, and void is counted in bytes. */
+    text_add(source, "template <class T> char (&size_of(int))[sizeof(T) + 1];\n"
+                     "template <class T> char (&size_of(...))[1];\n"
+                     "template <class T> struct Size { static const Word value = sizeof(T); };\n"
+                     "template <class T> struct Size<T *> {\n"
+                     "static const Word value = sizeof(size_of<T>(0)) - 1; };\n"
+                     "template <> struct Size<void *> : Size<char> {};\n"
+                     "template <> struct Size<const void *> : Size<char> {};\n");
     declare_type(source, "double2", SCALAR_DOUBLE, 2);
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
         declare_type(source, TYPES[i].name, TYPES[i].scalar, 1);
@@ -49,7 +58,7 @@ void cuda_reflection_source(const Strings *kernels, Text *source)
     }
     text_printf(source,
                 "template <class... Each> struct Words { Word words[sizeof...(Each) + 1] = {\n"
-                "(Code<Each>::value | (Word)sizeof(Each) << %d)..., ~(Word)0}; };\n"
+                "(Code<Each>::value | Size<Each>::value << %d)..., ~(Word)0}; };\n"
                 "template <class... Each> Words<Each...> words_of(void (*)(Each...));\n}\n"
                 "#line 1 \"the case file's call\"\n",
                 SIZE_SHIFT);

@@ -17,6 +17,11 @@ static bool same_representation(Scalar a, Scalar b)
     return scalar_is_real(a) == scalar_is_real(b) && scalar_size(a) == scalar_size(b);
 }
 
+static Label both_sizes(size_t given, size_t taken)
+{
+    return given == taken ? (Label){""} : label_printf(" (%zu bytes against %zu)", given, taken);
+}
+
 static Status check_argument(const KernelParameter *parameter, const Argument *argument,
                              Error *error)
 {
@@ -25,6 +30,10 @@ static Status check_argument(const KernelParameter *parameter, const Argument *a
                                         [ARGUMENT_LOCAL] = TAKES_LOCAL};
     if (parameter->kind == TAKES_UNKNOWN)
         return STATUS_OK;
+    if (parameter->kind == TAKES_IMAGE)
+        return FAIL(error, STATUS_USAGE,
+                    "goes to an image, a texture or a sampler. Images are not supported: a kernel "
+                    "can take only buffers, values and local memory");
     if (parameter->kind != KIND_FOR[argument->kind])
         return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s",
                     PARAMETER_KINDS[KIND_FOR[argument->kind]], PARAMETER_KINDS[parameter->kind]);
@@ -32,9 +41,10 @@ static Status check_argument(const KernelParameter *parameter, const Argument *a
         return STATUS_OK;
     if (both_known(parameter->type, argument->type) &&
         (!same_representation(parameter->type.scalar, argument->type.scalar) ||
-         parameter->type.lanes != argument->type.lanes))
-        return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s",
-                    element_name(argument->type).text, element_name(parameter->type).text);
+         parameter->size != argument->size))
+        return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s%s",
+                    element_name(argument->type).text, element_name(parameter->type).text,
+                    both_sizes(argument->size, parameter->size).text);
     if (parameter->size && parameter->size != argument->size)
         return FAIL(error, STATUS_USAGE, "has %zu bytes, but the kernel takes %zu", argument->size,
                     parameter->size);
@@ -45,6 +55,7 @@ Status parameters_check(const KernelParameters *parameters, const KernelCall *ca
                         JobFacts *facts, Error *error)
 {
     const char *kernel = call->kernel;
+    facts->parameters = arena_copy(arena, parameters, sizeof *parameters);
     if (parameters->count != call->argument_count)
         return FAIL(error, STATUS_USAGE, "%s takes %zu arguments, but the call gives %zu", kernel,
                     parameters->count, call->argument_count);
@@ -57,8 +68,12 @@ Status parameters_check(const KernelParameters *parameters, const KernelCall *ca
         if (argument->kind == ARGUMENT_BUFFER && both_known(parameter->type, argument->type) &&
             !same_representation(parameter->type.scalar, argument->type.scalar))
             strings_printf(&facts->notes, arena,
-                           "Warning: %s holds %s, but the kernel reads it as %s.", which,
-                           element_name(argument->type).text, element_name(parameter->type).text);
+                           "Warning: %s holds %s, but the kernel reads it as %s%s.", which,
+                           element_name(argument->type).text, element_name(parameter->type).text,
+                           both_sizes(element_size(argument->type), parameter->size).text);
+        if (!parameter->size && argument->kind != ARGUMENT_LOCAL)
+            strings_printf(&facts->notes, arena,
+                           "The size of %s was not checked: the compiler did not tell it.", which);
         Scalar scalar = parameter->type.scalar;
         if (scalar == SCALAR_UNKNOWN)
             scalar = argument->type.scalar;

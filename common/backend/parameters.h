@@ -6,18 +6,19 @@
 #include "backend/backend.h"
 
 typedef struct {
-    enum { TAKES_UNKNOWN, TAKES_POINTER, TAKES_VALUE, TAKES_LOCAL } kind;
+    enum { TAKES_UNKNOWN, TAKES_POINTER, TAKES_VALUE, TAKES_LOCAL, TAKES_IMAGE } kind;
     ElementType type; /* of the value, or of what is pointed to; SCALAR_UNKNOWN if not reported */
-    size_t size;      /* of the value; 0 if not reported */
+    size_t size;      /* of the same, with a three-lane vector as its API pads it; or 0 */
 } KernelParameter;
 
-typedef struct {
+typedef struct KernelParameters {
     KernelParameter *items;
     size_t count;
 } KernelParameters;
 
 /* Binds by position. An argument that the kernel would misread is STATUS_USAGE. A buffer seen
- * through another type is legal, and gets a note. Also sets `facts->precision`. */
+ * through another type is legal, and gets a note. So does a size that is unknown. Also sets
+ * `facts->precision` and `facts->parameters`. */
 Status parameters_check(const KernelParameters *parameters, const KernelCall *call, Arena *arena,
                         JobFacts *facts, Error *error);
 

@@ -50,6 +50,12 @@ static void note_kernel(Outline *outline, const char *prefix, Span head, Span bo
     };
 }
 
+static void note_helper(Outline *outline, Span head, Span body, Arena *arena)
+{
+    *ARENA_PUSH(arena, outline->helpers.items, outline->helpers.count) =
+        (Definition){span_at(head, find_parameters(head) - 1), body};
+}
+
 static void note(Span **list, size_t *count, Span declaration, Arena *arena)
 {
     if (*count < MOST_NOTED)
@@ -99,8 +105,10 @@ static void walk(Outline *outline, Span span, const char *prefix, int depth, Are
                 walk(outline, body, inner.text, depth + 1, arena);
         } else if (has_any(head, KERNEL_WORDS[outline->api])) {
             note_kernel(outline, prefix, head, body, arena);
-        } else if (find_parameters(head) == head.count && head.count < MOST_NOTED) {
-            continue; /* a struct or an initialiser, whose declaration goes on to its semicolon */
+        } else {
+            note_helper(outline, head, body, arena);
+            if (find_parameters(head) == head.count && head.count < MOST_NOTED)
+                continue; /* a struct or an initialiser, which goes on to its semicolon */
         }
         start = i + 1;
     }
@@ -110,8 +118,8 @@ Status outline_read(const char *source, const char *path, Api api, Arena *arena,
                     Error *error)
 {
     Strings tokens = {0};
-    TRY(tokens_read(source, path, api, arena, &tokens, error));
     *outline = (Outline){.api = api};
+    TRY(tokens_read(source, path, api, arena, &tokens, &outline->helpers, error));
     walk(outline, (Span){tokens.items, tokens.count}, "", 0, arena);
     return STATUS_OK;
 }

@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
     Api api;
     Strings structs;
+    Definitions helpers; /* all that a kernel could call */
     KernelText *kernels;
     Span *typedefs, *constants, *shared; /* each a declaration without its semicolon */
     size_t kernel_count, typedef_count, constant_count, shared_count;

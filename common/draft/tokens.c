@@ -20,6 +20,7 @@ typedef struct Macro {
 typedef struct {
     Arena *arena;
     Strings *tokens;
+    Definitions *unexpanded;
     Strings headers; /* each is read once */
     Macro *macros[MACRO_BUCKETS];
     size_t steps;
@@ -188,6 +189,9 @@ static const char *read_directive(Lexer *lexer, const char *at, const char *path
         macro->defined = span_is(line, 0, "define");
         macro->takes_arguments = operand[identifier_length(operand)] == '(';
         macro->body = span_part(line, 2, line.count);
+        if (macro->takes_arguments)
+            *ARENA_PUSH(lexer->arena, lexer->unexpanded->items, lexer->unexpanded->count) =
+                (Definition){macro->name, macro->body};
     }
     return at;
 }
@@ -214,13 +218,13 @@ static void read_source(Lexer *lexer, const char *at, const char *path)
 }
 
 Status tokens_read(const char *source, const char *path, Api api, Arena *arena, Strings *tokens,
-                   Error *error)
+                   Definitions *macros, Error *error)
 {
     static const char *const PREDEFINED[API_COUNT] = {
         "#define __CUDACC__ 1\n#define __CUDA_ARCH__ 750\n#define __cplusplus 1\n",
         "#define __OPENCL_VERSION__ 120\n#define cl_khr_fp64 1\n",
     };
-    Lexer lexer = {.arena = arena, .tokens = tokens};
+    Lexer lexer = {.arena = arena, .tokens = tokens, .unexpanded = macros};
     read_source(&lexer, PREDEFINED[api], NULL);
     read_source(&lexer, source, path);
     if (lexer.steps > MOST_TOKENS)

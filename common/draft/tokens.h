@@ -7,15 +7,27 @@
 
 enum { LARGEST_SOURCE = 4 << 20, MOST_TOKENS = 1 << 20 };
 
-/* Headers are sought beside `path`, unless that is NULL. A string literal becomes a lone quote. */
-Status tokens_read(const char *source, const char *path, Api api, Arena *arena, Strings *tokens,
-                   Error *error);
-
 /* A run of tokens. */
 typedef struct {
     const char *const *items;
     size_t count;
 } Span;
+
+/* What a name stands for: a function, a struct, or a macro that takes arguments. */
+typedef struct {
+    const char *name;
+    Span body;
+} Definition;
+
+typedef struct {
+    Definition *items;
+    size_t count;
+} Definitions;
+
+/* Headers are sought beside `path`, unless that is NULL. A string literal becomes a lone quote.
+ * Macros that take arguments are not expanded, and are added to `macros`. */
+Status tokens_read(const char *source, const char *path, Api api, Arena *arena, Strings *tokens,
+                   Definitions *macros, Error *error);
 
 static inline const char *span_at(Span span, size_t index)
 {

@@ -1,0 +1,142 @@
+#include "verify/inspect.h"
+
+enum { HALF_BYTES = 2 }; /* half has no Scalar, and nothing so small is padded */
+
+Status inspect_program(const Backend *backend, Device *device, Program *program,
+                       const KernelCall *call, Arena *arena, Inspection *found, Error *error)
+{
+    Job *job = NULL;
+    *found = (Inspection){0};
+    Status status =
+        backend->prepare(device, &(JobSpec){.program = program, .call = call}, NULL, &job, error);
+    const JobFacts *facts = status == STATUS_OK ? backend->describe(job) : NULL;
+    if (facts && facts->parameters) {
+        found->call = call;
+        found->parameters = arena_allocate(arena, call->argument_count, sizeof *found->parameters);
+        for (size_t i = 0; i < call->argument_count; i++)
+            found->parameters[i] = facts->parameters->items[i];
+        found->precision = arena_string(arena, facts->precision);
+        found->flags = arena_string(arena, facts->flags);
+        for (size_t i = 0; i < facts->notes.count; i++)
+            strings_add(&found->notes, arena, facts->notes.items[i]);
+    }
+    if (job)
+        backend->release(job);
+    return status;
+}
+
+Status inspect_source(Platforms *platforms, const Source *source, const KernelCall *call, Math math,
+                      Arena *arena, Inspection *found, Error *error)
+{
+    Api api = call->launch.api;
+    const Platform *platform = platform_get(platforms, api);
+    const Backend *backend = platform->backend;
+    *found = (Inspection){0};
+    if (api == API_CUDA ? !backend : platform->status != STATUS_OK)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s", platform->error.message);
+    Device *device = NULL;
+    Program *program = NULL;
+    Source with_math = *source;
+    with_math.math = math;
+    Status status = api == API_CUDA ? STATUS_OK : backend->open(0, &device, error);
+    if (status == STATUS_OK)
+        status = backend->build(device, &with_math, &program, error);
+    if (status == STATUS_OK)
+        status = inspect_program(backend, device, program, call, arena, found, error);
+    if (program)
+        backend->release_program(program);
+    if (device)
+        backend->close(device);
+    return status;
+}
+
+/* A number, or a vector that both APIs store alike. */
+static bool is_plain(const KernelParameter *parameter)
+{
+    return parameter->size <= HALF_BYTES ||
+           (parameter->type.scalar != SCALAR_UNKNOWN && parameter->type.lanes != 3);
+}
+
+static bool has_layout(const Inspection *found, size_t argument)
+{
+    return found->call->arguments[argument].kind == ARGUMENT_BUFFER &&
+           !is_plain(&found->parameters[argument]);
+}
+
+bool inspection_has_layouts(const Inspection *found)
+{
+    for (size_t i = 0; found->call && i < found->call->argument_count; i++)
+        if (has_layout(found, i))
+            return true;
+    return false;
+}
+
+/* What nobody else fills or reads can be laid out as its kernel likes. */
+static bool is_private(const BufferSpec *buffer)
+{
+    return buffer->role == ROLE_SCRATCH && buffer->fill.kind == FILL_NONE;
+}
+
+void check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Strings *notes)
+{
+    for (size_t i = 0; found->call && i < found->call->argument_count; i++) {
+        if (!has_layout(found, i))
+            continue;
+        const BufferSpec *buffer = &side->buffers[found->call->arguments[i].buffer];
+        size_t taken = found->parameters[i].size, held = element_size(buffer->type);
+        if (taken % held && held % taken && !is_private(buffer))
+            strings_printf(notes, arena,
+                           "Warning: the elements of %s have %zu bytes, but the kernel's have %zu.",
+                           buffer->name, held, taken);
+        else if (buffer_bytes(buffer) % taken && !is_private(buffer))
+            strings_printf(notes, arena,
+                           "Warning: %s has %zu bytes, which is not a whole number of the kernel's "
+                           "elements of %zu.",
+                           buffer->name, buffer_bytes(buffer), taken);
+    }
+}
+
+/* The first parameter that the buffer is passed to; NULL if none, or if its size is unknown. */
+static const KernelParameter *parameter_for(const Inspection *found, size_t buffer)
+{
+    for (size_t i = 0; found->call && i < found->call->argument_count; i++) {
+        const Argument *argument = &found->call->arguments[i];
+        if (argument->kind == ARGUMENT_BUFFER && argument->buffer == buffer)
+            return found->parameters[i].size ? &found->parameters[i] : NULL;
+    }
+    return NULL;
+}
+
+/* A port may take as floats what its twin takes as float4, or as a struct. */
+static bool is_part_of(const KernelParameter *part, const KernelParameter *whole)
+{
+    return part->size == whole->size || (is_plain(part) && whole->size % part->size == 0);
+}
+
+Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Arena *arena,
+                        Strings *notes, Error *error)
+{
+    Strings faults = {0};
+    for (size_t i = 0; i < side->buffer_count; i++) {
+        const BufferSpec *buffer = &side->buffers[i];
+        const KernelParameter *cuda = parameter_for(&twins[API_CUDA], i);
+        const KernelParameter *opencl = parameter_for(&twins[API_OPENCL], i);
+        if (!cuda || !opencl || is_private(buffer) || is_part_of(cuda, opencl) ||
+            is_part_of(opencl, cuda))
+            continue;
+        const char *fault =
+            arena_printf(arena, "an element of %s has %zu bytes in CUDA and %zu in OpenCL",
+                         buffer->name, cuda->size, opencl->size);
+        /* A lone struct may differ only in the padding at its end. */
+        if (buffer_bytes(buffer) <= cuda->size || buffer_bytes(buffer) <= opencl->size)
+            strings_printf(notes, arena, "Warning: %s.", fault);
+        else
+            strings_add(&faults, arena, fault);
+    }
+    if (!faults.count)
+        return STATUS_OK;
+    return FAIL(error, STATUS_CHECK,
+                "%s, so the twins do not see the same data. The usual cause is a three-lane "
+                "vector, which OpenCL pads to four",
+                strings_join(&faults, "; ", arena));
+}
