@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -66,6 +67,29 @@ uint64_t host_free_bytes(void)
     if (available == 0)
         available = UINT64_MAX;
     return limit > used && limit - used < available ? limit - used : available;
+}
+
+static uint64_t room_under(int resource, const char *used_key)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return UINT64_MAX;
+    uint64_t used = number_field("/proc/self/status", used_key) << 10;
+    return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
+}
+
+uint64_t host_allowed_bytes(void)
+{
+    uint64_t addresses = room_under(RLIMIT_AS, "VmSize"), data = room_under(RLIMIT_DATA, "VmData");
+    return addresses < data ? addresses : data;
+}
+
+Status host_allocate(size_t bytes, void **memory, Error *error)
+{
+    *memory = malloc(bytes);
+    if (!*memory)
+        return FAIL(error, STATUS_UNAVAILABLE, "the host has no room for %zu bytes", bytes);
+    return STATUS_OK;
 }
 
 const char *host_prefix(Arena *arena)

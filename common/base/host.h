@@ -29,6 +29,12 @@ double host_others_share(HostLoad before, HostLoad after);
 /* What can be allocated without swapping, within any container's limit. */
 uint64_t host_free_bytes(void);
 
+/* What `ulimit -v` and `ulimit -d` let this process add to its memory, or UINT64_MAX. */
+uint64_t host_allowed_bytes(void);
+
+/* malloc, for a size that the user chose. STATUS_UNAVAILABLE if there is no room. */
+Status host_allocate(size_t bytes, void **memory, Error *error);
+
 /* The folder above the one that holds the executable, or NULL if that cannot be found. */
 const char *host_prefix(Arena *arena);
 

@@ -239,13 +239,28 @@ static Label describe_fix(const Launch *cuda, const Launch *opencl, bool strict)
                                               : label_printf("%s and %s", global.text, local.text);
 }
 
-static const char *likely_cause(const Launch *cuda, const Launch *opencl, int axis)
+/* As many groups, of another shape: a block's second axis is easily lost. */
+static bool only_groups_differ(const Launch *cuda, const Launch *opencl)
 {
-    if (opencl->extent.axis[axis] == cuda->extent.axis[axis])
-        return "the global size counts work-items, not blocks, so ";
+    return !opencl->group_auto && !shape_equal(cuda->extent, opencl->extent) &&
+           shape_equal(launch_items(&(Launch){API_CUDA, cuda->extent, .group = opencl->group}),
+                       opencl->extent);
+}
+
+static Label likely_cause(const Launch *cuda, const Launch *opencl, int axis)
+{
+    if (only_groups_differ(cuda, opencl))
+        return label_printf("a CUDA block is %s and an OpenCL work-group %s, so ",
+                            shape_format(cuda->group).text, shape_format(opencl->group).text);
+    /* One block on an axis is also what an axis that was left out looks like. */
+    bool on_this_axis = opencl->extent.axis[axis] == cuda->extent.axis[axis] &&
+                        cuda->extent.axis[axis] > 1 &&
+                        (opencl->group_auto || opencl->group.axis[axis] == cuda->group.axis[axis]);
+    if (on_this_axis || shape_equal(opencl->extent, cuda->extent))
+        return label_printf("the global size counts work-items, not blocks, so ");
     if (shape_total(launch_items(cuda)) == shape_total(opencl->extent))
-        return "the totals agree but the axes do not, so ";
-    return "";
+        return label_printf("the totals agree but the axes do not, so ");
+    return (Label){""};
 }
 
 Status launch_compare(const Launch *cuda, const Launch *opencl, bool strict, Error *error)
@@ -253,11 +268,13 @@ Status launch_compare(const Launch *cuda, const Launch *opencl, bool strict, Err
     Shape items = launch_items(cuda);
     for (int i = 0; i < AXES; i++)
         if (items.axis[i] != opencl->extent.axis[i])
-            return FAIL(error, STATUS_CHECK,
-                        "unequal on axis %c: CUDA runs %" PRIu64 " work-items against %" PRIu64
-                        " in OpenCL; %suse %s",
-                        AXIS_NAMES[i], items.axis[i], opencl->extent.axis[i],
-                        likely_cause(cuda, opencl, i), describe_fix(cuda, opencl, strict).text);
+            return FAIL(
+                error, STATUS_CHECK,
+                "unequal on axis %c: CUDA runs %" PRIu64 " work-items against %" PRIu64
+                " in OpenCL; %suse %s",
+                AXIS_NAMES[i], items.axis[i], opencl->extent.axis[i],
+                likely_cause(cuda, opencl, i).text,
+                describe_fix(cuda, opencl, strict || only_groups_differ(cuda, opencl)).text);
     if (strict && opencl->group_auto)
         return FAIL(error, STATUS_CHECK,
                     "unequal groups: the totals agree, but OpenCL chooses its own local size; "

@@ -82,5 +82,7 @@ void build_sides(CaseRun *run)
         if (job->status != STATUS_OK)
             side_fail(&run->entry->sides[job->index], job->status, job->error.message, run->arena);
     }
+    for (size_t i = 0; i < count; i++) /* the runtimes and compilers have now taken their share */
+        attempt(run, i, check_side);
     result_spend(run->result, "prepare", start);
 }

@@ -2,6 +2,8 @@
 #include "run/phases.h"
 
 #include "backend/parameters.h"
+#include "verify/compare.h"
+#include "verify/empty_checks.h"
 #include "verify/verify.h"
 
 /* A double literal or variable in one twin does not show among its parameters. */
@@ -40,7 +42,20 @@ static bool are_comparable(const Side *a, const Side *b)
     return has_outputs;
 }
 
-/* Where two sides disagree, nothing says which is right, so both are wrong. */
+/* Nothing says which of two sides is right, so neither is timed, and neither is blamed. */
+static void refuse_both(CaseRun *run, const size_t pair[2], Status status, Error *error)
+{
+    if (status == STATUS_CHECK)
+        error_prefix(error, "the two sides disagree: ");
+    for (size_t i = 0; i < 2; i++) {
+        SideResult *side = &run->entry->sides[pair[i]];
+        Error unsaved;
+        side_fail(side, status, error->message, run->arena);
+        if (save_outputs(run, pair[i], STATUS_OK, &unsaved) != STATUS_OK)
+            side_note(side, unsaved.message, run->arena);
+    }
+}
+
 static bool outputs_agree(CaseRun *run, size_t a, size_t b)
 {
     SideResult *sides = run->entry->sides;
@@ -57,11 +72,43 @@ static bool outputs_agree(CaseRun *run, size_t a, size_t b)
             "change them, one is wrong and the ratio means nothing: %s",
             error.message);
     } else if (status != STATUS_OK) {
-        error_prefix(&error, "the two sides disagree: ");
-        side_fail(&sides[a], status, error.message, run->arena);
-        side_fail(&sides[b], status, error.message, run->arena);
+        refuse_both(run, (size_t[]){a, b}, status, &error);
     }
     return status == STATUS_OK;
+}
+
+/* The tolerance of each output; said once, and with no name, where they all have the same. */
+static const char *tolerances(const Side *side, Arena *arena)
+{
+    Strings named = {0}, distinct = {0};
+    for (size_t i = 0; i < side->buffer_count; i++) {
+        if (!buffer_is_output(&side->buffers[i]))
+            continue;
+        Label phrase = tolerance_phrase(&side->buffers[i], side->checks.tolerance);
+        strings_printf(&named, arena, "%s %s", side->buffers[i].name, phrase.text);
+        if (!strings_contain(&distinct, phrase.text))
+            strings_add(&distinct, arena, phrase.text);
+    }
+    return distinct.count == 1 ? distinct.items[0]
+                               : arena_printf(arena, "(%s)", strings_join(&named, ", ", arena));
+}
+
+static const char *what_was_checked(const Side *side, const char *alone, bool agreed, Arena *arena)
+{
+    if (agreed)
+        return arena_printf(arena, "the two sides' outputs agree %s%s%s", tolerances(side, arena),
+                            alone ? ", and " : "", alone ? alone : "");
+    if (alone)
+        return alone;
+    Strings written = {0};
+    for (size_t i = 0; i < side->buffer_count; i++)
+        if (side->buffers[i].role == ROLE_OUT)
+            strings_add(&written, arena, side->buffers[i].name);
+    return arena_printf(arena,
+                        "no values were compared, for lack of expected values or a twin with the "
+                        "same parameters; %s%s%sthe guards next to each buffer were untouched",
+                        written.count ? "every value of " : "", strings_join(&written, ", ", arena),
+                        written.count ? " was written, and " : "");
 }
 
 void compare_sides(CaseRun *run)
@@ -76,13 +123,10 @@ void compare_sides(CaseRun *run)
     }
     for (size_t i = 0; i < count; i++) {
         SideResult *side = &run->entry->sides[i];
-        const char *alone = side->verification;
-        if (is_live(run, i) && agreed[i])
-            side->verification = arena_printf(run->arena, "the two sides' outputs agree%s%s",
-                                              alone ? ", and " : "", alone ? alone : "");
-        else if (is_live(run, i) && !alone)
-            side->verification =
-                "no values were compared, for lack of expected values or a twin with the same "
-                "parameters; writes were complete and in bounds";
+        if (!is_live(run, i))
+            continue;
+        side->verification =
+            what_was_checked(&run->model->sides[i], side->verification, agreed[i], run->arena);
+        warn_of_empty_checks(&run->prepared[i], agreed[i], &side->notes, run->arena);
     }
 }

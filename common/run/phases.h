@@ -37,6 +37,9 @@ void drop_left_out_sides(CaseRun *run);
 void build_sides(CaseRun *run);
 /* Each alone. Gives the side that it stopped at, after which the process is unfit; or NO_SIDE. */
 size_t verify_sides(CaseRun *run);
+/* For --save-outputs, once the side's own checks have ended with `status`. Gives that status, or
+ * the failure to save. */
+Status save_outputs(CaseRun *run, size_t side, Status status, Error *error);
 void compare_sides(CaseRun *run); /* their outputs */
 void time_sides(CaseRun *run);
 

@@ -39,17 +39,22 @@ static void enter_measuring(size_t side)
     watch_enter(side, PHASE_MEASURING);
 }
 
+static Status lead_in(CaseRun *run, size_t index, Error *error)
+{
+    PreparedSide *prepared = &run->prepared[index];
+    watch_enter(index, PHASE_VERIFYING);
+    return prepared->side->checks.repeats ? verify_before_timing(prepared, error) : STATUS_OK;
+}
+
 static Status follow_up(CaseRun *run, size_t index, Error *error)
 {
     PreparedSide *prepared = &run->prepared[index];
     SideResult *side = &run->entry->sides[index];
     enter_measuring(index);
     if (prepared->side->checks.repeats) {
-        Status status = verify_timed_launches(prepared, side->clocks[CLOCK_WALL].ns.median, error);
-        if (status == STATUS_UNDECIDED)
-            side_note(side, error->message, run->arena);
-        else
-            TRY(status);
+        Clock clock = side_headline(side);
+        Timed timed = {clock == CLOCK_DEVICE, side->clocks[clock].ns.median};
+        TRY(save_outputs(run, index, verify_timed_launches(prepared, timed, error), error));
         enter_measuring(index);
     }
     if (run->options->afterwards)
@@ -77,11 +82,13 @@ void time_sides(CaseRun *run)
     Arena scratch = {0};
     size_t count = entry->side_count, first = count;
     Sampler *samplers = arena_allocate(&scratch, count, sizeof *samplers);
-    for (size_t i = 0; i < count; i++)
+    uint64_t start = host_now_ns();
+    for (size_t i = 0; i < count; i++) {
+        attempt(run, i, lead_in);
         if (is_live(run, i))
             set_works(&samplers[i], &run->prepared[i]);
+    }
     Measurement measurement = {samplers, count, &run->options->rule, .on_turn = enter_measuring};
-    uint64_t start = host_now_ns();
     HostLoad before = host_load();
     measure(&measurement);
     double others_share = host_others_share(before, host_load());

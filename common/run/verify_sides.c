@@ -57,12 +57,23 @@ static Status prove(CaseRun *run, size_t index, Finding *finding, Error *error)
     TRY(check_launches(run, index, true, error));
     TRY(verify_outputs(prepared, finding, error));
     if (prepared->side->checks.repeats)
-        TRY(verify_repeat(prepared, &wall_ns, error));
+        TRY(verify_repeat(prepared, error));
     side->verification = arena_string(run->arena, finding->summary.bytes);
     if (prepared->copy)
         figures_set(&side->figures, run->arena, FIGURE_ERROR,
                     estimate_exact(finding->relative_error));
     return STATUS_OK;
+}
+
+Status save_outputs(CaseRun *run, size_t side, Status status, Error *error)
+{
+    Error unsaved;
+    if ((status == STATUS_OK || status == STATUS_CHECK) &&
+        artefacts_save_outputs(&run->options->artefacts, run->model->stem, &run->prepared[side],
+                               status, &unsaved) != STATUS_OK &&
+        status == STATUS_OK)
+        return FAIL(error, STATUS_USAGE, "%s", unsaved.message);
+    return status;
 }
 
 static Status verify(CaseRun *run, size_t index, Error *error)
@@ -72,12 +83,8 @@ static Status verify(CaseRun *run, size_t index, Error *error)
     Finding finding = {0};
     Status status = prove(run, index, &finding, error);
     text_release(&finding.summary);
-    Error unsaved;
-    if ((status == STATUS_OK || status == STATUS_CHECK) &&
-        artefacts_save_outputs(&run->options->artefacts, run->model->stem, prepared, status,
-                               &unsaved) != STATUS_OK &&
-        status == STATUS_OK)
-        status = FAIL(error, STATUS_USAGE, "%s", unsaved.message);
+    if (status != STATUS_OK || !prepared->side->checks.repeats || run->options->verify_only)
+        status = save_outputs(run, index, status, error); /* or else after the timed launches */
     if (!prepared->side->checks.agreement && !prepared->side->checks.repeats)
         prepared_forget_outputs(prepared); /* nothing more is compared with them */
     result_spend(run->result, "verify", start);

@@ -1,6 +1,9 @@
 #include "verify/compare.h"
 
+#include "base/host.h"
+
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Values are compared as bytes this many at a time, and as numbers only where those differ. */
@@ -16,11 +19,6 @@ typedef struct {
     const void *actual, *reference;
     const char *actual_name, *reference_name;
 } Pair;
-
-static size_t scalar_count(const BufferSpec *buffer)
-{
-    return buffer_bytes(buffer) / scalar_size(buffer->type.scalar);
-}
 
 /* As OpenCL C would index it: y[7], or y[7].s2 for a lane. */
 static Label place_of(const BufferSpec *buffer, size_t index)
@@ -54,16 +52,22 @@ static double integer_gap(long double actual, long double reference, Tolerance t
     return gap <= tolerance.atol + tolerance.rtol * fabsl(reference) ? 0 : (double)gap;
 }
 
+double value_gap(Scalar scalar, const void *actual, const void *reference, size_t index,
+                 Tolerance tolerance)
+{
+    if (scalar_is_real(scalar))
+        return real_gap(real_at(scalar, actual, index), real_at(scalar, reference, index),
+                        tolerance);
+    return integer_gap(scalar_read(scalar, actual, index), scalar_read(scalar, reference, index),
+                       tolerance);
+}
+
 static void compare_piece(const Pair *pair, size_t first, size_t end, Tolerance tolerance,
                           Differences *found)
 {
     Scalar scalar = pair->buffer->type.scalar;
-    bool is_real = scalar_is_real(scalar);
     for (size_t i = first; i < end; i++) {
-        double gap = is_real ? real_gap(real_at(scalar, pair->actual, i),
-                                        real_at(scalar, pair->reference, i), tolerance)
-                             : integer_gap(scalar_read(scalar, pair->actual, i),
-                                           scalar_read(scalar, pair->reference, i), tolerance);
+        double gap = value_gap(scalar, pair->actual, pair->reference, i, tolerance);
         if (gap == 0)
             continue;
         if (found->count++ == 0)
@@ -88,8 +92,9 @@ static void describe_place(Text *text, const Pair *pair, size_t index)
 static Status report(const Pair *pair, const Differences *found, Tolerance tolerance, Error *error)
 {
     Text text = {0};
-    text_printf(&text, "%zu of %zu values of %s differ%s", found->count, scalar_count(pair->buffer),
-                pair->buffer->name, found->count == 1 ? "s" : "");
+    text_printf(&text, "%s%zu of %zu values of %s differ%s",
+                tolerance.any_order ? "once sorted, " : "", found->count,
+                buffer_scalars(pair->buffer), pair->buffer->name, found->count == 1 ? "s" : "");
     if (tolerance.rtol > 0 || tolerance.atol > 0)
         text_printf(&text, " beyond rtol %g and atol %g", tolerance.rtol, tolerance.atol);
     text_add(&text, found->worst == found->first ? "; the first and worst is " : "; the first is ");
@@ -103,31 +108,97 @@ static Status report(const Pair *pair, const Differences *found, Tolerance toler
     return STATUS_CHECK;
 }
 
-Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,
-                      const void *reference, const char *reference_name, Tolerance tolerance,
-                      Error *error)
+Tolerance tolerance_for(const BufferSpec *buffer, Tolerance tolerance)
 {
     Scalar scalar = buffer->type.scalar;
     if (scalar == SCALAR_UNKNOWN || (!scalar_is_real(scalar) && !tolerance.applies_to_integers))
         tolerance.rtol = tolerance.atol = 0;
-    if (buffer->type.scalar == SCALAR_DOUBLE && tolerance.double_rtol > 0)
+    if (scalar == SCALAR_DOUBLE && tolerance.double_rtol > 0)
         tolerance.rtol = tolerance.double_rtol;
-    Pair pair = {buffer, actual, reference, actual_name, reference_name};
+    return tolerance;
+}
+
+Label tolerance_phrase(const BufferSpec *buffer, Tolerance tolerance)
+{
+    tolerance = tolerance_for(buffer, tolerance);
+    const char *order = tolerance.any_order ? ", in any order" : "";
+    if (tolerance.atol > 0)
+        return label_printf("within rtol %g and atol %g%s", tolerance.rtol, tolerance.atol, order);
+    return tolerance.rtol > 0 ? label_printf("within rtol %g%s", tolerance.rtol, order)
+                              : label_printf("exactly%s", order);
+}
+
+static Differences find_differences(const Pair *pair, Tolerance tolerance)
+{
     Differences found = {0};
-    size_t size = scalar_size(scalar), count = scalar_count(buffer);
+    const char *actual = pair->actual, *reference = pair->reference;
+    size_t size = scalar_size(pair->buffer->type.scalar), count = buffer_scalars(pair->buffer);
     for (size_t first = 0, end; first < count; first = end) {
         end = count - first < PIECE ? count : first + PIECE;
-        if (memcmp((const char *)actual + first * size, (const char *)reference + first * size,
-                   (end - first) * size) != 0)
-            compare_piece(&pair, first, end, tolerance, &found);
+        if (memcmp(actual + first * size, reference + first * size, (end - first) * size) != 0)
+            compare_piece(pair, first, end, tolerance, &found);
     }
-    return found.count ? report(&pair, &found, tolerance, error) : STATUS_OK;
+    return found;
+}
+
+/* Lane by lane, with NaN last. */
+static int element_order(const void *first, const void *second, void *context)
+{
+    const ElementType *type = context;
+    for (size_t lane = 0; lane == 0 || lane < type->lanes; lane++) {
+        long double a = scalar_read(type->scalar, first, lane);
+        long double b = scalar_read(type->scalar, second, lane);
+        int order = isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
+        if (order)
+            return order;
+    }
+    return 0;
+}
+
+/* Into memory that the caller frees. */
+static Status sort_copy(const BufferSpec *buffer, const void *values, void **sorted, Error *error)
+{
+    ElementType type = buffer->type;
+    TRY(host_allocate(buffer_bytes(buffer), sorted, error));
+    memcpy(*sorted, values, buffer_bytes(buffer));
+    qsort_r(*sorted, buffer->count, element_size(type), element_order, &type);
+    return STATUS_OK;
+}
+
+static Status compare_sorted(Pair pair, Tolerance tolerance, Error *error)
+{
+    void *actual = NULL, *reference = NULL;
+    Status status = sort_copy(pair.buffer, pair.actual, &actual, error);
+    if (status == STATUS_OK)
+        status = sort_copy(pair.buffer, pair.reference, &reference, error);
+    if (status == STATUS_OK) {
+        pair.actual = actual;
+        pair.reference = reference;
+        Differences found = find_differences(&pair, tolerance);
+        status = found.count ? report(&pair, &found, tolerance, error) : STATUS_OK;
+    }
+    free(actual);
+    free(reference);
+    return status;
+}
+
+Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,
+                      const void *reference, const char *reference_name, Tolerance tolerance,
+                      Error *error)
+{
+    tolerance = tolerance_for(buffer, tolerance);
+    Pair pair = {buffer, actual, reference, actual_name, reference_name};
+    Differences found = find_differences(&pair, tolerance);
+    if (found.count == 0)
+        return STATUS_OK;
+    return tolerance.any_order ? compare_sorted(pair, tolerance, error)
+                               : report(&pair, &found, tolerance, error);
 }
 
 Status check_finite(const BufferSpec *buffer, const void *values, Error *error)
 {
     Scalar scalar = buffer->type.scalar;
-    size_t count = scalar_is_real(scalar) ? scalar_count(buffer) : 0, found = 0, first = 0;
+    size_t count = scalar_is_real(scalar) ? buffer_scalars(buffer) : 0, found = 0, first = 0;
     for (size_t i = 0; i < count; i++)
         if (!isfinite(real_at(scalar, values, i)) && found++ == 0)
             first = i;

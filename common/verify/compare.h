@@ -4,6 +4,14 @@
 
 #include "workload/model.h"
 
+/* The part of a case's tolerance that holds for the buffer's type. */
+Tolerance tolerance_for(const BufferSpec *buffer, Tolerance tolerance);
+Label tolerance_phrase(const BufferSpec *buffer, Tolerance tolerance); /* "exactly", "within ..." */
+
+/* How far apart two scalars are, or zero where they agree under what tolerance_for gave. */
+double value_gap(Scalar scalar, const void *actual, const void *reference, size_t index,
+                 Tolerance tolerance);
+
 /* STATUS_CHECK with how many values differ, the worst, and the first index with both values.
  * The names say whose values they are, as in "opencl:0" and "expected". */
 Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,

@@ -1,8 +1,12 @@
 #include "verify/limits.h"
 
+#include "base/host.h"
 #include "workload/fft_reference.h"
 
 #include <inttypes.h>
+
+/* PoCL compiles at the first launch, and aborts if it has no memory for that. */
+enum { RUNTIME_BYTES = 64 << 20 };
 
 Status check_launch(const Side *side, const Step *step, const Launch *launch,
                     const LaunchLimits *limits, Error *error)
@@ -26,7 +30,8 @@ Footprint footprint_with(const Side *side, Footprint needs)
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
         uint64_t bytes = buffer_bytes(buffer);
-        add(buffer->memory == MEMORY_DEVICE ? &needs.device : &needs.host, bytes);
+        add(buffer->memory == MEMORY_DEVICE ? &needs.device : &needs.host,
+            bytes + 2 * side_guard_bytes(side));
         if (buffer_is_restored(buffer))
             add(&needs.device, bytes);
         if (buffer_is_output(buffer)) /* it is read back, and then what it is compared with */
@@ -34,6 +39,8 @@ Footprint footprint_with(const Side *side, Footprint needs)
         if (buffer->expected.kind != FILL_NONE ||
             (side->checks.agreement && buffer_is_output(buffer)))
             add(&needs.host, bytes);
+        for (int copy = 0; copy < 2 && side->checks.tolerance.any_order; copy++)
+            add(&needs.host, buffer_is_output(buffer) ? bytes : 0); /* both are sorted */
     }
     for (const Step *step = side->steps; step < side->steps + side->step_count; step++) {
         if (step->fft.length > 2048) /* a transform of several passes has a work buffer */
@@ -63,15 +70,22 @@ Status check_limits(const char *name, const Side *side, const DeviceInfo *device
         return FAIL(error, STATUS_UNAVAILABLE, "%s needs a timer inside the kernel, which %s", name,
                     "only NVIDIA's GPUs offer");
     Footprint needs = footprint_with(side, taken);
+    size_t guards = 2 * side_guard_bytes(side);
     TRY(check_room("the case", needs.device, "the device has", device->memory_bytes, error));
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
         if (buffer->type.scalar == SCALAR_DOUBLE && !device->has_double)
             return FAIL(error, STATUS_UNAVAILABLE, "the device has no double precision");
-        TRY(check_room(label_printf("the buffer '%s'", buffer->name).text, buffer_bytes(buffer),
-                       "the device's largest has", device->largest_buffer_bytes, error));
+        TRY(check_room(
+            label_printf("the buffer '%s'%s", buffer->name, guards ? ", with its guards," : "")
+                .text,
+            buffer_bytes(buffer) + guards, "the device's largest has", device->largest_buffer_bytes,
+            error));
     }
     uint64_t on_host = needs.host;
     add(&on_host, device->kind == DEVICE_CPU ? needs.device : 0);
-    return check_room("the case", on_host, "the host has free", host_free_bytes, error);
+    TRY(check_room("the case", on_host, "the host has free", host_free_bytes, error));
+    add(&on_host, RUNTIME_BYTES);
+    return check_room("the case, with room for the runtime,", on_host, "ulimit -v or -d leaves",
+                      host_allowed_bytes(), error);
 }

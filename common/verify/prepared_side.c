@@ -6,24 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Enough for a row too many of a large matrix, and a multiple of any device's alignment. */
-enum { GUARD_BYTES = 64 << 10 };
-
-static size_t piece_at(size_t done, size_t size)
-{
-    return size - done < PIECE_BYTES ? size - done : PIECE_BYTES;
-}
-
-Status prepared_paint(PreparedSide *prepared, size_t buffer, size_t offset, size_t size, int byte,
-                      Error *error)
-{
-    memset(prepared->piece, byte, piece_at(0, size));
-    for (size_t done = 0; done < size; done += PIECE_BYTES)
-        TRY(device_write(prepared->device, prepared->buffers[buffer], offset + done,
-                         prepared->piece, piece_at(done, size), error));
-    return STATUS_OK;
-}
-
 static Status fill(PreparedSide *prepared, const BufferSpec *spec, Buffer *buffer, size_t offset,
                    Error *error)
 {
@@ -58,14 +40,12 @@ static Status make_buffer(PreparedSide *prepared, size_t i, Error *error)
     TRY(device->backend->create(device->handle, spec->memory, size, guard, &prepared->buffers[i],
                                 error));
     prepared->swapped[i] = prepared->buffers[i];
-    TRY(prepared_paint(prepared, i, 0, guard, GUARD_BYTE, error));
-    TRY(prepared_paint(prepared, i, guard + size, guard, GUARD_BYTE, error));
     if (buffer_is_restored(spec))
         return add_restorer(prepared, spec, prepared->buffers[i],
                             ARENA_PUSH(&prepared->arena, restorers->items, restorers->count),
                             error);
-    return spec->role == ROLE_OUT ? STATUS_OK
-                                  : fill(prepared, spec, prepared->buffers[i], guard, error);
+    return buffer_is_poisoned(spec) ? STATUS_OK
+                                    : fill(prepared, spec, prepared->buffers[i], guard, error);
 }
 
 static Status fill_symbols(PreparedSide *prepared, KernelCall *call, Error *error)
@@ -170,7 +150,7 @@ Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *si
     size_t count = side->buffer_count;
     *prepared = (PreparedSide){.device = device,
                                .side = side,
-                               .guard = side->checks.guards ? GUARD_BYTES : 0,
+                               .guard = side_guard_bytes(side),
                                .piece = reallocate(NULL, PIECE_BYTES, 1)};
     prepared->buffers = arena_allocate(&prepared->arena, count, sizeof *prepared->buffers);
     prepared->swapped = arena_allocate(&prepared->arena, count, sizeof *prepared->swapped);
@@ -274,6 +254,29 @@ Work prepared_work(PreparedSide *prepared)
         work.mark_step_ns = prepared_facts(prepared, i)->mark_step_ns; /* the last one's counts */
     }
     return work;
+}
+
+Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error)
+{
+    Work work = prepared_work(prepared);
+    watch_phase(PHASE_RUNNING);
+    TRY(work_reset(&work, work.device->queue, error));
+    uint64_t start = work.device->host.now();
+    TRY(work_run(&work, work.device->queue, error));
+    *wall_ns = (double)(work.device->host.now() - start);
+    if (prepared->recorder)
+        TRY(device_run(prepared->device, prepared->recorder, error));
+    prepared->launched = true;
+    watch_phase(PHASE_VERIFYING);
+    return STATUS_OK;
+}
+
+Status prepared_read(const PreparedSide *prepared, size_t buffer, void **values, Error *error)
+{
+    size_t bytes = buffer_bytes(&prepared->side->buffers[buffer]);
+    TRY(host_allocate(bytes, values, error));
+    return device_read(prepared->device, prepared->swapped[buffer], prepared->guard, *values, bytes,
+                       error);
 }
 
 const JobFacts *prepared_facts(const PreparedSide *prepared, size_t step)

@@ -5,7 +5,13 @@
 #include "timing/sample.h"
 #include "workload/model.h"
 
-enum { GUARD_BYTE = 0xc3, PIECE_BYTES = 4 << 20 };
+enum { PIECE_BYTES = 4 << 20 };
+
+/* The size of the next piece, when `done` of `size` bytes have been moved. */
+static inline size_t piece_at(size_t done, size_t size)
+{
+    return size - done < PIECE_BYTES ? size - done : PIECE_BYTES;
+}
 
 typedef struct {
     const Step *step;
@@ -37,7 +43,7 @@ typedef struct {
     PreparedJobs steps, restorers; /* in the order of their launches, with loops unrolled */
     Job *recorder;                 /* the first kernel again, asked to write its output; or NULL */
     Job *copy;                     /* of an FFT's bytes; or NULL */
-    bool cold;
+    bool cold, launched;
     double prepare_ns;
 } PreparedSide;
 
@@ -51,9 +57,11 @@ Work prepared_work(PreparedSide *prepared);      /* all of its steps */
 Work prepared_copy_work(PreparedSide *prepared); /* `copy`, with the same reset */
 const JobFacts *prepared_facts(const PreparedSide *prepared, size_t step);
 
-/* Sets `size` bytes of a buffer, counted from the start of its first guard. */
-Status prepared_paint(PreparedSide *prepared, size_t buffer, size_t offset, size_t size, int byte,
-                      Error *error);
+/* Resets it, launches it once, and waits. */
+Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error);
+
+/* Reads a buffer into memory that the caller frees, even after a failure. */
+Status prepared_read(const PreparedSide *prepared, size_t buffer, void **values, Error *error);
 
 /* Frees the host's copies of the outputs. */
 void prepared_forget_outputs(PreparedSide *prepared);

@@ -1,87 +1,23 @@
 #include "verify/verify.h"
 
 #include "base/files.h"
+#include "base/host.h"
 #include "base/watch.h"
 #include "verify/compare.h"
+#include "verify/dependence.h"
+#include "verify/mismatch.h"
+#include "verify/poison.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A value that happens to equal the first poison cannot also equal the second. */
-enum { SECOND_POISON = 0x3c };
-
-static int first_poison(const BufferSpec *buffer)
-{
-    return scalar_is_real(buffer->type.scalar) ? 0xff : 0xa5; /* a NaN; an unlikely integer */
-}
-
-static Status allocate(size_t bytes, void **memory, Error *error)
-{
-    *memory = malloc(bytes);
-    if (!*memory)
-        return FAIL(error, STATUS_UNAVAILABLE, "the host has no room for %zu bytes", bytes);
-    return STATUS_OK;
-}
-
-static Status poisoned_launch(PreparedSide *prepared, bool second, double *wall_ns, Error *error)
-{
-    for (size_t i = 0; i < prepared->side->buffer_count; i++) {
-        const BufferSpec *buffer = &prepared->side->buffers[i];
-        if (buffer->role == ROLE_OUT)
-            TRY(prepared_paint(prepared, i, prepared->guard, buffer_bytes(buffer),
-                               second ? SECOND_POISON : first_poison(buffer), error));
-    }
-    Work work = prepared_work(prepared);
-    watch_phase(PHASE_RUNNING);
-    TRY(work_reset(&work, work.device->queue, error));
-    uint64_t start = work.device->host.now();
-    TRY(work_run(&work, work.device->queue, error));
-    *wall_ns = (double)(work.device->host.now() - start);
-    if (prepared->recorder)
-        TRY(device_run(prepared->device, prepared->recorder, error));
-    watch_phase(PHASE_VERIFYING);
-    return STATUS_OK;
-}
-
-/* Into memory that the caller frees. */
-static Status read_output(const PreparedSide *prepared, size_t i, void **values, Error *error)
-{
-    size_t bytes = buffer_bytes(&prepared->side->buffers[i]);
-    TRY(allocate(bytes, values, error));
-    return device_read(prepared->device, prepared->swapped[i], prepared->guard, *values, bytes,
-                       error);
-}
-
 Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *error)
 {
-    TRY(poisoned_launch(prepared, false, first_ns, error));
+    TRY(poison_all(prepared, ROUND_FIRST, error));
+    TRY(prepared_launch(prepared, first_ns, error));
     for (size_t i = 0; i < prepared->side->buffer_count; i++)
         if (buffer_is_output(&prepared->side->buffers[i]))
-            TRY(read_output(prepared, i, &prepared->outputs[i], error));
-    return STATUS_OK;
-}
-
-static Status check_guards(PreparedSide *prepared, size_t i, Error *error)
-{
-    const BufferSpec *buffer = &prepared->side->buffers[i];
-    const unsigned char *bytes = prepared->piece;
-    size_t guard = prepared->guard, element = element_size(buffer->type);
-    for (int after = 0; guard && after <= 1; after++) {
-        TRY(device_read(prepared->device, prepared->buffers[i],
-                        after ? guard + buffer_bytes(buffer) : 0, prepared->piece, guard, error));
-        for (size_t distance = 0; distance < guard; distance++) {
-            if (bytes[after ? distance : guard - 1 - distance] == GUARD_BYTE)
-                continue;
-            if (after)
-                return FAIL(error, STATUS_CHECK,
-                            "the kernel wrote past the end of %s, at index %zu of %zu",
-                            buffer->name, buffer->count + distance / element, buffer->count);
-            return FAIL(error, STATUS_CHECK,
-                        "the kernel wrote before the start of %s, at index -%zu", buffer->name,
-                        distance / element + 1);
-        }
-    }
+            TRY(prepared_read(prepared, i, &prepared->outputs[i], error));
     return STATUS_OK;
 }
 
@@ -110,6 +46,14 @@ static Status check_unchanged(PreparedSide *prepared, size_t i, Error *error)
     return STATUS_OK;
 }
 
+static Status check_inputs(PreparedSide *prepared, Error *error)
+{
+    for (size_t i = 0; i < prepared->side->buffer_count; i++)
+        if (prepared->side->buffers[i].role == ROLE_IN)
+            TRY(check_unchanged(prepared, i, error));
+    return STATUS_OK;
+}
+
 static bool is_poison(const unsigned char *values, size_t index, size_t size, int poison)
 {
     for (size_t i = 0; i < size; i++)
@@ -118,36 +62,38 @@ static bool is_poison(const unsigned char *values, size_t index, size_t size, in
     return true;
 }
 
-/* Counts the scalars that hold the first poison, and the second too where `again` is given. */
+/* Counts the scalars that hold the first poison, and the last too where `again` is given. */
 static size_t count_poison(const BufferSpec *buffer, const void *values, const void *again,
                            size_t *first)
 {
-    size_t size = scalar_size(buffer->type.scalar), scalars = buffer_bytes(buffer) / size,
-           count = 0;
-    int poison = first_poison(buffer);
+    size_t size = scalar_size(buffer->type.scalar), scalars = buffer_scalars(buffer), count = 0;
+    int poison = poison_byte(buffer, ROUND_FIRST), other = poison_byte(buffer, ROUND_LAST);
     for (size_t i = 0; i < scalars; i++)
-        if (is_poison(values, i, size, poison) &&
-            (!again || is_poison(again, i, size, SECOND_POISON)) && count++ == 0)
+        if (is_poison(values, i, size, poison) && (!again || is_poison(again, i, size, other)) &&
+            count++ == 0)
             *first = i * size / element_size(buffer->type);
     return count;
 }
 
+/* A value that happens to equal one poison cannot also equal another. */
 static Status check_written(PreparedSide *prepared, size_t i, Error *error)
 {
     const BufferSpec *buffer = &prepared->side->buffers[i];
-    size_t first = 0, size = buffer_bytes(buffer);
+    size_t first = 0;
     if (count_poison(buffer, prepared->outputs[i], NULL, &first) == 0)
         return STATUS_OK;
     void *again;
-    TRY(poisoned_launch(prepared, true, &(double){0}, error));
-    Status status = read_output(prepared, i, &again, error);
+    TRY(poison_all(prepared, ROUND_FIRST, error));
+    TRY(poison_region(prepared, (Region){PART_INSIDE, i}, ROUND_LAST, error));
+    TRY(prepared_launch(prepared, &(double){0}, error));
+    Status status = prepared_read(prepared, i, &again, error);
     size_t count =
         status == STATUS_OK ? count_poison(buffer, prepared->outputs[i], again, &first) : 0;
     free(again);
     if (count)
         return FAIL(error, STATUS_CHECK,
                     "%zu of the %zu values of %s were never written, the first at index %zu", count,
-                    size / scalar_size(buffer->type.scalar), buffer->name, first);
+                    buffer_scalars(buffer), buffer->name, first);
     return status;
 }
 
@@ -156,21 +102,21 @@ static Status check_expected(const PreparedSide *prepared, size_t i, const Fill 
                              Finding *finding, Error *error)
 {
     const BufferSpec *buffer = &prepared->side->buffers[i];
-    Scalar scalar = buffer->type.scalar;
     if (fill->kind == FILL_NONE)
         return STATUS_OK;
     const char *name = fill == &buffer->saved ? path_name(fill->path) : "expected";
     void *expected;
-    TRY(allocate(buffer_bytes(buffer), &expected, error));
+    TRY(host_allocate(buffer_bytes(buffer), &expected, error));
     Status status =
-        fill_make(fill, scalar, 0, buffer_bytes(buffer) / scalar_size(scalar), expected, error);
+        fill_make(fill, buffer->type.scalar, 0, buffer_scalars(buffer), expected, error);
     if (status == STATUS_OK)
-        status = compare_values(buffer, prepared->outputs[i], "got", expected, name,
-                                prepared->side->checks.tolerance, error);
+        status = compare_outputs(i, (Output){prepared->outputs[i], "got", prepared},
+                                 (Output){expected, name, NULL}, error);
     free(expected);
-    text_printf(&finding->summary, "%severy value of %s is as %s%s",
+    text_printf(&finding->summary, "%severy value of %s is as %s%s, %s",
                 finding->summary.length ? "; " : "", buffer->name,
-                fill == &buffer->saved ? "in " : "", name);
+                fill == &buffer->saved ? "in " : "", name,
+                tolerance_phrase(buffer, prepared->side->checks.tolerance).text);
     return status;
 }
 
@@ -188,74 +134,87 @@ static Status check_output(PreparedSide *prepared, size_t i, Finding *finding, E
 Status verify_outputs(PreparedSide *prepared, Finding *finding, Error *error)
 {
     const Side *side = prepared->side;
-    for (size_t i = 0; i < side->buffer_count; i++)
-        TRY(check_guards(prepared, i, error));
+    TRY(poison_check_guards(prepared, ROUND_FIRST, error));
+    TRY(check_inputs(prepared, error));
     for (size_t i = 0; i < side->buffer_count; i++) {
-        if (side->buffers[i].role == ROLE_IN)
-            TRY(check_unchanged(prepared, i, error));
-        if (buffer_is_output(&side->buffers[i]))
-            TRY(check_output(prepared, i, finding, error));
+        Status status = buffer_is_output(&side->buffers[i])
+                            ? check_output(prepared, i, finding, error)
+                            : STATUS_OK;
+        if (status == STATUS_CHECK && side->checks.repeats)
+            dependence_explain(prepared, error);
+        TRY(status);
         watch_beat();
     }
     return side->checks.verify ? side->checks.verify(side, prepared->outputs, finding, error)
                                : STATUS_OK;
 }
 
+/* Looks for the causes that can be shown, before it names those that are left. */
+static Status explain_unrepeated(PreparedSide *prepared, size_t i, const void *again, Error *error)
+{
+    TRY(check_inputs(prepared, error));
+    error_prefix(error, "a later launch does not repeat the first: ");
+    if (!dependence_explain(prepared, error) &&
+        !mismatch_explain(i, (Output){again, "later", prepared},
+                          (Output){prepared->outputs[i], "first", prepared}, error))
+        error_set(error, "%s. The kernel may have a race, or read what an earlier launch left",
+                  error->message);
+    return STATUS_CHECK;
+}
+
 static Status check_repeated(PreparedSide *prepared, size_t i, Error *error)
 {
-    const BufferSpec *buffer = &prepared->side->buffers[i];
     void *again;
-    Status status = read_output(prepared, i, &again, error);
+    Status status = prepared_read(prepared, i, &again, error);
     if (status == STATUS_OK)
-        status = compare_values(buffer, again, "later", prepared->outputs[i], "first",
-                                prepared->side->checks.tolerance, error);
-    free(again);
+        status = compare_values(&prepared->side->buffers[i], again, "later", prepared->outputs[i],
+                                "first", prepared->side->checks.tolerance, error);
     if (status == STATUS_CHECK)
-        error_set(error,
-                  "a later launch does not repeat the first: %s. The kernel has a race, or reads "
-                  "what it left behind: give a fill to each out or scratch buffer that it reads",
-                  error->message);
+        status = explain_unrepeated(prepared, i, again, error);
+    free(again);
     return status;
 }
 
-Status verify_repeat(PreparedSide *prepared, double *wall_ns, Error *error)
+/* The guards and outputs, as the round's launches have left them. */
+static Status check_round(PreparedSide *prepared, Round round, Error *error)
 {
-    TRY(poisoned_launch(prepared, true, wall_ns, error));
-    for (size_t i = 0; i < prepared->side->buffer_count; i++) {
-        TRY(check_guards(prepared, i, error));
+    TRY(poison_check_guards(prepared, round, error));
+    for (size_t i = 0; i < prepared->side->buffer_count; i++)
         if (buffer_is_output(&prepared->side->buffers[i]))
             TRY(check_repeated(prepared, i, error));
-    }
     return STATUS_OK;
 }
 
-/* A kernel that skips work whose result is already there is right every time, but quick only when
- * timed. Poisoning also cools the cache, so only a large difference counts. */
-Status verify_timed_launches(PreparedSide *prepared, double timed_wall_ns, Error *error)
+Status verify_repeat(PreparedSide *prepared, Error *error)
 {
-    enum { ATTEMPTS = 5, SLOWER = 5 };
-    double slack_ns = prepared->device->info.kind == DEVICE_CPU ? 3e6 : 200e3,
-           quickest_ns = INFINITY;
-    for (size_t i = 0; i < ATTEMPTS; i++) {
-        double wall_ns;
-        TRY(verify_repeat(prepared, &wall_ns, error));
-        if (wall_ns <= SLOWER * timed_wall_ns + slack_ns)
-            return STATUS_OK;
-        quickest_ns = fmin(quickest_ns, wall_ns);
-    }
-    return FAIL(
-        error, STATUS_UNDECIDED,
-        "Warning: a launch on freshly poisoned outputs takes %s, far more than those that were "
-        "timed. If the kernel reads an out buffer, give that buffer a fill.",
-        format_time(quickest_ns).text);
+    TRY(poison_all(prepared, ROUND_SECOND, error));
+    TRY(prepared_launch(prepared, &(double){0}, error));
+    return check_round(prepared, ROUND_SECOND, error);
+}
+
+Status verify_before_timing(PreparedSide *prepared, Error *error)
+{
+    return poison_all(prepared, ROUND_TIMED, error);
+}
+
+Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error)
+{
+    double poisoned_ns;
+    watch_phase(PHASE_VERIFYING);
+    TRY(error_within(check_inputs(prepared, error), error, "after the timed launches: "));
+    TRY(error_within(check_round(prepared, ROUND_TIMED, error), error,
+                     "after the timed launches: "));
+    TRY(poison_all(prepared, ROUND_LAST, error));
+    TRY(time_one_launch(prepared, timed, &poisoned_ns, error));
+    TRY(check_round(prepared, ROUND_LAST, error));
+    return check_skipped_work(prepared, timed, poisoned_ns, error);
 }
 
 Status verify_agreement(const PreparedSide *first, const PreparedSide *second, Error *error)
 {
-    const Side *side = first->side;
-    for (size_t i = 0; i < side->buffer_count; i++)
-        if (buffer_is_output(&side->buffers[i]))
-            TRY(compare_values(&side->buffers[i], second->outputs[i], second->side->name,
-                               first->outputs[i], side->name, side->checks.tolerance, error));
+    for (size_t i = 0; i < first->side->buffer_count; i++)
+        if (buffer_is_output(&first->side->buffers[i]))
+            TRY(compare_outputs(i, (Output){second->outputs[i], second->side->name, second},
+                                (Output){first->outputs[i], first->side->name, first}, error));
     return STATUS_OK;
 }

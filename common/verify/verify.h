@@ -3,8 +3,9 @@
 #define TWINBENCH_RUN_VERIFY_H
 
 #include "verify/prepared_side.h"
+#include "verify/skipped_work.h"
 
-/* Poisons the outputs, launches once, and reads them into `prepared->outputs`. */
+/* Poisons, launches once, and reads the outputs into `prepared->outputs`. */
 Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *error);
 
 /* Guards and inputs untouched, every output written and finite, and equal to what is expected.
@@ -13,10 +14,12 @@ Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *erro
 Status verify_outputs(PreparedSide *prepared, Finding *finding, Error *error);
 
 /* Launches again, on another poison, and expects `prepared->outputs` again. */
-Status verify_repeat(PreparedSide *prepared, double *wall_ns, Error *error);
+Status verify_repeat(PreparedSide *prepared, Error *error);
 
-/* The same, after timing. STATUS_UNDECIDED, with a warning, if the timed launches did less work. */
-Status verify_timed_launches(PreparedSide *prepared, double timed_wall_ns, Error *error);
+/* Around the timed launches: a poison of their own, and then the check of the inputs, guards and
+ * outputs that they left, and that they did all of the work. */
+Status verify_before_timing(PreparedSide *prepared, Error *error);
+Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error);
 
 /* The outputs of two sides of one case, against each other. */
 Status verify_agreement(const PreparedSide *first, const PreparedSide *second, Error *error);

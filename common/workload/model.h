@@ -11,7 +11,7 @@ typedef enum {
     ROLE_IN,     /* filled once, and must come back unchanged */
     ROLE_OUT,    /* poisoned, and every value must be written */
     ROLE_INOUT,  /* restored before every launch, and compared */
-    ROLE_SCRATCH /* never compared; restored before every launch if it has a fill */
+    ROLE_SCRATCH /* never compared; restored before every launch if it has a fill, or poisoned */
 } Role;
 
 typedef struct {
@@ -52,7 +52,7 @@ typedef struct {
     Tolerance tolerance;
     Verifier *verify;                                         /* or NULL */
     enum { SAME_GROUPS, SAME_TOTALS, ANY_GEOMETRY } geometry; /* as each launch's twin has */
-    bool guards;    /* nothing is written next to a buffer */
+    bool guards;    /* what lies next to a buffer is not written, and does not matter */
     bool repeats;   /* later launches give what the first did */
     bool agreement; /* its outputs are those of the case's other sides */
 } Checks;
@@ -109,14 +109,32 @@ Case case_on(const char *name, const TargetNames *targets, Arena *arena);
 Status side_input(const Side *side, const BufferSpec *buffer, size_t first, size_t count,
                   void *values, Error *error);
 
+/* At each end of each buffer: enough for a row too many of a large matrix, a multiple of any
+ * device's alignment, and a power of two. */
+static inline size_t side_guard_bytes(const Side *side)
+{
+    return side->checks.guards ? 64 << 10 : 0;
+}
+
 static inline size_t buffer_bytes(const BufferSpec *buffer)
 {
     return buffer->count * element_size(buffer->type);
 }
 
+static inline size_t buffer_scalars(const BufferSpec *buffer)
+{
+    return buffer_bytes(buffer) / scalar_size(buffer->type.scalar);
+}
+
 static inline bool buffer_is_output(const BufferSpec *buffer)
 {
     return buffer->role == ROLE_OUT || buffer->role == ROLE_INOUT;
+}
+
+static inline bool buffer_is_poisoned(const BufferSpec *buffer)
+{
+    return buffer->role == ROLE_OUT ||
+           (buffer->role == ROLE_SCRATCH && buffer->fill.kind == FILL_NONE);
 }
 
 static inline bool buffer_is_restored(const BufferSpec *buffer)

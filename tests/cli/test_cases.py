@@ -38,6 +38,7 @@ CUDA = """__global__ void k(float *x, float *y, int n)
 OPENCL = (
     "kernel void k(global float *x, global float *y, int n)\n{{ int i = get_global_id(0);\n{}\n}}\n"
 )
+AS_EXPECTED = "every value of y is as expected, within rtol 1e-05"
 DOUBLE = "y[i] = 2 * x[i];"
 
 
@@ -63,8 +64,10 @@ class KeptCases(CaseTest):
             result, _ = self.measure("run", *cases, "--on", device, *QUICK)
             checks = [case["sides"][0]["verification"] for case in result["cases"]]
             self.assertEqual(len(checks), 5)
-            self.assertEqual(checks[0], "every value of y is as expected")
+            self.assertEqual(checks[0], AS_EXPECTED)
             self.assertIn("no values were compared", checks[1])
+            for example in result["cases"][2:]:
+                self.assertNotIn("Warning", str(example["sides"][0].get("notes")))
 
     def test_blocks_as_the_global_size_is_exit_1_with_the_fix_and_no_ratio(self):
         for device in self.every_device():
@@ -128,11 +131,11 @@ class BrokenKernels(CaseTest):
             case.write_text(case.read_text().replace("in float[n] ramp", "scratch float[1]"))
             for device in self.best_devices():
                 self.assertIn(
-                    "does not repeat the first", self.side(case, device, status=1)["message"]
+                    "held before the launch", self.side(case, device, status=1)["message"]
                 )
 
     def test_state_that_shows_only_after_many_launches_is_caught(self):
-        case = self.port("y[i] = 1; if (i == 0) y[0] = (x[0] += 1) > 4;")
+        case = self.port("y[i] = 1; if (i == 0) y[0] = (x[0] += 1) > 4 && x[0] < 1e9f;")
         case.write_text(case.read_text().replace("in float[n] ramp", "scratch float[1]"))
         side = self.side(case, self.cpu(), status=1)
         self.assertIn("does not repeat the first", side["message"])
@@ -204,7 +207,7 @@ class BrokenKernels(CaseTest):
         body = "if (y[i] != 3) *(volatile global int *)16 = 1; y[i] += 1;"
         case = self.port(body, role="inout float[n] constant(3)", more="[verify]\ny = constant(4)")
         side = self.side(case, self.cpu(), "--profile")
-        self.assertEqual(side["verification"], "every value of y is as expected")
+        self.assertEqual(side["verification"], AS_EXPECTED)
         self.assert_timed_alone(side)
 
     def test_unequal_totals_pass_only_where_the_geometry_is_free(self):
@@ -228,7 +231,7 @@ class Survival(CaseTest):
 
     def test_a_crash_on_a_later_launch_costs_only_that_side(self):
         body = (
-            "y[i] = 1; if (i == 0 && (x[0] += 1) > 5 && n == 512) *(volatile global int *)16 = 1;"
+            "y[i] = 1; if (i == 0 && (x[0] += 1) == 6 && n == 512) *(volatile global int *)16 = 1;"
         )
         case = self.port(body, role="out float[256]")
         case.write_text(case.read_text().replace("in float[n] ramp", "scratch float[1]"))
@@ -317,9 +320,7 @@ class RealFiles(CaseTest):
             "[verify]\ny = file(y.npy)\n",
         )
         for device in self.best_devices():
-            self.assertEqual(
-                self.side(case, device)["verification"], "every value of y is as expected"
-            )
+            self.assertEqual(self.side(case, device)["verification"], AS_EXPECTED)
 
     def test_saved_outputs_check_a_later_run(self):
         self.side(self.port(DOUBLE), self.cpu(), "--save-outputs", "saved")

@@ -130,6 +130,17 @@ TEST(blocks_passed_as_the_global_size_get_the_fix)
     assert_contains(error.message, "global = 65536");
 }
 
+TEST(a_lost_axis_of_the_block_is_not_taken_for_blocks_as_the_global_size)
+{
+    assert_fails(compare(cuda("<<<dim3(4,5), dim3(32,8)>>>"), opencl("128,5", "32"), false),
+                 STATUS_CHECK, "block is 32x8 and an OpenCL work-group 32");
+    assert_contains(error.message, "global = 128,40 and local = 32,8");
+    assert_fails(compare(cuda("<<<4, dim3(32,8)>>>"), opencl("128", "auto"), false), STATUS_CHECK,
+                 "in OpenCL; use global = 128,8");
+    assert_fails(compare(cuda("<<<dim3(4,8), dim3(32,8)>>>"), opencl("128,8", "32,8"), false),
+                 STATUS_CHECK, "not blocks");
+}
+
 TEST(equal_totals_on_other_axes_are_unequal)
 {
     assert_fails(compare(cuda("<<<dim3(2,4), 8>>>"), opencl("64", "8"), false), STATUS_CHECK,
@@ -159,6 +170,7 @@ int main(void)
         cmocka_unit_test(the_global_size_is_grid_times_block),
         cmocka_unit_test(an_automatic_local_size_becomes_a_legal_block_that_divides),
         cmocka_unit_test(blocks_passed_as_the_global_size_get_the_fix),
+        cmocka_unit_test(a_lost_axis_of_the_block_is_not_taken_for_blocks_as_the_global_size),
         cmocka_unit_test(equal_totals_on_other_axes_are_unequal),
         cmocka_unit_test(only_a_strict_comparison_minds_the_groups),
     };

@@ -1,0 +1,10 @@
+/* Warnings for checks that passed, but that a wrong kernel would have passed too. */
+#ifndef TWINBENCH_VERIFY_EMPTY_CHECKS_H
+#define TWINBENCH_VERIFY_EMPTY_CHECKS_H
+
+#include "verify/prepared_side.h"
+
+/* `agreed` if its outputs were compared with another side's. */
+void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Strings *notes, Arena *arena);
+
+#endif

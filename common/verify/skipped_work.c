@@ -1,0 +1,87 @@
+#include "verify/skipped_work.h"
+
+#include "base/watch.h"
+#include "verify/poison.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A right kernel takes as long on poison as on its own results, so it loses a pair by this factor
+ * only through noise. Losing four pairs in five, this often, is beyond chance. */
+static const double SLOWER = 1.3;
+enum { LOSSES = 20, LOSSES_FOR_A_WIN = 4 };
+
+Status time_one_launch(PreparedSide *prepared, Timed timed, double *ns, Error *error)
+{
+    Work work = prepared_work(prepared);
+    Slope slope = slope_for(&work, INFINITY);
+    Sample sample = {.queue = work.device->queue};
+    watch_phase(PHASE_RUNNING);
+    TRY(timed.on_device ? sample_device(&work, &slope, &sample, error)
+                        : sample_wall(&work, &sample, &(double){0}, error));
+    watch_phase(PHASE_VERIFYING);
+    *ns = sample.quality == SAMPLE_GOOD || sample.quality == SAMPLE_UNHELD ? fmax(sample.ns, 0) : 0;
+    return STATUS_OK;
+}
+
+/* Writes either poison or what is there already, so that both leave the caches alike. */
+static Status time_rewritten(PreparedSide *prepared, Timed timed, bool poisoned, double *ns,
+                             Error *error)
+{
+    for (size_t i = 0; i < prepared->side->buffer_count; i++) {
+        const BufferSpec *buffer = &prepared->side->buffers[i];
+        size_t size = buffer_is_poisoned(buffer) ? buffer_bytes(buffer) : 0;
+        for (size_t done = 0; done < size; done += PIECE_BYTES) {
+            size_t bytes = piece_at(done, size), at = prepared->guard + done;
+            char *piece = prepared->piece;
+            TRY(device_read(prepared->device, prepared->buffers[i], at, piece, bytes, error));
+            if (poisoned)
+                memset(piece, poison_byte(buffer, ROUND_LAST), bytes);
+            TRY(device_write(prepared->device, prepared->buffers[i], at, piece, bytes, error));
+        }
+    }
+    return time_one_launch(prepared, timed, ns, error);
+}
+
+static bool is_slower(PreparedSide *prepared, double ns, double than_ns)
+{
+    Work work = prepared_work(prepared);
+    return than_ns > 0 && ns > SLOWER * than_ns + 2 * work_tick_ns(&work);
+}
+
+static Status refuse(const Side *side, double poisoned_ns, double kept_ns, Error *error)
+{
+    Text names = {0};
+    for (size_t i = 0; i < side->buffer_count; i++)
+        if (buffer_is_poisoned(&side->buffers[i]))
+            text_printf(&names, "%s%s", names.length ? " or " : "", side->buffers[i].name);
+    error_set(error,
+              "the timed launches skipped work: a launch takes %s on poison, and %s on what the "
+              "last one left in %s. Give the buffer that it reads a fill, which is put back before "
+              "every launch",
+              format_time(poisoned_ns).text, format_time(kept_ns).text, text_string(&names));
+    text_release(&names);
+    return STATUS_CHECK;
+}
+
+Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error)
+{
+    bool any_poison = false;
+    for (size_t i = 0; i < prepared->side->buffer_count; i++)
+        any_poison |= buffer_is_poisoned(&prepared->side->buffers[i]);
+    if (!any_poison || (poisoned_ns > 0 && !is_slower(prepared, poisoned_ns, timed.ns)))
+        return STATUS_OK;
+    double kept_ns = 0;
+    for (size_t losses = 0, wins = 0; losses < LOSSES;) {
+        bool poison_first = (losses + wins) % 2;
+        TRY(time_rewritten(prepared, timed, poison_first, poison_first ? &poisoned_ns : &kept_ns,
+                           error));
+        TRY(time_rewritten(prepared, timed, !poison_first, poison_first ? &kept_ns : &poisoned_ns,
+                           error));
+        if (is_slower(prepared, poisoned_ns, kept_ns))
+            losses++;
+        else if (++wins > 2 + losses / LOSSES_FOR_A_WIN)
+            return STATUS_OK;
+    }
+    return refuse(prepared->side, poisoned_ns, kept_ns, error);
+}

@@ -1,0 +1,171 @@
+"""What is timed is what was verified, an empty check is warned of, and a mismatch has its cause."""
+
+import os
+import resource
+import shutil
+import subprocess
+
+import numpy
+from harness import PROGRAM, ROOT, CommandTest
+
+QUICK = ["--samples", "2"]
+SOURCE = """
+#ifdef __CUDACC__
+#define kernel __global__
+#define global
+#define get_global_id(axis) (blockIdx.x * blockDim.x + threadIdx.x)
+#endif
+kernel void k(global float *x, global float *y, global float *t, int n, int mode)
+{{
+    int i = get_global_id(0);
+    {}
+}}
+"""
+CASE = """
+[values]
+n = int 256
+mode = int 0
+[buffers]
+x = {x}
+y = {y}
+t = scratch float[n]
+[cuda]
+file = k.cu
+call = k(x, y, t, n, mode)
+launch = <<<4, 64>>>
+[opencl]
+file = k.cl
+call = k(x, y, t, n, mode)
+{flags}
+[verify]
+{verify}
+"""
+SLOW_TWO = "float s = x[i]; for (int j = 0; j < 3000; j++) s = s * 0.5f + 1;"
+
+
+class VerificationTest(CommandTest):
+    def case(self, body, x="in float[n] ramp", y="out float[n]", verify="", flags=""):
+        for name in ("k.cu", "k.cl"):
+            self.write(name, SOURCE.format(body))
+        return self.write("k.ini", CASE.format(x=x, y=y, verify=verify, flags=flags))
+
+    def sides(self, case, *words, on=None, status=0):
+        """The first side of each of the run's cases."""
+        words = ["run", case, "--on", on or self.cpu(), *QUICK, *words]
+        result, _ = self.measure(*words, status=status)
+        return [entry["sides"][0] for entry in result["cases"]]
+
+    def assert_each_mode(self, modes, on=None, **case):
+        """One compilation serves them all. A mode is its code, and what its message must say."""
+        body = "".join(f"if (mode == {i}) {{ {code} }}\n" for i, (code, _) in enumerate(modes))
+        sweep = "mode=" + ",".join(map(str, range(len(modes))))
+        sides = self.sides(self.case(body, **case), "--set", sweep, on=on, status=1)
+        for (code, saying), side in zip(modes, sides, strict=True):
+            with self.subTest(code=code, device=on):
+                self.assertEqual(side["status"], "wrong")
+                self.assertRegex(side["message"], saying)
+                self.assertFalse(side.get("clocks"))
+
+
+class WhatIsTimed(VerificationTest):
+    def test_no_access_next_to_a_buffer_passes(self):
+        past, outside = "wrote past the end of y", "depends on memory outside x, "
+        modes = [
+            ("y[i] = x[i]; if (i == 0) y[n] = x[n];", past),
+            ("y[i] = x[i]; if (i == 0) y[n] += 1e-20f * x[n];", past),
+            ("y[i] = fmax(x[i], x[i + 1]);", outside + "past its end"),
+            ("y[i] = x[i] + 0 * x[i - 1];", outside + "before its start"),
+        ]
+        for device in self.best_devices():
+            self.assert_each_mode(modes, on=device)
+
+    def test_work_that_is_skipped_on_later_launches_is_refused(self):
+        modes = [
+            (f"if (y[i] >= 1) return; {SLOW_TWO} y[i] = s;", "what y held before the launch"),
+            (f"if (t[i] == 0) {{ {SLOW_TWO} t[i] = s; }} y[i] = t[i];", "what t held before"),
+            ("y[i] = 2; if (i == 0 && ++t[0] == 3) x[7] = 0;", "changed its input x, .* index 7"),
+            ("y[i] = ++t[i] > 2 && t[i] < 1e9f ? 3 : 2;", "after the timed launches: .* of y"),
+            # No poison shows this one. It is a thousand times quicker, far beyond any noise.
+            (f"if (y[i] == 2) return; {SLOW_TWO} y[i] = s;", "the timed launches skipped work"),
+        ]
+        for device in self.best_devices():
+            self.assert_each_mode(modes, on=device, verify="y = constant(2)")
+
+    def test_a_side_found_wrong_after_timing_is_saved_as_wrong(self):
+        case = self.case("y[i] = 2; if (i == 0 && ++t[0] == 3) x[7] = 0;")
+        self.sides(case, "--save-outputs", "saved", status=1)
+        self.assertEqual(os.listdir(self.folder / "saved"), ["k-opencl-wrong-y.npy"])
+
+    def test_the_examples_fail_if_they_read_only_one_element(self):
+        shutil.copytree(ROOT / "kernels/examples", self.folder, dirs_exist_ok=True)
+        for name, index in (
+            ("matmul", "row * inner + start + x"),
+            ("stencil", "row * size.x + column"),
+        ):
+            source = self.folder / f"{name}.cl"
+            source.write_text(source.read_text().replace(f"[{index}]", "[0]"))
+            self.assertIn("differ", self.sides(f"{name}.ini", status=1)[0]["message"])
+
+
+class EmptyChecks(VerificationTest):
+    BODY = "if (mode) y[i] = mode == 1 ? x[i] : mode == 2 ? 0 : NAN;"
+
+    def test_each_is_warned_of_and_a_real_check_is_not(self):
+        for mode, case, saying in [
+            (1, {"verify": "y = ramp"}, None),
+            (0, {"y": "inout float[n] ramp"}, "no output changed"),
+            (3, {"verify": "nonfinite = allow"}, "no finite value was compared in y"),
+            (2, {"verify": "y = random(0, 1e-7)\natol = 1e-6"}, "zeros would pass .* atol 1e-06"),
+            (2, {"verify": "y = zero"}, "zeros would pass"),
+            (1, {"x": "in float[n] constant(2)"}, "constant inputs hide the indexing: .* of x"),
+        ]:
+            with self.subTest(saying):
+                (side,) = self.sides(self.case(self.BODY, **case), "--set", f"mode={mode}")
+                warnings = [note for note in side.get("notes", []) if note.startswith("Warning")]
+                self.assertEqual(len(warnings), saying is not None, warnings)
+                self.assertRegex("".join(warnings), saying or "^$")
+                if mode == 0:
+                    self.assertNotIn("written", side["verification"])
+
+
+class Causes(VerificationTest):
+    def test_a_flush_names_its_flag(self):
+        case = self.case(
+            "y[i] = x[i] * 1e-10f;",
+            x="in float[n] constant(1e-30)",
+            verify="y = constant(1e-40)",
+            flags="flags = -cl-denorms-are-zero",
+        )
+        (side,) = self.sides(case, status=1)
+        self.assertRegex(side["message"], "subnormal .* flushed .* -cl-denorms-are-zero")
+
+    def test_a_buffer_may_still_be_called_order(self):
+        case = self.case("y[i] = x[i];", verify="y = ramp")
+        case.write_text(case.read_text().replace("\ny =", "\norder =").replace(" y,", " order,"))
+        self.assertIn("order is as expected", self.sides(case)[0]["verification"])
+
+    def test_the_source_shows_that_a_sum_is_atomic(self):
+        self.write(
+            "k.cl", "kernel void k(global float *y, global int *c) { *y = 1; atomic_inc(c); }"
+        )
+        numpy.save(self.folder / "y.npy", numpy.float32([1.00005]))
+        case = "[buffers]\ny = out float[1]\nc = scratch int[1] zero\n[verify]\ny = file(y.npy)\n"
+        self.write("k.ini", case + "[opencl]\nfile = k.cl\ncall = k(y, c)\nglobal = 1\n")
+        (side,) = self.sides("k.ini", status=1)
+        self.assertRegex(side["message"], "order of a float sum varies; rtol = 0.001 would hold")
+
+
+class Limits(VerificationTest):
+    def test_a_case_beyond_ulimit_is_refused(self):
+        case = self.case("y[i] = x[i];", x="in float[63000000] zero", y="out float[63000000]")
+        done = subprocess.run(
+            [PROGRAM, "run", case, "--on", self.cpu()],
+            capture_output=True,
+            text=True,
+            check=False,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30)),
+        )
+        if "Sanitizer" in done.stderr:
+            self.skipTest("a sanitizer cannot start under a limit on memory")
+        self.assertEqual(done.returncode, 3, done.stderr)
+        self.assertIn("ulimit -v or -d leaves", done.stderr)
