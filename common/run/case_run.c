@@ -1,5 +1,6 @@
 #include "run/case_run.h"
 
+#include "run/check_twins.h"
 #include "run/phases.h"
 
 CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *options,
@@ -22,6 +23,7 @@ CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *o
                    arena_allocate(arena, count, sizeof *run.left_out)};
     choose_sides(&run, failures);
     build_sides(&run);
+    check_twins(&run);
     size_t harmful = verify_sides(&run);
     if (harmful != NO_SIDE) {
         watch_enter(harmful, PHASE_VERIFYING);
@@ -31,6 +33,7 @@ CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *o
         compare_sides(&run);
     if (!options->verify_only)
         time_sides(&run);
+    add_source_evidence(&run);
     for (size_t i = 0; i < count; i++) {
         watch_enter(i, PHASE_CLOSING);
         prepared_close(&run.prepared[i]);
