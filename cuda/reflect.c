@@ -48,7 +48,9 @@ void cuda_reflection_source(const Strings *kernels, Text *source)
                      "template <class T> struct Size<T *> {\n"
                      "static const Word value = sizeof(size_of<T>(0)) - 1; };\n"
                      "template <> struct Size<void *> : Size<char> {};\n"
-                     "template <> struct Size<const void *> : Size<char> {};\n");
+                     "template <class T> struct Size<const T *> : Size<T *> {};\n"
+                     "template <class T> struct Size<volatile T *> : Size<T *> {};\n"
+                     "template <class T> struct Size<const volatile T *> : Size<T *> {};\n");
     declare_type(source, "double2", SCALAR_DOUBLE, 2);
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
         declare_type(source, TYPES[i].name, TYPES[i].scalar, 1);
