@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,8 +68,11 @@ static int open_beside(const char **link, Arena *arena, char **temporary)
     path = *link = path ? path : *link;
     *temporary = arena_printf(arena, "%s/.twinbench-XXXXXX", path_folder(path, arena));
     int descriptor = mkostemp(*temporary, O_CLOEXEC);
+    static pthread_mutex_t asking = PTHREAD_MUTEX_INITIALIZER; /* reading the mask changes it */
+    pthread_mutex_lock(&asking);
     mode_t mask = umask(0);
     umask(mask);
+    pthread_mutex_unlock(&asking);
     struct stat old;
     if (descriptor >= 0)
         fchmod(descriptor, stat(path, &old) == 0 ? old.st_mode & 0777 : 0666 & ~mask);

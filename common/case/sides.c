@@ -130,5 +130,9 @@ Status sides_read(Values *values, Side *side, Error *error)
     side->steps = &steps[side->target.api];
     side->step_count = side->steps->source != NULL;
     side->steps->twin = twin->source ? &twin->call.launch : NULL;
+    if (side->step_count && twin->source) {
+        side->steps->source->twin = twin->source;
+        side->steps->call.twin = &twin->call;
+    }
     return STATUS_OK;
 }

@@ -7,8 +7,8 @@
 #include <math.h>
 #include <strings.h>
 
-enum { KEY_RTOL, KEY_ATOL, KEY_GEOMETRY, KEY_NONFINITE, KEY_COUNT };
-static const char *const KEYS[KEY_COUNT] = {"rtol", "atol", "geometry", "nonfinite"};
+enum { KEY_RTOL, KEY_ATOL, KEY_GEOMETRY, KEY_NONFINITE, KEY_ORDER, KEY_COUNT };
+static const char *const KEYS[KEY_COUNT] = {"rtol", "atol", "geometry", "nonfinite", "order"};
 
 /* Room for fused multiply-adds and OpenCL's few-ulp functions, and none for a lost precision.
  * There is no default atol: any would pass every output that is smaller than itself. */
@@ -61,7 +61,11 @@ static Status read_entry(Values *values, const Entry *entry, int lines[KEY_COUNT
     size_t key = 0;
     while (key < KEY_COUNT && strcasecmp(entry->key, KEYS[key]) != 0)
         key++;
-    if (key == KEY_COUNT)
+    /* A buffer may be called order, and then has expected values like any other. */
+    bool is_fill = key == KEY_ORDER && strcasecmp(text, "any") != 0 &&
+                   strcasecmp(text, "same") != 0 &&
+                   section_find(&values->file->sections[SECTION_BUFFERS], entry->key);
+    if (key == KEY_COUNT || is_fill)
         return read_expected(values, entry->key, text, side, error);
     if (lines[key])
         return FAIL(error, STATUS_USAGE, "it appears twice; the first is on line %d", lines[key]);
@@ -73,6 +77,8 @@ static Status read_entry(Values *values, const Entry *entry, int lines[KEY_COUNT
         side->checks.geometry = is_free ? ANY_GEOMETRY : SAME_TOTALS;
         return STATUS_OK;
     }
+    if (key == KEY_ORDER)
+        return read_switch(text, "same", "any", &tolerance->any_order, error);
     if (key == KEY_NONFINITE)
         return read_switch(text, "refuse", "allow", &tolerance->allow_nonfinite, error);
     return read_tolerance(values, text, key == KEY_RTOL ? &tolerance->rtol : &tolerance->atol,

@@ -23,6 +23,12 @@ static bool same_other_params(const Params *a, const Params *b)
     return a->count == b->count;
 }
 
+/* Older results lack the last part, which covers the headers and flags. */
+static bool same_code(const char *a, const char *b)
+{
+    return !a || !b || strncmp(a, b, strlen(a)) == 0 || strncmp(a, b, strlen(b)) == 0;
+}
+
 static Strings differences_between(Result *result, const SideResult *a, const SideResult *b)
 {
     bool one_api = same_string(result->targets[a->target].api, result->targets[b->target].api);
@@ -36,7 +42,7 @@ static Strings differences_between(Result *result, const SideResult *a, const Si
         {"math", same_string(a->rounding, b->rounding)},
         {"precision", !a->precision || !b->precision || same_string(a->precision, b->precision)},
         {"params", same_other_params(&a->params, &b->params)},
-        {"code", !one_api || !a->code || !b->code || same_string(a->code, b->code)},
+        {"code", !one_api || same_code(a->code, b->code)},
     };
     Strings differences = {0};
     for (size_t i = 0; i < COUNT_OF(CHECKS); i++)

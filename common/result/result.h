@@ -50,6 +50,10 @@ extern const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT],
     *const CLOCK_NAMES[CLOCK_COUNT], *const STOP_NAMES[STOP_COUNT],
                                          *const VERDICT_NAMES[VERDICT_COUNT];
 
+/* Why a side is `wrong`, where its own output was not shown to be. */
+#define CAUSE_LAUNCH "launch"             /* illegal, beyond the device, or unlike its twin's */
+#define CAUSE_DISAGREEMENT "disagreement" /* with another side; either may be right */
+
 /* The figures that reports know. */
 #define FIGURE_FLOOR "floor_ns"             /* `device` of a one-thread empty kernel */
 #define FIGURE_ABOVE_FLOOR "above_floor_ns" /* `device` less one floor, where there is no `net` */
@@ -90,6 +94,7 @@ typedef struct {
     unsigned queues; /* fresh ones that the samples were spread over; 0 where one served them all */
     bool cached;     /* `prepare` found the program in twinbench's cache */
     const char *disturbed; /* the evidence that other work shared the processors */
+    const char *cause;     /* CAUSE_LAUNCH, CAUSE_DISAGREEMENT, or NULL */
 } SideResult;
 
 typedef struct {
