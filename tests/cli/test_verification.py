@@ -10,11 +10,6 @@ from harness import PROGRAM, ROOT, CommandTest
 
 QUICK = ["--samples", "2"]
 SOURCE = """
-#ifdef __CUDACC__
-#define kernel __global__
-#define global
-#define get_global_id(axis) (blockIdx.x * blockDim.x + threadIdx.x)
-#endif
 kernel void k(global float *x, global float *y, global float *t, int n, int mode)
 {{
     int i = get_global_id(0);
@@ -44,9 +39,16 @@ SLOW_TWO = "float s = x[i]; for (int j = 0; j < 3000; j++) s = s * 0.5f + 1;"
 
 
 class VerificationTest(CommandTest):
+    def write_kernel(self, name, body):
+        source = SOURCE.format(body)
+        if name.endswith(".cu"):
+            source = source.replace("global ", "").replace("kernel ", "__global__ ")
+            source = source.replace("get_global_id(0)", "blockIdx.x * 64 + threadIdx.x")
+        self.write(name, source)
+
     def case(self, body, x="in float[n] ramp", y="out float[n]", verify="", flags=""):
         for name in ("k.cu", "k.cl"):
-            self.write(name, SOURCE.format(body))
+            self.write_kernel(name, body)
         return self.write("k.ini", CASE.format(x=x, y=y, verify=verify, flags=flags))
 
     def sides(self, case, *words, on=None, status=0):
@@ -85,8 +87,6 @@ class WhatIsTimed(VerificationTest):
             (f"if (t[i] == 0) {{ {SLOW_TWO} t[i] = s; }} y[i] = t[i];", "what t held before"),
             ("y[i] = 2; if (i == 0 && ++t[0] == 3) x[7] = 0;", "changed its input x, .* index 7"),
             ("y[i] = ++t[i] > 2 && t[i] < 1e9f ? 3 : 2;", "after the timed launches: .* of y"),
-            # No poison shows this one. It is a thousand times quicker, far beyond any noise.
-            (f"if (y[i] == 2) return; {SLOW_TWO} y[i] = s;", "the timed launches skipped work"),
         ]
         for device in self.best_devices():
             self.assert_each_mode(modes, on=device, verify="y = constant(2)")

@@ -9,6 +9,8 @@
 
 static const double LATENCY_NS = 3000, LONG_WAIT_NS = 30e3, RATE_HZ = 2e9;
 
+enum { RESULT = 42 }; /* the one byte that a workload's kernel writes, if it has a buffer */
+
 struct Device {
     const DeviceScript *script;
     double free_ns; /* when its queue runs dry */
@@ -249,7 +251,11 @@ static void compute(const Job *job)
 {
     const DeviceScript *script = job->device->script;
     world.resets += same_string(job->kernel, "restore");
-    if (same_string(job->kernel, "clock_rate")) {
+    if (!job->out)
+        return;
+    if (!job->kernel) {
+        job->out->bytes[0] = RESULT;
+    } else if (same_string(job->kernel, "clock_rate")) {
         double hz = RATE_HZ * (1 - script->slowing * world.now_ns / 1e9);
         uint64_t counted[] = {(uint64_t)(hz / 1e9 * (double)job->duration_ns), job->duration_ns};
         memcpy(job->out->bytes, counted, sizeof counted);
@@ -284,8 +290,10 @@ static Status enqueue(Job *job, Queue *queue, Error *error)
     TRY(call(error));
     submit(device);
     queue->record[0] = device->free_ns;
+    bool skips = !job->kernel && job->out && job->out->bytes[0] == RESULT;
     if (!job->kernel)
-        device->free_ns += (script->floor_ns + script->kernel_ns) * slowness(device->free_ns);
+        device->free_ns += (script->floor_ns + script->kernel_ns * (1 - skips * script->skipped)) *
+                           slowness(device->free_ns);
     else
         device->free_ns += script->floor_ns + (double)job->duration_ns +
                            (same_string(job->kernel, "restore") ? 50e3 : 0);

@@ -18,6 +18,8 @@ typedef struct {
     uint64_t mark_step_ns; /* that the workload's job declares; marks then fall on such steps */
     double slowing;        /* the share of the clock rate that is lost each second */
     bool stamps_early, no_stamps; /* marks are stamped when they are enqueued; or not at all */
+    double
+        skipped; /* the share of a workload's kernel that is left out if its result is in place */
 } DeviceScript;
 
 typedef struct {

@@ -90,6 +90,37 @@ TEST(an_input_is_restored_before_every_launch_and_outside_the_time)
     assert_int_equal(script_resets(), 2 * (1 + 3 + 3 * 2));
 }
 
+static SideResult run_with_output(Script script)
+{
+    Case model = load_on("cuda", &BUILTIN_EMPTY, NULL, NULL);
+    Argument argument = argument_buffer(0);
+    model.sides->buffers = &(BufferSpec){"y", ROLE_OUT, .type = {SCALAR_UCHAR, 1}, .count = 1};
+    model.sides->buffer_count = model.sides->steps->call.argument_count = 1;
+    model.sides->steps->call.arguments = &argument;
+    model.sides->checks.repeats = true;
+    return run(script, &model).sides[0];
+}
+
+TEST(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size)
+{
+    static const double SIZES_NS[] = {2e3, 50e3, 20e6};
+    for (size_t i = 0; i < COUNT_OF(SIZES_NS); i++) {
+        Script script = script_quiet(SIZES_NS[i]);
+        script.devices[0].skipped = 0.6;
+        SideResult side = run_with_output(script);
+        assert_int_equal(side.status, SIDE_WRONG);
+        assert_contains(side.message, "the timed launches skipped work");
+    }
+}
+
+TEST(noise_is_not_taken_for_skipped_work)
+{
+    Script script = script_quiet(5e3);
+    script.noise = script.outliers = 0.2;
+    for (script.seed = 1; script.seed <= 200; script.seed++)
+        assert_int_equal(run_with_output(script).status, SIDE_OK);
+}
+
 TEST(any_number_of_sides_are_each_compared_with_the_first_that_is_ok)
 {
     Case model = load_on("cuda,opencl,cuda,opencl,cuda", &BUILTIN_EMPTY, NULL, NULL);
@@ -181,6 +212,8 @@ int main(void)
         cmocka_unit_test(the_witness_catches_a_device_that_runs_less_than_it_was_given),
         cmocka_unit_test(twins_with_unequal_geometry_are_not_run),
         cmocka_unit_test(an_input_is_restored_before_every_launch_and_outside_the_time),
+        cmocka_unit_test(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size),
+        cmocka_unit_test(noise_is_not_taken_for_skipped_work),
         cmocka_unit_test(any_number_of_sides_are_each_compared_with_the_first_that_is_ok),
         cmocka_unit_test(a_loop_is_timed_whole_and_its_steps_share_one_program),
         cmocka_unit_test(double_is_unsupported_on_a_device_without_it),
