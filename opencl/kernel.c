@@ -46,12 +46,12 @@ static Status set_arguments(Job *job, const KernelCall *call, Buffer *const *buf
 /* OpenCL counts work-items, in size_t. */
 static void set_geometry(Job *job, const Launch *launch)
 {
-    job->facts.launch = (Launch){.api = API_OPENCL, .group_auto = launch->group_auto};
+    job->dimensions = (cl_uint)launch_rank(launch);
+    job->facts.launch = (Launch){
+        .api = API_OPENCL, .group_auto = launch->group_auto, .dimensions = (int)job->dimensions};
     for (cl_uint i = 0; i < AXES; i++) {
         job->facts.launch.extent.axis[i] = job->global[i] = launch->extent.axis[i];
         job->facts.launch.group.axis[i] = job->local[i] = launch->group.axis[i];
-        if (i == 0 || job->global[i] > 1)
-            job->dimensions = i + 1;
     }
 }
 
