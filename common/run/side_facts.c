@@ -52,8 +52,22 @@ static void set_sizes(SideResult *side, const BufferSpec *buffers, const Step *s
     side->precision = step->fft.is_double ? "double" : "single";
 }
 
-/* Two case files may have one name, and one file may change between runs. */
-static const char *describe_code(const Step *step, Arena *arena)
+/* Where headers are found is no part of the code: what they hold is. */
+static uint64_t hash_flags(uint64_t hash, const Strings *flags)
+{
+    for (size_t i = 0; i < flags->count; i++) {
+        const char *flag = flags->items[i];
+        if (strncmp(flag, "-I", 2) == 0)
+            i += !flag[2];
+        else
+            hash = hash_bytes(hash, flag, strlen(flag) + 1);
+    }
+    return hash;
+}
+
+/* Two case files may have one name, and one file may change between runs. Older results end before
+ * the +, and match what begins as they do. */
+static const char *describe_code(const Step *step, const JobFacts *facts, Arena *arena)
 {
     const KernelCall *call = &step->call;
     Text source = {0}, code = {0};
@@ -67,7 +81,9 @@ static const char *describe_code(const Step *step, Arena *arena)
     for (size_t i = 0; i < call->argument_count; i++)
         text_printf(&code, "%s%s", i ? ", " : "",
                     call->arguments[i].name ? call->arguments[i].name : "");
-    text_printf(&code, ") %016" PRIx64, hash_bytes(HASH_START, source.bytes, source.length));
+    text_printf(&code, ") %016" PRIx64 "+%016" PRIx64,
+                hash_bytes(HASH_START, source.bytes, source.length),
+                hash_flags(facts->files_hash, &step->source->flags));
     text_release(&source);
     return text_finish(&code, arena);
 }
@@ -87,7 +103,7 @@ void side_set_job(SideResult *side, const PreparedSide *prepared, Math math, Are
         set_sizes(side, prepared->side->buffers, step, arena);
     if (!prepared->side->describes_code)
         return;
-    side->code = describe_code(step, arena);
+    side->code = describe_code(step, facts, arena);
     side->math = MATH_NAMES[math];
     side->flags = arena_string(arena, facts->flags);
     side->rounding = arena_string(arena, facts->rounding);

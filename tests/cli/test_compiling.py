@@ -7,6 +7,7 @@ import time
 from unittest import mock
 
 from harness import CommandTest
+from synthetic import ReportTest, case, result, side, target
 
 QUICK = ["--samples", "4"]
 BUFFERS = """[buffers]
@@ -187,3 +188,32 @@ class OpenCL(CompilingTest):
         self.assertEqual(self.run_on(cpu, "--timeout", 2)[0]["status"], "ok")
         if not (self.folder / "linked").exists():
             self.skipTest("this driver does not run ld")
+
+
+class Identity(CompilingTest):
+    def test_code_is_known_by_its_headers_and_flags_but_not_by_their_place(self):
+        def code(device, folder, scale, flags=""):
+            self.write(f"{folder}/scale.h", f"#define SCALE {scale}\n")
+            body, include = "y[i] = SCALE * x[i];", '#include "scale.h"\n'
+            self.case(device.split(":")[0], body, include, flags=f"-I{folder} {flags}")
+            result, _ = self.measure("run", "case.ini", "--on", device, *QUICK)
+            return result["cases"][0]["sides"][0]["code"]
+
+        for device in self.best_devices():
+            first = code(device, "a", 2)
+            self.assertEqual(code(device, "b", 2), first)
+            self.assertNotEqual(code(device, "a", 3), first)
+            self.assertNotEqual(code(device, "a", 2, "-DOTHER"), first)
+
+
+class OlderIdentity(ReportTest):
+    def test_code_with_no_second_checksum_is_matched_on_the_first(self):
+        source = "k(x) " + "1" * 16
+        new = f"{source}+{'2' * 16}"
+        for old, changed in [(source, False), (f"{source}+{'3' * 16}", True)]:
+            sides = [side("cuda:0", code=old), side("cuda:1", code=new)]
+            files = self.save(
+                *(result(case(one), targets=[target(one["target"])]) for one in sides)
+            )
+            said = " ".join(self.twinbench("report", *files).stdout.split())
+            self.assertEqual("different kernels" in said, changed, said)
