@@ -167,6 +167,13 @@ static void add_notes(Facts *facts, const Result *result, const CaseResult *entr
             "Sampling stopped on its time budget (--max-time), short of the precision sought.");
 }
 
+const char *failure_name(const SideResult *side)
+{
+    if (same_string(side->cause, CAUSE_DISAGREEMENT))
+        return "differs";
+    return same_string(side->cause, CAUSE_LAUNCH) ? "refused" : SIDE_STATUS_NAMES[side->status];
+}
+
 Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena)
 {
     Facts facts = {.arena = arena};
@@ -179,7 +186,7 @@ Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena)
     for (size_t i = 0; i < entry->side_count; i++) {
         const SideResult *side = &entry->sides[i];
         if (side->status != SIDE_OK)
-            facts_add_log(&facts, SIDE_STATUS_NAMES[side->status],
+            facts_add_log(&facts, failure_name(side),
                           side->status == SIDE_UNSUPPORTED ? TONE_DOUBT : TONE_BAD,
                           arena_printf(arena, "%s: %s", side_name(result, entry, i, arena),
                                        side->message ? side->message : "no cause was recorded"));
@@ -194,10 +201,18 @@ static const char *no_ratio_sentence(const Result *result, const CaseResult *ent
     static const char *const CAUSES[SIDE_STATUS_COUNT] = {NULL, "gave wrong output",
                                                           "cannot run this case", "failed"};
     Strings causes = {0};
-    for (size_t i = 0; i < entry->side_count; i++)
-        if (entry->sides[i].status != SIDE_OK)
+    bool disagree = false;
+    for (size_t i = 0; i < entry->side_count; i++) {
+        const SideResult *side = &entry->sides[i];
+        if (same_string(side->cause, CAUSE_DISAGREEMENT))
+            disagree = true;
+        else if (side->status != SIDE_OK)
             strings_printf(&causes, arena, "%s %s", side_name(result, entry, i, arena),
-                           CAUSES[entry->sides[i].status]);
+                           same_string(side->cause, CAUSE_LAUNCH) ? "had its launch refused"
+                                                                  : CAUSES[side->status]);
+    }
+    if (disagree)
+        strings_add(&causes, arena, "the sides disagree, and nothing shows which is right");
     return arena_printf(arena, "no ratio: %s.",
                         causes.count ? strings_join(&causes, ", and ", arena)
                                      : "the sides have no times that can be compared");

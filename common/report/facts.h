@@ -38,6 +38,9 @@ typedef enum {
 
 Launches launches_compared(const CaseResult *entry);
 
+/* One word for a side that is not ok. */
+const char *failure_name(const SideResult *side);
+
 /* How the case was launched and checked, what went wrong, and its notes. */
 Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena);
 

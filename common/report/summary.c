@@ -52,7 +52,7 @@ static Label time_cell(const CaseResult *entry, const SideResult *side, Unit uni
     Clock clock = entry->comparison_count ? entry->comparisons->clock : side_headline(side);
     Estimate ns = side->clocks[clock].ns;
     if (side->status != SIDE_OK)
-        return label_printf("%s", SIDE_STATUS_NAMES[side->status]);
+        return label_printf("%s", failure_name(side));
     if (!side->clocks[clock].present || below_resolution(side, clock))
         return clock_cell(side, clock, unit);
     double scale = unit_in_ns(unit), doubt = fmax(estimate_doubt(ns), ns.median / 2000);
@@ -86,7 +86,9 @@ static const char *output_cell(const CaseResult *entry)
     bool agree = true, checked = true, any = false;
     for (const SideResult *side = entry->sides; side < entry->sides + entry->side_count; side++) {
         const char *said = side->verification;
-        if (side->status == SIDE_WRONG)
+        if (same_string(side->cause, CAUSE_DISAGREEMENT))
+            return "NOT equal";
+        if (side->status == SIDE_WRONG && !side->cause)
             return "WRONG";
         if (side->status != SIDE_OK)
             continue;
