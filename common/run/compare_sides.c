@@ -51,6 +51,7 @@ static void refuse_both(CaseRun *run, const size_t pair[2], Status status, Error
         SideResult *side = &run->entry->sides[pair[i]];
         Error unsaved;
         side_fail(side, status, error->message, run->arena);
+        side->cause = status == STATUS_CHECK ? CAUSE_DISAGREEMENT : NULL;
         if (save_outputs(run, pair[i], STATUS_OK, &unsaved) != STATUS_OK)
             side_note(side, unsaved.message, run->arena);
     }

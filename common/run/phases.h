@@ -30,6 +30,8 @@ static inline void attempt(CaseRun *run, size_t side, Status (*action)(CaseRun *
     Status status = is_live(run, side) ? action(run, side, &error) : STATUS_OK;
     if (status != STATUS_OK)
         side_fail(&run->entry->sides[side], status, error.message, run->arena);
+    if (status == STATUS_CHECK && !run->prepared[side].launched)
+        run->entry->sides[side].cause = CAUSE_LAUNCH;
 }
 
 void choose_sides(CaseRun *run, const SideResult *const *failures);

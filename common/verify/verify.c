@@ -123,9 +123,11 @@ static Status check_expected(const PreparedSide *prepared, size_t i, const Fill 
 static Status check_output(PreparedSide *prepared, size_t i, Finding *finding, Error *error)
 {
     const BufferSpec *buffer = &prepared->side->buffers[i];
-    if (buffer->role == ROLE_OUT)
+    bool real = scalar_is_real(buffer->type.scalar);
+    bool finite = check_finite(buffer, prepared->outputs[i], error) == STATUS_OK;
+    if (buffer->role == ROLE_OUT && !(real && finite)) /* a real's first poison is a NaN */
         TRY(check_written(prepared, i, error));
-    if (!prepared->side->checks.tolerance.allow_nonfinite)
+    if (!finite && !prepared->side->checks.tolerance.allow_nonfinite)
         TRY(check_finite(buffer, prepared->outputs[i], error));
     TRY(check_expected(prepared, i, &buffer->expected, finding, error));
     return check_expected(prepared, i, &buffer->saved, finding, error);

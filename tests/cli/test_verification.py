@@ -139,6 +139,15 @@ class Causes(VerificationTest):
         (side,) = self.sides(case, status=1)
         self.assertRegex(side["message"], "subnormal .* flushed .* -cl-denorms-are-zero")
 
+    def test_another_order_is_named_and_may_be_allowed(self):
+        body = "y[n - 1 - i] = x[i] + (mode && i == 9);"
+        (side,) = self.sides(self.case(body, verify="y = ramp"), status=1)
+        self.assertRegex(side["message"], "same values in another order.*order = any")
+        case = self.case(body, verify="y = ramp\norder = any")
+        right, wrong = self.sides(case, "--set", "mode=0,1", status=1)
+        self.assertIn("in any order", right["verification"])
+        self.assertIn("once sorted, 1 of 256 values", wrong["message"])
+
     def test_a_buffer_may_still_be_called_order(self):
         case = self.case("y[i] = x[i];", verify="y = ramp")
         case.write_text(case.read_text().replace("\ny =", "\norder =").replace(" y,", " order,"))
@@ -154,8 +163,22 @@ class Causes(VerificationTest):
         (side,) = self.sides("k.ini", status=1)
         self.assertRegex(side["message"], "order of a float sum varies; rtol = 0.001 would hold")
 
+    def test_sides_that_disagree_are_not_blamed(self):
+        case = self.case("")
+        for name, factor in (("k.cu", 1), ("k.cl", 2)):
+            self.write_kernel(name, f"y[i] = {factor} * x[i];")
+        result, said = self.measure("run", case, "--on", self.gpu_pair(), status=1)
+        causes = [side["cause"] for side in result["cases"][0]["sides"]]
+        self.assertEqual(causes, ["disagreement"] * 2)
+        self.assertIn("constant factor", said)
+
 
 class Limits(VerificationTest):
+    def test_a_launch_beyond_the_device_is_not_wrong_output(self):
+        words = ["empty", "--on", f"{self.cpu()},{self.cpu()}", "--set", "2:block=100000"]
+        result, _ = self.measure("run", *words, "--set", "grid=1", *QUICK, status=1)
+        self.assertEqual(result["cases"][0]["sides"][1]["cause"], "launch")
+
     def test_a_case_beyond_ulimit_is_refused(self):
         case = self.case("y[i] = x[i];", x="in float[63000000] zero", y="out float[63000000]")
         done = subprocess.run(
