@@ -46,10 +46,13 @@ static bool write_and_close(int descriptor, const char *bytes, size_t length, bo
     FILE *file = fdopen(descriptor, "w");
     bool whole = file && (!length || fwrite(bytes, length, 1, file)) && fflush(file) == 0 &&
                  (!to_disk || fsync(descriptor) == 0);
-    return file && fclose(file) == 0 && whole;
+    int cause = errno;
+    bool closed = (file ? fclose(file) : close(descriptor)) == 0;
+    errno = whole ? errno : cause;
+    return whole && closed;
 }
 
-static bool is_special(const char *path)
+bool file_is_special(const char *path)
 {
     struct stat facts;
     return stat(path, &facts) == 0 && !S_ISREG(facts.st_mode);
@@ -81,7 +84,7 @@ static int open_beside(const char **link, Arena *arena, char **temporary)
 
 Status file_write(const char *path, const void *bytes, size_t length, Error *error)
 {
-    if (is_special(path)) {
+    if (file_is_special(path)) {
         int descriptor = open(path, O_WRONLY | O_CLOEXEC);
         bool written = descriptor >= 0 && write_and_close(descriptor, bytes, length, false);
         return written ? STATUS_OK : refuse(error, "write", path);

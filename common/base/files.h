@@ -24,6 +24,7 @@ void folder_remove(const char *path);
  * under the temporary folder that only this user can write. */
 Status folder_for_cache(const char *name, Arena *arena, const char **path, Error *error);
 
+bool file_is_special(const char *path);       /* it exists, and is no regular file */
 bool same_file(const char *a, const char *b); /* false unless both exist */
 
 const char *path_real(const char *path, Arena *arena);   /* absolute, with no links; or NULL */

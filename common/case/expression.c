@@ -162,7 +162,8 @@ static Status parse_literal(Parser *parser, Number *number)
     if (errno)
         return refuse(parser, "overflows 64 bits");
     size_t suffix = strspn(end, "uUlL");
-    bool is_unsigned = strcspn(end, "uU")<suffix, is_long = suffix>(is_unsigned ? 1U : 0U);
+    bool is_unsigned = strspn(end, "lL") < suffix;
+    bool is_long = suffix > (is_unsigned ? 1U : 0U);
     *number = (Number){is_long ? SCALAR_LONG : SCALAR_INT, value};
     if (is_unsigned)
         number->type = is_long ? SCALAR_ULONG : SCALAR_UINT;

@@ -84,6 +84,7 @@ Status sections_read(const char *path, const Text *contents, Arena *arena, CaseF
     if (!folder)
         return FAIL(error, STATUS_USAGE, "cannot find the folder of %s: %s", path, strerror(errno));
     *file = (CaseFile){.path = path, .folder = folder, .arena = arena};
+    file->named = arena_allocate(arena, 1, sizeof *file->named);
     Text text = {0};
     Status status = line_blame(text_decode(contents, &text, error), file, 0, error);
     if (status == STATUS_OK)
@@ -140,5 +141,7 @@ Status case_path(const CaseFile *file, const char *text, const char **path, Erro
         return FAIL(error, STATUS_USAGE, "cannot read %.4096s: %s", *path, strerror(errno));
     if (!S_ISREG(facts.st_mode))
         return FAIL(error, STATUS_USAGE, "cannot read %s: it is not a regular file", *path);
+    if (!strings_contain(file->named, *path))
+        strings_add(file->named, file->arena, *path);
     return STATUS_OK;
 }

@@ -32,6 +32,7 @@ typedef struct {
     const char *path;   /* as the user gave it, for messages */
     const char *folder; /* absolute */
     Section sections[SECTION_COUNT];
+    Strings *named; /* each file that case_path has been asked for */
     Arena *arena;
 } CaseFile;
 

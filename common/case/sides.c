@@ -19,9 +19,16 @@ static const Entry *find_key(const CaseFile *file, Api api, Key key)
     return section_find(&file->sections[api], KEYS[api][key]);
 }
 
+typedef struct {
+    Scope scope;
+    int *count; /* of the sizes that have been read */
+} SizeContext;
+
 static Status read_size(const void *context, const char *text, uint64_t *size, Error *error)
 {
-    return expression_size(*(const Scope *)context, text, size, error);
+    const SizeContext *sizes = context;
+    ++*sizes->count;
+    return expression_size(sizes->scope, text, size, error);
 }
 
 static Status identify_key(const char *name, Api api, size_t *key, Error *error)
@@ -40,8 +47,8 @@ static Status read_key(Values *values, const Side *side, Step *step, Api api, Ke
 {
     Arena *arena = values->file->arena;
     KernelCall *call = &step->call;
-    Scope scope = values_scope(values);
-    SizeReader sizes = {read_size, &scope};
+    int axes = 0;
+    SizeReader sizes = {read_size, &(SizeContext){values_scope(values), &axes}};
     const char *text = unquote(written, arena);
     if (key == KEY_FILE)
         return case_path(values->file, written, &step->source->path, error);
@@ -52,11 +59,13 @@ static Status read_key(Values *values, const Side *side, Step *step, Api api, Ke
     if (api == API_CUDA)
         return key == KEY_EXTENT ? launch_parse(sizes, text, &call->launch, error)
                                  : symbols_parse(values, side, text, call, error);
-    if (key == KEY_EXTENT)
-        return shape_parse(sizes, text, &call->launch.extent, error);
-    call->launch.group_auto = strcasecmp(text, "auto") == 0 || strcasecmp(text, "NULL") == 0;
-    return call->launch.group_auto ? STATUS_OK
-                                   : shape_parse(sizes, text, &call->launch.group, error);
+    Launch *launch = &call->launch;
+    if (key == KEY_OWN)
+        launch->group_auto = strcasecmp(text, "auto") == 0 || strcasecmp(text, "NULL") == 0;
+    if (key == KEY_EXTENT || !launch->group_auto)
+        TRY(shape_parse(sizes, text, key == KEY_EXTENT ? &launch->extent : &launch->group, error));
+    launch->dimensions = axes > launch->dimensions ? axes : launch->dimensions;
+    return STATUS_OK;
 }
 
 static Status read_step(Values *values, const Side *side, Step *step, Api api, Error *error)

@@ -67,15 +67,28 @@ static Status read_struct(const CaseFile *file, const char *text, Value *value, 
     return fill_make(&fill, SCALAR_UNKNOWN, 0, value->size, bytes, error);
 }
 
+/* Decimal numbers with an x between them, unless the whole is one number, as 0x10 is. */
+static bool is_shape(const char *text, const char *with_commas)
+{
+    char *end;
+    (void)strtoull(text, &end, 0);
+    if (!*end || text[strspn(text, "0123456789.ex+-")])
+        return false;
+    for (const char *at = with_commas;; at = end + 1) {
+        (void)strtod(at, &end);
+        if (end == at || *end != ',')
+            return end > at && !*end;
+    }
+}
+
 /* (1, 2, 3, 4); or 1x2x3x4, since a comma in --set starts a sweep. */
 static Strings lanes_of(const char *text, Arena *arena)
 {
-    const char *inside = phrase_inside(text, arena);
-    char *list = arena_string(arena, inside ? inside : text);
-    bool is_shape = !list[strspn(list, "0123456789.ex-")];
-    for (char *at = list; is_shape && (at = strchr(at, 'x'));)
+    const char *inside = phrase_inside(text, arena), *list = inside ? inside : text;
+    char *with_commas = arena_string(arena, list);
+    for (char *at = with_commas; (at = strchr(at, 'x'));)
         *at = ',';
-    return phrase_split(list, arena);
+    return phrase_split(is_shape(list, with_commas) ? with_commas : list, arena);
 }
 
 /* The value's type is already known. One expression fills every lane, as it does in OpenCL C. */

@@ -1,6 +1,7 @@
 #include "command/command.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -137,8 +138,21 @@ bool output_has_colour(void)
     return isatty(STDOUT_FILENO) && !(refusal && *refusal) && !same_string(getenv("TERM"), "dumb");
 }
 
+static int output_fault; /* the errno of the first write that failed */
+
 void output_text(Text *text)
 {
-    fwrite(text_string(text), 1, text->length, stdout); /* main reports a failed write */
+    bool whole = fwrite(text_string(text), 1, text->length, stdout) == text->length;
+    if ((!whole || fflush(stdout) != 0) && !output_fault)
+        output_fault = errno;
     text_release(text);
+}
+
+Status output_finish(Error *error)
+{
+    output_text(&(Text){0});
+    if (!ferror(stdout) || output_fault == EPIPE) /* a reader such as `head` has seen enough */
+        return STATUS_OK;
+    return FAIL(error, STATUS_USAGE, "cannot write the output%s%s", output_fault ? ": " : "",
+                output_fault ? strerror(output_fault) : "");
 }

@@ -61,4 +61,7 @@ bool output_has_colour(void);
 /* Writes the text to standard output, and releases it. */
 void output_text(Text *text);
 
+/* Fails if anything could not be written to standard output. */
+Status output_finish(Error *error);
+
 #endif

@@ -1,9 +1,12 @@
 /* twinbench compare: the regression check. */
 #include "command/command.h"
 
+#include "command/saving.h"
 #include "report/report.h"
 #include "result/result_file.h"
 #include "units/quantity.h"
+
+#include <unistd.h>
 
 static Status run_compare(Arguments *arguments, Error *error)
 {
@@ -16,11 +19,18 @@ static Status run_compare(Arguments *arguments, Error *error)
     if (arguments->operands.count != 2)
         return FAIL(error, STATUS_USAGE, "compare takes two result files, OLD and NEW, not %zu",
                     arguments->operands.count);
+    const char *latest = arguments->operands.items[1],
+               *partial = partial_path(latest, &arguments->arena);
+    if (access(partial, F_OK) == 0)
+        return FAIL(
+            error, STATUS_UNDECIDED,
+            "the last run for %s did not end well, and is in %s; compare that, or remove it",
+            latest, partial);
 
     Result old = {0}, new = {0};
     Status status = result_load(arguments->operands.items[0], &old, error);
     if (status == STATUS_OK)
-        status = result_load(arguments->operands.items[1], &new, error);
+        status = result_load(latest, &new, error);
     if (status == STATUS_OK) {
         Regression regression = regression_check(&old, &new, max_slowdown, &arguments->arena);
         Text text = {0};

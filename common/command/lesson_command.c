@@ -1,11 +1,10 @@
 /* twinbench lesson */
 #include "base/terminal.h"
 #include "command/measuring.h"
+#include "command/saving.h"
 #include "lesson/lesson.h"
 #include "result/result_file.h"
 #include "run/supervisor.h"
-
-#include <stdio.h>
 
 typedef struct {
     const Lesson *const *lessons;
@@ -47,7 +46,6 @@ static void show(const Course *course, const Lesson *lesson, const Result *resul
     text_add(&out, shown ? "\n\n" : "");
     lesson_print(lesson, result, &course->style, &out);
     output_text(&out);
-    fflush(stdout);
 }
 
 static Status replay(Course *course, const char *path, Error *error)
@@ -102,11 +100,13 @@ static Status judge(const Result *result, bool *any_ok, Error *error)
     return status;
 }
 
-static Status teach(Course *course, const Arguments *arguments, Error *error)
+static Status teach(Course *course, Arguments *arguments, Error *error)
 {
+    Saving saving;
+    TRY(saving_begin(option_value(arguments, "json"), NULL, &arguments->arena, &saving, error));
     Result result;
     Status status = STATUS_OK;
-    bool any_ok = false;
+    bool any_ok = false, cut_short = false;
     result_begin(&result, arguments->line);
     supervisor_catch_signals();
     for (size_t i = 0; i < course->count && (i == 0 || any_ok) && !result.interrupted; i++) {
@@ -117,6 +117,9 @@ static Status teach(Course *course, const Arguments *arguments, Error *error)
         progress_clear(&course->progress);
         status = status_worst(status, judge(&result, &any_ok, error));
         result.interrupted = ending.status == STATUS_INTERRUPTED;
+        cut_short |= ending.status != STATUS_OK;
+        if (any_ok)
+            saving_keep(&saving, &result);
         if (ending.status != STATUS_OK)
             status =
                 FAIL(error, status_worst(status, ending.status), "lesson %s: %s", course->now->name,
@@ -124,8 +127,9 @@ static Status teach(Course *course, const Arguments *arguments, Error *error)
         else if (any_ok || status == STATUS_OK)
             show(course, course->now, &result, i);
     }
+    result.interrupted |= cut_short;
     if (any_ok)
-        status = status_worst(status, save_if_asked(arguments, &result, error));
+        status = status_worst(status, saving_end(&saving, &result, error));
     result_release(&result);
     return status;
 }

@@ -3,7 +3,6 @@
 #include "base/terminal.h"
 #include "command/command.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -71,8 +70,8 @@ int main(int argc, char **argv)
 {
     Error error = {""};
     Status status = dispatch(argc, argv, &error);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        status = FAIL(&error, STATUS_USAGE, "cannot write the output: %s", strerror(errno));
+    if (output_finish(&error) != STATUS_OK)
+        status = STATUS_USAGE;
     if (status != STATUS_OK && *error.message)
         print_notice(error.message);
     return (int)status;

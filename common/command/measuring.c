@@ -3,11 +3,12 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/terminal.h"
-#include "result/result_file.h"
+#include "command/overwriting.h"
+#include "command/saving.h"
 #include "units/quantity.h"
 
-#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const double DEFAULT_TIMEOUT_NS = 60e9;
 
@@ -84,15 +85,45 @@ Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *styl
     options->artefacts = (Artefacts){.outputs = option_value(arguments, "save-outputs"),
                                      .expected = option_value(arguments, "expect"),
                                      .ptx = option_value(arguments, "dump")};
-    const char *json = option_value(arguments, "json");
-    return json ? file_check_writable(json, error) : STATUS_OK;
+    return STATUS_OK;
 }
 
-Status save_if_asked(const Arguments *arguments, const Result *result, Error *error)
+static Status check_artefact(const char *option, const char *path, const Plan *plan, Error *error)
 {
-    const char *path = option_value(arguments, "json");
-    fflush(stdout); /* the path may be /dev/stdout */
-    return path ? result_save(result, path, error) : STATUS_OK;
+    return access(path, F_OK) == 0 ? check_output(option, path, &plan->inputs, error) : STATUS_OK;
+}
+
+/* A case may well read what an earlier run of it saved. The names are those of artefacts.c. */
+static Status check_artefacts(const Schedule *schedule, const char *stem, const Side *side,
+                              Arena *arena, Error *error)
+{
+    const Artefacts *artefacts = &schedule->options.artefacts;
+    if (artefacts->ptx)
+        TRY(check_artefact("dump",
+                           arena_printf(arena, "%s/%s-%s.ptx", artefacts->ptx, stem, side->name),
+                           &schedule->plan, error));
+    for (size_t i = 0; artefacts->outputs && i < side->buffer_count; i++)
+        for (int wrong = 0; wrong <= 1 && buffer_is_output(&side->buffers[i]); wrong++)
+            TRY(check_artefact("save-outputs",
+                               arena_printf(arena, "%s/%s-%s%s-%s.npy", artefacts->outputs, stem,
+                                            side->name, wrong ? "-wrong" : "",
+                                            side->buffers[i].name),
+                               &schedule->plan, error));
+    return STATUS_OK;
+}
+
+/* The plan's, and those of --expect. */
+static Strings inputs_of(const Plan *plan, Arena *arena)
+{
+    Strings inputs = {0};
+    for (size_t i = 0; i < plan->inputs.count; i++)
+        strings_add(&inputs, arena, plan->inputs.items[i]);
+    for (const Case *model = plan->cases; model < plan->cases + plan->count; model++)
+        for (const Side *side = model->sides; side < model->sides + model->side_count; side++)
+            for (size_t i = 0; i < side->buffer_count; i++)
+                if (side->buffers[i].saved.kind == FILL_FILE)
+                    strings_add(&inputs, arena, side->buffers[i].saved.path);
+    return inputs;
 }
 
 /* What can be refused before a device is touched, once the plan is made. */
@@ -101,8 +132,10 @@ static Status prepare_folders(const Schedule *schedule, Arena *arena, Error *err
     const Artefacts *artefacts = &schedule->options.artefacts;
     for (Case *model = schedule->plan.cases; model < schedule->plan.cases + schedule->plan.count;
          model++)
-        for (size_t i = 0; i < model->side_count; i++)
+        for (size_t i = 0; i < model->side_count; i++) {
             TRY(artefacts_expect(artefacts, model->stem, &model->sides[i], arena, error));
+            TRY(check_artefacts(schedule, model->stem, &model->sides[i], arena, error));
+        }
     if (artefacts->outputs)
         TRY(folder_create(artefacts->outputs, error));
     if (artefacts->outputs && artefacts->expected &&
@@ -169,27 +202,48 @@ static void close_account(Result *result, uint64_t start_ns)
     figures_add(spent, &result->arena, "total_ns", total_ns);
 }
 
+/* A run that reached no device has nothing worth saving. */
+static void keep_finished(void *saving, const Result *finished)
+{
+    if (has_device(finished))
+        saving_keep(saving, finished);
+}
+
+static Status save_result(Saving *saving, const Result *result, Error *error)
+{
+    return has_device(result) ? saving_end(saving, result, error) : STATUS_OK;
+}
+
 Status measure_and_report(Arguments *arguments, Schedule *schedule, const ReportStyle *style,
                           Report *report, Error *error)
 {
     uint64_t start_ns = host_now_ns();
     TRY(prepare_folders(schedule, &arguments->arena, error));
+    Strings inputs = inputs_of(&schedule->plan, &arguments->arena);
+    Saving saving;
+    TRY(saving_begin(option_value(arguments, "json"), &inputs, &arguments->arena, &saving, error));
     Result result;
-    Error summary = {""}, unsaved;
+    Error summary = {""};
     result_begin(&result, arguments->line);
-    Status status = schedule_run(schedule, &result, error);
+    Schedule kept = *schedule;
+    kept.keep = keep_finished;
+    kept.keeper = &saving;
+    Status status = schedule_run(&kept, &result, error);
     close_account(&result, start_ns);
-    if (!sum_up(&result, &summary)) {
+    bool needs_table = !sum_up(&result, &summary);
+    if (status == STATUS_OK)
+        *error = summary;
+    status = status_worst(status, result_status(&result));
+    /* Printing can block or be killed, so a file comes first. /dev/stdout follows the table. */
+    if (saving.partial)
+        status = status_worst(status, save_result(&saving, &result, error));
+    if (needs_table) {
         Text text = {0};
         report(&result, style, &text);
         output_text(&text);
     }
-    if (status == STATUS_OK)
-        *error = summary;
-    status = status_worst(status, result_status(&result));
-    /* A run that reached no device has nothing worth replacing an earlier file with. */
-    if (has_device(&result) && save_if_asked(arguments, &result, &unsaved) != STATUS_OK)
-        status = FAIL(error, status_worst(status, STATUS_USAGE), "%s", unsaved.message);
+    if (!saving.partial)
+        status = status_worst(status, save_result(&saving, &result, error));
     result_release(&result);
     return status;
 }

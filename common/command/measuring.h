@@ -18,16 +18,13 @@
     {"samples", "N", "take exactly this many samples of each side"}
 // clang-format on
 
-/* Reads whichever of those options the command has, and checks that its files can be written. */
+/* Reads whichever of those options the command has. */
 Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error);
 
 /* Every value of an option that may be repeated. */
 Strings option_values(Arguments *arguments, const char *name);
 
-/* Saves a finished result where --json says. */
-Status save_if_asked(const Arguments *arguments, const Result *result, Error *error);
-
-/* Runs the schedule, prints the report, saves the result, and gives the exit status. */
+/* Runs the schedule, saves the result, prints the report, and gives the exit status. */
 Status measure_and_report(Arguments *arguments, Schedule *schedule, const ReportStyle *style,
                           Report *report, Error *error);
 

@@ -3,6 +3,7 @@
 
 #include "report/escape.h"
 #include "report/facts.h"
+#include "result/comparison.h"
 
 #include <math.h>
 
@@ -89,8 +90,10 @@ static void add_comparison(const Result *result, const CaseResult *entry,
     text_printf(out, "%s,%s,", format_measured(comparison->margin).text,
                 VERDICT_NAMES[comparison->verdict]);
     add_field(out, strings_join(&comparison->differences, ", ", arena));
-    end_row(out, arena_printf(arena, "%s%s", comparison->separate_runs ? "Separate runs. " : "",
-                              subject_sentence(result, entry, comparison, arena)));
+    const char *warning = outputs_warning(entry);
+    end_row(out, arena_printf(arena, "%s%s%s%s", comparison->separate_runs ? "Separate runs. " : "",
+                              subject_sentence(result, entry, comparison, arena),
+                              warning ? " " : "", warning ? warning : ""));
 }
 
 static void add_case(const Result *result, const CaseResult *entry, const char *const *sources,

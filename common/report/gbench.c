@@ -4,6 +4,7 @@
 
 #include "base/terminal.h"
 #include "report/facts.h"
+#include "result/comparison.h"
 #include "result/json_output.h"
 
 static const char *printable(const char *string, Arena *arena)
@@ -52,11 +53,12 @@ static void add_row(Text *out, json_t *row, double ns)
     json_list_add(out, json_incref(row), false);
 }
 
-static void add_series(Text *out, const char *name, const Series *series)
+/* `label` may be NULL. */
+static void add_series(Text *out, const char *name, const char *label, const Series *series)
 {
     size_t count = 0;
-    json_t *row = json_pack("{ss ss si ss}", "name", name, "run_type", "iteration", "iterations", 1,
-                            "time_unit", "ns");
+    json_t *row = json_pack("{ss ss si ss ss*}", "name", name, "run_type", "iteration",
+                            "iterations", 1, "time_unit", "ns", "label", label);
     for (size_t i = 0; i < series->count || count == 0; i++) {
         double ns = i < series->count ? series->samples_ns[i] : series->ns.median;
         json_object_set_new(row, "repetition_index", json_exact((double)count));
@@ -65,9 +67,10 @@ static void add_series(Text *out, const char *name, const Series *series)
         count += ns > 0;
     }
     json_decref(row);
-    row = json_pack("{ss+ ss ss sI ss ss si ss}", "name", name, "_median", "run_name", name,
+    row = json_pack("{ss+ ss ss sI ss ss si ss ss*}", "name", name, "_median", "run_name", name,
                     "run_type", "aggregate", "repetitions", (json_int_t)count, "aggregate_name",
-                    "median", "aggregate_unit", "time", "iterations", 1, "time_unit", "ns");
+                    "median", "aggregate_unit", "time", "iterations", 1, "time_unit", "ns", "label",
+                    label);
     add_row(out, row, series->ns.median);
     json_decref(row);
 }
@@ -85,7 +88,8 @@ static void add_sides(const Result *result, Text *out, json_t *untimed)
                 continue;
             const char *name = benchmark_name(result, &result->cases[i], j, &arena);
             if (out)
-                add_series(out, name, series);
+                add_series(out, name, printable(outputs_warning(&result->cases[i]), &arena),
+                           series);
             else
                 json_array_append_new(untimed,
                                       json_sprintf("%s: %s", name,

@@ -3,6 +3,7 @@
 
 #include "report/charts.h"
 #include "report/escape.h"
+#include "result/comparison.h"
 
 static const char HEAD[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -128,6 +129,8 @@ static void add_verdicts(const Result *result, size_t index, Unit unit, Text *ou
                     ratio_sentence(result, entry, comparison, &arena),
                     subject_sentence(result, entry, comparison, &arena));
     }
+    if (outputs_warning(entry))
+        add_summary(out, TONE_BAD, "! outputs differ", outputs_warning(entry), NULL);
     for (size_t i = 0; i < entry->side_count; i++)
         add_lone_side(result, entry, i, unit, &arena, out);
     text_add(out, "</li>\n");

@@ -136,7 +136,9 @@ static void print_check(const Regression *regression, const SideCheck *check,
     const CaseResult *entry = shown.entry;
     if (!*titled || *titled != entry) {
         text_add(out, "\n");
-        title_print(case_title(entry, &arena), style->colour, out);
+        CaseResult by_path = *entry;
+        by_path.workload = shown.identity;
+        title_print(case_title(&by_path, &arena), style->colour, out);
     }
     *titled = entry;
     const char *name = side_name(check->old.side ? regression->old : regression->new, entry,
@@ -146,13 +148,16 @@ static void print_check(const Regression *regression, const SideCheck *check,
     facts_add_log(&facts, OUTCOMES[check->outcome].word, OUTCOMES[check->outcome].tone,
                   arena_printf(&arena, "%s%s%s: %s", name, *own ? " with " : "", own,
                                check_phrase(check, style->unit, &arena)));
-    for (int is_new = 0; is_new <= 1 && check->outcome == OUTCOME_UNDECIDED; is_new++) {
+    bool paired = check->old.side && check->new.side;
+    for (int is_new = 0; is_new <= 1 && paired && check->outcome == OUTCOME_UNDECIDED; is_new++) {
         const char *evidence = (is_new ? check->new : check->old).side->disturbed;
         if (evidence)
             facts_add(&facts, "disturbed", TONE_DOUBT,
                       arena_printf(&arena, "in the %s run, %s", is_new ? "new" : "old", evidence));
     }
-    if (check->change.possible)
+    if (paired)
+        add_change(&facts, "", "the case file", entry->file, check->new.entry->file);
+    if (paired && check->change.possible)
         add_side_changes(&facts, check->old.side, check->new.side);
     facts_print(&facts, 2, style->colour, out);
     arena_release(&arena);
@@ -177,7 +182,9 @@ static Facts outcome_facts(const Regression *regression, Arena *arena)
     }
     facts_add(&facts, "CANNOT TELL", TONE_DOUBT, tally);
     facts_add(&facts, "", TONE_PLAIN,
-              regression->counts[OUTCOME_UNDECIDED]
+              regression->partial
+                  ? "The baseline is partial, so it cannot vouch for the new run. Record it again."
+              : regression->counts[OUTCOME_UNDECIDED]
                   ? "Measuring again, with more --samples or on a quieter machine, would help."
                   : "The old run timed nothing, so there is nothing to compare.");
     return facts;

@@ -4,6 +4,7 @@
 
 #include "base/terminal.h"
 #include "report/charts.h"
+#include "result/comparison.h"
 
 #include <math.h>
 #include <string.h>
@@ -81,6 +82,8 @@ static int draw_case(const Result *result, const CaseResult *entry, Unit unit, i
         top = draw_lines(verdict_sentence(result, entry, comparison, &arena), "soft", top, out);
         top = draw_lines(subject_sentence(result, entry, comparison, &arena), "soft", top, out);
     }
+    if (outputs_warning(entry))
+        top = draw_lines(outputs_warning(entry), "bold", top, out);
     arena_release(&arena);
     return top;
 }

@@ -61,3 +61,11 @@ Comparison *comparison_add(Result *result, CaseResult *entry, Comparison found)
         differences_between(result, &entry->sides[found.first], &entry->sides[found.second]);
     return comparison;
 }
+
+const char *outputs_warning(const CaseResult *entry)
+{
+    for (size_t i = 0; i < entry->notes.count; i++) /* a merge puts the run in front of a note */
+        if (strstr(entry->notes.items[i], "Warning: the two sides' outputs differ"))
+            return entry->notes.items[i];
+    return NULL;
+}

@@ -8,4 +8,7 @@
  * verdict and differences. */
 Comparison *comparison_add(Result *result, CaseResult *entry, Comparison found);
 
+/* The case's warning that its sides' outputs differ, which goes wherever a ratio does; or NULL. */
+const char *outputs_warning(const CaseResult *entry);
+
 #endif

@@ -16,6 +16,7 @@ const StringField TARGET_FIELDS[] = {{REQUIRED(Target, name)},     {REQUIRED(Tar
                                      {OPTIONAL(Target, toolkit)},  {0}};
 
 const StringField CASE_FIELDS[] = {{REQUIRED(CaseResult, workload)},
+                                   {OPTIONAL(CaseResult, file)},
                                    {OPTIONAL(CaseResult, label)},
                                    {OPTIONAL(CaseResult, cache)},
                                    {0}};

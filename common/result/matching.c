@@ -1,6 +1,7 @@
 #include "result/matching.h"
 
 #include "base/numbers.h"
+#include "result/identity.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -22,7 +23,7 @@ static int by_name(const void *a, const void *b)
 
 void key_add_work(Text *key, const CaseResult *entry, const Params *params, const char *except)
 {
-    key_add(key, entry->workload);
+    key_add(key, case_identity(entry));
     key_add(key, entry->label);
     Param *sorted = reallocate(NULL, params->count, sizeof *sorted);
     for (size_t i = 0; i < params->count; i++)

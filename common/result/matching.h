@@ -9,7 +9,7 @@
 /* Adds a string to a key, so that no two lists of strings give the same key. NULL is allowed. */
 void key_add(Text *key, const char *string);
 
-/* Adds the case's workload and label, and `params` in any order, but for the one named `except`. */
+/* Adds the case's identity and label, and `params` in any order, but for the one named `except`. */
 void key_add_work(Text *key, const CaseResult *entry, const Params *params, const char *except);
 void key_add_cache(Text *key, const CaseResult *entry);
 

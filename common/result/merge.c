@@ -1,6 +1,7 @@
 #include "result/merge.h"
 
 #include "result/comparison.h"
+#include "result/identity.h"
 #include "result/matching.h"
 
 static size_t run_of(const Result *result, const SideResult *side)
@@ -62,21 +63,23 @@ static void join_part(Result *merged, const Result *part, KeyMap *cases)
         target->run = run;
     }
     KeyMap seen = {0};
+    const char **identities = identities_in(merged, part, arena);
     for (size_t i = 0; i < part->case_count; i++) {
         const CaseResult *entry = &part->cases[i];
         Text key = {0};
-        key_add_work(&key, entry, &entry->params, NULL);
+        CaseResult joined = {.workload = entry->workload,
+                             .file = identities[i],
+                             .label = entry->label,
+                             .params = entry->params,
+                             .cache = entry->cache};
+        key_add_work(&key, &joined, &entry->params, NULL);
         key_add_cache(&key, entry);
         key_add_repeat(&key, &seen);
         size_t index = keymap_find(cases, key.bytes);
         if (index == NOT_FOUND) {
             index = merged->case_count;
             keymap_set(cases, key.bytes, index);
-            *ARENA_PUSH(arena, merged->cases, merged->case_count) =
-                (CaseResult){.workload = entry->workload,
-                             .label = entry->label,
-                             .params = entry->params,
-                             .cache = entry->cache};
+            *ARENA_PUSH(arena, merged->cases, merged->case_count) = joined;
         }
         join_case(merged, &merged->cases[index], entry, run, first_target);
         text_release(&key);

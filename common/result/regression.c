@@ -1,5 +1,7 @@
 #include "result/regression.h"
 
+#include "result/identity.h"
+
 #include <math.h>
 
 /* What must agree besides the work and the API. Indexes move when a driver is installed, and cards
@@ -18,13 +20,14 @@ typedef struct {
     size_t count;
 } CaseSides;
 
-static CaseSides sides_of(const Result *result, Arena *arena)
+static CaseSides sides_of(const Result *result, const Result *baseline, Arena *arena)
 {
+    const char **identities = identities_in(baseline, result, arena);
     CaseSides sides = {0};
     for (size_t i = 0; i < result->case_count; i++)
         for (size_t j = 0; j < result->cases[i].side_count; j++)
             *ARENA_PUSH(arena, sides.items, sides.count) =
-                (CaseSide){&result->cases[i], &result->cases[i].sides[j]};
+                (CaseSide){&result->cases[i], &result->cases[i].sides[j], identities[i]};
     return sides;
 }
 
@@ -33,7 +36,8 @@ static Text key_of(const Result *result, CaseSide of, unsigned rule, KeyMap *see
 {
     const Target *target = &result->targets[of.side->target];
     Text key = {0};
-    key_add_work(&key, of.entry, &of.side->params, NULL);
+    key_add_work(&key, &(CaseResult){.file = of.identity, .label = of.entry->label},
+                 &of.side->params, NULL);
     if (!(rule & ANY_CACHE))
         key_add_cache(&key, of.entry);
     key_add(&key, target->api);
@@ -133,9 +137,13 @@ static Outcome judge(const Regression *regression, SideCheck *check)
 Regression regression_check(const Result *old, const Result *new, double max_slowdown, Arena *arena)
 {
     Regression regression = {.old = old, .new = new, .max_slowdown = max_slowdown};
-    CaseSides baselines = sides_of(old, arena), unpaired = sides_of(new, arena);
-    for (size_t i = 0; i < baselines.count; i++)
+    CaseSides baselines = sides_of(old, old, arena), unpaired = sides_of(new, old, arena);
+    regression.partial = old->interrupted;
+    for (size_t i = 0; i < baselines.count; i++) {
+        SideStatus status = baselines.items[i].side->status;
+        regression.partial |= status == SIDE_WRONG || status == SIDE_FAILED;
         ARENA_PUSH(arena, regression.checks, regression.check_count)->old = baselines.items[i];
+    }
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
         pair_by(&regression, &unpaired, RULES[i]);
     find_other_caches(&regression, &unpaired);
@@ -154,7 +162,8 @@ Status regression_status(const Regression *regression)
     if (regression->counts[OUTCOME_REGRESSED] || regression->counts[OUTCOME_MISSING] ||
         regression->counts[OUTCOME_BROKEN])
         return STATUS_CHECK;
-    return regression->counts[OUTCOME_UNDECIDED] || !regression->counts[OUTCOME_PASSED]
+    return regression->partial || regression->counts[OUTCOME_UNDECIDED] ||
+                   !regression->counts[OUTCOME_PASSED]
                ? STATUS_UNDECIDED
                : STATUS_OK;
 }

@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     const CaseResult *entry; /* NULL where the file has no such side */
     const SideResult *side;
+    const char *identity; /* of its case, as the baseline has it */
 } CaseSide;
 
 typedef struct {
@@ -35,13 +36,15 @@ typedef struct {
     SideCheck *checks; /* the baseline's sides in order, and then the new ones */
     size_t check_count;
     size_t counts[OUTCOME_COUNT];
+    bool partial; /* the baseline was interrupted, or has a side that was wrong or failed */
 } Regression;
 
 /* The regression points into both results, and its checks live in `arena`. */
 Regression regression_check(const Result *old, const Result *new, double max_slowdown,
                             Arena *arena);
 
-/* STATUS_CHECK if anything failed; else STATUS_UNDECIDED if anything, or everything, is unknown. */
+/* STATUS_CHECK if anything failed; else STATUS_UNDECIDED if anything, or everything, is unknown,
+ * as it is with a partial baseline. */
 Status regression_status(const Regression *regression);
 
 #endif

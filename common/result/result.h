@@ -130,6 +130,7 @@ typedef struct {
     size_t comparison_count;
     GapPart *gap; /* the measured parts add up to the second side's time less the first's */
     size_t gap_count;
+    const char *file; /* a case file's path, from the working folder if it is under that */
 } CaseResult;
 
 /* Empty when zeroed. */

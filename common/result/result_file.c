@@ -2,6 +2,7 @@
 #include "result/result_file.h"
 
 #include "base/files.h"
+#include "result/identity.h"
 #include "result/result_decode.h"
 
 #include <math.h>
@@ -97,8 +98,10 @@ Status result_load(const char *path, Result *result, Error *error)
     Status status = file_read(path, RESULT_FILE_LIMIT, &json, error);
     if (status == STATUS_OK)
         status = result_decode(text_string(&json), json.length, path, result, error);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK) {
         result->runs[0].file = arena_string(&result->arena, path);
+        identities_recover(result);
+    }
     text_release(&json);
     return status;
 }

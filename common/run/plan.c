@@ -19,8 +19,9 @@ typedef struct {
 typedef struct {
     const Builtin *builtin; /* or NULL for a case file */
     CaseFile file;
-    const char *stem;
-    Strings names; /* of its parameters */
+    const char *name, *stem;
+    const char *path; /* of a case file, spelled in one way however it was typed */
+    Strings names;    /* of its parameters */
 } Operand;
 
 static Status parse_set(const char *text, Arena *arena, SetOption *set, Error *error)
@@ -46,6 +47,16 @@ static Status parse_set(const char *text, Arena *arena, SetOption *set, Error *e
     }
 }
 
+/* From the working folder, so that it is the same in another checkout; or else absolute. */
+static const char *plain_path(const CaseFile *file, Arena *arena)
+{
+    const char *path = path_join(file->folder, path_name(file->path), arena);
+    const char *here = path_real(".", arena);
+    size_t length = here ? strlen(here) : 0;
+    return here && strncmp(path, here, length) == 0 && path[length] == '/' ? path + length + 1
+                                                                           : path;
+}
+
 static Status find_operand(const char *word, Arena *arena, Operand *operand, Error *error)
 {
     *operand = (Operand){0};
@@ -53,7 +64,7 @@ static Status find_operand(const char *word, Arena *arena, Operand *operand, Err
         const Setting *defaults = operand->builtin->defaults;
         for (size_t i = 0; i < MOST_PARAMETERS && defaults[i].name; i++)
             strings_add(&operand->names, arena, defaults[i].name);
-        operand->stem = operand->builtin->name;
+        operand->name = operand->stem = operand->builtin->name;
         return STATUS_OK;
     }
     if (!strpbrk(word, "./") && access(word, F_OK) != 0)
@@ -62,6 +73,8 @@ static Status find_operand(const char *word, Arena *arena, Operand *operand, Err
     operand->stem =
         arena_copy(arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
     TRY(case_file_read(word, arena, &operand->file, error));
+    operand->name = name;
+    operand->path = plain_path(&operand->file, arena);
     section_keys(&operand->file.sections[SECTION_VALUES], arena, &operand->names);
     return STATUS_OK;
 }
@@ -93,7 +106,7 @@ static Status load_combination(const Operand *operand, const SetOption *sets, si
     Setting *chosen = arena_allocate(arena, set_count, sizeof *chosen);
     Setting *settings = arena_allocate(arena, set_count, sizeof *settings);
     loaded->stem = operand->stem;
-    loaded->path = operand->file.path;
+    loaded->path = operand->path;
     loaded->isolated = !operand->builtin;
     for (size_t i = set_count; i-- > 0;) {
         chosen[i].name = own_name(&operand->names, sets[i].name);
@@ -126,9 +139,7 @@ static Status add_operand(Plan *plan, const Operand *operand, const SetOption *s
             return FAIL(error, STATUS_USAGE, "the sweep has more than %d cases", MOST_CASES);
     }
     for (size_t index = 0; index < total; index++) {
-        Case planned =
-            case_on(operand->builtin ? operand->builtin->name : path_name(operand->file.path),
-                    &plan->targets, arena);
+        Case planned = case_on(operand->name, &plan->targets, arena);
         Status status = load_combination(operand, sets, set_count, index, arena, &planned, error);
         if (status == STATUS_UNAVAILABLE && operand->builtin) {
             if (!strings_contain(&plan->notes, error->message))
@@ -139,6 +150,23 @@ static Status add_operand(Plan *plan, const Operand *operand, const SetOption *s
         *ARENA_PUSH(arena, plan->cases, plan->count) = planned;
     }
     return plan->count > before ? STATUS_OK : STATUS_USAGE; /* with the last one's message */
+}
+
+/* Two files of one name go by their paths, so that every report tells them apart. */
+static void tell_apart(Operand *a, Operand *b)
+{
+    if (a->path && b->path && !same_string(a->path, b->path) &&
+        same_string(path_name(a->path), path_name(b->path))) {
+        a->name = a->path;
+        b->name = b->path;
+    }
+}
+
+static void add_inputs(Plan *plan, const CaseFile *file, Arena *arena)
+{
+    strings_add(&plan->inputs, arena, file->path);
+    for (size_t i = 0; i < file->named->count; i++)
+        strings_add(&plan->inputs, arena, file->named->items[i]);
 }
 
 static bool same_parameter(const Strings *known, const char *a, const char *b)
@@ -177,9 +205,11 @@ Status plan_add(Plan *plan, const Strings *operands, const Strings *sets, Arena 
     Strings known = {0};
     for (size_t i = 0; i < operands->count; i++) {
         TRY(find_operand(operands->items[i], arena, &found[i], error));
-        for (size_t j = 0; j < i; j++)
+        for (size_t j = 0; j < i; j++) {
             if (same_string(found[j].stem, found[i].stem))
                 found[i].stem = arena_printf(arena, "%s.%zu", found[i].stem, i + 1);
+            tell_apart(&found[j], &found[i]);
+        }
         for (size_t j = 0; j < found[i].names.count; j++)
             if (!strings_contain(&known, found[i].names.items[j]))
                 strings_add(&known, arena, found[i].names.items[j]);
@@ -189,7 +219,10 @@ Status plan_add(Plan *plan, const Strings *operands, const Strings *sets, Arena 
         add_sides_for(&parsed[i], &plan->targets, arena);
     }
     TRY(check_names(parsed, sets->count, &known, error));
-    for (size_t i = 0; i < operands->count; i++)
+    for (size_t i = 0; i < operands->count; i++) {
         TRY(add_operand(plan, &found[i], parsed, sets->count, arena, error));
+        if (found[i].path)
+            add_inputs(plan, &found[i].file, arena);
+    }
     return STATUS_OK;
 }

@@ -11,7 +11,8 @@ typedef struct {
     TargetNames targets; /* a --set for a side that has no target repeats the last */
     Case *cases;
     size_t count;
-    Strings notes; /* combinations that were left out */
+    Strings inputs; /* the case files, and the files that they name */
+    Strings notes;  /* combinations that were left out */
 } Plan;
 
 /* Appends every combination of the values, for each operand that has their names. Any bad input

@@ -18,11 +18,24 @@ static Status work(void *context, Error *error)
     return STATUS_OK;
 }
 
-static void show_progress(void *context, const Watch *watch)
+/* An isolated case may yet be run again, until its worker has ended. */
+static void keep_finished(const Scheduler *scheduler)
+{
+    const Schedule *schedule = scheduler->schedule;
+    const Assignment *next = &scheduler->next;
+    Result finished = *scheduler->result;
+    if (next->count && next->cases->isolated)
+        finished.case_count = schedule->plan.count - next->count;
+    if (schedule->keep && (finished.case_count < schedule->plan.count || schedule->after_case))
+        schedule->keep(schedule->keeper, &finished);
+}
+
+static void tick(void *context, const Watch *watch)
 {
     Scheduler *scheduler = context;
     const Plan *plan = &scheduler->schedule->plan;
     size_t index = scheduler->result->case_count, side = watch->side;
+    keep_finished(scheduler);
     if (index == plan->count)
         return;
     const Case *model = &plan->cases[index];
@@ -52,8 +65,7 @@ static Status advance(Scheduler *scheduler, Error *error)
     const Case *model = next->cases;
     Result *result = scheduler->result;
     size_t finished = result->case_count;
-    Ending ending =
-        supervise(&(Task){work, show_progress, scheduler, schedule->timeout_ns}, result);
+    Ending ending = supervise(&(Task){work, tick, scheduler, schedule->timeout_ns}, result);
     if (model->isolated && result->case_count > finished && ending.side < model->side_count) {
         /* It stopped at a side that went wrong, and the others get a fresh process. */
         const SideResult *wrong = &result->cases[--result->case_count].sides[ending.side];
@@ -63,8 +75,11 @@ static Status advance(Scheduler *scheduler, Error *error)
         }
     }
     bool advanced = result->case_count > finished;
+    for (size_t i = finished; i < result->case_count; i++)
+        result->cases[i].file = arena_string(&result->arena, schedule->plan.cases[i].path);
     if (advanced)
         move_on(scheduler);
+    keep_finished(scheduler);
     if (ending.status == STATUS_INTERRUPTED)
         return ending.status;
     if (ending.status == STATUS_OK && !advanced)

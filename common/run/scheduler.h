@@ -13,6 +13,9 @@ typedef struct Schedule {
     /* More to do for an isolated case, which is the result's last; or NULL. */
     Status (*after_case)(const struct Schedule *schedule, const Case *model, ProgressLine *progress,
                          Result *result);
+    /* Is shown the finished cases, again and again, while there is more to do; or NULL. */
+    void (*keep)(void *keeper, const Result *finished);
+    void *keeper;
 } Schedule;
 
 /* Adds the cases to a result that has been begun. What went wrong in a case is in its sides, so

@@ -83,6 +83,7 @@ class CommandTest(unittest.TestCase):
 
     def measure(self, *words, status=0, env=None):
         """Runs a measuring command. Gives its result file, and its output on one line."""
+        (self.folder / "result.json").unlink(missing_ok=True)  # or a failed run would keep it
         done = self.twinbench(*words, "--json", "result.json", status=status, env=env)
         result = json.loads((self.folder / "result.json").read_text())
         return result, " ".join((done.stdout + done.stderr).split())

@@ -1,0 +1,132 @@
+#include "command/saving.h"
+
+#include "base/files.h"
+#include "base/host.h"
+#include "base/terminal.h"
+#include "command/overwriting.h"
+#include "result/result_file.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { REST_PER_WRITE = 30 }; /* so that a long sweep spends a thirtieth of its time on saving */
+
+/* Beside the file itself, since a link such as /dev/stdout may be where nothing can be written. */
+static const char *beside(const char *path, const char *ending, Arena *arena)
+{
+    struct stat facts;
+    const char *real =
+        lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode) ? path_real(path, arena) : NULL;
+    return arena_printf(arena, "%s.%s", real ? real : path, ending);
+}
+
+const char *partial_path(const char *path, Arena *arena)
+{
+    return beside(path, "partial", arena);
+}
+
+/* Unlike SIG_IGN, a handler is not passed on to the compilers. */
+static void carry_on(int number)
+{
+    (void)number;
+}
+
+Status saving_begin(const char *path, const Strings *inputs, Arena *arena, Saving *saving,
+                    Error *error)
+{
+    *saving = (Saving){.path = path};
+    if (!path)
+        return STATUS_OK;
+    TRY(check_output("json", path, inputs, error));
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = carry_on, .sa_flags = SA_RESTART}, NULL);
+    if (file_is_special(path))
+        return STATUS_OK;
+    saving->partial = partial_path(path, arena);
+    saving->previous = beside(path, "previous", arena);
+    TRY(check_output("json", saving->partial, inputs, error));
+    return check_output("json", saving->previous, inputs, error);
+}
+
+void saving_keep(Saving *saving, const Result *finished)
+{
+    uint64_t start_ns = host_now_ns();
+    if (!saving->partial || finished->case_count == saving->kept || start_ns < saving->due_ns)
+        return;
+    Result so_far = *finished;
+    so_far.interrupted = true;
+    Error unsaved;
+    (void)result_save(&so_far, saving->partial, &unsaved); /* saving_end meets the same fault */
+    saving->kept = finished->case_count;
+    saving->due_ns = start_ns + REST_PER_WRITE * (host_now_ns() - start_ns);
+}
+
+static size_t count_sides(const Result *result, SideStatus status)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < result->case_count; i++)
+        for (size_t j = 0; j < result->cases[i].side_count; j++)
+            count += result->cases[i].sides[j].status == status;
+    return count;
+}
+
+typedef enum { ENDED_EARLY, ENDED_WITH_FAULTS, ENDED_WELL } Completeness;
+
+static Completeness completeness(const Result *result)
+{
+    if (result->interrupted)
+        return ENDED_EARLY;
+    return result_status(result) == STATUS_OK ? ENDED_WELL : ENDED_WITH_FAULTS;
+}
+
+/* Whether the run went badly, and the file has a result that went better or timed more. */
+static bool holds_better(const char *path, const Result *result)
+{
+    if (completeness(result) == ENDED_WELL)
+        return false;
+    Result old = {0};
+    Error unread;
+    bool better = result_load(path, &old, &unread) == STATUS_OK &&
+                  (completeness(&old) > completeness(result) ||
+                   count_sides(&old, SIDE_OK) > count_sides(result, SIDE_OK));
+    result_release(&old);
+    return better;
+}
+
+static Status copy_file(const char *from, const char *to, Error *error)
+{
+    Text contents = {0};
+    Status status = file_read(from, RESULT_FILE_LIMIT, &contents, error);
+    if (status == STATUS_OK)
+        status = file_write(to, contents.bytes, contents.length, error);
+    text_release(&contents);
+    return status;
+}
+
+static void tell_of(const char *what, const char *path, const char *other)
+{
+    Text notice = {0};
+    text_printf(&notice, "%s %s %s", path, what, other);
+    print_notice(notice.bytes);
+    text_release(&notice);
+}
+
+Status saving_end(Saving *saving, const Result *result, Error *error)
+{
+    if (!saving->partial)
+        return saving->path ? result_save(result, saving->path, error) : STATUS_OK;
+    bool better = holds_better(saving->path, result);
+    if (better && (result->interrupted || count_sides(result, SIDE_FAILED))) {
+        TRY(result_save(result, saving->partial, error));
+        tell_of("keeps its earlier result, and this run is in", saving->path, saving->partial);
+        return STATUS_OK;
+    }
+    /* Wrong output is a finding, which whoever reads the file next must see. */
+    if (better) {
+        TRY(copy_file(saving->path, saving->previous, error));
+        tell_of("had a better result, which is now in", saving->path, saving->previous);
+    }
+    TRY(result_save(result, saving->path, error));
+    unlink(saving->partial);
+    return STATUS_OK;
+}
