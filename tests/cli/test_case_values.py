@@ -43,3 +43,11 @@ class CaseValues(CommandTest):
 
     def test_an_expression_may_fill_the_file(self):
         self.assertEqual(self.run_case("n = int " + "1+" * 400_000 + "1")["params"]["n"], 400_001)
+
+    def test_a_launch_has_the_dimensions_that_were_written(self):
+        for launch, dimensions, shown in [
+            ("global = 4,1", 2, "global 4,1 local auto"),
+            ("local = 2,1,1\nglobal = 4", 3, "global 4,1,1 local 2,1,1"),
+        ]:
+            [side] = self.run_case(launch=launch, dimensions=dimensions)["sides"]
+            self.assertEqual((side["launch"], side["items"]), (shown, "4"))
