@@ -171,13 +171,15 @@ class Causes(VerificationTest):
         causes = [side["cause"] for side in result["cases"][0]["sides"]]
         self.assertEqual(causes, ["disagreement"] * 2)
         self.assertIn("constant factor", said)
+        self.assertNotIn("wrong output", said)
 
 
 class Limits(VerificationTest):
     def test_a_launch_beyond_the_device_is_not_wrong_output(self):
         words = ["empty", "--on", f"{self.cpu()},{self.cpu()}", "--set", "2:block=100000"]
-        result, _ = self.measure("run", *words, "--set", "grid=1", *QUICK, status=1)
+        result, said = self.measure("run", *words, "--set", "grid=1", *QUICK, status=1)
         self.assertEqual(result["cases"][0]["sides"][1]["cause"], "launch")
+        self.assertNotIn("wrong output", said)
 
     def test_a_case_beyond_ulimit_is_refused(self):
         case = self.case("y[i] = x[i];", x="in float[63000000] zero", y="out float[63000000]")
