@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/terminal.h"
+#include "command/overwriting.h"
 #include "report/report.h"
 #include "report/wording.h"
 #include "result/merge.h"
@@ -34,13 +35,7 @@ static Status read_request(const Arguments *arguments, Request *request, Error *
         return FAIL(error, STATUS_USAGE, "report needs a result file, as `run --json FILE` writes");
     if (request->twins && files->count != 2)
         return FAIL(error, STATUS_USAGE, "--twins takes two result files, not %zu", files->count);
-    if (!request->output)
-        return STATUS_OK;
-    for (size_t i = 0; i < files->count; i++)
-        if (same_file(request->output, files->items[i]))
-            return FAIL(error, STATUS_USAGE, "--output %s would overwrite a result that it reports",
-                        request->output);
-    return file_check_writable(request->output, error);
+    return request->output ? check_output("output", request->output, files, error) : STATUS_OK;
 }
 
 static bool is_in_both(const Result *merged, const CaseResult *entry)

@@ -56,7 +56,12 @@ trap : INT # the program stops by itself, and what it finished is still shown
 status=0
 tables=$("$program" run --on "$api" --json "$new" "$@") || status=$?
 
-if grep -qs '"status": "ok"' "$new"; then
+if [ -f "$folder/$api.json" ] && grep -Eqs '"status": "failed"|"interrupted": true' "$new"; then
+    [ -z "$tables" ] || printf '%s\n' "$tables"
+    mv "$new" "$folder/$api.json.partial"
+    echo "run-$api: $folder/$api.json is kept, and this run is in $folder/$api.json.partial" >&2
+elif grep -qs '"status": "ok"' "$new"; then
+    rm -f "$folder/$api.json.partial"
     mv "$new" "$folder/$api.json"
     echo "run-$api: saved $folder/$api.json" >&2
     : >"$folder/.$api.unshown"

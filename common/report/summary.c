@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "report/facts.h"
+#include "result/comparison.h"
 
 #include <math.h>
 #include <string.h>
@@ -96,7 +97,7 @@ static const char *output_cell(const CaseResult *entry)
         agree &= said && strstr(said, "outputs agree");
         checked &= said && !strstr(said, "no values were compared");
     }
-    if (any_begins(&entry->notes, "Warning: the two sides' outputs differ"))
+    if (outputs_warning(entry))
         return "NOT equal";
     return !any ? "-" : agree ? "equal" : checked ? "right" : "unchecked";
 }
