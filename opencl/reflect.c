@@ -69,13 +69,16 @@ static KernelParameter describe_parameter(Job *job, cl_uint index, Text *probes)
     return parameter;
 }
 
+/* Under -cl-kernel-arg-info, NVIDIA's compiler fails on a kernel that has no parameter. */
 static void add_probe_macros(Text *source, bool has_double)
 {
     if (has_double)
         text_add(source, "\n\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
-    text_add(source, "\n\n#define TWINBENCH_PROBE(name, byte) __kernel __attribute__(("
-                     "reqd_work_group_size((int)((byte) & 255) + 1, 1, 1))) "
-                     "void twinbench_##name(void) {}\n#define TWINBENCH_SCALAR(T) 0");
+    text_add(
+        source,
+        "\n\n#define TWINBENCH_PROBE(name, byte) __kernel __attribute__(("
+        "reqd_work_group_size((int)((byte) & 255) + 1, 1, 1))) "
+        "void twinbench_##name(__global int *out) { *out = 1; }\n#define TWINBENCH_SCALAR(T) 0");
     for (Scalar scalar = SCALAR_CHAR; scalar <= (has_double ? SCALAR_DOUBLE : SCALAR_FLOAT);
          scalar++)
         for (size_t i = 0; i < COUNT_OF(LANES); i++)

@@ -6,11 +6,6 @@
 
 #include <string.h>
 
-const char *case_identity(const CaseResult *entry)
-{
-    return entry->file ? entry->file : entry->workload;
-}
-
 /* Paths, in groups that share a file name. */
 typedef struct {
     KeyMap index;

@@ -4,9 +4,6 @@
 
 #include "result/result.h"
 
-/* The path of its file where that is known, and otherwise its workload. */
-const char *case_identity(const CaseResult *entry);
-
 /* For each case of `result`, the identity that `known` has for it, or else its own. Two files are
  * one if each ends in more of the other's path than any rival does, so folders may move. */
 const char **identities_in(const Result *known, const Result *result, Arena *arena);

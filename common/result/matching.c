@@ -1,7 +1,6 @@
 #include "result/matching.h"
 
 #include "base/numbers.h"
-#include "result/identity.h"
 
 #include <jansson.h>
 #include <math.h>

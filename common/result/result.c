@@ -119,3 +119,8 @@ void result_spend(Result *result, const char *phase, uint64_t since_ns)
     figures_add(&result->runs[0].time_spent, &result->arena, label_printf("%s_ns", phase).text,
                 host_since_ns(since_ns));
 }
+
+const char *case_identity(const CaseResult *entry)
+{
+    return entry->file ? entry->file : entry->workload;
+}

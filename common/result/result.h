@@ -170,6 +170,9 @@ const Estimate *figures_find(const Figures *figures, const char *name); /* or NU
 /* The clock that stands for a side: `device`, or `wall` where no hold was possible. */
 Clock side_headline(const SideResult *side);
 
+/* The path of its file where that is known, and otherwise its workload. */
+const char *case_identity(const CaseResult *entry);
+
 bool target_is_cpu(const Target *target);
 
 /* The worst of the sides' exit codes. */

@@ -67,7 +67,9 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock)
     for (size_t i = 0; i < COUNT_OF(pair); i++) {
         floors_ns[i] = floor_of(pair[i], clock);
         times_ns[i] = fmax(time_of(pair[i], clock).median, 1);
-        progress->times_ns[i] = time_of(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock);
+        progress->times_ns[i] =
+            estimate_allow(time_of(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock),
+                           draw_left_ns(context_draw_ns(floors_ns[i])));
         resolution = hypot(resolution, sampler_resolution_ns(pair[i], clock) / times_ns[i]);
         draws = hypot(draws, context_draw_ns(floors_ns[i]) / times_ns[i]);
     }
@@ -81,7 +83,8 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock)
     progress->ratio =
         estimate_allow(estimate_widen(ratio, ratio.median * fmin(resolution, 1)),
                        progress->equal_floors
-                           ? fabs(ratio.median - 1) * context_draw_ns(floors_ns[0]) / times_ns[0]
+                           ? hypot((ratio.median - 1) * context_draw_ns(floors_ns[0]) / times_ns[0],
+                                   ratio.median * draw_left_ns(draws))
                            : ratio.median * draws);
     progress->blocks = samples / SAMPLES_IN_BLOCK;
     progress->placement = is_cpu(first) || is_cpu(second) ? ON_CPU
@@ -149,6 +152,8 @@ static Status run_rounds(Measurement *measurement)
         TRY(act(measurement, i, START, false));
         live++;
     }
+    FOR_EACH_LIVE (i, measurement)
+        measurement->samplers[i].has_company = live > 1;
     for (size_t next_look = FEWEST_SAMPLES; live && measurement->stop == STOP_NOT_YET;) {
         TRY(run_round(measurement, samples++, live == 1, &last));
         if (live > 1 && samples % SAMPLES_IN_BLOCK && samples != measurement->rule->samples)

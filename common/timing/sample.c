@@ -20,7 +20,7 @@ enum {
 };
 
 /* The k launches should take about this long. A CPU's scheduler needs longer to average out. */
-static const double GPU_RUN_NS = 240e3, CPU_RUN_NS = 1e6;
+static const double GPU_RUN_NS = 450e3, CPU_RUN_NS = 1e6;
 static const double LONG_JOB_NS = 5e6; /* beyond this, one launch is enough */
 /* k also divides a coarse timer's tick down to the default precision. */
 static const double FINEST_NS = 20, FINEST_SHARE = 0.005, LATENCY_GUESS_NS = 20e3;
@@ -75,9 +75,10 @@ Slope slope_for(const Work *work, double wall_ns)
     return slope_of(work->reset || wall_ns > LONG_JOB_NS ? 1 : (unsigned)launches);
 }
 
+/* One launch of an empty kernel is too noisy a reading, and a reset can leave it cold. */
 Slope slope_for_floor(Slope of_work)
 {
-    return slope_of(of_work.launches > GPU_LAUNCHES ? of_work.launches : GPU_LAUNCHES);
+    return slope_of(of_work.launches > 1 ? of_work.launches : GPU_LAUNCHES);
 }
 
 /* For a clock that includes the host. Its first launch after a long wait can take several times
@@ -168,6 +169,12 @@ static Status fill_queue(const Work *work, Queue *queue, const Slope *slope, boo
     if (work->device->info.kind != DEVICE_CPU) /* behind a user event, a flush may never return */
         TRY(backend->flush(queue, error));
     return backend->pending(queue, 0, held, error);
+}
+
+Status sample_rehearse(const Work *work, const Slope *slope, Queue *queue, Error *error)
+{
+    TRY(fill_queue(work, queue, slope, &(bool){false}, error));
+    return device_wait(work->device, queue, error);
 }
 
 Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *error)

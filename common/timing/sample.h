@@ -56,4 +56,7 @@ Status sample_wall(const Work *work, Sample *sample, double *enqueue_ns, Error *
 Status sample_events(const Work *work, Sample *sample, Error *error);
 Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *error);
 
+/* Runs what sample_device would, with no hold and no reading. */
+Status sample_rehearse(const Work *work, const Slope *slope, Queue *queue, Error *error);
+
 #endif

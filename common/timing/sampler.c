@@ -93,6 +93,9 @@ static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *e
     Work nothing = work_floor(work->device);
     Sample floor = *sample;
     double enqueue_ns;
+    /* Where contexts take turns, a queue's first marks read up to 0.2 us a launch out. */
+    if (sampler->has_company && !work->is_transfer && !device->given_up)
+        TRY(sample_rehearse(&nothing, &sampler->floor_slope, sample->queue, error));
     if (!work->is_transfer)
         TRY(read_good(&nothing, &sampler->floor_slope, &floor, device, error));
     TRY(take(work, sample, device, error));
@@ -193,6 +196,8 @@ Status sampler_finish(Sampler *sampler, Error *error)
     Series *drawn[] = {device, floor, &reference->series};
     for (size_t i = 0; i < COUNT_OF(drawn); i++)
         drawn[i]->ns = estimate_allow(drawn[i]->ns, draw_ns);
+    clocks[CLOCK_NET].series.ns =
+        estimate_allow(clocks[CLOCK_NET].series.ns, draw_left_ns(draw_ns));
     return STATUS_OK;
 }
 

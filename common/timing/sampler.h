@@ -23,8 +23,9 @@ typedef struct {
     Track clocks[CLOCK_COUNT], reference_track; /* `net` is `device` less one launch floor */
     Series floor;
     Slope floor_slope;
-    Series rates; /* of the device's clock, in Hz; its interval is the lowest and the highest */
-    bool steady;  /* the device had settled when sampling began */
+    Series rates;     /* of the device's clock, in Hz; its interval is the lowest and the highest */
+    bool steady;      /* the device had settled when sampling began */
+    bool has_company; /* other Works take turns with it */
     unsigned queues;
     uint64_t last_rate_ns;
     double spent_ns;

@@ -11,7 +11,7 @@ static const double SHARE_OF_MARGIN = 0.4;
 static const double PATIENCE_NS = 90e6;
 
 /* Drift cancels in a ratio and not in a time, which may therefore never become known. */
-static const double PATIENCE_FOR_TIMES_NS = 200e6;
+static const double PATIENCE_FOR_TIMES_NS = 400e6;
 
 StopRule stop_rule_default(void)
 {

@@ -19,6 +19,12 @@ double context_draw_ns(double floor_ns)
     return CONTEXT_DRAW * fmax(floor_ns, 0);
 }
 
+/* On an H200 `net` moves by about 10 ns from one process to the next. */
+double draw_left_ns(double draw_ns)
+{
+    return draw_ns / 10;
+}
+
 bool floors_are_draws(double first_ns, double second_ns)
 {
     return first_ns > 0 &&

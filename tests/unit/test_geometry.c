@@ -135,7 +135,7 @@ TEST(a_lost_axis_of_the_block_is_not_taken_for_blocks_as_the_global_size)
     assert_fails(compare(cuda("<<<dim3(4,5), dim3(32,8)>>>"), opencl("128,5", "32"), false),
                  STATUS_CHECK, "block is 32x8 and an OpenCL work-group 32");
     assert_contains(error.message, "global = 128,40 and local = 32,8");
-    assert_fails(compare(cuda("<<<4, dim3(32,8)>>>"), opencl("128", "auto"), false), STATUS_CHECK,
+    assert_fails(compare(cuda("<<<4, dim3(32,8)>>>"), opencl("128", NULL), false), STATUS_CHECK,
                  "in OpenCL; use global = 128,8");
     assert_fails(compare(cuda("<<<dim3(4,8), dim3(32,8)>>>"), opencl("128,8", "32,8"), false),
                  STATUS_CHECK, "not blocks");

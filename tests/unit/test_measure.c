@@ -77,8 +77,9 @@ TEST(k_follows_the_kernels_length_and_never_passes_64)
     Script instant = script_quiet(0);
     instant.devices[0] = (DeviceScript){0, 100, 100, 100, 1, 1, .is_cpu = true};
     assert_int_equal(run(instant, 1).sides[0].launches, 64);
-    assert_in_range(run(script_quiet(10e3), 1).sides[0].launches, 4, 6);
-    assert_int_equal(run(script_quiet(100e3), 1).sides[0].launches, 2);
+    assert_int_equal(run(script_quiet(10e3), 1).sides[0].launches, 6);
+    assert_int_equal(run(script_quiet(100e3), 1).sides[0].launches, 4);
+    assert_int_equal(run(script_quiet(1e6), 1).sides[0].launches, 2);
     SideResult slow = run(script_quiet(50e6), 1).sides[0];
     assert_int_equal(slow.launches, 1);
     assert_near(slow.clocks[CLOCK_NET].ns.median, 50e6, 40);
