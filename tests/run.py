@@ -85,10 +85,8 @@ def main() -> int:
                 skips += skipped
                 print(log, end="")
             total += counts
-            print(
-                f"{file}: {counts['passed']} ok, {counts['failed']} not, {counts['skipped']} skipped",
-                flush=True,
-            )
+            passed, failed, skipped = (counts[each] for each in ("passed", "failed", "skipped"))
+            print(f"{file}: {passed} ok, {failed} not, {skipped} skipped", flush=True)
     for skip in skips:
         print("skipped", skip)
     print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")

@@ -8,6 +8,7 @@ shift
 mkdir -p "$folder/logs"
 make all
 twinbench=build/bin/twinbench
+on_gpu="clocks verdicts peers process large-ffts"
 
 # Prints a command, and then runs it.
 logged() {
@@ -41,7 +42,7 @@ record_runs() {
 for part; do
     case $part in
     runs) record_runs ;;
-    bench) logged make bench ARGS="--keep $folder" >"$folder/logs/bench.txt" ;;
+    bench) logged make bench ARGS="$on_gpu --keep $folder" >"$folder/logs/bench.txt" ;;
     tests) { $twinbench --version && logged make test-gpu; } >"$folder/logs/test-gpu.txt" ;;
     *) echo "record.sh: unknown part '$part'; choose from runs, bench, tests" >&2 && exit 2 ;;
     esac
