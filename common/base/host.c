@@ -69,10 +69,9 @@ uint64_t host_free_bytes(void)
     return limit > used && limit - used < available ? limit - used : available;
 }
 
-static uint64_t room_under(int resource, const char *used_key)
+static uint64_t room_under(struct rlimit limit, const char *used_key)
 {
-    struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    if (limit.rlim_cur == RLIM_INFINITY)
         return UINT64_MAX;
     uint64_t used = number_field("/proc/self/status", used_key) << 10;
     return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
@@ -80,7 +79,10 @@ static uint64_t room_under(int resource, const char *used_key)
 
 uint64_t host_allowed_bytes(void)
 {
-    uint64_t addresses = room_under(RLIMIT_AS, "VmSize"), data = room_under(RLIMIT_DATA, "VmData");
+    struct rlimit of_addresses = {RLIM_INFINITY, RLIM_INFINITY}, of_data = of_addresses;
+    getrlimit(RLIMIT_AS, &of_addresses);
+    getrlimit(RLIMIT_DATA, &of_data);
+    uint64_t addresses = room_under(of_addresses, "VmSize"), data = room_under(of_data, "VmData");
     return addresses < data ? addresses : data;
 }
 

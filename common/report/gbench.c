@@ -95,7 +95,7 @@ static void add_sides(const Result *result, Text *out, json_t *untimed)
                                       json_sprintf("%s: %s", name,
                                                    side->status == SIDE_OK && series->present
                                                        ? "below resolution"
-                                                       : SIDE_STATUS_NAMES[side->status]));
+                                                       : failure_name(side)));
         }
         arena_release(&arena);
     }

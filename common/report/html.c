@@ -102,7 +102,7 @@ static void add_lone_side(const Result *result, const CaseResult *entry, size_t 
     Clock clock = side_headline(side);
     if (side->status != SIDE_OK)
         add_summary(out, side->status == SIDE_UNSUPPORTED ? TONE_DOUBT : TONE_BAD,
-                    SIDE_STATUS_NAMES[side->status],
+                    failure_name(side),
                     arena_printf(arena, "%s has no time, and so no ratio.", name), NULL);
     else if (entry->comparison_count == 0 && side->clocks[clock].present)
         add_summary(

@@ -96,8 +96,8 @@ static const char *times_phrase(const SideCheck *check, Unit unit, Arena *arena)
 
 static const char *status_phrase(const SideResult *side, const char *when, Arena *arena)
 {
-    return arena_printf(arena, "%s %s%s%s", SIDE_STATUS_NAMES[side->status], when,
-                        side->message ? ": " : "", side->message ? side->message : "");
+    return arena_printf(arena, "%s %s%s%s", failure_name(side), when, side->message ? ": " : "",
+                        side->message ? side->message : "");
 }
 
 static const char *check_phrase(const SideCheck *check, Unit unit, Arena *arena)

@@ -4,6 +4,7 @@
 #include "report/facts.h"
 #include "result/comparison.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -37,11 +38,28 @@ static void keep_equal(Params *shared, const Params *own)
     shared->count = kept;
 }
 
+/* As params_phrase, but a word such as `upload` needs no name before it. */
+static const char *short_phrase(const char *workload, const Params *params, const Params *others,
+                                Arena *arena)
+{
+    Strings parts = {0};
+    for (const Param *param = params->items; param < params->items + params->count; param++) {
+        if (param_equal(param, params_find(others, param->name)))
+            continue;
+        const char *value = param_value(workload, param, arena);
+        if (isalpha((unsigned char)*value))
+            strings_add(&parts, arena, value);
+        else
+            strings_printf(&parts, arena, "%s %s", param->name, value);
+    }
+    return strings_join(&parts, ", ", arena);
+}
+
 static const char *row_name(const CaseResult *entry, const Params *shared, Arena *arena)
 {
-    const char *own = params_phrase(entry->workload, &entry->params, shared, arena);
+    const char *own = short_phrase(entry->workload, &entry->params, shared, arena);
     const Params *last = entry->side_count ? &entry->sides[entry->side_count - 1].params : shared;
-    const char *other = params_phrase(entry->workload, last, &entry->params, arena);
+    const char *other = short_phrase(entry->workload, last, &entry->params, arena);
     return arena_printf(arena, "%s%s%s%s%s%s%s", entry->workload, entry->label ? ", " : "",
                         entry->label ? entry->label : "", *own ? ": " : "", own,
                         *other ? " vs " : "", other);

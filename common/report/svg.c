@@ -51,7 +51,7 @@ static int draw_bars(const Result *result, const CaseResult *entry, Unit unit, i
         if (side->status != SIDE_OK || !series->present || below_resolution(side, clock)) {
             const char *why = series->present ? "below resolution" : "no time";
             chart_text(out, BAR_LEFT, top + 14, "soft",
-                       side->status == SIDE_OK ? why : SIDE_STATUS_NAMES[side->status]);
+                       side->status == SIDE_OK ? why : failure_name(side));
             continue;
         }
         chart_bar(out, scale, top + BAR_ROW / 2, 14, i, series->ns);

@@ -69,6 +69,21 @@ class Summary(ReportTest):
             [row[0] for row in self.rows(*cases)], ["count: outer 1", "count: outer 2"]
         )
 
+    def test_a_word_names_a_row_by_itself(self):
+        swept = ({"direction": way, "memory": "pinned", "bytes": 1} for way in ("upload", "device"))
+        cases = (case(side("cuda:0"), workload="copy", params=params) for params in swept)
+        self.assertEqual([row[0] for row in self.rows(*cases)], ["copy: upload", "copy: device"])
+
+    def test_a_disagreement_blames_neither_side_in_any_drawn_format(self):
+        sides = (
+            untimed(name, "wrong") | {"cause": "disagreement"} for name in ("cuda:0", "opencl:0")
+        )
+        paths = self.save(result(case(*sides)))
+        for name in ("table", "summary", "markdown", "html", "svg", "gbench"):
+            text = self.twinbench("report", *paths, "--format", name).stdout
+            self.assertIn("differs", text, name)
+            self.assertNotRegex(text, "wrong|WRONG", name)
+
     def test_a_long_prepare_is_in_seconds(self):
         slow = side("cuda:0")
         slow["clocks"]["prepare"] = once(9.3e9)
