@@ -15,7 +15,7 @@ size_t region_count(const Side *side)
 
 Region region_at(const Side *side, size_t index)
 {
-    return (Region){index / side->buffer_count, index % side->buffer_count};
+    return (Region){(Part)(index / side->buffer_count), index % side->buffer_count};
 }
 
 /* A NaN or a negative integer; then huge, zero and small. A kernel that tests whether its result is

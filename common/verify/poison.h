@@ -7,9 +7,10 @@
 
 /* Two checked launches, all the timed ones, and one more that is checked. */
 typedef enum { ROUND_FIRST, ROUND_SECOND, ROUND_TIMED, ROUND_LAST, ROUND_COUNT } Round;
+typedef enum { PART_AFTER, PART_BEFORE, PART_INSIDE, PART_COUNT } Part;
 
 typedef struct {
-    enum { PART_AFTER, PART_BEFORE, PART_INSIDE, PART_COUNT } part;
+    Part part;
     size_t buffer;
 } Region;
 
