@@ -165,7 +165,10 @@ class Lessons(CommandTest):
 
     def test_all_run_here_within_two_screens(self):
         self.every_device()
-        done = self.twinbench("lesson", "all", "--json", "r.json")
+        once = {
+            "POCL_WORK_GROUP_SPECIALIZATION": "0"
+        }  # or PoCL compiles again for each launch shape
+        done = self.twinbench("lesson", "all", "--json", "r.json", env=once)
         pages = done.stdout.split("\n\n\n")
         self.assertEqual([page.split(":")[0] for page in pages], NAMES)
         for page in pages:
