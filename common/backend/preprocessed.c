@@ -15,11 +15,6 @@ typedef struct {
     long depth; /* of braces, within device code */
 } Scan;
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* # LINE "FILE" FLAGS, where the flag 1 enters a file, and 3 marks it as the system's. */
 static void read_marker(Scan *scan, const char *marker)
 {

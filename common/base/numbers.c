@@ -82,3 +82,13 @@ Label format_exact(double number)
         label = label_printf("%.*g", digits, number);
     return label;
 }
+
+uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}

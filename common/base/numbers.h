@@ -1,4 +1,4 @@
-/* Numbers as text, with no more digits than they deserve. */
+/* Numbers: as text, with no more digits than they deserve; and what libm lacks. */
 #ifndef TWINBENCH_BASE_NUMBERS_H
 #define TWINBENCH_BASE_NUMBERS_H
 
@@ -17,5 +17,7 @@ Label format_significant(double value, int digits); /* with no exponent */
 Label format_measured(double number); /* seven digits or three decimals, whichever is finer */
 Label format_exact(double number);    /* the fewest digits that read back as the same number */
 Label format_bytes(uint64_t bytes);   /* such as "32 MiB" or "1.95 MiB" */
+
+uint64_t common_divisor(uint64_t a, uint64_t b); /* the greatest */
 
 #endif

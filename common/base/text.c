@@ -177,3 +177,8 @@ Status choose_name(const char *kind, const char *name, const char *const *known,
     *index = 0;
     return unknown_name(error, kind, name, known, count);
 }
+
+bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}

@@ -51,4 +51,6 @@ Status unknown_name(Error *error, const char *kind, const char *name, const char
 Status choose_name(const char *kind, const char *name, const char *const *known, size_t count,
                    size_t *index, Error *error);
 
+bool starts_with(const char *text, const char *start);
+
 #endif

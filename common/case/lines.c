@@ -8,11 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool decode_utf16(const Text *contents, Text *decoded)
 {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");

@@ -14,8 +14,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const double DEFAULT_TIMEOUT_NS = 60e9;
-
 typedef struct {
     Arena *arena;
     Platforms platforms;
@@ -248,11 +246,9 @@ static Status run(Arguments *arguments, Error *error)
         return FAIL(error, STATUS_USAGE, "check needs a case file; twinbench draft writes one");
     TRY(option_choice(arguments, "math", MATH_NAMES, MATH_COUNT, &math, error));
     const char *launch = option_value(arguments, "launch");
-    const char *timeout = option_value(arguments, "timeout");
     bool deep = option_value(arguments, "deep");
-    double timeout_ns = DEFAULT_TIMEOUT_NS;
-    if (timeout)
-        TRY(option_blame(parse_seconds(timeout, &timeout_ns, error), "timeout", error));
+    double timeout_ns;
+    TRY(option_timeout(arguments, &timeout_ns, error));
     if (deep && launch)
         return FAIL(error, STATUS_USAGE, "--deep makes its own launches, so --launch cannot apply");
     TRY(targets_parse(NULL, arena, &plan.targets, error));

@@ -27,6 +27,12 @@ static Status option_seconds(const Arguments *arguments, const char *name, doubl
     return value ? option_blame(parse_seconds(value, ns, error), name, error) : STATUS_OK;
 }
 
+Status option_timeout(const Arguments *arguments, double *ns, Error *error)
+{
+    *ns = DEFAULT_TIMEOUT_NS;
+    return option_seconds(arguments, "timeout", ns, error);
+}
+
 static Status parse_precision(const char *value, StopRule *rule, Error *error)
 {
     PastedTime time = {0};
@@ -67,7 +73,7 @@ Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *styl
     static const char *const CACHES[] = {"warm", "cold"};
     size_t math = MATH_DEFAULT, cold = 0;
     CaseOptions *options = &schedule->options;
-    *schedule = (Schedule){.timeout_ns = DEFAULT_TIMEOUT_NS};
+    *schedule = (Schedule){0};
     *style = (ReportStyle){.colour = output_has_colour()};
     TRY(option_blame(targets_parse(option_value(arguments, "on"), &arguments->arena,
                                    &schedule->plan.targets, error),
@@ -76,7 +82,7 @@ Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *styl
         return FAIL(error, STATUS_USAGE, "--on: give one target or two, as in cuda,opencl");
     TRY(option_unit(arguments, &style->unit, error));
     TRY(read_rule(arguments, &options->rule, error));
-    TRY(option_seconds(arguments, "timeout", &schedule->timeout_ns, error));
+    TRY(option_timeout(arguments, &schedule->timeout_ns, error));
     TRY(option_choice(arguments, "math", MATH_NAMES, MATH_COUNT, &math, error));
     TRY(option_choice(arguments, "cache", CACHES, COUNT_OF(CACHES), &cold, error));
     options->math = (Math)math;
@@ -93,22 +99,20 @@ static Status check_artefact(const char *option, const char *path, const Plan *p
     return access(path, F_OK) == 0 ? check_output(option, path, &plan->inputs, error) : STATUS_OK;
 }
 
-/* A case may well read what an earlier run of it saved. The names are those of artefacts.c. */
+/* A case may well read what an earlier run of it saved. */
 static Status check_artefacts(const Schedule *schedule, const char *stem, const Side *side,
                               Arena *arena, Error *error)
 {
     const Artefacts *artefacts = &schedule->options.artefacts;
     if (artefacts->ptx)
-        TRY(check_artefact("dump",
-                           arena_printf(arena, "%s/%s-%s.ptx", artefacts->ptx, stem, side->name),
+        TRY(check_artefact("dump", artefacts_ptx_path(artefacts, stem, side, arena),
                            &schedule->plan, error));
     for (size_t i = 0; artefacts->outputs && i < side->buffer_count; i++)
         for (int wrong = 0; wrong <= 1 && buffer_is_output(&side->buffers[i]); wrong++)
-            TRY(check_artefact("save-outputs",
-                               arena_printf(arena, "%s/%s-%s%s-%s.npy", artefacts->outputs, stem,
-                                            side->name, wrong ? "-wrong" : "",
-                                            side->buffers[i].name),
-                               &schedule->plan, error));
+            TRY(check_artefact(
+                "save-outputs",
+                artefacts_output_path(artefacts, stem, side, &side->buffers[i], wrong, arena),
+                &schedule->plan, error));
     return STATUS_OK;
 }
 

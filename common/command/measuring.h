@@ -18,6 +18,8 @@
     {"samples", "N", "take exactly this many samples of each side"}
 // clang-format on
 
+Status option_timeout(const Arguments *arguments, double *ns, Error *error); /* or its default */
+
 /* Reads whichever of those options the command has. */
 Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error);
 

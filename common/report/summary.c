@@ -94,7 +94,7 @@ static const char *geometry_cell(const CaseResult *entry)
 static bool any_begins(const Strings *notes, const char *start)
 {
     for (size_t i = 0; i < notes->count; i++)
-        if (strncmp(notes->items[i], start, strlen(start)) == 0)
+        if (starts_with(notes->items[i], start))
             return true;
     return false;
 }

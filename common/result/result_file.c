@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-static bool starts_with(const char *bytes, size_t length, const char *prefix)
+static bool bytes_start_with(const char *bytes, size_t length, const char *prefix)
 {
     return length >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
@@ -26,9 +26,9 @@ static Status foreign(Error *error, const char *name, const char *why)
 static Status parse(const char *json, size_t length, const char *name, json_t **root, Error *error)
 {
     static const char BOM[] = "\xef\xbb\xbf";
-    if (starts_with(json, length, "\xff\xfe") || starts_with(json, length, "\xfe\xff"))
+    if (bytes_start_with(json, length, "\xff\xfe") || bytes_start_with(json, length, "\xfe\xff"))
         return FAIL(error, STATUS_USAGE, "%s is in UTF-16; save it as UTF-8", name);
-    if (starts_with(json, length, BOM)) {
+    if (bytes_start_with(json, length, BOM)) {
         json += strlen(BOM);
         length -= strlen(BOM);
     }

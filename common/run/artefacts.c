@@ -12,17 +12,30 @@ static const char *output_path(const char *folder, const char *stem, const char 
     return arena_printf(arena, "%s/%s-%s-%s.npy", folder, stem, side, buffer->name);
 }
 
+const char *artefacts_output_path(const Artefacts *artefacts, const char *stem, const Side *side,
+                                  const BufferSpec *buffer, bool wrong, Arena *arena)
+{
+    const char *name = arena_printf(arena, "%s%s", side->name, wrong ? "-wrong" : "");
+    return output_path(artefacts->outputs, stem, name, buffer, arena);
+}
+
+const char *artefacts_ptx_path(const Artefacts *artefacts, const char *stem, const Side *side,
+                               Arena *arena)
+{
+    return arena_printf(arena, "%s/%s-%s.ptx", artefacts->ptx, stem, side->name);
+}
+
 Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem,
                               const PreparedSide *prepared, bool wrong, Error *error)
 {
     Arena arena = {0};
-    const char *side = arena_printf(&arena, "%s%s", prepared->side->name, wrong ? "-wrong" : "");
     Status status = STATUS_OK;
     for (size_t i = 0; i < prepared->side->buffer_count && status == STATUS_OK; i++) {
         const BufferSpec *buffer = &prepared->side->buffers[i];
         if (artefacts->outputs && prepared->outputs[i])
-            status = npy_write(output_path(artefacts->outputs, stem, side, buffer, &arena),
-                               buffer->type, buffer->count, prepared->outputs[i], error);
+            status = npy_write(
+                artefacts_output_path(artefacts, stem, prepared->side, buffer, wrong, &arena),
+                buffer->type, buffer->count, prepared->outputs[i], error);
     }
     arena_release(&arena);
     return status;
@@ -38,8 +51,7 @@ Status artefacts_save_ptx(const Artefacts *artefacts, const char *stem,
         return FAIL(error, STATUS_UNAVAILABLE,
                     "No PTX was saved: only a case file's kernel on NVIDIA has any.");
     Arena arena = {0};
-    const char *path =
-        arena_printf(&arena, "%s/%s-%s.ptx", artefacts->ptx, stem, prepared->side->name);
+    const char *path = artefacts_ptx_path(artefacts, stem, prepared->side, &arena);
     Status status = file_write(path, facts->ptx, strlen(facts->ptx), error);
     arena_release(&arena);
     return status;

@@ -9,6 +9,11 @@ typedef struct {
     const char *outputs, *expected, *ptx;
 } Artefacts;
 
+const char *artefacts_output_path(const Artefacts *artefacts, const char *stem, const Side *side,
+                                  const BufferSpec *buffer, bool wrong, Arena *arena);
+const char *artefacts_ptx_path(const Artefacts *artefacts, const char *stem, const Side *side,
+                               Arena *arena);
+
 /* Wrong outputs are worth a look, under a name that --expect never reads. */
 Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem,
                               const PreparedSide *prepared, bool wrong, Error *error);

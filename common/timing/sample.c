@@ -12,6 +12,8 @@
  * for the empty kernels itself. */
 #include "timing/sample.h"
 
+#include "base/numbers.h"
+
 #include <math.h>
 
 enum {
@@ -100,16 +102,6 @@ Status sample_wall(const Work *work, Sample *sample, double *enqueue_ns, Error *
     TRY(device_wait(device, sample->queue, error));
     sample->ns = (double)(device->host.now() - start);
     return STATUS_OK;
-}
-
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
 }
 
 /* Waits, reads the spans between neighbouring marks, and judges them against the host's clock. */

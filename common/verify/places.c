@@ -1,5 +1,7 @@
 #include "verify/places.h"
 
+#include "base/numbers.h"
+
 /* A place is named only if it holds every difference, is mostly differences, and is large enough
  * for that to be no accident. */
 enum { FEWEST = 8, FEWEST_REPEATS = 4 };
@@ -20,11 +22,6 @@ static bool element_differs(Places places, size_t element)
 static bool is_most(size_t part, size_t whole)
 {
     return 4 * part >= 3 * whole;
-}
-
-static size_t common_divisor(size_t a, size_t b)
-{
-    return b ? common_divisor(b, a % b) : a;
 }
 
 static Label one_lane(Places places)

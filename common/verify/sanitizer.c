@@ -65,11 +65,6 @@ Status sanitizer_find(Api api, Platforms *platforms, Arena *arena, const char **
     return STATUS_OK;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* A fault's first line, without its severity or what differs from thread to thread. */
 static const char *kind_of(const char *line, Arena *arena)
 {
