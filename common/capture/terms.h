@@ -1,0 +1,93 @@
+/* The terms that a recording's files and its reader share. Their numbers are part of the format. */
+#ifndef TWINBENCH_CAPTURE_TERMS_H
+#define TWINBENCH_CAPTURE_TERMS_H
+
+#include <stdint.h>
+
+typedef enum {
+    EVENT_LAUNCH,
+    EVENT_TRANSFER,
+    EVENT_BUILD, /* compiling, linking or loading code */
+    EVENT_WAIT,
+    EVENT_ALLOCATE,
+    EVENT_FREE,
+    EVENT_SETUP, /* starting the runtime; making or ending a context or a queue */
+    EVENT_OTHER, /* device work that is not taken apart, such as a graph or an image's copy */
+    EVENT_KIND_COUNT
+} EventKind;
+
+enum {
+    EVENT_BLOCKING = 1, /* a transfer whose call also waits for the queue's earlier work */
+    EVENT_FORCED = 2,   /* a wait that the recorder made, to take data; the program made none */
+    EVENT_MAPPED = 4,   /* a transfer by mapping or unmapping */
+    EVENT_STRIDED = 8,  /* a 2D or 3D transfer: `size` bytes in all, in rows from the offsets on */
+    EVENT_FLAGS = 15
+};
+
+typedef enum {
+    DIRECTION_UPLOAD,
+    DIRECTION_DOWNLOAD,
+    DIRECTION_COPY, /* from device to device */
+    DIRECTION_FILL,
+    DIRECTION_COUNT
+} Direction;
+
+typedef enum {
+    ALLOCATION_DEVICE,
+    ALLOCATION_HOST,    /* pinned or mapped: cudaMallocHost, ALLOC_HOST_PTR or USE_HOST_PTR */
+    ALLOCATION_MANAGED, /* the host may write it with no transfer */
+    ALLOCATION_SYMBOL,  /* a __constant__ or __device__ variable */
+    ALLOCATION_KIND_COUNT
+} AllocationKind;
+
+typedef enum {
+    CODE_SOURCE, /* OpenCL C */
+    CODE_BINARY, /* an OpenCL device's binary, or SPIR-V */
+    CODE_CUBIN,  /* as the driver loaded it, for the recorded GPU */
+    CODE_KIND_COUNT
+} CodeKind;
+
+typedef enum {
+    SPACE_UNKNOWN,
+    SPACE_PRIVATE,
+    SPACE_GLOBAL,
+    SPACE_CONSTANT,
+    SPACE_LOCAL,
+    SPACE_COUNT
+} AddressSpace;
+
+typedef enum {
+    PASSED_VALUE,
+    PASSED_POINTER,
+    PASSED_NULL,
+    PASSED_LOCAL,
+    PASSED_OPAQUE, /* an image, a sampler, a pipe or an SVM pointer */
+    PASSED_KIND_COUNT
+} PassedKind;
+
+/* What a program may use that a recording cannot replay. */
+typedef enum {
+    FEATURE_IMAGES,
+    FEATURE_SVM,
+    FEATURE_PIPES,
+    FEATURE_GRAPHS,
+    FEATURE_POINTERS_IN_BUFFERS,
+    FEATURE_POINTERS_IN_STRUCTS,
+    FEATURE_GLOBAL_OFFSET,
+    FEATURE_COOPERATIVE,
+    FEATURE_NATIVE_KERNELS,
+    FEATURE_BINARY,
+    FEATURE_UNSEEN_CODE,
+    FEATURE_UNSEEN_ARGUMENTS,
+    FEATURE_HOST_GATES, /* work that waits for the host: no data is taken meanwhile */
+    FEATURE_COUNT
+} Feature;
+
+enum { MOST_RANGES = 4096 };
+
+/* The launches first, first + every, ... up to last, counted from 1. */
+typedef struct {
+    uint64_t first, last, every;
+} LaunchRange;
+
+#endif

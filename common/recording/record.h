@@ -1,0 +1,38 @@
+/* Running an unmodified program with the capture libraries in it. */
+#ifndef TWINBENCH_RECORDING_RECORD_H
+#define TWINBENCH_RECORDING_RECORD_H
+
+#include "recording/recording.h"
+
+#define DEFAULT_DATA_CAP ((uint64_t)1 << 30)
+
+typedef struct {
+    Strings command;    /* the program and its arguments; no shell reads them */
+    const char *folder; /* made if it is missing, and refused unless it is empty */
+
+    /* The most bytes of data to store; 0 records times alone, and leaves the timeline as it was.
+     * With no ranges, every launch is stored until half is spent, and then ever fewer of each
+     * kernel's: its 1st, 5th, 9th..., then its 1st, 17th, 33rd... Two programs thus store matching
+     * launches. Those between are hashed, until that has read 16 GiB, and is thinned likewise. */
+    uint64_t data_cap;
+
+    /* If there are any, only these launches and the transfers next to them, until the cap. */
+    const LaunchRange *ranges;
+    size_t range_count; /* at most MOST_RANGES */
+
+    /* If set, the program reads nothing, and both of its outputs go to this file. */
+    const char *output_path;
+} RecordOptions;
+
+/* STATUS_OK once the program has run, however it ended. `exit_code` is what a shell would report:
+ * 128 and the signal's number for a signal, so 130 after Ctrl-C. */
+Status record_program(const RecordOptions *options, int *exit_code, Error *error);
+
+/* Removes the files that record_program wrote, and the folder if that empties it. */
+void recording_remove(const char *folder);
+
+/* Adds sentences on what a user must know: that no GPU call was seen, that the program crashed,
+ * that the cap was reached, what cannot be replayed, and the recording's own notes. */
+void recording_caveats(const Recording *recording, Strings *sentences, Arena *arena);
+
+#endif

@@ -1,0 +1,170 @@
+/* A recording in memory: what one run of a program asked of CUDA or OpenCL, in the same terms for
+ * both. The reader has checked every reference and range, so users need not. Names and code come
+ * from the file, and are not trusted. The Recording owns all that it points to. */
+#ifndef TWINBENCH_RECORDING_RECORDING_H
+#define TWINBENCH_RECORDING_RECORDING_H
+
+#include "capture/terms.h"
+#include "geometry/geometry.h"
+
+/* Some bytes, known by their hash. Equal hashes and sizes mean equal bytes, across recordings. */
+typedef struct {
+    uint64_t hash, size;
+    const void *stored; /* NULL where only the hash was kept. Read it with content_bytes */
+} Content;
+
+/* A whole buffer, cudaMalloc or variable. A sub-buffer is no allocation: it is seen as an offset
+ * into its parent, as an interior pointer is. An address that is used again is a new one. */
+typedef struct {
+    size_t index; /* in Recording.allocations, which is the order of creation */
+    uint64_t size;
+    AllocationKind kind;
+    const char *symbol; /* of ALLOCATION_SYMBOL, as the cubin spells it; otherwise NULL */
+} Allocation;
+
+typedef struct {
+    const char *name; /* as the #include spells it, which may be absolute or hold ".." */
+    const char *text;
+} IncludedFile;
+
+/* One build of a program, or one loaded module. */
+typedef struct {
+    size_t index;
+    CodeKind kind;
+    const void *bytes; /* with a NUL after the end */
+    size_t size;
+    uint64_t hash;      /* of `bytes` and `flags`, so equal for code that is built again */
+    const char *flags;  /* as one string; "" for none */
+    const char *folder; /* where the program was when it built this */
+    IncludedFile *headers;
+    size_t header_count;
+} Code;
+
+/* As the OpenCL runtime reports it. Under CUDA, and where it would not, all is NULL or unknown: a
+ * mangled name has the types. */
+typedef struct {
+    const char *name, *type; /* as in "out" and "float*"; the type may be a typedef's name */
+    AddressSpace space;
+    bool is_const; /* what it points to */
+} RecordedParameter;
+
+/* Kernels of one name and equal code are one, however often the program created or built them. */
+typedef struct {
+    size_t index;     /* in Recording.kernels, which is the order of first launch */
+    const char *name; /* mangled, under CUDA */
+    const Code *code; /* NULL if it was not seen */
+    RecordedParameter *parameters;
+    size_t parameter_count, launch_count;
+} RecordedKernel;
+
+/* A null pointer that cannot be told from a number, as under CUDA, is a value of eight zeros. */
+typedef struct {
+    PassedKind kind;
+    uint64_t size;     /* of a value, or of __local memory; for a pointer, the bytes from `offset`
+                          to the end of its sub-buffer or allocation */
+    const void *bytes; /* PASSED_VALUE; aligned to 8 */
+    const Allocation *allocation; /* PASSED_POINTER */
+    uint64_t offset;              /* PASSED_POINTER */
+} RecordedArgument;
+
+/* All that a launch asks for. Equal launches usually share one. */
+typedef struct {
+    const RecordedKernel *kernel;
+    Launch launch;
+    uint64_t global_offset[AXES]; /* OpenCL only */
+    RecordedArgument *arguments;
+    size_t argument_count;
+    unsigned unreplayable; /* a bit, 1 << Feature, for each that stops a replay of this call */
+} RecordedCall;
+
+/* A whole allocation around one launch. */
+typedef struct {
+    const Allocation *allocation;
+    const Content *before, *after; /* never NULL */
+} Snapshot;
+
+typedef struct {
+    const RecordedCall *call;
+    /* One for each allocation that the launch can reach: through its pointers, through pointers in
+     * its structs, and its module's variables. None where no data was taken. */
+    Snapshot *snapshots;
+    uint32_t snapshot_count;
+    uint32_t number; /* from 1 */
+} RecordedLaunch;
+
+/* Mapping to read is a download and unmapping after a write is an upload, with EVENT_MAPPED. A
+ * buffer that is created from host memory gets an upload too. */
+typedef struct {
+    Direction direction;
+    bool pinned;                 /* the host's side of an upload or download */
+    const Allocation *to, *from; /* NULL for the host, and for memory that was not seen */
+    uint64_t to_offset, from_offset, size;
+    const Content *content; /* what an upload or download moved; NULL where it was not taken */
+} RecordedTransfer;
+
+/* Times count from the program's start, with the time spent on taking data cut out. */
+typedef struct {
+    EventKind kind;
+    unsigned flags;         /* EVENT_BLOCKING and the like */
+    uint32_t thread, queue; /* each from 1, in order of first use; `queue` is 0 for none or all */
+    uint64_t host_start_ns, host_end_ns;     /* the call */
+    uint64_t device_start_ns, device_end_ns; /* by the API's own timer; both 0 where unknown */
+    union {
+        RecordedLaunch launch;            /* EVENT_LAUNCH */
+        const RecordedTransfer *transfer; /* EVENT_TRANSFER */
+        const Code *code;                 /* EVENT_BUILD; or NULL */
+        const Allocation *allocation;     /* EVENT_ALLOCATE and EVENT_FREE; or NULL */
+    };
+} Event;
+
+typedef struct {
+    Arena arena;
+    const char *folder;
+    Strings command;
+    Api api;            /* means nothing if there are no events */
+    const char *device; /* the name of the first that was used; or "" */
+
+    enum { ENDED_UNKNOWN, ENDED_BY_EXIT, ENDED_BY_SIGNAL } ended; /* unknown: `record` was killed */
+    int exit_code;                                                /* or the signal's number */
+    uint64_t whole_ns; /* from the program's start to its end, less `paused_ns` */
+    uint64_t paused_ns;
+
+    Event *events; /* in the order that the calls returned; each thread's are in order of time */
+    const Event **launches; /* launch N is launches[N - 1] */
+    RecordedKernel **kernels;
+    Allocation **allocations;
+    Code **codes;
+    size_t event_count, launch_count, kernel_count, allocation_count, code_count;
+    uint32_t thread_count, queue_count;
+
+    /* With any data taken, launches did not overlap the host: see EVENT_FORCED. */
+    uint64_t data_cap, data_bytes;
+    size_t launches_hashed; /* those with snapshots */
+    size_t launches_stored; /* those of them with every byte */
+    bool cap_reached;       /* some data that was asked for is missing */
+
+    uint64_t features[FEATURE_COUNT]; /* how often each was seen */
+    Strings notes; /* whole sentences on what is missing, such as another process's calls */
+
+    struct {
+        void *bytes;
+        size_t size;
+    } data; /* the mapped file behind Content.stored */
+} Recording;
+
+/* As in "images", to follow "it uses". */
+extern const char *const FEATURE_NAMES[FEATURE_COUNT];
+
+/* STATUS_USAGE for a folder that is damaged, cut short, of another version or no recording. One of
+ * a program that made no GPU call opens, with no events. Release it whatever is returned. */
+Status recording_open(const char *folder, Recording *recording, Error *error);
+void recording_release(Recording *recording);
+
+/* Whether the folder claims to be a recording. */
+bool is_recording(const char *folder);
+
+/* The stored bytes, aligned to 64, or NULL where only the hash was kept. Each call checks them
+ * against the hash, and STATUS_USAGE says that they are damaged. */
+Status content_bytes(const Content *content, const void **bytes, Error *error);
+
+#endif
