@@ -3,16 +3,9 @@
 
 extern const Command COMMAND_RUN, COMMAND_DEVICES, COMMAND_GEOMETRY, COMMAND_CONVERT,
     COMMAND_FFT_TABLE, COMMAND_LESSON, COMMAND_DRAFT, COMMAND_CHECK, COMMAND_REPORT,
-    COMMAND_COMPARE;
+    COMMAND_COMPARE, COMMAND_EXAMPLES;
 
-const Command *const COMMANDS[] = {&COMMAND_RUN,
-                                   &COMMAND_DEVICES,
-                                   &COMMAND_GEOMETRY,
-                                   &COMMAND_CONVERT,
-                                   &COMMAND_FFT_TABLE,
-                                   &COMMAND_LESSON,
-                                   &COMMAND_DRAFT,
-                                   &COMMAND_CHECK,
-                                   &COMMAND_REPORT,
-                                   &COMMAND_COMPARE,
-                                   NULL};
+const Command *const COMMANDS[] = {&COMMAND_RUN,     &COMMAND_DEVICES,   &COMMAND_GEOMETRY,
+                                   &COMMAND_CONVERT, &COMMAND_FFT_TABLE, &COMMAND_LESSON,
+                                   &COMMAND_DRAFT,   &COMMAND_CHECK,     &COMMAND_REPORT,
+                                   &COMMAND_COMPARE, &COMMAND_EXAMPLES,  NULL};

@@ -39,6 +39,8 @@ LIBRARY := $(BUILD)/obj/common.a
 
 programs: $(BUILD)/bin/twinbench $(call backends,$(APIS))
 	@rm -f $(call backends,$(filter-out $(APIS),cuda opencl))
+	@mkdir -p $(BUILD)/share/twinbench # laid out as an installed copy is
+	@ln -sfrt $(BUILD)/share/twinbench kernels/examples results
 
 # The last goal, which ends the line of progress.
 finish: $(filter-out finish,$(MAKECMDGOALS))
@@ -68,9 +70,10 @@ $(BUILD)/kernels/%.unoptimised.fatbin: kernels/%.cu $(BUILD)/configuration
 	$(STEP) $(NVCC) $(NVCCFLAGS) -G -fatbin -o $@ $<
 
 $(BUILD)/generated/kernels.c: common/make/embed.sh $(BUILD)/configuration \
-        $(wildcard kernels/*.cl kernels/*.cu) \
+        $(wildcard kernels/*.cl kernels/*.cu $(addprefix kernels/examples/lessons/*.,c cu)) \
+        results/lessons.json \
         $(if $(filter cuda,$(APIS)),$(KERNELS:%=$(BUILD)/kernels/%.fatbin))
-	$(STEP) $< $(filter %.cl %.cu %.fatbin,$^) >$@
+	$(STEP) $< $(filter %.c %.cl %.cu %.fatbin %.json,$^) >$@
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/configuration
 	$(STEP) $(CC) $(call flags_for,$<) $(WARNINGS) $(CODE) $(OVERRIDE) -MMD -MP -c -o $@ $<
