@@ -47,10 +47,10 @@ static Status copy_folder(Copying *copying, const char *from, const char *names,
                           Error *error)
 {
     glob_t found = {0};
-    Status status = glob(pattern_in(from, names, copying->arena), GLOB_MARK, NULL, &found) == 0
-                        ? folder_create(to, error)
-                        : FAIL(error, STATUS_UNAVAILABLE,
-                               "there is nothing in %s, which make and make install fill", from);
+    if (glob(pattern_in(from, names, copying->arena), GLOB_MARK, NULL, &found) != 0)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "there is nothing in %s, which make and make install fill", from);
+    Status status = folder_create(to, error);
     for (size_t i = 0; i < found.gl_pathc && status == STATUS_OK; i++) {
         char *source = found.gl_pathv[i], *last = source + strlen(source) - 1;
         bool is_folder = *last == '/';
