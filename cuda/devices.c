@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The oldest cards that this toolkit compiles for, as in 75 for sm_75. */
+enum { OLDEST_ARCHITECTURE = CUDART_VERSION >= 13000 ? 75 : 50 };
+
 /* CUDA tells only which of its versions the driver supports. The kernel module tells its own. */
 static Label driver_version(void)
 {
@@ -33,8 +36,9 @@ static Shape shape_of(const int *axes)
 static Status describe(int ordinal, DeviceInfo *info, Error *error)
 {
     struct cudaDeviceProp card;
-    int runtime = 0;
+    int runtime = 0, watchdog = 0;
     TRY_CUDA(cudaGetDeviceProperties(&card, ordinal), error);
+    TRY_CUDA(cudaDeviceGetAttribute(&watchdog, cudaDevAttrKernelExecTimeout, ordinal), error);
     TRY_CUDA(cudaRuntimeGetVersion(&runtime), error);
     *info = (DeviceInfo){
         .name = label_printf("%s", card.name),
@@ -49,41 +53,64 @@ static Status describe(int ordinal, DeviceInfo *info, Error *error)
         .l2_bytes = (uint64_t)card.l2CacheSize,
         .has_double = true,
         .has_kernel_timer = true,
+        .has_watchdog = watchdog != 0,
         .limits = {.groups = shape_of(card.maxGridSize),
                    .group = shape_of(card.maxThreadsDim),
                    .group_size = (uint64_t)card.maxThreadsPerBlock},
     };
+    info->runtime = info->toolkit;
     return STATUS_OK;
 }
 
+static Status find_architecture(int ordinal, int *architecture, Error *error)
+{
+    int major, minor;
+    TRY_CUDA(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal), error);
+    TRY_CUDA(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal), error);
+    *architecture = 10 * major + minor;
+    if (*architecture >= OLDEST_ARCHITECTURE)
+        return STATUS_OK;
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "the card is too old for the toolkit: it is sm_%d, and CUDA %d compiles for sm_%d "
+                "and up; %s",
+                *architecture, CUDART_VERSION / 1000, OLDEST_ARCHITECTURE,
+                *architecture >= 50
+                    ? "build with CUDA 12, as in make CUDA_HOME=/usr/local/cuda-12.9"
+                    : "only OpenCL can use it");
+}
+
+/* Where every card is too old, CUDA counts as missing, so that OpenCL goes on alone. */
 Status cuda_list(DeviceList *devices, Error *error)
 {
     *devices = (DeviceList){0};
     TRY(cuda_find_driver(&devices->note, error));
     int count = 0;
     cudaError_t code = cudaGetDeviceCount(&count);
+    if (code != cudaSuccess && code != cudaErrorNoDevice)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the driver failed to start: %s (%s); check nvidia-smi",
+                    cudaGetErrorString(code), cudaGetErrorName(code));
     if (code != cudaSuccess || count == 0)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "no device: the driver offers no GPU (%s); check nvidia-smi and "
                     "CUDA_VISIBLE_DEVICES",
                     cudaGetErrorName(code));
-    for (int i = 0; i < count && i < MOST_DEVICES; i++)
+    Status status = STATUS_UNAVAILABLE;
+    for (int i = 0; i < count && i < MOST_DEVICES; i++) {
         TRY(describe(i, &devices->items[devices->count++], error));
-    return STATUS_OK;
+        if (status != STATUS_OK)
+            status = find_architecture(i, &(int){0}, error);
+    }
+    return status;
 }
 
 Status cuda_open(size_t index, Device **made, Error *error)
 {
     Device *device = *made = reallocate(NULL, 1, sizeof *device);
     *device = (Device){.ordinal = (int)index};
+    TRY(find_architecture(device->ordinal, &device->architecture, error));
     cuda_select(device);
-    int major, minor;
     TRY_CUDA(cudaSetDevice(device->ordinal), error); /* since CUDA 12 this makes the context */
-    TRY_CUDA(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device->ordinal),
-             error);
-    TRY_CUDA(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device->ordinal),
-             error);
-    device->architecture = 10 * major + minor;
     return STATUS_OK;
 }
 
@@ -98,6 +125,8 @@ void cuda_close(Device *device)
 void cuda_select(const Device *device)
 {
     static _Thread_local int current = -1;
-    if (current != device->ordinal && cudaSetDevice(device->ordinal) == cudaSuccess)
+    if (device->context)
+        cuCtxSetCurrent(device->context);
+    else if (current != device->ordinal && cudaSetDevice(device->ordinal) == cudaSuccess)
         current = device->ordinal;
 }

@@ -3,8 +3,11 @@
  * forwards to the library that is found at run time. */
 #include "private.h"
 
+#include "backend/platform.h"
+
 #include <dlfcn.h>
 
+static const char DRIVER_LIBRARY[] = "libcuda.so.1";
 static void *library;
 
 Status cuda_find_driver(Label *note, Error *error)
@@ -14,11 +17,20 @@ Status cuda_find_driver(Label *note, Error *error)
     cudaDriverGetVersion(&driver);
     cudaRuntimeGetVersion(&runtime);
     if (!library)
-        library = dlopen("libcuda.so.1", RTLD_NOW);
-    if (driver == 0 || !library)
+        library = dlopen(DRIVER_LIBRARY, RTLD_NOW);
+    const char *reason = library ? NULL : dlerror();
+    if (reason && library_is_absent(DRIVER_LIBRARY, reason))
         return FAIL(error, STATUS_UNAVAILABLE,
-                    "no driver: libcuda.so.1 was not found; CUDA needs an NVIDIA GPU and %s",
-                    "its driver");
+                    "no driver: %s was not found; CUDA needs an NVIDIA GPU and its driver",
+                    DRIVER_LIBRARY);
+    if (reason)
+        return FAIL(error, STATUS_UNAVAILABLE, "the driver failed to load: %s", reason);
+    if (driver == 0)
+        return FAIL(
+            error, STATUS_UNAVAILABLE,
+            "the driver failed to start: %s is there, but tells no version; check nvidia-smi, "
+            "and that LD_LIBRARY_PATH does not lead to the toolkit's stub",
+            DRIVER_LIBRARY);
     if (driver / 1000 < runtime / 1000)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "no driver for CUDA %d: the installed one is for CUDA %d; update it, or build "
@@ -44,6 +56,9 @@ FORWARD(cuGetErrorName, (CUresult code, const char **name), (code, name))
 FORWARD(cuGetErrorString, (CUresult code, const char **meaning), (code, meaning))
 FORWARD(cuDeviceGetAttribute, (int *value, CUdevice_attribute what, CUdevice device),
         (value, what, device))
+FORWARD(cuCtxGetCurrent, (CUcontext *context), (context))
+FORWARD(cuCtxSetCurrent, (CUcontext context), (context))
+FORWARD(cuStreamGetCtx, (CUstream stream, CUcontext *context), (stream, context))
 FORWARD(cuModuleLoadDataEx,
         (CUmodule *module, const void *code, unsigned count, CUjit_option *options, void **values),
         (module, code, count, options, values))

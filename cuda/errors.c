@@ -14,10 +14,13 @@ static const struct {
      "the block needs more registers than there are; make it smaller"},
     {cudaErrorIllegalAddress, STATUS_FAILED, "a kernel read or wrote outside its buffers"},
     {cudaErrorMisalignedAddress, STATUS_FAILED, "a kernel used a misaligned pointer"},
+    {cudaErrorLaunchTimeout, STATUS_FAILED,
+     "the display's watchdog ended a kernel that ran for some seconds; make it shorter, or use a "
+     "card with no display"},
     {cudaErrorNoKernelImageForDevice, STATUS_UNAVAILABLE,
      "the toolkit has no code for this GPU; build with one that supports it"},
     {cudaErrorUnsupportedPtxVersion, STATUS_UNAVAILABLE,
-     "the driver is older than the toolkit; update it"},
+     "the driver is too old for this PTX; update it, or build with an older toolkit"},
 };
 
 static Status explain(int code, const char *name, const char *meaning, const char *call,

@@ -15,6 +15,21 @@ static Status enqueue_vkfft(Job *job, Queue *queue, Error *error)
                         "VkFFTAppend", error);
 }
 
+/* A driver runs machine code from any toolkit of its major version, which is all that the rest of
+ * twinbench gives it. NVRTC gives it PTX, which it reads only up to its own minor version. */
+static Status check_driver_reads_ptx(Error *error)
+{
+    int major = 0, minor = 0, driver = 0;
+    nvrtcVersion(&major, &minor);
+    cudaDriverGetVersion(&driver);
+    if (driver >= 1000 * major + 10 * minor)
+        return STATUS_OK;
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "the driver is too old for VkFFT's PTX: NVRTC is of CUDA %d.%d, and the driver is "
+                "for CUDA %d.%d; update the driver, build with that toolkit, or use library=native",
+                major, minor, driver / 1000, driver % 1000 / 10);
+}
+
 Status cuda_prepare_vkfft(Job *job, Error *error)
 {
     TRY(vkfft_check_length(&job->fft, error));
@@ -27,9 +42,13 @@ Status cuda_prepare_vkfft(Job *job, Error *error)
     configuration.num_streams = 1;
     configuration.buffer = &buffers[main_buffer]->middle;
     configuration.inputBuffer = &buffers[1 - main_buffer]->middle;
-    TRY(vkfft_status(initializeVkFFT(&plan->application, configuration), "initializeVkFFT", error));
+    VkFFTResult code;
+    Status status = vkfft_initialize(plan, configuration, &code, &job->arena, error);
+    if (code == VKFFT_ERROR_FAILED_TO_LOAD_MODULE)
+        TRY(check_driver_reads_ptx(error));
+    TRY(status);
     job->vkfft = plan;
-    job->facts.library = arena_string(&job->arena, vkfft_name().text);
+    vkfft_describe(plan, &job->facts, &job->arena);
     job->enqueue = enqueue_vkfft;
     TRY_CUDA(cudaDeviceSynchronize(), error); /* a plan's tables are made on another stream */
     return STATUS_OK;

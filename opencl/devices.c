@@ -10,6 +10,7 @@
 enum {
     QUERY_UUID = 0x106A,
     QUERY_PCI = 0x410F,
+    QUERY_NVIDIA_WATCHDOG = 0x4005,
     QUERY_NVIDIA_BUS = 0x4008,
     QUERY_NVIDIA_SLOT = 0x4009,
     QUERY_NVIDIA_DOMAIN = 0x400A
@@ -66,7 +67,7 @@ static bool is_listed(cl_device_id id, const cl_device_id *ids, size_t count)
 }
 
 /* GPUs come first, since the two loaders order the platforms differently. */
-static size_t find_devices(cl_device_id *ids)
+size_t opencl_find_devices(cl_device_id *ids)
 {
     cl_platform_id platforms[MOST_DEVICES];
     cl_uint platform_count = 0;
@@ -89,11 +90,12 @@ static size_t find_devices(cl_device_id *ids)
     return count;
 }
 
+/* What Intel's CPU runtime calls a UUID is the processor's model, the same on many machines. */
 static void identify(cl_device_id id, DeviceInfo *info)
 {
     unsigned char uuid[UUID_BYTES];
     cl_uint pci[4];
-    if (opencl_has_extension(id, "cl_khr_device_uuid") &&
+    if (info->kind != DEVICE_CPU && opencl_has_extension(id, "cl_khr_device_uuid") &&
         clGetDeviceInfo(id, QUERY_UUID, sizeof uuid, uuid, NULL) == CL_SUCCESS)
         info->uuid = format_uuid(uuid);
     if (opencl_has_extension(id, "cl_khr_pci_bus_info") &&
@@ -112,16 +114,32 @@ static cl_platform_id platform_of(cl_device_id id)
     return platform;
 }
 
-/* As in "OpenCL 3.0 PoCL 3.1", without the build options that PoCL adds after two spaces. */
-static Label platform_version(cl_device_id id)
+/* Without the build options that PoCL adds after two spaces, or a space at the end. */
+static Label platform_text(cl_platform_id platform, cl_platform_info what)
 {
     char text[1024] = "";
-    clGetPlatformInfo(platform_of(id), CL_PLATFORM_VERSION, sizeof text - 1, text, NULL);
-    const char *end = strstr(text, "  ");
-    return label_printf("%.*s", end ? (int)(end - text) : (int)strlen(text), text);
+    clGetPlatformInfo(platform, what, sizeof text - 3, text, NULL);
+    memcpy(text + strlen(text), "  ", 3);
+    return label_printf("%.*s", (int)(strstr(text, "  ") - text), text);
 }
 
-static Status describe(cl_device_id id, DeviceInfo *info, Error *error)
+static bool is_pocl(cl_platform_id platform)
+{
+    return same_string(platform_text(platform, CL_PLATFORM_NAME).text,
+                       "Portable Computing Language");
+}
+
+/* As in "PoCL 3.1" or "rusticl 22.3.6", without the build that some add to their versions. */
+static Label runtime_name(cl_device_id id)
+{
+    cl_platform_id platform = platform_of(id);
+    Label name = platform_text(platform, CL_PLATFORM_NAME);
+    Label version = opencl_device_text(id, CL_DRIVER_VERSION);
+    return label_printf("%s %.*s", is_pocl(platform) ? "PoCL" : name.text,
+                        (int)strcspn(version.text, "+_"), version.text);
+}
+
+Status opencl_describe_device(cl_device_id id, DeviceInfo *info, Error *error)
 {
     size_t group[16] = {0};
     TRY_OPENCL(clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof group, group, NULL),
@@ -129,12 +147,14 @@ static Status describe(cl_device_id id, DeviceInfo *info, Error *error)
     *info = (DeviceInfo){
         .name = opencl_device_text(id, CL_DEVICE_NAME),
         .driver = opencl_device_text(id, CL_DRIVER_VERSION),
-        .toolkit = platform_version(id),
+        .toolkit = platform_text(platform_of(id), CL_PLATFORM_VERSION),
+        .runtime = runtime_name(id),
         .kind = kind_of(id),
         .memory_bytes = opencl_device_number(id, CL_DEVICE_GLOBAL_MEM_SIZE),
         .largest_buffer_bytes = opencl_device_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
         .has_double = opencl_device_number(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
         .has_kernel_timer = is_nvidia(id),
+        .has_watchdog = is_nvidia(id) && opencl_device_number(id, QUERY_NVIDIA_WATCHDOG) != 0,
         .limits = launch_default_limits(API_OPENCL),
     };
     /* The cache that NVIDIA reports is the sum of its L1s, and a CPU's is its last level. */
@@ -146,34 +166,70 @@ static Status describe(cl_device_id id, DeviceInfo *info, Error *error)
     return STATUS_OK;
 }
 
+static Status refuse_no_driver(Error *error)
+{
+    const char *chosen = getenv("OCL_ICD_VENDORS");
+    if (chosen && *chosen)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "no driver: the OpenCL loader finds no platform in %s, which OCL_ICD_VENDORS "
+                    "names",
+                    chosen);
+    return FAIL(error, STATUS_UNAVAILABLE,
+                "no driver: the OpenCL loader finds no platform; install your GPU's driver, or "
+                "run `make setup` for PoCL");
+}
+
+static Status refuse_no_device(Error *error)
+{
+    cl_platform_id platforms[MOST_DEVICES];
+    cl_uint count = 0;
+    clGetPlatformIDs(MOST_DEVICES, platforms, &count);
+    Text names = {0};
+    for (cl_uint i = 0; i < count && i < MOST_DEVICES; i++)
+        text_printf(&names, "%s%s", i ? ", " : "",
+                    platform_text(platforms[i], CL_PLATFORM_NAME).text);
+    error_set(error,
+              "no device: the OpenCL drivers (%s) offer none; %srun `make setup` for PoCL, which "
+              "runs on any CPU",
+              text_string(&names),
+              strstr(text_string(&names), "rusticl") ? "set RUSTICL_ENABLE, or " : "");
+    text_release(&names);
+    return STATUS_UNAVAILABLE;
+}
+
 Status opencl_list(DeviceList *devices, Error *error)
 {
     *devices = (DeviceList){0};
-    TRY(opencl_find_driver(&devices->note, error));
+    bool has_driver = opencl_find_driver(&devices->note);
     cl_device_id ids[MOST_DEVICES];
-    size_t count = find_devices(ids);
+    size_t count = has_driver ? opencl_find_devices(ids) : 0;
+    if (count == 0 || kind_of(ids[0]) != DEVICE_GPU)
+        opencl_unloaded_drivers(&devices->unloaded);
+    if (count == 0 && *devices->unloaded.message)
+        return FAIL(error, STATUS_UNAVAILABLE, "%s", devices->unloaded.message);
     if (count == 0)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "no device: the OpenCL drivers offer none; run `make setup` for PoCL, %s",
-                    "which runs on any CPU");
+        return has_driver ? refuse_no_device(error) : refuse_no_driver(error);
     for (size_t i = 0; i < count; i++)
-        TRY(describe(ids[i], &devices->items[devices->count++], error));
+        TRY(opencl_describe_device(ids[i], &devices->items[devices->count++], error));
     return STATUS_OK;
+}
+
+Device opencl_device(cl_device_id id)
+{
+    return (Device){.platform = platform_of(id),
+                    .id = id,
+                    .is_nvidia = is_nvidia(id),
+                    .compiles_at_launch = is_pocl(platform_of(id))};
 }
 
 Status opencl_open(size_t index, Device **made, Error *error)
 {
     cl_device_id ids[MOST_DEVICES];
-    if (index >= find_devices(ids))
+    if (index >= opencl_find_devices(ids))
         return FAIL(error, STATUS_UNAVAILABLE, "OpenCL device %zu has gone", index);
     Device *device = *made = reallocate(NULL, 1, sizeof *device);
-    *device = (Device){.id = ids[index]};
+    *device = opencl_device(ids[index]);
     cl_int code;
-    device->platform = platform_of(device->id);
-    device->is_nvidia = is_nvidia(device->id);
-    char name[256] = "";
-    clGetPlatformInfo(device->platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
-    device->compiles_at_launch = same_string(name, "Portable Computing Language");
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};
     device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);

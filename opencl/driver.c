@@ -2,6 +2,7 @@
  * NVIDIA's library with no such file. Then the GPU is missing and platform 0 is a CPU. */
 #include "private.h"
 
+#include "backend/platform.h"
 #include "base/files.h"
 
 #include <dlfcn.h>
@@ -9,29 +10,47 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char NVIDIA_LIBRARY[] = "libnvidia-opencl.so.1";
 static const char VENDORS[] = "/etc/OpenCL/vendors";
 
+/* The library that an .icd file names; empty if it cannot be read. */
+static const char *library_in(const char *file, Arena *arena)
+{
+    Text line = {0};
+    Error unread;
+    file_read(file, 1 << 12, &line, &unread);
+    char *library = text_finish(&line, arena);
+    library[strcspn(library, "\r\n")] = '\0';
+    return library;
+}
+
+static Strings icd_files(const char *folder, Arena *arena)
+{
+    Strings files = {0};
+    glob_t found = {0};
+    glob(arena_printf(arena, "%s/*.icd", folder), 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        strings_add(&files, arena, found.gl_pathv[i]);
+    globfree(&found);
+    return files;
+}
+
 /* Copies the system's .icd files into the folder, and gives the libraries that they name. */
 static const char *copy_vendors(const char *folder, Arena *arena, Error *error)
 {
-    Text libraries = {0};
-    glob_t found = {0};
-    glob(arena_printf(arena, "%s/*.icd", VENDORS), 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        Text line = {0};
-        if (file_read(found.gl_pathv[i], 1 << 12, &line, error) == STATUS_OK)
-            file_write(path_join(folder, path_name(found.gl_pathv[i]), arena), line.bytes,
-                       line.length, error);
-        int length = (int)strcspn(text_string(&line), "\r\n");
-        if (length)
-            text_printf(&libraries, "%s%.*s", libraries.length ? ":" : "", length, line.bytes);
-        text_release(&line);
+    Strings files = icd_files(VENDORS, arena), libraries = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        const char *library = library_in(files.items[i], arena);
+        if (!*library)
+            continue;
+        file_write(path_join(folder, path_name(files.items[i]), arena), library, strlen(library),
+                   error);
+        strings_add(&libraries, arena, library);
     }
-    globfree(&found);
-    return text_finish(&libraries, arena);
+    return strings_join(&libraries, ":", arena);
 }
 
 /* ocl-icd reads OCL_ICD_VENDORS, and the CUDA toolkit's loader OCL_ICD_FILENAMES: set both. */
@@ -72,20 +91,76 @@ static cl_uint start_loader(bool *registered, Error *error)
     return count;
 }
 
-Status opencl_find_driver(Label *note, Error *error)
+bool opencl_find_driver(Label *note)
 {
     static bool registered;
     static cl_uint platforms;
+    Error unregistered;
     if (platforms == 0)
-        platforms = start_loader(&registered, error);
-    if (platforms == 0)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "no driver: the OpenCL loader finds no platform; install your GPU's driver, or "
-                    "run `make setup` for PoCL");
-    if (registered)
+        platforms = start_loader(&registered, &unregistered);
+    if (platforms && registered)
         *note = label_printf("%s has no file in %s, so it was registered for this process alone",
                              NVIDIA_LIBRARY, VENDORS);
-    return STATUS_OK;
+    return platforms > 0;
+}
+
+typedef struct {
+    Arena arena;
+    Strings tried, reasons;
+} Loading;
+
+/* A loader passes over a driver that fails, and does not say why. So this loads it again. With no
+ * `named_by`, nothing says that the library should be there. */
+static void try_loading(Loading *loading, const char *library, const char *named_by)
+{
+    if (!*library || strings_contain(&loading->tried, library))
+        return;
+    strings_add(&loading->tried, &loading->arena, library);
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+    const char *reason = handle ? NULL : arena_string(&loading->arena, dlerror());
+    if (handle && !dlsym(handle, "clGetExtensionFunctionAddress"))
+        reason = arena_printf(&loading->arena, "%s is a library, but no OpenCL driver", library);
+    if (reason && named_by)
+        strings_printf(&loading->reasons, &loading->arena, "%s (named by %s)", reason, named_by);
+    else if (reason && !library_is_absent(library, reason))
+        strings_add(&loading->reasons, &loading->arena, reason);
+}
+
+static const char *setting(const char *name, const char *otherwise)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+/* OCL_ICD_VENDORS is a folder, an .icd file or a library. */
+static void try_vendors(Loading *loading)
+{
+    Arena *arena = &loading->arena;
+    const char *folder = setting("OPENCL_VENDOR_PATH", VENDORS);
+    const char *chosen = setting("OCL_ICD_VENDORS", folder), *extension = strrchr(chosen, '.');
+    Strings files = icd_files(chosen, arena);
+    struct stat kind;
+    if (same_string(extension, ".icd")) {
+        const char *inside = path_join(folder, chosen, arena);
+        strings_add(&files, arena, access(inside, F_OK) == 0 ? inside : chosen);
+    } else if (stat(chosen, &kind) == 0 ? !S_ISDIR(kind.st_mode) : !strchr(chosen, '/')) {
+        try_loading(loading, chosen, "OCL_ICD_VENDORS");
+    }
+    for (size_t i = 0; i < files.count; i++)
+        try_loading(loading, library_in(files.items[i], arena), files.items[i]);
+}
+
+void opencl_unloaded_drivers(Error *reasons)
+{
+    Loading loading = {0};
+    try_vendors(&loading);
+    for (char *rest = arena_string(&loading.arena, setting("OCL_ICD_FILENAMES", "")); rest;)
+        try_loading(&loading, strsep(&rest, ":"), "OCL_ICD_FILENAMES");
+    if (!getenv("OCL_ICD_VENDORS"))
+        try_loading(&loading, NVIDIA_LIBRARY, NULL);
+    error_set(reasons, "%s%s", loading.reasons.count ? "a driver failed to load: " : "",
+              strings_join(&loading.reasons, "; ", &loading.arena));
+    arena_release(&loading.arena);
 }
 
 int opencl_mute(void)

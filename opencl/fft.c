@@ -2,7 +2,10 @@
  * transform the wrong distance between rows. Each is set here. */
 #include "private.h"
 
+#include "backend/library_output.h"
+
 #include <inttypes.h>
+#include <string.h>
 
 /* clFFT is set up for the whole process, and keeps its programs until it is torn down. */
 static size_t live_plans;
@@ -53,16 +56,20 @@ static Status describe_problem(const Job *job, Error *error)
     return STATUS_OK;
 }
 
-/* Left to itself, clFFT would compile and allocate inside the first enqueue. */
+/* Left to itself, clFFT would compile and allocate inside the first enqueue. Where a kernel does
+ * not compile, it prints the log and may still report success. */
 static Status bake(Job *job, Error *error)
 {
+    static const char LOG_TITLE[] = "BUILD LOG";
     size_t work_bytes = 0;
     Queue *queue;
     TRY(opencl_open_queue(job->device, &queue, error));
-    int saved = opencl_mute();
+    LibraryOutput output = library_output_begin();
     cl_int code = clfftBakePlan(job->plan, 1, &queue->commands, NULL, NULL);
-    opencl_unmute(saved);
+    const char *log = strstr(library_output_end(output, &job->arena), LOG_TITLE);
     opencl_close_queue(queue);
+    if (log)
+        return library_did_not_compile(log + strlen(LOG_TITLE), error);
     TRY(opencl_status(code, "clfftBakePlan", error));
     TRY_OPENCL(clfftGetTmpBufSize(job->plan, &work_bytes), error);
     if (work_bytes)

@@ -27,12 +27,10 @@ Status opencl_prepare_vkfft(Job *job, Error *error)
     configuration.context = &job->device->context;
     configuration.buffer = &buffers[main_buffer]->middle;
     configuration.inputBuffer = &buffers[1 - main_buffer]->middle;
-    int saved = opencl_mute();
-    VkFFTResult code = initializeVkFFT(&plan->application, configuration);
-    opencl_unmute(saved);
-    TRY(vkfft_status(code, "initializeVkFFT", error));
+    VkFFTResult code;
+    TRY(vkfft_initialize(plan, configuration, &code, &job->arena, error));
     job->vkfft = plan;
-    job->facts.library = arena_string(&job->arena, vkfft_name().text);
+    vkfft_describe(plan, &job->facts, &job->arena);
     job->enqueue = enqueue_vkfft;
     return STATUS_OK;
 }

@@ -1,9 +1,12 @@
-/* The part of a VkFFT plan that no API changes, so that the library meets itself exactly.
+/* What both APIs ask of VkFFT, and what it then chose.
  * For a back end's vkfft.c, after it has included vkFFT.h. */
 #ifndef TWINBENCH_SEAM_VKFFT_PLAN_H
 #define TWINBENCH_SEAM_VKFFT_PLAN_H
 
 #include "backend/backend.h"
+#include "backend/library_output.h"
+
+#include <inttypes.h>
 
 /* VkFFT keeps pointers to the sizes, so they live beside the application. */
 typedef struct VkfftPlan {
@@ -66,10 +69,46 @@ static inline Status vkfft_status(VkFFTResult code, const char *call, Error *err
                 (int)code);
 }
 
-static inline Label vkfft_name(void)
+/* `code` is what VkFFT returned. */
+static inline Status vkfft_initialize(VkfftPlan *plan, VkFFTConfiguration configuration,
+                                      VkFFTResult *code, Arena *arena, Error *error)
 {
+    LibraryOutput output = library_output_begin();
+    *code = initializeVkFFT(&plan->application, configuration);
+    const char *printed = library_output_end(output, arena);
+    if (*code == VKFFT_ERROR_FAILED_TO_COMPILE_PROGRAM)
+        return library_did_not_compile(printed, error);
+    return vkfft_status(*code, "initializeVkFFT", error);
+}
+
+static inline void vkfft_add_kernel(const VkFFTAxis *axis, uint64_t points, Strings *kernels,
+                                    Arena *arena)
+{
+    Shape group = {{axis->axisBlock[0], axis->axisBlock[1], axis->axisBlock[2]}};
+    strings_printf(kernels, arena, "%" PRIu64 " points in groups of %s with %" PRIu64 " B shared",
+                   points, shape_format(group).text,
+                   (uint64_t)axis->specializationConstants.usedSharedMemory);
+}
+
+/* VkFFT plans with the shared memory and the registers that it believes each API to offer, and has
+ * no setting for the first. So on one card the two plans may differ, and a result says what each
+ * is. */
+static inline void vkfft_describe(const VkfftPlan *plan, JobFacts *facts, Arena *arena)
+{
+    const VkFFTApplication *application = &plan->application;
+    const VkFFTPlan *chosen =
+        plan->direction > 0 ? application->localFFTPlan_inverse : application->localFFTPlan;
+    Strings passes = {0};
+    for (uint64_t i = 0; i < chosen->numAxisUploads[0]; i++)
+        vkfft_add_kernel(&chosen->axes[0][i], chosen->axisSplit[0][i], &passes, arena);
+    facts->plan =
+        arena_printf(arena, "%zu %s%s%s: %s", passes.count, passes.count == 1 ? "pass" : "passes",
+                     application->useBluesteinFFT[0] ? " of Bluestein's method" : "",
+                     chosen->multiUploadR2C ? ", and one for the real values" : "",
+                     strings_join(&passes, "; ", arena));
     int version = VkFFTGetVersion();
-    return label_printf("VkFFT %d.%d.%d", version / 10000, version / 100 % 100, version % 100);
+    facts->library =
+        arena_printf(arena, "VkFFT %d.%d.%d", version / 10000, version / 100 % 100, version % 100);
 }
 
 #endif

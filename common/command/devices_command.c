@@ -3,7 +3,7 @@
 #include "base/terminal.h"
 #include "command/command.h"
 
-#include <stdio.h>
+#include <string.h>
 
 static void describe(Platforms *platforms, Api api, size_t index, Arena *arena, Text *out)
 {
@@ -22,6 +22,10 @@ static void describe(Platforms *platforms, Api api, size_t index, Arena *arena, 
     size_t twin, chosen;
     Error unused;
     text_printf(&facts, "driver %s, %s", device->driver.text, device->toolkit.text);
+    if (api == API_OPENCL && !strstr(device->toolkit.text, device->runtime.text))
+        text_printf(&facts, "\nruntime %s", device->runtime.text);
+    if (device->has_watchdog)
+        text_add(&facts, "\ndrives a display, whose watchdog ends a kernel after a few seconds");
     if (*device->uuid.text)
         text_printf(&facts, "\nUUID %s", device->uuid.text);
     if (*device->pci.text)
@@ -51,6 +55,8 @@ static Status run(Arguments *arguments, Error *error)
             describe(platforms, api, i, &arguments->arena, &out);
         if (*platform->devices.note.text)
             print_notice(platform->devices.note.text);
+        if (platform->devices.count && *platform->devices.unloaded.message)
+            print_notice(platform->devices.unloaded.message);
     }
     output_text(&out);
     if (!found)

@@ -4,6 +4,7 @@
 #include "base/terminal.h"
 #include "base/watch.h"
 #include "timing/timer_check.h"
+#include "workload/recurrence.h"
 
 DeviceSet *device_set_for(const TargetNames *targets, Arena *arena)
 {
@@ -54,6 +55,29 @@ TargetDevice *device_set_find(DeviceSet *devices, TargetName target, Result *res
     return found;
 }
 
+/* Mesa's llvmpipe leaves a loop after 65,535 turns, and tells nobody. Where it has no timer to
+ * watch, the delay kernel stores a recurrence, which shows how far it got. */
+static Status find_loop_limit(OpenDevice *device, uint64_t *limit, Error *error)
+{
+    static const uint64_t TURNS = 70000;
+    Argument arguments[] = {argument_buffer(0), argument_value(&TURNS, sizeof TURNS)};
+    KernelCall call = {"delay", launch_cuda((Shape){{1, 1, 1}}, (Shape){{1, 1, 1}}), arguments,
+                       .argument_count = COUNT_OF(arguments)};
+    Job *job;
+    TRY(device_kernel(device, call, &device->scratch, &job, error));
+    Status status = device_run(device, job, error);
+    device->backend->release(job);
+    TRY(status);
+    uint64_t stored;
+    TRY(device_read(device, device->scratch, 0, &stored, sizeof stored, error));
+    uint32_t state = 1;
+    for (uint64_t turns = 1; turns < TURNS && !*limit; turns++) {
+        state = recurrence_after(state, 1);
+        *limit = state == stored ? turns : 0;
+    }
+    return STATUS_OK;
+}
+
 Status device_set_open(DeviceSet *devices, TargetName target, Result *result, OpenDevice **device,
                        Error *error)
 {
@@ -61,14 +85,19 @@ Status device_set_open(DeviceSet *devices, TargetName target, Result *result, Op
     const Platform *platform = &devices->platforms.apis[target.api];
     for (size_t i = 0; i < devices->targets.count && found->status == STATUS_OK; i++) {
         const TargetDevice *other = &devices->items[i];
-        if (other->open && other->open->backend->api == target.api && other->index == found->index)
+        if (other->open && other->open->backend->api == target.api &&
+            other->index == found->index) {
             found->open = other->open;
+            found->loop_limit = other->loop_limit;
+        }
     }
     if (found->status == STATUS_OK && !found->open) {
         watch_phase(PHASE_STARTING);
         uint64_t start = host_now_ns();
         found->status = device_open(&found->own, platform->backend, found->index, &found->info,
                                     devices->host, &found->error);
+        if (found->status == STATUS_OK && !found->info.has_kernel_timer)
+            found->status = find_loop_limit(&found->own, &found->loop_limit, &found->error);
         if (found->status == STATUS_OK)
             found->status = check_marks(&found->own, &found->error);
         found->own.driver_ns = platform->start_ns;
@@ -84,7 +113,7 @@ Status device_set_open(DeviceSet *devices, TargetName target, Result *result, Op
 void device_set_announce(const DeviceSet *devices)
 {
     const TargetNames *targets = &devices->targets;
-    const char *note = devices->platforms.apis[API_OPENCL].devices.note.text;
+    const DeviceList *opencl = &devices->platforms.apis[API_OPENCL].devices;
     size_t found = 0, cpus = 0;
     bool first_is_bare = false;
     for (size_t i = targets->count; i-- > 0;)
@@ -93,8 +122,10 @@ void device_set_announce(const DeviceSet *devices)
             cpus += devices->items[i].info.kind == DEVICE_CPU;
             first_is_bare = !targets->items[i].has_index;
         }
-    if (*note)
-        print_notice(note);
+    if (*opencl->note.text)
+        print_notice(opencl->note.text);
+    if (opencl->count && *opencl->unloaded.message)
+        print_notice(opencl->unloaded.message);
     for (size_t i = 0; i < targets->count && targets->by_default && found; i++)
         if (devices->items[i].looked && devices->items[i].status != STATUS_OK)
             print_notice(devices->items[i].error.message);

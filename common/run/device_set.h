@@ -13,6 +13,7 @@ typedef struct {
     Error error;
     size_t index;
     DeviceInfo info;
+    uint64_t loop_limit; /* the turns after which its runtime ends a loop, once it is open; or 0 */
     OpenDevice own, *open; /* two names for one device share it */
 } TargetDevice;
 

@@ -27,12 +27,54 @@ Status builtin_load(const Builtin *builtin, const Setting *settings, size_t coun
 {
     Builder builder = {.arena = arena, .side = side};
     for (size_t i = 0; i < MOST_PARAMETERS; i++) {
-        builder.settings[i] = builtin->defaults[i];
+        const Setting *chosen = &builtin->defaults[i];
         for (size_t j = 0; j < count; j++)
             if (same_string(settings[j].name, builtin->defaults[i].name))
-                builder.settings[i].value = settings[j].value;
+                chosen = &settings[j];
+        builder.settings[i] = *chosen;
+        if (chosen == &builtin->defaults[i] && chosen->name)
+            strings_add(&side->defaulted, arena, chosen->name);
     }
     return error_within(builtin->build(&builder, error), error, "%s: ", builtin->name);
+}
+
+static void own_params_and_steps(Side *side, Arena *arena)
+{
+    side->params = params_copy(&side->params, arena);
+    side->steps = arena_copy(arena, side->steps, side->step_count * sizeof *side->steps);
+}
+
+Case *builtin_copy(const Case *model, Arena *arena)
+{
+    Case *copy = arena_copy(arena, model, sizeof *model);
+    copy->sides = arena_copy(arena, model->sides, model->side_count * sizeof *model->sides);
+    for (size_t i = 0; i < copy->side_count; i++)
+        own_params_and_steps(&copy->sides[i], arena);
+    return copy;
+}
+
+static void set_shape(Params *params, const char *name, Shape shape, Arena *arena)
+{
+    if (shape.axis[1] == 1 && shape.axis[2] == 1)
+        params_set_number(params, arena, name, (double)shape.axis[0]);
+    else
+        params_set_text(params, arena, name, shape_format(shape).text);
+}
+
+static Status set_launch(Step *step, Api api, const Launch *launch, Arena *arena, Error *error)
+{
+    Launch *twin = arena_allocate(arena, 1, sizeof *twin);
+    step->twin = twin;
+    TRY(launch_convert(launch, other_api(api), twin, error));
+    return launch_convert(launch, api, &step->call.launch, error);
+}
+
+Status builtin_relaunch(Side *side, const Launch *launch, Arena *arena, Error *error)
+{
+    own_params_and_steps(side, arena);
+    set_shape(&side->params, "grid", launch->extent, arena);
+    set_shape(&side->params, "block", launch->group, arena);
+    return set_launch(side->steps, side->target.api, launch, arena, error);
 }
 
 const char *builder_value(const Builder *builder, const char *name)
@@ -69,10 +111,7 @@ static Status take_shape(Builder *builder, const char *name, Shape *shape, Error
         if (shape->axis[i] == 0)
             return FAIL(error, STATUS_USAGE, "%s: '%s' has a size of zero, so nothing would run",
                         name, value);
-    if (shape->axis[1] == 1 && shape->axis[2] == 1)
-        params_set_number(&builder->side->params, builder->arena, name, (double)shape->axis[0]);
-    else
-        params_set_text(&builder->side->params, builder->arena, name, shape_format(*shape).text);
+    set_shape(&builder->side->params, name, *shape, builder->arena);
     return STATUS_OK;
 }
 
@@ -108,13 +147,10 @@ Status add_kernel(Builder *builder, const char *file, const char *kernel, const 
             kept[i].bytes = arena_copy(arena, kept[i].bytes, kept[i].size);
     Api api = builder->side->target.api;
     Source source = source_embedded(api, file);
-    Launch *twin = arena_allocate(arena, 1, sizeof *twin);
     Step *step =
         add_step(builder, (Step){.source = arena_copy(arena, &source, sizeof source),
-                                 .call = {kernel, .arguments = kept, .argument_count = count},
-                                 .twin = twin});
-    TRY(launch_convert(launch, other_api(api), twin, error));
-    return launch_convert(launch, api, &step->call.launch, error);
+                                 .call = {kernel, .arguments = kept, .argument_count = count}});
+    return set_launch(step, api, launch, arena, error);
 }
 
 Step *add_step(Builder *builder, Step step)

@@ -29,6 +29,13 @@ Status builtin_find(const char *name, const Builtin **builtin, Error *error);
 Status builtin_load(const Builtin *builtin, const Setting *settings, size_t count, Arena *arena,
                     Side *side, Error *error);
 
+/* A copy of a built-in workload's case, whose sides' parameters and steps can be changed. */
+Case *builtin_copy(const Case *model, Arena *arena);
+
+/* Gives a side's one kernel another grid and block, and changes nothing that the side points to.
+ * Its buffers stay as they are. */
+Status builtin_relaunch(Side *side, const Launch *launch, Arena *arena, Error *error);
+
 const char *builder_value(const Builder *builder, const char *name);
 Status take_count(Builder *builder, const char *name, uint64_t most, uint64_t *count, Error *error);
 Status take_choice(Builder *builder, const char *name, const char *const *choices, size_t count,

@@ -1,0 +1,19 @@
+/* clFFT and VkFFT print a compiler's log where they should return it. This catches what they print,
+ * so that it stays out of the tables and can go into a message. */
+#ifndef TWINBENCH_SEAM_LIBRARY_OUTPUT_H
+#define TWINBENCH_SEAM_LIBRARY_OUTPUT_H
+
+#include "base/text.h"
+
+typedef struct {
+    int file, saved[2]; /* descriptors, or -1 */
+} LibraryOutput;
+
+/* Between the two, the whole process's standard output and error are diverted. */
+LibraryOutput library_output_begin(void);
+const char *library_output_end(LibraryOutput output, Arena *arena);
+
+/* STATUS_FAILED, with the first lines of the log from its first error on. */
+Status library_did_not_compile(const char *log, Error *error);
+
+#endif

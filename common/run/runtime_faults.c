@@ -1,0 +1,97 @@
+#include "run/runtime_faults.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Half of the shortest watchdog, which is that of Windows and so of WSL. */
+static const double NEAR_WATCHDOG_NS = 1e9;
+
+static bool gave_wrong_values(const SideResult *side)
+{
+    return side->status == SIDE_WRONG && !side->cause;
+}
+
+/* A compiler's log stays at the end. */
+static void add_to_first_line(SideResult *side, const char *before, const char *after, Arena *arena)
+{
+    int length = (int)strcspn(side->message, "\n");
+    side->message = arena_printf(arena, "%s%.*s%s%s", before, length, side->message, after,
+                                 side->message + length);
+}
+
+static const char *fft_advice(const Side *model, const DeviceInfo *device, const SideResult *side)
+{
+    if (strstr(side->message, "library="))
+        return "";
+    if (model->steps->fft.library == FFT_VKFFT)
+        return "; try library=native";
+    return gave_wrong_values(side) && starts_with(device->runtime.text, "PoCL")
+               ? "; try library=vkfft, or POCL_WORK_GROUP_METHOD=cbs in the environment"
+               : "; try library=vkfft";
+}
+
+static void name_fft_library(const Side *model, const DeviceInfo *device, SideResult *side,
+                             Arena *arena)
+{
+    static const char *const NATIVE[API_COUNT] = {"cuFFT", "clFFT"};
+    bool wrong = gave_wrong_values(side);
+    /* Against --expect, it may be the saved values that are wrong. */
+    if (wrong ? model->buffers[model->steps->to].saved.kind != FILL_NONE
+              : side->exit_code != STATUS_FAILED)
+        return;
+    const char *library = side->library                            ? side->library
+                          : model->steps->fft.library == FFT_VKFFT ? "VkFFT"
+                                                                   : NATIVE[model->target.api];
+    add_to_first_line(side,
+                      arena_printf(arena, "%s %s on %s: ", library, wrong ? "is wrong" : "failed",
+                                   device->runtime.text),
+                      fft_advice(model, device, side), arena);
+}
+
+/* A user's kernel may have nothing to be checked against, and is then timed for part of its work.
+ */
+static void name_loop_limit(const TargetDevice *device, bool is_users, SideResult *side,
+                            Arena *arena)
+{
+    const char *fault =
+        arena_printf(arena, "%s cuts loops short, and ended a test loop after %" PRIu64 " turns",
+                     device->info.runtime.text, device->loop_limit);
+    if (!is_users && gave_wrong_values(side))
+        add_to_first_line(side, "", arena_printf(arena, "; %s", fault), arena);
+    else if (is_users && (side->status == SIDE_OK || side->status == SIDE_WRONG))
+        strings_printf(&side->notes, arena,
+                       "Warning: %s. A kernel whose loops take more in all does only part of its "
+                       "work here.",
+                       fault);
+}
+
+/* CUDA has a code for a launch that the watchdog ended, and OpenCL has not. */
+static void name_watchdog(SideResult *side, Arena *arena)
+{
+    static const char WATCHDOG[] = "This card drives a display, whose watchdog ends a kernel that "
+                                   "runs for more than a few seconds.";
+    if (side->exit_code == STATUS_FAILED && !strstr(side->message, "watchdog"))
+        strings_printf(&side->notes, arena,
+                       "%s If this one ran that long, make it shorter, or use a card with no "
+                       "display.",
+                       WATCHDOG);
+    else if (side->status == SIDE_OK && side->clocks[CLOCK_WALL].ns.median > NEAR_WATCHDOG_NS)
+        strings_printf(&side->notes, arena, "%s A larger case may meet it.", WATCHDOG);
+}
+
+void name_runtime_faults(CaseRun *run)
+{
+    for (size_t i = 0; i < run->model->side_count; i++) {
+        const Side *model = &run->model->sides[i];
+        const TargetDevice *device = device_set_entry(run->devices, model->target);
+        SideResult *side = &run->entry->sides[i];
+        if (run->left_out[i] || device->status != STATUS_OK || device->crashed)
+            continue;
+        if (model->step_count == 1 && model->steps->kind == STEP_FFT)
+            name_fft_library(model, &device->info, side, run->arena);
+        else if (device->loop_limit)
+            name_loop_limit(device, model->describes_code, side, run->arena);
+        if (device->info.has_watchdog)
+            name_watchdog(side, run->arena);
+    }
+}
