@@ -11,7 +11,8 @@
 
 struct Device {
     int ordinal;
-    int architecture; /* 90 for sm_90 */
+    int architecture;  /* 90 for sm_90 */
+    CUcontext context; /* that of libtwinbench's caller; or NULL for the device's primary one */
 };
 
 struct Queue {

@@ -74,7 +74,8 @@ Status opencl_status(cl_int code, const char *call, Error *error);
 #define TRY_OPENCL(call, error) TRY(opencl_status(call, #call, error))
 
 /* driver.c */
-Status opencl_find_driver(Label *note, Error *error);
+bool opencl_find_driver(Label *note);
+void opencl_unloaded_drivers(Error *reasons); /* empty if all that are installed load */
 /* A driver's compiler counts its warnings aloud, on our standard error. These go around a build. */
 int opencl_mute(void);
 void opencl_unmute(int saved);
@@ -83,6 +84,9 @@ void opencl_unmute(int saved);
 Status opencl_list(DeviceList *devices, Error *error);
 Status opencl_open(size_t index, Device **made, Error *error);
 void opencl_close(Device *device);
+size_t opencl_find_devices(cl_device_id *ids); /* at most MOST_DEVICES, in the order listed */
+Status opencl_describe_device(cl_device_id id, DeviceInfo *info, Error *error);
+Device opencl_device(cl_device_id id); /* with no context yet */
 uint64_t opencl_device_number(cl_device_id id, cl_device_info what);
 Label opencl_device_text(cl_device_id id, cl_device_info what);
 bool opencl_has_extension(cl_device_id id, const char *name);

@@ -21,10 +21,12 @@ typedef enum { DEVICE_GPU, DEVICE_OTHER, DEVICE_CPU } DeviceKind;
 /* A label is empty, and a number zero, where the API does not tell. */
 typedef struct {
     Label name, driver, toolkit, uuid, pci;
+    Label runtime; /* for messages, as in "PoCL 7.1" */
     DeviceKind kind;
     uint64_t memory_bytes, largest_buffer_bytes, l2_bytes;
     bool has_double;
     bool has_kernel_timer; /* a kernel can read nanoseconds and cycles */
+    bool has_watchdog;     /* it drives a display, so the driver ends a long kernel */
     LaunchLimits limits;
 } DeviceInfo;
 
@@ -38,13 +40,15 @@ static inline bool same_card(const DeviceInfo *a, const DeviceInfo *b)
 typedef struct {
     DeviceInfo items[MOST_DEVICES];
     size_t count;
-    Label note; /* what was done to find them, if the user should know */
+    Label note;     /* what was done to find them, if the user should know */
+    Error unloaded; /* why an installed driver did not load, where there is no GPU; or empty */
 } DeviceList;
 
 /* What a prepared job turned out to be. Its strings last as long as the job. */
 typedef struct {
     Launch launch;         /* a kernel's, read back from what the API will be given */
     const char *library;   /* an FFT's */
+    const char *plan;      /* the kernels that an FFT library chose, where it tells */
     const char *flags;     /* given to the compiler */
     const char *rounding;  /* see SideResult.rounding */
     const char *precision; /* of a kernel's real parameters: single, double, or NULL */

@@ -5,6 +5,7 @@
 #include "base/terminal.h"
 #include "command/overwriting.h"
 #include "command/saving.h"
+#include "run/stand_in.h"
 #include "units/quantity.h"
 
 #include <string.h>
@@ -233,6 +234,8 @@ Status measure_and_report(Arguments *arguments, Schedule *schedule, const Report
     kept.keep = keep_finished;
     kept.keeper = &saving;
     Status status = schedule_run(&kept, &result, error);
+    if (status == STATUS_OK && kept.by_default)
+        status = run_stand_ins(&kept, &result, error);
     close_account(&result, start_ns);
     bool needs_table = !sum_up(&result, &summary);
     if (status == STATUS_OK)

@@ -180,6 +180,7 @@ Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena)
     add_sayings(&facts, result, entry, "params", own_params);
     add_geometry(&facts, result, entry);
     add_member(&facts, result, entry, "library", offsetof(SideResult, library));
+    add_member(&facts, result, entry, "plan", offsetof(SideResult, plan));
     add_sayings(&facts, result, entry, "compiler", math_and_flags);
     add_member(&facts, result, entry, "checked", offsetof(SideResult, verification));
     add_sayings(&facts, result, entry, "clock rate", clock_rate);

@@ -46,6 +46,7 @@ static Strings subjects_of(const Result *result, const Target *a, const Target *
     } SUBJECTS[] = {
         {"device", devices_compared(result, a, b, arena)},
         {"library", "FFT libraries"},
+        {"plan", "different FFT plans"},
         {"code", "different kernels"},
         {"params", "different parameters"},
         {"precision", "different precisions"},

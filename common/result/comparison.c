@@ -39,6 +39,7 @@ static Strings differences_between(Result *result, const SideResult *a, const Si
         {"device", same_device(result, &result->targets[a->target], &result->targets[b->target])},
         {"geometry", same_string(a->items, b->items) && same_string(a->group, b->group)},
         {"library", same_string(a->library, b->library)},
+        {"plan", !a->plan || !b->plan || same_string(a->plan, b->plan)},
         {"math", same_string(a->rounding, b->rounding)},
         {"precision", !a->precision || !b->precision || same_string(a->precision, b->precision)},
         {"params", same_other_params(&a->params, &b->params)},

@@ -91,6 +91,7 @@ typedef struct {
     unsigned launches; /* k, of the held slope */
     Series clocks[CLOCK_COUNT];
     Figures figures;
+    const char *plan; /* the kernels that an FFT library chose, where it tells */
     unsigned queues; /* fresh ones that the samples were spread over; 0 where one served them all */
     bool cached;     /* `prepare` found the program in twinbench's cache */
     const char *disturbed; /* the evidence that other work shared the processors */
@@ -105,7 +106,7 @@ typedef struct {
     Verdict verdict;
     size_t blocks;       /* ABBA blocks; 0 if not known */
     bool separate_runs;  /* made by merging files, and not by alternating in one process */
-    Strings differences; /* device, geometry, library, math, precision, params, code */
+    Strings differences; /* device, geometry, library, plan, math, precision, params, code */
     bool equal_floors;   /* both sides were given the first's launch floor */
 } Comparison;
 

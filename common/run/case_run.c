@@ -1,7 +1,9 @@
 #include "run/case_run.h"
 
 #include "run/check_twins.h"
+#include "run/fit_defaults.h"
 #include "run/phases.h"
+#include "run/runtime_faults.h"
 
 CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *options,
                      const SideResult *const *failures, Result *result)
@@ -22,6 +24,7 @@ CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *o
                    arena_allocate(arena, count, sizeof *run.prepared),
                    arena_allocate(arena, count, sizeof *run.left_out)};
     choose_sides(&run, failures);
+    fit_defaults(&run);
     build_sides(&run);
     check_twins(&run);
     size_t harmful = verify_sides(&run);
@@ -34,6 +37,7 @@ CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *o
     if (!options->verify_only)
         time_sides(&run);
     add_source_evidence(&run);
+    name_runtime_faults(&run);
     for (size_t i = 0; i < count; i++) {
         watch_enter(i, PHASE_CLOSING);
         prepared_close(&run.prepared[i]);

@@ -10,6 +10,7 @@ typedef struct Schedule {
     Plan plan;
     CaseOptions options;
     double timeout_ns;
+    bool by_default; /* nobody chose its workloads, so one that is broken may get a stand-in */
     /* More to do for an isolated case, which is the result's last; or NULL. */
     Status (*after_case)(const struct Schedule *schedule, const Case *model, ProgressLine *progress,
                          Result *result);

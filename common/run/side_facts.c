@@ -97,6 +97,7 @@ void side_set_job(SideResult *side, const PreparedSide *prepared, Math math, Are
     side_set_once(side, CLOCK_PREPARE, prepared->prepare_ns, arena);
     side->cached = facts->cached;
     side->library = arena_string(arena, facts->library);
+    side->plan = arena_string(arena, facts->plan);
     if (step->kind == STEP_KERNEL)
         side_set_launch(side, &facts->launch, arena);
     else

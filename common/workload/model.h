@@ -76,6 +76,7 @@ struct Side {
     const char *name; /* cuda, or opencl2 for an API's second */
     TargetName target;
     Params params;
+    Strings defaulted; /* those of a built-in workload that nobody set */
     BufferSpec *buffers;
     Step *steps; /* none where a case file has no section for the API */
     size_t buffer_count, step_count;
