@@ -1,5 +1,5 @@
-"""Devices, drivers and libraries that are not the usual ones. PoCL's settings and mocks stand in for
-them here; .ci/runtimes.sh runs real ones."""
+"""Devices, drivers and libraries that are not the usual ones. PoCL's settings and mocks stand in
+for them here; .ci/runtimes.sh runs real ones."""
 
 import json
 import os

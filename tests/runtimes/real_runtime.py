@@ -1,0 +1,121 @@
+"""A user's commands on one real OpenCL runtime, which .ci/runtimes.sh has installed and chosen.
+
+Each side must be right, or fail in the one way that the runtime is known to. That such a statement
+is true is then shown by doing what it implies.
+"""
+
+import json
+import os
+import re
+import unittest
+from typing import NamedTuple
+
+from harness import ROOT, CommandTest
+
+QUICK = ("--samples", "2")
+
+
+class Runtime(NamedTuple):
+    listed: str  # in `twinbench devices`
+    fault: str = ""  # in the message of every side that is not right
+    main_job: tuple[str, ...] = ("empty ok", "fft native ok", "count ok")
+    has_timestamps: bool = True
+
+
+RUNTIMES = {
+    "pocl": Runtime("PoCL"),
+    "pocl7": Runtime(
+        "PoCL 7.1",
+        r"^clFFT [\d.]+ is wrong on PoCL 7\.1: .* try library=vkfft",
+        ("empty ok", "fft native wrong", "count ok", "fft vkfft ok"),
+    ),
+    "intel": Runtime(
+        "Intel(R) OpenCL",
+        r"^clFFT failed on Intel\(R\) OpenCL .* not compile; try library=vkfft\n.*error: ",
+    ),
+    "rusticl": Runtime(
+        "rusticl",
+        r"rusticl [\d.]+ cuts loops short, and ended a test loop after 65535 turns",
+        ("empty ok", "fft native ok", "count wrong"),
+        has_timestamps=False,
+    ),
+}
+NAME = os.environ["TWINBENCH_RUNTIME"]
+RUNTIME = RUNTIMES[NAME]
+
+
+def outcome(case: dict) -> str:
+    words = (case["workload"], case["params"].get("library"), case["sides"][0]["status"])
+    return " ".join(filter(None, words))
+
+
+class RealRuntime(CommandTest):
+    def assert_right_or_explained(self, result: dict) -> None:
+        for case in result["cases"]:
+            for side in case["sides"]:
+                if side["status"] not in ("ok", "unsupported"):
+                    self.assertTrue(RUNTIME.fault, side["message"])
+                    self.assertRegex(side["message"], RUNTIME.fault)
+
+    def test_it_is_the_only_device(self) -> None:
+        listing = self.twinbench("devices").stdout
+        self.assertEqual(re.findall(r"(?m)^\w+:\d+", listing), ["opencl:0"])
+        self.assertIn(RUNTIME.listed, listing)
+
+    def test_the_main_job(self) -> None:
+        is_right = all(each.endswith(" ok") for each in RUNTIME.main_job)
+        words = ("-C", ROOT, "run-cuda", "run-opencl", f"RESULTS={self.folder}")
+        done = self.twinbench(*words, program="make", status=0 if is_right else 2)
+        result = json.loads((self.folder / "opencl.json").read_text())
+        self.assertEqual(tuple(map(outcome, result["cases"])), RUNTIME.main_job)
+        self.assert_right_or_explained(result)
+        self.assertRegex(done.stdout, r"(?m)^summary")
+        for side in (case["sides"][0] for case in result["cases"]):
+            if side["status"] == "ok":
+                self.assertGreater(side["clocks"]["wall"]["median_ns"], 0)
+                if not RUNTIME.has_timestamps:
+                    self.assertFalse({"events", "device"} & set(side["clocks"]))
+                    self.assertIn("contradicts the device's timestamps", " ".join(side["notes"]))
+
+    def test_the_examples(self) -> None:
+        examples = sorted(ROOT.glob("kernels/examples/**/*.ini"))
+        result, _ = self.measure("run", *examples, "--on", "opencl", *QUICK)
+        self.assertEqual(len(result["cases"]), len(examples))
+        statuses = {side["status"] for case in result["cases"] for side in case["sides"]}
+        self.assertEqual(statuses, {"ok"})
+
+    def test_every_lesson_is_shown(self) -> None:
+        names = re.findall(r"(?m)^([a-z-]+)  +\S", self.twinbench("lesson").stdout)
+        self.assertGreaterEqual(len(names), 8)
+        status = {"pocl": 0, "intel": 4}.get(NAME, 1)
+        done = self.twinbench("lesson", "all", "--json", "lessons.json", status=status)
+        for name in names:
+            self.assertRegex(done.stdout, rf"(?m)^{name}: ")
+        self.assertNotRegex(" ".join(done.stdout.split()), "OpenCL, which this run had no device")
+        self.assert_right_or_explained(json.loads((self.folder / "lessons.json").read_text()))
+
+
+class Intel(RealRuntime):
+    def test_vkfft_does_the_length_that_clfft_cannot(self) -> None:
+        words = "run fft --set length=1024 --set library=native,vkfft --on opencl".split()
+        result, _ = self.measure(*words, *QUICK, status=4)
+        self.assertEqual([*map(outcome, result["cases"])], ["fft native failed", "fft vkfft ok"])
+        self.assert_right_or_explained(result)
+
+
+class Pocl7(RealRuntime):
+    def test_clfft_is_right_with_the_setting_that_is_advised(self) -> None:
+        env = {"POCL_WORK_GROUP_METHOD": "cbs"}
+        result, _ = self.measure("run", "fft", "--on", "opencl", *QUICK, env=env)
+        self.assertEqual(outcome(result["cases"][0]), "fft native ok")
+
+
+class Rusticl(RealRuntime):
+    def test_loops_are_right_below_the_limit_that_is_stated(self) -> None:
+        words = "run count --set outer=1 --set inner=65000,66000 --on opencl".split()
+        result, _ = self.measure(*words, *QUICK, status=1)
+        self.assertEqual([*map(outcome, result["cases"])], ["count ok", "count wrong"])
+
+
+if __name__ == "__main__":
+    unittest.main(defaultTest="RealRuntime" if NAME == "pocl" else NAME.capitalize())
