@@ -14,6 +14,13 @@ CUDA = """__global__ void k(float *y, float *z, int n, int wait) {
     if (t == 0) y[2 * n - 1] = 1;
     z[t] = s[127 - t];
 }"""
+# If wait is 17, a thread reaches the barrier of line 4 without being in its mask.
+CUDA_WARP_BARRIER = """__global__ void k(float *y, float *z, int n, int wait) {
+    int t = threadIdx.x;
+    unsigned mask = __ballot_sync(~0u, t < n / 4);
+    if (t < wait) __syncwarp(mask);
+    z[t] = y[t] + mask;
+}"""
 OPENCL = """kernel void k(global float *y, global float *z, int n, int wait) {
     local float s[128]; int t = get_local_id(0);
     s[t] = t;
@@ -67,12 +74,21 @@ class Deep(CommandTest):
         self.refused("check", "k.ini", "--launch", "cuda", saying="has no [cuda] section")
         self.refused("check", "k.ini", "--launch", "opencl,2", saying="--launch")
 
-    def test_compute_sanitizer_names_the_lines(self):
+    def cuda_case(self, source):
         self.gpu_pair()
         beside = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "bin/compute-sanitizer")
         self.need(shutil.which(beside.name) or beside.exists(), "sanitizer", beside.name)
-        self.write("k.cu", CUDA)
+        self.write("k.cu", source)
         self.write("k.ini", CASE.format("cuda", "k.cu", "launch = <<<1, 128>>>"))
+
+    def test_compute_sanitizer_names_a_barrier_that_a_thread_is_not_part_of(self):
+        self.cuda_case(CUDA_WARP_BARRIER)
+        self.assertIn("compute-sanitizer found no bad access", self.deep("--set", "wait=16"))
+        said = self.deep("--set", "wait=17", status=1)
+        self.assertRegex(said, r"Barrier error detected.* k.cu:4: if \(t < wait\)")
+
+    def test_compute_sanitizer_names_the_lines(self):
+        self.cuda_case(CUDA)
         self.assertIn("compute-sanitizer found no bad access", self.deep())
         said = self.deep("--set", "n=65", status=1)
         self.assertRegex(said, r"Invalid __global__ write of size 4 bytes k.cu:5: if \(t == 0\)")

@@ -108,6 +108,18 @@ class Saving(ReportTest):
         self.write("case.ini", CASE.replace("constant(7)", "file(out/case-opencl-y.npy)"))
         self.refused(*words, saying="would overwrite out/case-opencl-y.npy")
 
+    def test_a_dump_does_not_replace_what_the_case_reads_or_a_source(self):
+        words = ["run", "case.ini", *self.options, "--dump", "out"]
+        ptx = self.write("out/case-opencl.ptx", KERNEL)
+        self.refused(*words, saying="--dump would overwrite out/case-opencl.ptx, which is source")
+        self.assertEqual(ptx.read_text(), KERNEL)
+        ptx.write_text("an earlier dump.")
+        self.twinbench(*words)
+        ptx.write_text("an earlier dump.")
+        self.write("case.ini", CASE.replace("[buffers]", f"[buffers]\nx = in char[16] file({ptx})"))
+        self.refused(*words, saying="which is an input of this command")
+        self.assertEqual(ptx.read_text(), "an earlier dump.")
+
     def test_two_files_of_one_name_go_by_their_paths(self):
         self.write("other/case.ini", CASE.replace("k.cl", "../k.cl"))
         saved, _ = self.measure("run", self.folder / "case.ini", "./other/case.ini", *self.options)
