@@ -49,6 +49,17 @@ void text_printf(Text *text, const char *format, ...)
     text->length += length;
 }
 
+void text_add_shell_word(Text *text, const char *word)
+{
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=+.,:/%^";
+    bool plain = *word && !word[strspn(word, PLAIN)];
+    text_add(text, plain ? "" : "'");
+    for (const char *at = word; *at; at++)
+        text_append(text, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+    text_add(text, plain ? "" : "'");
+}
+
 const char *text_string(const Text *text)
 {
     return text->bytes ? text->bytes : "";

@@ -15,7 +15,8 @@ typedef struct {
 void text_append(Text *text, const char *bytes, size_t length);
 void text_add(Text *text, const char *string);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2);
-const char *text_string(const Text *text); /* never NULL */
+void text_add_shell_word(Text *text, const char *word); /* quoted, unless it is plain */
+const char *text_string(const Text *text);              /* never NULL */
 void text_release(Text *text);
 
 /* Moves the text into the arena and releases it. */

@@ -29,16 +29,11 @@ static Status find_option(const Command *command, const char *spelling, Arena *a
 
 static const char *quote_line(const char *name, int count, char *const *words, Arena *arena)
 {
-    static const char PLAIN[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=+.,:/%^";
     Text line = {0};
     text_printf(&line, "twinbench %s", name);
     for (int i = 0; i < count; i++) {
-        bool plain = *words[i] && !words[i][strspn(words[i], PLAIN)];
-        text_add(&line, plain ? " " : " '");
-        for (const char *at = words[i]; *at; at++)
-            text_append(&line, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
-        text_add(&line, plain ? "" : "'");
+        text_add(&line, " ");
+        text_add_shell_word(&line, words[i]);
     }
     return text_finish(&line, arena);
 }
@@ -68,7 +63,7 @@ Status arguments_parse(const Command *command, int count, char *const *words, Ar
         if (value && !option->value)
             return FAIL(error, STATUS_USAGE, "--%s takes no value", option->name);
         if (!value && option->value) {
-            if (i + 1 == count || strncmp(words[i + 1], "--", 2) == 0)
+            if (i + 1 == count || (starts_with(words[i + 1], "--") && *option->value != '\''))
                 return FAIL(error, STATUS_USAGE, "--%s needs a value: %s", option->name,
                             option->value);
             value = words[++i];

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *name;  /* without the dashes */
-    const char *value; /* what it takes, as in FILE; NULL for a switch */
+    const char *value; /* as in FILE; 'QUOTED' if it may begin with --; NULL for a switch */
     const char *help;  /* one line */
 } Option;
 

@@ -3,9 +3,12 @@
 
 extern const Command COMMAND_RUN, COMMAND_DEVICES, COMMAND_GEOMETRY, COMMAND_CONVERT,
     COMMAND_FFT_TABLE, COMMAND_LESSON, COMMAND_DRAFT, COMMAND_CHECK, COMMAND_REPORT,
-    COMMAND_COMPARE, COMMAND_EXAMPLES;
+    COMMAND_COMPARE, COMMAND_EXAMPLES, COMMAND_SUBMIT, COMMAND_MERGE;
 
-const Command *const COMMANDS[] = {&COMMAND_RUN,     &COMMAND_DEVICES,   &COMMAND_GEOMETRY,
-                                   &COMMAND_CONVERT, &COMMAND_FFT_TABLE, &COMMAND_LESSON,
-                                   &COMMAND_DRAFT,   &COMMAND_CHECK,     &COMMAND_REPORT,
-                                   &COMMAND_COMPARE, &COMMAND_EXAMPLES,  NULL};
+const Command *const COMMANDS[] = {&COMMAND_RUN,       &COMMAND_DEVICES,
+                                   &COMMAND_GEOMETRY,  &COMMAND_CONVERT,
+                                   &COMMAND_FFT_TABLE, &COMMAND_LESSON,
+                                   &COMMAND_DRAFT,     &COMMAND_CHECK,
+                                   &COMMAND_REPORT,    &COMMAND_COMPARE,
+                                   &COMMAND_EXAMPLES,  &COMMAND_SUBMIT,
+                                   &COMMAND_MERGE,     NULL};

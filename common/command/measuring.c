@@ -179,7 +179,7 @@ static bool sum_up(const Result *result, Error *error)
             alike += worst && same_string(side->message, worst->message) && !side->notes.count;
         }
     if (!worst)
-        return sides == 0;
+        return sides == 0 && !result->sharding.own.count;
     const char *target = result->targets[worst->target].name;
     if (!has_device(result)) {
         const CaseResult *first = result->cases;
@@ -216,7 +216,9 @@ static void keep_finished(void *saving, const Result *finished)
 
 static Status save_result(Saving *saving, const Result *result, Error *error)
 {
-    return has_device(result) ? saving_end(saving, result, error) : STATUS_OK;
+    const Shard *shard = &result->sharding.own;
+    bool is_empty_shard = shard->count && !shard_size(shard);
+    return has_device(result) || is_empty_shard ? saving_end(saving, result, error) : STATUS_OK;
 }
 
 Status measure_and_report(Arguments *arguments, Schedule *schedule, const ReportStyle *style,

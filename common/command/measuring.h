@@ -23,6 +23,10 @@ Status option_timeout(const Arguments *arguments, double *ns, Error *error); /* 
 /* Reads whichever of those options the command has. */
 Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error);
 
+/* The same for `run`, with its plan. */
+extern const Command COMMAND_RUN;
+Status schedule_of_run(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error);
+
 /* Every value of an option that may be repeated. */
 Strings option_values(Arguments *arguments, const char *name);
 

@@ -1,5 +1,6 @@
 /* twinbench run */
 #include "base/terminal.h"
+#include "cluster/shard.h"
 #include "command/measuring.h"
 #include "explain/explain.h"
 
@@ -16,19 +17,25 @@ static Status check_options_apply(const Schedule *schedule, Error *error)
     return STATUS_OK;
 }
 
-static Status run(Arguments *arguments, Error *error)
+Status schedule_of_run(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error)
 {
     static const char *DEFAULT_WORKLOADS[] = {"empty", "fft", "count"};
-    Schedule schedule;
-    ReportStyle style;
-    TRY(schedule_from(arguments, &schedule, &style, error));
-    schedule.after_case = option_value(arguments, "explain") ? explain_case : NULL;
+    TRY(schedule_from(arguments, schedule, style, error));
+    schedule->after_case = option_value(arguments, "explain") ? explain_case : NULL;
     Strings operands = arguments->operands, sets = option_values(arguments, "set");
     schedule.by_default = operands.count == 0;
     if (schedule.by_default)
         operands = (Strings){DEFAULT_WORKLOADS, COUNT_OF(DEFAULT_WORKLOADS)};
-    TRY(plan_add(&schedule.plan, &operands, &sets, &arguments->arena, error));
-    TRY(check_options_apply(&schedule, error));
+    TRY(plan_add(&schedule->plan, &operands, &sets, &arguments->arena, error));
+    TRY(check_options_apply(schedule, error));
+    return shard_take(option_value(arguments, "shard"), schedule, &arguments->arena, error);
+}
+
+static Status run(Arguments *arguments, Error *error)
+{
+    Schedule schedule;
+    ReportStyle style;
+    TRY(schedule_of_run(arguments, &schedule, &style, error));
     return measure_and_report(arguments, &schedule, &style, report_table, error);
 }
 
@@ -49,19 +56,21 @@ const Command COMMAND_RUN = {
     .example = "twinbench run fft --on cuda,opencl --set length=512,8192\n"
                "twinbench run port.ini --explain --json port.json",
     .options =
-        (const Option[]){OPTION_ON,
-                         OPTION_SET,
-                         OPTION_JSON,
-                         OPTION_UNIT,
-                         OPTIONS_STOPPING,
-                         {"cache", "warm|cold", "cold empties the cache before every launch"},
-                         {"profile", NULL, "add the vendor's own record of the kernel"},
-                         OPTION_MATH,
-                         {"explain", NULL, "take a case file's gap apart by experiment"},
-                         {"dump", "DIR", "save each side's PTX"},
-                         {"save-outputs", "DIR", "save each side's outputs as .npy files"},
-                         {"expect", "DIR", "check outputs against those that --save-outputs saved"},
-                         OPTION_TIMEOUT,
-                         {0}},
+        (const Option[]){
+            OPTION_ON,
+            OPTION_SET,
+            OPTION_JSON,
+            OPTION_UNIT,
+            OPTIONS_STOPPING,
+            {"cache", "warm|cold", "cold empties the cache before every launch"},
+            {"profile", NULL, "add the vendor's own record of the kernel"},
+            OPTION_MATH,
+            {"explain", NULL, "take a case file's gap apart by experiment"},
+            {"dump", "DIR", "save each side's PTX"},
+            {"save-outputs", "DIR", "save each side's outputs as .npy files"},
+            {"expect", "DIR", "check outputs against those that --save-outputs saved"},
+            {"shard", "INDEX/COUNT", "run a fixed share of the cases; INDEX counts from 0"},
+            OPTION_TIMEOUT,
+            {0}},
     .run = run,
 };

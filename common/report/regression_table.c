@@ -1,7 +1,7 @@
 /* What `twinbench compare` prints. */
 #include "report/report.h"
 
-#include "report/facts.h"
+#include "report/sections.h"
 
 static const struct {
     const char *word, *counted;
@@ -41,8 +41,19 @@ static void add_file(Facts *facts, const char *name, const Result *result)
     facts_add(facts, name, TONE_PLAIN,
               arena_printf(facts->arena, "%s%s%s", file ? file : "", file ? ", " : "",
                            recorded_line(result, 0, facts->arena)));
-    if (result->interrupted)
+    const Sharding *sharding = &result->sharding;
+    if (result->interrupted && !sharding->merged_count)
         facts_add(facts, "", TONE_DOUBT, "This run was interrupted before its last case.");
+    if (sharding->own.count > 1)
+        facts_add(facts, "", TONE_PLAIN,
+                  arena_printf(facts->arena, "This is shard %zu/%zu alone; `merge` joins shards.",
+                               sharding->own.index, sharding->own.count));
+    for (size_t i = 0; i < sharding->merged_count; i++)
+        if (sharding->merged[i].problem)
+            facts_add(facts, "", TONE_DOUBT,
+                      arena_printf(facts->arena, "It lacks %s: %s",
+                                   shard_name(sharding, &sharding->merged[i], facts->arena),
+                                   sharding->merged[i].problem));
 }
 
 static Facts setting_facts(const Regression *regression, Arena *arena)

@@ -2,7 +2,7 @@
 #include "report/report.h"
 
 #include "base/terminal.h"
-#include "report/facts.h"
+#include "report/sections.h"
 
 enum { INDENT = 2, NAME_COLUMNS = 11 };
 
@@ -79,5 +79,6 @@ void report_table(const Result *result, const ReportStyle *style, Text *out)
         text_add(out, "\n");
         report_summary(result, style, out);
     }
+    sections_print(result, style, out);
     arena_release(&arena);
 }

@@ -15,11 +15,9 @@ const StringField TARGET_FIELDS[] = {{REQUIRED(Target, name)},     {REQUIRED(Tar
                                      {OPTIONAL(Target, identity)}, {OPTIONAL(Target, driver)},
                                      {OPTIONAL(Target, toolkit)},  {0}};
 
-const StringField CASE_FIELDS[] = {{REQUIRED(CaseResult, workload)},
-                                   {OPTIONAL(CaseResult, file)},
-                                   {OPTIONAL(CaseResult, label)},
-                                   {OPTIONAL(CaseResult, cache)},
-                                   {0}};
+const StringField CASE_FIELDS[] = {{REQUIRED(CaseResult, workload)}, {OPTIONAL(CaseResult, file)},
+                                   {OPTIONAL(CaseResult, label)},    {OPTIONAL(CaseResult, cache)},
+                                   {OPTIONAL(CaseResult, node)},     {0}};
 
 const StringField SIDE_FIELDS[] = {
     {OPTIONAL(SideResult, message)},      {OPTIONAL(SideResult, launch)},

@@ -134,11 +134,19 @@ static Outcome judge(const Regression *regression, SideCheck *check)
     return new->status == SIDE_OK ? judge_times(regression, check) : OUTCOME_BROKEN;
 }
 
+/* A shard is a whole baseline only for the same shard. */
+static bool is_partial_for(const Result *old, const Result *new)
+{
+    const Shard *own = &old->sharding.own, *other = &new->sharding.own;
+    return old->interrupted || sharding_problems(&old->sharding) ||
+           (own->count > 1 && (own->count != other->count || own->index != other->index));
+}
+
 Regression regression_check(const Result *old, const Result *new, double max_slowdown, Arena *arena)
 {
     Regression regression = {.old = old, .new = new, .max_slowdown = max_slowdown};
     CaseSides baselines = sides_of(old, old, arena), unpaired = sides_of(new, old, arena);
-    regression.partial = old->interrupted;
+    regression.partial = is_partial_for(old, new);
     for (size_t i = 0; i < baselines.count; i++) {
         SideStatus status = baselines.items[i].side->status;
         regression.partial |= status == SIDE_WRONG || status == SIDE_FAILED;

@@ -36,7 +36,7 @@ typedef struct {
     SideCheck *checks; /* the baseline's sides in order, and then the new ones */
     size_t check_count;
     size_t counts[OUTCOME_COUNT];
-    bool partial; /* the baseline was interrupted, or has a side that was wrong or failed */
+    bool partial; /* the baseline lacks cases or shards, or has a side that was wrong or failed */
 } Regression;
 
 /* The regression points into both results, and its checks live in `arena`. */

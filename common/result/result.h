@@ -4,6 +4,7 @@
 #define TWINBENCH_RESULT_RESULT_H
 
 #include "base/params.h"
+#include "result/sharding.h"
 #include "timing/clocks.h"
 #include "timing/verdict.h"
 
@@ -132,6 +133,7 @@ typedef struct {
     GapPart *gap; /* the measured parts add up to the second side's time less the first's */
     size_t gap_count;
     const char *file; /* a case file's path, from the working folder if it is under that */
+    const char *node; /* where it ran, in a result that was merged from shards */
 } CaseResult;
 
 /* Empty when zeroed. */
@@ -144,6 +146,7 @@ typedef struct {
     CaseResult *cases;
     size_t case_count;
     bool interrupted; /* the run was stopped before its last case */
+    Sharding sharding;
 } Result;
 
 /* With the facts of this build; and unless `command` is NULL, as for a worker's part, this host. */

@@ -2,6 +2,7 @@
 
 #include "result/fields.h"
 #include "result/json_reader.h"
+#include "result/sharding_json.h"
 
 /* Lists that are searched by name are bounded, so that no file takes quadratic time. */
 enum { MOST_NAMES = 1024, MOST_SIDES = 64 };
@@ -236,6 +237,7 @@ Status result_from_tree(json_t *root, Result *result, Error *error)
     }
     result->interrupted = get_flag(reader, root, "interrupted");
     read_targets(reader, root, result);
+    result->sharding = sharding_decode(reader, root);
     json_t *cases = get_member(reader, root, "cases", JSON_ARRAY, MUST_HAVE);
     for (size_t i = 0; i < json_array_size(cases) && !reader->failed; i++) {
         CaseResult *entry = ARENA_PUSH(reader->arena, result->cases, result->case_count);

@@ -4,6 +4,7 @@
 
 #include "result/fields.h"
 #include "result/json_output.h"
+#include "result/sharding_json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -172,6 +173,7 @@ void result_encode(const Result *result, Text *json)
         json_array_append_new(targets, encoded);
     }
     PUT(head, "targets", targets);
+    sharding_encode(&result->sharding, head);
     json_list_open(json, head, "cases");
     for (size_t i = 0; i < result->case_count; i++) {
         const CaseResult *entry = &result->cases[i];

@@ -41,3 +41,10 @@ void progress_clear(ProgressLine *line)
         fputs("\033[K", stderr);
     line->visible = false;
 }
+
+Label progress_bar(size_t done, size_t total)
+{
+    static const char FULL[] = "################", EMPTY[] = "................";
+    size_t width = sizeof FULL - 1, filled = done < total ? width * done / total : width;
+    return label_printf("[%.*s%s]", (int)filled, FULL, EMPTY + filled);
+}

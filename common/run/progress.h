@@ -17,4 +17,6 @@ ProgressLine progress_begin(void);
 void progress_show(ProgressLine *line, const char *format, ...) PRINTF_LIKE(2);
 void progress_clear(ProgressLine *line);
 
+Label progress_bar(size_t done, size_t total); /* as in [####......] */
+
 #endif

@@ -102,6 +102,7 @@ Status schedule_run(const Schedule *schedule, Result *result, Error *error)
     Status status = STATUS_OK;
     scheduler.next.devices = device_set_for(&schedule->plan.targets, &result->arena);
     scheduler.next.options = schedule->options;
+    result->sharding.own = schedule->shard;
     move_on(&scheduler);
     supervisor_catch_signals();
     while (status == STATUS_OK && scheduler.next.count)

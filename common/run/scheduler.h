@@ -8,6 +8,7 @@
 
 typedef struct Schedule {
     Plan plan;
+    Shard shard; /* which share of a larger plan that is, if any */
     CaseOptions options;
     double timeout_ns;
     bool by_default; /* nobody chose its workloads, so one that is broken may get a stand-in */

@@ -1,0 +1,92 @@
+#include "cluster/shard.h"
+
+#include "backend/includes.h"
+#include "base/files.h"
+#include "base/host.h"
+#include "base/random.h"
+#include "result/matching.h"
+#include "units/quantity.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In pieces, since an input may be gigabytes of data. */
+static uint64_t hash_file(uint64_t hash, const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return hash;
+    char chunk[1 << 16];
+    for (size_t got; (got = fread(chunk, 1, sizeof chunk, file));)
+        hash = hash_bytes(hash, chunk, got);
+    fclose(file);
+    return hash;
+}
+
+static uint64_t hash_inputs(const Strings *inputs, Arena *arena)
+{
+    Strings files = {0};
+    for (size_t i = 0; i < inputs->count; i++) {
+        const char *real = path_real(inputs->items[i], arena);
+        if (real && !file_is_special(real) && !strings_contain(&files, real))
+            strings_add(&files, arena, real);
+    }
+    includes_follow(&files, &(Strings){0}, &(Strings){0}, arena);
+    uint64_t hash = HASH_START;
+    for (size_t i = 0; i < files.count; i++)
+        hash = hash_file(hash, files.items[i]);
+    return hash;
+}
+
+/* A device's index is left out: shards may well run on the cards of one machine. */
+const char *plan_checksum(const Schedule *schedule, Arena *arena)
+{
+    const Plan *plan = &schedule->plan;
+    uint64_t hash = hash_inputs(&plan->inputs, arena);
+    for (const Case *model = plan->cases; model < plan->cases + plan->count; model++) {
+        Text key = {0};
+        text_printf(&key, "%d %d", schedule->options.cold, schedule->options.math);
+        for (const Side *side = model->sides; side < model->sides + model->side_count; side++) {
+            key_add(&key, API_NAMES[side->target.api]);
+            key_add_work(&key, &(CaseResult){.workload = path_name(model->name)}, &side->params,
+                         NULL);
+        }
+        hash = hash_bytes(hash, key.bytes, key.length);
+        text_release(&key);
+    }
+    return arena_printf(arena, "%016" PRIx64, hash);
+}
+
+static Status parse_shard(const char *text, Arena *arena, Shard *shard, Error *error)
+{
+    const char *slash = strchr(text, '/');
+    uint64_t index, count;
+    if (!slash)
+        return FAIL(error, STATUS_USAGE, "'%s' is not INDEX/COUNT, as in 0/4", text);
+    TRY(parse_count(slash + 1, 1, MOST_SHARDS, &count, error));
+    if (parse_count(arena_copy(arena, text, (size_t)(slash - text)), 0, count - 1, &index, error))
+        return FAIL(error, STATUS_USAGE, "the index of '%s' must be from 0 to %" PRIu64, text,
+                    count - 1);
+    *shard = (Shard){.index = index, .count = count};
+    return STATUS_OK;
+}
+
+/* Cases are dealt out in turn, so that the large end of a sweep does not fall to one shard. */
+Status shard_take(const char *text, Schedule *schedule, Arena *arena, Error *error)
+{
+    Shard *shard = &schedule->shard;
+    Plan *plan = &schedule->plan;
+    if (!text)
+        return STATUS_OK;
+    TRY(error_within(parse_shard(text, arena, shard, error), error, "--shard: "));
+    const char *node = getenv("SLURMD_NODENAME");
+    shard->node = arena_string(arena, node ? node : host_name().text);
+    shard->cases = plan->count;
+    shard->plan = plan_checksum(schedule, arena);
+    plan->count = shard_size(shard);
+    for (size_t i = 0; i < plan->count; i++)
+        plan->cases[i] = plan->cases[shard->index + i * shard->count];
+    return STATUS_OK;
+}

@@ -1,0 +1,254 @@
+#include "cluster/slurm.h"
+
+#include "base/phrase.h"
+#include "base/process.h"
+#include "case/lines.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* What follows the option's name in the word, if the word is that option; or NULL. */
+static const char *after_option(const char *word, const char *name)
+{
+    if (!starts_with(word, name))
+        return NULL;
+    const char *rest = word + strlen(name);
+    bool is_long = name[1] == '-';
+    return !is_long || !*rest ? rest : *rest == '=' ? rest + 1 : NULL;
+}
+
+Status sbatch_options_parse(const char *text, Arena *arena, Strings *options, Error *error)
+{
+    static const char *const TAKEN[] = {"--array", "-a", "--output",    "-o",     "--error",
+                                        "-e",      "-W", "--wait",      "--wrap", "--clusters",
+                                        "-M",      "-Q", "--test-only", "--quiet"};
+    size_t first = options->count;
+    TRY(split_words(text, arena, options, error));
+    for (size_t i = first; i < options->count; i++) {
+        const char *word = options->items[i];
+        bool after_name = i > first && *options->items[i - 1] == '-';
+        if (strpbrk(word, "\r\n"))
+            return FAIL(error, STATUS_USAGE, "an option cannot hold a line break");
+        if (*word != '-' && !after_name)
+            return FAIL(error, STATUS_USAGE, "'%s' is not an option of sbatch's", word);
+        for (size_t j = 0; j < COUNT_OF(TAKEN); j++)
+            if (after_option(word, TAKEN[j]))
+                return FAIL(error, STATUS_USAGE, "submit could not follow its jobs with %s",
+                            TAKEN[j]);
+    }
+    return STATUS_OK;
+}
+
+bool sbatch_options_name_gpus(const Strings *options)
+{
+    static const char *const VARIABLES[] = {"SBATCH_GRES", "SBATCH_GPUS", "SBATCH_GPUS_PER_NODE",
+                                            "SBATCH_GPUS_PER_SOCKET", "SBATCH_GPUS_PER_TASK"};
+    bool named = false;
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++)
+        named |= getenv(VARIABLES[i]) != NULL;
+    for (size_t i = 0; i < options->count; i++) {
+        const char *word = options->items[i];
+        named |= after_option(word, "--gres") || after_option(word, "--tres-per-task") ||
+                 starts_with(word, "--gpus") || starts_with(word, "-G");
+    }
+    return named;
+}
+
+static const char *partition_of(const Strings *options)
+{
+    const char *partition = getenv("SBATCH_PARTITION");
+    for (size_t i = 0; i < options->count; i++) {
+        const char *value = after_option(options->items[i], "--partition");
+        value = value ? value : after_option(options->items[i], "-p");
+        if (value)
+            partition = *value || i + 1 == options->count ? value : options->items[i + 1];
+    }
+    return partition;
+}
+
+static Strings split_at(const char *text, const char *separators, Arena *arena)
+{
+    Strings parts = {0};
+    for (char *rest = arena_string(arena, text); rest;)
+        strings_add(&parts, arena, strsep(&rest, separators));
+    return parts;
+}
+
+/* A command that fails has said why, and that becomes the message. */
+static Status ask(const Strings *words, const char *folder, Arena *arena, Strings *lines,
+                  Error *error)
+{
+    Text output = {0};
+    bool succeeded = false;
+    Status status = process_run(words, folder, &output, &succeeded, error);
+    const char *said = phrase_trim(text_finish(&output, arena), NULL, arena);
+    TRY(error_within(status, error, "submit needs Slurm: "));
+    *lines = split_at(said, "\n", arena);
+    return succeeded ? STATUS_OK
+                     : FAIL(error, STATUS_UNAVAILABLE, "%s failed: %s", words->items[0],
+                            strings_join(lines, "; ", arena));
+}
+
+static Strings command_of(const char *const *words, Arena *arena)
+{
+    Strings command = {0};
+    for (; *words; words++)
+        strings_add(&command, arena, *words);
+    return command;
+}
+
+#define COMMAND(arena, ...) command_of((const char *const[]){__VA_ARGS__, NULL}, arena)
+
+/* From a list such as gpu:a100:4(S:0,1),mps:400. */
+static size_t count_gpus(const char *resources, Arena *arena)
+{
+    Strings kinds = phrase_split(resources, arena);
+    size_t count = 0;
+    for (size_t i = 0; i < kinds.count; i++) {
+        const char *kind = arena_copy(arena, kinds.items[i], strcspn(kinds.items[i], "("));
+        if (starts_with(kind, "gpu:"))
+            count += strtoul(strrchr(kind, ':') + 1, NULL, 10);
+    }
+    return count;
+}
+
+/* A star marks a node that does not answer. */
+static bool takes_no_jobs(const char *state)
+{
+    static const char *const STATES[] = {"down", "drain", "fail", "future", "inval", "maint"};
+    bool unfit = strchr(state, '*') != NULL;
+    for (size_t i = 0; i < COUNT_OF(STATES); i++)
+        unfit |= starts_with(state, STATES[i]);
+    return unfit;
+}
+
+static const SlurmNode *find_node(const SlurmNodes *nodes, const char *name)
+{
+    for (size_t i = 0; i < nodes->count; i++)
+        if (same_string(nodes->items[i].name, name))
+            return &nodes->items[i];
+    return NULL;
+}
+
+static Status pick_nodes(const char *names, Arena *arena, SlurmNodes *nodes, Error *error)
+{
+    Strings command = COMMAND(arena, "scontrol", "show", "hostnames", "--", names), lines;
+    TRY(ask(&command, NULL, arena, &lines, error));
+    SlurmNodes picked = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        const SlurmNode *node = find_node(nodes, lines.items[i]);
+        if (!node)
+            return FAIL(error, STATUS_USAGE,
+                        "--nodes: the partition has no node '%s'; see sinfo --Node, and name "
+                        "another partition with --sbatch",
+                        lines.items[i]);
+        if (!find_node(&picked, node->name))
+            *ARENA_PUSH(arena, picked.items, picked.count) = *node;
+    }
+    *nodes = picked;
+    return STATUS_OK;
+}
+
+Status slurm_nodes(const Strings *options, const char *names, Arena *arena, SlurmNodes *nodes,
+                   Error *error)
+{
+    const char *partition = partition_of(options);
+    Strings command = COMMAND(arena, "sinfo", "--noheader", "--Node", "--format=%N|%P|%T|%G");
+    Strings lines;
+    if (partition)
+        strings_printf(&command, arena, "--partition=%s", partition);
+    TRY(ask(&command, NULL, arena, &lines, error));
+    *nodes = (SlurmNodes){0};
+    for (size_t i = 0; i < lines.count; i++) {
+        Strings row = split_at(lines.items[i], "|", arena);
+        if (row.count == 4 && (partition || strchr(row.items[1], '*')) && /* the default's mark */
+            !find_node(nodes, row.items[0]))
+            *ARENA_PUSH(arena, nodes->items, nodes->count) =
+                (SlurmNode){row.items[0], takes_no_jobs(row.items[2]) ? row.items[2] : NULL,
+                            count_gpus(row.items[3], arena)};
+    }
+    return names ? pick_nodes(names, arena, nodes, error) : STATUS_OK;
+}
+
+/* A site's plug-in may print lines of its own. The job's is a number, and perhaps ";CLUSTER". */
+static uint64_t job_among(const Strings *lines)
+{
+    for (size_t i = lines->count; i-- > 0;) {
+        char *end;
+        uint64_t job = strtoull(lines->items[i], &end, 10);
+        if (isdigit((unsigned char)*lines->items[i]) && (!*end || *end == ';'))
+            return job;
+    }
+    return 0;
+}
+
+Status slurm_submit(const Strings *options, const char *folder, const char *script, uint64_t *job,
+                    Error *error)
+{
+    Arena arena = {0};
+    Strings command = COMMAND(&arena, "sbatch", "--parsable"), lines;
+    for (size_t i = 0; i < options->count; i++)
+        strings_add(&command, &arena, options->items[i]);
+    strings_add(&command, &arena, script);
+    Status status = ask(&command, folder, &arena, &lines, error);
+    *job = status == STATUS_OK ? job_among(&lines) : 0;
+    if (status == STATUS_OK && !*job)
+        status = FAIL(error, STATUS_FAILED, "sbatch named no job: %s",
+                      strings_join(&lines, "; ", &arena));
+    arena_release(&arena);
+    return status;
+}
+
+static bool has_ended(const char *state)
+{
+    static const char *ENDS[] = {"BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
+                                 "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED",  "TIMEOUT"};
+    return strings_contain(&(Strings){ENDS, COUNT_OF(ENDS)}, state);
+}
+
+/* Tasks that were cancelled as they waited share one row, as in 0,2-5. */
+static void add_tasks(SlurmTasks *tasks, const Strings *row, Arena *arena)
+{
+    enum { MOST_IN_RANGE = 1 << 16 };
+    SlurmTask task = {strtoull(row->items[0], NULL, 10), .state = row->items[2],
+                      .node = *row->items[3] ? row->items[3] : NULL, .reason = row->items[4],
+                      .ended = has_ended(row->items[2])};
+    for (const char *at = row->items[1]; isdigit((unsigned char)*at); at += *at == ',') {
+        char *end;
+        size_t first = strtoul(at, &end, 10),
+               last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+        for (task.index = first; task.index <= last && task.index < MOST_IN_RANGE; task.index++)
+            *ARENA_PUSH(arena, tasks->items, tasks->count) = task;
+        at = end;
+    }
+}
+
+/* Asking for the jobs by number would fail once Slurm had forgotten them. */
+Status slurm_tasks(Arena *arena, SlurmTasks *tasks, Error *error)
+{
+    Strings command =
+        COMMAND(arena, "squeue", "--noheader", "--all", "--array", "--states=all",
+                "--format=%F|%K|%T|%N|%r", arena_printf(arena, "--user=%u", getuid()));
+    Strings lines;
+    TRY(ask(&command, NULL, arena, &lines, error));
+    *tasks = (SlurmTasks){0};
+    for (size_t i = 0; i < lines.count; i++) {
+        Strings row = split_at(lines.items[i], "|", arena);
+        if (row.count >= 5)
+            add_tasks(tasks, &row, arena);
+    }
+    return STATUS_OK;
+}
+
+Status slurm_cancel(const Strings *jobs, Error *error)
+{
+    Arena arena = {0};
+    Strings command = COMMAND(&arena, "scancel", "--quiet"), lines;
+    for (size_t i = 0; i < jobs->count; i++)
+        strings_add(&command, &arena, jobs->items[i]);
+    Status status = jobs->count ? ask(&command, NULL, &arena, &lines, error) : STATUS_OK;
+    arena_release(&arena);
+    return status;
+}

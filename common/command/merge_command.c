@@ -1,0 +1,94 @@
+/* twinbench merge: the shards of a CI matrix, or one run on each of several cards. */
+#include "command/merging.h"
+
+#include "result/result_file.h"
+
+static Status load_part(const char *path, Arena *arena, ShardPart *part, Error *error)
+{
+    const Result *result = &part->result;
+    TRY(result_load(path, &part->result, error));
+    if (result->sharding.merged_count)
+        return FAIL(error, STATUS_USAGE, "%s is merged already; merge the shards themselves", path);
+    part->shard = result->sharding.own;
+    if (!part->shard.count)
+        part->shard = (Shard){0, 1, result->case_count, .node = result->runs->host};
+    part->problem = result->interrupted && !result->sharding.own.count
+                        ? "it was interrupted"
+                        : shard_problem(result, &part->shard, arena);
+    return STATUS_OK;
+}
+
+static Status check_one_plan(const ShardPart *first, const ShardPart *part, Error *error)
+{
+    const Shard *a = &first->shard, *b = &part->shard;
+    const char *names[] = {first->result.runs->file, part->result.runs->file};
+    if (a->count != b->count)
+        return FAIL(error, STATUS_USAGE, "%s is one of %zu shards, and %s is one of %zu", names[0],
+                    a->count, names[1], b->count);
+    if (a->count > 1 && (a->cases != b->cases || !same_string(a->plan, b->plan)))
+        return FAIL(error, STATUS_USAGE,
+                    "%s and %s are shards of different runs: their cases, files or options differ",
+                    names[0], names[1]);
+    return STATUS_OK;
+}
+
+/* A part for every shard of the plan. Those that were loaded stay the owners of their results. */
+static Status put_in_order(const ShardPart *loaded, size_t count, ShardPart *ordered, Error *error)
+{
+    for (size_t i = 0; i < loaded->shard.count; i++) {
+        ordered[i].shard = (Shard){i, loaded->shard.count, .cases = loaded->shard.cases};
+        ordered[i].problem = shard_size(&ordered[i].shard) ? "no file has it" : NULL;
+    }
+    for (const ShardPart *part = loaded; part < loaded + count; part++) {
+        ShardPart *place = &ordered[part->shard.index];
+        if (place->result.run_count)
+            return FAIL(error, STATUS_USAGE, "%s and %s are both shard %zu",
+                        place->result.runs->file, part->result.runs->file, part->shard.index);
+        *place = *part;
+    }
+    return STATUS_OK;
+}
+
+static Status merge_files(Arguments *arguments, ShardPart *loaded, Error *error)
+{
+    Arena *arena = &arguments->arena;
+    const Strings *files = &arguments->operands;
+    Saving saving;
+    bool whole;
+    TRY(saving_begin(option_value(arguments, "json"), files, arena, &saving, error));
+    for (size_t i = 0; i < files->count; i++) {
+        TRY(load_part(files->items[i], arena, &loaded[i], error));
+        TRY(check_one_plan(loaded, &loaded[i], error));
+    }
+    size_t count = loaded->shard.count;
+    if (count == 1)
+        return merge_and_report(arguments, loaded, files->count, files->count > 1, &saving, &whole,
+                                error);
+    ShardPart *ordered = arena_allocate(arena, count, sizeof *ordered);
+    TRY(put_in_order(loaded, files->count, ordered, error));
+    return merge_and_report(arguments, ordered, count, false, &saving, &whole, error);
+}
+
+static Status run_merge(Arguments *arguments, Error *error)
+{
+    size_t count = arguments->operands.count;
+    if (count == 0)
+        return FAIL(error, STATUS_USAGE, "merge needs result files, as `run --shard` writes");
+    ShardPart *loaded = arena_allocate(&arguments->arena, count, sizeof *loaded);
+    Status status = merge_files(arguments, loaded, error);
+    shard_parts_release(loaded, count);
+    return status;
+}
+
+const Command COMMAND_MERGE = {
+    .name = "merge",
+    .operands = "FILE...",
+    .summary = "Join shards, or runs on several cards, into one result file",
+    .details =
+        "Needs no GPU. The files are the shards of one `run --shard`, in any order. If one is\n"
+        "missing it exits 4, and the result is never a complete baseline.\n"
+        "Files that are whole runs get a row for each card, and a slow card is pointed out.",
+    .example = "twinbench merge shard-*.json --json all.json",
+    .options = (const Option[]){{"json", "FILE", "save the merged result"}, OPTION_UNIT, {0}},
+    .run = run_merge,
+};

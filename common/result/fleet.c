@@ -1,0 +1,145 @@
+#include "result/fleet.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *target_node(const Target *target)
+{
+    const char *at = strchr(target->name, '@');
+    return at ? at + 1 : "";
+}
+
+/* The key's number, or the next one. Releases the key. */
+static size_t number_of(Text *key, KeyMap *known, size_t next)
+{
+    size_t index = keymap_find(known, key->bytes);
+    if (index == NOT_FOUND)
+        keymap_set(known, key->bytes, next);
+    text_release(key);
+    return index == NOT_FOUND ? next : index;
+}
+
+/* Both APIs' targets for one card have its identity. A PCI address is unique only in its node. */
+static Card *card_of(Fleet *fleet, KeyMap *known, const Target *target, Arena *arena)
+{
+    const char *node = target_node(target);
+    Text key = {0};
+    key_add(&key, target->identity ? arena_copy(arena, node, strcspn(node, "/")) : node);
+    key_add(&key, target->identity ? target->identity : target->device);
+    size_t index = number_of(&key, known, fleet->card_count);
+    if (index == fleet->card_count)
+        *ARENA_PUSH(arena, fleet->cards, fleet->card_count) = (Card){node, .target = target};
+    return &fleet->cards[index];
+}
+
+static size_t work_of(Fleet *fleet, KeyMap *known, const CaseResult *entry, size_t side,
+                      const Result *result)
+{
+    const char *api = result->targets[entry->sides[side].target].api;
+    size_t earlier = 0; /* variants, or the two sides of a control run */
+    for (size_t i = 0; i < side; i++)
+        earlier += same_string(result->targets[entry->sides[i].target].api, api);
+    Text key = {0};
+    key_add_work(&key, &(CaseResult){.workload = entry->workload, .label = entry->label},
+                 &entry->sides[side].params, NULL);
+    key_add_cache(&key, entry);
+    key_add(&key, api);
+    key_add(&key, entry->sides[side].code);
+    text_printf(&key, "%zu", earlier);
+    size_t index = number_of(&key, known, fleet->work_count);
+    fleet->work_count += index == fleet->work_count;
+    return index;
+}
+
+/* An ok reading, among those of its work, model and clock. */
+typedef struct {
+    CardReading *reading;
+    const Card *card;
+    const Target *target;
+} Peer;
+
+static int compare_groups(const Peer *a, const Peer *b)
+{
+    if (a->reading->work != b->reading->work)
+        return a->reading->work < b->reading->work ? -1 : 1;
+    int order = strcmp(a->target->device, b->target->device);
+    return order ? order
+                 : (int)side_headline(a->reading->side) - (int)side_headline(b->reading->side);
+}
+
+static double time_of(const Peer *peer)
+{
+    return peer->reading->side->clocks[side_headline(peer->reading->side)].ns.median;
+}
+
+static int by_group_and_time(const void *a, const void *b)
+{
+    int order = compare_groups(a, b);
+    return order ? order : (time_of(a) > time_of(b)) - (time_of(a) < time_of(b));
+}
+
+/* Other work on a node only slows a reading, so a disturbed one proves nothing against its card. */
+static void judge(const Peer *peer, const Peer *reference)
+{
+    CardReading *reading = peer->reading;
+    SeparateRatio found =
+        separate_ratio(reference->target, reference->reading->side, peer->target, reading->side);
+    double most = 1 + fmax(SLOW_CARD_SHARE, found.margin);
+    reading->ratio = found;
+    if (!found.possible || !found.has_interval)
+        return;
+    if (found.ratio.low > most && !reading->side->disturbed)
+        reading->standing = CARD_SLOWER;
+    if (found.ratio.high <= most && !reference->reading->side->disturbed)
+        reading->standing = CARD_NOT_SLOWER;
+}
+
+/* The group is in order of time. Of an even number of others, the median is the faster one. */
+static void judge_group(const Peer *group, size_t count)
+{
+    for (size_t i = 0; i < count && count > 1; i++) {
+        size_t middle = (count - 2) / 2;
+        const Peer *reference = &group[middle + (middle >= i)];
+        if (reference->card != group[i].card)
+            judge(&group[i], reference);
+    }
+}
+
+static void judge_cards(const Fleet *fleet, const Result *result, Arena *arena)
+{
+    Peer *peers = NULL;
+    size_t count = 0;
+    for (const Card *card = fleet->cards; card < fleet->cards + fleet->card_count; card++)
+        for (size_t i = 0; i < card->reading_count; i++)
+            if (card->readings[i].side->status == SIDE_OK)
+                *ARENA_PUSH(arena, peers, count) = (Peer){
+                    &card->readings[i], card, &result->targets[card->readings[i].side->target]};
+    if (count)
+        qsort(peers, count, sizeof *peers, by_group_and_time);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare_groups(&peers[first], &peers[end]) == 0)
+            end++;
+        judge_group(peers + first, end - first);
+    }
+}
+
+Fleet fleet_of(const Result *result, Arena *arena)
+{
+    Fleet fleet = {0};
+    KeyMap cards = {0}, works = {0};
+    for (const CaseResult *entry = result->cases; entry < result->cases + result->case_count;
+         entry++)
+        for (size_t i = 0; i < entry->side_count; i++) {
+            const Target *target = &result->targets[entry->sides[i].target];
+            if (same_string(target->device, TARGET_UNAVAILABLE))
+                continue;
+            Card *card = card_of(&fleet, &cards, target, arena);
+            *ARENA_PUSH(arena, card->readings, card->reading_count) = (CardReading){
+                entry, &entry->sides[i], .work = work_of(&fleet, &works, entry, i, result)};
+        }
+    keymap_release(&cards);
+    keymap_release(&works);
+    judge_cards(&fleet, result, arena);
+    return fleet;
+}
