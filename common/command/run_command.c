@@ -23,8 +23,8 @@ Status schedule_of_run(Arguments *arguments, Schedule *schedule, ReportStyle *st
     TRY(schedule_from(arguments, schedule, style, error));
     schedule->after_case = option_value(arguments, "explain") ? explain_case : NULL;
     Strings operands = arguments->operands, sets = option_values(arguments, "set");
-    schedule.by_default = operands.count == 0;
-    if (schedule.by_default)
+    schedule->by_default = operands.count == 0;
+    if (schedule->by_default)
         operands = (Strings){DEFAULT_WORKLOADS, COUNT_OF(DEFAULT_WORKLOADS)};
     TRY(plan_add(&schedule->plan, &operands, &sets, &arguments->arena, error));
     TRY(check_options_apply(schedule, error));
