@@ -160,6 +160,10 @@ extern const char *const FEATURE_NAMES[FEATURE_COUNT];
 Status recording_open(const char *folder, Recording *recording, Error *error);
 void recording_release(Recording *recording);
 
+/* The same, at once and in no memory, for a summary alone: it has no lists and no times, and of
+ * their counts only `event_count` and `launch_count`. */
+Status recording_open_summary(const char *folder, Recording *recording, Error *error);
+
 /* Whether the folder claims to be a recording. */
 bool is_recording(const char *folder);
 

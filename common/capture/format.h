@@ -1,0 +1,150 @@
+/* A recording's files, which both capture libraries write. docs/recording.md has the outline.
+ * Numbers are little-endian, and times are the monotonic clock's, in nanoseconds. */
+#ifndef TWINBENCH_CAPTURE_FORMAT_H
+#define TWINBENCH_CAPTURE_FORMAT_H
+
+#include "capture/terms.h"
+
+#include <stddef.h>
+
+#define RECORDING_VARIABLE "TWINBENCH_RECORDING" /* tells the libraries the folder */
+#define RUN_FILE "twinbench-recording"
+#define EVENTS_FILE "events.%u" /* one log for each process and API, counted from 1 */
+#define DATA_FILE "data.%u"
+#define RUN_MAGIC "twinbench run\n"
+#define LOG_MAGIC "twinbench log\n"
+#define NOT_STORED UINT64_MAX
+
+enum {
+    RECORDING_VERSION = 1,
+    MAGIC_SIZE = 16,
+    MOST_LOGS = 4096,
+    DATA_ALIGNMENT = 64,
+    LARGEST_RECORD = (1 << 24) - 8
+};
+
+/* RUN_FILE: this, the ranges, and the command's words, each with its NUL. */
+typedef struct {
+    char magic[MAGIC_SIZE];
+    uint32_t version;
+    _Atomic uint32_t lost;       /* the errno of a process that could start no log */
+    _Atomic uint64_t data_spent; /* by all processes together */
+    uint64_t check;              /* of all that follows, which only `record` writes */
+    uint64_t data_cap, start_ns, end_ns;
+    uint32_t ended, exit_code, log_count, range_count;
+} RunHeader;
+
+/* EVENTS_FILE: this, then records. A record counts once `length` covers it, so a program may die
+ * at any point. The rest of the header is a summary that needs no pass over the records. */
+typedef struct {
+    char magic[MAGIC_SIZE];
+    uint64_t seal; /* the hash of the rest of the header, once the process has gone; or 0 */
+    _Atomic uint64_t length;
+    uint32_t api, cap_reached;
+    uint64_t event_count, launch_count, launches_hashed, launches_stored, data_bytes;
+    uint64_t features[FEATURE_COUNT];
+    char device[128];
+    char problem[256]; /* a sentence on the first thing that the recorder could not do */
+} LogHeader;
+
+/* Contents, allocations, codes, kernels, calls and launches are numbered from 1 in the order of
+ * their records, which come before any use. 0 refers to none. A string ends with a NUL. */
+typedef enum {
+    RECORD_CONTENT,
+    RECORD_ALLOCATION,
+    RECORD_CODE,
+    RECORD_KERNEL,
+    RECORD_CALL,
+    RECORD_EVENT,
+    RECORD_SNAPSHOTS,
+    RECORD_SPAN,
+    RECORD_PAUSE,
+    RECORD_KIND_COUNT
+} RecordKind;
+
+typedef struct {
+    uint32_t size_and_kind; /* the size of what follows, a multiple of 8, times 256; and the kind */
+    uint32_t check;
+} RecordHeader;
+
+typedef struct {
+    uint64_t hash, size, offset; /* in DATA_FILE, or NOT_STORED */
+} ContentRecord;
+
+/* Then the symbol's name, or "". */
+typedef struct {
+    uint64_t size, kind;
+} AllocationRecord;
+
+/* Then the flags and the folder; and for each header its content, as 4 bytes, and its name. */
+typedef struct {
+    uint64_t hash;
+    uint32_t kind, content, header_count, unused;
+} CodeRecord;
+
+/* Then the name; and for each parameter a byte each for space and const, its name and its type. */
+typedef struct {
+    uint32_t code, parameter_count;
+} KernelRecord;
+
+/* Then the arguments. A group of 0 leaves the choice to the runtime. */
+typedef struct {
+    uint32_t kernel, argument_count, dimensions, unreplayable;
+    uint64_t extent[3], group[3], global_offset[3], shared_bytes;
+} CallRecord;
+
+/* Then a value's bytes, padded to 8. */
+typedef struct {
+    uint32_t kind, allocation;
+    uint64_t size, offset;
+} ArgumentRecord;
+
+/* Then a transfer's TransferRecord. */
+typedef struct {
+    uint8_t kind, flags;
+    uint16_t unused;
+    uint32_t subject; /* the call, code or allocation */
+    uint32_t thread, queue;
+    uint64_t key; /* which its spans repeat; or 0 */
+    uint64_t start_ns, end_ns;
+} EventRecord;
+
+/* Then the snapshots. They follow their launch, which is thus written even if it never ends. */
+typedef struct {
+    uint32_t launch, count;
+} SnapshotsRecord;
+
+typedef struct {
+    uint32_t allocation, before, after;
+} SnapshotRecord;
+
+typedef struct {
+    uint16_t direction, pinned;
+    uint32_t to, from, content;
+    uint64_t to_offset, from_offset, size;
+} TransferRecord;
+
+/* When the device did an event's work. It may come before the event's record, or never. */
+typedef struct {
+    uint64_t key, start_ns, end_ns;
+} SpanRecord;
+
+/* Time that the recorder spent, which the reader cuts out. */
+typedef struct {
+    uint64_t start_ns, end_ns;
+} PauseRecord;
+
+static inline size_t round_up(size_t size, size_t step)
+{
+    return (size + step - 1) / step * step;
+}
+
+/* Fast enough for whole buffers. It finds accidents, and is no defence against forgery. */
+uint64_t content_hash(uint64_t seed, const void *bytes, size_t size);
+
+/* `at` is the record's place in its file, and `record` is followed by its body. */
+uint32_t record_check(const RecordHeader *record, uint64_t at);
+uint64_t run_check(const RunHeader *run, size_t file_size);
+uint64_t log_seal(const LogHeader *log);
+
+#endif

@@ -1,0 +1,280 @@
+#include "capture/log.h"
+
+#include "capture/table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Only this much of the log is mapped at a time, which bounds the program's extra memory. */
+enum { WINDOW = 1 << 20 };
+#define IS_STORED ((uint64_t)1 << 32) /* beside a content's number */
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static _Atomic enum { UNSTARTED, WRITING, STOPPED } state;
+static LogHeader unwritten, *header = &unwritten;
+static RunHeader *run;
+static Choice choice;
+static char events_path[PATH_MAX], data_path[PATH_MAX];
+static struct {
+    char *bytes;
+    size_t start, size;
+} window;
+static uint32_t counts[RECORD_KIND_COUNT];
+static uint64_t data_length;
+static Table contents;
+
+uint64_t log_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+void log_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void log_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+LogHeader *log_header(void)
+{
+    return header;
+}
+
+void log_problem(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_lock();
+    if (!*header->problem)
+        vsnprintf(header->problem, sizeof header->problem, format, arguments);
+    log_unlock();
+    va_end(arguments);
+}
+
+static void stop(int cause)
+{
+    *header->problem = '\0';
+    log_problem("The recording stops early, since it could not be written: %s.", strerror(cause));
+    state = STOPPED;
+}
+
+/* Writing past `ulimit -f` would kill the program. */
+static bool may_reach(size_t size)
+{
+    struct rlimit limit;
+    errno = EFBIG;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
+/* Reserves the space first: a write to a mapping on a full disk would kill the program. Closes the
+ * descriptor. NULL, with errno, on failure. */
+static void *map_and_close(int descriptor, size_t start, size_t size)
+{
+    if (descriptor < 0)
+        return NULL;
+    int cause =
+        may_reach(start + size) ? posix_fallocate(descriptor, (off_t)start, (off_t)size) : errno;
+    void *bytes =
+        cause ? MAP_FAILED
+              : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)start);
+    cause = cause ? cause : errno;
+    close(descriptor);
+    errno = cause;
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+static bool join_run(const char *folder)
+{
+    char path[PATH_MAX];
+    struct stat facts;
+    snprintf(path, sizeof path, "%s/" RUN_FILE, folder);
+    if (stat(path, &facts) != 0 || (size_t)facts.st_size < sizeof *run)
+        return false;
+    run = map_and_close(open(path, O_RDWR | O_CLOEXEC), 0, (size_t)facts.st_size);
+    if (!run || run->version != RECORDING_VERSION ||
+        run->check != run_check(run, (size_t)facts.st_size) || run->ended)
+        return false;
+    choice = (Choice){.cap = run->data_cap,
+                      .ranges = (const LaunchRange *)(run + 1),
+                      .range_count = run->range_count};
+    return true;
+}
+
+static bool create_log(const char *folder, Api api)
+{
+    int descriptor = -1;
+    errno = EEXIST;
+    for (unsigned number = 1; descriptor < 0 && errno == EEXIST && number <= MOST_LOGS; number++) {
+        snprintf(events_path, sizeof events_path, "%s/" EVENTS_FILE, folder, number);
+        snprintf(data_path, sizeof data_path, "%s/" DATA_FILE, folder, number);
+        descriptor = open(events_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+    /* The lock lasts as long as the mapping, and tells `record` that the log is still in use. */
+    if (descriptor >= 0)
+        flock(descriptor, LOCK_SH);
+    LogHeader *mapped = map_and_close(descriptor, 0, sizeof *mapped);
+    if (!mapped) {
+        run->lost = (uint32_t)errno;
+        return false;
+    }
+    header = mapped;
+    *header = (LogHeader){.magic = LOG_MAGIC, .length = sizeof *header, .api = api};
+    return true;
+}
+
+/* A child must not write into its parent's log. It gets its own if nothing has been numbered. */
+static void leave_parent(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    if (header != &unwritten)
+        munmap(header, sizeof *header);
+    header = &unwritten;
+    window.size = 0;
+    state = counts[RECORD_CONTENT] || counts[RECORD_ALLOCATION] || counts[RECORD_KERNEL]
+                ? STOPPED
+                : UNSTARTED;
+}
+
+bool log_start(Api api)
+{
+    if (state == UNSTARTED) {
+        log_lock();
+        const char *folder = getenv(RECORDING_VARIABLE);
+        if (state == UNSTARTED && !run)
+            pthread_atfork(NULL, NULL, leave_parent);
+        if (state == UNSTARTED)
+            state = folder && join_run(folder) && create_log(folder, api) ? WRITING : STOPPED;
+        log_unlock();
+    }
+    return state == WRITING;
+}
+
+/* The place for `size` more bytes, or NULL. */
+static void *room_for(size_t size)
+{
+    size_t at = header->length;
+    if (!window.size || at + size > window.start + window.size) {
+        if (window.size)
+            munmap(window.bytes, window.size);
+        window.start = at - at % (size_t)sysconf(_SC_PAGESIZE);
+        window.size = round_up(at + size - window.start, WINDOW);
+        window.bytes =
+            map_and_close(open(events_path, O_RDWR | O_CLOEXEC), window.start, window.size);
+    }
+    if (!window.bytes)
+        stop(errno);
+    return window.bytes ? window.bytes + (at - window.start) : NULL;
+}
+
+uint32_t log_append(RecordKind kind, const void *head, size_t head_size, const void *tail,
+                    size_t tail_size)
+{
+    size_t size = round_up(head_size + tail_size, 8);
+    log_lock();
+    if (state == WRITING && size > LARGEST_RECORD)
+        stop(EMSGSIZE);
+    RecordHeader *record = state == WRITING ? room_for(sizeof *record + size) : NULL;
+    if (record) {
+        memcpy(record + 1, head, head_size);
+        if (tail_size)
+            memcpy((char *)(record + 1) + head_size, tail, tail_size);
+        record->size_and_kind = (uint32_t)size << 8 | kind;
+        record->check = record_check(record, header->length);
+        atomic_store_explicit(&header->length, header->length + sizeof *record + size,
+                              memory_order_release);
+    }
+    uint32_t number = ++counts[kind];
+    log_unlock();
+    return number;
+}
+
+Take log_choose(Candidate candidate)
+{
+    if (state != WRITING || !choice.cap)
+        return TAKE_NOTHING;
+    log_lock();
+    choice.stored = run->data_spent;
+    Take take = choose(&choice, candidate);
+    header->cap_reached |= choice.thinned;
+    log_unlock();
+    return take;
+}
+
+/* Where the bytes went, or NOT_STORED. */
+static uint64_t store(const char *bytes, size_t size)
+{
+    size_t offset = round_up(data_length, DATA_ALIGNMENT), done = 0;
+    int descriptor = open(data_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    while (descriptor >= 0 && done < size && may_reach(offset + size)) {
+        ssize_t written = pwrite(descriptor, bytes + done, size - done, (off_t)(offset + done));
+        if (written < 0 && errno != EINTR)
+            break;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    if (done < size)
+        log_problem("Some data is missing, since it could not be written: %s.", strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    if (done < size || descriptor < 0)
+        return NOT_STORED;
+    data_length = size ? offset + size : data_length;
+    return size ? offset : 0;
+}
+
+static bool spend(size_t size)
+{
+    uint64_t spent = run->data_spent;
+    while (size <= choice.cap - spent)
+        if (atomic_compare_exchange_weak(&run->data_spent, &spent, spent + size))
+            return true;
+    header->cap_reached = true;
+    return false;
+}
+
+static uint64_t keep(const void *bytes, size_t size, Take take, bool capped)
+{
+    ContentRecord record = {content_hash(0, bytes, size), size, NOT_STORED};
+    log_lock();
+    TableValue *known = table_place(&contents, record.hash);
+    if (state == WRITING && !(known->number & IS_STORED) && take == TAKE_BYTES &&
+        (!capped || spend(size)))
+        record.offset = store(bytes, size);
+    bool stored = record.offset != NOT_STORED;
+    header->data_bytes += stored && capped ? size : 0;
+    if (stored || !known->number)
+        known->number =
+            log_append(RECORD_CONTENT, &record, sizeof record, NULL, 0) | (stored ? IS_STORED : 0);
+    uint64_t number = known->number;
+    log_unlock();
+    return number;
+}
+
+uint32_t log_data(const void *bytes, size_t size, Take take, bool *stored)
+{
+    uint64_t number = keep(bytes, size, take, true);
+    *stored &= (number & IS_STORED) != 0;
+    return (uint32_t)number;
+}
+
+uint32_t log_code(const void *bytes, size_t size)
+{
+    uint64_t number = keep(bytes, size, TAKE_BYTES, false);
+    return number & IS_STORED ? (uint32_t)number : 0;
+}

@@ -1,0 +1,39 @@
+/* Writing one process's log, from inside the recorded program. Records go straight into a mapped
+ * file, so they outlive a crash. Nothing here prints, and no descriptor stays open. If the log
+ * cannot be written the program runs on, and all of this does nothing. */
+#ifndef TWINBENCH_CAPTURE_LOG_H
+#define TWINBENCH_CAPTURE_LOG_H
+
+#include "base/text.h"
+#include "capture/choice.h"
+#include "capture/format.h"
+#include "geometry/geometry.h"
+
+/* Starts the log on the first call. False where nothing is being recorded. */
+bool log_start(Api api);
+
+uint64_t log_now_ns(void);
+
+/* One lock guards the log and all that a capture library remembers. It may be taken again by its
+ * holder. Never call the GPU's API with it, since the API's own threads call back. */
+void log_lock(void);
+void log_unlock(void);
+
+/* Never NULL. Change it under the lock. */
+LogHeader *log_header(void);
+
+/* Appends a record of two parts, and returns its number among its kind. */
+uint32_t log_append(RecordKind kind, const void *head, size_t head_size, const void *tail,
+                    size_t tail_size);
+
+Take log_choose(Candidate candidate);
+
+/* Each returns the number of a content, and keeps equal bytes once. Data counts towards the cap,
+ * and clears `*stored` if only its hash is kept. */
+uint32_t log_data(const void *bytes, size_t size, Take take, bool *stored);
+uint32_t log_code(const void *bytes, size_t size);
+
+/* Tells the user what is missing from the recording. The first problem stays. */
+void log_problem(const char *format, ...) PRINTF_LIKE(1);
+
+#endif

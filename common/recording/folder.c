@@ -1,0 +1,157 @@
+#include "recording/folder.h"
+
+#include "base/files.h"
+#include "base/host.h"
+#include "capture/format.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { LARGEST_RUN_FILE = 64 << 20 }; /* far beyond any command line */
+
+const char *events_path(const char *folder, unsigned number, Arena *arena)
+{
+    return arena_printf(arena, "%s/" EVENTS_FILE, folder, number);
+}
+
+const char *data_path(const char *folder, unsigned number, Arena *arena)
+{
+    return arena_printf(arena, "%s/" DATA_FILE, folder, number);
+}
+
+unsigned folder_count_logs(const char *folder)
+{
+    Arena arena = {0};
+    unsigned count = 0;
+    while (count < MOST_LOGS && access(events_path(folder, count + 1, &arena), F_OK) == 0)
+        count++;
+    arena_release(&arena);
+    return count;
+}
+
+static Status check_empty(const char *folder, Error *error)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return FAIL(error, STATUS_USAGE, "cannot record into %s: %s", folder, strerror(errno));
+    const struct dirent *entry;
+    while ((entry = readdir(listing)) &&
+           (same_string(entry->d_name, ".") || same_string(entry->d_name, "..")))
+        continue;
+    bool empty = !entry;
+    closedir(listing);
+    if (!empty)
+        return FAIL(error, STATUS_USAGE, "%s %s; name a new or empty folder", folder,
+                    is_recording(folder) ? "already holds a recording" : "is not empty");
+    return STATUS_OK;
+}
+
+/* In place, since the program's processes have the file mapped. */
+static Status write_run(const char *path, int flags, Text *file, Error *error)
+{
+    RunHeader *run = (void *)file->bytes;
+    run->check = run_check(run, file->length);
+    errno = ENOSPC; /* which a short write does not set */
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+    bool written = descriptor >= 0 && write(descriptor, run, file->length) == (ssize_t)file->length;
+    if (descriptor < 0 || close(descriptor) != 0 || !written)
+        return FAIL(error, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
+    return STATUS_OK;
+}
+
+Status folder_start(const RecordOptions *options, Error *error)
+{
+    TRY(folder_create(options->folder, error));
+    TRY(check_empty(options->folder, error));
+    RunHeader run = {.magic = RUN_MAGIC,
+                     .version = RECORDING_VERSION,
+                     .data_cap = options->data_cap,
+                     .start_ns = host_now_ns(),
+                     .range_count = (uint32_t)options->range_count};
+    Text file = {0};
+    text_append(&file, (const char *)&run, sizeof run);
+    for (size_t i = 0; i < options->range_count; i++)
+        text_append(&file, (const char *)&options->ranges[i], sizeof(LaunchRange));
+    for (size_t i = 0; i < options->command.count; i++)
+        text_append(&file, options->command.items[i], strlen(options->command.items[i]) + 1);
+    Arena arena = {0};
+    Status status =
+        write_run(path_join(options->folder, RUN_FILE, &arena), O_CREAT | O_EXCL, &file, error);
+    arena_release(&arena);
+    text_release(&file);
+    return status;
+}
+
+/* A log that is still locked belongs to a process that outlives the program, and stays open. */
+static Status seal_log(const char *path, Error *error)
+{
+    int descriptor = open(path, O_RDWR | O_CLOEXEC);
+    bool done = descriptor >= 0;
+    if (done && (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)) {
+        LogHeader header;
+        if (pread(descriptor, &header, sizeof header, 0) != sizeof header || !header.length)
+            header = (LogHeader){.magic = LOG_MAGIC, .length = sizeof header}; /* it died at once */
+        header.seal = log_seal(&header);
+        done = ftruncate(descriptor, (off_t)header.length) == 0 &&
+               pwrite(descriptor, &header, sizeof header, 0) == sizeof header;
+    }
+    Status status =
+        done ? STATUS_OK : FAIL(error, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    return status;
+}
+
+static Status seal_all(const char *folder, int wait_status, Text *file, Arena *arena, Error *error)
+{
+    uint64_t end_ns = host_now_ns();
+    const char *path = path_join(folder, RUN_FILE, arena);
+    TRY(file_read(path, LARGEST_RUN_FILE, file, error));
+    RunHeader *run = (void *)file->bytes;
+    if (file->length < sizeof *run || run->check != run_check(run, file->length))
+        return FAIL(error, STATUS_USAGE, "%s was changed while the program ran", path);
+    bool signalled = WIFSIGNALED(wait_status);
+    run->end_ns = end_ns;
+    run->ended = signalled ? ENDED_BY_SIGNAL : ENDED_BY_EXIT;
+    run->exit_code = (uint32_t)(signalled ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status));
+    run->log_count = folder_count_logs(folder);
+    TRY(write_run(path, 0, file, error));
+    for (unsigned number = 1; number <= run->log_count; number++)
+        TRY(seal_log(events_path(folder, number, arena), error));
+    return STATUS_OK;
+}
+
+Status folder_seal(const char *folder, int wait_status, Error *error)
+{
+    Arena arena = {0};
+    Text file = {0};
+    Status status = seal_all(folder, wait_status, &file, &arena, error);
+    text_release(&file);
+    arena_release(&arena);
+    return status;
+}
+
+bool is_recording(const char *folder)
+{
+    Arena arena = {0};
+    bool claims = access(path_join(folder, RUN_FILE, &arena), F_OK) == 0;
+    arena_release(&arena);
+    return claims;
+}
+
+void recording_remove(const char *folder)
+{
+    Arena arena = {0};
+    for (unsigned number = folder_count_logs(folder); number; number--) {
+        unlink(events_path(folder, number, &arena));
+        unlink(data_path(folder, number, &arena));
+    }
+    unlink(path_join(folder, RUN_FILE, &arena));
+    rmdir(folder);
+    arena_release(&arena);
+}

@@ -1,0 +1,57 @@
+/* The run file and a log's header. */
+#include "recording/read_log.h"
+
+#include <string.h>
+
+static Status check_run(FileBytes file, Error *error)
+{
+    const RunHeader *run = file.bytes;
+    size_t start = file.size < MAGIC_SIZE ? file.size : MAGIC_SIZE;
+    if (start && memcmp(run, (char[MAGIC_SIZE]){RUN_MAGIC}, start) != 0)
+        return FAIL(error, STATUS_USAGE, "is not twinbench's: %s starts wrongly", RUN_FILE);
+    if (file.size >= offsetof(RunHeader, lost) && run->version != RECORDING_VERSION)
+        return FAIL(error, STATUS_USAGE,
+                    "has format version %u, and this twinbench reads version %d", run->version,
+                    RECORDING_VERSION);
+    if (file.size < sizeof *run)
+        return FAIL(error, STATUS_USAGE, "is cut short: %s has %zu bytes", RUN_FILE, file.size);
+    if (run->check != run_check(run, file.size) || run->ended > ENDED_BY_SIGNAL ||
+        run->exit_code > UINT8_MAX || run->log_count > MOST_LOGS ||
+        file.size <= sizeof *run + run->range_count * sizeof(LaunchRange) ||
+        ((const char *)run)[file.size - 1])
+        return FAIL(error, STATUS_USAGE, "is damaged: %s fails its check", RUN_FILE);
+    return STATUS_OK;
+}
+
+Status read_run(FileBytes file, Recording *recording, Error *error)
+{
+    TRY(check_run(file, error));
+    const RunHeader *run = file.bytes;
+    const char *word = (const char *)(run + 1) + run->range_count * sizeof(LaunchRange);
+    for (; word < (const char *)run + file.size; word += strlen(word) + 1)
+        strings_add(&recording->command, &recording->arena, word);
+    recording->ended = run->ended;
+    recording->exit_code = (int)run->exit_code;
+    recording->data_cap = run->data_cap;
+    if (run->lost)
+        strings_printf(&recording->notes, &recording->arena,
+                       "A process's calls are missing, since they could not be written: %s.",
+                       strerror((int)run->lost));
+    return STATUS_OK;
+}
+
+Status read_log_header(FileBytes log, LogHeader *header, Error *error)
+{
+    if (log.size < sizeof *header)
+        return FAIL(error, STATUS_USAGE, "is cut short: its events have %zu bytes", log.size);
+    memcpy(header, log.bytes, sizeof *header);
+    if (memcmp(header->magic, (char[MAGIC_SIZE]){LOG_MAGIC}, MAGIC_SIZE) != 0 ||
+        (header->seal && header->seal != log_seal(header)) || header->api >= API_COUNT ||
+        header->length < sizeof *header || header->device[sizeof header->device - 1] ||
+        header->problem[sizeof header->problem - 1])
+        return FAIL(error, STATUS_USAGE, "is damaged: the header of its events fails its check");
+    if (header->length > log.size)
+        return FAIL(error, STATUS_USAGE, "is cut short: its events have %zu of %zu bytes", log.size,
+                    (size_t)header->length);
+    return STATUS_OK;
+}

@@ -1,0 +1,178 @@
+/* Contexts, queues and waits. */
+#include "capture.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static Table profiled_by_us; /* the queues whose program did not ask for profiling */
+
+static void write_call(Capture *capture)
+{
+    capture_end(capture);
+    if (recording())
+        capture_write(capture, 0);
+}
+
+typedef void CL_CALLBACK Notify(const char *, const void *, size_t, void *);
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
+                           const cl_device_id *devices, Notify *pfn_notify, void *user_data,
+                           cl_int *errcode_ret)
+{
+    Capture capture = capture_begin(EVENT_SETUP, 0);
+    cl_context context = driver()->clCreateContext(properties, num_devices, devices, pfn_notify,
+                                                   user_data, errcode_ret);
+    write_call(&capture);
+    return context;
+}
+
+cl_context clCreateContextFromType(const cl_context_properties *properties,
+                                   cl_device_type device_type, Notify *pfn_notify, void *user_data,
+                                   cl_int *errcode_ret)
+{
+    Capture capture = capture_begin(EVENT_SETUP, 0);
+    cl_context context = driver()->clCreateContextFromType(properties, device_type, pfn_notify,
+                                                           user_data, errcode_ret);
+    write_call(&capture);
+    return context;
+}
+
+cl_int clReleaseContext(cl_context context)
+{
+    collect_spans();
+    Capture capture = capture_begin(EVENT_SETUP, 0);
+    cl_int code = driver()->clReleaseContext(context);
+    write_call(&capture);
+    return code;
+}
+
+static cl_command_queue add_queue(Capture *capture, cl_command_queue queue, cl_device_id device,
+                                  bool added_profiling)
+{
+    write_call(capture);
+    char name[1024];
+    if (queue &&
+        driver()->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL) == CL_SUCCESS)
+        capture_device(name);
+    log_lock();
+    table_place(&profiled_by_us, (uintptr_t)queue)->number = added_profiling;
+    log_unlock();
+    return queue;
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int *errcode_ret)
+{
+    cl_command_queue_properties ours = properties | (recording() ? CL_QUEUE_PROFILING_ENABLE : 0);
+    Capture capture = capture_begin(EVENT_SETUP, 0);
+    return add_queue(&capture, driver()->clCreateCommandQueue(context, device, ours, errcode_ret),
+                     device, ours != properties);
+}
+
+cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
+                                                    const cl_queue_properties *properties,
+                                                    cl_int *errcode_ret)
+{
+    Text ours = {0};
+    cl_queue_properties flags = 0;
+    for (const cl_queue_properties *at = properties; at && *at; at += 2)
+        if (*at == CL_QUEUE_PROPERTIES)
+            flags = at[1];
+        else
+            text_append(&ours, (const char *)at, 2 * sizeof *at);
+    cl_queue_properties end[] = {CL_QUEUE_PROPERTIES, flags | CL_QUEUE_PROFILING_ENABLE, 0};
+    text_append(&ours, (const char *)end, sizeof end);
+    bool adds = recording() && !(flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE));
+
+    Capture capture = capture_begin(EVENT_SETUP, 0);
+    cl_command_queue queue = driver()->clCreateCommandQueueWithProperties(
+        context, device, adds ? (const void *)ours.bytes : properties, errcode_ret);
+    text_release(&ours);
+    return add_queue(&capture, queue, device, adds);
+}
+
+/* Libraries print timings when they find that a queue has profiling. */
+cl_int clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name,
+                             size_t param_value_size, void *param_value,
+                             size_t *param_value_size_ret)
+{
+    cl_int code = driver()->clGetCommandQueueInfo(command_queue, param_name, param_value_size,
+                                                  param_value, param_value_size_ret);
+    log_lock();
+    if (code == CL_SUCCESS && param_name == CL_QUEUE_PROPERTIES && param_value &&
+        table_get(&profiled_by_us, (uintptr_t)command_queue).number)
+        *(cl_bitfield *)param_value &= ~(cl_bitfield)CL_QUEUE_PROFILING_ENABLE;
+    log_unlock();
+    return code;
+}
+
+cl_int clReleaseCommandQueue(cl_command_queue command_queue)
+{
+    collect_spans();
+    Capture capture = capture_begin(EVENT_SETUP, 0);
+    cl_int code = driver()->clReleaseCommandQueue(command_queue);
+    write_call(&capture);
+    return code;
+}
+
+cl_int clFinish(cl_command_queue command_queue)
+{
+    Capture capture = capture_begin(EVENT_WAIT, (uintptr_t)command_queue);
+    cl_int code = driver()->clFinish(command_queue);
+    write_call(&capture);
+    collect_spans();
+    return code;
+}
+
+cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
+{
+    Capture capture = capture_begin(EVENT_WAIT, 0);
+    cl_int code = driver()->clWaitForEvents(num_events, event_list);
+    write_call(&capture);
+    collect_spans();
+    return code;
+}
+
+/* Until the host sets this event, any work may be waiting for it. */
+cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
+{
+    cl_event event = driver()->clCreateUserEvent(context, errcode_ret);
+    capture_forbid_waits(event != NULL);
+    return event;
+}
+
+cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)
+{
+    cl_int code = driver()->clSetUserEventStatus(event, execution_status);
+    capture_forbid_waits(-(code == CL_SUCCESS));
+    return code;
+}
+
+typedef void CL_CALLBACK EventNotify(cl_event, cl_int, void *);
+
+typedef struct {
+    EventNotify *notify;
+    void *user_data;
+} Callback;
+
+/* A callback may enqueue work, but must not block. */
+static void CL_CALLBACK call_back(cl_event event, cl_int status, void *context)
+{
+    Callback callback = *(Callback *)context;
+    free(context);
+    capture_forbid_waits(1);
+    callback.notify(event, status, callback.user_data);
+    capture_forbid_waits(-1);
+}
+
+cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type,
+                          EventNotify *pfn_notify, void *user_data)
+{
+    Callback *callback = reallocate(NULL, 1, sizeof *callback);
+    *callback = (Callback){pfn_notify, user_data};
+    cl_int code = driver()->clSetEventCallback(event, command_exec_callback_type,
+                                               pfn_notify ? call_back : NULL, callback);
+    if (code != CL_SUCCESS)
+        free(callback);
+    return code;
+}

@@ -1,0 +1,86 @@
+/* The library that `twinbench record` puts into an OpenCL program. It defines the calls that it
+ * watches, so it works both preloaded and as a loader's layer. common/capture does the writing. */
+#ifndef TWINBENCH_OPENCL_CAPTURE_H
+#define TWINBENCH_OPENCL_CAPTURE_H
+
+/* The program may use any version. */
+#undef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#pragma GCC visibility push(default)
+#include <CL/cl_layer.h>
+#pragma GCC visibility pop
+
+#include "capture/launch.h"
+#include "capture/table.h"
+
+/* capture_driver.c: the calls that ours stand in front of. */
+const cl_icd_dispatch *driver(void);
+
+static inline bool recording(void)
+{
+    return log_start(API_OPENCL);
+}
+
+/* capture_timer.c: one enqueue. Pass `event` to the API in place of the program's own. */
+typedef struct {
+    Capture capture;
+    cl_command_queue queue;
+    cl_uint wait_count;
+    const cl_event *waits;
+    cl_event *event, own_event;
+} Enqueue;
+
+void enqueue_begin(Enqueue *enqueue, EventKind kind, cl_command_queue queue, cl_uint wait_count,
+                   const cl_event *waits, cl_event *event);
+
+/* Every enqueue ends with these. */
+#define WAITS cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event
+#define THEIR_WAITS num_events_in_wait_list, event_wait_list, event
+#define OUR_WAITS num_events_in_wait_list, event_wait_list, enqueue.event
+
+/* True if there is something to write. The device's times follow once it has done the work. */
+bool enqueue_end(Enqueue *enqueue, cl_int code);
+
+/* Writes the device's times of the work that has ended. */
+void collect_spans(void);
+
+/* capture_memory.c */
+typedef struct {
+    Place place;
+    uint64_t size;
+    int references; /* the program's own */
+    bool pinned, opaque;
+    Feature feature; /* of what is opaque */
+} Memory;
+
+/* False for anything but a live buffer, image or pipe. */
+bool find_memory(const void *handle, Memory *memory);
+
+bool read_allocation(void *enqueue, uint64_t handle, void *into, size_t size);
+
+/* capture_transfer.c: whether the host's memory is a mapping of a pinned buffer. */
+bool is_pinned(const void *host);
+
+/* capture_code.c */
+typedef enum { FORM_UNSEEN, FORM_BYTES, FORM_SIZE, FORM_SVM } Form; /* how it was set */
+
+typedef struct {
+    AddressSpace space;
+    Form form;
+    size_t size;
+    Text bytes;
+} Argument;
+
+typedef struct {
+    CapturedKernel *captured;
+    cl_uint argument_count;
+    Argument arguments[];
+} Kernel;
+
+/* Call it under the lock. NULL for a kernel that was not seen being made. */
+Kernel *find_kernel(cl_kernel handle);
+
+#endif

@@ -1,0 +1,249 @@
+/* Programs and kernels. OpenCL builds from source at run time, so the source is there to keep, and
+ * the runtime can name and type the parameters. */
+#include "capture.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static Table programs, known_kernels; /* a handle that is used again replaces its entry */
+
+static void set_code(cl_program program, CapturedCode code)
+{
+    log_lock();
+    TableValue *place = table_place(&programs, (uintptr_t)program);
+    place->pointer = reallocate(place->pointer, 1, sizeof code);
+    *(CapturedCode *)place->pointer = code;
+    log_unlock();
+}
+
+static CapturedCode code_of(cl_program program)
+{
+    log_lock();
+    const CapturedCode *known = table_get(&programs, (uintptr_t)program).pointer;
+    CapturedCode code = known ? *known : (CapturedCode){.kind = CODE_BINARY};
+    log_unlock();
+    return code;
+}
+
+/* What a clGet...Info call gives as a string, or "". */
+#define STRING_FROM(arena, call, ...)                                                              \
+    __extension__({                                                                                \
+        size_t length = 0;                                                                         \
+        driver()->call(__VA_ARGS__, 0, NULL, &length);                                             \
+        char *string = arena_allocate(arena, length + 1, 1);                                       \
+        driver()->call(__VA_ARGS__, length, string, NULL);                                         \
+        string;                                                                                    \
+    })
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                     const size_t *lengths, cl_int *errcode_ret)
+{
+    cl_program program =
+        driver()->clCreateProgramWithSource(context, count, strings, lengths, errcode_ret);
+    if (program && recording())
+        set_code(program, (CapturedCode){.kind = CODE_SOURCE});
+    return program;
+}
+
+static void add_binary(Capture *capture, cl_program program, const void *bytes, size_t size)
+{
+    capture_end(capture);
+    set_code(program, capture_code(CODE_BINARY, bytes, size, "", NULL, 0));
+    capture_write(capture, 0);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
+                                     const cl_device_id *device_list, const size_t *lengths,
+                                     const unsigned char **binaries, cl_int *binary_status,
+                                     cl_int *errcode_ret)
+{
+    Capture capture = capture_begin(EVENT_BUILD, 0);
+    cl_program program = driver()->clCreateProgramWithBinary(
+        context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+    if (program && recording())
+        add_binary(&capture, program, binaries[0], lengths[0]);
+    return program;
+}
+
+cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length,
+                                 cl_int *errcode_ret)
+{
+    Capture capture = capture_begin(EVENT_BUILD, 0);
+    cl_program program = driver()->clCreateProgramWithIL(context, il, length, errcode_ret);
+    if (program && recording())
+        add_binary(&capture, program, il, length);
+    return program;
+}
+
+/* Before the build, whose callback may already make kernels. Returns the flags to build with. */
+static const char *keep_source(cl_program program, const char *flags, const NamedText *headers,
+                               size_t header_count, Arena *arena)
+{
+    if (code_of(program).kind != CODE_SOURCE)
+        return flags;
+    const char *source = STRING_FROM(arena, clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+    flags = flags ? flags : "";
+    set_code(program,
+             capture_code(CODE_SOURCE, source, strlen(source), flags, headers, header_count));
+    return arena_printf(arena, "-cl-kernel-arg-info %s", flags);
+}
+
+static void write_build(Capture *capture, uint32_t code)
+{
+    capture_end(capture);
+    if (recording())
+        capture_write(capture, code);
+}
+
+typedef void CL_CALLBACK Built(cl_program, void *);
+
+cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
+                      const char *options, Built *pfn_notify, void *user_data)
+{
+    Arena arena = {0};
+    const char *flags = keep_source(program, options, NULL, 0, &arena);
+    uint32_t number = code_of(program).number;
+    Capture capture = capture_begin(EVENT_BUILD, 0);
+    cl_int code =
+        driver()->clBuildProgram(program, num_devices, device_list, flags, pfn_notify, user_data);
+    write_build(&capture, number);
+    arena_release(&arena);
+    return code;
+}
+
+cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
+                        const char *options, cl_uint num_input_headers,
+                        const cl_program *input_headers, const char **header_include_names,
+                        Built *pfn_notify, void *user_data)
+{
+    Arena arena = {0};
+    size_t count = input_headers && header_include_names ? num_input_headers : 0;
+    NamedText *headers = arena_allocate(&arena, count, sizeof *headers);
+    for (size_t i = 0; i < count; i++)
+        headers[i] =
+            (NamedText){header_include_names[i],
+                        STRING_FROM(&arena, clGetProgramInfo, input_headers[i], CL_PROGRAM_SOURCE)};
+    const char *flags = keep_source(program, options, headers, count, &arena);
+    uint32_t number = code_of(program).number;
+    Capture capture = capture_begin(EVENT_BUILD, 0);
+    cl_int code =
+        driver()->clCompileProgram(program, num_devices, device_list, flags, num_input_headers,
+                                   input_headers, header_include_names, pfn_notify, user_data);
+    write_build(&capture, number);
+    arena_release(&arena);
+    return code;
+}
+
+/* What is linked from several parts has no one source. Its hash still tells it from others. */
+cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id *device_list,
+                         const char *options, cl_uint num_input_programs,
+                         const cl_program *input_programs, Built *pfn_notify, void *user_data,
+                         cl_int *errcode_ret)
+{
+    Capture capture = capture_begin(EVENT_BUILD, 0);
+    cl_program program =
+        driver()->clLinkProgram(context, num_devices, device_list, options, num_input_programs,
+                                input_programs, pfn_notify, user_data, errcode_ret);
+    write_build(&capture, 0);
+    if (!program || !recording())
+        return program;
+    CapturedCode code = code_of(input_programs[0]);
+    for (cl_uint i = 1; i < num_input_programs; i++)
+        code = (CapturedCode){
+            0, content_hash(code_of(input_programs[i]).hash, &code.hash, sizeof code.hash),
+            CODE_BINARY};
+    set_code(program, code);
+    return program;
+}
+
+Kernel *find_kernel(cl_kernel handle)
+{
+    return table_get(&known_kernels, (uintptr_t)handle).pointer;
+}
+
+static AddressSpace describe_parameter(cl_kernel handle, cl_uint index, Text *parameters,
+                                       Arena *arena)
+{
+    cl_kernel_arg_address_qualifier address = 0;
+    cl_kernel_arg_type_qualifier qualifiers = 0;
+    driver()->clGetKernelArgInfo(handle, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof address,
+                                 &address, NULL);
+    driver()->clGetKernelArgInfo(handle, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers,
+                                 &qualifiers, NULL);
+    AddressSpace space = address == CL_KERNEL_ARG_ADDRESS_PRIVATE    ? SPACE_PRIVATE
+                         : address == CL_KERNEL_ARG_ADDRESS_GLOBAL   ? SPACE_GLOBAL
+                         : address == CL_KERNEL_ARG_ADDRESS_CONSTANT ? SPACE_CONSTANT
+                         : address == CL_KERNEL_ARG_ADDRESS_LOCAL    ? SPACE_LOCAL
+                                                                     : SPACE_UNKNOWN;
+    const char *name = STRING_FROM(arena, clGetKernelArgInfo, handle, index, CL_KERNEL_ARG_NAME);
+    const char *type =
+        STRING_FROM(arena, clGetKernelArgInfo, handle, index, CL_KERNEL_ARG_TYPE_NAME);
+    capture_parameter(parameters, space, qualifiers & CL_KERNEL_ARG_TYPE_CONST, name, type);
+    return space;
+}
+
+static void replace_kernel(cl_kernel handle, Kernel *kernel)
+{
+    log_lock();
+    Kernel *old = find_kernel(handle);
+    table_place(&known_kernels, (uintptr_t)handle)->pointer = kernel;
+    log_unlock();
+    for (cl_uint i = 0; old && i < old->argument_count; i++)
+        text_release(&old->arguments[i].bytes);
+    free(old);
+}
+
+static cl_kernel add_kernel(cl_kernel handle)
+{
+    if (!handle || !recording())
+        return handle;
+    uint64_t start_ns = log_now_ns();
+    cl_program program = NULL;
+    cl_uint count = 0;
+    driver()->clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof program, (void *)&program, NULL);
+    driver()->clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    Kernel *kernel = reallocate(NULL, 1, sizeof *kernel + count * sizeof(Argument));
+    Arena arena = {0};
+    Text parameters = {0};
+    for (cl_uint i = 0; i < count; i++)
+        kernel->arguments[i] =
+            (Argument){.space = describe_parameter(handle, i, &parameters, &arena)};
+    const char *name = STRING_FROM(&arena, clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
+    kernel->captured = capture_kernel(name, code_of(program), &parameters, count);
+    kernel->argument_count = count;
+    replace_kernel(handle, kernel);
+    text_release(&parameters);
+    arena_release(&arena);
+    capture_pause(start_ns);
+    return handle;
+}
+
+cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret)
+{
+    return add_kernel(driver()->clCreateKernel(program, kernel_name, errcode_ret));
+}
+
+cl_int clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel *kernels,
+                                cl_uint *num_kernels_ret)
+{
+    cl_uint own_count = 0, *count = num_kernels_ret ? num_kernels_ret : &own_count;
+    cl_int code = driver()->clCreateKernelsInProgram(program, num_kernels, kernels, count);
+    for (cl_uint i = 0; code == CL_SUCCESS && kernels && i < *count; i++)
+        add_kernel(kernels[i]);
+    return code;
+}
+
+cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
+{
+    cl_kernel handle = add_kernel(driver()->clCloneKernel(source_kernel, errcode_ret));
+    log_lock();
+    Kernel *source = find_kernel(source_kernel), *clone = find_kernel(handle);
+    for (cl_uint i = 0; source && clone && i < clone->argument_count; i++) {
+        const Argument *argument = &source->arguments[i];
+        clone->arguments[i] = (Argument){argument->space, argument->form, argument->size, {0}};
+        text_append(&clone->arguments[i].bytes, text_string(&argument->bytes),
+                    argument->bytes.length);
+    }
+    log_unlock();
+    return handle;
+}

@@ -1,0 +1,272 @@
+/* Transfers. Each has a call of its own, and mapping is one too. */
+#include "capture.h"
+
+#include <stdlib.h>
+
+typedef struct Mapping {
+    struct Mapping *next;
+    cl_mem buffer;
+    CapturedTransfer upload; /* which unmapping makes, if it was mapped to be written */
+    bool written;
+} Mapping;
+
+static Mapping *mappings;
+
+bool is_pinned(const void *host)
+{
+    log_lock();
+    const Mapping *at = mappings;
+    while (at &&
+           !(at->upload.pinned && (uintptr_t)host - (uintptr_t)at->upload.host < at->upload.size))
+        at = at->next;
+    log_unlock();
+    return at != NULL;
+}
+
+static Place place_in(cl_mem buffer, size_t offset)
+{
+    Memory memory;
+    find_memory(buffer, &memory);
+    memory.place.offset += offset;
+    return memory.place;
+}
+
+static void begin(Enqueue *enqueue, cl_command_queue queue, unsigned flags, cl_uint wait_count,
+                  const cl_event *waits, cl_event *event)
+{
+    enqueue_begin(enqueue, EVENT_TRANSFER, queue, wait_count, waits, event);
+    enqueue->capture.record.flags = (uint8_t)flags;
+}
+
+static unsigned blocks(cl_bool blocking)
+{
+    return blocking ? EVENT_BLOCKING : 0;
+}
+
+static cl_int finish(Enqueue *enqueue, cl_int code, CapturedTransfer transfer)
+{
+    if (enqueue_end(enqueue, code)) {
+        transfer.pinned = transfer.host && is_pinned(transfer.host);
+        capture_transfer(&enqueue->capture, &transfer);
+    }
+    return code;
+}
+
+/* For work that is timed, and not taken apart. */
+static cl_int finish_other(Enqueue *enqueue, cl_int code)
+{
+    enqueue->capture.record.kind = EVENT_OTHER;
+    if (enqueue_end(enqueue, code))
+        capture_write(&enqueue->capture, 0);
+    return code;
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
+                            size_t offset, size_t size, const void *ptr, WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, blocks(blocking_write), THEIR_WAITS);
+    cl_int code = driver()->clEnqueueWriteBuffer(command_queue, buffer, blocking_write, offset,
+                                                 size, ptr, OUR_WAITS);
+    return finish(&enqueue, code,
+                  (CapturedTransfer){DIRECTION_UPLOAD, .to = place_in(buffer, offset), .size = size,
+                                     .host = ptr});
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
+                           size_t offset, size_t size, void *ptr, WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, blocks(blocking_read), THEIR_WAITS);
+    cl_int code = driver()->clEnqueueReadBuffer(command_queue, buffer, blocking_read, offset, size,
+                                                ptr, OUR_WAITS);
+    return finish(&enqueue, code,
+                  (CapturedTransfer){DIRECTION_DOWNLOAD, .from = place_in(buffer, offset),
+                                     .size = size, .host = ptr});
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
+                           size_t src_offset, size_t dst_offset, size_t size, WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, 0, THEIR_WAITS);
+    cl_int code = driver()->clEnqueueCopyBuffer(command_queue, src_buffer, dst_buffer, src_offset,
+                                                dst_offset, size, OUR_WAITS);
+    return finish(&enqueue, code,
+                  (CapturedTransfer){DIRECTION_COPY, .to = place_in(dst_buffer, dst_offset),
+                                     .from = place_in(src_buffer, src_offset), .size = size});
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void *pattern,
+                           size_t pattern_size, size_t offset, size_t size, WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, 0, THEIR_WAITS);
+    cl_int code = driver()->clEnqueueFillBuffer(command_queue, buffer, pattern, pattern_size,
+                                                offset, size, OUR_WAITS);
+    return finish(&enqueue, code,
+                  (CapturedTransfer){DIRECTION_FILL, .to = place_in(buffer, offset), .size = size});
+}
+
+/* A pitch of 0 means that the rows or slices are packed. */
+static Place corner_in(cl_mem buffer, const size_t *origin, const size_t *region, size_t row_pitch,
+                       size_t slice_pitch)
+{
+    size_t row = row_pitch ? row_pitch : region[0],
+           slice = slice_pitch ? slice_pitch : row * region[1];
+    return place_in(buffer, origin[0] + origin[1] * row + origin[2] * slice);
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
+                                cl_bool blocking_write, const size_t *buffer_origin,
+                                const size_t *host_origin, const size_t *region,
+                                size_t buffer_row_pitch, size_t buffer_slice_pitch,
+                                size_t host_row_pitch, size_t host_slice_pitch, const void *ptr,
+                                WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, blocks(blocking_write) | EVENT_STRIDED, THEIR_WAITS);
+    cl_int code = driver()->clEnqueueWriteBufferRect(
+        command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch,
+        buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, OUR_WAITS);
+    if (code != CL_SUCCESS)
+        return code;
+    Place to = corner_in(buffer, buffer_origin, region, buffer_row_pitch, buffer_slice_pitch);
+    return finish(&enqueue, code,
+                  (CapturedTransfer){DIRECTION_UPLOAD, .to = to,
+                                     .size = region[0] * region[1] * region[2], .host = ptr});
+}
+
+cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
+                               const size_t *buffer_origin, const size_t *host_origin,
+                               const size_t *region, size_t buffer_row_pitch,
+                               size_t buffer_slice_pitch, size_t host_row_pitch,
+                               size_t host_slice_pitch, void *ptr, WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, blocks(blocking_read) | EVENT_STRIDED, THEIR_WAITS);
+    cl_int code = driver()->clEnqueueReadBufferRect(
+        command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch,
+        buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, OUR_WAITS);
+    if (code != CL_SUCCESS)
+        return code;
+    Place from = corner_in(buffer, buffer_origin, region, buffer_row_pitch, buffer_slice_pitch);
+    return finish(&enqueue, code,
+                  (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from,
+                                     .size = region[0] * region[1] * region[2], .host = ptr});
+}
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
+                               const size_t *src_origin, const size_t *dst_origin,
+                               const size_t *region, size_t src_row_pitch, size_t src_slice_pitch,
+                               size_t dst_row_pitch, size_t dst_slice_pitch, WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, EVENT_STRIDED, THEIR_WAITS);
+    cl_int code = driver()->clEnqueueCopyBufferRect(
+        command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch,
+        src_slice_pitch, dst_row_pitch, dst_slice_pitch, OUR_WAITS);
+    if (code != CL_SUCCESS)
+        return code;
+    Place to = corner_in(dst_buffer, dst_origin, region, dst_row_pitch, dst_slice_pitch);
+    Place from = corner_in(src_buffer, src_origin, region, src_row_pitch, src_slice_pitch);
+    return finish(
+        &enqueue, code,
+        (CapturedTransfer){DIRECTION_COPY, to, from, .size = region[0] * region[1] * region[2]});
+}
+
+static void add_mapping(cl_mem buffer, size_t offset, size_t size, void *host, bool written)
+{
+    Memory memory;
+    find_memory(buffer, &memory);
+    Mapping *mapping = reallocate(NULL, 1, sizeof *mapping);
+    CapturedTransfer upload = {DIRECTION_UPLOAD, .to = place_in(buffer, offset), .size = size,
+                               .host = host, .pinned = memory.pinned};
+    log_lock();
+    *mapping = (Mapping){mappings, buffer, upload, written};
+    mappings = mapping;
+    log_unlock();
+}
+
+/* The caller frees it. NULL for an image's. */
+static Mapping *take_mapping(cl_mem buffer, const void *host)
+{
+    log_lock();
+    Mapping **at = &mappings;
+    while (*at && ((*at)->buffer != buffer || (*at)->upload.host != host))
+        at = &(*at)->next;
+    Mapping *mapping = *at;
+    if (mapping)
+        *at = mapping->next;
+    log_unlock();
+    return mapping;
+}
+
+void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map,
+                         cl_map_flags map_flags, size_t offset, size_t size, WAITS,
+                         cl_int *errcode_ret)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, blocks(blocking_map) | EVENT_MAPPED, THEIR_WAITS);
+    void *host = driver()->clEnqueueMapBuffer(command_queue, buffer, blocking_map, map_flags,
+                                              offset, size, OUR_WAITS, errcode_ret);
+    if (!host || !recording())
+        return host;
+    add_mapping(buffer, offset, size, host, map_flags != CL_MAP_READ);
+    if (map_flags & CL_MAP_READ)
+        finish(&enqueue, CL_SUCCESS,
+               (CapturedTransfer){DIRECTION_DOWNLOAD, .from = place_in(buffer, offset),
+                                  .size = size, .host = host});
+    else
+        finish_other(&enqueue, CL_SUCCESS);
+    return host;
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void *mapped_ptr,
+                               WAITS)
+{
+    Mapping *mapping = take_mapping(memobj, mapped_ptr);
+    if (!mapping || !mapping->written) {
+        free(mapping);
+        return driver()->clEnqueueUnmapMemObject(command_queue, memobj, mapped_ptr, THEIR_WAITS);
+    }
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, EVENT_MAPPED, THEIR_WAITS);
+    uint32_t content = capture_transfer_data(&enqueue.capture, &mapping->upload);
+    cl_int code = driver()->clEnqueueUnmapMemObject(command_queue, memobj, mapped_ptr, OUR_WAITS);
+    if (enqueue_end(&enqueue, code))
+        capture_transfer_write(&enqueue.capture, &mapping->upload, content);
+    free(mapping);
+    return code;
+}
+
+cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write,
+                           const size_t *origin, const size_t *region, size_t input_row_pitch,
+                           size_t input_slice_pitch, const void *ptr, WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, blocks(blocking_write), THEIR_WAITS);
+    return finish_other(&enqueue, driver()->clEnqueueWriteImage(
+                                      command_queue, image, blocking_write, origin, region,
+                                      input_row_pitch, input_slice_pitch, ptr, OUR_WAITS));
+}
+
+cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read,
+                          const size_t *origin, const size_t *region, size_t row_pitch,
+                          size_t slice_pitch, void *ptr, WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, blocks(blocking_read), THEIR_WAITS);
+    return finish_other(&enqueue, driver()->clEnqueueReadImage(command_queue, image, blocking_read,
+                                                               origin, region, row_pitch,
+                                                               slice_pitch, ptr, OUR_WAITS));
+}
+
+cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr,
+                          const void *src_ptr, size_t size, WAITS)
+{
+    Enqueue enqueue;
+    begin(&enqueue, command_queue, blocks(blocking_copy), THEIR_WAITS);
+    return finish_other(&enqueue, driver()->clEnqueueSVMMemcpy(command_queue, blocking_copy,
+                                                               dst_ptr, src_ptr, size, OUR_WAITS));
+}
