@@ -30,6 +30,7 @@ SUPPORT := $(wildcard tests/support/*.c)
 KERNELS := $(sort $(basename $(notdir $(wildcard kernels/*.cl)))) dead_code.unoptimised
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 backends = $(patsubst %,$(BUILD)/lib/twinbench/%.so,$(1))
+backend_sources = $(filter-out $(1)/capture%,$(wildcard $(1)/*.c))
 LIBRARY := $(BUILD)/obj/common.a
 
 .PHONY: finish programs tests lint FORCE
@@ -95,11 +96,13 @@ $(LIBRARY): $(call objects,$(COMMON)) $(BUILD)/generated/build.o $(BUILD)/genera
 $(BUILD)/bin/twinbench: $(call objects,common/command/main.c) $(LIBRARY)
 	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/lib/twinbench/%.so: $$(call objects,$$(wildcard $$*/*.c)) $(LIBRARY)
+$(BUILD)/lib/twinbench/%.so: $$(call objects,$$(call backend_sources,$$*)) $(LIBRARY)
 	$(STEP) $(CC) $(CODE) $(LDFLAGS) -shared -o $@ $^ $(LIBS_$*) -ldl -lm
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(call objects,$(SUPPORT)) $(LIBRARY)
 	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+
+include common/make/capture.mk
 
 LINTED := $(SOURCES) $(TEST_SOURCES) $(SUPPORT) $(wildcard tests/fuzz/*.c common/make/*/*.c)
 lint: $(SOURCES:%=types/%) $(LINTED:%=tidy/%)

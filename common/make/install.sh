@@ -45,6 +45,7 @@ put_everything() {
         put 644 "$file" "lib/twinbench/${file##*/}"
         back_ends="$back_ends $(basename "$file" .so)"
     done
+    put_tree "$BUILD/lib/twinbench/capture" lib/twinbench/capture
     put 644 "$BUILD/manual/twinbench.1" share/man/man1/twinbench.1
     put 644 "$BUILD/manual/twinbench.bash" share/bash-completion/completions/twinbench
     put 644 docs/result.schema.json share/twinbench/result.schema.json
