@@ -9,6 +9,8 @@
 #include "result/merge.h"
 #include "result/result_file.h"
 
+#include <string.h>
+
 static const char *const FORMATS[] = {"table", "markdown", "csv", "gbench",
                                       "html",  "svg",      "fft", "summary"};
 static Report *const REPORTERS[COUNT_OF(FORMATS)] = {report_table,     report_markdown, report_csv,
@@ -20,13 +22,15 @@ typedef struct {
     ReportStyle style;
     const char *output; /* NULL for standard output */
     bool twins;
+    const char *only; /* part of the titles of the cases to show; or NULL */
 } Request;
 
 static Status read_request(const Arguments *arguments, Request *request, Error *error)
 {
     const Strings *files = &arguments->operands;
     *request = (Request){.output = option_value(arguments, "output"),
-                         .twins = option_value(arguments, "twins") != NULL};
+                         .twins = option_value(arguments, "twins") != NULL,
+                         .only = option_value(arguments, "case")};
     request->style =
         (ReportStyle){.colour = !request->output && output_has_colour(), .recorded = true};
     TRY(option_choice(arguments, "format", FORMATS, COUNT_OF(FORMATS), &request->format, error));
@@ -80,9 +84,22 @@ static bool keep_twins(Result *merged, const Run *a, const Run *b)
     return kept > 0;
 }
 
-static Status deliver(const Result *result, const Request *request, Error *error)
+static Status keep_named(Result *result, const char *part, Error *error)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < result->case_count; i++)
+        if (strstr(case_title(&result->cases[i], &result->arena), part))
+            result->cases[kept++] = result->cases[i];
+    result->case_count = kept;
+    return kept ? STATUS_OK
+                : FAIL(error, STATUS_USAGE, "--case: no case has '%s' in its title", part);
+}
+
+static Status deliver(Result *result, const Request *request, Error *error)
 {
     Text text = {0};
+    if (request->only)
+        TRY(keep_named(result, request->only, error));
     REPORTERS[request->format](result, &request->style, &text);
     if (!request->output) {
         output_text(&text);
@@ -127,6 +144,7 @@ const Command COMMAND_REPORT = {
             {"format", "table|markdown|csv|gbench|html|svg|fft|summary",
              "what to write (default table)"},
             OPTION_UNIT,
+            {"case", "TEXT", "show only the cases that have this in their title"},
             {"output", "FILE", "write to this file, not to standard output"},
             {"twins", NULL,
              "of two files, show only cases with the same build, host and parameters"},

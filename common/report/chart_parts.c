@@ -4,22 +4,40 @@
 #include "report/escape.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The series are Okabe and Ito's palette, which colour-blind readers can tell apart. */
 const char CHART_STYLE[] =
-    ":root{--paper:#fff;--ink:#1b1f24;--soft:#57606a;--rule:#d5dae0;--panel:#f5f7f9;"
+    ":root{--paper:#fff;--ink:#1b1f24;--soft:#57606a;--rule:#d5dae0;--panel:#f5f7f9;--lit:#fff6d9;"
     "--s0:#0072b2;--s1:#d55e00;--s2:#008a65;--s3:#b8588e;--s4:#a87400;--s5:#57606a}\n"
     "@media(prefers-color-scheme:dark){:root{--paper:#12161b;--ink:#e6edf3;--soft:#a3adb8;"
-    "--rule:#38404a;--panel:#1b2129;"
+    "--rule:#38404a;--panel:#1b2129;--lit:#2b2a1c;"
     "--s0:#56b4e9;--s1:#f0904a;--s2:#3cc9a0;--s3:#e29ac2;--s4:#e6c84a;--s5:#a3adb8}}\n"
     "svg{font:11px system-ui,'Segoe UI',Helvetica,Arial,sans-serif}\n"
-    "text{fill:var(--ink)}.soft{fill:var(--soft)}.bold{font-weight:600}\n"
+    "text{fill:var(--ink)}.soft{fill:var(--soft)}.bold{font-weight:600;fill:var(--ink)}\n"
     ".end{text-anchor:end}.mid{text-anchor:middle}\n"
     ".rule{stroke:var(--rule);fill:none}.whisker{stroke:var(--ink);fill:none}\n"
     ".s0{--s:var(--s0)}.s1{--s:var(--s1)}.s2{--s:var(--s2)}\n"
     ".s3{--s:var(--s3)}.s4{--s:var(--s4)}.s5{--s:var(--s5)}\n"
     ".bar,.mark{fill:var(--s);stroke:var(--s)}.bar.s1,.bar.s3,.bar.s5{fill-opacity:.35}\n"
-    ".line{fill:none;stroke:var(--s);stroke-width:1.5}.bins{stroke:var(--s);stroke-width:3}\n";
+    ".line{fill:none;stroke:var(--s);stroke-width:1.5}.bins{stroke:var(--s);stroke-width:8}\n"
+    ".lit{fill:var(--lit)}.mark.hollow{fill:var(--paper);stroke-width:1.5}\n";
+
+Clock case_headline(const CaseResult *entry)
+{
+    for (size_t i = 0; i < entry->side_count; i++)
+        if (entry->sides[i].status == SIDE_OK && side_headline(&entry->sides[i]) != CLOCK_DEVICE)
+            return CLOCK_WALL;
+    return CLOCK_DEVICE;
+}
+
+const char *side_and_library(const Result *result, const CaseResult *entry, size_t side,
+                             Arena *arena)
+{
+    const char *name = side_name(result, entry, side, arena), *library = entry->sides[side].library;
+    return library ? arena_printf(arena, "%s (%.*s)", name, (int)strcspn(library, " "), library)
+                   : name;
+}
 
 void chart_open(Text *out, int height, const char *caption)
 {

@@ -69,7 +69,7 @@ static void draw_time_axis(const Plot *plot, Text *out)
 static void draw_size_axis(const Plot *plot, const Sweep *sweep, const Curve *longest, Arena *arena,
                            Text *out)
 {
-    enum { LETTER_WIDTH = 7, WIDEST_LABEL = 12 };
+    enum { WIDEST_LABEL = 12 };
     int free_from = 0;
     for (size_t i = 0; i < longest->count; i++) {
         Param param = {.name = sweep->param, .number = longest->points[i].x};

@@ -38,6 +38,9 @@ typedef enum {
 
 Launches launches_compared(const CaseResult *entry);
 
+/* Each case's name, with only the parameters that tell it from the others. */
+Strings case_short_names(const Result *result, Arena *arena);
+
 /* One word for a side that is not ok. */
 const char *failure_name(const SideResult *side);
 

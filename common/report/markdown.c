@@ -2,11 +2,12 @@
 #include "report/report.h"
 
 #include "report/escape.h"
-#include "report/facts.h"
+#include "report/markdown.h"
+#include "report/sections.h"
 
 #include <string.h>
 
-static void add_facts(const Facts *facts, Text *out)
+void markdown_facts(Text *out, const Facts *facts)
 {
     for (size_t i = 0; i < facts->count; i++) {
         const Fact *fact = &facts->items[i];
@@ -28,7 +29,7 @@ static void add_facts(const Facts *facts, Text *out)
     }
 }
 
-static void add_grid(const Grid *grid, Text *out)
+void markdown_grid(Text *out, const Grid *grid)
 {
     for (size_t row = 0; row < grid->row_count; row++) {
         for (size_t i = 0; i < grid->rows[row].count; i++) {
@@ -52,10 +53,21 @@ static void add_case(const Result *result, const CaseResult *entry, Unit unit, T
     Grid grid = case_grid(result, entry, unit, &arena);
     Facts facts = case_facts(result, entry, &arena);
     Facts verdicts = verdict_facts(result, entry, unit, &arena);
-    add_grid(&grid, out);
-    add_facts(&verdicts, out);
-    add_facts(&facts, out);
+    markdown_grid(out, &grid);
+    markdown_facts(out, &verdicts);
+    markdown_facts(out, &facts);
     arena_release(&arena);
+}
+
+static void add_section(const ReportSection *section, Text *out)
+{
+    text_add(out, "\n### ");
+    text_add_markdown(out, section->title);
+    text_add(out, "\n\n");
+    markdown_facts(out, &section->answer);
+    text_add(out, section->answer.count ? "\n" : "");
+    markdown_grid(out, &section->grid);
+    markdown_facts(out, &section->facts);
 }
 
 void report_markdown(const Result *result, const ReportStyle *style, Text *out)
@@ -63,11 +75,14 @@ void report_markdown(const Result *result, const ReportStyle *style, Text *out)
     Arena arena = {0};
     Facts runs = run_facts(result, style->recorded, &arena), legend = legend_facts(result, &arena);
     text_add(out, "## twinbench results\n\n");
-    add_facts(&runs, out);
+    markdown_facts(out, &runs);
     for (size_t i = 0; i < result->case_count; i++)
         add_case(result, &result->cases[i], style->unit, out);
     text_add(out, result->case_count ? "" : "\nNo case was measured.\n");
+    ReportSections sections = result_sections(result, style->unit, &arena);
+    for (size_t i = 0; i < sections.count; i++)
+        add_section(&sections.items[i], out);
     text_add(out, legend.count ? "\n### What the numbers include\n\n" : "");
-    add_facts(&legend, out);
+    markdown_facts(out, &legend);
     arena_release(&arena);
 }

@@ -65,6 +65,18 @@ static const char *row_name(const CaseResult *entry, const Params *shared, Arena
                         *other ? " vs " : "", other);
 }
 
+Strings case_short_names(const Result *result, Arena *arena)
+{
+    Strings names = {0};
+    SharedList shared = {0};
+    const CaseResult *end = result->cases + result->case_count;
+    for (const CaseResult *entry = result->cases; entry < end; entry++)
+        keep_equal(shared_by(&shared, entry, arena), &entry->params);
+    for (const CaseResult *entry = result->cases; entry < end; entry++)
+        strings_add(&names, arena, row_name(entry, shared_by(&shared, entry, arena), arena));
+    return names;
+}
+
 /* With the digits that its interval supports. */
 static Label time_cell(const CaseResult *entry, const SideResult *side, Unit unit)
 {
@@ -172,11 +184,9 @@ static void add_row(Grid *grid, const Result *result, const CaseResult *entry,
 void report_summary(const Result *result, const ReportStyle *style, Text *out)
 {
     Arena arena = {0};
-    Strings columns = {0}, devices = {0};
-    SharedList shared = {0};
+    Strings columns = {0}, devices = {0}, names = case_short_names(result, &arena);
     const CaseResult *end = result->cases + result->case_count;
     for (const CaseResult *entry = result->cases; entry < end; entry++) {
-        keep_equal(shared_by(&shared, entry, &arena), &entry->params);
         for (size_t i = 0; i < entry->side_count; i++)
             if (!strings_contain(&columns, side_name(result, entry, i, &arena)))
                 strings_add(&columns, &arena, side_name(result, entry, i, &arena));
@@ -196,9 +206,9 @@ void report_summary(const Result *result, const ReportStyle *style, Text *out)
         grid_cell(&grid, "geometry");
     grid_cell(&grid, "output");
     grid_cell(&grid, "verdict");
-    for (const CaseResult *entry = result->cases; entry < end; entry++) {
-        grid_row(&grid, row_name(entry, shared_by(&shared, entry, &arena), &arena));
-        add_row(&grid, result, entry, &columns, style->unit);
+    for (size_t i = 0; i < names.count; i++) {
+        grid_row(&grid, names.items[i]);
+        add_row(&grid, result, &result->cases[i], &columns, style->unit);
     }
     grid_print(&grid, 2, out);
     arena_release(&arena);

@@ -1,5 +1,6 @@
-/* One stand-alone chart of every case's headline times. It paints its own background, so it reads
- * on any page, and it follows the reader's light or dark setting. */
+/* One stand-alone chart: of every case's headline times, or of a single case as each timer reads
+ * it. It paints its own background, so it reads on any page, and it follows the reader's light or
+ * dark setting. */
 #include "report/report.h"
 
 #include "base/terminal.h"
@@ -9,8 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { WIDTH = 760, EDGE = 20, NAME_RIGHT = 136, BAR_LEFT = 144, BAR_RIGHT = 590 };
-enum { LINE = 17, BAR_ROW = 20, NAME_COLUMNS = 18 };
+enum { WIDTH = 760, EDGE = 20, BAR_LEFT = 200, BAR_RIGHT = 610, LINE = 17 };
 
 /* Writes folded lines from `top` down, and gives the top of what follows. */
 static int draw_lines(const char *string, const char *style, int top, Text *out)
@@ -26,48 +26,15 @@ static int draw_lines(const char *string, const char *style, int top, Text *out)
     return top;
 }
 
-/* Bars beside each other are always of one clock. */
-static Clock shared_headline(const CaseResult *entry)
+static Bars bars_up_to(const Result *result, Unit unit, double longest_ns)
 {
-    for (size_t i = 0; i < entry->side_count; i++)
-        if (entry->sides[i].status == SIDE_OK && side_headline(&entry->sides[i]) != CLOCK_DEVICE)
-            return CLOCK_WALL;
-    return CLOCK_DEVICE;
+    return (Bars){result, unit, {0, fmax(longest_ns, 1), BAR_LEFT, BAR_RIGHT}, WIDTH, EDGE, true};
 }
 
-static int draw_bars(const Result *result, const CaseResult *entry, Unit unit, int top,
-                     Arena *arena, Text *out)
-{
-    Clock clock = shared_headline(entry);
-    Scale scale = {0, 1, BAR_LEFT, BAR_RIGHT};
-    for (size_t i = 0; i < entry->side_count; i++)
-        if (entry->sides[i].status == SIDE_OK && entry->sides[i].clocks[clock].present)
-            scale.high = fmax(scale.high, entry->sides[i].clocks[clock].ns.high);
-    for (size_t i = 0; i < entry->side_count; i++, top += BAR_ROW) {
-        const SideResult *side = &entry->sides[i];
-        const Series *series = &side->clocks[clock];
-        chart_text(out, NAME_RIGHT, top + 14, "end",
-                   shortened(side_name(result, entry, i, arena), NAME_COLUMNS, arena));
-        if (side->status != SIDE_OK || !series->present || below_resolution(side, clock)) {
-            const char *why = series->present ? "below resolution" : "no time";
-            chart_text(out, BAR_LEFT, top + 14, "soft",
-                       side->status == SIDE_OK ? why : failure_name(side));
-            continue;
-        }
-        chart_bar(out, scale, top + BAR_ROW / 2, 14, i, series->ns);
-        chart_text(out, scale_place(scale, series->ns.high) + 8, top + 14, "",
-                   label_printf("%s %s%s", clock_cell(side, clock, unit).text, UNIT_NAMES[unit],
-                                clock == CLOCK_WALL ? " (wall)" : "")
-                       .text);
-    }
-    return top;
-}
-
-static int draw_case(const Result *result, const CaseResult *entry, Unit unit, int top, Text *out)
+static int draw_title(const Result *result, const CaseResult *entry, int top, Text *out)
 {
     Arena arena = {0};
-    text_printf(out, "\n<path class=\"rule\" d=\"M%d %dH%d\"/>", EDGE, top + 8, WIDTH - EDGE);
-    top = draw_lines(case_title(entry, &arena), "bold", top + 14, out);
+    top = draw_lines(case_title(entry, &arena), "bold", top + 8, out);
     for (size_t i = 0; i < entry->side_count; i++) {
         const char *own =
             params_phrase(entry->workload, &entry->sides[i].params, &entry->params, &arena);
@@ -76,11 +43,19 @@ static int draw_case(const Result *result, const CaseResult *entry, Unit unit, i
                 draw_lines(arena_printf(&arena, "%s: %s", side_name(result, entry, i, &arena), own),
                            "soft", top, out);
     }
-    top = draw_bars(result, entry, unit, top + 2, &arena, out) + 2;
+    arena_release(&arena);
+    return top + 2;
+}
+
+static int draw_verdicts(const Result *result, const CaseResult *entry, int top, Text *out)
+{
+    Arena arena = {0};
     for (size_t i = 0; i < entry->comparison_count; i++) {
         const Comparison *comparison = &entry->comparisons[i];
-        top = draw_lines(verdict_sentence(result, entry, comparison, &arena), "soft", top, out);
-        top = draw_lines(subject_sentence(result, entry, comparison, &arena), "soft", top, out);
+        top = draw_lines(arena_printf(&arena, "%s %s",
+                                      verdict_sentence(result, entry, comparison, &arena),
+                                      subject_sentence(result, entry, comparison, &arena)),
+                         "soft", top, out);
     }
     if (outputs_warning(entry))
         top = draw_lines(outputs_warning(entry), "bold", top, out);
@@ -88,17 +63,66 @@ static int draw_case(const Result *result, const CaseResult *entry, Unit unit, i
     return top;
 }
 
+/* `spin` lasts a known time, which is drawn as a line through the bars. */
+static int draw_timers(const Result *result, Unit unit, int top, Text *out)
+{
+    const CaseResult *entry = result->cases;
+    double true_ns =
+        same_string(entry->workload, "spin") ? params_number(&entry->params, "duration") : 0;
+    Bars bars = bars_up_to(result, unit, fmax(longest_bar_ns(entry, EVERY_CLOCK), true_ns));
+    top = draw_title(result, entry, top, out);
+    int bottom = draw_clocks(&bars, entry, top, out), x = scale_place(bars.scale, true_ns);
+    if (true_ns > 0) {
+        text_printf(out, "<path class=\"whisker\" stroke-dasharray=\"3 3\" d=\"M%d %dV%d\"/>", x,
+                    top, bottom - LINE);
+        chart_text(out, x, top - 6, "mid", "its true length");
+    }
+    return draw_verdicts(result, entry, bottom + 2, out);
+}
+
+/* The cases of one workload, from `first` on, which share a scale. Marks them as drawn. */
+static int draw_workload(const Result *result, size_t first, bool *drawn, Unit unit, int top,
+                         Text *out)
+{
+    const char *workload = result->cases[first].workload;
+    const CaseResult *end = result->cases + result->case_count;
+    double longest_ns = 0;
+    for (const CaseResult *entry = &result->cases[first]; entry < end; entry++)
+        if (same_string(entry->workload, workload))
+            longest_ns = fmax(longest_ns, longest_bar_ns(entry, case_headline(entry)));
+    Bars bars = bars_up_to(result, unit, longest_ns);
+    text_printf(out, "\n<path class=\"rule\" d=\"M%d %dH%d\"/>", EDGE, top += 8, WIDTH - EDGE);
+    for (const CaseResult *entry = &result->cases[first]; entry < end; entry++) {
+        if (!same_string(entry->workload, workload))
+            continue;
+        top = draw_title(result, entry, top, out);
+        if (case_headline(entry) == CLOCK_WALL)
+            top = draw_lines("On wall, since there is no device time.", "soft", top, out);
+        top = draw_bars(&bars, entry, case_headline(entry), top, out);
+        top = draw_verdicts(result, entry, top + 2, out);
+        drawn[entry - result->cases] = true;
+    }
+    return draw_axis_from_zero(&bars, top + 6, out);
+}
+
 void report_svg(const Result *result, const ReportStyle *style, Text *out)
 {
     Arena arena = {0};
     Text body = {0};
-    int top = draw_lines("Device time per launch: medians and 95% intervals. Each case has its own "
-                         "scale, from zero.",
-                         "bold", 14, &body);
+    bool single = result->case_count == 1 && longest_bar_ns(result->cases, EVERY_CLOCK) > 0;
+    bool *drawn = arena_allocate(&arena, result->case_count, sizeof *drawn);
+    int top = draw_lines(
+        single
+            ? "The same work, as each timer reads it: medians and 95% intervals"
+            : "Device time per launch: medians and 95% intervals, on one scale for each workload",
+        "bold", 14, &body);
     for (size_t i = 0; i < result->run_count && style->recorded; i++)
         top = draw_lines(source_line(result, i, &arena), "soft", top, &body);
-    for (size_t i = 0; i < result->case_count; i++)
-        top = draw_case(result, &result->cases[i], style->unit, top, &body);
+    if (single)
+        top = draw_timers(result, style->unit, top, &body);
+    for (size_t i = 0; i < result->case_count && !single; i++)
+        if (!drawn[i])
+            top = draw_workload(result, i, drawn, style->unit, top, &body);
     int height = top + 16;
     text_printf(out,
                 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "

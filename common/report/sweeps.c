@@ -1,6 +1,6 @@
 #include "report/sweeps.h"
 
-#include "report/wording.h"
+#include "report/charts.h"
 #include "result/matching.h"
 
 #include <ctype.h>
@@ -69,7 +69,7 @@ static const char *curve_name(const Result *result, const CaseResult *entry, siz
 {
     const SideResult *side = &entry->sides[index];
     Text name = {0};
-    text_add(&name, side_name(result, entry, index, arena));
+    text_add(&name, side_and_library(result, entry, index, arena));
     for (size_t i = 0; i < side->params.count; i++) {
         const Param *param = &side->params.items[i];
         if (!same_string(param->name, swept) &&

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import working_tool
+from harness import ROOT, working_tool
 from synthetic import (
     FORMATS,
     ReportTest,
@@ -52,7 +52,7 @@ def named(name):
 
 
 def charts(page):
-    return [ElementTree.fromstring(each) for each in re.findall(r"<svg.*?</svg>", page, re.S)]
+    return [ElementTree.fromstring(each) for each in re.findall(r"<svg view.*?</svg>", page, re.S)]
 
 
 def paths(chart, style):
@@ -199,13 +199,38 @@ class GoogleBenchmark(ReportTest):
         self.assertEqual({each["time_unit"] for each in runs}, {"ns"})
 
 
+def bar_lengths(chart):
+    ends = [re.match(r"M(\d+) \d+H(\d+)", bar.get("d")).groups() for bar in paths(chart, "bar")]
+    return [int(right) - int(left) for left, right in ends]
+
+
+def two_libraries():
+    return result(
+        *[
+            case(side("cuda:0", ns, library=f"{name} 1.0"), workload="fft", params={"by": name})
+            for name, ns in [("FirstFFT", 100_000), ("SecondFFT", 400_000)]
+        ]
+    )
+
+
 class Svg(ReportTest):
-    def test_bars_are_in_proportion(self):
-        recorded = result(case(side("cuda:0", 100_000), side("opencl:0", 400_000)))
-        bars = paths(ElementTree.fromstring(self.formatted("svg", recorded)), "bar")
-        ends = [re.match(r"M(\d+) \d+H(\d+)", bar.get("d")).groups() for bar in bars]
-        short, long = [int(right) - int(left) for left, right in ends]
+    def test_cases_of_one_workload_share_a_scale_and_name_their_library(self):
+        text = self.formatted("svg", two_libraries())
+        short, long = bar_lengths(ElementTree.fromstring(text))
         self.assertAlmostEqual(long / short, 4, delta=0.05)
+        self.assertIn(">cuda:0 (SecondFFT)<", text)
+
+    def test_one_case_shows_each_timer(self):
+        text = self.report(showcase(), options=["--format", "svg", "--case", "empty"])
+        self.assertEqual(
+            re.findall(r"<tspan[^>]*>(\w+)", text),
+            ["enqueue", "wall", "events", "profile", "device", "net"],
+        )
+        self.refused("report", "0.json", "--case", "full", saying="no case has 'full'")
+
+    def test_the_readmes_chart_is_drawn_from_the_recorded_run(self):
+        words = ["report", ROOT / "results/twins.json", "--format=svg", "--case=duration 10 us"]
+        self.assertEqual(self.twinbench(*words).stdout, (ROOT / "docs/twins.svg").read_text())
 
     def test_names_stay_text(self):
         chart = ElementTree.fromstring(self.formatted("svg", named(NAME)))
@@ -217,14 +242,55 @@ class Svg(ReportTest):
 
 
 class Html(ReportTest):
-    def test_verdicts_come_first_and_nothing_is_fetched(self):
+    def test_the_plot_comes_first_and_nothing_is_fetched(self):
         page = self.formatted("html", showcase())
         self.assertEqual(
             re.findall("<h2>(.*?)</h2>", page),
-            ["Verdicts", "Cases", "Sweeps", "Machine and method"],
+            ["Sweeps", "Cases", "Machine and method"],
         )
+        opening = page.partition("<h2>")[0]
+        self.assertIn("4 comparisons: 3 slower, 1 same. 1 side has no time.", opening)
+        self.assertEqual(opening.count('<rect class="margin"'), 4)
+        self.assertEqual(page.count('<tr class="headline"><th>device<'), 5)
         self.assertNotRegex(page, r'<script|<link|src=|url\(|@import|href="[^#]')
-        self.assertEqual(len(charts(page)), 2 * 5 + 1)
+
+    def test_each_verdict_has_its_own_colour_shape_and_side_of_the_margin(self):
+        ratios = {"faster": 0.5, "same": 1, "slower": 2}
+        cases = [
+            case(side("cuda:0"), side("opencl:0"), label=name, comparison=comparison(ratio, name))
+            for name, ratio in ratios.items()
+        ]
+        page = self.formatted("html", result(*cases))
+        row = (
+            r'"margin" x="([\d.]+)%.*?width="([\d.]+)%.*?"#([\w-]+)" class="mark (\w+)" x="([\d.]+)'
+        )
+        lefts, widths, shapes, colours, places = zip(*re.findall(row, page), strict=True)
+        outlines = {re.search(f'id="{shape}" d="(.*?)"', page)[1] for shape in shapes}
+        self.assertEqual((len(outlines), len(set(colours))), (3, 3))
+        left, right = float(lefts[0]), float(lefts[0]) + float(widths[0])
+        faster, same, slower = map(float, places)
+        self.assertTrue(faster < left < same < right < slower, (places, left, right))
+
+    def test_bars_of_cases_that_differ_in_a_word_share_a_scale(self):
+        drawn = [bar_lengths(each) for each in charts(self.formatted("html", two_libraries()))]
+        (_, short), (_, long) = filter(None, drawn)
+        self.assertAlmostEqual(long / short, 4, delta=0.1)
+
+    def test_histograms_of_unlike_times_do_not_overlap(self):
+        page = self.formatted(
+            "html", result(case(side("cuda:0", 225_000), side("opencl:0", 112_000)))
+        )
+        slow, quick = [
+            [int(x) for x in re.findall(r"M(\d+)", each.get("d"))]
+            for each in paths(charts(page)[1], "bins")
+        ]
+        self.assertLess(max(quick), min(slow))
+        self.assertGreater(min(len(quick), len(slow)), 4)
+
+    def test_a_shard_says_so_in_html_and_markdown(self):
+        shard = {**result(case(side("cuda:0"))), "shard": {"index": 1, "count": 2, "cases": 2}}
+        for name in ("html", "markdown"):
+            self.assertIn("This is shard 1/2", self.formatted(name, shard))
 
     def test_a_power_law_is_a_straight_line(self):
         sizes = (1000, 1, 10)
@@ -232,7 +298,7 @@ class Html(ReportTest):
             case(side("cuda:0", 2000 * n**2), side("opencl:0", 3000), params={"grid": f"{n}x1"})
             for n in sizes
         ]
-        steep, flat = paths(charts(self.formatted("html", result(*cases)))[-1], "line")
+        steep, flat = paths(charts(self.formatted("html", result(*cases)))[0], "line")
         (x0, y0), (x1, y1), (x2, y2) = [
             (int(x), int(y)) for x, y in re.findall(r"(\d+) (\d+)", steep.get("d"))[:3]
         ]
@@ -256,7 +322,7 @@ class Html(ReportTest):
 PROBE = """<iframe style="width:%dpx;height:800px;border:0" src="report.html" onload="
   const page = contentDocument, root = page.documentElement, style = getComputedStyle(page.body);
   const box = each => each.getBoundingClientRect();
-  const cut = [...page.querySelectorAll('svg text')].filter(each =>
+  const cut = [...page.querySelectorAll('svg text')].filter(each => box(each).width).filter(each =>
     box(each).left < box(each.ownerSVGElement).left - 1 ||
     box(each).right > box(each.ownerSVGElement).right + 1);
   document.querySelector('pre').textContent = JSON.stringify({

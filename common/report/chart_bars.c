@@ -1,0 +1,162 @@
+/* Times as bars from zero, with a named row for each side. */
+#include "report/charts.h"
+
+#include "base/terminal.h"
+#include "result/matching.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { BAR_ROW = 17, HEADING_ROW = 20, GROUP_GAP = 6, AXIS_ROW = 20 };
+
+/* Single readings would dwarf the rest. */
+static bool has_bar(const SideResult *side, Clock clock)
+{
+    return side->status == SIDE_OK && clock > CLOCK_FIRST && side->clocks[clock].present;
+}
+
+double longest_bar_ns(const CaseResult *entry, Clock clock)
+{
+    double longest_ns = 0;
+    for (const SideResult *side = entry->sides; side < entry->sides + entry->side_count; side++)
+        for (Clock each = 0; each < CLOCK_COUNT; each++)
+            if ((each == clock || clock == EVERY_CLOCK) && has_bar(side, each))
+                longest_ns = fmax(longest_ns, side->clocks[each].ns.high);
+    return longest_ns;
+}
+
+/* Makes room for the case's names and its longest bar. */
+static void widen_for(Scale *scale, const Result *result, const CaseResult *entry, Arena *arena)
+{
+    enum { WIDEST_NAME = 25, VALUE_ROOM = 52 };
+    for (size_t i = 0; i < entry->side_count; i++) {
+        const char *name = shortened(side_and_library(result, entry, i, arena), WIDEST_NAME, arena);
+        int left = (int)(terminal_width(name) + 2) * LETTER_WIDTH;
+        scale->left = left > scale->left ? left : scale->left;
+    }
+    scale->right = CHART_WIDTH - VALUE_ROOM;
+    scale->high = fmax(scale->high, longest_bar_ns(entry, EVERY_CLOCK));
+}
+
+const Scale *scales_among_alike(const Result *result, Arena *arena)
+{
+    Scale *scales = arena_allocate(arena, result->case_count, sizeof *scales);
+    size_t *firsts = arena_allocate(arena, result->case_count, sizeof *firsts);
+    KeyMap known = {0};
+    for (size_t i = 0; i < result->case_count; i++) {
+        const CaseResult *entry = &result->cases[i];
+        Text key = {0};
+        key_add(&key, case_identity(entry));
+        for (size_t j = 0; j < entry->params.count; j++)
+            if (!entry->params.items[j].text)
+                key_add(&key, format_exact(entry->params.items[j].number).text);
+        firsts[i] = keymap_find(&known, key.bytes);
+        if (firsts[i] == NOT_FOUND)
+            keymap_set(&known, key.bytes, firsts[i] = i);
+        widen_for(&scales[firsts[i]], result, entry, arena);
+        text_release(&key);
+    }
+    for (size_t i = 0; i < result->case_count; i++)
+        scales[i] = scales[firsts[i]];
+    keymap_release(&known);
+    return scales;
+}
+
+/* The least of 1, 2 or 5 times a power of ten that is at least `least`. */
+static double round_step(double least)
+{
+    double power = pow(10, floor(log10(least))), digits = least / power;
+    return power * (digits <= 1 ? 1 : digits <= 2 ? 2 : digits <= 5 ? 5 : 10);
+}
+
+int draw_axis_from_zero(const Bars *bars, int top, Text *out)
+{
+    enum { MOST_STEPS = 5 };
+    Scale scale = bars->scale;
+    double step_ns = round_step(scale.high / MOST_STEPS);
+    int free_from = 0;
+    text_printf(out, "<path class=\"rule\" d=\"M%d %dH%d\"/>", scale.left, top, scale.right);
+    for (int i = 0; i * step_ns <= scale.high; i++) {
+        Label tick = label_printf("%g", i * step_ns / unit_in_ns(bars->unit));
+        int x = scale_place(scale, i * step_ns), half = (int)strlen(tick.text) * LETTER_WIDTH / 2;
+        text_printf(out, "<path class=\"rule\" d=\"M%d %dv4\"/>", x, top);
+        if (x - half < free_from)
+            continue;
+        chart_text(out, x, top + 15, "soft mid", tick.text);
+        free_from = x + half + LETTER_WIDTH;
+    }
+    chart_text(out, scale.left - 2 * LETTER_WIDTH, top + 15, "soft end", UNIT_NAMES[bars->unit]);
+    return top + AXIS_ROW;
+}
+
+static void draw_bar(const Bars *bars, const SideResult *side, size_t index, Clock clock, int top,
+                     Text *out)
+{
+    Estimate ns = side->clocks[clock].ns;
+    if (!has_bar(side, clock) || below_resolution(side, clock)) {
+        const char *why = side->clocks[clock].present ? "below resolution" : "no time";
+        chart_text(out, bars->scale.left, top + 12, "soft",
+                   side->status == SIDE_OK ? why : failure_name(side));
+        return;
+    }
+    double unit_ns = unit_in_ns(bars->unit);
+    Label median =
+        format_supported(ns.median / unit_ns, fmax(estimate_doubt(ns), ns.median / 2000) / unit_ns);
+    chart_bar(out, bars->scale, top + BAR_ROW / 2, 12, index, ns);
+    chart_text(out, scale_place(bars->scale, ns.high) + 5, top + 12, "",
+               bars->wide ? clock_cell(side, clock, bars->unit).text : median.text);
+}
+
+int draw_bars(const Bars *bars, const CaseResult *entry, Clock clock, int top, Text *out)
+{
+    Arena arena = {0};
+    for (size_t i = 0; i < entry->side_count; i++, top += BAR_ROW) {
+        const char *name = side_and_library(bars->result, entry, i, &arena);
+        chart_text(
+            out, bars->scale.left - 6, top + 12, "end",
+            shortened(name, (size_t)(bars->scale.left - 6 - bars->edge) / LETTER_WIDTH, &arena));
+        draw_bar(bars, &entry->sides[i], i, clock, top, out);
+    }
+    arena_release(&arena);
+    return top;
+}
+
+int draw_clocks(const Bars *bars, const CaseResult *entry, int top, Text *out)
+{
+    static const char *const GISTS[CLOCK_COUNT] = {
+        [CLOCK_ENQUEUE] = "a host clock, with no wait",
+        [CLOCK_WALL] = "a host clock, with a wait",
+        [CLOCK_EVENTS] = "CUDA's events, or OpenCL's markers",
+        [CLOCK_PROFILE] = "the vendor's record of the kernel",
+        [CLOCK_DEVICE] = "each launch, back to back",
+        [CLOCK_NET] = "the kernel without its launch"};
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
+        if (longest_bar_ns(entry, clock) <= 0)
+            continue;
+        bool headline = clock == case_headline(entry);
+        if (headline)
+            text_printf(out, "<rect class=\"lit\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>",
+                        bars->edge, top, bars->width - 2 * bars->edge,
+                        HEADING_ROW + (int)entry->side_count * BAR_ROW + GROUP_GAP);
+        text_printf(
+            out,
+            "<text x=\"%d\" y=\"%d\" class=\"soft\"><tspan class=\"bold\">%s</tspan> %s%s</text>",
+            bars->edge + 4, top + 15, CLOCK_NAMES[clock], GISTS[clock],
+            headline ? ": the headline" : "");
+        top = draw_bars(bars, entry, clock, top + HEADING_ROW, out) + GROUP_GAP;
+    }
+    return draw_axis_from_zero(bars, top, out);
+}
+
+void chart_clocks(const Result *result, const CaseResult *entry, Scale scale, Unit unit, Text *out)
+{
+    if (longest_bar_ns(entry, EVERY_CLOCK) <= 0)
+        return;
+    Bars bars = {.result = result, .unit = unit, .scale = scale, .width = CHART_WIDTH};
+    Text body = {0};
+    chart_open(out, draw_clocks(&bars, entry, 0, &body),
+               "As each timer reads it: medians and 95% intervals");
+    text_add(out, text_string(&body));
+    chart_close(out);
+    text_release(&body);
+}

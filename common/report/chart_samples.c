@@ -1,0 +1,172 @@
+/* One clock's samples, as a histogram for each side above one axis. */
+#include "report/charts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { NAME_ROW = 16, TALLEST_BIN = 64, ROW_GAP = 8, AXIS_ROW = 18, BIN_WIDTH = 9 };
+enum { MOST_BINS = CHART_WIDTH / BIN_WIDTH, BREAK_WIDTH = 2 * BIN_WIDTH, NAME_COLUMNS = 36 };
+
+/* Where the sides lie so far apart that each would shrink to a line, the axis leaves out what is
+ * between them. Its parts keep their order and one scale, so no two sides seem to overlap. */
+enum { MOST_PARTS = 3, FAR_APART = 4 };
+
+typedef struct {
+    Scale parts[MOST_PARTS];
+    size_t count;
+} Axis;
+
+static const Series *samples_of(const SideResult *side, Clock clock)
+{
+    const Series *series = &side->clocks[clock];
+    bool shown = side->status == SIDE_OK && series->present && series->count > 1;
+    return shown && series->ns.median > 0 ? series : NULL;
+}
+
+/* Short of far outliers, which would leave the rest in one bin. */
+static Scale range_of(const Series *series)
+{
+    enum { FAR = 6 }; /* in interquartile ranges */
+    size_t count = series->count;
+    double *sorted = sorted_copy(series->samples_ns, count);
+    if (!sorted)
+        return (Scale){0};
+    size_t first = 0, last = count - 1;
+    double lower = sorted[count / 4], upper = sorted[last - count / 4];
+    while (first < last && sorted[first] <= 0) /* noise, and no time */
+        first++;
+    while (upper > lower && sorted[first] < lower - FAR * (upper - lower))
+        first++;
+    while (upper > lower && last > first && sorted[last] > upper + FAR * (upper - lower))
+        last--;
+    Scale range = {.low = fmax(sorted[first], 0), .high = fmax(sorted[last], 0)};
+    free(sorted);
+    return range;
+}
+
+static int by_low(const void *a, const void *b)
+{
+    double x = ((const Scale *)a)->low, y = ((const Scale *)b)->low;
+    return (x > y) - (x < y);
+}
+
+static double widest_of(const Scale *ranges, size_t count)
+{
+    double widest = 0;
+    for (size_t i = 0; i < count; i++)
+        widest = fmax(widest, ranges[i].high - ranges[i].low);
+    return widest;
+}
+
+/* Joins the sorted ranges that are no more than `gap` apart, and gives how many are left. */
+static size_t join_near(Scale *ranges, size_t count, double gap)
+{
+    size_t last = 0;
+    for (size_t i = 1; i < count; i++)
+        if (ranges[i].low - ranges[last].high <= gap)
+            ranges[last].high = fmax(ranges[last].high, ranges[i].high);
+        else
+            ranges[++last] = ranges[i];
+    return last + 1;
+}
+
+static Axis axis_over(Scale *ranges, size_t count)
+{
+    qsort(ranges, count, sizeof *ranges, by_low);
+    for (size_t before = 0; before != count;) {
+        before = count;
+        count = join_near(ranges, count, FAR_APART * widest_of(ranges, count));
+    }
+    Axis axis = {.count = count <= MOST_PARTS ? count : join_near(ranges, count, INFINITY)};
+    double span = widest_of(ranges, axis.count);
+    int pitch = (CHART_WIDTH + BREAK_WIDTH) / (int)axis.count / BIN_WIDTH * BIN_WIDTH;
+    for (size_t i = 0; i < axis.count; i++) {
+        int left = (int)i * pitch;
+        double spare = span - (ranges[i].high - ranges[i].low),
+               before = fmin(spare / 2, ranges[i].low);
+        axis.parts[i] = (Scale){ranges[i].low - before, ranges[i].high + (spare - before), left,
+                                left + pitch - BREAK_WIDTH};
+    }
+    return axis;
+}
+
+/* Gives the number of samples that lie off the axis. */
+static size_t count_bins(const Series *series, const Axis *axis, size_t *counts)
+{
+    size_t outside = series->count;
+    for (const Scale *part = axis->parts; part < axis->parts + axis->count; part++) {
+        Scale bins = {part->low, part->high, part->left / BIN_WIDTH, part->right / BIN_WIDTH - 1};
+        for (const double *ns = series->samples_ns; ns < series->samples_ns + series->count; ns++)
+            if (*ns >= part->low && *ns <= part->high) {
+                counts[scale_place(bins, *ns)]++;
+                outside--;
+            }
+    }
+    return outside;
+}
+
+static void draw_histogram(const Series *series, const Axis *axis, size_t side, int top, Text *out)
+{
+    size_t counts[MOST_BINS] = {0}, fullest = 1, outside = count_bins(series, axis, counts);
+    int base = top + NAME_ROW + TALLEST_BIN;
+    for (int bin = 0; bin < MOST_BINS; bin++)
+        fullest = counts[bin] > fullest ? counts[bin] : fullest;
+    chart_text(out, CHART_WIDTH, top + 11, "soft end",
+               outside ? label_printf("%zu off scale", outside).text
+                       : label_printf("%zu samples", series->count).text);
+    for (const Scale *part = axis->parts; part < axis->parts + axis->count; part++)
+        text_printf(out, "<path class=\"whisker\" d=\"M%d %dH%d\"/>", part->left, base,
+                    part->right);
+    text_printf(out, "<path class=\"bins s%zu\" d=\"", side % CHART_SERIES);
+    for (int bin = 0; bin < MOST_BINS; bin++)
+        if (counts[bin])
+            text_printf(out, "M%d %dv-%zu", bin * BIN_WIDTH + BIN_WIDTH / 2, base,
+                        1 + counts[bin] * (TALLEST_BIN - 1) / fullest);
+    text_add(out, "\"/>");
+}
+
+static void label_part(Scale part, Unit unit, int y, Text *out)
+{
+    double unit_ns = unit_in_ns(unit), doubt = (part.high - part.low) / 10 / unit_ns;
+    if (part.left > 0)
+        chart_text(out, part.left - BREAK_WIDTH / 2, y - ROW_GAP - 2, "mid", "//");
+    if (doubt > 0) {
+        chart_text(out, part.left, y, "soft", format_supported(part.low / unit_ns, doubt).text);
+        chart_text(out, part.right, y, "soft end",
+                   format_supported(part.high / unit_ns, doubt).text);
+    } else {
+        chart_text(out, (part.left + part.right) / 2, y, "soft mid",
+                   format_significant(part.low / unit_ns, 3).text);
+    }
+}
+
+void chart_samples(const Result *result, const CaseResult *entry, Clock clock, Unit unit, Text *out)
+{
+    enum { ROW = NAME_ROW + TALLEST_BIN + ROW_GAP };
+    Arena arena = {0};
+    Scale *ranges = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < entry->side_count; i++)
+        if (samples_of(&entry->sides[i], clock))
+            *ARENA_PUSH(&arena, ranges, count) = range_of(&entry->sides[i].clocks[clock]);
+    if (count == 0)
+        return;
+    Axis axis = axis_over(ranges, count);
+    chart_open(out, (int)count * ROW - ROW_GAP + AXIS_ROW,
+               label_printf("The samples of %s, in %s%s", CLOCK_NAMES[clock], UNIT_NAMES[unit],
+                            axis.count > 1 ? ". The axis is cut at //" : "")
+                   .text);
+    int top = 0;
+    for (size_t i = 0; i < entry->side_count; i++) {
+        if (!samples_of(&entry->sides[i], clock))
+            continue;
+        chart_text(out, 0, top + 11, "",
+                   shortened(side_and_library(result, entry, i, &arena), NAME_COLUMNS, &arena));
+        draw_histogram(&entry->sides[i].clocks[clock], &axis, i, top, out);
+        top += ROW;
+    }
+    for (size_t i = 0; i < axis.count; i++)
+        label_part(axis.parts[i], unit, top - ROW_GAP + 14, out);
+    chart_close(out);
+    arena_release(&arena);
+}

@@ -1,0 +1,328 @@
+/* A plot is rows of HTML, each with a strip of SVG whose positions are percentages. So names fold
+ * and text keeps its size, at any width. */
+#include "report/overview.h"
+
+#include "report/charts.h"
+#include "report/html_parts.h"
+#include "result/comparison.h"
+#include "result/matching.h"
+
+#include <math.h>
+
+const char OVERVIEW_STYLE[] =
+    ".plot{font-size:.9rem;margin:1rem 0}.plot h4{font-size:1em;margin:.8rem 0 .1rem}\n"
+    ".plot h4 span{font-weight:400;color:var(--soft)}.defs{position:absolute;height:0}\n"
+    ".row{display:grid;grid-template-columns:16rem 1fr "
+    "18.5rem;column-gap:1rem;align-items:center}\n"
+    ".row:has(a):hover{background:var(--panel)}.row a{text-decoration-color:var(--rule)}\n"
+    ".row>svg{height:22px;overflow:visible}.row>p{grid-column:1/-1}\n"
+    ".row>span{font-variant-numeric:tabular-nums}.row>span b{color:var(--s)}\n"
+    ".margin{fill:var(--soft);fill-opacity:.25}.range{stroke:var(--s);stroke-width:2}\n"
+    "figcaption svg{width:14px;height:12px}figcaption span{white-space:nowrap}\n"
+    "@media(max-width:52rem){.row{display:flex;flex-wrap:wrap}.row>span{margin-left:auto}"
+    ".row>svg{order:1;width:100%;height:18px}}\n";
+
+/* A row's mark is that of its verdict, or of a time. Each has a colour and a shape of its own. */
+enum { MARK_TIME = VERDICT_COUNT, MARK_COUNT };
+static const struct {
+    const char *style, *shape;
+} MARKS[MARK_COUNT] = {
+    [VERDICT_INCONCLUSIVE] = {"s5 hollow", "M0-5l5 5-5 5-5-5z"},
+    [VERDICT_SAME] = {"s2", "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"},
+    [VERDICT_FASTER] = {"s0", "M-5 0l9-5v10z"},
+    [VERDICT_SLOWER] = {"s1", "M5 0l-9-5v10z"},
+    [MARK_TIME] = {"s0", "M-4-4h8v8h-8z"},
+};
+
+/* Lengths along an axis, in percent of its width. Labels this far apart fit a phone. */
+static const double AXIS_INSET = 6, LABEL_ROOM = 14;
+
+typedef struct {
+    size_t entry; /* which case */
+    size_t mark;
+    Estimate value;
+    double margin;    /* around 1; or 0 */
+    const char *text; /* the value */
+} Row;
+
+/* The rows that set the same sides against each other. */
+typedef struct {
+    const char *title, *remark;
+    Row *rows;
+    size_t count;
+} Group;
+
+typedef struct {
+    const char *name; /* of its grid lines, in the page */
+    double (*stretch)(double value);
+    double low, high; /* stretched */
+    Group *groups;
+    size_t count;
+    KeyMap known;
+} Plot;
+
+/* Logarithmic far from 1, where a library may be 20 times slower, and magnified within about 5%
+ * of it, so that a margin of 1% still shows. */
+static double stretch_ratio(double ratio)
+{
+    return asinh(log(ratio) / 0.05);
+}
+
+static void include(Plot *plot, double value)
+{
+    if (value <= 0)
+        return;
+    plot->low = fmin(plot->low, plot->stretch(value));
+    plot->high = fmax(plot->high, plot->stretch(value));
+}
+
+static double place(const Plot *plot, double value)
+{
+    double share = value > 0 ? (plot->stretch(value) - plot->low) / (plot->high - plot->low) : 0;
+    return AXIS_INSET + fmin(fmax(share, 0), 1) * (100 - 2 * AXIS_INSET);
+}
+
+static void add_row(Plot *plot, const char *title, const char *remark, Row row, Arena *arena)
+{
+    const char *key = arena_printf(arena, "%s\n%s", title, remark);
+    size_t index = keymap_find(&plot->known, key);
+    if (index >= plot->count) {
+        keymap_set(&plot->known, key, index = plot->count);
+        *ARENA_PUSH(arena, plot->groups, plot->count) = (Group){.title = title, .remark = remark};
+    }
+    *ARENA_PUSH(arena, plot->groups[index].rows, plot->groups[index].count) = row;
+    const double ends[] = {row.value.low, row.value.median, row.value.high};
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        include(plot, ends[i]);
+    if (row.margin > 0) {
+        include(plot, 1 - row.margin);
+        include(plot, 1 + row.margin);
+    }
+}
+
+/* All that the overview shows. */
+typedef struct {
+    const Result *result;
+    Arena arena;
+    Strings names; /* one for each case */
+    Plot ratios, times;
+    Text untimed;
+    size_t verdicts[VERDICT_COUNT], untimed_count, warned_count;
+} Overview;
+
+static void gather_ratios(Overview *overview, size_t index)
+{
+    const Result *result = overview->result;
+    const CaseResult *entry = &result->cases[index];
+    Arena *arena = &overview->arena;
+    for (size_t i = 0; i < entry->comparison_count; i++) {
+        const Comparison *found = &entry->comparisons[i];
+        const char *title = arena_printf(
+            arena, "%s against %s, on %s%s", side_and_library(result, entry, found->second, arena),
+            side_and_library(result, entry, found->first, arena), CLOCK_NAMES[found->clock],
+            found->separate_runs ? ", in separate runs" : "");
+        Row row = {index, found->verdict, found->ratio, found->margin,
+                   arena_string(arena, format_ratio(found->ratio).text)};
+        add_row(&overview->ratios, title, subject_sentence(result, entry, found, arena), row,
+                arena);
+        overview->verdicts[found->verdict]++;
+    }
+    overview->warned_count += outputs_warning(entry) != NULL;
+}
+
+static void add_link(const Overview *overview, size_t index, Text *out)
+{
+    html_element(out, label_printf("<a href=\"#case-%zu\">", index + 1).text,
+                 overview->names.items[index], "</a>");
+}
+
+static void gather_side(Overview *overview, size_t index, size_t which, Unit unit)
+{
+    const CaseResult *entry = &overview->result->cases[index];
+    const SideResult *side = &entry->sides[which];
+    Arena *arena = &overview->arena;
+    const char *name = side_and_library(overview->result, entry, which, arena);
+    Clock clock = side_headline(side);
+    if (side->status != SIDE_OK) {
+        text_printf(&overview->untimed, "<p class=\"%s\"><b>%s</b> ",
+                    side->status == SIDE_UNSUPPORTED ? "doubt" : "bad", failure_name(side));
+        add_link(overview, index, &overview->untimed);
+        html_element(&overview->untimed, ": ", name, " has no time, and so no ratio.</p>\n");
+        overview->untimed_count++;
+    } else if (entry->comparison_count == 0 && side->clocks[clock].present) {
+        bool lost = below_resolution(side, clock);
+        Row row = {index, MARK_TIME, lost ? estimate_exact(0) : side->clocks[clock].ns, 0,
+                   arena_printf(arena, "%s %s", clock_cell(side, clock, unit).text,
+                                lost ? "" : UNIT_NAMES[unit])};
+        add_row(&overview->times, arena_printf(arena, "%s, on %s", name, CLOCK_NAMES[clock]), "",
+                row, arena);
+    }
+}
+
+static void add_answer(Overview *overview, Text *out)
+{
+    static const Verdict ORDER[] = {VERDICT_SLOWER, VERDICT_FASTER, VERDICT_SAME,
+                                    VERDICT_INCONCLUSIVE};
+    Strings counts = {0};
+    size_t total = 0, untimed = overview->untimed_count, warned = overview->warned_count;
+    for (size_t i = 0; i < COUNT_OF(ORDER); i++) {
+        size_t count = overview->verdicts[ORDER[i]];
+        if (count)
+            strings_printf(&counts, &overview->arena, "%zu %s", count, VERDICT_NAMES[ORDER[i]]);
+        total += count;
+    }
+    text_add(out, "<p class=\"answer\">");
+    if (total)
+        text_printf(out, "%zu comparison%s: %s.", total, total == 1 ? "" : "s",
+                    strings_join(&counts, ", ", &overview->arena));
+    else if (overview->result->case_count)
+        text_add(out, "No two sides were compared.");
+    else
+        text_add(out, "No case was measured.");
+    if (untimed)
+        text_printf(out, " %zu side%s no time.", untimed, untimed == 1 ? " has" : "s have");
+    if (warned)
+        text_printf(out, " The outputs differ in %zu case%s.", warned, warned == 1 ? "" : "s");
+    text_printf(out, "</p>\n%s", text_string(&overview->untimed));
+}
+
+typedef struct {
+    double value;
+    Label label;
+} Tick;
+
+/* Draws the ticks that have room, the earlier ones first, and defines their lines for the rows. */
+static void draw_axis(const Plot *plot, const Tick *ticks, size_t count, Text *out)
+{
+    Text lines = {0};
+    double taken[100];
+    size_t drawn = 0;
+    text_add(out, "<div class=\"row\"><i></i><svg>");
+    for (const Tick *tick = ticks; tick < ticks + count; tick++) {
+        double at = plot->stretch(tick->value), x = place(plot, tick->value);
+        bool fits = at >= plot->low && at <= plot->high;
+        for (size_t i = 0; i < drawn; i++)
+            fits &= fabs(x - taken[i]) >= LABEL_ROOM;
+        if (!fits)
+            continue;
+        taken[drawn++] = x;
+        text_printf(out, "<text x=\"%.1f%%\" y=\"14\" class=\"soft mid\">%s</text>", x,
+                    tick->label.text);
+        text_printf(&lines, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"100%%\"/>",
+                    plot->stretch == stretch_ratio && at == 0 ? "whisker" : "rule", x, x);
+    }
+    text_printf(out, "<defs><g id=\"%s\">%s</g></defs></svg></div>\n", plot->name,
+                text_string(&lines));
+    text_release(&lines);
+}
+
+static void draw_mark(size_t mark, double x, Text *out)
+{
+    text_printf(out, "<use href=\"#mark-%zu\" class=\"mark %s\" x=\"%.2f%%\" y=\"50%%\"/>", mark,
+                MARKS[mark].style, x);
+}
+
+static void draw_row(const Overview *overview, const Plot *plot, const Row *row, Text *out)
+{
+    const char *warning = outputs_warning(&overview->result->cases[row->entry]);
+    text_printf(out, "<div class=\"row %s\">", MARKS[row->mark].style);
+    add_link(overview, row->entry, out);
+    text_printf(out, "<svg aria-hidden=\"true\"><use href=\"#%s\"/>", plot->name);
+    if (row->margin > 0) {
+        double left = place(plot, 1 - row->margin), right = place(plot, 1 + row->margin);
+        text_printf(
+            out, "<rect class=\"margin\" x=\"%.2f%%\" y=\"2\" width=\"%.2f%%\" height=\"80%%\"/>",
+            left, right - left);
+    }
+    if (row->value.median > 0) {
+        text_printf(out,
+                    "<line class=\"range\" x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"50%%\" y2=\"50%%\"/>",
+                    place(plot, row->value.low), place(plot, row->value.high));
+        draw_mark(row->mark, place(plot, row->value.median), out);
+    }
+    text_add(out, "</svg><span>");
+    if (row->mark != MARK_TIME)
+        text_printf(out, "<b>%s</b> ", VERDICT_NAMES[row->mark]);
+    html_element(out, "", row->text, "</span>");
+    if (warning)
+        html_element(out, "<p class=\"bad\"><b>outputs differ</b> ", warning, "</p>");
+    text_add(out, "</div>\n");
+}
+
+static void draw_groups(const Overview *overview, const Plot *plot, Text *out)
+{
+    for (const Group *group = plot->groups; group < plot->groups + plot->count; group++) {
+        html_element(out, "<h4>", group->title, ". ");
+        html_element(out, "<span>", group->remark, "</span></h4>\n");
+        for (size_t i = 0; i < group->count; i++)
+            draw_row(overview, plot, &group->rows[i], out);
+    }
+    text_add(out, "</figure>\n");
+}
+
+static void draw_ratios(Overview *overview, Text *out)
+{
+    static const double ROUND[] = {1,    2,    0.5, 1.1,  0.9, 10,   0.1, 1.25, 0.8,  1.05, 0.95,
+                                   1.02, 0.98, 20,  0.05, 100, 0.01, 5,   0.2,  1000, 0.001};
+    Tick ticks[COUNT_OF(ROUND)];
+    for (size_t i = 0; i < COUNT_OF(ROUND); i++)
+        ticks[i] = (Tick){ROUND[i], label_printf("%g\u00d7", ROUND[i])};
+    include(&overview->ratios, 0.9);
+    include(&overview->ratios, 1.1);
+    text_add(out, "<figure class=\"plot\"><figcaption>Each ratio of times, with its 95% interval. "
+                  "The grey band is its margin, and the axis is stretched near 1.");
+    for (Verdict verdict = VERDICT_COUNT; verdict-- > 0;) {
+        text_add(out, " <span><svg>");
+        draw_mark(verdict, 50, out);
+        text_printf(out, "</svg> %s</span>", VERDICT_NAMES[verdict]);
+    }
+    text_add(out, "</figcaption>\n");
+    draw_axis(&overview->ratios, ticks, COUNT_OF(ticks), out);
+    draw_groups(overview, &overview->ratios, out);
+}
+
+static void draw_times(Overview *overview, Text *out)
+{
+    enum { DECADES_IN_UNIT = 3 };
+    Plot *plot = &overview->times;
+    Tick ticks[UNIT_COUNT * DECADES_IN_UNIT];
+    for (size_t i = 0; i < COUNT_OF(ticks); i++) {
+        double ns = pow(10, (double)i);
+        Unit unit = (Unit)(i / DECADES_IN_UNIT);
+        ticks[i] = (Tick){ns, label_printf("%g %s", ns / unit_in_ns(unit), UNIT_NAMES[unit])};
+    }
+    plot->low = floor(plot->low);
+    plot->high = floor(plot->high) + 1;
+    text_add(out,
+             "<figure class=\"plot\"><figcaption>The times that no ratio speaks for, with their "
+             "95% intervals, on a logarithmic axis.</figcaption>\n");
+    draw_axis(plot, ticks, COUNT_OF(ticks), out);
+    draw_groups(overview, plot, out);
+}
+
+void html_overview(const Result *result, const ReportStyle *style, Text *out)
+{
+    Overview overview = {
+        .result = result,
+        .ratios = {.name = "ratios", .stretch = stretch_ratio},
+        .times = {.name = "times", .stretch = log10, .low = INFINITY, .high = -INFINITY}};
+    overview.names = case_short_names(result, &overview.arena);
+    for (size_t i = 0; i < result->case_count; i++) {
+        gather_ratios(&overview, i);
+        for (size_t side = 0; side < result->cases[i].side_count; side++)
+            gather_side(&overview, i, side, style->unit);
+    }
+    add_answer(&overview, out);
+    text_add(out, "<svg class=\"defs\" width=\"0\" aria-hidden=\"true\"><defs>");
+    for (size_t mark = 0; mark < MARK_COUNT; mark++)
+        text_printf(out, "<path id=\"mark-%zu\" d=\"%s\"/>", mark, MARKS[mark].shape);
+    text_add(out, "</defs></svg>\n");
+    if (overview.ratios.count)
+        draw_ratios(&overview, out);
+    if (overview.times.count)
+        draw_times(&overview, out);
+    keymap_release(&overview.ratios.known);
+    keymap_release(&overview.times.known);
+    text_release(&overview.untimed);
+    arena_release(&overview.arena);
+}
