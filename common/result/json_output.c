@@ -48,6 +48,29 @@ static int append(const char *bytes, size_t size, void *out)
     return 0;
 }
 
+json_t *with_estimate(json_t *object, const char *key, const char *interval_key, Estimate estimate)
+{
+    json_object_set_new(object, key, json_measured(estimate.median));
+    json_object_set_new(object, interval_key,
+                        json_pack("[oo]", json_measured(fmin(estimate.low, estimate.median)),
+                                  json_measured(fmax(estimate.high, estimate.median))));
+    return object;
+}
+
+json_t *json_params(const Params *params, const Params *inherited)
+{
+    json_t *object = json_object();
+    for (const Param *param = params->items; param < params->items + params->count; param++)
+        json_object_set_new(object, param->name,
+                            param->text               ? json_text(param->text)
+                            : isfinite(param->number) ? json_exact(param->number)
+                                                      : json_sprintf("%g", param->number));
+    for (size_t i = 0; i < inherited->count; i++)
+        if (!params_find(params, inherited->items[i].name))
+            json_object_set_new(object, inherited->items[i].name, json_null());
+    return object;
+}
+
 void json_list_open(Text *out, json_t *object, const char *key)
 {
     text_add(out, "{");

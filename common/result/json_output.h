@@ -4,6 +4,8 @@
 #define TWINBENCH_RESULT_JSON_OUTPUT_H
 
 #include "base/numbers.h"
+#include "base/params.h"
+#include "timing/statistics.h"
 
 #include <jansson.h>
 
@@ -11,6 +13,12 @@ json_t *json_text(const char *string); /* a byte that is not UTF-8 is spelled ou
 json_t *json_texts(const Strings *strings);
 json_t *json_exact(double number);
 json_t *json_measured(double number); /* rounded as format_measured does */
+
+/* A parameter that only `inherited` has is null, so that the reader does not take it over. */
+json_t *json_params(const Params *params, const Params *inherited);
+
+/* Adds the median and the interval to the object, and returns that. */
+json_t *with_estimate(json_t *object, const char *key, const char *interval_key, Estimate estimate);
 
 /* Writes an object whose last member is a list with an item on each line. A large result is then
  * never held as one tree. The first two take over the value. */

@@ -104,3 +104,26 @@ Estimate get_estimate(JsonReader *reader, const json_t *object, const char *key,
                estimate.median, estimate.low, estimate.high);
     return estimate;
 }
+
+Params get_params(JsonReader *reader, const json_t *object, const char *key,
+                  const Params *inherited)
+{
+    json_t *own = get_bounded(reader, object, key, JSON_OBJECT, MAY_HAVE, MOST_NAMES), *value;
+    Params params = {0};
+    for (size_t i = 0; i < inherited->count; i++) {
+        value = json_object_get(own, inherited->items[i].name);
+        if (!json_is_null(value))
+            *ARENA_PUSH(reader->arena, params.items, params.count) = inherited->items[i];
+    }
+    const char *name;
+    json_object_foreach(own, name, value)
+    {
+        if (json_is_string(value))
+            params_set_text(&params, reader->arena, name, json_string_value(value));
+        else if (json_is_real(value))
+            params_set_number(&params, reader->arena, name, json_real_value(value));
+        else if (!json_is_null(value))
+            REFUSE(reader, "the parameter \"%s\" must be a number or a string", name);
+    }
+    return params;
+}

@@ -3,7 +3,7 @@
 #ifndef TWINBENCH_RESULT_JSON_READER_H
 #define TWINBENCH_RESULT_JSON_READER_H
 
-#include "base/text.h"
+#include "base/params.h"
 #include "timing/statistics.h"
 
 #include <jansson.h>
@@ -13,6 +13,9 @@ typedef struct {
     Error *error;
     bool failed;
 } JsonReader;
+
+/* Lists that are searched by name are bounded, so that no file takes quadratic time. */
+enum { MOST_NAMES = 1024 };
 
 typedef enum { MAY_HAVE, MUST_HAVE } Presence;
 
@@ -42,5 +45,9 @@ size_t get_choice(JsonReader *reader, const json_t *object, const char *key, Pre
 /* A number, and the interval that must enclose it. */
 Estimate get_estimate(JsonReader *reader, const json_t *object, const char *key,
                       const char *interval_key);
+
+/* The member's own parameters, over those that it inherits. */
+Params get_params(JsonReader *reader, const json_t *object, const char *key,
+                  const Params *inherited);
 
 #endif

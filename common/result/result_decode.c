@@ -4,8 +4,7 @@
 #include "result/json_reader.h"
 #include "result/sharding_json.h"
 
-/* Lists that are searched by name are bounded, so that no file takes quadratic time. */
-enum { MOST_NAMES = 1024, MOST_SIDES = 64 };
+enum { MOST_SIDES = 64 };
 
 static void read_fields(JsonReader *reader, const json_t *object, const StringField *fields,
                         void *record)
@@ -13,29 +12,6 @@ static void read_fields(JsonReader *reader, const json_t *object, const StringFi
     for (const StringField *field = fields; field->name; field++)
         *(const char **)((char *)record + field->offset) =
             get_string(reader, object, field->name, field->required ? MUST_HAVE : MAY_HAVE);
-}
-
-/* The object's own parameters, over those that it inherits. */
-static Params read_params(JsonReader *reader, const json_t *object, const Params *inherited)
-{
-    json_t *own = get_bounded(reader, object, "params", JSON_OBJECT, MAY_HAVE, MOST_NAMES), *value;
-    Params params = {0};
-    for (size_t i = 0; i < inherited->count; i++) {
-        value = json_object_get(own, inherited->items[i].name);
-        if (!json_is_null(value))
-            *ARENA_PUSH(reader->arena, params.items, params.count) = inherited->items[i];
-    }
-    const char *name;
-    json_object_foreach(own, name, value)
-    {
-        if (json_is_string(value))
-            params_set_text(&params, reader->arena, name, json_string_value(value));
-        else if (json_is_real(value))
-            params_set_number(&params, reader->arena, name, json_real_value(value));
-        else if (!json_is_null(value))
-            REFUSE(reader, "the parameter \"%s\" must be a number or a string", name);
-    }
-    return params;
 }
 
 /* A figure of a shape that this version does not know is ignored, as an unknown field is. */
@@ -108,7 +84,7 @@ static void read_side(JsonReader *reader, const json_t *object, const Result *re
     side->exit_code = (Status)get_count(reader, object, "exit_code", SIDE_EXIT_CODES[side->status]);
     if (side->exit_code > STATUS_UNDECIDED && side->exit_code != STATUS_INTERRUPTED)
         REFUSE(reader, "\"exit_code\" is not one of twinbench's");
-    side->params = read_params(reader, object, &entry->params);
+    side->params = get_params(reader, object, "params", &entry->params);
     read_fields(reader, object, SIDE_FIELDS, side);
     side->notes = get_strings(reader, object, "notes");
     side->measuring_ns = get_number(reader, object, "measuring_ns", 0);
@@ -186,7 +162,7 @@ static void read_case(JsonReader *reader, const json_t *object, const Result *re
                       CaseResult *entry)
 {
     read_fields(reader, object, CASE_FIELDS, entry);
-    entry->params = read_params(reader, object, &(Params){0});
+    entry->params = get_params(reader, object, "params", &(Params){0});
     size_t stop = get_choice(reader, object, "stop", MAY_HAVE, STOP_NAMES, STOP_COUNT);
     entry->stop = stop < STOP_COUNT ? (Stop)stop : STOP_NOT_YET;
     entry->notes = get_strings(reader, object, "notes");

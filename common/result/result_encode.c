@@ -20,31 +20,6 @@ static json_t *with_fields(json_t *object, const StringField *fields, const void
     return object;
 }
 
-static json_t *with_estimate(json_t *object, const char *key, const char *interval_key,
-                             Estimate estimate)
-{
-    PUT(object, key, json_measured(estimate.median));
-    PUT(object, interval_key,
-        json_pack("[oo]", json_measured(fmin(estimate.low, estimate.median)),
-                  json_measured(fmax(estimate.high, estimate.median))));
-    return object;
-}
-
-/* A parameter that only `inherited` has is null, so that the reader does not take it over. */
-static json_t *encode_params(const Params *params, const Params *inherited)
-{
-    json_t *object = json_object();
-    for (const Param *param = params->items; param < params->items + params->count; param++)
-        PUT(object, param->name,
-            param->text               ? json_text(param->text)
-            : isfinite(param->number) ? json_exact(param->number)
-                                      : json_sprintf("%g", param->number));
-    for (size_t i = 0; i < inherited->count; i++)
-        if (!params_find(params, inherited->items[i].name))
-            PUT(object, inherited->items[i].name, json_null());
-    return object;
-}
-
 static bool needs_all_digits(const Params *params)
 {
     for (const Param *param = params->items; param < params->items + params->count; param++)
@@ -89,7 +64,7 @@ static json_t *encode_side(const Result *result, const CaseResult *entry, const 
     if (side->exit_code != SIDE_EXIT_CODES[side->status])
         PUT(object, "exit_code", json_integer(side->exit_code));
     if (!params_equal(&side->params, &entry->params))
-        PUT(object, "params", encode_params(&side->params, &entry->params));
+        PUT(object, "params", json_params(&side->params, &entry->params));
     with_fields(object, SIDE_FIELDS, side);
     json_t *notes = json_texts(&side->notes), *clocks = side->status ? NULL : json_object();
     for (Clock clock = 0; clocks && clock < CLOCK_COUNT; clock++)
@@ -136,7 +111,7 @@ static json_t *encode_case(const Result *result, const CaseResult *entry)
     json_t *object = with_fields(json_object(), CASE_FIELDS, entry), *sides = json_array();
     json_t *further = entry->comparison_count > 1 ? json_array() : NULL;
     json_t *gap = entry->gap_count ? json_array() : NULL;
-    PUT(object, "params", encode_params(&entry->params, &(Params){0}));
+    PUT(object, "params", json_params(&entry->params, &(Params){0}));
     PUT(object, "stop", json_string(STOP_NAMES[entry->stop]));
     PUT(object, "notes", entry->notes.count ? json_texts(&entry->notes) : NULL);
     for (size_t i = 0; i < entry->side_count; i++)
