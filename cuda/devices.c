@@ -33,7 +33,7 @@ static Shape shape_of(const int *axes)
     return (Shape){{(uint64_t)axes[0], (uint64_t)axes[1], (uint64_t)axes[2]}};
 }
 
-static Status describe(int ordinal, DeviceInfo *info, Error *error)
+Status cuda_describe_device(int ordinal, DeviceInfo *info, Error *error)
 {
     struct cudaDeviceProp card;
     int runtime = 0, watchdog = 0;
@@ -97,7 +97,7 @@ Status cuda_list(DeviceList *devices, Error *error)
                     cudaGetErrorName(code));
     Status status = STATUS_UNAVAILABLE;
     for (int i = 0; i < count && i < MOST_DEVICES; i++) {
-        TRY(describe(i, &devices->items[devices->count++], error));
+        TRY(cuda_describe_device(i, &devices->items[devices->count++], error));
         if (status != STATUS_OK)
             status = find_architecture(i, &(int){0}, error);
     }

@@ -71,6 +71,7 @@ Status cuda_list(DeviceList *devices, Error *error);
 Status cuda_open(size_t index, Device **made, Error *error);
 void cuda_close(Device *device);
 void cuda_select(const Device *device);
+Status cuda_describe_device(int ordinal, DeviceInfo *info, Error *error);
 
 /* buffer.c */
 Status cuda_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,

@@ -67,7 +67,7 @@ static bool is_listed(cl_device_id id, const cl_device_id *ids, size_t count)
 }
 
 /* GPUs come first, since the two loaders order the platforms differently. */
-size_t opencl_find_devices(cl_device_id *ids)
+static size_t find_devices(cl_device_id *ids)
 {
     cl_platform_id platforms[MOST_DEVICES];
     cl_uint platform_count = 0;
@@ -202,7 +202,7 @@ Status opencl_list(DeviceList *devices, Error *error)
     *devices = (DeviceList){0};
     bool has_driver = opencl_find_driver(&devices->note);
     cl_device_id ids[MOST_DEVICES];
-    size_t count = has_driver ? opencl_find_devices(ids) : 0;
+    size_t count = has_driver ? find_devices(ids) : 0;
     if (count == 0 || kind_of(ids[0]) != DEVICE_GPU)
         opencl_unloaded_drivers(&devices->unloaded);
     if (count == 0 && *devices->unloaded.message)
@@ -225,7 +225,7 @@ Device opencl_device(cl_device_id id)
 Status opencl_open(size_t index, Device **made, Error *error)
 {
     cl_device_id ids[MOST_DEVICES];
-    if (index >= opencl_find_devices(ids))
+    if (index >= find_devices(ids))
         return FAIL(error, STATUS_UNAVAILABLE, "OpenCL device %zu has gone", index);
     Device *device = *made = reallocate(NULL, 1, sizeof *device);
     *device = opencl_device(ids[index]);

@@ -84,7 +84,6 @@ void opencl_unmute(int saved);
 Status opencl_list(DeviceList *devices, Error *error);
 Status opencl_open(size_t index, Device **made, Error *error);
 void opencl_close(Device *device);
-size_t opencl_find_devices(cl_device_id *ids); /* at most MOST_DEVICES, in the order listed */
 Status opencl_describe_device(cl_device_id id, DeviceInfo *info, Error *error);
 Device opencl_device(cl_device_id id); /* with no context yet */
 uint64_t opencl_device_number(cl_device_id id, cl_device_info what);

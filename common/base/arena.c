@@ -12,7 +12,8 @@ struct ArenaBlock {
     alignas(max_align_t) unsigned char bytes[];
 };
 
-static _Noreturn void give_up(void)
+/* Weak, so that libtwinbench, which must not exit, can be linked with another. */
+__attribute__((weak)) _Noreturn void memory_exhausted(void)
 {
     fputs("twinbench: out of memory\n", stderr);
     _Exit(STATUS_FAILED);
@@ -21,7 +22,7 @@ static _Noreturn void give_up(void)
 static size_t product(size_t count, size_t size)
 {
     if (size != 0 && count > SIZE_MAX / 2 / size)
-        give_up();
+        memory_exhausted();
     return count * size;
 }
 
@@ -30,7 +31,7 @@ void *reallocate(void *memory, size_t count, size_t size)
     size_t bytes = product(count, size);
     void *moved = realloc(memory, bytes ? bytes : 1);
     if (!moved)
-        give_up();
+        memory_exhausted();
     return moved;
 }
 
@@ -38,7 +39,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t size)
 {
     struct ArenaBlock *block = calloc(1, sizeof *block + product(count, size));
     if (!block)
-        give_up();
+        memory_exhausted();
     block->next = arena->blocks;
     arena->blocks = block;
     return block->bytes;
@@ -61,7 +62,7 @@ char *arena_vprintf(Arena *arena, const char *format, va_list arguments)
 {
     char *made;
     if (vasprintf(&made, format, arguments) < 0)
-        give_up();
+        memory_exhausted();
     char *string = arena_string(arena, made);
     free(made);
     return string;

@@ -5,8 +5,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,16 +69,15 @@ static int open_beside(const char **link, Arena *arena, char **temporary)
 {
     const char *path = path_real(*link, arena);
     path = *link = path ? path : *link;
-    *temporary = arena_printf(arena, "%s/.twinbench-XXXXXX", path_folder(path, arena));
-    int descriptor = mkostemp(*temporary, O_CLOEXEC);
-    static pthread_mutex_t asking = PTHREAD_MUTEX_INITIALIZER; /* reading the mask changes it */
-    pthread_mutex_lock(&asking);
-    mode_t mask = umask(0);
-    umask(mask);
-    pthread_mutex_unlock(&asking);
+    /* mkstemp ignores the umask, which cannot be read without changing it for every thread. */
+    uint64_t unique;
+    if (getentropy(&unique, sizeof unique) != 0)
+        return -1;
+    *temporary = arena_printf(arena, "%s/.twinbench-%" PRIx64, path_folder(path, arena), unique);
+    int descriptor = open(*temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     struct stat old;
-    if (descriptor >= 0)
-        fchmod(descriptor, stat(path, &old) == 0 ? old.st_mode & 0777 : 0666 & ~mask);
+    if (descriptor >= 0 && stat(path, &old) == 0)
+        fchmod(descriptor, old.st_mode & 0777);
     return descriptor;
 }
 

@@ -7,10 +7,6 @@
 #include "timing/measure.h"
 #include "verify/verify.h"
 
-#include <math.h>
-
-static const double DISTURBING_SHARE = 0.08; /* as much as the margin on a CPU */
-
 static void set_works(Sampler *sampler, PreparedSide *prepared)
 {
     sampler->work = prepared_work(prepared);
@@ -21,17 +17,6 @@ static void set_works(Sampler *sampler, PreparedSide *prepared)
 static bool is_one_kernel(const PreparedSide *prepared)
 {
     return prepared->steps.count == 1 && prepared->steps.items->step->kind == STEP_KERNEL;
-}
-
-/* A GPU's own clocks leave the host out, but on a CPU, and on `wall`, the host is part of the time.
- */
-static void note_disturbance(SideResult *side, const Sampler *sampler, double share, Arena *arena)
-{
-    if (share > DISTURBING_SHARE &&
-        (sampler->work.device->info.kind == DEVICE_CPU || side_headline(side) == CLOCK_WALL))
-        side->disturbed = arena_printf(
-            arena, "other work took at least %.0f%% of the processors while this was measured",
-            floor(100 * share));
 }
 
 static void enter_measuring(size_t side)
@@ -99,7 +84,7 @@ void time_sides(CaseRun *run)
         } else if (is_live(run, i)) {
             side_set_timing(&entry->sides[i], &samplers[i], is_one_kernel(&run->prepared[i]),
                             run->arena);
-            note_disturbance(&entry->sides[i], &samplers[i], others_share, run->arena);
+            side_note_disturbance(&entry->sides[i], &samplers[i], others_share, run->arena);
             first = first < i ? first : i;
         }
         attempt(run, i, follow_up);

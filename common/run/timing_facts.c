@@ -2,6 +2,9 @@
 
 #include "timing/profile.h"
 
+#include <math.h>
+
+static const double DISTURBING_SHARE = 0.08; /* as much as the margin on a CPU */
 static const double RATE_CHANGE = 0.01; /* as much as the margin, so enough to change a verdict */
 
 static void set_clock(SideResult *side, Clock clock, Series series, Arena *arena)
@@ -35,6 +38,8 @@ static const char *why_no_device(const Sampler *sampler)
     size_t untrue = device->refused[SAMPLE_BACKWARDS] + device->refused[SAMPLE_CONTRADICTED];
     if (sampler->work.device->marks != TIMER_TRUE)
         return why_withdrawn(sampler->work.device->marks);
+    if (sampler->work.blocks_host && !sampler->work.is_transfer)
+        return "the call waits for the device, so the queue cannot be held";
     if (sampler->work.blocks_host)
         return "pageable memory makes the host do part of the copy, so the queue cannot be held";
     if (device->refused[SAMPLE_UNHELD] > untrue &&
@@ -86,6 +91,17 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
     if (!sampler->steady)
         strings_add(&side->notes, arena,
                     "Warning: the device was not yet steady when measuring began.");
+}
+
+/* A GPU's own clocks leave the host out, but on a CPU, and on `wall`, the host is part of the time.
+ */
+void side_note_disturbance(SideResult *side, const Sampler *sampler, double share, Arena *arena)
+{
+    if (share > DISTURBING_SHARE &&
+        (sampler->work.device->info.kind == DEVICE_CPU || side_headline(side) == CLOCK_WALL))
+        side->disturbed = arena_printf(
+            arena, "other work took at least %.0f%% of the processors while this was measured",
+            floor(100 * share));
 }
 
 Status side_profile(SideResult *side, const Work *work, Arena *arena, Error *error)

@@ -36,8 +36,17 @@ Status device_open(OpenDevice *device, const Backend *backend, size_t index, con
     *device = (OpenDevice){.backend = backend, .info = *info, .host = host};
     uint64_t start = host.now();
     TRY(backend->open(index, &device->handle, error));
-    TRY(backend->open_queue(device->handle, &device->queue, error));
     device->context_ns = (double)(host.now() - start);
+    return device_start(device, error);
+}
+
+Status device_start(OpenDevice *device, Error *error)
+{
+    const Backend *backend = device->backend;
+    uint64_t start = device->host.now();
+    TRY(backend->open_queue(device->handle, &device->queue, error));
+    device->context_ns += (double)(device->host.now() - start);
+    start = device->host.now();
     Source harness = source_embedded(backend->api, "harness");
     TRY(backend->create(device->handle, MEMORY_DEVICE, SCRATCH_BYTES, 0, &device->scratch, error));
     TRY(backend->build(device->handle, &harness, &device->harness, error));
@@ -45,11 +54,11 @@ Status device_open(OpenDevice *device, const Backend *backend, size_t index, con
                       &device->nothing, error));
     /* A kernel is loaded at its first launch, which must not happen behind a hold. */
     TRY(device_run(device, device->nothing, error));
-    device->first_kernel_ns = (double)(host.now() - start) - device->context_ns;
+    device->first_kernel_ns = (double)(device->host.now() - start);
     Job *delay;
     TRY(device_delay(device, 0, &delay, error));
     TRY(device_run(device, delay, error));
-    if (!info->has_kernel_timer)
+    if (!device->info.has_kernel_timer)
         return STATUS_OK;
     TRY(timed_kernel(device, "clock_rate", CLOCK_RATE_NS, &device->clock_rate, error));
     return device_run(device, device->clock_rate, error);

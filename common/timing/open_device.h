@@ -36,6 +36,8 @@ typedef struct {
 /* The device must be closed even if this fails. */
 Status device_open(OpenDevice *device, const Backend *backend, size_t index, const DeviceInfo *info,
                    Host host, Error *error);
+/* The rest of device_open, for a device whose first four fields are already set. */
+Status device_start(OpenDevice *device, Error *error);
 void device_close(OpenDevice *device);
 
 /* A job for one of the kernels in kernels/harness, with a launch in either API's terms. The caller
