@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address$(shell echo ,)undefined -fno-sanitize-recover=all)
 WARNINGS := -Wall -Wextra -Wconversion
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Icommon $(CPPFLAGS)
-CODE := -fPIC -fvisibility=hidden -pthread $(SANITIZERS) $(CFLAGS)
+CODE := -fPIC -fvisibility=hidden -ffunction-sections -pthread $(SANITIZERS) $(CFLAGS)
 LIBS := -ljansson -lfftw3 -ldl -lm
 
 # One line for the whole build, with a dot for every few files; or with V=1, the commands.
@@ -30,7 +30,7 @@ SUPPORT := $(wildcard tests/support/*.c)
 KERNELS := $(sort $(basename $(notdir $(wildcard kernels/*.cl)))) dead_code.unoptimised
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 backends = $(patsubst %,$(BUILD)/lib/twinbench/%.so,$(1))
-backend_sources = $(filter-out $(1)/capture%,$(wildcard $(1)/*.c))
+backend_sources = $(filter-out $(1)/capture% $(1)/borrowing.c,$(wildcard $(1)/*.c))
 LIBRARY := $(BUILD)/obj/common.a
 
 .PHONY: finish programs tests lint FORCE
@@ -42,6 +42,8 @@ programs: $(BUILD)/bin/twinbench $(call backends,$(APIS))
 	@rm -f $(call backends,$(filter-out $(APIS),cuda opencl))
 	@mkdir -p $(BUILD)/share/twinbench # laid out as an installed copy is
 	@ln -sfrt $(BUILD)/share/twinbench kernels/examples results
+
+include common/make/library.mk
 
 # The last goal, which ends the line of progress.
 finish: $(filter-out finish,$(MAKECMDGOALS))

@@ -37,6 +37,16 @@ put_tree() {
     done
 }
 
+put_library() {
+    soname=$(readlink "$BUILD/lib/libtwinbench.so")
+    for file in "lib/$soname" lib/pkgconfig/twinbench.pc include/twinbench.h; do
+        put 644 "$BUILD/$file" "$file"
+    done
+    echo lib/libtwinbench.so >>"$list"
+    ln -sf "$soname" "$root/lib/libtwinbench.so"
+    put_tree "$BUILD/lib/twinbench/library" lib/twinbench/library
+}
+
 put_everything() {
     put 755 "$BUILD/bin/twinbench" bin/twinbench
     back_ends=
@@ -48,6 +58,7 @@ put_everything() {
     put_tree "$BUILD/lib/twinbench/capture" lib/twinbench/capture
     put 644 "$BUILD/manual/twinbench.1" share/man/man1/twinbench.1
     put 644 "$BUILD/manual/twinbench.bash" share/bash-completion/completions/twinbench
+    put_library
     put 644 docs/result.schema.json share/twinbench/result.schema.json
     put_tree kernels/examples share/twinbench/examples
     put_tree docs share/doc/twinbench/docs

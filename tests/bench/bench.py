@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 sys.dont_write_bytecode = True
+import library  # noqa: E402
 import processes  # noqa: E402
 import scale  # noqa: E402
 import speed  # noqa: E402
@@ -19,6 +20,7 @@ SECTIONS = {
     "process": (speed.process, "gpu"),
     "clocks": (processes.clocks, "gpu"),
     "verdicts": (truth.verdicts, "gpu"),
+    "library": (library.spin, "gpu"),
     "large-ffts": (scale.large_ffts, "gpu"),
     "cpu": (truth.cpu, "cpu"),
     "busy-cpu": (truth.busy_cpu, "cpu"),

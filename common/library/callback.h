@@ -1,0 +1,41 @@
+/* A caller's callbacks, as a Work. */
+#ifndef TWINBENCH_LIBRARY_CALLBACK_H
+#define TWINBENCH_LIBRARY_CALLBACK_H
+
+#include "backend/borrowing.h"
+#include "library/twinbench.h"
+#include "library/watchdog.h"
+#include "timing/sample.h"
+
+typedef enum { CALL_ENQUEUE, CALL_RESET, CALL_CHECK, CALL_COUNT } Call;
+
+/* One of the caller's devices in one of its contexts, for the length of a run. */
+typedef struct {
+    OpenDevice open;
+    Watchdog watchdog;
+    size_t index; /* for its target's name */
+} BorrowedDevice;
+
+typedef struct {
+    const char *name;
+    const Borrowing *borrowing;
+    CallerQueue caller;
+    twinbench_cuda_callback *cuda[CALL_COUNT]; /* only one API's are set */
+    twinbench_opencl_callback *opencl[CALL_COUNT];
+    void *data;
+
+    BorrowedDevice *device; /* this and the rest belong to a run */
+    double enqueue_ns;      /* how long `enqueue` takes where nothing is held */
+    bool waits;             /* `enqueue` does not return while its queue is held */
+} Callback;
+
+bool callback_has(const Callback *callback, Call call);
+Work callback_work(Callback *callback);
+
+/* Waits for the caller's own queue, and for any other that the API can wait for. */
+Status callback_settle(const Callback *callback, Error *error);
+
+/* Resets it, launches it once, and runs any check. A wrong output is STATUS_CHECK. */
+Status callback_try(Callback *callback, double *wall_ns, Error *error);
+
+#endif

@@ -1,0 +1,206 @@
+#include "library/callback_run.h"
+
+#include "backend/platform.h"
+#include "base/host.h"
+#include "library/probe.h"
+#include "result/comparison.h"
+#include "run/side_facts.h"
+#include "run/timing_facts.h"
+#include "timing/measure.h"
+#include "timing/timer_check.h"
+
+#include <errno.h>
+
+/* No launch keeps the host this long, so a callback that does is doing something more. */
+static const double GPU_SLOW_HOST_NS = 200e3, CPU_SLOW_HOST_NS = 1e6;
+
+static Api api_of(const Callback *callback)
+{
+    return callback->borrowing->backend.api;
+}
+
+static Status open_device(BorrowedDevice *device, const Callback *callback, Error *error)
+{
+    OpenDevice *open = &device->open;
+    *open = (OpenDevice){.backend = &callback->borrowing->backend, .host = {host_now_ns}};
+    TRY(callback->borrowing->open(&callback->caller, &open->handle, &open->info, &device->index,
+                                  error));
+    TRY(callback_settle(callback, error));
+    TRY(device_start(open, error));
+    TRY(check_marks(open, error));
+    bool on_cpu = open->info.kind == DEVICE_CPU;
+    return on_cpu ? watchdog_start(&device->watchdog, open->backend, error) : STATUS_OK;
+}
+
+/* Callbacks in one context share a device, which is numbered in the order of first use. */
+static Status find_device(CallbackRun *run, size_t index, Error *error)
+{
+    Callback *callback = &run->callbacks[index];
+    BorrowedDevice *own = callback->device = &run->devices[index];
+    size_t unused = 0, number = SIZE_MAX;
+    for (const Callback *other = run->callbacks; other < callback; other++) {
+        if (other->borrowing != callback->borrowing)
+            continue;
+        unused += other->device->index == unused;
+        if (other->caller.device != callback->caller.device)
+            continue;
+        number = other->device->index;
+        if (other->caller.context == callback->caller.context &&
+            run->samplers[other - run->callbacks].work.enqueue) {
+            callback->device = other->device;
+            return STATUS_OK;
+        }
+    }
+    own->index = number == SIZE_MAX ? unused : number;
+    return open_device(own, callback, error);
+}
+
+static size_t add_target(Result *result, const Callback *callback)
+{
+    const DeviceInfo *info = &callback->device->open.info;
+    TargetName name = {api_of(callback), true, callback->device->index};
+    bool found = *info->name.text;
+    return result_target(
+        result,
+        &(Target){.name = result_keep(result, target_label(name)),
+                  .api = API_NAMES[name.api],
+                  .device = found ? result_keep(result, info->name) : TARGET_UNAVAILABLE,
+                  .kind = found ? DEVICE_KIND_NAMES[info->kind] : NULL,
+                  .identity = result_keep(result, *info->uuid.text ? info->uuid : info->pci),
+                  .driver = result_keep(result, info->driver),
+                  .toolkit = result_keep(result, info->toolkit),
+                  .l2_bytes = (double)info->l2_bytes});
+}
+
+static Status before_timing(Callback *callback, SideResult *side, Arena *arena, Error *error)
+{
+    double first_ns;
+    bool unsure;
+    TRY(callback_try(callback, &first_ns, error));
+    side_set_once(side, CLOCK_FIRST, first_ns, arena);
+    TRY(probe_callback(callback, &unsure, error));
+    if (unsure)
+        side_note(side,
+                  "Warning: this runtime cannot show whether the callback uses the queue that it "
+                  "is given.",
+                  arena);
+    return STATUS_OK;
+}
+
+static void prepare_side(CallbackRun *run, size_t index)
+{
+    Result *result = run->result;
+    Callback *callback = &run->callbacks[index];
+    SideResult *side = &result->cases->sides[index];
+    Error error;
+    callback->enqueue_ns = 0;
+    callback->waits = false;
+    params_set_text(&side->params, &result->arena, "work", callback->name);
+    uint64_t start = host_now_ns();
+    Status status = find_device(run, index, &error);
+    result_spend(result, label_printf("start_%s", API_NAMES[api_of(callback)]).text, start);
+    side->target = add_target(result, callback);
+    start = host_now_ns();
+    if (status == STATUS_OK)
+        status = before_timing(callback, side, &result->arena, &error);
+    result_spend(result, "verify", start);
+    if (status == STATUS_OK)
+        run->samplers[index].work = callback_work(callback);
+    else
+        side_fail(side, status, error.message, &result->arena);
+}
+
+static void note_host(const Callback *callback, SideResult *side, Arena *arena)
+{
+    bool on_cpu = callback->device->open.info.kind == DEVICE_CPU;
+    double enqueue_ns = side->clocks[CLOCK_ENQUEUE].ns.median;
+    if (callback->waits)
+        side_note(side,
+                  "The callback does not return while its queue is held. Look for a synchronise, a "
+                  "blocking copy or an allocation in it, or for more commands than a queue takes.",
+                  arena);
+    else if (side->clocks[CLOCK_DEVICE].present &&
+             enqueue_ns > side->clocks[CLOCK_DEVICE].ns.median &&
+             enqueue_ns > (on_cpu ? CPU_SLOW_HOST_NS : GPU_SLOW_HOST_NS))
+        side_note(side,
+                  "Warning: the callback takes longer to return than its queue takes to run. "
+                  "`device` leaves out the host's work, and any other queue that it waits for.",
+                  arena);
+}
+
+static Status after_timing(Callback *callback, SideResult *side, Arena *arena, Error *error)
+{
+    if (!callback_has(callback, CALL_CHECK)) {
+        side->verification = "nothing: the work has no check, so its output may be wrong";
+    } else {
+        Status status = callback_try(callback, &(double){0}, error);
+        if (status == STATUS_CHECK)
+            return FAIL(error, status,
+                        "%s after the timing, though it passed before; work that changes its "
+                        "input needs a reset that puts all of it back",
+                        error->message);
+        TRY(status);
+        side->verification = "the caller's check passed, before and after the timing";
+    }
+    note_host(callback, side, arena);
+    return STATUS_OK;
+}
+
+static void record_sides(CallbackRun *run, const Measurement *measurement, double others_share)
+{
+    CaseResult *entry = run->result->cases;
+    Arena *arena = &run->result->arena;
+    for (size_t i = 0; i < run->count; i++) {
+        Sampler *sampler = &run->samplers[i];
+        SideResult *side = &entry->sides[i];
+        if (side->status != SIDE_OK)
+            continue;
+        if (sampler->status == STATUS_OK) {
+            side_set_timing(side, sampler, true, arena);
+            side_note_disturbance(side, sampler, others_share, arena);
+            sampler->status = after_timing(&run->callbacks[i], side, arena, &sampler->error);
+        }
+        if (sampler->status != STATUS_OK)
+            side_fail(side, sampler->status, sampler->error.message, arena);
+        const Progress *found = &sampler->progress;
+        if (i > 0 && side->status == SIDE_OK && entry->sides[0].status == SIDE_OK)
+            comparison_add(run->result, entry,
+                           (Comparison){0, i, measurement->clock, found->ratio, found->margin,
+                                        .blocks = found->blocks,
+                                        .equal_floors = found->equal_floors});
+    }
+}
+
+void callback_run(CallbackRun *run)
+{
+    Result *result = run->result;
+    uint64_t begun = host_now_ns();
+    result_begin(result, label_printf("%s, with libtwinbench", program_invocation_short_name).text);
+    run->devices = arena_allocate(&run->arena, run->count, sizeof *run->devices);
+    run->samplers = arena_allocate(&run->arena, run->count, sizeof *run->samplers);
+    CaseResult *entry = ARENA_PUSH(&result->arena, result->cases, result->case_count);
+    entry->workload = run->name;
+    entry->sides = arena_allocate(&result->arena, run->count, sizeof *entry->sides);
+    entry->side_count = run->count;
+    for (size_t i = 0; i < run->count; i++)
+        prepare_side(run, i);
+
+    uint64_t start = host_now_ns();
+    Measurement measurement = {run->samplers, run->count, .rule = run->rule};
+    HostLoad before = host_load();
+    measure(&measurement);
+    entry->stop = measurement.stop;
+    record_sides(run, &measurement, host_others_share(before, host_load()));
+    result_spend(result, "measure", start);
+    result_spend(result, "total", begun);
+}
+
+void callback_run_close(CallbackRun *run)
+{
+    for (size_t i = 0; run->samplers && i < run->count; i++) {
+        sampler_clear(&run->samplers[i]);
+        watchdog_stop(&run->devices[i].watchdog);
+        device_close(&run->devices[i].open);
+    }
+    arena_release(&run->arena);
+}

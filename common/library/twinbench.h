@@ -1,0 +1,115 @@
+/* libtwinbench: twinbench's clocks and verdicts, for CUDA and OpenCL work that a callback enqueues.
+ * Build with `pkg-config --cflags --libs twinbench`. library.md is the manual.
+ *
+ * No function prints, exits or changes the process's state. One thread uses a bench at a time. */
+#ifndef TWINBENCH_H
+#define TWINBENCH_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* The major version is the soname's. The minor one rises when something is added. */
+#define TWINBENCH_API_MAJOR 1
+#define TWINBENCH_API_MINOR 0
+
+/* The release of the library that is loaded, as in "0.1.0". */
+const char *twinbench_version(void);
+
+/* The numbers are the program's exit codes. twinbench_error has the cause. */
+typedef enum {
+    TWINBENCH_OK = 0,
+    TWINBENCH_WRONG = 1,       /* a check failed, or the work is not on the given queue */
+    TWINBENCH_USAGE = 2,       /* a bad argument, or a file that cannot be written */
+    TWINBENCH_UNAVAILABLE = 3, /* the API, or the clock that was asked for, is missing */
+    TWINBENCH_FAILED = 4       /* a callback, the API or the device failed; or no memory is left */
+} twinbench_status;
+
+/* Some works, and what was measured of them. */
+typedef struct twinbench twinbench;
+
+/* NULL if no memory is left, which every other function takes and reports. */
+twinbench *twinbench_create(const char *name);
+void twinbench_destroy(twinbench *bench);
+
+/* Why the last call failed, or "". It lasts until the next call on this bench. */
+const char *twinbench_error(const twinbench *bench);
+
+/* These take a cudaStream_t and a cl_command_queue, and return 0 for success. The queue is in the
+ * caller's context, and is another one from call to call. */
+struct CUstream_st;
+struct _cl_command_queue;
+typedef int twinbench_cuda_callback(struct CUstream_st *stream, void *data);
+typedef int twinbench_opencl_callback(struct _cl_command_queue *queue, void *data);
+
+/* Adds a work. Works count from 0, and each is compared with work 0.
+ *
+ * `yours`    is a queue of the caller's, which names the context and the device. It must last until
+ *            the bench has run. CUDA's default stream, 0, means the context that is now current.
+ * `enqueue`  puts the work on the queue that it is given, and does not wait for it.
+ * `reset`    puts back what the work changed, untimed, before each launch; or NULL.
+ * `check`    returns 0 if the finished work's output is right, and may wait; or NULL.
+ *
+ * If this or twinbench_stop_at fails, every later call on the bench fails in the same way. */
+twinbench_status twinbench_add_cuda(twinbench *bench, const char *name, struct CUstream_st *yours,
+                                    twinbench_cuda_callback *enqueue,
+                                    twinbench_cuda_callback *reset, twinbench_cuda_callback *check,
+                                    void *data);
+twinbench_status twinbench_add_opencl(twinbench *bench, const char *name,
+                                      struct _cl_command_queue *yours,
+                                      twinbench_opencl_callback *enqueue,
+                                      twinbench_opencl_callback *reset,
+                                      twinbench_opencl_callback *check, void *data);
+
+/* The program's --precision (0.005 for 0.5%), --max-time and --samples. 0 leaves one unset. */
+twinbench_status twinbench_stop_at(twinbench *bench, double precision, double max_seconds,
+                                   size_t samples);
+
+/* Checks and times the works in turn, and replaces any earlier results. If a work fails, this
+ * returns its status, and the others still have their results. */
+twinbench_status twinbench_run(twinbench *bench);
+
+typedef enum {
+    TWINBENCH_DEVICE, /* the headline: device time for each call, with the host out of the way */
+    TWINBENCH_NET,    /* that, less the time of one empty kernel */
+    TWINBENCH_EVENTS,
+    TWINBENCH_WALL,
+    TWINBENCH_ENQUEUE,
+    TWINBENCH_FIRST
+} twinbench_clock;
+
+typedef enum {
+    TWINBENCH_INCONCLUSIVE,
+    TWINBENCH_SAME,
+    TWINBENCH_FASTER, /* than work 0 */
+    TWINBENCH_SLOWER
+} twinbench_verdict;
+
+/* A median, and its 95% interval. Each is NaN after a call that fails. */
+typedef struct {
+    double median, low, high;
+} twinbench_estimate;
+
+twinbench_status twinbench_time(twinbench *bench, size_t work, twinbench_clock clock,
+                                twinbench_estimate *ns);
+
+/* The work's time over work 0's: by TWINBENCH_DEVICE, or TWINBENCH_WALL if any work lacks that. */
+twinbench_status twinbench_compare(twinbench *bench, size_t work, twinbench_estimate *ratio,
+                                   twinbench_verdict *verdict);
+
+/* The program's table, with every note and failure; or if there are no results, why not. It is
+ * never NULL, ends in a newline, and lasts until the next call on this bench. */
+const char *twinbench_report(twinbench *bench);
+
+/* Writes a result file, for `twinbench report` and `twinbench compare`. */
+twinbench_status twinbench_save(twinbench *bench, const char *path);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

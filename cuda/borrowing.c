@@ -1,0 +1,121 @@
+/* libtwinbench's back end. A CUDA context is current on a thread, so it must be put back. */
+#include "private.h"
+
+#include "backend/borrowing.h"
+
+#include <stdlib.h>
+
+static Status locate(CallerQueue *caller, Error *error)
+{
+    CUcontext context = NULL;
+    TRY(cuda_find_driver(NULL, error));
+    if (cuStreamGetCtx(caller->queue, &context) != CUDA_SUCCESS)
+        return FAIL(error, STATUS_USAGE, "the stream has no context; call cudaSetDevice first");
+    caller->context = context;
+    return STATUS_OK;
+}
+
+static Status open_device(const CallerQueue *caller, Device **made, DeviceInfo *info, size_t *index,
+                          Error *error)
+{
+    Device *device = *made = reallocate(NULL, 1, sizeof *device);
+    *device = (Device){.context = caller->context};
+    TRY_DRIVER(cuCtxSetCurrent(device->context), error);
+    TRY_CUDA(cudaGetDevice(&device->ordinal), error);
+    *index = (size_t)device->ordinal;
+    return cuda_describe_device(device->ordinal, info, error);
+}
+
+static void *current(void)
+{
+    CUcontext context = NULL;
+    cuCtxGetCurrent(&context);
+    return context;
+}
+
+static void make_current(void *context)
+{
+    cuCtxSetCurrent(context);
+}
+
+static void *lend(Queue *queue)
+{
+    cuda_select(queue->device);
+    return queue->stream;
+}
+
+/* A stream has no count of references. */
+static size_t references(Queue *queue)
+{
+    (void)queue;
+    return 0;
+}
+
+static Status wait_for_caller(Device *device, const CallerQueue *caller, Error *error)
+{
+    cuda_select(device);
+    TRY_CUDA(cudaStreamSynchronize(caller->queue), error);
+    return STATUS_OK;
+}
+
+static Status wait_for_context(Device *device, Error *error)
+{
+    cuda_select(device);
+    TRY_CUDA(cudaDeviceSynchronize(), error);
+    return STATUS_OK;
+}
+
+static Status build(Device *device, const Source *source, Program **made, Error *error)
+{
+    Program *program = *made = reallocate(NULL, 1, sizeof *program);
+    *program = (Program){.device = device};
+    cuda_select(device);
+    TRY_DRIVER(cuModuleLoadDataEx(&program->module, source->code, 0, NULL, NULL), error);
+    return STATUS_OK;
+}
+
+static Status prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **made,
+                      Error *error)
+{
+    cuda_select(device);
+    Job *job = *made = reallocate(NULL, 1, sizeof *job);
+    *job = (Job){.device = device, .program = spec->program};
+    return cuda_prepare_kernel(job, spec->call, buffers, error);
+}
+
+static void release(Job *job)
+{
+    arena_release(&job->arena);
+    free(job);
+}
+
+const Borrowing twinbench_borrowing = {
+    .backend = {.version = BACKEND_VERSION,
+                .api = API_CUDA,
+                .close = cuda_close,
+                .open_queue = cuda_open_queue,
+                .close_queue = cuda_close_queue,
+                .create = cuda_create,
+                .read = cuda_read,
+                .destroy = cuda_destroy,
+                .build = build,
+                .release_program = cuda_release_program,
+                .prepare = prepare,
+                .release = release,
+                .enqueue = cuda_enqueue,
+                .mark = cuda_mark,
+                .flush = cuda_flush,
+                .hold = cuda_hold,
+                .pending = cuda_pending,
+                .wait = cuda_wait,
+                .span = cuda_span},
+    .attach = borrowing_attach,
+    .locate = locate,
+    .open = open_device,
+    .current = current,
+    .make_current = make_current,
+    .lend = lend,
+    .references = references,
+    .wait_for_caller = wait_for_caller,
+    .wait_for_context = wait_for_context,
+};

@@ -1,0 +1,128 @@
+/* libtwinbench's back end. Every OpenCL call names its context, so none is ever current. */
+#include "private.h"
+
+#include "backend/borrowing.h"
+
+#include <stdlib.h>
+
+static Status locate(CallerQueue *caller, Error *error)
+{
+    if (!caller->queue)
+        return FAIL(error, STATUS_USAGE, "the queue is NULL; give one of your own, %s",
+                    "which names the context and the device");
+    TRY_OPENCL(clGetCommandQueueInfo(caller->queue, CL_QUEUE_CONTEXT, sizeof caller->context,
+                                     &caller->context, NULL),
+               error);
+    TRY_OPENCL(clGetCommandQueueInfo(caller->queue, CL_QUEUE_DEVICE, sizeof caller->device,
+                                     &caller->device, NULL),
+               error);
+    return STATUS_OK;
+}
+
+/* Finding the device's index would start every driver that is installed. */
+static Status open_device(const CallerQueue *caller, Device **made, DeviceInfo *info, size_t *index,
+                          Error *error)
+{
+    (void)index;
+    Device *device = *made = reallocate(NULL, 1, sizeof *device);
+    *device = opencl_device(caller->device);
+    TRY_OPENCL(clRetainContext(caller->context), error);
+    device->context = caller->context;
+    return opencl_describe_device(device->id, info, error);
+}
+
+static void *current(void)
+{
+    return NULL;
+}
+
+static void make_current(void *context)
+{
+    (void)context;
+}
+
+static void *lend(Queue *queue)
+{
+    return queue->commands;
+}
+
+/* On PoCL and Rusticl, each command holds a reference to its queue. */
+static size_t references(Queue *queue)
+{
+    cl_uint count = 0;
+    clGetCommandQueueInfo(queue->commands, CL_QUEUE_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+static Status wait_for_caller(Device *device, const CallerQueue *caller, Error *error)
+{
+    (void)device;
+    TRY_OPENCL(clFinish(caller->queue), error);
+    return STATUS_OK;
+}
+
+/* OpenCL can wait only for a queue that it is given. */
+static Status wait_for_context(Device *device, Error *error)
+{
+    (void)device, (void)error;
+    return STATUS_OK;
+}
+
+/* Without -w, a driver's compiler counts its warnings aloud. */
+static Status build(Device *device, const Source *source, Program **made, Error *error)
+{
+    Program *program = *made = reallocate(NULL, 1, sizeof *program);
+    *program = (Program){.device = device};
+    const char *code = source->code, *flags = device->is_nvidia ? "-DHAS_TIMER" : "-w";
+    cl_int result;
+    program->built = clCreateProgramWithSource(device->context, 1, &code, NULL, &result);
+    TRY(opencl_status(result, "clCreateProgramWithSource", error));
+    TRY_OPENCL(clBuildProgram(program->built, 1, &device->id, flags, NULL, NULL), error);
+    return STATUS_OK;
+}
+
+static Status prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **made,
+                      Error *error)
+{
+    Job *job = *made = reallocate(NULL, 1, sizeof *job);
+    *job = (Job){.device = device, .program = spec->program};
+    return opencl_prepare_kernel(job, spec->call, buffers, error);
+}
+
+static void release(Job *job)
+{
+    opencl_release_kernel(job);
+    arena_release(&job->arena);
+    free(job);
+}
+
+const Borrowing twinbench_borrowing = {
+    .backend = {.version = BACKEND_VERSION,
+                .api = API_OPENCL,
+                .close = opencl_close,
+                .open_queue = opencl_open_queue,
+                .close_queue = opencl_close_queue,
+                .create = opencl_create,
+                .read = opencl_read,
+                .destroy = opencl_destroy,
+                .build = build,
+                .release_program = opencl_release_program,
+                .prepare = prepare,
+                .release = release,
+                .enqueue = opencl_enqueue,
+                .mark = opencl_mark,
+                .flush = opencl_flush,
+                .hold = opencl_hold,
+                .pending = opencl_pending,
+                .wait = opencl_wait,
+                .span = opencl_span},
+    .attach = borrowing_attach,
+    .locate = locate,
+    .open = open_device,
+    .current = current,
+    .make_current = make_current,
+    .lend = lend,
+    .references = references,
+    .wait_for_caller = wait_for_caller,
+    .wait_for_context = wait_for_context,
+};

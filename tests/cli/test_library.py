@@ -1,0 +1,158 @@
+"""libtwinbench, as a C program meets it."""
+
+import json
+import re
+import subprocess
+import sys
+
+from harness import BUILD, ROOT, CommandTest, devices
+
+sys.path.append(str(ROOT / "tests/library"))
+from building import build_caller
+
+LIBRARY = BUILD / "lib/libtwinbench.so"
+CLOCKS = ["device", "net", "events", "wall", "enqueue", "first"]
+VERDICTS = ["inconclusive", "same", "faster", "slower"]
+LONG = 20_000_000  # steps, which outlast a time slice of a busy CPU's scheduler
+
+
+class Linking(CommandTest):
+    def symbols(self, path, kind):
+        listing = self.twinbench("-D", kind, path, program="nm").stdout
+        return {line.split()[-1].split("@")[0] for line in listing.splitlines()}
+
+    def test_it_exports_its_header_and_nothing_else(self):
+        header = (BUILD / "include/twinbench.h").read_text()
+        declared = set(re.findall(r"\b(twinbench_\w+)\(", header))
+        functions = {name for name in declared if not name.endswith("_callback")}
+        exported = self.symbols(LIBRARY, "--defined-only")
+        self.assertEqual({name for name in exported if "asan" not in name}, functions)
+        self.assertIn(
+            "[libtwinbench.so.1]", self.twinbench("-d", LIBRARY, program="readelf").stdout
+        )
+
+    def test_it_cannot_print_exit_or_fork_and_links_no_fft_library(self):
+        forbidden = r"_?[eE]xit|abort|v?fork|posix_spawnp?|system|std(out|err)|(__)?printf(_chk)?"
+        forbidden += r"|puts|signal|sigaction|atexit|setenv|setlocale|umask|chdir"
+        for path in [LIBRARY, *BUILD.glob("lib/twinbench/library/*.so")]:
+            used = self.symbols(path, "--undefined-only")
+            self.assertIn("calloc", used)
+            self.assertEqual([name for name in used if re.fullmatch(forbidden, name)], [], path)
+            loaded = self.twinbench("-r", path, program="ldd").stdout
+            self.assertNotRegex(loaded, r"(?i)lib\w*fft|undefined symbol")
+
+
+class Callers(CommandTest):
+    """On an OpenCL CPU. OnGpus runs the same tests in both APIs on a card."""
+
+    with_cuda = False
+
+    def apis(self):
+        self.cpu()
+        return ["cpu"]
+
+    def call(self, *works, samples=4):
+        """Gives the sides of the result file, and what the functions returned."""
+        program = self.folder / "caller"
+        if not program.exists():
+            build_caller("caller", BUILD, self.folder, self.with_cuda)
+        done = self.twinbench("out.json", samples, *works, program=program)
+        self.assertEqual(done.stderr, "")
+        self.told = done.stdout
+        self.case = json.loads((self.folder / "out.json").read_text())["cases"][0]
+        return self.case["sides"]
+
+    def lines(self, kind):
+        return [line.split()[1:] for line in self.told.splitlines() if line.startswith(kind + " ")]
+
+    def test_the_functions_the_file_and_the_report_agree(self):
+        works = [f"{api}:plain:{steps}" for api in self.apis() for steps in (10_000, 1_000_000)]
+        sides = self.call(*works, samples=12)
+        times = iter(self.lines("time"))
+        for side in sides:
+            self.assertIn("no check", side["verification"])
+            for name, (status, *numbers) in zip(CLOCKS, times, strict=False):
+                if name not in side["clocks"]:  # lost on a busy CPU
+                    self.assertEqual([status, *numbers], ["3", "nan", "nan", "nan"])
+                    continue
+                saved = [side["clocks"][name]["median_ns"], *side["clocks"][name]["ci_ns"]]
+                for number, expected in zip(numbers, saved, strict=True):
+                    self.assertAlmostEqual(float(number), expected, delta=0.01)
+        status, ratio, verdict = self.lines("ratio")[1]
+        self.assertEqual(
+            (status, VERDICTS[int(verdict)]), ("0", self.case["comparison"]["verdict"])
+        )
+        self.assertAlmostEqual(float(ratio), self.case["comparison"]["ratio"], delta=0.01)
+        self.assertEqual(len(self.case.get("further_comparisons", [])), len(works) - 2)
+        [row] = re.findall(r"^  wall .*", self.told, re.M)
+        self.assertIn(row, self.twinbench("report", "out.json").stdout)
+        done = subprocess.run(
+            [BUILD / "bin/twinbench", "compare", "out.json", "out.json"],
+            cwd=self.folder,
+            capture_output=True,
+            check=False,
+        )
+        self.assertIn(done.returncode, (0, 5), done.stdout)  # a noisy run cannot tell
+
+    def test_a_check_is_run_before_and_after_and_a_reset_before_each_launch(self):
+        for api in self.apis():
+            habits = ["resets", "adds", "wrong", "fails"]
+            resets, adds, wrong, fails = self.call(*(f"{api}:{each}:100000" for each in habits))
+            self.assertIn("check passed", resets["verification"])
+            self.assertEqual(resets.get("launches", 1), 1)
+            self.assertIn("needs a reset", adds["message"])
+            self.assertEqual((wrong["status"], wrong["message"]), ("wrong", "the check returned 1"))
+            self.assertEqual((fails["status"], fails["message"][-10:]), ("failed", "returned 7"))
+            self.assertEqual([each[0] for each in self.lines("ratio")], ["2", "1", "1", "4"])
+            self.assertNotIn("comparison", self.case)
+            self.assertRegex(self.told, "^run 1 adds: the check returned 1 after")
+
+    def test_a_callback_that_waits_is_timed_by_the_wall_and_told_why(self):
+        for api in self.apis():
+            _, waits = self.call(f"{api}:plain:100000", f"{api}:waits:100000")
+            self.assertNotIn("device", waits["clocks"])
+            self.assertIn("waits for the device", " ".join(waits["notes"]))
+            self.assertEqual(self.case["comparison"]["clock"], "wall")
+
+    def test_a_callback_that_begins_to_wait_late_does_not_deadlock(self):
+        for api in self.apis():
+            [side] = self.call(f"{api}:waits-once:1", samples=100)
+            self.assertEqual(side["status"], "ok")
+            self.assertGreater(int(self.lines("calls")[0][0]), 400)
+
+    def test_work_on_another_queue_gets_no_time(self):
+        for api in self.apis():
+            for work in ("idle:0", "yours:1", "third:1", f"split:{LONG}"):
+                with self.subTest(api=api, work=work):
+                    [side] = self.call(f"{api}:{work}")
+                    self.assertEqual((side["status"], side.get("clocks")), ("wrong", None))
+                    self.assertRegex(side["message"], "uses another|another queue is busy")
+
+    def test_two_threads_run_at_once(self):
+        self.cpu()
+        self.call(f"{self.apis()[0]}:resets:100000", "and", "cpu:resets:100000")
+        self.assertEqual(self.lines("run"), [["0"], ["0"]])
+
+
+class OnGpus(Callers):
+    with_cuda = True
+
+    def apis(self):
+        self.gpu_pair()
+        return ["cuda", "gpu"]
+
+
+class Mistakes(CommandTest):
+    def test_bad_arguments_and_no_memory_are_returned(self):
+        self.cpu()
+        done = self.twinbench(program=build_caller("misuse", BUILD, self.folder))
+        self.assertEqual((done.stdout, done.stderr), ("", ""))
+
+    def test_cuda_with_no_driver_is_unavailable(self):
+        self.need_nvcc()
+        self.cpu()
+        if "cuda:0" in devices():
+            self.skipTest("there is a CUDA driver")
+        program = build_caller("caller", BUILD, self.folder, with_cuda=True)
+        done = self.twinbench("out.json", 2, "cuda:plain:1", program=program)
+        self.assertRegex(done.stdout, "^run [23] plain: .*(driver|no context)")
