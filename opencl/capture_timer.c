@@ -108,7 +108,7 @@ void collect_spans(void)
     static atomic_uint requests;
     if (!recording() || requests++)
         return;
-    for (unsigned served = 1; served; served = requests -= served)
+    for (unsigned served = 1; served; served = atomic_fetch_sub(&requests, served) - served)
         for (Pending *pending; (pending = take_if_ended()); free(pending)) {
             write_span(pending);
             driver()->clReleaseEvent(pending->event);

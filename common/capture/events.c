@@ -28,8 +28,8 @@ static void append_event(const EventRecord *record, const void *tail, size_t siz
 {
     log_lock();
     log_append(RECORD_EVENT, record, sizeof *record, tail, size);
-    log_header()->event_count++;
-    log_header()->launch_count += record->kind == EVENT_LAUNCH;
+    log_header()->event_count += log_is_open();
+    log_header()->launch_count += log_is_open() && record->kind == EVENT_LAUNCH;
     log_unlock();
 }
 

@@ -33,7 +33,8 @@ uint32_t record_check(const RecordHeader *record, uint64_t at)
 uint64_t run_check(const RunHeader *run, size_t file_size)
 {
     size_t skipped = offsetof(RunHeader, data_cap);
-    return content_hash(0, (const char *)run + skipped, file_size - skipped);
+    return content_hash(run->ended ? run->lost : 0, (const char *)run + skipped,
+                        file_size - skipped);
 }
 
 uint64_t log_seal(const LogHeader *log)

@@ -131,8 +131,8 @@ static void write_snapshots(const CapturedLaunch *launch, uint32_t number)
     SnapshotsRecord record = {number, (uint32_t)(snapshots->length / sizeof(SnapshotRecord))};
     log_lock();
     log_append(RECORD_SNAPSHOTS, &record, sizeof record, snapshots->bytes, snapshots->length);
-    log_header()->launches_hashed++;
-    log_header()->launches_stored += launch->stored;
+    log_header()->launches_hashed += log_is_open();
+    log_header()->launches_stored += log_is_open() && launch->stored;
     log_unlock();
 }
 

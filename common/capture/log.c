@@ -166,6 +166,16 @@ bool log_start(Api api)
     return state == WRITING;
 }
 
+bool log_is_open(void)
+{
+    return state == WRITING;
+}
+
+bool log_takes_data(void)
+{
+    return state == WRITING && choice.cap;
+}
+
 /* The place for `size` more bytes, or NULL. */
 static void *room_for(size_t size)
 {
@@ -207,7 +217,7 @@ uint32_t log_append(RecordKind kind, const void *head, size_t head_size, const v
 
 Take log_choose(Candidate candidate)
 {
-    if (state != WRITING || !choice.cap)
+    if (!log_takes_data())
         return TAKE_NOTHING;
     log_lock();
     choice.stored = run->data_spent;

@@ -12,6 +12,12 @@
 /* Starts the log on the first call. False where nothing is being recorded. */
 bool log_start(Api api);
 
+/* False once it cannot be written, and in a forked child, whose parent's log it is. */
+bool log_is_open(void);
+
+/* False where times alone are recorded. */
+bool log_takes_data(void);
+
 uint64_t log_now_ns(void);
 
 /* One lock guards the log and all that a capture library remembers. It may be taken again by its

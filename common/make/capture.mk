@@ -5,8 +5,7 @@
 CUDA_CAN_CAPTURE := $(if $(filter 1,$(WITH_CUPTI)),$(shell \
     printf '$(HASH)include <cuda.h>\n$(HASH)if CUDA_VERSION < 12040\n$(HASH)error\n$(HASH)endif\n' | \
     $(CC) $(CPPFLAGS) $(CUDA_CFLAGS) -E - >/dev/null 2>&1 && echo 1))
-CAPTURED := $(foreach api,$(APIS),$(if $(wildcard $(api)/capture.c),$(api)))
-CAPTURED := $(filter-out $(if $(CUDA_CAN_CAPTURE),,cuda),$(CAPTURED))
+CAPTURED := $(filter-out $(if $(CUDA_CAN_CAPTURE),,cuda),$(APIS))
 SOURCES := $(filter-out $(patsubst %,%/capture%,$(filter-out $(CAPTURED),cuda opencl)),$(SOURCES))
 capture_libraries = $(patsubst %,$(BUILD)/lib/twinbench/capture/%.so,$(1))
 
@@ -30,4 +29,4 @@ $(call capture_libraries,cuda opencl): $(BUILD)/lib/twinbench/capture/%.so: $$(c
 	    -Wl,--as-needed -o $@ $^ $(CAPTURE_LIBS_$*) -ldl -lm
 
 -include $(wildcard $(BUILD)/capture/*/*.d $(BUILD)/capture/*/*/*.d)
--include tests/programs/programs.mk
+include tests/programs/programs.mk

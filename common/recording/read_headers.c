@@ -23,10 +23,11 @@ static Status check_run(FileBytes file, Error *error)
     return STATUS_OK;
 }
 
-Status read_run(FileBytes file, Recording *recording, Error *error)
+Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *error)
 {
     TRY(check_run(file, error));
     const RunHeader *run = file.bytes;
+    memcpy(header, run, sizeof *header);
     const char *word = (const char *)(run + 1) + run->range_count * sizeof(LaunchRange);
     for (; word < (const char *)run + file.size; word += strlen(word) + 1)
         strings_add(&recording->command, &recording->arena, word);

@@ -13,7 +13,7 @@ typedef struct {
 } FileBytes;
 
 /* The command, the cap, and how the program ended. */
-Status read_run(FileBytes run, Recording *recording, Error *error);
+Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *error);
 
 /* Checks a log's header alone, and copies it, since its process may still be writing. */
 Status read_log_header(FileBytes log, LogHeader *header, Error *error);

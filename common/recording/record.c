@@ -66,6 +66,8 @@ static Strings environment_for(const char *folder, int *held, Arena *arena)
     if (opencl) {
         set_variable(&environment, "LD_PRELOAD", opencl, true, arena);
         set_variable(&environment, "OPENCL_LAYERS", opencl, true, arena);
+        /* From its cache, PyOpenCL would load a binary and never show the source. */
+        set_variable(&environment, "PYOPENCL_NO_CACHE", "1", false, arena);
         /* A program with AddressSanitizer would refuse to start behind a preloaded library. */
         set_variable(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true, arena);
     }
@@ -137,7 +139,7 @@ static Status run_and_seal(const RecordOptions *options, int *held, int *exit_co
     Status status = STATUS_USAGE;
     if (cause) {
         error_set(error, "cannot run %s: %s", options->command.items[0], strerror(cause));
-        recording_remove(folder);
+        unlink(path_join(folder, RUN_FILE, arena));
     } else {
         status = folder_seal(folder, ending, error);
     }
@@ -159,10 +161,13 @@ Status record_program(const RecordOptions *options, int *exit_code, Error *error
     if (!can_record(API_CUDA) && !can_record(API_OPENCL))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "not built: there is no capture library; run make setup all");
+    bool is_new = access(options->folder, F_OK) != 0;
     TRY(folder_start(options, error));
     Arena arena = {0};
     int held = -1;
     Status status = run_and_seal(options, &held, exit_code, &arena, error);
+    if (status != STATUS_OK && is_new)
+        rmdir(options->folder);
     if (held >= 0)
         close(held);
     arena_release(&arena);

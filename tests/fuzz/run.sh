@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 
 folder=${BUILD:-build}/fuzz
 flags='-std=c11 -D_GNU_SOURCE -Icommon -Itests -O1 -g -fno-sanitize-recover=all'
-[ $# -gt 0 ] || set -- expression launch time npy case signature
+[ $# -gt 0 ] || set -- expression launch time npy case signature recording
 
 # Writes each argument, with its escapes, as a file of the corpus.
 seed_with() {
@@ -24,6 +24,10 @@ seed() {
     time) seed_with '0.094912 ms' '1,234.5e-4 seconds' '1.5 GB' '2^20' '5%' '1980 MHz' ;;
     npy) seed_with "\0223NUMPY\01\0\067\0{'descr': '<f4', 'fortran_order': False, 'shape': (2,)}12345678" ;;
     case) cp tests/cases/*.ini "$corpus" ;;
+    recording)
+        cat tests/fixtures/recording-1/events.1 tests/fixtures/recording-1/data.1 >"$corpus/log"
+        cp tests/fixtures/recording-1/twinbench-recording "$corpus"
+        ;;
     signature)
         for cuda in tests/cases/*.cu kernels/examples/*.cu; do
             cat "$cuda" "${cuda%.cu}.cl" >"$corpus/$(basename "$cuda")"
@@ -36,7 +40,8 @@ rm -rf "$folder"
 mkdir -p "$folder/obj"
 # shellcheck disable=SC2016 # the inner shell expands these
 printf '%s\n' common/base/*.c common/units/*.c common/geometry/*.c common/backend/element.c \
-    common/case/*.c common/draft/*.c common/workload/fill.c common/workload/npy.c common/workload/model.c |
+    common/case/*.c common/draft/*.c common/workload/fill.c common/workload/npy.c common/workload/model.c \
+    common/capture/format.c common/capture/table.c common/recording/read_*.c common/recording/timeline.c |
     FLAGS=$flags OBJECTS=$folder/obj xargs -n 1 -P "$(nproc)" sh -c \
         'clang $FLAGS -fsanitize=fuzzer-no-link,address,undefined -c "$0" -o "$OBJECTS/$(echo "$0" | tr / -).o"'
 ar rcs "$folder/parsers.a" "$folder"/obj/*.o

@@ -99,7 +99,7 @@ static json_t *kernel(const RecordedKernel *of)
                               json_pack("[s?s?]", of->parameters[i].type, of->parameters[i].name));
     for (size_t i = 0; code && i < code->header_count; i++)
         json_object_set_new(headers, code->headers[i].name, json_string(code->headers[i].text));
-    return json_pack("{ss sI so so s? so}", "name", of->name, "launches", NUMBER(of->launch_count),
+    return json_pack("{ss sI so so ss? so}", "name", of->name, "launches", NUMBER(of->launch_count),
                      "parameters", parameters, "code",
                      hex(code ? code->bytes : NULL, code ? code->size : 0), "flags",
                      code ? code->flags : NULL, "headers", headers);

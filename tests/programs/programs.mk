@@ -1,12 +1,39 @@
 # The programs that the tests record. They stand for a user's, so they have no sanitizer.
 
-RECORDED := $(if $(filter opencl,$(CAPTURED)),solver_opencl calls_opencl) \
-            $(if $(filter cuda,$(CAPTURED)),solver_cuda)
-tests: $(RECORDED:%=$(BUILD)/tests/programs/%) $(BUILD)/tests/programs/list_recording
-lint: $(patsubst %,tidy/tests/programs/%.c,list_recording $(filter %_opencl,$(RECORDED)))
+RECORDED := $(BUILD)/tests/programs
+RECORDED_opencl := solver_opencl calls_opencl
+RECORDED_cuda := solver_cuda solver_cuda_shared calls_cuda calls_kernels.cubin calls_kernels.ptx
+RECORDED_NEEDS := $(wildcard tests/programs/*.h) $(BUILD)/configuration
+USERS_CC = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CFLAGS) $(LDFLAGS)
+USERS_NVCC = $(NVCC) -Wno-deprecated-gpu-targets -arch=$(OLDEST_GPU:compute_%=sm_%)
 
-$(BUILD)/tests/programs/%_opencl: tests/programs/%_opencl.c $(wildcard tests/programs/*.h) $(BUILD)/configuration
-	$(STEP) $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $< -lOpenCL
+.PHONY: recorded-programs
+tests: recorded-programs
+recorded-programs: $(addprefix $(RECORDED)/,list_recording $(foreach api,$(CAPTURED),$(RECORDED_$(api))))
+	@:
 
-$(BUILD)/tests/programs/%_cuda: tests/programs/%_cuda.cu $(wildcard tests/programs/*.h) $(BUILD)/configuration
-	$(STEP) $(NVCC) -Wno-deprecated-gpu-targets -arch=$(OLDEST_GPU) $(filter -L%,$(CUDA_LDFLAGS)) -o $@ $<
+lint: $(addprefix tidy/,tests/programs/list_recording.c \
+                        $(foreach api,$(CAPTURED),$(wildcard tests/programs/*_$(api).c)))
+tidy/tests/programs/%_cuda.c: FLAGS_tests += $(CUDA_CFLAGS)
+
+$(RECORDED)/%_opencl: tests/programs/%_opencl.c $(RECORDED_NEEDS)
+	$(STEP) $(USERS_CC) -o $@ $< -lOpenCL
+
+$(RECORDED)/solver_cuda.o: tests/programs/solver_cuda.cu $(RECORDED_NEEDS)
+	$(STEP) $(USERS_NVCC) -c -o $@ $<
+
+$(RECORDED)/solver_cuda: $(RECORDED)/solver_cuda.o
+	$(STEP) $(USERS_NVCC) $(filter -L%,$(CUDA_LDFLAGS)) -o $@ $<
+
+$(RECORDED)/solver_cuda_shared: $(RECORDED)/solver_cuda.o
+	$(STEP) $(USERS_NVCC) -cudart shared $(CUDA_LDFLAGS) -o $@ $<
+
+$(RECORDED)/calls_kernels.%: tests/programs/calls_kernels.cu $(RECORDED_NEEDS)
+	$(STEP) $(USERS_NVCC) -$* -o $@ $<
+
+$(RECORDED)/simulated/libcuda.so.1: tests/programs/simulated_cuda.c $(RECORDED_NEEDS)
+	$(STEP) $(USERS_CC) $(CUDA_CFLAGS) -fPIC -shared -Wl,-soname,$(@F) -o $@ $< -ldl
+
+# It finds the real driver, unless LD_LIBRARY_PATH leads to the simulated one.
+$(RECORDED)/calls_cuda: tests/programs/calls_cuda.c $(RECORDED)/simulated/libcuda.so.1
+	$(STEP) $(USERS_CC) $(CUDA_CFLAGS) -o $@ $^

@@ -1,3 +1,4 @@
+/* Opening a recording: finding its files, and choosing the log that stands for it. */
 #include "recording/recording.h"
 
 #include "base/files.h"
@@ -120,14 +121,14 @@ static Status read_events(Recording *recording, const RunHeader *run, unsigned n
 
 static Status read_folder(Recording *recording, FileBytes run_file, bool whole, Error *error)
 {
-    TRY(read_run(run_file, recording, error));
-    const RunHeader *run = run_file.bytes;
-    unsigned count = run->ended ? run->log_count : folder_count_logs(recording->folder), chosen;
+    RunHeader run;
+    TRY(read_run(run_file, &run, recording, error));
+    unsigned count = run.ended ? run.log_count : folder_count_logs(recording->folder), chosen;
     LogHeader header;
     TRY(choose_log(recording, count, &chosen, &header, error));
     summarise(recording, &header);
-    recording->whole_ns = run->end_ns > run->start_ns ? run->end_ns - run->start_ns : 0;
-    return whole && chosen ? read_events(recording, run, chosen, error) : STATUS_OK;
+    recording->whole_ns = run.end_ns > run.start_ns ? run.end_ns - run.start_ns : 0;
+    return whole && chosen ? read_events(recording, &run, chosen, error) : STATUS_OK;
 }
 
 static Status open_folder(const char *folder, bool whole, Recording *recording, Error *error)

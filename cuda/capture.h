@@ -1,0 +1,120 @@
+/* The library that `twinbench record` puts into a CUDA program. The driver loads it, and CUPTI
+ * calls it before and after each driver call that it watches. common/capture does the writing. */
+#ifndef TWINBENCH_CUDA_CAPTURE_H
+#define TWINBENCH_CUDA_CAPTURE_H
+
+#include <cupti.h>
+
+#include "capture/launch.h"
+#include "capture/table.h"
+
+/* capture_driver.c: the calls that we make. An old driver lacks the last two. */
+// clang-format off
+#define CALLED(X)                                                                                  \
+    X(cuCtxGetDevice) X(cuDeviceGetName) X(cuStreamSynchronize) X(cuStreamIsCapturing)             \
+    X(cuMemGetAddressRange) X(cuMemcpyDtoH) X(cuModuleGetGlobal) X(cuFuncGetModule)                \
+    X(cuKernelGetFunction) X(cuFuncGetParamInfo) X(cuKernelGetParamInfo)
+// clang-format on
+
+typedef struct {
+#define MEMBER(name) __typeof__(name) *(name);
+    CALLED(MEMBER)
+} Driver;
+
+const Driver *driver(void);
+
+typedef struct Module Module;
+typedef struct Call Call;
+
+/* How one driver call is watched. Its forms for a thread's own default stream are too. */
+typedef struct {
+    const char *name;
+    EventKind kind;
+    void (*leave)(Call *call); /* after it has succeeded; NULL just writes the event */
+    int stream_at;             /* one of the four below */
+    unsigned detail;           /* for its functions */
+    void (*enter)(Call *call);
+    void (*fail)(Call *call, CUresult code);
+} Watched;
+
+enum { NO_STREAM = 0, DEFAULT_STREAM = -1, STREAM_IN_CONFIG = -2 };
+#define STREAM_IN(parameters) ((int)offsetof(parameters, hStream) + 1)
+
+/* The call that a thread is in. */
+struct Call {
+    const Watched *watched;
+    const CUpti_CallbackData *data;
+    const void *parameters;
+    CUstream stream; /* never NULL: a default stream has its own name */
+    Capture capture;
+    CapturedLaunch launch;
+    const Module *loaded; /* during this call; or NULL */
+    uint32_t subject;
+};
+
+/* Each list ends with a NULL name. */
+extern const Watched CONTEXT_CALLS[], CODE_CALLS[], LAUNCH_CALLS[], MEMORY_CALLS[],
+    TRANSFER_CALLS[];
+
+/* capture.c: a `leave` for a call that is no event. */
+void write_nothing(Call *call);
+
+/* A stream that is being captured into a graph runs nothing. */
+bool is_captured(CUstream stream);
+
+/* capture_timer.c */
+typedef enum { WORK_KERNEL = 1, WORK_TRANSFER } WorkKind;
+
+void enqueue_begin(Call *call, bool has_stream);
+
+/* Asks for the device's times of the call's work, which follow once it has done it. */
+void enqueue_end(Call *call, WorkKind kind);
+
+CUptiResult start_timing(void);
+
+/* Writes the device's times of the work that has ended. */
+void collect_spans(void);
+
+/* capture_memory.c */
+typedef struct {
+    Place place;
+    AllocationKind kind;
+} Memory;
+
+/* False for an address in no allocation. `ask` tries the driver for one that we did not see made.
+ */
+bool find_memory(uint64_t address, bool ask, Memory *memory);
+
+/* The same for an argument, which may also point just past the end. */
+bool find_pointer(uint64_t address, Memory *memory);
+
+CapturedAllocation add_variable(CUcontext context, uint64_t address, uint64_t size,
+                                const char *name);
+bool is_texture(uint64_t handle);
+bool holds_pointers(const void *bytes, size_t size);
+bool read_allocation(void *call, uint64_t address, void *into, size_t size);
+void forget_memory(CUcontext context);
+
+/* capture_code.c */
+typedef struct {
+    size_t offset, size;
+} Parameter;
+
+/* It lasts as long as the process. */
+typedef struct {
+    CapturedKernel *captured; /* NULL while its module has yet to be loaded */
+    bool parameters_known;
+    Parameter *parameters;
+    CapturedAllocation *variables;
+    size_t parameter_count, variable_count;
+} Kernel;
+
+/* Once `launched`, it is always `captured`. */
+const Kernel *find_kernel(const Call *call, CUfunction handle, bool launched);
+
+/* `call` is NULL outside any that is watched. */
+void add_module(Call *call, const CUpti_ModuleResourceData *loaded);
+void forget_module(uint32_t id);
+void forget_kernels(void);
+
+#endif

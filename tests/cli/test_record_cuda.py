@@ -1,0 +1,115 @@
+"""What `twinbench record` keeps of CUDA programs: on a simulated driver, and on a GPU."""
+
+import signal
+
+from harness import BUILD
+from recorded import BLOCKING, PROGRAMS, RecordingTest, moves, of_kind, values
+
+NONE = [None, 0]
+
+
+class DriverCalls:
+    """The same expectations for both drivers."""
+
+    def test_a_module_that_is_loaded_by_its_first_launch(self):
+        listing = self.calls("library")
+        (kernel,) = listing["kernels"]
+        self.assertEqual(
+            (listing["api"], listing["stdout"], kernel["name"]), ("cuda", "3\n", "add")
+        )
+        self.assertTrue(bytes.fromhex(kernel["code"]).startswith(b"\x7fELF"))
+        launches = of_kind(listing, "launch")
+        self.assertEqual(
+            [values(one["snapshots"][0]["after"]) for one in launches], [[1] * 16, [3] * 16]
+        )
+        self.assertEqual((launches[0]["extent"], launches[0]["group"]), ([1, 1, 1], [16, 1, 1]))
+        self.assertTrue(
+            all(one["replayable"] and one["device"][1] > one["device"][0] for one in launches)
+        )
+        self.assertEqual(listing["caveats"], "")
+
+    def test_interior_pointers_variables_packed_arguments_and_structs(self):
+        listing = self.calls("arguments")
+        interior, packed, indirect = of_kind(listing, "launch")
+        pointer = interior["arguments"][0]
+        self.assertEqual((pointer["kind"], pointer["offset"], pointer["size"]), ("pointer", 8, 56))
+        buffer, bias = interior["snapshots"]
+        self.assertEqual(values(buffer["after"])[:5], [0, 0, 101, 101, 0])
+        self.assertEqual(listing["allocations"][bias["allocation"]], [4, "bias"])
+        self.assertEqual(values(bias["before"]), [100])
+        self.assertIn(("upload", [bias["allocation"], 0], NONE, 4), moves(listing))
+        self.assertEqual((values(packed["arguments"][1]["bytes"]), packed["shared"]), ([5], 32))
+        self.assertEqual(values(indirect["snapshots"][0]["after"])[0], 110)
+        self.assertEqual([one["replayable"] for one in (packed, indirect)], [True, False])
+        self.assertIn("cannot be replayed: pointers inside structs.", listing["stderr"])
+
+    def test_transfers_take_their_direction_from_their_addresses(self):
+        listing = self.calls("transfers")
+        self.assertEqual(
+            moves(listing)[1:-1],
+            [
+                ("upload", [0, 4], NONE, 16),
+                ("fill", [0, 32], NONE, 8),
+                ("copy", [2, 8], [0, 4], 12),
+                ("download", NONE, [0, 0], 12),
+                ("upload", [3, 0], NONE, 8),
+            ],
+        )
+        upload, _, _, download = of_kind(listing, "transfer")[1:5]
+        self.assertEqual(
+            [(one["pinned"], one["flags"]) for one in (upload, download)],
+            [(False, BLOCKING), (True, 0)],
+        )
+        self.assertEqual(values(download["content"]), [0, 1, 2])
+        self.assertNotEqual(upload["queue"], download["queue"])
+        self.assertIn("cannot be replayed: pointers inside buffers.", listing["stderr"])
+
+    def test_a_capture_is_not_spoiled_and_its_launches_are_not_counted(self):
+        listing = self.calls("graph")
+        (launch,) = of_kind(listing, "launch")
+        self.assertEqual(values(launch["snapshots"][0]["after"]), [2] * 16)
+        self.assertIn("cannot be replayed: graphs.", listing["stderr"])
+
+    def test_times_alone_add_no_wait(self):
+        listing = self.calls("many", "1000", options=("--data", "0"))
+        self.assertEqual([wait["flags"] for wait in of_kind(listing, "wait")], [0] * 11)
+        self.assertEqual(sum(one["device"][0] > 0 for one in of_kind(listing, "launch")), 1000)
+
+    def test_what_came_before_a_crash_opens(self):
+        launches = of_kind(self.calls("crash", status=128 + signal.SIGKILL), "launch")
+        self.assertEqual([values(one["snapshots"][0]["after"])[0] for one in launches], [1, 2, 3])
+
+
+class Simulated(DriverCalls, RecordingTest):
+    def calls(self, *words, env=None, **others):
+        self.need((BUILD / "lib/twinbench/capture/cuda.so").exists(), "gpu", "CUPTI from CUDA 12.4")
+        env = {"LD_LIBRARY_PATH": str(PROGRAMS / "simulated"), **(env or {})}
+        return self.record(
+            PROGRAMS / "calls_cuda", PROGRAMS / "calls_kernels.cubin", *words, env=env, **others
+        )
+
+    def test_a_kernel_keeps_the_length_that_the_driver_gave(self):
+        launches = of_kind(self.calls("library"), "launch")
+        self.assertEqual([one["device"][1] - one["device"][0] for one in launches], [1000, 1000])
+
+    def test_under_another_profiler_the_program_runs_and_the_cause_is_named(self):
+        listing = self.calls("library", env={"SIMULATED_PROFILER": "1"})
+        self.assertEqual(listing["stdout"], "3\n")
+        self.assertIn("is another profiler attached?", listing["stderr"])
+
+
+class OnGpu(DriverCalls, RecordingTest):
+    def calls(self, *words, **others):
+        self.gpu_pair()
+        return self.record(
+            PROGRAMS / "calls_cuda", PROGRAMS / "calls_kernels.ptx", *words, **others
+        )
+
+    def test_static_and_shared_cudart(self):
+        self.gpu_pair()
+        for name in ("solver_cuda", "solver_cuda_shared"):
+            command = (PROGRAMS / name, "n=64", "steps=3")
+            listing = self.record(*command)
+            self.assert_solver(listing, 3)
+            self.assertEqual((listing["stdout"], listing["caveats"]), (self.alone(*command), ""))
+            self.assertEqual([move[0] for move in moves(listing)], ["upload", "upload", "download"])

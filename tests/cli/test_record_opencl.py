@@ -1,0 +1,278 @@
+"""What `twinbench record` keeps of OpenCL programs."""
+
+import contextlib
+import importlib.util
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections import Counter
+
+from harness import BUILD, PROGRAM
+from recorded import (
+    BLOCKING,
+    FORCED,
+    MAPPED,
+    PROGRAMS,
+    STRIDED,
+    RecordingTest,
+    moves,
+    of_kind,
+    values,
+)
+
+SOLVER, CALLS = PROGRAMS / "solver_opencl", PROGRAMS / "calls_opencl"
+ON_CPU = {"TWINBENCH_TEST_CPU": "1"}
+ADD = "__kernel void add(__global int *a, int value) { a[get_global_id(0)] += value; }"
+NONE = [None, 0]
+
+CPP = f"""
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#include <CL/opencl.hpp>
+int main() {{
+    std::vector<int> host = {{1, 2, 3, 4}};
+    cl::Buffer buffer(host.begin(), host.end(), false);
+    cl::KernelFunctor<cl::Buffer, int> add(cl::Program("{ADD}", true), "add");
+    add(cl::EnqueueArgs(cl::NDRange(4)), buffer, 10);
+    return cl::copy(buffer, host.begin(), host.end()) != 0 || host[3] != 14;
+}}
+"""
+
+PYTHON = f"""
+import numpy, pyopencl as cl
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+queue, host = cl.CommandQueue(context), numpy.int32([1, 2, 3, 4])
+buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=host)
+cl.Program(context, "{ADD}").build().add(queue, (4,), None, buffer, numpy.int32(10))
+cl.enqueue_copy(queue, host, buffer)
+assert host[3] == 14
+"""
+
+
+def with_data(listing):
+    """The numbers of the launches that have all of their data."""
+    launches = enumerate(of_kind(listing, "launch"), 1)
+    return [
+        n
+        for n, one in launches
+        if one["snapshots"] and all(each["before"] and each["after"] for each in one["snapshots"])
+    ]
+
+
+class Contents(RecordingTest):
+    def test_every_launch_has_its_code_arguments_and_data(self):
+        listing = self.on_cpu(SOLVER, "n=64", "steps=3")
+        self.assert_solver(listing, 3)
+        self.assertEqual(listing["stdout"], self.alone(SOLVER, "n=64", "steps=3", env=ON_CPU))
+        self.assertRegex(
+            listing["stderr"], r"^twinbench: Recorded 6 OpenCL launches on .* code and .* data\.\n$"
+        )
+        diffuse = listing["kernels"][1]
+        self.assertEqual(
+            (diffuse["name"], diffuse["launches"], diffuse["flags"]), ("diffuse", 3, "")
+        )
+        self.assertEqual(diffuse["parameters"][1:3], [["float*", "out"], ["int", "n"]])
+        self.assertIn(b"__kernel void diffuse(", bytes.fromhex(diffuse["code"]))
+        steps = [values(one["arguments"][3]["bytes"]) for one in of_kind(listing, "launch")[1:4]]
+        self.assertEqual(steps, [[0], [1], [2]])
+
+    def test_the_same_on_a_gpu(self):
+        self.gpu_pair()
+        self.assert_solver(self.record(SOLVER, "n=64", "steps=3"), 3)
+
+    def test_a_sub_buffer_is_an_offset_into_its_parent(self):
+        launch = of_kind(self.on_cpu(SOLVER, "n=64", "steps=1", "port"), "launch")[1]
+        places = [
+            (one["allocation"], one["offset"], one["size"]) for one in launch["arguments"][2:4]
+        ]
+        self.assertEqual(places, [(3, 0, 256), (3, 4096, 256)])
+        self.assertEqual((launch["extent"], launch["group"]), ([192, 1, 1], [64, 1, 1]))
+
+    def test_times_alone_add_no_wait_and_keep_the_programs_habits(self):
+        words = ("n=64", "steps=2", "wait", "rebuild", "pinned")
+        listing = self.on_cpu(SOLVER, *words, options=("--data", "0"))
+        self.assertEqual([wait["flags"] for wait in of_kind(listing, "wait")], [0] * 5)
+        self.assertEqual((len(of_kind(listing, "build")), len(listing["kernels"])), (3, 4))
+        self.assertEqual([one["pinned"] for one in of_kind(listing, "transfer")], [True] * 3)
+        self.assertEqual((listing["data_bytes"], with_data(listing)), (0, []))
+
+    def test_each_kind_of_transfer(self):
+        listing = self.on_cpu(CALLS, "transfers")
+        self.assertEqual(
+            moves(listing)[2:-1],
+            [
+                ("upload", [0, 4], NONE, 16),
+                ("fill", [0, 32], NONE, 8),
+                ("copy", [1, 8], [0, 4], 12),
+                ("download", NONE, [0, 0], 8),
+                ("upload", [0, 0], NONE, 8),
+                ("download", NONE, [0, 0], 12),
+                ("download", NONE, [0, 20], 16),
+            ],
+        )
+        last = of_kind(listing, "transfer")[5:-1]
+        self.assertEqual(
+            [one["flags"] for one in last], [BLOCKING | MAPPED, MAPPED, 0, BLOCKING | STRIDED]
+        )
+        self.assertEqual([values(one["content"]) for one in last[:3]], [[0, 1], [7, 1], [7, 1, 2]])
+        hidden = of_kind(listing, "launch")[0]["snapshots"][0]
+        self.assertEqual(values(hidden["after"])[:6], [10, 10, 11, 12, 13, 10])
+        self.assertEqual({wait["flags"] for wait in of_kind(listing, "wait")}, {FORCED})
+
+    def test_each_kind_of_argument_and_no_refused_launch(self):
+        listing = self.on_cpu(CALLS, "arguments")
+        self.assertEqual(listing["stdout"], self.alone(CALLS, "arguments", env=ON_CPU))
+        (launch,) = of_kind(listing, "launch")
+        kinds = [(one["kind"], one["size"]) for one in launch["arguments"]]
+        self.assertEqual(kinds, [("pointer", 64), ("null", 0), ("local", 256), ("value", 16)])
+        self.assertEqual(values(launch["arguments"][3]["bytes"], "q"), [5, 6])
+        geometry = [launch[key] for key in ("extent", "group", "offset")]
+        self.assertEqual(geometry, [[4, 2, 1], [2, 1, 1], [0, 3, 0]])
+
+    def test_included_files_are_kept(self):
+        headers = {"lib/outer.h": '#include "inner.h"\n', "lib/inner.h": "#define VALUE BASE + 2\n"}
+        for name, text in headers.items():
+            self.write(f"include/{name}", text)
+        listing = self.on_cpu(CALLS, "headers")
+        (kernel,) = listing["kernels"]
+        self.assertEqual((kernel["headers"], kernel["flags"]), (headers, "-I include -DBASE=40"))
+        self.assertEqual(listing["stdout"], "42\n")
+
+    def test_it_lists_what_cannot_be_replayed(self):
+        listing = self.on_cpu(CALLS, "unreplayable")
+        self.assertIn(
+            "cannot be replayed: images or textures, shared virtual memory", listing["stderr"]
+        )
+        self.assertFalse(of_kind(listing, "launch")[0]["replayable"])
+
+    def test_the_cap_holds_is_reported_and_leaves_data_late_in_the_run(self):
+        listing = self.on_cpu(SOLVER, "n=64", "steps=300", options=("--data", "16KiB"))
+        self.assertLessEqual(listing["data_bytes"], 16384)
+        kept = with_data(listing)
+        self.assertIn(f"cap of 16 KiB: of 303 launches, {len(kept)} have all", listing["stderr"])
+        self.assertEqual(kept[:20], list(range(1, 21)))
+        self.assertTrue(any(100 < number < 300 for number in kept), kept)
+
+    def test_chosen_launches_alone_have_data(self):
+        listing = self.on_cpu(SOLVER, "n=64", options=("--launches", "2,10-12"))
+        self.assertEqual(with_data(listing), [2, 10, 11, 12])
+        self.assertNotIn("cap", listing["stderr"])
+
+
+class Programs(RecordingTest):
+    def assert_added_ten(self, listing):
+        (launch,) = of_kind(listing, "launch")
+        self.assertEqual(values(launch["snapshots"][0]["after"]), [11, 12, 13, 14])
+        self.assertIn(ADD.encode(), bytes.fromhex(listing["kernels"][0]["code"]))
+
+    def test_either_way_in_is_enough(self):
+        """NVIDIA's loader has no layers, and one that is opened by hand skips a preload."""
+        for missing in ("OPENCL_LAYERS", "LD_PRELOAD"):
+            with self.subTest(missing):
+                loader = self.alone("ldd", SOLVER).split("libOpenCL.so.1 => ")[1].split()[0]
+                with open(loader, "rb") as file:
+                    if missing == "LD_PRELOAD" and b"OPENCL_LAYERS" not in file.read():
+                        self.skipTest("no loader with layers")
+                self.assert_solver(self.on_cpu("env", "-u", missing, SOLVER, "n=64", "steps=1"), 1)
+
+    def test_cpp(self):
+        self.cpu()
+        self.need(shutil.which("g++"), "tools", "g++")
+        self.compile("g++", self.write("add.cpp", CPP), "-o", "add", "-lOpenCL")
+        self.use_gpu()
+        self.assert_added_ten(self.record("./add"))
+
+    def test_pyopencl(self):
+        self.cpu()
+        self.need(importlib.util.find_spec("pyopencl"), "tools", "PyOpenCL")
+        self.use_gpu()
+        for start in ((), ("env", "-u", "OPENCL_LAYERS")):
+            self.assert_added_ten(self.record(*start, sys.executable, "-c", PYTHON))
+
+    def test_from_a_prefix_with_a_space(self):
+        self.cpu()
+        prefix = self.folder / "my tools"
+        shutil.copytree(BUILD / "lib/twinbench/capture", prefix / "lib/twinbench/capture")
+        (prefix / "bin").mkdir()
+        program = shutil.copy(PROGRAM, prefix / "bin")
+        done = self.twinbench(
+            "record", "--output", "out", CALLS, "forks", program=program, env=ON_CPU
+        )
+        self.assertTrue(
+            done.stderr.startswith("twinbench: Recorded 2 OpenCL launches"), done.stderr
+        )
+
+    def test_threads_and_queues(self):
+        launches = of_kind(self.on_cpu(CALLS, "threads", "50"), "launch")
+        self.assertEqual(
+            list(Counter((one["thread"], one["queue"]) for one in launches).values()), [50] * 4
+        )
+        for thread in {one["thread"] for one in launches}:
+            own = [one["snapshots"][0]["after"] for one in launches if one["thread"] == thread]
+            self.assertEqual([values(after)[0] for after in own], list(range(1, 51)))
+
+    def test_work_behind_a_user_event_is_not_waited_for(self):
+        listing = self.on_cpu(CALLS, "gate")
+        self.assertEqual((listing["stdout"], with_data(listing)), ("3\n", [2]))
+        self.assertIn("No data was taken for 1 of its calls", listing["stderr"])
+
+    def test_of_two_programs_the_busier_is_shown(self):
+        listing = self.on_cpu("sh", "-c", '"$0" many 2; "$0" many 5', CALLS)
+        self.assertEqual(len(of_kind(listing, "launch")), 5)
+        self.assertIn("leaves out 2 launches", listing["stderr"])
+
+    def test_a_limit_on_files_stops_the_recording_and_not_the_program(self):
+        script = 'ulimit -f 4096; exec "$0" many 30000'  # 2 MiB, in blocks
+        listing = self.on_cpu("sh", "-c", script, CALLS, options=("--data", "0"))
+        self.assertEqual(listing["stdout"].split()[-1], str(sum(range(30000))))
+        self.assertIn(
+            "stops early, since it could not be written: File too large", listing["stderr"]
+        )
+        self.assertIn(f"Recorded {len(of_kind(listing, 'launch'))} OpenCL", listing["stderr"])
+
+
+class Endings(RecordingTest):
+    def test_what_came_before_a_crash_opens(self):
+        listing = self.on_cpu(CALLS, "crash", status=128 + signal.SIGKILL)
+        self.assertEqual(with_data(listing), [1, 2, 3])
+        self.assertIn("ended by signal 9", listing["stderr"])
+
+    @contextlib.contextmanager
+    def hanging(self):
+        self.cpu()
+        with subprocess.Popen(
+            [PROGRAM, "record", "--output", "out", CALLS, "hang"],
+            cwd=self.folder,
+            env={**os.environ, **ON_CPU},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as child:
+            self.assertEqual(child.stdout.readline(), b"ready\n")
+            yield child
+
+    def assert_ended(self, saying):
+        listing = self.listing("out")
+        self.assertEqual(with_data(listing), [1, 2, 3])
+        self.assertIn(saying, listing["caveats"])
+
+    def test_ctrl_c(self):
+        with self.hanging() as child:
+            os.killpg(child.pid, signal.SIGINT)
+            self.assertEqual(child.wait(60), 130)
+        self.assert_ended("ended by signal 2")
+
+    def test_a_signal_to_record_reaches_the_program(self):
+        with self.hanging() as child:
+            child.terminate()
+            self.assertEqual(child.wait(60), 143)
+        self.assert_ended("ended by signal 15")
+
+    def test_record_itself_may_be_killed(self):
+        with self.hanging() as child:
+            os.killpg(child.pid, signal.SIGKILL)
+        self.assert_ended("never finished")

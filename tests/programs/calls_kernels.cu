@@ -1,0 +1,17 @@
+/* The kernels of calls_cuda.c. simulated_cuda.c does the same on the host. */
+struct Indirect {
+    int *a;
+    int value;
+};
+
+__constant__ int bias;
+
+extern "C" __global__ void add(int *a, int value)
+{
+    a[threadIdx.x] += value + bias;
+}
+
+extern "C" __global__ void add_indirectly(Indirect given)
+{
+    given.a[threadIdx.x] += given.value;
+}

@@ -1,0 +1,262 @@
+/* A libcuda.so.1 that runs calls_cuda.c on the host, with the part of CUPTI that the capture
+ * library uses. It follows the headers, so it tests our logic, and proves nothing about the real
+ * driver. */
+#include <cupti.h>
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LARGEST_CUBIN = 1 << 20, MOST_RECORDS = 64, KERNEL_NS = 1000, LARGEST_BLOCK = 1024 };
+
+/* The driver's handles. Each kernel has both kinds. */
+struct CUfunc_st {
+    const char *name;
+    bool is_kernel;
+    size_t sizes[2];
+};
+static struct CUfunc_st handles[] = {
+    {"add", false, {8, 4}}, {"add", true, {8, 4}}, {"add_indirectly", false, {16}}};
+static char the_context, the_module, the_stream, cubin[LARGEST_CUBIN];
+static size_t cubin_size;
+static bool module_loaded, capturing, spoiled;
+static int bias;
+
+static CUpti_CallbackFunc subscribed;
+static bool enabled[CUPTI_DRIVER_TRACE_CBID_SIZE];
+static CUpti_BuffersCallbackRequestFunc request_buffer;
+static CUpti_BuffersCallbackCompleteFunc return_buffer;
+static CUpti_ActivityKernel9 records[MOST_RECORDS];
+static size_t record_count;
+static uint32_t correlation;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, misc-unused-parameters,
+// performance-no-int-to-ptr)
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+                           void *user)
+{
+    if (getenv("SIMULATED_PROFILER"))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    subscribed = callback;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle subscriber,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    enabled[id] |= domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete)
+{
+    request_buffer = request;
+    return_buffer = complete;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    return CUPTI_SUCCESS;
+}
+
+/* A clock that stands still, far from the host's. */
+CUptiResult cuptiGetTimestamp(uint64_t *stamp)
+{
+    *stamp = (uint64_t)1 << 60;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags)
+{
+    uint8_t *buffer;
+    size_t size, most, used = record_count * sizeof *records;
+    request_buffer(&buffer, &size, &most);
+    memcpy(buffer, records, used);
+    record_count = 0;
+    return_buffer(NULL, 0, buffer, size, used);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof *records : buffer;
+    *record = (void *)next;
+    return next < buffer + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+static void tell(CUpti_CallbackId id, CUpti_CallbackData *data, CUpti_ApiCallbackSite site)
+{
+    data->callbackSite = site;
+    if (enabled[id])
+        subscribed(NULL, CUPTI_CB_DOMAIN_DRIVER_API, id, data);
+}
+
+/* The body of a call: `work` between its two callbacks. It may set `code`. */
+#define CALL(name, symbol, work, ...)                                                              \
+    CUresult code = CUDA_SUCCESS;                                                                  \
+    CUpti_CallbackData data = {.functionParams = &(name##_params){__VA_ARGS__},                    \
+                               .functionReturnValue = &code,                                       \
+                               .symbolName = (symbol),                                             \
+                               .context = (void *)&the_context,                                    \
+                               .correlationId = ++correlation};                                    \
+    tell(CUPTI_DRIVER_TRACE_CBID_##name, &data, CUPTI_API_ENTER);                                  \
+    (void)(work);                                                                                  \
+    tell(CUPTI_DRIVER_TRACE_CBID_##name, &data, CUPTI_API_EXIT);                                   \
+    return code
+
+static bool read_cubin(const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    cubin_size = file ? fread(cubin, 1, sizeof cubin, file) : 0;
+    return file && fclose(file) == 0;
+}
+
+static CUmodule load_module(void)
+{
+    CUpti_ModuleResourceData module = {1, cubin_size, cubin};
+    if (subscribed && !module_loaded)
+        subscribed(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
+                   &(CUpti_ResourceData){.resourceDescriptor = &module});
+    module_loaded = true;
+    return (void *)&the_module;
+}
+
+static CUresult run(CUfunction kernel, unsigned items, void **pointers, void **extra, uint32_t id)
+{
+    load_module();
+    if (items > LARGEST_BLOCK)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (capturing)
+        return CUDA_SUCCESS;
+    const char *first = pointers ? pointers[0] : extra[1];
+    bool direct = kernel->sizes[1];
+    int *a = *(int *const *)first,
+        value = *(const int *)(direct && pointers ? pointers[1] : first + 8);
+    for (unsigned i = 0; i < items; i++)
+        a[i] += value + (direct ? bias : 0);
+    uint64_t now;
+    cuptiGetTimestamp(&now);
+    records[record_count] = (CUpti_ActivityKernel9){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                                    .start = now,
+                                                    .end = now + KERNEL_NS,
+                                                    .correlationId = id};
+    if (return_buffer && ++record_count == MOST_RECORDS)
+        cuptiActivityFlushAll(0);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuInit(unsigned flags)
+{
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    int (*initialise)(void) = NULL;
+    if (path)
+        *(void **)&initialise = dlsym(dlopen(path, RTLD_NOW), "InitializeInjection");
+    if (initialise && initialise() && subscribed)
+        subscribed(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
+                   &(CUpti_ResourceData){0});
+    return CUDA_SUCCESS;
+}
+
+static CUresult parameter(CUfunction handle, bool as_kernel, size_t index, size_t *offset,
+                          size_t *size)
+{
+    if (handle->is_kernel != as_kernel)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (index > 1 || !handle->sizes[index])
+        return CUDA_ERROR_INVALID_VALUE;
+    *offset = index * handle->sizes[0];
+    *size = handle->sizes[index];
+    return CUDA_SUCCESS;
+}
+
+static bool fill(CUdeviceptr to, unsigned value, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ((unsigned *)to)[i] = value;
+    return true;
+}
+
+/* A call that the capture library does not watch. */
+#define PLAIN(work) return (void)(work), CUDA_SUCCESS
+
+// clang-format off
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{ CALL(cuDevicePrimaryCtxRetain, NULL, *context = (void *)&the_context, context, device); }
+CUresult cuCtxSetCurrent(CUcontext context) { PLAIN(0); }
+CUresult cuCtxGetDevice(CUdevice *device) { PLAIN(*device = 0); }
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{ PLAIN(snprintf(name, (size_t)size, "a simulated GPU")); }
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{ CALL(cuStreamCreate, NULL, *stream = (void *)&the_stream, stream, flags); }
+CUresult cuStreamSynchronize(CUstream stream)
+{ CALL(cuStreamSynchronize, NULL, spoiled |= capturing, stream); }
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{ PLAIN(*status = capturing && stream == (void *)&the_stream); }
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
+{ CALL(cuStreamBeginCapture_v2, NULL, capturing = true, stream, mode); }
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
+{ CALL(cuStreamEndCapture, NULL,
+       (capturing = false, code = spoiled ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : code),
+       stream, graph); }
+CUresult cuGraphInstantiate(CUgraphExec *ready, CUgraph graph, unsigned long long flags) { PLAIN(0); }
+CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream)
+{ CALL(cuGraphLaunch, NULL, 0, ready, stream); }
+
+CUresult cuMemAlloc(CUdeviceptr *at, size_t size)
+{ CALL(cuMemAlloc_v2, NULL, *at = (CUdeviceptr)calloc(size, 1), at, size); }
+CUresult cuMemHostAlloc(void **at, size_t size, unsigned flags)
+{ CALL(cuMemHostAlloc, NULL, *at = calloc(size, 1), at, size, flags); }
+CUresult cuMemFree(CUdeviceptr at) { CALL(cuMemFree_v2, NULL, free((void *)at), at); }
+CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *size, CUdeviceptr at)
+{ return CUDA_ERROR_NOT_FOUND; }
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size)
+{ CALL(cuMemcpy, NULL, memcpy((void *)to, (void *)from, size), to, from, size); }
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t size)
+{ CALL(cuMemcpyHtoD_v2, NULL, memcpy((void *)to, from, size), to, from, size); }
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t size)
+{ CALL(cuMemcpyDtoH_v2, NULL, memcpy(to, (void *)from, size), to, from, size); }
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream)
+{ CALL(cuMemcpyDtoHAsync_v2, NULL, memcpy(to, (void *)from, size), to, from, size, stream); }
+CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count)
+{ CALL(cuMemsetD32_v2, NULL, fill(to, value, count), to, value, count); }
+
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{ CALL(cuModuleLoad, NULL, (read_cubin(path), *module = load_module()), module, path); }
+CUresult cuModuleGetFunction(CUfunction *found, CUmodule module, const char *name)
+{ CALL(cuModuleGetFunction, NULL, *found = &handles[strcmp(name, "add") != 0 ? 2 : 0],
+       found, module, name); }
+CUresult cuModuleGetGlobal(CUdeviceptr *at, size_t *size, CUmodule module, const char *name)
+{ CALL(cuModuleGetGlobal_v2, NULL, (*at = (CUdeviceptr)&bias, *size = sizeof bias),
+       at, size, module, name); }
+CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_option *a, void **b,
+                               unsigned c, CUlibraryOption *d, void **e, unsigned f)
+{ CALL(cuLibraryLoadFromFile, NULL, read_cubin(path), library, path, a, b, c, d, e, f); }
+CUresult cuLibraryGetKernel(CUkernel *found, CUlibrary library, const char *name)
+{ CALL(cuLibraryGetKernel, NULL, *found = (CUkernel)&handles[1], found, library, name); }
+CUresult cuKernelGetFunction(CUfunction *found, CUkernel kernel)
+{ CALL(cuKernelGetFunction, NULL, (load_module(), *found = &handles[0]), found, kernel); }
+CUresult cuFuncGetModule(CUmodule *module, CUfunction function) { PLAIN(*module = load_module()); }
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
+{ return parameter(function, false, index, offset, size); }
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size)
+{ return parameter((CUfunction)kernel, true, index, offset, size); }
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned a, unsigned b, unsigned c, unsigned x,
+                        unsigned y, unsigned z, unsigned shared, CUstream stream, void **pointers,
+                        void **extra)
+{ CALL(cuLaunchKernel, kernel->name, code = run(kernel, x, pointers, extra, data.correlationId),
+       kernel, a, b, c, x, y, z, shared, stream, pointers, extra); }
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction kernel, void **pointers,
+                          void **extra)
+{ CALL(cuLaunchKernelEx, kernel->name,
+       code = run(kernel, config->blockDimX, pointers, extra, data.correlationId),
+       config, kernel, pointers, extra); }
+// clang-format on
+// NOLINTEND(readability-inconsistent-declaration-parameter-name, misc-unused-parameters,
+// performance-no-int-to-ptr)
