@@ -43,6 +43,7 @@ lessons: all
 	@$(ALONE) $(TWINBENCH) lesson all $(ARGS)
 
 bench: all
+	+@$(COMPILE) recorded-programs finish
 	@$(ALONE) $(PYTHON) tests/bench/bench.py $(TWINBENCH) $(ARGS)
 
 test-programs: $(AFTER_SETUP)

@@ -9,6 +9,7 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 import library  # noqa: E402
 import processes  # noqa: E402
+import recording  # noqa: E402
 import scale  # noqa: E402
 import speed  # noqa: E402
 import truth  # noqa: E402
@@ -26,6 +27,8 @@ SECTIONS = {
     "busy-cpu": (truth.busy_cpu, "cpu"),
     "sweep": (scale.sweep, "any"),
     "report": (scale.report, None),
+    "record-cost": (recording.cost, "any"),
+    "record-scale": (recording.scale, "any"),
 }
 
 
