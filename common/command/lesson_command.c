@@ -1,28 +1,44 @@
 /* twinbench lesson */
+#include "base/files.h"
 #include "base/terminal.h"
 #include "command/measuring.h"
+#include "command/overwriting.h"
 #include "command/saving.h"
-#include "lesson/lesson.h"
+#include "lesson/handout.h"
 #include "result/result_file.h"
 #include "run/supervisor.h"
 
+#include <string.h>
+
+static const char *const FORMAT_NAMES[] = {"table", "markdown", "html"};
+static const HandoutFormat *const FORMATS[COUNT_OF(FORMAT_NAMES)] = {
+    &HANDOUT_TERMINAL, &HANDOUT_MARKDOWN, &HANDOUT_HTML};
+
 typedef struct {
-    const Lesson *const *lessons;
-    size_t count;
-    const Lesson *now;
+    const Lesson *lessons[LESSON_COUNT];
+    size_t count, shown;
     Schedule schedule; /* its targets and time-out */
     ReportStyle style;
-    ProgressLine progress;
+    const HandoutFormat *format;
+    const char *output; /* NULL for standard output, which gets each lesson as it ends */
+    Text document;
+    Result recorded;
 } Course;
 
 static void list_lessons(void)
 {
+    Arena arena = {0};
     Text out = {0};
     for (size_t i = 0; i < LESSON_COUNT; i++)
-        text_add_wrapped(&out, label_printf("%-13s", LESSONS[i]->name).text, LESSONS[i]->question);
-    text_add(&out,
-             "\nRun one with `twinbench lesson NAME`, or every one with `twinbench lesson all`.\n");
+        text_add_wrapped(&out, label_printf("%-13s", LESSONS[i]->name).text,
+                         arena_printf(&arena, "%s%s", LESSONS[i]->question,
+                                      LESSONS[i]->needs_gpu ? " [GPU]" : ""));
+    text_add(
+        &out,
+        "\nRun one with `twinbench lesson NAME`, or every one with `twinbench lesson all`.\n"
+        "Those marked [GPU] need an NVIDIA GPU to show live. --recorded replays a GPU's run.\n");
     output_text(&out);
+    arena_release(&arena);
 }
 
 static Status choose_lessons(const Strings *operands, Course *course, Error *error)
@@ -35,69 +51,123 @@ static Status choose_lessons(const Strings *operands, Course *course, Error *err
         return FAIL(error, STATUS_USAGE, "name one lesson, or all");
     if (operands->count)
         TRY(choose_name("lesson", operands->items[0], names, COUNT_OF(names), &index, error));
-    course->lessons = index < LESSON_COUNT ? &LESSONS[index] : LESSONS;
-    course->count = index < LESSON_COUNT ? 1 : LESSON_COUNT;
+    for (size_t i = 0; i < LESSON_COUNT; i++)
+        if (index == i || index == LESSON_COUNT)
+            course->lessons[course->count++] = LESSONS[i];
     return STATUS_OK;
 }
 
-static void show(const Course *course, const Lesson *lesson, const Result *result, size_t shown)
+/* Neither file need exist yet. */
+static bool same_place(const char *a, const char *b, Arena *arena)
 {
-    Text out = {0};
-    text_add(&out, shown ? "\n\n" : "");
-    lesson_print(lesson, result, &course->style, &out);
-    output_text(&out);
+    return same_file(a, b) || (same_string(path_name(a), path_name(b)) &&
+                               same_file(path_folder(a, arena), path_folder(b, arena)));
 }
 
-static Status replay(Course *course, const char *path, Error *error)
+static Status choose_output(Arguments *arguments, Course *course, Error *error)
+{
+    size_t format = 0;
+    TRY(option_choice(arguments, "format", FORMAT_NAMES, COUNT_OF(FORMAT_NAMES), &format, error));
+    course->format = FORMATS[format];
+    course->output = option_value(arguments, "output");
+    if (!course->output)
+        return STATUS_OK;
+    course->style.colour = false;
+    const char *json = option_value(arguments, "json");
+    if (json && same_place(json, course->output, &arguments->arena))
+        return FAIL(error, STATUS_USAGE, "--output and --json both name %s", json);
+    Strings inputs = option_values(arguments, "from");
+    return check_output("output", course->output, &inputs, error);
+}
+
+static void show(Course *course, const Lesson *lesson, const Result *result, const char *trouble)
+{
+    Arena arena = {0};
+    Handout handout =
+        handout_of(lesson, result, trouble, &course->recorded, &course->style, &arena);
+    if (course->shown++)
+        text_add(&course->document, course->format->between);
+    else if (course->format->begin)
+        course->format->begin(course->lessons, course->count, &course->document);
+    course->format->add(&handout, &course->document);
+    arena_release(&arena);
+    if (!course->output)
+        output_text(&course->document);
+}
+
+static Status deliver(Course *course, Error *error)
+{
+    if (course->format->end)
+        course->format->end(&course->document);
+    if (course->output)
+        return file_write(course->output, course->document.bytes, course->document.length, error);
+    output_text(&course->document);
+    return STATUS_OK;
+}
+
+static Status replay(Course *course, const Result *result, const char *name, Error *error)
+{
+    const char *wanted = course->count == 1 ? course->lessons[0]->name : "any lesson";
+    size_t kept = 0;
+    for (size_t i = 0; i < course->count; i++)
+        if (lesson_is_in(course->lessons[i], result))
+            course->lessons[kept++] = course->lessons[i];
+    if (kept == 0)
+        return FAIL(error, STATUS_USAGE,
+                    "%s has no recording of %s; twinbench lesson --json makes one", name, wanted);
+    course->count = kept;
+    course->style.recorded = true;
+    for (size_t i = 0; i < kept; i++)
+        show(course, course->lessons[i], result, NULL);
+    return STATUS_OK;
+}
+
+static Status replay_file(Course *course, const char *path, Error *error)
 {
     Result result = {0};
-    size_t shown = 0;
-    course->style.recorded = true;
     Status status = result_load(path, &result, error);
-    for (size_t i = 0; i < course->count && status == STATUS_OK; i++)
-        if (lesson_is_in(course->lessons[i], &result))
-            show(course, course->lessons[i], &result, shown++);
+    if (status == STATUS_OK)
+        status = replay(course, &result, path, error);
     result_release(&result);
-    if (status == STATUS_OK && shown == 0)
-        return FAIL(error, STATUS_USAGE,
-                    "%s has no recording of %s; twinbench lesson --json makes one", path,
-                    course->count == 1 ? course->lessons[0]->name : "any lesson");
     return status;
 }
 
-/* Each lesson has a new process, so that what it calls cold is cold. */
-static Status work(void *context, Error *error)
+/* Keeps the first of the worst failures, in one line: its lesson has shown the rest. */
+static void note_failure(Status *status, Status found, const Lesson *lesson, const char *message,
+                         Error *error)
 {
-    const Course *course = context;
-    LessonRun run = lesson_begin(course->now->name, &course->schedule.plan.targets, error);
-    course->now->measure(&run);
-    if (course->now == course->lessons[0])
-        device_set_announce(run.devices);
-    device_set_close(run.devices);
-    worker_send(&run.result);
-    return run.status;
+    if (status_worst(*status, found) != *status)
+        *status = FAIL(error, found, "lesson %s: %.*s", lesson->name, (int)strcspn(message, "\n"),
+                       message);
 }
 
-static void show_progress(void *context, const Watch *watch)
+static bool is_missing(const Target *target)
 {
-    Course *course = context;
-    progress_show(&course->progress, "lesson %s: %s", course->now->name,
-                  PHASE_NAMES[watch->phase % PHASE_COUNT]);
+    return same_string(target->device, TARGET_UNAVAILABLE);
 }
 
 /* What a device cannot do is left out, and is no failure. A missing device is one. */
-static Status judge(const Result *result, bool *any_ok, Error *error)
+static void judge(const Lesson *lesson, const Result *result, Status *status, bool *any_ok,
+                  Error *error)
 {
-    Status status = STATUS_OK;
-    for (size_t i = 0; i < result->case_count; i++)
-        for (size_t j = 0; j < result->cases[i].side_count; j++) {
-            const SideResult *side = &result->cases[i].sides[j];
-            bool missing = same_string(result->targets[side->target].device, TARGET_UNAVAILABLE);
+    for (size_t i = 0; i < result->case_count; i++) {
+        const CaseResult *entry = &result->cases[i];
+        for (size_t j = 0; j < entry->side_count && experiment_of(entry, lesson->name); j++) {
+            const SideResult *side = &entry->sides[j];
             *any_ok |= side->status == SIDE_OK;
-            if (side->status != SIDE_OK && (side->status != SIDE_UNSUPPORTED || missing))
-                status = FAIL(error, status_worst(status, side->exit_code), "%s", side->message);
+            if (side->status != SIDE_OK &&
+                (side->status != SIDE_UNSUPPORTED || is_missing(&result->targets[side->target])))
+                note_failure(status, side->exit_code, lesson, side->message, error);
         }
-    return status;
+    }
+}
+
+static bool has_no_device(const Result *result)
+{
+    size_t missing = 0;
+    for (size_t i = 0; i < result->target_count; i++)
+        missing += is_missing(&result->targets[i]);
+    return missing && missing == result->target_count;
 }
 
 static Status teach(Course *course, Arguments *arguments, Error *error)
@@ -108,49 +178,79 @@ static Status teach(Course *course, Arguments *arguments, Error *error)
     Status status = STATUS_OK;
     bool any_ok = false, cut_short = false;
     result_begin(&result, arguments->line);
+    LessonRun run = {.devices = device_set_for(&course->schedule.plan.targets, &result.arena),
+                     .timeout_ns = course->schedule.timeout_ns};
     supervisor_catch_signals();
-    for (size_t i = 0; i < course->count && (i == 0 || any_ok) && !result.interrupted; i++) {
-        course->now = course->lessons[i];
-        course->progress = progress_begin();
-        Ending ending =
-            supervise(&(Task){work, show_progress, course, course->schedule.timeout_ns}, &result);
-        progress_clear(&course->progress);
-        status = status_worst(status, judge(&result, &any_ok, error));
-        result.interrupted = ending.status == STATUS_INTERRUPTED;
-        cut_short |= ending.status != STATUS_OK;
+    for (size_t i = 0; i < course->count; i++) {
+        const Lesson *lesson = course->lessons[i];
+        Error cause;
+        run.lesson = lesson->name;
+        run.measure = lesson->measure;
+        Status ending = lesson_run(run, &result, &cause);
+        judge(lesson, &result, &status, &any_ok, error);
+        cut_short |= ending != STATUS_OK;
+        if (ending != STATUS_OK)
+            note_failure(&status, ending, lesson, cause.message, error);
         if (any_ok)
             saving_keep(&saving, &result);
-        if (ending.status != STATUS_OK)
-            status =
-                FAIL(error, status_worst(status, ending.status), "lesson %s: %s", course->now->name,
-                     result.interrupted ? "interrupted" : ending.cause.message);
-        else if (any_ok || status == STATUS_OK)
-            show(course, course->now, &result, i);
+        if (ending == STATUS_INTERRUPTED || has_no_device(&result))
+            break;
+        show(course, lesson, &result, ending == STATUS_OK ? NULL : cause.message);
     }
-    result.interrupted |= cut_short;
+    if (has_no_device(&result))
+        error_set(error, "%s. `twinbench devices` says what there is, and --recorded needs nothing",
+                  arena_string(&arguments->arena, error->message));
+    result.interrupted = cut_short;
     if (any_ok)
         status = status_worst(status, saving_end(&saving, &result, error));
     result_release(&result);
     return status;
 }
 
+static Status check_source(const Arguments *arguments, Error *error)
+{
+    bool from = option_value(arguments, "from"), recorded = option_value(arguments, "recorded");
+    if (from && recorded)
+        return FAIL(error, STATUS_USAGE, "--from and --recorded each name a run: choose one");
+    if ((from || recorded) && (option_value(arguments, "on") || option_value(arguments, "json")))
+        return FAIL(error, STATUS_USAGE,
+                    "--%s measures nothing, so it takes neither --on nor --json",
+                    from ? "from" : "recorded");
+    static const char *const NEED_A_LESSON[] = {"json", "format", "output"};
+    for (size_t i = 0; i < COUNT_OF(NEED_A_LESSON); i++)
+        if (!from && !recorded && !arguments->operands.count &&
+            option_value(arguments, NEED_A_LESSON[i]))
+            return FAIL(error, STATUS_USAGE, "--%s needs a lesson: name one, or all",
+                        NEED_A_LESSON[i]);
+    return STATUS_OK;
+}
+
+static Status give_course(Course *course, Arguments *arguments, Error *error)
+{
+    TRY(lessons_recorded(&course->recorded, error));
+    if (option_value(arguments, "from"))
+        return replay_file(course, option_value(arguments, "from"), error);
+    if (option_value(arguments, "recorded"))
+        return replay(course, &course->recorded, "the built-in run", error);
+    if (arguments->operands.count)
+        return teach(course, arguments, error);
+    list_lessons();
+    return STATUS_OK;
+}
+
 static Status run(Arguments *arguments, Error *error)
 {
     Course course = {0};
-    const char *recording = option_value(arguments, "from");
     TRY(choose_lessons(&arguments->operands, &course, error));
     TRY(schedule_from(arguments, &course.schedule, &course.style, error));
-    if (recording && (option_value(arguments, "on") || option_value(arguments, "json")))
-        return FAIL(error, STATUS_USAGE,
-                    "--from measures nothing, so it takes neither --on nor --json");
-    if (recording)
-        return replay(&course, recording, error);
-    if (arguments->operands.count)
-        return teach(&course, arguments, error);
-    if (option_value(arguments, "json"))
-        return FAIL(error, STATUS_USAGE, "--json needs a lesson to record: name one, or all");
-    list_lessons();
-    return STATUS_OK;
+    TRY(check_source(arguments, error));
+    TRY(choose_output(arguments, &course, error));
+    Status status = give_course(&course, arguments, error);
+    if (course.shown)
+        status = status_worst(status, deliver(&course, error));
+    text_release(&course.document);
+    result_release(&course.recorded);
+    return status;
 }
 
 const Command COMMAND_LESSON = {
@@ -158,9 +258,14 @@ const Command COMMAND_LESSON = {
     .operands = "[NAME | all]",
     .summary = "Show a timing mistake happening on this device",
     .details = "With no name it lists the lessons.",
-    .example = "twinbench lesson events\ntwinbench lesson math --from results/lessons.json",
+    .example = "twinbench lesson events\n"
+               "twinbench lesson math --recorded\n"
+               "twinbench lesson all --recorded --format html --output course.html",
     .options = (const Option[]){OPTION_ON,
-                                {"from", "FILE", "replay a recorded run, and measure nothing"},
+                                {"recorded", NULL, "replay the built-in run of an NVIDIA GPU"},
+                                {"from", "FILE", "replay a run that --json saved"},
+                                {"format", "table|markdown|html", "the last two make a handout"},
+                                {"output", "FILE", "write to this file, not to standard output"},
                                 OPTION_JSON,
                                 OPTION_UNIT,
                                 OPTION_TIMEOUT,

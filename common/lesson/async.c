@@ -12,6 +12,9 @@ enum { COPIED_BYTES = 4096 };
 /* The lesson is about host clocks, so it does not wait for `device` to be precise. */
 enum { GPU_SAMPLES = 16 };
 
+/* A wait has a cost of its own, so only a reading this many times longer shows the work. */
+static const double WORTH_NAMING = 2;
+
 static Label experiment(size_t kind, size_t length)
 {
     return label_printf("%s %u", KINDS[kind], LENGTHS[length]);
@@ -53,10 +56,10 @@ static void tabulate(Page *page, size_t column)
 {
     static const char *const HEADS[][2] = {
         {"no wait", "enqueue"}, {"with a wait", "wall"}, {"next copy, 4 KiB", "copy_next_ns"}};
-    Grid grid = {.arena = &page->arena};
-    grid_row(&grid, label_printf("%s, in %s", page_target(page, column)->name,
-                                 UNIT_NAMES[page->style->unit])
-                        .text);
+    Grid grid = {.arena = page->arena};
+    grid_row(
+        &grid,
+        label_printf("%s, in %s", page_target(page, column)->name, UNIT_NAMES[page->unit]).text);
     for (size_t head = 0; head < COUNT_OF(HEADS); head++)
         grid_cell(&grid, HEADS[head][0]);
     for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
@@ -66,7 +69,7 @@ static void tabulate(Page *page, size_t column)
                 page_cell(page, &grid,
                           page_read(page, experiment(kind, i).text, column, HEADS[head][1]));
         }
-    page_print(page, &grid);
+    page_add_table(page, &grid);
 }
 
 static void explain(Page *page, size_t column)
@@ -78,28 +81,30 @@ static void explain(Page *page, size_t column)
     const Estimate *real = page_read(page, experiment(1, last).text, column, "wall");
     const Estimate *next = page_read(page, c2c.text, column, "copy_next_ns");
     const Estimate *alone = page_read(page, c2c.text, column, "copy_alone_ns");
-    if (!no_wait || !waited || !real || !next || !alone)
+    if (!no_wait || !waited)
         return;
-    if (waited->median < 2 * no_wait->median) {
-        page_say(
-            page, column,
-            "The effect does not show on this device: at length %u the call itself takes %s of the "
-            "%s that the transform does.",
-            LENGTHS[last], format_time(no_wait->median).text, format_time(waited->median).text);
+    Effect effect = exceeds(waited, WORTH_NAMING, no_wait);
+    if (effect != EFFECT_SHOWN) {
+        page_say(page, column, "%s: at length %u the clock reads %s with no wait, and %s with one.",
+                 effect == EFFECT_ABSENT ? "The effect is small on this device"
+                                         : "This run cannot tell",
+                 LENGTHS[last], time_of(no_wait).text, time_of(waited).text);
         return;
     }
-    const char *bill = arena_printf(
-        &page->arena, "The next copy, of only 4 KiB, is billed for it: %s, against %s alone.",
-        format_time(next->median).text, format_time(alone->median).text);
+    Text more = {0};
+    if (is_known(real))
+        text_printf(&more,
+                    " An R2C that was waited for then seems to take %s times as long as the C2C, "
+                    "when it takes %s times as long.",
+                    times(real, no_wait).text, times(real, waited).text);
+    if (exceeds(next, WORTH_NAMING, alone) == EFFECT_SHOWN)
+        text_printf(&more, " The next copy, of only 4 KiB, is billed for it: %s, against %s alone.",
+                    time_of(next).text, time_of(alone).text);
+    page->shown = true;
     page_say(page, column,
-             "With no wait the clock misses the transform: at length %u it says %s, and the truth "
-             "is %s. An R2C that was "
-             "waited for then seems to take %s times as long as the C2C, when it takes %s times "
-             "as long. %s",
-             LENGTHS[last], format_time(no_wait->median).text, format_time(waited->median).text,
-             times(real, no_wait).text, times(real, waited).text,
-             clearly_above(next, 1, alone) ? bill
-                                           : "The bill for it does not show in the next copy.");
+             "With no wait the clock misses the transform: at length %u it reads %s, against %s.%s",
+             LENGTHS[last], time_of(no_wait).text, time_of(waited).text,
+             text_finish(&more, page->arena));
 }
 
 static void conclude(Page *page)
@@ -113,17 +118,19 @@ static void conclude(Page *page)
 const Lesson LESSON_ASYNC = {
     .name = "async",
     .question = "By gettimeofday, C2C is 10 to 70 times faster than R2C.",
-    .wrong = {"t0 = now(); cufftExecC2C(...); t1 = now(); cudaMemcpy(...);",
-              "t0 = now(); clfftEnqueueTransform(...); t1 = now(); clEnqueueReadBuffer(...);"},
-    .right = {"t0 = now(); cufftExecC2C(...); cudaDeviceSynchronize(); t1 = now();",
-              "t0 = now(); clfftEnqueueTransform(...); clFinish(q); t1 = now();"},
-    .timeline = "host           launch  copy: waits..............  done\n"
-                "device                 ########transform########  #copy#\n"
-                "no wait        [-----]\n"
-                "with a wait    [-------------------------------]\n"
-                "the next copy          [-------------------------------]",
+    .timeline = "host            (launch) (copy) .............................\n"
+                "device                   ########transform######## ##copy####\n"
+                "no wait         [------]\n"
+                "with a wait     [--------------------------------]\n"
+                "the next copy            [----------------------------------]\n",
     .measure = measure,
     .conclude = conclude,
     .rule = "A launch returns before the work is done. Wait before you start a host clock, and "
             "again before you stop it, or the next call that waits gets the bill.",
+    .answer = "The 10 to 70 does not compare two transforms. It is what you get when one clock "
+              "stops as the call returns, and the other after a wait: a launch against a whole "
+              "transform. Wait in both, and then compare them.",
+    .exercise = "Delete the first wait of the right code, and keep the second. Whose work is in "
+                "the reading now? Then raise the batch from 500 to 2000, and say beforehand which "
+                "of the two readings will grow.",
 };

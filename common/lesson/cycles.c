@@ -1,6 +1,7 @@
 /* Timing inside a kernel, with the multiprocessors' cycle counters. */
 #include "lesson/lesson.h"
 
+#include "base/host.h"
 #include "workload/recurrence.h"
 
 #include <math.h>
@@ -11,6 +12,9 @@ enum { GROUPS = 8, GROUP_SIZE = 32, STEPS = 2000, FEWER_STEPS = 100, SEEDS = 16 
 enum { OUT, PER_GROUP, ONE_CELL };
 
 static const double RATE_RESOLUTION = 0.001; /* the rate is read over about a thousand ticks */
+
+static const double CYCLES_IN_WRAP = 0x1p32; /* of an int */
+static const double MISLEADING = 0.05;       /* a share of the true count */
 
 static Status verify(const Side *side, void *const *contents, Finding *finding, Error *error)
 {
@@ -51,7 +55,7 @@ static Status longest_group(PreparedSide *prepared, double *cycles, Error *error
     return STATUS_OK;
 }
 
-/* The lowest and highest that the shared cell gives, and what an int would keep of a stamp. */
+/* The lowest and highest that the shared cell gives. */
 static Status read_race(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
     enum { LAUNCHES = 32 };
@@ -67,7 +71,21 @@ static Status read_race(PreparedSide *prepared, SideResult *side, Arena *arena, 
                           fmax(race.high, readings[i])};
     }
     figures_set(&side->figures, arena, "raced_cycles", race);
-    figures_set(&side->figures, arena, "stamp_as_int", estimate_exact((int32_t)(uint32_t)cell[0]));
+    return STATUS_OK;
+}
+
+/* Launches until a stamp is negative as an int, which takes at most half of a wrap. */
+static Status catch_a_wrap(PreparedSide *prepared, double wrap_ns, SideResult *side, Arena *arena,
+                           Error *error)
+{
+    uint64_t stamp, start = host_now_ns();
+    do {
+        TRY(device_run(prepared->device, prepared->steps.items->job, error));
+        TRY(device_read(prepared->device, prepared->buffers[PER_GROUP], 0, &stamp, sizeof stamp,
+                        error));
+        watch_beat();
+    } while ((int32_t)(uint32_t)stamp >= 0 && host_since_ns(start) < wrap_ns);
+    figures_set(&side->figures, arena, "stamp_as_int", estimate_exact((int32_t)(uint32_t)stamp));
     return STATUS_OK;
 }
 
@@ -85,7 +103,8 @@ static Status read_stamps(PreparedSide *prepared, SideResult *side, Arena *arena
                 estimate_scale(estimate_widen(cycles, cycles.median * rate_doubt), ns_per_cycle));
     figures_set(&side->figures, arena, "by_clocks_per_sec_ns",
                 estimate_scale(cycles, unit_in_ns(UNIT_S) / CLOCKS_PER_SEC));
-    return read_race(prepared, side, arena, error);
+    TRY(read_race(prepared, side, arena, error));
+    return catch_a_wrap(prepared, CYCLES_IN_WRAP * ns_per_cycle, side, arena, error);
 }
 
 static void measure(LessonRun *run)
@@ -94,48 +113,47 @@ static void measure(LessonRun *run)
     lesson_measure(run, "stamps", &STAMPS, "");
 }
 
-static void explain_stamps(Page *page, size_t column)
+/* A recording may lack a negative stamp. Then this works out when the next one was due. */
+static const char *wrapped_stamp(double as_int, double cycles, double hz, Arena *arena)
+{
+    if (as_int < 0)
+        return arena_printf(arena, "Cut to an int, one of its stamps was %.0f", as_int);
+    return arena_printf(arena,
+                        "Cut to an int, one stamp was %.0f. At that rate, a group that began %s "
+                        "later would stamp %d and then %.0f",
+                        as_int, format_time((INT32_MAX - as_int) / hz * unit_in_ns(UNIT_S)).text,
+                        INT32_MAX, INT32_MAX + round(cycles) - CYCLES_IN_WRAP);
+}
+
+static void explain(Page *page, size_t column)
 {
     const Estimate *cycles = page_read(page, "stamps", column, "cycles"),
                    *raced = page_read(page, "stamps", column, "raced_cycles");
     const Estimate *rate = page_read(page, "stamps", column, FIGURE_CLOCK_RATE),
                    *as_int = page_read(page, "stamps", column, "stamp_as_int");
     const Estimate *stamped = page_read(page, "stamps", column, "stamped_ns"),
-                   *net = page_read(page, "stamps", column, "net");
-    if (!cycles || !raced || !rate || !as_int || !stamped || !net) {
+                   *events = page_read(page, "stamps", column, "events");
+    if (!is_known(cycles) || !raced || !is_known(rate) || !as_int || !stamped) {
         page_say(page, column,
-                 "The stamps are left out: only NVIDIA's GPUs let both APIs read a cycle counter.");
+                 "There are no stamps: twinbench reads a cycle counter only on NVIDIA's GPUs.");
         return;
     }
-    bool misled =
-        fmax(raced->high - cycles->median, cycles->median - raced->low) > 0.05 * cycles->median;
-    page_say(
-        page, column,
-        "The longest group took %.0f cycles. At the measured %s GHz that is %s, and `net` is %s. "
-        "One cell for all "
-        "threads gave %.0f to %.0f cycles, so %s. Cut to an int, the last start stamp was %.0f: "
-        "such a count "
-        "wraps every %s, and is negative half of the time.",
-        cycles->median, format_significant(rate->median / 1e9, 3).text,
-        format_time(stamped->median).text, format_time(net->median).text, raced->low, raced->high,
-        misled ? "the race gave a wrong answer"
-               : "the race does not show on this device, whose counters run in step",
-        as_int->median, format_time(0x1p32 / rate->median * unit_in_ns(UNIT_S)).text);
-}
-
-static void explain_events(Page *page, size_t column)
-{
-    const Estimate *events = page_read(page, "stamps", column, "events"),
-                   *net = page_read(page, "stamps", column, "net");
-    if (!events || !net)
-        return;
-    if (clearly_above(events, 1.01, net))
-        page_say(page, column, "Events are not free: they read %s more than the kernel takes.",
-                 format_time(events->median - net->median).text);
-    else
-        page_say(page, column,
-                 "The events' overhead does not show on this device, beside a kernel of %s.",
-                 format_time(net->median).text);
+    double off = fmax(raced->high - cycles->median, cycles->median - raced->low);
+    const char *overhead = "";
+    if (exceeds(events, 1 + MISLEADING, stamped) == EFFECT_SHOWN) {
+        Estimate more = estimate_difference(*events, *stamped);
+        overhead = arena_printf(page->arena, " Events read %s more.", time_of(&more).text);
+    }
+    page->shown = true;
+    page_say(page, column,
+             "The longest group took %.0f cycles, which is %s at the measured %s GHz.%s One cell "
+             "for all threads gave %.0f to %.0f cycles, so %s. %s: an int wraps every %s.",
+             cycles->median, time_of(stamped).text, format_significant(rate->median / 1e9, 3).text,
+             overhead, raced->low, raced->high,
+             off > MISLEADING * cycles->median ? "the race gave a wrong answer"
+                                               : "the race did no harm in this run",
+             wrapped_stamp(as_int->median, cycles->median, rate->median, page->arena),
+             format_time(CYCLES_IN_WRAP / rate->median * unit_in_ns(UNIT_S)).text);
 }
 
 static void conclude(Page *page)
@@ -145,30 +163,28 @@ static void conclude(Page *page)
     page_row(page, &grid, "right: cycles / measured rate", "stamps", "stamped_ns");
     page_row(page, &grid, "without its launch (net)", "stamps", "net");
     page_row(page, &grid, "an event pair (events)", "stamps", "events");
-    page_print(page, &grid);
-    for (size_t column = 0; column < page->columns; column++) {
-        explain_stamps(page, column);
-        explain_events(page, column);
-    }
+    page_add_table(page, &grid);
+    for (size_t column = 0; column < page->columns; column++)
+        explain(page, column);
 }
 
 const Lesson LESSON_CYCLES = {
     .name = "cycles",
     .question = "How do I time a kernel without its launch, and why is my clock() negative?",
-    .wrong = {"*start = (int)clock(); work(); *stop = (int)clock();   /* every thread */\n"
-              "seconds = (*stop - *start) / (double)CLOCKS_PER_SEC;",
-              "asm volatile(\"mov.u32 %0, %%clock;\" : \"=r\"(t)); *start = t; /* likewise */"},
-    .right = {"long long start = clock64(); work(); __syncthreads();\n"
-              "if (threadIdx.x == 0) cycles[blockIdx.x] = clock64() - start;",
-              "asm volatile(\"mov.u64 %0, %%clock64;\" : \"=l\"(start));  /* NVIDIA only */\n"
-              "if (get_local_id(0) == 0) cycles[get_group_id(0)] = end - start;"},
-    .timeline = "host         launch  wait.........................\n"
-                "group 0              |    s###########e         |    on its own counter\n"
-                "group 1              |     s###########e        |    on another\n"
-                "stamps, net               [-----------]\n"
-                "events               [--------------------------]",
+    .needs_gpu = true,
+    .timeline = "host            (launch) .....................................\n"
+                "group 0                       | ##########work######### |\n"
+                "group 1                          | #######work####### |\n"
+                "the longest                   [-------------------------]\n"
+                "events                 [-------------------------------------]\n",
     .measure = measure,
     .conclude = conclude,
     .rule = "A tick is a cycle of one multiprocessor. Take two 64-bit stamps in the same thread, "
             "store one difference for each group, and divide by a clock rate that you measured.",
+    .answer = "Stamp inside the kernel, where the launch is already over, or read `net`. Your "
+              "`clock()` is negative because an int keeps 32 bits of the count: the cycle after "
+              "2147483647 reads -2147483648, and at 2 GHz half of every 2.1 s is negative.",
+    .exercise =
+        "A kernel's two int stamps are 2147480000 and -2147420000, and the clock runs at 2 GHz. "
+        "How long did it take? How long may a kernel be before two such stamps cannot tell you?",
 };

@@ -4,6 +4,9 @@
 /* A part of the gap counts if it is clear of the noise, and this much of the kernel's time. */
 static const double WORTH_NAMING = 0.1;
 
+/* The first call can be read only once, so it has no interval, and must stand well clear. */
+static const double CLEAR_OF_ONE_READING = 2;
+
 /* The mistake: the stop mark is recorded only after the host has waited. */
 static Status marks_around_a_wait(PreparedSide *prepared, double *ns, Error *error)
 {
@@ -45,43 +48,68 @@ static void measure(LessonRun *run)
     lesson_measure(run, "fft", &BUILTIN_FFT, "");
 }
 
+/* Each of the steps leaves out one more cause than the one before. */
+static const char *parts_of_gap(const Page *page, size_t column, const Estimate *const *steps)
+{
+    Arena *arena = page->arena;
+    static const char *const CAUSES[] = {"the first call", "the wait inside the span",
+                                         "the pair of events"};
+    const Estimate *cold = steps[0], *transform = steps[COUNT_OF(CAUSES)];
+    Strings added = {0}, unclear = {0};
+    for (size_t i = 0; i < COUNT_OF(CAUSES); i++) {
+        double factor = i ? 1 : CLEAR_OF_ONE_READING;
+        if (page_exceeds(page, column, steps[i], factor, steps[i + 1]) != EFFECT_SHOWN ||
+            steps[i]->median > cold->median ||
+            steps[i]->median - steps[i + 1]->median < WORTH_NAMING * transform->median) {
+            strings_add(&unclear, arena, CAUSES[i]);
+            continue;
+        }
+        Estimate part = estimate_difference(*steps[i], *steps[i + 1]);
+        part = i ? part : estimate_exact(part.median);
+        strings_printf(&added, arena, "%s adds %s", CAUSES[i], time_of(&part).text);
+    }
+    Text text = {0};
+    if (added.count)
+        text_printf(&text, " Of the rest, %s.", strings_join(&added, ", ", arena));
+    if (unclear.count)
+        text_printf(&text, " This run shows no clear share for %s.",
+                    strings_join(&unclear, " or ", arena));
+    return text_finish(&text, arena);
+}
+
 static void explain(Page *page, size_t column)
 {
-    static const char *const CAUSES[] = {"the cold first call", "the sync before the stop event",
-                                         "the events' own cost"};
-    const Estimate *profile = page_read(page, "fft", column, "profile");
-    const Estimate *steps[] = {page_read(page, "fft", column, "cold_ns"),
-                               page_read(page, "fft", column, "synced_ns"),
-                               page_read(page, "fft", column, "events"),
-                               profile ? profile : page_read(page, "fft", column, "device")};
-    const Estimate *kernel = steps[COUNT_OF(CAUSES)];
-    if (!steps[0] || !steps[1] || !steps[2] || !kernel)
+    const Estimate *cold = page_read(page, "fft", column, "cold_ns"),
+                   *transform = page_read(page, "fft", column, "device"),
+                   *profile = page_read(page, "fft", column, "profile");
+    const Estimate *steps[] = {cold, page_read(page, "fft", column, "synced_ns"),
+                               page_read(page, "fft", column, "events"), transform};
+    if (!cold || !transform)
         return;
-    Text shown = {0}, hidden = {0};
-    for (size_t i = 0; i < COUNT_OF(CAUSES); i++) {
-        Estimate part = estimate_difference(*steps[i], *steps[i + 1]);
-        if (part.low > 0 && part.median > WORTH_NAMING * kernel->median)
-            text_printf(&shown, ", %s is %s", format_time(part.median).text, CAUSES[i]);
-        else
-            text_printf(&hidden, "%s%s",
-                        hidden.length ? "; " : " What does not show on this device: ", CAUSES[i]);
+    if (exceeds(cold, CLEAR_OF_ONE_READING, transform) != EFFECT_SHOWN) {
+        page_say(page, column,
+                 "This run cannot tell: the wrong way's one reading, %s, does not stand well above "
+                 "the %s of a transform back to back.",
+                 time_of(cold).text, time_of(transform).text);
+        return;
     }
-    text_add(&hidden, hidden.length ? "." : "");
-    page_say(page, column, "Of the %s that the wrong way reads, %s is the kernel by %s%s.%s",
-             format_time(steps[0]->median).text, format_time(kernel->median).text,
-             profile ? "the profiler" : "`device`", text_finish(&shown, &page->arena),
-             text_finish(&hidden, &page->arena));
+    page->shown = true;
+    page_say(page, column, "The wrong way read %s, for a transform that takes %s back to back.%s%s",
+             time_of(cold).text, time_of(transform).text, parts_of_gap(page, column, steps),
+             page_exceeds(page, column, profile, 1 + WORTH_NAMING, transform) == EFFECT_SHOWN
+                 ? " The profiler's record reads long here too."
+                 : "");
 }
 
 static void conclude(Page *page)
 {
     Grid grid = page_grid(page);
-    page_row(page, &grid, "wrong: first call, sync inside", "fft", "cold_ns");
-    page_row(page, &grid, "warm, sync inside", "fft", "synced_ns");
+    page_row(page, &grid, "wrong: first call, wait inside", "fft", "cold_ns");
+    page_row(page, &grid, "warm, wait inside", "fft", "synced_ns");
     page_row(page, &grid, "right: warm (events)", "fft", "events");
     page_row(page, &grid, "the profiler (profile)", "fft", "profile");
     page_row(page, &grid, "back to back (device)", "fft", "device");
-    page_print(page, &grid);
+    page_add_table(page, &grid);
     for (size_t column = 0; column < page->columns; column++)
         explain(page, column);
 }
@@ -89,22 +117,20 @@ static void conclude(Page *page)
 const Lesson LESSON_EVENTS = {
     .name = "events",
     .question = "Events say 133 us for my batched FFT, and the profiler says 24.",
-    .wrong = {"cudaEventRecord(start); cufftExecC2C(...);        /* the first call */\n"
-              "cudaDeviceSynchronize(); cudaEventRecord(stop);",
-              "clEnqueueMarker(q, &start); clfftEnqueueTransform(...);\n"
-              "clFinish(q); clEnqueueMarker(q, &stop);"},
-    .right = {"cufftExecC2C(...);                                /* warm up */\n"
-              "cudaEventRecord(start); cufftExecC2C(...); cudaEventRecord(stop);",
-              "clfftEnqueueTransform(...);                       /* warm up */\n"
-              "clEnqueueMarker(q, &start); clfftEnqueueTransform(...); clEnqueueMarker(q, &stop);"},
-    .timeline = "host      start  load code  launch  sync..................  stop\n"
-                "device      |                        |  ###kernel###  |        |\n"
-                "wrong       [--------------------------------------------------]\n"
-                "events                               [----------------]\n"
-                "profile                                 [----------]",
+    .timeline = "host, wrong     (start) (load code) (launch) ................ (stop)\n"
+                "device                |                       ###transform###      |\n"
+                "wrong                 [--------------------------------------------]\n"
+                "right, if warm                            [--------------------]\n"
+                "the profiler                                  [-------------]\n",
     .measure = measure,
     .conclude = conclude,
-    .rule =
-        "Warm up, and record the stop event before you wait. Even then events add a cost of "
-        "their own, so for a short kernel ask the profiler, or time many launches back to back.",
+    .rule = "Warm up, and record the stop event before you wait for it. A pair of events still "
+            "adds a cost of its own, and so may a profiler's record, so time a short kernel as "
+            "many launches back to back, as `device` does.",
+    .answer = "Both are true readings. The 24 us is the kernel. The 133 us is everything between "
+              "the two events, so the other 109 us went on what else was there: a first call's "
+              "loading, a wait before the stop event, and the launch.",
+    .exercise = "Move the wait in the wrong code to after the stop event, and then add a warm-up. "
+                "Predict which change removes more, and measure it. Then put 100 transforms "
+                "between the right code's events, and divide by 100: what is gone now?",
 };

@@ -4,6 +4,9 @@
 #include "run/side_facts.h"
 #include "timing/profile.h"
 
+/* A record and `device` differ a little anyway, since only one of them holds the launch. */
+static const double WORTH_NAMING = 1.25;
+
 static Status read_record(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
     Work work = prepared_work(prepared);
@@ -36,16 +39,22 @@ static void explain(Page *page, size_t column)
     const Estimate *records = page_read(page, "fft", column, "records");
     if (!record || !whole || !records)
         return;
-    if (clearly_above(whole, 1.25, record))
+    Effect effect = page_exceeds(page, column, whole, WORTH_NAMING, record);
+    if (effect == EFFECT_SHOWN) {
+        page->shown = true;
+        page_say(page, column,
+                 "The record covers only a part of the transform, which takes %s times as long.",
+                 times(whole, record).text);
+    } else if (effect == EFFECT_ABSENT && exceeds(record, WORTH_NAMING, whole) == EFFECT_ABSENT) {
+        page_say(page, column,
+                 "Nothing is missed here: the %.0f record%s of one call cover%s the transform.",
+                 records->median, records->median == 1 ? "" : "s", records->median == 1 ? "s" : "");
+    } else {
         page_say(
             page, column,
-            "The record covers only %s of the transform, which takes %s times as long as it says.",
-            format_percent(record->median / whole->median).text, times(whole, record).text);
-    else
-        page_say(
-            page, column,
-            "The effect does not show here: the %.0f record%s of one call cover%s the transform.",
-            records->median, records->median == 1 ? "" : "s", records->median == 1 ? "s" : "");
+            "This run cannot tell how much the record covers: it reads %s, and the transform %s.",
+            time_of(record).text, time_of(whole).text);
+    }
 }
 
 static void conclude(Page *page)
@@ -54,14 +63,14 @@ static void conclude(Page *page)
     page_row(page, &grid, "clFFT's event; CUPTI's records", "fft", "record_ns");
     page_row(page, &grid, "marks around the call (events)", "fft", "events");
     page_row(page, &grid, "the whole transform (device)", "fft", "device");
-    page_print(page, &grid);
+    page_add_table(page, &grid);
     for (size_t column = 0; column < page->columns; column++)
         explain(page, column);
     size_t cuda = page_column_of(page, API_CUDA), opencl = page_column_of(page, API_OPENCL);
     const Estimate *cufft = page_read(page, "fft", cuda, "device"),
                    *clfft = page_read(page, "fft", opencl, "device");
     const Estimate *event = page_read(page, "fft", opencl, "record_ns");
-    if (cufft && clfft && event)
+    if (is_known(cufft) && is_known(clfft) && is_known(event))
         page_say(page, NO_SIDE,
                  "By its event, clFFT takes %s times as long as cuFFT for these rows of 2^20. In "
                  "truth it takes %s times as long.",
@@ -71,16 +80,18 @@ static void conclude(Page *page)
 const Lesson LESSON_LAST_KERNEL = {
     .name = "last-kernel",
     .question = "By its own event, clFFT is twice as fast as cuFFT on a long transform. Is it?",
-    .wrong = {"cufftExecC2C(...);   /* then read one kernel's line in the profiler */",
-              "clfftEnqueueTransform(..., &event, ...);   /* then event's END - START */"},
-    .right = {"cudaEventRecord(start); cufftExecC2C(...); cudaEventRecord(stop);",
-              "clEnqueueMarker(q, &start); clfftEnqueueTransform(...); clEnqueueMarker(q, &stop);"},
-    .timeline = "host       one call  wait..............................................\n"
-                "device               | #transpose# ###pass### #transpose# ###pass### #last# |\n"
-                "its event                                                            [----]\n"
-                "marks                [------------------------------------------------------]",
+    .timeline = "host            (call) .........................................\n"
+                "device                 | #transpose# #pass# #transpose## #last# |\n"
+                "its event                                                [----]\n"
+                "two markers            [----------------------------------------]\n",
     .measure = measure,
     .conclude = conclude,
     .rule = "An OpenCL event belongs to one command, and a library call may enqueue several. Put "
-            "your own marks around the call.",
+            "your own markers around the call.",
+    .answer = "The event cannot say. Its factor of two sets the last of clFFT's kernels against "
+              "the whole of cuFFT's transform, so if that kernel is less than half of clFFT's "
+              "time, clFFT is the slower one.",
+    .exercise =
+        "Halve the length again and again, and find where the wrong and the right readings come "
+        "together. What does that say about the number of kernels that clFFT uses there?",
 };

@@ -1,12 +1,15 @@
 #include "lesson/lesson.h"
 
-#include "base/terminal.h"
+#include "backend/embedded.h"
+#include "result/result_file.h"
 
 #include <string.h>
 
 const Lesson *const LESSONS[LESSON_COUNT] = {
     &LESSON_EVENTS,    &LESSON_ASYNC,       &LESSON_CYCLES,  &LESSON_UNITS,
     &LESSON_DEAD_CODE, &LESSON_LAST_KERNEL, &LESSON_WARM_UP, &LESSON_MATH};
+
+const char *const WAY_NAMES[WAY_COUNT] = {"wrong", "right"};
 
 bool lesson_is_in(const Lesson *lesson, const Result *result)
 {
@@ -16,74 +19,43 @@ bool lesson_is_in(const Lesson *lesson, const Result *result)
     return false;
 }
 
-static void add_lines(Text *out, const char *lead, const char *lines)
+static const char *embedded_text(const char *name)
 {
-    for (int width = (int)strlen(lead); *lines; lead = "") {
-        int length = (int)strcspn(lines, "\n");
-        text_printf(out, "%-*s%.*s\n", width, lead, length, lines);
-        lines += length + (lines[length] == '\n');
-    }
+    const EmbeddedFile *file = EMBEDDED_FILES;
+    while (file->name && !same_string(file->name, name))
+        file++;
+    return file->name ? file->bytes : "";
 }
 
-static void add_once(Facts *facts, const char *name, Tone tone, const char *text)
+Status lessons_recorded(Result *result, Error *error)
 {
-    for (size_t i = 0; i < facts->count; i++)
-        if (same_string(facts->items[i].text, text))
-            return;
-    facts_add(facts, name, tone, text);
+    const char *json = embedded_text("lessons.json");
+    return result_decode(json, strlen(json), "results/lessons.json", result, error);
 }
 
-/* What could not be run, and what the measuring warned of. */
-static Facts reservations(Page *page)
+const char *lesson_program(const Lesson *lesson, Api api, Arena *arena)
 {
-    Facts facts = {.arena = &page->arena};
-    for (Api api = 0; api < API_COUNT; api++)
-        if (page_column_of(page, api) == NO_SIDE)
-            facts_add(&facts, "left out", TONE_DOUBT,
-                      arena_printf(&page->arena, "%s, which this run had no device for.%s",
-                                   API_TITLES[api],
-                                   page->style->recorded
-                                       ? ""
-                                       : " --from replays a run that was recorded on a GPU."));
-    for (size_t i = 0; i < page->result->case_count; i++) {
-        const CaseResult *entry = &page->result->cases[i];
-        for (size_t j = 0; j < entry->side_count && experiment_of(entry, page->lesson); j++) {
-            const SideResult *side = &entry->sides[j];
-            const char *target = page->result->targets[side->target].name;
-            if (side->message)
-                add_once(&facts,
-                         side->status == SIDE_UNSUPPORTED ? "left out"
-                                                          : SIDE_STATUS_NAMES[side->status],
-                         side->status == SIDE_UNSUPPORTED ? TONE_DOUBT : TONE_BAD,
-                         arena_printf(&page->arena, "%s: %s", target, side->message));
-            for (size_t k = 0; k < side->notes.count; k++)
-                add_once(&facts, "note", TONE_DOUBT,
-                         arena_printf(&page->arena, "%s: %s", target, side->notes.items[k]));
+    return arena_printf(arena, "%s.%s", lesson->name, api == API_CUDA ? "cu" : "c");
+}
+
+const char *lesson_code(const Lesson *lesson, Api api, Way way, Arena *arena)
+{
+    Label opening = label_printf("/* %s */", WAY_NAMES[way]);
+    char *rest = arena_string(arena, embedded_text(lesson_program(lesson, api, arena)));
+    Text code = {0};
+    bool inside = false;
+    size_t margin = 0;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        size_t indent = strspn(line, " ");
+        if (same_string(line + indent, opening.text)) {
+            text_add(&code, code.length ? "// and on the host:\n" : "");
+            inside = true;
+            margin = indent;
+        } else if (same_string(line + indent, "/* end */")) {
+            inside = false;
+        } else if (inside) {
+            text_printf(&code, "%s\n", line + (indent < margin ? indent : margin));
         }
     }
-    return facts;
-}
-
-void lesson_print(const Lesson *lesson, const Result *result, const ReportStyle *style, Text *out)
-{
-    Page page = page_open(result, lesson->name, style, out);
-    title_print(arena_printf(&page.arena, "%s: \"%s\"", lesson->name, lesson->question),
-                style->colour, out);
-    text_add(out, "\n");
-    for (Api api = 0; api < API_COUNT; api++) {
-        add_lines(out, label_printf("  %-7s wrong   ", API_TITLES[api]).text, lesson->wrong[api]);
-        add_lines(out, "          right   ", lesson->right[api]);
-    }
-    text_add(out, "\n");
-    add_lines(out, "  ", lesson->timeline);
-    text_add(out, "\n");
-    Facts where = run_facts(result, style->recorded, &page.arena);
-    facts_print(&where, 2, style->colour, out);
-    if (page.columns)
-        lesson->conclude(&page);
-    Facts closing = reservations(&page);
-    facts_add(&closing, "the rule", TONE_GOOD, lesson->rule);
-    text_add(out, "\n");
-    facts_print(&closing, 2, style->colour, out);
-    arena_release(&page.arena);
+    return text_finish(&code, arena);
 }

@@ -3,19 +3,31 @@
 #define TWINBENCH_LESSON_LESSON_RUN_H
 
 #include "run/case_run.h"
+#include "run/progress.h"
 #include "workload/builtin.h"
 
-typedef struct {
-    DeviceSet *devices;
-    Result result;
+typedef struct LessonRun LessonRun;
+struct LessonRun {
     const char *lesson;
-    CaseOptions options; /* for the experiments from here on */
-    Status status;       /* of loading them */
-    Error *error;
-} LessonRun;
+    void (*measure)(LessonRun *run); /* calls lesson_measure, in the same order every time */
+    DeviceSet *devices;
+    double timeout_ns;
 
-/* The caller closes the devices, which live in the result, and then releases that. */
-LessonRun lesson_begin(const char *lesson, const TargetNames *targets, Error *error);
+    CaseOptions options; /* `measure` sets them for its experiments from there on */
+
+    /* The rest is lesson_run's own. */
+    const Result *result;
+    size_t first_case, reached;  /* of this lesson in the result; and of its experiments */
+    const SideResult **failures; /* of the first experiment that is left, in earlier workers */
+    bool spoiled;                /* a side failed, which can spoil a context for good */
+    Status status;               /* of loading the experiments */
+    Error *error;
+    ProgressLine progress;
+};
+
+/* Adds the lesson's experiments to the result. They run in a new process, so that what the lesson
+ * calls cold is cold. A side that fails, crashes or hangs costs only its own reading. */
+Status lesson_run(LessonRun run, Result *result, Error *error);
 
 /* Runs a workload as a case labelled LESSON/EXPERIMENT, with settings as in "length=8 batch=4". */
 void lesson_measure(LessonRun *run, const char *experiment, const Builtin *workload,

@@ -46,8 +46,26 @@ static Status build(Builder *builder, Error *error)
 
 static const Builtin ROUNDING = {"rounding", {{"groups", "4096"}, {"math", "default"}}, build};
 
+/* Whether the default is approximate is a matter of values, which noise cannot sway. */
+static Status count_inexact(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
+{
+    float values[SEEDS];
+    TRY(device_run(prepared->device, prepared->steps.items->job, error));
+    TRY(device_read(prepared->device, prepared->buffers[0], 0, values, sizeof values, error));
+    double inexact = 0;
+    for (size_t i = 0; i < SEEDS; i++) {
+        float seed = (float)i + 1, x = 1;
+        for (size_t round = 0; round < ROUNDS; round++)
+            x = sqrtf(x + seed) + seed / (x + 20);
+        inexact += values[i] != x;
+    }
+    figures_set(&side->figures, arena, "inexact_values", estimate_exact(inexact));
+    return STATUS_OK;
+}
+
 static void measure(LessonRun *run)
 {
+    run->options.afterwards = count_inexact;
     bool on_cpu = lesson_has_cpu(run);
     run->options.rule.budget_ns *= 3;
     for (Math math = MATH_DEFAULT; math <= MATH_PRECISE; math++)
@@ -55,53 +73,66 @@ static void measure(LessonRun *run)
                        label_printf("math=%s groups=%d", MATH_NAMES[math], on_cpu ? 4 : 4096).text);
 }
 
+static void explain(Page *page, size_t column, const Estimate *plain, const Estimate *rounded)
+{
+    const Estimate *inexact = page_read(page, "default", column, "inexact_values");
+    Effect effect =
+        page_exceeds(page, column, rounded, 1 + margin_for(plain->median, ON_GPUS), plain);
+    if (inexact && inexact->median == 0) {
+        page_say(page, column,
+                 "The effect does not show on this device: its default already gave all %d values "
+                 "as correct rounding does.",
+                 SEEDS);
+    } else if (effect == EFFECT_SHOWN) {
+        page->shown = true;
+        page_say(page, column, "Rounded correctly, the same source takes %s times as long.",
+                 times(rounded, plain).text);
+    } else {
+        page_say(page, column,
+                 effect == EFFECT_ABSENT
+                     ? "The effect does not show on this device: correct rounding takes no longer."
+                     : "This run cannot tell whether correct rounding takes longer.");
+    }
+}
+
 static void conclude(Page *page)
 {
     Grid grid = page_grid(page);
     page_row(page, &grid, "each compiler's default", "default", "device");
     page_row(page, &grid, "both correctly rounded", "precise", "device");
-    page_print(page, &grid);
+    page_add_table(page, &grid);
     size_t cuda = page_column_of(page, API_CUDA), opencl = page_column_of(page, API_OPENCL);
     const Estimate *plain = page_read(page, "default", opencl, "device"),
                    *rounded = page_read(page, "precise", opencl, "device");
     if (!plain || !rounded)
         return;
-    if (clearly_above(rounded,
-                      1 + margin_for(plain->median,
-                                     target_is_cpu(page_target(page, opencl)) ? ON_CPU : ON_GPUS),
-                      plain))
-        page_say(page, opencl,
-                 "The default is approximate: rounded correctly, the same source takes %s times "
-                 "as long.",
-                 times(rounded, plain).text);
-    else
-        page_say(page, opencl,
-                 "The effect does not show on this device: correct rounding costs nothing that "
-                 "this run can see.");
+    explain(page, opencl, plain, rounded);
     const Estimate *before = page_read(page, "default", cuda, "device"),
                    *after = page_read(page, "precise", cuda, "device");
-    if (before && after)
+    if (page->shown && is_known(before) && is_known(after))
         page_say(page, NO_SIDE,
                  "OpenCL takes %s times as long as CUDA by default, and %s times as long once the "
                  "rounding is alike.",
-                 format_significant(plain->median / before->median, 3).text,
-                 format_significant(rounded->median / after->median, 3).text);
+                 times(plain, before).text, times(rounded, after).text);
 }
 
 const Lesson LESSON_MATH = {
     .name = "math",
     .question = "The same source is twice as fast in OpenCL. Is its compiler that much better?",
-    .wrong = {"nvcc kernel.cu                    /* x / y and sqrtf(x) are correctly rounded */",
-              "clBuildProgram(p, 1, &d, \"\", ...);  /* they may be off by 2.5 and 3 ulp */"},
-    .right = {"nvcc kernel.cu                    /* or both fast: --use_fast_math */",
-              "clBuildProgram(p, 1, &d, \"-cl-fp32-correctly-rounded-divide-sqrt\", ...);"},
-    .timeline = "host                 launch  wait.........................................\n"
-                "device, approximate          #estimate##estimate#\n"
-                "the timer                    [------------------]\n"
-                "device, rounded              #estimate#+refine+##estimate#+refine+#\n"
-                "the timer                    [------------------------------------]",
+    .needs_gpu = true,
+    .timeline = "host            (launch) .........................................\n"
+                "approximate              #estimate# #estimate#\n"
+                "the timer                [-------------------]\n"
+                "rounded                  #estimate# #refine# #estimate# #refine###\n"
+                "the timer                [---------------------------------------]\n",
     .measure = measure,
     .conclude = conclude,
     .rule = "The same text is not the same arithmetic. Match the rounding before you compare: "
-            "twinbench run CASE.ini --math precise does it for both compilers.",
+            "`twinbench run CASE.ini --math precise` does it for both compilers.",
+    .answer = "Twice as fast does not show that. By default OpenCL may miss a division by 2.5 ulp "
+              "and a square root by 3, where CUDA rounds both correctly. Only what is left of the "
+              "factor of two when both round alike can be the compiler's.",
+    .exercise =
+        "Build the CUDA program with and without `--use_fast_math`. Which of its two kernels "
+        "changes, in its time and in its sum? Which build is the fair rival of OpenCL's default?",
 };

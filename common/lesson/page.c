@@ -10,16 +10,16 @@ const char *experiment_of(const CaseResult *entry, const char *lesson)
     return belongs ? entry->label + length + 1 : NULL;
 }
 
-Page page_open(const Result *result, const char *lesson, const ReportStyle *style, Text *out)
+Page page_open(const Result *result, const char *lesson, Unit unit, Arena *arena)
 {
-    Page page = {.result = result, .lesson = lesson, .style = style, .out = out};
-    bool *shown = arena_allocate(&page.arena, result->target_count, sizeof *shown);
+    Page page = {arena, result, lesson, unit, .paragraphs.arena = arena};
+    bool *shown = arena_allocate(arena, result->target_count, sizeof *shown);
     for (size_t i = 0; i < result->case_count; i++) {
         const CaseResult *entry = &result->cases[i];
         for (size_t j = 0; j < entry->side_count && experiment_of(entry, lesson); j++)
             if (entry->sides[j].status == SIDE_OK && !shown[entry->sides[j].target]) {
                 shown[entry->sides[j].target] = true;
-                *ARENA_PUSH(&page.arena, page.targets, page.columns) = entry->sides[j].target;
+                *ARENA_PUSH(arena, page.targets, page.columns) = entry->sides[j].target;
             }
     }
     return page;
@@ -38,7 +38,7 @@ size_t page_column_of(const Page *page, Api api)
     return NO_SIDE;
 }
 
-static const CaseResult *page_case(const Page *page, const char *experiment)
+const CaseResult *page_case(const Page *page, const char *experiment)
 {
     for (size_t i = 0; i < page->result->case_count; i++)
         if (same_string(experiment_of(&page->result->cases[i], page->lesson), experiment))
@@ -66,10 +66,20 @@ const Estimate *page_read(const Page *page, const char *experiment, size_t colum
     return figures_find(&side->figures, name);
 }
 
+Effect page_exceeds(const Page *page, size_t column, const Estimate *a, double factor,
+                    const Estimate *b)
+{
+    static const double CPU_DRIFT = 2; /* one other busy process for each core */
+    Effect effect = exceeds(a, factor, b);
+    bool may_be_drift =
+        target_is_cpu(page_target(page, column)) && exceeds(a, CPU_DRIFT, b) != EFFECT_SHOWN;
+    return effect == EFFECT_SHOWN && may_be_drift ? EFFECT_UNCLEAR : effect;
+}
+
 Grid page_grid(Page *page)
 {
-    Grid grid = {.arena = &page->arena};
-    grid_row(&grid, label_printf("time in %s", UNIT_NAMES[page->style->unit]).text);
+    Grid grid = {.arena = page->arena};
+    grid_row(&grid, label_printf("time in %s", UNIT_NAMES[page->unit]).text);
     for (size_t column = 0; column < page->columns; column++)
         grid_cell(&grid, page_target(page, column)->name);
     return grid;
@@ -77,7 +87,10 @@ Grid page_grid(Page *page)
 
 void page_cell(const Page *page, Grid *grid, const Estimate *ns)
 {
-    grid_cell(grid, ns ? estimate_cell(*ns, page->style->unit).text : "-");
+    if (ns && ns->median > 0)
+        grid_cell(grid, estimate_cell(*ns, page->unit).text);
+    else
+        grid_cell(grid, ns ? "below resolution" : "-");
 }
 
 void page_row(Page *page, Grid *grid, const char *title, const char *experiment, const char *name)
@@ -92,31 +105,23 @@ void page_row(Page *page, Grid *grid, const char *title, const char *experiment,
         page_cell(page, grid, page_read(page, experiment, column, name));
 }
 
-void page_print(Page *page, const Grid *grid)
+void page_add_table(Page *page, const Grid *grid)
 {
-    text_add(page->out, "\n");
-    grid_print(grid, 2, page->out);
+    if (grid->row_count > 1)
+        *ARENA_PUSH(page->arena, page->tables, page->table_count) = *grid;
 }
 
 void page_say(Page *page, size_t column, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *paragraph = arena_vprintf(&page->arena, format, arguments);
+    const char *paragraph = arena_vprintf(page->arena, format, arguments);
     va_end(arguments);
-    Facts facts = {.arena = &page->arena};
-    facts_add(&facts, column == NO_SIDE ? "together" : page_target(page, column)->name, TONE_PLAIN,
-              paragraph);
-    text_add(page->out, "\n");
-    facts_print(&facts, 2, page->style->colour, page->out);
-}
-
-bool clearly_above(const Estimate *a, double factor, const Estimate *b)
-{
-    return estimate_difference(*a, estimate_scale(*b, factor)).low > 0;
-}
-
-Label times(const Estimate *a, const Estimate *b)
-{
-    return format_significant(a->median / b->median, 2);
+    for (size_t i = 0; i < page->paragraphs.count; i++)
+        if (page->columns == 2 && same_string(page->paragraphs.items[i].text, paragraph)) {
+            page->paragraphs.items[i].name = "both";
+            return;
+        }
+    facts_add(&page->paragraphs, column == NO_SIDE ? "together" : page_target(page, column)->name,
+              TONE_PLAIN, paragraph);
 }

@@ -3,8 +3,6 @@
 
 #include "timing/profile.h"
 
-#include <math.h>
-
 enum { STAMP_SAMPLES = 16 };
 
 static Status read_stamps(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
@@ -34,48 +32,53 @@ static void explain_spelling(Page *page, size_t column)
     bool is_cuda = column == page_column_of(page, API_CUDA);
     const SideResult *side = page_side(page, "empty", column);
     const Estimate *ns = page_read(page, "empty", column, is_cuda ? "events" : "queued_ns");
-    if (!side || !ns)
+    if (!side || !is_known(ns))
         return;
     Unit unit = is_cuda ? UNIT_MS : UNIT_S;
     page_say(page, column,
              "%s prints as %.*f %s, which is %s. The launch is %s, and the device counted %s.",
              is_cuda ? "The event pair" : "QUEUED to END, times 1e-9,", is_cuda ? 6 : 5,
-             ns->median / unit_in_ns(unit), is_cuda ? "milliseconds" : "seconds",
-             format_time(ns->median).text, side->launch ? side->launch : "unknown",
-             side->witness ? side->witness : "nothing");
+             ns->median / unit_in_ns(unit), is_cuda ? "milliseconds" : "seconds", time_of(ns).text,
+             side->launch ? side->launch : "unknown", side->witness ? side->witness : "nothing");
+}
+
+/* The paired verdict is the sharper one, where the case has it for this clock. */
+static Verdict verdict_on(const Page *page, Clock clock)
+{
+    const CaseResult *entry = page_case(page, "empty");
+    const Estimate *first = page_read(page, "empty", 0, CLOCK_NAMES[clock]),
+                   *second = page_read(page, "empty", 1, CLOCK_NAMES[clock]);
+    if (!is_known(first) || !is_known(second))
+        return VERDICT_INCONCLUSIVE;
+    if (entry->comparison_count == 1 && entry->comparisons->clock == clock)
+        return entry->comparisons->verdict;
+    bool on_cpu = target_is_cpu(page_target(page, 0)) || target_is_cpu(page_target(page, 1));
+    return verdict_for(estimate_ratio(*second, *first),
+                       margin_for(first->median, on_cpu ? ON_CPU : ON_GPUS));
 }
 
 static void explain_agreement(Page *page)
 {
-    static const char *const CLOCKS[] = {"wall", "events", "profile", "device"};
-    bool on_cpu = target_is_cpu(page_target(page, 0)) || target_is_cpu(page_target(page, 1));
-    Strings lists[VERDICT_COUNT] = {{0}};
-    for (size_t i = 0; i < COUNT_OF(CLOCKS); i++) {
-        const Estimate *first = page_read(page, "empty", 0, CLOCKS[i]),
-                       *second = page_read(page, "empty", 1, CLOCKS[i]);
-        if (!first || !second || first->median <= 0 || second->median <= 0)
-            continue;
-        Verdict verdict = verdict_for(estimate_ratio(*second, *first),
-                                      margin_for(first->median, on_cpu ? ON_CPU : ON_GPUS));
-        strings_printf(&lists[verdict == VERDICT_FASTER ? VERDICT_SLOWER : verdict], &page->arena,
-                       "`%s` (%s apart)", CLOCKS[i],
-                       format_time(fabs(second->median - first->median)).text);
-    }
+    static const Clock CLOCKS[] = {CLOCK_WALL, CLOCK_EVENTS, CLOCK_PROFILE, CLOCK_DEVICE};
     static const struct {
         Verdict verdict;
         const char *opening;
     } SENTENCES[] = {{VERDICT_SLOWER, "The two differ on"},
                      {VERDICT_INCONCLUSIVE, "This run cannot tell on"},
                      {VERDICT_SAME, "They agree on"}};
-    Text text = {0};
+    Strings lists[VERDICT_COUNT] = {{0}}, sentences = {0};
+    for (size_t i = 0; i < COUNT_OF(CLOCKS); i++) {
+        Verdict verdict = verdict_on(page, CLOCKS[i]);
+        strings_add(&lists[verdict == VERDICT_FASTER ? VERDICT_SLOWER : verdict], page->arena,
+                    CLOCK_NAMES[CLOCKS[i]]);
+    }
     for (size_t i = 0; i < COUNT_OF(SENTENCES); i++)
         if (lists[SENTENCES[i].verdict].count)
-            text_printf(&text, "%s%s %s.", text.length ? " " : "", SENTENCES[i].opening,
-                        strings_join(&lists[SENTENCES[i].verdict], ", ", &page->arena));
-    page_say(page, NO_SIDE, "%s%s", text_finish(&text, &page->arena),
-             lists[VERDICT_SAME].count
-                 ? ""
-                 : " Agreement within the margin does not show on any clock here.");
+            strings_printf(&sentences, page->arena, "%s: %s.", SENTENCES[i].opening,
+                           strings_join(&lists[SENTENCES[i].verdict], ", ", page->arena));
+    page->shown = lists[VERDICT_INCONCLUSIVE].count < COUNT_OF(CLOCKS) &&
+                  page_column_of(page, API_CUDA) != NO_SIDE;
+    page_say(page, NO_SIDE, "%s", strings_join(&sentences, " ", page->arena));
 }
 
 static void conclude(Page *page)
@@ -87,7 +90,7 @@ static void conclude(Page *page)
     page_row(page, &grid, "event or marker pair (events)", "empty", "events");
     page_row(page, &grid, "CUPTI; START to END (profile)", "empty", "profile");
     page_row(page, &grid, "back to back (device)", "empty", "device");
-    page_print(page, &grid);
+    page_add_table(page, &grid);
     for (size_t column = 0; column < page->columns; column++)
         explain_spelling(page, column);
     if (page->columns == 2)
@@ -98,19 +101,21 @@ const Lesson LESSON_UNITS = {
     .name = "units",
     .question = "An empty kernel takes 0.094912 in CUDA and 0.00010 in OpenCL. Am I measuring the "
                 "same thing?",
-    .wrong = {"empty<<<dim3(16,16,16), 512>>>(); ... printf(\"%f\", elapsed_ms);",
-              "global = {16,16,16}; ... printf(\"%.5f\", (end - queued) * 1e-9);"},
-    .right = {"printf(\"%.2f us\", (ms_of_1_plus_k - ms_of_1) * 1e3 / k);",
-              "global = {16 * 512, 16, 16}; local = {512, 1, 1};   /* items, not blocks */\n"
-              "printf(\"%.2f us\", (ns_of_1_plus_k - ns_of_1) * 1e-3 / k);"},
-    .timeline = "host       enqueue  flush   wait....................\n"
-                "device                         ###kernel###\n"
-                "OpenCL     QUEUED   SUBMIT   START        END\n"
-                "events                     [------------------]\n"
-                "device                       [------------]   one more launch in a full queue",
+    .needs_gpu = true,
+    .timeline = "host            (enqueue) (flush) ..............................\n"
+                "device                               | #####kernel##### |\n"
+                "QUEUED to END       [-----------------------------------]\n"
+                "events                           [--------------------------]\n"
+                "START to END                         [------------------]\n",
     .measure = measure,
     .conclude = conclude,
     .rule =
-        "CUDA's events give milliseconds and OpenCL's stamps nanoseconds; a grid counts blocks "
-        "and a global size counts items. Each API's timer adds its own cost, so compare `device`.",
+        "CUDA's events give milliseconds and OpenCL's stamps nanoseconds; a grid counts blocks and "
+        "a global size counts items. Each API's timer adds its own cost, so compare `device`.",
+    .answer = "0.094912 is milliseconds and 0.00010 is seconds, so they are 95 us and 100 us: as "
+              "near as the second's digits can tell. They are the same thing only if both timers "
+              "span the same, and the global size is 8192 x 16 x 16, not 16 x 16 x 16.",
+    .exercise = "Work out the global and local sizes for `<<<dim3(4, 2), dim3(32, 8)>>>`, and "
+                "check them with `twinbench geometry`. Then find the least and the most that a "
+                "printed 0.00010 s can be, in microseconds.",
 };

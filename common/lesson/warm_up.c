@@ -13,6 +13,9 @@ static const struct {
     {"the FFT's first call", "fft", "first"},
 };
 
+/* What is paid once is read once, so it has no interval, and must stand well clear. */
+static const double CLEAR_OF_ONE_READING = 2;
+
 static Status read_start(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
     (void)error;
@@ -40,24 +43,30 @@ static void explain(Page *page, size_t column)
     Estimate once = estimate_exact(0);
     for (size_t i = 0; i < COUNT_OF(COSTS); i++) {
         const Estimate *cost = page_read(page, COSTS[i].experiment, column, COSTS[i].name);
-        once.median += cost ? cost->median : 0;
+        once = estimate_exact(once.median + (cost ? cost->median : 0));
         if (cost && (!largest || cost->median > largest->median)) {
             largest = cost;
             title = COSTS[i].title;
         }
     }
-    if (!steady || !first || !largest)
+    if (!steady || !largest)
         return;
-    const char *call = "A slow first call does not show on this device.";
-    if (clearly_above(first, 1.5, steady))
+    if (exceeds(&once, CLEAR_OF_ONE_READING, steady) != EFFECT_SHOWN) {
+        page_say(page, column, "This run cannot tell: %s was paid once, and a steady FFT takes %s.",
+                 time_of(&once).text, time_of(steady).text);
+        return;
+    }
+    const char *call = "";
+    if (exceeds(first, CLEAR_OF_ONE_READING, steady) == EFFECT_SHOWN)
         call = arena_printf(
-            &page->arena,
-            "Even with the plan made, the first call takes %s times as long as a later one.",
+            page->arena,
+            " Even with the plan made, the first call took %s times as long as a later one.",
             times(first, steady).text);
+    page->shown = true;
     page_say(
         page, column,
-        "What is paid once comes to %s, the time of %s steady FFTs, and the largest part is %s. %s",
-        format_time(once.median).text, times(&once, steady).text, title, call);
+        "What was paid once came to %s, the time of %s steady FFTs. Its largest part was %s.%s",
+        time_of(&once).text, times(&once, steady).text, title, call);
 }
 
 static void conclude(Page *page)
@@ -67,7 +76,7 @@ static void conclude(Page *page)
         page_row(page, &grid, COSTS[i].title, COSTS[i].experiment, COSTS[i].name);
     page_row(page, &grid, "steady: the kernel (wall)", "kernel", "wall");
     page_row(page, &grid, "steady: the FFT (wall)", "fft", "wall");
-    page_print(page, &grid);
+    page_add_table(page, &grid);
     for (size_t column = 0; column < page->columns; column++)
         explain(page, column);
 }
@@ -75,18 +84,18 @@ static void conclude(Page *page)
 const Lesson LESSON_WARM_UP = {
     .name = "warm-up",
     .question = "My kernel takes microseconds, so why does my first measurement say half a second?",
-    .wrong = {"t0 = now(); kernel<<<g, b>>>(); cudaDeviceSynchronize(); t1 = now();",
-              "t0 = now(); clBuildProgram(...); clEnqueueNDRangeKernel(...); clFinish(q);"},
-    .right = {"kernel<<<g, b>>>(); cudaDeviceSynchronize();   /* context, lazy loading */\n"
-              "t0 = now(); kernel<<<g, b>>>(); cudaDeviceSynchronize(); t1 = now();",
-              "clBuildProgram(...); clEnqueueNDRangeKernel(...); clFinish(q);\n"
-              "t0 = now(); clEnqueueNDRangeKernel(...); clFinish(q); t1 = now();"},
-    .timeline = "host     driver  context  compile or plan  load, launch  wait   launch wait\n"
-                "device                                                   ###           ###\n"
-                "wrong    [--------------------------------------------------]\n"
-                "right                                                           [---------]",
+    .timeline = "host            (driver) (context) (build) (launch) ... (launch) ...\n"
+                "device                                              ###          ###\n"
+                "wrong           [-------------------------------------]\n"
+                "right                                                   [----------]\n",
     .measure = measure,
     .conclude = conclude,
     .rule = "Contexts, compilers, plans and lazy loading are paid for once, and a cold disk cache "
             "makes them slower still. Report them apart, and launch once before you start timing.",
+    .answer = "Half a second is 500,000 us, and only a few of those were your kernel. The rest "
+              "started the driver, made a context, and built or loaded the code. The second "
+              "measurement has none of that.",
+    .exercise =
+        "In the wrong code, start the clock after the set-up but before the first launch. How much "
+        "is left? Run the program twice, too: which costs does a cache on disk remove?",
 };

@@ -34,7 +34,8 @@ static const char STYLE[] =
     "dt{grid-column:1}dd{grid-column:2;margin:0;white-space:pre-wrap;min-width:0}\n"
     "dt.doubt,dt.bad{color:var(--tone);font-weight:600}summary{cursor:pointer}\n"
     "@media(max-width:30rem){body{font-size:14px;padding:.7rem}th,td{padding-left:.8rem}"
-    "dl{grid-template-columns:4.6rem 1fr}}\n";
+    "th:first-child{white-space:normal;overflow-wrap:normal}dl{grid-template-columns:4.6rem "
+    "1fr}}\n";
 
 void html_begin(Text *out, const char *title, const char *style)
 {

@@ -1,5 +1,6 @@
 """Lessons run on what there is, and draw their conclusions from the numbers."""
 
+import html
 import json
 import re
 
@@ -9,6 +10,7 @@ from harness import ROOT, CommandTest
 NAMES = ["events", "async", "cycles", "units", "dead-code", "last-kernel", "warm-up", "math"]
 CLOCKS = {"prepare", "first", "enqueue", "wall", "events", "profile", "device", "net"}
 US = 1000
+FALLBACK = "That run does not settle it"
 
 
 def side(target, **readings):
@@ -29,7 +31,7 @@ def side(target, **readings):
 def events(effect):
     cold, synced, marked = (133, 40, 29) if effect else (24, 24, 24)
     readings = {"cold_ns": cold * US, "synced_ns": synced * US, "events": marked * US}
-    return {"fft": [side("cuda:0", profile=24 * US, **readings)]}
+    return {"fft": [side("cuda:0", profile=24 * US, device=24 * US, **readings)]}
 
 
 def async_(effect):
@@ -42,18 +44,9 @@ def async_(effect):
 
 def cycles(effect):
     raced = {"median": 20000, "ci": [-5000 if effect else 19990, 20010]}
-    stamps = {"cycles": 20000, "clock_hz": 2e9, "stamped_ns": 10 * US, "stamp_as_int": -7}
-    return {
-        "stamps": [
-            side(
-                "cuda:0",
-                raced_cycles=raced,
-                net=10 * US,
-                events=(16 if effect else 10) * US,
-                **stamps,
-            )
-        ]
-    }
+    stamps = {"cycles": 20000, "clock_hz": 2e9, "stamped_ns": 10 * US, "raced_cycles": raced}
+    stamps["stamp_as_int"] = -7 if effect else 2**31 - 1 - 2_000_000
+    return {"stamps": [side("cuda:0", events=(16 if effect else 10) * US, **stamps)]}
 
 
 def units(effect):
@@ -63,9 +56,9 @@ def units(effect):
 
 def dead_code(effect):
     def time(store, optimiser, outer):
-        return US if effect and optimiser == "on" and store != "recurrence" else outer * 8 * US
+        return 10 * US if effect and optimiser == "on" and store != "recurrence" else outer * 8 * US
 
-    loops = {
+    return {
         f"store={store} optimiser={optimiser} outer={outer}": [
             side("cuda:0", device=time(store, optimiser, outer), host_ns=outer * US)
         ]
@@ -73,11 +66,6 @@ def dead_code(effect):
         for optimiser in ("on", "off")
         for outer in (58, 232)
     }
-    crowd = {
-        f"block={n}": [side("cuda:0", device=232 * 8 * US * (1 if effect else n))]
-        for n in (1, 4, 8, 16, 64)
-    }
-    return loops | crowd
 
 
 def last_kernel(effect):
@@ -105,48 +93,69 @@ def math(effect):
 CONCLUSIONS = {
     "events": (
         events,
-        ["93.0 us is the cold first call", "11.0 us is the sync", "5.00 us is the events' own"],
-        ["does not show"],
+        ["the first call adds 93 us", "inside the span adds 11.0", "pair of events adds 5.0"],
+        ["cannot tell"],
     ),
-    "async": (async_, ["seems to take 10 times as long", "4 KiB, is billed"], ["does not show"]),
+    "async": (async_, ["seems to take 10 times as long", "4 KiB, is billed"], ["effect is small"]),
     "cycles": (
         cycles,
-        ["the race gave a wrong answer", "read 6.00 us more", "every 2.15 s"],
-        ["race does not show", "overhead does not show"],
+        ["the race gave a wrong answer", "Events read 6.0", "one of its stamps was -7"],
+        ["race did no harm", "began 1.00 ms later would stamp 2147483647 and then -2147463649"],
     ),
-    "units": (units, ["They agree on `device`"], ["does not show on any clock"]),
+    "units": (units, ["They agree on: device"], ["differ on: events, device"]),
     "dead-code": (
         dead_code,
-        ["removed 4 of the 5", "size for: recurrence;", "16 threads win"],
-        ["does not show", "does not beat"],
+        ["removed the loops that store: count, j, i, zero. It kept those that store: recurrence."],
+        ["not shown to remove any loop"],
     ),
-    "last-kernel": (last_kernel, ["covers only 5%", "20 times as long"], ["does not show"]),
-    "warm-up": (warm_up, ["first call takes 10 times as long"], ["does not show"]),
+    "last-kernel": (last_kernel, ["which takes 20 times as long"], ["covers the transform"]),
+    "warm-up": (warm_up, ["first call took 10 times as long"], []),
     "math": (math, ["takes 2.0 times as long"], ["does not show"]),
 }
 
+# What each answer must quote of its question, in the units that answer it.
+ANSWERS = {
+    "events": ["133 us", "24 us", "109 us"],
+    "async": ["10 to 70"],
+    "cycles": ["-2147483648"],
+    "units": ["95 us and 100 us"],
+    "dead-code": ["6.29 ms", "0.3 ms", "0.31 ms"],
+    "last-kernel": ["factor of two"],
+    "warm-up": ["500,000 us"],
+    "math": ["factor of two"],
+}
 
-class Lessons(CommandTest):
-    def replay(self, name, experiments):
+
+def drowned(experiments):
+    """The same medians, with intervals that reach from zero to far above them."""
+    for sides in experiments.values():
+        for clock in (clock for each in sides for clock in each["clocks"].values()):
+            clock["ci_ns"] = [0, 2.2 * clock["median_ns"]]
+    return experiments
+
+
+def flat(text):
+    return " ".join(text.split())
+
+
+class Conclusions(CommandTest):
+    def replay(self, name, experiments, **run):
+        """What the lesson makes of these readings, and whether it went on to the built-in run."""
         cases = [
             synthetic.case(*sides, label=f"{name}/{label}") for label, sides in experiments.items()
         ]
-        self.write("r.json", json.dumps(synthetic.result(*cases)))
-        return " ".join(self.twinbench("lesson", name, "--from", "r.json").stdout.split())
+        self.write("r.json", json.dumps(synthetic.result(*cases, **run)))
+        said = flat(self.twinbench("lesson", name, "--from", "r.json").stdout)
+        own, _, rest = said.partition(" the rule ")[0].partition(FALLBACK)
+        self.assertIn("recorded on Synthetic", own)
+        return own.partition("synthetic-host")[2], "recorded on NVIDIA" in rest
 
-    def test_they_are_listed(self):
-        lines = self.twinbench("lesson").stdout.splitlines()
-        self.assertEqual([line.split()[0] for line in lines if line[:1].islower()], NAMES)
-
-    def test_each_conclusion_changes_with_the_readings(self):
-        for name in NAMES:
+    def test_each_changes_with_the_readings(self):
+        for name, (readings, present, absent) in CONCLUSIONS.items():
             with self.subTest(name):
-                readings, present, absent = CONCLUSIONS[name]
-                shown, hidden = (
-                    self.replay(name, readings(True)),
-                    self.replay(name, readings(False)),
-                )
-                self.assertIn("recorded on Synthetic GPU", shown)
+                shown, fell_back = self.replay(name, readings(True))
+                hidden, _ = self.replay(name, readings(False))
+                self.assertFalse(fell_back)
                 for phrase in present:
                     self.assertIn(phrase, shown)
                 for phrase in absent:
@@ -154,41 +163,128 @@ class Lessons(CommandTest):
                     self.assertNotIn(phrase, shown)
                 self.assertNotIn(present[0], hidden)
 
+    def test_noise_gives_none_and_brings_in_the_recorded_run(self):
+        for name, (readings, present, _) in CONCLUSIONS.items():
+            if name != "cycles":  # which rests on counts, and not on a clock
+                said, fell_back = self.replay(name, drowned(readings(True)))
+                self.assertIn("cannot tell", said, name)
+                self.assertNotIn(present[0], said, name)
+                self.assertTrue(fell_back, name)
+
+    def test_a_record_is_not_said_to_cover_a_transform_that_noise_hides(self):
+        said, _ = self.replay("last-kernel", drowned(last_kernel(False)))
+        self.assertNotIn("covers the transform", said)
+
+    def test_no_part_is_larger_than_its_whole(self):
+        for cold, synced, device in [(9320, 30_000, 24_200), (9320, 30_000, 1000)]:
+            readings = {"cold_ns": cold * US, "synced_ns": synced * US, "device": device * US}
+            said, _ = self.replay(
+                "events", {"fft": [side("cuda:0", events=device * US, **readings)]}
+            )
+            self.assertNotIn(" adds ", said)
+
+    def test_what_a_busy_cpu_could_do_is_no_effect(self):
+        slower = {
+            "default": [side("opencl:0", device=150 * US)],
+            "precise": [side("opencl:0", device=220 * US)],
+        }
+        self.assertIn("1.5 times as long", self.replay("math", slower)[0])
+        self.assertIn("cannot tell", self.replay("math", slower, targets=[synthetic.cpu()])[0])
+
+    def test_a_default_that_rounds_correctly_is_not_blamed_for_a_time(self):
+        readings = math(True)
+        readings["default"][0]["figures"]["inexact_values"] = 0
+        self.assertIn("does not show", self.replay("math", readings)[0])
+
     def test_a_recording_that_lacks_readings_concludes_nothing(self):
         for name in NAMES:
-            said = self.replay(name, {"other": [side("cuda:0", wall=US)]})
+            said, fell_back = self.replay(name, {"other": [side("cuda:0", wall=US)]})
             # A conclusion is a paragraph under a target's name, or under "together".
-            after_the_machine = said.partition("synthetic-host")[2]
-            paragraphs = re.findall(r"(?:cuda:0|together) ([A-Z][^.]*)", after_the_machine)
-            self.assertIn("the rule", after_the_machine)
-            self.assertEqual([each for each in paragraphs if "left out" not in each], [], name)
+            paragraphs = re.findall(r"(?:cuda:0|together) ([A-Z][^.]*)", said)
+            self.assertEqual([each for each in paragraphs if "no stamps" not in each], [], name)
+            self.assertTrue(fell_back, name)
 
-    def test_all_run_here_within_two_screens(self):
-        self.every_device()
-        once = {
-            "POCL_WORK_GROUP_SPECIALIZATION": "0"
-        }  # or PoCL compiles again for each launch shape
-        done = self.twinbench("lesson", "all", "--json", "r.json", env=once)
-        pages = done.stdout.split("\n\n\n")
-        self.assertEqual([page.split(":")[0] for page in pages], NAMES)
-        for page in pages:
-            self.assertLessEqual(len(page.splitlines()), 72)
-            self.assertLessEqual(max(map(len, page.splitlines())), 100)
-            self.assertRegex(page, r"(?s)wrong.*right.*in us.*the rule")
-            self.assertEqual("cuda:" in page, "left out    CUDA" not in page)
-        replayed = self.twinbench("lesson", "--from", "r.json").stdout
-        self.assertEqual(replayed.count("recorded on"), len(NAMES))
+    def test_a_side_that_failed_is_not_called_missing(self):
+        said, _ = self.replay("last-kernel", {"fft": [synthetic.untimed("opencl:0", "failed")]})
+        self.assertEqual(
+            said.strip(),
+            "failed opencl:0: synthetic cause left out CUDA, which this run did not use.",
+        )
 
-    def test_the_kept_recording_replays_both_apis(self):
-        done = self.twinbench("lesson", "all", "--from", ROOT / "results/lessons.json")
-        self.assertEqual(done.stdout.count("recorded on NVIDIA"), len(NAMES))
-        self.assertNotIn("left out", done.stdout)
+
+class Handouts(CommandTest):
+    def recorded(self, *words):
+        return self.twinbench("lesson", *words, "--recorded").stdout
+
+    def test_the_list_says_which_need_a_gpu(self):
+        entries = re.split(r"\n(?=\S)", self.twinbench("lesson").stdout.partition("\n\n")[0])
+        self.assertEqual([entry.split()[0] for entry in entries], NAMES)
+        self.assertEqual(
+            [entry.split()[0] for entry in entries if "[GPU]" in entry], ["cycles", "units", "math"]
+        )
+
+    def test_the_built_in_run_is_the_kept_one_and_shows_every_effect(self):
+        kept = self.twinbench("lesson", "all", "--from", ROOT / "results/lessons.json").stdout
+        tables = [re.findall(r".*\u00b1.*", text) for text in (self.recorded("all"), kept)]
+        self.assertEqual(*tables)
+        self.assertEqual(kept.count("recorded on NVIDIA"), len(NAMES))
+        self.assertNotIn("left out", kept)
+
+    def test_each_has_a_key_and_ends_with_its_answer(self):
+        for name, numbers in ANSWERS.items():
+            page = self.recorded(name)
+            self.assertRegex(page, r"\n  key .*### device works .*a timer reads\n")
+            answer = flat(page).partition(" the answer ")[2]
+            for number in numbers:
+                self.assertIn(number, answer, name)
+
+    def test_the_dead_code_table_has_labelled_columns_and_one_paragraph(self):
+        page = flat(self.recorded("dead-code"))
+        self.assertIn("cuda:0, in us 58 x 512 232 x 512 loop 58 x 512 -O0 232 x 512 -O0", page)
+        self.assertEqual(page.count("The optimiser removed"), 1)
+
+    def test_the_code_shown_is_that_of_the_programs(self):
+        for name in NAMES:
+            blocks = re.findall(r"<pre>(.*?)</pre>", self.recorded(name, "--format=html"), re.S)
+            self.assertEqual(len(blocks), 4)
+            for ending, wrong, right in zip(("cu", "c"), blocks[:2], blocks[2:], strict=True):
+                program = flat((ROOT / f"kernels/examples/lessons/{name}.{ending}").read_text())
+                self.assertNotEqual(wrong, right)
+                for way, block in (("wrong", wrong), ("right", right)):
+                    for part in html.unescape(block).split("// and on the host:"):
+                        self.assertIn(f"/* {way} */ {flat(part)} /* end */", program)
+
+    def test_the_course_has_every_part_of_every_lesson_in_order(self):
+        parts = ["The code", "The timeline", "Recorded earlier", "The rule", "The answer"]
+        expected = [heading for name in NAMES for heading in (name, *parts, "Exercise")]
+        self.assertEqual(self.recorded("all", "--format=html", "--output=course.html"), "")
+        page = (self.folder / "course.html").read_text()
+        self.assertEqual(re.findall(r"<h[23]>(.*?)</h", page), expected)
+        self.assertEqual(page.count("</html>"), 1)
+        self.assertNotRegex(page, r'<script|<link|src=|url\(|href="[^#]')
+        markdown = self.recorded("all", "--format=markdown")
+        self.assertEqual(re.findall(r"(?m)^###? (.*)", markdown), expected)
+
+    def test_names_stay_text(self):
+        failed = synthetic.untimed("opencl:0", "failed", "<img src=x>")
+        run = synthetic.result(synthetic.case(failed, label="math/default"), host="<img src=y>")
+        self.write("r.json", json.dumps(run))
+        for name in ("html", "markdown"):
+            page = self.twinbench("lesson", "--from", "r.json", "--format", name).stdout
+            self.assertEqual((page.count("<img"), page.count("&lt;img")), (0, 2))
 
     def test_bad_usage_gets_one_line(self):
         self.write("r.json", json.dumps(synthetic.showcase()))
-        self.refused("lesson", "evnets", saying="did you mean 'events'")
-        self.refused("lesson", "math", "--from", "r.json", saying="has no recording of math")
-        self.refused(
-            "lesson", "math", "--from", "r.json", "--on", "cuda", saying="measures nothing"
-        )
-        self.refused("lesson", "math", "--on", "cuda:99", saying="CUDA", status=3)
+        for words, saying in [
+            ("evnets", "did you mean 'events'"),
+            ("math --from r.json", "has no recording of math"),
+            ("math --from r.json --on cuda", "--from measures nothing"),
+            ("math --recorded --json s.json", "--recorded measures nothing"),
+            ("math --recorded --from r.json", "choose one"),
+            ("--format html", "--format needs a lesson"),
+            ("math --format pdf", "markdown"),
+            ("math --from r.json --output ./r.json", "would overwrite"),
+            ("math --json s.json --output ./s.json", "both name"),
+        ]:
+            self.refused("lesson", *words.split(), saying=saying)
+        self.refused("lesson", "all", "--on", "cuda:99", saying="CUDA", status=3)
