@@ -191,6 +191,7 @@ static bool read_through_copy(cl_command_queue queue, cl_mem buffer, void *into,
 
 bool read_allocation(void *enqueue, uint64_t handle, void *into, size_t size)
 {
+    collect_spans(); /* we have just waited, and the program may never do so */
     cl_command_queue queue = ((const Enqueue *)enqueue)->queue;
     cl_mem buffer = (cl_mem)(uintptr_t)handle; // NOLINT(performance-no-int-to-ptr)
     cl_int code =

@@ -64,24 +64,24 @@ static Status write_run(const char *path, int flags, Text *file, Error *error)
     return STATUS_OK;
 }
 
-Status folder_start(const RecordOptions *options, Error *error)
+Status folder_start(const char *folder, const Strings *command, uint64_t data_cap,
+                    const LaunchRange *ranges, size_t range_count, Error *error)
 {
-    TRY(folder_create(options->folder, error));
-    TRY(check_empty(options->folder, error));
+    TRY(folder_create(folder, error));
+    TRY(check_empty(folder, error));
     RunHeader run = {.magic = RUN_MAGIC,
                      .version = RECORDING_VERSION,
-                     .data_cap = options->data_cap,
+                     .data_cap = data_cap,
                      .start_ns = host_now_ns(),
-                     .range_count = (uint32_t)options->range_count};
+                     .range_count = (uint32_t)range_count};
     Text file = {0};
     text_append(&file, (const char *)&run, sizeof run);
-    for (size_t i = 0; i < options->range_count; i++)
-        text_append(&file, (const char *)&options->ranges[i], sizeof(LaunchRange));
-    for (size_t i = 0; i < options->command.count; i++)
-        text_append(&file, options->command.items[i], strlen(options->command.items[i]) + 1);
+    for (size_t i = 0; i < range_count; i++)
+        text_append(&file, (const char *)&ranges[i], sizeof(LaunchRange));
+    for (size_t i = 0; i < command->count; i++)
+        text_append(&file, command->items[i], strlen(command->items[i]) + 1);
     Arena arena = {0};
-    Status status =
-        write_run(path_join(options->folder, RUN_FILE, &arena), O_CREAT | O_EXCL, &file, error);
+    Status status = write_run(path_join(folder, RUN_FILE, &arena), O_CREAT | O_EXCL, &file, error);
     arena_release(&arena);
     text_release(&file);
     return status;
@@ -142,16 +142,4 @@ bool is_recording(const char *folder)
     bool claims = access(path_join(folder, RUN_FILE, &arena), F_OK) == 0;
     arena_release(&arena);
     return claims;
-}
-
-void recording_remove(const char *folder)
-{
-    Arena arena = {0};
-    for (unsigned number = folder_count_logs(folder); number; number--) {
-        unlink(events_path(folder, number, &arena));
-        unlink(data_path(folder, number, &arena));
-    }
-    unlink(path_join(folder, RUN_FILE, &arena));
-    rmdir(folder);
-    arena_release(&arena);
 }

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_RECORDING_FOLDER_H
 #define TWINBENCH_RECORDING_FOLDER_H
 
-#include "recording/record.h"
+#include "recording/recording.h"
 
 /* `number` counts from 1. */
 const char *events_path(const char *folder, unsigned number, Arena *arena);
@@ -12,7 +12,8 @@ const char *data_path(const char *folder, unsigned number, Arena *arena);
 unsigned folder_count_logs(const char *folder);
 
 /* Makes the folder if it is missing, and writes the run file. Its clock starts now. */
-Status folder_start(const RecordOptions *options, Error *error);
+Status folder_start(const char *folder, const Strings *command, uint64_t data_cap,
+                    const LaunchRange *ranges, size_t range_count, Error *error);
 
 /* Writes how the program ended, from its wait status, and seals the logs of processes that have
  * gone. */

@@ -162,7 +162,8 @@ Status record_program(const RecordOptions *options, int *exit_code, Error *error
         return FAIL(error, STATUS_UNAVAILABLE,
                     "not built: there is no capture library; run make setup all");
     bool is_new = access(options->folder, F_OK) != 0;
-    TRY(folder_start(options, error));
+    TRY(folder_start(options->folder, &options->command, options->data_cap, options->ranges,
+                     options->range_count, error));
     Arena arena = {0};
     int held = -1;
     Status status = run_and_seal(options, &held, exit_code, &arena, error);
@@ -172,4 +173,16 @@ Status record_program(const RecordOptions *options, int *exit_code, Error *error
         close(held);
     arena_release(&arena);
     return status;
+}
+
+void recording_remove(const char *folder)
+{
+    Arena arena = {0};
+    for (unsigned number = folder_count_logs(folder); number; number--) {
+        unlink(events_path(folder, number, &arena));
+        unlink(data_path(folder, number, &arena));
+    }
+    unlink(path_join(folder, RUN_FILE, &arena));
+    rmdir(folder);
+    arena_release(&arena);
 }

@@ -238,6 +238,7 @@ class Endings(RecordingTest):
         listing = self.on_cpu(CALLS, "crash", status=128 + signal.SIGKILL)
         self.assertEqual(with_data(listing), [1, 2, 3])
         self.assertIn("ended by signal 9", listing["stderr"])
+        self.assertTrue(all(one["device"][0] for one in of_kind(listing, "launch")))
 
     @contextlib.contextmanager
     def hanging(self):

@@ -57,7 +57,8 @@ static void threads(void)
 
 static void crash(void)
 {
-    add_in_turn(NULL);
+    for (long i = 0; i < count; i++)
+        launch(queue, add, buffer, 1, NULL);
     raise(SIGKILL);
 }
 
