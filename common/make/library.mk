@@ -27,8 +27,8 @@ $(call borrowing,cuda opencl): $(call borrowing,%): \
         $$(call objects,$$(call borrowing_sources,$$*)) $(LIBRARY)
 	$(STEP) $(CC) $(CODE) $(LDFLAGS) $(ONLY_WHAT_IS_USED) -o $@ $^ $(BORROWED_$*) -ldl -lm
 
-$(BUILD)/include/twinbench.h: common/library/twinbench.h
+$(BUILD)/include/twinbench.h: common/library/twinbench.h $(BUILD)/configuration
 	$(STEP) cp $< $@
 
-$(BUILD)/lib/pkgconfig/twinbench.pc: common/library/twinbench.pc.in Makefile
+$(BUILD)/lib/pkgconfig/twinbench.pc: common/library/twinbench.pc.in Makefile $(BUILD)/configuration
 	$(STEP) sed 's/@VERSION@/$(VERSION)/' $< >$@
