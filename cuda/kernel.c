@@ -126,7 +126,7 @@ static void set_geometry(Job *job, const Launch *launch)
 
 static Status check_resources(Job *job, const Launch *launch, Error *error)
 {
-    int registers, shared, threads, most_shared;
+    int registers, stack, shared, threads, most_shared;
     TRY_DRIVER(cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, job->function), error);
     TRY_DRIVER(cuFuncGetAttribute(&shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, job->function),
                error);
@@ -135,6 +135,9 @@ static Status check_resources(Job *job, const Launch *launch, Error *error)
     TRY_CUDA(cudaDeviceGetAttribute(&most_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin,
                                     job->device->ordinal),
              error);
+    TRY_DRIVER(cuFuncGetAttribute(&stack, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, job->function),
+               error);
+    job->facts.stack_bytes = (uint64_t)stack;
     job->facts.registers = (uint64_t)registers;
     job->facts.shared_bytes = (uint64_t)shared + launch->shared_bytes;
     if (shape_total(launch->group) > (uint64_t)threads)

@@ -57,7 +57,7 @@ typedef struct {
     const struct KernelParameters *parameters; /* of a user's kernel */
     Strings notes;
     uint64_t files_hash; /* of the contents of a user's file and of their own headers */
-    uint64_t registers, shared_bytes; /* CUDA only */
+    uint64_t registers, shared_bytes, stack_bytes; /* CUDA only; the stack holds the spills */
     uint64_t mark_step_ns; /* where a mark behind this job is coarser than the timer's tick */
     bool cached;           /* its program came from twinbench's own cache */
     bool blocks_host;      /* enqueueing waits for the device, so it cannot be held */

@@ -96,7 +96,7 @@ const char *rounding_that_matters(const char *rounding, const char *ptx)
 }
 
 /* The kernel's definition, and not a declaration of it or another name that begins with it. */
-static const char *find_body(const char *ptx, const char *entry)
+const char *ptx_find_body(const char *ptx, const char *entry)
 {
     size_t length = strlen(entry);
     for (const char *at = ptx; (at = strstr(at, ".entry "));) {
@@ -114,7 +114,7 @@ static const char *find_body(const char *ptx, const char *entry)
 size_t ptx_count_doubles(const char *ptx, const char *entry)
 {
     size_t count = 0;
-    const char *line = find_body(ptx, entry);
+    const char *line = ptx_find_body(ptx, entry);
     while (line && (line = strchr(line, '\n')) && *++line != '}') {
         const char *operation = line + strspn(line, " \t");
         size_t length = strcspn(operation, ";\n");

@@ -26,6 +26,9 @@ Status parameters_check(const KernelParameters *parameters, const KernelCall *ca
  * shows no division or root in single precision, which is all that the flags change. */
 const char *rounding_that_matters(const char *rounding, const char *ptx);
 
+/* The brace that opens the body of one kernel; or NULL. */
+const char *ptx_find_body(const char *ptx, const char *entry);
+
 /* The double-precision instructions in the body of one kernel. */
 size_t ptx_count_doubles(const char *ptx, const char *entry);
 

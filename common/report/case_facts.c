@@ -1,6 +1,8 @@
 /* What is said under a case's table. */
 #include "report/facts.h"
 
+#include "report/gap.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -262,7 +264,8 @@ static void add_gap(Facts *facts, const CaseResult *entry, Unit unit)
 Facts verdict_facts(const Result *result, const CaseResult *entry, Unit unit, Arena *arena)
 {
     Facts facts = {.arena = arena};
-    add_gap(&facts, entry, unit);
+    if (!has_causes(entry))
+        add_gap(&facts, entry, unit);
     for (size_t i = 0; i < entry->comparison_count; i++) {
         const Comparison *comparison = &entry->comparisons[i];
         facts_add(&facts, "verdict", verdict_tone(comparison->verdict),
@@ -277,5 +280,6 @@ Facts verdict_facts(const Result *result, const CaseResult *entry, Unit unit, Ar
     }
     if (entry->comparison_count == 0 && entry->side_count > 1)
         facts_add(&facts, "verdict", TONE_DOUBT, no_ratio_sentence(result, entry, arena));
+    add_causes(&facts, result, entry, unit);
     return facts;
 }

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "report/charts.h"
+#include "report/gap.h"
 #include "report/html_parts.h"
 #include "report/overview.h"
 #include "report/sections.h"
@@ -67,6 +68,7 @@ static void add_case(const Result *result, size_t index, Scale scale, Unit unit,
                  case_title(entry, &arena), "</h3>\n");
     html_facts(out, &verdicts);
     text_add(out, "<div class=\"charts\">");
+    chart_gaps(result, entry, unit, out);
     chart_clocks(result, entry, scale, unit, out);
     chart_samples(result, entry, case_headline(entry), unit, out);
     text_add(out, "</div>");

@@ -4,6 +4,7 @@
 #define TWINBENCH_RESULT_RESULT_H
 
 #include "base/params.h"
+#include "result/gap.h"
 #include "result/sharding.h"
 #include "timing/clocks.h"
 #include "timing/verdict.h"
@@ -97,6 +98,7 @@ typedef struct {
     bool cached;     /* `prepare` found the program in twinbench's cache */
     const char *disturbed; /* the evidence that other work shared the processors */
     const char *cause;     /* CAUSE_LAUNCH, CAUSE_DISAGREEMENT, or NULL */
+    Causes causes;         /* from --explain */
 } SideResult;
 
 typedef struct {

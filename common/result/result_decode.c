@@ -1,6 +1,7 @@
 #include "result/result_decode.h"
 
 #include "result/fields.h"
+#include "result/gap_json.h"
 #include "result/json_reader.h"
 #include "result/sharding_json.h"
 
@@ -92,6 +93,7 @@ static void read_side(JsonReader *reader, const json_t *object, const Result *re
     side->queues = get_count(reader, object, "queues", 0);
     side->cached = get_flag(reader, object, "cached");
     side->figures = read_figures(reader, object, "figures");
+    side->causes = causes_decode(reader, object);
     if (side->status == SIDE_OK)
         read_clocks(reader, object, side);
 }

@@ -3,6 +3,7 @@
 #include "result/result_file.h"
 
 #include "result/fields.h"
+#include "result/gap_json.h"
 #include "result/json_output.h"
 #include "result/sharding_json.h"
 
@@ -80,6 +81,7 @@ static json_t *encode_side(const Result *result, const CaseResult *entry, const 
     PUT(object, "queues", side->queues ? json_integer(side->queues) : NULL);
     PUT(object, "cached", side->cached ? json_true() : NULL);
     PUT(object, "figures", encode_figures(&side->figures));
+    PUT(object, "causes", causes_encode(&side->causes));
     PUT(object, "clocks", clocks);
     return object;
 }

@@ -28,6 +28,7 @@ struct Queue {
 
 struct Program {
     bool is_harness;
+    double source_ns;
 };
 
 struct Buffer {
@@ -173,6 +174,8 @@ static Status build(Device *device, const Source *source, Program **program, Err
     (void)device;
     TRY(make(sizeof **program, program, error));
     (*program)->is_harness = same_string(source->name, "harness");
+    if (source->path && world.script.source_ns)
+        (*program)->source_ns = world.script.source_ns(source);
     world.builds++;
     return STATUS_OK;
 }
@@ -229,8 +232,8 @@ static Status prepare(Device *device, const JobSpec *spec, Buffer *const *buffer
     **job = (Job){device,
                   {.launch = kernel->launch},
                   spec->program->is_harness ? kernel->kernel : NULL,
-                  kernel->argument_count ? buffers[0] : NULL,
-                  0};
+                  kernel->argument_count && buffers ? buffers[0] : NULL,
+                  (uint64_t)spec->program->source_ns};
     (*job)->facts.blocks_host = !spec->program->is_harness && device->script->blocks_host;
     if (spec->program->is_harness && kernel->argument_count == 2)
         memcpy(&(*job)->duration_ns, kernel->arguments[1].bytes, sizeof(uint64_t));
@@ -292,7 +295,8 @@ static Status enqueue(Job *job, Queue *queue, Error *error)
     queue->record[0] = device->free_ns;
     bool skips = !job->kernel && job->out && job->out->bytes[0] == RESULT;
     if (!job->kernel)
-        device->free_ns += (script->floor_ns + script->kernel_ns * (1 - skips * script->skipped)) *
+        device->free_ns += (script->floor_ns + (double)job->duration_ns +
+                            script->kernel_ns * (1 - skips * script->skipped)) *
                            slowness(device->free_ns);
     else
         device->free_ns += script->floor_ns + (double)job->duration_ns +

@@ -34,6 +34,8 @@ typedef struct {
     size_t fail_at_call;      /* counted from 1 over the calls that can fail; 0 for never */
     double queue_draw_ns;     /* the deviation of what a launch costs, from queue to queue */
     double context_draw_ns;   /* what half of all contexts add to that */
+                              /* What a source adds to its device's `kernel_ns`; or NULL. */
+    double (*source_ns)(const Source *source);
 } Script;
 
 /* Two quiet devices that are alike but for the cost of their marks and launches. */

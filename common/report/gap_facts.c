@@ -1,0 +1,195 @@
+/* The causes of a gap, in words. */
+#include "report/gap.h"
+
+#include <math.h>
+
+enum { MOST_LINES_SHOWN = 8 };
+
+typedef struct {
+    Facts *facts;
+    Arena *arena;
+    const Causes *causes;
+    const Comparison *comparison; /* or NULL */
+    Estimate gap_ns;
+    Unit unit;
+} Account;
+
+bool has_causes(const CaseResult *entry)
+{
+    bool any = false;
+    for (size_t i = 0; i < entry->side_count; i++)
+        any |= entry->sides[i].causes.count > 0;
+    return any;
+}
+
+const Comparison *explained_comparison(const CaseResult *entry, size_t side)
+{
+    for (size_t i = 0; i < entry->comparison_count; i++)
+        if (entry->comparisons[i].second == side && !entry->comparisons[i].separate_runs)
+            return &entry->comparisons[i];
+    return NULL;
+}
+
+Estimate gap_of(const CaseResult *entry, const Comparison *comparison)
+{
+    double first_ns = entry->sides[comparison->first].clocks[comparison->clock].ns.median;
+    return estimate_scale(estimate_difference(comparison->ratio, estimate_exact(1)),
+                          fmax(first_ns, 1));
+}
+
+bool gap_is_clear(const Comparison *comparison)
+{
+    return comparison && comparison->verdict != VERDICT_SAME &&
+           (comparison->ratio.low > 1 || comparison->ratio.high < 1);
+}
+
+/* "97% (93 to 101)", which allows for the doubt in the gap itself. */
+static Label percent_of_gap(const Account *account, Estimate ns)
+{
+    double whole = account->gap_ns.median, share = ns.median / whole;
+    double doubt = hypot(estimate_doubt(ns), share * estimate_doubt(account->gap_ns)) / fabs(whole);
+    return label_printf("%.0f%% (%.0f to %.0f)", round(100 * share) + 0.0,
+                        floor(100 * (share - doubt)) + 0.0, ceil(100 * (share + doubt)) + 0.0);
+}
+
+static const char *amount(const Account *account, Estimate ns)
+{
+    const char *time = arena_printf(account->arena, "%s %s", estimate_cell(ns, account->unit).text,
+                                    UNIT_NAMES[account->unit]);
+    if (!gap_is_clear(account->comparison) || (ns.low == 0 && ns.high == 0))
+        return time;
+    return arena_printf(account->arena, "%s, %s of the gap", time,
+                        percent_of_gap(account, ns).text);
+}
+
+static const char *named_causes(const Account *account)
+{
+    Strings named = {0};
+    for (size_t i = 0; i < account->causes->count; i++) {
+        const Cause *cause = &account->causes->items[i];
+        if (cause->standing == STANDING_NAMED && cause->ns && gap_is_clear(account->comparison))
+            strings_printf(&named, account->arena, "%s, %s", cause->name,
+                           percent_of_gap(account, *cause->ns).text);
+        else if (cause->standing == STANDING_NAMED)
+            strings_add(&named, account->arena, cause->name);
+    }
+    return named.count ? strings_join(&named, "; and ", account->arena) : NULL;
+}
+
+static const char *answer(const Account *account, const char *second, const char *first)
+{
+    Arena *arena = account->arena;
+    const char *named = named_causes(account);
+    if (!account->comparison)
+        return arena_printf(
+            arena,
+            "%s ran alone, so no gap was measured. Of the ways in which it differs "
+            "from its twin's source, %s%s.",
+            second, named ? "its time here depends on " : "none was shown to change its time here",
+            named ? named : "");
+    if (account->comparison->verdict == VERDICT_SAME)
+        return arena_printf(arena, "There is no gap to explain between %s and %s.", first, second);
+    if (!named)
+        return arena_printf(arena, "No experiment named a cause of %s between %s and %s.",
+                            gap_is_clear(account->comparison) ? "the gap" : "any gap", first,
+                            second);
+    if (!gap_is_clear(account->comparison))
+        return arena_printf(
+            arena,
+            "The gap between %s and %s is too uncertain to divide, but the time depends on %s.",
+            first, second, named);
+    return arena_printf(arena, "The gap between %s and %s is down to %s.", first, second, named);
+}
+
+static void add_line(const Account *account, const char *name, const char *text)
+{
+    if (text)
+        facts_add(account->facts, name, TONE_PLAIN, text);
+}
+
+static const char *evidence_and_lines(const Cause *cause, Arena *arena)
+{
+    Strings shown = cause->lines;
+    if (!cause->evidence || !shown.count)
+        return cause->evidence;
+    shown.count = shown.count < MOST_LINES_SHOWN ? shown.count : MOST_LINES_SHOWN;
+    return arena_printf(arena, "%s; at %s%s", cause->evidence, strings_join(&shown, ", ", arena),
+                        shown.count < cause->lines.count
+                            ? label_printf(" and %zu more", cause->lines.count - shown.count).text
+                            : "");
+}
+
+static const char *outcome(const Cause *cause, bool follows_another, Arena *arena)
+{
+    if (!cause->own_ratio)
+        return NULL;
+    const char *own =
+        arena_printf(arena, "outputs verified again, and that side takes %s times as long",
+                     format_ratio(*cause->own_ratio).text);
+    if (!cause->ratio_after)
+        return own;
+    return arena_printf(arena, "%s; %sthe ratio of the sides becomes %s", own,
+                        follows_another ? "with the changes above, " : "",
+                        format_ratio(*cause->ratio_after).text);
+}
+
+static void add_cause(const Account *account, const char *heading, Tone tone, const Cause *cause,
+                      bool follows_another)
+{
+    Arena *arena = account->arena;
+    Text title = {0};
+    text_add(&title, cause->name);
+    if (cause->ns)
+        text_printf(&title, ": %s", amount(account, *cause->ns));
+    if (cause->alone_ns && (follows_another || !cause->ns))
+        text_printf(&title, "%s alone, %s", cause->ns ? ";" : ":",
+                    amount(account, *cause->alone_ns));
+    if (cause->detail)
+        text_printf(&title, "%s %s", cause->ns || cause->alone_ns ? ";" : ":", cause->detail);
+    facts_add(account->facts, heading, tone, text_finish(&title, arena));
+    add_line(account, "seen", evidence_and_lines(cause, arena));
+    add_line(account, cause->standing == STANDING_NAMED ? "change" : "experiment", cause->change);
+    add_line(account, "after it", outcome(cause, follows_another, arena));
+    for (size_t i = 0; i < cause->files.count && cause->standing == STANDING_NAMED; i++)
+        add_line(account, i ? "" : "changed in", cause->files.items[i]);
+}
+
+static void add_standing(const Account *account, Standing standing, const char *heading, Tone tone)
+{
+    size_t shown = 0;
+    bool had_evidence = false; /* and so lines with names of their own */
+    for (size_t i = 0; i < account->causes->count; i++) {
+        Cause cause = account->causes->items[i];
+        if (cause.standing != standing)
+            continue;
+        if (standing == STANDING_RULED_OUT)
+            cause = (Cause){cause.name, standing, .detail = cause.detail};
+        add_cause(account, shown && !cause.evidence && !had_evidence ? "" : heading, tone, &cause,
+                  shown && standing == STANDING_NAMED);
+        had_evidence = cause.evidence != NULL;
+        shown++;
+    }
+}
+
+void add_causes(Facts *facts, const Result *result, const CaseResult *entry, Unit unit)
+{
+    Arena *arena = facts->arena;
+    for (size_t i = 0; i < entry->side_count; i++) {
+        const Comparison *comparison = explained_comparison(entry, i);
+        Account account = {facts, arena, &entry->sides[i].causes, comparison, .unit = unit};
+        if (!account.causes->count)
+            continue;
+        if (comparison)
+            account.gap_ns = gap_of(entry, comparison);
+        facts_add(facts, "why", named_causes(&account) ? TONE_FINDING : TONE_PLAIN,
+                  answer(&account, side_name(result, entry, i, arena),
+                         comparison ? side_name(result, entry, comparison->first, arena) : NULL));
+        add_standing(&account, STANDING_NAMED, "cause", TONE_FINDING);
+        add_standing(&account, STANDING_MEASURED, "the rest", TONE_PLAIN);
+        add_standing(&account, STANDING_OVERLAPPING, "overlap", TONE_PLAIN);
+        add_standing(&account, STANDING_SUSPECT, "suspect", TONE_DOUBT);
+        add_standing(&account, STANDING_RULED_OUT, "ruled out", TONE_PLAIN);
+        add_standing(&account, STANDING_NOT_TRIED, "not tried", TONE_PLAIN);
+    }
+    add_limits(facts, result, entry);
+}
