@@ -67,9 +67,9 @@ static Status copy_folder(Copying *copying, const char *from, const char *names,
 static Status run(Arguments *arguments, Error *error)
 {
     Arena *arena = &arguments->arena;
-    if (arguments->operands.count > 1)
-        return FAIL(error, STATUS_USAGE, "name one folder, or none for ./examples");
     const char *folder = arguments->operands.count ? arguments->operands.items[0] : "examples";
+    if (arguments->operands.count > 1 || !*folder)
+        return FAIL(error, STATUS_USAGE, "name one folder, or none for ./examples");
     const char *prefix = host_prefix(arena);
     const char *shared = path_join(prefix ? prefix : ".", "share/twinbench", arena);
     Copying copying = {.arena = arena};

@@ -1,8 +1,8 @@
 /* Prints the manual page or the bash completion. Both come from the commands' own descriptions, so
  * neither can go stale. usage: manual page|bash */
 #include "base/build.h"
-#include "command/command.h"
-#include "geometry/geometry.h"
+#include "command/measuring.h"
+#include "lesson/lesson.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -97,27 +97,73 @@ static void put_offer(const char *spelling)
         fputs("paths=-f", stdout);
     } else if (strstr(spelling, "DIR")) {
         fputs("paths=-d", stdout);
+    } else if (starts_with(spelling, "NAME=")) {
+        fputs("_twinbench_parameters", stdout);
     } else if (strstr(spelling, "TARGET")) {
         printf("words='%s %s'", API_NAMES[API_CUDA], API_NAMES[API_OPENCL]);
     } else {
         fputs("words='", stdout);
-        for (const char *at = spelling; *at && strchr(spelling, '|'); at++)
-            putchar(*at == '|' ? ' ' : *at);
+        for (const char *at = spelling; *at && strchr(spelling, '|');) {
+            int length = (int)strcspn(at, "|");
+            if (!isupper((unsigned char)*at)) /* a placeholder, as in all|LIST */
+                printf("%.*s ", length, at);
+            at += length + (at[length] == '|');
+        }
         putchar('\'');
     }
 }
 
 /* The names that a command's details list, each on a line indented by two: `run`'s workloads. */
-static void put_listed_names(const char *details)
+static Strings listed_names(const char *details, Arena *arena)
 {
-    fputs("; words+='", stdout);
+    Strings names = {0};
     for (const char *at = details; at && (at = strstr(at, "\n  ")); at++)
         if (islower((unsigned char)at[3]))
-            printf(" %.*s", (int)strspn(at + 3, "abcdefghijklmnopqrstuvwxyz0123456789-"), at + 3);
-    putchar('\'');
+            strings_printf(&names, arena, "%.*s",
+                           (int)strspn(at + 3, "abcdefghijklmnopqrstuvwxyz0123456789-"), at + 3);
+    return names;
 }
 
-static void put_command_completion(const Command *command)
+static void put_operands(const Command *command, Arena *arena)
+{
+    Strings names = listed_names(command->operands ? command->details : NULL, arena);
+    bool is_lesson = same_string(command->name, "lesson");
+    for (size_t i = 0; is_lesson && i <= LESSON_COUNT; i++)
+        strings_add(&names, arena, i < LESSON_COUNT ? LESSONS[i]->name : "all");
+    put_offer(command->operands && !is_lesson ? command->operands : "");
+    printf("; words+=' %s'", strings_join(&names, " ", arena));
+}
+
+/* A function that offers the parameters of the workloads and case files on the line, or else those
+ * of every workload. */
+static void put_parameters(Arena *arena)
+{
+    Strings workloads = listed_names(COMMAND_RUN.details, arena), all = {0};
+    puts("_twinbench_parameters() {\n"
+         "    local each\n"
+         "    for each in \"${COMP_WORDS[@]:1}\"; do\n"
+         "        case ${each/#fft-table/fft} in");
+    for (size_t i = 0; i < workloads.count; i++) {
+        const Builtin *builtin;
+        Error error;
+        if (builtin_find(workloads.items[i], &builtin, &error) != STATUS_OK)
+            continue;
+        printf("        %s) words+='", builtin->name);
+        for (size_t j = 0; j < MOST_PARAMETERS && builtin->defaults[j].name; j++) {
+            printf(" %s=", builtin->defaults[j].name);
+            strings_printf(&all, arena, "%s=", builtin->defaults[j].name);
+        }
+        puts("' ;;");
+    }
+    printf("        *.ini) words+=$(sed -En '/^\\[values]/,/^\\[/s/^(\\w+) *=.*/ \\1=/p' -- "
+           "\"$each\" 2>/dev/null) ;;\n"
+           "        esac\n    done\n"
+           "    words=${words:-'%s'}\n"
+           "    compopt -o nospace 2>/dev/null\n}\n",
+           strings_join(&all, " ", arena));
+}
+
+static void put_command_completion(const Command *command, Arena *arena)
 {
     for (const Option *option = command->options; option && option->name; option++) {
         if (!option->value)
@@ -130,18 +176,21 @@ static void put_command_completion(const Command *command)
     for (const Option *option = command->options; option && option->name; option++)
         printf(" --%s", option->name);
     printf("' ;;\n        '%s '*) ", command->name);
-    put_offer(command->operands ? command->operands : "");
-    put_listed_names(command->operands ? command->details : NULL);
+    put_operands(command, arena);
     puts(" ;;");
 }
 
 static void put_completion(void)
 {
-    puts("# Bash completion for twinbench. Generated from its commands' descriptions.\n"
-         "_twinbench() {\n"
+    Arena arena = {0};
+    puts("# Bash completion for twinbench. Generated from its commands' descriptions.");
+    put_parameters(&arena);
+    puts("_twinbench() {\n"
          "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words "
          "paths\n"
          "    # Bash splits --unit=ms into three words.\n"
+         "    [[ \" ${COMP_WORDS[*]:0:COMP_CWORD+1}\" =~ \\ --set\\ [^=\\ ]+\\ =(\\ [^\\ ]+)?$ ]] "
+         "&& return\n"
          "    [[ $word != = ]] || word=\n"
          "    [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}\n"
          "    if ((COMP_CWORD == 1)) || [[ $before == help ]]; then");
@@ -150,11 +199,12 @@ static void put_completion(void)
         printf(" %s", (*command)->name);
     puts("'\n    else\n        case \"${COMP_WORDS[1]} $before ${word:0:1}\" in");
     for (const Command *const *command = COMMANDS; *command; command++)
-        put_command_completion(*command);
+        put_command_completion(*command, &arena);
     puts("        esac\n    fi\n"
          "    [[ -z $paths ]] || compopt -o filenames 2>/dev/null\n"
          "    mapfile -t COMPREPLY < <(compgen ${paths:+\"$paths\"} -W \"$words\" -- \"$word\")\n"
          "}\ncomplete -F _twinbench twinbench");
+    arena_release(&arena);
 }
 
 int main(int argc, char **argv)
