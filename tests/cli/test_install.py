@@ -17,6 +17,14 @@ SHIPPED = "Makefile README.md .gitignore common cuda opencl kernels docs results
 INHERITED = re.compile(
     r"MAKE|MFLAGS|WITH_|(BUILD|SANITIZE|COMMIT|PREFIX|DESTDIR|RESULTS|ARGS|[A-Z]*FLAGS)$"
 )
+COMPLETION = BUILD / "manual/twinbench.bash"
+TUTORIAL_SAYS = [
+    "the count, 118784, and the recurrence match the host's",
+    "This compares different parameters, on one API.",
+    "opencl saxpy compiles, and takes the 4 arguments given",
+    "1048576 of 1048576 values of y differ",
+    "summary: device time in us, recorded on NVIDIA",
+]
 
 
 def files_under(folder):
@@ -78,6 +86,81 @@ class Terminal(Commands):
         self.assertIn(f'BUILD_COMMIT[] = "{commit}"', done.stdout)
 
 
+class Completion(Commands):
+    def complete(self, *words):
+        call = '. "$0"; COMP_WORDS=(twinbench "$@"); COMP_CWORD=$#; _twinbench'
+        call += '; printf "%s\n" "${COMPREPLY[@]}"'
+        done = self.twinbench("-c", call, COMPLETION, *words, program="bash")
+        return list(filter(None, done.stdout.splitlines()))
+
+    def test_commands_options_and_their_values(self):
+        self.write("run one.json", "")
+        self.assertEqual(self.complete("rep"), ["report"])
+        self.assertEqual(self.complete("run", "ff"), ["fft"])
+        self.assertEqual(self.complete("run", "--on", "op"), ["opencl"])
+        self.assertEqual(self.complete("report", "--format", "m"), ["markdown"])
+        self.assertEqual(self.complete("report", "--format", "=", "h"), ["html"])
+        self.assertEqual(self.complete("compare", "r"), ["run one.json"])
+        for name, expected in self.options_by_command().items():
+            self.assertEqual(self.complete(name, "--"), ["--help", *expected])
+
+    def test_no_placeholder_is_offered(self):
+        for name, options in self.options_by_command().items():
+            for words in [[], *([option] for option in options)]:
+                offers = " ".join(self.complete(name, *words, ""))
+                self.assertNotRegex(offers, r"[][A-Z]", (name, words))
+
+    def test_lessons(self):
+        listed = re.findall(r"(?m)^([a-z-]+)  ", self.twinbench("lesson").stdout)
+        self.assertIn("dead-code", listed)
+        self.assertEqual(self.complete("lesson", ""), [*listed, "all"])
+
+    def test_parameters_are_those_of_what_is_on_the_line(self):
+        self.write(
+            "my case.ini", "[values]\nn = int 4\n$(touch x) = 1\n[buffers]\ny = out int[n]\n"
+        )
+        self.assertEqual(self.complete("run", "empty", "--set", ""), ["grid=", "block="])
+        self.assertEqual(self.complete("fft-table", "--set", "l"), ["length=", "library="])
+        self.assertEqual(self.complete("run", "my case.ini", "--set", ""), ["n="])
+        self.assertEqual(self.complete("run", "--set", "du"), ["duration="])
+        self.assertEqual(self.complete("run", "--set", "length", "="), [])
+        self.assertEqual(self.complete("run", "--set", "length", "=", "8", "ff"), ["fft"])
+
+
+class Examples(Commands):
+    def test_it_copies_cases_programs_and_recorded_runs(self):
+        shipped = files_under(ROOT / "kernels/examples") - {"lessons/.clang-format"}
+        recorded = {f"results/{path.name}" for path in ROOT.glob("results/*.json")}
+        said = self.twinbench("examples", "a [b]/c").stdout
+        self.assertEqual(said, f"Wrote {len(shipped | recorded)} files in a [b]/c.\n")
+        self.assertEqual(files_under(self.folder / "a [b]/c"), shipped | recorded)
+        for name in shipped:
+            self.assertEqual(
+                (self.folder / "a [b]/c" / name).read_bytes(),
+                (ROOT / "kernels/examples" / name).read_bytes(),
+            )
+
+    def test_a_file_that_is_there_is_kept(self):
+        mine = self.write("examples/stencil.cl", "my changes")
+        self.assertIn("and kept the 1 already there", self.twinbench("examples").stdout)
+        self.assertEqual(mine.read_text(), "my changes")
+        self.assertIn("Wrote 0 files", self.twinbench("examples").stdout)
+
+    def test_bad_usage_gets_one_line(self):
+        self.write("file", "")
+        self.refused("examples", "a", "b", saying="name one folder")
+        self.refused("examples", "file", saying="file")
+        self.refused("examples", "", saying="name one folder")
+
+    def test_help_names_only_paths_that_every_user_has(self):
+        self.twinbench("examples")
+        for name in self.options_by_command():
+            examples = self.twinbench(name, "--help").stdout.partition("\nExample:\n")[2]
+            self.assertNotRegex(examples, r" (kernels|results|tests|build)/")
+            for path in re.findall(r" (examples/\S+)", examples):
+                self.assertTrue((self.folder / path).exists(), path)
+
+
 class Install(Commands):
     """On the working tree, committed in a copy, so that uncommitted changes are tested too."""
 
@@ -134,24 +217,32 @@ class Install(Commands):
         cases = json.loads((self.folder / "out.json").read_text())["cases"]
         self.assertEqual([each["sides"][0]["status"] for each in cases], ["ok", "ok"])
 
-    def check_completion(self, prefix):
-        options = self.options_by_command(prefix / "bin/twinbench")
-        script = prefix / "share/bash-completion/completions/twinbench"
+    def check_links(self, prefix):
+        pages = list((prefix / "share/doc/twinbench").rglob("*.md"))
+        self.assertIn("tutorial.md", [page.name for page in pages])
+        for page in pages:
+            prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
+            for link in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
+                self.assertTrue((page.parent / link).exists(), f"{page.name} links to {link}")
 
-        def complete(*words):
-            call = '. "$0"; COMP_WORDS=(twinbench "$@"); COMP_CWORD=$#; _twinbench'
-            call += '; printf "%s\n" "${COMPREPLY[@]}"'
-            return self.tool("bash", "-c", call, script, *words).splitlines()
-
-        self.write("run one.json", "")
-        self.assertEqual(complete("rep"), ["report"])
-        self.assertEqual(complete("run", "ff"), ["fft"])
-        self.assertEqual(complete("run", "--on", "op"), ["opencl"])
-        self.assertEqual(complete("report", "--format", "m"), ["markdown"])
-        self.assertEqual(complete("report", "--format", "=", "h"), ["html"])
-        self.assertEqual(complete("compare", "r"), ["run one.json"])
-        for name, expected in options.items():
-            self.assertEqual(complete(name, "--"), ["--help", *expected])
+    def check_tutorial(self, prefix):
+        """Its commands run as a reader would paste them, and print the lines that it points to."""
+        page = (prefix / "share/doc/twinbench/docs/tutorial.md").read_text(encoding="utf-8")
+        env = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "POCL_WORK_GROUP_SPECIALIZATION": "0"}
+        self.every_device()
+        said = ""
+        for block in re.findall(r"(?ms)^```sh\n(.*?)^```$", page):
+            if not block.startswith("make "):
+                # The page says which commands fail, and how. A time decides only `compare`'s.
+                script = re.sub(
+                    r"(?m)^(.*?) +# exits (\d)$", r"s=0; \1 || s=$?; [ $s = \2 ]", block
+                )
+                script = re.sub(r"(?m)^twinbench compare .*", r"\g<0> || [[ $? = [15] ]]", script)
+                done = self.twinbench("-ec", script, program="bash", env=env)
+                said += done.stdout + done.stderr
+        for phrase in TUTORIAL_SAYS:
+            self.assertIn(phrase, " ".join(page.split()))
+            self.assertIn(phrase, " ".join(said.split()))
 
     def check_make_report(self):
         self.assertIn("there are no runs in results/local", self.make("report", status=2))
@@ -184,7 +275,10 @@ class Install(Commands):
 
         self.check_make_report()
         self.make("install", *where)
-        self.check_completion(prefix)
+        script = prefix / "share/bash-completion/completions/twinbench"
+        self.assertEqual(script.read_bytes(), COMPLETION.read_bytes())
+        self.check_links(prefix)
         page = (prefix / "share/man/man1/twinbench.1").read_bytes()
         self.assertEqual(page, (BUILD / "manual/twinbench.1").read_bytes())
         self.check_main_job(prefix)
+        self.check_tutorial(prefix)
