@@ -17,7 +17,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
-SLOWEST = ("test_lessons.py", "test_run.py")  # they start first, so that none is left to the end
+# They start first, so that none is left to the end.
+SLOWEST = ("test_install.py", "test_lessons_live.py", "test_run.py")
 Outcome = tuple[Counter, list[str], str]  # the counts, the skips, and what went wrong
 
 

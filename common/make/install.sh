@@ -37,13 +37,19 @@ put_tree() {
     done
 }
 
+# usage: put_link TARGET DESTINATION
+put_link() {
+    printf '%s\n' "$2" >>"$list"
+    mkdir -p "$root/${2%/*}"
+    ln -sfT "$1" "$root/$2"
+}
+
 put_library() {
     soname=$(readlink "$BUILD/lib/libtwinbench.so")
     for file in "lib/$soname" lib/pkgconfig/twinbench.pc include/twinbench.h; do
         put 644 "$BUILD/$file" "$file"
     done
-    echo lib/libtwinbench.so >>"$list"
-    ln -sf "$soname" "$root/lib/libtwinbench.so"
+    put_link "$soname" lib/libtwinbench.so
     put_tree "$BUILD/lib/twinbench/library" lib/twinbench/library
 }
 
@@ -62,6 +68,9 @@ put_everything() {
     put 644 docs/result.schema.json share/twinbench/result.schema.json
     put_tree kernels/examples share/twinbench/examples
     put_tree docs share/doc/twinbench/docs
+    # The pages link to these by their places in the checkout.
+    put_link ../../twinbench/results share/doc/twinbench/results
+    put_link ../../../twinbench/examples share/doc/twinbench/kernels/examples
     for file in results/*.json; do
         [ ! -f "$file" ] || put 644 "$file" "share/twinbench/$file"
     done
