@@ -12,7 +12,7 @@ from harness import BUILD, PROGRAM, ROOT, working_tool
 from synthetic import ReportTest, case, result, showcase, side
 
 QUICK = ["CFLAGS=-O0", "WITH_CUDA=0", "WITH_VKFFT=0"]
-SHIPPED = "Makefile README.md .gitignore common cuda opencl kernels docs results".split()
+SHIPPED = "Makefile README.md .gitignore common cuda opencl kernels tests docs results".split()
 # What the make that runs these tests would otherwise pass on to the ones that they run.
 INHERITED = re.compile(
     r"MAKE|MFLAGS|WITH_|(BUILD|SANITIZE|COMMIT|PREFIX|DESTDIR|RESULTS|ARGS|[A-Z]*FLAGS)$"
