@@ -238,6 +238,9 @@ class Install(Commands):
                     r"(?m)^(.*?) +# exits (\d)$", r"s=0; \1 || s=$?; [ $s = \2 ]", block
                 )
                 script = re.sub(r"(?m)^twinbench compare .*", r"\g<0> || [[ $? = [15] ]]", script)
+                script = re.sub(
+                    r"(?m)^twinbench check .*", r"\g<0> || [ $? = 3 ]", script
+                )  # no nvcc
                 done = self.twinbench("-ec", script, program="bash", env=env)
                 said += done.stdout + done.stderr
         for phrase in TUTORIAL_SAYS:
