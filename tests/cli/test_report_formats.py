@@ -332,9 +332,9 @@ PROBE = """<iframe style="width:%dpx;height:800px;border:0" src="report.html" on
 
 
 class Browser(ReportTest):
-    def load(self, results, width, dark=False):
+    def load(self, page, width, dark=False):
         self.need(CHROMIUM, "tools", "Chromium")
-        self.write("report.html", self.formatted("html", *results))
+        self.write("report.html", page)
         probe = self.write("probe.html", PROBE % width)
         flags = [
             "--headless",
@@ -356,12 +356,16 @@ class Browser(ReportTest):
 
     def test_it_fits_a_desk_in_light_and_a_phone_in_dark(self):
         for width, dark in [(1200, False), (340, True)]:
-            seen = self.load([showcase(), showcase()], width, dark)
+            seen = self.load(self.formatted("html", showcase(), showcase()), width, dark)
             self.assertEqual((seen["spill"], seen["cut"]), (0, []))
             paper, ink = [max(map(int, re.findall(r"\d+", seen[key]))) for key in ("paper", "ink")]
             self.assertGreater(ink - paper if dark else paper - ink, 180)
 
     def test_names_stay_text(self):
-        seen = self.load([named(NAME + "x" * 200)], 340)
+        seen = self.load(self.formatted("html", named(NAME + "x" * 200)), 340)
         self.assertEqual((seen["images"], seen["spill"]), (0, 0))
         self.assertIn("<img src=x>&amp;", seen["title"])
+
+    def test_the_course_fits_a_phone(self):
+        page = self.twinbench("lesson", "all", "--recorded", "--format", "html").stdout
+        self.assertEqual(self.load(page, 340)["spill"], 0)
