@@ -20,7 +20,7 @@ const char OVERVIEW_STYLE[] =
     ".margin{fill:var(--soft);fill-opacity:.25}.range{stroke:var(--s);stroke-width:2}\n"
     "figcaption svg{width:14px;height:12px}figcaption span{white-space:nowrap}\n"
     "@media(max-width:52rem){.row{display:flex;flex-wrap:wrap}.row>span{margin-left:auto}"
-    ".row>svg{order:1;width:100%;height:18px}}\n";
+    ".row>svg{order:1;width:100%;height:18px;margin-bottom:.6rem}}\n";
 
 /* A row's mark is that of its verdict, or of a time. Each has a colour and a shape of its own. */
 enum { MARK_TIME = VERDICT_COUNT, MARK_COUNT };
