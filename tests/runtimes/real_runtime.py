@@ -91,8 +91,11 @@ class RealRuntime(CommandTest):
         done = self.twinbench("lesson", "all", "--json", "lessons.json", status=status)
         for name in names:
             self.assertRegex(done.stdout, rf"(?m)^{name}: ")
-        self.assertNotRegex(" ".join(done.stdout.split()), "OpenCL, which this run had no device")
-        self.assert_right_or_explained(json.loads((self.folder / "lessons.json").read_text()))
+        unused = re.findall(r"(\w+), which this run did not use", " ".join(done.stdout.split()))
+        self.assertEqual(set(unused), {"CUDA"})
+        result = json.loads((self.folder / "lessons.json").read_text())
+        self.assertEqual({case["label"].split("/")[0] for case in result["cases"]}, set(names))
+        self.assert_right_or_explained(result)
 
 
 class Intel(RealRuntime):
