@@ -147,10 +147,11 @@ static Status check_resources(Job *job, const Launch *launch, Error *error)
         return FAIL(error, STATUS_CHECK,
                     "a block needs %" PRIu64 " bytes of shared memory, and the device has %d",
                     job->facts.shared_bytes, most_shared);
-    if (job->facts.shared_bytes > 48 << 10) /* more than this must be asked for */
+    /* More than this must be asked for. The function's other jobs may need more than this one. */
+    if (job->facts.shared_bytes > 48 << 10)
         TRY_DRIVER(cuFuncSetAttribute(job->function,
                                       CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                      (int)launch->shared_bytes),
+                                      most_shared - shared),
                    error);
     return STATUS_OK;
 }
@@ -164,7 +165,7 @@ Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buff
         strings_add(&job->facts.notes, &job->arena, notes->items[i]);
     job->facts.entry = arena_string(&job->arena, call->kernel);
     set_geometry(job, &call->launch);
-    if (job->program->kernels.count) {
+    if (job->program->kernels.count && !call->checked) {
         KernelParameters parameters;
         TRY(cuda_reflect(job, &parameters, error));
         mark_textures(job->facts.ptx, call, &parameters);

@@ -95,7 +95,7 @@ Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *bu
     if (code == CL_INVALID_KERNEL_NAME)
         return unknown_kernel(job, error);
     TRY(opencl_status(code, "clCreateKernel", error));
-    if (job->program->path) {
+    if (job->program->path && !call->checked) {
         KernelParameters parameters;
         TRY(opencl_reflect(job, &parameters, error));
         TRY(parameters_check(&parameters, call, &job->arena, &job->facts, error));

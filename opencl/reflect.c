@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A work-group's size carries one byte, which any device allows: the Scalar, then the size's. */
-enum { PROBE_BYTES = 4, THREE_LANES = 0x80 /* added to the Scalar */, HALF_SIZE = 2 };
+enum { PROBE_BYTES = 4, THREE_LANES = 0x80 /* added to the Scalar */ };
 
 static const unsigned LANES[] = {1, 2, 3, 4, 8, 16};
 
@@ -20,8 +20,6 @@ static void read_built_in(const char *name, KernelParameter *parameter)
                 parameter->type = (ElementType){scalar, LANES[i]};
                 parameter->size = scalar_size(scalar) * stored;
             }
-        if (same_string(name, i ? label_printf("half%u", LANES[i]).text : "half"))
-            parameter->size = (size_t)HALF_SIZE * stored;
     }
     if (same_string(name, "void"))
         parameter->size = 1;
@@ -81,7 +79,7 @@ static void add_probe_macros(Text *source, bool has_double)
         "void twinbench_##name(__global int *out) { *out = 1; }\n#define TWINBENCH_SCALAR(T) 0");
     for (Scalar scalar = SCALAR_CHAR; scalar <= (has_double ? SCALAR_DOUBLE : SCALAR_FLOAT);
          scalar++)
-        for (size_t i = 0; i < COUNT_OF(LANES); i++)
+        for (size_t i = 0; i < COUNT_OF(LANES) && scalar != SCALAR_HALF; i++) /* an extension's */
             text_printf(source, " + %zu * __builtin_types_compatible_p(T, %s)",
                         (size_t)scalar | (LANES[i] == 3 ? THREE_LANES : 0),
                         element_name((ElementType){scalar, LANES[i]}).text);

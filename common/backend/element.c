@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* IEEE 754's binary16, which not every C compiler has. */
+enum { HALF_MAX = 65504, HALF_FRACTION_BITS = 10, HALF_LEAST_EXPONENT = -14 };
+enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00 };
+
 static const struct {
     const char *name;
     size_t size;
@@ -22,6 +26,7 @@ static const struct {
     [SCALAR_UINT] = {"uint", 4, 0, UINT32_MAX},
     [SCALAR_LONG] = {"long", 8, INT64_MIN, INT64_MAX},
     [SCALAR_ULONG] = {"ulong", 8, 0, UINT64_MAX},
+    [SCALAR_HALF] = {"half", 2, -HALF_MAX, HALF_MAX},
     [SCALAR_FLOAT] = {"float", 4, -FLT_MAX, FLT_MAX},
     [SCALAR_DOUBLE] = {"double", 8, -DBL_MAX, DBL_MAX},
 };
@@ -63,6 +68,7 @@ static const struct {
     {"ulonglong", SCALAR_ULONG},
     {"uint64_t", SCALAR_ULONG},
     {"size_t", SCALAR_ULONG},
+    {"__half", SCALAR_HALF},
 };
 
 size_t scalar_size(Scalar scalar)
@@ -72,7 +78,7 @@ size_t scalar_size(Scalar scalar)
 
 bool scalar_is_real(Scalar scalar)
 {
-    return scalar == SCALAR_FLOAT || scalar == SCALAR_DOUBLE;
+    return scalar >= SCALAR_HALF;
 }
 
 long double scalar_least(Scalar scalar)
@@ -139,13 +145,40 @@ Status element_parse(const char *name, ElementType *type, Error *error)
         unknown_name(error, "type", tidy.text, known, COUNT_OF(known));
         return STATUS_USAGE;
     }
-    if (found.lanes == 3)
-        return FAIL(error, STATUS_USAGE,
-                    "%s takes three lanes of memory in CUDA and four in OpenCL, so the two cannot "
-                    "share one; use %s or %s4",
-                    tidy.text, known[found.scalar], known[found.scalar]);
     *type = found;
     return STATUS_OK;
+}
+
+static double half_read(uint16_t bits)
+{
+    unsigned size = bits & (HALF_SIGN - 1U), exponent = size >> HALF_FRACTION_BITS;
+    unsigned above_least = exponent ? exponent - 1 : 0; /* a subnormal has the least exponent too */
+    double value = size > HALF_INFINITY ? NAN
+                   : size == HALF_INFINITY
+                       ? INFINITY
+                       : ldexp(size - (above_least << HALF_FRACTION_BITS),
+                               (int)above_least + HALF_LEAST_EXPONENT - HALF_FRACTION_BITS);
+    return bits & HALF_SIGN ? -value : value;
+}
+
+/* Rounds to the nearest, and ties to even. A fraction that rounds up carries into the exponent. */
+static uint16_t half_bits(double value)
+{
+    if (isnan(value))
+        return HALF_NAN;
+    double size = fmin(fabs(value), 2.0 * HALF_MAX);
+    int exponent = ilogb(fmax(size, ldexp(1, HALF_LEAST_EXPONENT)));
+    long bits = lrint(ldexp(size, HALF_FRACTION_BITS - exponent)) +
+                ((exponent - HALF_LEAST_EXPONENT) << HALF_FRACTION_BITS);
+    return (uint16_t)((bits < HALF_INFINITY ? bits : HALF_INFINITY) |
+                      (signbit(value) ? HALF_SIGN : 0));
+}
+
+long double scalar_round(Scalar scalar, long double value)
+{
+    if (scalar == SCALAR_HALF)
+        return half_read(half_bits((double)value));
+    return scalar == SCALAR_FLOAT ? (float)value : (double)value;
 }
 
 long double scalar_read(Scalar scalar, const void *values, size_t index)
@@ -165,6 +198,8 @@ long double scalar_read(Scalar scalar, const void *values, size_t index)
         return ((const int64_t *)values)[index];
     case SCALAR_ULONG:
         return ((const uint64_t *)values)[index];
+    case SCALAR_HALF:
+        return half_read(((const uint16_t *)values)[index]);
     case SCALAR_FLOAT:
         return ((const float *)values)[index];
     case SCALAR_DOUBLE:
@@ -180,11 +215,19 @@ void scalar_write(Scalar scalar, void *values, size_t index, long double value)
         ((float *)values)[index] = (float)value;
     } else if (scalar == SCALAR_DOUBLE) {
         ((double *)values)[index] = (double)value;
+    } else if (scalar == SCALAR_HALF) {
+        ((uint16_t *)values)[index] = half_bits((double)value);
     } else {
         _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes must come first");
         uint64_t bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
         memcpy((char *)values + index * scalar_size(scalar), &bits, scalar_size(scalar));
     }
+}
+
+void scalars_convert(Scalar from, const void *values, Scalar to, void *converted, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        scalar_write(to, converted, i, scalar_read(from, values, i));
 }
 
 Label scalar_format(Scalar scalar, long double value)
@@ -195,10 +238,12 @@ Label scalar_format(Scalar scalar, long double value)
         return label_printf("%.0Lf", value);
     Label label;
     /* Starting from six keeps %g from writing 100 as 1e+02. */
-    for (int digits = FLT_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+    for (int digits = scalar == SCALAR_HALF && fabsl(value) < 1000 ? 3 : FLT_DIG;
+         digits <= DBL_DECIMAL_DIG; digits++) {
         label = label_printf("%.*Lg", digits, value);
-        if (scalar == SCALAR_FLOAT ? strtof(label.text, NULL) == (float)value
-                                   : strtod(label.text, NULL) == (double)value)
+        if (scalar == SCALAR_FLOAT
+                ? strtof(label.text, NULL) == (float)value
+                : scalar_round(scalar, strtod(label.text, NULL)) == scalar_round(scalar, value))
             break;
     }
     return label;

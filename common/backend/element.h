@@ -14,6 +14,7 @@ typedef enum {
     SCALAR_UINT,
     SCALAR_LONG,
     SCALAR_ULONG,
+    SCALAR_HALF,
     SCALAR_FLOAT,
     SCALAR_DOUBLE
 } Scalar;
@@ -39,6 +40,12 @@ long double scalar_read(Scalar scalar, const void *values, size_t index);
 
 /* The value must be in range, or for a real type not finite. */
 void scalar_write(Scalar scalar, void *values, size_t index, long double value);
+
+/* The nearest value of a real type, or infinity. */
+long double scalar_round(Scalar scalar, long double value);
+
+/* Reals are rounded, and integers wrap. A real must be in range to become an integer. */
+void scalars_convert(Scalar from, const void *values, Scalar to, void *converted, size_t count);
 
 /* The fewest digits that tell the value from its neighbours in the type. */
 Label scalar_format(Scalar scalar, long double value);

@@ -31,3 +31,11 @@ uint64_t fft_output_row(const FftProblem *fft)
 {
     return fft_output_distance(fft) * (fft->kind == FFT_C2R ? 1 : 2);
 }
+
+bool call_passes(const KernelCall *call, size_t buffer)
+{
+    for (size_t i = 0; i < call->argument_count; i++)
+        if (call->arguments[i].kind == ARGUMENT_BUFFER && call->arguments[i].buffer == buffer)
+            return true;
+    return false;
+}

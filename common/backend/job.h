@@ -22,16 +22,17 @@ typedef struct Source {
     Strings flags;      /* for the compiler, one word each */
     Math math;
     Strings kernels; /* those of a user's file that will be called, which makes their templates */
-    const struct Source *twin; /* a case file's source for the other API; or NULL */
+
 } Source;
 
 typedef struct {
-    enum { ARGUMENT_BUFFER, ARGUMENT_VALUE, ARGUMENT_LOCAL } kind;
-    const char *name;  /* for messages */
-    ElementType type;  /* of the value, or of the buffer's elements */
-    size_t buffer;     /* ARGUMENT_BUFFER: which of the job's buffers */
-    const void *bytes; /* ARGUMENT_VALUE */
-    size_t size;       /* of the value, or of the __local memory */
+    enum { ARGUMENT_BUFFER, ARGUMENT_VALUE, ARGUMENT_LOCAL, ARGUMENT_NULL } kind;
+    const char *name;        /* for messages */
+    ElementType type;        /* of the value, or of the buffer's elements */
+    size_t buffer;           /* ARGUMENT_BUFFER: which of the job's buffers */
+    const void *bytes;       /* ARGUMENT_VALUE; and for ARGUMENT_NULL a null pointer */
+    size_t size;             /* of the value, or of the __local memory */
+    const char *struct_name; /* of a value that a case declares by its fields; or NULL */
 } Argument;
 
 typedef struct KernelCall {
@@ -41,6 +42,8 @@ typedef struct KernelCall {
     Argument *symbols; /* values for CUDA's __constant__ or __device__ variables, by name */
     size_t argument_count, symbol_count;
     const struct KernelCall *twin; /* a case file's call for the other API; or NULL */
+    const Source *twin_source;     /* of that call */
+    bool checked; /* one like it has been prepared, and `kernel` is that job's `entry` */
 } KernelCall;
 
 typedef enum { FFT_C2C, FFT_R2C, FFT_C2R } FftKind;
@@ -69,6 +72,8 @@ Source source_embedded(Api api, const char *name);
 /* A kernel's argument. The value must last until the job has been prepared. */
 Argument argument_buffer(size_t buffer);
 Argument argument_value(const void *bytes, size_t size);
+
+bool call_passes(const KernelCall *call, size_t buffer);
 
 /* The real numbers in one row: two for each complex value. */
 uint64_t fft_input_row(const FftProblem *fft);

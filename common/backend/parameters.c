@@ -11,10 +11,11 @@ static bool both_known(ElementType a, ElementType b)
     return a.scalar != SCALAR_UNKNOWN && b.scalar != SCALAR_UNKNOWN;
 }
 
-/* Signed and unsigned integers of one size pass for each other, as they do in a call in C. */
+/* Signed and unsigned integers of one size pass for each other, as they do in a call in C.
+ * Many kernels and cases hold a half's bits in a short. */
 static bool same_representation(Scalar a, Scalar b)
 {
-    return scalar_is_real(a) == scalar_is_real(b) && scalar_size(a) == scalar_size(b);
+    return (a >= SCALAR_FLOAT) == (b >= SCALAR_FLOAT) && scalar_size(a) == scalar_size(b);
 }
 
 static Label both_sizes(size_t given, size_t taken)
@@ -27,7 +28,8 @@ static Status check_argument(const KernelParameter *parameter, const Argument *a
 {
     static const unsigned KIND_FOR[] = {[ARGUMENT_BUFFER] = TAKES_POINTER,
                                         [ARGUMENT_VALUE] = TAKES_VALUE,
-                                        [ARGUMENT_LOCAL] = TAKES_LOCAL};
+                                        [ARGUMENT_LOCAL] = TAKES_LOCAL,
+                                        [ARGUMENT_NULL] = TAKES_POINTER};
     if (parameter->kind == TAKES_UNKNOWN)
         return STATUS_OK;
     if (parameter->kind == TAKES_IMAGE)
@@ -36,7 +38,9 @@ static Status check_argument(const KernelParameter *parameter, const Argument *a
                     "can take only buffers, values and local memory");
     if (parameter->kind != KIND_FOR[argument->kind])
         return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s",
-                    PARAMETER_KINDS[KIND_FOR[argument->kind]], PARAMETER_KINDS[parameter->kind]);
+                    argument->kind == ARGUMENT_NULL ? "NULL"
+                                                    : PARAMETER_KINDS[KIND_FOR[argument->kind]],
+                    PARAMETER_KINDS[parameter->kind]);
     if (argument->kind != ARGUMENT_VALUE)
         return STATUS_OK;
     if (both_known(parameter->type, argument->type) &&
@@ -71,7 +75,7 @@ Status parameters_check(const KernelParameters *parameters, const KernelCall *ca
                            "Warning: %s holds %s, but the kernel reads it as %s%s.", which,
                            element_name(argument->type).text, element_name(parameter->type).text,
                            both_sizes(element_size(argument->type), parameter->size).text);
-        if (!parameter->size && argument->kind != ARGUMENT_LOCAL)
+        if (!parameter->size && argument->kind <= ARGUMENT_VALUE)
             strings_printf(&facts->notes, arena,
                            "The size of %s was not checked: the compiler did not tell it.", which);
         Scalar scalar = parameter->type.scalar;

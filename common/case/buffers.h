@@ -9,8 +9,6 @@ Status buffers_read(Values *values, Side *side, Error *error);
 
 Status verify_read(Values *values, Side *side, Error *error);
 
-/* `zero`, `constant(v)`, `ramp`, `random(lo, hi)` or `file(path)`, for that buffer. */
-Status fill_parse(Values *values, const char *text, const BufferSpec *buffer, Fill *fill,
-                  Error *error);
+Status buffer_named(const Values *values, const char *name, size_t *index, Error *error);
 
 #endif

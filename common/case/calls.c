@@ -9,9 +9,10 @@
 static void pass_value(const Value *value, Argument *argument)
 {
     argument->kind = ARGUMENT_VALUE;
-    argument->type = value->type;
+    argument->type = type_element(&value->type);
     argument->bytes = value->bytes;
     argument->size = value->size;
+    argument->struct_name = value->type.name;
 }
 
 /* A name spelled exactly wins over one in another letter case. */
@@ -32,6 +33,12 @@ static Status pass_name(const Values *values, const Side *side, const char *name
         argument->type = side->buffers[argument->buffer].type;
         return STATUS_OK;
     }
+    if (strcmp(name, "NULL") == 0 || strcmp(name, "nullptr") == 0) {
+        static const uint64_t NOWHERE = 0;
+        *argument =
+            (Argument){ARGUMENT_NULL, argument->name, .bytes = &NOWHERE, .size = sizeof NOWHERE};
+        return STATUS_OK;
+    }
     Strings known = {0};
     section_keys(buffer_section, values->file->arena, &known);
     section_keys(value_section, values->file->arena, &known);
@@ -39,10 +46,11 @@ static Status pass_name(const Values *values, const Side *side, const char *name
     return STATUS_USAGE;
 }
 
-static Status read_local(Values *values, Api api, const char *text, Argument *argument,
-                         Error *error)
+static Status read_local(Values *values, const char *text, Argument *argument, Error *error)
 {
-    if (api == API_CUDA)
+    if (values->types.layout == LAYOUT_HOST)
+        return FAIL(error, STATUS_USAGE, "local() is OpenCL's, and a C function has no use for it");
+    if (values->types.layout == LAYOUT_CUDA)
         return FAIL(error, STATUS_USAGE,
                     "local() is OpenCL's; CUDA takes it as <<<grid, block, shared bytes>>>");
     uint64_t size;
@@ -55,14 +63,15 @@ static Status read_local(Values *values, Api api, const char *text, Argument *ar
     return STATUS_OK;
 }
 
-static Status read_argument(Values *values, const Side *side, Api api, const char *text,
-                            Argument *argument, Error *error)
+static Status read_argument(Values *values, const Side *side, const char *text, Argument *argument,
+                            Error *error)
 {
     argument->name = text;
     const char *local_bytes = phrase_call(text, "local", values->file->arena);
     if (local_bytes)
-        return read_local(values, api, local_bytes, argument, error);
-    if (is_identifier(text) && strcmp(text, "INFINITY") != 0 && strcmp(text, "NAN") != 0)
+        return read_local(values, local_bytes, argument, error);
+    if (is_identifier(text) && !variable_named(values, text) && strcmp(text, "INFINITY") != 0 &&
+        strcmp(text, "NAN") != 0)
         return pass_name(values, side, text, argument, error);
     Value in_place;
     TRY(value_parse(values, text, &in_place, error));
@@ -80,20 +89,20 @@ static const char *skip_qualified_name(const char *text)
 }
 
 /* The name goes into the source that instantiates a template, so it must be nothing but a name. */
-static Status check_kernel_name(const char *name, Api api, Error *error)
+static Status check_kernel_name(const char *name, Layout layout, Error *error)
 {
     if (strstr(name, "<<<"))
         return FAIL(error, STATUS_USAGE, "the <<<grid, block>>> belongs under the key 'launch'");
     const char *end = skip_qualified_name(name), *rest = skip_spaces(end);
     bool well_formed = end > name && (!*rest || (*rest == '<' && name[strlen(name) - 1] == '>'));
     for (; *rest && well_formed; rest++)
-        well_formed = isalnum((unsigned char)*rest) || strchr("_:<>,*&+-() \t", *rest);
+        well_formed = isalnum((unsigned char)*rest) || strchr("_:<>,*&+-(). \t", *rest);
     if (!well_formed)
         return FAIL(error, STATUS_USAGE, "'%s' is not a kernel's name", phrase_excerpt(name).text);
-    if (api == API_OPENCL && !is_identifier(name))
-        return FAIL(
-            error, STATUS_USAGE,
-            "OpenCL C has no templates or namespaces; choose a type with flags = -DT=float");
+    if (layout != LAYOUT_CUDA && !is_identifier(name))
+        return FAIL(error, STATUS_USAGE,
+                    "%sC has no templates or namespaces; choose a type with flags = -DT=float",
+                    layout == LAYOUT_OPENCL ? "OpenCL " : "");
     return STATUS_OK;
 }
 
@@ -109,25 +118,23 @@ static const char *find_arguments(const char *text)
     return NULL;
 }
 
-Status call_parse(Values *values, const Side *side, Api api, const char *text, KernelCall *call,
-                  Error *error)
+Status call_parse(Values *values, Side *side, const char *text, KernelCall *call, Error *error)
 {
     Arena *arena = values->file->arena;
     const char *open = find_arguments(text), *inside = open ? phrase_inside(open, arena) : NULL;
     if (!inside)
         return FAIL(error, STATUS_USAGE, "'%s' should have the form KERNEL(ARGUMENT, ...)",
                     phrase_excerpt(text).text);
-    call->kernel = phrase_trim(text, open, arena);
-    TRY(check_kernel_name(call->kernel, api, error));
+    TRY(values_expand(values, phrase_trim(text, open, arena), &call->kernel, &side->notes, error));
+    TRY(check_kernel_name(call->kernel, values->types.layout, error));
     Strings parts = phrase_split(inside, arena);
     if (parts.count > MOST_ARGUMENTS)
         return FAIL(error, STATUS_USAGE, "too many arguments: the limit is %d", MOST_ARGUMENTS);
     call->arguments = arena_allocate(arena, parts.count, sizeof *call->arguments);
     call->argument_count = parts.count;
     for (size_t i = 0; i < parts.count; i++) {
-        TRY(error_within(
-            read_argument(values, side, api, parts.items[i], &call->arguments[i], error), error,
-            "argument %zu: ", i + 1));
+        TRY(error_within(read_argument(values, side, parts.items[i], &call->arguments[i], error),
+                         error, "argument %zu: ", i + 1));
     }
     return STATUS_OK;
 }
@@ -143,6 +150,8 @@ static Status read_symbol(Values *values, const Side *side, const char *text, si
         return FAIL(error, STATUS_USAGE, "'%s' should have the form SYMBOL=NAME, or NAME alone",
                     phrase_excerpt(text).text);
     TRY(pass_name(values, side, source, symbol, error));
+    if (symbol->kind == ARGUMENT_NULL)
+        return FAIL(error, STATUS_USAGE, "a symbol takes a value or a buffer, and not NULL");
     if (symbol->kind != ARGUMENT_BUFFER)
         return STATUS_OK;
     const BufferSpec *buffer = &side->buffers[symbol->buffer];

@@ -2,15 +2,16 @@
 #ifndef TWINBENCH_CASE_CASE_FILE_H
 #define TWINBENCH_CASE_CASE_FILE_H
 
-#include "case/sections.h"
+#include "case/side_keys.h"
 #include "workload/model.h"
 
 /* The file is read once, however many cases and sides a sweep makes of it. */
 Status case_file_read(const char *path, Arena *arena, CaseFile *file, Error *error);
 
-/* Fills in a side that has its target. Every setting must name one of [values]. A mistake in either
- * API's section is STATUS_USAGE, with file, line and cause. A side without a launch gets the
- * other's, converted. Whether launches are legal and equal is for whoever runs them to check. */
+/* Fills in a side that has its target, and its variant if it is one of side_variants'. Every
+ * setting must name one of [values]. A mistake in either API's section is STATUS_USAGE, with file,
+ * line and cause. A side without a launch gets the other's, converted. Whether launches are legal
+ * and equal is for whoever runs them to check. */
 Status case_file_side(const CaseFile *file, const Setting *settings, size_t setting_count,
                       Side *side, Error *error);
 

@@ -8,36 +8,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef __int128 Wide;
-
 typedef struct {
     Scope scope;
     const char *text, *at;
     int depth;
     Error *error;
+    Formula *formula; /* if it is set, nothing is worked out, and all is written here */
+    Arena *arena;
 } Parser;
 
-typedef enum {
-    SHIFT,
-    ADD,
-    SUBTRACT,
-    MULTIPLY,
-    DIVIDE,
-    REMAINDER,
-    CEIL_DIV,
-    ROUND_UP,
-    MINIMUM,
-    MAXIMUM
-} Operation;
-
+/* A sign comes before any that it begins with. */
 static const struct {
     const char *sign;
     int precedence;
-} OPERATORS[] = {[SHIFT] = {"<<", 1},   [ADD] = {"+", 2},    [SUBTRACT] = {"-", 2},
-                 [MULTIPLY] = {"*", 3}, [DIVIDE] = {"/", 3}, [REMAINDER] = {"%", 3}};
+} OPERATORS[] = {
+    [OP_SHIFT_LEFT] = {"<<", 3}, [OP_SHIFT_RIGHT] = {">>", 3}, [OP_EQUAL] = {"==", 1},
+    [OP_UNEQUAL] = {"!=", 1},    [OP_AT_MOST] = {"<=", 2},     [OP_AT_LEAST] = {">=", 2},
+    [OP_LESS] = {"<", 2},        [OP_MORE] = {">", 2},         [OP_ADD] = {"+", 4},
+    [OP_SUBTRACT] = {"-", 4},    [OP_MULTIPLY] = {"*", 5},     [OP_DIVIDE] = {"/", 5},
+    [OP_REMAINDER] = {"%", 5}};
 
-/* From CEIL_DIV on, and then the one that takes a type. */
-static const char *const FUNCTIONS[] = {"ceil_div", "round_up", "min", "max", "sizeof"};
+/* From OP_CEIL_DIV on, and then the one that takes a type. */
+static const char *const FUNCTIONS[] = {"ceil_div", "round_up", "min", "max", "abs", "floor",
+                                        "sqrt",     "exp",      "log", "sin", "cos", "sizeof"};
 
 static Status parse_operations(Parser *parser, int precedence, Number *number);
 
@@ -70,70 +63,44 @@ static Status expect(Parser *parser, const char *sign)
     return take(parser, sign) ? STATUS_OK : unexpected(parser, label_printf("'%s'", sign).text);
 }
 
-static Status keep_whole(const Parser *parser, Wide value, Number *number)
-{
-    if (value < INT64_MIN || value > UINT64_MAX)
-        return refuse(parser, "overflows 64 bits");
-    number->value = (long double)value;
-    return STATUS_OK;
-}
-
-static Status apply_to_wholes(const Parser *parser, Operation operation, Wide a, Wide b,
-                              Number *result)
-{
-    if (operation == SHIFT && b < 0)
-        return refuse(parser, "shifts by a negative number");
-    if (operation == SHIFT || operation == MULTIPLY) {
-        Wide factor = operation == MULTIPLY ? b : (Wide)1 << (b < 64 ? b : 64), product;
-        if (__builtin_mul_overflow(a, factor, &product))
-            return refuse(parser, "overflows 64 bits");
-        return keep_whole(parser, product, result);
-    }
-    if (operation == ADD || operation == SUBTRACT)
-        return keep_whole(parser, operation == ADD ? a + b : a - b, result);
-    if (b == 0)
-        return refuse(parser, "divides by zero");
-    if (operation == DIVIDE || operation == REMAINDER)
-        return keep_whole(parser, operation == DIVIDE ? a / b : a % b, result);
-    if (b < 0)
-        return refuse(parser, "rounds to a negative step");
-    Wide steps = a / b + (a % b > 0);
-    return keep_whole(parser, operation == CEIL_DIV ? steps : steps * b, result);
-}
-
-static Status apply_to_reals(const Parser *parser, Operation operation, double a, double b,
-                             Number *result)
-{
-    if (operation == DIVIDE && b == 0)
-        return refuse(parser, "divides by zero");
-    double value = operation == ADD        ? a + b
-                   : operation == SUBTRACT ? a - b
-                   : operation == MULTIPLY ? a * b
-                                           : a / b;
-    result->value = value;
-    return !isfinite(value) && isfinite(a) && isfinite(b) ? refuse(parser, "overflows") : STATUS_OK;
-}
-
 static bool is_whole(long double value)
 {
     return value >= INT64_MIN && value <= UINT64_MAX && value == floorl(value);
 }
 
-/* The result replaces `left`. */
+static Term operand_of(Number number)
+{
+    return scalar_is_real(number.type) ? (Term){.real = (double)number.value, .is_real = true}
+                                       : (Term){.whole = (__int128)number.value};
+}
+
+static Status emit(const Parser *parser, Operation operation, Number constant)
+{
+    Formula *formula = parser->formula;
+    if (formula && formula->length == LONGEST_FORMULA)
+        return refuse(parser,
+                      label_printf("is too long: the limit is %d numbers, names and operations",
+                                   LONGEST_FORMULA)
+                          .text);
+    if (formula)
+        *ARENA_PUSH(parser->arena, formula->code, formula->length) =
+            (Instruction){operation, operand_of(constant)};
+    return STATUS_OK;
+}
+
+/* The result replaces `left`. A function of one number is given it twice. */
 static Status apply(const Parser *parser, Operation operation, Number *left, Number right)
 {
-    long double a = left->value, b = right.value;
-    left->type = left->type > right.type ? left->type : right.type;
-    left->type = left->type > SCALAR_INT ? left->type : SCALAR_INT;
-    if (operation == MINIMUM || operation == MAXIMUM) {
-        left->value = operation == MINIMUM ? fminl(a, b) : fmaxl(a, b);
-        return STATUS_OK;
-    }
-    if (scalar_is_real(left->type) && operation >= ADD && operation <= DIVIDE)
-        return apply_to_reals(parser, operation, (double)a, (double)b, left);
-    if (!is_whole(a) || !is_whole(b))
-        return refuse(parser, "has a fraction where only whole numbers make sense");
-    return apply_to_wholes(parser, operation, (Wide)a, (Wide)b, left);
+    if (parser->formula)
+        return emit(parser, operation, (Number){0});
+    Term result = operand_of(*left), other = operand_of(right);
+    const char *why = term_apply(operation, &result, &other);
+    Scalar widest = left->type > right.type ? left->type : right.type;
+    Scalar least = result.is_real ? SCALAR_FLOAT : SCALAR_INT;
+    bool is_truth = operation >= OP_EQUAL && operation <= OP_MORE;
+    *left = (Number){widest > least && !is_truth ? widest : least,
+                     result.is_real ? result.real : (long double)result.whole};
+    return why ? refuse(parser, why) : STATUS_OK;
 }
 
 static Status parse_real(Parser *parser, Number *number)
@@ -174,11 +141,15 @@ static Status parse_literal(Parser *parser, Number *number)
 /* These two start after the opening bracket. */
 static Status parse_sizeof(Parser *parser, Number *number)
 {
-    ElementType type;
-    size_t length = strcspn(parser->at, ")");
-    TRY(element_parse(label_printf("%.*s", (int)length, parser->at).text, &type, parser->error));
+    ElementType type = {0};
+    size_t length = strcspn(parser->at, ")"), size = 0;
+    Label name = label_printf("%.*s", (int)length, parser->at);
+    Scope scope = parser->scope;
+    TRY(scope.size_of ? scope.size_of(scope.context, name.text, &size, parser->error)
+                      : element_parse(name.text, &type, parser->error));
     parser->at += length;
-    *number = (Number){SCALAR_INT, element_size(type)};
+    *number = (Number){SCALAR_INT, size ? size : element_size(type)};
+    TRY(emit(parser, OP_CONSTANT, *number));
     return expect(parser, ")");
 }
 
@@ -186,14 +157,17 @@ static Status parse_function(Parser *parser, const char *name, Number *number)
 {
     size_t index;
     TRY(choose_name("function", name, FUNCTIONS, COUNT_OF(FUNCTIONS), &index, parser->error));
-    if (CEIL_DIV + index > MAXIMUM)
+    Operation operation = (Operation)(OP_CEIL_DIV + index);
+    if (operation > OP_COS)
         return parse_sizeof(parser, number);
-    Number second = {0};
     TRY(parse_operations(parser, 0, number));
-    TRY(expect(parser, ","));
-    TRY(parse_operations(parser, 0, &second));
+    Number second = *number;
+    if (operation < OP_ABS) {
+        TRY(expect(parser, ","));
+        TRY(parse_operations(parser, 0, &second));
+    }
     TRY(expect(parser, ")"));
-    return apply(parser, (Operation)(CEIL_DIV + index), number, second);
+    return apply(parser, operation, number, second);
 }
 
 static Status parse_name(Parser *parser, Number *number)
@@ -203,13 +177,15 @@ static Status parse_name(Parser *parser, Number *number)
     parser->at += length;
     if (take(parser, "("))
         return parse_function(parser, name.text, number);
-    if (strcmp(name.text, "INFINITY") == 0 || strcmp(name.text, "NAN") == 0) {
+    if (parser->formula && (strcmp(name.text, "i") == 0 || strcmp(name.text, "lane") == 0))
+        return emit(parser, *name.text == 'i' ? OP_INDEX : OP_LANE, (Number){0});
+    if (strcmp(name.text, "INFINITY") == 0 || strcmp(name.text, "NAN") == 0)
         *number = (Number){SCALAR_FLOAT, *name.text == 'I' ? INFINITY : NAN};
-        return STATUS_OK;
-    }
-    if (!parser->scope.find)
+    else if (!parser->scope.find)
         return FAIL(parser->error, STATUS_USAGE, "'%s' is not a number", name.text);
-    return parser->scope.find(parser->scope.context, name.text, number, parser->error);
+    else
+        TRY(parser->scope.find(parser->scope.context, name.text, number, parser->error));
+    return emit(parser, OP_CONSTANT, *number);
 }
 
 /* A caret is a power, as it is in the other commands' counts. It binds tightest, and takes only
@@ -223,9 +199,15 @@ static Status parse_power(Parser *parser, Number *number)
     TRY(parse_literal(parser, &power));
     if (!is_whole(power.value) || power.value > 64)
         return refuse(parser, "has a power that is not a whole number from 0 to 64");
-    number->value = 1;
-    for (int i = 0; i < (int)power.value; i++)
-        TRY(apply(parser, MULTIPLY, number, base));
+    if (power.value == 0) { /* a number equals itself, which gives 1 */
+        number->value = 1;
+        TRY(emit(parser, OP_REPEAT, base));
+        return emit(parser, OP_EQUAL, base);
+    }
+    for (int i = 1; i < (int)power.value; i++)
+        TRY(emit(parser, OP_REPEAT, base));
+    for (int i = 1; i < (int)power.value; i++)
+        TRY(apply(parser, OP_MULTIPLY, number, base));
     return STATUS_OK;
 }
 
@@ -239,6 +221,7 @@ static Status parse_operand(Parser *parser, Number *number)
         TRY(expect(parser, ")"));
     } else if (isdigit((unsigned char)parser->at[*parser->at == '.'])) {
         TRY(parse_literal(parser, number));
+        TRY(emit(parser, OP_CONSTANT, *number));
     } else if (identifier_length(parser->at)) {
         TRY(parse_name(parser, number));
     } else {
@@ -246,7 +229,11 @@ static Status parse_operand(Parser *parser, Number *number)
     }
     if (take(parser, "^"))
         TRY(parse_power(parser, number));
-    return negative ? apply(parser, MULTIPLY, number, (Number){SCALAR_INT, -1}) : STATUS_OK;
+    if (!negative)
+        return STATUS_OK;
+    Number minus_one = {SCALAR_INT, -1};
+    TRY(emit(parser, OP_CONSTANT, minus_one));
+    return apply(parser, OP_MULTIPLY, number, minus_one);
 }
 
 /* Reads operators that bind tighter than `precedence`, which is 0 inside a new bracket. */
@@ -271,14 +258,24 @@ static Status parse_operations(Parser *parser, int precedence, Number *number)
     return STATUS_OK;
 }
 
-Status expression_evaluate(Scope scope, const char *text, Number *number, Error *error)
+static Status parse_all(Parser parser, Number *number)
 {
     *number = (Number){0};
-    Parser parser = {.scope = scope, .text = text, .at = text, .error = error};
-    if (!*skip_spaces(text))
-        return FAIL(error, STATUS_USAGE, "a number is missing");
+    if (!*skip_spaces(parser.text))
+        return FAIL(parser.error, STATUS_USAGE, "a number is missing");
     TRY(parse_operations(&parser, 0, number));
     return *parser.at ? unexpected(&parser, "an operator") : STATUS_OK;
+}
+
+Status expression_evaluate(Scope scope, const char *text, Number *number, Error *error)
+{
+    return parse_all((Parser){scope, text, text, .error = error}, number);
+}
+
+Status expression_compile(Scope scope, const char *text, Arena *arena, Formula *formula,
+                          Error *error)
+{
+    return parse_all((Parser){scope, text, text, 0, error, formula, arena}, &(Number){0});
 }
 
 static Status misfit(const char *text, Number number, const char *why, Error *error)
@@ -297,7 +294,7 @@ Status expression_as(Scope scope, const char *text, Scalar type, long double *va
     TRY(expression_evaluate(scope, text, &number, error));
     Label why = label_printf("does not fit in %s", element_name((ElementType){type, 1}).text);
     if (scalar_is_real(type)) {
-        *value = type == SCALAR_FLOAT ? (float)number.value : (double)number.value;
+        *value = scalar_round(type, number.value);
         bool lost =
             isfinite(number.value) && (!isfinite(*value) || (*value == 0 && number.value != 0));
         return lost ? misfit(text, number, why.text, error) : STATUS_OK;

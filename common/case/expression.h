@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_CASE_EXPRESSION_H
 #define TWINBENCH_CASE_EXPRESSION_H
 
-#include "backend/element.h"
+#include "workload/formula.h"
 
 #include <stdint.h>
 
@@ -19,12 +19,18 @@ typedef struct {
 typedef struct {
     Status (*find)(void *context, const char *name, Number *number, Error *error);
     void *context;
+    Status (*size_of)(void *context, const char *type, size_t *size, Error *error); /* or NULL */
 } Scope;
 
 /* Every failure is STATUS_USAGE. */
 Status expression_evaluate(Scope scope, const char *text, Number *number, Error *error);
 
-/* The same, for a value that must fit the type. It is rounded as the type would store it. */
+/* Compiles it instead, with `i` for an element's index and `lane` for a place in the element. */
+Status expression_compile(Scope scope, const char *text, Arena *arena, Formula *formula,
+                          Error *error);
+
+/* As expression_evaluate, for a value that must fit the type. It is rounded as the type would store
+ * it. */
 Status expression_as(Scope scope, const char *text, Scalar type, long double *value, Error *error);
 
 /* The same, for a whole number that is not negative. */

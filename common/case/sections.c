@@ -4,27 +4,96 @@
 #include "base/phrase.h"
 #include "case/lines.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const SECTION_NAMES[SECTION_COUNT] = {"cuda", "opencl", "values", "buffers",
-                                                         "verify"};
+static const char *const SECTION_NAMES[SECTION_COUNT] = {
+    "cuda", "opencl", "reference", "sequence", "values", "buffers", "types", "verify"};
 
-static Status open_section(CaseFile *file, const char *name, int line, Section **section,
+static bool same_name(const char *a, const char *b)
+{
+    return a && b ? strcasecmp(a, b) == 0 : a == b;
+}
+
+const Section *section_for(const CaseFile *file, Api api, const char *variant, const char *step)
+{
+    for (const Subsection *at = file->subsections; at < file->subsections + file->subsection_count;
+         at++)
+        if (at->api == api && same_name(at->variant, variant) && same_name(at->step, step))
+            return &at->section;
+    return !variant && !step && file->sections[api].line ? &file->sections[api] : NULL;
+}
+
+const char *section_heading(Api api, const char *variant, const char *step, Arena *arena)
+{
+    return arena_printf(arena, "%s%s%s%s%s", API_NAMES[api], variant ? ":" : "",
+                        variant ? variant : "", step ? "." : "", step ? step : "");
+}
+
+static Status check_name(const char *name, Error *error)
+{
+    if (!is_identifier(name) || strlen(name) > LONGEST_KEY)
+        return FAIL(error, STATUS_USAGE,
+                    "'%s' is not a name: use up to %d letters, digits and underscores",
+                    phrase_excerpt(name).text, LONGEST_KEY);
+    return STATUS_OK;
+}
+
+/* `rest` is what follows the API's name. */
+static Status open_subsection(CaseFile *file, Api api, const char *rest, Section **section,
+                              Error *error)
+{
+    const char *dot = strchr(rest, '.');
+    Subsection added = {api, *rest == ':' ? phrase_trim(rest + 1, dot, file->arena) : NULL,
+                        .step = dot ? phrase_trim(dot + 1, NULL, file->arena) : NULL};
+    if (added.variant) /* it may begin with a digit, as 4x4 does */
+        TRY(check_name(isdigit((unsigned char)*added.variant)
+                           ? arena_printf(file->arena, "_%s", added.variant)
+                           : added.variant,
+                       error));
+    if (added.step)
+        TRY(check_name(added.step, error));
+    *section = (Section *)section_for(file, api, added.variant, added.step);
+    if (*section)
+        return STATUS_OK;
+    if (file->subsection_count == MOST_SUBSECTIONS)
+        return FAIL(error, STATUS_USAGE,
+                    "too many sections for steps and variants: the limit is %d", MOST_SUBSECTIONS);
+    *ARENA_PUSH(file->arena, file->subsections, file->subsection_count) = added;
+    *section = &file->subsections[file->subsection_count - 1].section;
+    return STATUS_OK;
+}
+
+static Status open_section(CaseFile *file, const char *heading, int line, Section **section,
                            Error *error)
 {
+    const char *rest = heading + strcspn(heading, ":.");
     size_t id;
-    TRY(choose_name("section", phrase_excerpt(name).text, SECTION_NAMES, SECTION_COUNT, &id,
-                    error));
+    TRY(choose_name("section", phrase_excerpt(phrase_trim(heading, rest, file->arena)).text,
+                    SECTION_NAMES, SECTION_COUNT, &id, error));
+    if (*rest && id > SECTION_OPENCL)
+        return FAIL(error, STATUS_USAGE, "only [cuda] and [opencl] have steps and variants");
     *section = &file->sections[id];
+    if (*rest)
+        TRY(open_subsection(file, (Api)id, rest, section, error));
     if ((*section)->line)
-        return FAIL(error, STATUS_USAGE, "[%s] appears twice; the first is on line %d",
-                    SECTION_NAMES[id], (*section)->line);
+        return FAIL(error, STATUS_USAGE, "[%s%s] appears twice; the first is on line %d",
+                    SECTION_NAMES[id], rest, (*section)->line);
     (*section)->line = line;
+    (*section)->has_own_names = id >= SECTION_VALUES;
     return STATUS_OK;
+}
+
+/* As `twinbench draft` marks what it does not know. Only a path or a flag can hold one. */
+static bool is_unfinished(Entry entry)
+{
+    bool is_path = strcasecmp(entry.key, "file") == 0 || strcasecmp(entry.key, "flags") == 0;
+    const char *mark = strchr(entry.value, '?'), *path = strcasestr(entry.value, "file");
+    return mark && !is_path && !(path && path < mark && *skip_spaces(path + strlen("file")) == '(');
 }
 
 static Status add_entry(CaseFile *file, Section *section, Entry entry, Error *error)
@@ -33,16 +102,15 @@ static Status add_entry(CaseFile *file, Section *section, Entry entry, Error *er
     if (!section)
         return FAIL(error, STATUS_USAGE, "'%s' comes before any section, such as [values]",
                     phrase_excerpt(key).text);
-    if (!is_identifier(key) || strlen(key) > LONGEST_KEY)
-        return FAIL(error, STATUS_USAGE,
-                    "'%s' is not a name: use up to %d letters, digits and underscores",
-                    phrase_excerpt(key).text, LONGEST_KEY);
+    TRY(check_name(key, error));
+    if (is_unfinished(entry))
+        return FAIL(error, STATUS_USAGE, "%s: the ? in '%s' is still to be filled in", key,
+                    phrase_excerpt(entry.value).text);
     if (section->count == MOST_KEYS)
         return FAIL(error, STATUS_USAGE, "too many keys: the limit is %d in a section", MOST_KEYS);
     /* Kernels often have both n and N, so the user's own names may differ in case alone. */
     const Entry *old = section_find(section, key);
-    bool has_fixed_keys = section - file->sections <= SECTION_OPENCL;
-    if (old && (has_fixed_keys || strcmp(old->key, key) == 0))
+    if (old && (!section->has_own_names || strcmp(old->key, key) == 0))
         return FAIL(error, STATUS_USAGE, "'%s' appears twice; the first is on line %d", key,
                     old->line);
     *ARENA_PUSH(file->arena, section->entries, section->count) = entry;
@@ -106,6 +174,23 @@ const Entry *section_find(const Section *section, const char *key)
             return alike;
     }
     return alike_count == 1 ? alike : NULL;
+}
+
+Status settings_parse(const CaseFile *file, const Entry *entry, const char *form,
+                      Setting **settings, size_t *count, Error *error)
+{
+    Strings parts = phrase_split(unquote(entry->value, file->arena), file->arena);
+    *settings = arena_allocate(file->arena, parts.count, sizeof **settings);
+    *count = parts.count;
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *equals = strchr(parts.items[i], '=');
+        if (!equals)
+            return FAIL(error, STATUS_USAGE, "'%s' should have the form %s",
+                        phrase_excerpt(parts.items[i]).text, form);
+        (*settings)[i] = (Setting){phrase_trim(parts.items[i], equals, file->arena),
+                                   phrase_trim(equals + 1, NULL, file->arena)};
+    }
+    return STATUS_OK;
 }
 
 void section_keys(const Section *section, Arena *arena, Strings *keys)

@@ -2,16 +2,20 @@
 #ifndef TWINBENCH_CASE_SECTIONS_H
 #define TWINBENCH_CASE_SECTIONS_H
 
-#include "base/text.h"
+#include "workload/model.h"
 
 enum { LARGEST_CASE_FILE = 1 << 20, MOST_KEYS = 256, LONGEST_KEY = 128 };
+enum { MOST_SUBSECTIONS = 1024, MOST_VARIANTS = 255 /* of one API */ };
 
 /* The sides come first, so that an Api names its section. */
 typedef enum {
     SECTION_CUDA,
     SECTION_OPENCL,
-    SECTION_VALUES,
+    SECTION_REFERENCE,
+    SECTION_SEQUENCE,
+    SECTION_VALUES, /* from here on the keys are the user's own names */
     SECTION_BUFFERS,
+    SECTION_TYPES,
     SECTION_VERIFY,
     SECTION_COUNT
 } SectionId;
@@ -25,13 +29,23 @@ typedef struct {
     int line; /* of the heading; 0 where the file has no such section */
     Entry *entries;
     size_t count;
+    bool has_own_names; /* its keys are the user's, and may differ in letter case alone */
 } Section;
+
+/* [API:VARIANT], [API.STEP] or [API:VARIANT.STEP]. A name that it lacks is NULL. */
+typedef struct {
+    Api api;
+    const char *variant, *step;
+    Section section;
+} Subsection;
 
 /* Everything lives in `arena`. */
 typedef struct {
     const char *path;   /* as the user gave it, for messages */
     const char *folder; /* absolute */
     Section sections[SECTION_COUNT];
+    Subsection *subsections;
+    size_t subsection_count;
     Strings *named; /* each file that case_path has been asked for */
     Arena *arena;
 } CaseFile;
@@ -41,6 +55,16 @@ Status sections_read(const char *path, const Text *contents, Arena *arena, CaseF
 
 /* The entry with that key, or else the only one that has it in another letter case; or NULL. */
 const Entry *section_find(const Section *section, const char *key);
+
+/* With neither name, the API's own section. NULL if the file does not have it. */
+const Section *section_for(const CaseFile *file, Api api, const char *variant, const char *step);
+
+/* As it would be written, without the brackets. */
+const char *section_heading(Api api, const char *variant, const char *step, Arena *arena);
+
+/* A list such as `tile=32, n=4`. `form` is for the message. */
+Status settings_parse(const CaseFile *file, const Entry *entry, const char *form,
+                      Setting **settings, size_t *count, Error *error);
 
 /* Adds the section's keys to a list, for suggesting a near name. */
 void section_keys(const Section *section, Arena *arena, Strings *keys);

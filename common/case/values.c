@@ -12,6 +12,7 @@ enum { LONGEST_CHAIN = 64, MOST_TYPE_WORDS = 4 /* unsigned long long int */ };
 struct NamedValue {
     Value value;
     const char *setting;
+    const Entry *set_by; /* a side's `values`; NULL for --set */
     enum { UNREAD, READING, READ } state;
 };
 
@@ -31,7 +32,8 @@ const Value *values_at(const Values *values, const Entry *entry)
 }
 
 /* Takes as many words as make a type, and gives what follows them. */
-static Status read_type(const char *text, ElementType *type, const char **rest, Error *error)
+static Status read_type(Values *values, const char *text, Type *type, const char **rest,
+                        Error *error)
 {
     const char *end = text + identifier_length(text);
     if (!*text)
@@ -39,22 +41,26 @@ static Status read_type(const char *text, ElementType *type, const char **rest, 
     if (end == text)
         return FAIL(error, STATUS_USAGE, "'%s' has no type; write one first, as in: int 1024",
                     phrase_excerpt(text).text);
-    TRY(element_parse(label_printf("%.*s", (int)(end - text), text).text, type, error));
+    TRY(types_find(&values->types, label_printf("%.*s", (int)(end - text), text).text, type,
+                   error));
     *rest = skip_spaces(end);
     for (int words = 1; words < MOST_TYPE_WORDS && identifier_length(*rest); words++) {
         end = *rest + identifier_length(*rest);
-        if (element_parse(label_printf("%.*s", (int)(end - text), text).text, type, error))
+        if (types_find(&values->types, label_printf("%.*s", (int)(end - text), text).text, type,
+                       error))
             break;
         *rest = skip_spaces(end);
     }
     return STATUS_OK;
 }
 
-static Status read_struct(const CaseFile *file, const char *text, Value *value, Error *error)
+static Status read_bytes(const CaseFile *file, const char *text, Value *value, Error *error)
 {
     const char *name = phrase_call(text, "file", file->arena);
     if (!name)
-        return FAIL(error, STATUS_USAGE, "a struct comes from a file, as in: bytes file(p.bin)");
+        return FAIL(error, STATUS_USAGE,
+                    "bytes come from a file, as in: bytes file(p.bin). A struct can also be "
+                    "declared in [types]");
     Fill fill = {.kind = FILL_FILE};
     TRY(case_path(file, name, &fill.path, error));
     TRY(fill_file_count(fill.path, SCALAR_UNKNOWN, &value->size, error));
@@ -91,27 +97,66 @@ static Strings lanes_of(const char *text, Arena *arena)
     return phrase_split(is_shape(list, with_commas) ? with_commas : list, arena);
 }
 
-/* The value's type is already known. One expression fills every lane, as it does in OpenCL C. */
-static Status read_contents(Values *values, const char *text, Value *value, Error *error)
+/* One expression fills every lane, as it does in OpenCL C. */
+static Status read_field(Values *values, const char *text, const Field *field, char *bytes,
+                         Error *error)
 {
-    Arena *arena = values->file->arena;
-    ElementType type = value->type;
-    if (type.scalar == SCALAR_UNKNOWN)
-        return read_struct(values->file, text, value, error);
-    Strings lanes = type.lanes > 1 ? lanes_of(text, arena) : (Strings){&text, 1};
+    ElementType type = field->type;
+    Strings lanes = type.lanes > 1 ? lanes_of(text, values->file->arena) : (Strings){&text, 1};
     if (lanes.count != 1 && lanes.count != type.lanes)
         return FAIL(error, STATUS_USAGE, "%s has %u lanes, but '%s' gives %zu",
-                    element_name(type).text, type.lanes, phrase_excerpt(text).text, lanes.count);
-    value->size = element_size(type);
-    void *bytes = arena_allocate(arena, value->size, 1);
-    value->bytes = bytes;
+                    *field->name ? field->name : element_name(type).text, type.lanes,
+                    phrase_excerpt(text).text, lanes.count);
     long double number = 0;
     for (size_t i = 0; i < type.lanes; i++) {
         if (i < lanes.count)
             TRY(expression_as(values_scope(values), lanes.items[i], type.scalar, &number, error));
-        scalar_write(type.scalar, bytes, i, number);
+        scalar_write(type.scalar, bytes + field->offsets[i], 0, number);
     }
     return STATUS_OK;
+}
+
+/* (1, 2.5) gives every field in order, and (mass = 2.5) leaves the others zero. */
+static Status read_struct(Values *values, const char *text, const Type *type, char *bytes,
+                          Error *error)
+{
+    Arena *arena = values->file->arena;
+    Strings parts = lanes_of(text, arena);
+    const char *first = parts.count ? parts.items[0] : "", *equals = strchr(first, '=');
+    bool by_name = equals && equals > first && equals[1] != '=' && !strchr("<>!", equals[-1]);
+    if (!by_name && parts.count != type->member_count)
+        return FAIL(error, STATUS_USAGE,
+                    "%s has %zu fields, but '%s' gives %zu; or name those that are not zero, as "
+                    "in: (%s = 1)",
+                    type->name, type->member_count, phrase_excerpt(text).text, parts.count,
+                    type->members->field.name);
+    for (size_t i = 0; i < parts.count; i++) {
+        size_t index = i;
+        const char *contents = parts.items[i];
+        if (by_name)
+            TRY(member_named(type, parts.items[i], "NAME = VALUE", arena, &index, &contents,
+                             error));
+        TRY(read_field(values, contents, &type->members[index].field, bytes, error));
+    }
+    return STATUS_OK;
+}
+
+static bool is_opaque(const Type *type)
+{
+    return !type->name && type_element(type).scalar == SCALAR_UNKNOWN;
+}
+
+/* The value's type is already known. */
+static Status read_contents(Values *values, const char *text, Value *value, Error *error)
+{
+    const Type *type = &value->type;
+    if (is_opaque(type))
+        return read_bytes(values->file, text, value, error);
+    char *bytes = arena_allocate(values->file->arena, type->size, 1);
+    value->bytes = bytes;
+    value->size = type->size;
+    return type->name ? read_struct(values, text, type, bytes, error)
+                      : read_field(values, text, &type->members->field, bytes, error);
 }
 
 static Status resolve(Values *values, const Entry *entry, Error *error)
@@ -127,18 +172,18 @@ static Status resolve(Values *values, const Entry *entry, Error *error)
     item->state = READING;
     values->depth++;
     const char *text = NULL;
-    Status status =
-        read_type(unquote(entry->value, values->file->arena), &item->value.type, &text, error);
+    Status status = read_type(values, unquote(entry->value, values->file->arena), &item->value.type,
+                              &text, error);
     bool is_set = status == STATUS_OK && item->setting;
     if (status == STATUS_OK)
         status = read_contents(values, is_set ? item->setting : text, &item->value, error);
     values->depth--;
     item->state = READ;
-    if (status == STATUS_OK || values->blamed)
+    if (status == STATUS_OK || values->types.blamed)
         return status;
-    values->blamed = true;
-    if (!is_set)
-        return entry_blame(status, values->file, entry, error);
+    values->types.blamed = true;
+    if (!is_set || item->set_by)
+        return entry_blame(status, values->file, is_set ? item->set_by : entry, error);
     error_prefix(error, "--set %s: ", entry->key);
     return line_blame(status, values->file, entry->line, error);
 }
@@ -151,9 +196,23 @@ static Status unknown_value(const Values *values, const char *name, Error *error
     return STATUS_USAGE;
 }
 
+const struct Variable *variable_named(const Values *values, const char *name)
+{
+    for (size_t i = 0; values->variables && i < values->variables->count; i++)
+        if (same_string(values->variables->items[i].name, name))
+            return &values->variables->items[i];
+    return NULL;
+}
+
 static Status find_number(void *context, const char *name, Number *number, Error *error)
 {
     Values *values = context;
+    const struct Variable *variable = variable_named(values, name);
+    if (variable) {
+        values->variables->used |= 1U << (variable - values->variables->items);
+        *number = (Number){SCALAR_INT, variable->turn};
+        return STATUS_OK;
+    }
     const Entry *entry = section_find(section_of(values), name);
     const Entry *buffer = section_find(&values->file->sections[SECTION_BUFFERS], name);
     if (buffer && (!entry || strcmp(buffer->key, name) == 0))
@@ -162,57 +221,93 @@ static Status find_number(void *context, const char *name, Number *number, Error
         return unknown_value(values, name, error);
     TRY(resolve(values, entry, error));
     const Value *value = values_at(values, entry);
-    if (value->type.scalar == SCALAR_UNKNOWN || value->type.lanes > 1)
+    ElementType type = type_element(&value->type);
+    if (type.scalar == SCALAR_UNKNOWN || type.lanes > 1)
         return FAIL(error, STATUS_USAGE, "'%s' is %s, and cannot be used as a number", name,
-                    element_name(value->type).text);
-    *number = (Number){value->type.scalar, scalar_read(value->type.scalar, value->bytes, 0)};
+                    value->type.name ? "a struct" : element_name(type).text);
+    *number = (Number){type.scalar, scalar_read(type.scalar, value->bytes, 0)};
+    return STATUS_OK;
+}
+
+static Status find_size(void *context, const char *name, size_t *size, Error *error)
+{
+    Values *values = context;
+    Type type;
+    TRY(types_find(&values->types, phrase_trim(name, NULL, values->file->arena), &type, error));
+    *size = type.size;
     return STATUS_OK;
 }
 
 Scope values_scope(Values *values)
 {
-    return (Scope){find_number, values};
+    return (Scope){find_number, values, find_size};
 }
 
 static void add_param(Params *params, Arena *arena, const char *name, const Value *value)
 {
-    Scalar scalar = value->type.scalar;
-    if (scalar == SCALAR_UNKNOWN) {
+    const Type *type = &value->type;
+    if (is_opaque(type)) {
         params_set_text(params, arena, name, value->file);
         return;
     }
     Text text = {0};
-    for (size_t i = 0; i < value->type.lanes; i++)
-        text_printf(&text, "%s%s", i ? "x" : "",
-                    scalar_format(scalar, scalar_read(scalar, value->bytes, i)).text);
+    for (const Member *member = type->members; member < type->members + type->member_count;
+         member++)
+        for (size_t i = 0; i < member->field.type.lanes; i++) {
+            Scalar scalar = member->field.type.scalar;
+            const char *at = (const char *)value->bytes + member->field.offsets[i];
+            text_printf(&text, "%s%s", text.length ? "x" : "",
+                        scalar_format(scalar, scalar_read(scalar, at, 0)).text);
+        }
     /* By way of its digits, the float nearest to 0.1 is listed as 0.1. */
     double number = strtod(text_string(&text), NULL);
-    bool is_held = scalar_is_real(scalar) ? isfinite(number) : fabs(number) < 0x1p53;
-    if (value->type.lanes == 1 && is_held)
+    ElementType element = type_element(type);
+    bool is_held = scalar_is_real(element.scalar) ? isfinite(number) : fabs(number) < 0x1p53;
+    if (!type->name && element.lanes == 1 && is_held)
         params_set_number(params, arena, name, number);
     else
         params_set_text(params, arena, name, text_string(&text));
     text_release(&text);
 }
 
-Status values_read(const CaseFile *file, const Setting *settings, size_t setting_count,
-                   Values *values, Params *params, Error *error)
+static Status apply_settings(Values *values, const Setting *settings, size_t count,
+                             const Entry *set_by, Error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        const Entry *entry = section_find(section_of(values), settings[i].name);
+        if (!entry)
+            return unknown_value(values, phrase_excerpt(settings[i].name).text, error);
+        item_of(values, entry)->setting = settings[i].value;
+        item_of(values, entry)->set_by = set_by;
+    }
+    return STATUS_OK;
+}
+
+static Status apply_own(Values *values, const Entry *own, Error *error)
+{
+    Setting *settings;
+    size_t count;
+    TRY(settings_parse(values->file, own, "NAME=VALUE", &settings, &count, error));
+    return apply_settings(values, settings, count, own, error);
+}
+
+Status values_read(const CaseFile *file, const Choices *choices, Values *values, Params *params,
+                   Error *error)
 {
     const Section *section = &file->sections[SECTION_VALUES];
     *values = (Values){.file = file,
+                       .types = {file, choices->layout, .scope = values_scope(values)},
                        .items = arena_allocate(file->arena, section->count, sizeof *values->items)};
-    for (size_t i = 0; i < setting_count; i++) {
-        const Entry *entry = section_find(section, settings[i].name);
-        if (!entry)
-            return error_within(unknown_value(values, settings[i].name, error), error,
-                                "%s: --set: ", file->path);
-        item_of(values, entry)->setting = settings[i].value;
-    }
+    TRY(types_begin(&values->types, choices->types, error));
+    TRY(error_within(apply_settings(values, choices->settings, choices->setting_count, NULL, error),
+                     error, "%s: --set: ", file->path));
+    if (choices->values)
+        TRY(entry_blame(apply_own(values, choices->values, error), file, choices->values, error));
     for (size_t i = 0; i < section->count; i++) {
         TRY(resolve(values, &section->entries[i], error));
         add_param(params, file->arena, section->entries[i].key, &values->items[i].value);
     }
-    return STATUS_OK;
+    return types_check_all(&values->types, error);
 }
 
 Status value_parse(Values *values, const char *text, Value *value, Error *error)
@@ -220,11 +315,65 @@ Status value_parse(Values *values, const char *text, Value *value, Error *error)
     *value = (Value){0};
     const char *contents = text;
     Label word = label_printf("%.*s", (int)identifier_length(text), text);
-    if (section_find(section_of(values), word.text) ||
-        read_type(text, &value->type, &contents, error) != STATUS_OK) {
+    if (section_find(section_of(values), word.text) || variable_named(values, word.text) ||
+        read_type(values, text, &value->type, &contents, error) != STATUS_OK) {
         Number number;
         TRY(expression_evaluate(values_scope(values), text, &number, error));
-        value->type = (ElementType){number.type, 1};
+        value->type = types_built_in(&values->types, (ElementType){number.type, 1});
     }
     return read_contents(values, contents, value, error);
+}
+
+/* A float keeps its f, or it would make the arithmetic around it double. */
+static void add_literal(Text *text, Number number)
+{
+    Label digits = scalar_format(number.type, number.value);
+    bool real = scalar_is_real(number.type);
+    if (isfinite(number.value))
+        text_printf(text, "%s%s%s", digits.text, real && !strpbrk(digits.text, ".e") ? ".0" : "",
+                    real && number.type != SCALAR_DOUBLE ? "f" : "");
+    else
+        text_add(text, isnan(number.value) ? "NAN" : number.value < 0 ? "-INFINITY" : "INFINITY");
+}
+
+static Status expand_name(Values *values, const char *name, Text *text, Strings *notes,
+                          Error *error)
+{
+    Arena *arena = values->file->arena;
+    Number number;
+    if (variable_named(values, name))
+        return FAIL(
+            error, STATUS_USAGE,
+            "'%s' changes with each turn, and a step is compiled once; pass it as an argument",
+            name);
+    if (section_find(section_of(values), name)) {
+        TRY(find_number(values, name, &number, error));
+        add_literal(text, number);
+        return STATUS_OK;
+    }
+    const char *note = arena_printf(
+        arena, "Warning: ${%s} names no value, so the compiler was given it as written.", name);
+    if (!strings_contain(notes, note) && notes->count < MOST_KEYS)
+        strings_add(notes, arena, note);
+    text_printf(text, "${%s}", name);
+    return STATUS_OK;
+}
+
+Status values_expand(Values *values, const char *text, const char **expanded, Strings *notes,
+                     Error *error)
+{
+    Text out = {0};
+    Status status = STATUS_OK;
+    while (*text && status == STATUS_OK) {
+        size_t length = starts_with(text, "${") ? identifier_length(text + 2) : 0;
+        if (length && text[2 + length] == '}') {
+            status = expand_name(values, arena_copy(values->file->arena, text + 2, length), &out,
+                                 notes, error);
+            text += length + strlen("${}");
+        } else {
+            text_append(&out, text++, 1);
+        }
+    }
+    *expanded = text_finish(&out, values->file->arena);
+    return status;
 }

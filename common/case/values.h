@@ -2,37 +2,61 @@
 #ifndef TWINBENCH_CASE_VALUES_H
 #define TWINBENCH_CASE_VALUES_H
 
-#include "case/expression.h"
-#include "case/sections.h"
-#include "workload/model.h"
+#include "case/types.h"
 
-enum { LARGEST_STRUCT = 32764 }; /* all that CUDA allows for a kernel's arguments */
+enum { DEEPEST_LOOP = 16 };
 
 typedef struct {
-    ElementType type;
+    Type type;
     const void *bytes;
     size_t size;
-    const char *file; /* a struct's, as the case spells it */
+    const char *file; /* of opaque bytes, as the case spells it */
 } Value;
 
-/* One item for each entry of the section, in the file's arena. */
+/* The loops that a step is in, from the outermost. */
+typedef struct {
+    struct Variable {
+        const char *name;
+        int turn;
+    } items[DEEPEST_LOOP];
+    size_t count;
+    unsigned used; /* a bit for each that has been read */
+} Variables;
+
+/* The names of one side, in the file's arena. It must not move once it has been read. */
 typedef struct {
     const CaseFile *file;
-    struct NamedValue *items;
-    int depth;   /* of values that wait for later ones */
-    bool blamed; /* the message already has its line */
+    Types types;
+    struct NamedValue *items; /* one for each entry of the section */
+    Type *buffer_types;       /* likewise */
+    Variables *variables;     /* or NULL */
+    int depth;                /* of values that wait for later ones */
 } Values;
 
+/* What makes one side's names its own. Its `values` outrank the settings. */
+typedef struct {
+    Layout layout;
+    const Setting *settings;
+    size_t setting_count;
+    const Entry *values, *types; /* its keys; or NULL */
+} Choices;
+
 /* Works out every value, in whatever order they need each other, and lists them in `params`. */
-Status values_read(const CaseFile *file, const Setting *settings, size_t setting_count,
-                   Values *values, Params *params, Error *error);
+Status values_read(const CaseFile *file, const Choices *choices, Values *values, Params *params,
+                   Error *error);
 
 Scope values_scope(Values *values);
 
 /* The value that an entry of [values] defines. */
 const Value *values_at(const Values *values, const Entry *entry);
 
+const struct Variable *variable_named(const Values *values, const char *name); /* or NULL */
+
 /* `TYPE EXPRESSION`, or an expression alone, which has the type that C would give it. */
 Status value_parse(Values *values, const char *text, Value *value, Error *error);
+
+/* The text, with each ${NAME} of a value as C would write it. Any other stays, and gets a note. */
+Status values_expand(Values *values, const char *text, const char **expanded, Strings *notes,
+                     Error *error);
 
 #endif

@@ -2,7 +2,9 @@
 #include "case/buffers.h"
 
 #include "base/phrase.h"
+#include "case/fills.h"
 #include "case/lines.h"
+#include "workload/fields.h"
 
 #include <math.h>
 #include <strings.h>
@@ -13,6 +15,7 @@ static const char *const KEYS[KEY_COUNT] = {"rtol", "atol", "geometry", "nonfini
 /* Room for fused multiply-adds and OpenCL's few-ulp functions, and none for a lost precision.
  * There is no default atol: any would pass every output that is smaller than itself. */
 static const double FLOAT_RTOL = 1e-5, DOUBLE_RTOL = 1e-12;
+static const double HALF_RTOL = 4e-3; /* four of its steps */
 
 static Status read_tolerance(Values *values, const char *text, double *tolerance, Error *error)
 {
@@ -34,9 +37,10 @@ static Status read_switch(const char *text, const char *off, const char *on, boo
     return STATUS_OK;
 }
 
-static Status read_expected(Values *values, const char *name, const char *text, Side *side,
+static Status read_expected(Values *values, const Entry *written, const char *text, Side *side,
                             Error *error)
 {
+    const char *name = written->key;
     const Section *buffers = &values->file->sections[SECTION_BUFFERS];
     const Entry *entry = section_find(buffers, name);
     if (!entry) {
@@ -51,7 +55,8 @@ static Status read_expected(Values *values, const char *name, const char *text, 
         return FAIL(error, STATUS_USAGE, "only an out or inout buffer has expected values");
     if (buffer->expected.kind != FILL_NONE)
         return FAIL(error, STATUS_USAGE, "its expected values appear twice");
-    return fill_parse(values, text, buffer, &buffer->expected, error);
+    return fill_parse(values, side, (size_t)(buffer - side->buffers), written, text,
+                      &buffer->expected, error);
 }
 
 static Status read_entry(Values *values, const Entry *entry, int lines[KEY_COUNT], Side *side,
@@ -66,7 +71,7 @@ static Status read_entry(Values *values, const Entry *entry, int lines[KEY_COUNT
                    strcasecmp(text, "same") != 0 &&
                    section_find(&values->file->sections[SECTION_BUFFERS], entry->key);
     if (key == KEY_COUNT || is_fill)
-        return read_expected(values, entry->key, text, side, error);
+        return read_expected(values, entry, text, side, error);
     if (lines[key])
         return FAIL(error, STATUS_USAGE, "it appears twice; the first is on line %d", lines[key]);
     lines[key] = entry->line;
@@ -85,19 +90,20 @@ static Status read_entry(Values *values, const Entry *entry, int lines[KEY_COUNT
                           error);
 }
 
-static bool has_output_of(const Side *side, Scalar scalar)
+static bool has_real_output(const Side *side)
 {
-    for (size_t i = 0; i < side->buffer_count; i++)
-        if (buffer_is_output(&side->buffers[i]) && side->buffers[i].type.scalar == scalar)
-            return true;
+    for (const BufferSpec *buffer = side->buffers; buffer < side->buffers + side->buffer_count;
+         buffer++)
+        for (size_t i = 0; buffer_is_output(buffer) && i < field_count(buffer); i++)
+            if (scalar_is_real(field_of(buffer, i).type.scalar))
+                return true;
     return false;
 }
 
 Status verify_read(Values *values, Side *side, Error *error)
 {
-    bool has_floats = has_output_of(side, SCALAR_FLOAT);
-    bool has_doubles = has_output_of(side, SCALAR_DOUBLE);
-    side->checks.tolerance.rtol = has_floats ? FLOAT_RTOL : has_doubles ? DOUBLE_RTOL : 0;
+    bool has_reals = has_real_output(side);
+    side->checks.tolerance.rtol = has_reals ? FLOAT_RTOL : 0;
     const Section *section = &values->file->sections[SECTION_VERIFY];
     int lines[KEY_COUNT] = {0};
     for (size_t i = 0; i < section->count; i++) {
@@ -105,8 +111,8 @@ Status verify_read(Values *values, Side *side, Error *error)
         TRY(entry_blame(read_entry(values, entry, lines, side, error), values->file, entry, error));
     }
     side->checks.tolerance.double_rtol = lines[KEY_RTOL] ? 0 : DOUBLE_RTOL;
+    side->checks.tolerance.half_rtol = lines[KEY_RTOL] ? 0 : HALF_RTOL;
     /* Beside real outputs, a tolerance is meant for those, and counts and indices stay exact. */
-    side->checks.tolerance.applies_to_integers =
-        (lines[KEY_RTOL] || lines[KEY_ATOL]) && !has_floats && !has_doubles;
+    side->checks.tolerance.applies_to_integers = (lines[KEY_RTOL] || lines[KEY_ATOL]) && !has_reals;
     return STATUS_OK;
 }

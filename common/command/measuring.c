@@ -7,6 +7,7 @@
 #include "command/saving.h"
 #include "run/stand_in.h"
 #include "units/quantity.h"
+#include "workload/fields.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -79,41 +80,33 @@ Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *styl
     TRY(option_blame(targets_parse(option_value(arguments, "on"), &arguments->arena,
                                    &schedule->plan.targets, error),
                      "on", error));
-    if (schedule->plan.targets.count > 2)
-        return FAIL(error, STATUS_USAGE, "--on: give one target or two, as in cuda,opencl");
+    if (schedule->plan.targets.count > MOST_TARGETS)
+        return FAIL(error, STATUS_USAGE, "--on: too many targets: the limit is %d", MOST_TARGETS);
     TRY(option_unit(arguments, &style->unit, error));
     TRY(read_rule(arguments, &options->rule, error));
     TRY(option_timeout(arguments, &schedule->timeout_ns, error));
     TRY(option_choice(arguments, "math", MATH_NAMES, MATH_COUNT, &math, error));
     TRY(option_choice(arguments, "cache", CACHES, COUNT_OF(CACHES), &cold, error));
     options->math = (Math)math;
+    options->timeout_ns = schedule->timeout_ns;
     options->cold = cold;
     options->profile = option_value(arguments, "profile");
     options->artefacts = (Artefacts){.outputs = option_value(arguments, "save-outputs"),
+                                     .inputs = option_value(arguments, "save-inputs"),
                                      .expected = option_value(arguments, "expect"),
                                      .ptx = option_value(arguments, "dump")};
     return STATUS_OK;
-}
-
-static Status check_artefact(const char *option, const char *path, const Plan *plan, Error *error)
-{
-    return access(path, F_OK) == 0 ? check_output(option, path, &plan->inputs, error) : STATUS_OK;
 }
 
 /* A case may well read what an earlier run of it saved. */
 static Status check_artefacts(const Schedule *schedule, const char *stem, const Side *side,
                               Arena *arena, Error *error)
 {
-    const Artefacts *artefacts = &schedule->options.artefacts;
-    if (artefacts->ptx)
-        TRY(check_artefact("dump", artefacts_ptx_path(artefacts, stem, side, arena),
-                           &schedule->plan, error));
-    for (size_t i = 0; artefacts->outputs && i < side->buffer_count; i++)
-        for (int wrong = 0; wrong <= 1 && buffer_is_output(&side->buffers[i]); wrong++)
-            TRY(check_artefact(
-                "save-outputs",
-                artefacts_output_path(artefacts, stem, side, &side->buffers[i], wrong, arena),
-                &schedule->plan, error));
+    ArtefactPaths paths = artefacts_paths(&schedule->options.artefacts, stem, side, arena);
+    for (size_t i = 0; i < paths.paths.count; i++)
+        if (access(paths.paths.items[i], F_OK) == 0)
+            TRY(check_output(paths.options.items[i], paths.paths.items[i], &schedule->plan.inputs,
+                             error));
     return STATUS_OK;
 }
 
@@ -126,8 +119,10 @@ static Strings inputs_of(const Plan *plan, Arena *arena)
     for (const Case *model = plan->cases; model < plan->cases + plan->count; model++)
         for (const Side *side = model->sides; side < model->sides + model->side_count; side++)
             for (size_t i = 0; i < side->buffer_count; i++)
-                if (side->buffers[i].saved.kind == FILL_FILE)
-                    strings_add(&inputs, arena, side->buffers[i].saved.path);
+                for (size_t j = 0;
+                     side->buffers[i].saved.kind != FILL_NONE && j < field_count(&side->buffers[i]);
+                     j++)
+                    strings_add(&inputs, arena, field_of(&side->buffers[i], j).saved.path);
     return inputs;
 }
 
@@ -150,6 +145,8 @@ static Status prepare_folders(const Schedule *schedule, Arena *arena, Error *err
             "--save-outputs would replace what --expect checks against; give it another folder");
     if (artefacts->ptx)
         TRY(folder_create(artefacts->ptx, error));
+    for (size_t i = 0; artefacts->inputs && i < schedule->plan.count; i++)
+        TRY(artefacts_save_inputs(artefacts, &schedule->plan.cases[i], arena, error));
     for (size_t i = 0; i < schedule->plan.notes.count; i++)
         print_notice(
             arena_printf(arena, "left out of the sweep: %s", schedule->plan.notes.items[i]));

@@ -67,6 +67,7 @@ const Command COMMAND_RUN = {
             OPTION_MATH,
             {"explain", NULL, "take a case file's gap apart by experiment"},
             {"dump", "DIR", "save each side's PTX"},
+            {"save-inputs", "DIR", "save the inputs as .npy files, for a reference in NumPy"},
             {"save-outputs", "DIR", "save each side's outputs as .npy files"},
             {"expect", "DIR", "check outputs against those that --save-outputs saved"},
             {"shard", "INDEX/COUNT", "run a fixed share of the cases; INDEX counts from 0"},

@@ -65,7 +65,7 @@ static void read_twins(const Source *source, const KernelCall *call, Arena *aren
     twins[other_api(api)] = (Twin){0};
     read_twin(source, call, arena, &twins[api]);
     if (call->twin)
-        read_twin(source->twin, call->twin, arena, &twins[other_api(api)]);
+        read_twin(call->twin_source, call->twin, arena, &twins[other_api(api)]);
 }
 
 /* Whether the kernel declares shared or local memory whose size is not the launch's to give. */

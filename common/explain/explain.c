@@ -113,6 +113,12 @@ Status explain_case(const Schedule *schedule, const Case *model, ProgressLine *p
                     "There is no gap to explain: that takes two sides that are both ok.");
         return STATUS_OK;
     }
+    if (model->side_count > 2 || side_is_sequence(&model->sides[0]) ||
+        side_is_sequence(&model->sides[1])) {
+        strings_add(&entry->notes, &result->arena,
+                    "The gap is not explained: that takes two sides, with one kernel each.");
+        return STATUS_OK;
+    }
     Explanation explanation = {schedule, model, progress};
     Result found;
     uint64_t start = host_now_ns();

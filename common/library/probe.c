@@ -88,7 +88,7 @@ static Status probe_held(Callback *callback, double wall_ns, bool *unsure, Error
     bool on_cpu = work.device->info.kind == DEVICE_CPU;
     Counted own = {work, callback->borrowing, .slope = slope_for(&work, wall_ns)};
     Counted floor = {work_floor(work.device), callback->borrowing,
-                     .slope = slope_for_floor(own.slope)};
+                     .slope = slope_for_floor(&own.work, own.slope)};
     own.slope.hold_ns += 2 * own.slope.launches * callback->enqueue_ns;
     for (size_t round = 0; round < HELD_ROUNDS; round++) {
         TRY(take_slope(&floor, round, unsure, error));

@@ -2,6 +2,7 @@
 #include "report/facts.h"
 
 #include "report/gap.h"
+#include "report/step_facts.h"
 
 #include <math.h>
 #include <string.h>
@@ -180,6 +181,8 @@ Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena)
 {
     Facts facts = {.arena = arena};
     add_sayings(&facts, result, entry, "params", own_params);
+    add_sayings(&facts, result, entry, "launches", steps_launched);
+    add_sayings(&facts, result, entry, "", launch_rate);
     add_geometry(&facts, result, entry);
     add_member(&facts, result, entry, "library", offsetof(SideResult, library));
     add_member(&facts, result, entry, "plan", offsetof(SideResult, plan));
@@ -277,7 +280,9 @@ Facts verdict_facts(const Result *result, const CaseResult *entry, Unit unit, Ar
         if (comparison->differences.count)
             facts_add(&facts, "unlike", TONE_PLAIN,
                       strings_join(&comparison->differences, ", ", arena));
+        facts_add_step_gaps(&facts, entry, comparison, unit);
     }
+    facts_add_ranking(&facts, result, entry);
     if (entry->comparison_count == 0 && entry->side_count > 1)
         facts_add(&facts, "verdict", TONE_DOUBT, no_ratio_sentence(result, entry, arena));
     add_causes(&facts, result, entry, unit);

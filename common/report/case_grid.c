@@ -1,6 +1,7 @@
 /* A case's numbers: its clocks, and the rates that follow from them. */
 #include "report/facts.h"
 
+#include "report/step_facts.h"
 #include "result/fields.h"
 
 /* Each gives an empty label where the side lacks what it needs. */
@@ -130,6 +131,7 @@ Grid case_grid(const Result *result, const CaseResult *entry, Unit unit, Arena *
         add_machines(&grid, result, entry);
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
         add_clock(&grid, entry, clock, unit);
+    grid_add_steps(&grid, entry, unit);
     for (size_t rate = 0; rate < COUNT_OF(RATES); rate++)
         add_rate(&grid, result, entry, rate);
     return grid;

@@ -77,6 +77,14 @@ static void add_side(const SideResult *side, const char *columns, Unit unit, Tex
         text_printf(out, "%zu,,,,,", series->count);
         end_row(out, below_resolution(side, clock) ? "below resolution" : NULL);
     }
+    for (const StepResult *step = side->steps; step < side->steps + side->step_count; step++) {
+        if (!step->timed)
+            continue;
+        text_printf(out, "%sstep,%s,%s,", columns, CLOCK_NAMES[CLOCK_DEVICE], UNIT_NAMES[unit]);
+        add_estimate(out, estimate_scale(step->ns, 1 / unit_in_ns(unit)), true);
+        text_add(out, ",,,,,");
+        end_row(out, step->name);
+    }
 }
 
 static void add_comparison(const Result *result, const CaseResult *entry,

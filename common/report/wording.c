@@ -156,10 +156,13 @@ const char *side_name(const Result *result, const CaseResult *entry, size_t side
         first--;
     for (size_t i = first;
          i < entry->side_count && result->targets[entry->sides[i].target].run == run; i++)
-        uses += entry->sides[i].target == target;
+        uses += entry->sides[i].target == target &&
+                same_string(entry->sides[i].variant, entry->sides[side].variant);
 
     Text name = {0};
     text_add(&name, result->targets[target].name);
+    if (entry->sides[side].variant)
+        text_printf(&name, " %s", entry->sides[side].variant);
     if (uses > 1)
         text_printf(&name, " #%zu", side - first + 1);
     if (result->run_count > 1)

@@ -33,7 +33,8 @@ const char *params_phrase(const char *workload, const Params *params, const Para
 /* "fft: length 512, batch 500, cold cache", with the label where there is one. */
 const char *case_title(const CaseResult *entry, Arena *arena);
 
-/* "cuda:0"; "cuda:0 #2" where a run has the target twice; "cuda:0 (run 2)" after a merge. */
+/* "cuda:0"; "cuda:0 tiled" for a variant; "cuda:0 #2" where a run has the target twice; "cuda:0
+ * (run 2)" after a merge. */
 const char *side_name(const Result *result, const CaseResult *entry, size_t side, Arena *arena);
 
 /* "NVIDIA H200 (GPU), driver 580.95, CUDA 13.0". */

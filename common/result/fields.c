@@ -19,15 +19,23 @@ const StringField CASE_FIELDS[] = {{REQUIRED(CaseResult, workload)}, {OPTIONAL(C
                                    {OPTIONAL(CaseResult, label)},    {OPTIONAL(CaseResult, cache)},
                                    {OPTIONAL(CaseResult, node)},     {0}};
 
-const StringField SIDE_FIELDS[] = {
-    {OPTIONAL(SideResult, message)},      {OPTIONAL(SideResult, launch)},
-    {OPTIONAL(SideResult, items)},        {OPTIONAL(SideResult, group)},
-    {OPTIONAL(SideResult, witness)},      {OPTIONAL(SideResult, library)},
-    {OPTIONAL(SideResult, plan)},         {OPTIONAL(SideResult, code)},
-    {OPTIONAL(SideResult, math)},         {OPTIONAL(SideResult, rounding)},
-    {OPTIONAL(SideResult, flags)},        {OPTIONAL(SideResult, precision)},
-    {OPTIONAL(SideResult, verification)}, {OPTIONAL(SideResult, disturbed)},
-    {OPTIONAL(SideResult, cause)},        {0}};
+const StringField SIDE_FIELDS[] = {{OPTIONAL(SideResult, message)},
+                                   {OPTIONAL(SideResult, launch)},
+                                   {OPTIONAL(SideResult, items)},
+                                   {OPTIONAL(SideResult, group)},
+                                   {OPTIONAL(SideResult, witness)},
+                                   {OPTIONAL(SideResult, library)},
+                                   {OPTIONAL(SideResult, plan)},
+                                   {OPTIONAL(SideResult, code)},
+                                   {OPTIONAL(SideResult, math)},
+                                   {OPTIONAL(SideResult, rounding)},
+                                   {OPTIONAL(SideResult, flags)},
+                                   {OPTIONAL(SideResult, precision)},
+                                   {OPTIONAL(SideResult, verification)},
+                                   {OPTIONAL(SideResult, disturbed)},
+                                   {OPTIONAL(SideResult, cause)},
+                                   {OPTIONAL(SideResult, variant)},
+                                   {0}};
 
 const StringField GAP_FIELDS[] = {{REQUIRED(GapPart, cause)}, {OPTIONAL(GapPart, detail)}, {0}};
 

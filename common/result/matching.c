@@ -1,6 +1,7 @@
 #include "result/matching.h"
 
 #include "base/numbers.h"
+#include "result/steps.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -94,13 +95,15 @@ static bool ratio_on_equal_floors(const SideResult *first, const SideResult *sec
     if (!a || !b || !floors[0] || !floors[1] ||
         !floors_are_draws(floors[0]->median, floors[1]->median))
         return false;
-    Estimate floor = estimate_exact(floors[0]->median);
-    Estimate times[] = {estimate_sum(*a, floor), estimate_sum(*b, floor)};
+    double given_ns[] = {(double)side_launch_count(first) * floors[0]->median,
+                         (double)side_launch_count(second) * floors[0]->median};
+    Estimate times[] = {estimate_sum(*a, estimate_exact(given_ns[0])),
+                        estimate_sum(*b, estimate_exact(given_ns[1]))};
     if (times[0].median <= 0 || times[1].median <= 0)
         return false;
     *ratio = estimate_ratio(times[1], times[0]);
-    *ratio = estimate_allow(*ratio, fabs(ratio->median - 1) * context_draw_ns(floor.median) /
-                                        times[0].median);
+    *ratio = estimate_allow(
+        *ratio, context_draw_ns(fabs(ratio->median * given_ns[0] - given_ns[1])) / times[0].median);
     return true;
 }
 
@@ -125,6 +128,9 @@ SeparateRatio separate_ratio(const Target *first_target, const SideResult *first
     bool one_card = found.equal_floors && first->queues && second->queues &&
                     first_target->identity &&
                     same_string(first_target->identity, second_target->identity);
-    found.margin = margin_for(a->ns.median, on_cpu ? ON_CPU : one_card ? ON_ONE_CARD : ON_GPUS);
+    found.margin =
+        margin_for(a->ns.median / (double)side_launch_count(first), on_cpu     ? ON_CPU
+                                                                    : one_card ? ON_ONE_CARD
+                                                                               : ON_GPUS);
     return found;
 }

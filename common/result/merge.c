@@ -97,7 +97,8 @@ static size_t reference_for(const Result *result, const CaseResult *entry, size_
     for (size_t i = first; run_of(result, &entry->sides[i]) == run; i++) {
         const SideResult *other = &entry->sides[i];
         const Target *others = &result->targets[other->target];
-        int score = 4 * same_string(others->api, target->api) +
+        int score = 8 * same_string(other->variant, side->variant) +
+                    4 * same_string(others->api, target->api) +
                     2 * params_equal(&other->params, &side->params) +
                     same_string(others->device, target->device);
         if (other->status == SIDE_OK && score > best_score) {

@@ -41,6 +41,7 @@ static Text key_of(const Result *result, CaseSide of, unsigned rule, KeyMap *see
     if (!(rule & ANY_CACHE))
         key_add_cache(&key, of.entry);
     key_add(&key, target->api);
+    key_add(&key, of.side->variant);
     key_add(&key, rule & BY_IDENTITY ? target->identity : NULL);
     key_add(&key, rule & BY_DEVICE ? target->device : NULL);
     key_add(&key, rule & BY_NAME ? target->name : NULL);

@@ -11,6 +11,8 @@
 
 #include <stdint.h>
 
+enum { MOST_SIDES = 1024 }; /* of one case */
+
 /* A named number that is not one of the clocks. The name ends in its unit, where it has one. */
 typedef struct {
     const char *name;
@@ -57,16 +59,26 @@ extern const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT],
 #define CAUSE_DISAGREEMENT "disagreement" /* with another side; either may be right */
 
 /* The figures that reports know. */
-#define FIGURE_FLOOR "floor_ns"             /* `device` of a one-thread empty kernel */
-#define FIGURE_ABOVE_FLOOR "above_floor_ns" /* `device` less one floor, where there is no `net` */
-#define FIGURE_COPY "copy_ns"               /* `device` of a device copy of an FFT's bytes */
-#define FIGURE_FLOPS "flops"                /* of one call */
-#define FIGURE_TRAFFIC "traffic_bytes"      /* what one call moves, for GB/s */
-#define FIGURE_FOOTPRINT "footprint_bytes"  /* of an FFT's or a device copy's buffers */
-#define FIGURE_REGISTERS "registers"        /* of a user's CUDA kernel, for each thread */
-#define FIGURE_SHARED "shared_bytes"        /* likewise, for each block */
-#define FIGURE_ERROR "relative_error"       /* against the reference */
-#define FIGURE_CLOCK_RATE "clock_hz"        /* its interval is the lowest and the highest reading */
+#define FIGURE_FLOOR "floor_ns" /* `device` of a one-thread empty kernel */
+#define FIGURE_ABOVE_FLOOR                                                                         \
+    "above_floor_ns"                       /* `device` less its floors, where there is no `net`    \
+                                            */
+#define FIGURE_COPY "copy_ns"              /* `device` of a device copy of an FFT's bytes */
+#define FIGURE_FLOPS "flops"               /* of one call */
+#define FIGURE_TRAFFIC "traffic_bytes"     /* what one call moves, for GB/s */
+#define FIGURE_FOOTPRINT "footprint_bytes" /* of an FFT's or a device copy's buffers */
+#define FIGURE_REGISTERS "registers"       /* of a user's CUDA kernel, for each thread */
+#define FIGURE_SHARED "shared_bytes"       /* likewise, for each block */
+#define FIGURE_ERROR "relative_error"      /* against the reference */
+#define FIGURE_CLOCK_RATE "clock_hz"       /* its interval is the lowest and the highest reading */
+
+/* One of a sequence's steps. Its times are those of all its launches together. */
+typedef struct {
+    const char *name; /* required */
+    size_t launches;
+    bool timed;
+    Estimate ns, net; /* on `device`, and less a launch floor for each */
+} StepResult;
 
 typedef struct {
     size_t target; /* which of the result's targets */
@@ -99,6 +111,9 @@ typedef struct {
     const char *disturbed; /* the evidence that other work shared the processors */
     const char *cause;     /* CAUSE_LAUNCH, CAUSE_DISAGREEMENT, or NULL */
     Causes causes;         /* from --explain */
+    const char *variant;
+    StepResult *steps; /* none unless it is a sequence */
+    size_t step_count;
 } SideResult;
 
 typedef struct {

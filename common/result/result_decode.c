@@ -4,8 +4,7 @@
 #include "result/gap_json.h"
 #include "result/json_reader.h"
 #include "result/sharding_json.h"
-
-enum { MOST_SIDES = 64 };
+#include "result/steps_json.h"
 
 static void read_fields(JsonReader *reader, const json_t *object, const StringField *fields,
                         void *record)
@@ -94,6 +93,7 @@ static void read_side(JsonReader *reader, const json_t *object, const Result *re
     side->cached = get_flag(reader, object, "cached");
     side->figures = read_figures(reader, object, "figures");
     side->causes = causes_decode(reader, object);
+    steps_decode(reader, object, side);
     if (side->status == SIDE_OK)
         read_clocks(reader, object, side);
 }

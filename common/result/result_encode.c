@@ -6,6 +6,7 @@
 #include "result/gap_json.h"
 #include "result/json_output.h"
 #include "result/sharding_json.h"
+#include "result/steps_json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -82,6 +83,7 @@ static json_t *encode_side(const Result *result, const CaseResult *entry, const 
     PUT(object, "cached", side->cached ? json_true() : NULL);
     PUT(object, "figures", encode_figures(&side->figures));
     PUT(object, "causes", causes_encode(&side->causes));
+    steps_encode(side, object);
     PUT(object, "clocks", clocks);
     return object;
 }
@@ -105,6 +107,7 @@ static json_t *encode_comparison(const CaseResult *entry, const Comparison *comp
     PUT(object, "separate_runs", comparison->separate_runs ? json_true() : NULL);
     PUT(object, "equal_floors", comparison->equal_floors ? json_true() : NULL);
     PUT(object, "differences", json_texts(&comparison->differences));
+    step_gaps_encode(entry, comparison, object);
     return object;
 }
 

@@ -1,18 +1,27 @@
-/* Files that a case leaves for the user, or takes from an earlier run: outputs and PTX. */
+/* Files that a case leaves for the user, or takes from an earlier run: inputs, outputs and PTX. */
 #ifndef TWINBENCH_RUN_ARTEFACTS_H
 #define TWINBENCH_RUN_ARTEFACTS_H
 
 #include "verify/prepared_side.h"
 
-/* Each folder may be NULL. A file is FOLDER/STEM-SIDE-BUFFER.npy, or FOLDER/STEM-SIDE.ptx. */
+/* Each folder may be NULL. A file is FOLDER/STEM-SIDE-FIELD.npy, with `input` for the side of an
+ * input; or FOLDER/STEM-SIDE.ptx, and in a sequence STEM-SIDE-STEP.ptx for a step that begins a
+ * program. */
 typedef struct {
-    const char *outputs, *expected, *ptx;
+    const char *inputs, *outputs, *expected, *ptx;
 } Artefacts;
 
-const char *artefacts_output_path(const Artefacts *artefacts, const char *stem, const Side *side,
-                                  const BufferSpec *buffer, bool wrong, Arena *arena);
-const char *artefacts_ptx_path(const Artefacts *artefacts, const char *stem, const Side *side,
-                               Arena *arena);
+/* Every file that may be written for a side, each with the option that asks for it. */
+typedef struct {
+    Strings paths, options;
+} ArtefactPaths;
+
+ArtefactPaths artefacts_paths(const Artefacts *artefacts, const char *stem, const Side *side,
+                              Arena *arena);
+
+/* Those of its first side that has steps. It needs no device. */
+Status artefacts_save_inputs(const Artefacts *artefacts, const Case *model, Arena *arena,
+                             Error *error);
 
 /* Wrong outputs are worth a look, under a name that --expect never reads. */
 Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem,

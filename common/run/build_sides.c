@@ -16,17 +16,32 @@ typedef struct {
     Error error;
 } SideBuild;
 
+static Status check_written_launches(CaseRun *run, size_t index, const LaunchLimits *limits,
+                                     Error *error)
+{
+    const Side *side = &run->model->sides[index];
+    Arena arena = {0};
+    StepList steps = side_launches(side, false, &arena);
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < steps.count && status == STATUS_OK; i++) {
+        const Step *step = steps.items[i];
+        if (step->kind != STEP_KERNEL)
+            continue;
+        status = check_launch(side, step, &step->call.launch, limits, error);
+        if (status != STATUS_OK || !side_is_sequence(side))
+            side_set_launch(&run->entry->sides[index], &step->call.launch, run->arena);
+    }
+    arena_release(&arena);
+    return status;
+}
+
 static Status check_side(CaseRun *run, size_t index, Error *error)
 {
     const Side *sides = run->model->sides, *side = &sides[index];
     const TargetDevice *found = device_set_entry(run->devices, side->target);
     if (found->status != STATUS_OK)
         return FAIL(error, found->status, "%s", found->error.message);
-    for (const Step *step = side->steps; step < side->steps + side->step_count; step++)
-        if (step->kind == STEP_KERNEL) {
-            side_set_launch(&run->entry->sides[index], &step->call.launch, run->arena);
-            TRY(check_launch(side, step, &step->call.launch, &found->info.limits, error));
-        }
+    TRY(check_written_launches(run, index, &found->info.limits, error));
     /* Sides share the host always, and a device's memory only if it is one card. */
     Footprint taken = {0};
     for (size_t i = 0; i < index; i++) {
@@ -56,17 +71,8 @@ static void *build(void *context)
 }
 
 /* A compiler in this process stays on this thread, so that its crash is laid to its own side. */
-void build_sides(CaseRun *run)
+static void build_together(CaseRun *run, SideBuild *jobs, size_t count)
 {
-    size_t count = run->model->side_count;
-    SideBuild *jobs = arena_allocate(run->arena, count, sizeof *jobs);
-    for (size_t i = 0; i < count; i++)
-        attempt(run, i, check_side);
-    for (size_t i = 0; i < count; i++) {
-        attempt(run, i, open_device);
-        jobs[i] = (SideBuild){run, i, .device = run->prepared[i].device};
-    }
-    uint64_t start = host_now_ns();
     for (SideBuild *job = jobs; job < jobs + count; job++)
         job->on_thread = job->device && job->device->backend->compiles_apart &&
                          pthread_create(&job->thread, NULL, build, job) == 0;
@@ -82,6 +88,22 @@ void build_sides(CaseRun *run)
         if (job->status != STATUS_OK)
             side_fail(&run->entry->sides[job->index], job->status, job->error.message, run->arena);
     }
+}
+
+void build_sides(CaseRun *run)
+{
+    enum { MOST_AT_ONCE = 8 }; /* each nvcc takes some hundreds of megabytes */
+    size_t count = run->model->side_count;
+    SideBuild *jobs = arena_allocate(run->arena, count, sizeof *jobs);
+    for (size_t i = 0; i < count; i++)
+        attempt(run, i, check_side);
+    for (size_t i = 0; i < count; i++) {
+        attempt(run, i, open_device);
+        jobs[i] = (SideBuild){run, i, .device = run->prepared[i].device};
+    }
+    uint64_t start = host_now_ns();
+    for (size_t i = 0; i < count; i += MOST_AT_ONCE)
+        build_together(run, jobs + i, count - i < MOST_AT_ONCE ? count - i : MOST_AT_ONCE);
     for (size_t i = 0; i < count; i++) /* the runtimes and compilers have now taken their share */
         attempt(run, i, check_side);
     result_spend(run->result, "prepare", start);

@@ -13,7 +13,8 @@ typedef struct {
     StopRule rule;
     Math math;
     bool cold, profile;
-    bool verify_only; /* nothing is timed */
+    bool verify_only;  /* nothing is timed */
+    double timeout_ns; /* for a case's reference; or 0 for none */
     Artefacts artefacts;
     Hook *beforehand, *afterwards; /* before the first launch, and after measuring; or NULL */
 } CaseOptions;

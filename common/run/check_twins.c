@@ -3,42 +3,37 @@
 #include "draft/twin_sources.h"
 #include "verify/inspect.h"
 
-static bool has_users_kernel(const Side *side)
-{
-    return side->step_count && side->steps->kind == STEP_KERNEL && side->steps->source->path;
-}
+/* A side's kernels, and what its compiler tells of each. */
+typedef struct {
+    StepList steps;
+    Inspection *found;
+} Kernels;
 
-static void add_notes(CaseRun *run, size_t index, const Strings *notes)
+static StepList users_kernels(const Side *side, Arena *arena)
 {
-    for (size_t i = 0; i < notes->count; i++)
-        side_note(&run->entry->sides[index], notes->items[i], run->arena);
+    StepList steps = side_kernels(side, arena);
+    return steps.count && steps.items[0]->source->path ? steps : (StepList){0};
 }
 
 /* A call that does not fit is left for setting up to report. */
-static void inspect_side(CaseRun *run, size_t index, Inspection *found)
+static void inspect_step(CaseRun *run, size_t index, const Step *step, Inspection *found)
 {
-    const Side *side = &run->model->sides[index];
     const PreparedSide *prepared = &run->prepared[index];
     Error error;
     Strings notes = {0};
     watch_enter(index, PHASE_PREPARING);
     inspect_program(prepared->device->backend, prepared->device->handle,
-                    prepared->programs->program, &side->steps->call, run->arena, found, &error);
-    check_element_sizes(side, found, run->arena, &notes);
-    const char *unequal = twins_unequal_local(side->steps->source, &side->steps->call, run->arena);
+                    prepared_program(prepared, step->source), &step->call, run->arena, found,
+                    &error);
+    Status status = step_blame(
+        check_element_sizes(prepared->side, found, run->arena, &notes, &error), step, &error);
+    if (status != STATUS_OK)
+        side_fail(&run->entry->sides[index], status, error.message, run->arena);
+    const char *unequal = twins_unequal_local(step->source, &step->call, run->arena);
     if (unequal)
-        strings_printf(&notes, run->arena, "Warning: %s.", unequal);
-    add_notes(run, index, &notes);
-}
-
-/* The first side of the other API that is part of the run; or NO_SIDE. */
-static size_t twin_of(const CaseRun *run, size_t index)
-{
-    const Side *sides = run->model->sides;
-    for (size_t i = 0; i < run->model->side_count; i++)
-        if (sides[i].target.api != sides[index].target.api && !run->left_out[i])
-            return i;
-    return NO_SIDE;
+        strings_printf(&notes, run->arena, "Warning: %s.",
+                       of_first_launch(step, unequal, run->arena));
+    side_notes(&run->entry->sides[index], &notes, run->arena);
 }
 
 /* A side whose twin is not run may be the right one of the two, so it is only warned. */
@@ -50,7 +45,7 @@ static void check_against_absent_twin(CaseRun *run, size_t index, const Inspecti
     Strings notes = {0};
     Error error;
     watch_enter(index, PHASE_PREPARING);
-    if (inspect_source(&run->devices->platforms, side->steps->source->twin, own->call->twin,
+    if (inspect_source(&run->devices->platforms, own->call->twin_source, own->call->twin,
                        run->options->math, run->arena, &twins[other], &error) != STATUS_OK)
         strings_printf(&notes, run->arena,
                        "The sizes of its elements were not compared with the %s twin's; "
@@ -58,12 +53,11 @@ static void check_against_absent_twin(CaseRun *run, size_t index, const Inspecti
                        API_TITLES[other]);
     else if (check_twin_sizes(side, twins, run->arena, &notes, &error) != STATUS_OK)
         strings_printf(&notes, run->arena, "Warning: %s.", error.message);
-    add_notes(run, index, &notes);
+    side_notes(&run->entry->sides[index], &notes, run->arena);
 }
 
-static void check_pair(CaseRun *run, size_t cuda, size_t opencl, const Inspection *found)
+static void check_pair(CaseRun *run, size_t cuda, size_t opencl, const Inspection twins[API_COUNT])
 {
-    const Inspection twins[API_COUNT] = {[API_CUDA] = found[cuda], [API_OPENCL] = found[opencl]};
     Error error;
     Status status =
         check_twin_sizes(&run->model->sides[opencl], twins, run->arena, &run->entry->notes, &error);
@@ -73,35 +67,53 @@ static void check_pair(CaseRun *run, size_t cuda, size_t opencl, const Inspectio
     side_fail(&run->entry->sides[opencl], status, error.message, run->arena);
 }
 
+/* Twins have the same steps, so their kernels come in the same order. */
+static void check_side(CaseRun *run, size_t index, const Kernels *kernels)
+{
+    const Side *side = &run->model->sides[index];
+    size_t twin = side_twin(run->model, index);
+    bool absent = twin == run->model->side_count || run->left_out[twin];
+    for (size_t i = 0; i < kernels[index].steps.count; i++) {
+        const Inspection *own = &kernels[index].found[i];
+        if (!own->call || !own->call->twin)
+            continue;
+        if (absent && inspection_has_layouts(side, own))
+            check_against_absent_twin(run, index, own);
+        else if (!absent && side->target.api == API_OPENCL && i < kernels[twin].steps.count)
+            check_pair(run, twin, index,
+                       (Inspection[]){[API_CUDA] = kernels[twin].found[i], [API_OPENCL] = *own});
+    }
+}
+
 void check_twins(CaseRun *run)
 {
-    const Side *sides = run->model->sides;
     size_t count = run->model->side_count;
-    Inspection *found = arena_allocate(run->arena, count, sizeof *found);
-    for (size_t i = 0; i < count; i++)
-        if (is_live(run, i) && has_users_kernel(&sides[i]))
-            inspect_side(run, i, &found[i]);
+    Kernels *kernels = arena_allocate(run->arena, count, sizeof *kernels);
     for (size_t i = 0; i < count; i++) {
-        size_t twin = twin_of(run, i);
-        if (!found[i].call || !found[i].call->twin)
-            continue;
-        if (twin == NO_SIDE && inspection_has_layouts(&found[i]))
-            check_against_absent_twin(run, i, &found[i]);
-        else if (twin != NO_SIDE && sides[i].target.api == API_OPENCL)
-            check_pair(run, twin, i, found);
+        if (is_live(run, i))
+            kernels[i].steps = users_kernels(&run->model->sides[i], run->arena);
+        kernels[i].found = arena_allocate(run->arena, kernels[i].steps.count, sizeof(Inspection));
+        for (size_t j = 0; j < kernels[i].steps.count && is_live(run, i); j++)
+            inspect_step(run, i, kernels[i].steps.items[j], &kernels[i].found[j]);
     }
+    for (size_t i = 0; i < count; i++)
+        check_side(run, i, kernels);
 }
 
 void add_source_evidence(CaseRun *run)
 {
     for (size_t i = 0; i < run->model->side_count; i++) {
-        const Side *side = &run->model->sides[i];
         SideResult *result = &run->entry->sides[i];
         /* Only a side that was launched has a witness, or output to explain. */
-        if (result->status != SIDE_WRONG || !result->witness || !has_users_kernel(side))
+        if (result->status != SIDE_WRONG || !result->witness)
             continue;
-        const char *evidence = twins_evidence(side->steps->source, &side->steps->call, run->arena);
-        if (evidence)
-            result->message = arena_printf(run->arena, "%s. %s", result->message, evidence);
+        StepList steps = users_kernels(&run->model->sides[i], run->arena);
+        for (size_t j = 0; j < steps.count; j++) {
+            const Step *step = steps.items[j];
+            const char *evidence = twins_evidence(step->source, &step->call, run->arena);
+            if (evidence)
+                result->message = arena_printf(run->arena, "%s. %s", result->message,
+                                               of_first_launch(step, evidence, run->arena));
+        }
     }
 }

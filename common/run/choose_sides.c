@@ -39,6 +39,7 @@ void choose_sides(CaseRun *run, const SideResult *const *failures)
         side->target = add_target(run->result, sides[i].target,
                                   device_set_entry(run->devices, sides[i].target));
         side->params = params_copy(&sides[i].params, run->arena);
+        side->variant = arena_string(run->arena, sides[i].variant);
     }
 }
 

@@ -1,20 +1,32 @@
-/* What is checked and said about a case's sides together: each against the first. */
+/* What is checked and said about a case's sides together: each against the
+ * reference, or else against the first. */
 #include "run/phases.h"
 
 #include "backend/parameters.h"
+#include "base/files.h"
+#include "base/host.h"
 #include "verify/compare.h"
+#include "verify/divergence.h"
 #include "verify/empty_checks.h"
+#include "verify/reference.h"
 #include "verify/verify.h"
+#include "workload/fields.h"
+
+/* Whether the PTX of any of its kernels computes in double; or -1 where there is no PTX. */
+static int uses_doubles(const PreparedSide *prepared)
+{
+    int found = -1;
+    for (size_t i = 0; i < prepared->firsts.count && found < 1; i++) {
+        const JobFacts *facts = prepared_facts(prepared, i);
+        found = facts->ptx ? ptx_count_doubles(facts->ptx, facts->entry) > 0 : found;
+    }
+    return found;
+}
 
 /* A double literal or variable in one twin does not show among its parameters. */
 static bool only_one_uses_doubles(const PreparedSide *own, const PreparedSide *other)
 {
-    if (!own->steps.count || !own->steps.items->job || !other->steps.count ||
-        !other->steps.items->job)
-        return false;
-    const JobFacts *mine = prepared_facts(own, 0), *theirs = prepared_facts(other, 0);
-    return mine->ptx && theirs->ptx && ptx_count_doubles(mine->ptx, mine->entry) &&
-           !ptx_count_doubles(theirs->ptx, theirs->entry);
+    return uses_doubles(own) == 1 && uses_doubles(other) == 0;
 }
 
 static void warn_of_precision(CaseRun *run, size_t a, size_t b)
@@ -25,80 +37,149 @@ static void warn_of_precision(CaseRun *run, size_t a, size_t b)
     if (only_one_uses_doubles(&run->prepared[b], &run->prepared[a]))
         second->precision = "double";
     if (first->precision && second->precision && !same_string(first->precision, second->precision))
-        strings_printf(&run->entry->notes, run->arena,
-                       "Warning: the twins' precisions differ: the first computes in %s, and the "
-                       "second in %s.",
-                       first->precision, second->precision);
+        strings_printf(
+            &run->entry->notes, run->arena,
+            "Warning: the twins' precisions differ: the first computes in %s, and %s in %s.",
+            first->precision, run->model->side_count > 2 ? run->model->sides[b].name : "the second",
+            second->precision);
 }
 
 static bool are_comparable(const Side *a, const Side *b)
 {
     bool has_outputs = false;
     for (size_t i = 0; i < a->buffer_count; i++) {
-        if (buffer_is_output(&a->buffers[i]) && a->buffers[i].count != b->buffers[i].count)
+        if (buffer_is_output(&a->buffers[i]) && !fields_alike(&a->buffers[i], &b->buffers[i]))
             return false;
         has_outputs |= buffer_is_output(&a->buffers[i]);
     }
     return has_outputs;
 }
 
-/* Nothing says which of two sides is right, so neither is timed, and neither is blamed. */
-static void refuse_both(CaseRun *run, const size_t pair[2], Status status, Error *error)
+/* `own` is what its outputs were shown to be, for --save-outputs. */
+static void refuse(CaseRun *run, size_t index, Status status, Status own, const char *message)
 {
-    if (status == STATUS_CHECK)
-        error_prefix(error, "the two sides disagree: ");
-    for (size_t i = 0; i < 2; i++) {
-        SideResult *side = &run->entry->sides[pair[i]];
-        Error unsaved;
-        side_fail(side, status, error->message, run->arena);
-        side->cause = status == STATUS_CHECK ? CAUSE_DISAGREEMENT : NULL;
-        if (save_outputs(run, pair[i], STATUS_OK, &unsaved) != STATUS_OK)
-            side_note(side, unsaved.message, run->arena);
-    }
+    SideResult *side = &run->entry->sides[index];
+    Error unsaved;
+    side_fail(side, status, message, run->arena);
+    side->cause = status == STATUS_CHECK && own == STATUS_OK ? CAUSE_DISAGREEMENT : NULL;
+    if (save_outputs(run, index, own, &unsaved) != own)
+        side_note(side, unsaved.message, run->arena);
 }
 
-static bool outputs_agree(CaseRun *run, size_t a, size_t b)
+/* A side that disagrees with the first is not timed, and nor is the first unless another agrees
+ * with it. Nothing says which is right, so neither is blamed. */
+static void compare_with_first(CaseRun *run, size_t first, bool *agreed)
 {
-    SideResult *sides = run->entry->sides;
-    Error error;
-    if (!is_live(run, a) || !is_live(run, b) ||
-        !are_comparable(&run->model->sides[a], &run->model->sides[b]))
-        return false;
-    Status status = verify_agreement(&run->prepared[a], &run->prepared[b], &error);
-    /* A tile's size should not change the answer, and a scale should. Only the user knows which. */
-    if (status == STATUS_CHECK && !params_equal(&sides[a].params, &sides[b].params)) {
-        strings_printf(
-            &run->entry->notes, run->arena,
-            "Warning: the two sides' outputs differ. Unless their parameters are meant to "
-            "change them, one is wrong and the ratio means nothing: %s",
-            error.message);
-    } else if (status != STATUS_OK) {
-        refuse_both(run, (size_t[]){a, b}, status, &error);
-    }
-    return status == STATUS_OK;
-}
-
-/* The tolerance of each output; said once, and with no name, where they all have the same. */
-static const char *tolerances(const Side *side, Arena *arena)
-{
-    Strings named = {0}, distinct = {0};
-    for (size_t i = 0; i < side->buffer_count; i++) {
-        if (!buffer_is_output(&side->buffers[i]))
+    const Side *sides = run->model->sides;
+    size_t refused = first;
+    for (size_t i = first + 1; i < run->model->side_count; i++) {
+        Error error;
+        if (!is_live(run, i) || !are_comparable(&sides[first], &sides[i]))
             continue;
-        Label phrase = tolerance_phrase(&side->buffers[i], side->checks.tolerance);
-        strings_printf(&named, arena, "%s %s", side->buffers[i].name, phrase.text);
-        if (!strings_contain(&distinct, phrase.text))
-            strings_add(&distinct, arena, phrase.text);
+        watch_enter(i, PHASE_VERIFYING);
+        Status status = verify_agreement(&run->prepared[first], &run->prepared[i], &error);
+        agreed[first] |= agreed[i] = status == STATUS_OK;
+        /* A tile's size should not change the answer, and a scale should. Only the user knows
+         * which. */
+        if (status == STATUS_CHECK &&
+            (sides[first].has_own_settings || sides[i].has_own_settings) &&
+            !params_equal(&sides[first].params, &sides[i].params)) {
+            strings_printf(
+                &run->entry->notes, run->arena,
+                "Warning: the two sides' outputs differ. Unless their parameters are meant to "
+                "change them, one is wrong and the ratio means nothing: %s",
+                error.message);
+        } else if (status != STATUS_OK) {
+            if (status == STATUS_CHECK) {
+                divergence_explain(&run->prepared[first], &run->prepared[i], &error);
+                error_prefix(&error, "the two sides disagree: ");
+            }
+            refuse(run, refused = i, status, STATUS_OK, error.message);
+        }
     }
-    return distinct.count == 1 ? distinct.items[0]
-                               : arena_printf(arena, "(%s)", strings_join(&named, ", ", arena));
+    if (refused != first && !agreed[first])
+        refuse(run, first, run->entry->sides[refused].exit_code, STATUS_OK,
+               run->entry->sides[refused].message);
 }
 
-static const char *what_was_checked(const Side *side, const char *alone, bool agreed, Arena *arena)
+/* A side that is right can show where in a sequence a wrong one goes astray. */
+static void trace_wrong_side(CaseRun *run, size_t wrong, const bool *agreed)
+{
+    const Side *sides = run->model->sides;
+    SideResult *side = &run->entry->sides[wrong];
+    size_t right = 0;
+    while (right < run->model->side_count && (!agreed[right] || sides[right].has_own_settings))
+        right++;
+    if (right == run->model->side_count || sides[wrong].has_own_settings)
+        return;
+    Error error;
+    error_set(&error, "%s", side->message);
+    watch_enter(wrong, PHASE_VERIFYING);
+    divergence_explain(&run->prepared[right], &run->prepared[wrong], &error);
+    side->message = arena_string(run->arena, error.message);
+}
+
+/* The reference runs again only for a side with other values. */
+static void compare_with_reference(CaseRun *run, bool *agreed)
+{
+    size_t count = run->model->side_count;
+    bool *wrong = arena_allocate(run->arena, count, sizeof *wrong);
+    ReferenceRun reference = {0};
+    Status ran = STATUS_OK;
+    Error failure, error;
+    for (size_t i = 0; i < count; i++) {
+        const Side *side = &run->model->sides[i];
+        if (!is_live(run, i))
+            continue;
+        watch_enter(i, PHASE_VERIFYING);
+        if (!reference.side ||
+            !params_equal(&reference.side->reference->params, &side->reference->params)) {
+            uint64_t start = host_now_ns();
+            reference_release(&reference);
+            ran = reference_run(side, run->options->timeout_ns, &reference, &failure);
+            result_spend(run->result, "reference", start);
+        }
+        Status status = ran ? ran : reference_compare(&reference, &run->prepared[i], &error);
+        wrong[i] = status == STATUS_CHECK;
+        agreed[i] = status == STATUS_OK && are_comparable(side, side);
+        if (status != STATUS_OK)
+            refuse(run, i, status, wrong[i] ? status : STATUS_OK,
+                   ran ? failure.message : error.message);
+    }
+    reference_release(&reference);
+    for (size_t i = 0; i < count; i++)
+        if (wrong[i])
+            trace_wrong_side(run, i, agreed);
+}
+
+static const char *tolerances(const Side *side, const BufferSpec *others, Arena *arena)
+{
+    BufferSpec *outputs = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < side->buffer_count; i++)
+        if (buffer_is_output(&side->buffers[i]))
+            *ARENA_PUSH(arena, outputs, count) =
+                fields_common(&others[i], &side->buffers[i], arena);
+    return tolerances_phrase(outputs, count, side->checks.tolerance, arena);
+}
+
+static const char *agreement(const Side *side, const Side *other, size_t agreeing, Arena *arena)
+{
+    const Reference *reference = side->reference;
+    if (reference)
+        return arena_printf(arena, "the outputs match those of the reference, %s in %s, %s",
+                            reference->call.kernel, path_name(reference->source.path),
+                            tolerances(side, reference->buffers, arena));
+    return arena_printf(arena, "%s sides' outputs agree %s",
+                        agreeing == 2 ? "the two" : label_printf("%zu", agreeing).text,
+                        tolerances(side, other->buffers, arena));
+}
+
+static const char *what_was_checked(const Side *side, const char *alone, const char *agreed,
+                                    Arena *arena)
 {
     if (agreed)
-        return arena_printf(arena, "the two sides' outputs agree %s%s%s", tolerances(side, arena),
-                            alone ? ", and " : "", alone ? alone : "");
+        return arena_printf(arena, "%s%s%s", agreed, alone ? ", and " : "", alone ? alone : "");
     if (alone)
         return alone;
     Strings written = {0};
@@ -114,20 +195,29 @@ static const char *what_was_checked(const Side *side, const char *alone, bool ag
 
 void compare_sides(CaseRun *run)
 {
-    size_t count = run->model->side_count;
+    const Side *sides = run->model->sides;
+    size_t count = run->model->side_count, first = 0, last = 0, agreeing = 0;
     bool *agreed = arena_allocate(run->arena, count, sizeof *agreed);
-    for (size_t first = 0, i = 1; i < count; i++) {
-        warn_of_precision(run, first, i);
-        agreed[i] = outputs_agree(run, first, i);
-        agreed[first] |= agreed[i];
-        first = is_live(run, first) ? first : i;
+    while (first + 1 < count && !is_live(run, first))
+        first++;
+    for (size_t i = 1; i < count; i++)
+        warn_of_precision(run, i > first ? first : 0, i);
+    if (sides->reference)
+        compare_with_reference(run, agreed);
+    else
+        compare_with_first(run, first, agreed);
+    for (size_t i = 0; i < count; i++) {
+        agreeing += agreed[i];
+        last = agreed[i] ? i : last;
     }
     for (size_t i = 0; i < count; i++) {
         SideResult *side = &run->entry->sides[i];
         if (!is_live(run, i))
             continue;
-        side->verification =
-            what_was_checked(&run->model->sides[i], side->verification, agreed[i], run->arena);
+        const char *with = agreed[i] ? agreement(&sides[i], &sides[i == first ? last : first],
+                                                 agreeing, run->arena)
+                                     : NULL;
+        side->verification = what_was_checked(&sides[i], side->verification, with, run->arena);
         warn_of_empty_checks(&run->prepared[i], agreed[i], &side->notes, run->arena);
     }
 }

@@ -4,7 +4,9 @@
 #include "base/phrase.h"
 #include "base/watch.h"
 #include "case/case_file.h"
+#include "result/result.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -12,7 +14,7 @@
 /* One --set. */
 typedef struct {
     const char *name;
-    size_t side; /* or NO_SIDE for all */
+    size_t side; /* which of the targets; or NO_SIDE for all */
     Strings values;
 } SetOption;
 
@@ -26,12 +28,13 @@ typedef struct {
 
 static Status parse_set(const char *text, Arena *arena, SetOption *set, Error *error)
 {
-    bool one_side = (text[0] == '1' || text[0] == '2') && text[1] == ':';
-    const char *name = one_side ? text + 2 : text, *equals = strchr(name, '=');
+    char *colon;
+    unsigned long place = strtoul(text, &colon, 10);
+    bool one_side = place >= 1 && place <= MOST_TARGETS && *colon == ':';
+    const char *name = one_side ? colon + 1 : text, *equals = strchr(name, '=');
     if (!equals || equals == name)
         return FAIL(error, STATUS_USAGE, "--set takes NAME=VALUE or 2:NAME=VALUE, not '%s'", text);
-    *set = (SetOption){
-        phrase_trim(name, equals, arena), one_side ? (size_t)(text[0] - '1') : NO_SIDE, {0}};
+    *set = (SetOption){phrase_trim(name, equals, arena), one_side ? place - 1 : NO_SIDE, {0}};
     int depth = 0; /* a comma in brackets belongs to the value */
     for (const char *start = equals + 1, *at = start;; at++) {
         depth += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
@@ -99,9 +102,37 @@ static const char *stem_with(const char *stem, Setting setting, Arena *arena)
     return longer;
 }
 
+/* A side for each variant of each target. `places` gets the target of each. */
+static Status case_with_variants(const Operand *operand, const TargetNames *targets, Arena *arena,
+                                 Case *model, size_t **places, Error *error)
+{
+    Case plain = case_on(operand->name, targets, arena);
+    *model = (Case){.name = plain.name};
+    size_t count = 0;
+    for (size_t i = 0; i < plain.side_count; i++) {
+        Strings variants = operand->builtin
+                               ? (Strings){0}
+                               : side_variants(&operand->file, plain.sides[i].target.api);
+        for (size_t j = 0; j == 0 || j < variants.count; j++) {
+            Side *side = ARENA_PUSH(arena, model->sides, model->side_count);
+            *side = plain.sides[i];
+            *ARENA_PUSH(arena, *places, count) = i;
+            side->variant = variants.count ? variants.items[j] : NULL;
+            if (side->variant)
+                side->name = arena_printf(arena, "%s-%s", side->name, side->variant);
+        }
+    }
+    return count <= MOST_SIDES
+               ? STATUS_OK
+               : FAIL(error, STATUS_USAGE,
+                      "%s would have %zu sides on these targets, and the limit is %d",
+                      operand->name, count, MOST_SIDES);
+}
+
 /* Combination number `index`, with the last --set changing fastest. */
 static Status load_combination(const Operand *operand, const SetOption *sets, size_t set_count,
-                               size_t index, Arena *arena, Case *loaded, Error *error)
+                               size_t index, const size_t *places, Arena *arena, Case *loaded,
+                               Error *error)
 {
     Setting *chosen = arena_allocate(arena, set_count, sizeof *chosen);
     Setting *settings = arena_allocate(arena, set_count, sizeof *settings);
@@ -119,8 +150,10 @@ static Status load_combination(const Operand *operand, const SetOption *sets, si
         size_t count = 0;
         for (int own = 0; own <= 1; own++) /* a side's own setting comes last, and so wins */
             for (size_t i = 0; i < set_count; i++)
-                if (chosen[i].name && sets[i].side == (own ? side : NO_SIDE))
+                if (chosen[i].name && sets[i].side == (own ? places[side] : NO_SIDE)) {
                     settings[count++] = chosen[i];
+                    loaded->sides[side].has_own_settings = own;
+                }
         TRY(operand->builtin
                 ? builtin_load(operand->builtin, settings, count, arena, &loaded->sides[side],
                                error)
@@ -139,8 +172,11 @@ static Status add_operand(Plan *plan, const Operand *operand, const SetOption *s
             return FAIL(error, STATUS_USAGE, "the sweep has more than %d cases", MOST_CASES);
     }
     for (size_t index = 0; index < total; index++) {
-        Case planned = case_on(operand->name, &plan->targets, arena);
-        Status status = load_combination(operand, sets, set_count, index, arena, &planned, error);
+        Case planned;
+        size_t *places = NULL;
+        TRY(case_with_variants(operand, &plan->targets, arena, &planned, &places, error));
+        Status status =
+            load_combination(operand, sets, set_count, index, places, arena, &planned, error);
         if (status == STATUS_UNAVAILABLE && operand->builtin) {
             if (!strings_contain(&plan->notes, error->message))
                 strings_add(&plan->notes, arena, error->message);

@@ -4,7 +4,7 @@
 
 #include "workload/builtin.h"
 
-enum { MOST_CASES = 100000 };
+enum { MOST_CASES = 100000, MOST_TARGETS = 64 };
 
 /* Ready when `targets` is set and the rest is zero. Lives in an arena. */
 typedef struct {

@@ -16,12 +16,32 @@ void side_fail(SideResult *side, Status status, const char *message, Arena *aren
     side->message = arena_string(arena, message);
     side->verification = NULL;
     side->figures = (Figures){0};
+    side->step_count = 0;
     memset(side->clocks, 0, sizeof side->clocks);
+}
+
+static void add_once(Strings *strings, const char *string, Arena *arena)
+{
+    if (string && !strings_contain(strings, string))
+        strings_add(strings, arena, string);
 }
 
 void side_note(SideResult *side, const char *sentence, Arena *arena)
 {
-    strings_add(&side->notes, arena, sentence);
+    add_once(&side->notes, sentence, arena);
+}
+
+void side_notes(SideResult *side, const Strings *sentences, Arena *arena)
+{
+    for (size_t i = 0; i < sentences->count; i++)
+        side_note(side, sentences->items[i], arena);
+}
+
+const char *of_first_launch(const Step *step, const char *text, Arena *arena)
+{
+    return step->name ? arena_printf(arena, "%s%s: %s", step->name,
+                                     step->launch_varies ? ", at first" : "", text)
+                      : text;
 }
 
 void side_set_launch(SideResult *side, const Launch *launch, Arena *arena)
@@ -88,31 +108,86 @@ static const char *describe_code(const Step *step, const JobFacts *facts, Arena 
     return text_finish(&code, arena);
 }
 
-void side_set_job(SideResult *side, const PreparedSide *prepared, Math math, Arena *arena)
+static const char *joined(const Strings *parts, Arena *arena)
 {
-    const Step *step = prepared->steps.items->step;
-    const JobFacts *facts = prepared_facts(prepared, 0);
-    for (size_t i = 0; i < facts->notes.count; i++)
-        side_note(side, facts->notes.items[i], arena);
-    side_set_once(side, CLOCK_PREPARE, prepared->prepare_ns, arena);
-    side->cached = facts->cached;
-    side->library = arena_string(arena, facts->library);
-    side->plan = arena_string(arena, facts->plan);
-    if (step->kind == STEP_KERNEL)
-        side_set_launch(side, &facts->launch, arena);
-    else
-        set_sizes(side, prepared->side->buffers, step, arena);
-    if (!prepared->side->describes_code)
-        return;
-    side->code = describe_code(step, facts, arena);
+    return parts->count ? strings_join(parts, "; ", arena) : NULL;
+}
+
+static void set_code(SideResult *side, const PreparedSide *prepared, Math math, Arena *arena)
+{
+    Strings code = {0}, flags = {0}, rounding = {0};
+    if (side_is_sequence(prepared->side))
+        strings_printf(&code, arena, "%zu launches", prepared->steps.count);
+    for (size_t i = 0; i < prepared->firsts.count; i++) {
+        const JobFacts *facts = prepared_facts(prepared, i);
+        add_once(&code, describe_code(prepared->firsts.items[i].step, facts, arena), arena);
+        add_once(&flags, facts->flags, arena);
+        add_once(&rounding, facts->rounding, arena);
+        if (facts->precision && !same_string(side->precision, "double"))
+            side->precision = arena_string(arena, facts->precision);
+    }
+    side->code = joined(&code, arena);
     side->math = MATH_NAMES[math];
-    side->flags = arena_string(arena, facts->flags);
-    side->rounding = arena_string(arena, facts->rounding);
-    side->precision = arena_string(arena, facts->precision);
-    if (facts->registers) {
+    side->flags = joined(&flags, arena);
+    side->rounding = joined(&rounding, arena);
+    const JobFacts *facts = prepared_facts(prepared, 0);
+    if (facts->registers && prepared->firsts.count == 1) {
         set_exact(side, FIGURE_REGISTERS, (double)facts->registers, arena);
         set_exact(side, FIGURE_SHARED, (double)facts->shared_bytes, arena);
     }
+}
+
+/* Each step's first launch, and the items of them all. */
+static void set_sequence(SideResult *side, const PreparedSide *prepared, Arena *arena)
+{
+    Strings launches = {0}, items = {0}, groups = {0};
+    bool any_auto = false;
+    for (size_t i = 0; i < prepared->firsts.count; i++) {
+        const Step *step = prepared->firsts.items[i].step;
+        side_set_launch(side, &prepared_facts(prepared, i)->launch, arena);
+        strings_add(&launches, arena, of_first_launch(step, side->launch, arena));
+        strings_printf(&items, arena, "%s: %s", step->name, side->items);
+        strings_printf(&groups, arena, "%s: %s", step->name, side->group);
+        any_auto |= step->call.launch.group_auto;
+    }
+    uint64_t total = 0;
+    side->step_count = prepared->side->step_names.count;
+    side->steps = arena_allocate(arena, side->step_count, sizeof *side->steps);
+    for (size_t i = 0; i < side->step_count; i++)
+        side->steps[i].name = arena_string(arena, prepared->side->step_names.items[i]);
+    for (size_t i = 0; i < prepared->steps.count; i++) {
+        const Step *step = prepared->steps.items[i].step;
+        side->steps[step->id].launches++;
+        total += step->kind == STEP_KERNEL ? shape_total(launch_items(&step->call.launch)) : 0;
+    }
+    strings_printf(&items, arena, "%" PRIu64 " in all", total);
+    side->launch = joined(&launches, arena);
+    side->items = joined(&items, arena);
+    side->group = any_auto ? "auto" : joined(&groups, arena);
+}
+
+void side_set_job(SideResult *side, const PreparedSide *prepared, Math math, Arena *arena)
+{
+    const Step *step = prepared->firsts.items->step;
+    const JobFacts *facts = prepared_facts(prepared, 0);
+    side->cached = true;
+    for (size_t i = 0; i < prepared->firsts.count; i++) {
+        side_notes(side, &prepared_facts(prepared, i)->notes, arena);
+        side->cached &= prepared_facts(prepared, i)->cached;
+    }
+    side_notes(side, &prepared->side->notes, arena);
+    side_notes(side, &prepared->notes, arena);
+    side_set_once(side, CLOCK_PREPARE, prepared->prepare_ns, arena);
+    side->library = arena_string(arena, facts->library);
+    side->plan = arena_string(arena, facts->plan);
+    if (side_is_sequence(prepared->side))
+        set_sequence(side, prepared, arena);
+    else if (step->kind == STEP_KERNEL)
+        side_set_launch(side, &facts->launch, arena);
+    else
+        set_sizes(side, prepared->side->buffers, step, arena);
+    if (prepared->side->describes_code)
+        set_code(side, prepared, math, arena);
 }
 
 void side_set_once(SideResult *side, Clock clock, double ns, Arena *arena)

@@ -3,6 +3,7 @@
 
 #include "base/host.h"
 #include "result/comparison.h"
+#include "run/time_steps.h"
 #include "run/timing_facts.h"
 #include "timing/measure.h"
 #include "verify/verify.h"
@@ -55,10 +56,12 @@ static void compare_times(CaseRun *run, size_t first, size_t second, const Measu
     comparison_add(run->result, entry,
                    (Comparison){first, second, measurement->clock, found->ratio, found->margin,
                                 .blocks = found->blocks, .equal_floors = found->equal_floors});
-    if (entry->sides[first].target == entry->sides[second].target)
-        strings_add(&entry->notes, run->arena,
-                    "The sides share a device and its caches, so the second's `prepare` and "
-                    "`first` may gain from the first's.");
+    static const char SHARED[] =
+        "The sides share a device and its caches, so the second's `prepare` and "
+        "`first` may gain from the first's.";
+    if (entry->sides[first].target == entry->sides[second].target &&
+        !strings_contain(&entry->notes, SHARED))
+        strings_add(&entry->notes, run->arena, SHARED);
 }
 
 void time_sides(CaseRun *run)
@@ -78,6 +81,12 @@ void time_sides(CaseRun *run)
     measure(&measurement);
     double others_share = host_others_share(before, host_load());
     entry->stop = measurement.stop;
+    if (measurement.ratios > 1)
+        strings_printf(&entry->notes, run->arena,
+                       "The intervals of the %zu ratios are widened, so that the chance of any "
+                       "false verdict stays at 5%%.",
+                       measurement.ratios);
+    time_steps(run, samplers);
     for (size_t i = 0; i < count; i++) {
         if (samplers[i].status != STATUS_OK) {
             side_fail(&entry->sides[i], samplers[i].status, samplers[i].error.message, run->arena);

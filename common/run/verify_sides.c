@@ -23,21 +23,33 @@ static Status set_up(CaseRun *run, size_t index, Error *error)
     return STATUS_OK;
 }
 
-/* The launches as the back end will pass them: before they run, or else on the device. */
-static Status check_launches(CaseRun *run, size_t index, bool on_device, Error *error)
+/* The launches as the back end will pass them. */
+static Status check_launches(const PreparedSide *prepared, Error *error)
 {
-    const PreparedSide *prepared = &run->prepared[index];
-    for (size_t i = 0; i < prepared->steps.count; i++) {
-        const Step *step = prepared->steps.items[i].step;
-        const Launch *passed = &prepared_facts(prepared, i)->launch;
-        Label seen = {""};
-        if (step->kind == STEP_KERNEL)
-            TRY(on_device
-                    ? witness_launch(prepared->device, passed, &step->call.launch, &seen, error)
-                    : check_launch(prepared->side, step, passed, &prepared->device->info.limits,
-                                   error));
-        run->entry->sides[index].witness = result_keep(run->result, seen);
+    const OpenDevice *device = prepared->device;
+    for (const PreparedJob *at = prepared->steps.items;
+         at < prepared->steps.items + prepared->steps.count; at++)
+        if (at->step->kind == STEP_KERNEL && !at->borrowed)
+            TRY(check_launch(prepared->side, at->step, &device->backend->describe(at->job)->launch,
+                             &device->info.limits, error));
+    return STATUS_OK;
+}
+
+static Status witness_launches(const PreparedSide *prepared, SideResult *side, Arena *arena,
+                               Error *error)
+{
+    Strings seen = {0};
+    for (size_t i = 0; i < prepared->firsts.count; i++) {
+        const Step *step = prepared->firsts.items[i].step;
+        Label counts;
+        if (step->kind != STEP_KERNEL)
+            continue;
+        TRY(step_blame(witness_launch(prepared->device, &prepared_facts(prepared, i)->launch,
+                                      &step->call.launch, &counts, error),
+                       step, error));
+        strings_add(&seen, arena, of_first_launch(step, counts.text, arena));
     }
+    side->witness = seen.count ? strings_join(&seen, "; ", arena) : NULL;
     return STATUS_OK;
 }
 
@@ -47,14 +59,15 @@ static Status prove(CaseRun *run, size_t index, Finding *finding, Error *error)
     SideResult *side = &run->entry->sides[index];
     Hook *beforehand = run->options->beforehand;
     double wall_ns;
-    TRY(check_launches(run, index, false, error));
+    TRY(check_launches(prepared, error));
     watch_enter(index, PHASE_RUNNING);
     if (beforehand)
         TRY(beforehand(prepared, side, run->arena, error));
+    bool is_first = !beforehand && !prepared->launched; /* a hook may launch it, and a while does */
     TRY(verify_first_launch(prepared, &wall_ns, error));
-    if (!beforehand) /* which may have launched it already */
+    if (is_first)
         side_set_once(side, CLOCK_FIRST, wall_ns, run->arena);
-    TRY(check_launches(run, index, true, error));
+    TRY(witness_launches(prepared, side, run->arena, error));
     TRY(verify_outputs(prepared, finding, error));
     if (prepared->side->checks.repeats)
         TRY(verify_repeat(prepared, error));
@@ -105,7 +118,7 @@ size_t verify_sides(CaseRun *run)
 {
     for (size_t i = 0; i < run->model->side_count; i++) {
         attempt(run, i, set_up);
-        bool launched = is_live(run, i);
+        bool launched = is_live(run, i) || run->prepared[i].launched;
         attempt(run, i, verify);
         if (launched && may_have_harmed(run, i))
             return i;

@@ -58,39 +58,41 @@ static Estimate time_of(const Sampler *sampler, Clock clock)
 
 /* Each context draws its own launch floor. Where that may be all that sets two floors apart, both
  * sides are given the first's. What the draws can still do to the ratio widens its interval. */
-static void estimate_pair(const Sampler *first, Sampler *second, Clock clock)
+static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, size_t ratios)
 {
     const Sampler *pair[] = {first, second};
     const OpenDevice *a = first->work.device, *b = second->work.device;
     Progress *progress = &second->progress;
-    double floors_ns[2], times_ns[2], resolution = 0, draws = 0;
+    double floors_ns[2], times_ns[2], launches[2], resolution = 0, draws = 0;
     for (size_t i = 0; i < COUNT_OF(pair); i++) {
         floors_ns[i] = floor_of(pair[i], clock);
+        launches[i] = (double)work_launches(&pair[i]->work);
+        double draw_ns = launches[i] * context_draw_ns(floors_ns[i]);
         times_ns[i] = fmax(time_of(pair[i], clock).median, 1);
-        progress->times_ns[i] =
-            estimate_allow(time_of(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock),
-                           draw_left_ns(context_draw_ns(floors_ns[i])));
+        progress->times_ns[i] = estimate_allow(
+            time_of(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock), draw_left_ns(draw_ns));
         resolution = hypot(resolution, sampler_resolution_ns(pair[i], clock) / times_ns[i]);
-        draws = hypot(draws, context_draw_ns(floors_ns[i]) / times_ns[i]);
+        draws = hypot(draws, draw_ns / times_ns[i]);
     }
     progress->equal_floors =
         (a == b || same_card(&a->info, &b->info)) && floors_are_draws(floors_ns[0], floors_ns[1]);
     Clock used = progress->equal_floors ? CLOCK_NET : clock;
     size_t samples = first->clocks[used].series.count;
+    double given_ns = progress->equal_floors ? floors_ns[0] : 0;
     Estimate ratio =
         paired_ratio(first->clocks[used].series.samples_ns, second->clocks[used].series.samples_ns,
-                     samples, progress->equal_floors ? floors_ns[0] : 0);
-    progress->ratio =
-        estimate_allow(estimate_widen(ratio, ratio.median * fmin(resolution, 1)),
-                       progress->equal_floors
-                           ? hypot((ratio.median - 1) * context_draw_ns(floors_ns[0]) / times_ns[0],
-                                   ratio.median * draw_left_ns(draws))
-                           : ratio.median * draws);
+                     samples, (double[]){launches[0] * given_ns, launches[1] * given_ns}, ratios);
+    progress->ratio = estimate_allow(estimate_widen(ratio, ratio.median * fmin(resolution, 1)),
+                                     progress->equal_floors
+                                         ? hypot((ratio.median * launches[0] - launches[1]) *
+                                                     context_draw_ns(floors_ns[0]) / times_ns[0],
+                                                 ratio.median * draw_left_ns(draws))
+                                         : ratio.median * draws);
     progress->blocks = samples / SAMPLES_IN_BLOCK;
     progress->placement = is_cpu(first) || is_cpu(second) ? ON_CPU
                           : progress->equal_floors        ? ON_ONE_CARD
                                                           : ON_GPUS;
-    progress->margin = margin_for(times_ns[0], progress->placement);
+    progress->margin = margin_for(times_ns[0] / launches[0], progress->placement);
 }
 
 /* A ratio is always of one clock. */
@@ -102,18 +104,29 @@ static Clock common_clock(const Measurement *measurement)
     return CLOCK_DEVICE;
 }
 
+static size_t live_count(const Measurement *measurement)
+{
+    size_t count = 0;
+    FOR_EACH_LIVE (i, measurement)
+        count++;
+    return count;
+}
+
 /* Sets each sampler's time, and its ratio to the first. */
 static void estimate(Measurement *measurement)
 {
+    size_t live = live_count(measurement);
+    measurement->ratios = live > 1 ? live - 1 : 1;
     measurement->clock = common_clock(measurement);
     FOR_EACH_LIVE (i, measurement)
         estimate_pair(&measurement->samplers[next_live(measurement, 0)], &measurement->samplers[i],
-                      measurement->clock);
+                      measurement->clock, measurement->ratios);
 }
 
 /* Sampling goes on while any ratio needs it; or for one Work alone, while its time does. */
-static Stop decide(const Measurement *measurement, size_t samples, bool alone)
+static Stop decide(const Measurement *measurement, size_t samples, size_t live)
 {
+    bool alone = live == 1;
     double spent_ns = 0;
     Stop stop = STOP_PRECISE;
     FOR_EACH_LIVE (i, measurement)
@@ -122,7 +135,7 @@ static Stop decide(const Measurement *measurement, size_t samples, bool alone)
         Progress progress = measurement->samplers[i].progress;
         progress.sides = alone ? 1 : 2;
         progress.samples = samples;
-        progress.spent_ns = spent_ns;
+        progress.spent_ns = spent_ns * (double)progress.sides / (double)live; /* a pair's share */
         if (stop == STOP_PRECISE && (alone || i > next_live(measurement, 0)))
             stop = stop_decide(measurement->rule, &progress);
     }
@@ -162,10 +175,10 @@ static Status run_rounds(Measurement *measurement)
         if (samples >= next_look) {
             next_look = samples + samples / 8;
             estimate(measurement);
-        } else if (decide(measurement, samples, live == 1) == STOP_PRECISE) {
+        } else if (decide(measurement, samples, live) == STOP_PRECISE) {
             estimate(measurement);
         }
-        measurement->stop = decide(measurement, samples, live == 1);
+        measurement->stop = decide(measurement, samples, live);
     }
     FOR_EACH_LIVE (i, measurement)
         TRY(act(measurement, i, FINISH, false));

@@ -12,7 +12,8 @@ typedef struct {
     void (*on_turn)(size_t sampler); /* before each one's turn; or NULL */
 
     Stop stop;
-    Clock clock; /* of the ratios: `device`, or `wall` if any Work lacks it */
+    Clock clock;   /* of the ratios: `device`, or `wall` if any Work lacks it */
+    size_t ratios; /* whose intervals were widened so that they hold together */
 } Measurement;
 
 /* If a Work fails, its sampler says why, and the others are measured again without it. */

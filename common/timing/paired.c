@@ -13,7 +13,7 @@ static double positive_sum(const double *ns, size_t count, double added_ns)
 }
 
 Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t count,
-                      double added_ns)
+                      const double added_ns[2], size_t ratios)
 {
     /* One block would give no interval, so its halves stand in. */
     size_t size = count >= (size_t)2 * SAMPLES_IN_BLOCK ? SAMPLES_IN_BLOCK : 1;
@@ -22,9 +22,9 @@ Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t co
     if (!logs)
         return estimate_exact(NAN);
     for (size_t i = 0; i < blocks; i++)
-        logs[i] = log(positive_sum(second_ns + i * size, size, added_ns) /
-                      positive_sum(first_ns + i * size, size, added_ns));
-    Estimate estimate = estimate_median(logs, blocks);
+        logs[i] = log(positive_sum(second_ns + i * size, size, added_ns[1]) /
+                      positive_sum(first_ns + i * size, size, added_ns[0]));
+    Estimate estimate = estimate_median_among(logs, blocks, ratios);
     free(logs);
     return (Estimate){exp(estimate.median), exp(estimate.low), exp(estimate.high)};
 }

@@ -8,8 +8,8 @@ enum { SAMPLES_IN_BLOCK = 2 }; /* of each side */
 
 /* The second's time over the first's, from `count` samples of each, two or more. Each block gives
  * one ratio, in which steady drift cancels, and the interval is of those ratios. `added_ns` is
- * added to every sample. */
+ * added to every sample of each side. It is one of `ratios` that must hold together. */
 Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t count,
-                      double added_ns);
+                      const double added_ns[2], size_t ratios);
 
 #endif

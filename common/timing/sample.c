@@ -9,12 +9,16 @@
  * has a hold of its own, in which its launches have the same places as the work's.
  *
  * Between a kernel and a copy the device changes engines, which takes time. So a transfer stands in
- * for the empty kernels itself. */
+ * for the empty kernels itself.
+ *
+ * A sequence that is too long for one hold is cut into pieces, each with its own, which are added.
+ */
 #include "timing/sample.h"
 
 #include "base/numbers.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     GPU_LAUNCHES = 6,  /* beyond this, another queue narrows an interval more than another launch */
@@ -28,6 +32,8 @@ static const double LONG_JOB_NS = 5e6; /* beyond this, one launch is enough */
 static const double FINEST_NS = 20, FINEST_SHARE = 0.005, LATENCY_GUESS_NS = 20e3;
 static const double LAUNCH_GUESS_NS = 6e3, HOLD_SLACK = 1.25, HOLD_SLACK_NS = 20e3;
 
+static const double LONGEST_HOLD_NS = 100e6; /* past the longest delay that a device has */
+
 /* The two clocks are not one crystal, and each has its own tick. */
 static const double CLOCK_SKEW = 1.01, CLOCK_SLACK_NS = 2e3;
 
@@ -40,6 +46,22 @@ static Status enqueue_nothing(void *context, Queue *queue, Error *error)
 Work work_floor(OpenDevice *device)
 {
     return (Work){device, enqueue_nothing, .context = device};
+}
+
+static Status enqueue_part(void *context, Queue *queue, Error *error)
+{
+    const WorkPart *part = context;
+    return part->whole->enqueue_part(part->whole->context, part->first, part->count, queue, error);
+}
+
+Work work_part(WorkPart *part)
+{
+    return (Work){part->whole->device, enqueue_part, .context = part};
+}
+
+size_t work_pieces(const Work *work)
+{
+    return (work_launches(work) + MOST_LAUNCHES - 1) / MOST_LAUNCHES;
 }
 
 double work_tick_ns(const Work *work)
@@ -61,9 +83,16 @@ Status work_run(const Work *work, Queue *queue, Error *error)
     return device_wait(work->device, queue, error);
 }
 
-static Slope slope_of(unsigned launches)
+/* The launches that one call of the work puts behind a hold. */
+static unsigned held_launches(const Work *work)
 {
-    return (Slope){launches, 2 * (launches + MARK_COUNT) * LAUNCH_GUESS_NS + HOLD_SLACK_NS};
+    return (unsigned)((work_launches(work) + work_pieces(work) - 1) / work_pieces(work));
+}
+
+static Slope slope_of(unsigned calls, unsigned launches_each)
+{
+    return (Slope){calls,
+                   2 * (calls * launches_each + MARK_COUNT) * LAUNCH_GUESS_NS + HOLD_SLACK_NS};
 }
 
 Slope slope_for(const Work *work, double wall_ns)
@@ -73,14 +102,16 @@ Slope slope_for(const Work *work, double wall_ns)
                            : fmin(GPU_RUN_NS / wall_ns, GPU_LAUNCHES);
     double finest_ns = fmax(FINEST_NS, FINEST_SHARE * (wall_ns - LATENCY_GUESS_NS));
     double for_tick = work_tick_ns(work) / finest_ns;
-    double launches = fmin(fmax(fmax(round(for_noise), ceil(for_tick)), 2), MOST_LAUNCHES);
-    return slope_of(work->reset || wall_ns > LONG_JOB_NS ? 1 : (unsigned)launches);
+    unsigned each = held_launches(work), most = MOST_LAUNCHES / each;
+    double calls = fmin(fmax(fmax(round(for_noise), ceil(for_tick)), 2), most);
+    return slope_of(work->reset || wall_ns > LONG_JOB_NS ? 1 : (unsigned)calls, each);
 }
 
 /* One launch of an empty kernel is too noisy a reading, and a reset can leave it cold. */
-Slope slope_for_floor(Slope of_work)
+Slope slope_for_floor(const Work *work, Slope of_work)
 {
-    return slope_of(of_work.launches > 1 ? of_work.launches : GPU_LAUNCHES);
+    unsigned launches = of_work.launches * held_launches(work);
+    return slope_of(launches > 1 ? launches : GPU_LAUNCHES, 1);
 }
 
 /* For a clock that includes the host. Its first launch after a long wait can take several times
@@ -169,7 +200,7 @@ Status sample_rehearse(const Work *work, const Slope *slope, Queue *queue, Error
     return device_wait(work->device, queue, error);
 }
 
-Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *error)
+static Status sample_held(const Work *work, Slope *slope, Sample *sample, Error *error)
 {
     OpenDevice *device = work->device;
     TRY(work_reset(work, sample->queue, error));
@@ -190,6 +221,52 @@ Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *erro
     if (!held)
         sample->quality = SAMPLE_UNHELD;
     slope->hold_ns = held ? fmin(filling_ns * HOLD_SLACK + HOLD_SLACK_NS, 2 * slope->hold_ns)
-                          : 2.5 * slope->hold_ns;
+                          : fmin(2.5 * slope->hold_ns, LONGEST_HOLD_NS);
     return STATUS_OK;
+}
+
+/* Runs every piece in order, and reads those that have no reading yet. Among hundreds of holds one
+ * is likely to be lost, so each has twice the usual room. */
+static Status read_pieces(const Work *work, Slope *slope, double *pieces_ns, Sample *sample,
+                          Error *error)
+{
+    size_t pieces = work_pieces(work);
+    TRY(work_reset(work, sample->queue, error));
+    *sample = (Sample){.queue = sample->queue};
+    for (size_t i = 0; i < pieces; i++) {
+        size_t first = i * work->launches / pieces;
+        WorkPart part = {work, first, (i + 1) * work->launches / pieces - first};
+        Work piece = work_part(&part);
+        Sample reading = {sample->queue, .ns = pieces_ns[i]};
+        if (isnan(reading.ns)) {
+            slope->hold_ns *= 2;
+            TRY(sample_held(&piece, slope, &reading, error));
+        } else {
+            TRY(work_run(&piece, sample->queue, error));
+        }
+        if (reading.quality == SAMPLE_GOOD)
+            sample->ns += pieces_ns[i] = reading.ns;
+        else
+            sample->quality = reading.quality;
+    }
+    return STATUS_OK;
+}
+
+Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *error)
+{
+    enum { PASSES = 4 };
+    size_t pieces = work_pieces(work), passes = 0;
+    if (pieces == 1)
+        return sample_held(work, slope, sample, error);
+    double *pieces_ns = malloc(pieces * sizeof *pieces_ns);
+    if (!pieces_ns)
+        return out_of_memory(error);
+    for (size_t i = 0; i < pieces; i++)
+        pieces_ns[i] = NAN;
+    Status status;
+    do
+        status = read_pieces(work, slope, pieces_ns, sample, error);
+    while (status == STATUS_OK && sample->quality != SAMPLE_GOOD && ++passes < PASSES);
+    free(pieces_ns);
+    return status;
 }

@@ -7,15 +7,26 @@
 /* Puts something on the queue, and does not wait for it. */
 typedef Status Enqueue(void *context, Queue *queue, Error *error);
 
+/* The same, for `count` of a sequence's launches. */
+typedef Status EnqueuePart(void *context, size_t first, size_t count, Queue *queue, Error *error);
+
 typedef struct {
     OpenDevice *device;
     Enqueue *enqueue;
     Enqueue *reset; /* must run before each launch, and is not timed; or NULL */
     void *context;
-    uint64_t mark_step_ns; /* where a mark behind it is coarser than the timer's tick */
-    bool is_transfer;      /* it runs on a copy engine, and so has no launch floor */
-    bool blocks_host;      /* enqueueing it waits for the device, so it cannot be held */
+    uint64_t mark_step_ns;     /* where a mark behind it is coarser than the timer's tick */
+    bool is_transfer;          /* it runs on a copy engine, and so has no launch floor */
+    bool blocks_host;          /* enqueueing it waits for the device, so it cannot be held */
+    size_t launches;           /* that `enqueue` makes, if it has `enqueue_part` */
+    EnqueuePart *enqueue_part; /* or NULL */
 } Work;
+
+/* Some of a Work's launches in a row. */
+typedef struct {
+    const Work *whole;
+    size_t first, count;
+} WorkPart;
 
 typedef enum {
     SAMPLE_GOOD,
@@ -41,6 +52,17 @@ typedef struct {
 /* The device's empty kernel, whose time is the launch floor. */
 Work work_floor(OpenDevice *device);
 
+/* The part as a Work, which has no reset and lasts as long as the part does. */
+Work work_part(WorkPart *part);
+
+static inline size_t work_launches(const Work *work)
+{
+    return work->enqueue_part ? work->launches : 1;
+}
+
+/* How many holds one sample of it takes. */
+size_t work_pieces(const Work *work);
+
 /* The smallest step that a span around the work can take. */
 double work_tick_ns(const Work *work);
 
@@ -50,7 +72,7 @@ Status work_run(const Work *work, Queue *queue, Error *error);
 
 /* For work whose launch and wait take `wall_ns`. */
 Slope slope_for(const Work *work, double wall_ns);
-Slope slope_for_floor(Slope of_work);
+Slope slope_for_floor(const Work *work, Slope of_work);
 
 Status sample_wall(const Work *work, Sample *sample, double *enqueue_ns, Error *error);
 Status sample_events(const Work *work, Sample *sample, Error *error);

@@ -62,7 +62,7 @@ Status sampler_start(Sampler *sampler, Error *error)
     if (!sampler->reference_track.given_up)
         TRY(warm_up(&sampler->reference, &sampler->reference_track, error));
     TRY(warm_up(&sampler->work, &sampler->clocks[CLOCK_DEVICE], error));
-    sampler->floor_slope = slope_for_floor(sampler->clocks[CLOCK_DEVICE].slope);
+    sampler->floor_slope = slope_for_floor(&sampler->work, sampler->clocks[CLOCK_DEVICE].slope);
     return read_rate(sampler, error);
 }
 
@@ -101,7 +101,8 @@ static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *e
     TRY(take(work, sample, device, error));
     if (!device->given_up && !work->is_transfer) {
         TRY(series_add(&sampler->floor, floor.ns, error));
-        TRY(series_add(&clocks[CLOCK_NET].series, sample->ns - floor.ns, error));
+        TRY(series_add(&clocks[CLOCK_NET].series,
+                       sample->ns - (double)work_launches(work) * floor.ns, error));
     }
     if (brief)
         return STATUS_OK;
@@ -161,7 +162,9 @@ static void check_against_host(const Sampler *sampler, Track *track)
 
 static double resolution_of(const Work *work, const Track *track)
 {
-    return work_tick_ns(work) / fmax(track->slope.launches, 1) / 2;
+    double spans =
+        track->slope.launches ? (double)work_pieces(work) : 1; /* whose errors are independent */
+    return work_tick_ns(work) * sqrt(spans) / fmax(track->slope.launches, 1) / 2;
 }
 
 double sampler_resolution_ns(const Sampler *sampler, Clock clock)
@@ -176,6 +179,7 @@ Status sampler_finish(Sampler *sampler, Error *error)
 {
     Track *clocks = sampler->clocks, *reference = &sampler->reference_track;
     Series *device = &clocks[CLOCK_DEVICE].series, *floor = &sampler->floor;
+    double launches = (double)work_launches(&sampler->work);
     TRY(read_rate(sampler, error));
     sampler->rates.ns = range_of(&sampler->rates);
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
@@ -189,15 +193,15 @@ Status sampler_finish(Sampler *sampler, Error *error)
     if (!reference->given_up)
         series_estimate(&reference->series, resolution_of(&sampler->reference, reference));
     if (device->present)
-        series_estimate(floor, sampler_resolution_ns(sampler, CLOCK_NET));
+        series_estimate(floor, sampler_resolution_ns(sampler, CLOCK_NET) / launches);
     /* Every queue has its context's draw, which no number of them can show. */
     double draw_ns =
         sampler->work.device->info.kind == DEVICE_CPU ? 0 : context_draw_ns(floor->ns.median);
-    Series *drawn[] = {device, floor, &reference->series};
-    for (size_t i = 0; i < COUNT_OF(drawn); i++)
-        drawn[i]->ns = estimate_allow(drawn[i]->ns, draw_ns);
+    device->ns = estimate_allow(device->ns, launches * draw_ns);
+    floor->ns = estimate_allow(floor->ns, draw_ns);
+    reference->series.ns = estimate_allow(reference->series.ns, draw_ns);
     clocks[CLOCK_NET].series.ns =
-        estimate_allow(clocks[CLOCK_NET].series.ns, draw_left_ns(draw_ns));
+        estimate_allow(clocks[CLOCK_NET].series.ns, launches * draw_left_ns(draw_ns));
     return STATUS_OK;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 
     Status status;
     Error error;
-    Track clocks[CLOCK_COUNT], reference_track; /* `net` is `device` less one launch floor */
+    Track clocks[CLOCK_COUNT], reference_track; /* `net` is `device` less a floor for each launch */
     Series floor;
     Slope floor_slope;
     Series rates;     /* of the device's clock, in Hz; its interval is the lowest and the highest */

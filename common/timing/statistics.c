@@ -1,6 +1,7 @@
 #include "timing/statistics.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,47 +42,62 @@ double median_of(const double *values, size_t count)
 }
 
 /* How many values may be left out at each end. The number below the true median is binomial. */
-static size_t ranks_outside(size_t count)
+static size_t ranks_outside(size_t count, double most_tail)
 {
     double log_term = -(double)count * log(2), tail = exp(log_term);
     size_t outside = 0;
     for (;; outside++) {
         log_term += log((double)(count - outside) / (double)(outside + 1));
         tail += exp(log_term);
-        if (tail > TAIL)
+        if (tail > most_tail)
             return outside;
     }
 }
 
-/* Student's interval, for the few values where ranks cannot give one. */
-static double student_doubt(const double *values, size_t count)
+/* The chance that Student's t is within tan(angle) * sqrt(freedom) of zero. */
+static double student_within(double angle, size_t freedom)
 {
-    static const double T_975[FEWEST_FOR_RANKS] = {0, 0, 12.706, 4.303, 3.182, 2.776};
-    double mean = 0, squares = 0;
+    bool odd = freedom % 2;
+    double term = odd ? cos(angle) : 1, sum = 0;
+    for (size_t power = odd; power + 2 <= freedom; power += 2) {
+        sum += term;
+        term *= cos(angle) * cos(angle) * (double)(power + 1) / (double)(power + 2);
+    }
+    return odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+}
+
+/* Student's interval, for the few values where ranks cannot give one. */
+static double student_doubt(const double *values, size_t count, double miss)
+{
+    double mean = 0, squares = 0, angle = 0;
     for (size_t i = 0; i < count; i++)
         mean += values[i] / (double)count;
     for (size_t i = 0; i < count; i++)
         squares += (values[i] - mean) * (values[i] - mean);
-    return T_975[count] * sqrt(squares / (double)(count * (count - 1)));
+    for (int bit = 1; bit <= 32; bit++)
+        if (student_within(angle + ldexp(M_PI_2, -bit), count - 1) < 1 - miss)
+            angle += ldexp(M_PI_2, -bit);
+    return tan(angle) * sqrt(squares / (double)count);
 }
 
-static Estimate estimate_independent(const double *values, size_t count)
+static Estimate estimate_independent(const double *values, size_t count, double intervals)
 {
-    double *sorted = sorted_copy(values, count);
+    double *sorted = sorted_copy(values, count), tail = TAIL / intervals;
     if (!sorted)
         return estimate_exact(NAN);
-    size_t outside = ranks_outside(count);
+    size_t outside = ranks_outside(count, tail);
     Estimate estimate = {middle(sorted, count), sorted[outside], sorted[count - 1 - outside]};
     free(sorted);
-    return count < FEWEST_FOR_RANKS ? estimate_widen(estimate, student_doubt(values, count))
-                                    : estimate;
+    return exp2(-(double)count) > tail
+               ? estimate_widen(estimate, student_doubt(values, count, 0.05 / intervals))
+               : estimate;
 }
 
-Estimate estimate_median(const double *values, size_t count)
+Estimate estimate_median_among(const double *values, size_t count, size_t intervals)
 {
     if (count < 2)
         return estimate_exact(count ? values[0] : 0);
-    Estimate estimate = estimate_independent(values, count);
+    Estimate estimate = estimate_independent(values, count, (double)intervals);
     if (count < (size_t)3 * BATCHES)
         return estimate;
     double medians[BATCHES];
@@ -89,9 +105,14 @@ Estimate estimate_median(const double *values, size_t count)
         size_t from = i * count / BATCHES, to = (i + 1) * count / BATCHES;
         medians[i] = median_of(values + from, to - from);
     }
-    Estimate batched = estimate_independent(medians, BATCHES);
+    Estimate batched = estimate_independent(medians, BATCHES, (double)intervals);
     return (Estimate){estimate.median, fmin(estimate.low, batched.low),
                       fmax(estimate.high, batched.high)};
+}
+
+Estimate estimate_median(const double *values, size_t count)
+{
+    return estimate_median_among(values, count, 1);
 }
 
 Estimate estimate_exact(double value)

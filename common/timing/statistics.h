@@ -22,6 +22,9 @@ double median_of(const double *values, size_t count);
  * an interval of no width, which means that there is none. */
 Estimate estimate_median(const double *values, size_t count);
 
+/* The same, as one of so many intervals that must all hold together 95% of the time. */
+Estimate estimate_median_among(const double *values, size_t count, size_t intervals);
+
 Estimate estimate_exact(double value);
 
 /* The longer arm of the interval. */

@@ -10,7 +10,7 @@ enum { FEWEST_SAMPLES = 2, MOST_SAMPLES = 100000 };
 typedef struct {
     double relative, absolute_ns; /* a time is known when its doubt is within either */
     bool of_both_sides;           /* a pair must know each time so well, and not only the ratio */
-    double budget_ns;             /* for one case; 0 for none */
+    double budget_ns;             /* for a pair of sides, or one alone; 0 for none */
     size_t samples;               /* a fixed count for each side; 0 to follow the precision */
 } StopRule;
 

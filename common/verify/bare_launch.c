@@ -19,37 +19,32 @@ static void give_up(int number)
     _exit(STATUS_FAILED);
 }
 
-static Status launch(PreparedSide *prepared, double timeout_ns, Error *error)
+/* Opening a side may run it too, to count a while. */
+static Status launch(PreparedSide *prepared, Error *error)
 {
     TRY(prepared_open(prepared, false, error));
     Work work = prepared_work(prepared);
-    Queue *queue = work.device->queue;
-    if (work.reset)
-        TRY(work.reset(work.context, queue, error));
-    TRY(device_wait(work.device, queue, error));
-    signal(SIGALRM, give_up);
-    alarm((unsigned)fmin(ceil(timeout_ns / 1e9), INT_MAX));
-    Status status = work.enqueue(work.context, queue, error);
-    if (status == STATUS_OK)
-        status = device_wait(work.device, queue, error);
-    alarm(0);
-    return status;
+    TRY(work_reset(&work, work.device->queue, error));
+    return work_run(&work, work.device->queue, error);
+}
+
+/* So that a tool can name the lines. */
+static void add_line_information(const Side *side, Arena *arena)
+{
+    StepList kernels = side_kernels(side, arena);
+    for (size_t i = 0; i < kernels.count; i++) {
+        Strings *flags = &kernels.items[i]->source->flags;
+        if (!strings_contain(flags, "-lineinfo"))
+            strings_add(flags, arena, "-lineinfo");
+    }
 }
 
 Status bare_launch(const Side *side, Math math, double timeout_ns, Arena *arena, Error *error)
 {
     Side bare = *side;
-    Step step = *side->steps;
-    Source source = *step.source;
     Api api = side->target.api;
-    if (api == API_CUDA) {
-        source.flags = (Strings){0};
-        strings_add(&source.flags, arena, "-lineinfo");
-        for (size_t i = 0; i < step.source->flags.count; i++)
-            strings_add(&source.flags, arena, step.source->flags.items[i]);
-    }
-    step.source = &source;
-    bare.steps = &step;
+    if (api == API_CUDA)
+        add_line_information(side, arena);
     bare.checks.guards = false;
 
     Platforms *platforms = arena_allocate(arena, 1, sizeof *platforms);
@@ -57,7 +52,11 @@ Status bare_launch(const Side *side, Math math, double timeout_ns, Arena *arena,
     TRY(target_find(platforms, &(TargetNames){0}, side->target, &index, error));
     const Platform *platform = &platforms->apis[api];
     const DeviceInfo *info = &platform->devices.items[index];
-    TRY(launch_check(&step.call.launch, &info->limits, error));
+    StepList steps = side_launches(side, false, arena);
+    for (size_t i = 0; i < steps.count; i++)
+        if (steps.items[i]->kind == STEP_KERNEL)
+            TRY(step_blame(launch_check(&steps.items[i]->call.launch, &info->limits, error),
+                           steps.items[i], error));
     TRY(check_limits(side->name, &bare, info, host_free_bytes(), (Footprint){0}, error));
     OpenDevice device;
     PreparedSide prepared = {0};
@@ -65,8 +64,11 @@ Status bare_launch(const Side *side, Math math, double timeout_ns, Arena *arena,
         device_open(&device, platform->backend, index, info, (Host){host_now_ns, NULL}, error);
     if (status == STATUS_OK)
         status = prepared_build(&prepared, &device, &bare, math, error);
+    signal(SIGALRM, give_up);
+    alarm((unsigned)fmin(ceil(timeout_ns / 1e9), INT_MAX));
     if (status == STATUS_OK)
-        status = launch(&prepared, timeout_ns, error);
+        status = launch(&prepared, error);
+    alarm(0);
     prepared_close(&prepared);
     device_close(&device);
     return status;

@@ -8,7 +8,7 @@
 /* What the command prints once the launch has ended well. */
 #define BARE_LAUNCH_ENDED "the launch ended"
 
-/* A launch that takes longer than the timeout ends the process. */
+/* A launch that takes longer than the timeout ends the process. The side's flags are added to. */
 Status bare_launch(const Side *side, Math math, double timeout_ns, Arena *arena, Error *error);
 
 #endif

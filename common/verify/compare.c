@@ -1,6 +1,7 @@
 #include "verify/compare.h"
 
 #include "base/host.h"
+#include "workload/fields.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,13 +27,15 @@ static Label place_of(const BufferSpec *buffer, size_t index)
     size_t lanes = buffer->type.lanes;
     if (lanes <= 1)
         return label_printf("%s[%zu]", buffer->name, index);
-    return label_printf("%s[%zu].s%zx", buffer->name, index / lanes, index % lanes);
+    return label_printf(lanes > 16 ? "%s[%zu][%zu]" : "%s[%zu].s%zx", buffer->name, index / lanes,
+                        index % lanes);
 }
 
 static inline double real_at(Scalar scalar, const void *values, size_t index)
 {
-    return scalar == SCALAR_FLOAT ? ((const float *)values)[index]
-                                  : ((const double *)values)[index];
+    return scalar == SCALAR_FLOAT    ? ((const float *)values)[index]
+           : scalar == SCALAR_DOUBLE ? ((const double *)values)[index]
+                                     : (double)scalar_read(scalar, values, index);
 }
 
 /* These two give how far apart the values are, or zero where they agree. */
@@ -115,6 +118,10 @@ Tolerance tolerance_for(const BufferSpec *buffer, Tolerance tolerance)
         tolerance.rtol = tolerance.atol = 0;
     if (scalar == SCALAR_DOUBLE && tolerance.double_rtol > 0)
         tolerance.rtol = tolerance.double_rtol;
+    if (scalar == SCALAR_HALF && tolerance.half_rtol > 0) {
+        tolerance.rtol = tolerance.half_rtol;
+        tolerance.atol = fmax(tolerance.atol, 0x1p-24); /* its step near zero, which is not small */
+    }
     return tolerance;
 }
 
@@ -126,6 +133,30 @@ Label tolerance_phrase(const BufferSpec *buffer, Tolerance tolerance)
         return label_printf("within rtol %g and atol %g%s", tolerance.rtol, tolerance.atol, order);
     return tolerance.rtol > 0 ? label_printf("within rtol %g%s", tolerance.rtol, order)
                               : label_printf("exactly%s", order);
+}
+
+const char *tolerances_phrase(const BufferSpec *buffers, size_t count, Tolerance tolerance,
+                              Arena *arena)
+{
+    Strings phrases = {0}, names = {0};
+    for (const BufferSpec *buffer = buffers; buffer < buffers + count; buffer++)
+        for (size_t i = 0; i < field_count(buffer); i++) {
+            BufferSpec field = field_of(buffer, i);
+            Label phrase = tolerance_phrase(&field, tolerance);
+            size_t same = 0;
+            while (same < phrases.count && !same_string(phrases.items[same], phrase.text))
+                same++;
+            if (same < phrases.count) {
+                names.items[same] = arena_printf(arena, "%s, %s", names.items[same], field.name);
+            } else {
+                strings_add(&phrases, arena, phrase.text);
+                strings_add(&names, arena, field.name);
+            }
+        }
+    for (size_t i = 0; i < phrases.count; i++)
+        names.items[i] = arena_printf(arena, "%s %s", names.items[i], phrases.items[i]);
+    return phrases.count == 1 ? phrases.items[0]
+                              : arena_printf(arena, "(%s)", strings_join(&names, ", ", arena));
 }
 
 static Differences find_differences(const Pair *pair, Tolerance tolerance)
@@ -141,16 +172,27 @@ static Differences find_differences(const Pair *pair, Tolerance tolerance)
     return found;
 }
 
-/* Lane by lane, with NaN last. */
+typedef struct {
+    const BufferSpec *buffer;
+    const void *values;
+} Elements;
+
+/* Of two elements' numbers: field by field and lane by lane, with NaN last. */
 static int element_order(const void *first, const void *second, void *context)
 {
-    const ElementType *type = context;
-    for (size_t lane = 0; lane == 0 || lane < type->lanes; lane++) {
-        long double a = scalar_read(type->scalar, first, lane);
-        long double b = scalar_read(type->scalar, second, lane);
-        int order = isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
-        if (order)
-            return order;
+    const Elements *elements = context;
+    const BufferSpec *buffer = elements->buffer;
+    for (size_t i = 0; i < field_count(buffer); i++) {
+        ElementType type = buffer->field_count ? buffer->fields[i].type : buffer->type;
+        const void *values = field_values(buffer, i, elements->values);
+        for (size_t lanes = type.lanes ? type.lanes : 1, lane = 0; lane < lanes; lane++) {
+            long double a = scalar_read(type.scalar, values, *(const size_t *)first * lanes + lane);
+            long double b =
+                scalar_read(type.scalar, values, *(const size_t *)second * lanes + lane);
+            int order = isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
+            if (order)
+                return order;
+        }
     }
     return 0;
 }
@@ -158,44 +200,61 @@ static int element_order(const void *first, const void *second, void *context)
 /* Into memory that the caller frees. */
 static Status sort_copy(const BufferSpec *buffer, const void *values, void **sorted, Error *error)
 {
-    ElementType type = buffer->type;
-    TRY(host_allocate(buffer_bytes(buffer), sorted, error));
-    memcpy(*sorted, values, buffer_bytes(buffer));
-    qsort_r(*sorted, buffer->count, element_size(type), element_order, &type);
+    void *memory;
+    TRY(host_allocate(fields_bytes(buffer), sorted, error));
+    TRY(host_allocate(buffer->count * sizeof(size_t), &memory, error));
+    size_t *order = memory;
+    for (size_t i = 0; i < buffer->count; i++)
+        order[i] = i;
+    qsort_r(order, buffer->count, sizeof *order, element_order, &(Elements){buffer, values});
+    for (size_t field = 0; field < field_count(buffer); field++) {
+        size_t size = element_size(field_of(buffer, field).type);
+        char *to = field_values(buffer, field, *sorted),
+             *from = field_values(buffer, field, values);
+        for (size_t i = 0; i < buffer->count; i++)
+            memcpy(to + i * size, from + order[i] * size, size);
+    }
+    free(order);
     return STATUS_OK;
 }
 
-static Status compare_sorted(Pair pair, Tolerance tolerance, Error *error)
+/* Reports the first field that differs. */
+static Status compare_fields(Pair whole, Tolerance tolerance, Error *error)
 {
-    void *actual = NULL, *reference = NULL;
-    Status status = sort_copy(pair.buffer, pair.actual, &actual, error);
-    if (status == STATUS_OK)
-        status = sort_copy(pair.buffer, pair.reference, &reference, error);
-    if (status == STATUS_OK) {
-        pair.actual = actual;
-        pair.reference = reference;
-        Differences found = find_differences(&pair, tolerance);
-        status = found.count ? report(&pair, &found, tolerance, error) : STATUS_OK;
+    for (size_t i = 0; i < field_count(whole.buffer); i++) {
+        BufferSpec field = field_of(whole.buffer, i);
+        Pair pair = {&field, field_values(whole.buffer, i, whole.actual),
+                     field_values(whole.buffer, i, whole.reference), whole.actual_name,
+                     whole.reference_name};
+        Tolerance own = tolerance_for(&field, tolerance);
+        Differences found = find_differences(&pair, own);
+        if (found.count)
+            return report(&pair, &found, own, error);
     }
-    free(actual);
-    free(reference);
-    return status;
+    return STATUS_OK;
 }
 
 Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,
                       const void *reference, const char *reference_name, Tolerance tolerance,
                       Error *error)
 {
-    tolerance = tolerance_for(buffer, tolerance);
-    Pair pair = {buffer, actual, reference, actual_name, reference_name};
-    Differences found = find_differences(&pair, tolerance);
-    if (found.count == 0)
-        return STATUS_OK;
-    return tolerance.any_order ? compare_sorted(pair, tolerance, error)
-                               : report(&pair, &found, tolerance, error);
+    Status status = compare_fields((Pair){buffer, actual, reference, actual_name, reference_name},
+                                   tolerance, error);
+    if (status == STATUS_OK || !tolerance.any_order)
+        return status;
+    void *sorted[2] = {0};
+    status = sort_copy(buffer, actual, &sorted[0], error);
+    if (status == STATUS_OK)
+        status = sort_copy(buffer, reference, &sorted[1], error);
+    if (status == STATUS_OK)
+        status = compare_fields((Pair){buffer, sorted[0], sorted[1], actual_name, reference_name},
+                                tolerance, error);
+    free(sorted[0]);
+    free(sorted[1]);
+    return status;
 }
 
-Status check_finite(const BufferSpec *buffer, const void *values, Error *error)
+static Status check_field_finite(const BufferSpec *buffer, const void *values, Error *error)
 {
     Scalar scalar = buffer->type.scalar;
     size_t count = scalar_is_real(scalar) ? buffer_scalars(buffer) : 0, found = 0, first = 0;
@@ -207,4 +266,13 @@ Status check_finite(const BufferSpec *buffer, const void *values, Error *error)
     return FAIL(error, STATUS_CHECK, "%zu of %zu values of %s %s not finite; the first is %s, %s",
                 found, count, buffer->name, found == 1 ? "is" : "are", place_of(buffer, first).text,
                 scalar_format(scalar, real_at(scalar, values, first)).text);
+}
+
+Status check_finite(const BufferSpec *buffer, const void *values, Error *error)
+{
+    for (size_t i = 0; i < field_count(buffer); i++) {
+        BufferSpec field = field_of(buffer, i);
+        TRY(check_field_finite(&field, field_values(buffer, i, values), error));
+    }
+    return STATUS_OK;
 }

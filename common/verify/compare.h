@@ -1,12 +1,16 @@
-/* Judging a buffer's values: against other values, and on their own. */
+/* Judging a buffer's values, as fields.h holds them: against other values, and on their own. */
 #ifndef TWINBENCH_WORKLOAD_COMPARE_H
 #define TWINBENCH_WORKLOAD_COMPARE_H
 
 #include "workload/model.h"
 
-/* The part of a case's tolerance that holds for the buffer's type. */
+/* The part of a case's tolerance that holds for a field's type. */
 Tolerance tolerance_for(const BufferSpec *buffer, Tolerance tolerance);
 Label tolerance_phrase(const BufferSpec *buffer, Tolerance tolerance); /* "exactly", "within ..." */
+
+/* The same for each field of each buffer; said once, and with no name, where all have the same. */
+const char *tolerances_phrase(const BufferSpec *buffers, size_t count, Tolerance tolerance,
+                              Arena *arena);
 
 /* How far apart two scalars are, or zero where they agree under what tolerance_for gave. */
 double value_gap(Scalar scalar, const void *actual, const void *reference, size_t index,

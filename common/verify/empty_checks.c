@@ -1,12 +1,40 @@
 #include "verify/empty_checks.h"
 
 #include "verify/compare.h"
+#include "workload/fields.h"
 
 #include <math.h>
 #include <string.h>
 
 /* Nearly every scan ends in its first values, so few are made at first. */
 enum { FIRST_PIECE = 256, LARGEST_PIECE = PIECE_BYTES / sizeof(double) };
+
+/* A field of one of the side's buffers, and what the first launch left in it, if it is an output.
+ */
+typedef struct {
+    BufferSpec spec;
+    const char *output;
+} Plain;
+
+typedef struct {
+    const PreparedSide *prepared;
+    Plain *items;
+    size_t count;
+} Plains;
+
+static Plains plains_of(const PreparedSide *prepared, Arena *arena)
+{
+    Plains plains = {.prepared = prepared};
+    for (size_t i = 0; i < prepared->side->buffer_count; i++) {
+        const BufferSpec *buffer = &prepared->side->buffers[i];
+        for (size_t field = 0; field < field_count(buffer); field++)
+            *ARENA_PUSH(arena, plains.items, plains.count) =
+                (Plain){field_of(buffer, field),
+                        buffer_is_output(buffer) ? field_values(buffer, field, prepared->outputs[i])
+                                                 : NULL};
+    }
+    return plains;
+}
 
 /* Makes the fill's scalars from `done` on in the side's piece. Gives how many, or 0 at the end. */
 static size_t next_piece(const PreparedSide *prepared, const BufferSpec *buffer, const Fill *fill,
@@ -18,14 +46,13 @@ static size_t next_piece(const PreparedSide *prepared, const BufferSpec *buffer,
     return fill_make(fill, buffer->type.scalar, done, count, prepared->piece, &unread) ? 0 : count;
 }
 
-static bool is_unchanged(const PreparedSide *prepared, size_t i)
+static bool is_unchanged(const PreparedSide *prepared, const Plain *plain)
 {
-    const BufferSpec *buffer = &prepared->side->buffers[i];
-    const char *output = prepared->outputs[i];
+    const BufferSpec *buffer = &plain->spec;
     size_t size = scalar_size(buffer->type.scalar), done = 0, count;
     while (buffer->role == ROLE_INOUT &&
            (count = next_piece(prepared, buffer, &buffer->fill, done)) &&
-           memcmp(prepared->piece, output + done * size, count * size) == 0)
+           memcmp(prepared->piece, plain->output + done * size, count * size) == 0)
         done += count;
     return done == buffer_scalars(buffer);
 }
@@ -54,14 +81,14 @@ static Zeros judge_zeros(Scalar scalar, const void *reference, size_t count, Tol
 }
 
 /* Against its expected values if it has any. If not, the output stands for the twin's. */
-static Zeros zeros_in(const PreparedSide *prepared, size_t i, const Fill *fill)
+static Zeros zeros_in(const PreparedSide *prepared, const Plain *plain, const Fill *fill)
 {
-    const BufferSpec *buffer = &prepared->side->buffers[i];
+    const BufferSpec *buffer = &plain->spec;
     Scalar scalar = buffer->type.scalar;
     Tolerance tolerance = tolerance_for(buffer, prepared->side->checks.tolerance);
     Zeros zeros = ZEROS_ARE_RIGHT;
     if (fill->kind == FILL_NONE)
-        return judge_zeros(scalar, prepared->outputs[i], buffer_scalars(buffer), tolerance, zeros);
+        return judge_zeros(scalar, plain->output, buffer_scalars(buffer), tolerance, zeros);
     for (size_t done = 0, count; fill->kind != FILL_ZERO && zeros != ZEROS_FAIL &&
                                  (count = next_piece(prepared, buffer, fill, done));
          done += count)
@@ -69,16 +96,16 @@ static Zeros zeros_in(const PreparedSide *prepared, size_t i, const Fill *fill)
     return zeros;
 }
 
-static void warn_of_zeros(const PreparedSide *prepared, bool agreed, Strings *notes, Arena *arena)
+static void warn_of_zeros(Plains plains, bool agreed, Strings *notes, Arena *arena)
 {
-    const Side *side = prepared->side;
+    const Side *side = plains.prepared->side;
     bool compared = false, all_zero = true;
-    for (size_t i = 0; i < side->buffer_count; i++) {
-        const BufferSpec *buffer = &side->buffers[i];
+    for (const Plain *plain = plains.items; plain < plains.items + plains.count; plain++) {
+        const BufferSpec *buffer = &plain->spec;
         const Fill *fill = buffer->expected.kind != FILL_NONE ? &buffer->expected : &buffer->saved;
         if (!buffer_is_output(buffer) || (fill->kind == FILL_NONE && !agreed))
             continue;
-        Zeros zeros = zeros_in(prepared, i, fill);
+        Zeros zeros = zeros_in(plains.prepared, plain, fill);
         compared = true;
         all_zero &= zeros == ZEROS_ARE_RIGHT;
         if (zeros == ZEROS_PASS)
@@ -90,10 +117,13 @@ static void warn_of_zeros(const PreparedSide *prepared, bool agreed, Strings *no
                     "Warning: zeros would pass, since every value that was compared is zero.");
 }
 
+/* A struct is flat only if every field is. One that was left out is zero. */
 static bool is_flat(const BufferSpec *buffer)
 {
-    return buffer->count > 1 &&
-           (buffer->fill.kind == FILL_CONSTANT || buffer->fill.kind == FILL_ZERO);
+    bool flat = buffer->count > 1 && buffer->fill.kind != FILL_NONE;
+    for (size_t i = 0; i < field_count(buffer); i++)
+        flat &= field_of(buffer, i).fill.kind <= FILL_CONSTANT;
+    return flat;
 }
 
 /* An inout buffer that starts flat is mostly a sum, so it counts only where it is all the input. */
@@ -120,24 +150,24 @@ static void warn_of_constants(const Side *side, Strings *notes, Arena *arena)
 
 void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Strings *notes, Arena *arena)
 {
-    const Side *side = prepared->side;
+    Plains plains = plains_of(prepared, arena);
     bool any_output = false, any_changed = false;
-    for (size_t i = 0; i < side->buffer_count; i++) {
-        if (!buffer_is_output(&side->buffers[i]))
+    for (const Plain *plain = plains.items; plain < plains.items + plains.count; plain++) {
+        if (!plain->output)
             continue;
         any_output = true;
-        any_changed = any_changed || !is_unchanged(prepared, i);
-        if (!has_finite(&side->buffers[i], prepared->outputs[i]))
+        any_changed = any_changed || !is_unchanged(prepared, plain);
+        if (!has_finite(&plain->spec, plain->output))
             strings_printf(notes, arena,
                            "Warning: no finite value was compared in %s, which holds only NaN or "
                            "infinity.",
-                           side->buffers[i].name);
+                           plain->spec.name);
     }
     if (!any_changed)
         strings_printf(notes, arena,
                        "Warning: no output changed, %s, so a kernel that does nothing would pass.",
                        any_output ? "since each still holds its fill"
                                   : "since the case has no out or inout buffer");
-    warn_of_zeros(prepared, agreed, notes, arena);
-    warn_of_constants(side, notes, arena);
+    warn_of_zeros(plains, agreed, notes, arena);
+    warn_of_constants(prepared->side, notes, arena);
 }

@@ -4,7 +4,7 @@
 
 #include "verify/prepared_side.h"
 
-/* `agreed` if its outputs were compared with another side's. */
+/* `agreed` if its outputs were compared with another side's, or with a reference's. */
 void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Strings *notes, Arena *arena);
 
 #endif

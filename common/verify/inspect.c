@@ -1,6 +1,6 @@
 #include "verify/inspect.h"
 
-enum { HALF_BYTES = 2 }; /* half has no Scalar, and nothing so small is padded */
+enum { HALF_BYTES = 2 }; /* a compiler may call half a struct, and nothing so small is padded */
 
 Status inspect_program(const Backend *backend, Device *device, Program *program,
                        const KernelCall *call, Arena *arena, Inspection *found, Error *error)
@@ -57,16 +57,23 @@ static bool is_plain(const KernelParameter *parameter)
            (parameter->type.scalar != SCALAR_UNKNOWN && parameter->type.lanes != 3);
 }
 
-static bool has_layout(const Inspection *found, size_t argument)
+/* Each side lays it out for its own compiler. */
+static bool is_declared(const BufferSpec *buffer)
 {
-    return found->call->arguments[argument].kind == ARGUMENT_BUFFER &&
-           !is_plain(&found->parameters[argument]);
+    return buffer->field_count || buffer->type.lanes == 3;
 }
 
-bool inspection_has_layouts(const Inspection *found)
+static bool has_layout(const Side *side, const Inspection *found, size_t index)
+{
+    const Argument *argument = &found->call->arguments[index];
+    return argument->kind == ARGUMENT_BUFFER && !is_plain(&found->parameters[index]) &&
+           !is_declared(&side->buffers[argument->buffer]);
+}
+
+bool inspection_has_layouts(const Side *side, const Inspection *found)
 {
     for (size_t i = 0; found->call && i < found->call->argument_count; i++)
-        if (has_layout(found, i))
+        if (has_layout(side, found, i))
             return true;
     return false;
 }
@@ -77,10 +84,36 @@ static bool is_private(const BufferSpec *buffer)
     return buffer->role == ROLE_SCRATCH && buffer->fill.kind == FILL_NONE;
 }
 
-void check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Strings *notes)
+/* A kernel may step through them as plain numbers, if that meets no padding. */
+static Status check_declared(const BufferSpec *buffer, const KernelParameter *parameter,
+                             Arena *arena, Strings *notes, Error *error)
+{
+    size_t taken = parameter->size, held = element_size(buffer->type);
+    if (!is_declared(buffer) || !taken || taken == held)
+        return STATUS_OK;
+    if (!is_plain(parameter))
+        return FAIL(error, STATUS_USAGE,
+                    "an element of %s has %zu bytes as the case declares it, but the kernel's has "
+                    "%zu; check its fields and their order, and add any padding that the source "
+                    "asks for as a field",
+                    buffer->name, held, taken);
+    if (buffer->type.scalar != SCALAR_UNKNOWN && (buffer->field_count || held % taken))
+        strings_printf(notes, arena,
+                       "Warning: the elements of %s have %zu bytes, but the kernel's have %zu. "
+                       "Three numbers with no padding are declared as %s[3 * LENGTH].",
+                       buffer->name, held, taken,
+                       element_name((ElementType){buffer->type.scalar, 1}).text);
+    return STATUS_OK;
+}
+
+Status check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Strings *notes,
+                           Error *error)
 {
     for (size_t i = 0; found->call && i < found->call->argument_count; i++) {
-        if (!has_layout(found, i))
+        if (found->call->arguments[i].kind == ARGUMENT_BUFFER)
+            TRY(check_declared(&side->buffers[found->call->arguments[i].buffer],
+                               &found->parameters[i], arena, notes, error));
+        if (!has_layout(side, found, i))
             continue;
         const BufferSpec *buffer = &side->buffers[found->call->arguments[i].buffer];
         size_t taken = found->parameters[i].size, held = element_size(buffer->type);
@@ -94,6 +127,7 @@ void check_element_sizes(const Side *side, const Inspection *found, Arena *arena
                            "elements of %zu.",
                            buffer->name, buffer_bytes(buffer), taken);
     }
+    return STATUS_OK;
 }
 
 /* The first parameter that the buffer is passed to; NULL if none, or if its size is unknown. */
@@ -121,8 +155,8 @@ Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Are
         const BufferSpec *buffer = &side->buffers[i];
         const KernelParameter *cuda = parameter_for(&twins[API_CUDA], i);
         const KernelParameter *opencl = parameter_for(&twins[API_OPENCL], i);
-        if (!cuda || !opencl || is_private(buffer) || is_part_of(cuda, opencl) ||
-            is_part_of(opencl, cuda))
+        if (!cuda || !opencl || is_private(buffer) || is_declared(buffer) ||
+            is_part_of(cuda, opencl) || is_part_of(opencl, cuda))
             continue;
         const char *fault =
             arena_printf(arena, "an element of %s has %zu bytes in CUDA and %zu in OpenCL",
@@ -137,6 +171,7 @@ Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Are
         return STATUS_OK;
     return FAIL(error, STATUS_CHECK,
                 "%s, so the twins do not see the same data. The usual cause is a three-lane "
-                "vector, which OpenCL pads to four",
+                "vector, which OpenCL pads to four; declare the fields in [types], and each side "
+                "gets its own layout",
                 strings_join(&faults, "; ", arena));
 }

@@ -22,11 +22,14 @@ Status inspect_program(const Backend *backend, Device *device, Program *program,
 Status inspect_source(Platforms *platforms, const Source *source, const KernelCall *call, Math math,
                       Arena *arena, Inspection *found, Error *error);
 
-/* Whether a buffer holds structs or three-lane vectors, which the APIs may lay out differently. */
-bool inspection_has_layouts(const Inspection *found);
+/* Whether the kernel takes as structs or three-lane vectors, which the APIs may lay out
+ * differently, a buffer that is not declared so. */
+bool inspection_has_layouts(const Side *side, const Inspection *found);
 
-/* Warns of each buffer that cannot be an array of what the kernel takes. */
-void check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Strings *notes);
+/* Warns of each buffer that cannot be an array of what the kernel takes. A struct that is declared
+ * with another size than the kernel's is STATUS_USAGE. */
+Status check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Strings *notes,
+                           Error *error);
 
 /* STATUS_CHECK if the twins step through a buffer in elements of unlike sizes. */
 Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Arena *arena,

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "workload/fft_reference.h"
+#include "workload/fields.h"
 
 #include <inttypes.h>
 
@@ -11,12 +12,13 @@ enum { RUNTIME_BYTES = 64 << 20 };
 Status check_launch(const Side *side, const Step *step, const Launch *launch,
                     const LaunchLimits *limits, Error *error)
 {
-    TRY(launch_check(launch, limits, error));
+    TRY(step_blame(launch_check(launch, limits, error), step, error));
     if (!step->twin || side->checks.geometry == ANY_GEOMETRY)
         return STATUS_OK;
     bool is_cuda = launch->api == API_CUDA;
-    return launch_compare(is_cuda ? launch : step->twin, is_cuda ? step->twin : launch,
-                          side->checks.geometry == SAME_GROUPS, error);
+    return step_blame(launch_compare(is_cuda ? launch : step->twin, is_cuda ? step->twin : launch,
+                                     side->checks.geometry == SAME_GROUPS, error),
+                      step, error);
 }
 
 static void add(uint64_t *total, uint64_t bytes)
@@ -41,12 +43,20 @@ Footprint footprint_with(const Side *side, Footprint needs)
             add(&needs.host, bytes);
         for (int copy = 0; copy < 2 && side->checks.tolerance.any_order; copy++)
             add(&needs.host, buffer_is_output(buffer) ? bytes : 0); /* both are sorted */
+        if (side->reference)
+            add(&needs.host, buffer_bytes(&side->reference->buffers[i]));
     }
-    for (const Step *step = side->steps; step < side->steps + side->step_count; step++) {
+    Arena arena = {0};
+    StepList steps = side_launches(side, true, &arena);
+    for (size_t i = 0; i < steps.count; i++) {
+        const Step *step = steps.items[i];
+        if (step->kind == STEP_FILL)
+            add(&needs.device, buffer_bytes(&side->buffers[step->to]));
         if (step->fft.length > 2048) /* a transform of several passes has a work buffer */
             add(&needs.device, buffer_bytes(&side->buffers[step->to]));
         add(&needs.host, fft_reference_bytes(&step->fft));
     }
+    arena_release(&arena);
     return needs;
 }
 
@@ -74,8 +84,9 @@ Status check_limits(const char *name, const Side *side, const DeviceInfo *device
     TRY(check_room("the case", needs.device, "the device has", device->memory_bytes, error));
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
-        if (buffer->type.scalar == SCALAR_DOUBLE && !device->has_double)
-            return FAIL(error, STATUS_UNAVAILABLE, "the device has no double precision");
+        for (size_t field = 0; field < field_count(buffer); field++)
+            if (field_of(buffer, field).type.scalar == SCALAR_DOUBLE && !device->has_double)
+                return FAIL(error, STATUS_UNAVAILABLE, "the device has no double precision");
         TRY(check_room(
             label_printf("the buffer '%s'%s", buffer->name, guards ? ", with its guards," : "")
                 .text,

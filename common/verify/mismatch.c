@@ -4,8 +4,10 @@
 #include "base/phrase.h"
 #include "verify/compare.h"
 #include "verify/pattern.h"
+#include "workload/fields.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* As atomicAdd(, atomic_cmpxchg( or atom_add(. */
@@ -36,41 +38,77 @@ static double typical_input(const Side *side)
 {
     enum { SAMPLED = 1024 };
     double values[SAMPLED], largest = 0;
-    for (size_t i = 0; i < side->buffer_count; i++) {
-        const BufferSpec *buffer = &side->buffers[i];
-        size_t count = buffer_scalars(buffer) < SAMPLED ? buffer_scalars(buffer) : SAMPLED;
-        Error unread;
-        if (scalar_is_real(buffer->type.scalar) &&
-            side_input(side, buffer, 0, count, values, &unread) == STATUS_OK)
-            largest = fmax(largest, typical_size(buffer->type.scalar, values, count));
-    }
+    for (const BufferSpec *buffer = side->buffers; buffer < side->buffers + side->buffer_count;
+         buffer++)
+        for (size_t i = 0; i < field_count(buffer); i++) {
+            BufferSpec field = field_of(buffer, i);
+            size_t count = buffer_scalars(&field) < SAMPLED ? buffer_scalars(&field) : SAMPLED;
+            Error unread;
+            if (scalar_is_real(field.type.scalar) &&
+                side_input(side, &field, 0, count, values, &unread) == STATUS_OK)
+                largest = fmax(largest, typical_size(field.type.scalar, values, count));
+        }
     return largest;
 }
 
-static Compared with_flags(Output output)
+static Compared field_with_flags(Output output, size_t field)
 {
-    const char *flags = output.from ? prepared_facts(output.from, 0)->flags : NULL;
-    return (Compared){output.values, output.name, output.from && !flags ? "" : flags};
+    Compared compared = {field_values(output.buffer, field, output.values), .name = output.name};
+    if (output.from)
+        compared.flags =
+            prepared_facts(output.from, 0)->flags ? prepared_facts(output.from, 0)->flags : "";
+    return compared;
 }
 
-bool mismatch_explain(size_t i, Output actual, Output reference, Error *failure)
+Output output_of(const PreparedSide *prepared, size_t i, const char *name)
 {
-    const Side *side = actual.from->side;
-    Mismatch mismatch = {&side->buffers[i],
-                         side->checks.tolerance,
-                         with_flags(actual),
-                         with_flags(reference),
-                         uses_atomics(actual.from) || uses_atomics(reference.from),
-                         typical_input(side)};
-    return pattern_explain(&mismatch, failure);
+    return (Output){&prepared->side->buffers[i], prepared->outputs[i], name, prepared};
 }
 
-Status compare_outputs(size_t i, Output actual, Output reference, Error *error)
+bool mismatch_explain(Output actual, Output reference, Error *failure)
 {
     const Side *side = actual.from->side;
-    Status status = compare_values(&side->buffers[i], actual.values, actual.name, reference.values,
+    for (size_t i = 0; i < field_count(actual.buffer) && !side->checks.tolerance.any_order; i++) {
+        BufferSpec field = field_of(actual.buffer, i);
+        Mismatch mismatch = {&field, side->checks.tolerance, field_with_flags(actual, i),
+                             .reference = field_with_flags(reference, i)};
+        Error ignored;
+        if (compare_values(&field, mismatch.actual.values, "", mismatch.reference.values, "",
+                           mismatch.tolerance, &ignored) == STATUS_OK)
+            continue;
+        mismatch.uses_atomics = uses_atomics(actual.from) || uses_atomics(reference.from);
+        mismatch.typical_input = typical_input(side);
+        return pattern_explain(&mismatch, failure);
+    }
+    return false;
+}
+
+static Status compare_alike(Output actual, Output reference, Error *error)
+{
+    const Side *side = actual.from->side;
+    Status status = compare_values(actual.buffer, actual.values, actual.name, reference.values,
                                    reference.name, side->checks.tolerance, error);
     if (status == STATUS_CHECK && side->describes_code)
-        mismatch_explain(i, actual, reference, error);
+        mismatch_explain(actual, reference, error);
+    return status;
+}
+
+Status compare_outputs(Output actual, Output reference, Error *error)
+{
+    if (fields_same(actual.buffer, reference.buffer))
+        return compare_alike(actual, reference, error);
+    Arena arena = {0};
+    BufferSpec common = fields_common(actual.buffer, reference.buffer, &arena);
+    void *converted[2] = {0};
+    Status status = fields_convert(actual.buffer, actual.values, &common, &converted[0], error);
+    if (status == STATUS_OK)
+        status = fields_convert(reference.buffer, reference.values, &common, &converted[1], error);
+    if (status == STATUS_OK)
+        status =
+            compare_alike((Output){&common, converted[0], actual.name, actual.from},
+                          (Output){&common, converted[1], reference.name, reference.from}, error);
+    free(converted[0]);
+    free(converted[1]);
+    arena_release(&arena);
     return status;
 }

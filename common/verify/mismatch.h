@@ -5,15 +5,19 @@
 #include "verify/prepared_side.h"
 
 typedef struct {
+    const BufferSpec *buffer; /* as the values are held */
     const void *values;
     const char *name;
     const PreparedSide *from; /* NULL for a reference that was given */
 } Output;
 
-/* As pattern_explain, for two sets of values of buffer `i` that are known to differ. */
-bool mismatch_explain(size_t i, Output actual, Output reference, Error *failure);
+/* What the side's first launch left in its buffer `i`. */
+Output output_of(const PreparedSide *prepared, size_t i, const char *name);
 
-/* As compare_values, with that explanation. */
-Status compare_outputs(size_t i, Output actual, Output reference, Error *error);
+/* As pattern_explain, for the first field that differs between two outputs that are held alike. */
+bool mismatch_explain(Output actual, Output reference, Error *failure);
+
+/* As compare_values, with that explanation, for the reference's fields in whichever types. */
+Status compare_outputs(Output actual, Output reference, Error *error);
 
 #endif

@@ -22,9 +22,22 @@ static double value_at(const Evidence *evidence, Compared compared, size_t i)
     return (double)scalar_read(evidence->scalar, compared.values, i);
 }
 
-static bool is_single(const Evidence *evidence)
+/* What a real type's rounding can do. Integers are judged as doubles are. */
+typedef struct {
+    double least, epsilon;
+    double
+        rounding; /* how far apart it leaves two values: far more than one step, as errors add up */
+    double factor,
+        order; /* the slack in finding a constant factor, and the same values reordered */
+} Precision;
+
+static Precision precision_of(const Evidence *evidence)
 {
-    return evidence->scalar == SCALAR_FLOAT;
+    if (evidence->scalar == SCALAR_HALF)
+        return (Precision){0x1p-14, 0x1p-10, 2e-2, 2e-3, 1e-6};
+    return evidence->scalar == SCALAR_FLOAT
+               ? (Precision){FLT_MIN, FLT_EPSILON, 1e-4, 1e-5, 1e-6}
+               : (Precision){DBL_MIN, DBL_EPSILON, 1e-11, 1e-11, 1e-13};
 }
 
 double typical_size(Scalar scalar, const void *values, size_t count)
@@ -54,7 +67,7 @@ static bool is_flushed(const Evidence *evidence, Compared flushed, Compared kept
     for (size_t i = 0; i < evidence->count; i++)
         if (evidence->differs[i] &&
             !(value_at(evidence, flushed, i) == 0 &&
-              fabs(value_at(evidence, kept, i)) < (is_single(evidence) ? FLT_MIN : DBL_MIN)))
+              fabs(value_at(evidence, kept, i)) < precision_of(evidence).least))
             return false;
     text_printf(text, ". Each of them is subnormal (%s) and was flushed to zero (%s)", kept.name,
                 flushed.name);
@@ -73,18 +86,12 @@ static bool subnormals(const Evidence *evidence, Text *text)
            is_flushed(evidence, mismatch->reference, mismatch->actual, text);
 }
 
-/* How far apart rounding alone leaves two values: far more than one step, as errors add up. */
-static double rounding_share(const Evidence *evidence)
-{
-    return is_single(evidence) ? 1e-4 : 1e-11;
-}
-
 /* Where one of the two is zero throughout, only the inputs tell how large the terms were. */
 static double rounding_of_products(const Evidence *evidence)
 {
     double input = evidence->mismatch.typical_input;
-    return fmin(16 * (is_single(evidence) ? FLT_EPSILON : DBL_EPSILON) * input * input,
-                rounding_share(evidence) * input);
+    return fmin(16 * precision_of(evidence).epsilon * input * input,
+                precision_of(evidence).rounding * input);
 }
 
 /* The next power of ten, with room for the gap to vary. */
@@ -99,7 +106,7 @@ static bool rounding(const Evidence *evidence, Text *text)
     if (!scalar_is_real(evidence->scalar))
         return false;
     bool sums = mismatch->uses_atomics;
-    double share = rounding_share(evidence) * (sums ? 10 : 1), most_gap = 0, most_share = 0;
+    double share = precision_of(evidence).rounding * (sums ? 10 : 1), most_gap = 0, most_share = 0;
     double typical = typical_size(evidence->scalar, mismatch->reference.values, evidence->count);
     bool cancels = typical == 0 ||
                    (mismatch->reference.flags &&
@@ -143,7 +150,7 @@ static bool factor(const Evidence *evidence, Text *text)
 {
     const Mismatch *mismatch = &evidence->mismatch;
     double ratio = 0, least = INFINITY, most = -INFINITY;
-    double slack = is_single(evidence) ? 1e-5 : 1e-11;
+    double slack = precision_of(evidence).factor;
     for (size_t i = 0; i < evidence->count; i++) {
         double actual = value_at(evidence, mismatch->actual, i);
         double reference = value_at(evidence, mismatch->reference, i);
@@ -192,7 +199,7 @@ static bool reordered(const Evidence *evidence, Text *text)
 {
     const Mismatch *mismatch = &evidence->mismatch;
     size_t count = mismatch->buffer->count;
-    Tolerance sorted = {.rtol = fmin(mismatch->tolerance.rtol, is_single(evidence) ? 1e-6 : 1e-13),
+    Tolerance sorted = {.rtol = fmin(mismatch->tolerance.rtol, precision_of(evidence).order),
                         .any_order = true};
     Error error;
     if (!sums_agree(evidence) ||

@@ -34,7 +34,9 @@ static long double extreme(Scalar scalar, bool most, size_t id, size_t distance)
         return (most ? 0x7e : 0xfe) - (long double)mark;
     if (!scalar_is_real(scalar))
         return most ? scalar_most(scalar) - mark : scalar_least(scalar) + mark;
-    long double size = scalar_most(scalar) / 256 * (1 + random_unit(id, 2 * distance + most));
+    /* With room to add some up, except in half's short range. */
+    long double size = scalar_most(scalar) / (scalar == SCALAR_HALF ? 2 : 256) *
+                       (1 + random_unit(id, 2 * distance + most));
     return most ? size : -size;
 }
 

@@ -13,10 +13,20 @@ static inline size_t piece_at(size_t done, size_t size)
     return size - done < PIECE_BYTES ? size - done : PIECE_BYTES;
 }
 
+/* One turn of a loop, counting from 0. */
+typedef struct Turn {
+    const struct Turn *outer; /* or NULL */
+    const Step *loop;
+    size_t number;
+} Turn;
+
 typedef struct {
     const Step *step;
-    Buffer *original; /* what it restores from, if it does */
+    Buffer *original; /* what it restores from, if it does and is the first to */
     Job *job;
+    bool borrowed;        /* the job is an earlier launch's */
+    Buffer *const *bound; /* the memory that each of the side's buffers names at this launch */
+    const Turn *turn;     /* or NULL */
 } PreparedJob;
 
 typedef struct {
@@ -35,19 +45,22 @@ typedef struct {
     const Side *side;
     PreparedProgram *programs; /* one for each source, however many steps name it */
     size_t program_count;
-    size_t guard;     /* bytes at each end of each buffer */
-    Buffer **buffers; /* one for each of the side's */
-    Buffer **swapped; /* the same, as the steps leave them */
-    void **outputs;   /* the host's copy of each output, once it has been read */
-    void *piece;      /* PIECE_BYTES of the host's, so that no buffer is held whole to fill it */
+    size_t guard;           /* bytes at each end of each buffer */
+    Buffer **buffers;       /* one for each of the side's */
+    Buffer *const *swapped; /* the same, as the steps leave them */
+    void **outputs;         /* the host's copy of each output, once it has been read */
+    void *piece; /* PIECE_BYTES of the host's, so that no buffer is held whole to fill it */
     PreparedJobs steps, restorers; /* in the order of their launches, with loops unrolled */
-    Job *recorder;                 /* the first kernel again, asked to write its output; or NULL */
-    Job *copy;                     /* of an FFT's bytes; or NULL */
+    PreparedJobs firsts; /* each step's first launch, without a sequence's fills and copies */
+    Strings notes;       /* on how often each `while` turned */
+    Job *recorder;       /* the first kernel again, asked to write its output; or NULL */
+    Job *copy;           /* of an FFT's bytes; or NULL */
     bool cold, launched;
     double prepare_ns;
 } PreparedSide;
 
-/* First its programs, and then the rest. It must be closed even if either fails. */
+/* First its programs, and then the rest. It must be closed even if either fails. Opening a sequence
+ * that has a `while` runs it, to count the turns; one that reaches its bound is STATUS_CHECK. */
 Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *side, Math math,
                       Error *error);
 Status prepared_open(PreparedSide *prepared, bool cold, Error *error);
@@ -55,13 +68,17 @@ void prepared_close(PreparedSide *prepared);
 
 Work prepared_work(PreparedSide *prepared);      /* all of its steps */
 Work prepared_copy_work(PreparedSide *prepared); /* `copy`, with the same reset */
-const JobFacts *prepared_facts(const PreparedSide *prepared, size_t step);
+const JobFacts *prepared_facts(const PreparedSide *prepared, size_t first);    /* among `firsts` */
+Program *prepared_program(const PreparedSide *prepared, const Source *source); /* or NULL */
 
 /* Resets it, launches it once, and waits. */
 Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error);
 
-/* Reads a buffer into memory that the caller frees, even after a failure. */
+/* Reads a buffer's fields into memory that the caller frees, even after a failure: as the steps
+ * leave it, or from the memory that `bound` gives it. */
 Status prepared_read(const PreparedSide *prepared, size_t buffer, void **values, Error *error);
+Status prepared_read_bound(const PreparedSide *prepared, Buffer *const *bound, size_t buffer,
+                           void **values, Error *error);
 
 /* Frees the host's copies of the outputs. */
 void prepared_forget_outputs(PreparedSide *prepared);

@@ -7,6 +7,7 @@
 #include "verify/dependence.h"
 #include "verify/mismatch.h"
 #include "verify/poison.h"
+#include "workload/fields.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,61 +63,78 @@ static bool is_poison(const unsigned char *values, size_t index, size_t size, in
     return true;
 }
 
-/* Counts the scalars that hold the first poison, and the last too where `again` is given. */
-static size_t count_poison(const BufferSpec *buffer, const void *values, const void *again,
-                           size_t *first)
+/* STATUS_CHECK if a scalar holds the first poison, and the last too where `again` is given. */
+static Status find_poison(const BufferSpec *buffer, const void *values, const void *again,
+                          Error *error)
 {
-    size_t size = scalar_size(buffer->type.scalar), scalars = buffer_scalars(buffer), count = 0;
     int poison = poison_byte(buffer, ROUND_FIRST), other = poison_byte(buffer, ROUND_LAST);
-    for (size_t i = 0; i < scalars; i++)
-        if (is_poison(values, i, size, poison) && (!again || is_poison(again, i, size, other)) &&
-            count++ == 0)
-            *first = i * size / element_size(buffer->type);
-    return count;
+    for (size_t index = 0; index < field_count(buffer); index++) {
+        BufferSpec field = field_of(buffer, index);
+        const void *now = field_values(buffer, index, values);
+        const void *later = again ? field_values(buffer, index, again) : NULL;
+        size_t size = scalar_size(field.type.scalar), scalars = buffer_scalars(&field), count = 0,
+               first = 0;
+        for (size_t i = 0; i < scalars; i++)
+            if (is_poison(now, i, size, poison) && (!later || is_poison(later, i, size, other)) &&
+                count++ == 0)
+                first = i * size / element_size(field.type);
+        if (count)
+            return FAIL(error, STATUS_CHECK,
+                        "%zu of the %zu values of %s were never written, the first at index %zu",
+                        count, scalars, field.name, first);
+    }
+    return STATUS_OK;
 }
 
 /* A value that happens to equal one poison cannot also equal another. */
 static Status check_written(PreparedSide *prepared, size_t i, Error *error)
 {
     const BufferSpec *buffer = &prepared->side->buffers[i];
-    size_t first = 0;
-    if (count_poison(buffer, prepared->outputs[i], NULL, &first) == 0)
+    if (find_poison(buffer, prepared->outputs[i], NULL, error) == STATUS_OK)
         return STATUS_OK;
+    size_t owner = 0; /* of its memory, before any swap */
+    while (prepared->buffers[owner] != prepared->swapped[i])
+        owner++;
     void *again;
     TRY(poison_all(prepared, ROUND_FIRST, error));
-    TRY(poison_region(prepared, (Region){PART_INSIDE, i}, ROUND_LAST, error));
+    TRY(poison_region(prepared, (Region){PART_INSIDE, owner}, ROUND_LAST, error));
     TRY(prepared_launch(prepared, &(double){0}, error));
     Status status = prepared_read(prepared, i, &again, error);
-    size_t count =
-        status == STATUS_OK ? count_poison(buffer, prepared->outputs[i], again, &first) : 0;
+    if (status == STATUS_OK)
+        status = find_poison(buffer, prepared->outputs[i], again, error);
     free(again);
-    if (count)
-        return FAIL(error, STATUS_CHECK,
-                    "%zu of the %zu values of %s were never written, the first at index %zu", count,
-                    buffer_scalars(buffer), buffer->name, first);
     return status;
 }
 
 /* Adds what it was compared with to the finding's summary. */
-static Status check_expected(const PreparedSide *prepared, size_t i, const Fill *fill,
-                             Finding *finding, Error *error)
+static Status check_expected(PreparedSide *prepared, size_t i, const Fill *fill, Finding *finding,
+                             Error *error)
 {
     const BufferSpec *buffer = &prepared->side->buffers[i];
     if (fill->kind == FILL_NONE)
         return STATUS_OK;
-    const char *name = fill == &buffer->saved ? path_name(fill->path) : "expected";
+    Arena *arena = &prepared->arena;
+    BufferSpec given = fields_given(buffer, fill, arena),
+               common = fields_common(buffer, &given, arena);
+    Strings fields = {0}, files = {0};
+    for (size_t field = 0; field < given.field_count; field++) {
+        strings_add(&fields, arena, given.fields[field].name);
+        if (fill == &buffer->saved)
+            strings_add(&files, arena, path_name(given.fill.fields[field].path));
+    }
+    const char *name = files.count ? strings_join(&files, ", ", arena) : "expected";
     void *expected;
-    TRY(host_allocate(buffer_bytes(buffer), &expected, error));
-    Status status =
-        fill_make(fill, buffer->type.scalar, 0, buffer_scalars(buffer), expected, error);
+    Status status = fields_make(&given, &expected, error);
     if (status == STATUS_OK)
-        status = compare_outputs(i, (Output){prepared->outputs[i], "got", prepared},
-                                 (Output){expected, name, NULL}, error);
+        status = compare_outputs(output_of(prepared, i, "got"),
+                                 (Output){&given, expected, name, NULL}, error);
     free(expected);
     text_printf(&finding->summary, "%severy value of %s is as %s%s, %s",
-                finding->summary.length ? "; " : "", buffer->name,
-                fill == &buffer->saved ? "in " : "", name,
-                tolerance_phrase(buffer, prepared->side->checks.tolerance).text);
+                finding->summary.length ? "; " : "",
+                fields.count < field_count(buffer) ? strings_join(&fields, ", ", arena)
+                                                   : buffer->name,
+                files.count ? "in " : "", name,
+                tolerances_phrase(&common, 1, prepared->side->checks.tolerance, arena));
     return status;
 }
 
@@ -157,8 +175,8 @@ static Status explain_unrepeated(PreparedSide *prepared, size_t i, const void *a
     TRY(check_inputs(prepared, error));
     error_prefix(error, "a later launch does not repeat the first: ");
     if (!dependence_explain(prepared, error) &&
-        !mismatch_explain(i, (Output){again, "later", prepared},
-                          (Output){prepared->outputs[i], "first", prepared}, error))
+        !mismatch_explain((Output){&prepared->side->buffers[i], again, "later", prepared},
+                          output_of(prepared, i, "first"), error))
         error_set(error, "%s. The kernel may have a race, or read what an earlier launch left",
                   error->message);
     return STATUS_CHECK;
@@ -216,7 +234,7 @@ Status verify_agreement(const PreparedSide *first, const PreparedSide *second, E
 {
     for (size_t i = 0; i < first->side->buffer_count; i++)
         if (buffer_is_output(&first->side->buffers[i]))
-            TRY(compare_outputs(i, (Output){second->outputs[i], second->side->name, second},
-                                (Output){first->outputs[i], first->side->name, first}, error));
+            TRY(compare_outputs(output_of(second, i, second->side->name),
+                                output_of(first, i, first->side->name), error));
     return STATUS_OK;
 }

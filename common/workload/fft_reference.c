@@ -15,7 +15,7 @@ typedef struct {
     double error_squares, squares, worst;
     size_t wrong, first_wrong;
     double first_actual, first_expected;
-} Reference;
+} Transform;
 
 /* How far one value may be from FFTW's, as a fraction of the outputs' root mean square. */
 static double fft_tolerance(const FftProblem *fft)
@@ -64,7 +64,7 @@ static fftw_plan plan_row(const FftProblem *fft, double *input, double *output)
                             fft->inverse ? FFTW_BACKWARD : FFTW_FORWARD, FFTW_ESTIMATE);
 }
 
-static Status transform_row(Reference *reference, size_t row, Error *error)
+static Status transform_row(Transform *reference, size_t row, Error *error)
 {
     const Side *side = reference->side;
     size_t count = fft_input_row(&side->steps->fft);
@@ -78,7 +78,7 @@ static Status transform_row(Reference *reference, size_t row, Error *error)
     return STATUS_OK;
 }
 
-static void compare_row(Reference *reference, size_t row, const void *actual)
+static void compare_row(Transform *reference, size_t row, const void *actual)
 {
     const FftProblem *fft = &reference->side->steps->fft;
     size_t count = fft_output_row(fft);
@@ -100,7 +100,7 @@ static void compare_row(Reference *reference, size_t row, const void *actual)
     reference->worst = worst;
 }
 
-static Status check_rows(Reference *reference, const void *actual, Finding *finding, Error *error)
+static Status check_rows(Transform *reference, const void *actual, Finding *finding, Error *error)
 {
     const FftProblem *fft = &reference->side->steps->fft;
     size_t row_values = fft_output_row(fft), total = row_values * fft->batch;
@@ -126,7 +126,7 @@ Status fft_verify(const Side *side, void *const *contents, Finding *finding, Err
 {
     const FftProblem *fft = &side->steps->fft;
     /* An output sums `length` inputs, which are uniform from -1 to 1 and so have variance 1/3. */
-    Reference reference = {.side = side,
+    Transform reference = {.side = side,
                            .input = fftw_alloc_real(fft_input_row(fft)),
                            .output = fftw_alloc_real(fft_output_row(fft)),
                            .limit = fft_tolerance(fft) * sqrt((double)fft->length / 3)};

@@ -132,6 +132,8 @@ static void make_ramp(Scalar scalar, size_t first, size_t count, void *values)
             ((float *)values)[i] = (float)(first + i);
         else if (scalar == SCALAR_DOUBLE)
             ((double *)values)[i] = (double)(first + i);
+        else if (scalar == SCALAR_HALF) /* it wraps where whole numbers stop being exact */
+            scalar_write(scalar, values, i, (first + i) % 2048);
         else
             store_integer(values, size, i, first + i);
     }
@@ -150,11 +152,16 @@ static void make_random_integers(const Fill *fill, size_t size, size_t first, si
 /* The nearest value of the type that is at least `bound`, or else below it. */
 static double inside(Scalar scalar, long double bound, bool below)
 {
-    double value = scalar == SCALAR_FLOAT ? (double)(float)bound : (double)bound;
+    double value = (double)scalar_round(scalar, bound);
     if (below ? value < bound : value >= bound)
         return value;
     float toward = below ? -INFINITY : INFINITY;
-    return scalar == SCALAR_FLOAT ? nextafterf((float)value, toward) : nextafter(value, toward);
+    if (scalar != SCALAR_HALF)
+        return scalar == SCALAR_FLOAT ? nextafterf((float)value, toward) : nextafter(value, toward);
+    double step = copysign(0x1p-24, toward); /* the least that a half can take */
+    while (scalar_round(scalar, value + step) == value)
+        step *= 2;
+    return (double)scalar_round(scalar, value + step);
 }
 
 static void make_random_reals(const Fill *fill, Scalar scalar, size_t first, size_t count,
@@ -171,9 +178,24 @@ static void make_random_reals(const Fill *fill, Scalar scalar, size_t first, siz
         value = value < least ? least : value;
         if (scalar == SCALAR_FLOAT)
             ((float *)values)[i] = (float)value;
-        else
+        else if (scalar == SCALAR_DOUBLE)
             ((double *)values)[i] = value;
+        else
+            scalar_write(scalar, values, i, value);
     }
+}
+
+static Status make_converted(Fill fill, Scalar scalar, size_t first, size_t count, char *values,
+                             Error *error)
+{
+    enum { PIECE = 1 << 13 };
+    double piece[PIECE];
+    for (size_t done = 0; done < count; done += PIECE) {
+        size_t some = count - done < PIECE ? count - done : PIECE;
+        TRY(fill_make(&fill, fill.made_as, first + done, some, piece, error));
+        scalars_convert(fill.made_as, piece, scalar, values + done * scalar_size(scalar), some);
+    }
+    return STATUS_OK;
 }
 
 Status fill_make(const Fill *fill, Scalar scalar, size_t first, size_t count, void *values,
@@ -182,6 +204,10 @@ Status fill_make(const Fill *fill, Scalar scalar, size_t first, size_t count, vo
     size_t held;
     if (count == 0)
         return STATUS_OK;
+    if (fill->made_as != SCALAR_UNKNOWN && fill->made_as != scalar)
+        return make_converted(*fill, scalar, first, count, values, error);
+    if (fill->kind == FILL_FORMULA)
+        return formula_run(fill->formula, scalar, first, count, values, error);
     if (fill->kind == FILL_FILE)
         return read_file(fill->path, scalar, first, count, values, &held, error);
     if (fill->kind == FILL_CONSTANT)

@@ -21,7 +21,7 @@ static const struct {
     [SCALAR_USHORT] = {"u2", "uint16"},  [SCALAR_INT] = {"i4", "int32"},
     [SCALAR_UINT] = {"u4", "uint32"},    [SCALAR_LONG] = {"i8", "int64"},
     [SCALAR_ULONG] = {"u8", "uint64"},   [SCALAR_FLOAT] = {"f4", "float32"},
-    [SCALAR_DOUBLE] = {"f8", "float64"},
+    [SCALAR_DOUBLE] = {"f8", "float64"}, [SCALAR_HALF] = {"f2", "float16"},
 };
 
 /* Other types that lie in memory as one of ours does. */

@@ -63,7 +63,7 @@ class KeptCases(CaseTest):
         for device in self.best_devices():
             result, _ = self.measure("run", *cases, "--on", device, *QUICK)
             checks = [case["sides"][0]["verification"] for case in result["cases"]]
-            self.assertEqual(len(checks), 5)
+            self.assertEqual(len(checks), len(cases))
             self.assertEqual(checks[0], AS_EXPECTED)
             self.assertIn("no values were compared", checks[1])
             for example in result["cases"][2:]:

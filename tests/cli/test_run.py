@@ -52,7 +52,7 @@ class BadInput(CommandTest):
             ("copy --set bytes=0", "bytes"),
             ("--on vulkan", "unknown target"),
             ("--on opencl:x", "index"),
-            ("--on cuda,opencl,cuda", "one target or two"),
+            ("--on cuda" + ",cuda" * 64, "too many targets: the limit is 64"),
             ("--unit minutes", "--unit"),
             ("--samples 1", "--samples"),
             ("--samples 9 --precision 1%", "fixes the count"),

@@ -15,9 +15,21 @@ static void confine_paths(Text *text)
     }
 }
 
-static void check_side(const Side *side)
+static void check_step(const Side *side, const Step *step)
 {
-    MUST(side->step_count || side->steps->twin);
+    const KernelCall *call = &step->call;
+    MUST(step->kind == STEP_KERNEL
+             ? call->launch.api == side->target.api && *step->source->path == '/'
+             : step->to < side->buffer_count);
+    MUST(!side_is_sequence(side) || step->id < side->step_names.count);
+    for (size_t i = 0; i < call->argument_count; i++)
+        MUST(call->arguments[i].kind == ARGUMENT_BUFFER
+                 ? call->arguments[i].buffer < side->buffer_count
+                 : call->arguments[i].size > 0);
+}
+
+static void check_side(const Side *side, Arena *arena)
+{
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
         MUST(buffer->count > 0 && buffer->count <= SIZE_MAX / element_size(buffer->type));
@@ -25,15 +37,12 @@ static void check_side(const Side *side)
              (buffer->role == ROLE_OUT) == (buffer->fill.kind == FILL_NONE));
         uint64_t value;
         Error error = {""};
-        accepted(fill_make(&buffer->fill, buffer->type.scalar, 0, 1, &value, &error), &error);
+        accepted(side_input(side, buffer, 0, 1, &value, &error), &error);
     }
-    const KernelCall *call = &side->steps->call;
-    MUST(!side->step_count ||
-         (call->launch.api == side->target.api && *side->steps->source->path == '/'));
-    for (size_t i = 0; i < call->argument_count; i++)
-        MUST(call->arguments[i].kind == ARGUMENT_BUFFER
-                 ? call->arguments[i].buffer < side->buffer_count
-                 : call->arguments[i].size > 0);
+    StepList steps = side_launches(side, false, arena);
+    MUST(steps.count <= MOST_RUN_STEPS);
+    for (size_t i = 0; i < steps.count; i++)
+        check_step(side, steps.items[i]);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -46,9 +55,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     CaseFile file;
     bool is_read = accepted(sections_read(PATH, &text, &arena, &file, &error), &error);
     for (Api api = 0; api < API_COUNT && is_read; api++) {
-        Side side = {.target.api = api};
+        Strings variants = side_variants(&file, api);
+        Side side = {.target.api = api,
+                     .variant = variants.count ? variants.items[variants.count - 1] : NULL};
         if (accepted(case_file_side(&file, NULL, 0, &side, &error), &error))
-            check_side(&side);
+            check_side(&side, &arena);
     }
     text_release(&text);
     arena_release(&arena);

@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Arena arena = {0};
     Error error = {""};
     const char *text = arena_copy(&arena, data, size);
-    Scope scope = {find, NULL};
+    Scope scope = {.find = find};
     long double value;
     if (accepted(expression_as(scope, text, SCALAR_INT, &value, &error), &error))
         MUST(value >= INT32_MIN && value <= INT32_MAX && value == floorl(value));

@@ -441,7 +441,7 @@ Work script_work(OpenDevice *device, Job *job)
                   job,
                   job->facts.mark_step_ns,
                   job->facts.mark_step_ns > 0,
-                  job->facts.blocks_host};
+                  .blocks_host = job->facts.blocks_host};
 }
 
 Simulated script_measure(const Script *script, size_t sides, const StopRule *rule, Arena *arena)

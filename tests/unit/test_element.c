@@ -25,10 +25,12 @@ TEST(a_misspelled_type_gets_the_near_name)
     assert_fails(element_parse("flaot", &type, &error), STATUS_USAGE, "did you mean 'float'");
 }
 
-TEST(three_lanes_are_refused_since_the_apis_pad_them_differently)
+TEST(a_vector_may_have_three_lanes_but_not_five)
 {
     ElementType type;
-    assert_fails(element_parse("float3", &type, &error), STATUS_USAGE, "float4");
+    assert_ok(element_parse("float3", &type, &error));
+    assert_int_equal(type.lanes, 3);
+    assert_int_equal(element_parse("float5", &type, &error), STATUS_USAGE);
 }
 
 TEST(numbers_print_with_just_enough_digits)
@@ -44,7 +46,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(c_cuda_and_opencl_spellings_name_the_same_types),
         cmocka_unit_test(a_misspelled_type_gets_the_near_name),
-        cmocka_unit_test(three_lanes_are_refused_since_the_apis_pad_them_differently),
+        cmocka_unit_test(a_vector_may_have_three_lanes_but_not_five),
         cmocka_unit_test(numbers_print_with_just_enough_digits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -39,7 +39,8 @@ static void assert_guards_vary(Scalar scalar)
         assert_true(seen[ROUND_FIRST][i] != seen[ROUND_SECOND][i]);
         if (scalar == SCALAR_UNKNOWN)
             continue;
-        long double room = scalar_is_real(scalar) ? scalar_most(scalar) - 1e30 : 3;
+        long double room =
+            scalar_is_real(scalar) ? scalar_most(scalar) - (scalar == SCALAR_HALF ? 3e4 : 1e30) : 3;
         assert_true(seen[ROUND_FIRST][i] <= scalar_least(scalar) + room); /* it wins a minimum */
         assert_true(seen[ROUND_SECOND][i] >= scalar_most(scalar) - room);
     }

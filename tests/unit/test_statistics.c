@@ -19,7 +19,7 @@ TEST(the_interval_of_a_median_takes_the_binomial_ranks)
 TEST(a_few_values_take_students_interval)
 {
     Estimate estimate = estimate_median((double[]){9, 10, 11}, 3);
-    assert_near(estimate.high, 10 + 4.303 / sqrt(3), 1e-9);
+    assert_near(estimate.high, 10 + 4.30265273 / sqrt(3), 1e-6);
 }
 
 TEST(slow_drift_keeps_a_long_series_interval_wide)
@@ -47,7 +47,7 @@ TEST(a_negative_slope_does_not_spoil_the_ratio)
         first[i] = i == 3 ? -5000 : 1000;
         second[i] = 2000;
     }
-    Estimate ratio = paired_ratio(first, second, 20, 0);
+    Estimate ratio = paired_ratio(first, second, 20, (double[]){0, 0}, 1);
     assert_near(ratio.low, 2, 1e-9);
     assert_near(ratio.high, 2, 1e-9);
 }

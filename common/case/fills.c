@@ -1,0 +1,168 @@
+#include "case/fills.h"
+
+#include "base/phrase.h"
+#include "base/random.h"
+#include "workload/fields.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+/* From FILL_ZERO on. */
+static const char *const FILL_WORDS[] = {"zero", "constant", "ramp",  "random",
+                                         "file", "formula",  "fields"};
+static const struct {
+    const char *form;
+    size_t arguments;
+} FILL_FORMS[] = {{"zero", 0},
+                  {"constant(v)", 1},
+                  {"ramp", 0},
+                  {"random(lo, hi)", 2},
+                  {"file(path)", 1},
+                  {"formula(EXPRESSION)", 1},
+                  {"fields(NAME = FILL, ...)", 1}};
+
+typedef struct {
+    Values *values;
+    const Entry *entry;
+    const BufferSpec *buffer;
+    const Type *type;
+} Filling;
+
+/* A name's letter case does not change its data, unless that is all that sets two names apart. */
+static uint64_t seed_of(const CaseFile *file, const char *name)
+{
+    char *folded = arena_string(file->arena, name);
+    for (char *at = folded; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    const Entry *owner = section_find(&file->sections[SECTION_BUFFERS], folded);
+    const char *spelling = owner && strcmp(owner->key, name) == 0 ? folded : name;
+    return hash_bytes(HASH_START, spelling, strlen(spelling));
+}
+
+static Status read_bounds(Scope scope, const Strings *bounds, Scalar scalar, Fill *fill,
+                          Error *error)
+{
+    TRY(expression_as(scope, bounds->items[0], scalar, &fill->low, error));
+    /* The upper bound is left out, so for integers it may be one past the type's largest. */
+    Number high;
+    TRY(expression_evaluate(scope, bounds->items[1], &high, error));
+    fill->high = high.value;
+    if (scalar_is_real(scalar) || high.value != scalar_most(scalar) + 1)
+        TRY(expression_as(scope, bounds->items[1], scalar, &fill->high, error));
+    if (!isfinite(fill->low) || !isfinite(fill->high) || fill->low >= fill->high)
+        return FAIL(error, STATUS_USAGE,
+                    "random(lo, hi) needs finite bounds with lo below hi, which is never reached");
+    return STATUS_OK;
+}
+
+/* Sets the fill's kind, and gives what is in its brackets. */
+static Status read_form(const char *text, Arena *arena, Fill *fill, const char **inside,
+                        Error *error)
+{
+    size_t length = identifier_length(text), index;
+    Label word = phrase_excerpt(length ? arena_copy(arena, text, length) : text);
+    TRY(choose_name("fill", word.text, FILL_WORDS, COUNT_OF(FILL_WORDS), &index, error));
+    *fill = (Fill){.kind = FILL_ZERO + (unsigned)index};
+
+    /* A path may hold commas and lone brackets, so only the outer pair counts. */
+    const char *open = skip_spaces(text + length), *last = text + strlen(text) - 1;
+    bool bracketed = *open == '(' && *last == ')';
+    *inside = bracketed ? phrase_trim(open + 1, last, arena) : "";
+    size_t given = fill->kind == FILL_FILE     ? 1
+                   : fill->kind == FILL_FIELDS ? **inside != '\0'
+                                               : phrase_split(*inside, arena).count;
+    if ((*open && !bracketed) || given != FILL_FORMS[index].arguments)
+        return FAIL(error, STATUS_USAGE, "'%s' should have the form %s", phrase_excerpt(text).text,
+                    FILL_FORMS[index].form);
+    return STATUS_OK;
+}
+
+/* Most faults show at the first element or the last. The rest show when the buffer is filled. */
+static Status read_formula(const Filling *filling, const char *text, const BufferSpec *field,
+                           Fill *fill, Error *error)
+{
+    const CaseFile *file = filling->values->file;
+    Formula *formula = arena_allocate(file->arena, 1, sizeof *formula);
+    formula->lanes = field->type.lanes;
+    formula->origin = arena_printf(file->arena, "'%s'", phrase_excerpt(text).text);
+    fill->formula = formula;
+    TRY(expression_compile(values_scope(filling->values), text, file->arena, formula, error));
+    TRY(formula_run(formula, fill->made_as, 0, 1, &(double){0}, error));
+    TRY(formula_run(formula, fill->made_as, buffer_scalars(field) - 1, 1, &(double){0}, error));
+    formula->origin = arena_printf(file->arena, "%s:%d: %s: %s", file->path, filling->entry->line,
+                                   filling->entry->key, formula->origin);
+    return STATUS_OK;
+}
+
+/* Every side makes it in the type that was declared, and so has the same data. */
+static Status read_field(const Filling *filling, size_t index, const char *text, Fill *fill,
+                         Error *error)
+{
+    const CaseFile *file = filling->values->file;
+    const Member *member = &filling->type->members[index];
+    BufferSpec field = field_of(filling->buffer, index);
+    Scope scope = values_scope(filling->values);
+    Scalar held = field.type.scalar;
+    const char *inside, *name = member->field.name;
+    TRY(read_form(text, file->arena, fill, &inside, error));
+    fill->seed = hash_bytes(seed_of(file, filling->buffer->name), name, strlen(name));
+    fill->made_as = member->declared;
+    if (fill->kind == FILL_FIELDS)
+        return FAIL(error, STATUS_USAGE, "%s is not a struct, and has no fields", field.name);
+    if (fill->kind == FILL_FORMULA)
+        return read_formula(filling, inside, &field, fill, error);
+    if (fill->kind == FILL_FILE) {
+        TRY(case_path(file, inside, &fill->path, error));
+        return fill_file_check(fill->path, (ElementType){fill->made_as, field.type.lanes},
+                               field.count, error);
+    }
+    const Scalar both[] = {held, fill->made_as}; /* its numbers must fit either */
+    Strings bounds = phrase_split(inside, file->arena);
+    for (size_t i = 0; i < COUNT_OF(both) && bounds.count; i++)
+        TRY(fill->kind == FILL_CONSTANT ? expression_as(scope, inside, both[i], &fill->low, error)
+                                        : read_bounds(scope, &bounds, both[i], fill, error));
+    return STATUS_OK;
+}
+
+static Status read_named_fields(const Filling *filling, const char *list, Fill *fills, Error *error)
+{
+    Arena *arena = filling->values->file->arena;
+    Strings parts = phrase_split(list, arena);
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *text;
+        size_t index;
+        TRY(member_named(filling->type, parts.items[i], "NAME = FILL", arena, &index, &text,
+                         error));
+        const char *name = filling->type->members[index].field.name;
+        if (fills[index].kind != FILL_NONE)
+            return FAIL(error, STATUS_USAGE, "the field '%s' appears twice", name);
+        TRY(error_within(read_field(filling, index, text, &fills[index], error), error,
+                         "%s: ", name));
+    }
+    return STATUS_OK;
+}
+
+Status fill_parse(Values *values, const Side *side, size_t index, const Entry *entry,
+                  const char *text, Fill *fill, Error *error)
+{
+    Arena *arena = values->file->arena;
+    const BufferSpec *buffer = &side->buffers[index];
+    Filling filling = {values, entry, buffer, &values->buffer_types[index]};
+    const char *inside;
+    if (!buffer->field_count)
+        return read_field(&filling, 0, text, fill, error);
+    TRY(read_form(text, arena, fill, &inside, error));
+    bool by_name = fill->kind == FILL_FIELDS && filling.type->name;
+    if (fill->kind == FILL_FILE && buffer->field_count > 1)
+        return FAIL(error, STATUS_USAGE,
+                    "each side lays a struct out in its own way, so a file holds one field, as in: "
+                    "fields(%s = file(path), ...). A buffer of bytes takes a file as it is",
+                    filling.type->members->field.name);
+    Fill *fills = arena_allocate(arena, buffer->field_count, sizeof *fills);
+    *fill = (Fill){.kind = FILL_FIELDS, .fields = fills};
+    for (size_t i = 0; i < buffer->field_count && !by_name; i++)
+        TRY(error_within(read_field(&filling, i, text, &fills[i], error), error,
+                         "%s: ", buffer->fields[i].name));
+    return by_name ? read_named_fields(&filling, inside, fills, error) : STATUS_OK;
+}

@@ -1,0 +1,188 @@
+#include "case/kernel_step.h"
+
+#include "case/calls.h"
+#include "case/lines.h"
+#include "geometry/launch_parse.h"
+
+#include <string.h>
+#include <strings.h>
+
+struct SharedSource {
+    Source *source;
+    const char *key;   /* its path and flags */
+    Argument *symbols; /* all that its steps set */
+    size_t symbol_count;
+};
+
+typedef struct {
+    Scope scope;
+    int *count; /* of the sizes that have been read */
+} SizeContext;
+
+static Status read_size(const void *context, const char *text, uint64_t *size, Error *error)
+{
+    const SizeContext *sizes = context;
+    ++*sizes->count;
+    return expression_size(sizes->scope, text, size, error);
+}
+
+static Status read_key(SideReader *reader, SideKey key, const char *written, Step *step,
+                       Error *error)
+{
+    Values *values = &reader->values;
+    Arena *arena = values->file->arena;
+    KernelCall *call = &step->call;
+    int axes = 0;
+    SizeReader sizes = {read_size, &(SizeContext){values_scope(values), &axes}};
+    const char *text = unquote(written, arena);
+    if (key == KEY_FILE)
+        return case_path(values->file, written, &step->source->path, error);
+    if (key == KEY_CALL)
+        return call_parse(values, reader->side, text, call, error);
+    if (key == KEY_FLAGS) {
+        TRY(values_expand(values, written, &text, &reader->side->notes, error));
+        return split_words(text, arena, &step->source->flags, error);
+    }
+    if (reader->name.api == API_CUDA)
+        return key == KEY_EXTENT ? launch_parse(sizes, text, &call->launch, error)
+                                 : symbols_parse(values, reader->side, text, call, error);
+    Launch *launch = &call->launch;
+    if (key == KEY_OWN)
+        launch->group_auto = strcasecmp(text, "auto") == 0 || strcasecmp(text, "NULL") == 0;
+    if (key == KEY_EXTENT || !launch->group_auto)
+        TRY(shape_parse(sizes, text, key == KEY_EXTENT ? &launch->extent : &launch->group, error));
+    launch->dimensions = axes > launch->dimensions ? axes : launch->dimensions;
+    return STATUS_OK;
+}
+
+static Status lacks(const SideReader *reader, const char *step, SideKey key, const char *more,
+                    Error *error)
+{
+    SideName name = reader->name;
+    const Section *section = section_for(name.file, name.api, name.variant, step);
+    if (!section)
+        section = section_for(name.file, name.api, name.variant = NULL, step);
+    return line_blame(FAIL(error, STATUS_USAGE, "[%s] lacks the key '%s'%s",
+                           section_heading(name.api, name.variant, step, name.file->arena),
+                           SIDE_KEYS[name.api][key], more),
+                      name.file, section ? section->line : 0, error);
+}
+
+/* A program's variables are set once, before its first launch. */
+static Status add_symbols(struct SharedSource *shared, const KernelCall *call, Arena *arena,
+                          Error *error)
+{
+    for (const Argument *symbol = call->symbols; symbol < call->symbols + call->symbol_count;
+         symbol++) {
+        size_t i = 0;
+        while (i < shared->symbol_count && !same_string(shared->symbols[i].name, symbol->name))
+            i++;
+        if (i == shared->symbol_count)
+            *ARENA_PUSH(arena, shared->symbols, shared->symbol_count) = *symbol;
+        if (shared->symbols[i].bytes != symbol->bytes ||
+            shared->symbols[i].buffer != symbol->buffer)
+            return FAIL(
+                error, STATUS_USAGE,
+                "another step gives '%s' other contents, and the steps of one file share it",
+                symbol->name);
+    }
+    return STATUS_OK;
+}
+
+static Status share_source(SideReader *reader, const char *name, Step *step, Error *error)
+{
+    const CaseFile *file = reader->name.file;
+    const char *key = arena_printf(file->arena, "%s\n%s", step->source->path,
+                                   strings_join(&step->source->flags, "\n", file->arena));
+    size_t i = 0;
+    while (i < reader->source_count && !same_string(reader->sources[i].key, key))
+        i++;
+    if (i == reader->source_count)
+        *ARENA_PUSH(file->arena, reader->sources, reader->source_count) =
+            (struct SharedSource){step->source, .key = key};
+    step->source = reader->sources[i].source;
+    if (!strings_contain(&step->source->kernels, step->call.kernel))
+        strings_add(&step->source->kernels, file->arena, step->call.kernel);
+    Status status = add_symbols(&reader->sources[i], &step->call, file->arena, error);
+    return status ? entry_blame(status, file, side_key(reader->name, name, KEY_OWN), error)
+                  : status;
+}
+
+static Status read_keys(SideReader *reader, const char *name, Source *known, Step *step,
+                        Error *error)
+{
+    const CaseFile *file = reader->name.file;
+    Api api = reader->name.api;
+    Variables *variables = reader->values.variables ? reader->values.variables : &(Variables){0};
+    step->source =
+        known ? known : arena_copy(file->arena, &(Source){.folder = file->folder}, sizeof(Source));
+    step->call.launch = (Launch){.api = api, .group = {{1, 1, 1}}, .group_auto = api == API_OPENCL};
+    for (SideKey key = KEY_FILE; key <= KEY_OWN; key++) {
+        const Entry *entry = side_key(reader->name, name, key);
+        if (!entry || (known && (key == KEY_FILE || key == KEY_FLAGS)))
+            continue;
+        unsigned used = variables->used;
+        variables->used = 0;
+        Status status = read_key(reader, key, entry->value, step, error);
+        step->launch_varies |= key >= KEY_EXTENT && variables->used;
+        variables->used |= used;
+        TRY(entry_blame(status, file, entry, error));
+    }
+    if (!step->source->path || !step->call.kernel)
+        return lacks(reader, name, step->source->path ? KEY_CALL : KEY_FILE, "", error);
+    return known ? STATUS_OK : share_source(reader, name, step, error);
+}
+
+/* CUDA has one block of dynamic shared memory where OpenCL has an argument for each array. */
+static uint64_t local_bytes(const KernelCall *call)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < call->argument_count; i++)
+        if (call->arguments[i].kind == ARGUMENT_LOCAL &&
+            __builtin_add_overflow(total, call->arguments[i].size, &total))
+            return UINT64_MAX;
+    return total;
+}
+
+static Status borrow_launch(const SideReader *own, const SideReader *lender, const char *name,
+                            const KernelCall *lent, Launch *launch, Error *error)
+{
+    Api api = own->name.api;
+    if (side_key(own->name, name, KEY_EXTENT))
+        return STATUS_OK;
+    const Entry *entry = lender ? side_key(lender->name, name, KEY_EXTENT) : NULL;
+    if (!entry)
+        return lacks(own, name, KEY_EXTENT, ", and there is no other launch to convert", error);
+    Launch converted;
+    TRY(line_blame(launch_convert(&lent->launch, api, &converted, error), own->name.file,
+                   entry->line, error));
+    if (api == API_OPENCL && side_key(own->name, name, KEY_OWN))
+        launch->extent = converted.extent;
+    else
+        *launch = converted;
+    if (api == API_CUDA)
+        launch->shared_bytes = local_bytes(lent);
+    return STATUS_OK;
+}
+
+/* A variant may borrow its launch from the other API's plain side, and need not equal it. */
+Status kernel_step_read(SideReader *own, SideReader *twin, const char *name, const Step *first,
+                        Step *step, Error *error)
+{
+    Step other = {0};
+
+    TRY(read_keys(own, name, first ? first->source : NULL, step, error));
+    if (twin)
+        TRY(read_keys(twin, name, first ? (Source *)first->call.twin_source : NULL, &other, error));
+    TRY(borrow_launch(own, twin, name, &other.call, &step->call.launch, error));
+    if (!twin)
+        return STATUS_OK;
+    step->call.twin_source = other.source;
+    step->launch_varies |= other.launch_varies;
+    if (!own->name.variant != !twin->name.variant)
+        return STATUS_OK;
+    TRY(borrow_launch(twin, own, name, &step->call, &other.call.launch, error));
+    step->call.twin = arena_copy(own->name.file->arena, &other.call, sizeof other.call);
+    step->twin = &step->call.twin->launch;
+    return STATUS_OK;
+}

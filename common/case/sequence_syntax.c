@@ -1,0 +1,227 @@
+#include "case/sequence_syntax.h"
+
+#include "base/phrase.h"
+#include "case/buffers.h"
+#include "case/fills.h"
+#include "case/lines.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    SideReader *own;
+    const SideReader *twin;
+    const Entry *entry;
+    Arena *arena;
+    const char *variables[DEEPEST_LOOP]; /* NULL for a while */
+    size_t depth, written;
+} Parser;
+
+static Status parse_list(Parser *parser, Strings parts, Written *loop, Error *error);
+
+static void name_launch(Parser *parser, const char *name, Step *step)
+{
+    Strings *names = &parser->own->side->step_names;
+    bool is_section = step->kind == STEP_KERNEL; /* whose letter case does not matter */
+    while (step->id < names->count &&
+           (is_section ? strcasecmp : strcmp)(names->items[step->id], name) != 0)
+        step->id++;
+    if (step->id == names->count)
+        strings_add(names, parser->arena, name);
+    step->name = names->items[step->id];
+}
+
+static bool has_step(SideName side, const char *name)
+{
+    return section_for(side.file, side.api, side.variant, name) ||
+           section_for(side.file, side.api, NULL, name);
+}
+
+static Status parse_kernel(Parser *parser, const char *name, Step *step, Error *error)
+{
+    SideName own = parser->own->name;
+    SideName lacking = has_step(own, name) && parser->twin ? parser->twin->name : own;
+    name_launch(parser, name, step);
+    if (has_step(lacking, name))
+        return STATUS_OK;
+    Strings known = {0};
+    const CaseFile *file = own.file;
+    for (const Subsection *at = file->subsections; at < file->subsections + file->subsection_count;
+         at++) {
+        if (at->step && strcasecmp(at->step, name) == 0)
+            return FAIL(error, STATUS_USAGE,
+                        "the step '%s' has [%s] on line %d, but no [%s]; add that, or give [%s] "
+                        "steps of its own",
+                        name, section_heading(at->api, at->variant, at->step, parser->arena),
+                        at->section.line, section_heading(lacking.api, NULL, name, parser->arena),
+                        section_heading(lacking.api, lacking.variant, NULL, parser->arena));
+        if (at->step && !strings_contain(&known, at->step))
+            strings_add(&known, parser->arena, at->step);
+    }
+    if (known.count)
+        return unknown_name(error, "step", phrase_excerpt(name).text, known.items, known.count);
+    return FAIL(error, STATUS_USAGE, "unknown step '%s'; each has a section, as in [%s.%s]",
+                phrase_excerpt(name).text, API_NAMES[own.api], phrase_excerpt(name).text);
+}
+
+static Status find_buffer(const Parser *parser, const char *name, size_t *index,
+                          const BufferSpec **buffer, Error *error)
+{
+    TRY(buffer_named(&parser->own->values, name, index, error));
+    *buffer = &parser->own->side->buffers[*index];
+    return STATUS_OK;
+}
+
+static Status check_writable(const BufferSpec *buffer, Error *error)
+{
+    if (buffer->role == ROLE_IN)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is an in buffer, which nothing may change; make it inout or scratch",
+                    buffer->name);
+    return STATUS_OK;
+}
+
+static Label type_of(const Parser *parser, size_t index)
+{
+    const Type *type = &parser->own->values.buffer_types[index];
+    return label_printf("%.64s[%zu]",
+                        type->name ? type->name : element_name(type_element(type)).text,
+                        parser->own->side->buffers[index].count);
+}
+
+/* A swap or a copy. */
+static Status parse_pair(Parser *parser, Strings parts, Written *written, Error *error)
+{
+    Step *step = &written->step;
+    const BufferSpec *to, *from;
+    TRY(find_buffer(parser, parts.items[0], &step->to, &to, error));
+    TRY(find_buffer(parser, parts.items[1], &step->from, &from, error));
+    if (to == from)
+        return FAIL(error, STATUS_USAGE, "it names one buffer twice");
+    if (!same_string(type_of(parser, step->to).text, type_of(parser, step->from).text))
+        return FAIL(error, STATUS_USAGE, "the buffers must be alike, but %s is %s and %s is %s",
+                    to->name, type_of(parser, step->to).text, from->name,
+                    type_of(parser, step->from).text);
+    if (step->kind == STEP_COPY) {
+        name_launch(parser, arena_printf(parser->arena, "copy(%s, %s)", to->name, from->name),
+                    step);
+        return check_writable(to, error);
+    }
+    return to->role == from->role ? STATUS_OK
+                                  : check_writable(to->role == ROLE_IN ? to : from, error);
+}
+
+static Status parse_fill(Parser *parser, Strings parts, Written *written, Error *error)
+{
+    Step *step = &written->step;
+    const BufferSpec *to;
+    TRY(find_buffer(parser, parts.items[0], &step->to, &to, error));
+    TRY(check_writable(to, error));
+    name_launch(parser, arena_printf(parser->arena, "fill(%s, %s)", to->name, parts.items[1]),
+                step);
+    return fill_parse(&parser->own->values, parser->own->side, step->to, parser->entry,
+                      parts.items[1], &step->fill, error);
+}
+
+static Status parse_body(Parser *parser, const char *variable, Strings parts, Written *loop,
+                         Error *error)
+{
+    if (parser->depth == DEEPEST_LOOP)
+        return FAIL(error, STATUS_USAGE, "loops are nested too deeply: the limit is %d",
+                    DEEPEST_LOOP);
+    loop->turns = parts.items[1];
+    parser->variables[parser->depth++] = variable;
+    Status status = parse_list(parser, (Strings){parts.items + 2, parts.count - 2}, loop, error);
+    parser->depth--;
+    return status;
+}
+
+static Status parse_for(Parser *parser, Strings parts, Written *loop, Error *error)
+{
+    const CaseFile *file = parser->own->name.file;
+    const char *name = loop->step.name = parts.items[0];
+    if (!is_identifier(name))
+        return FAIL(error, STATUS_USAGE, "'%s' is not a name for a loop's variable",
+                    phrase_excerpt(name).text);
+    for (SectionId id = SECTION_VALUES; id <= SECTION_BUFFERS; id++) {
+        const Entry *taken = section_find(&file->sections[id], name);
+        if (taken && same_string(taken->key, name))
+            return FAIL(error, STATUS_USAGE,
+                        "a loop's variable needs a name of its own, and line %d has '%s'",
+                        taken->line, name);
+    }
+    for (size_t i = 0; i < parser->depth; i++)
+        if (same_string(parser->variables[i], name))
+            return FAIL(error, STATUS_USAGE, "'%s' is the variable of an outer loop already", name);
+    return parse_body(parser, name, parts, loop, error);
+}
+
+static Status parse_while(Parser *parser, Strings parts, Written *loop, Error *error)
+{
+    const BufferSpec *flag;
+    TRY(find_buffer(parser, parts.items[0], &loop->step.to, &flag, error));
+    loop->step.name = flag->name;
+    if (flag->role == ROLE_IN)
+        return FAIL(
+            error, STATUS_USAGE,
+            "the loop on %s is endless, since nothing may change an in buffer; make it scratch",
+            flag->name);
+    if (flag->fill.kind == FILL_NONE)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is read before the first turn, so it needs a fill, such as constant(1)",
+                    flag->name);
+    return parse_body(parser, NULL, parts, loop, error);
+}
+
+static const char *const WORDS[] = {"for", "while", "swap", "fill", "copy"};
+static const struct {
+    StepKind kind;
+    const char *form;
+    Status (*parse)(Parser *parser, Strings parts, Written *written, Error *error);
+} FORMS[] = {{STEP_LOOP, "for(VARIABLE, COUNT, STEP...)", parse_for},
+             {STEP_WHILE, "while(BUFFER, MOST, STEP...), since a loop with no bound may be endless",
+              parse_while},
+             {STEP_SWAP, "swap(A, B)", parse_pair},
+             {STEP_FILL, "fill(BUFFER, FILL)", parse_fill},
+             {STEP_COPY, "copy(TO, FROM)", parse_pair}};
+
+static Status parse_step(Parser *parser, const char *text, Written *written, Error *error)
+{
+    if (++parser->written > MOST_STEPS)
+        return FAIL(error, STATUS_USAGE,
+                    "too many steps are written out: the limit is %d; use for()", MOST_STEPS);
+    if (is_identifier(text))
+        return parse_kernel(parser, text, &written->step, error);
+    size_t length = identifier_length(text), form;
+    const char *inside = phrase_inside(skip_spaces(text + length), parser->arena);
+    if (!inside || choose_name("step", arena_copy(parser->arena, text, length), WORDS,
+                               COUNT_OF(WORDS), &form, error))
+        return FAIL(error, STATUS_USAGE,
+                    "'%s' is neither a step's name nor for(), while(), swap(), fill() or copy(); "
+                    "commas go between steps, and a kernel's arguments in its section",
+                    phrase_excerpt(text).text);
+    Strings parts = phrase_split(inside, parser->arena);
+    bool is_loop = (written->step.kind = FORMS[form].kind) >= STEP_LOOP;
+    if (is_loop ? parts.count < 3 : parts.count != 2)
+        return FAIL(error, STATUS_USAGE, "'%s' should have the form %s", phrase_excerpt(text).text,
+                    FORMS[form].form);
+    Status status = FORMS[form].parse(parser, parts, written, error);
+    return is_loop ? status : error_within(status, error, "%s: ", phrase_excerpt(text).text);
+}
+
+static Status parse_list(Parser *parser, Strings parts, Written *loop, Error *error)
+{
+    for (size_t i = 0; i < parts.count; i++)
+        TRY(parse_step(parser, parts.items[i], ARENA_PUSH(parser->arena, loop->body, loop->length),
+                       error));
+    return STATUS_OK;
+}
+
+Status sequence_parse(SideReader *own, const SideReader *twin, const Entry *entry, Written *top,
+                      Error *error)
+{
+    Parser parser = {own, twin, entry, .arena = own->name.file->arena};
+    *top = (Written){0};
+    return parse_list(&parser, phrase_split(unquote(entry->value, parser.arena), parser.arena), top,
+                      error);
+}

@@ -1,0 +1,193 @@
+#include "verify/reference.h"
+
+#include "base/files.h"
+#include "base/host.h"
+#include "verify/compare.h"
+#include "verify/mismatch.h"
+#include "verify/reference_build.h"
+#include "workload/fields.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 64, UNWRITTEN = 0xff }; /* which is a NaN in any real type */
+
+/* What the two processes share: a page for a message, and then each buffer, which ends where a page
+ * that cannot be touched begins. */
+typedef struct {
+    char *start;
+    size_t size;
+    char **buffers;
+} Shared;
+
+static size_t round_up(size_t size, size_t step)
+{
+    return (size + step - 1) / step * step;
+}
+
+static Status share(const Side *side, Arena *arena, Shared *shared, Error *error)
+{
+    const BufferSpec *buffers = side->reference->buffers;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), end = round_up(sizeof(Error), page), size = end;
+    for (size_t i = 0; i < side->buffer_count; i++)
+        size += round_up(buffer_bytes(&buffers[i]), page) + page;
+    char *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return FAIL(error, STATUS_UNAVAILABLE, "there is no room for the reference's %zu bytes",
+                    size);
+    *shared = (Shared){start, size, arena_allocate(arena, side->buffer_count, sizeof(char *))};
+    for (size_t i = 0; i < side->buffer_count; i++, end += page) {
+        size_t bytes = buffer_bytes(&buffers[i]);
+        end += round_up(bytes, page);
+        mprotect(start + end, page, PROT_NONE);
+        shared->buffers[i] = start + end - round_up(bytes, ALIGNMENT);
+        if (buffer_is_poisoned(&buffers[i]))
+            memset(shared->buffers[i], UNWRITTEN, bytes);
+        else
+            TRY(side_input(side, &buffers[i], 0, buffer_scalars(&buffers[i]), shared->buffers[i],
+                           error));
+    }
+    return STATUS_OK;
+}
+
+/* The handlers that it inherited belong to the GPU's runtime, and must not run. */
+static void leave_early(void)
+{
+    fflush(stdout);
+    _exit(STATUS_FAILED);
+}
+
+static _Noreturn void call_in_child(const KernelCall *call, const char *library,
+                                    const Shared *shared, double timeout_ns, Arena *arena)
+{
+    static const int FAULTS[] = {SIGALRM, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    Error *message = (Error *)(void *)shared->start;
+    void **arguments = arena_allocate(arena, call->argument_count, sizeof *arguments);
+    for (size_t i = 0; i < call->argument_count; i++) {
+        const Argument *argument = &call->arguments[i];
+        arguments[i] = argument->kind == ARGUMENT_BUFFER
+                           ? shared->buffers[argument->buffer]
+                           : arena_copy(arena, argument->bytes, argument->size);
+    }
+    for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
+        signal(FAULTS[i], SIG_DFL);
+    atexit(leave_early);
+    alarm((unsigned)fmin(ceil(timeout_ns / 1e9), INT_MAX));
+    void *loaded = dlopen(library, RTLD_NOW);
+    ReferenceEntry *entry = loaded ? (ReferenceEntry *)dlsym(loaded, REFERENCE_ENTRY) : NULL;
+    error_set(message, "%s", entry ? "it called exit" : dlerror());
+    if (!entry)
+        leave_early();
+    entry(arguments);
+    fflush(stdout);
+    _exit(STATUS_OK);
+}
+
+static Status call(const Reference *reference, const char *library, const Shared *shared,
+                   double timeout_ns, Arena *arena, Error *error)
+{
+    int ending = 0;
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0)
+        call_in_child(&reference->call, library, shared, timeout_ns, arena);
+    if (child < 0)
+        return FAIL(error, STATUS_FAILED, "cannot start the reference: %s", strerror(errno));
+    while (waitpid(child, &ending, 0) < 0 && errno == EINTR)
+        continue;
+    if (WIFSIGNALED(ending) && WTERMSIG(ending) == SIGALRM)
+        return FAIL(error, STATUS_FAILED,
+                    "the reference did not end in time; make the case smaller with --set, or raise "
+                    "--timeout");
+    if (WIFSIGNALED(ending))
+        return FAIL(error, STATUS_FAILED, "the reference crashed: %s", strsignal(WTERMSIG(ending)));
+    return ending ? FAIL(error, STATUS_FAILED, "the reference did not return: %s", shared->start)
+                  : STATUS_OK;
+}
+
+static Status read_outputs(const Shared *shared, ReferenceRun *run, Error *error)
+{
+    for (size_t i = 0; i < run->side->buffer_count; i++) {
+        const BufferSpec *buffer = &run->side->reference->buffers[i];
+        if (!buffer_is_output(buffer))
+            continue;
+        TRY(host_allocate(buffer_bytes(buffer), &run->outputs[i], error));
+        memcpy(run->outputs[i], shared->buffers[i], buffer_bytes(buffer));
+        TRY(fields_gather(buffer, &run->outputs[i], error));
+        if (!run->side->checks.tolerance.allow_nonfinite &&
+            check_finite(buffer, run->outputs[i], error) != STATUS_OK)
+            return FAIL(error, STATUS_USAGE,
+                        "the reference is at fault: %s. An out buffer starts as NaN, so it must "
+                        "write every value",
+                        error->message);
+    }
+    return STATUS_OK;
+}
+
+static Status with_warning(Status status, const ReferenceRun *run, Error *error)
+{
+    if (status != STATUS_OK && run->warning)
+        error_set(error, "%s. The reference's compiler warned: %s", error->message, run->warning);
+    return status;
+}
+
+Status reference_check(const Reference *reference, Error *error)
+{
+    Arena arena = {0};
+    ReferenceBuild build;
+    Status status = reference_build(reference, &arena, &build, error);
+    if (build.folder)
+        folder_remove(build.folder);
+    arena_release(&arena);
+    return status;
+}
+
+Status reference_run(const Side *side, double timeout_ns, ReferenceRun *run, Error *error)
+{
+    ReferenceBuild build;
+    Shared shared = {0};
+    *run = (ReferenceRun){.side = side};
+    run->outputs = arena_allocate(&run->arena, side->buffer_count, sizeof *run->outputs);
+    Status status = reference_build(side->reference, &run->arena, &build, error);
+    run->warning = status == STATUS_OK ? build.warning : NULL;
+    if (status == STATUS_OK)
+        status = share(side, &run->arena, &shared, error);
+    if (status == STATUS_OK)
+        status = call(side->reference, build.library, &shared, timeout_ns, &run->arena, error);
+    if (status == STATUS_OK)
+        status = read_outputs(&shared, run, error);
+    if (shared.start)
+        munmap(shared.start, shared.size);
+    if (build.folder)
+        folder_remove(build.folder);
+    return with_warning(status, run, error);
+}
+
+Status reference_compare(const ReferenceRun *run, const PreparedSide *prepared, Error *error)
+{
+    for (size_t i = 0; i < run->side->buffer_count; i++)
+        if (run->outputs[i])
+            TRY(with_warning(compare_outputs(output_of(prepared, i, prepared->side->name),
+                                             (Output){&run->side->reference->buffers[i],
+                                                      run->outputs[i], "reference", NULL},
+                                             error),
+                             run, error));
+    return STATUS_OK;
+}
+
+void reference_release(ReferenceRun *run)
+{
+    for (size_t i = 0; run->side && i < run->side->buffer_count; i++)
+        free(run->outputs[i]);
+    arena_release(&run->arena);
+    *run = (ReferenceRun){0};
+}
