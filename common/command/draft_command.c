@@ -154,22 +154,33 @@ static Status write_new_file(const char *path, const Text *text, Error *error)
     return STATUS_USAGE;
 }
 
-static Status deliver(Text *draft, const char *output, Arena *arena, Error *error)
+static Status check_loads(const Text *draft, const char *output, Arena *arena, Error *error)
 {
     CaseFile file;
     Status status = sections_read(output ? output : "draft", draft, arena, &file, error);
     if (status == STATUS_OK)
         status = case_file_side(&file, NULL, 0, &(Side){0}, error);
-    if (status != STATUS_OK)
-        error_prefix(error, "cannot draft a case that loads, so write it by hand: ");
-    else if (output)
-        status = write_new_file(output, draft, error);
-    else
-        output_text(draft);
+    return error_within(status, error, "cannot draft a case that loads, so write it by hand: ");
+}
+
+static Status deliver(Text *draft, size_t open_lines, const char *output, Arena *arena,
+                      Error *error)
+{
+    Status status = open_lines ? STATUS_OK : check_loads(draft, output, arena, error);
     if (status == STATUS_OK && output)
-        print_notice(arena_printf(arena, "wrote %s; correct the guesses that it marks", output));
+        status = write_new_file(output, draft, error);
+    else if (status == STATUS_OK)
+        output_text(draft);
     text_release(draft);
-    return status;
+    TRY(status);
+    const char *lead = output ? arena_printf(arena, "wrote %s; ", output) : "";
+    if (open_lines)
+        print_notice(arena_printf(arena,
+                                  "%s%zu %s a ? to fill in, for what the source does not show",
+                                  lead, open_lines, open_lines == 1 ? "line has" : "lines have"));
+    else if (output)
+        print_notice(arena_printf(arena, "%sit is complete, with sample data", lead));
+    return STATUS_OK;
 }
 
 static Status run(Arguments *arguments, Error *error)
@@ -196,8 +207,8 @@ static Status run(Arguments *arguments, Error *error)
             TRY(relative_path(output, arena, &paths[api], error));
     }
     Text draft = {0};
-    draft_write(signatures, paths, &draft);
-    return deliver(&draft, output, arena, error);
+    size_t open_lines = draft_write(signatures, paths, &draft);
+    return deliver(&draft, open_lines, output, arena, error);
 }
 
 static const Option OPTIONS[] = {
@@ -212,8 +223,9 @@ const Command COMMAND_DRAFT = {
     .operands = "KERNEL.cu KERNEL.cl",
     .summary = "Write a first case file from two kernels' signatures",
     .details =
-        "It reads the source text, and needs no compiler or device. Sizes, data and the launch "
-        "are guesses,\nmarked in comments. Either file may be left out.",
+        "It reads the source text, and needs no compiler or device. What the text does not show "
+        "is a ?,\nwhich `check` and `run` refuse until you fill it in. Either file may be left "
+        "out.",
     .example = "twinbench draft saxpy.cu saxpy.cl --output saxpy.ini",
     .options = OPTIONS,
     .run = run,

@@ -1,11 +1,13 @@
-/* A first case file for a pair of kernels, with every guess marked in a comment. */
+/* A first case file for a pair of kernels. What their text does not show is a ?, which the reader
+ * of case files refuses at its line. */
 #ifndef TWINBENCH_CASE_DRAFT_H
 #define TWINBENCH_CASE_DRAFT_H
 
 #include "draft/signature.h"
 
-/* `paths` are written as they are. An absent side has no signature. */
-void draft_write(const Signature *const signatures[API_COUNT], const char *const paths[API_COUNT],
-                 Text *out);
+/* `paths` are written as they are. An absent side has no signature. Gives the number of lines that
+ * have a ?. */
+size_t draft_write(const Signature *const signatures[API_COUNT], const char *const paths[API_COUNT],
+                   Text *out);
 
 #endif

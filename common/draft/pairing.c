@@ -6,15 +6,7 @@
 #include <string.h>
 
 /* From the surest evidence to the weakest. Each is tried on every parameter before the next. */
-typedef enum {
-    BY_NAME,
-    BY_STEM,
-    BY_TYPE_AND_USE,
-    BY_USE,
-    BY_TYPE,
-    BY_FAMILY,
-    EVIDENCE_COUNT
-} Evidence;
+typedef enum { BY_NAME, BY_STEM, BY_TYPE_AND_USE, EVIDENCE_COUNT } Evidence;
 
 /* d_Input and input have one stem. */
 static Label stem_of(const char *name)
@@ -36,18 +28,9 @@ static bool is_match(const Parameter *a, const Parameter *b, Evidence evidence)
         return *a->name && same_string(a->name, b->name);
     if (evidence == BY_STEM)
         return *a->name && same_string(stem_of(a->name).text, stem_of(b->name).text);
-    if (a->is_struct != b->is_struct)
-        return false;
-    bool same_use = a->is_written == b->is_written;
-    bool same_type = a->type.scalar == b->type.scalar && a->type.lanes == b->type.lanes;
-    bool either_unknown = a->type.scalar == SCALAR_UNKNOWN || b->type.scalar == SCALAR_UNKNOWN;
-    if (evidence == BY_TYPE_AND_USE)
-        return same_type && same_use;
-    if (evidence == BY_USE)
-        return either_unknown && same_use;
-    if (evidence == BY_TYPE)
-        return same_type;
-    return either_unknown || scalar_is_real(a->type.scalar) == scalar_is_real(b->type.scalar);
+    bool same_type = a->type.scalar == b->type.scalar && a->type.lanes == b->type.lanes &&
+                     (a->type.scalar != SCALAR_UNKNOWN || same_string(a->type_name, b->type_name));
+    return same_type && a->is_written == b->is_written;
 }
 
 const Slot *pairing_slot(const Pairing *pairing, Api api, const Parameter *parameter)
@@ -85,23 +68,42 @@ static void add_slot(Pairing *pairing, Api api, const Parameter *parameter, bool
     *ARENA_PUSH(arena, pairing->slots, pairing->slot_count) = slot;
 }
 
-static void pair_by(Pairing *pairing, const Parameter *port, Evidence evidence)
+/* Only where each is the one that the other could be. */
+static void pair_by(Pairing *pairing, const Signature *opencl, const Parameter *port,
+                    Evidence evidence)
 {
+    Slot *found = NULL;
+    size_t slots = 0, ports = 0;
     if (pairing_slot(pairing, API_OPENCL, port))
         return;
     for (size_t i = 0; i < pairing->slot_count; i++) {
         Slot *slot = &pairing->slots[i];
-        if (!slot->sides[API_OPENCL] && is_match(slot->sides[API_CUDA], port, evidence)) {
-            slot->sides[API_OPENCL] = port;
-            slot->is_guess = evidence > BY_STEM;
-            return;
-        }
+        if (!slot->sides[API_OPENCL] && is_match(slot->sides[API_CUDA], port, evidence) &&
+            slots++ == 0)
+            found = slot;
     }
+    for (size_t i = 0; found && i < opencl->parameter_count; i++)
+        ports += !pairing_slot(pairing, API_OPENCL, &opencl->parameters[i]) &&
+                 is_match(found->sides[API_CUDA], &opencl->parameters[i], evidence);
+    if (!found || slots > 1 || ports > 1)
+        return;
+    found->sides[API_OPENCL] = port;
+    found->is_guess = evidence > BY_STEM;
+}
+
+/* Whether CUDA has a parameter left over that this one could be, under another type. */
+static bool may_have_twin(const Pairing *pairing, const Parameter *port)
+{
+    for (const Slot *slot = pairing->slots; slot < pairing->slots + pairing->slot_count; slot++)
+        if (!slot->sides[API_OPENCL] &&
+            (slot->is_symbol || slot->sides[API_CUDA]->kind == port->kind))
+            return true;
+    return false;
 }
 
 const TemplateParameter *signature_template(const Signature *signature, const char *name)
 {
-    for (size_t i = 0; i < signature->template_count; i++)
+    for (size_t i = 0; signature && i < signature->template_count; i++)
         if (same_string(signature->templates[i].name, name))
             return &signature->templates[i];
     return NULL;
@@ -131,8 +133,23 @@ static bool is_open(const Pairing *pairing, Api api, const Parameter *parameter)
            (is_identifier(name) && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"));
 }
 
-/* An open type takes its twin's, or else a template's default, or else in the end float. */
-static void close_type(Pairing *pairing, const Slot *slot, Api api, bool may_guess, Arena *arena)
+/* The type that the host's launch gives a template, or else its default, or else float. */
+static ElementType template_type(const Signature *cuda, const TemplateParameter *own, Arena *arena)
+{
+    Span list = cuda->launch.templates, given = {0};
+    for (const TemplateParameter *each = cuda->templates; each <= own; each++)
+        given = span_take_item(&list);
+    const char *name = given.count     ? span_text(given, arena)
+                       : own->fallback ? own->fallback
+                                       : "float";
+    ElementType type;
+    Error ignored;
+    return element_parse(name, &type, &ignored) == STATUS_OK ? type
+                                                             : (ElementType){SCALAR_UNKNOWN, 1};
+}
+
+/* An open type takes its twin's. With none, only a template's may be chosen. */
+static void close_type(Pairing *pairing, const Slot *slot, Api api, bool may_choose, Arena *arena)
 {
     Api other = other_api(api);
     const Parameter *parameter = slot->sides[api], *twin = slot->sides[other];
@@ -141,23 +158,36 @@ static void close_type(Pairing *pairing, const Slot *slot, Api api, bool may_gue
     ElementType type = twin ? pairing_type(pairing, other, twin) : parameter->type;
     const TemplateParameter *own =
         signature_template(pairing->signatures[api], parameter->type_name);
-    Error ignored;
-    if (type.scalar == SCALAR_UNKNOWN && may_guess &&
-        (!own || !own->fallback || element_parse(own->fallback, &type, &ignored) != STATUS_OK))
-        type = (ElementType){SCALAR_FLOAT, 1};
+    if (type.scalar == SCALAR_UNKNOWN && may_choose && own && !(twin && twin->is_struct))
+        type = template_type(pairing->signatures[api], own, arena);
     if (type.scalar != SCALAR_UNKNOWN)
         *ARENA_PUSH(arena, pairing->open_types, pairing->open_type_count) =
             (OpenType){api, parameter->type_name, type};
 }
 
+/* A value can be cast, if it stays an integer or a real. A buffer's elements must be one size. */
+static bool are_unlike(const Pairing *pairing, const Slot *slot)
+{
+    const Parameter *cuda = slot->sides[API_CUDA], *opencl = slot->sides[API_OPENCL];
+    if (!cuda || !opencl)
+        return false;
+    ElementType a = pairing_type(pairing, API_CUDA, cuda),
+                b = pairing_type(pairing, API_OPENCL, opencl);
+    if (a.scalar == SCALAR_UNKNOWN || b.scalar == SCALAR_UNKNOWN)
+        return a.scalar != b.scalar && (cuda->is_struct || opencl->is_struct);
+    return a.lanes != b.lanes || scalar_is_real(a.scalar) != scalar_is_real(b.scalar) ||
+           ((slot->is_buffer || a.lanes > 1) && scalar_size(a.scalar) != scalar_size(b.scalar));
+}
+
 static void settle_types(Pairing *pairing, Arena *arena)
 {
-    for (int may_guess = 0; may_guess <= 1; may_guess++)
+    for (int may_choose = 0; may_choose <= 1; may_choose++)
         for (size_t i = 0; i < pairing->slot_count; i++)
             for (Api api = 0; api < API_COUNT; api++)
-                close_type(pairing, &pairing->slots[i], api, may_guess, arena);
+                close_type(pairing, &pairing->slots[i], api, may_choose, arena);
     for (size_t i = 0; i < pairing->slot_count; i++) {
         Slot *slot = &pairing->slots[i];
+        slot->has_unlike_types = are_unlike(pairing, slot);
         for (Api api = 0; api < API_COUNT && slot->type.scalar == SCALAR_UNKNOWN; api++)
             if (slot->sides[api])
                 slot->type = pairing_type(pairing, api, slot->sides[api]);
@@ -176,10 +206,11 @@ Pairing pairing_make(const Signature *const signatures[API_COUNT], Arena *arena)
         add_slot(&pairing, API_CUDA, &cuda->symbols[i], true, arena);
     for (Evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++)
         for (size_t i = 0; i < opencl->parameter_count; i++)
-            pair_by(&pairing, &opencl->parameters[i], evidence);
+            pair_by(&pairing, opencl, &opencl->parameters[i], evidence);
     for (size_t i = 0; i < opencl->parameter_count; i++) {
         const Parameter *port = &opencl->parameters[i];
-        if (port->kind != PARAMETER_LOCAL && !pairing_slot(&pairing, API_OPENCL, port))
+        if (port->kind != PARAMETER_LOCAL && !pairing_slot(&pairing, API_OPENCL, port) &&
+            !may_have_twin(&pairing, port))
             add_slot(&pairing, API_OPENCL, port, false, arena);
     }
     settle_types(&pairing, arena);

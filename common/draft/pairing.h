@@ -10,7 +10,8 @@ typedef struct {
     const Parameter *sides[API_COUNT]; /* NULL for a side that does not take it */
     ElementType type;
     bool is_buffer, is_symbol;
-    bool is_guess; /* paired by type and order, since the names differ */
+    bool is_guess;         /* the names differ, but nothing else has its type and use */
+    bool has_unlike_types; /* the names agree, but the types cannot be one */
 } Slot;
 
 /* A template's type parameter, or a name that the file leaves for -D to define. */
@@ -30,6 +31,13 @@ typedef struct {
 
 Pairing pairing_make(const Signature *const signatures[API_COUNT], Arena *arena);
 
+static inline bool slot_is_integer(const Slot *slot)
+{
+    return !slot->is_buffer && slot->type.lanes == 1 && slot->type.scalar != SCALAR_UNKNOWN &&
+           !scalar_is_real(slot->type.scalar);
+}
+
+/* NULL for local memory, and for a parameter of OpenCL's that may or may not be one of CUDA's. */
 const Slot *pairing_slot(const Pairing *pairing, Api api, const Parameter *parameter);
 const OpenType *pairing_open_type(const Pairing *pairing, Api api, const char *name); /* or NULL */
 const TemplateParameter *signature_template(const Signature *signature, const char *name);

@@ -3,6 +3,8 @@
 #include "base/phrase.h"
 #include "case/expression.h"
 
+#include <string.h>
+
 enum { DEEPEST_TYPEDEF = 8 };
 
 /* Words that say nothing about a type's size. In CUDA, OpenCL's are ordinary names. */
@@ -104,52 +106,34 @@ static Parameter read_parameter(const Outline *outline, Span span, Arena *arena)
     return parameter;
 }
 
-static bool is_group_number(Span index)
-{
-    if (index.count == 3)
-        return span_is(index, 0, "blockIdx");
-    return index.count == 4 && span_is(index, 0, "get_group_id");
-}
-
 /* `at` is a use of the buffer's name. Gives the last token of the use. */
-static size_t note_use(Span body, size_t at, Parameter *buffer)
+static size_t note_use(Span body, size_t at, const Indexing *indexing, Parameter *buffer)
 {
     bool indexed = span_is(body, at + 1, "[");
     size_t end = indexed ? span_close(body, at + 1) : at;
-    buffer->one_per_group &= indexed && is_group_number(span_part(body, at + 2, end));
-    if (span_is(body, end + 1, "."))
-        end += 2;
-    const char *before = span_at(body, at - 1), *after = span_at(body, end + 1);
-    bool passed_on =
-        !indexed || (same_string(before, "&") && token_among(span_at(body, at - 2), "( , = )"));
+    if (!buffer->other_use.count && !indexing_is_item(indexing, span_part(body, at + 2, end)))
+        buffer->other_use = span_part(body, at, end + 1);
+    size_t last = end;
+    while (span_is(body, last + 1, "."))
+        last += 2;
+    const char *before = span_at(body, at - 1), *after = span_at(body, last + 1);
+    bool passed_on = !indexed || same_string(after, "[") ||
+                     (same_string(before, "&") && token_among(span_at(body, at - 2), "( , = )"));
+    if (!buffer->other_use.count && passed_on)
+        buffer->other_use = span_part(body, at - same_string(before, "&"), last + 1);
     bool assigned = !passed_on && same_string(after, "=");
     bool updated =
         token_among(after, "+= -= *= /= %= &= |= ^= ++ --") || token_among(before, "++ --");
     buffer->is_read |= !assigned;
     buffer->is_written |= !buffer->is_const && (assigned || updated || passed_on);
-    return end;
+    return last;
 }
 
-static void note_uses(Span body, Parameter *buffer)
+static void note_uses(Span body, const Indexing *indexing, Parameter *buffer)
 {
-    buffer->one_per_group = span_find(body, buffer->name) < body.count;
     for (size_t i = 0; i < body.count; i++)
         if (span_is(body, i, buffer->name) && !token_among(span_at(body, i - 1), ". ->"))
-            i = note_use(body, i, buffer);
-}
-
-static int rank_of(Span body)
-{
-    int rank = 1;
-    for (size_t i = 0; i < body.count; i++) {
-        if (!token_among(body.items[i],
-                         "threadIdx blockIdx get_global_id get_local_id get_group_id"))
-            continue;
-        const char *axis = span_at(body, i + 2);
-        int needed = token_among(axis, "z 2") ? 3 : token_among(axis, "y 1") ? 2 : 1;
-        rank = needed > rank ? needed : rank;
-    }
-    return rank;
+            i = note_use(body, i, indexing, buffer);
 }
 
 /* What the brackets after `word` enclose. */
@@ -221,10 +205,55 @@ static const Parameter *find_dynamic_shared(const Outline *outline, const Kernel
     return found ? arena_copy(arena, &shared, sizeof shared) : NULL;
 }
 
+static bool is_three(Span span, size_t at, const char *sign)
+{
+    return span_is(span, at, sign) && span_is(span, at + 1, sign) && span_is(span, at + 2, sign);
+}
+
+/* `rest` follows the kernel's name. Gives how many of its tokens were looked at. */
+static size_t read_launch(Span rest, HostLaunch *launch)
+{
+    size_t open = 0;
+    if (span_is(rest, 0, "<") && !is_three(rest, 0, "<"))
+        open = span_close(rest, 0) + 1;
+    if (!is_three(rest, open, "<"))
+        return open;
+    size_t close = open;
+    while (close < rest.count && !(is_three(rest, close, ">") && span_is(rest, close + 3, "(")))
+        close++;
+    size_t end = span_close(rest, close + 3);
+    *launch =
+        (HostLaunch){span_part(rest, 1, open ? open - 1 : 0), span_part(rest, open + 3, close),
+                     .arguments = span_part(rest, close + 4, end)};
+    return end;
+}
+
+static HostLaunch find_launch(const Outline *outline, const KernelText *kernel, Arena *arena)
+{
+    const char *colon = strrchr(kernel->name, ':'), *name = colon ? colon + 1 : kernel->name;
+    const char *first_text = NULL;
+    HostLaunch first = {0};
+    for (size_t i = 0; i < outline->helpers.count; i++)
+        for (Span rest = outline->helpers.items[i].body; rest.count;) {
+            HostLaunch launch = {0};
+            rest = span_part(rest, span_find(rest, name) + 1, rest.count);
+            size_t length = read_launch(rest, &launch);
+            const char *text =
+                launch.parts.count ? span_text(span_part(rest, 0, length), arena) : NULL;
+            if (text && !first_text) {
+                first = launch;
+                first_text = text;
+            }
+            first.has_others |= text && !same_string(text, first_text);
+            rest = span_part(rest, length, rest.count);
+        }
+    return first;
+}
+
 Status signature_read(const Outline *outline, const KernelText *kernel, Arena *arena,
                       Signature *signature, Error *error)
 {
-    *signature = (Signature){.name = kernel->name, .rank = rank_of(kernel->body)};
+    *signature = (Signature){.name = kernel->name, .indexing = indexing_read(kernel->body)};
     Span list = kernel->parameters;
     while (list.count && !(list.count == 1 && span_is(list, 0, "void"))) {
         if (signature->parameter_count == MOST_PARAMETERS)
@@ -233,11 +262,13 @@ Status signature_read(const Outline *outline, const KernelText *kernel, Arena *a
         Parameter *parameter = ARENA_PUSH(arena, signature->parameters, signature->parameter_count);
         *parameter = read_parameter(outline, span_take_item(&list), arena);
         if (parameter->kind == PARAMETER_BUFFER)
-            note_uses(kernel->body, parameter);
+            note_uses(kernel->body, &signature->indexing, parameter);
     }
     read_head(kernel->head, arena, signature);
-    if (outline->api == API_CUDA)
+    if (outline->api == API_CUDA) {
         read_symbols(outline, kernel, arena, signature);
+        signature->launch = find_launch(outline, kernel, arena);
+    }
     signature->dynamic_shared = find_dynamic_shared(outline, kernel, arena);
     return STATUS_OK;
 }

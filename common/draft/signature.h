@@ -3,7 +3,7 @@
 #define TWINBENCH_CASE_SIGNATURE_H
 
 #include "backend/element.h"
-#include "draft/tokens.h"
+#include "draft/indexing.h"
 
 enum { MOST_PARAMETERS = 100 };
 
@@ -18,7 +18,7 @@ typedef struct {
 
     /* How the kernel's body uses a buffer. One that it passes on may be both read and written. */
     bool is_read, is_written;
-    bool one_per_group; /* only ever indexed by the group's number */
+    Span other_use; /* the first that is not of the item's own element; or empty */
 } Parameter;
 
 typedef struct {
@@ -27,13 +27,20 @@ typedef struct {
     bool is_type, is_bool;
 } TemplateParameter;
 
+/* The first KERNEL<TEMPLATES><<<PARTS>>>(ARGUMENTS) in the file, as three lists; or all empty. */
+typedef struct {
+    Span templates, parts, arguments;
+    bool has_others; /* that differ from it */
+} HostLaunch;
+
 typedef struct {
     const char *name; /* with its namespaces */
     Parameter *parameters, *symbols;
     size_t parameter_count, symbol_count;
     TemplateParameter *templates;
     size_t template_count;
-    int rank;                        /* how many axes the body looks at */
+    Indexing indexing;
+    HostLaunch launch;
     const Parameter *dynamic_shared; /* the extern __shared__ array, or NULL */
     Shape required_group;            /* reqd_work_group_size, or zeros */
     uint64_t largest_group;          /* __launch_bounds__, or 0 */
