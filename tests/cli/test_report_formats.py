@@ -276,6 +276,11 @@ class Html(ReportTest):
         (_, short), (_, long) = filter(None, drawn)
         self.assertAlmostEqual(long / short, 4, delta=0.1)
 
+    def test_a_bar_with_a_long_whisker_keeps_its_value(self):
+        entry = side("cuda:0", 23_000)
+        entry["clocks"]["device"]["ci_ns"][1] = 3e6
+        self.assertIn("23", charts(self.formatted("html", result(case(entry))))[0].itertext())
+
     def test_histograms_of_unlike_times_do_not_overlap(self):
         page = self.formatted(
             "html", result(case(side("cuda:0", 225_000), side("opencl:0", 112_000)))
