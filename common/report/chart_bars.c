@@ -100,8 +100,8 @@ static void draw_bar(const Bars *bars, const SideResult *side, size_t index, Clo
         return;
     }
     double unit_ns = unit_in_ns(bars->unit);
-    /* Two to four digits. The whisker shows a wider doubt, which would round the median to zero. */
-    double doubt_ns = fmin(fmax(estimate_doubt(ns), ns.median / 2000), ns.median / 10);
+    /* One to five digits. The whisker shows a wider doubt, which would round the median to zero. */
+    double doubt_ns = fmin(fmax(estimate_doubt(ns), ns.median / 2000), ns.median / 3);
     Label median = format_supported(ns.median / unit_ns, doubt_ns / unit_ns);
     chart_bar(out, bars->scale, top + BAR_ROW / 2, 12, index, ns);
     chart_text(out, scale_place(bars->scale, ns.high) + 5, top + 12, "",
