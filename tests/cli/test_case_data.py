@@ -41,7 +41,8 @@ class Structs(PortTest):
         return self.port(STRUCT_SOURCE, STRUCT_CASE.format(fields=fields) + more)
 
     def other(self, real="float", order="i", fault=""):
-        return f"[opencl:other]\ntypes = real={real}\nflags = -DREAL={real} -DORDER={order} '-DFAULT={fault}'\n"
+        flags = f"-DREAL={real} -DORDER={order} '-DFAULT={fault}'"
+        return f"[opencl:other]\ntypes = real={real}\nflags = {flags}\n"
 
     def saved(self, name):
         return numpy.load(self.folder / f"saved/k-{name}.npy")

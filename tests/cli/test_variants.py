@@ -70,7 +70,7 @@ class Variants(PortTest):
         self.entry(self.port(SOURCE, CASE + RIGHT + wide))
         old = json.loads((self.folder / "result.json").read_text())
         del old["cases"][0]["comparison"], old["cases"][0]["further_comparisons"]
-        for side, ns in zip(old["cases"][0]["sides"], (1e3, 1e3, 1e6)):
+        for side, ns in zip(old["cases"][0]["sides"], (1e3, 1e3, 1e6), strict=True):
             side.pop("disturbed", None)
             side["clocks"] = {"wall": {"median_ns": ns, "ci_ns": [ns - 1, ns + 1]}}
         self.write("old.json", json.dumps(old))
