@@ -1,5 +1,7 @@
 #include "backend/parameters.h"
 
+#include "base/phrase.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -55,6 +57,38 @@ static Status check_argument(const KernelParameter *parameter, const Argument *a
     return STATUS_OK;
 }
 
+static bool body_names(const char *body, const char *name)
+{
+    const char *end = strstr(body, "\n}");
+    for (const char *at = body; (at = strstr(at, name)) && (!end || at < end); at++)
+        if ((at[-1] == ' ' || at[-1] == '[') && identifier_length(at) == strlen(name))
+            return true;
+    return false;
+}
+
+/* A kernel that keeps its result in a variable of its own can skip its work and still be right.
+ * A table with contents, or a symbol that the case fills, is taken to be only read. */
+static void warn_of_variables(const KernelCall *call, Arena *arena, JobFacts *facts)
+{
+    const char *body = facts->ptx ? ptx_find_body(facts->ptx, facts->entry) : NULL;
+    for (const char *line = body ? facts->ptx : NULL; line; line = strchr(line + 1, '\n')) {
+        size_t length = strcspn(line + 1, "[=;\n");
+        if (line[1] != '.' || !memmem(line, length, ".global ", strlen(".global ")) ||
+            memchr(line, '{', strcspn(line + 1, "\n")))
+            continue;
+        const char *name = strrchr(phrase_trim(line, line + 1 + length, arena), ' ') + 1;
+        bool is_given = false;
+        for (size_t i = 0; i < call->symbol_count; i++)
+            is_given |= same_string(call->symbols[i].name, name);
+        if (!is_given && body_names(body, name))
+            strings_printf(
+                &facts->notes, arena,
+                "Warning: %s uses the variable %s, which is not put back between launches. If it "
+                "keeps a result there, the timed launches may do less than the first.",
+                call->kernel, name);
+    }
+}
+
 Status parameters_check(const KernelParameters *parameters, const KernelCall *call, Arena *arena,
                         JobFacts *facts, Error *error)
 {
@@ -84,6 +118,7 @@ Status parameters_check(const KernelParameters *parameters, const KernelCall *ca
         if (scalar == SCALAR_DOUBLE || (scalar == SCALAR_FLOAT && !facts->precision))
             facts->precision = scalar == SCALAR_DOUBLE ? "double" : "single";
     }
+    warn_of_variables(call, arena, facts);
     return STATUS_OK;
 }
 

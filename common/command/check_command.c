@@ -36,8 +36,8 @@ static bool check_kernel(Checker *checker, const Side *side, const Step *step, I
     if (status == STATUS_OK)
         status = check_element_sizes(side, found, checker->arena, &found->notes, &error);
     if (status != STATUS_OK && step->name && strstr(text_string(&checker->failures), error.message))
- error_set(&error, "as above"); /* a file that does not compile fails each of its steps */
-checker_judge(checker, side->name, step_blame(status, step, &error),
+        error_set(&error, "as above"); /* a file that does not compile fails each of its steps */
+    checker_judge(checker, side->name, step_blame(status, step, &error),
                   arena_printf(checker->arena, "%s compiles, and takes the %zu arguments given",
                                call->kernel, call->argument_count),
                   &error);

@@ -81,7 +81,7 @@ static Shown shown_in(const Result *result)
             for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
                 shown.clocks[clock] |= side->clocks[clock].present;
             shown.any_clock = true;
-shown.steps |= side->step_count > 0;
+            shown.steps |= side->step_count > 0;
             shown.on_cpu |= target_is_cpu(&result->targets[side->target]);
             shown.rates |= figures_find(&side->figures, FIGURE_FLOPS) ||
                            figures_find(&side->figures, FIGURE_TRAFFIC);
@@ -103,8 +103,9 @@ Facts legend_facts(const Result *result, Arena *arena)
                       "a CPU shares its cores with the host, so there it includes the scheduler");
     }
     if (shown.steps)
- facts_add(&facts, "step", TONE_PLAIN, "device time of all of a step's launches, which are timed one at a time");
-if (shown.rates)
+        facts_add(&facts, "step", TONE_PLAIN,
+                  "device time of all of a step's launches, which are timed one at a time");
+    if (shown.rates)
         facts_add(&facts, "rates", TONE_PLAIN, "from device, or from wall where there is none");
     if (shown.copies)
         facts_add(&facts, "x copy", TONE_PLAIN,

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import time
 from unittest import mock
@@ -118,6 +119,11 @@ class Nvcc(CompilingTest):
             self.assertEqual(said.count("Warning"), 1, said)
         self.case("cuda", UNSET, flags="-Werror")
         self.assertIn("k.cu(2): error", self.check(status=2))
+
+    def test_a_variable_that_could_keep_a_result_is_warned_of(self):
+        variables = "__device__ float kept[64], kept2; __device__ const float TABLE[] = {1, 2, 3};"
+        self.case("cuda", "y[i] = kept[i] ? kept[i] : kept[i] = TABLE[i % 3];", variables)
+        self.assertEqual(re.findall(r"uses the variable (\w+)", self.check()), ["kept"])
 
     def test_a_second_run_on_a_gpu_says_that_it_was_cached(self):
         self.gpu_pair()
