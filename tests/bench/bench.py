@@ -11,6 +11,7 @@ import library  # noqa: E402
 import processes  # noqa: E402
 import recording  # noqa: E402
 import scale  # noqa: E402
+import sequence  # noqa: E402
 import speed  # noqa: E402
 import truth  # noqa: E402
 from running import Bench  # noqa: E402
@@ -21,6 +22,7 @@ SECTIONS = {
     "process": (speed.process, "gpu"),
     "clocks": (processes.clocks, "gpu"),
     "verdicts": (truth.verdicts, "gpu"),
+    "sequence": (sequence.known_length, "gpu"),
     "library": (library.spin, "gpu"),
     "large-ffts": (scale.large_ffts, "gpu"),
     "cpu": (truth.cpu, "cpu"),

@@ -8,7 +8,7 @@ shift
 mkdir -p "$folder/logs"
 make all
 twinbench=build/bin/twinbench
-on_gpu="clocks verdicts peers process large-ffts record-cost record-scale"
+on_gpu="clocks verdicts sequence library peers process large-ffts record-cost record-scale"
 
 # Prints a command, and then runs it.
 logged() {
