@@ -1,136 +1,89 @@
 #include "explain/explain.h"
 
-#include "backend/parameters.h"
 #include "base/host.h"
-#include "explain/ptx.h"
+#include "explain/causes.h"
 #include "run/supervisor.h"
 
-#include <string.h>
+#include <stdlib.h>
+
+enum { MOST_WORKERS = 24 }; /* each experiment that goes wrong ends one */
 
 typedef struct {
     const Schedule *schedule;
-    const Case *model; /* the worker changes its own copy of the steps */
+    const Case *model;
     ProgressLine *progress;
+    Result *result;
+    Result done;
 } Explanation;
 
-/* A case's own flags for math would override --math precise. */
-static void drop_math_flags(Strings *flags)
+/* The side in the watch tells the supervisor that there is more to do. */
+static void send_trial(Result *part, bool fit)
 {
-    static const char *const MATH[] = {"use_fast_math", "-prec-div=",    "-prec-sqrt=",
-                                       "-ftz=",         "-relaxed-math", "-unsafe-math",
-                                       "-cl-denorms",   "-finite-math"};
-    size_t kept = 0;
-    for (size_t i = 0; i < flags->count; i++) {
-        bool is_math = false;
-        for (size_t j = 0; j < COUNT_OF(MATH); j++)
-            is_math |= strstr(flags->items[i], MATH[j]) != NULL;
-        if (!is_math)
-            flags->items[kept++] = flags->items[i];
-    }
-    flags->count = kept;
+    worker_send(part);
+    if (fit)
+        return;
+    watch_enter(0, PHASE_CLOSING);
+    _Exit(STATUS_OK); /* even closing the devices may crash */
 }
 
-static Status count_doubles(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
+static Status run_trials(void *context, Error *error)
 {
     (void)error;
-    const JobFacts *facts = prepared_facts(prepared, 0);
-    const char *ptx = facts->ptx ? facts->ptx : prepared->side->steps->source->code;
-    figures_set(&side->figures, arena, FIGURE_DOUBLES,
-                estimate_exact((double)ptx_count_doubles(ptx, facts->entry)));
+    Explanation *explanation = context;
+    TargetNames targets = explanation->schedule->plan.targets;
+    targets.by_default = false; /* so that no trial leaves a side out */
+    Trials trials = {device_set_for(&targets, &explanation->done.arena),
+                     explanation->schedule->options, &explanation->done, .on_trial = send_trial};
+    find_causes(&trials, explanation->model, explanation->result);
+    watch_enter(NO_SIDE, PHASE_CLOSING);
+    device_set_close(trials.devices);
     return STATUS_OK;
-}
-
-/* Turns the OpenCL side into one that CUDA runs from OpenCL's PTX. */
-static Status borrow_ptx(DeviceSet *devices, Side *side, Result *part, Error *error)
-{
-    Arena *arena = &part->arena;
-    Step *step = side->steps;
-    OpenDevice *device;
-    PreparedSide prepared;
-    TRY(device_set_open(devices, side->target, part, &device, error));
-    Status status = prepared_build(&prepared, device, side, MATH_PRECISE, error);
-    if (status == STATUS_OK)
-        status = prepared_open(&prepared, false, error);
-    const char *ptx = status ? NULL : arena_string(arena, prepared_facts(&prepared, 0)->ptx);
-    prepared_close(&prepared);
-    TRY(status);
-    if (!ptx)
-        return FAIL(error, STATUS_UNAVAILABLE, "only NVIDIA's OpenCL compiles to PTX");
-    const KernelCall *opencl = arena_copy(arena, &step->call, sizeof step->call);
-    TRY(ptx_call_for_cuda(&ptx, opencl, step->twin->group, arena, &step->call, error));
-    *step->source = (Source){.code = ptx};
-    step->twin = &opencl->launch;
-    return STATUS_OK;
-}
-
-static Status swap_code(DeviceSet *devices, const Case *model, CaseOptions options, Result *part,
-                        Error *error)
-{
-    size_t opencl = model->sides[0].target.api == API_OPENCL ? 0 : 1;
-    if (model->sides[0].target.api == model->sides[1].target.api)
-        return FAIL(error, STATUS_UNAVAILABLE, "it takes CUDA on one side and OpenCL on the other");
-    TRY(borrow_ptx(devices, &model->sides[opencl], part, error));
-    model->sides[opencl].target = model->sides[1 - opencl].target;
-    options.afterwards = count_doubles;
-    case_run(devices, model, &options, NULL, part);
-    return STATUS_OK;
-}
-
-static Status experiment(void *context, Error *error)
-{
-    const Explanation *explanation = context;
-    const Schedule *schedule = explanation->schedule;
-    const Case *model = explanation->model;
-    Arena arena = {0};
-    Result part;
-    DeviceSet *devices = device_set_for(&schedule->plan.targets, &arena);
-    CaseOptions options = {schedule->options.rule, MATH_PRECISE, .cold = schedule->options.cold};
-    for (size_t i = 0; i < model->side_count; i++)
-        drop_math_flags(&model->sides[i].steps->source->flags);
-    result_begin(&part, NULL);
-    case_run(devices, model, &options, NULL, &part);
-    worker_send(&part);
-    result_begin(&part, NULL);
-    Status status = swap_code(devices, model, options, &part, error);
-    worker_send(&part);
-    device_set_close(devices);
-    arena_release(&arena);
-    return status;
 }
 
 static void show_progress(void *context, const Watch *watch)
 {
     (void)watch;
-    progress_show(((Explanation *)context)->progress, "explaining the gap");
+    Explanation *explanation = context;
+    progress_show(explanation->progress, "explaining the gap: experiment %zu",
+                  explanation->done.case_count + 1);
+}
+
+/* Until a worker has run them all, or has ended outside any of them. */
+static Ending run_workers(Explanation *explanation)
+{
+    Task task = {run_trials, show_progress, explanation, explanation->schedule->timeout_ns};
+    for (size_t workers = 0; workers < MOST_WORKERS; workers++) {
+        Ending ending = supervise(&task, &explanation->done);
+        if (ending.status == STATUS_INTERRUPTED)
+            return ending;
+        if (ending.side == NO_SIDE) /* a crash in closing the devices loses nothing */
+            return ending.phase == PHASE_CLOSING ? (Ending){0} : ending;
+        if (ending.status != STATUS_OK)
+            trial_add_failure(&explanation->done, ending.cause.message);
+    }
+    return (Ending){0};
 }
 
 Status explain_case(const Schedule *schedule, const Case *model, ProgressLine *progress,
                     Result *result)
 {
     CaseResult *entry = &result->cases[result->case_count - 1];
-    if (entry->comparison_count == 0) {
-        strings_add(&entry->notes, &result->arena,
-                    "There is no gap to explain: that takes two sides that are both ok.");
+    const char *why_not = why_unexplainable(entry, model);
+    if (why_not) {
+        strings_add(&entry->notes, &result->arena, why_not);
         return STATUS_OK;
     }
-    if (model->side_count > 2 || side_is_sequence(&model->sides[0]) ||
-        side_is_sequence(&model->sides[1])) {
-        strings_add(&entry->notes, &result->arena,
-                    "The gap is not explained: that takes two sides, with one kernel each.");
-        return STATUS_OK;
-    }
-    Explanation explanation = {schedule, model, progress};
-    Result found;
+    Explanation explanation = {schedule, model, progress, .result = result};
     uint64_t start = host_now_ns();
-    result_begin(&found, NULL);
-    Ending ending =
-        supervise(&(Task){experiment, show_progress, &explanation, schedule->timeout_ns}, &found);
-    Experiments experiments = {.matched = found.case_count > 0 ? &found.cases[0] : NULL,
-                               .swapped = found.case_count > 1 ? &found.cases[1] : NULL,
-                               .cause = ending.status ? ending.cause.message : NULL};
-    if (ending.status != STATUS_INTERRUPTED)
-        gap_divide(entry, &experiments, &result->arena);
-    result_release(&found);
+    result_begin(&explanation.done, NULL);
+    Ending ending = run_workers(&explanation);
+    if (ending.status == STATUS_OK)
+        find_causes(&(Trials){.options = schedule->options, .done = &explanation.done}, model,
+                    result);
+    else if (ending.status != STATUS_INTERRUPTED)
+        strings_printf(&entry->notes, &result->arena,
+                       "The gap is not explained: the worker process %s.", ending.cause.message);
+    result_release(&explanation.done);
     result_spend(result, "explain", start);
     return ending.status == STATUS_INTERRUPTED ? STATUS_INTERRUPTED : STATUS_OK;
 }

@@ -1,12 +1,18 @@
-/* Fitting what NVIDIA's OpenCL compiler wrote to a CUDA launch. */
-#ifndef TWINBENCH_RUN_PTX_H
-#define TWINBENCH_RUN_PTX_H
+/* Running what NVIDIA's OpenCL compiler wrote under CUDA, which sets the compilers apart from the
+ * runtimes. */
+#ifndef TWINBENCH_EXPLAIN_PTX_H
+#define TWINBENCH_EXPLAIN_PTX_H
 
-#include "backend/job.h"
+#include "run/device_set.h"
+#include "workload/model.h"
 
-/* The CUDA call that runs an OpenCL call's PTX, which is rewritten. `group` stands in where the
- * local size is auto. */
-Status ptx_call_for_cuda(const char **code, const KernelCall *opencl, Shape group, Arena *arena,
-                         KernelCall *cuda, Error *error);
+/* Rewrites an OpenCL program's PTX as a module for CUDA, with only the call's kernel. */
+Status ptx_for_cuda(const char **code, const KernelCall *opencl, Arena *arena, Error *error);
+
+/* Rewrites the call to match. `group` stands in where the local size is auto. */
+Status ptx_call_for_cuda(KernelCall *call, Shape group, Arena *arena, Error *error);
+
+/* Of two sides, one in each API, replaces OpenCL's with one that runs its PTX on CUDA's device. */
+Status ptx_run_under_cuda(DeviceSet *devices, Side *sides, Result *part, Error *error);
 
 #endif

@@ -68,12 +68,13 @@ static const char *named_causes(const Account *account)
     for (size_t i = 0; i < account->causes->count; i++) {
         const Cause *cause = &account->causes->items[i];
         if (cause->standing == STANDING_NAMED && cause->ns && gap_is_clear(account->comparison))
-            strings_printf(&named, account->arena, "%s, %s", cause->name,
+            strings_printf(&named, account->arena, "%s %s %s", cause->name,
+                           named.count ? "for" : "accounts for",
                            percent_of_gap(account, *cause->ns).text);
         else if (cause->standing == STANDING_NAMED)
             strings_add(&named, account->arena, cause->name);
     }
-    return named.count ? strings_join(&named, "; and ", account->arena) : NULL;
+    return named.count ? strings_join(&named, ", and ", account->arena) : NULL;
 }
 
 static const char *answer(const Account *account, const char *second, const char *first)
@@ -98,7 +99,7 @@ static const char *answer(const Account *account, const char *second, const char
             arena,
             "The gap between %s and %s is too uncertain to divide, but the time depends on %s.",
             first, second, named);
-    return arena_printf(arena, "The gap between %s and %s is down to %s.", first, second, named);
+    return arena_printf(arena, "Of the gap between %s and %s, %s.", first, second, named);
 }
 
 static void add_line(const Account *account, const char *name, const char *text)
@@ -137,6 +138,8 @@ static void add_cause(const Account *account, const char *heading, Tone tone, co
                       bool follows_another)
 {
     Arena *arena = account->arena;
+    bool is_advice =
+        cause->standing == STANDING_NAMED && cause->own_ratio && cause->own_ratio->median < 1;
     Text title = {0};
     text_add(&title, cause->name);
     if (cause->ns)
@@ -148,9 +151,9 @@ static void add_cause(const Account *account, const char *heading, Tone tone, co
         text_printf(&title, "%s %s", cause->ns || cause->alone_ns ? ";" : ":", cause->detail);
     facts_add(account->facts, heading, tone, text_finish(&title, arena));
     add_line(account, "seen", evidence_and_lines(cause, arena));
-    add_line(account, cause->standing == STANDING_NAMED ? "change" : "experiment", cause->change);
+    add_line(account, is_advice ? "change" : "experiment", cause->change);
     add_line(account, "after it", outcome(cause, follows_another, arena));
-    for (size_t i = 0; i < cause->files.count && cause->standing == STANDING_NAMED; i++)
+    for (size_t i = 0; i < cause->files.count && is_advice; i++)
         add_line(account, i ? "" : "changed in", cause->files.items[i]);
 }
 

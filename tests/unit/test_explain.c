@@ -1,103 +1,246 @@
-/* The arithmetic of --explain, and the fitting of OpenCL's PTX to CUDA. The times are made up. */
-#include "backend/parameters.h"
-#include "explain/explain.h"
-#include "explain/ptx.h"
-#include "result/comparison.h"
-#include "support/testing.h"
+/* The search of --explain, on simulated devices where a kernel's time is made up from its text. */
+#include "explain/causes.h"
+#include "report/gap.h"
+#include "support/case_folder.h"
+#include "support/scripted.h"
 
-static Result result; /* lasts as long as the program */
+enum { BASE_NS = 100000, DOUBLE_NS = 60000, ROLLED_NS = 30000, SLACK_NS = 600 };
 
-static CaseResult *pair(double first_ns, double second_ns, double second_floor_ns,
-                        const char *rounding)
+static const char INI[] = "[buffers]\ny = inout int[4] ramp\n[cuda]\nfile = k.cu\ncall = k()\n"
+                          "launch = <<<4, 64>>>\n[opencl]\nfile = k.cl\ncall = k()\n";
+static const char CUDA[] = "__global__ void k() { for (;;) v = v * 0.5f; }";
+static const char DOUBLE[] = "kernel void k() {\nfor (;;)\nv = v * 0.5; }";
+static const char BOTH[] = "kernel void k() {\n#pragma unroll 1\nfor (;;) v = v * 0.5; }";
+
+static Arena arena; /* lasts as long as the program */
+static double (*cost_ns)(bool has_double, bool rolled);
+
+static double cost_of_source(const Source *source)
 {
-    if (!result.run_count)
-        result_begin(&result, NULL);
-    CaseResult *entry = arena_allocate(&result.arena, 1, sizeof *entry);
-    for (size_t i = 0; i < 2; i++) {
-        SideResult *side = ARENA_PUSH(&result.arena, entry->sides, entry->side_count);
-        side->target = result_target(&result, &(Target){.name = "cuda:0"});
-        side->rounding = i ? rounding : "ieee";
-        side->clocks[CLOCK_DEVICE] = (Series){true, .ns = estimate_exact(i ? second_ns : first_ns)};
-        figures_set(&side->figures, &result.arena, FIGURE_FLOOR,
-                    estimate_exact(i ? second_floor_ns : 1000));
-    }
-    comparison_add(&result, entry,
-                   (Comparison){0, 1, CLOCK_DEVICE, estimate_exact(second_ns / first_ns),
-                                .margin = margin_for(first_ns, ON_GPUS)});
-    return entry;
-}
-
-TEST(the_parts_add_up_to_the_gap)
-{
-    CaseResult *entry = pair(200e3, 100e3, 1200, "approximate");
-    Experiments experiments = {pair(200e3, 203e3, 900, "ieee"), pair(200e3, 202e3, 1000, "ieee"),
-                               NULL};
-    gap_divide(entry, &experiments, &result.arena);
-    static const double EXPECTED_NS[] = {200, -103300, 2000, 1100};
-    assert_int_equal(entry->gap_count, 4);
-    for (size_t i = 0; i < 4; i++)
-        assert_near(entry->gap[i].ns.median, EXPECTED_NS[i], 1e-6);
-}
-
-TEST(drift_between_runs_is_not_put_down_to_math_that_is_alike)
-{
-    CaseResult *entry = pair(3000, 3100, 1000, "ieee");
-    gap_divide(entry, &(Experiments){pair(3000, 2700, 1000, "ieee"), NULL, "it crashed"},
-               &result.arena);
-    assert_near(entry->gap[1].ns.high, 0, 0);
-    assert_false(entry->gap[2].measured);
-    assert_string_equal(entry->gap[2].detail, "it crashed");
-    assert_near(entry->gap[3].ns.median, 100, 1e-6);
-}
-
-TEST(only_single_precision_division_makes_rounding_matter)
-{
-    assert_null(rounding_that_matters("approximate", "div.rn.f64 %fd1; div.s32 %r1; add.f32 %f1;"));
-    assert_string_equal(rounding_that_matters("approximate", "sqrt.approx.f32 %f1;"),
-                        "approximate");
-    assert_string_equal(rounding_that_matters("native", NULL), "native");
-}
-
-static const char PTX[] = ".address_size 64\n"
-                          ".entry sum_wide(\n)\n{\n\tadd.f64 %fd1, %fd1, %fd1;\n}\n"
-                          ".entry sum(\n\t.param .u64 .ptr .shared .align 4 sum_param_0,\n"
-                          "\t.param .u64 .ptr .shared .align 4 sum_param_1\n)\n{\n"
-                          "\t.reg .f64 %fd<3>;\n"
-                          "\tld.param.u64 \t%rd7, [sum_param_1];\n"
-                          "\tmov.b32 %r3, %envreg3;\n\tmov.b32 %r4, %envreg7;\n"
-                          "\tcvt.f64.f32 %fd1, %f1;\n\tmul.f64 %fd2, %fd1, %fd1;\n}\n";
-
-TEST(doubles_are_counted_in_one_kernels_instructions)
-{
-    assert_int_equal(ptx_count_doubles(PTX, "sum"), 2);
-    assert_int_equal(ptx_count_doubles(PTX, "sum_wide"), 1);
-}
-
-TEST(what_opencls_runtime_supplies_is_written_into_the_ptx)
-{
-    Argument locals[] = {{ARGUMENT_LOCAL, .size = 100}, {ARGUMENT_LOCAL, .size = 256}};
-    KernelCall cuda, opencl = {"sum", .launch = {API_OPENCL, {{1024, 1, 1}}, .group_auto = true},
-                               .arguments = locals, .argument_count = 2};
-    Shape block = {{64, 1, 1}};
+    Text text = {0};
     Error error;
-    const char *ptx = PTX, *unknown = "mov.b32 %r1, %envreg12;";
-    assert_ok(ptx_call_for_cuda(&ptx, &opencl, block, &result.arena, &cuda, &error));
-    assert_string_equal(launch_format(&cuda.launch).text, "<<<16, 64, 384>>>");
-    assert_contains(ptx, "mov.u64 %rd7, twinbench_local;\n\tadd.u64 %rd7, %rd7, 128;");
-    assert_contains(ptx, "%r3, 0;\n\tmov.b32 %r4, %nctaid.y;");
-    assert_null(strstr(ptx, ".ptr .shared"));
-    assert_fails(ptx_call_for_cuda(&unknown, &opencl, block, &result.arena, &cuda, &error),
-                 STATUS_UNAVAILABLE, "%envreg12");
+    assert_ok(file_read(source->path, SIZE_MAX, &text, &error));
+    const char *code = text_finish(&text, &arena);
+    return cost_ns(strstr(code, "0.5;") != NULL, strstr(code, "unroll 1") != NULL);
+}
+
+typedef struct {
+    Case model;
+    Result result, done;
+    CaseResult *entry;
+    Causes causes;
+} Explained;
+
+static Explained explain_with(const char *ini, const char *cuda, const char *opencl,
+                              double opencl_extra_ns)
+{
+    Explained found = {.model = case_folder_load(ini, cuda, opencl, &arena)};
+    Script script = script_quiet(BASE_NS);
+    CaseOptions options = {.rule = stop_rule_default()};
+    script.source_ns = cost_of_source;
+    script.noise = 0.002;
+    script.devices[API_OPENCL].kernel_ns += opencl_extra_ns;
+    for (size_t i = 0; i < found.model.side_count; i++) /* a simulated kernel writes nothing */
+        found.model.sides[i].checks.guards = found.model.sides[i].checks.repeats = false;
+    script_begin(&script);
+    DeviceSet *devices = script_devices(&found.result);
+    found.entry = case_run(devices, &found.model, &options, NULL, &found.result);
+    require(found.entry && found.entry->comparison_count, "the case gave no ratio");
+    result_begin(&found.done, NULL);
+    find_causes(&(Trials){devices, options, .done = &found.done}, &found.model, &found.result);
+    device_set_close(devices);
+    assert_int_equal(script_live_objects(), 0);
+    found.causes = found.entry->sides[1].causes;
+    arena_adopt(&arena, &found.result.arena);
+    arena_adopt(&arena, &found.done.arena);
+    return found;
+}
+
+static const Cause *cause_in(const Explained *found, const char *name, Standing standing)
+{
+    for (size_t i = 0; i < found->causes.count; i++) {
+        const Cause *cause = &found->causes.items[i];
+        if (!same_string(cause->name, name))
+            continue;
+        require(cause->standing == standing, "%s stands as %d: %s", name, cause->standing,
+                cause->detail);
+        return cause;
+    }
+    require(false, "%s is not among the causes", name);
+}
+
+/* The shares must add up to the gap, and so must the parts of `gap`. */
+static size_t count_named(const Explained *found)
+{
+    size_t named = 0;
+    double causes_ns = 0, parts_ns = 0,
+           gap_ns = gap_of(found->entry, found->entry->comparisons).median;
+    for (size_t i = 0; i < found->causes.count; i++) {
+        named += found->causes.items[i].standing == STANDING_NAMED;
+        causes_ns += found->causes.items[i].ns ? found->causes.items[i].ns->median : 0;
+    }
+    for (size_t i = 0; i < found->entry->gap_count; i++)
+        parts_ns += found->entry->gap[i].measured ? found->entry->gap[i].ns.median : 0;
+    assert_near(causes_ns, gap_ns, 1e-3);
+    assert_near(parts_ns, gap_ns, 1e-3);
+    return named;
+}
+
+static const char *words_for(const Explained *found)
+{
+    Facts facts = verdict_facts(&found->result, found->entry, UNIT_US, &arena);
+    Text text = {0};
+    for (size_t i = 0; i < facts.count; i++)
+        text_printf(&text, "%s %s\n", facts.items[i].name, facts.items[i].text);
+    return text_finish(&text, &arena);
+}
+
+static double added(bool has_double, bool rolled)
+{
+    return has_double * DOUBLE_NS + rolled * ROLLED_NS;
+}
+
+static double only_doubles(bool has_double, bool rolled)
+{
+    (void)rolled;
+    return added(has_double, false);
+}
+
+static double only_together(bool has_double, bool rolled)
+{
+    return has_double && rolled ? DOUBLE_NS : 0;
+}
+
+static double the_slower(bool has_double, bool rolled)
+{
+    return rolled ? DOUBLE_NS : has_double * ROLLED_NS;
+}
+
+TEST(one_cause_is_named_with_its_share_its_line_and_the_ratio_after_it)
+{
+    cost_ns = added;
+    Explained found = explain_with(INI, CUDA, DOUBLE, 0);
+    const Cause *cause = cause_in(&found, "double arithmetic", STANDING_NAMED);
+    assert_int_equal(count_named(&found), 1);
+    assert_true(cause->ns->low < DOUBLE_NS && DOUBLE_NS < cause->ns->high);
+    assert_near(cause->ns->median, DOUBLE_NS, SLACK_NS);
+    assert_near(cause->ratio_after->median, 1, 0.005);
+    assert_string_equal(cause->lines.items[0], "k.cl:3");
+    assert_contains(words_for(&found), "double arithmetic accounts for 100% (");
+}
+
+TEST(a_cause_on_the_first_side_has_a_share_of_the_same_sign_as_the_gap)
+{
+    cost_ns = added;
+    Explained found = explain_with(INI, "__global__ void k() { v = v * 0.5; }",
+                                   "kernel void k() { v = v * 0.5f; }", ROLLED_NS);
+    const Cause *cause = cause_in(&found, "double arithmetic", STANDING_NAMED);
+    assert_int_equal(count_named(&found), 1);
+    assert_near(cause->ns->median, -DOUBLE_NS, SLACK_NS);
+    assert_near(cause->ratio_after->median, 1.296, 0.005); /* 131.4 us over 101.4 */
+    assert_near(cause_in(&found, PART_UNEXPLAINED, STANDING_MEASURED)->ns->median, ROLLED_NS,
+                SLACK_NS);
+}
+
+TEST(two_causes_get_a_share_each)
+{
+    cost_ns = added;
+    Explained found = explain_with(INI, CUDA, BOTH, 0);
+    assert_int_equal(count_named(&found), 2);
+    assert_near(cause_in(&found, "double arithmetic", STANDING_NAMED)->ns->median, DOUBLE_NS,
+                SLACK_NS);
+    assert_near(cause_in(&found, "unrolling", STANDING_NAMED)->ns->median, ROLLED_NS, SLACK_NS);
+    assert_near(cause_in(&found, "unrolling", STANDING_NAMED)->ratio_after->median, 1, 0.005);
+}
+
+TEST(a_difference_that_costs_nothing_is_ruled_out_and_the_rest_is_unexplained)
+{
+    cost_ns = only_doubles;
+    Explained found = explain_with(INI, CUDA, BOTH, 20000);
+    assert_int_equal(count_named(&found), 1);
+    assert_null(cause_in(&found, "unrolling", STANDING_RULED_OUT)->ns);
+    assert_near(cause_in(&found, PART_UNEXPLAINED, STANDING_MEASURED)->ns->median, 20000, SLACK_NS);
+    assert_contains(cause_in(&found, PART_CODE, STANDING_NOT_TRIED)->detail, "NVIDIA");
+}
+
+TEST(two_changes_that_close_the_same_gap_overlap)
+{
+    cost_ns = only_together;
+    Explained found = explain_with(INI, CUDA, BOTH, 0);
+    assert_int_equal(count_named(&found), 1);
+    assert_near(cause_in(&found, "unrolling", STANDING_OVERLAPPING)->alone_ns->median, DOUBLE_NS,
+                SLACK_NS);
+}
+
+TEST(a_cause_that_another_hides_is_found_after_it)
+{
+    cost_ns = the_slower;
+    Explained found = explain_with(INI, CUDA, BOTH, 0);
+    assert_int_equal(count_named(&found), 2);
+    assert_string_equal(found.causes.items[0].name, "unrolling");
+    assert_near(cause_in(&found, "double arithmetic", STANDING_NAMED)->ns->median, ROLLED_NS,
+                SLACK_NS);
+}
+
+TEST(twins_that_take_the_same_time_get_no_cause)
+{
+    cost_ns = only_together;
+    Explained found = explain_with(INI, CUDA, DOUBLE, 0);
+    assert_int_equal(count_named(&found), 0);
+    assert_contains(words_for(&found), "There is no gap to explain");
+}
+
+TEST(nothing_is_named_without_an_output_to_verify_or_the_other_sides_source)
+{
+    cost_ns = added;
+    Explained found = explain_with(strstr(INI, "[cuda]"), CUDA, DOUBLE, 0);
+    assert_contains(cause_in(&found, "double arithmetic", STANDING_SUSPECT)->detail, "no output");
+    found = explain_with(INI, "DEFINE_KERNEL(k)", DOUBLE, 0);
+    assert_contains(cause_in(&found, "double arithmetic", STANDING_SUSPECT)->evidence, "no source");
+    assert_int_equal(count_named(&found), 0);
+}
+
+TEST(a_sequences_share_is_that_of_all_its_launches)
+{
+    static const char SEQUENCE[] =
+        "[buffers]\ny = inout int[4] ramp\n[sequence]\nsteps = for(t, 3, a)\n"
+        "[cuda.a]\nfile = k.cu\ncall = k()\nlaunch = <<<4, 64>>>\n"
+        "[opencl.a]\nfile = k.cl\ncall = k()\n";
+    cost_ns = added;
+    Explained found = explain_with(SEQUENCE, CUDA, DOUBLE, 0);
+    assert_int_equal(count_named(&found), 1);
+    assert_near(cause_in(&found, "double arithmetic", STANDING_NAMED)->ns->median, 3 * DOUBLE_NS,
+                3 * SLACK_NS);
+}
+
+TEST(the_trials_alone_give_the_same_answer_again)
+{
+    cost_ns = the_slower;
+    Explained found = explain_with(INI, CUDA, BOTH, 0);
+    const char *first = words_for(&found);
+    size_t trials = found.done.case_count;
+    found.entry->gap = NULL;
+    found.entry->gap_count = 0;
+    found.entry->sides[1].causes = (Causes){0};
+    find_causes(&(Trials){.done = &found.done}, &found.model, &found.result);
+    assert_string_equal(words_for(&found), first);
+    assert_int_equal(found.done.case_count, trials);
+    arena_adopt(&arena, &found.result.arena);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_parts_add_up_to_the_gap),
-        cmocka_unit_test(drift_between_runs_is_not_put_down_to_math_that_is_alike),
-        cmocka_unit_test(only_single_precision_division_makes_rounding_matter),
-        cmocka_unit_test(doubles_are_counted_in_one_kernels_instructions),
-        cmocka_unit_test(what_opencls_runtime_supplies_is_written_into_the_ptx),
+        cmocka_unit_test(one_cause_is_named_with_its_share_its_line_and_the_ratio_after_it),
+        cmocka_unit_test(a_cause_on_the_first_side_has_a_share_of_the_same_sign_as_the_gap),
+        cmocka_unit_test(two_causes_get_a_share_each),
+        cmocka_unit_test(a_difference_that_costs_nothing_is_ruled_out_and_the_rest_is_unexplained),
+        cmocka_unit_test(two_changes_that_close_the_same_gap_overlap),
+        cmocka_unit_test(a_cause_that_another_hides_is_found_after_it),
+        cmocka_unit_test(twins_that_take_the_same_time_get_no_cause),
+        cmocka_unit_test(nothing_is_named_without_an_output_to_verify_or_the_other_sides_source),
+        cmocka_unit_test(a_sequences_share_is_that_of_all_its_launches),
+        cmocka_unit_test(the_trials_alone_give_the_same_answer_again),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
 }

@@ -1,0 +1,216 @@
+#include "explain/causes.h"
+
+#include "explain/experiments.h"
+#include "explain/inspection.h"
+#include "explain/search.h"
+#include "report/gap.h"
+#include "result/comparison.h"
+#include "workload/builtin.h"
+
+#include <math.h>
+
+/* A smaller copy shows the launch and not the memory. A larger one shows nothing new. */
+static const double SMALLEST_COPY = 4 << 20, LARGEST_COPY = 256 << 20;
+
+typedef struct {
+    Trials *trials;
+    const Case *model;
+    Result *result;
+    CaseResult *entry;
+    Math math;
+    SideCode *sides; /* for each of the entry's; with no name until it is needed */
+    struct {
+        size_t target;
+        double bytes;
+        const Estimate *rate;
+    } copy; /* the last that was measured */
+} Explainer;
+
+/* The one side that ran, where no other went wrong; or NO_SIDE. */
+static size_t lone_side(const CaseResult *entry)
+{
+    size_t found = NO_SIDE;
+    for (size_t i = 0; i < entry->side_count; i++) {
+        if (entry->sides[i].status == SIDE_UNSUPPORTED)
+            continue;
+        if (found != NO_SIDE || entry->sides[i].status != SIDE_OK)
+            return NO_SIDE;
+        found = i;
+    }
+    return found;
+}
+
+const char *why_unexplainable(const CaseResult *entry, const Case *model)
+{
+    Arena arena = {0};
+    bool has_twin = false;
+    for (size_t i = 0; i < model->side_count && !entry->comparison_count; i++)
+        has_twin |=
+            model->sides[i].step_count && side_copy_twin(&model->sides[i], &arena, &(Side){0});
+    arena_release(&arena);
+    if (outputs_warning(entry))
+        return "The gap is not explained, since the sides do not compute the same thing.";
+    if (entry->comparison_count || (has_twin && lone_side(entry) != NO_SIDE))
+        return NULL;
+    return "There is no gap to explain: that takes two sides that are both ok.";
+}
+
+/* A result leaves out the sides of an API that nobody asked for and that is not there. */
+static const Side *model_side(const Explainer *explainer, size_t index)
+{
+    const Side *side = explainer->model->sides;
+    for (size_t i = 0; i <= index; i++, side++) {
+        const Target *target = &explainer->result->targets[explainer->entry->sides[i].target];
+        while (!same_string(API_NAMES[side->target.api], target->api))
+            side++;
+    }
+    return side - 1;
+}
+
+/* Bytes read and written a second, by a copy that takes as much memory as the side's buffers. */
+static const Estimate *measure_copy(Explainer *explainer, TargetName target, double bytes)
+{
+    Arena *arena = &explainer->result->arena;
+    Side side = {API_NAMES[target.api], .target = target};
+    Setting settings[] = {{"bytes", arena_printf(arena, "%.0f", bytes)}, {"direction", "device"}};
+    Error error;
+    if (builtin_load(&BUILTIN_COPY, settings, COUNT_OF(settings), arena, &side, &error) !=
+        STATUS_OK)
+        return NULL;
+    CaseResult trial = trial_run(explainer->trials, (Trial){&side, .side_count = 1});
+    Estimate ns =
+        trial.side_count ? trial.sides->clocks[side_headline(trial.sides)].ns : (Estimate){0};
+    return ns.low > 0
+               ? estimate_kept(estimate_ratio(estimate_exact(2 * bytes * unit_in_ns(UNIT_S)), ns),
+                               arena)
+               : NULL;
+}
+
+static void add_bandwidth(Explainer *explainer, size_t index)
+{
+    const SideCode *code = &explainer->sides[index];
+    SideResult *side = &explainer->entry->sides[index];
+    double used = figure_or_zero(&code->figures, FIGURE_FOOTPRINT_USED);
+    double bytes =
+        SMALLEST_COPY * round(fmin(fmax(used / 2, SMALLEST_COPY), LARGEST_COPY) / SMALLEST_COPY);
+    if (used == 0)
+        return;
+    if (explainer->copy.target != side->target || explainer->copy.bytes != bytes)
+        explainer->copy.rate = measure_copy(explainer, code->side.target, bytes);
+    explainer->copy.target = side->target;
+    explainer->copy.bytes = bytes;
+    if (explainer->copy.rate)
+        figures_set(&side->figures, &explainer->result->arena, FIGURE_BANDWIDTH,
+                    *explainer->copy.rate);
+}
+
+static SideCode inspected(Explainer *explainer, size_t index)
+{
+    Arena *arena = &explainer->result->arena;
+    SideCode *code = &explainer->sides[index];
+    if (code->name)
+        return *code;
+    code->name = side_name(explainer->result, explainer->entry, index, arena);
+    code->side = side_copy(model_side(explainer, index), arena);
+    spell_out_math(&code->side, explainer->math, arena);
+    side_code_read(code, arena);
+    CaseResult trial = trial_run(explainer->trials, (Trial){&code->side, 1, .verify_only = true});
+    code->figures = trial.side_count ? trial.sides->figures : (Figures){0};
+    for (size_t i = 0; i < code->figures.count; i++)
+        figures_set(&explainer->entry->sides[index].figures, arena, code->figures.items[i].name,
+                    code->figures.items[i].value);
+    add_bandwidth(explainer, index);
+    return *code;
+}
+
+static void explain_pair(Explainer *explainer, Search *search, size_t second)
+{
+    search->trials = explainer->trials;
+    search->arena = &explainer->result->arena;
+    search->sides[1] = inspected(explainer, second);
+    search_causes(search);
+    search_remainder(search, explainer->entry);
+    explainer->entry->sides[second].causes = search->causes;
+}
+
+static void explain_comparison(Explainer *explainer, const Comparison *comparison)
+{
+    double first_ns =
+        fmax(explainer->entry->sides[comparison->first].clocks[comparison->clock].ns.median, 1);
+    Search search = {
+        .sides = {inspected(explainer, comparison->first)},
+        .comparison = comparison,
+        .times_ns = {estimate_exact(first_ns), estimate_scale(comparison->ratio, first_ns)}};
+    explain_pair(explainer, &search, comparison->second);
+}
+
+static void explain_alone(Explainer *explainer, size_t index)
+{
+    Arena *arena = &explainer->result->arena;
+    Search search = {.times_ns = {estimate_exact(1), estimate_exact(1)}};
+    SideCode *twin = search.sides;
+    if (!side_copy_twin(model_side(explainer, index), arena, &twin->side))
+        return;
+    twin->name = arena_printf(arena, "its %s twin", API_TITLES[side_api(twin)]);
+    twin->absent = true;
+    spell_out_math(&twin->side, explainer->math, arena);
+    side_code_read(twin, arena);
+    explain_pair(explainer, &search, index);
+}
+
+/* Math that no experiment settled is not known to be zero. */
+static GapPart sum_part(const Causes *causes, const char *name, Arena *arena)
+{
+    GapPart part = {.cause = name};
+    Strings details = {0};
+    bool open = false;
+    for (const Cause *cause = causes->items; cause < causes->items + causes->count; cause++) {
+        if (!same_string(cause->part, name))
+            continue;
+        if (cause->ns)
+            part.ns = estimate_sum(part.ns, *cause->ns);
+        part.measured |= cause->ns != NULL;
+        open |= cause->standing == STANDING_SUSPECT || cause->standing == STANDING_NOT_TRIED;
+        const char *detail = same_string(cause->name, name) && cause->standing != STANDING_NAMED
+                                 ? cause->detail
+                             : cause->ns ? cause->name
+                                         : NULL;
+        if (detail)
+            strings_add(&details, arena, detail);
+    }
+    part.measured |= !open;
+    part.detail = details.count ? strings_join(&details, "; ", arena) : NULL;
+    return part;
+}
+
+/* The first comparison's causes, summed into the parts that every result with a `gap` has. */
+static void set_gap(CaseResult *entry, Arena *arena)
+{
+    static const char *const PARTS[] = {PART_FLOOR, PART_MATH, PART_CODE, PART_GEOMETRY,
+                                        PART_UNEXPLAINED};
+    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
+        GapPart part = sum_part(&entry->sides[entry->comparisons->second].causes, PARTS[i], arena);
+        if (part.detail || !same_string(part.cause, PART_GEOMETRY))
+            *ARENA_PUSH(arena, entry->gap, entry->gap_count) = part;
+    }
+}
+
+void find_causes(Trials *trials, const Case *model, Result *result)
+{
+    CaseResult *entry = &result->cases[result->case_count - 1];
+    Explainer explainer = {trials,
+                           model,
+                           result,
+                           entry,
+                           trials->options.math,
+                           .sides =
+                               arena_allocate(&result->arena, entry->side_count, sizeof(SideCode))};
+    trials->options =
+        (CaseOptions){trials->options.rule, MATH_DEFAULT, .cold = trials->options.cold};
+    for (size_t i = 0; i < entry->comparison_count; i++)
+        explain_comparison(&explainer, &entry->comparisons[i]);
+    if (entry->comparison_count)
+        set_gap(entry, &result->arena);
+    else
+        explain_alone(&explainer, lone_side(entry));
+}

@@ -1,0 +1,206 @@
+/* Experiments on loops, on registers, and on how threads work together. */
+#include "explain/experiments.h"
+
+#include "explain/flags.h"
+#include "explain/inspection.h"
+
+#include <string.h>
+
+static const char BOUNDS[] = "__launch_bounds__ __maxnreg__ reqd_work_group_size";
+static const char SWAPS[] = "atomicCAS atomic_cmpxchg atom_cmpxchg atomic_compare_exchange_strong "
+                            "atomic_compare_exchange_weak";
+static const char ATOMICS[] = "atomicAdd atomicSub atomicMin atomicMax atomic_add atom_add "
+                              "atomic_sub atomic_min atomic_max atomic_inc atomic_fetch_add";
+static const char CUDA_SHUFFLES[] = "__shfl_sync __shfl_down_sync __shfl_up_sync __shfl_xor_sync";
+static const char OPENCL_SHUFFLES[] =
+    "sub_group_shuffle sub_group_shuffle_down sub_group_shuffle_up sub_group_shuffle_xor "
+    "sub_group_reduce_add sub_group_broadcast";
+
+/* Each shuffle as a store, a load and two waits, all within the warp. */
+static const char SHUFFLES_THROUGH_MEMORY[] =
+    "#define TWINBENCH_THREAD (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * "
+    "threadIdx.z))\n"
+    "#define TWINBENCH_LANE ((int)(TWINBENCH_THREAD & 31))\n"
+    "template <class T> __device__ T twinbench_exchange(unsigned mask, T value, int lane, int "
+    "width) {\n"
+    "    __shared__ T slots[1024];\n"
+    "    slots[TWINBENCH_THREAD] = value;\n"
+    "    __syncwarp(mask);\n"
+    "    if (lane >= 0 && lane / width == TWINBENCH_LANE / width)\n"
+    "        value = slots[TWINBENCH_THREAD - TWINBENCH_LANE + lane];\n"
+    "    __syncwarp(mask);\n"
+    "    return value;\n"
+    "}\n"
+    "#define TWINBENCH_SHUFFLE(name, lane) template <class T> __device__ T \\\n"
+    "    twinbench##name(unsigned mask, T value, int n, int width = 32) \\\n"
+    "    { return twinbench_exchange(mask, value, lane, width); }\n"
+    "TWINBENCH_SHUFFLE(__shfl_sync, TWINBENCH_LANE / width * width + (n & (width - 1)))\n"
+    "TWINBENCH_SHUFFLE(__shfl_down_sync, TWINBENCH_LANE + n)\n"
+    "TWINBENCH_SHUFFLE(__shfl_up_sync, TWINBENCH_LANE - n)\n"
+    "TWINBENCH_SHUFFLE(__shfl_xor_sync, TWINBENCH_LANE ^ n)\n";
+
+static bool is_unroll(const char *word)
+{
+    return starts_with(word, "#pragma unroll") || starts_with(word, "#pragma nounroll");
+}
+
+/* The pragma of each loop, or "". A macro has no room for one, so its loops are not counted. */
+static Strings loop_pragmas(const Code *code, size_t **loops, Arena *arena)
+{
+    Strings pragmas = {0};
+    for (size_t at = 1; at < code->words.count; at++) {
+        const char *before = code->words.items[at - 1];
+        if (!token_among(code->words.items[at], "for while") || !code_function_at(code, at) ||
+            span_is(code->words, span_close(code->words, at + 1) + 1, ";"))
+            continue;
+        *loops = arena_grow(arena, *loops, pragmas.count, sizeof **loops);
+        (*loops)[pragmas.count] = at;
+        strings_add(&pragmas, arena, is_unroll(before) ? before : "");
+    }
+    return pragmas;
+}
+
+static const char *pragma_fact(const char *pragma, Arena *arena)
+{
+    return *pragma ? arena_printf(arena, "has %s", pragma) : "has no pragma";
+}
+
+/* Loops are paired in order, where the sides have as many. Otherwise pragmas can only be removed.
+ */
+void propose_unrolling(Change *change)
+{
+    static const char OTHER_SPELLINGS[] = "opencl_unroll_hint _Pragma";
+    Arena *arena = change->arena;
+    size_t *loops = NULL, *others_loops = NULL;
+    Strings own = loop_pragmas(change->code, &loops, arena),
+            other = loop_pragmas(change->other_code, &others_loops, arena);
+    bool paired = own.count == other.count;
+    if (side_code_has(change->own, OTHER_SPELLINGS) ||
+        side_code_has(change->other, OTHER_SPELLINGS))
+        return;
+    for (size_t i = 0; i < own.count; i++) {
+        const char *mine = own.items[i], *theirs = paired ? other.items[i] : "";
+        if (same_string(mine, theirs) || (!paired && strings_contain(&other, mine)))
+            continue;
+        if (*mine)
+            change_replace(change, loops[i] - 1, 1, theirs);
+        else
+            change_insert(change, loops[i], arena_printf(arena, "\n%s\n", theirs));
+        change_differs(change, arena_printf(arena, "%s on a loop", pragma_fact(mine, arena)),
+                       paired ? pragma_fact(theirs, arena) : "has that on none");
+        change->action = paired ? "give each loop the other side's pragma" : "remove the pragma";
+    }
+}
+
+void propose_registers(Change *change)
+{
+    Arena *arena = change->arena;
+    Span words = change->code->words;
+    Flag own = flags_find(&change->source->flags, REGISTER_FLAGS, arena);
+    Flag other = flags_find(&change->other_source->flags, REGISTER_FLAGS, arena);
+    if (own.name && !same_string(own.value, other.value)) {
+        Strings added = {0};
+        if (other.name)
+            strings_printf(&added, arena, "-%smaxrregcount=%s",
+                           side_api(change->own) == API_CUDA ? "" : "cl-nv-", other.value);
+        change_flags(change, REGISTER_FLAGS, &added);
+        change_differs(change, arena_printf(arena, "may use %s registers", own.value),
+                       other.name ? arena_printf(arena, "may use %s", other.value)
+                                  : "has no such flag");
+        change->action = arena_printf(arena, "compile %s %s", other.name ? "with" : "without",
+                                      strings_join(other.name ? &added : &own.words, " ", arena));
+        return;
+    }
+    for (size_t at = 0; at < words.count; at++) {
+        if (!token_among(words.items[at], BOUNDS) || side_code_has(change->other, BOUNDS) ||
+            span_close(words, at + 1) == words.count)
+            continue;
+        Span bound = span_part(words, at, span_close(words, at + 1) + 1);
+        change_replace(change, at, bound.count, "");
+        change_differs(change, arena_printf(arena, "has %s", span_text(bound, arena)),
+                       "has no such bound");
+        change->action = "remove the bound";
+    }
+}
+
+/* The one instruction that does what a function add(pointer, value) does; or NULL. OpenCL C has
+ * none for floats, but NVIDIA's takes PTX. */
+static const char *native_add(const Change *change, const Function *function)
+{
+    Span pointer = function_parameter(function, 0), value = function_parameter(function, 1);
+    if (function->is_kernel || !span_has(pointer, "*") || !value.count ||
+        function_parameter(function, 2).count || !span_has(function->body, "+") ||
+        token_among(function->name, ATOMICS))
+        return NULL;
+    const char *to = span_at(pointer, parameter_name(pointer)),
+               *added = span_at(value, parameter_name(value));
+    bool returns = !span_has(function->head, "void"), is_cuda = side_api(change->own) == API_CUDA;
+    if (is_cuda || span_has(value, "int uint unsigned"))
+        return arena_printf(change->arena, "%s%s(%s, %s);", returns ? "return " : "",
+                            is_cuda ? "atomicAdd" : "atomic_add", to, added);
+    if (!has_ptx(&change->own->figures) || !span_has(value, "float") ||
+        !span_has(pointer, "__global global"))
+        return NULL;
+    return arena_printf(
+        change->arena,
+        "float twinbench_old; __asm__ volatile(\"atom.global.add.f32 %%0, [%%1], %%2;\" : "
+        "\"=f\"(twinbench_old) : \"l\"(%s), \"f\"(%s) : \"memory\");%s",
+        to, added, returns ? " return twinbench_old;" : "");
+}
+
+static bool has_native_atomic(const SideCode *side)
+{
+    bool found = side_code_has(side, ATOMICS);
+    for (const SourceCode *next = side->sources; next < side->sources + side->source_count; next++)
+        for (size_t i = 0; i < next->code.words.count; i++)
+            found |= strstr(next->code.words.items[i], "atom.global.add") != NULL; /* inline PTX */
+    return found;
+}
+
+void propose_atomic(Change *change)
+{
+    const Code *code = change->code;
+    if (side_code_has(change->other, SWAPS) ||
+        (change->other->readable && !has_native_atomic(change->other)))
+        return;
+    for (size_t at = 0; at < code->words.count; at++) {
+        if (!token_among(code->words.items[at], SWAPS))
+            continue;
+        const Function *function = code_function_at(code, at);
+        const char *native = function ? native_add(change, function) : NULL;
+        change_point_at(change, at);
+        change_differs(change, "has a compare-and-swap", "has a native atomic");
+        change->obstacle = "only a function add(pointer, value) can be replaced, and only by an "
+                           "atomic that this compiler has";
+        if (!native)
+            continue;
+        change_replace(change, code_index(code, function->body), function->body.count, native);
+        change->action =
+            arena_printf(change->arena, "make the body of %s: %s", function->name, native);
+    }
+}
+
+/* No rewriting gives the other side shuffles, so this takes them away from the one that has them.
+ */
+void propose_shuffles(Change *change)
+{
+    Span words = change->code->words;
+    const SideCode *other = change->other;
+    if (side_code_has(other, CUDA_SHUFFLES) || side_code_has(other, OPENCL_SHUFFLES) ||
+        !side_code_has(other, "barrier __syncthreads work_group_barrier"))
+        return;
+    for (size_t at = 0; at < words.count; at++) {
+        if (token_among(words.items[at], CUDA_SHUFFLES))
+            change_insert(change, at, "twinbench");
+        else if (token_among(words.items[at], OPENCL_SHUFFLES))
+            change_point_at(change, at);
+        else
+            continue;
+        change_differs(change, "passes values by shuffles", "has barriers and no shuffle");
+        change->obstacle = "only CUDA's shuffles can be rewritten";
+    }
+    if (!change->edit_count)
+        return;
+    change_prefix(change, SHUFFLES_THROUGH_MEMORY);
+    change->action = "pass each value through shared memory, which shows what the shuffles save";
+}

@@ -1,0 +1,203 @@
+/* Experiments on the compilers' flags: each part of the math on its own, and then the others. */
+#include "explain/experiments.h"
+
+#include "explain/flags.h"
+#include "explain/inspection.h"
+
+#include <string.h>
+
+#define CL_EXACT "cl-fp32-correctly-rounded-divide-sqrt"
+#define CL_FLUSH "cl-denorms-are-zero"
+#define FAST_FLAGS "use_fast_math cl-fast-relaxed-math cl-unsafe-math-optimizations"
+
+static const char MATH_FLAGS[] =
+    "prec-div prec-sqrt ftz fmad " CL_EXACT " " CL_FLUSH " " FAST_FLAGS;
+
+/* These do not change the code. */
+static const char IDLE_FLAGS[] = "I include isystem w Werror lineinfo Xcompiler ccbin";
+
+/* The other API's compiler has no such flag, but its code is what taking one away should give. */
+static const char TUNING_FLAGS[] =
+    "G device-debug dopt Xptxas ptxas-options cl-opt-disable cl-nv-opt-level";
+
+typedef struct {
+    bool fast, exact, flushes;
+} Rounding;
+
+static bool is_on(const Strings *flags, const char *name, bool otherwise, Arena *arena)
+{
+    Flag flag = flags_find(flags, name, arena);
+    return flag.name ? !same_string(flag.value, "false") : otherwise;
+}
+
+static Rounding rounding_of(const Source *source, const SideCode *side, Arena *arena)
+{
+    const Strings *flags = &source->flags;
+    bool fast = is_on(flags, FAST_FLAGS, false, arena);
+    if (side_api(side) == API_OPENCL)
+        return (Rounding){fast, !fast && is_on(flags, CL_EXACT, false, arena),
+                          is_on(flags, CL_FLUSH, false, arena)};
+    return (Rounding){
+        fast, is_on(flags, "prec-div", !fast, arena) && is_on(flags, "prec-sqrt", !fast, arena),
+        is_on(flags, "ftz", fast, arena)};
+}
+
+static Strings words_of(const char *text, Arena *arena)
+{
+    Strings words = {0};
+    char *rest;
+    for (char *word = strtok_r(arena_string(arena, text), " ", &rest); word;
+         word = strtok_r(NULL, " ", &rest))
+        strings_add(&words, arena, word);
+    return words;
+}
+
+/* Puts `added` in place of the flags of these names. With none to add, they are taken away. */
+static void set_flags(Change *change, const char *names, Strings added)
+{
+    Arena *arena = change->arena;
+    Flag present = flags_find(&change->source->flags, names, arena);
+    change_flags(change, names, &added);
+    change->action =
+        added.count
+            ? arena_printf(arena, "compile with %s", strings_join(&added, " ", arena))
+            : arena_printf(arena, "compile without %s", strings_join(&present.words, " ", arena));
+}
+
+static void set_math(Change *change, const char *names, const char *cuda, const char *opencl)
+{
+    set_flags(change, names,
+              words_of(side_api(change->own) == API_CUDA ? cuda : opencl, change->arena));
+}
+
+void spell_out_math(Side *side, Math math, Arena *arena)
+{
+    static const char *const ADDED[MATH_COUNT][API_COUNT] = {
+        [MATH_DEFAULT] = {"", ""},
+        [MATH_PRECISE] = {"--prec-div=true --prec-sqrt=true --ftz=false", "-" CL_EXACT},
+        [MATH_FAST] = {"--use_fast_math", "-cl-fast-relaxed-math -" CL_FLUSH}};
+    StepList kernels = every_kernel(side, arena);
+    for (size_t i = 0; i < kernels.count; i++)
+        kernels.items[i]->source->math = math;
+    for (size_t i = 0; i < kernels.count; i++) {
+        Source *source = kernels.items[i]->source; /* which several may share */
+        if (source->math == MATH_DEFAULT)
+            continue;
+        Strings flags = words_of(ADDED[math][side->target.api], arena);
+        for (size_t j = 0; j < source->flags.count; j++)
+            strings_add(&flags, arena, source->flags.items[j]);
+        source->flags = flags;
+        source->math = MATH_DEFAULT;
+    }
+}
+
+/* PTX tells a division of floats from one of integers, which the text does not. */
+static bool points_at_divisions(Change *change)
+{
+    static const char WORDS[] = "/ sqrt sqrtf rsqrt rsqrtf hypot hypotf length distance normalize";
+    const Span words = change->code->words;
+    if (has_ptx(&change->own->figures) && !mix_count(&change->own->figures, MIX_SINGLE_DIVISION))
+        return false;
+    for (size_t i = 0; i < words.count; i++)
+        if (token_among(words.items[i], WORDS))
+            change_point_at(change, i);
+    return span_has(words, WORDS);
+}
+
+void propose_division(Change *change)
+{
+    static const char *const FACTS[] = {"may approximate them",
+                                        "rounds division and roots correctly"};
+    Rounding own = rounding_of(change->source, change->own, change->arena);
+    Rounding other = rounding_of(change->other_source, change->other, change->arena);
+    bool is_bound = own.fast && side_api(change->own) == API_OPENCL; /* no flag undoes that part */
+    if (own.exact == other.exact || is_bound || !points_at_divisions(change))
+        return;
+    change_differs(change, own.exact ? FACTS[1] : "may approximate division and roots",
+                   own.exact ? FACTS[0] : "rounds them correctly");
+    if (own.exact)
+        set_math(change, "prec-div prec-sqrt " CL_EXACT, "--prec-div=false --prec-sqrt=false", "");
+    else
+        set_math(change, "prec-div prec-sqrt", "--prec-div=true --prec-sqrt=true", "-" CL_EXACT);
+}
+
+void propose_subnormals(Change *change)
+{
+    bool flushes = rounding_of(change->source, change->own, change->arena).flushes;
+    if (flushes || !rounding_of(change->other_source, change->other, change->arena).flushes)
+        return;
+    change_differs(change, "keeps subnormals", "flushes them to zero");
+    set_math(change, "ftz", "--ftz=true", "-" CL_FLUSH);
+}
+
+static bool forbids_contraction(const char *word)
+{
+    return starts_with(word, "#pragma") && strstr(word, " FP_CONTRACT OFF");
+}
+
+static bool contracts(const Source *source, const Code *code, Arena *arena)
+{
+    bool allowed = is_on(&source->flags, "fmad", true, arena);
+    for (size_t i = 0; i < code->words.count; i++)
+        allowed &= !forbids_contraction(code->words.items[i]);
+    return allowed;
+}
+
+void propose_contraction(Change *change)
+{
+    if (contracts(change->source, change->code, change->arena) ||
+        !contracts(change->other_source, change->other_code, change->arena))
+        return;
+    change_differs(change, "may not fuse a multiplication and an addition", "may");
+    if (side_api(change->own) == API_CUDA) {
+        set_flags(change, "fmad", (Strings){0});
+        return;
+    }
+    for (size_t i = 0; i < change->code->words.count; i++)
+        if (forbids_contraction(change->code->words.items[i]))
+            change_replace(change, i, 1, "");
+    change->action = "remove #pragma OPENCL FP_CONTRACT OFF";
+}
+
+void propose_fast_math(Change *change)
+{
+    bool fast = rounding_of(change->source, change->own, change->arena).fast;
+    if (fast == rounding_of(change->other_source, change->other, change->arena).fast)
+        return;
+    change_differs(change, fast ? "is compiled with fast math" : "is compiled without fast math",
+                   fast ? "is not" : "has it");
+    set_math(change, FAST_FLAGS, fast ? "" : "--use_fast_math",
+             fast ? "" : "-cl-fast-relaxed-math");
+}
+
+void add_plain_flags(const SideCode *side, Strings *names, Arena *arena)
+{
+    Flag flag;
+    for (size_t i = 0; i < side->source_count; i++)
+        for (size_t at = 0; flags_next(&side->sources[i].source->flags, &at, &flag, arena);)
+            if (!token_among(flag.name, MATH_FLAGS) && !token_among(flag.name, REGISTER_FLAGS) &&
+                !token_among(flag.name, IDLE_FLAGS) && !strings_contain(names, flag.name))
+                strings_add(names, arena, flag.name);
+}
+
+static const char *flag_fact(Flag flag, const char *name, Arena *arena)
+{
+    return flag.name ? arena_printf(arena, "has %s", strings_join(&flag.words, " ", arena))
+                     : arena_printf(arena, "has no -%s", name);
+}
+
+/* Across the APIs, only a macro that both define can be passed from one compiler to the other. */
+void propose_flag(Change *change)
+{
+    Arena *arena = change->arena;
+    const char *name = change->subject;
+    Flag own = flags_find(&change->source->flags, name, arena);
+    Flag other = flags_find(&change->other_source->flags, name, arena);
+    bool carries = side_api(change->own) == side_api(change->other) ||
+                   (*name == 'D' && own.name && other.name);
+    if (same_string(own.value, other.value) ||
+        !(carries || (own.name && token_among(name, TUNING_FLAGS))))
+        return;
+    change_differs(change, flag_fact(own, name, arena), flag_fact(other, name, arena));
+    set_flags(change, name, other.words);
+}

@@ -1,0 +1,47 @@
+/* The ways in which two sides may differ, each with the change that tests it. A proposal says
+ * nothing unless the sides' code makes it plausible. */
+#ifndef TWINBENCH_EXPLAIN_EXPERIMENTS_H
+#define TWINBENCH_EXPLAIN_EXPERIMENTS_H
+
+#include "explain/change.h"
+
+typedef struct {
+    const char *name;
+    const char *part; /* PART_MATH, PART_CODE or PART_GEOMETRY */
+    Proposal *propose;
+    const char *subject;
+} Experiment;
+
+typedef struct {
+    Experiment *items;
+    size_t count;
+} Experiments;
+
+/* In the order of their shares: each comes before any that would include it. */
+Experiments experiments_for(const SideCode pair[2], Arena *arena);
+
+/* change_launch.c */
+Proposal propose_launch, propose_group;
+
+/* change_flags.c */
+Proposal propose_division, propose_subnormals, propose_contraction, propose_fast_math, propose_flag;
+
+/* Gives a side's own flags what --math would add, so that experiments can take it away. */
+void spell_out_math(Side *side, Math math, Arena *arena);
+
+/* Adds the names of the side's flags that no other experiment is about. */
+void add_plain_flags(const SideCode *side, Strings *names, Arena *arena);
+
+/* change_arithmetic.c */
+Proposal propose_single, propose_narrow, propose_no_offset, propose_constants,
+    propose_fast_functions;
+
+/* change_memory.c */
+Proposal propose_restrict, propose_static_local, propose_constant_memory;
+
+/* change_control.c */
+Proposal propose_unrolling, propose_registers, propose_atomic, propose_shuffles;
+
+#define REGISTER_FLAGS "maxrregcount cl-nv-maxrregcount"
+
+#endif

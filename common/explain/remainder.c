@@ -1,0 +1,190 @@
+/* What the named causes leave. The launch floor and code generation are measured directly, and the
+ * rest is unexplained, so the shares add up. */
+#include "explain/search.h"
+
+#include "explain/inspection.h"
+#include "explain/ptx.h"
+#include "report/gap.h"
+
+#include <math.h>
+
+/* Every NVIDIA GPU since 2012 has this many registers on a multiprocessor, given to a thread in
+ * eights. With 32 a thread or fewer they limit nothing. */
+enum { REGISTER_FILE = 65536, REGISTER_STEP = 8, FREE_REGISTERS = 32 };
+
+static Cause *add(Search *search, const char *name, Standing standing, const char *detail)
+{
+    Cause *cause = ARENA_PUSH(search->arena, search->causes.items, search->causes.count);
+    *cause = (Cause){name, standing, .detail = detail};
+    return cause;
+}
+
+static void add_part(Search *search, const char *part, const Estimate *ns, const char *detail)
+{
+    Cause *cause = add(search, part, ns ? STANDING_MEASURED : STANDING_NOT_TRIED, detail);
+    cause->part = part;
+    cause->ns = ns ? estimate_kept(*ns, search->arena) : NULL;
+}
+
+static double launches_of(const Search *search, size_t side)
+{
+    return fmax(figure_or_zero(&search->sides[side].figures, FIGURE_LAUNCHES), 1);
+}
+
+static void add_floor(Search *search, const CaseResult *entry)
+{
+    const Comparison *comparison = search->comparison;
+    const Estimate *first = figures_find(&entry->sides[comparison->first].figures, FIGURE_FLOOR);
+    const Estimate *second = figures_find(&entry->sides[comparison->second].figures, FIGURE_FLOOR);
+    if (!first || !second || comparison->clock != CLOCK_DEVICE) {
+        add_part(search, PART_FLOOR, NULL, "a side has no `device` time");
+        return;
+    }
+    double launches[] = {launches_of(search, 0), launches_of(search, 1)};
+    Estimate ns = estimate_difference(estimate_scale(*second, launches[1]),
+                                      estimate_scale(*first, launches[0]));
+    if (comparison->equal_floors)
+        ns = launches[1] >= launches[0]
+                 ? estimate_scale(*first, launches[1] - launches[0])
+                 : estimate_difference(estimate_exact(0),
+                                       estimate_scale(*first, launches[0] - launches[1]));
+    add_part(
+        search, PART_FLOOR, &ns,
+        arena_printf(search->arena, "an empty kernel takes %s and %s%s%s",
+                     format_time(first->median).text, format_time(second->median).text,
+                     comparison->equal_floors ? ", which the ratio counts as equal" : "",
+                     launches[0] + launches[1] > 2
+                         ? label_printf("; %.0f and %.0f launches", launches[0], launches[1]).text
+                         : ""));
+}
+
+static Label both(const Figures *const figures[2], const char *name)
+{
+    return label_printf("%.0f and %.0f", figure_or_zero(figures[0], name),
+                        figure_or_zero(figures[1], name));
+}
+
+/* Gives the trial, in which both sides' PTX ran under CUDA; or one with no sides. */
+static CaseResult add_code_generation(Search *search)
+{
+    const SideCode *sides = search->changed;
+    Arena *arena = search->arena;
+    const char *why_not = side_api(&sides[0]) == side_api(&sides[1])
+                              ? "it takes CUDA on one side and OpenCL on the other"
+                          : !has_ptx(&sides[side_api(&sides[1]) == API_OPENCL].figures)
+                              ? "it takes NVIDIA's OpenCL, which compiles to PTX"
+                              : NULL;
+    CaseResult trial = {0};
+    if (!why_not)
+        trial = trial_run(search->trials, (Trial){(Side[]){sides[0].side, sides[1].side}, 2,
+                                                  .adapt = ptx_run_under_cuda});
+    const Comparison *found = trial_comparison(&trial, 1);
+    if (!found) {
+        add_part(search, PART_CODE, NULL, why_not ? why_not : trial_failure(&trial, arena));
+        return (CaseResult){0};
+    }
+    const Figures *figures[] = {&trial.sides[0].figures, &trial.sides[1].figures};
+    Estimate ns = estimate_scale(estimate_difference(found->ratio, estimate_exact(1)),
+                                 search->changed_ns[0].median);
+    add_part(search, PART_CODE, &ns,
+             arena_printf(arena,
+                          "both sides' PTX under CUDA, with any named changes%s; registers %s; "
+                          "stack bytes %s; shared bytes %s",
+                          strings_contain(&found->differences, "geometry")
+                              ? " but each with its own geometry"
+                              : "",
+                          both(figures, FIGURE_REGISTERS).text, both(figures, FIGURE_STACK).text,
+                          both(figures, FIGURE_SHARED).text));
+    return trial;
+}
+
+static void add_unexplained(Search *search, const CaseResult *entry)
+{
+    Estimate rest_ns = gap_of(entry, search->comparison);
+    for (size_t i = 0; i < search->causes.count; i++)
+        if (search->causes.items[i].ns)
+            rest_ns = estimate_difference(rest_ns, *search->causes.items[i].ns);
+    bool two_devices = strings_contain(&search->comparison->differences, "device");
+    add_part(search, PART_UNEXPLAINED, &rest_ns,
+             two_devices ? "this includes the difference between the two devices" : NULL);
+}
+
+static void suspect(Search *search, const char *name, const char *evidence)
+{
+    add(search, name, STANDING_SUSPECT, "no experiment changes this alone")->evidence =
+        arena_string(search->arena, evidence);
+}
+
+static double threads_with(double registers)
+{
+    return floor(REGISTER_FILE / (ceil(registers / REGISTER_STEP) * REGISTER_STEP) / 32) * 32;
+}
+
+/* From the code that is left after the named changes. */
+static void suspect_compiled(Search *search, const CaseResult *trial)
+{
+    static const struct {
+        MixKind kind;
+        const char *name;
+    } TELLING[] = {{MIX_DOUBLE, "double-precision instructions"},
+                   {MIX_VECTOR_LOAD, "vector loads"},
+                   {MIX_BARRIER, "barriers"},
+                   {MIX_ATOMIC, "atomics"}};
+    const Figures *figures[] = {&trial->sides[0].figures, &trial->sides[1].figures};
+    double registers[] = {figure_or_zero(figures[0], FIGURE_REGISTERS),
+                          figure_or_zero(figures[1], FIGURE_REGISTERS)};
+    if (fmax(registers[0], registers[1]) > FREE_REGISTERS && fmin(registers[0], registers[1]) > 0 &&
+        threads_with(registers[0]) != threads_with(registers[1]))
+        suspect(search, "registers and occupancy",
+                label_printf("%s registers, enough for %.0f and %.0f threads on a multiprocessor",
+                             both(figures, FIGURE_REGISTERS).text, threads_with(registers[0]),
+                             threads_with(registers[1]))
+                    .text);
+    if (figure_or_zero(figures[0], FIGURE_STACK) != figure_or_zero(figures[1], FIGURE_STACK))
+        suspect(search, "spills and private arrays",
+                label_printf("%s bytes of stack a thread", both(figures, FIGURE_STACK).text).text);
+    for (size_t i = 0; i < COUNT_OF(TELLING) && has_ptx(figures[0]) && has_ptx(figures[1]); i++) {
+        size_t first = mix_count(figures[0], TELLING[i].kind),
+               second = mix_count(figures[1], TELLING[i].kind);
+        if (!first != !second)
+            suspect(search, TELLING[i].name,
+                    label_printf("%zu and %zu in the PTX", first, second).text);
+    }
+}
+
+static void suspect_case(Search *search)
+{
+    const SideCode *sides = search->sides;
+    if (!side_codes_pair(&sides[0], &sides[1]))
+        suspect(search, "different steps",
+                "the sides' launches do not pair up, so their geometry was not compared");
+    if (side_code_takes_doubles(&sides[0]) != side_code_takes_doubles(&sides[1]))
+        suspect(search, "precision", "only one side has buffers of double");
+    if (strings_contain(&search->comparison->differences, "params"))
+        suspect(search, "different values", "the sides were given different values");
+}
+
+void search_remainder(Search *search, const CaseResult *entry)
+{
+    if (search->comparison) {
+        add_floor(search, entry);
+        CaseResult trial = add_code_generation(search);
+        add_unexplained(search, entry);
+        if (!search->closed && trial.side_count)
+            suspect_compiled(search, &trial);
+        if (!search->closed)
+            suspect_case(search);
+    } else {
+        add(search, "the gap itself", STANDING_NOT_TRIED,
+            arena_printf(search->arena, "it takes a run with %s on the other side",
+                         API_TITLES[side_api(search->sides)]));
+    }
+    for (size_t i = 0; i < 2; i++)
+        if (!search->sides[i].readable && !search->closed)
+            add(search,
+                arena_printf(search->arena, "changes to the code of %s", search->sides[i].name),
+                STANDING_NOT_TRIED, "no definition of its kernel was found in a source");
+    if (!has_ptx(&search->sides[0].figures) && !has_ptx(&search->sides[1].figures))
+        add(search, "instruction mix, registers and spills", STANDING_NOT_TRIED,
+            "they take an NVIDIA GPU");
+}

@@ -1,0 +1,239 @@
+#include "explain/search.h"
+
+#include "explain/experiments.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+typedef struct {
+    const Experiment *experiment;
+    Cause cause;    /* with no evidence unless the sides differ so */
+    size_t side;    /* the one that is changed */
+    bool runs;      /* changed alone, it was verified and timed */
+    Verdict alone;  /* of the changed side against the unchanged */
+    size_t retried; /* how many causes had been named when it was last tried on top of them */
+} Candidate;
+
+static bool moved(Verdict verdict)
+{
+    return verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER;
+}
+
+static Verdict opposite(Verdict verdict)
+{
+    return !moved(verdict) ? verdict : verdict == VERDICT_FASTER ? VERDICT_SLOWER : VERDICT_FASTER;
+}
+
+static Estimate inverse(Estimate ratio)
+{
+    return (Estimate){1 / ratio.median, 1 / ratio.high, 1 / ratio.low};
+}
+
+/* What scaling one side's time by `own_ratio` takes from the second's time less the first's. */
+static Estimate share_ns(size_t side, Estimate time_ns, Estimate own_ratio)
+{
+    Estimate one = estimate_exact(1);
+    Estimate share =
+        side ? estimate_difference(one, own_ratio) : estimate_difference(own_ratio, one);
+    return estimate_allow(estimate_scale(share, time_ns.median),
+                          fabs(share.median) * estimate_doubt(time_ns));
+}
+
+static Change propose(const Experiment *experiment, const SideCode pair[2], size_t side,
+                      Arena *arena)
+{
+    Change change = {arena, &pair[side], &pair[1 - side], .subject = experiment->subject};
+    if (pair[side].readable || same_string(experiment->part, PART_GEOMETRY))
+        change_propose(&change, experiment->propose);
+    return change;
+}
+
+static bool knows_other(const Experiment *experiment, const SideCode *other)
+{
+    return other->readable || same_string(experiment->part, PART_GEOMETRY);
+}
+
+static Cause describe(const Experiment *experiment, const Change *change, Arena *arena)
+{
+    const char *others =
+        knows_other(experiment, change->other) ? change->other_fact : "has no source to compare";
+    Cause cause = {experiment->name, STANDING_SUSPECT, experiment->part, .lines = change->lines,
+                   .files = change->files};
+    cause.evidence = arena_printf(arena, "%s %s, and %s %s", change->own->name, change->own_fact,
+                                  change->other->name, others);
+    if (change->action)
+        cause.change = arena_printf(arena, "in %s, %s", change->own->name, change->action);
+    return cause;
+}
+
+/* Why the change cannot be run to any purpose; or NULL. */
+static const char *obstacle_to(const Change *change, Arena *arena)
+{
+    const Side *side = &change->own->side;
+    bool has_output = false;
+    for (size_t i = 0; i < side->buffer_count; i++)
+        has_output |= buffer_is_output(&side->buffers[i]);
+    if (!change->action)
+        return arena_printf(arena, "no safe experiment, since %s", change->obstacle);
+    return has_output ? NULL : "no safe experiment, since the case has no output to verify";
+}
+
+static void judge_alone(const Search *search, Candidate *candidate, const Comparison *found)
+{
+    Cause *cause = &candidate->cause;
+    Arena *arena = search->arena;
+    cause->own_ratio = estimate_kept(found->ratio, arena);
+    if (search->comparison && moved(found->verdict))
+        cause->alone_ns = estimate_kept(
+            share_ns(candidate->side, search->times_ns[candidate->side], *cause->own_ratio), arena);
+    candidate->alone = found->verdict;
+    candidate->runs = knows_other(candidate->experiment, &search->sides[1 - candidate->side]);
+    if (found->verdict == VERDICT_SAME) {
+        cause->standing = STANDING_RULED_OUT;
+        cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
+                                     format_percent(found->margin).text);
+    } else {
+        cause->detail = moved(found->verdict)
+                            ? "it moves the time, but the other side may have it too"
+                            : "the experiment could not tell; a longer --max-time may";
+    }
+}
+
+/* False if the other side should be changed instead. The first side's account stands unless that
+ * one runs. */
+static bool try_alone(Search *search, Candidate *candidate, size_t side)
+{
+    Arena *arena = search->arena;
+    Change change = propose(candidate->experiment, search->sides, side, arena);
+    if (!change.own_fact)
+        return false;
+    Cause cause = describe(candidate->experiment, &change, arena);
+    const Comparison *found = NULL;
+    cause.detail = obstacle_to(&change, arena);
+    if (change.own->absent) {
+        cause.standing = STANDING_NOT_TRIED;
+        cause.detail =
+            arena_printf(arena, "it takes a device for %s", API_TITLES[side_api(change.own)]);
+    } else if (!cause.detail) {
+        CaseResult trial = trial_run(
+            search->trials, (Trial){(Side[]){change.own->side, change.side}, .side_count = 2});
+        found = trial_comparison(&trial, 1);
+        if (!found)
+            cause.detail =
+                arena_printf(arena, "the experiment failed: %s", trial_failure(&trial, arena));
+    }
+    if (found || !candidate->cause.evidence) {
+        candidate->cause = cause;
+        candidate->side = side;
+    }
+    if (found)
+        judge_alone(search, candidate, found);
+    return found != NULL;
+}
+
+static void name_cause(Search *search, Candidate *candidate, const Change *change,
+                       const CaseResult *trial)
+{
+    Arena *arena = search->arena;
+    size_t side = candidate->side;
+    Cause *cause = &candidate->cause;
+    const Comparison *against_other = trial_comparison(trial, 2);
+    Estimate own_ratio = inverse(trial_comparison(trial, 1)->ratio);
+    cause->standing = STANDING_NAMED;
+    cause->detail = moved(candidate->alone) ? NULL : "it shows only after the changes above";
+    cause->own_ratio = estimate_kept(own_ratio, arena);
+    cause->files = change->files;
+    if (search->comparison)
+        cause->ns = estimate_kept(share_ns(side, search->changed_ns[side], own_ratio), arena);
+    if (against_other)
+        cause->ratio_after =
+            estimate_kept(side ? inverse(against_other->ratio) : against_other->ratio, arena);
+    search->closed = against_other && against_other->verdict == VERDICT_SAME;
+    search->changed_ns[side] = estimate_ratio(search->changed_ns[side], inverse(own_ratio));
+    search->changed[side].side = change->side;
+    search->changed[side].side.name = search->sides[side].side.name;
+    side_code_read(&search->changed[side], arena);
+    *ARENA_PUSH(arena, search->causes.items, search->causes.count) = *cause;
+}
+
+/* For a change that moved the time alone, and now has not. */
+static void judge_unconfirmed(const Search *search, Cause *cause, const CaseResult *trial)
+{
+    const Comparison *found = trial ? trial_comparison(trial, 1) : NULL;
+    if (search->causes.count && (!trial || (found && found->verdict == VERDICT_SAME))) {
+        cause->standing = STANDING_OVERLAPPING;
+        cause->detail = "after the named changes it moves nothing";
+    } else if (trial && !found) {
+        cause->detail = arena_printf(search->arena, "it moved the time once, and then failed: %s",
+                                     trial_failure(trial, search->arena));
+    } else if (found && found->verdict == VERDICT_INCONCLUSIVE) {
+        cause->detail =
+            "it moved the time once, and a second trial could not tell; a longer --max-time may";
+    } else {
+        cause->detail = "it moved the time once, and a second trial did not confirm that";
+    }
+}
+
+/* A cause must move the time the same way twice. One that did nothing alone takes both now. The
+ * changed side comes first this time, so that what it gains from its place is not named. */
+static void try_on_top(Search *search, Candidate *candidate)
+{
+    Change change = propose(candidate->experiment, search->changed, candidate->side, search->arena);
+    CaseResult trial = {0};
+    Verdict before = opposite(candidate->alone);
+    candidate->retried = search->causes.count;
+    for (int left = moved(before) ? 1 : 2; change.action && left > 0; left--) {
+        Side sides[] = {change.side, change.own->side, change.other->side};
+        trial = trial_run(search->trials,
+                          (Trial){sides, .side_count = left > 1 || change.other->absent ? 2 : 3});
+        const Comparison *found = trial_comparison(&trial, 1);
+        if (!found || !moved(found->verdict) || (moved(before) && found->verdict != before))
+            break;
+        before = found->verdict;
+        if (left == 1) {
+            name_cause(search, candidate, &change, &trial);
+            return;
+        }
+    }
+    if (moved(candidate->alone))
+        judge_unconfirmed(search, &candidate->cause, change.action ? &trial : NULL);
+}
+
+/* One cause may hide another, as where a kernel waits on the slower of two things. */
+static void try_hidden(Search *search, Candidate *candidates, size_t count)
+{
+    for (size_t named = 0; named < search->causes.count;) {
+        named = search->causes.count;
+        for (Candidate *next = candidates; next < candidates + count && !search->closed; next++)
+            if (next->runs && !moved(next->alone) && next->cause.standing != STANDING_NAMED &&
+                next->retried < search->causes.count)
+                try_on_top(search, next);
+    }
+}
+
+void search_causes(Search *search)
+{
+    Arena *arena = search->arena;
+    Experiments experiments = experiments_for(search->sides, arena);
+    Candidate *candidates = arena_allocate(arena, experiments.count, sizeof *candidates);
+    size_t slower = !search->comparison || search->comparison->ratio.median > 1;
+    for (size_t i = 0; i < 2; i++) {
+        search->changed[i] = search->sides[i];
+        search->changed_ns[i] = search->times_ns[i];
+    }
+    search->closed = search->comparison && search->comparison->verdict == VERDICT_SAME;
+    if (search->closed)
+        return;
+    for (size_t i = 0; i < experiments.count; i++) {
+        Candidate *candidate = &candidates[i];
+        candidate->experiment = &experiments.items[i];
+        if (!try_alone(search, candidate, slower))
+            try_alone(search, candidate, 1 - slower);
+        if (candidate->runs && moved(candidate->alone))
+            try_on_top(search, candidate);
+    }
+    try_hidden(search, candidates, experiments.count);
+    for (size_t i = 0; i < experiments.count; i++)
+        if (candidates[i].cause.evidence && candidates[i].cause.standing != STANDING_NAMED)
+            *ARENA_PUSH(arena, search->causes.items, search->causes.count) = candidates[i].cause;
+}

@@ -1,0 +1,81 @@
+#include "explain/trials.h"
+
+#include "explain/inspection.h"
+#include "result/result_file.h"
+
+#include <string.h>
+
+static const char TRIAL[] = "the experiment";
+
+void trial_add_failure(Result *done, const char *reason)
+{
+    CaseResult *entry = ARENA_PUSH(&done->arena, done->cases, done->case_count);
+    *entry = (CaseResult){.workload = TRIAL};
+    strings_add(&entry->notes, &done->arena, reason);
+}
+
+/* As its supervisor will read it, rounding and all, so that every process decides alike. */
+static void remember(Result *done, const Result *part)
+{
+    Text json = {0};
+    Result copy = {0};
+    Error error;
+    result_encode(part, &json);
+    if (result_decode(json.bytes, json.length, TRIAL, &copy, &error) == STATUS_OK)
+        result_absorb(done, &copy);
+    else
+        trial_add_failure(done, error.message);
+    result_release(&copy);
+    text_release(&json);
+}
+
+static void run_anew(Trials *trials, Trial trial)
+{
+    Result part;
+    Error error;
+    CaseOptions options = trials->options;
+    Case model = {TRIAL, .stem = TRIAL, .sides = trial.sides, .side_count = trial.side_count,
+                  .isolated = true};
+    options.verify_only = trial.verify_only;
+    options.beforehand = inspect_compiled;
+    result_begin(&part, NULL);
+    watch_enter(0, PHASE_PREPARING);
+    Status status =
+        trial.adapt ? trial.adapt(trials->devices, trial.sides, &part, &error) : STATUS_OK;
+    if (status != STATUS_OK)
+        trial_add_failure(&part, error.message);
+    bool fit = status == STATUS_OK ? case_run(trials->devices, &model, &options, NULL, &part) &&
+                                         result_status(&part) != STATUS_FAILED
+                                   : status != STATUS_FAILED;
+    watch_enter(NO_SIDE, PHASE_PREPARING);
+    remember(trials->done, &part);
+    if (trials->on_trial)
+        trials->on_trial(&part, fit);
+    result_release(&part);
+}
+
+CaseResult trial_run(Trials *trials, Trial trial)
+{
+    if (trials->next == trials->done->case_count && trials->devices)
+        run_anew(trials, trial);
+    if (trials->next == trials->done->case_count)
+        trial_add_failure(trials->done, "too many experiments failed before it");
+    return trials->done->cases[trials->next++];
+}
+
+const Comparison *trial_comparison(const CaseResult *trial, size_t second)
+{
+    for (size_t i = 0; i < trial->comparison_count; i++)
+        if (trial->comparisons[i].first == 0 && trial->comparisons[i].second == second)
+            return &trial->comparisons[i];
+    return NULL;
+}
+
+const char *trial_failure(const CaseResult *trial, Arena *arena)
+{
+    const char *message =
+        !trial->side_count && trial->notes.count ? trial->notes.items[0] : "it gave no ratio";
+    for (size_t i = trial->side_count; i-- > 0;)
+        message = trial->sides[i].message ? trial->sides[i].message : message;
+    return arena_copy(arena, message, strcspn(message, "\n"));
+}

@@ -1,0 +1,143 @@
+"""--explain as a user runs it. How a cause stands depends on times, so these tests look only at
+what was tried and verified; tests/unit/test_explain.c has the decisions."""
+
+import json
+import re
+import sys
+
+from harness import ROOT, CommandTest
+
+sys.path.append(str(ROOT / "tests" / "bench"))
+import planted  # noqa: E402
+
+CASE = """
+[values]
+n = int 1024
+[buffers]
+x = in float[n] random(1, 2)
+y = out float[n]
+[cuda]
+file = k.cu
+call = k(x, y)
+launch = <<<16, 64>>>
+[opencl]
+file = k.cl
+call = k(x, y)
+"""
+CUDA = "__global__ void k(const float *x, float *y)\n{{\n{}\n}}\n"
+OPENCL = (
+    "kernel void k(global const float *x, global float *y)\n{{ int i = get_global_id(0);\n{}\n}}\n"
+)
+
+# The variant has far more to do, so that the sides are never the same.
+SEQUENCE = """
+[buffers]
+a = inout float[1024] random(1, 2)
+b = scratch float[1024] zero
+[sequence]
+steps = for(t, 2, decay, swap(a, b))
+[opencl]
+file = k.cl
+flags = -DROUNDS=100
+[opencl.decay]
+call = k(a, b)
+global = 1024
+local = 64
+[opencl:slow]
+flags = -DROUNDS=3000 -DWIDE
+"""
+DECAY = """float v = x[i]; for (int r = 0; r < ROUNDS; r++)
+#ifdef WIDE
+v = v * 0.5 + 1;
+#else
+v = v * 0.5f + 1;
+#endif
+y[i] = v;"""
+
+
+class Explain(CommandTest):
+    def explain(self, case, on):
+        """Gives the case's result, the last side's causes by name, and what was printed."""
+        words = ["run", self.write("k.ini", case), "--on", on, "--explain", "--samples", "4"]
+        result, said = self.measure(*words, env={"XDG_CACHE_HOME": str(self.folder / "cache")})
+        causes = result["cases"][0]["sides"][-1]["causes"]
+        return result["cases"][0], {cause["cause"]: cause for cause in causes}, said
+
+    def test_alone_it_runs_what_it_can_past_a_change_that_is_wrong_or_crashes(self):
+        # In 32 bits the shift gives zero, and the store then goes to a null pointer.
+        self.write("k.cu", CUDA.format("float *__restrict__ z; y[0] = __expf(x[0]);"))
+        body = """long far = (i + 1) * 65536; far *= 65536;
+global float *to = far ? y : 0;
+to[i] = ((x[i] + 1e9) - 1e9) * exp(0.0f);"""
+        source = self.write("k.cl", OPENCL.format(body))
+        case, causes, said = self.explain(CASE, self.cpu())
+        self.assertEqual(causes["double arithmetic"]["status"], "suspect")
+        self.assertIn("disagree", causes["double arithmetic"]["detail"])
+        self.assertEqual(causes["double arithmetic"]["lines"], ["k.cl:5"])
+        self.assertIn("own_ratio", causes["fast functions"])
+        self.assertEqual(causes["64-bit indices"]["status"], "suspect")
+        self.assertIn("the experiment failed", causes["64-bit indices"]["detail"])
+        self.assertIn("ran alone, so no gap was measured", said)
+        self.assertIn("it takes a run with CUDA on the other side", said)
+        self.assertEqual(case["sides"][0]["figures"]["moved_bytes"], 2 * 4 * 1024)
+        self.assertEqual(source.read_text(), OPENCL.format(body))
+
+    def test_variants_of_a_sequence_are_explained_and_the_shares_add_up(self):
+        self.write("k.cl", OPENCL.format(DECAY))
+        case, causes, _ = self.explain(SEQUENCE, self.cpu())
+        self.assertEqual(causes["double arithmetic"]["lines"], ["k.cl:5"])
+        for name in ("double arithmetic", "the flag -DROUNDS"):
+            self.assertIn("own_ratio", causes[name])
+        comparison = case["comparison"]
+        first_ns = case["sides"][0]["clocks"][comparison["clock"]]["median_ns"]
+        gap_ns = (comparison["ratio"] - 1) * max(first_ns, 1)
+        for parts in (causes.values(), case["gap"]):
+            shares_ns = [part.get("median_ns", 0) for part in parts]
+            self.assertAlmostEqual(sum(shares_ns), gap_ns, delta=1e-3 * sum(map(abs, shares_ns)))
+
+    def test_on_the_gpu_every_planted_cause_is_tried_and_verified(self):
+        on = self.gpu_pair()
+        for name, pair in planted.PAIRS.items():
+            with self.subTest(name):
+                case, causes, _ = self.explain(pair.case(), on)
+                for cause in pair.causes if case["comparison"]["verdict"] != "same" else ():
+                    self.assertIn("own_ratio", causes[cause], causes[cause])
+                self.assertIn("instructions_other", case["sides"][1]["figures"])
+
+    def test_on_the_gpu_another_kernels_local_argument_does_not_spoil_the_ptx(self):
+        self.write("k.cu", CUDA.format("int i = blockIdx.x * 64 + threadIdx.x; y[i] = x[i] * 0.1;"))
+        other = "kernel void other(local double *sums) { sums[get_local_id(0)] = 1; }\n"
+        self.write("k.cl", other + OPENCL.format("y[i] = x[i] * 0.1;"))
+        case = CASE.replace("[opencl]", "flags = --extended-lambda\n[opencl]")
+        _, causes, _ = self.explain(case + "local = auto\n", self.gpu_pair())
+        self.assertEqual(causes["code generation"]["status"], "measured", causes)
+
+
+class Reports(CommandTest):
+    def report(self, form):
+        """A released result of a port, with made-up causes of its gap."""
+        result = json.loads((ROOT / "tests/fixtures/0.1.0/results/ports.json").read_text())
+        case = next(case for case in result["cases"] if case["workload"] == "roots.ini")
+        gap_ns = sum(part["median_ns"] for part in case["gap"])
+        case["sides"][1]["causes"] = [
+            {"cause": name, "status": status, "median_ns": ns, "ci_ns": [ns - 1, ns + 1]}
+            for name, status, ns in [
+                ("<b>roots", "named", 0.75 * gap_ns),
+                ("unexplained", "measured", 0.25 * gap_ns),
+            ]
+        ]
+        result["cases"] = [case]
+        path = self.write("made-up.json", json.dumps(result))
+        return self.twinbench("report", path, "--format", form).stdout
+
+    def test_the_answer_gives_each_named_share(self):
+        self.assertIn("<b>roots accounts for 75% (", " ".join(self.report("table").split()))
+
+    def test_each_bar_of_the_waterfall_begins_where_the_last_ended(self):
+        page = self.report("html")
+        chart = page[page.index("The gap, part by part") :].partition("</figure>")[0]
+        bars = re.findall(r'class="bar s\d" d="M(\d+) \d+H(\d+)', chart)
+        named, rest, whole = ([int(x) for x in bar] for bar in bars)
+        self.assertEqual([named[0], named[1], rest[1]], [whole[0], rest[0], whole[1]])
+        self.assertAlmostEqual((named[1] - named[0]) / (whole[1] - whole[0]), 0.75, delta=0.01)
+        self.assertNotIn("<b>roots", page)

@@ -1,0 +1,325 @@
+/* Which experiments two sources make plausible, and what each changes. */
+#include "base/random.h"
+#include "explain/experiments.h"
+#include "support/case_folder.h"
+#include "verify/inspect.h"
+
+static Arena arena; /* lasts as long as the program */
+
+#define CUDA(body) "__global__ void k(const float *x, float *y, int n) {" body "}"
+#define OPENCL(body) "kernel void k(global const float *x, global float *y, int n) {" body "}"
+
+/* The keys go on from those of each side's section. */
+typedef struct {
+    const char *cuda, *opencl, *cuda_keys, *opencl_keys;
+} Twins;
+
+static void read_twins(Twins twins, SideCode pair[2])
+{
+    const char *keys[] = {twins.cuda_keys ? twins.cuda_keys : "",
+                          twins.opencl_keys ? twins.opencl_keys : ""};
+    const char *ini =
+        arena_printf(&arena,
+                     "[values]\nn = int 256\n[buffers]\nx = in float[n] ramp\ny = out "
+                     "float[n]\n[verify]\ngeometry = free\n"
+                     "[cuda]\nfile = k.cu\n%s%s%s\n[opencl]\nfile = k.cl\n%s%s\n",
+                     strstr(keys[0], "call") ? "" : "call = k(x, y, n)\n",
+                     strstr(keys[0], "launch") ? "" : "launch = <<<4, 64>>>\n", keys[0],
+                     strstr(keys[1], "call") ? "" : "call = k(x, y, n)\n", keys[1]);
+    Case model = case_folder_load(ini, twins.cuda ? twins.cuda : CUDA(""),
+                                  twins.opencl ? twins.opencl : OPENCL(""), &arena);
+    for (size_t i = 0; i < 2; i++) {
+        pair[i] = (SideCode){API_NAMES[i], .side = side_copy(&model.sides[i], &arena)};
+        side_code_read(&pair[i], &arena);
+    }
+}
+
+static Change change_of(const SideCode pair[2], size_t side, const Experiment *experiment)
+{
+    Change change = {&arena, &pair[side], &pair[1 - side], .subject = experiment->subject};
+    change_propose(&change, experiment->propose);
+    return change;
+}
+
+static const char *text_of(const char *path)
+{
+    Text text = {0};
+    Error error;
+    assert_ok(file_read(path, SIZE_MAX, &text, &error));
+    return text_finish(&text, &arena);
+}
+
+/* Each experiment's name and side, and then the launch, flags and text that it leaves. */
+static const char *all_changes(Twins twins)
+{
+    SideCode pair[2];
+    Text text = {0};
+    read_twins(twins, pair);
+    Experiments experiments = experiments_for(pair, &arena);
+    for (size_t i = 0; i < 2 * experiments.count; i++) {
+        Change change = change_of(pair, i % 2, &experiments.items[i / 2]);
+        if (change.own_fact)
+            text_printf(&text, "[%s, %s]", experiments.items[i / 2].name, API_NAMES[i % 2]);
+        if (!change.action)
+            continue;
+        const Step *step = change.kernels.items[0];
+        text_printf(&text, " %s; %s; %s\n", launch_format(&step->call.launch).text,
+                    strings_join(&step->source->flags, " ", &arena),
+                    change.files.count ? text_of(change.files.items[0]) : "");
+    }
+    return text_finish(&text, &arena);
+}
+
+static void assert_change(Twins twins, const char *experiment, const char *part)
+{
+    const char *changes = all_changes(twins);
+    assert_contains(changes, experiment);
+    assert_contains(strstr(changes, experiment), part);
+}
+
+static void assert_none(Twins twins)
+{
+    assert_string_equal(all_changes(twins), "");
+}
+
+TEST(what_both_sides_have_is_no_difference)
+{
+    assert_none(
+        (Twins){CUDA("size_t i = 0;\n#pragma unroll 2\nfor (;;) y[i] = x[i] * 0.5;"),
+                .opencl = OPENCL("size_t j = 0;\n#pragma unroll 2\nfor (;;) y[j] = x[j] * .50;")});
+}
+
+TEST(code_that_the_kernel_does_not_run_is_not_read)
+{
+    assert_none((Twins){.cuda = "// 0.5\nint main() { long n = 2.0 / 3; }\n#ifdef OLD\n#define H "
+                                "0.5\n#else\n#define H 0.5f\n#endif\n" CUDA(
+                                    "float a = 0.0; y[0] = H * (float)0.25; printf(\"1.5\");")});
+}
+
+TEST(a_launch_only_ever_shrinks_and_a_group_keeps_the_total)
+{
+    Twins wasteful = {.cuda_keys = "launch = <<<8, dim3(32, 8), 16>>>",
+                      .opencl_keys = "global = 256\nlocal = 32"};
+    assert_string_equal(all_changes(wasteful), "[launch geometry, cuda] <<<8, 32, 16>>>; ; \n");
+    assert_change((Twins){.opencl_keys = "global = 256\nlocal = 16"}, "[group shape, cuda]",
+                  "<<<16, 16>>>");
+    assert_string_equal(all_changes((Twins){.opencl_keys = "global = 256\nlocal = auto"}),
+                        "[group shape, opencl] global 256 local 64; ; \n");
+}
+
+TEST(each_part_of_the_math_is_changed_on_its_own)
+{
+    Twins divide = {CUDA("y[0] = 1 / x[0];"), .opencl = OPENCL("y[0] = 1 / x[0];")};
+    assert_change(divide, "[division and roots, cuda]", "; --prec-div=false --prec-sqrt=false;");
+    assert_change(divide, "[division and roots, opencl]",
+                  "; -cl-fp32-correctly-rounded-divide-sqrt;");
+    divide.opencl_keys = "flags = -cl-fp32-correctly-rounded-divide-sqrt";
+    assert_none(divide);
+    assert_change((Twins){.cuda_keys = "flags = --use_fast_math"}, "[subnormals, opencl]",
+                  "; -cl-denorms-are-zero;");
+    assert_change((Twins){.cuda_keys = "flags = --use_fast_math"}, "[fast math, opencl]",
+                  "; -cl-fast-relaxed-math;");
+    assert_change((Twins){.cuda_keys = "flags = -fmad false -DA"}, "[contraction, cuda]", "; -DA;");
+    assert_change((Twins){.opencl = "#pragma OPENCL FP_CONTRACT OFF\n" OPENCL("")},
+                  "[contraction, opencl]", "; \nkernel");
+    assert_change((Twins){CUDA("y[0] = __expf(1);"), .opencl = OPENCL("y[0] = exp(1);")},
+                  "[fast functions, opencl]", "= native_exp(1)");
+}
+
+TEST(other_flags_cross_the_apis_only_where_both_compilers_know_them)
+{
+    assert_none((Twins){.cuda_keys = "flags = --extended-lambda -DONLY_HERE -I ."});
+    assert_change((Twins){.cuda_keys = "flags = -DT=4", .opencl_keys = "flags = -D T=8"},
+                  "[the flag -DT, opencl]", "; -DT=4;");
+    assert_change((Twins){.cuda_keys = "flags = -Xptxas -O0 -DA"}, "[the flag -Xptxas, cuda]",
+                  "; -DA;");
+    assert_change((Twins){.cuda_keys = "flags = -maxrregcount=32 -DA"}, "[register limit, cuda]",
+                  "; -DA;");
+}
+
+TEST(types_are_narrowed_but_not_those_of_pointers_or_arguments)
+{
+    assert_change(
+        (Twins){.opencl = OPENCL("double v = x[0] * 1e-3 + M_PI; v *= 2.; y[0] = v + 0x1e;")},
+        "[double arithmetic, opencl]",
+        "float v = x[0] * 1e-3f + (float)M_PI; v *= 2.f; y[0] = v + 0x1e;");
+    assert_change(
+        (Twins){.cuda = "__global__ void k(long *x, float *y, const size_t n) {unsigned long long "
+                        "int i = n;}"},
+        "[64-bit indices, cuda]",
+        "(long *x, float *y, const size_t n_given) { unsigned n = n_given;unsigned int i = n;}");
+}
+
+TEST(a_header_is_changed_in_a_copy_that_the_source_includes)
+{
+    SideCode pair[2];
+    const char *header = case_folder_write("h.h", "\n#define HALF 0.5\n", &arena);
+    read_twins((Twins){.opencl = "#include \"h.h\"\n" OPENCL("y[0] = HALF * x[0];")}, pair);
+    Change change = change_of(pair, API_OPENCL, &(Experiment){.propose = propose_single});
+    assert_string_equal(change.lines.items[0], "h.h:2");
+    assert_string_equal(text_of(change.files.items[0]), "\n#define HALF 0.5f\n");
+    assert_string_equal(path_folder(change.files.items[0], &arena),
+                        path_folder(change.kernels.items[0]->source->path, &arena));
+    assert_string_equal(text_of(header), "\n#define HALF 0.5\n");
+}
+
+TEST(restrict_goes_to_the_same_buffers_and_never_to_one_that_is_passed_twice)
+{
+    Twins twins = {.cuda = "__global__ void k(int n, float *y, const float *__restrict__ x) {}",
+                   .cuda_keys = "call = k(n, y, x)"};
+    assert_change(twins, "[restrict and read-only loads, opencl]",
+                  "float *restrict x, global float *y,");
+    twins.opencl_keys = "call = k(x, x, n)";
+    assert_none(twins);
+}
+
+TEST(memory_is_moved_to_where_the_other_side_has_it)
+{
+    Twins symbol = {.cuda = "__constant__ float t[256];" CUDA("y[0] = t[n];"),
+                    .cuda_keys = "symbols = t = x"};
+    assert_change(symbol, "[constant memory, cuda]", "__device__ float t[256];");
+    assert_change(symbol, "[constant memory, opencl]",
+                  "(__constant const float *x, global float *y");
+    assert_change((Twins){CUDA("__shared__ int s[64];"), "kernel void k(local int *s) {s[0] = 1;}",
+                          .opencl_keys = "call = k(local(256))"},
+                  "[dynamic local memory, opencl]",
+                  "(local int *s_given) { __local int s_static[256 / sizeof(int)]; __local int * s "
+                  "= s_static;s[0]");
+}
+
+TEST(a_loop_gets_its_twins_pragma_and_a_value_its_twins_constant)
+{
+    assert_change((Twins){CUDA("for (;;) {}\n#pragma unroll 4\nfor (;;) {}"),
+                          .opencl = OPENCL("for (;;) a(); for (;;) b();")},
+                  "[unrolling, opencl]", "a(); \n#pragma unroll 4\nfor (;;) b();");
+    assert_change((Twins){"#define N 256\n" CUDA("y[N] = 1;"), .opencl = OPENCL("y[n] = 1;")},
+                  "[compile-time constants, opencl]", "int n_given) { int n = 256;y[n]");
+    assert_none((Twins){"#define N 128\n" CUDA("y[N] = 1;"), .opencl = OPENCL("y[n] = 1;")});
+}
+
+TEST(a_compare_and_swap_that_cannot_be_replaced_is_only_pointed_at)
+{
+    const char *native = CUDA("atomicAdd(y, 1);");
+    assert_string_equal(all_changes((Twins){native, .opencl = OPENCL("atomic_cmpxchg(y, 0, 1);")}),
+                        "[compare-and-swap loop, opencl]");
+    assert_change(
+        (Twins){native,
+                .opencl =
+                    "void add(global int *p, int v) { atomic_cmpxchg(p, *p, *p + v); }" OPENCL(
+                        "add(y, 1);")},
+        "[compare-and-swap loop, opencl]", "int v) { atomic_add(p, v); }");
+}
+
+TEST(nvcc_compiles_a_kernel_that_every_experiment_has_changed)
+{
+    static Platforms platforms;
+    SideCode pair[2];
+    size_t changes = 0;
+    Error error;
+    if (!platform_get(&platforms, API_CUDA)->backend)
+        skip();
+    read_twins(
+        (Twins){
+            "#define THREADS 64\n__constant__ float t[256];\n"
+            "__device__ float add(float *p, float v) { return atomicCAS((int *)p, 0, *p + v); }\n"
+            "__global__ void __launch_bounds__(THREADS) k(const float *x, float *y, const int n) "
+            "{\n"
+            "extern __shared__ float s[]; long long i = threadIdx.x; s[i] = sinf(x[i]) * 0.5 / "
+            "t[i];\n"
+            "for (int r = 0; r < n; r++) add(y, __shfl_down_sync(~0u, s[r], 1) + __shfl_sync(~0u, "
+            "r, 0, 8)); }",
+            "#define N 256\nkernel void k(global const float *restrict x, global float *y) { local "
+            "float s[N];\n"
+            "#pragma unroll 2\nfor (;;) atomic_add(y, native_sin(x[0])); barrier(0); }",
+            "launch = <<<4, 64, 256>>>\nflags = --fmad=false",
+            "call = k(x, y)\nflags = -cl-fast-relaxed-math -cl-denorms-are-zero"},
+        pair);
+    Experiments experiments = experiments_for(pair, &arena);
+    for (size_t i = 0; i < experiments.count; i++) {
+        Change change = change_of(pair, API_CUDA, &experiments.items[i]);
+        changes += change.action != NULL;
+        pair->side = change.action ? change.side : pair->side;
+        side_code_read(pair, &arena);
+    }
+    assert_int_equal(changes, 15); /* all but the two of geometry, and the global offset */
+    assert_ok(inspect_source(&platforms, pair->side.steps->source, &pair->side.steps->call,
+                             MATH_DEFAULT, &arena, &(Inspection){0}, &error));
+}
+
+TEST(no_jumble_of_words_breaks_an_experiment)
+{
+    static const char *const WORDS[] = {"(",
+                                        ")",
+                                        "{",
+                                        "}",
+                                        "[",
+                                        "]",
+                                        ",",
+                                        ";",
+                                        "*",
+                                        "=",
+                                        "<",
+                                        "x",
+                                        "n",
+                                        "0.5",
+                                        "long",
+                                        "double",
+                                        "for",
+                                        "extern",
+                                        "__shared__",
+                                        "local",
+                                        "constant",
+                                        "restrict",
+                                        "atomicCAS",
+                                        "atomicAdd",
+                                        "barrier",
+                                        "__shfl_sync",
+                                        "__launch_bounds__",
+                                        "\n#pragma unroll\n",
+                                        "\n#define n 256\n",
+                                        "\n#if x\n",
+                                        "\n#endif\n",
+                                        "\n#include \"k.cl\"\n",
+                                        "\"",
+                                        "/*",
+                                        "+",
+                                        "get_global_id"};
+    uint64_t draws = 0;
+    for (size_t round = 0; round < 150; round++) {
+        const char *parts[6];
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            Text text = {0};
+            while (random_unit(1, draws++) < (i % 3 == 2 ? 0.93 : 0.7))
+                text_printf(&text, " %s",
+                            WORDS[(size_t)(random_unit(1, draws++) * 1e6) % COUNT_OF(WORDS)]);
+            parts[i] = text_finish(&text, &arena);
+        }
+        Twins twins = {
+            arena_printf(&arena, "%s;__global__ void k(%s) {%s}", parts[0], parts[1], parts[2]),
+            arena_printf(&arena, "%s;kernel void k(%s) {%s}", parts[3], parts[4], parts[5]),
+            round % 3 == 1 ? "launch = <<<4, 64, 256>>>" : NULL,
+            round % 3 == 2 ? "call = k(local(64), x, n)" : NULL};
+        all_changes(twins);
+        assert_string_equal(text_of(path_join(case_folder, "k.cu", &arena)), twins.cuda);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_both_sides_have_is_no_difference),
+        cmocka_unit_test(code_that_the_kernel_does_not_run_is_not_read),
+        cmocka_unit_test(a_launch_only_ever_shrinks_and_a_group_keeps_the_total),
+        cmocka_unit_test(each_part_of_the_math_is_changed_on_its_own),
+        cmocka_unit_test(other_flags_cross_the_apis_only_where_both_compilers_know_them),
+        cmocka_unit_test(types_are_narrowed_but_not_those_of_pointers_or_arguments),
+        cmocka_unit_test(a_header_is_changed_in_a_copy_that_the_source_includes),
+        cmocka_unit_test(restrict_goes_to_the_same_buffers_and_never_to_one_that_is_passed_twice),
+        cmocka_unit_test(memory_is_moved_to_where_the_other_side_has_it),
+        cmocka_unit_test(a_loop_gets_its_twins_pragma_and_a_value_its_twins_constant),
+        cmocka_unit_test(a_compare_and_swap_that_cannot_be_replaced_is_only_pointed_at),
+        cmocka_unit_test(nvcc_compiles_a_kernel_that_every_experiment_has_changed),
+        cmocka_unit_test(no_jumble_of_words_breaks_an_experiment),
+    };
+    return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
+}
