@@ -8,6 +8,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 import library  # noqa: E402
+import planted  # noqa: E402
 import processes  # noqa: E402
 import recording  # noqa: E402
 import scale  # noqa: E402
@@ -24,6 +25,7 @@ SECTIONS = {
     "verdicts": (truth.verdicts, "gpu"),
     "sequence": (sequence.known_length, "gpu"),
     "library": (library.spin, "gpu"),
+    "explain": (planted.explain, "gpu"),
     "large-ffts": (scale.large_ffts, "gpu"),
     "cpu": (truth.cpu, "cpu"),
     "busy-cpu": (truth.busy_cpu, "cpu"),
