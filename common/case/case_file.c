@@ -73,3 +73,11 @@ Status case_file_side(const CaseFile *file, const Setting *settings, size_t sett
     TRY(reference_read(file, choices_for(own.name, settings, setting_count), side, error));
     return verify_read(&own.values, side, error);
 }
+
+Status case_file_values(const CaseFile *file, const Setting *settings, size_t setting_count,
+                        Side *side, Values *values, Error *error)
+{
+    Choices choices =
+        choices_for((SideName){file, side->target.api, side->variant}, settings, setting_count);
+    return values_read(file, &choices, values, &side->params, error);
+}

@@ -3,7 +3,7 @@
 #define TWINBENCH_CASE_CASE_FILE_H
 
 #include "case/side_keys.h"
-#include "workload/model.h"
+#include "case/values.h"
 
 /* The file is read once, however many cases and sides a sweep makes of it. */
 Status case_file_read(const char *path, Arena *arena, CaseFile *file, Error *error);
@@ -14,5 +14,9 @@ Status case_file_read(const char *path, Arena *arena, CaseFile *file, Error *err
  * and equal is for whoever runs them to check. */
 Status case_file_side(const CaseFile *file, const Setting *settings, size_t setting_count,
                       Side *side, Error *error);
+
+/* Only the side's values, and so its `params`. */
+Status case_file_values(const CaseFile *file, const Setting *settings, size_t setting_count,
+                        Side *side, Values *values, Error *error);
 
 #endif

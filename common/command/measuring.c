@@ -176,7 +176,7 @@ static bool sum_up(const Result *result, Error *error)
             alike += worst && same_string(side->message, worst->message) && !side->notes.count;
         }
     if (!worst)
-        return sides == 0 && !result->sharding.own.count;
+        return sides == 0 && !result->sharding.own.count && !result->tunings.count;
     const char *target = result->targets[worst->target].name;
     if (!has_device(result)) {
         const CaseResult *first = result->cases;
@@ -232,7 +232,7 @@ Status measure_and_report(Arguments *arguments, Schedule *schedule, const Report
     Schedule kept = *schedule;
     kept.keep = keep_finished;
     kept.keeper = &saving;
-    Status status = schedule_run(&kept, &result, error);
+    Status status = (kept.run ? kept.run : schedule_run)(&kept, &result, error);
     if (status == STATUS_OK && kept.by_default)
         status = run_stand_ins(&kept, &result, error);
     close_account(&result, start_ns);

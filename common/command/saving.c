@@ -51,13 +51,14 @@ Status saving_begin(const char *path, const Strings *inputs, Arena *arena, Savin
 void saving_keep(Saving *saving, const Result *finished)
 {
     uint64_t start_ns = host_now_ns();
-    if (!saving->partial || finished->case_count == saving->kept || start_ns < saving->due_ns)
+    size_t count = finished->case_count + tunings_tried(&finished->tunings);
+    if (!saving->partial || count == saving->kept || start_ns < saving->due_ns)
         return;
     Result so_far = *finished;
     so_far.interrupted = true;
     Error unsaved;
     (void)result_save(&so_far, saving->partial, &unsaved); /* saving_end meets the same fault */
-    saving->kept = finished->case_count;
+    saving->kept = count;
     saving->due_ns = start_ns + REST_PER_WRITE * (host_now_ns() - start_ns);
 }
 

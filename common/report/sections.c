@@ -1,6 +1,7 @@
 #include "report/sections.h"
 
 #include "report/cards.h"
+#include "report/tuning_sections.h"
 #include "result/fleet.h"
 
 static ReportSection *add_section(ReportSections *sections, const char *title, Arena *arena)
@@ -55,6 +56,13 @@ ReportSections result_sections(const Result *result, Unit unit, Arena *arena)
 {
     ReportSections sections = {0};
     const Sharding *sharding = &result->sharding;
+    const Tunings *tunings = &result->tunings;
+    if (tunings->count)
+        describe_bests(result, unit, add_section(&sections, "best settings", arena));
+    for (const Tuning *each = tunings->items; each < tunings->items + tunings->count; each++) {
+        const char *title = arena_printf(arena, "candidates of %s", tuning_name(each, arena));
+        describe_candidates(each, unit, add_section(&sections, title, arena));
+    }
     if (sharding->same_cases)
         describe_cards(result, unit, add_section(&sections, "cards", arena));
     if (sharding->own.count > 1)

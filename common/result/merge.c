@@ -57,6 +57,8 @@ static void join_part(Result *merged, const Result *part, KeyMap *cases)
     size_t run = merged->run_count, first_target = merged->target_count;
     *ARENA_PUSH(arena, merged->runs, merged->run_count) = part->runs[0];
     merged->interrupted |= part->interrupted;
+    for (size_t i = 0; i < part->tunings.count; i++)
+        *ARENA_PUSH(arena, merged->tunings.items, merged->tunings.count) = part->tunings.items[i];
     for (size_t i = 0; i < part->target_count; i++) {
         Target *target = ARENA_PUSH(arena, merged->targets, merged->target_count);
         *target = part->targets[i];

@@ -6,6 +6,7 @@
 #include "base/params.h"
 #include "result/gap.h"
 #include "result/sharding.h"
+#include "result/tuning.h"
 #include "timing/clocks.h"
 #include "timing/verdict.h"
 
@@ -164,6 +165,7 @@ typedef struct {
     size_t case_count;
     bool interrupted; /* the run was stopped before its last case */
     Sharding sharding;
+    Tunings tunings;
 } Result;
 
 /* With the facts of this build; and unless `command` is NULL, as for a worker's part, this host. */

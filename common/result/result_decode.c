@@ -5,6 +5,7 @@
 #include "result/json_reader.h"
 #include "result/sharding_json.h"
 #include "result/steps_json.h"
+#include "result/tuning_json.h"
 
 static void read_fields(JsonReader *reader, const json_t *object, const StringField *fields,
                         void *record)
@@ -216,6 +217,7 @@ Status result_from_tree(json_t *root, Result *result, Error *error)
     result->interrupted = get_flag(reader, root, "interrupted");
     read_targets(reader, root, result);
     result->sharding = sharding_decode(reader, root);
+    result->tunings = tunings_decode(reader, root);
     json_t *cases = get_member(reader, root, "cases", JSON_ARRAY, MUST_HAVE);
     for (size_t i = 0; i < json_array_size(cases) && !reader->failed; i++) {
         CaseResult *entry = ARENA_PUSH(reader->arena, result->cases, result->case_count);

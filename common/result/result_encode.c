@@ -7,6 +7,7 @@
 #include "result/json_output.h"
 #include "result/sharding_json.h"
 #include "result/steps_json.h"
+#include "result/tuning_json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -154,6 +155,7 @@ void result_encode(const Result *result, Text *json)
     }
     PUT(head, "targets", targets);
     sharding_encode(&result->sharding, head);
+    tunings_encode(&result->tunings, head);
     json_list_open(json, head, "cases");
     for (size_t i = 0; i < result->case_count; i++) {
         const CaseResult *entry = &result->cases[i];

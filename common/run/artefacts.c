@@ -146,15 +146,16 @@ static Scalar saved_type(const Side *side, Scalar held, const char *path)
     return held;
 }
 
-static Status find_saved(const char *folder, const char *stem, const Side *side, BufferSpec field,
-                         Arena *arena, Fill *saved, Error *error)
+static Status find_saved(const Artefacts *artefacts, const char *stem, const Side *side,
+                         BufferSpec field, Arena *arena, Fill *saved, Error *error)
 {
     Api api = side->target.api;
+    const char *folder = artefacts->expected;
     const char *other = npy_path(folder, stem, API_NAMES[other_api(api)], field.name, arena);
     const char *own = npy_path(folder, stem, API_NAMES[api], field.name, arena);
-    if (side->variant && access(own, F_OK) != 0)
+    if (artefacts->expects_own || (side->variant && access(own, F_OK) != 0))
         own = npy_path(folder, stem, side->name, field.name, arena);
-    const char *path = access(other, F_OK) == 0 ? other : own;
+    const char *path = !artefacts->expects_own && access(other, F_OK) == 0 ? other : own;
     if (access(path, F_OK) != 0)
         return FAIL(error, STATUS_USAGE, "--expect: there is neither %s nor %s", other, own);
     field.type.scalar = saved_type(side, field.type.scalar, path);
@@ -171,8 +172,7 @@ Status artefacts_expect(const Artefacts *artefacts, const char *stem, Side *side
             continue;
         Fill *fills = arena_allocate(arena, field_count(buffer), sizeof *fills);
         for (size_t j = 0; j < field_count(buffer); j++)
-            TRY(find_saved(artefacts->expected, stem, side, field_of(buffer, j), arena, &fills[j],
-                           error));
+            TRY(find_saved(artefacts, stem, side, field_of(buffer, j), arena, &fills[j], error));
         buffer->saved = buffer->field_count ? (Fill){FILL_FIELDS, .fields = fills} : *fills;
     }
     return STATUS_OK;

@@ -9,6 +9,7 @@
  * program. */
 typedef struct {
     const char *inputs, *outputs, *expected, *ptx;
+    bool expects_own; /* a side expects what a side of its name saved, and no other's */
 } Artefacts;
 
 /* Every file that may be written for a side, each with the option that asks for it. */

@@ -11,13 +11,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-/* One --set. */
-typedef struct {
-    const char *name;
-    size_t side; /* which of the targets; or NO_SIDE for all */
-    Strings values;
-} SetOption;
-
 typedef struct {
     const Builtin *builtin; /* or NULL for a case file */
     CaseFile file;
@@ -26,7 +19,7 @@ typedef struct {
     Strings names;    /* of its parameters */
 } Operand;
 
-static Status parse_set(const char *text, Arena *arena, SetOption *set, Error *error)
+Status set_option_parse(const char *text, Arena *arena, SetOption *set, Error *error)
 {
     char *colon;
     unsigned long place = strtoul(text, &colon, 10);
@@ -251,7 +244,7 @@ Status plan_add(Plan *plan, const Strings *operands, const Strings *sets, Arena 
                 strings_add(&known, arena, found[i].names.items[j]);
     }
     for (size_t i = 0; i < sets->count; i++) {
-        TRY(parse_set(sets->items[i], arena, &parsed[i], error));
+        TRY(set_option_parse(sets->items[i], arena, &parsed[i], error));
         add_sides_for(&parsed[i], &plan->targets, arena);
     }
     TRY(check_names(parsed, sets->count, &known, error));

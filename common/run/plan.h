@@ -15,6 +15,15 @@ typedef struct {
     Strings notes;  /* combinations that were left out */
 } Plan;
 
+/* One --set. */
+typedef struct {
+    const char *name;
+    size_t side; /* which of the targets; or NO_SIDE for all */
+    Strings values;
+} SetOption;
+
+Status set_option_parse(const char *text, Arena *arena, SetOption *set, Error *error);
+
 /* Appends every combination of the values, for each operand that has their names. Any bad input
  * is refused here, before anything runs. */
 Status plan_add(Plan *plan, const Strings *operands, const Strings *sets, Arena *arena,

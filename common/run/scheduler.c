@@ -54,7 +54,7 @@ static void move_on(Scheduler *scheduler)
     next->failures =
         arena_allocate(&scheduler->result->arena, next->count ? next->cases->side_count : 0,
                        sizeof *next->failures);
-    next->announce = next->cases == plan->cases;
+    next->announce = next->cases == plan->cases && !scheduler->schedule->announced;
 }
 
 /* Runs one worker, which gets through as many cases as it can. */
@@ -96,11 +96,16 @@ static Status advance(Scheduler *scheduler, Error *error)
     return STATUS_OK;
 }
 
+DeviceSet *schedule_devices(const Schedule *schedule, Arena *arena)
+{
+    return schedule->devices ? schedule->devices : device_set_for(&schedule->plan.targets, arena);
+}
+
 Status schedule_run(const Schedule *schedule, Result *result, Error *error)
 {
     Scheduler scheduler = {schedule, result, .progress = progress_begin()};
     Status status = STATUS_OK;
-    scheduler.next.devices = device_set_for(&schedule->plan.targets, &result->arena);
+    scheduler.next.devices = schedule_devices(schedule, &result->arena);
     scheduler.next.options = schedule->options;
     result->sharding.own = schedule->shard;
     move_on(&scheduler);

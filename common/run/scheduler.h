@@ -18,7 +18,14 @@ typedef struct Schedule {
     /* Is shown the finished cases, again and again, while there is more to do; or NULL. */
     void (*keep)(void *keeper, const Result *finished);
     void *keeper;
+    /* Takes the place of schedule_run, for a command that chooses its cases as it goes; or NULL. */
+    Status (*run)(const struct Schedule *schedule, Result *result, Error *error);
+    const void *context; /* for `run` */
+    DeviceSet *devices;  /* for the workers to inherit; or NULL, for the plan's targets */
+    bool announced;      /* the user has been told which devices were chosen */
 } Schedule;
+
+DeviceSet *schedule_devices(const Schedule *schedule, Arena *arena);
 
 /* Adds the cases to a result that has been begun. What went wrong in a case is in its sides, so
  * this fails only if it was interrupted or could not go on. The finished cases are kept. */

@@ -15,6 +15,8 @@ typedef struct {
     double timeout_ns; /* for one launch and its wait */
 } Task;
 
+#define TIMED_OUT "timed out" /* how the cause of a time-out begins */
+
 typedef struct {
     Status status; /* STATUS_FAILED for a crash or a time-out; STATUS_INTERRUPTED */
     size_t side; /* what the child was working on, or NO_SIDE; a stray write can make it anything */

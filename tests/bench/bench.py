@@ -15,6 +15,7 @@ import scale  # noqa: E402
 import sequence  # noqa: E402
 import speed  # noqa: E402
 import truth  # noqa: E402
+import tuning  # noqa: E402
 from running import Bench  # noqa: E402
 
 # Each with the kind of device that it needs.
@@ -27,6 +28,8 @@ SECTIONS = {
     "library": (library.spin, "gpu"),
     "explain": (planted.explain, "gpu"),
     "large-ffts": (scale.large_ffts, "gpu"),
+    "tune": (tuning.gpu, "gpu"),
+    "tune-cpu": (tuning.cpu, "cpu"),
     "cpu": (truth.cpu, "cpu"),
     "busy-cpu": (truth.busy_cpu, "cpu"),
     "sweep": (scale.sweep, "any"),

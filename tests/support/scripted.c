@@ -234,6 +234,8 @@ static Status prepare(Device *device, const JobSpec *spec, Buffer *const *buffer
                   spec->program->is_harness ? kernel->kernel : NULL,
                   kernel->argument_count && buffers ? buffers[0] : NULL,
                   (uint64_t)spec->program->source_ns};
+    if (!spec->program->is_harness && world.script.launch_ns)
+        (*job)->duration_ns += (uint64_t)world.script.launch_ns(&kernel->launch);
     (*job)->facts.blocks_host = !spec->program->is_harness && device->script->blocks_host;
     if (spec->program->is_harness && kernel->argument_count == 2)
         memcpy(&(*job)->duration_ns, kernel->arguments[1].bytes, sizeof(uint64_t));

@@ -36,6 +36,7 @@ typedef struct {
     double context_draw_ns;   /* what half of all contexts add to that */
                               /* What a source adds to its device's `kernel_ns`; or NULL. */
     double (*source_ns)(const Source *source);
+    double (*launch_ns)(const Launch *launch); /* what a launch's shape adds; or NULL */
 } Script;
 
 /* Two quiet devices that are alike but for the cost of their marks and launches. */

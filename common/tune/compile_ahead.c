@@ -1,0 +1,257 @@
+#include "tune/compile_ahead.h"
+
+#include "base/host.h"
+#include "base/random.h"
+#include "verify/limits.h"
+#include "verify/prepared_side.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MOST_COMPILERS = 16, /* more would outrun the one worker */
+    BATCH_FOR_EACH = 8,  /* candidates, between a CPU's turns at measuring */
+    LOWEST_PRIORITY = 19,
+    COMPILER_PAUSE_MS = 20,
+    WORKER_PAUSE_MS = 1
+};
+
+/* A compiler takes some hundreds of megabytes of the host's memory, and of a GPU's for its context.
+ */
+static const uint64_t BYTES_FOR_EACH = (uint64_t)2 << 30;
+
+typedef struct {
+    pid_t pid;
+    _Atomic bool alive;
+    _Atomic size_t busy_with; /* a candidate, or SIZE_MAX */
+} Compiler;
+
+/* Shared by the supervisor, its workers and the compilers. */
+struct CompileAhead {
+    size_t count, compiler_count;
+    _Atomic size_t next,
+        allowed; /* candidates below `next` are taken, and below `allowed` may be */
+    Compiler compilers[MOST_COMPILERS];
+    _Atomic uint64_t keys[]; /* of each candidate's sources, once it has been read */
+};
+
+/* What one compiler's process has. */
+typedef struct {
+    CompileAhead *ahead;
+    const Space *space;
+    DeviceSet *devices;
+    Math math;
+    size_t number;
+    OpenDevice device; /* only a context: nothing is ever launched on it */
+} Compiling;
+
+static size_t bytes_for(size_t count)
+{
+    return sizeof(CompileAhead) + count * sizeof(uint64_t);
+}
+
+static uint64_t hash_words(uint64_t hash, const Strings *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        hash = hash_bytes(hash, words->items[i], strlen(words->items[i]) + 1);
+    return hash;
+}
+
+/* A side's files are the same for all its candidates. */
+static uint64_t sources_key(const Side *side, Arena *arena)
+{
+    StepList steps = side_launches(side, true, arena);
+    uint64_t key = HASH_START;
+    for (size_t i = 0; i < steps.count; i++)
+        if (steps.items[i]->kind == STEP_KERNEL)
+            key = hash_words(hash_words(key, &steps.items[i]->source->flags),
+                             &steps.items[i]->source->kernels);
+    return key;
+}
+
+static bool is_compiled(const Compiling *own, size_t candidate, uint64_t key, Arena *arena)
+{
+    for (size_t i = 0; i < candidate; i++)
+        if (own->ahead->keys[i] == key)
+            return true;
+    return key == sources_key(own->space->start, arena);
+}
+
+static bool is_legal(const Side *side, const LaunchLimits *limits, Arena *arena)
+{
+    StepList steps = side_launches(side, true, arena);
+    Error unused;
+    for (size_t i = 0; i < steps.count; i++)
+        if (steps.items[i]->kind == STEP_KERNEL &&
+            launch_check(&steps.items[i]->call.launch, limits, &unused) != STATUS_OK)
+            return false;
+    return true;
+}
+
+/* False if it has no device, or would crowd it. A GPU's worker keeps a core to itself. */
+static bool open_context(Compiling *own)
+{
+    TargetName target = own->space->start->target;
+    Result account;
+    result_begin(&account, NULL);
+    const TargetDevice *found = device_set_find(own->devices, target, &account);
+    result_release(&account);
+    bool crowds = own->number > 0 && found->info.kind != DEVICE_CPU &&
+                  (own->number + 1 >= host_load().processors ||
+                   own->number >= found->info.memory_bytes / BYTES_FOR_EACH);
+    OpenDevice *device = &own->device;
+    *device = (OpenDevice){own->devices->platforms.apis[target.api].backend, .info = found->info};
+    return found->status == STATUS_OK && !crowds &&
+           device->backend->open(found->index, &device->handle, &(Error){""}) == STATUS_OK;
+}
+
+/* False if this compiler should end. */
+static bool compile(Compiling *own, size_t candidate, Arena *arena)
+{
+    Side side;
+    Error unused;
+    if (space_side(own->space, candidate, arena, &side, &unused) != STATUS_OK)
+        return true;
+    uint64_t key = sources_key(&side, arena);
+    if (is_compiled(own, candidate, key, arena))
+        return true;
+    if (!own->device.handle && !open_context(own))
+        return false;
+    if (!is_legal(&side, &own->device.info.limits, arena))
+        return true;
+    PreparedSide prepared = {0};
+    own->ahead->keys[candidate] = key;
+    (void)prepared_build(&prepared, &own->device, &side, own->math, &unused);
+    prepared_close(&prepared);
+    return true;
+}
+
+static void compile_in_turn(Compiling *own)
+{
+    CompileAhead *ahead = own->ahead;
+    Compiler *self = &ahead->compilers[own->number];
+    bool fit = true;
+    for (size_t candidate; fit && (candidate = ahead->next) < ahead->count;) {
+        if (candidate >= ahead->allowed) {
+            poll(NULL, 0, COMPILER_PAUSE_MS);
+            continue;
+        }
+        Arena scratch = {0};
+        self->busy_with = candidate;
+        if (atomic_compare_exchange_strong(&ahead->next, &(size_t){candidate}, candidate + 1))
+            fit = compile(own, candidate, &scratch);
+        self->busy_with = SIZE_MAX;
+        arena_release(&scratch);
+    }
+    self->alive = false;
+}
+
+/* In a group of its own, so that nvcc is ended with it. The worker reports any error. */
+static _Noreturn void become_compiler(Compiling *own, pid_t parent)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (getppid() == parent && nowhere >= 0 && dup2(nowhere, STDOUT_FILENO) >= 0 &&
+        dup2(nowhere, STDERR_FILENO) >= 0)
+        compile_in_turn(own);
+    _Exit(STATUS_OK);
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math math)
+{
+    CompileAhead *ahead = mmap(NULL, bytes_for(space->count), PROT_READ | PROT_WRITE,
+                               MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (ahead == MAP_FAILED)
+        return NULL;
+    ahead->count = space->count;
+    ahead->compiler_count = least(least(host_load().processors, MOST_COMPILERS),
+                                  least(host_free_bytes() / BYTES_FOR_EACH, space->count));
+    pid_t parent = getpid();
+    for (size_t i = 0; i < ahead->compiler_count; i++) {
+        Compiler *compiler = &ahead->compilers[i];
+        compiler->busy_with = SIZE_MAX;
+        compiler->alive = true;
+        pid_t child = fork();
+        if (child == 0)
+            become_compiler(&(Compiling){ahead, space, devices, math, .number = i}, parent);
+        if (child > 0)
+            setpgid(compiler->pid = child, child);
+        else
+            compiler->alive = false;
+    }
+    return ahead;
+}
+
+static void end_compiler(Compiler *compiler)
+{
+    kill(-compiler->pid, SIGKILL);
+    while (waitpid(-compiler->pid, NULL, 0) > 0)
+        continue;
+    compiler->alive = false;
+    compiler->pid = 0;
+}
+
+void compile_ahead_check(CompileAhead *ahead)
+{
+    for (size_t i = 0; ahead && i < ahead->compiler_count; i++) {
+        Compiler *compiler = &ahead->compilers[i];
+        siginfo_t state = {0};
+        if (compiler->pid)
+            waitid(P_PID, (id_t)compiler->pid, &state, WEXITED | WNOHANG | WNOWAIT);
+        if (state.si_pid)
+            end_compiler(compiler);
+    }
+}
+
+void compile_ahead_end(CompileAhead *ahead)
+{
+    if (!ahead)
+        return;
+    for (size_t i = 0; i < ahead->compiler_count; i++)
+        if (ahead->compilers[i].pid)
+            end_compiler(&ahead->compilers[i]);
+    munmap(ahead, bytes_for(ahead->count));
+}
+
+/* Whether a compiler has yet to take or to finish one of the candidates below `end`. */
+static bool is_pending(const CompileAhead *ahead, size_t end)
+{
+    bool untaken = ahead->next < end;
+    for (size_t i = 0; i < ahead->compiler_count; i++)
+        if (ahead->compilers[i].alive && (untaken || ahead->compilers[i].busy_with < end))
+            return true;
+    return false;
+}
+
+void compile_ahead_wait(CompileAhead *ahead, size_t candidate, bool on_cpu)
+{
+    if (!ahead)
+        return;
+    if (candidate >= ahead->allowed)
+        ahead->allowed =
+            on_cpu ? least(candidate + BATCH_FOR_EACH * ahead->compiler_count, ahead->count)
+                   : ahead->count;
+    for (size_t seen = ahead->next; is_pending(ahead, on_cpu ? ahead->allowed : candidate + 1);) {
+        poll(NULL, 0, WORKER_PAUSE_MS);
+        if (on_cpu && seen != ahead->next) /* the time limit is for one build, and not a batch */
+            watch_beat();
+        seen = ahead->next;
+    }
+}

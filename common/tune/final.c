@@ -1,0 +1,168 @@
+#include "tune/final.h"
+
+/* A rival that beats the leader leads a new final. More changes than this can only be noise. */
+enum { MOST_NEW_LEADERS = 2 };
+
+typedef struct {
+    Search *search;
+    Candidate *entrants[MOST_FINALISTS + 1];
+    size_t count;
+    Result part;
+} Final;
+
+static Candidate *start_of(Search *search)
+{
+    return search->space->has_start ? search->tuning->candidates : &search->outsider;
+}
+
+static void enter(Final *final, Candidate *candidate)
+{
+    for (size_t i = 0; i < final->count; i++)
+        if (final->entrants[i] == candidate)
+            return;
+    if (candidate_is_timed(candidate))
+        final->entrants[final->count++] = candidate;
+}
+
+/* --max-time is for two sides. */
+static Status measure_entrants(Final *final, Error *error)
+{
+    const Search *search = final->search;
+    const Schedule *schedule = search->schedule;
+    Arena scratch = {0};
+    Side *sides = arena_allocate(&scratch, final->count, sizeof *sides);
+    CaseOptions options = schedule->options;
+    options.rule.budget_ns *= final->count > 2 ? (double) final->count / 2 : 1;
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < final->count && status == STATUS_OK; i++)
+        status = search_side(search, final->entrants[i], &scratch, &sides[i], error);
+    if (status == STATUS_OK)
+        status = search_run(schedule, search_case(schedule, "final", sides, final->count), options,
+                            search->timeout_ns, &final->part, error);
+    arena_release(&scratch);
+    return status;
+}
+
+/* One that has no room beside the others has no fault of its own, and only leaves the final. */
+static bool record_faults(Final *final, size_t *room)
+{
+    const SideResult *sides = final->part.cases->sides;
+    bool any = false;
+    for (size_t i = final->count; i-- > 0;) {
+        if (i > 0 && sides[i].status == SIDE_UNSUPPORTED) {
+            *room = i;
+        } else if (sides[i].status != SIDE_OK) {
+            candidate_record(final->entrants[i], &sides[i], CLOCK_WALL, CANDIDATE_WRONG,
+                             &final->search->result->arena);
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* The fastest candidate that surely takes less than the leader, if only by a little; or 0. */
+static size_t better_rival(const Final *final)
+{
+    const CaseResult *entry = final->part.cases;
+    const Comparison *best = NULL;
+    for (const Comparison *each = entry->comparisons;
+         each < entry->comparisons + entry->comparison_count; each++)
+        if (each->ratio.high < 1 && final->entrants[each->second] != &final->search->outsider &&
+            (!best || each->ratio.median < best->ratio.median))
+            best = each;
+    return best ? best->second : 0;
+}
+
+static void add_notes(const Final *final, size_t entered, bool close_ones_left)
+{
+    Tuning *tuning = final->search->tuning;
+    Arena *arena = &final->search->result->arena;
+    const CaseResult *entry = final->part.cases;
+    bool any_slower = false, any_faster = false;
+    for (size_t i = 0; i < entry->comparison_count; i++) {
+        const Candidate *rival = final->entrants[entry->comparisons[i].second];
+        any_slower |= rival->status == CANDIDATE_SLOWER && rival != start_of(final->search);
+        any_faster |=
+            entry->comparisons[i].verdict == VERDICT_FASTER && rival != &final->search->outsider;
+    }
+    if (any_faster)
+        strings_add(&tuning->notes, arena,
+                    "Warning: each final had another winner, so these times are not steady.");
+    if (entry->sides->disturbed)
+        strings_printf(&tuning->notes, arena, "Warning: the final was disturbed: %s.",
+                       entry->sides->disturbed);
+    if (final->count < entered)
+        strings_printf(&tuning->notes, arena,
+                       "There was room for only %zu of the %zu in the final.", final->count,
+                       entered);
+    if (close_ones_left && !any_slower)
+        strings_add(
+            &tuning->notes, arena,
+            "No rival in the final was shown to be slower, so some that missed it may tie too.");
+}
+
+static void record_statuses(const Final *final)
+{
+    Search *search = final->search;
+    Arena *arena = &search->result->arena;
+    const CaseResult *entry = final->part.cases;
+    Clock clock = entry->comparison_count ? entry->comparisons->clock : side_headline(entry->sides);
+    candidate_record(final->entrants[0], entry->sides, clock, CANDIDATE_BEST, arena);
+    if (final->entrants[0] == start_of(search)) {
+        search->tuning->gain = estimate_exact(1);
+        search->tuning->start_verdict = VERDICT_SAME;
+    }
+    for (const Comparison *each = entry->comparisons;
+         each < entry->comparisons + entry->comparison_count; each++) {
+        Candidate *rival = final->entrants[each->second];
+        candidate_record(rival, &entry->sides[each->second], clock,
+                         each->verdict == VERDICT_SLOWER ? CANDIDATE_SLOWER : CANDIDATE_TIED,
+                         arena);
+        rival->ratio = each->ratio;
+        if (rival == start_of(search)) {
+            search->tuning->gain = each->ratio;
+            search->tuning->start_verdict = each->verdict;
+        }
+    }
+}
+
+/* Runs finals until one has room for all, and a leader that holds. False after a fault. */
+static bool settle(Final *final, Status *status, Error *error)
+{
+    for (size_t new_leaders = 0;; search_discard(final->search->result, &final->part)) {
+        size_t room = final->count;
+        *status = measure_entrants(final, error);
+        if (*status != STATUS_OK || record_faults(final, &room))
+            return false;
+        size_t rival = better_rival(final);
+        if (room < final->count) {
+            final->count = room;
+        } else if (rival && new_leaders++ < MOST_NEW_LEADERS) {
+            Candidate *leader = final->entrants[rival];
+            final->entrants[rival] = final->entrants[0];
+            final->entrants[0] = leader;
+        } else {
+            return true;
+        }
+    }
+}
+
+Status final_run(Search *search, Candidates ranked, Error *error)
+{
+    Final final = {.search = search};
+    enter(&final, ranked.items[0]);
+    enter(&final, start_of(search));
+    for (size_t i = 1; i < ranked.count && i < MOST_FINALISTS; i++)
+        enter(&final, ranked.items[i]);
+    size_t entered = final.count;
+    Status status;
+    if (settle(&final, &status, error)) {
+        record_statuses(&final);
+        add_notes(&final, entered, ranked.count > MOST_FINALISTS);
+        final.part.cases->label =
+            arena_printf(&final.part.arena, "final of %s", search->space->start->name);
+        result_absorb(search->result, &final.part);
+    }
+    result_release(&final.part);
+    return status;
+}

@@ -1,0 +1,14 @@
+/* Which candidates are worth more samples: a pure function of their times. */
+#ifndef TWINBENCH_TUNE_RANKING_H
+#define TWINBENCH_TUNE_RANKING_H
+
+#include "tune/search.h"
+
+enum { MOST_CONTENDERS = 24 };
+
+/* Those whose fastest sample is near the best time so far, from the fastest down. The ones that
+ * have been measured again all stay, and come first. There is at least one, unless no candidate has
+ * a time. */
+Candidates contenders_of(const Tuning *tuning, bool on_cpu, Arena *arena);
+
+#endif

@@ -1,0 +1,216 @@
+#include "tune/tune.h"
+
+#include "base/files.h"
+#include "base/host.h"
+#include "tune/final.h"
+#include "tune/ranking.h"
+#include "tune/screening.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of a budget. The rest is for measuring the close ones again. */
+static const double SHARE_FOR_SCREENING = 0.8;
+
+/* Unless --timeout says otherwise: a launch that takes this long, and this many times the starting
+ * point's, cannot win. */
+static const double SHORTEST_TIMEOUT_NS = 10e9, TIMEOUT_IN_STARTS = 20;
+
+typedef struct {
+    const Schedule *schedule;
+    const TuneRequest *request;
+    Result *result;
+    const char *folder;
+    Search *searches; /* one for each side that is present */
+    size_t count;
+} Tuner;
+
+static const char *verification_of(const Side *start, const SideResult *side, Arena *arena)
+{
+    bool has_outputs = false;
+    for (size_t i = 0; i < start->buffer_count; i++)
+        has_outputs |= buffer_is_output(&start->buffers[i]);
+    return arena_printf(arena, "%s For the starting point, %s.",
+                        has_outputs
+                            ? "Each timed candidate gave the starting point's outputs."
+                            : "The case has no output, so no candidate's values were checked.",
+                        side->verification ? side->verification : "no values were compared");
+}
+
+static void add_search(Tuner *tuner, const Space *space, const Result *start,
+                       const SideResult *side)
+{
+    Result *result = tuner->result;
+    Arena *arena = &result->arena;
+    const Target *target = &start->targets[side->target];
+    result_target(result, target);
+    Tuning *tuning = &result->tunings.items[result->tunings.count++];
+    *tuning = (Tuning){target->name,
+                       arena_string(arena, space->start->variant),
+                       space_settings(space, 0, &space->start->params, arena),
+                       arena_allocate(arena, space->count, sizeof *tuning->candidates),
+                       .excluded = space->excluded,
+                       .untried = space->count,
+                       .verification = verification_of(space->start, side, arena),
+                       .notes = side->notes};
+    double enough_ns =
+        fmax(SHORTEST_TIMEOUT_NS, TIMEOUT_IN_STARTS * side->clocks[CLOCK_FIRST].ns.median);
+    double timeout_ns = tuner->schedule->timeout_ns;
+    tuner->searches[tuner->count++] = (Search){
+        tuner->schedule,
+        space,
+        tuner->folder,
+        tuner->request->has_timeout ? timeout_ns : fmin(timeout_ns, ceil(enough_ns / 1e9) * 1e9),
+        target_is_cpu(target),
+        result,
+        tuning,
+        {.status = CANDIDATE_MEASURED}};
+}
+
+/* The result lacks the sides of an API that nobody asked for, where that is missing. */
+static void add_searches(Tuner *tuner, const Result *start)
+{
+    const Case *model = tuner->schedule->plan.cases;
+    const CaseResult *entry = start->cases;
+    Arena *arena = &tuner->result->arena;
+    tuner->searches = arena_allocate(arena, entry->side_count, sizeof *tuner->searches);
+    tuner->result->tunings.items = arena_allocate(arena, entry->side_count, sizeof(Tuning));
+    for (size_t i = 0; i < model->side_count && tuner->count < entry->side_count; i++) {
+        const SideResult *side = &entry->sides[tuner->count];
+        if (same_string(start->targets[side->target].api, API_NAMES[model->sides[i].target.api]))
+            add_search(tuner, &tuner->request->spaces[i], start, side);
+    }
+}
+
+/* Verifies the starting point, and saves its outputs for the candidates to be checked against. */
+static Status run_start(Tuner *tuner, Error *error)
+{
+    const Schedule *schedule = tuner->schedule;
+    Case model = *schedule->plan.cases;
+    CaseOptions options = schedule->options;
+    Result start;
+    model.stem = START_STEM;
+    options.verify_only = true;
+    options.artefacts.outputs = tuner->folder;
+    Status status = search_run(schedule, model, options, schedule->timeout_ns, &start, error);
+    if (status == STATUS_OK && result_status(&start) == STATUS_OK) {
+        add_searches(tuner, &start);
+        start.case_count = 0;
+    } else if (start.case_count) {
+        start.cases->label = "starting point";
+        for (SideResult *side = start.cases->sides;
+             side < start.cases->sides + start.cases->side_count; side++)
+            if (side->status != SIDE_OK)
+                strings_add(
+                    &side->notes, &start.arena,
+                    "Nothing was tuned, since every candidate is checked against the starting "
+                    "point. --start NAME=VALUE chooses another.");
+    }
+    result_absorb(tuner->result, &start);
+    return status;
+}
+
+static uint64_t deadline_after(uint64_t start_ns, double budget_ns)
+{
+    return budget_ns > 0 ? start_ns + (uint64_t)budget_ns : UINT64_MAX;
+}
+
+/* With few contenders, the final is all the measuring that they need. */
+static Status narrow_down(Search *search, uint64_t deadline_ns, Candidates *ranked, Error *error)
+{
+    Arena *arena = &search->result->arena;
+    Candidates unsure = {0};
+    *ranked = contenders_of(search->tuning, search->on_cpu, arena);
+    for (size_t i = 0; i < ranked->count && ranked->count > MOST_FINALISTS; i++)
+        if (ranked->items[i]->status != CANDIDATE_OUTRANKED)
+            *ARENA_PUSH(arena, unsure.items, unsure.count) = ranked->items[i];
+    TRY(screen_again(search, unsure, deadline_ns, error));
+    *ranked = contenders_of(search->tuning, search->on_cpu, arena);
+    return STATUS_OK;
+}
+
+static void drop_the_rest(Tuning *tuning, Arena *arena)
+{
+    size_t disturbed = 0;
+    for (Candidate *each = tuning->candidates; each < tuning->candidates + tuning->candidate_count;
+         each++) {
+        if (each->status == CANDIDATE_MEASURED)
+            each->status = CANDIDATE_DROPPED;
+        disturbed += each->disturbed &&
+                     (each->status == CANDIDATE_DROPPED || each->status == CANDIDATE_OUTRANKED);
+    }
+    if (disturbed)
+        strings_printf(&tuning->notes, arena,
+                       "Warning: other work shared the processors while %zu of those that missed "
+                       "the final %s measured, so a better candidate may have been lost.",
+                       disturbed, disturbed == 1 ? "was" : "were");
+}
+
+/* A final that finds no best has put a candidate out, so this ends. */
+static Status search_space(Search *search, double budget_ns, Error *error)
+{
+    Tuning *tuning = search->tuning;
+    uint64_t start_ns = host_now_ns();
+    TRY(screen_space(search, deadline_after(start_ns, SHARE_FOR_SCREENING * budget_ns), error));
+    while (!tuning_best(tuning)) {
+        Candidates ranked;
+        TRY(narrow_down(search, deadline_after(start_ns, budget_ns), &ranked, error));
+        if (!ranked.count)
+            return STATUS_OK;
+        TRY(final_run(search, ranked, error));
+    }
+    drop_the_rest(tuning, &search->result->arena);
+    return STATUS_OK;
+}
+
+static Status compare_bests(const Tuner *tuner, Error *error)
+{
+    const Schedule *schedule = tuner->schedule;
+    Arena *arena = &tuner->result->arena;
+    Side *sides = arena_allocate(arena, tuner->count, sizeof *sides);
+    for (size_t i = 0; i < tuner->count; i++) {
+        const Search *search = &tuner->searches[i];
+        const Candidate *best = tuning_best(search->tuning);
+        if (!best)
+            return FAIL(error, STATUS_CHECK, "no candidate of %s ran and was right",
+                        search->space->start->name);
+        TRY(search_side(search, best, arena, &sides[i], error));
+        sides[i].checks = search->space->start->checks;
+    }
+    if (tuner->count < 2)
+        return STATUS_OK;
+    Result part;
+    Status status = search_run(schedule, search_case(schedule, LABEL_BESTS, sides, tuner->count),
+                               schedule->options, schedule->timeout_ns, &part, error);
+    if (part.case_count)
+        part.cases->label = LABEL_BESTS;
+    result_absorb(tuner->result, &part);
+    return status;
+}
+
+static Status run_stages(Tuner *tuner, Error *error)
+{
+    TRY(run_start(tuner, error));
+    for (size_t i = 0; i < tuner->count; i++)
+        TRY(search_space(&tuner->searches[i], tuner->request->budget_ns / (double)tuner->count,
+                         error));
+    return compare_bests(tuner, error);
+}
+
+Status tune_run(const Schedule *schedule, Result *result, Error *error)
+{
+    const char *cache;
+    TRY(folder_for_cache("tune", &result->arena, &cache, error));
+    Tuner tuner = {schedule, schedule->context, result,
+                   .folder = mkdtemp(arena_printf(&result->arena, "%s/outputs-XXXXXX", cache))};
+    if (!tuner.folder)
+        return FAIL(error, STATUS_USAGE, "cannot write in %s: %s", cache, strerror(errno));
+    Status status = run_stages(&tuner, error);
+    folder_remove(tuner.folder);
+    result->interrupted = status != STATUS_OK && status != STATUS_CHECK;
+    if (status == STATUS_INTERRUPTED)
+        error_set(error, "interrupted, with %zu candidates tried", tunings_tried(&result->tunings));
+    return status;
+}
