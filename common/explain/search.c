@@ -12,7 +12,7 @@ typedef struct {
     bool runs;      /* changed alone, it was verified and timed */
     Verdict alone;  /* of the changed side against the unchanged */
     size_t retried; /* how many causes had been named when it was last tried on top of them */
-} Candidate;
+} Difference;
 
 static bool moved(Verdict verdict)
 {
@@ -78,16 +78,17 @@ static const char *obstacle_to(const Change *change, Arena *arena)
     return has_output ? NULL : "no safe experiment, since the case has no output to verify";
 }
 
-static void judge_alone(const Search *search, Candidate *candidate, const Comparison *found)
+static void judge_alone(const Search *search, Difference *difference, const Comparison *found)
 {
-    Cause *cause = &candidate->cause;
+    Cause *cause = &difference->cause;
     Arena *arena = search->arena;
     cause->own_ratio = estimate_kept(found->ratio, arena);
     if (search->comparison && moved(found->verdict))
         cause->alone_ns = estimate_kept(
-            share_ns(candidate->side, search->times_ns[candidate->side], *cause->own_ratio), arena);
-    candidate->alone = found->verdict;
-    candidate->runs = knows_other(candidate->experiment, &search->sides[1 - candidate->side]);
+            share_ns(difference->side, search->times_ns[difference->side], *cause->own_ratio),
+            arena);
+    difference->alone = found->verdict;
+    difference->runs = knows_other(difference->experiment, &search->sides[1 - difference->side]);
     if (found->verdict == VERDICT_SAME) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
@@ -101,13 +102,13 @@ static void judge_alone(const Search *search, Candidate *candidate, const Compar
 
 /* False if the other side should be changed instead. The first side's account stands unless that
  * one runs. */
-static bool try_alone(Search *search, Candidate *candidate, size_t side)
+static bool try_alone(Search *search, Difference *difference, size_t side)
 {
     Arena *arena = search->arena;
-    Change change = propose(candidate->experiment, search->sides, side, arena);
+    Change change = propose(difference->experiment, search->sides, side, arena);
     if (!change.own_fact)
         return false;
-    Cause cause = describe(candidate->experiment, &change, arena);
+    Cause cause = describe(difference->experiment, &change, arena);
     const Comparison *found = NULL;
     cause.detail = obstacle_to(&change, arena);
     if (change.own->absent) {
@@ -122,25 +123,25 @@ static bool try_alone(Search *search, Candidate *candidate, size_t side)
             cause.detail =
                 arena_printf(arena, "the experiment failed: %s", trial_failure(&trial, arena));
     }
-    if (found || !candidate->cause.evidence) {
-        candidate->cause = cause;
-        candidate->side = side;
+    if (found || !difference->cause.evidence) {
+        difference->cause = cause;
+        difference->side = side;
     }
     if (found)
-        judge_alone(search, candidate, found);
+        judge_alone(search, difference, found);
     return found != NULL;
 }
 
-static void name_cause(Search *search, Candidate *candidate, const Change *change,
+static void name_cause(Search *search, Difference *difference, const Change *change,
                        const CaseResult *trial)
 {
     Arena *arena = search->arena;
-    size_t side = candidate->side;
-    Cause *cause = &candidate->cause;
+    size_t side = difference->side;
+    Cause *cause = &difference->cause;
     const Comparison *against_other = trial_comparison(trial, 2);
     Estimate own_ratio = inverse(trial_comparison(trial, 1)->ratio);
     cause->standing = STANDING_NAMED;
-    cause->detail = moved(candidate->alone) ? NULL : "it shows only after the changes above";
+    cause->detail = moved(difference->alone) ? NULL : "it shows only after the changes above";
     cause->own_ratio = estimate_kept(own_ratio, arena);
     cause->files = change->files;
     if (search->comparison)
@@ -176,12 +177,13 @@ static void judge_unconfirmed(const Search *search, Cause *cause, const CaseResu
 
 /* A cause must move the time the same way twice. One that did nothing alone takes both now. The
  * changed side comes first this time, so that what it gains from its place is not named. */
-static void try_on_top(Search *search, Candidate *candidate)
+static void try_on_top(Search *search, Difference *difference)
 {
-    Change change = propose(candidate->experiment, search->changed, candidate->side, search->arena);
+    Change change =
+        propose(difference->experiment, search->changed, difference->side, search->arena);
     CaseResult trial = {0};
-    Verdict before = opposite(candidate->alone);
-    candidate->retried = search->causes.count;
+    Verdict before = opposite(difference->alone);
+    difference->retried = search->causes.count;
     for (int left = moved(before) ? 1 : 2; change.action && left > 0; left--) {
         Side sides[] = {change.side, change.own->side, change.other->side};
         trial = trial_run(search->trials,
@@ -191,20 +193,20 @@ static void try_on_top(Search *search, Candidate *candidate)
             break;
         before = found->verdict;
         if (left == 1) {
-            name_cause(search, candidate, &change, &trial);
+            name_cause(search, difference, &change, &trial);
             return;
         }
     }
-    if (moved(candidate->alone))
-        judge_unconfirmed(search, &candidate->cause, change.action ? &trial : NULL);
+    if (moved(difference->alone))
+        judge_unconfirmed(search, &difference->cause, change.action ? &trial : NULL);
 }
 
 /* One cause may hide another, as where a kernel waits on the slower of two things. */
-static void try_hidden(Search *search, Candidate *candidates, size_t count)
+static void try_hidden(Search *search, Difference *differences, size_t count)
 {
     for (size_t named = 0; named < search->causes.count;) {
         named = search->causes.count;
-        for (Candidate *next = candidates; next < candidates + count && !search->closed; next++)
+        for (Difference *next = differences; next < differences + count && !search->closed; next++)
             if (next->runs && !moved(next->alone) && next->cause.standing != STANDING_NAMED &&
                 next->retried < search->causes.count)
                 try_on_top(search, next);
@@ -215,7 +217,7 @@ void search_causes(Search *search)
 {
     Arena *arena = search->arena;
     Experiments experiments = experiments_for(search->sides, arena);
-    Candidate *candidates = arena_allocate(arena, experiments.count, sizeof *candidates);
+    Difference *differences = arena_allocate(arena, experiments.count, sizeof *differences);
     size_t slower = !search->comparison || search->comparison->ratio.median > 1;
     for (size_t i = 0; i < 2; i++) {
         search->changed[i] = search->sides[i];
@@ -225,15 +227,15 @@ void search_causes(Search *search)
     if (search->closed)
         return;
     for (size_t i = 0; i < experiments.count; i++) {
-        Candidate *candidate = &candidates[i];
-        candidate->experiment = &experiments.items[i];
-        if (!try_alone(search, candidate, slower))
-            try_alone(search, candidate, 1 - slower);
-        if (candidate->runs && moved(candidate->alone))
-            try_on_top(search, candidate);
+        Difference *difference = &differences[i];
+        difference->experiment = &experiments.items[i];
+        if (!try_alone(search, difference, slower))
+            try_alone(search, difference, 1 - slower);
+        if (difference->runs && moved(difference->alone))
+            try_on_top(search, difference);
     }
-    try_hidden(search, candidates, experiments.count);
+    try_hidden(search, differences, experiments.count);
     for (size_t i = 0; i < experiments.count; i++)
-        if (candidates[i].cause.evidence && candidates[i].cause.standing != STANDING_NAMED)
-            *ARENA_PUSH(arena, search->causes.items, search->causes.count) = candidates[i].cause;
+        if (differences[i].cause.evidence && differences[i].cause.standing != STANDING_NAMED)
+            *ARENA_PUSH(arena, search->causes.items, search->causes.count) = differences[i].cause;
 }
