@@ -2,6 +2,7 @@
  * rest is unexplained, so the shares add up. */
 #include "explain/search.h"
 
+#include "base/files.h"
 #include "explain/inspection.h"
 #include "explain/ptx.h"
 #include "report/gap.h"
@@ -152,10 +153,54 @@ static void suspect_compiled(Search *search, const CaseResult *trial)
     }
 }
 
+/* Where the bodies of two launches' kernels first differ, as "a.cl:3 and b.cl:4"; or NULL. */
+static const char *first_difference(const SideCode sides[2], size_t launch, Arena *arena)
+{
+    const Code *codes[2];
+    Span bodies[2];
+    Strings lines = {0};
+    size_t at = 0;
+    for (size_t i = 0; i < 2; i++) {
+        const Step *step = sides[i].kernels.items[launch];
+        codes[i] = &side_code_of(&sides[i], step->source)->code;
+        const Function *kernel = code_kernel(codes[i], step->call.kernel);
+        if (!kernel)
+            return NULL;
+        bodies[i] = kernel->body;
+    }
+    while (at < bodies[0].count && span_is(bodies[1], at, bodies[0].items[at]))
+        at++;
+    if (at == bodies[0].count && at == bodies[1].count)
+        return NULL;
+    for (size_t i = 0; i < 2; i++) {
+        Place place = codes[i]->places[code_index(codes[i], bodies[i]) + at];
+        strings_printf(&lines, arena, "%s:%zu", path_name(codes[i]->lexed.files[place.file].path),
+                       place.line);
+    }
+    return strings_join(&lines, " and ", arena);
+}
+
+/* Only on one API can the texts be expected to match, and only before any change do lines count. */
+static void suspect_source(Search *search)
+{
+    const SideCode *sides = search->sides;
+    const char *lines = NULL;
+    if (side_api(&sides[0]) != side_api(&sides[1]) ||
+        search->causes.items->standing == STANDING_NAMED)
+        return;
+    for (size_t i = 0; i < sides->kernels.count && !lines; i++)
+        lines = first_difference(sides, i, search->arena);
+    if (lines)
+        suspect(search, "different source",
+                arena_printf(search->arena, "the kernels first differ at %s", lines));
+}
+
 static void suspect_case(Search *search)
 {
     const SideCode *sides = search->sides;
-    if (!side_codes_pair(&sides[0], &sides[1]))
+    if (side_codes_pair(&sides[0], &sides[1]))
+        suspect_source(search);
+    else
         suspect(search, "different steps",
                 "the sides' launches do not pair up, so their geometry was not compared");
     if (side_code_takes_doubles(&sides[0]) != side_code_takes_doubles(&sides[1]))

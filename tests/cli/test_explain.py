@@ -64,9 +64,9 @@ class Explain(CommandTest):
         return result["cases"][0], {cause["cause"]: cause for cause in causes}, said
 
     def test_alone_it_runs_what_it_can_past_a_change_that_is_wrong_or_crashes(self):
-        # In 32 bits the shift gives zero, and the store then goes to a null pointer.
+        # In 32 bits the product is zero, and the store then goes to a null pointer.
         self.write("k.cu", CUDA.format("float *__restrict__ z; y[0] = __expf(x[0]);"))
-        body = """long far = (i + 1) * 65536; far *= 65536;
+        body = """ulong far = (i + 1) * 65536; far *= 65536;
 global float *to = far ? y : 0;
 to[i] = ((x[i] + 1e9) - 1e9) * exp(0.0f);"""
         source = self.write("k.cl", OPENCL.format(body))

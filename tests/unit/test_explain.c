@@ -44,6 +44,7 @@ static Explained explain_with(const char *ini, const char *cuda, const char *ope
         found.model.sides[i].checks.guards = found.model.sides[i].checks.repeats = false;
     script_begin(&script);
     DeviceSet *devices = script_devices(&found.result);
+    devices->targets.by_default = true; /* so that an API with no section is left out */
     found.entry = case_run(devices, &found.model, &options, NULL, &found.result);
     require(found.entry && found.entry->comparison_count, "the case gave no ratio");
     result_begin(&found.done, NULL);
@@ -200,6 +201,18 @@ TEST(nothing_is_named_without_an_output_to_verify_or_the_other_sides_source)
     assert_int_equal(count_named(&found), 0);
 }
 
+TEST(variants_that_no_experiment_covers_are_suspected_where_they_first_differ)
+{
+    static const char VARIANTS[] =
+        "[buffers]\ny = inout int[4] ramp\n[opencl]\nfile = k.cl\ncall = k()\nglobal = 64\n"
+        "[opencl:other]\nfile = other.cl\n";
+    cost_ns = added;
+    case_folder_write("other.cl", "/* unroll 1 */\nkernel void k() { a();\nc(); }", &arena);
+    Explained found = explain_with(VARIANTS, "", "kernel void k() { a();\nb(); }", 0);
+    assert_contains(cause_in(&found, "different source", STANDING_SUSPECT)->evidence,
+                    "k.cl:2 and other.cl:3");
+}
+
 TEST(a_sequences_share_is_that_of_all_its_launches)
 {
     static const char SEQUENCE[] =
@@ -239,6 +252,7 @@ int main(void)
         cmocka_unit_test(a_cause_that_another_hides_is_found_after_it),
         cmocka_unit_test(twins_that_take_the_same_time_get_no_cause),
         cmocka_unit_test(nothing_is_named_without_an_output_to_verify_or_the_other_sides_source),
+        cmocka_unit_test(variants_that_no_experiment_covers_are_suspected_where_they_first_differ),
         cmocka_unit_test(a_sequences_share_is_that_of_all_its_launches),
         cmocka_unit_test(the_trials_alone_give_the_same_answer_again),
     };
