@@ -95,6 +95,8 @@ static void prepare_side(CallbackRun *run, size_t index)
     Error error;
     callback->enqueue_ns = 0;
     callback->waits = false;
+    side->variant = callback->name;
+    /* As a parameter too, so that two works are never taken for one, in a merge either. */
     params_set_text(&side->params, &result->arena, "work", callback->name);
     uint64_t start = host_now_ns();
     Status status = find_device(run, index, &error);
