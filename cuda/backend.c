@@ -18,6 +18,7 @@ const Backend twinbench_backend = {
     .build = cuda_build,
     .release_program = cuda_release_program,
     .prepare = cuda_prepare,
+    .record = cuda_record,
     .describe = cuda_describe,
     .release = cuda_release,
     .enqueue = cuda_enqueue,

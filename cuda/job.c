@@ -32,6 +32,7 @@ void cuda_release(Job *job)
 {
     if (job->device)
         cuda_select(job->device);
+    cuda_release_graph(job);
     cuda_release_fft(job);
     cuda_release_vkfft(job);
     arena_release(&job->arena);

@@ -54,6 +54,8 @@ struct Job {
     cudaStream_t stream; /* where VkFFT looks for it */
     struct VkfftPlan *vkfft;
     size_t copy_bytes;
+
+    cudaGraphExec_t graph;
 };
 
 /* errors.c */
@@ -100,6 +102,10 @@ void cuda_release_fft(Job *job);
 Status cuda_prepare_vkfft(Job *job, Error *error);
 void cuda_release_vkfft(Job *job);
 void cuda_prepare_copy(Job *job);
+
+/* graph.c */
+Status cuda_record(Queue *queue, Job *const *jobs, size_t count, Job **made, Error *error);
+void cuda_release_graph(Job *job);
 
 /* timer.c */
 Status cuda_open_queue(Device *device, Queue **queue, Error *error);

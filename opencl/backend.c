@@ -17,6 +17,7 @@ const Backend twinbench_backend = {
     .build = opencl_build,
     .release_program = opencl_release_program,
     .prepare = opencl_prepare,
+    .record = opencl_record,
     .describe = opencl_describe,
     .release = opencl_release,
     .enqueue = opencl_enqueue,

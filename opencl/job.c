@@ -37,6 +37,7 @@ const JobFacts *opencl_describe(const Job *job)
 void opencl_release(Job *job)
 {
     opencl_release_kernel(job);
+    opencl_release_graph(job);
     opencl_release_fft(job);
     opencl_release_vkfft(job);
     arena_release(&job->arena);

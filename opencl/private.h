@@ -67,6 +67,8 @@ struct Job {
     cl_mem fft_work;
     struct VkfftPlan *vkfft;
     size_t copy_bytes;
+
+    struct CommandBuffer *graph;
 };
 
 /* errors.c */
@@ -118,6 +120,10 @@ void opencl_release_fft(Job *job);
 Status opencl_prepare_vkfft(Job *job, Error *error);
 void opencl_release_vkfft(Job *job);
 void opencl_prepare_copy(Job *job);
+
+/* graph.c */
+Status opencl_record(Queue *queue, Job *const *jobs, size_t count, Job **made, Error *error);
+void opencl_release_graph(Job *job);
 
 /* timer.c */
 Status opencl_open_queue(Device *device, Queue **queue, Error *error);

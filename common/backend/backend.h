@@ -8,7 +8,7 @@
 #include "base/watch.h"
 #include "units/units.h"
 
-enum { BACKEND_VERSION = 3, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
+enum { BACKEND_VERSION = 4, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
 
 typedef struct Device Device;
 typedef struct Queue Queue; /* in order, cheap to open, and with marks of its own */
@@ -101,6 +101,8 @@ typedef struct {
     void (*release_program)(Program *program);
     Status (*prepare)(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **job,
                       Error *error);
+    /* One job that launches these in order, as a graph. The queue must be idle. */
+    Status (*record)(Queue *queue, Job *const *jobs, size_t count, Job **graph, Error *error);
     const JobFacts *(*describe)(const Job *job);
     void (*release)(Job *job);
 

@@ -22,6 +22,9 @@ Status schedule_of_run(Arguments *arguments, Schedule *schedule, ReportStyle *st
     static const char *DEFAULT_WORKLOADS[] = {"empty", "fft", "count"};
     TRY(schedule_from(arguments, schedule, style, error));
     schedule->after_case = option_value(arguments, "explain") ? explain_case : NULL;
+    size_t launch = LAUNCH_STREAM;
+    TRY(option_choice(arguments, "launch", LAUNCH_NAMES, LAUNCH_WAYS, &launch, error));
+    schedule->plan.as_graphs = launch == LAUNCH_GRAPH;
     Strings operands = arguments->operands, sets = option_values(arguments, "set");
     schedule->by_default = operands.count == 0;
     if (schedule->by_default)
@@ -63,6 +66,7 @@ const Command COMMAND_RUN = {
             OPTION_UNIT,
             OPTIONS_STOPPING,
             {"cache", "warm|cold", "cold empties the cache before every launch"},
+            {"launch", "stream|graph", "graph records the launches once; or --set 2:launch=graph"},
             {"profile", NULL, "add the vendor's own record of the kernel"},
             OPTION_MATH,
             {"explain", NULL, "take a case file's gap apart by experiment"},

@@ -48,6 +48,9 @@ const char *why_unexplainable(const CaseResult *entry, const Case *model)
         has_twin |=
             model->sides[i].step_count && side_copy_twin(&model->sides[i], &arena, &(Side){0});
     arena_release(&arena);
+    for (size_t i = 0; i < model->side_count; i++)
+        if (model->sides[i].as_graph)
+            return "The gap is not explained, since a graph hides its launches.";
     if (outputs_warning(entry))
         return "The gap is not explained, since the sides do not compute the same thing.";
     if (entry->comparison_count || (has_twin && lone_side(entry) != NO_SIDE))

@@ -1,6 +1,8 @@
 /* What is said under a case's table. */
 #include "report/facts.h"
 
+#include "report/graph_cost.h"
+
 #include "report/gap.h"
 #include "report/step_facts.h"
 
@@ -189,6 +191,7 @@ Facts case_facts(const Result *result, const CaseResult *entry, Arena *arena)
     add_sayings(&facts, result, entry, "compiler", math_and_flags);
     add_member(&facts, result, entry, "checked", offsetof(SideResult, verification));
     add_sayings(&facts, result, entry, "clock rate", clock_rate);
+    add_sayings(&facts, result, entry, "graph", graph_cost);
     for (size_t i = 0; i < entry->side_count; i++) {
         const SideResult *side = &entry->sides[i];
         if (side->status != SIDE_OK)

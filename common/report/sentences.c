@@ -48,6 +48,7 @@ static Strings subjects_of(const Result *result, const Target *a, const Target *
         {"library", "FFT libraries"},
         {"plan", "different FFT plans"},
         {"code", "different kernels"},
+        {"launch", "a graph with launches made one by one"},
         {"params", "different parameters"},
         {"precision", "different precisions"},
         {"math", "different rules for division and square roots"},

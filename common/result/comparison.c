@@ -11,16 +11,17 @@ static bool same_device(const Result *result, const Target *a, const Target *b)
 }
 
 /* Parameters that have a difference of their own are not named twice. */
-static bool same_other_params(const Params *a, const Params *b)
+static bool has_params_of(const Params *a, const Params *b)
 {
-    for (size_t i = 0; i < a->count; i++) {
-        const Param *param = &a->items[i];
+    for (size_t i = 0; i < b->count; i++) {
+        const Param *param = &b->items[i];
         bool named = param->text &&
-                     (strcmp(param->name, "library") == 0 || strcmp(param->name, "precision") == 0);
-        if (!named && !param_equal(param, params_find(b, param->name)))
+                     (strcmp(param->name, "library") == 0 ||
+                      strcmp(param->name, "precision") == 0 || strcmp(param->name, "launch") == 0);
+        if (!named && !param_equal(param, params_find(a, param->name)))
             return false;
     }
-    return a->count == b->count;
+    return true;
 }
 
 /* Older results lack the last part, which covers the headers and flags. */
@@ -42,7 +43,9 @@ static Strings differences_between(Result *result, const SideResult *a, const Si
         {"plan", !a->plan || !b->plan || same_string(a->plan, b->plan)},
         {"math", same_string(a->rounding, b->rounding)},
         {"precision", !a->precision || !b->precision || same_string(a->precision, b->precision)},
-        {"params", same_other_params(&a->params, &b->params)},
+        {"launch",
+         same_string(params_text(&a->params, "launch"), params_text(&b->params, "launch"))},
+        {"params", has_params_of(&a->params, &b->params) && has_params_of(&b->params, &a->params)},
         {"code", !one_api || same_code(a->code, b->code)},
     };
     Strings differences = {0};

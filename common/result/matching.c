@@ -84,6 +84,12 @@ static const Estimate *above_floor(const SideResult *side)
     return net->present ? &net->ns : figures_find(&side->figures, FIGURE_ABOVE_FLOOR);
 }
 
+/* Those that above_floor leaves out. A graph is launched once, whatever it holds. */
+static double floors_in(const SideResult *side)
+{
+    return figures_find(&side->figures, FIGURE_GRAPH_BUILD) ? 1 : (double)side_launch_count(side);
+}
+
 /* Each process draws its own launch floor. On one model of GPU, where that may be all that sets the
  * floors apart, the second side is given the first's. */
 static bool ratio_on_equal_floors(const SideResult *first, const SideResult *second,
@@ -95,8 +101,8 @@ static bool ratio_on_equal_floors(const SideResult *first, const SideResult *sec
     if (!a || !b || !floors[0] || !floors[1] ||
         !floors_are_draws(floors[0]->median, floors[1]->median))
         return false;
-    double given_ns[] = {(double)side_launch_count(first) * floors[0]->median,
-                         (double)side_launch_count(second) * floors[0]->median};
+    double given_ns[] = {floors_in(first) * floors[0]->median,
+                         floors_in(second) * floors[0]->median};
     Estimate times[] = {estimate_sum(*a, estimate_exact(given_ns[0])),
                         estimate_sum(*b, estimate_exact(given_ns[1]))};
     if (times[0].median <= 0 || times[1].median <= 0)

@@ -11,12 +11,18 @@
 #include <strings.h>
 #include <unistd.h>
 
+const char *const LAUNCH_NAMES[LAUNCH_WAYS] = {"stream", "graph"};
+
+/* Every case has this parameter, unless its file has a value of that name. */
+static const char LAUNCH[] = "launch";
+
 typedef struct {
     const Builtin *builtin; /* or NULL for a case file */
     CaseFile file;
     const char *name, *stem;
     const char *path; /* of a case file, spelled in one way however it was typed */
     Strings names;    /* of its parameters */
+    bool has_own_launch;
 } Operand;
 
 Status set_option_parse(const char *text, Arena *arena, SetOption *set, Error *error)
@@ -75,6 +81,22 @@ static Status find_operand(const char *word, Arena *arena, Operand *operand, Err
     return STATUS_OK;
 }
 
+/* `chosen` is NULL where no --set names it. A stream has no such parameter, as in older results. */
+static Status set_launch(const Operand *operand, const char *chosen, bool as_graph, Arena *arena,
+                         Side *side, Error *error)
+{
+    size_t way = as_graph ? LAUNCH_GRAPH : LAUNCH_STREAM;
+    if (chosen)
+        TRY(choose_name(LAUNCH, chosen, LAUNCH_NAMES, LAUNCH_WAYS, &way, error));
+    side->as_graph = way == LAUNCH_GRAPH;
+    if (side->as_graph && operand->has_own_launch)
+        return FAIL(error, STATUS_USAGE, "%s has a value named %s; rename it to time a graph",
+                    operand->name, LAUNCH);
+    if (side->as_graph)
+        params_set_text(&side->params, arena, LAUNCH, LAUNCH_NAMES[way]);
+    return STATUS_OK;
+}
+
 /* The operand's own spelling of the name, or NULL. The exact one wins. */
 static const char *own_name(const Strings *names, const char *name)
 {
@@ -124,8 +146,8 @@ static Status case_with_variants(const Operand *operand, const TargetNames *targ
 
 /* Combination number `index`, with the last --set changing fastest. */
 static Status load_combination(const Operand *operand, const SetOption *sets, size_t set_count,
-                               size_t index, const size_t *places, Arena *arena, Case *loaded,
-                               Error *error)
+                               size_t index, const size_t *places, bool as_graphs, Arena *arena,
+                               Case *loaded, Error *error)
 {
     Setting *chosen = arena_allocate(arena, set_count, sizeof *chosen);
     Setting *settings = arena_allocate(arena, set_count, sizeof *settings);
@@ -141,16 +163,23 @@ static Status load_combination(const Operand *operand, const SetOption *sets, si
     }
     for (size_t side = 0; side < loaded->side_count; side++) {
         size_t count = 0;
+        const char *launch = NULL;
         for (int own = 0; own <= 1; own++) /* a side's own setting comes last, and so wins */
-            for (size_t i = 0; i < set_count; i++)
-                if (chosen[i].name && sets[i].side == (own ? places[side] : NO_SIDE)) {
+            for (size_t i = 0; i < set_count; i++) {
+                if (!chosen[i].name || sets[i].side != (own ? places[side] : NO_SIDE))
+                    continue;
+                if (!operand->has_own_launch && same_string(chosen[i].name, LAUNCH)) {
+                    launch = chosen[i].value;
+                } else {
                     settings[count++] = chosen[i];
                     loaded->sides[side].has_own_settings = own;
                 }
+            }
         TRY(operand->builtin
                 ? builtin_load(operand->builtin, settings, count, arena, &loaded->sides[side],
                                error)
                 : case_file_side(&operand->file, settings, count, &loaded->sides[side], error));
+        TRY(set_launch(operand, launch, as_graphs, arena, &loaded->sides[side], error));
     }
     return STATUS_OK;
 }
@@ -168,8 +197,8 @@ static Status add_operand(Plan *plan, const Operand *operand, const SetOption *s
         Case planned;
         size_t *places = NULL;
         TRY(case_with_variants(operand, &plan->targets, arena, &planned, &places, error));
-        Status status =
-            load_combination(operand, sets, set_count, index, places, arena, &planned, error);
+        Status status = load_combination(operand, sets, set_count, index, places, plan->as_graphs,
+                                         arena, &planned, error);
         if (status == STATUS_UNAVAILABLE && operand->builtin) {
             if (!strings_contain(&plan->notes, error->message))
                 strings_add(&plan->notes, arena, error->message);
@@ -234,6 +263,9 @@ Status plan_add(Plan *plan, const Strings *operands, const Strings *sets, Arena 
     Strings known = {0};
     for (size_t i = 0; i < operands->count; i++) {
         TRY(find_operand(operands->items[i], arena, &found[i], error));
+        found[i].has_own_launch = own_name(&found[i].names, LAUNCH) != NULL;
+        if (!found[i].has_own_launch)
+            strings_add(&found[i].names, arena, LAUNCH);
         for (size_t j = 0; j < i; j++) {
             if (same_string(found[j].stem, found[i].stem))
                 found[i].stem = arena_printf(arena, "%s.%zu", found[i].stem, i + 1);

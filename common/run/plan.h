@@ -6,9 +6,10 @@
 
 enum { MOST_CASES = 100000, MOST_TARGETS = 64 };
 
-/* Ready when `targets` is set and the rest is zero. Lives in an arena. */
+/* Ready when the first two are set and the rest is zero. Lives in an arena. */
 typedef struct {
     TargetNames targets; /* a --set for a side that has no target repeats the last */
+    bool as_graphs;      /* unless a --set says otherwise */
     Case *cases;
     size_t count;
     Strings inputs; /* the case files, and the files that they name */
@@ -23,6 +24,9 @@ typedef struct {
 } SetOption;
 
 Status set_option_parse(const char *text, Arena *arena, SetOption *set, Error *error);
+
+enum { LAUNCH_STREAM, LAUNCH_GRAPH, LAUNCH_WAYS };
+extern const char *const LAUNCH_NAMES[LAUNCH_WAYS];
 
 /* Appends every combination of the values, for each operand that has their names. Any bad input
  * is refused here, before anything runs. */

@@ -3,6 +3,7 @@
 
 #include "base/host.h"
 #include "result/comparison.h"
+#include "run/graphs.h"
 #include "run/time_steps.h"
 #include "run/timing_facts.h"
 #include "timing/measure.h"
@@ -17,7 +18,8 @@ static void set_works(Sampler *sampler, PreparedSide *prepared)
 
 static bool is_one_kernel(const PreparedSide *prepared)
 {
-    return prepared->steps.count == 1 && prepared->steps.items->step->kind == STEP_KERNEL;
+    return !prepared->graph && prepared->steps.count == 1 &&
+           prepared->steps.items->step->kind == STEP_KERNEL;
 }
 
 static void enter_measuring(size_t side)
@@ -43,6 +45,8 @@ static Status follow_up(CaseRun *run, size_t index, Error *error)
         TRY(save_outputs(run, index, verify_timed_launches(prepared, timed, error), error));
         enter_measuring(index);
     }
+    if (prepared->graph)
+        TRY(graph_find_saving(prepared, side, run->arena, error));
     if (run->options->afterwards)
         TRY(run->options->afterwards(prepared, side, run->arena, error));
     Work work = prepared_work(prepared);

@@ -21,7 +21,7 @@ static SideSteps begin(CaseRun *run, size_t index, const Sampler *sampler, Arena
     SideResult *side = &run->entry->sides[index];
     const PreparedJobs *launches = &run->prepared[index].steps;
     if (!is_live(run, index) || sampler->status || !side->step_count ||
-        !sampler->clocks[CLOCK_DEVICE].series.present)
+        run->prepared[index].graph || !sampler->clocks[CLOCK_DEVICE].series.present)
         return (SideSteps){0};
     StepResult *first = &side->steps[launches->items->step->id];
     if (first->launches == launches->count) { /* its time is the whole */

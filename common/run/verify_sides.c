@@ -2,6 +2,7 @@
 #include "run/phases.h"
 
 #include "base/host.h"
+#include "run/graphs.h"
 #include "verify/limits.h"
 #include "verify/verify.h"
 #include "verify/witness.h"
@@ -63,6 +64,8 @@ static Status prove(CaseRun *run, size_t index, Finding *finding, Error *error)
     watch_enter(index, PHASE_RUNNING);
     if (beforehand)
         TRY(beforehand(prepared, side, run->arena, error));
+    if (prepared->side->as_graph)
+        TRY(graph_build(prepared, side, run->arena, error));
     bool is_first = !beforehand && !prepared->launched; /* a hook may launch it, and a while does */
     TRY(verify_first_launch(prepared, &wall_ns, error));
     if (is_first)

@@ -49,7 +49,7 @@ static Status run_until(Search *search, size_t end, Error *error)
 {
     watch_phase(PHASE_RUNNING);
     for (size_t i = 0; i < 2; i++) {
-        Work whole = prepared_work(search->sides[i]);
+        Work whole = prepared_stream_work(search->sides[i]);
         WorkPart part = {&whole, search->done, end - search->done};
         Work work = work_part(&part);
         if (search->done == 0) { /* zeros, which are the same in any type */

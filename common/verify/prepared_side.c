@@ -73,7 +73,8 @@ void prepared_close(PreparedSide *prepared)
         return;
     const Backend *backend = prepared->device->backend;
     prepared_forget_outputs(prepared);
-    PreparedJob others[] = {{.job = prepared->recorder}, {.job = prepared->copy}};
+    PreparedJob others[] = {
+        {.job = prepared->graph}, {.job = prepared->recorder}, {.job = prepared->copy}};
     release_jobs(backend, &(PreparedJobs){others, COUNT_OF(others)});
     release_jobs(backend, &prepared->steps);
     release_jobs(backend, &prepared->restorers);
@@ -123,7 +124,7 @@ Work prepared_copy_work(PreparedSide *prepared)
                   .context = prepared};
 }
 
-Work prepared_work(PreparedSide *prepared)
+Work prepared_stream_work(PreparedSide *prepared)
 {
     Work work = prepared_copy_work(prepared);
     work.enqueue = enqueue_steps;
@@ -133,6 +134,22 @@ Work prepared_work(PreparedSide *prepared)
         work.is_transfer |= prepared->firsts.items[i].step->kind == STEP_COPY;
         work.blocks_host |= prepared_facts(prepared, i)->blocks_host;
         work.mark_step_ns = prepared_facts(prepared, i)->mark_step_ns; /* the last one's counts */
+    }
+    return work;
+}
+
+static Status enqueue_graph(void *context, Queue *queue, Error *error)
+{
+    const PreparedSide *prepared = context;
+    return prepared->device->backend->enqueue(prepared->graph, queue, error);
+}
+
+Work prepared_work(PreparedSide *prepared)
+{
+    Work work = prepared_stream_work(prepared);
+    if (prepared->graph) {
+        work.enqueue = enqueue_graph;
+        work.enqueue_part = NULL;
     }
     return work;
 }

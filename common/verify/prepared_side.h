@@ -55,6 +55,7 @@ typedef struct {
     Strings notes;       /* on how often each `while` turned */
     Job *recorder;       /* the first kernel again, asked to write its output; or NULL */
     Job *copy;           /* of an FFT's bytes; or NULL */
+    Job *graph;          /* of all the steps, once it has been built; or NULL */
     bool cold, launched;
     double prepare_ns;
 } PreparedSide;
@@ -66,8 +67,9 @@ Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *si
 Status prepared_open(PreparedSide *prepared, bool cold, Error *error);
 void prepared_close(PreparedSide *prepared);
 
-Work prepared_work(PreparedSide *prepared);      /* all of its steps */
-Work prepared_copy_work(PreparedSide *prepared); /* `copy`, with the same reset */
+Work prepared_work(PreparedSide *prepared); /* all of its steps, as its graph if it has one */
+Work prepared_stream_work(PreparedSide *prepared); /* the same, one by one */
+Work prepared_copy_work(PreparedSide *prepared);   /* `copy`, with the same reset */
 const JobFacts *prepared_facts(const PreparedSide *prepared, size_t first);    /* among `firsts` */
 Program *prepared_program(const PreparedSide *prepared, const Source *source); /* or NULL */
 
