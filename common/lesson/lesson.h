@@ -19,10 +19,10 @@ typedef struct {
 } Lesson;
 
 extern const Lesson LESSON_EVENTS, LESSON_ASYNC, LESSON_CYCLES, LESSON_UNITS, LESSON_DEAD_CODE,
-    LESSON_LAST_KERNEL, LESSON_WARM_UP, LESSON_MATH;
+    LESSON_LAST_KERNEL, LESSON_WARM_UP, LESSON_MATH, LESSON_GRAPH;
 
 /* In the order of the course. */
-enum { LESSON_COUNT = 8 };
+enum { LESSON_COUNT = 9 };
 extern const Lesson *const LESSONS[LESSON_COUNT];
 
 bool lesson_is_in(const Lesson *lesson, const Result *result);

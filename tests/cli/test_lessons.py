@@ -218,7 +218,7 @@ class Handouts(CommandTest):
 
     def test_the_list_says_which_need_a_gpu(self):
         entries = re.split(r"\n(?=\S)", self.twinbench("lesson").stdout.partition("\n\n")[0])
-        self.assertEqual([entry.split()[0] for entry in entries], NAMES)
+        self.assertEqual([entry.split()[0] for entry in entries], [*NAMES, "graph"])
         self.assertEqual(
             [entry.split()[0] for entry in entries if "[GPU]" in entry], ["cycles", "units", "math"]
         )

@@ -10,6 +10,7 @@ import test_timer_snippets as snippets
 from harness import PROGRAM, ROOT, CommandTest
 
 NAMES = ["events", "async", "cycles", "units", "dead-code", "last-kernel", "warm-up", "math"]
+NAMES += ["graph"]
 PROGRAMS = ROOT / "kernels/examples/lessons"
 CC = shlex.split(os.environ.get("CC", "cc"))
 ONCE = {"POCL_WORK_GROUP_SPECIALIZATION": "0"}  # or PoCL compiles again for each launch shape
@@ -154,7 +155,8 @@ class Programs(CommandTest):
         for name in NAMES:
             flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-o", name, "-lclFFT", "-lOpenCL"]
             self.twinbench(*CC[1:], PROGRAMS / f"{name}.c", *flags, program=CC[0])
-            if name != "cycles" or on_nvidia:  # no other compiler takes inline PTX
+            # Only NVIDIA takes inline PTX, and it need not have command buffers.
+            if name != ("graph" if on_nvidia else "cycles"):
                 self.check_output(name, is_cuda=False)
 
     def nvcc(self, *words):

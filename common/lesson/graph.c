@@ -1,0 +1,85 @@
+/* Many short kernels, launched one by one and as a graph. */
+#include "lesson/lesson.h"
+
+enum { KERNELS = 50 };
+
+/* `empty` with one thread, so many times in a row. */
+static Status build_chain(Builder *builder, Error *error)
+{
+    Side *side = builder->side;
+    Launch one = launch_cuda((Shape){{1, 1, 1}}, (Shape){{1, 1, 1}});
+    TRY(add_kernel(builder, "empty", "empty", &one, NULL, 0, error));
+    side->steps->name = "empty";
+    strings_add(&side->step_names, builder->arena, side->steps->name);
+    *side->steps = (Step){STEP_LOOP, .body = arena_copy(builder->arena, side->steps, sizeof(Step)),
+                          .length = 1, .turns = KERNELS, .name = "turn"};
+    side->as_graph = same_string(builder_value(builder, "launch"), "graph");
+    return STATUS_OK;
+}
+
+static const Builtin CHAIN = {"chain", {{"launch", "stream"}}, build_chain};
+
+static void measure(LessonRun *run)
+{
+    lesson_measure(run, "stream", &CHAIN, "");
+    lesson_measure(run, "graph", &CHAIN, "launch=graph");
+}
+
+static void explain(Page *page, size_t column)
+{
+    const Estimate *stream = page_read(page, "stream", column, "wall"),
+                   *build = page_read(page, "graph", column, FIGURE_GRAPH_BUILD),
+                   *saving = page_read(page, "graph", column, FIGURE_GRAPH_SAVING),
+                   *launches = page_read(page, "graph", column, FIGURE_BREAK_EVEN);
+    if (!stream || !build || !saving)
+        return;
+    page->shown |= launches != NULL;
+    if (launches)
+        page_say(page, column,
+                 "The graph saves %s of the %s that %d kernels take one by one. Building it takes "
+                 "%s, so it pays after %.0f launch%s (%.0f to %.0f).",
+                 time_of(saving).text, time_of(stream).text, KERNELS, time_of(build).text,
+                 launches->median, launches->median == 1 ? "" : "es", launches->low,
+                 launches->high);
+    else if (saving->high < 0)
+        page_say(page, column,
+                 "The effect does not show on this device: the graph is slower even once it is "
+                 "built, so it never pays.");
+    else
+        page_say(page, column, "This run cannot tell whether the graph saves anything.");
+}
+
+static void conclude(Page *page)
+{
+    Grid grid = page_grid(page);
+    page_row(page, &grid, "stream: the host (enqueue)", "stream", "enqueue");
+    page_row(page, &grid, "stream: the device (device)", "stream", "device");
+    page_row(page, &grid, "stream: with the wait (wall)", "stream", "wall");
+    page_row(page, &grid, "graph: building it", "graph", FIGURE_GRAPH_BUILD);
+    page_row(page, &grid, "graph: the host (enqueue)", "graph", "enqueue");
+    page_row(page, &grid, "graph: the device (device)", "graph", "device");
+    page_row(page, &grid, "graph: with the wait (wall)", "graph", "wall");
+    page_add_table(page, &grid);
+    for (size_t column = 0; column < page->columns; column++)
+        explain(page, column);
+}
+
+const Lesson LESSON_GRAPH = {
+    .name = "graph",
+    .question = "My 50 short kernels took 150 us. I put them in a graph, and now they take 400 us. "
+                "Are graphs slower?",
+    .timeline = "host            (capture) (instantiate) (launch) ...... (launch) ......\n"
+                "device                                          ## ## #         ## ## #\n"
+                "wrong           [-------------------------------------]\n"
+                "right                                                   [-------------]\n",
+    .measure = measure,
+    .conclude = conclude,
+    .rule = "A graph is built once and launched many times. Time the two apart, and divide the "
+            "cost of building by what one launch saves: that is how many launches it needs. "
+            "`twinbench run --launch graph` does this for any case.",
+    .answer = "The 400 us cannot say, since they hold the building as well as the launch. If a "
+              "launch alone takes 50 us, building took 350 us and each launch saves 100 us of the "
+              "150 us, so the graph is ahead from its fourth launch.",
+    .exercise = "Give the kernel a loop that takes 100 us. What does the graph save now, in "
+                "microseconds and as a share of the whole?",
+};
