@@ -22,7 +22,7 @@ static Api api_of(const Callback *callback)
 static Status open_device(BorrowedDevice *device, const Callback *callback, Error *error)
 {
     OpenDevice *open = &device->open;
-    *open = (OpenDevice){.backend = &callback->borrowing->backend, .host = {host_now_ns}};
+    *open = (OpenDevice){.backend = &callback->borrowing->backend, .host = {.now = host_now_ns}};
     TRY(callback->borrowing->open(&callback->caller, &open->handle, &open->info, &device->index,
                                   error));
     TRY(callback_settle(callback, error));

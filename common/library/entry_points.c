@@ -144,7 +144,8 @@ twinbench_status twinbench_add_cuda(twinbench *bench, const char *name, struct C
                                     twinbench_cuda_callback *reset, twinbench_cuda_callback *check,
                                     void *data)
 {
-    Callback callback = {name, .caller = {yours}, .cuda = {enqueue, reset, check}, .data = data};
+    Callback callback = {name, .caller = {.queue = yours}, .cuda = {enqueue, reset, check},
+                         .data = data};
     return set_up(bench, add, &callback);
 }
 
@@ -154,7 +155,8 @@ twinbench_status twinbench_add_opencl(twinbench *bench, const char *name,
                                       twinbench_opencl_callback *reset,
                                       twinbench_opencl_callback *check, void *data)
 {
-    Callback callback = {name, .caller = {yours}, .opencl = {enqueue, reset, check}, .data = data};
+    Callback callback = {name, .caller = {.queue = yours}, .opencl = {enqueue, reset, check},
+                         .data = data};
     return set_up(bench, add, &callback);
 }
 
