@@ -314,8 +314,12 @@ Status cuda_build(Device *device, const Source *source, Program **made, Error *e
     const void *code = source->code;
     for (size_t i = 0; i < source->kernels.count; i++)
         strings_add(&program->kernels, &program->arena, source->kernels.items[i]);
-    if (source->path)
+    if (source->path && path_is_binary(source->path)) {
+        TRY(binary_read(source, &program->arena, &program->binary, &program->facts, error));
+        code = program->binary.bytes;
+    } else if (source->path) {
         TRY(compile(program, source, &code, error));
+    }
     if (!code)
         return FAIL(error, STATUS_UNAVAILABLE, "the program was built without nvcc; run make");
     if (!program->device)

@@ -165,7 +165,9 @@ Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buff
         strings_add(&job->facts.notes, &job->arena, notes->items[i]);
     job->facts.entry = arena_string(&job->arena, call->kernel);
     set_geometry(job, &call->launch);
-    if (job->program->kernels.count && !call->checked) {
+    if (job->program->binary.bytes) {
+        TRY(binary_bind(job->program->binary, call, &job->arena, &job->facts, error));
+    } else if (job->program->kernels.count && !call->checked) {
         KernelParameters parameters;
         TRY(cuda_reflect(job, &parameters, error));
         mark_textures(job->facts.ptx, call, &parameters);

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_CUDA_PRIVATE_H
 #define TWINBENCH_CUDA_PRIVATE_H
 
-#include "backend/backend.h"
+#include "backend/binary.h"
 #include "backend/parameters.h"
 
 #include <cuda.h>
@@ -26,6 +26,7 @@ struct Program {
     Arena arena;
     JobFacts facts;  /* what its kernels' jobs start from */
     Strings kernels; /* of a user's file, in the order that its PTX describes them */
+    Binary binary;   /* of a user's file that was compiled already */
     CUmodule module;
 };
 
