@@ -1,0 +1,270 @@
+/* twinbench diff: where two programs' results first differ, and where their time goes. */
+#include "command/diffing.h"
+
+#include "base/files.h"
+#include "base/terminal.h"
+#include "command/measuring.h"
+#include "command/overwriting.h"
+#include "diff/divergence.h"
+#include "diff/extract.h"
+#include "diff/outcome.h"
+#include "diff/replay.h"
+#include "diff/runs.h"
+#include "diff/summary.h"
+#include "recording/record.h"
+#include "report/program_formats.h"
+#include "result/result_file.h"
+#include "run/supervisor.h"
+#include "units/quantity.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_REPLAYS = 8, MOST_REPLAYS = 1000 };
+
+typedef struct {
+    Arguments *arguments;
+    Strings commands;
+    const char *json, *keep, *extract;
+    const char *folders[2]; /* of --run's recordings */
+    uint64_t replays;
+    ReportStyle style;
+    Diffing diffing;
+    Runs runs;
+    Replayer replayer;
+    Result result;
+    Text report; /* printed last, since that can block or be killed */
+} Request;
+
+static Status check_operands(const Request *request, Error *error)
+{
+    size_t folders = request->arguments->operands.count, commands = request->commands.count;
+    if (folders + commands != 2 || folders == 1)
+        return FAIL(
+            error, STATUS_USAGE,
+            "diff takes two recordings, or --run 'COMMAND' twice, with each command in quotes");
+    if (folders && (request->keep || option_value(request->arguments, "data")))
+        return FAIL(error, STATUS_USAGE, "--keep and --data go with --run");
+    return STATUS_OK;
+}
+
+static Status check_outputs(const Request *request, Error *error)
+{
+    TRY(check_outside_recordings("json", request->json, &request->arguments->operands, error));
+    if (request->json)
+        TRY(check_output("json", request->json, NULL, error));
+    if (request->keep)
+        TRY(check_new_folder("keep", request->keep, error));
+    return request->extract ? check_new_folder("extract", request->extract, error) : STATUS_OK;
+}
+
+static Status read_request(Request *request, Error *error)
+{
+    Arguments *arguments = request->arguments;
+    const char *cap = option_value(arguments, "data"),
+               *replays = option_value(arguments, "replays");
+    request->commands = option_values(arguments, "run");
+    request->json = option_value(arguments, "json");
+    request->keep = option_value(arguments, "keep");
+    request->extract = option_value(arguments, "extract");
+    request->replays = DEFAULT_REPLAYS;
+    request->runs.data_cap = cap ? 0 : DEFAULT_DATA_CAP;
+    TRY(check_operands(request, error));
+    if (cap && !same_string(cap, "0"))
+        TRY(option_blame(parse_bytes(cap, &request->runs.data_cap, error), "data", error));
+    if (replays)
+        TRY(option_blame(parse_count(replays, 0, MOST_REPLAYS, &request->replays, error), "replays",
+                         error));
+    TRY(schedule_from(arguments, &request->replayer.schedule, &request->style, error));
+    TRY(diffing_begin(&request->diffing, arguments, error));
+    return check_outputs(request, error);
+}
+
+static Status make_scratch(Request *request, Error *error)
+{
+    const char *temporary = getenv("TMPDIR");
+    temporary = temporary && *temporary ? temporary : "/tmp";
+    request->runs.scratch =
+        mkdtemp(arena_printf(&request->arguments->arena, "%s/twinbench-diff-XXXXXX", temporary));
+    return request->runs.scratch
+               ? STATUS_OK
+               : FAIL(error, STATUS_USAGE, "cannot write in %s: %s", temporary, strerror(errno));
+}
+
+static Status open_recordings(Request *request, Error *error)
+{
+    static const char *const NAMES[] = {"first", "second"};
+    for (size_t side = 0; side < 2 && request->commands.count; side++) {
+        request->runs.commands[side] = request->commands.items[side];
+        request->folders[side] = path_join(request->keep ? request->keep : request->runs.scratch,
+                                           NAMES[side], &request->arguments->arena);
+        TRY(runs_record(&request->runs, side, request->folders[side],
+                        &request->diffing.recordings[side], error));
+    }
+    return diffing_open(&request->diffing, &request->arguments->operands, error);
+}
+
+/* One for each API that was recorded, in their order. --on may choose its device. */
+static Status choose_targets(Request *request, Error *error)
+{
+    const Recording *recordings = request->diffing.recordings;
+    TargetNames *given = &request->replayer.schedule.plan.targets;
+    TargetNames chosen = {arena_allocate(&request->arguments->arena, 2, sizeof(TargetName)),
+                          .count = recordings[0].api == recordings[1].api ? 1 : 2};
+    size_t used = 0;
+    for (size_t side = 0; side < chosen.count; side++) {
+        chosen.items[side].api = recordings[side].api;
+        for (size_t i = 0; i < given->count; i++)
+            if (given->items[i].api == recordings[side].api) {
+                chosen.items[side] = given->items[i];
+                used++;
+                break;
+            }
+    }
+    if (!given->by_default && used < given->count)
+        return FAIL(error, STATUS_USAGE, "--on takes one device for each API that was recorded");
+    *given = chosen;
+    return STATUS_OK;
+}
+
+static void note_devices(const Request *request, ProgramResult *program, Arena *arena)
+{
+    const Result *result = &request->result;
+    if (request->replayer.no_device)
+        strings_printf(&program->notes, arena,
+                       "Nothing was replayed, so all this rests on the recordings alone: %s",
+                       request->replayer.no_device);
+    for (const ProgramSide *side = program->sides; side < program->sides + 2; side++)
+        for (const Target *target = result->targets;
+             target < result->targets + result->target_count; target++)
+            if (same_string(target->api, side->api) && *side->device &&
+                !strstr(target->device, side->device) && !strstr(side->device, target->device))
+                strings_printf(&program->notes, arena,
+                               "%s: It was recorded on another device than it was replayed on. "
+                               "--on chooses that.",
+                               side->name);
+}
+
+/* The launch may be in recordings that are not kept. */
+static void extract_divergence(Request *request, const Divergence *found, ProgramResult *program,
+                               Arena *arena)
+{
+    Diff *diff = &request->diffing.diff;
+    Error error = {"no launch was found to differ"};
+    if (found->events[0] && found->events[0]->kind == EVENT_LAUNCH) {
+        LaunchPair pair = diff_launch_pair(diff, found->events[0]->launch.number);
+        if (!request->extract && !found->has_origins &&
+            extract_check(diff, &pair, &error) == STATUS_OK)
+            strings_add(&program->evidence, arena,
+                        "To try a fix, --extract FOLDER writes this launch as a case.");
+        if (request->extract &&
+            diffing_extract(diff, &pair, request->extract, &error) == STATUS_OK) {
+            strings_printf(&program->evidence, arena, "This launch is now the case %s.",
+                           path_join(request->extract, EXTRACTED_CASE, arena));
+            return;
+        }
+    }
+    if (request->extract)
+        print_notice(arena_printf(arena, "--extract wrote nothing: %s", error.message));
+}
+
+static Status compare(Request *request, Error *error)
+{
+    Diff *diff = &request->diffing.diff;
+    const Recording *const recordings[2] = {diff->recordings[0], diff->recordings[1]};
+    Arena *arena = &request->result.arena;
+    ProgramResult *program = request->result.program = diff_summarise(diff, arena);
+    Replayer *replayer = &request->replayer;
+    *replayer =
+        (Replayer){diff, replayer->schedule, request->runs.scratch, .result = &request->result};
+    Search search = search_begin(diff);
+    search.replay = request->replays ? replay_agreement : NULL;
+    search.context = replayer;
+    Divergence found = divergence_find(&search);
+    if (request->commands.count)
+        TRY(runs_close_in(&request->runs, &search, &found, &program->notes, arena, error));
+    TRY(diff->status);
+    outcome_describe(&search, &found, program, arena);
+    extract_divergence(request, &found, program, arena);
+    memcpy(diff->recordings, recordings, sizeof recordings);
+    if (recordings[0]->data_cap && recordings[1]->data_cap)
+        replay_kernels(replayer, &search, request->replays, program);
+    note_devices(request, program, arena);
+    diff_conclude(recordings, program);
+    return diff->status;
+}
+
+/* The report has said why. Whoever recorded times alone asked for no verdict on the results. */
+static Status exit_status(const Request *request, Error *error)
+{
+    const Recording *recordings = request->diffing.recordings;
+    ProgramOutcome outcome = request->result.program->outcome;
+    *error->message = '\0';
+    if (outcome == RESULTS_UNKNOWN && (recordings[0].data_cap || recordings[1].data_cap))
+        return STATUS_UNDECIDED;
+    return outcome == RESULTS_DIFFER ? STATUS_CHECK : STATUS_OK;
+}
+
+static Status serve(Request *request, Error *error)
+{
+    TRY(read_request(request, error));
+    if (request->commands.count)
+        supervisor_catch_signals(); /* so that Ctrl-C leaves no recording behind */
+    TRY(make_scratch(request, error));
+    TRY(open_recordings(request, error));
+    TRY(choose_targets(request, error));
+    TRY(diffing_pair(&request->diffing, error));
+    TRY(compare(request, error));
+    Status saved = request->json ? result_save(&request->result, request->json, error) : STATUS_OK;
+    report_suited(report_table, &request->result)(&request->result, &request->style,
+                                                  &request->report);
+    return saved != STATUS_OK ? saved : exit_status(request, error);
+}
+
+static Status run_diff(Arguments *arguments, Error *error)
+{
+    Request request = {.arguments = arguments};
+    result_begin(&request.result, arguments->line);
+    Status status = serve(&request, error);
+    runs_release(&request.runs);
+    diffing_release(&request.diffing);
+    for (size_t side = 0; side < 2 && request.folders[side] && !request.keep; side++)
+        recording_remove(request.folders[side]);
+    if (request.runs.scratch)
+        folder_remove(request.runs.scratch);
+    result_release(&request.result);
+    output_text(&request.report);
+    return status;
+}
+
+const Command COMMAND_DIFF = {
+    .name = "diff",
+    .operands = "[FIRST_DIR SECOND_DIR]",
+    .summary = "Find where two programs' results first differ, and where their time goes",
+    .details = "Takes two recordings, in two APIs or in one, or records two commands itself. It "
+               "may then run\n"
+               "each again, to close in on a launch whose data it did not keep. Kernels are "
+               "replayed for their\n"
+               "times, which runs the recorded code. Exits with 1 if results differ, and 5 if it "
+               "cannot tell.",
+    .example = "twinbench diff --run './solver_cuda 1024' --run './solver_opencl 1024'\n"
+               "twinbench diff before after --json diff.json",
+    .options =
+        (const Option[]){
+            {"run", "'COMMAND'", "record this shell command; give it twice"},
+            {"keep", "FOLDER", "keep --run's recordings, as FOLDER/first and FOLDER/second"},
+            {"data", "SIZE",
+             "the most data that --run keeps of each (default 1GiB; 0 for times alone)"},
+            OPTIONS_PAIRING,
+            {"extract", "FOLDER", "write the first launch that differs as a case"},
+            {"replays", "N",
+             "time this many kernels, the longest first (default 8; 0 runs no code)"},
+            {"on", "TARGET[,TARGET]", "the devices to replay on, as in opencl:1"},
+            OPTIONS_STOPPING,
+            OPTION_TIMEOUT,
+            OPTION_JSON,
+            {0},
+        },
+    .run = run_diff,
+};

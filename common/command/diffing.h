@@ -1,0 +1,49 @@
+/* What the commands that read recordings share. */
+#ifndef TWINBENCH_COMMAND_DIFFING_H
+#define TWINBENCH_COMMAND_DIFFING_H
+
+#include "command/command.h"
+#include "diff/diff.h"
+#include "result/result.h"
+
+// clang-format off
+#define OPTIONS_PAIRING \
+    {"pair", "FIRST=SECOND", "pair two kernels; KERNEL= pairs none; KERNEL.BUFFER=BUFFER, two buffers"}, \
+    {"ignore", "NAME", "do not compare this KERNEL, BUFFER or KERNEL.BUFFER"}, \
+    {"rtol", "NUMBER", "the gap that one launch's rounding may leave (default 1e-4; 1e-11 for double)"}
+// clang-format on
+
+/* Empty when zeroed. */
+typedef struct {
+    Recording recordings[2];
+    Diff diff;
+} Diffing;
+
+/* Reads those options. Do this first. */
+Status diffing_begin(Diffing *diffing, Arguments *arguments, Error *error);
+
+/* Opens one or two recordings, which must have launches. */
+Status diffing_open(Diffing *diffing, const Strings *folders, Error *error);
+
+/* Pairs what is open. */
+Status diffing_pair(Diffing *diffing, Error *error);
+
+void diffing_release(Diffing *diffing);
+
+/* Refuses a folder that holds anything, and leaves it as it is. `option` is without its dashes. */
+Status check_new_folder(const char *option, const char *folder, Error *error);
+
+/* Refuses to replace a file of one of the recordings. `path` may be NULL. */
+Status check_outside_recordings(const char *option, const char *path, const Strings *folders,
+                                Error *error);
+
+/* Writes a case in a folder that check_new_folder took, and leaves nothing if it fails. */
+Status diffing_extract(Diff *diff, const LaunchPair *pair, const char *folder, Error *error);
+
+/* For `report`: the trace of any number of recordings. */
+Status recordings_trace(const Strings *folders, Text *out, Error *error);
+
+/* For `report`: the diff of two, with no replay. The caller releases the result. */
+Status recordings_result(Arguments *arguments, Result *result, Error *error);
+
+#endif

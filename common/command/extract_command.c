@@ -1,0 +1,155 @@
+/* twinbench extract: a recorded kernel, or a pair, as an ordinary case. */
+#include "command/diffing.h"
+
+#include "base/files.h"
+#include "base/terminal.h"
+#include "diff/divergence.h"
+#include "diff/extract.h"
+#include "diff/pairing.h"
+#include "units/quantity.h"
+
+static Status find_kernel(Diff *diff, const char *name, const Kernel **kernel, Error *error)
+{
+    size_t last = diff->recordings[1] != NULL;
+    for (size_t side = 0; side <= last; side++) {
+        const Kernel *named = diff_kernel_named(diff, side, name);
+        if (named && last && !named->pair)
+            return FAIL(
+                error, STATUS_USAGE,
+                "%s has no counterpart; give it one with --pair, or extract it from %s alone", name,
+                diff->recordings[side]->folder);
+        if (named) {
+            *kernel = last ? named->pair->kernels[0] : named;
+            return STATUS_OK;
+        }
+    }
+    diff_unknown_kernel(diff, 0, last, name, error);
+    return STATUS_USAGE;
+}
+
+static LaunchPair launches_at(const Diff *diff, const KernelPair *kernels, uint32_t number)
+{
+    return diff->recordings[1] ? diff_launch_pair(diff, number)
+                               : (LaunchPair){kernels, .launches = {diff_launch(diff, 0, number)}};
+}
+
+static bool is_candidate(const Diff *diff, const Kernel *kernel, uint32_t number)
+{
+    return kernel_of(&diff->kernels[0], diff_launch(diff, 0, number)) == kernel &&
+           (!diff->recordings[1] || diff->partners[0][number]);
+}
+
+/* Where its results first differ, or else its first launch that a case can hold. */
+static uint32_t default_launch(Diff *diff, const KernelPair *kernels)
+{
+    const Kernel *kernel = kernels->kernels[0];
+    Error unfit;
+    if (diff->recordings[1]) {
+        Search search = search_begin(diff);
+        const Event *found = divergence_find(&search).events[0];
+        if (found && found->kind == EVENT_LAUNCH &&
+            is_candidate(diff, kernel, found->launch.number)) {
+            LaunchPair pair = diff_launch_pair(diff, found->launch.number);
+            if (extract_check(diff, &pair, &unfit) == STATUS_OK)
+                return found->launch.number;
+        }
+    }
+    uint32_t first = 0;
+    for (size_t i = 0; i < kernel->launch_count; i++) {
+        if (!is_candidate(diff, kernel, kernel->launches[i]))
+            continue;
+        LaunchPair pair = launches_at(diff, kernels, kernel->launches[i]);
+        if (extract_check(diff, &pair, &unfit) == STATUS_OK)
+            return kernel->launches[i];
+        first = first ? first : kernel->launches[i];
+    }
+    return first;
+}
+
+static Status choose_launch(Diff *diff, const KernelPair *kernels, const char *given,
+                            uint32_t *number, Error *error)
+{
+    const Kernel *kernel = kernels->kernels[0];
+    uint64_t chosen;
+    if (!given) {
+        *number = default_launch(diff, kernels);
+        return diff->status;
+    }
+    TRY(option_blame(parse_count(given, 1, diff->recordings[0]->launch_count, &chosen, error),
+                     "launch", error));
+    *number = (uint32_t)chosen;
+    if (is_candidate(diff, kernel, *number))
+        return STATUS_OK;
+    const Kernel *other = kernel_of(&diff->kernels[0], diff_launch(diff, 0, *number));
+    if (other == kernel)
+        return FAIL(error, STATUS_USAGE, "--launch: launch %u has no counterpart", *number);
+    return FAIL(error, STATUS_USAGE, "--launch: launch %u is of %s; the first of %s is launch %u",
+                *number, other->name, kernel->name, kernel->launches[0]);
+}
+
+static void announce(const Diff *diff, const Kernel *kernel, uint32_t number, const char *folder,
+                     Arena *arena)
+{
+    Text line = {0}, out = {0};
+    text_printf(&line, "Wrote launch %u (%s) as a case. To run its code: twinbench run ", number,
+                kernel->name);
+    text_add_shell_word(&line, path_join(folder, EXTRACTED_CASE, arena));
+    if (!diff->recordings[1] || diff->recordings[0]->api == diff->recordings[1]->api)
+        text_printf(&line, " --on %s", API_NAMES[diff->recordings[0]->api]);
+    text_add_printable(&out, text_finish(&line, arena));
+    text_add(&out, "\n");
+    output_text(&out);
+}
+
+static Status extract(Diffing *diffing, Arguments *arguments, Error *error)
+{
+    const char *name = option_value(arguments, "kernel"),
+               *folder = option_value(arguments, "output");
+    Diff *diff = &diffing->diff;
+    if (arguments->operands.count < 1 || arguments->operands.count > 2)
+        return FAIL(error, STATUS_USAGE, "extract takes one recording or two");
+    if (!name || !folder)
+        return FAIL(error, STATUS_USAGE, "extract needs --kernel NAME and --output FOLDER");
+    TRY(check_new_folder("output", folder, error));
+    TRY(diffing_begin(diffing, arguments, error));
+    TRY(diffing_open(diffing, &arguments->operands, error));
+    TRY(diffing_pair(diffing, error));
+    const Kernel *kernel = NULL;
+    uint32_t number;
+    TRY(find_kernel(diff, name, &kernel, error));
+    const KernelPair alone = {.kernels = {(Kernel *)kernel}},
+                     *kernels = kernel->pair ? kernel->pair : &alone;
+    TRY(choose_launch(diff, kernels, option_value(arguments, "launch"), &number, error));
+    LaunchPair pair = launches_at(diff, kernels, number);
+    TRY(diffing_extract(diff, &pair, folder, error));
+    announce(diff, kernel, number, folder, &arguments->arena);
+    return STATUS_OK;
+}
+
+static Status run_extract(Arguments *arguments, Error *error)
+{
+    Diffing diffing = {0};
+    Status status = extract(&diffing, arguments, error);
+    diffing_release(&diffing);
+    return status;
+}
+
+const Command COMMAND_EXTRACT = {
+    .name = "extract",
+    .operands = "FIRST_DIR [SECOND_DIR]",
+    .summary = "Write a recorded kernel, or a pair, as a case with its real launch and data",
+    .details = "FOLDER gets case.ini, the code and the data, and needs nothing else. Both sides of "
+               "a pair get the\n"
+               "first's inputs. A single kernel must give the outputs that were recorded.",
+    .example = "twinbench extract before after --kernel diffuse --output diffuse-case",
+    .options =
+        (const Option[]){
+            {"kernel", "NAME", "as either program calls it"},
+            {"output", "FOLDER", "a new or empty folder"},
+            {"launch", "N",
+             "which of the first's launches (default: where results differ, or the first)"},
+            OPTIONS_PAIRING,
+            {0},
+        },
+    .run = run_extract,
+};

@@ -1,0 +1,90 @@
+/* Two recordings, and what in the first corresponds to what in the second. Wherever there are two
+ * of a thing, they are the first's and the second's. */
+#ifndef TWINBENCH_DIFF_DIFF_H
+#define TWINBENCH_DIFF_DIFF_H
+
+#include "diff/gaps.h"
+#include "diff/kernels.h"
+
+typedef struct {
+    const Operand *operands[2];
+    bool is_ignored;
+    bool is_certain;       /* or else a difference counts only if it reaches something that is */
+    bool has_idle_garbage; /* a replay showed that its uninitialised part changes no output */
+} BufferPair;
+
+typedef enum { PAIRED_BY_USER, PAIRED_BY_NAME, PAIRED_BY_DATA, PAIRED_BY_ORDER } PairedBy;
+
+typedef struct KernelPair {
+    Kernel *kernels[2];
+    PairedBy paired_by;
+    BufferPair *buffers;
+    size_t buffer_count;
+} KernelPair;
+
+/* Set `recordings`, `error` and the user's wishes, and call diff_pair. It owns only its arena. */
+typedef struct {
+    const Recording *recordings[2]; /* `extract` may have no second */
+    Strings pairs, ignored;         /* as --pair and --ignore give them */
+    double rtol;                    /* from --rtol; or 0 */
+
+    /* The first fault in reading stored data. Once it is set, no conclusion holds. */
+    Status status;
+    Error *error;
+
+    Arena arena;
+    const char *names[2];  /* cuda and opencl, or first and second */
+    const char *titles[2]; /* the same in a sentence: CUDA, or the first */
+    Kernels kernels[2];
+    uint32_t *partners[2]; /* by launch number: the other's launch, or 0 */
+} Diff;
+
+typedef struct {
+    const KernelPair *kernels;
+    const Event *launches[2];
+    /* In a case of them, the second keeps those values of this input that differ by more than
+     * `apart`. */
+    const BufferPair *own_input;
+    double apart;
+} LaunchPair;
+
+static inline const Event *diff_launch(const Diff *diff, size_t side, uint32_t number)
+{
+    return diff->recordings[side]->launches[number - 1];
+}
+
+/* One of the first's launches, which must have a partner, and that partner. */
+LaunchPair diff_launch_pair(const Diff *diff, uint32_t number);
+
+/* The bytes from `offset` on; NULL if they were not stored, or are damaged. */
+const char *diff_bytes(Diff *diff, const Content *content, uint64_t offset);
+
+typedef enum { BEFORE, AFTER } Moment;
+
+typedef enum {
+    VALUES_UNKNOWN,   /* no data was taken */
+    VALUES_EQUAL,     /* by their checksums; or neither launch changed them */
+    VALUES_UNEQUAL,   /* by their checksums, which are all that was kept */
+    VALUES_AVAILABLE, /* in the Arrays */
+} Availability;
+
+/* What two regions held. Afterwards, only what either launch changed counts. */
+Availability regions_compare(Diff *diff, const BufferPair *buffer, const Region regions[2],
+                             Moment moment, Arrays *arrays);
+
+/* The same for a buffer in a pair of launches, whose regions it sets. */
+Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPair *pair,
+                            Moment moment, Region regions[2], Arrays *arrays);
+
+typedef enum { AGREEMENT_UNKNOWN, THEY_AGREE, THEY_DIFFER } Agreement;
+
+/* Whether two launches' outputs are within one launch's rounding. */
+Agreement launches_agree(Diff *diff, const LaunchPair *pair);
+
+/* As in "blur", or "blur / blur_cl". */
+const char *kernels_name(const KernelPair *pair, Arena *arena);
+
+/* A name from the source, if either side has one. */
+const char *buffer_name(const BufferPair *buffer);
+
+#endif

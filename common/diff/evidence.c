@@ -1,0 +1,228 @@
+#include "diff/evidence.h"
+
+#include "diff/operands.h"
+#include "diff/ranking.h"
+#include "verify/compare.h"
+#include "verify/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static unsigned lanes_of(const Difference *difference)
+{
+    for (size_t side = 0; side < 2 && difference->buffer; side++) {
+        ElementType type = difference->buffer->operands[side]->type;
+        if (type.scalar == difference->arrays.scalars[side] && type.lanes != 3 &&
+            difference->arrays.count % type.lanes == 0)
+            return type.lanes;
+    }
+    return 1;
+}
+
+size_t difference_element(const Difference *difference)
+{
+    return difference->gap.first / lanes_of(difference);
+}
+
+/* Both sides' values in the narrower type. What neither launch changed is made equal. */
+static void copy_values(const Arrays *arrays, char *const copies[2])
+{
+    Scalar scalar = arrays_scalar(arrays);
+    size_t size = scalar_size(scalar);
+    for (size_t i = 0; i < arrays->count; i++) {
+        bool unchanged = arrays->earlier[0] != NULL;
+        for (size_t side = 0; side < 2; side++) {
+            size_t own = scalar_size(arrays->scalars[side]);
+            const char *value = arrays->values[side] + i * own;
+            unchanged = unchanged && memcmp(value, arrays->earlier[side] + i * own, own) == 0;
+            if (own == size)
+                memcpy(copies[side] + i * size, value, size);
+            else
+                scalar_write(scalar, copies[side], i, value_at(arrays->scalars[side], value, 0));
+        }
+        if (unchanged)
+            memcpy(copies[1] + i * size, copies[0] + i * size, size);
+    }
+}
+
+static const char *flags_of(const Event *event)
+{
+    const Code *code = event->kind == EVENT_LAUNCH ? event->launch.call->kernel->code : NULL;
+    return code ? code->flags : "";
+}
+
+/* The diagnosis that a case gets. */
+static void add_pattern(const Diff *diff, const Divergence *found, const Difference *difference,
+                        Text *text)
+{
+    const Arrays *arrays = &difference->arrays;
+    unsigned lanes = lanes_of(difference);
+    BufferSpec buffer = {"", .type = {arrays_scalar(arrays), lanes},
+                         .count = arrays->count / lanes};
+    char *copies[2] = {malloc(buffer_bytes(&buffer)), malloc(buffer_bytes(&buffer))};
+    if (copies[0] && copies[1]) {
+        copy_values(arrays, copies);
+        Mismatch mismatch = {
+            &buffer,
+            {difference->allowed, .atol = difference->allowed * difference->gap.scale},
+            {copies[1], diff->names[1], flags_of(found->events[1])},
+            .reference = {copies[0], diff->names[0], flags_of(found->events[0])}};
+        Error pattern;
+        if (compare_values(&buffer, copies[1], "", copies[0], "", mismatch.tolerance, &pattern) ==
+            STATUS_CHECK) {
+            *pattern.message = '\0';
+            pattern_explain(&mismatch, &pattern);
+            text_printf(text, "%.*s", (int)strcspn(pattern.message, ";"),
+                        pattern.message); /* the advice is for a case */
+        }
+    }
+    free(copies[0]);
+    free(copies[1]);
+}
+
+static const char *values_sentence(const Diff *diff, const Divergence *found,
+                                   const Difference *difference, const char *when, Arena *arena)
+{
+    const Arrays *arrays = &difference->arrays;
+    const char *name = difference->buffer ? buffer_name(difference->buffer) : "data";
+    size_t first = difference->gap.first, count = difference->gap.beyond,
+           lanes = lanes_of(difference);
+    Text text = {0};
+    text_printf(
+        &text, "%s%zu of %zu %s of %s differ%s%s; %s %s[%zu]%s", when, count, arrays->count,
+        arrays_scalar(arrays) == SCALAR_UNKNOWN ? "bytes" : "values", name, count == 1 ? "s" : "",
+        difference->allowed > 0 ? label_printf(" beyond rtol %.2g", difference->allowed).text : "",
+        count == 1 ? "it is" : "the first is", name, first / lanes,
+        lanes > 1 ? label_printf(".s%zx", first % lanes).text : "");
+    for (size_t side = 0; side < 2; side++) {
+        long double value; /* aligned for any scalar */
+        size_t size = scalar_size(arrays->scalars[side]);
+        memcpy(&value, arrays->values[side] + first * size, size);
+        text_printf(
+            &text, "%s %s (%s)", side ? " against" : ",",
+            scalar_format(arrays->scalars[side], scalar_read(arrays->scalars[side], &value, 0))
+                .text,
+            diff->names[side]);
+    }
+    add_pattern(diff, found, difference, &text);
+    if (arrays->is_guess)
+        text_printf(&text, ". No source tells their type, and they look like %s",
+                    element_name((ElementType){arrays_scalar(arrays), 1}).text);
+    text_add(&text, ".");
+    return text_finish(&text, arena);
+}
+
+static void add_arguments(const Diff *diff, const LaunchPair *pair, Strings *sentences,
+                          Arena *arena)
+{
+    ValuePairs values = pair_values(pair, arena);
+    for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
+        const Operand *const *operands = value->operands;
+        size_t side = !operands[0];
+        if (!operands[0] || !operands[1])
+            strings_printf(sentences, arena, "Only %s takes the argument %s, which is %s.",
+                           diff->titles[side], operands[side]->name,
+                           value_text(value, side, arena));
+        else if (value->gap > rounding_allowed(value->scalar, diff->rtol))
+            strings_printf(sentences, arena, "The argument %s is %s (%s) against %s (%s).",
+                           operands[!operands[0]->is_named && operands[1]->is_named]->name,
+                           value_text(value, 0, arena), diff->names[0], value_text(value, 1, arena),
+                           diff->names[1]);
+    }
+}
+
+/* A buffer that only one takes is an input that could not be compared. */
+static void add_unpaired_buffers(const Diff *diff, const KernelPair *pair, Strings *sentences,
+                                 Arena *arena)
+{
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < pair->kernels[side]->operand_count; i++) {
+            const Operand *operand = &pair->kernels[side]->operands[i];
+            bool paired = operand->kind < OPERAND_POINTER;
+            for (size_t j = 0; j < pair->buffer_count; j++)
+                paired |= pair->buffers[j].operands[side] == operand;
+            if (!paired)
+                strings_printf(sentences, arena,
+                               "Only %s has the buffer %s, so that was not compared.",
+                               diff->titles[side], operand->name);
+        }
+}
+
+static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strings *sentences,
+                                Arena *arena)
+{
+    LaunchPair pair = diff_launch_pair(diff, found->events[0]->launch.number);
+    const Code *first = pair.launches[0]->launch.call->kernel->code,
+               *second = pair.launches[1]->launch.call->kernel->code;
+    const char *unlike = launches_unlike(diff, &pair, arena);
+    if (found->replayed == THEY_DIFFER)
+        strings_add(sentences, arena,
+                    "Replayed on exactly the same buffers, the two still disagree.");
+    else if (found->input_drift > 0 && found->cause == CULPRIT_KERNEL)
+        strings_printf(
+            sentences, arena,
+            "Its inputs differ by rounding, up to %.2g, and its outputs by up to %.2g. A kernel "
+            "that "
+            "cancels or branches can magnify rounding so, and no replay could rule that out.",
+            found->input_drift, found->output.gap.largest);
+    size_t before = sentences->count;
+    add_arguments(diff, &pair, sentences, arena);
+    add_unpaired_buffers(diff, pair.kernels, sentences, arena);
+    if (unlike)
+        strings_add(sentences, arena, unlike);
+    if (sentences->count == before && first && second && first->hash == second->hash &&
+        !first->header_count &&
+        same_string(pair.kernels->kernels[0]->name, pair.kernels->kernels[1]->name) &&
+        found->input_drift == 0 &&
+        same_string(diff->recordings[0]->device, diff->recordings[1]->device))
+        strings_add(sentences, arena,
+                    "Both ran the same code in the same way, so it may have a race, or read "
+                    "memory that is not its own.");
+}
+
+static bool are_like_uploads(const Origin origins[2])
+{
+    for (size_t side = 0; side < 2; side++)
+        if (origins[side].kind != ORIGIN_TRANSFER || origins[side].missed ||
+            origins[side].event->transfer->direction != DIRECTION_UPLOAD)
+            return false;
+    return origins[0].event->transfer->size == origins[1].event->transfer->size;
+}
+
+void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences, Arena *arena)
+{
+    bool is_launch = found->events[0]->kind == EVENT_LAUNCH;
+    if (found->has_origins) {
+        strings_add(sentences, arena,
+                    values_sentence(diff, found, &found->input, is_launch ? "Before it runs, " : "",
+                                    arena));
+        strings_printf(sentences, arena,
+                       "In %s, that value comes from %s. In %s, it comes from %s.", diff->titles[0],
+                       origin_phrase(diff, 0, &found->origins[0], arena), diff->titles[1],
+                       origin_phrase(diff, 1, &found->origins[1], arena));
+        if (are_like_uploads(found->origins))
+            strings_add(
+                sentences, arena,
+                "So the two uploads hold different data. If the programs draw random numbers, "
+                "give both the same seed.");
+        if (is_launch && found->cause == CULPRIT_UNPAIRED)
+            strings_add(sentences, arena,
+                        values_sentence(diff, found, &found->output, "After it, ", arena));
+        if (found->cause == CULPRIT_UNINITIALISED && found->replayed != THEY_AGREE)
+            strings_add(sentences, arena,
+                        "No replay could show whether the kernels read that value.");
+        if (found->replayed == THEY_AGREE)
+            strings_add(sentences, arena, "Replayed on the same inputs, the two kernels agree.");
+        return;
+    }
+    if (found->output.arrays.count)
+        strings_add(sentences, arena, values_sentence(diff, found, &found->output, "", arena));
+    else
+        strings_printf(sentences, arena,
+                       "Only checksums were kept of it. Those of %s differ here, after every "
+                       "earlier launch gave the same bits%s.",
+                       buffer_name(found->output.buffer),
+                       found->shows_later ? ", and later values differ by more than rounding"
+                                          : "; by how much is not known");
+    add_kernel_evidence(diff, found, sentences, arena);
+}

@@ -1,0 +1,81 @@
+/* A recording by kernel: what each is called, what it takes, and which launches are its own. */
+#ifndef TWINBENCH_DIFF_KERNELS_H
+#define TWINBENCH_DIFF_KERNELS_H
+
+#include "backend/element.h"
+#include "recording/recording.h"
+
+/* Something that a kernel works on. */
+typedef struct {
+    enum {
+        OPERAND_OTHER, /* __local memory, an image or a sampler */
+        OPERAND_VALUE,
+        OPERAND_POINTER,
+        OPERAND_SYMBOL,  /* a variable of its module */
+        OPERAND_INDIRECT /* memory behind a pointer in a struct */
+    } kind;
+    size_t index;       /* among the arguments; or for OPERAND_INDIRECT, among those */
+    const char *symbol; /* OPERAND_SYMBOL */
+    const char *name;   /* the source's, or as in arg3 */
+    ElementType type;   /* of the value, or of the memory; SCALAR_UNKNOWN where nothing tells */
+    bool is_named, is_const;
+    bool never_read; /* as the source shows */
+} Operand;
+
+/* The builds of one name are one kernel. So are a template's instances, where the other program has
+ * a plain kernel of that name. */
+typedef struct {
+    const char *name;
+    const char *stem;  /* in lower case, without words such as cuda and kernel */
+    Operand *operands; /* its arguments, in order, and then the rest */
+    size_t operand_count, argument_count;
+    uint32_t *launches; /* their numbers */
+    size_t launch_count;
+    struct KernelPair *pair; /* or NULL */
+} Kernel;
+
+/* Lives in an arena, and fits any recording of the same launches. */
+typedef struct {
+    Kernel *items; /* in the order of their first launches */
+    size_t count;
+    Kernel **of_recorded; /* by RecordedKernel.index */
+} Kernels;
+
+Kernels kernels_find(const Recording *recording, const Recording *other, Arena *arena);
+
+static inline Kernel *kernel_of(const Kernels *kernels, const Event *launch)
+{
+    return kernels->of_recorded[launch->launch.call->kernel->index];
+}
+
+/* Whether two recordings launch the same kernels in the same order. */
+bool same_launches(const Recording *a, const Recording *b);
+
+/* The memory behind an operand in one launch. */
+typedef struct {
+    const Allocation *allocation; /* NULL if there is none */
+    uint64_t offset;
+    uint64_t reach;                /* bytes to the end of its buffer */
+    uint64_t size;                 /* the same, or up to the launch's next pointer into it */
+    const Content *before, *after; /* of the whole allocation; NULL where no data was taken */
+} Region;
+
+Region operand_region(const Operand *operand, const Event *launch);
+
+/* Whether the launch can reach the allocation. */
+bool launch_reaches_allocation(const Event *launch, const Allocation *allocation);
+
+/* Whether it has data, and all of that was stored. */
+bool launch_is_stored(const Event *launch);
+
+static inline bool same_content(const Content *a, const Content *b)
+{
+    return a->hash == b->hash && a->size == b->size;
+}
+
+static inline bool region_is_stored(const Region *region)
+{
+    return region->before && region->before->stored && region->after->stored;
+}
+
+#endif

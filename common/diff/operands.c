@@ -1,0 +1,265 @@
+#include "diff/operands.h"
+
+#include "diff/matching.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+static const double FORCED = 100; /* above any score that evidence gives */
+
+Specimen specimen_of(Diff *diff, const Operand *operand, const Event *launch)
+{
+    Region region = operand_region(operand, launch);
+    const char *before = diff_bytes(diff, region.before, region.offset);
+    bool changed = region.before && !same_content(region.before, region.after);
+    const char *after = changed ? diff_bytes(diff, region.after, region.offset) : before;
+    return (Specimen){operand,
+                      region,
+                      {before, after},
+                      changed && (!before || !after || memcmp(before, after, region.size) != 0)};
+}
+
+Specimens specimens_take(Diff *diff, size_t side, const Kernel *kernel, Arena *arena)
+{
+    Specimens specimens = {0};
+    size_t at = 0;
+    while (at < kernel->launch_count &&
+           !diff_launch(diff, side, kernel->launches[at])->launch.snapshot_count)
+        at++;
+    const Event *launch =
+        diff_launch(diff, side, kernel->launches[at < kernel->launch_count ? at : 0]);
+    for (size_t i = 0; i < kernel->operand_count; i++)
+        if (kernel->operands[i].kind >= OPERAND_POINTER)
+            *ARENA_PUSH(arena, specimens.items, specimens.count) =
+                specimen_of(diff, &kernel->operands[i], launch);
+    return specimens;
+}
+
+double specimens_likeness(const Specimen *a, const Specimen *b, Moment moment)
+{
+    static const double SAMPLED = 0.9; /* a sample is worth less than a checksum */
+    const Region *x = &a->region, *y = &b->region;
+    if (!x->before || !y->before)
+        return 0;
+    bool equal = x->offset == y->offset && (moment == BEFORE ? same_content(x->before, y->before)
+                                                             : same_content(x->after, y->after));
+    if (!a->bytes[moment] || !b->bytes[moment])
+        return equal ? SAMPLED : 0;
+    double alike =
+        likeness(a->bytes[moment], b->bytes[moment], x->size < y->size ? x->size : y->size);
+    return equal ? alike : SAMPLED * alike;
+}
+
+/* A real may have another precision on the other side. */
+static double length_ratio(const Specimen *a, const Specimen *b)
+{
+    Scalar x = a->operand->type.scalar, y = b->operand->type.scalar;
+    double ratio = (double)a->region.size / (double)b->region.size;
+    if (scalar_is_real(x) && scalar_is_real(y))
+        ratio *= (double)scalar_size(y) / (double)scalar_size(x);
+    return a->region.size && b->region.size ? fmin(ratio, 1 / ratio) : 0;
+}
+
+bool specimens_fit(const Specimen *a, const Specimen *b)
+{
+    static const double MOST_PADDING = 0.25;
+    return length_ratio(a, b) >= 1 - MOST_PADDING;
+}
+
+bool operands_share_name(const Operand *a, const Operand *b)
+{
+    return a->is_named && b->is_named && strcasecmp(a->name, b->name) == 0;
+}
+
+static bool types_clash(const Operand *a, const Operand *b)
+{
+    return a->type.scalar != SCALAR_UNKNOWN && b->type.scalar != SCALAR_UNKNOWN &&
+           scalar_is_real(a->type.scalar) != scalar_is_real(b->type.scalar);
+}
+
+/* Contents outweigh a name, which a port may have given to something else. */
+static double buffer_score(const Specimen *a, const Specimen *b, bool same_place)
+{
+    double before = specimens_likeness(a, b, BEFORE), after = specimens_likeness(a, b, AFTER);
+    bool named = operands_share_name(a->operand, b->operand),
+         both_write = a->is_written && b->is_written;
+    bool plausible = (specimens_fit(a, b) || both_write) && !types_clash(a->operand, b->operand);
+    bool hidden = a->operand->kind == OPERAND_SYMBOL || b->operand->kind == OPERAND_SYMBOL;
+    if (!named && fmax(before, after) < ALIKE && !plausible)
+        return 0;
+    return 2 * before + 3 * after + 3 * named + 2 * (a->is_written == b->is_written) + both_write +
+           length_ratio(a, b) + 0.5 * same_place + 0.25 * !hidden;
+}
+
+static Status find_specimen(const Specimens *specimens, const Kernel *kernel, const char *name,
+                            size_t *index, Arena *arena, Error *error)
+{
+    Strings known = {0};
+    for (*index = 0; *index < specimens->count; ++*index) {
+        const Operand *operand = specimens->items[*index].operand;
+        if (same_string(operand->name, name) ||
+            (operand->kind == OPERAND_POINTER &&
+             same_string(label_printf("arg%zu", operand->index + 1).text, name)))
+            return STATUS_OK;
+        strings_add(&known, arena, operand->name);
+    }
+    unknown_name(error, "buffer", name, known.items, known.count);
+    return error_within(STATUS_USAGE, error, "--pair: %s: ", kernel->name);
+}
+
+/* Partial results, one for each group, differ with the groups' size. */
+static bool same_grouping(const Diff *diff, const KernelPair *pair)
+{
+    const Launch *a = &diff_launch(diff, 0, pair->kernels[0]->launches[0])->launch.call->launch;
+    const Launch *b = &diff_launch(diff, 1, pair->kernels[1]->launches[0])->launch.call->launch;
+    return a->group_auto || b->group_auto || shape_equal(a->group, b->group);
+}
+
+/* The kernel's arguments that are written, or not written, as this one is. */
+static size_t count_like(const Specimens *specimens, const Specimen *own)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < specimens->count; i++)
+        count += specimens->items[i].operand->kind == own->operand->kind &&
+                 specimens->items[i].is_written == own->is_written;
+    return count;
+}
+
+Status pair_buffers(Diff *diff, KernelPair *pair, const Specimens specimens[2],
+                    const Strings *forced, Error *error)
+{
+    Arena *arena = &diff->arena;
+    Matches matches = {0};
+    for (size_t i = 0; i + 1 < forced->count; i += 2) {
+        size_t chosen[2];
+        for (size_t side = 0; side < 2; side++)
+            TRY(find_specimen(&specimens[side], pair->kernels[side], forced->items[i + side],
+                              &chosen[side], arena, error));
+        matches_add(&matches, chosen[0], chosen[1], FORCED, arena);
+    }
+    for (size_t i = 0; i < specimens[0].count; i++)
+        for (size_t j = 0; j < specimens[1].count; j++)
+            matches_add(&matches, i, j,
+                        buffer_score(&specimens[0].items[i], &specimens[1].items[j], i == j),
+                        arena);
+    matches_choose(&matches, arena);
+    bool same_work = pair->paired_by != PAIRED_BY_ORDER && same_grouping(diff, pair);
+    for (const Match *match = matches.items; match < matches.items + matches.count; match++) {
+        const Specimen *a = &specimens[0].items[match->items[0]];
+        const Specimen *b = &specimens[1].items[match->items[1]];
+        bool same_role = length_ratio(a, b) == 1 &&
+                         (operands_share_name(a->operand, b->operand) ||
+                          specimens[0].count == specimens[1].count ||
+                          specimens_likeness(a, b, BEFORE) >= ALIKE ||
+                          count_like(&specimens[0], a) == count_like(&specimens[1], b));
+        *ARENA_PUSH(arena, pair->buffers, pair->buffer_count) =
+            (BufferPair){{a->operand, b->operand},
+                         .is_certain = match->score == FORCED || (same_work && same_role) ||
+                                       specimens_likeness(a, b, AFTER) >= ALIKE};
+    }
+    return STATUS_OK;
+}
+
+ElementType value_type(const ValuePair *value, size_t side)
+{
+    for (size_t i = 0; i < 2; i++) {
+        const Operand *operand = value->operands[side ^ i];
+        if (operand && operand->type.scalar != SCALAR_UNKNOWN &&
+            element_size(operand->type) == value->sizes[side])
+            return operand->type;
+    }
+    return (ElementType){SCALAR_UNKNOWN, 1};
+}
+
+static ValuePair value_pair(const LaunchPair *pair, const Operand *first, const Operand *second)
+{
+    ValuePair value = {.operands = {first, second}, .gap = 1};
+    for (size_t side = 0; side < 2; side++)
+        if (value.operands[side]) {
+            const RecordedArgument *argument =
+                &pair->launches[side]->launch.call->arguments[value.operands[side]->index];
+            value.bytes[side] = argument->bytes;
+            value.sizes[side] = argument->size;
+        }
+    if (!first || !second)
+        return value;
+    const Scalar scalars[2] = {value_type(&value, 0).scalar, value_type(&value, 1).scalar};
+    Arrays arrays = arrays_of(value.bytes, value.sizes, scalars);
+    value.scalar = arrays_scalar(&arrays);
+    if (value.sizes[0] == value.sizes[1] || arrays.scalars[0] != arrays.scalars[1])
+        value.gap = arrays_gap(&arrays, 0).largest;
+    else if (scalars[0] != SCALAR_UNKNOWN && scalars[1] != SCALAR_UNKNOWN) /* int and long */
+        value.gap =
+            value_at(scalars[0], value.bytes[0], 0) != value_at(scalars[1], value.bytes[1], 0);
+    return value;
+}
+
+static bool is_value(const LaunchPair *pair, size_t side, size_t index)
+{
+    const RecordedCall *call = pair->launches[side]->launch.call;
+    return pair->kernels->kernels[side]->operands[index].kind == OPERAND_VALUE &&
+           index < call->argument_count && call->arguments[index].kind == PASSED_VALUE;
+}
+
+static double value_score(const ValuePair *value)
+{
+    static const double NEAR = 1e-3, PER_PLACE = 1e-3;
+    const Operand *a = value->operands[0], *b = value->operands[1];
+    bool same_type = value->sizes[0] == value->sizes[1] && !types_clash(a, b);
+    double score =
+        4 * operands_share_name(a, b) + 2 * (value->gap < NEAR && !types_clash(a, b)) + same_type;
+    return score - PER_PLACE * fabs((double)a->index - (double)b->index);
+}
+
+ValuePairs pair_values(const LaunchPair *pair, Arena *arena)
+{
+    Kernel *const *kernels = pair->kernels->kernels;
+    const size_t counts[2] = {kernels[0]->argument_count,
+                              kernels[1] ? kernels[1]->argument_count : 0};
+    Matches matches = {0};
+    for (size_t i = 0; i < counts[0]; i++)
+        for (size_t j = 0; j < counts[1] && is_value(pair, 0, i); j++)
+            if (is_value(pair, 1, j)) {
+                ValuePair value =
+                    value_pair(pair, &kernels[0]->operands[i], &kernels[1]->operands[j]);
+                matches_add(&matches, i, j, value_score(&value), arena);
+            }
+    matches_choose(&matches, arena);
+    ValuePairs values = {0};
+    for (size_t side = 0; side < 2 && kernels[side]; side++)
+        for (size_t i = 0; i < counts[side]; i++) {
+            const Operand *operands[2] = {0};
+            operands[side] = &kernels[side]->operands[i];
+            for (size_t j = 0; j < matches.count; j++)
+                if (kernels[!side] && matches.items[j].items[side] == i)
+                    operands[!side] = &kernels[!side]->operands[matches.items[j].items[!side]];
+            if (is_value(pair, side, i) && !(side && operands[0]))
+                *ARENA_PUSH(arena, values.items, values.count) =
+                    value_pair(pair, operands[0], operands[1]);
+        }
+    return values;
+}
+
+const char *value_text(const ValuePair *value, size_t side, Arena *arena)
+{
+    enum { MOST_BYTES = 16 };
+    ElementType type = value_type(value, side);
+    Text text = {0};
+    if (type.scalar == SCALAR_UNKNOWN) {
+        text_add(&text, "bytes");
+        for (size_t i = 0; i < value->sizes[side] && i < MOST_BYTES; i++)
+            text_printf(&text, " %02x", (unsigned char)value->bytes[side][i]);
+        text_add(&text, value->sizes[side] > MOST_BYTES ? " ..." : "");
+        return text_finish(&text, arena);
+    }
+    for (size_t i = 0; i < type.lanes; i++)
+        text_printf(
+            &text, "%s%s",
+            i                ? ", "
+            : type.lanes > 1 ? "("
+                             : "",
+            scalar_format(type.scalar, scalar_read(type.scalar, value->bytes[side], i)).text);
+    text_add(&text, type.lanes > 1 ? ")" : "");
+    return text_finish(&text, arena);
+}

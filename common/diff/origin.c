@@ -1,0 +1,134 @@
+#include "diff/origin.h"
+
+#include "base/numbers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef enum { LEFT_ALONE, CHANGED, PERHAPS_CHANGED } Effect;
+
+/* It looks at a few bytes of many contents, which were checked when they were compared. */
+static Effect effect_of(const Kernel *kernel, const Event *launch, Bytes bytes)
+{
+    for (size_t i = 0; i < kernel->operand_count; i++) {
+        Region region = operand_region(&kernel->operands[i], launch);
+        if (region.allocation != bytes.allocation || kernel->operands[i].is_const)
+            continue;
+        if (region.before && same_content(region.before, region.after))
+            return LEFT_ALONE;
+        if (!region_is_stored(&region))
+            return PERHAPS_CHANGED;
+        return memcmp((const char *)region.before->stored + bytes.offset,
+                      (const char *)region.after->stored + bytes.offset, bytes.size)
+                   ? CHANGED
+                   : LEFT_ALONE;
+    }
+    return LEFT_ALONE;
+}
+
+static bool covers(const Event *event, Bytes bytes)
+{
+    const RecordedTransfer *transfer = event->transfer;
+    return bytes.offset >= transfer->to_offset &&
+           (event->flags & EVENT_STRIDED ||
+            bytes.offset + bytes.size <= transfer->to_offset + transfer->size);
+}
+
+Origin origin_find(const Diff *diff, size_t side, const Event *event, Bytes bytes)
+{
+    Origin origin = {.kind =
+                         bytes.allocation->kind == ALLOCATION_DEVICE ? ORIGIN_NONE : ORIGIN_HOST};
+    while (event > diff->recordings[side]->events) {
+        event--;
+        if (event->kind == EVENT_LAUNCH) {
+            Effect effect = effect_of(kernel_of(&diff->kernels[side], event), event, bytes);
+            if (effect == PERHAPS_CHANGED || (effect == CHANGED && !origin.event))
+                return (Origin){effect == CHANGED ? ORIGIN_LAUNCH : ORIGIN_UNSEEN, event,
+                                origin.missed};
+            if (effect == CHANGED)
+                break;
+        }
+        if (event->kind != EVENT_TRANSFER || event->transfer->to != bytes.allocation)
+            continue;
+        if (!covers(event, bytes)) {
+            origin.missed = origin.missed || origin.event ? origin.missed : event;
+            continue;
+        }
+        if (!origin.event)
+            origin = (Origin){ORIGIN_TRANSFER, event, origin.missed};
+        const RecordedTransfer *copy = event->transfer;
+        if (!copy->from || event->flags & EVENT_STRIDED)
+            break;
+        /* A copy is to blame only if what it copied is known to be sound. */
+        bytes.allocation = copy->from;
+        bytes.offset += copy->from_offset - copy->to_offset;
+    }
+    return origin;
+}
+
+Culprit origins_blame(const Diff *diff, const Origin origins[2])
+{
+    bool has[ORIGIN_UNSEEN + 1] = {0};
+    for (size_t side = 0; side < 2; side++) {
+        const Origin *own = &origins[side];
+        has[own->kind] = true;
+        if (own->kind == ORIGIN_LAUNCH && !diff->partners[side][own->event->launch.number])
+            return CULPRIT_UNPAIRED;
+    }
+    if (has[ORIGIN_UNSEEN])
+        return CULPRIT_UNSEEN;
+    for (size_t side = 0; side < 2; side++) {
+        const Origin *own = &origins[side], *other = &origins[!side];
+        if (own->kind != ORIGIN_LAUNCH)
+            continue;
+        const Event *partner =
+            diff_launch(diff, !side, diff->partners[side][own->event->launch.number]);
+        if (other->event == partner)
+            return CULPRIT_KERNEL;
+        /* The partner wrote the value too. It was overwritten, or is in another buffer. */
+        return other->kind == ORIGIN_TRANSFER && other->event > partner ? CULPRIT_TRANSFER
+                                                                        : CULPRIT_ARGUMENT;
+    }
+    if (has[ORIGIN_TRANSFER])
+        return CULPRIT_TRANSFER;
+    return has[ORIGIN_HOST] ? CULPRIT_HOST : CULPRIT_UNINITIALISED;
+}
+
+static Label transfer_phrase(const Recording *recording, const Event *event)
+{
+    static const char *const NAMES[DIRECTION_COUNT] = {"an upload", "a download", "a copy",
+                                                       "a fill"};
+    const RecordedTransfer *transfer = event->transfer;
+    const Event *next = event;
+    while (next < recording->events + recording->event_count && next->kind != EVENT_LAUNCH)
+        next++;
+    Label offset = transfer->to_offset ? label_printf(" at offset %" PRIu64, transfer->to_offset)
+                                       : (Label){""};
+    Label when = next < recording->events + recording->event_count
+                     ? label_printf("before launch %u", next->launch.number)
+                     : (Label){"after the last launch"};
+    return label_printf("%s of %" PRIu64 " bytes%s %s", NAMES[transfer->direction], transfer->size,
+                        offset.text, when.text);
+}
+
+const char *origin_phrase(const Diff *diff, size_t side, const Origin *origin, Arena *arena)
+{
+    const Recording *recording = diff->recordings[side];
+    Text text = {0};
+    if (origin->kind == ORIGIN_NONE)
+        text_add(&text, "memory that nothing had written");
+    else if (origin->kind == ORIGIN_HOST)
+        text_add(&text, "memory that the host sets with no transfer");
+    else if (origin->kind == ORIGIN_TRANSFER)
+        text_add(&text, transfer_phrase(recording, origin->event).text);
+    else
+        text_printf(
+            &text, "launch %u (%s)%s%s", origin->event->launch.number,
+            kernel_of(&diff->kernels[side], origin->event)->name,
+            origin->kind == ORIGIN_UNSEEN ? " or an earlier one" : "",
+            diff->partners[side][origin->event->launch.number] ? "" : ", which has no counterpart");
+    if (origin->missed)
+        text_printf(&text, ", since %s does not reach it",
+                    transfer_phrase(recording, origin->missed).text);
+    return text_finish(&text, arena);
+}

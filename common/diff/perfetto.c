@@ -1,0 +1,110 @@
+#include "diff/perfetto.h"
+
+#include "backend/mangled.h"
+#include "diff/runs.h"
+#include "result/json_output.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const char *const KIND_NAMES[EVENT_KIND_COUNT] = {"launch",   "transfer", "build", "wait",
+                                                         "allocate", "free",     "setup", "other"};
+
+/* Millions of events are printed and not built as trees, so Jansson only quotes the names. */
+static const char *quoted(const char *string, Arena *arena)
+{
+    json_t *value = json_text(string);
+    char *made = json_dumps(value, JSON_ENCODE_ANY);
+    const char *copy = arena_string(arena, made ? made : "\"\"");
+    free(made);
+    json_decref(value);
+    return copy;
+}
+
+static void add_name(Text *out, const char *of, size_t process, uint64_t track, const char *name)
+{
+    text_printf(out,
+                "{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%zu,\"tid\":%" PRIu64
+                ",\"args\":{\"name\":%s}}",
+                of, process, track, name);
+}
+
+static Label details_of(const Event *event)
+{
+    if (event->kind == EVENT_LAUNCH)
+        return label_printf("\"launch\":%u,\"geometry\":\"%s\"", event->launch.number,
+                            launch_format(&event->launch.call->launch).text);
+    if (event->kind == EVENT_TRANSFER)
+        return label_printf("\"bytes\":%" PRIu64 ",\"pinned\":%s", event->transfer->size,
+                            event->transfer->pinned ? "true" : "false");
+    return (Label){""};
+}
+
+typedef struct {
+    size_t process;
+    uint64_t track, start_ns, end_ns;
+} Slice;
+
+static void add_slice(Text *out, const char *name, const char *category, Slice slice,
+                      const char *details)
+{
+    uint64_t length_ns = slice.end_ns - slice.start_ns;
+    text_printf(out,
+                ",\n{\"ph\":\"X\",\"name\":%s,\"cat\":\"%s\",\"pid\":%zu,\"tid\":%" PRIu64
+                ",\"ts\":%" PRIu64 ".%03" PRIu64 ",\"dur\":%" PRIu64 ".%03" PRIu64
+                ",\"args\":{%s}}",
+                name, category, slice.process, slice.track, slice.start_ns / 1000,
+                slice.start_ns % 1000, length_ns / 1000, length_ns % 1000, details);
+}
+
+static void add_events(const Recording *recording, size_t process, Arena *arena, Text *out)
+{
+    static const char *const DIRECTIONS[DIRECTION_COUNT] = {"upload", "download", "copy", "fill"};
+    const char **kernels = arena_allocate(arena, recording->kernel_count, sizeof *kernels);
+    for (size_t i = 0; i < recording->kernel_count; i++)
+        kernels[i] = quoted(demangle(recording->kernels[i]->name, arena).name, arena);
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const Event *event = &recording->events[i];
+        const char *kind = KIND_NAMES[event->kind];
+        Label details = details_of(event);
+        Label call = label_printf("\"%s\"", event->kind == EVENT_TRANSFER
+                                                ? DIRECTIONS[event->transfer->direction]
+                                            : event->flags & EVENT_FORCED ? "wait to take data"
+                                                                          : kind);
+        add_slice(out, call.text, kind,
+                  (Slice){process, event->thread, event->host_start_ns, event->host_end_ns},
+                  details.text);
+        if (event->device_end_ns > event->device_start_ns)
+            add_slice(out,
+                      event->kind == EVENT_LAUNCH ? kernels[event->launch.call->kernel->index]
+                                                  : call.text,
+                      event->kind == EVENT_LAUNCH ? "kernel" : kind,
+                      (Slice){process, (uint64_t)recording->thread_count + 1 + event->queue,
+                              event->device_start_ns, event->device_end_ns},
+                      details.text);
+    }
+}
+
+void perfetto_write(const Recording *recordings, size_t count, Text *out)
+{
+    text_add(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+    for (size_t process = 1; process <= count; process++) {
+        Arena arena = {0};
+        const Recording *recording = &recordings[process - 1];
+        text_add(out, process > 1 ? ",\n" : "");
+        add_name(out, "process", process, 0, quoted(recorded_command(recording, &arena), &arena));
+        for (uint64_t i = 1; i <= (uint64_t)recording->thread_count + recording->queue_count; i++) {
+            bool is_thread = i <= recording->thread_count;
+            text_add(out, ",\n");
+            add_name(out, "thread", process, is_thread ? i : i + 1,
+                     is_thread ? label_printf("\"host thread %" PRIu64 "\"", i).text
+                               : label_printf("\"%s %s %" PRIu64 "\"", API_TITLES[recording->api],
+                                              recording->api == API_CUDA ? "stream" : "queue",
+                                              i - recording->thread_count)
+                                     .text);
+        }
+        add_events(recording, process, &arena, out);
+        arena_release(&arena);
+    }
+    text_add(out, "\n]}\n");
+}

@@ -1,0 +1,192 @@
+#include "diff/replay.h"
+
+#include "base/files.h"
+#include "diff/activity.h"
+#include "diff/extract.h"
+
+#include <math.h>
+#include <string.h>
+
+static Status run_case(Replayer *replayer, const LaunchPair *pair, const char *folder, bool timed,
+                       Result *part, Error *error)
+{
+    Schedule schedule = replayer->schedule;
+    const char *path = path_join(folder, EXTRACTED_CASE, &part->arena);
+    schedule.options.verify_only = !timed;
+    TRY(folder_create(folder, error));
+    TRY(extract_write(replayer->diff, pair, folder, error));
+    TRY(plan_add(&schedule.plan, &(Strings){&path, 1}, &(Strings){0}, &part->arena, error));
+    return schedule_run(&schedule, part, error);
+}
+
+/* Later replays name the devices that this one found, and so announce no choice. */
+static void learn_targets(Replayer *replayer, const Result *part)
+{
+    Arena *arena = &replayer->result->arena;
+    Strings names = {0};
+    for (size_t i = 0; i < part->cases->side_count; i++) {
+        const SideResult *side = &part->cases->sides[i];
+        const Target *target = &part->targets[side->target];
+        if (same_string(target->device, TARGET_UNAVAILABLE))
+            replayer->no_device = arena_string(arena, side->message);
+        if (!strings_contain(&names, target->name))
+            strings_add(&names, arena, target->name);
+    }
+    TargetNames found = {0};
+    Error unread;
+    if (targets_parse(strings_join(&names, ",", arena), arena, &found, &unread) == STATUS_OK)
+        replayer->schedule.plan.targets = found;
+}
+
+/* Begins `part`, which the caller releases. STATUS_OK if that has the case, with its two sides. */
+static Status replay(Replayer *replayer, const LaunchPair *pair, bool timed, Result *part,
+                     Error *error)
+{
+    result_begin(part, NULL);
+    if (replayer->no_device || replayer->diff->status != STATUS_OK)
+        return FAIL(error, STATUS_UNAVAILABLE, "no device");
+    const char *folder = path_join(replayer->folder, "replay", &part->arena);
+    Status status = run_case(replayer, pair, folder, timed, part, error);
+    folder_remove(folder);
+    if (status == STATUS_INTERRUPTED)
+        replayer->diff->status = FAIL(replayer->diff->error, status, "interrupted");
+    TRY(status);
+    learn_targets(replayer, part);
+    return replayer->no_device || part->cases->side_count != 2
+               ? FAIL(error, STATUS_UNAVAILABLE, "no device")
+               : STATUS_OK;
+}
+
+/* A case may have no output in common, as when the precisions differ. */
+static Agreement agreement_of(const CaseResult *entry)
+{
+    const SideResult *sides = entry->sides;
+    if (same_string(sides[0].cause, CAUSE_DISAGREEMENT) ||
+        same_string(sides[1].cause, CAUSE_DISAGREEMENT))
+        return THEY_DIFFER;
+    return sides[0].status == SIDE_OK && sides[1].status == SIDE_OK && sides[1].verification &&
+                   !starts_with(sides[1].verification, "no values")
+               ? THEY_AGREE
+               : AGREEMENT_UNKNOWN;
+}
+
+Agreement replay_agreement(void *replayer, const LaunchPair *pair)
+{
+    Result part;
+    Error error;
+    Agreement agreement = replay(replayer, pair, false, &part, &error) == STATUS_OK
+                              ? agreement_of(part.cases)
+                              : AGREEMENT_UNKNOWN;
+    result_release(&part);
+    return agreement;
+}
+
+/* A launch must have its data; and is better if it agreed, and if it has outputs to verify. */
+static int fitness(const Search *search, const LaunchPair *pair)
+{
+    const RecordedLaunch *first = &pair->launches[0]->launch;
+    bool changes = false;
+    if (!launch_is_stored(pair->launches[0]) || !launch_is_stored(pair->launches[1]))
+        return 0;
+    for (size_t i = 0; i < first->snapshot_count; i++)
+        changes |= !same_content(first->snapshots[i].before, first->snapshots[i].after);
+    return 1 + 2 * changes + search_agreed(search, first->number);
+}
+
+/* Launches may differ in size, so of the fittest this is the one nearest to their mean time. */
+static LaunchPair typical_launch(const Search *search, const Kernel *kernel, double mean_ns)
+{
+    const Diff *diff = search->diff;
+    LaunchPair best = {0};
+    double best_distance = INFINITY;
+    int best_rank = -1;
+    for (size_t i = 0; i < kernel->launch_count; i++) {
+        uint32_t number = kernel->launches[i];
+        if (!diff->partners[0][number])
+            continue;
+        LaunchPair pair = diff_launch_pair(diff, number);
+        int rank = fitness(search, &pair);
+        double distance = fabs(event_device_ns(pair.launches[0]) - mean_ns);
+        if (rank > best_rank || (rank == best_rank && distance < best_distance)) {
+            best = pair;
+            best_rank = rank;
+            best_distance = distance;
+        }
+    }
+    return best;
+}
+
+static const char *first_line(const char *text, Arena *arena)
+{
+    return arena_copy(arena, text, strcspn(text, "\n"));
+}
+
+static const char *why_no_ratio(const Diff *diff, const CaseResult *entry, Arena *arena)
+{
+    if (agreement_of(entry) == THEY_DIFFER)
+        return "not timed: on the same inputs, their outputs disagree";
+    for (size_t side = 0; side < 2; side++)
+        if (entry->sides[side].status != SIDE_OK)
+            return arena_printf(arena, "not timed: in %s, %s", diff->titles[side],
+                                first_line(entry->sides[side].message, arena));
+    return "its replay gave no time";
+}
+
+static void take_times(const Diff *diff, const CaseResult *entry, ProgramKernel *row, Arena *arena)
+{
+    const Comparison *comparison = entry->comparisons;
+    if (entry->comparison_count == 0) {
+        row->remark = why_no_ratio(diff, entry, arena);
+        return;
+    }
+    row->replayed = true;
+    row->ratio = comparison->ratio;
+    row->verdict = comparison->verdict;
+    for (size_t side = 0; side < 2; side++)
+        row->replayed_ns[side] = entry->sides[side].clocks[comparison->clock].ns.median;
+    row->gap_ns = row->replayed_ns[0] * (row->ratio.median * row->launches[1] - row->launches[0]);
+    row->disturbed = entry->sides[0].disturbed || entry->sides[1].disturbed;
+    if (agreement_of(entry) != THEY_AGREE)
+        row->remark = "its replay compared no outputs";
+}
+
+static void replay_kernel(Replayer *replayer, const Search *search, const Kernel *kernel,
+                          ProgramKernel *row)
+{
+    Result *result = replayer->result, part;
+    LaunchPair pair = typical_launch(search, kernel, row->recorded_ns[0] / row->launches[0]);
+    Error error;
+    if (replay(replayer, &pair, true, &part, &error) == STATUS_OK) {
+        take_times(replayer->diff, part.cases, row, &result->arena);
+        part.cases->workload = kernels_name(kernel->pair, &result->arena);
+        part.cases->file = NULL;
+        part.cases->label = "replay";
+        result_absorb(result, &part);
+    } else if (!replayer->no_device) {
+        row->remark = arena_printf(&result->arena, "not replayed: %s",
+                                   first_line(error.message, &result->arena));
+    }
+    result_release(&part);
+}
+
+static double recorded_in_all(const ProgramKernel *row)
+{
+    return row->recorded_ns[0] + row->recorded_ns[1];
+}
+
+void replay_kernels(Replayer *replayer, const Search *search, size_t most, ProgramResult *program)
+{
+    const Kernels *kernels = &replayer->diff->kernels[0];
+    ProgramKernel *rows = program->kernels;
+    for (size_t done = 0; done < most && !replayer->no_device && !replayer->diff->status; done++) {
+        size_t next = kernels->count;
+        for (size_t i = 0; i < kernels->count; i++)
+            if (kernels->items[i].pair && !rows[i].replayed && !rows[i].remark &&
+                (next == kernels->count ||
+                 recorded_in_all(&rows[i]) > recorded_in_all(&rows[next])))
+                next = i;
+        if (next == kernels->count)
+            return;
+        replay_kernel(replayer, search, &kernels->items[next], &rows[next]);
+    }
+}

@@ -1,0 +1,24 @@
+/* Runs a pair of recorded launches again as a case, so that it is verified and timed like any
+ * other. */
+#ifndef TWINBENCH_DIFF_REPLAY_H
+#define TWINBENCH_DIFF_REPLAY_H
+
+#include "diff/search.h"
+#include "run/scheduler.h"
+
+typedef struct {
+    Diff *diff;
+    Schedule
+        schedule; /* with no cases; its targets are the first's and, in another API, the second's */
+    const char *folder;    /* of our own, under which each case is written and removed */
+    Result *result;        /* gets the cases that were timed */
+    const char *no_device; /* why nothing can be replayed, once that is known */
+} Replayer;
+
+/* For Search.replay, with a Replayer. Ctrl-C becomes the Diff's status. */
+Agreement replay_agreement(void *replayer, const LaunchPair *pair);
+
+/* Times the pairs that took longest, `most` of them. The rows are as ranking_list left them. */
+void replay_kernels(Replayer *replayer, const Search *search, size_t most, ProgramResult *program);
+
+#endif

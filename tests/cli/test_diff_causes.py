@@ -1,0 +1,144 @@
+"""diff and extract on small programs, each with one thing that could mislead them."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from harness import BUILD, CommandTest, devices
+from recorded import PROGRAMS
+
+HEAD = f"""import struct, sys
+sys.dont_write_bytecode = True
+sys.path.insert(0, {str(Path(__file__).parent)!r})
+from opencl_script import Buffer, Program
+second = sys.argv[1] == "second"
+program = Program(open("kernels.cl").read(), FLAGS)
+x = Buffer("f", [1 + i / 64 for i in range(64)])
+y = Buffer("f", [0] * 64)
+"""
+KERNELS = """
+#define i get_global_id(0)
+kernel void add(global float *x, float a) { x[i] += a; }
+kernel void twice(global float *x) { x[i] *= 2; }
+kernel void add_twice(global float *x, float a) { x[i] = 2 * (x[i] + a) + WRONG * (i == 9); }
+kernel void nudge(global float *x) { x[i] = as_float(as_int(x[i]) + SECOND); }
+kernel void skew(global float *x, int both) { x[i] *= 1 + SECOND * (i & both ? -4e-5f : 4e-5f); }
+kernel void cancel(global float *x) { x[i] -= as_float(as_int(x[i]) + 1 + SECOND); }
+kernel void last_digits(global float *x, global float *y) { y[i] = (as_int(x[i]) & 7) + WRONG; }
+"""
+
+
+class Causes(CommandTest):
+    def commands(self, body, wrong=0, kernels=KERNELS):
+        self.cpu()
+        flags = f'f"-I include -DSECOND={{second:d}} -DWRONG={{second * {wrong}}}"'
+        self.write("kernels.cl", kernels)
+        self.write("program.py", HEAD.replace("FLAGS", flags) + body.replace("; ", "\n"))
+        python = shlex.quote(sys.executable)
+        return [f"--run={python} program.py {which}" for which in ("first", "second")]
+
+    def diff(self, body, *options, status, **how):
+        options = options or ("--replays", 0)
+        result, self.said = self.measure(
+            "diff", *self.commands(body, **how), *options, status=status
+        )
+        return result["program"]["divergence"]
+
+    def test_another_argument_is_the_cause(self):
+        found = self.diff("program.launch('add', 64, x, 2.5 if second else 2.0)", status=1)
+        self.assertEqual(found["cause"], "argument")
+        self.assertIn("The argument a is 2 (first) against 2.5 (second)", self.said)
+
+    def test_a_launch_that_is_too_small_is_shown(self):
+        found = self.diff("program.launch('twice', 32 if second else 64, x)", status=1)
+        self.assertEqual(found["element"], 32)
+        self.assertIn("64 work-items (first) against 32 (second)", self.said)
+
+    def test_a_turn_too_few_shows_in_the_download(self):
+        body = "for _ in range(5 - second): program.launch('twice', 64, x); x.read()"
+        self.assertEqual(self.diff(body, status=1)["cause"], "unpaired")
+
+    def test_a_fused_kernel_is_judged_by_what_follows(self):
+        body = (
+            "program.launch('add_twice' if second else 'add', 64, x, 1.0); "
+            "second or program.launch('twice', 64, x); x.read()"
+        )
+        self.assertIsNone(self.diff(body, status=0))
+        self.assertEqual(self.diff(body, wrong=1, status=1)["element"], 9)
+
+    def test_a_replay_tells_magnified_rounding_from_a_wrong_kernel(self):
+        body = "program.launch('nudge', 64, x); program.launch('last_digits', 64, x, y)"
+        replay = ("--replays", 1, "--samples", 6)
+        self.assertIsNone(self.diff(body, *replay, status=0))
+        self.assertIn("Rounding is magnified at launch 2", self.said)
+        self.assertEqual(self.diff(body, *replay, wrong=3, status=1)["launch"], 2)
+        self.assertIn("the two still disagree", self.said)
+        self.diff(body, status=1)
+        self.assertIn("no replay could rule that out", self.said)
+
+    def test_a_small_error_counts_where_it_always_goes_one_way(self):
+        self.assertEqual(self.diff("program.launch('skew', 64, x, 0)", status=1)["launch"], 1)
+        self.assertIsNone(self.diff("program.launch('skew', 64, x, 1)", status=0))
+
+    def test_cancellation_is_no_fault(self):
+        self.assertIsNone(self.diff("program.launch('cancel', 64, x)", status=0))
+        self.assertIn("values cancel", self.said)
+
+    def test_a_crash_is_no_agreement(self):
+        body = "program.launch('twice', 64, x); import os; second and os.kill(os.getpid(), 9)"
+        self.diff(body, status=5)
+        self.assertIn("the second did not run to its end", self.said)
+
+    def test_a_case_holds_headers_structs_local_memory_and_aliases(self):
+        self.write("include/types.h", '#include "../deep.h"\ntypedef struct { int n; real a; } P;')
+        self.write("deep.h", "typedef float real;")
+        kernels = """#include <types.h>
+        kernel void odd(P p, global real *order, global real *same, local real *t, float NAN_) {
+            t[0] = p.a;
+            order[get_global_id(0)] = same[get_global_id(0)] * p.a + p.n + isinf(NAN_) + WRONG;
+        }"""
+        body = "program.launch('odd', 64, struct.pack('if', 3, .5), x, x, range(16), float('inf'))"
+        options = ("--replays", 0, "--extract", "pair", "--keep", "kept")
+        self.diff(body, *options, kernels=kernels, wrong=1, status=1)
+        self.twinbench("extract", "kept/first", "--kernel", "odd", "--output", "one")
+        for name in ("include/types.h", "deep.h", "kernels.cl"):
+            (self.folder / name).unlink()
+        run = ("--on", self.cpu(), "--samples", 6)
+        self.assertIn("is as expected", self.measure("run", "one/case.ini", *run)[1])
+        self.assertIn("disagree", self.measure("run", "pair/case.ini", *run, status=1)[1])
+        case = self.folder / "pair/case.ini"
+        case.write_text(case.read_text().replace("-DWRONG=1", "-DWRONG=0"))
+        self.assertIn("outputs agree", self.measure("run", case, *run)[1])
+
+    def test_a_program_from_a_binary_is_replayed(self):
+        body = "second and program.reload(); program.launch('twice', 64, x)"
+        kernels = "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }"
+        self.diff(body, "--samples", 6, kernels=kernels, status=0)
+        self.assertRegex(self.said, "replayed on opencl")
+        self.assertNotRegex(self.said, "not timed|not replayed")
+
+    def test_a_cuda_recording_pairs_with_a_port_and_gives_a_case_of_its_cubin(self):
+        """The CUDA program runs on the simulated driver, and adds 1 and then 2 to 16 zeros."""
+        self.need((BUILD / "lib/twinbench/capture/cuda.so").exists(), "gpu", "CUPTI from CUDA 12.4")
+        body = "a = Buffer('i', [0] * 16); [program.launch('add_cl', 16, v, a) for v in (1, 2)]"
+        kernels = "kernel void add_cl(int v, global int *a) { a[get_global_id(0)] += v + WRONG; }"
+        cuda = shlex.join(
+            [
+                "env",
+                f"LD_LIBRARY_PATH={PROGRAMS / 'simulated'}",
+                *(str(PROGRAMS / name) for name in ("calls_cuda", "calls_kernels.cubin")),
+                "library",
+            ]
+        )
+        right, wrong = self.commands(body, wrong=1, kernels=kernels)
+        self.twinbench("diff", "--run", cuda, right, "--replays", 0)
+        said = self.twinbench(
+            "diff", "--run", cuda, wrong, "--replays", 0, "--extract", "case", status=1
+        ).stdout
+        self.assertIn("a[0], 1 (cuda) against 2 (opencl)", " ".join(said.split()))
+        case = (self.folder / "case/case.ini").read_text()
+        self.assertIn("[cuda]\nfile = cuda.cubin\ncall = add(a, v)\nlaunch = <<<1, 16>>>\n", case)
+        self.assertIn("call = add_cl(v, a)\nglobal = 16\n", case)
+        self.use_gpu()
+        if "cuda:0" not in devices():  # a card of another generation would refuse this cubin
+            self.twinbench("check", "case/case.ini")
