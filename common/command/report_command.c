@@ -3,19 +3,21 @@
 
 #include "base/files.h"
 #include "base/terminal.h"
+#include "command/diffing.h"
 #include "command/overwriting.h"
-#include "report/report.h"
+#include "report/program_formats.h"
 #include "report/wording.h"
 #include "result/merge.h"
 #include "result/result_file.h"
 
 #include <string.h>
 
-static const char *const FORMATS[] = {"table", "markdown", "csv", "gbench",
-                                      "html",  "svg",      "fft", "summary"};
-static Report *const REPORTERS[COUNT_OF(FORMATS)] = {report_table,     report_markdown, report_csv,
-                                                     report_gbench,    report_html,     report_svg,
-                                                     report_fft_table, report_summary};
+static const char *const FORMATS[] = {"table", "markdown", "csv",     "gbench",  "html",
+                                      "svg",   "fft",      "summary", "perfetto"};
+enum { PERFETTO = COUNT_OF(FORMATS) - 1 }; /* which draws recordings, and no result */
+static Report *const REPORTERS[PERFETTO] = {report_table,     report_markdown, report_csv,
+                                            report_gbench,    report_html,     report_svg,
+                                            report_fft_table, report_summary};
 
 typedef struct {
     size_t format;
@@ -95,18 +97,39 @@ static Status keep_named(Result *result, const char *part, Error *error)
                 : FAIL(error, STATUS_USAGE, "--case: no case has '%s' in its title", part);
 }
 
+static Status deliver_text(Text *text, const Request *request, Error *error)
+{
+    if (!request->output) {
+        output_text(text);
+        return STATUS_OK;
+    }
+    Status status = file_write(request->output, text->bytes, text->length, error);
+    text_release(text);
+    return status;
+}
+
 static Status deliver(Result *result, const Request *request, Error *error)
 {
     Text text = {0};
     if (request->only)
         TRY(keep_named(result, request->only, error));
-    REPORTERS[request->format](result, &request->style, &text);
-    if (!request->output) {
-        output_text(&text);
-        return STATUS_OK;
+    report_suited(REPORTERS[request->format], result)(result, &request->style, &text);
+    return deliver_text(&text, request, error);
+}
+
+static Status report_recordings(Arguments *arguments, const Request *request, Error *error)
+{
+    TRY(check_outside_recordings("output", request->output, &arguments->operands, error));
+    if (request->format == PERFETTO) {
+        Text text = {0};
+        TRY(recordings_trace(&arguments->operands, &text, error));
+        return deliver_text(&text, request, error);
     }
-    Status status = file_write(request->output, text.bytes, text.length, error);
-    text_release(&text);
+    Result result;
+    Status status = recordings_result(arguments, &result, error);
+    if (status == STATUS_OK)
+        status = deliver(&result, request, error);
+    result_release(&result);
     return status;
 }
 
@@ -114,6 +137,8 @@ static Status run_report(Arguments *arguments, Error *error)
 {
     Request request;
     TRY(read_request(arguments, &request, error));
+    if (request.format == PERFETTO || is_recording(arguments->operands.items[0]))
+        return report_recordings(arguments, &request, error);
     size_t count = arguments->operands.count;
     Result *parts = arena_allocate(&arguments->arena, count, sizeof *parts), merged = {0};
     Status status = STATUS_OK;
@@ -136,12 +161,14 @@ const Command COMMAND_REPORT = {
     .summary = "Redraw result files, or merge several into one comparison",
     .details =
         "Needs no GPU. Cases with the same workload and parameters are joined across files, and\n"
-        "sides from different files are compared as separate runs.",
+        "sides from different files are compared as separate runs. Recordings take the place of "
+        "files\n"
+        "for --format perfetto; in another format, two are drawn as their diff, with no replay.",
     .example = "twinbench report before.json after.json\n"
                "twinbench report run.json --format html --output report.html",
     .options =
         (const Option[]){
-            {"format", "table|markdown|csv|gbench|html|svg|fft|summary",
+            {"format", "table|markdown|csv|gbench|html|svg|fft|summary|perfetto",
              "what to write (default table)"},
             OPTION_UNIT,
             {"case", "TEXT", "show only the cases that have this in their title"},

@@ -169,6 +169,7 @@ typedef struct {
     bool interrupted; /* the run was stopped before its last case */
     Sharding sharding;
     Tunings tunings;
+    struct ProgramResult *program; /* from `diff`, whose cases are its replays; or NULL */
 } Result;
 
 /* With the facts of this build; and unless `command` is NULL, as for a worker's part, this host. */

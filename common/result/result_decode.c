@@ -3,6 +3,7 @@
 #include "result/fields.h"
 #include "result/gap_json.h"
 #include "result/json_reader.h"
+#include "result/program.h"
 #include "result/sharding_json.h"
 #include "result/steps_json.h"
 #include "result/tuning_json.h"
@@ -218,6 +219,7 @@ Status result_from_tree(json_t *root, Result *result, Error *error)
     read_targets(reader, root, result);
     result->sharding = sharding_decode(reader, root);
     result->tunings = tunings_decode(reader, root);
+    result->program = program_decode(reader, root);
     json_t *cases = get_member(reader, root, "cases", JSON_ARRAY, MUST_HAVE);
     for (size_t i = 0; i < json_array_size(cases) && !reader->failed; i++) {
         CaseResult *entry = ARENA_PUSH(reader->arena, result->cases, result->case_count);

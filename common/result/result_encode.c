@@ -5,6 +5,7 @@
 #include "result/fields.h"
 #include "result/gap_json.h"
 #include "result/json_output.h"
+#include "result/program.h"
 #include "result/sharding_json.h"
 #include "result/steps_json.h"
 #include "result/tuning_json.h"
@@ -156,6 +157,7 @@ void result_encode(const Result *result, Text *json)
     PUT(head, "targets", targets);
     sharding_encode(&result->sharding, head);
     tunings_encode(&result->tunings, head);
+    PUT(head, "program", program_encode(result->program));
     json_list_open(json, head, "cases");
     for (size_t i = 0; i < result->case_count; i++) {
         const CaseResult *entry = &result->cases[i];

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 sys.dont_write_bytecode = True
+import diffing  # noqa: E402
 import library  # noqa: E402
 import planted  # noqa: E402
 import processes  # noqa: E402
@@ -36,6 +37,7 @@ SECTIONS = {
     "report": (scale.report, None),
     "record-cost": (recording.cost, "any"),
     "record-scale": (recording.scale, "any"),
+    "diff": (diffing.lining_up, "any"),
 }
 
 
