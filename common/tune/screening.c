@@ -58,7 +58,8 @@ static bool run_candidate(const Screening *screening, const Candidate *candidate
     }
     side->checks.repeats = false; /* it takes longer than all the rest, and is left for the final */
     Case model = search_case(schedule, "candidate", side, 1);
-    CaseOptions options = {screening->rule, schedule->options.math, .cold = schedule->options.cold};
+    CaseOptions options = {
+        .rule = screening->rule, .math = schedule->options.math, .cold = schedule->options.cold};
     case_run(screening->devices, &model, &options, NULL, part);
     Candidate found = {0};
     candidate_record(&found, part->cases->sides, CLOCK_WALL, CANDIDATE_MEASURED, &part->arena);

@@ -46,7 +46,7 @@ Case search_case(const Schedule *schedule, const char *stem, Side *sides, size_t
 Status search_run(const Schedule *schedule, Case model, CaseOptions options, double timeout_ns,
                   Result *part, Error *error)
 {
-    Schedule one = {{schedule->plan.targets, &model, .count = 1},
+    Schedule one = {.plan = {.targets = schedule->plan.targets, .cases = &model, .count = 1},
                     .options = options,
                     .timeout_ns = timeout_ns,
                     .devices = schedule->devices,

@@ -67,6 +67,8 @@ class TuneTest(CommandTest):
 
 class Searching(TuneTest):
     def test_wrong_crashing_and_hanging_candidates_are_listed_and_never_win(self):
+        # PoCL compiles in a first launch, which must not count against the short timeout.
+        self.twinbench("run", "k.ini", "--on", self.cpu(), *QUICK)
         (tuning,) = self.tune("--set", "mode=1,2,3,4,5", "--timeout", "4")
         expected = {1: "wrong", 2: "wrong", 3: "crashed", 4: "hung", 5: "best"}
         self.assertEqual(self.statuses(tuning, "mode"), expected)
