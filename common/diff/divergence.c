@@ -13,6 +13,7 @@ typedef struct {
     bool is_unknown, has_cancelled;
     const BufferPair *unequal; /* by its checksums alone; or NULL */
     double drift;              /* the widest gap of those that count */
+    double allowed;            /* to that buffer */
     Difference difference;
 } Outputs;
 
@@ -55,6 +56,7 @@ static Outputs compare_outputs(Diff *diff, const LaunchPair *pair, double extra,
             outputs.is_doubtful = true;
             continue;
         }
+        outputs.allowed = own.gap.largest > outputs.drift ? allowed : outputs.allowed;
         outputs.drift = fmax(outputs.drift, own.gap.largest);
         if (differs && !outputs.differs)
             outputs.difference = own;
@@ -236,6 +238,18 @@ static void count_agreed(Tally *tally, uint32_t number, double drift)
     tally->drift = drift;
 }
 
+static void count_coarse(Search *search, uint32_t number, const Outputs *outputs)
+{
+    enum { FINER = 10 };
+    Tally *tally = &search->tally;
+    if (!tally->coarse && search->diff->rtol == 0 && outputs->allowed > 0 &&
+        outputs->drift <= outputs->allowed &&
+        outputs->drift - tally->drift > outputs->allowed / FINER) {
+        tally->coarse = number;
+        tally->finer_rtol = outputs->allowed / FINER;
+    }
+}
+
 /* True if this is the divergence. */
 static bool judge(Search *search, uint32_t number, Divergence *found)
 {
@@ -248,6 +262,7 @@ static bool judge(Search *search, uint32_t number, Divergence *found)
         if (!may_be_drift || !is_magnified_drift(search, &pair, outputs.drift, found))
             return true;
     }
+    count_coarse(search, number, &outputs);
     if (outputs.has_cancelled && !search->tally.cancelled)
         search->tally.cancelled = number;
     if (outputs.is_doubtful && !search->tally.doubtful)

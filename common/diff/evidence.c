@@ -192,6 +192,10 @@ static bool are_like_uploads(const Origin origins[2])
 void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences, Arena *arena)
 {
     bool is_launch = found->events[0]->kind == EVENT_LAUNCH;
+    if (diff->recordings[0]->thread_count > 1 || diff->recordings[1]->thread_count > 1)
+        strings_add(sentences, arena,
+                    "Several threads make calls. If they launch one kernel in no fixed order, the "
+                    "wrong launches may have been paired.");
     if (found->has_origins) {
         strings_add(sentences, arena,
                     values_sentence(diff, found, &found->input, is_launch ? "Before it runs, " : "",

@@ -133,6 +133,12 @@ static void describe_drift(const Search *search, ProgramResult *program, Arena *
         strings_printf(&program->evidence, arena,
                        "What is downloaded has a relative gap of up to %.2g.",
                        tally->download_drift);
+    if (tally->coarse)
+        strings_printf(&program->evidence, arena,
+                       "At %s the gap grows by more than %g. A long sum rounds that much, but a "
+                       "slightly wrong constant looks the same; --rtol %g is stricter.",
+                       launch_name(diff, tally->coarse, arena), tally->finer_rtol,
+                       tally->finer_rtol / 10);
     if (tally->cancelled)
         strings_printf(&program->evidence, arena,
                        "At %s, values cancel until only their last digits are left.",

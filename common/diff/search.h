@@ -41,6 +41,8 @@ typedef struct {
     double drift, growth; /* the most; and the most that one compared launch added */
     uint32_t reached, last_agreed;
     uint32_t first_drift, most_drift;
+    uint32_t coarse; /* the first that passes as rounding, and adds more than `finer_rtol` */
+    double finer_rtol;
     uint32_t magnified,
         cancelled; /* the first that widened the drift much, as a replay or its values show */
     uint32_t first_unequal; /* its checksums differ, and all before it were equal */

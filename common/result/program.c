@@ -148,20 +148,22 @@ static unsigned read_word(JsonReader *reader, const json_t *object, const char *
     return index < count ? (unsigned)index : otherwise;
 }
 
-static void read_side(JsonReader *reader, const json_t *object, size_t index, ProgramSide *side)
+static void read_side(JsonReader *reader, const json_t *object, ProgramSide *side)
 {
     const char *name = get_string(reader, object, "name", MAY_HAVE);
     json_t *spent = get_member(reader, object, "spent_ns", JSON_OBJECT, MAY_HAVE);
-    side->name = name ? name : ORDINALS[index];
+    side->name = name ? name : side->name;
     side->command = get_string(reader, object, "command", MAY_HAVE);
     side->api = get_string(reader, object, "api", MAY_HAVE);
     side->device = get_string(reader, object, "device", MAY_HAVE);
     side->whole_ns = read_number(reader, object, "whole_ns");
     side->divergence_ns = read_number(reader, object, "divergence_ns");
-    for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+    for (Activity activity = 0; spent && activity < ACTIVITY_COUNT; activity++)
         side->spent_ns[activity] = read_number(reader, spent, ACTIVITY_NAMES[activity]);
     for (View view = 0; view < VIEW_COUNT; view++) {
         json_t *encoded = get_member(reader, object, VIEW_NAMES[view], JSON_OBJECT, MAY_HAVE);
+        if (!encoded)
+            continue;
         Timeline *timeline = &side->timelines[view];
         timeline->start_ns = read_number(reader, encoded, "start_ns");
         timeline->bin_ns = read_number(reader, encoded, "bin_ns");
@@ -226,13 +228,15 @@ ProgramResult *program_decode(JsonReader *reader, const json_t *root)
     double launches[2];
     read_two(reader, object, "launches", launches);
     for (size_t i = 0; i < 2; i++) {
-        program->sides[i].launches = launches[i];
-        read_side(reader, json_array_get(sides, i), i, &program->sides[i]);
+        program->sides[i] = (ProgramSide){ORDINALS[i], .launches = launches[i]};
+        if (i < json_array_size(sides))
+            read_side(reader, json_array_get(sides, i), &program->sides[i]);
     }
     program->outcome = divergence ? RESULTS_DIFFER
                                   : read_word(reader, object, "outcome", PROGRAM_OUTCOME_NAMES,
                                               RESULTS_COUNT, RESULTS_UNKNOWN);
-    program->divergence = read_divergence(reader, divergence);
+    if (divergence)
+        program->divergence = read_divergence(reader, divergence);
     program->answer = get_string(reader, object, "answer", MAY_HAVE);
     program->evidence = get_strings(reader, object, "evidence");
     program->compared = read_number(reader, object, "compared");

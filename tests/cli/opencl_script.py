@@ -38,12 +38,12 @@ QUEUE = create("clCreateCommandQueue", CONTEXT, DEVICE, size(0))
 
 
 class Buffer:
-    def __init__(self, code, values):
+    def __init__(self, code, values, filled=True):
         self.values = array.array(code, values)
         self.host = c.c_void_p(self.values.buffer_info()[0])
         self.size = size(len(self.values) * self.values.itemsize)
-        flags = size(READ_WRITE | COPY_HOST)
-        self.memory = create("clCreateBuffer", CONTEXT, flags, self.size, self.host)
+        flags, host = (READ_WRITE | COPY_HOST, self.host) if filled else (READ_WRITE, None)
+        self.memory = create("clCreateBuffer", CONTEXT, size(flags), self.size, host)
 
     def read(self):
         place = (self.memory, 1, size(0), self.size, self.host)

@@ -68,6 +68,7 @@ class Diffs:
         program = self.diff("slow", "--replays", 1, *QUICK, both="n=65536 steps=4")
         (replayed,) = [pair for pair in program["kernels"] if "ratio" in pair]
         self.assertLessEqual(replayed["ci"][0], replayed["ratio"])
+        self.assertIn("replayed on", self.twinbench("report", "result.json").stdout)
         self.assertRegex(self.said, "replayed on (cuda|opencl):")
 
     def test_an_extracted_pair_shows_the_fault_until_the_source_is_fixed(self):
@@ -106,6 +107,17 @@ class InOneApi(Diffs, CommandTest):
             self.assertEqual(sum(side["spent_ns"].values()), side["whole_ns"])
             self.assertGreater(side["spent_ns"]["kernels"] * side["spent_ns"]["building"], 0)
         self.assertNotIn("verdict", json.dumps(program["kernels"]))
+        self.assertEqual(
+            " ".join(self.twinbench("report", "result.json").stdout.split()), self.said
+        )
+
+    def test_a_result_with_few_fields_opens_and_its_names_stay_text(self):
+        kernel = {"first": "<i>x", "second": "y", "launches": 10}
+        program = {"launches": [12, 12], "kernels": [kernel], "divergence": None}
+        self.write(
+            "r.json", json.dumps({"format": 1, "targets": [], "cases": [], "program": program})
+        )
+        self.assertIn("&lt;i&gt;x / y", self.twinbench("report", "r.json", "--format=html").stdout)
 
     def test_host_code_that_costs_time_is_named(self):
         for words, saying in {

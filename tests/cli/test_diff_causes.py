@@ -79,10 +79,31 @@ class Causes(CommandTest):
     def test_a_small_error_counts_where_it_always_goes_one_way(self):
         self.assertEqual(self.diff("program.launch('skew', 64, x, 0)", status=1)["launch"], 1)
         self.assertIsNone(self.diff("program.launch('skew', 64, x, 1)", status=0))
+        self.assertIn("--rtol 1e-06 is stricter", self.said)
+        self.diff("program.launch('skew', 64, x, 1)", "--rtol", "1e-6", "--replays", 0, status=1)
 
     def test_cancellation_is_no_fault(self):
         self.assertIsNone(self.diff("program.launch('cancel', 64, x)", status=0))
         self.assertIn("values cancel", self.said)
+
+    def test_garbage_is_the_cause_only_if_it_is_read(self):
+        """A write through a const pointer stands for what the memory happened to hold."""
+        kernels = (
+            KERNELS
+            + """
+        kernel void spoil(global const float *z) { ((global float *)z)[i] = 7 + 50 * SECOND; }
+        kernel void peek(global float *x, global float *y, global float *z, int reads) {
+            y[i] = (as_int(x[i]) & 7) + (reads ? z[i] : 0);
+        }"""
+        )
+        body = (
+            "z = Buffer('f', [0] * 64, filled=False); program.launch('spoil', 64, z); "
+            "program.launch('nudge', 64, x); program.launch('peek', 64, x, y, z, {})"
+        )
+        options = ("--pair", "spoil=", "--replays", 1, "--samples", 6)
+        self.assertIsNone(self.diff(body.format(0), *options, kernels=kernels, status=0))
+        found = self.diff(body.format(1), *options, kernels=kernels, status=1)
+        self.assertEqual((found["cause"], found["buffer"]), ("uninitialised", "z"))
 
     def test_a_crash_is_no_agreement(self):
         body = "program.launch('twice', 64, x); import os; second and os.kill(os.getpid(), 9)"
