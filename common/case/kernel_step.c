@@ -72,8 +72,8 @@ static Status lacks(const SideReader *reader, const char *step, SideKey key, con
 static Status add_symbols(struct SharedSource *shared, const KernelCall *call, Arena *arena,
                           Error *error)
 {
-    for (const Argument *symbol = call->symbols; symbol < call->symbols + call->symbol_count;
-         symbol++) {
+    for (size_t index = 0; index < call->symbol_count; index++) {
+        const Argument *symbol = &call->symbols[index];
         size_t i = 0;
         while (i < shared->symbol_count && !same_string(shared->symbols[i].name, symbol->name))
             i++;

@@ -26,8 +26,8 @@ Status reference_read(const CaseFile *file, Choices choices, Side *side, Error *
     const Entry *entries[KEY_COUNT] = {0};
     if (!section->line)
         return STATUS_OK;
-    for (const Entry *entry = section->entries; entry < section->entries + section->count;
-         entry++) {
+    for (size_t i = 0; i < section->count; i++) {
+        const Entry *entry = &section->entries[i];
         size_t key;
         TRY(line_blame(choose_name("key", entry->key, KEYS, KEY_COUNT, &key, error), file,
                        entry->line, error));

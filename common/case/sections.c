@@ -21,10 +21,11 @@ static bool same_name(const char *a, const char *b)
 
 const Section *section_for(const CaseFile *file, Api api, const char *variant, const char *step)
 {
-    for (const Subsection *at = file->subsections; at < file->subsections + file->subsection_count;
-         at++)
+    for (size_t i = 0; i < file->subsection_count; i++) {
+        const Subsection *at = &file->subsections[i];
         if (at->api == api && same_name(at->variant, variant) && same_name(at->step, step))
             return &at->section;
+    }
     return !variant && !step && file->sections[api].line ? &file->sections[api] : NULL;
 }
 

@@ -35,7 +35,8 @@ static bool next_turn(Variables *variables, uint64_t turns)
  * step if it has none. */
 static Status count_steps(Reader *reader, const Written *list, uint64_t *total, Error *error)
 {
-    for (const Written *at = list->body; at < list->body + list->length; at++) {
+    for (size_t i = 0; i < list->length; i++) {
+        const Written *at = &list->body[i];
         uint64_t turns = 0, before = *total;
         if (at->step.kind >= STEP_LOOP) {
             TRY(enter(reader, at, &turns, error));
@@ -104,7 +105,8 @@ static Status read_loop(Reader *reader, const Written *written, Step *loop, Erro
 static Status read_list(Reader *reader, const Written *list, Step **steps, size_t *count,
                         Error *error)
 {
-    for (const Written *at = list->body; at < list->body + list->length; at++) {
+    for (size_t i = 0; i < list->length; i++) {
+        const Written *at = &list->body[i];
         Step step = at->step;
         if (step.kind == STEP_KERNEL)
             TRY(read_kernel(reader, &step, error));

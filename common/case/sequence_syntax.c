@@ -46,8 +46,8 @@ static Status parse_kernel(Parser *parser, const char *name, Step *step, Error *
         return STATUS_OK;
     Strings known = {0};
     const CaseFile *file = own.file;
-    for (const Subsection *at = file->subsections; at < file->subsections + file->subsection_count;
-         at++) {
+    for (size_t i = 0; i < file->subsection_count; i++) {
+        const Subsection *at = &file->subsections[i];
         if (at->step && strcasecmp(at->step, name) == 0)
             return FAIL(error, STATUS_USAGE,
                         "the step '%s' has [%s] on line %d, but no [%s]; add that, or give [%s] "

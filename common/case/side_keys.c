@@ -36,8 +36,8 @@ Strings side_variants(const CaseFile *file, Api api)
     Strings names = {0};
     bool present = file->sections[api].line, calls = section_find(&file->sections[api], "call");
     strings_add(&names, file->arena, NULL);
-    for (const Subsection *at = file->subsections; at < file->subsections + file->subsection_count;
-         at++) {
+    for (size_t i = 0; i < file->subsection_count; i++) {
+        const Subsection *at = &file->subsections[i];
         if (at->api != api)
             continue;
         present = true;
@@ -95,8 +95,9 @@ static Status check_used(const CaseFile *file, const Subsection *at, Error *erro
 static Status check_section(const CaseFile *file, const Section *section, Api api, bool of_step,
                             Error *error)
 {
-    for (const Entry *entry = section->entries; entry < section->entries + section->count; entry++)
-        TRY(line_blame(check_key(entry->key, api, of_step, error), file, entry->line, error));
+    for (size_t i = 0; i < section->count; i++)
+        TRY(line_blame(check_key(section->entries[i].key, api, of_step, error), file,
+                       section->entries[i].line, error));
     return STATUS_OK;
 }
 
@@ -113,18 +114,17 @@ Status side_keys_check(const CaseFile *file, Error *error)
                               file, 0, error);
         TRY(check_section(file, &file->sections[api], api, false, error));
     }
-    for (const Subsection *at = file->subsections; at < file->subsections + file->subsection_count;
-         at++) {
+    for (size_t i = 0; i < file->subsection_count; i++) {
+        const Subsection *at = &file->subsections[i];
         TRY(check_section(file, &at->section, at->api, at->step, error));
         if (at->step)
             TRY(line_blame(check_used(file, at, error), file, at->section.line, error));
     }
     const Section *sequence = &file->sections[SECTION_SEQUENCE];
-    for (const Entry *entry = sequence->entries; entry < sequence->entries + sequence->count;
-         entry++)
-        TRY(line_blame(
-            choose_name("key", entry->key, &SIDE_KEYS[0][KEY_STEPS], 1, &(size_t){0}, error), file,
-            entry->line, error));
+    for (size_t i = 0; i < sequence->count; i++)
+        TRY(line_blame(choose_name("key", sequence->entries[i].key, &SIDE_KEYS[0][KEY_STEPS], 1,
+                                   &(size_t){0}, error),
+                       file, sequence->entries[i].line, error));
     if (!sides)
         return line_blame(FAIL(error, STATUS_USAGE, "a case needs a [cuda] or an [opencl] section"),
                           file, 0, error);

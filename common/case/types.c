@@ -22,7 +22,7 @@ static const Section *section_of(const Types *types)
 
 static size_t round_up(size_t size, size_t step)
 {
-    return (size + step - 1) / step * step;
+    return (size + step - 1) & ~(step - 1); /* an alignment is a power of two */
 }
 
 /* OpenCL pads three lanes to four, and aligns a vector to its size. CUDA aligns one to at most 16

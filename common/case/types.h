@@ -55,7 +55,8 @@ static inline bool type_is_plain(const Type *type)
 /* As a kernel's parameter would be described: a struct is opaque. */
 static inline ElementType type_element(const Type *type)
 {
-    return type->name ? (ElementType){SCALAR_UNKNOWN, 1} : type->members->field.type;
+    return type->name || !type->members ? (ElementType){SCALAR_UNKNOWN, 1}
+                                        : type->members->field.type;
 }
 
 #endif

@@ -198,7 +198,8 @@ static Status launch_one(const char *which, const Plan *plan, Math math, double 
     TRY(option_blame(choose_name("side", name, names.items, names.count, &side, error), "launch",
                      error));
     if (!model->sides[side].step_count)
-        return FAIL(error, STATUS_USAGE, "%s has no [%s] section", model->name, names.items[side]);
+        return FAIL(error, STATUS_USAGE, "%s has no [%s] section", model->name,
+                    model->sides[side].name);
     TRY(bare_launch(&model->sides[side], math, timeout_ns, arena, error));
     puts(BARE_LAUNCH_ENDED);
     return STATUS_OK;

@@ -64,13 +64,14 @@ StepGaps step_gaps(const CaseResult *entry, const Comparison *comparison, Arena 
     StepGaps gaps = {0};
     if (!all_are_timed(a) || !all_are_timed(b))
         return gaps;
+    gaps.items = arena_allocate(arena, a->step_count + b->step_count, sizeof *gaps.items);
     Estimate sum = estimate_exact(0);
     for (size_t i = 0; i < a->step_count + b->step_count; i++) {
         const char *name = i < a->step_count ? a->steps[i].name : b->steps[i - a->step_count].name;
         if (i >= a->step_count && step_named(a, name))
             continue;
         Estimate ns = estimate_difference(time_in(b, name, floor), time_in(a, name, floor));
-        *ARENA_PUSH(arena, gaps.items, gaps.count) = (StepGap){name, ns, NAN};
+        gaps.items[gaps.count++] = (StepGap){name, ns, NAN};
         sum = estimate_sum(sum, ns);
     }
     /* Shares of a gap that is within the noise, or that the steps do not show, would be arbitrary.

@@ -227,10 +227,9 @@ static Status sample_held(const Work *work, Slope *slope, Sample *sample, Error 
 
 /* Runs every piece in order, and reads those that have no reading yet. Among hundreds of holds one
  * is likely to be lost, so each has twice the usual room. */
-static Status read_pieces(const Work *work, Slope *slope, double *pieces_ns, Sample *sample,
-                          Error *error)
+static Status read_pieces(const Work *work, Slope *slope, double *pieces_ns, size_t pieces,
+                          Sample *sample, Error *error)
 {
-    size_t pieces = work_pieces(work);
     TRY(work_reset(work, sample->queue, error));
     *sample = (Sample){.queue = sample->queue};
     for (size_t i = 0; i < pieces; i++) {
@@ -265,7 +264,7 @@ Status sample_device(const Work *work, Slope *slope, Sample *sample, Error *erro
         pieces_ns[i] = NAN;
     Status status;
     do
-        status = read_pieces(work, slope, pieces_ns, sample, error);
+        status = read_pieces(work, slope, pieces_ns, pieces, sample, error);
     while (status == STATUS_OK && sample->quality != SAMPLE_GOOD && ++passes < PASSES);
     free(pieces_ns);
     return status;

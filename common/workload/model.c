@@ -30,7 +30,8 @@ size_t side_twin(const Case *model, size_t index)
 
 static void list_launches(Step *steps, size_t count, bool *seen, Arena *arena, StepList *list)
 {
-    for (Step *step = steps; step < steps + count; step++) {
+    for (size_t i = 0; i < count; i++) {
+        Step *step = &steps[i];
         if (step->kind >= STEP_LOOP)
             list_launches(step->body, loop_size(step), seen, arena, list);
         if (step->kind >= STEP_SWAP || (seen && seen[step->id]))
@@ -62,12 +63,14 @@ StepList side_kernels(const Side *side, Arena *arena)
 
 bool steps_may_change(const Step *steps, size_t count, size_t buffer)
 {
-    for (const Step *step = steps; step < steps + count; step++)
+    for (size_t i = 0; i < count; i++) {
+        const Step *step = &steps[i];
         if (step->kind >= STEP_LOOP ? steps_may_change(step->body, loop_size(step), buffer)
             : step->kind == STEP_KERNEL
                 ? call_passes(&step->call, buffer)
                 : step->to == buffer || (step->kind == STEP_SWAP && step->from == buffer))
             return true;
+    }
     return false;
 }
 

@@ -23,7 +23,11 @@ seed() {
     launch) seed_with 'k<<<dim3(16,16,16), 512, 64, 0>>>(a);' '8192x16x16' '{2^10, 1e3}' ;;
     time) seed_with '0.094912 ms' '1,234.5e-4 seconds' '1.5 GB' '2^20' '5%' '1980 MHz' ;;
     npy) seed_with "\0223NUMPY\01\0\067\0{'descr': '<f4', 'fortran_order': False, 'shape': (2,)}12345678" ;;
-    case) cp tests/cases/*.ini "$corpus" ;;
+    case) cp tests/cases/*.ini "$corpus"
+        for example in heat transpose particles; do # with a source that the fuzzer can find
+            sed 's/^file = .*/file = saxpy.cl/' "kernels/examples/$example.ini" >"$corpus/$example.ini"
+        done
+        ;;
     recording)
         cat tests/fixtures/recording-1/events.1 tests/fixtures/recording-1/data.1 >"$corpus/log"
         cp tests/fixtures/recording-1/twinbench-recording "$corpus"
@@ -40,7 +44,8 @@ rm -rf "$folder"
 mkdir -p "$folder/obj"
 # shellcheck disable=SC2016 # the inner shell expands these
 printf '%s\n' common/base/*.c common/units/*.c common/geometry/*.c common/backend/element.c \
-    common/case/*.c common/draft/*.c common/workload/fill.c common/workload/npy.c common/workload/model.c \
+    common/case/*.c common/draft/*.c common/workload/fill.c common/workload/npy.c \
+    common/workload/model.c common/workload/fields.c common/workload/formula.c common/backend/job.c \
     common/capture/format.c common/capture/table.c common/recording/read_*.c common/recording/timeline.c |
     FLAGS=$flags OBJECTS=$folder/obj xargs -n 1 -P "$(nproc)" sh -c \
         'clang $FLAGS -fsanitize=fuzzer-no-link,address,undefined -c "$0" -o "$OBJECTS/$(echo "$0" | tr / -).o"'
