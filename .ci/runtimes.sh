@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs the main job, the examples, the lessons, `record` and `diff` on real OpenCL runtimes.
+# Runs the main job, the examples, the lessons, `record`, `diff` and `tune` on real OpenCL runtimes.
 # Each is unpacked into a folder of its own, so that the machine's default device stays as it is.
 # usage: [RUNTIMES=FOLDER] runtimes.sh [pocl | intel | rusticl | pocl7]...
 set -euo pipefail
@@ -56,7 +56,7 @@ for runtime; do
         exit 2
     }
 done
-make all
+make test-programs
 for runtime; do
     echo "-- $runtime"
     choose "$runtime"

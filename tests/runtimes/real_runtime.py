@@ -10,7 +10,7 @@ import re
 import unittest
 from typing import NamedTuple
 
-from harness import ROOT, CommandTest
+from harness import BUILD, ROOT, CommandTest
 
 QUICK = ("--samples", "2")
 
@@ -96,6 +96,25 @@ class RealRuntime(CommandTest):
         result = json.loads((self.folder / "lessons.json").read_text())
         self.assertEqual({case["label"].split("/")[0] for case in result["cases"]}, set(names))
         self.assert_right_or_explained(result)
+
+    def test_record_and_diff(self) -> None:
+        solver = BUILD / "tests/programs/solver_opencl"
+        for name, words in (("right", []), ("port", ["port"]), ("faulty", ["port", "late=5"])):
+            recorded = self.twinbench("record", "--output", name, "--", solver, *words)
+            self.assertEqual(recorded.stdout, self.twinbench(*words, program=solver).stdout)
+        program = self.measure("diff", "right", "port", *QUICK)[0]["program"]
+        self.assertEqual((program["launches"], program["divergence"]), ([23, 23], None))
+        self.assertTrue(any("ratio" in pair for pair in program["kernels"]), program)
+        found = self.measure("diff", "right", "faulty", *QUICK, status=1)[0]["program"][
+            "divergence"
+        ]
+        self.assertEqual((found["launch"], found["kernel"], found["element"]), (5, "diffuse", 7))
+
+    def test_tune(self) -> None:
+        words = ("--set", "x=8,32,65536", "--on", "opencl", *QUICK)
+        (tuning,) = self.measure("tune", ROOT / "kernels/examples/blur.ini", *words)[0]["tuning"]
+        timed = {each["settings"]["x"]: "median_ns" in each for each in tuning["candidates"]}
+        self.assertEqual(timed, {8: True, 32: True, 65536: False})
 
 
 class Intel(RealRuntime):
