@@ -134,9 +134,8 @@ SeparateRatio separate_ratio(const Target *first_target, const SideResult *first
     bool one_card = found.equal_floors && first->queues && second->queues &&
                     first_target->identity &&
                     same_string(first_target->identity, second_target->identity);
-    found.margin =
-        margin_for(a->ns.median / (double)side_launch_count(first), on_cpu     ? ON_CPU
-                                                                    : one_card ? ON_ONE_CARD
-                                                                               : ON_GPUS);
+    found.margin = margin_for(a->ns.median / floors_in(first), on_cpu     ? ON_CPU
+                                                               : one_card ? ON_ONE_CARD
+                                                                          : ON_GPUS);
     return found;
 }

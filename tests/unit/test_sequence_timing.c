@@ -90,6 +90,17 @@ TEST(equal_floors_take_out_a_draw_and_not_the_cost_of_more_launches)
                 0.01);
 }
 
+TEST(a_graph_from_another_run_has_the_margin_of_one_launch)
+{
+    CaseResult entry = run(script_quiet(500), sequences((size_t[]){99, 99}), 16);
+    const Target card = {.device = "one card", .identity = "its uuid"};
+    SideResult *first = &entry.sides[0], *second = &entry.sides[1];
+    assert_near(separate_ratio(&card, first, &card, second).margin, 80.0 / (500 + FLOOR_NS), 0.002);
+    figures_add(&first->figures, &arena, FIGURE_GRAPH_BUILD, 1e6);
+    figures_add(&second->figures, &arena, FIGURE_GRAPH_BUILD, 1e6);
+    assert_near(separate_ratio(&card, first, &card, second).margin, 0.01, 1e-9);
+}
+
 TEST(steps_are_ranked_by_their_share_of_the_gap)
 {
     Script script = script_quiet(10e3);
