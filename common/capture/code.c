@@ -151,9 +151,7 @@ CapturedKernel *capture_kernel(const char *name, CapturedCode code, const Text *
         text_append(&tail, text_string(parameters), parameters->length);
         CapturedKernel kernel = {
             .number = log_append(RECORD_KERNEL, &record, sizeof record, tail.bytes, tail.length),
-            .unreplayable = !code.number               ? 1U << FEATURE_UNSEEN_CODE
-                            : code.kind == CODE_BINARY ? 1U << FEATURE_BINARY
-                                                       : 0};
+            .unreplayable = code.number ? 0 : 1U << FEATURE_UNSEEN_CODE};
         known->pointer = arena_copy(&arena, &kernel, sizeof kernel);
         text_release(&tail);
     }

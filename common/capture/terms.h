@@ -76,7 +76,6 @@ typedef enum {
     FEATURE_GLOBAL_OFFSET,
     FEATURE_COOPERATIVE,
     FEATURE_NATIVE_KERNELS,
-    FEATURE_BINARY,
     FEATURE_UNSEEN_CODE,
     FEATURE_UNSEEN_ARGUMENTS,
     FEATURE_HOST_GATES, /* work that waits for the host: no data is taken meanwhile */

@@ -12,7 +12,7 @@ static Status check_launch(const Event *launch, Error *error)
 {
     const RecordedCall *call = launch->launch.call;
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
-        if (call->unreplayable >> feature & 1 && feature != FEATURE_BINARY)
+        if (call->unreplayable >> feature & 1)
             return FAIL(error, STATUS_UNAVAILABLE, "it uses %s, which a case cannot hold",
                         FEATURE_NAMES[feature]);
     if (!call->kernel->code)

@@ -16,7 +16,6 @@ const char *const FEATURE_NAMES[FEATURE_COUNT] = {
     [FEATURE_GLOBAL_OFFSET] = "a global offset",
     [FEATURE_COOPERATIVE] = "cooperative or cluster launches",
     [FEATURE_NATIVE_KERNELS] = "native kernels",
-    [FEATURE_BINARY] = "programs from binaries",
     [FEATURE_UNSEEN_CODE] = "kernels whose code was not seen",
     [FEATURE_UNSEEN_ARGUMENTS] = "arguments that were not seen",
     [FEATURE_HOST_GATES] = "work that waits for the host",

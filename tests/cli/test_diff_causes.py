@@ -136,7 +136,7 @@ class Causes(CommandTest):
         kernels = "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }"
         self.diff(body, "--samples", 6, kernels=kernels, status=0)
         self.assertRegex(self.said, "replayed on opencl")
-        self.assertNotRegex(self.said, "not timed|not replayed")
+        self.assertNotRegex(self.said, "not timed|not replayed|cannot be replayed")
 
     def test_a_cuda_recording_pairs_with_a_port_and_gives_a_case_of_its_cubin(self):
         """The CUDA program runs on the simulated driver, and adds 1 and then 2 to 16 zeros."""
