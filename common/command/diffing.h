@@ -10,7 +10,7 @@
 #define OPTIONS_PAIRING \
     {"pair", "FIRST=SECOND", "pair two kernels; KERNEL= pairs none; KERNEL.BUFFER=BUFFER, two buffers"}, \
     {"ignore", "NAME", "do not compare this KERNEL, BUFFER or KERNEL.BUFFER"}, \
-    {"rtol", "NUMBER", "the gap that one launch's rounding may leave (default 1e-4; 1e-11 for double)"}
+    {"rtol", "NUMBER", "what one launch's rounding may leave (default 1e-4; 1e-11 for double)"}
 // clang-format on
 
 /* Empty when zeroed. */
