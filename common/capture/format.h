@@ -42,7 +42,7 @@ typedef struct {
     _Atomic uint64_t length;
     uint32_t api, cap_reached;
     uint64_t event_count, launch_count, launches_hashed, launches_stored, data_bytes;
-    uint64_t features[FEATURE_COUNT];
+    uint64_t features[32]; /* by Feature, with room for later ones */
     char device[128];
     char problem[256]; /* a sentence on the first thing that the recorder could not do */
 } LogHeader;

@@ -65,7 +65,7 @@ typedef enum {
     PASSED_KIND_COUNT
 } PassedKind;
 
-/* What a program may use that a recording cannot replay. */
+/* What a program may use that a recording cannot replay. The numbers are in the files. */
 typedef enum {
     FEATURE_IMAGES,
     FEATURE_SVM,

@@ -99,7 +99,7 @@ static void summarise(Recording *recording, const LogHeader *header)
     recording->launches_stored = header->launches_stored;
     recording->data_bytes = header->data_bytes;
     recording->cap_reached = header->cap_reached;
-    memcpy(recording->features, header->features, sizeof header->features);
+    memcpy(recording->features, header->features, sizeof recording->features);
 }
 
 static Status read_events(Recording *recording, const RunHeader *run, unsigned number, Error *error)
