@@ -9,7 +9,8 @@ from pathlib import Path
 from running import Bench, median_of, met, table
 
 ROOT = Path(__file__).resolve().parents[2]
-FILES = [*sorted(ROOT.glob("kernels/examples/*.ini")), ROOT / "tests/cases/scale.ini"]
+FILES = [ROOT / f"kernels/examples/{name}.ini" for name in ("histogram", "matmul", "stencil")]
+FILES += [ROOT / "tests/cases/scale.ini"]
 PROCESSES = 40
 Estimate = tuple[float, float, float]  # the median, and its interval
 

@@ -8,7 +8,7 @@ shift
 mkdir -p "$folder/logs"
 make all
 twinbench=build/bin/twinbench
-on_gpu="clocks verdicts sequence library peers process large-ffts record-cost record-scale"
+on_gpu="clocks verdicts sequence library explain peers process large-ffts record-cost record-scale"
 
 # Prints a command, and then runs it.
 logged() {
@@ -17,7 +17,8 @@ logged() {
 }
 
 record_runs() {
-    local cases=(tests/cases/{roots,saxpy,sum}.ini kernels/examples/*.ini) name
+    local cases=(tests/cases/{roots,saxpy,sum}.ini kernels/examples/{heat,histogram,matmul,stencil}.ini)
+    local name
     # A first pass fills the drivers' caches, so that no plan's time is that of a cold compiler.
     $twinbench run >/dev/null
     $twinbench fft-table --samples 2 >/dev/null
@@ -32,7 +33,7 @@ record_runs() {
     $twinbench run tests/cases/roots.ini --math precise --json "$folder/roots-precise.json"
     $twinbench lesson all >/dev/null # fills the drivers' caches
     $twinbench lesson all --json "$folder/lessons.json"
-    for name in events async cycles units dead-code last-kernel warm-up math; do
+    for name in events async cycles units dead-code last-kernel warm-up math graph; do
         TIMEFORMAT="$name %1R s"
         time $twinbench lesson "$name" >/dev/null 2>&1
     done 2>"$folder/logs/lesson-times.txt"
