@@ -16,6 +16,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TWINBENCH_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "bin" / "twinbench"
 REQUIRED = set(os.environ.get("TWINBENCH_REQUIRE", "").split(","))
+# Oclgrind is preloaded, and so comes before the runtime of a build with ASan.
+PRELOADED = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
 
 
 @functools.cache

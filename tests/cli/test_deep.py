@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import CommandTest
+from harness import PRELOADED, CommandTest
 
 # Line 5 writes one element too far if n is 65, and lines 3 and 6 race if the barrier is left out.
 CUDA = """__global__ void k(float *y, float *z, int n, int wait) {
@@ -32,8 +32,6 @@ CASE = """[values]\nn = int 64\nwait = int 128
 [buffers]\ny = inout float[128] zero\nz = out float[128]
 [{}]\nfile = {}\ncall = k(y, z, n, wait)\n{}
 """
-# Oclgrind is preloaded, and so comes before the runtime of a build with ASan.
-PRELOADED = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
 
 
 class Deep(CommandTest):

@@ -3,7 +3,7 @@
 import shutil
 
 import numpy
-from harness import ROOT, working_tool
+from harness import PRELOADED, ROOT, working_tool
 from ports import PortTest
 
 SOURCE = """
@@ -155,7 +155,8 @@ class Running(SequenceTest):
         case = self.case(f"{LOOP}, halve")
         self.write("k.cl", SOURCE.replace("a[i] /= 2", "a[i + 1] /= 2"))
         case.write_text(case.read_text().partition("[cuda]")[0])
-        self.assertIn("a[i + 1] /= 2", self.twinbench("check", case, "--deep", status=1).stdout)
+        done = self.twinbench("check", case, "--deep", status=1, env=PRELOADED)
+        self.assertIn("a[i + 1] /= 2", done.stdout)
 
 
 class Divergence(SequenceTest):

@@ -173,6 +173,7 @@ int main(void)
         cmocka_unit_test(ten_thousand_launches_are_timed_without_the_hosts_launch_rate),
         cmocka_unit_test(a_piece_whose_reading_is_lost_is_read_again),
         cmocka_unit_test(equal_floors_take_out_a_draw_and_not_the_cost_of_more_launches),
+        cmocka_unit_test(a_graph_from_another_run_has_the_margin_of_one_launch),
         cmocka_unit_test(steps_are_ranked_by_their_share_of_the_gap),
         cmocka_unit_test(a_failure_at_any_call_of_a_sequence_leaks_nothing),
         cmocka_unit_test(twenty_ratios_hold_together_95_times_in_100),
