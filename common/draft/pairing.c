@@ -200,6 +200,7 @@ Pairing pairing_make(const Signature *const signatures[API_COUNT], Arena *arena)
     const Signature *cuda = signatures[API_CUDA] ? signatures[API_CUDA] : &ABSENT;
     const Signature *opencl = signatures[API_OPENCL] ? signatures[API_OPENCL] : &ABSENT;
     Pairing pairing = {.signatures = {signatures[API_CUDA], signatures[API_OPENCL]}};
+    pairing.slots = arena_allocate(arena, 0, sizeof *pairing.slots); /* NULL + 0 is undefined */
     for (size_t i = 0; i < cuda->parameter_count; i++)
         add_slot(&pairing, API_CUDA, &cuda->parameters[i], false, arena);
     for (size_t i = 0; i < cuda->symbol_count; i++)
