@@ -147,7 +147,7 @@ const Command COMMAND_EXTRACT = {
             {"kernel", "NAME", "as either program calls it"},
             {"output", "FOLDER", "a new or empty folder"},
             {"launch", "N",
-             "which of the first's launches (default: where results differ, or the first)"},
+             "a launch of the first (default: where results differ, or the earliest)"},
             OPTIONS_PAIRING,
             {0},
         },
