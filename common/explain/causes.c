@@ -9,8 +9,9 @@
 
 #include <math.h>
 
-/* A smaller copy shows the launch and not the memory. A larger one shows nothing new. */
-static const double SMALLEST_COPY = 4 << 20, LARGEST_COPY = 256 << 20;
+/* A smaller copy shows its fixed cost and not the memory: at 4 MiB NVIDIA's OpenCL reaches half of
+ * CUDA's rate. A larger one shows nothing new. */
+static const double SMALLEST_COPY = 32 << 20, LARGEST_COPY = 256 << 20;
 
 typedef struct {
     Trials *trials;
@@ -198,6 +199,14 @@ static void set_gap(CaseResult *entry, Arena *arena)
     }
 }
 
+static bool is_on_gpus(const Result *result, const CaseResult *entry)
+{
+    for (size_t i = 0; i < entry->side_count; i++)
+        if (!same_string(result->targets[entry->sides[i].target].kind, "gpu"))
+            return false;
+    return true;
+}
+
 void find_causes(Trials *trials, const Case *model, Result *result)
 {
     CaseResult *entry = &result->cases[result->case_count - 1];
@@ -210,6 +219,8 @@ void find_causes(Trials *trials, const Case *model, Result *result)
                                arena_allocate(&result->arena, entry->side_count, sizeof(SideCode))};
     trials->options =
         (CaseOptions){trials->options.rule, MATH_DEFAULT, .cold = trials->options.cold};
+    if (is_on_gpus(result, entry)) /* only a noisy kernel needs the time, in every experiment */
+        trials->options.rule.budget_ns /= 2;
     for (size_t i = 0; i < entry->comparison_count; i++)
         explain_comparison(&explainer, &entry->comparisons[i]);
     if (entry->comparison_count)
