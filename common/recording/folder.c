@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LARGEST_RUN_FILE = 64 << 20 }; /* far beyond any command line */
@@ -87,12 +88,24 @@ Status folder_start(const char *folder, const Strings *command, uint64_t data_ca
     return status;
 }
 
-/* A log that is still locked belongs to a process that outlives the program, and stays open. */
-static Status seal_log(const char *path, Error *error)
+/* With NVIDIA's driver loaded, a lock has been seen to outlast its process by a moment. */
+static bool stays_locked(int descriptor, uint64_t until_ns)
 {
+    while (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (host_now_ns() >= until_ns)
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    }
+    return false;
+}
+
+/* A log that stays locked belongs to a process that outlives the program, and stays open. */
+static Status seal_log(const char *path, uint64_t end_ns, Error *error)
+{
+    enum { GRACE_NS = 300000000 };
     int descriptor = open(path, O_RDWR | O_CLOEXEC);
     bool done = descriptor >= 0;
-    if (done && (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)) {
+    if (done && !stays_locked(descriptor, end_ns + GRACE_NS)) {
         LogHeader header;
         if (pread(descriptor, &header, sizeof header, 0) != sizeof header || !header.length)
             header = (LogHeader){.magic = LOG_MAGIC, .length = sizeof header}; /* it died at once */
@@ -122,7 +135,7 @@ static Status seal_all(const char *folder, int wait_status, Text *file, Arena *a
     run->log_count = folder_count_logs(folder);
     TRY(write_run(path, 0, file, error));
     for (unsigned number = 1; number <= run->log_count; number++)
-        TRY(seal_log(events_path(folder, number, arena), error));
+        TRY(seal_log(events_path(folder, number, arena), end_ns, error));
     return STATUS_OK;
 }
 
