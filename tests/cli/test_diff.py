@@ -11,6 +11,11 @@ QUICK = ("--samples", 6)
 UNREPLAYED = ("--replays", 0)
 
 
+def plain(kernel):
+    """Without the template arguments, which the CUDA solver's kernels have."""
+    return kernel and kernel.partition("<")[0]
+
+
 class Diffs:
     """What holds for two versions in one API, and for two APIs."""
 
@@ -25,7 +30,7 @@ class Diffs:
         return result["program"]
 
     def assert_found(self, program, **expected):
-        found = program["divergence"]
+        found = {**program["divergence"], "kernel": plain(program["divergence"].get("kernel"))}
         self.assertEqual({key: found.get(key) for key in expected}, expected, self.said)
 
     def test_a_wrong_kernel_is_named_first_with_its_element(self):
@@ -50,7 +55,7 @@ class Diffs:
                 program = self.diff(words)
                 self.assertIsNone(program["divergence"])
                 self.assertGreaterEqual(program["compared"], 21)
-                pair = next(pair for pair in program["kernels"] if pair["first"] == "diffuse")
+                pair = next(one for one in program["kernels"] if plain(one["first"]) == "diffuse")
                 self.assertEqual((pair["second"][:7], pair["launches"]), ("diffuse", 20))
 
     def test_rounding_that_accumulates_is_called_so(self):
