@@ -63,16 +63,18 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
     const Sampler *pair[] = {first, second};
     const OpenDevice *a = first->work.device, *b = second->work.device;
     Progress *progress = &second->progress;
-    double floors_ns[2], times_ns[2], launches[2], resolution = 0, draws = 0;
+    double floors_ns[2], times_ns[2], launches[2], resolution = 0, draws = 0, left = 0;
     for (size_t i = 0; i < COUNT_OF(pair); i++) {
         floors_ns[i] = floor_of(pair[i], clock);
         launches[i] = (double)work_launches(&pair[i]->work);
         double draw_ns = launches[i] * context_draw_ns(floors_ns[i]);
         times_ns[i] = fmax(time_of(pair[i], clock).median, 1);
-        progress->times_ns[i] = estimate_allow(
-            time_of(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock), draw_left_ns(draw_ns));
+        double left_ns = draw_left_ns(draw_ns, sampler_has_one_launch(pair[i]));
+        progress->times_ns[i] =
+            estimate_allow(time_of(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock), left_ns);
         resolution = hypot(resolution, sampler_resolution_ns(pair[i], clock) / times_ns[i]);
         draws = hypot(draws, draw_ns / times_ns[i]);
+        left = hypot(left, left_ns / times_ns[i]);
     }
     progress->equal_floors =
         (a == b || same_card(&a->info, &b->info)) && floors_are_draws(floors_ns[0], floors_ns[1]);
@@ -82,12 +84,13 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
     Estimate ratio =
         paired_ratio(first->clocks[used].series.samples_ns, second->clocks[used].series.samples_ns,
                      samples, (double[]){launches[0] * given_ns, launches[1] * given_ns}, ratios);
+    progress->allowance = progress->equal_floors
+                              ? hypot((ratio.median * launches[0] - launches[1]) *
+                                          context_draw_ns(floors_ns[0]) / times_ns[0],
+                                      ratio.median * left)
+                              : ratio.median * draws;
     progress->ratio = estimate_allow(estimate_widen(ratio, ratio.median * fmin(resolution, 1)),
-                                     progress->equal_floors
-                                         ? hypot((ratio.median * launches[0] - launches[1]) *
-                                                     context_draw_ns(floors_ns[0]) / times_ns[0],
-                                                 ratio.median * draw_left_ns(draws))
-                                         : ratio.median * draws);
+                                     progress->allowance);
     progress->blocks = samples / SAMPLES_IN_BLOCK;
     progress->placement = is_cpu(first) || is_cpu(second) ? ON_CPU
                           : progress->equal_floors        ? ON_ONE_CARD

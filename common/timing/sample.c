@@ -22,6 +22,7 @@
 
 enum {
     GPU_LAUNCHES = 6,  /* beyond this, another queue narrows an interval more than another launch */
+    LONE_READINGS = 4, /* of one launch, whose noise is the reading's and not the queue's */
     MOST_LAUNCHES = 64 /* a fuller queue blocks the host */
 };
 
@@ -91,8 +92,8 @@ static unsigned held_launches(const Work *work)
 
 static Slope slope_of(unsigned calls, unsigned launches_each)
 {
-    return (Slope){calls,
-                   2 * (calls * launches_each + MARK_COUNT) * LAUNCH_GUESS_NS + HOLD_SLACK_NS};
+    return (Slope){calls, .hold_ns = 2 * (calls * launches_each + MARK_COUNT) * LAUNCH_GUESS_NS +
+                                     HOLD_SLACK_NS};
 }
 
 Slope slope_for(const Work *work, double wall_ns)
@@ -104,7 +105,10 @@ Slope slope_for(const Work *work, double wall_ns)
     double for_tick = work_tick_ns(work) / finest_ns;
     unsigned each = held_launches(work), most = MOST_LAUNCHES / each;
     double calls = fmin(fmax(fmax(round(for_noise), ceil(for_tick)), 2), most);
-    return slope_of(work->reset || wall_ns > LONG_JOB_NS ? 1 : (unsigned)calls, each);
+    Slope slope = slope_of(work->reset || wall_ns > LONG_JOB_NS ? 1 : (unsigned)calls, each);
+    if (slope.launches * each == 1 && work->device->info.kind != DEVICE_CPU && wall_ns < GPU_RUN_NS)
+        slope.repeats = LONE_READINGS - 1;
+    return slope;
 }
 
 /* One launch of an empty kernel is too noisy a reading, and a reset can leave it cold. */

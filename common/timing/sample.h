@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
     unsigned launches; /* k */
     double hold_ns;
+    unsigned repeats; /* further readings on the same queue, whose mean is the sample */
 } Slope;
 
 /* The device's empty kernel, whose time is the launch floor. */

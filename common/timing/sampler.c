@@ -41,7 +41,7 @@ static Status learn_tick(OpenDevice *device, Error *error)
 {
     Work nothing = work_floor(device);
     for (unsigned launches = 1; launches <= 2 && device->marks == TIMER_TRUE; launches++) {
-        Slope slope = {launches, slope_for(&nothing, INFINITY).hold_ns};
+        Slope slope = {launches, .hold_ns = slope_for(&nothing, INFINITY).hold_ns};
         TRY(sample_device(&nothing, &slope, &(Sample){.queue = device->queue}, error));
     }
     return STATUS_OK;
@@ -82,8 +82,19 @@ static Status read_good(const Work *work, Slope *slope, Sample *sample, Track *t
 
 static Status take(const Work *work, Sample *sample, Track *track, Error *error)
 {
-    TRY(read_good(work, &track->slope, sample, track, error));
+    unsigned readings = 1 + track->slope.repeats;
+    double sum_ns = 0;
+    for (unsigned i = 0; i < readings; i++) {
+        TRY(read_good(work, &track->slope, sample, track, error));
+        sum_ns += sample->ns;
+    }
+    sample->ns = sum_ns / readings;
     return track->given_up ? STATUS_OK : series_add(&track->series, sample->ns, error);
+}
+
+bool sampler_has_one_launch(const Sampler *sampler)
+{
+    return sampler->clocks[CLOCK_DEVICE].slope.launches * work_launches(&sampler->work) == 1;
 }
 
 static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *error)
@@ -113,17 +124,23 @@ static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *e
     return take(&sampler->reference, sample, &sampler->reference_track, error);
 }
 
+/* Pays for the switch from another side, and refills the cache with what no reset restores. */
+static Status rewarm(const Work *work, Queue *queue, Error *error)
+{
+    TRY(work_reset(work, queue, error));
+    return work_run(work, queue, error);
+}
+
 /* A launch's cost is drawn for each queue, so more samples on one would only repeat its draw. */
 Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error)
 {
     const Work *work = &sampler->work;
     const OpenDevice *device = work->device;
     Sample sample = {0};
-    Work nothing = work_floor(work->device);
     sampler->queues++;
     Status status = device->backend->open_queue(device->handle, &sample.queue, error);
-    if (status == STATUS_OK && after_switch) /* it pays for the switch, and refills the cache */
-        status = work_run(work->reset ? &nothing : work, sample.queue, error);
+    if (status == STATUS_OK && after_switch)
+        status = rewarm(work, sample.queue, error);
     if (status == STATUS_OK)
         status = take_clocks(sampler, &sample, brief, error);
     if (sample.queue)
@@ -201,7 +218,8 @@ Status sampler_finish(Sampler *sampler, Error *error)
     floor->ns = estimate_allow(floor->ns, draw_ns);
     reference->series.ns = estimate_allow(reference->series.ns, draw_ns);
     clocks[CLOCK_NET].series.ns =
-        estimate_allow(clocks[CLOCK_NET].series.ns, launches * draw_left_ns(draw_ns));
+        estimate_allow(clocks[CLOCK_NET].series.ns,
+                       launches * draw_left_ns(draw_ns, sampler_has_one_launch(sampler)));
     return STATUS_OK;
 }
 

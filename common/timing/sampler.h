@@ -48,4 +48,7 @@ void sampler_clear(Sampler *sampler);
 /* Half of the smallest step that the clock can take. No interval is narrower. */
 double sampler_resolution_ns(const Sampler *sampler, Clock clock);
 
+/* Whether a reading of `device` times one launch alone. */
+bool sampler_has_one_launch(const Sampler *sampler);
+
 #endif

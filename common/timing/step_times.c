@@ -75,6 +75,6 @@ void step_time_finish(const Sampler *sampler, StepTime *step)
     series_estimate(&step->series, launches * work_tick_ns(&sampler->work) / 2 /
                                        sqrt(fmin(fmax(launches, 1), MOST_READ)));
     step->net = estimate_allow(estimate_sum(step->series.ns, estimate_exact(-floors_ns)),
-                               draw_left_ns(draw_ns));
+                               draw_left_ns(draw_ns, false));
     step->series.ns = estimate_allow(step->series.ns, draw_ns);
 }

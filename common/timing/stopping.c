@@ -8,7 +8,7 @@ enum { FEWEST_FOR_ONE_SIDE = 16, FEWEST_BLOCKS = 8 };
 static const double SHARE_OF_MARGIN = 0.4;
 
 /* Such a ratio is sampled for this long, in case a narrower interval decides it. */
-static const double PATIENCE_NS = 90e6;
+static const double PATIENCE_NS = 70e6;
 
 /* Drift cancels in a ratio and not in a time, which may therefore never become known. */
 static const double PATIENCE_FOR_TIMES_NS = 400e6;
@@ -31,8 +31,9 @@ static bool is_precise(const StopRule *rule, const Progress *progress)
     bool on_cpu = progress->placement == ON_CPU;
     bool known =
         time_is_known(rule, progress->times_ns[0]) && time_is_known(rule, progress->times_ns[1]);
-    bool narrow = estimate_doubt(progress->ratio) <=
-                  SHARE_OF_MARGIN * progress->margin * progress->ratio.median;
+    bool narrow =
+        estimate_doubt(progress->ratio) <=
+        hypot(SHARE_OF_MARGIN * progress->margin * progress->ratio.median, progress->allowance);
     bool decided = verdict_for(progress->ratio, progress->margin) != VERDICT_INCONCLUSIVE;
     if (progress->blocks < FEWEST_BLOCKS || (!known && rule->of_both_sides))
         return false;

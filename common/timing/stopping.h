@@ -20,6 +20,7 @@ typedef struct {
     double spent_ns;
     Estimate times_ns[2]; /* on a GPU, without the launch floor */
     Estimate ratio;       /* this and the rest are for a pair */
+    double allowance;     /* the part of its doubt that no number of samples takes away */
     size_t blocks;
     double margin;
     Placement placement;

@@ -91,7 +91,7 @@ TEST(the_witness_counts_every_axis_and_tells_another_launch_apart)
 TEST(the_queue_can_be_held_and_its_marks_agree_with_the_host)
 {
     Work work = work_floor(&device);
-    Slope slope = {8, 50e6};
+    Slope slope = {8, .hold_ns = 50e6};
     Sample sample = {.queue = device.queue};
     bool pending;
     assert_ok(sample_device(&work, &slope, &sample, &error));

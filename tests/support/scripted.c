@@ -49,7 +49,7 @@ static struct {
     double now_ns, wander, wandered_ns;
     uint64_t draws;
     size_t calls, live, resets, builds;
-    const Device *last;
+    const Device *last, *cached; /* of any launch, and of a workload's */
     bool host_is_cold;
 } world;
 
@@ -304,6 +304,8 @@ static Status enqueue(Job *job, Queue *queue, Error *error)
         device->free_ns += script->floor_ns + (double)job->duration_ns +
                            (same_string(job->kernel, "restore") ? 50e3 : 0);
     device->free_ns += device->draw_ns + queue->draw_ns;
+    device->free_ns += !job->kernel && world.cached != device ? world.script.evicted_ns : 0;
+    world.cached = job->kernel ? world.cached : device;
     device->after_workload = !job->kernel;
     queue->record[1] = device->free_ns;
     compute(job);
@@ -446,6 +448,12 @@ Work script_work(OpenDevice *device, Job *job)
                   .blocks_host = job->facts.blocks_host};
 }
 
+static Status reset_nothing(void *context, Queue *queue, Error *error)
+{
+    (void)context, (void)queue;
+    return call(error);
+}
+
 Simulated script_measure(const Script *script, size_t sides, const StopRule *rule, Arena *arena)
 {
     Result result;
@@ -459,6 +467,7 @@ Simulated script_measure(const Script *script, size_t sides, const StopRule *rul
             (Job){device->handle, .facts = {.blocks_host = script->devices[side].blocks_host,
                                             .mark_step_ns = script->devices[side].mark_step_ns}};
         samplers[side] = (Sampler){.work = script_work(device, &jobs[side])};
+        samplers[side].work.reset = script->resets ? reset_nothing : NULL;
     }
     Measurement measurement = {samplers, sides, .rule = rule};
     measure(&measurement);

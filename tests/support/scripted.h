@@ -30,6 +30,8 @@ typedef struct {
     double drift;             /* the share by which both devices slow down each second */
     double wander, wander_ns; /* noise that both share, and how long it stays correlated */
     double switch_ns;         /* paid by the first launch after the other device's */
+    double evicted_ns;        /* paid by a workload's first launch after the other device's */
+    bool resets;              /* script_measure's work needs a reset before each launch */
     double cold_host_ns;      /* paid by the host's first enqueue after a long wait */
     size_t fail_at_call;      /* counted from 1 over the calls that can fail; 0 for never */
     double queue_draw_ns;     /* the deviation of what a launch costs, from queue to queue */

@@ -46,6 +46,33 @@ TEST(the_cost_of_switching_apis_reaches_no_clock)
                 assert_true(found.sides[side].clocks[clock].samples_ns[i] < 30e3);
 }
 
+TEST(what_the_other_side_evicted_is_back_before_a_sample_with_or_without_a_reset)
+{
+    for (int resets = 0; resets < 2; resets++) {
+        Script script = script_quiet(300e3);
+        script.evicted_ns = 200e3;
+        script.resets = resets;
+        Simulated found = run(script, 2);
+        for (size_t side = 0; side < 2; side++)
+            for (size_t i = 0; i < found.sides[side].clocks[CLOCK_NET].count; i++)
+                assert_near(found.sides[side].clocks[CLOCK_NET].samples_ns[i], 300e3, 100);
+    }
+}
+
+TEST(a_short_kernel_with_a_reset_has_room_for_its_process_and_still_stops_soon)
+{
+    Script script = script_quiet(3000);
+    script.resets = true;
+    script.noise = 0.02;
+    script.devices[API_OPENCL].kernel_ns += 80; /* the margin, so no verdict comes */
+    Simulated found = run(script, 2);
+    Estimate net = found.sides->clocks[CLOCK_NET].ns;
+    assert_in_range(estimate_doubt(net), 23, 50);
+    assert_near(net.median, 3000, 23);
+    assert_int_equal(found.stop, STOP_PRECISE);
+    assert_true(found.sides->measuring_ns < 50e6);
+}
+
 TEST(a_host_gone_cold_in_a_long_wait_reaches_no_clock)
 {
     Script script = script_quiet(250e3);
@@ -231,6 +258,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(device_leaves_out_the_launch_rate_and_the_marks_though_events_do_not),
         cmocka_unit_test(the_cost_of_switching_apis_reaches_no_clock),
+        cmocka_unit_test(
+            what_the_other_side_evicted_is_back_before_a_sample_with_or_without_a_reset),
+        cmocka_unit_test(a_short_kernel_with_a_reset_has_room_for_its_process_and_still_stops_soon),
         cmocka_unit_test(a_host_gone_cold_in_a_long_wait_reaches_no_clock),
         cmocka_unit_test(events_are_taken_less_often_but_often_enough_to_leave_out_an_outlier),
         cmocka_unit_test(k_follows_the_kernels_length_and_never_passes_64),
