@@ -127,9 +127,18 @@ static SideCode inspected(Explainer *explainer, size_t index)
     return *code;
 }
 
+static bool is_on_gpus(const Result *result, const CaseResult *entry)
+{
+    for (size_t i = 0; i < entry->side_count; i++)
+        if (!same_string(result->targets[entry->sides[i].target].kind, "gpu"))
+            return false;
+    return true;
+}
+
 static void explain_pair(Explainer *explainer, Search *search, size_t second)
 {
     search->trials = explainer->trials;
+    search->on_gpus = is_on_gpus(explainer->result, explainer->entry);
     search->arena = &explainer->result->arena;
     search->sides[1] = inspected(explainer, second);
     search_causes(search);
@@ -197,14 +206,6 @@ static void set_gap(CaseResult *entry, Arena *arena)
         if (part.detail || !same_string(part.cause, PART_GEOMETRY))
             *ARENA_PUSH(arena, entry->gap, entry->gap_count) = part;
     }
-}
-
-static bool is_on_gpus(const Result *result, const CaseResult *entry)
-{
-    for (size_t i = 0; i < entry->side_count; i++)
-        if (!same_string(result->targets[entry->sides[i].target].kind, "gpu"))
-            return false;
-    return true;
 }
 
 void find_causes(Trials *trials, const Case *model, Result *result)

@@ -196,13 +196,19 @@ static const Argument *fixed_argument(const Change *change, const Function *kern
     return found;
 }
 
-static bool is_passed(const SideCode *side, const char *name)
+/* The name of the parameter that takes the value on the other side; or NULL. */
+static const char *other_name(const Change *change, const char *value)
 {
-    for (size_t i = 0; i < side->kernels.count; i++)
-        for (size_t j = 0; j < side->kernels.items[i]->call.argument_count; j++)
-            if (same_string(side->kernels.items[i]->call.arguments[j].name, name))
-                return true;
-    return false;
+    for (size_t i = 0; i < change->other->kernels.count; i++) {
+        const KernelCall *call = &change->other->kernels.items[i]->call;
+        const Function *kernel = code_kernel(change->other_code, call->kernel);
+        for (size_t j = 0; j < call->argument_count && kernel; j++) {
+            Span parameter = function_parameter(kernel, j);
+            if (same_string(call->arguments[j].name, value) && parameter.count)
+                return span_at(parameter, parameter_name(parameter));
+        }
+    }
+    return NULL;
 }
 
 /* A macro of that value which the code's functions use; of that name too, unless it is NULL. */
@@ -238,8 +244,9 @@ void propose_constants(Change *change)
             const char *name = span_at(parameter, at);
             if (!argument || at == 0 || !span_has(kernel->body, name))
                 continue;
-            const char *macro = macro_for(change->other_code, value,
-                                          is_passed(change->other, argument->name) ? name : NULL);
+            const char *theirs = other_name(change, argument->name);
+            const char *macro = macro_for(change->other_code, value, theirs);
+            macro = macro ? macro : macro_for(change->other_code, value, name);
             if (!macro || macro_for(code, value, macro))
                 continue;
             change_shadow(change, kernel, parameter, span_text(span_part(parameter, 0, at), arena),

@@ -217,6 +217,16 @@ static void define_as(Lexer *lexer, const char *name, const char *value)
     define(lexer, name, words_span(&body));
 }
 
+/* A header that the flags include is no part of the source, so only its macros are kept. */
+static void define_from_headers(Lexer *lexer, const Source *source)
+{
+    Flag flag;
+    for (size_t at = 0; flags_next(&source->flags, &at, &flag, lexer->arena);)
+        if (token_among(flag.name, "include pre-include"))
+            open_file(lexer, path_join(source->folder, flag.value, lexer->arena), &(Error){""});
+    *lexer->lexed = (Lexed){.definitions = lexer->lexed->definitions};
+}
+
 Status lexer_read(const Source *source, Api api, Arena *arena, Lexed *lexed, Error *error)
 {
     Lexer lexer = {arena, lexed, .live = {true}};
@@ -229,6 +239,7 @@ Status lexer_read(const Source *source, Api api, Arena *arena, Lexed *lexed, Err
             define_as(&lexer, flag.name + 1, *flag.value ? flag.value : "1");
         else if (*flag.name == 'I')
             strings_add(&lexer.folders, arena, path_join(source->folder, flag.value, arena));
+    define_from_headers(&lexer, source);
     error_set(error, "%s is not a plain file", source->path);
     if (open_file(&lexer, source->path, error) == lexed->file_count)
         return STATUS_USAGE;

@@ -7,13 +7,14 @@
 #include "explain/side_code.h"
 #include "explain/trials.h"
 
-/* The caller sets the first five. */
+/* The caller sets the first six. */
 typedef struct {
     Trials *trials;
     Arena *arena;
     SideCode sides[2];            /* as the case has them; the first may be absent */
     const Comparison *comparison; /* NULL if it is */
     Estimate times_ns[2];
+    bool on_gpus;
 
     Causes causes;
     SideCode changed[2]; /* with the change of every named cause */

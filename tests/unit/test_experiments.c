@@ -194,6 +194,14 @@ TEST(a_loop_gets_its_twins_pragma_and_a_value_its_twins_constant)
                   "[unrolling, opencl]", "a(); \n#pragma unroll 4\nfor (;;) b();");
     assert_change((Twins){"#define N 256\n" CUDA("y[N] = 1;"), .opencl = OPENCL("y[n] = 1;")},
                   "[compile-time constants, opencl]", "int n_given) { int n = 256;y[n]");
+    assert_change((Twins){"#define NJ 256\n__global__ void k(const float *x, float *y, int nj) "
+                          "{ y[NJ] = 1; }",
+                          .opencl = OPENCL("y[n] = 1;")},
+                  "[compile-time constants, opencl]", "int n = 256;");
+    case_folder_write("sizes.h", "#define N 256", &arena);
+    assert_change((Twins){"#ifndef N\n#define N 128\n#endif\n" CUDA("y[N] = 1;"),
+                          OPENCL("y[n] = 1;"), .cuda_keys = "flags = -include sizes.h"},
+                  "[compile-time constants, opencl]", "int n = 256;");
     assert_none((Twins){"#define N 128\n" CUDA("y[N] = 1;"), .opencl = OPENCL("y[n] = 1;")});
 }
 
