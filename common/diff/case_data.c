@@ -175,20 +175,24 @@ static bool take_specimen(CaseData *data, const LaunchPair *pair, size_t side,
     return true;
 }
 
-/* Not where the precisions differ; nor where unlike inputs gave the same outputs, as in another
- * layout. */
+/* Not where the precisions differ, which in structs only the sizes show; nor where unlike inputs
+ * gave the same outputs, as in another layout. */
 static bool can_share(const CaseBuffer *buffer, bool outputs_agree)
 {
     const Specimen *a = &buffer->specimens[0], *b = &buffer->specimens[1];
     Scalar x = a->operand->type.scalar, y = b->operand->type.scalar;
     bool has_symbol = a->operand->kind == OPERAND_SYMBOL || b->operand->kind == OPERAND_SYMBOL;
-    if (scalar_is_real(x) && scalar_is_real(y) && x != y)
+    uint64_t sizes[] = {a->region.size, b->region.size};
+    bool are_structs = x == SCALAR_UNKNOWN && y == SCALAR_UNKNOWN;
+    if (are_structs ? sizes[0] == 2 * sizes[1] || sizes[1] == 2 * sizes[0]
+                    : scalar_is_real(x) && scalar_is_real(y) && x != y)
         return false;
     if (a->is_written || b->is_written)
         return !has_symbol;
-    if (has_symbol && a->region.size != b->region.size)
+    if (has_symbol && sizes[0] != sizes[1])
         return false;
-    return !outputs_agree || specimens_likeness(a, b, BEFORE) >= ALIKE;
+    return !outputs_agree || specimens_likeness(a, b, BEFORE) >= ALIKE ||
+           (sizes[0] == sizes[1] && memcmp(a->bytes[BEFORE], b->bytes[BEFORE], sizes[0]) == 0);
 }
 
 /* The second's buffer for LaunchPair.own_input. The first then gets one of its own too. */

@@ -207,9 +207,10 @@ static double value_score(const ValuePair *value)
     static const double NEAR = 1e-3, PER_PLACE = 1e-3;
     const Operand *a = value->operands[0], *b = value->operands[1];
     bool same_type = value->sizes[0] == value->sizes[1] && !types_clash(a, b);
-    double score =
-        4 * operands_share_name(a, b) + 2 * (value->gap < NEAR && !types_clash(a, b)) + same_type;
-    return score - PER_PLACE * fabs((double)a->index - (double)b->index);
+    bool equal = value->gap < NEAR && !types_clash(a, b);
+    double score = 4 * operands_share_name(a, b) + 2 * equal + same_type;
+    /* Equal values tie, and so pair in their order, wherever each kernel has them. */
+    return score - PER_PLACE * (equal ? value->gap : fabs((double)a->index - (double)b->index));
 }
 
 ValuePairs pair_values(const LaunchPair *pair, Arena *arena)

@@ -147,7 +147,7 @@ static void take_times(const Diff *diff, const CaseResult *entry, ProgramKernel 
     row->gap_ns = row->replayed_ns[0] * (row->ratio.median * row->launches[1] - row->launches[0]);
     row->disturbed = entry->sides[0].disturbed || entry->sides[1].disturbed;
     if (agreement_of(entry) != THEY_AGREE)
-        row->remark = "its replay compared no outputs";
+        row->remark = "was timed, but its replay had no output in common to compare";
 }
 
 static void replay_kernel(Replayer *replayer, const Search *search, const Kernel *kernel,

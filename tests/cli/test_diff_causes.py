@@ -131,6 +131,37 @@ class Causes(CommandTest):
         case.write_text(case.read_text().replace("-DWRONG=1", "-DWRONG=0"))
         self.assertIn("outputs agree", self.measure("run", case, *run)[1])
 
+    def extracted(self, kernels, body, status):
+        self.diff(body, "--replays", 0, "--keep", "kept", kernels=kernels, status=status)
+        self.twinbench("extract", "kept/first", "kept/second", "--kernel=k", "--output=case")
+        return (self.folder / "case/case.ini").read_text()
+
+    def test_equal_values_keep_their_order_and_equal_buffers_are_one(self):
+        kernels = """
+        #if SECOND
+        kernel void k(global float *x, global const float *z, int p, int q, int r)
+        #else
+        kernel void k(int a, int b, int c, global float *x, global const float *z)
+        #endif
+        { x[get_global_id(0)] += z[0] + 1; }"""
+        body = "program.launch('k', 64, *((x, y, 7, 7, 7) if second else (7, 7, 7, x, y)))"
+        case = self.extracted(kernels, body, status=0)
+        self.assertIn("call = k(a, b, c, x, z)\n", case)
+        self.assertIn("call = k(x, z, a, b, c)\n", case)
+
+    def test_structs_of_another_precision_are_not_shared(self):
+        kernels = """
+        #if SECOND
+        typedef struct { float a, b; } Pair;
+        #else
+        typedef struct { double a, b; } Pair;
+        #endif
+        kernel void k(global Pair *p) { p[get_global_id(0)].a *= 2; }"""
+        body = "program.launch('k', 32, Buffer('f' if second else 'd', range(64)))"
+        case = self.extracted(kernels, body, status=5)
+        self.assertIn("call = k(p)\n", case)
+        self.assertIn("call = k(p_2)\n", case)
+
     def test_a_program_from_a_binary_is_replayed(self):
         body = "second and program.reload(); program.launch('twice', 64, x)"
         kernels = "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }"
