@@ -118,7 +118,7 @@ static void launched(Call *call)
 
 static void refused(Call *call, CUresult code)
 {
-    (void)code;
+    launch_failed((int)code);
     launch_after(&call->launch, &call->capture, false);
 }
 

@@ -108,6 +108,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     cl_int code =
         driver()->clEnqueueNDRangeKernel(command_queue, kernel, work_dim, global_work_offset,
                                          global_work_size, local_work_size, OUR_WAITS);
+    if (code != CL_SUCCESS)
+        launch_failed(code);
     launch_after(&launch, &enqueue.capture, enqueue_end(&enqueue, code));
     return code;
 }

@@ -158,6 +158,11 @@ void launch_before(CapturedLaunch *launch, Capture *capture)
     capture->record.start_ns = log_now_ns();
 }
 
+void launch_failed(int code)
+{
+    log_problem("A launch failed with error %d. Failed launches are not in the recording.", code);
+}
+
 void launch_after(CapturedLaunch *launch, const Capture *capture, bool accepted)
 {
     if (accepted) {

@@ -30,4 +30,7 @@ void launch_before(CapturedLaunch *launch, Capture *capture);
 /* Writes the launch if the API accepted it, and releases it. */
 void launch_after(CapturedLaunch *launch, const Capture *capture, bool accepted);
 
+/* Notes the API's error, which many programs never look at. */
+void launch_failed(int code);
+
 #endif

@@ -30,6 +30,7 @@ NONE = [None, 0]
 CPP = f"""
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_CL_1_2_DEFAULT_BUILD
 #include <CL/opencl.hpp>
 int main() {{
     std::vector<int> host = {{1, 2, 3, 4}};
@@ -125,6 +126,8 @@ class Contents(RecordingTest):
         listing = self.on_cpu(CALLS, "arguments")
         self.assertEqual(listing["stdout"], self.alone(CALLS, "arguments", env=ON_CPU))
         (launch,) = of_kind(listing, "launch")
+        refused = listing["stdout"].split()[2].rstrip(",")
+        self.assertIn(f"A launch failed with error {refused}.", listing["stderr"])
         kinds = [(one["kind"], one["size"]) for one in launch["arguments"]]
         self.assertEqual(kinds, [("pointer", 64), ("null", 0), ("local", 256), ("value", 16)])
         self.assertEqual(values(launch["arguments"][3]["bytes"], "q"), [5, 6])
