@@ -179,11 +179,12 @@ static void add_words(Strings *words, const char *text, Arena *arena)
         strings_add(words, arena, strsep(&rest, " "));
 }
 
-/* Oclgrind exits with 0 whatever it finds, so the log decides. A launch that one pass saw fail
- * would fail in the next. */
+/* Oclgrind exits with 0 whatever it finds, so the log decides. A fault that ends one pass's launch
+ * may get its name from the next, as a barrier's does on an H200. */
 Status sanitizer_run(Api api, const char *program, const Strings *command, Arena *arena,
                      Faults *faults, Error *error)
 {
+    Status watched = STATUS_OK;
     for (size_t pass = 0; pass < MOST_PASSES && TOOLS[api].passes[pass]; pass++) {
         Strings words = {0};
         Text output = {0};
@@ -196,7 +197,9 @@ Status sanitizer_run(Api api, const char *program, const Strings *command, Arena
         Status status = process_run(&words, NULL, &output, &succeeded, error);
         const char *log = text_finish(&output, arena);
         TRY(status);
-        TRY(sanitizer_read(api, log, arena, faults, error));
+        watched = status_worst(watched, sanitizer_read(api, log, arena, faults, error));
+        if (!faults->count)
+            TRY(watched);
     }
-    return STATUS_OK;
+    return watched;
 }
