@@ -45,13 +45,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("sections", nargs="*", help=f"some of: {', '.join(SECTIONS)}")
-    parser.add_argument("--runs", type=int, help="processes for each count (default 40)")
+    parser.add_argument("--runs", type=int, help="processes for each count; most have 40")
     parser.add_argument("--keep", type=Path, help="a folder for the large FFTs' result files")
     options = parser.parse_args()
     for name in set(options.sections) - set(SECTIONS):
         parser.error(f"unknown section '{name}'; choose from {', '.join(SECTIONS)}")
     if options.runs is not None and options.runs < 1:
         parser.error("--runs must be at least 1")
+    failed: list[str] = []
     with tempfile.TemporaryDirectory(prefix="twinbench-bench-") as folder:
         bench = Bench(options.program, Path(folder), options.runs, options.keep)
         for command in ("--version", "devices"):
@@ -71,10 +72,15 @@ def main() -> None:
         }
         for name in options.sections or SECTIONS:
             section, needs = SECTIONS[name]
-            if present[needs]:
-                section(bench)
-            else:
+            if not present[needs]:
                 print(f"\n{name}: skipped, since it needs {wanted[needs]}", flush=True)
+                continue
+            try:
+                section(bench)
+            except SystemExit as failure:
+                print(f"\n{name}: FAILED: {failure}", flush=True)
+                failed.append(name)
+    sys.exit(f"these sections failed: {', '.join(failed)}" if failed else 0)
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ def report(bench: Bench, targets: list[str], space: dict[str, list[int]], size: 
         "The last two columns are our winner's time over the peer's winner's: in the peer's own",
         "readings, where its winner is the luckiest, and measured afresh by `run`.",
         "Both tools verify every candidate.",
-        "The peer needs `pip install kernel_tuner`, with pyopencl, and pycuda for CUDA.",
+        "The peer needs `pip install kernel_tuner`, with pyopencl, and cuda-python for CUDA.",
     )
 
 
