@@ -16,7 +16,7 @@ extern "C" {
 #define TWINBENCH_API_MAJOR 1
 #define TWINBENCH_API_MINOR 0
 
-/* The release of the library that is loaded, as in "0.1.0". */
+/* The release of the library that is loaded, as in "0.2.0". */
 const char *twinbench_version(void);
 
 /* The numbers are the program's exit codes. twinbench_error has the cause. */
