@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("program", type=Path)
     parser.add_argument("sections", nargs="*", help=f"some of: {', '.join(SECTIONS)}")
     parser.add_argument("--runs", type=int, help="processes for each count; most have 40")
-    parser.add_argument("--keep", type=Path, help="a folder for the large FFTs' result files")
+    parser.add_argument("--keep", type=Path, help="a folder for the results of large-ffts and tune")
     options = parser.parse_args()
     for name in set(options.sections) - set(SECTIONS):
         parser.error(f"unknown section '{name}'; choose from {', '.join(SECTIONS)}")

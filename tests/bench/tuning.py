@@ -66,7 +66,8 @@ def side_by_side(bench: Bench, common: list[str], target: str, *winners: list[in
 
 
 def race(bench: Bench, target: str, space: dict[str, list[int]], size: int) -> list[object]:
-    ours, job, theirs = (bench.folder / f"{name}.json" for name in ("tune", "job", "peer"))
+    ours = (bench.keep or bench.folder) / f"tune-{target.split(':')[0]}.json"
+    job, theirs = (bench.folder / f"{name}.json" for name in ("job", "peer"))
     common = [f"--set=width={size}", f"--set=height={size}"]
     sets = [f"--set={name}={','.join(map(str, values))}" for name, values in space.items()]
     where = [f"--where={each.format(**{name: name for name in MACROS})}" for each in WHERE]
