@@ -6,6 +6,7 @@
 #include "explain/inspection.h"
 #include "explain/ptx.h"
 #include "report/gap.h"
+#include "report/wording.h"
 
 #include <math.h>
 
@@ -209,25 +210,19 @@ static void suspect_case(Search *search)
         suspect(search, "different values", "the sides were given different values");
 }
 
-/* On a GPU, a kernel that is bound by the cache depends on the addresses of its buffers. */
 static void suspect_placement(Search *search)
 {
-    enum { COPIES = 3 };
-    for (const SideCode *code = search->changed; code < search->changed + 2; code++) {
-        Side sides[COPIES] = {code->side, code->side, code->side};
-        CaseResult trial = trial_run(search->trials, (Trial){sides, .side_count = COPIES});
-        for (size_t copy = 1; copy < COPIES; copy++) {
-            const Comparison *found = trial_comparison(&trial, copy);
-            if (!found || (found->verdict != VERDICT_FASTER && found->verdict != VERDICT_SLOWER))
-                continue;
-            add(search, "buffer placement", STANDING_SUSPECT,
-                "a gap of that size need not come from the code or the API")
-                ->evidence = arena_printf(
-                search->arena, "%s, unchanged but on other buffers, takes %.3f times as long",
-                code->name, found->ratio.median);
-            return;
-        }
-    }
+    Strings seen = {0};
+    for (size_t side = 0; side < 2; side++)
+        if (placement_spread(&search->placed[side]) > 0)
+            strings_printf(&seen, search->arena,
+                           "copies of %s, each with its own buffers, are up to %s apart",
+                           search->sides[side].name,
+                           format_percent(placement_spread(&search->placed[side])).text);
+    if (seen.count)
+        add(search, "buffer placement", STANDING_SUSPECT,
+            "a gap of that size need not come from the code or the API")
+            ->evidence = strings_join(&seen, "; ", search->arena);
 }
 
 void search_remainder(Search *search, const CaseResult *entry)
@@ -238,7 +233,7 @@ void search_remainder(Search *search, const CaseResult *entry)
         add_unexplained(search, entry);
         if (!search->closed && trial.side_count)
             suspect_compiled(search, &trial);
-        if (!search->closed && search->on_gpus)
+        if (!search->closed)
             suspect_placement(search);
         if (!search->closed)
             suspect_case(search);

@@ -24,6 +24,20 @@ static Verdict opposite(Verdict verdict)
     return !moved(verdict) ? verdict : verdict == VERDICT_FASTER ? VERDICT_SLOWER : VERDICT_FASTER;
 }
 
+/* The changed side against the unchanged, judged by a margin that allows for placement. */
+static const Comparison *judged(Search *search, size_t side, const CaseResult *trial)
+{
+    const Comparison *found = trial_comparison(trial, 1);
+    double margin = found ? placement_margin(&search->placed[side], found) : 0;
+    if (!found || margin == found->margin)
+        return found;
+    Comparison *wider = arena_allocate(search->arena, 1, sizeof *wider);
+    *wider = *found;
+    wider->margin = margin;
+    wider->verdict = verdict_for(found->ratio, margin);
+    return wider;
+}
+
 static Estimate inverse(Estimate ratio)
 {
     return (Estimate){1 / ratio.median, 1 / ratio.high, 1 / ratio.low};
@@ -118,7 +132,7 @@ static bool try_alone(Search *search, Difference *difference, size_t side)
     } else if (!cause.detail) {
         CaseResult trial = trial_run(
             search->trials, (Trial){(Side[]){change.own->side, change.side}, .side_count = 2});
-        found = trial_comparison(&trial, 1);
+        found = judged(search, side, &trial);
         if (!found)
             cause.detail =
                 arena_printf(arena, "the experiment failed: %s", trial_failure(&trial, arena));
@@ -158,9 +172,9 @@ static void name_cause(Search *search, Difference *difference, const Change *cha
 }
 
 /* For a change that moved the time alone, and now has not. */
-static void judge_unconfirmed(const Search *search, Cause *cause, const CaseResult *trial)
+static void judge_unconfirmed(const Search *search, Cause *cause, const CaseResult *trial,
+                              const Comparison *found)
 {
-    const Comparison *found = trial ? trial_comparison(trial, 1) : NULL;
     if (search->causes.count && (!trial || (found && found->verdict == VERDICT_SAME))) {
         cause->standing = STANDING_OVERLAPPING;
         cause->detail = "after the named changes it moves nothing";
@@ -182,13 +196,14 @@ static void try_on_top(Search *search, Difference *difference)
     Change change =
         propose(difference->experiment, search->changed, difference->side, search->arena);
     CaseResult trial = {0};
+    const Comparison *found = NULL;
     Verdict before = opposite(difference->alone);
     difference->retried = search->causes.count;
     for (int left = moved(before) ? 1 : 2; change.action && left > 0; left--) {
         Side sides[] = {change.side, change.own->side, change.other->side};
         trial = trial_run(search->trials,
                           (Trial){sides, .side_count = left > 1 || change.other->absent ? 2 : 3});
-        const Comparison *found = trial_comparison(&trial, 1);
+        found = judged(search, difference->side, &trial);
         if (!found || !moved(found->verdict) || (moved(before) && found->verdict != before))
             break;
         before = found->verdict;
@@ -198,7 +213,7 @@ static void try_on_top(Search *search, Difference *difference)
         }
     }
     if (moved(difference->alone))
-        judge_unconfirmed(search, &difference->cause, change.action ? &trial : NULL);
+        judge_unconfirmed(search, &difference->cause, change.action ? &trial : NULL, found);
 }
 
 /* One cause may hide another, as where a kernel waits on the slower of two things. */
@@ -222,6 +237,8 @@ void search_causes(Search *search)
     for (size_t i = 0; i < 2; i++) {
         search->changed[i] = search->sides[i];
         search->changed_ns[i] = search->times_ns[i];
+        search->placed[i] =
+            (Placed){search->on_gpus ? search->trials : NULL, .side = &search->sides[i].side};
     }
     search->closed = search->comparison && search->comparison->verdict == VERDICT_SAME;
     if (search->closed)

@@ -4,6 +4,7 @@
 #ifndef TWINBENCH_EXPLAIN_SEARCH_H
 #define TWINBENCH_EXPLAIN_SEARCH_H
 
+#include "explain/placement.h"
 #include "explain/side_code.h"
 #include "explain/trials.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     SideCode changed[2]; /* with the change of every named cause */
     Estimate changed_ns[2];
     bool closed; /* they are the same then */
+    Placed placed[2];
 } Search;
 
 /* Adds each difference that the code shows, the named ones in the order of their shares. */

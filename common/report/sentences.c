@@ -85,10 +85,24 @@ const char *subject_sentence(const Result *result, const CaseResult *entry,
                         one_api ? "on one API" : "so the ratio is not that of the APIs alone");
 }
 
-const char *advice_sentence(const CaseResult *entry, const Comparison *comparison)
+/* For a user's kernel on one GPU, unless --explain has tested it. */
+static const char *placement_advice(const Result *result, const CaseResult *entry,
+                                    const Comparison *comparison)
+{
+    const SideResult *second = &entry->sides[comparison->second];
+    bool may_matter = entry->file && comparison->equal_floors && !second->causes.count &&
+                      !entry->gap_count && !result->tunings.count &&
+                      comparison->verdict != VERDICT_SAME &&
+                      placement_may_explain(comparison->ratio);
+    return may_matter ? "Where the buffers lie can move a kernel this much; --explain tests that."
+                      : NULL;
+}
+
+const char *advice_sentence(const Result *result, const CaseResult *entry,
+                            const Comparison *comparison)
 {
     if (comparison->verdict != VERDICT_INCONCLUSIVE)
-        return NULL;
+        return placement_advice(result, entry, comparison);
     if (verdict_for(comparison->ratio, comparison->margin) != VERDICT_INCONCLUSIVE)
         return "The interval alone would decide, but the verdict is withheld: see the notes.";
     if (comparison->separate_runs)

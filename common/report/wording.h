@@ -64,7 +64,8 @@ const char *ratio_sentence(const Result *result, const CaseResult *entry,
 const char *subject_sentence(const Result *result, const CaseResult *entry,
                              const Comparison *comparison, Arena *arena);
 
-/* What would settle an inconclusive verdict; NULL for any other. */
-const char *advice_sentence(const CaseResult *entry, const Comparison *comparison);
+/* What would settle an inconclusive verdict, or test a small gap; or NULL. */
+const char *advice_sentence(const Result *result, const CaseResult *entry,
+                            const Comparison *comparison);
 
 #endif

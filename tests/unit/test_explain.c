@@ -117,12 +117,12 @@ static double the_slower(bool has_double, bool rolled)
     return rolled ? DOUBLE_NS : has_double * ROLLED_NS;
 }
 
-/* Every third build stands for buffers at unlucky addresses. */
+/* Every third build stands for buffers at unlucky addresses, which cost about what doubles do. */
 static double by_placement(bool has_double, bool rolled)
 {
     static unsigned builds;
-    (void)has_double, (void)rolled;
-    return builds++ % 3 ? 0 : 5000;
+    (void)rolled;
+    return (builds++ % 3 ? 0 : 5000) + has_double * 6000;
 }
 
 TEST(one_cause_is_named_with_its_share_its_line_and_the_ratio_after_it)
@@ -181,6 +181,9 @@ TEST(a_side_that_differs_from_itself_makes_placement_a_suspect)
     cost_ns = added;
     found = explain_with(INI, CUDA, PLAIN, 20000);
     assert_null(strstr(words_for(&found), "placement"));
+    cost_ns = by_placement;
+    found = explain_with(INI, CUDA, BOTH, 20000);
+    assert_int_equal(count_named(&found), 0);
 }
 
 TEST(two_changes_that_close_the_same_gap_overlap)
