@@ -19,6 +19,7 @@ const Backend twinbench_backend = {
     .release_program = cuda_release_program,
     .prepare = cuda_prepare,
     .record = cuda_record,
+    .rewrite_variables = cuda_rewrite_variables,
     .describe = cuda_describe,
     .release = cuda_release,
     .enqueue = cuda_enqueue,

@@ -180,6 +180,7 @@ Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buff
     TRY_DRIVER(cuModuleGetFunction(&job->function, job->program->module, job->facts.entry), error);
     for (size_t i = 0; i < call->symbol_count; i++)
         TRY(set_symbol(job, &call->symbols[i], error));
+    TRY(cuda_keep_variables(job, error));
     set_arguments(job, call, buffers);
     job->enqueue = enqueue_kernel;
     return check_resources(job, &call->launch, error);

@@ -37,6 +37,12 @@ struct Buffer {
     void *middle;
 };
 
+typedef struct {
+    CUdeviceptr address;
+    size_t size;
+    void *loaded; /* what it held before any launch */
+} Variable;
+
 struct Job {
     Device *device;
     Arena arena;
@@ -47,6 +53,8 @@ struct Job {
     CUfunction function;
     unsigned grid[AXES], block[AXES], shared_bytes;
     void **arguments;
+    Variable *variables;
+    size_t variable_count;
 
     Buffer *from, *to; /* of an FFT or a copy */
     FftProblem fft;
@@ -92,12 +100,14 @@ const JobFacts *cuda_describe(const Job *job);
 void cuda_release(Job *job);
 Status cuda_enqueue(Job *job, Queue *queue, Error *error);
 
-/* compile.c, reflect.c, kernel.c, fft.c, vkfft.c, copy.c. */
+/* compile.c, reflect.c, kernel.c, variables.c, fft.c, vkfft.c, copy.c. */
 Status cuda_build(Device *device, const Source *source, Program **made, Error *error);
 void cuda_release_program(Program *program);
 void cuda_reflection_source(const Strings *kernels, Text *source);
 Status cuda_reflect(Job *job, KernelParameters *parameters, Error *error);
 Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error);
+Status cuda_keep_variables(Job *job, Error *error);
+Status cuda_rewrite_variables(Job *job, bool as_loaded, Error *error);
 Status cuda_prepare_fft(Job *job, Error *error);
 void cuda_release_fft(Job *job);
 Status cuda_prepare_vkfft(Job *job, Error *error);

@@ -8,7 +8,7 @@
 #include "base/watch.h"
 #include "units/units.h"
 
-enum { BACKEND_VERSION = 4, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
+enum { BACKEND_VERSION = 5, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
 
 typedef struct Device Device;
 typedef struct Queue Queue; /* in order, cheap to open, and with marks of its own */
@@ -56,6 +56,7 @@ typedef struct {
     const char *entry;     /* its name in the PTX */
     const struct KernelParameters *parameters; /* of a user's kernel */
     Strings notes;
+    Strings variables;   /* of the program, in which the kernel could keep a result */
     uint64_t files_hash; /* of the contents of a user's file and of their own headers */
     uint64_t registers, shared_bytes, stack_bytes; /* CUDA only; the stack holds the spills */
     uint64_t mark_step_ns; /* where a mark behind this job is coarser than the timer's tick */
@@ -103,6 +104,9 @@ typedef struct {
                       Error *error);
     /* One job that launches these in order, as a graph. The queue must be idle. */
     Status (*record)(Queue *queue, Job *const *jobs, size_t count, Job **graph, Error *error);
+    /* Writes those variables anew, as they were loaded or as they are. NULL in OpenCL, where the
+     * host cannot reach them. */
+    Status (*rewrite_variables)(Job *job, bool as_loaded, Error *error);
     const JobFacts *(*describe)(const Job *job);
     void (*release)(Job *job);
 

@@ -80,12 +80,14 @@ static void warn_of_variables(const KernelCall *call, Arena *arena, JobFacts *fa
         bool is_given = false;
         for (size_t i = 0; i < call->symbol_count; i++)
             is_given |= same_string(call->symbols[i].name, name);
-        if (!is_given && body_names(body, name))
-            strings_printf(
-                &facts->notes, arena,
-                "Warning: %s uses the variable %s, which is not put back between launches. If it "
-                "keeps a result there, the timed launches may do less than the first.",
-                call->kernel, name);
+        if (is_given || !body_names(body, name))
+            continue;
+        strings_add(&facts->variables, arena, name);
+        strings_printf(
+            &facts->notes, arena,
+            "Warning: %s uses the variable %s, which is not put back between launches. If it "
+            "keeps a result there, the timed launches may do less than the first.",
+            call->kernel, name);
     }
 }
 

@@ -24,6 +24,22 @@ Status time_one_launch(PreparedSide *prepared, Timed timed, double *ns, Error *e
     return STATUS_OK;
 }
 
+/* A sequence may have launched while it was prepared, so its variables' first values are lost. */
+static const Strings *variables_of(const PreparedSide *prepared)
+{
+    static const Strings NONE;
+    bool reached =
+        prepared->device->backend->rewrite_variables && !side_is_sequence(prepared->side);
+    return reached ? &prepared_facts(prepared, 0)->variables : &NONE;
+}
+
+Status rewrite_variables(PreparedSide *prepared, bool as_loaded, Error *error)
+{
+    return variables_of(prepared)->count ? prepared->device->backend->rewrite_variables(
+                                               prepared->firsts.items->job, as_loaded, error)
+                                         : STATUS_OK;
+}
+
 /* Writes either poison or what is there already, so that both leave the caches alike. */
 static Status time_rewritten(PreparedSide *prepared, Timed timed, bool poisoned, double *ns,
                              Error *error)
@@ -40,6 +56,7 @@ static Status time_rewritten(PreparedSide *prepared, Timed timed, bool poisoned,
             TRY(device_write(prepared->device, prepared->buffers[i], at, piece, bytes, error));
         }
     }
+    TRY(rewrite_variables(prepared, poisoned, error));
     return time_one_launch(prepared, timed, ns, error);
 }
 
@@ -49,27 +66,34 @@ static bool is_slower(PreparedSide *prepared, double ns, double than_ns)
     return than_ns > 0 && ns > SLOWER * than_ns + 2 * work_tick_ns(&work);
 }
 
-static Status refuse(const Side *side, double poisoned_ns, double kept_ns, Error *error)
+/* The buffers and variables in which a launch could leave its result for the next. */
+static Strings keepers_of(PreparedSide *prepared)
 {
-    Text names = {0};
+    const Side *side = prepared->side;
+    const Strings *variables = variables_of(prepared);
+    Strings names = {0};
     for (size_t i = 0; i < side->buffer_count; i++)
         if (buffer_is_poisoned(&side->buffers[i]))
-            text_printf(&names, "%s%s", names.length ? " or " : "", side->buffers[i].name);
-    error_set(error,
-              "the timed launches skipped work: a launch takes %s on poison, and %s on what the "
-              "last one left in %s. Give the buffer that it reads a fill, which is put back before "
-              "every launch",
-              format_time(poisoned_ns).text, format_time(kept_ns).text, text_string(&names));
-    text_release(&names);
-    return STATUS_CHECK;
+            strings_add(&names, &prepared->arena, side->buffers[i].name);
+    for (size_t i = 0; i < variables->count; i++)
+        strings_printf(&names, &prepared->arena, "the variable %s", variables->items[i]);
+    return names;
+}
+
+static Status refuse(const char *keepers, double poisoned_ns, double kept_ns, Error *error)
+{
+    return FAIL(
+        error, STATUS_CHECK,
+        "the timed launches skipped work: a launch takes %s on poison, and %s on what the "
+        "last one left in %s. Give the buffer that it reads a fill, which is put back before "
+        "every launch",
+        format_time(poisoned_ns).text, format_time(kept_ns).text, keepers);
 }
 
 Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error)
 {
-    bool any_poison = false;
-    for (size_t i = 0; i < prepared->side->buffer_count; i++)
-        any_poison |= buffer_is_poisoned(&prepared->side->buffers[i]);
-    if (!any_poison || (poisoned_ns > 0 && !is_slower(prepared, poisoned_ns, timed.ns)))
+    Strings keepers = keepers_of(prepared);
+    if (!keepers.count || (poisoned_ns > 0 && !is_slower(prepared, poisoned_ns, timed.ns)))
         return STATUS_OK;
     double kept_ns = 0;
     for (size_t losses = 0, wins = 0; losses < LOSSES;) {
@@ -83,5 +107,5 @@ Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_n
         else if (++wins > 2 + losses / LOSSES_FOR_A_WIN)
             return STATUS_OK;
     }
-    return refuse(prepared->side, poisoned_ns, kept_ns, error);
+    return refuse(strings_join(&keepers, " or ", &prepared->arena), poisoned_ns, kept_ns, error);
 }

@@ -14,6 +14,9 @@ typedef struct {
 /* Launches once on whatever the buffers hold, and reads that clock. Zero is a lost reading. */
 Status time_one_launch(PreparedSide *prepared, Timed timed, double *ns, Error *error);
 
+/* Writes a lone CUDA kernel's variables anew, as they were loaded or as they are. */
+Status rewrite_variables(PreparedSide *prepared, bool as_loaded, Error *error);
+
 /* If a launch on poison took well over the timed ones, finds out whether the poison is why.
  * STATUS_CHECK if it is. */
 Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error);

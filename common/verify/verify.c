@@ -225,6 +225,7 @@ Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error)
     TRY(error_within(check_round(prepared, ROUND_TIMED, error), error,
                      "after the timed launches: "));
     TRY(poison_all(prepared, ROUND_LAST, error));
+    TRY(rewrite_variables(prepared, true, error));
     TRY(time_one_launch(prepared, timed, &poisoned_ns, error));
     TRY(check_round(prepared, ROUND_LAST, error));
     return check_skipped_work(prepared, timed, poisoned_ns, error);

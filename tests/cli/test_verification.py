@@ -91,6 +91,16 @@ class WhatIsTimed(VerificationTest):
         for device in self.best_devices():
             self.assert_each_mode(modes, on=device, verify="y = constant(2)")
 
+    def test_a_result_kept_in_a_cuda_variable_is_refused_and_a_counter_is_not(self):
+        self.gpu_pair()
+        kept = f"if (kept[i] == 0) {{ {SLOW_TWO} kept[i] = s; }} y[i] = kept[i];"
+        body = f"if (mode) {{ {kept} }} else {{ {SLOW_TWO} kept[i]++; y[i] = s; }}"
+        case, source = self.case(body, verify="y = constant(2)"), self.folder / "k.cu"
+        source.write_text("__device__ float kept[256];" + source.read_text())
+        counter, keeper = self.sides(case, "--set", "mode=0,1", on="cuda", status=1)
+        self.assertEqual((counter["status"], keeper["status"]), ("ok", "wrong"))
+        self.assertRegex(keeper["message"], "skipped work: .* the variable kept")
+
     def test_a_side_found_wrong_after_timing_is_saved_as_wrong(self):
         case = self.case("y[i] = 2; if (i == 0 && ++t[0] == 3) x[7] = 0;")
         self.sides(case, "--save-outputs", "saved", status=1)
