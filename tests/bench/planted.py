@@ -20,7 +20,7 @@ y = out float[n]
 file = {folder}/planted.cu
 call = {pair.cuda}
 launch = <<<{pair.launch}>>>
-{cuda_flags}
+{pair.cuda_key}
 [opencl]
 file = {folder}/planted.cl
 call = {opencl}
@@ -37,19 +37,14 @@ class Pair:
     causes: set[str]
     cuda: str
     opencl: str = ""  # the same call, if empty
-    flags: str = ""  # CUDA's
+    cuda_key: str = ""  # one more line of its section
     launch: str = "n / 256, 256"
     local: int = 256
     buffers: str = ""
 
     def case(self) -> str:
         opencl = self.opencl or self.cuda
-        text = CASE.format(
-            pair=self,
-            folder=CASES,
-            opencl=opencl,
-            cuda_flags=f"flags = {self.flags}" if self.flags else "",
-        )
+        text = CASE.format(pair=self, folder=CASES, opencl=opencl)
         return text if "y" in opencl.partition("(")[2] else text.replace("y = out float[n]", "")
 
 
@@ -61,13 +56,19 @@ PAIRS = {
     "group": Pair({"group shape"}, DECAY, local=8),
     "double": Pair({"double arithmetic"}, DECAY, "decay_double(x, y)"),
     "roots": Pair({"division and roots"}, "roots(x, y)"),
-    "subnormals": Pair({"subnormals"}, "inverse_roots(x, y)", flags=f"{APPROXIMATE} --ftz=true"),
-    "contraction": Pair({"contraction"}, DECAY, flags="--fmad=false"),
+    "subnormals": Pair(
+        {"subnormals"}, "inverse_roots(x, y)", cuda_key=f"flags = {APPROXIMATE} --ftz=true"
+    ),
+    "contraction": Pair({"contraction"}, DECAY, cuda_key="flags = --fmad=false"),
     "sines": Pair({"fast functions"}, "sines(x, y)"),
     "wide": Pair({"64-bit indices"}, "walk_wide(x, y, modulus)", WALK),
     "restrict": Pair({"restrict and read-only loads"}, "accumulate(x, y)"),
     "constant": Pair(
-        {"constant memory"}, "look_up(table, y)", buffers="table = in float[1024] random(1, 2)"
+        {"constant memory"},
+        "look_up(y)",
+        "look_up(table, y)",
+        "symbols = table",
+        buffers="table = in float[1024] random(1, 2)",
     ),
     "atomic": Pair(
         {"compare-and-swap loop"}, "tally(bins)", buffers="bins = inout float[1024] zero"
@@ -79,7 +80,7 @@ PAIRS = {
         launch="n / 32, 32",
         local=32,
     ),
-    "registers": Pair({"register limit"}, "many_values(x, y)", flags="-maxrregcount=32"),
+    "registers": Pair({"register limit"}, "many_values(x, y)", cuda_key="flags = -maxrregcount=32"),
     "unrolling": Pair({"unrolling"}, DECAY, "decay_rolled(x, y)"),
     "constants": Pair({"compile-time constants"}, "walk_known(x, y)", WALK),
     "group+double": Pair(

@@ -1,19 +1,36 @@
 #!/bin/bash
 # Makes the recorded runs of results/, on a machine with an NVIDIA GPU.
-# usage: tests/bench/record.sh FOLDER [runs] [bench] [tests]
+# usage: tests/bench/record.sh FOLDER [runs] [bench] [tune] [tests]
 set -euo pipefail
 
 folder=$1
 shift
 mkdir -p "$folder/logs"
-make all
+make test-programs
 twinbench=build/bin/twinbench
-on_gpu="clocks verdicts sequence library explain peers process large-ffts record-cost record-scale"
+on_gpu="clocks verdicts sequence explain peers process large-ffts library record-cost"
 
 # Prints a command, and then runs it.
 logged() {
     echo "\$ $*"
     "$@" 2>&1
+}
+
+# Needs libclblast-dev.
+record_sgemm() {
+    local cuda=${CUDA_HOME:-/usr/local/cuda}
+    cc -O2 -DWITH_CUBLAS kernels/examples/library/sgemm.c -o build/sgemm -Ibuild/include \
+        -I"$cuda/include" -Lbuild/lib -L"$cuda/lib64" -Wl,-rpath,"$PWD/build/lib" \
+        -ltwinbench -lclblast -lOpenCL -lcublas -lcudart
+    build/sgemm 4096 "$folder/sgemm.json"
+}
+
+# The port has planted faults, so `diff` exits with 1.
+record_diff() {
+    cp build/tests/programs/solver_{cuda,opencl} build
+    (cd build && bin/twinbench diff --run './solver_cuda n=262144' \
+        --run './solver_opencl n=262144 late=17 slow wait' --json diff.json) || [ $? -eq 1 ]
+    mv build/diff.json "$folder"
 }
 
 record_runs() {
@@ -31,6 +48,11 @@ record_runs() {
     $twinbench run fft --set length=512,2048 --cache cold --json "$folder/cold-cache.json"
     $twinbench run "${cases[@]}" --explain --json "$folder/ports.json"
     $twinbench run tests/cases/roots.ini --math precise --json "$folder/roots-precise.json"
+    $twinbench run tests/cases/placement.ini --on cuda,cuda,cuda,cuda,cuda \
+        --json "$folder/placement.json"
+    $twinbench run kernels/examples/heat.ini --on cuda --set 2:launch=graph --json "$folder/graph.json"
+    record_sgemm
+    record_diff
     $twinbench lesson all >/dev/null # fills the drivers' caches
     $twinbench lesson all --json "$folder/lessons.json"
     for name in events async cycles units dead-code last-kernel warm-up math graph; do
@@ -39,12 +61,13 @@ record_runs() {
     done 2>"$folder/logs/lesson-times.txt"
 }
 
-[ $# -gt 0 ] || set -- runs bench tests
+[ $# -gt 0 ] || set -- runs bench tune tests
 for part; do
     case $part in
     runs) record_runs ;;
     bench) logged make bench ARGS="$on_gpu --keep $folder" >"$folder/logs/bench.txt" ;;
+    tune) logged make bench ARGS="tune --keep $folder" >"$folder/logs/bench-tune.txt" ;;
     tests) { $twinbench --version && logged make test-gpu; } >"$folder/logs/test-gpu.txt" ;;
-    *) echo "record.sh: unknown part '$part'; choose from runs, bench, tests" >&2 && exit 2 ;;
+    *) echo "record.sh: unknown part '$part'; choose from runs, bench, tune, tests" >&2 && exit 2 ;;
     esac
 done

@@ -92,7 +92,7 @@ __kernel void accumulate(__global const float *x, __global float *y)
         y[i] += x[r];
 }
 
-__kernel void look_up(__constant float *table, __global float *y)
+__kernel void look_up(__global const float *table, __global float *y)
 {
     int i = INDEX;
     float v = 0;

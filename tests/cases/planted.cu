@@ -88,7 +88,9 @@ __global__ void accumulate(const float *__restrict__ x, float *__restrict__ y)
         y[i] += x[r];
 }
 
-__global__ void look_up(const float *table, float *y)
+__constant__ float table[1024];
+
+__global__ void look_up(float *y)
 {
     int i = INDEX;
     float v = 0;
