@@ -68,6 +68,7 @@ FORWARD(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char 
 FORWARD(cuModuleGetGlobal, (CUdeviceptr *address, size_t *size, CUmodule module, const char *name),
         (address, size, module, name))
 FORWARD(cuMemcpyHtoD, (CUdeviceptr to, const void *from, size_t size), (to, from, size))
+FORWARD(cuMemcpyDtoH, (void *to, CUdeviceptr from, size_t size), (to, from, size))
 FORWARD(cuFuncGetAttribute, (int *value, CUfunction_attribute what, CUfunction function),
         (value, what, function))
 FORWARD(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute what, int value),
