@@ -53,12 +53,11 @@ record_runs() {
     $twinbench run kernels/examples/heat.ini --on cuda --set 2:launch=graph --json "$folder/graph.json"
     record_sgemm
     record_diff
-    $twinbench lesson all >/dev/null # fills the drivers' caches
-    $twinbench lesson all --json "$folder/lessons.json"
     for name in events async cycles units dead-code last-kernel warm-up math graph; do
         TIMEFORMAT="$name %1R s"
         time $twinbench lesson "$name" >/dev/null 2>&1
     done 2>"$folder/logs/lesson-times.txt"
+    $twinbench lesson all --json "$folder/lessons.json" # now that the drivers' caches are full
 }
 
 [ $# -gt 0 ] || set -- runs bench tune tests

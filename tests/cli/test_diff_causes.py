@@ -165,7 +165,7 @@ class Causes(CommandTest):
     def test_a_program_from_a_binary_is_replayed(self):
         body = "second and program.reload(); program.launch('twice', 64, x)"
         kernels = "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }"
-        self.diff(body, "--samples", 6, kernels=kernels, status=0)
+        self.diff(body, "--samples", 6, "--on", self.cpu(), kernels=kernels, status=0)
         self.assertRegex(self.said, "replayed on opencl")
         self.assertNotRegex(self.said, "not timed|not replayed|cannot be replayed")
 

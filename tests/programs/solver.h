@@ -9,7 +9,7 @@
  *            port       other names, orders and arguments; one pool of memory; a padded launch
  *            extra      one more kernel, on a buffer of its own
  *            fused      square and total are one kernel
- *   Habits   wait, rebuild (OpenCL only), roundtrip: in every step. pinned. slow: 50 times the work
+ *   Habits   wait, rebuild (OpenCL only), roundtrip: in every step. pinned. slow: a needless loop
  */
 #ifndef TWINBENCH_TESTS_SOLVER_H
 #define TWINBENCH_TESTS_SOLVER_H

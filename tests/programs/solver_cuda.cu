@@ -9,10 +9,10 @@ template <Variant VARIANT> __device__ float diffused(const float *in, int i, int
     float value = VARIANT == REORDERED ? 0.3f * (left + right) + 0.4f * in[i]
                                        : 0.3f * left + 0.4f * in[i] + 0.3f * right;
     if (VARIANT == SLOW) {
-        volatile float again = value;
-        for (int turn = 0; turn < 50; turn++)
-            again = again * 1.0f;
-        value = again;
+        float again = value;
+        for (int turn = 0; turn < 1000; turn++)
+            again = again * 0.5f + 1.0f;
+        value = again > 1e30f ? again : value;
     }
     return VARIANT == WRONG && i == n - 1 ? 0 : value;
 }

@@ -42,10 +42,10 @@ static const char SOURCE[] =
     "        marks[i] = i;\n"
     "}\n";
 
-static const char SLOW[] = "    volatile float again = value;\n"
-                           "    for (int turn = 0; turn < 50; turn++)\n"
-                           "        again = again * 1.0f;\n"
-                           "    value = again;\n";
+static const char SLOW[] = "    float again = value;\n"
+                           "    for (int turn = 0; turn < 1000; turn++)\n"
+                           "        again = again * 0.5f + 1.0f;\n"
+                           "    value = again > 1e30f ? again : value;\n";
 
 static Options options;
 static cl_command_queue queue;
