@@ -7,7 +7,17 @@ import re
 import synthetic
 from harness import ROOT, CommandTest
 
-NAMES = ["events", "async", "cycles", "units", "dead-code", "last-kernel", "warm-up", "math"]
+NAMES = [
+    "events",
+    "async",
+    "cycles",
+    "units",
+    "dead-code",
+    "last-kernel",
+    "warm-up",
+    "math",
+    "graph",
+]
 CLOCKS = {"prepare", "first", "enqueue", "wall", "events", "profile", "device", "net"}
 US = 1000
 FALLBACK = "That run does not settle it"
@@ -218,7 +228,7 @@ class Handouts(CommandTest):
 
     def test_the_list_says_which_need_a_gpu(self):
         entries = re.split(r"\n(?=\S)", self.twinbench("lesson").stdout.partition("\n\n")[0])
-        self.assertEqual([entry.split()[0] for entry in entries], [*NAMES, "graph"])
+        self.assertEqual([entry.split()[0] for entry in entries], NAMES)
         self.assertEqual(
             [entry.split()[0] for entry in entries if "[GPU]" in entry], ["cycles", "units", "math"]
         )
