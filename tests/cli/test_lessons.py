@@ -238,7 +238,8 @@ class Handouts(CommandTest):
         tables = [re.findall(r".*\u00b1.*", text) for text in (self.recorded("all"), kept)]
         self.assertEqual(*tables)
         self.assertEqual(kept.count("recorded on NVIDIA"), len(NAMES))
-        self.assertNotIn("left out", kept)
+        (left_out,) = re.findall(r"left out +(.*)", kept)
+        self.assertIn("opencl:0: the device lacks cl_khr_command_buffer", left_out)
 
     def test_each_has_a_key_and_ends_with_its_answer(self):
         for name, numbers in ANSWERS.items():

@@ -228,6 +228,11 @@ class Svg(ReportTest):
         )
         self.refused("report", "0.json", "--case", "full", saying="no case has 'full'")
 
+    def test_only_a_small_unexplained_gap_in_a_case_file_is_laid_to_placement(self):
+        for name, count in (("placement", 4), ("ports", 0), ("fft-small", 0), ("roots-precise", 0)):
+            said = self.twinbench("report", ROOT / f"results/{name}.json").stdout
+            self.assertEqual(said.count("Where the buffers lie"), count, name)
+
     def test_the_readmes_chart_is_drawn_from_the_recorded_run(self):
         words = ["report", ROOT / "results/twins.json", "--format=svg", "--case=duration 10 us"]
         self.assertEqual(self.twinbench(*words).stdout, (ROOT / "docs/twins.svg").read_text())

@@ -50,8 +50,8 @@ class Reading(ReportTest):
                 for name, clock in side.get("clocks", {}).items()
             ]
             text = self.twinbench("report", path, "--format", "csv", "--unit", "ns").stdout
-            read = [
-                (row["side"], row["clock"], float(row["median"]), int(row["samples"]))
+            read = [  # a side's name begins with its target
+                (row["side"].split()[0], row["clock"], float(row["median"]), int(row["samples"]))
                 for row in csv.DictReader(io.StringIO(text))
                 if row["quantity"] == "time"
             ]
