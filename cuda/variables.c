@@ -1,4 +1,5 @@
-/* A kernel's __device__ variables, which outlive its launches. */
+/* A kernel's __device__ variables, which outlive its launches. There is no twin, since OpenCL gives
+ * the host no way to reach a program's variables. */
 #include "private.h"
 
 #include <stdlib.h>

@@ -17,7 +17,7 @@ static double measure_spread(const Placed *placed)
         const Comparison *found = trial_comparison(&trial, i);
         if (!found)
             continue;
-        differs |= found->verdict == VERDICT_FASTER || found->verdict == VERDICT_SLOWER;
+        differs |= verdict_is_gap(found->verdict);
         least = fmin(least, found->ratio.median);
         most = fmax(most, found->ratio.median);
     }

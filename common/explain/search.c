@@ -14,21 +14,18 @@ typedef struct {
     size_t retried; /* how many causes had been named when it was last tried on top of them */
 } Difference;
 
-static bool moved(Verdict verdict)
-{
-    return verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER;
-}
-
 static Verdict opposite(Verdict verdict)
 {
-    return !moved(verdict) ? verdict : verdict == VERDICT_FASTER ? VERDICT_SLOWER : VERDICT_FASTER;
+    return !verdict_is_gap(verdict)    ? verdict
+           : verdict == VERDICT_FASTER ? VERDICT_SLOWER
+                                       : VERDICT_FASTER;
 }
 
 /* The changed side against the unchanged, judged by a margin that allows for placement. */
 static const Comparison *judged(Search *search, size_t side, const CaseResult *trial)
 {
     const Comparison *found = trial_comparison(trial, 1);
-    double margin = found ? placement_margin(&search->placed[side], found) : 0;
+    double margin = found ? placement_margin(search->placed[side], found) : 0;
     if (!found || margin == found->margin)
         return found;
     Comparison *wider = arena_allocate(search->arena, 1, sizeof *wider);
@@ -97,7 +94,7 @@ static void judge_alone(const Search *search, Difference *difference, const Comp
     Cause *cause = &difference->cause;
     Arena *arena = search->arena;
     cause->own_ratio = estimate_kept(found->ratio, arena);
-    if (search->comparison && moved(found->verdict))
+    if (search->comparison && verdict_is_gap(found->verdict))
         cause->alone_ns = estimate_kept(
             share_ns(difference->side, search->times_ns[difference->side], *cause->own_ratio),
             arena);
@@ -108,7 +105,7 @@ static void judge_alone(const Search *search, Difference *difference, const Comp
         cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
                                      format_percent(found->margin).text);
     } else {
-        cause->detail = moved(found->verdict)
+        cause->detail = verdict_is_gap(found->verdict)
                             ? "it moves the time, but the other side may have it too"
                             : "the experiment could not tell; a longer --max-time may";
     }
@@ -155,7 +152,8 @@ static void name_cause(Search *search, Difference *difference, const Change *cha
     const Comparison *against_other = trial_comparison(trial, 2);
     Estimate own_ratio = inverse(trial_comparison(trial, 1)->ratio);
     cause->standing = STANDING_NAMED;
-    cause->detail = moved(difference->alone) ? NULL : "it shows only after the changes above";
+    cause->detail =
+        verdict_is_gap(difference->alone) ? NULL : "it shows only after the changes above";
     cause->own_ratio = estimate_kept(own_ratio, arena);
     cause->files = change->files;
     if (search->comparison)
@@ -199,12 +197,13 @@ static void try_on_top(Search *search, Difference *difference)
     const Comparison *found = NULL;
     Verdict before = opposite(difference->alone);
     difference->retried = search->causes.count;
-    for (int left = moved(before) ? 1 : 2; change.action && left > 0; left--) {
+    for (int left = verdict_is_gap(before) ? 1 : 2; change.action && left > 0; left--) {
         Side sides[] = {change.side, change.own->side, change.other->side};
         trial = trial_run(search->trials,
                           (Trial){sides, .side_count = left > 1 || change.other->absent ? 2 : 3});
         found = judged(search, difference->side, &trial);
-        if (!found || !moved(found->verdict) || (moved(before) && found->verdict != before))
+        if (!found || !verdict_is_gap(found->verdict) ||
+            (verdict_is_gap(before) && found->verdict != before))
             break;
         before = found->verdict;
         if (left == 1) {
@@ -212,7 +211,7 @@ static void try_on_top(Search *search, Difference *difference)
             return;
         }
     }
-    if (moved(difference->alone))
+    if (verdict_is_gap(difference->alone))
         judge_unconfirmed(search, &difference->cause, change.action ? &trial : NULL, found);
 }
 
@@ -222,8 +221,8 @@ static void try_hidden(Search *search, Difference *differences, size_t count)
     for (size_t named = 0; named < search->causes.count;) {
         named = search->causes.count;
         for (Difference *next = differences; next < differences + count && !search->closed; next++)
-            if (next->runs && !moved(next->alone) && next->cause.standing != STANDING_NAMED &&
-                next->retried < search->causes.count)
+            if (next->runs && !verdict_is_gap(next->alone) &&
+                next->cause.standing != STANDING_NAMED && next->retried < search->causes.count)
                 try_on_top(search, next);
     }
 }
@@ -237,8 +236,6 @@ void search_causes(Search *search)
     for (size_t i = 0; i < 2; i++) {
         search->changed[i] = search->sides[i];
         search->changed_ns[i] = search->times_ns[i];
-        search->placed[i] =
-            (Placed){search->on_gpus ? search->trials : NULL, .side = &search->sides[i].side};
     }
     search->closed = search->comparison && search->comparison->verdict == VERDICT_SAME;
     if (search->closed)
@@ -248,7 +245,7 @@ void search_causes(Search *search)
         difference->experiment = &experiments.items[i];
         if (!try_alone(search, difference, slower))
             try_alone(search, difference, 1 - slower);
-        if (difference->runs && moved(difference->alone))
+        if (difference->runs && verdict_is_gap(difference->alone))
             try_on_top(search, difference);
     }
     try_hidden(search, differences, experiments.count);

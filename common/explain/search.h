@@ -15,13 +15,12 @@ typedef struct {
     SideCode sides[2];            /* as the case has them; the first may be absent */
     const Comparison *comparison; /* NULL if it is */
     Estimate times_ns[2];
-    bool on_gpus;
+    Placed *placed[2];
 
     Causes causes;
     SideCode changed[2]; /* with the change of every named cause */
     Estimate changed_ns[2];
     bool closed; /* they are the same then */
-    Placed placed[2];
 } Search;
 
 /* Adds each difference that the code shows, the named ones in the order of their shares. */

@@ -7,10 +7,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { LARGEST_RUN_FILE = 64 << 20 }; /* far beyond any command line */
@@ -91,10 +91,11 @@ Status folder_start(const char *folder, const Strings *command, uint64_t data_ca
 /* With NVIDIA's driver loaded, a lock has been seen to outlast its process by a moment. */
 static bool stays_locked(int descriptor, uint64_t until_ns)
 {
+    enum { PAUSE_MS = 2 };
     while (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         if (host_now_ns() >= until_ns)
             return true;
-        nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+        poll(NULL, 0, PAUSE_MS);
     }
     return false;
 }

@@ -45,9 +45,7 @@ static const char *time_answer(const ProgramResult *program, Arena *arena)
 
 static bool has_verdict(const ProgramKernel *kernel)
 {
-    return kernel->replayed &&
-           (kernel->verdict == VERDICT_SLOWER || kernel->verdict == VERDICT_FASTER) &&
-           kernel->ratio.median > 0;
+    return kernel->replayed && verdict_is_gap(kernel->verdict) && kernel->ratio.median > 0;
 }
 
 /* NULL where nothing was replayed. */

@@ -1,6 +1,8 @@
 /* The sentences of wording.h: what a comparison found, what it is about, and what would help. */
 #include "report/wording.h"
 
+#include "report/gap.h"
+
 const char *ratio_sentence(const Result *result, const CaseResult *entry,
                            const Comparison *comparison, Arena *arena)
 {
@@ -89,8 +91,7 @@ const char *subject_sentence(const Result *result, const CaseResult *entry,
 static const char *placement_advice(const Result *result, const CaseResult *entry,
                                     const Comparison *comparison)
 {
-    const SideResult *second = &entry->sides[comparison->second];
-    bool may_matter = entry->file && comparison->equal_floors && !second->causes.count &&
+    bool may_matter = entry->file && comparison->equal_floors && !has_causes(entry) &&
                       !entry->gap_count && !result->tunings.count &&
                       comparison->verdict != VERDICT_SAME &&
                       placement_may_explain(comparison->ratio);

@@ -124,13 +124,6 @@ static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *e
     return take(&sampler->reference, sample, &sampler->reference_track, error);
 }
 
-/* Pays for the switch from another side, and refills the cache with what no reset restores. */
-static Status rewarm(const Work *work, Queue *queue, Error *error)
-{
-    TRY(work_reset(work, queue, error));
-    return work_run(work, queue, error);
-}
-
 /* A launch's cost is drawn for each queue, so more samples on one would only repeat its draw. */
 Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error)
 {
@@ -139,8 +132,8 @@ Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *erro
     Sample sample = {0};
     sampler->queues++;
     Status status = device->backend->open_queue(device->handle, &sample.queue, error);
-    if (status == STATUS_OK && after_switch)
-        status = rewarm(work, sample.queue, error);
+    if (status == STATUS_OK && after_switch) /* it pays for the switch, and refills the cache */
+        status = work_reset_and_run(work, sample.queue, error);
     if (status == STATUS_OK)
         status = take_clocks(sampler, &sample, brief, error);
     if (sample.queue)

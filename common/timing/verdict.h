@@ -35,4 +35,9 @@ bool floors_are_draws(double first_ns, double second_ns);
 /* `same` within 1 +- margin, `faster` or `slower` wholly outside it. */
 Verdict verdict_for(Estimate ratio, double margin);
 
+static inline bool verdict_is_gap(Verdict verdict)
+{
+    return verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER;
+}
+
 #endif
