@@ -45,7 +45,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("sections", nargs="*", help=f"some of: {', '.join(SECTIONS)}")
-    parser.add_argument("--runs", type=int, help="processes for each count; most have 40")
+    parser.add_argument("--runs", type=int, help="processes for each count (default 40)")
     parser.add_argument("--keep", type=Path, help="a folder for the results of large-ffts and tune")
     options = parser.parse_args()
     for name in set(options.sections) - set(SECTIONS):

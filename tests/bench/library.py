@@ -6,14 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from processes import ROOT
+from processes import PROCESSES, ROOT
 from running import Bench, median_of, met, table
 
 sys.path.append(str(ROOT / "tests/library"))
 from building import build_caller
 
 DURATIONS_NS = [10_000, 100_000]
-PROCESSES = 20
 
 
 def through_library(bench: Bench, caller: Path, duration_ns: int) -> tuple[list[dict], float]:
