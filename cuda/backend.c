@@ -14,6 +14,7 @@ const Backend twinbench_backend = {
     .create = cuda_create,
     .write = cuda_write,
     .read = cuda_read,
+    .move = cuda_move,
     .destroy = cuda_destroy,
     .build = cuda_build,
     .release_program = cuda_release_program,

@@ -4,13 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-Status cuda_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,
-                   Error *error)
+Status cuda_create(Device *device, Memory memory, Extent extent, Buffer **made, Error *error)
 {
     cuda_select(device);
     Buffer *buffer = *made = reallocate(NULL, 1, sizeof *buffer);
-    *buffer = (Buffer){.device = device, .memory = memory};
-    size_t total = bytes + 2 * guard;
+    *buffer = (Buffer){.device = device, .memory = memory, .extent = extent};
+    size_t total = extent_with_guards(extent) + extent.spare;
     if (buffer->memory == MEMORY_DEVICE)
         TRY_CUDA(cudaMalloc((void **)&buffer->whole, total), error);
     else if (buffer->memory == MEMORY_PINNED)
@@ -19,7 +18,7 @@ Status cuda_create(Device *device, Memory memory, size_t bytes, size_t guard, Bu
         buffer->whole = malloc(total);
     if (!buffer->whole)
         return FAIL(error, STATUS_UNAVAILABLE, "the host has no room for %zu bytes", total);
-    buffer->middle = buffer->whole + guard;
+    buffer->middle = buffer->whole + extent.guard;
     return STATUS_OK;
 }
 
@@ -38,13 +37,26 @@ static Status transfer(Queue *queue, const Buffer *buffer, void *to, const void 
 Status cuda_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
                   Error *error)
 {
-    return transfer(queue, buffer, buffer->whole + offset, bytes, size, error);
+    return transfer(queue, buffer, buffer->whole + buffer->offset + offset, bytes, size, error);
 }
 
 Status cuda_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
                  Error *error)
 {
-    return transfer(queue, buffer, bytes, buffer->whole + offset, size, error);
+    return transfer(queue, buffer, bytes, buffer->whole + buffer->offset + offset, size, error);
+}
+
+/* A job's arguments point to `middle`, and are read at each launch. */
+Status cuda_move(Queue *queue, Buffer *buffer, size_t offset, Error *error)
+{
+    cuda_select(buffer->device);
+    TRY_CUDA(cudaMemcpyAsync(buffer->whole + offset, buffer->whole + buffer->offset,
+                             extent_with_guards(buffer->extent), cudaMemcpyDeviceToDevice,
+                             queue->stream),
+             error);
+    buffer->offset = offset;
+    buffer->middle = buffer->whole + offset + buffer->extent.guard;
+    return STATUS_OK;
 }
 
 void cuda_destroy(Buffer *buffer)

@@ -33,7 +33,9 @@ struct Program {
 struct Buffer {
     Device *device;
     Memory memory;
-    char *whole; /* with its guards */
+    Extent extent;
+    char *whole;   /* the allocation */
+    size_t offset; /* in that, of the first guard */
     void *middle;
 };
 
@@ -85,12 +87,12 @@ void cuda_select(const Device *device);
 Status cuda_describe_device(int ordinal, DeviceInfo *info, Error *error);
 
 /* buffer.c */
-Status cuda_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,
-                   Error *error);
+Status cuda_create(Device *device, Memory memory, Extent extent, Buffer **made, Error *error);
 Status cuda_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
                   Error *error);
 Status cuda_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
                  Error *error);
+Status cuda_move(Queue *queue, Buffer *buffer, size_t offset, Error *error);
 void cuda_destroy(Buffer *buffer);
 
 /* job.c */

@@ -13,6 +13,7 @@ const Backend twinbench_backend = {
     .create = opencl_create,
     .write = opencl_write,
     .read = opencl_read,
+    .move = opencl_move,
     .destroy = opencl_destroy,
     .build = opencl_build,
     .release_program = opencl_release_program,

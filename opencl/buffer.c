@@ -4,12 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-Status opencl_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,
-                     Error *error)
+static Status set_middle(Buffer *buffer, Error *error)
+{
+    cl_buffer_region region = {buffer->offset + buffer->extent.guard, buffer->extent.bytes};
+    cl_int code = CL_SUCCESS;
+    buffer->middle = buffer->whole;
+    if (buffer->extent.guard || buffer->extent.spare)
+        buffer->middle = clCreateSubBuffer(buffer->whole, CL_MEM_READ_WRITE,
+                                           CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+    return opencl_status(code, "clCreateSubBuffer", error);
+}
+
+Status opencl_create(Device *device, Memory memory, Extent extent, Buffer **made, Error *error)
 {
     Buffer *buffer = *made = reallocate(NULL, 1, sizeof *buffer);
-    *buffer = (Buffer){.device = device, .memory = memory, .guard = guard};
-    size_t total = bytes + 2 * guard;
+    *buffer = (Buffer){.device = device, .memory = memory, .extent = extent};
+    size_t total = extent_with_guards(extent) + extent.spare;
     cl_int code;
     if (buffer->memory == MEMORY_PAGEABLE) {
         buffer->host = malloc(total);
@@ -28,12 +38,7 @@ Status opencl_create(Device *device, Memory memory, size_t bytes, size_t guard, 
                                CL_MAP_READ | CL_MAP_WRITE, 0, total, 0, NULL, NULL, &code);
         return opencl_status(code, "clEnqueueMapBuffer", error);
     }
-    cl_buffer_region region = {guard, bytes};
-    buffer->middle = buffer->whole;
-    if (guard)
-        buffer->middle = clCreateSubBuffer(buffer->whole, CL_MEM_READ_WRITE,
-                                           CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
-    return opencl_status(code, "clCreateSubBuffer", error);
+    return set_middle(buffer, error);
 }
 
 Status opencl_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
@@ -43,8 +48,8 @@ Status opencl_write(Queue *queue, Buffer *buffer, size_t offset, const void *byt
     if (buffer->host)
         memcpy(buffer->host + offset, bytes, size);
     else
-        TRY_OPENCL(clEnqueueWriteBuffer(queue->commands, buffer->whole, CL_TRUE, offset, size,
-                                        bytes, 0, NULL, NULL),
+        TRY_OPENCL(clEnqueueWriteBuffer(queue->commands, buffer->whole, CL_TRUE,
+                                        buffer->offset + offset, size, bytes, 0, NULL, NULL),
                    error);
     return opencl_wait(queue, error);
 }
@@ -56,10 +61,22 @@ Status opencl_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, siz
     if (buffer->host)
         memcpy(bytes, buffer->host + offset, size);
     else
-        TRY_OPENCL(clEnqueueReadBuffer(queue->commands, buffer->whole, CL_TRUE, offset, size, bytes,
-                                       0, NULL, NULL),
+        TRY_OPENCL(clEnqueueReadBuffer(queue->commands, buffer->whole, CL_TRUE,
+                                       buffer->offset + offset, size, bytes, 0, NULL, NULL),
                    error);
     return STATUS_OK;
+}
+
+/* A sub-buffer's place is fixed, so this makes another, and jobs set their arguments again. */
+Status opencl_move(Queue *queue, Buffer *buffer, size_t offset, Error *error)
+{
+    TRY_OPENCL(clEnqueueCopyBuffer(queue->commands, buffer->whole, buffer->whole, buffer->offset,
+                                   offset, extent_with_guards(buffer->extent), 0, NULL, NULL),
+               error);
+    clReleaseMemObject(buffer->middle);
+    buffer->offset = offset;
+    buffer->device->moves++;
+    return set_middle(buffer, error);
 }
 
 void opencl_destroy(Buffer *buffer)

@@ -12,11 +12,11 @@ static Status enqueue_copy(Job *job, Queue *queue, Error *error)
     const Buffer *from = job->from, *to = job->to;
     if (from->host)
         TRY_OPENCL(clEnqueueWriteBuffer(queue->commands, to->middle, CL_FALSE, 0, job->copy_bytes,
-                                        from->host + from->guard, 0, NULL, event),
+                                        from->host + from->extent.guard, 0, NULL, event),
                    error);
     else if (to->host)
         TRY_OPENCL(clEnqueueReadBuffer(queue->commands, from->middle, CL_FALSE, 0, job->copy_bytes,
-                                       to->host + to->guard, 0, NULL, event),
+                                       to->host + to->extent.guard, 0, NULL, event),
                    error);
     else
         TRY_OPENCL(clEnqueueCopyBuffer(queue->commands, from->middle, to->middle, 0, 0,

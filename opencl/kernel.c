@@ -4,8 +4,26 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* OpenCL takes the arguments once, and the kernel object keeps them. */
+static Status set_arguments(Job *job, Error *error)
+{
+    job->moves = job->device->moves;
+    for (cl_uint i = 0; i < job->argument_count; i++) {
+        const Argument *argument = &job->arguments[i];
+        cl_int code = argument->kind == ARGUMENT_BUFFER
+                          ? clSetKernelArg(job->kernel, i, sizeof(cl_mem),
+                                           job->passed[i] ? &job->passed[i]->middle : NULL)
+                          : clSetKernelArg(job->kernel, i, argument->size, argument->bytes);
+        TRY(error_within(opencl_status(code, "clSetKernelArg", error), error,
+                         "argument %u of %s: ", i + 1, job->facts.entry));
+    }
+    return STATUS_OK;
+}
+
 static Status enqueue_kernel(Job *job, Queue *queue, Error *error)
 {
+    if (job->moves != job->device->moves)
+        TRY(set_arguments(job, error));
     TRY_OPENCL(clEnqueueNDRangeKernel(queue->commands, job->kernel, job->dimensions, NULL,
                                       job->global, job->facts.launch.group_auto ? NULL : job->local,
                                       0, NULL, opencl_event_for(job, queue)),
@@ -25,22 +43,19 @@ static Status unknown_kernel(Job *job, Error *error)
                         "%s: ", job->program->path ? job->program->path : "twinbench's own code");
 }
 
-/* OpenCL takes the arguments once, and the kernel object keeps them. */
-static Status set_arguments(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
+static void keep_arguments(Job *job, const KernelCall *call, Buffer *const *buffers)
 {
-    for (cl_uint i = 0; i < call->argument_count; i++) {
-        const Argument *argument = &call->arguments[i];
-        cl_int code;
-        if (argument->kind == ARGUMENT_BUFFER)
-            code = clSetKernelArg(job->kernel, i, sizeof(cl_mem),
-                                  buffers ? &buffers[argument->buffer]->middle : NULL);
-        else
-            code = clSetKernelArg(job->kernel, i, argument->size,
-                                  argument->kind == ARGUMENT_VALUE ? argument->bytes : NULL);
-        TRY(error_within(opencl_status(code, "clSetKernelArg", error), error,
-                         "argument %u of %s: ", i + 1, call->kernel));
+    size_t count = job->argument_count = call->argument_count;
+    job->arguments = arena_allocate(&job->arena, count, sizeof *job->arguments);
+    job->passed = arena_allocate(&job->arena, count, sizeof *job->passed);
+    for (size_t i = 0; i < count; i++) {
+        const Argument *given = &call->arguments[i];
+        job->arguments[i] = (Argument){given->kind, .size = given->size};
+        if (given->kind == ARGUMENT_VALUE)
+            job->arguments[i].bytes = arena_copy(&job->arena, given->bytes, given->size);
+        else if (given->kind == ARGUMENT_BUFFER && buffers)
+            job->passed[i] = buffers[given->buffer];
     }
-    return STATUS_OK;
 }
 
 /* OpenCL counts work-items, in size_t. */
@@ -100,7 +115,8 @@ Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *bu
         TRY(opencl_reflect(job, &parameters, error));
         TRY(parameters_check(&parameters, call, &job->arena, &job->facts, error));
     }
-    TRY(set_arguments(job, call, buffers, error));
+    keep_arguments(job, call, buffers);
+    TRY(set_arguments(job, error));
     job->enqueue = enqueue_kernel;
     return check_resources(job, call, error);
 }

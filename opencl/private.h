@@ -14,6 +14,7 @@ struct Device {
     cl_context context;
     bool is_nvidia;
     bool compiles_at_launch; /* PoCL makes machine code once it knows the group's size */
+    uint64_t moves;          /* of its buffers, each of which makes a new handle */
 };
 
 struct Queue {
@@ -40,11 +41,12 @@ struct Program {
 struct Buffer {
     Device *device;
     Memory memory;
-    cl_mem whole; /* with its guards */
+    Extent extent;
+    cl_mem whole;  /* the allocation */
+    size_t offset; /* in that, of the first guard */
     cl_mem middle;
     char *host;     /* pinned or pageable memory, with its guards */
     Queue *mapping; /* that pinned memory was mapped on */
-    size_t guard;
 };
 
 struct Job {
@@ -59,6 +61,10 @@ struct Job {
     cl_kernel kernel;
     cl_uint dimensions;
     size_t global[AXES], local[AXES];
+    Argument *arguments;
+    Buffer **passed; /* for each of them; or NULL */
+    size_t argument_count;
+    uint64_t moves; /* the device's, when they were set */
 
     Buffer *from, *to; /* of an FFT or a copy */
     FftProblem fft;
@@ -93,12 +99,12 @@ Label opencl_device_text(cl_device_id id, cl_device_info what);
 bool opencl_has_extension(cl_device_id id, const char *name);
 
 /* buffer.c */
-Status opencl_create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **made,
-                     Error *error);
+Status opencl_create(Device *device, Memory memory, Extent extent, Buffer **made, Error *error);
 Status opencl_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
                     Error *error);
 Status opencl_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
                    Error *error);
+Status opencl_move(Queue *queue, Buffer *buffer, size_t offset, Error *error);
 void opencl_destroy(Buffer *buffer);
 
 /* job.c */

@@ -8,13 +8,25 @@
 #include "base/watch.h"
 #include "units/units.h"
 
-enum { BACKEND_VERSION = 5, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
+enum { BACKEND_VERSION = 6, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
 
 typedef struct Device Device;
 typedef struct Queue Queue; /* in order, cheap to open, and with marks of its own */
 typedef struct Buffer Buffer;
 typedef struct Program Program; /* compiled once, and shared by its kernels */
 typedef struct Job Job;         /* can be enqueued on any queue of its device */
+
+/* The sizes of a buffer's allocation. */
+typedef struct {
+    size_t bytes;
+    size_t guard; /* more at each end */
+    size_t spare; /* more after that, to move it into */
+} Extent;
+
+static inline size_t extent_with_guards(Extent extent)
+{
+    return extent.bytes + 2 * extent.guard;
+}
 
 typedef enum { DEVICE_GPU, DEVICE_OTHER, DEVICE_CPU } DeviceKind;
 
@@ -86,14 +98,16 @@ typedef struct {
     Status (*open_queue)(Device *device, Queue **queue, Error *error);
     void (*close_queue)(Queue *queue);
 
-    /* A buffer has `guard` more bytes at each end. Jobs see only the middle, while `write` and
-     * `read` count from the start of the first guard. Both wait for the queue. */
-    Status (*create)(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **buffer,
-                     Error *error);
+    /* Jobs see only a buffer's middle, while `write` and `read` count from the start of its first
+     * guard. Both wait for the queue. */
+    Status (*create)(Device *device, Memory memory, Extent extent, Buffer **buffer, Error *error);
     Status (*write)(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
                     Error *error);
     Status (*read)(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
                    Error *error);
+    /* Moves a device's buffer, with its guards, to `offset` in its allocation, which must be clear
+     * of where it is. Kernels' jobs follow it, and graphs do not. */
+    Status (*move)(Queue *queue, Buffer *buffer, size_t offset, Error *error);
     void (*destroy)(Buffer *buffer);
 
     /* With no `buffers`, a kernel is only checked against its arguments, and cannot be enqueued.

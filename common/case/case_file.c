@@ -61,6 +61,7 @@ Status case_file_side(const CaseFile *file, const Setting *settings, size_t sett
                       Side *side, Error *error)
 {
     /* A port may choose other groups, and nothing but its twin may know what it should give. */
+    side->moves_buffers = true;
     side->checks =
         (Checks){.geometry = SAME_TOTALS, .guards = true, .repeats = true, .agreement = true};
     side->describes_code = true;

@@ -20,7 +20,6 @@ typedef struct {
     CaseResult *entry;
     Math math;
     SideCode *sides; /* for each of the entry's; with no name until it is needed */
-    Placed *placed;  /* likewise */
     struct {
         size_t target;
         double bytes;
@@ -139,7 +138,6 @@ static bool is_on_gpus(const Result *result, const CaseResult *entry)
 static void explain_pair(Explainer *explainer, Search *search, size_t second)
 {
     search->trials = explainer->trials;
-    search->placed[1] = &explainer->placed[second];
     search->arena = &explainer->result->arena;
     search->sides[1] = inspected(explainer, second);
     search_causes(search);
@@ -154,7 +152,6 @@ static void explain_comparison(Explainer *explainer, const Comparison *compariso
     Search search = {
         .sides = {inspected(explainer, comparison->first)},
         .comparison = comparison,
-        .placed = {&explainer->placed[comparison->first]},
         .times_ns = {estimate_exact(first_ns), estimate_scale(comparison->ratio, first_ns)}};
     explain_pair(explainer, &search, comparison->second);
 }
@@ -162,7 +159,7 @@ static void explain_comparison(Explainer *explainer, const Comparison *compariso
 static void explain_alone(Explainer *explainer, size_t index)
 {
     Arena *arena = &explainer->result->arena;
-    Search search = {.times_ns = {estimate_exact(1), estimate_exact(1)}, .placed = {&(Placed){0}}};
+    Search search = {.times_ns = {estimate_exact(1), estimate_exact(1)}};
     SideCode *twin = search.sides;
     if (!side_copy_twin(model_side(explainer, index), arena, &twin->side))
         return;
@@ -222,13 +219,8 @@ void find_causes(Trials *trials, const Case *model, Result *result)
                                arena_allocate(&result->arena, entry->side_count, sizeof(SideCode))};
     trials->options =
         (CaseOptions){trials->options.rule, MATH_DEFAULT, .cold = trials->options.cold};
-    explainer.placed = arena_allocate(&result->arena, entry->side_count, sizeof(Placed));
-    if (is_on_gpus(result, entry)) {
-        trials->options.rule.budget_ns /=
-            2; /* only a noisy kernel needs the time, in every trial */
-        for (size_t i = 0; i < entry->side_count; i++)
-            explainer.placed[i] = (Placed){trials, .side = &explainer.sides[i].side};
-    }
+    if (is_on_gpus(result, entry)) /* only a noisy kernel needs the time, in every trial */
+        trials->options.rule.budget_ns /= 2;
     for (size_t i = 0; i < entry->comparison_count; i++)
         explain_comparison(&explainer, &entry->comparisons[i]);
     if (entry->comparison_count)

@@ -210,21 +210,6 @@ static void suspect_case(Search *search)
         suspect(search, "different values", "the sides were given different values");
 }
 
-static void suspect_placement(Search *search)
-{
-    Strings seen = {0};
-    for (size_t side = 0; side < 2; side++)
-        if (placement_spread(search->placed[side]) > 0)
-            strings_printf(&seen, search->arena,
-                           "copies of %s, each with its own buffers, are up to %s apart",
-                           search->sides[side].name,
-                           format_percent(placement_spread(search->placed[side])).text);
-    if (seen.count)
-        add(search, "buffer placement", STANDING_SUSPECT,
-            "a gap of that size need not come from the code or the API")
-            ->evidence = strings_join(&seen, "; ", search->arena);
-}
-
 void search_remainder(Search *search, const CaseResult *entry)
 {
     if (search->comparison) {
@@ -233,10 +218,8 @@ void search_remainder(Search *search, const CaseResult *entry)
         add_unexplained(search, entry);
         if (!search->closed && trial.side_count)
             suspect_compiled(search, &trial);
-        if (!search->closed) {
-            suspect_placement(search);
+        if (!search->closed)
             suspect_case(search);
-        }
     } else {
         add(search, "the gap itself", STANDING_NOT_TRIED,
             arena_printf(search->arena, "it takes a run with %s on the other side",

@@ -21,20 +21,6 @@ static Verdict opposite(Verdict verdict)
                                        : VERDICT_FASTER;
 }
 
-/* The changed side against the unchanged, judged by a margin that allows for placement. */
-static const Comparison *judged(Search *search, size_t side, const CaseResult *trial)
-{
-    const Comparison *found = trial_comparison(trial, 1);
-    double margin = found ? placement_margin(search->placed[side], found) : 0;
-    if (!found || margin == found->margin)
-        return found;
-    Comparison *wider = arena_allocate(search->arena, 1, sizeof *wider);
-    *wider = *found;
-    wider->margin = margin;
-    wider->verdict = verdict_for(found->ratio, margin);
-    return wider;
-}
-
 static Estimate inverse(Estimate ratio)
 {
     return (Estimate){1 / ratio.median, 1 / ratio.high, 1 / ratio.low};
@@ -129,7 +115,7 @@ static bool try_alone(Search *search, Difference *difference, size_t side)
     } else if (!cause.detail) {
         CaseResult trial = trial_run(
             search->trials, (Trial){(Side[]){change.own->side, change.side}, .side_count = 2});
-        found = judged(search, side, &trial);
+        found = trial_comparison(&trial, 1);
         if (!found)
             cause.detail =
                 arena_printf(arena, "the experiment failed: %s", trial_failure(&trial, arena));
@@ -201,7 +187,7 @@ static void try_on_top(Search *search, Difference *difference)
         Side sides[] = {change.side, change.own->side, change.other->side};
         trial = trial_run(search->trials,
                           (Trial){sides, .side_count = left > 1 || change.other->absent ? 2 : 3});
-        found = judged(search, difference->side, &trial);
+        found = trial_comparison(&trial, 1);
         if (!found || !verdict_is_gap(found->verdict) ||
             (verdict_is_gap(before) && found->verdict != before))
             break;

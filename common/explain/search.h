@@ -4,18 +4,16 @@
 #ifndef TWINBENCH_EXPLAIN_SEARCH_H
 #define TWINBENCH_EXPLAIN_SEARCH_H
 
-#include "explain/placement.h"
 #include "explain/side_code.h"
 #include "explain/trials.h"
 
-/* The caller sets the first six. */
+/* The caller sets the first five. */
 typedef struct {
     Trials *trials;
     Arena *arena;
     SideCode sides[2];            /* as the case has them; the first may be absent */
     const Comparison *comparison; /* NULL if it is */
     Estimate times_ns[2];
-    Placed *placed[2];
 
     Causes causes;
     SideCode changed[2]; /* with the change of every named cause */

@@ -277,7 +277,7 @@ Facts verdict_facts(const Result *result, const CaseResult *entry, Unit unit, Ar
         facts_add(&facts, "verdict", verdict_tone(comparison->verdict),
                   verdict_sentence(result, entry, comparison, arena));
         facts_add(&facts, "", TONE_PLAIN, subject_sentence(result, entry, comparison, arena));
-        const char *advice = advice_sentence(result, entry, comparison);
+        const char *advice = advice_sentence(entry, comparison);
         if (advice)
             facts_add(&facts, "", TONE_PLAIN, advice);
         if (comparison->differences.count)

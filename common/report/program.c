@@ -163,7 +163,7 @@ static void describe_kernels(const Result *result, size_t most, ProgramPart *par
     Grid *grid = &part->grid;
     Arena *arena = grid->arena;
     double gaps_ns = 0;
-    bool any_recorded = false, any_disturbed = false, any_small = false;
+    bool any_recorded = false, any_disturbed = false;
     for (size_t i = 0; i < program->kernel_count; i++)
         gaps_ns += fabs(program->kernels[i].gap_ns);
     grid->ends_in_text = true;
@@ -177,8 +177,6 @@ static void describe_kernels(const Result *result, size_t most, ProgramPart *par
         add_kernel_facts(&program->kernels[i], &part->facts);
         any_recorded |= !program->kernels[i].replayed;
         any_disturbed |= program->kernels[i].disturbed;
-        any_small |= program->kernels[i].replayed && program->kernels[i].verdict != VERDICT_SAME &&
-                     placement_may_explain(program->kernels[i].ratio);
     }
     if (program->kernel_count > most)
         facts_add(&part->facts, "more", TONE_PLAIN,
@@ -191,10 +189,6 @@ static void describe_kernels(const Result *result, size_t most, ProgramPart *par
     if (any_disturbed)
         facts_add(&part->facts, "disturbed", TONE_DOUBT,
                   "other work shared the processors during a replay, so do not trust a small gap");
-    if (any_small && result->target_count && !target_is_cpu(result->targets))
-        facts_add(&part->facts, "small gaps", TONE_PLAIN,
-                  "under 20% may come from where the buffers lie; `extract` and `run --explain` "
-                  "test that");
     if (any_recorded)
         facts_add(&part->facts, "recorded", TONE_PLAIN,
                   "from one run on each API's own timer, so no verdict rests on it");

@@ -3,6 +3,8 @@
 
 #include "report/gap.h"
 
+#include <math.h>
+
 const char *ratio_sentence(const Result *result, const CaseResult *entry,
                            const Comparison *comparison, Arena *arena)
 {
@@ -87,23 +89,28 @@ const char *subject_sentence(const Result *result, const CaseResult *entry,
                         one_api ? "on one API" : "so the ratio is not that of the APIs alone");
 }
 
-/* For a user's kernel on one GPU, unless --explain has tested it. */
-static const char *placement_advice(const Result *result, const CaseResult *entry,
-                                    const Comparison *comparison)
+static bool buffers_moved(const SideResult *side)
 {
-    bool may_matter = entry->file && comparison->equal_floors && !has_causes(entry) &&
-                      !entry->gap_count && !result->tunings.count &&
-                      comparison->verdict != VERDICT_SAME &&
-                      placement_may_explain(comparison->ratio);
-    return may_matter ? "Where the buffers lie can move a kernel this much; --explain tests that."
-                      : NULL;
+    return figures_find(&side->figures, FIGURE_PLACEMENTS) != NULL;
 }
 
-const char *advice_sentence(const Result *result, const CaseResult *entry,
-                            const Comparison *comparison)
+/* For a user's kernel on one GPU. On an H200, copies of one matrix product are up to 15% apart. */
+static const char *placement_advice(const CaseResult *entry, const Comparison *comparison)
+{
+    bool may_matter = entry->file && comparison->equal_floors && !has_causes(entry) &&
+                      comparison->verdict != VERDICT_SAME &&
+                      fmax(comparison->ratio.median, 1 / comparison->ratio.median) <= 1.2 &&
+                      !(buffers_moved(&entry->sides[comparison->first]) &&
+                        buffers_moved(&entry->sides[comparison->second]));
+    return may_matter
+               ? "A side's buffers lay in one place, which alone can move a kernel this much."
+               : NULL;
+}
+
+const char *advice_sentence(const CaseResult *entry, const Comparison *comparison)
 {
     if (comparison->verdict != VERDICT_INCONCLUSIVE)
-        return placement_advice(result, entry, comparison);
+        return placement_advice(entry, comparison);
     if (verdict_for(comparison->ratio, comparison->margin) != VERDICT_INCONCLUSIVE)
         return "The interval alone would decide, but the verdict is withheld: see the notes.";
     if (comparison->separate_runs)

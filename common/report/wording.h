@@ -65,7 +65,6 @@ const char *subject_sentence(const Result *result, const CaseResult *entry,
                              const Comparison *comparison, Arena *arena);
 
 /* What would settle an inconclusive verdict, or test a small gap; or NULL. */
-const char *advice_sentence(const Result *result, const CaseResult *entry,
-                            const Comparison *comparison);
+const char *advice_sentence(const CaseResult *entry, const Comparison *comparison);
 
 #endif

@@ -7,11 +7,13 @@
 #include "run/time_steps.h"
 #include "run/timing_facts.h"
 #include "timing/measure.h"
+#include "verify/placement.h"
 #include "verify/verify.h"
 
 static void set_works(Sampler *sampler, PreparedSide *prepared)
 {
     sampler->work = prepared_work(prepared);
+    sampler->work.move = placement_mover(prepared);
     if (prepared->copy)
         sampler->reference = prepared_copy_work(prepared);
 }

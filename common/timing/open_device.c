@@ -48,7 +48,8 @@ Status device_start(OpenDevice *device, Error *error)
     device->context_ns += (double)(device->host.now() - start);
     start = device->host.now();
     Source harness = source_embedded(backend->api, "harness");
-    TRY(backend->create(device->handle, MEMORY_DEVICE, SCRATCH_BYTES, 0, &device->scratch, error));
+    TRY(backend->create(device->handle, MEMORY_DEVICE, (Extent){.bytes = SCRATCH_BYTES},
+                        &device->scratch, error));
     TRY(backend->build(device->handle, &harness, &device->harness, error));
     TRY(device_kernel(device, (KernelCall){"nothing", .launch = ONE_THREAD}, &device->scratch,
                       &device->nothing, error));
@@ -120,7 +121,8 @@ Status device_evictor(OpenDevice *device, Error *error)
     if (device->zeros) /* from an attempt that failed */
         device->backend->destroy(device->zeros);
     device->zeros = NULL;
-    TRY(device->backend->create(device->handle, MEMORY_DEVICE, bytes, 0, &device->zeros, error));
+    TRY(device->backend->create(device->handle, MEMORY_DEVICE, (Extent){.bytes = bytes},
+                                &device->zeros, error));
     for (size_t at = 0; at < bytes; at += sizeof zeros)
         TRY(device_write(device, device->zeros, at, zeros, sizeof zeros, error));
     Argument buffer = argument_buffer(0);

@@ -20,6 +20,7 @@ typedef struct {
     bool blocks_host;          /* enqueueing it waits for the device, so it cannot be held */
     size_t launches;           /* that `enqueue` makes, if it has `enqueue_part` */
     EnqueuePart *enqueue_part; /* or NULL */
+    Enqueue *move;             /* gives its buffers other addresses, before a sample; or NULL */
 } Work;
 
 /* Some of a Work's launches in a row. */

@@ -132,7 +132,10 @@ Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *erro
     Sample sample = {0};
     sampler->queues++;
     Status status = device->backend->open_queue(device->handle, &sample.queue, error);
-    if (status == STATUS_OK && after_switch) /* it pays for the switch, and refills the cache */
+    if (status == STATUS_OK && work->move)
+        status = work->move(work->context, sample.queue, error);
+    if (status == STATUS_OK &&
+        (after_switch || work->move)) /* it pays for that, and refills the cache */
         status = work_reset_and_run(work, sample.queue, error);
     if (status == STATUS_OK)
         status = take_clocks(sampler, &sample, brief, error);

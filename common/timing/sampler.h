@@ -36,7 +36,7 @@ typedef struct {
 Status sampler_start(Sampler *sampler, Error *error);
 
 /* Takes one sample of each clock, on a fresh queue; after a launch to warm up, if other work has
- * just run. A `brief` turn takes only `device` and its floor. */
+ * just run or the buffers have moved. A `brief` turn takes only `device` and its floor. */
 Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error);
 
 /* Ends the sampling, withdraws what the host's clock contradicts, and sets the estimates. */

@@ -26,12 +26,6 @@ double draw_left_ns(double draw_ns, bool one_launch)
     return draw_ns / (one_launch ? 6 : 10);
 }
 
-/* On an H200, copies of one matrix product have been 15% apart. */
-bool placement_may_explain(Estimate ratio)
-{
-    return fmax(ratio.median, 1 / ratio.median) <= 1.2;
-}
-
 bool floors_are_draws(double first_ns, double second_ns)
 {
     return first_ns > 0 &&

@@ -26,9 +26,6 @@ double context_draw_ns(double floor_ns);
 /* What is left of that when the floor is subtracted from readings of one launch, or of more. */
 double draw_left_ns(double draw_ns, bool one_launch);
 
-/* Whether a ratio is within what the addresses of a GPU kernel's buffers can do to it. */
-bool placement_may_explain(Estimate ratio);
-
 /* Whether two floors are near enough to be two such draws, and so say nothing of the sides. */
 bool floors_are_draws(double first_ns, double second_ns);
 

@@ -4,6 +4,7 @@
 
 #include "base/host.h"
 #include "base/watch.h"
+#include "verify/placement.h"
 #include "verify/poison.h"
 #include "workload/fields.h"
 
@@ -48,8 +49,8 @@ static Status make_original(PreparedSide *prepared, const BufferSpec *spec, Buff
                             Error *error)
 {
     const OpenDevice *device = prepared->device;
-    TRY(device->backend->create(device->handle, MEMORY_DEVICE, buffer_bytes(spec), 0, original,
-                                error));
+    TRY(device->backend->create(device->handle, MEMORY_DEVICE,
+                                (Extent){.bytes = buffer_bytes(spec)}, original, error));
     return fill(prepared, spec, *original, 0, error);
 }
 
@@ -58,8 +59,9 @@ static Status make_buffer(PreparedSide *prepared, size_t i, Error *error)
     OpenDevice *device = prepared->device;
     const BufferSpec *spec = &prepared->side->buffers[i];
     size_t size = buffer_bytes(spec), guard = prepared->guard;
-    TRY(device->backend->create(device->handle, spec->memory, size, guard, &prepared->buffers[i],
-                                error));
+    TRY(device->backend->create(device->handle, spec->memory,
+                                (Extent){size, guard, placement_spare(prepared, i)},
+                                &prepared->buffers[i], error));
     if (!buffer_is_restored(spec))
         return buffer_is_poisoned(spec) ? STATUS_OK
                                         : fill(prepared, spec, prepared->buffers[i], guard, error);

@@ -56,6 +56,7 @@ typedef struct {
     Job *recorder;       /* the first kernel again, asked to write its output; or NULL */
     Job *copy;           /* of an FFT's bytes; or NULL */
     Job *graph;          /* of all the steps, once it has been built; or NULL */
+    size_t moves;        /* of its buffers */
     bool cold, launched;
     double prepare_ns;
 } PreparedSide;

@@ -116,7 +116,8 @@ struct Side {
     Step *steps; /* none where a case file has no section for the API */
     size_t buffer_count, step_count;
     Checks checks;
-    bool as_graph; /* its steps are recorded once, and launched as one */
+    bool as_graph;      /* its steps are recorded once, and launched as one */
+    bool moves_buffers; /* between samples, where they can: see verify/placement.h */
     bool needs_kernel_timer;
     bool records_on_request; /* it writes its output only if its last argument, a uint, is 1 */
     bool describes_code;     /* its result says what was compiled, and how */

@@ -228,10 +228,15 @@ class Svg(ReportTest):
         )
         self.refused("report", "0.json", "--case", "full", saying="no case has 'full'")
 
-    def test_only_a_small_unexplained_gap_in_a_case_file_is_laid_to_placement(self):
-        for name, count in (("placement", 4), ("ports", 0), ("fft-small", 0), ("roots-precise", 0)):
-            said = self.twinbench("report", ROOT / f"results/{name}.json").stdout
-            self.assertEqual(said.count("Where the buffers lie"), count, name)
+    def test_a_small_gap_is_laid_to_placement_only_where_the_buffers_stayed(self):
+        stayed = ROOT / "tests/fixtures/placement-0.2.0.json"
+        result = json.loads(stayed.read_text())
+        for side in result["cases"][0]["sides"]:
+            side["figures"]["placements"] = 16
+        moved = self.write("moved.json", json.dumps(result))
+        for path, count in ((stayed, 4), (moved, 0), (ROOT / "results/fft-small.json", 0)):
+            said = self.twinbench("report", path).stdout
+            self.assertEqual(said.count("buffers lay in one place"), count, path)
 
     def test_the_readmes_chart_is_drawn_from_the_recorded_run(self):
         words = ["report", ROOT / "results/twins.json", "--format=svg", "--case=duration 10 us"]

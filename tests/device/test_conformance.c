@@ -44,7 +44,8 @@ TEST(every_kind_of_memory_keeps_what_is_written)
     for (Memory memory = MEMORY_DEVICE; memory <= MEMORY_PAGEABLE; memory++) {
         Buffer *buffer;
         char back[6] = "";
-        assert_ok(backend->create(device.handle, memory, 100, 4096, &buffer, &error));
+        assert_ok(
+            backend->create(device.handle, memory, (Extent){100, .guard = 4096}, &buffer, &error));
         assert_ok(device_write(&device, buffer, 4094, "across", 6, &error));
         assert_ok(device_read(&device, buffer, 4095, back, 5, &error));
         assert_string_equal(back, "cross");
@@ -52,25 +53,33 @@ TEST(every_kind_of_memory_keeps_what_is_written)
     }
 }
 
-TEST(a_restorer_copies_every_byte_into_the_middle_and_no_more)
+TEST(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves)
 {
-    enum { GUARD = 4096, BYTES = 4096 + 23 };
+    enum { GUARD = 4096, BYTES = 4096 + 23, SPARE = 5 * GUARD };
     const Backend *backend = device.backend;
     static unsigned char source[BYTES], whole[BYTES + 2 * GUARD];
     Buffer *from, *to;
     Job *job;
     for (size_t i = 0; i < BYTES; i++)
         source[i] = (unsigned char)(i % 251 + 1);
-    memset(whole, 0, sizeof whole);
-    assert_ok(backend->create(device.handle, MEMORY_DEVICE, BYTES, 0, &from, &error));
-    assert_ok(backend->create(device.handle, MEMORY_DEVICE, BYTES, GUARD, &to, &error));
+    assert_ok(
+        backend->create(device.handle, MEMORY_DEVICE, (Extent){.bytes = BYTES}, &from, &error));
+    assert_ok(
+        backend->create(device.handle, MEMORY_DEVICE, (Extent){BYTES, GUARD, SPARE}, &to, &error));
     assert_ok(device_write(&device, from, 0, source, BYTES, &error));
-    assert_ok(device_write(&device, to, 0, whole, sizeof whole, &error));
     assert_ok(device_restorer(&device, to, from, BYTES, &job, &error));
-    assert_ok(device_run(&device, job, &error));
-    assert_ok(device_read(&device, to, 0, whole, sizeof whole, &error));
-    assert_memory_equal(whole + GUARD, source, BYTES);
-    assert_int_equal(whole[GUARD - 1] | whole[GUARD + BYTES], 0);
+    for (size_t round = 1; round <= 3; round++) {
+        memset(whole, (int)round, sizeof whole);
+        assert_ok(device_write(&device, to, 0, whole, sizeof whole, &error));
+        if (round > 1)
+            assert_ok(backend->move(device.queue, to, round == 2 ? SPARE : GUARD, &error));
+        assert_ok(device_run(&device, job, &error));
+        assert_ok(device_read(&device, to, 0, whole, sizeof whole, &error));
+        assert_memory_equal(whole + GUARD, source, BYTES);
+        size_t ends[] = {0, GUARD - 1, GUARD + BYTES, sizeof whole - 1};
+        for (size_t i = 0; i < COUNT_OF(ends); i++)
+            assert_int_equal(whole[ends[i]], round);
+    }
     backend->release(job);
     backend->destroy(from);
     backend->destroy(to);
@@ -287,7 +296,7 @@ int main(void)
                                           cmocka_unit_test(both_apis_reach_the_same_card)};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_memory_keeps_what_is_written),
-        cmocka_unit_test(a_restorer_copies_every_byte_into_the_middle_and_no_more),
+        cmocka_unit_test(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves),
         cmocka_unit_test(the_witness_counts_every_axis_and_tells_another_launch_apart),
         cmocka_unit_test(the_queue_can_be_held_and_its_marks_agree_with_the_host),
         cmocka_unit_test(a_job_runs_on_any_queue_of_its_device_which_keeps_its_own_marks),

@@ -34,6 +34,7 @@ struct Program {
 struct Buffer {
     Device *device;
     unsigned char *bytes;
+    double draw; /* of its place */
 };
 
 struct Job {
@@ -196,13 +197,20 @@ static Status wait_for(Queue *queue, Error *error)
     return STATUS_OK;
 }
 
-static Status create(Device *device, Memory memory, size_t bytes, size_t guard, Buffer **buffer,
-                     Error *error)
+static Status create(Device *device, Memory memory, Extent extent, Buffer **buffer, Error *error)
 {
     (void)memory;
-    TRY(make(sizeof **buffer + bytes + 2 * guard, buffer, error));
-    **buffer = (Buffer){device, (unsigned char *)(*buffer + 1)};
+    TRY(make(sizeof **buffer + extent_with_guards(extent), buffer, error));
+    **buffer = (Buffer){device, (unsigned char *)(*buffer + 1),
+                        world.script.place_draw > 0 ? normal() : 0};
     return STATUS_OK;
+}
+
+static Status move(Queue *queue, Buffer *buffer, size_t offset, Error *error)
+{
+    (void)queue, (void)offset;
+    buffer->draw = world.script.place_draw > 0 ? normal() : 0;
+    return call(error);
 }
 
 static Status write_bytes(Queue *queue, Buffer *buffer, size_t offset, const void *bytes,
@@ -299,7 +307,8 @@ static Status enqueue(Job *job, Queue *queue, Error *error)
     if (!job->kernel)
         device->free_ns += (script->floor_ns + (double)job->duration_ns +
                             script->kernel_ns * (1 - skips * script->skipped)) *
-                           slowness(device->free_ns);
+                           slowness(device->free_ns) *
+                           (1 + (job->out ? world.script.place_draw * job->out->draw : 0));
     else
         device->free_ns += script->floor_ns + (double)job->duration_ns +
                            (same_string(job->kernel, "restore") ? 50e3 : 0);
@@ -390,6 +399,7 @@ const Backend *script_backend(Api api)
                               .create = create,
                               .write = write_bytes,
                               .read = read_bytes,
+                              .move = move,
                               .destroy = destroy,
                               .prepare = prepare,
                               .describe = describe,

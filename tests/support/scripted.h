@@ -35,7 +35,8 @@ typedef struct {
     double cold_host_ns;      /* paid by the host's first enqueue after a long wait */
     size_t fail_at_call;      /* counted from 1 over the calls that can fail; 0 for never */
     double queue_draw_ns;     /* the deviation of what a launch costs, from queue to queue */
-    double context_draw_ns;   /* what half of all contexts add to that */
+    double place_draw;        /* likewise, as a share of a kernel, by where its buffer lies */
+    double context_draw_ns;   /* what half of all contexts add to a launch */
                               /* What a source adds to its device's `kernel_ns`; or NULL. */
     double (*source_ns)(const Source *source);
     double (*launch_ns)(const Launch *launch); /* what a launch's shape adds; or NULL */

@@ -24,16 +24,21 @@ static Case load(const Builtin *builtin, const char *name, const char *value)
     return load_on("cuda,opencl", builtin, name, value);
 }
 
-static CaseResult run(Script script, const Case *model)
+static CaseResult run_until(StopRule rule, Script script, const Case *model)
 {
     Result result;
     script_begin(&script);
     DeviceSet *devices = script_devices(&result);
-    CaseResult entry = *case_run(devices, model, &(CaseOptions){.rule.samples = 2}, NULL, &result);
+    CaseResult entry = *case_run(devices, model, &(CaseOptions){.rule = rule}, NULL, &result);
     device_set_close(devices);
     arena_adopt(&arena, &result.arena);
     assert_int_equal(script_live_objects(), 0);
     return entry;
+}
+
+static CaseResult run(Script script, const Case *model)
+{
+    return run_until((StopRule){.samples = 2}, script, model);
 }
 
 TEST(a_failure_at_any_call_costs_one_side_and_leaks_nothing)
@@ -91,15 +96,45 @@ TEST(an_input_is_restored_before_every_launch_and_outside_the_time)
     assert_int_equal(script_resets(), 2 * (1 + 3 + 2 * (2 + 4)) + 3);
 }
 
+static Case load_with_output(const char *on)
+{
+    static Argument argument = {ARGUMENT_BUFFER, .buffer = 0};
+    static BufferSpec output = {"y", ROLE_OUT, .type = {SCALAR_UCHAR, 1}, .count = 1};
+    Case model = load_on(on, &BUILTIN_EMPTY, NULL, NULL);
+    for (Side *side = model.sides; side < model.sides + model.side_count; side++) {
+        side->buffers = &output;
+        side->buffer_count = side->steps->call.argument_count = 1;
+        side->steps->call.arguments = &argument;
+        side->checks.repeats = side->moves_buffers = true;
+    }
+    return model;
+}
+
 static SideResult run_with_output(Script script)
 {
-    Case model = load_on("cuda", &BUILTIN_EMPTY, NULL, NULL);
-    Argument argument = argument_buffer(0);
-    model.sides->buffers = &(BufferSpec){"y", ROLE_OUT, .type = {SCALAR_UCHAR, 1}, .count = 1};
-    model.sides->buffer_count = model.sides->steps->call.argument_count = 1;
-    model.sides->steps->call.arguments = &argument;
-    model.sides->checks.repeats = true;
+    Case model = load_with_output("cuda");
     return run(script, &model).sides[0];
+}
+
+static size_t false_gaps(bool moves)
+{
+    Case model = load_with_output("cuda,cuda");
+    Script script = script_quiet(150e3);
+    size_t count = 0;
+    script.place_draw = 0.05;
+    model.sides[0].moves_buffers = model.sides[1].moves_buffers = moves;
+    for (script.seed = 1; script.seed <= 40; script.seed++) {
+        CaseResult entry = run_until((StopRule){.samples = 32}, script, &model);
+        assert_int_equal(figures_find(&entry.sides->figures, FIGURE_PLACEMENTS) != NULL, moves);
+        count += entry.comparisons->ratio.low > 1 || entry.comparisons->ratio.high < 1;
+    }
+    return count;
+}
+
+TEST(a_ratios_interval_allows_for_where_the_buffers_lie)
+{
+    assert_in_range(false_gaps(true), 0, 4);
+    assert_in_range(false_gaps(false), 30, 40);
 }
 
 TEST(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size)
@@ -213,6 +248,7 @@ int main(void)
         cmocka_unit_test(the_witness_catches_a_device_that_runs_less_than_it_was_given),
         cmocka_unit_test(twins_with_unequal_geometry_are_not_run),
         cmocka_unit_test(an_input_is_restored_before_every_launch_and_outside_the_time),
+        cmocka_unit_test(a_ratios_interval_allows_for_where_the_buffers_lie),
         cmocka_unit_test(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size),
         cmocka_unit_test(noise_is_not_taken_for_skipped_work),
         cmocka_unit_test(any_number_of_sides_are_each_compared_with_the_first_that_is_ok),

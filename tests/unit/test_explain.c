@@ -117,14 +117,6 @@ static double the_slower(bool has_double, bool rolled)
     return rolled ? DOUBLE_NS : has_double * ROLLED_NS;
 }
 
-/* Every third build stands for buffers at unlucky addresses, which cost about what doubles do. */
-static double by_placement(bool has_double, bool rolled)
-{
-    static unsigned builds;
-    (void)rolled;
-    return (builds++ % 3 ? 0 : 5000) + has_double * 6000;
-}
-
 TEST(one_cause_is_named_with_its_share_its_line_and_the_ratio_after_it)
 {
     cost_ns = added;
@@ -170,20 +162,6 @@ TEST(a_difference_that_costs_nothing_is_ruled_out_and_the_rest_is_unexplained)
     assert_null(cause_in(&found, "unrolling", STANDING_RULED_OUT)->ns);
     assert_near(cause_in(&found, PART_UNEXPLAINED, STANDING_MEASURED)->ns->median, 20000, SLACK_NS);
     assert_contains(cause_in(&found, PART_CODE, STANDING_NOT_TRIED)->detail, "NVIDIA");
-}
-
-TEST(a_side_that_differs_from_itself_makes_placement_a_suspect)
-{
-    static const char PLAIN[] = "kernel void k() { for (;;) v = v * 0.5f; }";
-    cost_ns = by_placement;
-    Explained found = explain_with(INI, CUDA, PLAIN, 20000);
-    assert_contains(cause_in(&found, "buffer placement", STANDING_SUSPECT)->evidence, "cuda:0");
-    cost_ns = added;
-    found = explain_with(INI, CUDA, PLAIN, 20000);
-    assert_null(strstr(words_for(&found), "placement"));
-    cost_ns = by_placement;
-    found = explain_with(INI, CUDA, BOTH, 20000);
-    assert_int_equal(count_named(&found), 0);
 }
 
 TEST(two_changes_that_close_the_same_gap_overlap)
@@ -270,7 +248,6 @@ int main(void)
         cmocka_unit_test(a_cause_on_the_first_side_has_a_share_of_the_same_sign_as_the_gap),
         cmocka_unit_test(two_causes_get_a_share_each),
         cmocka_unit_test(a_difference_that_costs_nothing_is_ruled_out_and_the_rest_is_unexplained),
-        cmocka_unit_test(a_side_that_differs_from_itself_makes_placement_a_suspect),
         cmocka_unit_test(two_changes_that_close_the_same_gap_overlap),
         cmocka_unit_test(a_cause_that_another_hides_is_found_after_it),
         cmocka_unit_test(twins_that_take_the_same_time_get_no_cause),

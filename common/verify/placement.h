@@ -1,0 +1,14 @@
+/* Where a side's buffers lie. On a GPU a kernel that is bound by the cache takes some percent more
+ * or less at each address, so more samples at one would only repeat its draw. */
+#ifndef TWINBENCH_VERIFY_PLACEMENT_H
+#define TWINBENCH_VERIFY_PLACEMENT_H
+
+#include "verify/prepared_side.h"
+
+/* The bytes that a buffer is allocated beyond its own, to move in; or 0 if it is to stay. */
+size_t placement_spare(const PreparedSide *prepared, size_t buffer);
+
+/* What gives the side's buffers new places, as a Work's `move`; or NULL if none can move. */
+Enqueue *placement_mover(const PreparedSide *prepared);
+
+#endif
