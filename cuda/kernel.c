@@ -180,7 +180,8 @@ Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buff
     TRY_DRIVER(cuModuleGetFunction(&job->function, job->program->module, job->facts.entry), error);
     for (size_t i = 0; i < call->symbol_count; i++)
         TRY(set_symbol(job, &call->symbols[i], error));
-    TRY(cuda_keep_variables(job, error));
+    TRY(cuda_keep_variables(job->program, error));
+    job->facts.has_variables = job->program->variable_count > 0;
     set_arguments(job, call, buffers);
     job->enqueue = enqueue_kernel;
     return check_resources(job, &call->launch, error);

@@ -21,6 +21,12 @@ struct Queue {
     cudaEvent_t marks[MARK_COUNT];
 };
 
+typedef struct {
+    CUdeviceptr address;
+    size_t size;
+    void *loaded; /* what it held before any launch */
+} Variable;
+
 struct Program {
     Device *device;
     Arena arena;
@@ -28,6 +34,9 @@ struct Program {
     Strings kernels; /* of a user's file, in the order that its PTX describes them */
     Binary binary;   /* of a user's file that was compiled already */
     CUmodule module;
+    Variable *variables;
+    size_t variable_count;
+    bool kept_variables;
 };
 
 struct Buffer {
@@ -39,12 +48,6 @@ struct Buffer {
     void *middle;
 };
 
-typedef struct {
-    CUdeviceptr address;
-    size_t size;
-    void *loaded; /* what it held before any launch */
-} Variable;
-
 struct Job {
     Device *device;
     Arena arena;
@@ -55,8 +58,6 @@ struct Job {
     CUfunction function;
     unsigned grid[AXES], block[AXES], shared_bytes;
     void **arguments;
-    Variable *variables;
-    size_t variable_count;
 
     Buffer *from, *to; /* of an FFT or a copy */
     FftProblem fft;
@@ -108,8 +109,8 @@ void cuda_release_program(Program *program);
 void cuda_reflection_source(const Strings *kernels, Text *source);
 Status cuda_reflect(Job *job, KernelParameters *parameters, Error *error);
 Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error);
-Status cuda_keep_variables(Job *job, Error *error);
-Status cuda_rewrite_variables(Job *job, bool as_loaded, Error *error);
+Status cuda_keep_variables(Program *program, Error *error);
+Status cuda_rewrite_variables(Program *program, bool as_loaded, Error *error);
 Status cuda_prepare_fft(Job *job, Error *error);
 void cuda_release_fft(Job *job);
 Status cuda_prepare_vkfft(Job *job, Error *error);

@@ -1,21 +1,25 @@
-/* A kernel's __device__ variables, which outlive its launches. There is no twin, since OpenCL gives
- * the host no way to reach a program's variables. */
+/* A program's __device__ variables, which outlive its launches. The host can read and write them.
+ */
 #include "private.h"
 
 #include <stdlib.h>
 
-/* A variable that the driver does not know by its name, such as a function's own, is left out. */
-Status cuda_keep_variables(Job *job, Error *error)
+/* Once, when its first job has set any symbols. One that the assembler dropped is left out. */
+Status cuda_keep_variables(Program *program, Error *error)
 {
-    const Strings *names = &job->facts.variables;
-    for (size_t i = 0; i < names->count; i++) {
+    Arena *arena = &program->arena;
+    if (program->kept_variables)
+        return STATUS_OK;
+    program->kept_variables = true;
+    PtxVariables named = ptx_variables(program->facts.ptx, arena);
+    for (size_t i = 0; i < named.count; i++) {
         Variable found;
-        if (cuModuleGetGlobal(&found.address, &found.size, job->program->module, names->items[i]) !=
+        if (cuModuleGetGlobal(&found.address, &found.size, program->module, named.items[i].name) !=
             CUDA_SUCCESS)
             continue;
-        found.loaded = arena_allocate(&job->arena, found.size, 1);
+        found.loaded = arena_allocate(arena, found.size, 1);
         TRY_DRIVER(cuMemcpyDtoH(found.loaded, found.address, found.size), error);
-        *ARENA_PUSH(&job->arena, job->variables, job->variable_count) = found;
+        *ARENA_PUSH(arena, program->variables, program->variable_count) = found;
     }
     return STATUS_OK;
 }
@@ -29,12 +33,12 @@ static Status rewrite(const Variable *variable, void *now, bool as_loaded, Error
     return STATUS_OK;
 }
 
-Status cuda_rewrite_variables(Job *job, bool as_loaded, Error *error)
+Status cuda_rewrite_variables(Program *program, bool as_loaded, Error *error)
 {
-    cuda_select(job->device);
-    for (size_t i = 0; i < job->variable_count; i++) {
-        void *now = reallocate(NULL, job->variables[i].size, 1);
-        Status status = rewrite(&job->variables[i], now, as_loaded, error);
+    cuda_select(program->device);
+    for (size_t i = 0; i < program->variable_count; i++) {
+        void *now = reallocate(NULL, program->variables[i].size, 1);
+        Status status = rewrite(&program->variables[i], now, as_loaded, error);
         free(now);
         TRY(status);
     }

@@ -19,6 +19,7 @@ const Backend twinbench_backend = {
     .release_program = opencl_release_program,
     .prepare = opencl_prepare,
     .record = opencl_record,
+    .rebuild = opencl_rebuild,
     .describe = opencl_describe,
     .release = opencl_release,
     .enqueue = opencl_enqueue,

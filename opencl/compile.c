@@ -270,8 +270,9 @@ static Status build_program(Build *build, Error *error)
     cl_int result;
     program->built = clCreateProgramWithSource(device->context, 1, &code, NULL, &result);
     TRY(opencl_status(result, "clCreateProgramWithSource", error));
+    program->options = arena_string(&program->arena, text_string(&build->flags));
     int saved = opencl_mute();
-    result = clBuildProgram(program->built, 1, &device->id, text_string(&build->flags), NULL, NULL);
+    result = clBuildProgram(program->built, 1, &device->id, program->options, NULL, NULL);
     opencl_unmute(saved);
     if (result != CL_SUCCESS)
         return refuse(build, result, error);
@@ -280,6 +281,7 @@ static Status build_program(Build *build, Error *error)
     note_warnings(build);
     if (device->is_nvidia)
         TRY(keep_ptx(program, error));
+    program->facts.has_variables = opencl_has_variables(program);
     program->facts.rounding =
         rounding_that_matters(rounding_under(program->facts.flags, device), program->facts.ptx);
     return STATUS_OK;
@@ -292,6 +294,7 @@ static Status load_binary(Build *build, Error *error)
     const Device *device = program->device;
     Binary binary;
     TRY(binary_read(build->source, &program->arena, &binary, &program->facts, error));
+    program->options = "";
     const unsigned char *bytes = (const unsigned char *)binary.bytes;
     cl_int result;
     program->built = clCreateProgramWithBinary(device->context, 1, &device->id, &binary.size,
@@ -319,6 +322,27 @@ Status opencl_build(Device *device, const Source *source, Program **made, Error 
                                                                  : build_program(&build, error);
     text_release(&build.flags);
     return status;
+}
+
+cl_program opencl_build_again(const Program *program, const char *more_code, const char *more_flags)
+{
+    cl_device_id id = program->device->id;
+    Arena arena = {0};
+    size_t code_size = 0;
+    clGetProgramInfo(program->built, CL_PROGRAM_SOURCE, 0, NULL, &code_size);
+    char *code = arena_allocate(&arena, code_size + 1, 1);
+    clGetProgramInfo(program->built, CL_PROGRAM_SOURCE, code_size, code, NULL);
+    cl_program built = clCreateProgramWithSource(program->device->context, 2,
+                                                 (const char *[]){code, more_code}, NULL, NULL);
+    const char *flags = arena_printf(&arena, "%s %s -w", program->options, more_flags);
+    int saved = opencl_mute();
+    if (built && clBuildProgram(built, 1, &id, flags, NULL, NULL) != CL_SUCCESS) {
+        clReleaseProgram(built);
+        built = NULL;
+    }
+    opencl_unmute(saved);
+    arena_release(&arena);
+    return built;
 }
 
 void opencl_release_program(Program *program)

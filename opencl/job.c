@@ -78,6 +78,8 @@ static Status enqueue_first(Job *job, Queue *queue, Error *error)
 
 Status opencl_enqueue(Job *job, Queue *queue, Error *error)
 {
+    if (job->kernel)
+        TRY(opencl_update_kernel(job, error));
     bool compiles = !job->was_enqueued && job->device->compiles_at_launch &&
                     (job->kernel || job->facts.library);
     job->was_enqueued = true;

@@ -22,8 +22,6 @@ static Status set_arguments(Job *job, Error *error)
 
 static Status enqueue_kernel(Job *job, Queue *queue, Error *error)
 {
-    if (job->moves != job->device->moves)
-        TRY(set_arguments(job, error));
     TRY_OPENCL(clEnqueueNDRangeKernel(queue->commands, job->kernel, job->dimensions, NULL,
                                       job->global, job->facts.launch.group_auto ? NULL : job->local,
                                       0, NULL, opencl_event_for(job, queue)),
@@ -41,6 +39,25 @@ static Status unknown_kernel(Job *job, Error *error)
     return error_within(unknown_name(error, "kernel", job->facts.entry, known.items, known.count),
                         error,
                         "%s: ", job->program->path ? job->program->path : "twinbench's own code");
+}
+
+static Status create_kernel(Job *job, Error *error)
+{
+    cl_int code;
+    job->built = job->program->built;
+    job->kernel = clCreateKernel(job->built, job->facts.entry, &code);
+    return code == CL_INVALID_KERNEL_NAME ? unknown_kernel(job, error)
+                                          : opencl_status(code, "clCreateKernel", error);
+}
+
+Status opencl_update_kernel(Job *job, Error *error)
+{
+    if (job->built == job->program->built)
+        return job->moves == job->device->moves ? STATUS_OK : set_arguments(job, error);
+    opencl_release_kernel(job);
+    job->was_enqueued = false;
+    TRY(create_kernel(job, error));
+    return set_arguments(job, error);
 }
 
 static void keep_arguments(Job *job, const KernelCall *call, Buffer *const *buffers)
@@ -105,11 +122,7 @@ Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *bu
         strings_add(&job->facts.notes, &job->arena, notes->items[i]);
     job->facts.entry = arena_string(&job->arena, call->kernel);
     set_geometry(job, &call->launch);
-    cl_int code;
-    job->kernel = clCreateKernel(job->program->built, call->kernel, &code);
-    if (code == CL_INVALID_KERNEL_NAME)
-        return unknown_kernel(job, error);
-    TRY(opencl_status(code, "clCreateKernel", error));
+    TRY(create_kernel(job, error));
     if (job->program->path && !call->checked) {
         KernelParameters parameters;
         TRY(opencl_reflect(job, &parameters, error));

@@ -30,9 +30,10 @@ struct Queue {
 struct Program {
     Device *device;
     Arena arena;
-    JobFacts facts;   /* what its kernels' jobs start from */
-    const char *path; /* of a user's file */
-    Strings warnings; /* the compiler's, which end its jobs' notes */
+    JobFacts facts;      /* what its kernels' jobs start from */
+    const char *path;    /* of a user's file */
+    Strings warnings;    /* the compiler's, which end its jobs' notes */
+    const char *options; /* all that the compiler was given */
     cl_program built;
     int *folders; /* descriptors that its flags name */
     size_t folder_count;
@@ -58,6 +59,7 @@ struct Job {
     bool was_enqueued;
 
     Program *program;
+    cl_program built; /* the build of it that the kernel is from */
     cl_kernel kernel;
     cl_uint dimensions;
     size_t global[AXES], local[AXES];
@@ -114,13 +116,19 @@ const JobFacts *opencl_describe(const Job *job);
 void opencl_release(Job *job);
 Status opencl_enqueue(Job *job, Queue *queue, Error *error);
 
-/* compile.c, reflect.c, kernel.c, fft.c, vkfft.c, copy.c. */
+/* compile.c, reflect.c, kernel.c, variables.c, fft.c, vkfft.c, copy.c. */
 Status opencl_build(Device *device, const Source *source, Program **made, Error *error);
+/* NULL if it does not build. */
+cl_program opencl_build_again(const Program *program, const char *more_code,
+                              const char *more_flags);
 void opencl_release_program(Program *program);
 Status opencl_reflect(Job *job, KernelParameters *parameters, Error *error);
 Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers,
                              Error *error);
+Status opencl_update_kernel(Job *job, Error *error); /* after a rebuild or a move */
 void opencl_release_kernel(Job *job);
+bool opencl_has_variables(Program *program);
+Status opencl_rebuild(Program *program, Error *error);
 Status opencl_prepare_fft(Job *job, Error *error);
 void opencl_release_fft(Job *job);
 Status opencl_prepare_vkfft(Job *job, Error *error);

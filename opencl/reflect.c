@@ -89,31 +89,11 @@ static void add_probe_macros(Text *source, bool has_double)
 /* The user's program again, with the probes after it. NULL if that does not build. */
 static cl_program build_probes(Job *job, const char *probes)
 {
-    cl_program built = job->program->built;
-    cl_device_id id = job->device->id;
-    size_t code_size = 0, flags_size = 0;
-    clGetProgramInfo(built, CL_PROGRAM_SOURCE, 0, NULL, &code_size);
-    clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_OPTIONS, 0, NULL, &flags_size);
-    char *code = arena_allocate(&job->arena, code_size + 1, 1);
-    char *flags = arena_allocate(&job->arena, flags_size + 1, 1);
-    clGetProgramInfo(built, CL_PROGRAM_SOURCE, code_size, code, NULL);
-    clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_OPTIONS, flags_size, flags, NULL);
     Text source = {0};
-    text_add(&source, code);
-    add_probe_macros(&source, opencl_device_number(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0);
+    add_probe_macros(&source,
+                     opencl_device_number(job->device->id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0);
     text_add(&source, probes);
-    const char *whole = text_finish(&source, &job->arena);
-    cl_program program = clCreateProgramWithSource(job->device->context, 1, &whole, NULL, NULL);
-    if (!program)
-        return NULL;
-    int saved = opencl_mute();
-    cl_int result =
-        clBuildProgram(program, 1, &id, arena_printf(&job->arena, "%s -w", flags), NULL, NULL);
-    opencl_unmute(saved);
-    if (result == CL_SUCCESS)
-        return program;
-    clReleaseProgram(program);
-    return NULL;
+    return opencl_build_again(job->program, text_finish(&source, &job->arena), "");
 }
 
 /* Leaves a parameter that has no probe as it is. */

@@ -68,10 +68,10 @@ typedef struct {
     const char *entry;     /* its name in the PTX */
     const struct KernelParameters *parameters; /* of a user's kernel */
     Strings notes;
-    Strings variables;   /* of the program, in which the kernel could keep a result */
     uint64_t files_hash; /* of the contents of a user's file and of their own headers */
     uint64_t registers, shared_bytes, stack_bytes; /* CUDA only; the stack holds the spills */
     uint64_t mark_step_ns; /* where a mark behind this job is coarser than the timer's tick */
+    bool has_variables;    /* its program may, and a launch could keep its result in one */
     bool cached;           /* its program came from twinbench's own cache */
     bool blocks_host;      /* enqueueing waits for the device, so it cannot be held */
 } JobFacts;
@@ -118,9 +118,11 @@ typedef struct {
                       Error *error);
     /* One job that launches these in order, as a graph. The queue must be idle. */
     Status (*record)(Queue *queue, Job *const *jobs, size_t count, Job **graph, Error *error);
-    /* Writes those variables anew, as they were loaded or as they are. NULL in OpenCL, where the
-     * host cannot reach them. */
-    Status (*rewrite_variables)(Job *job, bool as_loaded, Error *error);
+    /* Each API has one of these two, for a program with variables. The first writes them anew, as
+     * they were loaded or as they are. Where the host cannot reach them, the second builds the
+     * program again, and its jobs go over to that. */
+    Status (*rewrite_variables)(Program *program, bool as_loaded, Error *error);
+    Status (*rebuild)(Program *program, Error *error);
     const JobFacts *(*describe)(const Job *job);
     void (*release)(Job *job);
 

@@ -66,28 +66,38 @@ static bool body_names(const char *body, const char *name)
     return false;
 }
 
+PtxVariables ptx_variables(const char *ptx, Arena *arena)
+{
+    PtxVariables found = {0};
+    for (const char *line = ptx; line; line = strchr(line + 1, '\n')) {
+        size_t length = strcspn(line + 1, "[=;\n");
+        if (line[1] != '.' || !memmem(line, length, ".global ", strlen(".global ")))
+            continue;
+        const char *name = strrchr(phrase_trim(line, line + 1 + length, arena), ' ') + 1;
+        if (!starts_with(name, "twinbench_"))
+            *ARENA_PUSH(arena, found.items, found.count) =
+                (PtxVariable){name, memchr(line, '{', strcspn(line + 1, "\n")) != NULL};
+    }
+    return found;
+}
+
 /* A kernel that keeps its result in a variable of its own can skip its work and still be right.
- * A table with contents, or a symbol that the case fills, is taken to be only read. */
+ * A table, or a symbol that the case fills, is likely to be only read. */
 static void warn_of_variables(const KernelCall *call, Arena *arena, JobFacts *facts)
 {
     const char *body = facts->ptx ? ptx_find_body(facts->ptx, facts->entry) : NULL;
-    for (const char *line = body ? facts->ptx : NULL; line; line = strchr(line + 1, '\n')) {
-        size_t length = strcspn(line + 1, "[=;\n");
-        if (line[1] != '.' || !memmem(line, length, ".global ", strlen(".global ")) ||
-            memchr(line, '{', strcspn(line + 1, "\n")))
-            continue;
-        const char *name = strrchr(phrase_trim(line, line + 1 + length, arena), ' ') + 1;
-        bool is_given = false;
+    PtxVariables variables = ptx_variables(body ? facts->ptx : NULL, arena);
+    for (size_t index = 0; index < variables.count; index++) {
+        const char *name = variables.items[index].name;
+        bool is_given = variables.items[index].is_table;
         for (size_t i = 0; i < call->symbol_count; i++)
             is_given |= same_string(call->symbols[i].name, name);
-        if (is_given || !body_names(body, name))
-            continue;
-        strings_add(&facts->variables, arena, name);
-        strings_printf(
-            &facts->notes, arena,
-            "Warning: %s uses the variable %s, which is not put back between launches. If it "
-            "keeps a result there, the timed launches may do less than the first.",
-            call->kernel, name);
+        if (!is_given && body_names(body, name))
+            strings_printf(
+                &facts->notes, arena,
+                "Warning: %s uses the variable %s, which is not put back between launches. If it "
+                "keeps a result there, the timed launches may do less than the first.",
+                call->kernel, name);
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* The SplitMix64 generator's output number `index`. */
 static inline uint64_t random_bits(uint64_t seed, uint64_t index)
@@ -26,6 +27,26 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t lengt
 {
     for (size_t i = 0; i < length; i++)
         hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
+    return hash;
+}
+
+/* A checksum that is quick enough for buffers. Chain calls through `seed`. */
+static inline uint64_t content_hash(uint64_t seed, const void *bytes, size_t size)
+{
+    enum { LANES = 4 }; /* whose multiplications overlap */
+    const char *at = bytes;
+    uint64_t lanes[LANES] = {0}, words[LANES], hash = random_bits(seed, size);
+    size_t left = size;
+    for (; left >= sizeof words; left -= sizeof words, at += sizeof words) {
+        memcpy(words, at, sizeof words);
+        for (size_t i = 0; i < LANES; i++)
+            lanes[i] = random_bits(lanes[i] ^ words[i], 0);
+    }
+    memset(words, 0, sizeof words);
+    if (left)
+        memcpy(words, at, left);
+    for (size_t i = 0; i < LANES; i++)
+        hash = random_bits(hash ^ lanes[i] ^ words[i], 0);
     return hash;
 }
 

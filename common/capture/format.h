@@ -3,6 +3,7 @@
 #ifndef TWINBENCH_CAPTURE_FORMAT_H
 #define TWINBENCH_CAPTURE_FORMAT_H
 
+#include "base/random.h"
 #include "capture/terms.h"
 
 #include <stddef.h>
@@ -140,7 +141,6 @@ static inline size_t round_up(size_t size, size_t step)
 }
 
 /* Fast enough for whole buffers. It finds accidents, and is no defence against forgery. */
-uint64_t content_hash(uint64_t seed, const void *bytes, size_t size);
 
 /* `at` is the record's place in its file, and `record` is followed by its body. */
 uint32_t record_check(const RecordHeader *record, uint64_t at);

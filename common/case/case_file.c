@@ -62,8 +62,11 @@ Status case_file_side(const CaseFile *file, const Setting *settings, size_t sett
 {
     /* A port may choose other groups, and nothing but its twin may know what it should give. */
     side->moves_buffers = true;
-    side->checks =
-        (Checks){.geometry = SAME_TOTALS, .guards = true, .repeats = true, .agreement = true};
+    side->checks = (Checks){.geometry = SAME_TOTALS,
+                            .guards = true,
+                            .after_timing = true,
+                            .repeats = true,
+                            .agreement = true};
     side->describes_code = true;
     side->types_vary = file->sections[SECTION_TYPES].count > 0;
     SideReader own = {{file, side->target.api, side->variant}, .side = side};

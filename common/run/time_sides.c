@@ -33,7 +33,7 @@ static Status lead_in(CaseRun *run, size_t index, Error *error)
 {
     PreparedSide *prepared = &run->prepared[index];
     watch_enter(index, PHASE_VERIFYING);
-    return prepared->side->checks.repeats ? verify_before_timing(prepared, error) : STATUS_OK;
+    return prepared->side->checks.after_timing ? verify_before_timing(prepared, error) : STATUS_OK;
 }
 
 static Status follow_up(CaseRun *run, size_t index, Error *error)
@@ -41,7 +41,7 @@ static Status follow_up(CaseRun *run, size_t index, Error *error)
     PreparedSide *prepared = &run->prepared[index];
     SideResult *side = &run->entry->sides[index];
     enter_measuring(index);
-    if (prepared->side->checks.repeats) {
+    if (prepared->side->checks.after_timing) {
         Clock clock = side_headline(side);
         Timed timed = {clock == CLOCK_DEVICE, side->clocks[clock].ns.median};
         TRY(save_outputs(run, index, verify_timed_launches(prepared, timed, error), error));

@@ -56,7 +56,8 @@ static bool run_candidate(const Screening *screening, const Candidate *candidate
         add_unread(side, STATUS_USAGE, &error, part);
         return true;
     }
-    side->checks.repeats = false; /* it takes longer than all the rest, and is left for the final */
+    /* These take longer than all the rest, and are left for the final. */
+    side->checks.repeats = side->checks.after_timing = false;
     Case model = search_case(schedule, "candidate", side, 1);
     CaseOptions options = {
         .rule = screening->rule, .math = schedule->options.math, .cold = schedule->options.cold};

@@ -3,6 +3,7 @@
 #include "verify/prepared_side.h"
 
 #include "base/host.h"
+#include "base/random.h"
 #include "base/watch.h"
 #include "verify/placement.h"
 #include "verify/poison.h"
@@ -31,8 +32,9 @@ typedef struct {
     double running_ns;
 } Unroller;
 
+/* `checksum` is NULL, or starts at zero. */
 static Status fill(PreparedSide *prepared, const BufferSpec *spec, Buffer *buffer, size_t offset,
-                   Error *error)
+                   uint64_t *checksum, Error *error)
 {
     size_t size = buffer_bytes(spec), scalar = scalar_size(spec->type.scalar);
     for (size_t done = 0; done < size; done += PIECE_BYTES) {
@@ -40,6 +42,8 @@ static Status fill(PreparedSide *prepared, const BufferSpec *spec, Buffer *buffe
         TRY(side_input(prepared->side, spec, done / scalar, bytes / scalar, prepared->piece,
                        error));
         TRY(device_write(prepared->device, buffer, offset + done, prepared->piece, bytes, error));
+        if (checksum)
+            *checksum = content_hash(*checksum, prepared->piece, bytes);
         watch_beat();
     }
     return STATUS_OK;
@@ -51,7 +55,7 @@ static Status make_original(PreparedSide *prepared, const BufferSpec *spec, Buff
     const OpenDevice *device = prepared->device;
     TRY(device->backend->create(device->handle, MEMORY_DEVICE,
                                 (Extent){.bytes = buffer_bytes(spec)}, original, error));
-    return fill(prepared, spec, *original, 0, error);
+    return fill(prepared, spec, *original, 0, NULL, error);
 }
 
 static Status make_buffer(PreparedSide *prepared, size_t i, Error *error)
@@ -64,7 +68,8 @@ static Status make_buffer(PreparedSide *prepared, size_t i, Error *error)
                                 &prepared->buffers[i], error));
     if (!buffer_is_restored(spec))
         return buffer_is_poisoned(spec) ? STATUS_OK
-                                        : fill(prepared, spec, prepared->buffers[i], guard, error);
+                                        : fill(prepared, spec, prepared->buffers[i], guard,
+                                               &prepared->checksums[i], error);
     PreparedJob *added =
         ARENA_PUSH(&prepared->arena, prepared->restorers.items, prepared->restorers.count);
     TRY(make_original(prepared, spec, &added->original, error));

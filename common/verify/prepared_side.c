@@ -1,6 +1,7 @@
 #include "verify/prepared_side.h"
 
 #include "base/host.h"
+#include "base/random.h"
 #include "base/watch.h"
 #include "workload/fields.h"
 
@@ -42,6 +43,7 @@ Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *si
     prepared->buffers = arena_allocate(&prepared->arena, count, sizeof *prepared->buffers);
     prepared->swapped = prepared->buffers;
     prepared->outputs = arena_allocate(&prepared->arena, count, sizeof *prepared->outputs);
+    prepared->checksums = arena_allocate(&prepared->arena, count, sizeof *prepared->checksums);
     uint64_t start = host_now_ns();
     Status status = build_programs(prepared, math, error);
     prepared->prepare_ns = host_since_ns(start);
@@ -184,7 +186,28 @@ Status prepared_read(const PreparedSide *prepared, size_t buffer, void **values,
     return prepared_read_bound(prepared, prepared->swapped, buffer, values, error);
 }
 
+Status prepared_checksum(PreparedSide *prepared, size_t buffer, uint64_t *checksum, Error *error)
+{
+    size_t size = buffer_bytes(&prepared->side->buffers[buffer]);
+    *checksum = 0;
+    for (size_t done = 0; done < size; done += PIECE_BYTES) {
+        TRY(device_read(prepared->device, prepared->buffers[buffer], prepared->guard + done,
+                        prepared->piece, piece_at(done, size), error));
+        *checksum = content_hash(*checksum, prepared->piece, piece_at(done, size));
+        watch_beat();
+    }
+    return STATUS_OK;
+}
+
 const JobFacts *prepared_facts(const PreparedSide *prepared, size_t first)
 {
     return prepared->device->backend->describe(prepared->firsts.items[first].job);
+}
+
+bool prepared_has_variables(const PreparedSide *prepared)
+{
+    for (size_t i = 0; i < prepared->firsts.count; i++)
+        if (prepared_facts(prepared, i)->has_variables)
+            return true;
+    return false;
 }

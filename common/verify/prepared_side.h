@@ -49,6 +49,7 @@ typedef struct {
     Buffer **buffers;       /* one for each of the side's */
     Buffer *const *swapped; /* the same, as the steps leave them */
     void **outputs;         /* the host's copy of each output, once it has been read */
+    uint64_t *checksums;    /* of each input as it was filled, and of outputs that were verified */
     void *piece; /* PIECE_BYTES of the host's, so that no buffer is held whole to fill it */
     PreparedJobs steps, restorers; /* in the order of their launches, with loops unrolled */
     PreparedJobs firsts; /* each step's first launch, without a sequence's fills and copies */
@@ -74,6 +75,8 @@ Work prepared_copy_work(PreparedSide *prepared);   /* `copy`, with the same rese
 const JobFacts *prepared_facts(const PreparedSide *prepared, size_t first);    /* among `firsts` */
 Program *prepared_program(const PreparedSide *prepared, const Source *source); /* or NULL */
 
+bool prepared_has_variables(const PreparedSide *prepared); /* in any of its programs */
+
 /* Resets it, launches it once, and waits. */
 Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error);
 
@@ -82,6 +85,9 @@ Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error);
 Status prepared_read(const PreparedSide *prepared, size_t buffer, void **values, Error *error);
 Status prepared_read_bound(const PreparedSide *prepared, Buffer *const *bound, size_t buffer,
                            void **values, Error *error);
+
+/* Of what the device's buffer holds now. */
+Status prepared_checksum(PreparedSide *prepared, size_t buffer, uint64_t *checksum, Error *error);
 
 /* Frees the host's copies of the outputs. */
 void prepared_forget_outputs(PreparedSide *prepared);

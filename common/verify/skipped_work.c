@@ -8,8 +8,8 @@
 
 /* A right kernel takes as long on poison as on its own results, so it loses a pair by this factor
  * only through noise. Losing four pairs in five, this often, is beyond chance. */
-static const double SLOWER = 1.3;
-enum { LOSSES = 20, LOSSES_FOR_A_WIN = 4 };
+static const double SLOWER_ON_GPU = 1.05, SLOWER_ON_CPU = 1.15;
+enum { LOSSES = 30, LOSSES_FOR_A_WIN = 4 };
 
 Status time_one_launch(PreparedSide *prepared, Timed timed, double *ns, Error *error)
 {
@@ -24,20 +24,12 @@ Status time_one_launch(PreparedSide *prepared, Timed timed, double *ns, Error *e
     return STATUS_OK;
 }
 
-/* A sequence may have launched while it was prepared, so its variables' first values are lost. */
-static const Strings *variables_of(const PreparedSide *prepared)
-{
-    static const Strings NONE;
-    bool reached =
-        prepared->device->backend->rewrite_variables && !side_is_sequence(prepared->side);
-    return reached ? &prepared_facts(prepared, 0)->variables : &NONE;
-}
-
 Status rewrite_variables(PreparedSide *prepared, bool as_loaded, Error *error)
 {
-    return variables_of(prepared)->count ? prepared->device->backend->rewrite_variables(
-                                               prepared->firsts.items->job, as_loaded, error)
-                                         : STATUS_OK;
+    const Backend *backend = prepared->device->backend;
+    for (size_t i = 0; backend->rewrite_variables && i < prepared->program_count; i++)
+        TRY(backend->rewrite_variables(prepared->programs[i].program, as_loaded, error));
+    return STATUS_OK;
 }
 
 /* Writes either poison or what is there already, so that both leave the caches alike. */
@@ -63,20 +55,20 @@ static Status time_rewritten(PreparedSide *prepared, Timed timed, bool poisoned,
 static bool is_slower(PreparedSide *prepared, double ns, double than_ns)
 {
     Work work = prepared_work(prepared);
-    return than_ns > 0 && ns > SLOWER * than_ns + 2 * work_tick_ns(&work);
+    double factor = work.device->info.kind == DEVICE_CPU ? SLOWER_ON_CPU : SLOWER_ON_GPU;
+    return than_ns > 0 && ns > factor * than_ns + 2 * work_tick_ns(&work);
 }
 
 /* The buffers and variables in which a launch could leave its result for the next. */
 static Strings keepers_of(PreparedSide *prepared)
 {
     const Side *side = prepared->side;
-    const Strings *variables = variables_of(prepared);
     Strings names = {0};
     for (size_t i = 0; i < side->buffer_count; i++)
         if (buffer_is_poisoned(&side->buffers[i]))
             strings_add(&names, &prepared->arena, side->buffers[i].name);
-    for (size_t i = 0; i < variables->count; i++)
-        strings_printf(&names, &prepared->arena, "the variable %s", variables->items[i]);
+    if (prepared->device->backend->rewrite_variables && prepared_has_variables(prepared))
+        strings_add(&names, &prepared->arena, "the program's variables");
     return names;
 }
 
@@ -85,7 +77,7 @@ static Status refuse(const char *keepers, double poisoned_ns, double kept_ns, Er
     return FAIL(
         error, STATUS_CHECK,
         "the timed launches skipped work: a launch takes %s on poison, and %s on what the "
-        "last one left in %s. Give the buffer that it reads a fill, which is put back before "
+        "last one left in %s. Keep that state in a buffer with a fill, which is put back before "
         "every launch",
         format_time(poisoned_ns).text, format_time(kept_ns).text, keepers);
 }

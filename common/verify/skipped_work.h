@@ -14,7 +14,7 @@ typedef struct {
 /* Launches once on whatever the buffers hold, and reads that clock. Zero is a lost reading. */
 Status time_one_launch(PreparedSide *prepared, Timed timed, double *ns, Error *error);
 
-/* Writes a lone CUDA kernel's variables anew, as they were loaded or as they are. */
+/* Writes its programs' variables anew, as they were loaded or as they are, if the host can. */
 Status rewrite_variables(PreparedSide *prepared, bool as_loaded, Error *error);
 
 /* If a launch on poison took well over the timed ones, finds out whether the poison is why.

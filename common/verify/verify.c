@@ -6,20 +6,27 @@
 #include "verify/compare.h"
 #include "verify/dependence.h"
 #include "verify/mismatch.h"
+#include "verify/new_build.h"
 #include "verify/poison.h"
 #include "workload/fields.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *error)
+static Status read_outputs(PreparedSide *prepared, Error *error)
 {
-    TRY(poison_all(prepared, ROUND_FIRST, error));
-    TRY(prepared_launch(prepared, first_ns, error));
+    prepared_forget_outputs(prepared);
     for (size_t i = 0; i < prepared->side->buffer_count; i++)
         if (buffer_is_output(&prepared->side->buffers[i]))
             TRY(prepared_read(prepared, i, &prepared->outputs[i], error));
     return STATUS_OK;
+}
+
+Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *error)
+{
+    TRY(poison_all(prepared, ROUND_FIRST, error));
+    TRY(prepared_launch(prepared, first_ns, error));
+    return read_outputs(prepared, error);
 }
 
 /* If an input changed, every later launch would time another problem than the one verified. */
@@ -29,7 +36,9 @@ static Status check_unchanged(PreparedSide *prepared, size_t i, Error *error)
     const BufferSpec *buffer = &prepared->side->buffers[i];
     size_t size = buffer_bytes(buffer), scalar = scalar_size(buffer->type.scalar);
     char *now = prepared->piece, *before = now + HALF;
-    for (size_t done = 0; done < size; done += HALF) {
+    uint64_t checksum;
+    TRY(prepared_checksum(prepared, i, &checksum, error));
+    for (size_t done = 0; checksum != prepared->checksums[i] && done < size; done += HALF) {
         size_t bytes = size - done < HALF ? size - done : HALF, at = 0;
         TRY(device_read(prepared->device, prepared->buffers[i], prepared->guard + done, now, bytes,
                         error));
@@ -212,23 +221,62 @@ Status verify_repeat(PreparedSide *prepared, Error *error)
     return check_round(prepared, ROUND_SECOND, error);
 }
 
+/* Such a kernel's timed launches write nothing. */
+static bool leaves_output(const Side *side, size_t buffer)
+{
+    return buffer_is_output(&side->buffers[buffer]) && !side->records_on_request;
+}
+
+/* Without `repeats` the host has let go of the outputs, which may be large. */
 Status verify_before_timing(PreparedSide *prepared, Error *error)
 {
+    const Side *side = prepared->side;
+    for (size_t i = 0; i < side->buffer_count && !side->checks.repeats; i++)
+        if (leaves_output(side, i))
+            TRY(prepared_checksum(prepared, i, &prepared->checksums[i], error));
     return poison_all(prepared, ROUND_TIMED, error);
+}
+
+/* Outputs that are not what was verified, to the bit, are verified again. */
+static Status check_by_checksum(PreparedSide *prepared, Error *error)
+{
+    bool same = true;
+    for (size_t i = 0; i < prepared->side->buffer_count; i++) {
+        uint64_t checksum = prepared->checksums[i];
+        if (leaves_output(prepared->side, i))
+            TRY(prepared_checksum(prepared, i, &checksum, error));
+        same &= checksum == prepared->checksums[i];
+    }
+    if (same)
+        return STATUS_OK;
+    Finding finding = {0};
+    Status status = read_outputs(prepared, error);
+    if (status == STATUS_OK)
+        status = verify_outputs(prepared, &finding, error);
+    text_release(&finding.summary);
+    return status;
+}
+
+static Status check_as_left(PreparedSide *prepared, Error *error)
+{
+    TRY(check_inputs(prepared, error));
+    return prepared->side->checks.repeats ? check_round(prepared, ROUND_TIMED, error)
+                                          : check_by_checksum(prepared, error);
 }
 
 Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error)
 {
     double poisoned_ns;
     watch_phase(PHASE_VERIFYING);
-    TRY(error_within(check_inputs(prepared, error), error, "after the timed launches: "));
-    TRY(error_within(check_round(prepared, ROUND_TIMED, error), error,
-                     "after the timed launches: "));
+    TRY(error_within(check_as_left(prepared, error), error, "after the timed launches: "));
+    if (!prepared->side->checks.repeats)
+        return STATUS_OK;
     TRY(poison_all(prepared, ROUND_LAST, error));
     TRY(rewrite_variables(prepared, true, error));
     TRY(time_one_launch(prepared, timed, &poisoned_ns, error));
     TRY(check_round(prepared, ROUND_LAST, error));
-    return check_skipped_work(prepared, timed, poisoned_ns, error);
+    TRY(check_skipped_work(prepared, timed, poisoned_ns, error));
+    return check_new_builds(prepared, error);
 }
 
 Status verify_agreement(const PreparedSide *first, const PreparedSide *second, Error *error)

@@ -17,7 +17,7 @@ Status verify_outputs(PreparedSide *prepared, Finding *finding, Error *error);
 Status verify_repeat(PreparedSide *prepared, Error *error);
 
 /* Around the timed launches: a poison of their own, and then the check of the inputs, guards and
- * outputs that they left, and that they did all of the work. */
+ * outputs that they left; and with `repeats`, that they did all of the work. */
 Status verify_before_timing(PreparedSide *prepared, Error *error);
 Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error);
 

@@ -35,6 +35,7 @@ Status builtin_load(const Builtin *builtin, const Setting *settings, size_t coun
         if (chosen == &builtin->defaults[i] && chosen->name)
             strings_add(&side->defaulted, arena, chosen->name);
     }
+    side->checks.after_timing = true;
     return error_within(builtin->build(&builder, error), error, "%s: ", builtin->name);
 }
 

@@ -63,9 +63,10 @@ typedef struct {
     Tolerance tolerance;
     Verifier *verify;                                         /* or NULL */
     enum { SAME_GROUPS, SAME_TOTALS, ANY_GEOMETRY } geometry; /* as each launch's twin has */
-    bool guards;    /* what lies next to a buffer is not written, and does not matter */
-    bool repeats;   /* later launches give what the first did */
-    bool agreement; /* its outputs are those of the case's other sides */
+    bool guards;       /* what lies next to a buffer is not written, and does not matter */
+    bool after_timing; /* its inputs and outputs are right as the timed launches left them */
+    bool repeats;      /* later launches give what the first did */
+    bool agreement;    /* its outputs are those of the case's other sides */
 } Checks;
 
 /* As they are written, and as they run. */
