@@ -157,14 +157,14 @@ static Status read_product(Build *build, const char *name, Arena *arena, const c
     return status;
 }
 
-static Status run_phase(Build *build, const char *phase, const char *input, const char *output,
-                        Error *error)
+/* --keep leaves the preprocessed text and the PTX. */
+static Status make_cubin(Build *build, Error *error)
 {
     const char *const fixed[] = {compiler(),
-                                 phase,
-                                 in_scratch(build, input),
+                                 "-cubin",
+                                 in_scratch(build, "kernel.cu"),
                                  "-o",
-                                 in_scratch(build, output),
+                                 in_scratch(build, "kernel.cubin"),
                                  "--keep",
                                  "--keep-dir",
                                  build->scratch,
@@ -175,29 +175,29 @@ static Status run_phase(Build *build, const char *phase, const char *input, cons
     for (size_t i = 0; i < build->flags.count; i++)
         strings_add(&words, &build->arena, build->flags.items[i]);
     bool succeeded = false;
-    size_t start = build->log.length;
     Status status = process_run(&words, build->source->folder, &build->log, &succeeded, error);
     if (status != STATUS_OK)
         return FAIL(error, status, "%s; put nvcc on the PATH, or name it in TWINBENCH_NVCC",
                     error->message);
     if (!succeeded)
         return FAIL(error, STATUS_USAGE, "%s does not compile:\n%s", build->source->path,
-                    log_from_first_error(text_string(&build->log) + start));
+                    log_from_first_error(text_string(&build->log)));
     return STATUS_OK;
 }
 
-/* --keep leaves it, under a name that may hold the architecture's. */
-static Status read_preprocessed(Build *build, const char **text, Error *error)
+/* The name of a file that was kept may hold the architecture's. */
+static Status read_kept(Build *build, const char *ending, Arena *arena, const char **text,
+                        Error *error)
 {
-    const char *name = "kernel.cpp1.ii";
+    const char *name = arena_printf(&build->arena, "kernel%s", ending);
     DIR *folder = opendir(build->scratch);
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (strstr(entry->d_name, ".cpp1.ii"))
+        if (strstr(entry->d_name, ending))
             name = arena_string(&build->arena, entry->d_name);
     if (folder)
         closedir(folder);
     size_t size;
-    return read_product(build, name, &build->arena, text, &size, error);
+    return read_product(build, name, arena, text, &size, error);
 }
 
 /* Host code is never run, so what is wrong with it is no news. */
@@ -244,12 +244,10 @@ static Status run_nvcc(Build *build, Compiled *compiled, BuildInputs *inputs, Er
 {
     Arena *arena = &build->program->arena;
     const char *text, *cubin;
-    size_t size;
     TRY(file_write(in_scratch(build, "kernel.cu"), build->wrapper, strlen(build->wrapper), error));
-    TRY(run_phase(build, "-ptx", "kernel.cu", "kernel.ptx", error));
-    TRY(read_preprocessed(build, &text, error));
-    TRY(read_product(build, "kernel.ptx", arena, &compiled->ptx, &size, error));
-    TRY(run_phase(build, "-cubin", "kernel.ptx", "kernel.cubin", error));
+    TRY(make_cubin(build, error));
+    TRY(read_kept(build, ".cpp1.ii", &build->arena, &text, error));
+    TRY(read_kept(build, ".ptx", arena, &compiled->ptx, error));
     TRY(read_product(build, "kernel.cubin", arena, &cubin, &compiled->binary_size, error));
     compiled->binary = cubin;
     Preprocessed seen = preprocessed_read(text, build->source->folder, &build->arena);

@@ -31,10 +31,14 @@ typedef struct {
     cl_uint wait_count;
     const cl_event *waits;
     cl_event *event, own_event;
+    struct Pace *pace; /* of a launch's kernel; or NULL */
 } Enqueue;
 
 void enqueue_begin(Enqueue *enqueue, EventKind kind, cl_command_queue queue, cl_uint wait_count,
                    const cl_event *waits, cl_event *event);
+
+/* After enqueue_begin, for a launch. It may take the event away. */
+void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch);
 
 /* Every enqueue ends with these. */
 #define WAITS cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event

@@ -104,6 +104,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     describe_kernel(&launch, kernel);
     Enqueue enqueue;
     enqueue_begin(&enqueue, EVENT_LAUNCH, command_queue, THEIR_WAITS);
+    enqueue_sample(&enqueue, &launch);
     launch_before(&launch, &enqueue.capture);
     cl_int code =
         driver()->clEnqueueNDRangeKernel(command_queue, kernel, work_dim, global_work_offset,

@@ -7,9 +7,20 @@
 
 enum { COLLECT_EVERY = 256 }; /* enqueues, for a program that seldom waits */
 
+/* An event costs NVIDIA's driver 7 us, which would double what a brief kernel's launch takes. So
+ * where times alone are recorded, a kernel that has been brief this often in a row gets an event at
+ * random for one launch in eight. */
+enum { BRIEF_NS = 20000, BRIEF_IN_A_ROW = 1000, ONE_IN = 8, PACES = 1024 };
+
+typedef struct Pace {
+    uint32_t kernel;
+    uint64_t brief, most_items; /* of its launches that had an event */
+} Pace;
+
 typedef struct Pending {
     struct Pending *next;
     cl_event event;
+    Pace *pace;
     uint64_t key, start_ns, end_ns; /* of the call */
 } Pending;
 
@@ -32,10 +43,28 @@ void enqueue_begin(Enqueue *enqueue, EventKind kind, cl_command_queue queue, cl_
                          wait_count,
                          waits,
                          event || !recording() ? event : &enqueue->own_event,
-                         NULL};
+                         .pace = NULL};
     enqueue->capture.wait = wait_for_queue;
     enqueue->capture.read = read_allocation;
     enqueue->capture.context = enqueue;
+}
+
+void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch)
+{
+    static Pace paces[PACES];
+    const uint64_t *extent = launch->call.extent, items = extent[0] * extent[1] * extent[2];
+    if (log_takes_data())
+        return;
+    log_lock();
+    Pace *pace = enqueue->pace = &paces[launch->kernel->number % PACES];
+    if (pace->kernel != launch->kernel->number)
+        *pace = (Pace){.kernel = launch->kernel->number};
+    if (items > pace->most_items)
+        pace->most_items = items;
+    else if (pace->brief >= BRIEF_IN_A_ROW && enqueue->event == &enqueue->own_event &&
+             random_bits(pace->kernel, launch->kernel->launch_count) % ONE_IN)
+        enqueue->event = NULL;
+    log_unlock();
 }
 
 bool enqueue_end(Enqueue *enqueue, cl_int code)
@@ -43,7 +72,7 @@ bool enqueue_end(Enqueue *enqueue, cl_int code)
     EventRecord *record = &enqueue->capture.record;
     capture_end(&enqueue->capture);
     if (code != CL_SUCCESS || !enqueue->event)
-        return false;
+        return code == CL_SUCCESS && recording();
     /* The queue has those waits now, and `event` may have been written over one of them. */
     enqueue->wait_count = 0;
     if (!enqueue->own_event)
@@ -51,7 +80,8 @@ bool enqueue_end(Enqueue *enqueue, cl_int code)
     Pending *pending = reallocate(NULL, 1, sizeof *pending);
     log_lock();
     record->key = ++last_key;
-    *pending = (Pending){NULL, *enqueue->event, record->key, record->start_ns, record->end_ns};
+    *pending = (Pending){NULL,        *enqueue->event,  enqueue->pace,
+                         record->key, record->start_ns, record->end_ns};
     *newest = pending;
     newest = &pending->next;
     log_unlock();
@@ -77,6 +107,11 @@ static void write_span(const Pending *pending)
     uint64_t end = stamp(pending->event, CL_PROFILING_COMMAND_END);
     if (!queued || start < queued)
         return;
+    if (pending->pace) {
+        log_lock();
+        pending->pace->brief = end - start < BRIEF_NS ? pending->pace->brief + 1 : 0;
+        log_unlock();
+    }
     if (queued + offset_ns < pending->start_ns || !offset_ns)
         offset_ns = pending->start_ns - queued;
     else if (queued + offset_ns > pending->end_ns)

@@ -39,6 +39,7 @@ static inline uint64_t content_hash(uint64_t seed, const void *bytes, size_t siz
     size_t left = size;
     for (; left >= sizeof words; left -= sizeof words, at += sizeof words) {
         memcpy(words, at, sizeof words);
+#pragma GCC unroll 4
         for (size_t i = 0; i < LANES; i++)
             lanes[i] = random_bits(lanes[i] ^ words[i], 0);
     }

@@ -106,7 +106,7 @@ typedef struct {
     uint16_t unused;
     uint32_t subject; /* the call, code or allocation */
     uint32_t thread, queue;
-    uint64_t key; /* which its spans repeat; or 0 */
+    uint64_t key; /* which its spans repeat; or 0, as for a launch that was not timed */
     uint64_t start_ns, end_ns;
 } EventRecord;
 

@@ -32,8 +32,9 @@ static void add_name(Text *out, const char *of, size_t process, uint64_t track, 
 static Label details_of(const Event *event)
 {
     if (event->kind == EVENT_LAUNCH)
-        return label_printf("\"launch\":%u,\"geometry\":\"%s\"", event->launch.number,
-                            launch_format(&event->launch.call->launch).text);
+        return label_printf("\"launch\":%u,\"geometry\":\"%s\"%s", event->launch.number,
+                            launch_format(&event->launch.call->launch).text,
+                            event->estimated ? ",\"device_time\":\"estimated\"" : "");
     if (event->kind == EVENT_TRANSFER)
         return label_printf("\"bytes\":%" PRIu64 ",\"pinned\":%s", event->transfer->size,
                             event->transfer->pinned ? "true" : "false");

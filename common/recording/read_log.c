@@ -273,6 +273,7 @@ static void read_event(Reader *reader, Body *body)
     Event *event = &recording->events[recording->event_count++];
     *event = (Event){.kind = record.kind,
                      .flags = record.flags,
+                     .estimated = record.kind == EVENT_LAUNCH && !record.key,
                      .thread =
                          in_order_of_use(&reader->threads, &recording->thread_count, record.thread),
                      .host_start_ns = record.start_ns,

@@ -58,7 +58,8 @@ ArtefactPaths artefacts_paths(const Artefacts *artefacts, const char *stem, cons
     return paths;
 }
 
-static Status save_input(const Side *side, const BufferSpec *field, const char *path, Error *error)
+Status artefacts_save_input(const Side *side, const BufferSpec *field, const char *path,
+                            Error *error)
 {
     void *values;
     TRY(host_allocate(buffer_bytes(field), &values, error));
@@ -80,9 +81,9 @@ Status artefacts_save_inputs(const Artefacts *artefacts, const Case *model, Aren
          buffer++)
         for (size_t i = 0; buffer->fill.kind != FILL_NONE && i < field_count(buffer); i++) {
             BufferSpec field = field_of(buffer, i);
-            TRY(save_input(side, &field,
-                           npy_path(artefacts->inputs, model->stem, "input", field.name, arena),
-                           error));
+            TRY(artefacts_save_input(
+                side, &field, npy_path(artefacts->inputs, model->stem, "input", field.name, arena),
+                error));
         }
     return STATUS_OK;
 }

@@ -20,6 +20,9 @@ typedef struct {
 ArtefactPaths artefacts_paths(const Artefacts *artefacts, const char *stem, const Side *side,
                               Arena *arena);
 
+Status artefacts_save_input(const Side *side, const BufferSpec *field, const char *path,
+                            Error *error);
+
 /* Those of its first side that has steps. It needs no device. */
 Status artefacts_save_inputs(const Artefacts *artefacts, const Case *model, Arena *arena,
                              Error *error);

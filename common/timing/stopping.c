@@ -40,7 +40,7 @@ static bool is_precise(const StopRule *rule, const Progress *progress)
     if (on_cpu)
         return narrow;
     if (!known)
-        return narrow && progress->spent_ns >= PATIENCE_FOR_TIMES_NS;
+        return (narrow || decided) && progress->spent_ns >= PATIENCE_FOR_TIMES_NS;
     return decided || (narrow && progress->spent_ns >= PATIENCE_NS);
 }
 

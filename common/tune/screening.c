@@ -4,7 +4,9 @@
 #include "run/side_facts.h"
 #include "run/supervisor.h"
 #include "tune/compile_ahead.h"
+#include "tune/inputs.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 /* Enough to tell a clear loser by its fastest sample. A slow candidate gets only two. */
@@ -56,6 +58,7 @@ static bool run_candidate(const Screening *screening, const Candidate *candidate
         add_unread(side, STATUS_USAGE, &error, part);
         return true;
     }
+    inputs_use_saved(screening->search, side, &part->arena);
     /* These take longer than all the rest, and are left for the final. */
     side->checks.repeats = side->checks.after_timing = false;
     Case model = search_case(schedule, "candidate", side, 1);
@@ -73,6 +76,9 @@ static Status work(void *context, Error *error)
     const Search *search = screening->search;
     OpenDevice *device;
     Result part;
+    /* Each candidate frees what the next allocates, and new pages cost more than filling them. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
     result_begin(&part, NULL);
     Status status =
         device_set_open(screening->devices, search->space->start->target, &part, &device, error);
@@ -185,6 +191,7 @@ static Status screen(Screening *screening, bool compiles_ahead, Error *error)
 Status screen_space(Search *search, uint64_t deadline_ns, Error *error)
 {
     Candidates all = {0};
+    TRY(inputs_save(search, error));
     for (size_t i = 0; i < search->space->count; i++)
         *ARENA_PUSH(&search->result->arena, all.items, all.count) = &search->tuning->candidates[i];
     return screen(&(Screening){search, all, deadline_ns, FEW_SAMPLES, CANDIDATE_MEASURED,

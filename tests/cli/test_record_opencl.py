@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import json
 import os
 import shutil
 import signal
@@ -162,6 +163,20 @@ class Contents(RecordingTest):
         listing = self.on_cpu(SOLVER, "n=64", options=("--launches", "2,10-12"))
         self.assertEqual(with_data(listing), [2, 10, 11, 12])
         self.assertNotIn("cap", listing["stderr"])
+
+    def test_times_alone_sample_a_brief_kernel_and_label_each_estimate(self):
+        on_gpu = self.cpu() not in self.best_devices()
+        listing = self.record(CALLS, "many", "5000", options=("--data", "0"))
+        self.assertEqual(listing["stdout"].split()[-1], str(sum(range(5000))))
+        trace = json.loads(self.twinbench("report", "recording1", "--format", "perfetto").stdout)
+        spans = [each["args"] for each in trace["traceEvents"] if each.get("cat") == "kernel"]
+        self.assertEqual([each["launch"] for each in spans], list(range(1, 5001)))
+        estimated = [each["launch"] for each in spans if each.get("device_time") == "estimated"]
+        self.assertGreater(min(estimated, default=5001), 1000)
+        self.assertTrue(estimated or not on_gpu)  # a CPU's scheduler makes some launches long
+        said = self.twinbench("diff", "recording1", "recording1").stdout
+        note = f"of {len(estimated)} of its 5000 launches are estimated"
+        self.assertEqual(note in " ".join(said.split()), bool(estimated))
 
 
 class Programs(RecordingTest):

@@ -1,6 +1,7 @@
 """What is timed is what was verified, an empty check is warned of, and a mismatch has its cause."""
 
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -91,15 +92,44 @@ class WhatIsTimed(VerificationTest):
         for device in self.best_devices():
             self.assert_each_mode(modes, on=device, verify="y = constant(2)")
 
-    def test_a_result_kept_in_a_cuda_variable_is_refused_and_a_counter_is_not(self):
-        self.gpu_pair()
-        kept = f"if (kept[i] == 0) {{ {SLOW_TWO} kept[i] = s; }} y[i] = kept[i];"
-        body = f"if (mode) {{ {kept} }} else {{ {SLOW_TWO} kept[i]++; y[i] = s; }}"
-        case, source = self.case(body, verify="y = constant(2)"), self.folder / "k.cu"
-        source.write_text("__device__ float kept[256];" + source.read_text())
-        counter, keeper = self.sides(case, "--set", "mode=0,1", on="cuda", status=1)
-        self.assertEqual((counter["status"], keeper["status"]), ("ok", "wrong"))
-        self.assertRegex(keeper["message"], "skipped work: .* the variable kept")
+    def keeper(self, flags=""):
+        """Mode 0 counts in a variable. Mode 1 keeps its result there, and 2 in a called function."""
+        slow = SLOW_TWO.replace("3000", "30000")
+        kept = f"if (kept[i] == 0) {{ {slow} kept[i] = s; }} y[i] = kept[i];"
+        body = (
+            f"if (mode == 1) {{ {kept} }} else if (mode) called(x, y, i);"
+            f"else {{ {slow} kept[i]++; y[i] = s; }}"
+        )
+        called = f"void called(SPACE float *x, SPACE float *y, int i) {{ static SPACE float kept[256]; {kept} }}"
+        case = self.case(body, verify="y = constant(2)", flags=flags)
+        for name, head in (
+            (
+                "k.cu",
+                f"#define SPACE\n__device__ float kept[256]; __device__ __noinline__ {called}",
+            ),
+            ("k.cl", f"#define SPACE global\nglobal float kept[256]; {called}"),
+        ):
+            self.write(name, head + (self.folder / name).read_text())
+        return case
+
+    def assert_only_the_counter_is_timed(self, case, device):
+        counter, *keepers = self.sides(case, "--set", "mode=0,1,2", on=device, status=1)
+        self.assertEqual(counter["status"], "ok", counter.get("message"))
+        for keeper in keepers:
+            self.assertRegex(keeper.get("message", ""), "skipped work: .* the program's variables")
+
+    def test_a_result_kept_in_a_variable_is_refused_and_a_counter_is_not(self):
+        for device in self.best_devices():
+            with self.subTest(device):
+                self.assert_only_the_counter_is_timed(self.keeper("flags = -cl-std=CL2.0"), device)
+
+    def test_a_result_kept_in_a_variable_is_refused_in_a_sequence(self):
+        path = self.folder / self.keeper("flags = -cl-std=CL2.0")
+        text = re.sub(r"\[(cuda|opencl)\]", r"[\1.step]", path.read_text())
+        path.write_text(text + "[sequence]\nsteps = for(turn, 2, step)\n")
+        for device in self.best_devices():
+            with self.subTest(device):
+                self.assert_only_the_counter_is_timed(path, device)
 
     def test_a_side_found_wrong_after_timing_is_saved_as_wrong(self):
         case = self.case("y[i] = 2; if (i == 0 && ++t[0] == 3) x[7] = 0;")

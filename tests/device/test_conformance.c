@@ -85,6 +85,41 @@ TEST(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves)
     backend->destroy(to);
 }
 
+/* Verifies a built-in workload, lets `spoil` stand for its timed launches, and checks them. */
+static Status verified_after_timing(Spoiler *spoil)
+{
+    Side side = load(&BUILTIN_COPY, (Setting[]){{"bytes", "4096"}, {"direction", "device"}}, 2);
+    PreparedSide prepared;
+    assert_ok(prepared_build(&prepared, &device, &side, MATH_DEFAULT, &error));
+    assert_ok(prepared_open(&prepared, false, &error));
+    assert_ok(verify_first_launch(&prepared, &(double){0}, &error));
+    assert_ok(verify_before_timing(&prepared, &error));
+    if (spoil)
+        spoil(&prepared);
+    Status status = verify_timed_launches(&prepared, (Timed){0}, &error);
+    prepared_close(&prepared);
+    return status;
+}
+
+static void launch_again(PreparedSide *prepared)
+{
+    assert_ok(prepared_launch(prepared, &(double){0}, &error));
+}
+
+static void launch_and_change_the_input(PreparedSide *prepared)
+{
+    launch_again(prepared);
+    assert_ok(device_write(&device, prepared->buffers[0], 40, "word", 4, &error));
+}
+
+TEST(a_built_in_workload_is_checked_as_its_timed_launches_left_it)
+{
+    assert_ok(verified_after_timing(launch_again));
+    assert_fails(verified_after_timing(NULL), STATUS_CHECK, "after the timed launches: 1024 of");
+    assert_fails(verified_after_timing(launch_and_change_the_input), STATUS_CHECK,
+                 "changed its input from, first at index 10");
+}
+
 TEST(the_witness_counts_every_axis_and_tells_another_launch_apart)
 {
     Launch cuda = launch_cuda((Shape){{3, 5, 7}}, (Shape){{4, 2, 3}}), launch, other;
@@ -297,6 +332,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_memory_keeps_what_is_written),
         cmocka_unit_test(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves),
+        cmocka_unit_test(a_built_in_workload_is_checked_as_its_timed_launches_left_it),
         cmocka_unit_test(the_witness_counts_every_axis_and_tells_another_launch_apart),
         cmocka_unit_test(the_queue_can_be_held_and_its_marks_agree_with_the_host),
         cmocka_unit_test(a_job_runs_on_any_queue_of_its_device_which_keeps_its_own_marks),

@@ -140,9 +140,9 @@ TEST(a_ratios_interval_allows_for_where_the_buffers_lie)
 TEST(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size)
 {
     static const double SIZES_NS[] = {2e3, 50e3, 20e6};
-    for (size_t i = 0; i < COUNT_OF(SIZES_NS); i++) {
-        Script script = script_quiet(SIZES_NS[i]);
-        script.devices[0].skipped = 0.6;
+    for (size_t i = 0; i < 2 * COUNT_OF(SIZES_NS); i++) {
+        Script script = script_quiet(SIZES_NS[i / 2]);
+        script.devices[0].skipped = i % 2 ? 0.6 : 0.15;
         SideResult side = run_with_output(script);
         assert_int_equal(side.status, SIDE_WRONG);
         assert_contains(side.message, "the timed launches skipped work");

@@ -5,8 +5,10 @@ static const uint64_t START = 1000;
 
 static Event call(uint32_t thread, uint64_t start_ns, uint64_t end_ns)
 {
-    return (Event){
-        .thread = thread, .host_start_ns = START + start_ns, .host_end_ns = START + end_ns};
+    return (Event){.kind = EVENT_OTHER,
+                   .thread = thread,
+                   .host_start_ns = START + start_ns,
+                   .host_end_ns = START + end_ns};
 }
 
 TEST(pauses_take_no_time_even_where_they_overlap)
@@ -36,11 +38,38 @@ TEST(a_kernel_that_runs_through_a_pause_keeps_its_length)
     assert_int_equal(recording.whole_ns, 70); /* its last call, since its end is unknown */
 }
 
+TEST(an_untimed_launch_takes_its_kernels_last_length_behind_its_queue_and_says_so)
+{
+    RecordedKernel kernels[] = {{.index = 0}, {.index = 1}};
+    RecordedCall calls[] = {{.kernel = &kernels[0]}, {.kernel = &kernels[1]}};
+    Event events[] = {call(1, 10, 12), call(1, 12, 14), call(1, 14, 16), call(1, 70, 72)};
+    for (size_t i = 0; i < COUNT_OF(events); i++) {
+        events[i].kind = EVENT_LAUNCH;
+        events[i].launch.call = &calls[i == 2];
+        events[i].estimated = i > 0;
+    }
+    events[0].device_start_ns = START + 20;
+    events[0].device_end_ns = START + 25;
+    Recording recording = {.events = events,
+                           .event_count = 4,
+                           .launch_count = 4,
+                           .kernel_count = 2,
+                           .thread_count = 1};
+    timeline_settle(&recording, START, START + 100, NULL, 0);
+    assert_true(events[1].device_start_ns == 25 && events[1].device_end_ns == 30);
+    assert_true(!events[2].estimated && !events[2].device_end_ns);
+    assert_true(events[3].device_start_ns == 72 && events[3].device_end_ns == 77);
+    assert_contains(recording.notes.items[0], "2 of its 4 launches are estimated");
+    arena_release(&recording.arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pauses_take_no_time_even_where_they_overlap),
         cmocka_unit_test(a_kernel_that_runs_through_a_pause_keeps_its_length),
+        cmocka_unit_test(
+            an_untimed_launch_takes_its_kernels_last_length_behind_its_queue_and_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
