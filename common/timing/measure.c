@@ -7,7 +7,7 @@
 
 /* The clocks that no verdict rests on take part in the first rounds, which are enough for an
  * interval, and then in one block out of four. */
-enum { FULL_ROUNDS = 8, THINNING = 4 };
+enum { FULL_ROUNDS = FEWEST_FOR_RANKS, THINNING = 4 };
 
 typedef enum { START, TURN, TURN_AFTER_SWITCH, FINISH } Action;
 
@@ -49,13 +49,6 @@ static double floor_of(const Sampler *sampler, Clock clock)
     return counts ? median_of(sampler->floor.samples_ns, sampler->floor.count) : 0;
 }
 
-static Estimate time_of(const Sampler *sampler, Clock clock)
-{
-    Series series = sampler->clocks[clock].series;
-    series_estimate(&series, sampler_resolution_ns(sampler, clock));
-    return series.ns;
-}
-
 /* Each context draws its own launch floor. Where that may be all that sets two floors apart, both
  * sides are given the first's. What the draws can still do to the ratio widens its interval. */
 static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, size_t ratios)
@@ -68,10 +61,10 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
         floors_ns[i] = floor_of(pair[i], clock);
         launches[i] = (double)work_launches(&pair[i]->work);
         double draw_ns = launches[i] * context_draw_ns(floors_ns[i]);
-        times_ns[i] = fmax(time_of(pair[i], clock).median, 1);
+        times_ns[i] = fmax(sampler_time(pair[i], clock).median, 1);
         double left_ns = draw_left_ns(draw_ns, sampler_has_one_launch(pair[i]));
         progress->times_ns[i] =
-            estimate_allow(time_of(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock), left_ns);
+            estimate_allow(sampler_time(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock), left_ns);
         resolution = hypot(resolution, sampler_resolution_ns(pair[i], clock) / times_ns[i]);
         draws = hypot(draws, draw_ns / times_ns[i]);
         left = hypot(left, left_ns / times_ns[i]);
@@ -149,7 +142,8 @@ static Stop decide(const Measurement *measurement, size_t samples, size_t live)
 static Status run_round(const Measurement *measurement, size_t round, bool alone, size_t *last)
 {
     bool brief = !measurement->rule->samples && round >= FULL_ROUNDS &&
-                 (round / SAMPLES_IN_BLOCK) % THINNING && common_clock(measurement) == CLOCK_DEVICE;
+                 ((round - FULL_ROUNDS) / SAMPLES_IN_BLOCK + 1) % THINNING &&
+                 common_clock(measurement) == CLOCK_DEVICE;
     for (size_t turn = 0; turn < measurement->count; turn++) {
         size_t i = round % 2 ? measurement->count - 1 - turn : turn;
         if (next_live(measurement, i) != i)

@@ -28,3 +28,11 @@ Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t co
     free(logs);
     return (Estimate){exp(estimate.median), exp(estimate.low), exp(estimate.high)};
 }
+
+double *block_means(const double *samples_ns, size_t blocks)
+{
+    double *means = calloc(blocks, sizeof *means);
+    for (size_t i = 0; means && i < blocks * SAMPLES_IN_BLOCK; i++)
+        means[i / SAMPLES_IN_BLOCK] += samples_ns[i] / SAMPLES_IN_BLOCK;
+    return means;
+}

@@ -12,4 +12,7 @@ enum { SAMPLES_IN_BLOCK = 2 }; /* of each side */
 Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t count,
                       const double added_ns[2], size_t ratios);
 
+/* The mean of each block of samples, which the caller frees; or NULL if there is no memory. */
+double *block_means(const double *samples_ns, size_t blocks);
+
 #endif

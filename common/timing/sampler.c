@@ -1,6 +1,7 @@
 #include "timing/sampler.h"
 
 #include "timing/device_state.h"
+#include "timing/paired.h"
 #include "timing/timer_check.h"
 #include "timing/verdict.h"
 
@@ -117,11 +118,12 @@ static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *e
     }
     if (brief)
         return STATUS_OK;
+    /* Not last, since it writes over the work's output, which is checked as timing leaves it. */
+    TRY(take(&sampler->reference, sample, &sampler->reference_track, error));
     TRY(sample_wall(work, sample, &enqueue_ns, error));
     TRY(series_add(&clocks[CLOCK_ENQUEUE].series, enqueue_ns, error));
     TRY(series_add(&clocks[CLOCK_WALL].series, sample->ns, error));
-    TRY(take(work, sample, &clocks[CLOCK_EVENTS], error));
-    return take(&sampler->reference, sample, &sampler->reference_track, error);
+    return take(work, sample, &clocks[CLOCK_EVENTS], error);
 }
 
 /* A launch's cost is drawn for each queue, so more samples on one would only repeat its draw. */
@@ -188,6 +190,22 @@ double sampler_resolution_ns(const Sampler *sampler, Clock clock)
                                    &sampler->clocks[clock == CLOCK_NET ? CLOCK_DEVICE : clock]);
 }
 
+/* On a GPU the sample after another Work's turn can read 0.1 us apart from the one after its own.
+ * A block has one of each, so its mean is steadier than either. */
+Estimate sampler_time(const Sampler *sampler, Clock clock)
+{
+    Series series = sampler->clocks[clock].series;
+    size_t blocks = series.count / SAMPLES_IN_BLOCK;
+    bool in_blocks = sampler->has_company && sampler->work.device->info.kind != DEVICE_CPU &&
+                     (clock == CLOCK_DEVICE || clock == CLOCK_NET) && blocks >= FEWEST_FOR_RANKS;
+    double *means = in_blocks ? block_means(series.samples_ns, blocks) : NULL;
+    if (means)
+        series = (Series){.samples_ns = means, blocks};
+    series_estimate(&series, sampler_resolution_ns(sampler, clock));
+    free(means);
+    return series.ns;
+}
+
 Status sampler_finish(Sampler *sampler, Error *error)
 {
     Track *clocks = sampler->clocks, *reference = &sampler->reference_track;
@@ -195,8 +213,10 @@ Status sampler_finish(Sampler *sampler, Error *error)
     double launches = (double)work_launches(&sampler->work);
     TRY(read_rate(sampler, error));
     sampler->rates.ns = range_of(&sampler->rates);
-    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
-        series_estimate(&clocks[clock].series, sampler_resolution_ns(sampler, clock));
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
+        clocks[clock].series.ns = sampler_time(sampler, clock);
+        clocks[clock].series.present = clocks[clock].series.count > 0;
+    }
     check_against_host(sampler, &clocks[CLOCK_DEVICE]);
     check_against_host(sampler, &clocks[CLOCK_EVENTS]);
     clocks[CLOCK_NET].given_up = clocks[CLOCK_DEVICE].given_up |= device->ns.median <= 0;

@@ -45,6 +45,9 @@ Status sampler_finish(Sampler *sampler, Error *error);
 /* Frees the samples, and leaves it ready to start again. */
 void sampler_clear(Sampler *sampler);
 
+/* A clock's median and interval from the samples so far, with no allowance for the context. */
+Estimate sampler_time(const Sampler *sampler, Clock clock);
+
 /* Half of the smallest step that the clock can take. No interval is narrower. */
 double sampler_resolution_ns(const Sampler *sampler, Clock clock);
 

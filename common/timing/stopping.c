@@ -1,14 +1,20 @@
 #include "timing/stopping.h"
 
+#include "timing/paired.h"
+
 #include <math.h>
 
-enum { FEWEST_FOR_ONE_SIDE = 16, FEWEST_BLOCKS = 8 };
+/* A few samples may agree by luck. On a GPU, a side that has had its time needs fewer: for a pair,
+ * the blocks that an interval takes. */
+enum { FEWEST = 16, FEWEST_ALONE = 10, FEWEST_PAIRED = FEWEST_FOR_RANKS * SAMPLES_IN_BLOCK };
+static const double TIME_FOR_A_SIDE_NS = 8e6;
 
 /* With an interval this narrow, only a ratio near the margin's edge is inconclusive. */
 static const double SHARE_OF_MARGIN = 0.4;
 
-/* Such a ratio is sampled for this long, in case a narrower interval decides it. */
-static const double PATIENCE_NS = 70e6;
+/* Such a ratio is sampled for this long, in case a narrower interval decides it; and so is any of
+ * a short kernel, which has had many samples by then. */
+static const double PATIENCE_NS = 70e6, SHORT_NS = 100e3;
 
 /* Drift cancels in a ratio and not in a time, which may therefore never become known. */
 static const double PATIENCE_FOR_TIMES_NS = 400e6;
@@ -18,16 +24,27 @@ StopRule stop_rule_default(void)
     return (StopRule){.relative = 0.005, .absolute_ns = 50, .budget_ns = 2e9};
 }
 
+/* A precision that was asked for holds at both ends. */
 static bool time_is_known(const StopRule *rule, Estimate ns)
 {
-    return estimate_doubt(ns) <= fmax(rule->relative * ns.median, rule->absolute_ns);
+    double doubt = rule->of_both_sides ? estimate_doubt(ns) : (ns.high - ns.low) / 2;
+    return doubt <= fmax(rule->relative * ns.median, rule->absolute_ns);
+}
+
+static size_t fewest_samples(const Progress *progress)
+{
+    if (progress->placement == ON_CPU ||
+        progress->spent_ns < (double)progress->sides * TIME_FOR_A_SIDE_NS)
+        return FEWEST;
+    return progress->sides == 1 ? FEWEST_ALONE : FEWEST_PAIRED;
 }
 
 static bool is_precise(const StopRule *rule, const Progress *progress)
 {
+    if (progress->samples < fewest_samples(progress))
+        return false;
     if (progress->sides == 1)
-        return progress->samples >= FEWEST_FOR_ONE_SIDE &&
-               time_is_known(rule, progress->times_ns[0]);
+        return time_is_known(rule, progress->times_ns[0]);
     bool on_cpu = progress->placement == ON_CPU;
     bool known =
         time_is_known(rule, progress->times_ns[0]) && time_is_known(rule, progress->times_ns[1]);
@@ -35,13 +52,14 @@ static bool is_precise(const StopRule *rule, const Progress *progress)
         estimate_doubt(progress->ratio) <=
         hypot(SHARE_OF_MARGIN * progress->margin * progress->ratio.median, progress->allowance);
     bool decided = verdict_for(progress->ratio, progress->margin) != VERDICT_INCONCLUSIVE;
-    if (progress->blocks < FEWEST_BLOCKS || (!known && rule->of_both_sides))
+    if (!known && rule->of_both_sides)
         return false;
     if (on_cpu)
         return narrow;
     if (!known)
         return (narrow || decided) && progress->spent_ns >= PATIENCE_FOR_TIMES_NS;
-    return decided || (narrow && progress->spent_ns >= PATIENCE_NS);
+    bool is_short = progress->times_ns[0].median < SHORT_NS;
+    return decided || ((narrow || is_short) && progress->spent_ns >= PATIENCE_NS);
 }
 
 Stop stop_decide(const StopRule *rule, const Progress *progress)

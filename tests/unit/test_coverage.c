@@ -106,7 +106,8 @@ TEST(times_and_the_ratio_hold_though_each_queue_and_context_draws_its_launch_cos
         Simulated found = script_measure(&script, 2, &rule, &arena);
         device += holds(found.sides->clocks[CLOCK_DEVICE].ns, 11455);
         net += holds(found.sides->clocks[CLOCK_NET].ns, 10e3);
-        assert_true(estimate_doubt(found.sides->clocks[CLOCK_NET].ns) <= 51);
+        Estimate net_ns = found.sides->clocks[CLOCK_NET].ns;
+        assert_true((net_ns.high - net_ns.low) / 2 <= 51);
         ratio += holds(found.ratio, 1);
         same += verdict_for(found.ratio, found.margin) == VERDICT_SAME;
         arena_release(&arena);

@@ -33,8 +33,22 @@ TEST(device_leaves_out_the_launch_rate_and_the_marks_though_events_do_not)
     assert_true(found.sides[1].clocks[CLOCK_EVENTS].ns.low >
                 found.sides[0].clocks[CLOCK_EVENTS].ns.high);
     assert_near(found.ratio.median, 1, 0.002);
-    assert_int_equal(found.blocks, 8);
+    assert_in_range(found.blocks, 6, 8);
     assert_int_equal(found.stop, STOP_PRECISE);
+}
+
+TEST(a_time_in_a_pair_is_steady_though_every_other_sample_reads_high)
+{
+    double samples_ns[12];
+    for (size_t i = 0; i < COUNT_OF(samples_ns); i++)
+        samples_ns[i] = i % 2 ? 1100 : 1000;
+    OpenDevice device = {0};
+    Sampler sampler = {.work.device = &device, .has_company = true};
+    sampler.clocks[CLOCK_NET].series = (Series){.samples_ns = samples_ns, COUNT_OF(samples_ns)};
+    Estimate ns = sampler_time(&sampler, CLOCK_NET);
+    assert_true(ns.low == 1050 && ns.high == 1050);
+    sampler.has_company = false;
+    assert_true(sampler_time(&sampler, CLOCK_NET).high == 1100);
 }
 
 TEST(the_cost_of_switching_apis_reaches_no_clock)
@@ -85,17 +99,18 @@ TEST(a_host_gone_cold_in_a_long_wait_reaches_no_clock)
                         warm.sides[side].clocks[clock].ns.median, 32);
 }
 
-TEST(events_are_taken_less_often_but_often_enough_to_leave_out_an_outlier)
+TEST(a_short_kernel_has_16_samples_and_a_longer_one_fewer_with_events_in_the_first)
 {
-    for (size_t sides = 1; sides <= 2; sides++) {
-        SideResult timing = run(script_quiet(100e3), sides).sides[0];
-        assert_int_equal(timing.clocks[CLOCK_DEVICE].count, 16);
-        assert_int_equal(run(script_quiet(100e3), sides).floor_samples, 16);
-        assert_int_equal(timing.queues, 16);
-        Series events = timing.clocks[CLOCK_EVENTS];
-        assert_int_equal(events.count, 10);
-        events.samples_ns[0] = 1e9;
-        assert_true(estimate_median(events.samples_ns, events.count).high < 120e3);
+    static const struct {
+        double kernel_ns;
+        size_t sides, samples, events;
+    } RUNS[] = {{1e3, 1, 16, 8}, {100e3, 1, 10, 6}, {100e3, 2, 12, 6}};
+    for (size_t i = 0; i < COUNT_OF(RUNS); i++) {
+        Simulated found = run(script_quiet(RUNS[i].kernel_ns), RUNS[i].sides);
+        assert_int_equal(found.sides->clocks[CLOCK_DEVICE].count, RUNS[i].samples);
+        assert_int_equal(found.floor_samples, RUNS[i].samples);
+        assert_int_equal(found.sides->queues, RUNS[i].samples);
+        assert_int_equal(found.sides->clocks[CLOCK_EVENTS].count, RUNS[i].events);
     }
 }
 
@@ -257,12 +272,14 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(device_leaves_out_the_launch_rate_and_the_marks_though_events_do_not),
+        cmocka_unit_test(a_time_in_a_pair_is_steady_though_every_other_sample_reads_high),
         cmocka_unit_test(the_cost_of_switching_apis_reaches_no_clock),
         cmocka_unit_test(
             what_the_other_side_evicted_is_back_before_a_sample_with_or_without_a_reset),
         cmocka_unit_test(a_short_kernel_with_a_reset_has_room_for_its_process_and_still_stops_soon),
         cmocka_unit_test(a_host_gone_cold_in_a_long_wait_reaches_no_clock),
-        cmocka_unit_test(events_are_taken_less_often_but_often_enough_to_leave_out_an_outlier),
+        cmocka_unit_test(
+            a_short_kernel_has_16_samples_and_a_longer_one_fewer_with_events_in_the_first),
         cmocka_unit_test(k_follows_the_kernels_length_and_never_passes_64),
         cmocka_unit_test(a_coarse_timer_widens_the_interval_and_raises_k),
         cmocka_unit_test(marks_that_fall_on_coarse_steps_make_no_false_difference),

@@ -79,11 +79,15 @@ TEST(one_side_stops_at_half_a_percent_or_50_ns)
     StopRule rule = stop_rule_default();
     assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1e5, 99501, 100499}}}),
                      STOP_PRECISE);
-    assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1e5, 99501, 100501}}}),
+    assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1e5, 99499, 100502}}}),
                      STOP_NOT_YET);
     assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1000, 951, 1049}}}),
                      STOP_PRECISE);
-    assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1000, 949, 1049}}}),
+    assert_int_equal(decide(rule, (Progress){1, 16, .times_ns = {{1000, 949, 1052}}}),
+                     STOP_NOT_YET);
+    Progress uneven = {1, 16, .times_ns = {{1000, 940, 1030}}};
+    assert_int_equal(decide(rule, uneven), STOP_PRECISE);
+    assert_int_equal(decide((StopRule){.absolute_ns = 50, .of_both_sides = true}, uneven),
                      STOP_NOT_YET);
     assert_int_equal(decide(rule, (Progress){1, 15, .times_ns = {{1000, 1000, 1000}}}),
                      STOP_NOT_YET);
@@ -95,9 +99,10 @@ TEST(on_a_cpu_a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks)
     Progress progress = {
         2, 16, .ratio = {1, 0.9961, 1.0039}, .blocks = 8, .margin = 0.01, .placement = ON_CPU};
     assert_int_equal(decide(rule, progress), STOP_PRECISE);
-    progress.blocks = 7;
+    progress.samples = 14;
+    progress.spent_ns = 1e9;
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
-    progress.blocks = 8;
+    progress.samples = 16;
     progress.times_ns[1] = (Estimate){1e5, 9e4, 11e4};
     rule.of_both_sides = true;
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
@@ -118,8 +123,15 @@ TEST(on_a_gpu_a_pair_stops_when_both_times_are_known_and_the_verdict_is_decided)
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
     progress.spent_ns = 90e6;
     assert_int_equal(decide(rule, progress), STOP_PRECISE);
+    progress.ratio = (Estimate){1.009, 1.002, 1.016}; /* wide, which only a short kernel may stay */
+    assert_int_equal(decide(rule, progress), STOP_PRECISE);
+    progress.times_ns[0] = estimate_exact(200e3);
+    assert_int_equal(decide(rule, progress), STOP_NOT_YET);
+    progress.ratio = (Estimate){1.2, 1.19, 1.21};
     progress.times_ns[1] = (Estimate){1000, 940, 1060};
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
+    progress.spent_ns = 400e6;
+    assert_int_equal(decide(rule, progress), STOP_PRECISE);
 }
 
 TEST(a_fixed_count_ignores_precision_but_not_a_budget)

@@ -87,7 +87,7 @@ TEST(each_side_finds_its_own_best_and_the_bests_are_compared)
     assert_near(bests->comparisons->ratio.median, 1.5, 0.01);
     assert_int_equal(with_block(cuda, 1)->status, CANDIDATE_DROPPED);
     assert_true(with_block(cuda, 1)->samples <= 4);
-    assert_true(with_block(cuda, 20)->samples >= 16);
+    assert_true(with_block(cuda, 20)->samples >= 10);
 }
 
 static double two_alike(const Launch *launch)
