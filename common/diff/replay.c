@@ -19,7 +19,7 @@ static Status run_case(Replayer *replayer, const LaunchPair *pair, const char *f
     return schedule_run(&schedule, part, error);
 }
 
-/* Later replays name the devices that this one found, and so announce no choice. */
+/* Later replays name the devices that this one found. */
 static void learn_targets(Replayer *replayer, const Result *part)
 {
     Arena *arena = &replayer->result->arena;
@@ -52,6 +52,7 @@ static Status replay(Replayer *replayer, const LaunchPair *pair, bool timed, Res
         replayer->diff->status = FAIL(replayer->diff->error, status, "interrupted");
     TRY(status);
     learn_targets(replayer, part);
+    replayer->schedule.announced = true;
     return replayer->no_device || part->cases->side_count != 2
                ? FAIL(error, STATUS_UNAVAILABLE, "no device")
                : STATUS_OK;
@@ -157,6 +158,7 @@ static void replay_kernel(Replayer *replayer, const Search *search, const Kernel
     LaunchPair pair = typical_launch(search, kernel, row->recorded_ns[0] / row->launches[0]);
     Error error;
     if (replay(replayer, &pair, true, &part, &error) == STATUS_OK) {
+        row->replayed_launch = pair.launches[0]->launch.number;
         take_times(replayer->diff, part.cases, row, &result->arena);
         part.cases->workload = kernels_name(kernel->pair, &result->arena);
         part.cases->file = NULL;

@@ -132,6 +132,12 @@ static void narrow(Change *change, Match *match, const char *what, const char *a
     change->action = action;
 }
 
+void change_double_literal(Change *change, size_t word)
+{
+    if (match_double(change->code->words, word))
+        narrow_one(change, word, 1);
+}
+
 void propose_single(Change *change)
 {
     if (!side_code_takes_doubles(change->own))

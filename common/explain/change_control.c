@@ -92,6 +92,35 @@ void propose_unrolling(Change *change)
     }
 }
 
+static size_t accesses_in(const SideCode *side)
+{
+    return mix_count(&side->figures, MIX_GLOBAL_LOAD) + mix_count(&side->figures, MIX_LOCAL) +
+           mix_count(&side->figures, MIX_BARRIER);
+}
+
+/* With no pragma each compiler chooses, and the one that unrolls writes a loop's body more often.
+ */
+void propose_forced_unrolling(Change *change)
+{
+    Arena *arena = change->arena;
+    size_t *loops = NULL, *others_loops = NULL;
+    size_t mine = accesses_in(change->own), theirs = accesses_in(change->other);
+    Strings own = loop_pragmas(change->code, &loops, arena);
+    if (!mine || 2 * theirs < 3 * mine ||
+        own.count != loop_pragmas(change->other_code, &others_loops, arena).count)
+        return;
+    for (size_t i = 0; i < own.count; i++) {
+        if (*own.items[i])
+            continue;
+        change_insert(change, loops[i], "\n#pragma unroll\n");
+        change_differs(
+            change,
+            label_printf("has %zu loads, local accesses and barriers in its PTX", mine).text,
+            label_printf("has %zu, with as many loops in its source", theirs).text);
+        change->action = "put #pragma unroll before each loop";
+    }
+}
+
 void propose_registers(Change *change)
 {
     Arena *arena = change->arena;

@@ -5,6 +5,7 @@ enum { MOST_FLAGS = 32 };
 static const Experiment FIXED[] = {
     {"launch geometry", PART_GEOMETRY, .propose = propose_launch},
     {"group shape", PART_GEOMETRY, .propose = propose_group},
+    {"precision", PART_CODE, .propose = propose_precision},
     {"double arithmetic", PART_CODE, .propose = propose_single},
     {"division and roots", PART_MATH, .propose = propose_division},
     {"subnormals", PART_MATH, .propose = propose_subnormals},
@@ -21,6 +22,7 @@ static const Experiment FIXED[] = {
     {"unrolling", PART_CODE, .propose = propose_unrolling},
     {"compile-time constants", PART_CODE, .propose = propose_constants},
     {"global offset", PART_CODE, .propose = propose_no_offset},
+    {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .for_the_rest = true},
 };
 
 Experiments experiments_for(const SideCode pair[2], Arena *arena)
@@ -34,6 +36,6 @@ Experiments experiments_for(const SideCode pair[2], Arena *arena)
     for (size_t i = 0; i < flags.count && i < MOST_FLAGS; i++)
         *ARENA_PUSH(arena, list.items, list.count) =
             (Experiment){arena_printf(arena, "the flag -%s", flags.items[i]), PART_CODE,
-                         propose_flag, flags.items[i]};
+                         propose_flag, .subject = flags.items[i]};
     return list;
 }

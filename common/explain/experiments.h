@@ -10,6 +10,8 @@ typedef struct {
     const char *part; /* PART_MATH, PART_CODE or PART_GEOMETRY */
     Proposal *propose;
     const char *subject;
+    bool
+        for_the_rest; /* other causes can give its evidence, so it is tried only if a gap remains */
 } Experiment;
 
 typedef struct {
@@ -35,12 +37,18 @@ void add_plain_flags(const SideCode *side, Strings *names, Arena *arena);
 /* change_arithmetic.c */
 Proposal propose_single, propose_narrow, propose_no_offset, propose_constants,
     propose_fast_functions;
+/* Makes the word a float, if it is a double literal. It must not be `double`. */
+void change_double_literal(Change *change, size_t word);
+
+/* change_precision.c */
+Proposal propose_precision;
 
 /* change_memory.c */
 Proposal propose_restrict, propose_static_local, propose_constant_memory;
 
 /* change_control.c */
-Proposal propose_unrolling, propose_registers, propose_atomic, propose_shuffles;
+Proposal propose_unrolling, propose_forced_unrolling, propose_registers, propose_atomic,
+    propose_shuffles;
 
 #define REGISTER_FLAGS "maxrregcount cl-nv-maxrregcount"
 

@@ -196,6 +196,14 @@ static void suspect_source(Search *search)
                 arena_printf(search->arena, "the kernels first differ at %s", lines));
 }
 
+static bool is_listed(const Search *search, const char *name)
+{
+    for (size_t i = 0; i < search->causes.count; i++)
+        if (same_string(search->causes.items[i].name, name))
+            return true;
+    return false;
+}
+
 static void suspect_case(Search *search)
 {
     const SideCode *sides = search->sides;
@@ -204,7 +212,8 @@ static void suspect_case(Search *search)
     else
         suspect(search, "different steps",
                 "the sides' launches do not pair up, so their geometry was not compared");
-    if (side_code_takes_doubles(&sides[0]) != side_code_takes_doubles(&sides[1]))
+    if (side_code_takes_doubles(&sides[0]) != side_code_takes_doubles(&sides[1]) &&
+        !is_listed(search, "precision"))
         suspect(search, "precision", "only one side has buffers of double");
     if (strings_contain(&search->comparison->differences, "params"))
         suspect(search, "different values", "the sides were given different values");

@@ -229,6 +229,8 @@ void search_causes(Search *search)
     for (size_t i = 0; i < experiments.count; i++) {
         Difference *difference = &differences[i];
         difference->experiment = &experiments.items[i];
+        if (search->closed && difference->experiment->for_the_rest)
+            continue;
         if (!try_alone(search, difference, slower))
             try_alone(search, difference, 1 - slower);
         if (difference->runs && verdict_is_gap(difference->alone))

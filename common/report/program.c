@@ -135,8 +135,12 @@ static void add_kernel_row(const ProgramResult *program, const ProgramKernel *ke
     grid_cell(grid, gaps_ns > 0 ? label_printf("%.0f%%", 100 * fabs(kernel->gap_ns) / gaps_ns).text
                                 : "-");
     if (kernel->replayed)
-        grid_cell(grid, arena_printf(grid->arena, "%s, %s", format_ratio(kernel->ratio).text,
-                                     VERDICT_NAMES[kernel->verdict]));
+        grid_cell(grid,
+                  arena_printf(grid->arena, "%s, %s%s", format_ratio(kernel->ratio).text,
+                               VERDICT_NAMES[kernel->verdict],
+                               kernel->replayed_launch > 0 && kernel->launches[0] > 1
+                                   ? label_printf(" (launch %u)", kernel->replayed_launch).text
+                                   : ""));
     else if (paired)
         grid_cell(grid, "none: recorded gap");
     else

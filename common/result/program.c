@@ -74,6 +74,8 @@ static json_t *encode_kernel(const ProgramKernel *kernel)
     PUT(object, "gap_ns", json_measured(kernel->gap_ns));
     PUT(object, "remark", json_text(kernel->remark));
     if (kernel->replayed) {
+        if (kernel->replayed_launch > 0)
+            PUT(object, "replayed_launch", json_integer((json_int_t)kernel->replayed_launch));
         PUT(object, "replayed_ns", encode_two(kernel->replayed_ns));
         PUT(object, "ratio", json_measured(kernel->ratio.median));
         PUT(object, "ci", encode_two((double[]){kernel->ratio.low, kernel->ratio.high}));
@@ -197,6 +199,7 @@ static void read_kernels(JsonReader *reader, const json_t *list, ProgramResult *
         kernel->gap_ns = read_number(reader, object, "gap_ns");
         read_two(reader, object, "recorded_ns", kernel->recorded_ns);
         kernel->replayed = read_two(reader, object, "replayed_ns", kernel->replayed_ns);
+        kernel->replayed_launch = get_count(reader, object, "replayed_launch", 0);
         kernel->disturbed = get_flag(reader, object, "disturbed");
         if (kernel->replayed)
             kernel->ratio = get_estimate(reader, object, "ratio", "ci");

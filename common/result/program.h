@@ -46,6 +46,7 @@ typedef struct {
     const char *unlike_launch; /* a sentence on the first that is not equal; or NULL */
     Strings buffers;           /* as in "x = input" */
     bool replayed, disturbed;  /* the latter: other work shared the processors meanwhile */
+    unsigned replayed_launch;  /* in the first; or 0 where the file does not tell */
     double replayed_ns[2];     /* of one launch */
     Estimate ratio;
     Verdict verdict;

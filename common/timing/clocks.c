@@ -16,9 +16,16 @@ Status series_add(Series *series, double ns, Error *error)
     return STATUS_OK;
 }
 
+Estimate estimate_of_time(Estimate ns, double resolution_ns)
+{
+    ns = estimate_widen(ns, resolution_ns);
+    ns.low = fmax(ns.low, fmin(ns.median, 0));
+    return ns;
+}
+
 void series_estimate(Series *series, double resolution_ns)
 {
     series->present = series->count > 0;
-    series->ns = estimate_widen(estimate_median(series->samples_ns, series->count), resolution_ns);
-    series->ns.low = fmax(series->ns.low, fmin(series->ns.median, 0)); /* no time is negative */
+    series->ns =
+        estimate_of_time(estimate_median(series->samples_ns, series->count), resolution_ns);
 }

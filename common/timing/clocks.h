@@ -30,7 +30,10 @@ typedef struct {
 /* For a series whose owner frees `samples_ns`. */
 Status series_add(Series *series, double ns, Error *error);
 
-/* Sets the estimate, which is no finer than `resolution_ns`. */
+/* An interval that is no finer than `resolution_ns`, and does not go below zero. */
+Estimate estimate_of_time(Estimate ns, double resolution_ns);
+
+/* Sets the estimate to that of its median. */
 void series_estimate(Series *series, double resolution_ns);
 
 /* Why sampling ended. */

@@ -74,9 +74,10 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
     Clock used = progress->equal_floors ? CLOCK_NET : clock;
     size_t samples = first->clocks[used].series.count;
     double given_ns = progress->equal_floors ? floors_ns[0] : 0;
-    Estimate ratio =
-        paired_ratio(first->clocks[used].series.samples_ns, second->clocks[used].series.samples_ns,
-                     samples, (double[]){launches[0] * given_ns, launches[1] * given_ns}, ratios);
+    bool on_cpu = is_cpu(first) || is_cpu(second);
+    Estimate ratio = paired_ratio(
+        first->clocks[used].series.samples_ns, second->clocks[used].series.samples_ns, samples,
+        (double[]){launches[0] * given_ns, launches[1] * given_ns}, ratios, on_cpu);
     progress->allowance = progress->equal_floors
                               ? hypot((ratio.median * launches[0] - launches[1]) *
                                           context_draw_ns(floors_ns[0]) / times_ns[0],
@@ -85,9 +86,7 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
     progress->ratio = estimate_allow(estimate_widen(ratio, ratio.median * fmin(resolution, 1)),
                                      progress->allowance);
     progress->blocks = samples / SAMPLES_IN_BLOCK;
-    progress->placement = is_cpu(first) || is_cpu(second) ? ON_CPU
-                          : progress->equal_floors        ? ON_ONE_CARD
-                                                          : ON_GPUS;
+    progress->placement = on_cpu ? ON_CPU : progress->equal_floors ? ON_ONE_CARD : ON_GPUS;
     progress->margin = margin_for(times_ns[0] / launches[0], progress->placement);
 }
 

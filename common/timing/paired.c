@@ -13,7 +13,7 @@ static double positive_sum(const double *ns, size_t count, double added_ns)
 }
 
 Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t count,
-                      const double added_ns[2], size_t ratios)
+                      const double added_ns[2], size_t ratios, bool on_cpu)
 {
     /* One block would give no interval, so its halves stand in. */
     size_t size = count >= (size_t)2 * SAMPLES_IN_BLOCK ? SAMPLES_IN_BLOCK : 1;
@@ -24,15 +24,20 @@ Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t co
     for (size_t i = 0; i < blocks; i++)
         logs[i] = log(positive_sum(second_ns + i * size, size, added_ns[1]) /
                       positive_sum(first_ns + i * size, size, added_ns[0]));
-    Estimate estimate = estimate_median_among(logs, blocks, ratios);
+    Estimate estimate = (on_cpu ? estimate_median_among : estimate_blocks)(logs, blocks, ratios);
     free(logs);
     return (Estimate){exp(estimate.median), exp(estimate.low), exp(estimate.high)};
 }
 
-double *block_means(const double *samples_ns, size_t blocks)
+Estimate paired_time(const double *samples_ns, size_t count)
 {
+    size_t blocks = count / SAMPLES_IN_BLOCK;
     double *means = calloc(blocks, sizeof *means);
-    for (size_t i = 0; means && i < blocks * SAMPLES_IN_BLOCK; i++)
+    if (!means)
+        return estimate_exact(NAN);
+    for (size_t i = 0; i < blocks * SAMPLES_IN_BLOCK; i++)
         means[i / SAMPLES_IN_BLOCK] += samples_ns[i] / SAMPLES_IN_BLOCK;
-    return means;
+    Estimate estimate = estimate_blocks(means, blocks, 1);
+    free(means);
+    return estimate;
 }

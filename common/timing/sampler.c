@@ -195,14 +195,12 @@ double sampler_resolution_ns(const Sampler *sampler, Clock clock)
 Estimate sampler_time(const Sampler *sampler, Clock clock)
 {
     Series series = sampler->clocks[clock].series;
-    size_t blocks = series.count / SAMPLES_IN_BLOCK;
-    bool in_blocks = sampler->has_company && sampler->work.device->info.kind != DEVICE_CPU &&
-                     (clock == CLOCK_DEVICE || clock == CLOCK_NET) && blocks >= FEWEST_FOR_RANKS;
-    double *means = in_blocks ? block_means(series.samples_ns, blocks) : NULL;
-    if (means)
-        series = (Series){.samples_ns = means, blocks};
-    series_estimate(&series, sampler_resolution_ns(sampler, clock));
-    free(means);
+    double resolution_ns = sampler_resolution_ns(sampler, clock);
+    if (sampler->has_company && sampler->work.device->info.kind != DEVICE_CPU &&
+        (clock == CLOCK_DEVICE || clock == CLOCK_NET) &&
+        series.count / SAMPLES_IN_BLOCK >= FEWEST_FOR_RANKS)
+        return estimate_of_time(paired_time(series.samples_ns, series.count), resolution_ns);
+    series_estimate(&series, resolution_ns);
     return series.ns;
 }
 

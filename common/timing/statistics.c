@@ -10,7 +10,8 @@
 static const double TAIL = 0.018;
 
 /* A long series is also cut into this many runs of neighbours, which are nearly independent. */
-enum { BATCHES = 15 };
+enum { BATCHES = 15, FEWEST_BATCHED = 3 * BATCHES };
+enum { MOST_PAIRS = FEWEST_BATCHED * (FEWEST_BATCHED - 1) / 2 };
 
 static int ascending(const void *a, const void *b)
 {
@@ -98,7 +99,7 @@ Estimate estimate_median_among(const double *values, size_t count, size_t interv
     if (count < 2)
         return estimate_exact(count ? values[0] : 0);
     Estimate estimate = estimate_independent(values, count, (double)intervals);
-    if (count < (size_t)3 * BATCHES)
+    if (count < FEWEST_BATCHED)
         return estimate;
     double medians[BATCHES];
     for (size_t i = 0; i < BATCHES; i++) {
@@ -108,6 +109,32 @@ Estimate estimate_median_among(const double *values, size_t count, size_t interv
     Estimate batched = estimate_independent(medians, BATCHES, (double)intervals);
     return (Estimate){estimate.median, fmin(estimate.low, batched.low),
                       fmax(estimate.high, batched.high)};
+}
+
+/* How many of the pairs' means may be left out at each end: Wilcoxon's signed-rank distribution. */
+static size_t pairs_outside(size_t count, double most_tail)
+{
+    double ways[MOST_PAIRS + 1] = {1}; /* to reach each sum with some of the ranks */
+    for (size_t rank = 1; rank <= count; rank++)
+        for (size_t sum = rank * (rank + 1) / 2; sum >= rank; sum--)
+            ways[sum] += ways[sum - rank];
+    size_t outside = 0;
+    for (double tail = ways[0] + ways[1]; ldexp(tail, -(int)count) <= most_tail;)
+        tail += ways[++outside + 1];
+    return outside;
+}
+
+Estimate estimate_blocks(const double *values, size_t count, size_t intervals)
+{
+    double tail = TAIL / (double)intervals, means[MOST_PAIRS];
+    if (count >= FEWEST_BATCHED || exp2(-(double)count) > tail)
+        return estimate_median_among(values, count, intervals);
+    size_t pairs = 0, outside = pairs_outside(count, tail);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j <= i; j++)
+            means[pairs++] = (values[i] + values[j]) / 2;
+    qsort(means, pairs, sizeof *means, ascending);
+    return (Estimate){middle(means, pairs), means[outside], means[pairs - 1 - outside]};
 }
 
 Estimate estimate_median(const double *values, size_t count)

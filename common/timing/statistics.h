@@ -25,6 +25,11 @@ Estimate estimate_median(const double *values, size_t count);
 /* The same, as one of so many intervals that must all hold together 95% of the time. */
 Estimate estimate_median_among(const double *values, size_t count, size_t intervals);
 
+/* The same for blocks' means or ratios, which are close to symmetric. A short series gets the
+ * median of the means of all its pairs (Hodges and Lehmann), which is as sure from a third fewer
+ * values. */
+Estimate estimate_blocks(const double *values, size_t count, size_t intervals);
+
 Estimate estimate_exact(double value);
 
 /* The longer arm of the interval. */

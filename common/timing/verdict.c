@@ -19,11 +19,11 @@ double context_draw_ns(double floor_ns)
     return CONTEXT_DRAW * fmax(floor_ns, 0);
 }
 
-/* On an H200 `net` moves by about 10 ns from one process to the next, and by more where a
+/* On an H200 `net` has a deviation of about 10 ns from one process to the next, and by more where a
  * reading is one launch. */
 double draw_left_ns(double draw_ns, bool one_launch)
 {
-    return draw_ns / (one_launch ? 6 : 10);
+    return draw_ns / (one_launch ? 5 : 7.5);
 }
 
 bool floors_are_draws(double first_ns, double second_ns)

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "workload/fields.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -254,11 +255,25 @@ Status compare_values(const BufferSpec *buffer, const void *actual, const char *
     return status;
 }
 
+/* How many at the start are surely finite. With no branch, a piece's are tested many at a time. */
+static size_t finite_floats(const float *values, size_t count)
+{
+    size_t done = 0;
+    for (; done + PIECE <= count; done += PIECE) {
+        int finite = 1;
+        for (size_t i = 0; i < PIECE; i++)
+            finite &= fabsf(values[done + i]) <= FLT_MAX;
+        if (!finite)
+            break;
+    }
+    return done;
+}
+
 static Status check_field_finite(const BufferSpec *buffer, const void *values, Error *error)
 {
     Scalar scalar = buffer->type.scalar;
     size_t count = scalar_is_real(scalar) ? buffer_scalars(buffer) : 0, found = 0, first = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = scalar == SCALAR_FLOAT ? finite_floats(values, count) : 0; i < count; i++)
         if (!isfinite(real_at(scalar, values, i)) && found++ == 0)
             first = i;
     if (found == 0)

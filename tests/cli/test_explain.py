@@ -95,6 +95,26 @@ to[i] = ((x[i] + 1e9) - 1e9) * exp(0.0f);"""
             shares_ns = [part.get("median_ns", 0) for part in parts]
             self.assertAlmostEqual(sum(shares_ns), gap_ns, delta=1e-3 * sum(map(abs, shares_ns)))
 
+    def test_a_side_in_double_is_tried_in_the_others_floats(self):
+        source = """typedef {} real; typedef struct {{ real gain; int turns; }} Decay;
+kernel void k(global const real *x, global real *y, Decay decay)
+{{ int i = get_global_id(0); real v = x[i];
+for (int turn = 0; turn < {} * decay.turns; turn++) v = v * decay.gain + 1;
+y[i] = v; }}"""
+        self.write("k.cl", source.format("float", 1))
+        self.write("wide.cl", source.format("double", 30))  # so that the sides are never the same
+        device = self.cpu()
+        case = (
+            "[types]\nreal = float\nDecay = real gain, int turns\n"
+            "[values]\ndecay = Decay (gain = 0.5, turns = 100)\n"
+            "[buffers]\nx = in real[1024] random(1, 2)\ny = out real[1024]\n"
+            "[opencl]\nfile = k.cl\ncall = k(x, y, decay)\nglobal = 1024\n"
+            "[opencl:wide]\ntypes = real=double\nfile = wide.cl\n"
+        )
+        _, causes, _ = self.explain(case, device)
+        self.assertEqual(causes["precision"]["lines"], ["wide.cl:1"])
+        self.assertIn("own_ratio", causes["precision"])
+
     def test_on_the_gpu_every_planted_cause_is_tried_and_verified(self):
         on = self.gpu_pair()
         for name, pair in planted.PAIRS.items():

@@ -62,6 +62,15 @@ TEST(values_that_are_not_finite_are_counted_in_every_lane)
     assert_contains(error.message, "v[1].s2, inf");
     buffer.type.scalar = SCALAR_INT;
     assert_ok(check_finite(&buffer, values, &error));
+    static float many[2500];
+    buffer = (BufferSpec){.name = "v", .type = {SCALAR_FLOAT, 1}, .count = COUNT_OF(many)};
+    for (size_t i = 0; i < COUNT_OF(many); i += 31) {
+        many[i] = i % 2 ? NAN : -INFINITY;
+        assert_fails(check_finite(&buffer, many, &error), STATUS_CHECK,
+                     label_printf("v[%zu]", i).text);
+        many[i] = 3e38F;
+    }
+    assert_ok(check_finite(&buffer, many, &error));
 }
 
 int main(void)

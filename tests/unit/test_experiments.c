@@ -107,6 +107,21 @@ TEST(a_launch_only_ever_shrinks_and_a_group_keeps_the_total)
                         "[group shape, opencl] global 256 local 64; ; \n");
 }
 
+TEST(a_side_whose_compiler_unrolled_less_is_made_to_unroll)
+{
+    static const Experiment FORCED = {.propose = propose_forced_unrolling};
+    SideCode pair[2];
+    read_twins((Twins){CUDA("for (;;) y[0]++;"), .opencl = OPENCL("for (;;) y[0]++;")}, pair);
+    for (size_t barriers = 14; barriers <= 15; barriers++) {
+        figures_set(&pair[0].figures, &arena, "instructions_barrier",
+                    estimate_exact((double)barriers));
+        figures_set(&pair[1].figures, &arena, "instructions_barrier", estimate_exact(10));
+        assert_null(change_of(pair, 0, &FORCED).action);
+        assert_int_equal(change_of(pair, 1, &FORCED).files.count, barriers == 15);
+    }
+    assert_contains(text_of(change_of(pair, 1, &FORCED).files.items[0]), "#pragma unroll\nfor");
+}
+
 TEST(each_part_of_the_math_is_changed_on_its_own)
 {
     Twins divide = {CUDA("y[0] = 1 / x[0];"), .opencl = OPENCL("y[0] = 1 / x[0];")};
@@ -318,6 +333,7 @@ int main(void)
         cmocka_unit_test(what_both_sides_have_is_no_difference),
         cmocka_unit_test(code_that_the_kernel_does_not_run_is_not_read),
         cmocka_unit_test(a_launch_only_ever_shrinks_and_a_group_keeps_the_total),
+        cmocka_unit_test(a_side_whose_compiler_unrolled_less_is_made_to_unroll),
         cmocka_unit_test(each_part_of_the_math_is_changed_on_its_own),
         cmocka_unit_test(other_flags_cross_the_apis_only_where_both_compilers_know_them),
         cmocka_unit_test(types_are_narrowed_but_not_those_of_pointers_or_arguments),

@@ -140,7 +140,7 @@ static double any_miss(size_t samples, size_t ratios)
             for (size_t j = 0; j < samples; j++)
                 ns[i][j] = 1000 + 100 * (random_unit(seed, 2 * (i * MOST + j)) +
                                          random_unit(seed, 2 * (i * MOST + j) + 1));
-            Estimate ratio = paired_ratio(ns[0], ns[i], samples, (double[]){0, 0}, ratios);
+            Estimate ratio = paired_ratio(ns[0], ns[i], samples, (double[]){0, 0}, ratios, false);
             any |= ratio.low > 1 || ratio.high < 1;
         }
         missed += any;

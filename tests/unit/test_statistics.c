@@ -47,7 +47,7 @@ TEST(a_negative_slope_does_not_spoil_the_ratio)
         first[i] = i == 3 ? -5000 : 1000;
         second[i] = 2000;
     }
-    Estimate ratio = paired_ratio(first, second, 20, (double[]){0, 0}, 1);
+    Estimate ratio = paired_ratio(first, second, 20, (double[]){0, 0}, 1, true);
     assert_near(ratio.low, 2, 1e-9);
     assert_near(ratio.high, 2, 1e-9);
 }
@@ -67,6 +67,18 @@ TEST(a_verdict_needs_the_whole_interval)
     assert_int_equal(verdict_for((Estimate){1.5, 1.009, 2}, 0.01), VERDICT_INCONCLUSIVE);
     assert_int_equal(verdict_for((Estimate){1.02, 1.011, 1.03}, 0.01), VERDICT_SLOWER);
     assert_int_equal(verdict_for((Estimate){0.98, 0.97, 0.989}, 0.01), VERDICT_FASTER);
+}
+
+/* Tables of Wilcoxon's test leave 6 of the 55 sums of 10 ranks in a tail of 1.4%, and 7 in 1.9%. */
+TEST(blocks_get_the_median_of_their_pairs_means_and_wilcoxons_interval)
+{
+    double values[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512};
+    Estimate found = estimate_blocks(values, 10, 1);
+    assert_true(found.median == 64 && found.low == 4.5 && found.high == 260);
+    found = estimate_blocks(values, 6, 1);
+    assert_true(found.low == 1 && found.high == 32);
+    values[9] = 1e12;
+    assert_true(estimate_blocks(values, 10, 1).median == 64);
 }
 
 static Stop decide(StopRule rule, Progress progress)
@@ -154,6 +166,7 @@ int main(void)
         cmocka_unit_test(
             the_margin_is_the_larger_of_one_percent_and_200_ns_or_eight_percent_on_a_cpu),
         cmocka_unit_test(a_verdict_needs_the_whole_interval),
+        cmocka_unit_test(blocks_get_the_median_of_their_pairs_means_and_wilcoxons_interval),
         cmocka_unit_test(one_side_stops_at_half_a_percent_or_50_ns),
         cmocka_unit_test(on_a_cpu_a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks),
         cmocka_unit_test(
