@@ -158,7 +158,7 @@ static void replay_kernel(Replayer *replayer, const Search *search, const Kernel
     LaunchPair pair = typical_launch(search, kernel, row->recorded_ns[0] / row->launches[0]);
     Error error;
     if (replay(replayer, &pair, true, &part, &error) == STATUS_OK) {
-        row->replayed_launch = pair.launches[0]->launch.number;
+        row->replayed_launch = pair.launches[0] ? pair.launches[0]->launch.number : 0;
         take_times(replayer->diff, part.cases, row, &result->arena);
         part.cases->workload = kernels_name(kernel->pair, &result->arena);
         part.cases->file = NULL;

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "run/graphs.h"
 #include "verify/limits.h"
+#include "verify/placement.h"
 #include "verify/verify.h"
 #include "verify/witness.h"
 
@@ -13,6 +14,8 @@ static Status set_up(CaseRun *run, size_t index, Error *error)
     PreparedSide *prepared = &run->prepared[index];
     watch_enter(index, PHASE_PREPARING);
     uint64_t start = host_now_ns();
+    prepared->may_move = prepared->side->moves_buffers && !options->verify_only &&
+                         !placement_is_crowded(run->model, &prepared->device->info);
     Status status = prepared_open(prepared, options->cold, error);
     result_spend(run->result, "prepare", start);
     TRY(status);

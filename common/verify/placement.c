@@ -2,12 +2,21 @@
 #include "verify/placement.h"
 
 #include "base/random.h"
+#include "verify/limits.h"
 
 /* A smaller step would change a buffer's alignment, which no allocator does. On an H200 that alone
  * has doubled a histogram's time. The places in a half span two of its pages. */
 enum { STEP_BYTES = 4096, PLACES = 1024 };
 
 enum { SHARE_OF_MEMORY = 64 }; /* a side's spare bytes are at most the device's over this */
+
+bool placement_is_crowded(const Case *model, const DeviceInfo *device)
+{
+    Footprint needs = {.device = model->side_count * (device->memory_bytes / SHARE_OF_MEMORY)};
+    for (size_t i = 0; i < model->side_count; i++)
+        needs = footprint_with(&model->sides[i], needs);
+    return needs.device > device->memory_bytes / 2;
+}
 
 static size_t guarded_bytes(const PreparedSide *prepared, size_t buffer)
 {
@@ -28,7 +37,7 @@ size_t placement_spare(const PreparedSide *prepared, size_t buffer)
     size_t spare = whole - guarded_bytes(prepared, buffer);
     bool fits = spare <= device->memory_bytes / SHARE_OF_MEMORY / side->buffer_count &&
                 whole <= device->largest_buffer_bytes;
-    return side->moves_buffers && !side->as_graph && device->kind != DEVICE_CPU && fits ? spare : 0;
+    return prepared->may_move && !side->as_graph && device->kind != DEVICE_CPU && fits ? spare : 0;
 }
 
 static Status move_buffers(void *context, Queue *queue, Error *error)

@@ -5,6 +5,9 @@
 
 #include "verify/prepared_side.h"
 
+/* Whether spare bytes for all of its sides could keep the case from fitting. */
+bool placement_is_crowded(const Case *model, const DeviceInfo *device);
+
 /* The bytes that a buffer is allocated beyond its own, to move in; or 0 if it is to stay. */
 size_t placement_spare(const PreparedSide *prepared, size_t buffer);
 

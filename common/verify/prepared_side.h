@@ -58,6 +58,7 @@ typedef struct {
     Job *copy;           /* of an FFT's bytes; or NULL */
     Job *graph;          /* of all the steps, once it has been built; or NULL */
     size_t moves;        /* of its buffers */
+    bool may_move; /* set before it is opened, where it will be timed and its case leaves room */
     bool cold, launched;
     double prepare_ns;
 } PreparedSide;

@@ -48,7 +48,7 @@ record_runs() {
     $twinbench run fft --set length=512,2048 --cache cold --json "$folder/cold-cache.json"
     $twinbench run "${cases[@]}" --explain --json "$folder/ports.json"
     $twinbench run tests/cases/roots.ini --math precise --json "$folder/roots-precise.json"
-    $twinbench run tests/cases/placement.ini --on cuda,cuda,cuda,cuda,cuda \
+    $twinbench run tests/cases/placement.ini --on cuda,cuda,cuda,opencl,opencl \
         --json "$folder/placement.json"
     $twinbench run kernels/examples/heat.ini --on cuda --set 2:launch=graph --json "$folder/graph.json"
     record_sgemm

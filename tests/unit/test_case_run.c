@@ -3,6 +3,7 @@
 #include "support/scripted.h"
 #include "support/testing.h"
 #include "verify/limits.h"
+#include "verify/placement.h"
 #include "workload/builtin.h"
 
 static Arena arena; /* lasts as long as the program */
@@ -137,6 +138,16 @@ TEST(a_ratios_interval_allows_for_where_the_buffers_lie)
     assert_in_range(false_gaps(false), 30, 40);
 }
 
+TEST(buffers_stay_in_a_case_that_fills_half_of_the_device)
+{
+    Case model = load_with_output("cuda,cuda");
+    BufferSpec large = *model.sides->buffers;
+    model.sides[1].buffers = &large;
+    for (large.count = 400 << 20; large.count <= 500 << 20; large.count += 100 << 20)
+        assert_int_equal(placement_is_crowded(&model, &(DeviceInfo){.memory_bytes = 1 << 30}),
+                         large.count == 500 << 20);
+}
+
 TEST(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size)
 {
     static const double SIZES_NS[] = {2e3, 50e3, 20e6};
@@ -249,6 +260,7 @@ int main(void)
         cmocka_unit_test(twins_with_unequal_geometry_are_not_run),
         cmocka_unit_test(an_input_is_restored_before_every_launch_and_outside_the_time),
         cmocka_unit_test(a_ratios_interval_allows_for_where_the_buffers_lie),
+        cmocka_unit_test(buffers_stay_in_a_case_that_fills_half_of_the_device),
         cmocka_unit_test(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size),
         cmocka_unit_test(noise_is_not_taken_for_skipped_work),
         cmocka_unit_test(any_number_of_sides_are_each_compared_with_the_first_that_is_ok),
