@@ -105,9 +105,8 @@ typedef struct {
 /* Times count from the program's start, with the time spent on taking data cut out. */
 typedef struct {
     EventKind kind;
-    uint16_t flags; /* EVENT_BLOCKING and the like */
-    bool estimated; /* a launch that was not timed, and has the length of its kernel's last that was
-                     */
+    uint16_t flags;         /* EVENT_BLOCKING and the like */
+    bool estimated;         /* a launch that was not timed: see timeline.c */
     uint32_t thread, queue; /* each from 1, in order of first use; `queue` is 0 for none or all */
     uint64_t host_start_ns, host_end_ns;     /* the call */
     uint64_t device_start_ns, device_end_ns; /* by the API's own timer; both 0 where unknown */

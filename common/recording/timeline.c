@@ -63,7 +63,7 @@ static void place_span(const Cuts *cuts, uint64_t whole_ns, Event *event)
     event->device_end_ns = known ? event->device_start_ns + length : 0;
 }
 
-/* Each is put where its queue is next free. */
+/* Each gets the length of its kernel's last timed launch, and starts when its queue is free. */
 static void estimate_untimed(Recording *recording, Arena *arena)
 {
     uint64_t *length_ns = arena_allocate(arena, recording->kernel_count, sizeof *length_ns);

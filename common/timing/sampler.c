@@ -136,8 +136,8 @@ Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *erro
     Status status = device->backend->open_queue(device->handle, &sample.queue, error);
     if (status == STATUS_OK && work->move)
         status = work->move(work->context, sample.queue, error);
-    if (status == STATUS_OK &&
-        (after_switch || work->move)) /* it pays for that, and refills the cache */
+    /* This launch pays for the switch, and refills the cache. */
+    if (status == STATUS_OK && (after_switch || work->move))
         status = work_reset_and_run(work, sample.queue, error);
     if (status == STATUS_OK)
         status = take_clocks(sampler, &sample, brief, error);
