@@ -231,8 +231,8 @@ class Svg(ReportTest):
     def test_a_small_gap_is_laid_to_placement_only_where_the_buffers_stayed(self):
         stayed = ROOT / "tests/fixtures/placement-0.2.0.json"
         result = json.loads(stayed.read_text())
-        for side in result["cases"][0]["sides"]:
-            side["figures"]["placements"] = 16
+        for each in result["cases"][0]["sides"]:
+            each["figures"]["placements"] = 16
         moved = self.write("moved.json", json.dumps(result))
         for path, count in ((stayed, 4), (moved, 0), (ROOT / "results/fft-small.json", 0)):
             said = self.twinbench("report", path).stdout

@@ -93,14 +93,15 @@ class WhatIsTimed(VerificationTest):
             self.assert_each_mode(modes, on=device, verify="y = constant(2)")
 
     def keeper(self, flags=""):
-        """Mode 0 counts in a variable. Mode 1 keeps its result there, and 2 in a called function."""
+        """Mode 0 counts in a variable. 1 keeps its result there, and 2 in a function's own."""
         slow = SLOW_TWO.replace("3000", "30000")
         kept = f"if (kept[i] == 0) {{ {slow} kept[i] = s; }} y[i] = kept[i];"
         body = (
             f"if (mode == 1) {{ {kept} }} else if (mode) called(x, y, i);"
             f"else {{ {slow} kept[i]++; y[i] = s; }}"
         )
-        called = f"void called(SPACE float *x, SPACE float *y, int i) {{ static SPACE float kept[256]; {kept} }}"
+        called = "void called(SPACE float *x, SPACE float *y, int i)"
+        called += f"{{ static SPACE float kept[256]; {kept} }}"
         case = self.case(body, verify="y = constant(2)", flags=flags)
         for name, head in (
             (
