@@ -320,7 +320,7 @@ Status cuda_build(Device *device, const Source *source, Program **made, Error *e
     }
     if (!code)
         return FAIL(error, STATUS_UNAVAILABLE, "the program was built without nvcc; run make");
-    if (!program->device)
+    if (!device || !device->started)
         return STATUS_OK;
     cuda_select(program->device);
     TRY_DRIVER(cuModuleLoadDataEx(&program->module, code, 0, NULL, NULL), error);

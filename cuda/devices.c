@@ -108,9 +108,15 @@ Status cuda_open(size_t index, Device **made, Error *error)
 {
     Device *device = *made = reallocate(NULL, 1, sizeof *device);
     *device = (Device){.ordinal = (int)index};
-    TRY(find_architecture(device->ordinal, &device->architecture, error));
+    return find_architecture(device->ordinal, &device->architecture, error);
+}
+
+Status cuda_start(Device *device, Error *error)
+{
     cuda_select(device);
-    TRY_CUDA(cudaSetDevice(device->ordinal), error); /* since CUDA 12 this makes the context */
+    if (!device->started && !device->context) /* since CUDA 12 this makes the context */
+        TRY_CUDA(cudaSetDevice(device->ordinal), error);
+    device->started = true;
     return STATUS_OK;
 }
 

@@ -13,6 +13,7 @@ struct Device {
     int ordinal;
     int architecture;  /* 90 for sm_90 */
     CUcontext context; /* that of libtwinbench's caller; or NULL for the device's primary one */
+    bool started;      /* by its first queue; until then it needs no context */
 };
 
 struct Queue {
@@ -84,6 +85,7 @@ Status cuda_find_driver(Label *note, Error *error);
 Status cuda_list(DeviceList *devices, Error *error);
 Status cuda_open(size_t index, Device **made, Error *error);
 void cuda_close(Device *device);
+Status cuda_start(Device *device, Error *error);
 void cuda_select(const Device *device);
 Status cuda_describe_device(int ordinal, DeviceInfo *info, Error *error);
 

@@ -5,7 +5,7 @@
 
 Status cuda_open_queue(Device *device, Queue **queue, Error *error)
 {
-    cuda_select(device);
+    TRY(cuda_start(device, error));
     cudaStream_t stream;
     TRY_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), error);
     *queue = reallocate(NULL, 1, sizeof **queue);

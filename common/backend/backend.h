@@ -111,7 +111,8 @@ typedef struct {
     void (*destroy)(Buffer *buffer);
 
     /* With no `buffers`, a kernel is only checked against its arguments, and cannot be enqueued.
-     * CUDA needs no device for that, or for its program. */
+     * CUDA needs no device for that, or for its program. What is built before the device's first
+     * queue only fills the caches. */
     Status (*build)(Device *device, const Source *source, Program **program, Error *error);
     void (*release_program)(Program *program);
     Status (*prepare)(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **job,

@@ -33,7 +33,7 @@ static uint64_t stamp_of(const char *path)
     Error unread;
     uint64_t stamp = STAMP_NO_FILE;
     if (S_ISREG(facts.st_mode) && file_read(path, LARGEST_FILE, &text, &unread) == STATUS_OK)
-        stamp = hash_bytes(HASH_START, text.bytes, text.length);
+        stamp = content_hash(0, text.bytes, text.length);
     text_release(&text);
     return stamp;
 }

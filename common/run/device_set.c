@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/terminal.h"
 #include "base/watch.h"
+#include "timing/device_state.h"
 #include "timing/timer_check.h"
 #include "workload/recurrence.h"
 
@@ -100,6 +101,8 @@ Status device_set_open(DeviceSet *devices, TargetName target, Result *result, Op
             found->status = find_loop_limit(&found->own, &found->loop_limit, &found->error);
         if (found->status == STATUS_OK)
             found->status = check_marks(&found->own, &found->error);
+        if (found->status == STATUS_OK) /* that check's delay has kept it busy */
+            found->status = device_clock_rate(&found->own, &found->own.warm_hz, &found->error);
         found->own.driver_ns = platform->start_ns;
         found->open = found->status == STATUS_OK ? &found->own : NULL;
         spend_starting(result, target.api, start);

@@ -40,7 +40,9 @@ Status device_warm(OpenDevice *device, bool *steady, Error *error)
         return STATUS_OK;
     Job *busy;
     TRY(device_delay(device, BUSY_NS, &busy, error));
-    double readings[STEADY_READINGS] = {0};
+    double readings[STEADY_READINGS];
+    for (size_t i = 0; i < STEADY_READINGS; i++) /* so one that agrees with it is enough */
+        readings[i] = device->warm_hz;
     uint64_t start = device->host.now();
     size_t count = 0;
     do {

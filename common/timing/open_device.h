@@ -29,7 +29,7 @@ typedef struct {
 
     TimerState marks, records; /* against the host's clock */
     bool warm;
-    double warm_hz;   /* the clock rate when it became steady, or 0 */
+    double warm_hz;   /* the clock rate after the timer check, and then when steady; or 0 */
     uint64_t tick_ns; /* the largest step that divides every span so far */
 } OpenDevice;
 

@@ -14,7 +14,7 @@ static const double SHARE_OF_MARGIN = 0.4;
 
 /* Such a ratio is sampled for this long, in case a narrower interval decides it; and so is any of
  * a short kernel, which has had many samples by then. */
-static const double PATIENCE_NS = 70e6, SHORT_NS = 100e3;
+static const double PATIENCE_NS = 60e6, SHORT_NS = 100e3;
 
 /* Drift cancels in a ratio and not in a time, which may therefore never become known. */
 static const double PATIENCE_FOR_TIMES_NS = 400e6;

@@ -25,8 +25,7 @@ enum {
     WORKER_PAUSE_MS = 1
 };
 
-/* A compiler takes some hundreds of megabytes of the host's memory, and of a GPU's for its context.
- */
+/* A compiler takes some hundreds of megabytes of the host's memory, and in OpenCL of a GPU's. */
 static const uint64_t BYTES_FOR_EACH = (uint64_t)2 << 30;
 
 typedef struct {
@@ -51,7 +50,7 @@ typedef struct {
     DeviceSet *devices;
     Math math;
     size_t number;
-    OpenDevice device; /* only a context: nothing is ever launched on it */
+    OpenDevice device; /* with no queue: nothing is ever launched on it */
 } Compiling;
 
 static size_t bytes_for(size_t count)
@@ -98,7 +97,7 @@ static bool is_legal(const Side *side, const LaunchLimits *limits, Arena *arena)
 }
 
 /* False if it has no device, or would crowd it. A GPU's worker keeps a core to itself. */
-static bool open_context(Compiling *own)
+static bool open_device(Compiling *own)
 {
     TargetName target = own->space->start->target;
     Result account;
@@ -124,7 +123,7 @@ static bool compile(Compiling *own, size_t candidate, Arena *arena)
     uint64_t key = sources_key(&side, arena);
     if (is_compiled(own, candidate, key, arena))
         return true;
-    if (!own->device.handle && !open_context(own))
+    if (!own->device.handle && !open_device(own))
         return false;
     if (!is_legal(&side, &own->device.info.limits, arena))
         return true;
@@ -174,6 +173,11 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+static void allow_batch(CompileAhead *ahead, size_t first)
+{
+    ahead->allowed = least(first + BATCH_FOR_EACH * ahead->compiler_count, ahead->count);
+}
+
 CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math math)
 {
     CompileAhead *ahead = mmap(NULL, bytes_for(space->count), PROT_READ | PROT_WRITE,
@@ -183,6 +187,7 @@ CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math m
     ahead->count = space->count;
     ahead->compiler_count = least(least(host_load().processors, MOST_COMPILERS),
                                   least(host_free_bytes() / BYTES_FOR_EACH, space->count));
+    allow_batch(ahead, 0);
     pid_t parent = getpid();
     for (size_t i = 0; i < ahead->compiler_count; i++) {
         Compiler *compiler = &ahead->compilers[i];
@@ -244,10 +249,10 @@ void compile_ahead_wait(CompileAhead *ahead, size_t candidate, bool on_cpu)
 {
     if (!ahead)
         return;
-    if (candidate >= ahead->allowed)
-        ahead->allowed =
-            on_cpu ? least(candidate + BATCH_FOR_EACH * ahead->compiler_count, ahead->count)
-                   : ahead->count;
+    if (!on_cpu)
+        ahead->allowed = ahead->count;
+    else if (candidate >= ahead->allowed)
+        allow_batch(ahead, candidate);
     for (size_t seen = ahead->next; is_pending(ahead, on_cpu ? ahead->allowed : candidate + 1);) {
         poll(NULL, 0, WORKER_PAUSE_MS);
         if (on_cpu && seen != ahead->next) /* the time limit is for one build, and not a batch */

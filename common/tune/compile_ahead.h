@@ -9,7 +9,8 @@
 
 typedef struct CompileAhead CompileAhead;
 
-/* In the supervisor. NULL, which the other calls accept, if there is no memory for it. */
+/* In the supervisor. The first batch is begun at once. NULL, which the other calls accept, if there
+ * is no memory for it. */
 CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math math);
 void compile_ahead_check(CompileAhead *ahead); /* often, to notice a compiler that has crashed */
 void compile_ahead_end(CompileAhead *ahead);

@@ -3,7 +3,6 @@
 #include "base/host.h"
 #include "run/side_facts.h"
 #include "run/supervisor.h"
-#include "tune/compile_ahead.h"
 #include "tune/inputs.h"
 
 #include <malloc.h>
@@ -170,33 +169,29 @@ static Status run_worker(Screening *screening, Error *error)
     return STATUS_OK;
 }
 
-static Status screen(Screening *screening, bool compiles_ahead, Error *error)
+static Status screen(Screening *screening, Error *error)
 {
     Search *search = screening->search;
     Status status = STATUS_OK;
     screening->devices = schedule_devices(search->schedule, &search->result->arena);
-    if (compiles_ahead)
-        screening->ahead =
-            compile_ahead_begin(search->space, screening->devices, search->schedule->options.math);
     screening->progress = progress_begin();
     result_begin(&screening->inbox, NULL);
     while (status == STATUS_OK && has_more(screening, screening->next))
         status = run_worker(screening, error);
     result_release(&screening->inbox);
     progress_clear(&screening->progress);
-    compile_ahead_end(screening->ahead);
     return status;
 }
 
-Status screen_space(Search *search, uint64_t deadline_ns, Error *error)
+Status screen_space(Search *search, CompileAhead *ahead, uint64_t deadline_ns, Error *error)
 {
     Candidates all = {0};
     TRY(inputs_save(search, error));
     for (size_t i = 0; i < search->space->count; i++)
         *ARENA_PUSH(&search->result->arena, all.items, all.count) = &search->tuning->candidates[i];
     return screen(&(Screening){search, all, deadline_ns, FEW_SAMPLES, CANDIDATE_MEASURED,
-                               .doing = "candidates"},
-                  true, error);
+                               .doing = "candidates", .ahead = ahead},
+                  error);
 }
 
 Status screen_again(Search *search, Candidates contenders, uint64_t deadline_ns, Error *error)
@@ -205,5 +200,5 @@ Status screen_again(Search *search, Candidates contenders, uint64_t deadline_ns,
     rule.budget_ns = CONTENDER_BUDGET_NS;
     return screen(&(Screening){search, contenders, deadline_ns, rule, CANDIDATE_OUTRANKED,
                                .doing = "close ones again"},
-                  false, error);
+                  error);
 }

@@ -25,7 +25,23 @@ typedef struct {
     const char *folder;
     Search *searches; /* one for each side that is present */
     size_t count;
+    const Space *compiling; /* or NULL */
+    CompileAhead *ahead;
 } Tuner;
+
+/* Sets the compilers to work on that space, unless they are; NULL ends them. */
+static void compile_space(Tuner *tuner, const Space *space)
+{
+    const Schedule *schedule = tuner->schedule;
+    if (space == tuner->compiling)
+        return;
+    compile_ahead_end(tuner->ahead);
+    tuner->compiling = space;
+    tuner->ahead =
+        space ? compile_ahead_begin(space, schedule_devices(schedule, &tuner->result->arena),
+                                    schedule->options.math)
+              : NULL;
+}
 
 static const char *verification_of(const Side *start, const SideResult *side, Arena *arena)
 {
@@ -149,11 +165,14 @@ static void drop_the_rest(Tuning *tuning, Arena *arena)
 }
 
 /* A final that finds no best has put a candidate out, so this ends. */
-static Status search_space(Search *search, double budget_ns, Error *error)
+static Status search_space(Tuner *tuner, Search *search, double budget_ns, Error *error)
 {
     Tuning *tuning = search->tuning;
     uint64_t start_ns = host_now_ns();
-    TRY(screen_space(search, deadline_after(start_ns, SHARE_FOR_SCREENING * budget_ns), error));
+    compile_space(tuner, search->space);
+    TRY(screen_space(search, tuner->ahead,
+                     deadline_after(start_ns, SHARE_FOR_SCREENING * budget_ns), error));
+    compile_space(tuner, NULL);
     while (!tuning_best(tuning)) {
         Candidates ranked;
         TRY(narrow_down(search, deadline_after(start_ns, budget_ns), &ranked, error));
@@ -192,10 +211,11 @@ static Status compare_bests(const Tuner *tuner, Error *error)
 
 static Status run_stages(Tuner *tuner, Error *error)
 {
+    compile_space(tuner, tuner->request->spaces); /* the starting point is not timed yet */
     TRY(run_start(tuner, error));
     for (size_t i = 0; i < tuner->count; i++)
-        TRY(search_space(&tuner->searches[i], tuner->request->budget_ns / (double)tuner->count,
-                         error));
+        TRY(search_space(tuner, &tuner->searches[i],
+                         tuner->request->budget_ns / (double)tuner->count, error));
     return compare_bests(tuner, error);
 }
 
@@ -208,6 +228,7 @@ Status tune_run(const Schedule *schedule, Result *result, Error *error)
     if (!tuner.folder)
         return FAIL(error, STATUS_USAGE, "cannot write in %s: %s", cache, strerror(errno));
     Status status = run_stages(&tuner, error);
+    compile_space(&tuner, NULL);
     folder_remove(tuner.folder);
     result->interrupted = status != STATUS_OK && status != STATUS_CHECK;
     if (status == STATUS_INTERRUPTED)

@@ -47,6 +47,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"some of: {', '.join(SECTIONS)}")
     parser.add_argument("--runs", type=int, help="processes for each count (default 40)")
     parser.add_argument("--keep", type=Path, help="a folder for the results of large-ffts and tune")
+    parser.add_argument("--only", help="the one timer of peers, or the one API of tune")
     options = parser.parse_args()
     for name in set(options.sections) - set(SECTIONS):
         parser.error(f"unknown section '{name}'; choose from {', '.join(SECTIONS)}")
@@ -54,7 +55,7 @@ def main() -> None:
         parser.error("--runs must be at least 1")
     failed: list[str] = []
     with tempfile.TemporaryDirectory(prefix="twinbench-bench-") as folder:
-        bench = Bench(options.program, Path(folder), options.runs, options.keep)
+        bench = Bench(options.program, Path(folder), options.runs, options.keep, options.only)
         for command in ("--version", "devices"):
             subprocess.run([bench.program, command], check=False)
         devices = bench.devices()

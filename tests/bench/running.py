@@ -22,6 +22,12 @@ class Bench:
     folder: Path  # for scratch files
     runs: int | None
     keep: Path | None  # where result files that are worth keeping go
+    only: str | None
+
+    def chosen(self, names: list[str]) -> list[str]:
+        if self.only not in (None, *names):
+            raise SystemExit(f"--only takes one of {', '.join(names)}")
+        return [self.only] if self.only else names
 
     def spawn(self, *words: object) -> Finished:
         start = time.monotonic()

@@ -52,7 +52,7 @@ def row(name: str, duration_ns: int, reading_ns: float, times_ms: list[float]) -
 
 def peers(bench: Bench) -> None:
     rows, notes, ours_ms, theirs_ms = [], [], {each: [] for each in DURATIONS_NS}, []
-    repeats = 3
+    repeats, names = 3, bench.chosen(list(PEERS))
     for duration_ns in DURATIONS_NS:
         for targets in ("cuda", "opencl", "cuda,opencl"):
             words = f"spin --set duration={duration_ns}ns --on {targets}"
@@ -64,12 +64,12 @@ def peers(bench: Bench) -> None:
                 for clock in ("device", "net") if targets == "cuda" else ("net",):
                     reading_ns = statistics.median(median_of(side, clock) for side in sides)
                     rows.append(row(f"{name}, {clock}", duration_ns, reading_ns, times_ms))
-    for name, meaning in PEERS.items():
+    for name in names:
         answers = peer_answers(name)
         if isinstance(answers, str):
             notes.append(f"{name} was left out: {answers}")
             continue
-        notes.append(f"{name}: {meaning}")
+        notes.append(f"{name}: {PEERS[name]}")
         for duration_ns, answer in zip(DURATIONS_NS, answers, strict=True):
             theirs_ms += [answer["seconds"] * 1e3] * (name == "do_bench")
             for mode, reading_ns in answer["readings_ns"].items():

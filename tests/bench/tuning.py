@@ -124,7 +124,7 @@ def report(bench: Bench, targets: list[str], space: dict[str, list[int]], size: 
 
 
 def gpu(bench: Bench) -> None:
-    report(bench, ["cuda", "opencl"], LARGE, 2048)
+    report(bench, bench.chosen(["cuda", "opencl"]), LARGE, 2048)
 
 
 def cpu(bench: Bench) -> None:

@@ -1,6 +1,7 @@
 /* The real measuring loop, against simulated devices whose true times are known. */
 #include "support/scripted.h"
 #include "support/testing.h"
+#include "timing/device_state.h"
 
 #include <stdlib.h>
 
@@ -244,6 +245,34 @@ TEST(a_falling_clock_rate_is_flagged)
     assert_true(has_note(&timing, "drifted"));
 }
 
+/* The share is of the rate that the device has now. */
+static size_t calls_to_warm(double share_after_check)
+{
+    Script script = script_quiet(100e3);
+    Result result;
+    bool steady;
+    script_begin(&script);
+    DeviceSet *devices = script_devices(&result);
+    OpenDevice *device = devices->items[0].open;
+    Job *busy;
+    assert_int_equal(device_delay(device, 150e3, &busy, &(Error){""}), STATUS_OK);
+    device->warm_hz *= share_after_check;
+    size_t before = script_calls();
+    assert_int_equal(device_warm(device, &steady, &(Error){""}), STATUS_OK);
+    size_t calls = script_calls() - before;
+    assert_true(steady);
+    assert_near(device->warm_hz, 2e9, 1);
+    device_set_close(devices);
+    result_release(&result);
+    return calls;
+}
+
+TEST(one_reading_warms_a_device_only_if_its_rate_is_as_it_was)
+{
+    assert_int_equal(calls_to_warm(0.98), 4 * calls_to_warm(1));
+    assert_int_equal(calls_to_warm(1.02), 4 * calls_to_warm(1));
+}
+
 TEST(noise_that_will_not_settle_stops_on_the_budget)
 {
     Script script = script_quiet(100e3);
@@ -293,6 +322,7 @@ int main(void)
         cmocka_unit_test(outliers_do_not_move_the_median),
         cmocka_unit_test(steady_drift_cancels_in_the_ratio),
         cmocka_unit_test(a_falling_clock_rate_is_flagged),
+        cmocka_unit_test(one_reading_warms_a_device_only_if_its_rate_is_as_it_was),
         cmocka_unit_test(noise_that_will_not_settle_stops_on_the_budget),
         cmocka_unit_test(a_fixed_count_gives_that_many_samples_of_every_clock),
     };
