@@ -65,3 +65,14 @@ Candidates contenders_of(const Tuning *tuning, bool on_cpu, Arena *arena)
         *ARENA_PUSH(arena, contenders.items, contenders.count) = ranked[i].candidate;
     return contenders;
 }
+
+size_t dropped_yet_faster(const Tuning *tuning)
+{
+    const Candidate *best = tuning_best(tuning),
+                    *end = tuning->candidates + tuning->candidate_count;
+    size_t count = 0;
+    for (const Candidate *each = tuning->candidates; best && each < end; each++)
+        count += each->status == CANDIDATE_DROPPED && each->clock == best->clock &&
+                 each->ns.median < best->ns.median;
+    return count;
+}

@@ -11,4 +11,7 @@ enum { MOST_CONTENDERS = 24 };
  * a time. */
 Candidates contenders_of(const Tuning *tuning, bool on_cpu, Arena *arena);
 
+/* How many were dropped as clear losers with a time under the winner's in the final. */
+size_t dropped_yet_faster(const Tuning *tuning);
+
 #endif

@@ -157,6 +157,12 @@ static void drop_the_rest(Tuning *tuning, Arena *arena)
         disturbed += each->disturbed &&
                      (each->status == CANDIDATE_DROPPED || each->status == CANDIDATE_OUTRANKED);
     }
+    size_t faster = dropped_yet_faster(tuning);
+    if (faster)
+        strings_printf(&tuning->notes, arena,
+                       "Warning: %zu of the dropped read faster than the winner did in the final. "
+                       "Times were not steady, so a better candidate may have been lost.",
+                       faster);
     if (disturbed)
         strings_printf(&tuning->notes, arena,
                        "Warning: other work shared the processors while %zu of those that missed "

@@ -90,6 +90,17 @@ TEST(each_side_finds_its_own_best_and_the_bests_are_compared)
     assert_true(with_block(cuda, 20)->samples >= 10);
 }
 
+TEST(a_dropped_candidate_that_read_faster_than_the_winner_is_counted)
+{
+    Script script = script_quiet(0);
+    script.launch_ns = valleys;
+    Tuning *tuning = tune(script, "cuda", "block=8,18,20,24").tunings.items;
+    assert_int_equal(dropped_yet_faster(tuning), 0);
+    /* As if the device had slowed for the final: 18 took 120 us, and 24 took 140. */
+    tuning->candidates[tuning_best(tuning) - tuning->candidates].ns.median = 130e3;
+    assert_int_equal(dropped_yet_faster(tuning), 1);
+}
+
 static double two_alike(const Launch *launch)
 {
     uint64_t block = launch->group.axis[0];
@@ -182,6 +193,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_side_finds_its_own_best_and_the_bests_are_compared),
+        cmocka_unit_test(a_dropped_candidate_that_read_faster_than_the_winner_is_counted),
         cmocka_unit_test(a_tie_is_called_one_and_three_percent_is_not),
         cmocka_unit_test(
             under_noise_the_winner_is_within_one_percent_and_its_time_is_not_its_luckiest),
