@@ -3,6 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Two noisy samples leave a ratio all but unbounded, yet it must stay a number that can be saved.
+ */
+static const double LARGEST_RATIO = 1e15;
+
 /* Noise can make a slope negative. Such a block still ranks at the right end. */
 static double positive_sum(const double *ns, size_t count, double added_ns)
 {
@@ -26,7 +30,8 @@ Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t co
                       positive_sum(first_ns + i * size, size, added_ns[0]));
     Estimate estimate = (on_cpu ? estimate_median_among : estimate_blocks)(logs, blocks, ratios);
     free(logs);
-    return (Estimate){exp(estimate.median), exp(estimate.low), exp(estimate.high)};
+    return (Estimate){exp(estimate.median), exp(estimate.low),
+                      fmin(exp(estimate.high), LARGEST_RATIO)};
 }
 
 Estimate paired_time(const double *samples_ns, size_t count)

@@ -1,4 +1,5 @@
 #include "base/random.h"
+#include "result/fields.h"
 #include "support/testing.h"
 #include "timing/paired.h"
 #include "timing/stopping.h"
@@ -50,6 +51,14 @@ TEST(a_negative_slope_does_not_spoil_the_ratio)
     Estimate ratio = paired_ratio(first, second, 20, (double[]){0, 0}, 1, true);
     assert_near(ratio.low, 2, 1e-9);
     assert_near(ratio.high, 2, 1e-9);
+}
+
+TEST(a_ratio_of_two_wild_samples_can_be_saved_and_is_inconclusive)
+{
+    Estimate ratio =
+        paired_ratio((double[]){1600, 1800}, (double[]){17500, 1000}, 2, (double[]){0, 0}, 5, true);
+    assert_true(estimate_is_sane(ratio));
+    assert_int_equal(verdict_for(ratio, 0.08), VERDICT_INCONCLUSIVE);
 }
 
 TEST(the_margin_is_the_larger_of_one_percent_and_200_ns_or_eight_percent_on_a_cpu)
@@ -163,6 +172,7 @@ int main(void)
         cmocka_unit_test(slow_drift_keeps_a_long_series_interval_wide),
         cmocka_unit_test(independent_doubts_add_in_quadrature),
         cmocka_unit_test(a_negative_slope_does_not_spoil_the_ratio),
+        cmocka_unit_test(a_ratio_of_two_wild_samples_can_be_saved_and_is_inconclusive),
         cmocka_unit_test(
             the_margin_is_the_larger_of_one_percent_and_200_ns_or_eight_percent_on_a_cpu),
         cmocka_unit_test(a_verdict_needs_the_whole_interval),
