@@ -79,6 +79,17 @@ static Status find_loop_limit(OpenDevice *device, uint64_t *limit, Error *error)
     return STATUS_OK;
 }
 
+static Status open_and_check(TargetDevice *found, const Backend *backend, Host host)
+{
+    OpenDevice *device = &found->own;
+    Error *error = &found->error;
+    TRY(device_open(device, backend, found->index, &found->info, host, error));
+    if (!found->info.has_kernel_timer)
+        TRY(find_loop_limit(device, &found->loop_limit, error));
+    TRY(check_marks(device, error));
+    return device_clock_rate(device, &device->warm_hz, error); /* that check has kept it busy */
+}
+
 Status device_set_open(DeviceSet *devices, TargetName target, Result *result, OpenDevice **device,
                        Error *error)
 {
@@ -95,14 +106,7 @@ Status device_set_open(DeviceSet *devices, TargetName target, Result *result, Op
     if (found->status == STATUS_OK && !found->open) {
         watch_phase(PHASE_STARTING);
         uint64_t start = host_now_ns();
-        found->status = device_open(&found->own, platform->backend, found->index, &found->info,
-                                    devices->host, &found->error);
-        if (found->status == STATUS_OK && !found->info.has_kernel_timer)
-            found->status = find_loop_limit(&found->own, &found->loop_limit, &found->error);
-        if (found->status == STATUS_OK)
-            found->status = check_marks(&found->own, &found->error);
-        if (found->status == STATUS_OK) /* that check's delay has kept it busy */
-            found->status = device_clock_rate(&found->own, &found->own.warm_hz, &found->error);
+        found->status = open_and_check(found, platform->backend, devices->host);
         found->own.driver_ns = platform->start_ns;
         found->open = found->status == STATUS_OK ? &found->own : NULL;
         spend_starting(result, target.api, start);

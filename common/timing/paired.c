@@ -3,8 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Two noisy samples leave a ratio all but unbounded, yet it must stay a number that can be saved.
- */
+/* Two noisy samples leave a ratio all but unbounded, yet it must be a number that can be saved. */
 static const double LARGEST_RATIO = 1e15;
 
 /* Noise can make a slope negative. Such a block still ranks at the right end. */
