@@ -76,6 +76,7 @@ def main() -> None:
             if not present[needs]:
                 print(f"\n{name}: skipped, since it needs {wanted[needs]}", flush=True)
                 continue
+            bench.folder = Path(tempfile.mkdtemp(dir=folder))  # free of other sections' files
             try:
                 section(bench)
             except SystemExit as failure:

@@ -108,7 +108,8 @@ def scale(bench: Bench) -> None:
     rows: list[list[object]] = []
     folder = bench.folder / "recording"
     for subject in subjects(bench):
-        launch(bench, subject, 2, "0")
+        for data in (None, "0"):  # each has its own build, and a cold compiler's memory would count
+            launch(bench, subject, 2, data)
         for count in (100_000, 1_000_000):
             alone = launch(bench, subject, count)
             for data in ("0", "1GiB"):
