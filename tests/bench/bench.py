@@ -25,6 +25,7 @@ SECTIONS = {
     "process": (speed.process, "gpu"),
     "clocks": (processes.clocks, "gpu"),
     "verdicts": (truth.verdicts, "gpu"),
+    "separate": (truth.separate, "gpu"),
     "sequence": (sequence.known_length, "gpu"),
     "library": (library.spin, "gpu"),
     "explain": (planted.explain, "gpu"),

@@ -124,23 +124,6 @@ def gate(bench: Bench, paths: list[Path]) -> None:
     )
 
 
-def separate_runs(bench: Bench, results: list[dict]) -> None:
-    """As `make run-cuda run-opencl` compares them: each API from a process of its own."""
-    found = Counter()
-    for pair in zip(results, results[1:] + results[:1], strict=True):
-        paths = [bench.folder / f"side{index}.json" for index in range(2)]
-        for index, (path, result) in enumerate(zip(paths, pair, strict=True)):
-            empty = {key: value for key, value in result["cases"][0].items() if key != "comparison"}
-            cases = [empty | {"sides": [empty["sides"][index]]}]
-            path.write_text(json.dumps(result | {"cases": cases}))
-        command = [bench.program, "report", *paths, "--format", "summary"]
-        verdict = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        found[verdict.splitlines()[-1].split("   ")[-1].startswith("same")] += 1
-    print(
-        f"empty, with each API from another process, is `same` in {found[True]} of {len(results)}."
-    )
-
-
 def clocks(bench: Bench) -> None:
     words = ["run", "empty", "spin", "fft", *FILES, "--set", "duration=10us,100us"]
     paths = [bench.folder / f"process{index}.json" for index in range(bench.runs or PROCESSES)]
@@ -152,4 +135,3 @@ def clocks(bench: Bench) -> None:
     known_lengths(cases)
     answers(cases)
     gate(bench, paths)
-    separate_runs(bench, results)

@@ -8,7 +8,8 @@ shift
 mkdir -p "$folder/logs"
 make test-programs
 twinbench=build/bin/twinbench
-on_gpu="clocks verdicts sequence explain peers process large-ffts library record-cost record-scale"
+on_gpu="clocks verdicts separate sequence explain peers process large-ffts library"
+on_gpu+=" record-cost record-scale"
 
 # Prints a command, and then runs it.
 logged() {

@@ -1,12 +1,16 @@
 """Whether the verdicts are right, over many new processes."""
 
+import csv
+import json
 import os
+import statistics
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 from processes import PROCESSES, exit_of
-from running import Bench, met, table
+from running import Bench, median_of, met, table
 
 
 def tally(bench: Bench, words: str, apis: list[str], count: int) -> Counter:
@@ -38,6 +42,39 @@ def verdicts(bench: Bench) -> None:
             ("against 10.15 us", planted, planted["slower"] >= 0.95 * count),
         ],
     )
+
+
+def separate_verdict(bench: Bench, paths: list[Path]) -> str:
+    command = [bench.program, "report", "--twins", "--format", "csv", *paths]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    return next(row["verdict"] for row in csv.DictReader(lines) if row["quantity"] == "ratio")
+
+
+def separate(bench: Bench, apis: tuple[str, str] = ("cuda", "opencl")) -> None:
+    """As `make run-cuda run-opencl` compares them: each API alone, in a process of its own."""
+    count = bench.runs or PROCESSES
+    paths = [bench.folder / "first.json", bench.folder / "second.json"]
+    found, pairs = Counter(), []
+    for _ in range(count):
+        for api, path in zip(apis, paths, strict=True):
+            bench.spawn("run", "empty", "--on", api, "--json", path)
+        pairs.append([json.loads(path.read_text())["cases"][0]["sides"][0] for path in paths])
+        found[separate_verdict(bench, paths)] += 1
+    verdict_table(
+        f"Verdicts with each API in a process of its own, in {count} pairs",
+        [("empty", found, found["same"] >= 0.95 * count)],
+    )
+    rows = []
+    for api, sides in zip(apis, zip(*pairs, strict=True), strict=True):
+        intervals = (side["clocks"]["net"]["ci_ns"] for side in sides)
+        columns = (
+            [median_of(side, "net") for side in sides],
+            [(high - low) / 2 for low, high in intervals],
+            [side["queues"] for side in sides],
+            [side["measuring_ns"] / 1e6 for side in sides],
+        )
+        rows.append([api, *(f"{statistics.median(column):.1f}" for column in columns)])
+    table("Their medians", ["", "net ns", "half-width ns", "samples", "answer ms"], rows)
 
 
 def busy_cpu(bench: Bench) -> None:
