@@ -234,19 +234,12 @@ Tone verdict_tone(Verdict verdict)
     return verdict == VERDICT_SAME ? TONE_GOOD : TONE_FINDING;
 }
 
-/* Shares of a gap that is itself within the noise would be arbitrary. */
-static bool gap_has_shares(const CaseResult *entry, double gap_ns)
-{
-    const Comparison *paired = entry->comparison_count ? &entry->comparisons[0] : NULL;
-    return gap_ns != 0 && paired && (paired->ratio.low > 1 || paired->ratio.high < 1) &&
-           paired->verdict != VERDICT_SAME;
-}
-
 static void add_gap(Facts *facts, const CaseResult *entry, Unit unit)
 {
     double gap_ns = 0;
     for (size_t i = 0; i < entry->gap_count; i++)
         gap_ns += entry->gap[i].measured ? entry->gap[i].ns.median : 0;
+    bool has_shares = gap_ns != 0 && entry->comparison_count && gap_is_clear(entry->comparisons);
     for (size_t i = 0; i < entry->gap_count; i++) {
         const GapPart *part = &entry->gap[i];
         Text line = {0};
@@ -255,7 +248,7 @@ static void add_gap(Facts *facts, const CaseResult *entry, Unit unit)
             text_printf(&line, "%s %s", estimate_cell(part->ns, unit).text, UNIT_NAMES[unit]);
         else
             text_add(&line, "not measured");
-        if (part->measured && gap_has_shares(entry, gap_ns)) {
+        if (part->measured && has_shares) {
             double doubt =
                 100 * estimate_doubt(part->ns) / fabs(gap_ns); /* whole percents at best */
             text_printf(&line, ", %s%% of the gap",

@@ -39,8 +39,7 @@ Estimate gap_of(const CaseResult *entry, const Comparison *comparison)
 
 bool gap_is_clear(const Comparison *comparison)
 {
-    return comparison && comparison->verdict != VERDICT_SAME &&
-           (comparison->ratio.low > 1 || comparison->ratio.high < 1);
+    return comparison && ratio_has_shares(comparison->ratio, comparison->verdict);
 }
 
 /* "97% (93 to 101)", which allows for the doubt in the gap itself. */

@@ -128,12 +128,14 @@ static void add_kernel_row(const ProgramResult *program, const ProgramKernel *ke
                            double gaps_ns, Grid *grid)
 {
     bool paired = kernel->names[0] && kernel->names[1];
+    bool has_share =
+        gaps_ns > 0 && (!kernel->replayed || ratio_has_shares(kernel->ratio, kernel->verdict));
     grid_row(grid, program_kernel_name(kernel, grid->arena));
     grid_cell(grid, launches_cell(kernel).text);
     grid_cell(grid, kernel->geometry ? kernel->geometry : "-");
     grid_cell(grid, signed_time(kernel->gap_ns).text);
-    grid_cell(grid, gaps_ns > 0 ? label_printf("%.0f%%", 100 * fabs(kernel->gap_ns) / gaps_ns).text
-                                : "-");
+    grid_cell(grid,
+              has_share ? label_printf("%.0f%%", 100 * fabs(kernel->gap_ns) / gaps_ns).text : "-");
     if (kernel->replayed)
         grid_cell(grid,
                   arena_printf(grid->arena, "%s, %s%s", format_ratio(kernel->ratio).text,

@@ -37,4 +37,10 @@ static inline bool verdict_is_gap(Verdict verdict)
     return verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER;
 }
 
+/* Shares of a gap that is within the noise or the margin would be arbitrary. */
+static inline bool ratio_has_shares(Estimate ratio, Verdict verdict)
+{
+    return verdict != VERDICT_SAME && (ratio.low > 1 || ratio.high < 1);
+}
+
 #endif

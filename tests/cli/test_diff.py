@@ -124,6 +124,31 @@ class InOneApi(Diffs, CommandTest):
         )
         self.assertIn("&lt;i&gt;x / y", self.twinbench("report", "r.json", "--format=html").stdout)
 
+    def test_a_replayed_gap_within_the_noise_or_the_margin_has_no_share(self):
+        def replay(ratio, doubt, verdict):
+            times, ci = [1000, 1000 * ratio], [ratio - doubt, ratio + doubt]
+            return {"replayed_ns": times, "ratio": ratio, "ci": ci, "verdict": verdict}
+
+        gaps = {
+            "slow": {"gap_ns": 400, **replay(1.4, 0.1, "slower")},
+            "noisy": {"gap_ns": 300, **replay(1.3, 0.5, "inconclusive")},
+            "alike": {"gap_ns": 200, **replay(1.002, 0.001, "same")},
+            "unreplayed": {"gap_ns": 100},
+        }
+        kernels = [
+            {"first": name, "second": name, "launches": 1, "geometry": "equal", **gap}
+            for name, gap in gaps.items()
+        ]
+        program = {"launches": [4, 4], "kernels": kernels, "divergence": None}
+        self.write(
+            "r.json", json.dumps({"format": 1, "targets": [], "cases": [], "program": program})
+        )
+        rows = [line.split() for line in self.twinbench("report", "r.json").stdout.splitlines()]
+        self.assertEqual(
+            {row[0]: row[5] for row in rows if row and row[0] in gaps},
+            {"slow": "40%", "noisy": "-", "alike": "-", "unreplayed": "10%"},
+        )
+
     def test_host_code_that_costs_time_is_named(self):
         for words, saying in {
             "wait": "The second waits after 2",
