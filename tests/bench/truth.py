@@ -9,8 +9,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from processes import PROCESSES, exit_of
-from running import Bench, median_of, met, table
+from processes import PROCESSES, estimates, exit_of
+from running import Bench, met, table
 
 
 def tally(bench: Bench, words: str, apis: list[str], count: int) -> Counter:
@@ -50,26 +50,27 @@ def separate_verdict(bench: Bench, paths: list[Path]) -> str:
     return next(row["verdict"] for row in csv.DictReader(lines) if row["quantity"] == "ratio")
 
 
-def separate(bench: Bench, apis: tuple[str, str] = ("cuda", "opencl")) -> None:
+def separate(bench: Bench) -> None:
     """As `make run-cuda run-opencl` compares them: each API alone, in a process of its own."""
     count = bench.runs or PROCESSES
-    paths = [bench.folder / "first.json", bench.folder / "second.json"]
-    found, pairs = Counter(), []
+    paths = {api: bench.folder / f"{api}.json" for api in ("cuda", "opencl")}
+    found, cases = Counter(), {api: [] for api in paths}
     for _ in range(count):
-        for api, path in zip(apis, paths, strict=True):
+        for api, path in paths.items():
             bench.spawn("run", "empty", "--on", api, "--json", path)
-        pairs.append([json.loads(path.read_text())["cases"][0]["sides"][0] for path in paths])
-        found[separate_verdict(bench, paths)] += 1
+            cases[api].append(json.loads(path.read_text())["cases"][0])
+        found[separate_verdict(bench, list(paths.values()))] += 1
     verdict_table(
         f"Verdicts with each API in a process of its own, in {count} pairs",
         [("empty", found, found["same"] >= 0.95 * count)],
     )
     rows = []
-    for api, sides in zip(apis, zip(*pairs, strict=True), strict=True):
-        intervals = (side["clocks"]["net"]["ci_ns"] for side in sides)
+    for api, runs in cases.items():
+        sides = [run["sides"][0] for run in runs]
+        [nets] = estimates(runs, "net")
         columns = (
-            [median_of(side, "net") for side in sides],
-            [(high - low) / 2 for low, high in intervals],
+            [median for median, _, _ in nets],
+            [(high - low) / 2 for _, low, high in nets],
             [side["queues"] for side in sides],
             [side["measuring_ns"] / 1e6 for side in sides],
         )
