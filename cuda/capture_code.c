@@ -3,80 +3,21 @@
  * two are tied by the call that loaded it, or else by a kernel's name. */
 #include "capture.h"
 
-#include <elf.h>
+#include "backend/cubin.h"
+
 #include <string.h>
 
 struct Module {
     Module *next;
     uint32_t id;
     CapturedCode code;
-    Strings kernels, variables;
+    CubinSymbols symbols;
 };
 
 /* All are under the lock. The arena is never released, since other threads may be reading. */
 static Module *modules;
 static Table by_handle, known_kernels;
 static Arena arena;
-
-typedef struct {
-    const char *bytes;
-    size_t size;
-    Elf64_Ehdr header;
-} Cubin;
-
-/* Zeros where the cubin has no such part. */
-static void read_part(const Cubin *cubin, uint64_t offset, void *into, size_t size)
-{
-    memset(into, 0, size);
-    if (offset <= cubin->size && size <= cubin->size - offset)
-        memcpy(into, cubin->bytes + offset, size);
-}
-
-static Elf64_Shdr section_of(const Cubin *cubin, size_t index)
-{
-    Elf64_Shdr section = {0};
-    if (index < cubin->header.e_shnum)
-        read_part(cubin, cubin->header.e_shoff + index * sizeof section, &section, sizeof section);
-    return section;
-}
-
-static const char *string_in(const Cubin *cubin, size_t table, uint64_t offset)
-{
-    uint64_t at = section_of(cubin, table).sh_offset + offset;
-    return at < cubin->size && memchr(cubin->bytes + at, 0, cubin->size - at) ? cubin->bytes + at
-                                                                              : "";
-}
-
-/* The user's variables are in these sections. Those that start with $ or __ are the compiler's. */
-static void add_symbol(Module *module, const Cubin *cubin, const Elf64_Sym *symbol,
-                       const char *name)
-{
-    const char *section =
-        string_in(cubin, cubin->header.e_shstrndx, section_of(cubin, symbol->st_shndx).sh_name);
-    if (!symbol->st_size || *name == '$')
-        return;
-    if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
-        strings_add(&module->kernels, &arena, name);
-    else if ((starts_with(section, ".nv.global") || same_string(section, ".nv.constant3")) &&
-             !starts_with(name, "__"))
-        strings_add(&module->variables, &arena, name);
-}
-
-static void read_symbols(Module *module, Cubin cubin)
-{
-    read_part(&cubin, 0, &cubin.header, sizeof cubin.header);
-    if (memcmp(cubin.header.e_ident, ELFMAG, SELFMAG) != 0)
-        return;
-    for (size_t i = 0; i < cubin.header.e_shnum; i++) {
-        Elf64_Shdr table = section_of(&cubin, i);
-        Elf64_Sym symbol;
-        for (size_t at = 0; table.sh_type == SHT_SYMTAB && at < table.sh_size && at < cubin.size;
-             at += sizeof symbol) {
-            read_part(&cubin, table.sh_offset + at, &symbol, sizeof symbol);
-            add_symbol(module, &cubin, &symbol, string_in(&cubin, table.sh_link, symbol.st_name));
-        }
-    }
-}
 
 /* Whatever call loads a module has spent its time so far on that, unless it makes a context. */
 void add_module(Call *call, const CUpti_ModuleResourceData *loaded)
@@ -89,7 +30,7 @@ void add_module(Call *call, const CUpti_ModuleResourceData *loaded)
     log_lock();
     Module *module = arena_allocate(&arena, 1, sizeof *module);
     *module = (Module){.next = modules, .id = loaded->moduleId, .code = code};
-    read_symbols(module, (Cubin){.bytes = loaded->pCubin, .size = loaded->cubinSize});
+    cubin_read_symbols(loaded->pCubin, loaded->cubinSize, &arena, &module->symbols);
     modules = module;
     log_unlock();
     capture_pause(build.record.end_ns);
@@ -118,7 +59,7 @@ void forget_module(uint32_t id)
     while (*at && (*at)->id != id)
         at = &(*at)->next;
     if (*at) {
-        (*at)->kernels.count = 0; /* so that its handle leads nowhere */
+        (*at)->symbols.kernels.count = 0; /* so that its handle leads nowhere */
         *at = (*at)->next;
     }
     forget_kernels();
@@ -143,7 +84,7 @@ static void got_module(Call *call)
 
 static bool has_kernel(const Module *module, const char *name)
 {
-    return module && strings_contain(&module->kernels, name);
+    return module && strings_contain(&module->symbols.kernels, name);
 }
 
 /* The only code that has a kernel of this name. `*present` tells several from none. */
@@ -190,8 +131,8 @@ static bool describe_parameters(Kernel *kernel, CUfunction handle)
 static void describe_variables(Kernel *kernel, CUcontext context, CUmodule handle,
                                const Module *module)
 {
-    for (size_t i = 0; i < module->variables.count; i++) {
-        const char *name = module->variables.items[i];
+    for (size_t i = 0; i < module->symbols.variables.count; i++) {
+        const char *name = module->symbols.variables.items[i];
         CUdeviceptr address;
         size_t size;
         if (driver()->cuModuleGetGlobal(&address, &size, handle, name) != CUDA_SUCCESS || !size)

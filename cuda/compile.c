@@ -315,8 +315,11 @@ Status cuda_build(Device *device, const Source *source, Program **made, Error *e
     if (source->path && path_is_binary(source->path)) {
         TRY(binary_read(source, &program->arena, &program->binary, &program->facts, error));
         code = program->binary.bytes;
+        program->variable_names =
+            binary_variables(program->binary, source->path, &program->arena, &program->facts);
     } else if (source->path) {
         TRY(compile(program, source, &code, error));
+        program->variable_names = ptx_variable_names(program->facts.ptx, &program->arena);
     }
     if (!code)
         return FAIL(error, STATUS_UNAVAILABLE, "the program was built without nvcc; run make");

@@ -35,6 +35,7 @@ struct Program {
     Strings kernels; /* of a user's file, in the order that its PTX describes them */
     Binary binary;   /* of a user's file that was compiled already */
     CUmodule module;
+    Strings variable_names;
     Variable *variables;
     size_t variable_count;
     bool kept_variables;

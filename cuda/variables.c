@@ -11,11 +11,10 @@ Status cuda_keep_variables(Program *program, Error *error)
     if (program->kept_variables)
         return STATUS_OK;
     program->kept_variables = true;
-    PtxVariables named = ptx_variables(program->facts.ptx, arena);
-    for (size_t i = 0; i < named.count; i++) {
+    for (size_t i = 0; i < program->variable_names.count; i++) {
+        const char *name = program->variable_names.items[i];
         Variable found;
-        if (cuModuleGetGlobal(&found.address, &found.size, program->module, named.items[i].name) !=
-            CUDA_SUCCESS)
+        if (cuModuleGetGlobal(&found.address, &found.size, program->module, name) != CUDA_SUCCESS)
             continue;
         found.loaded = arena_allocate(arena, found.size, 1);
         TRY_DRIVER(cuMemcpyDtoH(found.loaded, found.address, found.size), error);

@@ -2,7 +2,6 @@
  * driver's key covers the headers, so their checksum goes in as a flag. */
 #include "private.h"
 
-#include "backend/binary.h"
 #include "backend/build_cache.h"
 #include "backend/includes.h"
 #include "backend/warnings.h"
@@ -288,23 +287,27 @@ static Status build_program(Build *build, Error *error)
 }
 
 /* A binary fits only the driver, and often only the device, that made it. */
-static Status load_binary(Build *build, Error *error)
+Status opencl_load_binary(const Program *program, cl_program *built, Error *error)
 {
-    Program *program = build->program;
     const Device *device = program->device;
-    Binary binary;
-    TRY(binary_read(build->source, &program->arena, &binary, &program->facts, error));
-    program->options = "";
-    const unsigned char *bytes = (const unsigned char *)binary.bytes;
+    const unsigned char *bytes = (const unsigned char *)program->binary.bytes;
     cl_int result;
-    program->built = clCreateProgramWithBinary(device->context, 1, &device->id, &binary.size,
-                                               &bytes, NULL, &result);
+    *built = clCreateProgramWithBinary(device->context, 1, &device->id, &program->binary.size,
+                                       &bytes, NULL, &result);
     if (result == CL_SUCCESS)
-        result = clBuildProgram(program->built, 1, &device->id, NULL, NULL, NULL);
+        result = clBuildProgram(*built, 1, &device->id, NULL, NULL, NULL);
     if (result == CL_INVALID_BINARY || result == CL_BUILD_PROGRAM_FAILURE)
         return FAIL(error, STATUS_UNAVAILABLE, "%s is no binary that this device's driver takes",
-                    build->source->path);
+                    program->path);
     return opencl_status(result, "clCreateProgramWithBinary", error);
+}
+
+static Status read_binary(Program *program, const Source *source, Error *error)
+{
+    TRY(binary_read(source, &program->arena, &program->binary, &program->facts, error));
+    program->options = "";
+    program->facts.has_variables = opencl_has_variables(program);
+    return opencl_load_binary(program, &program->built, error);
 }
 
 Status opencl_build(Device *device, const Source *source, Program **made, Error *error)
@@ -318,8 +321,9 @@ Status opencl_build(Device *device, const Source *source, Program **made, Error 
         return FAIL(error, STATUS_UNAVAILABLE,
                     "this device cannot round division and square root correctly");
     Build build = {.program = program, .source = source};
-    Status status = source->path && path_is_binary(source->path) ? load_binary(&build, error)
-                                                                 : build_program(&build, error);
+    Status status = source->path && path_is_binary(source->path)
+                        ? read_binary(program, source, error)
+                        : build_program(&build, error);
     text_release(&build.flags);
     return status;
 }

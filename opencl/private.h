@@ -3,6 +3,7 @@
 #define TWINBENCH_OPENCL_PRIVATE_H
 
 #include "backend/backend.h"
+#include "backend/binary.h"
 #include "backend/parameters.h"
 
 #include <CL/cl.h>
@@ -34,6 +35,7 @@ struct Program {
     const char *path;    /* of a user's file */
     Strings warnings;    /* the compiler's, which end its jobs' notes */
     const char *options; /* all that the compiler was given */
+    Binary binary;       /* of a user's file that was compiled already */
     cl_program built;
     int *folders; /* descriptors that its flags name */
     size_t folder_count;
@@ -127,6 +129,7 @@ Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *bu
                              Error *error);
 Status opencl_update_kernel(Job *job, Error *error); /* after a rebuild or a move */
 void opencl_release_kernel(Job *job);
+Status opencl_load_binary(const Program *program, cl_program *built, Error *error);
 bool opencl_has_variables(Program *program);
 Status opencl_rebuild(Program *program, Error *error);
 Status opencl_prepare_fft(Job *job, Error *error);

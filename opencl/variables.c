@@ -11,8 +11,11 @@ bool opencl_has_variables(Program *program)
 {
     const char *flags = program->facts.flags;
     size_t size = 0;
+    if (program->binary.bytes)
+        return binary_variables(program->binary, program->path, &program->arena, &program->facts)
+                   .count > 0;
     if (program->facts.ptx)
-        return ptx_variables(program->facts.ptx, &program->arena).count > 0;
+        return ptx_variable_names(program->facts.ptx, &program->arena).count > 0;
     clGetProgramBuildInfo(program->built, program->device->id, BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
                           sizeof size, &size, NULL);
     return size > 0 || (strstr(flags, "-cl-std=") && !strstr(flags, "-cl-std=CL1"));
@@ -22,8 +25,12 @@ bool opencl_has_variables(Program *program)
 Status opencl_rebuild(Program *program, Error *error)
 {
     static unsigned builds;
-    cl_program built =
-        opencl_build_again(program, "", label_printf("-DTWINBENCH_BUILD=%u", ++builds).text);
+    cl_program built;
+    if (program->binary.bytes)
+        TRY(opencl_load_binary(program, &built, error));
+    else
+        built =
+            opencl_build_again(program, "", label_printf("-DTWINBENCH_BUILD=%u", ++builds).text);
     if (!built)
         return FAIL(error, STATUS_FAILED, "%s did not compile a second time", program->path);
     clReleaseProgram(program->built);

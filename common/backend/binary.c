@@ -1,9 +1,11 @@
 #include "backend/binary.h"
 
+#include "backend/cubin.h"
 #include "backend/mangled.h"
 #include "base/files.h"
 #include "base/random.h"
 
+#include <elf.h>
 #include <string.h>
 
 enum { LARGEST_BINARY = 1 << 30 };
@@ -56,6 +58,24 @@ static Strings list_kernels(Binary binary, Arena *arena)
                 strings_add(&symbols, arena, symbol);
         }
     return symbols;
+}
+
+Strings binary_variables(Binary binary, const char *path, Arena *arena, JobFacts *facts)
+{
+    const char *end = binary.bytes + binary.size;
+    CubinSymbols symbols = {0};
+    for (const char *at = binary.bytes; (at = memmem(at, (size_t)(end - at), ELFMAG, SELFMAG));
+         at++)
+        cubin_read_symbols(at, (size_t)(end - at), arena, &symbols);
+    if (symbols.kernels.count)
+        return symbols.variables;
+    if (strstr(binary.bytes, ".entry "))
+        return ptx_variable_names(binary.bytes, arena);
+    strings_printf(&facts->notes, arena,
+                   "The variables of %s could not be listed, so a launch that reuses a result "
+                   "from one would not be seen.",
+                   path_name(path));
+    return (Strings){0};
 }
 
 static bool same_but_for_spaces(const char *a, const char *b)

@@ -15,6 +15,10 @@ bool path_is_binary(const char *path); /* by how its name ends */
 Status binary_read(const Source *source, Arena *arena, Binary *binary, JobFacts *facts,
                    Error *error);
 
+/* The names of its variables, where it is NVIDIA's code and is not compressed. Otherwise it gives
+ * none, and a note says so. */
+Strings binary_variables(Binary binary, const char *path, Arena *arena, JobFacts *facts);
+
 /* The symbol of a kernel in CUDA code, which `name` gives mangled or as the source spells it. */
 Status binary_find_kernel(Binary binary, const char *name, Arena *arena, const char **symbol,
                           Error *error);

@@ -66,19 +66,26 @@ static bool body_names(const char *body, const char *name)
     return false;
 }
 
-PtxVariables ptx_variables(const char *ptx, Arena *arena)
+/* `tables`, unless NULL, gets those that are arrays with contents. */
+static Strings list_variables(const char *ptx, Arena *arena, Strings *tables)
 {
-    PtxVariables found = {0};
+    Strings found = {0};
     for (const char *line = ptx; line; line = strchr(line + 1, '\n')) {
         size_t length = strcspn(line + 1, "[=;\n");
         if (line[1] != '.' || !memmem(line, length, ".global ", strlen(".global ")))
             continue;
         const char *name = strrchr(phrase_trim(line, line + 1 + length, arena), ' ') + 1;
         if (!starts_with(name, "twinbench_"))
-            *ARENA_PUSH(arena, found.items, found.count) =
-                (PtxVariable){name, memchr(line, '{', strcspn(line + 1, "\n")) != NULL};
+            strings_add(&found, arena, name);
+        if (tables && memchr(line, '{', strcspn(line + 1, "\n")))
+            strings_add(tables, arena, name);
     }
     return found;
+}
+
+Strings ptx_variable_names(const char *ptx, Arena *arena)
+{
+    return list_variables(ptx, arena, NULL);
 }
 
 /* A kernel that keeps its result in a variable of its own can skip its work and still be right.
@@ -86,10 +93,10 @@ PtxVariables ptx_variables(const char *ptx, Arena *arena)
 static void warn_of_variables(const KernelCall *call, Arena *arena, JobFacts *facts)
 {
     const char *body = facts->ptx ? ptx_find_body(facts->ptx, facts->entry) : NULL;
-    PtxVariables variables = ptx_variables(body ? facts->ptx : NULL, arena);
+    Strings tables = {0}, variables = list_variables(body ? facts->ptx : NULL, arena, &tables);
     for (size_t index = 0; index < variables.count; index++) {
-        const char *name = variables.items[index].name;
-        bool is_given = variables.items[index].is_table;
+        const char *name = variables.items[index];
+        bool is_given = strings_contain(&tables, name);
         for (size_t i = 0; i < call->symbol_count; i++)
             is_given |= same_string(call->symbols[i].name, name);
         if (!is_given && body_names(body, name))

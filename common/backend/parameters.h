@@ -32,17 +32,7 @@ const char *ptx_find_body(const char *ptx, const char *entry);
 /* The double-precision instructions in the body of one kernel. */
 size_t ptx_count_doubles(const char *ptx, const char *entry);
 
-typedef struct {
-    const char *name;
-    bool is_table; /* an array with contents */
-} PtxVariable;
-
-typedef struct {
-    PtxVariable *items;
-    size_t count;
-} PtxVariables;
-
-/* Those in global memory, which outlive a launch. `ptx` may be NULL. */
-PtxVariables ptx_variables(const char *ptx, Arena *arena);
+/* The variables in global memory, which outlive a launch. `ptx` may be NULL. */
+Strings ptx_variable_names(const char *ptx, Arena *arena);
 
 #endif

@@ -37,10 +37,12 @@ static bool check_kernel(Checker *checker, const Side *side, const Step *step, I
         status = check_element_sizes(side, found, checker->arena, &found->notes, &error);
     if (status != STATUS_OK && step->name && strstr(text_string(&checker->failures), error.message))
         error_set(&error, "as above"); /* a file that does not compile fails each of its steps */
-    checker_judge(checker, side->name, step_blame(status, step, &error),
-                  arena_printf(checker->arena, "%s compiles, and takes the %zu arguments given",
-                               call->kernel, call->argument_count),
-                  &error);
+    const char *fits =
+        found->parameters
+            ? arena_printf(checker->arena, "%s compiles, and takes the %zu arguments given",
+                           call->kernel, call->argument_count)
+            : arena_printf(checker->arena, "the file of %s was read", call->kernel);
+    checker_judge(checker, side->name, step_blame(status, step, &error), fits, &error);
     if (found->flags && *found->flags)
         checker_say(checker, "", arena_printf(checker->arena, "flags %s", found->flags));
     say_each(checker, "", &found->notes);

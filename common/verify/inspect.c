@@ -17,9 +17,9 @@ Status inspect_program(const Backend *backend, Device *device, Program *program,
             found->parameters[i] = facts->parameters->items[i];
         found->precision = arena_string(arena, facts->precision);
         found->flags = arena_string(arena, facts->flags);
-        for (size_t i = 0; i < facts->notes.count; i++)
-            strings_add(&found->notes, arena, facts->notes.items[i]);
     }
+    for (size_t i = 0; facts && i < facts->notes.count; i++)
+        strings_add(&found->notes, arena, facts->notes.items[i]);
     if (job)
         backend->release(job);
     return status;

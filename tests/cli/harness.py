@@ -138,3 +138,9 @@ class CommandTest(unittest.TestCase):
 
     def need_nvcc(self):
         self.need((BUILD / "lib/twinbench/cuda.so").exists(), "nvcc", "CUDA toolkit")
+
+    def real_nvcc(self):
+        self.need_nvcc()
+        path = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+        self.need(os.path.exists(path), "nvcc", "nvcc on the PATH")
+        return path

@@ -46,9 +46,7 @@ class CompilingTest(CommandTest):
 class Nvcc(CompilingTest):
     def setUp(self):
         super().setUp()
-        self.need_nvcc()
-        real = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
-        self.need(os.path.exists(real), "nvcc", "nvcc on the PATH")
+        real = self.real_nvcc()
         script = f'#!/bin/sh\n[ "$REFUSE" ] && echo started && exit 1\nexec "{real}" "$@"\n'
         self.nvcc = self.write("nvcc", script)
         self.nvcc.chmod(0o755)

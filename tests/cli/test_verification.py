@@ -132,6 +132,32 @@ class WhatIsTimed(VerificationTest):
             with self.subTest(device):
                 self.assert_only_the_counter_is_timed(path, device)
 
+    def compiled_keeper(self, name, *nvcc_flags):
+        """The case with that file in place of a source. With flags, nvcc makes the file."""
+        text = (self.folder / self.keeper("flags = -cl-std=CL2.0")).read_text()
+        if nvcc_flags:
+            command = [self.real_nvcc(), *nvcc_flags, "k.cu", "-o", name]
+            subprocess.run(command, cwd=self.folder, check=True)
+        return self.write("compiled.ini", text.replace("k.cu" if nvcc_flags else "k.cl", name))
+
+    def test_a_result_kept_in_a_variable_of_compiled_code_is_refused(self):
+        self.gpu_pair()
+        for kind in ("cubin", "fatbin", "ptx"):
+            with self.subTest(kind):
+                case = self.compiled_keeper(f"k.{kind}", f"-{kind}", "-arch=native")
+                self.assert_only_the_counter_is_timed(case, "cuda")
+        self.sides(self.keeper("flags = -cl-std=CL2.0"), "--dump", "out", on="opencl")
+        shutil.copy(self.folder / "out/k-opencl.ptx", self.folder / "k.bin")
+        self.assert_only_the_counter_is_timed(self.compiled_keeper("k.bin"), "opencl")
+
+    def test_what_a_compressed_binary_hides_is_said_to_be_unchecked(self):
+        for flags, unseen in ((["-Xfatbin=-compress-all"], True), (["-no-compress"], False)):
+            case = self.compiled_keeper("k.fatbin", "-fatbin", "-arch=sm_90", *flags)
+            shown = " ".join(self.twinbench("check", case).stdout.split())
+            self.assertEqual("variables of k.fatbin could not be listed" in shown, unseen, shown)
+            self.assertEqual("arguments of k were not checked" in shown, unseen, shown)
+            self.assertEqual("cuda k compiles, and takes the 5" in shown, not unseen, shown)
+
     def test_a_side_found_wrong_after_timing_is_saved_as_wrong(self):
         case = self.case("y[i] = 2; if (i == 0 && ++t[0] == 3) x[7] = 0;")
         self.sides(case, "--save-outputs", "saved", status=1)
