@@ -43,6 +43,7 @@ def main() -> None:
         answer=[None, blurred(image), None, None],
         atol=1e-5,
         strategy="brute_force",
+        **job["options"],
         lang="OpenCL" if is_opencl else "CUDA",
         quiet=True,
         **(opencl_device(job["device"]) if is_opencl else {}),

@@ -22,7 +22,8 @@ LARGE = {
 }
 SMALL = {"x": [8, 32, 128], "y": [1, 4], "each_x": [1, 4], "each_y": [1, 4]}
 WHERE = ["{x} * {y} <= 1024", "({x} * {each_x} + 4) * ({y} * {each_y} + 4) <= 12000"]  # 48 KB
-HEAD = ["target", "candidates", "tune, s", "peer, s", "sooner", "by the peer", "side by side"]
+HEAD = ["target", "candidates", "tune, s", "peer, s", "sooner"]
+HEAD += ["in the peer's search", "by the peer, afresh", "by `run`, afresh"]
 
 
 def from_cold(bench: Bench, *command: object) -> tuple[float, str]:
@@ -65,9 +66,32 @@ def side_by_side(bench: Bench, common: list[str], target: str, *winners: list[in
     return f"{ratio:.3f} ({low:.3f} to {high:.3f}), {met(ratio <= 1.01)}"
 
 
+def ask_peer(bench: Bench, facts: dict) -> tuple[float, str, dict[tuple, float]]:
+    """How long it took, its version, and each candidate's time."""
+    job, answer = (bench.folder / f"{name}.json" for name in ("job", "peer"))
+    job.write_text(json.dumps(facts))
+    seconds, failure = from_cold(bench, sys.executable, HERE / "kernel_tuner_peer.py", job, answer)
+    if failure:
+        raise SystemExit(f"Kernel Tuner on {facts['api']}: {failure}")
+    peer = json.loads(answer.read_text())
+    return seconds, peer["version"], {tuple(values): ms for values, ms in peer["ms"]}
+
+
+def by_the_peer_afresh(bench: Bench, facts: dict, theirs: tuple, ours: tuple) -> str:
+    """Its search reads each candidate 7 times. Here the two winners get 1,000 readings each."""
+    if theirs == ours:
+        return "one winner"
+    either = " or ".join(
+        " and ".join(f"{name} == {value}" for name, value in zip(facts["space"], each, strict=True))
+        for each in (theirs, ours)
+    )
+    _, _, times = ask_peer(bench, facts | {"where": [either], "options": {"iterations": 1000}})
+    ratio = times[ours] / times[theirs]
+    return f"{ratio:.3f}, {met(ratio <= 1.01)}"
+
+
 def race(bench: Bench, target: str, space: dict[str, list[int]], size: int) -> list[object]:
     ours = (bench.keep or bench.folder) / f"tune-{target.split(':')[0]}.json"
-    job, theirs = (bench.folder / f"{name}.json" for name in ("job", "peer"))
     common = [f"--set=width={size}", f"--set=height={size}"]
     sets = [f"--set={name}={','.join(map(str, values))}" for name, values in space.items()]
     where = [f"--where={each.format(**{name: name for name in MACROS})}" for each in WHERE]
@@ -80,7 +104,7 @@ def race(bench: Bench, target: str, space: dict[str, list[int]], size: int) -> l
     best = [result["tuning"][0]["best"][name] for name in MACROS]
     row = [target, len(result["tuning"][0]["candidates"]), f"{seconds:.1f}"]
     if not importlib.util.find_spec("kernel_tuner"):
-        return [*row, "not installed", "-", "-", "-"]
+        return [*row, "not installed", *"----"]
     api = target.split(":")[0]
     facts = {
         "api": api,
@@ -89,23 +113,17 @@ def race(bench: Bench, target: str, space: dict[str, list[int]], size: int) -> l
         "size": size,
         "space": {MACROS[name]: values for name, values in space.items()},
         "where": [each.format(**MACROS) for each in WHERE],
+        "options": {},
     }
-    job.write_text(json.dumps(facts))
-    peer_seconds, failure = from_cold(
-        bench, sys.executable, HERE / "kernel_tuner_peer.py", job, theirs
-    )
-    if failure:
-        print(f"\nKernel Tuner failed on {target}, with {failure}")
-        return [*row, "failed", "-", "-", "-"]
-    peer = json.loads(theirs.read_text())
-    times = {tuple(values): ms for values, ms in peer["ms"]}
+    peer_seconds, version, times = ask_peer(bench, facts)
     peer_best = min(times, key=times.__getitem__)
     ratio = times.get(tuple(best), float("nan")) / times[peer_best]
     return [
         *row,
-        f"{peer_seconds:.1f} (version {peer['version']})",
+        f"{peer_seconds:.1f} (version {version})",
         f"{peer_seconds / seconds:.2f}x, {met(peer_seconds >= 3 * seconds)}",
         f"{ratio:.3f}, {met(ratio <= 1.01)}",
+        by_the_peer_afresh(bench, facts, peer_best, tuple(best)),
         side_by_side(bench, common, target, list(peer_best), best),
     ]
 
@@ -116,8 +134,8 @@ def report(bench: Bench, targets: list[str], space: dict[str, list[int]], size: 
         HEAD,
         [race(bench, target, space, size) for target in targets],
         "Targets, for 200 or more candidates on a GPU: 3 times sooner, and within 1% of its best.",
-        "The last two columns are our winner's time over the peer's winner's: in the peer's own",
-        "readings, where its winner is the luckiest, and measured afresh by `run`.",
+        "The last three columns are our winner's time over the peer's winner's. In the peer's",
+        "search its winner is the luckiest, so each tool then measures the two afresh.",
         "Both tools verify every candidate.",
         "The peer needs `pip install kernel_tuner`, with pyopencl, and cuda-python for CUDA.",
     )
