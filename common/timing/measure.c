@@ -85,6 +85,11 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
                               : ratio.median * draws;
     progress->ratio = estimate_allow(estimate_widen(ratio, ratio.median * fmin(resolution, 1)),
                                      progress->allowance);
+    if (first == second) {
+        Estimate ns =
+            estimate_sum(progress->times_ns[0], estimate_exact(launches[0] * floors_ns[0]));
+        progress->ratio = ns.median > 0 ? estimate_ratio(ns, ns) : progress->ratio;
+    }
     progress->blocks = samples / SAMPLES_IN_BLOCK;
     progress->placement = on_cpu ? ON_CPU : progress->equal_floors ? ON_ONE_CARD : ON_GPUS;
     progress->margin = margin_for(times_ns[0] / launches[0], progress->placement);

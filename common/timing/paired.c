@@ -33,14 +33,14 @@ Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t co
                       fmin(exp(estimate.high), LARGEST_RATIO)};
 }
 
-Estimate paired_time(const double *samples_ns, size_t count)
+Estimate time_in_blocks(const double *samples_ns, size_t count, size_t size)
 {
-    size_t blocks = count / SAMPLES_IN_BLOCK;
+    size_t blocks = count / size;
     double *means = calloc(blocks, sizeof *means);
     if (!means)
         return estimate_exact(NAN);
-    for (size_t i = 0; i < blocks * SAMPLES_IN_BLOCK; i++)
-        means[i / SAMPLES_IN_BLOCK] += samples_ns[i] / SAMPLES_IN_BLOCK;
+    for (size_t i = 0; i < blocks * size; i++)
+        means[i / size] += samples_ns[i] / (double)size;
     Estimate estimate = estimate_blocks(means, blocks, 1);
     free(means);
     return estimate;

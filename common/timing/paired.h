@@ -15,7 +15,7 @@ enum { SAMPLES_IN_BLOCK = 2 }; /* of each side */
 Estimate paired_ratio(const double *first_ns, const double *second_ns, size_t count,
                       const double added_ns[2], size_t ratios, bool on_cpu);
 
-/* One side's time, from the means of its blocks. There must be one. */
-Estimate paired_time(const double *samples_ns, size_t count);
+/* One side's time, from the means of its blocks of `size` samples. There must be one. */
+Estimate time_in_blocks(const double *samples_ns, size_t count, size_t size);
 
 #endif

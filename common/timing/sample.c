@@ -84,12 +84,6 @@ Status work_run(const Work *work, Queue *queue, Error *error)
     return device_wait(work->device, queue, error);
 }
 
-Status work_reset_and_run(const Work *work, Queue *queue, Error *error)
-{
-    TRY(work_reset(work, queue, error));
-    return work_run(work, queue, error);
-}
-
 /* The launches that one call of the work puts behind a hold. */
 static unsigned held_launches(const Work *work)
 {

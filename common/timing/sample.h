@@ -71,7 +71,6 @@ double work_tick_ns(const Work *work);
 /* Each waits for what it has enqueued. */
 Status work_reset(const Work *work, Queue *queue, Error *error);
 Status work_run(const Work *work, Queue *queue, Error *error);
-Status work_reset_and_run(const Work *work, Queue *queue, Error *error);
 
 /* For work whose launch and wait take `wall_ns`. */
 Slope slope_for(const Work *work, double wall_ns);

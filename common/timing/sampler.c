@@ -105,9 +105,6 @@ static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *e
     Work nothing = work_floor(work->device);
     Sample floor = *sample;
     double enqueue_ns;
-    /* Where contexts take turns, a queue's first marks read up to 0.2 us a launch out. */
-    if (sampler->has_company && !work->is_transfer && !device->given_up)
-        TRY(sample_rehearse(&nothing, &sampler->floor_slope, sample->queue, error));
     if (!work->is_transfer)
         TRY(read_good(&nothing, &sampler->floor_slope, &floor, device, error));
     TRY(take(work, sample, device, error));
@@ -126,6 +123,22 @@ static Status take_clocks(Sampler *sampler, Sample *sample, bool brief, Error *e
     return take(work, sample, &clocks[CLOCK_EVENTS], error);
 }
 
+/* The launch pays for a switch, and refills the cache. The host enqueues any rehearsal meanwhile:
+ * where contexts take turns, a queue's first marks read up to 0.2 us a launch out. */
+static Status warm_queue(const Sampler *sampler, Queue *queue, bool with_launch, Error *error)
+{
+    const Work *work = &sampler->work;
+    Work nothing = work_floor(work->device);
+    if (with_launch) {
+        TRY(work_reset(work, queue, error));
+        TRY(work->enqueue(work->context, queue, error));
+        TRY(work->device->backend->flush(queue, error));
+    }
+    if (sampler->has_company && !work->is_transfer && !sampler->clocks[CLOCK_DEVICE].given_up)
+        return sample_rehearse(&nothing, &sampler->floor_slope, queue, error);
+    return with_launch ? device_wait(work->device, queue, error) : STATUS_OK;
+}
+
 /* A launch's cost is drawn for each queue, so more samples on one would only repeat its draw. */
 Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error)
 {
@@ -136,9 +149,8 @@ Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *erro
     Status status = device->backend->open_queue(device->handle, &sample.queue, error);
     if (status == STATUS_OK && work->move)
         status = work->move(work->context, sample.queue, error);
-    /* This launch pays for the switch, and refills the cache. */
-    if (status == STATUS_OK && (after_switch || work->move))
-        status = work_reset_and_run(work, sample.queue, error);
+    if (status == STATUS_OK)
+        status = warm_queue(sampler, sample.queue, after_switch || work->move, error);
     if (status == STATUS_OK)
         status = take_clocks(sampler, &sample, brief, error);
     if (sample.queue)
@@ -196,10 +208,11 @@ Estimate sampler_time(const Sampler *sampler, Clock clock)
 {
     Series series = sampler->clocks[clock].series;
     double resolution_ns = sampler_resolution_ns(sampler, clock);
-    if (sampler->has_company && sampler->work.device->info.kind != DEVICE_CPU &&
-        (clock == CLOCK_DEVICE || clock == CLOCK_NET) &&
-        series.count / SAMPLES_IN_BLOCK >= FEWEST_FOR_RANKS)
-        return estimate_of_time(paired_time(series.samples_ns, series.count), resolution_ns);
+    size_t block = sampler->has_company ? SAMPLES_IN_BLOCK : 1;
+    if (sampler->work.device->info.kind != DEVICE_CPU &&
+        (clock == CLOCK_DEVICE || clock == CLOCK_NET) && series.count / block >= FEWEST_FOR_RANKS)
+        return estimate_of_time(time_in_blocks(series.samples_ns, series.count, block),
+                                resolution_ns);
     series_estimate(&series, resolution_ns);
     return series.ns;
 }

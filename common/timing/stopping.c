@@ -6,14 +6,15 @@
 
 /* A few samples may agree by luck. On a GPU, a side that has had its time needs fewer: for a pair,
  * the blocks that an interval takes. */
-enum { FEWEST = 16, FEWEST_ALONE = 10, FEWEST_PAIRED = FEWEST_FOR_RANKS * SAMPLES_IN_BLOCK };
-static const double TIME_FOR_A_SIDE_NS = 8e6;
+enum { FEWEST = 16, FEWEST_ALONE = 8, FEWEST_PAIRED = FEWEST_FOR_RANKS * SAMPLES_IN_BLOCK };
+static const double TIME_FOR_A_SIDE_NS = 7e6;
 
-/* With an interval this narrow, only a ratio near the margin's edge is inconclusive. */
-static const double SHARE_OF_MARGIN = 0.4;
+/* With an interval this narrow, only a ratio near the margin's edge is inconclusive. A side that is
+ * alone cannot wait for a verdict, so it leaves more room for one with another run. */
+static const double SHARE_OF_MARGIN = 0.4, SHARE_ALONE = 0.3;
 
 /* Such a ratio is sampled for this long, in case a narrower interval decides it; and so is any of
- * a short kernel, which has had many samples by then. */
+ * a short kernel, which has had many samples by then. A side that is alone has half. */
 static const double PATIENCE_NS = 60e6, SHORT_NS = 100e3;
 
 /* Drift cancels in a ratio and not in a time, which may therefore never become known. */
@@ -39,18 +40,24 @@ static size_t fewest_samples(const Progress *progress)
     return progress->sides == 1 ? FEWEST_ALONE : FEWEST_PAIRED;
 }
 
+static bool is_narrow(const Progress *progress, double share)
+{
+    return estimate_doubt(progress->ratio) <=
+           hypot(share * progress->margin * progress->ratio.median, progress->allowance);
+}
+
 static bool is_precise(const StopRule *rule, const Progress *progress)
 {
     if (progress->samples < fewest_samples(progress))
         return false;
     if (progress->sides == 1)
-        return time_is_known(rule, progress->times_ns[0]);
+        return time_is_known(rule, progress->times_ns[0]) &&
+               (rule->of_both_sides || is_narrow(progress, SHARE_ALONE) ||
+                progress->spent_ns >= PATIENCE_NS / 2);
     bool on_cpu = progress->placement == ON_CPU;
     bool known =
         time_is_known(rule, progress->times_ns[0]) && time_is_known(rule, progress->times_ns[1]);
-    bool narrow =
-        estimate_doubt(progress->ratio) <=
-        hypot(SHARE_OF_MARGIN * progress->margin * progress->ratio.median, progress->allowance);
+    bool narrow = is_narrow(progress, SHARE_OF_MARGIN);
     bool decided = verdict_for(progress->ratio, progress->margin) != VERDICT_INCONCLUSIVE;
     if (!known && rule->of_both_sides)
         return false;

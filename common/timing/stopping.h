@@ -19,7 +19,7 @@ typedef struct {
     size_t samples; /* of each side */
     double spent_ns;
     Estimate times_ns[2]; /* on a GPU, without the launch floor */
-    Estimate ratio;       /* this and the rest are for a pair */
+    Estimate ratio;       /* for a side alone, to another run with the same interval */
     double allowance;     /* the part of its doubt that no number of samples takes away */
     size_t blocks;
     double margin;

@@ -24,7 +24,8 @@ static Status launch(PreparedSide *prepared, Error *error)
 {
     TRY(prepared_open(prepared, false, error));
     Work work = prepared_work(prepared);
-    return work_reset_and_run(&work, work.device->queue, error);
+    TRY(work_reset(&work, work.device->queue, error));
+    return work_run(&work, work.device->queue, error);
 }
 
 /* So that a tool can name the lines. */

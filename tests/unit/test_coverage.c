@@ -116,12 +116,39 @@ TEST(times_and_the_ratio_hold_though_each_queue_and_context_draws_its_launch_cos
             "device %zu, net %zu, ratio %zu, same %zu", device, net, ratio, same);
 }
 
+/* As `make run-cuda run-opencl` compares a brief kernel. */
+TEST(sides_that_ran_alone_hold_their_time_and_are_the_same)
+{
+    enum { PROCESSES = 200 };
+    size_t held = 0, same = 0;
+    StopRule rule = stop_rule_default();
+    Script script = script_quiet(2500);
+    script.noise = 0.03;
+    script.outliers = 0.02;
+    script.queue_draw_ns = 100;
+    Estimate last = {0};
+    for (script.seed = 1; script.seed <= PROCESSES + 1; script.seed++) {
+        Arena arena = {0};
+        Estimate net = script_measure(&script, 1, &rule, &arena).sides->clocks[CLOCK_NET].ns;
+        Estimate ns = estimate_sum(net, estimate_exact(1400));
+        held += holds(net, 2500);
+        same += script.seed > 1 &&
+                verdict_for(estimate_ratio(ns, last), margin_for(last.median, ON_ONE_CARD)) ==
+                    VERDICT_SAME;
+        last = ns;
+        arena_release(&arena);
+    }
+    require(held >= PROCESSES * 90 / 100 && same >= PROCESSES * 95 / 100, "held %zu, same %zu",
+            held, same);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_covers_under_plain_noise),
         cmocka_unit_test(
             times_and_the_ratio_hold_though_each_queue_and_context_draws_its_launch_cost),
+        cmocka_unit_test(sides_that_ran_alone_hold_their_time_and_are_the_same),
         cmocka_unit_test(it_covers_under_drift),
         cmocka_unit_test(it_covers_under_heavy_tails),
         cmocka_unit_test(it_covers_under_correlated_noise),

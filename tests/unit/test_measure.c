@@ -105,7 +105,7 @@ TEST(a_short_kernel_has_16_samples_and_a_longer_one_fewer_with_events_in_the_fir
     static const struct {
         double kernel_ns;
         size_t sides, samples, events;
-    } RUNS[] = {{1e3, 1, 16, 8}, {100e3, 1, 10, 6}, {100e3, 2, 12, 6}};
+    } RUNS[] = {{1e3, 1, 16, 8}, {100e3, 1, 8, 6}, {100e3, 2, 12, 6}};
     for (size_t i = 0; i < COUNT_OF(RUNS); i++) {
         Simulated found = run(script_quiet(RUNS[i].kernel_ns), RUNS[i].sides);
         assert_int_equal(found.sides->clocks[CLOCK_DEVICE].count, RUNS[i].samples);

@@ -114,6 +114,17 @@ TEST(one_side_stops_at_half_a_percent_or_50_ns)
                      STOP_NOT_YET);
 }
 
+TEST(one_side_spends_30_ms_on_leaving_room_for_a_verdict_with_another_run)
+{
+    StopRule rule = stop_rule_default();
+    Progress progress = {1, 16, 29e6, .ratio = {1, 0.9939, 1.0061}, .margin = 0.02};
+    assert_int_equal(decide(rule, progress), STOP_NOT_YET);
+    progress.spent_ns = 30e6;
+    assert_int_equal(decide(rule, progress), STOP_PRECISE);
+    progress = (Progress){1, 16, .ratio = {1, 0.9941, 1.0059}, .margin = 0.02};
+    assert_int_equal(decide(rule, progress), STOP_PRECISE);
+}
+
 TEST(on_a_cpu_a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks)
 {
     StopRule rule = stop_rule_default();
@@ -178,6 +189,7 @@ int main(void)
         cmocka_unit_test(a_verdict_needs_the_whole_interval),
         cmocka_unit_test(blocks_get_the_median_of_their_pairs_means_and_wilcoxons_interval),
         cmocka_unit_test(one_side_stops_at_half_a_percent_or_50_ns),
+        cmocka_unit_test(one_side_spends_30_ms_on_leaving_room_for_a_verdict_with_another_run),
         cmocka_unit_test(on_a_cpu_a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks),
         cmocka_unit_test(
             on_a_gpu_a_pair_stops_when_both_times_are_known_and_the_verdict_is_decided),
