@@ -23,6 +23,7 @@ static const Experiment FIXED[] = {
     {"compile-time constants", PART_CODE, .propose = propose_constants},
     {"global offset", PART_CODE, .propose = propose_no_offset},
     {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .for_the_rest = true},
+    {"access pattern", PART_CODE, propose_access_pattern, .for_the_rest = true},
 };
 
 Experiments experiments_for(const SideCode pair[2], Arena *arena)

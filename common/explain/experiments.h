@@ -46,6 +46,9 @@ Proposal propose_precision;
 /* change_memory.c */
 Proposal propose_restrict, propose_static_local, propose_constant_memory;
 
+/* access_pattern.c */
+Proposal propose_access_pattern;
+
 /* change_control.c */
 Proposal propose_unrolling, propose_forced_unrolling, propose_registers, propose_atomic,
     propose_shuffles;

@@ -90,10 +90,11 @@ static CaseResult add_code_generation(Search *search)
                                  search->changed_ns[0].median);
     add_part(search, PART_CODE, &ns,
              arena_printf(arena,
-                          "both sides' PTX under CUDA, with any named changes%s; registers %s; "
+                          "both sides' PTX under CUDA, with any named changes and any other "
+                          "difference in their sources%s; registers %s; "
                           "stack bytes %s; shared bytes %s",
                           strings_contain(&found->differences, "geometry")
-                              ? " but each with its own geometry"
+                              ? ", each with its own geometry"
                               : "",
                           both(figures, FIGURE_REGISTERS).text, both(figures, FIGURE_STACK).text,
                           both(figures, FIGURE_SHARED).text));

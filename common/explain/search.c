@@ -21,6 +21,11 @@ static Verdict opposite(Verdict verdict)
                                        : VERDICT_FASTER;
 }
 
+static Verdict movement(const Comparison *found)
+{
+    return verdict_of_change(found->ratio, found->margin);
+}
+
 static Estimate inverse(Estimate ratio)
 {
     return (Estimate){1 / ratio.median, 1 / ratio.high, 1 / ratio.low};
@@ -80,18 +85,18 @@ static void judge_alone(const Search *search, Difference *difference, const Comp
     Cause *cause = &difference->cause;
     Arena *arena = search->arena;
     cause->own_ratio = estimate_kept(found->ratio, arena);
-    if (search->comparison && verdict_is_gap(found->verdict))
+    if (search->comparison && verdict_is_gap(movement(found)))
         cause->alone_ns = estimate_kept(
             share_ns(difference->side, search->times_ns[difference->side], *cause->own_ratio),
             arena);
-    difference->alone = found->verdict;
+    difference->alone = movement(found);
     difference->runs = knows_other(difference->experiment, &search->sides[1 - difference->side]);
-    if (found->verdict == VERDICT_SAME) {
+    if (movement(found) == VERDICT_SAME) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
                                      format_percent(found->margin).text);
     } else {
-        cause->detail = verdict_is_gap(found->verdict)
+        cause->detail = verdict_is_gap(movement(found))
                             ? "it moves the time, but the other side may have it too"
                             : "the experiment could not tell; a longer --max-time may";
     }
@@ -159,13 +164,13 @@ static void name_cause(Search *search, Difference *difference, const Change *cha
 static void judge_unconfirmed(const Search *search, Cause *cause, const CaseResult *trial,
                               const Comparison *found)
 {
-    if (search->causes.count && (!trial || (found && found->verdict == VERDICT_SAME))) {
+    if (search->causes.count && (!trial || (found && movement(found) == VERDICT_SAME))) {
         cause->standing = STANDING_OVERLAPPING;
         cause->detail = "after the named changes it moves nothing";
     } else if (trial && !found) {
         cause->detail = arena_printf(search->arena, "it moved the time once, and then failed: %s",
                                      trial_failure(trial, search->arena));
-    } else if (found && found->verdict == VERDICT_INCONCLUSIVE) {
+    } else if (found && movement(found) == VERDICT_INCONCLUSIVE) {
         cause->detail =
             "it moved the time once, and a second trial could not tell; a longer --max-time may";
     } else {
@@ -188,10 +193,10 @@ static void try_on_top(Search *search, Difference *difference)
         trial = trial_run(search->trials,
                           (Trial){sides, .side_count = left > 1 || change.other->absent ? 2 : 3});
         found = trial_comparison(&trial, 1);
-        if (!found || !verdict_is_gap(found->verdict) ||
-            (verdict_is_gap(before) && found->verdict != before))
+        if (!found || !verdict_is_gap(movement(found)) ||
+            (verdict_is_gap(before) && movement(found) != before))
             break;
-        before = found->verdict;
+        before = movement(found);
         if (left == 1) {
             name_cause(search, difference, &change, &trial);
             return;

@@ -40,3 +40,11 @@ Verdict verdict_for(Estimate ratio, double margin)
         return VERDICT_FASTER;
     return ratio.low > 1 + margin ? VERDICT_SLOWER : VERDICT_INCONCLUSIVE;
 }
+
+Verdict verdict_of_change(Estimate ratio, double margin)
+{
+    Verdict estimated = verdict_for(estimate_exact(ratio.median), margin);
+    return verdict_is_gap(estimated) && (ratio.low > 1 || ratio.high < 1)
+               ? estimated
+               : verdict_for(ratio, margin);
+}

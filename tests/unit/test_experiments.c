@@ -107,6 +107,20 @@ TEST(a_launch_only_ever_shrinks_and_a_group_keeps_the_total)
                         "[group shape, opencl] global 256 local 64; ; \n");
 }
 
+TEST(a_stride_between_threads_is_evidence_where_the_other_side_has_none)
+{
+    Twins twins = {
+        CUDA("int i = blockIdx.x * 64 + threadIdx.x, j = threadIdx.y; y[i] = x[i * n + j];"),
+        .opencl = OPENCL("int a = get_local_id(0), b = get_local_id(1); y[a] = x[b * n + a];")};
+    assert_string_equal(all_changes(twins), "[access pattern, cuda]");
+    twins.opencl = OPENCL("int a = get_local_id(0), b = get_local_id(1); y[a] = x[n * a + b];");
+    assert_none(twins);
+    twins.opencl = OPENCL("int a = get_local_id(0); y[a] = x[(a + 1) * n];");
+    assert_none(twins);
+    twins.opencl = OPENCL("int a = get_local_id(0) * n; y[0] = x[a];");
+    assert_none(twins);
+}
+
 TEST(a_side_whose_compiler_unrolled_less_is_made_to_unroll)
 {
     static const Experiment FORCED = {.propose = propose_forced_unrolling};
@@ -331,6 +345,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_both_sides_have_is_no_difference),
+        cmocka_unit_test(a_stride_between_threads_is_evidence_where_the_other_side_has_none),
         cmocka_unit_test(code_that_the_kernel_does_not_run_is_not_read),
         cmocka_unit_test(a_launch_only_ever_shrinks_and_a_group_keeps_the_total),
         cmocka_unit_test(a_side_whose_compiler_unrolled_less_is_made_to_unroll),

@@ -78,6 +78,16 @@ TEST(a_verdict_needs_the_whole_interval)
     assert_int_equal(verdict_for((Estimate){0.98, 0.97, 0.989}, 0.01), VERDICT_FASTER);
 }
 
+TEST(a_change_moved_a_time_if_its_ratio_is_past_the_margin_and_is_not_1)
+{
+    assert_int_equal(verdict_of_change((Estimate){0.98, 0.965, 0.995}, 0.01), VERDICT_FASTER);
+    assert_int_equal(verdict_of_change((Estimate){1.02, 1.005, 1.035}, 0.01), VERDICT_SLOWER);
+    assert_int_equal(verdict_of_change((Estimate){1.02, 0.999, 1.04}, 0.01), VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_of_change((Estimate){1.009, 1.005, 1.013}, 0.01),
+                     VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_of_change((Estimate){1.005, 1.004, 1.006}, 0.01), VERDICT_SAME);
+}
+
 /* Tables of Wilcoxon's test leave 6 of the 55 sums of 10 ranks in a tail of 1.4%, and 7 in 1.9%. */
 TEST(blocks_get_the_median_of_their_pairs_means_and_wilcoxons_interval)
 {
@@ -188,6 +198,7 @@ int main(void)
             the_margin_is_the_larger_of_one_percent_and_200_ns_or_eight_percent_on_a_cpu),
         cmocka_unit_test(a_verdict_needs_the_whole_interval),
         cmocka_unit_test(blocks_get_the_median_of_their_pairs_means_and_wilcoxons_interval),
+        cmocka_unit_test(a_change_moved_a_time_if_its_ratio_is_past_the_margin_and_is_not_1),
         cmocka_unit_test(one_side_stops_at_half_a_percent_or_50_ns),
         cmocka_unit_test(one_side_spends_30_ms_on_leaving_room_for_a_verdict_with_another_run),
         cmocka_unit_test(on_a_cpu_a_pair_stops_at_four_tenths_of_the_margin_after_eight_blocks),

@@ -1,0 +1,86 @@
+/* Evidence that neighbouring threads touch neighbouring elements on one side only. */
+#include "explain/experiments.h"
+
+/* Those that a statement sets from the thread's index on the first axis, which it neither
+ * multiplies nor divides. */
+static Strings thread_variables(Span body, Arena *arena)
+{
+    Strings names = {0};
+    for (size_t at = 1; at < body.count; at++) {
+        if (!span_is(body, at, "="))
+            continue;
+        Span value = span_part(body, at + 1, body.count);
+        value = span_part(value, 0, span_find_any(value, "; ,"));
+        size_t index = span_find_any(value, "threadIdx get_global_id get_local_id");
+        if (token_among(span_at(value, index + 2), "x 0") && !span_has(value, "/ % > &") &&
+            !span_is(value, index - 1, "*") && !span_has(span_part(value, index, index + 5), "*"))
+            strings_add(&names, arena, body.items[at - 1]);
+    }
+    return names;
+}
+
+typedef struct {
+    Span words; /* from the buffer's name on; or none */
+    const char *variable;
+} Subscript;
+
+/* The first of each kind. */
+typedef struct {
+    Subscript strided, adjacent;
+} Subscripts;
+
+static Subscripts subscripts_of(const SideCode *side, const Step *step, size_t buffer, Arena *arena)
+{
+    const Function *kernel =
+        code_kernel(&side_code_of(side, step->source)->code, step->call.kernel);
+    Subscripts found = {0};
+    size_t position = 0;
+    const Argument *given = step->call.arguments;
+    while (position < step->call.argument_count &&
+           (given[position].kind != ARGUMENT_BUFFER || given[position].buffer != buffer))
+        position++;
+    Span parameter = kernel ? function_parameter(kernel, position) : (Span){0};
+    if (!parameter.count)
+        return found;
+    Span body = kernel->body;
+    Strings variables = thread_variables(body, arena);
+    for (size_t at = 0; at < body.count; at++) {
+        if (!span_is(body, at, span_at(parameter, parameter_name(parameter))) ||
+            !span_is(body, at + 1, "["))
+            continue;
+        Span subscript = span_part(body, at, span_close(body, at + 1) + 1);
+        for (size_t i = 2; i < subscript.count; i++) {
+            bool multiplied = span_is(subscript, i - 1, "*") || span_is(subscript, i + 1, "*");
+            Subscript *kind = multiplied ? &found.strided : &found.adjacent;
+            if (!kind->variable && strings_contain(&variables, subscript.items[i]) &&
+                (multiplied || !span_has(subscript, "(")))
+                *kind = (Subscript){subscript, subscript.items[i]};
+        }
+    }
+    return found;
+}
+
+void propose_access_pattern(Change *change)
+{
+    const SideCode *own = change->own, *other = change->other;
+    Arena *arena = change->arena;
+    if (!other->readable || !side_codes_pair(own, other))
+        return;
+    for (size_t i = 0; i < own->kernels.count && !change->own_fact; i++)
+        for (size_t buffer = 0;
+             own->kernels.items[i]->source == change->source && buffer < own->side.buffer_count;
+             buffer++) {
+            Subscript mine = subscripts_of(own, own->kernels.items[i], buffer, arena).strided;
+            Subscripts theirs = subscripts_of(other, other->kernels.items[i], buffer, arena);
+            if (!mine.variable || !theirs.adjacent.variable || theirs.strided.variable)
+                continue;
+            change_point_at(change, code_index(change->code, mine.words));
+            change_differs(change,
+                           arena_printf(arena, "multiplies the thread's index, %s, in %s",
+                                        mine.variable, span_text(mine.words, arena)),
+                           arena_printf(arena, "only adds its own, %s, in %s",
+                                        theirs.adjacent.variable,
+                                        span_text(theirs.adjacent.words, arena)));
+            change->obstacle = "another order of the data or the threads computes something else";
+        }
+}
