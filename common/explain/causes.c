@@ -221,6 +221,7 @@ void find_causes(Trials *trials, const Case *model, Result *result)
         (CaseOptions){trials->options.rule, MATH_DEFAULT, .cold = trials->options.cold};
     if (is_on_gpus(result, entry)) /* only a noisy kernel needs the time, in every trial */
         trials->options.rule.budget_ns /= 2;
+    trials->options.rule.patience_ns = trials->options.rule.budget_ns / 5;
     for (size_t i = 0; i < entry->comparison_count; i++)
         explain_comparison(&explainer, &entry->comparisons[i]);
     if (entry->comparison_count)

@@ -1,10 +1,15 @@
 /* Experiments on loops, on registers, and on how threads work together. */
 #include "explain/experiments.h"
 
+#include "explain/conditions.h"
 #include "explain/flags.h"
 #include "explain/inspection.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* A loop of a thousand turns, written out, can take half a minute to compile. */
+enum { MOST_UNROLLED = 64, MACRO_DEPTH = 3 };
 
 static const char BOUNDS[] = "__launch_bounds__ __maxnreg__ reqd_work_group_size";
 static const char SWAPS[] = "atomicCAS atomic_cmpxchg atom_cmpxchg atomic_compare_exchange_strong "
@@ -98,6 +103,18 @@ static size_t accesses_in(const SideCode *side)
            mix_count(&side->figures, MIX_BARRIER);
 }
 
+/* Whether the words have a number that large, themselves or through macros. */
+static bool has_large_number(Span words, const Definitions *macros, int depth)
+{
+    for (size_t at = 0; at < words.count; at++) {
+        const Definition *macro = depth ? macro_find(macros, words.items[at]) : NULL;
+        if (macro ? has_large_number(macro->body, macros, depth - 1)
+                  : strtoull(words.items[at], NULL, 0) > MOST_UNROLLED)
+            return true;
+    }
+    return false;
+}
+
 /* With no pragma each compiler chooses, and the one that unrolls writes a loop's body more often.
  */
 void propose_forced_unrolling(Change *change)
@@ -112,12 +129,15 @@ void propose_forced_unrolling(Change *change)
     for (size_t i = 0; i < own.count; i++) {
         if (*own.items[i])
             continue;
-        change_insert(change, loops[i], "\n#pragma unroll\n");
+        Span words = change->code->words;
+        bool is_long = has_large_number(span_part(words, loops[i], span_close(words, loops[i] + 1)),
+                                        &change->code->lexed.definitions, MACRO_DEPTH);
+        change_insert(change, loops[i], is_long ? "\n#pragma unroll 4\n" : "\n#pragma unroll\n");
         change_differs(
             change,
             label_printf("has %zu loads, local accesses and barriers in its PTX", mine).text,
             label_printf("has %zu, with as many loops in its source", theirs).text);
-        change->action = "put #pragma unroll before each loop";
+        change->action = "put #pragma unroll before each loop, with a factor of 4 if it is long";
     }
 }
 

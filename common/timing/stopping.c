@@ -66,7 +66,8 @@ static bool is_precise(const StopRule *rule, const Progress *progress)
     if (!known)
         return (narrow || decided) && progress->spent_ns >= PATIENCE_FOR_TIMES_NS;
     bool is_short = progress->times_ns[0].median < SHORT_NS;
-    return decided || ((narrow || is_short) && progress->spent_ns >= PATIENCE_NS);
+    return decided ||
+           ((narrow || is_short) && progress->spent_ns >= fmax(PATIENCE_NS, rule->patience_ns));
 }
 
 Stop stop_decide(const StopRule *rule, const Progress *progress)

@@ -12,6 +12,7 @@ typedef struct {
     bool of_both_sides;           /* a pair must know each time so well, and not only the ratio */
     double budget_ns;             /* for a pair of sides, or one alone; 0 for none */
     size_t samples;               /* a fixed count for each side; 0 to follow the precision */
+    double patience_ns; /* for a verdict near the margin, if that is to be longer than usual */
 } StopRule;
 
 typedef struct {

@@ -9,7 +9,7 @@ mkdir -p "$folder/logs"
 make test-programs
 twinbench=build/bin/twinbench
 on_gpu="clocks verdicts separate sequence explain peers process large-ffts library"
-on_gpu+=" record-cost record-scale"
+on_gpu+=" record-cost"
 
 # Prints a command, and then runs it.
 logged() {

@@ -134,6 +134,16 @@ TEST(a_side_whose_compiler_unrolled_less_is_made_to_unroll)
         assert_int_equal(change_of(pair, 1, &FORCED).files.count, barriers == 15);
     }
     assert_contains(text_of(change_of(pair, 1, &FORCED).files.items[0]), "#pragma unroll\nfor");
+    Figures figures[] = {pair[0].figures, pair[1].figures};
+    read_twins((Twins){CUDA("for (;;) y[0]++; for (;;) y[1]++;"),
+                       .opencl = "#define N 65\n#define M (N)\n" OPENCL(
+                           "for (; n < M;) y[0]++; for (; n < 64;) y[99]++;")},
+               pair);
+    pair[0].figures = figures[0];
+    pair[1].figures = figures[1];
+    const char *changed = text_of(change_of(pair, 1, &FORCED).files.items[0]);
+    assert_contains(changed, "#pragma unroll 4\nfor (; n < M");
+    assert_contains(changed, "#pragma unroll\nfor (; n < 64");
 }
 
 TEST(each_part_of_the_math_is_changed_on_its_own)

@@ -165,6 +165,7 @@ TEST(on_a_gpu_a_pair_stops_when_both_times_are_known_and_the_verdict_is_decided)
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
     progress.spent_ns = 90e6;
     assert_int_equal(decide(rule, progress), STOP_PRECISE);
+    assert_int_equal(decide((StopRule){.patience_ns = 91e6}, progress), STOP_NOT_YET);
     progress.ratio = (Estimate){1.009, 1.002, 1.016}; /* wide, which only a short kernel may stay */
     assert_int_equal(decide(rule, progress), STOP_PRECISE);
     progress.times_ns[0] = estimate_exact(200e3);
