@@ -66,13 +66,14 @@ def side_by_side(bench: Bench, common: list[str], target: str, *winners: list[in
     return f"{ratio:.3f} ({low:.3f} to {high:.3f}), {met(ratio <= 1.01)}"
 
 
-def ask_peer(bench: Bench, facts: dict) -> tuple[float, str, dict[tuple, float]]:
-    """How long it took, its version, and each candidate's time."""
+def ask_peer(bench: Bench, facts: dict) -> tuple[float, str, dict[tuple, float]] | None:
+    """How long it took, its version, and each candidate's time; or None if it failed."""
     job, answer = (bench.folder / f"{name}.json" for name in ("job", "peer"))
     job.write_text(json.dumps(facts))
     seconds, failure = from_cold(bench, sys.executable, HERE / "kernel_tuner_peer.py", job, answer)
     if failure:
-        raise SystemExit(f"Kernel Tuner on {facts['api']}: {failure}")
+        print(f"\nKernel Tuner failed on {facts['api']}, with {failure}")
+        return None
     peer = json.loads(answer.read_text())
     return seconds, peer["version"], {tuple(values): ms for values, ms in peer["ms"]}
 
@@ -85,7 +86,10 @@ def by_the_peer_afresh(bench: Bench, facts: dict, theirs: tuple, ours: tuple) ->
         " and ".join(f"{name} == {value}" for name, value in zip(facts["space"], each, strict=True))
         for each in (theirs, ours)
     )
-    _, _, times = ask_peer(bench, facts | {"where": [either], "options": {"iterations": 1000}})
+    answer = ask_peer(bench, facts | {"where": [either], "options": {"iterations": 1000}})
+    if not answer:
+        return "failed"
+    _, _, times = answer
     ratio = times[ours] / times[theirs]
     return f"{ratio:.3f}, {met(ratio <= 1.01)}"
 
@@ -115,7 +119,10 @@ def race(bench: Bench, target: str, space: dict[str, list[int]], size: int) -> l
         "where": [each.format(**MACROS) for each in WHERE],
         "options": {},
     }
-    peer_seconds, version, times = ask_peer(bench, facts)
+    answer = ask_peer(bench, facts)
+    if not answer:
+        return [*row, "failed", *"----"]
+    peer_seconds, version, times = answer
     peer_best = min(times, key=times.__getitem__)
     ratio = times.get(tuple(best), float("nan")) / times[peer_best]
     return [
