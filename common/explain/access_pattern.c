@@ -60,27 +60,34 @@ static Subscripts subscripts_of(const SideCode *side, const Step *step, size_t b
     return found;
 }
 
-void propose_access_pattern(Change *change)
+static void compare_subscripts(Change *change, size_t launch, size_t buffer)
 {
     const SideCode *own = change->own, *other = change->other;
     Arena *arena = change->arena;
-    if (!other->readable || !side_codes_pair(own, other))
+    Subscript mine = subscripts_of(own, own->kernels.items[launch], buffer, arena).strided;
+    if (!mine.variable)
         return;
-    for (size_t i = 0; i < own->kernels.count && !change->own_fact; i++)
-        for (size_t buffer = 0;
-             own->kernels.items[i]->source == change->source && buffer < own->side.buffer_count;
-             buffer++) {
-            Subscript mine = subscripts_of(own, own->kernels.items[i], buffer, arena).strided;
-            Subscripts theirs = subscripts_of(other, other->kernels.items[i], buffer, arena);
-            if (!mine.variable || !theirs.adjacent.variable || theirs.strided.variable)
-                continue;
-            change_point_at(change, code_index(change->code, mine.words));
-            change_differs(change,
-                           arena_printf(arena, "multiplies the thread's index, %s, in %s",
-                                        mine.variable, span_text(mine.words, arena)),
-                           arena_printf(arena, "only adds its own, %s, in %s",
-                                        theirs.adjacent.variable,
-                                        span_text(theirs.adjacent.words, arena)));
-            change->obstacle = "another order of the data or the threads computes something else";
-        }
+    Subscripts theirs = subscripts_of(other, other->kernels.items[launch], buffer, arena);
+    if (!theirs.adjacent.variable || theirs.strided.variable)
+        return;
+    change_point_at(change, code_index(change->code, mine.words));
+    change_differs(change,
+                   arena_printf(arena, "multiplies the thread's index, %s, in %s", mine.variable,
+                                span_text(mine.words, arena)),
+                   arena_printf(arena, "only adds its own, %s, in %s", theirs.adjacent.variable,
+                                span_text(theirs.adjacent.words, arena)));
+    change->obstacle = "another order of the data or the threads may compute something else";
+}
+
+void propose_access_pattern(Change *change)
+{
+    const SideCode *own = change->own;
+    if (!change->other->readable || !side_codes_pair(own, change->other))
+        return;
+    for (size_t i = 0; i < own->kernels.count && !change->own_fact; i++) {
+        if (own->kernels.items[i]->source != change->source)
+            continue;
+        for (size_t buffer = 0; buffer < own->side.buffer_count; buffer++)
+            compare_subscripts(change, i, buffer);
+    }
 }

@@ -85,18 +85,18 @@ static void judge_alone(const Search *search, Difference *difference, const Comp
     Cause *cause = &difference->cause;
     Arena *arena = search->arena;
     cause->own_ratio = estimate_kept(found->ratio, arena);
-    if (search->comparison && verdict_is_gap(movement(found)))
+    difference->alone = movement(found);
+    if (search->comparison && verdict_is_gap(difference->alone))
         cause->alone_ns = estimate_kept(
             share_ns(difference->side, search->times_ns[difference->side], *cause->own_ratio),
             arena);
-    difference->alone = movement(found);
     difference->runs = knows_other(difference->experiment, &search->sides[1 - difference->side]);
-    if (movement(found) == VERDICT_SAME) {
+    if (difference->alone == VERDICT_SAME) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
                                      format_percent(found->margin).text);
     } else {
-        cause->detail = verdict_is_gap(movement(found))
+        cause->detail = verdict_is_gap(difference->alone)
                             ? "it moves the time, but the other side may have it too"
                             : "the experiment could not tell; a longer --max-time may";
     }
@@ -193,10 +193,10 @@ static void try_on_top(Search *search, Difference *difference)
         trial = trial_run(search->trials,
                           (Trial){sides, .side_count = left > 1 || change.other->absent ? 2 : 3});
         found = trial_comparison(&trial, 1);
-        if (!found || !verdict_is_gap(movement(found)) ||
-            (verdict_is_gap(before) && movement(found) != before))
+        Verdict now = found ? movement(found) : VERDICT_INCONCLUSIVE;
+        if (!verdict_is_gap(now) || (verdict_is_gap(before) && now != before))
             break;
-        before = movement(found);
+        before = now;
         if (left == 1) {
             name_cause(search, difference, &change, &trial);
             return;

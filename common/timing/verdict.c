@@ -44,7 +44,6 @@ Verdict verdict_for(Estimate ratio, double margin)
 Verdict verdict_of_change(Estimate ratio, double margin)
 {
     Verdict estimated = verdict_for(estimate_exact(ratio.median), margin);
-    return verdict_is_gap(estimated) && (ratio.low > 1 || ratio.high < 1)
-               ? estimated
-               : verdict_for(ratio, margin);
+    return verdict_is_gap(estimated) && ratio_excludes_one(ratio) ? estimated
+                                                                  : verdict_for(ratio, margin);
 }
