@@ -2,12 +2,12 @@
  * CUDA keeps no cache of that, so we do: an unchanged file starts no compiler. */
 #include "private.h"
 
-#include "backend/build_cache.h"
-#include "backend/includes.h"
-#include "backend/preprocessed.h"
-#include "backend/warnings.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "source/build_cache.h"
+#include "source/includes.h"
+#include "source/preprocessed.h"
+#include "source/warnings.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -201,7 +201,7 @@ static Status read_kept(Build *build, const char *ending, Arena *arena, const ch
 }
 
 /* Host code is never run, so what is wrong with it is no news. */
-static void note_warnings(Build *build, const Preprocessed *seen, Strings *notes)
+static void note_warnings(Build *build, const Preprocessed *seen, Notes *notes)
 {
     Strings sentences = {0};
     Warning warning;
@@ -253,9 +253,9 @@ static Status run_nvcc(Build *build, Compiled *compiled, BuildInputs *inputs, Er
     Preprocessed seen = preprocessed_read(text, build->source->folder, &build->arena);
     for (size_t i = 0; i < COUNT_OF(RENAMES); i++)
         if (strstr(text, label_printf("(((%s)))", RENAMES[i][1]).text))
-            strings_printf(&compiled->notes, arena,
-                           "%s, which CUDA has retired, was compiled as %s.", RENAMES[i][0],
-                           RENAMES[i][1]);
+            notes_add(&compiled->notes, arena, NOTE_REMARK, "unnamed",
+                      "%s, which CUDA has retired, was compiled as %s.", RENAMES[i][0],
+                      RENAMES[i][1]);
     note_warnings(build, &seen, &compiled->notes);
     compiled->files_hash = files_hash(&seen.own);
     *inputs = find_inputs(build, &seen);

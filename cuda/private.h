@@ -2,8 +2,8 @@
 #ifndef TWINBENCH_CUDA_PRIVATE_H
 #define TWINBENCH_CUDA_PRIVATE_H
 
-#include "backend/binary.h"
-#include "backend/parameters.h"
+#include "source/binary.h"
+#include "source/parameters.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>

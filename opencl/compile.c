@@ -2,10 +2,10 @@
  * driver's key covers the headers, so their checksum goes in as a flag. */
 #include "private.h"
 
-#include "backend/build_cache.h"
-#include "backend/includes.h"
-#include "backend/warnings.h"
 #include "base/files.h"
+#include "source/build_cache.h"
+#include "source/includes.h"
+#include "source/warnings.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

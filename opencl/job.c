@@ -6,8 +6,7 @@
 static Status prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
 {
     TRY(opencl_prepare_kernel(job, call, buffers, error));
-    for (size_t i = 0; i < job->program->warnings.count; i++)
-        strings_add(&job->facts.notes, &job->arena, job->program->warnings.items[i]);
+    notes_append(&job->facts.notes, &job->arena, &job->program->warnings);
     return STATUS_OK;
 }
 

@@ -3,8 +3,8 @@
 #define TWINBENCH_OPENCL_PRIVATE_H
 
 #include "backend/backend.h"
-#include "backend/binary.h"
-#include "backend/parameters.h"
+#include "source/binary.h"
+#include "source/parameters.h"
 
 #include <CL/cl.h>
 #include <clFFT.h>
@@ -33,7 +33,7 @@ struct Program {
     Arena arena;
     JobFacts facts;      /* what its kernels' jobs start from */
     const char *path;    /* of a user's file */
-    Strings warnings;    /* the compiler's, which end its jobs' notes */
+    Notes warnings;      /* the compiler's, which end its jobs' notes */
     const char *options; /* all that the compiler was given */
     Binary binary;       /* of a user's file that was compiled already */
     cl_program built;

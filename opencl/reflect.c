@@ -16,8 +16,8 @@ static void read_built_in(const char *name, KernelParameter *parameter)
     for (size_t i = 0; i < COUNT_OF(LANES); i++) {
         unsigned stored = LANES[i] == 3 ? 4 : LANES[i];
         for (Scalar scalar = SCALAR_CHAR; scalar <= SCALAR_DOUBLE; scalar++)
-            if (same_string(name, element_name((ElementType){scalar, LANES[i]}).text)) {
-                parameter->type = (ElementType){scalar, LANES[i]};
+            if (same_string(name, type_name(type_of(scalar, LANES[i])).text)) {
+                parameter->type = type_of(scalar, LANES[i]);
                 parameter->size = scalar_size(scalar) * stored;
             }
     }
@@ -82,7 +82,7 @@ static void add_probe_macros(Text *source, bool has_double)
         for (size_t i = 0; i < COUNT_OF(LANES) && scalar != SCALAR_HALF; i++) /* an extension's */
             text_printf(source, " + %zu * __builtin_types_compatible_p(T, %s)",
                         (size_t)scalar | (LANES[i] == 3 ? THREE_LANES : 0),
-                        element_name((ElementType){scalar, LANES[i]}).text);
+                        type_name(type_of(scalar, LANES[i])).text);
     text_add(source, "\n");
 }
 
@@ -117,8 +117,8 @@ static void read_probe(cl_program program, cl_device_id id, cl_uint index,
     Scalar scalar = (Scalar)(word & (THREE_LANES - 1));
     parameter->size = word >> 8;
     if (scalar != SCALAR_UNKNOWN)
-        parameter->type = (ElementType){
-            scalar, word & THREE_LANES ? 3 : (unsigned)(parameter->size / scalar_size(scalar))};
+        parameter->type = type_of(
+            scalar, word & THREE_LANES ? 3 : (unsigned)(parameter->size / scalar_size(scalar)));
 }
 
 Status opencl_reflect(Job *job, KernelParameters *parameters, Error *error)

@@ -1,11 +1,11 @@
 /* All that a back end offers. It knows no workload, no statistics and no printing. Whoever makes a
  * thing releases it: jobs before their programs and buffers, and everything before its device.
  * That holds after a failure too, if the pointer was set. */
-#ifndef TWINBENCH_SEAM_BACKEND_H
-#define TWINBENCH_SEAM_BACKEND_H
+#ifndef TWINBENCH_BACKEND_BACKEND_H
+#define TWINBENCH_BACKEND_BACKEND_H
 
-#include "backend/job.h"
 #include "base/watch.h"
+#include "model/job.h"
 #include "units/units.h"
 
 enum { BACKEND_VERSION = 6, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
@@ -55,26 +55,6 @@ typedef struct {
     Label note;     /* what was done to find them, if the user should know */
     Error unloaded; /* why an installed driver did not load, where there is no GPU; or empty */
 } DeviceList;
-
-/* What a prepared job turned out to be. Its strings last as long as the job. */
-typedef struct {
-    Launch launch;         /* a kernel's, read back from what the API will be given */
-    const char *library;   /* an FFT's */
-    const char *plan;      /* the kernels that an FFT library chose, where it tells */
-    const char *flags;     /* given to the compiler */
-    const char *rounding;  /* see SideResult.rounding */
-    const char *precision; /* of a kernel's real parameters: single, double, or NULL */
-    const char *ptx;       /* of a user's kernel, on NVIDIA */
-    const char *entry;     /* its name in the PTX */
-    const struct KernelParameters *parameters; /* of a user's kernel */
-    Strings notes;
-    uint64_t files_hash; /* of the contents of a user's file and of their own headers */
-    uint64_t registers, shared_bytes, stack_bytes; /* CUDA only; the stack holds the spills */
-    uint64_t mark_step_ns; /* where a mark behind this job is coarser than the timer's tick */
-    bool has_variables;    /* its program may, and a launch could keep its result in one */
-    bool cached;           /* its program came from twinbench's own cache */
-    bool blocks_host;      /* enqueueing waits for the device, so it cannot be held */
-} JobFacts;
 
 /* The vendor's own records of one call. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* A card's identity, spelled one way so that the two APIs' answers can be compared. */
-#ifndef TWINBENCH_SEAM_IDENTITY_H
-#define TWINBENCH_SEAM_IDENTITY_H
+#ifndef TWINBENCH_BACKEND_IDENTITY_H
+#define TWINBENCH_BACKEND_IDENTITY_H
 
 #include "base/text.h"
 

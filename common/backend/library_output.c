@@ -1,6 +1,6 @@
 #include "backend/library_output.h"
 
-#include "backend/warnings.h"
+#include "source/warnings.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* clFFT and VkFFT print a compiler's log where they should return it. This catches what they print,
  * so that it stays out of the tables and can go into a message. */
-#ifndef TWINBENCH_SEAM_LIBRARY_OUTPUT_H
-#define TWINBENCH_SEAM_LIBRARY_OUTPUT_H
+#ifndef TWINBENCH_BACKEND_LIBRARY_OUTPUT_H
+#define TWINBENCH_BACKEND_LIBRARY_OUTPUT_H
 
 #include "base/text.h"
 

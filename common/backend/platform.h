@@ -1,6 +1,6 @@
 /* Loading a back end, and choosing among its devices. A back end is never unloaded. */
-#ifndef TWINBENCH_SEAM_PLATFORM_H
-#define TWINBENCH_SEAM_PLATFORM_H
+#ifndef TWINBENCH_BACKEND_PLATFORM_H
+#define TWINBENCH_BACKEND_PLATFORM_H
 
 #include "backend/backend.h"
 
@@ -17,19 +17,6 @@ typedef struct {
 typedef struct {
     Platform apis[API_COUNT];
 } Platforms;
-
-/* `cuda`, `opencl` or `opencl:1`. */
-typedef struct {
-    Api api;
-    bool has_index;
-    size_t index;
-} TargetName;
-
-typedef struct {
-    TargetName *items;
-    size_t count;
-    bool by_default; /* nobody asked for these, so a missing one is left out */
-} TargetNames;
 
 /* Loads the back end and lists its devices, the first time that it is asked for. */
 const Platform *platform_get(Platforms *platforms, Api api);

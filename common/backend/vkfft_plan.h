@@ -1,7 +1,7 @@
 /* What both APIs ask of VkFFT, and what it then chose.
  * For a back end's vkfft.c, after it has included vkFFT.h. */
-#ifndef TWINBENCH_SEAM_VKFFT_PLAN_H
-#define TWINBENCH_SEAM_VKFFT_PLAN_H
+#ifndef TWINBENCH_BACKEND_VKFFT_PLAN_H
+#define TWINBENCH_BACKEND_VKFFT_PLAN_H
 
 #include "backend/backend.h"
 #include "backend/library_output.h"

@@ -1,8 +1,8 @@
 #include "capture/code.h"
 
-#include "backend/includes.h"
 #include "base/files.h"
 #include "capture/table.h"
+#include "source/includes.h"
 
 #include <string.h>
 

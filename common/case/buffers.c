@@ -9,10 +9,10 @@
 static const char *const ROLE_WORDS[] = {
     [ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout", [ROLE_SCRATCH] = "scratch"};
 
-static void set_type(BufferSpec *buffer, const Type *type, Arena *arena)
+static void set_type(BufferSpec *buffer, const CaseType *type, Arena *arena)
 {
     Scalar scalar = type_element(type).scalar;
-    buffer->type = (ElementType){scalar, (unsigned)(type->size / scalar_size(scalar))};
+    buffer->type = type_of(scalar, (unsigned)(type->size / scalar_size(scalar)));
     if (type_is_plain(type))
         return;
     Field *fields = arena_allocate(arena, type->member_count, sizeof *fields);
@@ -31,7 +31,7 @@ static Status read_count(Values *values, const char *text, BufferSpec *buffer, E
     TRY(expression_size(values_scope(values), text, &count, error));
     if (count == 0)
         return FAIL(error, STATUS_USAGE, "its length is 0, and must be at least 1");
-    if (count > PTRDIFF_MAX / element_size(buffer->type))
+    if (count > PTRDIFF_MAX / type_size(buffer->type))
         return FAIL(error, STATUS_USAGE, "it is too large: its size in bytes overflows");
     buffer->count = count;
     return STATUS_OK;

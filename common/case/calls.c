@@ -58,7 +58,7 @@ static Status read_local(Values *values, const char *text, Argument *argument, E
     if (size == 0)
         return FAIL(error, STATUS_USAGE, "local() needs at least 1 byte");
     argument->kind = ARGUMENT_LOCAL;
-    argument->type = (ElementType){SCALAR_UNKNOWN, 1};
+    argument->type = type_of(SCALAR_UNKNOWN, 1);
     argument->size = size;
     return STATUS_OK;
 }

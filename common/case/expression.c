@@ -141,14 +141,14 @@ static Status parse_literal(Parser *parser, Number *number)
 /* These two start after the opening bracket. */
 static Status parse_sizeof(Parser *parser, Number *number)
 {
-    ElementType type = {0};
+    Type type = {0};
     size_t length = strcspn(parser->at, ")"), size = 0;
     Label name = label_printf("%.*s", (int)length, parser->at);
     Scope scope = parser->scope;
     TRY(scope.size_of ? scope.size_of(scope.context, name.text, &size, parser->error)
-                      : element_parse(name.text, &type, parser->error));
+                      : type_parse(name.text, &type, parser->error));
     parser->at += length;
-    *number = (Number){SCALAR_INT, size ? size : element_size(type)};
+    *number = (Number){SCALAR_INT, size ? size : type_size(type)};
     TRY(emit(parser, OP_CONSTANT, *number));
     return expect(parser, ")");
 }
@@ -292,7 +292,7 @@ Status expression_as(Scope scope, const char *text, Scalar type, long double *va
 {
     Number number;
     TRY(expression_evaluate(scope, text, &number, error));
-    Label why = label_printf("does not fit in %s", element_name((ElementType){type, 1}).text);
+    Label why = label_printf("does not fit in %s", type_name(type_of(type, 1)).text);
     if (scalar_is_real(type)) {
         *value = scalar_round(type, number.value);
         bool lost =

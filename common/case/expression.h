@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_CASE_EXPRESSION_H
 #define TWINBENCH_CASE_EXPRESSION_H
 
-#include "workload/formula.h"
+#include "model/formula.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/phrase.h"
 #include "base/random.h"
-#include "workload/fields.h"
+#include "model/fields.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -26,7 +26,7 @@ typedef struct {
     Values *values;
     const Entry *entry;
     const BufferSpec *buffer;
-    const Type *type;
+    const CaseType *type;
 } Filling;
 
 /* A name's letter case does not change its data, unless that is all that sets two names apart. */
@@ -114,8 +114,8 @@ static Status read_field(const Filling *filling, size_t index, const char *text,
         return read_formula(filling, inside, &field, fill, error);
     if (fill->kind == FILL_FILE) {
         TRY(case_path(file, inside, &fill->path, error));
-        return fill_file_check(fill->path, (ElementType){fill->made_as, field.type.lanes},
-                               field.count, error);
+        return fill_file_check(fill->path, type_of(fill->made_as, field.type.lanes), field.count,
+                               error);
     }
     const Scalar both[] = {held, fill->made_as}; /* its numbers must fit either */
     Strings bounds = phrase_split(inside, file->arena);

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_CASE_SECTIONS_H
 #define TWINBENCH_CASE_SECTIONS_H
 
-#include "workload/model.h"
+#include "model/case.h"
 
 enum { LARGEST_CASE_FILE = 1 << 20, MOST_KEYS = 256, LONGEST_KEY = 128 };
 enum { MOST_SUBSECTIONS = 1024, MOST_VARIANTS = 255 /* of one API */ };

@@ -81,11 +81,10 @@ static Status check_writable(const BufferSpec *buffer, Error *error)
     return STATUS_OK;
 }
 
-static Label type_of(const Parser *parser, size_t index)
+static Label buffer_type_name(const Parser *parser, size_t index)
 {
-    const Type *type = &parser->own->values.buffer_types[index];
-    return label_printf("%.64s[%zu]",
-                        type->name ? type->name : element_name(type_element(type)).text,
+    const CaseType *type = &parser->own->values.buffer_types[index];
+    return label_printf("%.64s[%zu]", type->name ? type->name : type_name(type_element(type)).text,
                         parser->own->side->buffers[index].count);
 }
 
@@ -98,10 +97,11 @@ static Status parse_pair(Parser *parser, Strings parts, Written *written, Error 
     TRY(find_buffer(parser, parts.items[1], &step->from, &from, error));
     if (to == from)
         return FAIL(error, STATUS_USAGE, "it names one buffer twice");
-    if (!same_string(type_of(parser, step->to).text, type_of(parser, step->from).text))
+    if (!same_string(buffer_type_name(parser, step->to).text,
+                     buffer_type_name(parser, step->from).text))
         return FAIL(error, STATUS_USAGE, "the buffers must be alike, but %s is %s and %s is %s",
-                    to->name, type_of(parser, step->to).text, from->name,
-                    type_of(parser, step->from).text);
+                    to->name, buffer_type_name(parser, step->to).text, from->name,
+                    buffer_type_name(parser, step->from).text);
     if (step->kind == STEP_COPY) {
         name_launch(parser, arena_printf(parser->arena, "copy(%s, %s)", to->name, from->name),
                     step);

@@ -9,7 +9,7 @@
 enum { MOST_MEMBERS = 256, LARGEST_CUDA_ALIGNMENT = 16 };
 
 struct NamedType {
-    Type type;
+    CaseType type;
     const char *change; /* the type that this side holds it in; or NULL */
     const Entry *changed_by;
     enum { UNREAD, READING, READ } state;
@@ -27,10 +27,10 @@ static size_t round_up(size_t size, size_t step)
 
 /* OpenCL pads three lanes to four, and aligns a vector to its size. CUDA aligns one to at most 16
  * bytes, unless it has three lanes. In C it is an array. */
-Type types_built_in(const Types *types, ElementType element)
+CaseType types_built_in(const Types *types, Type element)
 {
     Arena *arena = types->file->arena;
-    size_t lane = scalar_size(element.scalar), size = element_size(element), alignment = lane;
+    size_t lane = scalar_size(element.scalar), size = type_size(element), alignment = lane;
     if (types->layout == LAYOUT_OPENCL)
         alignment = size = element.lanes == 3 ? 4 * lane : size;
     if (types->layout == LAYOUT_CUDA && element.lanes != 3)
@@ -39,10 +39,10 @@ Type types_built_in(const Types *types, ElementType element)
     for (size_t i = 0; i < element.lanes; i++)
         offsets[i] = i * lane;
     Member member = {{"", element, offsets}, element.scalar};
-    return (Type){NULL, size, alignment, arena_copy(arena, &member, sizeof member), 1};
+    return (CaseType){NULL, size, alignment, arena_copy(arena, &member, sizeof member), 1};
 }
 
-static Status add_members(Type *whole, const char *name, const Type *part, uint64_t length,
+static Status add_members(CaseType *whole, const char *name, const CaseType *part, uint64_t length,
                           Arena *arena, Error *error)
 {
     size_t start = round_up(whole->size, part->alignment);
@@ -60,7 +60,7 @@ static Status add_members(Type *whole, const char *name, const Type *part, uint6
         const char *path =
             arena_printf(arena, "%s%s%s", name, part->name ? "." : "", inner->field.name);
         *ARENA_PUSH(arena, whole->members, whole->member_count) =
-            (Member){{path, {inner->field.type.scalar, (unsigned)(length * lanes)}, offsets},
+            (Member){{path, type_of(inner->field.type.scalar, (unsigned)(length * lanes)), offsets},
                      inner->declared};
     }
     whole->size = start + length * part->size;
@@ -69,8 +69,8 @@ static Status add_members(Type *whole, const char *name, const Type *part, uint6
 }
 
 /* TYPE NAME[LENGTH]. With no TYPE it has `type` still, from the field before. */
-static Status read_field(Types *types, const char *text, Type *type, Strings *names, Type *whole,
-                         Error *error)
+static Status read_field(Types *types, const char *text, CaseType *type, Strings *names,
+                         CaseType *whole, Error *error)
 {
     Arena *arena = types->file->arena;
     const char *open = strchr(text, '['), *head = phrase_trim(text, open, arena);
@@ -101,21 +101,21 @@ static Status read_field(Types *types, const char *text, Type *type, Strings *na
     return add_members(whole, name, type, length, arena, error);
 }
 
-static Status read_definition(Types *types, const Entry *entry, Type *type, Error *error)
+static Status read_definition(Types *types, const Entry *entry, CaseType *type, Error *error)
 {
     Arena *arena = types->file->arena;
     const char *text = unquote(entry->value, arena);
-    ElementType element;
-    if (element_parse(entry->key, &element, error) == STATUS_OK)
+    Type element;
+    if (type_parse(entry->key, &element, error) == STATUS_OK)
         return FAIL(error, STATUS_USAGE, "it is a built-in type already");
     if (!*text)
         return FAIL(error, STATUS_USAGE,
                     "it is empty; write a type, or fields as in: float x, int id");
-    if (is_identifier(text) || element_parse(text, &element, error) == STATUS_OK)
+    if (is_identifier(text) || type_parse(text, &element, error) == STATUS_OK)
         return types_find(types, text, type, error);
     Strings fields = phrase_split(text, arena), names = {0};
-    Type last = {0};
-    *type = (Type){entry->key, .alignment = 1};
+    CaseType last = {0};
+    *type = (CaseType){entry->key, .alignment = 1};
     for (size_t i = 0; i < fields.count; i++)
         TRY(read_field(types, fields.items[i], &last, &names, type, error));
     type->size = round_up(type->size, type->alignment);
@@ -124,8 +124,8 @@ static Status read_definition(Types *types, const Entry *entry, Type *type, Erro
 
 static Status apply_change(Types *types, const char *name, struct NamedType *item, Error *error)
 {
-    ElementType declared = type_element(&item->type), held;
-    TRY(element_parse(item->change, &held, error));
+    Type declared = type_element(&item->type), held;
+    TRY(type_parse(item->change, &held, error));
     if (declared.scalar == SCALAR_UNKNOWN || held.scalar == SCALAR_UNKNOWN)
         return FAIL(error, STATUS_USAGE,
                     "%s=%s: only a number's type can change; name that of the struct's fields in "
@@ -136,7 +136,7 @@ static Status apply_change(Types *types, const char *name, struct NamedType *ite
         return FAIL(error, STATUS_USAGE,
                     "%s is %s, and cannot be %s: a real stays a real, an integer an integer, and "
                     "the lanes stay",
-                    name, element_name(declared).text, element_name(held).text);
+                    name, type_name(declared).text, type_name(held).text);
     Scalar first = item->type.members->declared;
     item->type = types_built_in(types, held);
     item->type.members->declared = first;
@@ -168,15 +168,15 @@ static Status unknown_type(const Types *types, const char *name, Error *error)
     Strings known = {0};
     section_keys(section_of(types), types->file->arena, &known);
     for (Scalar scalar = SCALAR_UNKNOWN; scalar <= SCALAR_DOUBLE; scalar++)
-        strings_add(&known, types->file->arena, element_name((ElementType){scalar, 1}).text);
+        strings_add(&known, types->file->arena, type_name(type_of(scalar, 1)).text);
     unknown_name(error, "type", phrase_excerpt(name).text, known.items, known.count);
     return STATUS_USAGE;
 }
 
-Status types_find(Types *types, const char *name, Type *type, Error *error)
+Status types_find(Types *types, const char *name, CaseType *type, Error *error)
 {
-    ElementType element;
-    if (element_parse(name, &element, error) == STATUS_OK) {
+    Type element;
+    if (type_parse(name, &element, error) == STATUS_OK) {
         *type = types_built_in(types, element);
         return STATUS_OK;
     }
@@ -221,7 +221,7 @@ Status types_check_all(Types *types, Error *error)
     return STATUS_OK;
 }
 
-Status member_named(const Type *type, const char *part, const char *form, Arena *arena,
+Status member_named(const CaseType *type, const char *part, const char *form, Arena *arena,
                     size_t *index, const char **text, Error *error)
 {
     const char *equals = strchr(part, '=');

@@ -4,7 +4,7 @@
 
 #include "case/expression.h"
 #include "case/sections.h"
-#include "workload/model.h"
+#include "model/case.h"
 
 enum { LARGEST_STRUCT = 32764 }; /* all that CUDA allows for a kernel's arguments */
 
@@ -21,7 +21,7 @@ typedef struct {
     size_t size, alignment;
     Member *members; /* one, unless it is a struct */
     size_t member_count;
-} Type;
+} CaseType;
 
 /* For one side. Ready when the first three are set and the rest is zero. */
 typedef struct {
@@ -36,27 +36,26 @@ typedef struct {
 Status types_begin(Types *types, const Entry *changes, Error *error);
 
 /* A built-in type, or one of the section. */
-Status types_find(Types *types, const char *name, Type *type, Error *error);
+Status types_find(Types *types, const char *name, CaseType *type, Error *error);
 
 Status types_check_all(Types *types, Error *error);
 
 /* Which member "NAME = TEXT" names. `form` is for the message. */
-Status member_named(const Type *type, const char *part, const char *form, Arena *arena,
+Status member_named(const CaseType *type, const char *part, const char *form, Arena *arena,
                     size_t *index, const char **text, Error *error);
 
-Type types_built_in(const Types *types, ElementType element);
+CaseType types_built_in(const Types *types, Type element);
 
 /* Whether its values lie end to end, and are all of one kind. */
-static inline bool type_is_plain(const Type *type)
+static inline bool type_is_plain(const CaseType *type)
 {
-    return !type->name && type->size == element_size(type->members->field.type);
+    return !type->name && type->size == type_size(type->members->field.type);
 }
 
 /* As a kernel's parameter would be described: a struct is opaque. */
-static inline ElementType type_element(const Type *type)
+static inline Type type_element(const CaseType *type)
 {
-    return type->name || !type->members ? (ElementType){SCALAR_UNKNOWN, 1}
-                                        : type->members->field.type;
+    return type->name || !type->members ? type_of(SCALAR_UNKNOWN, 1) : type->members->field.type;
 }
 
 #endif

@@ -32,7 +32,7 @@ const Value *values_at(const Values *values, const Entry *entry)
 }
 
 /* Takes as many words as make a type, and gives what follows them. */
-static Status read_type(Values *values, const char *text, Type *type, const char **rest,
+static Status read_type(Values *values, const char *text, CaseType *type, const char **rest,
                         Error *error)
 {
     const char *end = text + identifier_length(text);
@@ -101,11 +101,11 @@ static Strings lanes_of(const char *text, Arena *arena)
 static Status read_field(Values *values, const char *text, const Field *field, char *bytes,
                          Error *error)
 {
-    ElementType type = field->type;
+    Type type = field->type;
     Strings lanes = type.lanes > 1 ? lanes_of(text, values->file->arena) : (Strings){&text, 1};
     if (lanes.count != 1 && lanes.count != type.lanes)
         return FAIL(error, STATUS_USAGE, "%s has %u lanes, but '%s' gives %zu",
-                    *field->name ? field->name : element_name(type).text, type.lanes,
+                    *field->name ? field->name : type_name(type).text, type.lanes,
                     phrase_excerpt(text).text, lanes.count);
     long double number = 0;
     for (size_t i = 0; i < type.lanes; i++) {
@@ -117,7 +117,7 @@ static Status read_field(Values *values, const char *text, const Field *field, c
 }
 
 /* (1, 2.5) gives every field in order, and (mass = 2.5) leaves the others zero. */
-static Status read_struct(Values *values, const char *text, const Type *type, char *bytes,
+static Status read_struct(Values *values, const char *text, const CaseType *type, char *bytes,
                           Error *error)
 {
     Arena *arena = values->file->arena;
@@ -141,7 +141,7 @@ static Status read_struct(Values *values, const char *text, const Type *type, ch
     return STATUS_OK;
 }
 
-static bool is_opaque(const Type *type)
+static bool is_opaque(const CaseType *type)
 {
     return !type->name && type_element(type).scalar == SCALAR_UNKNOWN;
 }
@@ -149,7 +149,7 @@ static bool is_opaque(const Type *type)
 /* The value's type is already known. */
 static Status read_contents(Values *values, const char *text, Value *value, Error *error)
 {
-    const Type *type = &value->type;
+    const CaseType *type = &value->type;
     if (is_opaque(type))
         return read_bytes(values->file, text, value, error);
     char *bytes = arena_allocate(values->file->arena, type->size, 1);
@@ -221,10 +221,10 @@ static Status find_number(void *context, const char *name, Number *number, Error
         return unknown_value(values, name, error);
     TRY(resolve(values, entry, error));
     const Value *value = values_at(values, entry);
-    ElementType type = type_element(&value->type);
+    Type type = type_element(&value->type);
     if (type.scalar == SCALAR_UNKNOWN || type.lanes > 1)
         return FAIL(error, STATUS_USAGE, "'%s' is %s, and cannot be used as a number", name,
-                    value->type.name ? "a struct" : element_name(type).text);
+                    value->type.name ? "a struct" : type_name(type).text);
     *number = (Number){type.scalar, scalar_read(type.scalar, value->bytes, 0)};
     return STATUS_OK;
 }
@@ -232,7 +232,7 @@ static Status find_number(void *context, const char *name, Number *number, Error
 static Status find_size(void *context, const char *name, size_t *size, Error *error)
 {
     Values *values = context;
-    Type type;
+    CaseType type;
     TRY(types_find(&values->types, phrase_trim(name, NULL, values->file->arena), &type, error));
     *size = type.size;
     return STATUS_OK;
@@ -245,7 +245,7 @@ Scope values_scope(Values *values)
 
 static void add_param(Params *params, Arena *arena, const char *name, const Value *value)
 {
-    const Type *type = &value->type;
+    const CaseType *type = &value->type;
     if (is_opaque(type)) {
         params_set_text(params, arena, name, value->file);
         return;
@@ -261,7 +261,7 @@ static void add_param(Params *params, Arena *arena, const char *name, const Valu
         }
     /* By way of its digits, the float nearest to 0.1 is listed as 0.1. */
     double number = strtod(text_string(&text), NULL);
-    ElementType element = type_element(type);
+    Type element = type_element(type);
     bool is_held = scalar_is_real(element.scalar) ? isfinite(number) : fabs(number) < 0x1p53;
     if (!type->name && element.lanes == 1 && is_held)
         params_set_number(params, arena, name, number);
@@ -319,7 +319,7 @@ Status value_parse(Values *values, const char *text, Value *value, Error *error)
         read_type(values, text, &value->type, &contents, error) != STATUS_OK) {
         Number number;
         TRY(expression_evaluate(values_scope(values), text, &number, error));
-        value->type = types_built_in(&values->types, (ElementType){number.type, 1});
+        value->type = types_built_in(&values->types, type_of(number.type, 1));
     }
     return read_contents(values, contents, value, error);
 }
@@ -336,8 +336,7 @@ static void add_literal(Text *text, Number number)
         text_add(text, isnan(number.value) ? "NAN" : number.value < 0 ? "-INFINITY" : "INFINITY");
 }
 
-static Status expand_name(Values *values, const char *name, Text *text, Strings *notes,
-                          Error *error)
+static Status expand_name(Values *values, const char *name, Text *text, Notes *notes, Error *error)
 {
     Arena *arena = values->file->arena;
     Number number;
@@ -353,13 +352,13 @@ static Status expand_name(Values *values, const char *name, Text *text, Strings 
     }
     const char *note = arena_printf(
         arena, "Warning: ${%s} names no value, so the compiler was given it as written.", name);
-    if (!strings_contain(notes, note) && notes->count < MOST_KEYS)
-        strings_add(notes, arena, note);
+    if (!notes_have_text(notes, note) && notes->count < MOST_KEYS)
+        notes_add(notes, arena, NOTE_REMARK, "unnamed", "%s", note);
     text_printf(text, "${%s}", name);
     return STATUS_OK;
 }
 
-Status values_expand(Values *values, const char *text, const char **expanded, Strings *notes,
+Status values_expand(Values *values, const char *text, const char **expanded, Notes *notes,
                      Error *error)
 {
     Text out = {0};

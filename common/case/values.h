@@ -2,12 +2,13 @@
 #ifndef TWINBENCH_CASE_VALUES_H
 #define TWINBENCH_CASE_VALUES_H
 
+#include "base/note.h"
 #include "case/types.h"
 
 enum { DEEPEST_LOOP = 16 };
 
 typedef struct {
-    Type type;
+    CaseType type;
     const void *bytes;
     size_t size;
     const char *file; /* of opaque bytes, as the case spells it */
@@ -28,7 +29,7 @@ typedef struct {
     const CaseFile *file;
     Types types;
     struct NamedValue *items; /* one for each entry of the section */
-    Type *buffer_types;       /* likewise */
+    CaseType *buffer_types;   /* likewise */
     Variables *variables;     /* or NULL */
     int depth;                /* of values that wait for later ones */
 } Values;
@@ -56,7 +57,7 @@ const struct Variable *variable_named(const Values *values, const char *name); /
 Status value_parse(Values *values, const char *text, Value *value, Error *error);
 
 /* The text, with each ${NAME} of a value as C would write it. Any other stays, and gets a note. */
-Status values_expand(Values *values, const char *text, const char **expanded, Strings *notes,
+Status values_expand(Values *values, const char *text, const char **expanded, Notes *notes,
                      Error *error);
 
 #endif

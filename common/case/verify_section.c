@@ -4,7 +4,7 @@
 #include "base/phrase.h"
 #include "case/fills.h"
 #include "case/lines.h"
-#include "workload/fields.h"
+#include "model/fields.h"
 
 #include <math.h>
 #include <strings.h>

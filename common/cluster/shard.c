@@ -1,10 +1,10 @@
 #include "cluster/shard.h"
 
-#include "backend/includes.h"
 #include "base/files.h"
 #include "base/host.h"
 #include "base/random.h"
 #include "result/matching.h"
+#include "source/includes.h"
 #include "units/quantity.h"
 
 #include <inttypes.h>

@@ -3,13 +3,13 @@
 #include "base/terminal.h"
 #include "command/checker.h"
 #include "command/measuring.h"
-#include "draft/twin_sources.h"
 #include "run/side_facts.h"
 #include "units/quantity.h"
 #include "verify/bare_launch.h"
 #include "verify/inspect.h"
 #include "verify/limits.h"
 #include "verify/reference.h"
+#include "verify/twin_sources.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,10 +21,10 @@ typedef struct {
     bool all_fit;
 } Kernels;
 
-static void say_each(Checker *checker, const char *name, const Strings *notes)
+static void say_each(Checker *checker, const char *name, const Notes *notes)
 {
     for (size_t i = 0; i < notes->count; i++)
-        checker_say(checker, i ? "" : name, notes->items[i]);
+        checker_say(checker, i ? "" : name, notes->items[i].text);
 }
 
 static bool check_kernel(Checker *checker, const Side *side, const Step *step, Inspection *found)
@@ -133,7 +133,7 @@ static void compare_twins(Checker *checker, const Side *side, const Step *step,
             arena_printf(arena,
                          "Warning: the twins' precisions differ: %s in CUDA, and %s in OpenCL.",
                          cuda, opencl));
-    Strings notes = {0};
+    Notes notes = {0};
     Error error;
     Status status = check_twin_sizes(side, twins, arena, &notes, &error);
     if (status != STATUS_OK)
@@ -142,8 +142,8 @@ static void compare_twins(Checker *checker, const Side *side, const Step *step,
                               twins_unlike_bindings(step->source, &step->call, arena)};
     for (size_t i = 0; i < COUNT_OF(warnings); i++)
         if (warnings[i])
-            strings_printf(&notes, arena, "Warning: %s.",
-                           of_first_launch(step, warnings[i], arena));
+            notes_add(&notes, arena, NOTE_WARNING, "unnamed", "Warning: %s.",
+                      of_first_launch(step, warnings[i], arena));
     say_each(checker, "twins", &notes);
 }
 

@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/phrase.h"
 #include "base/terminal.h"
-#include "draft/tokens.h"
+#include "source/tokens.h"
 #include "verify/sanitizer.h"
 
 #include <stdio.h>

@@ -2,8 +2,9 @@
 #ifndef TWINBENCH_COMMAND_CHECKER_H
 #define TWINBENCH_COMMAND_CHECKER_H
 
+#include "backend/platform.h"
 #include "command/command.h"
-#include "workload/model.h"
+#include "model/case.h"
 
 typedef struct {
     Arena *arena;

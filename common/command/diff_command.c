@@ -132,18 +132,18 @@ static void note_devices(const Request *request, ProgramResult *program, Arena *
 {
     const Result *result = &request->result;
     if (request->replayer.no_device)
-        strings_printf(&program->notes, arena,
-                       "Nothing was replayed, so all this rests on the recordings alone: %s",
-                       request->replayer.no_device);
+        notes_add(&program->notes, arena, NOTE_REMARK, "unnamed",
+                  "Nothing was replayed, so all this rests on the recordings alone: %s",
+                  request->replayer.no_device);
     for (const ProgramSide *side = program->sides; side < program->sides + 2; side++)
         for (const Target *target = result->targets;
              target < result->targets + result->target_count; target++)
             if (same_string(target->api, side->api) && *side->device &&
                 !strstr(target->device, side->device) && !strstr(side->device, target->device))
-                strings_printf(&program->notes, arena,
-                               "%s: It was recorded on another device than it was replayed on. "
-                               "--on chooses that.",
-                               side->name);
+                notes_add(&program->notes, arena, NOTE_REMARK, "unnamed",
+                          "%s: It was recorded on another device than it was replayed on. "
+                          "--on chooses that.",
+                          side->name);
 }
 
 /* The launch may be in recordings that are not kept. */

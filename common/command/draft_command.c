@@ -17,9 +17,9 @@ typedef struct {
     Outline outline;
     const KernelText *kernel;
     Signature signature;
-} SourceFile;
+} DraftSource;
 
-static Status assign_files(const Strings *files, SourceFile sides[API_COUNT], Error *error)
+static Status assign_files(const Strings *files, DraftSource sides[API_COUNT], Error *error)
 {
     if (files->count < 1 || files->count > API_COUNT)
         return FAIL(error, STATUS_USAGE, "give a CUDA file and an OpenCL file: draft a.cu a.cl");
@@ -36,7 +36,7 @@ static Status assign_files(const Strings *files, SourceFile sides[API_COUNT], Er
     return STATUS_OK;
 }
 
-static Status scan(SourceFile *side, Api api, Arena *arena, Error *error)
+static Status scan(DraftSource *side, Api api, Arena *arena, Error *error)
 {
     Text source = {0};
     Status status = file_read(side->path, LARGEST_SOURCE, &source, error);
@@ -81,7 +81,7 @@ static Strings kernel_names(const Outline *outline, Arena *arena)
     return names;
 }
 
-static Status choose_asked(Arguments *arguments, SourceFile *side, Api api, Error *error)
+static Status choose_asked(Arguments *arguments, DraftSource *side, Api api, Error *error)
 {
     const char *name = option_value(arguments, KERNEL_OPTIONS[api]);
     if (name && !side->path)
@@ -100,7 +100,7 @@ static Status choose_asked(Arguments *arguments, SourceFile *side, Api api, Erro
 }
 
 /* Among several kernels, the twin is the one that has the other side's name. */
-static Status choose_twin(SourceFile *side, const SourceFile *other, Api api, Arena *arena,
+static Status choose_twin(DraftSource *side, const DraftSource *other, Api api, Arena *arena,
                           Error *error)
 {
     if (!side->kernel && other->kernel)
@@ -188,7 +188,7 @@ static Status run(Arguments *arguments, Error *error)
     Arena *arena = &arguments->arena;
     const char *output = option_value(arguments, "output"), *paths[API_COUNT] = {0};
     const Signature *signatures[API_COUNT] = {0};
-    SourceFile sides[API_COUNT] = {0};
+    DraftSource sides[API_COUNT] = {0};
     TRY(assign_files(&arguments->operands, sides, error));
     for (Api api = 0; api < API_COUNT; api++) {
         if (sides[api].path)
@@ -196,7 +196,7 @@ static Status run(Arguments *arguments, Error *error)
         TRY(choose_asked(arguments, &sides[api], api, error));
     }
     for (Api api = 0; api < API_COUNT; api++) {
-        SourceFile *side = &sides[api];
+        DraftSource *side = &sides[api];
         if (!side->path)
             continue;
         TRY(choose_twin(side, &sides[other_api(api)], api, arena, error));

@@ -5,9 +5,9 @@
 #include "base/terminal.h"
 #include "command/overwriting.h"
 #include "command/saving.h"
+#include "model/fields.h"
 #include "run/stand_in.h"
 #include "units/quantity.h"
-#include "workload/fields.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -149,7 +149,7 @@ static Status prepare_folders(const Schedule *schedule, Arena *arena, Error *err
         TRY(artefacts_save_inputs(artefacts, &schedule->plan.cases[i], arena, error));
     for (size_t i = 0; i < schedule->plan.notes.count; i++)
         print_notice(
-            arena_printf(arena, "left out of the sweep: %s", schedule->plan.notes.items[i]));
+            arena_printf(arena, "left out of the sweep: %s", schedule->plan.notes.items[i].text));
     return STATUS_OK;
 }
 

@@ -1,11 +1,11 @@
 #include "diff/case_code.h"
 
-#include "backend/binary.h"
-#include "backend/mangled.h"
 #include "base/files.h"
 #include "base/phrase.h"
 #include "base/terminal.h"
 #include "case/lines.h"
+#include "source/binary.h"
+#include "source/mangled.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -62,9 +62,9 @@ static Status write_data(const CaseData *data, const char *name, const char *end
                       error);
 }
 
-static ElementType buffer_type(const CaseBuffer *buffer, uint64_t size)
+static Type buffer_type(const CaseBuffer *buffer, uint64_t size)
 {
-    ElementType type = {SCALAR_UNKNOWN, 1};
+    Type type = type_of(SCALAR_UNKNOWN, 1);
     const Specimen *a = &buffer->specimens[0], *b = &buffer->specimens[1];
     for (size_t side = 0; side < 2; side++)
         if (buffer->operands[side] && type.scalar == SCALAR_UNKNOWN)
@@ -75,9 +75,9 @@ static ElementType buffer_type(const CaseBuffer *buffer, uint64_t size)
                                   (Scalar[]){SCALAR_UNKNOWN, SCALAR_UNKNOWN});
         type.scalar = arrays_scalar(&arrays);
     }
-    if (type.lanes == 3 || size % element_size(type))
+    if (type.lanes == 3 || size % type_size(type))
         type.lanes = 1;
-    return size % element_size(type) ? (ElementType){SCALAR_UNKNOWN, 1} : type;
+    return size % type_size(type) ? type_of(SCALAR_UNKNOWN, 1) : type;
 }
 
 /* The case allows what the comparison of the recordings does. */
@@ -143,7 +143,7 @@ static Status add_buffer(CaseData *data, const LaunchPair *pair, const CaseBuffe
 {
     const Specimen *a = &buffer->specimens[0], *b = &buffer->specimens[1];
     uint64_t size = a->region.size > b->region.size ? a->region.size : b->region.size;
-    ElementType type = buffer_type(buffer, size);
+    Type type = buffer_type(buffer, size);
     bool is_written = a->is_written || b->is_written;
     const char *name = take_name(data, better_name(buffer->operands));
     TRY(write_input(data, buffer, name, size, error));
@@ -151,7 +151,7 @@ static Status add_buffer(CaseData *data, const LaunchPair *pair, const CaseBuffe
                    !is_written           ? "in"
                    : buffer->is_compared ? "inout"
                                          : "scratch",
-                   element_name(type).text, size / element_size(type), name);
+                   type_name(type).text, size / type_size(type), name);
     pass_buffer(data, pair, buffer, name);
     if (!is_written || !buffer->is_compared)
         return STATUS_OK;
@@ -234,7 +234,7 @@ static Status add_buffers(CaseData *data, const LaunchPair *pair, Leeway *leeway
 /* Whether its text reads back as the same bytes. */
 static bool can_be_spelt(const ValuePair *value, size_t side)
 {
-    ElementType type = value_type(value, side);
+    Type type = value_type(value, side);
     for (size_t i = 0; i < type.lanes && scalar_is_real(type.scalar); i++) {
         double lane = value_at(type.scalar, value->bytes[side], i);
         if (!isfinite(lane) || (lane == 0 && signbit(lane)))
@@ -249,7 +249,7 @@ static Status add_value(CaseData *data, const ValuePair *value, size_t side, con
     const char *name = data->names[side][value->operands[side]->index] = take_name(data, wanted);
     if (can_be_spelt(value, side)) {
         strings_printf(&data->values, data->arena, "%s = %s %s", name,
-                       element_name(value_type(value, side)).text,
+                       type_name(value_type(value, side)).text,
                        value_text(value, side, data->arena));
         return STATUS_OK;
     }

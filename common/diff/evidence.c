@@ -11,7 +11,7 @@
 static unsigned lanes_of(const Difference *difference)
 {
     for (size_t side = 0; side < 2 && difference->buffer; side++) {
-        ElementType type = difference->buffer->operands[side]->type;
+        Type type = difference->buffer->operands[side]->type;
         if (type.scalar == difference->arrays.scalars[side] && type.lanes != 3 &&
             difference->arrays.count % type.lanes == 0)
             return type.lanes;
@@ -107,7 +107,7 @@ static const char *values_sentence(const Diff *diff, const Divergence *found,
     add_pattern(diff, found, difference, &text);
     if (arrays->is_guess)
         text_printf(&text, ". No source tells their type, and they look like %s",
-                    element_name((ElementType){arrays_scalar(arrays), 1}).text);
+                    type_name(type_of(arrays_scalar(arrays), 1)).text);
     text_add(&text, ".");
     return text_finish(&text, arena);
 }

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_DIFF_GAPS_H
 #define TWINBENCH_DIFF_GAPS_H
 
-#include "backend/element.h"
+#include "model/type.h"
 
 #include <stdint.h>
 

@@ -1,9 +1,9 @@
 #include "diff/kernels.h"
 
-#include "backend/mangled.h"
 #include "base/phrase.h"
 #include "case/lines.h"
-#include "draft/signature.h"
+#include "source/mangled.h"
+#include "source/signature.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -96,9 +96,9 @@ static Operand describe_argument(const RecordedCall *call, size_t index, const D
     operand.name = arena_string(arena, told->name);
     operand.is_const = told->is_const || told->space == SPACE_CONSTANT;
     Error unknown;
-    ElementType type;
-    if (told->type && element_parse(phrase_trim(told->type, strchr(told->type, '*'), arena), &type,
-                                    &unknown) == STATUS_OK)
+    Type type;
+    if (told->type && type_parse(phrase_trim(told->type, strchr(told->type, '*'), arena), &type,
+                                 &unknown) == STATUS_OK)
         operand.type = type;
     return operand;
 }

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_DIFF_KERNELS_H
 #define TWINBENCH_DIFF_KERNELS_H
 
-#include "backend/element.h"
+#include "model/type.h"
 #include "recording/recording.h"
 
 /* Something that a kernel works on. */
@@ -17,7 +17,7 @@ typedef struct {
     size_t index;       /* among the arguments; or for OPERAND_INDIRECT, among those */
     const char *symbol; /* OPERAND_SYMBOL */
     const char *name;   /* the source's, or as in arg3 */
-    ElementType type;   /* of the value, or of the memory; SCALAR_UNKNOWN where nothing tells */
+    Type type;          /* of the value, or of the memory; SCALAR_UNKNOWN where nothing tells */
     bool is_named, is_const;
     bool never_read; /* as the source shows */
 } Operand;

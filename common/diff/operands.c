@@ -161,15 +161,15 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const Specimens specimens[2],
     return STATUS_OK;
 }
 
-ElementType value_type(const ValuePair *value, size_t side)
+Type value_type(const ValuePair *value, size_t side)
 {
     for (size_t i = 0; i < 2; i++) {
         const Operand *operand = value->operands[side ^ i];
         if (operand && operand->type.scalar != SCALAR_UNKNOWN &&
-            element_size(operand->type) == value->sizes[side])
+            type_size(operand->type) == value->sizes[side])
             return operand->type;
     }
-    return (ElementType){SCALAR_UNKNOWN, 1};
+    return type_of(SCALAR_UNKNOWN, 1);
 }
 
 static ValuePair value_pair(const LaunchPair *pair, const Operand *first, const Operand *second)
@@ -245,7 +245,7 @@ ValuePairs pair_values(const LaunchPair *pair, Arena *arena)
 const char *value_text(const ValuePair *value, size_t side, Arena *arena)
 {
     enum { MOST_BYTES = 16 };
-    ElementType type = value_type(value, side);
+    Type type = value_type(value, side);
     Text text = {0};
     if (type.scalar == SCALAR_UNKNOWN) {
         text_add(&text, "bytes");

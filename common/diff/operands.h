@@ -51,7 +51,7 @@ typedef struct {
 ValuePairs pair_values(const LaunchPair *pair, Arena *arena);
 
 /* The type of one side's value, from either side; SCALAR_UNKNOWN if neither's fits its size. */
-ElementType value_type(const ValuePair *value, size_t side);
+Type value_type(const ValuePair *value, size_t side);
 
 /* As in 0.25, or (1, 2); the bytes in hexadecimal, where the type is unknown. */
 const char *value_text(const ValuePair *value, size_t side, Arena *arena);

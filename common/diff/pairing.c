@@ -40,11 +40,11 @@ typedef struct {
     Specimens specimens;
     bool is_alone;
     Strings forced_buffers;
-} Notes;
+} Candidate;
 
 /* FIRST=SECOND, where either may be missing; or KERNEL.BUFFER=BUFFER. */
-static Status read_wish(Diff *diff, const char *wish, Notes *const notes[2], Matches *matches,
-                        Error *error)
+static Status read_wish(Diff *diff, const char *wish, Candidate *const candidates[2],
+                        Matches *matches, Error *error)
 {
     Arena *arena = &diff->arena;
     const char *equals = strchr(wish, '=');
@@ -63,14 +63,14 @@ static Status read_wish(Diff *diff, const char *wish, Notes *const notes[2], Mat
         chosen[side] = kernel ? (size_t)(kernel - diff->kernels[side].items) : 0;
     }
     if (dot) {
-        strings_add(&notes[0][chosen[0]].forced_buffers, arena,
+        strings_add(&candidates[0][chosen[0]].forced_buffers, arena,
                     phrase_trim(dot + 1, equals, arena));
-        strings_add(&notes[0][chosen[0]].forced_buffers, arena, names[1]);
+        strings_add(&candidates[0][chosen[0]].forced_buffers, arena, names[1]);
     } else if (*names[0] && *names[1]) {
         matches_add(matches, chosen[0], chosen[1], BY_USER, arena);
     } else {
         size_t side = !*names[0];
-        notes[side][chosen[side]].is_alone = true;
+        candidates[side][chosen[side]].is_alone = true;
     }
     return STATUS_OK;
 }
@@ -101,12 +101,13 @@ static Resemblance resemblance(const Specimens *first, const Specimens *second)
 }
 
 /* With neither a name nor outputs in common, two kernels must agree on most of the rest. */
-static double kernel_score(const Diff *diff, const size_t at[2], Notes *const notes[2])
+static double kernel_score(const Diff *diff, const size_t at[2], Candidate *const candidates[2])
 {
     const Kernel *a = &diff->kernels[0].items[at[0]], *b = &diff->kernels[1].items[at[1]];
     const Launch *x = &diff_launch(diff, 0, a->launches[0])->launch.call->launch;
     const Launch *y = &diff_launch(diff, 1, b->launches[0])->launch.call->launch;
-    Resemblance data = resemblance(&notes[0][at[0]].specimens, &notes[1][at[1]].specimens);
+    Resemblance data =
+        resemblance(&candidates[0][at[0]].specimens, &candidates[1][at[1]].specimens);
     bool as_often = a->launch_count == b->launch_count;
     bool similar_name =
         *a->stem && *b->stem && (strstr(a->stem, b->stem) || strstr(b->stem, a->stem));
@@ -179,7 +180,7 @@ static Status ignore(Diff *diff, const char *wish, Error *error)
                         "--ignore: '%s' is no paired kernel, BUFFER or KERNEL.BUFFER", wish);
 }
 
-static Status add_pair(Diff *diff, const Match *match, Notes *const notes[2], Error *error)
+static Status add_pair(Diff *diff, const Match *match, Candidate *const candidates[2], Error *error)
 {
     KernelPair *pair = arena_allocate(&diff->arena, 1, sizeof *pair);
     Specimens specimens[2];
@@ -190,31 +191,33 @@ static Status add_pair(Diff *diff, const Match *match, Notes *const notes[2], Er
     for (size_t side = 0; side < 2; side++) {
         pair->kernels[side] = &diff->kernels[side].items[match->items[side]];
         pair->kernels[side]->pair = pair;
-        specimens[side] = notes[side][match->items[side]].specimens;
+        specimens[side] = candidates[side][match->items[side]].specimens;
     }
-    return pair_buffers(diff, pair, specimens, &notes[0][match->items[0]].forced_buffers, error);
+    return pair_buffers(diff, pair, specimens, &candidates[0][match->items[0]].forced_buffers,
+                        error);
 }
 
 static Status pair_kernels(Diff *diff, Error *error)
 {
     Arena *arena = &diff->arena;
-    Notes *notes[2];
+    Candidate *candidates[2];
     Matches matches = {0};
     for (size_t side = 0; side < 2; side++) {
         const Kernels *kernels = &diff->kernels[side];
-        notes[side] = arena_allocate(arena, kernels->count, sizeof(Notes));
+        candidates[side] = arena_allocate(arena, kernels->count, sizeof(Candidate));
         for (size_t i = 0; i < kernels->count; i++)
-            notes[side][i].specimens = specimens_take(diff, side, &kernels->items[i], arena);
+            candidates[side][i].specimens = specimens_take(diff, side, &kernels->items[i], arena);
     }
     for (size_t i = 0; i < diff->pairs.count; i++)
-        TRY(read_wish(diff, diff->pairs.items[i], notes, &matches, error));
+        TRY(read_wish(diff, diff->pairs.items[i], candidates, &matches, error));
     for (size_t i = 0; i < diff->kernels[0].count; i++)
         for (size_t j = 0; j < diff->kernels[1].count; j++)
-            if (!notes[0][i].is_alone && !notes[1][j].is_alone)
-                matches_add(&matches, i, j, kernel_score(diff, (size_t[]){i, j}, notes), arena);
+            if (!candidates[0][i].is_alone && !candidates[1][j].is_alone)
+                matches_add(&matches, i, j, kernel_score(diff, (size_t[]){i, j}, candidates),
+                            arena);
     matches_choose(&matches, arena);
     for (size_t i = 0; i < matches.count; i++)
-        TRY(add_pair(diff, &matches.items[i], notes, error));
+        TRY(add_pair(diff, &matches.items[i], candidates, error));
     return STATUS_OK;
 }
 

@@ -1,8 +1,8 @@
 #include "diff/perfetto.h"
 
-#include "backend/mangled.h"
 #include "diff/runs.h"
 #include "result/json_output.h"
+#include "source/mangled.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -140,7 +140,7 @@ static Status record_again(Runs *runs, const Recording *const first[2], const Wa
     return STATUS_OK;
 }
 
-Status runs_close_in(Runs *runs, Search *search, Divergence *found, Strings *notes, Arena *arena,
+Status runs_close_in(Runs *runs, Search *search, Divergence *found, Notes *notes, Arena *arena,
                      Error *error)
 {
     Diff *diff = search->diff;
@@ -163,12 +163,12 @@ Status runs_close_in(Runs *runs, Search *search, Divergence *found, Strings *not
         }
     }
     if (status != STATUS_OK && status != STATUS_INTERRUPTED)
-        strings_printf(notes, arena, "Recording again did not help: %.*s.",
-                       (int)strcspn(error->message, "\n"), error->message);
+        notes_add(notes, arena, NOTE_REMARK, "unnamed", "Recording again did not help: %.*s.",
+                  (int)strcspn(error->message, "\n"), error->message);
     else if (runs->repeats)
-        strings_printf(notes, arena,
-                       "Some data was missing at first, so each program was run %zu more "
-                       "time%s, for the data of chosen launches.",
-                       runs->repeats, runs->repeats == 1 ? "" : "s");
+        notes_add(notes, arena, NOTE_REMARK, "unnamed",
+                  "Some data was missing at first, so each program was run %zu more "
+                  "time%s, for the data of chosen launches.",
+                  runs->repeats, runs->repeats == 1 ? "" : "s");
     return status == STATUS_INTERRUPTED ? status : diff->status;
 }

@@ -20,7 +20,7 @@ Status runs_record(const Runs *runs, size_t side, const char *folder, Recording 
 
 /* Replaces `found` by what further recordings show. The Diff is left with the ones that it is in.
  */
-Status runs_close_in(Runs *runs, Search *search, Divergence *found, Strings *notes, Arena *arena,
+Status runs_close_in(Runs *runs, Search *search, Divergence *found, Notes *notes, Arena *arena,
                      Error *error);
 
 void runs_release(Runs *runs);

@@ -7,7 +7,7 @@
 #include "recording/record.h"
 
 /* What holds for both recordings is said once. */
-static void add_caveats(const Diff *diff, Strings *notes, Arena *arena)
+static void add_caveats(const Diff *diff, Notes *notes, Arena *arena)
 {
     Strings caveats[2] = {0};
     for (size_t side = 0; side < 2; side++) {
@@ -25,12 +25,12 @@ static void add_caveats(const Diff *diff, Strings *notes, Arena *arena)
         for (size_t i = 0; i < caveats[side].count; i++) {
             bool shared = strings_contain(&caveats[!side], caveats[side].items[i]);
             if (!shared || side == 0)
-                strings_printf(notes, arena, "%s: %s", shared ? "both" : diff->names[side],
-                               caveats[side].items[i]);
+                notes_add(notes, arena, NOTE_REMARK, "unnamed", "%s: %s",
+                          shared ? "both" : diff->names[side], caveats[side].items[i]);
         }
     if (diff->recordings[0]->launches_hashed || diff->recordings[1]->launches_hashed)
-        strings_add(
-            notes, arena,
+        notes_add(
+            notes, arena, NOTE_REMARK, "unnamed",
             "The time spent on taking data is cut out, but it made the host wait for each launch. "
             "To see launches overlap the host, record with --data 0.");
 }

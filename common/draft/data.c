@@ -26,14 +26,14 @@ static bool is_unknown(const Slot *slot)
 }
 
 /* An unknown type goes by its last word, which drops a namespace. */
-static const char *type_of(const Draft *draft, const Slot *slot)
+static const char *slot_type_name(const Draft *draft, const Slot *slot)
 {
     const char *name = first_side(slot)->type_name, *space = strrchr(name, ' ');
     if (slot->has_unlike_types || (is_unknown(slot) && !*name))
         return "?";
     if (is_unknown(slot))
         return space ? space + 1 : name;
-    return arena_string(draft->arena, element_name(slot->type).text);
+    return arena_string(draft->arena, type_name(slot->type).text);
 }
 
 /* The comment, with what the reader should know of the pairing. */
@@ -59,7 +59,7 @@ static void write_types(Draft *draft)
     const Pairing *pairing = &draft->pairing;
     Strings names = {0};
     for (const Slot *slot = pairing->slots; slot < pairing->slots + pairing->slot_count; slot++) {
-        const char *name = type_of(draft, slot);
+        const char *name = slot_type_name(draft, slot);
         if (!is_unknown(slot) || !is_identifier(name) || strings_contain(&names, name))
             continue;
         text_add(draft->out, names.count ? "" : "\n[types]\n");
@@ -125,7 +125,8 @@ static void write_value(Draft *draft, const Slot *slot)
         number = is_free ? "1.5" : "?";
         comment = is_free ? "sample data" : is_unknown(slot) ? "as in: (1, 2.5)" : "";
     }
-    draft_line(draft, slot->name, arena_printf(draft->arena, "%s %s", type_of(draft, slot), number),
+    draft_line(draft, slot->name,
+               arena_printf(draft->arena, "%s %s", slot_type_name(draft, slot), number),
                with_doubts(draft, slot, comment));
 }
 
@@ -184,8 +185,8 @@ static void write_buffer(Draft *draft, const Slot *slot)
     const char *comment, *length = length_of(draft, slot, &comment), *role = role_of(draft, slot);
     const char *fill = same_string(role, "out") ? "" : fill_of(draft, slot);
     draft_line(draft, slot->name,
-               arena_printf(draft->arena, "%s %s[%s]%s%s", role, type_of(draft, slot), length,
-                            *fill ? " " : "", fill),
+               arena_printf(draft->arena, "%s %s[%s]%s%s", role, slot_type_name(draft, slot),
+                            length, *fill ? " " : "", fill),
                with_doubts(draft, slot, comment));
 }
 
@@ -196,7 +197,7 @@ void draft_data(Draft *draft)
     write_types(draft);
     text_add(draft->out, "\n[values]\n");
     if (draft->items)
-        write_item_count(draft, draft->bound ? type_of(draft, draft->bound) : "int");
+        write_item_count(draft, draft->bound ? slot_type_name(draft, draft->bound) : "int");
     for (const Slot *slot = pairing->slots; slot < end; slot++)
         if (!slot->is_buffer && slot != draft->bound)
             write_value(draft, slot);

@@ -103,9 +103,9 @@ const char *host_template(const Pairing *pairing, size_t index, Arena *arena)
 {
     Span span = item_at(launch_of(pairing).templates, index);
     const char *text = span_text(span, arena);
-    ElementType type;
+    Type type;
     Error ignored;
-    if (token_among(text, "true false") || element_parse(text, &type, &ignored) == STATUS_OK)
+    if (token_among(text, "true false") || type_parse(text, &type, &ignored) == STATUS_OK)
         return text;
     return translate(NULL, span, arena);
 }

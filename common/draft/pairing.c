@@ -117,7 +117,7 @@ const OpenType *pairing_open_type(const Pairing *pairing, Api api, const char *n
     return NULL;
 }
 
-ElementType pairing_type(const Pairing *pairing, Api api, const Parameter *parameter)
+Type pairing_type(const Pairing *pairing, Api api, const Parameter *parameter)
 {
     const OpenType *open = pairing_open_type(pairing, api, parameter->type_name);
     return open ? open->type : parameter->type;
@@ -134,7 +134,7 @@ static bool is_open(const Pairing *pairing, Api api, const Parameter *parameter)
 }
 
 /* The type that the host's launch gives a template, or else its default, or else float. */
-static ElementType template_type(const Signature *cuda, const TemplateParameter *own, Arena *arena)
+static Type template_type(const Signature *cuda, const TemplateParameter *own, Arena *arena)
 {
     Span list = cuda->launch.templates, given = {0};
     for (const TemplateParameter *each = cuda->templates; each <= own; each++)
@@ -142,10 +142,9 @@ static ElementType template_type(const Signature *cuda, const TemplateParameter 
     const char *name = given.count     ? span_text(given, arena)
                        : own->fallback ? own->fallback
                                        : "float";
-    ElementType type;
+    Type type;
     Error ignored;
-    return element_parse(name, &type, &ignored) == STATUS_OK ? type
-                                                             : (ElementType){SCALAR_UNKNOWN, 1};
+    return type_parse(name, &type, &ignored) == STATUS_OK ? type : type_of(SCALAR_UNKNOWN, 1);
 }
 
 /* An open type takes its twin's. With none, only a template's may be chosen. */
@@ -155,7 +154,7 @@ static void close_type(Pairing *pairing, const Slot *slot, Api api, bool may_cho
     const Parameter *parameter = slot->sides[api], *twin = slot->sides[other];
     if (!parameter || !is_open(pairing, api, parameter))
         return;
-    ElementType type = twin ? pairing_type(pairing, other, twin) : parameter->type;
+    Type type = twin ? pairing_type(pairing, other, twin) : parameter->type;
     const TemplateParameter *own =
         signature_template(pairing->signatures[api], parameter->type_name);
     if (type.scalar == SCALAR_UNKNOWN && may_choose && own && !(twin && twin->is_struct))
@@ -171,8 +170,7 @@ static bool are_unlike(const Pairing *pairing, const Slot *slot)
     const Parameter *cuda = slot->sides[API_CUDA], *opencl = slot->sides[API_OPENCL];
     if (!cuda || !opencl)
         return false;
-    ElementType a = pairing_type(pairing, API_CUDA, cuda),
-                b = pairing_type(pairing, API_OPENCL, opencl);
+    Type a = pairing_type(pairing, API_CUDA, cuda), b = pairing_type(pairing, API_OPENCL, opencl);
     if (a.scalar == SCALAR_UNKNOWN || b.scalar == SCALAR_UNKNOWN)
         return a.scalar != b.scalar && (cuda->is_struct || opencl->is_struct);
     return a.lanes != b.lanes || scalar_is_real(a.scalar) != scalar_is_real(b.scalar) ||

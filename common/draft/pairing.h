@@ -1,14 +1,14 @@
 /* Which of the two kernels' parameters are the same thing, and what their open types stand for. */
-#ifndef TWINBENCH_CASE_PAIRING_H
-#define TWINBENCH_CASE_PAIRING_H
+#ifndef TWINBENCH_DRAFT_PAIRING_H
+#define TWINBENCH_DRAFT_PAIRING_H
 
-#include "draft/signature.h"
+#include "source/signature.h"
 
 /* One value or buffer of the case. */
 typedef struct {
     const char *name;                  /* unique in the case */
     const Parameter *sides[API_COUNT]; /* NULL for a side that does not take it */
-    ElementType type;
+    Type type;
     bool is_buffer, is_symbol;
     bool is_guess;         /* the names differ, but nothing else has its type and use */
     bool has_unlike_types; /* the names agree, but the types cannot be one */
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Api api;
     const char *name;
-    ElementType type;
+    Type type;
 } OpenType;
 
 /* Lives in an arena, and points into the signatures. */
@@ -43,7 +43,7 @@ const OpenType *pairing_open_type(const Pairing *pairing, Api api, const char *n
 const TemplateParameter *signature_template(const Signature *signature, const char *name);
 
 /* The parameter's type, with an open one filled in. */
-ElementType pairing_type(const Pairing *pairing, Api api, const Parameter *parameter);
+Type pairing_type(const Pairing *pairing, Api api, const Parameter *parameter);
 
 /* `wish`, or a variation of it that no slot has. */
 const char *pairing_free_name(const Pairing *pairing, const char *wish, Arena *arena);

@@ -20,7 +20,7 @@ static const char *template_argument(const Draft *draft, size_t index)
     if (open && open->type.lanes == 1 && IN_CUDA[open->type.scalar])
         return IN_CUDA[open->type.scalar];
     if (open)
-        return arena_string(draft->arena, element_name(open->type).text);
+        return arena_string(draft->arena, type_name(open->type).text);
     const char *given = host_template(&draft->pairing, index, draft->arena);
     return given ? given : parameter->fallback ? parameter->fallback : "?";
 }
@@ -36,11 +36,11 @@ static const char *argument(const Draft *draft, Api api, const Parameter *parame
                        parameter->name);
         return is_local ? "local(?)" : "?";
     }
-    ElementType type = pairing_type(&draft->pairing, api, parameter);
+    Type type = pairing_type(&draft->pairing, api, parameter);
     if (slot->is_buffer || slot->has_unlike_types || type.scalar == SCALAR_UNKNOWN ||
         type.scalar == slot->type.scalar || type.lanes > 1)
         return slot->name;
-    return arena_printf(draft->arena, "%s(%s)", element_name(type).text, slot->name);
+    return arena_printf(draft->arena, "%s(%s)", type_name(type).text, slot->name);
 }
 
 static void write_call(Draft *draft, Api api)
@@ -71,7 +71,7 @@ static void write_flags_and_symbols(Draft *draft, Api api)
     for (size_t i = 0; i < pairing->open_type_count; i++) {
         const OpenType *open = &pairing->open_types[i];
         if (open->api == api && !signature_template(signature, open->name))
-            strings_printf(&flags, arena, "-D%s=%s", open->name, element_name(open->type).text);
+            strings_printf(&flags, arena, "-D%s=%s", open->name, type_name(open->type).text);
     }
     for (size_t i = 0; i < signature->symbol_count; i++) {
         const char *name = signature->symbols[i].name;

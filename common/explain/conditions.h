@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_EXPLAIN_CONDITIONS_H
 #define TWINBENCH_EXPLAIN_CONDITIONS_H
 
-#include "draft/tokens.h"
+#include "source/tokens.h"
 
 /* The macro's latest definition; or NULL. One whose body has no `items` has been undefined. */
 const Definition *macro_find(const Definitions *macros, const char *name);

@@ -70,7 +70,7 @@ Status explain_case(const Schedule *schedule, const Case *model, ProgressLine *p
     CaseResult *entry = &result->cases[result->case_count - 1];
     const char *why_not = why_unexplainable(entry, model);
     if (why_not) {
-        strings_add(&entry->notes, &result->arena, why_not);
+        notes_add(&entry->notes, &result->arena, NOTE_REMARK, "unnamed", "%s", why_not);
         return STATUS_OK;
     }
     Explanation explanation = {schedule, model, progress, .result = result};
@@ -81,8 +81,8 @@ Status explain_case(const Schedule *schedule, const Case *model, ProgressLine *p
         find_causes(&(Trials){.options = schedule->options, .done = &explanation.done}, model,
                     result);
     else if (ending.status != STATUS_INTERRUPTED)
-        strings_printf(&entry->notes, &result->arena,
-                       "The gap is not explained: the worker process %s.", ending.cause.message);
+        notes_add(&entry->notes, &result->arena, NOTE_REMARK, "unnamed",
+                  "The gap is not explained: the worker process %s.", ending.cause.message);
     result_release(&explanation.done);
     result_spend(result, "explain", start);
     return ending.status == STATUS_INTERRUPTED ? STATUS_INTERRUPTED : STATUS_OK;

@@ -1,6 +1,6 @@
 #include "explain/flags.h"
 
-#include "draft/tokens.h"
+#include "source/tokens.h"
 
 #include <string.h>
 

@@ -139,7 +139,7 @@ static size_t open_file(Lexer *lexer, const char *path, Error *error)
         return index;
     Text text = {0};
     Status status = file_read(path, LARGEST_SOURCE, &text, error);
-    SourceFile file = {path, text_finish(&text, lexer->arena)};
+    SourceFile file = {path, .text = text_finish(&text, lexer->arena)};
     if (status == STATUS_OK) {
         *ARENA_PUSH(lexer->arena, lexed->files, lexed->file_count) = file;
         read_file(lexer, index);

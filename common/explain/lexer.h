@@ -3,8 +3,8 @@
 #ifndef TWINBENCH_EXPLAIN_LEXER_H
 #define TWINBENCH_EXPLAIN_LEXER_H
 
-#include "backend/job.h"
-#include "draft/tokens.h"
+#include "model/job.h"
+#include "source/tokens.h"
 
 typedef struct {
     size_t file, offset, length;
@@ -17,10 +17,6 @@ typedef struct {
     Place *places;
     size_t count;
 } Words;
-
-typedef struct {
-    const char *path, *text;
-} SourceFile;
 
 /* An #include of one of the files. The place is that of the name, with its quotes. */
 typedef struct {

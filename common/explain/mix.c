@@ -1,7 +1,7 @@
 #include "explain/mix.h"
 
-#include "backend/parameters.h"
-#include "draft/tokens.h"
+#include "source/parameters.h"
+#include "source/tokens.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #ifndef TWINBENCH_EXPLAIN_PTX_H
 #define TWINBENCH_EXPLAIN_PTX_H
 
+#include "model/case.h"
 #include "run/device_set.h"
-#include "workload/model.h"
 
 /* Rewrites an OpenCL program's PTX as a module for CUDA, with only the call's kernel. */
 Status ptx_for_cuda(const char **code, const KernelCall *opencl, Arena *arena, Error *error);

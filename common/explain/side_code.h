@@ -3,8 +3,8 @@
 #define TWINBENCH_EXPLAIN_SIDE_CODE_H
 
 #include "explain/code.h"
+#include "model/case.h"
 #include "result/result.h"
-#include "workload/model.h"
 
 typedef struct {
     const Source *source;

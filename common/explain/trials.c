@@ -11,7 +11,7 @@ void trial_add_failure(Result *done, const char *reason)
 {
     CaseResult *entry = ARENA_PUSH(&done->arena, done->cases, done->case_count);
     *entry = (CaseResult){.workload = TRIAL};
-    strings_add(&entry->notes, &done->arena, reason);
+    notes_add(&entry->notes, &done->arena, NOTE_REMARK, "unnamed", "%s", reason);
 }
 
 /* As its supervisor will read it, rounding and all, so that every process decides alike. */
@@ -74,7 +74,7 @@ const Comparison *trial_comparison(const CaseResult *trial, size_t second)
 const char *trial_failure(const CaseResult *trial, Arena *arena)
 {
     const char *message =
-        !trial->side_count && trial->notes.count ? trial->notes.items[0] : "it gave no ratio";
+        !trial->side_count && trial->notes.count ? trial->notes.items[0].text : "it gave no ratio";
     for (size_t i = trial->side_count; i-- > 0;)
         message = trial->sides[i].message ? trial->sides[i].message : message;
     return arena_copy(arena, message, strcspn(message, "\n"));

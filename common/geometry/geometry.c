@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *const API_NAMES[API_COUNT] = {"cuda", "opencl"};
-const char *const API_TITLES[API_COUNT] = {"CUDA", "OpenCL"};
-
 static const char AXIS_NAMES[AXES] = {'x', 'y', 'z'};
 
 /* Each API's words for the same things. */

@@ -1,20 +1,10 @@
 /* A launch in either API's terms: how to convert, check, compare and print it. */
-#ifndef TWINBENCH_BASE_GEOMETRY_H
-#define TWINBENCH_BASE_GEOMETRY_H
+#ifndef TWINBENCH_GEOMETRY_GEOMETRY_H
+#define TWINBENCH_GEOMETRY_GEOMETRY_H
 
-#include "base/text.h"
+#include "dialect/dialect.h"
 
 #include <stdint.h>
-
-typedef enum { API_CUDA, API_OPENCL, API_COUNT } Api;
-
-extern const char *const API_NAMES[API_COUNT];  /* cuda, opencl */
-extern const char *const API_TITLES[API_COUNT]; /* CUDA, OpenCL */
-
-static inline Api other_api(Api api)
-{
-    return api == API_CUDA ? API_OPENCL : API_CUDA;
-}
 
 enum { AXES = 3 };
 

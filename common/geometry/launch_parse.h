@@ -1,6 +1,6 @@
 /* Shapes and launches, as people type them. */
-#ifndef TWINBENCH_BASE_LAUNCH_PARSE_H
-#define TWINBENCH_BASE_LAUNCH_PARSE_H
+#ifndef TWINBENCH_GEOMETRY_LAUNCH_PARSE_H
+#define TWINBENCH_GEOMETRY_LAUNCH_PARSE_H
 
 #include "geometry/geometry.h"
 

@@ -29,8 +29,8 @@ static Status verify(const Side *side, void *const *contents, Finding *finding, 
 static Status build(Builder *builder, Error *error)
 {
     static const uint32_t steps = STEPS;
-    BufferSpec stamps = {.name = "stamps", .role = ROLE_SCRATCH, .type = {SCALAR_ULONG, 1}};
-    TRY(add_buffer(builder, (BufferSpec){"out", ROLE_OUT, .type = {SCALAR_UINT, 1}}, GROUPS,
+    BufferSpec stamps = {.name = "stamps", .role = ROLE_SCRATCH, .type = type_of(SCALAR_ULONG, 1)};
+    TRY(add_buffer(builder, (BufferSpec){"out", ROLE_OUT, .type = type_of(SCALAR_UINT, 1)}, GROUPS,
                    GROUP_SIZE, error));
     TRY(add_buffer(builder, stamps, GROUPS, 2, error));
     TRY(add_buffer(builder, stamps, 1, 2, error));

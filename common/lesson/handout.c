@@ -22,7 +22,7 @@ static void add_side_reservations(Page *page, const SideResult *side)
                  arena_printf(page->arena, "%s: %s", target, side->message));
     for (size_t i = 0; i < side->notes.count; i++)
         add_once(&page->paragraphs, "note", TONE_DOUBT,
-                 arena_printf(page->arena, "%s: %s", target, side->notes.items[i]));
+                 arena_printf(page->arena, "%s: %s", target, side->notes.items[i].text));
 }
 
 /* What could not be run, and what the measuring warned of. */

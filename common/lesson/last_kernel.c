@@ -13,7 +13,7 @@ static Status read_record(PreparedSide *prepared, SideResult *side, Arena *arena
     Profiled profiled;
     Status status = profile_work(&work, FEWEST_FOR_RANKS, &profiled, error);
     if (status == STATUS_UNAVAILABLE) {
-        side_note(side, error->message, arena);
+        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s", error->message);
         return STATUS_OK;
     }
     if (status == STATUS_OK && profiled.counts[RECORDS]) {

@@ -1,7 +1,7 @@
 #include "lesson/lesson.h"
 
-#include "backend/embedded.h"
 #include "result/result_file.h"
+#include "source/embedded.h"
 
 #include <string.h>
 

@@ -17,7 +17,7 @@ static Status build(Builder *builder, Error *error)
     uint32_t bounds[] = {(uint32_t)outer, LOOP_INNER};
     uint64_t stored[LOOP_COUNT] = {outer * LOOP_INNER, LOOP_INNER, outer, 0,
                                    recurrence_after(0, outer * LOOP_INNER)};
-    BufferSpec out = {"out", ROLE_OUT, .type = {SCALAR_UINT, 1},
+    BufferSpec out = {"out", ROLE_OUT, .type = type_of(SCALAR_UINT, 1),
                       .expected = {FILL_CONSTANT, .low = stored[loop]}};
     TRY(add_buffer(builder, out, 1, 1, error));
 

@@ -33,7 +33,7 @@ static Status build(Builder *builder, Error *error)
     size_t math = MATH_DEFAULT;
     TRY(take_count(builder, "groups", UINT16_MAX, &groups, error));
     TRY(take_choice(builder, "math", MATH_NAMES, MATH_COUNT, &math, error));
-    TRY(add_buffer(builder, (BufferSpec){"out", ROLE_OUT, .type = {SCALAR_FLOAT, 1}}, groups,
+    TRY(add_buffer(builder, (BufferSpec){"out", ROLE_OUT, .type = type_of(SCALAR_FLOAT, 1)}, groups,
                    GROUP_SIZE, error));
     Launch launch = launch_cuda((Shape){{groups, 1, 1}}, (Shape){{GROUP_SIZE, 1, 1}});
     Argument arguments[] = {argument_buffer(0), argument_value(&rounds, sizeof rounds)};

@@ -80,10 +80,9 @@ static Status before_timing(Callback *callback, SideResult *side, Arena *arena, 
     side_set_once(side, CLOCK_FIRST, first_ns, arena);
     TRY(probe_callback(callback, &unsure, error));
     if (unsure)
-        side_note(side,
+        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s",
                   "Warning: this runtime cannot show whether the callback uses the queue that it "
-                  "is given.",
-                  arena);
+                  "is given.");
     return STATUS_OK;
 }
 
@@ -117,17 +116,15 @@ static void note_host(const Callback *callback, SideResult *side, Arena *arena)
     bool on_cpu = callback->device->open.info.kind == DEVICE_CPU;
     double enqueue_ns = side->clocks[CLOCK_ENQUEUE].ns.median;
     if (callback->waits)
-        side_note(side,
+        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s",
                   "The callback does not return while its queue is held. Look for a synchronise, a "
-                  "blocking copy or an allocation in it, or for more commands than a queue takes.",
-                  arena);
+                  "blocking copy or an allocation in it, or for more commands than a queue takes.");
     else if (side->clocks[CLOCK_DEVICE].present &&
              enqueue_ns > side->clocks[CLOCK_DEVICE].ns.median &&
              enqueue_ns > (on_cpu ? CPU_SLOW_HOST_NS : GPU_SLOW_HOST_NS))
-        side_note(side,
+        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s",
                   "Warning: the callback takes longer to return than its queue takes to run. "
-                  "`device` leaves out the host's work, and any other queue that it waits for.",
-                  arena);
+                  "`device` leaves out the host's work, and any other queue that it waits for.");
 }
 
 static Status after_timing(Callback *callback, SideResult *side, Arena *arena, Error *error)

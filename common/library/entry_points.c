@@ -258,7 +258,7 @@ static Status find_time(twinbench *bench, size_t work, twinbench_clock asked, Es
     error_set(&bench->error, "%s has no `%s` time.", bench->callbacks[work].name,
               CLOCK_NAMES[CLOCKS[asked]]);
     for (size_t i = 0; i < side->notes.count; i++)
-        error_set(&bench->error, "%s %s", bench->error.message, side->notes.items[i]);
+        error_set(&bench->error, "%s %s", bench->error.message, side->notes.items[i].text);
     return STATUS_UNAVAILABLE;
 }
 

@@ -24,13 +24,13 @@ flags_for = $(LANGUAGE) $(FLAGS_$(firstword $(subst /, ,$(1))))
 
 APIS := $(if $(filter 1,$(WITH_CUDA)),cuda) $(if $(filter 1,$(WITH_OPENCL)),opencl)
 COMMON := $(filter-out common/command/main.c,$(wildcard common/*/*.c))
-SOURCES := $(wildcard common/*/*.c $(APIS:%=%/*.c))
+SOURCES := $(wildcard common/*/*.c $(APIS:%=%/*.c) $(APIS:%=%/capture/*.c))
 TEST_SOURCES := $(wildcard tests/unit/*.c tests/device/*.c)
 SUPPORT := $(wildcard tests/support/*.c)
 KERNELS := $(sort $(basename $(notdir $(wildcard kernels/*.cl)))) dead_code.unoptimised
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 backends = $(patsubst %,$(BUILD)/lib/twinbench/%.so,$(1))
-backend_sources = $(filter-out $(1)/capture% $(1)/borrowing.c,$(wildcard $(1)/*.c))
+backend_sources = $(filter-out $(1)/borrowing.c,$(wildcard $(1)/*.c))
 LIBRARY := $(BUILD)/obj/common.a
 
 .PHONY: finish programs tests lint FORCE

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Prints the C definitions of backend/embedded.h. usage: embed.sh FILE...
+# Prints the C definitions of source/embedded.h. usage: embed.sh FILE...
 set -eu
 
-echo '#include "backend/embedded.h"'
+echo '#include "source/embedded.h"'
 number=0
 for file; do
     number=$((number + 1))

@@ -142,7 +142,7 @@ static void add_geometry(Facts *facts, const Result *result, const CaseResult *e
 static bool all_note(const CaseResult *entry, const char *note)
 {
     for (size_t i = 0; i < entry->side_count; i++)
-        if (!strings_contain(&entry->sides[i].notes, note))
+        if (!notes_have_text(&entry->sides[i].notes, note))
             return false;
     return true;
 }
@@ -152,12 +152,12 @@ static void add_notes(Facts *facts, const Result *result, const CaseResult *entr
     Arena *arena = facts->arena;
     enum { MOST_TO_FOLD = 8 }; /* looking for shared notes is quadratic */
     for (size_t i = 0; i < entry->side_count; i++) {
-        const Strings *notes = &entry->sides[i].notes;
+        const Notes *notes = &entry->sides[i].notes;
         bool fold =
             entry->side_count <= MOST_TO_FOLD && entry->sides[0].notes.count <= MOST_TO_FOLD;
         for (size_t j = 0; j < notes->count; j++) {
-            const char *note = notes->items[j];
-            if (!fold || !strings_contain(&entry->sides[0].notes, note) || !all_note(entry, note))
+            const char *note = notes->items[j].text;
+            if (!fold || !notes_have_text(&entry->sides[0].notes, note) || !all_note(entry, note))
                 facts_add(facts, "note", TONE_DOUBT,
                           arena_printf(arena, "%s: %s", side_name(result, entry, i, arena), note));
             else if (i == 0)
@@ -165,7 +165,7 @@ static void add_notes(Facts *facts, const Result *result, const CaseResult *entr
         }
     }
     for (size_t i = 0; i < entry->notes.count; i++)
-        facts_add(facts, "note", TONE_DOUBT, entry->notes.items[i]);
+        facts_add(facts, "note", TONE_DOUBT, entry->notes.items[i].text);
     if (entry->stop == STOP_BUDGET)
         facts_add(
             facts, "note", TONE_DOUBT,

@@ -2,8 +2,8 @@
 #include "report/facts.h"
 #include "report/report.h"
 
-#include "backend/job.h"
 #include "base/terminal.h"
+#include "model/job.h"
 
 enum { INDENT = 2 };
 
@@ -86,9 +86,9 @@ static void add_table(const Result *result, size_t column, const ReportStyle *st
         const SideResult *side = &entry->sides[column];
         bool is_fft = same_string(entry->workload, "fft");
         for (size_t j = 0; j < side->notes.count; j++)
-            facts_add(
-                &facts, "note", TONE_DOUBT,
-                arena_printf(&arena, "%s: %s", case_title(entry, &arena), side->notes.items[j]));
+            facts_add(&facts, "note", TONE_DOUBT,
+                      arena_printf(&arena, "%s: %s", case_title(entry, &arena),
+                                   side->notes.items[j].text));
         if (side->status != SIDE_OK)
             facts_add(&facts, SIDE_STATUS_NAMES[side->status], TONE_BAD,
                       arena_printf(&arena, "%s: %s", case_title(entry, &arena),

@@ -232,6 +232,7 @@ ProgramReport program_report(const Result *result, size_t most_kernels, Arena *a
                                side->launches == 1 ? "" : "es",
                                side->device && *side->device ? side->device : "an unknown device"));
     for (size_t i = 0; i < program->notes.count; i++)
-        facts_add(&report.parts[PART_NOTES].facts, "note", TONE_PLAIN, program->notes.items[i]);
+        facts_add(&report.parts[PART_NOTES].facts, "note", TONE_PLAIN,
+                  program->notes.items[i].text);
     return report;
 }

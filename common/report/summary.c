@@ -103,10 +103,10 @@ static const char *geometry_cell(const CaseResult *entry)
     return launches == LAUNCHES_NOT_COMPARED && by_library ? "library's" : WORDS[launches];
 }
 
-static bool any_begins(const Strings *notes, const char *start)
+static bool any_begins(const Notes *notes, const char *start)
 {
     for (size_t i = 0; i < notes->count; i++)
-        if (starts_with(notes->items[i], start))
+        if (starts_with(notes->items[i].text, start))
             return true;
     return false;
 }

@@ -183,5 +183,5 @@ void describe_candidates(const Tuning *tuning, Unit unit, ReportSection *section
     if (tuning->verification)
         facts_add(facts, "checked", TONE_PLAIN, tuning->verification);
     for (size_t i = 0; i < tuning->notes.count; i++)
-        facts_add(facts, "note", TONE_DOUBT, tuning->notes.items[i]);
+        facts_add(facts, "note", TONE_DOUBT, tuning->notes.items[i].text);
 }

@@ -91,3 +91,11 @@ void json_list_close(Text *out)
 {
     text_add(out, "\n ]\n}\n");
 }
+
+json_t *json_notes(const Notes *notes)
+{
+    json_t *texts = json_array();
+    for (size_t i = 0; i < notes->count; i++)
+        json_array_append_new(texts, json_text(notes->items[i].text));
+    return texts;
+}

@@ -3,6 +3,7 @@
 #ifndef TWINBENCH_RESULT_JSON_OUTPUT_H
 #define TWINBENCH_RESULT_JSON_OUTPUT_H
 
+#include "base/note.h"
 #include "base/numbers.h"
 #include "base/params.h"
 #include "timing/statistics.h"
@@ -25,5 +26,7 @@ json_t *with_estimate(json_t *object, const char *key, const char *interval_key,
 void json_list_open(Text *out, json_t *object, const char *key);
 void json_list_add(Text *out, json_t *item, bool all_digits); /* 17 of them, and not 15 */
 void json_list_close(Text *out);
+
+json_t *json_notes(const Notes *notes);
 
 #endif

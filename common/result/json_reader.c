@@ -127,3 +127,13 @@ Params get_params(JsonReader *reader, const json_t *object, const char *key,
     }
     return params;
 }
+
+Notes get_notes(JsonReader *reader, const json_t *object)
+{
+    Strings texts = get_strings(reader, object, "notes");
+    Notes notes = {0};
+    for (size_t i = 0; i < texts.count; i++)
+        *ARENA_PUSH(reader->arena, notes.items, notes.count) =
+            (Note){"unnamed", NOTE_REMARK, texts.items[i]};
+    return notes;
+}

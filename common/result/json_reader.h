@@ -3,6 +3,7 @@
 #ifndef TWINBENCH_RESULT_JSON_READER_H
 #define TWINBENCH_RESULT_JSON_READER_H
 
+#include "base/note.h"
 #include "base/params.h"
 #include "timing/statistics.h"
 
@@ -49,5 +50,7 @@ Estimate get_estimate(JsonReader *reader, const json_t *object, const char *key,
 /* The member's own parameters, over those that it inherits. */
 Params get_params(JsonReader *reader, const json_t *object, const char *key,
                   const Params *inherited);
+
+Notes get_notes(JsonReader *reader, const json_t *object);
 
 #endif

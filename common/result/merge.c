@@ -11,8 +11,7 @@ static size_t run_of(const Result *result, const SideResult *side)
 
 static void add_note(Result *merged, CaseResult *joined, size_t run, const char *note)
 {
-    *ARENA_PUSH(&merged->arena, joined->notes.items, joined->notes.count) =
-        arena_printf(&merged->arena, "run %zu: %s", run + 1, note);
+    notes_add(&joined->notes, &merged->arena, NOTE_REMARK, "unnamed", "run %zu: %s", run + 1, note);
 }
 
 /* A case has room for one explanation, which reports set beside its first comparison. */
@@ -46,7 +45,7 @@ static void join_case(Result *merged, CaseResult *joined, const CaseResult *entr
         side->target += first_target;
     }
     for (size_t i = 0; i < entry->notes.count; i++)
-        add_note(merged, joined, run, entry->notes.items[i]);
+        add_note(merged, joined, run, entry->notes.items[i].text);
     if (joined->stop == STOP_NOT_YET || entry->stop == STOP_BUDGET)
         joined->stop = entry->stop;
 }

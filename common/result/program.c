@@ -117,7 +117,7 @@ json_t *program_encode(const ProgramResult *program)
     PUT(object, "kernels", paired);
     PUT(object, "unpaired", unpaired);
     PUT(object, "host", json_texts(&program->host));
-    PUT(object, "notes", json_texts(&program->notes));
+    PUT(object, "notes", json_notes(&program->notes));
     PUT(object, "sides", json_pack("[oo]", encode_side(&sides[0]), encode_side(&sides[1])));
     return object;
 }
@@ -244,7 +244,7 @@ ProgramResult *program_decode(JsonReader *reader, const json_t *root)
     program->evidence = get_strings(reader, object, "evidence");
     program->compared = read_number(reader, object, "compared");
     program->host = get_strings(reader, object, "host");
-    program->notes = get_strings(reader, object, "notes");
+    program->notes = get_notes(reader, object);
     read_kernels(reader, get_member(reader, object, "kernels", JSON_ARRAY, MAY_HAVE), program);
     read_kernels(reader, get_member(reader, object, "unpaired", JSON_ARRAY, MAY_HAVE), program);
     program_rank(program);

@@ -3,6 +3,7 @@
 #ifndef TWINBENCH_RESULT_PROGRAM_H
 #define TWINBENCH_RESULT_PROGRAM_H
 
+#include "base/note.h"
 #include "result/json_reader.h"
 #include "timing/verdict.h"
 
@@ -95,7 +96,8 @@ typedef struct ProgramResult {
     double compared;              /* pairs of launches whose values were */
     ProgramKernel *kernels;       /* the largest gap first */
     size_t kernel_count;
-    Strings host, notes; /* sentences */
+    Strings host; /* sentences */
+    Notes notes;
 } ProgramResult;
 
 /* Puts the kernels in their order. */

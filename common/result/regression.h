@@ -1,6 +1,6 @@
 /* The regression check: each side of a new result against its own baseline. */
-#ifndef TWINBENCH_RESULT_GATE_H
-#define TWINBENCH_RESULT_GATE_H
+#ifndef TWINBENCH_RESULT_REGRESSION_H
+#define TWINBENCH_RESULT_REGRESSION_H
 
 #include "result/matching.h"
 

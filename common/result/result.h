@@ -104,7 +104,7 @@ typedef struct {
     const char *flags;        /* given to the compiler */
     const char *precision;    /* single or double */
     const char *verification; /* what was checked, as a phrase */
-    Strings notes;            /* sentences that the reader of the numbers must see */
+    Notes notes;              /* sentences that the reader of the numbers must see */
 
     double measuring_ns;
     unsigned launches; /* k, of the held slope */
@@ -147,7 +147,7 @@ typedef struct {
     Params params;
     const char *cache; /* warm or cold; NULL is warm */
     Stop stop;
-    Strings notes;
+    Notes notes;
     SideResult *sides;
     size_t side_count;
     Comparison *comparisons; /* of each later side with the first that is ok */

@@ -88,7 +88,7 @@ static void read_side(JsonReader *reader, const json_t *object, const Result *re
         REFUSE(reader, "\"exit_code\" is not one of twinbench's");
     side->params = get_params(reader, object, "params", &entry->params);
     read_fields(reader, object, SIDE_FIELDS, side);
-    side->notes = get_strings(reader, object, "notes");
+    side->notes = get_notes(reader, object);
     side->measuring_ns = get_number(reader, object, "measuring_ns", 0);
     side->launches = get_count(reader, object, "launches", 0);
     side->queues = get_count(reader, object, "queues", 0);
@@ -169,7 +169,7 @@ static void read_case(JsonReader *reader, const json_t *object, const Result *re
     entry->params = get_params(reader, object, "params", &(Params){0});
     size_t stop = get_choice(reader, object, "stop", MAY_HAVE, STOP_NAMES, STOP_COUNT);
     entry->stop = stop < STOP_COUNT ? (Stop)stop : STOP_NOT_YET;
-    entry->notes = get_strings(reader, object, "notes");
+    entry->notes = get_notes(reader, object);
     json_t *sides = get_bounded(reader, object, "sides", JSON_ARRAY, MUST_HAVE, MOST_SIDES);
     json_t *comparison = get_member(reader, object, "comparison", JSON_OBJECT, MAY_HAVE);
     read_gap(reader, get_member(reader, object, "gap", JSON_ARRAY, MAY_HAVE), entry);

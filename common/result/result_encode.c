@@ -70,7 +70,7 @@ static json_t *encode_side(const Result *result, const CaseResult *entry, const 
     if (!params_equal(&side->params, &entry->params))
         PUT(object, "params", json_params(&side->params, &entry->params));
     with_fields(object, SIDE_FIELDS, side);
-    json_t *notes = json_texts(&side->notes), *clocks = side->status ? NULL : json_object();
+    json_t *notes = json_notes(&side->notes), *clocks = side->status ? NULL : json_object();
     for (Clock clock = 0; clocks && clock < CLOCK_COUNT; clock++)
         if (is_saved(side, clock))
             PUT(clocks, CLOCK_NAMES[clock], encode_series(&side->clocks[clock]));
@@ -120,7 +120,7 @@ static json_t *encode_case(const Result *result, const CaseResult *entry)
     json_t *gap = entry->gap_count ? json_array() : NULL;
     PUT(object, "params", json_params(&entry->params, &(Params){0}));
     PUT(object, "stop", json_string(STOP_NAMES[entry->stop]));
-    PUT(object, "notes", entry->notes.count ? json_texts(&entry->notes) : NULL);
+    PUT(object, "notes", entry->notes.count ? json_notes(&entry->notes) : NULL);
     for (size_t i = 0; i < entry->side_count; i++)
         json_array_append_new(sides, encode_side(result, entry, &entry->sides[i]));
     PUT(object, "sides", sides);

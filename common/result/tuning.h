@@ -2,6 +2,7 @@
 #ifndef TWINBENCH_RESULT_TUNING_H
 #define TWINBENCH_RESULT_TUNING_H
 
+#include "base/note.h"
 #include "base/params.h"
 #include "timing/clocks.h"
 #include "timing/verdict.h"
@@ -45,7 +46,7 @@ typedef struct {
     Estimate gain;            /* the starting point's time over the best's; or zero */
     Verdict start_verdict;    /* of the starting point, against the best */
     const char *verification; /* what was checked, as a sentence */
-    Strings notes;
+    Notes notes;
 } Tuning;
 
 typedef struct {

@@ -34,7 +34,7 @@ static json_t *encode_tuning(const Tuning *tuning)
         best ? json_params(&best->settings, &NONE) : json_null(), "start",
         json_params(&tuning->start, &NONE), "gain", gain, "excluded", (json_int_t)tuning->excluded,
         "untried", (json_int_t)tuning->untried, "verification", json_text(tuning->verification),
-        "notes", tuning->notes.count ? json_texts(&tuning->notes) : NULL, "candidates", candidates);
+        "notes", tuning->notes.count ? json_notes(&tuning->notes) : NULL, "candidates", candidates);
 }
 
 void tunings_encode(const Tunings *tunings, json_t *root)
@@ -73,7 +73,7 @@ static Tuning read_tuning(JsonReader *reader, const json_t *object)
                      .excluded = get_count(reader, object, "excluded", 0),
                      .untried = get_count(reader, object, "untried", 0),
                      .verification = get_string(reader, object, "verification", MAY_HAVE),
-                     .notes = get_strings(reader, object, "notes")};
+                     .notes = get_notes(reader, object)};
     json_t *gain = get_member(reader, object, "gain", JSON_OBJECT, MAY_HAVE);
     json_t *list = get_member(reader, object, "candidates", JSON_ARRAY, MAY_HAVE);
     if (gain) {

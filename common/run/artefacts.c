@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "base/host.h"
-#include "workload/fields.h"
-#include "workload/npy.h"
+#include "model/fields.h"
+#include "model/npy.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #ifndef TWINBENCH_RUN_BLAME_H
 #define TWINBENCH_RUN_BLAME_H
 
+#include "model/case.h"
 #include "run/device_set.h"
 #include "run/supervisor.h"
-#include "workload/model.h"
 
 /* Records the cause in `failures` or in `devices`, so that the next worker does not meet it again.
  * False if there is nothing left to blame. */

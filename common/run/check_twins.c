@@ -1,7 +1,7 @@
 #include "run/check_twins.h"
 
-#include "draft/twin_sources.h"
 #include "verify/inspect.h"
+#include "verify/twin_sources.h"
 
 /* A side's kernels, and what its compiler tells of each. */
 typedef struct {
@@ -20,7 +20,7 @@ static void inspect_step(CaseRun *run, size_t index, const Step *step, Inspectio
 {
     const PreparedSide *prepared = &run->prepared[index];
     Error error;
-    Strings notes = {0};
+    Notes notes = {0};
     watch_enter(index, PHASE_PREPARING);
     inspect_program(prepared->device->backend, prepared->device->handle,
                     prepared_program(prepared, step->source), &step->call, run->arena, found,
@@ -31,9 +31,9 @@ static void inspect_step(CaseRun *run, size_t index, const Step *step, Inspectio
         side_fail(&run->entry->sides[index], status, error.message, run->arena);
     const char *unequal = twins_unequal_local(step->source, &step->call, run->arena);
     if (unequal)
-        strings_printf(&notes, run->arena, "Warning: %s.",
-                       of_first_launch(step, unequal, run->arena));
-    side_notes(&run->entry->sides[index], &notes, run->arena);
+        notes_add(&notes, run->arena, NOTE_WARNING, "unnamed", "Warning: %s.",
+                  of_first_launch(step, unequal, run->arena));
+    notes_append(&run->entry->sides[index].notes, run->arena, &notes);
 }
 
 /* A side whose twin is not run may be the right one of the two, so it is only warned. */
@@ -42,18 +42,18 @@ static void check_against_absent_twin(CaseRun *run, size_t index, const Inspecti
     const Side *side = &run->model->sides[index];
     Api other = other_api(side->target.api);
     Inspection twins[API_COUNT] = {*own, *own};
-    Strings notes = {0};
+    Notes notes = {0};
     Error error;
     watch_enter(index, PHASE_PREPARING);
     if (inspect_source(&run->devices->platforms, own->call->twin_source, own->call->twin,
                        run->options->math, run->arena, &twins[other], &error) != STATUS_OK)
-        strings_printf(&notes, run->arena,
-                       "The sizes of its elements were not compared with the %s twin's; "
-                       "`twinbench check` says why.",
-                       API_TITLES[other]);
+        notes_add(&notes, run->arena, NOTE_REMARK, "unnamed",
+                  "The sizes of its elements were not compared with the %s twin's; "
+                  "`twinbench check` says why.",
+                  API_TITLES[other]);
     else if (check_twin_sizes(side, twins, run->arena, &notes, &error) != STATUS_OK)
-        strings_printf(&notes, run->arena, "Warning: %s.", error.message);
-    side_notes(&run->entry->sides[index], &notes, run->arena);
+        notes_add(&notes, run->arena, NOTE_WARNING, "unnamed", "Warning: %s.", error.message);
+    notes_append(&run->entry->sides[index].notes, run->arena, &notes);
 }
 
 static void check_pair(CaseRun *run, size_t cuda, size_t opencl, const Inspection twins[API_COUNT])

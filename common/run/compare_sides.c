@@ -2,15 +2,15 @@
  * reference, or else against the first. */
 #include "run/phases.h"
 
-#include "backend/parameters.h"
 #include "base/files.h"
 #include "base/host.h"
+#include "model/fields.h"
+#include "source/parameters.h"
 #include "verify/compare.h"
 #include "verify/divergence.h"
 #include "verify/empty_checks.h"
 #include "verify/reference.h"
 #include "verify/verify.h"
-#include "workload/fields.h"
 
 /* Whether the PTX of any of its kernels computes in double; or -1 where there is no PTX. */
 static int uses_doubles(const PreparedSide *prepared)
@@ -37,11 +37,11 @@ static void warn_of_precision(CaseRun *run, size_t a, size_t b)
     if (only_one_uses_doubles(&run->prepared[b], &run->prepared[a]))
         second->precision = "double";
     if (first->precision && second->precision && !same_string(first->precision, second->precision))
-        strings_printf(
-            &run->entry->notes, run->arena,
-            "Warning: the twins' precisions differ: the first computes in %s, and %s in %s.",
-            first->precision, run->model->side_count > 2 ? run->model->sides[b].name : "the second",
-            second->precision);
+        notes_add(&run->entry->notes, run->arena, NOTE_WARNING, "unnamed",
+                  "Warning: the twins' precisions differ: the first computes in %s, and %s in %s.",
+                  first->precision,
+                  run->model->side_count > 2 ? run->model->sides[b].name : "the second",
+                  second->precision);
 }
 
 static bool are_comparable(const Side *a, const Side *b)
@@ -63,7 +63,7 @@ static void refuse(CaseRun *run, size_t index, Status status, Status own, const 
     side_fail(side, status, message, run->arena);
     side->cause = status == STATUS_CHECK && own == STATUS_OK ? CAUSE_DISAGREEMENT : NULL;
     if (save_outputs(run, index, own, &unsaved) != own)
-        side_note(side, unsaved.message, run->arena);
+        notes_add(&side->notes, run->arena, NOTE_REMARK, "unnamed", "%s", unsaved.message);
 }
 
 /* A side that disagrees with the first is not timed, and nor is the first unless another agrees
@@ -84,8 +84,8 @@ static void compare_with_first(CaseRun *run, size_t first, bool *agreed)
         if (status == STATUS_CHECK &&
             (sides[first].has_own_settings || sides[i].has_own_settings) &&
             !params_equal(&sides[first].params, &sides[i].params)) {
-            strings_printf(
-                &run->entry->notes, run->arena,
+            notes_add(
+                &run->entry->notes, run->arena, NOTE_WARNING, "unnamed",
                 "Warning: the two sides' outputs differ. Unless their parameters are meant to "
                 "change them, one is wrong and the ratio means nothing: %s",
                 error.message);

@@ -45,8 +45,8 @@ static bool fit_side(CaseRun *run, Side *side, uint64_t largest)
         launch.group.axis[0], usual, largest,
         keeps_total ? "The grid grew to keep the total number of threads."
                     : "The grid is as given, so there are fewer threads in all.");
-    if (!strings_contain(&run->entry->notes, note))
-        strings_add(&run->entry->notes, run->arena, note);
+    if (!notes_have_text(&run->entry->notes, note))
+        notes_add(&run->entry->notes, run->arena, NOTE_REMARK, "unnamed", "%s", note);
     return true;
 }
 

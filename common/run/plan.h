@@ -2,6 +2,7 @@
 #ifndef TWINBENCH_RUN_PLAN_H
 #define TWINBENCH_RUN_PLAN_H
 
+#include "backend/platform.h"
 #include "workload/builtin.h"
 
 enum { MOST_CASES = 100000, MOST_TARGETS = 64 };
@@ -13,7 +14,7 @@ typedef struct {
     Case *cases;
     size_t count;
     Strings inputs; /* the case files, and the files that they name */
-    Strings notes;  /* combinations that were left out */
+    Notes notes;    /* combinations that were left out */
 } Plan;
 
 /* One --set. */

@@ -59,10 +59,10 @@ static void name_loop_limit(const TargetDevice *device, bool is_users, SideResul
     if (!is_users && gave_wrong_values(side))
         add_to_first_line(side, "", arena_printf(arena, "; %s", fault), arena);
     else if (is_users && (side->status == SIDE_OK || side->status == SIDE_WRONG))
-        strings_printf(&side->notes, arena,
-                       "Warning: %s. A kernel whose loops take more in all does only part of its "
-                       "work here.",
-                       fault);
+        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: %s. A kernel whose loops take more in all does only part of its "
+                  "work here.",
+                  fault);
 }
 
 /* CUDA has a code for a launch that the watchdog ended, and OpenCL has not. */
@@ -71,12 +71,13 @@ static void name_watchdog(SideResult *side, Arena *arena)
     static const char WATCHDOG[] = "This card drives a display, whose watchdog ends a kernel that "
                                    "runs for more than a few seconds.";
     if (side->exit_code == STATUS_FAILED && !strstr(side->message, "watchdog"))
-        strings_printf(&side->notes, arena,
-                       "%s If this one ran that long, make it shorter, or use a card with no "
-                       "display.",
-                       WATCHDOG);
+        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed",
+                  "%s If this one ran that long, make it shorter, or use a card with no "
+                  "display.",
+                  WATCHDOG);
     else if (side->status == SIDE_OK && side->clocks[CLOCK_WALL].ns.median > NEAR_WATCHDOG_NS)
-        strings_printf(&side->notes, arena, "%s A larger case may meet it.", WATCHDOG);
+        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s A larger case may meet it.",
+                  WATCHDOG);
 }
 
 void name_runtime_faults(CaseRun *run)

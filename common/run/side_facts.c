@@ -26,17 +26,6 @@ static void add_once(Strings *strings, const char *string, Arena *arena)
         strings_add(strings, arena, string);
 }
 
-void side_note(SideResult *side, const char *sentence, Arena *arena)
-{
-    add_once(&side->notes, sentence, arena);
-}
-
-void side_notes(SideResult *side, const Strings *sentences, Arena *arena)
-{
-    for (size_t i = 0; i < sentences->count; i++)
-        side_note(side, sentences->items[i], arena);
-}
-
 const char *of_first_launch(const Step *step, const char *text, Arena *arena)
 {
     return step->name ? arena_printf(arena, "%s%s: %s", step->name,
@@ -172,11 +161,11 @@ void side_set_job(SideResult *side, const PreparedSide *prepared, Math math, Are
     const JobFacts *facts = prepared_facts(prepared, 0);
     side->cached = true;
     for (size_t i = 0; i < prepared->firsts.count; i++) {
-        side_notes(side, &prepared_facts(prepared, i)->notes, arena);
+        notes_append(&side->notes, arena, &prepared_facts(prepared, i)->notes);
         side->cached &= prepared_facts(prepared, i)->cached;
     }
-    side_notes(side, &prepared->side->notes, arena);
-    side_notes(side, &prepared->notes, arena);
+    notes_append(&side->notes, arena, &prepared->side->notes);
+    notes_append(&side->notes, arena, &prepared->notes);
     side_set_once(side, CLOCK_PREPARE, prepared->prepare_ns, arena);
     side->library = arena_string(arena, facts->library);
     side->plan = arena_string(arena, facts->plan);

@@ -9,8 +9,6 @@
 void side_fail(SideResult *side, Status status, const char *message, Arena *arena);
 
 /* A side has each note once. */
-void side_note(SideResult *side, const char *sentence, Arena *arena);
-void side_notes(SideResult *side, const Strings *sentences, Arena *arena);
 /* The text; in a sequence, after the step's name, and saying so if its later launches may differ.
  */
 const char *of_first_launch(const Step *step, const char *text, Arena *arena);

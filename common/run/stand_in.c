@@ -30,11 +30,11 @@ static void say_so(CaseResult *broken, CaseResult *stand_in, Arena *arena)
     for (size_t i = 0; i < stand_in->side_count; i++)
         works &= stand_in->sides[i].status == SIDE_OK;
     if (works)
-        strings_add(&broken->notes, arena,
-                    "VkFFT does this transform right here: see the case with library vkfft.");
-    strings_add(&stand_in->notes, arena,
-                "VkFFT stands in here, since the native library did not work. This is not that "
-                "library's time.");
+        notes_add(&broken->notes, arena, NOTE_REMARK, "unnamed",
+                  "VkFFT does this transform right here: see the case with library vkfft.");
+    notes_add(&stand_in->notes, arena, NOTE_REMARK, "unnamed",
+              "VkFFT stands in here, since the native library did not work. This is not that "
+              "library's time.");
 }
 
 Status run_stand_ins(const Schedule *schedule, Result *result, Error *error)

@@ -66,8 +66,8 @@ static void compare_times(CaseRun *run, size_t first, size_t second, const Measu
         "The sides share a device and its caches, so the second's `prepare` and "
         "`first` may gain from the first's.";
     if (entry->sides[first].target == entry->sides[second].target &&
-        !strings_contain(&entry->notes, SHARED))
-        strings_add(&entry->notes, run->arena, SHARED);
+        !notes_have_text(&entry->notes, SHARED))
+        notes_add(&entry->notes, run->arena, NOTE_REMARK, "unnamed", "%s", SHARED);
 }
 
 void time_sides(CaseRun *run)
@@ -88,10 +88,10 @@ void time_sides(CaseRun *run)
     double others_share = host_others_share(before, host_load());
     entry->stop = measurement.stop;
     if (measurement.ratios > 1)
-        strings_printf(&entry->notes, run->arena,
-                       "The intervals of the %zu ratios are widened, so that the chance of any "
-                       "false verdict stays at 5%%.",
-                       measurement.ratios);
+        notes_add(&entry->notes, run->arena, NOTE_REMARK, "unnamed",
+                  "The intervals of the %zu ratios are widened, so that the chance of any "
+                  "false verdict stays at 5%%.",
+                  measurement.ratios);
     time_steps(run, samplers);
     for (size_t i = 0; i < count; i++) {
         if (samplers[i].status != STATUS_OK) {

@@ -51,10 +51,10 @@ static void finish(SideResult *side, const Sampler *sampler, StepTime *times, Ar
         free(times[i].series.samples_ns);
     }
     if (all_timed && fabs(sum_ns - whole_ns) > MOST_MISFIT * whole_ns)
-        strings_printf(&side->notes, arena,
-                       "The steps add up to %.0f%% of `device`: their launches are timed one at a "
-                       "time, and it times them back to back.",
-                       100 * sum_ns / whole_ns);
+        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed",
+                  "The steps add up to %.0f%% of `device`: their launches are timed one at a "
+                  "time, and it times them back to back.",
+                  100 * sum_ns / whole_ns);
 }
 
 /* In the order A B, B A, so that drift falls on the sides alike. */

@@ -20,9 +20,9 @@ static void note_refusals(SideResult *side, const Track *track, const char *name
         [SAMPLE_CONTRADICTED] = "had a time that the host's clock contradicts"};
     for (Quality fault = 0; fault < QUALITY_COUNT; fault++)
         if (FAULTS[fault] && track->refused[fault])
-            strings_printf(&side->notes, arena,
-                           "Warning: %zu of the samples of %s %s, and were left out.",
-                           track->refused[fault], name, FAULTS[fault]);
+            notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+                      "Warning: %zu of the samples of %s %s, and were left out.",
+                      track->refused[fault], name, FAULTS[fault]);
 }
 
 static const char *why_withdrawn(TimerState timer)
@@ -53,13 +53,13 @@ static void set_clock_rate(SideResult *side, Estimate hz, double warm_hz, Arena 
 {
     figures_set(&side->figures, arena, FIGURE_CLOCK_RATE, hz);
     if (hz.high > hz.low * (1 + RATE_CHANGE))
-        strings_printf(&side->notes, arena,
-                       "Warning: the clock rate drifted between %.0f and %.0f MHz while measuring.",
-                       hz.low / 1e6, hz.high / 1e6);
+        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: the clock rate drifted between %.0f and %.0f MHz while measuring.",
+                  hz.low / 1e6, hz.high / 1e6);
     else if (hz.median < warm_hz * (1 - RATE_CHANGE))
-        strings_printf(&side->notes, arena,
-                       "Warning: the device is throttled, at %.0f MHz where it began at %.0f.",
-                       hz.median / 1e6, warm_hz / 1e6);
+        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: the device is throttled, at %.0f MHz where it began at %.0f.",
+                  hz.median / 1e6, warm_hz / 1e6);
 }
 
 void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, Arena *arena)
@@ -75,9 +75,10 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
     if (side->clocks[CLOCK_DEVICE].present)
         side->launches = sampler->clocks[CLOCK_DEVICE].slope.launches;
     else
-        strings_printf(&side->notes, arena, "There is no `device` time%s: %s. `wall` stands in.",
-                       side->clocks[CLOCK_EVENTS].present ? "" : ", and no `events`",
-                       why_no_device(sampler));
+        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed",
+                  "There is no `device` time%s: %s. `wall` stands in.",
+                  side->clocks[CLOCK_EVENTS].present ? "" : ", and no `events`",
+                  why_no_device(sampler));
     side->queues = sampler->queues;
     if (sampler->work.move)
         figures_set(&side->figures, arena, FIGURE_PLACEMENTS, estimate_exact(sampler->queues));
@@ -91,8 +92,8 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
     if (sampler->rates.count)
         set_clock_rate(side, sampler->rates.ns, sampler->work.device->warm_hz, arena);
     if (!sampler->steady)
-        strings_add(&side->notes, arena,
-                    "Warning: the device was not yet steady when measuring began.");
+        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: the device was not yet steady when measuring began.");
 }
 
 /* A GPU's own clocks leave the host out, but on a CPU, and on `wall`, the host is part of the time.
@@ -114,19 +115,18 @@ Status side_profile(SideResult *side, const Work *work, Arena *arena, Error *err
     if (status != STATUS_OK && status != STATUS_UNAVAILABLE)
         return status;
     if (profiled.refused)
-        strings_printf(
-            &side->notes, arena,
-            "Warning: %zu of the samples of `profile` ran backwards or were contradicted "
-            "by the host's clock, and were left out.",
-            profiled.refused);
+        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: %zu of the samples of `profile` ran backwards or were contradicted "
+                  "by the host's clock, and were left out.",
+                  profiled.refused);
     if (status == STATUS_OK && count && !profiled.partial)
         set_clock(side, CLOCK_PROFILE,
                   (Series){true, profiled.ns[RECORDS], profiled.samples_ns[RECORDS], count}, arena);
     else
-        strings_printf(&side->notes, arena, "There is no `profile` time: %s.",
-                       status != STATUS_OK                   ? error->message
-                       : work->device->records != TIMER_TRUE ? why_withdrawn(work->device->records)
-                       : count ? "the vendor's record may cover only part of the call"
-                               : "the call leaves no record");
+        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "There is no `profile` time: %s.",
+                  status != STATUS_OK                   ? error->message
+                  : work->device->records != TIMER_TRUE ? why_withdrawn(work->device->records)
+                  : count ? "the vendor's record may cover only part of the call"
+                          : "the call leaves no record");
     return STATUS_OK;
 }

@@ -23,7 +23,8 @@ static Status set_up(CaseRun *run, size_t index, Error *error)
     status = artefacts_save_ptx(&options->artefacts, run->model->stem, prepared, error);
     if (status != STATUS_UNAVAILABLE)
         return status;
-    side_note(&run->entry->sides[index], error->message, run->arena);
+    notes_add(&run->entry->sides[index].notes, run->arena, NOTE_REMARK, "unnamed", "%s",
+              error->message);
     return STATUS_OK;
 }
 

@@ -1,6 +1,6 @@
 /* The clocks and their readings. docs/clocks.md says what each one includes. */
-#ifndef TWINBENCH_MEASURE_CLOCKS_H
-#define TWINBENCH_MEASURE_CLOCKS_H
+#ifndef TWINBENCH_TIMING_CLOCKS_H
+#define TWINBENCH_TIMING_CLOCKS_H
 
 #include "base/error.h"
 #include "timing/statistics.h"

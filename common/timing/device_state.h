@@ -1,6 +1,6 @@
 /* Warming a device until it is steady, and watching its clock rate afterwards. */
-#ifndef TWINBENCH_MEASURE_DEVICE_STATE_H
-#define TWINBENCH_MEASURE_DEVICE_STATE_H
+#ifndef TWINBENCH_TIMING_DEVICE_STATE_H
+#define TWINBENCH_TIMING_DEVICE_STATE_H
 
 #include "timing/open_device.h"
 

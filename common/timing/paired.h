@@ -1,6 +1,6 @@
 /* The ratio of two sides that were sampled in the order A B B A, A B B A, ... */
-#ifndef TWINBENCH_MEASURE_PAIRED_H
-#define TWINBENCH_MEASURE_PAIRED_H
+#ifndef TWINBENCH_TIMING_PAIRED_H
+#define TWINBENCH_TIMING_PAIRED_H
 
 #include "timing/statistics.h"
 

@@ -1,7 +1,7 @@
 /* Medians and their 95% intervals. Everything here is a pure function, whose answer is not a
  * number if there is no memory to work it out in. */
-#ifndef TWINBENCH_BASE_STATISTICS_H
-#define TWINBENCH_BASE_STATISTICS_H
+#ifndef TWINBENCH_TIMING_STATISTICS_H
+#define TWINBENCH_TIMING_STATISTICS_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* When to stop sampling: a pure function of what has been seen. */
-#ifndef TWINBENCH_MEASURE_STOPPING_H
-#define TWINBENCH_MEASURE_STOPPING_H
+#ifndef TWINBENCH_TIMING_STOPPING_H
+#define TWINBENCH_TIMING_STOPPING_H
 
 #include "timing/clocks.h"
 #include "timing/verdict.h"

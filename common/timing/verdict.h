@@ -1,6 +1,6 @@
 /* From a ratio's interval to a verdict. */
-#ifndef TWINBENCH_MEASURE_VERDICT_H
-#define TWINBENCH_MEASURE_VERDICT_H
+#ifndef TWINBENCH_TIMING_VERDICT_H
+#define TWINBENCH_TIMING_VERDICT_H
 
 #include "timing/statistics.h"
 

@@ -86,18 +86,17 @@ static void add_notes(const Final *final, size_t entered, bool close_ones_left)
             entry->comparisons[i].verdict == VERDICT_FASTER && rival != &final->search->outsider;
     }
     if (any_faster)
-        strings_add(&tuning->notes, arena,
-                    "Warning: each final had another winner, so these times are not steady.");
+        notes_add(&tuning->notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: each final had another winner, so these times are not steady.");
     if (entry->sides->disturbed)
-        strings_printf(&tuning->notes, arena, "Warning: the final was disturbed: %s.",
-                       entry->sides->disturbed);
+        notes_add(&tuning->notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: the final was disturbed: %s.", entry->sides->disturbed);
     if (final->count < entered)
-        strings_printf(&tuning->notes, arena,
-                       "There was room for only %zu of the %zu in the final.", final->count,
-                       entered);
+        notes_add(&tuning->notes, arena, NOTE_REMARK, "unnamed",
+                  "There was room for only %zu of the %zu in the final.", final->count, entered);
     if (close_ones_left && !any_slower)
-        strings_add(
-            &tuning->notes, arena,
+        notes_add(
+            &tuning->notes, arena, NOTE_REMARK, "unnamed",
             "No rival in the final was shown to be slower, so some that missed it may tie too.");
 }
 

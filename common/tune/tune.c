@@ -119,8 +119,8 @@ static Status run_start(Tuner *tuner, Error *error)
         for (SideResult *side = start.cases->sides;
              side < start.cases->sides + start.cases->side_count; side++)
             if (side->status != SIDE_OK)
-                strings_add(
-                    &side->notes, &start.arena,
+                notes_add(
+                    &side->notes, &start.arena, NOTE_REMARK, "unnamed",
                     "Nothing was tuned, since every candidate is checked against the starting "
                     "point. --start NAME=VALUE chooses another.");
     }
@@ -159,15 +159,15 @@ static void drop_the_rest(Tuning *tuning, Arena *arena)
     }
     size_t faster = dropped_yet_faster(tuning);
     if (faster)
-        strings_printf(&tuning->notes, arena,
-                       "Warning: %zu of the dropped read faster than the winner did in the final. "
-                       "Times were not steady, so a better candidate may have been lost.",
-                       faster);
+        notes_add(&tuning->notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: %zu of the dropped read faster than the winner did in the final. "
+                  "Times were not steady, so a better candidate may have been lost.",
+                  faster);
     if (disturbed)
-        strings_printf(&tuning->notes, arena,
-                       "Warning: other work shared the processors while %zu of those that missed "
-                       "the final %s measured, so a better candidate may have been lost.",
-                       disturbed, disturbed == 1 ? "was" : "were");
+        notes_add(&tuning->notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: other work shared the processors while %zu of those that missed "
+                  "the final %s measured, so a better candidate may have been lost.",
+                  disturbed, disturbed == 1 ? "was" : "were");
 }
 
 /* A final that finds no best has put a candidate out, so this ends. */

@@ -1,6 +1,6 @@
 /* A number as it was written, digit for digit, with any country's separators. */
-#ifndef TWINBENCH_BASE_DECIMAL_H
-#define TWINBENCH_BASE_DECIMAL_H
+#ifndef TWINBENCH_UNITS_DECIMAL_H
+#define TWINBENCH_UNITS_DECIMAL_H
 
 #include "base/error.h"
 

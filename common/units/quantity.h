@@ -1,7 +1,7 @@
 /* Times, rates, sizes and counts, as people type and paste them. Every failure is STATUS_USAGE,
  * and quotes the text. */
-#ifndef TWINBENCH_BASE_QUANTITY_H
-#define TWINBENCH_BASE_QUANTITY_H
+#ifndef TWINBENCH_UNITS_QUANTITY_H
+#define TWINBENCH_UNITS_QUANTITY_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* The one place where a timer's own unit becomes nanoseconds, and nanoseconds become text. */
-#ifndef TWINBENCH_BASE_UNITS_H
-#define TWINBENCH_BASE_UNITS_H
+#ifndef TWINBENCH_UNITS_UNITS_H
+#define TWINBENCH_UNITS_UNITS_H
 
 #include "base/numbers.h"
 

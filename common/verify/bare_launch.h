@@ -3,7 +3,8 @@
 #ifndef TWINBENCH_VERIFY_BARE_LAUNCH_H
 #define TWINBENCH_VERIFY_BARE_LAUNCH_H
 
-#include "workload/model.h"
+#include "backend/platform.h"
+#include "model/case.h"
 
 /* What the command prints once the launch has ended well. */
 #define BARE_LAUNCH_ENDED "the launch ended"

@@ -1,7 +1,7 @@
 #include "verify/compare.h"
 
 #include "base/host.h"
-#include "workload/fields.h"
+#include "model/fields.h"
 
 #include <float.h>
 #include <math.h>
@@ -184,7 +184,7 @@ static int element_order(const void *first, const void *second, void *context)
     const Elements *elements = context;
     const BufferSpec *buffer = elements->buffer;
     for (size_t i = 0; i < field_count(buffer); i++) {
-        ElementType type = buffer->field_count ? buffer->fields[i].type : buffer->type;
+        Type type = buffer->field_count ? buffer->fields[i].type : buffer->type;
         const void *values = field_values(buffer, i, elements->values);
         for (size_t lanes = type.lanes ? type.lanes : 1, lane = 0; lane < lanes; lane++) {
             long double a = scalar_read(type.scalar, values, *(const size_t *)first * lanes + lane);
@@ -209,7 +209,7 @@ static Status sort_copy(const BufferSpec *buffer, const void *values, void **sor
         order[i] = i;
     qsort_r(order, buffer->count, sizeof *order, element_order, &(Elements){buffer, values});
     for (size_t field = 0; field < field_count(buffer); field++) {
-        size_t size = element_size(field_of(buffer, field).type);
+        size_t size = type_size(field_of(buffer, field).type);
         char *to = field_values(buffer, field, *sorted),
              *from = field_values(buffer, field, values);
         for (size_t i = 0; i < buffer->count; i++)

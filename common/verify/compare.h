@@ -1,8 +1,8 @@
 /* Judging a buffer's values, as fields.h holds them: against other values, and on their own. */
-#ifndef TWINBENCH_WORKLOAD_COMPARE_H
-#define TWINBENCH_WORKLOAD_COMPARE_H
+#ifndef TWINBENCH_VERIFY_COMPARE_H
+#define TWINBENCH_VERIFY_COMPARE_H
 
-#include "workload/model.h"
+#include "model/case.h"
 
 /* The part of a case's tolerance that holds for a field's type. */
 Tolerance tolerance_for(const BufferSpec *buffer, Tolerance tolerance);

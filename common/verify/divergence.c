@@ -1,9 +1,9 @@
 #include "verify/divergence.h"
 
 #include "base/watch.h"
+#include "model/fields.h"
 #include "verify/mismatch.h"
 #include "verify/poison.h"
-#include "workload/fields.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "verify/empty_checks.h"
 
+#include "model/fields.h"
 #include "verify/compare.h"
-#include "workload/fields.h"
 
 #include <math.h>
 #include <string.h>
@@ -96,7 +96,7 @@ static Zeros zeros_in(const PreparedSide *prepared, const Plain *plain, const Fi
     return zeros;
 }
 
-static void warn_of_zeros(Plains plains, bool agreed, Strings *notes, Arena *arena)
+static void warn_of_zeros(Plains plains, bool agreed, Notes *notes, Arena *arena)
 {
     const Side *side = plains.prepared->side;
     bool compared = false, all_zero = true;
@@ -109,12 +109,13 @@ static void warn_of_zeros(Plains plains, bool agreed, Strings *notes, Arena *are
         compared = true;
         all_zero &= zeros == ZEROS_ARE_RIGHT;
         if (zeros == ZEROS_PASS)
-            strings_printf(notes, arena, "Warning: zeros would pass for %s, which is compared %s.",
-                           buffer->name, tolerance_phrase(buffer, side->checks.tolerance).text);
+            notes_add(notes, arena, NOTE_WARNING, "unnamed",
+                      "Warning: zeros would pass for %s, which is compared %s.", buffer->name,
+                      tolerance_phrase(buffer, side->checks.tolerance).text);
     }
     if (compared && all_zero)
-        strings_add(notes, arena,
-                    "Warning: zeros would pass, since every value that was compared is zero.");
+        notes_add(notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: zeros would pass, since every value that was compared is zero.");
 }
 
 /* A struct is flat only if every field is. One that was left out is zero. */
@@ -127,7 +128,7 @@ static bool is_flat(const BufferSpec *buffer)
 }
 
 /* An inout buffer that starts flat is mostly a sum, so it counts only where it is all the input. */
-static void warn_of_constants(const Side *side, Strings *notes, Arena *arena)
+static void warn_of_constants(const Side *side, Notes *notes, Arena *arena)
 {
     bool has_in = false;
     Text names = {0};
@@ -141,14 +142,14 @@ static void warn_of_constants(const Side *side, Strings *notes, Arena *arena)
                                                             buffer->fill.kind == FILL_CONSTANT)))
             text_printf(&names, "%s%s", names.length ? ", " : "", buffer->name);
     if (names.length)
-        strings_printf(notes, arena,
-                       "Warning: constant inputs hide the indexing: reading the wrong element of "
-                       "%s would pass. Use ramp or random.",
-                       names.bytes);
+        notes_add(notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: constant inputs hide the indexing: reading the wrong element of "
+                  "%s would pass. Use ramp or random.",
+                  names.bytes);
     text_release(&names);
 }
 
-void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Strings *notes, Arena *arena)
+void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena)
 {
     Plains plains = plains_of(prepared, arena);
     bool any_output = false, any_changed = false;
@@ -158,16 +159,16 @@ void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Strings *no
         any_output = true;
         any_changed = any_changed || !is_unchanged(prepared, plain);
         if (!has_finite(&plain->spec, plain->output))
-            strings_printf(notes, arena,
-                           "Warning: no finite value was compared in %s, which holds only NaN or "
-                           "infinity.",
-                           plain->spec.name);
+            notes_add(notes, arena, NOTE_WARNING, "unnamed",
+                      "Warning: no finite value was compared in %s, which holds only NaN or "
+                      "infinity.",
+                      plain->spec.name);
     }
     if (!any_changed)
-        strings_printf(notes, arena,
-                       "Warning: no output changed, %s, so a kernel that does nothing would pass.",
-                       any_output ? "since each still holds its fill"
-                                  : "since the case has no out or inout buffer");
+        notes_add(notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: no output changed, %s, so a kernel that does nothing would pass.",
+                  any_output ? "since each still holds its fill"
+                             : "since the case has no out or inout buffer");
     warn_of_zeros(plains, agreed, notes, arena);
     warn_of_constants(prepared->side, notes, arena);
 }

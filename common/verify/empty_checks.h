@@ -5,6 +5,6 @@
 #include "verify/prepared_side.h"
 
 /* `agreed` if its outputs were compared with another side's, or with a reference's. */
-void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Strings *notes, Arena *arena);
+void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena);
 
 #endif

@@ -19,7 +19,7 @@ Status inspect_program(const Backend *backend, Device *device, Program *program,
         found->flags = arena_string(arena, facts->flags);
     }
     for (size_t i = 0; facts && i < facts->notes.count; i++)
-        strings_add(&found->notes, arena, facts->notes.items[i]);
+        notes_add(&found->notes, arena, NOTE_REMARK, "unnamed", "%s", facts->notes.items[i].text);
     if (job)
         backend->release(job);
     return status;
@@ -86,9 +86,9 @@ static bool is_private(const BufferSpec *buffer)
 
 /* A kernel may step through them as plain numbers, if that meets no padding. */
 static Status check_declared(const BufferSpec *buffer, const KernelParameter *parameter,
-                             Arena *arena, Strings *notes, Error *error)
+                             Arena *arena, Notes *notes, Error *error)
 {
-    size_t taken = parameter->size, held = element_size(buffer->type);
+    size_t taken = parameter->size, held = type_size(buffer->type);
     if (!is_declared(buffer) || !taken || taken == held)
         return STATUS_OK;
     if (!is_plain(parameter))
@@ -98,15 +98,14 @@ static Status check_declared(const BufferSpec *buffer, const KernelParameter *pa
                     "asks for as a field",
                     buffer->name, held, taken);
     if (buffer->type.scalar != SCALAR_UNKNOWN && (buffer->field_count || held % taken))
-        strings_printf(notes, arena,
-                       "Warning: the elements of %s have %zu bytes, but the kernel's have %zu. "
-                       "Three numbers with no padding are declared as %s[3 * LENGTH].",
-                       buffer->name, held, taken,
-                       element_name((ElementType){buffer->type.scalar, 1}).text);
+        notes_add(notes, arena, NOTE_WARNING, "unnamed",
+                  "Warning: the elements of %s have %zu bytes, but the kernel's have %zu. "
+                  "Three numbers with no padding are declared as %s[3 * LENGTH].",
+                  buffer->name, held, taken, type_name(type_of(buffer->type.scalar, 1)).text);
     return STATUS_OK;
 }
 
-Status check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Strings *notes,
+Status check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Notes *notes,
                            Error *error)
 {
     for (size_t i = 0; found->call && i < found->call->argument_count; i++) {
@@ -116,16 +115,16 @@ Status check_element_sizes(const Side *side, const Inspection *found, Arena *are
         if (!has_layout(side, found, i))
             continue;
         const BufferSpec *buffer = &side->buffers[found->call->arguments[i].buffer];
-        size_t taken = found->parameters[i].size, held = element_size(buffer->type);
+        size_t taken = found->parameters[i].size, held = type_size(buffer->type);
         if (taken % held && held % taken && !is_private(buffer))
-            strings_printf(notes, arena,
-                           "Warning: the elements of %s have %zu bytes, but the kernel's have %zu.",
-                           buffer->name, held, taken);
+            notes_add(notes, arena, NOTE_WARNING, "unnamed",
+                      "Warning: the elements of %s have %zu bytes, but the kernel's have %zu.",
+                      buffer->name, held, taken);
         else if (buffer_bytes(buffer) % taken && !is_private(buffer))
-            strings_printf(notes, arena,
-                           "Warning: %s has %zu bytes, which is not a whole number of the kernel's "
-                           "elements of %zu.",
-                           buffer->name, buffer_bytes(buffer), taken);
+            notes_add(notes, arena, NOTE_WARNING, "unnamed",
+                      "Warning: %s has %zu bytes, which is not a whole number of the kernel's "
+                      "elements of %zu.",
+                      buffer->name, buffer_bytes(buffer), taken);
     }
     return STATUS_OK;
 }
@@ -148,7 +147,7 @@ static bool is_part_of(const KernelParameter *part, const KernelParameter *whole
 }
 
 Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Arena *arena,
-                        Strings *notes, Error *error)
+                        Notes *notes, Error *error)
 {
     Strings faults = {0};
     for (size_t i = 0; i < side->buffer_count; i++) {
@@ -163,7 +162,7 @@ Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Are
                          buffer->name, cuda->size, opencl->size);
         /* A lone struct may differ only in the padding at its end. */
         if (buffer_bytes(buffer) <= cuda->size || buffer_bytes(buffer) <= opencl->size)
-            strings_printf(notes, arena, "Warning: %s.", fault);
+            notes_add(notes, arena, NOTE_WARNING, "unnamed", "Warning: %s.", fault);
         else
             strings_add(&faults, arena, fault);
     }

@@ -3,15 +3,16 @@
 #ifndef TWINBENCH_VERIFY_INSPECT_H
 #define TWINBENCH_VERIFY_INSPECT_H
 
-#include "backend/parameters.h"
-#include "workload/model.h"
+#include "backend/platform.h"
+#include "model/case.h"
+#include "source/parameters.h"
 
 /* Lives in an arena. */
 typedef struct {
     const KernelCall *call;      /* NULL until it has been inspected, and found to fit */
     KernelParameter *parameters; /* one for each argument */
     const char *precision, *flags;
-    Strings notes;
+    Notes notes;
 } Inspection;
 
 /* Checks the call against a program that has been built. */
@@ -28,11 +29,11 @@ bool inspection_has_layouts(const Side *side, const Inspection *found);
 
 /* Warns of each buffer that cannot be an array of what the kernel takes. A struct that is declared
  * with another size than the kernel's is STATUS_USAGE. */
-Status check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Strings *notes,
+Status check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Notes *notes,
                            Error *error);
 
 /* STATUS_CHECK if the twins step through a buffer in elements of unlike sizes. */
 Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Arena *arena,
-                        Strings *notes, Error *error);
+                        Notes *notes, Error *error);
 
 #endif

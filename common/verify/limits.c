@@ -1,8 +1,8 @@
 #include "verify/limits.h"
 
 #include "base/host.h"
+#include "model/fields.h"
 #include "workload/fft_reference.h"
-#include "workload/fields.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,8 @@
 #ifndef TWINBENCH_VERIFY_LIMITS_H
 #define TWINBENCH_VERIFY_LIMITS_H
 
-#include "workload/model.h"
+#include "backend/platform.h"
+#include "model/case.h"
 
 /* A step's launch, as written or as a back end will pass it. One that is illegal within `limits`,
  * or unequal to its twin, is STATUS_CHECK. */

@@ -2,9 +2,9 @@
 
 #include "base/files.h"
 #include "base/phrase.h"
+#include "model/fields.h"
 #include "verify/compare.h"
 #include "verify/pattern.h"
-#include "workload/fields.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -173,7 +173,7 @@ static bool factor(const Evidence *evidence, Text *text)
 
 static bool is_transposed(const Mismatch *mismatch, size_t rows)
 {
-    size_t columns = mismatch->buffer->count / rows, size = element_size(mismatch->buffer->type);
+    size_t columns = mismatch->buffer->count / rows, size = type_size(mismatch->buffer->type);
     const char *actual = mismatch->actual.values, *reference = mismatch->reference.values;
     for (size_t i = 0; i < mismatch->buffer->count; i++)
         if (memcmp(reference + i * size, actual + (i % columns * rows + i / columns) * size,

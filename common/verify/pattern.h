@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_VERIFY_PATTERN_H
 #define TWINBENCH_VERIFY_PATTERN_H
 
-#include "workload/model.h"
+#include "model/case.h"
 
 /* One of the two sets of values. */
 typedef struct {

@@ -109,7 +109,7 @@ Status poison_all(PreparedSide *prepared, Round round, Error *error)
 static Status check_guard(PreparedSide *prepared, Region region, Round round, Error *error)
 {
     const BufferSpec *buffer = &prepared->side->buffers[region.buffer];
-    size_t guard = prepared->guard, element = element_size(buffer->type), distance = 0;
+    size_t guard = prepared->guard, element = type_size(buffer->type), distance = 0;
     char *now = prepared->piece, *made = now + guard;
     make_guard(prepared, region, round, made);
     TRY(device_read(prepared->device, prepared->buffers[region.buffer],

@@ -5,9 +5,9 @@
 #include "base/host.h"
 #include "base/random.h"
 #include "base/watch.h"
+#include "model/fields.h"
 #include "verify/placement.h"
 #include "verify/poison.h"
-#include "workload/fields.h"
 
 #include <string.h>
 
@@ -281,11 +281,11 @@ static Status prepare_steps(PreparedSide *prepared, Error *error)
     prepared->prepare_ns += host_since_ns(start) - unroller.running_ns;
     for (size_t i = 0; i < side->buffer_count; i++)
         if (unroller.turns[i])
-            strings_printf(&prepared->notes, arena,
-                           "The loop on %s turned %zu time%s. It is timed with that count, and "
-                           "without reading %s back.",
-                           side->buffers[i].name, unroller.turns[i] - 1,
-                           unroller.turns[i] == 2 ? "" : "s", side->buffers[i].name);
+            notes_add(&prepared->notes, arena, NOTE_REMARK, "unnamed",
+                      "The loop on %s turned %zu time%s. It is timed with that count, and "
+                      "without reading %s back.",
+                      side->buffers[i].name, unroller.turns[i] - 1,
+                      unroller.turns[i] == 2 ? "" : "s", side->buffers[i].name);
     if (!prepared->firsts.count && side_is_sequence(side))
         return FAIL(error, STATUS_CHECK,
                     "no kernel was launched, since no while turned; give its buffer a first value "

@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "base/random.h"
 #include "base/watch.h"
-#include "workload/fields.h"
+#include "model/fields.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef TWINBENCH_VERIFY_PREPARED_SIDE_H
 #define TWINBENCH_VERIFY_PREPARED_SIDE_H
 
+#include "model/case.h"
 #include "timing/sample.h"
-#include "workload/model.h"
 
 enum { PIECE_BYTES = 4 << 20 };
 
@@ -53,7 +53,7 @@ typedef struct {
     void *piece; /* PIECE_BYTES of the host's, so that no buffer is held whole to fill it */
     PreparedJobs steps, restorers; /* in the order of their launches, with loops unrolled */
     PreparedJobs firsts; /* each step's first launch, without a sequence's fills and copies */
-    Strings notes;       /* on how often each `while` turned */
+    Notes notes;         /* on how often each `while` turned */
     Job *recorder;       /* the first kernel again, asked to write its output; or NULL */
     Job *copy;           /* of an FFT's bytes; or NULL */
     Job *graph;          /* of all the steps, once it has been built; or NULL */

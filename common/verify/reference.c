@@ -2,10 +2,10 @@
 
 #include "base/files.h"
 #include "base/host.h"
+#include "model/fields.h"
 #include "verify/compare.h"
 #include "verify/mismatch.h"
 #include "verify/reference_build.h"
-#include "workload/fields.h"
 
 #include <dlfcn.h>
 #include <errno.h>

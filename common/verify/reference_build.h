@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_VERIFY_REFERENCE_BUILD_H
 #define TWINBENCH_VERIFY_REFERENCE_BUILD_H
 
-#include "workload/model.h"
+#include "model/case.h"
 
 #define REFERENCE_ENTRY "twinbench_reference"
 

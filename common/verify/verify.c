@@ -3,12 +3,12 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/watch.h"
+#include "model/fields.h"
 #include "verify/compare.h"
 #include "verify/dependence.h"
 #include "verify/mismatch.h"
 #include "verify/new_build.h"
 #include "verify/poison.h"
-#include "workload/fields.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +49,7 @@ static Status check_unchanged(PreparedSide *prepared, size_t i, Error *error)
         while (now[at] == before[at])
             at++;
         return FAIL(error, STATUS_CHECK, "the call changed its input %s, first at index %zu%s",
-                    buffer->name, (done + at) / element_size(buffer->type),
+                    buffer->name, (done + at) / type_size(buffer->type),
                     prepared->side->describes_code ? "; if it is meant to, make the buffer inout"
                                                    : "");
     }
@@ -86,7 +86,7 @@ static Status find_poison(const BufferSpec *buffer, const void *values, const vo
         for (size_t i = 0; i < scalars; i++)
             if (is_poison(now, i, size, poison) && (!later || is_poison(later, i, size, other)) &&
                 count++ == 0)
-                first = i * size / element_size(field.type);
+                first = i * size / type_size(field.type);
         if (count)
             return FAIL(error, STATUS_CHECK,
                         "%zu of the %zu values of %s were never written, the first at index %zu",

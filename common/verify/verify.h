@@ -1,6 +1,6 @@
 /* A side's first launch, and the proof that what it wrote is right. Wrong is STATUS_CHECK. */
-#ifndef TWINBENCH_RUN_VERIFY_H
-#define TWINBENCH_RUN_VERIFY_H
+#ifndef TWINBENCH_VERIFY_VERIFY_H
+#define TWINBENCH_VERIFY_VERIFY_H
 
 #include "verify/prepared_side.h"
 #include "verify/skipped_work.h"

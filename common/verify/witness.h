@@ -1,6 +1,6 @@
 /* Confirms on the device that a launch runs the groups and items that it is meant to. */
-#ifndef TWINBENCH_RUN_WITNESS_H
-#define TWINBENCH_RUN_WITNESS_H
+#ifndef TWINBENCH_VERIFY_WITNESS_H
+#define TWINBENCH_VERIFY_WITNESS_H
 
 #include "timing/open_device.h"
 

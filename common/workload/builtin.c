@@ -130,7 +130,7 @@ Status take_launch(Builder *builder, Launch *launch, Error *error)
 Status add_buffer(Builder *builder, BufferSpec buffer, uint64_t rows, uint64_t row, Error *error)
 {
     Side *side = builder->side;
-    if (row > LARGEST_BUFFER / element_size(buffer.type) / rows)
+    if (row > LARGEST_BUFFER / type_size(buffer.type) / rows)
         return FAIL(error, STATUS_USAGE, "the buffer '%s' overflows: %" PRIu64 " x %" PRIu64 " %s",
                     buffer.name, rows, row, "values are more than any device holds");
     buffer.count = rows * row;

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_WORKLOAD_BUILTIN_H
 #define TWINBENCH_WORKLOAD_BUILTIN_H
 
-#include "workload/model.h"
+#include "model/case.h"
 
 enum { MOST_PARAMETERS = 6 };
 

@@ -29,7 +29,7 @@ static Status build(Builder *builder, Error *error)
                     "memory=pageable means nothing there");
 
     /* Whole words are quicker to make and to check. */
-    ElementType type = {bytes % sizeof(uint32_t) ? SCALAR_UCHAR : SCALAR_UINT, 1};
+    Type type = type_of(bytes % sizeof(uint32_t) ? SCALAR_UCHAR : SCALAR_UINT, 1);
     Fill noise = {
         .kind = FILL_RANDOM, .high = bytes % sizeof(uint32_t) ? 0x1p8 : 0x1p32, .seed = 1};
     Memory host = pageable ? MEMORY_PAGEABLE : MEMORY_PINNED;
@@ -39,8 +39,8 @@ static Status build(Builder *builder, Error *error)
                      .expected = noise};
     add_step(builder, (Step){STEP_COPY, .to = 1});
     builder->side->checks.verify = count_bytes;
-    TRY(add_buffer(builder, from, 1, bytes / element_size(type), error));
-    return add_buffer(builder, to, 1, bytes / element_size(type), error);
+    TRY(add_buffer(builder, from, 1, bytes / type_size(type), error));
+    return add_buffer(builder, to, 1, bytes / type_size(type), error);
 }
 
 const Builtin BUILTIN_COPY = {

@@ -39,7 +39,7 @@ static Status build(Builder *builder, Error *error)
         return FAIL(error, STATUS_USAGE, "outer x inner is %" PRIu64 ", which overflows %s",
                     outer * inner, "the 32-bit count");
     TRY(take_launch(builder, &launch, error));
-    BufferSpec out = {.name = "out", .role = ROLE_OUT, .type = {SCALAR_UINT, 1}};
+    BufferSpec out = {.name = "out", .role = ROLE_OUT, .type = type_of(SCALAR_UINT, 1)};
     TRY(add_buffer(builder, out, shape_total(launch_items(&launch)), 2, error));
     uint32_t bounds[] = {(uint32_t)outer, (uint32_t)inner};
     Argument arguments[] = {argument_buffer(0), argument_value(&bounds[0], sizeof bounds[0]),

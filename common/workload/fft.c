@@ -36,7 +36,7 @@ static Status build(Builder *builder, Error *error)
     side->checks.verify = fft_verify;
 
     /* A C2R may destroy its input, so that is restored before every call. */
-    ElementType type = {fft->is_double ? SCALAR_DOUBLE : SCALAR_FLOAT, 1};
+    Type type = type_of(fft->is_double ? SCALAR_DOUBLE : SCALAR_FLOAT, 1);
     BufferSpec input = {.name = "input",
                         .role = fft->kind == FFT_C2R ? ROLE_SCRATCH : ROLE_IN,
                         .type = type,

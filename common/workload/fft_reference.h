@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_WORKLOAD_FFT_REFERENCE_H
 #define TWINBENCH_WORKLOAD_FFT_REFERENCE_H
 
-#include "workload/model.h"
+#include "model/case.h"
 
 /* Checks every value, a row at a time, so that it needs memory for one row only. */
 Verifier fft_verify;

@@ -30,7 +30,7 @@ static Status build(Builder *builder, Error *error)
     uint64_t duration_ns = (uint64_t)llround(time.ns);
     params_set_number(&builder->side->params, builder->arena, "duration", (double)duration_ns);
 
-    BufferSpec elapsed = {.name = "elapsed", .role = ROLE_OUT, .type = {SCALAR_ULONG, 1}};
+    BufferSpec elapsed = {.name = "elapsed", .role = ROLE_OUT, .type = type_of(SCALAR_ULONG, 1)};
     TRY(add_buffer(builder, elapsed, 1, 1, error));
     Launch launch = launch_cuda((Shape){{1, 1, 1}}, (Shape){{1, 1, 1}});
     Argument arguments[] = {argument_buffer(0), argument_value(&duration_ns, sizeof duration_ns),

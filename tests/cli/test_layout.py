@@ -18,8 +18,8 @@ def includes():
 
 
 class Layout(CommandTest):
-    def test_each_folder_uses_only_those_before_it_in_the_docs(self):
-        order = re.findall(r"`common/(\w+)`", (ROOT / "docs/architecture.md").read_text())
+    def test_each_folder_uses_only_those_before_it_in_the_list_of_layers(self):
+        order = re.findall(r"^\w+$", (ROOT / "tests/layers.txt").read_text(), re.M)
         for module, used in includes().items():
             for other in used:
                 places = [order.index(name.split("/")[0]) for name in (other, module)]

@@ -1,4 +1,5 @@
 /* One suite for every real device: the back ends' promises, and broken work that must be caught. */
+#include "backend/platform.h"
 #include "base/host.h"
 #include "support/testing.h"
 #include "timing/timer_check.h"
@@ -194,7 +195,7 @@ TEST(the_evictor_reads_all_of_its_buffer)
 
 TEST(fills_copies_swaps_and_loops_run_in_order)
 {
-    const ElementType word = {SCALAR_UINT, 1};
+    const Type word = type_of(SCALAR_UINT, 1);
     BufferSpec buffers[] = {
         {"a", ROLE_INOUT, .type = word, .count = 9, .fill = {FILL_RAMP},
          .expected = {FILL_CONSTANT, .low = 5}},

@@ -32,7 +32,7 @@ static void check_side(const Side *side, Arena *arena)
 {
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
-        MUST(buffer->count > 0 && buffer->count <= SIZE_MAX / element_size(buffer->type));
+        MUST(buffer->count > 0 && buffer->count <= SIZE_MAX / type_size(buffer->type));
         MUST(buffer->role == ROLE_SCRATCH ||
              (buffer->role == ROLE_OUT) == (buffer->fill.kind == FILL_NONE));
         uint64_t value;

@@ -1,6 +1,6 @@
 /* The values of a .npy file that is accepted must lie within it, and end where it ends. */
 #include "fuzz/fuzz.h"
-#include "workload/npy.h"
+#include "model/npy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -43,9 +43,9 @@ seed() {
 rm -rf "$folder"
 mkdir -p "$folder/obj"
 # shellcheck disable=SC2016 # the inner shell expands these
-printf '%s\n' common/base/*.c common/units/*.c common/geometry/*.c common/backend/element.c \
-    common/case/*.c common/draft/*.c common/workload/fill.c common/workload/npy.c \
-    common/workload/model.c common/workload/fields.c common/workload/formula.c common/backend/job.c \
+printf '%s\n' common/base/*.c common/units/*.c common/geometry/*.c common/model/type.c \
+    common/case/*.c common/draft/*.c common/model/fill.c common/model/npy.c \
+    common/model/case.c common/model/fields.c common/model/formula.c common/model/job.c \
     common/capture/format.c common/capture/table.c common/recording/read_*.c common/recording/timeline.c |
     FLAGS=$flags OBJECTS=$folder/obj xargs -n 1 -P "$(nproc)" sh -c \
         'clang $FLAGS -fsanitize=fuzzer-no-link,address,undefined -c "$0" -o "$OBJECTS/$(echo "$0" | tr / -).o"'

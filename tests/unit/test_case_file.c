@@ -48,7 +48,7 @@ static const char *launch_of(Api api)
 static void assert_argument(size_t index, const char *type, const void *bytes, size_t size)
 {
     const Argument *argument = &sides[API_CUDA].steps->call.arguments[index];
-    assert_string_equal(element_name(argument->type).text, type);
+    assert_string_equal(type_name(argument->type).text, type);
     assert_int_equal(argument->size, size);
     assert_memory_equal(argument->bytes, bytes, size);
 }

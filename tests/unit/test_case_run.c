@@ -85,8 +85,9 @@ TEST(twins_with_unequal_geometry_are_not_run)
 TEST(an_input_is_restored_before_every_launch_and_outside_the_time)
 {
     Case model = load(&BUILTIN_EMPTY, NULL, NULL);
-    model.sides[0].buffers = model.sides[1].buffers = &(BufferSpec){
-        "state", ROLE_SCRATCH, .type = {SCALAR_INT, 1}, .count = 4, .fill.kind = FILL_RAMP};
+    model.sides[0].buffers = model.sides[1].buffers =
+        &(BufferSpec){"state", ROLE_SCRATCH, .type = {.scalar = SCALAR_INT, .lanes = 1}, .count = 4,
+                      .fill.kind = FILL_RAMP};
     model.sides[0].buffer_count = model.sides[1].buffer_count = 1;
     CaseResult entry = run(script_quiet(2500), &model);
     assert_near(entry.sides[0].clocks[CLOCK_DEVICE].ns.median, 3900,
@@ -100,7 +101,8 @@ TEST(an_input_is_restored_before_every_launch_and_outside_the_time)
 static Case load_with_output(const char *on)
 {
     static Argument argument = {ARGUMENT_BUFFER, .buffer = 0};
-    static BufferSpec output = {"y", ROLE_OUT, .type = {SCALAR_UCHAR, 1}, .count = 1};
+    static BufferSpec output = {"y", ROLE_OUT, .type = {.scalar = SCALAR_UCHAR, .lanes = 1},
+                                .count = 1};
     Case model = load_on(on, &BUILTIN_EMPTY, NULL, NULL);
     for (Side *side = model.sides; side < model.sides + model.side_count; side++) {
         side->buffers = &output;

@@ -1,14 +1,17 @@
-#include "backend/preprocessed.h"
-#include "backend/warnings.h"
+#include "source/preprocessed.h"
+#include "source/warnings.h"
 #include "support/testing.h"
 
 static Strings notes_of(const char *log, Arena *arena)
 {
-    Strings sentences = {0}, notes = {0};
+    Strings sentences = {0}, texts = {0};
+    Notes notes = {0};
     for (Warning warning; warning_next(&log, arena, &warning);)
         warning_add(&sentences, "cc", &warning, arena);
     warnings_note(&sentences, &notes, arena);
-    return notes;
+    for (size_t i = 0; i < notes.count; i++)
+        strings_add(&texts, arena, notes.items[i].text);
+    return texts;
 }
 
 TEST(each_compilers_warning_is_read_once_and_quoted_source_is_not)

@@ -3,9 +3,9 @@
 #include "diff/outcome.h"
 #include "diff/pairing.h"
 
-#include "backend/binary.h"
-#include "backend/mangled.h"
 #include "capture/format.h"
+#include "source/binary.h"
+#include "source/mangled.h"
 #include "support/testing.h"
 
 enum { COUNT = 64, BYTES = COUNT * sizeof(float) };

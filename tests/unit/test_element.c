@@ -1,4 +1,4 @@
-#include "backend/element.h"
+#include "model/type.h"
 #include "support/testing.h"
 
 static Error error;
@@ -12,25 +12,25 @@ TEST(c_cuda_and_opencl_spellings_name_the_same_types)
                  {"ulonglong2", "ulong2", 16}, {"float4", "float4", 16}, {"int16", "int16", 64},
                  {"int16_t", "short", 2},      {"bytes", "bytes", 1}};
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
-        ElementType type;
-        assert_ok(element_parse(TYPES[i].spelling, &type, &error));
-        assert_string_equal(element_name(type).text, TYPES[i].name);
-        assert_int_equal(element_size(type), TYPES[i].size);
+        Type type;
+        assert_ok(type_parse(TYPES[i].spelling, &type, &error));
+        assert_string_equal(type_name(type).text, TYPES[i].name);
+        assert_int_equal(type_size(type), TYPES[i].size);
     }
 }
 
 TEST(a_misspelled_type_gets_the_near_name)
 {
-    ElementType type;
-    assert_fails(element_parse("flaot", &type, &error), STATUS_USAGE, "did you mean 'float'");
+    Type type;
+    assert_fails(type_parse("flaot", &type, &error), STATUS_USAGE, "did you mean 'float'");
 }
 
 TEST(a_vector_may_have_three_lanes_but_not_five)
 {
-    ElementType type;
-    assert_ok(element_parse("float3", &type, &error));
+    Type type;
+    assert_ok(type_parse("float3", &type, &error));
     assert_int_equal(type.lanes, 3);
-    assert_int_equal(element_parse("float5", &type, &error), STATUS_USAGE);
+    assert_int_equal(type_parse("float5", &type, &error), STATUS_USAGE);
 }
 
 TEST(numbers_print_with_just_enough_digits)

@@ -1,5 +1,5 @@
+#include "model/fill.h"
 #include "support/testing.h"
-#include "workload/fill.h"
 
 #include <float.h>
 

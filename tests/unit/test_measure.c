@@ -16,7 +16,7 @@ static Simulated run(Script script, size_t sides)
 static bool has_note(const SideResult *timing, const char *part)
 {
     for (size_t i = 0; i < timing->notes.count; i++)
-        if (strstr(timing->notes.items[i], part))
+        if (strstr(timing->notes.items[i].text, part))
             return true;
     return false;
 }

@@ -1,8 +1,8 @@
 /* Headers here are as numpy.save writes them. */
 #include "base/files.h"
+#include "model/fill.h"
+#include "model/npy.h"
 #include "support/testing.h"
-#include "workload/fill.h"
-#include "workload/npy.h"
 
 static Error error;
 static char folder[] = "/tmp/twinbench-npy-XXXXXX";
@@ -27,7 +27,7 @@ static void save(char version, const char *descr, const char *order, const char 
 
 static Status check(Scalar scalar, size_t count)
 {
-    return fill_file_check(path.text, (ElementType){scalar, 1}, count, &error);
+    return fill_file_check(path.text, type_of(scalar, 1), count, &error);
 }
 
 static void assert_holds_four(void)
@@ -112,7 +112,7 @@ TEST(a_raw_file_is_read_as_it_lies_unless_its_name_says_otherwise)
 TEST(a_written_file_is_what_numpy_would_write)
 {
     path = label_printf("%s/written.npy", folder);
-    assert_ok(npy_write(path.text, (ElementType){SCALAR_FLOAT, 2}, 2, FOUR, &error));
+    assert_ok(npy_write(path.text, type_of(SCALAR_FLOAT, 2), 2, FOUR, &error));
     Text file = {0};
     assert_ok(file_read(path.text, 1000, &file, &error));
     Label header =

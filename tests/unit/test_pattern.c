@@ -16,7 +16,7 @@ static void begin(void)
 
 static const char *explain_as(unsigned lanes, bool atomics)
 {
-    BufferSpec buffer = {.name = "y", .type = {SCALAR_FLOAT, lanes}, .count = COUNT / lanes};
+    BufferSpec buffer = {.name = "y", .type = type_of(SCALAR_FLOAT, lanes), .count = COUNT / lanes};
     Mismatch mismatch = {&buffer,
                          {.rtol = 1e-5},
                          {actual, "got", "-O3 --ftz=true"},

@@ -1,7 +1,7 @@
 /* Reading PTX, and fitting OpenCL's to CUDA. */
-#include "backend/parameters.h"
 #include "explain/mix.h"
 #include "explain/ptx.h"
+#include "source/parameters.h"
 #include "support/testing.h"
 
 static Arena arena; /* lasts as long as the program */

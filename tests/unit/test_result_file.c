@@ -124,7 +124,7 @@ TEST(a_side_comes_back)
     ASSERT_STRINGS("m\n\"\\\t la it gr wi li ma co ro fl pr ve two ", side->message, side->launch,
                    side->items, side->group, side->witness, side->library, side->math, side->code,
                    side->rounding, side->flags, side->precision, side->verification,
-                   side->notes.items[1]);
+                   side->notes.items[1].text);
     assert_int_equal(copy.cases->sides[0].target, 1);
     assert_int_equal(side->exit_code, STATUS_CHECK);
     assert_int_equal(side->launches, 16);
@@ -147,7 +147,7 @@ TEST(a_case_its_comparison_and_its_gap_come_back)
     const CaseResult *entry = copy.cases;
     const Comparison *comparison = entry->comparisons;
     ASSERT_STRINGS("w l cold two one math why code generation ", entry->workload, entry->label,
-                   entry->cache, entry->notes.items[1], comparison->differences.items[0],
+                   entry->cache, entry->notes.items[1].text, comparison->differences.items[0],
                    entry->gap[0].cause, entry->gap[0].detail, entry->gap[1].cause);
     assert_int_equal(entry->stop, STOP_BUDGET);
     assert_true(comparison->first == 1 && comparison->second == 0 && comparison->separate_runs);
@@ -203,7 +203,7 @@ TEST(a_number_that_is_not_finite_costs_only_itself)
     Result copy = round_trip(&whole.result);
     const SideResult *sides = copy.cases->sides;
     assert_false(sides[0].clocks[CLOCK_WALL].present);
-    assert_contains(sides[0].notes.items[0], "not a number");
+    assert_contains(sides[0].notes.items[0].text, "not a number");
     assert_int_equal(sides[1].clocks[CLOCK_WALL].count, 2);
     assert_string_equal(params_text(&sides[1].params, "limit"), "inf");
     assert_int_equal(copy.cases->comparison_count, 0);

@@ -1,0 +1,40 @@
+/* A buffer's contents, described so that they are made only when needed, and always the same. */
+#ifndef TWINBENCH_MODEL_FILL_H
+#define TWINBENCH_MODEL_FILL_H
+
+#include "model/formula.h"
+
+#include <stdint.h>
+
+typedef struct Fill {
+    enum {
+        FILL_NONE,
+        FILL_ZERO,
+        FILL_CONSTANT,
+        FILL_RAMP,
+        FILL_RANDOM,
+        FILL_FILE,
+        FILL_FORMULA,
+        FILL_FIELDS
+    } kind;
+    long double low, high; /* the constant is `low`; long double holds any 64-bit integer */
+    uint64_t seed;         /* FILL_RANDOM: from low up to, but not including, high */
+    const char *path;      /* FILL_FILE: raw bytes, or NumPy's .npy */
+    const Formula *formula;
+    const struct Fill *fields; /* one for each of the buffer's */
+    Scalar made_as; /* it is made in this type and then converted, unless that is SCALAR_UNKNOWN */
+} Fill;
+
+/* Writes scalars number `first` to `first + count - 1` of the fill. A vector's lanes count as
+ * scalars. Only a file or a formula can fail. FILL_NONE writes zeros, and FILL_FIELDS is for
+ * side_input. */
+Status fill_make(const Fill *fill, Scalar scalar, size_t first, size_t count, void *values,
+                 Error *error);
+
+/* How many scalars a data file holds. STATUS_USAGE if it cannot be read as that type. */
+Status fill_file_count(const char *path, Scalar scalar, size_t *count, Error *error);
+
+/* STATUS_USAGE unless the data file holds exactly `count` elements of the type. */
+Status fill_file_check(const char *path, Type type, size_t count, Error *error);
+
+#endif

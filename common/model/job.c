@@ -1,0 +1,41 @@
+#include "model/job.h"
+
+const char *const MATH_NAMES[MATH_COUNT] = {"default", "precise", "fast"};
+
+Argument argument_buffer(size_t buffer)
+{
+    return (Argument){.kind = ARGUMENT_BUFFER, .buffer = buffer};
+}
+
+Argument argument_value(const void *bytes, size_t size)
+{
+    return (Argument){.kind = ARGUMENT_VALUE, .bytes = bytes, .size = size};
+}
+
+uint64_t fft_input_distance(const FftProblem *fft)
+{
+    return fft->kind == FFT_C2R ? fft->length / 2 + 1 : fft->length;
+}
+
+uint64_t fft_output_distance(const FftProblem *fft)
+{
+    return fft->kind == FFT_R2C ? fft->length / 2 + 1 : fft->length;
+}
+
+uint64_t fft_input_row(const FftProblem *fft)
+{
+    return fft_input_distance(fft) * (fft->kind == FFT_R2C ? 1 : 2);
+}
+
+uint64_t fft_output_row(const FftProblem *fft)
+{
+    return fft_output_distance(fft) * (fft->kind == FFT_C2R ? 1 : 2);
+}
+
+bool call_passes(const KernelCall *call, size_t buffer)
+{
+    for (size_t i = 0; i < call->argument_count; i++)
+        if (call->arguments[i].kind == ARGUMENT_BUFFER && call->arguments[i].buffer == buffer)
+            return true;
+    return false;
+}

@@ -1,0 +1,127 @@
+/* What a back end is asked to run: a kernel, an FFT or a copy. Plain data, owned by the caller. */
+#ifndef TWINBENCH_MODEL_JOB_H
+#define TWINBENCH_MODEL_JOB_H
+
+#include "base/note.h"
+#include "geometry/geometry.h"
+#include "model/type.h"
+
+/* `cuda`, `opencl` or `opencl:1`. */
+typedef struct {
+    Api api;
+    bool has_index;
+    size_t index;
+} TargetName;
+
+typedef struct {
+    TargetName *items;
+    size_t count;
+    bool by_default; /* nobody asked for these, so a missing one is left out */
+} TargetNames;
+
+typedef enum { JOB_KERNEL, JOB_FFT, JOB_COPY } JobKind;
+
+typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PAGEABLE } Memory;
+
+typedef enum { MATH_DEFAULT, MATH_PRECISE, MATH_FAST, MATH_COUNT } Math;
+
+extern const char *const MATH_NAMES[MATH_COUNT];
+
+typedef struct {
+    const char *path;
+    const char *text; /* with a NUL after the end */
+    size_t size;
+} SourceFile;
+
+/* A program's code. With `code` set nothing is read from disk. */
+typedef struct Source {
+    const char *name;   /* of twinbench's own code, as in "harness" */
+    const char *path;   /* a user's file, absolute */
+    const char *folder; /* absolute: where relative paths in `flags` start */
+    const void *code;   /* OpenCL C; for CUDA a fat binary or PTX; with a NUL after the end */
+    Strings flags;      /* for the compiler, one word each */
+    Math math;
+    Strings kernels; /* those of a user's file that will be called, which makes their templates */
+    const SourceFile *files; /* held in memory; each stands for the file at its path */
+    size_t file_count;
+} Source;
+
+typedef struct {
+    enum { ARGUMENT_BUFFER, ARGUMENT_VALUE, ARGUMENT_LOCAL, ARGUMENT_NULL } kind;
+    const char *name;        /* for messages */
+    Type type;               /* of the value, or of the buffer's elements */
+    size_t buffer;           /* ARGUMENT_BUFFER: which of the job's buffers */
+    const void *bytes;       /* ARGUMENT_VALUE; and for ARGUMENT_NULL a null pointer */
+    size_t size;             /* of the value, or of the __local memory */
+    const char *struct_name; /* of a value that a case declares by its fields; or NULL */
+} Argument;
+
+typedef struct KernelCall {
+    const char *kernel; /* as the source spells it, with any template arguments */
+    Launch launch;
+    Argument *arguments;
+    Argument *symbols; /* values for CUDA's __constant__ or __device__ variables, by name */
+    size_t argument_count, symbol_count;
+    const struct KernelCall *twin; /* a case file's call for the other API; or NULL */
+    const Source *twin_source;     /* of that call */
+    bool checked; /* one like it has been prepared, and `kernel` is that job's `entry` */
+} KernelCall;
+
+typedef enum { FFT_C2C, FFT_R2C, FFT_C2R } FftKind;
+typedef enum { FFT_NATIVE, FFT_VKFFT } FftLibrary;
+
+/* A batch of 1D transforms from buffer 0 to buffer 1: unscaled, interleaved, rows end to end.
+ * The complex rows of a real transform have length / 2 + 1 bins. */
+typedef struct {
+    FftKind kind;
+    FftLibrary library;
+    bool inverse, is_double;
+    uint64_t length, batch;
+} FftProblem;
+
+typedef struct {
+    JobKind kind;
+    struct Program *program; /* JOB_KERNEL */
+    const KernelCall *call;  /* JOB_KERNEL */
+    FftProblem fft;          /* JOB_FFT */
+    size_t copy_bytes;       /* JOB_COPY: from buffer 0 to buffer 1 */
+} JobSpec;
+
+/* What a prepared job turned out to be. Its strings last as long as the job. */
+typedef struct {
+    Launch launch;         /* a kernel's, read back from what the API will be given */
+    const char *library;   /* an FFT's */
+    const char *plan;      /* the kernels that an FFT library chose, where it tells */
+    const char *flags;     /* given to the compiler */
+    const char *rounding;  /* see SideResult.rounding */
+    const char *precision; /* of a kernel's real parameters: single, double, or NULL */
+    const char *ptx;       /* of a user's kernel, on NVIDIA */
+    const char *entry;     /* its name in the PTX */
+    const struct KernelParameters *parameters; /* of a user's kernel */
+    Notes notes;
+    uint64_t files_hash; /* of the contents of a user's file and of their own headers */
+    uint64_t registers, shared_bytes, stack_bytes; /* CUDA only; the stack holds the spills */
+    uint64_t mark_step_ns; /* where a mark behind this job is coarser than the timer's tick */
+    bool has_variables;    /* its program may, and a launch could keep its result in one */
+    bool cached;           /* its program came from twinbench's own cache */
+    bool blocks_host;      /* enqueueing waits for the device, so it cannot be held */
+} JobFacts;
+
+/* The API's embedded code for kernels/NAME. It has no code if that was not built. */
+Source source_embedded(Api api, const char *name);
+
+/* A kernel's argument. The value must last until the job has been prepared. */
+Argument argument_buffer(size_t buffer);
+Argument argument_value(const void *bytes, size_t size);
+
+bool call_passes(const KernelCall *call, size_t buffer);
+
+/* The real numbers in one row: two for each complex value. */
+uint64_t fft_input_row(const FftProblem *fft);
+uint64_t fft_output_row(const FftProblem *fft);
+
+/* The values in one row, real or complex, which is how the libraries count. */
+uint64_t fft_input_distance(const FftProblem *fft);
+uint64_t fft_output_distance(const FftProblem *fft);
+
+#endif

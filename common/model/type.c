@@ -1,0 +1,250 @@
+#include "model/type.h"
+
+#include "base/phrase.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* IEEE 754's binary16, which not every C compiler has. */
+enum { HALF_MAX = 65504, HALF_FRACTION_BITS = 10, HALF_LEAST_EXPONENT = -14 };
+enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00 };
+
+static const struct {
+    const char *name;
+    size_t size;
+    long double least, most;
+} SCALARS[] = {
+    [SCALAR_UNKNOWN] = {"bytes", 1, 0, UINT8_MAX},
+    [SCALAR_CHAR] = {"char", 1, INT8_MIN, INT8_MAX},
+    [SCALAR_UCHAR] = {"uchar", 1, 0, UINT8_MAX},
+    [SCALAR_SHORT] = {"short", 2, INT16_MIN, INT16_MAX},
+    [SCALAR_USHORT] = {"ushort", 2, 0, UINT16_MAX},
+    [SCALAR_INT] = {"int", 4, INT32_MIN, INT32_MAX},
+    [SCALAR_UINT] = {"uint", 4, 0, UINT32_MAX},
+    [SCALAR_LONG] = {"long", 8, INT64_MIN, INT64_MAX},
+    [SCALAR_ULONG] = {"ulong", 8, 0, UINT64_MAX},
+    [SCALAR_HALF] = {"half", 2, -HALF_MAX, HALF_MAX},
+    [SCALAR_FLOAT] = {"float", 4, -FLT_MAX, FLT_MAX},
+    [SCALAR_DOUBLE] = {"double", 8, -DBL_MAX, DBL_MAX},
+};
+
+_Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold any 64-bit integer");
+
+/* What C and CUDA call the same types on 64-bit Linux. */
+static const struct {
+    const char *name;
+    Scalar scalar;
+} ALIASES[] = {
+    {"signed char", SCALAR_CHAR},
+    {"int8_t", SCALAR_CHAR},
+    {"unsigned char", SCALAR_UCHAR},
+    {"uint8_t", SCALAR_UCHAR},
+    {"bool", SCALAR_UCHAR},
+    {"short int", SCALAR_SHORT},
+    {"signed short", SCALAR_SHORT},
+    {"int16_t", SCALAR_SHORT},
+    {"unsigned short", SCALAR_USHORT},
+    {"unsigned short int", SCALAR_USHORT},
+    {"uint16_t", SCALAR_USHORT},
+    {"signed", SCALAR_INT},
+    {"signed int", SCALAR_INT},
+    {"int32_t", SCALAR_INT},
+    {"unsigned", SCALAR_UINT},
+    {"unsigned int", SCALAR_UINT},
+    {"uint32_t", SCALAR_UINT},
+    {"long int", SCALAR_LONG},
+    {"long long", SCALAR_LONG},
+    {"long long int", SCALAR_LONG},
+    {"longlong", SCALAR_LONG},
+    {"int64_t", SCALAR_LONG},
+    {"ptrdiff_t", SCALAR_LONG},
+    {"unsigned long", SCALAR_ULONG},
+    {"unsigned long int", SCALAR_ULONG},
+    {"unsigned long long", SCALAR_ULONG},
+    {"unsigned long long int", SCALAR_ULONG},
+    {"ulonglong", SCALAR_ULONG},
+    {"uint64_t", SCALAR_ULONG},
+    {"size_t", SCALAR_ULONG},
+    {"__half", SCALAR_HALF},
+};
+
+size_t scalar_size(Scalar scalar)
+{
+    return SCALARS[scalar].size;
+}
+
+bool scalar_is_real(Scalar scalar)
+{
+    return scalar >= SCALAR_HALF;
+}
+
+long double scalar_least(Scalar scalar)
+{
+    return SCALARS[scalar].least;
+}
+
+long double scalar_most(Scalar scalar)
+{
+    return SCALARS[scalar].most;
+}
+
+size_t type_size(Type type)
+{
+    return scalar_size(type.scalar) * (type.lanes ? type.lanes : 1);
+}
+
+Label type_name(Type type)
+{
+    const char *name = SCALARS[type.scalar].name;
+    return type.lanes > 1 ? label_printf("%s%u", name, type.lanes) : label_printf("%s", name);
+}
+
+static Label with_single_spaces(const char *name)
+{
+    Label tidy = {""};
+    size_t length = 0;
+    for (const char *at = skip_spaces(name); *at && length + 1 < sizeof tidy.text;) {
+        const char *next = skip_spaces(at);
+        if (next == at)
+            tidy.text[length++] = *next++;
+        else if (*next)
+            tidy.text[length++] = ' ';
+        at = next;
+    }
+    return tidy;
+}
+
+/* The lanes that follow `stem` in `name`: 1 for the stem alone, and 0 if it is another name. */
+static unsigned lanes_after(const char *name, const char *stem)
+{
+    static const unsigned LANES[] = {2, 3, 4, 8, 16};
+    if (strncmp(name, stem, strlen(stem)) != 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(LANES); i++)
+        if (strcmp(name + strlen(stem), label_printf("%u", LANES[i]).text) == 0)
+            return LANES[i];
+    return name[strlen(stem)] ? 0 : 1;
+}
+
+Status type_parse(const char *name, Type *type, Error *error)
+{
+    Label tidy = with_single_spaces(name);
+    const char *known[COUNT_OF(SCALARS)];
+    Type found = type_of(SCALAR_UNKNOWN, 0);
+    for (size_t i = 0; i < COUNT_OF(SCALARS); i++) {
+        known[i] = SCALARS[i].name;
+        if (!found.lanes)
+            found = type_of((Scalar)i, lanes_after(tidy.text, SCALARS[i].name));
+    }
+    for (size_t i = 0; i < COUNT_OF(ALIASES) && !found.lanes; i++)
+        found = type_of(ALIASES[i].scalar, lanes_after(tidy.text, ALIASES[i].name));
+    if (!found.lanes || (found.scalar == SCALAR_UNKNOWN && found.lanes > 1)) {
+        unknown_name(error, "type", tidy.text, known, COUNT_OF(known));
+        return STATUS_USAGE;
+    }
+    *type = found;
+    return STATUS_OK;
+}
+
+static double half_read(uint16_t bits)
+{
+    unsigned size = bits & (HALF_SIGN - 1U), exponent = size >> HALF_FRACTION_BITS;
+    unsigned above_least = exponent ? exponent - 1 : 0; /* a subnormal has the least exponent too */
+    double value = size > HALF_INFINITY ? NAN
+                   : size == HALF_INFINITY
+                       ? INFINITY
+                       : ldexp(size - (above_least << HALF_FRACTION_BITS),
+                               (int)above_least + HALF_LEAST_EXPONENT - HALF_FRACTION_BITS);
+    return bits & HALF_SIGN ? -value : value;
+}
+
+/* Rounds to the nearest, and ties to even. A fraction that rounds up carries into the exponent. */
+static uint16_t half_bits(double value)
+{
+    if (isnan(value))
+        return HALF_NAN;
+    double size = fmin(fabs(value), 2.0 * HALF_MAX);
+    int exponent = ilogb(fmax(size, ldexp(1, HALF_LEAST_EXPONENT)));
+    long bits = lrint(ldexp(size, HALF_FRACTION_BITS - exponent)) +
+                ((exponent - HALF_LEAST_EXPONENT) << HALF_FRACTION_BITS);
+    return (uint16_t)((bits < HALF_INFINITY ? bits : HALF_INFINITY) |
+                      (signbit(value) ? HALF_SIGN : 0));
+}
+
+long double scalar_round(Scalar scalar, long double value)
+{
+    if (scalar == SCALAR_HALF)
+        return half_read(half_bits((double)value));
+    return scalar == SCALAR_FLOAT ? (float)value : (double)value;
+}
+
+long double scalar_read(Scalar scalar, const void *values, size_t index)
+{
+    switch (scalar) {
+    case SCALAR_CHAR:
+        return ((const int8_t *)values)[index];
+    case SCALAR_SHORT:
+        return ((const int16_t *)values)[index];
+    case SCALAR_USHORT:
+        return ((const uint16_t *)values)[index];
+    case SCALAR_INT:
+        return ((const int32_t *)values)[index];
+    case SCALAR_UINT:
+        return ((const uint32_t *)values)[index];
+    case SCALAR_LONG:
+        return ((const int64_t *)values)[index];
+    case SCALAR_ULONG:
+        return ((const uint64_t *)values)[index];
+    case SCALAR_HALF:
+        return half_read(((const uint16_t *)values)[index]);
+    case SCALAR_FLOAT:
+        return ((const float *)values)[index];
+    case SCALAR_DOUBLE:
+        return ((const double *)values)[index];
+    default:
+        return ((const uint8_t *)values)[index];
+    }
+}
+
+void scalar_write(Scalar scalar, void *values, size_t index, long double value)
+{
+    if (scalar == SCALAR_FLOAT) {
+        ((float *)values)[index] = (float)value;
+    } else if (scalar == SCALAR_DOUBLE) {
+        ((double *)values)[index] = (double)value;
+    } else if (scalar == SCALAR_HALF) {
+        ((uint16_t *)values)[index] = half_bits((double)value);
+    } else {
+        _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes must come first");
+        uint64_t bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+        memcpy((char *)values + index * scalar_size(scalar), &bits, scalar_size(scalar));
+    }
+}
+
+void scalars_convert(Scalar from, const void *values, Scalar to, void *converted, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        scalar_write(to, converted, i, scalar_read(from, values, i));
+}
+
+Label scalar_format(Scalar scalar, long double value)
+{
+    if (isnan(value))
+        return label_printf("nan");
+    if (!scalar_is_real(scalar))
+        return label_printf("%.0Lf", value);
+    Label label;
+    /* Starting from six keeps %g from writing 100 as 1e+02. */
+    for (int digits = scalar == SCALAR_HALF && fabsl(value) < 1000 ? 3 : FLT_DIG;
+         digits <= DBL_DECIMAL_DIG; digits++) {
+        label = label_printf("%.*Lg", digits, value);
+        if (scalar == SCALAR_FLOAT
+                ? strtof(label.text, NULL) == (float)value
+                : scalar_round(scalar, strtod(label.text, NULL)) == scalar_round(scalar, value))
+            break;
+    }
+    return label;
+}

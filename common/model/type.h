@@ -1,0 +1,78 @@
+/* The types of a buffer's elements and a kernel's arguments. */
+#ifndef TWINBENCH_MODEL_TYPE_H
+#define TWINBENCH_MODEL_TYPE_H
+
+#include "base/text.h"
+
+typedef enum {
+    SCALAR_UNKNOWN, /* a struct, or a type that the compiler did not name: opaque bytes */
+    SCALAR_CHAR,
+    SCALAR_UCHAR,
+    SCALAR_SHORT,
+    SCALAR_USHORT,
+    SCALAR_INT,
+    SCALAR_UINT,
+    SCALAR_LONG,
+    SCALAR_ULONG,
+    SCALAR_HALF,
+    SCALAR_FLOAT,
+    SCALAR_DOUBLE
+} Scalar;
+
+typedef enum {
+    TYPE_NUMBER, /* a scalar or a vector; with SCALAR_UNKNOWN, a type that nothing tells */
+    TYPE_STRUCT,
+    TYPE_POINTER, /* an address inside a struct or a buffer */
+    TYPE_IMAGE    /* an image, a texture, a sampler or another handle */
+} TypeKind;
+
+/* A type as one compiler lays it out. float4 is four lanes of SCALAR_FLOAT. Its pointers are into
+ * the arena of whoever made it. */
+typedef struct {
+    Scalar scalar;
+    unsigned lanes;
+    TypeKind kind;
+    const char *name;       /* of a struct; or NULL */
+    size_t size, alignment; /* with padding; 0 where the lanes lie end to end */
+    const struct Field *fields;
+    size_t field_count;
+} Type;
+
+/* The values that one member has in a struct, through any nested structs and arrays. */
+typedef struct Field {
+    const char *name;      /* the path to it, as in cells.mass */
+    Type type;             /* its lanes are those values */
+    const size_t *offsets; /* of each, in the struct */
+} Field;
+
+static inline Type type_of(Scalar scalar, unsigned lanes)
+{
+    return (Type){.scalar = scalar, .lanes = lanes};
+}
+
+size_t scalar_size(Scalar scalar); /* 1 for SCALAR_UNKNOWN */
+bool scalar_is_real(Scalar scalar);
+size_t type_size(Type type);
+Label type_name(Type type); /* as OpenCL C spells it */
+
+/* `float`, `uint4`, `unsigned int`, `uint32_t` and the like. STATUS_USAGE suggests a near name. */
+Status type_parse(const char *name, Type *type, Error *error);
+
+/* A long double holds any scalar exactly. Opaque bytes count as uchar. */
+long double scalar_least(Scalar scalar);
+long double scalar_most(Scalar scalar);
+long double scalar_read(Scalar scalar, const void *values, size_t index);
+
+/* The value must be in range, or for a real type not finite. */
+void scalar_write(Scalar scalar, void *values, size_t index, long double value);
+
+/* The nearest value of a real type, or infinity. */
+long double scalar_round(Scalar scalar, long double value);
+
+/* Reals are rounded, and integers wrap. A real must be in range to become an integer. */
+void scalars_convert(Scalar from, const void *values, Scalar to, void *converted, size_t count);
+
+/* The fewest digits that tell the value from its neighbours in the type. */
+Label scalar_format(Scalar scalar, long double value);
+
+#endif

@@ -1,0 +1,182 @@
+#include "source/parameters.h"
+
+#include "base/phrase.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const char *const PARAMETER_KINDS[] = {
+    [TAKES_POINTER] = "a buffer", [TAKES_VALUE] = "a value", [TAKES_LOCAL] = "local(BYTES)"};
+
+static bool both_known(Type a, Type b)
+{
+    return a.scalar != SCALAR_UNKNOWN && b.scalar != SCALAR_UNKNOWN;
+}
+
+/* Signed and unsigned integers of one size pass for each other, as they do in a call in C.
+ * Many kernels and cases hold a half's bits in a short. */
+static bool same_representation(Scalar a, Scalar b)
+{
+    return (a >= SCALAR_FLOAT) == (b >= SCALAR_FLOAT) && scalar_size(a) == scalar_size(b);
+}
+
+static Label both_sizes(size_t given, size_t taken)
+{
+    return given == taken ? (Label){""} : label_printf(" (%zu bytes against %zu)", given, taken);
+}
+
+static Status check_argument(const KernelParameter *parameter, const Argument *argument,
+                             Error *error)
+{
+    static const unsigned KIND_FOR[] = {[ARGUMENT_BUFFER] = TAKES_POINTER,
+                                        [ARGUMENT_VALUE] = TAKES_VALUE,
+                                        [ARGUMENT_LOCAL] = TAKES_LOCAL,
+                                        [ARGUMENT_NULL] = TAKES_POINTER};
+    if (parameter->kind == TAKES_UNKNOWN)
+        return STATUS_OK;
+    if (parameter->kind == TAKES_IMAGE)
+        return FAIL(error, STATUS_USAGE,
+                    "goes to an image, a texture or a sampler. Images are not supported: a kernel "
+                    "can take only buffers, values and local memory");
+    if (parameter->kind != KIND_FOR[argument->kind])
+        return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s",
+                    argument->kind == ARGUMENT_NULL ? "NULL"
+                                                    : PARAMETER_KINDS[KIND_FOR[argument->kind]],
+                    PARAMETER_KINDS[parameter->kind]);
+    if (argument->kind != ARGUMENT_VALUE)
+        return STATUS_OK;
+    if (both_known(parameter->type, argument->type) &&
+        (!same_representation(parameter->type.scalar, argument->type.scalar) ||
+         parameter->size != argument->size))
+        return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s%s",
+                    type_name(argument->type).text, type_name(parameter->type).text,
+                    both_sizes(argument->size, parameter->size).text);
+    if (parameter->size && parameter->size != argument->size)
+        return FAIL(error, STATUS_USAGE, "has %zu bytes, but the kernel takes %zu", argument->size,
+                    parameter->size);
+    return STATUS_OK;
+}
+
+static bool body_names(const char *body, const char *name)
+{
+    const char *end = strstr(body, "\n}");
+    for (const char *at = body; (at = strstr(at, name)) && (!end || at < end); at++)
+        if ((at[-1] == ' ' || at[-1] == '[') && identifier_length(at) == strlen(name))
+            return true;
+    return false;
+}
+
+/* `tables`, unless NULL, gets those that are arrays with contents. */
+static Strings list_variables(const char *ptx, Arena *arena, Strings *tables)
+{
+    Strings found = {0};
+    for (const char *line = ptx; line; line = strchr(line + 1, '\n')) {
+        size_t length = strcspn(line + 1, "[=;\n");
+        if (line[1] != '.' || !memmem(line, length, ".global ", strlen(".global ")))
+            continue;
+        const char *name = strrchr(phrase_trim(line, line + 1 + length, arena), ' ') + 1;
+        if (!starts_with(name, "twinbench_"))
+            strings_add(&found, arena, name);
+        if (tables && memchr(line, '{', strcspn(line + 1, "\n")))
+            strings_add(tables, arena, name);
+    }
+    return found;
+}
+
+Strings ptx_variable_names(const char *ptx, Arena *arena)
+{
+    return list_variables(ptx, arena, NULL);
+}
+
+/* A kernel that keeps its result in a variable of its own can skip its work and still be right.
+ * A table, or a symbol that the case fills, is likely to be only read. */
+static void warn_of_variables(const KernelCall *call, Arena *arena, JobFacts *facts)
+{
+    const char *body = facts->ptx ? ptx_find_body(facts->ptx, facts->entry) : NULL;
+    Strings tables = {0}, variables = list_variables(body ? facts->ptx : NULL, arena, &tables);
+    for (size_t index = 0; index < variables.count; index++) {
+        const char *name = variables.items[index];
+        bool is_given = strings_contain(&tables, name);
+        for (size_t i = 0; i < call->symbol_count; i++)
+            is_given |= same_string(call->symbols[i].name, name);
+        if (!is_given && body_names(body, name))
+            notes_add(
+                &facts->notes, arena, NOTE_WARNING, "unnamed",
+                "Warning: %s uses the variable %s, which is not put back between launches. If it "
+                "keeps a result there, the timed launches may do less than the first.",
+                call->kernel, name);
+    }
+}
+
+Status parameters_check(const KernelParameters *parameters, const KernelCall *call, Arena *arena,
+                        JobFacts *facts, Error *error)
+{
+    const char *kernel = call->kernel;
+    facts->parameters = arena_copy(arena, parameters, sizeof *parameters);
+    if (parameters->count != call->argument_count)
+        return FAIL(error, STATUS_USAGE, "%s takes %zu arguments, but the call gives %zu", kernel,
+                    parameters->count, call->argument_count);
+    for (size_t i = 0; i < parameters->count; i++) {
+        const KernelParameter *parameter = &parameters->items[i];
+        const Argument *argument = &call->arguments[i];
+        const char *which = arena_printf(arena, "argument %zu of %s (%s)", i + 1, kernel,
+                                         argument->name ? argument->name : "unnamed");
+        TRY(error_within(check_argument(parameter, argument, error), error, "%s ", which));
+        if (argument->kind == ARGUMENT_BUFFER && both_known(parameter->type, argument->type) &&
+            !same_representation(parameter->type.scalar, argument->type.scalar))
+            notes_add(&facts->notes, arena, NOTE_WARNING, "unnamed",
+                      "Warning: %s holds %s, but the kernel reads it as %s%s.", which,
+                      type_name(argument->type).text, type_name(parameter->type).text,
+                      both_sizes(type_size(argument->type), parameter->size).text);
+        if (!parameter->size && argument->kind <= ARGUMENT_VALUE)
+            notes_add(&facts->notes, arena, NOTE_REMARK, "unnamed",
+                      "The size of %s was not checked: the compiler did not tell it.", which);
+        Scalar scalar = parameter->type.scalar;
+        if (scalar == SCALAR_UNKNOWN)
+            scalar = argument->type.scalar;
+        if (scalar == SCALAR_DOUBLE || (scalar == SCALAR_FLOAT && !facts->precision))
+            facts->precision = scalar == SCALAR_DOUBLE ? "double" : "single";
+    }
+    warn_of_variables(call, arena, facts);
+    return STATUS_OK;
+}
+
+const char *rounding_that_matters(const char *rounding, const char *ptx)
+{
+    static const char *const AFFECTED[] = {"div.", "rcp.", "sqrt."};
+    if (!ptx || same_string(rounding, "fast"))
+        return rounding;
+    for (size_t i = 0; i < COUNT_OF(AFFECTED); i++)
+        for (const char *at = ptx; (at = strstr(at, AFFECTED[i])); at++)
+            if (memmem(at, strcspn(at, " \t\n"), ".f32", strlen(".f32")))
+                return rounding;
+    return NULL;
+}
+
+/* The kernel's definition, and not a declaration of it or another name that begins with it. */
+const char *ptx_find_body(const char *ptx, const char *entry)
+{
+    size_t length = strlen(entry);
+    for (const char *at = ptx; (at = strstr(at, ".entry "));) {
+        at += strlen(".entry ");
+        if (strncmp(at, entry, length) != 0 ||
+            (at[length] != '(' && !isspace((unsigned char)at[length])))
+            continue;
+        const char *body = strpbrk(at, "{;");
+        if (body && *body == '{')
+            return body;
+    }
+    return NULL;
+}
+
+size_t ptx_count_doubles(const char *ptx, const char *entry)
+{
+    size_t count = 0;
+    const char *line = ptx_find_body(ptx, entry);
+    while (line && (line = strchr(line, '\n')) && *++line != '}') {
+        const char *operation = line + strspn(line, " \t");
+        size_t length = strcspn(operation, ";\n");
+        count += *operation != '.' && *operation != '/' && memmem(operation, length, ".f64", 4);
+    }
+    return count;
+}

@@ -1,0 +1,38 @@
+/* A kernel's parameters as its compiler reports them, and whether a call fits them; and what its
+ * PTX shows of its arithmetic. */
+#ifndef TWINBENCH_SOURCE_PARAMETERS_H
+#define TWINBENCH_SOURCE_PARAMETERS_H
+
+#include "model/job.h"
+
+typedef struct {
+    enum { TAKES_UNKNOWN, TAKES_POINTER, TAKES_VALUE, TAKES_LOCAL, TAKES_IMAGE } kind;
+    Type type;   /* of the value, or of what is pointed to; SCALAR_UNKNOWN if not reported */
+    size_t size; /* of the same, with a three-lane vector as its API pads it; or 0 */
+} KernelParameter;
+
+typedef struct KernelParameters {
+    KernelParameter *items;
+    size_t count;
+} KernelParameters;
+
+/* Binds by position. An argument that the kernel would misread is STATUS_USAGE. A buffer seen
+ * through another type is legal, and gets a note. So does a size that is unknown. Also sets
+ * `facts->precision` and `facts->parameters`. */
+Status parameters_check(const KernelParameters *parameters, const KernelCall *call, Arena *arena,
+                        JobFacts *facts, Error *error);
+
+/* SideResult.rounding for a kernel, given what its compiler does under its flags. NULL if the PTX
+ * shows no division or root in single precision, which is all that the flags change. */
+const char *rounding_that_matters(const char *rounding, const char *ptx);
+
+/* The brace that opens the body of one kernel; or NULL. */
+const char *ptx_find_body(const char *ptx, const char *entry);
+
+/* The double-precision instructions in the body of one kernel. */
+size_t ptx_count_doubles(const char *ptx, const char *entry);
+
+/* The variables in global memory, which outlive a launch. `ptx` may be NULL. */
+Strings ptx_variable_names(const char *ptx, Arena *arena);
+
+#endif
