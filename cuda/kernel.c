@@ -53,14 +53,14 @@ static Status check_symbols(Job *job, const KernelCall *call, Error *error)
 }
 
 /* A texture or a surface is a 64-bit handle to the compiler, so only its use shows it. */
-static void mark_textures(const char *ptx, const KernelCall *call, KernelParameters *parameters)
+static void mark_textures(const char *ptx, const KernelCall *call, Signature *parameters)
 {
     static const char *const USES[] = {"\ttex.", "\ttld4.", "\tsuld.", "\tsust."};
     bool used = false;
     for (size_t i = 0; i < COUNT_OF(USES); i++)
         used |= strstr(ptx, USES[i]) != NULL;
     for (size_t i = 0; used && i < parameters->count && i < call->argument_count; i++) {
-        KernelParameter *parameter = &parameters->items[i];
+        Parameter *parameter = &parameters->items[i];
         if (parameter->kind == TAKES_VALUE && parameter->type.scalar == SCALAR_ULONG &&
             call->arguments[i].kind == ARGUMENT_BUFFER)
             parameter->kind = TAKES_IMAGE;
@@ -169,7 +169,7 @@ Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buff
     if (job->program->binary.bytes) {
         TRY(binary_bind(job->program->binary, call, &job->arena, &job->facts, error));
     } else if (job->program->kernels.count && !call->checked) {
-        KernelParameters parameters;
+        Signature parameters;
         TRY(cuda_reflect(job, &parameters, error));
         mark_textures(job->facts.ptx, call, &parameters);
         TRY(parameters_check(&parameters, call, &job->arena, &job->facts, error));

@@ -110,7 +110,7 @@ Status cuda_enqueue(Job *job, Queue *queue, Error *error);
 Status cuda_build(Device *device, const Source *source, Program **made, Error *error);
 void cuda_release_program(Program *program);
 void cuda_reflection_source(const Strings *kernels, Text *source);
-Status cuda_reflect(Job *job, KernelParameters *parameters, Error *error);
+Status cuda_reflect(Job *job, Signature *parameters, Error *error);
 Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error);
 Status cuda_keep_variables(Program *program, Error *error);
 Status cuda_rewrite_variables(Program *program, bool as_loaded, Error *error);

@@ -101,13 +101,13 @@ static bool read_word(const char **at, uint64_t *word)
     return true;
 }
 
-Status cuda_reflect(Job *job, KernelParameters *parameters, Error *error)
+Status cuda_reflect(Job *job, Signature *parameters, Error *error)
 {
     const char *entry = initialiser(job, "entry"), *words = initialiser(job, "words");
-    *parameters = (KernelParameters){0};
+    *parameters = (Signature){0};
     uint64_t word = 0;
     while (entry && words && read_word(&words, &word) && word != UINT64_MAX)
-        *ARENA_PUSH(&job->arena, parameters->items, parameters->count) = (KernelParameter){
+        *ARENA_PUSH(&job->arena, parameters->items, parameters->count) = (Parameter){
             .kind = word >> POINTER_SHIFT & 1 ? TAKES_POINTER : TAKES_VALUE,
             .type = {(Scalar)(word >> SCALAR_SHIFT & 0xff), (unsigned)(word >> LANES_SHIFT & 0xff)},
             .size = word >> SIZE_SHIFT};

@@ -125,7 +125,7 @@ Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *bu
     set_geometry(job, &call->launch);
     TRY(create_kernel(job, error));
     if (job->program->path && !call->checked) {
-        KernelParameters parameters;
+        Signature parameters;
         TRY(opencl_reflect(job, &parameters, error));
         TRY(parameters_check(&parameters, call, &job->arena, &job->facts, error));
     }

@@ -124,7 +124,7 @@ Status opencl_build(Device *device, const Source *source, Program **made, Error 
 cl_program opencl_build_again(const Program *program, const char *more_code,
                               const char *more_flags);
 void opencl_release_program(Program *program);
-Status opencl_reflect(Job *job, KernelParameters *parameters, Error *error);
+Status opencl_reflect(Job *job, Signature *parameters, Error *error);
 Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers,
                              Error *error);
 Status opencl_update_kernel(Job *job, Error *error); /* after a rebuild or a move */

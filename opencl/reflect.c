@@ -11,7 +11,7 @@ enum { PROBE_BYTES = 4, THREE_LANES = 0x80 /* added to the Scalar */ };
 static const unsigned LANES[] = {1, 2, 3, 4, 8, 16};
 
 /* Only OpenCL C's own names are trusted, since any other may be a typedef of anything. */
-static void read_built_in(const char *name, KernelParameter *parameter)
+static void read_built_in(const char *name, Parameter *parameter)
 {
     for (size_t i = 0; i < COUNT_OF(LANES); i++) {
         unsigned stored = LANES[i] == 3 ? 4 : LANES[i];
@@ -43,9 +43,9 @@ static void add_probe(Text *probes, cl_uint index, const char *type)
 }
 
 /* Adds a probe where the name does not tell the size. */
-static KernelParameter describe_parameter(Job *job, cl_uint index, Text *probes)
+static Parameter describe_parameter(Job *job, cl_uint index, Text *probes)
 {
-    KernelParameter parameter = {0};
+    Parameter parameter = {0};
     cl_kernel_arg_address_qualifier space;
     char name[256] = "";
     if (clGetKernelArgInfo(job->kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
@@ -60,7 +60,7 @@ static KernelParameter describe_parameter(Job *job, cl_uint index, Text *probes)
     if (parameter.size || parameter.kind == TAKES_LOCAL)
         return parameter;
     if (is_image(job->kernel, index, name))
-        return (KernelParameter){.kind = TAKES_IMAGE};
+        return (Parameter){.kind = TAKES_IMAGE};
     if (parameter.kind == TAKES_POINTER && !strchr(name, '*')) /* a typedef holds the star */
         type = arena_printf(&job->arena, "__typeof__(*(%s)0)", name);
     add_probe(probes, index, type);
@@ -97,8 +97,7 @@ static cl_program build_probes(Job *job, const char *probes)
 }
 
 /* Leaves a parameter that has no probe as it is. */
-static void read_probe(cl_program program, cl_device_id id, cl_uint index,
-                       KernelParameter *parameter)
+static void read_probe(cl_program program, cl_device_id id, cl_uint index, Parameter *parameter)
 {
     size_t word = 0;
     for (unsigned byte = 0; byte < PROBE_BYTES; byte++) {
@@ -121,11 +120,11 @@ static void read_probe(cl_program program, cl_device_id id, cl_uint index,
             scalar, word & THREE_LANES ? 3 : (unsigned)(parameter->size / scalar_size(scalar)));
 }
 
-Status opencl_reflect(Job *job, KernelParameters *parameters, Error *error)
+Status opencl_reflect(Job *job, Signature *parameters, Error *error)
 {
     cl_uint count;
     TRY_OPENCL(clGetKernelInfo(job->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL), error);
-    *parameters = (KernelParameters){0};
+    *parameters = (Signature){0};
     Text probes = {0};
     for (cl_uint i = 0; i < count; i++)
         *ARENA_PUSH(&job->arena, parameters->items, parameters->count) =

@@ -13,6 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Permissions, before the umask. */
+enum { SHARED_FILE = 0666, SHARED_FOLDER = 0777, PRIVATE_FILE = 0600, PRIVATE_FOLDER = 0700 };
+
 static Status refuse(Error *error, const char *action, const char *path)
 {
     return FAIL(error, STATUS_USAGE, "cannot %s %s: %s", action, path, strerror(errno));
@@ -65,7 +68,7 @@ const char *path_real(const char *path, Arena *arena)
 }
 
 /* `link` becomes the file behind any symbolic link, so that the link survives the rename. */
-static int open_beside(const char **link, Arena *arena, char **temporary)
+static int open_beside(const char **link, mode_t mode, Arena *arena, char **temporary)
 {
     const char *path = path_real(*link, arena);
     path = *link = path ? path : *link;
@@ -74,14 +77,15 @@ static int open_beside(const char **link, Arena *arena, char **temporary)
     if (getentropy(&unique, sizeof unique) != 0)
         return -1;
     *temporary = arena_printf(arena, "%s/.twinbench-%" PRIx64, path_folder(path, arena), unique);
-    int descriptor = open(*temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int descriptor = open(*temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     struct stat old;
     if (descriptor >= 0 && stat(path, &old) == 0)
-        fchmod(descriptor, old.st_mode & 0777);
+        fchmod(descriptor, old.st_mode & (mode == PRIVATE_FILE ? PRIVATE_FOLDER : SHARED_FOLDER));
     return descriptor;
 }
 
-Status file_write(const char *path, const void *bytes, size_t length, Error *error)
+static Status write_with_mode(const char *path, const void *bytes, size_t length, mode_t mode,
+                              Error *error)
 {
     if (file_is_special(path)) {
         int descriptor = open(path, O_WRONLY | O_CLOEXEC);
@@ -91,7 +95,7 @@ Status file_write(const char *path, const void *bytes, size_t length, Error *err
     Arena arena = {0};
     const char *target = path;
     char *temporary;
-    int descriptor = open_beside(&target, &arena, &temporary);
+    int descriptor = open_beside(&target, mode, &arena, &temporary);
     Status status = STATUS_OK;
     if (descriptor < 0 || !write_and_close(descriptor, bytes, length, true) ||
         rename(temporary, target) != 0)
@@ -100,6 +104,16 @@ Status file_write(const char *path, const void *bytes, size_t length, Error *err
         unlink(temporary);
     arena_release(&arena);
     return status;
+}
+
+Status file_write(const char *path, const void *bytes, size_t length, Error *error)
+{
+    return write_with_mode(path, bytes, length, SHARED_FILE, error);
+}
+
+Status file_write_private(const char *path, const void *bytes, size_t length, Error *error)
+{
+    return write_with_mode(path, bytes, length, PRIVATE_FILE, error);
 }
 
 Status file_check_writable(const char *path, Error *error)
@@ -117,7 +131,7 @@ Status file_check_writable(const char *path, Error *error)
     }
     Arena arena = {0};
     char *temporary;
-    int descriptor = open_beside(&(const char *){path}, &arena, &temporary);
+    int descriptor = open_beside(&(const char *){path}, PRIVATE_FILE, &arena, &temporary);
     Status status = descriptor < 0 ? refuse(error, "write", path) : STATUS_OK;
     if (descriptor >= 0) {
         close(descriptor);
@@ -127,21 +141,31 @@ Status file_check_writable(const char *path, Error *error)
     return status;
 }
 
-Status folder_create(const char *path, Error *error)
+static Status create_with_mode(const char *path, mode_t mode, Error *error)
 {
     Text parent = {0};
     for (const char *at = path; *at; at++) {
         text_append(&parent, at, 1);
-        if (at[1] == '/')
-            mkdir(parent.bytes, 0777); /* a failure shows in the last step */
+        if (at[1] == '/' && at[1 + strspn(at + 1, "/")])
+            mkdir(parent.bytes, SHARED_FOLDER); /* a failure shows in the last step */
     }
     text_release(&parent);
     struct stat facts;
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+    if (mkdir(path, mode) != 0 && errno != EEXIST)
         return refuse(error, "create the folder", path);
     if (stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode))
         return FAIL(error, STATUS_USAGE, "%s is not a folder", path);
     return access(path, W_OK) == 0 ? STATUS_OK : refuse(error, "write in", path);
+}
+
+Status folder_create(const char *path, Error *error)
+{
+    return create_with_mode(path, SHARED_FOLDER, error);
+}
+
+Status folder_create_private(const char *path, Error *error)
+{
+    return create_with_mode(path, PRIVATE_FOLDER, error);
 }
 
 void folder_remove(const char *path)

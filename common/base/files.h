@@ -17,6 +17,11 @@ Status file_check_writable(const char *path, Error *error);
 /* Makes the folder and its parents, where they are missing. */
 Status folder_create(const char *path, Error *error);
 
+/* The same, for what may hold a user's data or source: a folder that it makes, other than a parent,
+ * is closed to other users. So is a file that file_write_private writes. */
+Status folder_create_private(const char *path, Error *error);
+Status file_write_private(const char *path, const void *bytes, size_t length, Error *error);
+
 /* Removes a folder of ours and the files directly in it. */
 void folder_remove(const char *path);
 

@@ -16,7 +16,7 @@ typedef struct {
     const char *path; /* NULL for an absent side */
     Outline outline;
     const KernelText *kernel;
-    Signature signature;
+    TextSignature signature;
 } DraftSource;
 
 static Status assign_files(const Strings *files, DraftSource sides[API_COUNT], Error *error)
@@ -187,7 +187,7 @@ static Status run(Arguments *arguments, Error *error)
 {
     Arena *arena = &arguments->arena;
     const char *output = option_value(arguments, "output"), *paths[API_COUNT] = {0};
-    const Signature *signatures[API_COUNT] = {0};
+    const TextSignature *signatures[API_COUNT] = {0};
     DraftSource sides[API_COUNT] = {0};
     TRY(assign_files(&arguments->operands, sides, error));
     for (Api api = 0; api < API_COUNT; api++) {

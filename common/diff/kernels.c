@@ -59,14 +59,14 @@ static const Outline *outline_of(const Code *code, Arena *arena)
 static void read_source(Kernel *kernel, const Outline *outline, Arena *arena)
 {
     for (size_t i = 0; i < outline->kernel_count; i++) {
-        Signature signature;
+        TextSignature signature;
         Error unread;
         if (!same_string(outline->kernels[i].name, kernel->name) ||
             signature_read(outline, &outline->kernels[i], arena, &signature, &unread) ||
             signature.parameter_count != kernel->argument_count)
             continue;
         for (size_t j = 0; j < signature.parameter_count; j++) {
-            const Parameter *parameter = &signature.parameters[j];
+            const TextParameter *parameter = &signature.parameters[j];
             Operand *operand = &kernel->operands[j];
             if (*parameter->name) /* PoCL reports some under other names, as step under _cl_step */
                 operand->name = parameter->name;

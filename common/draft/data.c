@@ -9,7 +9,7 @@
 /* A multiple of any usual group, so that a kernel with no bound may take it. */
 static const char SAMPLE_SIZE[] = "1048576";
 
-static const Parameter *first_side(const Slot *slot)
+static const TextParameter *first_side(const Slot *slot)
 {
     return slot->sides[API_CUDA] ? slot->sides[API_CUDA] : slot->sides[API_OPENCL];
 }
@@ -39,7 +39,7 @@ static const char *slot_type_name(const Draft *draft, const Slot *slot)
 /* The comment, with what the reader should know of the pairing. */
 static const char *with_doubts(const Draft *draft, const Slot *slot, const char *comment)
 {
-    const Parameter *port = slot->sides[API_OPENCL];
+    const TextParameter *port = slot->sides[API_OPENCL];
     Strings parts = {0};
     if (*comment)
         strings_add(&parts, draft->arena, comment);
@@ -135,7 +135,7 @@ static const char *role_of(const Draft *draft, const Slot *slot)
 {
     bool is_written = false, is_replaced = is_per_item(draft, slot) && draft->takes_any_launch;
     for (Api api = 0; api < API_COUNT; api++) {
-        const Parameter *side = slot->sides[api];
+        const TextParameter *side = slot->sides[api];
         if (!side)
             continue;
         is_written |= side->is_written;
@@ -162,7 +162,7 @@ static const char *fill_of(const Draft *draft, const Slot *slot)
 
 static const char *length_of(const Draft *draft, const Slot *slot, const char **comment)
 {
-    const Parameter *parameter = first_side(slot);
+    const TextParameter *parameter = first_side(slot);
     *comment = "";
 
     if (slot->is_symbol && parameter->length)

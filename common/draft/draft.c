@@ -50,8 +50,8 @@ static void count_items(Draft *draft)
     draft->takes_any_launch = !sees_groups;
 }
 
-size_t draft_write(const Signature *const signatures[API_COUNT], const char *const paths[API_COUNT],
-                   Text *out)
+size_t draft_write(const TextSignature *const signatures[API_COUNT],
+                   const char *const paths[API_COUNT], Text *out)
 {
     Arena arena = {0};
     Draft draft = {.pairing = pairing_make(signatures, &arena), .arena = &arena, .out = out};

@@ -7,7 +7,7 @@
 
 /* `paths` are written as they are. An absent side has no signature. Gives the number of lines that
  * have a ?. */
-size_t draft_write(const Signature *const signatures[API_COUNT], const char *const paths[API_COUNT],
-                   Text *out);
+size_t draft_write(const TextSignature *const signatures[API_COUNT],
+                   const char *const paths[API_COUNT], Text *out);
 
 #endif

@@ -20,7 +20,7 @@ static Label stem_of(const char *name)
     return stem;
 }
 
-static bool is_match(const Parameter *a, const Parameter *b, Evidence evidence)
+static bool is_match(const TextParameter *a, const TextParameter *b, Evidence evidence)
 {
     if (a->kind != b->kind)
         return false;
@@ -33,7 +33,7 @@ static bool is_match(const Parameter *a, const Parameter *b, Evidence evidence)
     return same_type && a->is_written == b->is_written;
 }
 
-const Slot *pairing_slot(const Pairing *pairing, Api api, const Parameter *parameter)
+const Slot *pairing_slot(const Pairing *pairing, Api api, const TextParameter *parameter)
 {
     for (size_t i = 0; i < pairing->slot_count; i++)
         if (pairing->slots[i].sides[api] == parameter)
@@ -57,7 +57,7 @@ const char *pairing_free_name(const Pairing *pairing, const char *wish, Arena *a
     return arena_string(arena, name.text);
 }
 
-static void add_slot(Pairing *pairing, Api api, const Parameter *parameter, bool is_symbol,
+static void add_slot(Pairing *pairing, Api api, const TextParameter *parameter, bool is_symbol,
                      Arena *arena)
 {
     const char *wish = *parameter->name ? parameter->name : "unnamed";
@@ -69,7 +69,7 @@ static void add_slot(Pairing *pairing, Api api, const Parameter *parameter, bool
 }
 
 /* Only where each is the one that the other could be. */
-static void pair_by(Pairing *pairing, const Signature *opencl, const Parameter *port,
+static void pair_by(Pairing *pairing, const TextSignature *opencl, const TextParameter *port,
                     Evidence evidence)
 {
     Slot *found = NULL;
@@ -92,7 +92,7 @@ static void pair_by(Pairing *pairing, const Signature *opencl, const Parameter *
 }
 
 /* Whether CUDA has a parameter left over that this one could be, under another type. */
-static bool may_have_twin(const Pairing *pairing, const Parameter *port)
+static bool may_have_twin(const Pairing *pairing, const TextParameter *port)
 {
     for (const Slot *slot = pairing->slots; slot < pairing->slots + pairing->slot_count; slot++)
         if (!slot->sides[API_OPENCL] &&
@@ -101,7 +101,7 @@ static bool may_have_twin(const Pairing *pairing, const Parameter *port)
     return false;
 }
 
-const TemplateParameter *signature_template(const Signature *signature, const char *name)
+const TemplateParameter *signature_template(const TextSignature *signature, const char *name)
 {
     for (size_t i = 0; signature && i < signature->template_count; i++)
         if (same_string(signature->templates[i].name, name))
@@ -117,14 +117,14 @@ const OpenType *pairing_open_type(const Pairing *pairing, Api api, const char *n
     return NULL;
 }
 
-Type pairing_type(const Pairing *pairing, Api api, const Parameter *parameter)
+Type pairing_type(const Pairing *pairing, Api api, const TextParameter *parameter)
 {
     const OpenType *open = pairing_open_type(pairing, api, parameter->type_name);
     return open ? open->type : parameter->type;
 }
 
 /* A type that the file never defines is a macro if it is in capitals, and else from a header. */
-static bool is_open(const Pairing *pairing, Api api, const Parameter *parameter)
+static bool is_open(const Pairing *pairing, Api api, const TextParameter *parameter)
 {
     const char *name = parameter->type_name;
     if (pairing_type(pairing, api, parameter).scalar != SCALAR_UNKNOWN || parameter->is_struct)
@@ -134,7 +134,7 @@ static bool is_open(const Pairing *pairing, Api api, const Parameter *parameter)
 }
 
 /* The type that the host's launch gives a template, or else its default, or else float. */
-static Type template_type(const Signature *cuda, const TemplateParameter *own, Arena *arena)
+static Type template_type(const TextSignature *cuda, const TemplateParameter *own, Arena *arena)
 {
     Span list = cuda->launch.templates, given = {0};
     for (const TemplateParameter *each = cuda->templates; each <= own; each++)
@@ -151,7 +151,7 @@ static Type template_type(const Signature *cuda, const TemplateParameter *own, A
 static void close_type(Pairing *pairing, const Slot *slot, Api api, bool may_choose, Arena *arena)
 {
     Api other = other_api(api);
-    const Parameter *parameter = slot->sides[api], *twin = slot->sides[other];
+    const TextParameter *parameter = slot->sides[api], *twin = slot->sides[other];
     if (!parameter || !is_open(pairing, api, parameter))
         return;
     Type type = twin ? pairing_type(pairing, other, twin) : parameter->type;
@@ -167,7 +167,7 @@ static void close_type(Pairing *pairing, const Slot *slot, Api api, bool may_cho
 /* A value can be cast, if it stays an integer or a real. A buffer's elements must be one size. */
 static bool are_unlike(const Pairing *pairing, const Slot *slot)
 {
-    const Parameter *cuda = slot->sides[API_CUDA], *opencl = slot->sides[API_OPENCL];
+    const TextParameter *cuda = slot->sides[API_CUDA], *opencl = slot->sides[API_OPENCL];
     if (!cuda || !opencl)
         return false;
     Type a = pairing_type(pairing, API_CUDA, cuda), b = pairing_type(pairing, API_OPENCL, opencl);
@@ -192,11 +192,11 @@ static void settle_types(Pairing *pairing, Arena *arena)
     }
 }
 
-Pairing pairing_make(const Signature *const signatures[API_COUNT], Arena *arena)
+Pairing pairing_make(const TextSignature *const signatures[API_COUNT], Arena *arena)
 {
-    static const Signature ABSENT;
-    const Signature *cuda = signatures[API_CUDA] ? signatures[API_CUDA] : &ABSENT;
-    const Signature *opencl = signatures[API_OPENCL] ? signatures[API_OPENCL] : &ABSENT;
+    static const TextSignature ABSENT;
+    const TextSignature *cuda = signatures[API_CUDA] ? signatures[API_CUDA] : &ABSENT;
+    const TextSignature *opencl = signatures[API_OPENCL] ? signatures[API_OPENCL] : &ABSENT;
     Pairing pairing = {.signatures = {signatures[API_CUDA], signatures[API_OPENCL]}};
     pairing.slots = arena_allocate(arena, 0, sizeof *pairing.slots); /* NULL + 0 is undefined */
     for (size_t i = 0; i < cuda->parameter_count; i++)
@@ -207,7 +207,7 @@ Pairing pairing_make(const Signature *const signatures[API_COUNT], Arena *arena)
         for (size_t i = 0; i < opencl->parameter_count; i++)
             pair_by(&pairing, opencl, &opencl->parameters[i], evidence);
     for (size_t i = 0; i < opencl->parameter_count; i++) {
-        const Parameter *port = &opencl->parameters[i];
+        const TextParameter *port = &opencl->parameters[i];
         if (port->kind != PARAMETER_LOCAL && !pairing_slot(&pairing, API_OPENCL, port) &&
             !may_have_twin(&pairing, port))
             add_slot(&pairing, API_OPENCL, port, false, arena);

@@ -26,7 +26,8 @@ static const char *template_argument(const Draft *draft, size_t index)
 }
 
 /* `open` gains the parameter if it is left as a ?. */
-static const char *argument(const Draft *draft, Api api, const Parameter *parameter, Strings *open)
+static const char *argument(const Draft *draft, Api api, const TextParameter *parameter,
+                            Strings *open)
 {
     const Slot *slot = pairing_slot(&draft->pairing, api, parameter);
     if (!slot) {
@@ -45,7 +46,7 @@ static const char *argument(const Draft *draft, Api api, const Parameter *parame
 
 static void write_call(Draft *draft, Api api)
 {
-    const Signature *signature = draft->pairing.signatures[api];
+    const TextSignature *signature = draft->pairing.signatures[api];
     Arena *arena = draft->arena;
     Strings templates = {0}, arguments = {0}, open = {0};
     for (size_t i = 0; api == API_CUDA && i < signature->template_count; i++) {
@@ -65,7 +66,7 @@ static void write_call(Draft *draft, Api api)
 static void write_flags_and_symbols(Draft *draft, Api api)
 {
     const Pairing *pairing = &draft->pairing;
-    const Signature *signature = pairing->signatures[api];
+    const TextSignature *signature = pairing->signatures[api];
     Arena *arena = draft->arena;
     Strings flags = {0}, symbols = {0};
     for (size_t i = 0; i < pairing->open_type_count; i++) {
@@ -89,8 +90,8 @@ static void write_flags_and_symbols(Draft *draft, Api api)
 /* The group that OpenCL's kernel requires, or one that will do where any will; or zeros. */
 static Shape known_group(const Draft *draft)
 {
-    const Signature *cuda = draft->pairing.signatures[API_CUDA];
-    const Signature *opencl = draft->pairing.signatures[API_OPENCL];
+    const TextSignature *cuda = draft->pairing.signatures[API_CUDA];
+    const TextSignature *opencl = draft->pairing.signatures[API_OPENCL];
     uint64_t required = opencl ? shape_total(opencl->required_group) : 0, group = USUAL_GROUP;
     if (required > 0 && required <= launch_default_limits(API_CUDA).group_size)
         return opencl->required_group;
@@ -130,7 +131,7 @@ static const char *from_host(const Draft *draft, LaunchPart part)
 
 static void write_cuda_launch(Draft *draft)
 {
-    const Signature *cuda = draft->pairing.signatures[API_CUDA];
+    const TextSignature *cuda = draft->pairing.signatures[API_CUDA];
     Arena *arena = draft->arena;
     LaunchText launch = kernels_launch(draft, API_CUDA);
     const char *comment =

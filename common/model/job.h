@@ -89,15 +89,15 @@ typedef struct {
 
 /* What a prepared job turned out to be. Its strings last as long as the job. */
 typedef struct {
-    Launch launch;         /* a kernel's, read back from what the API will be given */
-    const char *library;   /* an FFT's */
-    const char *plan;      /* the kernels that an FFT library chose, where it tells */
-    const char *flags;     /* given to the compiler */
-    const char *rounding;  /* see SideResult.rounding */
-    const char *precision; /* of a kernel's real parameters: single, double, or NULL */
-    const char *ptx;       /* of a user's kernel, on NVIDIA */
-    const char *entry;     /* its name in the PTX */
-    const struct KernelParameters *parameters; /* of a user's kernel */
+    Launch launch;                      /* a kernel's, read back from what the API will be given */
+    const char *library;                /* an FFT's */
+    const char *plan;                   /* the kernels that an FFT library chose, where it tells */
+    const char *flags;                  /* given to the compiler */
+    const char *rounding;               /* see SideResult.rounding */
+    const char *precision;              /* of a kernel's real parameters: single, double, or NULL */
+    const char *ptx;                    /* of a user's kernel, on NVIDIA */
+    const char *entry;                  /* its name in the PTX */
+    const struct Signature *parameters; /* of a user's kernel */
     Notes notes;
     uint64_t files_hash; /* of the contents of a user's file and of their own headers */
     uint64_t registers, shared_bytes, stack_bytes; /* CUDA only; the stack holds the spills */

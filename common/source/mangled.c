@@ -43,13 +43,13 @@ static char *cut_group(char *text, char open, char close)
     return NULL;
 }
 
-static KernelParameter read_parameter(char *type)
+static Parameter read_parameter(char *type)
 {
     static const char *const QUALIFIERS[] = {" const", " volatile", " restrict"};
     for (size_t i = 0; i < COUNT_OF(QUALIFIERS); i++)
         remove_all(type, QUALIFIERS[i]);
     size_t length = strlen(type);
-    KernelParameter parameter = {.kind = TAKES_VALUE};
+    Parameter parameter = {.kind = TAKES_VALUE};
     if (length && type[length - 1] == '*') {
         parameter.kind = TAKES_POINTER;
         type[length - 1] = '\0';
@@ -65,9 +65,9 @@ static KernelParameter read_parameter(char *type)
     return parameter;
 }
 
-static KernelParameters read_parameters(char *list, Arena *arena)
+static Signature read_parameters(char *list, Arena *arena)
 {
-    KernelParameters parameters = {0};
+    Signature parameters = {0};
     int depth = 0;
     for (char *start = list, *at = list; *start; at++) {
         depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');

@@ -9,7 +9,7 @@ typedef struct {
     const char *name;  /* as a call spells it: ns::sum<float, 256> */
     const char *plain; /* without its template arguments: ns::sum */
     bool has_parameters;
-    KernelParameters parameters;
+    Signature parameters;
 } Demangled;
 
 Demangled demangle(const char *symbol, Arena *arena);

@@ -25,8 +25,7 @@ static Label both_sizes(size_t given, size_t taken)
     return given == taken ? (Label){""} : label_printf(" (%zu bytes against %zu)", given, taken);
 }
 
-static Status check_argument(const KernelParameter *parameter, const Argument *argument,
-                             Error *error)
+static Status check_argument(const Parameter *parameter, const Argument *argument, Error *error)
 {
     static const unsigned KIND_FOR[] = {[ARGUMENT_BUFFER] = TAKES_POINTER,
                                         [ARGUMENT_VALUE] = TAKES_VALUE,
@@ -108,7 +107,7 @@ static void warn_of_variables(const KernelCall *call, Arena *arena, JobFacts *fa
     }
 }
 
-Status parameters_check(const KernelParameters *parameters, const KernelCall *call, Arena *arena,
+Status parameters_check(const Signature *parameters, const KernelCall *call, Arena *arena,
                         JobFacts *facts, Error *error)
 {
     const char *kernel = call->kernel;
@@ -117,7 +116,7 @@ Status parameters_check(const KernelParameters *parameters, const KernelCall *ca
         return FAIL(error, STATUS_USAGE, "%s takes %zu arguments, but the call gives %zu", kernel,
                     parameters->count, call->argument_count);
     for (size_t i = 0; i < parameters->count; i++) {
-        const KernelParameter *parameter = &parameters->items[i];
+        const Parameter *parameter = &parameters->items[i];
         const Argument *argument = &call->arguments[i];
         const char *which = arena_printf(arena, "argument %zu of %s (%s)", i + 1, kernel,
                                          argument->name ? argument->name : "unnamed");

@@ -4,22 +4,12 @@
 #define TWINBENCH_SOURCE_PARAMETERS_H
 
 #include "model/job.h"
-
-typedef struct {
-    enum { TAKES_UNKNOWN, TAKES_POINTER, TAKES_VALUE, TAKES_LOCAL, TAKES_IMAGE } kind;
-    Type type;   /* of the value, or of what is pointed to; SCALAR_UNKNOWN if not reported */
-    size_t size; /* of the same, with a three-lane vector as its API pads it; or 0 */
-} KernelParameter;
-
-typedef struct KernelParameters {
-    KernelParameter *items;
-    size_t count;
-} KernelParameters;
+#include "model/signature.h"
 
 /* Binds by position. An argument that the kernel would misread is STATUS_USAGE. A buffer seen
  * through another type is legal, and gets a note. So does a size that is unknown. Also sets
  * `facts->precision` and `facts->parameters`. */
-Status parameters_check(const KernelParameters *parameters, const KernelCall *call, Arena *arena,
+Status parameters_check(const Signature *parameters, const KernelCall *call, Arena *arena,
                         JobFacts *facts, Error *error);
 
 /* SideResult.rounding for a kernel, given what its compiler does under its flags. NULL if the PTX

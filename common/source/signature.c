@@ -26,7 +26,7 @@ static uint64_t span_number(Span span, Arena *arena)
     return expression_size((Scope){0}, span_text(span, arena), &number, &ignored) ? 0 : number;
 }
 
-static size_t read_dimension(Span span, size_t open, Arena *arena, Parameter *parameter)
+static size_t read_dimension(Span span, size_t open, Arena *arena, TextParameter *parameter)
 {
     size_t close = span_close(span, open);
     uint64_t length = span_number(span_part(span, open + 1, close), arena);
@@ -39,9 +39,9 @@ static size_t read_dimension(Span span, size_t open, Arena *arena, Parameter *pa
 }
 
 /* Sorts one declaration's tokens into qualifiers, the words of the type, and the name. */
-static Parameter read_declaration(Api api, Span span, Arena *arena)
+static TextParameter read_declaration(Api api, Span span, Arena *arena)
 {
-    Parameter parameter = {.name = ""};
+    TextParameter parameter = {.name = ""};
     Strings words = {0};
     for (size_t i = 0; i < span.count && !span_is(span, i, "="); i++) {
         const char *token = span.items[i];
@@ -69,14 +69,14 @@ static Parameter read_declaration(Api api, Span span, Arena *arena)
     return parameter;
 }
 
-static bool follow_typedef(const Outline *outline, Arena *arena, Parameter *parameter)
+static bool follow_typedef(const Outline *outline, Arena *arena, TextParameter *parameter)
 {
     for (size_t i = 0; i < outline->typedef_count; i++) {
         Span span = outline->typedefs[i];
         bool is_alias = span_is(span, 0, "using") && span_is(span, 2, "=");
         if (!span_is(span, is_alias ? 1 : span.count - 1, parameter->type_name))
             continue;
-        Parameter meaning =
+        TextParameter meaning =
             read_declaration(outline->api, span_part(span, is_alias ? 3 : 0, span.count), arena);
         parameter->type_name = span_find(span, "enum") < span.count ? "int" : meaning.type_name;
         parameter->is_struct |= meaning.is_struct;
@@ -88,7 +88,7 @@ static bool follow_typedef(const Outline *outline, Arena *arena, Parameter *para
     return false;
 }
 
-static void resolve_type(const Outline *outline, Arena *arena, Parameter *parameter)
+static void resolve_type(const Outline *outline, Arena *arena, TextParameter *parameter)
 {
     Error ignored;
     parameter->type = type_of(SCALAR_UNKNOWN, 1);
@@ -99,15 +99,15 @@ static void resolve_type(const Outline *outline, Arena *arena, Parameter *parame
     parameter->is_struct |= strings_contain(&outline->structs, parameter->type_name);
 }
 
-static Parameter read_parameter(const Outline *outline, Span span, Arena *arena)
+static TextParameter read_parameter(const Outline *outline, Span span, Arena *arena)
 {
-    Parameter parameter = read_declaration(outline->api, span, arena);
+    TextParameter parameter = read_declaration(outline->api, span, arena);
     resolve_type(outline, arena, &parameter);
     return parameter;
 }
 
 /* `at` is a use of the buffer's name. Gives the last token of the use. */
-static size_t note_use(Span body, size_t at, const Indexing *indexing, Parameter *buffer)
+static size_t note_use(Span body, size_t at, const Indexing *indexing, TextParameter *buffer)
 {
     bool indexed = span_is(body, at + 1, "[");
     size_t end = indexed ? span_close(body, at + 1) : at;
@@ -129,7 +129,7 @@ static size_t note_use(Span body, size_t at, const Indexing *indexing, Parameter
     return last;
 }
 
-static void note_uses(Span body, const Indexing *indexing, Parameter *buffer)
+static void note_uses(Span body, const Indexing *indexing, TextParameter *buffer)
 {
     for (size_t i = 0; i < body.count; i++)
         if (span_is(body, i, buffer->name) && !token_among(span_at(body, i - 1), ". ->"))
@@ -143,7 +143,7 @@ static Span arguments_of(Span head, const char *word)
     return span_part(head, open + 1, span_close(head, open));
 }
 
-static void read_head(Span head, Arena *arena, Signature *signature)
+static void read_head(Span head, Arena *arena, TextSignature *signature)
 {
     Span list = arguments_of(head, "template");
     while (list.count && signature->template_count < MOST_PARAMETERS) {
@@ -171,11 +171,11 @@ static bool is_used(const Outline *outline, const KernelText *kernel, const char
 }
 
 static void read_symbols(const Outline *outline, const KernelText *kernel, Arena *arena,
-                         Signature *signature)
+                         TextSignature *signature)
 {
     for (size_t i = 0; i < outline->constant_count; i++) {
         Span list = outline->constants[i];
-        Parameter first = read_parameter(outline, span_take_item(&list), arena), symbol = first;
+        TextParameter first = read_parameter(outline, span_take_item(&list), arena), symbol = first;
         for (int count = 0; count < MOST_PARAMETERS; count++) {
             if (*symbol.name && is_used(outline, kernel, symbol.name) &&
                 signature->symbol_count < MOST_PARAMETERS)
@@ -183,7 +183,7 @@ static void read_symbols(const Outline *outline, const KernelText *kernel, Arena
             if (!list.count)
                 break;
             /* In `float a, b[4]`, the later names come with no type. */
-            Parameter next = read_declaration(outline->api, span_take_item(&list), arena);
+            TextParameter next = read_declaration(outline->api, span_take_item(&list), arena);
             symbol = first;
             symbol.name = is_identifier(next.type_name) ? next.type_name : "";
             symbol.kind = next.kind;
@@ -192,11 +192,11 @@ static void read_symbols(const Outline *outline, const KernelText *kernel, Arena
     }
 }
 
-static const Parameter *find_dynamic_shared(const Outline *outline, const KernelText *kernel,
-                                            Arena *arena)
+static const TextParameter *find_dynamic_shared(const Outline *outline, const KernelText *kernel,
+                                                Arena *arena)
 {
     Span rest = span_part(kernel->body, span_find(kernel->body, "extern"), kernel->body.count);
-    Parameter shared = read_parameter(outline, span_part(rest, 0, span_find(rest, ";")), arena);
+    TextParameter shared = read_parameter(outline, span_part(rest, 0, span_find(rest, ";")), arena);
     bool found = span_find(rest, "__shared__") < span_find(rest, ";");
     for (size_t i = 0; i < outline->shared_count && !found; i++) {
         shared = read_parameter(outline, outline->shared[i], arena);
@@ -251,15 +251,16 @@ static HostLaunch find_launch(const Outline *outline, const KernelText *kernel, 
 }
 
 Status signature_read(const Outline *outline, const KernelText *kernel, Arena *arena,
-                      Signature *signature, Error *error)
+                      TextSignature *signature, Error *error)
 {
-    *signature = (Signature){.name = kernel->name, .indexing = indexing_read(kernel->body)};
+    *signature = (TextSignature){.name = kernel->name, .indexing = indexing_read(kernel->body)};
     Span list = kernel->parameters;
     while (list.count && !(list.count == 1 && span_is(list, 0, "void"))) {
         if (signature->parameter_count == MOST_PARAMETERS)
             return FAIL(error, STATUS_USAGE, "%s has too many parameters: the limit is %d",
                         kernel->name, MOST_PARAMETERS);
-        Parameter *parameter = ARENA_PUSH(arena, signature->parameters, signature->parameter_count);
+        TextParameter *parameter =
+            ARENA_PUSH(arena, signature->parameters, signature->parameter_count);
         *parameter = read_parameter(outline, span_take_item(&list), arena);
         if (parameter->kind == PARAMETER_BUFFER)
             note_uses(kernel->body, &signature->indexing, parameter);

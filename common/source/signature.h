@@ -19,7 +19,7 @@ typedef struct {
     /* How the kernel's body uses a buffer. One that it passes on may be both read and written. */
     bool is_read, is_written;
     Span other_use; /* the first that is not of the item's own element; or empty */
-} Parameter;
+} TextParameter;
 
 typedef struct {
     const char *name;
@@ -35,16 +35,16 @@ typedef struct {
 
 typedef struct {
     const char *name; /* with its namespaces */
-    Parameter *parameters, *symbols;
+    TextParameter *parameters, *symbols;
     size_t parameter_count, symbol_count;
     TemplateParameter *templates;
     size_t template_count;
     Indexing indexing;
     HostLaunch launch;
-    const Parameter *dynamic_shared; /* the extern __shared__ array, or NULL */
-    Shape required_group;            /* reqd_work_group_size, or zeros */
-    uint64_t largest_group;          /* __launch_bounds__, or 0 */
-} Signature;
+    const TextParameter *dynamic_shared; /* the extern __shared__ array, or NULL */
+    Shape required_group;                /* reqd_work_group_size, or zeros */
+    uint64_t largest_group;              /* __launch_bounds__, or 0 */
+} TextSignature;
 
 typedef struct {
     const char *name;
@@ -66,6 +66,6 @@ Status outline_read(const char *source, const char *path, Api api, Arena *arena,
                     Error *error);
 
 Status signature_read(const Outline *outline, const KernelText *kernel, Arena *arena,
-                      Signature *signature, Error *error);
+                      TextSignature *signature, Error *error);
 
 #endif

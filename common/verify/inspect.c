@@ -51,7 +51,7 @@ Status inspect_source(Platforms *platforms, const Source *source, const KernelCa
 }
 
 /* A number, or a vector that both APIs store alike. */
-static bool is_plain(const KernelParameter *parameter)
+static bool is_plain(const Parameter *parameter)
 {
     return parameter->size <= HALF_BYTES ||
            (parameter->type.scalar != SCALAR_UNKNOWN && parameter->type.lanes != 3);
@@ -85,8 +85,8 @@ static bool is_private(const BufferSpec *buffer)
 }
 
 /* A kernel may step through them as plain numbers, if that meets no padding. */
-static Status check_declared(const BufferSpec *buffer, const KernelParameter *parameter,
-                             Arena *arena, Notes *notes, Error *error)
+static Status check_declared(const BufferSpec *buffer, const Parameter *parameter, Arena *arena,
+                             Notes *notes, Error *error)
 {
     size_t taken = parameter->size, held = type_size(buffer->type);
     if (!is_declared(buffer) || !taken || taken == held)
@@ -130,7 +130,7 @@ Status check_element_sizes(const Side *side, const Inspection *found, Arena *are
 }
 
 /* The first parameter that the buffer is passed to; NULL if none, or if its size is unknown. */
-static const KernelParameter *parameter_for(const Inspection *found, size_t buffer)
+static const Parameter *parameter_for(const Inspection *found, size_t buffer)
 {
     for (size_t i = 0; found->call && i < found->call->argument_count; i++) {
         const Argument *argument = &found->call->arguments[i];
@@ -141,7 +141,7 @@ static const KernelParameter *parameter_for(const Inspection *found, size_t buff
 }
 
 /* A port may take as floats what its twin takes as float4, or as a struct. */
-static bool is_part_of(const KernelParameter *part, const KernelParameter *whole)
+static bool is_part_of(const Parameter *part, const Parameter *whole)
 {
     return part->size == whole->size || (is_plain(part) && whole->size % part->size == 0);
 }
@@ -152,8 +152,8 @@ Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Are
     Strings faults = {0};
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
-        const KernelParameter *cuda = parameter_for(&twins[API_CUDA], i);
-        const KernelParameter *opencl = parameter_for(&twins[API_OPENCL], i);
+        const Parameter *cuda = parameter_for(&twins[API_CUDA], i);
+        const Parameter *opencl = parameter_for(&twins[API_OPENCL], i);
         if (!cuda || !opencl || is_private(buffer) || is_declared(buffer) ||
             is_part_of(cuda, opencl) || is_part_of(opencl, cuda))
             continue;

@@ -9,8 +9,8 @@
 
 /* Lives in an arena. */
 typedef struct {
-    const KernelCall *call;      /* NULL until it has been inspected, and found to fit */
-    KernelParameter *parameters; /* one for each argument */
+    const KernelCall *call; /* NULL until it has been inspected, and found to fit */
+    Parameter *parameters;  /* one for each argument */
     const char *precision, *flags;
     Notes notes;
 } Inspection;

@@ -18,7 +18,7 @@ typedef struct {
     const KernelCall *call; /* NULL for a side that the case lacks */
     Outline outline;
     const KernelText *kernel; /* NULL unless the text shows just one that fits the call */
-    Signature signature;
+    TextSignature signature;
 } Twin;
 
 /* The flags' macros, since they may choose between kernels. */

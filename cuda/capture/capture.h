@@ -98,13 +98,13 @@ void forget_memory(CUcontext context);
 /* capture_code.c */
 typedef struct {
     size_t offset, size;
-} Parameter;
+} DriverParameter;
 
 /* It lasts as long as the process. */
 typedef struct {
     CapturedKernel *captured; /* NULL while its module has yet to be loaded */
     bool parameters_known;
-    Parameter *parameters;
+    DriverParameter *parameters;
     CapturedAllocation *variables;
     size_t parameter_count, variable_count;
 } Kernel;

@@ -104,7 +104,8 @@ static const Module *module_by_name(const char *name, bool *present)
 }
 
 /* cudart launches a CUkernel where the call says CUfunction, and each has its own query. */
-static CUresult parameter_of(CUfunction handle, bool is_kernel, size_t index, Parameter *parameter)
+static CUresult parameter_of(CUfunction handle, bool is_kernel, size_t index,
+                             DriverParameter *parameter)
 {
     return is_kernel
                ? driver()->cuKernelGetParamInfo((CUkernel)handle, index, &parameter->offset,
@@ -115,7 +116,7 @@ static CUresult parameter_of(CUfunction handle, bool is_kernel, size_t index, Pa
 /* Returns whether the handle is a CUkernel. */
 static bool describe_parameters(Kernel *kernel, CUfunction handle)
 {
-    Parameter parameter;
+    DriverParameter parameter;
     CUresult code = parameter_of(handle, false, 0, &parameter);
     bool is_kernel = code != CUDA_SUCCESS && code != CUDA_ERROR_INVALID_VALUE;
     while ((code = parameter_of(handle, is_kernel, kernel->parameter_count, &parameter)) ==

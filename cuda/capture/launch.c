@@ -29,7 +29,7 @@ static Request request_of(const Call *call)
 }
 
 /* NULL if it was not passed. */
-static const void *argument_bytes(const Request *request, size_t index, Parameter parameter)
+static const void *argument_bytes(const Request *request, size_t index, DriverParameter parameter)
 {
     if (request->pointers)
         return request->pointers[index];

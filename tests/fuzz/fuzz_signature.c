@@ -8,8 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Arena arena = {0};
     Error error = {""};
     const char *source = arena_copy(&arena, data, size);
-    Signature signatures[API_COUNT];
-    const Signature *found[API_COUNT] = {0};
+    TextSignature signatures[API_COUNT];
+    const TextSignature *found[API_COUNT] = {0};
     for (Api api = 0; api < API_COUNT; api++) {
         Outline outline;
         if (accepted(outline_read(source, NULL, api, &arena, &outline, &error), &error) &&

@@ -63,7 +63,10 @@ TEST(no_hold_comes_near_a_watchdog)
 
 static bool speaks_of_watchdog(const SideResult *side)
 {
-    return strstr(strings_join(&side->notes, " ", &result.arena), "watchdog");
+    for (size_t i = 0; i < side->notes.count; i++)
+        if (strstr(side->notes.items[i].text, "watchdog"))
+            return true;
+    return false;
 }
 
 TEST(a_long_kernel_is_warned_of_a_watchdog_only_where_there_is_one)

@@ -125,7 +125,7 @@ TEST(an_input_that_nothing_wrote_is_blamed)
 TEST(a_mangled_name_tells_its_parameters)
 {
     Demangled kernel = demangle("_Z3mixPK6float4P4Bodyjd", &arena);
-    const KernelParameter *parameters = kernel.parameters.items;
+    const Parameter *parameters = kernel.parameters.items;
     assert_string_equal(kernel.name, "mix");
     require(kernel.parameters.count == 4, "it has four");
     assert_true(parameters[0].kind == TAKES_POINTER && parameters[0].size == 16);

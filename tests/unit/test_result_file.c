@@ -9,6 +9,7 @@ static Param CASE_PARAMS[] = {{"third", NULL, 1.0 / 3}, {"big", NULL, 0x1p60}, {
 static Param OWN_PARAMS[] = {{"third", NULL, 7}, {"extra", "yes", 0}};
 static Figure FIGURES[] = {{"flops", {11520000, 11520000, 11520000}}, {"e", {2e-7, 1e-7, 3e-7}}};
 static const char *WORDS[] = {"one", "two"};
+static Note NOTES[] = {{"code", NOTE_REMARK, "one"}, {"code", NOTE_REMARK, "two"}};
 
 /* A result with every field set, to a value that no other field has. */
 typedef struct {
@@ -45,7 +46,7 @@ static void fill(Whole *whole)
                    "fl",
                    "pr",
                    "ve",
-                   {WORDS, 2},
+                   {NOTES, 2},
                    25e6,
                    16,
                    .clocks[CLOCK_WALL] = series,
@@ -58,7 +59,7 @@ static void fill(Whole *whole)
                   {CASE_PARAMS, 3},
                   "cold",
                   STOP_BUDGET,
-                  {WORDS, 2},
+                  {NOTES, 2},
                   whole->sides,
                   2,
                   &whole->comparison,

@@ -1,0 +1,22 @@
+/* A kernel's parameters, as a compiler gives them. A type is known or unknown, and never guessed.
+ */
+#ifndef TWINBENCH_MODEL_SIGNATURE_H
+#define TWINBENCH_MODEL_SIGNATURE_H
+
+#include "model/type.h"
+
+typedef struct {
+    enum { TAKES_UNKNOWN, TAKES_POINTER, TAKES_VALUE, TAKES_LOCAL, TAKES_IMAGE } kind;
+    Type type;        /* of the value, or of what is pointed to; SCALAR_UNKNOWN if not reported */
+    size_t size;      /* of the same, with a three-lane vector as its API pads it; or 0 */
+    const char *name; /* or NULL */
+    bool is_const;    /* what it points to */
+} Parameter;
+
+/* Lives in the arena of whoever made it. */
+typedef struct Signature {
+    Parameter *items;
+    size_t count;
+} Signature;
+
+#endif
