@@ -185,14 +185,17 @@ static Status refuse_no_device(Error *error)
     cl_uint count = 0;
     clGetPlatformIDs(MOST_DEVICES, platforms, &count);
     Text names = {0};
-    for (cl_uint i = 0; i < count && i < MOST_DEVICES; i++)
+    bool has_pocl = false;
+    for (cl_uint i = 0; i < count && i < MOST_DEVICES; i++) {
         text_printf(&names, "%s%s", i ? ", " : "",
                     platform_text(platforms[i], CL_PLATFORM_NAME).text);
-    error_set(error,
-              "no device: the OpenCL drivers (%s) offer none; %srun `make setup` for PoCL, which "
-              "runs on any CPU",
-              text_string(&names),
-              strstr(text_string(&names), "rusticl") ? "set RUSTICL_ENABLE, or " : "");
+        has_pocl |= is_pocl(platforms[i]);
+    }
+    error_set(error, "no device: the OpenCL drivers (%s) offer none; %s%s", text_string(&names),
+              strstr(text_string(&names), "rusticl") ? "set RUSTICL_ENABLE, or " : "",
+              has_pocl
+                  ? "set POCL_CACHE_DIR to a folder that PoCL can write in, and check POCL_DEVICES"
+                  : "run `make setup` for PoCL, which runs on any CPU");
     text_release(&names);
     return STATUS_UNAVAILABLE;
 }

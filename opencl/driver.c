@@ -3,6 +3,7 @@
 #include "private.h"
 
 #include "backend/platform.h"
+#include "base/cache.h"
 #include "base/files.h"
 
 #include <dlfcn.h>
@@ -69,24 +70,39 @@ static bool register_nvidia(const char *folder, Arena *arena, Error *error)
     return setenv("OCL_ICD_VENDORS", folder, 1) == 0;
 }
 
+static const char *setting(const char *name, const char *otherwise)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+/* PoCL offers no device unless it can write its cache, so where it cannot, it gets one of ours. */
+static void place_pocl_cache(Arena *arena)
+{
+    const char *home = arena_printf(arena, "%s/.cache", setting("HOME", "/tmp"));
+    const char *folder = path_join(setting("XDG_CACHE_HOME", home), "pocl", arena);
+    Error unwritable;
+    if (!getenv("POCL_CACHE_DIR") && folder_create_private(folder, &unwritable) != STATUS_OK &&
+        folder_for_cache("pocl", arena, &folder, &unwritable) == STATUS_OK)
+        setenv("POCL_CACHE_DIR", folder, 1);
+}
+
 /* A loader reads its settings once, at its first call. */
 static cl_uint start_loader(bool *registered, Error *error)
 {
     Arena arena = {0};
-    const char *cache = NULL;
-    char *folder = NULL;
+    Scratch vendors = {0};
+    place_pocl_cache(&arena);
     /* Someone who has set OCL_ICD_VENDORS has chosen their drivers. */
-    if (!getenv("OCL_ICD_VENDORS") && dlopen(NVIDIA_LIBRARY, RTLD_LAZY) &&
-        folder_for_cache("icd", &arena, &cache, error) == STATUS_OK)
-        folder = mkdtemp(arena_printf(&arena, "%s/XXXXXX", cache));
-    *registered = folder && register_nvidia(folder, &arena, error);
+    *registered = !getenv("OCL_ICD_VENDORS") && dlopen(NVIDIA_LIBRARY, RTLD_LAZY) &&
+                  scratch_open(&vendors, &arena, error) == STATUS_OK &&
+                  register_nvidia(vendors.path, &arena, error);
     cl_uint count = 0;
     if (clGetPlatformIDs(0, NULL, &count) != CL_SUCCESS)
         count = 0;
     if (*registered)
         unsetenv("OCL_ICD_VENDORS");
-    if (folder)
-        folder_remove(folder);
+    scratch_close(&vendors);
     arena_release(&arena);
     return count;
 }
@@ -124,12 +140,6 @@ static void try_loading(Loading *loading, const char *library, const char *named
         strings_printf(&loading->reasons, &loading->arena, "%s (named by %s)", reason, named_by);
     else if (reason && !library_is_absent(library, reason))
         strings_add(&loading->reasons, &loading->arena, reason);
-}
-
-static const char *setting(const char *name, const char *otherwise)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : otherwise;
 }
 
 /* OCL_ICD_VENDORS is a folder, an .icd file or a library. */

@@ -12,16 +12,6 @@
 const char *const DEVICE_KIND_NAMES[] = {
     [DEVICE_GPU] = "gpu", [DEVICE_OTHER] = "other", [DEVICE_CPU] = "cpu"};
 
-static const struct {
-    const char *to_build, *to_load;
-} FIXES[API_COUNT] = {
-    [API_CUDA] = {"no CUDA toolkit was found at build time; install 12.0 or newer, and run make",
-                  "install the CUDA toolkit that twinbench was built with, or add its libraries "
-                  "to LD_LIBRARY_PATH"},
-    [API_OPENCL] = {"OpenCL's headers or clFFT were missing at build time; run `make setup all`",
-                    "run `make setup`"},
-};
-
 static Status load(Api api, Arena *arena, const Backend **backend, Error *error)
 {
     const char *prefix = host_prefix(arena);
@@ -30,11 +20,11 @@ static Status load(Api api, Arena *arena, const Backend **backend, Error *error)
                     "cannot find its own folder");
     const char *path = arena_printf(arena, "%s/lib/twinbench/%s.so", prefix, API_NAMES[api]);
     if (access(path, F_OK) != 0)
-        return FAIL(error, STATUS_UNAVAILABLE, "not built: %s", FIXES[api].to_build);
+        return FAIL(error, STATUS_UNAVAILABLE, "not built: %s", DIALECTS[api].fix_to_build);
     void *plugin = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     if (!plugin)
         return FAIL(error, STATUS_UNAVAILABLE, "library missing: %s; %s", dlerror(),
-                    FIXES[api].to_load);
+                    DIALECTS[api].fix_to_load);
     const Backend *table = dlsym(plugin, BACKEND_SYMBOL);
     if (!table || table->version != BACKEND_VERSION || table->api != api)
         return FAIL(error, STATUS_UNAVAILABLE, "not built: %s is from another build; run make",

@@ -179,30 +179,6 @@ void folder_remove(const char *path)
     rmdir(path);
 }
 
-Status folder_for_cache(const char *name, Arena *arena, const char **path, Error *error)
-{
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (!cache || *cache != '/')
-        cache = home && *home == '/' ? arena_printf(arena, "%s/.cache", home) : NULL;
-    if (cache) {
-        *path = arena_printf(arena, "%s/twinbench/%s", cache, name);
-        if (folder_create(*path, error) == STATUS_OK)
-            return STATUS_OK;
-    }
-    /* What is cached gets loaded as code, so a folder that someone else made will not do. */
-    const char *temporary = getenv("TMPDIR");
-    const char *own = arena_printf(arena, "%s/twinbench-%u",
-                                   temporary && *temporary == '/' ? temporary : "/tmp", getuid());
-    mkdir(own, 0700);
-    struct stat facts;
-    if (lstat(own, &facts) != 0 || !S_ISDIR(facts.st_mode) || facts.st_uid != getuid() ||
-        (facts.st_mode & 022))
-        return FAIL(error, STATUS_USAGE, "no folder for the cache can be written; set %s",
-                    "XDG_CACHE_HOME");
-    *path = arena_printf(arena, "%s/%s", own, name);
-    return folder_create(*path, error);
-}
-
 bool same_file(const char *a, const char *b)
 {
     struct stat first, second;

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_BASE_FILES_H
 #define TWINBENCH_BASE_FILES_H
 
-#include "base/text.h"
+#include "base/cache.h"
 
 /* Appends the file to `contents`. A file of more than `limit` bytes is refused. */
 Status file_read(const char *path, size_t limit, Text *contents, Error *error);
@@ -24,10 +24,6 @@ Status file_write_private(const char *path, const void *bytes, size_t length, Er
 
 /* Removes a folder of ours and the files directly in it. */
 void folder_remove(const char *path);
-
-/* $XDG_CACHE_HOME/twinbench/NAME or ~/.cache/twinbench/NAME, created; failing that, a folder
- * under the temporary folder that only this user can write. */
-Status folder_for_cache(const char *name, Arena *arena, const char **path, Error *error);
 
 bool file_is_special(const char *path);       /* it exists, and is no regular file */
 bool same_file(const char *a, const char *b); /* false unless both exist */

@@ -56,19 +56,18 @@ static bool is_well_formed(const Launch *launch)
 
 static void describe_launch(const Launch *launch, int width, Text *out)
 {
-    static const char *const GROUP[API_COUNT] = {"block", "work-group"};
-    static const char *const ITEM[API_COUNT] = {"thread", "work-item"};
+    const Dialect *dialect = &DIALECTS[launch->api];
     bool has_counts = is_well_formed(launch);
     text_printf(out, "%-8s%-*s", API_TITLES[launch->api], has_counts ? width + 3 : 0,
                 launch_format(launch).text);
     if (has_counts && !launch->group_auto) {
         uint64_t groups = shape_total(launch_groups(launch));
-        text_printf(out, "%" PRIu64 " %s%s of %" PRIu64 " = ", groups, GROUP[launch->api],
+        text_printf(out, "%" PRIu64 " %s%s of %" PRIu64 " = ", groups, dialect->group,
                     groups == 1 ? "" : "s", shape_total(launch->group));
     }
     uint64_t items = shape_total(launch_items(launch));
     if (has_counts)
-        text_printf(out, "%" PRIu64 " %s%s", items, ITEM[launch->api], items == 1 ? "" : "s");
+        text_printf(out, "%" PRIu64 " %s", items, items == 1 ? dialect->item : dialect->items);
     text_add(out, "\n");
 }
 

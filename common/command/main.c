@@ -1,5 +1,6 @@
 /* Finds the command, runs it, and turns its status into the exit code. */
 #include "base/build.h"
+#include "base/cache.h"
 #include "base/terminal.h"
 #include "command/command.h"
 
@@ -43,6 +44,7 @@ static Status run_command(const char *name, bool help, int count, char **words, 
         status = arguments_parse(COMMANDS[index], count, words, &arguments, error);
         if (status == STATUS_OK)
             status = COMMANDS[index]->run(&arguments, error);
+        cache_tidy();
     }
     arena_release(&arguments.arena);
     return status;

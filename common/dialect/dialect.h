@@ -24,7 +24,7 @@ typedef struct {
 
     /* Launch terms. */
     const char *extent, *group_size; /* the two sizes of a launch */
-    const char *group, *groups, *items, *queue;
+    const char *group, *groups, *item, *items, *queue;
     const char *extent_function;          /* in a case file: the extent for a number of items */
     const char *shape_open, *shape_close; /* around a shape of several axes */
     bool extent_counts_groups;            /* and not items */

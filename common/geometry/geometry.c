@@ -5,23 +5,17 @@
 
 static const char AXIS_NAMES[AXES] = {'x', 'y', 'z'};
 
-/* Each API's words for the same things. */
-static const struct {
-    const char *extent, *group, *groups, *items;
-} TERMS[API_COUNT] = {
-    {"grid", "block", "blocks", "threads"},
-    {"global size", "local size", "work-groups", "work-items"},
-};
-
 enum { WARP = 32, USUAL_BLOCK = 256 };
 
 LaunchLimits launch_default_limits(Api api)
 {
-    if (api == API_CUDA)
-        return (LaunchLimits){
-            .groups = {{INT32_MAX, 65535, 65535}}, .group = {{1024, 1024, 64}}, .group_size = 1024};
-    /* OpenCL promises no size of group, and names no limit on their number; PoCL crashes here. */
-    return (LaunchLimits){.group_count = UINT32_MAX};
+    static const LaunchLimits LIMITS[] = {
+        {.groups = {{INT32_MAX, 65535, 65535}}, .group = {{1024, 1024, 64}}, .group_size = 1024},
+        /* OpenCL promises no size of group, and names no limit on their number; PoCL crashes here.
+         */
+        {.group_count = UINT32_MAX}};
+    ONE_ROW_PER_API(LIMITS);
+    return LIMITS[api];
 }
 
 static uint64_t saturating_product(uint64_t a, uint64_t b)
@@ -45,10 +39,15 @@ Launch launch_cuda(Shape grid, Shape block)
     return (Launch){.api = API_CUDA, .extent = grid, .group = block};
 }
 
+static bool counts_groups(const Launch *launch)
+{
+    return DIALECTS[launch->api].extent_counts_groups;
+}
+
 Shape launch_items(const Launch *launch)
 {
     Shape items = launch->extent;
-    for (int i = 0; i < AXES && launch->api == API_CUDA; i++)
+    for (int i = 0; i < AXES && counts_groups(launch); i++)
         items.axis[i] = saturating_product(items.axis[i], launch->group.axis[i]);
     return items;
 }
@@ -56,7 +55,7 @@ Shape launch_items(const Launch *launch)
 Shape launch_groups(const Launch *launch)
 {
     Shape groups = launch->extent;
-    for (int i = 0; i < AXES && launch->api == API_OPENCL; i++)
+    for (int i = 0; i < AXES && !counts_groups(launch); i++)
         groups.axis[i] /= launch->group.axis[i];
     return groups;
 }
@@ -110,13 +109,13 @@ static Status check_form(const Launch *launch, Error *error)
         bool no_extent = launch->extent.axis[i] == 0;
         if (no_extent || (!launch->group_auto && launch->group.axis[i] == 0))
             return FAIL(error, STATUS_CHECK, "the %s is 0 on axis %c, and must be at least 1",
-                        no_extent ? TERMS[launch->api].extent : TERMS[launch->api].group,
+                        no_extent ? DIALECTS[launch->api].extent : DIALECTS[launch->api].group_size,
                         AXIS_NAMES[i]);
     }
     if (shape_total(launch_items(launch)) == UINT64_MAX)
         return FAIL(error, STATUS_CHECK, "the number of %s overflows 64 bits",
-                    TERMS[launch->api].items);
-    for (int i = 0; i < AXES && launch->api == API_OPENCL && !launch->group_auto; i++) {
+                    DIALECTS[launch->api].items);
+    for (int i = 0; i < AXES && !counts_groups(launch) && !launch->group_auto; i++) {
         uint64_t global = launch->extent.axis[i], local = launch->group.axis[i];
         if (global % local != 0)
             return FAIL(error, STATUS_CHECK,
@@ -138,8 +137,8 @@ static Status check_limit(uint64_t count, uint64_t limit, Label what, Error *err
 
 static Status check_sizes(const Launch *launch, const LaunchLimits *limits, Error *error)
 {
-    const char *items = TERMS[launch->api].items, *groups = TERMS[launch->api].groups;
-    const char *group = launch->api == API_CUDA ? "block" : "work-group";
+    const char *items = DIALECTS[launch->api].items, *groups = DIALECTS[launch->api].groups;
+    const char *group = DIALECTS[launch->api].group;
     if (launch->group_auto) {
         uint64_t total = shape_total(launch->extent);
         uint64_t fewest = limits->group_size ? (total - 1) / limits->group_size + 1 : 1;
@@ -213,7 +212,7 @@ Status launch_convert(const Launch *launch, Api api, Launch *converted, Error *e
         return FAIL(error, STATUS_CHECK,
                     "%s has no CUDA form: no legal block divides it into a legal grid",
                     launch_format(launch).text);
-    Shape extent = api == API_CUDA ? launch_groups(&from) : launch_items(&from);
+    Shape extent = DIALECTS[api].extent_counts_groups ? launch_groups(&from) : launch_items(&from);
     *converted = (Launch){.api = api, .extent = extent, .group = from.group};
     return STATUS_OK;
 }
