@@ -11,9 +11,6 @@ bool has_causes(const CaseResult *entry);
 /* The comparison that a side's causes are of; or NULL, where its twin could not run. */
 const Comparison *explained_comparison(const CaseResult *entry, size_t side);
 
-/* The second side's time less the first's. The paired ratio knows it better than the two times. */
-Estimate gap_of(const CaseResult *entry, const Comparison *comparison);
-
 /* Whether the gap is known well enough to be divided into percentages. */
 bool gap_is_clear(const Comparison *comparison);
 

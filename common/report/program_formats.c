@@ -92,3 +92,8 @@ Report *report_suited(Report *report, const Result *result)
             return FORMATS[i][1];
     return report;
 }
+
+void report_result(const Result *result, const ReportStyle *style, Text *out)
+{
+    report_suited(report_table, result)(result, style, out);
+}

@@ -17,6 +17,16 @@ typedef void Report(const Result *result, const ReportStyle *style, Text *out);
  * ends with the summary. */
 void report_table(const Result *result, const ReportStyle *style, Text *out);
 
+/* The whole report: of its cases, or of its two programs if `diff` made the result. */
+void report_result(const Result *result, const ReportStyle *style, Text *out);
+
+/* What `tune` prints, and what `merge` and `submit` print. */
+void report_tuning_run(const Result *result, const ReportStyle *style, Text *out);
+void report_merged(const Result *result, const ReportStyle *style, Text *out);
+
+/* "shard 3"; or its node, where all ran the same cases. */
+const char *shard_name(const Sharding *sharding, const MergedShard *shard, Arena *arena);
+
 /* For a terminal: one table, with a row for each case. */
 void report_summary(const Result *result, const ReportStyle *style, Text *out);
 

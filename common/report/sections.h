@@ -16,7 +16,4 @@ ReportSections result_sections(const Result *result, Unit unit, Arena *arena);
 /* For a terminal, each after a blank line. */
 void sections_print(const Result *result, const ReportStyle *style, Text *out);
 
-/* "shard 3"; or its node, where all ran the same cases. */
-const char *shard_name(const Sharding *sharding, const MergedShard *shard, Arena *arena);
-
 #endif

@@ -82,3 +82,26 @@ void report_table(const Result *result, const ReportStyle *style, Text *out)
     sections_print(result, style, out);
     arena_release(&arena);
 }
+
+void report_tuning_run(const Result *result, const ReportStyle *style, Text *out)
+{
+    if (!result->tunings.count || result_status(result) != STATUS_OK) {
+        report_table(result, style, out);
+        return;
+    }
+    Arena arena = {0};
+    Facts runs = run_facts(result, false, &arena), spent = {.arena = &arena};
+    facts_print(&runs, 0, style->colour, out);
+    sections_print(result, style, out);
+    facts_add(&spent, "time spent", TONE_PLAIN, time_spent_line(result->runs, &arena));
+    text_add(out, "\n");
+    facts_print(&spent, 0, style->colour, out);
+    arena_release(&arena);
+}
+
+void report_merged(const Result *result, const ReportStyle *style, Text *out)
+{
+    if (result->case_count && !result->sharding.same_cases)
+        report_summary(result, style, out);
+    sections_print(result, style, out);
+}

@@ -64,6 +64,9 @@ const char *ratio_sentence(const Result *result, const CaseResult *entry,
 const char *subject_sentence(const Result *result, const CaseResult *entry,
                              const Comparison *comparison, Arena *arena);
 
+/* The second side's time less the first's. The paired ratio knows it better than the two times. */
+Estimate gap_of(const CaseResult *entry, const Comparison *comparison);
+
 /* What would settle an inconclusive verdict, or test a small gap; or NULL. */
 const char *advice_sentence(const CaseResult *entry, const Comparison *comparison);
 
