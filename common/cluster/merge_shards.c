@@ -1,5 +1,7 @@
 #include "cluster/merge_shards.h"
 
+#include "base/redact.h"
+
 #include <string.h>
 
 enum { MOST_TARGETS = 1024 }; /* that a result file may have */
@@ -140,7 +142,7 @@ Status shards_merge(const ShardPart *parts, size_t count, bool same_cases, const
 {
     Arena *arena = &merged->arena;
     *ARENA_PUSH(arena, merged->runs, merged->run_count) = merge_runs(parts, count, arena);
-    merged->runs->command = command;
+    merged->runs->command = command_redacted(command, arena);
     merged->sharding.same_cases = same_cases;
     size_t **targets = arena_allocate(arena, count, sizeof *targets), longest = 0;
     for (size_t i = 0; i < count; i++) {

@@ -80,7 +80,7 @@ static Status before_timing(Callback *callback, SideResult *side, Arena *arena, 
     side_set_once(side, CLOCK_FIRST, first_ns, arena);
     TRY(probe_callback(callback, &unsure, error));
     if (unsure)
-        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s",
+        notes_add(&side->notes, arena, NOTE_WARNING, "queue-use-unknown",
                   "Warning: this runtime cannot show whether the callback uses the queue that it "
                   "is given.");
     return STATUS_OK;
@@ -116,13 +116,13 @@ static void note_host(const Callback *callback, SideResult *side, Arena *arena)
     bool on_cpu = callback->device->open.info.kind == DEVICE_CPU;
     double enqueue_ns = side->clocks[CLOCK_ENQUEUE].ns.median;
     if (callback->waits)
-        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s",
+        notes_add(&side->notes, arena, NOTE_REMARK, "callback-waits",
                   "The callback does not return while its queue is held. Look for a synchronise, a "
                   "blocking copy or an allocation in it, or for more commands than a queue takes.");
     else if (side->clocks[CLOCK_DEVICE].present &&
              enqueue_ns > side->clocks[CLOCK_DEVICE].ns.median &&
              enqueue_ns > (on_cpu ? CPU_SLOW_HOST_NS : GPU_SLOW_HOST_NS))
-        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s",
+        notes_add(&side->notes, arena, NOTE_WARNING, "callback-slow",
                   "Warning: the callback takes longer to return than its queue takes to run. "
                   "`device` leaves out the host's work, and any other queue that it waits for.");
 }
@@ -131,6 +131,7 @@ static Status after_timing(Callback *callback, SideResult *side, Arena *arena, E
 {
     if (!callback_has(callback, CALL_CHECK)) {
         side->verification = "nothing: the work has no check, so its output may be wrong";
+        side->matched = MATCHED_NOTHING;
     } else {
         Status status = callback_try(callback, &(double){0}, error);
         if (status == STATUS_CHECK)
@@ -140,6 +141,7 @@ static Status after_timing(Callback *callback, SideResult *side, Arena *arena, E
                         error->message);
         TRY(status);
         side->verification = "the caller's check passed, before and after the timing";
+        side->matched = MATCHED_REFERENCE;
     }
     note_host(callback, side, arena);
     return STATUS_OK;

@@ -39,6 +39,10 @@ const StringField SIDE_FIELDS[] = {{OPTIONAL(SideResult, message)},
 
 const StringField GAP_FIELDS[] = {{REQUIRED(GapPart, cause)}, {OPTIONAL(GapPart, detail)}, {0}};
 
+const char *const SEVERITY_NAMES[SEVERITY_COUNT] = {"remark", "warning"};
+const char *const MATCHED_NAMES[MATCHED_COUNT] = {NULL, "nothing", "reference", "twin"};
+const char *const FAILURE_NAMES[FAILURE_COUNT] = {NULL, "timeout", "fft library"};
+
 const Status SIDE_EXIT_CODES[SIDE_STATUS_COUNT] = {STATUS_OK, STATUS_CHECK, STATUS_UNAVAILABLE,
                                                    STATUS_FAILED};
 

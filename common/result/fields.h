@@ -13,6 +13,9 @@ typedef struct {
 
 extern const StringField RUN_FIELDS[], TARGET_FIELDS[], CASE_FIELDS[], SIDE_FIELDS[], GAP_FIELDS[];
 
+extern const char *const SEVERITY_NAMES[SEVERITY_COUNT], *const MATCHED_NAMES[MATCHED_COUNT],
+                                                             *const FAILURE_NAMES[FAILURE_COUNT];
+
 /* What a side exits with, unless the file says otherwise. */
 extern const Status SIDE_EXIT_CODES[SIDE_STATUS_COUNT];
 

@@ -1,6 +1,7 @@
 #include "result/json_output.h"
 
 #include "base/terminal.h"
+#include "result/fields.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -92,10 +93,18 @@ void json_list_close(Text *out)
     text_add(out, "\n ]\n}\n");
 }
 
-json_t *json_notes(const Notes *notes)
+json_t *with_notes(json_t *object, const Notes *notes)
 {
-    json_t *texts = json_array();
-    for (size_t i = 0; i < notes->count; i++)
-        json_array_append_new(texts, json_text(notes->items[i].text));
-    return texts;
+    if (!notes->count)
+        return object;
+    json_t *texts = json_array(), *codes = json_array(), *severities = json_array();
+    for (const Note *note = notes->items; note < notes->items + notes->count; note++) {
+        json_array_append_new(texts, json_text(note->text));
+        json_array_append_new(codes, json_text(note->code));
+        json_array_append_new(severities, json_string(SEVERITY_NAMES[note->severity]));
+    }
+    json_object_set_new(object, "notes", texts);
+    json_object_set_new(object, "note_codes", codes);
+    json_object_set_new(object, "note_severities", severities);
+    return object;
 }

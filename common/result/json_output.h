@@ -27,6 +27,6 @@ void json_list_open(Text *out, json_t *object, const char *key);
 void json_list_add(Text *out, json_t *item, bool all_digits); /* 17 of them, and not 15 */
 void json_list_close(Text *out);
 
-json_t *json_notes(const Notes *notes);
+json_t *with_notes(json_t *object, const Notes *notes);
 
 #endif

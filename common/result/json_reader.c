@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 json_t *get_member(JsonReader *reader, const json_t *object, const char *key, json_type type,
                    Presence presence)
@@ -131,9 +132,20 @@ Params get_params(JsonReader *reader, const json_t *object, const char *key,
 Notes get_notes(JsonReader *reader, const json_t *object)
 {
     Strings texts = get_strings(reader, object, "notes");
+    Strings codes = get_strings(reader, object, "note_codes");
+    Strings severities = get_strings(reader, object, "note_severities");
+    bool coded = codes.count == texts.count && severities.count == texts.count;
     Notes notes = {0};
-    for (size_t i = 0; i < texts.count; i++)
+    for (size_t i = 0; i < texts.count; i++) {
+        const char *text = texts.items[i];
+        bool differ = strstr(text, "Warning: the two sides' outputs differ");
+        bool warns =
+            coded ? !same_string(severities.items[i], "remark") : starts_with(text, "Warning");
         *ARENA_PUSH(reader->arena, notes.items, notes.count) =
-            (Note){"unnamed", NOTE_REMARK, texts.items[i]};
+            (Note){differ  ? NOTE_OUTPUTS_DIFFER
+                   : coded ? codes.items[i]
+                           : "unknown",
+                   warns ? NOTE_WARNING : NOTE_REMARK, text};
+    }
     return notes;
 }

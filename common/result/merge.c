@@ -9,9 +9,10 @@ static size_t run_of(const Result *result, const SideResult *side)
     return result->targets[side->target].run;
 }
 
-static void add_note(Result *merged, CaseResult *joined, size_t run, const char *note)
+static void add_note(Result *merged, CaseResult *joined, size_t run, Note note)
 {
-    notes_add(&joined->notes, &merged->arena, NOTE_REMARK, "unnamed", "run %zu: %s", run + 1, note);
+    notes_add(&joined->notes, &merged->arena, note.severity, note.code, "run %zu: %s", run + 1,
+              note.text);
 }
 
 /* A case has room for one explanation, which reports set beside its first comparison. */
@@ -22,9 +23,12 @@ static void join_gap(Result *merged, CaseResult *joined, const CaseResult *entry
     if (joined->side_count == 0 && entry->comparison_count) {
         joined->gap = entry->gap;
         joined->gap_count = entry->gap_count;
-        add_note(merged, joined, run, "The parts of the gap are this run's.");
+        add_note(merged, joined, run,
+                 (Note){"gap-of-one-run", NOTE_REMARK, "The parts of the gap are this run's."});
     } else {
-        add_note(merged, joined, run, "Report this run alone to see the parts of its gap.");
+        add_note(merged, joined, run,
+                 (Note){"gap-not-shown", NOTE_REMARK,
+                        "Report this run alone to see the parts of its gap."});
     }
 }
 
@@ -45,7 +49,7 @@ static void join_case(Result *merged, CaseResult *joined, const CaseResult *entr
         side->target += first_target;
     }
     for (size_t i = 0; i < entry->notes.count; i++)
-        add_note(merged, joined, run, entry->notes.items[i].text);
+        add_note(merged, joined, run, entry->notes.items[i]);
     if (joined->stop == STOP_NOT_YET || entry->stop == STOP_BUDGET)
         joined->stop = entry->stop;
 }
@@ -133,7 +137,8 @@ static void compare_runs(Result *merged, CaseResult *entry)
             comparison->verdict = VERDICT_INCONCLUSIVE;
             comparison->ratio = estimate_exact(found.ratio.median);
             add_note(merged, entry, run_of(merged, side),
-                     "Its ratio rests on a single reading, and so has no interval.");
+                     (Note){"single-reading", NOTE_REMARK,
+                            "Its ratio rests on a single reading, and so has no interval."});
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "result/program.h"
 
+#include "base/redact.h"
 #include "result/json_output.h"
 #include "result/result.h"
 
@@ -117,7 +118,8 @@ json_t *program_encode(const ProgramResult *program)
     PUT(object, "kernels", paired);
     PUT(object, "unpaired", unpaired);
     PUT(object, "host", json_texts(&program->host));
-    PUT(object, "notes", json_notes(&program->notes));
+    PUT(object, "notes", json_array());
+    with_notes(object, &program->notes);
     PUT(object, "sides", json_pack("[oo]", encode_side(&sides[0]), encode_side(&sides[1])));
     return object;
 }
@@ -155,7 +157,8 @@ static void read_side(JsonReader *reader, const json_t *object, ProgramSide *sid
     const char *name = get_string(reader, object, "name", MAY_HAVE);
     json_t *spent = get_member(reader, object, "spent_ns", JSON_OBJECT, MAY_HAVE);
     side->name = name ? name : side->name;
-    side->command = get_string(reader, object, "command", MAY_HAVE);
+    side->command =
+        command_redacted(get_string(reader, object, "command", MAY_HAVE), reader->arena);
     side->api = get_string(reader, object, "api", MAY_HAVE);
     side->device = get_string(reader, object, "device", MAY_HAVE);
     side->whole_ns = read_number(reader, object, "whole_ns");

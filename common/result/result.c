@@ -2,6 +2,7 @@
 
 #include "base/build.h"
 #include "base/host.h"
+#include "base/redact.h"
 
 const char *const CLOCK_NAMES[CLOCK_COUNT] = {"prepare", "first",   "enqueue", "wall",
                                               "events",  "profile", "device",  "net"};
@@ -107,7 +108,7 @@ void result_begin(Result *result, const char *command)
     if (!command) /* a worker's part, which its supervisor completes */
         return;
     Run *run = result->runs;
-    run->command = arena_string(&result->arena, command);
+    run->command = command_redacted(command, &result->arena);
     run->date = result_keep(result, host_date());
     run->host = result_keep(result, host_name());
     run->cpu = result_keep(result, host_cpu());

@@ -59,6 +59,26 @@ extern const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT],
 #define CAUSE_LAUNCH "launch"             /* illegal, beyond the device, or unlike its twin's */
 #define CAUSE_DISAGREEMENT "disagreement" /* with another side; either may be right */
 
+/* What the outputs of an ok side were found to agree with. `verification` says it in words. */
+typedef enum {
+    MATCHED_UNSET,     /* no check was made: the side is not ok, or has no `verification` */
+    MATCHED_NOTHING,   /* no values were compared */
+    MATCHED_REFERENCE, /* known values: a reference, expected or saved values, a caller's check */
+    MATCHED_TWIN,      /* another side's outputs */
+    MATCHED_COUNT
+} Matched;
+
+/* What went wrong with a side that is not ok, where other code acts on that. */
+typedef enum {
+    FAILURE_OTHER,
+    FAILURE_TIMEOUT,     /* --timeout ended it */
+    FAILURE_FFT_LIBRARY, /* its FFT library failed, or gave wrong values */
+    FAILURE_COUNT
+} Failure;
+
+/* The code of a case's warning that its sides' outputs differ, though both were timed. */
+#define NOTE_OUTPUTS_DIFFER "outputs-differ"
+
 /* The figures that reports know. */
 #define FIGURE_FLOOR "floor_ns" /* `device` of a one-thread empty kernel */
 #define FIGURE_ABOVE_FLOOR                                                                         \
@@ -119,6 +139,8 @@ typedef struct {
     const char *variant;
     StepResult *steps; /* none unless it is a sequence */
     size_t step_count;
+    Matched matched;
+    Failure failure;
 } SideResult;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "result/result_decode.h"
 
+#include "base/redact.h"
 #include "result/fields.h"
 #include "result/gap_json.h"
 #include "result/json_reader.h"
@@ -7,6 +8,8 @@
 #include "result/sharding_json.h"
 #include "result/steps_json.h"
 #include "result/tuning_json.h"
+
+#include <string.h>
 
 static void read_fields(JsonReader *reader, const json_t *object, const StringField *fields,
                         void *record)
@@ -89,6 +92,15 @@ static void read_side(JsonReader *reader, const json_t *object, const Result *re
     side->params = get_params(reader, object, "params", &entry->params);
     read_fields(reader, object, SIDE_FIELDS, side);
     side->notes = get_notes(reader, object);
+    side->flags = command_redacted(side->flags, reader->arena);
+    side->matched = get_choice(reader, object, "matched", MAY_HAVE, MATCHED_NAMES, MATCHED_COUNT) %
+                    MATCHED_COUNT;
+    side->failure = get_choice(reader, object, "failure", MAY_HAVE, FAILURE_NAMES, FAILURE_COUNT) %
+                    FAILURE_COUNT;
+    if (side->verification && !side->matched)
+        side->matched = strstr(side->verification, "outputs agree") ? MATCHED_TWIN
+                        : starts_with(side->verification, "no")     ? MATCHED_NOTHING
+                                                                    : MATCHED_REFERENCE;
     side->measuring_ns = get_number(reader, object, "measuring_ns", 0);
     side->launches = get_count(reader, object, "launches", 0);
     side->queues = get_count(reader, object, "queues", 0);
@@ -213,6 +225,7 @@ Status result_from_tree(json_t *root, Result *result, Error *error)
     json_t *object = get_member(reader, root, "run", JSON_OBJECT, MAY_HAVE);
     if (object) {
         read_fields(reader, object, RUN_FIELDS, run);
+        run->command = command_redacted(run->command, reader->arena);
         run->time_spent = read_figures(reader, object, "time_spent");
     }
     result->interrupted = get_flag(reader, root, "interrupted");

@@ -70,14 +70,20 @@ static json_t *encode_side(const Result *result, const CaseResult *entry, const 
     if (!params_equal(&side->params, &entry->params))
         PUT(object, "params", json_params(&side->params, &entry->params));
     with_fields(object, SIDE_FIELDS, side);
-    json_t *notes = json_notes(&side->notes), *clocks = side->status ? NULL : json_object();
+    PUT(object, "matched", json_string(MATCHED_NAMES[side->matched]));
+    PUT(object, "failure", json_string(FAILURE_NAMES[side->failure]));
+    Arena arena = {0};
+    Notes notes = {0};
+    notes_append(&notes, &arena, &side->notes);
+    json_t *clocks = side->status ? NULL : json_object();
     for (Clock clock = 0; clocks && clock < CLOCK_COUNT; clock++)
         if (is_saved(side, clock))
             PUT(clocks, CLOCK_NAMES[clock], encode_series(&side->clocks[clock]));
-        else if (side->clocks[clock].present && json_array_size(notes) == side->notes.count)
-            json_array_append_new(notes, json_string("A clock that was not a number is left out."));
-    json_object_set(object, "notes", json_array_size(notes) ? notes : NULL);
-    json_decref(notes);
+        else if (side->clocks[clock].present)
+            notes_add(&notes, &arena, NOTE_REMARK, "clock-not-a-number",
+                      "A clock that was not a number is left out.");
+    with_notes(object, &notes);
+    arena_release(&arena);
     PUT(object, "measuring_ns",
         json_measured(isfinite(side->measuring_ns) ? side->measuring_ns : 0));
     PUT(object, "launches", side->launches ? json_integer(side->launches) : NULL);
@@ -120,7 +126,7 @@ static json_t *encode_case(const Result *result, const CaseResult *entry)
     json_t *gap = entry->gap_count ? json_array() : NULL;
     PUT(object, "params", json_params(&entry->params, &(Params){0}));
     PUT(object, "stop", json_string(STOP_NAMES[entry->stop]));
-    PUT(object, "notes", entry->notes.count ? json_notes(&entry->notes) : NULL);
+    with_notes(object, &entry->notes);
     for (size_t i = 0; i < entry->side_count; i++)
         json_array_append_new(sides, encode_side(result, entry, &entry->sides[i]));
     PUT(object, "sides", sides);

@@ -28,13 +28,14 @@ static json_t *encode_tuning(const Tuning *tuning)
     if (tuning->gain.median > 0)
         gain = with_estimate(json_pack("{ss}", "start_is", VERDICT_NAMES[tuning->start_verdict]),
                              "ratio", "ci", tuning->gain);
-    return json_pack(
-        "{so so* so so so* sI sI so* so* so}", "target", json_text(tuning->target), "variant",
-        json_text(tuning->variant), "best",
-        best ? json_params(&best->settings, &NONE) : json_null(), "start",
-        json_params(&tuning->start, &NONE), "gain", gain, "excluded", (json_int_t)tuning->excluded,
-        "untried", (json_int_t)tuning->untried, "verification", json_text(tuning->verification),
-        "notes", tuning->notes.count ? json_notes(&tuning->notes) : NULL, "candidates", candidates);
+    return with_notes(json_pack("{so so* so so so* sI sI so* so}", "target",
+                                json_text(tuning->target), "variant", json_text(tuning->variant),
+                                "best", best ? json_params(&best->settings, &NONE) : json_null(),
+                                "start", json_params(&tuning->start, &NONE), "gain", gain,
+                                "excluded", (json_int_t)tuning->excluded, "untried",
+                                (json_int_t)tuning->untried, "verification",
+                                json_text(tuning->verification), "candidates", candidates),
+                      &tuning->notes);
 }
 
 void tunings_encode(const Tunings *tunings, json_t *root)
