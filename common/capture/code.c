@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { MOST_HEADERS = 1024 };
-
 typedef struct {
     Arena arena;
     Strings folders;       /* of -I, after the working folder */

@@ -18,6 +18,7 @@
 
 enum {
     RECORDING_VERSION = 1,
+    LOG_REVISION = 1,
     MAGIC_SIZE = 16,
     MOST_LOGS = 4096,
     DATA_ALIGNMENT = 64,
@@ -43,7 +44,9 @@ typedef struct {
     _Atomic uint64_t length;
     uint32_t api, cap_reached;
     uint64_t event_count, launch_count, launches_hashed, launches_stored, data_bytes;
-    uint64_t features[32]; /* by Feature, with room for later ones */
+    uint64_t features[20]; /* by Feature, with room for later ones */
+    uint64_t revision;   /* LOG_REVISION; or 0, from a recorder that lacked the last two features */
+    char unfollowed[88]; /* the name of the first call that was not followed */
     char device[128];
     char problem[256]; /* a sentence on the first thing that the recorder could not do */
 } LogHeader;
@@ -80,7 +83,8 @@ typedef struct {
 /* Then the flags and the folder; and for each header its content, as 4 bytes, and its name. */
 typedef struct {
     uint64_t hash;
-    uint32_t kind, content, header_count, unused;
+    uint32_t kind, content, header_count;
+    uint32_t searches_folder_last; /* the compiler tries the working folder after each -I */
 } CodeRecord;
 
 /* Then the name; and for each parameter a byte each for space and const, its name and its type. */
@@ -139,8 +143,6 @@ static inline size_t round_up(size_t size, size_t step)
 {
     return (size + step - 1) / step * step;
 }
-
-/* Fast enough for whole buffers. It finds accidents, and is no defence against forgery. */
 
 /* `at` is the record's place in its file, and `record` is followed by its body. */
 uint32_t record_check(const RecordHeader *record, uint64_t at);

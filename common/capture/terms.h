@@ -19,8 +19,11 @@ typedef enum {
 enum {
     EVENT_BLOCKING = 1, /* a transfer whose call also waits for the queue's earlier work */
     EVENT_FORCED = 2,   /* a wait that the recorder made, to take data; the program made none */
-    EVENT_MAPPED = 4,   /* a transfer by mapping or unmapping */
-    EVENT_STRIDED = 8,  /* a 2D or 3D transfer: `size` bytes in all, in rows from the offsets on */
+    /* An upload or download by mapping or unmapping. A launch, copy or fill of a buffer that the
+     * host still has mapped. The allocation of host memory that the host reaches only by mapping.
+     */
+    EVENT_MAPPED = 4,
+    EVENT_STRIDED = 8, /* a 2D or 3D transfer: `size` bytes in all, in rows from the offsets on */
     EVENT_FLAGS = 15
 };
 
@@ -65,7 +68,7 @@ typedef enum {
     PASSED_KIND_COUNT
 } PassedKind;
 
-/* What a program may use that a recording cannot replay. The numbers are in the files. */
+/* What a program may use that a recording does not hold in full. The numbers are in the files. */
 typedef enum {
     FEATURE_IMAGES,
     FEATURE_SVM,
@@ -78,7 +81,9 @@ typedef enum {
     FEATURE_NATIVE_KERNELS,
     FEATURE_UNSEEN_CODE,
     FEATURE_UNSEEN_ARGUMENTS,
-    FEATURE_HOST_GATES, /* work that waits for the host: no data is taken meanwhile */
+    FEATURE_HOST_GATES,       /* work that waits for the host: no data is taken meanwhile */
+    FEATURE_IMAGE_OUTPUTS,    /* an image that a kernel can write, or that the host reads */
+    FEATURE_UNFOLLOWED_CALLS, /* any other call that may run work or bring data to the host */
     FEATURE_COUNT
 } Feature;
 

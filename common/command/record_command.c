@@ -72,14 +72,11 @@ static const char *headline(const Recording *recording, Arena *arena)
 static Status print_summary(const char *folder, Arena *arena, Error *error)
 {
     Recording recording;
-    Strings sentences = {0};
     Status status = recording_open_summary(folder, &recording, error);
     if (status == STATUS_OK && recording.launch_count)
-        strings_add(&sentences, arena, headline(&recording, arena));
-    if (status == STATUS_OK)
-        recording_caveats(&recording, &sentences, arena);
-    for (size_t i = 0; i < sentences.count; i++)
-        print_notice(sentences.items[i]);
+        print_notice(headline(&recording, arena));
+    for (size_t i = 0; i < recording.notes.count; i++)
+        print_notice(recording.notes.items[i].text);
     recording_release(&recording);
     return status;
 }

@@ -1,10 +1,14 @@
-/* What a user must know about a recording, in words. */
-#include "recording/record.h"
+/* A recording's notes: what it leaves out, and what else a user must know about it. */
+#include "recording/read_log.h"
 
 #include "base/numbers.h"
+#include "recording/record.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+
+#define NOTE(recording, ...) notes_add(&(recording)->notes, &(recording)->arena, __VA_ARGS__)
 
 const char *const FEATURE_NAMES[FEATURE_COUNT] = {
     [FEATURE_IMAGES] = "images or textures",
@@ -19,68 +23,231 @@ const char *const FEATURE_NAMES[FEATURE_COUNT] = {
     [FEATURE_UNSEEN_CODE] = "kernels whose code was not seen",
     [FEATURE_UNSEEN_ARGUMENTS] = "arguments that were not seen",
     [FEATURE_HOST_GATES] = "work that waits for the host",
+    [FEATURE_IMAGE_OUTPUTS] = "outputs in images",
+    [FEATURE_UNFOLLOWED_CALLS] = "calls that the recorder does not follow",
 };
 
-static void say_nothing_seen(Strings *sentences, Arena *arena)
+/* The features that can hide a result. The others only prevent a replay. */
+static const char *const HIDING_CODES[FEATURE_COUNT] = {
+    [FEATURE_SVM] = "output-in-svm",
+    [FEATURE_GRAPHS] = "graph-not-followed",
+    [FEATURE_NATIVE_KERNELS] = "native-kernel-not-followed",
+    [FEATURE_UNSEEN_ARGUMENTS] = "arguments-not-seen",
+    [FEATURE_IMAGE_OUTPUTS] = "output-in-image",
+    [FEATURE_UNFOLLOWED_CALLS] = "call-not-followed",
+};
+
+static void warn_of_nothing_seen(Recording *recording)
 {
-    strings_add(sentences, arena,
-                "No CUDA or OpenCL call was seen. A program that is static or setuid, or that "
-                "clears its environment, cannot be watched.");
+    NOTE(recording, NOTE_WARNING, "no-calls-seen",
+         "No CUDA or OpenCL call was seen. A program that is static or setuid, or that clears its "
+         "environment, cannot be watched.");
     if (!can_record(API_CUDA))
-        strings_add(sentences, arena,
-                    "This twinbench cannot record CUDA, since it was built without CUPTI from CUDA "
-                    "12.4 or later.");
+        NOTE(recording, NOTE_WARNING, "recorder-not-built",
+             "This twinbench cannot record CUDA, since it was built without CUPTI from CUDA 12.4 "
+             "or later.");
     if (!can_record(API_OPENCL))
-        strings_add(sentences, arena,
-                    "This twinbench cannot record OpenCL, since it was built without it.");
+        NOTE(recording, NOTE_WARNING, "recorder-not-built",
+             "This twinbench cannot record OpenCL, since it was built without it.");
 }
 
-static void say_ending(const Recording *recording, Strings *sentences, Arena *arena)
+static void warn_of_ending(Recording *recording)
 {
     if (recording->ended == ENDED_UNKNOWN)
-        strings_add(sentences, arena,
-                    "The recording was never finished, so the program may have done more.");
+        NOTE(recording, NOTE_WARNING, "recording-unfinished",
+             "The recording was never finished, so the program may have done more.");
     else if (recording->ended == ENDED_BY_SIGNAL)
-        strings_printf(sentences, arena,
-                       "The program was ended by signal %d (%s), so the recording stops there.",
-                       recording->exit_code, strsignal(recording->exit_code));
+        NOTE(recording, NOTE_WARNING, "program-killed",
+             "The program was ended by signal %d (%s), so the recording stops there.",
+             recording->exit_code, strsignal(recording->exit_code));
     else if (recording->exit_code)
-        strings_printf(sentences, arena, "The program exited with code %d.", recording->exit_code);
+        NOTE(recording, NOTE_WARNING, "program-failed", "The program exited with code %d.",
+             recording->exit_code);
 }
 
-static void say_features(const Recording *recording, Strings *sentences, Arena *arena)
+/* This holds for a log that is left out too, which may have graphs and no launch. */
+static void warn_of_log(Recording *recording, const LogHeader *log)
+{
+    if (*log->problem)
+        NOTE(recording, NOTE_WARNING, "recorder-problem", "%s", log->problem);
+    if (!log->seal && recording->ended != ENDED_UNKNOWN)
+        NOTE(recording, NOTE_WARNING, "process-still-running",
+             "A process that called %s was still running when the program ended.",
+             API_TITLES[log->api]);
+    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
+        if (log->features[feature] && HIDING_CODES[feature])
+            NOTE(recording, NOTE_WARNING, HIDING_CODES[feature],
+                 "It uses %s, whose data is not recorded.",
+                 feature == FEATURE_UNFOLLOWED_CALLS && *log->unfollowed ? log->unfollowed
+                                                                         : FEATURE_NAMES[feature]);
+}
+
+static void warn_of_logs(Recording *recording, const RunHeader *run, const LogHeader *logs,
+                         size_t count, const LogHeader *chosen)
+{
+    uint64_t left_out = 0;
+    for (const LogHeader *log = logs; log < logs + count; log++) {
+        warn_of_log(recording, log);
+        left_out += log == chosen ? 0 : log->launch_count;
+    }
+    if (left_out)
+        NOTE(recording, NOTE_WARNING, "process-left-out",
+             "Only the process and API with the most launches is shown, which leaves out %" PRIu64
+             " launch%s.",
+             left_out, left_out == 1 ? "" : "es");
+    if (run->lost)
+        NOTE(recording, NOTE_WARNING, "process-left-out",
+             "A process's calls are missing, since they could not be written: %s.",
+             run->lost == ECHILD ? "it was forked from a process that was using the API"
+                                 : strerror((int)run->lost));
+}
+
+/* What is known of an allocation, on a walk through the events. */
+typedef struct {
+    bool is_shared; /* the host can read it with no call */
+    bool is_unread; /* the device wrote it while it was shared, and no download followed */
+} Exposure;
+
+static void expose(Exposure *exposures, const Allocation *written, const Event *event)
+{
+    Exposure *exposure = &exposures[written->index];
+    exposure->is_unread |= exposure->is_shared || event->flags & EVENT_MAPPED;
+}
+
+/* Snapshots show what a launch wrote. Without them, it is whatever it was allowed to write. */
+static void expose_launch(Exposure *exposures, const Event *event)
+{
+    const RecordedLaunch *launch = &event->launch;
+    for (size_t i = 0; i < launch->snapshot_count; i++)
+        if (launch->snapshots[i].before->hash != launch->snapshots[i].after->hash)
+            expose(exposures, launch->snapshots[i].allocation, event);
+    for (size_t i = 0; !launch->snapshot_count && i < launch->call->argument_count; i++) {
+        const RecordedParameter *parameter = &launch->call->kernel->parameters[i];
+        if (launch->call->arguments[i].allocation && !parameter->is_const &&
+            parameter->space != SPACE_CONSTANT)
+            expose(exposures, launch->call->arguments[i].allocation, event);
+    }
+}
+
+/* OpenCL promises the host such memory's values only through a read or a map, so a download of all
+ * of it shows what the host got. CUDA lets the host read managed memory after any wait. */
+static void expose_transfer(Exposure *exposures, const Event *event)
+{
+    const RecordedTransfer *transfer = event->transfer;
+    if (transfer->to && transfer->direction != DIRECTION_UPLOAD)
+        expose(exposures, transfer->to, event);
+    if (transfer->direction == DIRECTION_DOWNLOAD && transfer->from &&
+        transfer->from->kind != ALLOCATION_MANAGED && transfer->size == transfer->from->size)
+        exposures[transfer->from->index].is_unread = false;
+}
+
+static void warn_of_host_memory(Recording *recording)
+{
+    size_t count = recording->allocation_count;
+    Exposure *exposures = arena_allocate(&recording->arena, count, sizeof *exposures);
+    for (size_t i = 0; i < count; i++)
+        exposures[i].is_shared = recording->allocations[i]->kind == ALLOCATION_HOST ||
+                                 recording->allocations[i]->kind == ALLOCATION_MANAGED;
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const Event *event = &recording->events[i];
+        if (event->kind == EVENT_LAUNCH)
+            expose_launch(exposures, event);
+        else if (event->kind == EVENT_TRANSFER)
+            expose_transfer(exposures, event);
+        else if (event->kind == EVENT_ALLOCATE && event->allocation && event->flags & EVENT_MAPPED)
+            exposures[event->allocation->index].is_shared = false;
+    }
+    /* A pointer inside a buffer or a struct can lead to memory that no snapshot covers. */
+    bool unseen = recording->features[FEATURE_POINTERS_IN_BUFFERS] ||
+                  (recording->features[FEATURE_POINTERS_IN_STRUCTS] &&
+                   recording->launches_hashed < recording->launch_count);
+    for (size_t i = 0; i < count; i++)
+        if (unseen && exposures[i].is_shared)
+            NOTE(recording, NOTE_WARNING, "pointers-to-host-memory",
+                 "It passes pointers inside buffers or structs, which may lead a kernel to host "
+                 "memory whose data is not recorded.");
+        else if (exposures[i].is_unread)
+            NOTE(recording, NOTE_WARNING, NOTE_OUTPUT_IN_HOST_MEMORY,
+                 "It has an output in host memory (pinned, mapped or managed), which the program "
+                 "can read with no transfer that could be recorded.");
+}
+
+/* The first recorder wrote such work as an event of no particular kind, and no more. It wrote the
+ * same event for a map that is only for writing, which has a flag, and for a host function, which
+ * has no key and so never a device time. */
+static void warn_of_unnamed_work(Recording *recording)
+{
+    for (size_t i = 0; i < recording->event_count && !notes_warn(&recording->notes); i++) {
+        const Event *event = &recording->events[i];
+        if (event->kind == EVENT_OTHER && event->device_end_ns && !(event->flags & EVENT_MAPPED))
+            NOTE(recording, NOTE_WARNING, HIDING_CODES[FEATURE_UNFOLLOWED_CALLS],
+                 "It uses %s, whose data is not recorded.",
+                 FEATURE_NAMES[FEATURE_UNFOLLOWED_CALLS]);
+    }
+}
+
+static void remark_on_features(Recording *recording)
 {
     Strings used = {0};
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
-        if (recording->features[feature] && feature != FEATURE_HOST_GATES)
-            strings_add(&used, arena, FEATURE_NAMES[feature]);
+    for (Feature feature = 0; feature < FEATURE_HOST_GATES; feature++)
+        if (recording->features[feature])
+            strings_add(&used, &recording->arena, FEATURE_NAMES[feature]);
     if (used.count)
-        strings_printf(sentences, arena, "It uses what cannot be replayed: %s.",
-                       strings_join(&used, ", ", arena));
+        NOTE(recording, NOTE_REMARK, "not-replayable", "It uses what cannot be replayed: %s.",
+             strings_join(&used, ", ", &recording->arena));
     if (recording->features[FEATURE_HOST_GATES])
-        strings_printf(sentences, arena,
-                       "No data was taken for %" PRIu64
-                       " of its calls, while a user event, a callback or a "
-                       "stream's capture made a wait unsafe.",
-                       recording->features[FEATURE_HOST_GATES]);
+        NOTE(recording, NOTE_REMARK, "wait-unsafe",
+             "No data was taken for %" PRIu64 " of its calls, while a user event, a callback or a "
+             "stream's capture made a wait unsafe.",
+             recording->features[FEATURE_HOST_GATES]);
+}
+
+static void remark_on_launches(Recording *recording)
+{
+    size_t estimated = 0, mapped = 0;
+    for (size_t i = 0; i < recording->launch_count; i++) {
+        estimated += recording->launches[i]->estimated;
+        mapped += (recording->launches[i]->flags & EVENT_MAPPED) != 0;
+    }
+    if (estimated)
+        NOTE(recording, NOTE_REMARK, "times-estimated",
+             "The device times of %zu of its %zu launches are estimated from a sample, since an "
+             "event for each would slow down kernels so brief.",
+             estimated, recording->launch_count);
+    if (mapped)
+        NOTE(recording, NOTE_REMARK, "written-while-mapped",
+             "%zu of its launches can write to a buffer that is still mapped. OpenCL leaves the "
+             "result undefined, so unmap the buffer first.",
+             mapped);
+}
+
+void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *logs,
+                  size_t log_count, const LogHeader *chosen)
+{
+    if (!recording->event_count)
+        warn_of_nothing_seen(recording);
+    else if (!recording->launch_count)
+        NOTE(recording, NOTE_WARNING, "no-launches-seen",
+             "The program called %s, but no kernel launch was seen.", API_TITLES[recording->api]);
+    warn_of_ending(recording);
+    warn_of_logs(recording, run, logs, log_count, chosen);
+    if (recording->events) {
+        warn_of_host_memory(recording);
+        if (!chosen->revision)
+            warn_of_unnamed_work(recording);
+        remark_on_launches(recording);
+    }
+    if (recording->cap_reached)
+        NOTE(recording, NOTE_REMARK, "data-cap-reached",
+             "Not all data fits the cap of %s: of %zu launches, %zu have all of theirs, and %zu "
+             "more have hashes.",
+             format_bytes(recording->data_cap).text, recording->launch_count,
+             recording->launches_stored, recording->launches_hashed - recording->launches_stored);
+    remark_on_features(recording);
 }
 
 void recording_caveats(const Recording *recording, Strings *sentences, Arena *arena)
 {
-    if (!recording->event_count)
-        say_nothing_seen(sentences, arena);
-    else if (!recording->launch_count)
-        strings_printf(sentences, arena, "The program called %s, but no kernel launch was seen.",
-                       API_TITLES[recording->api]);
-    say_ending(recording, sentences, arena);
-    if (recording->cap_reached)
-        strings_printf(sentences, arena,
-                       "Not all data fits the cap of %s: of %zu launches, %zu have all of theirs, "
-                       "and %zu more have hashes.",
-                       format_bytes(recording->data_cap).text, recording->launch_count,
-                       recording->launches_stored,
-                       recording->launches_hashed - recording->launches_stored);
-    say_features(recording, sentences, arena);
     for (size_t i = 0; i < recording->notes.count; i++)
-        strings_add(sentences, arena, recording->notes.items[i]);
+        strings_add(sentences, arena, recording->notes.items[i].text);
 }

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -49,44 +48,17 @@ static Status header_of(Recording *recording, unsigned number, LogHeader *header
     return status;
 }
 
-static void note_log(Recording *recording, const LogHeader *header, bool shown)
-{
-    Strings *notes = &recording->notes;
-    if (*header->problem && !strings_contain(notes, header->problem))
-        strings_add(notes, &recording->arena, header->problem);
-    if (shown && !header->seal && recording->ended != ENDED_UNKNOWN)
-        strings_add(notes, &recording->arena,
-                    "The process that made these calls was still running when the program ended.");
-}
-
 /* A script may run several programs, and a program may use both APIs. The one log that stands for
- * the recording is that with the most launches. `*chosen` is 0 if there is none. */
-static Status choose_log(Recording *recording, unsigned count, unsigned *chosen, LogHeader *best,
-                         Error *error)
+ * the recording is that with the most launches. NULL if none has an event. */
+static const LogHeader *choose_log(const LogHeader *logs, size_t count)
 {
-    LogHeader *headers = arena_allocate(&recording->arena, count, sizeof *headers);
-    *chosen = 0;
-    *best = (LogHeader){0};
-    for (unsigned i = 0; i < count; i++) {
-        TRY(header_of(recording, i + 1, &headers[i], error));
-        if (headers[i].launch_count > best->launch_count ||
-            (headers[i].launch_count == best->launch_count &&
-             headers[i].event_count > best->event_count)) {
-            *chosen = i + 1;
-            *best = headers[i];
-        }
-    }
-    uint64_t left_out = 0;
-    for (unsigned i = 0; i < count; i++) {
-        note_log(recording, &headers[i], i + 1 == *chosen);
-        left_out += i + 1 == *chosen ? 0 : headers[i].launch_count;
-    }
-    if (left_out)
-        strings_printf(&recording->notes, &recording->arena,
-                       "Only the process and API with the most launches is shown, which leaves "
-                       "out %" PRIu64 " launch%s.",
-                       left_out, left_out == 1 ? "" : "es");
-    return STATUS_OK;
+    const LogHeader *best = NULL;
+    for (const LogHeader *log = logs; log < logs + count; log++)
+        if (!best                                     ? log->event_count > 0
+            : log->launch_count == best->launch_count ? log->event_count > best->event_count
+                                                      : log->launch_count > best->launch_count)
+            best = log;
+    return best;
 }
 
 static void summarise(Recording *recording, const LogHeader *header)
@@ -123,12 +95,17 @@ static Status read_folder(Recording *recording, FileBytes run_file, bool whole, 
 {
     RunHeader run;
     TRY(read_run(run_file, &run, recording, error));
-    unsigned count = run.ended ? run.log_count : folder_count_logs(recording->folder), chosen;
-    LogHeader header;
-    TRY(choose_log(recording, count, &chosen, &header, error));
-    summarise(recording, &header);
-    recording->whole_ns = run.end_ns > run.start_ns ? run.end_ns - run.start_ns : 0;
-    return whole && chosen ? read_events(recording, &run, chosen, error) : STATUS_OK;
+    unsigned count = run.ended ? run.log_count : folder_count_logs(recording->folder);
+    LogHeader *logs = arena_allocate(&recording->arena, count, sizeof *logs);
+    for (unsigned i = 0; i < count; i++)
+        TRY(header_of(recording, i + 1, &logs[i], error));
+    const LogHeader *chosen = choose_log(logs, count);
+    if (chosen)
+        summarise(recording, chosen);
+    if (chosen && whole)
+        TRY(read_events(recording, &run, (unsigned)(chosen - logs) + 1, error));
+    note_caveats(recording, &run, logs, count, chosen);
+    return STATUS_OK;
 }
 
 static Status open_folder(const char *folder, bool whole, Recording *recording, Error *error)

@@ -34,10 +34,7 @@ Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *
     recording->ended = run->ended;
     recording->exit_code = (int)run->exit_code;
     recording->data_cap = run->data_cap;
-    if (run->lost)
-        strings_printf(&recording->notes, &recording->arena,
-                       "A process's calls are missing, since they could not be written: %s.",
-                       strerror((int)run->lost));
+    recording->whole_ns = run->end_ns > run->start_ns ? run->end_ns - run->start_ns : 0;
     return STATUS_OK;
 }
 
@@ -49,10 +46,14 @@ Status read_log_header(FileBytes log, LogHeader *header, Error *error)
     if (memcmp(header->magic, (char[MAGIC_SIZE]){LOG_MAGIC}, MAGIC_SIZE) != 0 ||
         (header->seal && header->seal != log_seal(header)) || header->api >= API_COUNT ||
         header->length < sizeof *header || header->device[sizeof header->device - 1] ||
+        header->unfollowed[sizeof header->unfollowed - 1] ||
         header->problem[sizeof header->problem - 1])
         return FAIL(error, STATUS_USAGE, "is damaged: the header of its events fails its check");
     if (header->length > log.size)
         return FAIL(error, STATUS_USAGE, "is cut short: its events have %zu of %zu bytes", log.size,
                     (size_t)header->length);
+    /* The first recorder did not tell an image that is written from one that is only read. */
+    if (!header->revision)
+        header->features[FEATURE_IMAGE_OUTPUTS] = header->features[FEATURE_IMAGES];
     return STATUS_OK;
 }

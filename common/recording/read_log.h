@@ -22,4 +22,8 @@ Status read_log_header(FileBytes log, LogHeader *header, Error *error);
 Status read_log(FileBytes log, const LogHeader *header, const RunHeader *run, Recording *recording,
                 Error *error);
 
+/* caveats.c: fills `recording->notes`, last of all. `chosen` is one of `logs`, or NULL. */
+void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *logs,
+                  size_t log_count, const LogHeader *chosen);
+
 #endif

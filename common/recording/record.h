@@ -34,8 +34,7 @@ bool can_record(Api api);
 /* Removes the files that record_program wrote, and the folder if that empties it. */
 void recording_remove(const char *folder);
 
-/* Adds sentences on what a user must know: that no GPU call was seen, that the program crashed,
- * that the cap was reached, what cannot be replayed, and the recording's own notes. */
+/* The texts of `recording->notes`. */
 void recording_caveats(const Recording *recording, Strings *sentences, Arena *arena);
 
 #endif

@@ -5,7 +5,7 @@
 #define TWINBENCH_RECORDING_RECORDING_H
 
 #include "capture/terms.h"
-#include "geometry/geometry.h"
+#include "model/job.h"
 
 /* Some bytes, known by their hash. Equal hashes and sizes mean equal bytes, across recordings. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 } Allocation;
 
 typedef struct {
-    const char *name; /* as the #include spells it, which may be absolute or hold ".." */
+    const char *name; /* its path from Code.folder, which may be absolute or hold ".." */
     const char *text;
 } IncludedFile;
 
@@ -38,6 +38,7 @@ typedef struct {
     const char *folder; /* where the program was when it built this */
     IncludedFile *headers;
     size_t header_count;
+    bool searches_folder_last; /* the compiler tried `folder` for headers after each -I */
 } Code;
 
 /* As the OpenCL runtime reports it. Under CUDA, and where it would not, all is NULL or unknown: a
@@ -93,7 +94,8 @@ typedef struct {
 } RecordedLaunch;
 
 /* Mapping to read is a download and unmapping after a write is an upload, with EVENT_MAPPED. A
- * buffer that is created from host memory gets an upload too. */
+ * buffer that is created from host memory gets an upload too. With EVENT_STRIDED the offsets are
+ * those of the first row, and the content is the rows end to end. */
 typedef struct {
     Direction direction;
     bool pinned;                 /* the host's side of an upload or download */
@@ -145,13 +147,20 @@ typedef struct {
     bool cap_reached;       /* some data that was asked for is missing */
 
     uint64_t features[FEATURE_COUNT]; /* how often each was seen */
-    Strings notes; /* whole sentences on what is missing, such as another process's calls */
+
+    /* All that a user must know about the recording. A NOTE_WARNING says that the program did not
+     * end well, or that it may have results which the events do not show, so agreement of the
+     * events proves nothing. The warnings come first. A download with no `content` and a launch
+     * with no snapshots get no warning, since the events show them. */
+    Notes notes;
 
     struct {
         void *bytes;
         size_t size;
     } data; /* the mapped file behind Content.stored */
 } Recording;
+
+#define NOTE_OUTPUT_IN_HOST_MEMORY "output-in-host-memory"
 
 /* As in "images", to follow "it uses". */
 extern const char *const FEATURE_NAMES[FEATURE_COUNT];
@@ -161,12 +170,19 @@ extern const char *const FEATURE_NAMES[FEATURE_COUNT];
 Status recording_open(const char *folder, Recording *recording, Error *error);
 void recording_release(Recording *recording);
 
-/* The same, at once and in no memory, for a summary alone: it has no lists and no times, and of
- * their counts only `event_count` and `launch_count`. */
+/* Reads only the headers, for a summary. It has no lists, no times and no notes that need them, and
+ * of the lists' counts only `event_count` and `launch_count`. */
 Status recording_open_summary(const char *folder, Recording *recording, Error *error);
 
 /* Whether the folder claims to be a recording. */
 bool is_recording(const char *folder);
+
+/* The code as a Source that is held in memory, in the arena. Its first file is FOLDER/STEM.cl, .bin
+ * or .cubin, and its headers lie beside that, as STEM-1-NAME and so on. Each #include is rewritten
+ * to name the header that the recorded build used, and the flags have no -I. Lines keep their
+ * numbers. `folder` is absolute, and need not exist. */
+Status code_source(const Code *code, const char *folder, const char *stem, Arena *arena,
+                   Source *source, Error *error);
 
 /* The stored bytes, aligned to 64, or NULL where only the hash was kept. Each call checks them
  * against the hash, and STATUS_USAGE says that they are damaged. */

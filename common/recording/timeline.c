@@ -68,7 +68,6 @@ static void estimate_untimed(Recording *recording, Arena *arena)
 {
     uint64_t *length_ns = arena_allocate(arena, recording->kernel_count, sizeof *length_ns);
     uint64_t *free_ns = arena_allocate(arena, (size_t)recording->queue_count + 1, sizeof *free_ns);
-    size_t count = 0;
     for (Event *event = recording->events; event < recording->events + recording->event_count;
          event++) {
         if (event->kind == EVENT_LAUNCH) {
@@ -79,18 +78,12 @@ static void estimate_untimed(Recording *recording, Arena *arena)
                          latest = recording->whole_ns - *length;
                 event->device_start_ns = later(start < latest ? start : latest, 1);
                 event->device_end_ns = event->device_start_ns + *length;
-                count++;
             } else if (event->device_end_ns) {
                 *length = event->device_end_ns - event->device_start_ns;
             }
         }
         free_ns[event->queue] = event->device_end_ns ? event->device_end_ns : free_ns[event->queue];
     }
-    if (count)
-        strings_printf(&recording->notes, &recording->arena,
-                       "The device times of %zu of its %zu launches are estimated from a sample, "
-                       "since an event for each would slow down kernels so brief.",
-                       count, recording->launch_count);
 }
 
 void timeline_settle(Recording *recording, uint64_t start_ns, uint64_t end_ns, PauseRecord *pauses,

@@ -5,22 +5,84 @@
 
 #include <string.h>
 
-enum { MOST_FILES = 1024 };
-
-static void add_named(const char *includer, const char *text, Strings *files,
-                      const Strings *folders, Strings *missing, Arena *arena)
+bool include_next(const char **text, Include *include)
 {
-    for (const char *at = text; (at = strstr(at, "include"));) {
+    for (const char *at = *text; (at = strstr(at, "include"));) {
         at += strlen("include");
         at += strspn(at, " \t(");
         if (*at != '"' && *at != '<')
             continue;
-        const char *name = arena_copy(arena, at + 1, strcspn(at + 1, "\">\n"));
-        for (size_t i = 0; i <= folders->count; i++) {
-            const char *folder = i ? folders->items[i - 1] : path_folder(includer, arena);
-            const char *place = path_join(folder, name, arena), *real = path_real(place, arena);
+        *include = (Include){at + 1, strcspn(at + 1, "\">\n"), *at == '<'};
+        *text = include->name + include->length;
+        if (**text && **text != '\n')
+            return true;
+    }
+    return false;
+}
+
+Strings include_places(Include include, const char *includer, const Strings *folders, Arena *arena)
+{
+    Strings places = {0};
+    const char *name = arena_copy(arena, include.name, include.length);
+    if (!include.is_angled)
+        strings_add(&places, arena, path_join(path_folder(includer, arena), name, arena));
+    for (size_t i = 0; i < folders->count; i++)
+        strings_add(&places, arena, path_join(folders->items[i], name, arena));
+    return places;
+}
+
+/* Takes the next word of the flags, without its quotes. */
+static const char *next_word(const char **flags, Arena *arena)
+{
+    Text word = {0};
+    *flags += strspn(*flags, " \t\n");
+    for (bool quoted = false; **flags && (quoted || !strchr(" \t\n", **flags)); ++*flags) {
+        quoted ^= **flags == '"';
+        if (**flags != '"')
+            text_append(&word, *flags, 1);
+    }
+    return text_finish(&word, arena);
+}
+
+Strings include_folders(const char *flags, bool working_folder_last, Arena *arena)
+{
+    Strings folders = {0};
+    if (!working_folder_last)
+        strings_add(&folders, arena, ".");
+    while (*flags) {
+        const char *word = next_word(&flags, arena);
+        if (starts_with(word, "-I"))
+            strings_add(&folders, arena, word[2] ? word + 2 : next_word(&flags, arena));
+    }
+    if (working_folder_last)
+        strings_add(&folders, arena, ".");
+    return folders;
+}
+
+const char *include_key(const char *path, Arena *arena)
+{
+    Strings parts = {0};
+    for (const char *at = path; *(at += strspn(at, "/")); at += strcspn(at, "/")) {
+        const char *part = arena_copy(arena, at, strcspn(at, "/"));
+        if (same_string(part, "..") && parts.count &&
+            !same_string(parts.items[parts.count - 1], ".."))
+            parts.count--;
+        else if (!same_string(part, "."))
+            strings_add(&parts, arena, part);
+    }
+    return arena_printf(arena, "%s%s", *path == '/' ? "/" : "", strings_join(&parts, "/", arena));
+}
+
+static void add_named(const char *includer, const char *text, Strings *files,
+                      const Strings *folders, Strings *missing, Arena *arena)
+{
+    for (Include include; include_next(&text, &include);) {
+        include.is_angled = false; /* the compiler may have been given the includer's folder too */
+        Strings places = include_places(include, includer, folders, arena);
+        for (size_t i = 0; i < places.count; i++) {
+            const char *place = places.items[i], *real = path_real(place, arena);
             Strings *list = real ? files : missing;
-            if (list->count < MOST_FILES && !strings_contain(list, real ? real : place))
+            if (list->count < MOST_HEADERS && !strings_contain(list, real ? real : place))
                 strings_add(list, arena, real ? real : place);
         }
     }

@@ -6,7 +6,26 @@
 
 #include <stdint.h>
 
-enum { LARGEST_SOURCE = 16 << 20 };
+enum { LARGEST_SOURCE = 16 << 20, MOST_HEADERS = 1024 };
+
+/* The name in an #include or a __has_include. */
+typedef struct {
+    const char *name; /* in the text, after its opening quote or bracket */
+    size_t length;
+    bool is_angled;
+} Include;
+
+/* Finds the next one, and moves `*text` to its closing quote or bracket. False at the end. */
+bool include_next(const char **text, Include *include);
+
+/* The paths that a compiler tries for it, in order. */
+Strings include_places(Include include, const char *includer, const Strings *folders, Arena *arena);
+
+/* The folders that an OpenCL compiler searches: each -I of its flags, and ".". */
+Strings include_folders(const char *flags, bool working_folder_last, Arena *arena);
+
+/* The path with each "." and "folder/.." left out, so that two spellings of it compare equal. */
+const char *include_key(const char *path, Arena *arena);
 
 /* Adds to `files` each one that they name in an #include or __has_include, beside themselves or in
  * one of `folders`, and so on in turn. Places that hold no such file go to `missing`. */

@@ -116,8 +116,15 @@ static json_t *everything(Recording *of)
         json_array_append_new(allocations, json_pack("[Is?]", NUMBER(of->allocations[i]->size),
                                                      of->allocations[i]->symbol));
     Strings caveats = {0};
-    recording_caveats(of, &caveats, &of->arena);
-    return json_pack("{ss ss ss sI sI sI so so so}", "api", API_NAMES[of->api], "command",
+    json_t *warnings = json_array(), *remarks = json_array();
+    for (size_t i = 0; i < of->notes.count; i++) {
+        const Note *note = &of->notes.items[i];
+        strings_add(&caveats, &of->arena, note->text);
+        json_array_append_new(note->severity == NOTE_WARNING ? warnings : remarks,
+                              json_string(note->code));
+    }
+    return json_pack("{so so ss ss ss sI sI sI so so so}", "warnings", warnings, "remarks", remarks,
+                     "api", API_NAMES[of->api], "command",
                      strings_join(&of->command, " ", &of->arena), "caveats",
                      strings_join(&caveats, " ", &of->arena), "whole", NUMBER(of->whole_ns),
                      "paused", NUMBER(of->paused_ns), "data_bytes", NUMBER(of->data_bytes),

@@ -57,9 +57,9 @@ TEST(an_untimed_launch_takes_its_kernels_last_length_behind_its_queue_and_says_s
                            .thread_count = 1};
     timeline_settle(&recording, START, START + 100, NULL, 0);
     assert_true(events[1].device_start_ns == 25 && events[1].device_end_ns == 30);
+    assert_true(events[1].estimated && events[3].estimated);
     assert_true(!events[2].estimated && !events[2].device_end_ns);
     assert_true(events[3].device_start_ns == 72 && events[3].device_end_ns == 77);
-    assert_contains(recording.notes.items[0], "2 of its 4 launches are estimated");
     arena_release(&recording.arena);
 }
 
