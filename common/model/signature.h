@@ -1,5 +1,4 @@
-/* A kernel's parameters, as a compiler gives them. A type is known or unknown, and never guessed.
- */
+/* A function's parameters, as a compiler gives them. A type is known or unknown, never guessed. */
 #ifndef TWINBENCH_MODEL_SIGNATURE_H
 #define TWINBENCH_MODEL_SIGNATURE_H
 
@@ -10,7 +9,13 @@ typedef struct {
     Type type;        /* of the value, or of what is pointed to; SCALAR_UNKNOWN if not reported */
     size_t size;      /* of the same, with a three-lane vector as its API pads it; or 0 */
     const char *name; /* or NULL */
-    bool is_const;    /* what it points to */
+    bool is_const;    /* what it points to, as all of OpenCL's constant memory is */
+
+    /* Only the reader of source (source/parse.h) sets the rest. */
+    const char *spelling; /* of the type; for an unknown one, the name that is not defined */
+    size_t length;        /* of a variable that is an array, in elements; or 0 */
+    bool is_restrict, in_constant_memory;
+    bool never_read, never_written; /* a buffer, where the kernel's body shows it */
 } Parameter;
 
 /* Lives in the arena of whoever made it. */

@@ -1,5 +1,4 @@
-/* Finding one's way in a run of tokens. */
-#include "source/tokens.h"
+#include "source/span.h"
 
 #include <ctype.h>
 #include <string.h>
