@@ -1,25 +1,8 @@
 /* twinbench tune */
 #include "command/measuring.h"
-#include "report/sections.h"
+#include "report/report.h"
 #include "tune/tune.h"
 #include "units/quantity.h"
-
-/* The finals' own tables are left to `report`, unless something in them went wrong. */
-static void report_tuning(const Result *result, const ReportStyle *style, Text *out)
-{
-    if (!result->tunings.count || result_status(result) != STATUS_OK) {
-        report_table(result, style, out);
-        return;
-    }
-    Arena arena = {0};
-    Facts runs = run_facts(result, false, &arena), spent = {.arena = &arena};
-    facts_print(&runs, 0, style->colour, out);
-    sections_print(result, style, out);
-    facts_add(&spent, "time spent", TONE_PLAIN, time_spent_line(result->runs, &arena));
-    text_add(out, "\n");
-    facts_print(&spent, 0, style->colour, out);
-    arena_release(&arena);
-}
 
 static Status run_tune(Arguments *arguments, Error *error)
 {
@@ -38,7 +21,7 @@ static Status run_tune(Arguments *arguments, Error *error)
     TRY(request_read(&request, &schedule.plan, &arguments->arena, error));
     schedule.run = tune_run;
     schedule.context = &request;
-    return measure_and_report(arguments, &schedule, &style, report_tuning, error);
+    return measure_and_report(arguments, &schedule, &style, report_tuning_run, error);
 }
 
 const Command COMMAND_TUNE = {

@@ -1,16 +1,16 @@
-#include "explain/causes.h"
+#include "explain/search.h"
 
 #include "explain/experiments.h"
 #include "explain/inspection.h"
-#include "explain/search.h"
-#include "report/gap.h"
+#include "report/wording.h"
 #include "result/comparison.h"
+#include "run/trial_worker.h"
 #include "workload/builtin.h"
 
 #include <math.h>
 
-/* A smaller copy shows its fixed cost and not the memory: at 4 MiB NVIDIA's OpenCL reaches half of
- * CUDA's rate. A larger one shows nothing new. */
+/* A smaller copy measures its own overhead and not the bandwidth: at 4 MiB, NVIDIA's OpenCL reaches
+ * half of CUDA's rate. A larger copy shows nothing new. */
 static const double SMALLEST_COPY = 32 << 20, LARGEST_COPY = 256 << 20;
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     Result *result;
     CaseResult *entry;
     Math math;
-    SideCode *sides; /* for each of the entry's; with no name until it is needed */
+    SideCode *sides; /* one for each of the entry's sides; its name is NULL until it is read */
     struct {
         size_t target;
         double bytes;
@@ -41,8 +41,16 @@ static size_t lone_side(const CaseResult *entry)
     return found;
 }
 
-const char *why_unexplainable(const CaseResult *entry, const Case *model)
+const Note *why_unexplainable(const CaseResult *entry, const Case *model)
 {
+    static const Note GRAPH = {"explain-graph", NOTE_REMARK,
+                               "The gap is not explained, since a graph hides its launches."};
+    static const Note UNLIKE = {
+        "explain-outputs-differ", NOTE_REMARK,
+        "The gap is not explained, since the sides do not compute the same thing."};
+    static const Note NO_PAIR = {
+        "explain-no-pair", NOTE_REMARK,
+        "There is no gap to explain: that takes two sides that are both ok."};
     Arena arena = {0};
     bool has_twin = false;
     for (size_t i = 0; i < model->side_count && !entry->comparison_count; i++)
@@ -51,27 +59,18 @@ const char *why_unexplainable(const CaseResult *entry, const Case *model)
     arena_release(&arena);
     for (size_t i = 0; i < model->side_count; i++)
         if (model->sides[i].as_graph)
-            return "The gap is not explained, since a graph hides its launches.";
+            return &GRAPH;
     if (outputs_warning(entry))
-        return "The gap is not explained, since the sides do not compute the same thing.";
-    if (entry->comparison_count || (has_twin && lone_side(entry) != NO_SIDE))
-        return NULL;
-    return "There is no gap to explain: that takes two sides that are both ok.";
+        return &UNLIKE;
+    return entry->comparison_count || (has_twin && lone_side(entry) != NO_SIDE) ? NULL : &NO_PAIR;
 }
 
-/* A result leaves out the sides of an API that nobody asked for and that is not there. */
 static const Side *model_side(const Explainer *explainer, size_t index)
 {
-    const Side *side = explainer->model->sides;
-    for (size_t i = 0; i <= index; i++, side++) {
-        const Target *target = &explainer->result->targets[explainer->entry->sides[i].target];
-        while (!same_string(API_NAMES[side->target.api], target->api))
-            side++;
-    }
-    return side - 1;
+    return side_that_gave(explainer->model, explainer->result, explainer->entry, index);
 }
 
-/* Bytes read and written a second, by a copy that takes as much memory as the side's buffers. */
+/* The bytes per second that a device copy of this size reads and writes; or NULL. */
 static const Estimate *measure_copy(Explainer *explainer, TargetName target, double bytes)
 {
     Arena *arena = &explainer->result->arena;
@@ -135,7 +134,7 @@ static bool is_on_gpus(const Result *result, const CaseResult *entry)
     return true;
 }
 
-static void explain_pair(Explainer *explainer, Search *search, size_t second)
+static void explain_pair(Explainer *explainer, GapSearch *search, size_t second)
 {
     search->trials = explainer->trials;
     search->arena = &explainer->result->arena;
@@ -149,7 +148,7 @@ static void explain_comparison(Explainer *explainer, const Comparison *compariso
 {
     double first_ns =
         fmax(explainer->entry->sides[comparison->first].clocks[comparison->clock].ns.median, 1);
-    Search search = {
+    GapSearch search = {
         .sides = {inspected(explainer, comparison->first)},
         .comparison = comparison,
         .times_ns = {estimate_exact(first_ns), estimate_scale(comparison->ratio, first_ns)}};
@@ -159,7 +158,7 @@ static void explain_comparison(Explainer *explainer, const Comparison *compariso
 static void explain_alone(Explainer *explainer, size_t index)
 {
     Arena *arena = &explainer->result->arena;
-    Search search = {.times_ns = {estimate_exact(1), estimate_exact(1)}};
+    GapSearch search = {.times_ns = {estimate_exact(1), estimate_exact(1)}};
     SideCode *twin = search.sides;
     if (!side_copy_twin(model_side(explainer, index), arena, &twin->side))
         return;
@@ -168,43 +167,6 @@ static void explain_alone(Explainer *explainer, size_t index)
     spell_out_math(&twin->side, explainer->math, arena);
     side_code_read(twin, arena);
     explain_pair(explainer, &search, index);
-}
-
-/* Math that no experiment settled is not known to be zero. */
-static GapPart sum_part(const Causes *causes, const char *name, Arena *arena)
-{
-    GapPart part = {.cause = name};
-    Strings details = {0};
-    bool open = false;
-    for (const Cause *cause = causes->items; cause < causes->items + causes->count; cause++) {
-        if (!same_string(cause->part, name))
-            continue;
-        if (cause->ns)
-            part.ns = estimate_sum(part.ns, *cause->ns);
-        part.measured |= cause->ns != NULL;
-        open |= cause->standing == STANDING_SUSPECT || cause->standing == STANDING_NOT_TRIED;
-        const char *detail = same_string(cause->name, name) && cause->standing != STANDING_NAMED
-                                 ? cause->detail
-                             : cause->ns ? cause->name
-                                         : NULL;
-        if (detail)
-            strings_add(&details, arena, detail);
-    }
-    part.measured |= !open;
-    part.detail = details.count ? strings_join(&details, "; ", arena) : NULL;
-    return part;
-}
-
-/* The first comparison's causes, summed into the parts that every result with a `gap` has. */
-static void set_gap(CaseResult *entry, Arena *arena)
-{
-    static const char *const PARTS[] = {PART_FLOOR, PART_MATH, PART_CODE, PART_GEOMETRY,
-                                        PART_UNEXPLAINED};
-    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
-        GapPart part = sum_part(&entry->sides[entry->comparisons->second].causes, PARTS[i], arena);
-        if (part.detail || !same_string(part.cause, PART_GEOMETRY))
-            *ARENA_PUSH(arena, entry->gap, entry->gap_count) = part;
-    }
 }
 
 void find_causes(Trials *trials, const Case *model, Result *result)
@@ -219,13 +181,11 @@ void find_causes(Trials *trials, const Case *model, Result *result)
                                arena_allocate(&result->arena, entry->side_count, sizeof(SideCode))};
     trials->options =
         (CaseOptions){trials->options.rule, MATH_DEFAULT, .cold = trials->options.cold};
-    if (is_on_gpus(result, entry)) /* only a noisy kernel needs the time, in every trial */
+    if (is_on_gpus(result, entry)) /* there only a noisy kernel uses it up, but in each trial */
         trials->options.rule.budget_ns /= 2;
     trials->options.rule.patience_ns = trials->options.rule.budget_ns / 5;
     for (size_t i = 0; i < entry->comparison_count; i++)
         explain_comparison(&explainer, &entry->comparisons[i]);
-    if (entry->comparison_count)
-        set_gap(entry, &result->arena);
-    else
+    if (!entry->comparison_count)
         explain_alone(&explainer, lone_side(entry));
 }

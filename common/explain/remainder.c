@@ -5,7 +5,6 @@
 #include "base/files.h"
 #include "explain/inspection.h"
 #include "explain/ptx.h"
-#include "report/gap.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -14,26 +13,26 @@
  * eights. With 32 a thread or fewer they limit nothing. */
 enum { REGISTER_FILE = 65536, REGISTER_STEP = 8, FREE_REGISTERS = 32 };
 
-static Cause *add(Search *search, const char *name, Standing standing, const char *detail)
+static Cause *add(GapSearch *search, const char *name, Standing standing, const char *detail)
 {
     Cause *cause = ARENA_PUSH(search->arena, search->causes.items, search->causes.count);
     *cause = (Cause){name, standing, .detail = detail};
     return cause;
 }
 
-static void add_part(Search *search, const char *part, const Estimate *ns, const char *detail)
+static void add_part(GapSearch *search, const char *part, const Estimate *ns, const char *detail)
 {
     Cause *cause = add(search, part, ns ? STANDING_MEASURED : STANDING_NOT_TRIED, detail);
     cause->part = part;
     cause->ns = ns ? estimate_kept(*ns, search->arena) : NULL;
 }
 
-static double launches_of(const Search *search, size_t side)
+static double launches_of(const GapSearch *search, size_t side)
 {
     return fmax(figure_or_zero(&search->sides[side].figures, FIGURE_LAUNCHES), 1);
 }
 
-static void add_floor(Search *search, const CaseResult *entry)
+static void add_floor(GapSearch *search, const CaseResult *entry)
 {
     const Comparison *comparison = search->comparison;
     const Estimate *first = figures_find(&entry->sides[comparison->first].figures, FIGURE_FLOOR);
@@ -67,7 +66,7 @@ static Label both(const Figures *const figures[2], const char *name)
 }
 
 /* Gives the trial, in which both sides' PTX ran under CUDA; or one with no sides. */
-static CaseResult add_code_generation(Search *search)
+static CaseResult add_code_generation(GapSearch *search)
 {
     const SideCode *sides = search->changed;
     Arena *arena = search->arena;
@@ -101,7 +100,7 @@ static CaseResult add_code_generation(Search *search)
     return trial;
 }
 
-static void add_unexplained(Search *search, const CaseResult *entry)
+static void add_unexplained(GapSearch *search, const CaseResult *entry)
 {
     Estimate rest_ns = gap_of(entry, search->comparison);
     for (size_t i = 0; i < search->causes.count; i++)
@@ -112,7 +111,7 @@ static void add_unexplained(Search *search, const CaseResult *entry)
              two_devices ? "this includes the difference between the two devices" : NULL);
 }
 
-static void suspect(Search *search, const char *name, const char *evidence)
+static void suspect(GapSearch *search, const char *name, const char *evidence)
 {
     add(search, name, STANDING_SUSPECT, "no experiment changes this alone")->evidence =
         arena_string(search->arena, evidence);
@@ -124,7 +123,7 @@ static double threads_with(double registers)
 }
 
 /* From the code that is left after the named changes. */
-static void suspect_compiled(Search *search, const CaseResult *trial)
+static void suspect_compiled(GapSearch *search, const CaseResult *trial)
 {
     static const struct {
         MixKind kind;
@@ -183,7 +182,7 @@ static const char *first_difference(const SideCode sides[2], size_t launch, Aren
 }
 
 /* Only on one API can the texts be expected to match, and only before any change do lines count. */
-static void suspect_source(Search *search)
+static void suspect_source(GapSearch *search)
 {
     const SideCode *sides = search->sides;
     const char *lines = NULL;
@@ -197,7 +196,7 @@ static void suspect_source(Search *search)
                 arena_printf(search->arena, "the kernels first differ at %s", lines));
 }
 
-static bool is_listed(const Search *search, const char *name)
+static bool is_listed(const GapSearch *search, const char *name)
 {
     for (size_t i = 0; i < search->causes.count; i++)
         if (same_string(search->causes.items[i].name, name))
@@ -205,7 +204,7 @@ static bool is_listed(const Search *search, const char *name)
     return false;
 }
 
-static void suspect_case(Search *search)
+static void suspect_case(GapSearch *search)
 {
     const SideCode *sides = search->sides;
     if (side_codes_pair(&sides[0], &sides[1]))
@@ -220,7 +219,7 @@ static void suspect_case(Search *search)
         suspect(search, "different values", "the sides were given different values");
 }
 
-void search_remainder(Search *search, const CaseResult *entry)
+void search_remainder(GapSearch *search, const CaseResult *entry)
 {
     if (search->comparison) {
         add_floor(search, entry);

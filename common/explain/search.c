@@ -80,7 +80,7 @@ static const char *obstacle_to(const Change *change, Arena *arena)
     return has_output ? NULL : "no safe experiment, since the case has no output to verify";
 }
 
-static void judge_alone(const Search *search, Difference *difference, const Comparison *found)
+static void judge_alone(const GapSearch *search, Difference *difference, const Comparison *found)
 {
     Cause *cause = &difference->cause;
     Arena *arena = search->arena;
@@ -104,7 +104,7 @@ static void judge_alone(const Search *search, Difference *difference, const Comp
 
 /* False if the other side should be changed instead. The first side's account stands unless that
  * one runs. */
-static bool try_alone(Search *search, Difference *difference, size_t side)
+static bool try_alone(GapSearch *search, Difference *difference, size_t side)
 {
     Arena *arena = search->arena;
     Change change = propose(difference->experiment, search->sides, side, arena);
@@ -134,7 +134,7 @@ static bool try_alone(Search *search, Difference *difference, size_t side)
     return found != NULL;
 }
 
-static void name_cause(Search *search, Difference *difference, const Change *change,
+static void name_cause(GapSearch *search, Difference *difference, const Change *change,
                        const CaseResult *trial)
 {
     Arena *arena = search->arena;
@@ -161,7 +161,7 @@ static void name_cause(Search *search, Difference *difference, const Change *cha
 }
 
 /* For a change that moved the time alone, and now has not. */
-static void judge_unconfirmed(const Search *search, Cause *cause, const CaseResult *trial,
+static void judge_unconfirmed(const GapSearch *search, Cause *cause, const CaseResult *trial,
                               const Comparison *found)
 {
     if (search->causes.count && (!trial || (found && movement(found) == VERDICT_SAME))) {
@@ -180,7 +180,7 @@ static void judge_unconfirmed(const Search *search, Cause *cause, const CaseResu
 
 /* A cause must move the time the same way twice. One that did nothing alone takes both now. The
  * changed side comes first this time, so that what it gains from its place is not named. */
-static void try_on_top(Search *search, Difference *difference)
+static void try_on_top(GapSearch *search, Difference *difference)
 {
     Change change =
         propose(difference->experiment, search->changed, difference->side, search->arena);
@@ -207,7 +207,7 @@ static void try_on_top(Search *search, Difference *difference)
 }
 
 /* One cause may hide another, as where a kernel waits on the slower of two things. */
-static void try_hidden(Search *search, Difference *differences, size_t count)
+static void try_hidden(GapSearch *search, Difference *differences, size_t count)
 {
     for (size_t named = 0; named < search->causes.count;) {
         named = search->causes.count;
@@ -218,7 +218,7 @@ static void try_hidden(Search *search, Difference *differences, size_t count)
     }
 }
 
-void search_causes(Search *search)
+void search_causes(GapSearch *search)
 {
     Arena *arena = search->arena;
     Experiments experiments = experiments_for(search->sides, arena);

@@ -7,25 +7,31 @@
 #include "explain/side_code.h"
 #include "explain/trials.h"
 
-/* The caller sets the first five. */
+/* Why the case cannot be explained; or NULL. */
+const Note *why_unexplainable(const CaseResult *entry, const Case *model);
+
+/* Gives the result's last case, which is `model`, its causes and its figures. */
+void find_causes(Trials *trials, const Case *model, Result *result);
+
+/* For one pair of sides. The caller sets the fields down to `times_ns`. */
 typedef struct {
     Trials *trials;
     Arena *arena;
     SideCode sides[2];            /* as the case has them; the first may be absent */
-    const Comparison *comparison; /* NULL if it is */
+    const Comparison *comparison; /* NULL if the first side is absent */
     Estimate times_ns[2];
 
     Causes causes;
     SideCode changed[2]; /* with the change of every named cause */
     Estimate changed_ns[2];
-    bool closed; /* they are the same then */
-} Search;
+    bool closed; /* with those changes, the sides take the same time */
+} GapSearch;
 
-/* Adds each difference that the code shows, the named ones in the order of their shares. */
-void search_causes(Search *search);
+/* Adds a cause for each difference in the code. The named ones come first, in the order found. */
+void search_causes(GapSearch *search);
 
-/* Adds what the named causes leave of the gap, the suspects for that, and what was not tried. */
-void search_remainder(Search *search, const CaseResult *entry);
+/* Adds the part of the gap that the named causes leave, its suspects, and what was not tried. */
+void search_remainder(GapSearch *search, const CaseResult *entry);
 
 static inline const Estimate *estimate_kept(Estimate value, Arena *arena)
 {

@@ -2,19 +2,14 @@
 
 #include "explain/inspection.h"
 #include "result/result_file.h"
+#include "run/trial_worker.h"
 
 #include <string.h>
 
 static const char TRIAL[] = "the experiment";
 
-void trial_add_failure(Result *done, const char *reason)
-{
-    CaseResult *entry = ARENA_PUSH(&done->arena, done->cases, done->case_count);
-    *entry = (CaseResult){.workload = TRIAL};
-    notes_add(&entry->notes, &done->arena, NOTE_REMARK, "unnamed", "%s", reason);
-}
-
-/* As its supervisor will read it, rounding and all, so that every process decides alike. */
+/* Keeps the part as the supervisor will decode it, with the same rounding, so that every process
+ * makes the same decisions. */
 static void remember(Result *done, const Result *part)
 {
     Text json = {0};
@@ -24,7 +19,7 @@ static void remember(Result *done, const Result *part)
     if (result_decode(json.bytes, json.length, TRIAL, &copy, &error) == STATUS_OK)
         result_absorb(done, &copy);
     else
-        trial_add_failure(done, error.message);
+        trial_add_failure(done, NOTE_TRIAL_NOT_RUN, error.message);
     result_release(&copy);
     text_release(&json);
 }
@@ -43,14 +38,13 @@ static void run_anew(Trials *trials, Trial trial)
     Status status =
         trial.adapt ? trial.adapt(trials->devices, trial.sides, &part, &error) : STATUS_OK;
     if (status != STATUS_OK)
-        trial_add_failure(&part, error.message);
-    bool fit = status == STATUS_OK ? case_run(trials->devices, &model, &options, NULL, &part) &&
-                                         result_status(&part) != STATUS_FAILED
-                                   : status != STATUS_FAILED;
-    watch_enter(NO_SIDE, PHASE_PREPARING);
+        trial_add_failure(&part, NOTE_TRIAL_NOT_RUN, error.message);
+    else if (!case_run(trials->devices, &model, &options, NULL, &part))
+        status = STATUS_FAILED;
+    bool may_have_damaged = status == STATUS_FAILED || result_status(&part) == STATUS_FAILED;
     remember(trials->done, &part);
     if (trials->on_trial)
-        trials->on_trial(&part, fit);
+        trials->on_trial(&part, may_have_damaged);
     result_release(&part);
 }
 
@@ -59,7 +53,8 @@ CaseResult trial_run(Trials *trials, Trial trial)
     if (trials->next == trials->done->case_count && trials->devices)
         run_anew(trials, trial);
     if (trials->next == trials->done->case_count)
-        trial_add_failure(trials->done, "too many experiments failed before it");
+        trial_add_failure(trials->done, NOTE_TRIAL_NOT_RUN,
+                          "too many experiments failed before it");
     return trials->done->cases[trials->next++];
 }
 

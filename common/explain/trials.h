@@ -1,6 +1,6 @@
-/* Runs the cases that an explanation asks for, and remembers them. Which it asks for depends only
- * on how the earlier ones came out. So after a crash a new process asks for the same ones again,
- * is given what they found, and goes on from there. */
+/* Runs the trials that an explanation asks for, and remembers their results. Which trial comes next
+ * depends only on those results. So after a crash a new worker starts the explanation again, is
+ * given the remembered results, and goes on from there. The supervisor does the same at the end. */
 #ifndef TWINBENCH_EXPLAIN_TRIALS_H
 #define TWINBENCH_EXPLAIN_TRIALS_H
 
@@ -9,10 +9,9 @@
 typedef struct {
     DeviceSet *devices; /* NULL to run nothing new */
     CaseOptions options;
-    Result *done; /* a case for each trial so far */
-    size_t next;  /* which of those is asked for next */
-    /* Takes over each new one, and is told whether this process can run another; or NULL. */
-    void (*on_trial)(Result *part, bool fit);
+    Result *done;                                          /* a case for each trial so far */
+    size_t next;                                           /* which of those is asked for next */
+    void (*on_trial)(Result *part, bool may_have_damaged); /* trial_end; or NULL */
 } Trials;
 
 typedef struct {
@@ -23,16 +22,13 @@ typedef struct {
     Status (*adapt)(DeviceSet *devices, Side *sides, Result *part, Error *error);
 } Trial;
 
-/* It lasts as long as `done`. One that could not be run has no sides. */
+/* The result lasts as long as `done`. It has no sides if the trial could not be run. */
 CaseResult trial_run(Trials *trials, Trial trial);
 
-/* Adds a trial that has no sides, for that reason. */
-void trial_add_failure(Result *done, const char *reason);
-
-/* Of a later side with the first; or NULL. */
+/* The comparison of that side with the first; or NULL. */
 const Comparison *trial_comparison(const CaseResult *trial, size_t second);
 
-/* The first line of why it has none. */
+/* The first line of why the trial has no comparison. */
 const char *trial_failure(const CaseResult *trial, Arena *arena);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tune/compile_ahead.h"
+#include "tune/search.h"
 
 #include "base/host.h"
 #include "base/random.h"
@@ -18,8 +18,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_COMPILERS = 16, /* more would outrun the one worker */
-    BATCH_FOR_EACH = 8,  /* candidates, between a CPU's turns at measuring */
+    MOST_COMPILERS = 16, /* more would only get further ahead of the one worker */
+    BATCH_FOR_EACH = 8,  /* candidates for each compiler, before a CPU device measures again */
     LOWEST_PRIORITY = 19,
     COMPILER_PAUSE_MS = 20,
     WORKER_PAUSE_MS = 1
@@ -37,8 +37,8 @@ typedef struct {
 /* Shared by the supervisor, its workers and the compilers. */
 struct CompileAhead {
     size_t count, compiler_count;
-    _Atomic size_t next,
-        allowed; /* candidates below `next` are taken, and below `allowed` may be */
+    _Atomic size_t next;    /* the first candidate that no compiler has taken */
+    _Atomic size_t allowed; /* only candidates below this may be taken */
     Compiler compilers[MOST_COMPILERS];
     _Atomic uint64_t keys[]; /* of each candidate's sources, once it has been read */
 };
@@ -65,7 +65,7 @@ static uint64_t hash_words(uint64_t hash, const Strings *words)
     return hash;
 }
 
-/* A side's files are the same for all its candidates. */
+/* Identifies what a candidate compiles. Only its flags and kernel names can vary. */
 static uint64_t sources_key(const Side *side, Arena *arena)
 {
     StepList steps = side_launches(side, true, arena);
@@ -96,7 +96,7 @@ static bool is_legal(const Side *side, const LaunchLimits *limits, Arena *arena)
     return true;
 }
 
-/* False if it has no device, or would crowd it. A GPU's worker keeps a core to itself. */
+/* False if there is no device, or if this compiler would take the worker's core or GPU memory. */
 static bool open_device(Compiling *own)
 {
     TargetName target = own->space->start->target;
@@ -154,7 +154,8 @@ static void compile_in_turn(Compiling *own)
     self->alive = false;
 }
 
-/* In a group of its own, so that nvcc is ended with it. The worker reports any error. */
+/* It has its own process group, so that nvcc is killed with it. It prints nothing, since the worker
+ * compiles the same code and reports any error. */
 static _Noreturn void become_compiler(Compiling *own, pid_t parent)
 {
     setpgid(0, 0);

@@ -1,8 +1,8 @@
-#include "tune/constraint.h"
+#include "tune/space.h"
 
 #include "base/phrase.h"
 
-/* The parts between the signs that no bracket encloses. */
+/* Splits the text at each operator that is outside all brackets. */
 static Strings split_at(const char *text, const char *sign, Arena *arena)
 {
     Strings parts = {0};

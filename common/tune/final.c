@@ -1,16 +1,16 @@
-#include "tune/final.h"
+#include "tune/search.h"
 
-/* A rival that beats the leader leads a new final. More changes than this can only be noise. */
+/* A rival that beats the leader leads a new final. More changes of leader than this are noise. */
 enum { MOST_NEW_LEADERS = 2 };
 
 typedef struct {
-    Search *search;
+    SpaceSearch *search;
     Candidate *entrants[MOST_FINALISTS + 1];
     size_t count;
     Result part;
 } Final;
 
-static Candidate *start_of(Search *search)
+static Candidate *start_of(SpaceSearch *search)
 {
     return search->space->has_start ? search->tuning->candidates : &search->outsider;
 }
@@ -24,10 +24,10 @@ static void enter(Final *final, Candidate *candidate)
         final->entrants[final->count++] = candidate;
 }
 
-/* --max-time is for two sides. */
+/* --max-time is meant for two sides, so it is scaled up for more. */
 static Status measure_entrants(Final *final, Error *error)
 {
-    const Search *search = final->search;
+    const SpaceSearch *search = final->search;
     const Schedule *schedule = search->schedule;
     Arena scratch = {0};
     Side *sides = arena_allocate(&scratch, final->count, sizeof *sides);
@@ -43,7 +43,8 @@ static Status measure_entrants(Final *final, Error *error)
     return status;
 }
 
-/* One that has no room beside the others has no fault of its own, and only leaves the final. */
+/* Returns true if a finalist failed. One that only did not fit on the device beside the others is
+ * not at fault: `room` is lowered to the number that did fit. */
 static bool record_faults(Final *final, size_t *room)
 {
     const SideResult *sides = final->part.cases->sides;
@@ -60,7 +61,7 @@ static bool record_faults(Final *final, size_t *room)
     return any;
 }
 
-/* The fastest candidate that surely takes less than the leader, if only by a little; or 0. */
+/* The fastest rival whose ratio to the leader has its whole interval below 1; or 0. */
 static size_t better_rival(const Final *final)
 {
     const CaseResult *entry = final->part.cases;
@@ -86,23 +87,24 @@ static void add_notes(const Final *final, size_t entered, bool close_ones_left)
             entry->comparisons[i].verdict == VERDICT_FASTER && rival != &final->search->outsider;
     }
     if (any_faster)
-        notes_add(&tuning->notes, arena, NOTE_WARNING, "unnamed",
-                  "Warning: each final had another winner, so these times are not steady.");
+        notes_add(&tuning->notes, arena, NOTE_WARNING, "tune-leader-changed",
+                  "Warning: each final had a different winner, so these times are not steady.");
     if (entry->sides->disturbed)
-        notes_add(&tuning->notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(&tuning->notes, arena, NOTE_WARNING, "tune-final-disturbed",
                   "Warning: the final was disturbed: %s.", entry->sides->disturbed);
     if (final->count < entered)
-        notes_add(&tuning->notes, arena, NOTE_REMARK, "unnamed",
-                  "There was room for only %zu of the %zu in the final.", final->count, entered);
+        notes_add(&tuning->notes, arena, NOTE_REMARK, "tune-final-reduced",
+                  "Only %zu of the %zu finalists fit on the device together.", final->count,
+                  entered);
     if (close_ones_left && !any_slower)
         notes_add(
-            &tuning->notes, arena, NOTE_REMARK, "unnamed",
-            "No rival in the final was shown to be slower, so some that missed it may tie too.");
+            &tuning->notes, arena, NOTE_REMARK, "tune-finalists-tie",
+            "The winner's rivals in the final all tie with it. Other candidates may be as fast.");
 }
 
 static void record_statuses(const Final *final)
 {
-    Search *search = final->search;
+    SpaceSearch *search = final->search;
     Arena *arena = &search->result->arena;
     const CaseResult *entry = final->part.cases;
     Clock clock = entry->comparison_count ? entry->comparisons->clock : side_headline(entry->sides);
@@ -125,7 +127,7 @@ static void record_statuses(const Final *final)
     }
 }
 
-/* Runs finals until one has room for all, and a leader that holds. False after a fault. */
+/* Repeats the final until all entrants fit and no rival beats the leader. False after a fault. */
 static bool settle(Final *final, Status *status, Error *error)
 {
     for (size_t new_leaders = 0;; search_discard(final->search->result, &final->part)) {
@@ -146,7 +148,7 @@ static bool settle(Final *final, Status *status, Error *error)
     }
 }
 
-Status final_run(Search *search, Candidates ranked, Error *error)
+Status final_run(SpaceSearch *search, Candidates ranked, Error *error)
 {
     Final final = {.search = search};
     enter(&final, ranked.items[0]);

@@ -1,4 +1,4 @@
-#include "tune/inputs.h"
+#include "tune/search.h"
 
 enum { LARGEST_SAVED = 256 << 20 };
 
@@ -9,12 +9,12 @@ static bool is_saved(const BufferSpec *buffer)
            buffer_bytes(buffer) <= LARGEST_SAVED;
 }
 
-static const char *path_of(const Search *search, size_t buffer, Arena *arena)
+static const char *path_of(const SpaceSearch *search, size_t buffer, Arena *arena)
 {
     return arena_printf(arena, "%s/input-%zu.npy", search->folder, buffer);
 }
 
-Status inputs_save(const Search *search, Error *error)
+Status inputs_save(const SpaceSearch *search, Error *error)
 {
     const Side *start = search->space->start;
     for (size_t i = 0; i < start->buffer_count; i++)
@@ -45,7 +45,7 @@ static bool same_contents(const BufferSpec *a, const BufferSpec *b)
            (first->kind != FILL_FORMULA || same_formula(first->formula, second->formula));
 }
 
-void inputs_use_saved(const Search *search, Side *side, Arena *arena)
+void inputs_use_saved(const SpaceSearch *search, Side *side, Arena *arena)
 {
     const BufferSpec *saved = search->space->start->buffers;
     for (size_t i = 0; i < side->buffer_count; i++)

@@ -1,15 +1,15 @@
-#include "tune/ranking.h"
+#include "tune/search.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* A few samples, taken beside compilers and perhaps in another process, may be this far out. */
+/* Screening takes few samples, beside running compilers, so its times may be off by this fraction
+ * or by this many margins, whichever is more. */
 static const double LEAST_SLACK = 0.05, MARGINS_OF_SLACK = 3;
 
 typedef struct {
     Candidate *candidate;
-    double
-        score; /* its time over the best on its clock, since `wall` includes more than `device` */
+    double score; /* its time over the best on the same clock, as clocks are not comparable */
 } Ranked;
 
 static bool was_measured_again(const Candidate *candidate)
@@ -29,7 +29,7 @@ static int by_rank(const void *first, const void *second)
     return a->candidate < b->candidate ? -1 : 1;
 }
 
-/* The machine may have changed its pace since the first samples, so later ones outrank them. */
+/* Prefers times that were measured again, since the machine's speed may have changed meanwhile. */
 static double best_on(const Tuning *tuning, Clock clock)
 {
     double best_ns[2] = {INFINITY, INFINITY};

@@ -1,4 +1,4 @@
-#include "tune/request.h"
+#include "tune/tune.h"
 
 #include "base/watch.h"
 
@@ -28,7 +28,7 @@ static const Axis *axis_named(const Axes *axes, const char *name, size_t side)
     return NULL;
 }
 
-/* One value fixes a name, as a problem's size; unless there is nothing else to search. */
+/* A --set with one value fixes that value, unless no --set has more than one. */
 static Status read_axes(const TuneRequest *request, Arena *arena, Axes *axes, Error *error)
 {
     bool any_list = false;
@@ -83,14 +83,14 @@ static Status plan_start(const TuneRequest *request, const Axes *axes, Plan *pla
     return STATUS_OK;
 }
 
-/* A target's variants follow each other. */
+/* Whether the side is the first of its target's variants, which are consecutive. */
 static bool begins_target(const CaseFile *file, const Side *side)
 {
     Strings variants = side_variants(file, side->target.api);
     return !variants.count || same_string(variants.items[0], side->variant);
 }
 
-/* A target's own list takes the place of one for all. */
+/* A --set for this target replaces a --set of the same name for all targets. */
 static Space space_for(const TuneRequest *request, const Axes *axes, const Side *start,
                        size_t target, Arena *arena)
 {

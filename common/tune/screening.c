@@ -1,19 +1,16 @@
-#include "tune/screening.h"
+#include "tune/search.h"
 
 #include "base/host.h"
-#include "run/side_facts.h"
-#include "run/supervisor.h"
-#include "tune/inputs.h"
+#include "run/trial_worker.h"
 
 #include <malloc.h>
-#include <stdlib.h>
 
-/* Enough to tell a clear loser by its fastest sample. A slow candidate gets only two. */
+/* Enough to recognise a clear loser by its fastest sample. A slow candidate gets only two. */
 static const StopRule FEW_SAMPLES = {.samples = 4, .budget_ns = 30e6};
 static const double CONTENDER_BUDGET_NS = 250e6;
 
 typedef struct {
-    Search *search;
+    SpaceSearch *search;
     Candidates list;
     uint64_t deadline_ns;
     StopRule rule;
@@ -21,8 +18,8 @@ typedef struct {
     const char *doing;
     DeviceSet *devices;
     CompileAhead *ahead; /* or NULL */
-    size_t next;
-    Result inbox;
+    size_t next;         /* in the list: the first that has not been recorded */
+    Result inbox;        /* the trials that have arrived, from `next` on */
     ProgressLine progress;
 } Screening;
 
@@ -33,82 +30,70 @@ static bool has_more(const Screening *screening, size_t next)
             (next == 0 && !screening->search->tuning->candidate_count));
 }
 
-/* A side that could not be read is sent as any other that failed. */
-static void add_unread(const Side *model, Status status, const Error *error, Result *part)
-{
-    Arena *arena = &part->arena;
-    SideResult *side = arena_allocate(arena, 1, sizeof *side);
-    side_fail(side, status, error->message, arena);
-    side->params = model->params;
-    side->target = result_target(
-        part, &(Target){model->name, API_NAMES[model->target.api], .device = TARGET_UNAVAILABLE});
-    *ARENA_PUSH(arena, part->cases, part->case_count) =
-        (CaseResult){model->name, .sides = side, .side_count = 1};
-}
-
-/* False if it was launched and went wrong, since it may then have written anywhere. */
+/* Returns true if it was launched and went wrong, since it may then have written anywhere. */
 static bool run_candidate(const Screening *screening, const Candidate *candidate, Result *part)
 {
     const Schedule *schedule = screening->search->schedule;
-    Side *side = arena_allocate(&part->arena, 1, sizeof *side);
+    Side side;
     Error error;
-    Status status = search_side(screening->search, candidate, &part->arena, side, &error);
-    if (status != STATUS_OK) {
-        add_unread(side, STATUS_USAGE, &error, part);
-        return true;
+    if (search_side(screening->search, candidate, &part->arena, &side, &error) != STATUS_OK) {
+        trial_add_failure(part, NOTE_TRIAL_NOT_RUN, error.message);
+        return false;
     }
-    inputs_use_saved(screening->search, side, &part->arena);
-    /* These take longer than all the rest, and are left for the final. */
-    side->checks.repeats = side->checks.after_timing = false;
-    Case model = search_case(schedule, "candidate", side, 1);
+    inputs_use_saved(screening->search, &side, &part->arena);
+    /* These checks take longer than all the rest, and are left for the final. */
+    side.checks.repeats = side.checks.after_timing = false;
+    Case model = search_case(schedule, "candidate", &side, 1);
     CaseOptions options = {
         .rule = screening->rule, .math = schedule->options.math, .cold = schedule->options.cold};
     case_run(screening->devices, &model, &options, NULL, part);
     Candidate found = {0};
     candidate_record(&found, part->cases->sides, CLOCK_WALL, CANDIDATE_MEASURED, &part->arena);
-    return candidate_is_timed(&found) || found.status == CANDIDATE_ILLEGAL;
+    return !candidate_is_timed(&found) && found.status != CANDIDATE_ILLEGAL;
 }
 
 static Status work(void *context, Error *error)
 {
-    const Screening *screening = context;
-    const Search *search = screening->search;
+    Screening *screening = context;
+    const SpaceSearch *search = screening->search;
     OpenDevice *device;
     Result part;
     /* Each candidate frees what the next allocates, and new pages cost more than filling them. */
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
-    result_begin(&part, NULL);
-    Status status =
-        device_set_open(screening->devices, search->space->start->target, &part, &device, error);
-    bool fit = status == STATUS_OK;
-    for (size_t i = screening->next; fit && has_more(screening, i); i++) {
-        uint64_t start_ns = host_now_ns();
+    for (size_t i = screening->next + screening->inbox.case_count; has_more(screening, i); i++) {
+        result_begin(&part, NULL);
+        TRY(device_set_open(screening->devices, search->space->start->target, &part, &device,
+                            error));
         watch_enter(0, PHASE_PREPARING);
+        uint64_t start_ns = host_now_ns();
         compile_ahead_wait(screening->ahead, i, search->on_cpu);
         result_spend(&part, "prepare", start_ns);
-        fit = run_candidate(screening, screening->list.items[i], &part);
-        worker_send(&part);
-        result_begin(&part, NULL);
+        trial_end(&part, run_candidate(screening, screening->list.items[i], &part));
     }
-    if (status == STATUS_OK)
-        _Exit(STATUS_OK); /* a crash in closing the device would be laid to the next candidate */
-    result_release(&part);
-    return status;
+    return STATUS_OK;
 }
 
-static void record(Screening *screening, const SideResult *side)
+static void record(Screening *screening, const CaseResult *trial)
 {
-    Search *search = screening->search;
+    SpaceSearch *search = screening->search;
     Tuning *tuning = search->tuning;
     Arena *arena = &search->result->arena;
     Candidate *candidate = screening->list.items[screening->next++];
     if (candidate == tuning->candidates + tuning->candidate_count) {
-        candidate->settings =
-            space_settings(search->space, tuning->candidate_count++, &side->params, arena);
+        candidate->settings = space_settings(search->space, tuning->candidate_count++, arena);
         tuning->untried--;
     }
-    candidate_record(candidate, side, side_headline(side), screening->status, arena);
+    if (trial->side_count) {
+        candidate_record(candidate, trial->sides, side_headline(trial->sides), screening->status,
+                         arena);
+        return;
+    }
+    *candidate = (Candidate){candidate->settings,
+                             notes_find(&trial->notes, NOTE_TRIAL_NOT_RUN)     ? CANDIDATE_ILLEGAL
+                             : notes_find(&trial->notes, NOTE_TRIAL_TIMED_OUT) ? CANDIDATE_HUNG
+                                                                               : CANDIDATE_CRASHED,
+                             .message = arena_string(arena, trial->notes.items->text)};
 }
 
 static void empty_inbox(Screening *screening)
@@ -116,8 +101,8 @@ static void empty_inbox(Screening *screening)
     Result *inbox = &screening->inbox;
     if (!inbox->case_count)
         return;
-    for (size_t i = 0; i < inbox->case_count; i++)
-        record(screening, inbox->cases[i].sides);
+    for (size_t i = 0; i < inbox->case_count && screening->next < screening->list.count; i++)
+        record(screening, &inbox->cases[i]);
     search_discard(screening->search->result, inbox);
     result_begin(inbox, NULL);
 }
@@ -125,7 +110,7 @@ static void empty_inbox(Screening *screening)
 static void tick(void *context, const Watch *watch)
 {
     Screening *screening = context;
-    const Search *search = screening->search;
+    const SpaceSearch *search = screening->search;
     empty_inbox(screening);
     compile_ahead_check(screening->ahead);
     if (search->schedule->keep)
@@ -136,54 +121,26 @@ static void tick(void *context, const Watch *watch)
                   screening->doing, PHASE_NAMES[watch->phase % PHASE_COUNT]);
 }
 
-/* The worker died in the next candidate, whose values are read here in its place. */
-static void record_ending(Screening *screening, const Ending *ending)
-{
-    Arena scratch = {0};
-    Side model = {0};
-    SideResult side = {0};
-    (void)search_side(screening->search, screening->list.items[screening->next], &scratch, &model,
-                      &(Error){""});
-    side_fail(&side, STATUS_FAILED, ending->cause.message, &scratch);
-    side.params = model.params;
-    record(screening, &side);
-    arena_release(&scratch);
-}
-
-static Status run_worker(Screening *screening, Error *error)
-{
-    size_t first = screening->next;
-    Ending ending =
-        supervise(&(Task){work, tick, screening, screening->search->timeout_ns}, &screening->inbox);
-    empty_inbox(screening);
-    if (ending.status == STATUS_INTERRUPTED)
-        return ending.status;
-    if (ending.status == STATUS_OK && screening->next == first && has_more(screening, first))
-        ending.status = FAIL(&ending.cause, STATUS_FAILED, "its process ended with no result");
-    if (ending.status == STATUS_OK || screening->next == screening->list.count)
-        return STATUS_OK;
-    if (ending.side == NO_SIDE && ending.phase == PHASE_STARTING)
-        return FAIL(error, STATUS_FAILED, "%s could not be started again: %s",
-                    screening->search->tuning->target, ending.cause.message);
-    record_ending(screening, &ending);
-    return STATUS_OK;
-}
-
 static Status screen(Screening *screening, Error *error)
 {
-    Search *search = screening->search;
-    Status status = STATUS_OK;
+    SpaceSearch *search = screening->search;
+    if (!has_more(screening, 0))
+        return STATUS_OK;
     screening->devices = schedule_devices(search->schedule, &search->result->arena);
     screening->progress = progress_begin();
     result_begin(&screening->inbox, NULL);
-    while (status == STATUS_OK && has_more(screening, screening->next))
-        status = run_worker(screening, error);
+    Ending ending = trials_supervise(&(Task){work, tick, screening, search->timeout_ns}, SIZE_MAX,
+                                     &screening->inbox);
+    empty_inbox(screening);
     result_release(&screening->inbox);
     progress_clear(&screening->progress);
-    return status;
+    if (ending.status == STATUS_FAILED)
+        error_set(error, "%s could not be started again: %s", search->tuning->target,
+                  ending.cause.message);
+    return ending.status;
 }
 
-Status screen_space(Search *search, CompileAhead *ahead, uint64_t deadline_ns, Error *error)
+Status screen_space(SpaceSearch *search, CompileAhead *ahead, uint64_t deadline_ns, Error *error)
 {
     Candidates all = {0};
     TRY(inputs_save(search, error));
@@ -194,11 +151,11 @@ Status screen_space(Search *search, CompileAhead *ahead, uint64_t deadline_ns, E
                   error);
 }
 
-Status screen_again(Search *search, Candidates contenders, uint64_t deadline_ns, Error *error)
+Status screen_again(SpaceSearch *search, Candidates contenders, uint64_t deadline_ns, Error *error)
 {
     StopRule rule = stop_rule_default();
     rule.budget_ns = CONTENDER_BUDGET_NS;
     return screen(&(Screening){search, contenders, deadline_ns, rule, CANDIDATE_OUTRANKED,
-                               .doing = "close ones again"},
+                               .doing = "close candidates, measured again"},
                   error);
 }

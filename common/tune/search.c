@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static Status expect_start(const Search *search, Arena *arena, Side *side, Error *error)
+static Status expect_start(const SpaceSearch *search, Arena *arena, Side *side, Error *error)
 {
     const Side *start = search->space->start;
     for (size_t i = 0; i < side->buffer_count; i++)
@@ -18,8 +18,9 @@ static Status expect_start(const Search *search, Arena *arena, Side *side, Error
                             START_STEM, side, arena, error);
 }
 
-/* Two candidates that are each within the tolerance of the start need not be so of each other. */
-Status search_side(const Search *search, const Candidate *candidate, Arena *arena, Side *side,
+/* Candidates are not compared with each other: two that are each within the tolerance of the
+ * starting point may be further apart than that. */
+Status search_side(const SpaceSearch *search, const Candidate *candidate, Arena *arena, Side *side,
                    Error *error)
 {
     const Side *start = search->space->start;

@@ -1,4 +1,4 @@
-/* The search of one side's space, which its stages share. */
+/* The search of one side's space, in stages: screening, ranking and the final. */
 #ifndef TWINBENCH_TUNE_SEARCH_H
 #define TWINBENCH_TUNE_SEARCH_H
 
@@ -7,24 +7,26 @@
 
 #define START_STEM "start" /* of the files that hold the starting point's outputs */
 
+enum { MOST_CONTENDERS = 24, MOST_FINALISTS = 5 }; /* finalists are all on the device at once */
+
 typedef struct {
     const Schedule *schedule; /* its one case is the starting point */
     const Space *space;
-    const char *folder; /* of those files */
+    const char *folder; /* holds the starting point's outputs */
     double timeout_ns;
     bool on_cpu;
     Result *result;
     Tuning *tuning;     /* the result's, with room for every candidate, in the space's order */
-    Candidate outsider; /* the starting point, where it is no candidate */
-} Search;
+    Candidate outsider; /* the starting point, if it is not in the space */
+} SpaceSearch;
 
 typedef struct {
     Candidate **items;
     size_t count;
 } Candidates;
 
-/* Reads the candidate into `arena`, to be checked against the starting point's outputs. */
-Status search_side(const Search *search, const Candidate *candidate, Arena *arena, Side *side,
+/* Reads the candidate into `arena`, as a side that expects the starting point's outputs. */
+Status search_side(const SpaceSearch *search, const Candidate *candidate, Arena *arena, Side *side,
                    Error *error);
 
 /* A case like the starting one, with these sides. The progress line shows its stem. */
@@ -34,11 +36,49 @@ Case search_case(const Schedule *schedule, const char *stem, Side *sides, size_t
 Status search_run(const Schedule *schedule, Case model, CaseOptions options, double timeout_ns,
                   Result *part, Error *error);
 
-/* Gives the candidate the side's time on that clock and `status`, or the side's fault. */
+/* Gives the candidate `status` and the side's time on that clock, or else the side's fault. */
 void candidate_record(Candidate *candidate, const SideResult *side, Clock clock,
                       CandidateStatus status, Arena *arena);
 
-/* Adds a part's account of its time to the result's, and releases the part. */
+/* Adds the time that a part spent to the result's account, and releases the part. */
 void search_discard(Result *result, Result *part);
+
+/* inputs.c. Making random or computed inputs takes longer than running a compiled candidate. So the
+ * starting point's inputs are made once, and used by each candidate that has the same fill. */
+Status inputs_save(const SpaceSearch *search, Error *error);
+void inputs_use_saved(const SpaceSearch *search, Side *side, Arena *arena);
+
+/* compile_ahead.c. Processes that compile the candidates in order, to fill the compilers' caches
+ * before the worker needs them. Nothing is lost if one fails. They are processes and not threads,
+ * because an OpenCL driver compiles one program at a time in each process. */
+typedef struct CompileAhead CompileAhead;
+
+/* In the supervisor. Returns NULL if there is no memory, and the other calls accept that. */
+CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math math);
+void compile_ahead_check(CompileAhead *ahead); /* call often, to notice a compiler that crashed */
+void compile_ahead_end(CompileAhead *ahead);
+
+/* In the worker: waits until the candidate has been compiled, or never will be. If the device is a
+ * CPU, the compilers then stay idle until the next call, so that they do not disturb the timing. */
+void compile_ahead_wait(CompileAhead *ahead, size_t candidate, bool on_cpu);
+
+/* screening.c. Both verify and time candidates one by one. After the deadline, on the host's clock,
+ * they begin no candidate but the space's first. screen_space takes a few samples of each, and
+ * screen_again measures the contenders properly, which makes them CANDIDATE_OUTRANKED. */
+Status screen_space(SpaceSearch *search, CompileAhead *ahead, uint64_t deadline_ns, Error *error);
+Status screen_again(SpaceSearch *search, Candidates contenders, uint64_t deadline_ns, Error *error);
+
+/* ranking.c. The candidates whose fastest sample is near the best time so far, fastest first. Those
+ * that were measured again always stay, and come first. Empty only if no candidate has a time. */
+Candidates contenders_of(const Tuning *tuning, bool on_cpu, Arena *arena);
+
+/* How many dropped candidates have a time below the winner's time in the final. */
+size_t dropped_yet_faster(const Tuning *tuning);
+
+/* final.c. Measures the leader, which is first in `ranked`, against its closest rivals and the
+ * starting point. The leader is chosen beforehand, so that its time is not the luckiest of several.
+ * Adds the case to the result, and gives the tuning its best and its gain. If a finalist fails,
+ * that is recorded instead, and the tuning still has no best. */
+Status final_run(SpaceSearch *search, Candidates ranked, Error *error);
 
 #endif

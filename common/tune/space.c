@@ -2,7 +2,6 @@
 
 #include "base/random.h"
 #include "result/matching.h"
-#include "tune/constraint.h"
 
 #include <string.h>
 
@@ -18,7 +17,7 @@ static Setting *settings_of(const Space *space, size_t combination, Arena *arena
     return settings;
 }
 
-/* The file as it is, but for where reading it puts things. */
+/* A copy of the file that allocates in `arena` whatever is read from it. */
 static const CaseFile *file_in(const CaseFile *file, Arena *arena)
 {
     CaseFile *copy = arena_copy(arena, file, sizeof *file);
@@ -32,6 +31,7 @@ static Side blank_side(const Side *start)
     return (Side){.name = start->name, .target = start->target, .variant = start->variant};
 }
 
+/* A value that could not be read is given as it was typed. */
 static Params searched_values(const Space *space, const Setting *settings, const Params *params,
                               Arena *arena)
 {
@@ -49,10 +49,21 @@ static Params searched_values(const Space *space, const Setting *settings, const
     return found;
 }
 
-Params space_settings(const Space *space, size_t candidate, const Params *params, Arena *arena)
+Params space_settings(const Space *space, size_t candidate, Arena *arena)
 {
-    return searched_values(space, settings_of(space, space->combinations[candidate], arena), params,
-                           arena);
+    Arena scratch = {0};
+    const Setting *settings = settings_of(space, space->combinations[candidate], &scratch);
+    Side side = blank_side(space->start);
+    (void)case_file_values(file_in(space->file, &scratch), settings, space->axis_count, &side,
+                           &(Values){0}, &(Error){""});
+    Params found = searched_values(space, settings, &side.params, arena);
+    arena_release(&scratch);
+    return found;
+}
+
+Params space_start_settings(const Space *space, Arena *arena)
+{
+    return searched_values(space, settings_of(space, 0, arena), &space->start->params, arena);
 }
 
 Status space_side(const Space *space, size_t candidate, Arena *arena, Side *side, Error *error)
@@ -66,8 +77,7 @@ Status space_side(const Space *space, size_t candidate, Arena *arena, Side *side
 typedef struct {
     Space *space;
     const Strings *constraints;
-    KeyMap
-        seen; /* 16 and 2^4 are one candidate, and so are all values of one that a variant fixes */
+    KeyMap seen; /* of values, since settings such as 16 and 2^4 are the same candidate */
 } Listing;
 
 static bool is_new(Listing *listing, const Params *params)
@@ -91,7 +101,8 @@ static Status blame_constraint(Status status, const Space *space, const Setting 
     return status;
 }
 
-/* A setting that is no value is refused. One that spoils another value is an illegal candidate. */
+/* Adds the combination, unless it is a repeat or is excluded. A setting that cannot be read is an
+ * error. One that only makes another value unreadable is added, and turns out to be illegal. */
 static Status consider(Listing *listing, size_t combination, Arena *scratch, Error *error)
 {
     Space *space = listing->space;

@@ -1,35 +1,30 @@
 #include "tune/tune.h"
 
-#include "base/files.h"
+#include "base/cache.h"
 #include "base/host.h"
-#include "tune/final.h"
-#include "tune/ranking.h"
-#include "tune/screening.h"
+#include "run/trial_worker.h"
+#include "tune/search.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* Of a budget. The rest is for measuring the close ones again. */
+/* The share of --budget for screening. The rest is for measuring close candidates again. */
 static const double SHARE_FOR_SCREENING = 0.8;
 
-/* Unless --timeout says otherwise: a launch that takes this long, and this many times the starting
- * point's, cannot win. */
+/* The default timeout is the longer of this time and this multiple of the starting point's. */
 static const double SHORTEST_TIMEOUT_NS = 10e9, TIMEOUT_IN_STARTS = 20;
 
 typedef struct {
     const Schedule *schedule;
     const TuneRequest *request;
     Result *result;
-    const char *folder;
-    Search *searches; /* one for each side that is present */
+    Scratch outputs;       /* of the starting point */
+    SpaceSearch *searches; /* one for each side that is present */
     size_t count;
     const Space *compiling; /* or NULL */
     CompileAhead *ahead;
 } Tuner;
 
-/* Sets the compilers to work on that space, unless they are; NULL ends them. */
+/* Starts compiling that space ahead, unless that is under way. NULL stops the compilers. */
 static void compile_space(Tuner *tuner, const Space *space)
 {
     const Schedule *schedule = tuner->schedule;
@@ -65,7 +60,7 @@ static void add_search(Tuner *tuner, const Space *space, const Result *start,
     Tuning *tuning = &result->tunings.items[result->tunings.count++];
     *tuning = (Tuning){target->name,
                        arena_string(arena, space->start->variant),
-                       space_settings(space, 0, &space->start->params, arena),
+                       space_start_settings(space, arena),
                        arena_allocate(arena, space->count, sizeof *tuning->candidates),
                        .excluded = space->excluded,
                        .untried = space->count,
@@ -74,10 +69,10 @@ static void add_search(Tuner *tuner, const Space *space, const Result *start,
     double enough_ns =
         fmax(SHORTEST_TIMEOUT_NS, TIMEOUT_IN_STARTS * side->clocks[CLOCK_FIRST].ns.median);
     double timeout_ns = tuner->schedule->timeout_ns;
-    tuner->searches[tuner->count++] = (Search){
+    tuner->searches[tuner->count++] = (SpaceSearch){
         tuner->schedule,
         space,
-        tuner->folder,
+        tuner->outputs.path,
         tuner->request->has_timeout ? timeout_ns : fmin(timeout_ns, ceil(enough_ns / 1e9) * 1e9),
         target_is_cpu(target),
         result,
@@ -85,7 +80,6 @@ static void add_search(Tuner *tuner, const Space *space, const Result *start,
         {.status = CANDIDATE_MEASURED}};
 }
 
-/* The result lacks the sides of an API that nobody asked for, where that is missing. */
 static void add_searches(Tuner *tuner, const Result *start)
 {
     const Case *model = tuner->schedule->plan.cases;
@@ -93,10 +87,9 @@ static void add_searches(Tuner *tuner, const Result *start)
     Arena *arena = &tuner->result->arena;
     tuner->searches = arena_allocate(arena, entry->side_count, sizeof *tuner->searches);
     tuner->result->tunings.items = arena_allocate(arena, entry->side_count, sizeof(Tuning));
-    for (size_t i = 0; i < model->side_count && tuner->count < entry->side_count; i++) {
-        const SideResult *side = &entry->sides[tuner->count];
-        if (same_string(start->targets[side->target].api, API_NAMES[model->sides[i].target.api]))
-            add_search(tuner, &tuner->request->spaces[i], start, side);
+    for (size_t i = 0; i < entry->side_count; i++) {
+        const Side *side = side_that_gave(model, start, entry, i);
+        add_search(tuner, &tuner->request->spaces[side - model->sides], start, &entry->sides[i]);
     }
 }
 
@@ -109,7 +102,7 @@ static Status run_start(Tuner *tuner, Error *error)
     Result start;
     model.stem = START_STEM;
     options.verify_only = true;
-    options.artefacts.outputs = tuner->folder;
+    options.artefacts.outputs = tuner->outputs.path;
     Status status = search_run(schedule, model, options, schedule->timeout_ns, &start, error);
     if (status == STATUS_OK && result_status(&start) == STATUS_OK) {
         add_searches(tuner, &start);
@@ -120,7 +113,7 @@ static Status run_start(Tuner *tuner, Error *error)
              side < start.cases->sides + start.cases->side_count; side++)
             if (side->status != SIDE_OK)
                 notes_add(
-                    &side->notes, &start.arena, NOTE_REMARK, "unnamed",
+                    &side->notes, &start.arena, NOTE_REMARK, "tune-bad-start",
                     "Nothing was tuned, since every candidate is checked against the starting "
                     "point. --start NAME=VALUE chooses another.");
     }
@@ -133,8 +126,9 @@ static uint64_t deadline_after(uint64_t start_ns, double budget_ns)
     return budget_ns > 0 ? start_ns + (uint64_t)budget_ns : UINT64_MAX;
 }
 
-/* With few contenders, the final is all the measuring that they need. */
-static Status narrow_down(Search *search, uint64_t deadline_ns, Candidates *ranked, Error *error)
+/* Ranks the contenders. They are first measured again if the final has no room for them all. */
+static Status narrow_down(SpaceSearch *search, uint64_t deadline_ns, Candidates *ranked,
+                          Error *error)
 {
     Arena *arena = &search->result->arena;
     Candidates unsure = {0};
@@ -159,19 +153,21 @@ static void drop_the_rest(Tuning *tuning, Arena *arena)
     }
     size_t faster = dropped_yet_faster(tuning);
     if (faster)
-        notes_add(&tuning->notes, arena, NOTE_WARNING, "unnamed",
-                  "Warning: %zu of the dropped read faster than the winner did in the final. "
+        notes_add(&tuning->notes, arena, NOTE_WARNING, "tune-dropped-faster",
+                  "Warning: %zu of the dropped candidates took less time than the winner did in "
+                  "the final. "
                   "Times were not steady, so a better candidate may have been lost.",
                   faster);
     if (disturbed)
-        notes_add(&tuning->notes, arena, NOTE_WARNING, "unnamed",
-                  "Warning: other work shared the processors while %zu of those that missed "
-                  "the final %s measured, so a better candidate may have been lost.",
-                  disturbed, disturbed == 1 ? "was" : "were");
+        notes_add(
+            &tuning->notes, arena, NOTE_WARNING, "tune-search-disturbed",
+            "Warning: other work shared the processors while %zu of the candidates that missed "
+            "the final %s measured, so a better candidate may have been lost.",
+            disturbed, disturbed == 1 ? "was" : "were");
 }
 
-/* A final that finds no best has put a candidate out, so this ends. */
-static Status search_space(Tuner *tuner, Search *search, double budget_ns, Error *error)
+/* The loop ends, because each final either finds the best or disqualifies a candidate. */
+static Status search_space(Tuner *tuner, SpaceSearch *search, double budget_ns, Error *error)
 {
     Tuning *tuning = search->tuning;
     uint64_t start_ns = host_now_ns();
@@ -196,7 +192,7 @@ static Status compare_bests(const Tuner *tuner, Error *error)
     Arena *arena = &tuner->result->arena;
     Side *sides = arena_allocate(arena, tuner->count, sizeof *sides);
     for (size_t i = 0; i < tuner->count; i++) {
-        const Search *search = &tuner->searches[i];
+        const SpaceSearch *search = &tuner->searches[i];
         const Candidate *best = tuning_best(search->tuning);
         if (!best)
             return FAIL(error, STATUS_CHECK, "no candidate of %s ran and was right",
@@ -217,7 +213,8 @@ static Status compare_bests(const Tuner *tuner, Error *error)
 
 static Status run_stages(Tuner *tuner, Error *error)
 {
-    compile_space(tuner, tuner->request->spaces); /* the starting point is not timed yet */
+    compile_space(tuner,
+                  tuner->request->spaces); /* run_start times nothing, so it is not disturbed */
     TRY(run_start(tuner, error));
     for (size_t i = 0; i < tuner->count; i++)
         TRY(search_space(tuner, &tuner->searches[i],
@@ -227,15 +224,11 @@ static Status run_stages(Tuner *tuner, Error *error)
 
 Status tune_run(const Schedule *schedule, Result *result, Error *error)
 {
-    const char *cache;
-    TRY(folder_for_cache("tune", &result->arena, &cache, error));
-    Tuner tuner = {schedule, schedule->context, result,
-                   .folder = mkdtemp(arena_printf(&result->arena, "%s/outputs-XXXXXX", cache))};
-    if (!tuner.folder)
-        return FAIL(error, STATUS_USAGE, "cannot write in %s: %s", cache, strerror(errno));
+    Tuner tuner = {schedule, schedule->context, .result = result};
+    TRY(scratch_open(&tuner.outputs, &result->arena, error));
     Status status = run_stages(&tuner, error);
     compile_space(&tuner, NULL);
-    folder_remove(tuner.folder);
+    scratch_close(&tuner.outputs);
     result->interrupted = status != STATUS_OK && status != STATUS_CHECK;
     if (status == STATUS_INTERRUPTED)
         error_set(error, "interrupted, with %zu candidates tried", tunings_tried(&result->tunings));

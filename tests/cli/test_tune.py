@@ -1,11 +1,13 @@
 """twinbench tune, on real kernels. tests/unit/test_tune.c covers what depends on times."""
 
+import contextlib
 import importlib.util
 import json
 import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 from harness import PROGRAM, ROOT, CommandTest, workers_of
 
@@ -46,6 +48,13 @@ local = block
 
 EXAMPLES = ROOT / "kernels/examples"
 QUICK = ["--samples", "6"]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
 
 
 class TuneTest(CommandTest):
@@ -140,7 +149,12 @@ class Searching(TuneTest):
         )
         self.assertIn("Best of those tried", self.said)
 
-    def test_ctrl_c_keeps_what_was_measured_and_leaves_nothing_behind(self):
+    def scratch_folders(self):
+        return list(self.folder.glob("cache/twinbench/scratch/*"))
+
+    @contextlib.contextmanager
+    def hanging_search(self):
+        """Gives the process, once it has measured one candidate."""
         words = ["tune", "k.ini", "--on", self.cpu(), "--set", "mode=0,4", "--timeout", "500"]
         with subprocess.Popen(
             [PROGRAM, *words, "--json", "r.json"],
@@ -150,8 +164,28 @@ class Searching(TuneTest):
             stderr=subprocess.PIPE,
             text=True,
         ) as process:
-            while not (self.folder / "r.json.partial").exists() and process.poll() is None:
-                time.sleep(0.05)
+            try:
+                while not (self.folder / "r.json.partial").exists() and process.poll() is None:
+                    time.sleep(0.05)
+                yield process
+            finally:
+                process.kill()
+
+    def test_the_saved_outputs_are_private_and_the_next_command_removes_a_killed_runs(self):
+        cache = {"XDG_CACHE_HOME": str(self.folder / "cache")}
+        with self.hanging_search() as process:
+            children = workers_of(process.pid)
+            self.twinbench("examples", env=cache)
+            (folder,) = self.scratch_folders()
+            self.assertEqual(folder.stat().st_mode & 0o077, 0)
+            self.assertTrue((folder / "start-opencl-y.npy").exists())
+        while any(is_running(pid) for pid in children):
+            time.sleep(0.05)
+        self.twinbench("examples", env=cache)
+        self.assertEqual(self.scratch_folders(), [])
+
+    def test_ctrl_c_keeps_what_was_measured_and_leaves_nothing_behind(self):
+        with self.hanging_search() as process:
             children = workers_of(process.pid)
             process.send_signal(signal.SIGINT)
             out, _ = process.communicate()
@@ -162,7 +196,7 @@ class Searching(TuneTest):
         self.assertEqual(self.statuses(tuning, "mode"), {0: "measured"})
         self.assertRegex(out, r"measured \(start\) +0 ")
         self.assertEqual([pid for pid in children if os.path.exists(f"/proc/{pid}")], [])
-        self.assertEqual(list(self.folder.glob("cache/twinbench/tune/*")), [])
+        self.assertEqual(self.scratch_folders(), [])
 
     def test_both_apis_are_tuned_on_a_gpu(self):
         words = ["--set", "x=8,32,2048", "--set", "each_y=1,4", "--on", self.gpu_pair()]

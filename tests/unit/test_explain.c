@@ -1,6 +1,7 @@
 /* The search of --explain, on simulated devices where a kernel's time is made up from its text. */
-#include "explain/causes.h"
-#include "report/gap.h"
+#include "explain/search.h"
+#include "report/report.h"
+#include "report/wording.h"
 #include "support/case_folder.h"
 #include "support/scripted.h"
 
@@ -70,30 +71,30 @@ static const Cause *cause_in(const Explained *found, const char *name, Standing 
     require(false, "%s is not among the causes", name);
 }
 
-/* The shares must add up to the gap, and so must the parts of `gap`. */
+/* The shares must add up to the gap. */
 static size_t count_named(const Explained *found)
 {
     size_t named = 0;
-    double causes_ns = 0, parts_ns = 0,
-           gap_ns = gap_of(found->entry, found->entry->comparisons).median;
+    double causes_ns = 0, gap_ns = gap_of(found->entry, found->entry->comparisons).median;
     for (size_t i = 0; i < found->causes.count; i++) {
         named += found->causes.items[i].standing == STANDING_NAMED;
         causes_ns += found->causes.items[i].ns ? found->causes.items[i].ns->median : 0;
     }
-    for (size_t i = 0; i < found->entry->gap_count; i++)
-        parts_ns += found->entry->gap[i].measured ? found->entry->gap[i].ns.median : 0;
     assert_near(causes_ns, gap_ns, 1e-3);
-    assert_near(parts_ns, gap_ns, 1e-3);
+
     return named;
 }
 
+/* The report, with each run of spaces and line ends as one space. */
 static const char *words_for(const Explained *found)
 {
-    Facts facts = verdict_facts(&found->result, found->entry, UNIT_US, &arena);
-    Text text = {0};
-    for (size_t i = 0; i < facts.count; i++)
-        text_printf(&text, "%s %s\n", facts.items[i].name, facts.items[i].text);
-    return text_finish(&text, &arena);
+    Text report = {0}, words = {0};
+    char *rest;
+    report_table(&found->result, &(ReportStyle){.unit = UNIT_US}, &report);
+    for (char *word = strtok_r(text_finish(&report, &arena), " \n", &rest); word;
+         word = strtok_r(NULL, " \n", &rest))
+        text_printf(&words, "%s ", word);
+    return text_finish(&words, &arena);
 }
 
 static double added(bool has_double, bool rolled)
@@ -232,8 +233,7 @@ TEST(the_trials_alone_give_the_same_answer_again)
     Explained found = explain_with(INI, CUDA, BOTH, 0);
     const char *first = words_for(&found);
     size_t trials = found.done.case_count;
-    found.entry->gap = NULL;
-    found.entry->gap_count = 0;
+
     found.entry->sides[1].causes = (Causes){0};
     find_causes(&(Trials){.done = &found.done}, &found.model, &found.result);
     assert_string_equal(words_for(&found), first);

@@ -2,8 +2,7 @@
 #include "base/files.h"
 #include "support/scripted.h"
 #include "support/testing.h"
-#include "tune/constraint.h"
-#include "tune/ranking.h"
+#include "tune/search.h"
 #include "tune/tune.h"
 
 #include <math.h>
