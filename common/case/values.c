@@ -184,6 +184,7 @@ static Status resolve(Values *values, const Entry *entry, Error *error)
     values->types.blamed = true;
     if (!is_set || item->set_by)
         return entry_blame(status, values->file, is_set ? item->set_by : entry, error);
+    values->setting_failed = true;
     error_prefix(error, "--set %s: ", entry->key);
     return line_blame(status, values->file, entry->line, error);
 }

@@ -31,6 +31,7 @@ typedef struct {
     struct NamedValue *items; /* one for each entry of the section */
     CaseType *buffer_types;   /* likewise */
     Variables *variables;     /* or NULL */
+    bool setting_failed;      /* the failure is in the text of a --set */
     int depth;                /* of values that wait for later ones */
 } Values;
 

@@ -12,11 +12,6 @@
 enum { KEY_RTOL, KEY_ATOL, KEY_GEOMETRY, KEY_NONFINITE, KEY_ORDER, KEY_COUNT };
 static const char *const KEYS[KEY_COUNT] = {"rtol", "atol", "geometry", "nonfinite", "order"};
 
-/* Room for fused multiply-adds and OpenCL's few-ulp functions, and none for a lost precision.
- * There is no default atol: any would pass every output that is smaller than itself. */
-static const double FLOAT_RTOL = 1e-5, DOUBLE_RTOL = 1e-12;
-static const double HALF_RTOL = 4e-3; /* four of its steps */
-
 static Status read_tolerance(Values *values, const char *text, double *tolerance, Error *error)
 {
     long double value;
@@ -102,17 +97,15 @@ static bool has_real_output(const Side *side)
 
 Status verify_read(Values *values, Side *side, Error *error)
 {
-    bool has_reals = has_real_output(side);
-    side->checks.tolerance.rtol = has_reals ? FLOAT_RTOL : 0;
     const Section *section = &values->file->sections[SECTION_VERIFY];
     int lines[KEY_COUNT] = {0};
     for (size_t i = 0; i < section->count; i++) {
         const Entry *entry = &section->entries[i];
         TRY(entry_blame(read_entry(values, entry, lines, side, error), values->file, entry, error));
     }
-    side->checks.tolerance.double_rtol = lines[KEY_RTOL] ? 0 : DOUBLE_RTOL;
-    side->checks.tolerance.half_rtol = lines[KEY_RTOL] ? 0 : HALF_RTOL;
+    side->checks.tolerance.rtol_from = lines[KEY_RTOL] ? RTOL_GIVEN : RTOL_CASE_DEFAULT;
     /* Beside real outputs, a tolerance is meant for those, and counts and indices stay exact. */
-    side->checks.tolerance.applies_to_integers = (lines[KEY_RTOL] || lines[KEY_ATOL]) && !has_reals;
+    side->checks.tolerance.applies_to_integers =
+        (lines[KEY_RTOL] || lines[KEY_ATOL]) && !has_real_output(side);
     return STATUS_OK;
 }

@@ -6,6 +6,7 @@
 #include "base/params.h"
 #include "model/fill.h"
 #include "model/job.h"
+#include "model/tolerance.h"
 
 typedef enum {
     ROLE_IN,     /* filled once, and must come back unchanged */
@@ -28,16 +29,6 @@ typedef struct {
     const Field *fields;
     size_t field_count;
 } BufferSpec;
-
-/* Two values agree when |a - b| <= atol + rtol * |b|. Integers must be equal, unless
- * `applies_to_integers`. */
-typedef struct {
-    double rtol, atol;
-    double double_rtol, half_rtol; /* if not zero, each stands for `rtol` in its own type */
-    bool applies_to_integers;
-    bool allow_nonfinite;
-    bool any_order; /* elements are sorted before they are compared */
-} Tolerance;
 
 typedef struct Side Side;
 

@@ -83,10 +83,8 @@ BufferSpec fields_common(const BufferSpec *a, const BufferSpec *b, Arena *arena)
     Field *fields = arena_allocate(arena, field_count(b), sizeof *fields);
     for (size_t i = 0; i < field_count(b); i++) {
         BufferSpec field = field_of(b, i);
-        Scalar other = field_of(a, field_named(a, field.name)).type.scalar,
-               *own = &field.type.scalar;
-        if (other != *own)
-            *own = !scalar_is_real(other) ? SCALAR_LONG : other < *own ? other : *own;
+        field.type.scalar =
+            scalar_common(field_of(a, field_named(a, field.name)).type.scalar, field.type.scalar);
         fields[i] = (Field){field.name, .type = field.type};
     }
     return (BufferSpec){b->name, .count = b->count, .fields = fields,

@@ -132,8 +132,8 @@ static void make_ramp(Scalar scalar, size_t first, size_t count, void *values)
             ((float *)values)[i] = (float)(first + i);
         else if (scalar == SCALAR_DOUBLE)
             ((double *)values)[i] = (double)(first + i);
-        else if (scalar == SCALAR_HALF) /* it wraps where whole numbers stop being exact */
-            scalar_write(scalar, values, i, (first + i) % 2048);
+        else if (scalar_is_real(scalar)) /* 16 bits wrap where whole numbers stop being exact */
+            scalar_write(scalar, values, i, (first + i) % (size_t)(2 / scalar_epsilon(scalar)));
         else
             store_integer(values, size, i, first + i);
     }
@@ -156,9 +156,9 @@ static double inside(Scalar scalar, long double bound, bool below)
     if (below ? value < bound : value >= bound)
         return value;
     float toward = below ? -INFINITY : INFINITY;
-    if (scalar != SCALAR_HALF)
+    if (scalar == SCALAR_FLOAT || scalar == SCALAR_DOUBLE)
         return scalar == SCALAR_FLOAT ? nextafterf((float)value, toward) : nextafter(value, toward);
-    double step = copysign(0x1p-24, toward); /* the least that a half can take */
+    double step = copysign(scalar_least_normal(scalar) * scalar_epsilon(scalar), toward);
     while (scalar_round(scalar, value + step) == value)
         step *= 2;
     return (double)scalar_round(scalar, value + step);
@@ -210,7 +210,10 @@ Status fill_make(const Fill *fill, Scalar scalar, size_t first, size_t count, vo
         return formula_run(fill->formula, scalar, first, count, values, error);
     if (fill->kind == FILL_FILE)
         return read_file(fill->path, scalar, first, count, values, &held, error);
-    if (fill->kind == FILL_CONSTANT)
+    if (fill->kind == FILL_MEMORY)
+        memcpy(values, (const char *)fill->bytes + first * scalar_size(scalar),
+               count * scalar_size(scalar));
+    else if (fill->kind == FILL_CONSTANT)
         make_constant(fill->low, scalar, count, values);
     else if (fill->kind == FILL_RAMP)
         make_ramp(scalar, first, count, values);

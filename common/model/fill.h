@@ -15,15 +15,22 @@ typedef struct Fill {
         FILL_RANDOM,
         FILL_FILE,
         FILL_FORMULA,
-        FILL_FIELDS
+        FILL_FIELDS,
+        FILL_MEMORY
     } kind;
     long double low, high; /* the constant is `low`; long double holds any 64-bit integer */
     uint64_t seed;         /* FILL_RANDOM: from low up to, but not including, high */
     const char *path;      /* FILL_FILE: raw bytes, or NumPy's .npy */
+    const void *bytes; /* FILL_MEMORY: the whole buffer as it is stored; borrowed, and unaligned */
     const Formula *formula;
     const struct Fill *fields; /* one for each of the buffer's */
     Scalar made_as; /* it is made in this type and then converted, unless that is SCALAR_UNKNOWN */
 } Fill;
+
+static inline Fill fill_of_bytes(const void *bytes)
+{
+    return (Fill){FILL_MEMORY, .bytes = bytes};
+}
 
 /* Writes scalars number `first` to `first + count - 1` of the fill. A vector's lanes count as
  * scalars. Only a file or a formula can fail. FILL_NONE writes zeros, and FILL_FIELDS is for

@@ -16,12 +16,13 @@ enum { MAGIC_SIZE = sizeof MAGIC - 1, LENGTH_AT = MAGIC_SIZE + 2, ALIGNMENT = 64
 static const struct {
     const char *code, *name;
 } DTYPES[] = {
-    [SCALAR_UNKNOWN] = {"u1", "uint8"},  [SCALAR_CHAR] = {"i1", "int8"},
-    [SCALAR_UCHAR] = {"u1", "uint8"},    [SCALAR_SHORT] = {"i2", "int16"},
-    [SCALAR_USHORT] = {"u2", "uint16"},  [SCALAR_INT] = {"i4", "int32"},
-    [SCALAR_UINT] = {"u4", "uint32"},    [SCALAR_LONG] = {"i8", "int64"},
-    [SCALAR_ULONG] = {"u8", "uint64"},   [SCALAR_FLOAT] = {"f4", "float32"},
-    [SCALAR_DOUBLE] = {"f8", "float64"}, [SCALAR_HALF] = {"f2", "float16"},
+    [SCALAR_UNKNOWN] = {"u1", "uint8"},   [SCALAR_CHAR] = {"i1", "int8"},
+    [SCALAR_UCHAR] = {"u1", "uint8"},     [SCALAR_SHORT] = {"i2", "int16"},
+    [SCALAR_USHORT] = {"u2", "uint16"},   [SCALAR_INT] = {"i4", "int32"},
+    [SCALAR_UINT] = {"u4", "uint32"},     [SCALAR_LONG] = {"i8", "int64"},
+    [SCALAR_ULONG] = {"u8", "uint64"},    [SCALAR_FLOAT] = {"f4", "float32"},
+    [SCALAR_DOUBLE] = {"f8", "float64"},  [SCALAR_HALF] = {"f2", "float16"},
+    [SCALAR_BFLOAT16] = {"u2", "uint16"},
 };
 
 /* Other types that lie in memory as one of ours does. */

@@ -8,14 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* IEEE 754's binary16, which not every C compiler has. */
-enum { HALF_MAX = 65504, HALF_FRACTION_BITS = 10, HALF_LEAST_EXPONENT = -14 };
-enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00 };
+enum { SIGN_OF_16_BITS = 0x8000 };
 
 static const struct {
     const char *name;
     size_t size;
     long double least, most;
+    int fraction_bits, least_exponent; /* of a real */
 } SCALARS[] = {
     [SCALAR_UNKNOWN] = {"bytes", 1, 0, UINT8_MAX},
     [SCALAR_CHAR] = {"char", 1, INT8_MIN, INT8_MAX},
@@ -26,9 +25,10 @@ static const struct {
     [SCALAR_UINT] = {"uint", 4, 0, UINT32_MAX},
     [SCALAR_LONG] = {"long", 8, INT64_MIN, INT64_MAX},
     [SCALAR_ULONG] = {"ulong", 8, 0, UINT64_MAX},
-    [SCALAR_HALF] = {"half", 2, -HALF_MAX, HALF_MAX},
-    [SCALAR_FLOAT] = {"float", 4, -FLT_MAX, FLT_MAX},
-    [SCALAR_DOUBLE] = {"double", 8, -DBL_MAX, DBL_MAX},
+    [SCALAR_HALF] = {"half", 2, -65504, 65504, 10, -14},
+    [SCALAR_FLOAT] = {"float", 4, -FLT_MAX, FLT_MAX, 23, -126},
+    [SCALAR_DOUBLE] = {"double", 8, -DBL_MAX, DBL_MAX, 52, -1022},
+    [SCALAR_BFLOAT16] = {"bfloat16", 2, -0x1.fep127, 0x1.fep127, 7, -126},
 };
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold any 64-bit integer");
@@ -69,6 +69,8 @@ static const struct {
     {"uint64_t", SCALAR_ULONG},
     {"size_t", SCALAR_ULONG},
     {"__half", SCALAR_HALF},
+    {"__nv_bfloat16", SCALAR_BFLOAT16},
+    {"nv_bfloat16", SCALAR_BFLOAT16},
 };
 
 size_t scalar_size(Scalar scalar)
@@ -78,7 +80,24 @@ size_t scalar_size(Scalar scalar)
 
 bool scalar_is_real(Scalar scalar)
 {
-    return scalar >= SCALAR_HALF;
+    return SCALARS[scalar].fraction_bits > 0;
+}
+
+double scalar_epsilon(Scalar scalar)
+{
+    return ldexp(1, -SCALARS[scalar].fraction_bits);
+}
+
+double scalar_least_normal(Scalar scalar)
+{
+    return ldexp(1, SCALARS[scalar].least_exponent);
+}
+
+Scalar scalar_common(Scalar a, Scalar b)
+{
+    if (a != b && !scalar_is_real(a) && !scalar_is_real(b))
+        return SCALAR_LONG;
+    return SCALARS[a].fraction_bits < SCALARS[b].fraction_bits ? a : b;
 }
 
 long double scalar_least(Scalar scalar)
@@ -93,7 +112,15 @@ long double scalar_most(Scalar scalar)
 
 size_t type_size(Type type)
 {
-    return scalar_size(type.scalar) * (type.lanes ? type.lanes : 1);
+    return type.size ? type.size : scalar_size(type.scalar) * (type.lanes ? type.lanes : 1);
+}
+
+Field type_field(Type type, size_t index)
+{
+    if (type.field_count)
+        return type.fields[index];
+    size_t lanes = type.scalar == SCALAR_UNKNOWN ? type_size(type) : type.lanes;
+    return (Field){"", type_of(type.scalar, lanes ? (unsigned)lanes : 1), NULL};
 }
 
 Label type_name(Type type)
@@ -149,35 +176,42 @@ Status type_parse(const char *name, Type *type, Error *error)
     return STATUS_OK;
 }
 
-static double half_read(uint16_t bits)
+/* The two 16-bit reals, which not every C compiler has. They differ in their fraction's width. */
+static unsigned real16_infinity(Scalar scalar)
 {
-    unsigned size = bits & (HALF_SIGN - 1U), exponent = size >> HALF_FRACTION_BITS;
+    return SIGN_OF_16_BITS - (1U << SCALARS[scalar].fraction_bits);
+}
+
+static double real16_value(Scalar scalar, uint16_t bits)
+{
+    int fraction_bits = SCALARS[scalar].fraction_bits;
+    unsigned size = bits & (SIGN_OF_16_BITS - 1U), exponent = size >> fraction_bits;
     unsigned above_least = exponent ? exponent - 1 : 0; /* a subnormal has the least exponent too */
-    double value = size > HALF_INFINITY ? NAN
-                   : size == HALF_INFINITY
-                       ? INFINITY
-                       : ldexp(size - (above_least << HALF_FRACTION_BITS),
-                               (int)above_least + HALF_LEAST_EXPONENT - HALF_FRACTION_BITS);
-    return bits & HALF_SIGN ? -value : value;
+    double value = ldexp(size - (above_least << fraction_bits),
+                         (int)above_least + SCALARS[scalar].least_exponent - fraction_bits);
+    if (size >= real16_infinity(scalar))
+        value = size == real16_infinity(scalar) ? INFINITY : NAN;
+    return bits & SIGN_OF_16_BITS ? -value : value;
 }
 
 /* Rounds to the nearest, and ties to even. A fraction that rounds up carries into the exponent. */
-static uint16_t half_bits(double value)
+static uint16_t real16_bits(Scalar scalar, double value)
 {
+    int fraction_bits = SCALARS[scalar].fraction_bits;
+    long infinity = real16_infinity(scalar);
     if (isnan(value))
-        return HALF_NAN;
-    double size = fmin(fabs(value), 2.0 * HALF_MAX);
-    int exponent = ilogb(fmax(size, ldexp(1, HALF_LEAST_EXPONENT)));
-    long bits = lrint(ldexp(size, HALF_FRACTION_BITS - exponent)) +
-                ((exponent - HALF_LEAST_EXPONENT) << HALF_FRACTION_BITS);
-    return (uint16_t)((bits < HALF_INFINITY ? bits : HALF_INFINITY) |
-                      (signbit(value) ? HALF_SIGN : 0));
+        return (uint16_t)(infinity | 1 << (fraction_bits - 1));
+    double size = fmin(fabs(value), 2 * (double)scalar_most(scalar));
+    int exponent = ilogb(fmax(size, scalar_least_normal(scalar)));
+    long bits = lrint(ldexp(size, fraction_bits - exponent)) +
+                ((exponent - SCALARS[scalar].least_exponent) << fraction_bits);
+    return (uint16_t)((bits < infinity ? bits : infinity) | (signbit(value) ? SIGN_OF_16_BITS : 0));
 }
 
 long double scalar_round(Scalar scalar, long double value)
 {
-    if (scalar == SCALAR_HALF)
-        return half_read(half_bits((double)value));
+    if (scalar == SCALAR_HALF || scalar == SCALAR_BFLOAT16)
+        return real16_value(scalar, real16_bits(scalar, (double)value));
     return scalar == SCALAR_FLOAT ? (float)value : (double)value;
 }
 
@@ -199,7 +233,8 @@ long double scalar_read(Scalar scalar, const void *values, size_t index)
     case SCALAR_ULONG:
         return ((const uint64_t *)values)[index];
     case SCALAR_HALF:
-        return half_read(((const uint16_t *)values)[index]);
+    case SCALAR_BFLOAT16:
+        return real16_value(scalar, ((const uint16_t *)values)[index]);
     case SCALAR_FLOAT:
         return ((const float *)values)[index];
     case SCALAR_DOUBLE:
@@ -215,8 +250,8 @@ void scalar_write(Scalar scalar, void *values, size_t index, long double value)
         ((float *)values)[index] = (float)value;
     } else if (scalar == SCALAR_DOUBLE) {
         ((double *)values)[index] = (double)value;
-    } else if (scalar == SCALAR_HALF) {
-        ((uint16_t *)values)[index] = half_bits((double)value);
+    } else if (scalar_is_real(scalar)) {
+        ((uint16_t *)values)[index] = real16_bits(scalar, (double)value);
     } else {
         _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes must come first");
         uint64_t bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
@@ -238,7 +273,7 @@ Label scalar_format(Scalar scalar, long double value)
         return label_printf("%.0Lf", value);
     Label label;
     /* Starting from six keeps %g from writing 100 as 1e+02. */
-    for (int digits = scalar == SCALAR_HALF && fabsl(value) < 1000 ? 3 : FLT_DIG;
+    for (int digits = scalar_size(scalar) == 2 && fabsl(value) < 1000 ? 3 : FLT_DIG;
          digits <= DBL_DECIMAL_DIG; digits++) {
         label = label_printf("%.*Lg", digits, value);
         if (scalar == SCALAR_FLOAT

@@ -16,7 +16,9 @@ typedef enum {
     SCALAR_ULONG,
     SCALAR_HALF,
     SCALAR_FLOAT,
-    SCALAR_DOUBLE
+    SCALAR_DOUBLE,
+    SCALAR_BFLOAT16, /* OpenCL C has no such type, and holds its bits in a ushort */
+    SCALAR_COUNT
 } Scalar;
 
 typedef enum {
@@ -52,11 +54,26 @@ static inline Type type_of(Scalar scalar, unsigned lanes)
 
 size_t scalar_size(Scalar scalar); /* 1 for SCALAR_UNKNOWN */
 bool scalar_is_real(Scalar scalar);
-size_t type_size(Type type);
-Label type_name(Type type); /* as OpenCL C spells it */
+size_t type_size(Type type); /* with padding */
+Label type_name(Type type);  /* as OpenCL C spells it */
 
 /* `float`, `uint4`, `unsigned int`, `uint32_t` and the like. STATUS_USAGE suggests a near name. */
 Status type_parse(const char *name, Type *type, Error *error);
+
+/* A number that is not a struct counts as its own only field, which has no name or offsets. */
+static inline size_t type_field_count(Type type)
+{
+    return type.field_count ? type.field_count : 1;
+}
+
+Field type_field(Type type, size_t index);
+
+/* Of a real type: the step from 1 to the next value, and the least value that is not subnormal. */
+double scalar_epsilon(Scalar scalar);
+double scalar_least_normal(Scalar scalar);
+
+/* The type in which two can be compared: the real with fewer digits, or for integers a long. */
+Scalar scalar_common(Scalar a, Scalar b);
 
 /* A long double holds any scalar exactly. Opaque bytes count as uchar. */
 long double scalar_least(Scalar scalar);

@@ -8,14 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Values are compared as bytes this many at a time, and as numbers only where those differ. */
-enum { PIECE = 1024 };
-
-typedef struct {
-    size_t count, first, worst;
-    double worst_gap;
-} Differences;
-
 typedef struct {
     const BufferSpec *buffer;
     const void *actual, *reference;
@@ -37,50 +29,6 @@ static inline double real_at(Scalar scalar, const void *values, size_t index)
     return scalar == SCALAR_FLOAT    ? ((const float *)values)[index]
            : scalar == SCALAR_DOUBLE ? ((const double *)values)[index]
                                      : (double)scalar_read(scalar, values, index);
-}
-
-/* These two give how far apart the values are, or zero where they agree. */
-static double real_gap(double actual, double reference, Tolerance tolerance)
-{
-    if (actual == reference || (isnan(actual) && isnan(reference)))
-        return 0;
-    if (!isfinite(actual) || !isfinite(reference))
-        return INFINITY;
-    double gap = fabs(actual - reference);
-    return gap <= tolerance.atol + tolerance.rtol * fabs(reference) ? 0 : gap;
-}
-
-static double integer_gap(long double actual, long double reference, Tolerance tolerance)
-{
-    long double gap = fabsl(actual - reference);
-    return gap <= tolerance.atol + tolerance.rtol * fabsl(reference) ? 0 : (double)gap;
-}
-
-double value_gap(Scalar scalar, const void *actual, const void *reference, size_t index,
-                 Tolerance tolerance)
-{
-    if (scalar_is_real(scalar))
-        return real_gap(real_at(scalar, actual, index), real_at(scalar, reference, index),
-                        tolerance);
-    return integer_gap(scalar_read(scalar, actual, index), scalar_read(scalar, reference, index),
-                       tolerance);
-}
-
-static void compare_piece(const Pair *pair, size_t first, size_t end, Tolerance tolerance,
-                          Differences *found)
-{
-    Scalar scalar = pair->buffer->type.scalar;
-    for (size_t i = first; i < end; i++) {
-        double gap = value_gap(scalar, pair->actual, pair->reference, i, tolerance);
-        if (gap == 0)
-            continue;
-        if (found->count++ == 0)
-            found->first = i;
-        if (gap > found->worst_gap) {
-            found->worst_gap = gap;
-            found->worst = i;
-        }
-    }
 }
 
 static void describe_place(Text *text, const Pair *pair, size_t index)
@@ -112,23 +60,9 @@ static Status report(const Pair *pair, const Differences *found, Tolerance toler
     return STATUS_CHECK;
 }
 
-Tolerance tolerance_for(const BufferSpec *buffer, Tolerance tolerance)
-{
-    Scalar scalar = buffer->type.scalar;
-    if (scalar == SCALAR_UNKNOWN || (!scalar_is_real(scalar) && !tolerance.applies_to_integers))
-        tolerance.rtol = tolerance.atol = 0;
-    if (scalar == SCALAR_DOUBLE && tolerance.double_rtol > 0)
-        tolerance.rtol = tolerance.double_rtol;
-    if (scalar == SCALAR_HALF && tolerance.half_rtol > 0) {
-        tolerance.rtol = tolerance.half_rtol;
-        tolerance.atol = fmax(tolerance.atol, 0x1p-24); /* its step near zero, which is not small */
-    }
-    return tolerance;
-}
-
 Label tolerance_phrase(const BufferSpec *buffer, Tolerance tolerance)
 {
-    tolerance = tolerance_for(buffer, tolerance);
+    tolerance = tolerance_for(tolerance, buffer->type.scalar);
     const char *order = tolerance.any_order ? ", in any order" : "";
     if (tolerance.atol > 0)
         return label_printf("within rtol %g and atol %g%s", tolerance.rtol, tolerance.atol, order);
@@ -158,19 +92,6 @@ const char *tolerances_phrase(const BufferSpec *buffers, size_t count, Tolerance
         names.items[i] = arena_printf(arena, "%s %s", names.items[i], phrases.items[i]);
     return phrases.count == 1 ? phrases.items[0]
                               : arena_printf(arena, "(%s)", strings_join(&names, ", ", arena));
-}
-
-static Differences find_differences(const Pair *pair, Tolerance tolerance)
-{
-    Differences found = {0};
-    const char *actual = pair->actual, *reference = pair->reference;
-    size_t size = scalar_size(pair->buffer->type.scalar), count = buffer_scalars(pair->buffer);
-    for (size_t first = 0, end; first < count; first = end) {
-        end = count - first < PIECE ? count : first + PIECE;
-        if (memcmp(actual + first * size, reference + first * size, (end - first) * size) != 0)
-            compare_piece(pair, first, end, tolerance, &found);
-    }
-    return found;
 }
 
 typedef struct {
@@ -227,8 +148,10 @@ static Status compare_fields(Pair whole, Tolerance tolerance, Error *error)
         Pair pair = {&field, field_values(whole.buffer, i, whole.actual),
                      field_values(whole.buffer, i, whole.reference), whole.actual_name,
                      whole.reference_name};
-        Tolerance own = tolerance_for(&field, tolerance);
-        Differences found = find_differences(&pair, own);
+        Tolerance own = tolerance_for(tolerance, field.type.scalar);
+        Differences found = columns_compare(column_of(field.type, 0, pair.actual),
+                                            column_of(field.type, 0, pair.reference),
+                                            buffer_scalars(&field), own, NULL, NULL);
         if (found.count)
             return report(&pair, &found, own, error);
     }
@@ -258,6 +181,7 @@ Status compare_values(const BufferSpec *buffer, const void *actual, const char *
 /* How many at the start are surely finite. With no branch, a piece's are tested many at a time. */
 static size_t finite_floats(const float *values, size_t count)
 {
+    enum { PIECE = 1024 };
     size_t done = 0;
     for (; done + PIECE <= count; done += PIECE) {
         int finite = 1;

@@ -4,17 +4,11 @@
 
 #include "model/case.h"
 
-/* The part of a case's tolerance that holds for a field's type. */
-Tolerance tolerance_for(const BufferSpec *buffer, Tolerance tolerance);
 Label tolerance_phrase(const BufferSpec *buffer, Tolerance tolerance); /* "exactly", "within ..." */
 
 /* The same for each field of each buffer; said once, and with no name, where all have the same. */
 const char *tolerances_phrase(const BufferSpec *buffers, size_t count, Tolerance tolerance,
                               Arena *arena);
-
-/* How far apart two scalars are, or zero where they agree under what tolerance_for gave. */
-double value_gap(Scalar scalar, const void *actual, const void *reference, size_t index,
-                 Tolerance tolerance);
 
 /* STATUS_CHECK with how many values differ, the worst, and the first index with both values.
  * The names say whose values they are, as in "opencl:0" and "expected". */

@@ -74,8 +74,9 @@ static Zeros judge_zeros(Scalar scalar, const void *reference, size_t count, Tol
     for (size_t i = 0; i < count && so_far != ZEROS_FAIL; i++) {
         double size = fabs((double)scalar_read(scalar, reference, i));
         if (size != 0)
-            so_far = isfinite(size) && size <= tolerance.atol + tolerance.rtol * size ? ZEROS_PASS
-                                                                                      : ZEROS_FAIL;
+            so_far = isfinite(size) && reals_agree(0, size, tolerance.rtol, tolerance.atol)
+                         ? ZEROS_PASS
+                         : ZEROS_FAIL;
     }
     return so_far;
 }
@@ -85,7 +86,7 @@ static Zeros zeros_in(const PreparedSide *prepared, const Plain *plain, const Fi
 {
     const BufferSpec *buffer = &plain->spec;
     Scalar scalar = buffer->type.scalar;
-    Tolerance tolerance = tolerance_for(buffer, prepared->side->checks.tolerance);
+    Tolerance tolerance = tolerance_for(prepared->side->checks.tolerance, buffer->type.scalar);
     Zeros zeros = ZEROS_ARE_RIGHT;
     if (fill->kind == FILL_NONE)
         return judge_zeros(scalar, plain->output, buffer_scalars(buffer), tolerance, zeros);

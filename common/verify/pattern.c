@@ -4,7 +4,6 @@
 #include "verify/compare.h"
 #include "verify/places.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,22 +21,11 @@ static double value_at(const Evidence *evidence, Compared compared, size_t i)
     return (double)scalar_read(evidence->scalar, compared.values, i);
 }
 
-/* What a real type's rounding can do. Integers are judged as doubles are. */
-typedef struct {
-    double least, epsilon;
-    double
-        rounding; /* how far apart it leaves two values: far more than one step, as errors add up */
-    double factor,
-        order; /* the slack in finding a constant factor, and the same values reordered */
-} Precision;
-
-static Precision precision_of(const Evidence *evidence)
+/* A case's default rtol: the slack in finding a constant factor. */
+static double default_rtol(const Evidence *evidence)
 {
-    if (evidence->scalar == SCALAR_HALF)
-        return (Precision){0x1p-14, 0x1p-10, 2e-2, 2e-3, 1e-6};
-    return evidence->scalar == SCALAR_FLOAT
-               ? (Precision){FLT_MIN, FLT_EPSILON, 1e-4, 1e-5, 1e-6}
-               : (Precision){DBL_MIN, DBL_EPSILON, 1e-11, 1e-11, 1e-13};
+    Scalar scalar = scalar_is_real(evidence->scalar) ? evidence->scalar : SCALAR_DOUBLE;
+    return tolerance_for((Tolerance){.rtol_from = RTOL_CASE_DEFAULT}, scalar).rtol;
 }
 
 double typical_size(Scalar scalar, const void *values, size_t count)
@@ -67,7 +55,7 @@ static bool is_flushed(const Evidence *evidence, Compared flushed, Compared kept
     for (size_t i = 0; i < evidence->count; i++)
         if (evidence->differs[i] &&
             !(value_at(evidence, flushed, i) == 0 &&
-              fabs(value_at(evidence, kept, i)) < precision_of(evidence).least))
+              fabs(value_at(evidence, kept, i)) < scalar_least_normal(evidence->scalar)))
             return false;
     text_printf(text, ". Each of them is subnormal (%s) and was flushed to zero (%s)", kept.name,
                 flushed.name);
@@ -90,8 +78,8 @@ static bool subnormals(const Evidence *evidence, Text *text)
 static double rounding_of_products(const Evidence *evidence)
 {
     double input = evidence->mismatch.typical_input;
-    return fmin(16 * precision_of(evidence).epsilon * input * input,
-                precision_of(evidence).rounding * input);
+    return fmin(16 * scalar_epsilon(evidence->scalar) * input * input,
+                rounding_rtol(evidence->scalar) * input);
 }
 
 /* The next power of ten, with room for the gap to vary. */
@@ -106,7 +94,7 @@ static bool rounding(const Evidence *evidence, Text *text)
     if (!scalar_is_real(evidence->scalar))
         return false;
     bool sums = mismatch->uses_atomics;
-    double share = precision_of(evidence).rounding * (sums ? 10 : 1), most_gap = 0, most_share = 0;
+    double share = rounding_rtol(evidence->scalar) * (sums ? 10 : 1), most_gap = 0, most_share = 0;
     double typical = typical_size(evidence->scalar, mismatch->reference.values, evidence->count);
     bool cancels = typical == 0 ||
                    (mismatch->reference.flags &&
@@ -150,7 +138,7 @@ static bool factor(const Evidence *evidence, Text *text)
 {
     const Mismatch *mismatch = &evidence->mismatch;
     double ratio = 0, least = INFINITY, most = -INFINITY;
-    double slack = precision_of(evidence).factor;
+    double slack = default_rtol(evidence);
     for (size_t i = 0; i < evidence->count; i++) {
         double actual = value_at(evidence, mismatch->actual, i);
         double reference = value_at(evidence, mismatch->reference, i);
@@ -199,7 +187,8 @@ static bool reordered(const Evidence *evidence, Text *text)
 {
     const Mismatch *mismatch = &evidence->mismatch;
     size_t count = mismatch->buffer->count;
-    Tolerance sorted = {.rtol = fmin(mismatch->tolerance.rtol, precision_of(evidence).order),
+    Tolerance sorted = {.rtol =
+                            fmin(mismatch->tolerance.rtol, fmin(default_rtol(evidence) / 10, 1e-6)),
                         .any_order = true};
     Error error;
     if (!sums_agree(evidence) ||
@@ -222,12 +211,14 @@ bool pattern_explain(const Mismatch *mismatch, Error *failure)
                                                               only_zeros, reordered};
     const BufferSpec *buffer = mismatch->buffer;
     Evidence evidence = {*mismatch, buffer->type.scalar, buffer_scalars(buffer), NULL};
-    Tolerance tolerance = evidence.mismatch.tolerance = tolerance_for(buffer, mismatch->tolerance);
+    Tolerance tolerance = evidence.mismatch.tolerance =
+        tolerance_for(mismatch->tolerance, evidence.scalar);
     if (tolerance.any_order || !(evidence.differs = malloc(evidence.count)))
         return false;
+    Column actual = column_of(buffer->type, 0, mismatch->actual.values);
+    Column reference = column_of(buffer->type, 0, mismatch->reference.values);
     for (size_t i = 0; i < evidence.count; i++)
-        evidence.differs[i] = value_gap(evidence.scalar, mismatch->actual.values,
-                                        mismatch->reference.values, i, tolerance) > 0;
+        evidence.differs[i] = !columns_agree_at(&actual, &reference, i, tolerance);
     Text text = {0};
     bool explained = false;
     for (size_t i = 0; i < COUNT_OF(TESTS) && !explained; i++) {

@@ -26,9 +26,10 @@ static const char *const C_TYPES[] = {
     [SCALAR_USHORT] = "unsigned short", [SCALAR_INT] = "int",
     [SCALAR_UINT] = "unsigned",         [SCALAR_LONG] = "long",
     [SCALAR_ULONG] = "unsigned long",   [SCALAR_HALF] = "void",
-    [SCALAR_FLOAT] = "float",           [SCALAR_DOUBLE] = "double"};
+    [SCALAR_FLOAT] = "float",           [SCALAR_DOUBLE] = "double",
+    [SCALAR_BFLOAT16] = "void"};
 
-/* C has no vectors, so one goes by its address, and no half, so one goes as a number. */
+/* C has no vectors, so one goes by its address, and no 16-bit reals, so one goes as a double. */
 static void write_argument(const Argument *argument, size_t index, Text *code)
 {
     Scalar scalar = argument->type.scalar;
@@ -36,7 +37,7 @@ static void write_argument(const Argument *argument, size_t index, Text *code)
         argument->kind == ARGUMENT_VALUE && (argument->struct_name || argument->type.lanes <= 1);
     if (argument->kind == ARGUMENT_NULL)
         text_add(code, "(void *)0");
-    else if (by_value && scalar == SCALAR_HALF)
+    else if (by_value && (scalar == SCALAR_HALF || scalar == SCALAR_BFLOAT16))
         text_printf(code, "__builtin_strtod(\"%a\", 0)",
                     (double)scalar_read(scalar, argument->bytes, 0));
     else

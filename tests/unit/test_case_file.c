@@ -182,7 +182,7 @@ TEST(integers_stay_exact_beside_real_outputs)
 {
     assert_ok(load("[buffers]\ni = out int[1]\nx = out double[1]\n" ANY_SIDE "[verify]\natol = 1"));
     assert_true(!sides->checks.tolerance.applies_to_integers &&
-                sides->checks.tolerance.double_rtol == 1e-12);
+                tolerance_for(sides->checks.tolerance, SCALAR_DOUBLE).rtol == 1e-12);
     assert_ok(load("[buffers]\ni = out int[1]\n" ANY_SIDE
                    "[verify]\natol = 1\ngeometry = free\nnonfinite = allow"));
     assert_true(sides->checks.tolerance.applies_to_integers && sides->checks.tolerance.rtol == 0);

@@ -10,7 +10,7 @@ TEST(a_fill_made_in_pieces_is_the_fill_made_whole)
 {
     static uint64_t whole[COUNT], piece[COUNT];
     for (unsigned kind = FILL_ZERO; kind <= FILL_RANDOM; kind++)
-        for (Scalar scalar = SCALAR_UNKNOWN; scalar <= SCALAR_DOUBLE; scalar++) {
+        for (Scalar scalar = SCALAR_UNKNOWN; scalar < SCALAR_COUNT; scalar++) {
             Fill fill = {.kind = kind, .low = 3, .high = 100, .seed = 7};
             size_t size = scalar_size(scalar), first = 4099;
             assert_ok(fill_make(&fill, scalar, 0, COUNT, whole, &error));

@@ -1,0 +1,153 @@
+#include "model/tolerance.h"
+
+#include <float.h>
+#include <stdint.h>
+#include <string.h>
+
+/* A case's default leaves room for fused multiply-adds and OpenCL's few-ulp functions, and none for
+ * a lost precision. It has no atol, since any would pass every output that is smaller than itself;
+ * but half's step near zero is large enough to need one. Rounding is many steps more, since errors
+ * add up within a launch. */
+static const struct {
+    double case_rtol, case_atol, rounding_rtol;
+} DEFAULTS[SCALAR_COUNT] = {
+    [SCALAR_BFLOAT16] = {1.6e-2, 0, 3e-2},
+    [SCALAR_HALF] = {4e-3, 0x1p-24, 1e-2},
+    [SCALAR_FLOAT] = {1e-5, 0, 1e-4},
+    [SCALAR_DOUBLE] = {1e-12, 0, 1e-11},
+};
+
+double rounding_rtol(Scalar scalar)
+{
+    return DEFAULTS[scalar].rounding_rtol;
+}
+
+Tolerance tolerance_for(Tolerance tolerance, Scalar scalar)
+{
+    if (tolerance.rtol_from == RTOL_ROUNDING)
+        tolerance.rtol = rounding_rtol(scalar);
+    if (tolerance.rtol_from == RTOL_CASE_DEFAULT) {
+        tolerance.rtol = DEFAULTS[scalar].case_rtol;
+        tolerance.atol = fmax(tolerance.atol, DEFAULTS[scalar].case_atol);
+    }
+    tolerance.rtol_from = RTOL_GIVEN;
+    if (tolerance.allow_flush && scalar_is_real(scalar))
+        tolerance.atol = fmax(tolerance.atol, scalar == SCALAR_DOUBLE ? DBL_MIN : FLT_MIN);
+    if (scalar == SCALAR_UNKNOWN || (!scalar_is_real(scalar) && !tolerance.applies_to_integers))
+        tolerance.rtol = tolerance.atol = 0;
+    return tolerance;
+}
+
+Column column_of(Type type, size_t field, const void *elements)
+{
+    Field own = type_field(type, field);
+    return (Column){elements, own.type.scalar, own.type.lanes, type_size(type), own.offsets};
+}
+
+static bool is_packed(const Column *column)
+{
+    return !column->offsets && column->stride == column->lanes * scalar_size(column->scalar);
+}
+
+const char *column_address(const Column *column, size_t index)
+{
+    if (is_packed(column))
+        return column->bytes + index * scalar_size(column->scalar);
+    size_t lane = index % column->lanes;
+    return column->bytes + index / column->lanes * column->stride +
+           (column->offsets ? column->offsets[lane] : lane * scalar_size(column->scalar));
+}
+
+long double column_read(const Column *column, size_t index)
+{
+    union {
+        float single;
+        double twice;
+    } aligned;
+    if (column->scalar == SCALAR_FLOAT) { /* the usual type, with no call */
+        memcpy(&aligned, column_address(column, index), sizeof(float));
+        return aligned.single;
+    }
+    memcpy(&aligned, column_address(column, index), scalar_size(column->scalar));
+    return scalar_read(column->scalar, &aligned, 0);
+}
+
+static Scalar compared_in(const Column *actual, const Column *reference)
+{
+    bool unknown = actual->scalar == SCALAR_UNKNOWN || reference->scalar == SCALAR_UNKNOWN;
+    return unknown ? SCALAR_UNKNOWN : scalar_common(actual->scalar, reference->scalar);
+}
+
+static long double read_in(Scalar scalar, const Column *column, size_t index)
+{
+    long double value = column_read(column, index);
+    return scalar != column->scalar && scalar_is_real(scalar) ? scalar_round(scalar, value) : value;
+}
+
+/* A double cannot hold every 64-bit integer, so their gap is taken first. */
+static bool values_agree(Scalar scalar, long double actual, long double reference, Tolerance own)
+{
+    if (scalar_is_real(scalar))
+        return reals_agree((double)actual, (double)reference, own.rtol, own.atol);
+    return fabsl(actual - reference) <= own.atol + own.rtol * fabsl(reference);
+}
+
+bool columns_agree_at(const Column *actual, const Column *reference, size_t index,
+                      Tolerance tolerance)
+{
+    Scalar scalar = compared_in(actual, reference);
+    return values_agree(scalar, read_in(scalar, actual, index), read_in(scalar, reference, index),
+                        tolerance_for(tolerance, scalar));
+}
+
+static bool same_bytes(const Column *a, const Column *b, size_t first, size_t count)
+{
+    return a->scalar == b->scalar && is_packed(a) && is_packed(b) &&
+           memcmp(column_address(a, first), column_address(b, first),
+                  count * scalar_size(a->scalar)) == 0;
+}
+
+Differences columns_compare(Column actual, Column reference, size_t count, Tolerance tolerance,
+                            Exemption *exempt, void *context)
+{
+    enum { PIECE = 256 }; /* values are compared as bytes this many at a time, before as numbers */
+    Scalar scalar = compared_in(&actual, &reference);
+    Tolerance own = tolerance_for(tolerance, scalar);
+    double least_size = own.rtol > 0 ? own.atol / own.rtol : 0, worst_gap = 0;
+    Differences found = {0};
+    for (size_t first = 0, end; first < count; first = end) {
+        end = count - first < PIECE ? count : first + PIECE;
+        if (same_bytes(&actual, &reference, first, end - first))
+            continue;
+        for (size_t i = first; i < end; i++) {
+            long double a = read_in(scalar, &actual, i), b = read_in(scalar, &reference, i);
+            if (a == b || (isnan(a) && isnan(b)) || (exempt && exempt(i, context)))
+                continue;
+            double gap = isfinite(a) && isfinite(b) ? (double)fabsl(a - b) : INFINITY;
+            double relative = isfinite(gap) ? gap / (fabs((double)b) + least_size) : INFINITY;
+            if (relative > found.largest_relative)
+                found.largest_relative = relative;
+            if (values_agree(scalar, a, b, own))
+                continue;
+            if (found.count++ == 0)
+                found.first = i;
+            if (gap > worst_gap) {
+                worst_gap = gap;
+                found.worst = i;
+            }
+        }
+    }
+    return found;
+}
+
+bool elements_agree(Type actual_type, const void *actual, Type reference_type,
+                    const void *reference, size_t count, Tolerance tolerance)
+{
+    bool agree = type_field_count(actual_type) == type_field_count(reference_type);
+    for (size_t i = 0; agree && i < type_field_count(actual_type); i++) {
+        Column a = column_of(actual_type, i, actual), b = column_of(reference_type, i, reference);
+        agree = a.lanes == b.lanes &&
+                columns_compare(a, b, count * a.lanes, tolerance, NULL, NULL).count == 0;
+    }
+    return agree;
+}

@@ -1,0 +1,78 @@
+/* The one rule for when two values agree, and the one comparison that applies it. Case files and
+ * recordings both use them. */
+#ifndef TWINBENCH_MODEL_TOLERANCE_H
+#define TWINBENCH_MODEL_TOLERANCE_H
+
+#include "model/type.h"
+
+#include <math.h>
+
+/* The rule. A NaN agrees only with a NaN, and an infinity only with itself. */
+static inline bool reals_agree(double actual, double reference, double rtol, double atol)
+{
+    if (!isfinite(actual) || !isfinite(reference))
+        return actual == reference || (isnan(actual) && isnan(reference));
+    return fabs(actual - reference) <= atol + rtol * fabs(reference);
+}
+
+/* Zeroed, it asks for equal values. Values of an unknown type must always have equal bytes. */
+typedef struct {
+    double rtol, atol;
+    enum {
+        RTOL_GIVEN,        /* `rtol`, for every type */
+        RTOL_CASE_DEFAULT, /* each real type's default in a case file */
+        RTOL_ROUNDING      /* each real type's rounding_rtol */
+    } rtol_from;
+    bool applies_to_integers; /* or else they must be equal */
+    bool allow_flush;         /* a gap no larger than a subnormal float or double is none */
+
+    /* For whoever holds the values: the comparison here does not look at these. */
+    bool allow_nonfinite;
+    bool any_order; /* elements are sorted before they are compared */
+} Tolerance;
+
+/* The same tolerance, with the `rtol` and `atol` that hold for one type. */
+Tolerance tolerance_for(Tolerance tolerance, Scalar scalar);
+
+/* The relative gap that rounding in one launch may leave; 0 unless the type is real. */
+double rounding_rtol(Scalar scalar);
+
+/* One field's values in an array of elements, numbered lane after lane. It borrows the bytes,
+ * which need no alignment. */
+typedef struct {
+    const char *bytes;
+    Scalar scalar;
+    size_t lanes, stride;  /* the values in one element, and its size */
+    const size_t *offsets; /* of each lane in its element; or NULL where they lie end to end */
+} Column;
+
+/* `field` is below type_field_count(type). An unknown type's values are its bytes. */
+Column column_of(Type type, size_t field, const void *elements);
+const char *column_address(const Column *column, size_t index);
+long double column_read(const Column *column, size_t index);
+
+typedef struct {
+    size_t count;        /* of values beyond the tolerance */
+    size_t first, worst; /* among those; the worst has the largest absolute gap */
+
+    /* The largest |actual - reference| / (|reference| + atol / rtol) of any value, which is above
+     * `rtol` for one beyond the tolerance. It is infinite where no rtol would hold. */
+    double largest_relative;
+} Differences;
+
+/* Is asked about each pair of unequal values. Returns true to leave that pair out. */
+typedef bool Exemption(size_t index, void *context);
+
+/* Compares `count` values. Reals of two types are compared in the narrower, under its tolerance.
+ * `exempt` may be NULL. */
+Differences columns_compare(Column actual, Column reference, size_t count, Tolerance tolerance,
+                            Exemption *exempt, void *context);
+bool columns_agree_at(const Column *actual, const Column *reference, size_t index,
+                      Tolerance tolerance);
+
+/* Whether `count` elements agree in every field, whatever their padding holds. False if the two
+ * types do not have the same number of values in each field. */
+bool elements_agree(Type actual_type, const void *actual, Type reference_type,
+                    const void *reference, size_t count, Tolerance tolerance);
+
+#endif
