@@ -2,15 +2,16 @@
  * CUDA keeps no cache of that, so we do: an unchanged file starts no compiler. */
 #include "private.h"
 
+#include "base/cache.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "source/build_cache.h"
+#include "source/files.h"
 #include "source/includes.h"
 #include "source/preprocessed.h"
 #include "source/warnings.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,11 +33,6 @@ static const char *const VARIABLES[][2] = {
     {"PTXAS_FLAGS", " ,="},
 };
 
-static const char *const MATH_FLAGS[MATH_COUNT][4] = {
-    [MATH_PRECISE] = {"--prec-div=true", "--prec-sqrt=true", "--ftz=false"},
-    [MATH_FAST] = {"--use_fast_math"},
-};
-
 /* Calls that CUDA has removed, and that older files still make in their host code. */
 static const char *const RENAMES[][2] = {
     {"cudaThreadSynchronize", "cudaDeviceSynchronize"},
@@ -54,7 +50,7 @@ typedef struct {
     Strings flags;       /* the math's and the user's */
     Strings words;       /* of the flags and the environment: any may name a file or a folder */
     const char *wrapper; /* the text that includes the user's file */
-    const char *scratch; /* a folder of our own, inside the cache */
+    Scratch scratch;
     Text log;
 } Build;
 
@@ -66,24 +62,25 @@ static const char *compiler(void)
     return access(BUILD_NVCC, X_OK) == 0 ? BUILD_NVCC : "nvcc";
 }
 
-static void choose_flags(Build *build)
+static Strings flags_for(const Device *device, const Source *source, Arena *arena)
 {
-    Program *program = build->program;
-    const Strings *given = &build->source->flags;
-    if (program->device)
-        strings_printf(&build->flags, &build->arena, "-arch=sm_%d", program->device->architecture);
-    for (const char *const *flag = MATH_FLAGS[build->source->math]; *flag; flag++)
-        strings_add(&build->flags, &build->arena, *flag);
+    const Strings *given = &source->flags;
+    Strings flags = {0};
+    if (device)
+        strings_printf(&flags, arena, "-arch=sm_%d", device->architecture);
+    char *math = arena_string(arena, math_flags(API_CUDA, source->math));
+    for (const char *flag; (flag = strtok_r(math, " ", &math));)
+        strings_add(&flags, arena, flag);
     for (size_t i = 0; i < given->count; i++) {
-        strings_add(&build->flags, &build->arena, given->items[i]);
+        strings_add(&flags, arena, given->items[i]);
         /* Unlike other compilers', nvcc's -Werror must be told which. */
         if (same_string(given->items[i], "-Werror") &&
             (i + 1 == given->count || *given->items[i + 1] == '-') &&
             (i == 0 || strncmp(given->items[i - 1], "-X", 2) != 0 ||
              strchr(given->items[i - 1], '=')))
-            strings_add(&build->flags, &build->arena, "all-warnings");
+            strings_add(&flags, arena, "all-warnings");
     }
-    program->facts.flags = strings_join(&build->flags, " ", &program->arena);
+    return flags;
 }
 
 static const char *rounding_under(const char *flags)
@@ -144,7 +141,7 @@ static const char *cache_key(Build *build)
 
 static const char *in_scratch(Build *build, const char *name)
 {
-    return path_join(build->scratch, name, &build->arena);
+    return path_join(build->scratch.path, name, &build->arena);
 }
 
 static Status read_product(Build *build, const char *name, Arena *arena, const char **bytes,
@@ -167,7 +164,7 @@ static Status make_cubin(Build *build, Error *error)
                                  in_scratch(build, "kernel.cubin"),
                                  "--keep",
                                  "--keep-dir",
-                                 build->scratch,
+                                 build->scratch.path,
                                  "-Wno-deprecated-gpu-targets"};
     Strings words = {0};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
@@ -190,7 +187,7 @@ static Status read_kept(Build *build, const char *ending, Arena *arena, const ch
                         Error *error)
 {
     const char *name = arena_printf(&build->arena, "kernel%s", ending);
-    DIR *folder = opendir(build->scratch);
+    DIR *folder = opendir(build->scratch.path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
         if (strstr(entry->d_name, ending))
             name = arena_string(&build->arena, entry->d_name);
@@ -253,7 +250,7 @@ static Status run_nvcc(Build *build, Compiled *compiled, BuildInputs *inputs, Er
     Preprocessed seen = preprocessed_read(text, build->source->folder, &build->arena);
     for (size_t i = 0; i < COUNT_OF(RENAMES); i++)
         if (strstr(text, label_printf("(((%s)))", RENAMES[i][1]).text))
-            notes_add(&compiled->notes, arena, NOTE_REMARK, "unnamed",
+            notes_add(&compiled->notes, arena, NOTE_REMARK, "retired-call",
                       "%s, which CUDA has retired, was compiled as %s.", RENAMES[i][0],
                       RENAMES[i][1]);
     note_warnings(build, &seen, &compiled->notes);
@@ -265,14 +262,12 @@ static Status run_nvcc(Build *build, Compiled *compiled, BuildInputs *inputs, Er
 static Status build_anew(Build *build, const char *cache, const char *key, Compiled *compiled,
                          Error *error)
 {
-    build->scratch = mkdtemp(arena_printf(&build->arena, "%s/build-XXXXXX", cache));
-    if (!build->scratch)
-        return FAIL(error, STATUS_USAGE, "cannot write in %s: %s", cache, strerror(errno));
+    TRY(scratch_open(&build->scratch, &build->arena, error));
     BuildInputs inputs;
     Status status = run_nvcc(build, compiled, &inputs, error);
     if (status == STATUS_OK)
         build_cache_write(cache, key, &inputs, compiled);
-    folder_remove(build->scratch);
+    scratch_close(&build->scratch);
     return status;
 }
 
@@ -283,7 +278,7 @@ static Status find_code(Build *build, const void **code, Error *error)
     Compiled compiled = {0};
     TRY(folder_for_cache("nvcc", &build->arena, &cache, error));
     TRY(make_wrapper(build, error));
-    choose_flags(build);
+    build->flags = flags_for(build->program->device, build->source, &build->arena);
     const char *key = cache_key(build);
     facts->cached = build_cache_read(cache, key, &build->program->arena, &compiled);
     if (!facts->cached)
@@ -298,7 +293,11 @@ static Status find_code(Build *build, const void **code, Error *error)
 
 static Status compile(Program *program, const Source *source, const void **code, Error *error)
 {
-    Build build = {.program = program, .source = source};
+    Source on_disk;
+    TRY(source_on_disk(source, &program->arena, &on_disk, error));
+    Strings shown = flags_for(program->device, source, &program->arena);
+    program->facts.flags = strings_join(&shown, " ", &program->arena);
+    Build build = {.program = program, .source = &on_disk};
     Status status = find_code(&build, code, error);
     text_release(&build.log);
     arena_release(&build.arena);

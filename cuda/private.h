@@ -2,6 +2,7 @@
 #ifndef TWINBENCH_CUDA_PRIVATE_H
 #define TWINBENCH_CUDA_PRIVATE_H
 
+#include "backend/backend.h"
 #include "source/binary.h"
 #include "source/parameters.h"
 

@@ -2,8 +2,11 @@
  * driver's key covers the headers, so their checksum goes in as a flag. */
 #include "private.h"
 
+#include "base/cache.h"
 #include "base/files.h"
+#include "base/random.h"
 #include "source/build_cache.h"
+#include "source/files.h"
 #include "source/includes.h"
 #include "source/warnings.h"
 
@@ -14,12 +17,6 @@
 #include <unistd.h>
 
 enum { MOST_FOLDERS = 64 };
-
-static const char *const MATH_FLAGS[MATH_COUNT] = {
-    [MATH_DEFAULT] = "",
-    [MATH_PRECISE] = " -cl-fp32-correctly-rounded-divide-sqrt",
-    [MATH_FAST] = " -cl-fast-relaxed-math -cl-denorms-are-zero",
-};
 
 typedef struct {
     Program *program;
@@ -68,38 +65,39 @@ static void choose_warnings(Build *build)
                        NO_FAULT[i]);
 }
 
-static void choose_flags(Build *build, const char *code)
+/* The value of the flag at `*index` if that is `option`, or NULL. Moves to the value's own word. */
+static const char *value_of(const Strings *flags, size_t *index, const char *option)
 {
-    Program *program = build->program;
-    const Source *source = build->source;
-    Text shown = {0};
-    text_add(&shown, MATH_FLAGS[source->math]);
-    text_add(&build->flags, MATH_FLAGS[source->math]);
-    if (source->path)
-        text_add(&build->flags, " -cl-kernel-arg-info");
-    else if (program->device->is_nvidia)
-        text_add(&build->flags, " -DHAS_TIMER");
-    /* The flags are in the driver's cache key, so a file that has moved keeps its entry there. */
-    if (source->path && (strstr(code, "include") || strings_contain(&source->flags, "-include")))
-        add_folder(build, path_folder(source->path, &program->arena));
+    const char *flag = flags->items[*index];
+    if (!starts_with(flag, option))
+        return NULL;
+    return flag[2] ? flag + 2 : *index + 1 < flags->count ? flags->items[++*index] : NULL;
+}
+
+static const char *shown_flags(const Source *source, Arena *arena)
+{
+    Strings shown = {0};
+    if (source->math != MATH_DEFAULT)
+        strings_add(&shown, arena, math_flags(API_OPENCL, source->math));
     for (size_t i = 0; i < source->flags.count; i++) {
-        const char *flag = source->flags.items[i];
-        if (strncmp(flag, "-I", 2) == 0 && (flag[2] || i + 1 < source->flags.count)) {
-            const char *folder = flag[2] ? flag + 2 : source->flags.items[++i];
-            add_folder(build, path_join(source->folder, folder, &program->arena));
-            text_printf(&shown, " -I%s", folder);
-        } else if (strncmp(flag, "-D", 2) == 0 && (flag[2] || i + 1 < source->flags.count)) {
-            text_printf(&shown, flag[2] ? " %s" : " %s ", flag);
-            if (!flag[2])
-                text_add(&shown, source->flags.items[i + 1]);
-            add_macro(build, flag[2] ? flag + 2 : source->flags.items[++i]);
-        } else {
-            text_printf(&build->flags, strchr(flag, ' ') ? " \"%s\"" : " %s", flag);
-            text_printf(&shown, " %s", flag);
-        }
+        const char *folder = value_of(&source->flags, &i, "-I");
+        strings_printf(&shown, arena, folder ? "-I%s" : "%s",
+                       folder ? folder : source->flags.items[i]);
     }
-    program->facts.flags = arena_string(&program->arena, shown.length ? shown.bytes + 1 : "");
-    text_release(&shown);
+    return strings_join(&shown, " ", arena);
+}
+
+static void add_flags(Build *build, const Source *source)
+{
+    for (size_t i = 0; i < source->flags.count; i++) {
+        const char *flag = source->flags.items[i], *value;
+        if ((value = value_of(&source->flags, &i, "-I")))
+            add_folder(build, path_join(source->folder, value, &build->program->arena));
+        else if ((value = value_of(&source->flags, &i, "-D")))
+            add_macro(build, value);
+        else
+            text_printf(&build->flags, strchr(flag, ' ') ? " \"%s\"" : " %s", flag);
+    }
 }
 
 static const char *rounding_under(const char *flags, const Device *device)
@@ -111,34 +109,67 @@ static const char *rounding_under(const char *flags, const Device *device)
     return device->is_nvidia ? "approximate" : "native";
 }
 
-static void find_files(Build *build)
+/* Whether the working folder has another file that an #include of one of the headers could name. */
+static bool working_folder_shadows(const Strings *files)
 {
-    const Source *source = build->source;
-    Arena *arena = &build->program->arena;
-    strings_add(&build->files, arena, source->path);
+    for (size_t i = 1; i < files->count; i++)
+        for (const char *tail = files->items[i]; (tail = strchr(tail, '/'));)
+            if (access(++tail, F_OK) == 0 && !same_file(tail, files->items[i]))
+                return true;
+    return false;
+}
+
+/* For a source on disk that may include a header. Drivers look in the working folder before any
+ * other, so if they would find a wrong header there, it becomes the last that they look in. */
+static void find_headers(Build *build, const Source *source)
+{
+    Program *program = build->program;
+    Arena *arena = &program->arena;
+    const char *folder = path_folder(source->path, arena), *here = path_real(".", arena);
+    add_folder(build, folder);
+    add_flags(build, source);
+    build->files.items[0] = source->path;
     for (size_t i = 1; i < source->flags.count; i++)
         if (same_string(source->flags.items[i - 1], "-include"))
-            strings_add(&build->files, arena,
-                        path_join(path_folder(source->path, arena), source->flags.items[i], arena));
+            strings_add(&build->files, arena, path_join(folder, source->flags.items[i], arena));
     includes_follow(&build->files, &build->folders, &(Strings){0}, arena);
-    build->program->facts.files_hash = files_hash(&build->files);
-    text_printf(&build->flags, " -DTWINBENCH_HEADERS=0x%" PRIx64, build->program->facts.files_hash);
+    program->facts.files_hash = files_hash(&build->files);
+    if (here && working_folder_shadows(&build->files)) {
+        program->working_folder = folder;
+        add_folder(build, here);
+    }
+}
+
+static Status read_text(const Source *source, Program *program, const char **code, Error *error)
+{
+    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+    Text text = {0};
+    Status status = source_read(source, source->path, LARGEST_SOURCE, &text, error);
+    program->facts.files_hash = hash_bytes(HASH_START, text.bytes, text.length);
+    *code = text_finish(&text, &program->arena);
+    *code += starts_with(*code, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    return status;
 }
 
 /* The user's file behind our preamble, and under its own name in the compiler's log. */
 static Status read_source(Build *build, const char **code, Error *error)
 {
+    Source source = *build->source;
     Arena *arena = &build->program->arena;
-    Text text = {0};
-    const char *path = build->source->path, *name = path_name(path);
-    Status status = file_read(path, LARGEST_SOURCE, &text, error);
-    const char *start = text_finish(&text, arena);
-    TRY(status);
-    if (strncmp(start, "\xef\xbb\xbf", 3) == 0)
-        start += 3;
+    const char *name = path_name(source.path), *start;
+    TRY(read_text(&source, build->program, &start, error));
     choose_warnings(build);
-    choose_flags(build, start);
-    find_files(build);
+    text_add(&build->flags, " -cl-kernel-arg-info");
+    strings_add(&build->files, arena, source.path);
+    /* Only then is its folder a flag, so a file that has moved stays in the driver's cache. */
+    if (strstr(start, "include") || strings_contain(&source.flags, "-include")) {
+        TRY(source_on_disk(build->source, arena, &source, error));
+        TRY(read_text(&source, build->program, &start, error));
+        find_headers(build, &source);
+    } else {
+        add_flags(build, &source);
+    }
+    text_printf(&build->flags, " -DTWINBENCH_HEADERS=0x%" PRIx64, build->program->facts.files_hash);
     if (!build->program->device->is_nvidia)
         strings_printf(&build->preamble, arena, "#line 1 \"%.*s\"", (int)strcspn(name, "\"\\\n"),
                        name);
@@ -257,22 +288,38 @@ static Status keep_ptx(Program *program, Error *error)
     return STATUS_OK;
 }
 
+static cl_int run_compiler(const Program *program, cl_program built, const char *flags)
+{
+    int here = program->working_folder ? open(".", O_PATH | O_CLOEXEC) : -1, saved = opencl_mute();
+    cl_int result = here < 0 || chdir(program->working_folder) == 0
+                        ? clBuildProgram(built, 1, &program->device->id, flags, NULL, NULL)
+                        : CL_INVALID_OPERATION;
+    opencl_unmute(saved);
+    if (here >= 0 && fchdir(here) != 0)
+        result = CL_INVALID_OPERATION;
+    if (here >= 0)
+        close(here);
+    return result;
+}
+
 static Status build_program(Build *build, Error *error)
 {
     Program *program = build->program;
     const Device *device = program->device;
     const char *code = build->source->code;
-    if (build->source->path)
+    program->facts.flags = shown_flags(build->source, &program->arena);
+    text_add(&build->flags, math_flags(API_OPENCL, build->source->math));
+    if (build->source->path) {
         TRY(read_source(build, &code, error));
-    else
-        choose_flags(build, code);
+    } else {
+        text_add(&build->flags, device->is_nvidia ? " -DHAS_TIMER" : "");
+        add_flags(build, build->source);
+    }
     cl_int result;
     program->built = clCreateProgramWithSource(device->context, 1, &code, NULL, &result);
     TRY(opencl_status(result, "clCreateProgramWithSource", error));
     program->options = arena_string(&program->arena, text_string(&build->flags));
-    int saved = opencl_mute();
-    result = clBuildProgram(program->built, 1, &device->id, program->options, NULL, NULL);
-    opencl_unmute(saved);
+    result = run_compiler(program, program->built, program->options);
     if (result != CL_SUCCESS)
         return refuse(build, result, error);
     if (!build->source->path)
@@ -330,7 +377,6 @@ Status opencl_build(Device *device, const Source *source, Program **made, Error 
 
 cl_program opencl_build_again(const Program *program, const char *more_code, const char *more_flags)
 {
-    cl_device_id id = program->device->id;
     Arena arena = {0};
     size_t code_size = 0;
     clGetProgramInfo(program->built, CL_PROGRAM_SOURCE, 0, NULL, &code_size);
@@ -339,12 +385,10 @@ cl_program opencl_build_again(const Program *program, const char *more_code, con
     cl_program built = clCreateProgramWithSource(program->device->context, 2,
                                                  (const char *[]){code, more_code}, NULL, NULL);
     const char *flags = arena_printf(&arena, "%s %s -w", program->options, more_flags);
-    int saved = opencl_mute();
-    if (built && clBuildProgram(built, 1, &id, flags, NULL, NULL) != CL_SUCCESS) {
+    if (built && run_compiler(program, built, flags) != CL_SUCCESS) {
         clReleaseProgram(built);
         built = NULL;
     }
-    opencl_unmute(saved);
     arena_release(&arena);
     return built;
 }

@@ -2,6 +2,11 @@
 
 const char *const MATH_NAMES[MATH_COUNT] = {"default", "precise", "fast"};
 
+const char *math_flags(Api api, Math math)
+{
+    return (const char *[]){"", DIALECTS[api].precise_flags, DIALECTS[api].fast_flags}[math];
+}
+
 Argument argument_buffer(size_t buffer)
 {
     return (Argument){.kind = ARGUMENT_BUFFER, .buffer = buffer};

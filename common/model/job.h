@@ -27,6 +27,9 @@ typedef enum { MATH_DEFAULT, MATH_PRECISE, MATH_FAST, MATH_COUNT } Math;
 
 extern const char *const MATH_NAMES[MATH_COUNT];
 
+/* The compiler's flags that ask for it, separated by spaces; "" for the default. */
+const char *math_flags(Api api, Math math);
+
 typedef struct {
     const char *path;
     const char *text; /* with a NUL after the end */
@@ -42,8 +45,11 @@ typedef struct Source {
     Strings flags;      /* for the compiler, one word each */
     Math math;
     Strings kernels; /* those of a user's file that will be called, which makes their templates */
-    const SourceFile *files; /* held in memory; each stands for the file at its path */
+    /* None; or the file at `path` and its own headers, each in place of the file at its absolute
+     * path. See source/files.h. */
+    const SourceFile *files;
     size_t file_count;
+    bool self_contained; /* no header is looked for on disk, other than the system's */
 } Source;
 
 typedef struct {

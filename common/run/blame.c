@@ -16,6 +16,7 @@ bool blame(const Ending *ending, const Case *model, DeviceSet *devices, const Si
     }
     SideResult *side = arena_allocate(arena, 1, sizeof *side);
     side_fail(side, STATUS_FAILED, ending->cause.message, arena);
+    side->failure = ending->timed_out ? FAILURE_TIMEOUT : FAILURE_OTHER;
     failures[ending->side] = side;
     return true;
 }

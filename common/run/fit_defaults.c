@@ -38,15 +38,13 @@ static bool fit_side(CaseRun *run, Side *side, uint64_t largest)
         launch.extent.axis[0] *= keeps_total ? 2 : 1;
     if (builtin_relaunch(side, &launch, run->arena, &unused) != STATUS_OK)
         return false;
-    const char *note = arena_printf(
-        run->arena,
-        "The block is %" PRIu64 " in place of the default %" PRIu64 ", since a device here allows "
-        "groups of %" PRIu64 " at most. %s",
-        launch.group.axis[0], usual, largest,
-        keeps_total ? "The grid grew to keep the total number of threads."
-                    : "The grid is as given, so there are fewer threads in all.");
-    if (!notes_have_text(&run->entry->notes, note))
-        notes_add(&run->entry->notes, run->arena, NOTE_REMARK, "unnamed", "%s", note);
+    notes_add(&run->entry->notes, run->arena, NOTE_REMARK, "default-block-reduced",
+              "The block is %" PRIu64 " in place of the default %" PRIu64
+              ", since a device here allows "
+              "groups of %" PRIu64 " at most. %s",
+              launch.group.axis[0], usual, largest,
+              keeps_total ? "The grid grew to keep the total number of threads."
+                          : "The grid is as given, so there are fewer threads in all.");
     return true;
 }
 

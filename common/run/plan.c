@@ -200,8 +200,8 @@ static Status add_operand(Plan *plan, const Operand *operand, const SetOption *s
         Status status = load_combination(operand, sets, set_count, index, places, plan->as_graphs,
                                          arena, &planned, error);
         if (status == STATUS_UNAVAILABLE && operand->builtin) {
-            if (!notes_have_text(&plan->notes, error->message))
-                notes_add(&plan->notes, arena, NOTE_REMARK, "unnamed", "%s", error->message);
+            notes_add(&plan->notes, arena, NOTE_REMARK, "combination-left-out", "%s",
+                      error->message);
             continue;
         }
         TRY(status);

@@ -42,6 +42,7 @@ static void name_fft_library(const Side *model, const DeviceInfo *device, SideRe
     const char *library = side->library                            ? side->library
                           : model->steps->fft.library == FFT_VKFFT ? "VkFFT"
                                                                    : NATIVE[model->target.api];
+    side->failure = FAILURE_FFT_LIBRARY;
     add_to_first_line(side,
                       arena_printf(arena, "%s %s on %s: ", library, wrong ? "is wrong" : "failed",
                                    device->runtime.text),
@@ -59,7 +60,7 @@ static void name_loop_limit(const TargetDevice *device, bool is_users, SideResul
     if (!is_users && gave_wrong_values(side))
         add_to_first_line(side, "", arena_printf(arena, "; %s", fault), arena);
     else if (is_users && (side->status == SIDE_OK || side->status == SIDE_WRONG))
-        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(&side->notes, arena, NOTE_WARNING, "loops-cut-short",
                   "Warning: %s. A kernel whose loops take more in all does only part of its "
                   "work here.",
                   fault);
@@ -71,13 +72,13 @@ static void name_watchdog(SideResult *side, Arena *arena)
     static const char WATCHDOG[] = "This card drives a display, whose watchdog ends a kernel that "
                                    "runs for more than a few seconds.";
     if (side->exit_code == STATUS_FAILED && !strstr(side->message, "watchdog"))
-        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed",
+        notes_add(&side->notes, arena, NOTE_REMARK, "display-watchdog",
                   "%s If this one ran that long, make it shorter, or use a card with no "
                   "display.",
                   WATCHDOG);
     else if (side->status == SIDE_OK && side->clocks[CLOCK_WALL].ns.median > NEAR_WATCHDOG_NS)
-        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s A larger case may meet it.",
-                  WATCHDOG);
+        notes_add(&side->notes, arena, NOTE_REMARK, "near-display-watchdog",
+                  "%s A larger case may meet it.", WATCHDOG);
 }
 
 void name_runtime_faults(CaseRun *run)

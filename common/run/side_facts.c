@@ -1,7 +1,7 @@
 #include "run/side_facts.h"
 
-#include "base/files.h"
 #include "base/random.h"
+#include "source/files.h"
 #include "workload/fft_reference.h"
 
 #include <inttypes.h>
@@ -15,6 +15,7 @@ void side_fail(SideResult *side, Status status, const char *message, Arena *aren
     side->exit_code = status;
     side->message = arena_string(arena, message);
     side->verification = NULL;
+    side->matched = MATCHED_UNSET;
     side->figures = (Figures){0};
     side->step_count = 0;
     memset(side->clocks, 0, sizeof side->clocks);
@@ -82,7 +83,7 @@ static const char *describe_code(const Step *step, const JobFacts *facts, Arena 
     Text source = {0}, code = {0};
     Error unread;
     if (!step->source->path ||
-        file_read(step->source->path, SIZE_MAX, &source, &unread) != STATUS_OK) {
+        source_read(step->source, step->source->path, SIZE_MAX, &source, &unread) != STATUS_OK) {
         text_release(&source);
         return NULL;
     }

@@ -8,8 +8,7 @@ static bool library_is_broken(const Case *model, const CaseResult *entry)
         if (!strings_contain(&model->sides[i].defaulted, "library"))
             return false;
     for (const SideResult *side = entry->sides; side < entry->sides + entry->side_count; side++)
-        broken |= side->status != SIDE_OK && side->status != SIDE_UNSUPPORTED &&
-                  (starts_with(side->message, "clFFT ") || starts_with(side->message, "cuFFT "));
+        broken |= side->failure == FAILURE_FFT_LIBRARY;
     return broken;
 }
 
@@ -30,9 +29,9 @@ static void say_so(CaseResult *broken, CaseResult *stand_in, Arena *arena)
     for (size_t i = 0; i < stand_in->side_count; i++)
         works &= stand_in->sides[i].status == SIDE_OK;
     if (works)
-        notes_add(&broken->notes, arena, NOTE_REMARK, "unnamed",
+        notes_add(&broken->notes, arena, NOTE_REMARK, "stand-in-works",
                   "VkFFT does this transform right here: see the case with library vkfft.");
-    notes_add(&stand_in->notes, arena, NOTE_REMARK, "unnamed",
+    notes_add(&stand_in->notes, arena, NOTE_REMARK, "stand-in-library",
               "VkFFT stands in here, since the native library did not work. This is not that "
               "library's time.");
 }

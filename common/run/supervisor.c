@@ -128,6 +128,7 @@ static void listen_to(pid_t child, int channel, const Task *task, const Watch *w
             break;
         } else if (has_stalled(task, watch, &limit_ns)) {
             ending->status = STATUS_FAILED;
+            ending->timed_out = true;
             error_set(&ending->cause, TIMED_OUT " after %g s while %s; --timeout sets the limit",
                       limit_ns / unit_in_ns(UNIT_S), PHASE_NAMES[watch->phase % PHASE_COUNT]);
         }

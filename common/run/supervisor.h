@@ -21,6 +21,7 @@ typedef struct {
     Status status; /* STATUS_FAILED for a crash or a time-out; STATUS_INTERRUPTED */
     size_t side; /* what the child was working on, or NO_SIDE; a stray write can make it anything */
     Phase phase;
+    bool timed_out;
     Error cause;
 } Ending;
 

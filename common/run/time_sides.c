@@ -62,12 +62,10 @@ static void compare_times(CaseRun *run, size_t first, size_t second, const Measu
     comparison_add(run->result, entry,
                    (Comparison){first, second, measurement->clock, found->ratio, found->margin,
                                 .blocks = found->blocks, .equal_floors = found->equal_floors});
-    static const char SHARED[] =
-        "The sides share a device and its caches, so the second's `prepare` and "
-        "`first` may gain from the first's.";
-    if (entry->sides[first].target == entry->sides[second].target &&
-        !notes_have_text(&entry->notes, SHARED))
-        notes_add(&entry->notes, run->arena, NOTE_REMARK, "unnamed", "%s", SHARED);
+    if (entry->sides[first].target == entry->sides[second].target)
+        notes_add(&entry->notes, run->arena, NOTE_REMARK, "shared-device",
+                  "The sides share a device and its caches, so the second's `prepare` and "
+                  "`first` may gain from the first's.");
 }
 
 void time_sides(CaseRun *run)
@@ -88,7 +86,7 @@ void time_sides(CaseRun *run)
     double others_share = host_others_share(before, host_load());
     entry->stop = measurement.stop;
     if (measurement.ratios > 1)
-        notes_add(&entry->notes, run->arena, NOTE_REMARK, "unnamed",
+        notes_add(&entry->notes, run->arena, NOTE_REMARK, "intervals-widened",
                   "The intervals of the %zu ratios are widened, so that the chance of any "
                   "false verdict stays at 5%%.",
                   measurement.ratios);

@@ -51,7 +51,7 @@ static void finish(SideResult *side, const Sampler *sampler, StepTime *times, Ar
         free(times[i].series.samples_ns);
     }
     if (all_timed && fabs(sum_ns - whole_ns) > MOST_MISFIT * whole_ns)
-        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed",
+        notes_add(&side->notes, arena, NOTE_REMARK, "steps-do-not-add-up",
                   "The steps add up to %.0f%% of `device`: their launches are timed one at a "
                   "time, and it times them back to back.",
                   100 * sum_ns / whole_ns);

@@ -20,7 +20,7 @@ static void note_refusals(SideResult *side, const Track *track, const char *name
         [SAMPLE_CONTRADICTED] = "had a time that the host's clock contradicts"};
     for (Quality fault = 0; fault < QUALITY_COUNT; fault++)
         if (FAULTS[fault] && track->refused[fault])
-            notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+            notes_add(&side->notes, arena, NOTE_WARNING, "samples-left-out",
                       "Warning: %zu of the samples of %s %s, and were left out.",
                       track->refused[fault], name, FAULTS[fault]);
 }
@@ -53,11 +53,11 @@ static void set_clock_rate(SideResult *side, Estimate hz, double warm_hz, Arena 
 {
     figures_set(&side->figures, arena, FIGURE_CLOCK_RATE, hz);
     if (hz.high > hz.low * (1 + RATE_CHANGE))
-        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(&side->notes, arena, NOTE_WARNING, "clock-rate-drifted",
                   "Warning: the clock rate drifted between %.0f and %.0f MHz while measuring.",
                   hz.low / 1e6, hz.high / 1e6);
     else if (hz.median < warm_hz * (1 - RATE_CHANGE))
-        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(&side->notes, arena, NOTE_WARNING, "throttled",
                   "Warning: the device is throttled, at %.0f MHz where it began at %.0f.",
                   hz.median / 1e6, warm_hz / 1e6);
 }
@@ -75,7 +75,7 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
     if (side->clocks[CLOCK_DEVICE].present)
         side->launches = sampler->clocks[CLOCK_DEVICE].slope.launches;
     else
-        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed",
+        notes_add(&side->notes, arena, NOTE_REMARK, "no-device-time",
                   "There is no `device` time%s: %s. `wall` stands in.",
                   side->clocks[CLOCK_EVENTS].present ? "" : ", and no `events`",
                   why_no_device(sampler));
@@ -92,7 +92,7 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
     if (sampler->rates.count)
         set_clock_rate(side, sampler->rates.ns, sampler->work.device->warm_hz, arena);
     if (!sampler->steady)
-        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(&side->notes, arena, NOTE_WARNING, "not-steady",
                   "Warning: the device was not yet steady when measuring began.");
 }
 
@@ -115,7 +115,7 @@ Status side_profile(SideResult *side, const Work *work, Arena *arena, Error *err
     if (status != STATUS_OK && status != STATUS_UNAVAILABLE)
         return status;
     if (profiled.refused)
-        notes_add(&side->notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(&side->notes, arena, NOTE_WARNING, "profile-samples-left-out",
                   "Warning: %zu of the samples of `profile` ran backwards or were contradicted "
                   "by the host's clock, and were left out.",
                   profiled.refused);
@@ -123,7 +123,8 @@ Status side_profile(SideResult *side, const Work *work, Arena *arena, Error *err
         set_clock(side, CLOCK_PROFILE,
                   (Series){true, profiled.ns[RECORDS], profiled.samples_ns[RECORDS], count}, arena);
     else
-        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "There is no `profile` time: %s.",
+        notes_add(&side->notes, arena, NOTE_REMARK, "no-profile-time",
+                  "There is no `profile` time: %s.",
                   status != STATUS_OK                   ? error->message
                   : work->device->records != TIMER_TRUE ? why_withdrawn(work->device->records)
                   : count ? "the vendor's record may cover only part of the call"

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/random.h"
 #include "source/cubin.h"
+#include "source/files.h"
 #include "source/mangled.h"
 
 #include <elf.h>
@@ -25,7 +26,7 @@ Status binary_read(const Source *source, Arena *arena, Binary *binary, JobFacts 
                    Error *error)
 {
     Text contents = {0};
-    Status status = file_read(source->path, LARGEST_BINARY, &contents, error);
+    Status status = source_read(source, source->path, LARGEST_BINARY, &contents, error);
     binary->size = contents.length;
     binary->bytes = text_finish(&contents, arena);
     TRY(status);
@@ -35,7 +36,7 @@ Status binary_read(const Source *source, Arena *arena, Binary *binary, JobFacts 
     facts->files_hash = hash_bytes(HASH_START, binary->bytes, binary->size);
     facts->ptx = has_ending(source->path, ".ptx") ? binary->bytes : NULL;
     if (source->flags.count || source->math != MATH_DEFAULT)
-        notes_add(&facts->notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(&facts->notes, arena, NOTE_WARNING, "flags-unused",
                   "Warning: %s is compiled already, so flags and --math do not change it.",
                   path_name(source->path));
     return STATUS_OK;
@@ -71,7 +72,7 @@ Strings binary_variables(Binary binary, const char *path, Arena *arena, JobFacts
         return symbols.variables;
     if (strstr(binary.bytes, ".entry "))
         return ptx_variable_names(binary.bytes, arena);
-    notes_add(&facts->notes, arena, NOTE_REMARK, "unnamed",
+    notes_add(&facts->notes, arena, NOTE_REMARK, "variables-unlisted",
               "The variables of %s could not be listed, so a launch that reuses a result "
               "from one would not be seen.",
               path_name(path));
@@ -126,7 +127,7 @@ Status binary_bind(Binary binary, const KernelCall *call, Arena *arena, JobFacts
     Demangled kernel = demangle(facts->entry, arena);
     if (kernel.has_parameters)
         return parameters_check(&kernel.parameters, call, arena, facts, error);
-    notes_add(&facts->notes, arena, NOTE_REMARK, "unnamed",
+    notes_add(&facts->notes, arena, NOTE_REMARK, "arguments-unchecked",
               "The arguments of %s were not checked: it is compiled already, and its name "
               "does not tell its parameters.",
               call->kernel);

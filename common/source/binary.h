@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_SOURCE_BINARY_H
 #define TWINBENCH_SOURCE_BINARY_H
 
-#include "backend/backend.h"
+#include "model/job.h"
 
 typedef struct {
     const char *bytes; /* with a NUL after the end; NULL for a program that has a source */

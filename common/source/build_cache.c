@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Raise FORMAT when an entry's layout changes, or what is put in its notes. */
-enum { FORMAT = 1, LARGEST_FILE = 512 << 20 };
+enum { FORMAT = 2, LARGEST_FILE = 512 << 20 };
 enum { STAMP_MISSING, STAMP_NO_FILE };
 
 typedef struct {
@@ -136,8 +136,11 @@ static bool decode(const Text *entry, const char *key, Arena *arena, Compiled *c
     *compiled = (Compiled){.files_hash = take_number(&reader)};
     compiled->ptx = take_string(&reader);
     compiled->binary = take_bytes(&reader, &compiled->binary_size);
-    while ((size_t)(reader.end - reader.at) >= sizeof(uint64_t))
-        notes_add(&compiled->notes, arena, NOTE_REMARK, "unnamed", "%s", take_string(&reader));
+    while ((size_t)(reader.end - reader.at) >= sizeof(uint64_t)) {
+        Severity severity = (Severity)(take_number(&reader) % SEVERITY_COUNT);
+        const char *code = take_string(&reader);
+        notes_add(&compiled->notes, arena, severity, code, "%s", take_string(&reader));
+    }
     return true;
 }
 
@@ -167,13 +170,16 @@ void build_cache_write(const char *folder, const char *key, const BuildInputs *i
     put_number(&entry, compiled->files_hash);
     put_string(&entry, compiled->ptx);
     put_bytes(&entry, compiled->binary, compiled->binary_size);
-    for (size_t i = 0; i < compiled->notes.count; i++)
+    for (size_t i = 0; i < compiled->notes.count; i++) {
+        put_number(&entry, compiled->notes.items[i].severity);
+        put_string(&entry, compiled->notes.items[i].code);
         put_string(&entry, compiled->notes.items[i].text);
+    }
     put_number(&entry, hash_bytes(HASH_START, entry.bytes, entry.length));
     Arena arena = {0};
     Error unwritten;
     if (!changed)
-        file_write(entry_path(folder, key, &arena), entry.bytes, entry.length, &unwritten);
+        file_write_private(entry_path(folder, key, &arena), entry.bytes, entry.length, &unwritten);
     arena_release(&arena);
     text_release(&entry);
 }

@@ -4,7 +4,7 @@
 
 Source source_embedded(Api api, const char *name)
 {
-    Label file = label_printf("%s.%s", name, api == API_CUDA ? "fatbin" : "cl");
+    Label file = label_printf("%s.%s", name, DIALECTS[api].embedded_file);
     const EmbeddedFile *found = EMBEDDED_FILES;
     while (found->name && !same_string(found->name, file.text))
         found++;

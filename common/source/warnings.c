@@ -74,9 +74,9 @@ void warnings_note(const Strings *sentences, Notes *notes, Arena *arena)
 {
     size_t shown = sentences->count <= MOST_SHOWN + 1 ? sentences->count : MOST_SHOWN;
     for (size_t i = 0; i < shown; i++)
-        notes_add(notes, arena, NOTE_REMARK, "unnamed", "%s", sentences->items[i]);
+        notes_add(notes, arena, NOTE_REMARK, "compiler-warning", "%s", sentences->items[i]);
     if (shown < sentences->count)
-        notes_add(notes, arena, NOTE_REMARK, "unnamed",
+        notes_add(notes, arena, NOTE_REMARK, "more-compiler-warnings",
                   "The compiler has %zu more warnings; flags = -Werror lists them.",
                   sentences->count - shown);
 }

@@ -167,6 +167,18 @@ class OpenCL(CompilingTest):
         for device in self.opencl_devices():
             self.assertEqual(self.run_on(device)[0]["status"], "ok")
 
+    def test_a_header_in_the_working_folder_is_used_only_if_the_case_has_none_of_that_name(self):
+        for name, value in {"case/a": 1, "case/inc/b": 10, "a": 2, "b": 20, "c": 100}.items():
+            self.write(f"{name}.h", f"#define {name[-1].upper()} {value}\n")
+        includes = '#include "a.h"\n#include <b.h>\n#include "c.h"\n'
+        self.case(
+            "opencl", "y[i] = A + B + C;", includes, flags="-Iinc\n[verify]\ny = constant(111)"
+        )
+        for name in "case.ini", "k.cl":
+            (self.folder / name).rename(self.folder / "case" / name)
+        for device in self.opencl_devices():
+            self.twinbench("run", "case/case.ini", "--on", device, *QUICK)
+
     def test_an_unknown_flag_is_named(self):
         self.case("opencl", "y[i] = x[i];", flags="-DA -cl-no-such=32 -w")
         for device in self.opencl_devices():
