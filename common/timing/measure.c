@@ -49,8 +49,8 @@ static double floor_of(const Sampler *sampler, Clock clock)
     return counts ? median_of(sampler->floor.samples_ns, sampler->floor.count) : 0;
 }
 
-/* Each context draws its own launch floor. Where that may be all that sets two floors apart, both
- * sides are given the first's. What the draws can still do to the ratio widens its interval. */
+/* Launch overhead varies randomly between contexts. Where that may be the only difference between
+ * two floors, both sides are given the first's. The variation that remains widens the interval. */
 static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, size_t ratios)
 {
     const Sampler *pair[] = {first, second};

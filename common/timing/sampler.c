@@ -139,7 +139,7 @@ static Status warm_queue(const Sampler *sampler, Queue *queue, bool with_launch,
     return with_launch ? device_wait(work->device, queue, error) : STATUS_OK;
 }
 
-/* A launch's cost is drawn for each queue, so more samples on one would only repeat its draw. */
+/* Launch overhead varies randomly between queues, so each sample is taken on a new one. */
 Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error)
 {
     const Work *work = &sampler->work;
@@ -238,7 +238,7 @@ Status sampler_finish(Sampler *sampler, Error *error)
         series_estimate(&reference->series, resolution_of(&sampler->reference, reference));
     if (device->present)
         series_estimate(floor, sampler_resolution_ns(sampler, CLOCK_NET) / launches);
-    /* Every queue has its context's draw, which no number of them can show. */
+    /* It also varies between contexts, which samples from one context cannot show. */
     double draw_ns =
         sampler->work.device->info.kind == DEVICE_CPU ? 0 : context_draw_ns(floor->ns.median);
     device->ns = estimate_allow(device->ns, launches * draw_ns);

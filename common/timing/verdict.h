@@ -26,7 +26,7 @@ double context_draw_ns(double floor_ns);
 /* What is left of that when the floor is subtracted from readings of one launch, or of more. */
 double draw_left_ns(double draw_ns, bool one_launch);
 
-/* Whether two floors are near enough to be two such draws, and so say nothing of the sides. */
+/* Whether that variation alone could explain the difference between two floors. */
 bool floors_are_draws(double first_ns, double second_ns);
 
 /* `same` within 1 +- margin, `faster` or `slower` wholly outside it. */
