@@ -65,6 +65,6 @@ Status cuda_fft_status(cufftResult code, const char *call, Error *error)
     const char *name = code < COUNT_OF(NAMES) && NAMES[code] ? NAMES[code] : "cufftResult";
     bool too_much =
         code == CUFFT_ALLOC_FAILED || code == CUFFT_INVALID_SIZE || code == CUFFT_NOT_SUPPORTED;
-    return FAIL(error, too_much ? STATUS_UNAVAILABLE : STATUS_FAILED, "%s failed with %s (%d); %s",
-                call, name, (int)code, "try a smaller case, or library=vkfft");
+    return FAIL(error, too_much ? STATUS_UNAVAILABLE : STATUS_FAILED, "%s failed with %s (%d)%s",
+                call, name, (int)code, too_much ? "; try a smaller case, or library=vkfft" : "");
 }

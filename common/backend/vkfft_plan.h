@@ -65,8 +65,7 @@ static inline Status vkfft_status(VkFFTResult code, const char *call, Error *err
                         : "");
     if (code == VKFFT_ERROR_FAILED_TO_ALLOCATE)
         return FAIL(error, STATUS_UNAVAILABLE, "the device has no room for VkFFT's work space");
-    return FAIL(error, STATUS_FAILED, "%s failed with VkFFTResult %d; try library=native", call,
-                (int)code);
+    return FAIL(error, STATUS_FAILED, "%s failed with VkFFTResult %d", call, (int)code);
 }
 
 /* `code` is what VkFFT returned. */
