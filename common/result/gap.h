@@ -12,6 +12,7 @@ typedef enum {
     STANDING_SUSPECT,     /* there is evidence, and no experiment that settles it */
     STANDING_RULED_OUT,
     STANDING_NOT_TRIED,
+    STANDING_TOTAL, /* a whole part of the gap, whose causes are not listed; never beside others */
     STANDING_COUNT
 } Standing;
 
@@ -43,6 +44,9 @@ typedef struct {
     Cause *items;
     size_t count;
 } Causes;
+
+/* The causes, summed into the parts of a case's `gap`. */
+Causes gap_totals(const Causes *causes, Arena *arena);
 
 /* The figures that --explain gives a side. */
 #define FIGURE_MOVED "moved_bytes"          /* if each launch passes over its buffers once */

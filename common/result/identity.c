@@ -1,7 +1,5 @@
-#include "result/identity.h"
-
+/* Which case is which, where several case files have one name. */
 #include "base/files.h"
-#include "case/lines.h"
 #include "result/matching.h"
 
 #include <string.h>
@@ -9,27 +7,14 @@
 /* Paths, in groups that share a file name. */
 typedef struct {
     KeyMap index;
-    struct Namesakes {
-        Strings paths;
-        size_t cases, given; /* for identities_recover */
-    } * groups;
+    Strings *groups;
     size_t count;
 } Paths;
 
-static struct Namesakes *namesakes(const Paths *paths, const char *path)
+static Strings *namesakes(const Paths *paths, const char *path)
 {
     size_t index = keymap_find(&paths->index, path_name(path));
     return index < paths->count ? &paths->groups[index] : NULL;
-}
-
-static void add_path(Paths *paths, const char *path, Arena *arena)
-{
-    struct Namesakes *group = namesakes(paths, path);
-    if (!group) {
-        keymap_set(&paths->index, path_name(path), paths->count);
-        group = ARENA_PUSH(arena, paths->groups, paths->count);
-    }
-    strings_add(&group->paths, arena, path);
 }
 
 static Paths paths_of(const Result *result, KeyMap *distinct, Arena *arena)
@@ -37,10 +22,15 @@ static Paths paths_of(const Result *result, KeyMap *distinct, Arena *arena)
     Paths paths = {0};
     for (size_t i = 0; i < result->case_count; i++) {
         const char *path = case_identity(&result->cases[i]);
-        if (keymap_find(distinct, path) == NOT_FOUND) {
-            keymap_set(distinct, path, i);
-            add_path(&paths, path, arena);
+        if (keymap_find(distinct, path) != NOT_FOUND)
+            continue;
+        keymap_set(distinct, path, i);
+        Strings *group = namesakes(&paths, path);
+        if (!group) {
+            keymap_set(&paths.index, path_name(path), paths.count);
+            group = ARENA_PUSH(arena, paths.groups, paths.count);
         }
+        strings_add(group, arena, path);
     }
     return paths;
 }
@@ -57,12 +47,12 @@ static size_t likeness(const char *a, const char *b)
 /* NULL if there is none, or a tie. */
 static const char *most_like(const Paths *paths, const char *path)
 {
-    const struct Namesakes *group = namesakes(paths, path);
+    const Strings *group = namesakes(paths, path);
     const char *best = NULL;
-    for (size_t i = 0, most = 0; group && i < group->paths.count; i++) {
-        size_t score = likeness(group->paths.items[i], path);
+    for (size_t i = 0, most = 0; group && i < group->count; i++) {
+        size_t score = likeness(group->items[i], path);
         if (score >= most)
-            best = score > most ? group->paths.items[i] : NULL;
+            best = score > most ? group->items[i] : NULL;
         most = score > most ? score : most;
     }
     return best;
@@ -89,34 +79,4 @@ const char **identities_in(const Result *known, const Result *result, Arena *are
     keymap_release(&theirs.index);
     keymap_release(&own.index);
     return identities;
-}
-
-/* The cases are in the order of their operands. Where a sweep gave namesakes unequal shares of
- * them, nothing says where one ends, and they stay unknown. */
-void identities_recover(Result *result)
-{
-    Arena *arena = &result->arena;
-    const char *command = result->runs[0].command;
-    for (size_t i = 0; i < result->case_count; i++)
-        command = result->cases[i].file ? NULL : command;
-    Strings words = {0};
-    Error unread;
-    if (!command || split_words(command, arena, &words, &unread) != STATUS_OK)
-        return;
-    Paths typed = {0};
-    for (size_t i = 0; i < words.count; i++)
-        if (strchr(path_name(words.items[i]), '.')) /* unlike a built-in workload */
-            add_path(&typed, words.items[i] + (strncmp(words.items[i], "./", 2) ? 0 : 2), arena);
-    for (size_t i = 0; i < result->case_count; i++) {
-        struct Namesakes *group = namesakes(&typed, result->cases[i].workload);
-        if (group)
-            group->cases++;
-    }
-    for (size_t i = 0; i < result->case_count; i++) {
-        struct Namesakes *group = namesakes(&typed, result->cases[i].workload);
-        if (group && group->cases % group->paths.count == 0)
-            result->cases[i].file =
-                group->paths.items[group->given++ * group->paths.count / group->cases];
-    }
-    keymap_release(&typed.index);
 }

@@ -1,7 +1,6 @@
 #include "result/json_output.h"
 
 #include "base/terminal.h"
-#include "result/fields.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,15 +48,6 @@ static int append(const char *bytes, size_t size, void *out)
     return 0;
 }
 
-json_t *with_estimate(json_t *object, const char *key, const char *interval_key, Estimate estimate)
-{
-    json_object_set_new(object, key, json_measured(estimate.median));
-    json_object_set_new(object, interval_key,
-                        json_pack("[oo]", json_measured(fmin(estimate.low, estimate.median)),
-                                  json_measured(fmax(estimate.high, estimate.median))));
-    return object;
-}
-
 json_t *json_params(const Params *params, const Params *inherited)
 {
     json_t *object = json_object();
@@ -91,20 +81,4 @@ void json_list_add(Text *out, json_t *item, bool all_digits)
 void json_list_close(Text *out)
 {
     text_add(out, "\n ]\n}\n");
-}
-
-json_t *with_notes(json_t *object, const Notes *notes)
-{
-    if (!notes->count)
-        return object;
-    json_t *texts = json_array(), *codes = json_array(), *severities = json_array();
-    for (const Note *note = notes->items; note < notes->items + notes->count; note++) {
-        json_array_append_new(texts, json_text(note->text));
-        json_array_append_new(codes, json_text(note->code));
-        json_array_append_new(severities, json_string(SEVERITY_NAMES[note->severity]));
-    }
-    json_object_set_new(object, "notes", texts);
-    json_object_set_new(object, "note_codes", codes);
-    json_object_set_new(object, "note_severities", severities);
-    return object;
 }

@@ -3,10 +3,8 @@
 #ifndef TWINBENCH_RESULT_JSON_OUTPUT_H
 #define TWINBENCH_RESULT_JSON_OUTPUT_H
 
-#include "base/note.h"
 #include "base/numbers.h"
 #include "base/params.h"
-#include "timing/statistics.h"
 
 #include <jansson.h>
 
@@ -18,15 +16,10 @@ json_t *json_measured(double number); /* rounded as format_measured does */
 /* A parameter that only `inherited` has is null, so that the reader does not take it over. */
 json_t *json_params(const Params *params, const Params *inherited);
 
-/* Adds the median and the interval to the object, and returns that. */
-json_t *with_estimate(json_t *object, const char *key, const char *interval_key, Estimate estimate);
-
 /* Writes an object whose last member is a list with an item on each line. A large result is then
  * never held as one tree. The first two take over the value. */
 void json_list_open(Text *out, json_t *object, const char *key);
 void json_list_add(Text *out, json_t *item, bool all_digits); /* 17 of them, and not 15 */
 void json_list_close(Text *out);
-
-json_t *with_notes(json_t *object, const Notes *notes);
 
 #endif

@@ -27,6 +27,10 @@ void keymap_release(KeyMap *map);
 /* Adds to the key how often `seen` has met it before, so that repeats pair off in order. */
 void key_add_repeat(Text *key, KeyMap *seen);
 
+/* For each case of `result`, the identity that `known` has for it, or else its own. Two files are
+ * one if each ends in more of the other's path than any rival does, so folders may move. */
+const char **identities_in(const Result *known, const Result *result, Arena *arena);
+
 /* Two ok sides that were not measured together. */
 typedef struct {
     Clock clock;       /* `device`, or `wall` on both if either lacks it */

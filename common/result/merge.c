@@ -1,7 +1,6 @@
 #include "result/merge.h"
 
 #include "result/comparison.h"
-#include "result/identity.h"
 #include "result/matching.h"
 
 static size_t run_of(const Result *result, const SideResult *side)
@@ -15,28 +14,10 @@ static void add_note(Result *merged, CaseResult *joined, size_t run, Note note)
               note.text);
 }
 
-/* A case has room for one explanation, which reports set beside its first comparison. */
-static void join_gap(Result *merged, CaseResult *joined, const CaseResult *entry, size_t run)
-{
-    if (entry->gap_count == 0)
-        return;
-    if (joined->side_count == 0 && entry->comparison_count) {
-        joined->gap = entry->gap;
-        joined->gap_count = entry->gap_count;
-        add_note(merged, joined, run,
-                 (Note){"gap-of-one-run", NOTE_REMARK, "The parts of the gap are this run's."});
-    } else {
-        add_note(merged, joined, run,
-                 (Note){"gap-not-shown", NOTE_REMARK,
-                        "Report this run alone to see the parts of its gap."});
-    }
-}
-
 static void join_case(Result *merged, CaseResult *joined, const CaseResult *entry, size_t run,
                       size_t first_target)
 {
     Arena *arena = &merged->arena;
-    join_gap(merged, joined, entry, run);
     for (size_t i = 0; i < entry->comparison_count; i++) {
         Comparison *comparison = ARENA_PUSH(arena, joined->comparisons, joined->comparison_count);
         *comparison = entry->comparisons[i];

@@ -4,7 +4,6 @@
 #define TWINBENCH_RESULT_PROGRAM_H
 
 #include "base/note.h"
-#include "result/json_reader.h"
 #include "timing/verdict.h"
 
 /* What a program does at one instant. Where several hold, it is the earliest of this list. */
@@ -98,13 +97,10 @@ typedef struct ProgramResult {
     size_t kernel_count;
     Strings host; /* sentences */
     Notes notes;
+    Notes reasons; /* why the outcome is unknown; the answer gives the first */
 } ProgramResult;
 
 /* Puts the kernels in their order. */
 void program_rank(ProgramResult *program);
-
-/* The member "program" of a result file. Each gives NULL where there is none. */
-json_t *program_encode(const ProgramResult *program);
-ProgramResult *program_decode(JsonReader *reader, const json_t *root);
 
 #endif

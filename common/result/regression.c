@@ -1,7 +1,5 @@
 #include "result/regression.h"
 
-#include "result/identity.h"
-
 #include <math.h>
 
 /* What must agree besides the work and the API. Indexes move when a driver is installed, and cards

@@ -4,11 +4,16 @@
 #include "base/host.h"
 #include "base/redact.h"
 
+#include <math.h>
+
 const char *const CLOCK_NAMES[CLOCK_COUNT] = {"prepare", "first",   "enqueue", "wall",
                                               "events",  "profile", "device",  "net"};
 const char *const STOP_NAMES[STOP_COUNT] = {NULL, "precision", "samples", "budget"};
 const char *const VERDICT_NAMES[VERDICT_COUNT] = {"inconclusive", "same", "faster", "slower"};
 const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT] = {"ok", "wrong", "unsupported", "failed"};
+const char *const CANDIDATE_STATUS_NAMES[CANDIDATE_STATUS_COUNT] = {
+    "best",     "tied",  "slower",  "outranked", "dropped",
+    "measured", "wrong", "illegal", "crashed",   "hung"};
 
 void result_release(Result *result)
 {
@@ -47,13 +52,20 @@ void figures_add(Figures *figures, Arena *arena, const char *name, double amount
         figures_set(figures, arena, name, estimate_exact(amount));
 }
 
+size_t target_named(const Result *result, const char *name)
+{
+    size_t index = 0;
+    while (index < result->target_count && !same_string(result->targets[index].name, name))
+        index++;
+    return index;
+}
+
 size_t result_target(Result *result, const Target *target)
 {
-    for (size_t i = 0; i < result->target_count; i++)
-        if (same_string(result->targets[i].name, target->name))
-            return i;
-    *ARENA_PUSH(&result->arena, result->targets, result->target_count) = *target;
-    return result->target_count - 1;
+    size_t index = target_named(result, target->name);
+    if (index == result->target_count)
+        *ARENA_PUSH(&result->arena, result->targets, result->target_count) = *target;
+    return index;
 }
 
 void result_absorb(Result *result, Result *part)
@@ -124,4 +136,40 @@ void result_spend(Result *result, const char *phase, uint64_t since_ns)
 const char *case_identity(const CaseResult *entry)
 {
     return entry->file ? entry->file : entry->workload;
+}
+
+size_t shard_size(const Shard *shard)
+{
+    return shard->cases / shard->count + (shard->index < shard->cases % shard->count);
+}
+
+size_t sharding_problems(const Sharding *sharding)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sharding->merged_count; i++)
+        count += sharding->merged[i].problem != NULL;
+    return count;
+}
+
+const Candidate *tuning_best(const Tuning *tuning)
+{
+    for (size_t i = 0; i < tuning->candidate_count; i++)
+        if (tuning->candidates[i].status == CANDIDATE_BEST)
+            return &tuning->candidates[i];
+    return NULL;
+}
+
+size_t tunings_tried(const Tunings *tunings)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < tunings->count; i++)
+        count += tunings->items[i].candidate_count;
+    return count;
+}
+
+bool estimate_is_sane(Estimate estimate)
+{
+    static const double LARGEST = 1e18; /* 31 years, in nanoseconds */
+    return fabs(estimate.median) < LARGEST && fabs(estimate.low) < LARGEST &&
+           fabs(estimate.high) < LARGEST;
 }

@@ -207,6 +207,8 @@ const char *result_keep(Result *result, Label label); /* a copy, or NULL if it i
 /* Moves the cases of another part of the same run to the end, and leaves `part` empty. */
 void result_absorb(Result *result, Result *part);
 
+size_t target_named(const Result *result, const char *name); /* or the count of targets */
+
 /* Finds the target of that name, or adds this one, whose strings must last. For one run only. */
 size_t result_target(Result *result, const Target *target);
 
@@ -224,6 +226,9 @@ Clock side_headline(const SideResult *side);
 const char *case_identity(const CaseResult *entry);
 
 bool target_is_cpu(const Target *target);
+
+/* Whether all three are numbers that a clock or a ratio could be. */
+bool estimate_is_sane(Estimate estimate);
 
 /* The worst of the sides' exit codes. */
 Status result_status(const Result *result);

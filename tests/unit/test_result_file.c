@@ -9,7 +9,7 @@ static Param CASE_PARAMS[] = {{"third", NULL, 1.0 / 3}, {"big", NULL, 0x1p60}, {
 static Param OWN_PARAMS[] = {{"third", NULL, 7}, {"extra", "yes", 0}};
 static Figure FIGURES[] = {{"flops", {11520000, 11520000, 11520000}}, {"e", {2e-7, 1e-7, 3e-7}}};
 static const char *WORDS[] = {"one", "two"};
-static Note NOTES[] = {{"code", NOTE_REMARK, "one"}, {"code", NOTE_REMARK, "two"}};
+static Note NOTES[] = {{"first", NOTE_REMARK, "Warning one"}, {"second", NOTE_WARNING, "two"}};
 
 /* A result with every field set, to a value that no other field has. */
 typedef struct {
@@ -17,7 +17,8 @@ typedef struct {
     Target targets[2];
     SideResult sides[2];
     Comparison comparison;
-    GapPart gap[2];
+    Estimate cause_ns[2];
+    Cause causes[3];
     CaseResult entry;
     Result result;
 } Whole;
@@ -29,7 +30,10 @@ static void fill(Whole *whole)
         .run = {"v", "c", "b", "d", "cmd", "h", "cpu", "sys", "unsaved", {FIGURES, 1}},
         .targets = {{"cuda:0", "cuda", "A", "gpu", "id", "drv", "kit", 52428800, 0},
                     {.name = "opencl:1", .api = "opencl", .device = "B"}},
-        .sides = {{.target = 1, .params = {CASE_PARAMS, 3}, .clocks[CLOCK_WALL] = series},
+        .sides = {{.target = 1,
+                   .params = {CASE_PARAMS, 3},
+                   .clocks[CLOCK_WALL] = series,
+                   .causes = {whole->causes, 3}},
                   {0,
                    SIDE_OK,
                    STATUS_CHECK,
@@ -50,10 +54,15 @@ static void fill(Whole *whole)
                    25e6,
                    16,
                    .clocks[CLOCK_WALL] = series,
-                   .figures = {FIGURES, 2}}},
+                   .figures = {FIGURES, 2},
+                   .matched = MATCHED_TWIN,
+                   .failure = FAILURE_TIMEOUT}},
         .comparison =
             {1, 0, CLOCK_WALL, {1.25, 1.125, 1.5}, 0.0625, VERDICT_SLOWER, 8, true, {WORDS, 1}},
-        .gap = {{"math", true, {-5, -6, -4}, "why"}, {.cause = "code generation"}},
+        .cause_ns = {{-5, -8, -2}, {2, -2, 6}},
+        .causes = {{"roots", STANDING_NAMED, PART_MATH, &whole->cause_ns[0]},
+                   {"subnormals", STANDING_NAMED, PART_MATH, &whole->cause_ns[1]},
+                   {PART_CODE, STANDING_NOT_TRIED, PART_CODE, .detail = "why"}},
         .entry = {"w",
                   "l",
                   {CASE_PARAMS, 3},
@@ -63,9 +72,7 @@ static void fill(Whole *whole)
                   whole->sides,
                   2,
                   &whole->comparison,
-                  1,
-                  whole->gap,
-                  2},
+                  .comparison_count = 1},
         .result = {{0}, &whole->run, 1, whole->targets, 2, &whole->entry, 1, true}};
 }
 
@@ -129,6 +136,9 @@ TEST(a_side_comes_back)
     assert_int_equal(copy.cases->sides[0].target, 1);
     assert_int_equal(side->exit_code, STATUS_CHECK);
     assert_int_equal(side->launches, 16);
+    assert_true(side->matched == MATCHED_TWIN && side->failure == FAILURE_TIMEOUT);
+    assert_int_equal(notes_find(&side->notes, "first")->severity, NOTE_REMARK);
+    assert_int_equal(notes_find(&side->notes, "second")->severity, NOTE_WARNING);
     assert_near(side->measuring_ns, 25e6, 0);
     assert_true(params_equal(&side->params, &whole.sides[1].params));
     assert_true(params_equal(&copy.cases->sides[0].params, &whole.entry.params));
@@ -147,18 +157,60 @@ TEST(a_case_its_comparison_and_its_gap_come_back)
     Result copy = round_trip(&whole.result);
     const CaseResult *entry = copy.cases;
     const Comparison *comparison = entry->comparisons;
-    ASSERT_STRINGS("w l cold two one math why code generation ", entry->workload, entry->label,
-                   entry->cache, entry->notes.items[1].text, comparison->differences.items[0],
-                   entry->gap[0].cause, entry->gap[0].detail, entry->gap[1].cause);
+    const Cause *causes = entry->sides->causes.items;
+    ASSERT_STRINGS("w l cold two one roots math why ", entry->workload, entry->label, entry->cache,
+                   entry->notes.items[1].text, comparison->differences.items[0], causes[0].name,
+                   causes[0].part, causes[2].detail);
     assert_int_equal(entry->stop, STOP_BUDGET);
     assert_true(comparison->first == 1 && comparison->second == 0 && comparison->separate_runs);
     assert_true(comparison->clock == CLOCK_WALL && comparison->verdict == VERDICT_SLOWER);
     assert_int_equal(comparison->blocks, 8);
     assert_near(comparison->margin, 0.0625, 0);
     assert_estimate(comparison->ratio, 1.25, 1.125, 1.5);
-    assert_true(entry->gap[0].measured && !entry->gap[1].measured);
-    assert_estimate(entry->gap[0].ns, -5, -6, -4);
+    assert_estimate(*causes[0].ns, -5, -8, -2);
+    assert_true(causes[2].standing == STANDING_NOT_TRIED && !causes[2].ns);
     result_release(&copy);
+}
+
+TEST(the_gap_is_written_as_the_sum_of_the_causes)
+{
+    Whole whole;
+    fill(&whole);
+    Text json = {0};
+    result_encode(&whole.result, &json);
+    assert_contains(json.bytes, "{\"cause\": \"math\", \"detail\": \"roots; subnormals\", "
+                                "\"median_ns\": -3, \"ci_ns\": [-8, 2]}, "
+                                "{\"cause\": \"code generation\", \"detail\": \"why\"}");
+    text_release(&json);
+}
+
+TEST(a_file_of_0_1_0_gains_codes_and_causes_and_keeps_its_gap)
+{
+    char json[] = "{'format':1,'run':{'command':'run k.ini --set token=s3'},"
+                  "'targets':[{'name':'t','api':'cuda','device':'d'}],'cases':[{'workload':'k.ini',"
+                  "'notes':['A remark.','Warning: the two sides` outputs differ.'],'sides':["
+                  "{'target':'t','status':'ok','verification':'no values were compared, for lack',"
+                  "'clocks':{'wall':{'median_ns':1,'ci_ns':[1,1]}}},"
+                  "{'target':'t','status':'ok','verification':'the two sides` outputs agree',"
+                  "'clocks':{'wall':{'median_ns':3,'ci_ns':[3,3]}}}],"
+                  "'comparison':{'clock':'wall','ratio':3,'ci':[3,3],'verdict':'slower'},"
+                  "'gap':[{'cause':'math','median_ns':2,'ci_ns':[1,3]}]}]}";
+    for (char *at = json; (at = strpbrk(at, "'`")); at++)
+        *at = *at == '`' ? '\'' : '"';
+    Result old = {0};
+    assert_ok(result_decode(json, strlen(json), "f", &old, &error));
+    Result copy = round_trip(&old);
+    const CaseResult *entry = copy.cases;
+    assert_string_equal(copy.runs->command, "run k.ini --set token=REDACTED");
+    assert_int_equal(notes_find(&entry->notes, "unknown")->severity, NOTE_REMARK);
+    assert_int_equal(notes_find(&entry->notes, NOTE_OUTPUTS_DIFFER)->severity, NOTE_WARNING);
+    assert_int_equal(entry->sides[0].matched, MATCHED_NOTHING);
+    assert_int_equal(entry->sides[1].matched, MATCHED_TWIN);
+    assert_int_equal(entry->sides[1].causes.count, 1);
+    assert_int_equal(entry->sides[1].causes.items->standing, STANDING_TOTAL);
+    assert_estimate(*entry->sides[1].causes.items->ns, 2, 1, 3);
+    result_release(&copy);
+    result_release(&old);
 }
 
 TEST(numbers_are_short_and_samples_share_a_line)
@@ -200,7 +252,7 @@ TEST(a_number_that_is_not_finite_costs_only_itself)
     whole.sides[1].clocks[CLOCK_WALL].samples_ns = (double[]){1, NAN, 3};
     whole.sides[1].figures = (Figures){&(Figure){"e", {NAN, NAN, NAN}}, 1};
     whole.sides[1].params = (Params){&(Param){"limit", NULL, INFINITY}, 1};
-    whole.gap[0].ns.median = NAN;
+    whole.cause_ns[0].median = NAN;
     Result copy = round_trip(&whole.result);
     const SideResult *sides = copy.cases->sides;
     assert_false(sides[0].clocks[CLOCK_WALL].present);
@@ -208,7 +260,7 @@ TEST(a_number_that_is_not_finite_costs_only_itself)
     assert_int_equal(sides[1].clocks[CLOCK_WALL].count, 2);
     assert_string_equal(params_text(&sides[1].params, "limit"), "inf");
     assert_int_equal(copy.cases->comparison_count, 0);
-    assert_false(copy.cases->gap[0].measured);
+    assert_null(sides[0].causes.items[0].ns);
     result_release(&copy);
 }
 
@@ -270,6 +322,8 @@ int main(void)
         cmocka_unit_test(the_run_and_its_targets_come_back),
         cmocka_unit_test(a_side_comes_back),
         cmocka_unit_test(a_case_its_comparison_and_its_gap_come_back),
+        cmocka_unit_test(the_gap_is_written_as_the_sum_of_the_causes),
+        cmocka_unit_test(a_file_of_0_1_0_gains_codes_and_causes_and_keeps_its_gap),
         cmocka_unit_test(numbers_are_short_and_samples_share_a_line),
         cmocka_unit_test(a_result_may_be_empty),
         cmocka_unit_test(bytes_that_are_not_utf8_are_spelled_out),
