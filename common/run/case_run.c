@@ -1,9 +1,7 @@
 #include "run/case_run.h"
 
 #include "run/check_twins.h"
-#include "run/fit_defaults.h"
 #include "run/phases.h"
-#include "run/runtime_faults.h"
 
 CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *options,
                      const SideResult *const *failures, Result *result)

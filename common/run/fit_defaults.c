@@ -1,4 +1,5 @@
-#include "run/fit_defaults.h"
+/* A built-in workload's default block may be more than a device allows. */
+#include "run/phases.h"
 
 #include "workload/builtin.h"
 

@@ -1,6 +1,6 @@
-#include "run/graphs.h"
+/* A side that is launched as a graph: building the graph, and what that costs and saves. */
+#include "run/phases.h"
 
-#include "base/watch.h"
 #include "verify/poison.h"
 
 #include <math.h>

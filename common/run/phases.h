@@ -36,6 +36,9 @@ static inline void attempt(CaseRun *run, size_t side, Status (*action)(CaseRun *
 
 void choose_sides(CaseRun *run, const SideResult *const *failures);
 void drop_left_out_sides(CaseRun *run);
+/* Where a built-in workload's default block is more than a device allows, gives the run a copy of
+ * its case with one that every side can launch. A default grid grows to keep the total. */
+void fit_defaults(CaseRun *run);
 void build_sides(CaseRun *run);
 /* Each alone. Gives the side that it stopped at, after which the process is unfit; or NO_SIDE. */
 size_t verify_sides(CaseRun *run);
@@ -44,5 +47,14 @@ size_t verify_sides(CaseRun *run);
 Status save_outputs(CaseRun *run, size_t side, Status status, Error *error);
 void compare_sides(CaseRun *run); /* their outputs */
 void time_sides(CaseRun *run);
+/* Times each step of a sequence. A side that fails here has that in its sampler. */
+void time_steps(CaseRun *run, Sampler *samplers);
+/* Says where a failure is the fault of a library, a runtime or a display, and warns of those. */
+void name_runtime_faults(CaseRun *run);
+
+/* From here on every launch of the side is one of its graph. */
+Status graph_build(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error);
+/* Compares the graph with the same launches made one by one, on `wall`. */
+Status graph_find_saving(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error);
 
 #endif

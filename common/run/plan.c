@@ -33,20 +33,11 @@ Status set_option_parse(const char *text, Arena *arena, SetOption *set, Error *e
     const char *name = one_side ? colon + 1 : text, *equals = strchr(name, '=');
     if (!equals || equals == name)
         return FAIL(error, STATUS_USAGE, "--set takes NAME=VALUE or 2:NAME=VALUE, not '%s'", text);
-    *set = (SetOption){phrase_trim(name, equals, arena), one_side ? place - 1 : NO_SIDE, {0}};
-    int depth = 0; /* a comma in brackets belongs to the value */
-    for (const char *start = equals + 1, *at = start;; at++) {
-        depth += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
-        if (*at && (*at != ',' || depth > 0))
-            continue;
-        const char *value = phrase_trim(start, at, arena);
-        if (!*value)
-            return FAIL(error, STATUS_USAGE, "--set %s: a value is missing", text);
-        *ARENA_PUSH(arena, set->values.items, set->values.count) = value;
-        if (!*at)
-            return STATUS_OK;
-        start = at + 1;
-    }
+    *set = (SetOption){phrase_trim(name, equals, arena), one_side ? place - 1 : NO_SIDE,
+                       phrase_split(equals + 1, arena)};
+    return set->values.count && !strings_contain(&set->values, "")
+               ? STATUS_OK
+               : FAIL(error, STATUS_USAGE, "--set %s: a value is missing", text);
 }
 
 /* From the working folder, so that it is the same in another checkout; or else absolute. */

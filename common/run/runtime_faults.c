@@ -1,4 +1,5 @@
-#include "run/runtime_faults.h"
+/* Some failures are a library's, a runtime's or a display's, and not the workload's. */
+#include "run/phases.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,8 +22,6 @@ static void add_to_first_line(SideResult *side, const char *before, const char *
 
 static const char *fft_advice(const Side *model, const DeviceInfo *device, const SideResult *side)
 {
-    if (strstr(side->message, "library="))
-        return "";
     if (model->steps->fft.library == FFT_VKFFT)
         return "; try library=native";
     return gave_wrong_values(side) && starts_with(device->runtime.text, "PoCL")
@@ -33,7 +32,8 @@ static const char *fft_advice(const Side *model, const DeviceInfo *device, const
 static void name_fft_library(const Side *model, const DeviceInfo *device, SideResult *side,
                              Arena *arena)
 {
-    static const char *const NATIVE[API_COUNT] = {"cuFFT", "clFFT"};
+    static const char *const NATIVE[] = {"cuFFT", "clFFT"};
+    ONE_ROW_PER_API(NATIVE);
     bool wrong = gave_wrong_values(side);
     /* Against --expect, it may be the saved values that are wrong. */
     if (wrong ? model->buffers[model->steps->to].saved.kind != FILL_NONE
@@ -49,8 +49,7 @@ static void name_fft_library(const Side *model, const DeviceInfo *device, SideRe
                       fft_advice(model, device, side), arena);
 }
 
-/* A user's kernel may have nothing to be checked against, and is then timed for part of its work.
- */
+/* A user's kernel that has no expected values would be timed for only part of its work. */
 static void name_loop_limit(const TargetDevice *device, bool is_users, SideResult *side,
                             Arena *arena)
 {
@@ -66,12 +65,12 @@ static void name_loop_limit(const TargetDevice *device, bool is_users, SideResul
                   fault);
 }
 
-/* CUDA has a code for a launch that the watchdog ended, and OpenCL has not. */
+/* OpenCL has no error code for a launch that the watchdog ended, so any failure may be that. */
 static void name_watchdog(SideResult *side, Arena *arena)
 {
     static const char WATCHDOG[] = "This card drives a display, whose watchdog ends a kernel that "
                                    "runs for more than a few seconds.";
-    if (side->exit_code == STATUS_FAILED && !strstr(side->message, "watchdog"))
+    if (side->exit_code == STATUS_FAILED)
         notes_add(&side->notes, arena, NOTE_REMARK, "display-watchdog",
                   "%s If this one ran that long, make it shorter, or use a card with no "
                   "display.",

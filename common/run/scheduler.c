@@ -1,31 +1,71 @@
 #include "run/scheduler.h"
 
 #include "base/terminal.h"
-#include "run/blame.h"
-#include "run/worker.h"
+#include "run/side_facts.h"
+
+#include <stdlib.h>
 
 typedef struct {
     const Schedule *schedule;
     Result *result;
-    Assignment next; /* the cases that are left */
+    DeviceSet *devices;
+    const Case *next; /* the first of the cases that are left */
+    size_t left;
+    const SideResult **failures; /* of that case's sides, as for case_run */
     ProgressLine progress;
 } Scheduler;
 
+/* Runs cases in a worker for as long as it is fit for another. A failure can spoil a context for
+ * good, and an isolated case can spoil anything. */
 static Status work(void *context, Error *error)
 {
     (void)error;
-    worker_run(&((const Scheduler *)context)->next);
+    const Scheduler *scheduler = context;
+    const Schedule *schedule = scheduler->schedule;
+    const Case *cases = scheduler->next;
+    bool fit = true;
+    for (size_t i = 0; fit && i < scheduler->left && (i == 0 || !cases[i].isolated); i++) {
+        Result part;
+        result_begin(&part, NULL);
+        bool finished = case_run(scheduler->devices, &cases[i], &schedule->options,
+                                 i ? NULL : scheduler->failures, &part);
+        fit = result_status(&part) != STATUS_FAILED && !cases[i].isolated;
+        worker_send(&part);
+        if (!finished)
+            _Exit(STATUS_OK); /* even closing the devices may crash */
+        if (&cases[i] == schedule->plan.cases && !schedule->announced)
+            device_set_announce(scheduler->devices);
+    }
+    device_set_close(scheduler->devices);
     return STATUS_OK;
+}
+
+bool blame(const Ending *ending, const Case *model, DeviceSet *devices, const SideResult **failures,
+           Arena *arena)
+{
+    if (ending->side >= model->side_count)
+        return false;
+    TargetDevice *device = device_set_entry(devices, model->sides[ending->side].target);
+    if (device->crashed || (failures[ending->side] && ending->phase != PHASE_STARTING))
+        return false;
+    if (ending->phase == PHASE_STARTING) {
+        *device = (TargetDevice){.crashed = true, .status = STATUS_FAILED, .error = ending->cause};
+        return true;
+    }
+    SideResult *side = arena_allocate(arena, 1, sizeof *side);
+    side_fail(side, STATUS_FAILED, ending->cause.message, arena);
+    side->failure = ending->timed_out ? FAILURE_TIMEOUT : FAILURE_OTHER;
+    failures[ending->side] = side;
+    return true;
 }
 
 /* An isolated case may yet be run again, until its worker has ended. */
 static void keep_finished(const Scheduler *scheduler)
 {
     const Schedule *schedule = scheduler->schedule;
-    const Assignment *next = &scheduler->next;
     Result finished = *scheduler->result;
-    if (next->count && next->cases->isolated)
-        finished.case_count = schedule->plan.count - next->count;
+    if (scheduler->left && scheduler->next->isolated)
+        finished.case_count = schedule->plan.count - scheduler->left;
     if (schedule->keep && (finished.case_count < schedule->plan.count || schedule->after_case))
         schedule->keep(schedule->keeper, &finished);
 }
@@ -48,29 +88,25 @@ static void tick(void *context, const Watch *watch)
 static void move_on(Scheduler *scheduler)
 {
     const Plan *plan = &scheduler->schedule->plan;
-    Assignment *next = &scheduler->next;
-    next->cases = plan->cases + scheduler->result->case_count;
-    next->count = plan->count - scheduler->result->case_count;
-    next->failures =
-        arena_allocate(&scheduler->result->arena, next->count ? next->cases->side_count : 0,
-                       sizeof *next->failures);
-    next->announce = next->cases == plan->cases && !scheduler->schedule->announced;
+    scheduler->next = plan->cases + scheduler->result->case_count;
+    scheduler->left = plan->count - scheduler->result->case_count;
+    size_t sides = scheduler->left ? scheduler->next->side_count : 0;
+    scheduler->failures = arena_allocate(&scheduler->result->arena, sides, sizeof(SideResult *));
 }
 
 /* Runs one worker, which gets through as many cases as it can. */
 static Status advance(Scheduler *scheduler, Error *error)
 {
     const Schedule *schedule = scheduler->schedule;
-    const Assignment *next = &scheduler->next;
-    const Case *model = next->cases;
+    const Case *model = scheduler->next;
     Result *result = scheduler->result;
     size_t finished = result->case_count;
     Ending ending = supervise(&(Task){work, tick, scheduler, schedule->timeout_ns}, result);
     if (model->isolated && result->case_count > finished && ending.side < model->side_count) {
         /* It stopped at a side that went wrong, and the others get a fresh process. */
         const SideResult *wrong = &result->cases[--result->case_count].sides[ending.side];
-        if (ending.status == STATUS_OK && !next->failures[ending.side]) {
-            next->failures[ending.side] = wrong;
+        if (ending.status == STATUS_OK && !scheduler->failures[ending.side]) {
+            scheduler->failures[ending.side] = wrong;
             return STATUS_OK;
         }
     }
@@ -84,9 +120,10 @@ static Status advance(Scheduler *scheduler, Error *error)
         return ending.status;
     if (ending.status == STATUS_OK && !advanced)
         ending.status = FAIL(&ending.cause, STATUS_FAILED, "ended with no result");
-    if (ending.status != STATUS_OK && !(next->count && blame(&ending, next->cases, next->devices,
-                                                             next->failures, &result->arena))) {
-        if (!advanced || !next->count)
+    if (ending.status != STATUS_OK &&
+        !(scheduler->left && blame(&ending, scheduler->next, scheduler->devices,
+                                   scheduler->failures, &result->arena))) {
+        if (!advanced || !scheduler->left)
             return FAIL(error, STATUS_FAILED, "the worker process %s", ending.cause.message);
         error_prefix(&ending.cause, "after a case, the worker process ");
         print_notice(ending.cause.message);
@@ -103,14 +140,13 @@ DeviceSet *schedule_devices(const Schedule *schedule, Arena *arena)
 
 Status schedule_run(const Schedule *schedule, Result *result, Error *error)
 {
-    Scheduler scheduler = {schedule, result, .progress = progress_begin()};
+    Scheduler scheduler = {schedule, result, schedule_devices(schedule, &result->arena),
+                           .progress = progress_begin()};
     Status status = STATUS_OK;
-    scheduler.next.devices = schedule_devices(schedule, &result->arena);
-    scheduler.next.options = schedule->options;
     result->sharding.own = schedule->shard;
     move_on(&scheduler);
     supervisor_catch_signals();
-    while (status == STATUS_OK && scheduler.next.count)
+    while (status == STATUS_OK && scheduler.left)
         status = advance(&scheduler, error);
     progress_clear(&scheduler.progress);
     result->interrupted = result->case_count < schedule->plan.count;

@@ -5,6 +5,7 @@
 #include "run/case_run.h"
 #include "run/plan.h"
 #include "run/progress.h"
+#include "run/supervisor.h"
 
 typedef struct Schedule {
     Plan plan;
@@ -30,5 +31,14 @@ DeviceSet *schedule_devices(const Schedule *schedule, Arena *arena);
 /* Adds the cases to a result that has been begun. What went wrong in a case is in its sides, so
  * this fails only if it was interrupted or could not go on. The finished cases are kept. */
 Status schedule_run(const Schedule *schedule, Result *result, Error *error);
+
+/* For a result that has all of the schedule's cases. Each FFT whose library nobody chose, and which
+ * was wrong or failed, is run again with VkFFT on every side, as a further case. */
+Status run_stand_ins(const Schedule *schedule, Result *result, Error *error);
+
+/* Records what a worker died of, a side in `failures` or a device in `devices`, so that the next
+ * worker does not meet it again. False if there is nothing left to blame. */
+bool blame(const Ending *ending, const Case *model, DeviceSet *devices, const SideResult **failures,
+           Arena *arena);
 
 #endif

@@ -1,4 +1,5 @@
-#include "run/stand_in.h"
+/* Where a vendor's FFT library is broken, a default run still gets an FFT: VkFFT's. */
+#include "run/scheduler.h"
 
 /* A device that is missing or cannot start is no fault of the library, which is then not named. */
 static bool library_is_broken(const Case *model, const CaseResult *entry)

@@ -43,6 +43,11 @@ void supervisor_catch_signals(void)
     }
 }
 
+bool supervisor_interrupted(void)
+{
+    return interrupted;
+}
+
 /* A part is its JSON and a NUL. */
 void worker_send(Result *part)
 {

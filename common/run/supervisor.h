@@ -33,5 +33,6 @@ void worker_send(Result *part);
 
 /* From here on Ctrl-C, SIGTERM and SIGHUP end the child, and not this process. */
 void supervisor_catch_signals(void);
+bool supervisor_interrupted(void); /* whether one of them has come since */
 
 #endif

@@ -3,9 +3,6 @@
 
 #include "base/host.h"
 #include "result/comparison.h"
-#include "run/graphs.h"
-#include "run/time_steps.h"
-#include "run/timing_facts.h"
 #include "timing/measure.h"
 #include "verify/placement.h"
 #include "verify/verify.h"

@@ -1,4 +1,5 @@
-#include "run/time_steps.h"
+/* Times each step of the sides that are sequences, once they have been timed whole. */
+#include "run/phases.h"
 
 #include "base/host.h"
 #include "timing/step_times.h"

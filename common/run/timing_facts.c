@@ -1,4 +1,5 @@
-#include "run/timing_facts.h"
+/* What was measured, with what the reader must be told about it. */
+#include "run/side_facts.h"
 
 #include "timing/profile.h"
 

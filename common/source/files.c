@@ -3,6 +3,7 @@
 #include "base/cache.h"
 #include "base/files.h"
 #include "base/random.h"
+#include "source/includes.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -19,21 +20,13 @@ static const struct {
                     {"-include", false},
                     {"--pre-include", false}};
 
-/* An absolute path with no ".", ".." or "//", by its text alone. The root is "". */
+/* An absolute path with no "." or "..", by its text alone. */
 static const char *path_normal(const char *path, Arena *arena)
 {
-    char *normal = arena_allocate(arena, strlen(path) + 2, 1), *end = normal;
-    for (size_t length; *(path += strspn(path, "/")); path += length) {
-        length = strcspn(path, "/");
-        if (length == 2 && starts_with(path, "..")) {
-            end = end > normal ? strrchr(normal, '/') : end;
-        } else if (length != 1 || *path != '.') {
-            *end++ = '/';
-            end = mempcpy(end, path, length);
-        }
-        *end = '\0';
-    }
-    return normal;
+    path = include_key(path, arena);
+    while (starts_with(path, "/../") || same_string(path, "/.."))
+        path += strlen("/..");
+    return path;
 }
 
 static const SourceFile *held_file(const Source *source, const char *path)
@@ -69,21 +62,17 @@ static const char *path_under(const char *root, const char *path, Arena *arena)
 static SourceFile with_relative_includes(const Source *source, SourceFile file, Arena *arena)
 {
     Text text = {0};
-    const char *done = file.text, *own = path_normal(file.path, arena);
-    for (const char *at = done; (at = strstr(at, "include"));) {
-        at += strlen("include");
-        at += strspn(at, " \t(");
-        if (!starts_with(at, "\"/") && !starts_with(at, "</"))
+    const char *done = file.text, *at = done, *own = path_normal(file.path, arena);
+    for (Include include; include_next(&at, &include);) {
+        const char *name = arena_copy(arena, include.name, include.length);
+        if (*name != '/' || !held_file(source, name))
             continue;
-        const char *name = arena_copy(arena, at + 1, strcspn(at + 1, "\">\n"));
-        if (!held_file(source, name) || !at[1 + strlen(name)])
-            continue;
-        text_append(&text, done, (size_t)(at - done));
+        text_append(&text, done, (size_t)(include.name - 1 - done));
         text_add(&text, "\".");
         for (const char *slash = own; *slash && (slash = strchr(slash + 1, '/'));)
             text_add(&text, "/..");
         text_printf(&text, "%s\"", path_normal(name, arena));
-        done = at += strlen(name) + 2;
+        done = ++at;
     }
     text_append(&text, done, (size_t)(file.text + file.size - done));
     file.size = text.length;
@@ -97,7 +86,9 @@ static const char *option_path(const Strings *flags, size_t *index, const char *
     if (!starts_with(flags->items[*index], option))
         return NULL;
     const char *rest = flags->items[*index] + strlen(option);
-    return *rest ? rest + (*rest == '=') : *index + 1 < flags->count ? flags->items[++*index] : NULL;
+    return *rest                       ? rest + (*rest == '=')
+           : *index + 1 < flags->count ? flags->items[++*index]
+                                       : NULL;
 }
 
 static void move_flag(const Source *source, size_t *index, const char *root, Strings *moved,

@@ -61,14 +61,6 @@ TEST(no_hold_comes_near_a_watchdog)
     end();
 }
 
-static bool speaks_of_watchdog(const SideResult *side)
-{
-    for (size_t i = 0; i < side->notes.count; i++)
-        if (strstr(side->notes.items[i].text, "watchdog"))
-            return true;
-    return false;
-}
-
 TEST(a_long_kernel_is_warned_of_a_watchdog_only_where_there_is_one)
 {
     for (int is_long = 0; is_long <= 1; is_long++) {
@@ -76,8 +68,9 @@ TEST(a_long_kernel_is_warned_of_a_watchdog_only_where_there_is_one)
         devices->items[API_OPENCL].info.has_watchdog = true;
         Case model = load_empty();
         const CaseResult *entry = run(&model);
-        assert_false(speaks_of_watchdog(&entry->sides[0]));
-        assert_int_equal(speaks_of_watchdog(&entry->sides[1]), is_long);
+        assert_null(notes_find(&entry->sides[0].notes, "near-display-watchdog"));
+        assert_int_equal(notes_find(&entry->sides[1].notes, "near-display-watchdog") != NULL,
+                         is_long);
         end();
     }
 }
@@ -93,7 +86,7 @@ TEST(a_failure_beside_a_display_names_the_watchdog)
     Case model = load_empty();
     const CaseResult *entry = run(&model);
     assert_int_equal(entry->sides[0].status, SIDE_FAILED);
-    assert_true(speaks_of_watchdog(&entry->sides[0]));
+    assert_non_null(notes_find(&entry->sides[0].notes, "display-watchdog"));
     end();
 }
 
