@@ -288,6 +288,23 @@ static Status keep_ptx(Program *program, Error *error)
     return STATUS_OK;
 }
 
+/* OpenCL C 1.2 has no global variables. Not every driver that takes a later language answers the
+ * query. */
+static bool has_variables(Program *program)
+{
+    enum { BUILD_GLOBAL_VARIABLE_TOTAL_SIZE = 0x1185 }; /* a query of OpenCL 2.0 */
+    const char *flags = program->facts.flags;
+    size_t size = 0;
+    if (program->binary.bytes)
+        return binary_variables(program->binary, program->path, &program->arena, &program->facts)
+                   .count > 0;
+    if (program->facts.ptx)
+        return ptx_variable_names(program->facts.ptx, &program->arena).count > 0;
+    clGetProgramBuildInfo(program->built, program->device->id, BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                          sizeof size, &size, NULL);
+    return size > 0 || (strstr(flags, "-cl-std=") && !strstr(flags, "-cl-std=CL1"));
+}
+
 static cl_int run_compiler(const Program *program, cl_program built, const char *flags)
 {
     int here = program->working_folder ? open(".", O_PATH | O_CLOEXEC) : -1, saved = opencl_mute();
@@ -327,7 +344,7 @@ static Status build_program(Build *build, Error *error)
     note_warnings(build);
     if (device->is_nvidia)
         TRY(keep_ptx(program, error));
-    program->facts.has_variables = opencl_has_variables(program);
+    program->facts.has_variables = has_variables(program);
     program->facts.rounding =
         rounding_that_matters(rounding_under(program->facts.flags, device), program->facts.ptx);
     return STATUS_OK;
@@ -353,7 +370,7 @@ static Status read_binary(Program *program, const Source *source, Error *error)
 {
     TRY(binary_read(source, &program->arena, &program->binary, &program->facts, error));
     program->options = "";
-    program->facts.has_variables = opencl_has_variables(program);
+    program->facts.has_variables = has_variables(program);
     return opencl_load_binary(program, &program->built, error);
 }
 

@@ -131,7 +131,6 @@ Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *bu
 Status opencl_update_kernel(Job *job, Error *error); /* after a rebuild or a move */
 void opencl_release_kernel(Job *job);
 Status opencl_load_binary(const Program *program, cl_program *built, Error *error);
-bool opencl_has_variables(Program *program);
 Status opencl_rebuild(Program *program, Error *error);
 Status opencl_prepare_fft(Job *job, Error *error);
 void opencl_release_fft(Job *job);

@@ -2,25 +2,6 @@
  * new build has them as they were. */
 #include "private.h"
 
-#include <string.h>
-
-enum { BUILD_GLOBAL_VARIABLE_TOTAL_SIZE = 0x1185 }; /* a query of OpenCL 2.0 */
-
-/* OpenCL C 1.2 has none. Not every driver that takes a later language answers the query. */
-bool opencl_has_variables(Program *program)
-{
-    const char *flags = program->facts.flags;
-    size_t size = 0;
-    if (program->binary.bytes)
-        return binary_variables(program->binary, program->path, &program->arena, &program->facts)
-                   .count > 0;
-    if (program->facts.ptx)
-        return ptx_variable_names(program->facts.ptx, &program->arena).count > 0;
-    clGetProgramBuildInfo(program->built, program->device->id, BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
-                          sizeof size, &size, NULL);
-    return size > 0 || (strstr(flags, "-cl-std=") && !strstr(flags, "-cl-std=CL1"));
-}
-
 /* PoCL gives equal builds in one process the same variables, so each has a flag of its own. */
 Status opencl_rebuild(Program *program, Error *error)
 {
