@@ -59,17 +59,35 @@ void worker_send(Result *part)
     result_release(part);
 }
 
-static _Noreturn void become_worker(const Task *task, Watch *watch, pid_t parent, const int *ends)
+pid_t child_fork(void)
 {
-    /* Its own group, so that a compiler that it started is ended with it. */
-    setpgid(0, 0);
+    pid_t parent = getpid(), child = fork();
+    if (child >= 0)
+        setpgid(child, child); /* in both processes, since either may run first */
+    if (child != 0)
+        return child;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _Exit(STATUS_FAILED);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    return 0;
+}
+
+int child_end(pid_t child)
+{
+    int status = 0;
+    kill(-child, SIGKILL);
+    waitpid(child, &status, 0);
+    while (waitpid(-child, NULL, 0) > 0)
+        continue;
+    return status;
+}
+
+static _Noreturn void become_worker(const Task *task, Watch *watch, const int *ends)
+{
     for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++)
         signal(STOP_SIGNALS[i], SIG_DFL);
     signal(SIGTTOU, SIG_IGN);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a kernel or a library prints is not our table */
     close(ends[0]);
     to_supervisor = fdopen(ends[1], "w");
@@ -134,7 +152,7 @@ static void listen_to(pid_t child, int channel, const Task *task, const Watch *w
         } else if (has_stalled(task, watch, &limit_ns)) {
             ending->status = STATUS_FAILED;
             ending->timed_out = true;
-            error_set(&ending->cause, TIMED_OUT " after %g s while %s; --timeout sets the limit",
+            error_set(&ending->cause, "timed out after %g s while %s; --timeout sets the limit",
                       limit_ns / unit_in_ns(UNIT_S), PHASE_NAMES[watch->phase % PHASE_COUNT]);
         }
         if (interrupted)
@@ -147,11 +165,7 @@ static void listen_to(pid_t child, int channel, const Task *task, const Watch *w
 
 static void reap(pid_t child, const Watch *watch, Ending *ending)
 {
-    int status = 0;
-    kill(-child, SIGKILL);
-    waitpid(child, &status, 0);
-    while (waitpid(-child, NULL, 0) > 0)
-        continue;
+    int status = child_end(child);
     ending->side = watch->side;
     ending->phase = (Phase)(watch->phase % PHASE_COUNT);
     if (ending->status != STATUS_OK || status == 0)
@@ -184,13 +198,12 @@ static Ending supervise_with(const Task *task, Watch *watch, Result *result)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
     fflush(NULL);
-    pid_t parent = getpid(), child = fork();
+    pid_t child = child_fork();
     if (child == 0)
-        become_worker(task, watch, parent, ends);
+        become_worker(task, watch, ends);
     Ending ending = child < 0 ? cannot_start() : (Ending){0};
     close(ends[1]);
     if (child > 0) {
-        setpgid(child, child);
         listen_to(child, ends[0], task, watch, result, &ending);
         reap(child, watch, &ending);
     }

@@ -6,6 +6,8 @@
 #include "base/watch.h"
 #include "result/result.h"
 
+#include <sys/types.h>
+
 typedef struct {
     /* In the child: sends each finished part with worker_send. A failure becomes the ending. */
     Status (*work)(void *context, Error *error);
@@ -14,8 +16,6 @@ typedef struct {
     void *context;
     double timeout_ns; /* for one launch and its wait */
 } Task;
-
-#define TIMED_OUT "timed out" /* how the cause of a time-out begins */
 
 typedef struct {
     Status status; /* STATUS_FAILED for a crash or a time-out; STATUS_INTERRUPTED */
@@ -34,5 +34,10 @@ void worker_send(Result *part);
 /* From here on Ctrl-C, SIGTERM and SIGHUP end the child, and not this process. */
 void supervisor_catch_signals(void);
 bool supervisor_interrupted(void); /* whether one of them has come since */
+
+/* fork, for a child that dies with this process and dumps no core. It gets a process group of its
+ * own, so that child_end also ends any compiler that it started. That gives its wait status. */
+pid_t child_fork(void);
+int child_end(pid_t child);
 
 #endif

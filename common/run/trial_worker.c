@@ -21,7 +21,8 @@ void trial_end(Result *part, bool may_have_damaged)
         _Exit(STATUS_OK);
 }
 
-/* Exits with the devices open, since a driver that a trial has damaged may crash in closing them. */
+/* Exits with the devices open, since a driver that a trial has damaged may crash in closing them.
+ */
 static Status work(void *context, Error *error)
 {
     const Task *task = context;
@@ -50,8 +51,7 @@ Ending trials_supervise(const Task *task, size_t most_workers, Result *done)
             ending.status = FAIL(&ending.cause, STATUS_FAILED, "ended with no result");
         if (ending.side == NO_SIDE && ending.phase == PHASE_STARTING)
             return ending;
-        trial_add_failure(done,
-                          starts_with(ending.cause.message, TIMED_OUT) ? NOTE_TRIAL_TIMED_OUT : NOTE_TRIAL_CRASHED,
+        trial_add_failure(done, ending.timed_out ? NOTE_TRIAL_TIMED_OUT : NOTE_TRIAL_CRASHED,
                           ending.cause.message);
     }
     return (Ending){0};
@@ -62,7 +62,8 @@ const Side *side_that_gave(const Case *model, const Result *result, const CaseRe
 {
     const Side *side = model->sides;
     for (size_t i = 0; i <= index; i++, side++)
-        while (!same_string(API_NAMES[side->target.api], result->targets[entry->sides[i].target].api))
+        while (
+            !same_string(API_NAMES[side->target.api], result->targets[entry->sides[i].target].api))
             side++;
     return side - 1;
 }

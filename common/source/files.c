@@ -29,7 +29,7 @@ static const char *path_normal(const char *path, Arena *arena)
     return path;
 }
 
-static const SourceFile *held_file(const Source *source, const char *path)
+const SourceFile *source_held_file(const Source *source, const char *path)
 {
     Arena arena = {0};
     const SourceFile *found = NULL;
@@ -44,7 +44,7 @@ static const SourceFile *held_file(const Source *source, const char *path)
 Status source_read(const Source *source, const char *path, size_t limit, Text *contents,
                    Error *error)
 {
-    const SourceFile *file = held_file(source, path);
+    const SourceFile *file = source_held_file(source, path);
     if (!file && source->self_contained)
         return FAIL(error, STATUS_USAGE, "%s is not among the files that were kept", path);
     if (!file)
@@ -65,7 +65,7 @@ static SourceFile with_relative_includes(const Source *source, SourceFile file, 
     const char *done = file.text, *at = done, *own = path_normal(file.path, arena);
     for (Include include; include_next(&at, &include);) {
         const char *name = arena_copy(arena, include.name, include.length);
-        if (*name != '/' || !held_file(source, name))
+        if (*name != '/' || !source_held_file(source, name))
             continue;
         text_append(&text, done, (size_t)(include.name - 1 - done));
         text_add(&text, "\".");
@@ -102,7 +102,7 @@ static void move_flag(const Source *source, size_t *index, const char *root, Str
         if (!PATH_OPTIONS[i].is_folder) {
             strings_add(moved, arena, "-include");
             strings_add(moved, arena,
-                        held_file(source, path) ? path_under(root, path, arena) : given);
+                        source_held_file(source, path) ? path_under(root, path, arena) : given);
             return;
         }
         strings_printf(moved, arena, "-I%s", path_under(root, path, arena));

@@ -2,17 +2,15 @@
 
 #include "base/host.h"
 #include "base/random.h"
-#include "verify/limits.h"
+#include "run/supervisor.h"
 #include "verify/prepared_side.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -68,12 +66,11 @@ static uint64_t hash_words(uint64_t hash, const Strings *words)
 /* Identifies what a candidate compiles. Only its flags and kernel names can vary. */
 static uint64_t sources_key(const Side *side, Arena *arena)
 {
-    StepList steps = side_launches(side, true, arena);
+    StepList steps = side_kernels(side, arena);
     uint64_t key = HASH_START;
     for (size_t i = 0; i < steps.count; i++)
-        if (steps.items[i]->kind == STEP_KERNEL)
-            key = hash_words(hash_words(key, &steps.items[i]->source->flags),
-                             &steps.items[i]->source->kernels);
+        key = hash_words(hash_words(key, &steps.items[i]->source->flags),
+                         &steps.items[i]->source->kernels);
     return key;
 }
 
@@ -87,11 +84,10 @@ static bool is_compiled(const Compiling *own, size_t candidate, uint64_t key, Ar
 
 static bool is_legal(const Side *side, const LaunchLimits *limits, Arena *arena)
 {
-    StepList steps = side_launches(side, true, arena);
+    StepList steps = side_kernels(side, arena);
     Error unused;
     for (size_t i = 0; i < steps.count; i++)
-        if (steps.items[i]->kind == STEP_KERNEL &&
-            launch_check(&steps.items[i]->call.launch, limits, &unused) != STATUS_OK)
+        if (launch_check(&steps.items[i]->call.launch, limits, &unused) != STATUS_OK)
             return false;
     return true;
 }
@@ -154,17 +150,12 @@ static void compile_in_turn(Compiling *own)
     self->alive = false;
 }
 
-/* It has its own process group, so that nvcc is killed with it. It prints nothing, since the worker
- * compiles the same code and reports any error. */
-static _Noreturn void become_compiler(Compiling *own, pid_t parent)
+/* It prints nothing, since the worker compiles the same code and reports any error. */
+static _Noreturn void become_compiler(Compiling *own)
 {
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (getppid() == parent && nowhere >= 0 && dup2(nowhere, STDOUT_FILENO) >= 0 &&
-        dup2(nowhere, STDERR_FILENO) >= 0)
+    if (nowhere >= 0 && dup2(nowhere, STDOUT_FILENO) >= 0 && dup2(nowhere, STDERR_FILENO) >= 0)
         compile_in_turn(own);
     _Exit(STATUS_OK);
 }
@@ -189,16 +180,15 @@ CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math m
     ahead->compiler_count = least(least(host_load().processors, MOST_COMPILERS),
                                   least(host_free_bytes() / BYTES_FOR_EACH, space->count));
     allow_batch(ahead, 0);
-    pid_t parent = getpid();
     for (size_t i = 0; i < ahead->compiler_count; i++) {
         Compiler *compiler = &ahead->compilers[i];
         compiler->busy_with = SIZE_MAX;
         compiler->alive = true;
-        pid_t child = fork();
+        pid_t child = child_fork();
         if (child == 0)
-            become_compiler(&(Compiling){ahead, space, devices, math, .number = i}, parent);
+            become_compiler(&(Compiling){ahead, space, devices, math, .number = i});
         if (child > 0)
-            setpgid(compiler->pid = child, child);
+            compiler->pid = child;
         else
             compiler->alive = false;
     }
@@ -207,9 +197,7 @@ CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math m
 
 static void end_compiler(Compiler *compiler)
 {
-    kill(-compiler->pid, SIGKILL);
-    while (waitpid(-compiler->pid, NULL, 0) > 0)
-        continue;
+    child_end(compiler->pid);
     compiler->alive = false;
     compiler->pid = 0;
 }

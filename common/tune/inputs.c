@@ -1,27 +1,32 @@
 #include "tune/search.h"
 
-enum { LARGEST_SAVED = 256 << 20 };
+#include <stdlib.h>
 
-static bool is_saved(const BufferSpec *buffer)
-{
-    return (buffer->fill.kind == FILL_RANDOM || buffer->fill.kind == FILL_FORMULA) &&
-           !buffer->field_count && buffer->type.scalar != SCALAR_UNKNOWN &&
-           buffer_bytes(buffer) <= LARGEST_SAVED;
-}
+enum { LARGEST_SHARED = 256 << 20 };
 
-static const char *path_of(const SpaceSearch *search, size_t buffer, Arena *arena)
-{
-    return arena_printf(arena, "%s/input-%zu.npy", search->folder, buffer);
-}
-
-Status inputs_save(const SpaceSearch *search, Error *error)
+/* An input that cannot be made here is left for each candidate to make, and to report on. */
+void inputs_make(SpaceSearch *search)
 {
     const Side *start = search->space->start;
-    for (size_t i = 0; i < start->buffer_count; i++)
-        if (is_saved(&start->buffers[i]))
-            TRY(artefacts_save_input(start, &start->buffers[i],
-                                     path_of(search, i, &search->result->arena), error));
-    return STATUS_OK;
+    search->inputs = arena_allocate(&search->result->arena, start->buffer_count, sizeof(void *));
+    for (size_t i = 0; i < start->buffer_count; i++) {
+        const BufferSpec *buffer = &start->buffers[i];
+        if ((buffer->fill.kind != FILL_RANDOM && buffer->fill.kind != FILL_FORMULA) ||
+            buffer_bytes(buffer) > LARGEST_SHARED)
+            continue;
+        void *bytes = malloc(buffer_bytes(buffer));
+        if (bytes &&
+            side_input(start, buffer, 0, buffer_scalars(buffer), bytes, &(Error){""}) == STATUS_OK)
+            search->inputs[i] = bytes;
+        else
+            free(bytes);
+    }
+}
+
+void inputs_release(SpaceSearch *search)
+{
+    for (size_t i = 0; i < search->space->start->buffer_count; i++)
+        free(search->inputs[i]);
 }
 
 static bool same_formula(const Formula *a, const Formula *b)
@@ -45,10 +50,10 @@ static bool same_contents(const BufferSpec *a, const BufferSpec *b)
            (first->kind != FILL_FORMULA || same_formula(first->formula, second->formula));
 }
 
-void inputs_use_saved(const SpaceSearch *search, Side *side, Arena *arena)
+void inputs_share(const SpaceSearch *search, Side *side)
 {
-    const BufferSpec *saved = search->space->start->buffers;
     for (size_t i = 0; i < side->buffer_count; i++)
-        if (is_saved(&saved[i]) && same_contents(&saved[i], &side->buffers[i]))
-            side->buffers[i].fill = (Fill){FILL_FILE, .path = path_of(search, i, arena)};
+        if (search->inputs[i] &&
+            same_contents(&search->space->start->buffers[i], &side->buffers[i]))
+            side->buffers[i].fill = fill_of_bytes(search->inputs[i]);
 }

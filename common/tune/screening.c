@@ -40,7 +40,7 @@ static bool run_candidate(const Screening *screening, const Candidate *candidate
         trial_add_failure(part, NOTE_TRIAL_NOT_RUN, error.message);
         return false;
     }
-    inputs_use_saved(screening->search, &side, &part->arena);
+    inputs_share(screening->search, &side);
     /* These checks take longer than all the rest, and are left for the final. */
     side.checks.repeats = side.checks.after_timing = false;
     Case model = search_case(schedule, "candidate", &side, 1);
@@ -143,7 +143,7 @@ static Status screen(Screening *screening, Error *error)
 Status screen_space(SpaceSearch *search, CompileAhead *ahead, uint64_t deadline_ns, Error *error)
 {
     Candidates all = {0};
-    TRY(inputs_save(search, error));
+
     for (size_t i = 0; i < search->space->count; i++)
         *ARENA_PUSH(&search->result->arena, all.items, all.count) = &search->tuning->candidates[i];
     return screen(&(Screening){search, all, deadline_ns, FEW_SAMPLES, CANDIDATE_MEASURED,

@@ -1,7 +1,5 @@
 #include "tune/search.h"
 
-#include "run/supervisor.h"
-
 #include <math.h>
 
 static Status expect_start(const SpaceSearch *search, Arena *arena, Side *side, Error *error)
@@ -59,7 +57,7 @@ Status search_run(const Schedule *schedule, Case model, CaseOptions options, dou
 static CandidateStatus fault_of(const SideResult *side)
 {
     if (side->exit_code == STATUS_FAILED)
-        return starts_with(side->message, TIMED_OUT) ? CANDIDATE_HUNG : CANDIDATE_CRASHED;
+        return side->failure == FAILURE_TIMEOUT ? CANDIDATE_HUNG : CANDIDATE_CRASHED;
     return side->status == SIDE_WRONG && !same_string(side->cause, CAUSE_LAUNCH)
                ? CANDIDATE_WRONG
                : CANDIDATE_ILLEGAL;

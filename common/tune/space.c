@@ -3,8 +3,6 @@
 #include "base/random.h"
 #include "result/matching.h"
 
-#include <string.h>
-
 /* With the last axis changing fastest. */
 static Setting *settings_of(const Space *space, size_t combination, Arena *arena)
 {
@@ -108,10 +106,10 @@ static Status consider(Listing *listing, size_t combination, Arena *scratch, Err
     Space *space = listing->space;
     const Setting *settings = settings_of(space, combination, scratch);
     Side side = blank_side(space->start);
-    Values values;
+    Values values = {0};
     Status status = case_file_values(file_in(space->file, scratch), settings, space->axis_count,
                                      &side, &values, error);
-    if (status != STATUS_OK && strstr(error->message, ": --set "))
+    if (status != STATUS_OK && values.setting_failed)
         return status;
     if (status == STATUS_OK && !is_new(listing, &side.params))
         return STATUS_OK;

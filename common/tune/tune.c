@@ -77,7 +77,7 @@ static void add_search(Tuner *tuner, const Space *space, const Result *start,
         target_is_cpu(target),
         result,
         tuning,
-        {.status = CANDIDATE_MEASURED}};
+        .outsider.status = CANDIDATE_MEASURED};
 }
 
 static void add_searches(Tuner *tuner, const Result *start)
@@ -216,9 +216,13 @@ static Status run_stages(Tuner *tuner, Error *error)
     compile_space(tuner,
                   tuner->request->spaces); /* run_start times nothing, so it is not disturbed */
     TRY(run_start(tuner, error));
-    for (size_t i = 0; i < tuner->count; i++)
-        TRY(search_space(tuner, &tuner->searches[i],
-                         tuner->request->budget_ns / (double)tuner->count, error));
+    for (size_t i = 0; i < tuner->count; i++) {
+        inputs_make(&tuner->searches[i]);
+        Status status = search_space(tuner, &tuner->searches[i],
+                                     tuner->request->budget_ns / (double)tuner->count, error);
+        inputs_release(&tuner->searches[i]);
+        TRY(status);
+    }
     return compare_bests(tuner, error);
 }
 
