@@ -25,11 +25,13 @@ const Dialect DIALECTS[] = {
         .extent_counts_groups = true,
         .has_dynamic_shared = true,
         .has_symbols = true,
+        .has_templates = true,
         .compiles_without_device = true,
         .largest_vector_alignment = 16,
         .precise_flags = "--prec-div=true --prec-sqrt=true --ftz=false",
         .fast_flags = "--use_fast_math",
         .register_limit_flag = "-maxrregcount",
+        .line_info_flag = "-lineinfo",
         .fix_to_build =
             "no CUDA toolkit was found at build time; install 12.0 or newer, and run make",
         .fix_to_load = "install the CUDA toolkit that twinbench was built with, or add its "

@@ -31,6 +31,7 @@ typedef struct {
     bool has_auto_group;                  /* the runtime can choose the group's size */
     bool has_dynamic_shared; /* a launch sizes its shared memory, and no argument does */
     bool has_symbols;        /* the host can write a program's variables by name */
+    bool has_templates;      /* and namespaces */
     bool compiles_without_device;
 
     /* Layout. */
@@ -40,6 +41,7 @@ typedef struct {
     /* Flags. */
     const char *precise_flags, *fast_flags; /* for `math = precise` and `math = fast` */
     const char *register_limit_flag;
+    const char *line_info_flag; /* makes the compiler keep line numbers; or NULL */
 
     /* What to do when the back end was not built, and when it does not load. */
     const char *fix_to_build, *fix_to_load;
