@@ -20,11 +20,13 @@ FLAGS_tests := -Itests
 LIBS_cuda := $(CUDA_LDFLAGS) -lcudart -lcufft $(if $(filter 1,$(WITH_CUDA_VKFFT)),-lnvrtc) \
              $(if $(filter 1,$(WITH_CUPTI)),-lcupti)
 LIBS_opencl := -lclFFT -lOpenCL
-flags_for = $(LANGUAGE) $(FLAGS_$(firstword $(subst /, ,$(1))))
+flags_for = $(LANGUAGE) $(FLAGS_$(firstword $(subst /, ,$(1)))) \
+            $(if $(filter $(READER) tests/fuzz/%,$(1)),$(CLANG_CFLAGS))
 
 APIS := $(if $(filter 1,$(WITH_CUDA)),cuda) $(if $(filter 1,$(WITH_OPENCL)),opencl)
 COMMON := $(filter-out common/command/main.c,$(wildcard common/*/*.c))
-SOURCES := $(wildcard common/*/*.c $(APIS:%=%/*.c) $(APIS:%=%/capture/*.c))
+READER := $(wildcard common/source/reader/*.c)
+SOURCES := $(READER) $(wildcard common/*/*.c $(APIS:%=%/*.c) $(APIS:%=%/capture/*.c))
 TEST_SOURCES := $(wildcard tests/unit/*.c tests/device/*.c)
 SUPPORT := $(wildcard tests/support/*.c)
 KERNELS := $(sort $(basename $(notdir $(wildcard kernels/*.cl)))) dead_code.unoptimised
@@ -38,7 +40,7 @@ LIBRARY := $(BUILD)/obj/common.a
 .SECONDARY:
 .SECONDEXPANSION:
 
-programs: $(BUILD)/bin/twinbench $(call backends,$(APIS))
+programs: $(BUILD)/bin/twinbench $(BUILD)/lib/twinbench/read-source $(call backends,$(APIS))
 	@rm -f $(call backends,$(filter-out $(APIS),cuda opencl))
 	@mkdir -p $(BUILD)/share/twinbench # laid out as an installed copy is
 	@ln -sfrt $(BUILD)/share/twinbench kernels/examples results
@@ -98,6 +100,9 @@ $(LIBRARY): $(call objects,$(COMMON)) $(BUILD)/generated/build.o $(BUILD)/genera
 $(BUILD)/bin/twinbench: $(call objects,common/command/main.c) $(LIBRARY)
 	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ $(LIBS)
 
+$(BUILD)/lib/twinbench/read-source: $(call objects,$(READER)) $(LIBRARY)
+	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ $(CLANG_LIBS) -lm
+
 $(BUILD)/lib/twinbench/%.so: $$(call objects,$$(call backend_sources,$$*)) $(LIBRARY)
 	$(STEP) $(CC) $(CODE) $(LDFLAGS) -shared -o $@ $^ $(LIBS_$*) -ldl -lm
 
@@ -122,4 +127,5 @@ tidy/%/vkfft.c: TIDY := --checks=-clang-analyzer-*
 tidy/%: FORCE
 	@log=$$(clang-tidy --quiet $(TIDY) $* -- $(call flags_for,$*) 2>&1) || { echo "$$log"; exit 1; }
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/generated/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d \
+                    $(BUILD)/generated/*.d)

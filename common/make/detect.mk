@@ -37,8 +37,15 @@ WITH_CUPTI := $(call toolkit_has,cupti_activity.h)
 endif
 WITH_CUDA_VKFFT := $(if $(filter 1,$(WITH_VKFFT)),$(call toolkit_has,nvrtc.h),0)
 
-ifneq ($(call has_headers,jansson.h fftw3.h),1)
-$(error a C compiler, Jansson or FFTW is missing: run `make setup`)
+# Debian keeps each LLVM in a folder of its own, where the compiler does not look.
+ifeq ($(call has_headers,clang-c/Index.h),0)
+LLVM ?= $(patsubst %/include/clang-c,%,$(shell ls -dv /usr/lib/llvm-*/include/clang-c 2>/dev/null | tail -n 1))
+endif
+CLANG_CFLAGS := $(LLVM:%=-isystem %/include)
+CLANG_LIBS := $(foreach folder,$(LLVM:%=%/lib),-L$(folder) -Xlinker -rpath=$(folder)) -lclang
+
+ifneq ($(call has_headers,jansson.h fftw3.h clang-c/Index.h,$(CLANG_CFLAGS)),1)
+$(error a C compiler, Jansson, FFTW or libclang is missing: run `make setup`)
 endif
 
 ifeq ($(WITH_CUDA),1)

@@ -9,7 +9,7 @@ if [ -z "$commit" ] && [ -f COMMIT ]; then
 elif [ -z "$commit" ] && [ -e .git ] && commit=$(git rev-parse --short=12 HEAD 2>/dev/null); then
     [ -z "$(git status --porcelain -- Makefile common cuda opencl kernels)" ] || commit=$commit-dirty
 fi
-checksum=$(cat "$1" common/*/*.[ch] cuda/*.[ch] cuda/*/* opencl/*.[ch] opencl/*/* \
+checksum=$(cat "$1" common/*/*.[ch] common/source/reader/* cuda/*.[ch] cuda/*/* opencl/*.[ch] opencl/*/* \
     kernels/*.c[ul] 2>/dev/null | sha256sum)
 
 cat <<END

@@ -55,6 +55,7 @@ put_library() {
 
 put_everything() {
     put 755 "$BUILD/bin/twinbench" bin/twinbench
+    put 755 "$BUILD/lib/twinbench/read-source" lib/twinbench/read-source
     back_ends=
     for file in "$BUILD"/lib/twinbench/*.so; do
         [ -f "$file" ] || continue

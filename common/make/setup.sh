@@ -3,7 +3,7 @@
 # arguments. It does not install CUDA.
 set -eu
 
-required="gcc libc6-dev libjansson-dev libfftw3-dev ocl-icd-opencl-dev libclfft-dev
+required="gcc libc6-dev libjansson-dev libfftw3-dev libclang-dev ocl-icd-opencl-dev libclfft-dev
           pocl-opencl-icd libcmocka-dev python3 python3-numpy python3-jsonschema $*"
 optional="libvkfft-dev"
 

@@ -15,7 +15,7 @@ typedef struct {
     const char *spelling; /* of the type; for an unknown one, the name that is not defined */
     size_t length;        /* of a variable that is an array, in elements; or 0 */
     bool is_restrict, in_constant_memory;
-    bool never_read, never_written; /* a buffer, where the kernel's body shows it */
+    bool never_read; /* a buffer whose elements the function's body at most assigns to */
 } Parameter;
 
 /* Lives in the arena of whoever made it. */

@@ -1,5 +1,5 @@
 /* The one reader of CUDA and OpenCL source: its active code, declarations and signatures, as clang
- * sees them under a build's flags. libclang runs in a program of its own (common/reader), and what
+ * sees them under a build's flags. libclang runs in a program of its own (source/reader), and what
  * it finds is cached until a file that it read changes. Everything lives in the caller's arena. */
 #ifndef TWINBENCH_SOURCE_PARSE_H
 #define TWINBENCH_SOURCE_PARSE_H
@@ -7,6 +7,9 @@
 #include "model/job.h"
 #include "model/signature.h"
 #include "source/span.h"
+
+/* Limits on one source with its headers. The time is the processor's. */
+enum { MOST_TOKENS = 1 << 20, MOST_READING_SECONDS = 10 };
 
 #define NO_FILE SIZE_MAX /* for the tokens of a macro that the flags define */
 
@@ -49,8 +52,9 @@ typedef struct {
     SourceFile *files; /* the source's own, and then the headers that it read */
     Span tokens;
     TokenPlace *places;        /* of each token */
-    Declaration *declarations; /* in the order that the compiler met them; the macros are last */
+    Declaration *declarations; /* in the compiler's order, and then the pragmas and the macros */
     size_t file_count, declaration_count;
+    Strings inputs; /* the paths where a changed or new file would change all this */
 } Parsed;
 
 /* Errors in the code are no failure: they make unknown the types that they bear on. So does a
@@ -65,8 +69,14 @@ const Declaration *parsed_kernel(const Parsed *parsed, const char *name);
 
 const Declaration *parsed_macro(const Parsed *parsed, const char *name); /* the last; or NULL */
 
+const char *without_namespaces(const char *name);
+
 /* For each declaration, whether the kernels reach it: by naming it, or something that does. */
 bool *parsed_reach(const Parsed *parsed, const Strings *kernels, Arena *arena);
+
+/* How the reader's answer travels and is cached. Only the same build can decode it. */
+void parsed_encode(const Parsed *parsed, Text *bytes);
+bool parsed_decode(const void *bytes, size_t size, Arena *arena, Parsed *parsed);
 
 static inline TokenPlace parsed_place(const Parsed *parsed, Span span, size_t index)
 {

@@ -61,6 +61,28 @@ const char *span_text(Span span, Arena *arena)
     return text_finish(&text, arena);
 }
 
+bool span_names_variable(Span span, size_t at, const char *name)
+{
+    return span_is(span, at, name) && !token_among(span_at(span, at - 1), ". ->");
+}
+
+BufferUse span_buffer_use(Span span, size_t at)
+{
+    bool is_indexed = span_is(span, at + 1, "[");
+    size_t last = is_indexed ? span_close(span, at + 1) : at;
+    BufferUse use = {.index = span_part(span, at + 2, last)};
+    while (span_is(span, last + 1, "."))
+        last += 2;
+    const char *before = span_at(span, at - 1), *after = span_at(span, last + 1);
+    bool is_addressed = same_string(before, "&") && token_among(span_at(span, at - 2), "( , = )");
+    use.text = span_part(span, at - is_addressed, last + 1);
+    use.escapes = !is_indexed || is_addressed || same_string(after, "[");
+    use.reads = use.escapes || !same_string(after, "=") || same_string(before, "*");
+    use.writes = use.escapes || token_among(before, "++ --") ||
+                 token_among(after, "= += -= *= /= %= &= |= ^= <<= >>= ++ --");
+    return use;
+}
+
 bool token_among(const char *token, const char *words)
 {
     size_t length = strlen(token);

@@ -34,6 +34,18 @@ Span span_take_item(Span *list);
 /* The tokens as text, with spaces between words. */
 const char *span_text(Span span, Arena *arena);
 
+/* Whether the token at `at` is the name, and not that of a member. */
+bool span_names_variable(Span span, size_t at, const char *name);
+
+/* What is done to a buffer where code names it. */
+typedef struct {
+    Span text, index; /* the first is from its name to any member */
+    bool escapes;     /* its address is taken or passed on, so anything may be done to it */
+    bool reads, writes;
+} BufferUse;
+
+BufferUse span_buffer_use(Span span, size_t at);
+
 /* Whether the token is one of the words, which are separated by spaces. */
 bool token_among(const char *token, const char *words);
 

@@ -1,0 +1,172 @@
+#include "source/parse.h"
+
+#include "base/cache.h"
+#include "base/files.h"
+#include "base/host.h"
+#include "base/phrase.h"
+#include "base/process.h"
+#include "source/build_cache.h"
+#include "source/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* As source/reader/main.c takes it. */
+static Strings reader_command(const Source *source, Api api, Arena *arena)
+{
+    const char *prefix = host_prefix(arena);
+    Strings words = {0};
+    strings_printf(&words, arena, "%s/lib/twinbench/read-source", prefix ? prefix : ".");
+    strings_add(&words, arena, API_NAMES[api]);
+    strings_add(&words, arena, source->path);
+    strings_add(&words, arena, source->folder ? source->folder : path_folder(source->path, arena));
+    for (size_t i = 0; i < source->kernels.count; i++)
+        strings_add(&words, arena, source->kernels.items[i]);
+    strings_add(&words, arena, "--");
+    if (source->math == MATH_FAST)
+        strings_add(&words, arena, "-D__FAST_RELAXED_MATH__");
+    for (size_t i = 0; i < source->flags.count; i++)
+        strings_add(&words, arena, source->flags.items[i]);
+    return words;
+}
+
+static Status run_reader(const Strings *command, Arena *arena, Parsed *parsed, Text *reply,
+                         Error *error)
+{
+    bool succeeded;
+    TRY(process_run(command, NULL, reply, &succeeded, error));
+    if (succeeded && parsed_decode(reply->bytes, reply->length, arena, parsed))
+        return STATUS_OK;
+    const char *said = text_string(reply);
+    if (!succeeded && *said)
+        return FAIL(error, STATUS_USAGE, "%.*s", (int)strcspn(said, "\n"), said);
+    return FAIL(error, STATUS_FAILED, "libclang crashed on %s", command->items[2]);
+}
+
+static Status parse_on_disk(const Source *source, Api api, Arena *arena, Parsed *parsed,
+                            Error *error)
+{
+    Strings command = reader_command(source, api, arena);
+    const char *key = arena_printf(arena, "%s\n%s", process_identity(*command.items, "/", arena),
+                                   strings_join(&command, "\n", arena));
+    const char *folder;
+    Compiled cached;
+    bool has_cache = folder_for_cache("source", arena, &folder, error) == STATUS_OK;
+    if (has_cache && build_cache_read(folder, key, arena, &cached) &&
+        parsed_decode(cached.binary, cached.binary_size, arena, parsed))
+        return STATUS_OK;
+    Scratch began = {0}; /* its age shows which files changed while they were being read */
+    has_cache = has_cache && scratch_open(&began, arena, error) == STATUS_OK;
+    Text reply = {0};
+    Status status = run_reader(&command, arena, parsed, &reply, error);
+    if (status == STATUS_OK && has_cache)
+        build_cache_write(folder, key, &(BuildInputs){parsed->inputs, began.path},
+                          &(Compiled){.binary = reply.bytes, .binary_size = reply.length});
+    text_release(&reply);
+    scratch_close(&began);
+    return status;
+}
+
+Status source_parse(const Source *source, Api api, Arena *arena, Parsed *parsed, Error *error)
+{
+    Source on_disk;
+    *parsed = (Parsed){0};
+    TRY(source_on_disk(source, arena, &on_disk, error));
+    TRY(parse_on_disk(&on_disk, api, arena, parsed, error));
+    for (SourceFile *file = parsed->files; file < parsed->files + parsed->file_count; file++)
+        for (size_t i = 0; i < source->file_count; i++)
+            if (same_file(file->path, on_disk.files[i].path)) {
+                file->path = source->files[i].path;
+                break;
+            }
+    return STATUS_OK;
+}
+
+static const Declaration *only_one(const Parsed *parsed, DeclarationKind kind, const char *name)
+{
+    const Declaration *found = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < parsed->declaration_count; i++)
+        if (parsed->declarations[i].kind == kind &&
+            same_string(parsed->declarations[i].name, name) && count++ == 0)
+            found = &parsed->declarations[i];
+    return count == 1 ? found : NULL;
+}
+
+static Label without_templates(const char *name)
+{
+    name += starts_with(name, "::") ? strlen("::") : 0;
+    return label_printf("%.*s", (int)strcspn(name, "< \t"), name);
+}
+
+const Declaration *parsed_kernel(const Parsed *parsed, const char *name)
+{
+    const Declaration *instance = only_one(parsed, DECLARES_INSTANCE, name);
+    return instance ? instance : only_one(parsed, DECLARES_KERNEL, without_templates(name).text);
+}
+
+const Declaration *parsed_macro(const Parsed *parsed, const char *name)
+{
+    for (size_t i = parsed->declaration_count; i-- > 0;)
+        if (parsed->declarations[i].kind == DECLARES_MACRO &&
+            same_string(parsed->declarations[i].name, name))
+            return &parsed->declarations[i];
+    return NULL;
+}
+
+const char *without_namespaces(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+/* A search outward from the kernels. */
+typedef struct {
+    const Declaration *all;
+    const Declaration **by_name, **queue;
+    size_t count, queued;
+    bool *reached;
+} Reach;
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(without_namespaces((*(const Declaration *const *)a)->name),
+                  without_namespaces((*(const Declaration *const *)b)->name));
+}
+
+static void reach_name(Reach *reach, const char *name)
+{
+    const Declaration *key = &(Declaration){.name = name};
+    const Declaration **at = bsearch(&key, reach->by_name, reach->count, sizeof key, compare_names);
+    while (at && at > reach->by_name && !compare_names(at - 1, &key))
+        at--;
+    for (; at && at < reach->by_name + reach->count && !compare_names(at, &key); at++) {
+        if (reach->reached[*at - reach->all] || (*at)->kind == DECLARES_INSTANCE)
+            continue;
+        reach->reached[*at - reach->all] = true;
+        reach->queue[reach->queued++] = *at;
+    }
+}
+
+bool *parsed_reach(const Parsed *parsed, const Strings *kernels, Arena *arena)
+{
+    size_t count = parsed->declaration_count;
+    Reach reach = {parsed->declarations, arena_allocate(arena, count, sizeof *reach.by_name),
+                   arena_allocate(arena, count, sizeof *reach.queue), count,
+                   .reached = arena_allocate(arena, count, sizeof *reach.reached)};
+    for (size_t i = 0; i < count; i++)
+        reach.by_name[i] = &parsed->declarations[i];
+    qsort(reach.by_name, count, sizeof *reach.by_name, compare_names);
+    /* The names in a call include the template's arguments. */
+    for (size_t i = 0; i < kernels->count; i++)
+        for (const char *at = kernels->items[i]; *at;) {
+            size_t length = identifier_length(at);
+            reach_name(&reach, arena_copy(arena, at, length));
+            at += length ? length : 1;
+        }
+    for (size_t i = 0; i < reach.queued; i++)
+        for (size_t at = 0; at < reach.queue[i]->text.count; at++)
+            if (is_identifier(reach.queue[i]->text.items[at]))
+                reach_name(&reach, reach.queue[i]->text.items[at]);
+    return reach.reached;
+}

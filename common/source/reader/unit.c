@@ -1,0 +1,200 @@
+/* From a build's flags to clang's arguments, and from those to one reading. */
+#include "base/files.h"
+#include "source/reader/reader.h"
+
+#include <string.h>
+
+typedef enum { DEFINES, UNDEFINES, NAMES_FOLDER, NAMES_HEADER, NAMES_STANDARD, HIDES_FLAGS } Effect;
+
+/* The options of either compiler that change what it reads. */
+static const struct {
+    const char *name;
+    Effect effect;
+} OPTIONS[] = {
+    {"-D", DEFINES},
+    {"--define-macro", DEFINES},
+    {"-U", UNDEFINES},
+    {"--undefine-macro", UNDEFINES},
+    {"-I", NAMES_FOLDER},
+    {"--include-path", NAMES_FOLDER},
+    {"-iquote", NAMES_FOLDER},
+    {"-isystem", NAMES_FOLDER},
+    {"--system-include", NAMES_FOLDER},
+    {"-include", NAMES_HEADER},
+    {"--pre-include", NAMES_HEADER},
+    {"-std", NAMES_STANDARD},
+    {"--std", NAMES_STANDARD},
+    {"-cl-std", NAMES_STANDARD},
+    {"-Xcompiler", HIDES_FLAGS},
+    {"--compiler-options", HIDES_FLAGS},
+    {"-optf", HIDES_FLAGS},
+    {"--options-file", HIDES_FLAGS},
+};
+
+const char *string_from(CXString string, Arena *arena)
+{
+    const char *text = clang_getCString(string), *copy = arena_string(arena, text ? text : "");
+    clang_disposeString(string);
+    return copy;
+}
+
+Position position_of(CXSourceLocation location)
+{
+    Position position;
+    clang_getFileLocation(location, &position.file, &position.line, NULL, &position.offset);
+    return position;
+}
+
+bool is_stub(CXFile file)
+{
+    CXString name = clang_getFileName(file);
+    bool is_ours = !file || starts_with(clang_getCString(name), STUBS "/");
+    clang_disposeString(name);
+    return is_ours;
+}
+
+static Strings split(const char *text, const char *separators, Arena *arena)
+{
+    Strings parts = {0};
+    char *rest = arena_string(arena, text);
+    for (const char *part; (part = strsep(&rest, separators));)
+        strings_add(&parts, arena, part);
+    return parts;
+}
+
+static void apply(Build *build, Effect effect, const char *value)
+{
+    Arena *arena = build->arena;
+    const char *path = path_join(build->source->folder, value, arena);
+    int name = (int)strcspn(value, "=");
+    switch (effect) {
+    case DEFINES:
+        strings_printf(&build->macros, arena, "#define %.*s %s\n", name, value,
+                       value[name] ? value + name + 1 : "1");
+        break;
+    case UNDEFINES:
+        strings_printf(&build->macros, arena, "#undef %s\n", value);
+        break;
+    case NAMES_FOLDER:
+        strings_add(&build->folders, arena, path);
+        break;
+    case NAMES_HEADER:
+        strings_add(&build->arguments, arena, "-include");
+        strings_add(&build->arguments, arena, path_real(path, arena) ? path : value);
+        break;
+    case NAMES_STANDARD:
+        build->names_standard = true;
+        strings_printf(&build->arguments, arena, "%s=%s", COMPILERS[build->api].standard_option,
+                       value);
+        break;
+    case HIDES_FLAGS:
+        build->lacks_macros = true;
+    }
+}
+
+static void apply_flags(Build *build)
+{
+    const Strings *flags = &build->source->flags;
+    for (size_t at = 0; at < flags->count; at++) {
+        const char *flag = flags->items[at];
+        if (same_string(flag, "-cl-fast-relaxed-math"))
+            apply(build, DEFINES, "__FAST_RELAXED_MATH__");
+        size_t i = 0;
+        while (i < COUNT_OF(OPTIONS) && !starts_with(flag, OPTIONS[i].name))
+            i++;
+        if (i == COUNT_OF(OPTIONS))
+            continue;
+        const char *value = flag + strlen(OPTIONS[i].name);
+        value = !*value && at + 1 < flags->count ? flags->items[++at] : value + (*value == '=');
+        Strings values =
+            split(value, COMPILERS[build->api].splits_at_commas ? "," : "", build->arena);
+        for (size_t j = 0; j < values.count; j++)
+            apply(build, OPTIONS[i].effect, values.items[j]);
+    }
+}
+
+Build build_describe(const Source *source, Api api, SourceFile text, Arena *arena)
+{
+    /* Without -fno-spell-checking, clang would take an unknown name for a similar one. */
+    static const char ALWAYS[] =
+        "-nostdinc -ferror-limit=0 -fno-spell-checking -I" STUBS " -include " STUBS
+        "/builtin.h -include " STUBS "/settings.h -include " FLAGS_HEADER;
+    const Compiler *compiler = &COMPILERS[api];
+    Build build = {source, api, arena, .text = text};
+    build.arguments =
+        split(arena_printf(arena, "%s %s=%s %s", compiler->arguments, compiler->standard_option,
+                           compiler->usual_standard, ALWAYS),
+              " ", arena);
+    if (!compiler->has_system_headers) /* as the back end builds it */
+        strings_add(&build.folders, arena, path_folder(source->path, arena));
+    apply_flags(&build);
+    for (size_t i = 0; i < build.folders.count; i++)
+        strings_printf(&build.arguments, arena, "-I%s", build.folders.items[i]);
+    return build;
+}
+
+/* The source's text, and then a typedef for each template's instance that is called. */
+static SourceFile with_instances(const Build *build, Arena *arena)
+{
+    const Strings *kernels = &build->source->kernels;
+    Text text = {0};
+    text_append(&text, build->text.text, build->text.size);
+    text_add(&text, "\n\n#ifdef __cplusplus\n;\n");
+    for (size_t i = 0; i < kernels->count; i++)
+        text_printf(&text, "typedef decltype(twinbench_lay_out(&%s)) twinbench_instance_%zu;\n",
+                    kernels->items[i], i);
+    text_add(&text, "#endif\n");
+    SourceFile file = {build->text.path, .size = text.length};
+    file.text = text_finish(&text, arena);
+    return file;
+}
+
+static void note_error(Unit *unit, CXDiagnostic diagnostic)
+{
+    Arena *arena = unit->arena;
+    const char *message = string_from(clang_getDiagnosticSpelling(diagnostic), arena);
+    const char *name = strchr(message, '\'') ? strchr(message, '\'') + 1 : "";
+    Problem problem = {clang_getDiagnosticLocation(diagnostic),
+                       arena_copy(arena, name, strcspn(name, "'"))};
+    *ARENA_PUSH(arena, unit->problems, unit->problem_count) = problem;
+    unit->met_error_directive |= same_string(
+        string_from(clang_getDiagnosticCategoryText(diagnostic), arena), "User-Defined Issue");
+    if (!strstr(message, "file not found"))
+        return;
+    Position at = position_of(problem.where);
+    const char *text = at.file ? clang_getFileContents(unit->clang, at.file, NULL) : NULL;
+    unit->build->lacks_macros |=
+        !COMPILERS[unit->build->api].has_system_headers || !text || text[at.offset] != '<';
+}
+
+bool unit_open(Build *build, const char *settings, Arena *arena, Unit *unit)
+{
+    SourceFile own = with_instances(build, arena);
+    const char *macros = strings_join(&build->macros, "", arena);
+    struct CXUnsavedFile first[] = {{own.path, own.text, own.size},
+                                    {STUBS "/settings.h", settings, strlen(settings)},
+                                    {FLAGS_HEADER, macros, strlen(macros)}};
+    struct CXUnsavedFile *files = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(first); i++)
+        *ARENA_PUSH(arena, files, count) = first[i];
+    for (const char *const(*stub)[2] = COMPILERS[build->api].headers; **stub; stub++)
+        *ARENA_PUSH(arena, files, count) = (struct CXUnsavedFile){
+            arena_printf(arena, STUBS "/%s", **stub), (*stub)[1], strlen((*stub)[1])};
+    *unit = (Unit){.build = build, .arena = arena};
+    if (clang_parseTranslationUnit2(build->index, own.path, build->arguments.items,
+                                    (int)build->arguments.count, files, (unsigned)count,
+                                    CXTranslationUnit_DetailedPreprocessingRecord |
+                                        CXTranslationUnit_KeepGoing |
+                                        CXTranslationUnit_SkipFunctionBodies,
+                                    &unit->clang) != CXError_Success)
+        return false;
+    /* The set is fetched once, since each call of clang_getDiagnostic may rebuild it. */
+    CXDiagnosticSet diagnostics = clang_getDiagnosticSetFromTU(unit->clang);
+    for (unsigned i = 0; i < clang_getNumDiagnosticsInSet(diagnostics); i++)
+        if (clang_getDiagnosticSeverity(clang_getDiagnosticInSet(diagnostics, i)) >=
+            CXDiagnostic_Error)
+            note_error(unit, clang_getDiagnosticInSet(diagnostics, i));
+    unit_find_declarations(unit);
+    return true;
+}
