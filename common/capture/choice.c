@@ -2,8 +2,8 @@
 
 /* Equal data is stored once, so the cap alone would not bound the time or the hashes. */
 static const uint64_t GIB = (uint64_t)1 << 30, READS_PER_STORED_BYTE = 16;
-static const uint64_t LEAST_CHARGE = 256 << 10; /* a small read takes about as long as this */
-enum { ALWAYS_FIRST = 2 };                      /* of each kernel: one may only set things up */
+static const uint64_t LEAST_CHARGE = 64 << 10; /* bounds the number of small reads */
+enum { ALWAYS_FIRST = 2 };                     /* of each kernel: one may only set things up */
 
 /* Each halving of what is left quadruples the stride, so it lasts for twice as many launches as the
  * one before. Each stride divides the next, so two programs' choices coincide. */
@@ -26,11 +26,16 @@ static bool in_ranges(const Choice *choice, Candidate candidate)
     return false;
 }
 
+uint64_t largest_read(const Choice *choice)
+{
+    return choice->cap > GIB ? choice->cap : GIB;
+}
+
 Take choose(Choice *choice, Candidate candidate)
 {
     if (!choice->cap || (choice->range_count && !in_ranges(choice, candidate)))
         return TAKE_NOTHING;
-    uint64_t most_at_once = choice->cap > GIB ? choice->cap : GIB;
+    uint64_t most_at_once = largest_read(choice);
     uint64_t reading = most_at_once * READS_PER_STORED_BYTE;
     uint64_t earlier = choice->range_count ? 0 : candidate.earlier;
     Take take = TAKE_NOTHING;

@@ -24,5 +24,6 @@ typedef struct {
 } Candidate;
 
 Take choose(Choice *choice, Candidate candidate);
+uint64_t largest_read(const Choice *choice);
 
 #endif

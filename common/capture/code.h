@@ -10,14 +10,17 @@ typedef struct {
     CodeKind kind;
 } CapturedCode;
 
+/* How OpenCL C is compiled. */
 typedef struct {
-    const char *name, *text;
-} NamedText;
+    const char *flags;
+    const char **given_names, **given_texts; /* the headers that clCompileProgram is passed */
+    size_t given_count;
+    bool searches_folder_last; /* the compiler tries the working folder after each -I */
+} SourceBuild;
 
-/* A source must end with a NUL. The files that it includes are kept with it: those `given`, and
- * those found now in the working folder and under each -I. Conditions are not evaluated. */
-CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const char *flags,
-                          const NamedText *given, size_t given_count);
+/* `build` is NULL for a binary. A source must end with a NUL. The files that it includes are kept
+ * with it, from where the compiler would find them now. Conditions are not evaluated. */
+CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const SourceBuild *build);
 
 /* It lasts as long as the process. */
 typedef struct {

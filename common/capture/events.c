@@ -2,7 +2,9 @@
 
 #include "base/random.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -40,6 +42,12 @@ void capture_write(const Capture *capture, uint32_t subject)
     append_event(&record, NULL, 0);
 }
 
+void capture_finish(Capture *capture, uint32_t subject)
+{
+    capture_end(capture);
+    capture_write(capture, subject);
+}
+
 void capture_pause(uint64_t start_ns)
 {
     log_append(RECORD_PAUSE, &(PauseRecord){start_ns, log_now_ns()}, sizeof(PauseRecord), NULL, 0);
@@ -66,15 +74,35 @@ void capture_device(const char *name)
     log_unlock();
 }
 
+void capture_unfollowed(const char *name)
+{
+    log_lock();
+    if (!log_header()->features[FEATURE_UNFOLLOWED_CALLS]++)
+        snprintf(log_header()->unfollowed, sizeof log_header()->unfollowed, "%s", name);
+    log_unlock();
+}
+
+bool name_matches(const char *name, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns + (**patterns == '!'), name, 0) == 0)
+            return **patterns != '!';
+    return false;
+}
+
 void capture_forbid_waits(int change)
 {
     waits_forbidden += change;
 }
 
-Take capture_choose(Candidate candidate)
+bool capture_may_wait(void)
 {
-    Take take = log_choose(candidate);
-    if (take == TAKE_NOTHING || waits_forbidden <= 0)
+    return waits_forbidden <= 0;
+}
+
+Take capture_allow_wait(Take take)
+{
+    if (take == TAKE_NOTHING || capture_may_wait())
         return take;
     capture_feature(FEATURE_HOST_GATES);
     return TAKE_NOTHING;
@@ -96,51 +124,105 @@ CapturedAllocation capture_allocation(uint64_t handle, uint64_t size, Allocation
 {
     AllocationRecord record = {size, kind};
     const char *name = symbol ? symbol : "";
-    return (CapturedAllocation){
-        log_append(RECORD_ALLOCATION, &record, sizeof record, name, strlen(name) + 1), size,
-        handle};
+    uint32_t number = log_append(RECORD_ALLOCATION, &record, sizeof record, name, strlen(name) + 1);
+    return (CapturedAllocation){number, .size = size, .handle = handle};
 }
 
+/* A program that reads uninitialised memory must fare as it does alone. So zeros stay, and each
+ * other word becomes a finite number that comes from a hash of its block: leftovers that differ
+ * between two programs still differ. Returns whether anything changed. */
+static bool replace_leftovers(char *bytes, size_t size)
+{
+    enum { BLOCK = 256 };
+    static const char ZEROS[BLOCK];
+    bool changed = false;
+    for (size_t start = 0, end; start < size; start = end) {
+        end = size - start < BLOCK ? size : start + BLOCK;
+        if (memcmp(bytes + start, ZEROS, end - start) == 0)
+            continue;
+        changed = true;
+        uint32_t filler = (content_hash(0, bytes + start, end - start) & 0x070f0f0f) | 0x48404040;
+        for (size_t at = start; at < end; at += sizeof filler) {
+            size_t length = end - at < sizeof filler ? end - at : sizeof filler;
+            if (memcmp(bytes + at, ZEROS, length) != 0)
+                memcpy(bytes + at, &filler, length);
+        }
+    }
+    return changed;
+}
+
+bool capture_scrub(const Capture *capture, uint64_t handle, uint64_t size)
+{
+    if (!log_may_read(size))
+        return true;
+    char *bytes = malloc(size);
+    bool done = bytes && capture->move(capture->context, DIRECTION_DOWNLOAD, handle, bytes, size) &&
+                (!replace_leftovers(bytes, size) ||
+                 capture->move(capture->context, DIRECTION_UPLOAD, handle, bytes, size));
+    free(bytes);
+    return done;
+}
+
+/* What the host receives decides whether two programs agree, so every download gets a hash. */
 static Take choose_transfer(const Capture *capture, const CapturedTransfer *transfer)
 {
     static uint64_t earlier[DIRECTION_COUNT];
-    if (!transfer->host || !transfer->size || capture->record.flags & EVENT_STRIDED)
+    bool downloads = transfer->direction == DIRECTION_DOWNLOAD;
+    if (!log_takes_data() || !transfer->host ||
+        (!downloads && (!transfer->size || capture->record.flags & EVENT_STRIDED)))
         return TAKE_NOTHING;
     log_lock();
     uint64_t launches = log_header()->launch_count;
-    Take take = capture_choose((Candidate){launches, launches + 1, earlier[transfer->direction]++,
-                                           transfer->size, transfer->size});
+    Take take = log_choose((Candidate){launches, launches + 1, earlier[transfer->direction]++,
+                                       transfer->size, transfer->size});
     log_unlock();
-    return take;
+    return downloads && take == TAKE_NOTHING ? TAKE_HASH : take;
+}
+
+/* Returns the rows end to end, for the caller to free; or NULL if there is no room. */
+static char *pack_rows(const char *host, Rows rows, uint64_t size)
+{
+    char *packed = malloc(size);
+    for (uint64_t row = 0; packed && row < size / rows.width; row++)
+        memcpy(packed + row * rows.width,
+               host + row / rows.height * rows.slice_pitch + row % rows.height * rows.row_pitch,
+               rows.width);
+    return packed;
 }
 
 static uint32_t take_host_side(const CapturedTransfer *transfer, Take take)
 {
+    if (take == TAKE_NOTHING)
+        return 0;
     uint64_t start_ns = log_now_ns();
-    uint32_t content = log_data(transfer->host, transfer->size, take, &(bool){true});
+    bool has_rows = transfer->rows.width && transfer->size;
+    char *packed = has_rows ? pack_rows(transfer->host, transfer->rows, transfer->size) : NULL;
+    const void *bytes = has_rows ? packed : transfer->host;
+    uint32_t content = bytes ? log_data(bytes, transfer->size, take, &(bool){true}) : 0;
+    free(packed);
     capture_pause(start_ns);
     return content;
 }
 
 uint32_t capture_transfer_data(const Capture *capture, const CapturedTransfer *transfer)
 {
-    Take take = choose_transfer(capture, transfer);
-    return take == TAKE_NOTHING ? 0 : take_host_side(transfer, take);
+    return take_host_side(transfer, choose_transfer(capture, transfer));
 }
 
 /* A place that does not hold the transfer is written as memory that was not seen. */
-static Place within(Place place, uint64_t size)
+static Location within(Location place, uint64_t size)
 {
     uint64_t room = place.allocation.size;
     return place.allocation.number && place.offset <= room && size <= room - place.offset
                ? place
-               : (Place){0};
+               : (Location){0};
 }
 
 void capture_transfer_write(const Capture *capture, const CapturedTransfer *transfer,
                             uint32_t content)
 {
-    Place to = within(transfer->to, transfer->size), from = within(transfer->from, transfer->size);
+    Location to = within(transfer->to, transfer->size),
+             from = within(transfer->from, transfer->size);
     TransferRecord record = {.direction = (uint16_t)transfer->direction,
                              .pinned = transfer->pinned,
                              .to = to.allocation.number,
@@ -155,12 +237,13 @@ void capture_transfer_write(const Capture *capture, const CapturedTransfer *tran
 void capture_transfer(const Capture *capture, const CapturedTransfer *transfer)
 {
     Take take = choose_transfer(capture, transfer);
-    bool waits = take != TAKE_NOTHING && capture->wait && !(capture->record.flags & EVENT_BLOCKING);
+    bool pending = capture->wait && !(capture->record.flags & EVENT_BLOCKING);
+    take = pending ? capture_allow_wait(take) : take;
+    bool waits = pending && take != TAKE_NOTHING;
     Capture wait;
     if (waits && !capture_wait(capture, &wait))
         take = TAKE_NOTHING;
-    capture_transfer_write(capture, transfer,
-                           take == TAKE_NOTHING ? 0 : take_host_side(transfer, take));
+    capture_transfer_write(capture, transfer, take_host_side(transfer, take));
     if (waits)
         capture_write(&wait, 0);
 }

@@ -29,7 +29,7 @@ enum {
 typedef struct {
     char magic[MAGIC_SIZE];
     uint32_t version;
-    _Atomic uint32_t lost;       /* the errno of a process that could start no log */
+    _Atomic uint32_t lost; /* why a process could start no log: an errno, or ECHILD for a fork */
     _Atomic uint64_t data_spent; /* by all processes together */
     uint64_t check; /* of all that follows, which only `record` writes; at the end, of `lost` too */
     uint64_t data_cap, start_ns, end_ns;

@@ -17,7 +17,7 @@ void launch_value(CapturedLaunch *launch, const void *bytes, size_t size)
     text_append(&launch->arguments, (const char[8]){0}, round_up(size, 8) - size);
 }
 
-void launch_pointer(CapturedLaunch *launch, Place place, uint64_t size)
+void launch_pointer(CapturedLaunch *launch, Location place, uint64_t size)
 {
     add_argument(launch,
                  (ArgumentRecord){PASSED_POINTER, place.allocation.number, size, place.offset});
@@ -72,8 +72,10 @@ static void take_data(CapturedLaunch *launch, const Capture *capture, bool befor
     for (size_t i = 0; i < count && launch->take != TAKE_NOTHING; i++) {
         size_t size = allocations[i].size;
         void *bytes = malloc(size ? size : 1);
-        if (bytes && capture->read(capture->context, allocations[i].handle, bytes, size)) {
-            uint32_t content = log_data(bytes, size, launch->take, &launch->stored);
+        if (bytes && capture->move(capture->context, DIRECTION_DOWNLOAD, allocations[i].handle,
+                                   bytes, size)) {
+            Take take = allocations[i].has_leftovers ? TAKE_HASH : launch->take;
+            uint32_t content = log_data(bytes, size, take, &launch->stored);
             SnapshotRecord first = {allocations[i].number, content, 0};
             if (before)
                 text_append(&launch->snapshots, (const char *)&first, sizeof first);
@@ -149,7 +151,8 @@ static void wait_and_take(CapturedLaunch *launch, const Capture *capture, bool b
 void launch_before(CapturedLaunch *launch, Capture *capture)
 {
     log_lock();
-    launch->take = launch->reached.length ? capture_choose(candidate_of(launch)) : TAKE_NOTHING;
+    launch->take = launch->reached.length ? capture_allow_wait(log_choose(candidate_of(launch)))
+                                          : TAKE_NOTHING;
     log_unlock();
     launch->stored = true;
     if (launch->take == TAKE_NOTHING)

@@ -17,7 +17,7 @@ typedef struct {
 } CapturedLaunch;
 
 void launch_value(CapturedLaunch *launch, const void *bytes, size_t size);
-void launch_pointer(CapturedLaunch *launch, Place place, uint64_t size);
+void launch_pointer(CapturedLaunch *launch, Location place, uint64_t size);
 void launch_other(CapturedLaunch *launch, PassedKind kind, uint64_t size);
 
 /* For memory that the kernel can reach by no pointer argument. */

@@ -22,7 +22,7 @@ enum { WINDOW = 1 << 20 };
 #define IS_STORED ((uint64_t)1 << 32) /* beside a content's number */
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static _Atomic enum { UNSTARTED, WRITING, STOPPED } state;
+static _Atomic enum { UNSTARTED, WRITING, STOPPED, FORKED } state;
 static LogHeader unwritten, *header = &unwritten;
 static RunHeader *run;
 static Choice choice;
@@ -124,7 +124,7 @@ static bool create_log(const char *folder, Api api)
     for (unsigned number = 1; descriptor < 0 && errno == EEXIST && number <= MOST_LOGS; number++) {
         snprintf(events_path, sizeof events_path, "%s/" EVENTS_FILE, folder, number);
         snprintf(data_path, sizeof data_path, "%s/" DATA_FILE, folder, number);
-        descriptor = open(events_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        descriptor = open(events_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     }
     /* The lock lasts as long as the mapping, and tells `record` that the log is still in use. */
     if (descriptor >= 0)
@@ -135,11 +135,13 @@ static bool create_log(const char *folder, Api api)
         return false;
     }
     header = mapped;
-    *header = (LogHeader){.magic = LOG_MAGIC, .length = sizeof *header, .api = api};
+    *header = (LogHeader){
+        .magic = LOG_MAGIC, .length = sizeof *header, .api = api, .revision = LOG_REVISION};
     return true;
 }
 
-/* A child must not write into its parent's log. It gets its own if nothing has been numbered. */
+/* A child must not write into its parent's log. It gets its own if nothing has been numbered, and
+ * otherwise its calls are reported as lost. */
 static void leave_parent(void)
 {
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -148,7 +150,7 @@ static void leave_parent(void)
     header = &unwritten;
     window.size = 0;
     state = counts[RECORD_CONTENT] || counts[RECORD_ALLOCATION] || counts[RECORD_KERNEL]
-                ? STOPPED
+                ? FORKED
                 : UNSTARTED;
 }
 
@@ -163,6 +165,8 @@ bool log_start(Api api)
             state = folder && join_run(folder) && create_log(folder, api) ? WRITING : STOPPED;
         log_unlock();
     }
+    if (state == FORKED && !run->ended)
+        run->lost = ECHILD;
     return state == WRITING;
 }
 
@@ -227,11 +231,16 @@ Take log_choose(Candidate candidate)
     return take;
 }
 
+bool log_may_read(uint64_t size)
+{
+    return log_takes_data() && size <= largest_read(&choice);
+}
+
 /* Where the bytes went, or NOT_STORED. */
 static uint64_t store(const char *bytes, size_t size)
 {
     size_t offset = round_up(data_length, DATA_ALIGNMENT), done = 0;
-    int descriptor = open(data_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    int descriptor = open(data_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     while (descriptor >= 0 && done < size && may_reach(offset + size)) {
         ssize_t written = pwrite(descriptor, bytes + done, size - done, (off_t)(offset + done));
         if (written < 0 && errno != EINTR)

@@ -33,6 +33,7 @@ uint32_t log_append(RecordKind kind, const void *head, size_t head_size, const v
                     size_t tail_size);
 
 Take log_choose(Candidate candidate);
+bool log_may_read(uint64_t size); /* whether an allocation of this size can ever be chosen */
 
 /* Each returns the number of a content, and keeps equal bytes once. Data counts towards the cap,
  * and clears `*stored` if only its hash is kept. */

@@ -19,8 +19,9 @@ typedef enum {
 enum {
     EVENT_BLOCKING = 1, /* a transfer whose call also waits for the queue's earlier work */
     EVENT_FORCED = 2,   /* a wait that the recorder made, to take data; the program made none */
-    /* An upload or download by mapping or unmapping. A launch, copy or fill of a buffer that the
-     * host still has mapped. The allocation of host memory that the host reaches only by mapping.
+    /* An upload or download by mapping or unmapping. A launch or copy that can write a buffer that
+     * the host still has mapped. The allocation of host memory that the host reaches only by
+     * mapping.
      */
     EVENT_MAPPED = 4,
     EVENT_STRIDED = 8, /* a 2D or 3D transfer: `size` bytes in all, in rows from the offsets on */

@@ -98,11 +98,11 @@ void perfetto_write(const Recording *recordings, size_t count, Text *out)
             bool is_thread = i <= recording->thread_count;
             text_add(out, ",\n");
             add_name(out, "thread", process, is_thread ? i : i + 1,
-                     is_thread ? label_printf("\"host thread %" PRIu64 "\"", i).text
-                               : label_printf("\"%s %s %" PRIu64 "\"", API_TITLES[recording->api],
-                                              recording->api == API_CUDA ? "stream" : "queue",
-                                              i - recording->thread_count)
-                                     .text);
+                     is_thread
+                         ? label_printf("\"host thread %" PRIu64 "\"", i).text
+                         : label_printf("\"%s %s %" PRIu64 "\"", API_TITLES[recording->api],
+                                        DIALECTS[recording->api].queue, i - recording->thread_count)
+                               .text);
         }
         add_events(recording, process, &arena, out);
         arena_release(&arena);

@@ -1,12 +1,14 @@
 #include "diff/runs.h"
 
 #include "base/files.h"
+#include "base/redact.h"
 #include "base/terminal.h"
 #include "diff/closing_in.h"
 #include "diff/divergence.h"
 #include "recording/record.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,30 +22,53 @@ const char *recorded_command(const Recording *recording, Arena *arena)
     const Strings *words = &recording->command;
     if (words->count == 3 && same_string(words->items[0], SHELL) &&
         same_string(words->items[1], "-c"))
-        return arena_string(arena, words->items[2]);
+        return command_redacted(words->items[2], arena);
     Text text = {0};
     for (size_t i = 0; i < words->count; i++) {
         text_add(&text, i ? " " : "");
         text_add_shell_word(&text, words->items[i]);
     }
-    return text_finish(&text, arena);
+    return command_redacted(text_finish(&text, arena), arena);
 }
 
-/* The last lines that the program printed, after a newline; or nothing. */
-static const char *last_words(const char *path, Arena *arena)
+/* The last few lines of a file, however large it is; or "". */
+static const char *last_lines(const char *path, Arena *arena)
 {
-    enum { LINES = 5, LONGEST = 1000, LARGEST_OUTPUT = 16 << 20 };
-    Text output = {0};
-    Error unread;
-    (void)file_read(path, LARGEST_OUTPUT, &output, &unread);
-    char *text = text_finish(&output, arena), *end = text + strlen(text), *start;
+    enum { LINES = 10, LONGEST = 2000 };
+    char *text = arena_allocate(arena, LONGEST + 1, 1), *end = text, *start;
+    FILE *file = fopen(path, "rbe");
+    if (file) {
+        fseek(file, -LONGEST, SEEK_END); /* a shorter file is read from its start */
+        end += fread(text, 1, LONGEST, file);
+        fclose(file);
+    }
     while (end > text && end[-1] == '\n')
         *--end = '\0';
     size_t lines = 0;
-    for (start = end;
-         start > text && end - start < LONGEST && (start[-1] != '\n' || ++lines < LINES);)
+    for (start = end; start > text && start[-1] && (start[-1] != '\n' || ++lines < LINES);)
         start--;
-    return *start ? arena_printf(arena, " It printed:\n%s", start) : "";
+    return start;
+}
+
+/* The end of the program's standard error, or else of its output, to follow a sentence. */
+static const char *last_words(const RecordOptions *options, Arena *arena)
+{
+    const char *errors = last_lines(options->errors_path, arena),
+               *output = last_lines(options->output_path, arena);
+    if (!*errors && !*output)
+        return "";
+    return arena_printf(arena, " Its standard %s ends with:\n%s", *errors ? "error" : "output",
+                        *errors ? errors : output);
+}
+
+/* With no launch and no other warning, the command is not a program that can be compared. */
+static bool has_nothing_to_compare(const Recording *recording)
+{
+    for (size_t i = 0; i < recording->notes.count; i++)
+        if (recording->notes.items[i].severity == NOTE_WARNING &&
+            !same_string(recording->notes.items[i].code, NOTE_NOTHING_SEEN))
+            return false;
+    return !recording->launch_count;
 }
 
 static Status record(const Runs *runs, size_t side, RecordOptions options, Recording *recording,
@@ -53,21 +78,20 @@ static Status record(const Runs *runs, size_t side, RecordOptions options, Recor
     options.command = (Strings){(const char *[]){SHELL, "-c", runs->commands[side]}, 3};
     options.data_cap = runs->data_cap;
     TRY(record_program(&options, &exit_code, error));
-    if (exit_code == STATUS_INTERRUPTED)
-        return FAIL(error, STATUS_INTERRUPTED, "interrupted");
     TRY(recording_open(options.folder, recording, error));
-    if (recording->launch_count)
-        return STATUS_OK;
-    Strings caveats = {0};
-    if (exit_code == 0)
-        recording_caveats(recording, &caveats, arena);
-    return FAIL(error,
-                exit_code == 0 || exit_code == CANNOT_EXECUTE || exit_code == NOT_FOUND
-                    ? STATUS_USAGE
-                    : STATUS_FAILED,
-                "'%s' launched no kernel, and exited with %d.%s%s%s", runs->commands[side],
-                exit_code, caveats.count ? " " : "", strings_join(&caveats, " ", arena),
-                last_words(options.output_path, arena));
+    const char *command = recorded_command(recording, arena), *said = last_words(&options, arena);
+    bool never_ran =
+        !recording->launch_count && (exit_code == CANNOT_EXECUTE || exit_code == NOT_FOUND);
+    if (never_ran || has_nothing_to_compare(recording)) {
+        Text caveats = {0};
+        for (size_t i = 0; i < recording->notes.count && !never_ran; i++)
+            text_printf(&caveats, " %s", recording->notes.items[i].text);
+        return FAIL(error, STATUS_USAGE, "'%s' launched no kernel, and exited with %d.%s%s",
+                    command, exit_code, text_finish(&caveats, arena), said);
+    }
+    if (exit_code && !runs->repeats)
+        print_notice(arena_printf(arena, "'%s' exited with %d.%s", command, exit_code, said));
+    return STATUS_OK;
 }
 
 static Status record_quietly(const Runs *runs, size_t side, RecordOptions options,
@@ -75,8 +99,10 @@ static Status record_quietly(const Runs *runs, size_t side, RecordOptions option
 {
     Arena arena = {0};
     options.output_path = path_join(runs->scratch, "output", &arena);
+    options.errors_path = path_join(runs->scratch, "errors", &arena);
     Status status = record(runs, side, options, recording, &arena, error);
     unlink(options.output_path);
+    unlink(options.errors_path);
     arena_release(&arena);
     return status;
 }
@@ -135,7 +161,7 @@ static Status record_again(Runs *runs, const Recording *const first[2], const Wa
         TRY(record_quietly(runs, side, options, &runs->closer[side], error));
         if (!same_launches(first[side], &runs->closer[side]))
             return FAIL(error, STATUS_CHECK, "'%s' made different launches when it ran again",
-                        runs->commands[side]);
+                        recorded_command(first[side], arena));
     }
     return STATUS_OK;
 }
@@ -163,10 +189,10 @@ Status runs_close_in(Runs *runs, Search *search, Divergence *found, Notes *notes
         }
     }
     if (status != STATUS_OK && status != STATUS_INTERRUPTED)
-        notes_add(notes, arena, NOTE_REMARK, "unnamed", "Recording again did not help: %.*s.",
+        notes_add(notes, arena, NOTE_REMARK, "rerun-failed", "Recording again did not help: %.*s.",
                   (int)strcspn(error->message, "\n"), error->message);
     else if (runs->repeats)
-        notes_add(notes, arena, NOTE_REMARK, "unnamed",
+        notes_add(notes, arena, NOTE_REMARK, "rerun",
                   "Some data was missing at first, so each program was run %zu more "
                   "time%s, for the data of chosen launches.",
                   runs->repeats, runs->repeats == 1 ? "" : "s");

@@ -14,7 +14,8 @@ typedef struct {
     size_t repeats;      /* how often each was run again */
 } Runs;
 
-/* Records one into `folder`, and opens that. It fails if the program launched no kernel. */
+/* Records one into `folder`, and opens that. If the program fails, this prints the end of its
+ * standard error. STATUS_USAGE if it could not be started, or ended well and did no device work. */
 Status runs_record(const Runs *runs, size_t side, const char *folder, Recording *recording,
                    Error *error);
 
@@ -25,7 +26,7 @@ Status runs_close_in(Runs *runs, Search *search, Divergence *found, Notes *notes
 
 void runs_release(Runs *runs);
 
-/* As the user would type it. */
+/* As the user would type it, but without tokens and passwords. */
 const char *recorded_command(const Recording *recording, Arena *arena);
 
 #endif

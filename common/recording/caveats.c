@@ -39,15 +39,15 @@ static const char *const HIDING_CODES[FEATURE_COUNT] = {
 
 static void warn_of_nothing_seen(Recording *recording)
 {
-    NOTE(recording, NOTE_WARNING, "no-calls-seen",
+    NOTE(recording, NOTE_WARNING, NOTE_NOTHING_SEEN,
          "No CUDA or OpenCL call was seen. A program that is static or setuid, or that clears its "
          "environment, cannot be watched.");
     if (!can_record(API_CUDA))
-        NOTE(recording, NOTE_WARNING, "recorder-not-built",
+        NOTE(recording, NOTE_WARNING, NOTE_NOTHING_SEEN,
              "This twinbench cannot record CUDA, since it was built without CUPTI from CUDA 12.4 "
              "or later.");
     if (!can_record(API_OPENCL))
-        NOTE(recording, NOTE_WARNING, "recorder-not-built",
+        NOTE(recording, NOTE_WARNING, NOTE_NOTHING_SEEN,
              "This twinbench cannot record OpenCL, since it was built without it.");
 }
 
@@ -134,7 +134,7 @@ static void expose_launch(Exposure *exposures, const Event *event)
 static void expose_transfer(Exposure *exposures, const Event *event)
 {
     const RecordedTransfer *transfer = event->transfer;
-    if (transfer->to && transfer->direction != DIRECTION_UPLOAD)
+    if (transfer->to && transfer->direction == DIRECTION_COPY)
         expose(exposures, transfer->to, event);
     if (transfer->direction == DIRECTION_DOWNLOAD && transfer->from &&
         transfer->from->kind != ALLOCATION_MANAGED && transfer->size == transfer->from->size)
@@ -167,7 +167,7 @@ static void warn_of_host_memory(Recording *recording)
                  "It passes pointers inside buffers or structs, which may lead a kernel to host "
                  "memory whose data is not recorded.");
         else if (exposures[i].is_unread)
-            NOTE(recording, NOTE_WARNING, NOTE_OUTPUT_IN_HOST_MEMORY,
+            NOTE(recording, NOTE_WARNING, "output-in-host-memory",
                  "It has an output in host memory (pinned, mapped or managed), which the program "
                  "can read with no transfer that could be recorded.");
 }
@@ -227,7 +227,7 @@ void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *l
     if (!recording->event_count)
         warn_of_nothing_seen(recording);
     else if (!recording->launch_count)
-        NOTE(recording, NOTE_WARNING, "no-launches-seen",
+        NOTE(recording, NOTE_WARNING, NOTE_NOTHING_SEEN,
              "The program called %s, but no kernel launch was seen.", API_TITLES[recording->api]);
     warn_of_ending(recording);
     warn_of_logs(recording, run, logs, log_count, chosen);

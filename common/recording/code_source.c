@@ -63,7 +63,8 @@ Status code_source(const Code *code, const char *folder, const char *stem, Arena
         path_join(folder, arena_printf(arena, "%s.%s", stem, ENDINGS[code->kind]), arena);
     SourceFile *files = arena_allocate(arena, code->header_count + 1, sizeof *files);
     files[0] = (SourceFile){path, code->bytes, code->size};
-    *source = (Source){.path = path, .folder = folder, .files = files, .file_count = 1};
+    *source = (Source){
+        .path = path, .folder = folder, .files = files, .file_count = 1, .self_contained = true};
     if (code->kind != CODE_SOURCE)
         return STATUS_OK;
 

@@ -58,7 +58,7 @@ static Status write_run(const char *path, int flags, Text *file, Error *error)
     RunHeader *run = (void *)file->bytes;
     run->check = run_check(run, file->length);
     errno = ENOSPC; /* which a short write does not set */
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, 0600);
     bool written = descriptor >= 0 && write(descriptor, run, file->length) == (ssize_t)file->length;
     if (descriptor < 0 || close(descriptor) != 0 || !written)
         return FAIL(error, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
@@ -68,7 +68,7 @@ static Status write_run(const char *path, int flags, Text *file, Error *error)
 Status folder_start(const char *folder, const Strings *command, uint64_t data_cap,
                     const LaunchRange *ranges, size_t range_count, Error *error)
 {
-    TRY(folder_create(folder, error));
+    TRY(folder_create_private(folder, error));
     TRY(check_empty(folder, error));
     RunHeader run = {.magic = RUN_MAGIC,
                      .version = RECORDING_VERSION,

@@ -207,7 +207,8 @@ static void read_geometry(Body *body, const CallRecord *record, Api api, Recorde
         launch->group.axis[axis] = launch->group_auto ? 1 : record->group[axis];
         call->global_offset[axis] = record->global_offset[axis];
     }
-    if (require(body, record->dimensions <= AXES && (api == API_OPENCL || !launch->group_auto)))
+    if (require(body, record->dimensions <= AXES &&
+                          (DIALECTS[api].has_auto_group || !launch->group_auto)))
         launch->dimensions = (int)record->dimensions;
 }
 

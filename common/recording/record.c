@@ -3,7 +3,9 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "capture/format.h"
+#include "capture/table.h"
 #include "recording/folder.h"
+#include "run/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,10 +13,13 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { SIGNAL_EXIT = 128 }; /* what a shell adds to a signal's number */
+enum { POLL_NS = 100000000, LONGEST_LIST = 1 << 20 };
+enum { GRACE_NS = 2000000000 }; /* from a request to stop until SIGKILL */
 static const int FORWARDED[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
 
 /* NULL if it was not built. */
@@ -90,8 +95,9 @@ static int start(const RecordOptions *options, const Strings *environment, const
     if (options->output_path) {
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
         posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, options->output_path,
-                                         O_WRONLY | O_CREAT | O_TRUNC, 0666);
-        posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+                                         O_WRONLY | O_CREAT | O_TRUNC, 0600);
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, options->errors_path,
+                                         O_WRONLY | O_CREAT | O_TRUNC, 0600);
     }
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -104,50 +110,111 @@ static int start(const RecordOptions *options, const Strings *environment, const
     return cause;
 }
 
-/* The program decides what a signal means. One from the terminal has reached it already. */
-static int wait_for(pid_t child, const sigset_t *awaited)
+typedef struct {
+    pid_t child; /* 0 once it has ended */
+    int ending;  /* its wait status */
+    sigset_t awaited;
+    int stop_signal;  /* the first that asked us to stop; or 0 */
+    uint64_t kill_ns; /* when the grace after that ends */
+} Running;
+
+/* A signal that is ignored, as SIGHUP is under nohup, still arrives while it is blocked. */
+static bool asks_to_stop(int number)
 {
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        siginfo_t signal;
-        /* Another thread may take the SIGCHLD. */
-        if (sigtimedwait(awaited, &signal, &(struct timespec){.tv_sec = 1}) > 0 &&
-            signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL && signal.si_pid != child)
-            kill(child, signal.si_signo);
-    }
-    return status;
+    struct sigaction action;
+    return number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2 &&
+           sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
 }
 
-static Status run_and_seal(const RecordOptions *options, int *held, int *exit_code, Arena *arena,
-                           Error *error)
+/* Waits for one signal and passes it on, unless it came from the terminal and so has reached the
+ * program already. Then reaps what has ended. Returns whether there was a signal. */
+static bool attend(Running *running, long wait_ns)
 {
-    const char *folder = path_real(options->folder, arena);
-    if (!folder)
-        return FAIL(error, STATUS_USAGE, "cannot record into %s: %s", options->folder,
-                    strerror(errno));
-    Strings environment = environment_for(folder, held, arena);
-    sigset_t awaited, before;
-    sigemptyset(&awaited);
-    sigaddset(&awaited, SIGCHLD);
+    siginfo_t signal;
+    bool came = sigtimedwait(&running->awaited, &signal, &(struct timespec){0, wait_ns}) > 0;
+    if (came && !running->stop_signal && asks_to_stop(signal.si_signo)) {
+        running->stop_signal = signal.si_signo;
+        running->kill_ns = host_now_ns() + GRACE_NS;
+    }
+    if (came && running->child && signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL &&
+        signal.si_pid != running->child)
+        kill(running->child, signal.si_signo);
+    int status;
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+        if (ended == running->child) {
+            running->child = 0;
+            running->ending = status;
+        }
+    return came;
+}
+
+/* What the program leaves running becomes our child, even from another session. Each is asked once
+ * to stop, and killed after the grace; its own children then come to us in turn. */
+static void stop_orphans(Running *running, Arena *arena)
+{
+    const char *path = arena_printf(arena, "/proc/self/task/%d/children", getpid());
+    uint64_t kill_ns = host_now_ns() + GRACE_NS;
+    Table asked = {0};
+    for (bool any = true; any; attend(running, any ? POLL_NS : 0)) {
+        Text list = {0};
+        Error unread;
+        file_read(path, LONGEST_LIST, &list, &unread);
+        any = false;
+        char *at = list.bytes;
+        for (pid_t orphan; at && (orphan = (pid_t)strtol(at, &at, 10)) > 0;) {
+            bool is_late = host_now_ns() >= kill_ns;
+            if (is_late || !table_place(&asked, (uint64_t)orphan)->number++)
+                kill(orphan, is_late ? SIGKILL : running->stop_signal);
+            any |= kill(orphan, 0) == 0; /* which fails for another user's */
+        }
+        text_release(&list);
+    }
+    table_release(&asked);
+}
+
+/* An attended program decides for itself what a signal means. */
+static void wait_for(Running *running, bool unattended, Arena *arena)
+{
+    while (running->child) {
+        attend(running, POLL_NS);
+        if (running->child && unattended && running->stop_signal &&
+            host_now_ns() >= running->kill_ns)
+            kill(running->child, SIGKILL);
+    }
+    while (attend(running, 0)) /* the signal that ended it may have reached us too */
+        continue;
+    if (running->stop_signal && (unattended || running->ending))
+        stop_orphans(running, arena);
+}
+
+static Status run_and_seal(const RecordOptions *options, const char *folder,
+                           const Strings *environment, int *exit_code, Arena *arena, Error *error)
+{
+    Running running = {0};
+    sigset_t before;
+    sigemptyset(&running.awaited);
+    sigaddset(&running.awaited, SIGCHLD);
     for (size_t i = 0; i < COUNT_OF(FORWARDED); i++)
-        sigaddset(&awaited, FORWARDED[i]);
+        sigaddset(&running.awaited, FORWARDED[i]);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, the exit code would be lost */
-    sigprocmask(SIG_BLOCK, &awaited, &before);
-    pid_t child;
-    int cause = start(options, &environment, &before, &child, arena);
-    int ending = cause ? 0 : wait_for(child, &awaited);
+    sigprocmask(SIG_BLOCK, &running.awaited, &before);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    bool unattended = options->output_path != NULL, too_late = supervisor_interrupted();
+    int cause = too_late ? EINTR : start(options, environment, &before, &running.child, arena);
     Status status = STATUS_USAGE;
     if (cause) {
         error_set(error, "cannot run %s: %s", options->command.items[0], strerror(cause));
         unlink(path_join(folder, RUN_FILE, arena));
     } else {
-        status = folder_seal(folder, ending, error);
+        wait_for(&running, unattended, arena);
+        status = folder_seal(folder, running.ending, error);
     }
-    /* The signal that ended the program is not for us as well. */
-    while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)
-        continue;
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    *exit_code = WIFSIGNALED(ending) ? SIGNAL_EXIT + WTERMSIG(ending) : WEXITSTATUS(ending);
+    *exit_code = WIFSIGNALED(running.ending) ? SIGNAL_EXIT + WTERMSIG(running.ending)
+                                             : WEXITSTATUS(running.ending);
+    if (too_late || (unattended && running.stop_signal))
+        return FAIL(error, STATUS_INTERRUPTED, "interrupted");
     return status;
 }
 
@@ -166,7 +233,10 @@ Status record_program(const RecordOptions *options, int *exit_code, Error *error
                      options->range_count, error));
     Arena arena = {0};
     int held = -1;
-    Status status = run_and_seal(options, &held, exit_code, &arena, error);
+    const char *folder = path_real(options->folder, &arena);
+    folder = folder ? folder : options->folder; /* which was made just now */
+    Strings environment = environment_for(folder, &held, &arena);
+    Status status = run_and_seal(options, folder, &environment, exit_code, &arena, error);
     if (status != STATUS_OK && is_new)
         rmdir(options->folder);
     if (held >= 0)

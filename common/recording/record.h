@@ -20,12 +20,14 @@ typedef struct {
     const LaunchRange *ranges;
     size_t range_count; /* at most MOST_RANGES */
 
-    /* If set, the program reads nothing, and both of its outputs go to this file. */
-    const char *output_path;
+    /* If these are set, the program runs unattended: it reads nothing, its standard output and
+     * error go to these files, and a signal that asks us to stop gives STATUS_INTERRUPTED. */
+    const char *output_path, *errors_path;
 } RecordOptions;
 
 /* STATUS_OK once the program has run, however it ended. `exit_code` is what a shell would report:
- * 128 and the signal's number for a signal, so 130 after Ctrl-C. */
+ * 128 and the signal's number for a signal, so 130 after Ctrl-C. A program that is stopped by such
+ * a signal leaves none of its children running. */
 Status record_program(const RecordOptions *options, int *exit_code, Error *error);
 
 /* Whether the API's capture library was built. */
@@ -34,7 +36,6 @@ bool can_record(Api api);
 /* Removes the files that record_program wrote, and the folder if that empties it. */
 void recording_remove(const char *folder);
 
-/* The texts of `recording->notes`. */
 void recording_caveats(const Recording *recording, Strings *sentences, Arena *arena);
 
 #endif

@@ -160,7 +160,7 @@ typedef struct {
     } data; /* the mapped file behind Content.stored */
 } Recording;
 
-#define NOTE_OUTPUT_IN_HOST_MEMORY "output-in-host-memory"
+#define NOTE_NOTHING_SEEN "no-launches-seen"
 
 /* As in "images", to follow "it uses". */
 extern const char *const FEATURE_NAMES[FEATURE_COUNT];

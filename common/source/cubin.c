@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <string.h>
 
+enum { MANAGED = 4 }; /* the bit that nvcc sets in st_other for a __managed__ variable */
+
 typedef struct {
     const char *bytes;
     size_t size;
@@ -45,6 +47,8 @@ static void add_symbol(const Cubin *cubin, const Elf64_Sym *symbol, const char *
     else if ((starts_with(section, ".nv.global") || same_string(section, ".nv.constant3")) &&
              !starts_with(name, "__"))
         strings_add(&symbols->variables, arena, name);
+    symbols->has_managed |=
+        ELF64_ST_TYPE(symbol->st_info) != STT_FUNC && symbol->st_other & MANAGED;
 }
 
 void cubin_read_symbols(const char *bytes, size_t size, Arena *arena, CubinSymbols *symbols)

@@ -7,6 +7,7 @@
 typedef struct {
     Strings kernels;
     Strings variables; /* the user's: __device__, static and __constant__ */
+    bool has_managed;  /* some of them are __managed__ */
 } CubinSymbols;
 
 /* Adds to `symbols`. Bytes that are no cubin add nothing, and a damaged one is safe to read. */

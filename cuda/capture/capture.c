@@ -115,6 +115,7 @@ const Watched CONTEXT_CALLS[] = {
      .fail = refuse_capture},
     {"cuStreamEndCapture", EVENT_OTHER, end_capture, .fail = end_spoiled_capture},
     {"cuLaunchHostFunc", EVENT_OTHER, close_gate, .stream_at = FIRST},
+    {"cuLaunchHostFunc_v2", EVENT_OTHER, close_gate, .stream_at = FIRST},
     {"cuStreamAddCallback", EVENT_OTHER, close_gate, .stream_at = FIRST},
     {"cuStreamWaitValue32_v2", EVENT_OTHER, close_gate, .stream_at = FIRST},
     {"cuStreamWaitValue64_v2", EVENT_OTHER, close_gate, .stream_at = FIRST},

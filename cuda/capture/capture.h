@@ -8,12 +8,13 @@
 #include "capture/launch.h"
 #include "capture/table.h"
 
-/* capture_driver.c: the calls that we make. An old driver lacks the last two. */
+/* driver.c: the calls that we make. An old driver lacks the last two. */
 // clang-format off
 #define CALLED(X)                                                                                  \
     X(cuCtxGetDevice) X(cuDeviceGetName) X(cuStreamSynchronize) X(cuStreamIsCapturing)             \
     X(cuMemGetAddressRange) X(cuMemcpyDtoH) X(cuModuleGetGlobal) X(cuFuncGetModule)                \
-    X(cuKernelGetFunction) X(cuFuncGetParamInfo) X(cuKernelGetParamInfo)
+    X(cuMemcpyHtoD) X(cuDeviceGetAttribute) X(cuKernelGetFunction) X(cuFuncGetParamInfo)           \
+    X(cuKernelGetParamInfo)
 // clang-format on
 
 typedef struct {
@@ -54,7 +55,10 @@ struct Call {
 
 /* Each list ends with a NULL name. */
 extern const Watched CONTEXT_CALLS[], CODE_CALLS[], LAUNCH_CALLS[], MEMORY_CALLS[],
-    TRANSFER_CALLS[];
+    TRANSFER_CALLS[], OPAQUE_CALLS[];
+
+/* unfollowed.c: NULL for a call that is in none of those lists, and that can hide no result. */
+const Watched *find_unfollowed(const char *name);
 
 /* capture.c: a `leave` for a call that is no event. */
 void write_nothing(Call *call);
@@ -62,7 +66,7 @@ void write_nothing(Call *call);
 /* A stream that is being captured into a graph runs nothing. */
 bool is_captured(CUstream stream);
 
-/* capture_timer.c */
+/* timer.c */
 typedef enum { WORK_KERNEL = 1, WORK_TRANSFER } WorkKind;
 
 void enqueue_begin(Call *call, bool has_stream);
@@ -70,32 +74,37 @@ void enqueue_begin(Call *call, bool has_stream);
 /* Asks for the device's times of the call's work, which follow once it has done it. */
 void enqueue_end(Call *call, WorkKind kind);
 
+/* The same for work that is timed and not taken apart, and writes it. */
+void enqueue_end_other(Call *call, WorkKind kind);
+
 CUptiResult start_timing(void);
 
 /* Writes the device's times of the work that has ended. */
 void collect_spans(void);
 
-/* capture_memory.c */
+/* memory.c */
 typedef struct {
-    Place place;
+    Location place;
     AllocationKind kind;
-} Memory;
+} KnownMemory;
 
 /* False for an address in no allocation. `ask` tries the driver for one that we did not see made.
  */
-bool find_memory(uint64_t address, bool ask, Memory *memory);
+bool find_memory(uint64_t address, bool ask, KnownMemory *memory);
 
 /* The same for an argument, which may also point just past the end. */
-bool find_pointer(uint64_t address, Memory *memory);
+bool find_pointer(uint64_t address, KnownMemory *memory);
 
 CapturedAllocation add_variable(CUcontext context, uint64_t address, uint64_t size,
                                 const char *name);
 bool is_texture(uint64_t handle);
 bool holds_pointers(const void *bytes, size_t size);
-bool read_allocation(void *call, uint64_t address, void *into, size_t size);
+bool is_pageable(
+    uint64_t address); /* host memory that a kernel can reach, though it is not pinned */
+bool move_allocation(void *call, Direction direction, uint64_t address, void *host, size_t size);
 void forget_memory(CUcontext context);
 
-/* capture_code.c */
+/* code.c */
 typedef struct {
     size_t offset, size;
 } DriverParameter;
@@ -107,10 +116,10 @@ typedef struct {
     DriverParameter *parameters;
     CapturedAllocation *variables;
     size_t parameter_count, variable_count;
-} Kernel;
+} KnownKernel;
 
 /* Once `launched`, it is always `captured`. */
-const Kernel *find_kernel(const Call *call, CUfunction handle, bool launched);
+const KnownKernel *find_kernel(const Call *call, CUfunction handle, bool launched);
 
 /* `call` is NULL outside any that is watched. */
 void add_module(Call *call, const CUpti_ModuleResourceData *loaded);

@@ -26,7 +26,7 @@ void add_module(Call *call, const CUpti_ModuleResourceData *loaded)
         return;
     Capture build = capture_begin(EVENT_BUILD, 0);
     capture_end(&build);
-    CapturedCode code = capture_code(CODE_CUBIN, loaded->pCubin, loaded->cubinSize, "", NULL, 0);
+    CapturedCode code = capture_code(CODE_CUBIN, loaded->pCubin, loaded->cubinSize, NULL);
     log_lock();
     Module *module = arena_allocate(&arena, 1, sizeof *module);
     *module = (Module){.next = modules, .id = loaded->moduleId, .code = code};
@@ -114,7 +114,7 @@ static CUresult parameter_of(CUfunction handle, bool is_kernel, size_t index,
 }
 
 /* Returns whether the handle is a CUkernel. */
-static bool describe_parameters(Kernel *kernel, CUfunction handle)
+static bool describe_parameters(KnownKernel *kernel, CUfunction handle)
 {
     DriverParameter parameter;
     CUresult code = parameter_of(handle, false, 0, &parameter);
@@ -129,7 +129,7 @@ static bool describe_parameters(Kernel *kernel, CUfunction handle)
     return is_kernel;
 }
 
-static void describe_variables(Kernel *kernel, CUcontext context, CUmodule handle,
+static void describe_variables(KnownKernel *kernel, CUcontext context, CUmodule handle,
                                const Module *module)
 {
     for (size_t i = 0; i < module->symbols.variables.count; i++) {
@@ -159,13 +159,15 @@ static const Module *module_of(const Call *call, CUmodule handle, const char *na
     return module;
 }
 
-static void describe_code(Kernel *kernel, const Call *call, CUfunction function, bool is_kernel,
-                          const char *name)
+static void describe_code(KnownKernel *kernel, const Call *call, CUfunction function,
+                          bool is_kernel, const char *name)
 {
     CUmodule handle = NULL;
     if (!is_kernel || driver()->cuKernelGetFunction(&function, (CUkernel)function) == CUDA_SUCCESS)
         driver()->cuFuncGetModule(&handle, function);
     const Module *module = module_of(call, handle, name);
+    if (module && module->symbols.has_managed)
+        capture_unfollowed("__managed__ variables");
     if (module && handle && log_takes_data())
         describe_variables(kernel, call->data->context, handle, module);
     Text parameters = {0};
@@ -185,12 +187,12 @@ static void name_device(void)
         capture_device(name);
 }
 
-const Kernel *find_kernel(const Call *call, CUfunction handle, bool launched)
+const KnownKernel *find_kernel(const Call *call, CUfunction handle, bool launched)
 {
     uint64_t key =
         content_hash((uintptr_t)call->data->context, (const void *)&handle, sizeof handle);
     log_lock();
-    Kernel *kernel = launched ? NULL : table_get(&known_kernels, key).pointer;
+    KnownKernel *kernel = launched ? NULL : table_get(&known_kernels, key).pointer;
     bool known = kernel != NULL;
     kernel = known ? kernel : arena_allocate(&arena, 1, sizeof *kernel);
     log_unlock();

@@ -82,8 +82,7 @@ static void leave(const CUpti_CallbackData *data)
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
     if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
-        capture_end(&starting);
-        capture_write(&starting, 0);
+        capture_finish(&starting, 0);
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
         add_module(current.watched ? &current : NULL, data->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
@@ -114,8 +113,8 @@ static void CUPTIAPI call_back(void *unused, CUpti_CallbackDomain domain, CUpti_
 /* By name, since each version of CUDA adds calls. */
 static const Watched *find_watched(const char *name, bool *per_thread)
 {
-    static const Watched *const LISTS[] = {CONTEXT_CALLS, CODE_CALLS, LAUNCH_CALLS, MEMORY_CALLS,
-                                           TRANSFER_CALLS};
+    static const Watched *const LISTS[] = {CONTEXT_CALLS, CODE_CALLS,     LAUNCH_CALLS,
+                                           MEMORY_CALLS,  TRANSFER_CALLS, OPAQUE_CALLS};
     for (size_t i = 0; i < COUNT_OF(LISTS); i++)
         for (const Watched *at = LISTS[i]; at->name; at++) {
             const char *rest = starts_with(name, at->name) ? name + strlen(at->name) : NULL;
@@ -123,7 +122,7 @@ static const Watched *find_watched(const char *name, bool *per_thread)
             if (*per_thread || same_string(rest, ""))
                 return at;
         }
-    return NULL;
+    return find_unfollowed(name);
 }
 
 static CUptiResult subscribe(void)
@@ -135,12 +134,17 @@ static CUptiResult subscribe(void)
     CUptiResult code = cuptiSubscribe(&subscriber, call_back, NULL);
     for (size_t i = 0; i < COUNT_OF(RESOURCES) && code == CUPTI_SUCCESS; i++)
         code = cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, RESOURCES[i]);
-    for (uint32_t id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE && code == CUPTI_SUCCESS; id++) {
+    /* CUPTI may be newer than our headers, and know more calls. */
+    for (uint32_t id = 1; id < MOST_CALL_IDS && code == CUPTI_SUCCESS; id++) {
         const char *name = NULL;
-        if (cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name)
+        if (cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name &&
+            starts_with(name, "cu"))
             by_id[id].watched = find_watched(name, &by_id[id].per_thread);
-        if (by_id[id].watched)
-            code = cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        if (!by_id[id].watched)
+            continue;
+        CUptiResult enabled = cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        /* The calls that we do not know include some that this driver cannot make. */
+        code = *by_id[id].watched->name ? enabled : CUPTI_SUCCESS;
     }
     return code;
 }

@@ -47,7 +47,7 @@ static const void *argument_bytes(const Request *request, size_t index, DriverPa
 static void add_argument(CapturedLaunch *launch, const char *bytes, size_t size)
 {
     uint64_t word;
-    Memory memory;
+    KnownMemory memory;
     for (size_t at = 0; at + sizeof word <= size; at += sizeof word) {
         memcpy(&word, bytes + at, sizeof word);
         if (size == sizeof word && find_pointer(word, &memory)) {
@@ -60,12 +60,15 @@ static void add_argument(CapturedLaunch *launch, const char *bytes, size_t size)
             launch_uses(launch, FEATURE_POINTERS_IN_STRUCTS);
         } else if (is_texture(word)) {
             launch_uses(launch, FEATURE_IMAGES);
+        } else if (size == sizeof word && is_pageable(word)) {
+            capture_unfollowed("pointers to pageable host memory in kernels");
         }
     }
     launch_value(launch, bytes, size);
 }
 
-static void describe_kernel(CapturedLaunch *launch, const Kernel *kernel, const Request *request)
+static void describe_kernel(CapturedLaunch *launch, const KnownKernel *kernel,
+                            const Request *request)
 {
     launch->kernel = kernel->captured;
     bool seen = kernel->parameters_known;
@@ -122,25 +125,10 @@ static void refused(Call *call, CUresult code)
     launch_after(&call->launch, &call->capture, false);
 }
 
-/* For kernels that are timed, and not taken apart. The detail is the reason. */
-static void launched_other(Call *call)
-{
-    enqueue_end(call, WORK_KERNEL);
-    capture_write(&call->capture, 0);
-    capture_feature(call->watched->detail);
-}
-
 const Watched LAUNCH_CALLS[] = {
     {"cuLaunchKernel", EVENT_LAUNCH, launched, STREAM_IN(cuLaunchKernel_params), PLAIN, launching,
      refused},
     {"cuLaunchCooperativeKernel", EVENT_LAUNCH, launched,
      STREAM_IN(cuLaunchCooperativeKernel_params), COOPERATIVE, launching, refused},
     {"cuLaunchKernelEx", EVENT_LAUNCH, launched, STREAM_IN_CONFIG, CONFIGURED, launching, refused},
-    {"cuGraphLaunch", EVENT_OTHER, launched_other, STREAM_IN(cuGraphLaunch_params),
-     .detail = FEATURE_GRAPHS},
-    {"cuLaunchCooperativeKernelMultiDevice", EVENT_OTHER, launched_other,
-     .detail = FEATURE_COOPERATIVE},
-    {"cuLaunch", EVENT_OTHER, launched_other, .detail = FEATURE_UNSEEN_ARGUMENTS},
-    {"cuLaunchGrid", EVENT_OTHER, launched_other, .detail = FEATURE_UNSEEN_ARGUMENTS},
-    {"cuLaunchGridAsync", EVENT_OTHER, launched_other, .detail = FEATURE_UNSEEN_ARGUMENTS},
     {0}};

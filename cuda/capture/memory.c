@@ -1,8 +1,10 @@
-/* Allocations: making and freeing them, and reading one back. CUDA has addresses and no handles, so
- * they are kept in order, and an interior pointer is an offset into the one that holds it. */
+/* Allocations: making and freeing them, and reading one whole. CUDA has addresses and no handles,
+ * so they are kept in order, and an interior pointer is an offset into the one that holds it. */
 #include "capture.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 typedef struct {
     CapturedAllocation allocation; /* its handle is its address */
@@ -10,7 +12,8 @@ typedef struct {
     CUcontext context;
 } Known;
 
-/* Counts and doubles lie outside this range, and the driver's addresses within it. */
+/* Counts and doubles lie outside this range, and the addresses that the driver chooses within it.
+ */
 static const uint64_t LOWEST_ADDRESS = (uint64_t)1 << 32, HIGHEST_ADDRESS = (uint64_t)1 << 57;
 
 static Known *known;
@@ -61,23 +64,23 @@ static CapturedAllocation add_memory(CUcontext context, uint64_t address, uint64
     return added.allocation;
 }
 
-static bool look_up(uint64_t address, uint64_t within, Memory *memory)
+static bool look_up(uint64_t address, uint64_t within, KnownMemory *memory)
 {
     log_lock();
     const Known *one = holding(within);
     if (one)
-        *memory = (Memory){{one->allocation, address - one->allocation.handle}, one->kind};
+        *memory = (KnownMemory){{one->allocation, address - one->allocation.handle}, one->kind};
     log_unlock();
     return one != NULL;
 }
 
-bool find_memory(uint64_t address, bool ask, Memory *memory)
+bool find_memory(uint64_t address, bool ask, KnownMemory *memory)
 {
-    *memory = (Memory){0};
-    if (address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS)
-        return false;
+    *memory = (KnownMemory){0};
     if (look_up(address, address, memory))
         return true;
+    if (address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS)
+        return false;
     CUdeviceptr base;
     size_t size;
     if (!ask || driver()->cuMemGetAddressRange(&base, &size, address) != CUDA_SUCCESS)
@@ -95,7 +98,7 @@ bool find_memory(uint64_t address, bool ask, Memory *memory)
     return look_up(address, address, memory);
 }
 
-bool find_pointer(uint64_t address, Memory *memory)
+bool find_pointer(uint64_t address, KnownMemory *memory)
 {
     return find_memory(address, true, memory) ||
            (address > LOWEST_ADDRESS && look_up(address, address - 1, memory));
@@ -132,24 +135,53 @@ static void write_allocation(Call *call, uint64_t address, uint64_t size)
         add_memory(call->data->context, address, size, call->watched->detail, NULL).number);
 }
 
+/* Memory from a stream's pool may be in use until that stream's earlier work is done. */
+static void write_new_allocation(Call *call, uint64_t address, uint64_t size)
+{
+    write_allocation(call, address, size);
+    if (!log_may_read(size) || !size)
+        return;
+    bool scrubbed = capture_may_wait() && call->capture.wait(call) &&
+                    capture_scrub(&call->capture, address, size);
+    log_lock();
+    if (!scrubbed && holding(address))
+        known[position_of(address)].allocation.has_leftovers = true;
+    log_unlock();
+    capture_pause(call->capture.record.end_ns);
+}
+
 /* Every call that comes here starts with where the address goes, and the size. */
 static void allocated(Call *call)
 {
     const cuMemAlloc_v2_params *given = call->parameters;
-    write_allocation(call, *given->dptr, given->bytesize);
+    write_new_allocation(call, *given->dptr, given->bytesize);
 }
 
 static void allocated_rows(Call *call)
 {
     const cuMemAllocPitch_v2_params *given = call->parameters;
-    write_allocation(call, *given->dptr, *given->pPitch * given->Height);
+    write_new_allocation(call, *given->dptr, *given->pPitch * given->Height);
 }
 
-/* These start with the address itself. */
+/* These start with the address itself, and the memory has its contents already. */
 static void registered(Call *call)
 {
     const cuMemMap_params *given = call->parameters;
     write_allocation(call, given->ptr, given->size);
+}
+
+/* A launch's snapshot covers one allocation, and would miss the rest of the array. */
+static void mapped(Call *call)
+{
+    const cuMemMap_params *given = call->parameters;
+    static Table starts, ends; /* of earlier mappings */
+    log_lock();
+    if (table_get(&ends, given->ptr).number || table_get(&starts, given->ptr + given->size).number)
+        capture_unfollowed("an array that several cuMemMap calls make");
+    table_place(&starts, given->ptr)->number = true;
+    table_place(&ends, given->ptr + given->size)->number = true;
+    log_unlock();
+    registered(call);
 }
 
 /* Beforehand, since another thread may be given the address as soon as it is free. */
@@ -180,6 +212,8 @@ static void made_texture(Call *call)
     table_place(&textures, *given->pTexObject)->number = true;
     log_unlock();
     capture_feature(FEATURE_IMAGES);
+    if (call->watched->detail)
+        capture_feature(call->watched->detail);
 }
 
 bool is_texture(uint64_t handle)
@@ -202,16 +236,36 @@ bool holds_pointers(const void *bytes, size_t size)
     return holds;
 }
 
-bool read_allocation(void *call, uint64_t address, void *into, size_t size)
+bool is_pageable(uint64_t address)
+{
+    CUdevice device;
+    int reaches = 0;
+    uint64_t page = address - address % (uint64_t)sysconf(_SC_PAGESIZE);
+    return address >= LOWEST_ADDRESS && address < HIGHEST_ADDRESS &&
+           msync((void *)(uintptr_t)page, 1, MS_ASYNC) == 0 && // NOLINT(performance-no-int-to-ptr)
+           driver()->cuCtxGetDevice(&device) == CUDA_SUCCESS &&
+           driver()->cuDeviceGetAttribute(&reaches, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
+                                          device) == CUDA_SUCCESS &&
+           reaches;
+}
+
+bool move_allocation(void *call, Direction direction, uint64_t address, void *host, size_t size)
 {
     (void)call;
-    Memory memory;
+    KnownMemory memory;
+    bool reads = direction == DIRECTION_DOWNLOAD;
     if (!find_memory(address, false, &memory))
         return false;
-    if (memory.kind != ALLOCATION_HOST)
-        return driver()->cuMemcpyDtoH(into, address, size) == CUDA_SUCCESS;
-    memcpy(into, (const void *)(uintptr_t)address, size); // NOLINT(performance-no-int-to-ptr)
-    return true;
+    if (memory.kind == ALLOCATION_HOST) {
+        void *pinned = (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+        memcpy(reads ? host : pinned, reads ? pinned : host, size);
+        return true;
+    }
+    if (reads)
+        return driver()->cuMemcpyDtoH(host, address, size) == CUDA_SUCCESS;
+    /* The copy may return before the device has the data. */
+    return driver()->cuMemcpyHtoD(address, host, size) == CUDA_SUCCESS &&
+           driver()->cuStreamSynchronize(NULL) == CUDA_SUCCESS;
 }
 
 const Watched MEMORY_CALLS[] = {
@@ -225,7 +279,7 @@ const Watched MEMORY_CALLS[] = {
     {"cuMemAllocHost_v2", EVENT_ALLOCATE, allocated, .detail = ALLOCATION_HOST},
     {"cuMemHostAlloc", EVENT_ALLOCATE, allocated, .detail = ALLOCATION_HOST},
     {"cuMemHostRegister_v2", EVENT_ALLOCATE, registered, .detail = ALLOCATION_HOST},
-    {"cuMemMap", EVENT_ALLOCATE, registered, .detail = ALLOCATION_DEVICE},
+    {"cuMemMap", EVENT_ALLOCATE, mapped, .detail = ALLOCATION_DEVICE},
     {"cuMemFree_v2", EVENT_FREE, .enter = release},
     {"cuMemFreeAsync", EVENT_FREE, .stream_at = STREAM_IN(cuMemFreeAsync_params), .enter = release},
     {"cuMemFreeHost", EVENT_FREE, .enter = release},
@@ -234,5 +288,5 @@ const Watched MEMORY_CALLS[] = {
     {"cuModuleGetGlobal_v2", EVENT_OTHER, .leave = found_variable},
     {"cuLibraryGetGlobal", EVENT_OTHER, .leave = found_variable},
     {"cuTexObjectCreate", EVENT_OTHER, .leave = made_texture},
-    {"cuSurfObjectCreate", EVENT_OTHER, .leave = made_texture},
+    {"cuSurfObjectCreate", EVENT_OTHER, made_texture, .detail = FEATURE_IMAGE_OUTPUTS},
     {0}};

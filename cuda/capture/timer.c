@@ -25,7 +25,7 @@ void enqueue_begin(Call *call, bool has_stream)
                           : stream;
     call->capture = capture_begin(call->watched->kind, has_stream ? queue : 0);
     call->capture.wait = wait_for_stream;
-    call->capture.read = read_allocation;
+    call->capture.move = move_allocation;
     call->capture.context = call;
 }
 
@@ -39,6 +39,14 @@ static uint64_t key_of(uint32_t correlation, WorkKind kind)
 void enqueue_end(Call *call, WorkKind kind)
 {
     call->capture.record.key = key_of(call->data->correlationId, kind);
+}
+
+void enqueue_end_other(Call *call, WorkKind kind)
+{
+    call->capture.record.kind = EVENT_OTHER;
+    call->capture.record.flags = 0;
+    enqueue_end(call, kind);
+    capture_write(&call->capture, 0);
 }
 
 static void write_span(uint32_t correlation, WorkKind kind, uint64_t start, uint64_t end)

@@ -5,11 +5,12 @@
 typedef struct {
     uint64_t address;
     bool said_device; /* by the call, or by its description of the copy */
+    Rows rows;
 } End;
 
 enum { TO_DEVICE = 1, FROM_DEVICE = 2 }; /* the details of a plain copy */
 
-static bool is_on_device(End end, Memory *memory)
+static bool is_on_device(End end, KnownMemory *memory)
 {
     bool found = find_memory(end.address, true, memory);
     return end.said_device || (found && memory->kind != ALLOCATION_HOST);
@@ -21,26 +22,18 @@ static void finish(Call *call, const CapturedTransfer *transfer)
     capture_transfer(&call->capture, transfer);
 }
 
-/* For work that is timed, and not taken apart. */
-static void finish_other(Call *call)
-{
-    call->capture.record.kind = EVENT_OTHER;
-    call->capture.record.flags = 0;
-    enqueue_end(call, WORK_TRANSFER);
-    capture_write(&call->capture, 0);
-}
-
 static void finish_copy(Call *call, End to, End from, uint64_t size)
 {
-    Memory target, source;
+    KnownMemory target, source;
     bool uploads = is_on_device(to, &target), downloads = is_on_device(from, &source);
-    Place host = {0};
+    Location host = {0};
     CapturedTransfer transfer = {DIRECTION_COPY, uploads ? target.place : host,
                                  downloads ? source.place : host, .size = size};
     if (uploads != downloads) {
         transfer.direction = uploads ? DIRECTION_UPLOAD : DIRECTION_DOWNLOAD;
         uintptr_t address = uploads ? from.address : to.address;
         transfer.host = (const void *)address; // NOLINT(performance-no-int-to-ptr)
+        transfer.rows = to.rows;
         transfer.pinned = (uploads ? source : target).kind == ALLOCATION_HOST;
         if (call->watched->stream_at == DEFAULT_STREAM)
             call->capture.record.flags |= EVENT_BLOCKING;
@@ -48,7 +41,7 @@ static void finish_copy(Call *call, End to, End from, uint64_t size)
     if (uploads || downloads)
         finish(call, &transfer);
     else
-        finish_other(call);
+        enqueue_end_other(call, WORK_TRANSFER);
 }
 
 /* Every plain copy starts with these three parameters. */
@@ -56,59 +49,76 @@ static void copied(Call *call)
 {
     const cuMemcpy_params *given = call->parameters;
     unsigned said = call->watched->detail;
-    finish_copy(call, (End){given->dst, said & TO_DEVICE}, (End){given->src, said & FROM_DEVICE},
-                given->ByteCount);
+    finish_copy(call, (End){given->dst, .said_device = said & TO_DEVICE},
+                (End){given->src, .said_device = said & FROM_DEVICE}, given->ByteCount);
 }
 
 static void copied_to_peer(Call *call)
 {
     const cuMemcpyPeer_params *given = call->parameters;
-    finish_copy(call, (End){given->dstDevice, true}, (End){given->srcDevice, true},
-                given->ByteCount);
+    finish_copy(call, (End){given->dstDevice, .said_device = true},
+                (End){given->srcDevice, .said_device = true}, given->ByteCount);
 }
 
-static End corner_in(CUmemorytype type, const void *host, CUdeviceptr device, uint64_t offset)
+#if CUDA_VERSION >= 13000
+static void copied_batch(Call *call)
+{
+    const cuMemcpyBatchAsync_v2_params *given = call->parameters;
+    for (size_t i = 0; i < given->count; i++) {
+        call->capture.record.kind = EVENT_TRANSFER;
+        finish_copy(call, (End){.address = given->dsts[i]}, (End){.address = given->srcs[i]},
+                    given->sizes[i]);
+    }
+}
+#endif
+
+static End corner_in(CUmemorytype type, const void *host, CUdeviceptr device, uint64_t offset,
+                     Rows rows)
 {
     return (End){(type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device) + offset,
-                 type == CU_MEMORYTYPE_DEVICE};
+                 type == CU_MEMORYTYPE_DEVICE, rows};
 }
 
-/* `in` describes a 2D or a 3D copy, and each end starts so many rows into its memory. */
-#define FINISH_ROWS(call, in, to_rows, from_rows, size)                                            \
-    finish_rows(call,                                                                              \
-                (in)->dstMemoryType == CU_MEMORYTYPE_ARRAY ||                                      \
-                    (in)->srcMemoryType == CU_MEMORYTYPE_ARRAY,                                    \
-                corner_in((in)->dstMemoryType, (in)->dstHost, (in)->dstDevice,                     \
-                          (in)->dstXInBytes + (to_rows) * (in)->dstPitch),                         \
-                corner_in((in)->srcMemoryType, (in)->srcHost, (in)->srcDevice,                     \
-                          (in)->srcXInBytes + (from_rows) * (in)->srcPitch),                       \
-                size)
+/* The end of a copy whose fields start with `end`, which is dst or src. */
+#define END_OF(in, end)                                                                            \
+    corner_in((in)->end##MemoryType, (in)->end##Host, (in)->end##Device,                           \
+              (in)->end##XInBytes +                                                                \
+                  ((in)->end##Y + (in)->end##Z * (in)->end##Height) * (in)->end##Pitch,            \
+              (Rows){(in)->WidthInBytes, (in)->Height, (in)->end##Pitch,                           \
+                     (in)->end##Pitch * (in)->end##Height})
 
-static void finish_rows(Call *call, bool with_array, End to, End from, uint64_t size)
+static void finish_rows(Call *call, const CUDA_MEMCPY3D *in)
 {
     call->capture.record.flags = EVENT_STRIDED;
-    if (with_array)
-        finish_other(call);
+    if (in->srcMemoryType == CU_MEMORYTYPE_ARRAY && in->dstMemoryType != CU_MEMORYTYPE_ARRAY)
+        capture_feature(FEATURE_IMAGE_OUTPUTS);
+    if (in->srcMemoryType == CU_MEMORYTYPE_ARRAY || in->dstMemoryType == CU_MEMORYTYPE_ARRAY)
+        enqueue_end_other(call, WORK_TRANSFER);
     else
-        finish_copy(call, to, from, size);
+        finish_copy(call, END_OF(in, dst), END_OF(in, src),
+                    in->WidthInBytes * in->Height * in->Depth);
 }
 
 static void copied_2d(Call *call)
 {
     const CUDA_MEMCPY2D *in = ((const cuMemcpy2D_v2_params *)call->parameters)->pCopy;
-    FINISH_ROWS(call, in, in->dstY, in->srcY, in->WidthInBytes * in->Height);
+#define SAME_END(end)                                                                              \
+    .end##XInBytes = in->end##XInBytes, .end##Y = in->end##Y,                                      \
+    .end##MemoryType = in->end##MemoryType, .end##Host = in->end##Host,                            \
+    .end##Device = in->end##Device, .end##Pitch = in->end##Pitch
+    finish_rows(call,
+                &(CUDA_MEMCPY3D){SAME_END(src), SAME_END(dst), .WidthInBytes = in->WidthInBytes,
+                                 .Height = in->Height, .Depth = 1});
 }
 
 static void copied_3d(Call *call)
 {
-    const CUDA_MEMCPY3D *in = ((const cuMemcpy3D_v2_params *)call->parameters)->pCopy;
-    FINISH_ROWS(call, in, in->dstY + in->dstZ * in->dstHeight, in->srcY + in->srcZ * in->srcHeight,
-                in->WidthInBytes * in->Height * in->Depth);
+    finish_rows(call, ((const cuMemcpy3D_v2_params *)call->parameters)->pCopy);
 }
 
 static void finish_fill(Call *call, uint64_t address, uint64_t elements)
 {
-    Memory memory;
+    KnownMemory memory;
     find_memory(address, true, &memory);
     finish(call, &(CapturedTransfer){DIRECTION_FILL, .to = memory.place,
                                      .size = elements * call->watched->detail});
@@ -149,15 +159,9 @@ const Watched TRANSFER_CALLS[] = {
     BOTH(cuMemsetD2D8_v2, cuMemsetD2D8Async, filled_2d, 1),
     BOTH(cuMemsetD2D16_v2, cuMemsetD2D16Async, filled_2d, 2),
     BOTH(cuMemsetD2D32_v2, cuMemsetD2D32Async, filled_2d, 4),
-    BOTH(cuMemcpyHtoA_v2, cuMemcpyHtoAAsync_v2, finish_other, 0),
-    BOTH(cuMemcpyAtoH_v2, cuMemcpyAtoHAsync_v2, finish_other, 0),
-    BOTH(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, finish_other, 0),
     {"cuMemcpy2DUnaligned_v2", EVENT_TRANSFER, copied_2d, .stream_at = DEFAULT_STREAM},
-    {"cuMemcpyDtoA_v2", EVENT_OTHER, .leave = finish_other},
-    {"cuMemcpyAtoD_v2", EVENT_OTHER, .leave = finish_other},
-    {"cuMemcpyAtoA_v2", EVENT_OTHER, .leave = finish_other},
-    {"cuMemcpyBatchAsync", EVENT_OTHER, .leave = finish_other},
-    {"cuMemcpyBatchAsync_v2", EVENT_OTHER, .leave = finish_other},
-    {"cuMemcpy3DBatchAsync", EVENT_OTHER, .leave = finish_other},
-    {"cuMemcpy3DBatchAsync_v2", EVENT_OTHER, .leave = finish_other},
+#if CUDA_VERSION >= 13000
+    {"cuMemcpyBatchAsync_v2", EVENT_TRANSFER, copied_batch,
+     .stream_at = STREAM_IN(cuMemcpyBatchAsync_v2_params)},
+#endif
     {0}};

@@ -6,13 +6,6 @@
 
 static Table profiled_by_us; /* the queues whose program did not ask for profiling */
 
-static void write_call(Capture *capture)
-{
-    capture_end(capture);
-    if (recording())
-        capture_write(capture, 0);
-}
-
 typedef void CL_CALLBACK Notify(const char *, const void *, size_t, void *);
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
@@ -22,7 +15,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
     Capture capture = capture_begin(EVENT_SETUP, 0);
     cl_context context = driver()->clCreateContext(properties, num_devices, devices, pfn_notify,
                                                    user_data, errcode_ret);
-    write_call(&capture);
+    write_call(&capture, 0);
     return context;
 }
 
@@ -33,7 +26,7 @@ cl_context clCreateContextFromType(const cl_context_properties *properties,
     Capture capture = capture_begin(EVENT_SETUP, 0);
     cl_context context = driver()->clCreateContextFromType(properties, device_type, pfn_notify,
                                                            user_data, errcode_ret);
-    write_call(&capture);
+    write_call(&capture, 0);
     return context;
 }
 
@@ -42,14 +35,14 @@ cl_int clReleaseContext(cl_context context)
     collect_spans();
     Capture capture = capture_begin(EVENT_SETUP, 0);
     cl_int code = driver()->clReleaseContext(context);
-    write_call(&capture);
+    write_call(&capture, 0);
     return code;
 }
 
 static cl_command_queue add_queue(Capture *capture, cl_command_queue queue, cl_device_id device,
                                   bool added_profiling)
 {
-    write_call(capture);
+    write_call(capture, 0);
     char name[1024];
     if (queue &&
         driver()->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL) == CL_SUCCESS)
@@ -111,7 +104,7 @@ cl_int clReleaseCommandQueue(cl_command_queue command_queue)
     collect_spans();
     Capture capture = capture_begin(EVENT_SETUP, 0);
     cl_int code = driver()->clReleaseCommandQueue(command_queue);
-    write_call(&capture);
+    write_call(&capture, 0);
     return code;
 }
 
@@ -119,7 +112,7 @@ cl_int clFinish(cl_command_queue command_queue)
 {
     Capture capture = capture_begin(EVENT_WAIT, (uintptr_t)command_queue);
     cl_int code = driver()->clFinish(command_queue);
-    write_call(&capture);
+    write_call(&capture, 0);
     collect_spans();
     return code;
 }
@@ -128,7 +121,7 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
 {
     Capture capture = capture_begin(EVENT_WAIT, 0);
     cl_int code = driver()->clWaitForEvents(num_events, event_list);
-    write_call(&capture);
+    write_call(&capture, 0);
     collect_spans();
     return code;
 }
@@ -155,13 +148,22 @@ typedef struct {
     void *user_data;
 } Callback;
 
+static _Thread_local int callback_depth;
+
+bool in_callback(void)
+{
+    return callback_depth > 0;
+}
+
 /* A callback may enqueue work, but must not block. */
 static void CL_CALLBACK call_back(cl_event event, cl_int status, void *context)
 {
     Callback callback = *(Callback *)context;
     free(context);
     capture_forbid_waits(1);
+    callback_depth++;
     callback.notify(event, status, callback.user_data);
+    callback_depth--;
     capture_forbid_waits(-1);
 }
 

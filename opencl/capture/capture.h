@@ -16,7 +16,7 @@
 #include "capture/launch.h"
 #include "capture/table.h"
 
-/* capture_driver.c: the calls that ours stand in front of. */
+/* driver.c: the calls that ours stand in front of. */
 const cl_icd_dispatch *driver(void);
 
 static inline bool recording(void)
@@ -24,7 +24,17 @@ static inline bool recording(void)
     return log_start(API_OPENCL);
 }
 
-/* capture_timer.c: one enqueue. Pass `event` to the API in place of the program's own. */
+/* For a call that needs no more than its times. */
+static inline void write_call(Capture *capture, uint32_t subject)
+{
+    if (recording())
+        capture_finish(capture, subject);
+}
+
+/* capture.c: whether this thread is in an event's callback, where no call may block. */
+bool in_callback(void);
+
+/* timer.c: one enqueue. Pass `event` to the API in place of the program's own. */
 typedef struct {
     Capture capture;
     cl_command_queue queue;
@@ -48,43 +58,55 @@ void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch);
 /* True if there is something to write. The device's times follow once it has done the work. */
 bool enqueue_end(Enqueue *enqueue, cl_int code);
 
+/* Ends and writes an enqueue that is timed, and not taken apart. Returns `code`. */
+cl_int enqueue_end_other(Enqueue *enqueue, cl_int code);
+
 /* Writes the device's times of the work that has ended. */
 void collect_spans(void);
 
-/* capture_memory.c */
+/* memory.c */
 typedef struct {
-    Place place;
+    Location place;
     uint64_t size;
     int references; /* the program's own */
     bool pinned, opaque;
+    bool read_only;  /* for kernels */
     Feature feature; /* of what is opaque */
-} Memory;
+} KnownMemory;
 
 /* False for anything but a live buffer, image or pipe. */
-bool find_memory(const void *handle, Memory *memory);
+bool find_memory(const void *handle, KnownMemory *memory);
 
-bool read_allocation(void *enqueue, uint64_t handle, void *into, size_t size);
+/* Remembers an image or a pipe, and returns it. */
+cl_mem add_opaque(cl_mem handle, cl_mem_flags flags, Feature feature);
 
-/* capture_transfer.c: whether the host's memory is a mapping of a pinned buffer. */
+bool move_allocation(void *enqueue, Direction direction, uint64_t handle, void *host, size_t size);
+
+/* transfer.c: whether the host's memory is a mapping of a pinned buffer. */
 bool is_pinned(const void *host);
 
-/* capture_code.c */
+/* Notes that the device may write this memory, and returns EVENT_MAPPED if the host has it mapped.
+ */
+uint8_t note_device_write(Location place, uint64_t size);
+
+/* code.c */
 typedef enum { FORM_UNSEEN, FORM_BYTES, FORM_SIZE, FORM_SVM } Form; /* how it was set */
 
 typedef struct {
     AddressSpace space;
+    bool read_only; /* const, __constant or read_only */
     Form form;
     size_t size;
     Text bytes;
-} Argument;
+} KernelArgument;
 
 typedef struct {
     CapturedKernel *captured;
     cl_uint argument_count;
-    Argument arguments[];
-} Kernel;
+    KernelArgument arguments[];
+} KnownKernel;
 
 /* Call it under the lock. NULL for a kernel that was not seen being made. */
-Kernel *find_kernel(cl_kernel handle);
+KnownKernel *find_kernel(cl_kernel handle);
 
 #endif

@@ -25,12 +25,12 @@ static CapturedCode code_of(cl_program program)
     return code;
 }
 
-/* What a clGet...Info call gives as a string, or "". */
+/* What a clGet...Info call gives, followed by zeros: so "" or a null handle if it fails. */
 #define STRING_FROM(arena, call, ...)                                                              \
     __extension__({                                                                                \
         size_t length = 0;                                                                         \
         driver()->call(__VA_ARGS__, 0, NULL, &length);                                             \
-        char *string = arena_allocate(arena, length + 1, 1);                                       \
+        char *string = arena_allocate(arena, length + sizeof(void *), 1);                          \
         driver()->call(__VA_ARGS__, length, string, NULL);                                         \
         string;                                                                                    \
     })
@@ -48,7 +48,7 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 static void add_binary(Capture *capture, cl_program program, const void *bytes, size_t size)
 {
     capture_end(capture);
-    set_code(program, capture_code(CODE_BINARY, bytes, size, "", NULL, 0));
+    set_code(program, capture_code(CODE_BINARY, bytes, size, NULL));
     capture_write(capture, 0);
 }
 
@@ -75,24 +75,24 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t leng
     return program;
 }
 
-/* Before the build, whose callback may already make kernels. Returns the flags to build with. */
-static const char *keep_source(cl_program program, const char *flags, const NamedText *headers,
-                               size_t header_count, Arena *arena)
+/* PoCL puts "-I." before the program's flags. Other compilers search as clang does by itself. */
+static bool searches_folder_last(cl_program program, Arena *arena)
 {
-    if (code_of(program).kind != CODE_SOURCE)
-        return flags;
-    const char *source = STRING_FROM(arena, clGetProgramInfo, program, CL_PROGRAM_SOURCE);
-    flags = flags ? flags : "";
-    set_code(program,
-             capture_code(CODE_SOURCE, source, strlen(source), flags, headers, header_count));
-    return arena_printf(arena, "-cl-kernel-arg-info %s", flags);
+    const cl_device_id *devices =
+        (void *)STRING_FROM(arena, clGetProgramInfo, program, CL_PROGRAM_DEVICES);
+    return !strcasestr(STRING_FROM(arena, clGetDeviceInfo, devices[0], CL_DEVICE_VERSION), "pocl");
 }
 
-static void write_build(Capture *capture, uint32_t code)
+/* Before the build, whose callback may already make kernels. Returns the flags to build with. */
+static const char *keep_source(cl_program program, SourceBuild build, Arena *arena)
 {
-    capture_end(capture);
-    if (recording())
-        capture_write(capture, code);
+    if (code_of(program).kind != CODE_SOURCE)
+        return build.flags;
+    const char *source = STRING_FROM(arena, clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+    build.flags = build.flags ? build.flags : "";
+    build.searches_folder_last = searches_folder_last(program, arena);
+    set_code(program, capture_code(CODE_SOURCE, source, strlen(source), &build));
+    return arena_printf(arena, "-cl-kernel-arg-info %s", build.flags);
 }
 
 typedef void CL_CALLBACK Built(cl_program, void *);
@@ -101,12 +101,12 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
                       const char *options, Built *pfn_notify, void *user_data)
 {
     Arena arena = {0};
-    const char *flags = keep_source(program, options, NULL, 0, &arena);
+    const char *flags = keep_source(program, (SourceBuild){.flags = options}, &arena);
     uint32_t number = code_of(program).number;
     Capture capture = capture_begin(EVENT_BUILD, 0);
     cl_int code =
         driver()->clBuildProgram(program, num_devices, device_list, flags, pfn_notify, user_data);
-    write_build(&capture, number);
+    write_call(&capture, number);
     arena_release(&arena);
     return code;
 }
@@ -118,18 +118,17 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
 {
     Arena arena = {0};
     size_t count = input_headers && header_include_names ? num_input_headers : 0;
-    NamedText *headers = arena_allocate(&arena, count, sizeof *headers);
+    const char **texts = arena_allocate(&arena, count, sizeof *texts);
     for (size_t i = 0; i < count; i++)
-        headers[i] =
-            (NamedText){header_include_names[i],
-                        STRING_FROM(&arena, clGetProgramInfo, input_headers[i], CL_PROGRAM_SOURCE)};
-    const char *flags = keep_source(program, options, headers, count, &arena);
+        texts[i] = STRING_FROM(&arena, clGetProgramInfo, input_headers[i], CL_PROGRAM_SOURCE);
+    SourceBuild build = {options, header_include_names, texts, .given_count = count};
+    const char *flags = keep_source(program, build, &arena);
     uint32_t number = code_of(program).number;
     Capture capture = capture_begin(EVENT_BUILD, 0);
     cl_int code =
         driver()->clCompileProgram(program, num_devices, device_list, flags, num_input_headers,
                                    input_headers, header_include_names, pfn_notify, user_data);
-    write_build(&capture, number);
+    write_call(&capture, number);
     arena_release(&arena);
     return code;
 }
@@ -144,7 +143,7 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
     cl_program program =
         driver()->clLinkProgram(context, num_devices, device_list, options, num_input_programs,
                                 input_programs, pfn_notify, user_data, errcode_ret);
-    write_build(&capture, 0);
+    write_call(&capture, 0);
     if (!program || !recording())
         return program;
     CapturedCode code = code_of(input_programs[0]);
@@ -156,20 +155,22 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
     return program;
 }
 
-Kernel *find_kernel(cl_kernel handle)
+KnownKernel *find_kernel(cl_kernel handle)
 {
     return table_get(&known_kernels, (uintptr_t)handle).pointer;
 }
 
-static AddressSpace describe_parameter(cl_kernel handle, cl_uint index, Text *parameters,
-                                       Arena *arena)
+static KernelArgument describe_parameter(cl_kernel handle, cl_uint index, Text *parameters,
+                                         Arena *arena)
 {
     cl_kernel_arg_address_qualifier address = 0;
+    cl_kernel_arg_access_qualifier access = 0;
     cl_kernel_arg_type_qualifier qualifiers = 0;
-    driver()->clGetKernelArgInfo(handle, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof address,
-                                 &address, NULL);
-    driver()->clGetKernelArgInfo(handle, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers,
-                                 &qualifiers, NULL);
+#define ASK(name, value)                                                                           \
+    driver()->clGetKernelArgInfo(handle, index, name, sizeof(value), &(value), NULL)
+    ASK(CL_KERNEL_ARG_ADDRESS_QUALIFIER, address);
+    ASK(CL_KERNEL_ARG_ACCESS_QUALIFIER, access);
+    ASK(CL_KERNEL_ARG_TYPE_QUALIFIER, qualifiers);
     AddressSpace space = address == CL_KERNEL_ARG_ADDRESS_PRIVATE    ? SPACE_PRIVATE
                          : address == CL_KERNEL_ARG_ADDRESS_GLOBAL   ? SPACE_GLOBAL
                          : address == CL_KERNEL_ARG_ADDRESS_CONSTANT ? SPACE_CONSTANT
@@ -178,14 +179,16 @@ static AddressSpace describe_parameter(cl_kernel handle, cl_uint index, Text *pa
     const char *name = STRING_FROM(arena, clGetKernelArgInfo, handle, index, CL_KERNEL_ARG_NAME);
     const char *type =
         STRING_FROM(arena, clGetKernelArgInfo, handle, index, CL_KERNEL_ARG_TYPE_NAME);
-    capture_parameter(parameters, space, qualifiers & CL_KERNEL_ARG_TYPE_CONST, name, type);
-    return space;
+    bool is_const = qualifiers & CL_KERNEL_ARG_TYPE_CONST;
+    capture_parameter(parameters, space, is_const, name, type);
+    return (KernelArgument){space, .read_only = is_const || space == SPACE_CONSTANT ||
+                                                access == CL_KERNEL_ARG_ACCESS_READ_ONLY};
 }
 
-static void replace_kernel(cl_kernel handle, Kernel *kernel)
+static void replace_kernel(cl_kernel handle, KnownKernel *kernel)
 {
     log_lock();
-    Kernel *old = find_kernel(handle);
+    KnownKernel *old = find_kernel(handle);
     table_place(&known_kernels, (uintptr_t)handle)->pointer = kernel;
     log_unlock();
     for (cl_uint i = 0; old && i < old->argument_count; i++)
@@ -202,12 +205,11 @@ static cl_kernel add_kernel(cl_kernel handle)
     cl_uint count = 0;
     driver()->clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof program, (void *)&program, NULL);
     driver()->clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    Kernel *kernel = reallocate(NULL, 1, sizeof *kernel + count * sizeof(Argument));
+    KnownKernel *kernel = reallocate(NULL, 1, sizeof *kernel + count * sizeof(KernelArgument));
     Arena arena = {0};
     Text parameters = {0};
     for (cl_uint i = 0; i < count; i++)
-        kernel->arguments[i] =
-            (Argument){.space = describe_parameter(handle, i, &parameters, &arena)};
+        kernel->arguments[i] = describe_parameter(handle, i, &parameters, &arena);
     const char *name = STRING_FROM(&arena, clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
     kernel->captured = capture_kernel(name, code_of(program), &parameters, count);
     kernel->argument_count = count;
@@ -237,10 +239,11 @@ cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
 {
     cl_kernel handle = add_kernel(driver()->clCloneKernel(source_kernel, errcode_ret));
     log_lock();
-    Kernel *source = find_kernel(source_kernel), *clone = find_kernel(handle);
+    KnownKernel *source = find_kernel(source_kernel), *clone = find_kernel(handle);
     for (cl_uint i = 0; source && clone && i < clone->argument_count; i++) {
-        const Argument *argument = &source->arguments[i];
-        clone->arguments[i] = (Argument){argument->space, argument->form, argument->size, {0}};
+        const KernelArgument *argument = &source->arguments[i];
+        clone->arguments[i] = *argument;
+        clone->arguments[i].bytes = (Text){0};
         text_append(&clone->arguments[i].bytes, text_string(&argument->bytes),
                     argument->bytes.length);
     }

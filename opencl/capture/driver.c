@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+/* The rest of the dispatch table cannot bring a result to the host. It queries, counts references,
+ * orders commands, makes samplers, or writes to an image or SVM, which are reported elsewhere. */
 // clang-format off
 #define WATCHED(X)                                                                                 \
     X(clCreateContext) X(clCreateContextFromType) X(clReleaseContext) X(clCreateCommandQueue)      \
@@ -23,11 +25,14 @@
     X(clCreateProgramWithBinary) X(clCreateProgramWithIL) X(clBuildProgram) X(clCompileProgram)    \
     X(clLinkProgram) X(clCreateKernel) X(clCreateKernelsInProgram) X(clCloneKernel)                \
     X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clEnqueueNDRangeKernel) X(clEnqueueTask)       \
-    X(clEnqueueNativeKernel)
+    X(clEnqueueNativeKernel) X(clCreateImageWithProperties) X(clEnqueueMapImage)                   \
+    X(clEnqueueCopyImageToBuffer) X(clSetKernelExecInfo) X(clEnqueueAcquireGLObjects)              \
+    X(clEnqueueAcquireEGLObjectsKHR) X(clGetExtensionFunctionAddress)                              \
+    X(clGetExtensionFunctionAddressForPlatform)
 #define ONLY_CALLED(X)                                                                             \
     X(clGetPlatformIDs) X(clGetDeviceInfo) X(clGetProgramInfo) X(clGetKernelInfo)                  \
     X(clGetKernelArgInfo) X(clGetEventInfo) X(clGetEventProfilingInfo) X(clRetainEvent)            \
-    X(clReleaseEvent)
+    X(clReleaseEvent) X(clGetContextInfo)
 // clang-format on
 
 static _Atomic(const cl_icd_dispatch *) next;
@@ -72,9 +77,7 @@ cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint 
     if (!driver()->clGetPlatformIDs)
         return CL_PLATFORM_NOT_FOUND_KHR;
     cl_int code = driver()->clGetPlatformIDs(num_entries, platforms, num_platforms);
-    capture_end(&capture);
-    if (recording())
-        capture_write(&capture, 0);
+    write_call(&capture, 0);
     return code;
 }
 
@@ -97,7 +100,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
 {
 #define ENTRY(name) .name = (name),
     static const cl_icd_dispatch LAYER = {WATCHED(ENTRY)};
-    cl_uint needed = offsetof(cl_icd_dispatch, clCreateBufferWithProperties) / sizeof(void *) + 1;
+    cl_uint needed = offsetof(cl_icd_dispatch, clCreateImageWithProperties) / sizeof(void *) + 1;
     if (num_entries < needed)
         return CL_INVALID_VALUE;
     next = target_dispatch;

@@ -7,9 +7,9 @@ static cl_int set_argument(cl_int code, cl_kernel handle, cl_uint index, Form fo
                            const void *bytes)
 {
     log_lock();
-    Kernel *kernel = find_kernel(handle);
+    KnownKernel *kernel = find_kernel(handle);
     if (code == CL_SUCCESS && kernel && index < kernel->argument_count) {
-        Argument *argument = &kernel->arguments[index];
+        KernelArgument *argument = &kernel->arguments[index];
         argument->form = form;
         argument->size = size;
         argument->bytes.length = 0;
@@ -32,45 +32,55 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void 
                         arg_index, FORM_SVM, sizeof arg_value, NULL);
 }
 
-static void add_opaque(CapturedLaunch *launch, const Argument *argument, Feature feature)
+static void pass_opaque(CapturedLaunch *launch, const KernelArgument *argument, Feature feature)
 {
     launch_other(launch, PASSED_OPAQUE, argument->size);
     launch_uses(launch, feature);
 }
 
-static void add_argument(CapturedLaunch *launch, const Argument *argument)
+/* Returns the flags that it gives the launch's event. */
+static uint8_t add_argument(CapturedLaunch *launch, const KernelArgument *argument)
 {
     bool is_memory = argument->space == SPACE_GLOBAL || argument->space == SPACE_CONSTANT;
     const void *handle = NULL;
     if (argument->bytes.length == sizeof handle && argument->space != SPACE_PRIVATE)
         memcpy((void *)&handle, argument->bytes.bytes, sizeof handle);
-    Memory memory;
+    KnownMemory memory;
     bool known = handle && find_memory(handle, &memory);
     if (argument->form == FORM_SVM)
-        add_opaque(launch, argument, FEATURE_SVM);
+        pass_opaque(launch, argument, FEATURE_SVM);
     else if (known && memory.opaque)
-        add_opaque(launch, argument, memory.feature);
+        pass_opaque(launch, argument, memory.feature);
     else if (known)
         launch_pointer(launch, memory.place, memory.size);
     else if (argument->form == FORM_UNSEEN || (is_memory && handle))
-        add_opaque(launch, argument, FEATURE_UNSEEN_ARGUMENTS);
+        pass_opaque(launch, argument, FEATURE_UNSEEN_ARGUMENTS);
     else if (is_memory)
         launch_other(launch, PASSED_NULL, 0);
     else if (argument->form == FORM_SIZE)
         launch_other(launch, PASSED_LOCAL, argument->size);
     else
         launch_value(launch, argument->bytes.bytes, argument->size);
+    if (!known || memory.read_only || argument->read_only)
+        return 0;
+    if (memory.opaque && memory.feature == FEATURE_IMAGES)
+        capture_feature(FEATURE_IMAGE_OUTPUTS);
+    return note_device_write(memory.place, memory.size);
 }
 
-static void describe_kernel(CapturedLaunch *launch, cl_kernel handle)
+static uint8_t describe_kernel(CapturedLaunch *launch, cl_kernel handle)
 {
+    uint8_t flags = 0;
     log_lock();
-    const Kernel *kernel = find_kernel(handle);
+    const KnownKernel *kernel = find_kernel(handle);
     launch->kernel =
         kernel ? kernel->captured : capture_kernel("(unknown)", (CapturedCode){0}, &(Text){0}, 0);
     for (cl_uint i = 0; kernel && i < kernel->argument_count; i++)
-        add_argument(launch, &kernel->arguments[i]);
+        flags |= add_argument(launch, &kernel->arguments[i]);
+    if (!kernel)
+        launch_uses(launch, FEATURE_UNSEEN_ARGUMENTS);
     log_unlock();
+    return flags;
 }
 
 /* False for a launch of no work-items, which OpenCL 2.1 accepts and skips. */
@@ -101,9 +111,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
                                            local_work_size))
         return driver()->clEnqueueNDRangeKernel(command_queue, kernel, work_dim, global_work_offset,
                                                 global_work_size, local_work_size, THEIR_WAITS);
-    describe_kernel(&launch, kernel);
+    uint8_t flags = describe_kernel(&launch, kernel);
     Enqueue enqueue;
     enqueue_begin(&enqueue, EVENT_LAUNCH, command_queue, THEIR_WAITS);
+    enqueue.capture.record.flags = flags;
     enqueue_sample(&enqueue, &launch);
     launch_before(&launch, &enqueue.capture);
     cl_int code =
@@ -120,20 +131,4 @@ cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, WAITS)
 {
     return clEnqueueNDRangeKernel(command_queue, kernel, 1, NULL, &(size_t){1}, &(size_t){1},
                                   THEIR_WAITS);
-}
-
-cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *user_func)(void *),
-                             void *args, size_t cb_args, cl_uint num_mem_objects,
-                             const cl_mem *mem_list, const void **args_mem_loc, WAITS)
-{
-    Enqueue enqueue;
-    enqueue_begin(&enqueue, EVENT_OTHER, command_queue, THEIR_WAITS);
-    cl_int code =
-        driver()->clEnqueueNativeKernel(command_queue, user_func, args, cb_args, num_mem_objects,
-                                        mem_list, args_mem_loc, OUR_WAITS);
-    if (enqueue_end(&enqueue, code)) {
-        capture_write(&enqueue.capture, 0);
-        capture_feature(FEATURE_NATIVE_KERNELS);
-    }
-    return code;
 }

@@ -45,7 +45,7 @@ void enqueue_begin(Enqueue *enqueue, EventKind kind, cl_command_queue queue, cl_
                          event || !recording() ? event : &enqueue->own_event,
                          .pace = NULL};
     enqueue->capture.wait = wait_for_queue;
-    enqueue->capture.read = read_allocation;
+    enqueue->capture.move = move_allocation;
     enqueue->capture.context = enqueue;
 }
 
@@ -88,6 +88,14 @@ bool enqueue_end(Enqueue *enqueue, cl_int code)
     if (record->flags & EVENT_BLOCKING || record->key % COLLECT_EVERY == 0)
         collect_spans();
     return recording();
+}
+
+cl_int enqueue_end_other(Enqueue *enqueue, cl_int code)
+{
+    enqueue->capture.record.kind = EVENT_OTHER;
+    if (enqueue_end(enqueue, code))
+        capture_write(&enqueue->capture, 0);
+    return code;
 }
 
 static uint64_t stamp(cl_event event, cl_profiling_info which)

@@ -11,6 +11,8 @@ typedef struct Mapping {
 } Mapping;
 
 static Mapping *mappings;
+static Table
+    unread; /* the allocations that the device may have written since their last download */
 
 bool is_pinned(const void *host)
 {
@@ -23,9 +25,22 @@ bool is_pinned(const void *host)
     return at != NULL;
 }
 
-static Place place_in(cl_mem buffer, size_t offset)
+uint8_t note_device_write(Location place, uint64_t size)
 {
-    Memory memory;
+    bool mapped = false;
+    log_lock();
+    table_place(&unread, place.allocation.number)->number = true;
+    for (const Mapping *at = mappings; at && place.allocation.number; at = at->next)
+        mapped |= at->upload.to.allocation.number == place.allocation.number &&
+                  at->upload.to.offset < place.offset + size &&
+                  place.offset < at->upload.to.offset + at->upload.size;
+    log_unlock();
+    return mapped ? EVENT_MAPPED : 0;
+}
+
+static Location place_in(cl_mem buffer, size_t offset)
+{
+    KnownMemory memory;
     find_memory(buffer, &memory);
     memory.place.offset += offset;
     return memory.place;
@@ -45,19 +60,16 @@ static unsigned blocks(cl_bool blocking)
 
 static cl_int finish(Enqueue *enqueue, cl_int code, CapturedTransfer transfer)
 {
-    if (enqueue_end(enqueue, code)) {
-        transfer.pinned = transfer.host && is_pinned(transfer.host);
-        capture_transfer(&enqueue->capture, &transfer);
-    }
-    return code;
-}
-
-/* For work that is timed, and not taken apart. */
-static cl_int finish_other(Enqueue *enqueue, cl_int code)
-{
-    enqueue->capture.record.kind = EVENT_OTHER;
-    if (enqueue_end(enqueue, code))
-        capture_write(&enqueue->capture, 0);
+    if (!enqueue_end(enqueue, code))
+        return code;
+    if (transfer.direction == DIRECTION_COPY)
+        enqueue->capture.record.flags |= note_device_write(transfer.to, transfer.size);
+    log_lock();
+    if (transfer.direction == DIRECTION_DOWNLOAD && transfer.size == transfer.from.allocation.size)
+        table_place(&unread, transfer.from.allocation.number)->number = false;
+    log_unlock();
+    transfer.pinned = transfer.host && is_pinned(transfer.host);
+    capture_transfer(&enqueue->capture, &transfer);
     return code;
 }
 
@@ -109,12 +121,21 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
 }
 
 /* A pitch of 0 means that the rows or slices are packed. */
-static Place corner_in(cl_mem buffer, const size_t *origin, const size_t *region, size_t row_pitch,
-                       size_t slice_pitch)
+static Rows rows_of(const size_t *region, size_t row_pitch, size_t slice_pitch)
 {
-    size_t row = row_pitch ? row_pitch : region[0],
-           slice = slice_pitch ? slice_pitch : row * region[1];
-    return place_in(buffer, origin[0] + origin[1] * row + origin[2] * slice);
+    size_t row = row_pitch ? row_pitch : region[0];
+    return (Rows){region[0], region[1], row, slice_pitch ? slice_pitch : row * region[1]};
+}
+
+static size_t corner_of(const size_t *origin, Rows rows)
+{
+    return origin[0] + origin[1] * rows.row_pitch + origin[2] * rows.slice_pitch;
+}
+
+static Location corner_in(cl_mem buffer, const size_t *origin, const size_t *region,
+                          size_t row_pitch, size_t slice_pitch)
+{
+    return place_in(buffer, corner_of(origin, rows_of(region, row_pitch, slice_pitch)));
 }
 
 cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
@@ -131,7 +152,7 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
         buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, OUR_WAITS);
     if (code != CL_SUCCESS)
         return code;
-    Place to = corner_in(buffer, buffer_origin, region, buffer_row_pitch, buffer_slice_pitch);
+    Location to = corner_in(buffer, buffer_origin, region, buffer_row_pitch, buffer_slice_pitch);
     return finish(&enqueue, code,
                   (CapturedTransfer){DIRECTION_UPLOAD, .to = to,
                                      .size = region[0] * region[1] * region[2], .host = ptr});
@@ -150,10 +171,12 @@ cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl
         buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, OUR_WAITS);
     if (code != CL_SUCCESS)
         return code;
-    Place from = corner_in(buffer, buffer_origin, region, buffer_row_pitch, buffer_slice_pitch);
+    Location from = corner_in(buffer, buffer_origin, region, buffer_row_pitch, buffer_slice_pitch);
+    Rows rows = rows_of(region, host_row_pitch, host_slice_pitch);
     return finish(&enqueue, code,
-                  (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from,
-                                     .size = region[0] * region[1] * region[2], .host = ptr});
+                  (CapturedTransfer){
+                      DIRECTION_DOWNLOAD, .from = from, .size = region[0] * region[1] * region[2],
+                      .host = (char *)ptr + corner_of(host_origin, rows), .rows = rows});
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
@@ -168,8 +191,8 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
         src_slice_pitch, dst_row_pitch, dst_slice_pitch, OUR_WAITS);
     if (code != CL_SUCCESS)
         return code;
-    Place to = corner_in(dst_buffer, dst_origin, region, dst_row_pitch, dst_slice_pitch);
-    Place from = corner_in(src_buffer, src_origin, region, src_row_pitch, src_slice_pitch);
+    Location to = corner_in(dst_buffer, dst_origin, region, dst_row_pitch, dst_slice_pitch);
+    Location from = corner_in(src_buffer, src_origin, region, src_row_pitch, src_slice_pitch);
     return finish(
         &enqueue, code,
         (CapturedTransfer){DIRECTION_COPY, to, from, .size = region[0] * region[1] * region[2]});
@@ -177,7 +200,7 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
 
 static void add_mapping(cl_mem buffer, size_t offset, size_t size, void *host, bool written)
 {
-    Memory memory;
+    KnownMemory memory;
     find_memory(buffer, &memory);
     Mapping *mapping = reallocate(NULL, 1, sizeof *mapping);
     CapturedTransfer upload = {DIRECTION_UPLOAD, .to = place_in(buffer, offset), .size = size,
@@ -213,12 +236,16 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
     if (!host || !recording())
         return host;
     add_mapping(buffer, offset, size, host, map_flags != CL_MAP_READ);
-    if (map_flags & CL_MAP_READ)
+    /* A map for writing shows the host what the device wrote too, unless it invalidates that. */
+    Location from = place_in(buffer, offset);
+    log_lock();
+    bool has_results = table_get(&unread, from.allocation.number).number;
+    log_unlock();
+    if (map_flags & CL_MAP_READ || (has_results && !(map_flags & CL_MAP_WRITE_INVALIDATE_REGION)))
         finish(&enqueue, CL_SUCCESS,
-               (CapturedTransfer){DIRECTION_DOWNLOAD, .from = place_in(buffer, offset),
-                                  .size = size, .host = host});
+               (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from, .size = size, .host = host});
     else
-        finish_other(&enqueue, CL_SUCCESS);
+        enqueue_end_other(&enqueue, CL_SUCCESS);
     return host;
 }
 
@@ -238,35 +265,4 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
         capture_transfer_write(&enqueue.capture, &mapping->upload, content);
     free(mapping);
     return code;
-}
-
-cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write,
-                           const size_t *origin, const size_t *region, size_t input_row_pitch,
-                           size_t input_slice_pitch, const void *ptr, WAITS)
-{
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, blocks(blocking_write), THEIR_WAITS);
-    return finish_other(&enqueue, driver()->clEnqueueWriteImage(
-                                      command_queue, image, blocking_write, origin, region,
-                                      input_row_pitch, input_slice_pitch, ptr, OUR_WAITS));
-}
-
-cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read,
-                          const size_t *origin, const size_t *region, size_t row_pitch,
-                          size_t slice_pitch, void *ptr, WAITS)
-{
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, blocks(blocking_read), THEIR_WAITS);
-    return finish_other(&enqueue, driver()->clEnqueueReadImage(command_queue, image, blocking_read,
-                                                               origin, region, row_pitch,
-                                                               slice_pitch, ptr, OUR_WAITS));
-}
-
-cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr,
-                          const void *src_ptr, size_t size, WAITS)
-{
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, blocks(blocking_copy), THEIR_WAITS);
-    return finish_other(&enqueue, driver()->clEnqueueSVMMemcpy(command_queue, blocking_copy,
-                                                               dst_ptr, src_ptr, size, OUR_WAITS));
 }

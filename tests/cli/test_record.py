@@ -1,8 +1,10 @@
 """`twinbench record`: the command itself, and its folder. They need no device."""
 
+import contextlib
 import os
 import random
 import shutil
+import signal
 import subprocess
 
 from harness import BUILD, PROGRAM, ROOT
@@ -89,6 +91,86 @@ class Command(RecordingTest):
                 self.assertRegex(line, r" (cl[A-Z]\w+|InitializeInjection|_\w+)$")
 
 
+class Signals(RecordingTest):
+    # Its children are in its group, in a session of their own, and deaf to the signals. Each holds
+    # the pipe open, so the end of the pipe shows that all have gone.
+    FAMILY = (
+        "exec 3>alive; sleep 300 & setsid sleep 300 & "
+        "(trap '' TERM INT HUP; echo ready >&3; exec sleep 300) & wait"
+    )
+
+    @contextlib.contextmanager
+    def started(self, *words, hangup=signal.SIG_DFL):
+        """Yields once the program is ready, and then waits until nothing of it is left."""
+        (self.folder / "tmp").mkdir(exist_ok=True)
+        (self.folder / "alive").unlink(missing_ok=True)
+        os.mkfifo(self.folder / "alive")
+
+        def set_signals():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.signal(signal.SIGHUP, hangup)
+
+        with (
+            subprocess.Popen(
+                [PROGRAM, *words],
+                cwd=self.folder,
+                env={**os.environ, "TMPDIR": str(self.folder / "tmp")},
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                preexec_fn=set_signals,
+            ) as child,
+            open(self.folder / "alive", "rb", buffering=0) as alive,
+        ):
+            self.assertEqual(alive.readline(), b"ready\n")
+            yield child
+            child.wait(120)
+            os.set_blocking(alive.fileno(), False)
+            self.assertEqual(alive.read(1), b"")  # None while anything has it open
+
+    def test_diff_stops_the_program_and_its_children_and_starts_no_other(self):
+        for number, start in [
+            (signal.SIGTERM, ""),
+            (signal.SIGINT, ""),
+            (signal.SIGHUP, ""),
+            (signal.SIGTERM, "trap '' TERM; "),
+        ]:
+            with self.subTest(number=number, start=start):
+                with self.started(
+                    "diff", "--run", start + self.FAMILY, "--run", "touch second"
+                ) as child:
+                    child.send_signal(number)
+                self.assertEqual(child.returncode, 130)
+                self.assertEqual(sorted(os.listdir(self.folder)), ["alive", "tmp"])
+                self.assertEqual(os.listdir(self.folder / "tmp"), [])
+
+    def test_record_leaves_none_of_the_programs_children(self):
+        with self.started("record", "--output", "out", "--", "sh", "-c", self.FAMILY) as child:
+            child.terminate()
+        self.assertEqual(child.returncode, 128 + signal.SIGTERM)
+        self.assertIn("program-killed", self.listing("out")["warnings"])
+
+    def test_under_nohup_a_hangup_stops_nothing(self):
+        first = "exec 3>alive; kill -HUP $PPID; echo ready >&3; exit 1"
+        with self.started("diff", "--run", first, "--run", "touch second", hangup=signal.SIG_IGN):
+            pass
+        self.assertTrue((self.folder / "second").exists())
+
+    def test_diff_shows_the_end_of_a_failed_programs_standard_error(self):
+        script = self.write("fails", "seq 5000 >&2; seq 7000 7100; exit 3")
+        done = self.twinbench(
+            "diff", "--run", f"sh {script} --token=hush", "--run", "true", status=2
+        )
+        self.assertIn("exited with 3. Its standard error ends with:\n4991\n", done.stderr)
+        self.assertNotIn("7100", done.stderr)
+        self.assertNotIn("hush", done.stderr)
+
+    def test_a_trace_holds_no_token(self):
+        self.record("true", "--api-token", "hush")
+        self.assertNotIn(
+            "hush", self.twinbench("report", "recording1", "--format", "perfetto").stdout
+        )
+
+
 class Folder(RecordingTest):
     def copy(self):
         shutil.rmtree(self.folder / "copy", ignore_errors=True)
@@ -102,6 +184,7 @@ class Folder(RecordingTest):
         self.assertEqual((listing["api"], listing["command"]), ("opencl", "calls_opencl transfers"))
         (launch,) = of_kind(listing, "launch")
         self.assertEqual(values(launch["snapshots"][0]["after"])[:6], [10, 10, 11, 12, 13, 10])
+        self.assertEqual(listing["warnings"], [])
 
     def test_what_is_no_recording_is_refused(self):
         self.assert_refused("cannot read copy")

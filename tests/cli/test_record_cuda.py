@@ -3,7 +3,7 @@
 import signal
 
 from harness import BUILD
-from recorded import BLOCKING, PROGRAMS, RecordingTest, moves, of_kind, values
+from recorded import BLOCKING, PROGRAMS, STRIDED, RecordingTest, moves, of_kind, values
 
 NONE = [None, 0]
 
@@ -70,6 +70,37 @@ class DriverCalls:
         self.assertEqual(values(launch["snapshots"][0]["after"]), [2] * 16)
         self.assertIn("cannot be replayed: graphs.", listing["stderr"])
 
+    def test_a_warning_for_each_way_to_hide_a_result_and_for_no_other(self):
+        for word, warnings in {
+            "queries": [],
+            "rectangle": [],
+            "graph": ["graph-not-followed"],
+            "host-memory": ["output-in-host-memory"],
+            "transfers": ["pointers-to-host-memory"],
+            "unknown-call": ["call-not-followed"],
+        }.items():
+            with self.subTest(word):
+                self.assertEqual(self.calls(word)["warnings"], warnings)
+
+    def test_a_rectangle_is_kept_as_its_rows_end_to_end(self):
+        download = of_kind(self.calls("rectangle"), "transfer")[-2]
+        self.assertEqual((download["flags"], download["from"]), (BLOCKING | STRIDED, [0, 4]))
+        self.assertEqual(values(download["content"]), [12, 13, 16, 17])
+
+    def test_each_copy_of_a_batch_is_a_transfer(self):
+        listing = self.calls("batch")
+        if "batched" not in listing["stdout"]:
+            self.skipTest("no batched copies before CUDA 13")
+        copies = [
+            (one["from"], values(one["content"])) for one in of_kind(listing, "transfer")[1:3]
+        ]
+        self.assertEqual(copies, [([0, 0], [7]), ([0, 8], [7, 7])])
+
+    def test_memory_that_nothing_wrote_is_not_stored(self):
+        (launch,) = of_kind(self.calls("leftovers"), "launch")
+        self.assertNotIn(0x21212121, values(launch["snapshots"][0]["before"]))
+        self.assertEqual(len(values(launch["snapshots"][0]["before"])), 16)
+
     def test_times_alone_add_no_wait(self):
         listing = self.calls("many", "1000", options=("--data", "0"))
         self.assertEqual([wait["flags"] for wait in of_kind(listing, "wait")], [0] * 11)
@@ -91,6 +122,21 @@ class Simulated(DriverCalls, RecordingTest):
     def test_a_kernel_keeps_the_length_that_the_driver_gave(self):
         launches = of_kind(self.calls("library"), "launch")
         self.assertEqual([one["device"][1] - one["device"][0] for one in launches], [1000, 1000])
+
+    def test_leftovers_stay_nonzero_and_zeros_stay_zero(self):
+        (launch,) = of_kind(self.calls("leftovers"), "launch")
+        before = values(launch["snapshots"][0]["before"])
+        self.assertEqual([bool(value) for value in before], [True] * 8 + [False] * 8)
+
+    def test_a_kernel_that_is_given_pageable_memory_is_not_followed(self):
+        self.assertEqual(self.calls("pageable")["warnings"], ["call-not-followed"])
+
+    def test_a_module_with_a_managed_variable_is_not_followed(self):
+        self.need((PROGRAMS / "managed_kernels.cubin").exists(), "gpu", "CUPTI from CUDA 12.4")
+        command = (PROGRAMS / "calls_cuda", PROGRAMS / "managed_kernels.cubin", "queries")
+        listing = self.record(*command, env={"LD_LIBRARY_PATH": str(PROGRAMS / "simulated")})
+        self.assertEqual(listing["warnings"], ["call-not-followed"])
+        self.assertIn("__managed__", listing["stderr"])
 
     def test_under_another_profiler_the_program_runs_and_the_cause_is_named(self):
         listing = self.calls("library", env={"SIMULATED_PROFILER": "1"})

@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -141,7 +142,8 @@ class Contents(RecordingTest):
             self.write(f"include/{name}", text)
         listing = self.on_cpu(CALLS, "headers")
         (kernel,) = listing["kernels"]
-        self.assertEqual((kernel["headers"], kernel["flags"]), (headers, "-I include -DBASE=40"))
+        paths = {f"include/{name}": text for name, text in headers.items()}
+        self.assertEqual((kernel["headers"], kernel["flags"]), (paths, "-I include -DBASE=40"))
         self.assertEqual(listing["stdout"], "42\n")
 
     def test_it_lists_what_cannot_be_replayed(self):
@@ -164,19 +166,106 @@ class Contents(RecordingTest):
         self.assertEqual(with_data(listing), [2, 10, 11, 12])
         self.assertNotIn("cap", listing["stderr"])
 
-    def test_times_alone_sample_a_brief_kernel_and_label_each_estimate(self):
-        on_gpu = self.cpu() not in self.best_devices()
-        listing = self.record(CALLS, "many", "5000", options=("--data", "0"))
+    def estimated_launches(self, slow=0):
+        """Of 5000, with a wait after every 100, on a clock by which each takes 1 us."""
+        # The recorder calls the next library that is preloaded, unless it is a layer too.
+        script = 'unset OPENCL_LAYERS; LD_PRELOAD="$LD_PRELOAD $1" exec "$0" many 5000'
+        command = ("sh", "-c", script, CALLS, PROGRAMS / "scripted_times.so")
+        listing = self.on_cpu(*command, options=("--data", "0"), env={"SLOW_COMMAND": str(slow)})
         self.assertEqual(listing["stdout"].split()[-1], str(sum(range(5000))))
-        trace = json.loads(self.twinbench("report", "recording1", "--format", "perfetto").stdout)
+        folder = f"recording{self.recordings}"
+        trace = json.loads(self.twinbench("report", folder, "--format", "perfetto").stdout)
         spans = [each["args"] for each in trace["traceEvents"] if each.get("cat") == "kernel"]
         self.assertEqual([each["launch"] for each in spans], list(range(1, 5001)))
         estimated = [each["launch"] for each in spans if each.get("device_time") == "estimated"]
-        self.assertGreater(min(estimated, default=5001), 1000)
-        self.assertTrue(estimated or not on_gpu)  # a CPU's scheduler makes some launches long
-        said = self.twinbench("diff", "recording1", "recording1").stdout
-        note = f"of {len(estimated)} of its 5000 launches are estimated"
-        self.assertEqual(note in " ".join(said.split()), bool(estimated))
+        self.assertEqual(listing["remarks"], ["times-estimated"])
+        said = " ".join(self.twinbench("diff", folder, folder).stdout.split())
+        self.assertIn(f"of {len(estimated)} of its 5000 launches are estimated", said)
+        return estimated
+
+    def test_times_alone_sample_a_brief_kernel_and_label_each_estimate(self):
+        estimated = self.estimated_launches()
+        self.assertIn(min(estimated), range(1001, 1010))
+        self.assertAlmostEqual(len(estimated) / 4000, 7 / 8, delta=0.02)
+
+    def test_a_long_launch_starts_the_count_of_brief_ones_again(self):
+        self.assertIn(min(self.estimated_launches(slow=901)), range(1902, 1910))
+
+    def test_a_rectangle_is_kept_as_its_rows_end_to_end(self):
+        download = of_kind(self.on_cpu(CALLS, "rectangle"), "transfer")[-2]
+        self.assertEqual((download["flags"], download["from"]), (STRIDED, [0, 4]))
+        self.assertEqual(values(download["content"]), [12, 13, 16, 17])
+
+    def test_a_map_for_writing_is_a_download_once_a_kernel_has_written(self):
+        transfers = of_kind(self.on_cpu(CALLS, "map-for-writing"), "transfer")[:-1]
+        downloads = [one["content"] for one in transfers if one["direction"] == "download"]
+        self.assertEqual([values(content) for content in downloads], [[5] * 16])
+
+    def test_every_download_has_at_least_a_hash(self):
+        listing = self.on_cpu(SOLVER, "n=64", options=("--launches", "2"))
+        self.assertEqual(of_kind(listing, "transfer")[-1]["content"], "")
+
+    def test_the_header_that_the_compiler_used_is_kept(self):
+        for folder, digit in (("", 1), ("include/", 2)):
+            self.write(f"{folder}quoted.h", f"#define QUOTED {digit}\n")
+            self.write(f"{folder}angled.h", f"#define ANGLED {digit}\n")
+            self.write(f"{folder}neighbour.h", f"#define NEIGHBOUR {digit}\n")
+        self.write("include/outer.h", '#include "../include/./neighbour.h"\n#include "same.h"\n')
+        self.write("include/same.h", '#pragma once\n#include "../include/same.h"\n')
+        self.cpu()
+        self.use_gpu()
+        for env in ({}, ON_CPU):
+            listing = self.record(CALLS, "rival-headers", env=env)
+            texts = "".join(listing["kernels"][0]["headers"].values())
+            kept = dict(re.findall(r"#define (\w+) (\d)", texts))
+            self.assertEqual(texts.count("#define"), 3)
+            self.assertEqual(texts.count("#pragma once"), 1)
+            used = kept["QUOTED"] + kept["ANGLED"] + kept["NEIGHBOUR"]
+            self.assertEqual(listing["stdout"], f"{used}\n")
+
+    def test_memory_that_nothing_wrote_is_not_stored(self):
+        listing = self.on_cpu(CALLS, "leftovers")
+        self.assertEqual(with_data(listing), [1, 2, 3, 4])
+        self.assertNotIn(b"private!", (self.folder / "recording1/data.1").read_bytes())
+
+    def test_only_its_user_can_read_a_recording(self):
+        self.on_cpu(CALLS, "gate")
+        folder = self.folder / "recording1"
+        self.assertEqual(
+            [path.stat().st_mode & 0o77 for path in (folder, *folder.iterdir())], [0] * 4
+        )
+
+
+class Omissions(RecordingTest):
+    def test_a_warning_for_each_way_to_hide_a_result_and_for_no_other(self):
+        for word, warnings in {
+            "transfers": [],
+            "queries": [],
+            "gate": [],
+            "image-input": [],
+            "host-memory-mapped": [],
+            "pinned-scratch": [],
+            "host-memory": ["output-in-host-memory"],
+            "mapped-first": ["output-in-host-memory"],
+            "image-output": ["output-in-image"],
+            "image-copied": ["output-in-image"],
+            "unreplayable": ["output-in-svm"],
+            "arguments": ["recorder-problem"],
+            "forked-call": ["process-left-out"],
+        }.items():
+            with self.subTest(word):
+                self.assertEqual(self.on_cpu(CALLS, word)["warnings"], warnings)
+
+    def test_host_memory_counts_as_written_where_no_data_was_taken(self):
+        listing = self.on_cpu(CALLS, "host-memory", options=("--data", "0"))
+        self.assertEqual(listing["warnings"], ["output-in-host-memory"])
+
+    def test_an_extension_that_can_run_work_is_named(self):
+        listing = self.on_cpu(CALLS, "command-buffer")
+        if listing["stdout"].startswith("0"):
+            self.skipTest("no command buffers")
+        self.assertEqual(listing["warnings"], ["call-not-followed"])
+        self.assertIn("clEnqueueCommandBufferKHR", listing["stderr"])
 
 
 class Programs(RecordingTest):
@@ -235,16 +324,19 @@ class Programs(RecordingTest):
         listing = self.on_cpu(CALLS, "gate")
         self.assertEqual((listing["stdout"], with_data(listing)), ("3\n", [2]))
         self.assertIn("No data was taken for 1 of its calls", listing["stderr"])
+        self.assertTrue(all(one["content"] for one in of_kind(listing, "transfer")))
 
     def test_of_two_programs_the_busier_is_shown(self):
         listing = self.on_cpu("sh", "-c", '"$0" many 2; "$0" many 5', CALLS)
         self.assertEqual(len(of_kind(listing, "launch")), 5)
+        self.assertEqual(listing["warnings"], ["process-left-out"])
         self.assertIn("leaves out 2 launches", listing["stderr"])
 
     def test_a_limit_on_files_stops_the_recording_and_not_the_program(self):
         script = 'ulimit -f 4096; exec "$0" many 30000'  # 2 MiB, in blocks
         listing = self.on_cpu("sh", "-c", script, CALLS, options=("--data", "0"))
         self.assertEqual(listing["stdout"].split()[-1], str(sum(range(30000))))
+        self.assertEqual(listing["warnings"], ["recorder-problem"])
         self.assertIn(
             "stops early, since it could not be written: File too large", listing["stderr"]
         )

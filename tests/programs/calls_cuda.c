@@ -117,6 +117,91 @@ static void crash(void)
     raise(SIGKILL);
 }
 
+/* The host's side has rows of 3 values, and the rectangle starts at its second row and column. */
+static void rectangle(void)
+{
+    int host[ITEMS] = {1, 2, 3, 4, 5, 6, 7, 8};
+    load();
+    CHECK(cuMemcpyHtoD(buffer, host, BYTES));
+    launch(NULL, buffer, ITEMS, 10);
+    CHECK(cuMemcpy2D(&(CUDA_MEMCPY2D){.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                                      .srcDevice = buffer,
+                                      .srcXInBytes = 4,
+                                      .srcPitch = 16,
+                                      .dstMemoryType = CU_MEMORYTYPE_HOST,
+                                      .dstHost = host,
+                                      .dstXInBytes = 4,
+                                      .dstY = 1,
+                                      .dstPitch = 12,
+                                      .WidthInBytes = 8,
+                                      .Height = 2}));
+}
+
+static int *new_pinned(void)
+{
+    int *pinned;
+    CHECK(cuMemHostAlloc((void **)&pinned, BYTES, CU_MEMHOSTALLOC_DEVICEMAP));
+    return memset(pinned, 0, BYTES);
+}
+
+/* Prints whether the toolkit has the call. */
+static void batch(void)
+{
+    load();
+    launch(NULL, buffer, ITEMS, 7);
+#if CUDA_VERSION >= 13000
+    CUstream stream;
+    CUdeviceptr pinned = (CUdeviceptr)new_pinned();
+    CUmemcpyAttributes how = {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM};
+    CHECK(cuStreamCreate(&stream, 0));
+    CHECK(cuMemcpyBatchAsync((CUdeviceptr[]){pinned, pinned + 16},
+                             (CUdeviceptr[]){buffer, buffer + 8}, (size_t[]){4, 8}, 2, &how,
+                             &(size_t){0}, 1, stream));
+    CHECK(cuStreamSynchronize(stream));
+    printf("batched ");
+#endif
+}
+
+static void host_memory(void)
+{
+    load();
+    launch(NULL, (CUdeviceptr)new_pinned(), ITEMS, 1);
+}
+
+/* Only some devices can do this. */
+static void pageable(void)
+{
+    load();
+    launch(NULL, (CUdeviceptr)(int[ITEMS]){0}, ITEMS, 1);
+}
+
+static void unknown_call(void)
+{
+    load();
+    launch(NULL, buffer, ITEMS, 1);
+    CHECK(cuStreamWriteValue32(NULL, buffer, 5, 0));
+}
+
+static void queries(void)
+{
+    load();
+    CHECK(cuMemGetInfo(&(size_t){0}, &(size_t){0}));
+    launch(NULL, buffer, ITEMS, 1);
+}
+
+/* The second allocation usually gets the first's memory. */
+static void leftovers(void)
+{
+    CUdeviceptr memory;
+    load();
+    CHECK(cuMemAlloc(&memory, BYTES));
+    CHECK(cuMemsetD32(memory, 0, ITEMS));
+    CHECK(cuMemsetD32(memory, 0x21212121, ITEMS / 2));
+    CHECK(cuMemFree(memory));
+    CHECK(cuMemAlloc(&memory, BYTES));
+    launch(NULL, memory, 1, 0);
+}
+
 static double now_ns(void)
 {
     struct timespec now;
@@ -144,8 +229,19 @@ static void many(void)
 static const struct {
     const char *word;
     void (*run)(void);
-} WAYS[] = {{"library", library}, {"arguments", arguments}, {"transfers", transfers},
-            {"graph", graph},     {"crash", crash},         {"many", many}};
+} WAYS[] = {{"library", library},
+            {"arguments", arguments},
+            {"transfers", transfers},
+            {"graph", graph},
+            {"crash", crash},
+            {"many", many},
+            {"rectangle", rectangle},
+            {"batch", batch},
+            {"host-memory", host_memory},
+            {"pageable", pageable},
+            {"unknown-call", unknown_call},
+            {"queries", queries},
+            {"leftovers", leftovers}};
 
 int main(int argc, char **argv)
 {

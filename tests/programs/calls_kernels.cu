@@ -4,7 +4,11 @@ struct Indirect {
     int value;
 };
 
+#ifdef MANAGED
+__managed__ int bias;
+#else
 __constant__ int bias;
+#endif
 
 extern "C" __global__ void add(int *a, int value)
 {

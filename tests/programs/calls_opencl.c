@@ -85,7 +85,10 @@ static void forks(void)
 static void gate(void)
 {
     cl_event event = made(clCreateUserEvent(context, NULL), "an event");
+    cl_command_queue other = new_queue();
+    int seen;
     launch(queue, add, buffer, 1, &event);
+    CHECK(clEnqueueReadBuffer(other, zeros(0), CL_TRUE, 0, sizeof seen, &seen, 0, NULL, NULL));
     CHECK(clSetUserEventStatus(event, CL_COMPLETE));
     launch(queue, add, buffer, 2, NULL);
 }
@@ -144,6 +147,148 @@ static void unreplayable(void)
     CHECK(clEnqueueNDRangeKernel(queue, add, 1, NULL, &(size_t){ITEMS}, NULL, 0, NULL, NULL));
 }
 
+/* The headers of the working folder and of -I include, whichever the compiler finds first. */
+static void rival_headers(void)
+{
+    const char *source = "#include \"quoted.h\"\n#include <angled.h>\n#include \"outer.h\"\n"
+                         "__kernel void add(__global int *a, int value)\n"
+                         "{ a[0] = 100 * QUOTED + 10 * ANGLED + NEIGHBOUR; }";
+    launch(queue, new_kernel(build(source, "-I include"), "add"), buffer, 0, NULL);
+}
+
+/* The host's side has rows of 3 values, and the rectangle starts at its second row and column. */
+static void rectangle(void)
+{
+    int host[ITEMS] = {1, 2, 3, 4, 5, 6, 7, 8};
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, BYTES, host, 0, NULL, NULL));
+    launch(queue, add, buffer, 10, NULL);
+    CHECK(clEnqueueReadBufferRect(queue, buffer, CL_FALSE, (size_t[]){4, 0, 0}, (size_t[]){4, 1, 0},
+                                  (size_t[]){8, 2, 1}, 16, 0, 12, 0, host, 0, NULL, NULL));
+    CHECK(clFinish(queue));
+}
+
+static void *map(cl_mem memory, cl_map_flags flags)
+{
+    return made(clEnqueueMapBuffer(queue, memory, CL_TRUE, flags, 0, BYTES, 0, NULL, NULL, NULL),
+                "a mapping");
+}
+
+static cl_mem add_in_host_memory(void)
+{
+    static int host[ITEMS];
+    cl_mem memory = new_buffer(CL_MEM_USE_HOST_PTR, BYTES, host);
+    launch(queue, add, memory, 1, NULL);
+    return memory;
+}
+
+static void host_memory(void)
+{
+    add_in_host_memory();
+}
+
+static void host_memory_mapped(void)
+{
+    map(add_in_host_memory(), CL_MAP_READ);
+}
+
+static void pinned_scratch(void)
+{
+    launch(queue, add, zeros(CL_MEM_ALLOC_HOST_PTR), 1, NULL);
+}
+
+static void mapped_first(void)
+{
+    cl_mem memory = zeros(CL_MEM_ALLOC_HOST_PTR);
+    map(memory, CL_MAP_READ);
+    launch(queue, add, memory, 1, NULL);
+}
+
+static void map_for_writing(void)
+{
+    cl_mem memory = zeros(0);
+    CHECK(clEnqueueUnmapMemObject(queue, memory, map(memory, CL_MAP_WRITE), 0, NULL, NULL));
+    launch(queue, add, memory, 5, NULL);
+    map(memory, CL_MAP_WRITE);
+}
+
+static cl_mem pass_image(const char *kernel_name)
+{
+    const char *source = "__kernel void look(read_only image2d_t in, int v) {}\n"
+                         "__kernel void draw(write_only image2d_t out, int v) { write_imagef(out, "
+                         "(int2)0, (float4)v); }";
+    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 2, .image_height = 2};
+    cl_mem image =
+        made(clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &shape, NULL, NULL),
+             "an image");
+    launch(queue, new_kernel(build(source, NULL), kernel_name), image, 1, NULL);
+    return image;
+}
+
+static void image_input(void)
+{
+    pass_image("look");
+}
+
+static void image_output(void)
+{
+    pass_image("draw");
+}
+
+static void image_copied(void)
+{
+    CHECK(clEnqueueCopyImageToBuffer(queue, pass_image("look"), buffer, (size_t[]){0, 0, 0},
+                                     (size_t[]){2, 2, 1}, 0, 0, NULL, NULL));
+}
+
+/* Prints whether the platform has it. */
+static void look_up(const char *name)
+{
+    cl_platform_id platform;
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, (void *)&platform, NULL));
+    printf("%d ", clGetExtensionFunctionAddressForPlatform(platform, name) != NULL);
+    launch(queue, add, buffer, 1, NULL);
+}
+
+static void command_buffer(void)
+{
+    look_up("clEnqueueCommandBufferKHR");
+}
+
+static void queries(void)
+{
+    look_up("clGetCommandBufferInfoKHR");
+    look_up("clNoSuchFunction");
+    CHECK(clEnqueueMigrateMemObjects(queue, 1, &buffer, 0, 0, NULL, NULL));
+    CHECK(clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL));
+}
+
+static void forked_call(void)
+{
+    launch(queue, add, buffer, 1, NULL);
+    CHECK(clFinish(queue));
+    if (fork() == 0)
+        _exit(clGetPlatformIDs(0, NULL, &(cl_uint){0}));
+    wait(NULL);
+}
+
+/* Frees text that OpenCL was never given, and then reads new buffers of which it wrote only part.
+ */
+static void leftovers(void)
+{
+    enum { BLOCKS = 200, SIZE = 50000 };
+    static char *volatile blocks[BLOCKS];
+    for (size_t i = 0; i < BLOCKS; i++) {
+        blocks[i] = malloc(SIZE);
+        for (size_t at = 0; at < SIZE; at++)
+            ((volatile char *)blocks[i])[at] = "private!"[at % 8];
+    }
+    for (size_t i = 0; i < BLOCKS - 1; i++)
+        free(blocks[i]);
+    cl_mem_flags kinds[] = {0, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_ALLOC_HOST_PTR};
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        launch(queue, add, new_buffer(kinds[i], SIZE, NULL), 1, NULL);
+}
+
 static double now_ns(void)
 {
     struct timespec now;
@@ -179,6 +324,20 @@ static const struct {
             {"arguments", arguments},
             {"headers", headers},
             {"unreplayable", unreplayable},
+            {"rival-headers", rival_headers},
+            {"rectangle", rectangle},
+            {"host-memory", host_memory},
+            {"host-memory-mapped", host_memory_mapped},
+            {"pinned-scratch", pinned_scratch},
+            {"mapped-first", mapped_first},
+            {"map-for-writing", map_for_writing},
+            {"image-input", image_input},
+            {"image-output", image_output},
+            {"image-copied", image_copied},
+            {"command-buffer", command_buffer},
+            {"queries", queries},
+            {"forked-call", forked_call},
+            {"leftovers", leftovers},
             {"many", many}};
 
 int main(int argc, char **argv)

@@ -1,8 +1,9 @@
 # The programs that the tests record. They stand for a user's, so they have no sanitizer.
 
 RECORDED := $(BUILD)/tests/programs
-RECORDED_opencl := solver_opencl calls_opencl
-RECORDED_cuda := solver_cuda solver_cuda_shared calls_cuda calls_kernels.cubin calls_kernels.ptx
+RECORDED_opencl := solver_opencl calls_opencl scripted_times.so
+RECORDED_cuda := solver_cuda solver_cuda_shared calls_cuda calls_kernels.cubin calls_kernels.ptx \
+                 managed_kernels.cubin
 RECORDED_NEEDS := $(wildcard tests/programs/*.h) $(BUILD)/configuration
 USERS_CC = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CFLAGS) $(LDFLAGS)
 USERS_NVCC = $(NVCC) -Wno-deprecated-gpu-targets -arch=$(OLDEST_GPU:compute_%=sm_%)
@@ -19,6 +20,9 @@ tidy/tests/programs/%_cuda.c: FLAGS_tests += $(CUDA_CFLAGS)
 $(RECORDED)/%_opencl: tests/programs/%_opencl.c $(RECORDED_NEEDS)
 	$(STEP) $(USERS_CC) -o $@ $< -lOpenCL
 
+$(RECORDED)/scripted_times.so: tests/programs/scripted_times.c $(RECORDED_NEEDS)
+	$(STEP) $(USERS_CC) -fPIC -shared -o $@ $<
+
 $(RECORDED)/solver_cuda.o: tests/programs/solver_cuda.cu $(RECORDED_NEEDS)
 	$(STEP) $(USERS_NVCC) -c -o $@ $<
 
@@ -30,6 +34,10 @@ $(RECORDED)/solver_cuda_shared: $(RECORDED)/solver_cuda.o
 
 $(RECORDED)/calls_kernels.%: tests/programs/calls_kernels.cu $(RECORDED_NEEDS)
 	$(STEP) $(USERS_NVCC) -$* -o $@ $<
+
+# For the simulated driver alone.
+$(RECORDED)/managed_kernels.cubin: tests/programs/calls_kernels.cu $(RECORDED_NEEDS)
+	$(STEP) $(USERS_NVCC) -cubin -DMANAGED -o $@ $<
 
 $(RECORDED)/simulated/libcuda.so.1: tests/programs/simulated_cuda.c $(RECORDED_NEEDS)
 	$(STEP) $(USERS_CC) $(CUDA_CFLAGS) -fPIC -shared -Wl,-soname,$(@F) -o $@ $< -ldl

@@ -25,6 +25,7 @@ static int bias;
 
 static CUpti_CallbackFunc subscribed;
 static bool enabled[CUPTI_DRIVER_TRACE_CBID_SIZE];
+static void *freed; /* which the next allocation gets, as it is */
 static CUpti_BuffersCallbackRequestFunc request_buffer;
 static CUpti_BuffersCallbackCompleteFunc return_buffer;
 static CUpti_ActivityKernel9 records[MOST_RECORDS];
@@ -47,6 +48,8 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
+    if (id >= CUPTI_DRIVER_TRACE_CBID_SIZE)
+        return CUPTI_ERROR_INVALID_PARAMETER;
     enabled[id] |= domain == CUPTI_CB_DOMAIN_DRIVER_API;
     return CUPTI_SUCCESS;
 }
@@ -101,6 +104,7 @@ static void tell(CUpti_CallbackId id, CUpti_CallbackData *data, CUpti_ApiCallbac
     CUresult code = CUDA_SUCCESS;                                                                  \
     CUpti_CallbackData data = {.functionParams = &(name##_params){__VA_ARGS__},                    \
                                .functionReturnValue = &code,                                       \
+                               .functionName = #name,                                              \
                                .symbolName = (symbol),                                             \
                                .context = (void *)&the_context,                                    \
                                .correlationId = ++correlation};                                    \
@@ -181,6 +185,29 @@ static bool fill(CUdeviceptr to, unsigned value, size_t count)
     return true;
 }
 
+/* calls_cuda.c frees and allocates only one size. */
+static CUdeviceptr allocate(size_t size)
+{
+    void *memory = freed ? freed : calloc(size, 1);
+    freed = NULL;
+    return (CUdeviceptr)memory;
+}
+
+static void download_rows(const CUDA_MEMCPY2D *in)
+{
+    for (size_t row = 0; row < in->Height; row++)
+        memcpy((char *)in->dstHost + in->dstXInBytes + (in->dstY + row) * in->dstPitch,
+               (char *)in->srcDevice + in->srcXInBytes + (in->srcY + row) * in->srcPitch,
+               in->WidthInBytes);
+}
+
+static inline void copy_each(const CUdeviceptr *to, const CUdeviceptr *from, const size_t *sizes,
+                             size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy((void *)to[i], (void *)from[i], sizes[i]);
+}
+
 /* A call that the capture library does not watch. */
 #define PLAIN(work) return (void)(work), CUDA_SUCCESS
 
@@ -189,6 +216,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 { CALL(cuDevicePrimaryCtxRetain, NULL, *context = (void *)&the_context, context, device); }
 CUresult cuCtxSetCurrent(CUcontext context) { PLAIN(0); }
 CUresult cuCtxGetDevice(CUdevice *device) { PLAIN(*device = 0); }
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device)
+{ PLAIN(*value = which == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS); }
 CUresult cuDeviceGetName(char *name, int size, CUdevice device)
 { PLAIN(snprintf(name, (size_t)size, "a simulated GPU")); }
 
@@ -209,10 +238,11 @@ CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream)
 { CALL(cuGraphLaunch, NULL, 0, ready, stream); }
 
 CUresult cuMemAlloc(CUdeviceptr *at, size_t size)
-{ CALL(cuMemAlloc_v2, NULL, *at = (CUdeviceptr)calloc(size, 1), at, size); }
+{ CALL(cuMemAlloc_v2, NULL, *at = allocate(size), at, size); }
 CUresult cuMemHostAlloc(void **at, size_t size, unsigned flags)
 { CALL(cuMemHostAlloc, NULL, *at = calloc(size, 1), at, size, flags); }
-CUresult cuMemFree(CUdeviceptr at) { CALL(cuMemFree_v2, NULL, free((void *)at), at); }
+CUresult cuMemFree(CUdeviceptr at) { CALL(cuMemFree_v2, NULL, freed = (void *)at, at); }
+CUresult cuMemGetInfo(size_t *left, size_t *all) { CALL(cuMemGetInfo_v2, NULL, *left = *all = 1, left, all); }
 CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *size, CUdeviceptr at)
 { return CUDA_ERROR_NOT_FOUND; }
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size)
@@ -223,6 +253,15 @@ CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t size)
 { CALL(cuMemcpyDtoH_v2, NULL, memcpy(to, (void *)from, size), to, from, size); }
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream)
 { CALL(cuMemcpyDtoHAsync_v2, NULL, memcpy(to, (void *)from, size), to, from, size, stream); }
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D *in) { CALL(cuMemcpy2D_v2, NULL, download_rows(in), in); }
+#if CUDA_VERSION >= 13000
+CUresult cuMemcpyBatchAsync(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t count,
+                            CUmemcpyAttributes *how, size_t *firsts, size_t kinds, CUstream stream)
+{ CALL(cuMemcpyBatchAsync_v2, NULL, copy_each(to, from, sizes, count),
+       to, from, sizes, count, how, firsts, kinds, stream); }
+#endif
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags)
+{ CALL(cuStreamWriteValue32_v2, NULL, fill(to, value, 1), stream, to, value, flags); }
 CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count)
 { CALL(cuMemsetD32_v2, NULL, fill(to, value, count), to, value, count); }
 
