@@ -18,14 +18,16 @@ static SourceFile held(const char *path, const char *text)
 
 static const char *kernel_checking(Api api, const char *includes, const char *condition)
 {
-    return arena_printf(&arena, "%s\n#if !(%s)\n#error wrong headers\n#endif\n%s void k() {}\n",
+    return arena_printf(&arena,
+                        "%s\n#if !(%s)\n#error wrong headers\n#endif\n%s void k(int n) {}\n",
                         includes, condition, DIALECTS[api].kernel_keyword);
 }
 
 /* STATUS_UNAVAILABLE where the API is missing. */
 static Status compile(Api api, Source source)
 {
-    KernelCall call = {.kernel = "k", .launch = {.api = api}};
+    Argument n = argument_value(&(int){0}, sizeof(int));
+    KernelCall call = {"k", {.api = api}, &n, .argument_count = 1};
     strings_add(&source.kernels, &arena, "k");
     return inspect_source(&platforms, &source, &call, MATH_DEFAULT, &arena, &(Inspection){0},
                           &error);
