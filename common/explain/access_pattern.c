@@ -1,8 +1,8 @@
 /* Evidence that neighbouring threads touch neighbouring elements on one side only. */
 #include "explain/experiments.h"
 
-/* Those that a statement sets from the thread's index on the first axis, which it neither
- * multiplies nor divides. */
+/* The variables that are set from the thread's index on the first axis, without multiplying or
+ * dividing it. They have consecutive values in neighbouring threads. */
 static Strings thread_variables(Span body, Arena *arena)
 {
     Strings names = {0};
@@ -24,28 +24,26 @@ typedef struct {
     const char *variable;
 } Subscript;
 
-/* The first of each kind. */
+/* A buffer's first subscript that multiplies such a variable, and its first that does not. */
 typedef struct {
     Subscript strided, adjacent;
 } Subscripts;
 
-static Subscripts subscripts_of(const SideCode *side, const Step *step, size_t buffer, Arena *arena)
+static Subscripts subscripts_of(const SideCode *side, size_t launch, size_t buffer, Arena *arena)
 {
-    const Function *kernel =
-        code_kernel(&side_code_of(side, step->source)->code, step->call.kernel);
+    const Declaration *kernel = side_kernel(side, launch);
+    const KernelCall *call = &side->kernels.items[launch]->call;
     Subscripts found = {0};
     size_t position = 0;
-    const Argument *given = step->call.arguments;
-    while (position < step->call.argument_count &&
-           (given[position].kind != ARGUMENT_BUFFER || given[position].buffer != buffer))
+    while (position < call->argument_count && (call->arguments[position].kind != ARGUMENT_BUFFER ||
+                                               call->arguments[position].buffer != buffer))
         position++;
-    Span parameter = kernel ? function_parameter(kernel, position) : (Span){0};
-    if (!parameter.count)
+    if (!kernel || position >= kernel->signature.count)
         return found;
     Span body = kernel->body;
     Strings variables = thread_variables(body, arena);
     for (size_t at = 0; at < body.count; at++) {
-        if (!span_is(body, at, span_at(parameter, parameter_name(parameter))) ||
+        if (!span_is(body, at, kernel->signature.items[position].name) ||
             !span_is(body, at + 1, "["))
             continue;
         Span subscript = span_part(body, at, span_close(body, at + 1) + 1);
@@ -64,10 +62,10 @@ static void compare_subscripts(Change *change, size_t launch, size_t buffer)
 {
     const SideCode *own = change->own, *other = change->other;
     Arena *arena = change->arena;
-    Subscript mine = subscripts_of(own, own->kernels.items[launch], buffer, arena).strided;
+    Subscript mine = subscripts_of(own, launch, buffer, arena).strided;
     if (!mine.variable)
         return;
-    Subscripts theirs = subscripts_of(other, other->kernels.items[launch], buffer, arena);
+    Subscripts theirs = subscripts_of(other, launch, buffer, arena);
     if (!theirs.adjacent.variable || theirs.strided.variable)
         return;
     change_point_at(change, code_index(change->code, mine.words));
@@ -85,7 +83,7 @@ void propose_access_pattern(Change *change)
     if (!change->other->readable || !side_codes_pair(own, change->other))
         return;
     for (size_t i = 0; i < own->kernels.count && !change->own_fact; i++) {
-        if (own->kernels.items[i]->source != change->source)
+        if (own->kernels.items[i]->source != change->code->source)
             continue;
         for (size_t buffer = 0; buffer < own->side.buffer_count; buffer++)
             compare_subscripts(change, i, buffer);

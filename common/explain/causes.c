@@ -1,7 +1,7 @@
 #include "explain/search.h"
 
 #include "explain/experiments.h"
-#include "explain/inspection.h"
+#include "explain/mix.h"
 #include "report/wording.h"
 #include "result/comparison.h"
 #include "run/trial_worker.h"

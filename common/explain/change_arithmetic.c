@@ -2,8 +2,7 @@
 #include "explain/experiments.h"
 
 #include "base/phrase.h"
-#include "explain/conditions.h"
-#include "explain/inspection.h"
+#include "explain/mix.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -24,12 +23,12 @@ static size_t count_in(const SideCode *side, Match *match)
 {
     size_t count = 0;
     for (size_t i = 0; i < side->source_count; i++)
-        for (size_t at = 0; at < side->sources[i].code.words.count; at++)
-            count += match(side->sources[i].code.words, at) > 0;
+        for (size_t at = 0; at < side->sources[i].words.count; at++)
+            count += match(side->sources[i].words, at) > 0;
     return count;
 }
 
-/* A literal by its value, and a declaration by its name. */
+/* What identifies a match on both sides: a literal's value, or a declaration's name. */
 static Label key_of(Span words, size_t at, size_t length)
 {
     const char *word = words.items[at];
@@ -43,7 +42,7 @@ static bool other_has_it(const Change *change, Match *match, size_t word, size_t
 {
     Label key = key_of(change->code->words, word, length);
     for (size_t i = 0; i < change->other->source_count; i++) {
-        Span words = change->other->sources[i].code.words;
+        Span words = change->other->sources[i].words;
         for (size_t at = 0; at < words.count; at++)
             if (match(words, at) && same_string(key_of(words, at, match(words, at)).text, key.text))
                 return true;
@@ -51,7 +50,8 @@ static bool other_has_it(const Change *change, Match *match, size_t word, size_t
     return false;
 }
 
-/* A pointer's type is that of its buffer, and stays. */
+/* Gives `length`, or 0 if the type is a pointer's or in sizeof. Those describe buffers, and stay.
+ */
 static size_t type_of_value(Span words, size_t at, size_t length)
 {
     size_t next = at + length + span_is(words, at + length, "const");
@@ -60,16 +60,15 @@ static size_t type_of_value(Span words, size_t at, size_t length)
                : length;
 }
 
-/* One that is only stored, or cast, is converted by the compiler. */
+/* A literal that is only stored or cast does not count, since the compiler converts it. */
 static size_t match_double(Span words, size_t at)
 {
-    const char *word = words.items[at], *last = word + strlen(word) - 1;
+    const char *word = words.items[at];
     if (same_string(word, "double"))
         return type_of_value(words, at, 1);
     bool is_literal = isdigit((unsigned char)word[*word == '.']) && !strpbrk(word, "xX") &&
-                      strpbrk(word, ".eE") && (isdigit((unsigned char)*last) || *last == '.');
-    bool is_stored = span_is(words, at - 1, "=") && token_among(span_at(words, at + 1), "; ,") &&
-                     !token_among(span_at(words, at - 2), "+ - * /");
+                      strpbrk(word, ".eE") && strchr("0123456789.", word[strlen(word) - 1]);
+    bool is_stored = span_is(words, at - 1, "=") && token_among(span_at(words, at + 1), "; ,");
     bool is_cast = span_is(words, at - 1, ")") && span_is(words, at - 2, "float");
     return (is_literal || token_among(word, DOUBLE_MACROS)) && !is_stored && !is_cast;
 }
@@ -84,21 +83,22 @@ static size_t match_wide(Span words, size_t at)
     return type_of_value(words, at, length);
 }
 
-/* A kernel's parameter keeps its size, since the argument does. */
+/* A kernel's parameter must keep the size of its argument, so a variable takes over its name. */
 static void retype(Change *change, size_t at, size_t length, const char *type)
 {
     const Code *code = change->code;
-    const Function *function = code_function_at(code, at);
-    if (!function || !function->is_kernel || at >= code_index(code, function->body)) {
+    const Declaration *kernel = code_function_at(code, at);
+    if (!kernel || kernel->kind != DECLARES_KERNEL || at >= code_body_index(code, kernel)) {
         change_replace(change, at, length, type);
         return;
     }
-    for (Span list = function->parameters; list.count;) {
-        Span parameter = span_take_item(&list);
+    for (size_t i = 0; i < kernel->signature.count; i++) {
+        Span parameter = parameter_tokens(kernel, i);
         if (parameter.count && at >= code_index(code, parameter) &&
             at < code_index(code, parameter) + parameter.count)
-            change_shadow(change, function, parameter,
-                          span_is(code->words, at - 1, "unsigned") ? "unsigned" : type, NULL);
+            change_shadow(
+                change, kernel, parameter,
+                kernel->signature.items[i].type.scalar == SCALAR_ULONG ? "unsigned" : type, NULL);
     }
 }
 
@@ -132,10 +132,53 @@ static void narrow(Change *change, Match *match, const char *what, const char *a
     change->action = action;
 }
 
-void change_double_literal(Change *change, size_t word)
+static const Argument *value_named(const SideCode *side, const char *name)
 {
-    if (match_double(change->code->words, word))
-        narrow_one(change, word, 1);
+    for (size_t i = 0; name && i < side->kernels.count; i++) {
+        const KernelCall *call = &side->kernels.items[i]->call;
+        for (const Argument *at = call->arguments; at < call->arguments + call->argument_count;
+             at++)
+            if (at->kind == ARGUMENT_VALUE && same_string(at->name, name))
+                return at;
+    }
+    return NULL;
+}
+
+/* A case's sides have the same buffers and values, each in its own types. */
+static void take_others_types(Change *change)
+{
+    BufferSpec *buffers = change->other->side.buffers;
+    for (size_t i = 0; i < change->own->kernels.count; i++) {
+        KernelCall *call = change_call(change, i);
+
+        for (Argument *at = call->arguments; at < call->arguments + call->argument_count; at++) {
+            const Argument *value = value_named(change->other, at->name);
+            if (at->kind == ARGUMENT_BUFFER)
+                at->type = buffers[at->buffer].type;
+            else if (at->kind == ARGUMENT_VALUE && value)
+                *at = *value;
+        }
+    }
+    change->side.buffers = buffers;
+}
+
+/* For a side that holds in double what the other holds in float. */
+void propose_precision(Change *change)
+{
+    Span words = change->code->words;
+    if (!change->own->side.types_vary || !side_code_takes_doubles(change->own) ||
+        side_code_takes_doubles(change->other))
+        return;
+    for (size_t at = 0; at < words.count; at++)
+        if (token_among(words.items[at], "double double2 double3 double4 double8 double16"))
+            change_replace(
+                change, at, 1,
+                arena_printf(change->arena, "float%s", words.items[at] + strlen("double")));
+        else if (match_double(words, at))
+            narrow_one(change, at, 1);
+    take_others_types(change);
+    change_differs(change, "has buffers of double", "holds them in float");
+    change->action = "hold the data in float, and compute in it";
 }
 
 void propose_single(Change *change)
@@ -151,7 +194,7 @@ void propose_narrow(Change *change)
            "use a 32-bit integer, if it holds the values at every size");
 }
 
-/* Elsewhere the sum would only hide the work-item's index from the compiler. */
+/* Only on NVIDIA. Other compilers, such as PoCL's, need get_global_id in order to vectorise. */
 void propose_no_offset(Change *change)
 {
     Span words = change->code->words;
@@ -171,97 +214,93 @@ void propose_no_offset(Change *change)
     }
 }
 
-static bool integer_of(const Argument *argument, int64_t *value)
-{
-    int32_t narrow_value;
-    if (argument->kind != ARGUMENT_VALUE || argument->struct_name ||
-        argument->size != sizeof narrow_value ||
-        (argument->type.scalar != SCALAR_INT && argument->type.scalar != SCALAR_UINT))
-        return false;
-    memcpy(&narrow_value, argument->bytes, sizeof narrow_value);
-    *value = narrow_value;
-    return narrow_value >= 0;
-}
-
-/* The argument at that position, if every launch of the kernel gives it the same integer. */
-static const Argument *fixed_argument(const Change *change, const Function *kernel, size_t position,
-                                      int64_t *value)
+/* The argument at that position, if every launch of the kernel gives it the same 32-bit integer,
+ * and that is not negative. */
+static const Argument *fixed_argument(const Change *change, const Declaration *kernel,
+                                      size_t position, int32_t *value)
 {
     const Argument *found = NULL;
     for (size_t i = 0; i < change->own->kernels.count; i++) {
         const KernelCall *call = &change->own->kernels.items[i]->call;
-        int64_t given;
         if (!change_launches(change, i, kernel))
             continue;
-        if (position >= call->argument_count || !integer_of(&call->arguments[position], &given) ||
-            (found && given != *value))
+        const Argument *given = position < call->argument_count ? &call->arguments[position] : NULL;
+        if (!given || given->kind != ARGUMENT_VALUE || given->size != sizeof *value ||
+            (given->type.scalar != SCALAR_INT && given->type.scalar != SCALAR_UINT) ||
+            (found && memcmp(given->bytes, value, sizeof *value) != 0))
             return NULL;
-        found = &call->arguments[position];
-        *value = given;
+        found = given;
+        memcpy(value, given->bytes, sizeof *value);
     }
-    return found;
+    return found && *value >= 0 ? found : NULL;
 }
 
-/* The name of the parameter that takes the value on the other side; or NULL. */
-static const char *other_name(const Change *change, const char *value)
+/* The name of the other side's parameter that is given the case's value of this name; or NULL. */
+static const char *other_name(const SideCode *other, const char *value)
 {
-    for (size_t i = 0; i < change->other->kernels.count; i++) {
-        const KernelCall *call = &change->other->kernels.items[i]->call;
-        const Function *kernel = code_kernel(change->other_code, call->kernel);
-        for (size_t j = 0; j < call->argument_count && kernel; j++) {
-            Span parameter = function_parameter(kernel, j);
-            if (same_string(call->arguments[j].name, value) && parameter.count)
-                return span_at(parameter, parameter_name(parameter));
-        }
+    for (size_t i = 0; i < other->kernels.count; i++) {
+        const KernelCall *call = &other->kernels.items[i]->call;
+        const Declaration *kernel = side_kernel(other, i);
+        for (size_t j = 0; kernel && j < call->argument_count && j < kernel->signature.count; j++)
+            if (same_string(call->arguments[j].name, value))
+                return kernel->signature.items[j].name;
     }
     return NULL;
 }
 
-/* A macro of that value which the code's functions use; of that name too, unless it is NULL. */
-static const char *macro_for(const Code *code, int64_t value, const char *name)
+/* A macro of that value which a function uses. Unless `name` is NULL, it must have that name. */
+static const char *macro_for(const Code *code, int32_t value, const char *name)
 {
-    for (const Function *function = code->functions;
-         function < code->functions + code->function_count; function++)
-        for (size_t at = 0; at < function->body.count; at++) {
-            const Definition *macro =
-                macro_find(&code->lexed.definitions, function->body.items[at]);
-            if (!macro || (name && strcasecmp(macro->name, name) != 0))
-                continue;
-            bool bracketed = macro->body.count == 3 && span_is(macro->body, 0, "(");
-            if ((bracketed || macro->body.count == 1) &&
-                same_string(macro->body.items[bracketed], label_printf("%" PRId64, value).text))
-                return macro->name;
-        }
+    for (size_t at = 0; at < code->words.count; at++) {
+        const char *word = code->words.items[at];
+        if (!is_identifier(word) || (name && strcasecmp(word, name) != 0))
+            continue;
+        const Declaration *macro = parsed_macro(&code->parsed, word);
+        if (!macro || macro->takes_arguments || !code_function_at(code, at))
+            continue;
+        bool bracketed = macro->body.count == 3 && span_is(macro->body, 0, "(");
+        if ((bracketed || macro->body.count == 1) &&
+            span_is(macro->body, bracketed, label_printf("%" PRId32, value).text))
+            return word;
+    }
     return NULL;
+}
+
+/* Compiles an argument's value in, if the other side has it as a macro. Gives that macro or NULL.
+ */
+static const char *compile_in(Change *change, const Declaration *kernel, size_t position)
+{
+    Span parameter = parameter_tokens(kernel, position);
+    const char *name = kernel->signature.items[position].name;
+    int32_t value = 0;
+    const Argument *argument = fixed_argument(change, kernel, position, &value);
+    if (!argument || !parameter.count || !span_has(kernel->body, name))
+        return NULL;
+    const char *macro =
+        macro_for(change->other_code, value, other_name(change->other, argument->name));
+    macro = macro ? macro : macro_for(change->other_code, value, name);
+    if (!macro || macro_for(change->code, value, macro))
+        return NULL;
+    change_shadow(change, kernel, parameter,
+                  span_text(span_part(parameter, 0, parameter.count - 1), change->arena),
+                  label_printf("%" PRId32, value).text);
+    return macro;
 }
 
 void propose_constants(Change *change)
 {
-    const Code *code = change->code;
     Arena *arena = change->arena;
     Strings fixed = {0}, macros = {0};
-    for (const Function *kernel = code->functions; kernel < code->functions + code->function_count;
-         kernel++)
-        for (size_t i = 0; kernel->is_kernel && function_parameter(kernel, i).count; i++) {
-            Span parameter = function_parameter(kernel, i);
-            size_t at = parameter_name(parameter);
-            int64_t value = 0;
-            const Argument *argument = fixed_argument(change, kernel, i, &value);
-            const char *name = span_at(parameter, at);
-            if (!argument || at == 0 || !span_has(kernel->body, name))
-                continue;
-            const char *theirs = other_name(change, argument->name);
-            const char *macro = macro_for(change->other_code, value, theirs);
-            macro = macro ? macro : macro_for(change->other_code, value, name);
-            if (!macro || macro_for(code, value, macro))
-                continue;
-            change_shadow(change, kernel, parameter, span_text(span_part(parameter, 0, at), arena),
-                          label_printf("%" PRId64, value).text);
-            if (!strings_contain(&fixed, name))
-                strings_add(&fixed, arena, name);
-            if (!strings_contain(&macros, macro))
+    for (size_t k = 0; k < change->code->kernel_count; k++) {
+        const Declaration *kernel = change->code->kernels[k];
+        for (size_t i = 0; i < kernel->signature.count; i++) {
+            const char *macro = compile_in(change, kernel, i);
+            if (macro && !strings_contain(&fixed, kernel->signature.items[i].name))
+                strings_add(&fixed, arena, kernel->signature.items[i].name);
+            if (macro && !strings_contain(&macros, macro))
                 strings_add(&macros, arena, macro);
         }
+    }
     if (!fixed.count)
         return;
     change_differs(
@@ -276,8 +315,8 @@ void propose_fast_functions(Change *change)
                                         "exp10", "log", "log2", "log10"};
     Span words = change->code->words;
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        Label fast[API_COUNT] = {label_printf("__%sf", NAMES[i]),
-                                 label_printf("native_%s", NAMES[i])};
+        Label fast[] = {label_printf("__%sf", NAMES[i]), label_printf("native_%s", NAMES[i])};
+        ONE_ROW_PER_API(fast);
         Label plain = label_printf("%s %sf", NAMES[i], NAMES[i]);
         const char *others = fast[side_api(change->other)].text;
         if (!side_code_has(change->other, others) || side_code_has(change->other, plain.text))

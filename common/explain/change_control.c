@@ -1,14 +1,12 @@
 /* Experiments on loops, on registers, and on how threads work together. */
 #include "explain/experiments.h"
 
-#include "explain/conditions.h"
-#include "explain/flags.h"
-#include "explain/inspection.h"
+#include "explain/mix.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A loop of a thousand turns, written out, can take half a minute to compile. */
+/* Fully unrolling a loop of a thousand iterations can take half a minute to compile. */
 enum { MOST_UNROLLED = 64, MACRO_DEPTH = 3 };
 
 static const char BOUNDS[] = "__launch_bounds__ __maxnreg__ reqd_work_group_size";
@@ -49,7 +47,7 @@ static bool is_unroll(const char *word)
     return starts_with(word, "#pragma unroll") || starts_with(word, "#pragma nounroll");
 }
 
-/* The pragma of each loop, or "". A macro has no room for one, so its loops are not counted. */
+/* The pragma of each loop, or "". Loops in macros are left out, since no pragma can go there. */
 static Strings loop_pragmas(const Code *code, size_t **loops, Arena *arena)
 {
     Strings pragmas = {0};
@@ -103,19 +101,19 @@ static size_t accesses_in(const SideCode *side)
            mix_count(&side->figures, MIX_BARRIER);
 }
 
-/* Whether the words have a number that large, themselves or through macros. */
-static bool has_large_number(Span words, const Definitions *macros, int depth)
+/* Whether the words, or the macros that they name, have a number above MOST_UNROLLED. */
+static bool has_large_number(Span words, const Parsed *parsed, int depth)
 {
     for (size_t at = 0; at < words.count; at++) {
-        const Definition *macro = depth ? macro_find(macros, words.items[at]) : NULL;
-        if (macro ? has_large_number(macro->body, macros, depth - 1)
+        const Declaration *macro = depth ? parsed_macro(parsed, words.items[at]) : NULL;
+        if (macro ? has_large_number(macro->body, parsed, depth - 1)
                   : strtoull(words.items[at], NULL, 0) > MOST_UNROLLED)
             return true;
     }
     return false;
 }
 
-/* With no pragma each compiler chooses, and the one that unrolls writes a loop's body more often.
+/* Without a pragma each compiler decides for itself. One that unrolls emits more memory accesses.
  */
 void propose_forced_unrolling(Change *change)
 {
@@ -131,7 +129,7 @@ void propose_forced_unrolling(Change *change)
             continue;
         Span words = change->code->words;
         bool is_long = has_large_number(span_part(words, loops[i], span_close(words, loops[i] + 1)),
-                                        &change->code->lexed.definitions, MACRO_DEPTH);
+                                        &change->code->parsed, MACRO_DEPTH);
         change_insert(change, loops[i], is_long ? "\n#pragma unroll 4\n" : "\n#pragma unroll\n");
         change_differs(
             change,
@@ -145,13 +143,13 @@ void propose_registers(Change *change)
 {
     Arena *arena = change->arena;
     Span words = change->code->words;
-    Flag own = flags_find(&change->source->flags, REGISTER_FLAGS, arena);
-    Flag other = flags_find(&change->other_source->flags, REGISTER_FLAGS, arena);
+    Flag own = flags_find(&change->code->source->flags, REGISTER_FLAGS, arena);
+    Flag other = flags_find(&change->other_code->source->flags, REGISTER_FLAGS, arena);
     if (own.name && !same_string(own.value, other.value)) {
         Strings added = {0};
         if (other.name)
-            strings_printf(&added, arena, "-%smaxrregcount=%s",
-                           side_api(change->own) == API_CUDA ? "" : "cl-nv-", other.value);
+            strings_printf(&added, arena, "%s=%s",
+                           DIALECTS[side_api(change->own)].register_limit_flag, other.value);
         change_flags(change, REGISTER_FLAGS, &added);
         change_differs(change, arena_printf(arena, "may use %s registers", own.value),
                        other.name ? arena_printf(arena, "may use %s", other.value)
@@ -172,37 +170,36 @@ void propose_registers(Change *change)
     }
 }
 
-/* The one instruction that does what a function add(pointer, value) does; or NULL. OpenCL C has
- * none for floats, but NVIDIA's takes PTX. */
-static const char *native_add(const Change *change, const Function *function)
+/* A body of one atomic instruction, for a function add(pointer, value); or NULL. OpenCL C has no
+ * atomic addition of floats, but NVIDIA's compiler accepts one in PTX. */
+static const char *native_add(const Change *change, const Declaration *function)
 {
-    Span pointer = function_parameter(function, 0), value = function_parameter(function, 1);
-    if (function->is_kernel || !span_has(pointer, "*") || !value.count ||
-        function_parameter(function, 2).count || !span_has(function->body, "+") ||
-        token_among(function->name, ATOMICS))
+    if (function->kind != DECLARES_FUNCTION || function->signature.count != 2 ||
+        !span_has(function->body, "+ +=") || token_among(function->name, ATOMICS))
         return NULL;
-    const char *to = span_at(pointer, parameter_name(pointer)),
-               *added = span_at(value, parameter_name(value));
-    bool returns = !span_has(function->head, "void"), is_cuda = side_api(change->own) == API_CUDA;
-    if (is_cuda || span_has(value, "int uint unsigned"))
-        return arena_printf(change->arena, "%s%s(%s, %s);", returns ? "return " : "",
-                            is_cuda ? "atomicAdd" : "atomic_add", to, added);
-    if (!has_ptx(&change->own->figures) || !span_has(value, "float") ||
-        !span_has(pointer, "__global global"))
+    const Parameter *to = &function->signature.items[0], *added = to + 1;
+    Scalar scalar = added->type.scalar;
+    bool is_cuda = side_api(change->own) == API_CUDA;
+    if ((to->kind != TAKES_POINTER && to->kind != TAKES_LOCAL) || !to->name || !added->name)
+        return NULL;
+    if (is_cuda || scalar == SCALAR_INT || scalar == SCALAR_UINT)
+        return arena_printf(change->arena, "%s%s(%s, %s);", function->returns_void ? "" : "return ",
+                            is_cuda ? "atomicAdd" : "atomic_add", to->name, added->name);
+    if (!has_ptx(&change->own->figures) || scalar != SCALAR_FLOAT || to->kind != TAKES_POINTER)
         return NULL;
     return arena_printf(
         change->arena,
         "float twinbench_old; __asm__ volatile(\"atom.global.add.f32 %%0, [%%1], %%2;\" : "
         "\"=f\"(twinbench_old) : \"l\"(%s), \"f\"(%s) : \"memory\");%s",
-        to, added, returns ? " return twinbench_old;" : "");
+        to->name, added->name, function->returns_void ? "" : " return twinbench_old;");
 }
 
 static bool has_native_atomic(const SideCode *side)
 {
     bool found = side_code_has(side, ATOMICS);
-    for (const SourceCode *next = side->sources; next < side->sources + side->source_count; next++)
-        for (size_t i = 0; i < next->code.words.count; i++)
-            found |= strstr(next->code.words.items[i], "atom.global.add") != NULL; /* inline PTX */
+    for (const Code *next = side->sources; next < side->sources + side->source_count; next++)
+        for (size_t i = 0; i < next->words.count; i++)
+            found |= strstr(next->words.items[i], "atom.global.add") != NULL; /* inline PTX */
     return found;
 }
 
@@ -215,7 +212,7 @@ void propose_atomic(Change *change)
     for (size_t at = 0; at < code->words.count; at++) {
         if (!token_among(code->words.items[at], SWAPS))
             continue;
-        const Function *function = code_function_at(code, at);
+        const Declaration *function = code_function_at(code, at);
         const char *native = function ? native_add(change, function) : NULL;
         change_point_at(change, at);
         change_differs(change, "has a compare-and-swap", "has a native atomic");
@@ -229,8 +226,8 @@ void propose_atomic(Change *change)
     }
 }
 
-/* No rewriting gives the other side shuffles, so this takes them away from the one that has them.
- */
+/* Shuffles cannot be added to a kernel automatically, so this removes them from the side that has
+ * them. */
 void propose_shuffles(Change *change)
 {
     Span words = change->code->words;

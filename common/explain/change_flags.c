@@ -1,8 +1,7 @@
 /* Experiments on the compilers' flags: each part of the math on its own, and then the others. */
 #include "explain/experiments.h"
 
-#include "explain/flags.h"
-#include "explain/inspection.h"
+#include "explain/mix.h"
 
 #include <string.h>
 
@@ -16,7 +15,7 @@ static const char MATH_FLAGS[] =
 /* These do not change the code. */
 static const char IDLE_FLAGS[] = "I include isystem w Werror lineinfo Xcompiler ccbin";
 
-/* The other API's compiler has no such flag, but its code is what taking one away should give. */
+/* These may be removed even though the other API's compiler has no such flag. */
 static const char TUNING_FLAGS[] =
     "G device-debug dopt Xptxas ptxas-options cl-opt-disable cl-nv-opt-level";
 
@@ -56,7 +55,7 @@ static Strings words_of(const char *text, Arena *arena)
 static void set_flags(Change *change, const char *names, Strings added)
 {
     Arena *arena = change->arena;
-    Flag present = flags_find(&change->source->flags, names, arena);
+    Flag present = flags_find(&change->code->source->flags, names, arena);
     change_flags(change, names, &added);
     change->action =
         added.count
@@ -72,10 +71,8 @@ static void set_math(Change *change, const char *names, const char *cuda, const 
 
 void spell_out_math(Side *side, Math math, Arena *arena)
 {
-    static const char *const ADDED[MATH_COUNT][API_COUNT] = {
-        [MATH_DEFAULT] = {"", ""},
-        [MATH_PRECISE] = {"--prec-div=true --prec-sqrt=true --ftz=false", "-" CL_EXACT},
-        [MATH_FAST] = {"--use_fast_math", "-cl-fast-relaxed-math -" CL_FLUSH}};
+    const Dialect *dialect = &DIALECTS[side->target.api];
+    const char *added = math == MATH_FAST ? dialect->fast_flags : dialect->precise_flags;
     StepList kernels = every_kernel(side, arena);
     for (size_t i = 0; i < kernels.count; i++)
         kernels.items[i]->source->math = math;
@@ -83,7 +80,7 @@ void spell_out_math(Side *side, Math math, Arena *arena)
         Source *source = kernels.items[i]->source; /* which several may share */
         if (source->math == MATH_DEFAULT)
             continue;
-        Strings flags = words_of(ADDED[math][side->target.api], arena);
+        Strings flags = words_of(added, arena);
         for (size_t j = 0; j < source->flags.count; j++)
             strings_add(&flags, arena, source->flags.items[j]);
         source->flags = flags;
@@ -91,10 +88,11 @@ void spell_out_math(Side *side, Math math, Arena *arena)
     }
 }
 
-/* PTX tells a division of floats from one of integers, which the text does not. */
+/* False if there is no division or root. Only the PTX shows whether a division is of floats. */
 static bool points_at_divisions(Change *change)
 {
-    static const char WORDS[] = "/ sqrt sqrtf rsqrt rsqrtf hypot hypotf length distance normalize";
+    static const char WORDS[] =
+        "/ /= sqrt sqrtf rsqrt rsqrtf hypot hypotf length distance normalize";
     const Span words = change->code->words;
     if (has_ptx(&change->own->figures) && !mix_count(&change->own->figures, MIX_SINGLE_DIVISION))
         return false;
@@ -108,10 +106,11 @@ void propose_division(Change *change)
 {
     static const char *const FACTS[] = {"may approximate them",
                                         "rounds division and roots correctly"};
-    Rounding own = rounding_of(change->source, change->own, change->arena);
-    Rounding other = rounding_of(change->other_source, change->other, change->arena);
-    bool is_bound = own.fast && side_api(change->own) == API_OPENCL; /* no flag undoes that part */
-    if (own.exact == other.exact || is_bound || !points_at_divisions(change))
+    Rounding own = rounding_of(change->code->source, change->own, change->arena);
+    Rounding other = rounding_of(change->other_code->source, change->other, change->arena);
+    bool cannot_be_exact =
+        own.fast && side_api(change->own) == API_OPENCL; /* no flag restores exact division */
+    if (own.exact == other.exact || cannot_be_exact || !points_at_divisions(change))
         return;
     change_differs(change, own.exact ? FACTS[1] : "may approximate division and roots",
                    own.exact ? FACTS[0] : "rounds them correctly");
@@ -123,8 +122,8 @@ void propose_division(Change *change)
 
 void propose_subnormals(Change *change)
 {
-    bool flushes = rounding_of(change->source, change->own, change->arena).flushes;
-    if (flushes || !rounding_of(change->other_source, change->other, change->arena).flushes)
+    bool flushes = rounding_of(change->code->source, change->own, change->arena).flushes;
+    if (flushes || !rounding_of(change->other_code->source, change->other, change->arena).flushes)
         return;
     change_differs(change, "keeps subnormals", "flushes them to zero");
     set_math(change, "ftz", "--ftz=true", "-" CL_FLUSH);
@@ -135,9 +134,9 @@ static bool forbids_contraction(const char *word)
     return starts_with(word, "#pragma") && strstr(word, " FP_CONTRACT OFF");
 }
 
-static bool contracts(const Source *source, const Code *code, Arena *arena)
+static bool contracts(const Code *code, Arena *arena)
 {
-    bool allowed = is_on(&source->flags, "fmad", true, arena);
+    bool allowed = is_on(&code->source->flags, "fmad", true, arena);
     for (size_t i = 0; i < code->words.count; i++)
         allowed &= !forbids_contraction(code->words.items[i]);
     return allowed;
@@ -145,8 +144,7 @@ static bool contracts(const Source *source, const Code *code, Arena *arena)
 
 void propose_contraction(Change *change)
 {
-    if (contracts(change->source, change->code, change->arena) ||
-        !contracts(change->other_source, change->other_code, change->arena))
+    if (contracts(change->code, change->arena) || !contracts(change->other_code, change->arena))
         return;
     change_differs(change, "may not fuse a multiplication and an addition", "may");
     if (side_api(change->own) == API_CUDA) {
@@ -161,8 +159,8 @@ void propose_contraction(Change *change)
 
 void propose_fast_math(Change *change)
 {
-    bool fast = rounding_of(change->source, change->own, change->arena).fast;
-    if (fast == rounding_of(change->other_source, change->other, change->arena).fast)
+    bool fast = rounding_of(change->code->source, change->own, change->arena).fast;
+    if (fast == rounding_of(change->other_code->source, change->other, change->arena).fast)
         return;
     change_differs(change, fast ? "is compiled with fast math" : "is compiled without fast math",
                    fast ? "is not" : "has it");
@@ -191,8 +189,8 @@ void propose_flag(Change *change)
 {
     Arena *arena = change->arena;
     const char *name = change->subject;
-    Flag own = flags_find(&change->source->flags, name, arena);
-    Flag other = flags_find(&change->other_source->flags, name, arena);
+    Flag own = flags_find(&change->code->source->flags, name, arena);
+    Flag other = flags_find(&change->other_code->source->flags, name, arena);
     bool carries = side_api(change->own) == side_api(change->other) ||
                    (*name == 'D' && own.name && other.name);
     if (same_string(own.value, other.value) ||

@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
-/* False where `own` is to stay as it is. */
+/* Chooses a launch for `own` that is more like `other`. False if it is to stay as it is. */
 typedef bool Relaunch(const Launch *own, const Launch *other, Launch *changed);
 
-/* `like` in the terms of `own`, with its shared memory and at least its dimensions. */
+/* Converts `like` to the API of `own`, keeping the shared memory and dimensions of `own`. */
 static bool in_own_terms(const Launch *own, Launch like, Launch *changed)
 {
     Error no_such_form;
@@ -30,7 +30,7 @@ static bool with_others_group(const Launch *own, const Launch *other, Launch *ch
     bool same = own->group_auto == other->group_auto &&
                 (own->group_auto || shape_equal(own->group, other->group));
     Launch like = {API_OPENCL, launch_items(own), other->group, .group_auto = other->group_auto};
-    bool has_form = own->api == API_OPENCL || !other->group_auto;
+    bool has_form = DIALECTS[own->api].has_auto_group || !other->group_auto;
     return !same && has_form && shape_equal(launch_items(own), launch_items(other)) &&
            in_own_terms(own, like, changed);
 }
@@ -50,10 +50,10 @@ static void relaunch(Change *change, Relaunch *choose)
         return;
     for (size_t i = 0; i < own->count; i++) {
         Launch changed;
-        if (own->items[i]->source != change->source ||
+        if (own->items[i]->source != change->code->source ||
             !choose(&own->items[i]->call.launch, &other->items[i]->call.launch, &changed))
             continue;
-        change_launch(change, i)->call.launch = changed;
+        change_call(change, i)->launch = changed;
         if (change->action)
             continue;
         change_differs(change, describe(own->items[i], change->arena),

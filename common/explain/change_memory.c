@@ -2,37 +2,41 @@
 #include "explain/experiments.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* The most that either API allows a kernel to declare, on NVIDIA. */
 enum { MOST_STATIC_LOCAL = 48 << 10, MOST_CONSTANT = 64 << 10 };
 
-static const char RESTRICT[] = "restrict __restrict __restrict__";
-static const char CONSTANT[] = "__constant constant";
-static const char LOCAL[] = "__local local __shared__";
+static bool is_restrict(const Parameter *parameter)
+{
+    return parameter->is_restrict;
+}
 
-/* For each buffer, whether the side passes it to a parameter that has one of the words. */
-static bool *buffers_marked(const SideCode *side, const char *words, Arena *arena)
+static bool is_in_constant_memory(const Parameter *parameter)
+{
+    return parameter->in_constant_memory;
+}
+
+/* For each buffer, whether the side passes it to a parameter that has the property. */
+static bool *buffers_marked(const SideCode *side, bool (*has)(const Parameter *), Arena *arena)
 {
     bool *marked = arena_allocate(arena, side->side.buffer_count, sizeof *marked);
-    for (size_t i = 0; i < side->kernels.count && side->readable; i++) {
-        const Step *step = side->kernels.items[i];
-        const Function *kernel =
-            code_kernel(&side_code_of(side, step->source)->code, step->call.kernel);
-        Span list = kernel ? kernel->parameters : (Span){0};
-        for (size_t j = 0; j < step->call.argument_count; j++)
-            if (span_has(span_take_item(&list), words) &&
-                step->call.arguments[j].kind == ARGUMENT_BUFFER)
-                marked[step->call.arguments[j].buffer] = true;
+    for (size_t i = 0; i < side->kernels.count; i++) {
+        const KernelCall *call = &side->kernels.items[i]->call;
+        const Declaration *kernel = side_kernel(side, i);
+        for (size_t j = 0; kernel && j < call->argument_count && j < kernel->signature.count; j++)
+            if (call->arguments[j].kind == ARGUMENT_BUFFER && has(&kernel->signature.items[j]))
+                marked[call->arguments[j].buffer] = true;
     }
     return marked;
 }
 
-/* Whether the kernel is launched, and always with one of the marked buffers at that position, and
- * at no other. */
-static bool always_takes(const Change *change, const Function *kernel, size_t position,
+/* Whether every launch of the kernel has a marked buffer at that position, and does not also have
+ * the same buffer at another. */
+static bool always_takes(const Change *change, const Declaration *kernel, size_t position,
                          const bool *marked)
 {
-    bool launched = false;
+
     for (size_t i = 0; i < change->own->kernels.count; i++) {
         const KernelCall *call = &change->own->kernels.items[i]->call;
         if (!change_launches(change, i, kernel))
@@ -44,41 +48,42 @@ static bool always_takes(const Change *change, const Function *kernel, size_t po
              next++)
             if (next != given && next->kind == ARGUMENT_BUFFER && next->buffer == given->buffer)
                 return false;
-        launched = true;
     }
-    return launched;
+    return true;
 }
 
-typedef void Qualifier(Change *change, Span parameter);
+typedef void Qualifier(Change *change, const Parameter *parameter, Span tokens);
 
+/* Calls the qualifier for each pointer parameter that always takes a marked buffer. */
 static void qualify(Change *change, const bool *marked, Qualifier *qualifier)
 {
-    const Code *code = change->code;
-    for (const Function *kernel = code->functions; kernel < code->functions + code->function_count;
-         kernel++)
-        for (size_t i = 0; kernel->is_kernel && function_parameter(kernel, i).count; i++)
-            if (span_has(function_parameter(kernel, i), "*") &&
-                always_takes(change, kernel, i, marked))
-                qualifier(change, function_parameter(kernel, i));
+    for (size_t k = 0; k < change->code->kernel_count; k++) {
+        const Declaration *kernel = change->code->kernels[k];
+        for (size_t i = 0; i < kernel->signature.count; i++)
+            if (parameter_tokens(kernel, i).count && always_takes(change, kernel, i, marked))
+                qualifier(change, &kernel->signature.items[i], parameter_tokens(kernel, i));
+    }
 }
 
-static const char *restrict_word(const Change *change)
+static const Dialect *dialect_of(const SideCode *side)
 {
-    return side_api(change->own) == API_CUDA ? "__restrict__" : "restrict";
+    return &DIALECTS[side_api(side)];
 }
 
-static void add_restrict(Change *change, Span parameter)
+/* One that is declared as an array, as in `float x[]`, has no place for the keyword. */
+static void add_restrict(Change *change, const Parameter *parameter, Span tokens)
 {
-    if (!span_has(parameter, RESTRICT))
-        change_insert(change, code_index(change->code, parameter) + parameter_name(parameter),
-                      label_printf("%s ", restrict_word(change)).text);
+    size_t name = code_index(change->code, tokens) + tokens.count - 1;
+    if (!parameter->is_restrict && !span_is(change->code->words, name + 1, "["))
+        change_insert(change, name,
+                      label_printf("%s ", dialect_of(change->own)->restrict_keyword).text);
 }
 
-/* NVIDIA's compilers take an input that is restrict through the read-only cache, as __ldg does. */
+/* NVIDIA's compilers load an input that is restrict through the read-only cache, as __ldg does. */
 void propose_restrict(Change *change)
 {
     const Side *side = &change->other->side;
-    bool *marked = buffers_marked(change->other, RESTRICT, change->arena);
+    bool *marked = buffers_marked(change->other, is_restrict, change->arena);
     bool loads = side_code_has(change->other, "__ldg") && !side_code_has(change->own, "__ldg");
     for (size_t i = 0; i < side->buffer_count && loads; i++)
         marked[i] |= side->buffers[i].role == ROLE_IN;
@@ -87,19 +92,16 @@ void propose_restrict(Change *change)
         return;
     change_differs(change, "has pointers that may overlap",
                    loads ? "loads with __ldg" : "declares them restrict");
-    change->action = arena_printf(change->arena, "declare them %s", restrict_word(change));
+    change->action =
+        arena_printf(change->arena, "declare them %s", dialect_of(change->own)->restrict_keyword);
 }
 
-static void make_constant(Change *change, Span parameter)
+static void make_constant(Change *change, const Parameter *parameter, Span tokens)
 {
-    size_t at = span_find_any(parameter, "__global global");
-    if (at < parameter.count)
-        change_replace(change, code_index(change->code, parameter) + at, 1, "__constant");
-}
-
-static bool uses_constant(const SideCode *side)
-{
-    return side_code_has(side, side_api(side) == API_CUDA ? "__constant__" : CONSTANT);
+    size_t at = span_find_any(tokens, "__global global");
+    if (side_api(change->own) == API_OPENCL && parameter->kind == TAKES_POINTER &&
+        at < tokens.count)
+        change_replace(change, code_index(change->code, tokens) + at, 1, "__constant");
 }
 
 static void leave_constant(Change *change)
@@ -107,10 +109,11 @@ static void leave_constant(Change *change)
     Span words = change->code->words;
     for (size_t at = 0; at < words.count; at++) {
         Span rest = span_part(words, at, words.count);
-        if (span_is(words, at, "__constant__"))
+        if (!token_among(words.items[at], dialect_of(change->own)->constant_keywords))
+            continue;
+        if (side_api(change->own) == API_CUDA)
             change_replace(change, at, 1, span_is(words, at - 1, "__device__") ? "" : "__device__");
-        else if (token_among(words.items[at], CONSTANT) && side_api(change->own) == API_OPENCL &&
-                 span_is(rest, span_find_any(rest, "* , ; = [ )"), "*"))
+        else if (span_is(rest, span_find_any(rest, "* , ; = [ )"), "*"))
             change_replace(change, at, 1, "__global");
     }
     if (!change->edit_count)
@@ -122,11 +125,12 @@ static void leave_constant(Change *change)
 void propose_constant_memory(Change *change)
 {
     const SideCode *other = change->other;
-    if (!uses_constant(other)) {
+    bool *marked = buffers_marked(other, is_in_constant_memory, change->arena);
+    if (!side_code_has(other, dialect_of(other)->constant_keywords) &&
+        !memchr(marked, true, other->side.buffer_count)) {
         leave_constant(change);
         return;
     }
-    bool *marked = buffers_marked(other, CONSTANT, change->arena);
     for (size_t i = 0; i < other->kernels.count; i++) {
         const KernelCall *call = &other->kernels.items[i]->call;
         for (size_t j = 0; j < call->symbol_count; j++)
@@ -142,18 +146,28 @@ void propose_constant_memory(Change *change)
     change->action = "declare the pointer __constant";
 }
 
-/* The most that any launch gives the kernel: at that position, or for CUDA in all. */
-static uint64_t dynamic_bytes(const SideCode *side, const Change *only, const Function *kernel,
-                              size_t position)
+static bool sizes_local_memory_at_launch(const SideCode *side)
 {
-    uint64_t most = 0;
+    bool found = false;
     for (size_t i = 0; i < side->kernels.count; i++) {
         const KernelCall *call = &side->kernels.items[i]->call;
-        uint64_t bytes = call->launch.shared_bytes;
+        found |= call->launch.shared_bytes > 0;
         for (size_t j = 0; j < call->argument_count; j++)
-            if (call->arguments[j].kind == ARGUMENT_LOCAL && (!only || j == position))
-                bytes += call->arguments[j].size;
-        if ((!only || change_launches(only, i, kernel)) && bytes > most)
+            found |= call->arguments[j].kind == ARGUMENT_LOCAL;
+    }
+    return found;
+}
+
+/* The most local memory that any launch gives the kernel: for OpenCL, at that position. */
+static uint64_t dynamic_bytes(const Change *change, const Declaration *kernel, size_t position)
+{
+    uint64_t most = 0;
+    for (size_t i = 0; i < change->own->kernels.count; i++) {
+        const KernelCall *call = &change->own->kernels.items[i]->call;
+        uint64_t bytes = call->launch.shared_bytes;
+        if (position < call->argument_count && call->arguments[position].kind == ARGUMENT_LOCAL)
+            bytes = call->arguments[position].size;
+        if (bytes > most && change_launches(change, i, kernel))
             most = bytes;
     }
     return most;
@@ -161,21 +175,21 @@ static uint64_t dynamic_bytes(const SideCode *side, const Change *only, const Fu
 
 static const char *element_type(Span declaration, Arena *arena)
 {
+    static const char QUALIFIERS[] =
+        "* const extern __local local __shared__ restrict __restrict __restrict__";
     Strings kept = {0};
     for (size_t i = 0; i < declaration.count; i++)
-        if (!token_among(declaration.items[i], LOCAL) &&
-            !token_among(declaration.items[i], RESTRICT) &&
-            !token_among(declaration.items[i], "* const extern"))
+        if (!token_among(declaration.items[i], QUALIFIERS))
             strings_add(&kept, arena, declaration.items[i]);
     return span_text((Span){kept.items, kept.count}, arena);
 }
 
 /* extern __shared__ T name[]; */
-static void size_shared_array(Change *change, const Function *kernel)
+static void size_shared_array(Change *change, const Declaration *kernel)
 {
     Span body = kernel->body, rest = span_part(body, span_find(body, "extern"), body.count);
     size_t open = span_find(rest, "[");
-    uint64_t bytes = dynamic_bytes(change->own, change, kernel, 0);
+    uint64_t bytes = dynamic_bytes(change, kernel, 0);
     bool is_alone = !span_has(span_part(rest, 1, rest.count), "extern"); /* several would overlap */
     if (!span_is(rest, open + 1, "]") || !is_alone || !bytes || bytes > MOST_STATIC_LOCAL)
         return;
@@ -186,51 +200,46 @@ static void size_shared_array(Change *change, const Function *kernel)
                                element_type(span_part(rest, 0, open - 1), change->arena)));
     for (size_t i = 0; i < change->own->kernels.count; i++)
         if (change_launches(change, i, kernel))
-            change_launch(change, i)->call.launch.shared_bytes = 0;
+            change_call(change, i)->launch.shared_bytes = 0;
 }
 
 /* The argument stays, as small as it can be, so that the call keeps its form. */
-static void size_local_argument(Change *change, const Function *kernel, size_t position)
+static void size_local_argument(Change *change, const Declaration *kernel, size_t position)
 {
     Arena *arena = change->arena;
-    Span parameter = function_parameter(kernel, position);
-    uint64_t bytes = dynamic_bytes(change->own, change, kernel, position);
-    size_t at = parameter_name(parameter);
-    if (!bytes || !span_has(parameter, "*") || !span_has(parameter, LOCAL))
+    Span parameter = parameter_tokens(kernel, position);
+    uint64_t bytes = dynamic_bytes(change, kernel, position);
+
+    if (!bytes || !span_has(parameter, "*"))
         return;
-    const char *type = element_type(span_part(parameter, 0, at), arena),
-               *name = parameter.items[at];
+    const char *type = element_type(span_part(parameter, 0, parameter.count - 1), arena),
+               *name = kernel->signature.items[position].name;
     change_shadow(change, kernel, parameter,
                   arena_printf(arena,
                                "__local %s %s_static[%" PRIu64 " / sizeof(%s)]; __local %s *", type,
                                name, bytes, type, type),
                   arena_printf(arena, "%s_static", name));
-    for (size_t i = 0; i < change->own->kernels.count; i++) {
-        if (!change_launches(change, i, kernel))
-            continue;
-        KernelCall *call = &change_launch(change, i)->call;
-        call->arguments =
-            arena_copy(arena, call->arguments, call->argument_count * sizeof(Argument));
-        call->arguments[position].size = sizeof(int);
-    }
+    for (size_t i = 0; i < change->own->kernels.count; i++)
+        if (change_launches(change, i, kernel) &&
+            position < change->own->kernels.items[i]->call.argument_count)
+            change_call(change, i)->arguments[position].size = sizeof(int);
 }
 
 void propose_static_local(Change *change)
 {
     const Code *code = change->code;
-    if (!dynamic_bytes(change->own, NULL, NULL, 0) || dynamic_bytes(change->other, NULL, NULL, 0) ||
-        !side_code_has(change->other, LOCAL))
+    if (!sizes_local_memory_at_launch(change->own) || sizes_local_memory_at_launch(change->other) ||
+        !side_code_has(change->other, dialect_of(change->other)->shared_keywords))
         return;
     change_differs(change, "sizes its local memory at the launch", "declares the size");
     change->obstacle =
         "it is not one array of a plain type, in the kernel itself, that fits a declaration";
-    for (const Function *kernel = code->functions; kernel < code->functions + code->function_count;
-         kernel++) {
-        if (side_api(change->own) == API_CUDA)
-            size_shared_array(change, kernel);
-        for (size_t i = 0;
-             side_api(change->own) == API_OPENCL && function_parameter(kernel, i).count; i++)
-            size_local_argument(change, kernel, i);
+    for (size_t k = 0; k < code->kernel_count; k++) {
+        if (dialect_of(change->own)->has_dynamic_shared)
+            size_shared_array(change, code->kernels[k]);
+        else
+            for (size_t i = 0; i < code->kernels[k]->signature.count; i++)
+                size_local_argument(change, code->kernels[k], i);
     }
     if (change->edit_count)
         change->action = "declare the array in the kernel, with its size";

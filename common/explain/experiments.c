@@ -5,7 +5,7 @@ enum { MOST_FLAGS = 32 };
 static const Experiment FIXED[] = {
     {"launch geometry", PART_GEOMETRY, .propose = propose_launch},
     {"group shape", PART_GEOMETRY, .propose = propose_group},
-    {"precision", PART_CODE, .propose = propose_precision},
+    {CAUSE_PRECISION, PART_CODE, .propose = propose_precision},
     {"double arithmetic", PART_CODE, .propose = propose_single},
     {"division and roots", PART_MATH, .propose = propose_division},
     {"subnormals", PART_MATH, .propose = propose_subnormals},
@@ -22,8 +22,8 @@ static const Experiment FIXED[] = {
     {"unrolling", PART_CODE, .propose = propose_unrolling},
     {"compile-time constants", PART_CODE, .propose = propose_constants},
     {"global offset", PART_CODE, .propose = propose_no_offset},
-    {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .for_the_rest = true},
-    {"access pattern", PART_CODE, propose_access_pattern, .for_the_rest = true},
+    {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .only_if_gap_remains = true},
+    {"access pattern", PART_CODE, propose_access_pattern, .only_if_gap_remains = true},
 };
 
 Experiments experiments_for(const SideCode pair[2], Arena *arena)

@@ -1,5 +1,5 @@
-/* The ways in which two sides may differ, each with the change that tests it. A proposal says
- * nothing unless the sides' code makes it plausible. */
+/* The ways in which two sides may differ, each with the change that tests it. A proposal does
+ * nothing unless the sides' code differs in its way. */
 #ifndef TWINBENCH_EXPLAIN_EXPERIMENTS_H
 #define TWINBENCH_EXPLAIN_EXPERIMENTS_H
 
@@ -10,8 +10,7 @@ typedef struct {
     const char *part; /* PART_MATH, PART_CODE or PART_GEOMETRY */
     Proposal *propose;
     const char *subject;
-    bool
-        for_the_rest; /* other causes can give its evidence, so it is tried only if a gap remains */
+    bool only_if_gap_remains; /* because other causes can produce the same evidence */
 } Experiment;
 
 typedef struct {
@@ -19,7 +18,7 @@ typedef struct {
     size_t count;
 } Experiments;
 
-/* In the order of their shares: each comes before any that would include it. */
+/* In the order in which they are tried: each comes before any broader one that includes it. */
 Experiments experiments_for(const SideCode pair[2], Arena *arena);
 
 /* change_launch.c */
@@ -28,20 +27,15 @@ Proposal propose_launch, propose_group;
 /* change_flags.c */
 Proposal propose_division, propose_subnormals, propose_contraction, propose_fast_math, propose_flag;
 
-/* Gives a side's own flags what --math would add, so that experiments can take it away. */
+/* Writes what --math would add into the side's own flags, so that experiments can remove it. */
 void spell_out_math(Side *side, Math math, Arena *arena);
 
 /* Adds the names of the side's flags that no other experiment is about. */
 void add_plain_flags(const SideCode *side, Strings *names, Arena *arena);
 
 /* change_arithmetic.c */
-Proposal propose_single, propose_narrow, propose_no_offset, propose_constants,
+Proposal propose_precision, propose_single, propose_narrow, propose_no_offset, propose_constants,
     propose_fast_functions;
-/* Makes the word a float, if it is a double literal. It must not be `double`. */
-void change_double_literal(Change *change, size_t word);
-
-/* change_precision.c */
-Proposal propose_precision;
 
 /* change_memory.c */
 Proposal propose_restrict, propose_static_local, propose_constant_memory;
@@ -53,6 +47,7 @@ Proposal propose_access_pattern;
 Proposal propose_unrolling, propose_forced_unrolling, propose_registers, propose_atomic,
     propose_shuffles;
 
+#define CAUSE_PRECISION "precision"
 #define REGISTER_FLAGS "maxrregcount cl-nv-maxrregcount"
 
 #endif

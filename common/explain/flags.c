@@ -1,6 +1,4 @@
-#include "explain/flags.h"
-
-#include "source/tokens.h"
+#include "explain/change.h"
 
 #include <string.h>
 

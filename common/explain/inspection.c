@@ -1,4 +1,4 @@
-#include "explain/inspection.h"
+#include "explain/mix.h"
 
 #include <math.h>
 

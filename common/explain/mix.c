@@ -1,7 +1,7 @@
 #include "explain/mix.h"
 
 #include "source/parameters.h"
-#include "source/tokens.h"
+#include "source/span.h"
 
 #include <string.h>
 

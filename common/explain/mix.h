@@ -1,8 +1,9 @@
-/* The instructions that a kernel's PTX holds, by kind. They are counted as written, not as run. */
+/* What a side's compiled code shows: the instructions in its PTX by kind, counted as they are
+ * written and not as they run, and the other figures that --explain gives a side. */
 #ifndef TWINBENCH_EXPLAIN_MIX_H
 #define TWINBENCH_EXPLAIN_MIX_H
 
-#include <stddef.h>
+#include "run/case_options.h"
 
 typedef enum {
     MIX_SINGLE,
@@ -35,5 +36,17 @@ typedef struct {
 
 /* Adds one kernel's own body, without the functions that it calls. */
 void mix_add(Mix *mix, const char *ptx, const char *entry);
+
+#define FIGURE_LAUNCHES "kernel_launches"  /* in one run of its steps */
+#define FIGURE_STACK "stack_bytes"         /* of a thread under CUDA, with its spills */
+#define FIGURE_FOOTPRINT_USED "used_bytes" /* of the buffers that its kernels are given */
+
+/* inspection.c. Sets those, FIGURE_MOVED and the mix. Registers, stack and shared memory are the
+ * most that any of its kernels has. */
+Hook inspect_compiled;
+
+double figure_or_zero(const Figures *figures, const char *name);
+size_t mix_count(const Figures *figures, MixKind kind);
+bool has_ptx(const Figures *figures); /* and so runs on NVIDIA */
 
 #endif

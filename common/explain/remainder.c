@@ -1,16 +1,16 @@
-/* What the named causes leave. The launch floor and code generation are measured directly, and the
- * rest is unexplained, so the shares add up. */
+/* The part of the gap that the named causes leave. The launch floor and code generation are
+ * measured directly, and the rest is called unexplained, so that the shares add up to the gap. */
 #include "explain/search.h"
 
-#include "base/files.h"
-#include "explain/inspection.h"
+#include "explain/experiments.h"
+#include "explain/mix.h"
 #include "explain/ptx.h"
 #include "report/wording.h"
 
 #include <math.h>
 
-/* Every NVIDIA GPU since 2012 has this many registers on a multiprocessor, given to a thread in
- * eights. With 32 a thread or fewer they limit nothing. */
+/* A multiprocessor of any NVIDIA GPU since 2012 has this many registers, and gives them to a thread
+ * in multiples of eight. Up to 32 for each thread do not limit occupancy. */
 enum { REGISTER_FILE = 65536, REGISTER_STEP = 8, FREE_REGISTERS = 32 };
 
 static Cause *add(GapSearch *search, const char *name, Standing standing, const char *detail)
@@ -65,7 +65,7 @@ static Label both(const Figures *const figures[2], const char *name)
                         figure_or_zero(figures[1], name));
 }
 
-/* Gives the trial, in which both sides' PTX ran under CUDA; or one with no sides. */
+/* Runs both sides' PTX under CUDA, and returns that trial. It has no sides if it failed. */
 static CaseResult add_code_generation(GapSearch *search)
 {
     const SideCode *sides = search->changed;
@@ -122,7 +122,7 @@ static double threads_with(double registers)
     return floor(REGISTER_FILE / (ceil(registers / REGISTER_STEP) * REGISTER_STEP) / 32) * 32;
 }
 
-/* From the code that is left after the named changes. */
+/* Compares the sides' compiled code, after the named changes. */
 static void suspect_compiled(GapSearch *search, const CaseResult *trial)
 {
     static const struct {
@@ -157,31 +157,25 @@ static void suspect_compiled(GapSearch *search, const CaseResult *trial)
 /* Where the bodies of two launches' kernels first differ, as "a.cl:3 and b.cl:4"; or NULL. */
 static const char *first_difference(const SideCode sides[2], size_t launch, Arena *arena)
 {
-    const Code *codes[2];
-    Span bodies[2];
+    const Declaration *kernels[] = {side_kernel(&sides[0], launch), side_kernel(&sides[1], launch)};
+    if (!kernels[0] || !kernels[1] || !kernels[0]->head.count || !kernels[1]->head.count)
+        return NULL;
+    Span first = kernels[0]->body, second = kernels[1]->body;
     Strings lines = {0};
     size_t at = 0;
-    for (size_t i = 0; i < 2; i++) {
-        const Step *step = sides[i].kernels.items[launch];
-        codes[i] = &side_code_of(&sides[i], step->source)->code;
-        const Function *kernel = code_kernel(codes[i], step->call.kernel);
-        if (!kernel)
-            return NULL;
-        bodies[i] = kernel->body;
-    }
-    while (at < bodies[0].count && span_is(bodies[1], at, bodies[0].items[at]))
+    while (at < first.count && span_is(second, at, first.items[at]))
         at++;
-    if (at == bodies[0].count && at == bodies[1].count)
+    if (at == first.count && at == second.count)
         return NULL;
     for (size_t i = 0; i < 2; i++) {
-        Place place = codes[i]->places[code_index(codes[i], bodies[i]) + at];
-        strings_printf(&lines, arena, "%s:%zu", path_name(codes[i]->lexed.files[place.file].path),
-                       place.line);
+        const Code *code = side_code_of(&sides[i], launch);
+        strings_add(&lines, arena, code_line(code, code_body_index(code, kernels[i]) + at, arena));
     }
     return strings_join(&lines, " and ", arena);
 }
 
-/* Only on one API can the texts be expected to match, and only before any change do lines count. */
+/* Only kernels of the same API can be expected to have the same text. This is skipped once a cause
+ * has been named, since that may be the very difference that it would find. */
 static void suspect_source(GapSearch *search)
 {
     const SideCode *sides = search->sides;
@@ -213,8 +207,8 @@ static void suspect_case(GapSearch *search)
         suspect(search, "different steps",
                 "the sides' launches do not pair up, so their geometry was not compared");
     if (side_code_takes_doubles(&sides[0]) != side_code_takes_doubles(&sides[1]) &&
-        !is_listed(search, "precision"))
-        suspect(search, "precision", "only one side has buffers of double");
+        !is_listed(search, CAUSE_PRECISION))
+        suspect(search, CAUSE_PRECISION, "only one side has buffers of double");
     if (strings_contain(&search->comparison->differences, "params"))
         suspect(search, "different values", "the sides were given different values");
 }

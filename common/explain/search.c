@@ -7,7 +7,8 @@
 
 typedef struct {
     const Experiment *experiment;
-    Cause cause;    /* with no evidence unless the sides differ so */
+    Cause cause; /* its evidence is NULL unless the sides differ in this way */
+
     size_t side;    /* the one that is changed */
     bool runs;      /* changed alone, it was verified and timed */
     Verdict alone;  /* of the changed side against the unchanged */
@@ -31,7 +32,8 @@ static Estimate inverse(Estimate ratio)
     return (Estimate){1 / ratio.median, 1 / ratio.high, 1 / ratio.low};
 }
 
-/* What scaling one side's time by `own_ratio` takes from the second's time less the first's. */
+/* How much the gap, the second side's time less the first's, shrinks if one side's time is
+ * multiplied by `own_ratio`. */
 static Estimate share_ns(size_t side, Estimate time_ns, Estimate own_ratio)
 {
     Estimate one = estimate_exact(1);
@@ -68,7 +70,7 @@ static Cause describe(const Experiment *experiment, const Change *change, Arena 
     return cause;
 }
 
-/* Why the change cannot be run to any purpose; or NULL. */
+/* Why the change cannot be run and verified; or NULL. */
 static const char *obstacle_to(const Change *change, Arena *arena)
 {
     const Side *side = &change->own->side;
@@ -102,8 +104,8 @@ static void judge_alone(const GapSearch *search, Difference *difference, const C
     }
 }
 
-/* False if the other side should be changed instead. The first side's account stands unless that
- * one runs. */
+/* Times the changed side against the unchanged one. False if that was not possible, and the other
+ * side should be changed instead. If neither can be, the first reason is the one reported. */
 static bool try_alone(GapSearch *search, Difference *difference, size_t side)
 {
     Arena *arena = search->arena;
@@ -127,6 +129,7 @@ static bool try_alone(GapSearch *search, Difference *difference, size_t side)
     }
     if (found || !difference->cause.evidence) {
         difference->cause = cause;
+
         difference->side = side;
     }
     if (found)
@@ -160,7 +163,7 @@ static void name_cause(GapSearch *search, Difference *difference, const Change *
     *ARENA_PUSH(arena, search->causes.items, search->causes.count) = *cause;
 }
 
-/* For a change that moved the time alone, and now has not. */
+/* For a change that moved the time alone, but not on top of the named changes. */
 static void judge_unconfirmed(const GapSearch *search, Cause *cause, const CaseResult *trial,
                               const Comparison *found)
 {
@@ -178,8 +181,9 @@ static void judge_unconfirmed(const GapSearch *search, Cause *cause, const CaseR
     }
 }
 
-/* A cause must move the time the same way twice. One that did nothing alone takes both now. The
- * changed side comes first this time, so that what it gains from its place is not named. */
+/* Tries a change on top of the named ones. To be named it must move the time the same way twice, so
+ * a change that did nothing alone needs two trials here. The changed side now comes first, so that
+ * an advantage from the order of the sides is not taken for a cause. */
 static void try_on_top(GapSearch *search, Difference *difference)
 {
     Change change =
@@ -206,7 +210,8 @@ static void try_on_top(GapSearch *search, Difference *difference)
         judge_unconfirmed(search, &difference->cause, change.action ? &trial : NULL, found);
 }
 
-/* One cause may hide another, as where a kernel waits on the slower of two things. */
+/* Tries again the changes that did nothing. One cause may hide another, for example when a kernel
+ * waits for the slower of two things. */
 static void try_hidden(GapSearch *search, Difference *differences, size_t count)
 {
     for (size_t named = 0; named < search->causes.count;) {
@@ -234,7 +239,7 @@ void search_causes(GapSearch *search)
     for (size_t i = 0; i < experiments.count; i++) {
         Difference *difference = &differences[i];
         difference->experiment = &experiments.items[i];
-        if (search->closed && difference->experiment->for_the_rest)
+        if (search->closed && difference->experiment->only_if_gap_remains)
             continue;
         if (!try_alone(search, difference, slower))
             try_alone(search, difference, 1 - slower);

@@ -74,12 +74,18 @@ StepList every_kernel(const Side *side, Arena *arena)
     return kernels;
 }
 
-const SourceCode *side_code_of(const SideCode *side, const Source *source)
+const Code *side_code_of(const SideCode *side, size_t launch)
 {
     for (size_t i = 0; i < side->source_count; i++)
-        if (side->sources[i].source == source)
+        if (side->sources[i].source == side->kernels.items[launch]->source)
             return &side->sources[i];
     return NULL;
+}
+
+const Declaration *side_kernel(const SideCode *side, size_t launch)
+{
+    return parsed_kernel(&side_code_of(side, launch)->parsed,
+                         side->kernels.items[launch]->call.kernel);
 }
 
 void side_code_read(SideCode *side, Arena *arena)
@@ -89,16 +95,11 @@ void side_code_read(SideCode *side, Arena *arena)
     side->source_count = 0;
     side->readable = true;
     for (size_t i = 0; i < side->kernels.count; i++) {
-        const Source *source = side->kernels.items[i]->source;
-        if (side_code_of(side, source))
+        if (side_code_of(side, i))
             continue;
-        SourceCode *added = ARENA_PUSH(arena, side->sources, side->source_count);
-        Error unread;
-        added->source = source;
-        side->readable &= code_read(source, side_api(side), &source->kernels, arena, &added->code,
-                                    &unread) == STATUS_OK;
-        for (size_t j = 0; j < source->kernels.count; j++)
-            side->readable &= code_kernel(&added->code, source->kernels.items[j]) != NULL;
+        Code code = code_read(side->kernels.items[i]->source, side_api(side), arena);
+        *ARENA_PUSH(arena, side->sources, side->source_count) = code;
+        side->readable &= code.is_whole;
     }
 }
 
@@ -106,7 +107,7 @@ bool side_code_has(const SideCode *side, const char *words)
 {
     bool found = false;
     for (size_t i = 0; i < side->source_count; i++)
-        found |= span_has(side->sources[i].code.words, words);
+        found |= span_has(side->sources[i].words, words);
     return found;
 }
 

@@ -2,41 +2,79 @@
 #ifndef TWINBENCH_EXPLAIN_SIDE_CODE_H
 #define TWINBENCH_EXPLAIN_SIDE_CODE_H
 
-#include "explain/code.h"
 #include "model/case.h"
 #include "result/result.h"
+#include "source/parse.h"
 
+/* code.c. The part of a source that its kernels reach: the kernels, and the functions, macros,
+ * types and variables that they name, directly or not. Host code is left out. Lives in an arena. */
 typedef struct {
     const Source *source;
-    Code code;
-} SourceCode;
+    Parsed parsed;
+    Span words; /* the parsed tokens, with "" for each that is not reached or is in no file */
+    const Declaration **kernels; /* those that are launched; a template comes only once */
+    size_t kernel_count;
+    bool is_whole; /* every kernel that is launched was found */
+} Code;
 
-/* The caller sets the first four, and side_code_read the rest. */
+Code code_read(const Source *source, Api api, Arena *arena);
+
+/* The index in `words` of a part of a declaration, which must not be empty. */
+static inline size_t code_index(const Code *code, Span part)
+{
+    return (size_t)(part.items - code->parsed.tokens.items);
+}
+
+/* The index of the first word of a function's body, which may be empty. */
+static inline size_t code_body_index(const Code *code, const Declaration *function)
+{
+    return code_index(code, function->text) + function->text.count - 1 - function->body.count;
+}
+
+/* The function that has the word anywhere from its head to its end; or NULL. */
+const Declaration *code_function_at(const Code *code, size_t word);
+
+const char *code_line(const Code *code, size_t word, Arena *arena); /* as in "k.cl:3" */
+
+/* The tokens of a function's parameter, up to and including its name. Empty if it has no name, or
+ * if a macro wrote it. */
+Span parameter_tokens(const Declaration *function, size_t position);
+
+/* The index of the first token that is one of the words, which spaces separate; or the count. */
+size_t span_find_any(Span span, const char *words);
+
+static inline bool span_has(Span span, const char *words)
+{
+    return span_find_any(span, words) < span.count;
+}
+
+/* The caller sets the fields down to `absent`, and side_code_read the rest. */
 typedef struct {
     const char *name;
     Side side;
     Figures figures; /* of its compiled code, before any change */
     bool absent;     /* it has no device here */
 
-    StepList kernels; /* each launch, with one for each turn where the turns differ */
-    SourceCode *sources;
+    StepList kernels; /* as every_kernel gives them */
+    Code *sources;
     size_t source_count;
     bool readable; /* every kernel was found in its source */
 } SideCode;
 
 void side_code_read(SideCode *side, Arena *arena);
 
-/* A copy with steps and sources of its own, and with no twin or reference to be held to. */
+/* A copy with steps and sources of its own, which is not compared with a twin or a reference. */
 Side side_copy(const Side *side, Arena *arena);
 
-/* The same, as the other API has it. False if it has no twin. */
+/* The same, of the side's twin in the other API. False if it has no twin. */
 bool side_copy_twin(const Side *side, Arena *arena, Side *twin);
 
-/* Each launch of a kernel, with one for each turn where the turns differ. */
+/* Each launch of a kernel. One that varies in a loop comes once for each turn. */
 StepList every_kernel(const Side *side, Arena *arena);
 
-/* The side's code for one of its sources. */
-const SourceCode *side_code_of(const SideCode *side, const Source *source);
+/* The code of one of `kernels`; and its definition there, or NULL. */
+const Code *side_code_of(const SideCode *side, size_t launch);
+const Declaration *side_kernel(const SideCode *side, size_t launch);
 
 /* Whether its code has one of the words, which spaces separate. */
 bool side_code_has(const SideCode *side, const char *words);

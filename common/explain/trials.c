@@ -1,6 +1,6 @@
-#include "explain/trials.h"
+#include "explain/search.h"
 
-#include "explain/inspection.h"
+#include "explain/mix.h"
 #include "result/result_file.h"
 #include "run/trial_worker.h"
 

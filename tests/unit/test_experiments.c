@@ -1,6 +1,7 @@
 /* Which experiments two sources make plausible, and what each changes. */
 #include "base/random.h"
 #include "explain/experiments.h"
+#include "source/files.h"
 #include "support/case_folder.h"
 #include "verify/inspect.h"
 
@@ -94,6 +95,77 @@ TEST(code_that_the_kernel_does_not_run_is_not_read)
     assert_none((Twins){.cuda = "// 0.5\nint main() { long n = 2.0 / 3; }\n#ifdef OLD\n#define H "
                                 "0.5\n#else\n#define H 0.5f\n#endif\n" CUDA(
                                     "float a = 0.0; y[0] = H * (float)0.25; printf(\"1.5\");")});
+}
+
+/* Each branch has a double literal, so the line that is pointed at shows which one was read. */
+TEST(conditions_select_the_code_that_the_compiler_selects)
+{
+    static const struct {
+        const char *condition, *flags;
+        bool holds;
+    } CASES[] = {{"BITS / 8 == 4", "-DBITS=32", true},
+                 {"BITS / 8 == 4", "-DBITS=64", false},
+                 {"(BITS >> 6) & 1", "-D BITS=32", false},
+                 {"BITS - 32 ? 1 : 0", "-DBITS=32", false},
+                 {"AT_LEAST(BITS, 64)", "-DBITS=32", false},
+                 {"AT_LEAST(BITS, 64)", "-DBITS=64", true},
+                 {"PASTE(HAS_, KIND)", "-DKIND=B -DHAS_A=1 -DHAS_B=0", false},
+                 {"defined(BITS)", "-DBITS -UBITS", false},
+                 {"__has_include(\"missing.h\")", "-DBITS", false}};
+    for (size_t i = 0; i < 2 * COUNT_OF(CASES); i++) {
+        Api api = i % 2 ? API_OPENCL : API_CUDA;
+        const char *keys = arena_printf(&arena, "flags = %s", CASES[i / 2].flags);
+        const char *source = arena_printf(
+            &arena,
+            "#define AT_LEAST(a, b) ((a) >= (b))\n#define JOIN(a, b) a##b\n"
+            "#define PASTE(a, b) JOIN(a, b)\n#if %s\n#define H 0.5\n#else\n#define H 0.25\n"
+            "#endif\n%s",
+            CASES[i / 2].condition, i % 2 ? OPENCL("y[0] = H * x[0];") : CUDA("y[0] = H * x[0];"));
+        SideCode pair[2];
+        read_twins(i % 2 ? (Twins){.opencl = source, .opencl_keys = keys}
+                         : (Twins){source, .cuda_keys = keys},
+                   pair);
+        Change change = change_of(pair, api, &(Experiment){.propose = propose_single});
+        assert_int_equal(change.lines.count, 1);
+        assert_string_equal(
+            change.lines.items[0],
+            label_printf("k.%s:%d", DIALECTS[api].kernel_file, CASES[i / 2].holds ? 5 : 7).text);
+    }
+}
+
+TEST(qualifiers_and_types_are_seen_through_typedefs_and_macros)
+{
+    Twins twins = {"typedef const float *__restrict__ Input;\n"
+                   "__global__ void k(Input x, float *y, int n) {}",
+                   .opencl = "typedef global const float *Input;\n"
+                             "kernel void k(Input x, global float *y, int n) {}"};
+    assert_change(twins, "[restrict and read-only loads, opencl]", "(Input restrict x, global");
+    twins.opencl = "kernel void k(global const float *ALONE x, global float *y, int n) {}";
+    twins.opencl_keys = "flags = -DALONE=restrict";
+    assert_none(twins);
+    assert_change((Twins){CUDA("atomicAdd(y, 1);"),
+                          .opencl = "typedef uint count;\nvoid add(global count *p, count v) "
+                                    "{ count s = *p; s += v; atomic_cmpxchg(p, *p, s); }" OPENCL(
+                                        "add((global count *)y, 1);")},
+                  "[compare-and-swap loop, opencl]", "count v) { atomic_add(p, v); }");
+}
+
+TEST(a_template_is_edited_once_and_a_kernel_that_a_macro_wrote_is_edited_in_the_macro)
+{
+    assert_change(
+        (Twins){"template <class T> __global__ void k(const T *x, T *y, int n) {}",
+                "kernel void k(global const float *restrict x, global float *y, int n) {}",
+                .cuda_keys = "call = k<float>(x, y, n)"},
+        "[restrict and read-only loads, cuda]", "(const T *__restrict__ x, T *y");
+    assert_change((Twins){.opencl = "#define MAKE(name) kernel void name(global const float *x, "
+                                    "global float *y, int n) { y[0] = x[0] * 0.5; }\nMAKE(k)"},
+                  "[double arithmetic, opencl]", "x[0] * 0.5f; }");
+}
+
+TEST(a_division_is_found_in_an_assignment_too)
+{
+    assert_change((Twins){CUDA("y[0] /= x[0];"), .opencl = OPENCL("y[0] /= x[0];")},
+                  "[division and roots, opencl]", "; -cl-fp32-correctly-rounded-divide-sqrt;");
 }
 
 TEST(a_launch_only_ever_shrinks_and_a_group_keeps_the_total)
@@ -197,8 +269,14 @@ TEST(a_header_is_changed_in_a_copy_that_the_source_includes)
     Change change = change_of(pair, API_OPENCL, &(Experiment){.propose = propose_single});
     assert_string_equal(change.lines.items[0], "h.h:2");
     assert_string_equal(text_of(change.files.items[0]), "\n#define HALF 0.5f\n");
-    assert_string_equal(path_folder(change.files.items[0], &arena),
-                        path_folder(change.kernels.items[0]->source->path, &arena));
+    Source on_disk;
+    Error error;
+    struct stat facts;
+    assert_ok(source_on_disk(change.kernels.items[0]->source, &arena, &on_disk, &error));
+    assert_string_equal(path_join(path_folder(on_disk.path, &arena), "h.h", &arena),
+                        change.files.items[0]);
+    assert_int_equal(stat(change.files.items[0], &facts), 0);
+    assert_int_equal(facts.st_mode & (S_IRWXG | S_IRWXO), 0);
     assert_string_equal(text_of(header), "\n#define HALF 0.5\n");
 }
 
@@ -357,6 +435,11 @@ int main(void)
         cmocka_unit_test(what_both_sides_have_is_no_difference),
         cmocka_unit_test(a_stride_between_threads_is_evidence_where_the_other_side_has_none),
         cmocka_unit_test(code_that_the_kernel_does_not_run_is_not_read),
+        cmocka_unit_test(conditions_select_the_code_that_the_compiler_selects),
+        cmocka_unit_test(qualifiers_and_types_are_seen_through_typedefs_and_macros),
+        cmocka_unit_test(
+            a_template_is_edited_once_and_a_kernel_that_a_macro_wrote_is_edited_in_the_macro),
+        cmocka_unit_test(a_division_is_found_in_an_assignment_too),
         cmocka_unit_test(a_launch_only_ever_shrinks_and_a_group_keeps_the_total),
         cmocka_unit_test(a_side_whose_compiler_unrolled_less_is_made_to_unroll),
         cmocka_unit_test(each_part_of_the_math_is_changed_on_its_own),

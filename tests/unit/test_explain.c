@@ -2,6 +2,7 @@
 #include "explain/search.h"
 #include "report/report.h"
 #include "report/wording.h"
+#include "source/files.h"
 #include "support/case_folder.h"
 #include "support/scripted.h"
 
@@ -20,7 +21,7 @@ static double cost_of_source(const Source *source)
 {
     Text text = {0};
     Error error;
-    assert_ok(file_read(source->path, SIZE_MAX, &text, &error));
+    assert_ok(source_read(source, source->path, SIZE_MAX, &text, &error));
     const char *code = text_finish(&text, &arena);
     return cost_ns(strstr(code, "0.5;") != NULL, strstr(code, "unroll 1") != NULL);
 }
@@ -90,7 +91,7 @@ static const char *words_for(const Explained *found)
 {
     Text report = {0}, words = {0};
     char *rest;
-    report_table(&found->result, &(ReportStyle){.unit = UNIT_US}, &report);
+    report_result(&found->result, &(ReportStyle){.unit = UNIT_US}, &report);
     for (char *word = strtok_r(text_finish(&report, &arena), " \n", &rest); word;
          word = strtok_r(NULL, " \n", &rest))
         text_printf(&words, "%s ", word);
