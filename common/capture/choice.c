@@ -5,8 +5,8 @@ static const uint64_t GIB = (uint64_t)1 << 30, READS_PER_STORED_BYTE = 16;
 static const uint64_t LEAST_CHARGE = 64 << 10; /* bounds the number of small reads */
 enum { ALWAYS_FIRST = 2 };                     /* of each kernel: one may only set things up */
 
-/* Each halving of what is left quadruples the stride, so it lasts for twice as many launches as the
- * one before. Each stride divides the next, so two programs' choices coincide. */
+/* Each time the remaining budget halves, the stride between chosen launches grows fourfold. Every
+ * stride divides the next, so two programs choose the same launches. */
 static bool is_due(uint64_t earlier, uint64_t spent, uint64_t budget)
 {
     if (spent >= budget)

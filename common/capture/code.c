@@ -1,7 +1,7 @@
-#include "capture/code.h"
+/* Writing down a program's code, the headers that it includes, and its kernels. */
+#include "capture/recorder.h"
 
 #include "base/files.h"
-#include "capture/table.h"
 #include "source/includes.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
-#include "capture/events.h"
+/* Writing down events, allocations and transfers. */
+#include "capture/recorder.h"
 
 #include "base/random.h"
 

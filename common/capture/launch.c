@@ -1,4 +1,5 @@
-#include "capture/launch.h"
+/* Writing down a launch, with its memory before and after where that is chosen. */
+#include "capture/recorder.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* A recording's notes: what it leaves out, and what else a user must know about it. */
-#include "recording/read_log.h"
+#include "recording/private.h"
 
 #include "base/numbers.h"
 #include "recording/record.h"

@@ -1,8 +1,8 @@
-#include "recording/folder.h"
+/* A recording's folder: starting one, finding its files, and sealing it. */
+#include "recording/private.h"
 
 #include "base/files.h"
 #include "base/host.h"
-#include "capture/format.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,8 +2,7 @@
 #include "recording/recording.h"
 
 #include "base/files.h"
-#include "recording/folder.h"
-#include "recording/read_log.h"
+#include "recording/private.h"
 
 #include <errno.h>
 #include <fcntl.h>

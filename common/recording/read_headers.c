@@ -1,5 +1,5 @@
 /* The run file and a log's header. */
-#include "recording/read_log.h"
+#include "recording/private.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "recording/read_log.h"
+/* Turning a log's records into a Recording's events and all that they refer to. */
+#include "recording/private.h"
 
 #include "capture/table.h"
-#include "recording/timeline.h"
 
 #include <string.h>
 

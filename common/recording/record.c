@@ -2,9 +2,8 @@
 
 #include "base/files.h"
 #include "base/host.h"
-#include "capture/format.h"
 #include "capture/table.h"
-#include "recording/folder.h"
+#include "recording/private.h"
 #include "run/supervisor.h"
 
 #include <errno.h>

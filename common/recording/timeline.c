@@ -1,4 +1,6 @@
-#include "recording/timeline.h"
+/* Putting a recording's times on one line that starts with the program, and on which the recorder's
+ * own pauses take no time. */
+#include "recording/private.h"
 
 #include <stdlib.h>
 

@@ -77,7 +77,7 @@ static void waited_for_all(Call *call)
     log_unlock();
 }
 
-/* The device's times go with their context. */
+/* CUPTI drops a context's device times when it is destroyed, so they are collected first. */
 static void end_context(Call *call)
 {
     collect_spans();

@@ -5,8 +5,7 @@
 
 #include <cupti.h>
 
-#include "capture/launch.h"
-#include "capture/table.h"
+#include "capture/recorder.h"
 
 /* driver.c: the calls that we make. An old driver lacks the last two. */
 // clang-format off
@@ -88,8 +87,7 @@ typedef struct {
     AllocationKind kind;
 } KnownMemory;
 
-/* False for an address in no allocation. `ask` tries the driver for one that we did not see made.
- */
+/* False for an address in no allocation. With `ask`, the driver is asked about an unknown one. */
 bool find_memory(uint64_t address, bool ask, KnownMemory *memory);
 
 /* The same for an argument, which may also point just past the end. */

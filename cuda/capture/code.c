@@ -19,7 +19,8 @@ static Module *modules;
 static Table by_handle, known_kernels;
 static Arena arena;
 
-/* Whatever call loads a module has spent its time so far on that, unless it makes a context. */
+/* Any call may load a module. Its time until now is recorded as a build, unless the call is making
+ * a context. */
 void add_module(Call *call, const CUpti_ModuleResourceData *loaded)
 {
     if (!loaded || !loaded->pCubin)

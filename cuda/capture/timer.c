@@ -29,8 +29,8 @@ void enqueue_begin(Call *call, bool has_stream)
     call->capture.context = call;
 }
 
-/* Our own reads may carry the number of the launch that they surround, so the kind is in the key.
- */
+/* CUPTI may give the recorder's own copies the correlation number of the launch that they are made
+ * for, so the key holds the kind of work too. */
 static uint64_t key_of(uint32_t correlation, WorkKind kind)
 {
     return (uint64_t)kind << 32 | correlation;

@@ -13,8 +13,7 @@
 #include <CL/cl_layer.h>
 #pragma GCC visibility pop
 
-#include "capture/launch.h"
-#include "capture/table.h"
+#include "capture/recorder.h"
 
 /* driver.c: the calls that ours stand in front of. */
 const cl_icd_dispatch *driver(void);

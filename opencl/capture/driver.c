@@ -70,7 +70,7 @@ const cl_icd_dispatch *driver(void)
     return below ? below : &loader;
 }
 
-/* The first call loads the runtimes, and only then the layers: so this one is in no layer. */
+/* The loader starts its layers during this call, so only the preloaded library can see it. */
 cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
 {
     Capture capture = capture_begin(EVENT_SETUP, 0);

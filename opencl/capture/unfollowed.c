@@ -146,7 +146,8 @@ cl_int clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num
     RETURN_TIMED(clEnqueueAcquireEGLObjectsKHR, false, num_objects, mem_objects);
 }
 
-/* Calls through the address pass us by, as those of a command buffer do. */
+/* A call through such an address does not reach the recorder, so asking for it counts as using it.
+ */
 static void *note_extension(const char *name, void *address)
 {
     static const char *const HARMLESS[] = {"clGet*",

@@ -1,7 +1,7 @@
 /* A recording that is accepted must keep every promise of recording.h. The input is a run file, or
  * a log and then its data. Its checks are mended first, or no change would get past them. */
 #include "fuzz/fuzz.h"
-#include "recording/read_log.h"
+#include "recording/private.h"
 
 static void mend_log(char *log, size_t size)
 {

@@ -1,4 +1,4 @@
-#include "recording/timeline.h"
+#include "recording/private.h"
 #include "support/testing.h"
 
 static const uint64_t START = 1000;

@@ -1,8 +1,10 @@
-/* What both capture libraries write down, in terms of neither API. Any thread may call these. */
-#ifndef TWINBENCH_CAPTURE_EVENTS_H
-#define TWINBENCH_CAPTURE_EVENTS_H
+/* What both capture libraries write down, in terms of neither API: events and transfers (events.c),
+ * code and kernels (code.c), and launches (launch.c). Any thread may call these. */
+#ifndef TWINBENCH_CAPTURE_RECORDER_H
+#define TWINBENCH_CAPTURE_RECORDER_H
 
 #include "capture/log.h"
+#include "capture/table.h"
 
 /* One call of the program's, from its start to its end. */
 typedef struct {
@@ -23,7 +25,7 @@ void capture_end(Capture *capture);
 /* For any event but a transfer. */
 void capture_write(const Capture *capture, uint32_t subject);
 
-/* Both of those at once. */
+/* capture_end and capture_write together. */
 void capture_finish(Capture *capture, uint32_t subject);
 
 /* Cuts the time from `start_ns` until now out of the recording. */
@@ -40,7 +42,8 @@ void capture_unfollowed(const char *name);
  * decides, and one that starts with ! is an exception. */
 bool name_matches(const char *name, const char *const *patterns);
 
-/* While the sum of these is above zero no data is taken, since a wait might never end. */
+/* Adds to a count. While that is above zero the recorder does not wait, since it might never end.
+ */
 void capture_forbid_waits(int change);
 bool capture_may_wait(void);
 
@@ -89,5 +92,68 @@ Take capture_allow_wait(Take take);
 
 /* A wait by the recorder, which the caller then writes. */
 bool capture_wait(const Capture *capture, Capture *wait);
+
+typedef struct {
+    uint32_t number; /* 0 for code that was not seen */
+    uint64_t hash;
+    CodeKind kind;
+} CapturedCode;
+
+/* How OpenCL C is compiled. */
+typedef struct {
+    const char *flags;
+    const char **given_names, **given_texts; /* the headers that clCompileProgram is passed */
+    size_t given_count;
+    bool searches_folder_last; /* the compiler tries the working folder after each -I */
+} SourceBuild;
+
+/* `build` is NULL for a binary. A source must end with a NUL. The files that it includes are kept
+ * with it, from where the compiler would find them now. Conditions are not evaluated. */
+CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const SourceBuild *build);
+
+/* It lasts as long as the process. */
+typedef struct {
+    uint32_t number;
+    unsigned unreplayable;
+    uint64_t launch_count; /* under the lock */
+} CapturedKernel;
+
+/* Appends to the `parameters` of capture_kernel. */
+void capture_parameter(Text *parameters, AddressSpace space, bool is_const, const char *name,
+                       const char *type);
+
+/* One for each name and code. */
+CapturedKernel *capture_kernel(const char *name, CapturedCode code, const Text *parameters,
+                               size_t parameter_count);
+
+/* Describe a launch, call launch_before, make the API's call, and finish with launch_after. Those
+ * two read its memory, if its data is chosen. */
+typedef struct {
+    CapturedKernel *kernel; /* NULL will do until launch_after, for a kernel's first launch */
+    CallRecord call;        /* the caller fills in the geometry */
+    /* Whether memory that was read holds an address of the device's; or NULL. */
+    bool (*holds_pointers)(const void *bytes, size_t size);
+
+    Text arguments, reached, snapshots;
+    Take take;
+    bool stored;
+} CapturedLaunch;
+
+void launch_value(CapturedLaunch *launch, const void *bytes, size_t size);
+void launch_pointer(CapturedLaunch *launch, Location place, uint64_t size);
+void launch_other(CapturedLaunch *launch, PassedKind kind, uint64_t size);
+
+/* For memory that the kernel can reach by no pointer argument. */
+void launch_reaches(CapturedLaunch *launch, CapturedAllocation allocation);
+void launch_uses(CapturedLaunch *launch, Feature feature);
+
+/* Starts the capture's clock again if it takes data. */
+void launch_before(CapturedLaunch *launch, Capture *capture);
+
+/* Writes the launch if the API accepted it, and releases it. */
+void launch_after(CapturedLaunch *launch, const Capture *capture, bool accepted);
+
+/* Notes the API's error, which many programs never look at. */
+void launch_failed(int code);
 
 #endif
