@@ -74,6 +74,7 @@ class Cache(CommandTest):
         self.cpu()
         env = {
             "OCL_ICD_VENDORS": "pocl.icd",
+            "OCL_ICD_FILENAMES": "",
             "POCL_CACHE_DIR": f"{self.write('file', '')}/cache",
         }
         self.need(os.path.exists("/etc/OpenCL/vendors/pocl.icd"), "tools", "PoCL")
