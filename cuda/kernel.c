@@ -158,12 +158,9 @@ static Status check_resources(Job *job, const Launch *launch, Error *error)
 
 Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
 {
-    const Notes *notes = &job->program->facts.notes;
     job->facts = job->program->facts;
     job->facts.notes = (Notes){0};
-    for (size_t i = 0; i < notes->count; i++)
-        notes_add(&job->facts.notes, &job->arena, NOTE_REMARK, "unnamed", "%s",
-                  notes->items[i].text);
+    notes_append(&job->facts.notes, &job->arena, &job->program->facts.notes);
     job->facts.entry = arena_string(&job->arena, call->kernel);
     set_geometry(job, &call->launch);
     if (job->program->binary.bytes) {

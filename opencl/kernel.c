@@ -115,12 +115,9 @@ static Status check_resources(Job *job, const KernelCall *call, Error *error)
 
 Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
 {
-    const Notes *notes = &job->program->facts.notes;
     job->facts = job->program->facts;
     job->facts.notes = (Notes){0};
-    for (size_t i = 0; i < notes->count; i++)
-        notes_add(&job->facts.notes, &job->arena, NOTE_REMARK, "unnamed", "%s",
-                  notes->items[i].text);
+    notes_append(&job->facts.notes, &job->arena, &job->program->facts.notes);
     job->facts.entry = arena_string(&job->arena, call->kernel);
     set_geometry(job, &call->launch);
     TRY(create_kernel(job, error));

@@ -1,4 +1,4 @@
-/* twinbench draft: a first case file from two kernels' signatures. It needs no compiler. */
+/* twinbench draft: a first case file from two kernels' signatures. */
 #include "base/files.h"
 #include "base/terminal.h"
 #include "case/case_file.h"
@@ -10,24 +10,18 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *const KERNEL_OPTIONS[API_COUNT] = {"cuda-kernel", "opencl-kernel"};
+static const char *const KERNEL_OPTIONS[] = {"cuda-kernel", "opencl-kernel"};
+ONE_ROW_PER_API(KERNEL_OPTIONS);
 
-typedef struct {
-    const char *path; /* NULL for an absent side */
-    Outline outline;
-    const KernelText *kernel;
-    TextSignature signature;
-} DraftSource;
-
-static Status assign_files(const Strings *files, DraftSource sides[API_COUNT], Error *error)
+static Status assign_files(const Strings *files, DraftSide sides[API_COUNT], Error *error)
 {
     if (files->count < 1 || files->count > API_COUNT)
         return FAIL(error, STATUS_USAGE, "give a CUDA file and an OpenCL file: draft a.cu a.cl");
     for (size_t i = 0; i < files->count; i++) {
         const char *path = files->items[i], *dot = strrchr(path_name(path), '.');
         Api api = i == 0 ? API_CUDA : API_OPENCL;
-        if (dot && (strcasecmp(dot, ".cl") == 0 || strcasecmp(dot, ".cu") == 0))
-            api = strcasecmp(dot, ".cl") == 0 ? API_OPENCL : API_CUDA;
+        for (Api each = 0; dot && each < API_COUNT; each++)
+            api = strcasecmp(dot + 1, DIALECTS[each].kernel_file) == 0 ? each : api;
         if (sides[api].path)
             return FAIL(error, STATUS_USAGE, "both files are %s; give one .cu and one .cl",
                         API_TITLES[api]);
@@ -36,78 +30,73 @@ static Status assign_files(const Strings *files, DraftSource sides[API_COUNT], E
     return STATUS_OK;
 }
 
-static Status scan(DraftSource *side, Api api, Arena *arena, Error *error)
+static Strings kernel_names(const Parsed *parsed, Arena *arena)
 {
-    Text source = {0};
-    Status status = file_read(side->path, LARGEST_SOURCE, &source, error);
-    if (status == STATUS_OK && strlen(text_string(&source)) != source.length)
-        status = FAIL(error, STATUS_USAGE, "%s is not source text in UTF-8", side->path);
-    if (status == STATUS_OK)
-        status = error_within(
-            outline_read(text_string(&source), side->path, api, arena, &side->outline, error),
-            error, "%s: ", side->path);
-    text_release(&source);
-    if (status == STATUS_OK && side->outline.kernel_count == 0)
+    Strings names = {0};
+    for (size_t i = 0; i < parsed->declaration_count; i++)
+        if (parsed->declarations[i].kind == DECLARES_KERNEL)
+            strings_add(&names, arena, parsed->declarations[i].name);
+    return names;
+}
+
+static Status read_side(DraftSide *side, Api api, Arena *arena, Error *error)
+{
+    Source source = {.path = path_real(side->path, arena)};
+    if (!source.path)
+        return FAIL(error, STATUS_USAGE, "cannot read %s: %s", side->path, strerror(errno));
+    TRY(source_parse(&source, api, arena, &side->parsed, error));
+    if (strlen(side->parsed.files->text) != side->parsed.files->size)
+        return FAIL(error, STATUS_USAGE, "%s is not source text in UTF-8", side->path);
+    if (kernel_names(&side->parsed, arena).count == 0)
         return FAIL(error, STATUS_USAGE, "%s defines no %s function", side->path,
-                    api == API_CUDA ? "__global__" : "__kernel");
-    return status;
+                    DIALECTS[api].kernel_keyword);
+    return STATUS_OK;
 }
 
-static const char *without_namespaces(const char *name)
+/* The first kernel of that name, or else the only one that has it within a namespace. */
+static const Declaration *find_kernel(const Parsed *parsed, const char *name)
 {
-    const char *colon = strrchr(name, ':');
-    return colon ? colon + 1 : name;
-}
-
-/* The kernel of that name, or else the only one that has it within a namespace. */
-static const KernelText *find_kernel(const Outline *outline, const char *name)
-{
-    const KernelText *inner = NULL;
+    const Declaration *inner = NULL;
     size_t inner_count = 0;
-    for (size_t i = 0; i < outline->kernel_count; i++) {
-        if (same_string(outline->kernels[i].name, name))
-            return &outline->kernels[i];
-        if (same_string(without_namespaces(outline->kernels[i].name), name) && inner_count++ == 0)
-            inner = &outline->kernels[i];
+    for (size_t i = 0; i < parsed->declaration_count; i++) {
+        const Declaration *each = &parsed->declarations[i];
+        if (each->kind != DECLARES_KERNEL)
+            continue;
+        if (same_string(each->name, name))
+            return each;
+        if (same_string(without_namespaces(each->name), name) && inner_count++ == 0)
+            inner = each;
     }
     return inner_count == 1 ? inner : NULL;
 }
 
-static Strings kernel_names(const Outline *outline, Arena *arena)
-{
-    Strings names = {0};
-    for (size_t i = 0; i < outline->kernel_count; i++)
-        strings_add(&names, arena, outline->kernels[i].name);
-    return names;
-}
-
-static Status choose_asked(Arguments *arguments, DraftSource *side, Api api, Error *error)
+static Status choose_asked(Arguments *arguments, DraftSide *side, Api api, Error *error)
 {
     const char *name = option_value(arguments, KERNEL_OPTIONS[api]);
     if (name && !side->path)
         return FAIL(error, STATUS_USAGE, "--%s needs a %s file", KERNEL_OPTIONS[api],
                     API_TITLES[api]);
-    if (!name && side->outline.kernel_count == 1)
-        name = side->outline.kernels[0].name;
+    Strings names = kernel_names(&side->parsed, &arguments->arena);
+    if (!name && names.count == 1)
+        name = *names.items;
     if (!name)
         return STATUS_OK;
-    side->kernel = find_kernel(&side->outline, name);
+    side->kernel = find_kernel(&side->parsed, name);
     if (side->kernel)
         return STATUS_OK;
-    Strings names = kernel_names(&side->outline, &arguments->arena);
     return option_blame(unknown_name(error, "kernel", name, names.items, names.count),
                         KERNEL_OPTIONS[api], error);
 }
 
 /* Among several kernels, the twin is the one that has the other side's name. */
-static Status choose_twin(DraftSource *side, const DraftSource *other, Api api, Arena *arena,
+static Status choose_twin(DraftSide *side, const DraftSide *other, Api api, Arena *arena,
                           Error *error)
 {
     if (!side->kernel && other->kernel)
-        side->kernel = find_kernel(&side->outline, without_namespaces(other->kernel->name));
+        side->kernel = find_kernel(&side->parsed, without_namespaces(other->kernel->name));
     if (side->kernel)
         return STATUS_OK;
-    Strings names = kernel_names(&side->outline, arena);
+    Strings names = kernel_names(&side->parsed, arena);
     return FAIL(error, STATUS_USAGE, "%s has %zu kernels; choose with --%s from %s", side->path,
                 names.count, KERNEL_OPTIONS[api], strings_join(&names, ", ", arena));
 }
@@ -186,28 +175,25 @@ static Status deliver(Text *draft, size_t open_lines, const char *output, Arena 
 static Status run(Arguments *arguments, Error *error)
 {
     Arena *arena = &arguments->arena;
-    const char *output = option_value(arguments, "output"), *paths[API_COUNT] = {0};
-    const TextSignature *signatures[API_COUNT] = {0};
-    DraftSource sides[API_COUNT] = {0};
+    const char *output = option_value(arguments, "output");
+    DraftSide sides[API_COUNT] = {0};
     TRY(assign_files(&arguments->operands, sides, error));
     for (Api api = 0; api < API_COUNT; api++) {
         if (sides[api].path)
-            TRY(scan(&sides[api], api, arena, error));
+            TRY(read_side(&sides[api], api, arena, error));
         TRY(choose_asked(arguments, &sides[api], api, error));
     }
     for (Api api = 0; api < API_COUNT; api++) {
-        DraftSource *side = &sides[api];
+        DraftSide *side = &sides[api];
         if (!side->path)
             continue;
         TRY(choose_twin(side, &sides[other_api(api)], api, arena, error));
-        TRY(signature_read(&side->outline, side->kernel, arena, &side->signature, error));
-        signatures[api] = &side->signature;
-        paths[api] = side->path;
         if (output)
-            TRY(relative_path(output, arena, &paths[api], error));
+            TRY(relative_path(output, arena, &side->path, error));
     }
     Text draft = {0};
-    size_t open_lines = draft_write(signatures, paths, &draft);
+    size_t open_lines = 0;
+    TRY(draft_write(sides, &draft, &open_lines, error));
     return deliver(&draft, open_lines, output, arena, error);
 }
 
@@ -223,8 +209,8 @@ const Command COMMAND_DRAFT = {
     .operands = "KERNEL.cu KERNEL.cl",
     .summary = "Write a first case file from two kernels' signatures",
     .details =
-        "It reads the source text, and needs no compiler or device. What the text does not show "
-        "is a ?,\nwhich `check` and `run` refuse until you fill it in. Either file may be left "
+        "It reads the source text, and needs no CUDA toolkit or device. What that does not show\n"
+        "is a ?, which `check` and `run` refuse until you fill it in. Either file may be left "
         "out.",
     .example = "twinbench draft saxpy.cu saxpy.cl --output saxpy.ini",
     .options = OPTIONS,

@@ -1,5 +1,5 @@
 /* A draft's [types], [values] and [buffers]. */
-#include "draft/writing.h"
+#include "draft/parts.h"
 
 #include "base/phrase.h"
 
@@ -9,14 +9,26 @@
 /* A multiple of any usual group, so that a kernel with no bound may take it. */
 static const char SAMPLE_SIZE[] = "1048576";
 
-static const TextParameter *first_side(const Slot *slot)
+enum { COMMENT_COLUMN = 44 };
+
+void draft_line(Draft *draft, const char *key, const char *value, const char *comment)
+{
+    int padding = COMMENT_COLUMN - (int)(strlen(key) + strlen(value) + strlen(" = "));
+    text_printf(draft->out, "%s = %s", key, value);
+    if (*comment)
+        text_printf(draft->out, "%*s ; %s", padding > 0 ? padding : 0, "", comment);
+    text_add(draft->out, "\n");
+    draft->open_lines += strchr(value, '?') != NULL;
+}
+
+static const Usage *first_side(const Slot *slot)
 {
     return slot->sides[API_CUDA] ? slot->sides[API_CUDA] : slot->sides[API_OPENCL];
 }
 
 static bool is_one_sided(const Draft *draft, const Slot *slot)
 {
-    return draft->pairing.signatures[API_CUDA] && draft->pairing.signatures[API_OPENCL] &&
+    return draft->pairing.kernels[API_CUDA] && draft->pairing.kernels[API_OPENCL] &&
            (!slot->sides[API_CUDA] || !slot->sides[API_OPENCL]);
 }
 
@@ -25,21 +37,18 @@ static bool is_unknown(const Slot *slot)
     return slot->type.scalar == SCALAR_UNKNOWN;
 }
 
-/* An unknown type goes by its last word, which drops a namespace. */
 static const char *slot_type_name(const Draft *draft, const Slot *slot)
 {
-    const char *name = first_side(slot)->type_name, *space = strrchr(name, ' ');
+    const char *name = first_side(slot)->declared.spelling;
     if (slot->has_unlike_types || (is_unknown(slot) && !*name))
         return "?";
-    if (is_unknown(slot))
-        return space ? space + 1 : name;
-    return arena_string(draft->arena, type_name(slot->type).text);
+    return is_unknown(slot) ? name : arena_string(draft->arena, type_name(slot->type).text);
 }
 
 /* The comment, with what the reader should know of the pairing. */
 static const char *with_doubts(const Draft *draft, const Slot *slot, const char *comment)
 {
-    const TextParameter *port = slot->sides[API_OPENCL];
+    const Usage *port = slot->sides[API_OPENCL];
     Strings parts = {0};
     if (*comment)
         strings_add(&parts, draft->arena, comment);
@@ -47,10 +56,10 @@ static const char *with_doubts(const Draft *draft, const Slot *slot, const char 
         strings_printf(&parts, draft->arena, "seen only in %s",
                        API_TITLES[port ? API_OPENCL : API_CUDA]);
     else if (slot->is_guess)
-        strings_printf(&parts, draft->arena, "OpenCL's '%s', by its type", port->name);
+        strings_printf(&parts, draft->arena, "OpenCL's '%s', by its type", port->declared.name);
     if (slot->has_unlike_types)
         strings_printf(&parts, draft->arena, "CUDA has %.64s and OpenCL %.64s",
-                       first_side(slot)->type_name, port->type_name);
+                       first_side(slot)->declared.spelling, port->declared.spelling);
     return strings_join(&parts, "; ", draft->arena);
 }
 
@@ -135,11 +144,11 @@ static const char *role_of(const Draft *draft, const Slot *slot)
 {
     bool is_written = false, is_replaced = is_per_item(draft, slot) && draft->takes_any_launch;
     for (Api api = 0; api < API_COUNT; api++) {
-        const TextParameter *side = slot->sides[api];
+        const Usage *side = slot->sides[api];
         if (!side)
             continue;
         is_written |= side->is_written;
-        is_replaced &= !side->is_read && !draft->pairing.signatures[api]->indexing.branches;
+        is_replaced &= !side->is_read && !draft->pairing.kernels[api]->indexing.branches;
     }
     if (!is_written)
         return "in";
@@ -155,18 +164,18 @@ static const char *fill_of(const Draft *draft, const Slot *slot)
         return "?";
     if (scalar_is_real(slot->type.scalar))
         return "random(1, 2)";
-    if (same_string(first_side(slot)->type_name, "bool"))
+    if (same_string(first_side(slot)->declared.spelling, "bool"))
         return "random(0, 2)";
     return all_are_per_item(draft) ? "random(1, 16)" : "?";
 }
 
 static const char *length_of(const Draft *draft, const Slot *slot, const char **comment)
 {
-    const TextParameter *parameter = first_side(slot);
+    const Usage *parameter = first_side(slot);
     *comment = "";
 
-    if (slot->is_symbol && parameter->length)
-        return arena_printf(draft->arena, "%" PRIu64, parameter->length);
+    if (slot->is_symbol && parameter->declared.length)
+        return arena_printf(draft->arena, "%" PRIu64, parameter->declared.length);
     if (is_per_item(draft, slot))
         return draft->items;
     Span use = parameter->other_use;

@@ -1,26 +1,13 @@
 #include "draft/draft.h"
 
-#include "draft/writing.h"
-
-#include <string.h>
-
-enum { COMMENT_COLUMN = 44 };
-
-void draft_line(Draft *draft, const char *key, const char *value, const char *comment)
-{
-    int padding = COMMENT_COLUMN - (int)(strlen(key) + strlen(value) + strlen(" = "));
-    text_printf(draft->out, "%s = %s", key, value);
-    if (*comment)
-        text_printf(draft->out, "%*s ; %s", padding > 0 ? padding : 0, "", comment);
-    text_add(draft->out, "\n");
-    draft->open_lines += strchr(value, '?') != NULL;
-}
+#include "draft/parts.h"
 
 /* The integer parameter of that name, or NULL. */
 static const Slot *integer_named(const Pairing *pairing, Api api, const char *name)
 {
     for (const Slot *slot = pairing->slots; slot < pairing->slots + pairing->slot_count; slot++)
-        if (slot->sides[api] && same_string(slot->sides[api]->name, name) && slot_is_integer(slot))
+        if (slot->sides[api] && same_string(slot->sides[api]->declared.name, name) &&
+            slot_is_integer(slot))
             return slot;
     return NULL;
 }
@@ -31,9 +18,9 @@ static void count_items(Draft *draft)
     const Pairing *pairing = &draft->pairing;
     bool sees_groups = false;
     for (Api api = 0; api < API_COUNT; api++) {
-        if (!pairing->signatures[api])
+        if (!pairing->kernels[api])
             continue;
-        const Indexing *indexing = &pairing->signatures[api]->indexing;
+        const Indexing *indexing = &pairing->kernels[api]->indexing;
         const Slot *bound = indexing->bound.count
                                 ? integer_named(pairing, api, indexing->bound.items[0])
                                 : draft->bound;
@@ -50,21 +37,37 @@ static void count_items(Draft *draft)
     draft->takes_any_launch = !sees_groups;
 }
 
-size_t draft_write(const TextSignature *const signatures[API_COUNT],
-                   const char *const paths[API_COUNT], Text *out)
+static size_t write_case(const DraftKernel *const kernels[API_COUNT],
+                         const DraftSide sides[API_COUNT], Arena *arena, Text *out)
 {
-    Arena arena = {0};
-    Draft draft = {.pairing = pairing_make(signatures, &arena), .arena = &arena, .out = out};
+    Draft draft = {.pairing = pairing_make(kernels, arena), .arena = arena, .out = out};
     count_items(&draft);
     text_add(out, "; Drafted from the kernels' text. Fill in each ?, which that does not show, and "
                   "change the\n; sample data as you like. Then try `twinbench check` and "
                   "`twinbench run` on this file.\n");
     draft_data(&draft);
     for (Api api = 0; api < API_COUNT; api++)
-        if (signatures[api])
-            draft_side(&draft, api, paths[api]);
+        if (kernels[api])
+            draft_side(&draft, api, sides[api].path);
     text_add(out, "\n[verify]\n; The sides' outputs are compared with each other. To say more:\n"
                   "; rtol = 1e-4\n; atol = 1e-6\n; BUFFER = constant(0)\n");
-    arena_release(&arena);
     return draft.open_lines;
+}
+
+Status draft_write(const DraftSide sides[API_COUNT], Text *out, size_t *open_lines, Error *error)
+{
+    Arena arena = {0};
+    DraftKernel read[API_COUNT];
+    const DraftKernel *kernels[API_COUNT] = {0};
+    Status status = STATUS_OK;
+    for (Api api = 0; api < API_COUNT && status == STATUS_OK; api++)
+        if (sides[api].kernel) {
+            status = draft_kernel_read(&sides[api].parsed, sides[api].kernel, api, &arena,
+                                       &read[api], error);
+            kernels[api] = &read[api];
+        }
+    if (status == STATUS_OK)
+        *open_lines = write_case(kernels, sides, &arena, out);
+    arena_release(&arena);
+    return status;
 }

@@ -1,13 +1,17 @@
-/* A first case file for a pair of kernels. What their text does not show is a ?, which the reader
- * of case files refuses at its line. */
+/* Writes a first case file for a pair of kernels. What their source does not show is a ?, which the
+ * reader of case files refuses at its line. */
 #ifndef TWINBENCH_DRAFT_DRAFT_H
 #define TWINBENCH_DRAFT_DRAFT_H
 
-#include "source/signature.h"
+#include "source/parse.h"
 
-/* `paths` are written as they are. An absent side has no signature. Gives the number of lines that
- * have a ?. */
-size_t draft_write(const TextSignature *const signatures[API_COUNT],
-                   const char *const paths[API_COUNT], Text *out);
+typedef struct {
+    const char *path; /* as the case file is to give it */
+    Parsed parsed;
+    const Declaration *kernel; /* NULL for an absent side */
+} DraftSide;
+
+/* `open_lines` is the number of lines that have a ?. */
+Status draft_write(const DraftSide sides[API_COUNT], Text *out, size_t *open_lines, Error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "draft/host_launch.h"
+#include "draft/parts.h"
 
 #include "base/phrase.h"
 #include "case/expression.h"
@@ -8,7 +8,7 @@ enum { LONGEST_LIST = 500 /* tokens, which bounds every search */ };
 /* Launches that are not all alike say nothing. */
 static HostLaunch launch_of(const Pairing *pairing)
 {
-    const TextSignature *cuda = pairing->signatures[API_CUDA];
+    const DraftKernel *cuda = pairing->kernels[API_CUDA];
     return cuda && !cuda->launch.has_others ? cuda->launch : (HostLaunch){0};
 }
 
@@ -23,7 +23,7 @@ static Span item_at(Span list, size_t index)
 
 static Span argument_for(const Pairing *pairing, const Slot *slot)
 {
-    const TextSignature *cuda = pairing->signatures[API_CUDA];
+    const DraftKernel *cuda = pairing->kernels[API_CUDA];
     if (!slot->sides[API_CUDA] || slot->is_buffer || slot->is_symbol)
         return (Span){0};
     return item_at(launch_of(pairing).arguments,

@@ -1,4 +1,4 @@
-#include "draft/pairing.h"
+#include "draft/parts.h"
 
 #include "base/phrase.h"
 
@@ -20,20 +20,23 @@ static Label stem_of(const char *name)
     return stem;
 }
 
-static bool is_match(const TextParameter *a, const TextParameter *b, Evidence evidence)
+static bool is_match(const Usage *a, const Usage *b, Evidence evidence)
 {
-    if (a->kind != b->kind)
+    if (a->declared.kind != b->declared.kind)
         return false;
     if (evidence == BY_NAME)
-        return *a->name && same_string(a->name, b->name);
+        return *a->declared.name && same_string(a->declared.name, b->declared.name);
     if (evidence == BY_STEM)
-        return *a->name && same_string(stem_of(a->name).text, stem_of(b->name).text);
-    bool same_type = a->type.scalar == b->type.scalar && a->type.lanes == b->type.lanes &&
-                     (a->type.scalar != SCALAR_UNKNOWN || same_string(a->type_name, b->type_name));
+        return *a->declared.name &&
+               same_string(stem_of(a->declared.name).text, stem_of(b->declared.name).text);
+    bool same_type = a->declared.type.scalar == b->declared.type.scalar &&
+                     a->declared.type.lanes == b->declared.type.lanes &&
+                     (a->declared.type.scalar != SCALAR_UNKNOWN ||
+                      same_string(a->declared.spelling, b->declared.spelling));
     return same_type && a->is_written == b->is_written;
 }
 
-const Slot *pairing_slot(const Pairing *pairing, Api api, const TextParameter *parameter)
+const Slot *pairing_slot(const Pairing *pairing, Api api, const Usage *parameter)
 {
     for (size_t i = 0; i < pairing->slot_count; i++)
         if (pairing->slots[i].sides[api] == parameter)
@@ -57,19 +60,19 @@ const char *pairing_free_name(const Pairing *pairing, const char *wish, Arena *a
     return arena_string(arena, name.text);
 }
 
-static void add_slot(Pairing *pairing, Api api, const TextParameter *parameter, bool is_symbol,
+static void add_slot(Pairing *pairing, Api api, const Usage *parameter, bool is_symbol,
                      Arena *arena)
 {
-    const char *wish = *parameter->name ? parameter->name : "unnamed";
+    const char *wish = *parameter->declared.name ? parameter->declared.name : "unnamed";
     Slot slot = {.name = pairing_free_name(pairing, wish, arena),
-                 .is_buffer = parameter->kind != PARAMETER_VALUE,
+                 .is_buffer = parameter->declared.kind != TAKES_VALUE,
                  .is_symbol = is_symbol};
     slot.sides[api] = parameter;
     *ARENA_PUSH(arena, pairing->slots, pairing->slot_count) = slot;
 }
 
 /* Only where each is the one that the other could be. */
-static void pair_by(Pairing *pairing, const TextSignature *opencl, const TextParameter *port,
+static void pair_by(Pairing *pairing, const DraftKernel *opencl, const Usage *port,
                     Evidence evidence)
 {
     Slot *found = NULL;
@@ -92,21 +95,13 @@ static void pair_by(Pairing *pairing, const TextSignature *opencl, const TextPar
 }
 
 /* Whether CUDA has a parameter left over that this one could be, under another type. */
-static bool may_have_twin(const Pairing *pairing, const TextParameter *port)
+static bool may_have_twin(const Pairing *pairing, const Usage *port)
 {
     for (const Slot *slot = pairing->slots; slot < pairing->slots + pairing->slot_count; slot++)
         if (!slot->sides[API_OPENCL] &&
-            (slot->is_symbol || slot->sides[API_CUDA]->kind == port->kind))
+            (slot->is_symbol || slot->sides[API_CUDA]->declared.kind == port->declared.kind))
             return true;
     return false;
-}
-
-const TemplateParameter *signature_template(const TextSignature *signature, const char *name)
-{
-    for (size_t i = 0; signature && i < signature->template_count; i++)
-        if (same_string(signature->templates[i].name, name))
-            return &signature->templates[i];
-    return NULL;
 }
 
 const OpenType *pairing_open_type(const Pairing *pairing, Api api, const char *name)
@@ -117,24 +112,24 @@ const OpenType *pairing_open_type(const Pairing *pairing, Api api, const char *n
     return NULL;
 }
 
-Type pairing_type(const Pairing *pairing, Api api, const TextParameter *parameter)
+Type pairing_type(const Pairing *pairing, Api api, const Usage *parameter)
 {
-    const OpenType *open = pairing_open_type(pairing, api, parameter->type_name);
-    return open ? open->type : parameter->type;
+    const OpenType *open = pairing_open_type(pairing, api, parameter->declared.spelling);
+    return open ? open->type : parameter->declared.type;
 }
 
 /* A type that the file never defines is a macro if it is in capitals, and else from a header. */
-static bool is_open(const Pairing *pairing, Api api, const TextParameter *parameter)
+static bool is_open(const Pairing *pairing, Api api, const Usage *parameter)
 {
-    const char *name = parameter->type_name;
+    const char *name = parameter->declared.spelling;
     if (pairing_type(pairing, api, parameter).scalar != SCALAR_UNKNOWN || parameter->is_struct)
         return false;
-    return signature_template(pairing->signatures[api], name) ||
+    return draft_kernel_template(pairing->kernels[api], name) ||
            (is_identifier(name) && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"));
 }
 
 /* The type that the host's launch gives a template, or else its default, or else float. */
-static Type template_type(const TextSignature *cuda, const TemplateParameter *own, Arena *arena)
+static Type template_type(const DraftKernel *cuda, const TemplateParameter *own, Arena *arena)
 {
     Span list = cuda->launch.templates, given = {0};
     for (const TemplateParameter *each = cuda->templates; each <= own; each++)
@@ -151,23 +146,23 @@ static Type template_type(const TextSignature *cuda, const TemplateParameter *ow
 static void close_type(Pairing *pairing, const Slot *slot, Api api, bool may_choose, Arena *arena)
 {
     Api other = other_api(api);
-    const TextParameter *parameter = slot->sides[api], *twin = slot->sides[other];
+    const Usage *parameter = slot->sides[api], *twin = slot->sides[other];
     if (!parameter || !is_open(pairing, api, parameter))
         return;
-    Type type = twin ? pairing_type(pairing, other, twin) : parameter->type;
+    Type type = twin ? pairing_type(pairing, other, twin) : parameter->declared.type;
     const TemplateParameter *own =
-        signature_template(pairing->signatures[api], parameter->type_name);
+        draft_kernel_template(pairing->kernels[api], parameter->declared.spelling);
     if (type.scalar == SCALAR_UNKNOWN && may_choose && own && !(twin && twin->is_struct))
-        type = template_type(pairing->signatures[api], own, arena);
+        type = template_type(pairing->kernels[api], own, arena);
     if (type.scalar != SCALAR_UNKNOWN)
         *ARENA_PUSH(arena, pairing->open_types, pairing->open_type_count) =
-            (OpenType){api, parameter->type_name, type};
+            (OpenType){api, parameter->declared.spelling, type};
 }
 
 /* A value can be cast, if it stays an integer or a real. A buffer's elements must be one size. */
 static bool are_unlike(const Pairing *pairing, const Slot *slot)
 {
-    const TextParameter *cuda = slot->sides[API_CUDA], *opencl = slot->sides[API_OPENCL];
+    const Usage *cuda = slot->sides[API_CUDA], *opencl = slot->sides[API_OPENCL];
     if (!cuda || !opencl)
         return false;
     Type a = pairing_type(pairing, API_CUDA, cuda), b = pairing_type(pairing, API_OPENCL, opencl);
@@ -192,12 +187,12 @@ static void settle_types(Pairing *pairing, Arena *arena)
     }
 }
 
-Pairing pairing_make(const TextSignature *const signatures[API_COUNT], Arena *arena)
+Pairing pairing_make(const DraftKernel *const kernels[API_COUNT], Arena *arena)
 {
-    static const TextSignature ABSENT;
-    const TextSignature *cuda = signatures[API_CUDA] ? signatures[API_CUDA] : &ABSENT;
-    const TextSignature *opencl = signatures[API_OPENCL] ? signatures[API_OPENCL] : &ABSENT;
-    Pairing pairing = {.signatures = {signatures[API_CUDA], signatures[API_OPENCL]}};
+    static const DraftKernel ABSENT;
+    const DraftKernel *cuda = kernels[API_CUDA] ? kernels[API_CUDA] : &ABSENT;
+    const DraftKernel *opencl = kernels[API_OPENCL] ? kernels[API_OPENCL] : &ABSENT;
+    Pairing pairing = {.kernels = {kernels[API_CUDA], kernels[API_OPENCL]}};
     pairing.slots = arena_allocate(arena, 0, sizeof *pairing.slots); /* NULL + 0 is undefined */
     for (size_t i = 0; i < cuda->parameter_count; i++)
         add_slot(&pairing, API_CUDA, &cuda->parameters[i], false, arena);
@@ -207,8 +202,8 @@ Pairing pairing_make(const TextSignature *const signatures[API_COUNT], Arena *ar
         for (size_t i = 0; i < opencl->parameter_count; i++)
             pair_by(&pairing, opencl, &opencl->parameters[i], evidence);
     for (size_t i = 0; i < opencl->parameter_count; i++) {
-        const TextParameter *port = &opencl->parameters[i];
-        if (port->kind != PARAMETER_LOCAL && !pairing_slot(&pairing, API_OPENCL, port) &&
+        const Usage *port = &opencl->parameters[i];
+        if (port->declared.kind != TAKES_LOCAL && !pairing_slot(&pairing, API_OPENCL, port) &&
             !may_have_twin(&pairing, port))
             add_slot(&pairing, API_OPENCL, port, false, arena);
     }

@@ -14,10 +14,13 @@ static bool both_known(Type a, Type b)
 }
 
 /* Signed and unsigned integers of one size pass for each other, as they do in a call in C.
- * Many kernels and cases hold a half's bits in a short. */
+ * Many kernels and cases hold the bits of a half or a bfloat16 in a short. */
 static bool same_representation(Scalar a, Scalar b)
 {
-    return (a >= SCALAR_FLOAT) == (b >= SCALAR_FLOAT) && scalar_size(a) == scalar_size(b);
+    if (scalar_is_real(a) && scalar_is_real(b))
+        return a == b;
+    return scalar_size(a) == scalar_size(b) &&
+           (scalar_is_real(a) == scalar_is_real(b) || scalar_size(a) == sizeof(short));
 }
 
 static Label both_sizes(size_t given, size_t taken)
@@ -100,7 +103,7 @@ static void warn_of_variables(const KernelCall *call, Arena *arena, JobFacts *fa
             is_given |= same_string(call->symbols[i].name, name);
         if (!is_given && body_names(body, name))
             notes_add(
-                &facts->notes, arena, NOTE_WARNING, "unnamed",
+                &facts->notes, arena, NOTE_WARNING, "variable-not-restored",
                 "Warning: %s uses the variable %s, which is not put back between launches. If it "
                 "keeps a result there, the timed launches may do less than the first.",
                 call->kernel, name);
@@ -123,12 +126,12 @@ Status parameters_check(const Signature *parameters, const KernelCall *call, Are
         TRY(error_within(check_argument(parameter, argument, error), error, "%s ", which));
         if (argument->kind == ARGUMENT_BUFFER && both_known(parameter->type, argument->type) &&
             !same_representation(parameter->type.scalar, argument->type.scalar))
-            notes_add(&facts->notes, arena, NOTE_WARNING, "unnamed",
+            notes_add(&facts->notes, arena, NOTE_WARNING, "buffer-type-differs",
                       "Warning: %s holds %s, but the kernel reads it as %s%s.", which,
                       type_name(argument->type).text, type_name(parameter->type).text,
                       both_sizes(type_size(argument->type), parameter->size).text);
         if (!parameter->size && argument->kind <= ARGUMENT_VALUE)
-            notes_add(&facts->notes, arena, NOTE_REMARK, "unnamed",
+            notes_add(&facts->notes, arena, NOTE_REMARK, "size-not-checked",
                       "The size of %s was not checked: the compiler did not tell it.", which);
         Scalar scalar = parameter->type.scalar;
         if (scalar == SCALAR_UNKNOWN)

@@ -5,6 +5,7 @@
 #include "base/host.h"
 #include "base/phrase.h"
 #include "base/process.h"
+#include "source/binary.h"
 #include "source/build_cache.h"
 #include "source/files.h"
 
@@ -71,6 +72,8 @@ Status source_parse(const Source *source, Api api, Arena *arena, Parsed *parsed,
 {
     Source on_disk;
     *parsed = (Parsed){0};
+    if (path_is_binary(source->path))
+        return FAIL(error, STATUS_USAGE, "%s is compiled code, and not source", source->path);
     TRY(source_on_disk(source, arena, &on_disk, error));
     TRY(parse_on_disk(&on_disk, api, arena, parsed, error));
     for (SourceFile *file = parsed->files; file < parsed->files + parsed->file_count; file++)

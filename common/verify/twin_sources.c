@@ -1,12 +1,9 @@
 #include "verify/twin_sources.h"
 
-#include "base/files.h"
-#include "source/signature.h"
+#include "source/parse.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum { MOST_HELPERS = 1024 }; /* which bounds the search for a barrier */
 
 static const char BARRIERS[] = "__syncthreads __syncthreads_count __syncthreads_and "
                                "__syncthreads_or barrier work_group_barrier";
@@ -16,46 +13,28 @@ static const char *const NEAR_BARRIERS[] = {
 
 typedef struct {
     const KernelCall *call; /* NULL for a side that the case lacks */
-    Outline outline;
-    const KernelText *kernel; /* NULL unless the text shows just one that fits the call */
-    TextSignature signature;
+    Parsed parsed;
+    const Declaration *kernel; /* NULL unless the source shows just one that fits the call */
+    const bool *reached;       /* which declarations the kernel uses */
 } Twin;
-
-/* The flags' macros, since they may choose between kernels. */
-static void add_defines(const Strings *flags, Text *text)
-{
-    for (size_t i = 0; i < flags->count; i++) {
-        if (strncmp(flags->items[i], "-D", 2) != 0)
-            continue;
-        const char *name = flags->items[i] + 2;
-        name = !*name && i + 1 < flags->count ? flags->items[++i] : name;
-        int length = (int)strcspn(name, "=");
-        text_printf(text, "#define %.*s %s\n", length, name,
-                    name[length] ? name + length + 1 : "1");
-    }
-}
 
 static void read_twin(const Source *source, const KernelCall *call, Arena *arena, Twin *twin)
 {
-    Text text = {0};
     Error unread; /* the compiler reports it */
+    Strings kernels = {0};
     *twin = (Twin){.call = call};
-    add_defines(&source->flags, &text);
-    Status status = file_read(source->path, LARGEST_SOURCE, &text, &unread);
-    if (status == STATUS_OK)
-        status = outline_read(text_string(&text), source->path, call->launch.api, arena,
-                              &twin->outline, &unread);
-    text_release(&text);
-    const char *name = arena_copy(arena, call->kernel, strcspn(call->kernel, "< \t"));
-    size_t found = 0;
-    for (size_t i = 0; status == STATUS_OK && i < twin->outline.kernel_count; i++)
-        if (same_string(twin->outline.kernels[i].name, name) && !found++)
-            twin->kernel = &twin->outline.kernels[i];
-    if (found != 1 ||
-        signature_read(&twin->outline, twin->kernel, arena, &twin->signature, &unread) !=
-            STATUS_OK ||
-        twin->signature.parameter_count != call->argument_count)
+    source_parse(source, call->launch.api, arena, &twin->parsed, &unread);
+    twin->kernel = parsed_kernel(&twin->parsed, call->kernel);
+    if (twin->kernel && twin->kernel->signature.count != call->argument_count)
         twin->kernel = NULL;
+    strings_add(&kernels, arena, call->kernel);
+    twin->reached = parsed_reach(&twin->parsed, &kernels, arena);
+}
+
+static const char *parameter_name(const Twin *twin, size_t index)
+{
+    const char *name = twin->kernel->signature.items[index].name;
+    return name ? name : "";
 }
 
 static void read_twins(const Source *source, const KernelCall *call, Arena *arena,
@@ -68,13 +47,10 @@ static void read_twins(const Source *source, const KernelCall *call, Arena *aren
         read_twin(call->twin_source, call->twin, arena, &twins[other_api(api)]);
 }
 
-/* Whether the kernel declares shared or local memory whose size is not the launch's to give. */
-static bool has_fixed_local(const Twin *twin)
+static bool declares_fixed_local(Span body, Api api)
 {
-    Span body = twin->kernel ? twin->kernel->body : (Span){0};
     for (size_t i = 0; i < body.count; i++) {
-        if (!token_among(body.items[i],
-                         twin->outline.api == API_CUDA ? "__shared__" : "__local local"))
+        if (!token_among(body.items[i], DIALECTS[api].shared_keywords))
             continue;
         Span rest = span_part(body, i, body.count);
         Span declaration = span_part(rest, 0, span_find(rest, ";"));
@@ -83,6 +59,16 @@ static bool has_fixed_local(const Twin *twin)
             return true;
         i += declaration.count;
     }
+    return false;
+}
+
+/* Whether the kernel uses shared or local memory whose size is not the launch's to give. */
+static bool has_fixed_local(const Twin *twin)
+{
+    for (size_t i = 0; i < twin->parsed.declaration_count; i++)
+        if (twin->reached[i] &&
+            declares_fixed_local(twin->parsed.declarations[i].body, twin->call->launch.api))
+            return true;
     return false;
 }
 
@@ -115,7 +101,7 @@ static bool is_crossed(const Twin *twin, size_t first)
 {
     size_t count = twin->call->argument_count, at = first;
     for (size_t steps = 0; steps < count; steps++) {
-        const char *name = twin->signature.parameters[at].name;
+        const char *name = parameter_name(twin, at);
         for (at = 0; at < count && !same_string(twin->call->arguments[at].name, name);)
             at++;
         if (at == count || at == first)
@@ -130,7 +116,7 @@ static const char *crossings(const Twin *twin, Arena *arena)
     Text text = {0};
     for (size_t i = 0; twin->kernel && i < twin->call->argument_count; i++) {
         const Argument *argument = &twin->call->arguments[i];
-        const char *parameter = twin->signature.parameters[i].name;
+        const char *parameter = parameter_name(twin, i);
         if (!is_crossed(twin, i))
             continue;
         if (text.length)
@@ -149,8 +135,7 @@ static bool binds_alike(const Twin *own, const Twin *other)
     for (size_t i = 0; i < own->call->argument_count; i++)
         for (size_t j = 0; j < other->call->argument_count; j++)
             if (is_crossed(own, i) &&
-                same_string(own->signature.parameters[i].name,
-                            other->signature.parameters[j].name) &&
+                same_string(parameter_name(own, i), parameter_name(other, j)) &&
                 !same_string(own->call->arguments[i].name, other->call->arguments[j].name))
                 return false;
     return true;
@@ -158,6 +143,8 @@ static bool binds_alike(const Twin *own, const Twin *other)
 
 const char *twins_unlike_bindings(const Source *source, const KernelCall *call, Arena *arena)
 {
+    if (!call->twin)
+        return NULL;
     Twin twins[API_COUNT];
     read_twins(source, call, arena, twins);
     for (Api api = 0; api < API_COUNT && twins[API_CUDA].kernel && twins[API_OPENCL].kernel; api++)
@@ -170,29 +157,18 @@ const char *twins_unlike_bindings(const Source *source, const KernelCall *call, 
 typedef enum { BARRIER_NONE, BARRIER_PERHAPS, BARRIER_FOUND } Barrier;
 
 /* Looks in the kernel, and in all that it names. */
-static Barrier find_barrier(const Twin *twin, Arena *arena)
+static Barrier find_barrier(const Twin *twin)
 {
-    const Definitions *helpers = &twin->outline.helpers;
-    if (!twin->kernel || helpers->count > MOST_HELPERS)
-        return BARRIER_PERHAPS;
-    bool *named = arena_allocate(arena, helpers->count, sizeof *named);
-    Span *bodies = arena_allocate(arena, helpers->count + 1, sizeof *bodies);
-    size_t count = 1;
-    Barrier found = BARRIER_NONE;
-    bodies[0] = twin->kernel->body;
-    for (const Span *body = bodies; body < bodies + count; body++)
-        for (size_t i = 0; i < body->count; i++) {
-            const char *token = body->items[i];
-            if (token_among(token, BARRIERS) && span_is(*body, i + 1, "("))
+    Barrier found = twin->kernel ? BARRIER_NONE : BARRIER_PERHAPS;
+    for (size_t each = 0; twin->kernel && each < twin->parsed.declaration_count; each++) {
+        Span text = twin->reached[each] ? twin->parsed.declarations[each].text : (Span){0};
+        for (size_t i = 0; i < text.count; i++) {
+            if (token_among(text.items[i], BARRIERS) && span_is(text, i + 1, "("))
                 return BARRIER_FOUND;
             for (size_t j = 0; j < COUNT_OF(NEAR_BARRIERS); j++)
-                found = strstr(token, NEAR_BARRIERS[j]) ? BARRIER_PERHAPS : found;
-            for (size_t j = 0; j < helpers->count; j++)
-                if (!named[j] && same_string(helpers->items[j].name, token)) {
-                    named[j] = true;
-                    bodies[count++] = helpers->items[j].body;
-                }
+                found = strstr(text.items[i], NEAR_BARRIERS[j]) ? BARRIER_PERHAPS : found;
         }
+    }
     return found;
 }
 
@@ -205,8 +181,8 @@ const char *twins_evidence(const Source *source, const KernelCall *call, Arena *
         const char *crossed = crossings(&twins[api], arena);
         if (crossed)
             strings_printf(&sentences, arena, "In %s, %s", API_TITLES[api], crossed);
-        if (find_barrier(&twins[api], arena) == BARRIER_FOUND &&
-            find_barrier(&twins[other_api(api)], arena) == BARRIER_NONE)
+        if (find_barrier(&twins[api]) == BARRIER_FOUND &&
+            find_barrier(&twins[other_api(api)]) == BARRIER_NONE)
             strings_printf(&sentences, arena,
                            "The %s kernel has a barrier, and the %s kernel's source shows none",
                            API_TITLES[api], API_TITLES[other_api(api)]);

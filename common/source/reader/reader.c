@@ -146,9 +146,10 @@ static bool macros_name(const Lexed *lexed, const char *name)
             continue;
         Declaration macro =
             macro_of(span_part(words, 1, words.count), lexed->directives[i].places + 1);
-        if (span_find(macro.body, name) < macro.body.count &&
-            span_find(macro.parameters, name) == macro.parameters.count)
-            return true;
+        bool is_own = span_find(macro.parameters, name) < macro.parameters.count;
+        for (size_t at = 0; !is_own && at < macro.body.count; at++)
+            if (span_names_variable(macro.body, at, name))
+                return true;
     }
     return false;
 }

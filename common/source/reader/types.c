@@ -136,10 +136,10 @@ static void flatten(Flattening *flat, CXType type)
              flat->offset += size)
             flatten(flat, element);
         flat->offset = start;
-    } else if (simple.scalar != SCALAR_UNKNOWN || simple.kind == TYPE_POINTER) {
+    } else if (simple.scalar != SCALAR_UNKNOWN) {
         add_values(flat, simple, simple.lanes, scalar_size(simple.scalar));
     } else if (type.kind != CXType_Record || record.kind == CXCursor_UnionDecl) {
-        add_values(flat, type_of(SCALAR_UNKNOWN, 1), size_of(type), 1);
+        add_values(flat, simple, size_of(type), 1); /* a value for each byte */
     } else if (has_hidden_members(record)) {
         flat->is_opaque = true;
     } else {
@@ -220,8 +220,9 @@ Parameter parameter_describe(const Unit *unit, CXCursor cursor)
     if (problem || type.kind == CXType_Unexposed ||
         clang_isInvalidDeclaration(clang_getTypeDeclaration(type))) {
         parameter_forget_type(&parameter);
-        parameter.spelling =
-            problem && is_identifier(problem->name) ? problem->name : written_name(cursor, arena);
+        parameter.spelling = problem && is_identifier(problem->name) && type.kind != CXType_Record
+                                 ? problem->name
+                                 : written_name(cursor, arena);
         parameter.kind = parameter.kind == TAKES_VALUE ? TAKES_UNKNOWN : parameter.kind;
         return parameter;
     }

@@ -1,4 +1,4 @@
-#include "source/indexing.h"
+#include "draft/parts.h"
 
 /* How many tokens at `at` spell the item's number in a flat launch, or 0. */
 static size_t item_number_length(Span span, size_t at)
@@ -36,8 +36,9 @@ static void note_item(Span body, size_t at, bool may_step, Indexing *indexing)
     if (is_bound && !indexing->bound.count)
         indexing->bound = span_part(body, at + 2, at + 3);
     else if (!steps)
-        indexing->is_unclear |= token_among(before, "< > <= >= ++ --") ||
-                                token_among(after, "< > <= >= = += -= *= /= %= &= |= ^= ++ --");
+        indexing->is_unclear |=
+            token_among(before, "< > <= >= ++ --") ||
+            token_among(after, "< > <= >= = += -= *= /= %= &= |= ^= <<= >>= ++ --");
 }
 
 Indexing indexing_read(Span body)
