@@ -58,8 +58,9 @@ static Status wait_for_caller(Device *device, const CallerQueue *caller, Error *
     return STATUS_OK;
 }
 
-static Status wait_for_context(Device *device, Error *error)
+static Status wait_for_context(Device *device, const CallerQueue *caller, Error *error)
 {
+    (void)caller;
     cuda_select(device);
     TRY_CUDA(cudaDeviceSynchronize(), error);
     return STATUS_OK;

@@ -61,11 +61,19 @@ static Status wait_for_caller(Device *device, const CallerQueue *caller, Error *
     return STATUS_OK;
 }
 
-/* OpenCL can wait only for a queue that it is given. */
-static Status wait_for_context(Device *device, Error *error)
+/* OpenCL has no call for this. NVIDIA's driver waits for the whole context before it frees a buffer
+ * that has been used, and other runtimes do not. */
+static Status wait_for_context(Device *device, const CallerQueue *caller, Error *error)
 {
-    (void)device, (void)error;
-    return STATUS_OK;
+    if (!device->is_nvidia)
+        return STATUS_OK;
+    cl_int result, zero = 0;
+    cl_mem buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE, sizeof zero, NULL, &result);
+    TRY(opencl_status(result, "clCreateBuffer", error));
+    result =
+        clEnqueueWriteBuffer(caller->queue, buffer, CL_TRUE, 0, sizeof zero, &zero, 0, NULL, NULL);
+    clReleaseMemObject(buffer);
+    return opencl_status(result, "clEnqueueWriteBuffer", error);
 }
 
 /* Without -w, a driver's compiler counts its warnings aloud. */

@@ -31,7 +31,8 @@ typedef struct {
     size_t (*references)(Queue *queue);
 
     Status (*wait_for_caller)(Device *device, const CallerQueue *caller, Error *error);
-    Status (*wait_for_context)(Device *device, Error *error); /* as far as the API can */
+    /* As far as the runtime can. The caller's queue must be idle. */
+    Status (*wait_for_context)(Device *device, const CallerQueue *caller, Error *error);
 } Borrowing;
 
 /* The one symbol that such a plug-in exports. */

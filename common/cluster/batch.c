@@ -151,6 +151,10 @@ static size_t count_cards(const char *stem, Arena *arena)
 bool batch_read(const Batch *batch, size_t task, Arena *arena, ShardParts *parts)
 {
     const char *stem = arena_printf(arena, "%s/shard-%zu", batch->folder, task);
+    DIR *folder =
+        opendir(batch->folder); /* which makes NFS forget the files that it found absent */
+    if (folder)
+        closedir(folder);
     bool whole = true;
     size_t count = batch->every_node ? count_cards(stem, arena) : 1;
     for (size_t card = 0; card < count; card++) {

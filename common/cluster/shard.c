@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* In pieces, since an input may be gigabytes of data. */
 static uint64_t hash_file(uint64_t hash, const char *path)
@@ -25,18 +26,70 @@ static uint64_t hash_file(uint64_t hash, const char *path)
     return hash;
 }
 
-static uint64_t hash_inputs(const Strings *inputs, Arena *arena)
+/* The files that a plan reads, and the folders in which its compilers look for headers. */
+typedef struct {
+    Strings files, folders;
+    Arena *arena;
+} Inputs;
+
+static void add_input(Inputs *inputs, const char *path)
 {
-    Strings files = {0};
-    for (size_t i = 0; i < inputs->count; i++) {
-        const char *real = path_real(inputs->items[i], arena);
-        if (real && !file_is_special(real) && !strings_contain(&files, real))
-            strings_add(&files, arena, real);
+    const char *real = path_real(path, inputs->arena);
+    struct stat facts;
+    if (!real || stat(real, &facts) != 0 || !(S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode)))
+        return;
+    Strings *list = S_ISDIR(facts.st_mode) ? &inputs->folders : &inputs->files;
+    if (!strings_contain(list, real))
+        strings_add(list, inputs->arena, real);
+}
+
+/* Compilers spell -I and -include in many ways, so any part of a flag that names a folder or a
+ * file counts as one. */
+static void add_paths_in_flags(Inputs *inputs, const Source *source)
+{
+    static const char *const JOINED[] = {"", "-I", "-isystem", "-iquote", "-idirafter", "-include"};
+    Arena scratch = {0};
+    Strings parts = {0};
+    for (size_t i = 0; i < source->flags.count; i++) {
+        strings_add(&parts, &scratch, source->flags.items[i]);
+        for (char *rest = arena_string(&scratch, source->flags.items[i]); rest;)
+            strings_add(&parts, &scratch, strsep(&rest, "=,\""));
     }
-    includes_follow(&files, &(Strings){0}, &(Strings){0}, arena);
+    add_input(inputs, source->folder);
+    for (size_t i = 0; i < parts.count; i++)
+        for (size_t j = 0; j < COUNT_OF(JOINED); j++)
+            if (starts_with(parts.items[i], JOINED[j]))
+                add_input(inputs,
+                          path_join(source->folder, parts.items[i] + strlen(JOINED[j]), &scratch));
+    arena_release(&scratch);
+}
+
+static void add_steps(Inputs *inputs, const Step *steps, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const Source *source = steps[i].source;
+        if (source && source->folder)
+            add_paths_in_flags(inputs, source);
+        if (steps[i].body)
+            add_steps(inputs, steps[i].body, steps[i].length);
+    }
+}
+
+static uint64_t hash_inputs(const Plan *plan, Arena *arena)
+{
+    Inputs inputs = {.arena = arena};
+    for (size_t i = 0; i < plan->inputs.count; i++)
+        add_input(&inputs, plan->inputs.items[i]);
+    for (const Case *model = plan->cases; model < plan->cases + plan->count; model++)
+        for (const Side *side = model->sides; side < model->sides + model->side_count; side++) {
+            add_steps(&inputs, side->steps, side->step_count);
+            if (side->reference)
+                add_paths_in_flags(&inputs, &side->reference->source);
+        }
+    includes_follow(&inputs.files, &inputs.folders, &(Strings){0}, arena);
     uint64_t hash = HASH_START;
-    for (size_t i = 0; i < files.count; i++)
-        hash = hash_file(hash, files.items[i]);
+    for (size_t i = 0; i < inputs.files.count; i++)
+        hash = hash_file(hash, inputs.files.items[i]);
     return hash;
 }
 
@@ -44,7 +97,7 @@ static uint64_t hash_inputs(const Strings *inputs, Arena *arena)
 const char *plan_checksum(const Schedule *schedule, Arena *arena)
 {
     const Plan *plan = &schedule->plan;
-    uint64_t hash = hash_inputs(&plan->inputs, arena);
+    uint64_t hash = hash_inputs(plan, arena);
     for (const Case *model = plan->cases; model < plan->cases + plan->count; model++) {
         Text key = {0};
         text_printf(&key, "%d %d", schedule->options.cold, schedule->options.math);

@@ -9,21 +9,31 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What follows the option's name in the word, if the word is that option; or NULL. */
-static const char *after_option(const char *word, const char *name)
+typedef struct {
+    const char *name; /* as in --partition */
+    char letter;      /* or 0 */
+} SbatchOption;
+
+/* What follows the option in the word, if sbatch reads the word as that option; or NULL. It takes
+ * any abbreviation of a name, and a letter after those that have no value, as in -HW. */
+static const char *after_option(const char *word, SbatchOption option)
 {
-    if (!starts_with(word, name))
+    if (starts_with(word, "--")) {
+        size_t length = strcspn(word, "=");
+        return strncmp(word, option.name, length) == 0 ? word + length + (word[length] == '=')
+                                                       : NULL;
+    }
+    if (*word != '-' || !option.letter)
         return NULL;
-    const char *rest = word + strlen(name);
-    bool is_long = name[1] == '-';
-    return !is_long || !*rest ? rest : *rest == '=' ? rest + 1 : NULL;
+    word += 1 + strspn(word + 1, "HOsv");
+    return *word == option.letter ? word + 1 : NULL;
 }
 
 Status sbatch_options_parse(const char *text, Arena *arena, Strings *options, Error *error)
 {
-    static const char *const TAKEN[] = {"--array", "-a", "--output",    "-o",     "--error",
-                                        "-e",      "-W", "--wait",      "--wrap", "--clusters",
-                                        "-M",      "-Q", "--test-only", "--quiet"};
+    static const SbatchOption TAKEN[] = {{"--array", 'a'}, {"--output", 'o'}, {"--error", 'e'},
+                                         {"--wait", 'W'},  {"--wrap", 0},     {"--clusters", 'M'},
+                                         {"--quiet", 'Q'}, {"--test-only", 0}};
     size_t first = options->count;
     TRY(split_words(text, arena, options, error));
     for (size_t i = first; i < options->count; i++) {
@@ -36,7 +46,7 @@ Status sbatch_options_parse(const char *text, Arena *arena, Strings *options, Er
         for (size_t j = 0; j < COUNT_OF(TAKEN); j++)
             if (after_option(word, TAKEN[j]))
                 return FAIL(error, STATUS_USAGE, "submit could not follow its jobs with %s",
-                            TAKEN[j]);
+                            TAKEN[j].name);
     }
     return STATUS_OK;
 }
@@ -45,13 +55,17 @@ bool sbatch_options_name_gpus(const Strings *options)
 {
     static const char *const VARIABLES[] = {"SBATCH_GRES", "SBATCH_GPUS", "SBATCH_GPUS_PER_NODE",
                                             "SBATCH_GPUS_PER_SOCKET", "SBATCH_GPUS_PER_TASK"};
+    static const SbatchOption OPTIONS[] = {{"--gres", 0},
+                                           {"--gpus-per-node", 'G'},
+                                           {"--gpus-per-socket", 0},
+                                           {"--gpus-per-task", 0},
+                                           {"--tres-per-task", 0}};
     bool named = false;
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++)
         named |= getenv(VARIABLES[i]) != NULL;
     for (size_t i = 0; i < options->count; i++) {
-        const char *word = options->items[i];
-        named |= after_option(word, "--gres") || after_option(word, "--tres-per-task") ||
-                 starts_with(word, "--gpus") || starts_with(word, "-G");
+        for (size_t j = 0; j < COUNT_OF(OPTIONS); j++)
+            named |= after_option(options->items[i], OPTIONS[j]) != NULL;
     }
     return named;
 }
@@ -60,12 +74,31 @@ static const char *partition_of(const Strings *options)
 {
     const char *partition = getenv("SBATCH_PARTITION");
     for (size_t i = 0; i < options->count; i++) {
-        const char *value = after_option(options->items[i], "--partition");
-        value = value ? value : after_option(options->items[i], "-p");
+        const char *value = after_option(options->items[i], (SbatchOption){"--partition", 'p'});
         if (value)
             partition = *value || i + 1 == options->count ? value : options->items[i + 1];
     }
     return partition;
+}
+
+Status slurm_clean_environment(Error *error)
+{
+    static const char *const PREFIXES[] = {"SQUEUE_",   "SINFO_",       "SCANCEL_",
+                                           "SCONTROL_", "SBATCH_WAIT=", "SBATCH_ERROR="};
+    const char *clusters = getenv("SBATCH_CLUSTERS");
+    if (clusters && *clusters)
+        return FAIL(error, STATUS_USAGE,
+                    "submit could not follow its jobs with SBATCH_CLUSTERS set");
+    Arena arena = {0};
+    Strings names = {0};
+    for (char **variable = environ; *variable; variable++)
+        for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
+            if (starts_with(*variable, PREFIXES[i]))
+                strings_printf(&names, &arena, "%.*s", (int)strcspn(*variable, "="), *variable);
+    for (size_t i = 0; i < names.count; i++)
+        unsetenv(names.items[i]);
+    arena_release(&arena);
+    return STATUS_OK;
 }
 
 static Strings split_at(const char *text, const char *separators, Arena *arena)

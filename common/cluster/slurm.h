@@ -12,6 +12,11 @@ Status sbatch_options_parse(const char *text, Arena *arena, Strings *options, Er
 /* Whether those options, or sbatch's variables, say which GPUs a job is to have. */
 bool sbatch_options_name_gpus(const Strings *options);
 
+/* Slurm's commands take defaults from variables such as SQUEUE_PARTITION, which would hide our jobs
+ * from them. This unsets those, and refuses one that sends jobs to another cluster. Call it first.
+ */
+Status slurm_clean_environment(Error *error);
+
 typedef struct {
     const char *name;
     const char *unfit; /* its state, if that keeps jobs off it; or NULL */

@@ -22,13 +22,15 @@
 
 /* Slurm is asked less and less often, since a whole cluster shares its controller. */
 static const double SHORTEST_PAUSE_NS = 0.25e9, LONGEST_PAUSE_NS = 15e9, SHARE_OF_WAIT = 0.1;
-static const double SILENCE_NS = 300e9; /* for how long the controller may fail to answer */
-static const double GRACE_NS = 40e9;    /* Slurm kills a cancelled job after 30 s */
+static const double SILENCE_NS = 300e9;  /* for how long the controller may fail to answer */
+static const double GRACE_NS = 40e9;     /* Slurm kills a cancelled job after 30 s */
+static const double LATE_FILE_NS = 70e9; /* NFS may hide a new file from other machines for 60 s */
 
 typedef struct {
     uint64_t job; /* 0 if it has not been submitted */
     bool wanted;  /* it is to be submitted */
     bool active, running;
+    bool failed;      /* Slurm says so, and it may then have left no result */
     const char *fate; /* why it did not run, or how Slurm says that it ended; or NULL */
     const char *node;
 } TaskState;
@@ -95,6 +97,7 @@ static void note_task(Submission *submission, const SlurmTask *seen)
     TaskState *task = &submission->tasks[seen->index];
     task->active = !seen->ended;
     task->running = task->active && seen->node;
+    task->failed = seen->ended && !same_string(seen->state, "COMPLETED");
     if (seen->node && !same_string(task->node, seen->node))
         task->node = arena_string(submission->arena, seen->node);
     if (seen->ended && !task->fate)
@@ -258,6 +261,22 @@ static Status wait_for_tasks(Submission *submission, int allowed, double longest
     return status;
 }
 
+static void wait_for_files(const Submission *submission)
+{
+    enum { PAUSE_MS = 500 };
+    uint64_t start_ns = host_now_ns();
+    bool told = false;
+    for (size_t i = 0; i < submission->batch->tasks; i++)
+        while (submission->tasks[i].job && !submission->tasks[i].failed && !interruptions &&
+               host_since_ns(start_ns) < LATE_FILE_NS && !is_finished(submission, i)) {
+            if (!told)
+                print_notice(
+                    "the jobs have ended; waiting up to 70 s for their files to appear here");
+            told = true;
+            poll(NULL, 0, PAUSE_MS);
+        }
+}
+
 /* A cancelled run saves its finished cases, so that is waited for. */
 static Status cancel(Submission *submission, Error *error)
 {
@@ -321,6 +340,7 @@ static Status see_through(Submission *submission, ShardParts *parts, Error *erro
     unsetenv("CUDA_VISIBLE_DEVICES"); /* sbatch would pass this machine's choice on to the nodes */
     TRY(submit_wanted(submission, error));
     TRY(wait_for_tasks(submission, 0, INFINITY, error));
+    wait_for_files(submission);
     status = interruptions ? cancel(submission, error) : STATUS_OK;
     if (status == STATUS_OK || status == STATUS_INTERRUPTED)
         collect(submission, parts);

@@ -6,8 +6,6 @@
 #include "result/result_file.h"
 #include "units/quantity.h"
 
-#include <unistd.h>
-
 static Status run_compare(Arguments *arguments, Error *error)
 {
     ReportStyle style = {.colour = output_has_colour(), .recorded = true};
@@ -19,13 +17,8 @@ static Status run_compare(Arguments *arguments, Error *error)
     if (arguments->operands.count != 2)
         return FAIL(error, STATUS_USAGE, "compare takes two result files, OLD and NEW, not %zu",
                     arguments->operands.count);
-    const char *latest = arguments->operands.items[1],
-               *partial = partial_path(latest, &arguments->arena);
-    if (access(partial, F_OK) == 0)
-        return FAIL(
-            error, STATUS_UNDECIDED,
-            "the last run for %s did not end well, and is in %s; compare that, or remove it",
-            latest, partial);
+    const char *latest = arguments->operands.items[1];
+    TRY(check_current(latest, STATUS_UNDECIDED, &arguments->arena, error));
 
     Result old = {0}, new = {0};
     Status status = result_load(arguments->operands.items[0], &old, error);

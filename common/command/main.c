@@ -2,7 +2,7 @@
 #include "base/build.h"
 #include "base/cache.h"
 #include "base/terminal.h"
-#include "command/command.h"
+#include "command/saving.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -41,9 +41,7 @@ static Status run_command(const char *name, bool help, int count, char **words, 
         command_help(COMMANDS[index], &text);
         output_text(&text);
     } else if (status == STATUS_OK) {
-        status = arguments_parse(COMMANDS[index], count, words, &arguments, error);
-        if (status == STATUS_OK)
-            status = COMMANDS[index]->run(&arguments, error);
+        status = run_marking_stale(COMMANDS[index], count, words, &arguments, error);
         cache_tidy();
     }
     arena_release(&arguments.arena);

@@ -6,7 +6,6 @@
 #include "command/overwriting.h"
 #include "command/saving.h"
 #include "model/fields.h"
-#include "run/stand_in.h"
 #include "units/quantity.h"
 
 #include <string.h>

@@ -6,6 +6,7 @@
 static Status load_part(const char *path, Arena *arena, ShardPart *part, Error *error)
 {
     const Result *result = &part->result;
+    TRY(check_current(path, STATUS_USAGE, arena, error));
     TRY(result_load(path, &part->result, error));
     if (result->sharding.merged_count)
         return FAIL(error, STATUS_USAGE, "%s is merged already; merge the shards themselves", path);

@@ -1,16 +1,6 @@
 #include "command/merging.h"
 
-#include "report/sections.h"
-
-static void print_merged(const Result *merged, Unit unit)
-{
-    ReportStyle style = {.unit = unit, .colour = output_has_colour()};
-    Text text = {0};
-    if (merged->case_count && !merged->sharding.same_cases)
-        report_summary(merged, &style, &text);
-    sections_print(merged, &style, &text);
-    output_text(&text);
-}
+#include "report/report.h"
 
 static Status outcome_of(const Result *merged, Error *error)
 {
@@ -33,13 +23,15 @@ static Status outcome_of(const Result *merged, Error *error)
 Status merge_and_report(const Arguments *arguments, const ShardPart *parts, size_t count,
                         bool same_cases, Saving *saving, bool *whole, Error *error)
 {
-    Unit unit;
-    TRY(option_unit(arguments, &unit, error));
+    ReportStyle style = {.colour = output_has_colour()};
+    TRY(option_unit(arguments, &style.unit, error));
     Result merged = {0};
     Status status = shards_merge(parts, count, same_cases, arguments->line, &merged, error);
     if (status == STATUS_OK) {
         status = merged.case_count ? saving_end(saving, &merged, error) : STATUS_OK;
-        print_merged(&merged, unit);
+        Text text = {0};
+        report_merged(&merged, &style, &text);
+        output_text(&text);
     }
     *whole = status == STATUS_OK && !sharding_problems(&merged.sharding);
     if (status == STATUS_OK)

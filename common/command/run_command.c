@@ -39,7 +39,7 @@ static Status run(Arguments *arguments, Error *error)
     Schedule schedule;
     ReportStyle style;
     TRY(schedule_of_run(arguments, &schedule, &style, error));
-    return measure_and_report(arguments, &schedule, &style, report_table, error);
+    return measure_and_report(arguments, &schedule, &style, report_result, error);
 }
 
 const Command COMMAND_RUN = {

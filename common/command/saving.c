@@ -7,6 +7,7 @@
 #include "result/result_file.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,9 +22,69 @@ static const char *beside(const char *path, const char *ending, Arena *arena)
     return arena_printf(arena, "%s.%s", real ? real : path, ending);
 }
 
-const char *partial_path(const char *path, Arena *arena)
+static bool exists(const char *path)
 {
-    return beside(path, "partial", arena);
+    return access(path, F_OK) == 0;
+}
+
+/* The words may be ones that arguments_parse refuses. */
+static const char *json_among(const Command *command, int count, char *const *words)
+{
+    const Option *option = command->options;
+    while (option && option->name && !same_string(option->name, "json"))
+        option++;
+    const char *path = NULL;
+    for (int i = 0; option && option->name && i < count && !same_string(words[i], "--"); i++)
+        if (starts_with(words[i], "--json="))
+            path = words[i] + strlen("--json=");
+        else if (same_string(words[i], "--json") && i + 1 < count)
+            path = words[i + 1];
+    return path;
+}
+
+static bool holds_result(const char *path)
+{
+    Result result = {0};
+    Error unread;
+    bool holds = !file_is_special(path) && result_load(path, &result, &unread) == STATUS_OK;
+    result_release(&result);
+    return holds;
+}
+
+Status run_marking_stale(const Command *command, int count, char *const *words,
+                         Arguments *arguments, Error *error)
+{
+    static const char WHY[] = "A later command was to replace this result, and did not.\n";
+    Arena *arena = &arguments->arena;
+    const char *path = json_among(command, count, words);
+    const char *mark = path ? beside(path, "stale", arena) : NULL;
+    struct stat before = {0}, after = {0};
+    Error unwritten; /* then the result cannot be written either, and the command says so */
+    bool marked = path && stat(path, &before) == 0 && !exists(mark) && holds_result(path) &&
+                  file_write(mark, WHY, strlen(WHY), &unwritten) == STATUS_OK;
+    Status status = arguments_parse(command, count, words, arguments, error);
+    if (status == STATUS_OK)
+        status = command->run(arguments, error);
+    bool replaced = path && stat(path, &after) == 0 && after.st_ino != before.st_ino;
+    /* A command that succeeds and writes nothing is a dry run. A `.partial` is a mark by itself. */
+    if (replaced || (marked && (status == STATUS_OK || exists(beside(path, "partial", arena)))))
+        unlink(mark);
+    return status;
+}
+
+Status check_current(const char *path, Status status, Arena *arena, Error *error)
+{
+    const char *partial = beside(path, "partial", arena), *mark = beside(path, "stale", arena);
+    if (exists(partial))
+        return FAIL(error, status,
+                    "the last run for %s did not end well, and is in %s; use that, or remove it",
+                    path, partial);
+    if (exists(mark))
+        return FAIL(error, status,
+                    "%s is from an earlier run: the last command that was to replace it gave no "
+                    "result; run that again, or remove %s to use the earlier one",
+                    path, mark);
+    return STATUS_OK;
 }
 
 /* Unlike SIG_IGN, a handler is not passed on to the compilers. */
@@ -42,7 +103,7 @@ Status saving_begin(const char *path, const Strings *inputs, Arena *arena, Savin
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = carry_on, .sa_flags = SA_RESTART}, NULL);
     if (file_is_special(path))
         return STATUS_OK;
-    saving->partial = partial_path(path, arena);
+    saving->partial = beside(path, "partial", arena);
     saving->previous = beside(path, "previous", arena);
     TRY(check_output("json", saving->partial, inputs, error));
     return check_output("json", saving->previous, inputs, error);

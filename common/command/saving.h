@@ -2,6 +2,7 @@
 #ifndef TWINBENCH_COMMAND_SAVING_H
 #define TWINBENCH_COMMAND_SAVING_H
 
+#include "command/command.h"
 #include "result/result.h"
 
 /* With no `path`, nothing is saved. */
@@ -13,8 +14,13 @@ typedef struct {
     uint64_t due_ns;      /* when it may be written again */
 } Saving;
 
-/* Where a run that was to be saved as `path` is, if it did not end well. */
-const char *partial_path(const char *path, Arena *arena);
+/* Parses a command's words and runs it. While the command has not replaced the result that its
+ * --json names, FILE.stale says that this is an earlier run's, however the command ends. */
+Status run_marking_stale(const Command *command, int count, char *const *words,
+                         Arguments *arguments, Error *error);
+
+/* Fails with `status` if the last command that was to write this result did not. */
+Status check_current(const char *path, Status status, Arena *arena, Error *error);
 
 /* Checks the files, before any work. From here on a closed pipe does not end the process. */
 Status saving_begin(const char *path, const Strings *inputs, Arena *arena, Saving *saving,

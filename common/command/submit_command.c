@@ -111,6 +111,7 @@ static Status run_submit(Arguments *arguments, Error *error)
     Saving saving;
     Unit unit;
     TRY(option_unit(arguments, &unit, error));
+    TRY(slurm_clean_environment(error));
     TRY(read_shares(arguments, &batch, error));
     TRY(read_places(arguments, &batch, error));
     TRY(read_run(arguments, &batch, &inputs, error));

@@ -45,7 +45,7 @@ Status callback_settle(const Callback *callback, Error *error)
 {
     Device *device = callback->device->open.handle;
     TRY(callback->borrowing->wait_for_caller(device, &callback->caller, error));
-    return callback->borrowing->wait_for_context(device, error);
+    return callback->borrowing->wait_for_context(device, &callback->caller, error);
 }
 
 Status callback_try(Callback *callback, double *wall_ns, Error *error)

@@ -5,7 +5,6 @@
 #include "library/probe.h"
 #include "result/comparison.h"
 #include "run/side_facts.h"
-#include "run/timing_facts.h"
 #include "timing/measure.h"
 #include "timing/timer_check.h"
 
@@ -13,6 +12,8 @@
 
 /* No launch keeps the host this long, so a callback that does is doing something more. */
 static const double GPU_SLOW_HOST_NS = 200e3, CPU_SLOW_HOST_NS = 1e6;
+
+#define NOTE_CALLBACK_SLOW "callback-slow"
 
 static Api api_of(const Callback *callback)
 {
@@ -75,15 +76,9 @@ static size_t add_target(Result *result, const Callback *callback)
 static Status before_timing(Callback *callback, SideResult *side, Arena *arena, Error *error)
 {
     double first_ns;
-    bool unsure;
     TRY(callback_try(callback, &first_ns, error));
     side_set_once(side, CLOCK_FIRST, first_ns, arena);
-    TRY(probe_callback(callback, &unsure, error));
-    if (unsure)
-        notes_add(&side->notes, arena, NOTE_WARNING, "queue-use-unknown",
-                  "Warning: this runtime cannot show whether the callback uses the queue that it "
-                  "is given.");
-    return STATUS_OK;
+    return probe_callback(callback, &side->notes, arena, error);
 }
 
 static void prepare_side(CallbackRun *run, size_t index)
@@ -122,7 +117,7 @@ static void note_host(const Callback *callback, SideResult *side, Arena *arena)
     else if (side->clocks[CLOCK_DEVICE].present &&
              enqueue_ns > side->clocks[CLOCK_DEVICE].ns.median &&
              enqueue_ns > (on_cpu ? CPU_SLOW_HOST_NS : GPU_SLOW_HOST_NS))
-        notes_add(&side->notes, arena, NOTE_WARNING, "callback-slow",
+        notes_add(&side->notes, arena, NOTE_WARNING, NOTE_CALLBACK_SLOW,
                   "Warning: the callback takes longer to return than its queue takes to run. "
                   "`device` leaves out the host's work, and any other queue that it waits for.");
 }
@@ -147,6 +142,24 @@ static Status after_timing(Callback *callback, SideResult *side, Arena *arena, E
     return STATUS_OK;
 }
 
+/* A slow callback may be waiting for its work on another queue. `wall` would include that work, so
+ * a verdict stands only if `wall` gives it too. */
+static void check_against_wall(CaseResult *entry, Comparison *comparison, Arena *arena)
+{
+    const SideResult *a = &entry->sides[comparison->first], *b = &entry->sides[comparison->second];
+    if (comparison->verdict == VERDICT_INCONCLUSIVE || comparison->clock == CLOCK_WALL ||
+        !(notes_find(&a->notes, NOTE_CALLBACK_SLOW) || notes_find(&b->notes, NOTE_CALLBACK_SLOW)))
+        return;
+    Estimate ratio = estimate_ratio(b->clocks[CLOCK_WALL].ns, a->clocks[CLOCK_WALL].ns);
+    if (verdict_for(ratio, comparison->margin) == comparison->verdict)
+        return;
+    comparison->verdict = VERDICT_INCONCLUSIVE;
+    notes_add(&entry->notes, arena, NOTE_WARNING, "wall-disagrees",
+              "Warning: %s gets no verdict against %s. A callback may be waiting for work on "
+              "another queue, and `wall`, which would include that, does not agree with `device`.",
+              b->variant, a->variant);
+}
+
 static void record_sides(CallbackRun *run, const Measurement *measurement, double others_share)
 {
     CaseResult *entry = run->result->cases;
@@ -164,11 +177,16 @@ static void record_sides(CallbackRun *run, const Measurement *measurement, doubl
         if (sampler->status != STATUS_OK)
             side_fail(side, sampler->status, sampler->error.message, arena);
         const Progress *found = &sampler->progress;
-        if (i > 0 && side->status == SIDE_OK && entry->sides[0].status == SIDE_OK)
-            comparison_add(run->result, entry,
-                           (Comparison){0, i, measurement->clock, found->ratio, found->margin,
-                                        .blocks = found->blocks,
-                                        .equal_floors = found->equal_floors});
+        if (i == 0 || side->status != SIDE_OK || entry->sides[0].status != SIDE_OK)
+            continue;
+        Comparison pair = {0,
+                           i,
+                           measurement->clock,
+                           found->ratio,
+                           found->margin,
+                           .blocks = found->blocks,
+                           .equal_floors = found->equal_floors};
+        check_against_wall(entry, comparison_add(run->result, entry, pair), arena);
     }
 }
 

@@ -303,7 +303,7 @@ static Status draw(twinbench *bench, const void *unused, Error *error)
     (void)unused;
     text_release(&bench->report);
     if (enter_results(bench) == STATUS_OK)
-        report_table(&bench->result, &(ReportStyle){.unit = UNIT_US}, &bench->report);
+        report_result(&bench->result, &(ReportStyle){.unit = UNIT_US}, &bench->report);
     else
         text_printf(&bench->report, "%s\n", error->message);
     return STATUS_OK;

@@ -1,15 +1,17 @@
 #include "library/probe.h"
 
-#include "timing/statistics.h"
+#include "result/result.h"
 
 #include <math.h>
+#include <poll.h>
+#include <time.h>
 
 enum {
     HELD_ROUNDS = 5,   /* enough for a median */
     MOST_UNHELD = 4,   /* each lengthens a GPU's hold */
     CONTROL_WAITS = 3, /* enough for a median */
-    LONG_WAITS = 3,    /* refuse a callback, if they come before */
-    SHORT_WAITS = 2    /* this many short ones */
+    VOTES_AGAINST = 3, /* a noisy test fails a callback if this many tries do, */
+    VOTES_FOR = 2      /* before this many pass it */
 };
 
 /* Any command costs about a launch floor. A slope this many times less shows that there was none,
@@ -19,6 +21,21 @@ static const double FLOORS = 4;
 /* Waiting for an idle queue takes a microsecond or two, and longer after a long wait. */
 static const double GPU_SLACK_NS = 20e3, CPU_SLACK_NS = 200e3, SLACK_SHARE = 0.01;
 static const double CONTROL_NS = 100e3;
+
+typedef struct {
+    size_t tries, against;
+} Vote;
+
+static bool is_open(Vote vote)
+{
+    return vote.against < VOTES_AGAINST && vote.tries - vote.against < VOTES_FOR;
+}
+
+static void count(Vote *vote, bool is_against)
+{
+    vote->tries++;
+    vote->against += is_against;
+}
 
 static const char *advice_for(const Callback *callback)
 {
@@ -156,19 +173,101 @@ static Status probe_others(Callback *callback, double wall_ns, Error *error)
         TRY(time_idle(callback, false, &idle_ns, error));
     double most_ns = 2 * idle_ns + SLACK_SHARE * wall_ns +
                      (work.device->info.kind == DEVICE_CPU ? CPU_SLACK_NS : GPU_SLACK_NS);
-    size_t long_waits = 0;
-    for (size_t waits = 0; long_waits < LONG_WAITS && waits - long_waits < SHORT_WAITS; waits++) {
+    Vote vote = {0};
+    while (is_open(vote)) {
         TRY(time_others(callback, &work, slope_for(&work, wall_ns).launches, early, &ns, error));
-        long_waits += ns > most_ns;
+        count(&vote, ns > most_ns);
     }
-    if (long_waits < LONG_WAITS)
+    if (vote.against < VOTES_AGAINST)
         return STATUS_OK;
     return FAIL(error, STATUS_CHECK,
                 "after each call another queue is busy, and no clock would include that work; %s",
                 advice_for(callback));
 }
 
-Status probe_callback(Callback *callback, bool *unsure, Error *error)
+static double other_threads_ns(void)
+{
+    struct timespec all, own;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &all);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
+    return (double)(all.tv_sec - own.tv_sec) * 1e9 + (double)(all.tv_nsec - own.tv_nsec);
+}
+
+/* A CPU device is some threads of this process. If they work while the given queue is held, or
+ * after it has finished, then they run the commands of another queue. */
+static Status cpu_runs_elsewhere(const Work *work, double wall_ns, bool *found, Error *error)
+{
+    enum { MOST_CALLS = 64, SETTLING_MS = 2, WATCHING_MS = 20 }; /* some ticks of the scheduler */
+    static const double MOST_IDLE_NS = 1e6;
+    const OpenDevice *device = work->device;
+    double calls = work->reset ? 1 : fmin(WATCHING_MS * 1e6 / wall_ns, MOST_CALLS);
+    TRY(work_reset(work, device->queue, error));
+    poll(NULL, 0, SETTLING_MS);
+    Status status = device->backend->hold(device->queue, !work->blocks_host, error);
+    double start_ns = other_threads_ns();
+    for (unsigned i = 0; i < calls && status == STATUS_OK; i++)
+        status = work->enqueue(work->context, device->queue, error);
+    if (work->blocks_host) {
+        TRY(status);
+        TRY(device_wait(device, device->queue, error));
+        poll(NULL, 0, SETTLING_MS);
+        start_ns = other_threads_ns();
+    }
+    poll(NULL, 0, WATCHING_MS);
+    *found = other_threads_ns() - start_ns > MOST_IDLE_NS;
+    Error ignored; /* the queue is let go whatever happened, or closing it would hang */
+    TRY(status_worst(status,
+                     device->backend->hold(device->queue, false, status ? &ignored : error)));
+    return device_wait(device, device->queue, error);
+}
+
+/* Work that the given queue waits for, but that does not wait for that queue, runs during a hold.
+ * After a long hold the slope then lacks what the host has to wait for when nothing is held. */
+static Status gpu_runs_elsewhere(const Work *work, double wall_ns, bool *found, Error *error)
+{
+    const OpenDevice *device = work->device;
+    Work floor = work_floor(work->device);
+    Slope slope = slope_for(work, wall_ns);
+    Sample held = {.queue = device->queue}, latency = held;
+    slope.hold_ns += 2 * slope.launches * wall_ns;
+    slope.repeats = 0;
+    TRY(sample_device(work, &slope, &held, error));
+    TRY(work_reset(work, device->queue, error));
+    TRY(sample_wall(&floor, &latency, &(double){0}, error));
+    for (unsigned i = 0; i < slope.launches; i++)
+        TRY(work->enqueue(work->context, device->queue, error));
+    uint64_t start = device->host.now();
+    TRY(device_wait(device, device->queue, error));
+    *found = held.quality == SAMPLE_GOOD &&
+             (double)(device->host.now() - start) >
+                 2 * (slope.launches * held.ns + latency.ns) + GPU_SLACK_NS;
+    return STATUS_OK;
+}
+
+/* Other threads and noise can look the same, so this costs the verdict and not the times. */
+static Status probe_unordered(Callback *callback, double wall_ns, Notes *notes, Arena *arena,
+                              Error *error)
+{
+    Work work = callback_work(callback);
+    bool on_cpu = work.device->info.kind == DEVICE_CPU, found;
+    if (!on_cpu && (work.blocks_host || work.device->marks != TIMER_TRUE))
+        return STATUS_OK;
+    Vote vote = {0};
+    while (is_open(vote)) {
+        TRY((on_cpu ? cpu_runs_elsewhere : gpu_runs_elsewhere)(&work, wall_ns, &found, error));
+        count(&vote, found);
+    }
+    if (vote.against == VOTES_AGAINST)
+        notes_add(notes, arena, NOTE_WARNING, NOTE_WORK_ELSEWHERE,
+                  "Warning: %s, so the callback seems to use another queue. Its times may leave "
+                  "that work out, and it gets no verdict; %s.",
+                  on_cpu ? "other threads of this process keep working while its queue is stopped"
+                         : "some of the work runs while its queue is held",
+                  advice_for(callback));
+    return STATUS_OK;
+}
+
+Status probe_callback(Callback *callback, Notes *notes, Arena *arena, Error *error)
 {
     Work work = callback_work(callback);
     Sample wall = {.queue = work.device->queue};
@@ -176,6 +275,12 @@ Status probe_callback(Callback *callback, bool *unsure, Error *error)
     TRY(callback_settle(callback, error));
     wall.ns = fmax(wall.ns, 1);
     TRY(probe_others(callback, wall.ns, error));
-    *unsure = work.device->marks == TIMER_ABSENT;
-    return *unsure ? STATUS_OK : probe_held(callback, wall.ns, unsure, error);
+    bool unsure = work.device->marks == TIMER_ABSENT;
+    if (!unsure)
+        TRY(probe_held(callback, wall.ns, &unsure, error));
+    if (unsure)
+        notes_add(notes, arena, NOTE_WARNING, "queue-use-unknown",
+                  "Warning: this runtime cannot show whether the callback uses the queue that it "
+                  "is given.");
+    return probe_unordered(callback, wall.ns, notes, arena, error);
 }

@@ -5,8 +5,8 @@
 
 #include "library/callback.h"
 
-/* Sets `enqueue_ns` and `waits`. Work on another queue is STATUS_CHECK. `unsure` is set where the
- * runtime cannot show whether anything reached the queue. The callback must have run once. */
-Status probe_callback(Callback *callback, bool *unsure, Error *error);
+/* Sets `enqueue_ns` and `waits`. Work that is shown to be on another queue is STATUS_CHECK, and
+ * work that seems to be gets a warning. The callback must have run once. */
+Status probe_callback(Callback *callback, Notes *notes, Arena *arena, Error *error);
 
 #endif

@@ -60,9 +60,11 @@ Comparison *comparison_add(Result *result, CaseResult *entry, Comparison found)
     Comparison *comparison =
         ARENA_PUSH(&result->arena, entry->comparisons, entry->comparison_count);
     *comparison = found;
-    comparison->verdict = verdict_for(found.ratio, found.margin);
-    comparison->differences =
-        differences_between(result, &entry->sides[found.first], &entry->sides[found.second]);
+    const SideResult *a = &entry->sides[found.first], *b = &entry->sides[found.second];
+    comparison->verdict = side_can_be_judged(a) && side_can_be_judged(b)
+                              ? verdict_for(found.ratio, found.margin)
+                              : VERDICT_INCONCLUSIVE;
+    comparison->differences = differences_between(result, a, b);
     return comparison;
 }
 

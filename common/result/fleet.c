@@ -10,16 +10,6 @@ const char *target_node(const Target *target)
     return at ? at + 1 : "";
 }
 
-/* The key's number, or the next one. Releases the key. */
-static size_t number_of(Text *key, KeyMap *known, size_t next)
-{
-    size_t index = keymap_find(known, key->bytes);
-    if (index == NOT_FOUND)
-        keymap_set(known, key->bytes, next);
-    text_release(key);
-    return index == NOT_FOUND ? next : index;
-}
-
 /* Both APIs' targets for one card have its identity. A PCI address is unique only in its node. */
 static Card *card_of(Fleet *fleet, KeyMap *known, const Target *target, Arena *arena)
 {
@@ -27,7 +17,8 @@ static Card *card_of(Fleet *fleet, KeyMap *known, const Target *target, Arena *a
     Text key = {0};
     key_add(&key, target->identity ? arena_copy(arena, node, strcspn(node, "/")) : node);
     key_add(&key, target->identity ? target->identity : target->device);
-    size_t index = number_of(&key, known, fleet->card_count);
+    size_t index = keymap_intern(known, key.bytes, fleet->card_count);
+    text_release(&key);
     if (index == fleet->card_count)
         *ARENA_PUSH(arena, fleet->cards, fleet->card_count) = (Card){node, .target = target};
     return &fleet->cards[index];
@@ -47,7 +38,8 @@ static size_t work_of(Fleet *fleet, KeyMap *known, const CaseResult *entry, size
     key_add(&key, api);
     key_add(&key, entry->sides[side].code);
     text_printf(&key, "%zu", earlier);
-    size_t index = number_of(&key, known, fleet->work_count);
+    size_t index = keymap_intern(known, key.bytes, fleet->work_count);
+    text_release(&key);
     fleet->work_count += index == fleet->work_count;
     return index;
 }

@@ -22,15 +22,11 @@ static Paths paths_of(const Result *result, KeyMap *distinct, Arena *arena)
     Paths paths = {0};
     for (size_t i = 0; i < result->case_count; i++) {
         const char *path = case_identity(&result->cases[i]);
-        if (keymap_find(distinct, path) != NOT_FOUND)
+        if (keymap_intern(distinct, path, i) != i)
             continue;
-        keymap_set(distinct, path, i);
-        Strings *group = namesakes(&paths, path);
-        if (!group) {
-            keymap_set(&paths.index, path_name(path), paths.count);
-            group = ARENA_PUSH(arena, paths.groups, paths.count);
-        }
-        strings_add(group, arena, path);
+        if (keymap_intern(&paths.index, path_name(path), paths.count) == paths.count)
+            (void)ARENA_PUSH(arena, paths.groups, paths.count);
+        strings_add(namesakes(&paths, path), arena, path);
     }
     return paths;
 }

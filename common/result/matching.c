@@ -59,6 +59,13 @@ void keymap_set(KeyMap *map, const char *key, size_t value)
     json_object_set_new_nocheck(map->table, key, json_integer((json_int_t)value));
 }
 
+size_t keymap_intern(KeyMap *map, const char *key, size_t value)
+{
+    if (keymap_find(map, key) == NOT_FOUND)
+        keymap_set(map, key, value);
+    return keymap_find(map, key);
+}
+
 void keymap_release(KeyMap *map)
 {
     json_decref(map->table);
@@ -120,8 +127,9 @@ SeparateRatio separate_ratio(const Target *first_target, const SideResult *first
     bool held = first->clocks[CLOCK_DEVICE].present && second->clocks[CLOCK_DEVICE].present;
     SeparateRatio found = {.clock = held ? CLOCK_DEVICE : CLOCK_WALL};
     const Series *a = &first->clocks[found.clock], *b = &second->clocks[found.clock];
-    found.possible =
-        a->present && b->present && a->ns.median >= SHORTEST_NS && b->ns.median >= SHORTEST_NS;
+    found.possible = a->present && b->present && a->ns.median >= SHORTEST_NS &&
+                     b->ns.median >= SHORTEST_NS && side_can_be_judged(first) &&
+                     side_can_be_judged(second);
     if (!found.possible)
         return found;
     bool on_cpu = target_is_cpu(first_target) || target_is_cpu(second_target);

@@ -22,6 +22,8 @@ typedef struct {
 
 size_t keymap_find(const KeyMap *map, const char *key); /* or NOT_FOUND */
 void keymap_set(KeyMap *map, const char *key, size_t value);
+/* The value that the key has; or else `value`, which it then gets. */
+size_t keymap_intern(KeyMap *map, const char *key, size_t value);
 void keymap_release(KeyMap *map);
 
 /* Adds to the key how often `seen` has met it before, so that repeats pair off in order. */
@@ -34,7 +36,7 @@ const char **identities_in(const Result *known, const Result *result, Arena *are
 /* Two ok sides that were not measured together. */
 typedef struct {
     Clock clock;       /* `device`, or `wall` on both if either lacks it */
-    bool possible;     /* false if they share neither clock, or a time is not above zero */
+    bool possible;     /* false with no shared clock, a time of zero, or work elsewhere */
     bool has_interval; /* false if either is a single reading */
     Estimate ratio;    /* the second's time over the first's */
     bool equal_floors; /* as in a Comparison */

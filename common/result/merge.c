@@ -61,12 +61,9 @@ static void join_part(Result *merged, const Result *part, KeyMap *cases)
         key_add_work(&key, &joined, &entry->params, NULL);
         key_add_cache(&key, entry);
         key_add_repeat(&key, &seen);
-        size_t index = keymap_find(cases, key.bytes);
-        if (index == NOT_FOUND) {
-            index = merged->case_count;
-            keymap_set(cases, key.bytes, index);
+        size_t index = keymap_intern(cases, key.bytes, merged->case_count);
+        if (index == merged->case_count)
             *ARENA_PUSH(arena, merged->cases, merged->case_count) = joined;
-        }
         join_case(merged, &merged->cases[index], entry, run, first_target);
         text_release(&key);
     }

@@ -56,9 +56,7 @@ static void upgrade_paths(Result *result, const Strings *words)
         const char *path = words->items[i], *name = path_name(path);
         if (!strchr(name, '.')) /* a built-in workload */
             continue;
-        if (keymap_find(&by_name, name) == NOT_FOUND)
-            keymap_set(&by_name, name, i);
-        strings_add(&groups[keymap_find(&by_name, name)].paths, arena,
+        strings_add(&groups[keymap_intern(&by_name, name, i)].paths, arena,
                     path + (starts_with(path, "./") ? 2 : 0));
     }
     for (size_t i = 0; i < result->case_count; i++) {

@@ -90,6 +90,11 @@ Clock side_headline(const SideResult *side)
     return side->clocks[CLOCK_DEVICE].present ? CLOCK_DEVICE : CLOCK_WALL;
 }
 
+bool side_can_be_judged(const SideResult *side)
+{
+    return !notes_find(&side->notes, NOTE_WORK_ELSEWHERE);
+}
+
 bool target_is_cpu(const Target *target)
 {
     return same_string(target->kind, "cpu");

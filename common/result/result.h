@@ -79,6 +79,10 @@ typedef enum {
 /* The code of a case's warning that its sides' outputs differ, though both were timed. */
 #define NOTE_OUTPUTS_DIFFER "outputs-differ"
 
+/* The code of a side's warning that its times may leave out some of its work. It gets no verdict.
+ */
+#define NOTE_WORK_ELSEWHERE "work-elsewhere"
+
 /* The figures that reports know. */
 #define FIGURE_FLOOR "floor_ns" /* `device` of a one-thread empty kernel */
 #define FIGURE_ABOVE_FLOOR                                                                         \
@@ -221,6 +225,8 @@ const Estimate *figures_find(const Figures *figures, const char *name); /* or NU
 
 /* The clock that stands for a side: `device`, or `wall` where no hold was possible. */
 Clock side_headline(const SideResult *side);
+
+bool side_can_be_judged(const SideResult *side); /* it has no NOTE_WORK_ELSEWHERE */
 
 /* The path of its file where that is known, and otherwise its workload. */
 const char *case_identity(const CaseResult *entry);

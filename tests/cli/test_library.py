@@ -129,6 +129,24 @@ class Callers(CommandTest):
                     self.assertEqual((side["status"], side.get("clocks")), ("wrong", None))
                     self.assertRegex(side["message"], "uses another|another queue is busy")
 
+    def test_work_on_a_private_queue_gets_no_verdict_and_the_reason(self):
+        for api in self.apis():
+            steps = 3_000_000 if api == "cpu" else 50_000  # far above what the probes can miss
+            for habit in ("marks", "decoy", "joins", "finishes", "marks-waits"):
+                with self.subTest(api=api, habit=habit):
+                    _, side = self.call(f"{api}:plain:{steps}", f"{api}:{habit}:{steps}", samples=8)
+                    self.assertEqual(VERDICTS[int(self.lines("ratio")[1][2])], "inconclusive")
+                    codes = {*side.get("note_codes", []), *self.case.get("note_codes", [])}
+                    told = codes & {"work-elsewhere", "wall-disagrees"}
+                    self.assertTrue(side["status"] == "wrong" or told, self.told)
+
+    def test_work_on_the_given_queue_is_not_suspected(self):
+        for api in self.apis():
+            works = ["plain:1", "plain:100000", "resets:100000", "waits:100000"]
+            for side in self.call(*(f"{api}:{each}" for each in works)):
+                self.assertEqual(side["status"], "ok")
+                self.assertNotIn("work-elsewhere", side.get("note_codes", []), side["variant"])
+
     def test_two_threads_run_at_once(self):
         self.cpu()
         self.call(f"{self.apis()[0]}:resets:100000", "and", "cpu:resets:100000")

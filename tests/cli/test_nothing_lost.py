@@ -81,6 +81,43 @@ class Saving(ReportTest):
         self.assertEqual(json.loads(self.read("r.json"))["cases"][0]["file"], "case.ini")
         self.assertEqual([path.name for path in self.folder.glob("r.json*")], ["r.json"])
 
+    def test_a_command_that_gives_no_result_keeps_the_old_one_from_passing(self):
+        self.write("old.json", self.earlier)
+        for words, status in [
+            (["run", "absent.ini", "--json", "r.json"], 2),
+            (["run", "--no-such-option", "--json=r.json"], 2),
+            (["run", "empty", "--on", "opencl:99", "--json", "r.json"], 3),
+            (["tune", "absent.ini", "--json", "r.json"], 2),
+            (["merge", "absent.json", "--json", "r.json"], 2),
+            (["diff", "absent", "absent", "--json", "r.json"], 2),
+        ]:
+            self.write("r.json", self.earlier)
+            self.twinbench(*words, status=status)
+            self.assertEqual(self.read("r.json"), self.earlier)
+            self.refused("compare", "old.json", "r.json", saying="r.json.stale", status=CANNOT_TELL)
+            self.twinbench("compare", "r.json", "old.json")  # it is still a baseline
+            self.twinbench("merge", "old.json", "--json", "r.json")
+            self.twinbench("compare", "old.json", "r.json")
+
+    def test_a_run_that_is_killed_before_its_first_case_keeps_the_old_one_from_passing(self):
+        self.write("r.json", self.earlier)
+        os.mkfifo(self.folder / "slow.json")
+        words = [PROGRAM, "merge", "slow.json", "--json", "r.json"]
+        with subprocess.Popen(words, cwd=self.folder) as program:
+            while not (self.folder / "r.json.stale").exists() and program.poll() is None:
+                time.sleep(0.01)
+            program.kill()
+        self.refused("compare", "r.json", "r.json", saying="r.json.stale", status=CANNOT_TELL)
+
+    def test_only_a_result_that_was_to_be_replaced_is_marked(self):
+        self.write("r.json", self.earlier)
+        self.twinbench("run", "--json", "r.json", "--help")
+        self.twinbench("report", "--json", "r.json", status=2)
+        self.twinbench("run", "--json", "case.ini", status=2)
+        dry_run = ["submit", "--dry-run", "--shards", 1, "--json", "r.json", "--", "run"]
+        self.twinbench(*dry_run, env={"PATH": "/nonexistent"})
+        self.assertEqual(list(self.folder.glob("*.stale")), [])
+
     def test_wrong_output_is_saved_and_so_is_the_result_that_it_replaces(self):
         self.write("r.json", self.earlier)
         self.write("case.ini", CASE.replace("(7)", "(8)"))

@@ -59,6 +59,26 @@ class Shards(MergeTest):
         self.write("k.h", "#define EDITED\n")
         self.assertNotEqual(plan(), first)
 
+    def test_shards_built_from_other_headers_are_refused_however_those_were_found(self):
+        self.write("sub/k.cl", "#include <outer.h>\nkernel void k() {}\n")
+        self.write("sub/inc/outer.h", '#include "inner.h"\n')
+        spellings = ["-Iinc", "-I inc", f"-I{self.folder}/sub/inc", "-isystem inc", "-isysteminc"]
+        spellings += ["--include-path=other,inc", "-Xcompiler -I,inc", "-include inc/outer.h"]
+        for flags in spellings:
+            text = f"[opencl]\nfile = k.cl\ncall = k()\nglobal = 1\nflags = {flags}\n"
+            self.write("sub/k.ini", text)
+            for name, index, header in [("a", 1, ""), ("same", 2, ""), ("edited", 2, "int x;")]:
+                self.write("sub/inc/inner.h", header)
+                self.twinbench("run", "sub/k.ini", "--shard", f"{index}/3", "--json", name)
+            with self.subTest(flags):
+                self.twinbench("merge", "a", "same", status=4)  # for lack of shard 0 alone
+                self.refused("merge", "a", "edited", saying="different runs")
+
+    def test_a_shard_whose_last_run_gave_no_result_is_refused(self):
+        files = self.save(shard(0, 2), shard(1, 2))
+        self.twinbench("run", "absent.ini", "--shard", "1/2", "--json", files[1], status=2)
+        self.refused("merge", *files, saying="from an earlier run")
+
     def test_a_bad_share_is_refused(self):
         for text, cause in [("2", "INDEX/COUNT"), ("2/2", "from 0 to 1"), ("0/1001", "1000")]:
             self.refused("run", "empty", "--shard", text, saying=cause)
@@ -148,6 +168,22 @@ class SubmitWithoutSlurm(ReportTest):
         ]:
             self.refused("submit", "--json", "r.json", *words, saying=cause)
 
+    def test_an_option_that_submit_needs_is_refused_in_every_spelling(self):
+        words = ["submit", "--dry-run", "--json", "r.json", "--shards", "2", "--sbatch"]
+        for option, name in [
+            *((each, "--clusters") for each in ("--cluster=b", "--cluster b", "-Mb", "-vM b")),
+            ("--arr=0-9", "--array"),
+            ("--out x", "--output"),
+            ("--test", "--test-only"),
+            ("-HW", "--wait"),
+        ]:
+            self.refused(*words, option, "--", "run", "empty", saying=f"jobs with {name}")
+        harmless = "--wait-all-nodes=1 --exclusive --open-mode=append -Jaeo -H"
+        self.twinbench(*words, harmless, "--", "run", "empty", env=NO_SLURM)
+        elsewhere = {**NO_SLURM, "SBATCH_CLUSTERS": "b"}
+        done = self.twinbench(*words, harmless, "--", "run", "empty", env=elsewhere, status=2)
+        self.assertIn("SBATCH_CLUSTERS", done.stderr)
+
     def test_arguments_and_paths_stay_text_in_the_script(self):
         name = "it's $(touch x) `touch y`;\n\"*"
         self.write(f"{name}/k.cl", "kernel void k() {}\n")
@@ -161,3 +197,52 @@ class SubmitWithoutSlurm(ReportTest):
         part = json.loads((self.folder / name / "r.json.shards/shard-1.json").read_text())
         self.assertEqual(part["shard"]["index"], 1)
         self.assertEqual([path.name for path in self.folder.iterdir()], [name])
+
+
+# A queue of one task, which waits for one look and then runs. A variable of squeue's hides it, as
+# a filter would. With LATE set, its result stays hidden until the test moves it.
+SQUEUE = """
+[ -e submitted ] && ! env | grep -q ^SQUEUE_ || exit 0
+[ -e seen ] || { touch seen; echo '7|0|PENDING||Priority'; exit; }
+[ -z "${FAILS-}" ] || { echo '7|0|FAILED|n1|None'; exit; }
+SLURM_ARRAY_TASK_ID=0 bash r.json.shards/job.sh >/dev/null 2>&1
+[ -z "${LATE-}" ] || mv r.json.shards/shard-0.json hidden
+echo '7|0|COMPLETED|n1|None'
+"""
+
+
+class SubmitToAMock(ReportTest):
+    def start(self, **variables):
+        mocks = {"sinfo": "echo 'n1|all*|idle|'", "sbatch": "touch ../submitted; echo 7"}
+        for name, script in {**mocks, "squeue": SQUEUE, "scancel": ""}.items():
+            self.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+        run = ["run", "empty", "--on", self.cpu(), "--samples", "2"]
+        return self.enterContext(
+            subprocess.Popen(
+                [PROGRAM, "submit", "--shards", "1", "--json", "r.json", "--", *run],
+                cwd=self.folder,
+                env={**os.environ, **variables, "PATH": f"{self.folder}/bin:{os.environ['PATH']}"},
+                text=True,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+            )
+        )
+
+    def assert_merged(self, submit):
+        said = submit.stderr.read()
+        self.assertEqual(submit.wait(), 0, said)
+        self.assertEqual(len(json.loads((self.folder / "r.json").read_text())["cases"]), 1)
+
+    def test_variables_that_filter_the_queue_do_not_hide_a_waiting_job(self):
+        self.assert_merged(self.start(SQUEUE_PARTITION="other", SQUEUE_NAMES="other"))
+
+    def test_a_result_that_appears_after_its_job_has_ended_is_waited_for(self):
+        submit = self.start(LATE="1")
+        self.assertTrue(any("for their files" in line for line in submit.stderr))
+        (self.folder / "hidden").rename(self.folder / "r.json.shards/shard-0.json")
+        self.assert_merged(submit)
+
+    def test_the_result_of_a_failed_job_is_not_waited_for(self):
+        submit = self.start(FAILS="1")
+        self.assertNotIn("for their files", submit.stderr.read())
+        self.assertEqual(submit.wait(), 4)

@@ -29,12 +29,13 @@ __global__ void work(unsigned long long *out, unsigned long long amount, unsigne
 }
 #endif
 
-typedef struct {
+typedef struct Work {
     char api[8], habit[16];
     unsigned long long amount;
     int is_cuda, calls;
     void *yours, *third, *out;
     cl_kernel kernel;
+    const struct Work *decoy; /* the first work, whose buffer is another */
 } Work;
 
 typedef struct {
@@ -82,6 +83,37 @@ static int move_count(const Work *on, void *queue, cl_ulong *count, int writes)
                   : clEnqueueReadBuffer(commands, out, 1, 0, sizeof *count, count, 0, NULL, NULL);
 }
 
+/* Launches on a queue that twinbench does not know. The given queue then gets a marker, which waits
+ * for that launch if `joins` is set. */
+static int launch_privately(const Work *on, void *queue, int joins)
+{
+    int failed = launch(on, on->third, on->amount);
+#ifdef __CUDACC__
+    if (on->is_cuda) {
+        cudaEvent_t done;
+        return failed || cudaEventCreate(&done) ||
+               cudaEventRecord(done, (cudaStream_t)(joins ? on->third : queue)) ||
+               cudaStreamWaitEvent((cudaStream_t)queue, done, 0) || cudaEventDestroy(done);
+    }
+#endif
+    cl_event done;
+    cl_command_queue third = (cl_command_queue)on->third;
+    return failed || clEnqueueMarkerWithWaitList(third, 0, NULL, &done) || clFlush(third) ||
+           clEnqueueMarkerWithWaitList((cl_command_queue)queue, (cl_uint)joins,
+                                       joins ? &done : NULL, NULL) ||
+           clReleaseEvent(done);
+}
+
+static int finish(const Work *on, void *queue)
+{
+#ifdef __CUDACC__
+    if (on->is_cuda)
+        return cudaStreamSynchronize((cudaStream_t)queue);
+#endif
+    (void)on;
+    return clFinish((cl_command_queue)queue);
+}
+
 static int enqueue(void *queue, Work *work)
 {
     cl_ulong count;
@@ -92,6 +124,14 @@ static int enqueue(void *queue, Work *work)
         return 0;
     if (has(work, "split"))
         return launch(work, queue, 1) || launch(work, work->yours, work->amount);
+    if (has(work, "marks") || has(work, "joins"))
+        return launch_privately(work, queue, has(work, "joins"));
+    if (has(work, "decoy"))
+        return launch_privately(work, queue, 0) || launch(work->decoy, queue, 1);
+    if (has(work, "finishes"))
+        return launch_privately(work, queue, 0) || finish(work, work->third);
+    if (has(work, "marks-waits"))
+        return launch_privately(work, queue, 0) || finish(work, queue);
     void *chosen = has(work, "yours") ? work->yours : has(work, "third") ? work->third : queue;
     int waits =
         has(work, "waits") || (has(work, "waits-once") && work->calls == CALLS_BEFORE_WAITING);
@@ -204,6 +244,7 @@ int main(int count, char **words)
             last++;
             continue;
         }
+        work->decoy = last->works;
         last->count++;
         last->samples = strtoul(words[2], NULL, 10);
         strcmp(work->api, "cuda") == 0 ? open_cuda(work) : open_opencl(last, work);
@@ -217,6 +258,8 @@ int main(int count, char **words)
         tell(each);
         twinbench_save(each->bench, words[1]);
         twinbench_destroy(each->bench);
+        for (size_t i = 0; i < each->count; i++)
+            finish(&each->works[i], each->works[i].third);
     }
     return 0;
 }
