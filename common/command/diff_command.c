@@ -5,14 +5,12 @@
 #include "base/terminal.h"
 #include "command/measuring.h"
 #include "command/overwriting.h"
-#include "diff/divergence.h"
 #include "diff/extract.h"
-#include "diff/outcome.h"
 #include "diff/replay.h"
 #include "diff/runs.h"
 #include "diff/summary.h"
 #include "recording/record.h"
-#include "report/program_formats.h"
+#include "report/report.h"
 #include "result/result_file.h"
 #include "run/supervisor.h"
 #include "units/quantity.h"
@@ -132,7 +130,7 @@ static void note_devices(const Request *request, ProgramResult *program, Arena *
 {
     const Result *result = &request->result;
     if (request->replayer.no_device)
-        notes_add(&program->notes, arena, NOTE_REMARK, "unnamed",
+        notes_add(&program->notes, arena, NOTE_REMARK, "not-replayed",
                   "Nothing was replayed, so all this rests on the recordings alone: %s",
                   request->replayer.no_device);
     for (const ProgramSide *side = program->sides; side < program->sides + 2; side++)
@@ -140,7 +138,7 @@ static void note_devices(const Request *request, ProgramResult *program, Arena *
              target < result->targets + result->target_count; target++)
             if (same_string(target->api, side->api) && *side->device &&
                 !strstr(target->device, side->device) && !strstr(side->device, target->device))
-                notes_add(&program->notes, arena, NOTE_REMARK, "unnamed",
+                notes_add(&program->notes, arena, NOTE_REMARK, "replayed-elsewhere",
                           "%s: It was recorded on another device than it was replayed on. "
                           "--on chooses that.",
                           side->name);
@@ -178,12 +176,12 @@ static Status compare(Request *request, Error *error)
     Replayer *replayer = &request->replayer;
     *replayer =
         (Replayer){diff, replayer->schedule, request->runs.scratch, .result = &request->result};
-    Search search = search_begin(diff);
+    DiffSearch search = search_begin(diff);
     search.replay = request->replays ? replay_agreement : NULL;
     search.context = replayer;
     Divergence found = divergence_find(&search);
     if (request->commands.count)
-        TRY(runs_close_in(&request->runs, &search, &found, &program->notes, arena, error));
+        TRY(runs_repeat(&request->runs, &search, &found, &program->notes, arena, error));
     TRY(diff->status);
     outcome_describe(&search, &found, program, arena);
     extract_divergence(request, &found, program, arena);
@@ -195,15 +193,13 @@ static Status compare(Request *request, Error *error)
     return diff->status;
 }
 
-/* The report has said why. Whoever recorded times alone asked for no verdict on the results. */
-static Status exit_status(const Request *request, Error *error)
+/* The report has said why, so there is no message. */
+static Status exit_status(ProgramOutcome outcome, Error *error)
 {
-    const Recording *recordings = request->diffing.recordings;
-    ProgramOutcome outcome = request->result.program->outcome;
     *error->message = '\0';
-    if (outcome == RESULTS_UNKNOWN && (recordings[0].data_cap || recordings[1].data_cap))
-        return STATUS_UNDECIDED;
-    return outcome == RESULTS_DIFFER ? STATUS_CHECK : STATUS_OK;
+    return outcome == RESULTS_UNKNOWN  ? STATUS_UNDECIDED
+           : outcome == RESULTS_DIFFER ? STATUS_CHECK
+                                       : STATUS_OK;
 }
 
 static Status serve(Request *request, Error *error)
@@ -216,10 +212,11 @@ static Status serve(Request *request, Error *error)
     TRY(choose_targets(request, error));
     TRY(diffing_pair(&request->diffing, error));
     TRY(compare(request, error));
+    if (supervisor_interrupted())
+        return FAIL(error, STATUS_INTERRUPTED, "interrupted");
     Status saved = request->json ? result_save(&request->result, request->json, error) : STATUS_OK;
-    report_suited(report_table, &request->result)(&request->result, &request->style,
-                                                  &request->report);
-    return saved != STATUS_OK ? saved : exit_status(request, error);
+    report_result(&request->result, &request->style, &request->report);
+    return saved != STATUS_OK ? saved : exit_status(request->result.program->outcome, error);
 }
 
 static Status run_diff(Arguments *arguments, Error *error)
@@ -244,7 +241,7 @@ const Command COMMAND_DIFF = {
     .summary = "Find where two programs' results first differ, and where their time goes",
     .details = "Takes two recordings, in two APIs or in one, or records two commands itself. It "
                "may then run\n"
-               "each again, to close in on a launch whose data it did not keep. Kernels are "
+               "each again, for data that it did not keep the first time. Kernels are "
                "replayed for their\n"
                "times, which runs the recorded code. Exits with 1 if results differ, and 5 if it "
                "cannot tell.",

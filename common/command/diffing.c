@@ -2,11 +2,10 @@
 
 #include "base/files.h"
 #include "command/measuring.h"
-#include "diff/divergence.h"
 #include "diff/extract.h"
-#include "diff/outcome.h"
 #include "diff/pairing.h"
 #include "diff/perfetto.h"
+#include "diff/runs.h"
 #include "diff/summary.h"
 
 #include <dirent.h>
@@ -35,7 +34,8 @@ Status diffing_open(Diffing *diffing, const Strings *folders, Error *error)
 {
     for (size_t side = 0; side < folders->count; side++) {
         TRY(recording_open(folders->items[side], &diffing->recordings[side], error));
-        if (diffing->recordings[side].launch_count == 0)
+        const Recording *own = &diffing->recordings[side];
+        if (folders->count == 2 ? has_nothing_to_compare(own) : own->launch_count == 0)
             return FAIL(error, STATUS_USAGE, "%s: the recorded program launched no kernel",
                         folders->items[side]);
     }
@@ -46,7 +46,7 @@ Status diffing_pair(Diffing *diffing, Error *error)
 {
     for (size_t side = 0; side < 2; side++)
         diffing->diff.recordings[side] =
-            diffing->recordings[side].launch_count ? &diffing->recordings[side] : NULL;
+            diffing->recordings[side].folder ? &diffing->recordings[side] : NULL;
     return diff_pair(&diffing->diff, error);
 }
 
@@ -122,7 +122,7 @@ static Status compare_recordings(Diffing *diffing, Arguments *arguments, Result 
     TRY(diffing_begin(diffing, arguments, error));
     TRY(diffing_open(diffing, &arguments->operands, error));
     TRY(diffing_pair(diffing, error));
-    Search search = search_begin(diff);
+    DiffSearch search = search_begin(diff);
     Divergence found = divergence_find(&search);
     TRY(diff->status);
     result->program = diff_summarise(diff, &result->arena);

@@ -45,7 +45,7 @@ static uint32_t default_launch(Diff *diff, const KernelPair *kernels)
     const Kernel *kernel = kernels->kernels[0];
     Error unfit;
     if (diff->recordings[1]) {
-        Search search = search_begin(diff);
+        DiffSearch search = search_begin(diff);
         const Event *found = divergence_find(&search).events[0];
         if (found && found->kind == EVENT_LAUNCH &&
             is_candidate(diff, kernel, found->launch.number)) {

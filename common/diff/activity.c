@@ -1,4 +1,4 @@
-#include "diff/activity.h"
+#include "diff/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -107,11 +107,13 @@ void activity_account(const Recording *const recordings[2], ProgramSide sides[2]
     double longest_ns[VIEW_COUNT] = {1, 1};
     for (size_t side = 0; side < 2; side++) {
         const Recording *recording = recordings[side];
+        sides[side].whole_ns = (double)recording->whole_ns;
+        longest_ns[VIEW_WHOLE] = fmax(longest_ns[VIEW_WHOLE], sides[side].whole_ns);
+        if (recording->launch_count == 0)
+            continue;
         const Event *last = recording->launches[recording->launch_count - 1];
         double start_ns = (double)recording->launches[0]->host_start_ns;
-        sides[side].whole_ns = (double)recording->whole_ns;
         sides[side].timelines[VIEW_LAUNCHES].start_ns = start_ns;
-        longest_ns[VIEW_WHOLE] = fmax(longest_ns[VIEW_WHOLE], sides[side].whole_ns);
         longest_ns[VIEW_LAUNCHES] =
             fmax(longest_ns[VIEW_LAUNCHES],
                  fmax((double)last->host_end_ns, (double)last->device_end_ns) - start_ns);

@@ -4,7 +4,7 @@
 #include "base/host.h"
 #include "base/numbers.h"
 #include "base/phrase.h"
-#include "diff/operands.h"
+#include "diff/pairing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,7 +15,7 @@
 /* One buffer of the case, and what it is in each recording that has it. */
 typedef struct {
     const Operand *operands[2];
-    Specimen specimens[2];
+    BufferState states[2];
     bool is_compared;
     const Arrays
         *mixed; /* the first's values, but for those of the second that are `apart`; or NULL */
@@ -65,16 +65,10 @@ static Status write_data(const CaseData *data, const char *name, const char *end
 static Type buffer_type(const CaseBuffer *buffer, uint64_t size)
 {
     Type type = type_of(SCALAR_UNKNOWN, 1);
-    const Specimen *a = &buffer->specimens[0], *b = &buffer->specimens[1];
     for (size_t side = 0; side < 2; side++)
-        if (buffer->operands[side] && type.scalar == SCALAR_UNKNOWN)
-            type = buffer->operands[side]->type;
-    if (type.scalar == SCALAR_UNKNOWN && buffer->operands[0] && buffer->operands[1]) {
-        Arrays arrays = arrays_of((const char *[]){a->bytes[AFTER], b->bytes[AFTER]},
-                                  (uint64_t[]){a->region.size, b->region.size},
-                                  (Scalar[]){SCALAR_UNKNOWN, SCALAR_UNKNOWN});
-        type.scalar = arrays_scalar(&arrays);
-    }
+        if (buffer->states[side].region.type.scalar != SCALAR_UNKNOWN && !type.scalar)
+            type = type_of(buffer->states[side].region.type.scalar,
+                           buffer->states[side].region.type.lanes);
     if (type.lanes == 3 || size % type_size(type))
         type.lanes = 1;
     return size % type_size(type) ? type_of(SCALAR_UNKNOWN, 1) : type;
@@ -84,12 +78,12 @@ static Type buffer_type(const CaseBuffer *buffer, uint64_t size)
 static void widen_leeway(const CaseData *data, const CaseBuffer *buffer, Scalar scalar,
                          Leeway *leeway)
 {
-    const Specimen *a = &buffer->specimens[0], *b = &buffer->specimens[buffer->operands[1] != NULL];
+    const BufferState *a = &buffer->states[0], *b = &buffer->states[buffer->operands[1] != NULL];
     if (!scalar_is_real(scalar))
         return;
-    Arrays arrays =
-        arrays_of((const char *[]){a->bytes[AFTER], b->bytes[AFTER]},
-                  (uint64_t[]){a->region.size, b->region.size}, (Scalar[]){scalar, scalar});
+    Arrays arrays = arrays_of((const char *[]){a->bytes[AFTER], b->bytes[AFTER]},
+                              (uint64_t[]){a->region.size, b->region.size},
+                              (Type[]){type_of(scalar, 1), type_of(scalar, 1)});
     arrays.earlier[0] = a->bytes[BEFORE];
     arrays.earlier[1] = b->bytes[BEFORE];
     double rtol = outputs_allowed(&arrays, data->diff->rtol);
@@ -97,10 +91,9 @@ static void widen_leeway(const CaseData *data, const CaseBuffer *buffer, Scalar 
     Gap gap = arrays_gap(&arrays, rtol);
     leeway->atol = fmax(
         leeway->atol, fmax(rtol * fmax(gap.scale, arrays_least_scale(&arrays)), 2 * gap.cancelled));
-    const Specimen *longer = b->region.size > a->region.size ? b : a;
+    const BufferState *longer = b->region.size > a->region.size ? b : a;
     for (size_t i = 0; i < longer->region.size / scalar_size(scalar) && !leeway->nonfinite; i++)
-        leeway->nonfinite =
-            !isfinite(value_at(scalar, (i < arrays.count ? a : longer)->bytes[AFTER], i));
+        leeway->nonfinite = !isfinite(arrays_value(&arrays, i >= arrays.count && longer == b, i));
 }
 
 /* The first's bytes; and where the second's buffer is longer, the rest of that. */
@@ -111,11 +104,10 @@ static Status write_input(const CaseData *data, const CaseBuffer *buffer, const 
     TRY(host_allocate(size, &bytes, error));
     for (size_t side = 2; side-- > 0;)
         if (buffer->operands[side])
-            memcpy(bytes, buffer->specimens[side].bytes[BEFORE],
-                   buffer->specimens[side].region.size);
+            memcpy(bytes, buffer->states[side].bytes[BEFORE], buffer->states[side].region.size);
     if (buffer->mixed) {
         memcpy(bytes, buffer->mixed->values[0],
-               buffer->mixed->count * scalar_size(buffer->mixed->scalars[0]));
+               buffer->mixed->count * type_size(buffer->mixed->types[0]));
         arrays_take_differing(buffer->mixed, buffer->apart, bytes);
     }
     Status status = write_data(data, name, ".in", bytes, size, error);
@@ -132,8 +124,8 @@ static void pass_buffer(CaseData *data, const LaunchPair *pair, const CaseBuffer
              buffer->operands[side] && i < pair->kernels->kernels[side]->operand_count; i++) {
             Region region =
                 operand_region(&pair->kernels->kernels[side]->operands[i], pair->launches[side]);
-            if (region.allocation == buffer->specimens[side].region.allocation &&
-                region.offset == buffer->specimens[side].region.offset)
+            if (region.allocation == buffer->states[side].region.allocation &&
+                region.offset == buffer->states[side].region.offset)
                 data->names[side][i] = name;
         }
 }
@@ -141,7 +133,7 @@ static void pass_buffer(CaseData *data, const LaunchPair *pair, const CaseBuffer
 static Status add_buffer(CaseData *data, const LaunchPair *pair, const CaseBuffer *buffer,
                          Leeway *leeway, Error *error)
 {
-    const Specimen *a = &buffer->specimens[0], *b = &buffer->specimens[1];
+    const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
     uint64_t size = a->region.size > b->region.size ? a->region.size : b->region.size;
     Type type = buffer_type(buffer, size);
     bool is_written = a->is_written || b->is_written;
@@ -163,15 +155,15 @@ static Status add_buffer(CaseData *data, const LaunchPair *pair, const CaseBuffe
 }
 
 /* Whether it is memory that the case does not have yet. */
-static bool take_specimen(CaseData *data, const LaunchPair *pair, size_t side,
-                          const Operand *operand, CaseBuffer *buffer)
+static bool take_state(CaseData *data, const LaunchPair *pair, size_t side, const Operand *operand,
+                       CaseBuffer *buffer)
 {
-    Specimen specimen = specimen_of(data->diff, operand, pair->launches[side]);
-    if (data->names[side][operand - pair->kernels->kernels[side]->operands] ||
-        !specimen.region.size || !specimen.bytes[BEFORE] || !specimen.bytes[AFTER])
+    BufferState state = buffer_state(data->diff, operand, pair->launches[side]);
+    if (data->names[side][operand - pair->kernels->kernels[side]->operands] || !state.region.size ||
+        !state.bytes[BEFORE] || !state.bytes[AFTER])
         return false;
     buffer->operands[side] = operand;
-    buffer->specimens[side] = specimen;
+    buffer->states[side] = state;
     return true;
 }
 
@@ -179,8 +171,8 @@ static bool take_specimen(CaseData *data, const LaunchPair *pair, size_t side,
  * gave the same outputs, as in another layout. */
 static bool can_share(const CaseBuffer *buffer, bool outputs_agree)
 {
-    const Specimen *a = &buffer->specimens[0], *b = &buffer->specimens[1];
-    Scalar x = a->operand->type.scalar, y = b->operand->type.scalar;
+    const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
+    Scalar x = a->region.type.scalar, y = b->region.type.scalar;
     bool has_symbol = a->operand->kind == OPERAND_SYMBOL || b->operand->kind == OPERAND_SYMBOL;
     uint64_t sizes[] = {a->region.size, b->region.size};
     bool are_structs = x == SCALAR_UNKNOWN && y == SCALAR_UNKNOWN;
@@ -191,7 +183,7 @@ static bool can_share(const CaseBuffer *buffer, bool outputs_agree)
         return !has_symbol;
     if (has_symbol && sizes[0] != sizes[1])
         return false;
-    return !outputs_agree || specimens_likeness(a, b, BEFORE) >= ALIKE ||
+    return !outputs_agree || buffers_likeness(a, b, BEFORE) >= ALIKE ||
            (sizes[0] == sizes[1] && memcmp(a->bytes[BEFORE], b->bytes[BEFORE], sizes[0]) == 0);
 }
 
@@ -202,8 +194,8 @@ static Status add_own_input(CaseData *data, const LaunchPair *pair, Leeway *leew
     CaseBuffer buffer = {.mixed = &arrays, .apart = pair->apart};
     if (buffer_compare(data->diff, pair->own_input, pair, BEFORE, (Region[2]){0}, &arrays) !=
             VALUES_AVAILABLE ||
-        arrays.scalars[0] != arrays.scalars[1] ||
-        !take_specimen(data, pair, 1, pair->own_input->operands[1], &buffer))
+        !types_equal(arrays.types[0], arrays.types[1]) ||
+        !take_state(data, pair, 1, pair->own_input->operands[1], &buffer))
         return FAIL(error, STATUS_UNAVAILABLE, "the two inputs cannot be mixed");
     return add_buffer(data, pair, &buffer, leeway, error);
 }
@@ -215,9 +207,9 @@ static Status add_buffers(CaseData *data, const LaunchPair *pair, Leeway *leeway
         TRY(add_own_input(data, pair, leeway, error));
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
         const BufferPair *both = &pair->kernels->buffers[i];
-        CaseBuffer buffer = {.is_compared = !both->is_ignored};
-        if (take_specimen(data, pair, 0, both->operands[0], &buffer) &&
-            take_specimen(data, pair, 1, both->operands[1], &buffer) && can_share(&buffer, agree))
+        CaseBuffer buffer = {.is_compared = !both->operands[0]->is_ignored};
+        if (take_state(data, pair, 0, both->operands[0], &buffer) &&
+            take_state(data, pair, 1, both->operands[1], &buffer) && can_share(&buffer, agree))
             TRY(add_buffer(data, pair, &buffer, leeway, error));
     }
     for (size_t side = 0; side < 2 && pair->launches[side]; side++)
@@ -225,7 +217,7 @@ static Status add_buffers(CaseData *data, const LaunchPair *pair, Leeway *leeway
             const Operand *operand = &pair->kernels->kernels[side]->operands[i];
             CaseBuffer buffer = {.is_compared =
                                      !pair->launches[1] && operand->kind == OPERAND_POINTER};
-            if (take_specimen(data, pair, side, operand, &buffer))
+            if (take_state(data, pair, side, operand, &buffer))
                 TRY(add_buffer(data, pair, &buffer, leeway, error));
         }
     return data->diff->status;
@@ -234,9 +226,9 @@ static Status add_buffers(CaseData *data, const LaunchPair *pair, Leeway *leeway
 /* Whether its text reads back as the same bytes. */
 static bool can_be_spelt(const ValuePair *value, size_t side)
 {
-    Type type = value_type(value, side);
+    Type type = value->types[side];
     for (size_t i = 0; i < type.lanes && scalar_is_real(type.scalar); i++) {
-        double lane = value_at(type.scalar, value->bytes[side], i);
+        double lane = (double)scalar_read(type.scalar, value->bytes[side], i);
         if (!isfinite(lane) || (lane == 0 && signbit(lane)))
             return false;
     }
@@ -249,8 +241,7 @@ static Status add_value(CaseData *data, const ValuePair *value, size_t side, con
     const char *name = data->names[side][value->operands[side]->index] = take_name(data, wanted);
     if (can_be_spelt(value, side)) {
         strings_printf(&data->values, data->arena, "%s = %s %s", name,
-                       type_name(value_type(value, side)).text,
-                       value_text(value, side, data->arena));
+                       type_name(value->types[side]).text, value_text(value, side, data->arena));
         return STATUS_OK;
     }
     strings_printf(&data->values, data->arena, "%s = bytes file(%s.in)", name, name);
@@ -264,7 +255,7 @@ static Status add_values(CaseData *data, const LaunchPair *pair, Error *error)
     for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
         const Operand *const *operands = value->operands;
         if (operands[0] && operands[1] && value->sizes[0] == value->sizes[1] &&
-            value_type(value, 0).scalar == value_type(value, 1).scalar &&
+            value->types[0].scalar == value->types[1].scalar &&
             value->gap <= rounding_allowed(value->scalar, data->diff->rtol)) {
             TRY(add_value(data, value, 0, better_name(operands), error));
             data->names[1][operands[1]->index] = data->names[0][operands[0]->index];

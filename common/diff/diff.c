@@ -15,11 +15,13 @@ const char *diff_bytes(Diff *diff, const Content *content, uint64_t offset)
     return bytes && diff->status == STATUS_OK ? (const char *)bytes + offset : NULL;
 }
 
-Availability regions_compare(Diff *diff, const BufferPair *buffer, const Region regions[2],
-                             Moment moment, Arrays *arrays)
+Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPair *pair,
+                            Moment moment, Region regions[2], Arrays *arrays)
 {
     const Region *a = &regions[0], *b = &regions[1];
-    if (!a->allocation || !b->allocation)
+    for (size_t side = 0; side < 2; side++)
+        regions[side] = operand_region(buffer->operands[side], pair->launches[side]);
+    if (buffer->operands[0]->is_ignored || !a->allocation || !b->allocation)
         return VALUES_EQUAL; /* a null pointer has no values */
     if (!a->before || !b->before)
         return VALUES_UNKNOWN;
@@ -39,21 +41,62 @@ Availability regions_compare(Diff *diff, const BufferPair *buffer, const Region 
     }
     if (diff->status != STATUS_OK)
         return VALUES_UNKNOWN;
-    *arrays =
-        arrays_of(values, (uint64_t[]){a->size, b->size},
-                  (Scalar[]){buffer->operands[0]->type.scalar, buffer->operands[1]->type.scalar});
+    *arrays = arrays_of(values, (uint64_t[]){a->size, b->size}, (Type[]){a->type, b->type});
     arrays->earlier[0] = earlier[0];
     arrays->earlier[1] = earlier[1];
     return VALUES_AVAILABLE;
 }
 
-Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPair *pair,
-                            Moment moment, Region regions[2], Arrays *arrays)
+double allowance_for(Allowance allowance, Scalar scalar)
 {
-    for (size_t side = 0; side < 2; side++)
-        regions[side] = operand_region(buffer->operands[side], pair->launches[side]);
-    return buffer->is_ignored ? VALUES_EQUAL
-                              : regions_compare(diff, buffer, regions, moment, arrays);
+    double allowed = rounding_allowed(scalar, allowance.rtol);
+    return allowed > 0 ? fmax(allowed + allowance.extra, allowance.at_least) : 0;
+}
+
+static double field_allowed(const Arrays *arrays, Allowance allowance)
+{
+    if (allowance.is_output)
+        allowance.rtol = outputs_allowed(arrays, allowance.rtol);
+    return allowance_for(allowance, arrays_scalar(arrays));
+}
+
+/* A field of a known type that differs says more than bytes that do, and those more than drift. */
+static double field_rank(const Difference *field)
+{
+    return field->gap.beyond ? 4 - difference_is_untyped(field) : field->gap.largest;
+}
+
+bool difference_measure(Difference *difference, const Region regions[2], Allowance allowance)
+{
+    Difference field = *difference;
+    double largest = 0, cancelled = 0;
+    for (size_t i = 0; i < type_field_count(field.arrays.types[0]); i++) {
+        field.arrays.field = i;
+        /* Two programs' addresses mean nothing to each other. */
+        bool is_address = type_field(field.arrays.types[0], i).type.kind == TYPE_POINTER;
+        field.allowed = field_allowed(&field.arrays, allowance);
+        field.gap = is_address ? (Gap){0} : arrays_gap(&field.arrays, field.allowed);
+        largest = fmax(largest, field.gap.largest);
+        cancelled = fmax(cancelled, field.gap.cancelled);
+        if (i == 0 || field_rank(&field) > field_rank(difference))
+            *difference = field;
+    }
+    difference->gap.largest = largest;
+    difference->gap.cancelled = cancelled;
+    difference->lanes = arrays_column(&difference->arrays, 0).lanes;
+    for (size_t side = 0; side < 2; side++) {
+        const Region *region = &regions[side];
+        Column column = arrays_column(&difference->arrays, side);
+        size_t offset = (size_t)(column_address(&column, difference->gap.first) - column.bytes);
+        difference->places[side] =
+            (Bytes){region->allocation, region->offset + offset, scalar_size(column.scalar)};
+        difference->is_written |= region->before && !same_content(region->before, region->after);
+        if (difference->lanes == 1 && region->type.scalar == column.scalar &&
+            region->type.lanes > 1 && region->type.lanes != 3 &&
+            difference->arrays.count % region->type.lanes == 0)
+            difference->lanes = region->type.lanes;
+    }
+    return difference->gap.beyond > 0;
 }
 
 Agreement launches_agree(Diff *diff, const LaunchPair *pair)
@@ -61,11 +104,11 @@ Agreement launches_agree(Diff *diff, const LaunchPair *pair)
     Agreement agreement = THEY_AGREE;
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
         Region regions[2];
-        Arrays arrays;
+        Difference own = {0};
         Availability values =
-            buffer_compare(diff, &pair->kernels->buffers[i], pair, AFTER, regions, &arrays);
+            buffer_compare(diff, &pair->kernels->buffers[i], pair, AFTER, regions, &own.arrays);
         if (values == VALUES_AVAILABLE &&
-            arrays_gap(&arrays, rounding_allowed(arrays_scalar(&arrays), diff->rtol)).beyond)
+            difference_measure(&own, regions, (Allowance){.rtol = diff->rtol}))
             return THEY_DIFFER;
         if (values == VALUES_UNKNOWN || values == VALUES_UNEQUAL)
             agreement = AGREEMENT_UNKNOWN;

@@ -3,12 +3,10 @@
 #ifndef TWINBENCH_DIFF_DIFF_H
 #define TWINBENCH_DIFF_DIFF_H
 
-#include "diff/gaps.h"
 #include "diff/kernels.h"
 
-typedef struct {
+typedef struct BufferPair {
     const Operand *operands[2];
-    bool is_ignored;
     bool is_certain;       /* or else a difference counts only if it reaches something that is */
     bool has_idle_garbage; /* a replay showed that its uninitialised part changes no output */
 } BufferPair;
@@ -22,7 +20,7 @@ typedef struct KernelPair {
     size_t buffer_count;
 } KernelPair;
 
-/* Set `recordings`, `error` and the user's wishes, and call diff_pair. It owns only its arena. */
+/* Set `recordings`, `error` and the user's options, and call diff_pair. It owns only its arena. */
 typedef struct {
     const Recording *recordings[2]; /* `extract` may have no second */
     Strings pairs, ignored;         /* as --pair and --ignore give them */
@@ -68,13 +66,44 @@ typedef enum {
     VALUES_AVAILABLE, /* in the Arrays */
 } Availability;
 
-/* What two regions held. Afterwards, only what either launch changed counts. */
-Availability regions_compare(Diff *diff, const BufferPair *buffer, const Region regions[2],
-                             Moment moment, Arrays *arrays);
-
-/* The same for a buffer in a pair of launches, whose regions it sets. */
+/* What a buffer held in a pair of launches, whose regions it sets. Afterwards, only what either
+ * launch changed counts. */
 Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPair *pair,
                             Moment moment, Region regions[2], Arrays *arrays);
+
+/* How far apart reals may be. Integers, and bytes of an unknown type, must be equal. */
+typedef struct {
+    double rtol;    /* of one launch's rounding, or 0 for each type's default */
+    bool is_output; /* of a launch: see outputs_allowed */
+    double extra, at_least;
+} Allowance;
+
+double allowance_for(Allowance allowance, Scalar scalar); /* but for `is_output` */
+
+typedef struct {
+    const Allocation *allocation;
+    uint64_t offset, size;
+} Bytes;
+
+/* Two arrays, and the first of their fields whose values are further apart than was allowed. */
+typedef struct {
+    const BufferPair *buffer; /* NULL for a download whose buffer is not known */
+    Arrays arrays;            /* of no values, where only checksums differ */
+    double allowed;
+    Gap gap;         /* `largest` and `cancelled` are over all fields */
+    Bytes places[2]; /* of the first value that differs */
+    size_t lanes;    /* of that field's values in one element */
+    bool is_written;
+} Difference;
+
+/* Sets what follows from a difference's arrays. False if they are close enough. */
+bool difference_measure(Difference *difference, const Region regions[2], Allowance allowance);
+
+/* Whether only bytes of an unknown type differ, which rounding or a fault may both explain. */
+static inline bool difference_is_untyped(const Difference *difference)
+{
+    return difference->gap.beyond && arrays_scalar(&difference->arrays) == SCALAR_UNKNOWN;
+}
 
 typedef enum { AGREEMENT_UNKNOWN, THEY_AGREE, THEY_DIFFER } Agreement;
 

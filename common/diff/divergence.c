@@ -1,21 +1,42 @@
 #include "diff/divergence.h"
 
-#include "diff/downloads.h"
-#include "diff/operands.h"
+#include "diff/pairing.h"
 
 #include <math.h>
+
+/* How much a launch may widen its inputs' drift, unless a replay shows that it does more. */
+enum { MAGNIFICATION = 16 };
 
 /* A kernel that magnified drift once may do this much more, before it is replayed again. */
 enum { BEYOND_CLEARED = 4 };
 
 typedef struct {
     bool differs, is_doubtful; /* in a buffer that counts; in one that may not */
-    bool is_unknown, has_cancelled;
+    bool is_unknown, is_untyped, has_cancelled;
     const BufferPair *unequal; /* by its checksums alone; or NULL */
     double drift;              /* the widest gap of those that count */
     double allowed;            /* to that buffer */
     Difference difference;
 } Outputs;
+
+DiffSearch search_begin(Diff *diff)
+{
+    size_t count = diff->recordings[0]->launch_count + 1;
+    DiffSearch search = {diff, .drift = arena_allocate(&diff->arena, count, sizeof(float)),
+                         .cleared =
+                             arena_allocate(&diff->arena, diff->kernels[0].count, sizeof(double))};
+    for (size_t i = 0; i < count; i++)
+        search.drift[i] = -1;
+    return search;
+}
+
+/* Over launches that were not seen, drift may have grown at twice its rate so far. */
+Allowance search_allowance(const DiffSearch *search)
+{
+    const Tally *tally = &search->tally;
+    double growth = fmax(MAGNIFICATION, 2 * (double)tally->reached / fmax(tally->last_agreed, 1));
+    return (Allowance){search->diff->rtol, .at_least = growth * tally->drift};
+}
 
 /* The other program's kernel may do the work of both, if it was fused. */
 static bool is_continued(const Diff *diff, const LaunchPair *pair, const Region regions[2])
@@ -48,15 +69,18 @@ static Outputs compare_outputs(Diff *diff, const LaunchPair *pair, double extra,
             outputs.unequal = own.buffer;
         if (values != VALUES_AVAILABLE)
             continue;
-        double allowed = outputs_allowed(&own.arrays, diff->rtol);
-        bool differs = difference_measure(&own, regions, allowed > 0 ? allowed + extra : 0);
-
+        bool differs =
+            difference_measure(&own, regions, (Allowance){diff->rtol, true, .extra = extra});
+        if (differs && !all_count && difference_is_untyped(&own)) {
+            outputs.is_untyped = true;
+            continue;
+        }
         if (differs && !all_count &&
             (!own.buffer->is_certain || is_continued(diff, pair, regions))) {
             outputs.is_doubtful = true;
             continue;
         }
-        outputs.allowed = own.gap.largest > outputs.drift ? allowed : outputs.allowed;
+        outputs.allowed = own.gap.largest > outputs.drift ? own.allowed : outputs.allowed;
         outputs.drift = fmax(outputs.drift, own.gap.largest);
         if (differs && !outputs.differs)
             outputs.difference = own;
@@ -66,27 +90,28 @@ static Outputs compare_outputs(Diff *diff, const LaunchPair *pair, double extra,
     return outputs;
 }
 
-/* A buffer that may not be read, or may not be the other's counterpart, is weak evidence. */
+/* An input is weak evidence if it may not be read, may not be the other's counterpart, or may
+ * differ only by rounding. */
 static bool is_weak(const Divergence *found)
 {
     if (found->cause == CULPRIT_UNSEEN || found->cause == CULPRIT_KERNEL)
         return false;
     return found->input.is_written || !found->input.buffer->is_certain ||
-           found->cause == CULPRIT_UNINITIALISED;
+           found->cause == CULPRIT_UNINITIALISED || difference_is_untyped(&found->input);
 }
 
 /* Sets the inputs' drift, and the likeliest of those that differ by more. */
-static void compare_inputs(const Search *search, const LaunchPair *pair, Divergence *found)
+static void compare_inputs(const DiffSearch *search, const LaunchPair *pair, Divergence *found)
 {
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
         Difference own = {.buffer = &pair->kernels->buffers[i]};
         Region regions[2];
-        if (own.buffer->operands[0]->never_read || own.buffer->operands[1]->never_read ||
+        if (operand_parameter(own.buffer->operands[0], pair->launches[0]).never_read ||
+            operand_parameter(own.buffer->operands[1], pair->launches[1]).never_read ||
             buffer_compare(search->diff, own.buffer, pair, BEFORE, regions, &own.arrays) !=
                 VALUES_AVAILABLE)
             continue;
-        if (!difference_measure(&own, regions,
-                                search_drift_allowed(search, arrays_scalar(&own.arrays)))) {
+        if (!difference_measure(&own, regions, search_allowance(search))) {
             found->input_drift = fmax(found->input_drift, own.gap.largest);
         } else if (!found->has_origins ||
                    (is_weak(found) && !own.is_written && own.buffer->is_certain)) {
@@ -102,7 +127,7 @@ static void compare_inputs(const Search *search, const LaunchPair *pair, Diverge
 }
 
 /* Whether a value that both take is further apart than drift, which it otherwise adds to. */
-static bool compare_arguments(const Search *search, const LaunchPair *pair, Divergence *found)
+static bool compare_arguments(const DiffSearch *search, const LaunchPair *pair, Divergence *found)
 {
     Arena arena = {0};
     ValuePairs values = pair_values(pair, &arena);
@@ -110,7 +135,7 @@ static bool compare_arguments(const Search *search, const LaunchPair *pair, Dive
     for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
         if (!value->operands[0] || !value->operands[1]) {
             all_paired = false;
-        } else if (value->gap <= search_drift_allowed(search, value->scalar)) {
+        } else if (value->gap <= allowance_for(search_allowance(search), value->scalar)) {
             found->input_drift = fmax(found->input_drift, value->gap);
         } else {
             differs = true;
@@ -121,7 +146,7 @@ static bool compare_arguments(const Search *search, const LaunchPair *pair, Dive
     return named_differs || (differs && all_paired);
 }
 
-static Agreement replay(const Search *search, const LaunchPair *pair)
+static Agreement replay(const DiffSearch *search, const LaunchPair *pair)
 {
     return search->replay ? search->replay(search->context, pair) : AGREEMENT_UNKNOWN;
 }
@@ -134,14 +159,15 @@ static bool is_overwritten_garbage(const Divergence *found)
         (found->origins[0].kind != ORIGIN_NONE && found->origins[1].kind != ORIGIN_NONE))
         return false;
     size_t at = found->output.gap.first;
-    return input->buffer != found->output.buffer || at >= input->arrays.count ||
-           value_at(input->arrays.scalars[0], input->arrays.values[0], at) ==
-               value_at(input->arrays.scalars[1], input->arrays.values[1], at);
+    return input->buffer != found->output.buffer ||
+           input->arrays.field != found->output.arrays.field ||
+           at >= arrays_length(&input->arrays) ||
+           arrays_value(&input->arrays, 0, at) == arrays_value(&input->arrays, 1, at);
 }
 
 /* Whether the inputs' drift explains the outputs. Each kernel is replayed to prove that once, and
  * again whenever it magnifies more than before. */
-static bool is_magnified_drift(Search *search, const LaunchPair *pair, double gap,
+static bool is_magnified_drift(DiffSearch *search, const LaunchPair *pair, double gap,
                                Divergence *found)
 {
     double *cleared = &search->cleared[pair->kernels->kernels[0] - search->diff->kernels[0].items];
@@ -155,14 +181,13 @@ static bool is_magnified_drift(Search *search, const LaunchPair *pair, double ga
     if (found->replayed == THEY_DIFFER || (beyond.differs && found->replayed != THEY_AGREE))
         return false;
     *cleared = found->replayed == THEY_AGREE ? gap : fmax(*cleared, found->input_drift);
-    if (beyond.differs && !search->tally.magnified)
-        search->tally.magnified = pair->launches[0]->launch.number;
+    if (beyond.differs && !search->magnified)
+        search->magnified = pair->launches[0]->launch.number;
     return true;
 }
 
-/* Once the kernels agree on the same inputs: whether they still do, if each keeps its own garbage.
- */
-static bool garbage_is_idle(const Search *search, LaunchPair pair, const Divergence *found)
+/* Returns true if uninitialised memory does not affect the outputs. */
+static bool garbage_is_idle(const DiffSearch *search, LaunchPair pair, const Divergence *found)
 {
     if (found->cause != CULPRIT_UNINITIALISED || search->tally.drift == 0)
         return false;
@@ -173,7 +198,8 @@ static bool garbage_is_idle(const Search *search, LaunchPair pair, const Diverge
 }
 
 /* Why a pair's outputs differ, as far as that launch shows it. */
-static Divergence examine(const Search *search, const LaunchPair *pair, const Difference *output)
+static Divergence examine(const DiffSearch *search, const LaunchPair *pair,
+                          const Difference *output)
 {
     Divergence found = {{pair->launches[0], pair->launches[1]}, .output = *output};
     compare_inputs(search, pair, &found);
@@ -194,7 +220,7 @@ static Divergence examine(const Search *search, const LaunchPair *pair, const Di
 }
 
 /* A difference that was let pass as doubtful has now reached something, so it did count. */
-static Divergence trace_back(const Search *search, Divergence found)
+static Divergence trace_back(const DiffSearch *search, Divergence found)
 {
     while (found.has_origins && found.cause == CULPRIT_KERNEL) {
         LaunchPair pair = diff_launch_pair(search->diff, found.origins[0].event->launch.number);
@@ -218,7 +244,7 @@ static bool inputs_are_equal(Diff *diff, const LaunchPair *pair)
     return true;
 }
 
-static void count_unequal(Search *search, const LaunchPair *pair)
+static void count_unequal(DiffSearch *search, const LaunchPair *pair)
 {
     Tally *tally = &search->tally;
     uint32_t number = pair->launches[0]->launch.number;
@@ -238,7 +264,7 @@ static void count_agreed(Tally *tally, uint32_t number, double drift)
     tally->drift = drift;
 }
 
-static void count_coarse(Search *search, uint32_t number, const Outputs *outputs)
+static void count_coarse(DiffSearch *search, uint32_t number, const Outputs *outputs)
 {
     enum { FINER = 10 };
     Tally *tally = &search->tally;
@@ -251,7 +277,7 @@ static void count_coarse(Search *search, uint32_t number, const Outputs *outputs
 }
 
 /* True if this is the divergence. */
-static bool judge(Search *search, uint32_t number, Divergence *found)
+static bool judge(DiffSearch *search, uint32_t number, Divergence *found)
 {
     LaunchPair pair = diff_launch_pair(search->diff, number);
     Outputs outputs = compare_outputs(search->diff, &pair, 0, false);
@@ -263,19 +289,21 @@ static bool judge(Search *search, uint32_t number, Divergence *found)
             return true;
     }
     count_coarse(search, number, &outputs);
-    if (outputs.has_cancelled && !search->tally.cancelled)
-        search->tally.cancelled = number;
+    if (outputs.has_cancelled && !search->cancelled)
+        search->cancelled = number;
     if (outputs.is_doubtful && !search->tally.doubtful)
         search->tally.doubtful = number;
+    if (outputs.is_untyped && !search->tally.untyped)
+        search->tally.untyped = number;
     if (outputs.unequal)
         count_unequal(search, &pair);
-    else if (!outputs.is_unknown && !outputs.is_doubtful)
+    else if (!outputs.is_unknown && !outputs.is_doubtful && !outputs.is_untyped)
         search->drift[number] = (float)outputs.drift;
     return false;
 }
 
 /* The launch at which checksums first differ, which is all that was kept of it. */
-static Divergence first_unequal(Search *search, bool shows_later)
+static Divergence first_unequal(DiffSearch *search, bool shows_later)
 {
     LaunchPair pair = diff_launch_pair(search->diff, search->tally.first_unequal);
     return (Divergence){{pair.launches[0], pair.launches[1]},
@@ -284,7 +312,7 @@ static Divergence first_unequal(Search *search, bool shows_later)
                         .shows_later = shows_later};
 }
 
-static Divergence narrow(Search *search, Divergence found)
+static Divergence narrow(DiffSearch *search, Divergence found)
 {
     if (found.cause != CULPRIT_UNSEEN)
         return found;
@@ -297,51 +325,33 @@ static Divergence narrow(Search *search, Divergence found)
     return search->tally.first_unequal > after ? first_unequal(search, true) : found;
 }
 
-/* With no later values to go by. Integers do not round, and nor does a kernel start to after it has
- * long given the very same bits. */
-static Divergence judge_by_checksum(Search *search)
+/* Judges unequal checksums when no later values were kept. They are a divergence in integers, which
+ * do not round, and in a kernel that has long given the same bits in both programs. */
+static Divergence judge_by_checksum(DiffSearch *search)
 {
     enum { LONG_EQUAL = 16 };
     Divergence found = first_unequal(search, false);
-    const Kernel *kernel =
-        diff_launch_pair(search->diff, search->tally.first_unequal).kernels->kernels[0];
-    if (!found.output.buffer)
+    const Kernel *kernel = kernel_of(&search->diff->kernels[0], found.events[0]);
+    if (!found.output.buffer || !found.output.buffer->is_certain)
         return (Divergence){0};
-    bool has_integers = false;
+    Type types[2];
+    for (size_t side = 0; side < 2; side++)
+        types[side] = operand_region(found.output.buffer->operands[side], found.events[side]).type;
+    Scalar scalar = arrays_of((const char *[2]){0}, (uint64_t[2]){0}, types).types[0].scalar;
     size_t equal = 0;
-    for (size_t side = 0; side < 2; side++) {
-        Scalar scalar = found.output.buffer->operands[side]->type.scalar;
-        has_integers |= scalar != SCALAR_UNKNOWN && !scalar_is_real(scalar);
-    }
     for (const uint32_t *at = kernel->launches; *at < search->tally.first_unequal; at++)
         equal += search_agreed(search, *at);
-    return found.output.buffer->is_certain && (has_integers || equal >= LONG_EQUAL)
+    return (scalar != SCALAR_UNKNOWN && !scalar_is_real(scalar)) || equal >= LONG_EQUAL
                ? found
                : (Divergence){0};
 }
 
-static uint32_t first_unsettled(const Search *search)
-{
-    const Kernels *kernels = &search->diff->kernels[0];
-    uint32_t first = 0;
-    for (const Kernel *kernel = kernels->items; kernel < kernels->items + kernels->count;
-         kernel++) {
-        const uint32_t *own = search_unsettled(search, kernel);
-        if (own < kernel->launches + kernel->launch_count && (!first || *own < first))
-            first = *own;
-    }
-    return first;
-}
-
-Divergence divergence_find(Search *search)
+Divergence divergence_find(DiffSearch *search)
 {
     Diff *diff = search->diff;
     Tally *tally = &search->tally;
     Divergence found = {0};
-    *tally = (Tally){.downloads = tally->downloads,
-                     .download_drift = tally->download_drift,
-                     .magnified = tally->magnified,
-                     .cancelled = tally->cancelled};
+    *tally = (Tally){0};
     for (uint32_t number = 1; number <= diff->recordings[0]->launch_count && !diff->status;
          number++) {
         tally->reached = number;
@@ -354,8 +364,8 @@ Divergence divergence_find(Search *search)
     found = downloads_compare(search);
     if (found.events[0])
         return narrow(search, trace_back(search, found));
-    tally->unsettled = tally->downloads ? 0 : first_unsettled(search);
-    return tally->unsettled && tally->unsettled == tally->first_unequal && !diff->status
+    return tally->first_unequal && tally->drift == 0 && tally->downloads.lacking_count[0] &&
+                   !diff->status
                ? judge_by_checksum(search)
                : found;
 }

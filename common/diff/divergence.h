@@ -1,10 +1,115 @@
-/* Compares two programs' values launch by launch, and finds the cause of the first difference. */
+/* The search for the first launch (divergence.c), or download (downloads.c), whose values differ by
+ * more than rounding explains. origin.c traces those values to their cause, and rerun.c chooses
+ * what to record again where data is missing. A gap that rounding has left is called drift. */
 #ifndef TWINBENCH_DIFF_DIVERGENCE_H
 #define TWINBENCH_DIFF_DIVERGENCE_H
 
-#include "diff/search.h"
+#include "diff/diff.h"
+#include "result/program.h"
+
+/* Where a value in device memory came from. */
+typedef struct {
+    enum {
+        ORIGIN_NONE, /* nothing wrote it */
+        ORIGIN_HOST, /* the host may have, with no call */
+        ORIGIN_TRANSFER,
+        ORIGIN_LAUNCH,
+        ORIGIN_UNSEEN /* perhaps a launch whose data was not kept */
+    } kind;
+    const Event *event;
+    const Event *missed; /* a later transfer into its buffer that did not cover it; or NULL */
+} Origin;
+
+/* It points into the recordings that were searched. */
+typedef struct {
+    const Event *events[2]; /* two launches or two downloads; NULL if nothing was found */
+    Culprit cause;
+    Difference output;
+    Difference input; /* if `has_origins`: what differed already */
+    bool has_origins;
+    Origin origins[2];
+    double input_drift;
+    Agreement replayed; /* the kernels, on the same inputs */
+    bool shows_later;   /* where only checksums differ: later values differ by more than rounding */
+    uint32_t after;     /* CULPRIT_UNSEEN: the last launch where that buffer agreed; or 0 */
+} Divergence;
+
+/* What the comparison of the downloads found, short of a divergence. It lives in the Diff's arena.
+ */
+typedef struct {
+    size_t count;       /* of the first's downloads; with none, the buffers' last values stand in */
+    size_t compared;    /* those, or those buffers, that were */
+    size_t second_only; /* the second's that repeat values which agreed at their launch */
+    Notes uncompared;   /* why some prove nothing; empty if all were compared */
+    uint32_t *lacking[2]; /* the launches before those that need more data, in order */
+    size_t lacking_count[2];
+} DownloadTally;
+
+/* What a pass saw on its way. Launches are the first's, and 0 is none. */
+typedef struct {
+    size_t agreed, by_checksum; /* pairs of launches; and those whose checksums only differ */
+    double drift, growth;       /* the most; and the most that one compared launch added */
+    uint32_t reached, last_agreed;
+    uint32_t first_drift, most_drift;
+    uint32_t coarse; /* the first that passes as rounding, and adds more than `finer_rtol` */
+    double finer_rtol;
+    uint32_t first_unequal; /* its checksums differ, and all before it were equal */
+    uint32_t doubtful;      /* the first where values differ that may not be the same thing */
+    uint32_t untyped;       /* the first where bytes of an unknown type differ */
+    DownloadTally downloads;
+} Tally;
+
+typedef struct {
+    Diff *diff;
+    /* Runs both kernels on the first's inputs; or NULL. */
+    Agreement (*replay)(void *context, const LaunchPair *pair);
+    void *context;
+    Tally tally;
+
+    /* The rest lasts from one pass to the next, which may be over other recordings of the same
+     * programs. */
+    float *drift;    /* by the first's launch: of its outputs, or negative unless they agreed */
+    double *cleared; /* by the first's kernel: the widest gap that a replay showed to be drift */
+    uint32_t magnified, cancelled; /* the first launch that widened the drift much, in each way */
+    uint64_t *compared[2];         /* by Receipt.key: the bytes that agreed */
+    size_t key_counts[2];
+    double download_drift;
+    bool downloads_drifted; /* further than the rounding of one launch */
+} DiffSearch;
+
+DiffSearch search_begin(Diff *diff);
 
 /* One pass over the Diff's recordings. Check the Diff's status afterwards. */
-Divergence divergence_find(Search *search);
+Divergence divergence_find(DiffSearch *search);
+
+static inline bool search_agreed(const DiffSearch *search, uint32_t launch)
+{
+    return search->drift[launch] >= 0;
+}
+
+/* The gap that the drift so far explains. */
+Allowance search_allowance(const DiffSearch *search);
+
+/* Returns the first pair of downloads that differ, and sets the tally's `downloads`. */
+Divergence downloads_compare(DiffSearch *search);
+
+/* Finds where the first value of `found->input` came from on each side, and so the cause. */
+void origins_trace(const Diff *diff, Divergence *found);
+
+/* As in "an upload of 4 KiB before launch 3". */
+const char *origin_phrase(const Diff *diff, size_t side, const Origin *origin, Arena *arena);
+
+/* One side's launch of a divergence, or the last before its download. */
+uint32_t divergence_launch(const Diff *diff, const Divergence *found, size_t side);
+
+/* The launches to record again, in each program. */
+typedef struct {
+    LaunchRange *ranges[2];
+    size_t count; /* 0 if nothing more can be learnt */
+} Rerun;
+
+/* `found` may be nothing. What is chosen fits in `data_cap`. */
+Rerun rerun_choose(const DiffSearch *search, const Divergence *found, uint64_t data_cap,
+                   Arena *arena);
 
 #endif

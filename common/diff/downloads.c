@@ -1,128 +1,375 @@
-#include "diff/downloads.h"
+/* Sets each byte that the first program received against one that the second did. The two may
+ * split, order and shape their reads differently, so receipts are matched in rounds, from the
+ * surest kind of match to the least sure. What is left over is a divergence, or is not compared. */
+#include "diff/receipts.h"
 
-#include "diff/matching.h"
+#include "base/numbers.h"
 
-#include <math.h>
+#include <string.h>
 
-enum { MOST_DOWNLOADS = 64 }; /* of each program, since each is set against all of the other's */
+/* A counterpart is sought among this many receipts on either side of where it is expected. */
+enum { REACH = 64 };
 
+typedef enum { ROUND_SAME_HASH, ROUND_SAME_LENGTH, ROUND_ANY_LENGTH, ROUND_COUNT } Round;
+
+/* One program's receipts that have bytes left to compare. */
 typedef struct {
-    const Event *events[MOST_DOWNLOADS];
-    const char *bytes[MOST_DOWNLOADS];
+    Receipt **items;
     size_t count;
-} Downloads;
+    uint64_t bytes;
+} Pending;
 
-/* The last ones, with no launch between them. */
-static Downloads last_downloads(Diff *diff, size_t side)
+/* The part of two receipts that would be compared next. */
+typedef struct {
+    Receipt *receipts[2];
+    uint64_t starts[2], sizes[2];
+    Arrays arrays; /* their values are NULL unless both were kept */
+    bool is_equal; /* by hashes */
+} Overlap;
+
+static uint64_t bytes_left(const Receipt *receipt)
 {
-    const Recording *recording = diff->recordings[side];
-    Downloads found = {0};
-    for (size_t i = recording->event_count; i-- > 0 && found.count < MOST_DOWNLOADS;) {
-        const Event *event = &recording->events[i];
-        if (event->kind == EVENT_LAUNCH && found.count)
-            break;
-        if (event->kind != EVENT_TRANSFER || event->transfer->direction != DIRECTION_DOWNLOAD ||
-            !event->transfer->from)
-            continue;
-        found.bytes[found.count] = diff_bytes(diff, event->transfer->content, 0);
-        found.events[found.count++] = event;
-    }
-    return found;
+    return receipt->size - receipt->compared;
 }
 
-static size_t count_of_size(const Downloads *downloads, uint64_t size)
+/* Skips the rest of a receipt if it is padding, which no kernel changed. */
+static void advance(Receipt *receipt, uint64_t to)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < downloads->count; i++)
-        count += downloads->events[i]->transfer->size == size;
-    return count;
+    bool is_padding = receipt->bytes && receipt->initial &&
+                      memcmp(receipt->bytes + to, receipt->initial + to, receipt->size - to) == 0;
+    receipt->compared = is_padding ? receipt->size : to;
 }
 
-/* What a launch takes the downloaded memory for, if it may write that; or NULL. */
-static const Operand *operand_for(const Kernel *kernel, const Event *launch,
-                                  const RecordedTransfer *transfer)
+static Pending pending_of(const Receipts *receipts, Arena *arena)
 {
-    for (size_t i = 0; i < kernel->operand_count; i++) {
-        Region region = operand_region(&kernel->operands[i], launch);
-        if (region.allocation == transfer->from && region.offset <= transfer->from_offset &&
-            transfer->from_offset - region.offset < region.size && !kernel->operands[i].is_const)
-            return &kernel->operands[i];
-    }
-    return NULL;
+    Pending pending = {arena_allocate(arena, receipts->count, sizeof(Receipt *)), 0, 0};
+    for (Receipt *own = receipts->items; own < receipts->items + receipts->count; own++)
+        if (bytes_left(own)) {
+            pending.items[pending.count++] = own;
+            pending.bytes += bytes_left(own);
+        }
+    return pending;
 }
 
-/* The type of what is downloaded, as the last such launch has it. Sets its buffer, if that is
- * paired. */
-static Scalar identify(const Diff *diff, size_t side, const Event *download,
-                       const BufferPair **buffer)
+/* Unknown if the bytes from `start` on do not begin with a whole value. */
+static Type type_from(const Receipt *receipt, uint64_t start)
 {
-    for (const Event *event = download; event > diff->recordings[side]->events;) {
-        const Kernel *kernel =
-            (--event)->kind == EVENT_LAUNCH ? kernel_of(&diff->kernels[side], event) : NULL;
-        const Operand *operand = kernel ? operand_for(kernel, event, download->transfer) : NULL;
-        if (!operand)
-            continue;
-        for (size_t i = 0; kernel->pair && i < kernel->pair->buffer_count; i++)
-            if (kernel->pair->buffers[i].operands[side] == operand)
-                *buffer = &kernel->pair->buffers[i];
-        return operand->type.scalar;
-    }
-    return SCALAR_UNKNOWN;
+    Type type = receipt->writer.type;
+    bool is_flat = !type.field_count && type.lanes != 3;
+    size_t step = is_flat ? scalar_size(type.scalar) : type_size(type);
+    bool fits = (receipt->offset + start - receipt->writer.offset) % step == 0 &&
+                receipt->size - start >= step;
+    return fits ? type : type_of(SCALAR_UNKNOWN, 1);
 }
 
-static bool differ(Search *search, const char *const bytes[2], size_t *agreed, Divergence *found)
+/* The second may read more of a buffer than the first, and skip to the first's place in it, if what
+ * it skips agreed at its launch. */
+static uint64_t second_start(const Receipt *a, const Receipt *b)
 {
-    Difference *own = &found->output;
+    uint64_t place = a->offset + a->compared - a->writer.offset + b->writer.offset - b->offset;
+    return a->writer.buffer == b->writer.buffer && !a->is_strided && !b->is_strided &&
+                   place > b->compared && place < b->checked
+               ? place
+               : b->compared;
+}
+
+static Overlap overlap_of(Receipt *a, Receipt *b)
+{
+    Overlap own = {{a, b}, .starts = {a->compared, second_start(a, b)}};
+    const uint64_t *starts = own.starts, left[2] = {a->size - starts[0], b->size - starts[1]};
+    own.is_equal = (a->content && b->content && same_content(a->content, b->content) &&
+                    starts[0] == starts[1]) ||
+                   (a->memory && b->memory && same_content(a->memory, b->memory) &&
+                    a->offset + starts[0] == b->offset + starts[1]);
+    Type types[2] = {type_from(a, starts[0]), type_from(b, starts[1])};
+    const char *values[2] = {0};
+    for (size_t side = 0; side < 2 && a->bytes && b->bytes; side++)
+        values[side] = own.receipts[side]->bytes + starts[side];
+    own.arrays = arrays_of(values, left, types);
+    if (own.is_equal || own.arrays.count == 0)
+        own.arrays = arrays_of(values, left, (Type[2]){0});
+    for (size_t side = 0; side < 2; side++)
+        own.sizes[side] = own.arrays.count * type_size(own.arrays.types[side]);
+    return own;
+}
+
+static bool covers_both(const Overlap *overlap)
+{
+    return overlap->sizes[0] == bytes_left(overlap->receipts[0]) &&
+           overlap->sizes[1] == bytes_left(overlap->receipts[1]);
+}
+
+/* Sets `difference`, and returns true, unless the values agree. */
+static bool overlap_differs(const DiffSearch *search, const Overlap *overlap,
+                            Difference *difference)
+{
     Region regions[2];
-    Scalar scalars[2];
-    uint64_t sizes[2];
+    Arrays arrays = overlap->arrays;
+    *difference = (Difference){.buffer = overlap->receipts[0]->writer.buffer, .arrays = arrays};
     for (size_t side = 0; side < 2; side++) {
-        const RecordedTransfer *transfer = found->events[side]->transfer;
-        regions[side] = (Region){transfer->from, .offset = transfer->from_offset};
-        scalars[side] = identify(search->diff, side, found->events[side], &own->buffer);
-        sizes[side] = transfer->size;
+        const Receipt *own = overlap->receipts[side];
+        regions[side] = (Region){own->allocation, own->offset + overlap->starts[side],
+                                 .type = own->writer.type};
     }
-    if (own->buffer && own->buffer->is_ignored)
+    if (overlap->is_equal || !difference_measure(difference, regions, search_allowance(search)))
         return false;
-    own->arrays = arrays_of(bytes, sizes, scalars);
-    if (!difference_measure(own, regions,
-                            search_drift_allowed(search, arrays_scalar(&own->arrays)))) {
-        ++*agreed;
-        search->tally.download_drift = fmax(search->tally.download_drift, own->gap.largest);
-        return false;
+    /* Past all that was uploaded, memory holds garbage except where a kernel wrote it. */
+    for (size_t side = 0; side < 2; side++) {
+        const Receipt *own = overlap->receipts[side];
+        if (!own->initial || difference->places[side].offset < own->offset + own->uploaded)
+            return true;
+        arrays.earlier[side] = own->initial + overlap->starts[side];
     }
-    found->input = *own;
-    origins_trace(search->diff, found);
-    return found->cause != CULPRIT_UNINITIALISED; /* as padding is */
+    difference->arrays = arrays;
+    return difference_measure(difference, regions, search_allowance(search));
 }
 
-Divergence downloads_compare(Search *search)
+static bool writers_are_partners(const Diff *diff, const Receipt *a, const Receipt *b)
 {
-    const Downloads first = last_downloads(search->diff, 0),
-                    second = last_downloads(search->diff, 1);
+    return a->writer.buffer && a->writer.buffer == b->writer.buffer &&
+           diff->partners[0][a->writer.number] == b->writer.number;
+}
+
+/* How likely the two are to be the same thing; negative if this round does not try them. */
+static double overlap_score(const Diff *diff, const Overlap *overlap, Round round)
+{
+    const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];
+    const char *const *values = overlap->arrays.values;
+    if ((!overlap->is_equal && (round == ROUND_SAME_HASH || !values[0])) ||
+        (round != ROUND_ANY_LENGTH && !covers_both(overlap)))
+        return -1;
+    return (overlap->is_equal
+                ? 1
+                : likeness(values[0], values[1], least(overlap->sizes[0], overlap->sizes[1]))) +
+           0.5 * (a->writer.buffer == b->writer.buffer) + 0.25 * writers_are_partners(diff, a, b);
+}
+
+/* Returns the index of the likeliest counterpart near either centre, or `others->count`. */
+static size_t find_counterpart(const Diff *diff, Receipt *own, const Pending *others,
+                               const size_t centres[2], Round round)
+{
+    double best_score = -1;
+    double top_score = 1.5 + 0.25 * (own->writer.buffer && diff->partners[0][own->writer.number]);
+    size_t best = others->count;
+    for (size_t i = 0; i < 4 * (size_t)REACH && best_score < top_score; i++) {
+        size_t centre = centres[i % 2], at = i / 2 % 2 ? centre - i / 4 - 1 : centre + i / 4;
+        if (at >= others->count || !bytes_left(others->items[at]))
+            continue;
+        Overlap overlap = overlap_of(own, others->items[at]);
+        double score = overlap_score(diff, &overlap, round);
+        best = score > best_score ? at : best;
+        best_score = fmax(best_score, score);
+    }
+    return best;
+}
+
+/* Returns true, and advances both receipts, if their next values agree. */
+static bool settle(DiffSearch *search, Receipt *first, Receipt *second)
+{
+    Overlap overlap = overlap_of(first, second);
+    Difference difference;
+    if (overlap_differs(search, &overlap, &difference)) {
+        first->rival = first->rival && bytes_left(first->rival) ? first->rival : second;
+        return false;
+    }
+    search->download_drift = fmax(search->download_drift, difference.gap.largest);
+    search->downloads_drifted |=
+        difference.gap.largest >
+        rounding_allowed(arrays_scalar(&difference.arrays), search->diff->rtol);
+    for (size_t side = 0; side < 2; side++)
+        advance(overlap.receipts[side], overlap.starts[side] + overlap.sizes[side]);
+    return true;
+}
+
+/* A counterpart is expected after the last match, or where the writer's partner is. */
+static void match_round(DiffSearch *search, const Pending pending[2], Round round)
+{
+    const Diff *diff = search->diff;
+    const Pending *others = &pending[1];
+    size_t centres[2] = {0};
+    uint32_t launch = 0, partner = 0;
+    for (size_t i = 0; i < pending[0].count; i++) {
+        Receipt *own = pending[0].items[i];
+        while (launch < own->writer.number)
+            partner = diff->partners[0][++launch] ? diff->partners[0][launch] : partner;
+        while (centres[1] > 0 && others->items[centres[1] - 1]->writer.number >= partner)
+            centres[1]--;
+        while (centres[1] < others->count && others->items[centres[1]]->writer.number < partner)
+            centres[1]++;
+        while (bytes_left(own)) {
+            size_t at = find_counterpart(diff, own, others, centres, round);
+            if (at == others->count || !settle(search, own, others->items[at]))
+                break;
+            centres[0] = at + !bytes_left(others->items[at]);
+        }
+    }
+}
+
+/* Values that differ convict only if they are the same thing: their launches and buffers are
+ * paired, or both programs have as many bytes left over, in the same shape. */
+static bool is_divergence(const DiffSearch *search, const Overlap *overlap,
+                          const Pending pending[2], Divergence *found)
+{
+    const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];
+    bool same_place = a->allocation && b->allocation && !a->is_strided && !b->is_strided &&
+                      a->allocation->size == b->allocation->size &&
+                      a->offset + overlap->starts[0] == b->offset + overlap->starts[1];
+    bool is_paired = writers_are_partners(search->diff, a, b) && a->writer.buffer->is_certain;
+    bool same_shape = covers_both(overlap);
+    if (!a->download || !b->download || !a->allocation || !b->allocation ||
+        !((pending[0].bytes == pending[1].bytes && (same_shape || same_place)) ||
+          (is_paired && same_shape && (same_place || a->is_strided || b->is_strided))))
+        return false;
+    *found = (Divergence){.events = {a->download, b->download}};
+    if (!overlap_differs(search, overlap, &found->output) || difference_is_untyped(&found->output))
+        return false;
+    for (size_t side = 0; side < 2; side++) /* a row's place in its allocation is not recorded */
+        if (overlap->receipts[side]->is_strided)
+            found->output.places[side] = (Bytes){overlap->receipts[side]->allocation, 0,
+                                                 overlap->receipts[side]->allocation->size};
+    found->input = found->output;
+    origins_trace(search->diff, found);
+    found->cause = found->cause == CULPRIT_ARGUMENT ? CULPRIT_DOWNLOAD : found->cause;
+    return found->cause != CULPRIT_UNINITIALISED;
+}
+
+static const char *receipt_phrase(const Diff *diff, size_t side, const Receipt *receipt,
+                                  Arena *arena)
+{
+    const Operand *operand = receipt->writer.operand;
+    const char *name = receipt->writer.buffer ? buffer_name(receipt->writer.buffer)
+                       : operand              ? operand->name
+                                              : "data";
+    Label size = format_bytes(receipt->size);
+    return receipt->download ? arena_printf(arena, "the %s of %s that %s downloads after launch %u",
+                                            size.text, name, diff->titles[side], receipt->after)
+                             : arena_printf(arena, "the %s that %s leaves in %s", size.text,
+                                            diff->titles[side], name);
+}
+
+/* Says why the first of one side's remaining receipts was not compared. */
+static void note_uncompared(DiffSearch *search, size_t side, const Pending pending[2])
+{
+    Diff *diff = search->diff;
+    Receipt *own = pending[side].items[0];
+    const char *code = "download-not-compared", *why = "nothing that the other receives matches";
+    Difference difference = {0};
+    if (own->rival && bytes_left(own->rival)) {
+        Overlap overlap = overlap_of(own, own->rival);
+        (void)overlap_differs(search, &overlap, &difference);
+    }
+    if (!own->bytes || (pending[!side].count && !pending[!side].items[0]->bytes)) {
+        code = "download-not-kept";
+        why = "too little data was kept to compare";
+    } else if (difference_is_untyped(&difference)) {
+        code = "type-unknown";
+        why = "bytes of an unknown type differ, by rounding or by a fault, in";
+    } else if (own->compared) {
+        why = arena_printf(&diff->arena, "the other receives only the first %s of",
+                           format_bytes(own->compared).text);
+    }
+    size_t more = pending[side].count - 1;
+    notes_add(&search->tally.downloads.uncompared, &diff->arena, NOTE_WARNING, code, "%s %s%s.",
+              why, receipt_phrase(diff, side, own, &diff->arena),
+              more ? label_printf(", and %zu more were not compared", more).text : "");
+}
+
+static void note_nan(DiffSearch *search, size_t side, const Receipts *receipts)
+{
+    Diff *diff = search->diff;
+    Notes *notes = &search->tally.downloads.uncompared;
+    for (const Receipt *own = receipts->items; own < receipts->items + receipts->count; own++) {
+        Type type = type_from(own, 0);
+        Arrays arrays = arrays_of((const char *[]){own->bytes, own->bytes},
+                                  (uint64_t[]){own->size, own->size}, (Type[]){type, type});
+        arrays.earlier[0] = arrays.earlier[1] = own->initial;
+        if (own->bytes && arrays_are_nan(arrays) && !notes_find(notes, "outputs-all-nan"))
+            notes_add(notes, &diff->arena, NOTE_WARNING, "outputs-all-nan",
+                      "every computed value is NaN in %s.",
+                      receipt_phrase(diff, side, own, &diff->arena));
+    }
+}
+
+static void tally_receipts(DiffSearch *search, const Receipts receipts[2], Pending pending[2],
+                           Arena *arena)
+{
+    DownloadTally *tally = &search->tally.downloads;
+    bool lacks_data = false;
+    tally->compared = receipts[0].count - pending[0].count;
+    for (size_t side = 0; side < 2; side++) {
+        note_nan(search, side, &receipts[side]);
+        for (size_t i = 0; i < receipts[side].count; i++)
+            search->compared[side][receipts[side].items[i].key] = receipts[side].items[i].compared;
+    }
+    /* The second may receive more than the first, of values that were compared on the device. */
+    for (size_t i = 0; i < pending[1].count && pending[0].count == 0; i++) {
+        Receipt *own = pending[1].items[i];
+        tally->second_only += own->download && own->compared == 0 && own->checked == own->size;
+        if (own->checked > own->compared)
+            advance(own, own->checked);
+    }
+    pending[1] = pending_of(&receipts[1], arena);
+    if (pending[0].count || pending[1].count)
+        note_uncompared(search, pending[0].count == 0, pending);
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < pending[side].count; i++)
+            lacks_data |= !pending[side].items[i]->bytes;
+    for (size_t side = 0; side < 2 && lacks_data; side++)
+        for (size_t i = 0; i < pending[side].count; i++) {
+            const Receipt *own = pending[side].items[i];
+            *ARENA_PUSH(&search->diff->arena, tally->lacking[side], tally->lacking_count[side]) =
+                own->download ? own->after : own->writer.number;
+        }
+}
+
+/* Takes up what earlier passes compared. False if this is a recording of other calls. */
+static bool resume(DiffSearch *search, size_t side, const Receipts *receipts)
+{
+    if (!search->compared[side]) {
+        search->key_counts[side] = receipts->key_count;
+        search->compared[side] =
+            arena_allocate(&search->diff->arena, receipts->key_count, sizeof(uint64_t));
+    }
+    if (search->key_counts[side] != receipts->key_count)
+        return false;
+    for (Receipt *own = receipts->items; own < receipts->items + receipts->count; own++)
+        own->compared = least(search->compared[side][own->key], own->size);
+    return true;
+}
+
+static Divergence compare(DiffSearch *search, Arena *arena)
+{
+    Receipts receipts[2] = {receipts_find(search, 0, false, arena)};
+    bool has_none = !receipts[0].has_downloads;
+    search->tally.downloads.count = receipts[0].count;
+    for (size_t side = has_none ? 0 : 1; side < 2; side++)
+        receipts[side] = receipts_find(search, side, has_none, arena);
+    if (!resume(search, 0, &receipts[0]) || !resume(search, 1, &receipts[1]))
+        return (Divergence){0};
+    Pending pending[2];
+    for (Round round = 0; round <= ROUND_COUNT; round++) {
+        for (size_t side = 0; side < 2; side++)
+            pending[side] = pending_of(&receipts[side], arena);
+        if (round < ROUND_COUNT)
+            match_round(search, pending, round);
+    }
+    for (size_t i = 0; i < pending[0].count && i < REACH; i++) {
+        Receipt *own = pending[0].items[i];
+        Divergence found;
+        if (!own->rival || !bytes_left(own->rival))
+            continue;
+        Overlap overlap = overlap_of(own, own->rival);
+        if (is_divergence(search, &overlap, pending, &found))
+            return found;
+    }
+    tally_receipts(search, receipts, pending, arena);
+    return (Divergence){0};
+}
+
+Divergence downloads_compare(DiffSearch *search)
+{
     Arena arena = {0};
-    Matches matches = {0};
-    for (size_t i = 0; i < first.count; i++) {
-        uint64_t size = first.events[i]->transfer->size;
-        /* Where one reads more buffers of a size, only their contents tell which is which. */
-        double by_size = count_of_size(&first, size) == count_of_size(&second, size) ? 1 : -ALIKE;
-        for (size_t j = 0; j < second.count; j++)
-            if (first.bytes[i] && second.bytes[j] && second.events[j]->transfer->size == size)
-                matches_add(&matches, i, j,
-                            by_size + likeness(first.bytes[i], second.bytes[j], size), &arena);
-    }
-    matches_choose(&matches, &arena);
-    Divergence found = {0};
-    size_t agreed = 0;
-    for (size_t i = matches.count; i-- > 0 && !found.events[0];) {
-        const size_t *at = matches.items[i].items;
-        Divergence own = {.events = {first.events[at[0]], second.events[at[1]]}};
-        if (differ(search, (const char *[]){first.bytes[at[0]], second.bytes[at[1]]}, &agreed,
-                   &own))
-            found = own;
-    }
-    if (agreed > search->tally.downloads)
-        search->tally.downloads = agreed;
+    Divergence found = compare(search, &arena);
     arena_release(&arena);
     return found;
 }

@@ -1,48 +1,23 @@
-#include "diff/evidence.h"
+#include "diff/summary.h"
 
-#include "diff/operands.h"
-#include "diff/ranking.h"
+#include "diff/pairing.h"
 #include "verify/compare.h"
 #include "verify/pattern.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static unsigned lanes_of(const Difference *difference)
-{
-    for (size_t side = 0; side < 2 && difference->buffer; side++) {
-        Type type = difference->buffer->operands[side]->type;
-        if (type.scalar == difference->arrays.scalars[side] && type.lanes != 3 &&
-            difference->arrays.count % type.lanes == 0)
-            return type.lanes;
-    }
-    return 1;
-}
-
-size_t difference_element(const Difference *difference)
-{
-    return difference->gap.first / lanes_of(difference);
-}
-
 /* Both sides' values in the narrower type. What neither launch changed is made equal. */
 static void copy_values(const Arrays *arrays, char *const copies[2])
 {
     Scalar scalar = arrays_scalar(arrays);
-    size_t size = scalar_size(scalar);
-    for (size_t i = 0; i < arrays->count; i++) {
-        bool unchanged = arrays->earlier[0] != NULL;
+    const Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
+    for (size_t i = 0, length = arrays_length(arrays); i < length; i++)
         for (size_t side = 0; side < 2; side++) {
-            size_t own = scalar_size(arrays->scalars[side]);
-            const char *value = arrays->values[side] + i * own;
-            unchanged = unchanged && memcmp(value, arrays->earlier[side] + i * own, own) == 0;
-            if (own == size)
-                memcpy(copies[side] + i * size, value, size);
-            else
-                scalar_write(scalar, copies[side], i, value_at(arrays->scalars[side], value, 0));
+            long double value = column_read(&columns[side && !arrays_unchanged_at(arrays, i)], i);
+            scalar_write(scalar, copies[side], i,
+                         scalar_is_real(scalar) ? scalar_round(scalar, value) : value);
         }
-        if (unchanged)
-            memcpy(copies[1] + i * size, copies[0] + i * size, size);
-    }
 }
 
 static const char *flags_of(const Event *event)
@@ -56,9 +31,9 @@ static void add_pattern(const Diff *diff, const Divergence *found, const Differe
                         Text *text)
 {
     const Arrays *arrays = &difference->arrays;
-    unsigned lanes = lanes_of(difference);
-    BufferSpec buffer = {"", .type = {arrays_scalar(arrays), lanes},
-                         .count = arrays->count / lanes};
+    size_t lanes = arrays->types[0].field_count ? 1 : difference->lanes;
+    BufferSpec buffer = {"", .type = type_of(arrays_scalar(arrays), (unsigned)lanes),
+                         .count = arrays_length(arrays) / lanes};
     char *copies[2] = {malloc(buffer_bytes(&buffer)), malloc(buffer_bytes(&buffer))};
     if (copies[0] && copies[1]) {
         copy_values(arrays, copies);
@@ -80,34 +55,42 @@ static void add_pattern(const Diff *diff, const Divergence *found, const Differe
     free(copies[1]);
 }
 
+/* The first value that differs, as in out[7], out[7].s2 or bodies[7].mass. */
+static const char *value_name(const Difference *difference, const char *buffer, Arena *arena)
+{
+    const char *field = type_field(difference->arrays.types[0], difference->arrays.field).name;
+    size_t first = difference->gap.first, lanes = difference->lanes;
+    bool is_struct = difference->arrays.types[0].field_count > 0;
+    Label lane = lanes == 1  ? (Label){""}
+                 : is_struct ? label_printf("[%zu]", first % lanes)
+                             : label_printf(".s%zx", first % lanes);
+    return arena_printf(arena, "%s[%zu]%s%s%s", buffer, first / lanes, is_struct ? "." : "",
+                        is_struct ? field : "", lane.text);
+}
+
 static const char *values_sentence(const Diff *diff, const Divergence *found,
                                    const Difference *difference, const char *when, Arena *arena)
 {
     const Arrays *arrays = &difference->arrays;
     const char *name = difference->buffer ? buffer_name(difference->buffer) : "data";
-    size_t first = difference->gap.first, count = difference->gap.beyond,
-           lanes = lanes_of(difference);
+    size_t count = difference->gap.beyond;
+    bool is_untyped = difference_is_untyped(difference);
     Text text = {0};
     text_printf(
-        &text, "%s%zu of %zu %s of %s differ%s%s; %s %s[%zu]%s", when, count, arrays->count,
-        arrays_scalar(arrays) == SCALAR_UNKNOWN ? "bytes" : "values", name, count == 1 ? "s" : "",
+        &text, "%s%zu of %zu %s of %s differ%s%s; %s %s", when, count, arrays_length(arrays),
+        is_untyped ? "bytes" : "values", name, count == 1 ? "s" : "",
         difference->allowed > 0 ? label_printf(" beyond rtol %.2g", difference->allowed).text : "",
-        count == 1 ? "it is" : "the first is", name, first / lanes,
-        lanes > 1 ? label_printf(".s%zx", first % lanes).text : "");
+        count == 1 ? "it is" : "the first is", value_name(difference, name, arena));
     for (size_t side = 0; side < 2; side++) {
-        long double value; /* aligned for any scalar */
-        size_t size = scalar_size(arrays->scalars[side]);
-        memcpy(&value, arrays->values[side] + first * size, size);
-        text_printf(
-            &text, "%s %s (%s)", side ? " against" : ",",
-            scalar_format(arrays->scalars[side], scalar_read(arrays->scalars[side], &value, 0))
-                .text,
-            diff->names[side]);
+        Column column = arrays_column(arrays, side);
+        text_printf(&text, "%s %s (%s)", side ? " against" : ",",
+                    scalar_format(column.scalar, column_read(&column, difference->gap.first)).text,
+                    diff->names[side]);
     }
-    add_pattern(diff, found, difference, &text);
-    if (arrays->is_guess)
-        text_printf(&text, ". No source tells their type, and they look like %s",
-                    type_name(type_of(arrays_scalar(arrays), 1)).text);
+    if (is_untyped)
+        text_add(&text, ". Their type is unknown, so this may be rounding");
+    else
+        add_pattern(diff, found, difference, &text);
     text_add(&text, ".");
     return text_finish(&text, arena);
 }
@@ -138,10 +121,7 @@ static void add_unpaired_buffers(const Diff *diff, const KernelPair *pair, Strin
     for (size_t side = 0; side < 2; side++)
         for (size_t i = 0; i < pair->kernels[side]->operand_count; i++) {
             const Operand *operand = &pair->kernels[side]->operands[i];
-            bool paired = operand->kind < OPERAND_POINTER;
-            for (size_t j = 0; j < pair->buffer_count; j++)
-                paired |= pair->buffers[j].operands[side] == operand;
-            if (!paired)
+            if (operand->kind >= OPERAND_POINTER && !operand->pair)
                 strings_printf(sentences, arena,
                                "Only %s has the buffer %s, so that was not compared.",
                                diff->titles[side], operand->name);

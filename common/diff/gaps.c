@@ -1,106 +1,126 @@
 #include "diff/gaps.h"
 
-#include <float.h>
-#include <math.h>
 #include <string.h>
-
-enum { PIECE = 256 }; /* values are compared as bytes this many at a time, before as numbers */
 
 /* The gap of a number to a NaN or an infinity: that of two numbers is never more. */
 static const double WIDEST_GAP = 2;
 
-double value_at(Scalar scalar, const char *values, size_t index)
-{
-    union {
-        float single;
-        double twice;
-    } value;
-    if (scalar == SCALAR_FLOAT) {
-        memcpy(&value, values + index * sizeof(float), sizeof(float));
-        return value.single;
-    }
-    size_t size = scalar == SCALAR_DOUBLE ? sizeof(double) : scalar_size(scalar);
-    memcpy(&value, values + index * size, size);
-    return scalar == SCALAR_DOUBLE ? value.twice : (double)scalar_read(scalar, &value, 0);
-}
-
-/* Small integers, seen as reals, are far smaller than this, and negative ones are NaN. */
+/* Memory that was never set often reads as a real outside this range, or as a NaN. */
 static bool is_everyday(double value)
 {
     return value == 0 || (fabs(value) > 1e-20 && fabs(value) < 1e20);
 }
 
-bool looks_like_float(const char *bytes)
+static bool types_match(Type a, Type b, bool any_precision)
 {
-    return is_everyday(value_at(SCALAR_FLOAT, bytes, 0));
-}
-
-static bool differences_look_like(Scalar scalar, const char *const values[2], uint64_t size)
-{
-    size_t step = scalar_size(scalar), odd = 0, count = 0;
-    for (size_t i = 0; i < size / step; i++)
-        if (memcmp(values[0] + i * step, values[1] + i * step, step) != 0) {
-            count++;
-            odd += !is_everyday(value_at(scalar, values[0], i)) ||
-                   !is_everyday(value_at(scalar, values[1], i));
-        }
-    return size % step == 0 && odd * 10 < count; /* some may be memory that was never set */
-}
-
-Arrays arrays_of(const char *const values[2], const uint64_t sizes[2], const Scalar scalars[2])
-{
-    Arrays arrays = {{values[0], values[1]}, .scalars = {scalars[0], scalars[1]}};
-    if (!scalar_is_real(scalars[0]) || !scalar_is_real(scalars[1])) {
-        bool second = scalars[0] == SCALAR_UNKNOWN || scalar_is_real(scalars[1]);
-        uint64_t size = sizes[0] < sizes[1] ? sizes[0] : sizes[1];
-        Scalar scalar = scalars[second];
-        if (scalar == SCALAR_UNKNOWN && differences_look_like(SCALAR_FLOAT, values, size))
-            scalar = SCALAR_FLOAT;
-        else if (scalar == SCALAR_UNKNOWN && differences_look_like(SCALAR_DOUBLE, values, size))
-            scalar = SCALAR_DOUBLE;
-        arrays.is_guess = scalar != scalars[second];
-        arrays.scalars[0] = arrays.scalars[1] = scalar;
+    bool match = a.field_count == b.field_count && (any_precision || type_size(a) == type_size(b));
+    for (size_t i = 0; match && i < type_field_count(a); i++) {
+        Type x = type_field(a, i).type, y = type_field(b, i).type;
+        match = x.lanes == y.lanes &&
+                (x.scalar == y.scalar ||
+                 (any_precision && scalar_is_real(x.scalar) && scalar_is_real(y.scalar)));
     }
-    size_t first = sizes[0] / scalar_size(arrays.scalars[0]);
-    size_t second = sizes[1] / scalar_size(arrays.scalars[1]);
-    arrays.count = first < second ? first : second;
+    return match;
+}
+
+bool types_equal(Type a, Type b)
+{
+    return types_match(a, b, false);
+}
+
+/* A port may take reals as bytes or integers, and a struct as an array of numbers. */
+static int detail_of(Type type)
+{
+    return type.field_count ? 3 : scalar_is_real(type.scalar) ? 2 : type.scalar != SCALAR_UNKNOWN;
+}
+
+Arrays arrays_of(const char *const values[2], const uint64_t sizes[2], const Type types[2])
+{
+    Arrays arrays = {{values[0], values[1]}, .types = {types[0], types[1]}};
+    Type *own = arrays.types;
+    for (size_t side = 0; side < 2; side++)
+        if (!own[side].field_count && (types[0].lanes != 3 || types[1].lanes != 3))
+            own[side] = type_of(own[side].scalar, 1);
+    if (!types_match(own[0], own[1], true))
+        own[0] = own[1] = own[detail_of(own[1]) > detail_of(own[0])];
+    arrays.count = least(sizes[0] / type_size(own[0]), sizes[1] / type_size(own[1]));
     return arrays;
+}
+
+Column arrays_column(const Arrays *arrays, size_t side)
+{
+    return column_of(arrays->types[side], arrays->field, arrays->values[side]);
 }
 
 Scalar arrays_scalar(const Arrays *arrays)
 {
-    return arrays->scalars[scalar_size(arrays->scalars[1]) < scalar_size(arrays->scalars[0])];
+    Scalar a = arrays_column(arrays, 0).scalar, b = arrays_column(arrays, 1).scalar;
+    return a == b ? a : scalar_common(a, b);
 }
 
-/* Far more than one step, since errors add up within a launch; as in a case's diagnosis. */
+size_t arrays_length(const Arrays *arrays)
+{
+    return arrays->count * arrays_column(arrays, 0).lanes;
+}
+
+double arrays_value(const Arrays *arrays, size_t side, size_t index)
+{
+    Column column = arrays_column(arrays, side);
+    return (double)column_read(&column, index);
+}
+
+/* One field of two arrays, while it is being compared. */
+typedef struct {
+    Column now[2], earlier[2];
+    Scalar scalar;
+    double allowed;
+    Gap gap;
+    size_t counted; /* towards the scale */
+} Comparing;
+
+static Comparing comparing_of(const Arrays *arrays, double allowed)
+{
+    Comparing own = {.scalar = arrays_scalar(arrays), .allowed = allowed};
+    for (size_t side = 0; side < 2; side++) {
+        own.now[side] = own.earlier[side] = arrays_column(arrays, side);
+        own.earlier[side].bytes = arrays->earlier[side];
+    }
+    return own;
+}
+
+static double read_at(const Column *column, size_t index)
+{
+    return (double)column_read(column, index);
+}
+
+static bool is_unchanged(const Comparing *own, size_t index)
+{
+    for (size_t side = 0; side < 2; side++)
+        if (!own->earlier[side].bytes || memcmp(column_address(&own->now[side], index),
+                                                column_address(&own->earlier[side], index),
+                                                scalar_size(own->now[side].scalar)) != 0)
+            return false;
+    return true;
+}
+
+bool arrays_unchanged_at(const Arrays *arrays, size_t index)
+{
+    Comparing own = comparing_of(arrays, 0);
+    return is_unchanged(&own, index);
+}
+
 double rounding_allowed(Scalar scalar, double rtol)
 {
+    return rtol > 0 && scalar_is_real(scalar) ? rtol : rounding_rtol(scalar);
+}
+
+/* For the report and for drift. Subnormals may be flushed to zero, so such a distance is none. */
+static double relative_gap(double a, double b, Scalar scalar, double scale)
+{
     if (!scalar_is_real(scalar))
-        return 0;
-    if (rtol > 0)
-        return rtol;
-    return scalar == SCALAR_DOUBLE ? 1e-11 : scalar == SCALAR_FLOAT ? 1e-4 : 1e-2;
-}
-
-static bool same_bytes(const char *a, const char *b, size_t size, size_t first, size_t count)
-{
-    return memcmp(a + first * size, b + first * size, count * size) == 0;
-}
-
-/* Whether the values from `first` on are equal as bytes, or do not count. */
-static bool is_settled(const Arrays *arrays, const size_t sizes[2], size_t first, size_t count)
-{
-    const char *const *values = arrays->values, *const *earlier = arrays->earlier;
-    return (sizes[0] == sizes[1] && same_bytes(values[0], values[1], sizes[0], first, count)) ||
-           (earlier[0] && same_bytes(values[0], earlier[0], sizes[0], first, count) &&
-            same_bytes(values[1], earlier[1], sizes[1], first, count));
-}
-
-/* Subnormals may be flushed to zero, so a distance that small is none. */
-static double gap_between(double a, double b, Scalar scalar, double scale)
-{
-    if (a == b || (isnan(a) && isnan(b)) ||
-        fabs(a - b) < (scalar == SCALAR_DOUBLE ? DBL_MIN : FLT_MIN))
+        return 1;
+    if (reals_agree(a, b, 0,
+                    scalar_least_normal(scalar == SCALAR_DOUBLE ? SCALAR_DOUBLE : SCALAR_FLOAT)))
         return 0;
     if (!isfinite(a) || !isfinite(b))
         return WIDEST_GAP;
@@ -109,62 +129,55 @@ static double gap_between(double a, double b, Scalar scalar, double scale)
 
 /* Where an update takes nearly all of a value away, the old value's last digits are what is left.
  * Unless it was an fma, that is a whole number of them, which tells it from a new, small value. */
-static bool has_cancelled(const Arrays *arrays, size_t index, double a, double b)
+static bool has_cancelled(const Comparing *own, size_t index, double a, double b)
 {
     enum { FEW_DIGITS = 16 };
-    Scalar scalar = arrays_scalar(arrays);
-    if (!arrays->earlier[0] || (scalar != SCALAR_FLOAT && scalar != SCALAR_DOUBLE))
+    if (!own->earlier[0].bytes || (own->scalar != SCALAR_FLOAT && own->scalar != SCALAR_DOUBLE))
         return false;
-    double old = value_at(arrays->scalars[0], arrays->earlier[0], index);
-    double others = value_at(arrays->scalars[1], arrays->earlier[1], index);
+    double old = read_at(&own->earlier[0], index);
     if (old == 0 || !is_everyday(old) ||
-        !(fabs(old - others) <= rounding_allowed(scalar, 0) * fabs(old)))
+        !reals_agree(read_at(&own->earlier[1], index), old, rounding_rtol(own->scalar), 0))
         return false;
-    double digit = ldexp(scalar == SCALAR_FLOAT ? FLT_EPSILON : DBL_EPSILON, ilogb(old) - 1);
+    double digit = ldexp(scalar_epsilon(own->scalar), ilogb(old) - 1);
     return fabs(a - b) <= FEW_DIGITS * digit && (fmod(a, digit) == 0 || fmod(b, digit) == 0);
 }
 
-/* The gaps at a given scale, with the scale that the values call for. */
-static Gap measure(const Arrays *arrays, double scale, double allowed)
+/* An Exemption that exempts all, and takes the mean size of the values that differ a little. */
+static bool add_to_scale(size_t index, void *comparing)
 {
-    const size_t sizes[2] = {scalar_size(arrays->scalars[0]), scalar_size(arrays->scalars[1])};
-    Scalar scalar = arrays_scalar(arrays);
-    bool is_real = scalar_is_real(scalar);
-    Gap gap = {0};
-    size_t counted = 0;
-    for (size_t first = 0, count; first < arrays->count; first += count) {
-        count = arrays->count - first < PIECE ? arrays->count - first : PIECE;
-        if (is_settled(arrays, sizes, first, count))
-            continue;
-        for (size_t i = first; i < first + count; i++) {
-            if (is_settled(arrays, sizes, i, 1))
-                continue;
-            double a = value_at(arrays->scalars[0], arrays->values[0], i);
-            double b = value_at(arrays->scalars[1], arrays->values[1], i);
-            double apart = is_real ? gap_between(a, b, scalar, scale) : 1;
-            if (apart > 0 && apart < 1) /* garbage must not set the scale */
-                gap.scale += (fmin(fabs(a), fabs(b)) - gap.scale) / (double)++counted;
-            gap.largest = fmax(gap.largest, apart);
-            if (apart > allowed && has_cancelled(arrays, i, a, b))
-                gap.cancelled = fmax(gap.cancelled, fabs(a - b));
-            else if (apart > allowed && gap.beyond++ == 0)
-                gap.first = i;
-        }
-    }
-    return gap;
+    Comparing *own = comparing;
+    double a = read_at(&own->now[0], index), b = read_at(&own->now[1], index);
+    double apart = relative_gap(a, b, own->scalar, 0);
+    if (apart > 0 && apart < 1 && !is_unchanged(own, index))
+        own->gap.scale += (fmin(fabs(a), fabs(b)) - own->gap.scale) / (double)++own->counted;
+    return true;
+}
+
+/* An Exemption for values that did not change, are close for the scale, or have cancelled. */
+static bool is_explained(size_t index, void *comparing)
+{
+    Comparing *own = comparing;
+    if (is_unchanged(own, index))
+        return true;
+    double a = read_at(&own->now[0], index), b = read_at(&own->now[1], index);
+    double apart = relative_gap(a, b, own->scalar, own->gap.scale);
+    own->gap.largest = fmax(own->gap.largest, apart);
+    if (apart <= own->allowed || !has_cancelled(own, index, a, b))
+        return apart <= own->allowed;
+    own->gap.cancelled = fmax(own->gap.cancelled, fabs(a - b));
+    return true;
 }
 
 double arrays_least_scale(const Arrays *arrays)
 {
     enum { SAMPLES = 255 };
-    static const double SHARE =
-        0.01; /* with the gap allowed to a float, eight of its last digits */
+    static const double SHARE = 0.01; /* with a float's allowed gap, eight of its last digits */
+    Comparing own = comparing_of(arrays, 0);
     double logarithms = 0, counted = 0;
-    for (size_t i = 0; i < arrays->count; i += arrays->count / SAMPLES | 1) {
-        double a = value_at(arrays->scalars[0], arrays->values[0], i);
-        double size = fmin(fabs(a), fabs(value_at(arrays->scalars[1], arrays->values[1], i)));
+    for (size_t i = 0, length = arrays_length(arrays); i < length; i += length / SAMPLES | 1) {
+        double a = read_at(&own.now[0], i), size = fmin(fabs(a), fabs(read_at(&own.now[1], i)));
         if (size > 0 && is_everyday(size) &&
-            !(arrays->earlier[0] && a == value_at(arrays->scalars[0], arrays->earlier[0], i))) {
+            !(arrays->earlier[0] && a == read_at(&own.earlier[0], i))) {
             logarithms += log2(size);
             counted++;
         }
@@ -174,31 +187,33 @@ double arrays_least_scale(const Arrays *arrays)
 
 Gap arrays_gap(const Arrays *arrays, double allowed)
 {
-    Gap plain = measure(arrays, 0, allowed);
-    if (plain.largest == 0 || !scalar_is_real(arrays_scalar(arrays)))
-        return plain;
-    double scale = fmax(plain.scale, arrays_least_scale(arrays));
-    Gap scaled = measure(arrays, scale, allowed);
-    scaled.scale = scale;
-    return scaled;
+    Comparing own = comparing_of(arrays, allowed);
+    Tolerance tolerance = {.rtol = allowed, .allow_flush = true};
+    size_t length = arrays_length(arrays);
+    if (scalar_is_real(own.scalar)) {
+        columns_compare(own.now[1], own.now[0], length, tolerance, add_to_scale, &own);
+        own.gap.scale = fmax(own.gap.scale, arrays_least_scale(arrays));
+    }
+    Differences found =
+        columns_compare(own.now[1], own.now[0], length, tolerance, is_explained, &own);
+    own.gap.beyond = found.count;
+    own.gap.first = found.first;
+    return own.gap;
 }
 
 double outputs_allowed(const Arrays *arrays, double rtol)
 {
     enum { SAMPLES = 1023, MANY = 32, TIGHTER = 10 };
-    Scalar scalar = arrays_scalar(arrays);
-    const size_t sizes[2] = {scalar_size(arrays->scalars[0]), scalar_size(arrays->scalars[1])};
-    double allowed = rounding_allowed(scalar, rtol), last = 0;
-    size_t larger = 0, smaller = 0, off = 0;
-    for (size_t i = 0; i < arrays->count && allowed > 0 && rtol == 0;
-         i += arrays->count / SAMPLES | 1) {
-        double a = value_at(arrays->scalars[0], arrays->values[0], i),
-               b = value_at(arrays->scalars[1], arrays->values[1], i);
-        if (is_settled(arrays, sizes, i, 1))
+    Comparing own = comparing_of(arrays, 0);
+    double allowed = rounding_allowed(own.scalar, rtol), last = 0;
+    size_t larger = 0, smaller = 0, off = 0, length = arrays_length(arrays);
+    for (size_t i = 0; i < length && allowed > 0 && rtol == 0; i += length / SAMPLES | 1) {
+        double a = read_at(&own.now[0], i), b = read_at(&own.now[1], i);
+        if (a == b || is_unchanged(&own, i))
             continue;
         larger += fabs(b) > fabs(a);
         smaller += fabs(b) < fabs(a);
-        off += gap_between(a, b, scalar, 0) > allowed / TIGHTER && a != last;
+        off += relative_gap(a, b, own.scalar, 0) > allowed / TIGHTER && a != last;
         last = a;
     }
     return off >= MANY && (larger == 0 || smaller == 0) ? allowed / TIGHTER : allowed;
@@ -206,32 +221,46 @@ double outputs_allowed(const Arrays *arrays, double rtol)
 
 void arrays_take_differing(const Arrays *arrays, double allowed, char *first)
 {
-    Scalar scalar = arrays->scalars[0];
-    size_t size = scalar_size(scalar);
+    Comparing own = comparing_of(arrays, allowed);
     double scale = arrays_gap(arrays, allowed).scale;
-    for (size_t i = 0; i < arrays->count; i++)
-        if (!scalar_is_real(scalar) ||
-            gap_between(value_at(scalar, arrays->values[0], i),
-                        value_at(scalar, arrays->values[1], i), scalar, scale) > allowed)
-            memcpy(first + i * size, arrays->values[1] + i * size, size);
+    for (size_t i = 0; i < arrays_length(arrays); i++)
+        if (relative_gap(read_at(&own.now[0], i), read_at(&own.now[1], i), own.scalar, scale) >
+            allowed)
+            memcpy(first + (column_address(&own.now[0], i) - arrays->values[0]),
+                   column_address(&own.now[1], i), scalar_size(own.scalar));
+}
+
+bool arrays_are_nan(Arrays arrays)
+{
+    bool has_nan = false;
+    for (; arrays.field < type_field_count(arrays.types[0]); arrays.field++) {
+        Comparing own = comparing_of(&arrays, 0);
+        for (size_t i = 0, n = scalar_is_real(own.scalar) ? arrays_length(&arrays) : 0; i < n; i++)
+            if (isnan(read_at(&own.now[0], i)))
+                has_nan = true;
+            else if (!is_unchanged(&own, i))
+                return false;
+    }
+    return has_nan;
 }
 
 /* It reads every second word, which of a double is the half that holds its leading digits. */
 double likeness(const char *a, const char *b, uint64_t size)
 {
-    enum { SAMPLES = 127, WORD = 4 };
+    enum { SAMPLES = 127, WORD = sizeof(float) };
     static const double NEAR = 1e-3;
     static const char ZERO[WORD];
     size_t step = (size / WORD / 2 / SAMPLES | 1) * 2 * WORD, alike = 0, telling = 0;
-    size_t length = size < WORD ? size : WORD;
+    size_t length = least(size, WORD);
     for (size_t at = size / WORD < 2 ? 0 : WORD; at + length <= size; at += step) {
         bool equal = memcmp(a + at, b + at, length) == 0;
         if (equal && memcmp(a + at, ZERO, length) == 0)
             continue;
-        double x = length == WORD ? value_at(SCALAR_FLOAT, a + at, 0) : NAN;
+        float x = 0, y = 0;
+        memcpy(&x, a + at, length);
+        memcpy(&y, b + at, length);
         telling++;
-        alike += equal ||
-                 (is_everyday(x) && fabs(x - value_at(SCALAR_FLOAT, b + at, 0)) <= NEAR * fabs(x));
+        alike += equal || (is_everyday(x) && reals_agree(y, x, NEAR, 0));
     }
     return telling ? (double)alike / (double)telling : LIKENESS_OF_ZEROS;
 }

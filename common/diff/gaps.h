@@ -1,23 +1,36 @@
-/* How far apart two arrays of values are. */
+/* How far apart two recorded arrays of values are. */
 #ifndef TWINBENCH_DIFF_GAPS_H
 #define TWINBENCH_DIFF_GAPS_H
 
-#include "model/type.h"
+#include "model/tolerance.h"
 
 #include <stdint.h>
 
-/* The bytes need no alignment. */
+/* Two arrays, and the field of their elements that the functions below look at. */
 typedef struct {
     const char *values[2];
     const char *earlier[2]; /* if set, only values that changed on either side count */
-    Scalar scalars[2];      /* the same, unless both are real */
-    size_t count;
-    bool is_guess; /* no source tells the type */
+    Type types[2];          /* with the same fields, though reals may differ in precision */
+    size_t count;           /* of elements; a vector's lanes are elements, unless it has three */
+    size_t field;
 } Arrays;
 
-/* Over the length that both have. One known type stands for both. With none, it is float or double
- * if all that differs looks like those, and otherwise bytes. */
-Arrays arrays_of(const char *const values[2], const uint64_t sizes[2], const Scalar scalars[2]);
+/* Covers the length that both have. Where the types do not match, the more telling one stands for
+ * both. If neither is known, the values are bytes of SCALAR_UNKNOWN. */
+Arrays arrays_of(const char *const values[2], const uint64_t sizes[2], const Type types[2]);
+
+static inline bool type_is_known(Type type)
+{
+    return type.scalar != SCALAR_UNKNOWN || type.field_count > 0;
+}
+
+bool types_equal(Type a, Type b);
+
+Column arrays_column(const Arrays *arrays, size_t side);
+Scalar arrays_scalar(const Arrays *arrays); /* the narrower of the two */
+size_t arrays_length(const Arrays *arrays); /* the field's values, in all elements */
+double arrays_value(const Arrays *arrays, size_t side, size_t index);
+bool arrays_unchanged_at(const Arrays *arrays, size_t index); /* on both sides, since `earlier` */
 
 /* A gap is relative to the larger value, or to the mean size of the values that differ if that is
  * more: a sum that cancels keeps the error of its terms. Unequal integers have a gap of 1. */
@@ -37,8 +50,8 @@ void arrays_take_differing(const Arrays *arrays, double allowed, char *first);
 /* A small share of the values' usual size: the least that a gap is relative to. */
 double arrays_least_scale(const Arrays *arrays);
 
-/* The narrower of the two types. */
-Scalar arrays_scalar(const Arrays *arrays);
+/* Whether the first array has a NaN, and no other real value that changed, in any field. */
+bool arrays_are_nan(Arrays arrays);
 
 /* The gap that rounding in one launch may leave; `rtol`, if that is above 0; 0 for an integer. */
 double rounding_allowed(Scalar scalar, double rtol);
@@ -47,15 +60,16 @@ double rounding_allowed(Scalar scalar, double rtol);
  * that much, all the same way. Rounding errs both ways, and a wrong constant does not. */
 double outputs_allowed(const Arrays *arrays, double rtol);
 
-double value_at(Scalar scalar, const char *values, size_t index);
-
-/* Whether four bytes are more likely a float than an integer. */
-bool looks_like_float(const char *bytes);
-
-/* From 0 to 1: how many of a sample of the values are nearly equal, whatever their type. Zeros on
- * both sides tell nothing, and if there is nothing else it is LIKENESS_OF_ZEROS. */
+/* From 0 to 1: how many of a sample of the values are nearly equal, whatever their type. It serves
+ * to pair buffers, and never to judge them. Zeros on both sides tell nothing, and if there is
+ * nothing else it is LIKENESS_OF_ZEROS. */
 #define LIKENESS_OF_ZEROS 0.25
 #define ALIKE 0.8 /* a likeness that is no accident */
 double likeness(const char *a, const char *b, uint64_t size);
+
+static inline uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
 
 #endif

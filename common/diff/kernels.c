@@ -1,9 +1,8 @@
 #include "diff/kernels.h"
 
 #include "base/phrase.h"
-#include "case/lines.h"
 #include "source/mangled.h"
-#include "source/signature.h"
+#include "source/parse.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -32,75 +31,49 @@ static const char *stem_of(const char *name, Arena *arena)
     return stem;
 }
 
-/* The source behind its -D flags and its headers, which is all that a signature depends on. */
-static const Outline *outline_of(const Code *code, Arena *arena)
+/* Reads each build's source once. Returns NULL where there is none, or it cannot be read. */
+static const Signature *source_signature(const RecordedKernel *kernel, Parsed **by_code,
+                                         Arena *arena)
 {
-    Text text = {0};
-    Strings flags = {0};
+    const Code *code = kernel->code;
+    Source source;
     Error unread;
-    (void)split_words(code->flags, arena, &flags, &unread);
-    for (size_t i = 0; i < flags.count; i++) {
-        if (!starts_with(flags.items[i], "-D"))
-            continue;
-        const char *macro = flags.items[i] + 2;
-        macro = *macro || i + 1 == flags.count ? macro : flags.items[++i];
-        int name = (int)strcspn(macro, "=");
-        text_printf(&text, "#define %.*s %s\n", name, macro, macro[name] ? macro + name + 1 : "1");
+    if (!code || code->kind != CODE_SOURCE)
+        return NULL;
+    if (!by_code[code->index]) {
+        by_code[code->index] = arena_allocate(arena, 1, sizeof(Parsed));
+        if (code_source(code, "/recorded", "program", arena, &source, &unread) == STATUS_OK)
+            (void)source_parse(&source, API_OPENCL, arena, by_code[code->index], &unread);
     }
-    for (size_t i = code->header_count; i-- > 0;)
-        text_printf(&text, "%s\n", code->headers[i].text);
-    text_add(&text, code->bytes);
-    Outline *outline = arena_allocate(arena, 1, sizeof *outline);
-    if (outline_read(text_finish(&text, arena), NULL, API_OPENCL, arena, outline, &unread))
-        outline->kernel_count = 0;
-    return outline;
+    const Declaration *found = parsed_kernel(by_code[code->index], kernel->name);
+    return found ? &found->signature : NULL;
 }
 
-static void read_source(Kernel *kernel, const Outline *outline, Arena *arena)
+/* From the source, or else from the mangled name. The OpenCL runtime fills in what those lack. */
+static Signature signature_of(const RecordedCall *call, Parsed **by_code, Arena *arena)
 {
-    for (size_t i = 0; i < outline->kernel_count; i++) {
-        TextSignature signature;
-        Error unread;
-        if (!same_string(outline->kernels[i].name, kernel->name) ||
-            signature_read(outline, &outline->kernels[i], arena, &signature, &unread) ||
-            signature.parameter_count != kernel->argument_count)
+    Signature mangled = demangle(call->kernel->name, arena).parameters;
+    const Signature *known = source_signature(call->kernel, by_code, arena);
+    Signature signature = {arena_allocate(arena, call->argument_count, sizeof(Parameter)),
+                           call->argument_count};
+    known = known ? known : &mangled;
+    for (size_t i = 0; i < signature.count; i++) {
+        Parameter *own = &signature.items[i];
+        if (known->count == signature.count)
+            *own = known->items[i];
+        if (i >= call->kernel->parameter_count)
             continue;
-        for (size_t j = 0; j < signature.parameter_count; j++) {
-            const TextParameter *parameter = &signature.parameters[j];
-            Operand *operand = &kernel->operands[j];
-            if (*parameter->name) /* PoCL reports some under other names, as step under _cl_step */
-                operand->name = parameter->name;
-            if (operand->type.scalar == SCALAR_UNKNOWN)
-                operand->type = parameter->type;
-            operand->never_read = !parameter->is_read;
-        }
+        const RecordedParameter *told = &call->kernel->parameters[i];
+        Error unknown;
+        Type type;
+        own->name = own->name && *own->name ? own->name : arena_string(arena, told->name);
+        own->is_const = told->is_const || told->space == SPACE_CONSTANT;
+        if (!type_is_known(own->type) && told->type &&
+            type_parse(phrase_trim(told->type, strchr(told->type, '*'), arena), &type, &unknown) ==
+                STATUS_OK)
+            own->type = type;
     }
-}
-
-static Operand describe_argument(const RecordedCall *call, size_t index, const Demangled *symbol,
-                                 Arena *arena)
-{
-    PassedKind passed = call->arguments[index].kind;
-    Operand operand = {.kind = passed == PASSED_VALUE                              ? OPERAND_VALUE
-                               : passed == PASSED_POINTER || passed == PASSED_NULL ? OPERAND_POINTER
-                                                                                   : OPERAND_OTHER,
-                       .index = index};
-    if (symbol->parameters.count == call->argument_count) {
-        operand.type = symbol->parameters.items[index].type;
-        if (symbol->parameters.items[index].kind == TAKES_POINTER)
-            operand.kind = OPERAND_POINTER;
-    }
-    if (index >= call->kernel->parameter_count)
-        return operand;
-    const RecordedParameter *told = &call->kernel->parameters[index];
-    operand.name = arena_string(arena, told->name);
-    operand.is_const = told->is_const || told->space == SPACE_CONSTANT;
-    Error unknown;
-    Type type;
-    if (told->type && type_parse(phrase_trim(told->type, strchr(told->type, '*'), arena), &type,
-                                 &unknown) == STATUS_OK)
-        operand.type = type;
-    return operand;
+    return signature;
 }
 
 static bool is_passed(const RecordedCall *call, const Allocation *allocation)
@@ -146,31 +119,27 @@ static void add_hidden_operands(Kernel *kernel, const RecordedLaunch *launch, Ar
                                  .name = arena_printf(arena, "in_struct%zu", indirect + 1)};
             indirect++;
         }
-        operand->type.lanes = 1;
     }
 }
 
-static void describe(Kernel *kernel, const Recording *recording, const Outline **outlines,
-                     Arena *scratch, Arena *arena)
+static void add_operands(Kernel *kernel, const RecordedLaunch *first, const Signature *signatures,
+                         Arena *arena)
 {
-    const RecordedLaunch *first = &recording->launches[kernel->launches[0] - 1]->launch;
-    const Code *code = first->call->kernel->code;
-    Demangled symbol = demangle(first->call->kernel->name, scratch);
-    for (size_t i = 0; i < kernel->argument_count; i++)
+    for (size_t i = 0; i < kernel->argument_count; i++) {
+        const Parameter *parameter = &signatures[first->call->kernel->index].items[i];
+        PassedKind passed = first->call->arguments[i].kind;
+        bool is_named = parameter->name && is_identifier(parameter->name);
+        bool is_pointer = passed == PASSED_POINTER || passed == PASSED_NULL ||
+                          (passed == PASSED_VALUE && parameter->kind == TAKES_POINTER);
         *ARENA_PUSH(arena, kernel->operands, kernel->operand_count) =
-            describe_argument(first->call, i, &symbol, arena);
-    if (code && code->kind == CODE_SOURCE) {
-        if (!outlines[code->index])
-            outlines[code->index] = outline_of(code, scratch);
-        read_source(kernel, outlines[code->index], scratch);
-    }
-    for (Operand *operand = kernel->operands; operand < kernel->operands + kernel->operand_count;
-         operand++) {
-        operand->is_named = operand->name && is_identifier(operand->name);
-        operand->name = operand->is_named ? arena_string(arena, operand->name)
-                                          : arena_printf(arena, "arg%zu", operand->index + 1);
-        if (operand->type.scalar == SCALAR_UNKNOWN || operand->type.lanes == 0)
-            operand->type.lanes = 1;
+            (Operand){is_pointer               ? OPERAND_POINTER
+                      : passed == PASSED_VALUE ? OPERAND_VALUE
+                                               : OPERAND_OTHER,
+                      i,
+                      .name = is_named ? parameter->name : arena_printf(arena, "arg%zu", i + 1),
+                      .is_named = is_named,
+                      .is_const = parameter->is_const,
+                      .signatures = signatures};
     }
     add_hidden_operands(kernel, first, arena);
 }
@@ -201,18 +170,20 @@ Kernels kernels_find(const Recording *recording, const Recording *other, Arena *
 {
     Kernels kernels = {arena_allocate(arena, recording->kernel_count, sizeof(Kernel)), 0,
                        arena_allocate(arena, recording->kernel_count, sizeof(Kernel *))};
+    Signature *signatures = arena_allocate(arena, recording->kernel_count, sizeof(Signature));
+    Parsed **by_code = arena_allocate(arena, recording->code_count, sizeof(Parsed *));
     for (size_t i = 0; i < recording->launch_count; i++) {
-        const RecordedCall *call = recording->launches[i]->launch.call;
-        Kernel **kernel = &kernels.of_recorded[call->kernel->index];
-        if (!*kernel)
-            *kernel = kernel_for(&kernels, call, other, arena);
-        *ARENA_PUSH(arena, (*kernel)->launches, (*kernel)->launch_count) = (uint32_t)i + 1;
+        const RecordedLaunch *launch = &recording->launches[i]->launch;
+        size_t build = launch->call->kernel->index;
+        if (!kernels.of_recorded[build]) {
+            kernels.of_recorded[build] = kernel_for(&kernels, launch->call, other, arena);
+            signatures[build] = signature_of(launch->call, by_code, arena);
+        }
+        Kernel *kernel = kernels.of_recorded[build];
+        if (kernel->launch_count == 0)
+            add_operands(kernel, launch, signatures, arena);
+        *ARENA_PUSH(arena, kernel->launches, kernel->launch_count) = launch->number;
     }
-    Arena scratch = {0};
-    const Outline **outlines = arena_allocate(&scratch, recording->code_count, sizeof(Outline *));
-    for (size_t i = 0; i < kernels.count; i++)
-        describe(&kernels.items[i], recording, outlines, &scratch, arena);
-    arena_release(&scratch);
     return kernels;
 }
 
@@ -235,7 +206,7 @@ static Region pointer_region(const RecordedCall *call, size_t index)
     if (index >= call->argument_count || call->arguments[index].kind != PASSED_POINTER)
         return (Region){0};
     const RecordedArgument *own = &call->arguments[index];
-    Region region = {own->allocation, own->offset, own->size, .size = own->size};
+    Region region = {own->allocation, own->offset, .size = own->size};
     for (const RecordedArgument *other = call->arguments;
          other < call->arguments + call->argument_count; other++)
         if (other->kind == PASSED_POINTER && other->allocation == own->allocation &&
@@ -253,6 +224,13 @@ static bool is_hidden_operand(const Operand *operand, const RecordedCall *call,
            !is_passed(call, allocation) && (*indirect)++ == operand->index;
 }
 
+Parameter operand_parameter(const Operand *operand, const Event *launch)
+{
+    return operand->signatures
+               ? operand->signatures[launch->launch.call->kernel->index].items[operand->index]
+               : (Parameter){0};
+}
+
 Region operand_region(const Operand *operand, const Event *launch)
 {
     const RecordedCall *call = launch->launch.call;
@@ -262,11 +240,12 @@ Region operand_region(const Operand *operand, const Event *launch)
         const Snapshot *snapshot = &launch->launch.snapshots[i];
         const Allocation *allocation = snapshot->allocation;
         if (is_hidden_operand(operand, call, allocation, &indirect))
-            region = (Region){allocation, 0, allocation->size, .size = allocation->size};
+            region = (Region){allocation, 0, .size = allocation->size};
         if (allocation == region.allocation) {
             region.before = snapshot->before;
             region.after = snapshot->after;
         }
     }
+    region.type = operand_parameter(operand, launch).type;
     return region;
 }

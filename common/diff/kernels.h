@@ -2,7 +2,8 @@
 #ifndef TWINBENCH_DIFF_KERNELS_H
 #define TWINBENCH_DIFF_KERNELS_H
 
-#include "model/type.h"
+#include "diff/gaps.h"
+#include "model/signature.h"
 #include "recording/recording.h"
 
 /* Something that a kernel works on. */
@@ -17,9 +18,10 @@ typedef struct {
     size_t index;       /* among the arguments; or for OPERAND_INDIRECT, among those */
     const char *symbol; /* OPERAND_SYMBOL */
     const char *name;   /* the source's, or as in arg3 */
-    Type type;          /* of the value, or of the memory; SCALAR_UNKNOWN where nothing tells */
     bool is_named, is_const;
-    bool never_read; /* as the source shows */
+    const Signature *signatures;   /* of an argument: its kernel's, by RecordedKernel.index */
+    const struct BufferPair *pair; /* or NULL */
+    bool is_ignored;               /* by the user */
 } Operand;
 
 /* The builds of one name are one kernel. So are a template's instances, where the other program has
@@ -55,10 +57,13 @@ bool same_launches(const Recording *a, const Recording *b);
 typedef struct {
     const Allocation *allocation; /* NULL if there is none */
     uint64_t offset;
-    uint64_t reach;                /* bytes to the end of its buffer */
-    uint64_t size;                 /* the same, or up to the launch's next pointer into it */
+    uint64_t size; /* to the end of its buffer, or to the launch's next pointer into that */
+    Type type;
     const Content *before, *after; /* of the whole allocation; NULL where no data was taken */
 } Region;
+
+/* What the launch's own build says of an operand. Each build of a kernel may have other types. */
+Parameter operand_parameter(const Operand *operand, const Event *launch);
 
 Region operand_region(const Operand *operand, const Event *launch);
 

@@ -1,6 +1,5 @@
-#include "diff/matching.h"
+#include "diff/pairing.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 
 void matches_add(Matches *matches, size_t first, size_t second, double score, Arena *arena)

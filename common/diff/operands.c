@@ -1,6 +1,4 @@
-#include "diff/operands.h"
-
-#include "diff/matching.h"
+#include "diff/pairing.h"
 
 #include <math.h>
 #include <string.h>
@@ -8,21 +6,21 @@
 
 static const double FORCED = 100; /* above any score that evidence gives */
 
-Specimen specimen_of(Diff *diff, const Operand *operand, const Event *launch)
+BufferState buffer_state(Diff *diff, const Operand *operand, const Event *launch)
 {
     Region region = operand_region(operand, launch);
     const char *before = diff_bytes(diff, region.before, region.offset);
     bool changed = region.before && !same_content(region.before, region.after);
     const char *after = changed ? diff_bytes(diff, region.after, region.offset) : before;
-    return (Specimen){operand,
-                      region,
-                      {before, after},
-                      changed && (!before || !after || memcmp(before, after, region.size) != 0)};
+    return (BufferState){operand,
+                         region,
+                         {before, after},
+                         changed && (!before || !after || memcmp(before, after, region.size) != 0)};
 }
 
-Specimens specimens_take(Diff *diff, size_t side, const Kernel *kernel, Arena *arena)
+BufferStates kernel_buffers(Diff *diff, size_t side, const Kernel *kernel, Arena *arena)
 {
-    Specimens specimens = {0};
+    BufferStates states = {0};
     size_t at = 0;
     while (at < kernel->launch_count &&
            !diff_launch(diff, side, kernel->launches[at])->launch.snapshot_count)
@@ -31,12 +29,12 @@ Specimens specimens_take(Diff *diff, size_t side, const Kernel *kernel, Arena *a
         diff_launch(diff, side, kernel->launches[at < kernel->launch_count ? at : 0]);
     for (size_t i = 0; i < kernel->operand_count; i++)
         if (kernel->operands[i].kind >= OPERAND_POINTER)
-            *ARENA_PUSH(arena, specimens.items, specimens.count) =
-                specimen_of(diff, &kernel->operands[i], launch);
-    return specimens;
+            *ARENA_PUSH(arena, states.items, states.count) =
+                buffer_state(diff, &kernel->operands[i], launch);
+    return states;
 }
 
-double specimens_likeness(const Specimen *a, const Specimen *b, Moment moment)
+double buffers_likeness(const BufferState *a, const BufferState *b, Moment moment)
 {
     static const double SAMPLED = 0.9; /* a sample is worth less than a checksum */
     const Region *x = &a->region, *y = &b->region;
@@ -52,16 +50,16 @@ double specimens_likeness(const Specimen *a, const Specimen *b, Moment moment)
 }
 
 /* A real may have another precision on the other side. */
-static double length_ratio(const Specimen *a, const Specimen *b)
+static double length_ratio(const BufferState *a, const BufferState *b)
 {
-    Scalar x = a->operand->type.scalar, y = b->operand->type.scalar;
-    double ratio = (double)a->region.size / (double)b->region.size;
-    if (scalar_is_real(x) && scalar_is_real(y))
-        ratio *= (double)scalar_size(y) / (double)scalar_size(x);
+    Arrays both =
+        arrays_of((const char *[2]){0}, (uint64_t[2]){0}, (Type[]){a->region.type, b->region.type});
+    double ratio = (double)a->region.size / (double)type_size(both.types[0]) /
+                   ((double)b->region.size / (double)type_size(both.types[1]));
     return a->region.size && b->region.size ? fmin(ratio, 1 / ratio) : 0;
 }
 
-bool specimens_fit(const Specimen *a, const Specimen *b)
+bool buffers_fit(const BufferState *a, const BufferState *b)
 {
     static const double MOST_PADDING = 0.25;
     return length_ratio(a, b) >= 1 - MOST_PADDING;
@@ -72,19 +70,20 @@ bool operands_share_name(const Operand *a, const Operand *b)
     return a->is_named && b->is_named && strcasecmp(a->name, b->name) == 0;
 }
 
-static bool types_clash(const Operand *a, const Operand *b)
+static bool types_clash(Type a, Type b)
 {
-    return a->type.scalar != SCALAR_UNKNOWN && b->type.scalar != SCALAR_UNKNOWN &&
-           scalar_is_real(a->type.scalar) != scalar_is_real(b->type.scalar);
+    return a.scalar != SCALAR_UNKNOWN && b.scalar != SCALAR_UNKNOWN &&
+           scalar_is_real(a.scalar) != scalar_is_real(b.scalar);
 }
 
 /* Contents outweigh a name, which a port may have given to something else. */
-static double buffer_score(const Specimen *a, const Specimen *b, bool same_place)
+static double buffer_score(const BufferState *a, const BufferState *b, bool same_place)
 {
-    double before = specimens_likeness(a, b, BEFORE), after = specimens_likeness(a, b, AFTER);
+    double before = buffers_likeness(a, b, BEFORE), after = buffers_likeness(a, b, AFTER);
     bool named = operands_share_name(a->operand, b->operand),
          both_write = a->is_written && b->is_written;
-    bool plausible = (specimens_fit(a, b) || both_write) && !types_clash(a->operand, b->operand);
+    bool plausible =
+        (buffers_fit(a, b) || both_write) && !types_clash(a->region.type, b->region.type);
     bool hidden = a->operand->kind == OPERAND_SYMBOL || b->operand->kind == OPERAND_SYMBOL;
     if (!named && fmax(before, after) < ALIKE && !plausible)
         return 0;
@@ -92,12 +91,12 @@ static double buffer_score(const Specimen *a, const Specimen *b, bool same_place
            length_ratio(a, b) + 0.5 * same_place + 0.25 * !hidden;
 }
 
-static Status find_specimen(const Specimens *specimens, const Kernel *kernel, const char *name,
-                            size_t *index, Arena *arena, Error *error)
+static Status find_buffer(const BufferStates *states, const Kernel *kernel, const char *name,
+                          size_t *index, Arena *arena, Error *error)
 {
     Strings known = {0};
-    for (*index = 0; *index < specimens->count; ++*index) {
-        const Operand *operand = specimens->items[*index].operand;
+    for (*index = 0; *index < states->count; ++*index) {
+        const Operand *operand = states->items[*index].operand;
         if (same_string(operand->name, name) ||
             (operand->kind == OPERAND_POINTER &&
              same_string(label_printf("arg%zu", operand->index + 1).text, name)))
@@ -117,16 +116,16 @@ static bool same_grouping(const Diff *diff, const KernelPair *pair)
 }
 
 /* The kernel's arguments that are written, or not written, as this one is. */
-static size_t count_like(const Specimens *specimens, const Specimen *own)
+static size_t count_like(const BufferStates *states, const BufferState *own)
 {
     size_t count = 0;
-    for (size_t i = 0; i < specimens->count; i++)
-        count += specimens->items[i].operand->kind == own->operand->kind &&
-                 specimens->items[i].is_written == own->is_written;
+    for (size_t i = 0; i < states->count; i++)
+        count += states->items[i].operand->kind == own->operand->kind &&
+                 states->items[i].is_written == own->is_written;
     return count;
 }
 
-Status pair_buffers(Diff *diff, KernelPair *pair, const Specimens specimens[2],
+Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
                     const Strings *forced, Error *error)
 {
     Arena *arena = &diff->arena;
@@ -134,64 +133,66 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const Specimens specimens[2],
     for (size_t i = 0; i + 1 < forced->count; i += 2) {
         size_t chosen[2];
         for (size_t side = 0; side < 2; side++)
-            TRY(find_specimen(&specimens[side], pair->kernels[side], forced->items[i + side],
-                              &chosen[side], arena, error));
+            TRY(find_buffer(&states[side], pair->kernels[side], forced->items[i + side],
+                            &chosen[side], arena, error));
         matches_add(&matches, chosen[0], chosen[1], FORCED, arena);
     }
-    for (size_t i = 0; i < specimens[0].count; i++)
-        for (size_t j = 0; j < specimens[1].count; j++)
+    for (size_t i = 0; i < states[0].count; i++)
+        for (size_t j = 0; j < states[1].count; j++)
             matches_add(&matches, i, j,
-                        buffer_score(&specimens[0].items[i], &specimens[1].items[j], i == j),
-                        arena);
+                        buffer_score(&states[0].items[i], &states[1].items[j], i == j), arena);
     matches_choose(&matches, arena);
     bool same_work = pair->paired_by != PAIRED_BY_ORDER && same_grouping(diff, pair);
     for (const Match *match = matches.items; match < matches.items + matches.count; match++) {
-        const Specimen *a = &specimens[0].items[match->items[0]];
-        const Specimen *b = &specimens[1].items[match->items[1]];
-        bool same_role = length_ratio(a, b) == 1 &&
-                         (operands_share_name(a->operand, b->operand) ||
-                          specimens[0].count == specimens[1].count ||
-                          specimens_likeness(a, b, BEFORE) >= ALIKE ||
-                          count_like(&specimens[0], a) == count_like(&specimens[1], b));
+        const BufferState *a = &states[0].items[match->items[0]];
+        const BufferState *b = &states[1].items[match->items[1]];
+        bool same_role =
+            length_ratio(a, b) == 1 &&
+            (operands_share_name(a->operand, b->operand) || states[0].count == states[1].count ||
+             buffers_likeness(a, b, BEFORE) >= ALIKE ||
+             count_like(&states[0], a) == count_like(&states[1], b));
         *ARENA_PUSH(arena, pair->buffers, pair->buffer_count) =
             (BufferPair){{a->operand, b->operand},
                          .is_certain = match->score == FORCED || (same_work && same_role) ||
-                                       specimens_likeness(a, b, AFTER) >= ALIKE};
+                                       buffers_likeness(a, b, AFTER) >= ALIKE};
     }
+    for (size_t i = 0; i < pair->buffer_count; i++)
+        for (size_t side = 0; side < 2; side++) {
+            Operand *operands = pair->kernels[side]->operands;
+            operands[pair->buffers[i].operands[side] - operands].pair = &pair->buffers[i];
+        }
     return STATUS_OK;
-}
-
-Type value_type(const ValuePair *value, size_t side)
-{
-    for (size_t i = 0; i < 2; i++) {
-        const Operand *operand = value->operands[side ^ i];
-        if (operand && operand->type.scalar != SCALAR_UNKNOWN &&
-            type_size(operand->type) == value->sizes[side])
-            return operand->type;
-    }
-    return type_of(SCALAR_UNKNOWN, 1);
 }
 
 static ValuePair value_pair(const LaunchPair *pair, const Operand *first, const Operand *second)
 {
     ValuePair value = {.operands = {first, second}, .gap = 1};
+    Type told[2] = {0};
     for (size_t side = 0; side < 2; side++)
         if (value.operands[side]) {
             const RecordedArgument *argument =
                 &pair->launches[side]->launch.call->arguments[value.operands[side]->index];
             value.bytes[side] = argument->bytes;
             value.sizes[side] = argument->size;
+            told[side] = operand_parameter(value.operands[side], pair->launches[side]).type;
         }
+    for (size_t side = 0; side < 2; side++) {
+        Type type = told[type_is_known(told[side]) ? side : !side];
+        bool fits = type_is_known(type) && type_size(type) == value.sizes[side];
+        value.types[side] = fits ? type : type_of(SCALAR_UNKNOWN, 1);
+    }
     if (!first || !second)
         return value;
-    const Scalar scalars[2] = {value_type(&value, 0).scalar, value_type(&value, 1).scalar};
-    Arrays arrays = arrays_of(value.bytes, value.sizes, scalars);
-    value.scalar = arrays_scalar(&arrays);
-    if (value.sizes[0] == value.sizes[1] || arrays.scalars[0] != arrays.scalars[1])
-        value.gap = arrays_gap(&arrays, 0).largest;
-    else if (scalars[0] != SCALAR_UNKNOWN && scalars[1] != SCALAR_UNKNOWN) /* int and long */
-        value.gap =
-            value_at(scalars[0], value.bytes[0], 0) != value_at(scalars[1], value.bytes[1], 0);
+    Difference apart = {.arrays = arrays_of(value.bytes, value.sizes, value.types)};
+    if (value.sizes[0] == value.sizes[1] ||
+        !types_equal(apart.arrays.types[0], apart.arrays.types[1])) {
+        (void)difference_measure(&apart, (Region[2]){0}, (Allowance){0});
+        value.gap = apart.gap.largest;
+    } else if (value.types[0].scalar && value.types[1].scalar) { /* such as int and long */
+        value.gap = scalar_read(value.types[0].scalar, value.bytes[0], 0) !=
+                    scalar_read(value.types[1].scalar, value.bytes[1], 0);
+    }
+    value.scalar = arrays_scalar(&apart.arrays);
     return value;
 }
 
@@ -206,8 +207,9 @@ static double value_score(const ValuePair *value)
 {
     static const double NEAR = 1e-3, PER_PLACE = 1e-3;
     const Operand *a = value->operands[0], *b = value->operands[1];
-    bool same_type = value->sizes[0] == value->sizes[1] && !types_clash(a, b);
-    bool equal = value->gap < NEAR && !types_clash(a, b);
+    bool same_type =
+        value->sizes[0] == value->sizes[1] && !types_clash(value->types[0], value->types[1]);
+    bool equal = value->gap < NEAR && !types_clash(value->types[0], value->types[1]);
     double score = 4 * operands_share_name(a, b) + 2 * equal + same_type;
     /* Equal values tie, and so pair in their order, wherever each kernel has them. */
     return score - PER_PLACE * (equal ? value->gap : fabs((double)a->index - (double)b->index));
@@ -245,7 +247,7 @@ ValuePairs pair_values(const LaunchPair *pair, Arena *arena)
 const char *value_text(const ValuePair *value, size_t side, Arena *arena)
 {
     enum { MOST_BYTES = 16 };
-    Type type = value_type(value, side);
+    Type type = value->types[side];
     Text text = {0};
     if (type.scalar == SCALAR_UNKNOWN) {
         text_add(&text, "bytes");

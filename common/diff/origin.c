@@ -1,4 +1,4 @@
-#include "diff/origin.h"
+#include "diff/divergence.h"
 
 #include "base/numbers.h"
 
@@ -34,7 +34,8 @@ static bool covers(const Event *event, Bytes bytes)
             bytes.offset + bytes.size <= transfer->to_offset + transfer->size);
 }
 
-Origin origin_find(const Diff *diff, size_t side, const Event *event, Bytes bytes)
+/* The last thing before `event` that wrote those bytes. */
+static Origin origin_find(const Diff *diff, size_t side, const Event *event, Bytes bytes)
 {
     Origin origin = {.kind =
                          bytes.allocation->kind == ALLOCATION_DEVICE ? ORIGIN_NONE : ORIGIN_HOST};
@@ -66,7 +67,8 @@ Origin origin_find(const Diff *diff, size_t side, const Event *event, Bytes byte
     return origin;
 }
 
-Culprit origins_blame(const Diff *diff, const Origin origins[2])
+/* What is to blame, when two values with these origins differ. */
+static Culprit origins_blame(const Diff *diff, const Origin origins[2])
 {
     bool has[ORIGIN_UNSEEN + 1] = {0};
     for (size_t side = 0; side < 2; side++) {
@@ -92,6 +94,23 @@ Culprit origins_blame(const Diff *diff, const Origin origins[2])
     if (has[ORIGIN_TRANSFER])
         return CULPRIT_TRANSFER;
     return has[ORIGIN_HOST] ? CULPRIT_HOST : CULPRIT_UNINITIALISED;
+}
+
+void origins_trace(const Diff *diff, Divergence *found)
+{
+    for (size_t side = 0; side < 2; side++)
+        found->origins[side] =
+            origin_find(diff, side, found->events[side], found->input.places[side]);
+    found->has_origins = true;
+    found->cause = origins_blame(diff, found->origins);
+}
+
+uint32_t divergence_launch(const Diff *diff, const Divergence *found, size_t side)
+{
+    const Event *event = found->events[side];
+    while (event->kind != EVENT_LAUNCH && event > diff->recordings[side]->events)
+        event--;
+    return event->kind == EVENT_LAUNCH ? event->launch.number : 0;
 }
 
 static Label transfer_phrase(const Recording *recording, const Event *event)

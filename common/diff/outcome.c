@@ -1,9 +1,7 @@
-#include "diff/outcome.h"
+#include "diff/summary.h"
 
-#include "diff/evidence.h"
-
-#include <math.h>
-#include <signal.h>
+#include <ctype.h>
+#include <string.h>
 
 /* Past this drift, a wrong kernel could hide in it. */
 static const double FAR_APART = 0.01;
@@ -53,7 +51,7 @@ static const char *divergence_answer(const Diff *diff, const Divergence *found, 
                             : "a transfer or the host wrote it, and no kernel");
 }
 
-static void describe_divergence(const Search *search, const Divergence *found,
+static void describe_divergence(const DiffSearch *search, const Divergence *found,
                                 ProgramResult *program, Arena *arena)
 {
     const Diff *diff = search->diff;
@@ -62,7 +60,7 @@ static void describe_divergence(const Search *search, const Divergence *found,
     ProgramDivergence *own = &program->divergence;
     *own = (ProgramDivergence){
         .buffer = shown->buffer ? arena_string(arena, buffer_name(shown->buffer)) : NULL,
-        .element = shown->arrays.count ? (double)difference_element(shown) : -1,
+        .element = shown->arrays.count ? (double)(size_t)(shown->gap.first / shown->lanes) : -1,
         .cause = found->cause,
         .after = found->after};
     for (size_t side = 0; side < 2; side++) {
@@ -88,113 +86,168 @@ static size_t count_paired(const Diff *diff)
     return count;
 }
 
-/* As in "all 23 launches and 1 final download". */
-static const char *coverage(const Search *search, Arena *arena)
+static Label launches_compared(const DiffSearch *search)
 {
-    const Diff *diff = search->diff;
-    const Tally *tally = &search->tally;
-    size_t first = diff->recordings[0]->launch_count, second = diff->recordings[1]->launch_count;
-    size_t most = first > second ? first : second;
-    Label launches =
-        tally->agreed < most
-            ? label_printf("the %zu of %zu launches that could be compared", tally->agreed, most)
-        : most <= 2 ? label_printf("%s", most == 1 ? "the one launch" : "both launches")
-                    : label_printf("all %zu launches", most);
-    Label downloads = label_printf("the final download%s", tally->downloads == 1 ? "" : "s");
-    if (!tally->agreed || !tally->downloads)
-        return arena_string(arena, tally->agreed ? launches.text : downloads.text);
+    const Recording *const *recordings = search->diff->recordings;
+    size_t most =
+        recordings[recordings[1]->launch_count > recordings[0]->launch_count]->launch_count;
+    size_t agreed = search->tally.agreed;
+    if (agreed < most)
+        return label_printf("the %zu of %zu launches that could be compared", agreed, most);
+    return most <= 2 ? label_printf("%s", most == 1 ? "the one launch" : "both launches")
+                     : label_printf("all %zu launches", most);
+}
+
+/* As in "all 23 launches, and in the download". */
+static const char *coverage(const DiffSearch *search, Arena *arena)
+{
+    static const char *const FEW[] = {"what the kernels leave on the device", "the download",
+                                      "both downloads"};
+    size_t count = search->tally.downloads.count;
+    Label launches = launches_compared(search);
+    Label downloads = count < COUNT_OF(FEW) ? label_printf("%s", FEW[count])
+                                            : label_printf("all %zu downloads", count);
+    if (!search->tally.agreed || !count)
+        return arena_string(arena, search->tally.agreed ? launches.text : downloads.text);
     return arena_printf(arena, "%s, and in %s", launches.text, downloads.text);
 }
 
-static void describe_drift(const Search *search, ProgramResult *program, Arena *arena)
+static void add_drift(const DiffSearch *search, Strings *sentences, Arena *arena)
 {
     const Tally *tally = &search->tally;
     const Diff *diff = search->diff;
-    double drift = fmax(tally->drift, tally->download_drift);
-    program->outcome = RESULTS_ROUNDING;
-    program->answer = arena_printf(
-        arena,
-        drift < FAR_APART ? "Results agree but for rounding, in %s."
-                          : "Results drift far apart, but only rounding was found, in %s.",
-        coverage(search, arena));
     if (tally->first_drift)
         strings_printf(
-            &program->evidence, arena,
-            "Values first differ at %s, and %s a relative gap of %.2g.%s",
+            sentences, arena, "Values first differ at %s, and %s a relative gap of %.2g.%s",
             launch_name(diff, tally->first_drift, arena),
             tally->most_drift == tally->first_drift
                 ? "never more than there, with"
                 : label_printf("most at launch %u, with", tally->most_drift).text,
             tally->drift,
-            tally->most_drift == tally->first_drift || tally->magnified || tally->cancelled
+            tally->most_drift == tally->first_drift || search->magnified || search->cancelled
                 ? ""
                 : label_printf(" No compared launch adds more than %.2g.", tally->growth).text);
-    if (tally->download_drift > 0)
-        strings_printf(&program->evidence, arena,
-                       "What is downloaded has a relative gap of up to %.2g.",
-                       tally->download_drift);
+    if (search->download_drift > 0)
+        strings_printf(sentences, arena, "What is downloaded has a relative gap of up to %.2g.",
+                       search->download_drift);
     if (tally->coarse)
-        strings_printf(&program->evidence, arena,
+        strings_printf(sentences, arena,
                        "At %s the gap grows by more than %g. A long sum rounds that much, but a "
                        "slightly wrong constant looks the same; --rtol %g is stricter.",
                        launch_name(diff, tally->coarse, arena), tally->finer_rtol,
                        tally->finer_rtol / 10);
-    if (tally->cancelled)
-        strings_printf(&program->evidence, arena,
+    if (search->cancelled)
+        strings_printf(sentences, arena,
                        "At %s, values cancel until only their last digits are left.",
-                       launch_name(diff, tally->cancelled, arena));
-    if (tally->magnified)
+                       launch_name(diff, search->cancelled, arena));
+    if (search->magnified)
         strings_printf(
-            &program->evidence, arena,
+            sentences, arena,
             "Rounding is magnified at %s. Replayed on the same inputs, its kernels agree.",
-            launch_name(diff, tally->magnified, arena));
-    if (drift >= FAR_APART)
-        strings_add(
-            &program->evidence, arena,
-            "Once values are that far apart, a fault in a later launch can hide in the gap.");
+            launch_name(diff, search->magnified, arena));
 }
 
-/* A shell reports a signal as an exit code above 128. Some programs always exit with another. */
-static bool ended_early(const Recording *own, const Recording *other)
+/* Launches that drifted far apart do not matter if every download agrees closely all the same. */
+static bool is_far_apart(const DiffSearch *search)
 {
-    enum { SIGNALLED = 128 };
-    return own->ended != ENDED_BY_EXIT ||
-           (own->exit_code > SIGNALLED && own->exit_code < SIGNALLED + NSIG) ||
-           (own->exit_code && !other->exit_code && own->launch_count < other->launch_count);
+    double far = fmax(FAR_APART, search->diff->rtol);
+    return search->download_drift >= far ||
+           (search->tally.drift >= far &&
+            (search->downloads_drifted || search->tally.downloads.count == 0));
 }
 
-/* Why nothing can be said; or NULL. */
-static const char *obstacle(const Search *search, size_t paired, Arena *arena)
+/* Returns a pointer argument that leads outside every recorded allocation; or NULL. */
+static const Operand *stray_pointer(const Kernel *kernel, const Event *launch)
 {
-    const Diff *diff = search->diff;
-    const Tally *tally = &search->tally;
-    for (size_t side = 0; side < 2; side++)
-        if (diff->recordings[side]->data_cap == 0)
-            return arena_printf(arena,
-                                "Results were not compared, since %s was recorded without data.",
-                                diff->titles[side]);
-    for (size_t side = 0; side < 2; side++)
-        if (ended_early(diff->recordings[side], diff->recordings[!side]))
-            return arena_printf(arena,
-                                "Cannot tell whether results agree: %s did not run to its end.%s",
-                                diff->titles[side],
-                                tally->agreed ? arena_printf(arena, " Until then they do, in %s.",
-                                                             coverage(search, arena))
-                                              : "");
-    if (tally->unsettled)
-        return arena_printf(
-            arena, "Cannot tell whether results agree: from %s on, the values were not kept.",
-            launch_name(diff, tally->unsettled, arena));
-    if (tally->doubtful && !tally->downloads)
-        return "Cannot tell whether results agree: buffers differ that may not be counterparts.";
-    if (!tally->agreed && !tally->downloads)
-        return paired ? "Cannot tell whether results agree: no values could be compared."
-                      : "Cannot tell whether results agree: no kernels could be paired. Pair them "
-                        "with --pair.";
+    static const char NULL_POINTER[sizeof(uint64_t)];
+    for (const Operand *own = kernel->operands; own < kernel->operands + kernel->argument_count;
+         own++) {
+        const RecordedArgument *argument = &launch->launch.call->arguments[own->index];
+        if (own->kind == OPERAND_POINTER && argument->kind == PASSED_VALUE && !own->is_ignored &&
+            !operand_parameter(own, launch).is_const && argument->size == sizeof NULL_POINTER &&
+            memcmp(argument->bytes, NULL_POINTER, sizeof NULL_POINTER) != 0)
+            return own;
+    }
     return NULL;
 }
 
-static void add_uncompared(const Search *search, size_t paired, Strings *sentences, Arena *arena)
+static bool lacks_data(const DiffSearch *search, size_t side, const Kernel *kernel,
+                       const Event *launch)
+{
+    uint32_t first =
+        side ? search->diff->partners[1][launch->launch.number] : launch->launch.number;
+    if (launch->launch.snapshot_count || (first && search_agreed(search, first)))
+        return false;
+    for (size_t i = 0; i < kernel->argument_count; i++)
+        if (operand_region(&kernel->operands[i], launch).allocation)
+            return true;
+    return false;
+}
+
+static void add_launch_reasons(const DiffSearch *search, size_t side, Notes *reasons, Arena *arena)
+{
+    const Diff *diff = search->diff;
+    const Recording *recording = diff->recordings[side];
+    uint32_t first = 0, count = 0;
+    for (uint32_t number = 1; number <= recording->launch_count; number++) {
+        const Event *launch = diff_launch(diff, side, number);
+        const Kernel *kernel = kernel_of(&diff->kernels[side], launch);
+        const Operand *stray = stray_pointer(kernel, launch);
+        if (stray && !notes_find(reasons, "pointer-not-followed"))
+            notes_add(reasons, arena, NOTE_WARNING, "pointer-not-followed",
+                      "in %s, %s of launch %u (%s) points to memory that was not recorded.",
+                      diff->titles[side], stray->name, number, kernel->name);
+        if (lacks_data(search, side, kernel, launch) && count++ == 0)
+            first = number;
+    }
+    if (count && !notes_find(reasons, "launches-not-kept"))
+        notes_add(reasons, arena, NOTE_WARNING, "launches-not-kept",
+                  "%s has neither data nor a hash for %s, starting at launch %u.%s",
+                  diff->titles[side], count_of(count, "launch", "launches").text, first,
+                  recording->cap_reached ? " A larger --data keeps more." : "");
+}
+
+/* Every reason why finding no divergence does not show that the results agree. Each text continues
+ * a sentence. */
+static Notes find_reasons(const DiffSearch *search, size_t paired, Arena *arena)
+{
+    const Diff *diff = search->diff;
+    const Tally *tally = &search->tally;
+    Notes reasons = {0};
+    for (size_t side = 0; side < 2; side++)
+        if (diff->recordings[side]->data_cap == 0) {
+            notes_add(&reasons, arena, NOTE_WARNING, "no-data",
+                      "they were not compared, since %s was recorded without data.",
+                      diff->titles[side]);
+            return reasons;
+        }
+    for (size_t side = 0; side < 2; side++) {
+        const Notes *notes = &diff->recordings[side]->notes;
+        for (const Note *note = notes->items; note < notes->items + notes->count; note++) {
+            bool in_both = notes_have_text(&diff->recordings[!side]->notes, note->text);
+            if (note->severity == NOTE_WARNING)
+                notes_add(&reasons, arena, NOTE_WARNING, note->code, "in %s, %c%s",
+                          in_both ? "each program" : diff->titles[side],
+                          tolower((unsigned char)*note->text), note->text + 1);
+        }
+    }
+    for (size_t side = 0; side < 2; side++)
+        add_launch_reasons(search, side, &reasons, arena);
+    notes_append(&reasons, arena, &tally->downloads.uncompared);
+    if (is_far_apart(search))
+        notes_add(&reasons, arena, NOTE_WARNING, "drift-far-apart",
+                  "they drift far apart, to a relative gap of %.2g. Only rounding was found, but a "
+                  "fault can hide in such a gap.",
+                  fmax(tally->drift, search->download_drift));
+    if (!reasons.count && !tally->agreed && !tally->downloads.compared)
+        notes_add(&reasons, arena, NOTE_WARNING, "nothing-compared", "%s",
+                  paired ? "no values could be compared."
+                         : "no kernels could be paired. Pair them with --pair.");
+    return reasons;
+}
+
+static void add_uncompared(const DiffSearch *search, size_t paired, Strings *sentences,
+                           Arena *arena)
 {
     const Diff *diff = search->diff;
     const Tally *tally = &search->tally;
@@ -211,6 +264,17 @@ static void add_uncompared(const Search *search, size_t paired, Strings *sentenc
                        "difference reaches nothing else that was compared. --pair "
                        "KERNEL.BUFFER=BUFFER makes it count.",
                        launch_name(diff, tally->doubtful, arena));
+    if (tally->untyped)
+        strings_printf(sentences, arena,
+                       "Bytes differ at %s. Their type is unknown, so that may be rounding or a "
+                       "fault.",
+                       launch_name(diff, tally->untyped, arena));
+    if (tally->downloads.second_only)
+        strings_printf(
+            sentences, arena,
+            "Only %s makes %s, of values that agreed at the launch that wrote them.",
+            diff->titles[1],
+            count_of(tally->downloads.second_only, "further download", "further downloads").text);
     if (tally->by_checksum)
         strings_printf(
             sentences, arena,
@@ -218,7 +282,7 @@ static void add_uncompared(const Search *search, size_t paired, Strings *sentenc
             count_of(tally->by_checksum, "launch", "launches").text);
 }
 
-void outcome_describe(const Search *search, const Divergence *found, ProgramResult *program,
+void outcome_describe(const DiffSearch *search, const Divergence *found, ProgramResult *program,
                       Arena *arena)
 {
     const Tally *tally = &search->tally;
@@ -228,14 +292,22 @@ void outcome_describe(const Search *search, const Divergence *found, ProgramResu
         return;
     }
     size_t paired = count_paired(search->diff);
-    program->answer = obstacle(search, paired, arena);
-    if (program->answer) {
-        program->outcome = RESULTS_UNKNOWN;
-    } else if (tally->drift > 0 || tally->download_drift > 0) {
-        describe_drift(search, program, arena);
-    } else {
-        program->outcome = RESULTS_AGREE;
-        program->answer = arena_printf(arena, "Results are equal, in %s.", coverage(search, arena));
-    }
+    bool has_drift = tally->drift > 0 || search->download_drift > 0;
+    Notes reasons = program->reasons = find_reasons(search, paired, arena);
+    program->outcome = reasons.count ? RESULTS_UNKNOWN
+                       : has_drift   ? RESULTS_ROUNDING
+                                     : RESULTS_AGREE;
+    program->answer =
+        reasons.count
+            ? arena_printf(arena, "Cannot tell whether results agree: %s", reasons.items[0].text)
+            : arena_printf(arena, "Results %s, in %s.",
+                           has_drift ? "agree but for rounding" : "are equal",
+                           coverage(search, arena));
+    for (size_t i = 1; i < reasons.count; i++)
+        strings_printf(&program->evidence, arena, "Also, %s", reasons.items[i].text);
+    if (reasons.count && tally->agreed)
+        strings_printf(&program->evidence, arena, "No fault was found in %s.",
+                       launches_compared(search).text);
+    add_drift(search, &program->evidence, arena);
     add_uncompared(search, paired, &program->evidence, arena);
 }

@@ -1,8 +1,6 @@
 #include "diff/pairing.h"
 
 #include "base/phrase.h"
-#include "diff/matching.h"
-#include "diff/operands.h"
 
 #include <math.h>
 #include <string.h>
@@ -37,22 +35,22 @@ Status diff_unknown_kernel(Diff *diff, size_t first, size_t last, const char *na
 
 /* What the user and the data say of one kernel. */
 typedef struct {
-    Specimens specimens;
+    BufferStates states;
     bool is_alone;
     Strings forced_buffers;
 } Candidate;
 
 /* FIRST=SECOND, where either may be missing; or KERNEL.BUFFER=BUFFER. */
-static Status read_wish(Diff *diff, const char *wish, Candidate *const candidates[2],
-                        Matches *matches, Error *error)
+static Status read_pair_option(Diff *diff, const char *option, Candidate *const candidates[2],
+                               Matches *matches, Error *error)
 {
     Arena *arena = &diff->arena;
-    const char *equals = strchr(wish, '=');
-    if (!equals || !wish[1])
+    const char *equals = strchr(option, '=');
+    if (!equals || !option[1])
         return FAIL(error, STATUS_USAGE,
-                    "--pair takes KERNEL=KERNEL or KERNEL.BUFFER=BUFFER, not '%s'", wish);
-    const char *dot = memrchr(wish, '.', (size_t)(equals - wish));
-    const char *names[2] = {phrase_trim(wish, dot ? dot : equals, arena),
+                    "--pair takes KERNEL=KERNEL or KERNEL.BUFFER=BUFFER, not '%s'", option);
+    const char *dot = memrchr(option, '.', (size_t)(equals - option));
+    const char *names[2] = {phrase_trim(option, dot ? dot : equals, arena),
                             phrase_trim(equals + 1, NULL, arena)};
     size_t chosen[2] = {0};
     for (size_t side = 0; side < (dot ? 1U : 2U); side++) {
@@ -81,19 +79,19 @@ typedef struct {
     bool both_write, outputs_fit;
 } Resemblance;
 
-static Resemblance resemblance(const Specimens *first, const Specimens *second)
+static Resemblance resemblance(const BufferStates *first, const BufferStates *second)
 {
     Resemblance found = {0};
-    for (const Specimen *a = first->items; a < first->items + first->count; a++) {
+    for (const BufferState *a = first->items; a < first->items + first->count; a++) {
         bool fits = false;
-        for (const Specimen *b = second->items; b < second->items + second->count; b++) {
-            fits |= specimens_fit(a, b);
-            found.inputs = fmax(found.inputs, specimens_likeness(a, b, BEFORE));
+        for (const BufferState *b = second->items; b < second->items + second->count; b++) {
+            fits |= buffers_fit(a, b);
+            found.inputs = fmax(found.inputs, buffers_likeness(a, b, BEFORE));
             if (!a->is_written || !b->is_written)
                 continue;
-            found.outputs = fmax(found.outputs, specimens_likeness(a, b, AFTER));
+            found.outputs = fmax(found.outputs, buffers_likeness(a, b, AFTER));
             found.both_write = true;
-            found.outputs_fit |= specimens_fit(a, b);
+            found.outputs_fit |= buffers_fit(a, b);
         }
         found.fitting += fits / (double)first->count;
     }
@@ -106,8 +104,7 @@ static double kernel_score(const Diff *diff, const size_t at[2], Candidate *cons
     const Kernel *a = &diff->kernels[0].items[at[0]], *b = &diff->kernels[1].items[at[1]];
     const Launch *x = &diff_launch(diff, 0, a->launches[0])->launch.call->launch;
     const Launch *y = &diff_launch(diff, 1, b->launches[0])->launch.call->launch;
-    Resemblance data =
-        resemblance(&candidates[0][at[0]].specimens, &candidates[1][at[1]].specimens);
+    Resemblance data = resemblance(&candidates[0][at[0]].states, &candidates[1][at[1]].states);
     bool as_often = a->launch_count == b->launch_count;
     bool similar_name =
         *a->stem && *b->stem && (strstr(a->stem, b->stem) || strstr(b->stem, a->stem));
@@ -158,32 +155,37 @@ static void line_up(Diff *diff, const KernelPair *pair)
     }
 }
 
-static bool names_buffer(const char *wish, const Kernel *kernel, const Operand *operand)
+static bool names_buffer(const char *option, const Kernel *kernel, const Operand *operand)
 {
-    const char *rest = starts_with(wish, kernel->name) ? wish + strlen(kernel->name) : wish;
-    return same_string(wish, kernel->name) || same_string(wish, operand->name) ||
-           (rest > wish && *rest == '.' && same_string(rest + 1, operand->name));
+    const char *rest = starts_with(option, kernel->name) ? option + strlen(kernel->name) : option;
+    return same_string(option, kernel->name) || same_string(option, operand->name) ||
+           (rest > option && *rest == '.' && same_string(rest + 1, operand->name));
 }
 
-static Status ignore(Diff *diff, const char *wish, Error *error)
+/* A buffer is ignored together with its counterpart. */
+static Status ignore(Diff *diff, const char *option, Error *error)
 {
     bool found = false;
-    for (size_t i = 0; i < diff->kernels[0].count; i++) {
-        const KernelPair *pair = diff->kernels[0].items[i].pair;
-        for (size_t j = 0; pair && j < pair->buffer_count; j++)
-            for (size_t side = 0; side < 2; side++)
-                if (names_buffer(wish, pair->kernels[side], pair->buffers[j].operands[side]))
-                    found = pair->buffers[j].is_ignored = true;
-    }
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < diff->kernels[side].count; i++) {
+            const Kernel *kernel = &diff->kernels[side].items[i];
+            for (Operand *own = kernel->operands; own < kernel->operands + kernel->operand_count;
+                 own++)
+                if (own->kind >= OPERAND_POINTER &&
+                    (names_buffer(option, kernel, own) ||
+                     (own->pair && names_buffer(option, kernel->pair->kernels[!side],
+                                                own->pair->operands[!side]))))
+                    found = own->is_ignored = true;
+        }
     return found ? STATUS_OK
-                 : FAIL(error, STATUS_USAGE,
-                        "--ignore: '%s' is no paired kernel, BUFFER or KERNEL.BUFFER", wish);
+                 : FAIL(error, STATUS_USAGE, "--ignore: '%s' is no KERNEL, BUFFER or KERNEL.BUFFER",
+                        option);
 }
 
 static Status add_pair(Diff *diff, const Match *match, Candidate *const candidates[2], Error *error)
 {
     KernelPair *pair = arena_allocate(&diff->arena, 1, sizeof *pair);
-    Specimens specimens[2];
+    BufferStates states[2];
     pair->paired_by = match->score >= BY_USER   ? PAIRED_BY_USER
                       : match->score >= BY_STEM ? PAIRED_BY_NAME
                       : match->score >= BY_DATA ? PAIRED_BY_DATA
@@ -191,10 +193,9 @@ static Status add_pair(Diff *diff, const Match *match, Candidate *const candidat
     for (size_t side = 0; side < 2; side++) {
         pair->kernels[side] = &diff->kernels[side].items[match->items[side]];
         pair->kernels[side]->pair = pair;
-        specimens[side] = candidates[side][match->items[side]].specimens;
+        states[side] = candidates[side][match->items[side]].states;
     }
-    return pair_buffers(diff, pair, specimens, &candidates[0][match->items[0]].forced_buffers,
-                        error);
+    return pair_buffers(diff, pair, states, &candidates[0][match->items[0]].forced_buffers, error);
 }
 
 static Status pair_kernels(Diff *diff, Error *error)
@@ -206,10 +207,10 @@ static Status pair_kernels(Diff *diff, Error *error)
         const Kernels *kernels = &diff->kernels[side];
         candidates[side] = arena_allocate(arena, kernels->count, sizeof(Candidate));
         for (size_t i = 0; i < kernels->count; i++)
-            candidates[side][i].specimens = specimens_take(diff, side, &kernels->items[i], arena);
+            candidates[side][i].states = kernel_buffers(diff, side, &kernels->items[i], arena);
     }
     for (size_t i = 0; i < diff->pairs.count; i++)
-        TRY(read_wish(diff, diff->pairs.items[i], candidates, &matches, error));
+        TRY(read_pair_option(diff, diff->pairs.items[i], candidates, &matches, error));
     for (size_t i = 0; i < diff->kernels[0].count; i++)
         for (size_t j = 0; j < diff->kernels[1].count; j++)
             if (!candidates[0][i].is_alone && !candidates[1][j].is_alone)

@@ -1,10 +1,11 @@
-/* Pairs two recordings' kernels, then each pair's buffers, and then its launches. */
+/* Finds what corresponds to what in two recordings: kernels and launches (pairing.c), and two
+ * kernels' buffers and values (operands.c). Both choose their pairs with matching.c. */
 #ifndef TWINBENCH_DIFF_PAIRING_H
 #define TWINBENCH_DIFF_PAIRING_H
 
 #include "diff/diff.h"
 
-/* Fills in the rest of the Diff. A wish that names nothing is STATUS_USAGE. */
+/* Fills in the rest of the Diff. A --pair or --ignore that names nothing is STATUS_USAGE. */
 Status diff_pair(Diff *diff, Error *error);
 
 /* One side's kernel, as the source or the linker spells it; or NULL. */
@@ -12,5 +13,74 @@ Kernel *diff_kernel_named(const Diff *diff, size_t side, const char *name);
 
 /* Fails, with the near name or those of the sides from `first` to `last`. */
 Status diff_unknown_kernel(Diff *diff, size_t first, size_t last, const char *name, Error *error);
+
+/* A buffer's contents around one launch. */
+typedef struct {
+    const Operand *operand;
+    Region region;
+    const char *bytes[2]; /* by Moment; NULL if not stored */
+    bool is_written;
+} BufferState;
+
+typedef struct {
+    BufferState *items;
+    size_t count;
+} BufferStates;
+
+BufferState buffer_state(Diff *diff, const Operand *operand, const Event *launch);
+
+/* All of a kernel's, in its first launch that has data. */
+BufferStates kernel_buffers(Diff *diff, size_t side, const Kernel *kernel, Arena *arena);
+
+/* From 0 to 1; and 1 only for equal bytes that are not all zero. */
+double buffers_likeness(const BufferState *a, const BufferState *b, Moment moment);
+
+/* Whether they have as many values, or one has so few more that it may be padding. */
+bool buffers_fit(const BufferState *a, const BufferState *b);
+
+bool operands_share_name(const Operand *a, const Operand *b);
+
+/* Sets the pair's buffers. `forced` has the names that the user paired: two for each. */
+Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
+                    const Strings *forced, Error *error);
+
+/* An argument that two launches take by value. */
+typedef struct {
+    const Operand *operands[2]; /* one is NULL for a value that only one side takes */
+    const char *bytes[2];
+    uint64_t sizes[2];
+    Type types[2]; /* a side whose type is unknown has the other's, if that fits its size */
+    double gap;
+    Scalar scalar; /* that the gap is of */
+} ValuePair;
+
+typedef struct {
+    ValuePair *items;
+    size_t count;
+} ValuePairs;
+
+/* By name, then by being equal, and then by type and order. */
+ValuePairs pair_values(const LaunchPair *pair, Arena *arena);
+
+/* As in 0.25, or (1, 2); the bytes in hexadecimal, for a struct or an unknown type. */
+const char *value_text(const ValuePair *value, size_t side, Arena *arena);
+
+/* A candidate pair of items from two lists. */
+typedef struct {
+    size_t items[2];
+    double score;
+} Match;
+
+/* Empty when zeroed. */
+typedef struct {
+    Match *items;
+    size_t count;
+} Matches;
+
+/* A score that is not above 0 is no candidate. */
+void matches_add(Matches *matches, size_t first, size_t second, double score, Arena *arena);
+
+/* Keeps the best, then the best of what that leaves free, and so on; in the first list's order. */
+void matches_choose(Matches *matches, Arena *arena);
 
 #endif

@@ -1,6 +1,4 @@
-#include "diff/ranking.h"
-
-#include "diff/activity.h"
+#include "diff/summary.h"
 
 typedef enum { GEOMETRY_EQUAL, GEOMETRY_AUTO, GEOMETRY_REGROUPED, GEOMETRY_UNEQUAL } Geometry;
 

@@ -1,8 +1,8 @@
 #include "diff/replay.h"
 
 #include "base/files.h"
-#include "diff/activity.h"
 #include "diff/extract.h"
+#include "diff/summary.h"
 
 #include <math.h>
 #include <string.h>
@@ -83,7 +83,7 @@ Agreement replay_agreement(void *replayer, const LaunchPair *pair)
 }
 
 /* A launch must have its data; and is better if it agreed, and if it has outputs to verify. */
-static int fitness(const Search *search, const LaunchPair *pair)
+static int fitness(const DiffSearch *search, const LaunchPair *pair)
 {
     const RecordedLaunch *first = &pair->launches[0]->launch;
     bool changes = false;
@@ -95,7 +95,7 @@ static int fitness(const Search *search, const LaunchPair *pair)
 }
 
 /* Launches may differ in size, so of the fittest this is the one nearest to their mean time. */
-static LaunchPair typical_launch(const Search *search, const Kernel *kernel, double mean_ns)
+static LaunchPair typical_launch(const DiffSearch *search, const Kernel *kernel, double mean_ns)
 {
     const Diff *diff = search->diff;
     LaunchPair best = {0};
@@ -151,7 +151,7 @@ static void take_times(const Diff *diff, const CaseResult *entry, ProgramKernel 
         row->remark = "was timed, but its replay had no output in common to compare";
 }
 
-static void replay_kernel(Replayer *replayer, const Search *search, const Kernel *kernel,
+static void replay_kernel(Replayer *replayer, const DiffSearch *search, const Kernel *kernel,
                           ProgramKernel *row)
 {
     Result *result = replayer->result, part;
@@ -176,7 +176,8 @@ static double recorded_in_all(const ProgramKernel *row)
     return row->recorded_ns[0] + row->recorded_ns[1];
 }
 
-void replay_kernels(Replayer *replayer, const Search *search, size_t most, ProgramResult *program)
+void replay_kernels(Replayer *replayer, const DiffSearch *search, size_t most,
+                    ProgramResult *program)
 {
     const Kernels *kernels = &replayer->diff->kernels[0];
     ProgramKernel *rows = program->kernels;

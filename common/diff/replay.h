@@ -3,7 +3,7 @@
 #ifndef TWINBENCH_DIFF_REPLAY_H
 #define TWINBENCH_DIFF_REPLAY_H
 
-#include "diff/search.h"
+#include "diff/divergence.h"
 #include "run/scheduler.h"
 
 typedef struct {
@@ -15,10 +15,11 @@ typedef struct {
     const char *no_device; /* why nothing can be replayed, once that is known */
 } Replayer;
 
-/* For Search.replay, with a Replayer. Ctrl-C becomes the Diff's status. */
+/* For DiffSearch.replay, with a Replayer. Ctrl-C becomes the Diff's status. */
 Agreement replay_agreement(void *replayer, const LaunchPair *pair);
 
 /* Times the pairs that took longest, `most` of them. The rows are as ranking_list left them. */
-void replay_kernels(Replayer *replayer, const Search *search, size_t most, ProgramResult *program);
+void replay_kernels(Replayer *replayer, const DiffSearch *search, size_t most,
+                    ProgramResult *program);
 
 #endif

@@ -3,8 +3,6 @@
 #include "base/files.h"
 #include "base/redact.h"
 #include "base/terminal.h"
-#include "diff/closing_in.h"
-#include "diff/divergence.h"
 #include "recording/record.h"
 
 #include <inttypes.h>
@@ -61,8 +59,7 @@ static const char *last_words(const RecordOptions *options, Arena *arena)
                         *errors ? errors : output);
 }
 
-/* With no launch and no other warning, the command is not a program that can be compared. */
-static bool has_nothing_to_compare(const Recording *recording)
+bool has_nothing_to_compare(const Recording *recording)
 {
     for (size_t i = 0; i < recording->notes.count; i++)
         if (recording->notes.items[i].severity == NOTE_WARNING &&
@@ -113,31 +110,34 @@ Status runs_record(const Runs *runs, size_t side, const char *folder, Recording 
     return record_quietly(runs, side, (RecordOptions){.folder = folder}, recording, error);
 }
 
-static const char *closer_folder(const Runs *runs, size_t side, Arena *arena)
+static const char *latest_folder(const Runs *runs, size_t side, Arena *arena)
 {
-    return arena_printf(arena, "%s/closer-%zu", runs->scratch, side + 1);
+    return arena_printf(arena, "%s/again-%zu", runs->scratch, side + 1);
 }
 
 void runs_release(Runs *runs)
 {
     Arena arena = {0};
     for (size_t side = 0; side < 2; side++) {
-        recording_release(&runs->closer[side]);
-        runs->closer[side] = (Recording){0};
+        recording_release(&runs->latest[side]);
+        runs->latest[side] = (Recording){0};
         if (runs->scratch)
-            recording_remove(closer_folder(runs, side, &arena));
+            recording_remove(latest_folder(runs, side, &arena));
     }
     arena_release(&arena);
 }
 
-static bool is_repeat(const Wanted *a, const Wanted *b)
+static bool was_tried(const Rerun *wanted, const Rerun *tried, size_t count)
 {
-    return a->count == b->count &&
-           memcmp(a->ranges[0], b->ranges[0], a->count * sizeof(LaunchRange)) == 0;
+    for (const Rerun *own = tried; own < tried + count; own++)
+        if (own->count == wanted->count &&
+            memcmp(own->ranges[0], wanted->ranges[0], own->count * sizeof(LaunchRange)) == 0)
+            return true;
+    return false;
 }
 
 /* STATUS_CHECK if a program does not launch what it did before. */
-static Status record_again(Runs *runs, const Recording *const first[2], const Wanted *wanted,
+static Status record_again(Runs *runs, const Recording *const first[2], const Rerun *wanted,
                            Arena *arena, Error *error)
 {
     uint64_t from = UINT64_MAX, to = 0;
@@ -155,34 +155,34 @@ static Status record_again(Runs *runs, const Recording *const first[2], const Wa
     runs_release(runs);
     runs->repeats++;
     for (size_t side = 0; side < 2; side++) {
-        RecordOptions options = {.folder = closer_folder(runs, side, arena),
+        RecordOptions options = {.folder = latest_folder(runs, side, arena),
                                  .ranges = wanted->ranges[side],
                                  .range_count = wanted->count};
-        TRY(record_quietly(runs, side, options, &runs->closer[side], error));
-        if (!same_launches(first[side], &runs->closer[side]))
+        TRY(record_quietly(runs, side, options, &runs->latest[side], error));
+        if (!same_launches(first[side], &runs->latest[side]))
             return FAIL(error, STATUS_CHECK, "'%s' made different launches when it ran again",
                         recorded_command(first[side], arena));
     }
     return STATUS_OK;
 }
 
-Status runs_close_in(Runs *runs, Search *search, Divergence *found, Notes *notes, Arena *arena,
-                     Error *error)
+Status runs_repeat(Runs *runs, DiffSearch *search, Divergence *found, Notes *notes, Arena *arena,
+                   Error *error)
 {
     Diff *diff = search->diff;
     const Recording *const first[2] = {diff->recordings[0], diff->recordings[1]};
-    Wanted last = {0};
+    Rerun tried[MOST_REPEATS];
     Status status = STATUS_OK;
     while (status == STATUS_OK && diff->status == STATUS_OK && runs->repeats < MOST_REPEATS) {
-        Wanted wanted = closing_in_next(search, found, runs->data_cap, arena);
-        if (wanted.count == 0 || (last.count && is_repeat(&wanted, &last)))
+        Rerun wanted = rerun_choose(search, found, runs->data_cap, arena);
+        if (wanted.count == 0 || was_tried(&wanted, tried, runs->repeats))
             break;
-        last = wanted;
+        tried[runs->repeats] = wanted;
         status = record_again(runs, first, &wanted, arena, error);
         for (int pass = status == STATUS_OK ? 0 : 1; pass < 2; pass++) {
-            /* What the closer recordings clear is remembered in the next pass over the first. */
+            /* The pass over the first recordings takes up what agreed in the new ones. */
             for (size_t side = 0; side < 2; side++)
-                diff->recordings[side] = pass == 0 ? &runs->closer[side] : first[side];
+                diff->recordings[side] = pass == 0 ? &runs->latest[side] : first[side];
             *found = divergence_find(search);
             if (found->events[0])
                 break;

@@ -1,36 +1,29 @@
 #include "diff/summary.h"
 
-#include "diff/activity.h"
-#include "diff/habits.h"
-#include "diff/ranking.h"
 #include "diff/runs.h"
-#include "recording/record.h"
 
-/* What holds for both recordings is said once. */
-static void add_caveats(const Diff *diff, Notes *notes, Arena *arena)
+static void add_notes(const Diff *diff, Notes *notes, Arena *arena)
 {
-    Strings caveats[2] = {0};
+    Notes own[2] = {0};
     for (size_t side = 0; side < 2; side++) {
         const Recording *recording = diff->recordings[side];
-        bool has_times = false;
-        recording_caveats(recording, &caveats[side], arena);
+        bool has_times = recording->launch_count == 0;
+        notes_append(&own[side], arena, &recording->notes);
         for (size_t i = 0; i < recording->launch_count && !has_times; i++)
             has_times = event_device_ns(recording->launches[i]) > 0;
         if (!has_times)
-            strings_add(&caveats[side], arena,
-                        "The device told no times, so its kernels count as the calls that waited "
-                        "for them.");
+            notes_add(&own[side], arena, NOTE_REMARK, "no-device-times",
+                      "The device reported no times, so its kernels count as the calls that waited "
+                      "for them.");
     }
     for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < caveats[side].count; i++) {
-            bool shared = strings_contain(&caveats[!side], caveats[side].items[i]);
-            if (!shared || side == 0)
-                notes_add(notes, arena, NOTE_REMARK, "unnamed", "%s: %s",
-                          shared ? "both" : diff->names[side], caveats[side].items[i]);
-        }
+        for (const Note *note = own[side].items; note < own[side].items + own[side].count; note++)
+            notes_add(notes, arena, note->severity, note->code, "%s: %s",
+                      notes_have_text(&own[!side], note->text) ? "both" : diff->names[side],
+                      note->text);
     if (diff->recordings[0]->launches_hashed || diff->recordings[1]->launches_hashed)
         notes_add(
-            notes, arena, NOTE_REMARK, "unnamed",
+            notes, arena, NOTE_REMARK, "recorder-waited",
             "The time spent on taking data is cut out, but it made the host wait for each launch. "
             "To see launches overlap the host, record with --data 0.");
 }
@@ -46,8 +39,8 @@ ProgramResult *diff_summarise(const Diff *diff, Arena *arena)
     }
     activity_account(diff->recordings, program->sides, arena);
     ranking_list(diff, program, arena);
-    habits_compare(diff, &program->host, arena);
-    add_caveats(diff, &program->notes, arena);
+    host_code_compare(diff, &program->host, arena);
+    add_notes(diff, &program->notes, arena);
     return program;
 }
 

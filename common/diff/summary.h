@@ -1,14 +1,40 @@
-/* All that two recordings show without their values: times, kernels, host code and caveats. */
+/* Puts what `diff` found into a ProgramResult. summary.c calls on the other files named here. */
 #ifndef TWINBENCH_DIFF_SUMMARY_H
 #define TWINBENCH_DIFF_SUMMARY_H
 
-#include "diff/diff.h"
-#include "result/program.h"
+#include "diff/divergence.h"
 
-/* For a Diff that has been paired. The outcome is still to be set, and the kernels to be ranked. */
+/* All that a paired Diff shows without its values: times, kernels, host code and notes. */
 ProgramResult *diff_summarise(const Diff *diff, Arena *arena);
 
-/* Marks the divergence on the timelines, and ranks the kernels. */
+/* Marks the divergence on the timelines, and ranks the kernels. Do this last. */
 void diff_conclude(const Recording *const recordings[2], ProgramResult *program);
+
+/* outcome.c: sets the outcome, the answer, its evidence and the divergence. The Diff must still
+ * have the recordings that were searched. */
+void outcome_describe(const DiffSearch *search, const Divergence *found, ProgramResult *program,
+                      Arena *arena);
+
+/* evidence.c: sentences on which values differ and how, and on where they came from. */
+void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences, Arena *arena);
+
+/* activity.c: sets each side's whole time, its parts and its timelines. */
+void activity_account(const Recording *const recordings[2], ProgramSide sides[2], Arena *arena);
+
+/* ranking.c: a row for each of the first's kernels, in their order, and then for those that only
+ * the second has. */
+void ranking_list(const Diff *diff, ProgramResult *program, Arena *arena);
+
+/* A sentence on how two launches' work-items or groups differ; NULL if they do not. */
+const char *launches_unlike(const Diff *diff, const LaunchPair *pair, Arena *arena);
+
+/* host_code.c: what one program's host code does, and the other's does not, that costs time. */
+void host_code_compare(const Diff *diff, Strings *sentences, Arena *arena);
+
+/* By the API's own timer; 0 where that told nothing. */
+static inline double event_device_ns(const Event *event)
+{
+    return (double)(event->device_end_ns - event->device_start_ns);
+}
 
 #endif

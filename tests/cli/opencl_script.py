@@ -5,7 +5,8 @@ import ctypes as c
 
 c.CDLL("libOpenCL.so.1", c.RTLD_GLOBAL)
 LINKED = c.CDLL(None)  # finds each call as a linked program would
-CPU, READ_WRITE, COPY_HOST = 2, 1, 32
+CPU, READ_WRITE, USE_HOST, COPY_HOST, MAP_READ = 2, 1, 8, 32, 1
+RED, FLOAT, IMAGE_2D = 0x10B0, 0x10DE, 0x10F1
 BINARY_SIZES, BINARIES = 0x1165, 0x1166
 size = c.c_size_t
 
@@ -37,18 +38,80 @@ CONTEXT = create("clCreateContext", None, 1, c.byref(DEVICE), None, None)
 QUEUE = create("clCreateCommandQueue", CONTEXT, DEVICE, size(0))
 
 
+def triple(*values):
+    return (size * 3)(*values)
+
+
+def enqueue(name, *arguments):
+    call(f"clEnqueue{name}", QUEUE, *arguments, 0, None, None)
+
+
+def finish():
+    call("clFinish", QUEUE)
+
+
 class Buffer:
-    def __init__(self, code, values, filled=True):
+    """Its methods count in values, and not in bytes."""
+
+    def __init__(self, code, values, filled=True, shared=False):
         self.values = array.array(code, values)
         self.host = c.c_void_p(self.values.buffer_info()[0])
-        self.size = size(len(self.values) * self.values.itemsize)
-        flags, host = (READ_WRITE | COPY_HOST, self.host) if filled else (READ_WRITE, None)
+        self.size = self.bytes(len(self.values))
+        flags = READ_WRITE | (USE_HOST if shared else COPY_HOST if filled else 0)
+        host = self.host if filled else None
         self.memory = create("clCreateBuffer", CONTEXT, size(flags), self.size, host)
 
-    def read(self):
-        place = (self.memory, 1, size(0), self.size, self.host)
-        call("clEnqueueReadBuffer", QUEUE, *place, 0, None, None)
+    def bytes(self, count):
+        return size(count * self.values.itemsize)
+
+    def read(self, first=0, count=None):
+        length = self.size if count is None else self.bytes(count)
+        enqueue("ReadBuffer", self.memory, 1, self.bytes(first), length, self.host)
         return self.values
+
+    def write(self, values):
+        self.values[: len(values)] = array.array(self.values.typecode, values)
+        enqueue("WriteBuffer", self.memory, 1, size(0), self.bytes(len(values)), self.host)
+
+    def read_rows(self, width, pitch):
+        shape = triple(self.bytes(width), len(self.values) // pitch, 1)
+        pitches = (self.bytes(pitch), size(0), size(0), size(0))
+        enqueue("ReadBufferRect", self.memory, 1, triple(), triple(), shape, *pitches, self.host)
+
+    def map(self):
+        place = (self.memory, 1, size(MAP_READ), size(0), self.size)
+        view = create("clEnqueueMapBuffer", QUEUE, *place, 0, None, None)
+        enqueue("UnmapMemObject", self.memory, view)
+
+    def copy_to(self, other):
+        enqueue("CopyBuffer", self.memory, other.memory, size(0), size(0), self.size)
+        return other
+
+
+class Image:
+    """One row of floats."""
+
+    def __init__(self, width):
+        self.shape, self.host = triple(width, 1, 1), (c.c_float * width)()
+        layout, shape = (c.c_uint * 2)(RED, FLOAT), (size * 9)(IMAGE_2D, width, 1)
+        self.memory = create("clCreateImage", CONTEXT, size(READ_WRITE), layout, shape, None)
+
+    def read(self):
+        enqueue("ReadImage", self.memory, 1, triple(), self.shape, size(0), size(0), self.host)
+
+
+class SharedMemory:
+    """Floats in shared virtual memory."""
+
+    def __init__(self, count):
+        LINKED.clSVMAlloc.restype = c.c_void_p
+        self.address = c.c_void_p(LINKED.clSVMAlloc(CONTEXT, size(READ_WRITE), size(4 * count), 0))
+
+
+def run_native_kernel():
+    function = c.CFUNCTYPE(None, c.c_void_p)(lambda arguments: None)
+    enqueue("NativeKernel", function, None, size(0), 0, None, None)
+    finish()
 
 
 class Program:
@@ -74,13 +137,17 @@ class Program:
             if isinstance(argument, range):
                 call("clSetKernelArg", kernel, index, size(len(argument)), None)
                 continue
+            if isinstance(argument, SharedMemory):
+                call("clSetKernelArgSVMPointer", kernel, index, argument.address)
+                continue
             value = {
                 int: c.c_int,
                 float: c.c_float,
                 bytes: lambda given: c.create_string_buffer(given, len(given)),
                 Buffer: lambda given: given.memory,
+                Image: lambda given: given.memory,
             }[type(argument)](argument)
             call("clSetKernelArg", kernel, index, size(c.sizeof(value)), c.byref(value))
         shape = (1, None, c.byref(size(items)), None)
-        call("clEnqueueNDRangeKernel", QUEUE, kernel, *shape, 0, None, None)
+        enqueue("NDRangeKernel", kernel, *shape)
         call("clReleaseKernel", kernel)

@@ -180,7 +180,7 @@ class InOneApi(Diffs, CommandTest):
         self.assertTrue(found["after"] < 500 <= found["launch"], found)
         self.record("times", "n=1024", "steps=1000", cap="0")
         self.assertIn("not compared", self.twinbench("diff", "a", "times", status=5).stdout)
-        self.twinbench("diff", "times", "times")
+        self.twinbench("diff", "times", "times", status=5)
 
     def test_with_no_device_the_recordings_still_answer(self):
         self.record("a")

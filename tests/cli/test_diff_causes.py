@@ -42,6 +42,7 @@ class Causes(CommandTest):
         result, self.said = self.measure(
             "diff", *self.commands(body, **how), *options, status=status
         )
+        self.reasons = [reason["code"] for reason in result["program"]["reasons"]]
         return result["program"]["divergence"]
 
     def test_another_argument_is_the_cause(self):
@@ -69,7 +70,8 @@ class Causes(CommandTest):
     def test_a_replay_tells_magnified_rounding_from_a_wrong_kernel(self):
         body = "program.launch('nudge', 64, x); program.launch('last_digits', 64, x, y)"
         replay = ("--replays", 1, "--samples", 6)
-        self.assertIsNone(self.diff(body, *replay, status=0))
+        self.assertIsNone(self.diff(body, *replay, status=5))
+        self.assertEqual(self.reasons, ["drift-far-apart"])
         self.assertIn("Rounding is magnified at launch 2", self.said)
         self.assertEqual(self.diff(body, *replay, wrong=3, status=1)["launch"], 2)
         self.assertIn("the two still disagree", self.said)
@@ -83,7 +85,8 @@ class Causes(CommandTest):
         self.diff("program.launch('skew', 64, x, 1)", "--rtol", "1e-6", "--replays", 0, status=1)
 
     def test_cancellation_is_no_fault(self):
-        self.assertIsNone(self.diff("program.launch('cancel', 64, x)", status=0))
+        self.assertIsNone(self.diff("program.launch('cancel', 64, x)", status=5))
+        self.assertEqual(self.reasons, ["drift-far-apart"])
         self.assertIn("values cancel", self.said)
 
     def test_garbage_is_the_cause_only_if_it_is_read(self):
@@ -101,14 +104,15 @@ class Causes(CommandTest):
             "program.launch('nudge', 64, x); program.launch('peek', 64, x, y, z, {})"
         )
         options = ("--pair", "spoil=", "--replays", 1, "--samples", 6)
-        self.assertIsNone(self.diff(body.format(0), *options, kernels=kernels, status=0))
+        self.assertIsNone(self.diff(body.format(0), *options, kernels=kernels, status=5))
+        self.assertEqual(self.reasons, ["drift-far-apart"])
         found = self.diff(body.format(1), *options, kernels=kernels, status=1)
         self.assertEqual((found["cause"], found["buffer"]), ("uninitialised", "z"))
 
     def test_a_crash_is_no_agreement(self):
         body = "program.launch('twice', 64, x); import os; second and os.kill(os.getpid(), 9)"
         self.diff(body, status=5)
-        self.assertIn("the second did not run to its end", self.said)
+        self.assertIn(self.reasons[0], ("program-failed", "program-killed"))
 
     def test_a_case_holds_headers_structs_local_memory_and_aliases(self):
         self.write("include/types.h", '#include "../deep.h"\ntypedef struct { int n; real a; } P;')
@@ -158,7 +162,7 @@ class Causes(CommandTest):
         #endif
         kernel void k(global Pair *p) { p[get_global_id(0)].a *= 2; }"""
         body = "program.launch('k', 32, Buffer('f' if second else 'd', range(64)))"
-        case = self.extracted(kernels, body, status=5)
+        case = self.extracted(kernels, body, status=0)
         self.assertIn("call = k(p)\n", case)
         self.assertIn("call = k(p_2)\n", case)
 
@@ -173,6 +177,7 @@ class Causes(CommandTest):
         """The CUDA program runs on the simulated driver, and adds 1 and then 2 to 16 zeros."""
         self.need((BUILD / "lib/twinbench/capture/cuda.so").exists(), "gpu", "CUPTI from CUDA 12.4")
         body = "a = Buffer('i', [0] * 16); [program.launch('add_cl', 16, v, a) for v in (1, 2)]"
+        body += "; a.read(0, 1)"
         kernels = "kernel void add_cl(int v, global int *a) { a[get_global_id(0)] += v + WRONG; }"
         cuda = shlex.join(
             [

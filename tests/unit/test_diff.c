@@ -1,7 +1,7 @@
 /* A CUDA recording against an OpenCL one, both made up here. CUDA tells no argument's name. */
 #include "diff/divergence.h"
-#include "diff/outcome.h"
 #include "diff/pairing.h"
+#include "diff/summary.h"
 
 #include "capture/format.h"
 #include "source/binary.h"
@@ -80,7 +80,7 @@ static ProgramResult compare(Made *cuda, Made *opencl, const char *opencl_name)
                  .error = &error};
     ProgramResult program = {0};
     assert_ok(diff_pair(&diff, &error));
-    Search search = search_begin(&diff);
+    DiffSearch search = search_begin(&diff);
     Divergence found = divergence_find(&search);
     assert_ok(diff.status);
     outcome_describe(&search, &found, &program, &arena);

@@ -1,6 +1,5 @@
-#include "diff/habits.h"
+#include "diff/summary.h"
 
-#include "diff/activity.h"
 #include "units/units.h"
 
 #include <ctype.h>
@@ -21,7 +20,7 @@ typedef struct {
     Total waited;      /* launches that the host waits for, before it launches again */
     Total rebuilt;     /* builds of code that was built before */
     Total allocations; /* between launches */
-} Habits;
+} Totals;
 
 static void add(Total *total, const Event *event, uint64_t bytes)
 {
@@ -60,9 +59,9 @@ static Total count_rebuilds(const Recording *recording)
     return total;
 }
 
-static Habits habits_of(const Recording *recording)
+static Totals totals_of(const Recording *recording)
 {
-    Habits habits = {.rebuilt = count_rebuilds(recording)};
+    Totals totals = {.rebuilt = count_rebuilds(recording)};
     const Event *first = recording->launches[0],
                 *last = recording->launches[recording->launch_count - 1];
     bool is_running = false;
@@ -70,19 +69,19 @@ static Habits habits_of(const Recording *recording)
          event++) {
         if (event->kind == EVENT_TRANSFER) {
             const RecordedTransfer *transfer = event->transfer;
-            add(&habits.transfers[transfer->direction], event, transfer->size);
+            add(&totals.transfers[transfer->direction], event, transfer->size);
             if (transfer->direction <= DIRECTION_DOWNLOAD)
-                add(transfer->pinned ? &habits.pinned : &habits.pageable, event, transfer->size);
+                add(transfer->pinned ? &totals.pinned : &totals.pageable, event, transfer->size);
         }
         if (event->kind == EVENT_ALLOCATE && event > first && event < last)
-            add(&habits.allocations, event, 0);
+            add(&totals.allocations, event, 0);
         if (event->kind == EVENT_WAIT && !(event->flags & EVENT_FORCED) && is_running) {
-            add(&habits.waited, event, 0);
+            add(&totals.waited, event, 0);
             is_running = false;
         }
         is_running |= event->kind == EVENT_LAUNCH;
     }
-    return habits;
+    return totals;
 }
 
 static bool does_more(Total own, Total other)
@@ -106,14 +105,14 @@ static bool moves_more(Total own, Total other)
            own.bytes >= CLEARLY_MORE * other.bytes + FEWEST_BYTES;
 }
 
-static void add_habits(const Diff *diff, size_t side, const Habits habits[2], Strings *sentences,
-                       Arena *arena)
+static void add_contrasts(const Diff *diff, size_t side, const Totals totals[2], Strings *sentences,
+                          Arena *arena)
 {
     static const char *const NAMES[DIRECTION_COUNT][2] = {{"upload", "uploads"},
                                                           {"download", "downloads"},
                                                           {"device copy", "device copies"},
                                                           {"fill", "fills"}};
-    const Habits *own = &habits[side], *others = &habits[!side];
+    const Totals *own = &totals[side], *others = &totals[!side];
     char *title = arena_string(arena, diff->titles[side]);
     const char *other = diff->titles[!side];
     *title = (char)toupper((unsigned char)*title);
@@ -150,9 +149,11 @@ static void add_habits(const Diff *diff, size_t side, const Habits habits[2], St
                        others->allocations.count);
 }
 
-void habits_compare(const Diff *diff, Strings *sentences, Arena *arena)
+void host_code_compare(const Diff *diff, Strings *sentences, Arena *arena)
 {
-    const Habits habits[2] = {habits_of(diff->recordings[0]), habits_of(diff->recordings[1])};
+    if (!diff->recordings[0]->launch_count || !diff->recordings[1]->launch_count)
+        return;
+    const Totals totals[2] = {totals_of(diff->recordings[0]), totals_of(diff->recordings[1])};
     for (size_t side = 0; side < 2; side++)
-        add_habits(diff, side, habits, sentences, arena);
+        add_contrasts(diff, side, totals, sentences, arena);
 }

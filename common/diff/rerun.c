@@ -1,4 +1,4 @@
-#include "diff/closing_in.h"
+#include "diff/divergence.h"
 
 /* Each round narrows the search by this much, where the cap has room for so many launches. */
 enum { MOST_SAMPLES_WANTED = 1024 };
@@ -22,11 +22,10 @@ static size_t room_for(const Diff *diff, uint32_t first, uint32_t last, uint64_t
             uint64_t bytes = bytes_reached(diff_launch_pair(diff, number).launches[side]);
             largest = bytes > largest ? bytes : largest;
         }
-    uint64_t room = data_cap / 2 / largest;
-    return room < MOST_SAMPLES_WANTED ? (size_t)room : MOST_SAMPLES_WANTED;
+    return least(data_cap / 2 / largest, MOST_SAMPLES_WANTED);
 }
 
-static void want(Wanted *wanted, const uint32_t first[2], const uint32_t last[2], Arena *arena)
+static void want(Rerun *wanted, const uint32_t first[2], const uint32_t last[2], Arena *arena)
 {
     for (size_t side = 0; side < 2; side++) {
         wanted->ranges[side] =
@@ -36,17 +35,17 @@ static void want(Wanted *wanted, const uint32_t first[2], const uint32_t last[2]
     wanted->count++;
 }
 
-static void want_pair(Wanted *wanted, const Diff *diff, uint32_t number, Arena *arena)
+static void want_pair(Rerun *wanted, const Diff *diff, uint32_t number, Arena *arena)
 {
     const uint32_t both[2] = {number, diff->partners[0][number]};
     want(wanted, both, both, arena);
 }
 
 /* Evenly among the launches that reach the buffer, up to the last, which is known to differ. */
-static Wanted want_samples(const Diff *diff, const Divergence *found, uint32_t last, size_t room,
-                           Arena *arena)
+static Rerun want_samples(const Diff *diff, const Divergence *found, uint32_t last, size_t room,
+                          Arena *arena)
 {
-    Wanted wanted = {0};
+    Rerun wanted = {0};
     uint32_t *candidates = NULL;
     size_t count = 0;
     for (uint32_t number = found->after + 1; number < last; number++)
@@ -60,8 +59,7 @@ static Wanted want_samples(const Diff *diff, const Divergence *found, uint32_t l
     return wanted;
 }
 
-static Wanted want_window(const Diff *diff, const Divergence *found, uint64_t data_cap,
-                          Arena *arena)
+static Rerun want_window(const Diff *diff, const Divergence *found, uint64_t data_cap, Arena *arena)
 {
     const uint32_t last[2] = {divergence_launch(diff, found, 0), divergence_launch(diff, found, 1)};
     const uint32_t first[2] = {found->after ? found->after : 1,
@@ -70,43 +68,48 @@ static Wanted want_window(const Diff *diff, const Divergence *found, uint64_t da
     if (first[0] > last[0] || first[1] > last[1] || last[0] - first[0] >= room ||
         last[1] - first[1] >= room)
         return want_samples(diff, found, last[0], room, arena);
-    Wanted wanted = {0};
+    Rerun wanted = {0};
     want(&wanted, first, last, arena);
     return wanted;
 }
 
-/* Each kernel's last launch, and others from `first` on while there is room. */
-static Wanted want_ends(const Search *search, uint32_t first, uint64_t data_cap, Arena *arena)
+/* The recorder takes data for the transfers next to a chosen launch too. */
+static Rerun want_downloads(const DiffSearch *search, uint64_t data_cap, Arena *arena)
 {
+    const DownloadTally *tally = &search->tally.downloads;
+    const size_t *counts = tally->lacking_count;
     const Diff *diff = search->diff;
-    const Kernels *kernels = &diff->kernels[0];
-    uint32_t last = (uint32_t)diff->recordings[0]->launch_count;
-    size_t room = room_for(diff, first, last, data_cap);
-    Wanted wanted = {0};
-    for (size_t i = kernels->count; i-- > 0 && wanted.count < room;) {
-        const Kernel *kernel = &kernels->items[i];
-        const uint32_t *start = search_unsettled(search, kernel),
-                       *end = kernel->launches + kernel->launch_count;
-        while (end > start && !diff->partners[0][end[-1]])
-            end--;
-        if (end > start)
-            want_pair(&wanted, diff, end[-1], arena);
+    /* Half of the room is left for the transfers. */
+    size_t room =
+        (room_for(diff, 1, (uint32_t)diff->recordings[0]->launch_count, data_cap) + 1) / 2;
+    Rerun wanted = {0};
+    for (size_t at[2] = {0}; counts[0] && counts[1] && (at[0] < counts[0] || at[1] < counts[1]) &&
+                             wanted.count < room;) {
+        uint32_t both[2];
+        for (size_t side = 0; side < 2; side++) {
+            both[side] = tally->lacking[side][least(at[side], counts[side] - 1)];
+            while (at[side] < counts[side] && tally->lacking[side][at[side]] == both[side])
+                at[side]++;
+            both[side] += both[side] == 0;
+        }
+        want(&wanted, both, both, arena);
     }
-    /* Half of the room is left for the transfers next to them. */
-    for (size_t i = 0, spare = (room - wanted.count) / 2; i < spare && i < last - first; i++) {
-        uint32_t number = first + (uint32_t)(spare < last - first ? i * (last - first) / spare : i);
-        if (diff->partners[0][number] && !search_agreed(search, number))
-            want_pair(&wanted, diff, number, arena);
+    /* If a download differs, each kernel's last launch shows where to look next. */
+    for (size_t i = diff->kernels[0].count; i-- > 0 && wanted.count && wanted.count < room;) {
+        const Kernel *kernel = &diff->kernels[0].items[i];
+        uint32_t last = kernel->launches[kernel->launch_count - 1];
+        if (diff->partners[0][last] && !search_agreed(search, last))
+            want_pair(&wanted, diff, last, arena);
     }
     return wanted;
 }
 
-Wanted closing_in_next(const Search *search, const Divergence *found, uint64_t data_cap,
-                       Arena *arena)
+Rerun rerun_choose(const DiffSearch *search, const Divergence *found, uint64_t data_cap,
+                   Arena *arena)
 {
     const Diff *diff = search->diff;
-    uint32_t unequal = search->tally.first_unequal, unsettled = search->tally.unsettled;
-    Wanted wanted = {0};
+    uint32_t unequal = search->tally.first_unequal;
+    Rerun wanted = {0};
     if (found->events[0] && found->cause == CULPRIT_UNSEEN)
         return want_window(diff, found, data_cap, arena);
     if (found->events[0] && found->output.arrays.count)
@@ -114,5 +117,5 @@ Wanted closing_in_next(const Search *search, const Divergence *found, uint64_t d
     /* Even if later values agree, since a fault may fade. */
     if (unequal && room_for(diff, unequal, unequal, data_cap))
         want_pair(&wanted, diff, unequal, arena);
-    return wanted.count || !unsettled ? wanted : want_ends(search, unsettled, data_cap, arena);
+    return wanted.count ? wanted : want_downloads(search, data_cap, arena);
 }

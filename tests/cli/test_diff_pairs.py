@@ -1,0 +1,291 @@
+"""Small programs and their ports, with the outcome that `diff` must give for each.
+
+A wrong port, and one that cannot be wholly compared, must never exit 0. A right port that can be
+compared must."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import ROOT, CommandTest
+
+SOURCES = ROOT / "tests/pairs"
+EXIT_CODES = {"agree": 0, "rounding": 0, "differ": 1, "unknown": 5}
+
+
+class Pair(NamedTuple):
+    outcome: str
+    detail: str | None  # the divergence's cause, or the code of the first reason
+    program: str  # statements of Python, in which `port` is true in the second; or a CUDA mode
+    options: str = ""
+    says: str = ""
+
+
+PROLOGUE = f"""import os, struct, sys
+sys.dont_write_bytecode = True
+sys.path.insert(0, {str(Path(__file__).parent)!r})
+port = sys.argv[1] == "1"
+if "--after-child" in sys.argv:
+    os.spawnv(os.P_WAIT, sys.executable, [sys.executable, *sys.argv[:2], "--child"])
+from opencl_script import *
+def build(bits):
+    source = open({str(SOURCES / "kernels.cl")!r}).read()
+    return Program(source, f"-DPORT={{port:d}} -DBITS={{bits}}")
+program = build(32)
+def ramp(count, code="f", **how):
+    return Buffer(code, [1 + i % 64 / 64 for i in range(count)], **how)
+def run(kernel, *arguments, turns=1, items=64):
+    for _ in range(turns):
+        program.launch(kernel, items, *arguments)
+x, y = ramp(64), Buffer("f", [0] * 64)
+"""
+NOT_COMPARED = "download-not-compared"
+LARGE = "big = ramp(1 << 16); run('twice', big, items=1 << 16)"
+BODIES = "bodies = Buffer('B', b''.join(struct.pack('fi', 1 + i / 7, 0) for i in range(64)))"
+ITEMS = "for item in range(300): x.write([item] * 64); run('add', x, {}); x.read()"
+
+OPENCL = {
+    # Right ports that are wholly compared.
+    "equal": Pair("agree", None, "run('twice', x); x.read()"),
+    "rounding": Pair("rounding", None, "for _ in range(20): run('nudge', x); x.read()"),
+    "split": Pair(
+        "rounding",
+        None,
+        "run('nudge', x); [x.read(at, 16) for at in (48, 0, 32, 16)] if port else x.read()",
+    ),
+    "joined": Pair(
+        "rounding",
+        None,
+        "run('nudge', x); x.read() if port else [x.read(at, 1) for at in range(64)]",
+    ),
+    "mapped": Pair("rounding", None, "run('nudge', x); x.map() if port else x.read()"),
+    "maps more than it needs": Pair(
+        "rounding", None, "run('nudge', x); x.map() if port else x.read(20, 4)"
+    ),
+    "staged": Pair("rounding", None, "run('nudge', x); (x.copy_to(y) if port else x).read()"),
+    "rows": Pair(
+        "rounding",
+        None,
+        "run('nudge', x); x.read_rows(6, 8) if port else [x.read(8 * r, 6) for r in range(8)]",
+    ),
+    "reordered": Pair(
+        "rounding",
+        None,
+        "run('nudge', x); run('square', x, y); [b.read() for b in ((y, x) if port else (x, y))]",
+    ),
+    "read twice": Pair("agree", None, "run('twice', x); x.read(); port or x.read()"),
+    "padded": Pair("agree", None, "z = ramp(64 if port else 80); run('twice', z); z.read()"),
+    "watches each turn": Pair(
+        "agree",
+        None,
+        "for turn in range(200): run('add', x, 1.0); (port or turn == 199) and x.read()",
+    ),
+    "fused": Pair(
+        "agree",
+        None,
+        "run('add_twice' if port else 'add', x, 1.0); port or run('twice', x); x.read()",
+    ),
+    "many items": Pair("agree", None, ITEMS.format("1.0"), "--data 16KiB"),
+    "only hashes": Pair("agree", None, f"{LARGE}; big.read()", "--data 4KiB"),
+    "only hashes, split": Pair(
+        "agree",
+        None,
+        f"{LARGE}; [big.read(at << 15, 1 << 15) for at in (0, 1)] if port else big.read()",
+        "--data 4KiB",
+    ),
+    "rounding past the cap": Pair(
+        "rounding", None, "run('nudge', x, turns=300); x.read()", "--data 16KiB"
+    ),
+    "host memory, mapped": Pair(
+        "agree", None, "z = ramp(64, shared=True); run('twice', z); z.map()"
+    ),
+    "no download": Pair("agree", None, "run('twice', x)"),
+    "ignored": Pair(
+        "agree",
+        None,
+        "run('twice', x); x.read(); port or (run('square', x, y), y.read())",
+        "--ignore square.y",
+    ),
+    # Downloads, wherever they are and whatever their size or shape.
+    "an early download of the wrong buffer": Pair(
+        "differ",
+        "download",
+        "run('square', x, y); (x if port else y).read(); run('twice', y); y.read()",
+    ),
+    "a stale download": Pair(
+        "differ",
+        "download",
+        "run('twice', x); port and x.read(); run('twice', x); port or x.read()",
+    ),
+    "a download at the wrong offset": Pair(
+        "differ", "download", "run('twice', x); x.read(4 * port, 8)"
+    ),
+    "a turn too few, read in halves": Pair(
+        "differ",
+        "unpaired",
+        "run('twice', x, turns=3 - port); [x.read(0, 32), x.read(32, 32)] if port else x.read()",
+    ),
+    "a turn too few, read as rows": Pair(
+        "differ", "unpaired", "run('twice', x, turns=3 - port); x.read_rows(6, 8)"
+    ),
+    "one item of many": Pair(
+        "differ", "argument", ITEMS.format("1.0 + (port and item == 283)"), "--data 16KiB"
+    ),
+    "a short download": Pair(
+        "unknown", NOT_COMPARED, "run('twice', x); x.read(0, 16 if port else 64)"
+    ),
+    "a missing download": Pair(
+        "unknown", NOT_COMPARED, "run('square', x, y); port or y.read(); run('twice', x); x.read()"
+    ),
+    "one half read twice": Pair(
+        "unknown", NOT_COMPARED, "run('twice', x); x.read(0, 32); x.read(0 if port else 32, 32)"
+    ),
+    "half the size": Pair(
+        "unknown", NOT_COMPARED, "n = 64 >> port; z = ramp(n); run('twice', z, items=n); z.read()"
+    ),
+    "twice the size": Pair(
+        "unknown", NOT_COMPARED, "n = 64 << port; z = ramp(n); run('twice', z, items=n); z.read()"
+    ),
+    "a turn too many, each read": Pair(
+        "unknown", NOT_COMPARED, "for _ in range(3 + port): run('twice', x); x.read()"
+    ),
+    "a turn too few, and no download": Pair(
+        "unknown", NOT_COMPARED, "run('twice', x, turns=3 - port)"
+    ),
+    "hashes that differ": Pair(
+        "unknown", "download-not-kept", f"{LARGE}; run('nudge', big); big.read()", "--data 4KiB"
+    ),
+    # Outputs and calls that the recorder does not follow.
+    "an image": Pair(
+        "unknown",
+        "output-in-image",
+        "run('twice', x); image = Image(64); run('draw', x, image); image.read(); x.read()",
+    ),
+    "shared virtual memory": Pair(
+        "unknown", "output-in-svm", "run('twice', x); run('shift', x, SharedMemory(64)); x.read()"
+    ),
+    "host memory": Pair(
+        "unknown",
+        "output-in-host-memory",
+        "z = ramp(64, shared=True); run('twice', z, turns=3 - port); run('add', x, 1.0); x.read()",
+    ),
+    "a native kernel": Pair(
+        "unknown", "native-kernel-not-followed", "run('twice', x); run_native_kernel(); x.read()"
+    ),
+    "another process": Pair(
+        "unknown",
+        "process-left-out",
+        "child = '--child' in sys.argv; run('add', x, 1.0 + (child and port), turns=2 - child); "
+        "x.read() # --after-child",
+    ),
+    "times alone": Pair("unknown", "no-data", "run('twice', x); x.read()", "--data 0"),
+    # Programs that fail, and results that show nothing.
+    "the port fails": Pair(
+        "unknown", "program-failed", "run('twice', x); x.read(); sys.exit(port)"
+    ),
+    "both fail": Pair("unknown", "program-failed", "run('twice', x); x.read(); sys.exit(1)"),
+    "the port fails at once": Pair(
+        "unknown", "program-failed", "port and sys.exit(1); run('twice', x); x.read()"
+    ),
+    "all NaN": Pair("unknown", "outputs-all-nan", "run('root', x); x.read()"),
+    "all NaN but a border": Pair(
+        "unknown", "outputs-all-nan", "run('root', x, items=60); x.read()"
+    ),
+    "some NaN": Pair("agree", None, "run('twice', x); run('root', x, items=8); x.read()"),
+    "drift far apart": Pair(
+        "unknown",
+        "drift-far-apart",
+        "x.write([0.1 + i / 99 for i in range(64)]); run('chaos', x, turns=60); x.read()",
+        "--replays 1 --samples 2",
+    ),
+    # Types.
+    "an inactive typedef": Pair("differ", "kernel", "run('halve', x, 1); x.read()", says="x[10], "),
+    "a struct that rounds": Pair(
+        "rounding", None, f"{BODIES}; run('weigh', bodies, 0); bodies.read()"
+    ),
+    "a struct's integer": Pair(
+        "differ",
+        "kernel",
+        f"{BODIES}; run('weigh', bodies, 1); bodies.read()",
+        says="bodies[5].id, 5 (first) against 6 (second)",
+    ),
+    "float and then double": Pair(
+        "differ",
+        "kernel",
+        "run('third', x); program = build(64); run('third', ramp(64, 'd'))",
+        says="at launch 2",
+    ),
+    "double against float": Pair(
+        "rounding",
+        None,
+        "program = build(32 if port else 64); z = ramp(64, 'f' if port else 'd'); "
+        "run('third', z); z.read()",
+    ),
+    "an unknown type": Pair("unknown", "type-unknown", "run('nudge_union', x); x.read()"),
+}
+
+CUDA = {
+    "split": Pair("agree", None, "split"),
+    "into pinned memory": Pair("agree", None, "pinned"),
+    "rows": Pair("agree", None, "rows"),
+    "a symbol": Pair("agree", None, "symbol"),
+    "a short download": Pair("unknown", NOT_COMPARED, "short"),
+    "a turn too few, into pinned memory": Pair("differ", "unpaired", "pinned-wrong"),
+    "a turn too few, read as rows": Pair("differ", "unpaired", "rows-wrong"),
+    "a turn too few, in a symbol": Pair("differ", "unpaired", "symbol-wrong"),
+    "a turn too few, in mapped memory": Pair("unknown", "output-in-host-memory", "mapped-wrong"),
+    "a turn too few, in a graph": Pair("unknown", "graph-not-followed", "graph-wrong"),
+}
+
+
+class PairTest(CommandTest):
+    def assert_outcome(self, pair, *words):
+        options = pair.options.split() + ([] if "--replays" in pair.options else ["--replays", 0])
+        result, said = self.measure("diff", *words, *options, status=EXIT_CODES[pair.outcome])
+        found = result["program"]
+        details = [(found["divergence"] or {}).get("cause")]
+        if found["reasons"]:
+            details = [reason["code"] for reason in found["reasons"]]
+            self.assertIn(found["reasons"][0]["text"], found["answer"])
+        self.assertEqual(found["outcome"], pair.outcome, said)
+        self.assertIn(pair.detail, details, said)
+        self.assertTrue(said.startswith(found["answer"]), said)
+        self.assertIn(pair.says, said)
+
+
+class OpenCL(PairTest):
+    def commands(self, program):
+        """`; ` separates statements, and those after a `for` are its body."""
+        self.cpu()
+        body, _, words = program.partition(" # ")
+        self.write("pair.py", PROLOGUE + re.sub(r"; (?=for )", "\n", body) + "\nfinish()")
+        return [f"{shlex.quote(sys.executable)} pair.py {port} {words}" for port in (0, 1)]
+
+    def check(self, pair):
+        self.assert_outcome(pair, *(f"--run={line}" for line in self.commands(pair.program)))
+
+    def test_launches_with_neither_data_nor_a_hash(self):
+        for name, line in zip(
+            "ab", self.commands("run('twice', x, turns=3); x.read()"), strict=True
+        ):
+            self.twinbench(
+                "record", "--output", name, "--launches", "1,3", "--", *shlex.split(line)
+            )
+        self.assert_outcome(Pair("unknown", "launches-not-kept", "", says="launch 2"), "a", "b")
+
+
+class Cuda(PairTest):
+    def test_pairs(self):
+        self.gpu_pair()
+        build = [self.real_nvcc(), "-arch=native", SOURCES / "pairs.cu", "-o", "pairs"]
+        subprocess.run(build, cwd=self.folder, check=True)
+        for name, pair in CUDA.items():
+            with self.subTest(name):
+                self.assert_outcome(pair, *(f"--run=./pairs {pair.program} {n}" for n in (0, 1)))
+
+
+for row, expected in OPENCL.items():
+    setattr(OpenCL, "test_" + re.sub(r"\W+", "_", row), lambda self, own=expected: self.check(own))

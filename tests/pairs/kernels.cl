@@ -1,0 +1,92 @@
+/* The kernels of the OpenCL pairs in tests/cli/test_diff_pairs.py. PORT is 1 in the second program.
+ */
+#define i get_global_id(0)
+
+#if BITS == 64
+typedef double real;
+#else
+typedef float real;
+#endif
+
+typedef struct {
+    float mass;
+    int id;
+} Body;
+
+/* The next float in the port, as another order of operations might round it. */
+float rounded(float value)
+{
+    return as_float(as_int(value) + PORT);
+}
+
+kernel void twice(global float *x)
+{
+    x[i] *= 2;
+}
+
+kernel void add(global float *x, float a)
+{
+    x[i] += a;
+}
+
+kernel void add_twice(global float *x, float a)
+{
+    x[i] = 2 * (x[i] + a);
+}
+
+kernel void nudge(global float *x)
+{
+    x[i] = rounded(x[i] + 1);
+}
+
+kernel void square(global const float *x, global float *y)
+{
+    y[i] = x[i] * x[i];
+}
+
+kernel void root(global float *x)
+{
+    x[i] = sqrt(-x[i]);
+}
+
+/* The logistic map, which doubles a gap at every step. */
+kernel void chaos(global float *x)
+{
+    x[i] = rounded(3.9f * x[i] * (1 - x[i]));
+}
+
+kernel void halve(global real *x, int wrong)
+{
+    x[i] *= i == 10 && PORT && wrong ? 3 : 0.5f;
+}
+
+kernel void third(global real *x)
+{
+    x[i] = x[i] / 3 * (1 + PORT * (i % 2 ? 1 : -1) * (BITS == 64 ? 1e-7f : 2e-7f));
+}
+
+kernel void weigh(global Body *bodies, int wrong)
+{
+    bodies[i].mass = rounded(bodies[i].mass + 1);
+    bodies[i].id = i + (i == 5 && PORT && wrong);
+}
+
+typedef union {
+    float real;
+    int whole;
+} Either;
+
+kernel void nudge_union(global Either *x)
+{
+    x[i].real = rounded(x[i].real + 1);
+}
+
+kernel void draw(global const float *x, write_only image2d_t image)
+{
+    write_imagef(image, (int2)(i, 0), (float4)(x[i] + PORT));
+}
+
+kernel void shift(global const float *x, global float *y)
+{
+    y[i] = x[i] + PORT;
+}
