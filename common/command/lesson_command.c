@@ -4,24 +4,22 @@
 #include "command/measuring.h"
 #include "command/overwriting.h"
 #include "command/saving.h"
-#include "lesson/handout.h"
+#include "lesson/lesson.h"
 #include "result/result_file.h"
 #include "run/supervisor.h"
 
 #include <string.h>
 
-static const char *const FORMAT_NAMES[] = {"table", "markdown", "html"};
-static const HandoutFormat *const FORMATS[COUNT_OF(FORMAT_NAMES)] = {
-    &HANDOUT_TERMINAL, &HANDOUT_MARKDOWN, &HANDOUT_HTML};
+static const char *const FORMAT_NAMES[] = {"table", "markdown", "html"}; /* in Format's order */
 
 typedef struct {
     const Lesson *lessons[LESSON_COUNT];
     size_t count, shown;
     Schedule schedule; /* its targets and time-out */
     ReportStyle style;
-    const HandoutFormat *format;
-    const char *output; /* NULL for standard output, which gets each lesson as it ends */
-    Text document;
+    const char *output; /* NULL for standard output */
+    Document *document; /* the lessons that are not yet rendered */
+    Text text;          /* what is rendered, and not yet written */
     Result recorded;
 } Course;
 
@@ -68,7 +66,7 @@ static Status choose_output(Arguments *arguments, Course *course, Error *error)
 {
     size_t format = 0;
     TRY(option_choice(arguments, "format", FORMAT_NAMES, COUNT_OF(FORMAT_NAMES), &format, error));
-    course->format = FORMATS[format];
+    course->style.format = (Format)format;
     course->output = option_value(arguments, "output");
     if (!course->output)
         return STATUS_OK;
@@ -80,29 +78,34 @@ static Status choose_output(Arguments *arguments, Course *course, Error *error)
     return check_output("output", course->output, &inputs, error);
 }
 
+static void render(Course *course)
+{
+    document_render(course->document, course->style.format, course->style.colour, &course->text);
+    course->document->count = 0;
+    if (!course->output)
+        output_text(&course->text);
+}
+
+/* A terminal gets each lesson as it ends. A page needs them all. */
 static void show(Course *course, const Lesson *lesson, const Result *result, const char *trouble)
 {
-    Arena arena = {0};
-    Handout handout =
-        handout_of(lesson, result, trouble, &course->recorded, &course->style, &arena);
-    if (course->shown++)
-        text_add(&course->document, course->format->between);
-    else if (course->format->begin)
-        course->format->begin(course->lessons, course->count, &course->document);
-    course->format->add(&handout, &course->document);
-    arena_release(&arena);
-    if (!course->output)
-        output_text(&course->document);
+    Subject run = {result, NULL, course->style.unit, course->style.recorded,
+                   .arena = course->document->arena};
+    lesson_describe(course->document, lesson, &run, trouble, &course->recorded);
+    if (course->style.format == FORMAT_TERMINAL) {
+        text_add(&course->text, course->shown ? "\n\n" : "");
+        render(course);
+    }
+    course->shown++;
 }
 
 static Status deliver(Course *course, Error *error)
 {
-    if (course->format->end)
-        course->format->end(&course->document);
-    if (course->output)
-        return file_write(course->output, course->document.bytes, course->document.length, error);
-    output_text(&course->document);
-    return STATUS_OK;
+    course->document->has_contents = course->shown > 1;
+    render(course);
+    return course->output
+               ? file_write(course->output, course->text.bytes, course->text.length, error)
+               : STATUS_OK;
 }
 
 static Status replay(Course *course, const Result *result, const char *name, Error *error)
@@ -240,7 +243,7 @@ static Status give_course(Course *course, Arguments *arguments, Error *error)
 
 static Status run(Arguments *arguments, Error *error)
 {
-    Course course = {0};
+    Course course = {.document = document_new("Timing GPU code", &arguments->arena)};
     TRY(choose_lessons(&arguments->operands, &course, error));
     TRY(schedule_from(arguments, &course.schedule, &course.style, error));
     TRY(check_source(arguments, error));
@@ -248,7 +251,7 @@ static Status run(Arguments *arguments, Error *error)
     Status status = give_course(&course, arguments, error);
     if (course.shown)
         status = status_worst(status, deliver(&course, error));
-    text_release(&course.document);
+    text_release(&course.text);
     result_release(&course.recorded);
     return status;
 }

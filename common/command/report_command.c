@@ -5,8 +5,7 @@
 #include "base/terminal.h"
 #include "command/diffing.h"
 #include "command/overwriting.h"
-#include "report/program_formats.h"
-#include "report/wording.h"
+#include "report/report.h"
 #include "result/merge.h"
 #include "result/result_file.h"
 
@@ -15,9 +14,13 @@
 static const char *const FORMATS[] = {"table", "markdown", "csv",     "gbench",  "html",
                                       "svg",   "fft",      "summary", "perfetto"};
 enum { PERFETTO = COUNT_OF(FORMATS) - 1 }; /* which draws recordings, and no result */
-static Report *const REPORTERS[PERFETTO] = {report_table,     report_markdown, report_csv,
-                                            report_gbench,    report_html,     report_svg,
-                                            report_fft_table, report_summary};
+static const struct {
+    Report *report;
+    Format format;
+} REPORTS[PERFETTO] = {
+    {report_result, FORMAT_TERMINAL},    {report_result, FORMAT_MARKDOWN}, {.report = report_csv},
+    {.report = report_gbench},           {report_result, FORMAT_HTML},     {.report = report_svg},
+    {report_fft_table, FORMAT_TERMINAL}, {report_summary, FORMAT_TERMINAL}};
 
 typedef struct {
     size_t format;
@@ -113,7 +116,9 @@ static Status deliver(Result *result, const Request *request, Error *error)
     Text text = {0};
     if (request->only)
         TRY(keep_named(result, request->only, error));
-    report_suited(REPORTERS[request->format], result)(result, &request->style, &text);
+    ReportStyle style = request->style;
+    style.format = REPORTS[request->format].format;
+    REPORTS[request->format].report(result, &style, &text);
     return deliver_text(&text, request, error);
 }
 

@@ -113,7 +113,7 @@ static SideCode inspected(Explainer *explainer, size_t index)
     SideCode *code = &explainer->sides[index];
     if (code->name)
         return *code;
-    code->name = side_name(explainer->result, explainer->entry, index, arena);
+    code->name = side_name(&(Subject){explainer->result, explainer->entry, .arena = arena}, index);
     code->side = side_copy(model_side(explainer, index), arena);
     spell_out_math(&code->side, explainer->math, arena);
     side_code_read(code, arena);

@@ -52,40 +52,39 @@ static void measure(LessonRun *run)
                            label_printf("kind=%s length=%u", KINDS[kind], LENGTHS[i]).text);
 }
 
-static void tabulate(Page *page, size_t column)
+static void tabulate(LessonView *view, size_t column)
 {
-    static const char *const HEADS[][2] = {
-        {"no wait", "enqueue"}, {"with a wait", "wall"}, {"next copy, 4 KiB", "copy_next_ns"}};
-    Grid grid = {.arena = page->arena};
-    grid_row(
-        &grid,
-        label_printf("%s, in %s", page_target(page, column)->name, UNIT_NAMES[page->unit]).text);
-    for (size_t head = 0; head < COUNT_OF(HEADS); head++)
-        grid_cell(&grid, HEADS[head][0]);
+    static const char *const READINGS[] = {"enqueue", "wall", "copy_next_ns"};
+    TextTable *table = document_table(view->tables);
+    table_row(
+        table,
+        label_printf("%s, in %s", view_target(view, column)->name, UNIT_NAMES[view->unit]).text,
+        "no wait", "with a wait", "next copy, 4 KiB", NULL);
     for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
         for (size_t i = 0; i < COUNT_OF(LENGTHS); i++) {
-            grid_row(&grid, label_printf("%s x 500", experiment(kind, i).text).text);
-            for (size_t head = 0; head < COUNT_OF(HEADS); head++)
-                page_cell(page, &grid,
-                          page_read(page, experiment(kind, i).text, column, HEADS[head][1]));
+            Label name = experiment(kind, i);
+            table_row(table, label_printf("%s x 500", name.text).text, NULL);
+            for (size_t j = 0; j < COUNT_OF(READINGS); j++)
+                table_cell(table,
+                           view_cell(view, view_read(view, name.text, column, READINGS[j])).text);
         }
-    page_add_table(page, &grid);
 }
 
-static void explain(Page *page, size_t column)
+static void explain(LessonView *view, size_t column)
 {
     size_t last = COUNT_OF(LENGTHS) - 1;
     Label c2c = experiment(0, last);
-    const Estimate *no_wait = page_read(page, c2c.text, column, "enqueue");
-    const Estimate *waited = page_read(page, c2c.text, column, "wall");
-    const Estimate *real = page_read(page, experiment(1, last).text, column, "wall");
-    const Estimate *next = page_read(page, c2c.text, column, "copy_next_ns");
-    const Estimate *alone = page_read(page, c2c.text, column, "copy_alone_ns");
+    const Estimate *no_wait = view_read(view, c2c.text, column, "enqueue");
+    const Estimate *waited = view_read(view, c2c.text, column, "wall");
+    const Estimate *real = view_read(view, experiment(1, last).text, column, "wall");
+    const Estimate *next = view_read(view, c2c.text, column, "copy_next_ns");
+    const Estimate *alone = view_read(view, c2c.text, column, "copy_alone_ns");
+    tabulate(view, column);
     if (!no_wait || !waited)
         return;
     Effect effect = exceeds(waited, WORTH_NAMING, no_wait);
     if (effect != EFFECT_SHOWN) {
-        page_say(page, column, "%s: at length %u the clock reads %s with no wait, and %s with one.",
+        view_say(view, column, "%s: at length %u the clock reads %s with no wait, and %s with one.",
                  effect == EFFECT_ABSENT ? "The effect is small on this device"
                                          : "This run cannot tell",
                  LENGTHS[last], time_of(no_wait).text, time_of(waited).text);
@@ -100,19 +99,11 @@ static void explain(Page *page, size_t column)
     if (exceeds(next, WORTH_NAMING, alone) == EFFECT_SHOWN)
         text_printf(&more, " The next copy, of only 4 KiB, is billed for it: %s, against %s alone.",
                     time_of(next).text, time_of(alone).text);
-    page->shown = true;
-    page_say(page, column,
+    view->shown = true;
+    view_say(view, column,
              "With no wait the clock misses the transform: at length %u it reads %s, against %s.%s",
              LENGTHS[last], time_of(no_wait).text, time_of(waited).text,
-             text_finish(&more, page->arena));
-}
-
-static void conclude(Page *page)
-{
-    for (size_t column = 0; column < page->columns; column++) {
-        tabulate(page, column);
-        explain(page, column);
-    }
+             text_finish(&more, view->arena));
 }
 
 const Lesson LESSON_ASYNC = {
@@ -124,7 +115,7 @@ const Lesson LESSON_ASYNC = {
                 "with a wait     [--------------------------------]\n"
                 "the next copy            [----------------------------------]\n",
     .measure = measure,
-    .conclude = conclude,
+    .explain = explain,
     .rule = "A launch returns before the work is done. Wait before you start a host clock, and "
             "again before you stop it, or the next call that waits gets the bill.",
     .answer = "The 10 to 70 does not compare two transforms. It is what you get when one clock "

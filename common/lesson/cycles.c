@@ -125,16 +125,16 @@ static const char *wrapped_stamp(double as_int, double cycles, double hz, Arena 
                         INT32_MAX, INT32_MAX + round(cycles) - CYCLES_IN_WRAP);
 }
 
-static void explain(Page *page, size_t column)
+static void explain(LessonView *view, size_t column)
 {
-    const Estimate *cycles = page_read(page, "stamps", column, "cycles"),
-                   *raced = page_read(page, "stamps", column, "raced_cycles");
-    const Estimate *rate = page_read(page, "stamps", column, FIGURE_CLOCK_RATE),
-                   *as_int = page_read(page, "stamps", column, "stamp_as_int");
-    const Estimate *stamped = page_read(page, "stamps", column, "stamped_ns"),
-                   *events = page_read(page, "stamps", column, "events");
+    const Estimate *cycles = view_read(view, "stamps", column, "cycles"),
+                   *raced = view_read(view, "stamps", column, "raced_cycles");
+    const Estimate *rate = view_read(view, "stamps", column, FIGURE_CLOCK_RATE),
+                   *as_int = view_read(view, "stamps", column, "stamp_as_int");
+    const Estimate *stamped = view_read(view, "stamps", column, "stamped_ns"),
+                   *events = view_read(view, "stamps", column, "events");
     if (!is_known(cycles) || !raced || !is_known(rate) || !as_int || !stamped) {
-        page_say(page, column,
+        view_say(view, column,
                  "There are no stamps: twinbench reads a cycle counter only on NVIDIA's GPUs.");
         return;
     }
@@ -142,31 +142,27 @@ static void explain(Page *page, size_t column)
     const char *overhead = "";
     if (exceeds(events, 1 + MISLEADING, stamped) == EFFECT_SHOWN) {
         Estimate more = estimate_difference(*events, *stamped);
-        overhead = arena_printf(page->arena, " Events read %s more.", time_of(&more).text);
+        overhead = arena_printf(view->arena, " Events read %s more.", time_of(&more).text);
     }
-    page->shown = true;
-    page_say(page, column,
+    view->shown = true;
+    view_say(view, column,
              "The longest group took %.0f cycles, which is %s at the measured %s GHz.%s One cell "
              "for all threads gave %.0f to %.0f cycles, so %s. %s: an int wraps every %s.",
              cycles->median, time_of(stamped).text, format_significant(rate->median / 1e9, 3).text,
              overhead, raced->low, raced->high,
              off > MISLEADING * cycles->median ? "the race gave a wrong answer"
                                                : "the race did no harm in this run",
-             wrapped_stamp(as_int->median, cycles->median, rate->median, page->arena),
+             wrapped_stamp(as_int->median, cycles->median, rate->median, view->arena),
              format_time(CYCLES_IN_WRAP / rate->median * unit_in_ns(UNIT_S)).text);
 }
 
-static void conclude(Page *page)
-{
-    Grid grid = page_grid(page);
-    page_row(page, &grid, "wrong: ticks / CLOCKS_PER_SEC", "stamps", "by_clocks_per_sec_ns");
-    page_row(page, &grid, "right: cycles / measured rate", "stamps", "stamped_ns");
-    page_row(page, &grid, "without its launch (net)", "stamps", "net");
-    page_row(page, &grid, "an event pair (events)", "stamps", "events");
-    page_add_table(page, &grid);
-    for (size_t column = 0; column < page->columns; column++)
-        explain(page, column);
-}
+static const LessonRow ROWS[] = {
+    {"wrong: ticks / CLOCKS_PER_SEC", "stamps", "by_clocks_per_sec_ns"},
+    {"right: cycles / measured rate", "stamps", "stamped_ns"},
+    {"without its launch (net)", "stamps", "net"},
+    {"an event pair (events)", "stamps", "events"},
+    {0},
+};
 
 const Lesson LESSON_CYCLES = {
     .name = "cycles",
@@ -178,7 +174,8 @@ const Lesson LESSON_CYCLES = {
                 "the longest                   [-------------------------]\n"
                 "events                 [-------------------------------------]\n",
     .measure = measure,
-    .conclude = conclude,
+    .rows = ROWS,
+    .explain = explain,
     .rule = "A tick is a cycle of one multiprocessor. Take two 64-bit stamps in the same thread, "
             "store one difference for each group, and divide by a clock rate that you measured.",
     .answer = "Stamp inside the kernel, where the launch is already over, or read `net`. Your "

@@ -1,8 +1,11 @@
 /* Which loops an optimiser removes, and what one GPU thread is worth. */
 #include "lesson/lesson.h"
-#include "lesson/loops.h"
 
-enum { SMALL = 58, FULL = 232, RECURRENCE = LOOP_COUNT - 1 };
+#include "base/host.h"
+#include "lesson/host_loops.h"
+#include "workload/recurrence.h"
+
+enum { LOOP_INNER = 512, SMALL = 58, FULL = 232, RECURRENCE = LOOP_COUNT - 1 };
 
 /* No processor takes a step of a loop in less, even with vectors. */
 static const double QUICKEST_STEP_NS = 0.05;
@@ -15,6 +18,62 @@ static const double SCHEDULER_NS = 20e3;
 
 typedef enum { FATE_UNKNOWN, FATE_FOLDED, FATE_RAN, FATE_COUNT } Fate;
 
+/* What each loop stores. */
+static const char *const LOOP_NAMES[LOOP_COUNT] = {"count", "j", "i", "zero", "recurrence"};
+static const char *const OPTIMISER_NAMES[] = {"on", "off"};
+
+static Status build(Builder *builder, Error *error)
+{
+    size_t loop = 0, unoptimised = 0;
+    uint64_t outer;
+    TRY(take_choice(builder, "store", LOOP_NAMES, LOOP_COUNT, &loop, error));
+    TRY(take_choice(builder, "optimiser", OPTIMISER_NAMES, COUNT_OF(OPTIMISER_NAMES), &unoptimised,
+                    error));
+    TRY(take_count(builder, "outer", UINT32_MAX / LOOP_INNER, &outer, error));
+    uint32_t bounds[] = {(uint32_t)outer, LOOP_INNER};
+    uint64_t stored[LOOP_COUNT] = {outer * LOOP_INNER, LOOP_INNER, outer, 0,
+                                   recurrence_after(0, outer * LOOP_INNER)};
+    BufferSpec out = {"out", ROLE_OUT, .type = type_of(SCALAR_UINT, 1),
+                      .expected = {FILL_CONSTANT, .low = stored[loop]}};
+    TRY(add_buffer(builder, out, 1, 1, error));
+
+    const char *kernel = arena_printf(builder->arena, "store_%s", LOOP_NAMES[loop]);
+    Launch launch = launch_cuda((Shape){{1, 1, 1}}, (Shape){{1, 1, 1}});
+    Argument arguments[] = {argument_buffer(0), argument_value(&bounds[0], sizeof bounds[0]),
+                            argument_value(&bounds[1], sizeof bounds[1])};
+    TRY(add_kernel(builder, "dead_code", kernel, &launch, arguments, COUNT_OF(arguments), error));
+    Source *source = builder->side->steps->source;
+    if (unoptimised && builder->side->target.api == API_CUDA)
+        *source = source_embedded(API_CUDA, "dead_code.unoptimised");
+    else if (unoptimised)
+        strings_add(&source->flags, builder->arena, "-cl-opt-disable");
+    return STATUS_OK;
+}
+
+static const Builtin LOOPS = {
+    "loops", {{"store", "count"}, {"optimiser", "on"}, {"outer", "232"}}, build};
+
+static Status run_on_host(PreparedSide *prepared, double *ns, Error *error)
+{
+    const Params *params = &prepared->side->params;
+    size_t loop;
+    TRY(choose_name("store", params_text(params, "store"), LOOP_NAMES, LOOP_COUNT, &loop, error));
+    bool optimised = same_string(params_text(params, "optimiser"), OPTIMISER_NAMES[0]);
+    HostLoop *run = (optimised ? HOST_LOOPS_OPTIMISED : HOST_LOOPS_UNOPTIMISED)[loop];
+    uint32_t outer = (uint32_t)params_number(params, "outer");
+    uint64_t start = host_now_ns();
+    uint32_t stored = run(outer, LOOP_INNER);
+    *ns = host_since_ns(start);
+    if (stored != (uint32_t)prepared->side->buffers[0].expected.low)
+        return FAIL(error, STATUS_CHECK, "the host's loop stored %u", stored);
+    return STATUS_OK;
+}
+
+static Status time_host(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
+{
+    return lesson_sample(prepared, run_on_host, "host_ns", side, arena, error);
+}
+
 static Label experiment(size_t loop, size_t unoptimised, unsigned outer)
 {
     return label_printf("store=%s optimiser=%s outer=%u", LOOP_NAMES[loop],
@@ -24,32 +83,32 @@ static Label experiment(size_t loop, size_t unoptimised, unsigned outer)
 static void measure(LessonRun *run)
 {
     run->options.rule.budget_ns /= 2;
-    run->options.afterwards = loops_time_host;
+    run->options.afterwards = time_host;
     for (size_t unoptimised = 0; unoptimised <= 1; unoptimised++)
         for (size_t loop = 0; loop < LOOP_COUNT; loop++)
             for (unsigned outer = SMALL; outer <= FULL; outer += FULL - SMALL) {
                 Label settings = experiment(loop, unoptimised, outer);
-                lesson_measure(run, settings.text, &BUILTIN_LOOPS, settings.text);
+                lesson_measure(run, settings.text, &LOOPS, settings.text);
             }
 }
 
 /* The column after the targets' is the host's. */
-static const Estimate *loop_time(const Page *page, size_t column, size_t loop, size_t unoptimised,
-                                 unsigned outer)
+static const Estimate *loop_time(const LessonView *view, size_t column, size_t loop,
+                                 size_t unoptimised, unsigned outer)
 {
-    bool on_host = column == page->columns;
-    return page_read(page, experiment(loop, unoptimised, outer).text, on_host ? 0 : column,
+    bool on_host = column == view->columns;
+    return view_read(view, experiment(loop, unoptimised, outer).text, on_host ? 0 : column,
                      on_host ? "host_ns" : "device");
 }
 
 /* A loop is there if its time grows with its length, and gone if it has no time for its steps. */
-static Fate fate_of(const Page *page, size_t column, size_t loop, size_t unoptimised)
+static Fate fate_of(const LessonView *view, size_t column, size_t loop, size_t unoptimised)
 {
-    const Estimate *small = loop_time(page, column, loop, unoptimised, SMALL),
-                   *full = loop_time(page, column, loop, unoptimised, FULL);
+    const Estimate *small = loop_time(view, column, loop, unoptimised, SMALL),
+                   *full = loop_time(view, column, loop, unoptimised, FULL);
     if (!small || !full)
         return FATE_UNKNOWN;
-    bool scheduled = column < page->columns && target_is_cpu(page_target(page, column));
+    bool scheduled = column < view->columns && target_is_cpu(view_target(view, column));
     Estimate growth = estimate_difference(*full, *small);
     double least_ns = QUICKEST_STEP_NS * (FULL - SMALL) * LOOP_INNER;
     if (exceeds(full, LEAST_GROWTH, small) == EFFECT_SHOWN &&
@@ -59,39 +118,37 @@ static Fate fate_of(const Page *page, size_t column, size_t loop, size_t unoptim
     return growth.high < least_ns && growth.median > -least_ns ? FATE_FOLDED : FATE_UNKNOWN;
 }
 
-static void add_time(const Page *page, Grid *grid, const Estimate *ns)
+static Label time_cell(const LessonView *view, const Estimate *ns)
 {
-    grid_cell(grid, ns && ns->median > 0
-                        ? format_significant(ns->median / unit_in_ns(page->unit), 2).text
-                        : "-");
+    return ns && ns->median > 0 ? format_significant(ns->median / unit_in_ns(view->unit), 2)
+                                : (Label){"-"};
 }
 
-static void tabulate(Page *page, size_t column)
+static void tabulate(LessonView *view, size_t column)
 {
     static const char *const FATES[FATE_COUNT] = {"unclear", "removed", "ran"};
-    Grid grid = {.arena = page->arena};
-    grid_row(&grid, label_printf("%s, in %s",
-                                 column < page->columns ? page_target(page, column)->name : "host",
-                                 UNIT_NAMES[page->unit])
-                        .text);
+    TextTable *table = document_table(view->tables);
+    const char *name = column < view->columns ? view_target(view, column)->name : "host";
+    table_row(table, label_printf("%s, in %s", name, UNIT_NAMES[view->unit]).text, NULL);
     for (size_t unoptimised = 0; unoptimised <= 1; unoptimised++) {
         const char *flag = unoptimised ? " -O0" : "";
-        grid_cell(&grid, label_printf("%d x %d%s", SMALL, LOOP_INNER, flag).text);
-        grid_cell(&grid, label_printf("%d x %d%s", FULL, LOOP_INNER, flag).text);
-        grid_cell(&grid, label_printf("loop%s", flag).text);
+        table_cell(table, label_printf("%d x %d%s", SMALL, LOOP_INNER, flag).text);
+        table_cell(table, label_printf("%d x %d%s", FULL, LOOP_INNER, flag).text);
+        table_cell(table, label_printf("loop%s", flag).text);
     }
     for (size_t loop = 0; loop < LOOP_COUNT; loop++) {
-        grid_row(&grid, label_printf("store %s", LOOP_NAMES[loop]).text);
+        table_row(table, label_printf("store %s", LOOP_NAMES[loop]).text, NULL);
         for (size_t unoptimised = 0; unoptimised <= 1; unoptimised++) {
-            add_time(page, &grid, loop_time(page, column, loop, unoptimised, SMALL));
-            add_time(page, &grid, loop_time(page, column, loop, unoptimised, FULL));
-            grid_cell(&grid, FATES[fate_of(page, column, loop, unoptimised)]);
+            table_cell(table,
+                       time_cell(view, loop_time(view, column, loop, unoptimised, SMALL)).text);
+            table_cell(table,
+                       time_cell(view, loop_time(view, column, loop, unoptimised, FULL)).text);
+            table_cell(table, FATES[fate_of(view, column, loop, unoptimised)]);
         }
     }
-    page_add_table(page, &grid);
 }
 
-static void explain(Page *page, size_t column)
+static void explain(LessonView *view, size_t column)
 {
     static const char *const OPENINGS[FATE_COUNT] = {"This run cannot tell for those that store",
                                                      "The optimiser removed the loops that store",
@@ -99,41 +156,34 @@ static void explain(Page *page, size_t column)
     static const Fate ORDER[] = {FATE_FOLDED, FATE_RAN, FATE_UNKNOWN};
     Strings loops[FATE_COUNT] = {{0}}, sentences = {0};
     size_t ran_unoptimised = 0;
+    if (!loop_time(view, column, 0, 0, FULL))
+        return;
+    tabulate(view, column);
     for (size_t loop = 0; loop < LOOP_COUNT; loop++) {
-        strings_add(&loops[fate_of(page, column, loop, 0)], page->arena, LOOP_NAMES[loop]);
-        ran_unoptimised += fate_of(page, column, loop, 1) == FATE_RAN;
+        strings_add(&loops[fate_of(view, column, loop, 0)], view->arena, LOOP_NAMES[loop]);
+        ran_unoptimised += fate_of(view, column, loop, 1) == FATE_RAN;
     }
     if (!loops[FATE_FOLDED].count)
-        strings_add(&sentences, page->arena, "The optimiser was not shown to remove any loop.");
+        strings_add(&sentences, view->arena, "The optimiser was not shown to remove any loop.");
     for (const Fate *fate = ORDER; fate < ORDER + COUNT_OF(ORDER); fate++)
         if (loops[*fate].count)
-            strings_printf(&sentences, page->arena, "%s: %s.", OPENINGS[*fate],
-                           strings_join(&loops[*fate], ", ", page->arena));
-    page->shown |= loops[FATE_FOLDED].count > 0;
-    page_say(page, column, "%s With it off (-O0), %zu of the %d clearly ran.",
-             strings_join(&sentences, " ", page->arena), ran_unoptimised, LOOP_COUNT);
+            strings_printf(&sentences, view->arena, "%s: %s.", OPENINGS[*fate],
+                           strings_join(&loops[*fate], ", ", view->arena));
+    view->shown |= loops[FATE_FOLDED].count > 0;
+    view_say(view, column, "%s With it off (-O0), %zu of the %d clearly ran.",
+             strings_join(&sentences, " ", view->arena), ran_unoptimised, LOOP_COUNT);
 }
 
-static void compare_with_host(Page *page)
+static void compare_with_host(LessonView *view)
 {
-    const Estimate *thread = loop_time(page, 0, RECURRENCE, 0, FULL),
-                   *core = loop_time(page, page->columns, RECURRENCE, 0, FULL);
-    if (!target_is_cpu(page_target(page, 0)) && exceeds(thread, 1, core) == EFFECT_SHOWN)
-        page_say(page, 0,
+    const Estimate *thread = loop_time(view, 0, RECURRENCE, 0, FULL),
+                   *core = loop_time(view, view->columns, RECURRENCE, 0, FULL);
+    if (loop_time(view, view->columns, 0, 0, FULL))
+        tabulate(view, view->columns);
+    if (!target_is_cpu(view_target(view, 0)) && exceeds(thread, 1, core) == EFFECT_SHOWN)
+        view_say(view, 0,
                  "One thread takes %s times as long over the recurrence as one core of the host.",
                  times(thread, core).text);
-}
-
-static void conclude(Page *page)
-{
-    for (size_t column = 0; column <= page->columns; column++) {
-        if (!loop_time(page, column, 0, 0, FULL))
-            continue;
-        tabulate(page, column);
-        if (column < page->columns)
-            explain(page, column);
-    }
-    compare_with_host(page);
 }
 
 const Lesson LESSON_DEAD_CODE = {
@@ -146,7 +196,8 @@ const Lesson LESSON_DEAD_CODE = {
                 "loop kept                ##############loop############# #store#\n"
                 "grows with size          [-------------------------------------]\n",
     .measure = measure,
-    .conclude = conclude,
+    .explain = explain,
+    .conclude = compare_with_host,
     .rule = "A compiler keeps only the work that the stored result needs, and it knows closed "
             "forms. Time two sizes: if the time does not grow, the loop is gone. A GPU wins by its "
             "numbers, not by the speed of one thread.",

@@ -49,16 +49,16 @@ static void measure(LessonRun *run)
 }
 
 /* Each of the steps leaves out one more cause than the one before. */
-static const char *parts_of_gap(const Page *page, size_t column, const Estimate *const *steps)
+static const char *parts_of_gap(const LessonView *view, size_t column, const Estimate *const *steps)
 {
-    Arena *arena = page->arena;
+    Arena *arena = view->arena;
     static const char *const CAUSES[] = {"the first call", "the wait inside the span",
                                          "the pair of events"};
     const Estimate *cold = steps[0], *transform = steps[COUNT_OF(CAUSES)];
     Strings added = {0}, unclear = {0};
     for (size_t i = 0; i < COUNT_OF(CAUSES); i++) {
         double factor = i ? 1 : CLEAR_OF_ONE_READING;
-        if (page_exceeds(page, column, steps[i], factor, steps[i + 1]) != EFFECT_SHOWN ||
+        if (view_exceeds(view, column, steps[i], factor, steps[i + 1]) != EFFECT_SHOWN ||
             steps[i]->median > cold->median ||
             steps[i]->median - steps[i + 1]->median < WORTH_NAMING * transform->median) {
             strings_add(&unclear, arena, CAUSES[i]);
@@ -77,42 +77,38 @@ static const char *parts_of_gap(const Page *page, size_t column, const Estimate 
     return text_finish(&text, arena);
 }
 
-static void explain(Page *page, size_t column)
+static void explain(LessonView *view, size_t column)
 {
-    const Estimate *cold = page_read(page, "fft", column, "cold_ns"),
-                   *transform = page_read(page, "fft", column, "device"),
-                   *profile = page_read(page, "fft", column, "profile");
-    const Estimate *steps[] = {cold, page_read(page, "fft", column, "synced_ns"),
-                               page_read(page, "fft", column, "events"), transform};
+    const Estimate *cold = view_read(view, "fft", column, "cold_ns"),
+                   *transform = view_read(view, "fft", column, "device"),
+                   *profile = view_read(view, "fft", column, "profile");
+    const Estimate *steps[] = {cold, view_read(view, "fft", column, "synced_ns"),
+                               view_read(view, "fft", column, "events"), transform};
     if (!cold || !transform)
         return;
     if (exceeds(cold, CLEAR_OF_ONE_READING, transform) != EFFECT_SHOWN) {
-        page_say(page, column,
+        view_say(view, column,
                  "This run cannot tell: the wrong way's one reading, %s, does not stand well above "
                  "the %s of a transform back to back.",
                  time_of(cold).text, time_of(transform).text);
         return;
     }
-    page->shown = true;
-    page_say(page, column, "The wrong way read %s, for a transform that takes %s back to back.%s%s",
-             time_of(cold).text, time_of(transform).text, parts_of_gap(page, column, steps),
-             page_exceeds(page, column, profile, 1 + WORTH_NAMING, transform) == EFFECT_SHOWN
+    view->shown = true;
+    view_say(view, column, "The wrong way read %s, for a transform that takes %s back to back.%s%s",
+             time_of(cold).text, time_of(transform).text, parts_of_gap(view, column, steps),
+             view_exceeds(view, column, profile, 1 + WORTH_NAMING, transform) == EFFECT_SHOWN
                  ? " The profiler's record reads long here too."
                  : "");
 }
 
-static void conclude(Page *page)
-{
-    Grid grid = page_grid(page);
-    page_row(page, &grid, "wrong: first call, wait inside", "fft", "cold_ns");
-    page_row(page, &grid, "warm, wait inside", "fft", "synced_ns");
-    page_row(page, &grid, "right: warm (events)", "fft", "events");
-    page_row(page, &grid, "the profiler (profile)", "fft", "profile");
-    page_row(page, &grid, "back to back (device)", "fft", "device");
-    page_add_table(page, &grid);
-    for (size_t column = 0; column < page->columns; column++)
-        explain(page, column);
-}
+static const LessonRow ROWS[] = {
+    {"wrong: first call, wait inside", "fft", "cold_ns"},
+    {"warm, wait inside", "fft", "synced_ns"},
+    {"right: warm (events)", "fft", "events"},
+    {"the profiler (profile)", "fft", "profile"},
+    {"back to back (device)", "fft", "device"},
+    {0},
+};
 
 const Lesson LESSON_EVENTS = {
     .name = "events",
@@ -123,7 +119,8 @@ const Lesson LESSON_EVENTS = {
                 "right, if warm                            [--------------------]\n"
                 "the profiler                                  [-------------]\n",
     .measure = measure,
-    .conclude = conclude,
+    .rows = ROWS,
+    .explain = explain,
     .rule = "Warm up, and record the stop event before you wait for it. A pair of events still "
             "adds a cost of its own, and so may a profiler's record, so time a short kernel as "
             "many launches back to back, as `device` does.",

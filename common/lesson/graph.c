@@ -25,44 +25,40 @@ static void measure(LessonRun *run)
     lesson_measure(run, "graph", &CHAIN, "launch=graph");
 }
 
-static void explain(Page *page, size_t column)
+static void explain(LessonView *view, size_t column)
 {
-    const Estimate *stream = page_read(page, "stream", column, "wall"),
-                   *build = page_read(page, "graph", column, FIGURE_GRAPH_BUILD),
-                   *saving = page_read(page, "graph", column, FIGURE_GRAPH_SAVING),
-                   *launches = page_read(page, "graph", column, FIGURE_BREAK_EVEN);
+    const Estimate *stream = view_read(view, "stream", column, "wall"),
+                   *build = view_read(view, "graph", column, FIGURE_GRAPH_BUILD),
+                   *saving = view_read(view, "graph", column, FIGURE_GRAPH_SAVING),
+                   *launches = view_read(view, "graph", column, FIGURE_BREAK_EVEN);
     if (!stream || !build || !saving)
         return;
-    page->shown |= launches != NULL;
+    view->shown |= launches != NULL;
     if (launches)
-        page_say(page, column,
+        view_say(view, column,
                  "The graph saves %s of the %s that %d kernels take one by one. Building it takes "
                  "%s, so it pays after %.0f launch%s (%.0f to %.0f).",
                  time_of(saving).text, time_of(stream).text, KERNELS, time_of(build).text,
                  launches->median, launches->median == 1 ? "" : "es", launches->low,
                  launches->high);
     else if (saving->high < 0)
-        page_say(page, column,
+        view_say(view, column,
                  "The effect does not show on this device: the graph is slower even once it is "
                  "built, so it never pays.");
     else
-        page_say(page, column, "This run cannot tell whether the graph saves anything.");
+        view_say(view, column, "This run cannot tell whether the graph saves anything.");
 }
 
-static void conclude(Page *page)
-{
-    Grid grid = page_grid(page);
-    page_row(page, &grid, "stream: the host (enqueue)", "stream", "enqueue");
-    page_row(page, &grid, "stream: the device (device)", "stream", "device");
-    page_row(page, &grid, "stream: with the wait (wall)", "stream", "wall");
-    page_row(page, &grid, "graph: building it", "graph", FIGURE_GRAPH_BUILD);
-    page_row(page, &grid, "graph: the host (enqueue)", "graph", "enqueue");
-    page_row(page, &grid, "graph: the device (device)", "graph", "device");
-    page_row(page, &grid, "graph: with the wait (wall)", "graph", "wall");
-    page_add_table(page, &grid);
-    for (size_t column = 0; column < page->columns; column++)
-        explain(page, column);
-}
+static const LessonRow ROWS[] = {
+    {"stream: the host (enqueue)", "stream", "enqueue"},
+    {"stream: the device (device)", "stream", "device"},
+    {"stream: with the wait (wall)", "stream", "wall"},
+    {"graph: building it", "graph", FIGURE_GRAPH_BUILD},
+    {"graph: the host (enqueue)", "graph", "enqueue"},
+    {"graph: the device (device)", "graph", "device"},
+    {"graph: with the wait (wall)", "graph", "wall"},
+    {0},
+};
 
 const Lesson LESSON_GRAPH = {
     .name = "graph",
@@ -73,7 +69,8 @@ const Lesson LESSON_GRAPH = {
                 "wrong           [-------------------------------------]\n"
                 "right                                                   [-------------]\n",
     .measure = measure,
-    .conclude = conclude,
+    .rows = ROWS,
+    .explain = explain,
     .rule = "A graph is built once and launched many times. Time the two apart, and divide the "
             "cost of building by what one launch saves: that is how many launches it needs. "
             "`twinbench run --launch graph` does this for any case.",

@@ -13,7 +13,7 @@ static Status read_record(PreparedSide *prepared, SideResult *side, Arena *arena
     Profiled profiled;
     Status status = profile_work(&work, FEWEST_FOR_RANKS, &profiled, error);
     if (status == STATUS_UNAVAILABLE) {
-        notes_add(&side->notes, arena, NOTE_REMARK, "unnamed", "%s", error->message);
+        notes_add(&side->notes, arena, NOTE_REMARK, "no-profile", "%s", error->message);
         return STATUS_OK;
     }
     if (status == STATUS_OK && profiled.counts[RECORDS]) {
@@ -32,50 +32,50 @@ static void measure(LessonRun *run)
                    lesson_has_cpu(run) ? "length=1048576 batch=1" : "length=1048576 batch=16");
 }
 
-static void explain(Page *page, size_t column)
+static void explain(LessonView *view, size_t column)
 {
-    const Estimate *record = page_read(page, "fft", column, "record_ns"),
-                   *whole = page_read(page, "fft", column, "device");
-    const Estimate *records = page_read(page, "fft", column, "records");
+    const Estimate *record = view_read(view, "fft", column, "record_ns"),
+                   *whole = view_read(view, "fft", column, "device");
+    const Estimate *records = view_read(view, "fft", column, "records");
     if (!record || !whole || !records)
         return;
-    Effect effect = page_exceeds(page, column, whole, WORTH_NAMING, record);
+    Effect effect = view_exceeds(view, column, whole, WORTH_NAMING, record);
     if (effect == EFFECT_SHOWN) {
-        page->shown = true;
-        page_say(page, column,
+        view->shown = true;
+        view_say(view, column,
                  "The record covers only a part of the transform, which takes %s times as long.",
                  times(whole, record).text);
     } else if (effect == EFFECT_ABSENT && exceeds(record, WORTH_NAMING, whole) == EFFECT_ABSENT) {
-        page_say(page, column,
+        view_say(view, column,
                  "Nothing is missed here: the %.0f record%s of one call cover%s the transform.",
                  records->median, records->median == 1 ? "" : "s", records->median == 1 ? "s" : "");
     } else {
-        page_say(
-            page, column,
+        view_say(
+            view, column,
             "This run cannot tell how much the record covers: it reads %s, and the transform %s.",
             time_of(record).text, time_of(whole).text);
     }
 }
 
-static void conclude(Page *page)
+static void conclude(LessonView *view)
 {
-    Grid grid = page_grid(page);
-    page_row(page, &grid, "clFFT's event; CUPTI's records", "fft", "record_ns");
-    page_row(page, &grid, "marks around the call (events)", "fft", "events");
-    page_row(page, &grid, "the whole transform (device)", "fft", "device");
-    page_add_table(page, &grid);
-    for (size_t column = 0; column < page->columns; column++)
-        explain(page, column);
-    size_t cuda = page_column_of(page, API_CUDA), opencl = page_column_of(page, API_OPENCL);
-    const Estimate *cufft = page_read(page, "fft", cuda, "device"),
-                   *clfft = page_read(page, "fft", opencl, "device");
-    const Estimate *event = page_read(page, "fft", opencl, "record_ns");
+    size_t cuda = view_column_of(view, API_CUDA), opencl = view_column_of(view, API_OPENCL);
+    const Estimate *cufft = view_read(view, "fft", cuda, "device"),
+                   *clfft = view_read(view, "fft", opencl, "device");
+    const Estimate *event = view_read(view, "fft", opencl, "record_ns");
     if (is_known(cufft) && is_known(clfft) && is_known(event))
-        page_say(page, NO_SIDE,
+        view_say(view, NO_SIDE,
                  "By its event, clFFT takes %s times as long as cuFFT for these rows of 2^20. In "
                  "truth it takes %s times as long.",
                  times(event, cufft).text, times(clfft, cufft).text);
 }
+
+static const LessonRow ROWS[] = {
+    {"clFFT's event; CUPTI's records", "fft", "record_ns"},
+    {"marks around the call (events)", "fft", "events"},
+    {"the whole transform (device)", "fft", "device"},
+    {0},
+};
 
 const Lesson LESSON_LAST_KERNEL = {
     .name = "last-kernel",
@@ -85,6 +85,8 @@ const Lesson LESSON_LAST_KERNEL = {
                 "its event                                                [----]\n"
                 "two markers            [----------------------------------------]\n",
     .measure = measure,
+    .rows = ROWS,
+    .explain = explain,
     .conclude = conclude,
     .rule = "An OpenCL event belongs to one command, and a library call may enqueue several. Put "
             "your own markers around the call.",

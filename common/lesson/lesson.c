@@ -1,5 +1,7 @@
+/* The course, and the outline that every lesson follows. */
 #include "lesson/lesson.h"
 
+#include "report/sections.h"
 #include "result/result_file.h"
 #include "source/embedded.h"
 
@@ -8,8 +10,6 @@
 const Lesson *const LESSONS[LESSON_COUNT] = {
     &LESSON_EVENTS,      &LESSON_ASYNC,   &LESSON_CYCLES, &LESSON_UNITS, &LESSON_DEAD_CODE,
     &LESSON_LAST_KERNEL, &LESSON_WARM_UP, &LESSON_MATH,   &LESSON_GRAPH};
-
-const char *const WAY_NAMES[WAY_COUNT] = {"wrong", "right"};
 
 bool lesson_is_in(const Lesson *lesson, const Result *result)
 {
@@ -33,15 +33,16 @@ Status lessons_recorded(Result *result, Error *error)
     return result_decode(json, strlen(json), "results/lessons.json", result, error);
 }
 
-const char *lesson_program(const Lesson *lesson, Api api, Arena *arena)
+static const char *program_name(const Lesson *lesson, Api api, Arena *arena)
 {
-    return arena_printf(arena, "%s.%s", lesson->name, api == API_CUDA ? "cu" : "c");
+    return arena_printf(arena, "%s.%s", lesson->name, DIALECTS[api].host_file);
 }
 
-const char *lesson_code(const Lesson *lesson, Api api, Way way, Arena *arena)
+/* The lines of the program between the marks for this way and for "end". */
+static const char *marked_code(const Lesson *lesson, Api api, const char *way, Arena *arena)
 {
-    Label opening = label_printf("/* %s */", WAY_NAMES[way]);
-    char *rest = arena_string(arena, embedded_text(lesson_program(lesson, api, arena)));
+    Label opening = label_printf("/* %s */", way);
+    char *rest = arena_string(arena, embedded_text(program_name(lesson, api, arena)));
     Text code = {0};
     bool inside = false;
     size_t margin = 0;
@@ -58,4 +59,139 @@ const char *lesson_code(const Lesson *lesson, Api api, Way way, Arena *arena)
         }
     }
     return text_finish(&code, arena);
+}
+
+static CodeTable wrong_and_right(const Lesson *lesson, Arena *arena)
+{
+    struct Snippet *snippets = NULL;
+    size_t count = 0;
+    for (Api api = 0; api < API_COUNT; api++)
+        for (int right = 0; right <= 1; right++) {
+            const char *way = right ? "right" : "wrong",
+                       *code = marked_code(lesson, api, way, arena);
+            *ARENA_PUSH(arena, snippets, count) =
+                (struct Snippet){API_TITLES[api], way, code, right ? TONE_GOOD : TONE_BAD};
+        }
+    return (CodeTable){snippets, API_COUNT, 2};
+}
+
+/* Experiments that fail alike have logs that differ only in small ways, so one will do. */
+static void add_once(Facts *facts, const char *name, Tone tone, const char *text)
+{
+    size_t first_line = strcspn(text, "\n");
+    for (size_t i = 0; i < facts->count; i++)
+        if (strncmp(facts->items[i].text, text, first_line + 1) == 0)
+            return;
+    facts_add_log(facts, name, tone, text);
+}
+
+static void add_side_reservations(LessonView *view, const SideResult *side)
+{
+    const char *target = view->result->targets[side->target].name;
+    bool unsupported = side->status == SIDE_UNSUPPORTED;
+    if (side->message)
+        add_once(view->paragraphs, unsupported ? "left out" : SIDE_STATUS_NAMES[side->status],
+                 unsupported ? TONE_DOUBT : TONE_BAD,
+                 arena_printf(view->arena, "%s: %s", target, side->message));
+    for (size_t i = 0; i < side->notes.count; i++)
+        add_once(view->paragraphs, "note", TONE_DOUBT,
+                 arena_printf(view->arena, "%s: %s", target, side->notes.items[i].text));
+}
+
+/* What could not be run, and what the measuring warned of. */
+static void add_reservations(LessonView *view)
+{
+    const Result *result = view->result;
+    Strings tried = {0};
+    for (size_t i = 0; i < result->case_count; i++) {
+        const CaseResult *entry = &result->cases[i];
+        for (size_t j = 0; j < entry->side_count && experiment_of(entry, view->lesson); j++) {
+            strings_add(&tried, view->arena, result->targets[entry->sides[j].target].api);
+            add_side_reservations(view, &entry->sides[j]);
+        }
+    }
+    for (Api api = 0; api < API_COUNT && tried.count; api++)
+        if (!strings_contain(&tried, API_NAMES[api]))
+            facts_add(view->paragraphs, "left out", TONE_DOUBT, "%s, which this run did not use.",
+                      API_TITLES[api]);
+}
+
+static void find_columns(LessonView *view)
+{
+    const Result *result = view->result;
+    bool *taken = arena_allocate(view->arena, result->target_count, sizeof *taken);
+    for (size_t i = 0; i < result->case_count; i++) {
+        const CaseResult *entry = &result->cases[i];
+        for (size_t j = 0; j < entry->side_count && experiment_of(entry, view->lesson); j++)
+            if (entry->sides[j].status == SIDE_OK && !taken[entry->sides[j].target]) {
+                taken[entry->sides[j].target] = true;
+                *ARENA_PUSH(view->arena, view->targets, view->columns) = entry->sides[j].target;
+            }
+    }
+}
+
+static void add_rows(LessonView *view, const LessonRow *rows)
+{
+    TextTable *table = document_table(view->tables);
+    table_row(table, time_heading(view->unit).text, NULL);
+    for (size_t column = 0; column < view->columns; column++)
+        table_cell(table, view_target(view, column)->name);
+    for (const LessonRow *row = rows; row && row->title; row++) {
+        table_row(table, row->title, NULL);
+        for (size_t column = 0; column < view->columns; column++)
+            table_cell(table,
+                       view_cell(view, view_read(view, row->experiment, column, row->name)).text);
+        table_drop_blank_row(table);
+    }
+}
+
+static LessonView describe_run(Document *document, const Lesson *lesson, const Subject *run,
+                               const char *title)
+{
+    Document *section = document_section(document, (Heading){.title = title});
+    add_run_facts(document_facts(section), run);
+    LessonView view = {run->arena, run->result, lesson->name, run->unit,
+                       .tables = document_section(section, (Heading){0})};
+    view.paragraphs = document_facts(section);
+    find_columns(&view);
+    add_rows(&view, lesson->rows);
+    for (size_t column = 0; column < view.columns && lesson->explain; column++)
+        lesson->explain(&view, column);
+    if (view.columns && lesson->conclude)
+        lesson->conclude(&view);
+    add_reservations(&view);
+    return view;
+}
+
+static bool same_run(const Result *a, const Result *b)
+{
+    return a->run_count && b->run_count && same_string(a->runs->date, b->runs->date) &&
+           same_string(a->runs->host, b->runs->host);
+}
+
+void lesson_describe(Document *course, const Lesson *lesson, const Subject *run,
+                     const char *trouble, const Result *recorded)
+{
+    Arena *arena = course->arena;
+    Document *section =
+        document_section(course, (Heading){lesson->name, lesson->question, .anchor = lesson->name});
+    document_code(document_part(section, "The code"), wrong_and_right(lesson, arena));
+    document_chart(document_part(section, "The timeline"), timeline_chart(lesson->timeline, arena));
+    LessonView own =
+        describe_run(section, lesson, run, run->recorded ? "Recorded earlier" : "Measured now");
+    if (trouble)
+        facts_add_log(own.paragraphs, "failed", TONE_BAD, trouble);
+    if (!own.shown && lesson_is_in(lesson, recorded) && !same_run(run->result, recorded))
+        describe_run(section, lesson, &(Subject){recorded, NULL, run->unit, true, .arena = arena},
+                     "That run does not settle it. This one was recorded on a GPU");
+    document_prose(section, (Fact){"the rule", lesson->rule, TONE_GOOD});
+    document_prose(section, (Fact){"the answer", lesson->answer, TONE_FINDING});
+    const char *programs = arena_printf(
+        arena,
+        "`twinbench examples` copies out the whole programs, `%s` and `%s`, to "
+        "`examples/lessons`. Its `README.md` says how to build them.",
+        program_name(lesson, API_CUDA, arena), program_name(lesson, API_OPENCL, arena));
+    Document *homework = document_section(section, (Heading){.terminal = TERMINAL_NOTHING});
+    document_prose(homework, (Fact){"exercise", lesson->exercise, TONE_PLAIN});
+    document_prose(homework, (Fact){"", programs, TONE_PLAIN});
 }

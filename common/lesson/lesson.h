@@ -5,15 +5,37 @@
 #define TWINBENCH_LESSON_LESSON_H
 
 #include "lesson/lesson_run.h"
-#include "lesson/page.h"
+#include "report/report.h"
+
+/* One lesson's readings in a result, by experiment and target, and what the lesson says of them. */
+typedef struct {
+    Arena *arena;
+    const Result *result;
+    const char *lesson;
+    Unit unit;
+    size_t *targets; /* one column for each that has an ok side */
+    size_t columns;
+
+    Document *tables;
+    Facts *paragraphs;
+    bool shown; /* the lesson sets it where the readings clearly show what it is about */
+} LessonView;
+
+/* A row of a lesson's table. `name` is a clock's or a figure's. */
+typedef struct {
+    const char *title, *experiment, *name;
+} LessonRow;
 
 typedef struct {
     const char *name;
     const char *question;
     bool needs_gpu;       /* only an NVIDIA GPU can show it live */
-    const char *timeline; /* as timeline.h describes */
+    const char *timeline; /* as timeline.c describes */
     void (*measure)(LessonRun *run);
-    void (*conclude)(Page *page); /* the tables, and what they show */
+    /* What the readings show. Each may be NULL. */
+    const LessonRow *rows; /* of a table with a column for each target; ends with an empty one */
+    void (*explain)(LessonView *view, size_t column); /* called for each target */
+    void (*conclude)(LessonView *view);               /* called once, after those */
     /* Prose, with code between backticks. The answer is in the question's own numbers. */
     const char *rule, *answer, *exercise;
 } Lesson;
@@ -30,12 +52,47 @@ bool lesson_is_in(const Lesson *lesson, const Result *result);
 /* The run on a GPU that is built into the program. The caller releases it, even on failure. */
 Status lessons_recorded(Result *result, Error *error);
 
-typedef enum { WAY_WRONG, WAY_RIGHT, WAY_COUNT } Way;
-extern const char *const WAY_NAMES[WAY_COUNT];
+/* Adds the lesson as a section, with the measurements in `run`; and with those in `recorded` too,
+ * unless the first show the effect. `trouble` is why the run ended early, or NULL. */
+void lesson_describe(Document *course, const Lesson *lesson, const Subject *run,
+                     const char *trouble, const Result *recorded);
 
-const char *lesson_program(const Lesson *lesson, Api api, Arena *arena); /* its file's name */
+Chart timeline_chart(const char *sketch, Arena *arena);
 
-/* The lines of that program between its marks for this way and for "end", each with its newline. */
-const char *lesson_code(const Lesson *lesson, Api api, Way way, Arena *arena);
+/* ---- What a lesson concludes with (view.c). A reading may be NULL. */
+
+/* What follows "LESSON/" in the case's label, or NULL if it belongs to no such lesson. */
+const char *experiment_of(const CaseResult *entry, const char *lesson);
+
+const Target *view_target(const LessonView *view, size_t column);
+size_t view_column_of(const LessonView *view, Api api); /* or NO_SIDE */
+
+/* Each is NULL unless it was measured. */
+const CaseResult *view_case(const LessonView *view, const char *experiment);
+const SideResult *view_side(const LessonView *view, const char *experiment, size_t column);
+const Estimate *view_read(const LessonView *view, const char *experiment, size_t column,
+                          const char *name);
+
+/* Whether there is a reading, and noise does not take it down to zero. */
+bool is_known(const Estimate *ns);
+
+typedef enum { EFFECT_UNCLEAR, EFFECT_ABSENT, EFFECT_SHOWN } Effect;
+
+/* Whether `a` is more than `factor` times `b`. It is unclear unless the answer is the same
+ * everywhere in both intervals. */
+Effect exceeds(const Estimate *a, double factor, const Estimate *b);
+
+/* The same, for readings that were taken at different moments. Other work changes a CPU's speed
+ * between those, and no interval shows that, so on a CPU only a large effect counts. */
+Effect view_exceeds(const LessonView *view, size_t column, const Estimate *a, double factor,
+                    const Estimate *b);
+
+/* `a` over `b`: "22", or "4.3 to 6.0" if the intervals are wide. Both must be known. */
+Label times(const Estimate *a, const Estimate *b);
+Label time_of(const Estimate *ns); /* "7.2 ± 1.0 us", in the unit that suits it */
+Label view_cell(const LessonView *view, const Estimate *ns);
+
+/* A paragraph about one column, or about them all for NO_SIDE. Two alike become one. */
+void view_say(LessonView *view, size_t column, const char *format, ...) PRINTF_LIKE(3);
 
 #endif

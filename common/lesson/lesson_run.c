@@ -1,8 +1,7 @@
 #include "lesson/lesson_run.h"
 
 #include "base/host.h"
-
-#include "run/blame.h"
+#include "run/scheduler.h"
 
 #include <string.h>
 

@@ -73,48 +73,50 @@ static void measure(LessonRun *run)
                        label_printf("math=%s groups=%d", MATH_NAMES[math], on_cpu ? 4 : 4096).text);
 }
 
-static void explain(Page *page, size_t column, const Estimate *plain, const Estimate *rounded)
+static void explain(LessonView *view, size_t column, const Estimate *plain, const Estimate *rounded)
 {
-    const Estimate *inexact = page_read(page, "default", column, "inexact_values");
+    const Estimate *inexact = view_read(view, "default", column, "inexact_values");
     Effect effect =
-        page_exceeds(page, column, rounded, 1 + margin_for(plain->median, ON_GPUS), plain);
+        view_exceeds(view, column, rounded, 1 + margin_for(plain->median, ON_GPUS), plain);
     if (inexact && inexact->median == 0) {
-        page_say(page, column,
+        view_say(view, column,
                  "The effect does not show on this device: its default already gave all %d values "
                  "as correct rounding does.",
                  SEEDS);
     } else if (effect == EFFECT_SHOWN) {
-        page->shown = true;
-        page_say(page, column, "Rounded correctly, the same source takes %s times as long.",
+        view->shown = true;
+        view_say(view, column, "Rounded correctly, the same source takes %s times as long.",
                  times(rounded, plain).text);
     } else {
-        page_say(page, column,
+        view_say(view, column,
                  effect == EFFECT_ABSENT
                      ? "The effect does not show on this device: correct rounding takes no longer."
                      : "This run cannot tell whether correct rounding takes longer.");
     }
 }
 
-static void conclude(Page *page)
+static void conclude(LessonView *view)
 {
-    Grid grid = page_grid(page);
-    page_row(page, &grid, "each compiler's default", "default", "device");
-    page_row(page, &grid, "both correctly rounded", "precise", "device");
-    page_add_table(page, &grid);
-    size_t cuda = page_column_of(page, API_CUDA), opencl = page_column_of(page, API_OPENCL);
-    const Estimate *plain = page_read(page, "default", opencl, "device"),
-                   *rounded = page_read(page, "precise", opencl, "device");
+    size_t cuda = view_column_of(view, API_CUDA), opencl = view_column_of(view, API_OPENCL);
+    const Estimate *plain = view_read(view, "default", opencl, "device"),
+                   *rounded = view_read(view, "precise", opencl, "device");
     if (!plain || !rounded)
         return;
-    explain(page, opencl, plain, rounded);
-    const Estimate *before = page_read(page, "default", cuda, "device"),
-                   *after = page_read(page, "precise", cuda, "device");
-    if (page->shown && is_known(before) && is_known(after))
-        page_say(page, NO_SIDE,
+    explain(view, opencl, plain, rounded);
+    const Estimate *before = view_read(view, "default", cuda, "device"),
+                   *after = view_read(view, "precise", cuda, "device");
+    if (view->shown && is_known(before) && is_known(after))
+        view_say(view, NO_SIDE,
                  "OpenCL takes %s times as long as CUDA by default, and %s times as long once the "
                  "rounding is alike.",
                  times(plain, before).text, times(rounded, after).text);
 }
+
+static const LessonRow ROWS[] = {
+    {"each compiler's default", "default", "device"},
+    {"both correctly rounded", "precise", "device"},
+    {0},
+};
 
 const Lesson LESSON_MATH = {
     .name = "math",
@@ -126,6 +128,7 @@ const Lesson LESSON_MATH = {
                 "rounded                  #estimate# #refine# #estimate# #refine###\n"
                 "the timer                [---------------------------------------]\n",
     .measure = measure,
+    .rows = ROWS,
     .conclude = conclude,
     .rule = "The same text is not the same arithmetic. Match the rounding before you compare: "
             "`twinbench run CASE.ini --math precise` does it for both compilers.",

@@ -1,11 +1,15 @@
-#include "lesson/timeline.h"
-
-#include "report/html_parts.h"
+/* A lesson's sketch of what each timer spans. It is written as a terminal shows it: a line for each
+ * row, which has a name in its first TIMELINE_NAME columns and then the parts. These are (the host
+ * works), ...the host waits..., ###the-device-works###, | a stamp, and [--what a timer reads--].
+ * Only the first may hold a space. */
+#include "lesson/lesson.h"
 
 #include <string.h>
 
+enum { TIMELINE_NAME = 16 };
+
 /* Borders carry the meaning as well as colours do, since a printer leaves backgrounds out. */
-const char TIMELINE_STYLE[] =
+static const char STYLE[] =
     ".timeline{font-size:.85rem;margin:.6rem 0}.track{display:flex;align-items:center}\n"
     ".track>span{flex:0 0 9rem}.track>div{flex:1;position:relative;height:1.9em}\n"
     ".timeline i{box-sizing:border-box;font-style:normal;text-align:center;white-space:nowrap}\n"
@@ -31,20 +35,6 @@ static const Part PARTS[] = {{"( )", ')', "host", "host works"},
                              {"|", ' ', "stamp", "a stamp"},
                              {"[-]", ']', "timer", "a timer reads"}};
 
-void timeline_print(const char *sketch, const char *lead, Text *out)
-{
-    for (const char *line = sketch; *line;) {
-        int length = (int)strcspn(line, "\n");
-        text_printf(out, "%s%.*s\n", lead, length, line);
-        line += length + (line[length] == '\n');
-    }
-    text_printf(out, "%s%-*s", lead, TIMELINE_NAME - 2, "key");
-    for (const Part *part = PARTS; part < PARTS + COUNT_OF(PARTS); part++)
-        if (strchr(sketch, *part->sample))
-            text_printf(out, "  %s %s", part->sample, part->meaning);
-    text_add(out, "\n");
-}
-
 /* Draws the part that starts at `at`, if one does, and gives the columns to go on by. */
 static size_t draw_part(const char *row, size_t at, double columns, Arena *arena, Text *out)
 {
@@ -62,7 +52,7 @@ static size_t draw_part(const char *row, size_t at, double columns, Arena *arena
     return length;
 }
 
-void timeline_html(const char *sketch, Text *out)
+static void draw_sketch(const void *sketch, Text *out)
 {
     Arena arena = {0};
     Strings lines = {0};
@@ -87,4 +77,15 @@ void timeline_html(const char *sketch, Text *out)
             text_printf(out, "<span><i class=\"%s\"></i> %s</span> ", part->style, part->meaning);
     text_add(out, "A sketch, not to scale.</figcaption></figure>\n");
     arena_release(&arena);
+}
+
+Chart timeline_chart(const char *sketch, Arena *arena)
+{
+    Text text = {0};
+    text_printf(&text, "%s%-*s", sketch, TIMELINE_NAME - 2, "key");
+    for (const Part *part = PARTS; part < PARTS + COUNT_OF(PARTS); part++)
+        if (strchr(sketch, *part->sample))
+            text_printf(&text, "  %s %s", part->sample, part->meaning);
+    text_add(&text, "\n");
+    return (Chart){draw_sketch, sketch, STYLE, text_finish(&text, arena), .is_wide = true};
 }

@@ -27,15 +27,15 @@ static void measure(LessonRun *run)
 }
 
 /* What a program that printed the API's own number would show. */
-static void explain_spelling(Page *page, size_t column)
+static void explain_spelling(LessonView *view, size_t column)
 {
-    bool is_cuda = column == page_column_of(page, API_CUDA);
-    const SideResult *side = page_side(page, "empty", column);
-    const Estimate *ns = page_read(page, "empty", column, is_cuda ? "events" : "queued_ns");
+    bool is_cuda = column == view_column_of(view, API_CUDA);
+    const SideResult *side = view_side(view, "empty", column);
+    const Estimate *ns = view_read(view, "empty", column, is_cuda ? "events" : "queued_ns");
     if (!side || !is_known(ns))
         return;
     Unit unit = is_cuda ? UNIT_MS : UNIT_S;
-    page_say(page, column,
+    view_say(view, column,
              "%s prints as %.*f %s, which is %s. The launch is %s, and the device counted %s.",
              is_cuda ? "The event pair" : "QUEUED to END, times 1e-9,", is_cuda ? 6 : 5,
              ns->median / unit_in_ns(unit), is_cuda ? "milliseconds" : "seconds", time_of(ns).text,
@@ -43,21 +43,21 @@ static void explain_spelling(Page *page, size_t column)
 }
 
 /* The paired verdict is the sharper one, where the case has it for this clock. */
-static Verdict verdict_on(const Page *page, Clock clock)
+static Verdict verdict_on(const LessonView *view, Clock clock)
 {
-    const CaseResult *entry = page_case(page, "empty");
-    const Estimate *first = page_read(page, "empty", 0, CLOCK_NAMES[clock]),
-                   *second = page_read(page, "empty", 1, CLOCK_NAMES[clock]);
+    const CaseResult *entry = view_case(view, "empty");
+    const Estimate *first = view_read(view, "empty", 0, CLOCK_NAMES[clock]),
+                   *second = view_read(view, "empty", 1, CLOCK_NAMES[clock]);
     if (!is_known(first) || !is_known(second))
         return VERDICT_INCONCLUSIVE;
     if (entry->comparison_count == 1 && entry->comparisons->clock == clock)
         return entry->comparisons->verdict;
-    bool on_cpu = target_is_cpu(page_target(page, 0)) || target_is_cpu(page_target(page, 1));
+    bool on_cpu = target_is_cpu(view_target(view, 0)) || target_is_cpu(view_target(view, 1));
     return verdict_for(estimate_ratio(*second, *first),
                        margin_for(first->median, on_cpu ? ON_CPU : ON_GPUS));
 }
 
-static void explain_agreement(Page *page)
+static void explain_agreement(LessonView *view)
 {
     static const Clock CLOCKS[] = {CLOCK_WALL, CLOCK_EVENTS, CLOCK_PROFILE, CLOCK_DEVICE};
     static const struct {
@@ -66,36 +66,32 @@ static void explain_agreement(Page *page)
     } SENTENCES[] = {{VERDICT_SLOWER, "The two differ on"},
                      {VERDICT_INCONCLUSIVE, "This run cannot tell on"},
                      {VERDICT_SAME, "They agree on"}};
+    if (view->columns != 2)
+        return;
     Strings lists[VERDICT_COUNT] = {{0}}, sentences = {0};
     for (size_t i = 0; i < COUNT_OF(CLOCKS); i++) {
-        Verdict verdict = verdict_on(page, CLOCKS[i]);
-        strings_add(&lists[verdict == VERDICT_FASTER ? VERDICT_SLOWER : verdict], page->arena,
+        Verdict verdict = verdict_on(view, CLOCKS[i]);
+        strings_add(&lists[verdict == VERDICT_FASTER ? VERDICT_SLOWER : verdict], view->arena,
                     CLOCK_NAMES[CLOCKS[i]]);
     }
     for (size_t i = 0; i < COUNT_OF(SENTENCES); i++)
         if (lists[SENTENCES[i].verdict].count)
-            strings_printf(&sentences, page->arena, "%s: %s.", SENTENCES[i].opening,
-                           strings_join(&lists[SENTENCES[i].verdict], ", ", page->arena));
-    page->shown = lists[VERDICT_INCONCLUSIVE].count < COUNT_OF(CLOCKS) &&
-                  page_column_of(page, API_CUDA) != NO_SIDE;
-    page_say(page, NO_SIDE, "%s", strings_join(&sentences, " ", page->arena));
+            strings_printf(&sentences, view->arena, "%s: %s.", SENTENCES[i].opening,
+                           strings_join(&lists[SENTENCES[i].verdict], ", ", view->arena));
+    view->shown = lists[VERDICT_INCONCLUSIVE].count < COUNT_OF(CLOCKS) &&
+                  view_column_of(view, API_CUDA) != NO_SIDE;
+    view_say(view, NO_SIDE, "%s", strings_join(&sentences, " ", view->arena));
 }
 
-static void conclude(Page *page)
-{
-    Grid grid = page_grid(page);
-    page_row(page, &grid, "host clock with a wait (wall)", "empty", "wall");
-    page_row(page, &grid, "QUEUED to END", "empty", "queued_ns");
-    page_row(page, &grid, "SUBMIT to END", "empty", "submitted_ns");
-    page_row(page, &grid, "event or marker pair (events)", "empty", "events");
-    page_row(page, &grid, "CUPTI; START to END (profile)", "empty", "profile");
-    page_row(page, &grid, "back to back (device)", "empty", "device");
-    page_add_table(page, &grid);
-    for (size_t column = 0; column < page->columns; column++)
-        explain_spelling(page, column);
-    if (page->columns == 2)
-        explain_agreement(page);
-}
+static const LessonRow ROWS[] = {
+    {"host clock with a wait (wall)", "empty", "wall"},
+    {"QUEUED to END", "empty", "queued_ns"},
+    {"SUBMIT to END", "empty", "submitted_ns"},
+    {"event or marker pair (events)", "empty", "events"},
+    {"CUPTI; START to END (profile)", "empty", "profile"},
+    {"back to back (device)", "empty", "device"},
+    {0},
+};
 
 const Lesson LESSON_UNITS = {
     .name = "units",
@@ -108,7 +104,9 @@ const Lesson LESSON_UNITS = {
                 "events                           [--------------------------]\n"
                 "START to END                         [------------------]\n",
     .measure = measure,
-    .conclude = conclude,
+    .rows = ROWS,
+    .explain = explain_spelling,
+    .conclude = explain_agreement,
     .rule =
         "CUDA's events give milliseconds and OpenCL's stamps nanoseconds; a grid counts blocks and "
         "a global size counts items. Each API's timer adds its own cost, so compare `device`.",

@@ -1,9 +1,8 @@
 /* What is paid once, beside what is paid for every launch. */
 #include "lesson/lesson.h"
 
-static const struct {
-    const char *title, *experiment, *name;
-} COSTS[] = {
+enum { PAID_ONCE = 7 }; /* the first rows */
+static const LessonRow ROWS[] = {
     {"loading the driver", "kernel", "driver_ns"},
     {"creating the context", "kernel", "context_ns"},
     {"the process's first kernel", "kernel", "first_kernel_ns"},
@@ -11,6 +10,9 @@ static const struct {
     {"that kernel's first launch", "kernel", "first"},
     {"making an FFT plan", "fft", "prepare"},
     {"the FFT's first call", "fft", "first"},
+    {"steady: the kernel (wall)", "kernel", "wall"},
+    {"steady: the FFT (wall)", "fft", "wall"},
+    {0},
 };
 
 /* What is paid once is read once, so it has no interval, and must stand well clear. */
@@ -34,51 +36,39 @@ static void measure(LessonRun *run)
     lesson_measure(run, "fft", &BUILTIN_FFT, "");
 }
 
-static void explain(Page *page, size_t column)
+static void explain(LessonView *view, size_t column)
 {
-    const Estimate *steady = page_read(page, "fft", column, "wall"),
-                   *first = page_read(page, "fft", column, "first");
+    const Estimate *steady = view_read(view, "fft", column, "wall"),
+                   *first = view_read(view, "fft", column, "first");
     const Estimate *largest = NULL;
     const char *title = NULL;
     Estimate once = estimate_exact(0);
-    for (size_t i = 0; i < COUNT_OF(COSTS); i++) {
-        const Estimate *cost = page_read(page, COSTS[i].experiment, column, COSTS[i].name);
+    for (size_t i = 0; i < PAID_ONCE; i++) {
+        const Estimate *cost = view_read(view, ROWS[i].experiment, column, ROWS[i].name);
         once = estimate_exact(once.median + (cost ? cost->median : 0));
         if (cost && (!largest || cost->median > largest->median)) {
             largest = cost;
-            title = COSTS[i].title;
+            title = ROWS[i].title;
         }
     }
     if (!steady || !largest)
         return;
     if (exceeds(&once, CLEAR_OF_ONE_READING, steady) != EFFECT_SHOWN) {
-        page_say(page, column, "This run cannot tell: %s was paid once, and a steady FFT takes %s.",
+        view_say(view, column, "This run cannot tell: %s was paid once, and a steady FFT takes %s.",
                  time_of(&once).text, time_of(steady).text);
         return;
     }
     const char *call = "";
     if (exceeds(first, CLEAR_OF_ONE_READING, steady) == EFFECT_SHOWN)
         call = arena_printf(
-            page->arena,
+            view->arena,
             " Even with the plan made, the first call took %s times as long as a later one.",
             times(first, steady).text);
-    page->shown = true;
-    page_say(
-        page, column,
+    view->shown = true;
+    view_say(
+        view, column,
         "What was paid once came to %s, the time of %s steady FFTs. Its largest part was %s.%s",
         time_of(&once).text, times(&once, steady).text, title, call);
-}
-
-static void conclude(Page *page)
-{
-    Grid grid = page_grid(page);
-    for (size_t i = 0; i < COUNT_OF(COSTS); i++)
-        page_row(page, &grid, COSTS[i].title, COSTS[i].experiment, COSTS[i].name);
-    page_row(page, &grid, "steady: the kernel (wall)", "kernel", "wall");
-    page_row(page, &grid, "steady: the FFT (wall)", "fft", "wall");
-    page_add_table(page, &grid);
-    for (size_t column = 0; column < page->columns; column++)
-        explain(page, column);
 }
 
 const Lesson LESSON_WARM_UP = {
@@ -89,7 +79,8 @@ const Lesson LESSON_WARM_UP = {
                 "wrong           [-------------------------------------]\n"
                 "right                                                   [----------]\n",
     .measure = measure,
-    .conclude = conclude,
+    .rows = ROWS,
+    .explain = explain,
     .rule = "Contexts, compilers, plans and lazy loading are paid for once, and a cold disk cache "
             "makes them slower still. Report them apart, and launch once before you start timing.",
     .answer = "Half a second is 500,000 us, and only a few of those were your kernel. The rest "

@@ -26,40 +26,40 @@ double longest_bar_ns(const CaseResult *entry, Clock clock)
 }
 
 /* Makes room for the case's names and its longest bar. */
-static void widen_for(Scale *scale, const Result *result, const CaseResult *entry, Arena *arena)
+static void widen_for(Scale *scale, const Subject *subject)
 {
     enum { WIDEST_NAME = 25, VALUE_ROOM = 52 };
-    for (size_t i = 0; i < entry->side_count; i++) {
-        const char *name = shortened(side_and_library(result, entry, i, arena), WIDEST_NAME, arena);
+    for (size_t i = 0; i < subject->entry->side_count; i++) {
+        const char *name = shortened(side_and_library(subject, i), WIDEST_NAME, subject->arena);
         int left = (int)(terminal_width(name) + 2) * LETTER_WIDTH;
         scale->left = left > scale->left ? left : scale->left;
     }
     scale->right = CHART_WIDTH - VALUE_ROOM;
-    scale->high = fmax(scale->high, longest_bar_ns(entry, EVERY_CLOCK));
+    scale->high = fmax(scale->high, longest_bar_ns(subject->entry, EVERY_CLOCK));
 }
 
-const Scale *scales_among_alike(const Result *result, Arena *arena)
+const Bars *bars_of_cases(const Subject *whole)
 {
-    Scale *scales = arena_allocate(arena, result->case_count, sizeof *scales);
-    size_t *firsts = arena_allocate(arena, result->case_count, sizeof *firsts);
+    size_t count = whole->result->case_count;
+    Bars *bars = arena_allocate(whole->arena, count, sizeof *bars);
+    size_t *firsts = arena_allocate(whole->arena, count, sizeof *firsts);
     KeyMap known = {0};
-    for (size_t i = 0; i < result->case_count; i++) {
-        const CaseResult *entry = &result->cases[i];
+    for (size_t i = 0; i < count; i++) {
+        bars[i] = (Bars){subject_case(whole, i), .width = CHART_WIDTH};
+        const CaseResult *entry = bars[i].subject.entry;
         Text key = {0};
         key_add(&key, case_identity(entry));
         for (size_t j = 0; j < entry->params.count; j++)
             if (!entry->params.items[j].text)
                 key_add(&key, format_exact(entry->params.items[j].number).text);
-        firsts[i] = keymap_find(&known, key.bytes);
-        if (firsts[i] == NOT_FOUND)
-            keymap_set(&known, key.bytes, firsts[i] = i);
-        widen_for(&scales[firsts[i]], result, entry, arena);
+        firsts[i] = keymap_intern(&known, key.bytes, i);
+        widen_for(&bars[firsts[i]].scale, &bars[i].subject);
         text_release(&key);
     }
-    for (size_t i = 0; i < result->case_count; i++)
-        scales[i] = scales[firsts[i]];
+    for (size_t i = 0; i < count; i++)
+        bars[i].scale = bars[firsts[i]].scale;
     keymap_release(&known);
-    return scales;
+    return bars;
 }
 
 /* The least of 1, 2 or 5 times a power of ten that is at least `least`. */
@@ -73,56 +73,55 @@ int draw_axis_from_zero(const Bars *bars, int top, Text *out)
 {
     enum { MOST_STEPS = 5 };
     Scale scale = bars->scale;
+    Unit unit = bars->subject.unit;
     double step_ns = round_step(scale.high / MOST_STEPS);
     int free_from = 0;
-    text_printf(out, "<path class=\"rule\" d=\"M%d %dH%d\"/>", scale.left, top, scale.right);
+    draw_path(out, "rule", "M%d %dH%d", scale.left, top, scale.right);
     for (int i = 0; i * step_ns <= scale.high; i++) {
-        Label tick = label_printf("%g", i * step_ns / unit_in_ns(bars->unit));
+        Label tick = label_printf("%g", i * step_ns / unit_in_ns(unit));
         int x = scale_place(scale, i * step_ns), half = (int)strlen(tick.text) * LETTER_WIDTH / 2;
-        text_printf(out, "<path class=\"rule\" d=\"M%d %dv4\"/>", x, top);
+        draw_path(out, "rule", "M%d %dv4", x, top);
         if (x - half < free_from)
             continue;
-        chart_text(out, x, top + 15, "soft mid", tick.text);
+        draw_text(out, x, top + 15, "soft mid", tick.text);
         free_from = x + half + LETTER_WIDTH;
     }
-    chart_text(out, scale.left - 2 * LETTER_WIDTH, top + 15, "soft end", UNIT_NAMES[bars->unit]);
+    draw_text(out, scale.left - 2 * LETTER_WIDTH, top + 15, "soft end", UNIT_NAMES[unit]);
     return top + AXIS_ROW;
 }
 
-static void draw_bar(const Bars *bars, const SideResult *side, size_t index, Clock clock, int top,
-                     Text *out)
+static void draw_side(const Bars *bars, size_t index, Clock clock, int top, Text *out)
 {
+    const SideResult *side = &bars->subject.entry->sides[index];
     Estimate ns = side->clocks[clock].ns;
     if (!has_bar(side, clock) || below_resolution(side, clock)) {
         const char *why = side->clocks[clock].present ? "below resolution" : "no time";
-        chart_text(out, bars->scale.left, top + 12, "soft",
-                   side->status == SIDE_OK ? why : failure_name(side));
+        draw_text(out, bars->scale.left, top + 12, "soft",
+                  side->status == SIDE_OK ? why : failure_name(side));
         return;
     }
-    double unit_ns = unit_in_ns(bars->unit);
-    /* One to five digits. The whisker shows a wider doubt, which would round the median to zero. */
+    double unit_ns = unit_in_ns(bars->subject.unit);
+    /* One to five digits: a very wide interval, which the whisker shows, would round it to zero. */
     double doubt_ns = fmin(fmax(estimate_doubt(ns), ns.median / 2000), ns.median / 3);
     Label median = format_supported(ns.median / unit_ns, doubt_ns / unit_ns);
-    chart_bar(out, bars->scale, top + BAR_ROW / 2, 12, index, ns);
-    chart_text(out, scale_place(bars->scale, ns.high) + 5, top + 12, "",
-               bars->wide ? clock_cell(side, clock, bars->unit).text : median.text);
+    draw_bar(out, bars->scale, top + BAR_ROW / 2, index, 0, ns);
+    draw_text(out, scale_place(bars->scale, ns.high) + 5, top + 12, "",
+              bars->wide ? clock_cell(side, clock, bars->subject.unit).text : median.text);
 }
 
-int draw_bars(const Bars *bars, const CaseResult *entry, Clock clock, int top, Text *out)
+int draw_sides(const Bars *bars, Clock clock, int top, Text *out)
 {
-    Arena arena = {0};
-    for (size_t i = 0; i < entry->side_count; i++, top += BAR_ROW) {
-        const char *name = side_and_library(bars->result, entry, i, &arena);
-        chart_text(
-            out, bars->scale.left - 6, top + 12, "end",
-            shortened(name, (size_t)(bars->scale.left - 6 - bars->edge) / LETTER_WIDTH, &arena));
-        draw_bar(bars, &entry->sides[i], i, clock, top, out);
+    const Subject *subject = &bars->subject;
+    size_t columns = (size_t)(bars->scale.left - 6 - bars->edge) / LETTER_WIDTH;
+    for (size_t i = 0; i < subject->entry->side_count; i++, top += BAR_ROW) {
+        const char *name = shortened(side_and_library(subject, i), columns, subject->arena);
+        draw_text(out, bars->scale.left - 6, top + 12, "end", name);
+        draw_side(bars, i, clock, top, out);
     }
-    arena_release(&arena);
     return top;
 }
 
-int draw_clocks(const Bars *bars, const CaseResult *entry, int top, Text *out)
+int draw_clocks(const Bars *bars, int top, Text *out)
 {
     static const char *const GISTS[CLOCK_COUNT] = {
         [CLOCK_ENQUEUE] = "a host clock, with no wait",
@@ -131,6 +130,7 @@ int draw_clocks(const Bars *bars, const CaseResult *entry, int top, Text *out)
         [CLOCK_PROFILE] = "the vendor's record of the kernel",
         [CLOCK_DEVICE] = "each launch, back to back",
         [CLOCK_NET] = "the kernel without its launch"};
+    const CaseResult *entry = bars->subject.entry;
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
         if (longest_bar_ns(entry, clock) <= 0)
             continue;
@@ -144,20 +144,28 @@ int draw_clocks(const Bars *bars, const CaseResult *entry, int top, Text *out)
             "<text x=\"%d\" y=\"%d\" class=\"soft\"><tspan class=\"bold\">%s</tspan> %s%s</text>",
             bars->edge + 4, top + 15, CLOCK_NAMES[clock], GISTS[clock],
             headline ? ": the headline" : "");
-        top = draw_bars(bars, entry, clock, top + HEADING_ROW, out) + GROUP_GAP;
+        top = draw_sides(bars, clock, top + HEADING_ROW, out) + GROUP_GAP;
     }
     return draw_axis_from_zero(bars, top, out);
 }
 
-void chart_clocks(const Result *result, const CaseResult *entry, Scale scale, Unit unit, Text *out)
+static void draw_case(const void *context, Text *out)
 {
-    if (longest_bar_ns(entry, EVERY_CLOCK) <= 0)
-        return;
-    Bars bars = {.result = result, .unit = unit, .scale = scale, .width = CHART_WIDTH};
-    Text body = {0};
-    chart_open(out, draw_clocks(&bars, entry, 0, &body),
-               "As each timer reads it: medians and 95% intervals");
-    text_add(out, text_string(&body));
-    chart_close(out);
-    text_release(&body);
+    const Bars *bars = context;
+    const Subject *subject = &bars->subject;
+    draw_gaps(subject, out);
+    if (longest_bar_ns(subject->entry, EVERY_CLOCK) > 0) {
+        Text body = {0};
+        figure_open(out, draw_clocks(bars, 0, &body),
+                    "As each timer reads it: medians and 95% intervals");
+        text_add(out, text_string(&body));
+        figure_close(out);
+        text_release(&body);
+    }
+    draw_samples(subject, case_headline(subject->entry), out);
+}
+
+Chart chart_case(const Bars *bars)
+{
+    return (Chart){draw_case, .subject = bars};
 }

@@ -23,7 +23,7 @@ static const Series *samples_of(const SideResult *side, Clock clock)
     return shown && series->ns.median > 0 ? series : NULL;
 }
 
-/* Short of far outliers, which would leave the rest in one bin. */
+/* Leaves out far outliers, which would squeeze all other samples into one bin. */
 static Scale range_of(const Series *series)
 {
     enum { FAR = 6 }; /* in interquartile ranges */
@@ -33,7 +33,7 @@ static Scale range_of(const Series *series)
         return (Scale){0};
     size_t first = 0, last = count - 1;
     double lower = sorted[count / 4], upper = sorted[last - count / 4];
-    while (first < last && sorted[first] <= 0) /* noise, and no time */
+    while (first < last && sorted[first] <= 0) /* noise, since no time is negative */
         first++;
     while (upper > lower && sorted[first] < lower - FAR * (upper - lower))
         first++;
@@ -111,12 +111,11 @@ static void draw_histogram(const Series *series, const Axis *axis, size_t side, 
     int base = top + NAME_ROW + TALLEST_BIN;
     for (int bin = 0; bin < MOST_BINS; bin++)
         fullest = counts[bin] > fullest ? counts[bin] : fullest;
-    chart_text(out, CHART_WIDTH, top + 11, "soft end",
-               outside ? label_printf("%zu off scale", outside).text
-                       : label_printf("%zu samples", series->count).text);
+    draw_text(out, CHART_WIDTH, top + 11, "soft end",
+              outside ? label_printf("%zu off scale", outside).text
+                      : label_printf("%zu samples", series->count).text);
     for (const Scale *part = axis->parts; part < axis->parts + axis->count; part++)
-        text_printf(out, "<path class=\"whisker\" d=\"M%d %dH%d\"/>", part->left, base,
-                    part->right);
+        draw_path(out, "whisker", "M%d %dH%d", part->left, base, part->right);
     text_printf(out, "<path class=\"bins s%zu\" d=\"", side % CHART_SERIES);
     for (int bin = 0; bin < MOST_BINS; bin++)
         if (counts[bin])
@@ -129,44 +128,57 @@ static void label_part(Scale part, Unit unit, int y, Text *out)
 {
     double unit_ns = unit_in_ns(unit), doubt = (part.high - part.low) / 10 / unit_ns;
     if (part.left > 0)
-        chart_text(out, part.left - BREAK_WIDTH / 2, y - ROW_GAP - 2, "mid", "//");
+        draw_text(out, part.left - BREAK_WIDTH / 2, y - ROW_GAP - 2, "mid", "//");
     if (doubt > 0) {
-        chart_text(out, part.left, y, "soft", format_supported(part.low / unit_ns, doubt).text);
-        chart_text(out, part.right, y, "soft end",
-                   format_supported(part.high / unit_ns, doubt).text);
+        draw_text(out, part.left, y, "soft", format_supported(part.low / unit_ns, doubt).text);
+        draw_text(out, part.right, y, "soft end",
+                  format_supported(part.high / unit_ns, doubt).text);
     } else {
-        chart_text(out, (part.left + part.right) / 2, y, "soft mid",
-                   format_significant(part.low / unit_ns, 3).text);
+        draw_text(out, (part.left + part.right) / 2, y, "soft mid",
+                  format_significant(part.low / unit_ns, 3).text);
     }
 }
 
-void chart_samples(const Result *result, const CaseResult *entry, Clock clock, Unit unit, Text *out)
+void draw_samples(const Subject *subject, Clock clock, Text *out)
 {
     enum { ROW = NAME_ROW + TALLEST_BIN + ROW_GAP };
-    Arena arena = {0};
+    const CaseResult *entry = subject->entry;
     Scale *ranges = NULL;
     size_t count = 0;
     for (size_t i = 0; i < entry->side_count; i++)
         if (samples_of(&entry->sides[i], clock))
-            *ARENA_PUSH(&arena, ranges, count) = range_of(&entry->sides[i].clocks[clock]);
+            *ARENA_PUSH(subject->arena, ranges, count) = range_of(&entry->sides[i].clocks[clock]);
     if (count == 0)
         return;
     Axis axis = axis_over(ranges, count);
-    chart_open(out, (int)count * ROW - ROW_GAP + AXIS_ROW,
-               label_printf("The samples of %s, in %s%s", CLOCK_NAMES[clock], UNIT_NAMES[unit],
-                            axis.count > 1 ? ". The axis is cut at //" : "")
-                   .text);
+    figure_open(out, (int)count * ROW - ROW_GAP + AXIS_ROW,
+                label_printf("The samples of %s, in %s%s", CLOCK_NAMES[clock],
+                             UNIT_NAMES[subject->unit],
+                             axis.count > 1 ? ". The axis is cut at //" : "")
+                    .text);
     int top = 0;
     for (size_t i = 0; i < entry->side_count; i++) {
         if (!samples_of(&entry->sides[i], clock))
             continue;
-        chart_text(out, 0, top + 11, "",
-                   shortened(side_and_library(result, entry, i, &arena), NAME_COLUMNS, &arena));
+        draw_text(out, 0, top + 11, "",
+                  shortened(side_and_library(subject, i), NAME_COLUMNS, subject->arena));
         draw_histogram(&entry->sides[i].clocks[clock], &axis, i, top, out);
         top += ROW;
     }
     for (size_t i = 0; i < axis.count; i++)
-        label_part(axis.parts[i], unit, top - ROW_GAP + 14, out);
-    chart_close(out);
-    arena_release(&arena);
+        label_part(axis.parts[i], subject->unit, top - ROW_GAP + 14, out);
+    figure_close(out);
+}
+
+static void draw_other_samples(const void *context, Text *out)
+{
+    const Subject *subject = context;
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        if (clock != case_headline(subject->entry))
+            draw_samples(subject, clock, out);
+}
+
+Chart chart_other_samples(const Subject *subject)
+{
+    return (Chart){draw_other_samples, .subject = subject};
 }

@@ -1,9 +1,13 @@
-/* A sweep as curves on logarithmic axes. */
+/* Sweeps, as curves on logarithmic axes. A sweep is a set of cases that differ only in one
+ * parameter, which is a number or a shape. Two swept parameters give one for each value of either.
+ */
 #include "report/charts.h"
 
-#include "report/sweeps.h"
+#include "result/matching.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { PLOT_LEFT = 52, PLOT_RIGHT = 336, PLOT_TOP = 8, PLOT_BOTTOM = 188, LEGEND_TOP = 236 };
@@ -20,6 +24,124 @@ static const struct {
     {"m0 4l4-7h-8z", "4 4"},
     {"m-4-1h3v-3h2v3h3v2h-3v3h-2v-3h-3z", "10 4"},
 };
+
+/* Both are above zero, since they go on logarithmic axes. */
+typedef struct {
+    double x; /* for a shape, its total */
+    Estimate ns;
+} Point;
+
+/* One side's headline clock, in the order of x. */
+typedef struct {
+    const char *name;
+    Point *points;
+    size_t count;
+} Curve;
+
+typedef struct {
+    Subject first; /* of its cases, whose other parameters are those of them all */
+    const char *param;
+    Curve *curves;
+    size_t curve_count;
+    size_t *cases, case_count;
+} Sweep;
+
+/* A number, or the total of a shape such as 16x16x16; 0 for anything else. */
+static double size_of(const Param *param)
+{
+    if (!param || !param->text)
+        return param ? param->number : 0;
+    double total = 1;
+    for (const char *at = param->text; isdigit((unsigned char)*at) && total < 1e30;) {
+        char *end;
+        total *= (double)strtoull(at, &end, 10);
+        if (*end != 'x')
+            return *end ? 0 : total;
+        at = end + 1;
+    }
+    return 0;
+}
+
+/* Groups the cases that are alike but for one parameter. Their curves are left empty. */
+static Sweep *group_cases(const Subject *whole, size_t *count)
+{
+    enum { MOST_PARAMS = 64 }; /* bounds the work, since each needs a key as long as all of them */
+    Sweep *sweeps = NULL;
+    KeyMap known = {0};
+    for (size_t i = 0; i < whole->result->case_count; i++) {
+        const CaseResult *entry = &whole->result->cases[i];
+        for (size_t j = 0; j < entry->params.count && j < MOST_PARAMS; j++) {
+            const Param *param = &entry->params.items[j];
+            if (size_of(param) <= 0)
+                continue;
+            Text key = {0};
+            key_add_work(&key, entry, &entry->params, param->name);
+            key_add_cache(&key, entry);
+            size_t index = keymap_intern(&known, key.bytes, *count);
+            if (index >= *count)
+                *ARENA_PUSH(whole->arena, sweeps, *count) =
+                    (Sweep){subject_case(whole, i), .param = param->name};
+            *ARENA_PUSH(whole->arena, sweeps[index].cases, sweeps[index].case_count) = i;
+            text_release(&key);
+        }
+    }
+    keymap_release(&known);
+    return sweeps;
+}
+
+/* Whatever else sets a side apart is in its name, so that no curve joins unlike points. */
+static const char *curve_name(const Subject *subject, size_t index, const char *swept)
+{
+    const CaseResult *entry = subject->entry;
+    const SideResult *side = &entry->sides[index];
+    Text name = {0};
+    text_add(&name, side_and_library(subject, index));
+    for (size_t i = 0; i < side->params.count; i++) {
+        const Param *param = &side->params.items[i];
+        if (!same_string(param->name, swept) &&
+            !param_equal(param, params_find(&entry->params, param->name)))
+            text_printf(&name, ", %s %s", param->name,
+                        param_value(entry->workload, param, subject->arena));
+    }
+    text_printf(&name, ", on %s", CLOCK_NAMES[side_headline(side)]);
+    return text_finish(&name, subject->arena);
+}
+
+static int by_x(const void *a, const void *b)
+{
+    double x = ((const Point *)a)->x, y = ((const Point *)b)->x;
+    return (x > y) - (x < y);
+}
+
+/* Returns whether any curve has two different sizes. */
+static bool find_curves(Sweep *sweep)
+{
+    KeyMap known = {0};
+    for (size_t i = 0; i < sweep->case_count; i++) {
+        Subject subject = subject_case(&sweep->first, sweep->cases[i]);
+        for (size_t j = 0; j < subject.entry->side_count; j++) {
+            const SideResult *side = &subject.entry->sides[j];
+            const Series *series = &side->clocks[side_headline(side)];
+            Point point = {size_of(params_find(&side->params, sweep->param)), series->ns};
+            if (side->status != SIDE_OK || !series->present || point.x <= 0 || point.ns.median <= 0)
+                continue;
+            const char *name = curve_name(&subject, j, sweep->param);
+            size_t index = keymap_intern(&known, name, sweep->curve_count);
+            if (index >= sweep->curve_count)
+                ARENA_PUSH(subject.arena, sweep->curves, sweep->curve_count)->name = name;
+            Curve *curve = &sweep->curves[index];
+            *ARENA_PUSH(subject.arena, curve->points, curve->count) = point;
+        }
+    }
+    keymap_release(&known);
+    bool varies = false;
+    for (size_t i = 0; i < sweep->curve_count; i++) {
+        Curve *curve = &sweep->curves[i];
+        qsort(curve->points, curve->count, sizeof *curve->points, by_x);
+        varies |= curve->points[0].x < curve->points[curve->count - 1].x;
+    }
+    return varies;
+}
 
 /* Both scales are in logarithms. Times are in the report's unit. */
 typedef struct {
@@ -60,32 +182,32 @@ static void draw_time_axis(const Plot *plot, Text *out)
         for (size_t i = 0; i < (decades <= 2 && decade < decades ? COUNT_OF(STEPS) : 1); i++) {
             double time = STEPS[i] * pow(10, plot->y.low + decade);
             int y = scale_place(plot->y, log10(time));
-            text_printf(out, "<path class=\"rule\" d=\"M%d %dH%d\"/>", PLOT_LEFT, y, PLOT_RIGHT);
-            chart_text(out, PLOT_LEFT - 8, y + 4, "soft end", label_printf("%g", time).text);
+            draw_path(out, "rule", "M%d %dH%d", PLOT_LEFT, y, PLOT_RIGHT);
+            draw_text(out, PLOT_LEFT - 8, y + 4, "soft end", label_printf("%g", time).text);
         }
 }
 
 /* The values that were measured are the ticks, as far as their labels have room. */
-static void draw_size_axis(const Plot *plot, const Sweep *sweep, const Curve *longest, Arena *arena,
-                           Text *out)
+static void draw_size_axis(const Plot *plot, const Sweep *sweep, const Curve *longest, Text *out)
 {
+    Arena *arena = sweep->first.arena;
     enum { WIDEST_LABEL = 12 };
     int free_from = 0;
     for (size_t i = 0; i < longest->count; i++) {
         Param param = {.name = sweep->param, .number = longest->points[i].x};
-        const char *label =
-            shortened(param_value(sweep->first->workload, &param, arena), WIDEST_LABEL, arena);
+        const char *label = shortened(param_value(sweep->first.entry->workload, &param, arena),
+                                      WIDEST_LABEL, arena);
         int x = scale_place(plot->x, log10(param.number));
         int half = (int)strlen(label) * LETTER_WIDTH / 2;
         int middle = x + half > CHART_WIDTH ? CHART_WIDTH - half : x;
         if (middle - half < free_from)
             continue;
-        text_printf(out, "<path class=\"rule\" d=\"M%d %dV%d\"/>", x, PLOT_TOP, PLOT_BOTTOM + 4);
-        chart_text(out, middle, PLOT_BOTTOM + 16, "soft mid", label);
+        draw_path(out, "rule", "M%d %dV%d", x, PLOT_TOP, PLOT_BOTTOM + 4);
+        draw_text(out, middle, PLOT_BOTTOM + 16, "soft mid", label);
         free_from = middle + half + LETTER_WIDTH;
     }
-    chart_text(out, (PLOT_LEFT + PLOT_RIGHT) / 2, PLOT_BOTTOM + 32, "mid",
-               shortened(sweep->param, LEGEND_COLUMNS, arena));
+    draw_text(out, (PLOT_LEFT + PLOT_RIGHT) / 2, PLOT_BOTTOM + 32, "mid",
+              shortened(sweep->param, LEGEND_COLUMNS, arena));
 }
 
 static void draw_curve(const Plot *plot, const Curve *curve, size_t series, Arena *arena, Text *out)
@@ -104,50 +226,50 @@ static void draw_curve(const Plot *plot, const Curve *curve, size_t series, Aren
                 STYLES[series].dashes, text_finish(&line, arena), key);
     text_printf(out, "<path class=\"mark s%zu\" d=\"%sM22 %d%s\"/>", series,
                 text_finish(&marks, arena), key, STYLES[series].shape);
-    text_printf(out, "<path class=\"whisker\" d=\"%s\"/>", text_finish(&whiskers, arena));
-    chart_text(out, 48, key + 4, "", shortened(curve->name, LEGEND_COLUMNS, arena));
+    draw_path(out, "whisker", "%s", text_finish(&whiskers, arena));
+    draw_text(out, 48, key + 4, "", shortened(curve->name, LEGEND_COLUMNS, arena));
 }
 
-static const char *caption_of(const Sweep *sweep, Unit unit, Arena *arena)
+static const char *caption_of(const Sweep *sweep)
 {
-    CaseResult rest = *sweep->first;
+    const Subject *first = &sweep->first;
+    const Params *params = &first->entry->params;
+    CaseResult rest = *first->entry;
     rest.params = (Params){0};
-    for (size_t i = 0; i < sweep->first->params.count; i++)
-        if (!same_string(sweep->first->params.items[i].name, sweep->param))
-            *ARENA_PUSH(arena, rest.params.items, rest.params.count) =
-                sweep->first->params.items[i];
-    return arena_printf(arena, "%s. Time in %s against %s, log-log", case_title(&rest, arena),
-                        UNIT_NAMES[unit], sweep->param);
+    for (size_t i = 0; i < params->count; i++)
+        if (!same_string(params->items[i].name, sweep->param))
+            *ARENA_PUSH(first->arena, rest.params.items, rest.params.count) = params->items[i];
+    return arena_printf(first->arena, "%s. Time in %s against %s, log-log",
+                        case_title(&rest, first->arena), UNIT_NAMES[first->unit], sweep->param);
 }
 
-static void draw_sweep(const Sweep *sweep, const Curve *curves, size_t count, Unit unit, Text *out)
+/* Draws as many curves as there are styles, so that no two in one figure look alike. */
+static void draw_sweep(const Sweep *sweep, size_t from, Text *out)
 {
-    Arena arena = {0};
-    Plot plot = plot_over(curves, count, unit);
-    const Curve *longest = curves;
+    const Curve *curves = sweep->curves + from, *longest = curves;
+    size_t left = sweep->curve_count - from, count = left < CHART_SERIES ? left : CHART_SERIES;
+    Plot plot = plot_over(curves, count, sweep->first.unit);
     for (size_t i = 1; i < count; i++)
         longest = curves[i].count > longest->count ? &curves[i] : longest;
-    chart_open(out, LEGEND_TOP + (int)count * LEGEND_ROW, caption_of(sweep, unit, &arena));
+    figure_open(out, LEGEND_TOP + (int)count * LEGEND_ROW, caption_of(sweep));
     draw_time_axis(&plot, out);
-    draw_size_axis(&plot, sweep, longest, &arena, out);
+    draw_size_axis(&plot, sweep, longest, out);
     for (size_t i = 0; i < count; i++)
-        draw_curve(&plot, &curves[i], i, &arena, out);
-    chart_close(out);
-    arena_release(&arena);
+        draw_curve(&plot, &curves[i], i, sweep->first.arena, out);
+    figure_close(out);
 }
 
-void chart_sweeps(const Result *result, Unit unit, Text *out)
+static void draw_sweeps(const void *whole, Text *out)
 {
-    Arena arena = {0};
-    Sweeps sweeps = sweeps_find(result, &arena);
-    for (size_t i = 0; i < sweeps.count; i++) {
-        const Sweep *sweep = &sweeps.items[i];
-        /* Curves past the last style go to another chart, so that no two in one look alike. */
-        for (size_t from = 0; from < sweep->curve_count; from += CHART_SERIES) {
-            size_t left = sweep->curve_count - from;
-            draw_sweep(sweep, sweep->curves + from, left < CHART_SERIES ? left : CHART_SERIES, unit,
-                       out);
-        }
-    }
-    arena_release(&arena);
+    size_t count = 0;
+    Sweep *sweeps = group_cases(whole, &count);
+    for (size_t i = 0; i < count; i++)
+        if (sweeps[i].case_count > 1 && find_curves(&sweeps[i]))
+            for (size_t from = 0; from < sweeps[i].curve_count; from += CHART_SERIES)
+                draw_sweep(&sweeps[i], from, out);
+}
+
+Chart chart_sweeps(const Subject *whole)
+{
+    return (Chart){draw_sweeps, .subject = whole};
 }

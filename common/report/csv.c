@@ -1,43 +1,50 @@
 /* The report as CSV: a row for each time and each ratio, with the digits of the result file. */
 #include "report/report.h"
 
-#include "report/escape.h"
-#include "report/facts.h"
 #include "result/comparison.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char HEADER[] =
     "workload,label,params,cache,side,api,device,host,source,status,"
     "quantity,clock,unit,median,low,high,samples,baseline,margin,verdict,differences,note\n";
 
+/* Quoted, on one line, and with a ' before whatever a spreadsheet would take for a formula. */
 static void add_field(Text *out, const char *string)
 {
-    if (string && *string)
-        text_add_csv(out, string);
+    if (string && *string) {
+        Text clean = {0};
+        text_add_lines(&clean, string, " ");
+        char first = clean.bytes[strspn(clean.bytes, " ")], *rest = clean.bytes;
+        text_add(out, first && strchr("=+-@", first) ? "\"'" : "\"");
+        for (const char *piece; (piece = strsep(&rest, "\""));)
+            text_printf(out, "%s%s", piece, rest ? "\"\"" : "\"");
+        text_release(&clean);
+    }
     text_add(out, ",");
 }
 
 /* The columns up to `status`, which all of a side's rows share. */
-static const char *side_columns(const Result *result, const CaseResult *entry, size_t index,
-                                const char *const *sources, Arena *arena)
+static const char *side_columns(const Subject *subject, size_t index, const char *const *sources)
 {
+    const CaseResult *entry = subject->entry;
     const SideResult *side = &entry->sides[index];
-    const Target *target = &result->targets[side->target];
+    const Target *target = side_target(subject, index);
     const char *fields[] = {entry->workload,
                             entry->label,
-                            params_phrase(entry->workload, &side->params, NULL, arena),
+                            params_phrase(entry->workload, &side->params, NULL, subject->arena),
                             entry->cache ? entry->cache : "warm",
-                            side_name(result, entry, index, arena),
+                            side_name(subject, index),
                             target->api,
                             target->device,
-                            result->runs[target->run].host,
+                            subject->result->runs[target->run].host,
                             sources[target->run]};
     Text columns = {0};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_field(&columns, fields[i]);
     text_printf(&columns, "%s,", SIDE_STATUS_NAMES[side->status]);
-    return text_finish(&columns, arena);
+    return text_finish(&columns, subject->arena);
 }
 
 static void add_estimate(Text *out, Estimate estimate, bool has_interval)
@@ -87,36 +94,33 @@ static void add_side(const SideResult *side, const char *columns, Unit unit, Tex
     }
 }
 
-static void add_comparison(const Result *result, const CaseResult *entry,
-                           const Comparison *comparison, const char *columns, Arena *arena,
-                           Text *out)
+static void add_comparison(const Subject *subject, const Comparison *comparison,
+                           const char *columns, Text *out)
 {
+    Arena *arena = subject->arena;
     text_printf(out, "%sratio,%s,,", columns, CLOCK_NAMES[comparison->clock]);
     add_estimate(out, comparison->ratio, comparison->ratio.low < comparison->ratio.high);
     text_add(out, ",");
-    add_field(out, side_name(result, entry, comparison->first, arena));
+    add_field(out, side_name(subject, comparison->first));
     text_printf(out, "%s,%s,", format_measured(comparison->margin).text,
                 VERDICT_NAMES[comparison->verdict]);
     add_field(out, strings_join(&comparison->differences, ", ", arena));
-    const char *warning = outputs_warning(entry);
+    const char *warning = outputs_warning(subject->entry);
     end_row(out, arena_printf(arena, "%s%s%s%s", comparison->separate_runs ? "Separate runs. " : "",
-                              subject_sentence(result, entry, comparison, arena),
-                              warning ? " " : "", warning ? warning : ""));
+                              compared_sentence(subject, comparison), warning ? " " : "",
+                              warning ? warning : ""));
 }
 
-static void add_case(const Result *result, const CaseResult *entry, const char *const *sources,
-                     Unit unit, Text *out)
+static void add_case(const Subject *subject, const char *const *sources, Text *out)
 {
-    Arena arena = {0};
-    const char **columns = arena_allocate(&arena, entry->side_count, sizeof *columns);
+    const CaseResult *entry = subject->entry;
+    const char **columns = arena_allocate(subject->arena, entry->side_count, sizeof *columns);
     for (size_t i = 0; i < entry->side_count; i++) {
-        columns[i] = side_columns(result, entry, i, sources, &arena);
-        add_side(&entry->sides[i], columns[i], unit, out);
+        columns[i] = side_columns(subject, i, sources);
+        add_side(&entry->sides[i], columns[i], subject->unit, out);
     }
     for (size_t i = 0; i < entry->comparison_count; i++)
-        add_comparison(result, entry, &entry->comparisons[i], columns[entry->comparisons[i].second],
-                       &arena, out);
-    arena_release(&arena);
+        add_comparison(subject, &entry->comparisons[i], columns[entry->comparisons[i].second], out);
 }
 
 void report_csv(const Result *result, const ReportStyle *style, Text *out)
@@ -127,6 +131,6 @@ void report_csv(const Result *result, const ReportStyle *style, Text *out)
         sources[i] = recorded_line(result, i, &arena);
     text_add(out, HEADER);
     for (size_t i = 0; i < result->case_count; i++)
-        add_case(result, &result->cases[i], sources, style->unit, out);
+        add_case(&(Subject){result, &result->cases[i], style->unit, .arena = &arena}, sources, out);
     arena_release(&arena);
 }

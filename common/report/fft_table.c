@@ -1,11 +1,7 @@
 /* Each FFT beside the transfers that it needs: one table for each side. */
-#include "report/facts.h"
-#include "report/report.h"
+#include "report/sections.h"
 
-#include "base/terminal.h"
 #include "model/job.h"
-
-enum { INDENT = 2 };
 
 static FftProblem problem_of(const Params *params)
 {
@@ -51,93 +47,91 @@ static const char *row_name(const SideResult *side, const SideResult *first, Are
     return arena_printf(arena, "%s %.0f%s%s", kind ? kind : "", length, *rest ? ", " : "", rest);
 }
 
-static void add_row(const Result *result, const SideResult *side, Unit unit, Grid *grid)
+static void add_row(const Result *result, const SideResult *side, Unit unit, TextTable *table)
 {
     FftProblem fft = problem_of(&side->params);
     const SideResult *steps[] = {find_copy(result, side, "upload", fft_input_row(&fft)), side,
                                  find_copy(result, side, "download", fft_output_row(&fft))};
     Estimate total = estimate_exact(0);
     bool whole = true;
-    grid_cell(grid, clock_cell(side, CLOCK_PREPARE, unit).text);
+    table_cell(table, clock_cell(side, CLOCK_PREPARE, unit).text);
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         bool timed = steps[i] && steps[i]->clocks[CLOCK_DEVICE].present;
-        grid_cell(grid, timed ? clock_cell(steps[i], CLOCK_DEVICE, unit).text : "-");
+        table_cell(table, timed ? clock_cell(steps[i], CLOCK_DEVICE, unit).text : "-");
         if (timed)
             total = estimate_sum(total, steps[i]->clocks[CLOCK_DEVICE].ns);
         whole &= timed;
     }
-    grid_cell(grid, whole ? estimate_cell(total, unit).text : "-");
+    table_cell(table, whole ? estimate_cell(total, unit).text : "-");
 }
 
-static void add_table(const Result *result, size_t column, const ReportStyle *style, Text *out)
+static void add_remarks(Facts *facts, const CaseResult *entry, const SideResult *side)
 {
-    static const char *const HEADS[] = {"plan", "upload", "FFT", "download", "total"};
-    Arena arena = {0};
-    Grid grid = {.arena = &arena};
-    Facts facts = {.arena = &arena};
+    const char *title = case_title(entry, facts->arena);
+    for (size_t i = 0; i < side->notes.count; i++)
+        facts_add(facts, "note", TONE_DOUBT, "%s: %s", title, side->notes.items[i].text);
+    if (side->status != SIDE_OK)
+        facts_add(facts, SIDE_STATUS_NAMES[side->status], TONE_BAD, "%s: %s", title,
+                  side->message ? side->message : "");
+}
+
+static void describe_side(Document *document, const Subject *whole, size_t column)
+{
+    Arena *arena = whole->arena;
+    Document *section = document_section(document, (Heading){0});
+    TextTable *table = document_table(section);
+    Facts *facts = document_facts(section);
+    facts->runs_on = true;
     const SideResult *first = NULL;
-    grid_row(&grid, label_printf("time in %s", UNIT_NAMES[style->unit]).text);
-    for (size_t i = 0; i < COUNT_OF(HEADS); i++)
-        grid_cell(&grid, HEADS[i]);
-    for (size_t i = 0; i < result->case_count; i++) {
-        const CaseResult *entry = &result->cases[i];
-        if (column >= entry->side_count)
+    table_row(table, time_heading(whole->unit).text, "plan", "upload", "FFT", "download", "total",
+              NULL);
+    for (size_t i = 0; i < whole->result->case_count; i++) {
+        Subject subject = subject_case(whole, i);
+        if (column >= subject.entry->side_count)
             continue;
-        const SideResult *side = &entry->sides[column];
-        bool is_fft = same_string(entry->workload, "fft");
-        for (size_t j = 0; j < side->notes.count; j++)
-            facts_add(&facts, "note", TONE_DOUBT,
-                      arena_printf(&arena, "%s: %s", case_title(entry, &arena),
-                                   side->notes.items[j].text));
-        if (side->status != SIDE_OK)
-            facts_add(&facts, SIDE_STATUS_NAMES[side->status], TONE_BAD,
-                      arena_printf(&arena, "%s: %s", case_title(entry, &arena),
-                                   side->message ? side->message : ""));
-        if (!is_fft || side->status != SIDE_OK)
+        const SideResult *side = &subject.entry->sides[column];
+        const char *name = side_name(&subject, column);
+        add_remarks(facts, subject.entry, side);
+        if (!first)
+            section->heading.title = name;
+        if (!same_string(subject.entry->workload, "fft") || side->status != SIDE_OK)
             continue;
         if (!first) {
             first = side;
-            text_add(out, "\n");
-            title_print(arena_printf(&arena, "%s: %s, batch %.0f, %s precision",
-                                     side_name(result, entry, column, &arena),
-                                     side->library ? side->library : "FFT",
-                                     params_number(&side->params, "batch"),
-                                     problem_of(&side->params).is_double ? "double" : "single"),
-                        style->colour, out);
+            section->heading.title = arena_printf(
+                arena, "%s: %s, batch %.0f, %s precision", name,
+                side->library ? side->library : "FFT", params_number(&side->params, "batch"),
+                problem_of(&side->params).is_double ? "double" : "single");
         }
-        grid_row(&grid, side->target == first->target
-                            ? row_name(side, first, &arena)
-                            : arena_printf(&arena, "%s on %s", row_name(side, first, &arena),
-                                           side_name(result, entry, column, &arena)));
-        add_row(result, side, style->unit, &grid);
+        const char *row = row_name(side, first, arena);
+        table_row(table,
+                  side->target == first->target ? row : arena_printf(arena, "%s on %s", row, name),
+                  NULL);
+        add_row(whole->result, side, whole->unit, table);
     }
-    if (first)
-        grid_print(&grid, INDENT, out);
-    facts_print(&facts, INDENT, style->colour, out);
-    arena_release(&arena);
 }
 
-void report_fft_table(const Result *result, const ReportStyle *style, Text *out)
+void describe_ffts(Document *document, const Subject *whole)
 {
-    Arena arena = {0};
-    Facts runs = run_facts(result, style->recorded, &arena), legend = {.arena = &arena};
-    facts_print(&runs, 0, style->colour, out);
+    const Result *result = whole->result;
+    add_run_facts(document_facts(document), whole);
     size_t columns = 0;
     for (size_t i = 0; i < result->case_count; i++)
         if (same_string(result->cases[i].workload, "fft") && result->cases[i].side_count > columns)
             columns = result->cases[i].side_count;
+    if (columns == 0) {
+        document_text(document, "There is no FFT in this result.");
+        return;
+    }
     for (size_t column = 0; column < columns; column++)
-        add_table(result, column, style, out);
-    facts_add(&legend, "plan", TONE_PLAIN,
+        describe_side(document, whole, column);
+    Facts *legend = document_facts(document);
+    facts_add(legend, "plan", TONE_PLAIN,
               "host clock around making the plan: one reading, paid once, and not in the total");
-    facts_add(&legend, "total", TONE_PLAIN,
+    facts_add(legend, "total", TONE_PLAIN,
               "upload, FFT and download, each on the `device` clock, with pinned host memory");
-    facts_add(&legend, "transforms", TONE_PLAIN,
+    facts_add(legend, "transforms", TONE_PLAIN,
               "out of place, unscaled, and checked against FFTW; R2C uploads N reals a row and "
               "downloads N/2+1 bins");
-    facts_add(&legend, "a \u00b1 b", TONE_PLAIN, "the median and its 95% interval");
-    text_add(out, columns ? "\n" : "\nThere is no FFT in this result.\n");
-    if (columns)
-        facts_print(&legend, 0, style->colour, out);
-    arena_release(&arena);
+    facts_add(legend, "a \u00b1 b", TONE_PLAIN, "the median and its 95%% interval");
 }

@@ -1,9 +1,14 @@
-/* The causes of a gap, in words. */
-#include "report/gap.h"
+/* What --explain found: the causes of a gap, and what bounds each side. A side's causes are of the
+ * gap between it and the side that its own run compared it with. */
+#include "report/sections.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_LINES_SHOWN = 8 };
+
+/* Shares of a copy's rate. Well past it, a kernel must skip some data, or find it in a cache. */
+static const double NEAR_BANDWIDTH = 0.8, PAST_BANDWIDTH = 1.25;
 
 typedef struct {
     Facts *facts;
@@ -14,34 +19,6 @@ typedef struct {
     Unit unit;
 } Account;
 
-bool has_causes(const CaseResult *entry)
-{
-    bool any = false;
-    for (size_t i = 0; i < entry->side_count; i++)
-        any |= entry->sides[i].causes.count > 0;
-    return any;
-}
-
-const Comparison *explained_comparison(const CaseResult *entry, size_t side)
-{
-    for (size_t i = 0; i < entry->comparison_count; i++)
-        if (entry->comparisons[i].second == side && !entry->comparisons[i].separate_runs)
-            return &entry->comparisons[i];
-    return NULL;
-}
-
-Estimate gap_of(const CaseResult *entry, const Comparison *comparison)
-{
-    double first_ns = entry->sides[comparison->first].clocks[comparison->clock].ns.median;
-    return estimate_scale(estimate_difference(comparison->ratio, estimate_exact(1)),
-                          fmax(first_ns, 1));
-}
-
-bool gap_is_clear(const Comparison *comparison)
-{
-    return comparison && ratio_has_shares(comparison->ratio, comparison->verdict);
-}
-
 /* "97% (93 to 101)", which allows for the doubt in the gap itself. */
 static Label percent_of_gap(const Account *account, Estimate ns)
 {
@@ -51,14 +28,12 @@ static Label percent_of_gap(const Account *account, Estimate ns)
                         floor(100 * (share - doubt)) + 0.0, ceil(100 * (share + doubt)) + 0.0);
 }
 
-static const char *amount(const Account *account, Estimate ns)
+static Label amount(const Account *account, Estimate ns)
 {
-    const char *time = arena_printf(account->arena, "%s %s", estimate_cell(ns, account->unit).text,
-                                    UNIT_NAMES[account->unit]);
+    Label time = estimate_phrase(ns, account->unit);
     if (!gap_is_clear(account->comparison) || (ns.low == 0 && ns.high == 0))
         return time;
-    return arena_printf(account->arena, "%s, %s of the gap", time,
-                        percent_of_gap(account, ns).text);
+    return label_printf("%s, %s of the gap", time.text, percent_of_gap(account, ns).text);
 }
 
 static const char *named_causes(const Account *account)
@@ -104,7 +79,7 @@ static const char *answer(const Account *account, const char *second, const char
 static void add_line(const Account *account, const char *name, const char *text)
 {
     if (text)
-        facts_add(account->facts, name, TONE_PLAIN, text);
+        facts_add(account->facts, name, TONE_PLAIN, "%s", text);
 }
 
 static const char *evidence_and_lines(const Cause *cause, Arena *arena)
@@ -142,13 +117,13 @@ static void add_cause(const Account *account, const char *heading, Tone tone, co
     Text title = {0};
     text_add(&title, cause->name);
     if (cause->ns)
-        text_printf(&title, ": %s", amount(account, *cause->ns));
+        text_printf(&title, ": %s", amount(account, *cause->ns).text);
     if (cause->alone_ns && (follows_another || !cause->ns))
         text_printf(&title, "%s alone, %s", cause->ns ? ";" : ":",
-                    amount(account, *cause->alone_ns));
+                    amount(account, *cause->alone_ns).text);
     if (cause->detail)
         text_printf(&title, "%s %s", cause->ns || cause->alone_ns ? ";" : ":", cause->detail);
-    facts_add(account->facts, heading, tone, text_finish(&title, arena));
+    facts_add(account->facts, heading, tone, "%s", text_finish(&title, arena));
     add_line(account, "seen", evidence_and_lines(cause, arena));
     add_line(account, is_advice ? "change" : "experiment", cause->change);
     add_line(account, "after it", outcome(cause, follows_another, arena));
@@ -159,7 +134,7 @@ static void add_cause(const Account *account, const char *heading, Tone tone, co
 static void add_standing(const Account *account, Standing standing, const char *heading, Tone tone)
 {
     size_t shown = 0;
-    bool had_evidence = false; /* and so lines with names of their own */
+    bool had_evidence = false; /* the last cause had named lines, so this one needs the heading */
     for (size_t i = 0; i < account->causes->count; i++) {
         Cause cause = account->causes->items[i];
         if (cause.standing != standing)
@@ -173,19 +148,55 @@ static void add_standing(const Account *account, Standing standing, const char *
     }
 }
 
-void add_causes(Facts *facts, const Result *result, const CaseResult *entry, Unit unit)
+static const char *mix_of(const Subject *subject, const SideResult *side)
 {
-    Arena *arena = facts->arena;
+    Arena *arena = subject->arena;
+    Strings kinds = {0};
+    for (size_t i = 0; i < side->figures.count; i++) {
+        const Figure *figure = &side->figures.items[i];
+        if (starts_with(figure->name, FIGURE_MIX) && figure->value.median > 0)
+            strings_printf(&kinds, arena, "%.0f %s", figure->value.median,
+                           figure_words(figure->name + strlen(FIGURE_MIX), arena));
+    }
+    if (!kinds.count)
+        return NULL;
+    return arena_printf(arena, "%s; as written in its PTX, not as run",
+                        strings_join(&kinds, ", ", arena));
+}
+
+static const char *bandwidth_of(const Subject *subject, const SideResult *side)
+{
+    const Estimate *moved = figures_find(&side->figures, FIGURE_MOVED);
+    const Estimate *copy = figures_find(&side->figures, FIGURE_BANDWIDTH);
+    double ns = side->clocks[side_headline(side)].ns.median;
+    if (!moved || !copy || moved->median <= 0 || copy->median <= 0 || ns <= 0)
+        return NULL;
+    double rate = moved->median / ns * unit_in_ns(UNIT_S), share = rate / copy->median;
+    const char *meaning = share > PAST_BANDWIDTH
+                              ? "cannot tell, since it must touch less or stay in a cache"
+                          : share >= NEAR_BANDWIDTH ? "near the limit, where no compiler will help"
+                                                    : "not near the limit";
+    return arena_printf(
+        subject->arena,
+        "if each launch passes over its buffers once, %s GB/s against a copy's %s: %s",
+        format_significant(rate / 1e9, 2).text, format_significant(copy->median / 1e9, 2).text,
+        meaning);
+}
+
+void add_causes(Facts *facts, const Subject *subject)
+{
+    const CaseResult *entry = subject->entry;
     for (size_t i = 0; i < entry->side_count; i++) {
-        const Comparison *comparison = explained_comparison(entry, i);
-        Account account = {facts, arena, &entry->sides[i].causes, comparison, .unit = unit};
-        if (!account.causes->count)
+        if (!is_explained(&entry->sides[i]))
             continue;
+        const Comparison *comparison = explained_comparison(entry, i);
+        Account account = {facts, subject->arena, &entry->sides[i].causes, comparison,
+                           .unit = subject->unit};
         if (comparison)
             account.gap_ns = gap_of(entry, comparison);
-        facts_add(facts, "why", named_causes(&account) ? TONE_FINDING : TONE_PLAIN,
-                  answer(&account, side_name(result, entry, i, arena),
-                         comparison ? side_name(result, entry, comparison->first, arena) : NULL));
+        facts_add(facts, "why", named_causes(&account) ? TONE_FINDING : TONE_PLAIN, "%s",
+                  answer(&account, side_name(subject, i),
+                         comparison ? side_name(subject, comparison->first) : NULL));
         add_standing(&account, STANDING_NAMED, "cause", TONE_FINDING);
         add_standing(&account, STANDING_MEASURED, "the rest", TONE_PLAIN);
         add_standing(&account, STANDING_OVERLAPPING, "overlap", TONE_PLAIN);
@@ -193,5 +204,6 @@ void add_causes(Facts *facts, const Result *result, const CaseResult *entry, Uni
         add_standing(&account, STANDING_RULED_OUT, "ruled out", TONE_PLAIN);
         add_standing(&account, STANDING_NOT_TRIED, "not tried", TONE_PLAIN);
     }
-    add_limits(facts, result, entry);
+    add_by_side(facts, subject, "mix", mix_of);
+    add_by_side(facts, subject, "bandwidth", bandwidth_of);
 }

@@ -3,7 +3,7 @@
 #include "report/report.h"
 
 #include "base/terminal.h"
-#include "report/facts.h"
+#include "report/sections.h"
 #include "result/comparison.h"
 #include "result/json_output.h"
 
@@ -18,9 +18,10 @@ static const char *printable(const char *string, Arena *arena)
 
 /* The clock is in the name, so that compare.py never sets `device` against `wall`. The side is
  * last, so that its `filters` mode can set one side against the other. */
-static const char *benchmark_name(const Result *result, const CaseResult *entry, size_t index,
-                                  Arena *arena)
+static const char *benchmark_name(const Subject *subject, size_t index)
 {
+    const CaseResult *entry = subject->entry;
+    Arena *arena = subject->arena;
     const SideResult *side = &entry->sides[index];
     Text name = {0};
     text_add(&name, entry->workload);
@@ -40,7 +41,7 @@ static const char *benchmark_name(const Result *result, const CaseResult *entry,
         text_printf(&name, "/cache:%s", entry->cache);
     if (side->status == SIDE_OK)
         text_printf(&name, "/%s", CLOCK_NAMES[side_headline(side)]);
-    text_printf(&name, "/%s", side_name(result, entry, index, arena));
+    text_printf(&name, "/%s", side_name(subject, index));
     return printable(text_finish(&name, arena), arena);
 }
 
@@ -75,29 +76,24 @@ static void add_series(Text *out, const char *name, const char *label, const Ser
     json_decref(row);
 }
 
-/* Writes the sides that have a time to `out`, or lists those that have none in `untimed`. */
-static void add_sides(const Result *result, Text *out, json_t *untimed)
+/* Writes the sides that have a time to `out`; or with no `out`, lists the others in `untimed`. */
+static void add_sides(const Subject *whole, Text *out, json_t *untimed)
 {
-    for (size_t i = 0; i < result->case_count; i++) {
-        Arena arena = {0};
-        for (size_t j = 0; j < result->cases[i].side_count; j++) {
-            const SideResult *side = &result->cases[i].sides[j];
+    for (size_t i = 0; i < whole->result->case_count; i++) {
+        Subject subject = subject_case(whole, i);
+        const char *warning = printable(outputs_warning(subject.entry), subject.arena);
+        for (size_t j = 0; j < subject.entry->side_count; j++) {
+            const SideResult *side = &subject.entry->sides[j];
             const Series *series = &side->clocks[side_headline(side)];
-            if ((side->status == SIDE_OK && series->present && series->ns.median > 0) !=
-                (out != NULL))
-                continue;
-            const char *name = benchmark_name(result, &result->cases[i], j, &arena);
-            if (out)
-                add_series(out, name, printable(outputs_warning(&result->cases[i]), &arena),
-                           series);
-            else
+            bool measured = side->status == SIDE_OK && series->present;
+            bool timed = measured && series->ns.median > 0;
+            const char *why = measured ? "below resolution" : failure_name(side);
+            if (out && timed)
+                add_series(out, benchmark_name(&subject, j), warning, series);
+            if (!out && !timed)
                 json_array_append_new(untimed,
-                                      json_sprintf("%s: %s", name,
-                                                   side->status == SIDE_OK && series->present
-                                                       ? "below resolution"
-                                                       : failure_name(side)));
+                                      json_sprintf("%s: %s", benchmark_name(&subject, j), why));
         }
-        arena_release(&arena);
     }
 }
 
@@ -105,21 +101,23 @@ void report_gbench(const Result *result, const ReportStyle *style, Text *out)
 {
     Arena arena = {0};
     const Run *run = result->run_count == 1 ? result->runs : &(Run){0};
-    Facts facts = run_facts(result, style->recorded, &arena);
+    Subject whole = {result, NULL, UNIT_NS, style->recorded, .arena = &arena};
+    Facts facts = {.arena = &arena};
+    add_run_facts(&facts, &whole);
     Strings runs = {0};
     for (const Fact *fact = facts.items; fact < facts.items + facts.count; fact++)
         strings_add(&runs, &arena,
                     printable(arena_printf(&arena, "%s: %s", fact->name, fact->text), &arena));
     /* Google Benchmark gives an error a time of 0, which compare.py shows as a 100% gain. */
     json_t *untimed = json_array();
-    add_sides(result, NULL, untimed);
+    add_sides(&whole, NULL, untimed);
     json_list_open(out,
                    json_pack("{s{ss ss* ss* so so}}", "context", "executable", "twinbench", "date",
                              printable(run->date, &arena), "host_name",
                              printable(run->host, &arena), "runs", json_texts(&runs), "not_timed",
                              untimed),
                    "benchmarks");
-    add_sides(result, out, NULL);
+    add_sides(&whole, out, NULL);
     json_list_close(out);
     arena_release(&arena);
 }

@@ -1,128 +1,257 @@
-/* The report as one page: the pictures of the whole result first, and then each case. */
-#include "report/report.h"
+/* Renders a document as one HTML page, which has no script and nothing to fetch. */
+#include "report/document.h"
 
-#include "report/charts.h"
-#include "report/gap.h"
-#include "report/html_parts.h"
-#include "report/overview.h"
-#include "report/sections.h"
+#include <ctype.h>
+#include <string.h>
 
-static const char METHOD[] =
-    "<p>Outputs are checked before any time is shown. Within one run the sides alternate in "
-    "blocks, and a ratio is the second side's time over the first's, on one clock. A ratio across "
-    "separate runs combines two independent intervals.</p>\n";
+/* The series are Okabe and Ito's palette, which colour-blind readers can tell apart. */
+const char CHART_STYLE[] =
+    ":root{--paper:#fff;--ink:#1b1f24;--soft:#57606a;--rule:#d5dae0;--panel:#f5f7f9;--lit:#fff6d9;"
+    "--s0:#0072b2;--s1:#d55e00;--s2:#008a65;--s3:#b8588e;--s4:#a87400;--s5:#57606a}\n"
+    "@media(prefers-color-scheme:dark){:root{--paper:#12161b;--ink:#e6edf3;--soft:#a3adb8;"
+    "--rule:#38404a;--panel:#1b2129;--lit:#2b2a1c;"
+    "--s0:#56b4e9;--s1:#f0904a;--s2:#3cc9a0;--s3:#e29ac2;--s4:#e6c84a;--s5:#a3adb8}}\n"
+    "svg{font:11px system-ui,'Segoe UI',Helvetica,Arial,sans-serif}\n"
+    "text{fill:var(--ink)}.soft{fill:var(--soft)}.bold{font-weight:600;fill:var(--ink)}\n"
+    ".end{text-anchor:end}.mid{text-anchor:middle}\n"
+    ".rule{stroke:var(--rule);fill:none}.whisker{stroke:var(--ink);fill:none}\n"
+    ".s0{--s:var(--s0)}.s1{--s:var(--s1)}.s2{--s:var(--s2)}\n"
+    ".s3{--s:var(--s3)}.s4{--s:var(--s4)}.s5{--s:var(--s5)}\n"
+    ".bar,.mark{fill:var(--s);stroke:var(--s)}.bar.s1,.bar.s3,.bar.s5{fill-opacity:.35}\n"
+    ".line{fill:none;stroke:var(--s);stroke-width:1.5}.bins{stroke:var(--s);stroke-width:8}\n"
+    ".lit{fill:var(--lit)}.mark.hollow{fill:var(--paper);stroke-width:1.5}\n";
 
-/* With many cases, a browser lays out only those in view. */
-enum { MANY_CASES = 100 };
+static const char HEAD[] =
+    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" "
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    "<meta name=\"color-scheme\" content=\"light dark\">\n";
+
+static const char STYLE[] =
+    "body{font:15px/1.45 system-ui,'Segoe UI',Helvetica,Arial,sans-serif;color:var(--ink);"
+    "background:var(--paper);max-width:64rem;margin:0 auto;padding:1rem;overflow-wrap:anywhere}\n"
+    "h1{font-size:1.6rem;margin:.5rem 0}h2{font-size:1.25rem;margin:2rem 0 .6rem}\n"
+    "h2::first-letter{text-transform:uppercase}\n"
+    "h3{font-size:1rem;margin:0 0 .6rem}p{margin:.2rem 0}a{color:inherit}\n"
+    "figcaption,dt,summary{color:var(--soft)}b{color:var(--tone)}\n"
+    ".answer{font-size:1.15rem;font-weight:600;margin:.6rem 0}ul{padding-left:1.2rem}\n"
+    ".answer+.answer{font:inherit;margin:.2rem 0}\n"
+    ".good{--tone:var(--s2)}.finding{--tone:var(--s0)}.doubt{--tone:var(--s4)}"
+    ".bad{--tone:var(--s1)}\n"
+    "section{border-top:1px solid var(--rule);padding:1rem 0}\n"
+    ".charts{display:grid;gap:1rem 2.5rem;margin:.8rem 0;align-items:start;"
+    "grid-template-columns:repeat(auto-fill,minmax(min(100%,22rem),1fr))}.charts>*{min-width:0}\n"
+    "figure{margin:0}figcaption{font-size:.85rem;margin-bottom:.3rem}figure svg{width:100%}\n"
+    ".scroll{overflow-x:auto;margin:.6rem 0}\n"
+    "table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
+    "th,td{padding:.15rem .3rem .15rem 1.4rem;text-align:right;white-space:nowrap;"
+    "border-bottom:1px solid var(--rule)}\n"
+    "th:first-child,.prose tr>:last-child{text-align:left}th:first-child{padding-left:.3rem}\n"
+    "tbody th{font-weight:400}tr.headline>*{background:var(--lit);font-weight:600}\n"
+    "dl{display:grid;grid-template-columns:6.5rem 1fr;gap:.1rem .8rem;margin:.6rem 0}\n"
+    "dt{grid-column:1}dd{grid-column:2;margin:0;white-space:pre-wrap;min-width:0}\n"
+    "dt.doubt,dt.bad{color:var(--tone);font-weight:600}summary{cursor:pointer}\n"
+    "article{margin-top:2.5rem}article h3{margin:1.4rem 0 .4rem;break-after:avoid}\n"
+    "article h2::first-letter{text-transform:none}h1+article{margin:0}\n"
+    "blockquote{font-size:1.15rem;margin:0;padding-left:.8rem;border-left:3px solid var(--rule)}\n"
+    ".code{display:grid;grid-template-columns:1fr 1fr;gap:.7rem}.code>div{min-width:0}\n"
+    ".code>div{background:var(--panel);border-left:3px solid var(--tone);padding:.3rem .6rem}\n"
+    "pre{font-size:.76rem;margin:.2rem 0;white-space:pre-wrap}code{font-size:.9em}\n"
+    "@media screen and (max-width:52rem){.code{grid-template-columns:1fr}"
+    "pre{white-space:pre;overflow-x:auto}}\n"
+    "@media print{body{font-size:9pt}pre{font-size:6pt}article+article{break-before:page}"
+    ".code,figure,table{break-inside:avoid}}\n"
+    "@media(max-width:30rem){body{font-size:14px;padding:.7rem}th,td{padding-left:.8rem}"
+    "th:first-child{white-space:normal;overflow-wrap:normal}"
+    "dl{grid-template-columns:4.6rem 1fr}}\n";
+
+/* Of a page this long, a browser lays out only what is in view. */
+enum { LONG_PAGE_BYTES = 1 << 20 };
 static const char LAZY_STYLE[] = "section,.row{content-visibility:auto}"
                                  "section{contain-intrinsic-size:auto 48rem}"
                                  ".row{contain-intrinsic-size:auto 1.5rem}\n";
 
-/* Puts markup around what a chart drew, unless it drew nothing, and releases that. */
-static void add_if_drawn(Text *out, const char *open, Text *drawn, const char *close)
-{
-    if (drawn->length)
-        text_printf(out, "%s%s%s", open, drawn->bytes, close);
-    text_release(drawn);
-}
+static const char *const TONE_CLASSES[TONE_COUNT] = {"plain", "good", "finding", "doubt", "bad"};
 
-static void add_sections(const Result *result, const ReportStyle *style, Text *out)
+void text_add_markup(Text *out, const char *string)
 {
-    Arena arena = {0};
-    ReportSections sections = result_sections(result, style->unit, &arena);
-    for (size_t i = 0; i < sections.count; i++) {
-        const ReportSection *section = &sections.items[i];
-        html_element(out, "<h2>", section->title, "</h2>\n");
-        html_facts(out, &section->answer);
-        html_grid(out, &section->grid, NULL);
-        html_facts(out, &section->facts);
+    /* U+FFFE and U+FFFF are UTF-8, yet they make XML ill-formed. */
+    static const char *const ESCAPES[][2] = {
+        {"\"", "&quot;"},      {"&", "&amp;"},        {"<", "&lt;"},   {">", "&gt;"},
+        {"\xef\xbf\xbe", "?"}, {"\xef\xbf\xbf", "?"}, {"\xef", "\xef"}};
+    Text clean = {0};
+    text_add_lines(&clean, string, "\n");
+    for (const char *at = clean.bytes; *at;) {
+        size_t plain = strcspn(at, "\"&<>\xef");
+        text_append(out, at, plain);
+        at += plain;
+        for (size_t i = 0; i < COUNT_OF(ESCAPES); i++)
+            if (starts_with(at, ESCAPES[i][0])) {
+                text_add(out, ESCAPES[i][1]);
+                at += strlen(ESCAPES[i][0]);
+                break;
+            }
     }
-    arena_release(&arena);
+    text_release(&clean);
 }
 
-static void add_sweeps(const Result *result, const ReportStyle *style, Text *out)
+void html_element(Text *out, const char *open, const char *string, const char *close)
 {
-    Text charts = {0};
-    chart_sweeps(result, style->unit, &charts);
-    add_if_drawn(out, "<h2>Sweeps</h2>\n<div class=\"charts\">", &charts, "</div>\n");
+    text_add(out, open);
+    text_add_markup(out, string);
+    text_add(out, close);
 }
 
-static void add_other_samples(const Result *result, const CaseResult *entry, Unit unit, Text *out)
+static void add_facts(const Facts *facts, Text *out)
 {
-    Text charts = {0};
-    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
-        if (clock != case_headline(entry))
-            chart_samples(result, entry, clock, unit, &charts);
-    add_if_drawn(out, "<details><summary>The other clocks' samples</summary><div class=\"charts\">",
-                 &charts, "</div></details>");
+    text_add(out, "<dl>");
+    for (const Fact *fact = facts->items; fact < facts->items + facts->count; fact++) {
+        if (*fact->name)
+            html_element(out, label_printf("<dt class=\"%s\">", TONE_CLASSES[fact->tone]).text,
+                         fact->name, "</dt>");
+        html_element(out, "<dd>", fact->text, "</dd>");
+    }
+    text_add(out, "</dl>\n");
 }
 
-static void add_case(const Result *result, size_t index, Scale scale, Unit unit, Text *out)
+static void add_table(const TextTable *table, Text *out)
 {
-    Arena arena = {0};
-    const CaseResult *entry = &result->cases[index];
-    Grid grid = case_grid(result, entry, unit, &arena);
-    Facts facts = case_facts(result, entry, &arena);
-    Facts verdicts = verdict_facts(result, entry, unit, &arena);
-    html_element(out, label_printf("<section id=\"case-%zu\"><h3>", index + 1).text,
-                 case_title(entry, &arena), "</h3>\n");
-    html_facts(out, &verdicts);
-    text_add(out, "<div class=\"charts\">");
-    chart_gaps(result, entry, unit, out);
-    chart_clocks(result, entry, scale, unit, out);
-    chart_samples(result, entry, case_headline(entry), unit, out);
-    text_add(out, "</div>");
-    html_grid(out, &grid, CLOCK_NAMES[case_headline(entry)]);
-    html_facts(out, &facts);
-    add_other_samples(result, entry, unit, out);
-    text_add(out, "</section>\n");
-    arena_release(&arena);
+    text_printf(out, "<div class=\"scroll%s\"><table><thead>", table->ends_in_text ? " prose" : "");
+    for (size_t row = 0; row < table->row_count; row++) {
+        const Strings *cells = &table->rows[row];
+        bool lit = same_string(cells->items[0], table->highlight);
+        text_add(out, lit ? "<tr class=\"headline\">" : "<tr>");
+        for (size_t i = 0; i < cells->count; i++)
+            html_element(out, row && i ? "<td>" : "<th>", cells->items[i],
+                         row && i ? "</td>" : "</th>");
+        text_add(out, row ? "</tr>" : "</tr></thead><tbody>");
+    }
+    text_add(out, "</tbody></table></div>\n");
 }
 
-static void add_cases(const Result *result, const ReportStyle *style, Text *out)
+static void add_prose(const Fact *prose, int level, Arena *arena, Text *out)
 {
-    Arena arena = {0};
-    const Scale *scales = scales_among_alike(result, &arena);
-    text_add(out, result->case_count ? "<h2>Cases</h2>\n" : "");
-    for (size_t i = 0; i < result->case_count; i++)
-        add_case(result, i, scales[i], style->unit, out);
-    arena_release(&arena);
+    if (*prose->name)
+        text_printf(out, "<h%d>%c%s</h%d>\n", level, toupper(*prose->name), prose->name + 1, level);
+    char *rest = arena_string(arena, prose->text);
+    bool is_code = false;
+    text_add(out, "<p>");
+    for (const char *piece; (piece = strsep(&rest, "`")); is_code = !is_code)
+        html_element(out, is_code ? "<code>" : "", piece, is_code ? "</code>" : "");
+    text_add(out, "</p>\n");
 }
 
-static void add_method(const Result *result, const ReportStyle *style, Text *out)
+static void add_code(const CodeTable *code, Text *out)
 {
-    Arena arena = {0};
-    Facts runs = run_facts(result, style->recorded, &arena), legend = legend_facts(result, &arena);
-    for (size_t i = 0; i < result->run_count; i++)
-        if (result->runs[i].command)
-            facts_add(&runs,
-                      result->run_count > 1 ? arena_printf(&arena, "command %zu", i + 1)
-                                            : "command",
-                      TONE_PLAIN, result->runs[i].command);
-    text_add(out, "<h2>Machine and method</h2>\n");
-    html_facts(out, &runs);
-    text_add(out, METHOD);
-    html_facts(out, &legend);
-    arena_release(&arena);
+    text_add(out, "<div class=\"code\">");
+    for (size_t row = 0; row < code->rows; row++)
+        for (size_t column = 0; column < code->columns; column++) {
+            const struct Snippet *each = &code->snippets[column * code->rows + row];
+            text_printf(out, "<div class=\"%s\">", TONE_CLASSES[each->tone]);
+            html_element(out, "<b>", label_printf("%s, %s", each->column, each->row).text, "</b>");
+            html_element(out, "<pre>", each->code, "</pre></div>\n");
+        }
+    text_add(out, "</div>\n");
 }
 
-/* In the order of the page. Each writes its own heading, and nothing if it has nothing to show. */
-static Report *const PARTS[] = {
-    html_overview, add_sweeps, add_sections, add_cases, add_method,
-};
-
-void report_html(const Result *result, const ReportStyle *style, Text *out)
+/* Appends the markup around `inner`, unless that is empty, and releases it. */
+static void add_around(Text *out, const char *open, Text *inner, const char *close)
 {
-    Arena arena = {0};
-    html_begin(out, "twinbench results",
-               arena_printf(&arena, "%s%s", OVERVIEW_STYLE,
-                            result->case_count > MANY_CASES ? LAZY_STYLE : ""));
-    for (size_t i = 0; i < result->run_count && style->recorded; i++)
-        html_element(out, "<p class=\"source\">", source_line(result, i, &arena), "</p>\n");
-    if (result->interrupted || sharding_problems(&result->sharding))
-        text_add(out, "<p class=\"doubt\"><b>Incomplete:</b> some cases are missing.</p>\n");
-    for (size_t i = 0; i < COUNT_OF(PARTS); i++)
-        PARTS[i](result, style, out);
-    html_end(out);
-    arena_release(&arena);
+    if (inner->length)
+        text_printf(out, "%s%s%s", open, inner->bytes, close);
+    text_release(inner);
+}
+
+static void add_chart(const Chart *chart, Text *css, Text *out)
+{
+    Text drawn = {0};
+    chart->draw(chart->subject, &drawn);
+    add_around(out, chart->is_wide ? "<div>" : "<div class=\"charts\">", &drawn, "</div>\n");
+    if (chart->css && !strstr(text_string(css), chart->css))
+        text_add(css, chart->css);
+}
+
+static void add_section(const Document *document, int level, Text *css, Text *out);
+
+static void add_block(const Block *block, int level, Arena *arena, Text *css, Text *out)
+{
+    switch (block->kind) {
+    case BLOCK_SECTION:
+        add_section(&block->document, level, css, out);
+        break;
+    case BLOCK_TEXT:
+        html_element(out, "<p>", block->paragraph.text, "</p>\n");
+        break;
+    case BLOCK_ANSWER:
+        html_element(out, "<p class=\"answer\">", block->paragraph.text, "</p>\n");
+        break;
+    case BLOCK_PROSE:
+        add_prose(&block->paragraph, level, arena, out);
+        break;
+    case BLOCK_LIST:
+        for (size_t i = 0; i < block->list.count; i++)
+            html_element(out, i ? "<li>" : "<ul><li>", block->list.items[i], "</li>");
+        text_add(out, "</ul>\n");
+        break;
+    case BLOCK_FACTS:
+        add_facts(&block->facts, out);
+        break;
+    case BLOCK_TABLE:
+        add_table(&block->table, out);
+        break;
+    case BLOCK_CODE:
+        add_code(&block->code, out);
+        break;
+    case BLOCK_CHART:
+        add_chart(&block->chart, css, out);
+    }
+}
+
+static void add_heading(const Document *document, int level, Text *out)
+{
+    const Heading *heading = &document->heading;
+    if (heading->title)
+        html_element(out, label_printf("<h%d>", level).text, heading->title,
+                     label_printf("</h%d>\n", level).text);
+    if (heading->subtitle)
+        html_element(out, "<blockquote>", heading->subtitle, "</blockquote>\n");
+    for (size_t i = 0; document->has_contents && i < document->count; i++) {
+        const Heading *part = &document->blocks[i]->document.heading;
+        text_printf(out, "%s<li><a href=\"#%s\">", i ? "" : "<ol>", part->anchor);
+        html_element(out, "", part->title, "</a>: ");
+        html_element(out, "", part->subtitle, i + 1 < document->count ? "</li>\n" : "</li></ol>\n");
+    }
+}
+
+/* Only drawing shows whether a chart is empty, so the blocks are rendered before their heading. */
+static void add_section(const Document *document, int level, Text *css, Text *out)
+{
+    const Heading *heading = &document->heading;
+    const char *element = level == 2 ? "article" : "section"; /* each article prints on its own */
+    Text inner = {0};
+    for (Block **block = document_by_rank(document); *block; block++)
+        if (!block_is_empty(*block, FORMAT_HTML))
+            add_block(*block, level + (heading->title != NULL), document->arena, css, &inner);
+    if (heading->anchor)
+        text_printf(out, "<%s id=\"%s\">", element, heading->anchor);
+    if (heading->is_folded && inner.length)
+        html_element(out, "<details><summary>", heading->title, "</summary>");
+    else if (heading->anchor || inner.length)
+        add_heading(document, level, out);
+    add_around(out, "", &inner, heading->is_folded ? "</details>" : "");
+    if (heading->anchor)
+        text_printf(out, "</%s>\n", element);
+}
+
+void render_html(const Document *document, Text *out)
+{
+    Text css = {0}, body = {0};
+    add_section(document, 1, &css, &body);
+    text_add(out, HEAD);
+    html_element(out, "<title>", document->heading.title, "</title>\n");
+    text_printf(out, "<style>\n%s%s%s%s</style></head>\n<body>\n", CHART_STYLE, STYLE,
+                text_string(&css), body.length > LONG_PAGE_BYTES ? LAZY_STYLE : "");
+    add_around(out, "", &body, "</body></html>\n");
+    text_release(&css);
 }

@@ -1,26 +1,43 @@
-/* The report as GitHub-flavoured Markdown. */
-#include "report/report.h"
+/* Renders a document as GitHub-flavoured Markdown. Every block begins with a blank line. */
+#include "report/document.h"
 
-#include "report/escape.h"
-#include "report/markdown.h"
-#include "report/sections.h"
-
+#include <ctype.h>
 #include <string.h>
 
-void markdown_facts(Text *out, const Facts *facts)
+/* Whether the character would complete a bare address, which renderers turn into a link. */
+static bool starts_link(const char *start, const char *at)
 {
-    for (size_t i = 0; i < facts->count; i++) {
-        const Fact *fact = &facts->items[i];
-        if (*fact->name) {
-            text_add(out, "- **");
-            text_add_markdown(out, fact->name);
-            text_add(out, "** ");
+    return strncmp(at, "://", 3) == 0 || (at - start >= 3 && strncmp(at - 3, "www.", 4) == 0);
+}
+
+/* The string, escaped and on one line, between two pieces of markup. The first must not be empty
+ * if the string could begin as a list or a rule does. */
+static void add_escaped(Text *out, const char *open, const char *string, const char *close)
+{
+    Text clean = {0};
+    text_add_markup(&clean, string);
+    text_add(out, open);
+    for (const char *at = text_string(&clean); *at; at++) {
+        if (strchr("\\`*_[]|~#$@", *at) || starts_link(clean.bytes, at))
+            text_add(out, "\\");
+        text_append(out, *at == '\n' ? " " : at, 1);
+    }
+    text_add(out, close);
+    text_release(&clean);
+}
+
+static void add_facts(const Facts *facts, Text *out)
+{
+    text_add(out, "\n");
+    for (const Fact *fact = facts->items; fact < facts->items + facts->count; fact++) {
+        if (*fact->name || fact == facts->items) {
+            add_escaped(out, "- **", fact->name, "** ");
         } else {
-            out->length--; /* at the start of a line, a name could open a list or a rule */
+            out->length--;
             text_add(out, "<br>");
         }
         size_t first_line = strcspn(fact->text, "\n");
-        text_add_markdown(out, arena_copy(facts->arena, fact->text, first_line));
+        add_escaped(out, "", arena_copy(facts->arena, fact->text, first_line), "");
         if (fact->text[first_line] && fact->text[first_line + 1]) {
             text_add(out, "\n\n        "); /* a log becomes a block of code inside the item */
             text_add_lines(out, fact->text + first_line + 1, "\n        ");
@@ -29,60 +46,96 @@ void markdown_facts(Text *out, const Facts *facts)
     }
 }
 
-void markdown_grid(Text *out, const Grid *grid)
+static void add_table(const TextTable *table, Text *out)
 {
-    for (size_t row = 0; row < grid->row_count; row++) {
-        for (size_t i = 0; i < grid->rows[row].count; i++) {
-            text_add(out, "| ");
-            text_add_markdown(out, grid->rows[row].items[i]);
-            text_add(out, " ");
-        }
+    text_add(out, "\n");
+    for (size_t row = 0; row < table->row_count; row++) {
+        const Strings *cells = &table->rows[row];
+        for (size_t i = 0; i < cells->count; i++)
+            add_escaped(out, "| ", cells->items[i], " ");
         text_add(out, "|\n");
-        for (size_t i = 0; row == 0 && i <= grid->rows[0].count; i++)
-            text_add(out, i == 0 ? "|:--" : i < grid->rows[0].count ? "|--:" : "|\n");
+        for (size_t i = 0; row == 0 && i <= cells->count; i++)
+            text_add(out, i == 0 ? "|:--" : i < cells->count ? "|--:" : "|\n");
     }
-    text_add(out, grid->row_count ? "\n" : "");
 }
 
-static void add_case(const Result *result, const CaseResult *entry, Unit unit, Text *out)
+/* Markdown's own tables cannot hold lines of code. */
+static void add_code(const CodeTable *code, Text *out)
 {
-    Arena arena = {0};
-    text_add(out, "\n### ");
-    text_add_markdown(out, case_title(entry, &arena));
-    text_add(out, "\n\n");
-    Grid grid = case_grid(result, entry, unit, &arena);
-    Facts facts = case_facts(result, entry, &arena);
-    Facts verdicts = verdict_facts(result, entry, unit, &arena);
-    markdown_grid(out, &grid);
-    markdown_facts(out, &verdicts);
-    markdown_facts(out, &facts);
-    arena_release(&arena);
+    const struct Snippet *end = code->snippets + code->columns * code->rows, *each;
+    text_add(out, "\n<table>\n");
+    for (size_t row = 0; row < code->rows; row++) {
+        text_add(out, "<tr>");
+        for (each = code->snippets + row; each < end; each += code->rows)
+            html_element(out, "<th>", label_printf("%s, %s", each->column, each->row).text,
+                         "</th>");
+        text_add(out, "</tr>\n<tr>");
+        for (each = code->snippets + row; each < end; each += code->rows)
+            text_printf(out, "<td>\n\n```c\n%s```\n\n</td>", each->code);
+        text_add(out, "</tr>\n");
+    }
+    text_add(out, "</table>\n");
 }
 
-static void add_section(const ReportSection *section, Text *out)
+static void add_section(const Document *document, int level, Text *out);
+
+static void add_block(const Block *block, int level, Text *out)
 {
-    text_add(out, "\n### ");
-    text_add_markdown(out, section->title);
-    text_add(out, "\n\n");
-    markdown_facts(out, &section->answer);
-    text_add(out, section->answer.count ? "\n" : "");
-    markdown_grid(out, &section->grid);
-    markdown_facts(out, &section->facts);
+    const Fact *paragraph = &block->paragraph;
+    switch (block->kind) {
+    case BLOCK_SECTION:
+        add_section(&block->document, level, out);
+        break;
+    case BLOCK_TEXT:
+        add_escaped(out, "\n", paragraph->text, "\n");
+        break;
+    case BLOCK_ANSWER:
+        add_escaped(out, "\n**", paragraph->text, "**\n");
+        break;
+    case BLOCK_PROSE:
+        if (*paragraph->name)
+            text_printf(out, "\n%.*s %c%s\n", level, "######", toupper(*paragraph->name),
+                        paragraph->name + 1);
+        text_printf(out, "\n%s\n", paragraph->text);
+        break;
+    case BLOCK_LIST:
+        for (size_t i = 0; i < block->list.count; i++)
+            add_escaped(out, i ? "- " : "\n- ", block->list.items[i], "\n");
+        break;
+    case BLOCK_FACTS:
+        add_facts(&block->facts, out);
+        break;
+    case BLOCK_TABLE:
+        add_table(&block->table, out);
+        break;
+    case BLOCK_CODE:
+        add_code(&block->code, out);
+        break;
+    case BLOCK_CHART:
+        text_printf(out, "\n```text\n%s```\n", block->chart.text);
+    }
 }
 
-void report_markdown(const Result *result, const ReportStyle *style, Text *out)
+static void add_section(const Document *document, int level, Text *out)
 {
-    Arena arena = {0};
-    Facts runs = run_facts(result, style->recorded, &arena), legend = legend_facts(result, &arena);
-    text_add(out, "## twinbench results\n\n");
-    markdown_facts(out, &runs);
-    for (size_t i = 0; i < result->case_count; i++)
-        add_case(result, &result->cases[i], style->unit, out);
-    text_add(out, result->case_count ? "" : "\nNo case was measured.\n");
-    ReportSections sections = result_sections(result, style->unit, &arena);
-    for (size_t i = 0; i < sections.count; i++)
-        add_section(&sections.items[i], out);
-    text_add(out, legend.count ? "\n### What the numbers include\n\n" : "");
-    markdown_facts(out, &legend);
-    arena_release(&arena);
+    const Heading *heading = &document->heading;
+    if (heading->title) {
+        text_printf(out, "%s%.*s", level > 1 ? "\n" : "", level, "######");
+        add_escaped(out, " ", heading->title, "\n");
+    }
+    if (heading->subtitle)
+        add_escaped(out, "\n> ", heading->subtitle, "\n");
+    for (size_t i = 0; document->has_contents && i < document->count; i++) {
+        const Heading *part = &document->blocks[i]->document.heading;
+        text_printf(out, "%s%zu. [%s](#%s): ", i ? "" : "\n", i + 1, part->title, part->anchor);
+        add_escaped(out, "", part->subtitle, "\n");
+    }
+    for (Block **block = document_by_rank(document); *block; block++)
+        if (!block_is_empty(*block, FORMAT_MARKDOWN))
+            add_block(*block, level + (heading->title != NULL), out);
+}
+
+void render_markdown(const Document *document, Text *out)
+{
+    add_section(document, 1, out);
 }

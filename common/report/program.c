@@ -1,26 +1,17 @@
-#include "report/program.h"
+/* The report of a diff: the answer first, and then the results, the time and the kernels. */
+#include "report/sections.h"
+
+#include "report/charts.h"
+#include "result/program.h"
 
 #include <math.h>
 
+enum { MOST_KERNELS = 100, KERNELS_IF_BRIEF = 12 }; /* the result file has them all */
+
 static const char *title_of(const ProgramSide *side, Arena *arena)
 {
-    if (same_string(side->name, "cuda") || same_string(side->name, "opencl"))
-        return same_string(side->name, "cuda") ? "CUDA" : "OpenCL";
-    return arena_printf(arena, "the %s", side->name);
-}
-
-const char *program_kernel_name(const ProgramKernel *kernel, Arena *arena)
-{
-    const char *const *names = kernel->names;
-    if (!names[0] || !names[1] || same_string(names[0], names[1]))
-        return names[!names[0]];
-    return arena_printf(arena, "%s / %s", names[0], names[1]);
-}
-
-Label signed_time(double ns)
-{
-    return ns == 0 ? (Label){"0"}
-                   : label_printf("%c%s", ns < 0 ? '-' : '+', format_time(fabs(ns)).text);
+    return api_title(side->name) ? api_title(side->name)
+                                 : arena_printf(arena, "the %s", side->name);
 }
 
 static double spent_gap(const ProgramResult *program, Activity activity)
@@ -28,7 +19,7 @@ static double spent_gap(const ProgramResult *program, Activity activity)
     return program->sides[1].spent_ns[activity] - program->sides[0].spent_ns[activity];
 }
 
-/* One run of each is no ground for a verdict, so this only says what was seen. */
+/* One run of each program cannot support a verdict, so this only says what was seen. */
 static const char *time_answer(const ProgramResult *program, Arena *arena)
 {
     const ProgramSide *sides = program->sides;
@@ -43,44 +34,26 @@ static const char *time_answer(const ProgramResult *program, Arena *arena)
                         signed_time(spent_gap(program, widest)).text);
 }
 
-static bool has_verdict(const ProgramKernel *kernel)
-{
-    return kernel->replayed && verdict_is_gap(kernel->verdict) && kernel->ratio.median > 0;
-}
-
 /* NULL where nothing was replayed. */
 static const char *kernels_answer(const ProgramResult *program, Arena *arena)
 {
-    static const double AS_A_FACTOR = 1.25;
     size_t replayed = 0, same = 0;
     for (const ProgramKernel *kernel = program->kernels;
          kernel < program->kernels + program->kernel_count; kernel++) {
         replayed += kernel->replayed;
         same += kernel->replayed && kernel->verdict == VERDICT_SAME;
-        if (!has_verdict(kernel))
+        if (!kernel->replayed || !verdict_is_gap(kernel->verdict) || !(kernel->ratio.median > 0))
             continue;
-        double factor = fmax(kernel->ratio.median, 1 / kernel->ratio.median);
-        Label size = factor < AS_A_FACTOR
-                         ? format_percent(factor - 1)
-                         : label_printf("%s\u00d7", format_significant(factor, 2).text);
-        return arena_printf(arena, "Replayed%s, %s is %s %s in %s: %s over its launches.",
-                            kernel->disturbed ? " on a busy machine" : "",
-                            program_kernel_name(kernel, arena), size.text,
-                            VERDICT_NAMES[kernel->verdict], title_of(&program->sides[1], arena),
-                            signed_time(kernel->gap_ns).text);
+        return arena_printf(
+            arena, "Replayed%s, %s is %s %s in %s: %s over its launches.",
+            kernel->disturbed ? " on a busy machine" : "", kernel_pair_name(kernel->names, arena),
+            format_factor(kernel->ratio.median).text, VERDICT_NAMES[kernel->verdict],
+            title_of(&program->sides[1], arena), signed_time(kernel->gap_ns).text);
     }
     if (replayed == 0)
         return NULL;
     return same == replayed ? "No kernel that was replayed differs in speed."
                             : "No kernel that was replayed was shown to differ in speed.";
-}
-
-static Unit unit_for(double ns)
-{
-    Unit unit = UNIT_NS;
-    while (unit < UNIT_S && ns >= 10 * unit_in_ns(unit + 1))
-        unit++;
-    return unit;
 }
 
 /* Rounded where the running total is, so that the column adds up as it is printed. */
@@ -93,27 +66,25 @@ static double rounded_part(const ProgramSide *side, Activity activity, double st
            (round((before + side->spent_ns[activity]) / step_ns) - round(before / step_ns));
 }
 
-static void describe_time(const ProgramResult *program, ProgramPart *part)
+static void add_times(TextTable *table, const ProgramResult *program)
 {
     enum { STEPS = 100 };
-    Grid *grid = &part->grid;
-    Unit unit = unit_for(fmax(program->sides[0].whole_ns, program->sides[1].whole_ns));
+    Unit unit = unit_for(fmax(program->sides[0].whole_ns, program->sides[1].whole_ns), 10);
     double unit_ns = unit_in_ns(unit), wholes[2] = {0};
-    grid_row(grid, label_printf("in %s", UNIT_NAMES[unit]).text);
-    grid_cell(grid, program->sides[0].name);
-    grid_cell(grid, program->sides[1].name);
-    grid_cell(grid, "gap");
+    table->highlight = "whole";
+    table_row(table, label_printf("in %s", UNIT_NAMES[unit]).text, program->sides[0].name,
+              program->sides[1].name, "gap", NULL);
     for (Activity row = 0; row <= ACTIVITY_COUNT; row++) {
         double cells[2];
-        grid_row(grid, row < ACTIVITY_COUNT ? ACTIVITY_NAMES[row] : "whole");
+        table_row(table, row < ACTIVITY_COUNT ? ACTIVITY_NAMES[row] : "whole", NULL);
         for (size_t side = 0; side < 2; side++) {
             cells[side] = row < ACTIVITY_COUNT
                               ? rounded_part(&program->sides[side], row, unit_ns / STEPS) / unit_ns
                               : wholes[side];
             wholes[side] += cells[side];
-            grid_cell(grid, label_printf("%.2f", cells[side]).text);
+            table_cell(table, label_printf("%.2f", cells[side]).text);
         }
-        grid_cell(grid, label_printf("%+.2f", cells[1] - cells[0]).text);
+        table_cell(table, label_printf("%+.2f", cells[1] - cells[0]).text);
     }
 }
 
@@ -124,30 +95,29 @@ static Label launches_cell(const ProgramKernel *kernel)
                                   : label_printf("%.0f / %.0f", counts[0], counts[1]);
 }
 
-static void add_kernel_row(const ProgramResult *program, const ProgramKernel *kernel,
-                           double gaps_ns, Grid *grid)
+static const char *replay_cell(const ProgramResult *program, const ProgramKernel *kernel,
+                               Arena *arena)
 {
-    bool paired = kernel->names[0] && kernel->names[1];
-    bool has_share =
-        gaps_ns > 0 && (!kernel->replayed || ratio_has_shares(kernel->ratio, kernel->verdict));
-    grid_row(grid, program_kernel_name(kernel, grid->arena));
-    grid_cell(grid, launches_cell(kernel).text);
-    grid_cell(grid, kernel->geometry ? kernel->geometry : "-");
-    grid_cell(grid, signed_time(kernel->gap_ns).text);
-    grid_cell(grid,
-              has_share ? label_printf("%.0f%%", 100 * fabs(kernel->gap_ns) / gaps_ns).text : "-");
-    if (kernel->replayed)
-        grid_cell(grid,
-                  arena_printf(grid->arena, "%s, %s%s", format_ratio(kernel->ratio).text,
-                               VERDICT_NAMES[kernel->verdict],
-                               kernel->replayed_launch > 0 && kernel->launches[0] > 1
-                                   ? label_printf(" (launch %u)", kernel->replayed_launch).text
-                                   : ""));
-    else if (paired)
-        grid_cell(grid, "none: recorded gap");
-    else
-        grid_cell(grid, arena_printf(grid->arena, "only in %s: recorded gap",
-                                     program->sides[!kernel->names[0]].name));
+    if (!kernel->replayed && kernel->names[0] && kernel->names[1])
+        return "none: recorded gap";
+    if (!kernel->replayed)
+        return arena_printf(arena, "only in %s: recorded gap",
+                            program->sides[!kernel->names[0]].name);
+    bool is_one_of_many = kernel->replayed_launch > 0 && kernel->launches[0] > 1;
+    return arena_printf(
+        arena, "%s, %s%s", format_ratio(kernel->ratio).text, VERDICT_NAMES[kernel->verdict],
+        is_one_of_many ? label_printf(" (launch %u)", kernel->replayed_launch).text : "");
+}
+
+static void add_kernel_row(TextTable *table, const ProgramResult *program,
+                           const ProgramKernel *kernel, double gaps_ns)
+{
+    Label share = {"-"};
+    if (gaps_ns > 0 && (!kernel->replayed || ratio_has_shares(kernel->ratio, kernel->verdict)))
+        share = label_printf("%.0f%%", 100 * fabs(kernel->gap_ns) / gaps_ns);
+    table_row(table, kernel_pair_name(kernel->names, table->arena), launches_cell(kernel).text,
+              kernel->geometry ? kernel->geometry : "-", signed_time(kernel->gap_ns).text,
+              share.text, replay_cell(program, kernel, table->arena), NULL);
 }
 
 static void add_kernel_facts(const ProgramKernel *kernel, Facts *facts)
@@ -157,82 +127,77 @@ static void add_kernel_facts(const ProgramKernel *kernel, Facts *facts)
         facts_add(facts, name, TONE_DOUBT,
                   "paired only by its place and its sizes; --pair overrides that");
     if (kernel->unlike_launch)
-        facts_add(facts, name, TONE_PLAIN, kernel->unlike_launch);
+        facts_add(facts, name, TONE_PLAIN, "%s", kernel->unlike_launch);
     if (kernel->remark)
-        facts_add(facts, name, TONE_DOUBT, kernel->remark);
+        facts_add(facts, name, TONE_DOUBT, "%s", kernel->remark);
 }
 
-static void describe_kernels(const Result *result, size_t most, ProgramPart *part)
+static void describe_kernels(Document *section, const Subject *whole)
 {
-    static const char *const HEAD[] = {"launches", "geometry", "gap", "share"};
+    const Result *result = whole->result;
     const ProgramResult *program = result->program;
-    Grid *grid = &part->grid;
-    Arena *arena = grid->arena;
+    size_t most = whole->is_brief ? KERNELS_IF_BRIEF : MOST_KERNELS;
     double gaps_ns = 0;
     bool any_recorded = false, any_disturbed = false;
     for (size_t i = 0; i < program->kernel_count; i++)
         gaps_ns += fabs(program->kernels[i].gap_ns);
-    grid->ends_in_text = true;
-    grid_row(grid, "kernel");
-    for (size_t i = 0; i < COUNT_OF(HEAD); i++)
-        grid_cell(grid, HEAD[i]);
-    grid_cell(grid, arena_printf(arena, "replay, %s over %s", program->sides[1].name,
-                                 program->sides[0].name));
+    document_chart(section, chart_kernel_gaps(whole));
+    TextTable *table = document_table(section);
+    Facts *facts = document_facts(section);
+    table->ends_in_text = true;
+    table_row(table, "kernel", "launches", "geometry", "gap", "share",
+              arena_printf(whole->arena, "replay, %s over %s", program->sides[1].name,
+                           program->sides[0].name),
+              NULL);
     for (size_t i = 0; i < program->kernel_count && i < most; i++) {
-        add_kernel_row(program, &program->kernels[i], gaps_ns, grid);
-        add_kernel_facts(&program->kernels[i], &part->facts);
+        add_kernel_row(table, program, &program->kernels[i], gaps_ns);
+        add_kernel_facts(&program->kernels[i], facts);
         any_recorded |= !program->kernels[i].replayed;
         any_disturbed |= program->kernels[i].disturbed;
     }
     if (program->kernel_count > most)
-        facts_add(&part->facts, "more", TONE_PLAIN,
-                  arena_printf(arena, "%zu kernels with smaller gaps are in --json",
-                               program->kernel_count - most));
+        facts_add(facts, "more", TONE_PLAIN, "%zu kernels with smaller gaps are in --json",
+                  program->kernel_count - most);
     for (size_t i = 0; i < result->target_count; i++)
-        facts_add(
-            &part->facts, i ? "" : "replayed on", TONE_PLAIN,
-            arena_printf(arena, "%s, %s", result->targets[i].name, result->targets[i].device));
+        facts_add(facts, i ? "" : "replayed on", TONE_PLAIN, "%s, %s", result->targets[i].name,
+                  result->targets[i].device);
     if (any_disturbed)
-        facts_add(&part->facts, "disturbed", TONE_DOUBT,
+        facts_add(facts, "disturbed", TONE_DOUBT,
                   "other work shared the processors during a replay, so do not trust a small gap");
     if (any_recorded)
-        facts_add(&part->facts, "recorded", TONE_PLAIN,
+        facts_add(facts, "recorded", TONE_PLAIN,
                   "from one run on each API's own timer, so no verdict rests on it");
 }
 
-static void add_answers(const ProgramResult *program, Facts *facts)
+static void add_programs(Facts *facts, const ProgramResult *program)
 {
-    static const Tone TONES[RESULTS_COUNT] = {TONE_GOOD, TONE_GOOD, TONE_BAD, TONE_DOUBT};
-    const char *kernels = kernels_answer(program, facts->arena);
-    facts_add(facts, "results", TONES[program->outcome],
-              program->answer ? program->answer : PROGRAM_OUTCOME_NAMES[program->outcome]);
-    facts_add(facts, "time", TONE_PLAIN, time_answer(program, facts->arena));
-    if (kernels)
-        facts_add(facts, "kernels", TONE_PLAIN, kernels);
+    for (const ProgramSide *side = program->sides; side < program->sides + 2; side++)
+        facts_add(facts, side->name, TONE_PLAIN, "%s: %.0f launch%s on %s",
+                  side->command ? side->command : "a program", side->launches,
+                  side->launches == 1 ? "" : "es",
+                  side->device && *side->device ? side->device : "an unknown device");
+    facts_add_notes(facts, TONE_PLAIN, &program->notes);
 }
 
-ProgramReport program_report(const Result *result, size_t most_kernels, Arena *arena)
+static Document *add_section(Document *document, const char *title)
 {
-    static const char *const TITLES[PART_COUNT] = {
-        "the results", "where the time goes, in one recorded run of each",
-        "kernels, by their share of the gap", "the host code", "what was compared"};
-    const ProgramResult *program = result->program;
-    ProgramReport report = {.answers = {.arena = arena}};
-    for (size_t i = 0; i < PART_COUNT; i++)
-        report.parts[i] = (ProgramPart){TITLES[i], .grid.arena = arena, .facts.arena = arena};
-    add_answers(program, &report.answers);
-    report.parts[PART_RESULTS].sentences = program->evidence;
-    describe_time(program, &report.parts[PART_TIME]);
-    describe_kernels(result, most_kernels, &report.parts[PART_KERNELS]);
-    report.parts[PART_HOST].sentences = program->host;
-    for (const ProgramSide *side = program->sides; side < program->sides + 2; side++)
-        facts_add(&report.parts[PART_NOTES].facts, side->name, TONE_PLAIN,
-                  arena_printf(arena, "%s: %.0f launch%s on %s",
-                               side->command ? side->command : "a program", side->launches,
-                               side->launches == 1 ? "" : "es",
-                               side->device && *side->device ? side->device : "an unknown device"));
-    for (size_t i = 0; i < program->notes.count; i++)
-        facts_add(&report.parts[PART_NOTES].facts, "note", TONE_PLAIN,
-                  program->notes.items[i].text);
-    return report;
+    return document_section(document, (Heading){.title = title});
+}
+
+void describe_program(Document *document, const Subject *whole)
+{
+    const ProgramResult *program = whole->result->program;
+    const char *kernels = kernels_answer(program, whole->arena);
+    document_answer(document,
+                    program->answer ? program->answer : PROGRAM_OUTCOME_NAMES[program->outcome]);
+    document_answer(document, time_answer(program, whole->arena));
+    if (kernels)
+        document_answer(document, kernels);
+    document_chart(document, chart_timelines(whole));
+    document_list(add_section(document, "the results"), program->evidence);
+    Document *time = add_section(document, "where the time goes, in one recorded run of each");
+    add_times(document_table(time), program);
+    describe_kernels(add_section(document, "kernels, by their share of the gap"), whole);
+    document_list(add_section(document, "the host code"), program->host);
+    add_programs(document_facts(add_section(document, "what was compared")), program);
 }

@@ -1,29 +1,25 @@
 /* What is said once for a whole result: where it was measured, and what the numbers mean. */
-#include "report/facts.h"
-
-#include "report/escape.h"
+#include "report/sections.h"
 
 #include <string.h>
-
-void facts_add_log(Facts *facts, const char *name, Tone tone, const char *text)
-{
-    *ARENA_PUSH(facts->arena, facts->items, facts->count) = (Fact){name, text, tone};
-}
-
-void facts_add(Facts *facts, const char *name, Tone tone, const char *text)
-{
-    if (strchr(text, '\n')) {
-        Text line = {0};
-        text_add_lines(&line, text, " ");
-        text = text_finish(&line, facts->arena);
-    }
-    facts_add_log(facts, name, tone, text);
-}
 
 static void add_known(Strings *parts, const char *lead, const char *value, Arena *arena)
 {
     if (value)
         strings_printf(parts, arena, "%s%s", lead, value);
+}
+
+static void add_target(Facts *facts, const Target *target)
+{
+    Arena *arena = facts->arena;
+    const char *kind = target_is_cpu(target)              ? " (CPU)"
+                       : same_string(target->kind, "gpu") ? " (GPU)"
+                                                          : "";
+    Strings parts = {0};
+    add_known(&parts, target->device, kind, arena);
+    add_known(&parts, "driver ", target->driver, arena);
+    add_known(&parts, "", target->toolkit, arena);
+    facts_add(facts, target->name, TONE_PLAIN, "%s", strings_join(&parts, ", ", arena));
 }
 
 static void add_run(Facts *facts, const Result *result, size_t index, bool recorded)
@@ -38,26 +34,24 @@ static void add_run(Facts *facts, const Result *result, size_t index, bool recor
     add_known(&source, "commit ", recorded ? run->commit : NULL, arena);
     if (source.count)
         facts_add(facts, result->run_count > 1 ? arena_printf(arena, "run %zu", index + 1) : "run",
-                  TONE_PLAIN, strings_join(&source, "; ", arena));
-    for (size_t i = first_target_of(result, index);
-         i < result->target_count && result->targets[i].run == index; i++)
-        facts_add(facts, result->targets[i].name, TONE_PLAIN,
-                  target_line(&result->targets[i], arena));
+                  TONE_PLAIN, "%s", strings_join(&source, "; ", arena));
+    size_t count;
+    const Target *targets = run_targets(result, index, &count);
+    for (size_t i = 0; i < count; i++)
+        add_target(facts, &targets[i]);
     add_known(&machine, "", run->host, arena);
     add_known(&machine, "", run->cpu, arena);
     add_known(&machine, "", run->system, arena);
     if (machine.count)
-        facts_add(facts, "machine", TONE_PLAIN, strings_join(&machine, ", ", arena));
+        facts_add(facts, "machine", TONE_PLAIN, "%s", strings_join(&machine, ", ", arena));
 }
 
-Facts run_facts(const Result *result, bool recorded, Arena *arena)
+void add_run_facts(Facts *facts, const Subject *whole)
 {
-    Facts facts = {.arena = arena};
-    for (size_t i = 0; i < result->run_count; i++)
-        add_run(&facts, result, i, recorded);
-    if (result->interrupted)
-        facts_add(&facts, "note", TONE_DOUBT, "A run was interrupted, so some cases are missing.");
-    return facts;
+    for (size_t i = 0; i < whole->result->run_count; i++)
+        add_run(facts, whole->result, i, whole->recorded);
+    if (whole->result->interrupted)
+        facts_add(facts, "note", TONE_DOUBT, "A run was interrupted, so some cases are missing.");
 }
 
 /* What the tables of a result show. */
@@ -91,56 +85,67 @@ static Shown shown_in(const Result *result)
     return shown;
 }
 
-Facts legend_facts(const Result *result, Arena *arena)
+static const char *const CLOCK_MEANINGS[CLOCK_COUNT] = {
+    [CLOCK_PREPARE] = "host clock around building the kernel or the plan; one reading",
+    [CLOCK_FIRST] = "host clock around the first launch and its wait; one reading",
+    [CLOCK_ENQUEUE] = "host clock around the launch call, with no wait",
+    [CLOCK_WALL] = "host clock around one launch and its wait",
+    [CLOCK_EVENTS] = "one launch between two device marks, with each API's own cost for them",
+    [CLOCK_PROFILE] = "the vendor's own record of the kernel, with each API's own timer cost",
+    [CLOCK_DEVICE] = "the headline: device time per launch, back to back, host out of the way",
+    [CLOCK_NET] = "device, less that of a one-thread empty kernel: the kernel without its launch",
+};
+
+void add_legend(Facts *facts, const Subject *whole)
 {
-    Facts facts = {.arena = arena};
-    Shown shown = shown_in(result);
+    Shown shown = shown_in(whole->result);
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
         if (shown.clocks[clock])
-            facts_add(&facts, CLOCK_NAMES[clock], TONE_PLAIN, clock_meaning(clock));
+            facts_add(facts, CLOCK_NAMES[clock], TONE_PLAIN, "%s", CLOCK_MEANINGS[clock]);
         if (shown.clocks[clock] && clock == CLOCK_DEVICE && shown.on_cpu)
-            facts_add(&facts, "", TONE_PLAIN,
+            facts_add(facts, "", TONE_PLAIN,
                       "a CPU shares its cores with the host, so there it includes the scheduler");
     }
-    if (shown.steps)
-        facts_add(&facts, "step", TONE_PLAIN,
-                  "device time of all of a step's launches, which are timed one at a time");
-    if (shown.rates)
-        facts_add(&facts, "rates", TONE_PLAIN, "from device, or from wall where there is none");
-    if (shown.copies)
-        facts_add(&facts, "x copy", TONE_PLAIN,
-                  "the time as a multiple of that of a device copy of the same bytes");
-    if (shown.any_clock)
-        facts_add(&facts, "a \u00b1 b", TONE_PLAIN,
-                  "the median and its 95% interval, also written a (low to high)");
-    if (shown.equal_floors)
-        facts_add(
-            &facts, "floors", TONE_PLAIN,
-            "what a launch costs is drawn anew in each context, so the ratio leaves that out");
-    if (shown.ratios)
-        facts_add(
-            &facts, "margin", TONE_PLAIN,
-            "how far runs drift: an interval inside it is same; outside it, faster or slower");
-    return facts;
+    const struct {
+        bool shown;
+        const char *name, *meaning;
+    } TERMS[] = {
+        {shown.steps, "step",
+         "device time of all of a step's launches, which are timed one at a time"},
+        {shown.rates, "rates", "from device, or from wall where there is none"},
+        {shown.copies, "x copy",
+         "the time as a multiple of that of a device copy of the same bytes"},
+        {shown.any_clock, "a \u00b1 b",
+         "the median and its 95% interval, also written a (low to high)"},
+        {shown.equal_floors, "floors",
+         "what a launch costs is drawn anew in each context, so the ratio leaves that out"},
+        {shown.ratios, "margin",
+         "how far runs drift: an interval inside it is same; outside it, faster or slower"},
+    };
+    for (size_t i = 0; i < COUNT_OF(TERMS); i++)
+        if (TERMS[i].shown)
+            facts_add(facts, TERMS[i].name, TONE_PLAIN, "%s", TERMS[i].meaning);
 }
 
-const char *time_spent_line(const Run *run, Arena *arena)
+void add_time_spent(Facts *facts, const Subject *whole)
 {
+    if (whole->result->run_count != 1)
+        return;
+    const Figures *spent = &whole->result->runs->time_spent;
+    const Estimate *total = figures_find(spent, "total_ns");
     Strings phases = {0};
-    for (size_t i = 0; i < run->time_spent.count; i++) {
-        const Figure *phase = &run->time_spent.items[i];
-        size_t length = strlen(phase->name);
-        if (length < 3 || strcmp(phase->name + length - 3, "_ns") != 0 ||
-            strcmp(phase->name, "total_ns") == 0)
-            continue;
-        char *name = arena_copy(arena, phase->name, length - 3);
-        for (char *at = name; (at = strchr(at, '_'));)
-            *at = ' ';
-        strings_printf(&phases, arena, "%s %s", name, format_time(phase->value.median).text);
+    for (size_t i = 0; i < spent->count; i++) {
+        const Figure *phase = &spent->items[i];
+        const char *unit = strrchr(phase->name, '_');
+        if (same_string(unit, "_ns") && &phase->value != total)
+            strings_printf(&phases, whole->arena, "%.*s %s", (int)(unit - phase->name),
+                           figure_words(phase->name, whole->arena),
+                           format_time(phase->value.median).text);
     }
-    const Estimate *total = figures_find(&run->time_spent, "total_ns");
-    if (!total)
-        return phases.count ? strings_join(&phases, ", ", arena) : NULL;
-    return arena_printf(arena, "%s in all%s%s", format_time(total->median).text,
-                        phases.count ? ": " : "", strings_join(&phases, ", ", arena));
+    const char *parts = strings_join(&phases, ", ", whole->arena);
+    if (total)
+        facts_add(facts, "time spent", TONE_PLAIN, "%s in all%s%s", format_time(total->median).text,
+                  *parts ? ": " : "", parts);
+    else if (*parts)
+        facts_add(facts, "time spent", TONE_PLAIN, "%s", parts);
 }

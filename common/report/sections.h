@@ -1,19 +1,47 @@
-/* The parts of a report that are about no single case. Everything is plain text in `arena`. */
+/* The parts that reports are made of. Each adds what its subject has to show, which may be nothing.
+ */
 #ifndef TWINBENCH_REPORT_SECTIONS_H
 #define TWINBENCH_REPORT_SECTIONS_H
 
-#include "report/report.h"
-#include "report/section.h"
+#include "report/document.h"
+#include "report/wording.h"
+#include "result/regression.h"
 
-typedef struct {
-    ReportSection *items;
-    size_t count;
-} ReportSections;
+/* ---- Of a whole result */
 
-/* Most results have none. */
-ReportSections result_sections(const Result *result, Unit unit, Arena *arena);
+typedef void Describe(Document *document, const Subject *whole);
 
-/* For a terminal, each after a blank line. */
-void sections_print(const Result *result, const ReportStyle *style, Text *out);
+Describe describe_summary, describe_ffts;
+Describe describe_program; /* the answer of a diff, and then its evidence */
+Describe describe_tunings; /* each side's best settings, and its candidates */
+Describe describe_shards;  /* and the cards that they ran on */
+
+/* What changed between the runs, each check, and the outcome. */
+void describe_regression(Document *document, const Regression *regression, Unit unit);
+
+void add_run_facts(Facts *facts, const Subject *whole);  /* each run's targets and machine */
+void add_legend(Facts *facts, const Subject *whole);     /* what each clock and rate includes */
+void add_time_spent(Facts *facts, const Subject *whole); /* by phase, if there is one run */
+
+/* ---- Of one case */
+
+void add_case_table(TextTable *table, const Subject *subject); /* its clocks and rates, by side */
+void add_case_facts(Facts *facts, const Subject *subject);     /* how it was launched and checked */
+void add_verdicts(Facts *facts, const Subject *subject); /* or why there is none; and causes */
+void add_causes(Facts *facts, const Subject *subject);   /* what --explain found */
+
+/* A line for each side that has something to say on the topic. `say` may give NULL. */
+typedef const char *Saying(const Subject *subject, const SideResult *side);
+void add_by_side(Facts *facts, const Subject *subject, const char *topic, Saying *say);
+
+typedef enum {
+    LAUNCHES_NOT_COMPARED, /* fewer than two sides have one */
+    LAUNCHES_UNEQUAL,
+    LAUNCHES_AUTOMATIC, /* this and the next have equal totals */
+    LAUNCHES_REGROUPED,
+    LAUNCHES_EQUAL
+} Launches;
+
+Launches launches_compared(const CaseResult *entry);
 
 #endif

@@ -1,27 +1,25 @@
-/* The sentences of wording.h: what a comparison found, what it is about, and what would help. */
+/* What a comparison found, what it is about, and what would help. */
 #include "report/wording.h"
-
-#include "report/gap.h"
 
 #include <math.h>
 
-const char *ratio_sentence(const Result *result, const CaseResult *entry,
-                           const Comparison *comparison, Arena *arena)
+Clock case_headline(const CaseResult *entry)
 {
-    return arena_printf(
-        arena, "%s takes %s times as long as %s on %s%s; margin %s%s.",
-        side_name(result, entry, comparison->second, arena), format_ratio(comparison->ratio).text,
-        side_name(result, entry, comparison->first, arena), CLOCK_NAMES[comparison->clock],
-        comparison->equal_floors ? ", with equal launch floors" : "",
-        format_percent(comparison->margin).text,
-        comparison->separate_runs ? "; separate runs" : "");
+    for (size_t i = 0; i < entry->side_count; i++)
+        if (entry->sides[i].status == SIDE_OK && side_headline(&entry->sides[i]) != CLOCK_DEVICE)
+            return CLOCK_WALL;
+    return CLOCK_DEVICE;
 }
 
-const char *verdict_sentence(const Result *result, const CaseResult *entry,
-                             const Comparison *comparison, Arena *arena)
+const char *verdict_sentence(const Subject *subject, const Comparison *comparison)
 {
-    return arena_printf(arena, "%s: %s", VERDICT_NAMES[comparison->verdict],
-                        ratio_sentence(result, entry, comparison, arena));
+    return arena_printf(subject->arena, "%s: %s takes %s times as long as %s on %s%s; margin %s%s.",
+                        VERDICT_NAMES[comparison->verdict], side_name(subject, comparison->second),
+                        format_ratio(comparison->ratio).text, side_name(subject, comparison->first),
+                        CLOCK_NAMES[comparison->clock],
+                        comparison->equal_floors ? ", with equal launch floors" : "",
+                        format_percent(comparison->margin).text,
+                        comparison->separate_runs ? "; separate runs" : "");
 }
 
 static bool known_to_differ(const char *a, const char *b)
@@ -41,13 +39,13 @@ static const char *devices_compared(const Result *result, const Target *a, const
     return "two devices";
 }
 
-/* All that was unlike apart from the API, the weightiest first. */
-static Strings subjects_of(const Result *result, const Target *a, const Target *b,
-                           const Strings *differences, Arena *arena)
+/* All that was unlike apart from the API, the most important first. */
+static Strings unlike_things(const Result *result, const Target *a, const Target *b,
+                             const Strings *differences, Arena *arena)
 {
     const struct {
-        const char *difference, *subject;
-    } SUBJECTS[] = {
+        const char *difference, *phrase;
+    } THINGS[] = {
         {"device", devices_compared(result, a, b, arena)},
         {"library", "FFT libraries"},
         {"plan", "different FFT plans"},
@@ -58,34 +56,34 @@ static Strings subjects_of(const Result *result, const Target *a, const Target *
         {"math", "different rules for division and square roots"},
         {"geometry", "different launch geometries"},
     };
-    Strings subjects = {0};
-    for (size_t i = 0; i < COUNT_OF(SUBJECTS); i++)
-        if (strings_contain(differences, SUBJECTS[i].difference))
-            strings_add(&subjects, arena, SUBJECTS[i].subject);
-    if (subjects.count < differences->count)
-        strings_add(&subjects, arena, "sides that are unlike in other ways");
+    Strings things = {0};
+    for (size_t i = 0; i < COUNT_OF(THINGS); i++)
+        if (strings_contain(differences, THINGS[i].difference))
+            strings_add(&things, arena, THINGS[i].phrase);
+    if (things.count < differences->count)
+        strings_add(&things, arena, "sides that are unlike in other ways");
     if (same_string(a->api, b->api) && !strings_contain(differences, "device") &&
         (known_to_differ(a->driver, b->driver) || known_to_differ(a->toolkit, b->toolkit)))
-        strings_add(&subjects, arena, "different drivers or toolkits");
+        strings_add(&things, arena, "different drivers or toolkits");
     if (known_to_differ(result->runs[a->run].build, result->runs[b->run].build))
-        strings_add(&subjects, arena, "different builds of twinbench");
-    return subjects;
+        strings_add(&things, arena, "different builds of twinbench");
+    return things;
 }
 
-const char *subject_sentence(const Result *result, const CaseResult *entry,
-                             const Comparison *comparison, Arena *arena)
+const char *compared_sentence(const Subject *subject, const Comparison *comparison)
 {
-    const Target *a = &result->targets[entry->sides[comparison->first].target];
-    const Target *b = &result->targets[entry->sides[comparison->second].target];
+    Arena *arena = subject->arena;
+    const Target *a = side_target(subject, comparison->first);
+    const Target *b = side_target(subject, comparison->second);
     bool one_api = same_string(a->api, b->api);
-    Strings subjects = subjects_of(result, a, b, &comparison->differences, arena);
-    if (subjects.count == 0 && !one_api)
+    Strings things = unlike_things(subject->result, a, b, &comparison->differences, arena);
+    if (things.count == 0 && !one_api)
         return "This compares two APIs on one device.";
-    if (subjects.count == 0)
+    if (things.count == 0)
         return comparison->separate_runs
                    ? "This compares two runs of one target."
                    : "This is a control run: it compares one target with itself.";
-    return arena_printf(arena, "This compares %s, %s.", strings_join(&subjects, ", and ", arena),
+    return arena_printf(arena, "This compares %s, %s.", strings_join(&things, ", and ", arena),
                         one_api ? "on one API" : "so the ratio is not that of the APIs alone");
 }
 
@@ -94,10 +92,14 @@ static bool buffers_moved(const SideResult *side)
     return figures_find(&side->figures, FIGURE_PLACEMENTS) != NULL;
 }
 
-/* For a user's kernel on one GPU. On an H200, copies of one matrix product are up to 15% apart. */
+/* For a user's kernel on one GPU, where the addresses of its buffers can explain a small gap. On an
+ * H200, they move the time of one matrix product by up to 15%. */
 static const char *placement_advice(const CaseResult *entry, const Comparison *comparison)
 {
-    bool may_matter = entry->file && comparison->equal_floors && !has_causes(entry) &&
+    bool explained = false;
+    for (size_t i = 0; i < entry->side_count; i++)
+        explained |= is_explained(&entry->sides[i]);
+    bool may_matter = entry->file && comparison->equal_floors && !explained &&
                       comparison->verdict != VERDICT_SAME &&
                       fmax(comparison->ratio.median, 1 / comparison->ratio.median) <= 1.2 &&
                       !(buffers_moved(&entry->sides[comparison->first]) &&
@@ -120,4 +122,29 @@ const char *advice_sentence(const CaseResult *entry, const Comparison *compariso
     if (entry->stop == STOP_PRECISE)
         return "The difference is close to the margin itself. More --samples would help.";
     return "More --samples, or a quieter machine, would help.";
+}
+
+const Comparison *explained_comparison(const CaseResult *entry, size_t side)
+{
+    for (size_t i = 0; i < entry->comparison_count; i++)
+        if (entry->comparisons[i].second == side && !entry->comparisons[i].separate_runs)
+            return &entry->comparisons[i];
+    return NULL;
+}
+
+bool is_explained(const SideResult *side)
+{
+    return side->causes.count && side->causes.items->standing != STANDING_TOTAL;
+}
+
+Estimate gap_of(const CaseResult *entry, const Comparison *comparison)
+{
+    double first_ns = entry->sides[comparison->first].clocks[comparison->clock].ns.median;
+    return estimate_scale(estimate_difference(comparison->ratio, estimate_exact(1)),
+                          fmax(first_ns, 1));
+}
+
+bool gap_is_clear(const Comparison *comparison)
+{
+    return comparison && ratio_has_shares(comparison->ratio, comparison->verdict);
 }

@@ -1,3 +1,3 @@
 #include "result/result.h"
 
-#define REPORT_SHOWS_TOTALS 0
+#define REPORT_SHOWS_TOTALS 1

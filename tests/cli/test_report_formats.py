@@ -256,7 +256,7 @@ class Html(ReportTest):
         page = self.formatted("html", showcase())
         self.assertEqual(
             re.findall("<h2>(.*?)</h2>", page),
-            ["Sweeps", "Cases", "Machine and method"],
+            ["Sweeps", "Cases", "Machine and method", "What the numbers include"],
         )
         opening = page.partition("<h2>")[0]
         self.assertIn("4 comparisons: 3 slower, 1 same. 1 side has no time.", opening)

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "report/grid.h"
+#include "report/document.h"
 #include "report/wording.h"
 #include "support/testing.h"
 
@@ -47,15 +47,13 @@ TEST(parameters_are_never_rounded)
 TEST(numbers_line_up_on_their_points)
 {
     Arena arena = {0};
-    Grid grid = {.arena = &arena};
+    TextTable table = {.arena = &arena};
     const char *const CELLS[][2] = {
         {"us", "side"}, {"a", "1200"}, {"bcd", "3.25 \u00b1 1"}, {"e", "-"}};
-    for (size_t i = 0; i < COUNT_OF(CELLS); i++) {
-        grid_row(&grid, CELLS[i][0]);
-        grid_cell(&grid, CELLS[i][1]);
-    }
+    for (size_t i = 0; i < COUNT_OF(CELLS); i++)
+        table_row(&table, CELLS[i][0], CELLS[i][1], NULL);
     Text out = {0};
-    grid_print(&grid, 1, &out);
+    render_terminal_table(&table, 1, &out);
     assert_string_equal(text_finish(&out, &arena), " us           side\n"
                                                    " a     1200\n"
                                                    " bcd      3.25 \u00b1 1\n"

@@ -1,6 +1,4 @@
 /* What `twinbench compare` prints. */
-#include "report/report.h"
-
 #include "report/sections.h"
 
 static const struct {
@@ -16,13 +14,12 @@ static const struct {
     [OUTCOME_NEW] = {"new", "new", TONE_PLAIN},
 };
 
-/* What one file does not record is not known to have changed. */
+/* Says nothing unless both files record the value. */
 static void add_change(Facts *facts, const char *who, const char *what, const char *old,
                        const char *new)
 {
     if (old && new && !same_string(old, new))
-        facts_add(facts, "changed", TONE_DOUBT,
-                  arena_printf(facts->arena, "%s%s was %s, and is now %s", who, what, old, new));
+        facts_add(facts, "changed", TONE_DOUBT, "%s%s was %s, and is now %s", who, what, old, new);
 }
 
 static void add_target_changes(Facts *facts, const Target *old, const Target *new)
@@ -38,32 +35,28 @@ static void add_target_changes(Facts *facts, const Target *old, const Target *ne
 static void add_file(Facts *facts, const char *name, const Result *result)
 {
     const char *file = result->runs[0].file;
-    facts_add(facts, name, TONE_PLAIN,
-              arena_printf(facts->arena, "%s%s%s", file ? file : "", file ? ", " : "",
-                           recorded_line(result, 0, facts->arena)));
+    facts_add(facts, name, TONE_PLAIN, "%s%s%s", file ? file : "", file ? ", " : "",
+              recorded_line(result, 0, facts->arena));
     const Sharding *sharding = &result->sharding;
     if (result->interrupted && !sharding->merged_count)
         facts_add(facts, "", TONE_DOUBT, "This run was interrupted before its last case.");
     if (sharding->own.count > 1)
-        facts_add(facts, "", TONE_PLAIN,
-                  arena_printf(facts->arena, "This is shard %zu/%zu alone; `merge` joins shards.",
-                               sharding->own.index, sharding->own.count));
+        facts_add(facts, "", TONE_PLAIN, "This is shard %zu/%zu alone; `merge` joins shards.",
+                  sharding->own.index, sharding->own.count);
     for (size_t i = 0; i < sharding->merged_count; i++)
         if (sharding->merged[i].problem)
-            facts_add(facts, "", TONE_DOUBT,
-                      arena_printf(facts->arena, "It lacks %s: %s",
-                                   shard_name(sharding, &sharding->merged[i], facts->arena),
-                                   sharding->merged[i].problem));
+            facts_add(facts, "", TONE_DOUBT, "It lacks %s: %s",
+                      shard_name(sharding, &sharding->merged[i], facts->arena),
+                      sharding->merged[i].problem);
 }
 
-static Facts setting_facts(const Regression *regression, Arena *arena)
+static void add_setting(Facts *facts, const Regression *regression)
 {
-    Facts facts = {.arena = arena};
-    add_file(&facts, "old", regression->old);
-    add_file(&facts, "new", regression->new);
-    add_change(&facts, "", "the machine", regression->old->runs[0].host,
+    add_file(facts, "old", regression->old);
+    add_file(facts, "new", regression->new);
+    add_change(facts, "", "the machine", regression->old->runs[0].host,
                regression->new->runs[0].host);
-    add_change(&facts, "", "twinbench's build", regression->old->runs[0].build,
+    add_change(facts, "", "twinbench's build", regression->old->runs[0].build,
                regression->new->runs[0].build);
     KeyMap told = {0};
     for (size_t i = 0; i < regression->check_count; i++) {
@@ -71,14 +64,11 @@ static Facts setting_facts(const Regression *regression, Arena *arena)
                          *new = regression->checks[i].new.side;
         if (!old || !new)
             continue;
-        Label pair = label_printf("%zu %zu", old->target, new->target);
-        if (keymap_find(&told, pair.text) == NOT_FOUND)
-            add_target_changes(&facts, &regression->old->targets[old->target],
+        if (keymap_intern(&told, label_printf("%zu %zu", old->target, new->target).text, i) == i)
+            add_target_changes(facts, &regression->old->targets[old->target],
                                &regression->new->targets[new->target]);
-        keymap_set(&told, pair.text, i);
     }
     keymap_release(&told);
-    return facts;
 }
 
 /* The user's own threshold is shown as it was given. */
@@ -139,43 +129,39 @@ static void add_side_changes(Facts *facts, const SideResult *old, const SideResu
     add_change(facts, "", "the launch", old->launch, new->launch);
 }
 
-static void print_check(const Regression *regression, const SideCheck *check,
-                        const CaseResult **titled, const ReportStyle *style, Text *out)
+/* The side that a check is named for. */
+static CaseSide shown_side(const SideCheck *check)
 {
-    Arena arena = {0};
-    CaseSide shown = check->old.side ? check->old : check->new;
+    return check->old.side ? check->old : check->new;
+}
+
+static void add_check(Facts *facts, const Regression *regression, const SideCheck *check, Unit unit)
+{
+    Arena *arena = facts->arena;
+    CaseSide shown = shown_side(check);
     const CaseResult *entry = shown.entry;
-    if (!*titled || *titled != entry) {
-        text_add(out, "\n");
-        CaseResult by_path = *entry;
-        by_path.workload = shown.identity;
-        title_print(case_title(&by_path, &arena), style->colour, out);
-    }
-    *titled = entry;
-    const char *name = side_name(check->old.side ? regression->old : regression->new, entry,
-                                 (size_t)(shown.side - entry->sides), &arena);
-    const char *own = params_phrase(entry->workload, &shown.side->params, &entry->params, &arena);
-    Facts facts = {.arena = &arena};
-    facts_add_log(&facts, OUTCOMES[check->outcome].word, OUTCOMES[check->outcome].tone,
-                  arena_printf(&arena, "%s%s%s: %s", name, *own ? " with " : "", own,
-                               check_phrase(check, style->unit, &arena)));
+    Subject subject = {check->old.side ? regression->old : regression->new, entry, .arena = arena};
+    const char *name = side_name(&subject, (size_t)(shown.side - entry->sides));
+    const char *own = params_phrase(entry->workload, &shown.side->params, &entry->params, arena);
+    facts_add_log(facts, OUTCOMES[check->outcome].word, OUTCOMES[check->outcome].tone,
+                  arena_printf(arena, "%s%s%s: %s", name, *own ? " with " : "", own,
+                               check_phrase(check, unit, arena)));
     bool paired = check->old.side && check->new.side;
     for (int is_new = 0; is_new <= 1 && paired && check->outcome == OUTCOME_UNDECIDED; is_new++) {
         const char *evidence = (is_new ? check->new : check->old).side->disturbed;
         if (evidence)
-            facts_add(&facts, "disturbed", TONE_DOUBT,
-                      arena_printf(&arena, "in the %s run, %s", is_new ? "new" : "old", evidence));
+            facts_add(facts, "disturbed", TONE_DOUBT, "in the %s run, %s", is_new ? "new" : "old",
+                      evidence);
     }
     if (paired)
-        add_change(&facts, "", "the case file", entry->file, check->new.entry->file);
+        add_change(facts, "", "the case file", entry->file, check->new.entry->file);
     if (paired && check->change.possible)
-        add_side_changes(&facts, check->old.side, check->new.side);
-    facts_print(&facts, 2, style->colour, out);
-    arena_release(&arena);
+        add_side_changes(facts, check->old.side, check->new.side);
 }
 
-static Facts outcome_facts(const Regression *regression, Arena *arena)
+static void add_outcome(Facts *facts, const Regression *regression)
 {
+    Arena *arena = facts->arena;
     Strings counts = {0};
     for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         if (regression->counts[outcome])
@@ -184,32 +170,34 @@ static Facts outcome_facts(const Regression *regression, Arena *arena)
     const char *tally = arena_printf(arena, "%s, at --max-slowdown %s",
                                      counts.count ? strings_join(&counts, ", ", arena) : "no cases",
                                      typed_percent(regression->max_slowdown).text);
-    Facts facts = {.arena = arena};
     Status status = regression_status(regression);
     if (status != STATUS_UNDECIDED) {
-        facts_add(&facts, status == STATUS_OK ? "PASS" : "FAIL",
-                  status == STATUS_OK ? TONE_GOOD : TONE_BAD, tally);
-        return facts;
+        facts_add(facts, status == STATUS_OK ? "PASS" : "FAIL",
+                  status == STATUS_OK ? TONE_GOOD : TONE_BAD, "%s", tally);
+        return;
     }
-    facts_add(&facts, "CANNOT TELL", TONE_DOUBT, tally);
-    facts_add(&facts, "", TONE_PLAIN,
+    facts_add(facts, "CANNOT TELL", TONE_DOUBT, "%s", tally);
+    facts_add(facts, "", TONE_PLAIN,
               regression->partial
                   ? "The baseline is partial, so it cannot vouch for the new run. Record it again."
               : regression->counts[OUTCOME_UNDECIDED]
                   ? "Measuring again, with more --samples or on a quieter machine, would help."
                   : "The old run timed nothing, so there is nothing to compare.");
-    return facts;
 }
 
-void report_regression(const Regression *regression, const ReportStyle *style, Text *out)
+void describe_regression(Document *document, const Regression *regression, Unit unit)
 {
-    Arena arena = {0};
-    Facts setting = setting_facts(regression, &arena), outcome = outcome_facts(regression, &arena);
-    facts_print(&setting, 0, style->colour, out);
-    const CaseResult *titled = NULL;
-    for (size_t i = 0; i < regression->check_count; i++)
-        print_check(regression, &regression->checks[i], &titled, style, out);
-    text_add(out, "\n");
-    facts_print(&outcome, 0, style->colour, out);
-    arena_release(&arena);
+    add_setting(document_facts(document), regression);
+    Facts *facts = NULL;
+    for (size_t i = 0; i < regression->check_count; i++) {
+        const SideCheck *check = &regression->checks[i];
+        if (i == 0 || shown_side(check).entry != shown_side(check - 1).entry) {
+            CaseResult by_path = *shown_side(check).entry;
+            by_path.workload = shown_side(check).identity;
+            Heading heading = {.title = case_title(&by_path, document->arena)};
+            facts = document_facts(document_section(document, heading));
+        }
+        add_check(facts, regression, check, unit);
+    }
+    add_outcome(document_facts(document_part(document, "Outcome")), regression);
 }

@@ -1,11 +1,12 @@
-#include "report/tuning_sections.h"
+/* What `tune` found: each side's best settings, and its candidates. */
+#include "report/sections.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_ROWS = 10, MOST_FAULTS = 12 /* of each kind; the result file has them all */ };
 
-const char *tuning_name(const Tuning *tuning, Arena *arena)
+static const char *tuning_name(const Tuning *tuning, Arena *arena)
 {
     return tuning->variant ? arena_printf(arena, "%s %s", tuning->target, tuning->variant)
                            : tuning->target;
@@ -51,30 +52,13 @@ static void add_best(const Tuning *tuning, Unit unit, Facts *facts)
                                                : "No winner: no candidate ran and was right.");
         return;
     }
-    facts_add(facts, name, TONE_FINDING,
-              arena_printf(arena, "Best%s with %s: %s %s on %s. %s",
-                           tuning->untried ? " of those tried" : "",
-                           settings_phrase(&best->settings, arena),
-                           estimate_cell(best->ns, unit).text, UNIT_NAMES[unit],
-                           CLOCK_NAMES[best->clock], gain_sentence(tuning, best, arena)));
+    facts_add(facts, name, TONE_FINDING, "Best%s with %s: %s on %s. %s",
+              tuning->untried ? " of those tried" : "", settings_phrase(&best->settings, arena),
+              estimate_phrase(best->ns, unit).text, CLOCK_NAMES[best->clock],
+              gain_sentence(tuning, best, arena));
     if (ties.count)
-        facts_add(facts, "", TONE_PLAIN,
-                  arena_printf(arena, "It ties with %s, which %s not shown to be slower.",
-                               strings_join(&ties, "; ", arena), ties.count == 1 ? "was" : "were"));
-}
-
-void describe_bests(const Result *result, Unit unit, ReportSection *section)
-{
-    Facts *answer = &section->answer;
-    for (size_t i = 0; i < result->tunings.count; i++)
-        add_best(&result->tunings.items[i], unit, answer);
-    for (size_t i = 0; i < result->case_count; i++) {
-        if (!same_string(result->cases[i].label, LABEL_BESTS))
-            continue;
-        Facts verdicts = verdict_facts(result, &result->cases[i], unit, answer->arena);
-        for (const Fact *fact = verdicts.items; fact < verdicts.items + verdicts.count; fact++)
-            facts_add(answer, fact->name, fact->tone, fact->text);
-    }
+        facts_add(facts, "", TONE_PLAIN, "It ties with %s, which %s not shown to be slower.",
+                  strings_join(&ties, "; ", arena), ties.count == 1 ? "was" : "were");
 }
 
 /* Times from before the final are from another measurement, so they come after the finalists'. */
@@ -88,44 +72,35 @@ static int by_status_and_time(const void *first, const void *second)
     return (a->ns.median > b->ns.median) - (a->ns.median < b->ns.median);
 }
 
-static void add_head(const Tuning *tuning, Unit unit, Grid *grid)
-{
-    grid_row(grid, "status");
-    for (size_t i = 0; i < tuning->start.count; i++)
-        grid_cell(grid, tuning->start.items[i].name);
-    grid_cell(grid, label_printf("device in %s", UNIT_NAMES[unit]).text);
-    grid_cell(grid, "samples");
-    grid_cell(grid, "x best");
-}
-
-static void add_row(const Tuning *tuning, const Candidate *candidate, Unit unit, Grid *grid)
+static void add_row(const Tuning *tuning, const Candidate *candidate, Unit unit, TextTable *table)
 {
     bool is_start = params_equal(&candidate->settings, &tuning->start);
-    grid_row(grid, label_printf("%s%s", CANDIDATE_STATUS_NAMES[candidate->status],
-                                is_start ? " (start)" : "")
-                       .text);
+    const char *status = CANDIDATE_STATUS_NAMES[candidate->status];
+    table_row(table, label_printf("%s%s", status, is_start ? " (start)" : "").text, NULL);
     for (size_t i = 0; i < tuning->start.count; i++) {
         const Param *value = params_find(&candidate->settings, tuning->start.items[i].name);
-        grid_cell(grid, value ? param_value("", value, grid->arena) : "-");
+        table_cell(table, value ? param_value("", value, table->arena) : "-");
     }
-    grid_cell(grid, label_printf("%s%s", estimate_cell(candidate->ns, unit).text,
-                                 candidate->clock == CLOCK_DEVICE ? "" : " wall")
-                        .text);
-    grid_cell(grid, label_printf("%u", candidate->samples).text);
-    grid_cell(grid, candidate->ratio.median > 0 ? format_estimate(candidate->ratio).text : "-");
+    table_cell(table, label_printf("%s%s", estimate_cell(candidate->ns, unit).text,
+                                   candidate->clock == CLOCK_DEVICE ? "" : " wall")
+                          .text);
+    table_cell(table, label_printf("%u", candidate->samples).text);
+    table_cell(table, candidate->ratio.median > 0 ? format_estimate(candidate->ratio).text : "-");
 }
 
-static void add_rows(const Tuning *tuning, Unit unit, Grid *grid)
+static void add_rows(const Tuning *tuning, Unit unit, TextTable *table)
 {
     size_t count = tuning->candidate_count;
-    Candidate *sorted = arena_copy(grid->arena, tuning->candidates, count * sizeof *sorted);
-    if (count)
-        qsort(sorted, count, sizeof *sorted, by_status_and_time);
-    for (size_t i = 0; i < count && i < MOST_ROWS && candidate_is_timed(&sorted[i]); i++) {
-        if (i == 0)
-            add_head(tuning, unit, grid);
-        add_row(tuning, &sorted[i], unit, grid);
-    }
+    Candidate *sorted = arena_copy(table->arena, tuning->candidates, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_status_and_time);
+    table_row(table, "status", NULL);
+    for (size_t i = 0; i < tuning->start.count; i++)
+        table_cell(table, tuning->start.items[i].name);
+    table_cell(table, label_printf("device in %s", UNIT_NAMES[unit]).text);
+    table_cell(table, "samples");
+    table_cell(table, "x best");
+    for (size_t i = 0; i < count && i < MOST_ROWS && candidate_is_timed(&sorted[i]); i++)
+        add_row(tuning, &sorted[i], unit, table);
 }
 
 /* Two lines, since a compiler's first error follows the line that says that it failed. */
@@ -146,17 +121,17 @@ static void add_faults(const Tuning *tuning, CandidateStatus status, Facts *fact
         const Candidate *candidate = &tuning->candidates[i];
         if (candidate->status == status && count++ < MOST_FAULTS)
             facts_add(facts, CANDIDATE_STATUS_NAMES[status],
-                      status == CANDIDATE_ILLEGAL ? TONE_DOUBT : TONE_BAD,
-                      arena_printf(arena, "%s: %s", settings_phrase(&candidate->settings, arena),
-                                   first_lines(candidate->message, arena)));
+                      status == CANDIDATE_ILLEGAL ? TONE_DOUBT : TONE_BAD, "%s: %s",
+                      settings_phrase(&candidate->settings, arena),
+                      first_lines(candidate->message, arena));
     }
     if (count > MOST_FAULTS)
-        facts_add(facts, "", TONE_PLAIN,
-                  arena_printf(arena, "And %zu more, which --json saves.", count - MOST_FAULTS));
+        facts_add(facts, "", TONE_PLAIN, "And %zu more, which --json saves.", count - MOST_FAULTS);
 }
 
-static const char *count_sentence(const Tuning *tuning, Arena *arena)
+static void add_counts(const Tuning *tuning, Facts *facts)
 {
+    Arena *arena = facts->arena;
     size_t counts[CANDIDATE_STATUS_COUNT] = {0};
     Strings parts = {0};
     for (size_t i = 0; i < tuning->candidate_count; i++)
@@ -168,20 +143,38 @@ static const char *count_sentence(const Tuning *tuning, Arena *arena)
         strings_printf(&parts, arena, "%zu not tried", tuning->untried);
     if (tuning->excluded)
         strings_printf(&parts, arena, "%zu excluded by --where", tuning->excluded);
-    return arena_printf(arena, "%zu in all: %s.",
-                        tuning->candidate_count + tuning->untried + tuning->excluded,
-                        strings_join(&parts, ", ", arena));
+    facts_add(facts, "candidates", TONE_PLAIN, "%zu in all: %s.",
+              tuning->candidate_count + tuning->untried + tuning->excluded,
+              strings_join(&parts, ", ", arena));
 }
 
-void describe_candidates(const Tuning *tuning, Unit unit, ReportSection *section)
+static void describe_candidates(Document *document, const Tuning *tuning, Unit unit)
 {
-    Facts *facts = &section->facts;
-    add_rows(tuning, unit, &section->grid);
-    facts_add(facts, "candidates", TONE_PLAIN, count_sentence(tuning, facts->arena));
+    Arena *arena = document->arena;
+    const char *title = arena_printf(arena, "candidates of %s", tuning_name(tuning, arena));
+    Document *section = document_section(document, (Heading){title, .rank = RANK_FIRST});
+    add_rows(tuning, unit, document_table(section));
+    Facts *facts = document_facts(section);
+    add_counts(tuning, facts);
     for (CandidateStatus status = CANDIDATE_WRONG; status < CANDIDATE_STATUS_COUNT; status++)
         add_faults(tuning, status, facts);
     if (tuning->verification)
-        facts_add(facts, "checked", TONE_PLAIN, tuning->verification);
-    for (size_t i = 0; i < tuning->notes.count; i++)
-        facts_add(facts, "note", TONE_DOUBT, tuning->notes.items[i].text);
+        facts_add(facts, "checked", TONE_PLAIN, "%s", tuning->verification);
+    facts_add_notes(facts, TONE_DOUBT, &tuning->notes);
+}
+
+void describe_tunings(Document *document, const Subject *whole)
+{
+    const Result *result = whole->result;
+    Facts *bests =
+        document_facts(document_section(document, (Heading){"best settings", .rank = RANK_FIRST}));
+    for (size_t i = 0; i < result->tunings.count; i++) {
+        add_best(&result->tunings.items[i], whole->unit, bests);
+        describe_candidates(document, &result->tunings.items[i], whole->unit);
+    }
+    for (size_t i = 0; i < result->case_count && result->tunings.count; i++) {
+        Subject subject = subject_case(whole, i);
+        if (same_string(subject.entry->label, LABEL_BESTS))
+            add_verdicts(bests, &subject);
+    }
 }

@@ -1,15 +1,14 @@
-/* A plot is rows of HTML, each with a strip of SVG whose positions are percentages. So names fold
- * and text keeps its size, at any width. */
-#include "report/overview.h"
-
+/* What an HTML report opens with: a plot of every ratio against its margin, and one of the times
+ * that have no ratio. A plot is rows of HTML, each with a strip of SVG whose positions are
+ * percentages. So names fold and text keeps its size, at any width. */
 #include "report/charts.h"
-#include "report/html_parts.h"
+
 #include "result/comparison.h"
 #include "result/matching.h"
 
 #include <math.h>
 
-const char OVERVIEW_STYLE[] =
+static const char STYLE[] =
     ".plot{font-size:.9rem;margin:1rem 0}.plot h4{font-size:1em;margin:.8rem 0 .1rem}\n"
     ".plot h4 span{font-weight:400;color:var(--soft)}.defs{position:absolute;height:0}\n"
     ".row{display:grid;grid-template-columns:16rem 1fr "
@@ -38,7 +37,8 @@ static const struct {
 static const double AXIS_INSET = 6, LABEL_ROOM = 14;
 
 typedef struct {
-    size_t entry; /* which case */
+    const char *link;    /* to its case, as markup */
+    const char *warning; /* that the outputs differ, or NULL */
     size_t mark;
     Estimate value;
     double margin;    /* around 1; or 0 */
@@ -84,106 +84,76 @@ static double place(const Plot *plot, double value)
 
 static void add_row(Plot *plot, const char *title, const char *remark, Row row, Arena *arena)
 {
-    const char *key = arena_printf(arena, "%s\n%s", title, remark);
-    size_t index = keymap_find(&plot->known, key);
-    if (index >= plot->count) {
-        keymap_set(&plot->known, key, index = plot->count);
+    size_t index =
+        keymap_intern(&plot->known, arena_printf(arena, "%s\n%s", title, remark), plot->count);
+    if (index >= plot->count)
         *ARENA_PUSH(arena, plot->groups, plot->count) = (Group){.title = title, .remark = remark};
-    }
     *ARENA_PUSH(arena, plot->groups[index].rows, plot->groups[index].count) = row;
-    const double ends[] = {row.value.low, row.value.median, row.value.high};
-    for (size_t i = 0; i < COUNT_OF(ends); i++)
-        include(plot, ends[i]);
+    include(plot, row.value.low);
+    include(plot, row.value.median);
+    include(plot, row.value.high);
     if (row.margin > 0) {
         include(plot, 1 - row.margin);
         include(plot, 1 + row.margin);
     }
 }
 
-/* All that the overview shows. */
-typedef struct {
-    const Result *result;
-    Arena arena;
-    Strings names; /* one for each case */
-    Plot ratios, times;
-    Text untimed;
-    size_t verdicts[VERDICT_COUNT], untimed_count, warned_count;
-} Overview;
-
-static void gather_ratios(Overview *overview, size_t index)
+Label case_anchor(size_t index)
 {
-    const Result *result = overview->result;
-    const CaseResult *entry = &result->cases[index];
-    Arena *arena = &overview->arena;
-    for (size_t i = 0; i < entry->comparison_count; i++) {
-        const Comparison *found = &entry->comparisons[i];
-        const char *title = arena_printf(
-            arena, "%s against %s, on %s%s", side_and_library(result, entry, found->second, arena),
-            side_and_library(result, entry, found->first, arena), CLOCK_NAMES[found->clock],
-            found->separate_runs ? ", in separate runs" : "");
-        Row row = {index, found->verdict, found->ratio, found->margin,
-                   arena_string(arena, format_ratio(found->ratio).text)};
-        add_row(&overview->ratios, title, subject_sentence(result, entry, found, arena), row,
-                arena);
-        overview->verdicts[found->verdict]++;
-    }
-    overview->warned_count += outputs_warning(entry) != NULL;
+    return label_printf("case-%zu", index + 1);
 }
 
-static void add_link(const Overview *overview, size_t index, Text *out)
+/* A link to the case, named for the sides that the row is about. */
+static const char *link_to(const Subject *subject, const Params *common, size_t first,
+                           size_t second)
 {
-    html_element(out, label_printf("<a href=\"#case-%zu\">", index + 1).text,
-                 overview->names.items[index], "</a>");
+    Text link = {0};
+    text_printf(&link, "<a href=\"#%s\">",
+                case_anchor((size_t)(subject->entry - subject->result->cases)).text);
+    html_element(&link, "", pair_short_name(subject, common, first, second), "</a>");
+    return text_finish(&link, subject->arena);
 }
 
-static void gather_side(Overview *overview, size_t index, size_t which, Unit unit)
+static void add_ratio(Plot *plot, const Subject *subject, const Params *common,
+                      const Comparison *found)
 {
-    const CaseResult *entry = &overview->result->cases[index];
-    const SideResult *side = &entry->sides[which];
-    Arena *arena = &overview->arena;
-    const char *name = side_and_library(overview->result, entry, which, arena);
+    const char *title = arena_printf(
+        subject->arena, "%s against %s, on %s%s", side_and_library(subject, found->second),
+        side_and_library(subject, found->first), CLOCK_NAMES[found->clock],
+        found->separate_runs ? ", in separate runs" : "");
+    Row row = {link_to(subject, common, found->first, found->second),
+               outputs_warning(subject->entry),
+               found->verdict,
+               found->ratio,
+               found->margin,
+               arena_string(subject->arena, format_ratio(found->ratio).text)};
+    add_row(plot, title, compared_sentence(subject, found), row, subject->arena);
+}
+
+/* A side that has no ratio gets a row for its time, or else a line that says why it has none. */
+static void add_side(Plot *plot, const Subject *subject, const Params *common, size_t index,
+                     Text *out)
+{
+    const SideResult *side = &subject->entry->sides[index];
+    Arena *arena = subject->arena;
+    const char *name = side_and_library(subject, index),
+               *link = link_to(subject, common, index, index);
     Clock clock = side_headline(side);
     if (side->status != SIDE_OK) {
-        text_printf(&overview->untimed, "<p class=\"%s\"><b>%s</b> ",
-                    side->status == SIDE_UNSUPPORTED ? "doubt" : "bad", failure_name(side));
-        add_link(overview, index, &overview->untimed);
-        html_element(&overview->untimed, ": ", name, " has no time, and so no ratio.</p>\n");
-        overview->untimed_count++;
-    } else if (entry->comparison_count == 0 && side->clocks[clock].present) {
+        text_printf(out, "<p class=\"%s\"><b>%s</b> %s",
+                    side->status == SIDE_UNSUPPORTED ? "doubt" : "bad", failure_name(side), link);
+        html_element(out, ": ", name, " has no time, and so no ratio.</p>\n");
+    } else if (subject->entry->comparison_count == 0 && side->clocks[clock].present) {
         bool lost = below_resolution(side, clock);
-        Row row = {index, MARK_TIME, lost ? estimate_exact(0) : side->clocks[clock].ns, 0,
-                   arena_printf(arena, "%s %s", clock_cell(side, clock, unit).text,
-                                lost ? "" : UNIT_NAMES[unit])};
-        add_row(&overview->times, arena_printf(arena, "%s, on %s", name, CLOCK_NAMES[clock]), "",
-                row, arena);
+        Row row = {link,
+                   outputs_warning(subject->entry),
+                   MARK_TIME,
+                   lost ? estimate_exact(0) : side->clocks[clock].ns,
+                   0,
+                   arena_printf(arena, "%s %s", clock_cell(side, clock, subject->unit).text,
+                                lost ? "" : UNIT_NAMES[subject->unit])};
+        add_row(plot, arena_printf(arena, "%s, on %s", name, CLOCK_NAMES[clock]), "", row, arena);
     }
-}
-
-static void add_answer(Overview *overview, Text *out)
-{
-    static const Verdict ORDER[] = {VERDICT_SLOWER, VERDICT_FASTER, VERDICT_SAME,
-                                    VERDICT_INCONCLUSIVE};
-    Strings counts = {0};
-    size_t total = 0, untimed = overview->untimed_count, warned = overview->warned_count;
-    for (size_t i = 0; i < COUNT_OF(ORDER); i++) {
-        size_t count = overview->verdicts[ORDER[i]];
-        if (count)
-            strings_printf(&counts, &overview->arena, "%zu %s", count, VERDICT_NAMES[ORDER[i]]);
-        total += count;
-    }
-    text_add(out, "<p class=\"answer\">");
-    if (total)
-        text_printf(out, "%zu comparison%s: %s.", total, total == 1 ? "" : "s",
-                    strings_join(&counts, ", ", &overview->arena));
-    else if (overview->result->case_count)
-        text_add(out, "No two sides were compared.");
-    else
-        text_add(out, "No case was measured.");
-    if (untimed)
-        text_printf(out, " %zu side%s no time.", untimed, untimed == 1 ? " has" : "s have");
-    if (warned)
-        text_printf(out, " The outputs differ in %zu case%s.", warned, warned == 1 ? "" : "s");
-    text_printf(out, "</p>\n%s", text_string(&overview->untimed));
 }
 
 typedef struct {
@@ -222,11 +192,9 @@ static void draw_mark(size_t mark, double x, Text *out)
                 MARKS[mark].style, x);
 }
 
-static void draw_row(const Overview *overview, const Plot *plot, const Row *row, Text *out)
+static void draw_row(const Plot *plot, const Row *row, Text *out)
 {
-    const char *warning = outputs_warning(&overview->result->cases[row->entry]);
-    text_printf(out, "<div class=\"row %s\">", MARKS[row->mark].style);
-    add_link(overview, row->entry, out);
+    text_printf(out, "<div class=\"row %s\">%s", MARKS[row->mark].style, row->link);
     text_printf(out, "<svg aria-hidden=\"true\"><use href=\"#%s\"/>", plot->name);
     if (row->margin > 0) {
         double left = place(plot, 1 - row->margin), right = place(plot, 1 + row->margin);
@@ -244,31 +212,31 @@ static void draw_row(const Overview *overview, const Plot *plot, const Row *row,
     if (row->mark != MARK_TIME)
         text_printf(out, "<b>%s</b> ", VERDICT_NAMES[row->mark]);
     html_element(out, "", row->text, "</span>");
-    if (warning)
-        html_element(out, "<p class=\"bad\"><b>outputs differ</b> ", warning, "</p>");
+    if (row->warning)
+        html_element(out, "<p class=\"bad\"><b>outputs differ</b> ", row->warning, "</p>");
     text_add(out, "</div>\n");
 }
 
-static void draw_groups(const Overview *overview, const Plot *plot, Text *out)
+static void draw_groups(const Plot *plot, Text *out)
 {
     for (const Group *group = plot->groups; group < plot->groups + plot->count; group++) {
         html_element(out, "<h4>", group->title, ". ");
         html_element(out, "<span>", group->remark, "</span></h4>\n");
         for (size_t i = 0; i < group->count; i++)
-            draw_row(overview, plot, &group->rows[i], out);
+            draw_row(plot, &group->rows[i], out);
     }
     text_add(out, "</figure>\n");
 }
 
-static void draw_ratios(Overview *overview, Text *out)
+static void draw_ratios(Plot *plot, Text *out)
 {
     static const double ROUND[] = {1,    2,    0.5, 1.1,  0.9, 10,   0.1, 1.25, 0.8,  1.05, 0.95,
                                    1.02, 0.98, 20,  0.05, 100, 0.01, 5,   0.2,  1000, 0.001};
     Tick ticks[COUNT_OF(ROUND)];
     for (size_t i = 0; i < COUNT_OF(ROUND); i++)
         ticks[i] = (Tick){ROUND[i], label_printf("%g\u00d7", ROUND[i])};
-    include(&overview->ratios, 0.9);
-    include(&overview->ratios, 1.1);
+    include(plot, 0.9);
+    include(plot, 1.1);
     text_add(out, "<figure class=\"plot\"><figcaption>Each ratio of times, with its 95% interval. "
                   "The grey band is its margin, and the axis is stretched near 1.");
     for (Verdict verdict = VERDICT_COUNT; verdict-- > 0;) {
@@ -277,14 +245,13 @@ static void draw_ratios(Overview *overview, Text *out)
         text_printf(out, "</svg> %s</span>", VERDICT_NAMES[verdict]);
     }
     text_add(out, "</figcaption>\n");
-    draw_axis(&overview->ratios, ticks, COUNT_OF(ticks), out);
-    draw_groups(overview, &overview->ratios, out);
+    draw_axis(plot, ticks, COUNT_OF(ticks), out);
+    draw_groups(plot, out);
 }
 
-static void draw_times(Overview *overview, Text *out)
+static void draw_times(Plot *plot, Text *out)
 {
     enum { DECADES_IN_UNIT = 3 };
-    Plot *plot = &overview->times;
     Tick ticks[UNIT_COUNT * DECADES_IN_UNIT];
     for (size_t i = 0; i < COUNT_OF(ticks); i++) {
         double ns = pow(10, (double)i);
@@ -293,36 +260,38 @@ static void draw_times(Overview *overview, Text *out)
     }
     plot->low = floor(plot->low);
     plot->high = floor(plot->high) + 1;
-    text_add(out,
-             "<figure class=\"plot\"><figcaption>The times that no ratio speaks for, with their "
-             "95% intervals, on a logarithmic axis.</figcaption>\n");
+    text_add(out, "<figure class=\"plot\"><figcaption>The times that have no ratio, with their "
+                  "95% intervals, on a logarithmic axis.</figcaption>\n");
     draw_axis(plot, ticks, COUNT_OF(ticks), out);
-    draw_groups(overview, plot, out);
+    draw_groups(plot, out);
 }
 
-void html_overview(const Result *result, const ReportStyle *style, Text *out)
+static void draw_overview(const void *context, Text *out)
 {
-    Overview overview = {
-        .result = result,
-        .ratios = {.name = "ratios", .stretch = stretch_ratio},
-        .times = {.name = "times", .stretch = log10, .low = INFINITY, .high = -INFINITY}};
-    overview.names = case_short_names(result, &overview.arena);
-    for (size_t i = 0; i < result->case_count; i++) {
-        gather_ratios(&overview, i);
-        for (size_t side = 0; side < result->cases[i].side_count; side++)
-            gather_side(&overview, i, side, style->unit);
+    const Subject *whole = context;
+    Plot ratios = {.name = "ratios", .stretch = stretch_ratio};
+    Plot times = {.name = "times", .stretch = log10, .low = INFINITY, .high = -INFINITY};
+    const Params *common = common_params(whole);
+    for (size_t i = 0; i < whole->result->case_count; i++) {
+        Subject subject = subject_case(whole, i);
+        for (size_t j = 0; j < subject.entry->comparison_count; j++)
+            add_ratio(&ratios, &subject, &common[i], &subject.entry->comparisons[j]);
+        for (size_t j = 0; j < subject.entry->side_count; j++)
+            add_side(&times, &subject, &common[i], j, out);
     }
-    add_answer(&overview, out);
     text_add(out, "<svg class=\"defs\" width=\"0\" aria-hidden=\"true\"><defs>");
     for (size_t mark = 0; mark < MARK_COUNT; mark++)
         text_printf(out, "<path id=\"mark-%zu\" d=\"%s\"/>", mark, MARKS[mark].shape);
     text_add(out, "</defs></svg>\n");
-    if (overview.ratios.count)
-        draw_ratios(&overview, out);
-    if (overview.times.count)
-        draw_times(&overview, out);
-    keymap_release(&overview.ratios.known);
-    keymap_release(&overview.times.known);
-    text_release(&overview.untimed);
-    arena_release(&overview.arena);
+    if (ratios.count)
+        draw_ratios(&ratios, out);
+    if (times.count)
+        draw_times(&times, out);
+    keymap_release(&ratios.known);
+    keymap_release(&times.known);
+}
+
+Chart chart_overview(const Subject *whole)
+{
+    return (Chart){draw_overview, whole, STYLE, .is_wide = true};
 }

@@ -1,11 +1,13 @@
-#include "report/grid.h"
+/* Lays out a table for a terminal. The first column goes to the left, numbers line up on their
+ * points, and other cells go to the right. Columns that do not fit go to further tables. */
+#include "report/document.h"
 
 #include "base/terminal.h"
 
 #include <string.h>
 
 /* A name and one cell always fit on a line, and no number is as wide as a cell may be. */
-enum { GUTTER = 3, WIDEST_NAME = 30, WIDEST_HEADER = 40, WIDEST_CELL = 62, DEEPEST_INDENT = 4 };
+enum { GUTTER = 3, WIDEST_NAME = 30, WIDEST_HEADER = 40, WIDEST_CELL = 62 };
 
 /* The widths of a number's parts, as in "101" ".41" " ± 0.04". */
 typedef struct {
@@ -18,38 +20,6 @@ typedef struct {
     bool is_text;
     Parts parts; /* the widest of each; zero if the numbers cannot be lined up */
 } Column;
-
-void grid_row(Grid *grid, const char *name)
-{
-    strings_add(ARENA_PUSH(grid->arena, grid->rows, grid->row_count), grid->arena, name);
-}
-
-void grid_cell(Grid *grid, const char *cell)
-{
-    strings_add(&grid->rows[grid->row_count - 1], grid->arena, cell);
-}
-
-static bool continues_character(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
-const char *shortened(const char *string, size_t columns, Arena *arena)
-{
-    Text text = {0};
-    text_add_printable(&text, string);
-    const char *clean = text_finish(&text, arena);
-    if (terminal_width(clean) <= columns)
-        return clean;
-    /* No character takes more columns than bytes, so it is safe to count bytes. */
-    size_t head = (columns - 3) / 2;
-    const char *tail = clean + strlen(clean) - (columns - 3 - head);
-    while (continues_character(clean[head]))
-        head--;
-    while (continues_character(*tail))
-        tail++;
-    return arena_printf(arena, "%.*s...%s", (int)head, clean, tail);
-}
 
 static size_t larger(size_t a, size_t b)
 {
@@ -66,11 +36,11 @@ static Parts parts_of(const char *cell)
     return (Parts){whole, fraction, terminal_width(cell + whole + fraction)};
 }
 
-static Column measure_column(const Grid *grid, size_t index, Arena *arena)
+static Column measure_column(const TextTable *table, size_t index, Arena *arena)
 {
-    Column column = {.cells = arena_allocate(arena, grid->row_count, sizeof(char *))};
-    for (size_t row = 0; row < grid->row_count; row++) {
-        const Strings *cells = &grid->rows[row];
+    Column column = {.cells = arena_allocate(arena, table->row_count, sizeof(char *))};
+    for (size_t row = 0; row < table->row_count; row++) {
+        const Strings *cells = &table->rows[row];
         size_t widest = index == 0 ? WIDEST_NAME : row == 0 ? WIDEST_HEADER : WIDEST_CELL;
         const char *cell =
             shortened(index < cells->count ? cells->items[index] : "", widest, arena);
@@ -81,7 +51,7 @@ static Column measure_column(const Grid *grid, size_t index, Arena *arena)
                                larger(column.parts.fraction, parts.fraction),
                                larger(column.parts.rest, parts.rest)};
     }
-    if (grid->ends_in_text && index + 1 == grid->rows->count)
+    if (table->ends_in_text && index + 1 == table->rows->count)
         return (Column){column.cells, terminal_width(column.cells[0]), .is_text = true};
     size_t lined_up = column.parts.whole + column.parts.fraction + column.parts.rest;
     if (index == 0 || lined_up > WIDEST_CELL)
@@ -123,16 +93,15 @@ static void print_row(const Column *columns, size_t from, size_t to, size_t row,
     text_add(out, "\n");
 }
 
-void grid_print(const Grid *grid, size_t indent, Text *out)
+void render_terminal_table(const TextTable *table, size_t indent, Text *out)
 {
     Arena arena = {0};
-    indent = indent < DEEPEST_INDENT ? indent : DEEPEST_INDENT;
     size_t count = 1;
-    for (size_t row = 0; row < grid->row_count; row++)
-        count = larger(count, grid->rows[row].count);
+    for (size_t row = 0; row < table->row_count; row++)
+        count = larger(count, table->rows[row].count);
     Column *columns = arena_allocate(&arena, count, sizeof *columns);
     for (size_t i = 0; i < count; i++)
-        columns[i] = measure_column(grid, i, &arena);
+        columns[i] = measure_column(table, i, &arena);
 
     size_t from = 1;
     do {
@@ -140,7 +109,7 @@ void grid_print(const Grid *grid, size_t indent, Text *out)
         while (to < count && width + GUTTER + columns[to].width <= TERMINAL_COLUMNS)
             width += GUTTER + columns[to++].width;
         text_add(out, from > 1 ? "\n" : "");
-        for (size_t row = 0; row < grid->row_count; row++) {
+        for (size_t row = 0; row < table->row_count; row++) {
             pad(out, indent);
             print_row(columns, from, to, row, out);
         }

@@ -1,0 +1,117 @@
+/* Finds a lesson's readings in a result, and says what may be concluded from them. */
+#include "lesson/lesson.h"
+
+#include <string.h>
+
+const char *experiment_of(const CaseResult *entry, const char *lesson)
+{
+    size_t length = strlen(lesson);
+    bool belongs =
+        entry->label && strncmp(entry->label, lesson, length) == 0 && entry->label[length] == '/';
+    return belongs ? entry->label + length + 1 : NULL;
+}
+
+const Target *view_target(const LessonView *view, size_t column)
+{
+    return &view->result->targets[view->targets[column]];
+}
+
+size_t view_column_of(const LessonView *view, Api api)
+{
+    for (size_t column = 0; column < view->columns; column++)
+        if (same_string(view_target(view, column)->api, API_NAMES[api]))
+            return column;
+    return NO_SIDE;
+}
+
+const CaseResult *view_case(const LessonView *view, const char *experiment)
+{
+    for (size_t i = 0; i < view->result->case_count; i++)
+        if (same_string(experiment_of(&view->result->cases[i], view->lesson), experiment))
+            return &view->result->cases[i];
+    return NULL;
+}
+
+const SideResult *view_side(const LessonView *view, const char *experiment, size_t column)
+{
+    const CaseResult *entry = view_case(view, experiment);
+    for (size_t i = 0; entry && column < view->columns && i < entry->side_count; i++)
+        if (entry->sides[i].target == view->targets[column] && entry->sides[i].status == SIDE_OK)
+            return &entry->sides[i];
+    return NULL;
+}
+
+const Estimate *view_read(const LessonView *view, const char *experiment, size_t column,
+                          const char *name)
+{
+    const SideResult *side = view_side(view, experiment, column);
+    if (!side)
+        return NULL;
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        if (same_string(CLOCK_NAMES[clock], name))
+            return side->clocks[clock].present ? &side->clocks[clock].ns : NULL;
+    return figures_find(&side->figures, name);
+}
+
+bool is_known(const Estimate *ns)
+{
+    return ns && ns->low > 0;
+}
+
+Effect exceeds(const Estimate *a, double factor, const Estimate *b)
+{
+    if (!is_known(a) || !is_known(b))
+        return EFFECT_UNCLEAR;
+    if (a->low > factor * b->high)
+        return EFFECT_SHOWN;
+    return a->high <= factor * b->low ? EFFECT_ABSENT : EFFECT_UNCLEAR;
+}
+
+Effect view_exceeds(const LessonView *view, size_t column, const Estimate *a, double factor,
+                    const Estimate *b)
+{
+    static const double CPU_DRIFT = 2; /* one other busy process for each core */
+    Effect effect = exceeds(a, factor, b);
+    bool may_be_drift =
+        target_is_cpu(view_target(view, column)) && exceeds(a, CPU_DRIFT, b) != EFFECT_SHOWN;
+    return effect == EFFECT_SHOWN && may_be_drift ? EFFECT_UNCLEAR : effect;
+}
+
+Label times(const Estimate *a, const Estimate *b)
+{
+    static const double NARROW_RANGE = 1.1; /* rounding to two digits hides as much */
+    double low = a->low / b->high, high = a->high / b->low;
+    if (high <= NARROW_RANGE * low)
+        return format_significant(a->median / b->median, 2);
+    return label_printf("%s to %s", format_significant(low, 2).text,
+                        format_significant(high, 2).text);
+}
+
+Label time_of(const Estimate *ns)
+{
+    if (ns->median <= 0)
+        return (Label){"less than the timer resolves"};
+    return estimate_phrase(*ns, unit_for(ns->median, 1));
+}
+
+Label view_cell(const LessonView *view, const Estimate *ns)
+{
+    if (!ns)
+        return (Label){"-"};
+    return ns->median > 0 ? estimate_cell(*ns, view->unit) : (Label){"below resolution"};
+}
+
+void view_say(LessonView *view, size_t column, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *paragraph = arena_vprintf(view->arena, format, arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < view->paragraphs->count; i++)
+        if (view->columns == 2 && same_string(view->paragraphs->items[i].text, paragraph)) {
+            view->paragraphs->items[i].name = "both";
+            return;
+        }
+    facts_add(view->paragraphs, column == NO_SIDE ? "together" : view_target(view, column)->name,
+              TONE_PLAIN, "%s", paragraph);
+}

@@ -1,0 +1,148 @@
+/* Renders a document for a terminal. */
+#include "report/document.h"
+
+#include "base/terminal.h"
+
+#include <string.h>
+
+enum { INDENT = 2, NAME_COLUMNS = 11, WIDEST_NAME = 24 };
+
+static const char BOLD[] = "\033[1m";
+static const char *const TONE_COLOURS[TONE_COUNT] = {NULL, "\033[32m", "\033[36m", "\033[33m",
+                                                     "\033[31m"};
+
+typedef struct {
+    Text *out;
+    Arena *arena;
+    bool colour;
+    bool at_start;  /* of the document, or just under a title */
+    BlockKind last; /* what was printed last */
+} Printer;
+
+/* A blank line separates blocks, but for facts that run on and for a run of answers or of prose. */
+static void begin_block(Printer *printer, const Block *block)
+{
+    bool runs_on = block->kind == BLOCK_FACTS
+                       ? block->facts.runs_on
+                       : block->kind == printer->last &&
+                             (block->kind == BLOCK_ANSWER || block->kind == BLOCK_PROSE);
+    if (!printer->at_start && !runs_on)
+        text_add(printer->out, "\n");
+    printer->at_start = false;
+    printer->last = block->kind;
+}
+
+/* `colour` may be NULL. It ends before the last newline, so that no empty line is painted. */
+static void print_painted(Printer *printer, const char *colour, const char *lead, const char *text)
+{
+    bool painted = colour && printer->colour;
+    text_add(printer->out, painted ? colour : "");
+    text_add_wrapped(printer->out, lead, text);
+    if (painted) {
+        printer->out->length--;
+        text_add(printer->out, "\033[0m\n");
+    }
+}
+
+static void print_line(Printer *printer, const char *colour, const char *text)
+{
+    Text clean = {0};
+    text_add_printable(&clean, text);
+    print_painted(printer, colour, "", text_string(&clean));
+    text_release(&clean);
+}
+
+static void print_fact(Printer *printer, const Fact *fact, int indent)
+{
+    const char *name = shortened(fact->name, WIDEST_NAME, printer->arena);
+    size_t width = terminal_width(name);
+    int gap = width < NAME_COLUMNS ? (int)(NAME_COLUMNS - width) + 1 : 1;
+    print_painted(printer, TONE_COLOURS[fact->tone],
+                  label_printf("%*s%s%*s", indent, "", name, gap, "").text, fact->text);
+}
+
+/* Lines that are not folded. `lead` starts the first, and the others are indented as far. */
+static void print_verbatim(Printer *printer, const char *lead, const char *lines)
+{
+    text_add(printer->out, lead);
+    text_add_lines(printer->out, lines, label_printf("\n%*s", (int)strlen(lead), "").text);
+    text_add(printer->out, "\n");
+}
+
+static void print_code(Printer *printer, const CodeTable *code, int indent)
+{
+    for (size_t i = 0; i < code->columns * code->rows; i++) {
+        const struct Snippet *snippet = &code->snippets[i];
+        const char *column = i % code->rows ? "" : snippet->column;
+        Label lead = label_printf("%*s%-7s %-8s", indent, "", column, snippet->row);
+        print_verbatim(printer, lead.text, snippet->code);
+    }
+}
+
+static void print_block(Printer *printer, const Block *block, int indent)
+{
+    begin_block(printer, block);
+    switch (block->kind) {
+    case BLOCK_PROSE:
+        print_fact(printer, &block->paragraph, indent);
+        break;
+    case BLOCK_LIST:
+        for (size_t i = 0; i < block->list.count; i++)
+            print_painted(printer, NULL, label_printf("%*s- ", indent, "").text,
+                          block->list.items[i]);
+        break;
+    case BLOCK_FACTS:
+        for (size_t i = 0; i < block->facts.count; i++)
+            print_fact(printer, &block->facts.items[i], indent);
+        break;
+    case BLOCK_TABLE:
+        render_terminal_table(&block->table, (size_t)indent, printer->out);
+        break;
+    case BLOCK_CODE:
+        print_code(printer, &block->code, indent);
+        break;
+    case BLOCK_CHART:
+        print_verbatim(printer, label_printf("%*s", indent, "").text, block->chart.text);
+        break;
+    default:
+        print_line(printer, block->kind == BLOCK_ANSWER ? BOLD : NULL, block->paragraph.text);
+    }
+}
+
+/* Only the outermost title is bold, and indents what is under it. */
+static void print_title(Printer *printer, const Heading *heading, int indent)
+{
+    const char *title = heading->title;
+    if (heading->subtitle)
+        title = arena_printf(printer->arena, "%s: \"%s\"", title, heading->subtitle);
+    if (indent)
+        print_line(printer, NULL, arena_printf(printer->arena, "%*s%s:", indent, "", title));
+    else
+        print_line(printer, BOLD, title);
+    printer->at_start = !heading->subtitle;
+}
+
+static void print_blocks(Printer *printer, const Document *document, int indent)
+{
+    for (size_t i = 0; i < document->count; i++) {
+        const Block *block = document->blocks[i];
+        const Heading *heading = &block->document.heading;
+        if (block_is_empty(block, FORMAT_TERMINAL))
+            continue;
+        if (block->kind != BLOCK_SECTION) {
+            print_block(printer, block, indent);
+        } else if (heading->title && heading->terminal == TERMINAL_ALL) {
+            begin_block(printer, block);
+            print_title(printer, heading, indent);
+            print_blocks(printer, &block->document, INDENT);
+            printer->at_start = false;
+        } else {
+            print_blocks(printer, &block->document, indent);
+        }
+    }
+}
+
+void render_terminal(const Document *document, bool colour, Text *out)
+{
+    print_blocks(&(Printer){out, document->arena, colour, .at_start = true}, document, 0);
+}

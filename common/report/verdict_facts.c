@@ -1,0 +1,135 @@
+/* A case's verdicts, and where each gap lies. */
+#include "report/sections.h"
+
+#include "result/steps.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const Tone VERDICT_TONES[VERDICT_COUNT] = {[VERDICT_INCONCLUSIVE] = TONE_DOUBT,
+                                                  [VERDICT_SAME] = TONE_GOOD,
+                                                  [VERDICT_FASTER] = TONE_FINDING,
+                                                  [VERDICT_SLOWER] = TONE_FINDING};
+
+static const char *why_no_ratio(const Subject *subject)
+{
+    static const char *const CAUSES[SIDE_STATUS_COUNT] = {NULL, "gave wrong output",
+                                                          "cannot run this case", "failed"};
+    Strings causes = {0};
+    bool disagree = false;
+    for (size_t i = 0; i < subject->entry->side_count; i++) {
+        const SideResult *side = &subject->entry->sides[i];
+        if (same_string(side->cause, CAUSE_DISAGREEMENT))
+            disagree = true;
+        else if (side->status != SIDE_OK)
+            strings_printf(&causes, subject->arena, "%s %s", side_name(subject, i),
+                           same_string(side->cause, CAUSE_LAUNCH) ? "had its launch refused"
+                                                                  : CAUSES[side->status]);
+    }
+    if (disagree)
+        strings_add(&causes, subject->arena,
+                    "the sides disagree, and nothing shows which is right");
+    return causes.count ? strings_join(&causes, ", and ", subject->arena)
+                        : "the sides have no times that can be compared";
+}
+
+/* ", 95% of the gap", in whole percents at best. */
+static Label share_phrase(double share, double doubt)
+{
+    return label_printf(", %s%% of the gap",
+                        format_supported(100 * share, fmax(100 * doubt, 3)).text);
+}
+
+/* The parts of a gap whose causes are not listed. */
+static void add_totals(Facts *facts, const Subject *subject, size_t side)
+{
+    const Causes *parts = &subject->entry->sides[side].causes;
+    double gap_ns = 0;
+    for (size_t i = 0; i < parts->count; i++)
+        gap_ns += parts->items[i].ns ? parts->items[i].ns->median : 0;
+    bool has_shares = gap_ns != 0 && gap_is_clear(explained_comparison(subject->entry, side));
+    for (size_t i = 0; i < parts->count; i++) {
+        const Cause *part = &parts->items[i];
+        Label time = {"not measured"}, share = {""};
+        if (part->ns)
+            time = estimate_phrase(*part->ns, subject->unit);
+        if (part->ns && has_shares)
+            share =
+                share_phrase(part->ns->median / gap_ns, estimate_doubt(*part->ns) / fabs(gap_ns));
+        facts_add(facts, i ? "" : "gap", TONE_PLAIN, "%s: %s%s%s%s", part->name, time.text,
+                  share.text, part->detail ? "; " : "", part->detail ? part->detail : "");
+    }
+}
+
+static void add_step_gaps(Facts *facts, const Subject *subject, const Comparison *comparison)
+{
+    enum { MOST_SHOWN = 8 };
+    StepGaps gaps = step_gaps(subject->entry, comparison, subject->arena);
+    for (size_t i = 0; gaps.count > 1 && i < gaps.count && i < MOST_SHOWN; i++) {
+        const StepGap *gap = &gaps.items[i];
+        if (isnan(gap->share))
+            return;
+        double doubt =
+            gap->share == 0 ? 0 : estimate_doubt(gap->ns) * fabs(gap->share / gap->ns.median);
+        facts_add(facts, i ? "" : "by step", TONE_PLAIN, "%s: %s%s", gap->name,
+                  estimate_phrase(gap->ns, subject->unit).text,
+                  share_phrase(gap->share, doubt).text);
+    }
+}
+
+static int by_ratio(const void *a, const void *b)
+{
+    double x = ((const Comparison *)a)->ratio.median, y = ((const Comparison *)b)->ratio.median;
+    return (x > y) - (x < y);
+}
+
+/* The sides from the quickest to the slowest, where a run has more than two. */
+static void add_ranking(Facts *facts, const Subject *subject)
+{
+    const Comparison *found = subject->entry->comparisons;
+    size_t count = subject->entry->comparison_count;
+    if (count < 2 || subject->result->run_count > 1)
+        return;
+    Comparison *ranked = arena_allocate(subject->arena, count + 1, sizeof *ranked);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = found[i];
+    ranked[count] = (Comparison){.second = found->first, .ratio = estimate_exact(1)};
+    qsort(ranked, count + 1, sizeof *ranked, by_ratio);
+    Text order = {0};
+    bool any_apart = false;
+    text_add(&order, side_name(subject, ranked->second));
+    for (size_t i = 1; i <= count; i++) {
+        bool apart = ranked[i].ratio.low > ranked[i - 1].ratio.high * (1 + found->margin);
+        text_printf(&order, "%s%s", apart ? " < " : ", ", side_name(subject, ranked[i].second));
+        any_apart |= apart;
+    }
+    if (any_apart)
+        facts_add(facts, "order", TONE_PLAIN,
+                  "%s (quickest first; < where neighbours are told apart)", order.bytes);
+    text_release(&order);
+}
+
+void add_verdicts(Facts *facts, const Subject *subject)
+{
+    const CaseResult *entry = subject->entry;
+    for (size_t i = 0; i < entry->side_count; i++)
+        if (!is_explained(&entry->sides[i]))
+            add_totals(facts, subject, i);
+    for (size_t i = 0; i < entry->comparison_count; i++) {
+        const Comparison *found = &entry->comparisons[i];
+        const char *advice = advice_sentence(entry, found);
+        facts_add(facts, "verdict", VERDICT_TONES[found->verdict], "%s",
+                  verdict_sentence(subject, found));
+        facts_add(facts, "", TONE_PLAIN, "%s", compared_sentence(subject, found));
+        if (advice)
+            facts_add(facts, "", TONE_PLAIN, "%s", advice);
+        if (found->differences.count)
+            facts_add(facts, "unlike", TONE_PLAIN, "%s",
+                      strings_join(&found->differences, ", ", subject->arena));
+        add_step_gaps(facts, subject, found);
+    }
+    add_ranking(facts, subject);
+    if (entry->comparison_count == 0 && entry->side_count > 1)
+        facts_add(facts, "verdict", TONE_DOUBT, "no ratio: %s.", why_no_ratio(subject));
+    add_causes(facts, subject);
+}
