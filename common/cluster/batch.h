@@ -36,4 +36,9 @@ bool batch_read(const Batch *batch, size_t task, Arena *arena, ShardParts *parts
 
 void batch_remove_results(const Batch *batch);
 
+/* Submits the tasks that have no result yet, and waits for them. Gives every task's parts, with
+ * Slurm's account of any that has a problem. They are given also with STATUS_INTERRUPTED, after
+ * Ctrl-C has cancelled the jobs. The caller releases them. */
+Status batch_submit(const Batch *batch, Arena *arena, ShardParts *parts, Error *error);
+
 #endif

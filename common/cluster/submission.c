@@ -1,4 +1,5 @@
-#include "cluster/submission.h"
+/* Sees a batch through Slurm: submits the tasks that have no result yet, and waits for them. */
+#include "cluster/batch.h"
 
 #include "base/build.h"
 #include "base/files.h"

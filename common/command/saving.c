@@ -96,7 +96,7 @@ static void carry_on(int number)
 Status saving_begin(const char *path, const Strings *inputs, Arena *arena, Saving *saving,
                     Error *error)
 {
-    *saving = (Saving){.path = path};
+    *saving = (Saving){arena, .path = path};
     if (!path)
         return STATUS_OK;
     TRY(check_output("json", path, inputs, error));
@@ -165,14 +165,6 @@ static Status copy_file(const char *from, const char *to, Error *error)
     return status;
 }
 
-static void tell_of(const char *what, const char *path, const char *other)
-{
-    Text notice = {0};
-    text_printf(&notice, "%s %s %s", path, what, other);
-    print_notice(notice.bytes);
-    text_release(&notice);
-}
-
 Status saving_end(Saving *saving, const Result *result, Error *error)
 {
     if (!saving->partial)
@@ -180,13 +172,16 @@ Status saving_end(Saving *saving, const Result *result, Error *error)
     bool better = holds_better(saving->path, result);
     if (better && (result->interrupted || count_sides(result, SIDE_FAILED))) {
         TRY(result_save(result, saving->partial, error));
-        tell_of("keeps its earlier result, and this run is in", saving->path, saving->partial);
+        print_notice(arena_printf(saving->arena,
+                                  "%s keeps its earlier result, and this run is in %s",
+                                  saving->path, saving->partial));
         return STATUS_OK;
     }
     /* Wrong output is a finding, which whoever reads the file next must see. */
     if (better) {
         TRY(copy_file(saving->path, saving->previous, error));
-        tell_of("had a better result, which is now in", saving->path, saving->previous);
+        print_notice(arena_printf(saving->arena, "%s had a better result, which is now in %s",
+                                  saving->path, saving->previous));
     }
     TRY(result_save(result, saving->path, error));
     unlink(saving->partial);

@@ -7,6 +7,7 @@
 
 /* With no `path`, nothing is saved. */
 typedef struct {
+    Arena *arena;
     const char *path;
     const char *partial;  /* a run that has not ended well; NULL if `path` is a pipe or a device */
     const char *previous; /* a result that a run with a failed check replaced */

@@ -1,8 +1,8 @@
 /* twinbench submit: a run, shared out by Slurm. */
 #include "base/files.h"
 #include "base/terminal.h"
+#include "cluster/batch.h"
 #include "cluster/shard.h"
-#include "cluster/submission.h"
 #include "command/measuring.h"
 #include "command/merging.h"
 #include "units/quantity.h"

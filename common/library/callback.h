@@ -29,6 +29,9 @@ typedef struct {
     bool waits;             /* `enqueue` does not return while its queue is held */
 } Callback;
 
+/* Loads an API's back end from twinbench/library/, beside libtwinbench. None is ever unloaded. */
+Status plugin_load(Api api, const Borrowing **borrowing, Error *error);
+
 bool callback_has(const Callback *callback, Call call);
 Work callback_work(Callback *callback);
 
@@ -37,5 +40,9 @@ Status callback_settle(const Callback *callback, Error *error);
 
 /* Resets it, launches it once, and runs any check. A wrong output is STATUS_CHECK. */
 Status callback_try(Callback *callback, double *wall_ns, Error *error);
+
+/* Sets `enqueue_ns` and `waits`. Work that is shown to be on another queue is STATUS_CHECK, and
+ * work that seems to be gets a warning. The callback must have run once. */
+Status probe_callback(Callback *callback, Notes *notes, Arena *arena, Error *error);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "backend/platform.h"
 #include "base/host.h"
-#include "library/probe.h"
 #include "result/comparison.h"
 #include "run/side_facts.h"
 #include "timing/measure.h"

@@ -3,7 +3,6 @@
 
 #include "base/build.h"
 #include "library/callback_run.h"
-#include "library/plugin.h"
 #include "report/report.h"
 #include "result/result_file.h"
 

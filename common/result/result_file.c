@@ -7,6 +7,7 @@
 #include "result/json_table.h"
 #include "result/old_files.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,11 +123,6 @@ static bool bytes_start_with(const char *bytes, size_t length, const char *prefi
     return length >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_blank(char letter)
-{
-    return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
-}
-
 static Status foreign(Error *error, const char *name, const char *why)
 {
     return FAIL(error, STATUS_USAGE, "%s is not a twinbench result file: %s", name, why);
@@ -141,12 +137,12 @@ static Status parse(const char *json, size_t length, const char *name, json_t **
         json += strlen(BOM);
         length -= strlen(BOM);
     }
-    while (length && is_blank(json[length - 1]))
+    while (length && isspace((unsigned char)json[length - 1]))
         length--;
     if (length == 0)
         return FAIL(error, STATUS_USAGE, "%s is empty", name);
     size_t start = 0;
-    while (is_blank(json[start]))
+    while (isspace((unsigned char)json[start]))
         start++;
     if (json[start] != '{')
         return foreign(error, name, "it is not a JSON object");
