@@ -1,29 +1,11 @@
-#include "case/buffers.h"
+#include "case/reader.h"
 
 #include "base/phrase.h"
-#include "case/fills.h"
-#include "case/lines.h"
 
 #include <string.h>
 
 static const char *const ROLE_WORDS[] = {
     [ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout", [ROLE_SCRATCH] = "scratch"};
-
-static void set_type(BufferSpec *buffer, const CaseType *type, Arena *arena)
-{
-    Scalar scalar = type_element(type).scalar;
-    buffer->type = type_of(scalar, (unsigned)(type->size / scalar_size(scalar)));
-    if (type_is_plain(type))
-        return;
-    Field *fields = arena_allocate(arena, type->member_count, sizeof *fields);
-    for (size_t i = 0; i < type->member_count; i++) {
-        fields[i] = type->members[i].field;
-        fields[i].name =
-            arena_printf(arena, "%s%s%s", buffer->name, type->name ? "." : "", fields[i].name);
-    }
-    buffer->fields = fields;
-    buffer->field_count = type->member_count;
-}
 
 static Status read_count(Values *values, const char *text, BufferSpec *buffer, Error *error)
 {
@@ -37,11 +19,9 @@ static Status read_count(Values *values, const char *text, BufferSpec *buffer, E
     return STATUS_OK;
 }
 
-static Status read_buffer(Values *values, const Entry *entry, Side *side, size_t index,
-                          Error *error)
+static Status read_buffer(Values *values, const Entry *entry, BufferSpec *buffer, Error *error)
 {
     Arena *arena = values->file->arena;
-    BufferSpec *buffer = &side->buffers[index];
     const Entry *value = section_find(&values->file->sections[SECTION_VALUES], entry->key);
     if (value && strcmp(value->key, entry->key) == 0)
         return FAIL(error, STATUS_USAGE, "line %d already gives this name to a value", value->line);
@@ -56,9 +36,9 @@ static Status read_buffer(Values *values, const Entry *entry, Side *side, size_t
     TRY(choose_name("role", phrase_excerpt(phrase_trim(text, type, arena)).text, ROLE_WORDS,
                     COUNT_OF(ROLE_WORDS), &role, error));
     *buffer = (BufferSpec){.name = entry->key, .role = (Role)role, .memory = MEMORY_DEVICE};
-    TRY(types_find(&values->types, phrase_trim(type, open, arena), &values->buffer_types[index],
-                   error));
-    set_type(buffer, &values->buffer_types[index], arena);
+    TRY(types_find(&values->types, phrase_trim(type, open, arena), &buffer->type, error));
+    buffer->fields = buffer->type.fields;
+    buffer->field_count = buffer->type.field_count;
     TRY(read_count(values, phrase_trim(open + 1, close, arena), buffer, error));
 
     const char *fill = skip_spaces(close + 1);
@@ -69,7 +49,7 @@ static Status read_buffer(Values *values, const Entry *entry, Side *side, size_t
                     ROLE_WORDS[role]);
     if (*fill && role == ROLE_OUT)
         buffer->role = ROLE_INOUT; /* the kernel adds to it, or writes only a part */
-    return *fill ? fill_parse(values, side, index, entry, fill, &buffer->fill, error) : STATUS_OK;
+    return *fill ? fill_parse(values, buffer, entry, fill, &buffer->fill, error) : STATUS_OK;
 }
 
 Status buffers_read(Values *values, Side *side, Error *error)
@@ -78,25 +58,9 @@ Status buffers_read(Values *values, Side *side, Error *error)
     const Section *section = &file->sections[SECTION_BUFFERS];
     side->buffers = arena_allocate(file->arena, section->count, sizeof *side->buffers);
     side->buffer_count = section->count;
-    values->buffer_types =
-        arena_allocate(file->arena, section->count, sizeof *values->buffer_types);
     for (size_t i = 0; i < section->count; i++) {
         const Entry *entry = &section->entries[i];
-        TRY(entry_blame(read_buffer(values, entry, side, i, error), file, entry, error));
+        TRY(entry_blame(read_buffer(values, entry, &side->buffers[i], error), file, entry, error));
     }
     return STATUS_OK;
-}
-
-Status buffer_named(const Values *values, const char *name, size_t *index, Error *error)
-{
-    const Section *section = &values->file->sections[SECTION_BUFFERS];
-    const Entry *entry = section_find(section, name);
-    Strings known = {0};
-    if (entry) {
-        *index = (size_t)(entry - section->entries);
-        return STATUS_OK;
-    }
-    section_keys(section, values->file->arena, &known);
-    unknown_name(error, "buffer", phrase_excerpt(name).text, known.items, known.count);
-    return STATUS_USAGE;
 }

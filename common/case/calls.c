@@ -1,4 +1,4 @@
-#include "case/calls.h"
+#include "case/reader.h"
 
 #include "base/numbers.h"
 #include "base/phrase.h"
@@ -9,9 +9,9 @@
 static void pass_value(const Value *value, Argument *argument)
 {
     argument->kind = ARGUMENT_VALUE;
-    argument->type = type_element(&value->type);
+    argument->type = value->type;
     argument->bytes = value->bytes;
-    argument->size = value->size;
+    argument->size = type_size(value->type);
     argument->struct_name = value->type.name;
 }
 
@@ -39,18 +39,15 @@ static Status pass_name(const Values *values, const Side *side, const char *name
             (Argument){ARGUMENT_NULL, argument->name, .bytes = &NOWHERE, .size = sizeof NOWHERE};
         return STATUS_OK;
     }
-    Strings known = {0};
-    section_keys(buffer_section, values->file->arena, &known);
-    section_keys(value_section, values->file->arena, &known);
-    unknown_name(error, "buffer or value", phrase_excerpt(name).text, known.items, known.count);
+    unknown_key(error, "buffer or value", name, buffer_section, value_section);
     return STATUS_USAGE;
 }
 
 static Status read_local(Values *values, const char *text, Argument *argument, Error *error)
 {
-    if (values->types.layout == LAYOUT_HOST)
+    if (!values->types.dialect)
         return FAIL(error, STATUS_USAGE, "local() is OpenCL's, and a C function has no use for it");
-    if (values->types.layout == LAYOUT_CUDA)
+    if (values->types.dialect->has_dynamic_shared)
         return FAIL(error, STATUS_USAGE,
                     "local() is OpenCL's; CUDA takes it as <<<grid, block, shared bytes>>>");
     uint64_t size;
@@ -89,7 +86,7 @@ static const char *skip_qualified_name(const char *text)
 }
 
 /* The name goes into the source that instantiates a template, so it must be nothing but a name. */
-static Status check_kernel_name(const char *name, Layout layout, Error *error)
+static Status check_kernel_name(const char *name, const Dialect *dialect, Error *error)
 {
     if (strstr(name, "<<<"))
         return FAIL(error, STATUS_USAGE, "the <<<grid, block>>> belongs under the key 'launch'");
@@ -99,10 +96,10 @@ static Status check_kernel_name(const char *name, Layout layout, Error *error)
         well_formed = isalnum((unsigned char)*rest) || strchr("_:<>,*&+-(). \t", *rest);
     if (!well_formed)
         return FAIL(error, STATUS_USAGE, "'%s' is not a kernel's name", phrase_excerpt(name).text);
-    if (layout != LAYOUT_CUDA && !is_identifier(name))
+    if (!(dialect && dialect->has_templates) && !is_identifier(name))
         return FAIL(error, STATUS_USAGE,
                     "%sC has no templates or namespaces; choose a type with flags = -DT=float",
-                    layout == LAYOUT_OPENCL ? "OpenCL " : "");
+                    dialect ? "OpenCL " : "");
     return STATUS_OK;
 }
 
@@ -126,7 +123,7 @@ Status call_parse(Values *values, Side *side, const char *text, KernelCall *call
         return FAIL(error, STATUS_USAGE, "'%s' should have the form KERNEL(ARGUMENT, ...)",
                     phrase_excerpt(text).text);
     TRY(values_expand(values, phrase_trim(text, open, arena), &call->kernel, &side->notes, error));
-    TRY(check_kernel_name(call->kernel, values->types.layout, error));
+    TRY(check_kernel_name(call->kernel, values->types.dialect, error));
     Strings parts = phrase_split(inside, arena);
     if (parts.count > MOST_ARGUMENTS)
         return FAIL(error, STATUS_USAGE, "too many arguments: the limit is %d", MOST_ARGUMENTS);

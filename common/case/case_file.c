@@ -1,9 +1,7 @@
 #include "case/case_file.h"
 
 #include "base/files.h"
-#include "case/buffers.h"
-#include "case/reference_section.h"
-#include "case/sequence.h"
+#include "case/reader.h"
 
 #include <strings.h>
 
@@ -19,7 +17,7 @@ Status case_file_read(const char *path, Arena *arena, CaseFile *file, Error *err
 
 static Choices choices_for(SideName name, const Setting *settings, size_t count)
 {
-    return (Choices){(Layout)name.api, settings, count, side_key(name, NULL, KEY_VALUES),
+    return (Choices){&DIALECTS[name.api], settings, count, side_key(name, NULL, KEY_VALUES),
                      side_key(name, NULL, KEY_TYPES)};
 }
 

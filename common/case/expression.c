@@ -88,6 +88,13 @@ static Status emit(const Parser *parser, Operation operation, Number constant)
     return STATUS_OK;
 }
 
+/* Arithmetic on a 16-bit real is in float. The other Scalars are listed in the order of C's ranks.
+ */
+static Scalar promoted(Scalar scalar)
+{
+    return scalar == SCALAR_HALF || scalar == SCALAR_BFLOAT16 ? SCALAR_FLOAT : scalar;
+}
+
 /* The result replaces `left`. A function of one number is given it twice. */
 static Status apply(const Parser *parser, Operation operation, Number *left, Number right)
 {
@@ -95,7 +102,7 @@ static Status apply(const Parser *parser, Operation operation, Number *left, Num
         return emit(parser, operation, (Number){0});
     Term result = operand_of(*left), other = operand_of(right);
     const char *why = term_apply(operation, &result, &other);
-    Scalar widest = left->type > right.type ? left->type : right.type;
+    Scalar a = promoted(left->type), b = promoted(right.type), widest = a > b ? a : b;
     Scalar least = result.is_real ? SCALAR_FLOAT : SCALAR_INT;
     bool is_truth = operation >= OP_EQUAL && operation <= OP_MORE;
     *left = (Number){widest > least && !is_truth ? widest : least,

@@ -1,8 +1,7 @@
-#include "case/fills.h"
+#include "case/reader.h"
 
 #include "base/phrase.h"
 #include "base/random.h"
-#include "model/fields.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -26,7 +25,6 @@ typedef struct {
     Values *values;
     const Entry *entry;
     const BufferSpec *buffer;
-    const CaseType *type;
 } Filling;
 
 /* A name's letter case does not change its data, unless that is all that sets two names apart. */
@@ -79,17 +77,18 @@ static Status read_form(const char *text, Arena *arena, Fill *fill, const char *
 }
 
 /* Most faults show at the first element or the last. The rest show when the buffer is filled. */
-static Status read_formula(const Filling *filling, const char *text, const BufferSpec *field,
-                           Fill *fill, Error *error)
+static Status read_formula(const Filling *filling, const char *text, size_t lanes, Fill *fill,
+                           Error *error)
 {
     const CaseFile *file = filling->values->file;
     Formula *formula = arena_allocate(file->arena, 1, sizeof *formula);
-    formula->lanes = field->type.lanes;
+    formula->lanes = lanes;
     formula->origin = arena_printf(file->arena, "'%s'", phrase_excerpt(text).text);
     fill->formula = formula;
     TRY(expression_compile(values_scope(filling->values), text, file->arena, formula, error));
     TRY(formula_run(formula, fill->made_as, 0, 1, &(double){0}, error));
-    TRY(formula_run(formula, fill->made_as, buffer_scalars(field) - 1, 1, &(double){0}, error));
+    TRY(formula_run(formula, fill->made_as, filling->buffer->count * lanes - 1, 1, &(double){0},
+                    error));
     formula->origin = arena_printf(file->arena, "%s:%d: %s: %s", file->path, filling->entry->line,
                                    filling->entry->key, formula->origin);
     return STATUS_OK;
@@ -100,21 +99,22 @@ static Status read_field(const Filling *filling, size_t index, const char *text,
                          Error *error)
 {
     const CaseFile *file = filling->values->file;
-    const Member *member = &filling->type->members[index];
-    BufferSpec field = field_of(filling->buffer, index);
+    const BufferSpec *buffer = filling->buffer;
+    Field field = type_field(buffer->type, index);
     Scope scope = values_scope(filling->values);
     Scalar held = field.type.scalar;
-    const char *inside, *name = member->field.name;
+    const char *inside, *name = field.name;
     TRY(read_form(text, file->arena, fill, &inside, error));
-    fill->seed = hash_bytes(seed_of(file, filling->buffer->name), name, strlen(name));
-    fill->made_as = member->declared;
+    fill->seed = hash_bytes(seed_of(file, buffer->name), name, strlen(name));
+    fill->made_as = field.type.declared != SCALAR_UNKNOWN ? field.type.declared : held;
     if (fill->kind == FILL_FIELDS)
-        return FAIL(error, STATUS_USAGE, "%s is not a struct, and has no fields", field.name);
+        return FAIL(error, STATUS_USAGE, "%s%s%s is not a struct, and has no fields", buffer->name,
+                    *name ? "." : "", name);
     if (fill->kind == FILL_FORMULA)
-        return read_formula(filling, inside, &field, fill, error);
+        return read_formula(filling, inside, field.type.lanes, fill, error);
     if (fill->kind == FILL_FILE) {
         TRY(case_path(file, inside, &fill->path, error));
-        return fill_file_check(fill->path, type_of(fill->made_as, field.type.lanes), field.count,
+        return fill_file_check(fill->path, type_of(fill->made_as, field.type.lanes), buffer->count,
                                error);
     }
     const Scalar both[] = {held, fill->made_as}; /* its numbers must fit either */
@@ -132,9 +132,9 @@ static Status read_named_fields(const Filling *filling, const char *list, Fill *
     for (size_t i = 0; i < parts.count; i++) {
         const char *text;
         size_t index;
-        TRY(member_named(filling->type, parts.items[i], "NAME = FILL", arena, &index, &text,
-                         error));
-        const char *name = filling->type->members[index].field.name;
+        TRY(field_named(filling->buffer->type, parts.items[i], "NAME = FILL", arena, &index, &text,
+                        error));
+        const char *name = filling->buffer->type.fields[index].name;
         if (fills[index].kind != FILL_NONE)
             return FAIL(error, STATUS_USAGE, "the field '%s' appears twice", name);
         TRY(error_within(read_field(filling, index, text, &fills[index], error), error,
@@ -143,26 +143,32 @@ static Status read_named_fields(const Filling *filling, const char *list, Fill *
     return STATUS_OK;
 }
 
-Status fill_parse(Values *values, const Side *side, size_t index, const Entry *entry,
-                  const char *text, Fill *fill, Error *error)
+Status fill_parse(Values *values, const BufferSpec *buffer, const Entry *entry, const char *text,
+                  Fill *fill, Error *error)
 {
     Arena *arena = values->file->arena;
-    const BufferSpec *buffer = &side->buffers[index];
-    Filling filling = {values, entry, buffer, &values->buffer_types[index]};
-    const char *inside;
-    if (!buffer->field_count)
+    Type type = buffer->type;
+    Filling filling = {values, entry, buffer};
+    if (type_is_plain(type))
         return read_field(&filling, 0, text, fill, error);
+    const char *inside;
     TRY(read_form(text, arena, fill, &inside, error));
-    bool by_name = fill->kind == FILL_FIELDS && filling.type->name;
-    if (fill->kind == FILL_FILE && buffer->field_count > 1)
+    bool by_name = fill->kind == FILL_FIELDS && type.kind == TYPE_STRUCT;
+    if (fill->kind == FILL_FILE && type.is_fixed) {
+        TRY(case_path(values->file, inside, &fill->path, error));
+        return fill_file_check(fill->path, type, buffer->count, error);
+    }
+    if (fill->kind == FILL_FILE && type.field_count > 1)
         return FAIL(error, STATUS_USAGE,
                     "each side lays a struct out in its own way, so a file holds one field, as in: "
                     "fields(%s = file(path), ...). A buffer of bytes takes a file as it is",
-                    filling.type->members->field.name);
-    Fill *fills = arena_allocate(arena, buffer->field_count, sizeof *fills);
+                    type.fields->name);
+    Fill *fills = arena_allocate(arena, type_field_count(type), sizeof *fills);
     *fill = (Fill){.kind = FILL_FIELDS, .fields = fills};
-    for (size_t i = 0; i < buffer->field_count && !by_name; i++)
+    if (type.kind != TYPE_STRUCT)
+        return read_field(&filling, 0, text, fills, error);
+    for (size_t i = 0; i < type.field_count && !by_name; i++)
         TRY(error_within(read_field(&filling, i, text, &fills[i], error), error,
-                         "%s: ", buffer->fields[i].name));
+                         "%s.%s: ", buffer->name, type.fields[i].name));
     return by_name ? read_named_fields(&filling, inside, fills, error) : STATUS_OK;
 }

@@ -1,7 +1,5 @@
-#include "case/kernel_step.h"
+#include "case/reader.h"
 
-#include "case/calls.h"
-#include "case/lines.h"
 #include "geometry/launch_parse.h"
 
 #include <string.h>
@@ -43,7 +41,7 @@ static Status read_key(SideReader *reader, SideKey key, const char *written, Ste
         TRY(values_expand(values, written, &text, &reader->side->notes, error));
         return split_words(text, arena, &step->source->flags, error);
     }
-    if (reader->name.api == API_CUDA)
+    if (DIALECTS[reader->name.api].extent_counts_groups) /* a <<<launch>>>, and symbols */
         return key == KEY_EXTENT ? launch_parse(sizes, text, &call->launch, error)
                                  : symbols_parse(values, reader->side, text, call, error);
     Launch *launch = &call->launch;
@@ -116,7 +114,8 @@ static Status read_keys(SideReader *reader, const char *name, Source *known, Ste
     Variables *variables = reader->values.variables ? reader->values.variables : &(Variables){0};
     step->source =
         known ? known : arena_copy(file->arena, &(Source){.folder = file->folder}, sizeof(Source));
-    step->call.launch = (Launch){.api = api, .group = {{1, 1, 1}}, .group_auto = api == API_OPENCL};
+    step->call.launch =
+        (Launch){.api = api, .group = {{1, 1, 1}}, .group_auto = DIALECTS[api].has_auto_group};
     for (SideKey key = KEY_FILE; key <= KEY_OWN; key++) {
         const Entry *entry = side_key(reader->name, name, key);
         if (!entry || (known && (key == KEY_FILE || key == KEY_FLAGS)))
@@ -156,11 +155,11 @@ static Status borrow_launch(const SideReader *own, const SideReader *lender, con
     Launch converted;
     TRY(line_blame(launch_convert(&lent->launch, api, &converted, error), own->name.file,
                    entry->line, error));
-    if (api == API_OPENCL && side_key(own->name, name, KEY_OWN))
+    if (DIALECTS[api].has_auto_group && side_key(own->name, name, KEY_OWN))
         launch->extent = converted.extent;
     else
         *launch = converted;
-    if (api == API_CUDA)
+    if (DIALECTS[api].has_dynamic_shared)
         launch->shared_bytes = local_bytes(lent);
     return STATUS_OK;
 }

@@ -98,6 +98,13 @@ const char *unquote(const char *text, Arena *arena)
     return close && !close[1] ? arena_copy(arena, text + 1, (size_t)(close - text - 1)) : text;
 }
 
+const char *named_list(const char *text, Arena *arena, Strings *items)
+{
+    const char *open = strchr(text, '('), *inside = open ? phrase_inside(open, arena) : NULL;
+    *items = phrase_split(inside ? inside : "", arena);
+    return phrase_trim(text, open, arena);
+}
+
 /* Gives what follows the word, or NULL if a quote is left open. */
 static const char *read_word(const char *at, Text *word)
 {

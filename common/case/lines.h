@@ -19,6 +19,9 @@ int lines_next(Lines *lines, Text *line);
 /* The text without the quotes around it, if it has them. */
 const char *unquote(const char *text, Arena *arena);
 
+/* Takes NAME(A, B) apart, and gives what precedes the brackets. Without them there are no items. */
+const char *named_list(const char *text, Arena *arena, Strings *items);
+
 /* Splits at spaces, as a shell would, with its quotes and backslashes. Nothing is expanded. */
 Status split_words(const char *text, Arena *arena, Strings *words, Error *error);
 

@@ -1,10 +1,7 @@
-#include "case/reference_section.h"
+#include "case/reader.h"
 
-#include "case/buffers.h"
-#include "case/calls.h"
-#include "case/lines.h"
-
-enum { KEY_FILE, KEY_CALL, KEY_FLAGS, KEY_TYPES, KEY_COUNT };
+/* The first three are numbered as a side's are. */
+enum { KEY_HOST_TYPES = KEY_FLAGS + 1, KEY_COUNT };
 static const char *const KEYS[KEY_COUNT] = {"file", "call", "flags", "types"};
 
 static Status read_key(Values *values, Side *host, size_t key, const char *written,
@@ -36,8 +33,8 @@ Status reference_read(const CaseFile *file, Choices choices, Side *side, Error *
     Reference *reference = arena_allocate(file->arena, 1, sizeof *reference);
     Side host = {.notes = side->notes};
     Values values;
-    choices.layout = LAYOUT_HOST;
-    choices.types = entries[KEY_TYPES];
+    choices.dialect = NULL;
+    choices.types = entries[KEY_HOST_TYPES];
     TRY(values_read(file, &choices, &values, &reference->params, error));
     TRY(buffers_read(&values, &host, error));
     for (size_t key = KEY_FILE; key <= KEY_FLAGS; key++)

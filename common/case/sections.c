@@ -11,9 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const SECTION_NAMES[SECTION_COUNT] = {
-    "cuda", "opencl", "reference", "sequence", "values", "buffers", "types", "verify"};
-
 static bool same_name(const char *a, const char *b)
 {
     return a && b ? strcasecmp(a, b) == 0 : a == b;
@@ -73,17 +70,20 @@ static Status open_section(CaseFile *file, const char *heading, int line, Sectio
                            Error *error)
 {
     const char *rest = heading + strcspn(heading, ":.");
+    const char *names[] = {
+        [SECTION_REFERENCE] = "reference", "sequence", "values", "buffers", "types", "verify"};
+    memcpy(names, API_NAMES, API_COUNT * sizeof *names);
     size_t id;
-    TRY(choose_name("section", phrase_excerpt(phrase_trim(heading, rest, file->arena)).text,
-                    SECTION_NAMES, SECTION_COUNT, &id, error));
-    if (*rest && id > SECTION_OPENCL)
+    TRY(choose_name("section", phrase_excerpt(phrase_trim(heading, rest, file->arena)).text, names,
+                    COUNT_OF(names), &id, error));
+    if (*rest && id >= API_COUNT)
         return FAIL(error, STATUS_USAGE, "only [cuda] and [opencl] have steps and variants");
     *section = &file->sections[id];
     if (*rest)
         TRY(open_subsection(file, (Api)id, rest, section, error));
     if ((*section)->line)
-        return FAIL(error, STATUS_USAGE, "[%s%s] appears twice; the first is on line %d",
-                    SECTION_NAMES[id], rest, (*section)->line);
+        return FAIL(error, STATUS_USAGE, "[%s%s] appears twice; the first is on line %d", names[id],
+                    rest, (*section)->line);
     (*section)->line = line;
     (*section)->has_own_names = id >= SECTION_VALUES;
     return STATUS_OK;
@@ -198,6 +198,18 @@ void section_keys(const Section *section, Arena *arena, Strings *keys)
 {
     for (size_t i = 0; i < section->count; i++)
         strings_add(keys, arena, section->entries[i].key);
+}
+
+void unknown_key(Error *error, const char *kind, const char *name, const Section *section,
+                 const Section *another)
+{
+    Arena arena = {0};
+    Strings known = {0};
+    section_keys(section, &arena, &known);
+    if (another)
+        section_keys(another, &arena, &known);
+    unknown_name(error, kind, phrase_excerpt(name).text, known.items, known.count);
+    arena_release(&arena);
 }
 
 Status line_blame(Status status, const CaseFile *file, int line, Error *error)

@@ -7,11 +7,9 @@
 enum { LARGEST_CASE_FILE = 1 << 20, MOST_KEYS = 256, LONGEST_KEY = 128 };
 enum { MOST_SUBSECTIONS = 1024, MOST_VARIANTS = 255 /* of one API */ };
 
-/* The sides come first, so that an Api names its section. */
+/* Each API's section comes first, with the Api as its number. */
 typedef enum {
-    SECTION_CUDA,
-    SECTION_OPENCL,
-    SECTION_REFERENCE,
+    SECTION_REFERENCE = API_COUNT,
     SECTION_SEQUENCE,
     SECTION_VALUES, /* from here on the keys are the user's own names */
     SECTION_BUFFERS,
@@ -68,6 +66,10 @@ Status settings_parse(const CaseFile *file, const Entry *entry, const char *form
 
 /* Adds the section's keys to a list, for suggesting a near name. */
 void section_keys(const Section *section, Arena *arena, Strings *keys);
+
+/* Fails as unknown_name does, with the keys of one or two sections as the known names. */
+void unknown_key(Error *error, const char *kind, const char *name, const Section *section,
+                 const Section *another);
 
 /* Puts the file and the line in front of the message, if `status` is a failure, and returns it. */
 Status line_blame(Status status, const CaseFile *file, int line, Error *error);

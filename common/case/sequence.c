@@ -1,6 +1,4 @@
-#include "case/sequence.h"
-
-#include "case/sequence_syntax.h"
+#include "case/reader.h"
 
 #include <string.h>
 

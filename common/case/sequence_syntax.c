@@ -1,9 +1,6 @@
-#include "case/sequence_syntax.h"
+#include "case/reader.h"
 
 #include "base/phrase.h"
-#include "case/buffers.h"
-#include "case/fills.h"
-#include "case/lines.h"
 
 #include <string.h>
 #include <strings.h>
@@ -67,7 +64,13 @@ static Status parse_kernel(Parser *parser, const char *name, Step *step, Error *
 static Status find_buffer(const Parser *parser, const char *name, size_t *index,
                           const BufferSpec **buffer, Error *error)
 {
-    TRY(buffer_named(&parser->own->values, name, index, error));
+    const Section *section = &parser->own->name.file->sections[SECTION_BUFFERS];
+    const Entry *entry = section_find(section, name);
+    if (!entry) {
+        unknown_key(error, "buffer", name, section, NULL);
+        return STATUS_USAGE;
+    }
+    *index = (size_t)(entry - section->entries);
     *buffer = &parser->own->side->buffers[*index];
     return STATUS_OK;
 }
@@ -81,11 +84,9 @@ static Status check_writable(const BufferSpec *buffer, Error *error)
     return STATUS_OK;
 }
 
-static Label buffer_type_name(const Parser *parser, size_t index)
+static Label declaration_of(const BufferSpec *buffer)
 {
-    const CaseType *type = &parser->own->values.buffer_types[index];
-    return label_printf("%.64s[%zu]", type->name ? type->name : type_name(type_element(type)).text,
-                        parser->own->side->buffers[index].count);
+    return label_printf("%.64s[%zu]", type_name(buffer->type).text, buffer->count);
 }
 
 /* A swap or a copy. */
@@ -97,11 +98,9 @@ static Status parse_pair(Parser *parser, Strings parts, Written *written, Error 
     TRY(find_buffer(parser, parts.items[1], &step->from, &from, error));
     if (to == from)
         return FAIL(error, STATUS_USAGE, "it names one buffer twice");
-    if (!same_string(buffer_type_name(parser, step->to).text,
-                     buffer_type_name(parser, step->from).text))
+    if (!same_string(declaration_of(to).text, declaration_of(from).text))
         return FAIL(error, STATUS_USAGE, "the buffers must be alike, but %s is %s and %s is %s",
-                    to->name, buffer_type_name(parser, step->to).text, from->name,
-                    buffer_type_name(parser, step->from).text);
+                    to->name, declaration_of(to).text, from->name, declaration_of(from).text);
     if (step->kind == STEP_COPY) {
         name_launch(parser, arena_printf(parser->arena, "copy(%s, %s)", to->name, from->name),
                     step);
@@ -119,8 +118,7 @@ static Status parse_fill(Parser *parser, Strings parts, Written *written, Error 
     TRY(check_writable(to, error));
     name_launch(parser, arena_printf(parser->arena, "fill(%s, %s)", to->name, parts.items[1]),
                 step);
-    return fill_parse(&parser->own->values, parser->own->side, step->to, parser->entry,
-                      parts.items[1], &step->fill, error);
+    return fill_parse(&parser->own->values, to, parser->entry, parts.items[1], &step->fill, error);
 }
 
 static Status parse_body(Parser *parser, const char *variable, Strings parts, Written *loop,

@@ -5,10 +5,11 @@
 #include <string.h>
 #include <strings.h>
 
-const char *const SIDE_KEYS[API_COUNT][SIDE_KEY_COUNT] = {
+const char *const SIDE_KEYS[][SIDE_KEY_COUNT] = {
     {"file", "call", "flags", "launch", "symbols", "steps", "values", "types"},
     {"file", "call", "flags", "global", "local", "steps", "values", "types"},
 };
+ONE_ROW_PER_API(SIDE_KEYS);
 
 const Entry *side_key(SideName side, const char *step, SideKey key)
 {

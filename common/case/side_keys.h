@@ -17,7 +17,7 @@ typedef enum {
     SIDE_KEY_COUNT
 } SideKey;
 
-extern const char *const SIDE_KEYS[API_COUNT][SIDE_KEY_COUNT];
+extern const char *const SIDE_KEYS[][SIDE_KEY_COUNT];
 
 /* One of the file's sides. */
 typedef struct {

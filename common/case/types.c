@@ -6,10 +6,10 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MOST_MEMBERS = 256, LARGEST_CUDA_ALIGNMENT = 16 };
+enum { MOST_FIELDS = 256 };
 
 struct NamedType {
-    CaseType type;
+    Type type;
     const char *change; /* the type that this side holds it in; or NULL */
     const Entry *changed_by;
     enum { UNREAD, READING, READ } state;
@@ -25,59 +25,60 @@ static size_t round_up(size_t size, size_t step)
     return (size + step - 1) & ~(step - 1); /* an alignment is a power of two */
 }
 
-/* OpenCL pads three lanes to four, and aligns a vector to its size. CUDA aligns one to at most 16
- * bytes, unless it has three lanes. In C it is an array. */
-CaseType types_built_in(const Types *types, Type element)
+/* A vector is aligned to its size, within the API's limit. But in C it is an array, and so is one
+ * of three lanes where the API does not pad that to four. */
+static Type laid_out(const Types *types, Type type)
 {
-    Arena *arena = types->file->arena;
-    size_t lane = scalar_size(element.scalar), size = type_size(element), alignment = lane;
-    if (types->layout == LAYOUT_OPENCL)
-        alignment = size = element.lanes == 3 ? 4 * lane : size;
-    if (types->layout == LAYOUT_CUDA && element.lanes != 3)
-        alignment = size < LARGEST_CUDA_ALIGNMENT ? size : LARGEST_CUDA_ALIGNMENT;
-    size_t *offsets = arena_allocate(arena, element.lanes, sizeof *offsets);
-    for (size_t i = 0; i < element.lanes; i++)
-        offsets[i] = i * lane;
-    Member member = {{"", element, offsets}, element.scalar};
-    return (CaseType){NULL, size, alignment, arena_copy(arena, &member, sizeof member), 1};
+    const Dialect *dialect = types->dialect;
+    type.alignment = scalar_size(type.scalar);
+    if (!dialect || (type.lanes == 3 && !dialect->pads_three_lanes))
+        return type;
+    if (type.lanes == 3)
+        type.size = 4 * scalar_size(type.scalar);
+    size_t size = type_size(type), most = dialect->largest_vector_alignment;
+    type.alignment = size < most ? size : most;
+    return type;
 }
 
-static Status add_members(CaseType *whole, const char *name, const CaseType *part, uint64_t length,
-                          Arena *arena, Error *error)
+/* Adds a member of `length` parts to a struct, as one field for each of the part's. */
+static Status add_member(Type *whole, const char *name, Type part, uint64_t length, Arena *arena,
+                         Error *error)
 {
-    size_t start = round_up(whole->size, part->alignment);
-    if (length == 0 || length > LARGEST_STRUCT || start + length * part->size > LARGEST_STRUCT)
+    size_t start = round_up(whole->size, part.alignment), stride = type_size(part);
+    if (length == 0 || length > LARGEST_STRUCT || start + length * stride > LARGEST_STRUCT)
         return FAIL(error, STATUS_USAGE,
                     "a field has at least 1 value, and a struct at most %d bytes", LARGEST_STRUCT);
-    if (whole->member_count + part->member_count > MOST_MEMBERS)
+    if (whole->field_count + type_field_count(part) > MOST_FIELDS)
         return FAIL(error, STATUS_USAGE,
-                    "too many fields: the limit is %d, with those of nested structs", MOST_MEMBERS);
-    for (const Member *inner = part->members; inner < part->members + part->member_count; inner++) {
-        size_t lanes = inner->field.type.lanes;
+                    "too many fields: the limit is %d, with those of nested structs", MOST_FIELDS);
+    Field *fields = (Field *)whole->fields;
+    for (size_t index = 0; index < type_field_count(part); index++) {
+        Field field = type_field(part, index);
+        size_t lanes = field.type.lanes;
         size_t *offsets = arena_allocate(arena, length * lanes, sizeof *offsets);
         for (size_t i = 0; i < length * lanes; i++)
-            offsets[i] = start + i / lanes * part->size + inner->field.offsets[i % lanes];
-        const char *path =
-            arena_printf(arena, "%s%s%s", name, part->name ? "." : "", inner->field.name);
-        *ARENA_PUSH(arena, whole->members, whole->member_count) =
-            (Member){{path, type_of(inner->field.type.scalar, (unsigned)(length * lanes)), offsets},
-                     inner->declared};
+            offsets[i] = start + i / lanes * stride + field_offset(field, i % lanes);
+        field.name = arena_printf(arena, "%s%s%s", name, *field.name ? "." : "", field.name);
+        field.type.lanes *= (unsigned)length;
+        field.offsets = offsets;
+        *ARENA_PUSH(arena, fields, whole->field_count) = field;
     }
-    whole->size = start + length * part->size;
-    whole->alignment = whole->alignment > part->alignment ? whole->alignment : part->alignment;
+    whole->fields = fields;
+    whole->size = start + length * stride;
+    whole->alignment = whole->alignment > part.alignment ? whole->alignment : part.alignment;
     return STATUS_OK;
 }
 
 /* TYPE NAME[LENGTH]. With no TYPE it has `type` still, from the field before. */
-static Status read_field(Types *types, const char *text, CaseType *type, Strings *names,
-                         CaseType *whole, Error *error)
+static Status read_field(Types *types, const char *text, Type *type, Strings *names, Type *whole,
+                         Error *error)
 {
     Arena *arena = types->file->arena;
     const char *open = strchr(text, '['), *head = phrase_trim(text, open, arena);
     const char *name = head + strlen(head);
     while (name > head && (isalnum((unsigned char)name[-1]) || name[-1] == '_'))
         name--;
-    if (!is_identifier(name) || strlen(name) > LONGEST_KEY || (name == head && !type->size))
+    if (!is_identifier(name) || strlen(name) > LONGEST_KEY || (name == head && !type->alignment))
         return FAIL(
             error, STATUS_USAGE,
             "'%s' should have the form TYPE NAME or TYPE NAME[LENGTH], as in: float x, int id[4]",
@@ -98,15 +99,69 @@ static Status read_field(Types *types, const char *text, CaseType *type, Strings
             length = UINT64_MAX;
         open = skip_spaces(close + 1);
     }
-    return add_members(whole, name, type, length, arena, error);
+    return add_member(whole, name, *type, length, arena, error);
 }
 
-static Status read_definition(Types *types, const Entry *entry, CaseType *type, Error *error)
+/* TYPE NAME(OFFSET, ...), with an offset for each of the field's values. */
+static Status read_placed_field(Types *types, const char *text, Type *whole, Field *field,
+                                Error *error)
+{
+    Arena *arena = types->file->arena;
+    Strings places;
+    const char *head = named_list(text, arena, &places), *space = strrchr(head, ' ');
+    const char *name = space ? space + 1 : "";
+    bool is_path = identifier_length(name) && strlen(name) <= LONGEST_KEY;
+    for (const char *at = name; *at; at++)
+        is_path &= isalnum((unsigned char)*at) || strchr("_.", *at);
+    if (!is_path || !places.count)
+        return FAIL(error, STATUS_USAGE, "'%s' should have the form TYPE NAME(OFFSET, ...)",
+                    phrase_excerpt(text).text);
+    for (const Field *other = whole->fields; other < field; other++)
+        if (same_string(other->name, name))
+            return FAIL(error, STATUS_USAGE, "the field '%s' appears twice", name);
+    size_t *offsets = arena_allocate(arena, places.count, sizeof *offsets);
+    *field = (Field){name, .offsets = offsets};
+    TRY(type_parse(phrase_trim(head, space, arena), &field->type, error));
+    if (field->type.lanes > 1)
+        return FAIL(error, STATUS_USAGE, "%s needs a scalar type, and an offset for each lane",
+                    name);
+    size_t size = scalar_size(field->type.scalar);
+    for (size_t i = 0; i < places.count; i++) {
+        TRY(expression_size(types->scope, places.items[i], &offsets[i], error));
+        if (size > whole->size || offsets[i] > whole->size - size)
+            return FAIL(error, STATUS_USAGE, "%s at offset %zu does not fit in %zu bytes", name,
+                        offsets[i], whole->size);
+    }
+    field->type.lanes = (unsigned)places.count;
+    whole->alignment = whole->alignment > size ? whole->alignment : size;
+    return STATUS_OK;
+}
+
+/* What is in the brackets of layout(SIZE, FIELD, ...). */
+static Status read_layout(Types *types, Strings parts, Type *type, Error *error)
+{
+    if (parts.count >= 2)
+        TRY(expression_size(types->scope, parts.items[0], &type->size, error));
+    if (parts.count < 2 || parts.count > MOST_FIELDS + 1 || type->size > LARGEST_STRUCT)
+        return FAIL(error, STATUS_USAGE,
+                    "layout(SIZE, FIELD, ...) takes at most %d bytes, and from 1 to %d fields",
+                    LARGEST_STRUCT, MOST_FIELDS);
+    Field *fields = arena_allocate(types->file->arena, parts.count - 1, sizeof *fields);
+    type->fields = fields;
+    type->field_count = parts.count - 1;
+    type->is_fixed = true;
+    for (size_t i = 1; i < parts.count; i++)
+        TRY(read_placed_field(types, parts.items[i], type, &fields[i - 1], error));
+    return STATUS_OK;
+}
+
+static Status read_definition(Types *types, const Entry *entry, Type *type, Error *error)
 {
     Arena *arena = types->file->arena;
     const char *text = unquote(entry->value, arena);
     Type element;
-    if (type_parse(entry->key, &element, error) == STATUS_OK)
+    /* A case may give the name bfloat16 to a type of its own, such as ushort. */
+    if (type_parse(entry->key, &element, error) == STATUS_OK && element.scalar != SCALAR_BFLOAT16)
         return FAIL(error, STATUS_USAGE, "it is a built-in type already");
     if (!*text)
         return FAIL(error, STATUS_USAGE,
@@ -114,8 +169,11 @@ static Status read_definition(Types *types, const Entry *entry, CaseType *type, 
     if (is_identifier(text) || type_parse(text, &element, error) == STATUS_OK)
         return types_find(types, text, type, error);
     Strings fields = phrase_split(text, arena), names = {0};
-    CaseType last = {0};
-    *type = (CaseType){entry->key, .alignment = 1};
+    Type last = {0};
+    *type = (Type){.kind = TYPE_STRUCT, .name = entry->key, .alignment = 1};
+    const char *layout = phrase_call(text, "layout", arena);
+    if (layout)
+        return read_layout(types, phrase_split(layout, arena), type, error);
     for (size_t i = 0; i < fields.count; i++)
         TRY(read_field(types, fields.items[i], &last, &names, type, error));
     type->size = round_up(type->size, type->alignment);
@@ -124,7 +182,7 @@ static Status read_definition(Types *types, const Entry *entry, CaseType *type, 
 
 static Status apply_change(Types *types, const char *name, struct NamedType *item, Error *error)
 {
-    Type declared = type_element(&item->type), held;
+    Type declared = item->type, held;
     TRY(type_parse(item->change, &held, error));
     if (declared.scalar == SCALAR_UNKNOWN || held.scalar == SCALAR_UNKNOWN)
         return FAIL(error, STATUS_USAGE,
@@ -137,9 +195,8 @@ static Status apply_change(Types *types, const char *name, struct NamedType *ite
                     "%s is %s, and cannot be %s: a real stays a real, an integer an integer, and "
                     "the lanes stay",
                     name, type_name(declared).text, type_name(held).text);
-    Scalar first = item->type.members->declared;
-    item->type = types_built_in(types, held);
-    item->type.members->declared = first;
+    held.declared = declared.declared != SCALAR_UNKNOWN ? declared.declared : declared.scalar;
+    item->type = laid_out(types, held);
     return STATUS_OK;
 }
 
@@ -167,20 +224,19 @@ static Status unknown_type(const Types *types, const char *name, Error *error)
 {
     Strings known = {0};
     section_keys(section_of(types), types->file->arena, &known);
-    for (Scalar scalar = SCALAR_UNKNOWN; scalar <= SCALAR_DOUBLE; scalar++)
+    for (Scalar scalar = SCALAR_UNKNOWN; scalar < SCALAR_COUNT; scalar++)
         strings_add(&known, types->file->arena, type_name(type_of(scalar, 1)).text);
     unknown_name(error, "type", phrase_excerpt(name).text, known.items, known.count);
     return STATUS_USAGE;
 }
 
-Status types_find(Types *types, const char *name, CaseType *type, Error *error)
+Status types_find(Types *types, const char *name, Type *type, Error *error)
 {
-    Type element;
-    if (type_parse(name, &element, error) == STATUS_OK) {
-        *type = types_built_in(types, element);
+    const Entry *entry = section_find(section_of(types), name);
+    if (!(entry && same_string(entry->key, name)) && type_parse(name, type, error) == STATUS_OK) {
+        *type = laid_out(types, *type);
         return STATUS_OK;
     }
-    const Entry *entry = section_find(section_of(types), name);
     if (!entry)
         return section_of(types)->count ? unknown_type(types, name, error) : STATUS_USAGE;
     TRY(resolve(types, entry, error));
@@ -221,8 +277,8 @@ Status types_check_all(Types *types, Error *error)
     return STATUS_OK;
 }
 
-Status member_named(const CaseType *type, const char *part, const char *form, Arena *arena,
-                    size_t *index, const char **text, Error *error)
+Status field_named(Type type, const char *part, const char *form, Arena *arena, size_t *index,
+                   const char **text, Error *error)
 {
     const char *equals = strchr(part, '=');
     if (!equals)
@@ -231,10 +287,10 @@ Status member_named(const CaseType *type, const char *part, const char *form, Ar
     const char *name = phrase_trim(part, equals, arena);
     *text = phrase_trim(equals + 1, NULL, arena);
     Strings known = {0};
-    for (*index = 0; *index < type->member_count; ++*index) {
-        if (same_string(type->members[*index].field.name, name))
+    for (*index = 0; *index < type.field_count; ++*index) {
+        if (same_string(type.fields[*index].name, name))
             return STATUS_OK;
-        strings_add(&known, arena, type->members[*index].field.name);
+        strings_add(&known, arena, type.fields[*index].name);
     }
     unknown_name(error, "field", phrase_excerpt(name).text, known.items, known.count);
     return STATUS_USAGE;

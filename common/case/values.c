@@ -32,7 +32,7 @@ const Value *values_at(const Values *values, const Entry *entry)
 }
 
 /* Takes as many words as make a type, and gives what follows them. */
-static Status read_type(Values *values, const char *text, CaseType *type, const char **rest,
+static Status read_type(Values *values, const char *text, Type *type, const char **rest,
                         Error *error)
 {
     const char *end = text + identifier_length(text);
@@ -63,14 +63,18 @@ static Status read_bytes(const CaseFile *file, const char *text, Value *value, E
                     "declared in [types]");
     Fill fill = {.kind = FILL_FILE};
     TRY(case_path(file, name, &fill.path, error));
-    TRY(fill_file_count(fill.path, SCALAR_UNKNOWN, &value->size, error));
-    if (value->size == 0 || value->size > LARGEST_STRUCT)
+    size_t size;
+    TRY(fill_file_count(fill.path, SCALAR_UNKNOWN, &size, error));
+    if (size == 0 || size > LARGEST_STRUCT)
         return FAIL(error, STATUS_USAGE, "%s holds %zu bytes, and a struct has from 1 to %d",
-                    fill.path, value->size, LARGEST_STRUCT);
-    void *bytes = arena_allocate(file->arena, value->size, 1);
+                    fill.path, size, LARGEST_STRUCT);
+    if (value->type.is_fixed)
+        TRY(fill_file_check(fill.path, value->type, 1, error));
+    void *bytes = arena_allocate(file->arena, size, 1);
+    value->type.size = size;
     value->bytes = bytes;
     value->file = unquote(name, file->arena);
-    return fill_make(&fill, SCALAR_UNKNOWN, 0, value->size, bytes, error);
+    return fill_make(&fill, SCALAR_UNKNOWN, 0, size, bytes, error);
 }
 
 /* Decimal numbers with an x between them, unless the whole is one number, as 0x10 is. */
@@ -98,65 +102,61 @@ static Strings lanes_of(const char *text, Arena *arena)
 }
 
 /* One expression fills every lane, as it does in OpenCL C. */
-static Status read_field(Values *values, const char *text, const Field *field, char *bytes,
-                         Error *error)
+static Status read_field(Values *values, const char *text, Field field, char *bytes, Error *error)
 {
-    Type type = field->type;
+    Type type = field.type;
     Strings lanes = type.lanes > 1 ? lanes_of(text, values->file->arena) : (Strings){&text, 1};
     if (lanes.count != 1 && lanes.count != type.lanes)
         return FAIL(error, STATUS_USAGE, "%s has %u lanes, but '%s' gives %zu",
-                    *field->name ? field->name : type_name(type).text, type.lanes,
+                    *field.name ? field.name : type_name(type).text, type.lanes,
                     phrase_excerpt(text).text, lanes.count);
     long double number = 0;
     for (size_t i = 0; i < type.lanes; i++) {
         if (i < lanes.count)
             TRY(expression_as(values_scope(values), lanes.items[i], type.scalar, &number, error));
-        scalar_write(type.scalar, bytes + field->offsets[i], 0, number);
+        double aligned;
+        scalar_write(type.scalar, &aligned, 0, number);
+        memcpy(bytes + field_offset(field, i), &aligned, scalar_size(type.scalar));
     }
     return STATUS_OK;
 }
 
 /* (1, 2.5) gives every field in order, and (mass = 2.5) leaves the others zero. */
-static Status read_struct(Values *values, const char *text, const CaseType *type, char *bytes,
+static Status read_struct(Values *values, const char *text, const Type *type, char *bytes,
                           Error *error)
 {
     Arena *arena = values->file->arena;
     Strings parts = lanes_of(text, arena);
     const char *first = parts.count ? parts.items[0] : "", *equals = strchr(first, '=');
     bool by_name = equals && equals > first && equals[1] != '=' && !strchr("<>!", equals[-1]);
-    if (!by_name && parts.count != type->member_count)
+    if (!by_name && parts.count != type->field_count)
         return FAIL(error, STATUS_USAGE,
                     "%s has %zu fields, but '%s' gives %zu; or name those that are not zero, as "
                     "in: (%s = 1)",
-                    type->name, type->member_count, phrase_excerpt(text).text, parts.count,
-                    type->members->field.name);
+                    type->name, type->field_count, phrase_excerpt(text).text, parts.count,
+                    type->fields->name);
     for (size_t i = 0; i < parts.count; i++) {
         size_t index = i;
         const char *contents = parts.items[i];
         if (by_name)
-            TRY(member_named(type, parts.items[i], "NAME = VALUE", arena, &index, &contents,
-                             error));
-        TRY(read_field(values, contents, &type->members[index].field, bytes, error));
+            TRY(field_named(*type, parts.items[i], "NAME = VALUE", arena, &index, &contents,
+                            error));
+        TRY(read_field(values, contents, type->fields[index], bytes, error));
     }
     return STATUS_OK;
-}
-
-static bool is_opaque(const CaseType *type)
-{
-    return !type->name && type_element(type).scalar == SCALAR_UNKNOWN;
 }
 
 /* The value's type is already known. */
 static Status read_contents(Values *values, const char *text, Value *value, Error *error)
 {
-    const CaseType *type = &value->type;
-    if (is_opaque(type))
+    const Type *type = &value->type;
+    if ((type->kind != TYPE_STRUCT && type->scalar == SCALAR_UNKNOWN) ||
+        (type->is_fixed && phrase_call(text, "file", values->file->arena)))
         return read_bytes(values->file, text, value, error);
-    char *bytes = arena_allocate(values->file->arena, type->size, 1);
+    char *bytes = arena_allocate(values->file->arena, type_size(*type), 1);
     value->bytes = bytes;
-    value->size = type->size;
-    return type->name ? read_struct(values, text, type, bytes, error)
-                      : read_field(values, text, &type->members->field, bytes, error);
+    return type->kind == TYPE_STRUCT ? read_struct(values, text, type, bytes, error)
+                                     : read_field(values, text, type_field(*type, 0), bytes, error);
 }
 
 static Status resolve(Values *values, const Entry *entry, Error *error)
@@ -191,9 +191,7 @@ static Status resolve(Values *values, const Entry *entry, Error *error)
 
 static Status unknown_value(const Values *values, const char *name, Error *error)
 {
-    Strings known = {0};
-    section_keys(section_of(values), values->file->arena, &known);
-    unknown_name(error, "value", name, known.items, known.count);
+    unknown_key(error, "value", name, section_of(values), NULL);
     return STATUS_USAGE;
 }
 
@@ -222,7 +220,7 @@ static Status find_number(void *context, const char *name, Number *number, Error
         return unknown_value(values, name, error);
     TRY(resolve(values, entry, error));
     const Value *value = values_at(values, entry);
-    Type type = type_element(&value->type);
+    Type type = value->type;
     if (type.scalar == SCALAR_UNKNOWN || type.lanes > 1)
         return FAIL(error, STATUS_USAGE, "'%s' is %s, and cannot be used as a number", name,
                     value->type.name ? "a struct" : type_name(type).text);
@@ -233,9 +231,9 @@ static Status find_number(void *context, const char *name, Number *number, Error
 static Status find_size(void *context, const char *name, size_t *size, Error *error)
 {
     Values *values = context;
-    CaseType type;
+    Type type;
     TRY(types_find(&values->types, phrase_trim(name, NULL, values->file->arena), &type, error));
-    *size = type.size;
+    *size = type_size(type);
     return STATUS_OK;
 }
 
@@ -246,25 +244,22 @@ Scope values_scope(Values *values)
 
 static void add_param(Params *params, Arena *arena, const char *name, const Value *value)
 {
-    const CaseType *type = &value->type;
-    if (is_opaque(type)) {
+    Type type = value->type;
+    if (value->file) {
         params_set_text(params, arena, name, value->file);
         return;
     }
     Text text = {0};
-    for (const Member *member = type->members; member < type->members + type->member_count;
-         member++)
-        for (size_t i = 0; i < member->field.type.lanes; i++) {
-            Scalar scalar = member->field.type.scalar;
-            const char *at = (const char *)value->bytes + member->field.offsets[i];
+    for (size_t field = 0; field < type_field_count(type); field++) {
+        Column lanes = column_of(type, field, value->bytes);
+        for (size_t i = 0; i < lanes.lanes; i++)
             text_printf(&text, "%s%s", text.length ? "x" : "",
-                        scalar_format(scalar, scalar_read(scalar, at, 0)).text);
-        }
+                        scalar_format(lanes.scalar, column_read(&lanes, i)).text);
+    }
     /* By way of its digits, the float nearest to 0.1 is listed as 0.1. */
     double number = strtod(text_string(&text), NULL);
-    Type element = type_element(type);
-    bool is_held = scalar_is_real(element.scalar) ? isfinite(number) : fabs(number) < 0x1p53;
-    if (!type->name && element.lanes == 1 && is_held)
+    bool is_held = scalar_is_real(type.scalar) ? isfinite(number) : fabs(number) < 0x1p53;
+    if (type.lanes == 1 && is_held)
         params_set_number(params, arena, name, number);
     else
         params_set_text(params, arena, name, text_string(&text));
@@ -277,7 +272,7 @@ static Status apply_settings(Values *values, const Setting *settings, size_t cou
     for (size_t i = 0; i < count; i++) {
         const Entry *entry = section_find(section_of(values), settings[i].name);
         if (!entry)
-            return unknown_value(values, phrase_excerpt(settings[i].name).text, error);
+            return unknown_value(values, settings[i].name, error);
         item_of(values, entry)->setting = settings[i].value;
         item_of(values, entry)->set_by = set_by;
     }
@@ -297,7 +292,7 @@ Status values_read(const CaseFile *file, const Choices *choices, Values *values,
 {
     const Section *section = &file->sections[SECTION_VALUES];
     *values = (Values){.file = file,
-                       .types = {file, choices->layout, .scope = values_scope(values)},
+                       .types = {file, choices->dialect, .scope = values_scope(values)},
                        .items = arena_allocate(file->arena, section->count, sizeof *values->items)};
     TRY(types_begin(&values->types, choices->types, error));
     TRY(error_within(apply_settings(values, choices->settings, choices->setting_count, NULL, error),
@@ -320,7 +315,7 @@ Status value_parse(Values *values, const char *text, Value *value, Error *error)
         read_type(values, text, &value->type, &contents, error) != STATUS_OK) {
         Number number;
         TRY(expression_evaluate(values_scope(values), text, &number, error));
-        value->type = types_built_in(&values->types, type_of(number.type, 1));
+        value->type = type_of(number.type, 1);
     }
     return read_contents(values, contents, value, error);
 }
@@ -354,7 +349,7 @@ static Status expand_name(Values *values, const char *name, Text *text, Notes *n
     const char *note = arena_printf(
         arena, "Warning: ${%s} names no value, so the compiler was given it as written.", name);
     if (!notes_have_text(notes, note) && notes->count < MOST_KEYS)
-        notes_add(notes, arena, NOTE_REMARK, "unnamed", "%s", note);
+        notes_add(notes, arena, NOTE_REMARK, "unknown-substitution", "%s", note);
     text_printf(text, "${%s}", name);
     return STATUS_OK;
 }

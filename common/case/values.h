@@ -8,9 +8,8 @@
 enum { DEEPEST_LOOP = 16 };
 
 typedef struct {
-    CaseType type;
+    Type type;
     const void *bytes;
-    size_t size;
     const char *file; /* of opaque bytes, as the case spells it */
 } Value;
 
@@ -29,7 +28,6 @@ typedef struct {
     const CaseFile *file;
     Types types;
     struct NamedValue *items; /* one for each entry of the section */
-    CaseType *buffer_types;   /* likewise */
     Variables *variables;     /* or NULL */
     bool setting_failed;      /* the failure is in the text of a --set */
     int depth;                /* of values that wait for later ones */
@@ -37,7 +35,7 @@ typedef struct {
 
 /* What makes one side's names its own. Its `values` outrank the settings. */
 typedef struct {
-    Layout layout;
+    const Dialect *dialect; /* NULL for the reference */
     const Setting *settings;
     size_t setting_count;
     const Entry *values, *types; /* its keys; or NULL */

@@ -5,10 +5,10 @@
 #include "command/measuring.h"
 #include "run/side_facts.h"
 #include "units/quantity.h"
-#include "verify/bare_launch.h"
 #include "verify/inspect.h"
 #include "verify/limits.h"
 #include "verify/reference.h"
+#include "verify/sanitizer.h"
 #include "verify/twin_sources.h"
 
 #include <stdio.h>
@@ -150,10 +150,12 @@ static void compare_twins(Checker *checker, const Side *side, const Step *step,
 static void check_reference(Checker *checker, const Reference *reference)
 {
     Error error;
-    checker_judge(checker, "reference", reference_check(reference, &error),
+    ReferenceRun built = {0};
+    checker_judge(checker, "reference", reference_build(reference, &built, &error),
                   arena_printf(checker->arena, "%s compiles, and takes the %zu arguments given",
                                reference->call.kernel, reference->call.argument_count),
                   &error);
+    reference_release(&built);
 }
 
 /* `deep` is the command line, with --deep; or NULL. One tool is enough to pass that. */

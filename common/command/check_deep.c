@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/phrase.h"
 #include "base/terminal.h"
-#include "source/tokens.h"
+#include "source/includes.h"
 #include "verify/sanitizer.h"
 
 #include <stdio.h>
@@ -31,7 +31,7 @@ static Strings launch_command(const Arguments *arguments, size_t index, const ch
 }
 
 /* FILE:LINE, and the line itself if the file can be found. */
-static const char *quote_place(Place place, StepList kernels, Arena *arena)
+static const char *quote_place(FileLine place, StepList kernels, Arena *arena)
 {
     Text text = {0};
     Error unread;

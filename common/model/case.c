@@ -1,7 +1,5 @@
 #include "model/case.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 Case case_on(const char *name, const TargetNames *targets, Arena *arena)
@@ -77,47 +75,4 @@ bool steps_may_change(const Step *steps, size_t count, size_t buffer)
 Status step_blame(Status status, const Step *step, Error *error)
 {
     return step->name ? error_within(status, error, "step %s: ", step->name) : status;
-}
-
-/* Puts one field's fill into whole elements, from number `first` on. */
-static Status scatter(const BufferSpec *buffer, size_t index, size_t first, size_t count,
-                      char *elements, Error *error)
-{
-    const Field *field = &buffer->fields[index];
-    size_t lanes = field->type.lanes, size = scalar_size(field->type.scalar);
-    char *values = reallocate(NULL, count * lanes, size);
-    Status status = fill_make(&buffer->fill.fields[index], field->type.scalar, first * lanes,
-                              count * lanes, values, error);
-    for (size_t i = 0; status == STATUS_OK && i < count * lanes; i++)
-        memcpy(elements + i / lanes * type_size(buffer->type) + field->offsets[i % lanes],
-               values + i * size, size);
-    free(values);
-    return status;
-}
-
-/* The range may begin and end inside elements. Padding is zero. */
-static Status make_fields(const BufferSpec *buffer, size_t start, size_t bytes, void *values,
-                          Error *error)
-{
-    size_t size = type_size(buffer->type), first = start / size;
-    size_t count = (start + bytes + size - 1) / size - first;
-    char *elements = memset(reallocate(NULL, count, size), 0, count * size);
-    Status status = STATUS_OK;
-    for (size_t i = 0; i < buffer->field_count && status == STATUS_OK; i++)
-        status = scatter(buffer, i, first, count, elements, error);
-    memcpy(values, elements + start % size, bytes);
-    free(elements);
-    return status;
-}
-
-Status side_input(const Side *side, const BufferSpec *buffer, size_t first, size_t count,
-                  void *values, Error *error)
-{
-    size_t size = scalar_size(buffer->type.scalar);
-    if (buffer->fill.kind == FILL_FIELDS)
-        return make_fields(buffer, first * size, count * size, values, error);
-    TRY(fill_make(&buffer->fill, buffer->type.scalar, first, count, values, error));
-    if (side->adjust_input)
-        side->adjust_input(side, first, count, values);
-    return STATUS_OK;
 }

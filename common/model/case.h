@@ -15,8 +15,6 @@ typedef enum {
     ROLE_SCRATCH /* never compared; restored before every launch if it has a fill, or poisoned */
 } Role;
 
-/* Where its elements are structs or have padding, `type` is only how they are stored, and the
- * values are those of its fields: see fields.h. */
 typedef struct {
     const char *name;
     Role role;
@@ -155,10 +153,6 @@ Status step_blame(Status status, const Step *step, Error *error);
 
 /* The first launch of each of its own kernels. */
 StepList side_kernels(const Side *side, Arena *arena);
-
-/* Scalars number `first` to `first + count - 1` of what a buffer holds before a launch. */
-Status side_input(const Side *side, const BufferSpec *buffer, size_t first, size_t count,
-                  void *values, Error *error);
 
 static inline bool side_is_sequence(const Side *side)
 {

@@ -3,142 +3,164 @@
 #include "base/host.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static Fill fill_of_field(Fill fill, size_t index)
+void fields_add(Fields *fields, const BufferSpec *buffer, const void *elements)
 {
-    return fill.kind == FILL_FIELDS ? fill.fields[index] : fill;
+    for (size_t i = 0; i < type_field_count(buffer->type); i++) {
+        const char *path = type_field(buffer->type, i).name;
+        const char *name =
+            *path ? arena_printf(&fields->arena, "%s.%s", buffer->name, path) : buffer->name;
+        *ARENA_PUSH(&fields->arena, fields->items, fields->count) =
+            (BufferField){buffer, i, name, .values = column_of(buffer->type, i, elements)};
+    }
 }
 
-BufferSpec field_of(const BufferSpec *buffer, size_t index)
+Fields fields_of_outputs(const BufferSpec *buffers, size_t count)
 {
-    if (!buffer->field_count)
-        return *buffer;
-    return (BufferSpec){.name = buffer->fields[index].name,
-                        .role = buffer->role,
-                        .type = buffer->fields[index].type,
-                        .count = buffer->count,
-                        .fill = fill_of_field(buffer->fill, index),
-                        .expected = fill_of_field(buffer->expected, index),
-                        .saved = fill_of_field(buffer->saved, index)};
+    Fields fields = {0};
+    for (size_t i = 0; i < count; i++)
+        if (buffer_is_output(&buffers[i]))
+            fields_add(&fields, &buffers[i], NULL);
+    return fields;
 }
 
-/* Each field begins where any scalar may. */
-static size_t field_start(const BufferSpec *buffer, size_t index)
+Status fields_allocate(Fields *fields, size_t bytes, void **memory, Error *error)
 {
-    size_t start = 0;
-    for (size_t i = 0; i < index; i++)
-        start += (buffer->count * type_size(buffer->fields[i].type) + sizeof(double) - 1) /
-                 sizeof(double) * sizeof(double);
-    return start;
+    TRY(host_allocate(bytes, memory, error));
+    *ARENA_PUSH(&fields->arena, fields->blocks, fields->block_count) = *memory;
+    return STATUS_OK;
 }
 
-void *field_values(const BufferSpec *buffer, size_t index, const void *values)
+void fields_release(Fields *fields)
 {
-    return (char *)values + field_start(buffer, index);
+    for (size_t i = 0; i < fields->block_count; i++)
+        free(fields->blocks[i]);
+    arena_release(&fields->arena);
+    *fields = (Fields){0};
 }
 
-size_t fields_bytes(const BufferSpec *buffer)
+static Status allocate_packed(Fields *fields, BufferField *field, Scalar scalar, void **memory,
+                              Error *error)
 {
-    return buffer->field_count ? field_start(buffer, buffer->field_count) : buffer_bytes(buffer);
+    TRY(fields_allocate(fields, field_length(field) * scalar_size(scalar), memory, error));
+    field->values = column_of(type_of(scalar, (unsigned)field->values.lanes), 0, *memory);
+    return STATUS_OK;
 }
 
-bool fields_alike(const BufferSpec *a, const BufferSpec *b)
+/* For a fill that gives whole elements as they are stored. */
+static Status gather(const BufferField *field, const Fill *fill, size_t first, size_t count,
+                     char *values, Error *error)
 {
-    bool alike = a->count == b->count && field_count(a) == field_count(b);
-    for (size_t i = 0; alike && i < field_count(a); i++)
-        alike = field_of(a, i).type.lanes == field_of(b, i).type.lanes;
+    Type type = field->buffer->type;
+    size_t lanes = field->values.lanes, size = scalar_size(field->values.scalar);
+    size_t elements = (first % lanes + count + lanes - 1) / lanes;
+    size_t stored = type_size(type) / scalar_size(type.scalar); /* in one element */
+    void *bytes;
+    TRY(host_allocate(elements * type_size(type), &bytes, error));
+    Status status =
+        fill_make(fill, type.scalar, first / lanes * stored, elements * stored, bytes, error);
+    Column column = column_of(type, field->index, bytes);
+    for (size_t i = 0; status == STATUS_OK && i < count; i++)
+        memcpy(values + i * size, column_address(&column, first % lanes + i), size);
+    free(bytes);
+    return status;
+}
+
+Status field_make_some(const BufferField *field, const Fill *fill, size_t first, size_t count,
+                       void *values, Error *error)
+{
+    if (fill->kind != FILL_FIELDS && !type_is_plain(field->buffer->type))
+        return gather(field, fill, first, count, values, error);
+    return fill_make(fill_of_field(fill, field->index), field->values.scalar, first, count, values,
+                     error);
+}
+
+Status field_make(Fields *fields, BufferField *field, const Fill *fill, Error *error)
+{
+    const Fill *own = fill_of_field(fill, field->index);
+    if (own->kind == FILL_NONE)
+        return STATUS_OK;
+    Scalar scalar = own->made_as != SCALAR_UNKNOWN ? own->made_as : field->values.scalar;
+    void *values;
+    TRY(allocate_packed(fields, field, scalar, &values, error));
+    return field_make_some(field, fill, 0, field_length(field), values, error);
+}
+
+Status field_pack(Fields *fields, BufferField *field, Scalar scalar, const size_t *order,
+                  Error *error)
+{
+    Column from = field->values;
+    size_t size = scalar_size(scalar);
+    void *packed;
+    TRY(allocate_packed(fields, field, scalar, &packed, error));
+    for (size_t element = 0, to = 0; element < field->buffer->count; element++)
+        for (size_t lane = 0; lane < from.lanes; lane++, to++) {
+            size_t index = (order ? order[element] : element) * from.lanes + lane;
+            if (scalar == from.scalar)
+                memcpy((char *)packed + to * size, column_address(&from, index), size);
+            else
+                scalar_write(scalar, packed, to, column_read(&from, index));
+        }
+    return STATUS_OK;
+}
+
+Tolerance field_tolerance(const BufferField *field, Tolerance tolerance)
+{
+    for (size_t i = 0; i < tolerance.own_count && scalar_is_real(field->values.scalar); i++)
+        if (same_string(tolerance.own[i].name, field->name)) {
+            tolerance.rtol = tolerance.own[i].rtol;
+            tolerance.atol = tolerance.own[i].atol;
+            tolerance.rtol_from = RTOL_GIVEN;
+        }
+    return tolerance;
+}
+
+bool buffers_alike(const BufferSpec *a, const BufferSpec *b)
+{
+    bool alike = a->count == b->count && type_field_count(a->type) == type_field_count(b->type);
+    for (size_t i = 0; alike && i < type_field_count(a->type); i++)
+        alike = type_field(a->type, i).type.lanes == type_field(b->type, i).type.lanes;
     return alike;
 }
 
-BufferSpec fields_given(const BufferSpec *buffer, const Fill *fill, Arena *arena)
+/* Puts one field's fill into `count` whole elements, from number `first` on. */
+static Status scatter(const BufferSpec *buffer, size_t index, size_t first, size_t count,
+                      char *elements, Error *error)
 {
-    Field *fields = arena_allocate(arena, field_count(buffer), sizeof *fields);
-    Fill *fills = arena_allocate(arena, field_count(buffer), sizeof *fills);
-    BufferSpec given = {buffer->name, .count = buffer->count,
-                        .fill = {FILL_FIELDS, .fields = fills}, .fields = fields};
-    for (size_t i = 0; i < field_count(buffer); i++) {
-        BufferSpec field = field_of(buffer, i);
-        Fill own = fill_of_field(*fill, i);
-        if (own.kind == FILL_NONE)
-            continue;
-        if (own.made_as != SCALAR_UNKNOWN)
-            field.type.scalar = own.made_as;
-        fills[given.field_count] = own;
-        fields[given.field_count++] = (Field){field.name, .type = field.type};
-    }
-    return given;
+    Column to = column_of(buffer->type, index, elements);
+    size_t size = scalar_size(to.scalar);
+    char *values = reallocate(NULL, count * to.lanes, size);
+    Status status = fill_make(&buffer->fill.fields[index], to.scalar, first * to.lanes,
+                              count * to.lanes, values, error);
+    for (size_t i = 0; status == STATUS_OK && i < count * to.lanes; i++)
+        memcpy(elements + column_offset(&to, i), values + i * size, size);
+    free(values);
+    return status;
 }
 
-static size_t field_named(const BufferSpec *buffer, const char *name)
+/* The range may begin and end inside elements. Padding is zero. */
+static Status make_elements(const BufferSpec *buffer, size_t start, size_t bytes, void *values,
+                            Error *error)
 {
-    size_t index = 0;
-    while (index + 1 < buffer->field_count && !same_string(buffer->fields[index].name, name))
-        index++;
-    return index;
+    size_t size = type_size(buffer->type), first = start / size;
+    size_t count = (start + bytes + size - 1) / size - first;
+    char *elements = memset(reallocate(NULL, count, size), 0, count * size);
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < type_field_count(buffer->type) && status == STATUS_OK; i++)
+        status = scatter(buffer, i, first, count, elements, error);
+    memcpy(values, elements + start % size, bytes);
+    free(elements);
+    return status;
 }
 
-BufferSpec fields_common(const BufferSpec *a, const BufferSpec *b, Arena *arena)
+Status side_input(const Side *side, const BufferSpec *buffer, size_t first, size_t count,
+                  void *values, Error *error)
 {
-    Field *fields = arena_allocate(arena, field_count(b), sizeof *fields);
-    for (size_t i = 0; i < field_count(b); i++) {
-        BufferSpec field = field_of(b, i);
-        field.type.scalar =
-            scalar_common(field_of(a, field_named(a, field.name)).type.scalar, field.type.scalar);
-        fields[i] = (Field){field.name, .type = field.type};
-    }
-    return (BufferSpec){b->name, .count = b->count, .fields = fields,
-                        .field_count = field_count(b)};
-}
-
-Status fields_make(const BufferSpec *buffer, void **values, Error *error)
-{
-    TRY(host_allocate(fields_bytes(buffer), values, error));
-    for (size_t i = 0; i < field_count(buffer); i++) {
-        BufferSpec field = field_of(buffer, i);
-        TRY(fill_make(&field.fill, field.type.scalar, 0, buffer_scalars(&field),
-                      field_values(buffer, i, *values), error));
-    }
-    return STATUS_OK;
-}
-
-bool fields_same(const BufferSpec *a, const BufferSpec *b)
-{
-    bool same = field_count(a) == field_count(b);
-    for (size_t i = 0; same && i < field_count(a); i++)
-        same = field_of(a, i).type.scalar == field_of(b, i).type.scalar;
-    return same;
-}
-
-Status fields_convert(const BufferSpec *from, const void *values, const BufferSpec *to,
-                      void **converted, Error *error)
-{
-    TRY(host_allocate(fields_bytes(to), converted, error));
-    for (size_t i = 0; i < field_count(to); i++) {
-        BufferSpec field = field_of(to, i);
-        size_t index = field_named(from, field.name);
-        scalars_convert(field_of(from, index).type.scalar, field_values(from, index, values),
-                        field.type.scalar, field_values(to, i, *converted), buffer_scalars(&field));
-    }
-    return STATUS_OK;
-}
-
-Status fields_gather(const BufferSpec *buffer, void **values, Error *error)
-{
-    if (!buffer->field_count)
-        return STATUS_OK;
-    void *gathered;
-    TRY(host_allocate(fields_bytes(buffer), &gathered, error));
-    for (size_t index = 0; index < buffer->field_count; index++) {
-        const Field *field = &buffer->fields[index];
-        size_t size = scalar_size(field->type.scalar);
-        char *to = field_values(buffer, index, gathered);
-        const char *element = *values;
-        for (size_t i = 0; i < buffer->count; i++, element += type_size(buffer->type))
-            for (size_t lane = 0; lane < field->type.lanes; lane++, to += size)
-                memcpy(to, element + field->offsets[lane], size);
-    }
-    free(*values);
-    *values = gathered;
+    size_t size = scalar_size(buffer->type.scalar);
+    if (buffer->fill.kind == FILL_FIELDS)
+        return make_elements(buffer, first * size, count * size, values, error);
+    TRY(fill_make(&buffer->fill, buffer->type.scalar, first, count, values, error));
+    if (side->adjust_input)
+        side->adjust_input(side, first, count, values);
     return STATUS_OK;
 }

@@ -23,13 +23,19 @@ typedef struct Fill {
     const char *path;      /* FILL_FILE: raw bytes, or NumPy's .npy */
     const void *bytes; /* FILL_MEMORY: the whole buffer as it is stored; borrowed, and unaligned */
     const Formula *formula;
-    const struct Fill *fields; /* one for each of the buffer's */
+    const struct Fill *fields; /* FILL_FIELDS: one for each field of the buffer's type */
     Scalar made_as; /* it is made in this type and then converted, unless that is SCALAR_UNKNOWN */
 } Fill;
 
 static inline Fill fill_of_bytes(const void *bytes)
 {
     return (Fill){FILL_MEMORY, .bytes = bytes};
+}
+
+/* The part of a buffer's fill that is for one of its fields. */
+static inline const Fill *fill_of_field(const Fill *fill, size_t index)
+{
+    return fill->kind == FILL_FIELDS ? &fill->fields[index] : fill;
 }
 
 /* Writes scalars number `first` to `first + count - 1` of the fill. A vector's lanes count as

@@ -31,32 +31,32 @@ static const struct {
     Scalar scalar;
     size_t lanes;
 } LOOKALIKES[] = {
-    {"c8", SCALAR_FLOAT, 2},
-    {"c16", SCALAR_DOUBLE, 2},
-    {"b1", SCALAR_UCHAR, 1},
-    {"b1", SCALAR_CHAR, 1},
+    {"c8", SCALAR_FLOAT, 2},    {"c16", SCALAR_DOUBLE, 2},  {"b1", SCALAR_UCHAR, 1},
+    {"b1", SCALAR_CHAR, 1},     {"i2", SCALAR_BFLOAT16, 1}, /* its bits, as PyTorch can view them */
+    {"V2", SCALAR_BFLOAT16, 1},                             /* as NumPy saves that of ml_dtypes */
 };
 
 enum { KEY_DESCR, KEY_ORDER, KEY_SHAPE, KEY_COUNT };
 static const char *const KEYS[KEY_COUNT] = {"descr", "fortran_order", "shape"};
 
-Status npy_write(const char *path, Type type, size_t count, const void *values, Error *error)
+Status npy_write(const char *path, Column values, size_t count, Error *error)
 {
+    size_t size = scalar_size(values.scalar), length = count * values.lanes;
     Text header = {0};
     text_append(&header, "\x93NUMPY\1\0\0\0", LENGTH_AT + 2);
     text_printf(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (%zu,%s), }",
-                scalar_size(type.scalar) == 1 ? '|' : '<', DTYPES[type.scalar].code, count,
-                type.lanes > 1 ? label_printf(" %u", type.lanes).text : "");
+                size == 1 ? '|' : '<', DTYPES[values.scalar].code, count,
+                values.lanes > 1 ? label_printf(" %zu", values.lanes).text : "");
     text_printf(&header, "%*s\n", (int)(ALIGNMENT - 1 - header.length % ALIGNMENT), "");
     header.bytes[LENGTH_AT] = (char)(header.length - LENGTH_AT - 2); /* always under 256 */
 
-    size_t size = count * type_size(type);
-    char *whole = malloc(header.length + size);
+    char *whole = malloc(header.length + length * size);
     Status status = STATUS_OK;
     if (whole) {
         memcpy(whole, header.bytes, header.length);
-        memcpy(whole + header.length, values, size);
-        status = file_write(path, whole, header.length + size, error);
+        for (size_t i = 0, run = values.is_packed ? length : 1; i < length; i += run)
+            memcpy(whole + header.length + i * size, column_address(&values, i), run * size);
+        status = file_write_private(path, whole, header.length + length * size, error);
     } else {
         status = FAIL(error, STATUS_FAILED, "cannot write %s: out of memory", path);
     }
@@ -179,6 +179,11 @@ static Status read_dtype(const char *descr, Scalar scalar, Arena *arena, size_t 
     for (size_t i = 0; i < COUNT_OF(LOOKALIKES); i++)
         if (LOOKALIKES[i].scalar == scalar && strcmp(code, LOOKALIKES[i].code) == 0)
             *item_size = LOOKALIKES[i].lanes * scalar_size(scalar);
+    if (*item_size == 0 && scalar == SCALAR_BFLOAT16)
+        return FAIL(error, STATUS_USAGE,
+                    "it holds %s, but bfloat16 needs its bits as uint16; save "
+                    "(a.astype('float32').view('uint32') >> 16).astype('uint16')",
+                    phrase_excerpt(dtype_name(code)).text);
     if (*item_size == 0)
         return FAIL(error, STATUS_USAGE, "it holds %s, but %s needs %s; save a.astype('%s')",
                     phrase_excerpt(dtype_name(code)).text, type_name(type_of(scalar, 1)).text,

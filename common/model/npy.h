@@ -2,10 +2,11 @@
 #ifndef TWINBENCH_MODEL_NPY_H
 #define TWINBENCH_MODEL_NPY_H
 
-#include "model/type.h"
+#include "model/tolerance.h"
 
-/* Writes `count` elements atomically, with shape (count,), or (count, lanes) for vectors. */
-Status npy_write(const char *path, Type type, size_t count, const void *values, Error *error);
+/* Writes one field of `count` elements, with shape (count,), or (count, lanes). Only its user can
+ * read the file. NumPy has no bfloat16, so its bits are saved as uint16. */
+Status npy_write(const char *path, Column values, size_t count, Error *error);
 
 /* Where a file's values lie. */
 typedef struct {

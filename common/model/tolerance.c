@@ -1,8 +1,6 @@
 #include "model/tolerance.h"
 
 #include <float.h>
-#include <stdint.h>
-#include <string.h>
 
 /* A case's default leaves room for fused multiply-adds and OpenCL's few-ulp functions, and none for
  * a lost precision. It has no atol, since any would pass every output that is smaller than itself;
@@ -41,41 +39,8 @@ Tolerance tolerance_for(Tolerance tolerance, Scalar scalar)
 Column column_of(Type type, size_t field, const void *elements)
 {
     Field own = type_field(type, field);
-    return (Column){elements, own.type.scalar, own.type.lanes, type_size(type), own.offsets};
-}
-
-static bool is_packed(const Column *column)
-{
-    return !column->offsets && column->stride == column->lanes * scalar_size(column->scalar);
-}
-
-const char *column_address(const Column *column, size_t index)
-{
-    if (is_packed(column))
-        return column->bytes + index * scalar_size(column->scalar);
-    size_t lane = index % column->lanes;
-    return column->bytes + index / column->lanes * column->stride +
-           (column->offsets ? column->offsets[lane] : lane * scalar_size(column->scalar));
-}
-
-long double column_read(const Column *column, size_t index)
-{
-    union {
-        float single;
-        double twice;
-    } aligned;
-    if (column->scalar == SCALAR_FLOAT) { /* the usual type, with no call */
-        memcpy(&aligned, column_address(column, index), sizeof(float));
-        return aligned.single;
-    }
-    memcpy(&aligned, column_address(column, index), scalar_size(column->scalar));
-    return scalar_read(column->scalar, &aligned, 0);
-}
-
-static Scalar compared_in(const Column *actual, const Column *reference)
-{
-    bool unknown = actual->scalar == SCALAR_UNKNOWN || reference->scalar == SCALAR_UNKNOWN;
-    return unknown ? SCALAR_UNKNOWN : scalar_common(actual->scalar, reference->scalar);
+    return (Column){elements,        own.type.scalar, own.type.lanes,
+                    type_size(type), own.offsets,     type_is_plain(type)};
 }
 
 static long double read_in(Scalar scalar, const Column *column, size_t index)
@@ -95,14 +60,14 @@ static bool values_agree(Scalar scalar, long double actual, long double referenc
 bool columns_agree_at(const Column *actual, const Column *reference, size_t index,
                       Tolerance tolerance)
 {
-    Scalar scalar = compared_in(actual, reference);
+    Scalar scalar = scalar_common(actual->scalar, reference->scalar);
     return values_agree(scalar, read_in(scalar, actual, index), read_in(scalar, reference, index),
                         tolerance_for(tolerance, scalar));
 }
 
 static bool same_bytes(const Column *a, const Column *b, size_t first, size_t count)
 {
-    return a->scalar == b->scalar && is_packed(a) && is_packed(b) &&
+    return a->scalar == b->scalar && a->is_packed && b->is_packed &&
            memcmp(column_address(a, first), column_address(b, first),
                   count * scalar_size(a->scalar)) == 0;
 }
@@ -111,7 +76,7 @@ Differences columns_compare(Column actual, Column reference, size_t count, Toler
                             Exemption *exempt, void *context)
 {
     enum { PIECE = 256 }; /* values are compared as bytes this many at a time, before as numbers */
-    Scalar scalar = compared_in(&actual, &reference);
+    Scalar scalar = scalar_common(actual.scalar, reference.scalar);
     Tolerance own = tolerance_for(tolerance, scalar);
     double least_size = own.rtol > 0 ? own.atol / own.rtol : 0, worst_gap = 0;
     Differences found = {0};

@@ -6,6 +6,7 @@
 #include "model/type.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The rule. A NaN agrees only with a NaN, and an infinity only with itself. */
 static inline bool reals_agree(double actual, double reference, double rtol, double atol)
@@ -14,6 +15,12 @@ static inline bool reals_agree(double actual, double reference, double rtol, dou
         return actual == reference || (isnan(actual) && isnan(reference));
     return fabs(actual - reference) <= atol + rtol * fabs(reference);
 }
+
+/* The bounds of one real-valued output or field, as in cells.mass. */
+typedef struct {
+    const char *name;
+    double rtol, atol;
+} OwnBounds;
 
 /* Zeroed, it asks for equal values. Values of an unknown type must always have equal bytes. */
 typedef struct {
@@ -28,7 +35,9 @@ typedef struct {
 
     /* For whoever holds the values: the comparison here does not look at these. */
     bool allow_nonfinite;
-    bool any_order; /* elements are sorted before they are compared */
+    bool any_order;       /* elements are sorted before they are compared */
+    const OwnBounds *own; /* each replaces `rtol` and `atol` for its field */
+    size_t own_count;
 } Tolerance;
 
 /* The same tolerance, with the `rtol` and `atol` that hold for one type. */
@@ -44,12 +53,43 @@ typedef struct {
     Scalar scalar;
     size_t lanes, stride;  /* the values in one element, and its size */
     const size_t *offsets; /* of each lane in its element; or NULL where they lie end to end */
+    bool is_packed;        /* all of its values lie end to end */
 } Column;
 
 /* `field` is below type_field_count(type). An unknown type's values are its bytes. */
 Column column_of(Type type, size_t field, const void *elements);
-const char *column_address(const Column *column, size_t index);
-long double column_read(const Column *column, size_t index);
+
+static inline size_t column_offset(const Column *column, size_t index)
+{
+    if (column->is_packed)
+        return index * scalar_size(column->scalar);
+    size_t lane = index % column->lanes;
+    return index / column->lanes * column->stride +
+           (column->offsets ? column->offsets[lane] : lane * scalar_size(column->scalar));
+}
+
+static inline const char *column_address(const Column *column, size_t index)
+{
+    return column->bytes + column_offset(column, index);
+}
+
+static inline long double column_read(const Column *column, size_t index)
+{
+    union {
+        float single;
+        double twice;
+    } aligned;
+    const char *at = column_address(column, index);
+    if (column->scalar == SCALAR_FLOAT) { /* the usual types take no call */
+        memcpy(&aligned, at, sizeof(float));
+        return aligned.single;
+    }
+    if (column->scalar == SCALAR_DOUBLE) {
+        memcpy(&aligned, at, sizeof(double));
+        return aligned.twice;
+    }
+    return scalar_read(column->scalar, memcpy(&aligned, at, scalar_size(column->scalar)), 0);
+}
 
 typedef struct {
     size_t count;        /* of values beyond the tolerance */

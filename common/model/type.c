@@ -12,23 +12,22 @@ enum { SIGN_OF_16_BITS = 0x8000 };
 
 static const struct {
     const char *name;
-    size_t size;
     long double least, most;
     int fraction_bits, least_exponent; /* of a real */
 } SCALARS[] = {
-    [SCALAR_UNKNOWN] = {"bytes", 1, 0, UINT8_MAX},
-    [SCALAR_CHAR] = {"char", 1, INT8_MIN, INT8_MAX},
-    [SCALAR_UCHAR] = {"uchar", 1, 0, UINT8_MAX},
-    [SCALAR_SHORT] = {"short", 2, INT16_MIN, INT16_MAX},
-    [SCALAR_USHORT] = {"ushort", 2, 0, UINT16_MAX},
-    [SCALAR_INT] = {"int", 4, INT32_MIN, INT32_MAX},
-    [SCALAR_UINT] = {"uint", 4, 0, UINT32_MAX},
-    [SCALAR_LONG] = {"long", 8, INT64_MIN, INT64_MAX},
-    [SCALAR_ULONG] = {"ulong", 8, 0, UINT64_MAX},
-    [SCALAR_HALF] = {"half", 2, -65504, 65504, 10, -14},
-    [SCALAR_FLOAT] = {"float", 4, -FLT_MAX, FLT_MAX, 23, -126},
-    [SCALAR_DOUBLE] = {"double", 8, -DBL_MAX, DBL_MAX, 52, -1022},
-    [SCALAR_BFLOAT16] = {"bfloat16", 2, -0x1.fep127, 0x1.fep127, 7, -126},
+    [SCALAR_UNKNOWN] = {"bytes", 0, UINT8_MAX},
+    [SCALAR_CHAR] = {"char", INT8_MIN, INT8_MAX},
+    [SCALAR_UCHAR] = {"uchar", 0, UINT8_MAX},
+    [SCALAR_SHORT] = {"short", INT16_MIN, INT16_MAX},
+    [SCALAR_USHORT] = {"ushort", 0, UINT16_MAX},
+    [SCALAR_INT] = {"int", INT32_MIN, INT32_MAX},
+    [SCALAR_UINT] = {"uint", 0, UINT32_MAX},
+    [SCALAR_LONG] = {"long", INT64_MIN, INT64_MAX},
+    [SCALAR_ULONG] = {"ulong", 0, UINT64_MAX},
+    [SCALAR_HALF] = {"half", -65504, 65504, 10, -14},
+    [SCALAR_FLOAT] = {"float", -FLT_MAX, FLT_MAX, 23, -126},
+    [SCALAR_DOUBLE] = {"double", -DBL_MAX, DBL_MAX, 52, -1022},
+    [SCALAR_BFLOAT16] = {"bfloat16", -0x1.fep127, 0x1.fep127, 7, -126},
 };
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold any 64-bit integer");
@@ -73,11 +72,6 @@ static const struct {
     {"nv_bfloat16", SCALAR_BFLOAT16},
 };
 
-size_t scalar_size(Scalar scalar)
-{
-    return SCALARS[scalar].size;
-}
-
 bool scalar_is_real(Scalar scalar)
 {
     return SCALARS[scalar].fraction_bits > 0;
@@ -95,6 +89,8 @@ double scalar_least_normal(Scalar scalar)
 
 Scalar scalar_common(Scalar a, Scalar b)
 {
+    if (a == SCALAR_UNKNOWN || b == SCALAR_UNKNOWN)
+        return SCALAR_UNKNOWN;
     if (a != b && !scalar_is_real(a) && !scalar_is_real(b))
         return SCALAR_LONG;
     return SCALARS[a].fraction_bits < SCALARS[b].fraction_bits ? a : b;
@@ -120,11 +116,18 @@ Field type_field(Type type, size_t index)
     if (type.field_count)
         return type.fields[index];
     size_t lanes = type.scalar == SCALAR_UNKNOWN ? type_size(type) : type.lanes;
-    return (Field){"", type_of(type.scalar, lanes ? (unsigned)lanes : 1), NULL};
+    return (Field){"", {type.scalar, lanes ? (unsigned)lanes : 1, .declared = type.declared}, NULL};
+}
+
+bool type_is_plain(Type type)
+{
+    return !type.field_count && type_size(type) == type_size(type_field(type, 0).type);
 }
 
 Label type_name(Type type)
 {
+    if (type.kind == TYPE_STRUCT && type.name)
+        return label_printf("%s", type.name);
     const char *name = SCALARS[type.scalar].name;
     return type.lanes > 1 ? label_printf("%s%u", name, type.lanes) : label_printf("%s", name);
 }

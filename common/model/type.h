@@ -38,6 +38,8 @@ typedef struct {
     size_t size, alignment; /* with padding; 0 where the lanes lie end to end */
     const struct Field *fields;
     size_t field_count;
+    bool is_fixed;   /* a case gave its offsets, so they are the same on every side */
+    Scalar declared; /* where a case's side changed `scalar`: what it was; or SCALAR_UNKNOWN */
 } Type;
 
 /* The values that one member has in a struct, through any nested structs and arrays. */
@@ -52,10 +54,17 @@ static inline Type type_of(Scalar scalar, unsigned lanes)
     return (Type){.scalar = scalar, .lanes = lanes};
 }
 
-size_t scalar_size(Scalar scalar); /* 1 for SCALAR_UNKNOWN */
+/* 1 for SCALAR_UNKNOWN. It is inline for the loops that read every value of a buffer. */
+static inline size_t scalar_size(Scalar scalar)
+{
+    static const unsigned char SIZES[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 2};
+    _Static_assert(sizeof SIZES == SCALAR_COUNT, "each Scalar needs a size");
+    return SIZES[scalar];
+}
+
 bool scalar_is_real(Scalar scalar);
 size_t type_size(Type type); /* with padding */
-Label type_name(Type type);  /* as OpenCL C spells it */
+Label type_name(Type type);  /* a struct's own, or as OpenCL C spells it */
 
 /* `float`, `uint4`, `unsigned int`, `uint32_t` and the like. STATUS_USAGE suggests a near name. */
 Status type_parse(const char *name, Type *type, Error *error);
@@ -67,6 +76,14 @@ static inline size_t type_field_count(Type type)
 }
 
 Field type_field(Type type, size_t index);
+
+static inline size_t field_offset(Field field, size_t lane)
+{
+    return field.offsets ? field.offsets[lane] : lane * scalar_size(field.type.scalar);
+}
+
+/* Whether it is one or more numbers of one kind, with no padding. */
+bool type_is_plain(Type type);
 
 /* Of a real type: the step from 1 to the next value, and the least value that is not subnormal. */
 double scalar_epsilon(Scalar scalar);

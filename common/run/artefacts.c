@@ -1,11 +1,8 @@
 #include "run/artefacts.h"
 
 #include "base/files.h"
-#include "base/host.h"
-#include "model/fields.h"
 #include "model/npy.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,11 +12,9 @@ static const char *npy_path(const char *folder, const char *stem, const char *si
     return arena_printf(arena, "%s/%s-%s-%s.npy", folder, stem, side, field);
 }
 
-static const char *output_path(const Artefacts *artefacts, const char *stem, const Side *side,
-                               const char *field, bool wrong, Arena *arena)
+static Label saved_name(const Side *side, bool wrong)
 {
-    const char *name = arena_printf(arena, "%s%s", side->name, wrong ? "-wrong" : "");
-    return npy_path(artefacts->outputs, stem, name, field, arena);
+    return label_printf("%s%s", side->name, wrong ? "-wrong" : "");
 }
 
 static const char *ptx_path(const Artefacts *artefacts, const char *stem, const Side *side,
@@ -43,68 +38,85 @@ ArtefactPaths artefacts_paths(const Artefacts *artefacts, const char *stem, cons
     for (size_t i = 0; i < steps.count; i++)
         add_path(&paths, "dump", ptx_path(artefacts, stem, side, steps.items[i]->name, arena),
                  arena);
-    for (const BufferSpec *buffer = side->buffers; buffer < side->buffers + side->buffer_count;
-         buffer++)
-        for (size_t i = 0; i < field_count(buffer); i++) {
-            const char *field = field_of(buffer, i).name;
-            if (artefacts->inputs && buffer->fill.kind != FILL_NONE)
-                add_path(&paths, "save-inputs",
-                         npy_path(artefacts->inputs, stem, "input", field, arena), arena);
-            for (int wrong = 0; wrong <= 1 && artefacts->outputs && buffer_is_output(buffer);
-                 wrong++)
-                add_path(&paths, "save-outputs",
-                         output_path(artefacts, stem, side, field, wrong, arena), arena);
-        }
+    Fields fields = {0};
+    for (size_t i = 0; i < side->buffer_count; i++)
+        fields_add(&fields, &side->buffers[i], NULL);
+    for (size_t i = 0; i < fields.count; i++) {
+        const BufferField *field = &fields.items[i];
+        if (artefacts->inputs && field->buffer->fill.kind != FILL_NONE)
+            add_path(&paths, "save-inputs",
+                     npy_path(artefacts->inputs, stem, "input", field->name, arena), arena);
+        for (int wrong = 0; wrong <= 1 && artefacts->outputs && buffer_is_output(field->buffer);
+             wrong++)
+            add_path(&paths, "save-outputs",
+                     npy_path(artefacts->outputs, stem, saved_name(side, wrong).text, field->name,
+                              arena),
+                     arena);
+    }
+    fields_release(&fields);
     return paths;
 }
 
-Status artefacts_save_input(const Side *side, const BufferSpec *field, const char *path,
+static Status make_input(const Side *side, const BufferSpec *buffer, Fields *fields, Error *error)
+{
+    void *elements;
+    TRY(fields_allocate(fields, buffer_bytes(buffer), &elements, error));
+    TRY(side_input(side, buffer, 0, buffer_scalars(buffer), elements, error));
+    fields_add(fields, buffer, elements);
+    return STATUS_OK;
+}
+
+Status artefacts_save_input(const Side *side, const BufferSpec *buffer, const char *path,
                             Error *error)
 {
-    void *values;
-    TRY(host_allocate(buffer_bytes(field), &values, error));
-    Status status = side_input(side, field, 0, buffer_scalars(field), values, error);
+    Fields fields = {0};
+    Status status = make_input(side, buffer, &fields, error);
     if (status == STATUS_OK)
-        status = npy_write(path, field->type, field->count, values, error);
-    free(values);
+        status = npy_write(path, fields.items->values, buffer->count, error);
+    fields_release(&fields);
+    return status;
+}
+
+static Status save_fields(const Fields *fields, const char *folder, const char *stem,
+                          const char *side, Error *error)
+{
+    Arena arena = {0};
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < fields->count && status == STATUS_OK; i++) {
+        const BufferField *field = &fields->items[i];
+        status = npy_write(npy_path(folder, stem, side, field->name, &arena), field->values,
+                           field->buffer->count, error);
+    }
+    arena_release(&arena);
     return status;
 }
 
 Status artefacts_save_inputs(const Artefacts *artefacts, const Case *model, Arena *arena,
                              Error *error)
 {
+    (void)arena;
     const Side *side = model->sides;
     while (!side->step_count && side + 1 < model->sides + model->side_count)
         side++;
-    TRY(folder_create(artefacts->inputs, error));
-    for (const BufferSpec *buffer = side->buffers; buffer < side->buffers + side->buffer_count;
-         buffer++)
-        for (size_t i = 0; buffer->fill.kind != FILL_NONE && i < field_count(buffer); i++) {
-            BufferSpec field = field_of(buffer, i);
-            TRY(artefacts_save_input(
-                side, &field, npy_path(artefacts->inputs, model->stem, "input", field.name, arena),
-                error));
-        }
-    return STATUS_OK;
+    Status status = folder_create_private(artefacts->inputs, error);
+    for (size_t i = 0; i < side->buffer_count && status == STATUS_OK; i++) {
+        Fields fields = {0};
+        if (side->buffers[i].fill.kind != FILL_NONE)
+            status = make_input(side, &side->buffers[i], &fields, error);
+        if (status == STATUS_OK)
+            status = save_fields(&fields, artefacts->inputs, model->stem, "input", error);
+        fields_release(&fields);
+    }
+    return status;
 }
 
 Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem,
                               const PreparedSide *prepared, bool wrong, Error *error)
 {
-    Arena arena = {0};
-    Status status = STATUS_OK;
-    for (size_t i = 0; artefacts->outputs && i < prepared->side->buffer_count; i++) {
-        const BufferSpec *buffer = &prepared->side->buffers[i];
-        for (size_t j = 0; prepared->outputs[i] && j < field_count(buffer) && status == STATUS_OK;
-             j++) {
-            BufferSpec field = field_of(buffer, j);
-            status = npy_write(
-                output_path(artefacts, stem, prepared->side, field.name, wrong, &arena), field.type,
-                field.count, field_values(buffer, j, prepared->outputs[i]), error);
-        }
-    }
-    arena_release(&arena);
-    return status;
+    if (!artefacts->outputs)
+        return STATUS_OK;
+    return save_fields(&prepared->outputs, artefacts->outputs, stem,
+                       saved_name(prepared->side, wrong).text, error);
 }
 
 static bool begins_program(const PreparedJobs *firsts, size_t index)
@@ -127,8 +139,8 @@ Status artefacts_save_ptx(const Artefacts *artefacts, const char *stem,
             status = FAIL(error, STATUS_UNAVAILABLE,
                           "No PTX was saved: only a case file's kernel on NVIDIA has any.");
         else if (begins_program(&prepared->firsts, i))
-            status = file_write(ptx_path(artefacts, stem, prepared->side, step, &arena), ptx,
-                                strlen(ptx), error);
+            status = file_write_private(ptx_path(artefacts, stem, prepared->side, step, &arena),
+                                        ptx, strlen(ptx), error);
     }
     arena_release(&arena);
     return status;
@@ -140,7 +152,7 @@ static Scalar saved_type(const Side *side, Scalar held, const char *path)
     Error unread;
     if (!side->types_vary || fill_file_count(path, held, &(size_t){0}, &unread) == STATUS_OK)
         return held;
-    for (Scalar scalar = SCALAR_CHAR; scalar <= SCALAR_DOUBLE; scalar++)
+    for (Scalar scalar = SCALAR_CHAR; scalar < SCALAR_COUNT; scalar++)
         if (scalar_is_real(scalar) == scalar_is_real(held) &&
             fill_file_count(path, scalar, &(size_t){0}, &unread) == STATUS_OK)
             return scalar;
@@ -148,33 +160,37 @@ static Scalar saved_type(const Side *side, Scalar held, const char *path)
 }
 
 static Status find_saved(const Artefacts *artefacts, const char *stem, const Side *side,
-                         BufferSpec field, Arena *arena, Fill *saved, Error *error)
+                         const BufferField *field, Arena *arena, Fill *saved, Error *error)
 {
     Api api = side->target.api;
     const char *folder = artefacts->expected;
-    const char *other = npy_path(folder, stem, API_NAMES[other_api(api)], field.name, arena);
-    const char *own = npy_path(folder, stem, API_NAMES[api], field.name, arena);
+    const char *other = npy_path(folder, stem, API_NAMES[other_api(api)], field->name, arena);
+    const char *own = npy_path(folder, stem, API_NAMES[api], field->name, arena);
     if (artefacts->expects_own || (side->variant && access(own, F_OK) != 0))
-        own = npy_path(folder, stem, side->name, field.name, arena);
+        own = npy_path(folder, stem, side->name, field->name, arena);
     const char *path = !artefacts->expects_own && access(other, F_OK) == 0 ? other : own;
     if (access(path, F_OK) != 0)
         return FAIL(error, STATUS_USAGE, "--expect: there is neither %s nor %s", other, own);
-    field.type.scalar = saved_type(side, field.type.scalar, path);
-    *saved = (Fill){.kind = FILL_FILE, .path = path, .made_as = field.type.scalar};
-    return fill_file_check(path, field.type, field.count, error);
+    Scalar scalar = saved_type(side, field->values.scalar, path);
+    *saved = (Fill){.kind = FILL_FILE, .path = path, .made_as = scalar};
+    return fill_file_check(path, type_of(scalar, (unsigned)field->values.lanes),
+                           field->buffer->count, error);
 }
 
 Status artefacts_expect(const Artefacts *artefacts, const char *stem, Side *side, Arena *arena,
                         Error *error)
 {
-    for (size_t i = 0; artefacts->expected && i < side->buffer_count; i++) {
-        BufferSpec *buffer = &side->buffers[i];
-        if (!buffer_is_output(buffer))
-            continue;
-        Fill *fills = arena_allocate(arena, field_count(buffer), sizeof *fills);
-        for (size_t j = 0; j < field_count(buffer); j++)
-            TRY(find_saved(artefacts, stem, side, field_of(buffer, j), arena, &fills[j], error));
-        buffer->saved = buffer->field_count ? (Fill){FILL_FIELDS, .fields = fills} : *fills;
+    if (!artefacts->expected)
+        return STATUS_OK;
+    Fields outputs = fields_of_outputs(side->buffers, side->buffer_count);
+    Fill *fills = arena_allocate(arena, outputs.count, sizeof *fills);
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < outputs.count && status == STATUS_OK; i++) {
+        const BufferField *field = &outputs.items[i];
+        status = find_saved(artefacts, stem, side, field, arena, &fills[i], error);
+        side->buffers[field->buffer - side->buffers].saved =
+            (Fill){FILL_FIELDS, .fields = &fills[i - field->index]};
     }
-    return STATUS_OK;
+    fields_release(&outputs);
+    return status;
 }

@@ -20,7 +20,8 @@ typedef struct {
 ArtefactPaths artefacts_paths(const Artefacts *artefacts, const char *stem, const Side *side,
                               Arena *arena);
 
-Status artefacts_save_input(const Side *side, const BufferSpec *field, const char *path,
+/* A buffer that is not of structs. */
+Status artefacts_save_input(const Side *side, const BufferSpec *buffer, const char *path,
                             Error *error);
 
 /* Those of its first side that has steps. It needs no device. */

@@ -4,11 +4,9 @@
 
 #include "base/files.h"
 #include "base/host.h"
-#include "model/fields.h"
 #include "source/parameters.h"
 #include "verify/compare.h"
-#include "verify/divergence.h"
-#include "verify/empty_checks.h"
+#include "verify/mismatch.h"
 #include "verify/reference.h"
 #include "verify/verify.h"
 
@@ -37,7 +35,7 @@ static void warn_of_precision(CaseRun *run, size_t a, size_t b)
     if (only_one_uses_doubles(&run->prepared[b], &run->prepared[a]))
         second->precision = "double";
     if (first->precision && second->precision && !same_string(first->precision, second->precision))
-        notes_add(&run->entry->notes, run->arena, NOTE_WARNING, "unnamed",
+        notes_add(&run->entry->notes, run->arena, NOTE_WARNING, "precisions-differ",
                   "Warning: the twins' precisions differ: the first computes in %s, and %s in %s.",
                   first->precision,
                   run->model->side_count > 2 ? run->model->sides[b].name : "the second",
@@ -48,7 +46,7 @@ static bool are_comparable(const Side *a, const Side *b)
 {
     bool has_outputs = false;
     for (size_t i = 0; i < a->buffer_count; i++) {
-        if (buffer_is_output(&a->buffers[i]) && !fields_alike(&a->buffers[i], &b->buffers[i]))
+        if (buffer_is_output(&a->buffers[i]) && !buffers_alike(&a->buffers[i], &b->buffers[i]))
             return false;
         has_outputs |= buffer_is_output(&a->buffers[i]);
     }
@@ -63,12 +61,27 @@ static void refuse(CaseRun *run, size_t index, Status status, Status own, const 
     side_fail(side, status, message, run->arena);
     side->cause = status == STATUS_CHECK && own == STATUS_OK ? CAUSE_DISAGREEMENT : NULL;
     if (save_outputs(run, index, own, &unsaved) != own)
-        notes_add(&side->notes, run->arena, NOTE_REMARK, "unnamed", "%s", unsaved.message);
+        notes_add(&side->notes, run->arena, NOTE_REMARK, "outputs-not-saved", "%s",
+                  unsaved.message);
+}
+
+static Outputs outputs_of(const CaseRun *run, size_t side)
+{
+    return (Outputs){&run->prepared[side].outputs, run->model->sides[side].name,
+                     &run->prepared[side]};
+}
+
+/* `agreed` has, for each side whose outputs agreed with others, the tolerance in words. */
+static void add_agreement(CaseRun *run, size_t side, const Fields *others, const char **agreed)
+{
+    agreed[side] =
+        tolerances_phrase(run->prepared[side].outputs.items, others->items, others->count,
+                          run->model->sides[side].checks.tolerance, run->arena);
 }
 
 /* A side that disagrees with the first is not timed, and nor is the first unless another agrees
  * with it. Nothing says which is right, so neither is blamed. */
-static void compare_with_first(CaseRun *run, size_t first, bool *agreed)
+static void compare_with_first(CaseRun *run, size_t first, const char **agreed)
 {
     const Side *sides = run->model->sides;
     size_t refused = first;
@@ -77,15 +90,18 @@ static void compare_with_first(CaseRun *run, size_t first, bool *agreed)
         if (!is_live(run, i) || !are_comparable(&sides[first], &sides[i]))
             continue;
         watch_enter(i, PHASE_VERIFYING);
-        Status status = verify_agreement(&run->prepared[first], &run->prepared[i], &error);
-        agreed[first] |= agreed[i] = status == STATUS_OK;
+        Status status = compare_outputs(outputs_of(run, i), outputs_of(run, first), &error);
+        if (status == STATUS_OK) {
+            add_agreement(run, first, &run->prepared[i].outputs, agreed);
+            add_agreement(run, i, &run->prepared[first].outputs, agreed);
+        }
         /* A tile's size should not change the answer, and a scale should. Only the user knows
          * which. */
         if (status == STATUS_CHECK &&
             (sides[first].has_own_settings || sides[i].has_own_settings) &&
             !params_equal(&sides[first].params, &sides[i].params)) {
             notes_add(
-                &run->entry->notes, run->arena, NOTE_WARNING, "unnamed",
+                &run->entry->notes, run->arena, NOTE_WARNING, NOTE_OUTPUTS_DIFFER,
                 "Warning: the two sides' outputs differ. Unless their parameters are meant to "
                 "change them, one is wrong and the ratio means nothing: %s",
                 error.message);
@@ -103,7 +119,7 @@ static void compare_with_first(CaseRun *run, size_t first, bool *agreed)
 }
 
 /* A side that is right can show where in a sequence a wrong one goes astray. */
-static void trace_wrong_side(CaseRun *run, size_t wrong, const bool *agreed)
+static void trace_wrong_side(CaseRun *run, size_t wrong, const char **agreed)
 {
     const Side *sides = run->model->sides;
     SideResult *side = &run->entry->sides[wrong];
@@ -120,7 +136,7 @@ static void trace_wrong_side(CaseRun *run, size_t wrong, const bool *agreed)
 }
 
 /* The reference runs again only for a side with other values. */
-static void compare_with_reference(CaseRun *run, bool *agreed)
+static void compare_with_reference(CaseRun *run, const char **agreed)
 {
     size_t count = run->model->side_count;
     bool *wrong = arena_allocate(run->arena, count, sizeof *wrong);
@@ -141,7 +157,8 @@ static void compare_with_reference(CaseRun *run, bool *agreed)
         }
         Status status = ran ? ran : reference_compare(&reference, &run->prepared[i], &error);
         wrong[i] = status == STATUS_CHECK;
-        agreed[i] = status == STATUS_OK && are_comparable(side, side);
+        if (status == STATUS_OK && reference.outputs.count)
+            add_agreement(run, i, &reference.outputs, agreed);
         if (status != STATUS_OK)
             refuse(run, i, status, wrong[i] ? status : STATUS_OK,
                    ran ? failure.message : error.message);
@@ -152,27 +169,14 @@ static void compare_with_reference(CaseRun *run, bool *agreed)
             trace_wrong_side(run, i, agreed);
 }
 
-static const char *tolerances(const Side *side, const BufferSpec *others, Arena *arena)
-{
-    BufferSpec *outputs = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < side->buffer_count; i++)
-        if (buffer_is_output(&side->buffers[i]))
-            *ARENA_PUSH(arena, outputs, count) =
-                fields_common(&others[i], &side->buffers[i], arena);
-    return tolerances_phrase(outputs, count, side->checks.tolerance, arena);
-}
-
-static const char *agreement(const Side *side, const Side *other, size_t agreeing, Arena *arena)
+static const char *agreement(const Side *side, const char *within, size_t agreeing, Arena *arena)
 {
     const Reference *reference = side->reference;
     if (reference)
         return arena_printf(arena, "the outputs match those of the reference, %s in %s, %s",
-                            reference->call.kernel, path_name(reference->source.path),
-                            tolerances(side, reference->buffers, arena));
+                            reference->call.kernel, path_name(reference->source.path), within);
     return arena_printf(arena, "%s sides' outputs agree %s",
-                        agreeing == 2 ? "the two" : label_printf("%zu", agreeing).text,
-                        tolerances(side, other->buffers, arena));
+                        agreeing == 2 ? "the two" : label_printf("%zu", agreeing).text, within);
 }
 
 static const char *what_was_checked(const Side *side, const char *alone, const char *agreed,
@@ -196,8 +200,8 @@ static const char *what_was_checked(const Side *side, const char *alone, const c
 void compare_sides(CaseRun *run)
 {
     const Side *sides = run->model->sides;
-    size_t count = run->model->side_count, first = 0, last = 0, agreeing = 0;
-    bool *agreed = arena_allocate(run->arena, count, sizeof *agreed);
+    size_t count = run->model->side_count, first = 0, agreeing = 0;
+    const char **agreed = arena_allocate(run->arena, count, sizeof *agreed);
     while (first + 1 < count && !is_live(run, first))
         first++;
     for (size_t i = 1; i < count; i++)
@@ -206,17 +210,17 @@ void compare_sides(CaseRun *run)
         compare_with_reference(run, agreed);
     else
         compare_with_first(run, first, agreed);
-    for (size_t i = 0; i < count; i++) {
-        agreeing += agreed[i];
-        last = agreed[i] ? i : last;
-    }
+    for (size_t i = 0; i < count; i++)
+        agreeing += agreed[i] != NULL;
     for (size_t i = 0; i < count; i++) {
         SideResult *side = &run->entry->sides[i];
         if (!is_live(run, i))
             continue;
-        const char *with = agreed[i] ? agreement(&sides[i], &sides[i == first ? last : first],
-                                                 agreeing, run->arena)
-                                     : NULL;
+        const char *with = agreed[i] ? agreement(&sides[i], agreed[i], agreeing, run->arena) : NULL;
+        if (with)
+            side->matched = sides[i].reference ? MATCHED_REFERENCE : MATCHED_TWIN;
+        else if (!side->verification)
+            side->matched = MATCHED_NOTHING;
         side->verification = what_was_checked(&sides[i], side->verification, with, run->arena);
         warn_of_empty_checks(&run->prepared[i], agreed[i], &side->notes, run->arena);
     }

@@ -2,11 +2,9 @@
 #include "run/phases.h"
 
 #include "base/host.h"
-#include "run/graphs.h"
 #include "verify/limits.h"
 #include "verify/placement.h"
 #include "verify/verify.h"
-#include "verify/witness.h"
 
 static Status set_up(CaseRun *run, size_t index, Error *error)
 {
@@ -23,7 +21,7 @@ static Status set_up(CaseRun *run, size_t index, Error *error)
     status = artefacts_save_ptx(&options->artefacts, run->model->stem, prepared, error);
     if (status != STATUS_UNAVAILABLE)
         return status;
-    notes_add(&run->entry->sides[index].notes, run->arena, NOTE_REMARK, "unnamed", "%s",
+    notes_add(&run->entry->sides[index].notes, run->arena, NOTE_REMARK, "no-ptx", "%s",
               error->message);
     return STATUS_OK;
 }
@@ -79,6 +77,7 @@ static Status prove(CaseRun *run, size_t index, Finding *finding, Error *error)
     if (prepared->side->checks.repeats)
         TRY(verify_repeat(prepared, error));
     side->verification = arena_string(run->arena, finding->summary.bytes);
+    side->matched = side->verification ? MATCHED_REFERENCE : MATCHED_UNSET;
     if (prepared->copy)
         figures_set(&side->figures, run->arena, FIGURE_ERROR,
                     estimate_exact(finding->relative_error));
@@ -106,7 +105,7 @@ static Status verify(CaseRun *run, size_t index, Error *error)
     if (status != STATUS_OK || !prepared->side->checks.repeats || run->options->verify_only)
         status = save_outputs(run, index, status, error); /* or else after the timed launches */
     if (!prepared->side->checks.agreement && !prepared->side->checks.repeats)
-        prepared_forget_outputs(prepared); /* nothing more is compared with them */
+        fields_release(&prepared->outputs); /* nothing more is compared with them */
     result_spend(run->result, "verify", start);
     return status;
 }

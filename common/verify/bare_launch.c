@@ -1,4 +1,4 @@
-#include "verify/bare_launch.h"
+#include "verify/sanitizer.h"
 
 #include "base/host.h"
 #include "verify/limits.h"
@@ -32,10 +32,11 @@ static Status launch(PreparedSide *prepared, Error *error)
 static void add_line_information(const Side *side, Arena *arena)
 {
     StepList kernels = side_kernels(side, arena);
-    for (size_t i = 0; i < kernels.count; i++) {
+    const char *flag = DIALECTS[side->target.api].line_info_flag;
+    for (size_t i = 0; flag && i < kernels.count; i++) {
         Strings *flags = &kernels.items[i]->source->flags;
-        if (!strings_contain(flags, "-lineinfo"))
-            strings_add(flags, arena, "-lineinfo");
+        if (!strings_contain(flags, flag))
+            strings_add(flags, arena, flag);
     }
 }
 
@@ -43,8 +44,7 @@ Status bare_launch(const Side *side, Math math, double timeout_ns, Arena *arena,
 {
     Side bare = *side;
     Api api = side->target.api;
-    if (api == API_CUDA)
-        add_line_information(side, arena);
+    add_line_information(side, arena);
     bare.checks.guards = false;
 
     Platforms *platforms = arena_allocate(arena, 1, sizeof *platforms);

@@ -1,68 +1,27 @@
 #include "verify/compare.h"
 
-#include "base/host.h"
-#include "model/fields.h"
-
 #include <float.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-typedef struct {
-    const BufferSpec *buffer;
-    const void *actual, *reference;
-    const char *actual_name, *reference_name;
-} Pair;
 
 /* As OpenCL C would index it: y[7], or y[7].s2 for a lane. */
-static Label place_of(const BufferSpec *buffer, size_t index)
+static Label place_of(const BufferField *field, size_t index)
 {
-    size_t lanes = buffer->type.lanes;
-    if (lanes <= 1)
-        return label_printf("%s[%zu]", buffer->name, index);
-    return label_printf(lanes > 16 ? "%s[%zu][%zu]" : "%s[%zu].s%zx", buffer->name, index / lanes,
+    size_t lanes = field->values.lanes;
+    if (lanes == 1)
+        return label_printf("%s[%zu]", field->name, index);
+    return label_printf(lanes > 16 ? "%s[%zu][%zu]" : "%s[%zu].s%zx", field->name, index / lanes,
                         index % lanes);
 }
 
-static inline double real_at(Scalar scalar, const void *values, size_t index)
+static Tolerance tolerance_between(const BufferField *field, const BufferField *other,
+                                   Tolerance tolerance)
 {
-    return scalar == SCALAR_FLOAT    ? ((const float *)values)[index]
-           : scalar == SCALAR_DOUBLE ? ((const double *)values)[index]
-                                     : (double)scalar_read(scalar, values, index);
+    return tolerance_for(field_tolerance(field, tolerance),
+                         scalar_common(field->values.scalar, other->values.scalar));
 }
 
-static void describe_place(Text *text, const Pair *pair, size_t index)
+Label tolerance_phrase(const BufferField *field, const BufferField *other, Tolerance tolerance)
 {
-    Scalar scalar = pair->buffer->type.scalar;
-    text_printf(text, "%s, %s (%s) against %s (%s)", place_of(pair->buffer, index).text,
-                scalar_format(scalar, scalar_read(scalar, pair->actual, index)).text,
-                pair->actual_name,
-                scalar_format(scalar, scalar_read(scalar, pair->reference, index)).text,
-                pair->reference_name);
-}
-
-static Status report(const Pair *pair, const Differences *found, Tolerance tolerance, Error *error)
-{
-    Text text = {0};
-    text_printf(&text, "%s%zu of %zu values of %s differ%s",
-                tolerance.any_order ? "once sorted, " : "", found->count,
-                buffer_scalars(pair->buffer), pair->buffer->name, found->count == 1 ? "s" : "");
-    if (tolerance.rtol > 0 || tolerance.atol > 0)
-        text_printf(&text, " beyond rtol %g and atol %g", tolerance.rtol, tolerance.atol);
-    text_add(&text, found->worst == found->first ? "; the first and worst is " : "; the first is ");
-    describe_place(&text, pair, found->first);
-    if (found->worst != found->first) {
-        text_add(&text, "; the worst is ");
-        describe_place(&text, pair, found->worst);
-    }
-    error_set(error, "%s", text_string(&text));
-    text_release(&text);
-    return STATUS_CHECK;
-}
-
-Label tolerance_phrase(const BufferSpec *buffer, Tolerance tolerance)
-{
-    tolerance = tolerance_for(tolerance, buffer->type.scalar);
+    tolerance = tolerance_between(field, other, tolerance);
     const char *order = tolerance.any_order ? ", in any order" : "";
     if (tolerance.atol > 0)
         return label_printf("within rtol %g and atol %g%s", tolerance.rtol, tolerance.atol, order);
@@ -70,111 +29,139 @@ Label tolerance_phrase(const BufferSpec *buffer, Tolerance tolerance)
                               : label_printf("exactly%s", order);
 }
 
-const char *tolerances_phrase(const BufferSpec *buffers, size_t count, Tolerance tolerance,
-                              Arena *arena)
+const char *tolerances_phrase(const BufferField *fields, const BufferField *others, size_t count,
+                              Tolerance tolerance, Arena *arena)
 {
     Strings phrases = {0}, names = {0};
-    for (const BufferSpec *buffer = buffers; buffer < buffers + count; buffer++)
-        for (size_t i = 0; i < field_count(buffer); i++) {
-            BufferSpec field = field_of(buffer, i);
-            Label phrase = tolerance_phrase(&field, tolerance);
-            size_t same = 0;
-            while (same < phrases.count && !same_string(phrases.items[same], phrase.text))
-                same++;
-            if (same < phrases.count) {
-                names.items[same] = arena_printf(arena, "%s, %s", names.items[same], field.name);
-            } else {
-                strings_add(&phrases, arena, phrase.text);
-                strings_add(&names, arena, field.name);
-            }
+    for (size_t i = 0; i < count; i++) {
+        if (!others[i].values.bytes)
+            continue;
+        Label phrase = tolerance_phrase(&fields[i], &others[i], tolerance);
+        size_t same = 0;
+        while (same < phrases.count && !same_string(phrases.items[same], phrase.text))
+            same++;
+        if (same < phrases.count) {
+            names.items[same] = arena_printf(arena, "%s, %s", names.items[same], fields[i].name);
+        } else {
+            strings_add(&phrases, arena, phrase.text);
+            strings_add(&names, arena, fields[i].name);
         }
+    }
     for (size_t i = 0; i < phrases.count; i++)
         names.items[i] = arena_printf(arena, "%s %s", names.items[i], phrases.items[i]);
     return phrases.count == 1 ? phrases.items[0]
                               : arena_printf(arena, "(%s)", strings_join(&names, ", ", arena));
 }
 
-typedef struct {
-    const BufferSpec *buffer;
-    const void *values;
-} Elements;
-
-/* Of two elements' numbers: field by field and lane by lane, with NaN last. */
-static int element_order(const void *first, const void *second, void *context)
+static void describe_place(Text *text, const BufferField *const pair[2], const char *const names[2],
+                           size_t index)
 {
-    const Elements *elements = context;
-    const BufferSpec *buffer = elements->buffer;
-    for (size_t i = 0; i < field_count(buffer); i++) {
-        Type type = buffer->field_count ? buffer->fields[i].type : buffer->type;
-        const void *values = field_values(buffer, i, elements->values);
-        for (size_t lanes = type.lanes ? type.lanes : 1, lane = 0; lane < lanes; lane++) {
-            long double a = scalar_read(type.scalar, values, *(const size_t *)first * lanes + lane);
-            long double b =
-                scalar_read(type.scalar, values, *(const size_t *)second * lanes + lane);
-            int order = isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
-            if (order)
-                return order;
-        }
-    }
-    return 0;
+    Scalar scalar = scalar_common(pair[0]->values.scalar, pair[1]->values.scalar);
+    text_add(text, place_of(pair[0], index).text);
+    for (size_t side = 0; side < 2; side++)
+        text_printf(text, "%s %s (%s)", side ? " against" : ",",
+                    scalar_format(scalar, column_read(&pair[side]->values, index)).text,
+                    pair[side]->file ? pair[side]->file : names[side]);
 }
 
-/* Into memory that the caller frees. */
-static Status sort_copy(const BufferSpec *buffer, const void *values, void **sorted, Error *error)
+static Status compare_field(const BufferField *actual, const BufferField *reference,
+                            const char *const names[2], Tolerance tolerance, Error *error)
 {
-    void *memory;
-    TRY(host_allocate(fields_bytes(buffer), sorted, error));
-    TRY(host_allocate(buffer->count * sizeof(size_t), &memory, error));
-    size_t *order = memory;
-    for (size_t i = 0; i < buffer->count; i++)
-        order[i] = i;
-    qsort_r(order, buffer->count, sizeof *order, element_order, &(Elements){buffer, values});
-    for (size_t field = 0; field < field_count(buffer); field++) {
-        size_t size = type_size(field_of(buffer, field).type);
-        char *to = field_values(buffer, field, *sorted),
-             *from = field_values(buffer, field, values);
-        for (size_t i = 0; i < buffer->count; i++)
-            memcpy(to + i * size, from + order[i] * size, size);
+    const BufferField *const pair[] = {actual, reference};
+    Tolerance own = tolerance_between(actual, reference, tolerance);
+    Differences found =
+        columns_compare(actual->values, reference->values, field_length(actual), own, NULL, NULL);
+    if (found.count == 0)
+        return STATUS_OK;
+    Text text = {0};
+    text_printf(&text, "%zu of %zu values of %s differ%s", found.count, field_length(actual),
+                actual->name, found.count == 1 ? "s" : "");
+    if (own.rtol > 0 || own.atol > 0)
+        text_printf(&text, " beyond rtol %g and atol %g", own.rtol, own.atol);
+    text_add(&text, found.worst == found.first ? "; the first and worst is " : "; the first is ");
+    describe_place(&text, pair, names, found.first);
+    if (found.worst != found.first) {
+        text_add(&text, "; the worst is ");
+        describe_place(&text, pair, names, found.worst);
     }
-    free(order);
+    error_set(error, "%s", text_string(&text));
+    text_release(&text);
+    return STATUS_CHECK;
+}
+
+static Status compare_in_order(const Fields *actual, const Fields *reference,
+                               const char *const names[2], Tolerance tolerance, Error *error)
+{
+    for (size_t i = 0; i < actual->count; i++)
+        if (reference->items[i].values.bytes)
+            TRY(compare_field(&actual->items[i], &reference->items[i], names, tolerance, error));
     return STATUS_OK;
 }
 
-/* Reports the first field that differs. */
-static Status compare_fields(Pair whole, Tolerance tolerance, Error *error)
+/* Each list holds the fields of the outputs that have one length. */
+static Status compare_tables(Fields *actual, Fields *reference, const char *const names[2],
+                             Tolerance tolerance, Error *error)
 {
-    for (size_t i = 0; i < field_count(whole.buffer); i++) {
-        BufferSpec field = field_of(whole.buffer, i);
-        Pair pair = {&field, field_values(whole.buffer, i, whole.actual),
-                     field_values(whole.buffer, i, whole.reference), whole.actual_name,
-                     whole.reference_name};
-        Tolerance own = tolerance_for(tolerance, field.type.scalar);
-        Differences found = columns_compare(column_of(field.type, 0, pair.actual),
-                                            column_of(field.type, 0, pair.reference),
-                                            buffer_scalars(&field), own, NULL, NULL);
-        if (found.count)
-            return report(&pair, &found, own, error);
+    if (compare_in_order(actual, reference, names, tolerance, error) == STATUS_OK)
+        return STATUS_OK;
+    TRY(sort_rows(actual, reference, tolerance, error));
+    if (compare_in_order(actual, reference, names, tolerance, error) == STATUS_OK)
+        return STATUS_OK;
+    Strings buffers = {0};
+    for (size_t i = 0; i < actual->count; i++)
+        if (!strings_contain(&buffers, actual->items[i].buffer->name))
+            strings_add(&buffers, &actual->arena, actual->items[i].buffer->name);
+    if (buffers.count > 1)
+        error_set(error,
+                  "%s. The outputs %s have one length, so they are sorted together, and must be "
+                  "paired alike. If they are unrelated, give them different lengths",
+                  error->message, strings_join(&buffers, " and ", &actual->arena));
+    return error_within(STATUS_CHECK, error, "once sorted, ");
+}
+
+/* The least length above `length` of a field that is compared; or 0. */
+static size_t next_length(const Fields *reference, size_t length)
+{
+    size_t next = 0;
+    for (size_t i = 0; i < reference->count; i++) {
+        size_t own = reference->items[i].buffer->count;
+        if (reference->items[i].values.bytes && own > length && (!next || own < next))
+            next = own;
     }
-    return STATUS_OK;
+    return next;
+}
+
+Status compare_fields(const Fields *actual, const char *actual_name, const Fields *reference,
+                      const char *reference_name, Tolerance tolerance, Error *error)
+{
+    const char *const names[] = {actual_name, reference_name};
+    if (!tolerance.any_order)
+        return compare_in_order(actual, reference, names, tolerance, error);
+    Status status = STATUS_OK;
+    for (size_t length = 0; status == STATUS_OK && (length = next_length(reference, length));) {
+        Fields own = {0}, other = {0};
+        for (size_t i = 0; i < actual->count; i++)
+            if (reference->items[i].values.bytes && actual->items[i].buffer->count == length) {
+                *ARENA_PUSH(&own.arena, own.items, own.count) = actual->items[i];
+                *ARENA_PUSH(&other.arena, other.items, other.count) = reference->items[i];
+            }
+        status = compare_tables(&own, &other, names, tolerance, error);
+        fields_release(&own);
+        fields_release(&other);
+    }
+    return status;
 }
 
 Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,
                       const void *reference, const char *reference_name, Tolerance tolerance,
                       Error *error)
 {
-    Status status = compare_fields((Pair){buffer, actual, reference, actual_name, reference_name},
-                                   tolerance, error);
-    if (status == STATUS_OK || !tolerance.any_order)
-        return status;
-    void *sorted[2] = {0};
-    status = sort_copy(buffer, actual, &sorted[0], error);
-    if (status == STATUS_OK)
-        status = sort_copy(buffer, reference, &sorted[1], error);
-    if (status == STATUS_OK)
-        status = compare_fields((Pair){buffer, sorted[0], sorted[1], actual_name, reference_name},
-                                tolerance, error);
-    free(sorted[0]);
-    free(sorted[1]);
+    Fields own = {0}, other = {0};
+    fields_add(&own, buffer, actual);
+    fields_add(&other, buffer, reference);
+    Status status = compare_fields(&own, actual_name, &other, reference_name, tolerance, error);
+    fields_release(&own);
+    fields_release(&other);
     return status;
 }
 
@@ -193,25 +180,18 @@ static size_t finite_floats(const float *values, size_t count)
     return done;
 }
 
-static Status check_field_finite(const BufferSpec *buffer, const void *values, Error *error)
+Status check_finite(const BufferField *field, Error *error)
 {
-    Scalar scalar = buffer->type.scalar;
-    size_t count = scalar_is_real(scalar) ? buffer_scalars(buffer) : 0, found = 0, first = 0;
-    for (size_t i = scalar == SCALAR_FLOAT ? finite_floats(values, count) : 0; i < count; i++)
-        if (!isfinite(real_at(scalar, values, i)) && found++ == 0)
+    Column values = field->values;
+    size_t count = scalar_is_real(values.scalar) ? field_length(field) : 0, found = 0, first = 0;
+    bool plain_floats = values.scalar == SCALAR_FLOAT && values.is_packed;
+    for (size_t i = plain_floats ? finite_floats((const void *)values.bytes, count) : 0; i < count;
+         i++)
+        if (!isfinite(column_read(&values, i)) && found++ == 0)
             first = i;
     if (found == 0)
         return STATUS_OK;
     return FAIL(error, STATUS_CHECK, "%zu of %zu values of %s %s not finite; the first is %s, %s",
-                found, count, buffer->name, found == 1 ? "is" : "are", place_of(buffer, first).text,
-                scalar_format(scalar, real_at(scalar, values, first)).text);
-}
-
-Status check_finite(const BufferSpec *buffer, const void *values, Error *error)
-{
-    for (size_t i = 0; i < field_count(buffer); i++) {
-        BufferSpec field = field_of(buffer, i);
-        TRY(check_field_finite(&field, field_values(buffer, i, values), error));
-    }
-    return STATUS_OK;
+                found, count, field->name, found == 1 ? "is" : "are", place_of(field, first).text,
+                scalar_format(values.scalar, column_read(&values, first)).text);
 }

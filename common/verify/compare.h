@@ -1,22 +1,33 @@
-/* Judging a buffer's values, as fields.h holds them: against other values, and on their own. */
+/* Judging the values of buffers: against other values, and on their own. Wrong is STATUS_CHECK. */
 #ifndef TWINBENCH_VERIFY_COMPARE_H
 #define TWINBENCH_VERIFY_COMPARE_H
 
-#include "model/case.h"
+#include "model/fields.h"
 
-Label tolerance_phrase(const BufferSpec *buffer, Tolerance tolerance); /* "exactly", "within ..." */
+/* Compares two lists of the same fields, apart from those for which the reference has no values.
+ * The message has how many values of the first wrong field differ, the first and the worst. The
+ * names say whose values they are, as in "opencl" and "expected". */
+Status compare_fields(const Fields *actual, const char *actual_name, const Fields *reference,
+                      const char *reference_name, Tolerance tolerance, Error *error);
 
-/* The same for each field of each buffer; said once, and with no name, where all have the same. */
-const char *tolerances_phrase(const BufferSpec *buffers, size_t count, Tolerance tolerance,
-                              Arena *arena);
-
-/* STATUS_CHECK with how many values differ, the worst, and the first index with both values.
- * The names say whose values they are, as in "opencl:0" and "expected". */
+/* The same for two arrays of one buffer's elements. */
 Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,
                       const void *reference, const char *reference_name, Tolerance tolerance,
                       Error *error);
 
-/* STATUS_CHECK with how many values are NaN or infinite, and the first index. */
-Status check_finite(const BufferSpec *buffer, const void *values, Error *error);
+/* Fails with how many values are NaN or infinite, and the first. */
+Status check_finite(const BufferField *field, Error *error);
+
+/* How two fields are compared: "exactly", or "within rtol ...". */
+Label tolerance_phrase(const BufferField *field, const BufferField *other, Tolerance tolerance);
+
+/* The same for each of `count` fields that is compared with its counterpart among `others`. It is
+ * said once, and with no name, where all have the same. */
+const char *tolerances_phrase(const BufferField *fields, const BufferField *others, size_t count,
+                              Tolerance tolerance, Arena *arena);
+
+/* For `order = any`. Each list's fields have one length, and are the columns of a table. Sorts the
+ * rows of both tables, so that rows that agree are at the same index. In order.c. */
+Status sort_rows(Fields *actual, Fields *reference, Tolerance tolerance, Error *error);
 
 #endif

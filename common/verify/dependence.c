@@ -1,9 +1,7 @@
-#include "verify/dependence.h"
+#include "verify/verify.h"
 
 #include "verify/compare.h"
 #include "verify/poison.h"
-
-#include <stdlib.h>
 
 /* A race follows the poison this many times in a row, both ways, less than once in 4^n tries. */
 enum { CONFIRMATIONS = 6 };
@@ -16,18 +14,12 @@ static Status try_launch(PreparedSide *prepared, Round round, size_t changed, Er
     for (size_t i = 0; i < region_count(side); i++)
         TRY(poison_region(prepared, region_at(side, i), i < changed ? round : ROUND_FIRST, error));
     TRY(prepared_launch(prepared, &(double){0}, error));
-    for (size_t i = 0; i < side->buffer_count; i++) {
-        if (!buffer_is_output(&side->buffers[i]))
-            continue;
-        void *again;
-        Status status = prepared_read(prepared, i, &again, error);
-        if (status == STATUS_OK)
-            status = compare_values(&side->buffers[i], again, "", prepared->outputs[i], "",
-                                    side->checks.tolerance, error);
-        free(again);
-        TRY(status);
-    }
-    return STATUS_OK;
+    Fields again = {0};
+    Status status = prepared_read_outputs(prepared, &again, error);
+    if (status == STATUS_OK)
+        status = compare_fields(&again, "", &prepared->outputs, "", side->checks.tolerance, error);
+    fields_release(&again);
+    return status;
 }
 
 /* Bisects for the region with which the outputs change, and sees that they do so every time. */

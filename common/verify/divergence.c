@@ -1,12 +1,10 @@
-#include "verify/divergence.h"
+#include "verify/verify.h"
 
 #include "base/watch.h"
-#include "model/fields.h"
 #include "verify/mismatch.h"
 #include "verify/poison.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <strings.h>
 
 /* The buffers are compared after every launch if that reads no more than this, with a wait for the
@@ -16,76 +14,74 @@ static const double MOST_BYTES = 2e9, BYTES_A_WAIT = 100e3;
 typedef struct {
     PreparedSide *sides[2];
     size_t launches;     /* that they have in common */
-    size_t done, buffer; /* where the search has got to */
-} Search;
+    size_t done, buffer; /* where the trace has got to */
+} Trace;
 
-static bool is_compared(const Search *search, size_t buffer)
+static bool is_compared(const Trace *trace, size_t buffer)
 {
-    const BufferSpec *a = &search->sides[0]->side->buffers[buffer],
-                     *b = &search->sides[1]->side->buffers[buffer];
-    return a->role != ROLE_IN && fields_alike(a, b);
+    const BufferSpec *a = &trace->sides[0]->side->buffers[buffer],
+                     *b = &trace->sides[1]->side->buffers[buffer];
+    return a->role != ROLE_IN && buffers_alike(a, b);
 }
 
-static Status compare_buffer(const Search *search, Error *error)
+static Status compare_buffer(const Trace *trace, Error *error)
 {
-    void *values[2] = {0};
-    Output outputs[2];
+    Fields fields[2] = {0};
+    Outputs outputs[2];
     Status status = STATUS_OK;
     for (size_t i = 0; i < 2 && status == STATUS_OK; i++) {
-        const PreparedSide *prepared = search->sides[i];
-        status = prepared_read_bound(prepared, prepared->steps.items[search->done - 1].bound,
-                                     search->buffer, &values[i], error);
-        outputs[i] = (Output){&prepared->side->buffers[search->buffer], values[i],
-                              prepared->side->name, prepared};
+        const PreparedSide *prepared = trace->sides[i];
+        status = prepared_read(prepared, prepared->steps.items[trace->done - 1].bound,
+                               trace->buffer, &fields[i], error);
+        outputs[i] = (Outputs){&fields[i], prepared->side->name, prepared};
     }
     if (status == STATUS_OK)
         status = compare_outputs(outputs[1], outputs[0], error);
-    free(values[0]);
-    free(values[1]);
+    fields_release(&fields[0]);
+    fields_release(&fields[1]);
     return status;
 }
 
-static Status run_until(Search *search, size_t end, Error *error)
+static Status run_until(Trace *trace, size_t end, Error *error)
 {
     watch_phase(PHASE_RUNNING);
     for (size_t i = 0; i < 2; i++) {
-        Work whole = prepared_stream_work(search->sides[i]);
-        WorkPart part = {&whole, search->done, end - search->done};
+        Work whole = prepared_stream_work(trace->sides[i]);
+        WorkPart part = {&whole, trace->done, end - trace->done};
         Work work = work_part(&part);
-        if (search->done == 0) { /* zeros, which are the same in any type */
-            TRY(poison_all(search->sides[i], ROUND_TIMED, error));
+        if (trace->done == 0) { /* zeros, which are the same in any type */
+            TRY(poison_all(trace->sides[i], ROUND_TIMED, error));
             TRY(work_reset(&whole, whole.device->queue, error));
         }
         TRY(work_run(&work, whole.device->queue, error));
     }
     watch_phase(PHASE_VERIFYING);
-    search->done = end;
+    trace->done = end;
     return STATUS_OK;
 }
 
 /* Compares after every `stride` launches, from `agreed` on. STATUS_CHECK where they differ. */
-static Status scan(Search *search, size_t *agreed, size_t stride, Error *error)
+static Status scan(Trace *trace, size_t *agreed, size_t stride, Error *error)
 {
-    for (search->done = 0; search->done < search->launches; *agreed = search->done) {
-        TRY(run_until(search,
-                      *agreed + stride < search->launches ? *agreed + stride : search->launches,
-                      error));
-        for (search->buffer = 0; search->buffer < search->sides[0]->side->buffer_count;
-             search->buffer++)
-            if (is_compared(search, search->buffer))
-                TRY(compare_buffer(search, error));
+    for (trace->done = 0; trace->done < trace->launches; *agreed = trace->done) {
+        TRY(run_until(
+            trace, *agreed + stride < trace->launches ? *agreed + stride : trace->launches, error));
+        for (trace->buffer = 0; trace->buffer < trace->sides[0]->side->buffer_count;
+             trace->buffer++)
+            if (is_compared(trace, trace->buffer))
+                TRY(compare_buffer(trace, error));
     }
     return STATUS_OK;
 }
 
-static size_t stride_for(const Search *search)
+static size_t stride_for(const Trace *trace)
 {
     double bytes = 0;
-    for (size_t i = 0; i < search->sides[0]->side->buffer_count; i++)
-        if (is_compared(search, i))
-            bytes += (double)buffer_bytes(&search->sides[0]->side->buffers[i]) + BYTES_A_WAIT;
-    return bytes * (double)search->launches <= MOST_BYTES ? 1
-                                                          : (size_t)sqrt((double)search->launches);
+    for (size_t i = 0; i < trace->sides[0]->side->buffer_count; i++)
+        if (is_compared(trace, i))
+            bytes += (double)buffer_bytes(&trace->sides[0]->side->buffers[i]) + BYTES_A_WAIT;
+    return bytes * (double)trace->launches <= MOST_BYTES ? 1
+                                                         : (size_t)sqrt((double)trace->launches);
 }
 
 static size_t common_launches(const PreparedSide *a, const PreparedSide *b)
@@ -112,12 +108,12 @@ void divergence_explain(PreparedSide *first, PreparedSide *second, Error *failur
 {
     if (!side_is_sequence(first->side) || !side_is_sequence(second->side))
         return;
-    Search search = {{first, second}, .launches = common_launches(first, second)};
-    size_t agreed = 0, stride = stride_for(&search);
+    Trace trace = {{first, second}, .launches = common_launches(first, second)};
+    size_t agreed = 0, stride = stride_for(&trace);
     Error found;
-    Status status = scan(&search, &agreed, stride, &found);
+    Status status = scan(&trace, &agreed, stride, &found);
     if (status == STATUS_CHECK && stride > 1)
-        status = scan(&search, &agreed, 1, &found);
+        status = scan(&trace, &agreed, 1, &found);
     if (status == STATUS_OK && agreed &&
         (agreed < first->steps.count || agreed < second->steps.count))
         error_set(failure,
@@ -125,13 +121,13 @@ void divergence_explain(PreparedSide *first, PreparedSide *second, Error *failur
                   failure->message, agreed);
     if (status != STATUS_CHECK)
         return;
-    const PreparedJob *launch = &first->steps.items[search.done - 1];
+    const PreparedJob *launch = &first->steps.items[trace.done - 1];
     Text turn = {0};
     turn_describe(launch->turn, &turn);
     error_set(
         failure,
         "%s and %s first differ after the step %s%s (launch %zu of %zu%s): %s. At the end, %s",
-        first->side->name, second->side->name, launch->step->name, text_string(&turn), search.done,
+        first->side->name, second->side->name, launch->step->name, text_string(&turn), trace.done,
         first->steps.count,
         stride > 1 ? label_printf(", with one in %zu of the earlier ones checked", stride).text
                    : "",

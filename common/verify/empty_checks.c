@@ -1,6 +1,5 @@
-#include "verify/empty_checks.h"
+#include "verify/verify.h"
 
-#include "model/fields.h"
 #include "verify/compare.h"
 
 #include <math.h>
@@ -9,58 +8,45 @@
 /* Nearly every scan ends in its first values, so few are made at first. */
 enum { FIRST_PIECE = 256, LARGEST_PIECE = PIECE_BYTES / sizeof(double) };
 
-/* A field of one of the side's buffers, and what the first launch left in it, if it is an output.
- */
+/* Reads one field's part of a fill from the start, through the side's piece. */
 typedef struct {
-    BufferSpec spec;
-    const char *output;
-} Plain;
+    const BufferField *field;
+    const Fill *fill;
+    void *piece;
+    size_t start, end;
+} FillReader;
 
-typedef struct {
-    const PreparedSide *prepared;
-    Plain *items;
-    size_t count;
-} Plains;
-
-static Plains plains_of(const PreparedSide *prepared, Arena *arena)
+static long double fill_value(FillReader *reader, size_t index)
 {
-    Plains plains = {.prepared = prepared};
-    for (size_t i = 0; i < prepared->side->buffer_count; i++) {
-        const BufferSpec *buffer = &prepared->side->buffers[i];
-        for (size_t field = 0; field < field_count(buffer); field++)
-            *ARENA_PUSH(arena, plains.items, plains.count) =
-                (Plain){field_of(buffer, field),
-                        buffer_is_output(buffer) ? field_values(buffer, field, prepared->outputs[i])
-                                                 : NULL};
+    Scalar scalar = reader->field->values.scalar;
+    if (index == reader->end) {
+        size_t count = index ? LARGEST_PIECE : FIRST_PIECE;
+        size_t left = field_length(reader->field) - index;
+        Error unread;
+        reader->start = index;
+        reader->end += count < left ? count : left;
+        if (field_make_some(reader->field, reader->fill, index, reader->end - index, reader->piece,
+                            &unread) != STATUS_OK)
+            memset(reader->piece, 0, PIECE_BYTES);
     }
-    return plains;
+    return scalar_read(scalar, reader->piece, index - reader->start);
 }
 
-/* Makes the fill's scalars from `done` on in the side's piece. Gives how many, or 0 at the end. */
-static size_t next_piece(const PreparedSide *prepared, const BufferSpec *buffer, const Fill *fill,
-                         size_t done)
+static bool is_unchanged(const PreparedSide *prepared, const BufferField *field)
 {
-    size_t count = done ? LARGEST_PIECE : FIRST_PIECE, left = buffer_scalars(buffer) - done;
-    count = count < left ? count : left;
-    Error unread;
-    return fill_make(fill, buffer->type.scalar, done, count, prepared->piece, &unread) ? 0 : count;
+    FillReader before = {field, &field->buffer->fill, .piece = prepared->piece};
+    bool same = field->buffer->role == ROLE_INOUT;
+    for (size_t i = 0; same && i < field_length(field); i++) {
+        long double old = fill_value(&before, i), now = column_read(&field->values, i);
+        same = old == now || (isnan(old) && isnan(now));
+    }
+    return same;
 }
 
-static bool is_unchanged(const PreparedSide *prepared, const Plain *plain)
+static bool has_finite(const BufferField *field)
 {
-    const BufferSpec *buffer = &plain->spec;
-    size_t size = scalar_size(buffer->type.scalar), done = 0, count;
-    while (buffer->role == ROLE_INOUT &&
-           (count = next_piece(prepared, buffer, &buffer->fill, done)) &&
-           memcmp(prepared->piece, plain->output + done * size, count * size) == 0)
-        done += count;
-    return done == buffer_scalars(buffer);
-}
-
-static bool has_finite(const BufferSpec *buffer, const void *values)
-{
-    for (size_t i = 0; i < buffer_scalars(buffer); i++)
-        if (isfinite(scalar_read(buffer->type.scalar, values, i)))
+    for (size_t i = 0; i < field_length(field); i++)
+        if (isfinite(column_read(&field->values, i)))
             return true;
     return false;
 }
@@ -68,63 +54,67 @@ static bool has_finite(const BufferSpec *buffer, const void *values)
 /* What a comparison makes of an output of zeros, from the most lenient to the least. */
 typedef enum { ZEROS_ARE_RIGHT, ZEROS_PASS, ZEROS_FAIL } Zeros;
 
-static Zeros judge_zeros(Scalar scalar, const void *reference, size_t count, Tolerance tolerance,
-                         Zeros so_far)
+/* Against a fill of expected values. With NULL, the output stands for the twin's. */
+static Zeros judge_zeros(const PreparedSide *prepared, const BufferField *field, const Fill *fill)
 {
-    for (size_t i = 0; i < count && so_far != ZEROS_FAIL; i++) {
-        double size = fabs((double)scalar_read(scalar, reference, i));
-        if (size != 0)
-            so_far = isfinite(size) && reals_agree(0, size, tolerance.rtol, tolerance.atol)
-                         ? ZEROS_PASS
-                         : ZEROS_FAIL;
-    }
-    return so_far;
-}
-
-/* Against its expected values if it has any. If not, the output stands for the twin's. */
-static Zeros zeros_in(const PreparedSide *prepared, const Plain *plain, const Fill *fill)
-{
-    const BufferSpec *buffer = &plain->spec;
-    Scalar scalar = buffer->type.scalar;
-    Tolerance tolerance = tolerance_for(prepared->side->checks.tolerance, buffer->type.scalar);
+    FillReader expected = {field, fill, .piece = prepared->piece};
+    Tolerance own = tolerance_for(field_tolerance(field, prepared->side->checks.tolerance),
+                                  field->values.scalar);
     Zeros zeros = ZEROS_ARE_RIGHT;
-    if (fill->kind == FILL_NONE)
-        return judge_zeros(scalar, plain->output, buffer_scalars(buffer), tolerance, zeros);
-    for (size_t done = 0, count; fill->kind != FILL_ZERO && zeros != ZEROS_FAIL &&
-                                 (count = next_piece(prepared, buffer, fill, done));
-         done += count)
-        zeros = judge_zeros(scalar, prepared->piece, count, tolerance, zeros);
+    for (size_t i = 0; i < field_length(field) && zeros != ZEROS_FAIL; i++) {
+        double value = (double)(fill ? fill_value(&expected, i) : column_read(&field->values, i));
+        if (value != 0)
+            zeros = reals_agree(0, value, own.rtol, own.atol) ? ZEROS_PASS : ZEROS_FAIL;
+    }
     return zeros;
 }
 
-static void warn_of_zeros(Plains plains, bool agreed, Notes *notes, Arena *arena)
+static void warn_of_zeros(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena)
 {
-    const Side *side = plains.prepared->side;
     bool compared = false, all_zero = true;
-    for (const Plain *plain = plains.items; plain < plains.items + plains.count; plain++) {
-        const BufferSpec *buffer = &plain->spec;
-        const Fill *fill = buffer->expected.kind != FILL_NONE ? &buffer->expected : &buffer->saved;
-        if (!buffer_is_output(buffer) || (fill->kind == FILL_NONE && !agreed))
+    for (size_t i = 0; i < prepared->outputs.count; i++) {
+        const BufferField *field = &prepared->outputs.items[i];
+        const Fill *fill = &field->buffer->expected;
+        if (fill_of_field(fill, field->index)->kind == FILL_NONE)
+            fill = field->buffer->saved.kind != FILL_NONE ? &field->buffer->saved : NULL;
+        if (!fill && !agreed)
             continue;
-        Zeros zeros = zeros_in(plains.prepared, plain, fill);
+        Zeros zeros = judge_zeros(prepared, field, fill);
         compared = true;
         all_zero &= zeros == ZEROS_ARE_RIGHT;
         if (zeros == ZEROS_PASS)
-            notes_add(notes, arena, NOTE_WARNING, "unnamed",
-                      "Warning: zeros would pass for %s, which is compared %s.", buffer->name,
-                      tolerance_phrase(buffer, side->checks.tolerance).text);
+            notes_add(notes, arena, NOTE_WARNING, "zeros-would-pass",
+                      "Warning: zeros would pass for %s, which is compared %s.", field->name,
+                      tolerance_phrase(field, field, prepared->side->checks.tolerance).text);
     }
     if (compared && all_zero)
-        notes_add(notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(notes, arena, NOTE_WARNING, "zeros-would-pass",
                   "Warning: zeros would pass, since every value that was compared is zero.");
+}
+
+/* An output with several values for each element of another is likely to belong with it. */
+static void warn_of_unpaired(const Fields *outputs, Notes *notes, Arena *arena)
+{
+    for (size_t i = 0; i < outputs->count; i++)
+        for (size_t j = 0; j < outputs->count; j++) {
+            const BufferSpec *a = outputs->items[i].buffer, *b = outputs->items[j].buffer;
+            if (a->count == 1 || b->count <= a->count || b->count % a->count)
+                continue;
+            notes_add(notes, arena, NOTE_WARNING, "sorted-apart",
+                      "Warning: %s and %s differ in length, so they are sorted apart, and wrong "
+                      "pairs would pass. If they belong together, give %s a vector or struct type "
+                      "and the length %zu.",
+                      a->name, b->name, b->name, a->count);
+            return;
+        }
 }
 
 /* A struct is flat only if every field is. One that was left out is zero. */
 static bool is_flat(const BufferSpec *buffer)
 {
     bool flat = buffer->count > 1 && buffer->fill.kind != FILL_NONE;
-    for (size_t i = 0; i < field_count(buffer); i++)
-        flat &= field_of(buffer, i).fill.kind <= FILL_CONSTANT;
+    for (size_t i = 0; i < type_field_count(buffer->type); i++)
+        flat &= fill_of_field(&buffer->fill, i)->kind <= FILL_CONSTANT;
     return flat;
 }
 
@@ -143,7 +133,7 @@ static void warn_of_constants(const Side *side, Notes *notes, Arena *arena)
                                                             buffer->fill.kind == FILL_CONSTANT)))
             text_printf(&names, "%s%s", names.length ? ", " : "", buffer->name);
     if (names.length)
-        notes_add(notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(notes, arena, NOTE_WARNING, "constant-inputs",
                   "Warning: constant inputs hide the indexing: reading the wrong element of "
                   "%s would pass. Use ramp or random.",
                   names.bytes);
@@ -152,24 +142,23 @@ static void warn_of_constants(const Side *side, Notes *notes, Arena *arena)
 
 void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena)
 {
-    Plains plains = plains_of(prepared, arena);
-    bool any_output = false, any_changed = false;
-    for (const Plain *plain = plains.items; plain < plains.items + plains.count; plain++) {
-        if (!plain->output)
-            continue;
-        any_output = true;
-        any_changed = any_changed || !is_unchanged(prepared, plain);
-        if (!has_finite(&plain->spec, plain->output))
-            notes_add(notes, arena, NOTE_WARNING, "unnamed",
+    const Fields *outputs = &prepared->outputs;
+    bool any_changed = false;
+    for (size_t i = 0; i < outputs->count; i++) {
+        any_changed = any_changed || !is_unchanged(prepared, &outputs->items[i]);
+        if (!has_finite(&outputs->items[i]))
+            notes_add(notes, arena, NOTE_WARNING, "nothing-finite",
                       "Warning: no finite value was compared in %s, which holds only NaN or "
                       "infinity.",
-                      plain->spec.name);
+                      outputs->items[i].name);
     }
     if (!any_changed)
-        notes_add(notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(notes, arena, NOTE_WARNING, "no-output-changed",
                   "Warning: no output changed, %s, so a kernel that does nothing would pass.",
-                  any_output ? "since each still holds its fill"
-                             : "since the case has no out or inout buffer");
-    warn_of_zeros(plains, agreed, notes, arena);
+                  outputs->count ? "since each still holds its fill"
+                                 : "since the case has no out or inout buffer");
+    warn_of_zeros(prepared, agreed, notes, arena);
+    if (prepared->side->checks.tolerance.any_order)
+        warn_of_unpaired(outputs, notes, arena);
     warn_of_constants(prepared->side, notes, arena);
 }

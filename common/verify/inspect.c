@@ -60,7 +60,7 @@ static bool is_plain(const Parameter *parameter)
 /* Each side lays it out for its own compiler. */
 static bool is_declared(const BufferSpec *buffer)
 {
-    return buffer->field_count || buffer->type.lanes == 3;
+    return buffer->type.field_count || buffer->type.lanes == 3;
 }
 
 static bool has_layout(const Side *side, const Inspection *found, size_t index)
@@ -97,7 +97,7 @@ static Status check_declared(const BufferSpec *buffer, const Parameter *paramete
                     "%zu; check its fields and their order, and add any padding that the source "
                     "asks for as a field",
                     buffer->name, held, taken);
-    if (buffer->type.scalar != SCALAR_UNKNOWN && (buffer->field_count || held % taken))
+    if (buffer->type.scalar != SCALAR_UNKNOWN && (!type_is_plain(buffer->type) || held % taken))
         notes_add(notes, arena, NOTE_WARNING, "unnamed",
                   "Warning: the elements of %s have %zu bytes, but the kernel's have %zu. "
                   "Three numbers with no padding are declared as %s[3 * LENGTH].",

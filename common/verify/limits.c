@@ -1,7 +1,6 @@
 #include "verify/limits.h"
 
 #include "base/host.h"
-#include "model/fields.h"
 #include "workload/fft_reference.h"
 
 #include <inttypes.h>
@@ -84,8 +83,8 @@ Status check_limits(const char *name, const Side *side, const DeviceInfo *device
     TRY(check_room("the case", needs.device, "the device has", device->memory_bytes, error));
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
-        for (size_t field = 0; field < field_count(buffer); field++)
-            if (field_of(buffer, field).type.scalar == SCALAR_DOUBLE && !device->has_double)
+        for (size_t field = 0; field < type_field_count(buffer->type); field++)
+            if (type_field(buffer->type, field).type.scalar == SCALAR_DOUBLE && !device->has_double)
                 return FAIL(error, STATUS_UNAVAILABLE, "the device has no double precision");
         TRY(check_room(
             label_printf("the buffer '%s'%s", buffer->name, guards ? ", with its guards," : "")

@@ -1,114 +1,173 @@
 #include "verify/mismatch.h"
 
-#include "base/files.h"
-#include "base/phrase.h"
-#include "model/fields.h"
+#include "source/parse.h"
 #include "verify/compare.h"
 #include "verify/pattern.h"
 
-#include <math.h>
+#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* As atomicAdd(, atomic_cmpxchg( or atom_add(. */
-static bool calls_atomic(const char *code)
-{
-    for (const char *at = code; (at = strstr(at, "atom")); at++)
-        if ((at[4] == '_' || strncmp(at, "atomic", 6) == 0) &&
-            *skip_spaces(at + identifier_length(at)) == '(')
-            return true;
-    return false;
-}
+enum { SAMPLED = 1024, WORD_BITS = 32 };
 
-static bool uses_atomics(const PreparedSide *prepared)
+/* What the code of the sides' kernels, and of all that they call, shows. */
+typedef struct {
+    bool uses_atomics;
+    enum { SHIFTS_NARROW, SHIFTS_VARY, SHIFTS_WIDE } shifts; /* by their counts */
+} Clues;
+
+/* The first values that a field of an input is filled with. Gives how many. */
+static size_t sample_input(const BufferSpec *buffer, size_t index, double values[SAMPLED])
 {
-    bool found = false;
-    for (size_t i = 0; prepared && i < prepared->program_count && !found; i++) {
-        const char *path = prepared->programs[i].source->path;
-        Text code = {0};
-        Error unread;
-        found = path && file_read(path, SIZE_MAX, &code, &unread) == STATUS_OK &&
-                calls_atomic(text_string(&code));
-        text_release(&code);
-    }
-    return found;
+    BufferField field = {buffer, index, .values = column_of(buffer->type, index, NULL)};
+    size_t count = field_length(&field) < SAMPLED ? field_length(&field) : SAMPLED;
+    double stored[SAMPLED];
+    Error unread;
+    if (field_make_some(&field, &buffer->fill, 0, count, stored, &unread))
+        return 0;
+    scalars_convert(field.values.scalar, stored, SCALAR_DOUBLE, values, count);
+    return count;
 }
 
 static double typical_input(const Side *side)
 {
-    enum { SAMPLED = 1024 };
     double values[SAMPLED], largest = 0;
     for (const BufferSpec *buffer = side->buffers; buffer < side->buffers + side->buffer_count;
          buffer++)
-        for (size_t i = 0; i < field_count(buffer); i++) {
-            BufferSpec field = field_of(buffer, i);
-            size_t count = buffer_scalars(&field) < SAMPLED ? buffer_scalars(&field) : SAMPLED;
-            Error unread;
-            if (scalar_is_real(field.type.scalar) &&
-                side_input(side, &field, 0, count, values, &unread) == STATUS_OK)
-                largest = fmax(largest, typical_size(field.type.scalar, values, count));
-        }
+        for (size_t i = 0; i < type_field_count(buffer->type); i++)
+            if (scalar_is_real(type_field(buffer->type, i).type.scalar))
+                largest = fmax(
+                    largest, typical_size(SCALAR_DOUBLE, values, sample_input(buffer, i, values)));
     return largest;
 }
 
-static Compared field_with_flags(Output output, size_t field)
+/* The kernel's parameters that are given a number of WORD_BITS or more. */
+static Strings large_parameters(const Side *side, const KernelCall *call, const Declaration *kernel,
+                                Arena *arena)
 {
-    Compared compared = {field_values(output.buffer, field, output.values), .name = output.name};
-    if (output.from)
-        compared.flags =
-            prepared_facts(output.from, 0)->flags ? prepared_facts(output.from, 0)->flags : "";
-    return compared;
-}
-
-Output output_of(const PreparedSide *prepared, size_t i, const char *name)
-{
-    return (Output){&prepared->side->buffers[i], prepared->outputs[i], name, prepared};
-}
-
-bool mismatch_explain(Output actual, Output reference, Error *failure)
-{
-    const Side *side = actual.from->side;
-    for (size_t i = 0; i < field_count(actual.buffer) && !side->checks.tolerance.any_order; i++) {
-        BufferSpec field = field_of(actual.buffer, i);
-        Mismatch mismatch = {&field, side->checks.tolerance, field_with_flags(actual, i),
-                             .reference = field_with_flags(reference, i)};
-        Error ignored;
-        if (compare_values(&field, mismatch.actual.values, "", mismatch.reference.values, "",
-                           mismatch.tolerance, &ignored) == STATUS_OK)
-            continue;
-        mismatch.uses_atomics = uses_atomics(actual.from) || uses_atomics(reference.from);
-        mismatch.typical_input = typical_input(side);
-        return pattern_explain(&mismatch, failure);
+    Strings names = {0};
+    for (size_t i = 0; kernel && i < kernel->signature.count && i < call->argument_count; i++) {
+        const Argument *argument = &call->arguments[i];
+        double values[SAMPLED];
+        size_t count = 0, at = 0;
+        if (argument->kind == ARGUMENT_BUFFER)
+            count = sample_input(&side->buffers[argument->buffer], 0, values);
+        if (argument->kind == ARGUMENT_VALUE)
+            values[count++] = (double)column_read(
+                &(Column){argument->bytes, argument->type.scalar, .is_packed = true}, 0);
+        while (at < count && values[at] < WORD_BITS)
+            at++;
+        if (at < count)
+            strings_add(&names, arena, kernel->signature.items[i].name);
     }
-    return false;
+    return names;
 }
 
-static Status compare_alike(Output actual, Output reference, Error *error)
+/* `rest` starts with a shift's count. One that is masked or a small literal cannot be too wide. */
+static void read_shift(Span rest, const Strings *large, Clues *clues)
+{
+    bool varies = false, is_wide = false;
+    for (size_t i = 0, depth = 0; i < rest.count; i++) {
+        const char *token = rest.items[i];
+        if (!depth && token_among(token, ") ] } ; , ? : < > <= >= == != & | ^ && ||"))
+            break;
+        if (token_among(token, "& % min clamp"))
+            return;
+        depth += token_among(token, "( [");
+        depth -= token_among(token, ") ]");
+        varies |= isalpha((unsigned char)*token) || *token == '_';
+        is_wide |= strings_contain(large, token) || strtoul(token, NULL, 0) >= WORD_BITS;
+    }
+    if (is_wide || (varies && clues->shifts == SHIFTS_NARROW))
+        clues->shifts = is_wide ? SHIFTS_WIDE : SHIFTS_VARY;
+}
+
+static void read_body(Span body, const Strings *large, Clues *clues)
+{
+    for (size_t i = 0; i < body.count; i++) {
+        const char *token = body.items[i], *next = span_at(body, i + 1);
+        clues->uses_atomics |=
+            (starts_with(token, "atomic") || starts_with(token, "atom_")) && *next == '(';
+        if (token_among(token, "< >") && *next == *token)
+            read_shift(span_part(body, i + 2 + span_is(body, i + 2, "="), body.count), large,
+                       clues);
+    }
+}
+
+static void read_code(const PreparedSide *prepared, Clues *clues)
+{
+    Arena arena = {0};
+    StepList kernels = prepared ? side_kernels(prepared->side, &arena) : (StepList){0};
+    for (size_t i = 0; i < kernels.count; i++) {
+        const Step *step = kernels.items[i];
+        const char *name = step->call.kernel;
+        Parsed parsed;
+        Error unread;
+        if (source_parse(step->source, step->call.launch.api, &arena, &parsed, &unread))
+            continue;
+        Strings large =
+            large_parameters(prepared->side, &step->call, parsed_kernel(&parsed, name), &arena);
+        const bool *reached = parsed_reach(&parsed, &(Strings){&name, 1}, &arena);
+        for (size_t j = 0; j < parsed.declaration_count; j++)
+            if (reached[j])
+                read_body(parsed.declarations[j].text, &large, clues);
+    }
+    arena_release(&arena);
+}
+
+static Status pack(Outputs outputs, BufferField field, Scalar scalar, Fields *copies,
+                   Compared *compared, Error *error)
+{
+    TRY(field_pack(copies, &field, scalar, NULL, error));
+    *compared = (Compared){field.values.bytes, .name = field.file ? field.file : outputs.name};
+    if (outputs.from)
+        compared->flags =
+            prepared_facts(outputs.from, 0)->flags ? prepared_facts(outputs.from, 0)->flags : "";
+    return STATUS_OK;
+}
+
+bool mismatch_explain(Outputs actual, Outputs reference, Error *failure)
 {
     const Side *side = actual.from->side;
-    Status status = compare_values(actual.buffer, actual.values, actual.name, reference.values,
-                                   reference.name, side->checks.tolerance, error);
+    const BufferField *own = actual.fields->items, *other = reference.fields->items;
+    const BufferField *end = own + actual.fields->count;
+    Tolerance tolerance = {0};
+    for (; own < end; own++, other++) {
+        tolerance = field_tolerance(own, side->checks.tolerance);
+        if (other->values.bytes &&
+            columns_compare(own->values, other->values, field_length(own), tolerance, NULL, NULL)
+                .count)
+            break;
+    }
+    if (own == end || tolerance.any_order)
+        return false;
+    Clues clues = {0};
+    read_code(actual.from, &clues);
+    read_code(reference.from, &clues);
+    Scalar scalar = scalar_common(own->values.scalar, other->values.scalar);
+    BufferSpec plain = {own->name, .type = type_of(scalar, (unsigned)own->values.lanes),
+                        .count = own->buffer->count};
+    Mismatch mismatch = {&plain,
+                         tolerance,
+                         .uses_atomics = clues.uses_atomics,
+                         .typical_input = typical_input(side),
+                         .shifts_vary = clues.shifts >= SHIFTS_VARY,
+                         .shifts_wide = clues.shifts == SHIFTS_WIDE};
+    Fields copies = {0};
+    Error no_room;
+    bool explained =
+        pack(actual, *own, scalar, &copies, &mismatch.actual, &no_room) == STATUS_OK &&
+        pack(reference, *other, scalar, &copies, &mismatch.reference, &no_room) == STATUS_OK &&
+        pattern_explain(&mismatch, failure);
+    fields_release(&copies);
+    return explained;
+}
+
+Status compare_outputs(Outputs actual, Outputs reference, Error *error)
+{
+    const Side *side = actual.from->side;
+    Status status = compare_fields(actual.fields, actual.name, reference.fields, reference.name,
+                                   side->checks.tolerance, error);
     if (status == STATUS_CHECK && side->describes_code)
         mismatch_explain(actual, reference, error);
-    return status;
-}
-
-Status compare_outputs(Output actual, Output reference, Error *error)
-{
-    if (fields_same(actual.buffer, reference.buffer))
-        return compare_alike(actual, reference, error);
-    Arena arena = {0};
-    BufferSpec common = fields_common(actual.buffer, reference.buffer, &arena);
-    void *converted[2] = {0};
-    Status status = fields_convert(actual.buffer, actual.values, &common, &converted[0], error);
-    if (status == STATUS_OK)
-        status = fields_convert(reference.buffer, reference.values, &common, &converted[1], error);
-    if (status == STATUS_OK)
-        status =
-            compare_alike((Output){&common, converted[0], actual.name, actual.from},
-                          (Output){&common, converted[1], reference.name, reference.from}, error);
-    free(converted[0]);
-    free(converted[1]);
-    arena_release(&arena);
     return status;
 }

@@ -2,7 +2,6 @@
 
 #include "base/watch.h"
 #include "verify/compare.h"
-#include "verify/places.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -205,6 +204,29 @@ static bool reordered(const Evidence *evidence, Text *text)
     return true;
 }
 
+/* Whether each differing value is all zeros or all ones there, as when every bit is shifted out. */
+static bool is_shifted_out(const Evidence *evidence, Compared compared)
+{
+    for (size_t i = 0; i < evidence->count; i++) {
+        long double value = scalar_read(evidence->scalar, compared.values, i);
+        if (evidence->differs[i] && value != 0 && value != -1 &&
+            value != scalar_most(evidence->scalar))
+            return false;
+    }
+    return true;
+}
+
+static void wide_shift(const Evidence *evidence, Text *text)
+{
+    const Mismatch *mismatch = &evidence->mismatch;
+    if (mismatch->shifts_wide ||
+        (mismatch->shifts_vary && (is_shifted_out(evidence, mismatch->actual) ||
+                                   is_shifted_out(evidence, mismatch->reference))))
+        text_add(text, ". The kernel has a shift whose count may be too large. The APIs treat a "
+                       "shift by 32 or more (64 for a long) differently: OpenCL takes the count "
+                       "modulo the width, and CUDA shifts every bit out");
+}
+
 bool pattern_explain(const Mismatch *mismatch, Error *failure)
 {
     static bool (*const TESTS[])(const Evidence *, Text *) = {subnormals, factor, rounding,
@@ -228,6 +250,8 @@ bool pattern_explain(const Mismatch *mismatch, Error *failure)
     Label places = places_describe(evidence.differs, buffer->count, evidence.count / buffer->count);
     if (*places.text && !explained)
         text_printf(&text, ". %s", places.text);
+    if (!explained)
+        wide_shift(&evidence, &text);
     error_set(failure, "%s%s", failure->message, text_string(&text));
     text_release(&text);
     free(evidence.differs);

@@ -17,6 +17,8 @@ typedef struct {
     Compared actual, reference;
     bool uses_atomics;
     double typical_input; /* the size of the real inputs, or 0 */
+    bool shifts_vary;     /* the code shifts by a count that is not a constant */
+    bool shifts_wide;     /* by one that holds a constant or an input of 32 or more */
 } Mismatch;
 
 /* Adds sentences to the failure's message. True if they account for the differing values, and not
@@ -25,5 +27,10 @@ bool pattern_explain(const Mismatch *mismatch, Error *failure);
 
 /* The geometric mean of the values that are finite and not zero, or 0. */
 double typical_size(Scalar scalar, const void *values, size_t count);
+
+/* places.c: where the values differ, if that is one lane, an end or an edge. `differs` has a flag
+ * for each lane of each element, and at least one is set. Gives a sentence with no full stop, or an
+ * empty label. */
+Label places_describe(const bool *differs, size_t elements, size_t lanes);
 
 #endif

@@ -1,4 +1,4 @@
-#include "verify/places.h"
+#include "verify/pattern.h"
 
 #include "base/numbers.h"
 

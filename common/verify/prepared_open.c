@@ -5,7 +5,6 @@
 #include "base/host.h"
 #include "base/random.h"
 #include "base/watch.h"
-#include "model/fields.h"
 #include "verify/placement.h"
 #include "verify/poison.h"
 
@@ -212,7 +211,7 @@ static Status read_flag(Unroller *unroller, size_t buffer, bool *is_set, Error *
     Work whole = prepared_work(prepared);
     WorkPart part = {&whole, unroller->ran, prepared->steps.count - unroller->ran};
     Work rest = work_part(&part);
-    Scalar scalar = field_of(&prepared->side->buffers[buffer], 0).type.scalar;
+    Scalar scalar = type_field(prepared->side->buffers[buffer].type, 0).type.scalar;
     uint64_t start = host_now_ns(), flag = 0;
     watch_phase(PHASE_RUNNING);
     if (!prepared->launched) {
@@ -281,7 +280,7 @@ static Status prepare_steps(PreparedSide *prepared, Error *error)
     prepared->prepare_ns += host_since_ns(start) - unroller.running_ns;
     for (size_t i = 0; i < side->buffer_count; i++)
         if (unroller.turns[i])
-            notes_add(&prepared->notes, arena, NOTE_REMARK, "unnamed",
+            notes_add(&prepared->notes, arena, NOTE_REMARK, "loop-turns",
                       "The loop on %s turned %zu time%s. It is timed with that count, and "
                       "without reading %s back.",
                       side->buffers[i].name, unroller.turns[i] - 1,

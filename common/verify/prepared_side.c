@@ -3,7 +3,6 @@
 #include "base/host.h"
 #include "base/random.h"
 #include "base/watch.h"
-#include "model/fields.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,20 +41,11 @@ Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *si
                                .piece = reallocate(NULL, PIECE_BYTES, 1)};
     prepared->buffers = arena_allocate(&prepared->arena, count, sizeof *prepared->buffers);
     prepared->swapped = prepared->buffers;
-    prepared->outputs = arena_allocate(&prepared->arena, count, sizeof *prepared->outputs);
     prepared->checksums = arena_allocate(&prepared->arena, count, sizeof *prepared->checksums);
     uint64_t start = host_now_ns();
     Status status = build_programs(prepared, math, error);
     prepared->prepare_ns = host_since_ns(start);
     return status;
-}
-
-void prepared_forget_outputs(PreparedSide *prepared)
-{
-    for (size_t i = 0; prepared->device && i < prepared->side->buffer_count; i++) {
-        free(prepared->outputs[i]);
-        prepared->outputs[i] = NULL;
-    }
 }
 
 static void release_jobs(const Backend *backend, const PreparedJobs *jobs)
@@ -74,7 +64,7 @@ void prepared_close(PreparedSide *prepared)
     if (!prepared->device)
         return;
     const Backend *backend = prepared->device->backend;
-    prepared_forget_outputs(prepared);
+    fields_release(&prepared->outputs);
     PreparedJob others[] = {
         {.job = prepared->graph}, {.job = prepared->recorder}, {.job = prepared->copy}};
     release_jobs(backend, &(PreparedJobs){others, COUNT_OF(others)});
@@ -171,19 +161,24 @@ Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error)
     return STATUS_OK;
 }
 
-Status prepared_read_bound(const PreparedSide *prepared, Buffer *const *bound, size_t buffer,
-                           void **values, Error *error)
+Status prepared_read(const PreparedSide *prepared, Buffer *const *bound, size_t buffer,
+                     Fields *fields, Error *error)
 {
     const BufferSpec *spec = &prepared->side->buffers[buffer];
-    TRY(host_allocate(buffer_bytes(spec), values, error));
-    TRY(device_read(prepared->device, bound[buffer], prepared->guard, *values, buffer_bytes(spec),
+    void *elements;
+    TRY(fields_allocate(fields, buffer_bytes(spec), &elements, error));
+    TRY(device_read(prepared->device, bound[buffer], prepared->guard, elements, buffer_bytes(spec),
                     error));
-    return fields_gather(spec, values, error);
+    fields_add(fields, spec, elements);
+    return STATUS_OK;
 }
 
-Status prepared_read(const PreparedSide *prepared, size_t buffer, void **values, Error *error)
+Status prepared_read_outputs(const PreparedSide *prepared, Fields *fields, Error *error)
 {
-    return prepared_read_bound(prepared, prepared->swapped, buffer, values, error);
+    for (size_t i = 0; i < prepared->side->buffer_count; i++)
+        if (buffer_is_output(&prepared->side->buffers[i]))
+            TRY(prepared_read(prepared, prepared->swapped, i, fields, error));
+    return STATUS_OK;
 }
 
 Status prepared_checksum(PreparedSide *prepared, size_t buffer, uint64_t *checksum, Error *error)

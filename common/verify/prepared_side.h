@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_VERIFY_PREPARED_SIDE_H
 #define TWINBENCH_VERIFY_PREPARED_SIDE_H
 
-#include "model/case.h"
+#include "model/fields.h"
 #include "timing/sample.h"
 
 enum { PIECE_BYTES = 4 << 20 };
@@ -48,7 +48,7 @@ typedef struct {
     size_t guard;           /* bytes at each end of each buffer */
     Buffer **buffers;       /* one for each of the side's */
     Buffer *const *swapped; /* the same, as the steps leave them */
-    void **outputs;         /* the host's copy of each output, once it has been read */
+    Fields outputs;         /* the host's copy of what the first launch left */
     uint64_t *checksums;    /* of each input as it was filled, and of outputs that were verified */
     void *piece; /* PIECE_BYTES of the host's, so that no buffer is held whole to fill it */
     PreparedJobs steps, restorers; /* in the order of their launches, with loops unrolled */
@@ -81,16 +81,13 @@ bool prepared_has_variables(const PreparedSide *prepared); /* in any of its prog
 /* Resets it, launches it once, and waits. */
 Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error);
 
-/* Reads a buffer's fields into memory that the caller frees, even after a failure: as the steps
- * leave it, or from the memory that `bound` gives it. */
-Status prepared_read(const PreparedSide *prepared, size_t buffer, void **values, Error *error);
-Status prepared_read_bound(const PreparedSide *prepared, Buffer *const *bound, size_t buffer,
-                           void **values, Error *error);
+/* Each adds to a list: all the outputs as the steps leave them, or one buffer from the memory that
+ * `bound` gives it. */
+Status prepared_read_outputs(const PreparedSide *prepared, Fields *fields, Error *error);
+Status prepared_read(const PreparedSide *prepared, Buffer *const *bound, size_t buffer,
+                     Fields *fields, Error *error);
 
 /* Of what the device's buffer holds now. */
 Status prepared_checksum(PreparedSide *prepared, size_t buffer, uint64_t *checksum, Error *error);
-
-/* Frees the host's copies of the outputs. */
-void prepared_forget_outputs(PreparedSide *prepared);
 
 #endif

@@ -1,11 +1,7 @@
 #include "verify/reference.h"
 
-#include "base/files.h"
-#include "base/host.h"
-#include "model/fields.h"
 #include "verify/compare.h"
 #include "verify/mismatch.h"
-#include "verify/reference_build.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -83,7 +79,7 @@ static _Noreturn void call_in_child(const KernelCall *call, const char *library,
     atexit(leave_early);
     alarm((unsigned)fmin(ceil(timeout_ns / 1e9), INT_MAX));
     void *loaded = dlopen(library, RTLD_NOW);
-    ReferenceEntry *entry = loaded ? (ReferenceEntry *)dlsym(loaded, REFERENCE_ENTRY) : NULL;
+    void (*entry)(void *const *) = loaded ? dlsym(loaded, REFERENCE_ENTRY) : NULL;
     error_set(message, "%s", entry ? "it called exit" : dlerror());
     if (!entry)
         leave_early();
@@ -120,16 +116,16 @@ static Status read_outputs(const Shared *shared, ReferenceRun *run, Error *error
         const BufferSpec *buffer = &run->side->reference->buffers[i];
         if (!buffer_is_output(buffer))
             continue;
-        TRY(host_allocate(buffer_bytes(buffer), &run->outputs[i], error));
-        memcpy(run->outputs[i], shared->buffers[i], buffer_bytes(buffer));
-        TRY(fields_gather(buffer, &run->outputs[i], error));
-        if (!run->side->checks.tolerance.allow_nonfinite &&
-            check_finite(buffer, run->outputs[i], error) != STATUS_OK)
+        void *copy;
+        TRY(fields_allocate(&run->outputs, buffer_bytes(buffer), &copy, error));
+        fields_add(&run->outputs, buffer, memcpy(copy, shared->buffers[i], buffer_bytes(buffer)));
+    }
+    for (size_t i = 0; i < run->outputs.count && !run->side->checks.tolerance.allow_nonfinite; i++)
+        if (check_finite(&run->outputs.items[i], error) != STATUS_OK)
             return FAIL(error, STATUS_USAGE,
                         "the reference is at fault: %s. An out buffer starts as NaN, so it must "
                         "write every value",
                         error->message);
-    }
     return STATUS_OK;
 }
 
@@ -140,54 +136,33 @@ static Status with_warning(Status status, const ReferenceRun *run, Error *error)
     return status;
 }
 
-Status reference_check(const Reference *reference, Error *error)
-{
-    Arena arena = {0};
-    ReferenceBuild build;
-    Status status = reference_build(reference, &arena, &build, error);
-    if (build.folder)
-        folder_remove(build.folder);
-    arena_release(&arena);
-    return status;
-}
-
 Status reference_run(const Side *side, double timeout_ns, ReferenceRun *run, Error *error)
 {
-    ReferenceBuild build;
     Shared shared = {0};
     *run = (ReferenceRun){.side = side};
-    run->outputs = arena_allocate(&run->arena, side->buffer_count, sizeof *run->outputs);
-    Status status = reference_build(side->reference, &run->arena, &build, error);
-    run->warning = status == STATUS_OK ? build.warning : NULL;
+    Status status = reference_build(side->reference, run, error);
     if (status == STATUS_OK)
         status = share(side, &run->arena, &shared, error);
     if (status == STATUS_OK)
-        status = call(side->reference, build.library, &shared, timeout_ns, &run->arena, error);
+        status = call(side->reference, run->library, &shared, timeout_ns, &run->arena, error);
     if (status == STATUS_OK)
         status = read_outputs(&shared, run, error);
     if (shared.start)
         munmap(shared.start, shared.size);
-    if (build.folder)
-        folder_remove(build.folder);
     return with_warning(status, run, error);
 }
 
 Status reference_compare(const ReferenceRun *run, const PreparedSide *prepared, Error *error)
 {
-    for (size_t i = 0; i < run->side->buffer_count; i++)
-        if (run->outputs[i])
-            TRY(with_warning(compare_outputs(output_of(prepared, i, prepared->side->name),
-                                             (Output){&run->side->reference->buffers[i],
-                                                      run->outputs[i], "reference", NULL},
-                                             error),
-                             run, error));
-    return STATUS_OK;
+    Outputs own = {&prepared->outputs, prepared->side->name, prepared};
+    return with_warning(compare_outputs(own, (Outputs){&run->outputs, "reference", NULL}, error),
+                        run, error);
 }
 
 void reference_release(ReferenceRun *run)
 {
-    for (size_t i = 0; run->side && i < run->side->buffer_count; i++)
-        free(run->outputs[i]);
+    scratch_close(&run->scratch);
+    fields_release(&run->outputs);
     arena_release(&run->arena);
     *run = (ReferenceRun){0};
 }

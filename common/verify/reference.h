@@ -3,20 +3,25 @@
 #ifndef TWINBENCH_VERIFY_REFERENCE_H
 #define TWINBENCH_VERIFY_REFERENCE_H
 
+#include "base/cache.h"
 #include "verify/prepared_side.h"
 
-/* Empty when zeroed. The owner calls reference_release. */
+#define REFERENCE_ENTRY "twinbench_reference"
+
+/* Empty when zeroed. The owner calls reference_release, even after a failure. */
 typedef struct {
     Arena arena;
-    const Side *side;    /* whose reference it is */
-    void **outputs;      /* for each buffer, as in a PreparedSide */
+    Scratch scratch;     /* which holds the library */
+    const char *library; /* whose REFERENCE_ENTRY takes the address of each argument */
     const char *warning; /* the compiler's, of a buffer that is passed as another type; or NULL */
+    const Side *side;    /* whose reference it is, once it has been run */
+    Fields outputs;
 } ReferenceRun;
 
 /* STATUS_USAGE if it does not compile, and STATUS_UNAVAILABLE if there is no compiler. */
-Status reference_check(const Reference *reference, Error *error);
+Status reference_build(const Reference *reference, ReferenceRun *run, Error *error);
 
-/* The same, and STATUS_FAILED if it crashes or outlasts a timeout that is not zero. */
+/* Builds it and runs it. STATUS_FAILED if it crashes or outlasts a timeout that is not zero. */
 Status reference_run(const Side *side, double timeout_ns, ReferenceRun *run, Error *error);
 
 /* The side's outputs against the reference's. */

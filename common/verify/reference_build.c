@@ -1,9 +1,8 @@
-#include "verify/reference_build.h"
+#include "verify/reference.h"
 
 #include "base/files.h"
 #include "base/process.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,8 +32,9 @@ static const char *const C_TYPES[] = {
 static void write_argument(const Argument *argument, size_t index, Text *code)
 {
     Scalar scalar = argument->type.scalar;
-    bool by_value =
-        argument->kind == ARGUMENT_VALUE && (argument->struct_name || argument->type.lanes <= 1);
+    bool is_number = scalar != SCALAR_UNKNOWN && argument->type.lanes == 1;
+    bool is_struct = argument->kind == ARGUMENT_VALUE && argument->type.kind == TYPE_STRUCT;
+    bool by_value = is_struct || (argument->kind == ARGUMENT_VALUE && is_number);
     if (argument->kind == ARGUMENT_NULL)
         text_add(code, "(void *)0");
     else if (by_value && (scalar == SCALAR_HALF || scalar == SCALAR_BFLOAT16))
@@ -42,9 +42,9 @@ static void write_argument(const Argument *argument, size_t index, Text *code)
                     (double)scalar_read(scalar, argument->bytes, 0));
     else
         text_printf(code, "%s(%s *)twinbench_arguments[%zu]", by_value ? "*" : "",
-                    argument->struct_name      ? argument->struct_name
-                    : argument->type.lanes > 1 ? "void"
-                                               : C_TYPES[scalar],
+                    is_struct   ? argument->type.name
+                    : is_number ? C_TYPES[scalar]
+                                : "void",
                     index);
 }
 
@@ -94,26 +94,21 @@ static const char *pointer_warning(const char *log, Arena *arena)
     return NULL;
 }
 
-Status reference_build(const Reference *reference, Arena *arena, ReferenceBuild *build,
-                       Error *error)
+Status reference_build(const Reference *reference, ReferenceRun *run, Error *error)
 {
-    const char *cache;
-    *build = (ReferenceBuild){0};
-    TRY(folder_for_cache("reference", arena, &cache, error));
-    build->folder = mkdtemp(arena_printf(arena, "%s/XXXXXX", cache));
-    if (!build->folder)
-        return FAIL(error, STATUS_FAILED, "cannot make a folder in %s: %s", cache, strerror(errno));
-    const char *caller = path_join(build->folder, "call.c", arena);
-    build->library = path_join(build->folder, "reference.so", arena);
+    Arena *arena = &run->arena;
+    TRY(scratch_open(&run->scratch, arena, error));
+    const char *caller = path_join(run->scratch.path, "call.c", arena);
+    run->library = path_join(run->scratch.path, "reference.so", arena);
     TRY(write_caller(&reference->call, caller, error));
-    Strings words = command_for(&reference->source, caller, build->library, arena);
+    Strings words = command_for(&reference->source, caller, run->library, arena);
     Text output = {0};
     bool built = false;
     Status status = process_run(&words, reference->source.folder, &output, &built, error);
     const char *log = text_finish(&output, arena);
     TRY(error_within(status, error,
                      "the reference needs a C compiler, which TWINBENCH_CC can name: "));
-    build->warning = pointer_warning(log, arena);
+    run->warning = built ? pointer_warning(log, arena) : NULL;
     return built ? STATUS_OK
                  : FAIL(error, STATUS_USAGE, "the reference in %s does not compile:\n%s",
                         path_name(reference->source.path), log);

@@ -1,7 +1,6 @@
 #include "verify/sanitizer.h"
 
 #include "base/process.h"
-#include "verify/bare_launch.h"
 
 #include <regex.h>
 #include <stdlib.h>
@@ -9,9 +8,9 @@
 
 enum { MOST_PASSES = 3, MOST_PLACES = 8, MOST_FAULTS = 20 };
 
-const char *const SANITIZER_NAMES[API_COUNT] = {"compute-sanitizer", "oclgrind"};
-const char *const SANITIZER_SEEKS[API_COUNT] = {
-    "bad access, race in shared memory or barrier fault", "bad access, race or barrier fault"};
+const char *const SANITIZER_NAMES[] = {"compute-sanitizer", "oclgrind"};
+const char *const SANITIZER_SEEKS[] = {"bad access, race in shared memory or barrier fault",
+                                       "bad access, race or barrier fault"};
 
 /* cudaMalloc puts buffers end to end, so without padding an overrun is a legal access of the next.
  * Oclgrind's device is given a large GPU's limits. */
@@ -24,7 +23,7 @@ static const struct {
     size_t file_group, line_group;
     const char *broken; /* it says this when it has failed itself */
     const char *ended;  /* and this when it has watched to the end */
-} TOOLS[API_COUNT] = {
+} TOOLS[] = {
     [API_CUDA] =
         {"it comes with the CUDA toolkit, as NVIDIA's package cuda-sanitizer-VERSION or "
          "conda-forge's cuda-sanitizer-api; put it on the PATH",
@@ -48,6 +47,10 @@ static const struct {
                     "OCLGRIND FATAL ERROR",
                     ""},
 };
+
+ONE_ROW_PER_API(SANITIZER_NAMES);
+ONE_ROW_PER_API(SANITIZER_SEEKS);
+ONE_ROW_PER_API(TOOLS);
 
 Status sanitizer_find(Api api, Platforms *platforms, Arena *arena, const char **program,
                       Error *error)
@@ -81,7 +84,7 @@ static const char *kind_of(const char *line, Arena *arena)
 
 static int compare_places(const void *a, const void *b)
 {
-    const Place *first = a, *second = b;
+    const FileLine *first = a, *second = b;
     int order = strcmp(first->file, second->file);
     return order ? order : (first->line > second->line) - (first->line < second->line);
 }
@@ -92,8 +95,8 @@ static void add_place(Api api, const regex_t *pattern, const char *line, Arena *
     if (regexec(pattern, line, COUNT_OF(groups), groups, 0) != 0)
         return;
     regmatch_t file = groups[TOOLS[api].file_group];
-    Place place = {arena_copy(arena, line + file.rm_so, (size_t)(file.rm_eo - file.rm_so)),
-                   strtoul(line + groups[TOOLS[api].line_group].rm_so, NULL, 10)};
+    FileLine place = {arena_copy(arena, line + file.rm_so, (size_t)(file.rm_eo - file.rm_so)),
+                      strtoul(line + groups[TOOLS[api].line_group].rm_so, NULL, 10)};
     for (size_t i = 0; i < fault->place_count; i++)
         if (compare_places(&fault->places[i], &place) == 0)
             return;

@@ -4,16 +4,17 @@
 #define TWINBENCH_VERIFY_SANITIZER_H
 
 #include "backend/platform.h"
+#include "model/case.h"
 
 typedef struct {
     const char *file; /* as the tool names it */
     unsigned long line;
-} Place;
+} FileLine;
 
 /* One kind of fault at one set of places, however many threads met it. */
 typedef struct {
     const char *what;
-    Place *places; /* in order */
+    FileLine *places; /* in order */
     size_t place_count;
 } Fault;
 
@@ -23,8 +24,8 @@ typedef struct {
     size_t count;
 } Faults;
 
-extern const char *const SANITIZER_NAMES[API_COUNT];
-extern const char *const SANITIZER_SEEKS[API_COUNT]; /* all that it looks for, as a phrase */
+extern const char *const SANITIZER_NAMES[];
+extern const char *const SANITIZER_SEEKS[]; /* all that it looks for, as a phrase */
 
 /* STATUS_UNAVAILABLE says how to get it, or that it has no device to run on. */
 Status sanitizer_find(Api api, Platforms *platforms, Arena *arena, const char **program,
@@ -37,5 +38,12 @@ Status sanitizer_run(Api api, const char *program, const Strings *command, Arena
 
 /* The same for what one pass printed, together with the command. */
 Status sanitizer_read(Api api, const char *log, Arena *arena, Faults *faults, Error *error);
+
+/* bare_launch.c: one launch of a side in this process, for a tool to watch. It has no guards, which
+ * would hide a bad access from the tool. One that outlasts the timeout ends the process. */
+Status bare_launch(const Side *side, Math math, double timeout_ns, Arena *arena, Error *error);
+
+/* What the command prints once that launch has ended well. */
+#define BARE_LAUNCH_ENDED "the launch ended"
 
 #endif

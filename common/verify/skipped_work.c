@@ -1,6 +1,7 @@
-#include "verify/skipped_work.h"
+#include "verify/verify.h"
 
 #include "base/watch.h"
+#include "timing/timer_check.h"
 #include "verify/poison.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@
 static const double SLOWER_ON_GPU = 1.05, SLOWER_ON_CPU = 1.15;
 enum { LOSSES = 30, LOSSES_FOR_A_WIN = 4 };
 
-Status time_one_launch(PreparedSide *prepared, Timed timed, double *ns, Error *error)
+static Status time_one_launch(PreparedSide *prepared, Timed timed, double *ns, Error *error)
 {
     Work work = prepared_work(prepared);
     Slope slope = slope_for(&work, INFINITY);
@@ -24,12 +25,20 @@ Status time_one_launch(PreparedSide *prepared, Timed timed, double *ns, Error *e
     return STATUS_OK;
 }
 
-Status rewrite_variables(PreparedSide *prepared, bool as_loaded, Error *error)
+/* As they were loaded or as they are, if the host can. */
+static Status rewrite_variables(PreparedSide *prepared, bool as_loaded, Error *error)
 {
     const Backend *backend = prepared->device->backend;
     for (size_t i = 0; backend->rewrite_variables && i < prepared->program_count; i++)
         TRY(backend->rewrite_variables(prepared->programs[i].program, as_loaded, error));
     return STATUS_OK;
+}
+
+Status time_on_last_poison(PreparedSide *prepared, Timed timed, double *ns, Error *error)
+{
+    TRY(poison_all(prepared, ROUND_LAST, error));
+    TRY(rewrite_variables(prepared, true, error));
+    return time_one_launch(prepared, timed, ns, error);
 }
 
 /* Writes either poison or what is there already, so that both leave the caches alike. */
@@ -72,17 +81,17 @@ static Strings keepers_of(PreparedSide *prepared)
     return names;
 }
 
-static Status refuse(const char *keepers, double poisoned_ns, double kept_ns, Error *error)
+static Status refuse(const char *when, const char *keepers, double ns, double kept_ns, Error *error)
 {
     return FAIL(
         error, STATUS_CHECK,
-        "the timed launches skipped work: a launch takes %s on poison, and %s on what the "
+        "the timed launches skipped work: a launch takes %s %s, and %s on what the "
         "last one left in %s. Keep that state in a buffer with a fill, which is put back before "
         "every launch",
-        format_time(poisoned_ns).text, format_time(kept_ns).text, keepers);
+        format_time(ns).text, when, format_time(kept_ns).text, keepers);
 }
 
-Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error)
+static Status check_on_poison(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error)
 {
     Strings keepers = keepers_of(prepared);
     if (!keepers.count || (poisoned_ns > 0 && !is_slower(prepared, poisoned_ns, timed.ns)))
@@ -99,5 +108,88 @@ Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_n
         else if (++wins > 2 + losses / LOSSES_FOR_A_WIN)
             return STATUS_OK;
     }
-    return refuse(strings_join(&keepers, " or ", &prepared->arena), poisoned_ns, kept_ns, error);
+    return refuse("on poison", strings_join(&keepers, " or ", &prepared->arena), poisoned_ns,
+                  kept_ns, error);
+}
+
+/* A right kernel's first launch is slower too, since its code is in no cache. Each kernel is
+ * allowed this much for that. */
+static const double SLOWER_WHEN_NEW = 1.3, GPU_COLD_NS = 20e3, CPU_COLD_NS = 200e3;
+enum { BUILDS = 5 };
+
+/* The vendor's records leave out the compiling and loading that come with a first launch. */
+static Status time_by_records(PreparedSide *prepared, double *total_ns, Error *error)
+{
+    Work whole = prepared_stream_work(prepared);
+    const OpenDevice *device = whole.device;
+    Profile profile;
+    *total_ns = 0;
+    watch_phase(PHASE_RUNNING);
+    TRY(work_reset(&whole, device->queue, error));
+    TRY(device->backend->records(device->queue, &profile, error)); /* not the work's own */
+    for (size_t first = 0; first < whole.launches; first += MOST_RECORDS) {
+        size_t left = whole.launches - first;
+        WorkPart part = {&whole, first, left < MOST_RECORDS ? left : MOST_RECORDS};
+        Work piece = work_part(&part);
+        TRY(work_run(&piece, device->queue, error));
+        TRY(device->backend->records(device->queue, &profile, error));
+        double ns;
+        for (size_t i = 0; i < profile.count; i++)
+            *total_ns += reading_to_ns(profile.records[i], &ns) ? ns : 0;
+    }
+    return STATUS_OK;
+}
+
+static Status rebuild(PreparedSide *prepared, Error *error)
+{
+    const Backend *backend = prepared->device->backend;
+    watch_phase(PHASE_PREPARING);
+    for (size_t i = 0; i < prepared->firsts.count; i++) {
+        const Source *source = prepared->firsts.items[i].step->source;
+        bool done = false;
+        for (size_t j = 0; j < i; j++)
+            done |= prepared->firsts.items[j].step->source == source;
+        if (!done && prepared_facts(prepared, i)->has_variables)
+            TRY(backend->rebuild(prepared_program(prepared, source), error));
+    }
+    return STATUS_OK;
+}
+
+static Status compare_launches(PreparedSide *prepared, Error *error)
+{
+    OpenDevice *device = prepared->device;
+    double cold_ns = device->info.kind == DEVICE_CPU ? CPU_COLD_NS : GPU_COLD_NS;
+    double first_ns = 0, next_ns = 0;
+    TRY(check_records(device, error));
+    if (device->records != TIMER_TRUE)
+        return STATUS_OK;
+    for (size_t build = 0; build < BUILDS; build++) {
+        TRY(rebuild(prepared, error));
+        TRY(time_by_records(prepared, &first_ns, error));
+        TRY(time_by_records(prepared, &next_ns, error));
+        if (first_ns <= SLOWER_WHEN_NEW * next_ns + (double)prepared->firsts.count * cold_ns)
+            return STATUS_OK;
+    }
+    return refuse("in a new build", "the program's variables", first_ns, next_ns, error);
+}
+
+/* Where the host cannot put a program's variables back, only a new build's first launch shows the
+ * work that later ones skip. */
+static Status check_new_builds(PreparedSide *prepared, Error *error)
+{
+    const OpenDevice *device = prepared->device;
+    if (!device->backend->rebuild || !prepared_has_variables(prepared))
+        return STATUS_OK;
+    TRY(device->backend->profiling(device->queue, true, error));
+    Status status = compare_launches(prepared, error);
+    Error ignored;
+    watch_phase(PHASE_VERIFYING);
+    return status_worst(
+        status, device->backend->profiling(device->queue, false, status ? &ignored : error));
+}
+
+Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error)
+{
+    TRY(check_on_poison(prepared, timed, poisoned_ns, error));
+    return check_new_builds(prepared, error);
 }

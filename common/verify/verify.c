@@ -1,25 +1,17 @@
 #include "verify/verify.h"
 
 #include "base/files.h"
-#include "base/host.h"
 #include "base/watch.h"
-#include "model/fields.h"
 #include "verify/compare.h"
-#include "verify/dependence.h"
 #include "verify/mismatch.h"
-#include "verify/new_build.h"
 #include "verify/poison.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static Status read_outputs(PreparedSide *prepared, Error *error)
 {
-    prepared_forget_outputs(prepared);
-    for (size_t i = 0; i < prepared->side->buffer_count; i++)
-        if (buffer_is_output(&prepared->side->buffers[i]))
-            TRY(prepared_read(prepared, i, &prepared->outputs[i], error));
-    return STATUS_OK;
+    fields_release(&prepared->outputs);
+    return prepared_read_outputs(prepared, &prepared->outputs, error);
 }
 
 Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *error)
@@ -64,100 +56,112 @@ static Status check_inputs(PreparedSide *prepared, Error *error)
     return STATUS_OK;
 }
 
-static bool is_poison(const unsigned char *values, size_t index, size_t size, int poison)
+static bool is_poison(const BufferField *field, size_t index, Round round)
 {
-    for (size_t i = 0; i < size; i++)
-        if (values[index * size + i] != poison)
+    const char *value = column_address(&field->values, index);
+    char poison = (char)poison_byte(field->buffer, round);
+    for (size_t i = 0; i < scalar_size(field->values.scalar); i++)
+        if (value[i] != poison)
             return false;
     return true;
 }
 
-/* STATUS_CHECK if a scalar holds the first poison, and the last too where `again` is given. */
-static Status find_poison(const BufferSpec *buffer, const void *values, const void *again,
-                          Error *error)
+/* STATUS_CHECK if a value holds the first poison, and the last too where `again` is given. */
+static Status find_poison(const BufferField *field, const BufferField *again, Error *error)
 {
-    int poison = poison_byte(buffer, ROUND_FIRST), other = poison_byte(buffer, ROUND_LAST);
-    for (size_t index = 0; index < field_count(buffer); index++) {
-        BufferSpec field = field_of(buffer, index);
-        const void *now = field_values(buffer, index, values);
-        const void *later = again ? field_values(buffer, index, again) : NULL;
-        size_t size = scalar_size(field.type.scalar), scalars = buffer_scalars(&field), count = 0,
-               first = 0;
-        for (size_t i = 0; i < scalars; i++)
-            if (is_poison(now, i, size, poison) && (!later || is_poison(later, i, size, other)) &&
-                count++ == 0)
-                first = i * size / type_size(field.type);
-        if (count)
-            return FAIL(error, STATUS_CHECK,
-                        "%zu of the %zu values of %s were never written, the first at index %zu",
-                        count, scalars, field.name, first);
-    }
+    size_t count = 0, first = 0;
+    for (size_t i = 0; i < field_length(field); i++)
+        if (is_poison(field, i, ROUND_FIRST) && (!again || is_poison(again, i, ROUND_LAST)) &&
+            count++ == 0)
+            first = i / field->values.lanes;
+    if (count)
+        return FAIL(error, STATUS_CHECK,
+                    "%zu of the %zu values of %s were never written, the first at index %zu", count,
+                    field_length(field), field->name, first);
     return STATUS_OK;
 }
 
 /* A value that happens to equal one poison cannot also equal another. */
-static Status check_written(PreparedSide *prepared, size_t i, Error *error)
+static Status check_written(PreparedSide *prepared, const BufferField *field, Error *error)
 {
-    const BufferSpec *buffer = &prepared->side->buffers[i];
-    if (find_poison(buffer, prepared->outputs[i], NULL, error) == STATUS_OK)
+    if (find_poison(field, NULL, error) == STATUS_OK)
         return STATUS_OK;
+    size_t buffer = (size_t)(field->buffer - prepared->side->buffers);
     size_t owner = 0; /* of its memory, before any swap */
-    while (prepared->buffers[owner] != prepared->swapped[i])
+    while (prepared->buffers[owner] != prepared->swapped[buffer])
         owner++;
-    void *again;
     TRY(poison_all(prepared, ROUND_FIRST, error));
     TRY(poison_region(prepared, (Region){PART_INSIDE, owner}, ROUND_LAST, error));
     TRY(prepared_launch(prepared, &(double){0}, error));
-    Status status = prepared_read(prepared, i, &again, error);
+    Fields again = {0};
+    Status status = prepared_read(prepared, prepared->swapped, buffer, &again, error);
     if (status == STATUS_OK)
-        status = find_poison(buffer, prepared->outputs[i], again, error);
-    free(again);
+        status = find_poison(field, &again.items[field->index], error);
+    fields_release(&again);
     return status;
 }
 
-/* Adds what it was compared with to the finding's summary. */
-static Status check_expected(PreparedSide *prepared, size_t i, const Fill *fill, Finding *finding,
-                             Error *error)
+static Status check_field(PreparedSide *prepared, const BufferField *field, Error *error)
 {
-    const BufferSpec *buffer = &prepared->side->buffers[i];
-    if (fill->kind == FILL_NONE)
-        return STATUS_OK;
-    Arena *arena = &prepared->arena;
-    BufferSpec given = fields_given(buffer, fill, arena),
-               common = fields_common(buffer, &given, arena);
-    Strings fields = {0}, files = {0};
-    for (size_t field = 0; field < given.field_count; field++) {
-        strings_add(&fields, arena, given.fields[field].name);
-        if (fill == &buffer->saved)
-            strings_add(&files, arena, path_name(given.fill.fields[field].path));
+    bool real = scalar_is_real(field->buffer->type.scalar);
+    bool finite = check_finite(field, error) == STATUS_OK;
+    if (field->buffer->role == ROLE_OUT && !(real && finite)) /* a real's first poison is a NaN */
+        TRY(check_written(prepared, field, error));
+    return finite || prepared->side->checks.tolerance.allow_nonfinite ? STATUS_OK
+                                                                      : check_finite(field, error);
+}
+
+/* Says what one buffer was compared with. Its fields start at `own` and at `expected`. */
+static void describe_expected(const BufferField *own, const BufferField *expected,
+                              Tolerance tolerance, Arena *arena, Text *summary)
+{
+    size_t count = type_field_count(own->buffer->type);
+    Strings names = {0}, files = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (expected[i].values.bytes)
+            strings_add(&names, arena, own[i].name);
+        if (expected[i].file)
+            strings_add(&files, arena, expected[i].file);
     }
-    const char *name = files.count ? strings_join(&files, ", ", arena) : "expected";
-    void *expected;
-    Status status = fields_make(&given, &expected, error);
+    if (names.count)
+        text_printf(summary, "%severy value of %s is as %s%s, %s", summary->length ? "; " : "",
+                    names.count < count ? strings_join(&names, ", ", arena) : own->buffer->name,
+                    files.count ? "in " : "expected", strings_join(&files, ", ", arena),
+                    tolerances_phrase(own, expected, count, tolerance, arena));
+}
+
+/* Against the case's expected values, or else against saved outputs. */
+static Status check_expected(PreparedSide *prepared, bool saved, Finding *finding, Error *error)
+{
+    const Side *side = prepared->side;
+    Fields expected = fields_of_outputs(side->buffers, side->buffer_count);
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < expected.count && status == STATUS_OK; i++) {
+        BufferField *field = &expected.items[i];
+        const Fill *fill = saved ? &field->buffer->saved : &field->buffer->expected;
+        if (saved && fill->kind != FILL_NONE)
+            field->file = path_name(fill_of_field(fill, field->index)->path);
+        status = field_make(&expected, field, fill, error);
+    }
     if (status == STATUS_OK)
-        status = compare_outputs(output_of(prepared, i, "got"),
-                                 (Output){&given, expected, name, NULL}, error);
-    free(expected);
-    text_printf(&finding->summary, "%severy value of %s is as %s%s, %s",
-                finding->summary.length ? "; " : "",
-                fields.count < field_count(buffer) ? strings_join(&fields, ", ", arena)
-                                                   : buffer->name,
-                files.count ? "in " : "", name,
-                tolerances_phrase(&common, 1, prepared->side->checks.tolerance, arena));
+        status = compare_outputs((Outputs){&prepared->outputs, "got", prepared},
+                                 (Outputs){&expected, "expected", NULL}, error);
+    for (size_t i = 0; i < expected.count && status == STATUS_OK; i++)
+        if (expected.items[i].index == 0)
+            describe_expected(&prepared->outputs.items[i], &expected.items[i],
+                              side->checks.tolerance, &expected.arena, &finding->summary);
+    fields_release(&expected);
     return status;
 }
 
-static Status check_output(PreparedSide *prepared, size_t i, Finding *finding, Error *error)
+static Status check_values(PreparedSide *prepared, Finding *finding, Error *error)
 {
-    const BufferSpec *buffer = &prepared->side->buffers[i];
-    bool real = scalar_is_real(buffer->type.scalar);
-    bool finite = check_finite(buffer, prepared->outputs[i], error) == STATUS_OK;
-    if (buffer->role == ROLE_OUT && !(real && finite)) /* a real's first poison is a NaN */
-        TRY(check_written(prepared, i, error));
-    if (!finite && !prepared->side->checks.tolerance.allow_nonfinite)
-        TRY(check_finite(buffer, prepared->outputs[i], error));
-    TRY(check_expected(prepared, i, &buffer->expected, finding, error));
-    return check_expected(prepared, i, &buffer->saved, finding, error);
+    for (size_t i = 0; i < prepared->outputs.count; i++) {
+        TRY(check_field(prepared, &prepared->outputs.items[i], error));
+        watch_beat();
+    }
+    TRY(check_expected(prepared, false, finding, error));
+    return check_expected(prepared, true, finding, error);
 }
 
 Status verify_outputs(PreparedSide *prepared, Finding *finding, Error *error)
@@ -165,53 +169,45 @@ Status verify_outputs(PreparedSide *prepared, Finding *finding, Error *error)
     const Side *side = prepared->side;
     TRY(poison_check_guards(prepared, ROUND_FIRST, error));
     TRY(check_inputs(prepared, error));
-    for (size_t i = 0; i < side->buffer_count; i++) {
-        Status status = buffer_is_output(&side->buffers[i])
-                            ? check_output(prepared, i, finding, error)
-                            : STATUS_OK;
-        if (status == STATUS_CHECK && side->checks.repeats)
-            dependence_explain(prepared, error);
-        TRY(status);
-        watch_beat();
+    Status status = check_values(prepared, finding, error);
+    if (status == STATUS_CHECK && side->checks.repeats)
+        dependence_explain(prepared, error);
+    if (status != STATUS_OK || !side->checks.verify)
+        return status;
+    void **contents = arena_allocate(&prepared->arena, side->buffer_count, sizeof *contents);
+    for (size_t i = 0; i < prepared->outputs.count; i++) {
+        const BufferField *field = &prepared->outputs.items[i];
+        contents[field->buffer - side->buffers] = (void *)field->values.bytes;
     }
-    return side->checks.verify ? side->checks.verify(side, prepared->outputs, finding, error)
-                               : STATUS_OK;
+    return side->checks.verify(side, contents, finding, error);
 }
 
 /* Looks for the causes that can be shown, before it names those that are left. */
-static Status explain_unrepeated(PreparedSide *prepared, size_t i, const void *again, Error *error)
+static Status explain_unrepeated(PreparedSide *prepared, const Fields *again, Error *error)
 {
     TRY(check_inputs(prepared, error));
     error_prefix(error, "a later launch does not repeat the first: ");
     if (!dependence_explain(prepared, error) &&
-        !mismatch_explain((Output){&prepared->side->buffers[i], again, "later", prepared},
-                          output_of(prepared, i, "first"), error))
+        !mismatch_explain((Outputs){again, "later", prepared},
+                          (Outputs){&prepared->outputs, "first", prepared}, error))
         error_set(error, "%s. The kernel may have a race, or read what an earlier launch left",
                   error->message);
     return STATUS_CHECK;
-}
-
-static Status check_repeated(PreparedSide *prepared, size_t i, Error *error)
-{
-    void *again;
-    Status status = prepared_read(prepared, i, &again, error);
-    if (status == STATUS_OK)
-        status = compare_values(&prepared->side->buffers[i], again, "later", prepared->outputs[i],
-                                "first", prepared->side->checks.tolerance, error);
-    if (status == STATUS_CHECK)
-        status = explain_unrepeated(prepared, i, again, error);
-    free(again);
-    return status;
 }
 
 /* The guards and outputs, as the round's launches have left them. */
 static Status check_round(PreparedSide *prepared, Round round, Error *error)
 {
     TRY(poison_check_guards(prepared, round, error));
-    for (size_t i = 0; i < prepared->side->buffer_count; i++)
-        if (buffer_is_output(&prepared->side->buffers[i]))
-            TRY(check_repeated(prepared, i, error));
-    return STATUS_OK;
+    Fields again = {0};
+    Status status = prepared_read_outputs(prepared, &again, error);
+    if (status == STATUS_OK)
+        status = compare_fields(&again, "later", &prepared->outputs, "first",
+                                prepared->side->checks.tolerance, error);
+    if (status == STATUS_CHECK)
+        status = explain_unrepeated(prepared, &again, error);
+    fields_release(&again);
+    return status;
 }
 
 Status verify_repeat(PreparedSide *prepared, Error *error)
@@ -271,19 +267,7 @@ Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error)
     TRY(error_within(check_as_left(prepared, error), error, "after the timed launches: "));
     if (!prepared->side->checks.repeats)
         return STATUS_OK;
-    TRY(poison_all(prepared, ROUND_LAST, error));
-    TRY(rewrite_variables(prepared, true, error));
-    TRY(time_one_launch(prepared, timed, &poisoned_ns, error));
+    TRY(time_on_last_poison(prepared, timed, &poisoned_ns, error));
     TRY(check_round(prepared, ROUND_LAST, error));
-    TRY(check_skipped_work(prepared, timed, poisoned_ns, error));
-    return check_new_builds(prepared, error);
-}
-
-Status verify_agreement(const PreparedSide *first, const PreparedSide *second, Error *error)
-{
-    for (size_t i = 0; i < first->side->buffer_count; i++)
-        if (buffer_is_output(&first->side->buffers[i]))
-            TRY(compare_outputs(output_of(second, i, second->side->name),
-                                output_of(first, i, first->side->name), error));
-    return STATUS_OK;
+    return check_skipped_work(prepared, timed, poisoned_ns, error);
 }

@@ -1,9 +1,14 @@
-/* A side's first launch, and the proof that what it wrote is right. Wrong is STATUS_CHECK. */
+/* A side's launches, and the proof that what they wrote is right. Wrong is STATUS_CHECK. */
 #ifndef TWINBENCH_VERIFY_VERIFY_H
 #define TWINBENCH_VERIFY_VERIFY_H
 
 #include "verify/prepared_side.h"
-#include "verify/skipped_work.h"
+
+/* The clock on which a side was timed, and the median that it read. */
+typedef struct {
+    bool on_device; /* or else `wall` */
+    double ns;
+} Timed;
 
 /* Poisons, launches once, and reads the outputs into `prepared->outputs`. */
 Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *error);
@@ -21,7 +26,27 @@ Status verify_repeat(PreparedSide *prepared, Error *error);
 Status verify_before_timing(PreparedSide *prepared, Error *error);
 Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error);
 
-/* The outputs of two sides of one case, against each other. */
-Status verify_agreement(const PreparedSide *first, const PreparedSide *second, Error *error);
+/* witness.c: runs the witness kernel with the launch that a back end `passed`, and fails unless it
+ * counts the groups and items that were `meant`. */
+Status witness_launch(OpenDevice *device, const Launch *passed, const Launch *meant, Label *seen,
+                      Error *error);
+
+/* skipped_work.c: a kernel that skips its work on finding the exact result in place is right on any
+ * poison, so only its time shows it. This launches once more, on the last poison, and gives the
+ * time; zero is a lost reading. If that was slow, the check finds out whether the poison is why. */
+Status time_on_last_poison(PreparedSide *prepared, Timed timed, double *ns, Error *error);
+Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error);
+
+/* dependence.c: after a failure, launches again to find a poisoned region that the output depends
+ * on. Returns true if it added one to the message. */
+bool dependence_explain(PreparedSide *prepared, Error *failure);
+
+/* divergence.c: runs two sequences side by side for as long as their steps are the same, and adds
+ * to the message the first launch after which a buffer differs. */
+void divergence_explain(PreparedSide *first, PreparedSide *second, Error *failure);
+
+/* empty_checks.c: warns of checks that a wrong kernel would have passed too. `agreed` if the
+ * outputs were compared with another side's, or with a reference's. */
+void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena);
 
 #endif

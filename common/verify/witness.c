@@ -1,4 +1,4 @@
-#include "verify/witness.h"
+#include "verify/verify.h"
 
 #include "base/watch.h"
 

@@ -4,7 +4,6 @@
 #include "support/testing.h"
 #include "timing/timer_check.h"
 #include "verify/verify.h"
-#include "verify/witness.h"
 #include "workload/builtin.h"
 #include "workload/fft_reference.h"
 
@@ -227,6 +226,12 @@ TEST(a_count_that_stops_short_is_caught)
     assert_fails(verified(&side, NULL), STATUS_CHECK, "counted to 70, not 77");
 }
 
+/* The host's copy of a built-in workload's one output. */
+static void *output_of(const PreparedSide *prepared)
+{
+    return (void *)prepared->outputs.items->values.bytes;
+}
+
 TEST(a_kernel_that_writes_nothing_is_caught)
 {
     Side side = load(&BUILTIN_COUNT, SMALL_COUNT, COUNT_OF(SMALL_COUNT));
@@ -239,7 +244,7 @@ TEST(a_kernel_that_writes_nothing_is_caught)
 
 static void skip_the_recurrence(PreparedSide *prepared)
 {
-    ((uint32_t *)prepared->outputs[0])[191] = 15;
+    ((uint32_t *)output_of(prepared))[191] = 15;
 }
 
 TEST(a_right_count_with_a_wrong_recurrence_is_caught)
@@ -252,12 +257,12 @@ TEST(a_right_count_with_a_wrong_recurrence_is_caught)
 static void scale_by_length(PreparedSide *prepared)
 {
     for (size_t i = 0; i < prepared->side->buffers[1].count; i++)
-        ((float *)prepared->outputs[1])[i] /= (float)prepared->side->steps->fft.length;
+        ((float *)output_of(prepared))[i] /= (float)prepared->side->steps->fft.length;
 }
 
 static void nudge_the_last_value(PreparedSide *prepared)
 {
-    ((float *)prepared->outputs[1])[prepared->side->buffers[1].count - 1] += 1e-3F;
+    ((float *)output_of(prepared))[prepared->side->buffers[1].count - 1] += 1e-3F;
 }
 
 TEST(an_fft_with_the_wrong_scale_or_one_bad_value_is_caught)
@@ -272,7 +277,7 @@ TEST(an_fft_with_the_wrong_scale_or_one_bad_value_is_caught)
 /* Rows that start a bin too late: right in the first row, and wrong from the second on. */
 static void stretch_rows(PreparedSide *prepared)
 {
-    float *values = prepared->outputs[1];
+    float *values = output_of(prepared);
     size_t row = fft_output_row(&prepared->side->steps->fft),
            count = prepared->side->buffers[1].count;
     memmove(values + row + 2, values + row, (count - row - 2) * sizeof *values);
@@ -289,7 +294,7 @@ TEST(an_fft_with_the_wrong_stride_is_caught)
 
 static void flip_a_bit(PreparedSide *prepared)
 {
-    ((unsigned char *)prepared->outputs[1])[1000] ^= 1;
+    ((unsigned char *)output_of(prepared))[1000] ^= 1;
 }
 
 TEST(a_copy_with_one_wrong_bit_is_caught)

@@ -54,23 +54,30 @@ TEST(integers_are_exact_beyond_a_doubles_digits)
                       (Tolerance){.atol = 1, .applies_to_integers = true}));
 }
 
+static Status finite_in(const BufferSpec *buffer, const void *values, Error *failure)
+{
+    return check_finite(
+        &(BufferField){buffer, 0, buffer->name, .values = column_of(buffer->type, 0, values)},
+        failure);
+}
+
 TEST(values_that_are_not_finite_are_counted_in_every_lane)
 {
     float values[8] = {[6] = INFINITY, [7] = NAN};
     BufferSpec buffer = {.name = "v", .type = type_of(SCALAR_FLOAT, 4), .count = 2};
-    assert_fails(check_finite(&buffer, values, &error), STATUS_CHECK, "2 of 8");
+    assert_fails(finite_in(&buffer, values, &error), STATUS_CHECK, "2 of 8");
     assert_contains(error.message, "v[1].s2, inf");
     buffer.type.scalar = SCALAR_INT;
-    assert_ok(check_finite(&buffer, values, &error));
+    assert_ok(finite_in(&buffer, values, &error));
     static float many[2500];
     buffer = (BufferSpec){.name = "v", .type = type_of(SCALAR_FLOAT, 1), .count = COUNT_OF(many)};
     for (size_t i = 0; i < COUNT_OF(many); i += 31) {
         many[i] = i % 2 ? NAN : -INFINITY;
-        assert_fails(check_finite(&buffer, many, &error), STATUS_CHECK,
+        assert_fails(finite_in(&buffer, many, &error), STATUS_CHECK,
                      label_printf("v[%zu]", i).text);
         many[i] = 3e38F;
     }
-    assert_ok(check_finite(&buffer, many, &error));
+    assert_ok(finite_in(&buffer, many, &error));
 }
 
 int main(void)

@@ -112,7 +112,7 @@ TEST(a_raw_file_is_read_as_it_lies_unless_its_name_says_otherwise)
 TEST(a_written_file_is_what_numpy_would_write)
 {
     path = label_printf("%s/written.npy", folder);
-    assert_ok(npy_write(path.text, type_of(SCALAR_FLOAT, 2), 2, FOUR, &error));
+    assert_ok(npy_write(path.text, column_of(type_of(SCALAR_FLOAT, 2), 0, FOUR), 2, &error));
     Text file = {0};
     assert_ok(file_read(path.text, 1000, &file, &error));
     Label header =

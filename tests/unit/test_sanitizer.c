@@ -1,7 +1,6 @@
 /* Reading the tools' logs. compute-sanitizer's are in the forms that its manual and its releases
  * print, since it cannot run without a GPU. */
 #include "support/testing.h"
-#include "verify/bare_launch.h"
 #include "verify/sanitizer.h"
 
 #define START "========= COMPUTE-SANITIZER\n"
