@@ -50,7 +50,7 @@ static void follow(Headers *headers, const char *text, const char *includer)
 
 static void find_headers(Headers *headers, const char *source, const SourceBuild *build)
 {
-    headers->folders = include_folders(build->flags, build->searches_folder_last, &headers->arena);
+    headers->folders = include_folders(build->flags, &headers->arena);
     for (size_t i = 0; i < build->given_count; i++)
         add_header(headers, build->given_names[i], build->given_texts[i]);
     follow(headers, source, "");
@@ -68,8 +68,7 @@ CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const S
 
     CodeRecord record = {.hash = content_hash(content_hash(0, bytes, size), flags, strlen(flags)),
                          .kind = kind,
-                         .content = log_code(bytes, size),
-                         .searches_folder_last = build && build->searches_folder_last};
+                         .content = log_code(bytes, size)};
     const char *folder = path_real(".", &headers.arena);
     Text tail = {0};
     add_string(&tail, flags);

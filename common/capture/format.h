@@ -83,8 +83,7 @@ typedef struct {
 /* Then the flags and the folder; and for each header its content, as 4 bytes, and its name. */
 typedef struct {
     uint64_t hash;
-    uint32_t kind, content, header_count;
-    uint32_t searches_folder_last; /* the compiler tries the working folder after each -I */
+    uint32_t kind, content, header_count, unused;
 } CodeRecord;
 
 /* Then the name; and for each parameter a byte each for space and const, its name and its type. */

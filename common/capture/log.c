@@ -165,7 +165,7 @@ bool log_start(Api api)
             state = folder && join_run(folder) && create_log(folder, api) ? WRITING : STOPPED;
         log_unlock();
     }
-    if (state == FORKED && !run->ended)
+    if (state == FORKED && run && !run->ended)
         run->lost = ECHILD;
     return state == WRITING;
 }

@@ -104,7 +104,6 @@ typedef struct {
     const char *flags;
     const char **given_names, **given_texts; /* the headers that clCompileProgram is passed */
     size_t given_count;
-    bool searches_folder_last; /* the compiler tries the working folder after each -I */
 } SourceBuild;
 
 /* `build` is NULL for a binary. A source must end with a NUL. The files that it includes are kept

@@ -23,7 +23,7 @@ const char *const FEATURE_NAMES[FEATURE_COUNT] = {
     [FEATURE_UNSEEN_CODE] = "kernels whose code was not seen",
     [FEATURE_UNSEEN_ARGUMENTS] = "arguments that were not seen",
     [FEATURE_HOST_GATES] = "work that waits for the host",
-    [FEATURE_IMAGE_OUTPUTS] = "outputs in images",
+    [FEATURE_IMAGE_OUTPUTS] = "images as outputs",
     [FEATURE_UNFOLLOWED_CALLS] = "calls that the recorder does not follow",
 };
 
@@ -65,6 +65,12 @@ static void warn_of_ending(Recording *recording)
              recording->exit_code);
 }
 
+static void warn_of_feature(Recording *recording, Feature feature, const char *name)
+{
+    NOTE(recording, NOTE_WARNING, HIDING_CODES[feature], "It uses %s, whose data is not recorded.",
+         *name ? name : FEATURE_NAMES[feature]);
+}
+
 /* This holds for a log that is left out too, which may have graphs and no launch. */
 static void warn_of_log(Recording *recording, const LogHeader *log)
 {
@@ -76,10 +82,8 @@ static void warn_of_log(Recording *recording, const LogHeader *log)
              API_TITLES[log->api]);
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
         if (log->features[feature] && HIDING_CODES[feature])
-            NOTE(recording, NOTE_WARNING, HIDING_CODES[feature],
-                 "It uses %s, whose data is not recorded.",
-                 feature == FEATURE_UNFOLLOWED_CALLS && *log->unfollowed ? log->unfollowed
-                                                                         : FEATURE_NAMES[feature]);
+            warn_of_feature(recording, feature,
+                            feature == FEATURE_UNFOLLOWED_CALLS ? log->unfollowed : "");
 }
 
 static void warn_of_logs(Recording *recording, const RunHeader *run, const LogHeader *logs,
@@ -100,6 +104,11 @@ static void warn_of_logs(Recording *recording, const RunHeader *run, const LogHe
              "A process's calls are missing, since they could not be written: %s.",
              run->lost == ECHILD ? "it was forked from a process that was using the API"
                                  : strerror((int)run->lost));
+}
+
+static bool is_host_memory(const Allocation *allocation)
+{
+    return allocation->kind == ALLOCATION_HOST || allocation->kind == ALLOCATION_MANAGED;
 }
 
 /* What is known of an allocation, on a walk through the events. */
@@ -146,8 +155,7 @@ static void warn_of_host_memory(Recording *recording)
     size_t count = recording->allocation_count;
     Exposure *exposures = arena_allocate(&recording->arena, count, sizeof *exposures);
     for (size_t i = 0; i < count; i++)
-        exposures[i].is_shared = recording->allocations[i]->kind == ALLOCATION_HOST ||
-                                 recording->allocations[i]->kind == ALLOCATION_MANAGED;
+        exposures[i].is_shared = is_host_memory(recording->allocations[i]);
     for (size_t i = 0; i < recording->event_count; i++) {
         const Event *event = &recording->events[i];
         if (event->kind == EVENT_LAUNCH)
@@ -157,33 +165,28 @@ static void warn_of_host_memory(Recording *recording)
         else if (event->kind == EVENT_ALLOCATE && event->allocation && event->flags & EVENT_MAPPED)
             exposures[event->allocation->index].is_shared = false;
     }
-    /* A pointer inside a buffer or a struct can lead to memory that no snapshot covers. */
-    bool unseen = recording->features[FEATURE_POINTERS_IN_BUFFERS] ||
-                  (recording->features[FEATURE_POINTERS_IN_STRUCTS] &&
-                   recording->launches_hashed < recording->launch_count);
     for (size_t i = 0; i < count; i++)
-        if (unseen && exposures[i].is_shared)
-            NOTE(recording, NOTE_WARNING, "pointers-to-host-memory",
-                 "It passes pointers inside buffers or structs, which may lead a kernel to host "
-                 "memory whose data is not recorded.");
-        else if (exposures[i].is_unread)
+        if (exposures[i].is_unread)
             NOTE(recording, NOTE_WARNING, "output-in-host-memory",
                  "It has an output in host memory (pinned, mapped or managed), which the program "
                  "can read with no transfer that could be recorded.");
 }
 
-/* The first recorder wrote such work as an event of no particular kind, and no more. It wrote the
- * same event for a map that is only for writing, which has a flag, and for a host function, which
- * has no key and so never a device time. */
-static void warn_of_unnamed_work(Recording *recording)
+/* A log of revision 0 does not mark the calls that were not followed, but two kinds show in it:
+ * timed work that is neither a launch, a transfer nor a map; and pointers inside buffers while
+ * there is host memory for them to point to. */
+static bool shows_unfollowed_calls(const Recording *recording)
 {
-    for (size_t i = 0; i < recording->event_count && !notes_warn(&recording->notes); i++) {
+    bool shows = false;
+    for (size_t i = 0; i < recording->event_count; i++) {
         const Event *event = &recording->events[i];
-        if (event->kind == EVENT_OTHER && event->device_end_ns && !(event->flags & EVENT_MAPPED))
-            NOTE(recording, NOTE_WARNING, HIDING_CODES[FEATURE_UNFOLLOWED_CALLS],
-                 "It uses %s, whose data is not recorded.",
-                 FEATURE_NAMES[FEATURE_UNFOLLOWED_CALLS]);
+        shows |=
+            event->kind == EVENT_OTHER && event->device_end_ns && !(event->flags & EVENT_MAPPED);
     }
+    for (size_t i = 0; i < recording->allocation_count; i++)
+        shows |= recording->features[FEATURE_POINTERS_IN_BUFFERS] &&
+                 is_host_memory(recording->allocations[i]);
+    return shows;
 }
 
 static void remark_on_features(Recording *recording)
@@ -233,8 +236,9 @@ void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *l
     warn_of_logs(recording, run, logs, log_count, chosen);
     if (recording->events) {
         warn_of_host_memory(recording);
-        if (!chosen->revision)
-            warn_of_unnamed_work(recording);
+        if (!chosen->revision && !notes_warn(&recording->notes) &&
+            shows_unfollowed_calls(recording))
+            warn_of_feature(recording, FEATURE_UNFOLLOWED_CALLS, "");
         remark_on_launches(recording);
     }
     if (recording->cap_reached)

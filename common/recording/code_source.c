@@ -68,7 +68,7 @@ Status code_source(const Code *code, const char *folder, const char *stem, Arena
     if (code->kind != CODE_SOURCE)
         return STATUS_OK;
 
-    Headers headers = {.folders = include_folders(code->flags, code->searches_folder_last, arena)};
+    Headers headers = {.folders = include_folders(code->flags, arena)};
     for (size_t i = 0; i < code->header_count; i++) {
         strings_add(&headers.keys, arena, include_key(code->headers[i].name, arena));
         strings_add(&headers.names, arena, plain_name(stem, i + 1, code->headers[i].name, arena));

@@ -140,10 +140,7 @@ static void read_code(Reader *reader, Body *body)
     take(body, &record, sizeof record);
     require(body, record.kind < CODE_KIND_COUNT);
     Code *code = add_numbered(reader, RECORD_CODE, sizeof *code);
-    *code = (Code){.index = recording->code_count,
-                   .kind = record.kind,
-                   .hash = record.hash,
-                   .searches_folder_last = record.searches_folder_last};
+    *code = (Code){.index = recording->code_count, .kind = record.kind, .hash = record.hash};
     code->bytes = text_of(reader, body, record.content, &code->size);
     code->flags = take_string(reader, body);
     code->folder = take_string(reader, body);

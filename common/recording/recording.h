@@ -38,7 +38,6 @@ typedef struct {
     const char *folder; /* where the program was when it built this */
     IncludedFile *headers;
     size_t header_count;
-    bool searches_folder_last; /* the compiler tried `folder` for headers after each -I */
 } Code;
 
 /* As the OpenCL runtime reports it. Under CUDA, and where it would not, all is NULL or unknown: a

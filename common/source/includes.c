@@ -44,18 +44,15 @@ static const char *next_word(const char **flags, Arena *arena)
     return text_finish(&word, arena);
 }
 
-Strings include_folders(const char *flags, bool working_folder_last, Arena *arena)
+Strings include_folders(const char *flags, Arena *arena)
 {
     Strings folders = {0};
-    if (!working_folder_last)
-        strings_add(&folders, arena, ".");
+    strings_add(&folders, arena, ".");
     while (*flags) {
         const char *word = next_word(&flags, arena);
         if (starts_with(word, "-I"))
             strings_add(&folders, arena, word[2] ? word + 2 : next_word(&flags, arena));
     }
-    if (working_folder_last)
-        strings_add(&folders, arena, ".");
     return folders;
 }
 

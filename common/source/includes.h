@@ -21,8 +21,9 @@ bool include_next(const char **text, Include *include);
 /* The paths that a compiler tries for it, in order. */
 Strings include_places(Include include, const char *includer, const Strings *folders, Arena *arena);
 
-/* The folders that an OpenCL compiler searches: each -I of its flags, and ".". */
-Strings include_folders(const char *flags, bool working_folder_last, Arena *arena);
+/* The folders that an OpenCL compiler searches. Both PoCL's and NVIDIA's try the working folder
+ * first, and then each -I of the flags. */
+Strings include_folders(const char *flags, Arena *arena);
 
 /* The path with each "." and "folder/.." left out, so that two spellings of it compare equal. */
 const char *include_key(const char *path, Arena *arena);

@@ -230,8 +230,14 @@ bool holds_pointers(const void *bytes, size_t size)
     log_lock();
     uint64_t lowest = known_count ? known[0].allocation.handle : 0;
     uint64_t span = known_count ? end_of(&known[known_count - 1]) - lowest : 0;
-    for (const uint64_t *at = bytes, *end = at + size / sizeof *at; at < end && !holds; at++)
-        holds = *at - lowest < span && *at % sizeof(float) == 0 && holding(*at);
+    for (const uint64_t *at = bytes, *end = at + size / sizeof *at; at < end; at++) {
+        const Known *target = *at - lowest < span && *at % sizeof(float) == 0 ? holding(*at) : NULL;
+        holds |= target != NULL;
+        if (target && (target->kind == ALLOCATION_HOST || target->kind == ALLOCATION_MANAGED)) {
+            capture_unfollowed("pointers to host memory inside buffers");
+            break;
+        }
+    }
     log_unlock();
     return holds;
 }

@@ -25,12 +25,12 @@ static CapturedCode code_of(cl_program program)
     return code;
 }
 
-/* What a clGet...Info call gives, followed by zeros: so "" or a null handle if it fails. */
+/* What a clGet...Info call gives as a string, or "". */
 #define STRING_FROM(arena, call, ...)                                                              \
     __extension__({                                                                                \
         size_t length = 0;                                                                         \
         driver()->call(__VA_ARGS__, 0, NULL, &length);                                             \
-        char *string = arena_allocate(arena, length + sizeof(void *), 1);                          \
+        char *string = arena_allocate(arena, length + 1, 1);                                       \
         driver()->call(__VA_ARGS__, length, string, NULL);                                         \
         string;                                                                                    \
     })
@@ -75,14 +75,6 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t leng
     return program;
 }
 
-/* PoCL puts "-I." before the program's flags. Other compilers search as clang does by itself. */
-static bool searches_folder_last(cl_program program, Arena *arena)
-{
-    const cl_device_id *devices =
-        (void *)STRING_FROM(arena, clGetProgramInfo, program, CL_PROGRAM_DEVICES);
-    return !strcasestr(STRING_FROM(arena, clGetDeviceInfo, devices[0], CL_DEVICE_VERSION), "pocl");
-}
-
 /* Before the build, whose callback may already make kernels. Returns the flags to build with. */
 static const char *keep_source(cl_program program, SourceBuild build, Arena *arena)
 {
@@ -90,7 +82,6 @@ static const char *keep_source(cl_program program, SourceBuild build, Arena *are
         return build.flags;
     const char *source = STRING_FROM(arena, clGetProgramInfo, program, CL_PROGRAM_SOURCE);
     build.flags = build.flags ? build.flags : "";
-    build.searches_folder_last = searches_folder_last(program, arena);
     set_code(program, capture_code(CODE_SOURCE, source, strlen(source), &build));
     return arena_printf(arena, "-cl-kernel-arg-info %s", build.flags);
 }

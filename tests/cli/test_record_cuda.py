@@ -76,7 +76,8 @@ class DriverCalls:
             "rectangle": [],
             "graph": ["graph-not-followed"],
             "host-memory": ["output-in-host-memory"],
-            "transfers": ["pointers-to-host-memory"],
+            "transfers": [],
+            "host-pointer-in-buffer": ["call-not-followed"],
             "unknown-call": ["call-not-followed"],
         }.items():
             with self.subTest(word):

@@ -168,6 +168,14 @@ static void host_memory(void)
     launch(NULL, (CUdeviceptr)new_pinned(), ITEMS, 1);
 }
 
+static void host_pointer_in_buffer(void)
+{
+    int *pinned = new_pinned();
+    load();
+    CHECK(cuMemcpyHtoD(buffer + 8, (void *)&pinned, sizeof pinned));
+    launch(NULL, buffer, 1, 1);
+}
+
 /* Only some devices can do this. */
 static void pageable(void)
 {
@@ -239,6 +247,7 @@ static const struct {
             {"batch", batch},
             {"host-memory", host_memory},
             {"pageable", pageable},
+            {"host-pointer-in-buffer", host_pointer_in_buffer},
             {"unknown-call", unknown_call},
             {"queries", queries},
             {"leftovers", leftovers}};
