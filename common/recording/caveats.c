@@ -249,9 +249,3 @@ void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *l
              recording->launches_stored, recording->launches_hashed - recording->launches_stored);
     remark_on_features(recording);
 }
-
-void recording_caveats(const Recording *recording, Strings *sentences, Arena *arena)
-{
-    for (size_t i = 0; i < recording->notes.count; i++)
-        strings_add(sentences, arena, recording->notes.items[i].text);
-}

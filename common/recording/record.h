@@ -36,6 +36,4 @@ bool can_record(Api api);
 /* Removes the files that record_program wrote, and the folder if that empties it. */
 void recording_remove(const char *folder);
 
-void recording_caveats(const Recording *recording, Strings *sentences, Arena *arena);
-
 #endif
