@@ -40,10 +40,12 @@ static void count(Vote *vote, bool is_against)
 
 static const char *advice_for(const Callback *callback)
 {
-    return callback->borrowing->backend.api == API_CUDA
-               ? "launch on the stream that it is given, and hand that to any library, as with "
-                 "cublasSetStream"
-               : "enqueue on the queue that it is given, and hand that to any library";
+    static const char *const ADVICE[] = {
+        [API_CUDA] = "launch on the stream that it is given, and hand that to any library, as with "
+                     "cublasSetStream",
+        [API_OPENCL] = "enqueue on the queue that it is given, and hand that to any library"};
+    ONE_ROW_PER_API(ADVICE);
+    return ADVICE[callback->borrowing->backend.api];
 }
 
 /* A Work, and whether it was ever seen to add to its queue's references. */

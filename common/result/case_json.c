@@ -358,11 +358,6 @@ static void read_gap(const JsonPlace *place, json_t *list)
     Causes totals = {0};
     json_read_list(place, &GAP_TABLE, list, (void **)&totals.items, &totals.count);
     upgrade_gap(place->record, totals);
-    CaseResult *entry = place->record;        /* TRANSITION */
-    for (size_t i = 0; i < totals.count; i++) /* TRANSITION */
-        *ARENA_PUSH(place->walk->arena, entry->gap, entry->gap_count) = (GapPart){
-            totals.items[i].name, totals.items[i].ns != NULL,
-            totals.items[i].ns ? *totals.items[i].ns : (Estimate){0}, totals.items[i].detail};
 }
 
 static const JsonField CASE_FIELDS[] = {

@@ -24,7 +24,8 @@ static bool has_params_of(const Params *a, const Params *b)
     return true;
 }
 
-/* Older results lack the last part, which covers the headers and flags. */
+/* The last part covers the headers and flags. Where a side lacks it, those are not known to differ.
+ */
 static bool same_code(const char *a, const char *b)
 {
     return !a || !b || strncmp(a, b, strlen(a)) == 0 || strncmp(a, b, strlen(b)) == 0;

@@ -1,3 +1,1 @@
 #include "result/result.h"
-
-#define REPORT_SHOWS_TOTALS 1

@@ -1,5 +1,6 @@
 #include "result/json_output.h"
 
+#include "base/numbers.h"
 #include "base/terminal.h"
 
 #include <math.h>

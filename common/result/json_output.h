@@ -3,7 +3,6 @@
 #ifndef TWINBENCH_RESULT_JSON_OUTPUT_H
 #define TWINBENCH_RESULT_JSON_OUTPUT_H
 
-#include "base/numbers.h"
 #include "base/params.h"
 
 #include <jansson.h>

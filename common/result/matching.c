@@ -91,14 +91,14 @@ static const Estimate *above_floor(const SideResult *side)
     return net->present ? &net->ns : figures_find(&side->figures, FIGURE_ABOVE_FLOOR);
 }
 
-/* Those that above_floor leaves out. A graph is launched once, whatever it holds. */
+/* How many launch floors above_floor leaves out. A graph is launched once, whatever it holds. */
 static double floors_in(const SideResult *side)
 {
     return figures_find(&side->figures, FIGURE_GRAPH_BUILD) ? 1 : (double)side_launch_count(side);
 }
 
-/* Each process draws its own launch floor. On one model of GPU, where that may be all that sets the
- * floors apart, the second side is given the first's. */
+/* Launch overhead varies randomly between processes. On one model of GPU, where that can explain
+ * the whole difference between the floors, the second side is given the first's. */
 static bool ratio_on_equal_floors(const SideResult *first, const SideResult *second,
                                   Estimate *ratio)
 {
@@ -138,7 +138,8 @@ SeparateRatio separate_ratio(const Target *first_target, const SideResult *first
     found.equal_floors = held && !on_cpu && (first->queues || second->queues) &&
                          same_string(first_target->device, second_target->device) &&
                          ratio_on_equal_floors(first, second, &found.ratio);
-    /* A side that was timed on one queue has that queue's draw in its `net` too. */
+    /* Launch overhead also varies between queues, which a side timed on one queue does not average
+     * out. */
     bool one_card = found.equal_floors && first->queues && second->queues &&
                     first_target->identity &&
                     same_string(first_target->identity, second_target->identity);

@@ -50,9 +50,8 @@ typedef struct {
 
 typedef enum { SIDE_OK, SIDE_WRONG, SIDE_UNSUPPORTED, SIDE_FAILED, SIDE_STATUS_COUNT } SideStatus;
 
-extern const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT],
-    *const CLOCK_NAMES[CLOCK_COUNT], *const STOP_NAMES[STOP_COUNT],
-                                         *const VERDICT_NAMES[VERDICT_COUNT];
+extern const char *const SIDE_STATUS_NAMES[SIDE_STATUS_COUNT], *const CLOCK_NAMES[CLOCK_COUNT];
+extern const char *const STOP_NAMES[STOP_COUNT], *const VERDICT_NAMES[VERDICT_COUNT];
 
 /* Why a side is `wrong`, where its own output was not shown to be. */
 #define CAUSE_LAUNCH "launch"             /* illegal, beyond the device, or unlike its twin's */
@@ -83,18 +82,16 @@ typedef enum {
 #define NOTE_WORK_ELSEWHERE "work-elsewhere"
 
 /* The figures that reports know. */
-#define FIGURE_FLOOR "floor_ns" /* `device` of a one-thread empty kernel */
-#define FIGURE_ABOVE_FLOOR                                                                         \
-    "above_floor_ns"                       /* `device` less its floors, where there is no `net`    \
-                                            */
-#define FIGURE_COPY "copy_ns"              /* `device` of a device copy of an FFT's bytes */
-#define FIGURE_FLOPS "flops"               /* of one call */
-#define FIGURE_TRAFFIC "traffic_bytes"     /* what one call moves, for GB/s */
-#define FIGURE_FOOTPRINT "footprint_bytes" /* of an FFT's or a device copy's buffers */
-#define FIGURE_REGISTERS "registers"       /* of a user's CUDA kernel, for each thread */
-#define FIGURE_SHARED "shared_bytes"       /* likewise, for each block */
-#define FIGURE_ERROR "relative_error"      /* against the reference */
-#define FIGURE_PLACEMENTS "placements"     /* of its buffers; absent if they stayed */
+#define FIGURE_FLOOR "floor_ns"             /* `device` of a one-thread empty kernel */
+#define FIGURE_ABOVE_FLOOR "above_floor_ns" /* `device` less its floors, if there is no `net` */
+#define FIGURE_COPY "copy_ns"               /* `device` of a device copy of an FFT's bytes */
+#define FIGURE_FLOPS "flops"                /* of one call */
+#define FIGURE_TRAFFIC "traffic_bytes"      /* what one call moves, for GB/s */
+#define FIGURE_FOOTPRINT "footprint_bytes"  /* of an FFT's or a device copy's buffers */
+#define FIGURE_REGISTERS "registers"        /* of a user's CUDA kernel, for each thread */
+#define FIGURE_SHARED "shared_bytes"        /* likewise, for each block */
+#define FIGURE_ERROR "relative_error"       /* against the reference */
+#define FIGURE_PLACEMENTS "placements"      /* of its buffers; absent if they stayed */
 #define FIGURE_GRAPH_BUILD "graph_build_ns"
 #define FIGURE_GRAPH_SAVING "graph_saving_ns" /* a stream's `wall` less the graph's */
 #define FIGURE_BREAK_EVEN "break_even"        /* launches of the graph; absent unless it saves */
@@ -158,14 +155,6 @@ typedef struct {
     bool equal_floors;   /* both sides were given the first's launch floor */
 } Comparison;
 
-/* What `--explain` assigned to one cause. */
-typedef struct {
-    const char *cause; /* required: launch floor, math, code generation, unexplained */
-    bool measured;     /* false where the experiment could not be run; `detail` says why */
-    Estimate ns;
-    const char *detail;
-} GapPart;
-
 typedef struct {
     const char *workload; /* required */
     const char *label;    /* which of a lesson's experiments this is */
@@ -177,8 +166,6 @@ typedef struct {
     size_t side_count;
     Comparison *comparisons; /* of each later side with the first that is ok */
     size_t comparison_count;
-    GapPart *gap; /* the measured parts add up to the second side's time less the first's */
-    size_t gap_count;
     const char *file; /* a case file's path, from the working folder if it is under that */
     const char *node; /* where it ran, in a result that was merged from shards */
 } CaseResult;

@@ -3,7 +3,6 @@
 #include "result/result_file.h"
 
 #include "base/files.h"
-#include "result/fields.h"
 #include "result/json_table.h"
 #include "result/old_files.h"
 
@@ -205,12 +204,6 @@ Status result_load(const char *path, Result *result, Error *error)
         status = result_decode(text_string(&json), json.length, path, result, error);
     if (status == STATUS_OK)
         result->runs[0].file = arena_string(&result->arena, path);
-    for (size_t i = 0; status == STATUS_OK && !REPORT_SHOWS_TOTALS && i < result->case_count; i++)
-        for (size_t j = 0; j < result->cases[i].side_count; j++) {
-            Causes *causes = &result->cases[i].sides[j].causes;
-            if (causes->count && causes->items->standing == STANDING_TOTAL)
-                causes->count = 0;
-        }
     text_release(&json);
     return status;
 }
