@@ -1,29 +1,46 @@
-/* Any text is scanned as both languages, and drafted where it has a kernel. */
+/* Any text is read as both languages, sent as the reader sends it, and drafted where it has a
+ * kernel. */
 #include "draft/draft.h"
 #include "fuzz/fuzz.h"
+#include "source/reader/reader.h"
+
+static void read_side(DraftSide *side, Api api, const uint8_t *data, size_t size, Arena *arena)
+{
+    SourceFile file = {side->path, arena_copy(arena, data, size), size};
+    Source source = {.path = side->path, .folder = "/"};
+    strings_add(&source.kernels, arena, "group_sum<float>");
+    Parsed parsed;
+    Error error = {""};
+    if (!accepted(reader_read(&source, api, file, arena, &parsed, &error), &error))
+        return;
+    Text bytes = {0};
+    parsed_encode(&parsed, &bytes);
+    MUST(!parsed_decode(bytes.bytes, bytes.length / 2, arena, &side->parsed));
+    MUST(parsed_decode(bytes.bytes, bytes.length, arena, &side->parsed));
+    text_release(&bytes);
+    MUST(side->parsed.tokens.count == parsed.tokens.count);
+    for (size_t i = 0; i < parsed.tokens.count; i++) {
+        TokenPlace place = side->parsed.places[i];
+        MUST(place.offset + place.length <= parsed.files[place.file].size);
+    }
+    for (size_t i = 0; i < parsed.declaration_count && !side->kernel; i++)
+        if (parsed.declarations[i].kind == DECLARES_KERNEL)
+            side->kernel = &side->parsed.declarations[i];
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const PATHS[API_COUNT] = {"a.cu", "a.cl"};
     Arena arena = {0};
+    DraftSide sides[API_COUNT] = {{.path = "/nowhere/a.cu"}, {.path = "/nowhere/a.cl"}};
+    for (Api api = 0; api < API_COUNT; api++)
+        read_side(&sides[api], api, data, size, &arena);
+    Text draft = {0};
     Error error = {""};
-    const char *source = arena_copy(&arena, data, size);
-    TextSignature signatures[API_COUNT];
-    const TextSignature *found[API_COUNT] = {0};
-    for (Api api = 0; api < API_COUNT; api++) {
-        Outline outline;
-        if (accepted(outline_read(source, NULL, api, &arena, &outline, &error), &error) &&
-            outline.kernel_count > 0 &&
-            accepted(signature_read(&outline, outline.kernels, &arena, &signatures[api], &error),
-                     &error))
-            found[api] = &signatures[api];
-    }
-    if (found[API_CUDA] || found[API_OPENCL]) {
-        Text draft = {0};
-        draft_write(found, PATHS, &draft);
+    size_t open_lines;
+    if ((sides[API_CUDA].kernel || sides[API_OPENCL].kernel) &&
+        accepted(draft_write(sides, &draft, &open_lines, &error), &error))
         MUST(strstr(text_string(&draft), "\ncall = "));
-        text_release(&draft);
-    }
+    text_release(&draft);
     arena_release(&arena);
     return 0;
 }

@@ -5,7 +5,8 @@ set -eu
 cd "$(dirname "$0")/../.."
 
 folder=${BUILD:-build}/fuzz
-flags='-std=c11 -D_GNU_SOURCE -Icommon -Itests -O1 -g -fno-sanitize-recover=all'
+llvm=${LLVM:-$(dirname "$(clang -print-resource-dir)")/../..}
+flags="-std=c11 -D_GNU_SOURCE -Icommon -Itests -isystem $llvm/include -O1 -g -fno-sanitize-recover=all"
 [ $# -gt 0 ] || set -- expression launch time npy case signature recording
 
 # Writes each argument, with its escapes, as a file of the corpus.
@@ -43,10 +44,9 @@ seed() {
 rm -rf "$folder"
 mkdir -p "$folder/obj"
 # shellcheck disable=SC2016 # the inner shell expands these
-printf '%s\n' common/base/*.c common/units/*.c common/geometry/*.c common/model/type.c \
-    common/case/*.c common/draft/*.c common/model/fill.c common/model/npy.c \
-    common/model/case.c common/model/fields.c common/model/formula.c common/model/job.c \
-    common/capture/format.c common/capture/table.c common/recording/read_*.c common/recording/timeline.c |
+printf '%s\n' common/base/*.c common/dialect/*.c common/units/*.c common/geometry/*.c \
+    common/model/*.c common/source/*.c common/source/reader/*.c common/case/*.c common/draft/*.c \
+    common/capture/*.c common/recording/*.c | grep -v /main.c |
     FLAGS=$flags OBJECTS=$folder/obj xargs -n 1 -P "$(nproc)" sh -c \
         'clang $FLAGS -fsanitize=fuzzer-no-link,address,undefined -c "$0" -o "$OBJECTS/$(echo "$0" | tr / -).o"'
 ar rcs "$folder/parsers.a" "$folder"/obj/*.o
@@ -55,14 +55,15 @@ for name; do
     corpus=$folder/$name-corpus
     mkdir "$corpus"
     seed "$name"
-    # shellcheck disable=SC2086 # the flags are several words
-    clang $flags -fsanitize=fuzzer,address,undefined "tests/fuzz/fuzz_$name.c" "$folder/parsers.a" \
-        -lm -o "$folder/$name"
+    libraries=-lm
     case $name in
-    signature) runs=2000 ;;
+    signature) runs=2000 libraries="-L$llvm/lib -Wl,-rpath,$llvm/lib -lclang -lm" ;;
     case) runs=15000 ;;
     *) runs=40000 ;;
     esac
+    # shellcheck disable=SC2086 # the flags are several words
+    clang $flags -fsanitize=fuzzer,address,undefined "tests/fuzz/fuzz_$name.c" "$folder/parsers.a" \
+        $libraries -o "$folder/$name"
     runs=${FUZZ_RUNS:-$runs}
     if ! "$folder/$name" -seed="${FUZZ_SEED:-1}" -runs="$runs" -max_len=4096 -timeout=20 \
         -dict=tests/fuzz/words.dict -artifact_prefix="$folder/$name-" "$corpus" \

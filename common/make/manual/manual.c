@@ -83,7 +83,7 @@ static void put_page(void)
     put_paragraph(".SH ENVIRONMENT\n.TP\n.B NO_COLOR",
                   "Turns colour off. Output that is not to a terminal never has any.");
     put_paragraph(".SH FILES\n.TP\n.I PREFIX/lib/twinbench/",
-                  "The back ends, found relative to the program.");
+                  "The back ends and the reader of source, found relative to the program.");
     put_paragraph(".TP\n.I PREFIX/share/twinbench/",
                   "Example cases, recorded results, and the schema of result files.");
     put_paragraph(".TP\n.I PREFIX/share/doc/twinbench/", "The full manual.");

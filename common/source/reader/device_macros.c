@@ -4,6 +4,7 @@
 #include "base/phrase.h"
 #include "source/reader/reader.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +14,7 @@ enum { MOST_READINGS = 256 }; /* with more combinations than this, no type is kn
 static const char SETTLED[] =
     "__CUDACC__ __NVCC__ __CUDACC_RTC__ __HIPCC__ __HIP__ __HIP_PLATFORM_AMD__ __APPLE__ __MACH__ "
     "__linux__ __CYGWIN__ __MINGW32__ __has_include __has_attribute __has_builtin __has_feature "
-    "__VA_ARGS__ __FAST_RELAXED_MATH__ __cplusplus";
+    "__VA_ARGS__ __FAST_RELAXED_MATH__ __cplusplus defined";
 /* These are always defined, but their values vary. */
 static const char VERSIONS[] =
     "__CUDA_ARCH__ __CUDACC_VER_MAJOR__ __OPENCL_VERSION__ __OPENCL_C_VERSION__";
@@ -28,6 +29,7 @@ typedef struct {
     const Lexed *lexed;
     DeviceMacro *macros;
     size_t count;
+    size_t problem_count; /* of the first reading */
 } Doubts;
 
 static Declaration definition_at(const Lexed *lexed, size_t index, const char *name)
@@ -39,44 +41,52 @@ static Declaration definition_at(const Lexed *lexed, size_t index, const char *n
                : (Declaration){0};
 }
 
-/* The words of a condition, and of every definition of the macros that it names. */
-static Strings words_behind(const Lexed *lexed, Span condition, Arena *arena)
+/* Adds the words of a condition, and those of each macro whose value it takes. */
+static void add_words(const Lexed *lexed, Span condition, Strings *words, Strings *followed,
+                      Arena *arena)
 {
-    Strings words = {0};
-    for (size_t i = 1; i < condition.count; i++)
-        strings_add(&words, arena, condition.items[i]);
-    for (size_t i = 0; i < words.count; i++)
-        for (size_t line = 0; is_identifier(words.items[i]) && line < lexed->directive_count;
-             line++) {
-            Span body = definition_at(lexed, line, words.items[i]).body;
-            for (size_t j = 0; j < body.count; j++)
-                if (!strings_contain(&words, body.items[j]))
-                    strings_add(&words, arena, body.items[j]);
-        }
-    return words;
+    for (size_t i = 0; i < condition.count; i++) {
+        const char *word = condition.items[i];
+        bool takes_value =
+            is_identifier(word) && !span_is(condition, i - 1, "defined") &&
+            !(span_is(condition, i - 1, "(") && span_is(condition, i - 2, "defined"));
+        strings_add(words, arena, word);
+        if (!takes_value || strings_contain(followed, word))
+            continue;
+        strings_add(followed, arena, word);
+        for (size_t line = 0; line < lexed->directive_count; line++)
+            add_words(lexed, definition_at(lexed, line, word).body, words, followed, arena);
+    }
+}
+
+/* Whether the flags define it, or a header does so to guard itself. Any other definition may be a
+ * default under #ifndef. */
+static bool is_users_own(const Lexed *lexed, const char *name)
+{
+    for (size_t i = 0; i < lexed->directive_count; i++) {
+        Declaration macro = definition_at(lexed, i, name);
+        if (!macro.name)
+            continue;
+        size_t file = lexed->directives[i].places->file;
+        bool is_at_top = i < 2 || lexed->directives[i - 2].places->file != file;
+        if (file == NO_FILE || !macro.body.count || (is_at_top && span_is(macro.body, 0, "1")))
+            return true;
+    }
+    return false;
 }
 
 static bool is_device_macro(const Doubts *doubts, const char *name)
 {
     const Build *build = doubts->build;
-    if (!is_identifier(name) || token_among(name, SETTLED) || same_string(name, "defined") ||
-        starts_with(name, "CL_VERSION_") ||
-        (build->names_standard && same_string(name, "__OPENCL_C_VERSION__")))
+    const Compiler *compiler = &COMPILERS[build->api];
+    if (token_among(name, VERSIONS))
+        return !(build->names_standard && same_string(name, "__OPENCL_C_VERSION__"));
+    if (!is_identifier(name) || token_among(name, SETTLED) || starts_with(name, "CL_VERSION_") ||
+        (starts_with(name, "__") &&
+         strstr(compiler->headers[0][1], label_printf("#define %s", name).text)) ||
+        is_users_own(doubts->lexed, name))
         return false;
-    for (size_t i = 0; i < doubts->lexed->directive_count; i++) {
-        Declaration macro = definition_at(doubts->lexed, i, name);
-        /* A header's guard has no body. One with a body may be a default, under #ifndef. */
-        if (macro.name &&
-            (!macro.body.count || doubts->lexed->directives[i].places->file == NO_FILE))
-            return false;
-    }
-    for (const char *prefix = COMPILERS[build->api].device_prefixes; *prefix;) {
-        size_t length = strcspn(prefix, " ");
-        if (strncmp(name, prefix, length) == 0)
-            return true;
-        prefix += length + (prefix[length] == ' ');
-    }
-    return build->lacks_macros;
+    return build->lacks_macros || fnmatch(compiler->device_macros, name, FNM_EXTMATCH) == 0;
 }
 
 /* A `value` below zero leaves it undefined. */
@@ -149,7 +159,12 @@ static void find_macros(Doubts *doubts, Parsed *parsed)
         const Tokens *line = &doubts->lexed->directives[i];
         if (!token_among(span_at(tokens_span(line), 0), "if ifdef ifndef elif elifdef elifndef"))
             continue;
-        Strings words = words_behind(doubts->lexed, tokens_span(line), doubts->build->arena);
+        Span condition = span_part(tokens_span(line), 1, line->count);
+        Strings words = {0};
+        if (token_among(*line->items, "if elif"))
+            add_words(doubts->lexed, condition, &words, &(Strings){0}, doubts->build->arena);
+        else
+            strings_add(&words, doubts->build->arena, span_at(condition, 0));
         for (size_t j = 0; j < words.count; j++)
             if (is_device_macro(doubts, words.items[j]) && !is_in_body(parsed, *line->places))
                 add_macro(doubts, words.items[j], &words);
@@ -180,20 +195,25 @@ static void keep_agreed(Signature *own, const Signature *other)
     }
 }
 
-/* What the other reading lacks would not exist on that device. It is sought from its own position
- * on, so that an overloaded function usually meets itself. */
-static void compare_readings(Parsed *parsed, const Unit *unit)
+/* The search starts after the last find, so that an overloaded function usually meets itself. */
+static const Declaration *find_again(const Unit *unit, const Declaration *own, size_t *next)
+{
+    for (size_t step = 0; step < unit->count; step++) {
+        const Declaration *other = &unit->declarations[(*next)++ % unit->count];
+        if (other->kind == own->kind && same_string(other->name, own->name))
+            return other;
+    }
+    return NULL;
+}
+
+/* What the other reading lacks would not exist on that device, unless a new error hides it. */
+static void compare_readings(Parsed *parsed, const Unit *unit, bool has_new_errors)
 {
     for (size_t i = 0, next = 0; i < parsed->declaration_count; i++) {
         Declaration *own = &parsed->declarations[i];
-        for (size_t step = 0; own->signature.count && step < unit->count; step++) {
-            const Declaration *other = &unit->declarations[(next + step) % unit->count];
-            if (other->kind == own->kind && same_string(other->name, own->name)) {
-                keep_agreed(&own->signature, &other->signature);
-                next += step + 1;
-                break;
-            }
-        }
+        const Declaration *other = own->signature.count ? find_again(unit, own, &next) : NULL;
+        if (other || has_new_errors)
+            keep_agreed(&own->signature, other ? &other->signature : &(Signature){0});
     }
 }
 
@@ -211,15 +231,15 @@ static bool compare_combination(const Doubts *doubts, size_t combination, Parsed
     Unit unit;
     bool opened = unit_open(doubts->build, text_finish(&settings, &arena), &arena, &unit);
     if (opened && !unit.met_error_directive) /* or else it would not build on that device */
-        compare_readings(parsed, &unit);
+        compare_readings(parsed, &unit, unit.problem_count > doubts->problem_count);
     clang_disposeTranslationUnit(unit.clang);
     arena_release(&arena);
     return opened;
 }
 
-void doubt_device_macros(Build *build, const Lexed *lexed, Parsed *parsed)
+void doubt_device_macros(const Unit *first, const Lexed *lexed, Parsed *parsed)
 {
-    Doubts doubts = {.build = build, .lexed = lexed};
+    Doubts doubts = {first->build, lexed, .problem_count = first->problem_count};
     find_macros(&doubts, parsed);
     size_t combinations = 1;
     for (size_t i = 0; i < doubts.count && combinations <= MOST_READINGS; i++)

@@ -157,7 +157,7 @@ static bool macros_name(const Lexed *lexed, const char *name)
 static void find_unread(const Lexed *lexed, Declaration *function)
 {
     Span body = function->body;
-    for (size_t i = 0; body.items && i < function->signature.count; i++) {
+    for (size_t i = 0; body.items && !lexed->has_repeats && i < function->signature.count; i++) {
         Parameter *buffer = &function->signature.items[i];
         buffer->never_read =
             buffer->kind == TAKES_POINTER && buffer->name &&
@@ -217,7 +217,7 @@ static Status read_build(Build *build, Parsed *parsed, Error *error)
     if (!fits)
         return FAIL(error, STATUS_USAGE, "%s is too large to read: the limit is %d tokens",
                     build->text.path, MOST_TOKENS);
-    doubt_device_macros(build, &reader.lexed, parsed);
+    doubt_device_macros(&unit, &reader.lexed, parsed);
     parsed->inputs = find_inputs(build, parsed);
     return STATUS_OK;
 }

@@ -11,11 +11,11 @@
 #define STUBS "/twinbench-stubs"
 #define FLAGS_HEADER STUBS "/flags.h" /* the macros of the flags */
 
-/* What stands in for an API's compiler. Lists of words are separated by spaces. */
+/* What stands in for an API's compiler. */
 typedef struct {
     const char *arguments, *standard_option, *usual_standard;
     const char *const (*headers)[2]; /* each name and text; the first is always included */
-    const char *device_prefixes;     /* of the macros that only the real compiler knows */
+    const char *device_macros;       /* a pattern for those that only the real compiler knows */
     bool splits_at_commas;           /* in the values of -D and -I */
     bool has_system_headers;         /* which are not read, so one in <> may well be missing */
 } Compiler;
@@ -63,6 +63,7 @@ typedef struct {
     Tokens code;        /* ordered by file and offset */
     Tokens *directives; /* active or not, each without its # */
     size_t file_count, directive_count;
+    bool has_repeats; /* a header was read twice, and these are its tokens of the first time */
 } Lexed;
 
 typedef struct {
@@ -99,6 +100,6 @@ static inline Span tokens_span(const Tokens *tokens)
 }
 
 /* device_macros.c. Takes back what `parsed` says wherever the real compiler might disagree. */
-void doubt_device_macros(Build *build, const Lexed *lexed, Parsed *parsed);
+void doubt_device_macros(const Unit *first, const Lexed *lexed, Parsed *parsed);
 
 #endif

@@ -90,7 +90,7 @@ const Compiler COMPILERS[] = {
         .standard_option = "-std",
         .usual_standard = "c++17",
         .headers = CUDA_HEADERS,
-        .device_prefixes = "__ CUDA_VERSION CUDART_VERSION",
+        .device_macros = "@(__*|CUDA*_VERSION|*INT*_MAX|*LONG_MAX|SIZE_MAX|CHAR_BIT)",
         .splits_at_commas = true,
         .has_system_headers = true,
     },
@@ -102,7 +102,8 @@ const Compiler COMPILERS[] = {
         .standard_option = "-cl-std",
         .usual_standard = "CL1.2",
         .headers = OPENCL_HEADERS,
-        .device_prefixes = "__ cl_ CL_ POCL_ FP_FAST_FMA",
+        .device_macros =
+            "@(__*|cl_*|CL_*|POCL_*|FP_FAST_FMA*|*INT_MAX|*LONG_MAX|CHAR_BIT|FLT_*|DBL_*|M_PI*)",
     },
 };
 

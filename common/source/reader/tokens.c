@@ -131,15 +131,16 @@ static void add_file(Lexer *lexer, CXFile file, SourceFile contents)
     lex_file(lexer, file, lexed->file_count - 1, contents.size);
 }
 
-/* A header that is included twice gives the tokens of the first time. */
 static void add_header(CXFile file, CXSourceLocation *includers, unsigned depth, CXClientData data)
 {
     Lexer *lexer = data;
     Arena *arena = lexer->unit->arena;
     SourceFile header = {.path = string_from(clang_getFileName(file), arena)};
     const char *text = clang_getFileContents(lexer->unit->clang, file, &header.size);
-    (void)includers, (void)depth;
-    if (!text || lexed_file(&lexer->lexed, file) != NO_FILE)
+    bool is_known = lexed_file(&lexer->lexed, file) != NO_FILE;
+    (void)includers;
+    lexer->lexed.has_repeats |= is_known && depth > 0;
+    if (!text || is_known)
         return;
     header.text = arena_copy(arena, text, header.size);
     if (same_string(header.path, FLAGS_HEADER))
