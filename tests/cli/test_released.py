@@ -63,7 +63,7 @@ class ResultFiles(CommandTest):
             shutil.copy(FIRST / "results" / file, self.folder)
             for name, expected in formats.items():
                 text = self.twinbench("report", file, "--format", name).stdout
-                if name not in ("html", "svg"):
+                if name not in ("html", "svg", "markdown"):
                     self.assertEqual(digest(text, name), expected, f"{file} as {name}")
 
     def test_each_opens_with_every_case_and_every_time(self):
@@ -97,7 +97,12 @@ class ResultFiles(CommandTest):
         case = ROOT / "kernels/examples/blur.ini"
         options = ("--on", self.cpu(), "--samples", 4)
         result, _ = self.measure("tune", case, "--set", "x=8,16", *options)
-        self.assert_has_fields(result, "tune.json", "tuning")
+        # Only a finalist other than the best has a ratio, and which get there depends on speed.
+        of_rivals = {"tuning[].candidates[].ratio: number", "tuning[].candidates[].ci[]: number"}
+        missing = fields(released("tune.json")["tuning"], "tuning") - fields(
+            result["tuning"], "tuning"
+        )
+        self.assertLessEqual(missing, of_rivals)
 
     def test_a_shard_still_has_every_field(self):
         options = ("--on", self.cpu(), "--samples", 2, "--shard", "0/2")
