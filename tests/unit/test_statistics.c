@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "result/fields.h"
+#include "result/result.h"
 #include "support/testing.h"
 #include "timing/paired.h"
 #include "timing/stopping.h"
