@@ -5,7 +5,6 @@
 #include "base/terminal.h"
 #include "command/overwriting.h"
 #include "command/saving.h"
-#include "model/fields.h"
 #include "units/quantity.h"
 
 #include <string.h>
@@ -118,10 +117,10 @@ static Strings inputs_of(const Plan *plan, Arena *arena)
     for (const Case *model = plan->cases; model < plan->cases + plan->count; model++)
         for (const Side *side = model->sides; side < model->sides + model->side_count; side++)
             for (size_t i = 0; i < side->buffer_count; i++)
-                for (size_t j = 0;
-                     side->buffers[i].saved.kind != FILL_NONE && j < field_count(&side->buffers[i]);
+                for (size_t j = 0; side->buffers[i].saved.kind != FILL_NONE &&
+                                   j < type_field_count(side->buffers[i].type);
                      j++)
-                    strings_add(&inputs, arena, field_of(&side->buffers[i], j).saved.path);
+                    strings_add(&inputs, arena, fill_of_field(&side->buffers[i].saved, j)->path);
     return inputs;
 }
 
@@ -136,14 +135,14 @@ static Status prepare_folders(const Schedule *schedule, Arena *arena, Error *err
             TRY(check_artefacts(schedule, model->stem, &model->sides[i], arena, error));
         }
     if (artefacts->outputs)
-        TRY(folder_create(artefacts->outputs, error));
+        TRY(folder_create_private(artefacts->outputs, error));
     if (artefacts->outputs && artefacts->expected &&
         same_file(artefacts->outputs, artefacts->expected))
         return FAIL(
             error, STATUS_USAGE,
             "--save-outputs would replace what --expect checks against; give it another folder");
     if (artefacts->ptx)
-        TRY(folder_create(artefacts->ptx, error));
+        TRY(folder_create_private(artefacts->ptx, error));
     for (size_t i = 0; artefacts->inputs && i < schedule->plan.count; i++)
         TRY(artefacts_save_inputs(artefacts, &schedule->plan.cases[i], arena, error));
     for (size_t i = 0; i < schedule->plan.notes.count; i++)

@@ -8,11 +8,16 @@
 #include "timing/timer_check.h"
 
 #include <errno.h>
+#include <math.h>
 
 /* No launch keeps the host this long, so a callback that does is doing something more. */
 static const double GPU_SLOW_HOST_NS = 200e3, CPU_SLOW_HOST_NS = 1e6;
 
-#define NOTE_CALLBACK_SLOW "callback-slow"
+/* A callback that keeps the host this many times longer than its rival may make a launch more. */
+static const double BUSIER_HOST = 1.35;
+
+/* Work on another queue that outlasts the callback by less than this gets past the probes. */
+static const double UNSEEN_NS = 20e3;
 
 static Api api_of(const Callback *callback)
 {
@@ -116,7 +121,7 @@ static void note_host(const Callback *callback, SideResult *side, Arena *arena)
     else if (side->clocks[CLOCK_DEVICE].present &&
              enqueue_ns > side->clocks[CLOCK_DEVICE].ns.median &&
              enqueue_ns > (on_cpu ? CPU_SLOW_HOST_NS : GPU_SLOW_HOST_NS))
-        notes_add(&side->notes, arena, NOTE_WARNING, NOTE_CALLBACK_SLOW,
+        notes_add(&side->notes, arena, NOTE_WARNING, "callback-slow",
                   "Warning: the callback takes longer to return than its queue takes to run. "
                   "`device` leaves out the host's work, and any other queue that it waits for.");
 }
@@ -141,22 +146,31 @@ static Status after_timing(Callback *callback, SideResult *side, Arena *arena, E
     return STATUS_OK;
 }
 
-/* A slow callback may be waiting for its work on another queue. `wall` would include that work, so
- * a verdict stands only if `wall` gives it too. */
-static void check_against_wall(CaseResult *entry, Comparison *comparison, Arena *arena)
+/* How many times its `device` time the side's work could take, if the callback spends its extra
+ * time on the host in launching, or waiting for, work on another queue. */
+static double most_unseen_factor(const SideResult *side, const SideResult *rival)
+{
+    double enqueue_ns = side->clocks[CLOCK_ENQUEUE].ns.median;
+    if (enqueue_ns <= BUSIER_HOST * rival->clocks[CLOCK_ENQUEUE].ns.median)
+        return 1;
+    return fmax((enqueue_ns + UNSEEN_NS) / fmax(side->clocks[CLOCK_DEVICE].ns.median, 1), 1);
+}
+
+/* A verdict stands only if such work could not change it. */
+static void allow_for_unseen_work(CaseResult *entry, Comparison *comparison, Arena *arena)
 {
     const SideResult *a = &entry->sides[comparison->first], *b = &entry->sides[comparison->second];
-    if (comparison->verdict == VERDICT_INCONCLUSIVE || comparison->clock == CLOCK_WALL ||
-        !(notes_find(&a->notes, NOTE_CALLBACK_SLOW) || notes_find(&b->notes, NOTE_CALLBACK_SLOW)))
-        return;
-    Estimate ratio = estimate_ratio(b->clocks[CLOCK_WALL].ns, a->clocks[CLOCK_WALL].ns);
-    if (verdict_for(ratio, comparison->margin) == comparison->verdict)
+    double factor = most_unseen_factor(b, a) / most_unseen_factor(a, b);
+    Estimate with_unseen = estimate_scale(comparison->ratio, factor);
+    if (comparison->verdict == VERDICT_INCONCLUSIVE || comparison->clock != CLOCK_DEVICE ||
+        verdict_for(with_unseen, comparison->margin) == comparison->verdict)
         return;
     comparison->verdict = VERDICT_INCONCLUSIVE;
-    notes_add(&entry->notes, arena, NOTE_WARNING, "wall-disagrees",
-              "Warning: %s gets no verdict against %s. A callback may be waiting for work on "
-              "another queue, and `wall`, which would include that, does not agree with `device`.",
-              b->variant, a->variant);
+    notes_add(&entry->notes, arena, NOTE_WARNING, "host-time-unexplained",
+              "Warning: %s gets no verdict against %s. The callback of %s takes longer to return, "
+              "and if it spends that time on work in another queue, `device` leaves that work out. "
+              "Longer work would settle it.",
+              b->variant, a->variant, factor > 1 ? b->variant : a->variant);
 }
 
 static void record_sides(CallbackRun *run, const Measurement *measurement, double others_share)
@@ -185,7 +199,7 @@ static void record_sides(CallbackRun *run, const Measurement *measurement, doubl
                            found->margin,
                            .blocks = found->blocks,
                            .equal_floors = found->equal_floors};
-        check_against_wall(entry, comparison_add(run->result, entry, pair), arena);
+        allow_for_unseen_work(entry, comparison_add(run->result, entry, pair), arena);
     }
 }
 

@@ -71,9 +71,6 @@ Comparison *comparison_add(Result *result, CaseResult *entry, Comparison found)
 
 const char *outputs_warning(const CaseResult *entry)
 {
-    for (size_t i = 0; i < entry->notes.count; i++) /* a merge puts the run in front of a note */
-        if (same_string(entry->notes.items[i].code, NOTE_OUTPUTS_DIFFER) ||
-            strstr(entry->notes.items[i].text, "Warning: the two sides' outputs differ"))
-            return entry->notes.items[i].text;
-    return NULL;
+    const Note *note = notes_find(&entry->notes, NOTE_OUTPUTS_DIFFER);
+    return note ? note->text : NULL;
 }

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from itertools import product
 
 from harness import BUILD, ROOT, CommandTest, devices
 
@@ -131,13 +132,15 @@ class Callers(CommandTest):
 
     def test_work_on_a_private_queue_gets_no_verdict_and_the_reason(self):
         for api in self.apis():
-            steps = 3_000_000 if api == "cpu" else 50_000  # far above what the probes can miss
-            for habit in ("marks", "decoy", "joins", "finishes", "marks-waits"):
-                with self.subTest(api=api, habit=habit):
+            sizes = [3_000_000] if api == "cpu" else [20_000, 50_000]
+            for habit, steps in product(
+                ("marks", "decoy", "joins", "finishes", "marks-waits"), sizes
+            ):
+                with self.subTest(api=api, habit=habit, steps=steps):
                     _, side = self.call(f"{api}:plain:{steps}", f"{api}:{habit}:{steps}", samples=8)
                     self.assertEqual(VERDICTS[int(self.lines("ratio")[1][2])], "inconclusive")
                     codes = {*side.get("note_codes", []), *self.case.get("note_codes", [])}
-                    told = codes & {"work-elsewhere", "wall-disagrees"}
+                    told = codes & {"work-elsewhere", "host-time-unexplained"}
                     self.assertTrue(side["status"] == "wrong" or told, self.told)
 
     def test_work_on_the_given_queue_is_not_suspected(self):
@@ -159,6 +162,17 @@ class OnGpus(Callers):
     def apis(self):
         self.gpu_pair()
         return ["cuda", "gpu"]
+
+    def test_a_brief_kernel_on_a_private_queue_is_not_faster_than_itself(self):
+        for api, habit, steps in product(self.apis(), ("marks", "decoy", "finishes"), (300, 2000)):
+            with self.subTest(api=api, habit=habit, steps=steps):
+                self.call(f"{api}:plain:{steps}", f"{api}:{habit}:{steps}", samples=12)
+                self.assertNotEqual(VERDICTS[int(self.lines("ratio")[1][2])], "faster")
+
+    def test_a_brief_kernel_on_the_given_queue_keeps_its_verdict(self):
+        for api in self.apis():
+            self.call(f"{api}:plain:2000", f"{api}:plain:300", samples=12)
+            self.assertEqual(VERDICTS[int(self.lines("ratio")[1][2])], "faster")
 
 
 class Mistakes(CommandTest):
