@@ -24,10 +24,8 @@ static const char *steps_launched(const Subject *subject, const SideResult *side
 static const char *launch_rate(const Subject *subject, const SideResult *side)
 {
     static const char *const WORDS[] = {
-        [HOST_KEEPS_UP] =
-            "the host enqueues as fast as the device runs, so its launch rate is no bound",
-        [HOST_BOUND] = "the host enqueues more slowly than the device runs, so its launch rate "
-                       "bounds `wall` and `events`, though not `device`"};
+        [HOST_KEEPS_UP] = "not limited by the host's launch rate",
+        [HOST_BOUND] = "the host's launch rate limits `wall` and `events`, but not `device`"};
     (void)subject;
     return WORDS[side_host_rate(side)];
 }

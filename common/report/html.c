@@ -158,8 +158,11 @@ static void add_code(const CodeTable *code, Text *out)
 /* Appends the markup around `inner`, unless that is empty, and releases it. */
 static void add_around(Text *out, const char *open, Text *inner, const char *close)
 {
-    if (inner->length)
-        text_printf(out, "%s%s%s", open, inner->bytes, close);
+    if (inner->length) {
+        text_add(out, open);
+        text_append(out, inner->bytes, inner->length);
+        text_add(out, close);
+    }
     text_release(inner);
 }
 

@@ -14,17 +14,27 @@ Subject subject_case(const Subject *whole, size_t index)
     return subject;
 }
 
-const char *params_phrase(const char *workload, const Params *params, const Params *others,
-                          Arena *arena)
+/* If `is_short`, a word such as `upload` has no name before it. */
+static const char *join_params(const char *workload, const Params *params, const Params *others,
+                               bool is_short, Arena *arena)
 {
     Text phrase = {0};
     for (size_t i = 0; i < params->count; i++) {
         const Param *param = &params->items[i];
-        if (!others || !param_equal(param, params_find(others, param->name)))
-            text_printf(&phrase, "%s%s %s", phrase.length ? ", " : "", param->name,
-                        param_value(workload, param, arena));
+        if (others && param_equal(param, params_find(others, param->name)))
+            continue;
+        const char *value = param_value(workload, param, arena);
+        bool bare = is_short && isalpha((unsigned char)*value);
+        text_printf(&phrase, "%s%s%s%s", phrase.length ? ", " : "", bare ? "" : param->name,
+                    bare ? "" : " ", value);
     }
     return text_finish(&phrase, arena);
+}
+
+const char *params_phrase(const char *workload, const Params *params, const Params *others,
+                          Arena *arena)
+{
+    return join_params(workload, params, others, false, arena);
 }
 
 const char *case_title(const CaseResult *entry, Arena *arena)
@@ -66,47 +76,34 @@ const Params *common_params(const Subject *whole)
     return common;
 }
 
-/* As params_phrase, but a word such as `upload` needs no name before it. */
-static const char *short_phrase(const char *workload, const Params *params, const Params *others,
-                                Arena *arena)
-{
-    Strings parts = {0};
-    for (const Param *param = params->items; param < params->items + params->count; param++) {
-        if (param_equal(param, params_find(others, param->name)))
-            continue;
-        const char *value = param_value(workload, param, arena);
-        if (isalpha((unsigned char)*value))
-            strings_add(&parts, arena, value);
-        else
-            strings_printf(&parts, arena, "%s %s", param->name, value);
-    }
-    return strings_join(&parts, ", ", arena);
-}
-
-static const char *short_name(const Subject *subject, const Params *common, const Params *own,
-                              const Params *rival)
+/* The workload and its label, and then `phrase` if there is one. */
+static const char *short_name(const Subject *subject, const char *phrase)
 {
     const CaseResult *entry = subject->entry;
-    const char *first = short_phrase(entry->workload, own, common, subject->arena);
-    const char *second = short_phrase(entry->workload, rival, own, subject->arena);
-    return arena_printf(subject->arena, "%s%s%s%s%s%s%s", entry->workload, entry->label ? ", " : "",
-                        entry->label ? entry->label : "", *first ? ": " : "", first,
-                        *second ? " vs " : "", second);
+    return arena_printf(subject->arena, "%s%s%s%s%s", entry->workload, entry->label ? ", " : "",
+                        entry->label ? entry->label : "", *phrase ? ": " : "", phrase);
+}
+
+static const char *short_phrase(const Subject *subject, const Params *params, const Params *others)
+{
+    return join_params(subject->entry->workload, params, others, true, subject->arena);
 }
 
 const char *case_short_name(const Subject *subject, const Params *common)
 {
     const CaseResult *entry = subject->entry;
     const Params *own = &entry->params, *rival = own;
+    const char *name = short_name(subject, short_phrase(subject, own, common));
     for (size_t i = 0; i < entry->side_count; i++) {
         const Params *params = &entry->sides[i].params;
         if (params_equal(params, own))
             continue;
         if (rival != own && !params_equal(params, rival))
-            return short_name(subject, common, own, own);
+            return name;
         rival = params;
     }
-    return short_name(subject, common, own, rival);
+    const char *other = short_phrase(subject, rival, own);
+    return *other ? arena_printf(subject->arena, "%s vs %s", name, other) : name;
 }
 
 const char *pair_short_name(const Subject *subject, const Params *common, size_t first,
@@ -114,8 +111,10 @@ const char *pair_short_name(const Subject *subject, const Params *common, size_t
 {
     const SideResult *sides = subject->entry->sides;
     Params unsaid = params_copy(common, subject->arena);
-    keep_equal(&unsaid, &sides[second].params);
-    return short_name(subject, &unsaid, &sides[first].params, &sides[second].params);
+    keep_equal(&unsaid, &sides[first].params);
+    const char *name = short_name(subject, short_phrase(subject, &sides[second].params, &unsaid));
+    const char *baseline = short_phrase(subject, &sides[first].params, &sides[second].params);
+    return *baseline ? arena_printf(subject->arena, "%s against %s", name, baseline) : name;
 }
 
 const Target *side_target(const Subject *subject, size_t side)

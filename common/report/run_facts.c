@@ -118,7 +118,7 @@ void add_legend(Facts *facts, const Subject *whole)
         {shown.any_clock, "a \u00b1 b",
          "the median and its 95% interval, also written a (low to high)"},
         {shown.equal_floors, "floors",
-         "what a launch costs is drawn anew in each context, so the ratio leaves that out"},
+         "launch overhead varies randomly between contexts, so the ratio leaves it out"},
         {shown.ratios, "margin",
          "how far runs drift: an interval inside it is same; outside it, faster or slower"},
     };

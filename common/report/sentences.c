@@ -113,6 +113,9 @@ const char *advice_sentence(const CaseResult *entry, const Comparison *compariso
 {
     if (comparison->verdict != VERDICT_INCONCLUSIVE)
         return placement_advice(entry, comparison);
+    if (!side_can_be_judged(&entry->sides[comparison->first]) ||
+        !side_can_be_judged(&entry->sides[comparison->second]))
+        return "No number of samples would decide it: see the notes.";
     if (verdict_for(comparison->ratio, comparison->margin) != VERDICT_INCONCLUSIVE)
         return "The interval alone would decide, but the verdict is withheld: see the notes.";
     if (comparison->separate_runs)

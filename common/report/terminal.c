@@ -52,6 +52,14 @@ static void print_line(Printer *printer, const char *colour, const char *text)
     text_release(&clean);
 }
 
+/* It is not folded, so that a script that reads one line gets all of it. */
+static void print_answer(Printer *printer, const char *text)
+{
+    text_add(printer->out, printer->colour ? BOLD : "");
+    text_add_printable(printer->out, text);
+    text_add(printer->out, printer->colour ? "\033[0m\n" : "\n");
+}
+
 static void print_fact(Printer *printer, const Fact *fact, int indent)
 {
     const char *name = shortened(fact->name, WIDEST_NAME, printer->arena);
@@ -104,8 +112,11 @@ static void print_block(Printer *printer, const Block *block, int indent)
     case BLOCK_CHART:
         print_verbatim(printer, label_printf("%*s", indent, "").text, block->chart.text);
         break;
+    case BLOCK_ANSWER:
+        print_answer(printer, block->paragraph.text);
+        break;
     default:
-        print_line(printer, block->kind == BLOCK_ANSWER ? BOLD : NULL, block->paragraph.text);
+        print_line(printer, NULL, block->paragraph.text);
     }
 }
 

@@ -57,10 +57,11 @@ const char *case_title(const CaseResult *entry, Arena *arena);
 /* For each case, the parameters that all cases of its workload have in common. */
 const Params *common_params(const Subject *whole);
 
-/* Names that leave out the parameters in `common`. "spin vs duration 102 us" names the sides that
- * differ from the case, if they are all alike. "blur.ini: x 64 vs x 8" names two sides, or one
- * twice. */
+/* Both leave out the parameters in `common`. "spin vs duration 102 us" also names the sides that
+ * differ from the case, unless they differ from each other. */
 const char *case_short_name(const Subject *subject, const Params *common);
+
+/* "blur.ini: x 8 against x 64", for the second side's ratio to the first. They may be one side. */
 const char *pair_short_name(const Subject *subject, const Params *common, size_t first,
                             size_t second);
 

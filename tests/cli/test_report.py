@@ -156,6 +156,12 @@ class Table(ReportTest):
         self.assertIn("device 100.00 ± 0.04 -", text)
         self.assertNotIn("slower", text)
 
+    def test_the_answer_of_a_diff_is_one_line_however_long(self):
+        answer = "Cannot tell: " + "a long reason " * 20 + "ends\nhere."
+        program = {"launches": [1, 1], "kernels": [], "divergence": None, "answer": answer}
+        text = self.report(result() | {"program": program})
+        self.assertEqual(text.splitlines()[0], answer.replace("\n", "?"))
+
     def test_a_log_keeps_its_lines(self):
         self.assertRegex(
             self.report(showcase()), r"compile\n( +)k.cl:3: error: no such name\n\1    x = y;\n"

@@ -121,6 +121,17 @@ class Markdown(ReportTest):
         text = self.formatted("markdown", result(case(side("cuda:0"))))
         self.assertIn("\n\n| time in us | cuda:0 |\n|:--|--:|\n| wall | 110.00 ± 0.04 |\n", text)
 
+    def test_it_has_the_outline_of_the_html_page_less_the_charts(self):
+        html_page, text = (self.formatted(name, showcase()) for name in ("html", "markdown"))
+        headings = [
+            (int(level), title) for level, title in re.findall(r"<h([123])>(.*?)<", html_page)
+        ]
+        headings.remove((2, "Sweeps"))
+        self.assertEqual(
+            [(len(marks), title) for marks, title in re.findall(r"(?m)^(#+) (.*)", text)], headings
+        )
+        self.assertLess(text.index("- **verdict**"), text.index("| time in us"))
+
     def test_names_stay_text(self):
         text = self.formatted("markdown", named(NAME))
         self.assertIn(r"&lt;img src=x&gt;&amp;amp;\|\*\[a\](b)\`", text)
@@ -326,6 +337,25 @@ class Html(ReportTest):
     def test_cases_that_differ_in_two_parameters_are_no_sweep(self):
         cases = [case(side("cuda:0"), params={"a": n, "b": n}) for n in (1, 2, 3)]
         self.assertNotIn("Sweeps", self.formatted("html", result(*cases)))
+
+    def test_a_row_is_named_for_the_two_sides_of_its_own_ratio(self):
+        sides = [side("opencl:0", params={"x": x, "y": 4}) for x in (64, 8, 16)]
+        ratios = [comparison(ratio, "slower", first=0, second=ratio - 1) for ratio in (2, 3)]
+        entry = case(
+            *sides, params={"x": 64, "y": 4}, comparison=ratios[0], further_comparisons=ratios[1:]
+        )
+        page = self.formatted("html", result(entry))
+        self.assertEqual(
+            re.findall(r'<a href="#case-1">(.*?)</a>.*?</b> (\d)', page),
+            [("count: x 8 against x 64", "2"), ("count: x 16 against x 64", "3")],
+        )
+
+    def test_a_diff_with_no_kernels_has_no_section_for_them(self):
+        program = {"launches": [0, 0], "kernels": [], "divergence": None}
+        for name in ("table", "markdown", "html"):
+            text = self.formatted(name, result() | {"program": program})
+            self.assertIn("what was compared", text)
+            self.assertNotIn("share of the gap", text)
 
     def test_a_far_outlier_is_counted(self):
         entry = side("cuda:0")

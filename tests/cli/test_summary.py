@@ -69,6 +69,24 @@ class Summary(ReportTest):
             [row[0] for row in self.rows(*cases)], ["count: outer 1", "count: outer 2"]
         )
 
+    def test_a_row_names_a_rival_only_if_there_is_one_alone(self):
+        def named(*values):
+            sides = (side("cuda:0", params={"x": x}) for x in values)
+            return self.rows(case(*sides, params={"x": values[0]}))[0][0]
+
+        self.assertEqual(
+            [named(1, 2), named(1, 2, 1), named(1, 2, 3)], ["count vs x 2", "count vs x 2", "count"]
+        )
+
+    def test_codes_decide_the_cells_whatever_the_words_say(self):
+        def cells(matched, severity):
+            said = {"verification": "the outputs agree", "matched": matched}
+            note = {"notes": ["Warning: x"], "note_codes": ["x"], "note_severities": [severity]}
+            return self.rows(twins("a.ini", 1, "same", said, **note))[0][-2:]
+
+        self.assertEqual(cells("nothing", "remark"), ["unchecked", "same"])
+        self.assertEqual(cells("reference", "warning"), ["right", "same; see its notes"])
+
     def test_a_word_names_a_row_by_itself(self):
         swept = ({"direction": way, "memory": "pinned", "bytes": 1} for way in ("upload", "device"))
         cases = (case(side("cuda:0"), workload="copy", params=params) for params in swept)
