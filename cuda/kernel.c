@@ -34,17 +34,7 @@ static const char *linker_name(const char *name, Arena *arena)
 /* From the PTX, so that it needs no device. */
 static Status check_symbols(Job *job, const KernelCall *call, Error *error)
 {
-    Strings defined = {0};
-    for (const char *line = job->facts.ptx; line; line = strchr(line + 1, '\n')) {
-        size_t length = strcspn(line + 1, "[=;\n");
-        if (line[1] != '.' ||
-            !(memmem(line, length, ".const ", 7) || memmem(line, length, ".global ", 8)))
-            continue;
-        char *declaration = arena_copy(&job->arena, line + 1, length - (line[length] == ' '));
-        const char *name = strrchr(declaration, ' ') + 1;
-        if (strncmp(name, "twinbench_", strlen("twinbench_")) != 0)
-            strings_add(&defined, &job->arena, name);
-    }
+    Strings defined = ptx_symbol_names(job->facts.ptx, &job->arena);
     for (size_t i = 0; i < call->symbol_count; i++)
         if (!strings_contain(&defined, linker_name(call->symbols[i].name, &job->arena)))
             return unknown_name(error, "__constant__ symbol", call->symbols[i].name, defined.items,

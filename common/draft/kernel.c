@@ -186,6 +186,13 @@ Status draft_kernel_read(const Parsed *parsed, const Declaration *declaration, A
     if (signature->count > MOST_PARAMETERS)
         return FAIL(error, STATUS_USAGE, "%s has too many parameters: the limit is %d",
                     declaration->name, MOST_PARAMETERS);
+    for (size_t i = 0; i < signature->count; i++)
+        if (signature->items[i].kind == TAKES_UNKNOWN && !signature->items[i].name &&
+            !*signature->items[i].spelling)
+            return FAIL(error, STATUS_USAGE,
+                        "cannot read the parameters of %s: they have a mistake, or a macro that "
+                        "only a flag or a missing header defines",
+                        declaration->name);
     Reading reading = {.parsed = parsed, .arena = arena};
     Span body = expand(&reading, declaration->body);
     *kernel = (DraftKernel){declaration->name, .indexing = indexing_read(body)};

@@ -68,13 +68,13 @@ static bool body_names(const char *body, const char *name)
     return false;
 }
 
-/* `tables`, unless NULL, gets those that are arrays with contents. */
-static Strings list_variables(const char *ptx, Arena *arena, Strings *tables)
+/* Those in one state space. `tables`, unless NULL, gets the arrays that have contents. */
+static Strings list_variables(const char *ptx, const char *space, Arena *arena, Strings *tables)
 {
     Strings found = {0};
     for (const char *line = ptx; line; line = strchr(line + 1, '\n')) {
         size_t length = strcspn(line + 1, "[=;\n");
-        if (line[1] != '.' || !memmem(line, length, ".global ", strlen(".global ")))
+        if (line[1] != '.' || !memmem(line, length, space, strlen(space)))
             continue;
         const char *name = strrchr(phrase_trim(line, line + 1 + length, arena), ' ') + 1;
         if (!starts_with(name, "twinbench_"))
@@ -87,7 +87,16 @@ static Strings list_variables(const char *ptx, Arena *arena, Strings *tables)
 
 Strings ptx_variable_names(const char *ptx, Arena *arena)
 {
-    return list_variables(ptx, arena, NULL);
+    return list_variables(ptx, ".global ", arena, NULL);
+}
+
+Strings ptx_symbol_names(const char *ptx, Arena *arena)
+{
+    Strings names = list_variables(ptx, ".const ", arena, NULL);
+    Strings variables = ptx_variable_names(ptx, arena);
+    for (size_t i = 0; i < variables.count; i++)
+        strings_add(&names, arena, variables.items[i]);
+    return names;
 }
 
 /* A kernel that keeps its result in a variable of its own can skip its work and still be right.
@@ -95,7 +104,8 @@ Strings ptx_variable_names(const char *ptx, Arena *arena)
 static void warn_of_variables(const KernelCall *call, Arena *arena, JobFacts *facts)
 {
     const char *body = facts->ptx ? ptx_find_body(facts->ptx, facts->entry) : NULL;
-    Strings tables = {0}, variables = list_variables(body ? facts->ptx : NULL, arena, &tables);
+    Strings tables = {0},
+            variables = list_variables(body ? facts->ptx : NULL, ".global ", arena, &tables);
     for (size_t index = 0; index < variables.count; index++) {
         const char *name = variables.items[index];
         bool is_given = strings_contain(&tables, name);

@@ -24,5 +24,6 @@ size_t ptx_count_doubles(const char *ptx, const char *entry);
 
 /* The variables in global memory, which outlive a launch. `ptx` may be NULL. */
 Strings ptx_variable_names(const char *ptx, Arena *arena);
+Strings ptx_symbol_names(const char *ptx, Arena *arena); /* those in constant memory too */
 
 #endif

@@ -155,6 +155,15 @@ class Draft(CommandTest):
         self.assertEqual(case["buffers"]["y"], "in CELL[?] ?")
         self.assertNotIn("flags", case["cuda"])
 
+    def test_a_kernel_that_a_macro_writes_has_its_types_and_every_doubt(self):
+        self.write("k.cl", "#define K(T) kernel void k(global T *y) { y[0] = 1; }\nK(short)")
+        case = parse(self.twinbench("draft", "k.cl").stdout)
+        self.assertEqual(case["buffers"]["y"], "inout short[?] ?")
+
+    def test_parameters_with_an_undefined_macro_are_refused(self):
+        self.write("k.cu", "__global__ void k(float *RESTRICT y, int n) {}")
+        self.refused("draft", "k.cu", saying="cannot read the parameters of k")
+
     def test_reordered_arguments_share_their_names(self):
         case = self.draft_pair("saxpy")
         self.assertEqual(case["cuda"]["call"], "saxpy(n, a, x, y)")

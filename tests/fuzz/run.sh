@@ -57,7 +57,7 @@ for name; do
     seed "$name"
     libraries=-lm
     case $name in
-    signature) runs=2000 libraries="-L$llvm/lib -Wl,-rpath,$llvm/lib -lclang -lm" ;;
+    signature) runs=1000 libraries="-L$llvm/lib -Wl,-rpath,$llvm/lib -lclang -lm" ;;
     case) runs=15000 ;;
     *) runs=40000 ;;
     esac

@@ -188,6 +188,13 @@ TEST(each_kind_of_parameter_is_told_apart)
     assert_string_equal(found.items[6].spelling, "U");
 }
 
+TEST(an_undefined_macro_in_a_list_of_parameters_makes_them_unknown)
+{
+    Signature found = signature_of(API_CUDA, "__global__ void k(float CONST *y) {}", "", "k");
+    assert_int_equal(found.items->kind, TAKES_UNKNOWN);
+    assert_string_equal(layout(found.items->type), "?");
+}
+
 TEST(a_template_has_the_types_that_its_call_names)
 {
     const char *text = "typedef REAL real; namespace n {\n"
@@ -292,6 +299,7 @@ int main(void)
         cmocka_unit_test(an_error_makes_unknown_only_the_types_that_it_bears_on),
         cmocka_unit_test(each_api_lays_a_struct_out_in_its_own_way),
         cmocka_unit_test(each_kind_of_parameter_is_told_apart),
+        cmocka_unit_test(an_undefined_macro_in_a_list_of_parameters_makes_them_unknown),
         cmocka_unit_test(a_template_has_the_types_that_its_call_names),
         cmocka_unit_test(a_buffer_is_never_read_only_if_nothing_could_hide_a_read),
         cmocka_unit_test(tokens_are_the_active_code_with_their_places),

@@ -123,6 +123,22 @@ static Declaration *declare(Unit *unit, DeclarationKind kind, CXCursor cursor)
     return declaration;
 }
 
+/* After an error between two parameters, as at a macro that is not defined, clang drops or
+ * misreads some of them. */
+static bool has_broken_list(const Unit *unit, CXCursor function, const Cursors *children)
+{
+    unsigned name = position_of(clang_getCursorLocation(function)).offset;
+    for (size_t at = 0; at < unit->problem_count; at++) {
+        const Problem *each = &unit->problems[at];
+        bool is_between = covers(function, each) && position_of(each->where).offset > name;
+        for (size_t i = 0; is_between && i < children->count; i++)
+            is_between = !covers(children->items[i], each);
+        if (is_between)
+            return true;
+    }
+    return false;
+}
+
 static Declaration *declare_function(Unit *unit, DeclarationKind kind, CXCursor cursor)
 {
     Declaration *function = declare(unit, kind, cursor);
@@ -132,6 +148,9 @@ static Declaration *declare_function(Unit *unit, DeclarationKind kind, CXCursor 
         if (children.items[i].kind == CXCursor_ParmDecl)
             *ARENA_PUSH(unit->arena, signature->items, signature->count) =
                 parameter_describe(unit, children.items[i]);
+    if (has_broken_list(unit, cursor, &children))
+        for (size_t i = 0; i < signature->count; i++)
+            signature->items[i] = (Parameter){.type = type_of(SCALAR_UNKNOWN, 1), .spelling = ""};
     function->returns_void =
         clang_getCanonicalType(clang_getCursorResultType(cursor)).kind == CXType_Void;
     return function;

@@ -106,14 +106,15 @@ static void lex_file(Lexer *lexer, CXFile file, size_t index, size_t size)
         CXSourceRange extent =
             i < count ? clang_getTokenExtent(clang, tokens[i]) : clang_getNullRange();
         Position start = position_of(clang_getRangeStart(extent));
-        bool is_over = i == count || start.offset >= size;
+        unsigned stop = position_of(clang_getRangeEnd(extent)).offset;
+        bool is_over = i == count || start.offset >= size || stop > size;
         if (line.count && (is_over || has_line_break(text, end, start.offset))) {
             add_line(lexer, &line, !is_skipped(skipped, &next_skipped, line.places->offset));
             line = (Tokens){0};
         }
         if (is_over)
             break;
-        end = position_of(clang_getRangeEnd(extent)).offset;
+        end = stop;
         if (clang_getTokenKind(tokens[i]) != CXToken_Comment)
             add_token(&line, string_from(clang_getTokenSpelling(clang, tokens[i]), arena),
                       (TokenPlace){index, start.offset, end - start.offset, start.line}, arena);
