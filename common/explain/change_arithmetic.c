@@ -88,7 +88,7 @@ static void retype(Change *change, size_t at, size_t length, const char *type)
 {
     const Code *code = change->code;
     const Declaration *kernel = code_function_at(code, at);
-    if (!kernel || kernel->kind != DECLARES_KERNEL || at >= code_body_index(code, kernel)) {
+    if (!kernel || kernel->kind != DECLARES_KERNEL || at >= code_index(code, kernel->body)) {
         change_replace(change, at, length, type);
         return;
     }

@@ -51,7 +51,7 @@ const Declaration *code_function_at(const Code *code, size_t word)
     for (size_t i = 0; i < code->parsed.declaration_count; i++) {
         const Declaration *each = &code->parsed.declarations[i];
         if ((each->kind == DECLARES_KERNEL || each->kind == DECLARES_FUNCTION) &&
-            each->head.count && word >= code_index(code, each->text) &&
+            each->body.items && word >= code_index(code, each->text) &&
             word < code_index(code, each->text) + each->text.count)
             return each;
     }

@@ -158,7 +158,7 @@ static void suspect_compiled(GapSearch *search, const CaseResult *trial)
 static const char *first_difference(const SideCode sides[2], size_t launch, Arena *arena)
 {
     const Declaration *kernels[] = {side_kernel(&sides[0], launch), side_kernel(&sides[1], launch)};
-    if (!kernels[0] || !kernels[1] || !kernels[0]->head.count || !kernels[1]->head.count)
+    if (!kernels[0] || !kernels[1] || !kernels[0]->body.items || !kernels[1]->body.items)
         return NULL;
     Span first = kernels[0]->body, second = kernels[1]->body;
     Strings lines = {0};
@@ -169,7 +169,7 @@ static const char *first_difference(const SideCode sides[2], size_t launch, Aren
         return NULL;
     for (size_t i = 0; i < 2; i++) {
         const Code *code = side_code_of(&sides[i], launch);
-        strings_add(&lines, arena, code_line(code, code_body_index(code, kernels[i]) + at, arena));
+        strings_add(&lines, arena, code_line(code, code_index(code, kernels[i]->body) + at, arena));
     }
     return strings_join(&lines, " and ", arena);
 }

@@ -32,7 +32,7 @@ CaseResult trial_run(Trials *trials, Trial trial);
 /* The comparison of that side with the first; or NULL. */
 const Comparison *trial_comparison(const CaseResult *trial, size_t second);
 
-/* The first line of why the trial has no comparison. */
+/* Why the trial has no comparison, with only the first line of any compiler's log. */
 const char *trial_failure(const CaseResult *trial, Arena *arena);
 
 /* Why the case cannot be explained; or NULL. */

@@ -19,16 +19,10 @@ typedef struct {
 
 Code code_read(const Source *source, Api api, Arena *arena);
 
-/* The index in `words` of a part of a declaration, which must not be empty. */
+/* The index in `words` of a part of a declaration. Only a body may be empty. */
 static inline size_t code_index(const Code *code, Span part)
 {
     return (size_t)(part.items - code->parsed.tokens.items);
-}
-
-/* The index of the first word of a function's body, which may be empty. */
-static inline size_t code_body_index(const Code *code, const Declaration *function)
-{
-    return code_index(code, function->text) + function->text.count - 1 - function->body.count;
 }
 
 /* The function that has the word anywhere from its head to its end; or NULL. */

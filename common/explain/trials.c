@@ -72,5 +72,9 @@ const char *trial_failure(const CaseResult *trial, Arena *arena)
         !trial->side_count && trial->notes.count ? trial->notes.items[0].text : "it gave no ratio";
     for (size_t i = trial->side_count; i-- > 0;)
         message = trial->sides[i].message ? trial->sides[i].message : message;
-    return arena_copy(arena, message, strcspn(message, "\n"));
+    size_t length = strcspn(message, "\n");
+    if (!length || message[length - 1] != ':' || !message[length])
+        return arena_copy(arena, message, length);
+    const char *log = message + length + 1;
+    return arena_printf(arena, "%.*s %.*s", (int)length, message, (int)strcspn(log, "\n"), log);
 }

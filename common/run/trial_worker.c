@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* What the watch holds in place of a side, when no trial is to blame for the worker's end. */
+/* What the watch holds in place of a side, to show why a worker exited of its own accord. */
 #define BETWEEN_TRIALS (NO_SIDE - 1)
 #define AFTER_ALL_TRIALS (NO_SIDE - 2)
 
@@ -45,7 +45,7 @@ Ending trials_supervise(const Task *task, size_t most_workers, Result *done)
         Ending ending = supervise(&(Task){work, tick, (void *)task, task->timeout_ns}, done);
         if (ending.status == STATUS_INTERRUPTED || ending.side == AFTER_ALL_TRIALS)
             return ending;
-        if (ending.side == BETWEEN_TRIALS)
+        if (ending.side == BETWEEN_TRIALS && ending.status == STATUS_OK)
             continue;
         if (ending.status == STATUS_OK)
             ending.status = FAIL(&ending.cause, STATUS_FAILED, "ended with no result");

@@ -155,8 +155,7 @@ static void drop_the_rest(Tuning *tuning, Arena *arena)
     if (faster)
         notes_add(&tuning->notes, arena, NOTE_WARNING, "tune-dropped-faster",
                   "Warning: %zu of the dropped candidates took less time than the winner did in "
-                  "the final. "
-                  "Times were not steady, so a better candidate may have been lost.",
+                  "the final. Times were not steady, so a better candidate may have been lost.",
                   faster);
     if (disturbed)
         notes_add(
@@ -213,8 +212,7 @@ static Status compare_bests(const Tuner *tuner, Error *error)
 
 static Status run_stages(Tuner *tuner, Error *error)
 {
-    compile_space(tuner,
-                  tuner->request->spaces); /* run_start times nothing, so it is not disturbed */
+    compile_space(tuner, tuner->request->spaces); /* run_start times nothing */
     TRY(run_start(tuner, error));
     for (size_t i = 0; i < tuner->count; i++) {
         inputs_make(&tuner->searches[i]);
