@@ -94,7 +94,8 @@ void change_shadow(Change *change, const Declaration *kernel, Span parameter, co
     size_t at = code_index(change->code, parameter) + parameter.count - 1;
     const char *name = change->code->words.items[at];
     const char *renamed = arena_printf(change->arena, "%s_given", name);
-    TokenPlace after_brace = change->code->parsed.places[code_index(change->code, kernel->body) - 1];
+    TokenPlace after_brace =
+        change->code->parsed.places[code_index(change->code, kernel->body) - 1];
     after_brace.offset += after_brace.length;
     after_brace.length = 0;
     change_replace(change, at, 1, renamed);

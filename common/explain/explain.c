@@ -23,7 +23,7 @@ static Status run_trials(void *context, Error *error)
     Trials trials = {device_set_for(&targets, &explanation->done.arena),
                      explanation->schedule->options, &explanation->done, .on_trial = trial_end};
     find_causes(&trials, explanation->model, explanation->result);
- return STATUS_OK;
+    return STATUS_OK;
 }
 
 static void show_progress(void *context, const Watch *watch)

@@ -55,8 +55,8 @@ static bool run_candidate(const Screening *screening, const Candidate *candidate
 static Status work(void *context, Error *error)
 {
     const Screening *screening = context;
- const SpaceSearch *search = screening->search;
- OpenDevice *device;
+    const SpaceSearch *search = screening->search;
+    OpenDevice *device;
     Result part;
     /* Each candidate frees what the next allocates, and new pages cost more than filling them. */
     mallopt(M_MMAP_MAX, 0);
@@ -143,7 +143,7 @@ static Status screen(Screening *screening, Error *error)
 Status screen_space(SpaceSearch *search, CompileAhead *ahead, uint64_t deadline_ns, Error *error)
 {
     Candidates all = {0};
- for (size_t i = 0; i < search->space->count; i++)
+    for (size_t i = 0; i < search->space->count; i++)
         *ARENA_PUSH(&search->result->arena, all.items, all.count) = &search->tuning->candidates[i];
     return screen(&(Screening){search, all, deadline_ns, FEW_SAMPLES, CANDIDATE_MEASURED,
                                .doing = "candidates", .ahead = ahead},

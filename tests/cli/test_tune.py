@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -100,6 +101,20 @@ class Searching(TuneTest):
         self.assertIn("1 best, 5 illegal", self.said)
         self.assertIn("so there is no gain", self.said)
         self.assertRegex(self.said, r"block 16, broken 1: \S+ does not compile: .*k.cl:5")
+
+    def test_each_comparison_on_the_html_page_is_labelled_with_its_own_finalists(self):
+        """A final's entrants depend on times, so this runs four such sides and labels the case."""
+        modes = [5, 6, 7, 8]
+        sets = [word for i, mode in enumerate(modes, 1) for word in ("--set", f"{i}:mode={mode}")]
+        result, _ = self.measure("run", "k.ini", "--on", ",".join([self.cpu()] * 4), *sets, *QUICK)
+        result["cases"][0]["label"] = "final of opencl"
+        self.write("result.json", json.dumps(result))
+        page = self.twinbench("report", "result.json", "--format", "html").stdout
+        labels = re.findall(r"final of opencl[^<]*?mode (\d+) vs mode (\d+)[^<\d]*<", page)
+        self.assertEqual(
+            sorted({(int(first), int(second)) for first, second in labels}),
+            sorted((modes[0], rival) for rival in modes[1:]),
+        )
 
     def test_a_smaller_problem_does_not_win(self):
         (tuning,) = self.tune("--set", "n=16,256")
