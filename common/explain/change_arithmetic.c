@@ -261,7 +261,7 @@ static const char *macro_for(const Code *code, int32_t value, const char *name)
         bool bracketed = macro->body.count == 3 && span_is(macro->body, 0, "(");
         if ((bracketed || macro->body.count == 1) &&
             span_is(macro->body, bracketed, label_printf("%" PRId32, value).text))
-            return word;
+            return macro->name;
     }
     return NULL;
 }

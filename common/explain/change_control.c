@@ -19,6 +19,12 @@ static const char OPENCL_SHUFFLES[] =
     "sub_group_shuffle sub_group_shuffle_down sub_group_shuffle_up sub_group_shuffle_xor "
     "sub_group_reduce_add sub_group_broadcast";
 
+static const struct {
+    const char *name;
+    bool takes_reals;
+} ADDITIONS[] = {{"atomicAdd", true}, {"atomic_add", false}};
+ONE_ROW_PER_API(ADDITIONS);
+
 /* Each shuffle as a store, a load and two waits, all within the warp. */
 static const char SHUFFLES_THROUGH_MEMORY[] =
     "#define TWINBENCH_THREAD (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * "
@@ -179,12 +185,12 @@ static const char *native_add(const Change *change, const Declaration *function)
         return NULL;
     const Parameter *to = &function->signature.items[0], *added = to + 1;
     Scalar scalar = added->type.scalar;
-    bool is_cuda = side_api(change->own) == API_CUDA;
+    Api api = side_api(change->own);
     if ((to->kind != TAKES_POINTER && to->kind != TAKES_LOCAL) || !to->name || !added->name)
         return NULL;
-    if (is_cuda || scalar == SCALAR_INT || scalar == SCALAR_UINT)
+    if (ADDITIONS[api].takes_reals || scalar == SCALAR_INT || scalar == SCALAR_UINT)
         return arena_printf(change->arena, "%s%s(%s, %s);", function->returns_void ? "" : "return ",
-                            is_cuda ? "atomicAdd" : "atomic_add", to->name, added->name);
+                            ADDITIONS[api].name, to->name, added->name);
     if (!has_ptx(&change->own->figures) || scalar != SCALAR_FLOAT || to->kind != TAKES_POINTER)
         return NULL;
     return arena_printf(

@@ -19,6 +19,14 @@ static const char IDLE_FLAGS[] = "I include isystem w Werror lineinfo Xcompiler 
 static const char TUNING_FLAGS[] =
     "G device-debug dopt Xptxas ptxas-options cl-opt-disable cl-nv-opt-level";
 
+/* The flags that ask each compiler for one part of the math. */
+static const struct {
+    const char *exact, *approximate, *flush, *fast;
+} SPELLINGS[] = {{"--prec-div=true --prec-sqrt=true", "--prec-div=false --prec-sqrt=false",
+                  "--ftz=true", "--use_fast_math"},
+                 {"-" CL_EXACT, "", "-" CL_FLUSH, "-cl-fast-relaxed-math"}};
+ONE_ROW_PER_API(SPELLINGS);
+
 typedef struct {
     bool fast, exact, flushes;
 } Rounding;
@@ -63,12 +71,6 @@ static void set_flags(Change *change, const char *names, Strings added)
             : arena_printf(arena, "compile without %s", strings_join(&present.words, " ", arena));
 }
 
-static void set_math(Change *change, const char *names, const char *cuda, const char *opencl)
-{
-    set_flags(change, names,
-              words_of(side_api(change->own) == API_CUDA ? cuda : opencl, change->arena));
-}
-
 void spell_out_math(Side *side, Math math, Arena *arena)
 {
     const Dialect *dialect = &DIALECTS[side->target.api];
@@ -108,16 +110,15 @@ void propose_division(Change *change)
                                         "rounds division and roots correctly"};
     Rounding own = rounding_of(change->code->source, change->own, change->arena);
     Rounding other = rounding_of(change->other_code->source, change->other, change->arena);
-    bool cannot_be_exact =
-        own.fast && side_api(change->own) == API_OPENCL; /* no flag restores exact division */
+    Api api = side_api(change->own);
+    bool cannot_be_exact = own.fast && api == API_OPENCL; /* no flag restores it */
     if (own.exact == other.exact || cannot_be_exact || !points_at_divisions(change))
         return;
     change_differs(change, own.exact ? FACTS[1] : "may approximate division and roots",
                    own.exact ? FACTS[0] : "rounds them correctly");
-    if (own.exact)
-        set_math(change, "prec-div prec-sqrt " CL_EXACT, "--prec-div=false --prec-sqrt=false", "");
-    else
-        set_math(change, "prec-div prec-sqrt", "--prec-div=true --prec-sqrt=true", "-" CL_EXACT);
+    set_flags(
+        change, "prec-div prec-sqrt " CL_EXACT,
+        words_of(own.exact ? SPELLINGS[api].approximate : SPELLINGS[api].exact, change->arena));
 }
 
 void propose_subnormals(Change *change)
@@ -126,7 +127,7 @@ void propose_subnormals(Change *change)
     if (flushes || !rounding_of(change->other_code->source, change->other, change->arena).flushes)
         return;
     change_differs(change, "keeps subnormals", "flushes them to zero");
-    set_math(change, "ftz", "--ftz=true", "-" CL_FLUSH);
+    set_flags(change, "ftz", words_of(SPELLINGS[side_api(change->own)].flush, change->arena));
 }
 
 static bool forbids_contraction(const char *word)
@@ -147,7 +148,7 @@ void propose_contraction(Change *change)
     if (contracts(change->code, change->arena) || !contracts(change->other_code, change->arena))
         return;
     change_differs(change, "may not fuse a multiplication and an addition", "may");
-    if (side_api(change->own) == API_CUDA) {
+    if (!is_on(&change->code->source->flags, "fmad", true, change->arena)) {
         set_flags(change, "fmad", (Strings){0});
         return;
     }
@@ -164,8 +165,8 @@ void propose_fast_math(Change *change)
         return;
     change_differs(change, fast ? "is compiled with fast math" : "is compiled without fast math",
                    fast ? "is not" : "has it");
-    set_math(change, FAST_FLAGS, fast ? "" : "--use_fast_math",
-             fast ? "" : "-cl-fast-relaxed-math");
+    set_flags(change, FAST_FLAGS,
+              words_of(fast ? "" : SPELLINGS[side_api(change->own)].fast, change->arena));
 }
 
 void add_plain_flags(const SideCode *side, Strings *names, Arena *arena)

@@ -99,8 +99,7 @@ void propose_restrict(Change *change)
 static void make_constant(Change *change, const Parameter *parameter, Span tokens)
 {
     size_t at = span_find_any(tokens, "__global global");
-    if (side_api(change->own) == API_OPENCL && parameter->kind == TAKES_POINTER &&
-        at < tokens.count)
+    if (parameter->kind == TAKES_POINTER && at + 1 < tokens.count) /* not a name, as in CUDA */
         change_replace(change, code_index(change->code, tokens) + at, 1, "__constant");
 }
 
@@ -111,7 +110,7 @@ static void leave_constant(Change *change)
         Span rest = span_part(words, at, words.count);
         if (!token_among(words.items[at], dialect_of(change->own)->constant_keywords))
             continue;
-        if (side_api(change->own) == API_CUDA)
+        if (dialect_of(change->own)->has_symbols)
             change_replace(change, at, 1, span_is(words, at - 1, "__device__") ? "" : "__device__");
         else if (span_is(rest, span_find_any(rest, "* , ; = [ )"), "*"))
             change_replace(change, at, 1, "__global");
