@@ -96,10 +96,11 @@ void propose_restrict(Change *change)
         arena_printf(change->arena, "declare them %s", dialect_of(change->own)->restrict_keyword);
 }
 
+/* Only OpenCL has the keyword. In CUDA, `global` can only be the last token: the name. */
 static void make_constant(Change *change, const Parameter *parameter, Span tokens)
 {
     size_t at = span_find_any(tokens, "__global global");
-    if (parameter->kind == TAKES_POINTER && at + 1 < tokens.count) /* not a name, as in CUDA */
+    if (parameter->kind == TAKES_POINTER && at + 1 < tokens.count)
         change_replace(change, code_index(change->code, tokens) + at, 1, "__constant");
 }
 

@@ -121,9 +121,9 @@ bool side_codes_pair(const SideCode *a, const SideCode *b)
 
 static bool holds_doubles(const BufferSpec *buffer)
 {
-    bool found = !buffer->field_count && buffer->type.scalar == SCALAR_DOUBLE;
-    for (size_t i = 0; i < buffer->field_count; i++)
-        found |= buffer->fields[i].type.scalar == SCALAR_DOUBLE;
+    bool found = false;
+    for (size_t i = 0; i < type_field_count(buffer->type); i++)
+        found |= type_field(buffer->type, i).type.scalar == SCALAR_DOUBLE;
     return found;
 }
 

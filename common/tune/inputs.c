@@ -43,10 +43,11 @@ static bool same_formula(const Formula *a, const Formula *b)
 static bool same_contents(const BufferSpec *a, const BufferSpec *b)
 {
     const Fill *first = &a->fill, *second = &b->fill;
-    return a->count == b->count && a->type.scalar == b->type.scalar &&
-           a->type.lanes == b->type.lanes && first->kind == second->kind &&
-           first->made_as == second->made_as && first->seed == second->seed &&
-           first->low == second->low && first->high == second->high &&
+    return a->count == b->count && buffer_bytes(a) == buffer_bytes(b) &&
+           a->type.scalar == b->type.scalar && a->type.lanes == b->type.lanes &&
+           first->kind == second->kind && first->made_as == second->made_as &&
+           first->seed == second->seed && first->low == second->low &&
+           first->high == second->high &&
            (first->kind != FILL_FORMULA || same_formula(first->formula, second->formula));
 }
 

@@ -110,11 +110,22 @@ class Searching(TuneTest):
         result["cases"][0]["label"] = "final of opencl"
         self.write("result.json", json.dumps(result))
         page = self.twinbench("report", "result.json", "--format", "html").stdout
-        labels = re.findall(r"final of opencl[^<]*?mode (\d+) vs mode (\d+)[^<\d]*<", page)
+        labels = re.findall(r"final of opencl[^<]*?mode (\d+) against mode (\d+)[^<\d]*<", page)
         self.assertEqual(
-            sorted({(int(first), int(second)) for first, second in labels}),
+            sorted({(int(leader), int(rival)) for rival, leader in labels}),
             sorted((modes[0], rival) for rival in modes[1:]),
         )
+
+    def test_shared_inputs_are_what_the_start_had_and_other_inputs_are_not_shared(self):
+        self.write(
+            "k.cl",
+            "kernel void k(global float3 *x, global float *y, int mode)\n"
+            "{ y[get_global_id(0)] = dot(x[get_global_id(0)], (float3)(1, 2, 3)); }",
+        )
+        case = CASE.replace("in int[n] random(0, 1000)", "in float3[n] random(0, 1 + broken)")
+        self.write("k.ini", case.replace("out int", "out float"))
+        (tuning,) = self.tune("--set", "broken=0,1")
+        self.assertEqual(self.statuses(tuning, "broken"), {0: "best", 1: "wrong"})
 
     def test_a_smaller_problem_does_not_win(self):
         (tuning,) = self.tune("--set", "n=16,256")
