@@ -92,17 +92,18 @@ static const char *short_phrase(const Subject *subject, const Params *params, co
 const char *case_short_name(const Subject *subject, const Params *common)
 {
     const CaseResult *entry = subject->entry;
-    const Params *own = &entry->params, *rival = own;
-    const char *name = short_name(subject, short_phrase(subject, own, common));
-    for (size_t i = 0; i < entry->side_count; i++) {
+    const char *name = short_name(subject, short_phrase(subject, &entry->params, common));
+    const Params *first = entry->side_count ? &entry->sides->params : &entry->params,
+                 *rival = first;
+    for (size_t i = 1; i < entry->side_count; i++) {
         const Params *params = &entry->sides[i].params;
-        if (params_equal(params, own))
+        if (params_equal(params, first))
             continue;
-        if (rival != own && !params_equal(params, rival))
+        if (rival != first && !params_equal(params, rival))
             return name;
         rival = params;
     }
-    const char *other = short_phrase(subject, rival, own);
+    const char *other = short_phrase(subject, rival, &entry->params);
     return *other ? arena_printf(subject->arena, "%s vs %s", name, other) : name;
 }
 

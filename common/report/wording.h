@@ -58,7 +58,7 @@ const char *case_title(const CaseResult *entry, Arena *arena);
 const Params *common_params(const Subject *whole);
 
 /* Both leave out the parameters in `common`. "spin vs duration 102 us" also names the sides that
- * differ from the case, unless they differ from each other. */
+ * differ from the first, unless they differ from each other. */
 const char *case_short_name(const Subject *subject, const Params *common);
 
 /* "blur.ini: x 8 against x 64", for the second side's ratio to the first. They may be one side. */
