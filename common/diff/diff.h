@@ -93,11 +93,19 @@ typedef struct {
     Gap gap;         /* `largest` and `cancelled` are over all fields */
     Bytes places[2]; /* of the first value that differs */
     size_t lanes;    /* of that field's values in one element */
+    size_t skipped;  /* the buffer's elements before the arrays, as `arrays.count` counts them */
     bool is_written;
 } Difference;
 
 /* Sets what follows from a difference's arrays. False if they are close enough. */
 bool difference_measure(Difference *difference, const Region regions[2], Allowance allowance);
+
+/* Of the first value that differs, among the field's values in the whole buffer. */
+static inline size_t difference_index(const Difference *difference)
+{
+    return difference->gap.first +
+           difference->skipped * arrays_column(&difference->arrays, 0).lanes;
+}
 
 /* Whether only bytes of an unknown type differ, which rounding or a fault may both explain. */
 static inline bool difference_is_untyped(const Difference *difference)

@@ -32,12 +32,13 @@ static uint64_t bytes_left(const Receipt *receipt)
     return receipt->size - receipt->compared;
 }
 
-/* Skips the rest of a receipt if it is padding, which no kernel changed. */
-static void advance(Receipt *receipt, uint64_t to)
+/* Whether what is left lies past the end of the other program's buffer, no kernel changed it, and
+ * it is no more than rounding a size up can add. */
+static bool has_only_padding_left(const Receipt *own)
 {
-    bool is_padding = receipt->bytes && receipt->initial &&
-                      memcmp(receipt->bytes + to, receipt->initial + to, receipt->size - to) == 0;
-    receipt->compared = is_padding ? receipt->size : to;
+    return own->counterpart_ended && own->bytes && own->initial &&
+           bytes_left(own) < own->compared &&
+           memcmp(own->bytes + own->compared, own->initial + own->compared, bytes_left(own)) == 0;
 }
 
 static Pending pending_of(const Receipts *receipts, Arena *arena)
@@ -62,13 +63,13 @@ static Type type_from(const Receipt *receipt, uint64_t start)
     return fits ? type : type_of(SCALAR_UNKNOWN, 1);
 }
 
-/* The second may read more of a buffer than the first, and skip to the first's place in it, if what
- * it skips agreed at its launch. */
+/* Where the second reads a larger part of the same buffer, the comparison skips to the first's
+ * place in it. What it skips must have agreed at its launch. */
 static uint64_t second_start(const Receipt *a, const Receipt *b)
 {
     uint64_t place = a->offset + a->compared - a->writer.offset + b->writer.offset - b->offset;
     return a->writer.buffer == b->writer.buffer && !a->is_strided && !b->is_strided &&
-                   place > b->compared && place < b->checked
+                   place > b->compared && place < b->checked && bytes_left(a) <= b->size - place
                ? place
                : b->compared;
 }
@@ -77,10 +78,10 @@ static Overlap overlap_of(Receipt *a, Receipt *b)
 {
     Overlap own = {{a, b}, .starts = {a->compared, second_start(a, b)}};
     const uint64_t *starts = own.starts, left[2] = {a->size - starts[0], b->size - starts[1]};
-    own.is_equal = (a->content && b->content && same_content(a->content, b->content) &&
-                    starts[0] == starts[1]) ||
-                   (a->memory && b->memory && same_content(a->memory, b->memory) &&
-                    a->offset + starts[0] == b->offset + starts[1]);
+    if (a->content && b->content && a->size == b->size && starts[0] == starts[1])
+        own.is_equal = same_content(a->content, b->content);
+    else if (a->memory && b->memory && a->offset + starts[0] == b->offset + starts[1])
+        own.is_equal = same_content(a->memory, b->memory);
     Type types[2] = {type_from(a, starts[0]), type_from(b, starts[1])};
     const char *values[2] = {0};
     for (size_t side = 0; side < 2 && a->bytes && b->bytes; side++)
@@ -176,8 +177,12 @@ static bool settle(DiffSearch *search, Receipt *first, Receipt *second)
     search->downloads_drifted |=
         difference.gap.largest >
         rounding_allowed(arrays_scalar(&difference.arrays), search->diff->rtol);
-    for (size_t side = 0; side < 2; side++)
-        advance(overlap.receipts[side], overlap.starts[side] + overlap.sizes[side]);
+    for (size_t side = 0; side < 2; side++) {
+        Receipt *own = overlap.receipts[side];
+        own->compared = overlap.starts[side] + overlap.sizes[side];
+        overlap.receipts[!side]->counterpart_ended =
+            own->allocation && own->offset + own->compared == own->allocation->size;
+    }
     return true;
 }
 
@@ -227,24 +232,27 @@ static bool is_divergence(const DiffSearch *search, const Overlap *overlap,
         if (overlap->receipts[side]->is_strided)
             found->output.places[side] = (Bytes){overlap->receipts[side]->allocation, 0,
                                                  overlap->receipts[side]->allocation->size};
+    uint64_t start = a->offset + overlap->starts[0];
+    if (!a->is_strided && start > a->writer.offset)
+        found->output.skipped = (start - a->writer.offset) / type_size(overlap->arrays.types[0]);
     found->input = found->output;
     origins_trace(search->diff, found);
     found->cause = found->cause == CULPRIT_ARGUMENT ? CULPRIT_DOWNLOAD : found->cause;
     return found->cause != CULPRIT_UNINITIALISED;
 }
 
-static const char *receipt_phrase(const Diff *diff, size_t side, const Receipt *receipt,
-                                  Arena *arena)
+/* As in "In CUDA, 4 KiB of out is downloaded after launch 3". */
+static const char *receipt_phrase(Diff *diff, size_t side, const Receipt *receipt)
 {
     const Operand *operand = receipt->writer.operand;
-    const char *name = receipt->writer.buffer ? buffer_name(receipt->writer.buffer)
-                       : operand              ? operand->name
-                                              : "data";
-    Label size = format_bytes(receipt->size);
-    return receipt->download ? arena_printf(arena, "the %s of %s that %s downloads after launch %u",
-                                            size.text, name, diff->titles[side], receipt->after)
-                             : arena_printf(arena, "the %s that %s leaves in %s", size.text,
-                                            diff->titles[side], name);
+    const char *name = !operand        ? "data"
+                       : operand->pair ? buffer_name(operand->pair)
+                                       : operand->name;
+    return arena_printf(&diff->arena, "In %s, %s of %s is %s", diff->titles[side],
+                        format_bytes(receipt->size).text, name,
+                        receipt->download
+                            ? label_printf("downloaded after launch %u", receipt->after).text
+                            : "left on the device");
 }
 
 /* Says why the first of one side's remaining receipts was not compared. */
@@ -252,7 +260,8 @@ static void note_uncompared(DiffSearch *search, size_t side, const Pending pendi
 {
     Diff *diff = search->diff;
     Receipt *own = pending[side].items[0];
-    const char *code = "download-not-compared", *why = "nothing that the other receives matches";
+    const char *code = "download-not-compared", *other = diff->titles[!side];
+    Label why = label_printf("nothing in %s matches it", other);
     Difference difference = {0};
     if (own->rival && bytes_left(own->rival)) {
         Overlap overlap = overlap_of(own, own->rival);
@@ -260,60 +269,69 @@ static void note_uncompared(DiffSearch *search, size_t side, const Pending pendi
     }
     if (!own->bytes || (pending[!side].count && !pending[!side].items[0]->bytes)) {
         code = "download-not-kept";
-        why = "too little data was kept to compare";
+        why = label_printf("too little data was kept to compare it");
     } else if (difference_is_untyped(&difference)) {
         code = "type-unknown";
-        why = "bytes of an unknown type differ, by rounding or by a fault, in";
+        why = label_printf("its bytes differ in %s. Their type is unknown, so this may be rounding",
+                           other);
+    } else if (difference.gap.beyond) {
+        why = label_printf("what is most like it in %s has other values, and may be something else",
+                           other);
     } else if (own->compared) {
-        why = arena_printf(&diff->arena, "the other receives only the first %s of",
-                           format_bytes(own->compared).text);
+        why = label_printf("%s has only %s of it", other, format_bytes(own->compared).text);
     }
-    size_t more = pending[side].count - 1;
-    notes_add(&search->tally.downloads.uncompared, &diff->arena, NOTE_WARNING, code, "%s %s%s.",
-              why, receipt_phrase(diff, side, own, &diff->arena),
-              more ? label_printf(", and %zu more were not compared", more).text : "");
+    size_t count = pending[side].count;
+    notes_add(&search->tally.downloads.uncompared, &diff->arena, NOTE_WARNING, code,
+              "%zu %s%s not compared. %s, and %s.", count, own->download ? "download" : "buffer",
+              count > 1 ? "s were" : " was", receipt_phrase(diff, side, own), why.text);
 }
 
 static void note_nan(DiffSearch *search, size_t side, const Receipts *receipts)
 {
-    Diff *diff = search->diff;
     Notes *notes = &search->tally.downloads.uncompared;
     for (const Receipt *own = receipts->items; own < receipts->items + receipts->count; own++) {
         Type type = type_from(own, 0);
         Arrays arrays = arrays_of((const char *[]){own->bytes, own->bytes},
                                   (uint64_t[]){own->size, own->size}, (Type[]){type, type});
         arrays.earlier[0] = arrays.earlier[1] = own->initial;
-        if (own->bytes && arrays_are_nan(arrays) && !notes_find(notes, "outputs-all-nan"))
-            notes_add(notes, &diff->arena, NOTE_WARNING, "outputs-all-nan",
-                      "every computed value is NaN in %s.",
-                      receipt_phrase(diff, side, own, &diff->arena));
+        if (own->bytes && !notes_find(notes, "outputs-all-nan") && arrays_are_nan(arrays))
+            notes_add(notes, &search->diff->arena, NOTE_WARNING, "outputs-all-nan",
+                      "an output is all NaN. %s, and every value that was computed there is NaN.",
+                      receipt_phrase(search->diff, side, own));
     }
 }
 
-static void tally_receipts(DiffSearch *search, const Receipts receipts[2], Pending pending[2],
-                           Arena *arena)
+/* Returns what still counts as not compared. Padding does not, and nor does what only the second
+ * receives, if those values were compared on the device. */
+static Pending excuse(DiffSearch *search, size_t side, const Receipts *receipts, bool first_is_done,
+                      Arena *arena)
+{
+    for (Receipt *own = receipts->items; own < receipts->items + receipts->count; own++) {
+        if (has_only_padding_left(own))
+            own->compared = own->size;
+        search->compared[side][own->key] = own->compared;
+        if (first_is_done && own->checked > own->compared) {
+            search->tally.downloads.second_only += own->download && own->compared == 0;
+            own->compared = own->checked;
+        }
+    }
+    return pending_of(receipts, arena);
+}
+
+static void tally_receipts(DiffSearch *search, const Receipts receipts[2], Arena *arena)
 {
     DownloadTally *tally = &search->tally.downloads;
+    Pending pending[2] = {excuse(search, 0, &receipts[0], false, arena)};
+    pending[1] = excuse(search, 1, &receipts[1], pending[0].count == 0, arena);
     bool lacks_data = false;
     tally->compared = receipts[0].count - pending[0].count;
-    for (size_t side = 0; side < 2; side++) {
-        note_nan(search, side, &receipts[side]);
-        for (size_t i = 0; i < receipts[side].count; i++)
-            search->compared[side][receipts[side].items[i].key] = receipts[side].items[i].compared;
-    }
-    /* The second may receive more than the first, of values that were compared on the device. */
-    for (size_t i = 0; i < pending[1].count && pending[0].count == 0; i++) {
-        Receipt *own = pending[1].items[i];
-        tally->second_only += own->download && own->compared == 0 && own->checked == own->size;
-        if (own->checked > own->compared)
-            advance(own, own->checked);
-    }
-    pending[1] = pending_of(&receipts[1], arena);
     if (pending[0].count || pending[1].count)
         note_uncompared(search, pending[0].count == 0, pending);
-    for (size_t side = 0; side < 2; side++)
+    for (size_t side = 0; side < 2; side++) {
+        note_nan(search, side, &receipts[side]);
         for (size_t i = 0; i < pending[side].count; i++)
             lacks_data |= !pending[side].items[i]->bytes;
+    }
     for (size_t side = 0; side < 2 && lacks_data; side++)
         for (size_t i = 0; i < pending[side].count; i++) {
             const Receipt *own = pending[side].items[i];
@@ -362,7 +380,7 @@ static Divergence compare(DiffSearch *search, Arena *arena)
         if (is_divergence(search, &overlap, pending, &found))
             return found;
     }
-    tally_receipts(search, receipts, pending, arena);
+    tally_receipts(search, receipts, arena);
     return (Divergence){0};
 }
 

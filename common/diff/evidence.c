@@ -59,7 +59,7 @@ static void add_pattern(const Diff *diff, const Divergence *found, const Differe
 static const char *value_name(const Difference *difference, const char *buffer, Arena *arena)
 {
     const char *field = type_field(difference->arrays.types[0], difference->arrays.field).name;
-    size_t first = difference->gap.first, lanes = difference->lanes;
+    size_t first = difference_index(difference), lanes = difference->lanes;
     bool is_struct = difference->arrays.types[0].field_count > 0;
     Label lane = lanes == 1  ? (Label){""}
                  : is_struct ? label_printf("[%zu]", first % lanes)
@@ -142,8 +142,7 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
         strings_printf(
             sentences, arena,
             "Its inputs differ by rounding, up to %.2g, and its outputs by up to %.2g. A kernel "
-            "that "
-            "cancels or branches can magnify rounding so, and no replay could rule that out.",
+            "that cancels or branches can magnify rounding so, and no replay could rule that out.",
             found->input_drift, found->output.gap.largest);
     size_t before = sentences->count;
     add_arguments(diff, &pair, sentences, arena);

@@ -148,7 +148,7 @@ static const char *shown_name(const RecordedKernel *recorded, const Recording *o
 {
     Demangled symbol = demangle(recorded->name, arena);
     for (size_t i = 0; strchr(symbol.name, '<') && other && i < other->kernel_count; i++)
-        if (other->api == API_OPENCL &&
+        if (!DIALECTS[other->api].has_templates &&
             same_string(stem_of(symbol.plain, arena), stem_of(other->kernels[i]->name, arena)))
             return symbol.plain;
     return arena_string(arena, symbol.name);

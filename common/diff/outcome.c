@@ -60,7 +60,8 @@ static void describe_divergence(const DiffSearch *search, const Divergence *foun
     ProgramDivergence *own = &program->divergence;
     *own = (ProgramDivergence){
         .buffer = shown->buffer ? arena_string(arena, buffer_name(shown->buffer)) : NULL,
-        .element = shown->arrays.count ? (double)(size_t)(shown->gap.first / shown->lanes) : -1,
+        .element =
+            shown->arrays.count ? (double)(size_t)(difference_index(shown) / shown->lanes) : -1,
         .cause = found->cause,
         .after = found->after};
     for (size_t side = 0; side < 2; side++) {
@@ -160,8 +161,8 @@ static bool is_far_apart(const DiffSearch *search)
 static const Operand *stray_pointer(const Kernel *kernel, const Event *launch)
 {
     static const char NULL_POINTER[sizeof(uint64_t)];
-    for (const Operand *own = kernel->operands; own < kernel->operands + kernel->argument_count;
-         own++) {
+    size_t count = least(kernel->argument_count, launch->launch.call->argument_count);
+    for (const Operand *own = kernel->operands; own < kernel->operands + count; own++) {
         const RecordedArgument *argument = &launch->launch.call->arguments[own->index];
         if (own->kind == OPERAND_POINTER && argument->kind == PASSED_VALUE && !own->is_ignored &&
             !operand_parameter(own, launch).is_const && argument->size == sizeof NULL_POINTER &&
@@ -178,10 +179,11 @@ static bool lacks_data(const DiffSearch *search, size_t side, const Kernel *kern
         side ? search->diff->partners[1][launch->launch.number] : launch->launch.number;
     if (launch->launch.snapshot_count || (first && search_agreed(search, first)))
         return false;
-    for (size_t i = 0; i < kernel->argument_count; i++)
-        if (operand_region(&kernel->operands[i], launch).allocation)
-            return true;
-    return false;
+    bool reaches_memory = kernel->operand_count > kernel->argument_count ||
+                          launch->launch.call->unreplayable >> FEATURE_POINTERS_IN_STRUCTS & 1;
+    for (size_t i = 0; i < launch->launch.call->argument_count; i++)
+        reaches_memory |= launch->launch.call->arguments[i].kind == PASSED_POINTER;
+    return reaches_memory;
 }
 
 static void add_launch_reasons(const DiffSearch *search, size_t side, Notes *reasons, Arena *arena)
@@ -225,9 +227,9 @@ static Notes find_reasons(const DiffSearch *search, size_t paired, Arena *arena)
         const Notes *notes = &diff->recordings[side]->notes;
         for (const Note *note = notes->items; note < notes->items + notes->count; note++) {
             bool in_both = notes_have_text(&diff->recordings[!side]->notes, note->text);
-            if (note->severity == NOTE_WARNING)
+            if (note->severity == NOTE_WARNING && !same_string(note->code, NOTE_NOTHING_SEEN))
                 notes_add(&reasons, arena, NOTE_WARNING, note->code, "in %s, %c%s",
-                          in_both ? "each program" : diff->titles[side],
+                          in_both ? "both runs" : diff->titles[side],
                           tolower((unsigned char)*note->text), note->text + 1);
         }
     }
@@ -257,13 +259,16 @@ static void add_uncompared(const DiffSearch *search, size_t paired, Strings *sen
             strings_printf(sentences, arena, "In %s, %s no counterpart.", diff->titles[side],
                            count_of(alone, "launch has", "launches have").text);
     }
+    if (diff->ignored.count)
+        strings_printf(sentences, arena, "As --ignore asks, this was not compared: %s.",
+                       strings_join(&diff->ignored, ", ", arena));
     if (tally->doubtful)
-        strings_printf(sentences, arena,
-                       "Buffers differ at %s, but they may not be counterparts, as when kernels "
-                       "are fused, and the "
-                       "difference reaches nothing else that was compared. --pair "
-                       "KERNEL.BUFFER=BUFFER makes it count.",
-                       launch_name(diff, tally->doubtful, arena));
+        strings_printf(
+            sentences, arena,
+            "Buffers differ at %s, but they may not be counterparts, as when kernels "
+            "are fused, and the difference reaches nothing else that was compared. --pair "
+            "KERNEL.BUFFER=BUFFER makes it count.",
+            launch_name(diff, tally->doubtful, arena));
     if (tally->untyped)
         strings_printf(sentences, arena,
                        "Bytes differ at %s. Their type is unknown, so that may be rounding or a "
@@ -278,7 +283,7 @@ static void add_uncompared(const DiffSearch *search, size_t paired, Strings *sen
     if (tally->by_checksum)
         strings_printf(
             sentences, arena,
-            "Of %s only checksums were kept. They differ, as even rounding makes them do.",
+            "Only checksums were kept of %s. They differ, which rounding alone can cause.",
             count_of(tally->by_checksum, "launch", "launches").text);
 }
 

@@ -1,5 +1,7 @@
 #include "diff/summary.h"
 
+#include <string.h>
+
 typedef enum { GEOMETRY_EQUAL, GEOMETRY_AUTO, GEOMETRY_REGROUPED, GEOMETRY_UNEQUAL } Geometry;
 
 static Geometry geometry_of(const LaunchPair *pair)
@@ -18,6 +20,11 @@ const char *launches_unlike(const Diff *diff, const LaunchPair *pair, Arena *are
     const Launch *a = &pair->launches[0]->launch.call->launch,
                  *b = &pair->launches[1]->launch.call->launch;
     Geometry geometry = geometry_of(pair);
+    const uint64_t *x = pair->launches[0]->launch.call->global_offset,
+                   *y = pair->launches[1]->launch.call->global_offset;
+    if (geometry <= GEOMETRY_AUTO && memcmp(x, y, AXES * sizeof *x) != 0)
+        return arena_printf(arena, "Launch %u has another global offset in each program.",
+                            pair->launches[0]->launch.number);
     if (geometry <= GEOMETRY_AUTO)
         return NULL;
     bool totals = geometry == GEOMETRY_UNEQUAL;

@@ -9,7 +9,8 @@ typedef struct {
     size_t writer_count;
     const Content *initial, *current; /* NULL where unknown */
     uint64_t uploaded;
-    bool was_reached, was_changed; /* by a launch */
+    uint32_t snapshot_launch; /* of `current`; or 0 */
+    bool was_changed;         /* by a launch */
 } History;
 
 typedef struct {
@@ -18,8 +19,8 @@ typedef struct {
     Arena *arena;
     History *history; /* by Allocation.index */
     Receipts receipts;
-    uint32_t launches;      /* so far */
-    bool has_unseen_writes; /* so that a snapshot may be out of date */
+    uint32_t launches;    /* so far */
+    uint32_t last_unseen; /* the last launch that may have written anything, with no snapshot */
 } Walk;
 
 /* The number of writers whose offset is at most `offset`. */
@@ -93,11 +94,13 @@ static void add_history(const Walk *walk, Receipt *receipt)
     receipt->checked = bytes_checked(walk, receipt);
     if (receipt->is_strided)
         return;
-    receipt->uploaded = history->uploaded - least(history->uploaded, receipt->offset);
+    AllocationKind kind = receipt->allocation->kind;
+    receipt->uploaded = kind == ALLOCATION_DEVICE
+                            ? history->uploaded - least(history->uploaded, receipt->offset)
+                            : receipt->size;
     if (history->initial && history->initial->stored)
         receipt->initial = (const char *)history->initial->stored + receipt->offset;
-    AllocationKind kind = receipt->allocation->kind;
-    if (walk->has_unseen_writes ||
+    if (history->snapshot_launch <= walk->last_unseen ||
         (receipt->download && (kind == ALLOCATION_HOST || kind == ALLOCATION_MANAGED)))
         return;
     receipt->memory = history->current;
@@ -113,32 +116,39 @@ static void add_receipt(Walk *walk, Receipt receipt)
     receipt.after = receipt.writer.number = walk->launches;
     if (receipt.allocation)
         add_history(walk, &receipt);
-    *ARENA_PUSH(walk->arena, walk->receipts.items, walk->receipts.count) = receipt;
+    if (!receipt.writer.is_ignored)
+        *ARENA_PUSH(walk->arena, walk->receipts.items, walk->receipts.count) = receipt;
 }
 
-static void follow_launch(Walk *walk, const Event *launch)
+static void follow_launch(Walk *walk, const Event *event)
 {
-    const Kernel *kernel = kernel_of(&walk->search->diff->kernels[walk->side], launch);
-    walk->launches = launch->launch.number;
-    for (size_t i = 0; i < kernel->operand_count; i++) {
-        const Operand *operand = &kernel->operands[i];
-        Region region = operand_region(operand, launch);
-        if (!region.allocation)
+    const Kernel *kernel = kernel_of(&walk->search->diff->kernels[walk->side], event);
+    const RecordedLaunch *launch = &event->launch;
+    walk->launches = launch->number;
+    for (size_t i = 0; i < launch->snapshot_count; i++) {
+        const Snapshot *snapshot = &launch->snapshots[i];
+        History *history = &walk->history[snapshot->allocation->index];
+        if (!history->initial && !walk->last_unseen)
+            history->initial = snapshot->before;
+        history->current = snapshot->after;
+        history->snapshot_launch = launch->number;
+        history->was_changed |= !same_content(snapshot->before, snapshot->after);
+    }
+    if (!launch->snapshot_count || launch->call->unreplayable >> FEATURE_POINTERS_IN_BUFFERS & 1)
+        walk->last_unseen = launch->number;
+    for (const Operand *own = kernel->operands; own < kernel->operands + kernel->operand_count;
+         own++) {
+        Region region = operand_region(own, event);
+        if (!region.allocation || own->is_const)
             continue;
         History *history = &walk->history[region.allocation->index];
-        bool changed = region.before ? !same_content(region.before, region.after) : true;
-        history->initial = history->was_reached ? history->initial : region.before;
-        history->was_reached = true;
-        history->current = region.after;
-        if (operand->is_const || (!changed && history->writer_count))
-            continue;
-        set_writer(history,
-                   (Writer){region.offset, launch, walk->launches, operand, operand->pair,
-                            region.type, operand->is_ignored},
-                   walk->arena);
-        history->was_changed |= changed;
+        history->was_changed |= !region.before;
+        if (!region.before || !same_content(region.before, region.after) || !history->writer_count)
+            set_writer(history,
+                       (Writer){region.offset, event, launch->number, own, own->pair, region.type,
+                                own->is_ignored},
+                       walk->arena);
     }
-    walk->has_unseen_writes |= launch->launch.call->unreplayable >> FEATURE_POINTERS_IN_BUFFERS & 1;
 }
 
 static void follow_write(Walk *walk, const Event *event)
@@ -183,13 +193,6 @@ static int by_writer_and_address(const void *first, const void *second)
     return 0;
 }
 
-static bool repeats(const Receipt *a, const Receipt *b)
-{
-    return a->allocation && a->allocation == b->allocation && a->offset == b->offset &&
-           a->writer.number == b->writer.number && a->content && b->content &&
-           same_content(a->content, b->content);
-}
-
 Receipts receipts_find(const DiffSearch *search, size_t side, bool with_buffers, Arena *arena)
 {
     const Recording *recording = search->diff->recordings[side];
@@ -215,10 +218,5 @@ Receipts receipts_find(const DiffSearch *search, size_t side, bool with_buffers,
     if (found.count)
         qsort(found.items, found.count, sizeof(Receipt), by_writer_and_address);
     found.has_downloads = found.key_count > recording->allocation_count;
-    found.count = 0;
-    for (const Receipt *own = found.items; own < found.items + walk.receipts.count; own++)
-        if (!own->writer.is_ignored &&
-            !(found.count && repeats(&found.items[found.count - 1], own)))
-            found.items[found.count++] = *own;
     return found;
 }

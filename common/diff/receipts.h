@@ -29,12 +29,13 @@ typedef struct Receipt {
     const Content *content; /* of those bytes; or NULL */
     const Content *memory;  /* of the whole allocation at that time; or NULL */
     const char *initial;    /* the same bytes before any kernel ran; or NULL */
-    uint64_t uploaded;      /* no transfer has written the bytes from this one on */
+    uint64_t uploaded;      /* only a kernel can have set the bytes from this one on */
     uint64_t checked; /* this many bytes were compared at the writer's launch, and agreed there */
 
     /* downloads.c sets these. */
-    uint64_t compared;     /* bytes, from the start */
-    struct Receipt *rival; /* the likeliest counterpart, whose values differ; or NULL */
+    uint64_t compared;      /* bytes, from the start */
+    bool counterpart_ended; /* those reach the end of the other program's allocation */
+    struct Receipt *rival;  /* the likeliest counterpart, whose values differ; or NULL */
 } Receipt;
 
 typedef struct {
@@ -45,7 +46,7 @@ typedef struct {
 } Receipts;
 
 /* `with_buffers` adds the last values of each buffer that a kernel changed. It leaves out what
- * the user ignores, and a download that only repeats another. */
+ * the user ignores. */
 Receipts receipts_find(const DiffSearch *search, size_t side, bool with_buffers, Arena *arena);
 
 #endif

@@ -7,6 +7,7 @@ from running import Bench, met, table
 
 COUNTS = (100_000, 1_000_000)
 MOST_SECONDS, MOST_GROWTH = 10, 15
+CANNOT_TELL = 5  # the exit code where some launches have no data
 
 
 def lining_up(bench: Bench) -> None:
@@ -18,7 +19,9 @@ def lining_up(bench: Bench) -> None:
         seconds = []
         for count in COUNTS:
             bench.spawn("record", "--output", folder, "--data", data, "--", program, "many", count)
-            finished = bench.spawn("diff", folder, folder, "--replays", 0, "--json", saved)
+            finished = bench.spawn(
+                "diff", folder, folder, "--replays", 0, "--json", saved, may_exit=CANNOT_TELL
+            )
             shutil.rmtree(folder)
             found = json.loads(saved.read_text())["program"]
             if found["launches"] != [count, count] or found["divergence"]:

@@ -29,14 +29,14 @@ class Bench:
             raise SystemExit(f"--only takes one of {', '.join(names)}")
         return [self.only] if self.only else names
 
-    def spawn(self, *words: object) -> Finished:
+    def spawn(self, *words: object, may_exit: int = 0) -> Finished:
         start = time.monotonic()
         command = [str(self.program), *map(str, words)]
         with (self.folder / "errors").open("w+") as errors:
             child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
             _, status, usage = os.wait4(child.pid, 0)
             child.returncode = os.waitstatus_to_exitcode(status)
-            if child.returncode:
+            if child.returncode not in (0, may_exit):
                 errors.seek(0)
                 raise SystemExit(
                     f"{' '.join(command)[:200]}: exit {child.returncode}\n{errors.read()}"

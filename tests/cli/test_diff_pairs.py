@@ -76,7 +76,7 @@ OPENCL = {
         None,
         "run('nudge', x); run('square', x, y); [b.read() for b in ((y, x) if port else (x, y))]",
     ),
-    "read twice": Pair("agree", None, "run('twice', x); x.read(); port or x.read()"),
+    "read twice": Pair("agree", None, "run('twice', x); x.read(); port and x.read()"),
     "padded": Pair("agree", None, "z = ramp(64 if port else 80); run('twice', z); z.read()"),
     "watches each turn": Pair(
         "agree",
@@ -123,6 +123,9 @@ OPENCL = {
     "a download at the wrong offset": Pair(
         "differ", "download", "run('twice', x); x.read(4 * port, 8)"
     ),
+    "a download that is shifted by one": Pair(
+        "differ", "download", "run('twice', x, items=63); x.read(1 - port, 63)"
+    ),
     "a turn too few, read in halves": Pair(
         "differ",
         "unpaired",
@@ -141,7 +144,22 @@ OPENCL = {
         "unknown", NOT_COMPARED, "run('square', x, y); port or y.read(); run('twice', x); x.read()"
     ),
     "one half read twice": Pair(
-        "unknown", NOT_COMPARED, "run('twice', x); x.read(0, 32); x.read(0 if port else 32, 32)"
+        "differ",
+        "download",
+        "run('twice', x); x.read(0, 32); x.read(0 if port else 32, 32)",
+        says="x[32], 3 (first) against 2 (second)",
+    ),
+    "one of two equal downloads is missing": Pair(
+        "unknown", NOT_COMPARED, "run('twice', x); x.read(); port or x.read()"
+    ),
+    "a short download of what no kernel changed": Pair(
+        "unknown", NOT_COMPARED, "run('twice', x, items=60); x.read(0, 60 if port else 64)"
+    ),
+    "another upload in the half that no kernel changed": Pair(
+        "differ",
+        "transfer",
+        "x.write([1] * 63 + [port]); run('twice', x, items=40); "
+        "[x.read(0, 40), x.read(40, 24)] if port else x.read()",
     ),
     "half the size": Pair(
         "unknown", NOT_COMPARED, "n = 64 >> port; z = ramp(n); run('twice', z, items=n); z.read()"
@@ -180,6 +198,13 @@ OPENCL = {
         "process-left-out",
         "child = '--child' in sys.argv; run('add', x, 1.0 + (child and port), turns=2 - child); "
         "x.read() # --after-child",
+    ),
+    "a log that is cut short": Pair(
+        "unknown",
+        "recorder-problem",
+        "run('twice', x); x.read(); import resource; "
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)); "
+        f"{LARGE}; [run('add', big, 1.0) for _ in range(8)]",
     ),
     "times alone": Pair("unknown", "no-data", "run('twice', x); x.read()", "--data 0"),
     # Programs that fail, and results that show nothing.
@@ -235,7 +260,7 @@ CUDA = {
     "a short download": Pair("unknown", NOT_COMPARED, "short"),
     "a turn too few, into pinned memory": Pair("differ", "unpaired", "pinned-wrong"),
     "a turn too few, read as rows": Pair("differ", "unpaired", "rows-wrong"),
-    "a turn too few, in a symbol": Pair("differ", "unpaired", "symbol-wrong"),
+    "a turn too few, in a symbol": Pair("unknown", "type-unknown", "symbol-wrong"),
     "a turn too few, in mapped memory": Pair("unknown", "output-in-host-memory", "mapped-wrong"),
     "a turn too few, in a graph": Pair("unknown", "graph-not-followed", "graph-wrong"),
 }

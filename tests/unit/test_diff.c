@@ -13,6 +13,7 @@ enum { COUNT = 64, BYTES = COUNT * sizeof(float) };
 typedef struct {
     Recording recording;
     float in[COUNT], before[COUNT], after[COUNT];
+    bool out_is_unseen; /* its address lies in no allocation, and so was recorded as a number */
 } Made;
 
 static Arena arena;
@@ -27,6 +28,7 @@ static const Content *content_of(const float *values)
 
 static void fill(Made *made, float garbage)
 {
+    *made = (Made){0};
     for (size_t i = 0; i < COUNT; i++) {
         made->in[i] = (float)i + 1;
         made->before[i] = garbage;
@@ -51,25 +53,31 @@ static const Recording *launch(Made *made, Api api, const char *name)
     arguments[api == API_CUDA ? 0 : 2] =
         (RecordedArgument){PASSED_POINTER, BYTES, .allocation = in};
     arguments[1] = (RecordedArgument){PASSED_POINTER, BYTES, .allocation = out};
+    if (made->out_is_unseen)
+        arguments[1] = (RecordedArgument){PASSED_VALUE, sizeof count, .bytes = &count};
     arguments[api == API_CUDA ? 2 : 0] =
         (RecordedArgument){PASSED_VALUE, sizeof(int), .bytes = &count};
     Launch geometry = {api, {{api == API_CUDA ? 2 : COUNT, 1, 1}}, .group = {{COUNT / 2, 1, 1}}};
     Snapshot snapshots[] = {{in, content_of(made->in), content_of(made->in)},
                             {out, content_of(made->before), content_of(made->after)}};
-    const Event *event = KEEP(Event, EVENT_LAUNCH,
-                              .launch = {KEEP(RecordedCall, kernel, geometry,
-                                              .arguments = arguments, .argument_count = 3),
-                                         arena_copy(&arena, snapshots, sizeof snapshots), 2, 1});
-    made->recording = (Recording){.api = api,
-                                  .device = "",
-                                  .ended = ENDED_BY_EXIT,
-                                  .events = (Event *)event,
-                                  .launches = arena_copy(&arena, &event, sizeof(Event *)),
-                                  .kernels = arena_copy(&arena, &kernel, sizeof(RecordedKernel *)),
-                                  .event_count = 1,
-                                  .launch_count = 1,
-                                  .kernel_count = 1,
-                                  .data_cap = 1};
+    const Event *event =
+        KEEP(Event, EVENT_LAUNCH,
+             .launch = {
+                 KEEP(RecordedCall, kernel, geometry, .arguments = arguments, .argument_count = 3),
+                 arena_copy(&arena, snapshots, sizeof snapshots), made->out_is_unseen ? 1 : 2, 1});
+    made->recording = (Recording){
+        .api = api,
+        .device = "",
+        .ended = ENDED_BY_EXIT,
+        .events = (Event *)event,
+        .launches = arena_copy(&arena, &event, sizeof(Event *)),
+        .kernels = arena_copy(&arena, &kernel, sizeof(RecordedKernel *)),
+        .allocations = arena_copy(&arena, (Allocation *[]){in, out}, 2 * sizeof(Allocation *)),
+        .allocation_count = 2,
+        .event_count = 1,
+        .launch_count = 1,
+        .kernel_count = 1,
+        .data_cap = 1};
     return &made->recording;
 }
 
@@ -93,6 +101,8 @@ TEST(a_renamed_port_with_other_garbage_agrees)
     Made cuda, opencl;
     fill(&cuda, 0);
     fill(&opencl, 1e30F);
+    cuda.after[COUNT - 1] = cuda.before[COUNT - 1]; /* padding, which neither kernel writes */
+    opencl.after[COUNT - 1] = opencl.before[COUNT - 1];
     assert_int_equal(compare(&cuda, &opencl, "times_three").outcome, RESULTS_AGREE);
 }
 
@@ -120,6 +130,17 @@ TEST(an_input_that_nothing_wrote_is_blamed)
     assert_int_equal(found.cause, CULPRIT_UNINITIALISED);
     assert_string_equal(found.buffer, "in");
     assert_near(found.element, 9, 0);
+}
+
+TEST(an_output_behind_a_pointer_that_was_not_followed_is_no_agreement)
+{
+    Made cuda, other;
+    fill(&cuda, 0);
+    fill(&other, 0);
+    cuda.out_is_unseen = true;
+    ProgramResult program = compare(&cuda, &other, "triple");
+    assert_int_equal(program.outcome, RESULTS_UNKNOWN);
+    assert_non_null(notes_find(&program.reasons, "pointer-not-followed"));
 }
 
 TEST(a_mangled_name_tells_its_parameters)
@@ -154,6 +175,7 @@ int main(void)
         cmocka_unit_test(a_renamed_port_with_other_garbage_agrees),
         cmocka_unit_test(a_port_that_is_wrong_throughout_is_blamed_by_its_own_names),
         cmocka_unit_test(an_input_that_nothing_wrote_is_blamed),
+        cmocka_unit_test(an_output_behind_a_pointer_that_was_not_followed_is_no_agreement),
         cmocka_unit_test(a_mangled_name_tells_its_parameters),
         cmocka_unit_test(a_compiled_kernel_is_found_as_the_source_spells_it),
     };
