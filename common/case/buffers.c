@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-static const char *const ROLE_WORDS[] = {
-    [ROLE_IN] = "in", [ROLE_OUT] = "out", [ROLE_INOUT] = "inout", [ROLE_SCRATCH] = "scratch"};
-
 static Status read_count(Values *values, const char *text, BufferSpec *buffer, Error *error)
 {
     uint64_t count;
@@ -33,12 +30,10 @@ static Status read_buffer(Values *values, const Entry *entry, BufferSpec *buffer
                     "'%s' should have the form ROLE TYPE[LENGTH] FILL, as in: in float[n] zero",
                     phrase_excerpt(text).text);
     size_t role;
-    TRY(choose_name("role", phrase_excerpt(phrase_trim(text, type, arena)).text, ROLE_WORDS,
-                    COUNT_OF(ROLE_WORDS), &role, error));
+    TRY(choose_name("role", phrase_excerpt(phrase_trim(text, type, arena)).text, ROLE_NAMES,
+                    ROLE_COUNT, &role, error));
     *buffer = (BufferSpec){.name = entry->key, .role = (Role)role, .memory = MEMORY_DEVICE};
     TRY(types_find(&values->types, phrase_trim(type, open, arena), &buffer->type, error));
-    buffer->fields = buffer->type.fields;
-    buffer->field_count = buffer->type.field_count;
     TRY(read_count(values, phrase_trim(open + 1, close, arena), buffer, error));
 
     const char *fill = skip_spaces(close + 1);
@@ -46,7 +41,7 @@ static Status read_buffer(Values *values, const Entry *entry, BufferSpec *buffer
         return FAIL(error, STATUS_USAGE,
                     "an %s buffer needs a fill: zero, constant(v), ramp, random(lo, hi), "
                     "formula(EXPRESSION) or file(path)",
-                    ROLE_WORDS[role]);
+                    ROLE_NAMES[role]);
     if (*fill && role == ROLE_OUT)
         buffer->role = ROLE_INOUT; /* the kernel adds to it, or writes only a part */
     return *fill ? fill_parse(values, buffer, entry, fill, &buffer->fill, error) : STATUS_OK;

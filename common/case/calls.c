@@ -12,7 +12,6 @@ static void pass_value(const Value *value, Argument *argument)
     argument->type = value->type;
     argument->bytes = value->bytes;
     argument->size = type_size(value->type);
-    argument->struct_name = value->type.name;
 }
 
 /* A name spelled exactly wins over one in another letter case. */

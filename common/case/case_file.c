@@ -58,14 +58,7 @@ static Status read_steps(SideReader *own, const Setting *settings, size_t count,
 Status case_file_side(const CaseFile *file, const Setting *settings, size_t setting_count,
                       Side *side, Error *error)
 {
-    /* A port may choose other groups, and nothing but its twin may know what it should give. */
-    side->moves_buffers = true;
-    side->checks = (Checks){.geometry = SAME_TOTALS,
-                            .guards = true,
-                            .after_timing = true,
-                            .repeats = true,
-                            .agreement = true};
-    side->describes_code = true;
+    side_set_user_defaults(side);
     side->types_vary = file->sections[SECTION_TYPES].count > 0;
     SideReader own = {{file, side->target.api, side->variant}, .side = side};
     TRY(read_names(&own, settings, setting_count, error));

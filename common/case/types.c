@@ -6,8 +6,6 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MOST_FIELDS = 256 };
-
 struct NamedType {
     Type type;
     const char *change; /* the type that this side holds it in; or NULL */

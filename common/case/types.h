@@ -6,6 +6,7 @@
 #include "case/sections.h"
 
 enum { LARGEST_STRUCT = 32764 }; /* all that CUDA allows for a kernel's arguments */
+enum { MOST_FIELDS = 256 };
 
 /* For one side. Ready when the first three are set and the rest is zero. */
 typedef struct {

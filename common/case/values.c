@@ -242,30 +242,6 @@ Scope values_scope(Values *values)
     return (Scope){find_number, values, find_size};
 }
 
-static void add_param(Params *params, Arena *arena, const char *name, const Value *value)
-{
-    Type type = value->type;
-    if (value->file) {
-        params_set_text(params, arena, name, value->file);
-        return;
-    }
-    Text text = {0};
-    for (size_t field = 0; field < type_field_count(type); field++) {
-        Column lanes = column_of(type, field, value->bytes);
-        for (size_t i = 0; i < lanes.lanes; i++)
-            text_printf(&text, "%s%s", text.length ? "x" : "",
-                        scalar_format(lanes.scalar, column_read(&lanes, i)).text);
-    }
-    /* By way of its digits, the float nearest to 0.1 is listed as 0.1. */
-    double number = strtod(text_string(&text), NULL);
-    bool is_held = scalar_is_real(type.scalar) ? isfinite(number) : fabs(number) < 0x1p53;
-    if (type.lanes == 1 && is_held)
-        params_set_number(params, arena, name, number);
-    else
-        params_set_text(params, arena, name, text_string(&text));
-    text_release(&text);
-}
-
 static Status apply_settings(Values *values, const Setting *settings, size_t count,
                              const Entry *set_by, Error *error)
 {
@@ -301,7 +277,11 @@ Status values_read(const CaseFile *file, const Choices *choices, Values *values,
         TRY(entry_blame(apply_own(values, choices->values, error), file, choices->values, error));
     for (size_t i = 0; i < section->count; i++) {
         TRY(resolve(values, &section->entries[i], error));
-        add_param(params, file->arena, section->entries[i].key, &values->items[i].value);
+        const Value *value = &values->items[i].value;
+        if (value->file)
+            params_set_text(params, file->arena, section->entries[i].key, value->file);
+        else
+            side_add_param(params, file->arena, section->entries[i].key, value->type, value->bytes);
     }
     return types_check_all(&values->types, error);
 }

@@ -14,12 +14,23 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A side's kernels, and what its compiler tells of each. */
-typedef struct {
-    StepList steps;
-    Inspection *found;
-    bool all_fit;
-} Kernels;
+void checker_say(Checker *checker, const char *name, const char *text)
+{
+    text_add_wrapped(&checker->out, label_printf("  %-9s ", name).text, text);
+}
+
+void checker_judge(Checker *checker, const char *name, Status status, const char *fine,
+                   const Error *error)
+{
+    checker_say(checker, name,
+                status == STATUS_OK            ? fine
+                : status == STATUS_UNAVAILABLE ? "not checked"
+                                               : "not ok");
+    if (status == STATUS_OK)
+        return;
+    text_printf(&checker->failures, "%s%s: %s", checker->status ? "\n" : "", name, error->message);
+    checker->status = status_worst(checker->status, status);
+}
 
 static void say_each(Checker *checker, const char *name, const Notes *notes)
 {
@@ -34,7 +45,7 @@ static bool check_kernel(Checker *checker, const Side *side, const Step *step, I
     Status status = inspect_source(&checker->platforms, step->source, call, checker->math,
                                    checker->arena, found, &error);
     if (status == STATUS_OK)
-        status = check_element_sizes(side, found, checker->arena, &found->notes, &error);
+        status = check_elements(side, step, found, checker->arena, &found->notes, &error);
     if (status != STATUS_OK && step->name && strstr(text_string(&checker->failures), error.message))
         error_set(&error, "as above"); /* a file that does not compile fails each of its steps */
     const char *fits =
@@ -49,13 +60,14 @@ static bool check_kernel(Checker *checker, const Side *side, const Step *step, I
     return status == STATUS_OK;
 }
 
-static Kernels check_side(Checker *checker, const Side *side)
+/* Returns true if it has kernels, and each fits its call. */
+static bool check_side(Checker *checker, const Side *side, Kernels *kernels)
 {
     StepList steps = side_kernels(side, checker->arena);
-    Kernels kernels = {steps, arena_allocate(checker->arena, steps.count, sizeof(Inspection)),
-                       steps.count > 0};
+    *kernels = (Kernels){steps, arena_allocate(checker->arena, steps.count, sizeof(Inspection))};
+    bool all_fit = steps.count > 0;
     for (size_t i = 0; i < steps.count; i++)
-        kernels.all_fit &= check_kernel(checker, side, steps.items[i], &kernels.found[i]);
+        all_fit &= check_kernel(checker, side, steps.items[i], &kernels->found[i]);
     say_each(checker, "", &side->notes);
     for (size_t i = 0; i < side->buffer_count && steps.count; i++)
         if (buffer_is_output(&side->buffers[i]) &&
@@ -64,7 +76,7 @@ static Kernels check_side(Checker *checker, const Side *side)
                         arena_printf(checker->arena,
                                      "Warning: the call does not pass the output %s.",
                                      side->buffers[i].name));
-    return kernels;
+    return all_fit;
 }
 
 /* How a launch stands to its twin, from the closest to the loosest. */
@@ -76,11 +88,9 @@ static Likeness likeness_of(const Step *step)
     Error ignored;
     if (!step->twin)
         return ALONE;
-    const Launch *cuda = own->api == API_CUDA ? own : step->twin,
-                 *opencl = own->api == API_CUDA ? step->twin : own;
-    return launch_compare(cuda, opencl, true, &ignored) == STATUS_OK    ? EQUAL
-           : launch_compare(cuda, opencl, false, &ignored) == STATUS_OK ? REGROUPED
-                                                                        : UNEQUAL;
+    if (launch_fits_twin(own, step->twin, true, &ignored) == STATUS_OK)
+        return EQUAL;
+    return launch_fits_twin(own, step->twin, false, &ignored) == STATUS_OK ? REGROUPED : UNEQUAL;
 }
 
 static Status check_launches(const Side *side, Arena *arena, Likeness *loosest, Error *error)
@@ -122,27 +132,26 @@ static void check_geometry(Checker *checker, const Case *model, const Kernels *k
 }
 
 /* Says nothing of twins that fit each other. */
-static void compare_twins(Checker *checker, const Side *side, const Step *step,
-                          const Inspection twins[API_COUNT])
+static void compare_twins(Checker *checker, const Step *step, const Side *a, const Inspection *of_a,
+                          const Side *b, const Inspection *of_b)
 {
     Arena *arena = checker->arena;
-    const char *cuda = twins[API_CUDA].precision, *opencl = twins[API_OPENCL].precision;
-    if (cuda && opencl && !same_string(cuda, opencl))
-        checker_say(
-            checker, "precision",
-            arena_printf(arena,
-                         "Warning: the twins' precisions differ: %s in CUDA, and %s in OpenCL.",
-                         cuda, opencl));
+    if (of_a->precision && of_b->precision && !same_string(of_a->precision, of_b->precision))
+        checker_say(checker, "precision",
+                    arena_printf(arena,
+                                 "Warning: the twins' precisions differ: %s in %s, and %s in %s.",
+                                 of_a->precision, API_TITLES[a->target.api], of_b->precision,
+                                 API_TITLES[b->target.api]));
     Notes notes = {0};
     Error error;
-    Status status = check_twin_sizes(side, twins, arena, &notes, &error);
+    Status status = check_twin_sizes(a, of_a, b, of_b, arena, &notes, &error);
     if (status != STATUS_OK)
         checker_judge(checker, "elements", status, NULL, &error);
     const char *warnings[] = {twins_unequal_local(step->source, &step->call, arena),
                               twins_unlike_bindings(step->source, &step->call, arena)};
     for (size_t i = 0; i < COUNT_OF(warnings); i++)
         if (warnings[i])
-            notes_add(&notes, arena, NOTE_WARNING, "unnamed", "Warning: %s.",
+            notes_add(&notes, arena, NOTE_WARNING, "twins-differ", "Warning: %s.",
                       of_first_launch(step, warnings[i], arena));
     say_each(checker, "twins", &notes);
 }
@@ -163,23 +172,23 @@ static void check_case(Checker *checker, const Arguments *deep, size_t index, co
 {
     size_t count = model->side_count;
     Kernels *kernels = arena_allocate(checker->arena, count, sizeof *kernels);
+    bool *fits = arena_allocate(checker->arena, count, sizeof *fits);
+    const Side *sides = model->sides;
     text_add_wrapped(&checker->out, "", model->name);
     for (size_t i = 0; i < count; i++)
-        kernels[i] = check_side(checker, &model->sides[i]);
+        fits[i] = check_side(checker, &sides[i], &kernels[i]);
     if (model->sides->reference)
         check_reference(checker, model->sides->reference);
-    for (size_t i = 0; i < count && model->sides[i].target.api == API_CUDA; i++)
-        for (size_t j = 0, twin = side_twin(model, i); twin < count && j < kernels[i].steps.count;
-             j++)
-            if (kernels[i].steps.items[j]->twin && j < kernels[twin].steps.count)
-                compare_twins(
-                    checker, &model->sides[i], kernels[i].steps.items[j],
-                    (Inspection[]){
-                        [API_CUDA] = kernels[i].found[j], [API_OPENCL] = kernels[twin].found[j]});
+    for (size_t a = 0; a < count; a++)
+        for (size_t b = a + 1; b < count; b++)
+            for (size_t i = 0;
+                 i < twin_kernel_count(&sides[a], &kernels[a], &sides[b], &kernels[b]); i++)
+                compare_twins(checker, kernels[a].steps.items[i], &sides[a], &kernels[a].found[i],
+                              &sides[b], &kernels[b].found[i]);
     check_geometry(checker, model, kernels);
     bool watched = false;
     for (size_t i = 0; deep && i < count; i++)
-        watched |= kernels[i].all_fit && check_deeply(checker, deep, index, &model->sides[i]);
+        watched |= fits[i] && check_deeply(checker, deep, index, &model->sides[i]);
     if (deep && !watched)
         checker_judge(checker, "deep", STATUS_UNAVAILABLE, NULL,
                       &(Error){"no tool could run the case"});

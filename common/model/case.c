@@ -1,6 +1,9 @@
 #include "model/case.h"
 
+#include <stdlib.h>
 #include <strings.h>
+
+const char *const ROLE_NAMES[ROLE_COUNT] = {"in", "out", "inout", "scratch"};
 
 Case case_on(const char *name, const TargetNames *targets, Arena *arena)
 {
@@ -15,15 +18,41 @@ Case case_on(const char *name, const TargetNames *targets, Arena *arena)
     return (Case){.name = name, .stem = name, .sides = sides, .side_count = targets->count};
 }
 
-size_t side_twin(const Case *model, size_t index)
+bool sides_are_twins(const Side *a, const Side *b)
 {
-    const Side *own = &model->sides[index], *other = model->sides;
-    while (
-        other < model->sides + model->side_count &&
-        (other->target.api == own->target.api ||
-         strcasecmp(other->variant ? other->variant : "", own->variant ? own->variant : "") != 0))
-        other++;
-    return (size_t)(other - model->sides);
+    return strcasecmp(a->variant ? a->variant : "", b->variant ? b->variant : "") == 0 &&
+           (a->target.api != b->target.api || params_equal(&a->params, &b->params));
+}
+
+/* A port may choose other groups, and nothing but its twin may know what it should give. */
+void side_set_user_defaults(Side *side)
+{
+    side->moves_buffers = side->describes_code = true;
+    side->checks = (Checks){.tolerance.rtol_from = RTOL_CASE_DEFAULT,
+                            .geometry = SAME_TOTALS,
+                            .guards = true,
+                            .after_timing = true,
+                            .repeats = true,
+                            .agreement = true};
+}
+
+void side_add_param(Params *params, Arena *arena, const char *name, Type type, const void *bytes)
+{
+    Text text = {0};
+    for (size_t field = 0; field < type_field_count(type); field++) {
+        Column lanes = column_of(type, field, bytes);
+        for (size_t i = 0; i < lanes.lanes; i++)
+            text_printf(&text, "%s%s", text.length ? "x" : "",
+                        scalar_format(lanes.scalar, column_read(&lanes, i)).text);
+    }
+    /* By way of its digits, the float nearest to 0.1 is listed as 0.1. */
+    double number = strtod(text_string(&text), NULL);
+    bool is_held = scalar_is_real(type.scalar) ? isfinite(number) : fabs(number) < 0x1p53;
+    if (type.lanes == 1 && is_held)
+        params_set_number(params, arena, name, number);
+    else
+        params_set_text(params, arena, name, text_string(&text));
+    text_release(&text);
 }
 
 static void list_launches(Step *steps, size_t count, bool *seen, Arena *arena, StepList *list)

@@ -9,11 +9,14 @@
 #include "model/tolerance.h"
 
 typedef enum {
-    ROLE_IN,     /* filled once, and must come back unchanged */
-    ROLE_OUT,    /* poisoned, and every value must be written */
-    ROLE_INOUT,  /* restored before every launch, and compared */
-    ROLE_SCRATCH /* never compared; restored before every launch if it has a fill, or poisoned */
+    ROLE_IN,      /* filled once, and must come back unchanged */
+    ROLE_OUT,     /* poisoned, and every value must be written */
+    ROLE_INOUT,   /* restored before every launch, and compared */
+    ROLE_SCRATCH, /* never compared; restored before every launch if it has a fill, or poisoned */
+    ROLE_COUNT
 } Role;
+
+extern const char *const ROLE_NAMES[ROLE_COUNT];
 
 typedef struct {
     const char *name;
@@ -24,8 +27,6 @@ typedef struct {
     Fill fill;     /* FILL_NONE for ROLE_OUT */
     Fill expected; /* FILL_NONE where nothing is expected */
     Fill saved;    /* what an earlier run gave, from --expect; or FILL_NONE */
-    const Field *fields;
-    size_t field_count;
 } BufferSpec;
 
 typedef struct Side Side;
@@ -133,8 +134,15 @@ typedef struct {
 /* A case with a side for each target, which a loader then fills in. */
 Case case_on(const char *name, const TargetNames *targets, Arena *arena);
 
-/* The first side of the other API that is the same variant; or else the number of sides. */
-size_t side_twin(const Case *model, size_t index);
+/* Whether two sides should do the same work: one variant in two APIs, or on two targets of one API
+ * with the same values. */
+bool sides_are_twins(const Side *a, const Side *b);
+
+/* Sets the checks that a user's kernels get, unless their case says otherwise. */
+void side_set_user_defaults(Side *side);
+
+/* Lists a value among a side's parameters: as a number if it is one, or else as text. */
+void side_add_param(Params *params, Arena *arena, const char *name, Type type, const void *bytes);
 
 typedef struct {
     Step **items;

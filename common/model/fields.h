@@ -61,14 +61,4 @@ bool buffers_alike(const BufferSpec *a, const BufferSpec *b);
 Status side_input(const Side *side, const BufferSpec *buffer, size_t first, size_t count,
                   void *values, Error *error);
 
-static inline size_t field_count(const BufferSpec *buffer)
-{
-    return type_field_count(buffer->type);
-}
-
-static inline BufferSpec field_of(const BufferSpec *buffer, size_t index)
-{
-    return (BufferSpec){.saved = *fill_of_field(&buffer->saved, index)};
-}
-
 #endif

@@ -87,6 +87,14 @@ double scalar_least_normal(Scalar scalar)
     return ldexp(1, SCALARS[scalar].least_exponent);
 }
 
+bool scalars_stored_alike(Scalar a, Scalar b)
+{
+    if (scalar_is_real(a) && scalar_is_real(b))
+        return a == b;
+    return scalar_size(a) == scalar_size(b) &&
+           (scalar_is_real(a) == scalar_is_real(b) || scalar_size(a) == sizeof(short));
+}
+
 Scalar scalar_common(Scalar a, Scalar b)
 {
     if (a == SCALAR_UNKNOWN || b == SCALAR_UNKNOWN)

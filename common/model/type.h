@@ -89,6 +89,10 @@ bool type_is_plain(Type type);
 double scalar_epsilon(Scalar scalar);
 double scalar_least_normal(Scalar scalar);
 
+/* Whether a value of one type can be passed as the other. Signed and unsigned integers of one size
+ * can, as in C; and many kernels hold the bits of a half or a bfloat16 in a short. */
+bool scalars_stored_alike(Scalar a, Scalar b);
+
 /* The type in which two can be compared: the real with fewer digits, or for integers a long. */
 Scalar scalar_common(Scalar a, Scalar b);
 

@@ -1,13 +1,8 @@
+/* Sets a case file's kernels against their buffers and their twins, even where only one is run. */
 #include "run/check_twins.h"
 
 #include "verify/inspect.h"
 #include "verify/twin_sources.h"
-
-/* A side's kernels, and what its compiler tells of each. */
-typedef struct {
-    StepList steps;
-    Inspection *found;
-} Kernels;
 
 static StepList users_kernels(const Side *side, Arena *arena)
 {
@@ -19,69 +14,70 @@ static StepList users_kernels(const Side *side, Arena *arena)
 static void inspect_step(CaseRun *run, size_t index, const Step *step, Inspection *found)
 {
     const PreparedSide *prepared = &run->prepared[index];
+    SideResult *side = &run->entry->sides[index];
     Error error;
-    Notes notes = {0};
     watch_enter(index, PHASE_PREPARING);
-    inspect_program(prepared->device->backend, prepared->device->handle,
-                    prepared_program(prepared, step->source), &step->call, run->arena, found,
-                    &error);
-    Status status = step_blame(
-        check_element_sizes(prepared->side, found, run->arena, &notes, &error), step, &error);
-    if (status != STATUS_OK)
-        side_fail(&run->entry->sides[index], status, error.message, run->arena);
+    Status status = inspect_program(prepared->device->backend, prepared->device->handle,
+                                    prepared_program(prepared, step->source), &step->call,
+                                    run->arena, found, &error);
+    if (status == STATUS_OK &&
+        (status = check_elements(prepared->side, step, found, run->arena, &side->notes, &error)))
+        side_fail(side, step_blame(status, step, &error), error.message, run->arena);
     const char *unequal = twins_unequal_local(step->source, &step->call, run->arena);
     if (unequal)
-        notes_add(&notes, run->arena, NOTE_WARNING, "unnamed", "Warning: %s.",
+        notes_add(&side->notes, run->arena, NOTE_WARNING, "local-memory-differs", "Warning: %s.",
                   of_first_launch(step, unequal, run->arena));
-    notes_append(&run->entry->sides[index].notes, run->arena, &notes);
 }
 
 /* A side whose twin is not run may be the right one of the two, so it is only warned. */
 static void check_against_absent_twin(CaseRun *run, size_t index, const Inspection *own)
 {
     const Side *side = &run->model->sides[index];
-    Api other = other_api(side->target.api);
-    Inspection twins[API_COUNT] = {*own, *own};
-    Notes notes = {0};
+    Notes *notes = &run->entry->sides[index].notes;
+    Side absent = {.target.api = other_api(side->target.api)};
+    Inspection other;
     Error error;
     watch_enter(index, PHASE_PREPARING);
     if (inspect_source(&run->devices->platforms, own->call->twin_source, own->call->twin,
-                       run->options->math, run->arena, &twins[other], &error) != STATUS_OK)
-        notes_add(&notes, run->arena, NOTE_REMARK, "unnamed",
+                       run->options->math, run->arena, &other, &error) != STATUS_OK)
+        notes_add(notes, run->arena, NOTE_REMARK, "twin-not-checked",
                   "The sizes of its elements were not compared with the %s twin's; "
                   "`twinbench check` says why.",
-                  API_TITLES[other]);
-    else if (check_twin_sizes(side, twins, run->arena, &notes, &error) != STATUS_OK)
-        notes_add(&notes, run->arena, NOTE_WARNING, "unnamed", "Warning: %s.", error.message);
-    notes_append(&run->entry->sides[index].notes, run->arena, &notes);
+                  API_TITLES[absent.target.api]);
+    else if (check_twin_sizes(side, own, &absent, &other, run->arena, notes, &error) != STATUS_OK)
+        notes_add(notes, run->arena, NOTE_WARNING, NOTE_ELEMENTS_DIFFER, "Warning: %s.",
+                  error.message);
 }
 
-static void check_pair(CaseRun *run, size_t cuda, size_t opencl, const Inspection twins[API_COUNT])
+static void check_pair(CaseRun *run, size_t a, size_t b, const Kernels *kernels)
 {
-    Error error;
-    Status status =
-        check_twin_sizes(&run->model->sides[opencl], twins, run->arena, &run->entry->notes, &error);
-    if (status == STATUS_OK)
-        return;
-    side_fail(&run->entry->sides[cuda], status, error.message, run->arena);
-    side_fail(&run->entry->sides[opencl], status, error.message, run->arena);
+    const Side *sides = run->model->sides;
+    for (size_t i = 0; i < twin_kernel_count(&sides[a], &kernels[a], &sides[b], &kernels[b]); i++) {
+        Error error;
+        Status status =
+            check_twin_sizes(&sides[a], &kernels[a].found[i], &sides[b], &kernels[b].found[i],
+                             run->arena, &run->entry->notes, &error);
+        if (status == STATUS_OK)
+            continue;
+        side_fail(&run->entry->sides[a], status, error.message, run->arena);
+        side_fail(&run->entry->sides[b], status, error.message, run->arena);
+    }
 }
 
-/* Twins have the same steps, so their kernels come in the same order. */
 static void check_side(CaseRun *run, size_t index, const Kernels *kernels)
 {
-    const Side *side = &run->model->sides[index];
-    size_t twin = side_twin(run->model, index);
-    bool absent = twin == run->model->side_count || run->left_out[twin];
-    for (size_t i = 0; i < kernels[index].steps.count; i++) {
+    const Side *sides = run->model->sides;
+    bool has_other_api = false;
+    for (size_t i = 0; i < run->model->side_count; i++) {
+        has_other_api |= !run->left_out[i] && sides[i].target.api != sides[index].target.api &&
+                         sides_are_twins(&sides[i], &sides[index]);
+        if (i < index)
+            check_pair(run, i, index, kernels);
+    }
+    for (size_t i = 0; i < kernels[index].steps.count && !has_other_api; i++) {
         const Inspection *own = &kernels[index].found[i];
-        if (!own->call || !own->call->twin)
-            continue;
-        if (absent && inspection_has_layouts(side, own))
+        if (own->call && own->call->twin && inspection_has_layouts(&sides[index], own))
             check_against_absent_twin(run, index, own);
-        else if (!absent && side->target.api == API_OPENCL && i < kernels[twin].steps.count)
-            check_pair(run, twin, index,
-                       (Inspection[]){[API_CUDA] = kernels[twin].found[i], [API_OPENCL] = *own});
     }
 }
 

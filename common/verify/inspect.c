@@ -12,14 +12,13 @@ Status inspect_program(const Backend *backend, Device *device, Program *program,
     const JobFacts *facts = status == STATUS_OK ? backend->describe(job) : NULL;
     if (facts && facts->parameters) {
         found->call = call;
-        found->parameters = arena_allocate(arena, call->argument_count, sizeof *found->parameters);
-        for (size_t i = 0; i < call->argument_count; i++)
-            found->parameters[i] = facts->parameters->items[i];
+        found->parameters =
+            arena_copy(arena, facts->parameters->items, call->argument_count * sizeof(Parameter));
         found->precision = arena_string(arena, facts->precision);
         found->flags = arena_string(arena, facts->flags);
     }
-    for (size_t i = 0; facts && i < facts->notes.count; i++)
-        notes_add(&found->notes, arena, NOTE_REMARK, "unnamed", "%s", facts->notes.items[i].text);
+    if (facts)
+        notes_append(&found->notes, arena, &facts->notes);
     if (job)
         backend->release(job);
     return status;
@@ -32,13 +31,14 @@ Status inspect_source(Platforms *platforms, const Source *source, const KernelCa
     const Platform *platform = platform_get(platforms, api);
     const Backend *backend = platform->backend;
     *found = (Inspection){0};
-    if (api == API_CUDA ? !backend : platform->status != STATUS_OK)
+    bool needs_device = !DIALECTS[api].compiles_without_device;
+    if (needs_device ? platform->status != STATUS_OK : !backend)
         return FAIL(error, STATUS_UNAVAILABLE, "%s", platform->error.message);
     Device *device = NULL;
     Program *program = NULL;
     Source with_math = *source;
     with_math.math = math;
-    Status status = api == API_CUDA ? STATUS_OK : backend->open(0, &device, error);
+    Status status = needs_device ? backend->open(0, &device, error) : STATUS_OK;
     if (status == STATUS_OK)
         status = backend->build(device, &with_math, &program, error);
     if (status == STATUS_OK)
@@ -98,15 +98,15 @@ static Status check_declared(const BufferSpec *buffer, const Parameter *paramete
                     "asks for as a field",
                     buffer->name, held, taken);
     if (buffer->type.scalar != SCALAR_UNKNOWN && (!type_is_plain(buffer->type) || held % taken))
-        notes_add(notes, arena, NOTE_WARNING, "unnamed",
+        notes_add(notes, arena, NOTE_WARNING, "elements-misfit",
                   "Warning: the elements of %s have %zu bytes, but the kernel's have %zu. "
                   "Three numbers with no padding are declared as %s[3 * LENGTH].",
                   buffer->name, held, taken, type_name(type_of(buffer->type.scalar, 1)).text);
     return STATUS_OK;
 }
 
-Status check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Notes *notes,
-                           Error *error)
+Status check_elements(const Side *side, const Step *step, const Inspection *found, Arena *arena,
+                      Notes *notes, Error *error)
 {
     for (size_t i = 0; found->call && i < found->call->argument_count; i++) {
         if (found->call->arguments[i].kind == ARGUMENT_BUFFER)
@@ -117,16 +117,16 @@ Status check_element_sizes(const Side *side, const Inspection *found, Arena *are
         const BufferSpec *buffer = &side->buffers[found->call->arguments[i].buffer];
         size_t taken = found->parameters[i].size, held = type_size(buffer->type);
         if (taken % held && held % taken && !is_private(buffer))
-            notes_add(notes, arena, NOTE_WARNING, "unnamed",
+            notes_add(notes, arena, NOTE_WARNING, "elements-misfit",
                       "Warning: the elements of %s have %zu bytes, but the kernel's have %zu.",
                       buffer->name, held, taken);
         else if (buffer_bytes(buffer) % taken && !is_private(buffer))
-            notes_add(notes, arena, NOTE_WARNING, "unnamed",
+            notes_add(notes, arena, NOTE_WARNING, "elements-misfit",
                       "Warning: %s has %zu bytes, which is not a whole number of the kernel's "
                       "elements of %zu.",
                       buffer->name, buffer_bytes(buffer), taken);
     }
-    return STATUS_OK;
+    return check_layouts(side, step, found, arena, notes, error);
 }
 
 /* The first parameter that the buffer is passed to; NULL if none, or if its size is unknown. */
@@ -146,31 +146,41 @@ static bool is_part_of(const Parameter *part, const Parameter *whole)
     return part->size == whole->size || (is_plain(part) && whole->size % part->size == 0);
 }
 
-Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Arena *arena,
-                        Notes *notes, Error *error)
+size_t twin_kernel_count(const Side *a, const Kernels *of_a, const Side *b, const Kernels *of_b)
 {
+    size_t count = of_a->steps.count < of_b->steps.count ? of_a->steps.count : of_b->steps.count;
+    bool same_steps = count && (a->target.api == b->target.api || of_a->steps.items[0]->call.twin);
+    return same_steps && sides_are_twins(a, b) ? count : 0;
+}
+
+Status check_twin_sizes(const Side *a, const Inspection *of_a, const Side *b,
+                        const Inspection *of_b, Arena *arena, Notes *notes, Error *error)
+{
+    bool one_api = a->target.api == b->target.api, swapped = a->target.api > b->target.api;
+    const char *names[] = {one_api ? a->name : API_TITLES[a->target.api],
+                           one_api ? b->name : API_TITLES[b->target.api]};
     Strings faults = {0};
-    for (size_t i = 0; i < side->buffer_count; i++) {
-        const BufferSpec *buffer = &side->buffers[i];
-        const Parameter *cuda = parameter_for(&twins[API_CUDA], i);
-        const Parameter *opencl = parameter_for(&twins[API_OPENCL], i);
-        if (!cuda || !opencl || is_private(buffer) || is_declared(buffer) ||
-            is_part_of(cuda, opencl) || is_part_of(opencl, cuda))
+    for (size_t i = 0; i < a->buffer_count; i++) {
+        const BufferSpec *buffer = &a->buffers[i];
+        const Parameter *first = parameter_for(swapped ? of_b : of_a, i);
+        const Parameter *second = parameter_for(swapped ? of_a : of_b, i);
+        if (!first || !second || is_private(buffer) || is_declared(buffer) ||
+            is_part_of(first, second) || is_part_of(second, first))
             continue;
         const char *fault =
-            arena_printf(arena, "an element of %s has %zu bytes in CUDA and %zu in OpenCL",
-                         buffer->name, cuda->size, opencl->size);
+            arena_printf(arena, "an element of %s has %zu bytes in %s and %zu in %s", buffer->name,
+                         first->size, names[swapped], second->size, names[!swapped]);
         /* A lone struct may differ only in the padding at its end. */
-        if (buffer_bytes(buffer) <= cuda->size || buffer_bytes(buffer) <= opencl->size)
-            notes_add(notes, arena, NOTE_WARNING, "unnamed", "Warning: %s.", fault);
+        if (buffer_bytes(buffer) <= first->size || buffer_bytes(buffer) <= second->size)
+            notes_add(notes, arena, NOTE_WARNING, NOTE_ELEMENTS_DIFFER, "Warning: %s.", fault);
         else
             strings_add(&faults, arena, fault);
     }
     if (!faults.count)
         return STATUS_OK;
-    return FAIL(error, STATUS_CHECK,
-                "%s, so the twins do not see the same data. The usual cause is a three-lane "
-                "vector, which OpenCL pads to four; declare the fields in [types], and each side "
-                "gets its own layout",
-                strings_join(&faults, "; ", arena));
+    return FAIL(error, STATUS_CHECK, "%s, so the twins do not see the same data%s",
+                strings_join(&faults, "; ", arena),
+                one_api ? ""
+                        : ". The usual cause is a three-lane vector, which OpenCL pads to four; "
+                          "declare the fields in [types], and each side gets its own layout");
 }

@@ -1,11 +1,13 @@
 /* What a compiler tells of a kernel that is never launched, and whether the elements that it takes
- * have the sizes that its buffers and its twin give them. */
+ * are those that its buffers and its twin have. */
 #ifndef TWINBENCH_VERIFY_INSPECT_H
 #define TWINBENCH_VERIFY_INSPECT_H
 
 #include "backend/platform.h"
 #include "model/case.h"
 #include "source/parameters.h"
+
+#define NOTE_ELEMENTS_DIFFER "element-sizes-differ"
 
 /* Lives in an arena. */
 typedef struct {
@@ -15,11 +17,17 @@ typedef struct {
     Notes notes;
 } Inspection;
 
+/* A side's kernels, and what its compiler tells of each. */
+typedef struct {
+    StepList steps;
+    Inspection *found;
+} Kernels;
+
 /* Checks the call against a program that has been built. */
 Status inspect_program(const Backend *backend, Device *device, Program *program,
                        const KernelCall *call, Arena *arena, Inspection *found, Error *error);
 
-/* Builds it first. nvcc needs no device. OpenCL's compiler belongs to one, and any will do. */
+/* Builds it first, on the API's first device if its compiler needs one. */
 Status inspect_source(Platforms *platforms, const Source *source, const KernelCall *call, Math math,
                       Arena *arena, Inspection *found, Error *error);
 
@@ -27,13 +35,20 @@ Status inspect_source(Platforms *platforms, const Source *source, const KernelCa
  * differently, a buffer that is not declared so. */
 bool inspection_has_layouts(const Side *side, const Inspection *found);
 
-/* Warns of each buffer that cannot be an array of what the kernel takes. A struct that is declared
- * with another size than the kernel's is STATUS_USAGE. */
-Status check_element_sizes(const Side *side, const Inspection *found, Arena *arena, Notes *notes,
-                           Error *error);
+/* Warns of each buffer that cannot be an array of what the kernel takes. A declared struct whose
+ * size or fields are not the kernel's is STATUS_USAGE. */
+Status check_elements(const Side *side, const Step *step, const Inspection *found, Arena *arena,
+                      Notes *notes, Error *error);
 
-/* STATUS_CHECK if the twins step through a buffer in elements of unlike sizes. */
-Status check_twin_sizes(const Side *side, const Inspection twins[API_COUNT], Arena *arena,
-                        Notes *notes, Error *error);
+/* layout.c: the part of that which compares fields. */
+Status check_layouts(const Side *side, const Step *step, const Inspection *found, Arena *arena,
+                     Notes *notes, Error *error);
+
+/* How many kernels two sides have as twins, which come in the same order; or 0. */
+size_t twin_kernel_count(const Side *a, const Kernels *of_a, const Side *b, const Kernels *of_b);
+
+/* STATUS_CHECK if twins step through a buffer of a's in elements of different sizes. */
+Status check_twin_sizes(const Side *a, const Inspection *of_a, const Side *b,
+                        const Inspection *of_b, Arena *arena, Notes *notes, Error *error);
 
 #endif

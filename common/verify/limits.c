@@ -8,16 +8,19 @@
 /* PoCL compiles at the first launch, and aborts if it has no memory for that. */
 enum { RUNTIME_BYTES = 64 << 20 };
 
+Status launch_fits_twin(const Launch *launch, const Launch *twin, bool strict, Error *error)
+{
+    return launch->api <= twin->api ? launch_compare(launch, twin, strict, error)
+                                    : launch_compare(twin, launch, strict, error);
+}
+
 Status check_launch(const Side *side, const Step *step, const Launch *launch,
                     const LaunchLimits *limits, Error *error)
 {
-    TRY(step_blame(launch_check(launch, limits, error), step, error));
-    if (!step->twin || side->checks.geometry == ANY_GEOMETRY)
-        return STATUS_OK;
-    bool is_cuda = launch->api == API_CUDA;
-    return step_blame(launch_compare(is_cuda ? launch : step->twin, is_cuda ? step->twin : launch,
-                                     side->checks.geometry == SAME_GROUPS, error),
-                      step, error);
+    Status status = launch_check(launch, limits, error);
+    if (status == STATUS_OK && step->twin && side->checks.geometry != ANY_GEOMETRY)
+        status = launch_fits_twin(launch, step->twin, side->checks.geometry == SAME_GROUPS, error);
+    return step_blame(status, step, error);
 }
 
 static void add(uint64_t *total, uint64_t bytes)

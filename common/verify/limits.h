@@ -5,6 +5,9 @@
 #include "backend/platform.h"
 #include "model/case.h"
 
+/* As launch_compare, for launches in either order. */
+Status launch_fits_twin(const Launch *launch, const Launch *twin, bool strict, Error *error);
+
 /* A step's launch, as written or as a back end will pass it. One that is illegal within `limits`,
  * or unequal to its twin, is STATUS_CHECK. */
 Status check_launch(const Side *side, const Step *step, const Launch *launch,

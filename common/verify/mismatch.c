@@ -87,9 +87,11 @@ static void read_body(Span body, const Strings *large, Clues *clues)
         const char *token = body.items[i], *next = span_at(body, i + 1);
         clues->uses_atomics |=
             (starts_with(token, "atomic") || starts_with(token, "atom_")) && *next == '(';
-        if (token_among(token, "< >") && *next == *token)
-            read_shift(span_part(body, i + 2 + span_is(body, i + 2, "="), body.count), large,
-                       clues);
+        size_t sign = token_among(token, "<<= >>=")                  ? 1
+                      : token_among(token, "< >") && *next == *token ? 2
+                                                                     : 0;
+        if (sign)
+            read_shift(span_part(body, i + sign, body.count), large, clues);
     }
 }
 

@@ -1,5 +1,6 @@
 """Structs, three-lane vectors, half, a type for each side, NULL and formulas."""
 
+import re
 import shutil
 
 import numpy
@@ -109,12 +110,84 @@ class Structs(PortTest):
             self.entry(case, status=2)[1],
         )
 
+    def test_a_declaration_with_other_fields_than_the_kernels_is_refused(self):
+        for fields, saying in [
+            ("char tag, real mass, short id[2], short last", None),
+            ("uchar flag, char pad[3], real weight, ushort id[3]", None),
+            ("real mass, char tag, char pad[3], short id[3]", "tag is at offset 0 in the kernel"),
+            (
+                "char tag, int mass, short id[3]",
+                "mass (float, at offset 4), where the case has mass",
+            ),
+            ("char tag, real mass, int id[2]", "id (short, at offset 8), where the case has id"),
+            ("layout(16, char tag(0), float mass(4), short id(8, 10))", "at offset 12), where"),
+        ]:
+            with self.subTest(fields):
+                case = self.case(fields=fields)
+                case.write_text(re.sub(r"fields\(tag.*", "ramp", case.read_text()))
+                said = self.entry(case, status=2 if saying else 0)[1]
+                self.assertIn(saying or "", said)
+
+    def test_a_field_of_the_kernels_in_the_cases_padding_is_refused(self):
+        for element, declared, passed in [
+            ("struct { float3 at; float mass, energy; }", "P", "p"),
+            ("struct { float3 at; float mass; struct { char c; } inner; }", "P", "p"),
+            ("struct { float4 at; float mass; }", "P", "p"),
+            ("float4", "float3", "p"),
+            ("struct { float3 at; float mass, energy; }", "P", "value"),
+        ]:
+            with self.subTest(element=element, passed=passed):
+                parameter = "global T *p" if passed == "p" else "T p"
+                self.write("k.cl", f"typedef {element} T; kernel void k({parameter}) {{}}")
+                case = self.write(
+                    "k.ini",
+                    "[types]\nP = float3 at, float mass\n[values]\nvalue = P (mass = 1)\n"
+                    f"[buffers]\np = inout {declared}[32] ramp\n"
+                    f"[opencl]\nfile = k.cl\ncall = k({passed})\n{LAUNCH}",
+                )
+                self.assertIn("where the case has padding", self.entry(case, status=2)[1])
+                self.assertIn("has padding", self.twinbench("check", case, status=2).stderr)
+
+    def test_a_fixed_layout_takes_stored_bytes_and_ignores_their_padding(self):
+        stored = numpy.dtype([("tag", "i1"), ("mass", "f4"), ("id", "i2", 3)], align=True)
+        items = numpy.frombuffer(bytearray(b"\x11" * 32 * 16), stored)
+        items["mass"] = numpy.arange(32)
+        items.tofile(self.folder / "x.bin")
+        doubled = numpy.zeros(32, stored)
+        doubled["tag"], doubled["id"], doubled["mass"] = 0x11, 0x1111, 2 * items["mass"]
+        case = self.case(
+            "[verify]\ny = file(y.bin)\n",
+            "layout(16, char tag(0), float mass(4), short id(8, 10, 12))",
+        )
+        case.write_text(re.sub(r"fields\(tag.*", "file(x.bin)", case.read_text()))
+        doubled.tofile(self.folder / "y.bin")
+        self.assertEqual(self.entry(case)[0]["sides"][0]["matched"], "reference")
+        doubled["id"][31, 2] = 0
+        doubled.tofile(self.folder / "y.bin")
+        self.assertIn("y.id[31].s2, 4369", self.entry(case, status=1)[1])
+
+    def test_a_field_can_have_a_tolerance_of_its_own(self):
+        off = self.other(fault="y[to].mass *= 1.001f")
+        self.entry(self.case(off), status=1)
+        entry, _ = self.entry(self.case(off + "[verify]\ntolerances = y.mass(1e-2, 0)\n"))
+        self.assertIn("y.mass within rtol 0.01", entry["sides"][0]["verification"])
+        self.entry(self.case(off + "[verify]\nrtol = 1\ntolerances = y.mass(1e-4, 0)\n"), status=1)
+        case = self.case("[verify]\ntolerances = y.id(1, 1)\n")
+        self.assert_refused_at(case, "tolerances", "unknown real-valued output 'y.id'")
+
+    def test_saved_data_is_private(self):
+        self.entry(self.case(), "--save-outputs", "saved", "--save-inputs", "saved")
+        modes = {path.stat().st_mode & 0o777 for path in (self.folder / "saved").iterdir()}
+        self.assertEqual(modes, {0o600})
+
     def test_bad_declarations_are_refused_at_their_line(self):
         for fields, saying in [
             ("char tag, Item mass", "contains itself"),
             ("char tag, flaot mass", "unknown type 'flaot'"),
             ("char tag, real tag", "the field 'tag' appears twice"),
             ("char tag, real mass[1 << 40]", "at most 32764 bytes"),
+            ("layout(16, float mass(13))", "at offset 13 does not fit in 16 bytes"),
+            ("layout(16, float mass)", "TYPE NAME(OFFSET, ...)"),
         ]:
             with self.subTest(fields):
                 self.assert_refused_at(self.case(fields=fields), "Item = ", saying)
@@ -183,3 +256,67 @@ class Numbers(PortTest):
             "global int *y", "y[i]++;", "y = inout int[32] formula(100 / (i - 7))", "y"
         )
         self.assertRegex(self.entry(case, status=2)[1], r"k.ini:2: y: .*zero.* 7")
+
+
+BFLOAT16_CASE = """
+[types]
+{types}
+[values]
+a = bfloat16 3
+[buffers]
+x = in bfloat16[32] {fill}
+y = out bfloat16[32]
+[opencl]
+file = k.cl
+call = k(a, x, y, {steps})
+global = 32
+[verify]
+{verify}
+"""
+
+
+class BFloat16(PortTest):
+    def case(self, fill="ramp", steps=0, verify="y = formula(3 * i)", types=""):
+        self.write(
+            "k.cl",
+            """float widen(ushort bits) { return as_float((uint)bits << 16); }
+            kernel void k(ushort a, global const ushort *x, global ushort *y, int steps)
+            {
+                int i = get_global_id(0);
+                y[i] = (as_uint(widen(a) * widen(x[i])) >> 16) + (i == 20) * steps;
+            }""",
+        )
+        case = BFLOAT16_CASE.format(fill=fill, steps=steps, verify=verify, types=types)
+        return self.write("k.ini", case)
+
+    def test_it_is_held_in_a_ushort_and_compared_as_a_real(self):
+        self.assertIn("rtol 0.016", self.entry(self.case(steps=1))[0]["sides"][0]["verification"])
+        self.assertIn("y[20], 62 (got) against 60", self.entry(self.case(steps=8), status=1)[1])
+
+    def test_it_is_saved_and_read_as_its_bits(self):
+        words = ["--save-inputs", "saved", "--save-outputs", "saved"]
+        self.entry(self.case("random(1, 2)", verify=""), *words)
+        bits = numpy.load(self.folder / "saved/k-input-x.npy")
+        values = (bits.astype("uint32") << 16).view("float32")
+        self.assertTrue(1 <= values.min() < values.max() < 2)
+        self.entry(self.case("file(saved/k-input-x.npy)", verify=""), "--expect", "saved")
+        numpy.save(self.folder / "x.npy", values)
+        self.assert_refused_at(self.case("file(x.npy)"), "x = ", "needs its bits as uint16")
+
+    def test_a_case_may_give_that_name_to_a_type_of_its_own(self):
+        entry, _ = self.entry(self.case(types="bfloat16 = ushort", verify="y = zero"))
+        self.assertIn("exactly", entry["sides"][0]["verification"])
+
+    def test_cuda_takes_it_as_its_own_type(self):
+        self.need_nvcc()
+        case = self.case()
+        self.write(
+            "k.cu",
+            """#include <cuda_bf16.h>
+            __global__ void k(__nv_bfloat16 a, const __nv_bfloat16 *x, __nv_bfloat16 *y, int)
+            { y[threadIdx.x] = float(a) * float(x[threadIdx.x]); }""",
+        )
+        cuda = "[cuda]\nfile = k.cu\ncall = k(a, x, y, 0)\nlaunch = <<<1, 32>>>\n"
+        case.write_text(case.read_text() + cuda)
+        self.assertNotIn("Warning", self.twinbench("check", case).stdout)
+        self.entry(case, on=self.gpu_pair())

@@ -216,6 +216,60 @@ class Causes(VerificationTest):
         self.assertIn("in any order", right["verification"])
         self.assertIn("once sorted, 1 of 256 values", wrong["message"])
 
+    def pairs(self, body, key="int", length="n", status=0):
+        """Runs a kernel that writes keys and values, beside a port that is built with PORT=1."""
+        self.write(
+            "k.cl",
+            f"kernel void k(global const float *x, global float *y, global {key} *keys)"
+            f"{{ int i = get_global_id(0), back = PORT ? 255 - i : i; {body} }}",
+        )
+        self.write(
+            "k.ini",
+            "[values]\nn = int 256\n[buffers]\nx = in float[n] random(1, 2)\n"
+            f"y = out float[n]\nkeys = out {key}[{length}]\n[verify]\norder = any\n"
+            "[opencl]\nfile = k.cl\ncall = k(x, y, keys)\nglobal = n\nflags = -DPORT=0\n"
+            "[opencl:port]\nflags = -DPORT=1\n",
+        )
+        return self.sides("k.ini", status=status)[0]
+
+    def test_outputs_of_one_length_are_sorted_together(self):
+        self.assertEqual(self.pairs("keys[back] = i; y[back] = x[i];")["matched"], "twin")
+        for key in ("int", "float"):
+            side = self.pairs("keys[i] = i; y[back] = x[i];", key, status=1)
+            self.assertIn("y and keys have one length", side["message"])
+
+    def test_rounding_that_reorders_near_ties_does_not_break_the_pairs(self):
+        side = self.pairs("keys[back] = i; y[back] = 1 + i / 2 + 1e-6f * (back % 2);", "float")
+        self.assertEqual(side["matched"], "twin")
+
+    def test_outputs_that_are_sorted_apart_are_warned_of(self):
+        side = self.pairs("keys[i] = keys[i + 256] = i; y[back] = x[i];", length="2 * n")
+        self.assertIn("sorted-apart", side["note_codes"])
+
+    def test_expected_values_are_sorted_together_too(self):
+        body = "y[n - 1 - i] = i; t[mode ? i : n - 1 - i] = i;"
+        case = self.case(body, verify="y = ramp\nt = ramp\norder = any")
+        case.write_text(case.read_text().replace("scratch", "out"))
+        right, wrong = self.sides(case, "--set", "mode=0,1", status=1)
+        self.assertEqual([right["status"], wrong["status"]], ["ok", "wrong"])
+
+    def test_a_shift_that_may_be_too_wide_is_named(self):
+        for body, expected, named in [
+            ("1u << (i % 64 > 31 ? 0 : 1)", "constant(2)", False),
+            ("(i << 2) + (i > 31)", "formula(4 * i)", False),
+            ("(1u << low) + (i > 31)", "formula(1 << (i % 8))", False),
+            ("(1u << (i & 31)) * (i < 32)", "formula(1 << (i % 32))", False),
+            ("1u << i", "formula((i < 32) * (1 << (i % 32)))", True),
+            ("(256u >> (uint)x[i]) + 1", "formula((256 >> i) + 1)", True),
+            ("shifted(1, i)", "formula((i < 32) * (1 << (i % 32)))", True),
+        ]:
+            with self.subTest(body):
+                case = self.case(f"int low = i % 8; y[i] = {body};", verify=f"y = {expected}")
+                helper = "uint shifted(uint a, int by) { a <<= by; return a; }"
+                self.write("k.cl", helper + (self.folder / "k.cl").read_text())
+                (side,) = self.sides(case, status=1)
+                self.assertEqual("a shift by 32 or more" in side["message"], named, side["message"])
+
     def test_a_buffer_may_still_be_called_order(self):
         case = self.case("y[i] = x[i];", verify="y = ramp")
         case.write_text(case.read_text().replace("\ny =", "\norder =").replace(" y,", " order,"))
