@@ -36,13 +36,13 @@ static void declare_type(Text *source, const char *name, Scalar scalar, unsigned
 
 void cuda_reflection_source(const Strings *kernels, Text *source)
 {
-    text_add(
-        source,
-        "struct __half;\nstruct __half2;\nnamespace twinbench {\ntypedef unsigned long long Word;\n"
-        "template <class T> struct Code { static const Word value = 0; };\n"
-        "template <class T> struct Code<const T> : Code<T> {};\n"
-        "template <class T> struct Code<T *> {\n"
-        "static const Word value = Code<T>::value & 1 ? 1 : Code<T>::value | 1; };\n");
+    text_add(source,
+             "struct __half;\nstruct __half2;\nstruct __nv_bfloat16;\nstruct __nv_bfloat162;\n"
+             "namespace twinbench {\ntypedef unsigned long long Word;\n"
+             "template <class T> struct Code { static const Word value = 0; };\n"
+             "template <class T> struct Code<const T> : Code<T> {};\n"
+             "template <class T> struct Code<T *> {\n"
+             "static const Word value = Code<T>::value & 1 ? 1 : Code<T>::value | 1; };\n");
     /* A type that is only declared has no size, and void is counted in bytes. */
     text_add(source, "template <class T> char (&size_of(int))[sizeof(T) + 1];\n"
                      "template <class T> char (&size_of(...))[1];\n"
@@ -55,6 +55,8 @@ void cuda_reflection_source(const Strings *kernels, Text *source)
                      "template <class T> struct Size<const volatile T *> : Size<T *> {};\n");
     declare_type(source, "__half", SCALAR_HALF, 1);
     declare_type(source, "__half2", SCALAR_HALF, 2);
+    declare_type(source, "__nv_bfloat16", SCALAR_BFLOAT16, 1);
+    declare_type(source, "__nv_bfloat162", SCALAR_BFLOAT16, 2);
     declare_type(source, "double2", SCALAR_DOUBLE, 2);
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
         declare_type(source, TYPES[i].name, TYPES[i].scalar, 1);

@@ -150,10 +150,11 @@ static void close_type(Pairing *pairing, const Slot *slot, Api api, bool may_cho
     if (!parameter || !is_open(pairing, api, parameter))
         return;
     Type type = twin ? pairing_type(pairing, other, twin) : parameter->declared.type;
+    const DraftKernel *kernel = pairing->kernels[api];
     const TemplateParameter *own =
-        draft_kernel_template(pairing->kernels[api], parameter->declared.spelling);
+        kernel ? draft_kernel_template(kernel, parameter->declared.spelling) : NULL;
     if (type.scalar == SCALAR_UNKNOWN && may_choose && own && !(twin && twin->is_struct))
-        type = template_type(pairing->kernels[api], own, arena);
+        type = template_type(kernel, own, arena);
     if (type.scalar != SCALAR_UNKNOWN)
         *ARENA_PUSH(arena, pairing->open_types, pairing->open_type_count) =
             (OpenType){api, parameter->declared.spelling, type};

@@ -61,7 +61,7 @@ quoted = '$(subst ','\'',$(1))'
 $(BUILD)/configuration: FORCE
 	@mkdir -p $(@D)
 	@echo $(call quoted,$(CC) $(LANGUAGE) $(CODE) $(LDFLAGS) $(APIS) $(FLAGS_cuda) \
-	                    $(FLAGS_opencl) $(NVCCFLAGS)) >$@.new; $(KEEP_IF_SAME)
+	                    $(FLAGS_opencl) $(NVCCFLAGS) $(LLVM)) >$@.new; $(KEEP_IF_SAME)
 
 $(BUILD)/generated/build.c: $(BUILD)/configuration FORCE
 	@mkdir -p $(@D)

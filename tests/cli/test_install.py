@@ -212,6 +212,8 @@ class Install(Commands):
             "slower", self.twinbench("report", *self.save(showcase()), program=program).stdout
         )
         example = prefix / "share/twinbench/examples/stencil.ini"
+        drafted = self.twinbench("draft", example.with_suffix(".cl"), program=program).stdout
+        self.assertRegex(drafted, r"(?m)^\w+ = in float\[")
         words = ["run", "empty", example, "--on", self.cpu(), "--samples", 6, "--json", "out.json"]
         self.twinbench(*words, program=program)
         cases = json.loads((self.folder / "out.json").read_text())["cases"]

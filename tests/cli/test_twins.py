@@ -33,6 +33,15 @@ class TwinTest(CommandTest):
 
 
 class Sizes(TwinTest):
+    def test_a_short_may_hold_a_bfloat16_but_a_half_is_not_one(self):
+        cuda = "#include <cuda_bf16.h>\n__global__ void k(__nv_bfloat16 *x, float *y) { y[I] = 1; }"
+        opencl = "kernel void k(global ushort *x, global float *y) { y[I] = 1; }"
+        self.assertNotIn(
+            "reads it as", self.check(self.case(cuda, opencl, "x = in bfloat16[64] zero"))
+        )
+        said = self.check(self.case(cuda, opencl, "x = in half[64] zero"))
+        self.assertIn("holds half, but the kernel reads it as bfloat16", said)
+
     def structs_and_vectors(self):
         return self.case(
             BODY + "__global__ void k(const Body *x, const float3 *p, const float3 *q,"
