@@ -1,2 +1,0 @@
-#include "source/includes.h"
-#include "source/span.h"
