@@ -135,7 +135,9 @@ static void find_headers(Build *build, const Source *source)
     includes_follow(&build->files, &build->folders, &(Strings){0}, arena);
     program->facts.files_hash = files_hash(&build->files);
     if (here && working_folder_shadows(&build->files)) {
-        program->working_folder = folder;
+        program->change_folder = chdir;
+        program->source_folder = folder;
+        program->working_folder = here;
         add_folder(build, here);
     }
 }
@@ -307,16 +309,13 @@ static bool has_variables(Program *program)
 
 static cl_int run_compiler(const Program *program, cl_program built, const char *flags)
 {
-    int here = program->working_folder ? open(".", O_PATH | O_CLOEXEC) : -1, saved = opencl_mute();
-    cl_int result = here < 0 || chdir(program->working_folder) == 0
-                        ? clBuildProgram(built, 1, &program->device->id, flags, NULL, NULL)
-                        : CL_INVALID_OPERATION;
+    if (program->change_folder && program->change_folder(program->source_folder) != 0)
+        return CL_INVALID_OPERATION;
+    int saved = opencl_mute();
+    cl_int result = clBuildProgram(built, 1, &program->device->id, flags, NULL, NULL);
     opencl_unmute(saved);
-    if (here >= 0 && fchdir(here) != 0)
-        result = CL_INVALID_OPERATION;
-    if (here >= 0)
-        close(here);
-    return result;
+    bool is_back = !program->change_folder || program->change_folder(program->working_folder) == 0;
+    return is_back ? result : CL_INVALID_OPERATION;
 }
 
 static Status build_program(Build *build, Error *error)

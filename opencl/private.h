@@ -31,15 +31,18 @@ struct Queue {
 struct Program {
     Device *device;
     Arena arena;
-    JobFacts facts;             /* what its kernels' jobs start from */
-    const char *path;           /* of a user's file */
-    const char *working_folder; /* to compile it in; or NULL for this process's own */
-    Notes warnings;             /* the compiler's, which end its jobs' notes */
-    const char *options;        /* all that the compiler was given */
-    Binary binary;              /* of a user's file that was compiled already */
+    JobFacts facts;      /* what its kernels' jobs start from */
+    const char *path;    /* of a user's file */
+    Notes warnings;      /* the compiler's, which end its jobs' notes */
+    const char *options; /* all that the compiler was given */
+    Binary binary;       /* of a user's file that was compiled already */
     cl_program built;
     int *folders; /* descriptors that its flags name */
     size_t folder_count;
+    /* chdir, if it must be compiled in its source's folder. libtwinbench does not link that call.
+     */
+    int (*change_folder)(const char *path);
+    const char *source_folder, *working_folder;
 };
 
 struct Buffer {

@@ -156,8 +156,7 @@ static void extract_divergence(Request *request, const Divergence *found, Progra
             extract_check(diff, &pair, &error) == STATUS_OK)
             strings_add(&program->evidence, arena,
                         "To try a fix, --extract FOLDER writes this launch as a case.");
-        if (request->extract &&
-            diffing_extract(diff, &pair, request->extract, &error) == STATUS_OK) {
+        if (request->extract && extract_write(diff, &pair, request->extract, &error) == STATUS_OK) {
             strings_printf(&program->evidence, arena, "This launch is now the case %s.",
                            path_join(request->extract, EXTRACTED_CASE, arena));
             return;
@@ -174,8 +173,7 @@ static Status compare(Request *request, Error *error)
     Arena *arena = &request->result.arena;
     ProgramResult *program = request->result.program = diff_summarise(diff, arena);
     Replayer *replayer = &request->replayer;
-    *replayer =
-        (Replayer){diff, replayer->schedule, request->runs.scratch, .result = &request->result};
+    *replayer = (Replayer){diff, replayer->schedule, .result = &request->result};
     DiffSearch search = search_begin(diff);
     search.replay = request->replays ? replay_agreement : NULL;
     search.context = replayer;
@@ -205,9 +203,10 @@ static Status exit_status(ProgramOutcome outcome, Error *error)
 static Status serve(Request *request, Error *error)
 {
     TRY(read_request(request, error));
-    if (request->commands.count)
+    if (request->commands.count) {
         supervisor_catch_signals(); /* so that Ctrl-C leaves no recording behind */
-    TRY(make_scratch(request, error));
+        TRY(make_scratch(request, error));
+    }
     TRY(open_recordings(request, error));
     TRY(choose_targets(request, error));
     TRY(diffing_pair(&request->diffing, error));

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "command/measuring.h"
-#include "diff/extract.h"
 #include "diff/pairing.h"
 #include "diff/perfetto.h"
 #include "diff/runs.h"
@@ -85,16 +84,6 @@ Status check_outside_recordings(const char *option, const char *path, const Stri
     return is_inside ? FAIL(error, STATUS_USAGE,
                             "--%s would overwrite %s, which is inside a recording", option, path)
                      : STATUS_OK;
-}
-
-Status diffing_extract(Diff *diff, const LaunchPair *pair, const char *folder, Error *error)
-{
-    TRY(extract_check(diff, pair, error));
-    TRY(folder_create(folder, error));
-    Status status = extract_write(diff, pair, folder, error);
-    if (status != STATUS_OK)
-        folder_remove(folder);
-    return status;
 }
 
 Status recordings_trace(const Strings *folders, Text *out, Error *error)

@@ -37,9 +37,6 @@ Status check_new_folder(const char *option, const char *folder, Error *error);
 Status check_outside_recordings(const char *option, const char *path, const Strings *folders,
                                 Error *error);
 
-/* Writes a case in a folder that check_new_folder took, and leaves nothing if it fails. */
-Status diffing_extract(Diff *diff, const LaunchPair *pair, const char *folder, Error *error);
-
 /* For `report`: the trace of any number of recordings. */
 Status recordings_trace(const Strings *folders, Text *out, Error *error);
 

@@ -121,7 +121,7 @@ static Status extract(Diffing *diffing, Arguments *arguments, Error *error)
                      *kernels = kernel->pair ? kernel->pair : &alone;
     TRY(choose_launch(diff, kernels, option_value(arguments, "launch"), &number, error));
     LaunchPair pair = launches_at(diff, kernels, number);
-    TRY(diffing_extract(diff, &pair, folder, error));
+    TRY(extract_write(diff, &pair, folder, error));
     announce(diff, kernel, number, folder, &arguments->arena);
     return STATUS_OK;
 }

@@ -1,183 +1,191 @@
 #include "diff/case_data.h"
 
-#include "base/files.h"
-#include "base/host.h"
-#include "base/numbers.h"
-#include "base/phrase.h"
+#include "case/case_writer.h"
 #include "diff/pairing.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* One buffer of the case, and what it is in each recording that has it. */
 typedef struct {
-    const Operand *operands[2];
-    BufferState states[2];
+    BufferState states[2]; /* with no operand for a side that does not have it */
     bool is_compared;
-    const Arrays
-        *mixed; /* the first's values, but for those of the second that are `apart`; or NULL */
-    double apart;
+    const char *input; /* in place of the recorded one; or NULL */
 } CaseBuffer;
 
-typedef struct {
-    double rtol, atol;
-    bool nonfinite;
-} Leeway;
-
-/* As a case file takes it: an identifier that no other has in any letter case. */
-static const char *take_name(CaseData *data, const char *wanted)
+static const char *take_name(CaseData *data, const Operand *first, const Operand *second)
 {
-    enum { LONGEST_NAME = 64 };
-    static const char *const RESERVED[] = {"NULL", "NAN",      "INFINITY",  "rtol",
-                                           "atol", "geometry", "nonfinite", "order"};
-    const char *stem = is_identifier(wanted) && strlen(wanted) <= LONGEST_NAME ? wanted : "data";
-    for (size_t attempt = 1;; attempt++) {
-        const char *name = attempt == 1 ? stem : arena_printf(data->arena, "%s_%zu", stem, attempt);
-        bool is_free = true;
-        for (size_t i = 0; i < COUNT_OF(RESERVED) + data->taken.count; i++)
-            is_free &= strcasecmp(name, i < COUNT_OF(RESERVED)
-                                            ? RESERVED[i]
-                                            : data->taken.items[i - COUNT_OF(RESERVED)]) != 0;
-        if (is_free) {
-            strings_add(&data->taken, data->arena, name);
-            return name;
-        }
+    bool use_second = !first || (!first->is_named && second && second->is_named);
+    return case_free_name((use_second ? second : first)->name, &data->names, data->arena);
+}
+
+/* The type as it was recorded, whichever API is given it; or else bytes. */
+static Type stored_type(const CaseData *data, Type type, uint64_t size)
+{
+    if (!type.field_count && !type_is_plain(type) && type.scalar != SCALAR_UNKNOWN) {
+        Field *lanes = arena_allocate(data->arena, 1, sizeof *lanes); /* three, padded to four */
+        *lanes = (Field){"xyz", .type = type_of(type.scalar, type.lanes)};
+        type = (Type){.kind = TYPE_STRUCT,
+                      .name = "Padded",
+                      .size = type.size,
+                      .fields = lanes,
+                      .field_count = 1};
+    }
+    if (!type.field_count)
+        type = type_of(type.scalar,
+                       type.lanes == 3 || !type.scalar || size % type_size(type) ? 1 : type.lanes);
+    type.is_fixed = type.field_count > 0;
+    return size % type_size(type) || (data->for_file && !case_can_declare(type))
+               ? type_of(SCALAR_UNKNOWN, 1)
+               : type;
+}
+
+/* A buffer's contents after the launches. With one launch, both arrays are its own. */
+static Arrays outputs_of(const CaseBuffer *buffer)
+{
+    const BufferState *a = &buffer->states[!buffer->states[0].operand];
+    const BufferState *b = &buffer->states[buffer->states[1].operand != NULL];
+    Arrays arrays = arrays_of((const char *[]){a->bytes[AFTER], b->bytes[AFTER]},
+                              (uint64_t[]){a->region.size, b->region.size},
+                              (Type[]){a->region.type, b->region.type});
+    arrays.earlier[0] = a->bytes[BEFORE];
+    arrays.earlier[1] = b->bytes[BEFORE];
+    return arrays;
+}
+
+static bool is_unchanged(size_t index, void *arrays)
+{
+    return arrays_unchanged_at(arrays, index);
+}
+
+/* Whether the case's comparison would find, in the recorded outputs, all that `diff` found. */
+static bool shows_fault(Arrays *arrays, Gap gap, OwnBounds bounds)
+{
+    Tolerance tolerance = {.rtol = bounds.rtol, .atol = bounds.atol};
+    Column first = arrays_column(arrays, 0), second = arrays_column(arrays, 1);
+    return !columns_agree_at(&second, &first, gap.first, tolerance) &&
+           columns_compare(second, first, arrays_length(arrays), tolerance, is_unchanged, arrays)
+                   .count >= gap.beyond;
+}
+
+/* Allows one field what `diff` does. But `diff` takes the larger of a relative and an absolute
+ * bound where a case takes their sum, so where it saw a fault the bounds shrink until that fails.
+ */
+static OwnBounds bounds_for(Arrays *arrays, double given_rtol)
+{
+    static const double ROUND_UP = 1.05; /* before it is cut to two digits */
+    double rtol = outputs_allowed(arrays, given_rtol);
+    Gap gap = arrays_gap(arrays, rtol);
+    double atol = ROUND_UP * fmax(rtol * gap.scale, 2 * gap.cancelled);
+    for (OwnBounds bounds = {.rtol = rtol};; bounds.rtol = rtol / 2, atol /= 2) {
+        bounds.atol = strtod(label_printf("%.2g", atol).text, NULL);
+        if (!gap.beyond || bounds.atol == 0 || shows_fault(arrays, gap, bounds))
+            return bounds;
     }
 }
 
-static const char *better_name(const Operand *const operands[2])
+static bool has_nonfinite(Column column, size_t count)
 {
-    return operands[!operands[0] ||
-                    (!operands[0]->is_named && operands[1] && operands[1]->is_named)]
-        ->name;
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(column_read(&column, i)))
+            return true;
+    return false;
 }
 
-static Status write_data(const CaseData *data, const char *name, const char *ending,
-                         const void *bytes, size_t size, Error *error)
+/* Each real field gets bounds of its own, so that a large one cannot hide a fault in a small one.
+ */
+static void add_bounds(CaseData *data, const CaseBuffer *buffer, const BufferSpec *spec)
 {
-    return file_write(arena_printf(data->arena, "%s/%s%s", data->folder, name, ending), bytes, size,
-                      error);
-}
-
-static Type buffer_type(const CaseBuffer *buffer, uint64_t size)
-{
-    Type type = type_of(SCALAR_UNKNOWN, 1);
-    for (size_t side = 0; side < 2; side++)
-        if (buffer->states[side].region.type.scalar != SCALAR_UNKNOWN && !type.scalar)
-            type = type_of(buffer->states[side].region.type.scalar,
-                           buffer->states[side].region.type.lanes);
-    if (type.lanes == 3 || size % type_size(type))
-        type.lanes = 1;
-    return size % type_size(type) ? type_of(SCALAR_UNKNOWN, 1) : type;
-}
-
-/* The case allows what the comparison of the recordings does. */
-static void widen_leeway(const CaseData *data, const CaseBuffer *buffer, Scalar scalar,
-                         Leeway *leeway)
-{
-    const BufferState *a = &buffer->states[0], *b = &buffer->states[buffer->operands[1] != NULL];
-    if (!scalar_is_real(scalar))
-        return;
-    Arrays arrays = arrays_of((const char *[]){a->bytes[AFTER], b->bytes[AFTER]},
-                              (uint64_t[]){a->region.size, b->region.size},
-                              (Type[]){type_of(scalar, 1), type_of(scalar, 1)});
-    arrays.earlier[0] = a->bytes[BEFORE];
-    arrays.earlier[1] = b->bytes[BEFORE];
-    double rtol = outputs_allowed(&arrays, data->diff->rtol);
-    leeway->rtol = fmax(leeway->rtol, rtol);
-    Gap gap = arrays_gap(&arrays, rtol);
-    leeway->atol = fmax(
-        leeway->atol, fmax(rtol * fmax(gap.scale, arrays_least_scale(&arrays)), 2 * gap.cancelled));
-    const BufferState *longer = b->region.size > a->region.size ? b : a;
-    for (size_t i = 0; i < longer->region.size / scalar_size(scalar) && !leeway->nonfinite; i++)
-        leeway->nonfinite = !isfinite(arrays_value(&arrays, i >= arrays.count && longer == b, i));
+    Tolerance *tolerance = &data->shared.checks.tolerance;
+    OwnBounds *own = (OwnBounds *)tolerance->own;
+    Arrays arrays = outputs_of(buffer);
+    arrays.count = arrays.count * type_size(arrays.types[0]) / type_size(spec->type);
+    arrays.types[0] = arrays.types[1] = spec->type;
+    for (; arrays.field < type_field_count(spec->type); arrays.field++) {
+        if (!scalar_is_real(arrays_scalar(&arrays)))
+            continue;
+        OwnBounds bounds = bounds_for(&arrays, data->diff->rtol);
+        bounds.name = spec->type.field_count ? arena_printf(data->arena, "%s.%s", spec->name,
+                                                            spec->type.fields[arrays.field].name)
+                                             : spec->name;
+        *ARENA_PUSH(data->arena, own, tolerance->own_count) = bounds;
+        for (const BufferState *state = buffer->states; state < buffer->states + 2; state++) {
+            Column column = column_of(spec->type, arrays.field, state->bytes[AFTER]);
+            tolerance->allow_nonfinite |=
+                has_nonfinite(column, state->region.size / column.stride * column.lanes);
+        }
+    }
+    tolerance->own = own;
 }
 
 /* The first's bytes; and where the second's buffer is longer, the rest of that. */
-static Status write_input(const CaseData *data, const CaseBuffer *buffer, const char *name,
-                          uint64_t size, Error *error)
+static const char *input_of(const CaseBuffer *buffer, Arena *arena)
 {
-    void *bytes;
-    TRY(host_allocate(size, &bytes, error));
-    for (size_t side = 2; side-- > 0;)
-        if (buffer->operands[side])
-            memcpy(bytes, buffer->states[side].bytes[BEFORE], buffer->states[side].region.size);
-    if (buffer->mixed) {
-        memcpy(bytes, buffer->mixed->values[0],
-               buffer->mixed->count * type_size(buffer->mixed->types[0]));
-        arrays_take_differing(buffer->mixed, buffer->apart, bytes);
+    const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
+    if (!a->operand || a->region.size >= b->region.size)
+        return (a->operand ? a : b)->bytes[BEFORE];
+    return memcpy(arena_copy(arena, b->bytes[BEFORE], b->region.size), a->bytes[BEFORE],
+                  a->region.size);
+}
+
+/* Each operand that points where this buffer does is given it. */
+static void pass_buffer(CaseData *data, size_t side, Region own, Argument argument)
+{
+    const Kernel *kernel = data->pair->kernels->kernels[side];
+    for (size_t i = 0; i < kernel->operand_count; i++) {
+        Region region = operand_region(&kernel->operands[i], data->pair->launches[side]);
+        if (region.allocation == own.allocation && region.offset == own.offset)
+            data->passed[side][i] = argument;
     }
-    Status status = write_data(data, name, ".in", bytes, size, error);
-    free(bytes);
-    return status;
 }
 
-/* Each operand that points where this buffer does is given its name. */
-static void pass_buffer(CaseData *data, const LaunchPair *pair, const CaseBuffer *buffer,
-                        const char *name)
-{
-    for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0;
-             buffer->operands[side] && i < pair->kernels->kernels[side]->operand_count; i++) {
-            Region region =
-                operand_region(&pair->kernels->kernels[side]->operands[i], pair->launches[side]);
-            if (region.allocation == buffer->states[side].region.allocation &&
-                region.offset == buffer->states[side].region.offset)
-                data->names[side][i] = name;
-        }
-}
-
-static Status add_buffer(CaseData *data, const LaunchPair *pair, const CaseBuffer *buffer,
-                         Leeway *leeway, Error *error)
+static void add_buffer(CaseData *data, const CaseBuffer *buffer)
 {
     const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
     uint64_t size = a->region.size > b->region.size ? a->region.size : b->region.size;
-    Type type = buffer_type(buffer, size);
-    bool is_written = a->is_written || b->is_written;
-    const char *name = take_name(data, better_name(buffer->operands));
-    TRY(write_input(data, buffer, name, size, error));
-    strings_printf(&data->buffers, data->arena, "%s = %s %s[%" PRIu64 "] file(%s.in)", name,
-                   !is_written           ? "in"
-                   : buffer->is_compared ? "inout"
-                                         : "scratch",
-                   type_name(type).text, size / type_size(type), name);
-    pass_buffer(data, pair, buffer, name);
-    if (!is_written || !buffer->is_compared)
-        return STATUS_OK;
-    widen_leeway(data, buffer, type.scalar, leeway);
-    if (pair->launches[1])
-        return STATUS_OK;
-    strings_printf(&data->verify, data->arena, "%s = file(%s.out)", name, name);
-    return write_data(data, name, ".out", a->bytes[AFTER], size, error);
+    Type type = outputs_of(buffer).types[0], own = (a->operand ? a : b)->region.type;
+    type = stored_type(
+        data, type.scalar && type.scalar == own.scalar && own.lanes != 3 ? own : type, size);
+    size_t index = data->shared.buffer_count;
+    BufferSpec *spec = ARENA_PUSH(data->arena, data->shared.buffers, data->shared.buffer_count);
+    *spec = (BufferSpec){
+        take_name(data, a->operand, b->operand),
+        !a->is_written && !b->is_written ? ROLE_IN
+        : buffer->is_compared            ? ROLE_INOUT
+                                         : ROLE_SCRATCH,
+        MEMORY_DEVICE,
+        type,
+        size / type_size(type),
+        .fill = fill_of_bytes(buffer->input ? buffer->input : input_of(buffer, data->arena))};
+    for (size_t side = 0; side < 2; side++)
+        if (buffer->states[side].operand)
+            pass_buffer(data, side, buffer->states[side].region,
+                        (Argument){ARGUMENT_BUFFER, spec->name, type, .buffer = index});
+    if (spec->role == ROLE_INOUT)
+        add_bounds(data, buffer, spec);
+    if (spec->role == ROLE_INOUT && !data->pair->launches[1])
+        spec->expected = fill_of_bytes(a->bytes[AFTER]);
 }
 
-/* Whether it is memory that the case does not have yet. */
-static bool take_state(CaseData *data, const LaunchPair *pair, size_t side, const Operand *operand,
-                       CaseBuffer *buffer)
+/* Returns true if the operand has data, and is memory that the case does not have yet. */
+static bool take_state(CaseData *data, size_t side, const Operand *operand, CaseBuffer *buffer)
 {
-    BufferState state = buffer_state(data->diff, operand, pair->launches[side]);
-    if (data->names[side][operand - pair->kernels->kernels[side]->operands] || !state.region.size ||
-        !state.bytes[BEFORE] || !state.bytes[AFTER])
-        return false;
-    buffer->operands[side] = operand;
-    buffer->states[side] = state;
-    return true;
+    BufferState *state = &buffer->states[side];
+    *state = buffer_state(data->diff, operand, data->pair->launches[side]);
+    return !data->passed[side][operand - data->pair->kernels->kernels[side]->operands].name &&
+           state->region.size && state->bytes[BEFORE] && state->bytes[AFTER];
 }
 
-/* Not where the precisions differ, which in structs only the sizes show; nor where unlike inputs
- * gave the same outputs, as in another layout. */
+/* Not where the types differ, which for unknown ones only the sizes show; nor where unlike inputs
+ * gave the same outputs, as they do in another layout. */
 static bool can_share(const CaseBuffer *buffer, bool outputs_agree)
 {
     const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
-    Scalar x = a->region.type.scalar, y = b->region.type.scalar;
+    Arrays arrays = outputs_of(buffer);
     bool has_symbol = a->operand->kind == OPERAND_SYMBOL || b->operand->kind == OPERAND_SYMBOL;
     uint64_t sizes[] = {a->region.size, b->region.size};
-    bool are_structs = x == SCALAR_UNKNOWN && y == SCALAR_UNKNOWN;
-    if (are_structs ? sizes[0] == 2 * sizes[1] || sizes[1] == 2 * sizes[0]
-                    : scalar_is_real(x) && scalar_is_real(y) && x != y)
+    if (type_is_known(arrays.types[0]) ? !types_equal(arrays.types[0], arrays.types[1])
+                                       : sizes[0] == 2 * sizes[1] || sizes[1] == 2 * sizes[0])
         return false;
     if (a->is_written || b->is_written)
         return !has_symbol;
@@ -188,99 +196,120 @@ static bool can_share(const CaseBuffer *buffer, bool outputs_agree)
 }
 
 /* The second's buffer for LaunchPair.own_input. The first then gets one of its own too. */
-static Status add_own_input(CaseData *data, const LaunchPair *pair, Leeway *leeway, Error *error)
+static Status add_own_input(CaseData *data, Error *error)
 {
+    const LaunchPair *pair = data->pair;
     Arrays arrays;
-    CaseBuffer buffer = {.mixed = &arrays, .apart = pair->apart};
+    CaseBuffer buffer = {0};
     if (buffer_compare(data->diff, pair->own_input, pair, BEFORE, (Region[2]){0}, &arrays) !=
             VALUES_AVAILABLE ||
         !types_equal(arrays.types[0], arrays.types[1]) ||
-        !take_state(data, pair, 1, pair->own_input->operands[1], &buffer))
+        !take_state(data, 1, pair->own_input->operands[1], &buffer))
         return FAIL(error, STATUS_UNAVAILABLE, "the two inputs cannot be mixed");
-    return add_buffer(data, pair, &buffer, leeway, error);
+    char *mixed = arena_copy(data->arena, arrays.values[1], buffer.states[1].region.size);
+    buffer.input = memcpy(mixed, arrays.values[0], arrays.count * type_size(arrays.types[0]));
+    for (; arrays.field < type_field_count(arrays.types[0]); arrays.field++)
+        arrays_take_differing(&arrays, pair->apart, mixed);
+    add_buffer(data, &buffer);
+    return STATUS_OK;
 }
 
-static Status add_buffers(CaseData *data, const LaunchPair *pair, Leeway *leeway, Error *error)
+/* Bytes of an unknown type may differ by rounding alone, so a replay does not judge by them.
+ * Returns true if the recorded outputs differ. */
+static bool add_shared(CaseData *data, const BufferPair *both, bool outputs_agree)
 {
-    bool agree = pair->launches[1] && launches_agree(data->diff, pair) == THEY_AGREE;
-    if (pair->own_input)
-        TRY(add_own_input(data, pair, leeway, error));
-    for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
-        const BufferPair *both = &pair->kernels->buffers[i];
-        CaseBuffer buffer = {.is_compared = !both->operands[0]->is_ignored};
-        if (take_state(data, pair, 0, both->operands[0], &buffer) &&
-            take_state(data, pair, 1, both->operands[1], &buffer) && can_share(&buffer, agree))
-            TRY(add_buffer(data, pair, &buffer, leeway, error));
+    Difference difference = {.buffer = both};
+    Region regions[2];
+    bool differs =
+        buffer_compare(data->diff, both, data->pair, AFTER, regions, &difference.arrays) ==
+            VALUES_AVAILABLE &&
+        difference_measure(&difference, regions, (Allowance){data->diff->rtol, .is_output = true});
+    CaseBuffer buffer = {.is_compared = !both->operands[0]->is_ignored &&
+                                        (data->for_file || !difference_is_untyped(&difference))};
+    if (take_state(data, 0, both->operands[0], &buffer) &&
+        take_state(data, 1, both->operands[1], &buffer) && can_share(&buffer, outputs_agree))
+        add_buffer(data, &buffer);
+    const Argument *passed[2];
+    for (size_t side = 0; side < 2; side++)
+        passed[side] = &data->passed[side][both->operands[side] -
+                                           data->pair->kernels->kernels[side]->operands];
+    if (differs && (!passed[0]->name || passed[0]->name != passed[1]->name ||
+                    data->shared.buffers[passed[0]->buffer].role != ROLE_INOUT))
+        data->uncompared = buffer_name(both);
+    return differs;
+}
+
+static void add_unshared(CaseData *data, size_t side)
+{
+    const Kernel *kernel = data->pair->kernels->kernels[side];
+    for (const Operand *operand = kernel->operands;
+         operand < kernel->operands + kernel->operand_count; operand++) {
+        CaseBuffer buffer = {.is_compared =
+                                 !data->pair->launches[1] && operand->kind == OPERAND_POINTER};
+        if (take_state(data, side, operand, &buffer))
+            add_buffer(data, &buffer);
     }
-    for (size_t side = 0; side < 2 && pair->launches[side]; side++)
-        for (size_t i = 0; i < pair->kernels->kernels[side]->operand_count; i++) {
-            const Operand *operand = &pair->kernels->kernels[side]->operands[i];
-            CaseBuffer buffer = {.is_compared =
-                                     !pair->launches[1] && operand->kind == OPERAND_POINTER};
-            if (take_state(data, pair, side, operand, &buffer))
-                TRY(add_buffer(data, pair, &buffer, leeway, error));
-        }
-    return data->diff->status;
 }
 
-/* Whether its text reads back as the same bytes. */
-static bool can_be_spelt(const ValuePair *value, size_t side)
+static void add_value(CaseData *data, const ValuePair *value, size_t side)
 {
-    Type type = value->types[side];
-    for (size_t i = 0; i < type.lanes && scalar_is_real(type.scalar); i++) {
-        double lane = (double)scalar_read(type.scalar, value->bytes[side], i);
-        if (!isfinite(lane) || (lane == 0 && signbit(lane)))
-            return false;
-    }
-    return type.scalar != SCALAR_UNKNOWN && type.lanes != 3;
+    const char *name = take_name(data, value->operands[0], value->operands[1]);
+    Type type = stored_type(data, value->types[side], value->sizes[side]);
+    if (type_size(type) != value->sizes[side])
+        type = type_of(SCALAR_UNKNOWN, 1);
+    data->passed[side][value->operands[side]->index] = (Argument){
+        ARGUMENT_VALUE, name, type, .bytes = value->bytes[side], .size = value->sizes[side]};
+    if (type_is_known(type))
+        side_add_param(&data->shared.params, data->arena, name, type, value->bytes[side]);
 }
 
-static Status add_value(CaseData *data, const ValuePair *value, size_t side, const char *wanted,
-                        Error *error)
+static bool follows_download(const Recording *recording, const Event *launch)
 {
-    const char *name = data->names[side][value->operands[side]->index] = take_name(data, wanted);
-    if (can_be_spelt(value, side)) {
-        strings_printf(&data->values, data->arena, "%s = %s %s", name,
-                       type_name(value->types[side]).text, value_text(value, side, data->arena));
-        return STATUS_OK;
-    }
-    strings_printf(&data->values, data->arena, "%s = bytes file(%s.in)", name, name);
-    return write_data(data, name, ".in", value->bytes[side], value->sizes[side], error);
+    const Event *event = recording->events;
+    while (event < launch &&
+           (event->kind != EVENT_TRANSFER || event->transfer->direction != DIRECTION_DOWNLOAD))
+        event++;
+    return event < launch;
 }
 
-/* Values that the host worked out from drifting results are an input like any other. */
-static Status add_values(CaseData *data, const LaunchPair *pair, Error *error)
+/* A value that the host worked out from drifting results is an input like any other, so the sides
+ * share one that differs only by rounding. With `only_equal` they do not: it may be the fault. */
+static void add_values(CaseData *data, bool only_equal)
 {
-    ValuePairs values = pair_values(pair, data->arena);
+    ValuePairs values = pair_values(data->pair, data->arena);
     for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
         const Operand *const *operands = value->operands;
+        if (operands[0])
+            add_value(data, value, 0);
         if (operands[0] && operands[1] && value->sizes[0] == value->sizes[1] &&
-            value->types[0].scalar == value->types[1].scalar &&
-            value->gap <= rounding_allowed(value->scalar, data->diff->rtol)) {
-            TRY(add_value(data, value, 0, better_name(operands), error));
-            data->names[1][operands[1]->index] = data->names[0][operands[0]->index];
-            continue;
-        }
-        for (size_t side = 0; side < 2; side++)
-            if (operands[side])
-                TRY(add_value(data, value, side, better_name(operands), error));
+            types_equal(value->types[0], value->types[1]) &&
+            value->gap <= (only_equal ? 0 : rounding_allowed(value->scalar, data->diff->rtol)))
+            data->passed[1][operands[1]->index] = data->passed[0][operands[0]->index];
+        else if (operands[1])
+            add_value(data, value, 1);
     }
-    return STATUS_OK;
 }
 
-Status case_data_write(CaseData *data, const LaunchPair *pair, Error *error)
+Status case_data_make(CaseData *data, Error *error)
 {
-    for (size_t side = 0; side < 2 && pair->launches[side]; side++)
-        data->names[side] = arena_allocate(data->arena, pair->kernels->kernels[side]->operand_count,
-                                           sizeof(char *));
-    Leeway leeway = {0};
-    TRY(add_buffers(data, pair, &leeway, error));
-    TRY(add_values(data, pair, error));
-    if (leeway.rtol > 0)
-        strings_printf(&data->verify, data->arena, "rtol = %g", leeway.rtol);
-    if (leeway.atol > 0)
-        strings_printf(&data->verify, data->arena, "atol = %.2g", leeway.atol);
-    if (leeway.nonfinite)
-        strings_add(&data->verify, data->arena, "nonfinite = allow");
-    return STATUS_OK;
+    const LaunchPair *pair = data->pair;
+    size_t sides = pair->launches[1] ? 2 : 1;
+    bool agree = sides == 2 && launches_agree(data->diff, pair) == THEY_AGREE, differ = false;
+    side_set_user_defaults(&data->shared);
+    for (size_t side = 0; side < sides; side++)
+        data->passed[side] = arena_allocate(
+            data->arena, pair->kernels->kernels[side]->operand_count, sizeof(Argument));
+    if (pair->own_input)
+        TRY(add_own_input(data, error));
+    for (size_t i = 0; i < pair->kernels->buffer_count; i++)
+        differ |= add_shared(data, &pair->kernels->buffers[i], agree);
+    for (size_t side = 0; side < sides; side++)
+        add_unshared(data, side);
+    add_values(data, (differ && data->for_file) ||
+                         !follows_download(data->diff->recordings[0], pair->launches[0]));
+    Tolerance *tolerance = &data->shared.checks.tolerance;
+    if (tolerance->own_count == 1)
+        *tolerance = (Tolerance){tolerance->own->rtol, tolerance->own->atol,
+                                 .allow_nonfinite = tolerance->allow_nonfinite};
+    return data->diff->status;
 }

@@ -1,21 +1,25 @@
-/* The buffers and values of a case that is made from a launch, or from a pair of them. */
+/* The buffers, values and tolerances of a case that is made from a launch, or from a pair. */
 #ifndef TWINBENCH_DIFF_CASE_DATA_H
 #define TWINBENCH_DIFF_CASE_DATA_H
 
 #include "diff/diff.h"
+#include "model/case.h"
 
-/* Set the first three. It lives in `arena`, with data files in `folder`. */
+/* Set the first four. The rest lives in `arena`, and refers to the recordings' data. */
 typedef struct {
     Diff *diff;
-    const char *folder;
+    const LaunchPair *pair; /* which may have no second kernel and launch */
+    bool for_file;          /* it is to be extracted, and not replayed */
     Arena *arena;
 
-    const char **names[2]; /* by operand: what a call passes; NULL if the case has nothing */
-    Strings values, buffers, verify; /* the lines of those sections */
-    Strings taken;                   /* names that are in use */
+    Side shared;         /* what the sides have in common: buffers, params and checks */
+    Argument *passed[2]; /* by operand; with no name where the case has nothing for it */
+    /* An output that differs between the recordings, but that the case does not compare; or NULL */
+    const char *uncompared;
+    Strings names; /* those in use */
 } CaseData;
 
-/* The pair may have no second kernel and launch. Both sides get the first's inputs. */
-Status case_data_write(CaseData *data, const LaunchPair *pair, Error *error);
+/* Both sides get the first's inputs. */
+Status case_data_make(CaseData *data, Error *error);
 
 #endif

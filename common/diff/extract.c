@@ -2,11 +2,15 @@
 
 #include "base/files.h"
 #include "base/phrase.h"
-#include "diff/case_code.h"
-#include "diff/case_data.h"
+#include "case/case_writer.h"
+#include "source/binary.h"
+#include "source/mangled.h"
 
-#include <inttypes.h>
+#include <ctype.h>
 #include <string.h>
+
+/* Where the files of a case in memory seem to be. */
+static const char FOLDER[] = "/recorded";
 
 static Status check_launch(const Event *launch, Error *error)
 {
@@ -42,76 +46,122 @@ static bool is_null(const RecordedArgument *argument)
             memcmp(argument->bytes, ZEROS, sizeof ZEROS) == 0);
 }
 
-static Status spell_arguments(const CaseData *data, const LaunchPair *pair, size_t side,
-                              Strings *arguments, Error *error)
+/* The source's name lets the case be pointed at that source. An overloaded one would not do. */
+static const char *name_for_call(const RecordedKernel *kernel, Arena *arena)
 {
-    const RecordedCall *call = pair->launches[side]->launch.call;
+    const char *name = demangle(kernel->name, arena).name, *symbol;
+    Binary binary = {kernel->code->bytes, kernel->code->size};
+    Error unknown;
+    for (const char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr("_:<>,*&+-() ", *at))
+            return kernel->name;
+    return binary_find_kernel(binary, name, arena, &symbol, &unknown) == STATUS_OK &&
+                   same_string(symbol, kernel->name)
+               ? name
+               : kernel->name;
+}
+
+/* The headers get a folder for each side and names that do not tell the side, so that two equal
+ * sources stay equal. */
+static Status make_source(const Code *code, const char *name, Arena *arena, Source *source,
+                          Error *error)
+{
+    const char *headers = arena_printf(arena, "%s-headers", name);
+    TRY(code_source(code, path_join(FOLDER, headers, arena), "header", arena, source, error));
+    SourceFile *files = arena_copy(arena, source->files, source->file_count * sizeof *files);
+    source->path = files->path =
+        arena_printf(arena, "%s/%s%s", FOLDER, name, strrchr(files->path, '.'));
+    source->folder = FOLDER;
+    source->files = files;
+    if (source->file_count > 1)
+        strings_printf(&source->flags, arena, "-I%s", headers);
+    return STATUS_OK;
+}
+
+static Status make_call(const CaseData *data, size_t side, KernelCall *call, Error *error)
+{
+    static const uint64_t NOWHERE = 0;
+    const RecordedCall *recorded = data->pair->launches[side]->launch.call;
+    const Kernel *kernel = data->pair->kernels->kernels[side];
+    *call = (KernelCall){
+        recorded->kernel->code->kind == CODE_CUBIN ? name_for_call(recorded->kernel, data->arena)
+                                                   : recorded->kernel->name,
+        recorded->launch, data->passed[side], .argument_count = recorded->argument_count};
     for (size_t i = 0; i < call->argument_count; i++) {
-        const RecordedArgument *argument = &call->arguments[i];
-        if (data->names[side][i])
-            strings_add(arguments, data->arena, data->names[side][i]);
-        else if (argument->kind == PASSED_LOCAL)
-            strings_printf(arguments, data->arena, "local(%" PRIu64 ")", argument->size);
-        else if (is_null(argument))
-            strings_add(arguments, data->arena, "NULL");
-        else
-            return FAIL(error, STATUS_UNAVAILABLE,
-                        "argument %zu of %s is nothing that was recorded", i + 1,
-                        pair->kernels->kernels[side]->name);
+        const RecordedArgument *argument = &recorded->arguments[i];
+        if (call->arguments[i].name)
+            continue;
+        if (argument->kind != PASSED_LOCAL && !is_null(argument))
+            return FAIL(error, STATUS_UNAVAILABLE, "argument %zu of %s was not recorded", i + 1,
+                        kernel->name);
+        call->arguments[i] =
+            argument->kind == PASSED_LOCAL
+                ? (Argument){ARGUMENT_LOCAL, "local", type_of(SCALAR_UNKNOWN, 1),
+                             .size = argument->size}
+                : (Argument){ARGUMENT_NULL, "NULL", .bytes = &NOWHERE, .size = sizeof NOWHERE};
+    }
+    /* A variable whose name is no identifier is one of the compiler's own constants. */
+    for (size_t i = 0; i < kernel->operand_count; i++) {
+        Argument symbol = data->passed[side][i];
+        if (kernel->operands[i].kind != OPERAND_SYMBOL || !symbol.name ||
+            !is_identifier(kernel->operands[i].symbol))
+            continue;
+        symbol.name = kernel->operands[i].symbol;
+        symbol.size = buffer_bytes(&data->shared.buffers[symbol.buffer]);
+        *ARENA_PUSH(data->arena, call->symbols, call->symbol_count) = symbol;
     }
     return STATUS_OK;
 }
 
-static const char *spell_sizes(Shape shape, int rank, Arena *arena)
-{
-    Strings sizes = {0};
-    for (int i = 0; i < rank; i++)
-        strings_printf(&sizes, arena, "%" PRIu64, shape.axis[i]);
-    return strings_join(&sizes, ", ", arena);
-}
-
-static void add_launch(const Launch *launch, Strings *lines, Arena *arena)
-{
-    if (launch->api == API_CUDA) {
-        strings_printf(lines, arena, "launch = %s", launch_format(launch).text);
-        return;
-    }
-    int rank = launch_rank(launch);
-    strings_printf(lines, arena, "global = %s", spell_sizes(launch->extent, rank, arena));
-    strings_printf(lines, arena, "local = %s",
-                   launch->group_auto ? "auto" : spell_sizes(launch->group, rank, arena));
-}
-
-static Status spell_side(const CaseData *data, const LaunchPair *pair, size_t side, Strings *lines,
-                         Error *error)
+static Status make_side(const CaseData *data, size_t index, Side *side, Error *error)
 {
     Arena *arena = data->arena;
-    const RecordedCall *call = pair->launches[side]->launch.call;
-    const Kernel *kernel = pair->kernels->kernels[side];
-    Strings arguments = {0}, symbols = {0};
-    CaseCode code;
-    TRY(case_code_write(call->kernel, data->folder, data->diff->names[side], arena, &code, error));
-    TRY(spell_arguments(data, pair, side, &arguments, error));
-    strings_printf(lines, arena, "file = %s", code.file);
-    if (*code.flags)
-        strings_printf(lines, arena, "flags = %s", code.flags);
-    strings_printf(lines, arena, "call = %s(%s)", code.kernel,
-                   strings_join(&arguments, ", ", arena));
-    add_launch(&call->launch, lines, arena);
-    for (size_t i = 0; i < kernel->operand_count; i++)
-        if (kernel->operands[i].kind == OPERAND_SYMBOL && data->names[side][i] &&
-            is_identifier(kernel->operands[i].symbol))
-            strings_printf(&symbols, arena, "%s=%s", kernel->operands[i].symbol,
-                           data->names[side][i]);
-    if (symbols.count)
-        strings_printf(lines, arena, "symbols = %s", strings_join(&symbols, ", ", arena));
+    const RecordedCall *recorded = data->pair->launches[index]->launch.call;
+    Step *step = arena_allocate(arena, 1, sizeof *step);
+    step->source = arena_allocate(arena, 1, sizeof *step->source);
+    *side = data->shared;
+    side->target.api = recorded->launch.api;
+    side->name = API_NAMES[side->target.api];
+    side->steps = step;
+    side->step_count = 1;
+    TRY(make_source(recorded->kernel->code, data->diff->names[index], arena, step->source, error));
+    TRY(make_call(data, index, &step->call, error));
+    strings_add(&step->source->kernels, arena, step->call.kernel);
     return STATUS_OK;
 }
 
-static void add_section(Strings *parts, const char *heading, const Strings *lines, Arena *arena)
+/* In one API the sides are variants, and in two they are twins. */
+static void relate_sides(const Diff *diff, Side sides[2], Arena *arena)
 {
-    if (lines->count)
-        strings_printf(parts, arena, "[%s]\n%s\n", heading, strings_join(lines, "\n", arena));
+    for (size_t i = 0; i < 2; i++) {
+        Step *own = sides[i].steps, *other = sides[!i].steps;
+        if (!shape_equal(launch_items(&own->call.launch), launch_items(&other->call.launch)))
+            sides[i].checks.geometry = ANY_GEOMETRY;
+        if (sides[0].target.api == sides[1].target.api) {
+            sides[i].variant = diff->names[i];
+            sides[i].name = arena_printf(arena, "%s-%s", sides[i].name, sides[i].variant);
+        } else {
+            own->twin = &other->call.launch;
+            own->call.twin = &other->call;
+            own->call.twin_source = other->source;
+        }
+    }
+}
+
+Status extract_case(CaseData *data, Case *model, Error *error)
+{
+    TRY(extract_check(data->diff, data->pair, error));
+    TRY(case_data_make(data, error));
+    *model = (Case){.name = "replay",
+                    .stem = "replay",
+                    .sides = arena_allocate(data->arena, 2, sizeof(Side)),
+                    .side_count = data->pair->launches[1] ? 2 : 1,
+                    .isolated = true};
+    for (size_t i = 0; i < model->side_count; i++)
+        TRY(make_side(data, i, &model->sides[i], error));
+    if (model->side_count == 2)
+        relate_sides(data->diff, model->sides, data->arena);
+    return STATUS_OK;
 }
 
 static const char *introduction(const Diff *diff, const LaunchPair *pair, Arena *arena)
@@ -133,39 +183,20 @@ static const char *introduction(const Diff *diff, const LaunchPair *pair, Arena 
         what);
 }
 
-static Status write_case(CaseData *data, const LaunchPair *pair, Error *error)
-{
-    Arena *arena = data->arena;
-    const Diff *diff = data->diff;
-    const Launch *first = &pair->launches[0]->launch.call->launch;
-    const Launch *second = pair->launches[1] ? &pair->launches[1]->launch.call->launch : NULL;
-    Strings parts = {0};
-    TRY(case_data_write(data, pair, error));
-    strings_add(&parts, arena, introduction(diff, pair, arena));
-    add_section(&parts, "values", &data->values, arena);
-    add_section(&parts, "buffers", &data->buffers, arena);
-    for (size_t side = 0; side < 2 && pair->launches[side]; side++) {
-        Strings lines = {0};
-        const char *api = API_NAMES[diff->recordings[side]->api];
-        TRY(spell_side(data, pair, side, &lines, error));
-        add_section(&parts,
-                    second && second->api == first->api
-                        ? arena_printf(arena, "%s:%s", api, diff->names[side])
-                        : api,
-                    &lines, arena);
-    }
-    if (second && !shape_equal(launch_items(first), launch_items(second)))
-        strings_add(&data->verify, arena, "geometry = free");
-    add_section(&parts, "verify", &data->verify, arena);
-    const char *text = strings_join(&parts, "\n", arena);
-    return file_write(path_join(data->folder, EXTRACTED_CASE, arena), text, strlen(text), error);
-}
-
 Status extract_write(Diff *diff, const LaunchPair *pair, const char *folder, Error *error)
 {
-    TRY(extract_check(diff, pair, error));
     Arena arena = {0};
-    Status status = write_case(&(CaseData){diff, folder, .arena = &arena}, pair, error);
+    CaseData data = {diff, pair, .for_file = true, .arena = &arena};
+    Case model;
+    Status status = extract_case(&data, &model, error);
+    if (status == STATUS_OK && data.uncompared)
+        status = FAIL(error, STATUS_UNAVAILABLE,
+                      "%s differs, but the two kernels hold it in different types or places, so a "
+                      "case of both would not compare it; extract each recording alone",
+                      data.uncompared);
+    if (status == STATUS_OK)
+        status = case_write(&model, introduction(diff, pair, &arena),
+                            path_join(folder, EXTRACTED_CASE, &arena), error);
     arena_release(&arena);
     return status;
 }

@@ -1,22 +1,37 @@
 #include "diff/replay.h"
 
-#include "base/files.h"
 #include "diff/extract.h"
 #include "diff/summary.h"
 
 #include <math.h>
 #include <string.h>
 
-static Status run_case(Replayer *replayer, const LaunchPair *pair, const char *folder, bool timed,
-                       Result *part, Error *error)
+/* A replay's own result, and the output that it left uncompared; see CaseData. */
+typedef struct {
+    Result result;
+    const char *uncompared;
+} Replay;
+
+static Status run_case(Replayer *replayer, const LaunchPair *pair, bool timed, Replay *replay,
+                       Error *error)
 {
     Schedule schedule = replayer->schedule;
-    const char *path = path_join(folder, EXTRACTED_CASE, &part->arena);
-    schedule.options.verify_only = !timed;
-    TRY(folder_create(folder, error));
-    TRY(extract_write(replayer->diff, pair, folder, error));
-    TRY(plan_add(&schedule.plan, &(Strings){&path, 1}, &(Strings){0}, &part->arena, error));
-    return schedule_run(&schedule, part, error);
+    const TargetNames *targets = &schedule.plan.targets;
+    Arena arena = {0};
+    CaseData data = {replayer->diff, pair, .arena = &arena};
+    Case model;
+    Status status = extract_case(&data, &model, error);
+    if (status == STATUS_OK) {
+        for (size_t side = 0; side < 2; side++)
+            model.sides[side].target = targets->items[side % targets->count];
+        schedule.plan.cases = &model;
+        schedule.plan.count = 1;
+        schedule.options.verify_only = !timed;
+        replay->uncompared = data.uncompared;
+        status = schedule_run(&schedule, &replay->result, error);
+    }
+    arena_release(&arena);
+    return status;
 }
 
 /* Later replays name the devices that this one found. */
@@ -38,47 +53,44 @@ static void learn_targets(Replayer *replayer, const Result *part)
         replayer->schedule.plan.targets = found;
 }
 
-/* Begins `part`, which the caller releases. STATUS_OK if that has the case, with its two sides. */
-static Status replay(Replayer *replayer, const LaunchPair *pair, bool timed, Result *part,
-                     Error *error)
+/* Begins the result, which the caller releases. STATUS_OK if that has the case, with two sides. */
+static Status replay_pair(Replayer *replayer, const LaunchPair *pair, bool timed, Replay *replay,
+                          Error *error)
 {
-    result_begin(part, NULL);
+    *replay = (Replay){0};
+    result_begin(&replay->result, NULL);
     if (replayer->no_device || replayer->diff->status != STATUS_OK)
         return FAIL(error, STATUS_UNAVAILABLE, "no device");
-    const char *folder = path_join(replayer->folder, "replay", &part->arena);
-    Status status = run_case(replayer, pair, folder, timed, part, error);
-    folder_remove(folder);
+    Status status = run_case(replayer, pair, timed, replay, error);
     if (status == STATUS_INTERRUPTED)
         replayer->diff->status = FAIL(replayer->diff->error, status, "interrupted");
     TRY(status);
-    learn_targets(replayer, part);
+    learn_targets(replayer, &replay->result);
     replayer->schedule.announced = true;
-    return replayer->no_device || part->cases->side_count != 2
-               ? FAIL(error, STATUS_UNAVAILABLE, "no device")
-               : STATUS_OK;
+    return replayer->no_device ? FAIL(error, STATUS_UNAVAILABLE, "no device") : STATUS_OK;
 }
 
 /* A case may have no output in common, as when the precisions differ. */
-static Agreement agreement_of(const CaseResult *entry)
+static Agreement agreement_of(const Replay *replay)
 {
-    const SideResult *sides = entry->sides;
+    const SideResult *sides = replay->result.cases->sides;
     if (same_string(sides[0].cause, CAUSE_DISAGREEMENT) ||
         same_string(sides[1].cause, CAUSE_DISAGREEMENT))
         return THEY_DIFFER;
-    return sides[0].status == SIDE_OK && sides[1].status == SIDE_OK && sides[1].verification &&
-                   !starts_with(sides[1].verification, "no values")
+    return sides[0].matched == MATCHED_TWIN && sides[1].matched == MATCHED_TWIN &&
+                   !replay->uncompared
                ? THEY_AGREE
                : AGREEMENT_UNKNOWN;
 }
 
 Agreement replay_agreement(void *replayer, const LaunchPair *pair)
 {
-    Result part;
+    Replay replay;
     Error error;
-    Agreement agreement = replay(replayer, pair, false, &part, &error) == STATUS_OK
-                              ? agreement_of(part.cases)
+    Agreement agreement = replay_pair(replayer, pair, false, &replay, &error) == STATUS_OK
+                              ? agreement_of(&replay)
                               : AGREEMENT_UNKNOWN;
-    result_release(&part);
+    result_release(&replay.result);
     return agreement;
 }
 
@@ -122,9 +134,10 @@ static const char *first_line(const char *text, Arena *arena)
     return arena_copy(arena, text, strcspn(text, "\n"));
 }
 
-static const char *why_no_ratio(const Diff *diff, const CaseResult *entry, Arena *arena)
+static const char *why_no_ratio(const Diff *diff, const Replay *replay, Arena *arena)
 {
-    if (agreement_of(entry) == THEY_DIFFER)
+    const CaseResult *entry = replay->result.cases;
+    if (agreement_of(replay) == THEY_DIFFER)
         return "not timed: on the same inputs, their outputs disagree";
     for (size_t side = 0; side < 2; side++)
         if (entry->sides[side].status != SIDE_OK)
@@ -133,11 +146,12 @@ static const char *why_no_ratio(const Diff *diff, const CaseResult *entry, Arena
     return "its replay gave no time";
 }
 
-static void take_times(const Diff *diff, const CaseResult *entry, ProgramKernel *row, Arena *arena)
+static void take_times(const Diff *diff, const Replay *replay, ProgramKernel *row, Arena *arena)
 {
+    const CaseResult *entry = replay->result.cases;
     const Comparison *comparison = entry->comparisons;
     if (entry->comparison_count == 0) {
-        row->remark = why_no_ratio(diff, entry, arena);
+        row->remark = why_no_ratio(diff, replay, arena);
         return;
     }
     row->replayed = true;
@@ -147,28 +161,31 @@ static void take_times(const Diff *diff, const CaseResult *entry, ProgramKernel 
         row->replayed_ns[side] = entry->sides[side].clocks[comparison->clock].ns.median;
     row->gap_ns = row->replayed_ns[0] * (row->ratio.median * row->launches[1] - row->launches[0]);
     row->disturbed = entry->sides[0].disturbed || entry->sides[1].disturbed;
-    if (agreement_of(entry) != THEY_AGREE)
+    if (replay->uncompared)
+        row->remark = arena_printf(arena, "was timed, but its replay could not compare %s",
+                                   replay->uncompared);
+    else if (agreement_of(replay) != THEY_AGREE)
         row->remark = "was timed, but its replay had no output in common to compare";
 }
 
 static void replay_kernel(Replayer *replayer, const DiffSearch *search, const Kernel *kernel,
                           ProgramKernel *row)
 {
-    Result *result = replayer->result, part;
+    Result *result = replayer->result;
+    Replay replay;
     LaunchPair pair = typical_launch(search, kernel, row->recorded_ns[0] / row->launches[0]);
     Error error;
-    if (replay(replayer, &pair, true, &part, &error) == STATUS_OK) {
+    if (replay_pair(replayer, &pair, true, &replay, &error) == STATUS_OK) {
         row->replayed_launch = pair.launches[0] ? pair.launches[0]->launch.number : 0;
-        take_times(replayer->diff, part.cases, row, &result->arena);
-        part.cases->workload = kernels_name(kernel->pair, &result->arena);
-        part.cases->file = NULL;
-        part.cases->label = "replay";
-        result_absorb(result, &part);
+        take_times(replayer->diff, &replay, row, &result->arena);
+        replay.result.cases->workload = kernels_name(kernel->pair, &result->arena);
+        replay.result.cases->label = "replay";
+        result_absorb(result, &replay.result);
     } else if (!replayer->no_device) {
         row->remark = arena_printf(&result->arena, "not replayed: %s",
                                    first_line(error.message, &result->arena));
     }
-    result_release(&part);
+    result_release(&replay.result);
 }
 
 static double recorded_in_all(const ProgramKernel *row)

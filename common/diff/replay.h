@@ -8,9 +8,8 @@
 
 typedef struct {
     Diff *diff;
-    Schedule
-        schedule; /* with no cases; its targets are the first's and, in another API, the second's */
-    const char *folder;    /* of our own, under which each case is written and removed */
+    /* With no cases. Its targets are the first's and, in another API, the second's. */
+    Schedule schedule;
     Result *result;        /* gets the cases that were timed */
     const char *no_device; /* why nothing can be replayed, once that is known */
 } Replayer;

@@ -54,12 +54,11 @@ typedef struct Source {
 
 typedef struct {
     enum { ARGUMENT_BUFFER, ARGUMENT_VALUE, ARGUMENT_LOCAL, ARGUMENT_NULL } kind;
-    const char *name;        /* for messages */
-    Type type;               /* of the value, or of the buffer's elements */
-    size_t buffer;           /* ARGUMENT_BUFFER: which of the job's buffers */
-    const void *bytes;       /* ARGUMENT_VALUE; and for ARGUMENT_NULL a null pointer */
-    size_t size;             /* of the value, or of the __local memory */
-    const char *struct_name; /* of a value that a case declares by its fields; or NULL */
+    const char *name;  /* for messages */
+    Type type;         /* of the value, or of the buffer's elements */
+    size_t buffer;     /* ARGUMENT_BUFFER: which of the job's buffers */
+    const void *bytes; /* ARGUMENT_VALUE; and for ARGUMENT_NULL a null pointer */
+    size_t size;       /* of the value, or of the __local memory */
 } Argument;
 
 typedef struct KernelCall {

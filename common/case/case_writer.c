@@ -1,0 +1,287 @@
+#include "case/case_writer.h"
+
+#include "base/files.h"
+#include "base/phrase.h"
+#include "base/terminal.h"
+#include "case/case_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+typedef struct {
+    Arena arena;
+    SourceFile *files; /* all that will be written, with paths that start at the case's folder */
+    size_t file_count;
+    Strings types, values, buffers, verify; /* the lines of those sections */
+    Strings type_names, value_names;
+} Writer;
+
+static bool is_among(const char *name, const char *const *names, size_t count)
+{
+    while (count && strcasecmp(name, names[count - 1]) != 0)
+        count--;
+    return count > 0;
+}
+
+const char *case_free_name(const char *wanted, Strings *taken, Arena *arena)
+{
+    static const char *const RESERVED[] = {"NULL", "nullptr",  "NAN",       "INFINITY", "rtol",
+                                           "atol", "geometry", "nonfinite", "order", "tolerances"};
+    const char *stem = is_identifier(wanted) && strlen(wanted) <= LONGEST_KEY / 2 ? wanted : "data";
+    const char *name = stem;
+    for (size_t number = 2;
+         is_among(name, RESERVED, COUNT_OF(RESERVED)) || is_among(name, taken->items, taken->count);
+         number++)
+        name = arena_printf(arena, "%s_%zu", stem, number);
+    strings_add(taken, arena, name);
+    return name;
+}
+
+bool case_can_declare(Type type)
+{
+    bool can = type_size(type) <= LARGEST_STRUCT && type.field_count <= MOST_FIELDS;
+    for (size_t i = 0; i < type.field_count; i++)
+        can &= identifier_length(type.fields[i].name) && strlen(type.fields[i].name) <= LONGEST_KEY;
+    return can;
+}
+
+/* Returns the fill that reads the file. */
+static const char *add_data(Writer *writer, const char *name, const char *ending, const void *bytes,
+                            size_t size)
+{
+    const char *path = arena_printf(&writer->arena, "%s.%s", name, ending);
+    *ARENA_PUSH(&writer->arena, writer->files, writer->file_count) = (SourceFile){path, bytes, size};
+    return arena_printf(&writer->arena, "file(%s)", path);
+}
+
+/* Returns the type's name. A struct gets a line in [types], with the offset of each value. */
+static const char *declare_type(Writer *writer, Type type)
+{
+    Arena *arena = &writer->arena;
+    if (!type.field_count)
+        return arena_string(arena, type_name(type).text);
+    Text text = {0};
+    text_printf(&text, " = layout(%zu", type_size(type));
+    for (const Field *field = type.fields; field < type.fields + type.field_count; field++) {
+        text_printf(&text, ", %s %s(", type_name(type_of(field->type.scalar, 1)).text, field->name);
+        for (size_t i = 0; i < field->type.lanes; i++)
+            text_printf(&text, "%s%zu", i ? ", " : "", field_offset(*field, i));
+        text_add(&text, ")");
+    }
+    text_add(&text, ")");
+    const char *layout = text_finish(&text, arena);
+    for (size_t i = 0; i < writer->types.count; i++)
+        if (same_string(strchr(writer->types.items[i], ' '), layout))
+            return writer->type_names.items[i];
+    bool is_free = type.name && type_parse(type.name, &(Type){0}, &(Error){0}) != STATUS_OK;
+    const char *name = case_free_name(is_free ? type.name : "Struct", &writer->type_names, arena);
+    strings_printf(&writer->types, arena, "%s%s", name, layout);
+    return name;
+}
+
+/* NULL where no text would read back as the same bits. */
+static const char *spell_value(Type type, const void *bytes, Arena *arena)
+{
+    Strings fields = {0};
+    for (size_t field = 0; field < type_field_count(type); field++) {
+        Column column = column_of(type, field, bytes);
+        Strings lanes = {0};
+        for (size_t i = 0; i < column.lanes; i++) {
+            long double value = column_read(&column, i);
+            if (column.scalar == SCALAR_UNKNOWN || !isfinite(value) || (value == 0 && signbit(value)))
+                return NULL;
+            strings_add(&lanes, arena, scalar_format(column.scalar, value).text);
+        }
+        strings_printf(&fields, arena, lanes.count > 1 ? "(%s)" : "%s",
+                       strings_join(&lanes, ", ", arena));
+    }
+    return arena_printf(arena, type.field_count ? "(%s)" : "%s", strings_join(&fields, ", ", arena));
+}
+
+static void add_value(Writer *writer, const Argument *value)
+{
+    Arena *arena = &writer->arena;
+    const char *text = spell_value(value->type, value->bytes, arena);
+    strings_add(&writer->value_names, arena, value->name);
+    strings_printf(&writer->values, arena, "%s = %s %s", value->name,
+                   text || value->type.field_count ? declare_type(writer, value->type) : "bytes",
+                   text ? text : add_data(writer, value->name, "in", value->bytes, value->size));
+}
+
+static void add_buffer(Writer *writer, const BufferSpec *buffer)
+{
+    size_t size = buffer_bytes(buffer);
+    strings_printf(&writer->buffers, &writer->arena, "%s = %s %s[%zu] %s", buffer->name,
+                   ROLE_NAMES[buffer->role], declare_type(writer, buffer->type), buffer->count,
+                   add_data(writer, buffer->name, "in", buffer->fill.bytes, size));
+    if (buffer->expected.kind != FILL_NONE)
+        strings_printf(&writer->verify, &writer->arena, "%s = %s", buffer->name,
+                       add_data(writer, buffer->name, "out", buffer->expected.bytes, size));
+}
+
+static void add_checks(Writer *writer, const Checks *checks)
+{
+    Arena *arena = &writer->arena;
+    const Tolerance *tolerance = &checks->tolerance;
+    Strings own = {0};
+    for (size_t i = 0; i < tolerance->own_count; i++)
+        strings_printf(&own, arena, "%s(%s, %s)", tolerance->own[i].name,
+                       scalar_format(SCALAR_DOUBLE, tolerance->own[i].rtol).text,
+                       scalar_format(SCALAR_DOUBLE, tolerance->own[i].atol).text);
+    if (own.count)
+        strings_printf(&writer->verify, arena, "tolerances = %s", strings_join(&own, ",\n    ", arena));
+    if (tolerance->rtol > 0)
+        strings_printf(&writer->verify, arena, "rtol = %s\natol = %s",
+                       scalar_format(SCALAR_DOUBLE, tolerance->rtol).text,
+                       scalar_format(SCALAR_DOUBLE, tolerance->atol).text);
+    if (tolerance->allow_nonfinite)
+        strings_add(&writer->verify, arena, "nonfinite = allow");
+    if (checks->geometry == ANY_GEOMETRY)
+        strings_add(&writer->verify, arena, "geometry = free");
+}
+
+/* A line that ends in a comma would continue on the next, and ${ would name a value. */
+static const char *spell_flags(const Strings *flags, Arena *arena)
+{
+    Text text = {0}, line = {0};
+    for (size_t i = 0; i < flags->count; i++)
+        for (const char *at = flags->items[i], *end; *at; at = end) {
+            end = strstr(at, "${") ? strstr(at, "${") + 1 : strchr(at, '\0');
+            text_add(&text, at == flags->items[i] ? " " : "");
+            text_add_shell_word(&text, arena_copy(arena, at, (size_t)(end - at)));
+            text_add(&text, end[-1] == ',' ? "''" : "");
+        }
+    text_add_printable(&line, text_finish(&text, arena));
+    return text_finish(&line, arena);
+}
+
+static const char *spell_argument(Writer *writer, const Side *side, const Argument *argument)
+{
+    if (argument->kind == ARGUMENT_LOCAL)
+        return arena_printf(&writer->arena, "local(%zu)", argument->size);
+    if (argument->kind == ARGUMENT_VALUE && !strings_contain(&writer->value_names, argument->name))
+        add_value(writer, argument);
+    return argument->kind == ARGUMENT_NULL     ? "NULL"
+           : argument->kind == ARGUMENT_BUFFER ? side->buffers[argument->buffer].name
+                                               : argument->name;
+}
+
+static void add_sizes(Text *text, const char *key, Shape shape, int rank)
+{
+    text_printf(text, "%s = ", key);
+    for (int i = 0; i < rank; i++)
+        text_printf(text, "%" PRIu64 "%s", shape.axis[i], i + 1 < rank ? ", " : "\n");
+}
+
+static void add_launch(Text *text, const Launch *launch)
+{
+    const char *const *keys = SIDE_KEYS[launch->api];
+    if (launch->api == API_CUDA) {
+        text_printf(text, "%s = %s\n", keys[KEY_EXTENT], launch_format(launch).text);
+        return;
+    }
+    add_sizes(text, keys[KEY_EXTENT], launch->extent, launch_rank(launch));
+    if (launch->group_auto)
+        text_printf(text, "%s = auto\n", keys[KEY_OWN]);
+    else
+        add_sizes(text, keys[KEY_OWN], launch->group, launch_rank(launch));
+}
+
+static void add_side(Writer *writer, const Side *side, Text *text)
+{
+    Arena *arena = &writer->arena;
+    const Source *source = side->steps->source;
+    const KernelCall *call = &side->steps->call;
+    size_t folder_length = strlen(source->folder) + 1;
+    Strings arguments = {0}, symbols = {0};
+    for (size_t i = 0; i < source->file_count; i++) {
+        SourceFile *file = ARENA_PUSH(arena, writer->files, writer->file_count);
+        *file = source->files[i];
+        file->path += folder_length;
+    }
+    for (size_t i = 0; i < call->argument_count; i++)
+        strings_add(&arguments, arena, spell_argument(writer, side, &call->arguments[i]));
+    for (size_t i = 0; i < call->symbol_count; i++)
+        strings_printf(&symbols, arena, "%s=%s", call->symbols[i].name,
+                       side->buffers[call->symbols[i].buffer].name);
+    text_printf(text, "\n[%s]\nfile = %s\n",
+                section_heading(side->target.api, side->variant, NULL, arena),
+                source->path + folder_length);
+    if (source->flags.count)
+        text_printf(text, "flags =%s\n", spell_flags(&source->flags, arena));
+    text_printf(text, "call = %s(%s)\n", call->kernel, strings_join(&arguments, ", ", arena));
+    add_launch(text, &call->launch);
+    if (symbols.count)
+        text_printf(text, "symbols = %s\n", strings_join(&symbols, ", ", arena));
+}
+
+static void add_section(Text *text, const char *heading, const Strings *lines, Arena *arena)
+{
+    if (lines->count)
+        text_printf(text, "\n[%s]\n%s\n", heading, strings_join(lines, "\n", arena));
+}
+
+static const char *spell_case(Writer *writer, const Case *model, const char *comment)
+{
+    Arena *arena = &writer->arena;
+    Text text = {0}, sides = {0};
+    for (size_t i = 0; i < model->sides->buffer_count; i++)
+        add_buffer(writer, &model->sides->buffers[i]);
+    for (size_t i = 0; i < model->side_count; i++)
+        add_side(writer, &model->sides[i], &sides);
+    add_checks(writer, &model->sides->checks);
+    text_add(&text, comment);
+    add_section(&text, "types", &writer->types, arena);
+    add_section(&text, "values", &writer->values, arena);
+    add_section(&text, "buffers", &writer->buffers, arena);
+    text_add(&text, text_finish(&sides, arena));
+    add_section(&text, "verify", &writer->verify, arena);
+    return text_finish(&text, arena);
+}
+
+/* Reads the file again, which finds whatever exceeds the format's limits or its syntax. */
+static Status check_written(const Case *model, const char *path, Arena *arena, Error *error)
+{
+    CaseFile file;
+    TRY(case_file_read(path, arena, &file, error));
+    for (const Side *meant = model->sides; meant < model->sides + model->side_count; meant++) {
+        Side side = {.target = meant->target, .variant = meant->variant};
+        TRY(case_file_side(&file, NULL, 0, &side, error));
+        const char *flags = strings_join(&meant->steps->source->flags, "\n", arena);
+        if (!same_string(strings_join(&side.steps->source->flags, "\n", arena), flags))
+            return FAIL(error, STATUS_USAGE, "a flag has a line break or a control character");
+    }
+    return STATUS_OK;
+}
+
+static Status write_files(Writer *writer, const Case *model, const char *path, Error *error)
+{
+    Arena *arena = &writer->arena;
+    const char *folder = path_folder(path, arena);
+    TRY(folder_create_private(folder, error));
+    for (SourceFile *file = writer->files; file < writer->files + writer->file_count; file++) {
+        const char *place = path_join(folder, file->path, arena);
+        TRY(folder_create_private(path_folder(place, arena), error));
+        TRY(file_write_private(place, file->text, file->size, error));
+    }
+    Status status = check_written(model, path, arena, error) ? STATUS_UNAVAILABLE : STATUS_OK;
+    return error_within(status, error, "a case file cannot express this: ");
+}
+
+Status case_write(const Case *model, const char *comment, const char *path, Error *error)
+{
+    Writer writer = {0};
+    Arena *arena = &writer.arena;
+    const char *text = spell_case(&writer, model, comment);
+    *ARENA_PUSH(arena, writer.files, writer.file_count) = (SourceFile){path_name(path), text, strlen(text)};
+    Status status = write_files(&writer, model, path, error);
+    for (size_t i = 0; status != STATUS_OK && i < writer.file_count; i++) {
+        const char *place = path_join(path_folder(path, arena), writer.files[i].path, arena);
+        unlink(place);
+        rmdir(path_folder(place, arena));
+    }
+    arena_release(arena);
+    return status;
+}

@@ -1,1 +1,0 @@
-#include "run/phases.h"

@@ -1,0 +1,210 @@
+"""Recorded launches as cases: replayed from memory, and written by extract."""
+
+import os
+import shlex
+import shutil
+import stat
+import sys
+from pathlib import Path
+
+from harness import CommandTest
+
+HEAD = f"""import struct, sys
+sys.dont_write_bytecode = True
+sys.path.insert(0, {str(Path(__file__).parent)!r})
+from opencl_script import Buffer, Program
+second = sys.argv[1] == "second"
+program = Program(open("kernels.cl").read(), FLAGS)
+x = Buffer("f", [1 + i / 1000 for i in range(1000)])
+y = Buffer("f", [0] * 1000)
+"""
+TAIL = "\nx.read()\ny.read()\n"
+ON_X_AND_Y = "program.launch('k', 1000, x, y)"
+# The second program has WRONG set, and ROUNDS as well, which changes the last digit of a result.
+PRELUDE = """#define i get_global_id(0)
+#define ROUNDED(v) as_float(as_int(v) + ROUNDS * ((int)(i % 3) - 1))
+"""
+
+
+def kernel(body, parameters="global float *x, global float *y", before=""):
+    return f"{PRELUDE}{before}\nkernel void k({parameters}) {{ {body} }}\n"
+
+
+class Extracting(CommandTest):
+    def diff(self, source, *options, host=ON_X_AND_Y, flags="", status):
+        """Records both programs, into the folder `kept`."""
+        self.cpu()
+        switches = 'f"-DWRONG={second:d} -DROUNDS={second:d} " + ' + repr(flags)
+        self.write("kernels.cl", source)
+        self.write("program.py", HEAD.replace("FLAGS", switches) + host + TAIL)
+        for name in "kept", "case":
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+        python = shlex.quote(sys.executable)
+        runs = [f"--run={python} program.py {which}" for which in ("first", "second")]
+        words = ("--keep", "kept", "--on", self.cpu(), "--samples", 4, *options)
+        return self.measure("diff", *runs, *words, status=status)[0]
+
+    def extract(self, *options, recordings=("kept/first", "kept/second"), status=0):
+        words = ("--kernel=k", "--output=case", *options)
+        return self.twinbench("extract", *recordings, *words, status=status)
+
+    def run_case(self, status):
+        words = ("case/case.ini", "--on", self.cpu(), "--samples", 4)
+        return self.measure("run", *words, status=status)[0]["cases"][0]
+
+    def edit(self, name, old, new):
+        path = self.folder / "case" / name
+        self.assertIn(old, path.read_text())
+        path.write_text(path.read_text().replace(old, new))
+
+    def assert_agrees(self):
+        self.assertEqual([side["matched"] for side in self.run_case(0)["sides"]], ["twin"] * 2)
+
+    def assert_disagrees(self):
+        self.assertEqual(self.run_case(1)["sides"][1]["cause"], "disagreement")
+
+
+class Tolerances(Extracting):
+    def assert_fault_is_kept(self, source, *options, host=ON_X_AND_Y):
+        """The case fails as the programs did, and passes with only their rounding left."""
+        self.diff(source, "--replays", 0, *options, host=host, status=1)
+        self.extract(*options)
+        self.assert_disagrees()
+        self.edit("case.ini", "-DWRONG=1", "-DWRONG=0")
+        self.assert_agrees()
+
+    def test_small_values_beside_large_ones(self):
+        body = "y[i] = x[i] * 1e-9f * (1 + WRONG); x[i] = ROUNDED(x[i] * 1e6f);"
+        self.assert_fault_is_kept(kernel(body))
+
+    def test_one_element_just_past_the_bound(self):
+        self.assert_fault_is_kept(kernel("y[i] = ROUNDED(x[i]) + WRONG * (i == 700) * 2.2e-4f;"))
+
+    def test_a_constant_that_is_a_little_wrong_everywhere(self):
+        body = "y[i] = x[i] * (1 + WRONG * 1.5e-5f); x[i] = ROUNDED(x[i] * 3);"
+        self.assert_fault_is_kept(kernel(body))
+
+    def test_a_given_rtol(self):
+        body = "y[i] = x[i] * (1 + ROUNDS * 2e-3f) + WRONG * (i == 700) * 0.02f;"
+        self.assert_fault_is_kept(kernel(body), "--rtol", "1e-2")
+
+    def test_a_double_beside_a_float(self):
+        body = "if (i < 500) y[i] = i * (1 + WRONG * 1e-7); x[i] = ROUNDED(x[i] * 3);"
+        source = kernel(body, "global float *x, global double *y")
+        self.assert_fault_is_kept(source)
+
+    def test_each_field_of_a_struct(self):
+        struct = "typedef struct { float3 at; float mass; int id; } Cell;"
+        for mass, number in ("1 + WRONG", "0"), ("1", "WRONG"):
+            body = (
+                f"if (i < 125) {{ y[i].at = ROUNDED(x[i] * 1e6f); y[i].mass = 1e-9f * ({mass}); "
+                f"y[i].id = (1 << 30) + {number}; ((global int *)&y[i])[7] = ROUNDS; }}"
+            )
+            with self.subTest(body):
+                self.assert_fault_is_kept(kernel(body, "global float *x, global Cell *y", struct))
+
+    def test_an_argument_that_is_a_little_wrong(self):
+        source = kernel("y[i] = x[i] * (a - 0.999f);", "global float *x, global float *y, float a")
+        host = "program.launch('k', 1000, x, y, 1 + second * 5e-5)"
+        self.diff(source, host=host, status=1)
+        self.extract()
+        self.assert_disagrees()
+
+    def test_a_fault_in_an_output_that_the_case_could_not_compare_is_refused(self):
+        real = "#if ROUNDS\n#define real float\n#else\n#define real double\n#endif"
+        source = kernel("z[i] = i + WRONG;", "global real *z", real)
+        host = "z = Buffer('df'[second], [0] * 64)\nprogram.launch('k', 64, z)\nz.read()"
+        self.diff(source, "--replays", 0, host=host, status=1)
+        self.assertIn("z differs", self.extract(status=3).stderr)
+        self.assertFalse((self.folder / "case").exists())
+
+
+class Code(Extracting):
+    def record_with_headers(self):
+        headers = {
+            "lib/a.h": '#include "b.h"\n#define A 1',
+            "lib/b.h": '#include "../c.h"\n#define B 10',
+            "c.h": "#define C 100",
+            "one/same.h": "#define D 1000",
+            "two/same.h": "#define E 10000",
+        }
+        for name, text in headers.items():
+            self.write(f"include/{name}", text + "\n")
+        includes = '#include "lib/a.h"\n#include <one/same.h>\n#include "two/same.h"'
+        source = kernel("y[i] = A + B + C + D + E;", before=includes)
+        result = self.diff(source, flags="-I include", status=0)
+        shutil.rmtree(self.folder / "include")
+        return result
+
+    def test_headers_that_include_neighbours_or_share_a_name(self):
+        self.assertEqual(self.record_with_headers()["cases"][0]["sides"][1]["matched"], "twin")
+        self.extract(recordings=["kept/first"])
+        self.assertEqual(self.run_case(0)["sides"][0]["matched"], "reference")
+        self.assertEqual((self.folder / "case/y.out").read_bytes(), b"\x00\x9c\x2d\x46" * 1000)
+
+    def test_equal_sources_have_equal_code_and_headers_of_their_own(self):
+        self.record_with_headers()
+        self.extract()
+        self.edit("case.ini", "-DWRONG=1 -DROUNDS=1", "-DWRONG=0 -DROUNDS=0")
+        first, second = self.run_case(0)["sides"]
+        self.assertEqual(first["code"], second["code"])
+        (header,) = (self.folder / "case/second-headers").glob("*c.h")
+        self.edit(header, "100", "200")
+        self.assert_disagrees()
+
+    def test_flags_and_values_that_the_syntax_of_a_case_could_mistake(self):
+        source = kernel(
+            "int list[] = {LIST}; y[i] = list[1] + isnan(rtol) + signbit(NULL_) + p.b;",
+            "global float *x, global float *y, float rtol, float NULL_, P p, long order",
+            "typedef struct { char a; float b; } P;",
+        )
+        host = (
+            "program.launch('k', 1000, x, y, float('nan'), -0.0, struct.pack('bf', 1, .1),"
+            "struct.pack('q', -2**63))"
+        )
+        flags = "-DUNUSED=${order} -DCOMMENT=; -DLIST=1,2,"
+        result = self.diff(source, host=host, flags=flags, status=0)
+        self.assertEqual(result["cases"][0]["sides"][1]["matched"], "twin")
+        self.extract(recordings=["kept/first"])
+        side = self.run_case(0)["sides"][0]
+        self.assertEqual(side["matched"], "reference")
+        self.assertTrue(side["flags"].endswith(flags), side["flags"])
+        self.assertIn("p = P (1, 0.1)\n", (self.folder / "case/case.ini").read_text())
+
+    def test_what_no_case_file_can_hold_is_replayed_and_is_refused_by_extract(self):
+        parameters = "global float *x, global float *y" + "".join(
+            f", char c{n}" for n in range(260)
+        )
+        host = "program.launch('k', 1000, x, y, *[b'a'] * 260)"
+        result = self.diff(kernel("y[i] = c259;", parameters), host=host, status=0)
+        self.assertEqual(result["cases"][0]["sides"][1]["matched"], "twin")
+        self.assertIn("256", self.extract(status=3).stderr)
+        self.assertFalse((self.folder / "case").exists())
+
+
+class Privacy(Extracting):
+    def test_only_the_user_can_read_a_case(self):
+        self.addCleanup(os.umask, os.umask(0))
+        self.write("a.h", "#define A 1\n")
+        source = kernel("y[i] = A + WRONG;", before='#include "a.h"')
+        self.diff(source, "--replays", 0, "--extract", "case", status=1)
+        paths = [self.folder / "case", *(self.folder / "case").rglob("*")]
+        self.assertGreater(len(paths), 6)
+        for path in paths:
+            self.assertEqual(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO), 0, path)
+
+    def test_a_replay_needs_no_temporary_folder(self):
+        self.diff(kernel("y[i] = x[i];"), "--replays", 0, status=0)
+        words = ("kept/first", "kept/second", "--on", self.cpu(), "--samples", 4)
+        result, _ = self.measure("diff", *words, env={"TMPDIR": str(self.folder / "missing")})
+        self.assertEqual(result["cases"][0]["sides"][1]["matched"], "twin")
+
+    def test_memory_that_the_host_freed_is_not_stored(self):
+        host = (
+            "junk = [bytearray(b'HOST-ONLY-TEXT. ') * 3750 for _ in range(400)]\ndel junk[:-1]\n"
+            "z = Buffer('f', [0] * 25000, filled=False)\nprogram.launch('k', 25000, z)\nz.read()"
+        )
+        self.diff(kernel("z[i] = 1;", "global float *z"), "--replays", 0, host=host, status=0)
+        self.extract()
+        self.assertEqual(len((self.folder / "case/z.in").read_bytes()), 100000)
+        self.assertNotIn(b"HOST-ONLY", (self.folder / "case/z.in").read_bytes())
