@@ -4,6 +4,7 @@ import csv
 import importlib.util
 import io
 import json
+import re
 
 from harness import ROOT
 from synthetic import FORMATS, ReportTest, showcase
@@ -115,6 +116,49 @@ class Reading(ReportTest):
             (f"{device}/samples_ns/2", None, "sample 3 is not a time"),
         ]:
             self.refused("report", *self.save(edited(path, value)), saying=saying)
+
+
+class NoteCodes(ReportTest):
+    # How the source gives a code: beside a severity, as a macro, in a variable, or in a table.
+    PLACES = (
+        r'NOTE_(?:REMARK|WARNING),\s*"[a-z0-9-]+"',
+        r'"[a-z0-9-]+",\s*NOTE_(?:REMARK|WARNING)',
+        r'#define NOTE_\w+\s+"[^"]*"',
+        r'\bcode = "[a-z0-9-]+"',
+        r"_CODES\[\w*\] = \{[^;]*;",
+    )
+
+    def test_the_manual_lists_every_code_and_no_other(self):
+        files = [
+            *ROOT.glob("common/**/*.[ch]"),
+            *ROOT.glob("cuda/**/*.c"),
+            *ROOT.glob("opencl/**/*.c"),
+        ]
+        places = re.findall("|".join(self.PLACES), "".join(file.read_text() for file in files))
+        used = set(re.findall(r'"([^"]*)"', " ".join(places)))
+        section = (ROOT / "docs/result-files.md").read_text().split("| About | Codes |")[1]
+        listed = set(re.findall(r"`([^`]*)`", section.split("\n\n")[0]))
+        self.assertNotIn("unnamed", used, "each note needs a code of its own")
+        self.assertEqual(used, listed)
+
+
+class Secrets(ReportTest):
+    def test_no_report_of_an_old_file_holds_a_secret(self):
+        record = edited("run/command", "twinbench diff --run './a --api-key hush' --set token=hush")
+        record["cases"][0]["sides"][0]["flags"] = "-DSECRET=hush"
+        record["program"] = {"sides": [{"command": "PASSWORD=hush ./a"}, {"command": "./b"}]}
+        for name in FORMATS:
+            self.assertNotIn("hush", self.formatted(name, record), name)
+        self.assertIn("PASSWORD=REDACTED ./a", self.formatted("html", record))
+
+    def test_a_run_saves_no_secret_of_its_command_line(self):
+        self.write("k.cl", "kernel void k() {}\n")
+        text = "[values]\ntoken = int 1\n[opencl]\nfile = k.cl\ncall = k()\nglobal = 1\n"
+        self.write("k.ini", text + "flags = -DSECRET=hush\n")
+        words = ["run", "k.ini", "--on", self.cpu(), "--samples", 2, "--set", "token=7"]
+        saved, said = self.measure(*words)
+        self.assertIn("--set token=REDACTED", saved["run"]["command"])
+        self.assertNotIn("hush", json.dumps(saved) + said)
 
 
 class Schema(ReportTest):
