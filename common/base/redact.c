@@ -111,8 +111,10 @@ static const char *take_word(const char **line, Arena *arena)
     for (char quote = 0; *at && (quote || !strchr(SEPARATORS, *at)); at++) {
         if (*at == '\\' && at[1] && quote != '\'')
             text_append(&word, ++at, 1);
-        else if (quote ? *at == quote : *at == '\'' || *at == '"')
-            quote = quote ? '\0' : *at;
+        else if (*at == quote)
+            quote = '\0';
+        else if (!quote && (*at == '\'' || *at == '"'))
+            quote = *at;
         else
             text_append(&word, at, 1);
     }

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define NOTE_UNKNOWN "unknown"
+
 void upgrade_gap(CaseResult *entry, Causes totals)
 {
     Causes *causes =
@@ -26,7 +28,7 @@ static void upgrade_notes(Notes *notes)
         if (note->code)
             continue;
         bool differ = starts_with(note->text, "Warning: the two sides' outputs differ");
-        note->code = differ ? NOTE_OUTPUTS_DIFFER : "unknown";
+        note->code = differ ? NOTE_OUTPUTS_DIFFER : NOTE_UNKNOWN;
         note->severity = starts_with(note->text, "Warning") ? NOTE_WARNING : NOTE_REMARK;
     }
 }
