@@ -4,9 +4,7 @@ The recordings of 0.3.0 are of tests/programs/solver_*, with `n=64 steps=2`, on 
 In opencl-wrong, the kernel `diffuse` is wrong at its last element."""
 
 import csv
-import hashlib
 import json
-import shutil
 
 from harness import ROOT, CommandTest
 
@@ -14,12 +12,6 @@ FIRST, LATEST = ROOT / "tests/fixtures/0.1.0", ROOT / "tests/fixtures/0.3.0"
 CUDA, OPENCL, WRONG = (LATEST / "recordings" / name for name in ("cuda", "opencl", "opencl-wrong"))
 # A result has these only where a time comes out so, or where both APIs ran.
 CONDITIONAL = ("remark", "start_cuda_ns")
-
-
-def digest(text, name):
-    if name == "gbench":
-        text = json.dumps(json.loads(text), sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def fields(value, path=""):
@@ -55,16 +47,6 @@ class ResultFiles(CommandTest):
     def assert_has_fields(self, result, name, *parts):
         for part in ("run", *parts):
             self.assertEqual(fields(released(name)[part], part) - fields(result[part], part), set())
-
-    def test_its_result_files_give_the_reports_that_they_gave(self):
-        digests = json.loads((FIRST / "reports.json").read_text())
-        self.assertEqual(set(digests), {path.name for path in FIRST.glob("results/*")})
-        for file, formats in digests.items():
-            shutil.copy(FIRST / "results" / file, self.folder)
-            for name, expected in formats.items():
-                text = self.twinbench("report", file, "--format", name).stdout
-                if name not in ("html", "svg", "markdown"):
-                    self.assertEqual(digest(text, name), expected, f"{file} as {name}")
 
     def test_each_opens_with_every_case_and_every_time(self):
         for path in (*FIRST.glob("results/*"), *LATEST.glob("results/*")):

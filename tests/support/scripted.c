@@ -1,7 +1,7 @@
 #include "support/scripted.h"
 
 #include "base/random.h"
-#include "run/timing_facts.h"
+#include "run/side_facts.h"
 
 #include <math.h>
 #include <stdlib.h>
