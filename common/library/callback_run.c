@@ -16,6 +16,9 @@ static const double GPU_SLOW_HOST_NS = 200e3, CPU_SLOW_HOST_NS = 1e6;
 /* A callback that keeps the host this many times longer than its rival may make a launch more. */
 static const double BUSIER_HOST = 1.35;
 
+/* A time that is this share below the launch floor is of no kernel, as when it is a marker's. */
+static const double FLOOR_NOISE = 0.05;
+
 /* Work on another queue that outlasts the callback by less than this gets past the probes. */
 static const double UNSEEN_NS = 20e3;
 
@@ -146,12 +149,14 @@ static Status after_timing(Callback *callback, SideResult *side, Arena *arena, E
     return STATUS_OK;
 }
 
-/* How many times its `device` time the side's work could take, if the callback spends its extra
- * time on the host in launching, or waiting for, work on another queue. */
+/* How many times its `device` time the side's work could take, if the callback launches or waits
+ * for work on another queue. The signs are extra time on the host, or no kernel on its queue. */
 static double most_unseen_factor(const SideResult *side, const SideResult *rival)
 {
     double enqueue_ns = side->clocks[CLOCK_ENQUEUE].ns.median;
-    if (enqueue_ns <= BUSIER_HOST * rival->clocks[CLOCK_ENQUEUE].ns.median)
+    bool has_kernel =
+        side->clocks[CLOCK_NET].ns.median >= -FLOOR_NOISE * side->clocks[CLOCK_DEVICE].ns.median;
+    if (has_kernel && enqueue_ns <= BUSIER_HOST * rival->clocks[CLOCK_ENQUEUE].ns.median)
         return 1;
     return fmax((enqueue_ns + UNSEEN_NS) / fmax(side->clocks[CLOCK_DEVICE].ns.median, 1), 1);
 }
@@ -167,9 +172,9 @@ static void allow_for_unseen_work(CaseResult *entry, Comparison *comparison, Are
         return;
     comparison->verdict = VERDICT_INCONCLUSIVE;
     notes_add(&entry->notes, arena, NOTE_WARNING, "host-time-unexplained",
-              "Warning: %s gets no verdict against %s. The callback of %s takes longer to return, "
-              "and if it spends that time on work in another queue, `device` leaves that work out. "
-              "Longer work would settle it.",
+              "Warning: %s gets no verdict against %s. The callback of %s spends more time on the "
+              "host than the work on its queue explains. If it uses another queue, `device` leaves "
+              "that work out. Longer work would settle it.",
               b->variant, a->variant, factor > 1 ? b->variant : a->variant);
 }
 

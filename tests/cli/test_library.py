@@ -86,8 +86,10 @@ class Callers(CommandTest):
         )
         self.assertAlmostEqual(float(ratio), self.case["comparison"]["ratio"], delta=0.01)
         self.assertEqual(len(self.case.get("further_comparisons", [])), len(works) - 2)
-        [row] = re.findall(r"^  wall .*", self.told, re.M)
-        self.assertIn(row, self.twinbench("report", "out.json").stdout)
+        rows = re.findall(r"^  wall +\d.*", self.told, re.M)
+        self.assertTrue(rows)
+        for row in rows:
+            self.assertIn(row, self.twinbench("report", "out.json").stdout)
         done = subprocess.run(
             [BUILD / "bin/twinbench", "compare", "out.json", "out.json"],
             cwd=self.folder,
