@@ -2,7 +2,6 @@
 #ifndef TWINBENCH_CASE_CASE_FILE_H
 #define TWINBENCH_CASE_CASE_FILE_H
 
-#include "case/side_keys.h"
 #include "case/values.h"
 
 /* The file is read once, however many cases and sides a sweep makes of it. */

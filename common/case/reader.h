@@ -4,7 +4,6 @@
 #define TWINBENCH_CASE_READER_H
 
 #include "case/lines.h"
-#include "case/side_keys.h"
 #include "case/values.h"
 
 enum { MOST_ARGUMENTS = 256, LARGEST_SYMBOLS = 16 << 20 };

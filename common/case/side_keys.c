@@ -1,4 +1,4 @@
-#include "case/side_keys.h"
+#include "case/sections.h"
 
 #include "base/phrase.h"
 

@@ -1,4 +1,4 @@
-#include "case/types.h"
+#include "case/values.h"
 
 #include "base/phrase.h"
 #include "case/lines.h"
@@ -124,9 +124,12 @@ static Status read_placed_field(Types *types, const char *text, Type *whole, Fie
         return FAIL(error, STATUS_USAGE, "%s needs a scalar type, and an offset for each lane",
                     name);
     size_t size = scalar_size(field->type.scalar);
+    if (places.count > whole->size / size)
+        return FAIL(error, STATUS_USAGE, "%s has more values than fit in %zu bytes", name,
+                    whole->size);
     for (size_t i = 0; i < places.count; i++) {
         TRY(expression_size(types->scope, places.items[i], &offsets[i], error));
-        if (size > whole->size || offsets[i] > whole->size - size)
+        if (offsets[i] > whole->size - size)
             return FAIL(error, STATUS_USAGE, "%s at offset %zu does not fit in %zu bytes", name,
                         offsets[i], whole->size);
     }

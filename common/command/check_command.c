@@ -1,9 +1,10 @@
 /* twinbench check */
 #include "base/files.h"
+#include "base/phrase.h"
 #include "base/terminal.h"
-#include "command/checker.h"
 #include "command/measuring.h"
 #include "run/side_facts.h"
+#include "source/includes.h"
 #include "units/quantity.h"
 #include "verify/inspect.h"
 #include "verify/limits.h"
@@ -14,18 +15,31 @@
 #include <stdio.h>
 #include <string.h>
 
-void checker_say(Checker *checker, const char *name, const char *text)
+typedef struct {
+    Arena *arena;
+    Platforms platforms;
+    Math math;
+    Text out;
+    Status status; /* the worst so far */
+    Text failures;
+} Checker;
+
+PRINTF_LIKE(3) static void say(Checker *checker, const char *name, const char *format, ...)
 {
-    text_add_wrapped(&checker->out, label_printf("  %-9s ", name).text, text);
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_wrapped(&checker->out, label_printf("  %-9s ", name).text,
+                     arena_vprintf(checker->arena, format, arguments));
+    va_end(arguments);
 }
 
-void checker_judge(Checker *checker, const char *name, Status status, const char *fine,
-                   const Error *error)
+static void judge(Checker *checker, const char *name, Status status, const char *fine,
+                  const Error *error)
 {
-    checker_say(checker, name,
-                status == STATUS_OK            ? fine
-                : status == STATUS_UNAVAILABLE ? "not checked"
-                                               : "not ok");
+    say(checker, name, "%s",
+        status == STATUS_OK            ? fine
+        : status == STATUS_UNAVAILABLE ? "not checked"
+                                       : "not ok");
     if (status == STATUS_OK)
         return;
     text_printf(&checker->failures, "%s%s: %s", checker->status ? "\n" : "", name, error->message);
@@ -35,7 +49,7 @@ void checker_judge(Checker *checker, const char *name, Status status, const char
 static void say_each(Checker *checker, const char *name, const Notes *notes)
 {
     for (size_t i = 0; i < notes->count; i++)
-        checker_say(checker, i ? "" : name, notes->items[i].text);
+        say(checker, i ? "" : name, "%s", notes->items[i].text);
 }
 
 static bool check_kernel(Checker *checker, const Side *side, const Step *step, Inspection *found)
@@ -53,9 +67,9 @@ static bool check_kernel(Checker *checker, const Side *side, const Step *step, I
             ? arena_printf(checker->arena, "%s compiles, and takes the %zu arguments given",
                            call->kernel, call->argument_count)
             : arena_printf(checker->arena, "the file of %s was read", call->kernel);
-    checker_judge(checker, side->name, step_blame(status, step, &error), fits, &error);
+    judge(checker, side->name, step_blame(status, step, &error), fits, &error);
     if (found->flags && *found->flags)
-        checker_say(checker, "", arena_printf(checker->arena, "flags %s", found->flags));
+        say(checker, "", "flags %s", found->flags);
     say_each(checker, "", &found->notes);
     return status == STATUS_OK;
 }
@@ -72,10 +86,8 @@ static bool check_side(Checker *checker, const Side *side, Kernels *kernels)
     for (size_t i = 0; i < side->buffer_count && steps.count; i++)
         if (buffer_is_output(&side->buffers[i]) &&
             !steps_may_change(side->steps, side->step_count, i))
-            checker_say(checker, "",
-                        arena_printf(checker->arena,
-                                     "Warning: the call does not pass the output %s.",
-                                     side->buffers[i].name));
+            say(checker, "", "Warning: the call does not pass the output %s.",
+                side->buffers[i].name);
     return all_fit;
 }
 
@@ -117,17 +129,13 @@ static void check_geometry(Checker *checker, const Case *model, const Kernels *k
     Likeness loosest = ALONE;
     for (size_t i = 0; i < model->side_count && status == STATUS_OK; i++)
         status = check_launches(&model->sides[i], checker->arena, &loosest, &error);
-    checker_judge(checker, "geometry", status, WORDS[loosest], &error);
+    judge(checker, "geometry", status, WORDS[loosest], &error);
     for (size_t i = 0; i < model->side_count; i++)
         for (size_t j = 0; j < kernels[i].steps.count; j++) {
             const Step *step = kernels[i].steps.items[j];
-            const char *launch = of_first_launch(
-                step, arena_string(checker->arena, launch_format(&step->call.launch).text),
-                checker->arena);
-            checker_say(checker, "",
-                        model->sides[i].variant
-                            ? arena_printf(checker->arena, "%s: %s", model->sides[i].name, launch)
-                            : launch);
+            const Side *side = &model->sides[i];
+            say(checker, "", "%s%s%s", side->variant ? side->name : "", side->variant ? ": " : "",
+                of_first_launch(step, launch_format(&step->call.launch).text, checker->arena));
         }
 }
 
@@ -137,16 +145,13 @@ static void compare_twins(Checker *checker, const Step *step, const Side *a, con
 {
     Arena *arena = checker->arena;
     if (of_a->precision && of_b->precision && !same_string(of_a->precision, of_b->precision))
-        checker_say(checker, "precision",
-                    arena_printf(arena,
-                                 "Warning: the twins' precisions differ: %s in %s, and %s in %s.",
-                                 of_a->precision, API_TITLES[a->target.api], of_b->precision,
-                                 API_TITLES[b->target.api]));
+        say(checker, "precision", "Warning: the twins' precisions differ: %s in %s, and %s in %s.",
+            of_a->precision, API_TITLES[a->target.api], of_b->precision, API_TITLES[b->target.api]);
     Notes notes = {0};
     Error error;
     Status status = check_twin_sizes(a, of_a, b, of_b, arena, &notes, &error);
     if (status != STATUS_OK)
-        checker_judge(checker, "elements", status, NULL, &error);
+        judge(checker, "elements", status, NULL, &error);
     const char *warnings[] = {twins_unequal_local(step->source, &step->call, arena),
                               twins_unlike_bindings(step->source, &step->call, arena)};
     for (size_t i = 0; i < COUNT_OF(warnings); i++)
@@ -160,11 +165,90 @@ static void check_reference(Checker *checker, const Reference *reference)
 {
     Error error;
     ReferenceRun built = {0};
-    checker_judge(checker, "reference", reference_build(reference, &built, &error),
-                  arena_printf(checker->arena, "%s compiles, and takes the %zu arguments given",
-                               reference->call.kernel, reference->call.argument_count),
-                  &error);
+    judge(checker, "reference", reference_build(reference, &built, &error),
+          arena_printf(checker->arena, "%s compiles, and takes the %zu arguments given",
+                       reference->call.kernel, reference->call.argument_count),
+          &error);
     reference_release(&built);
+}
+
+/* The same command line, but for one bare launch. */
+static Strings launch_command(const Arguments *arguments, size_t index, const char *side,
+                              Arena *arena)
+{
+    Strings words = {0};
+    const char *self = path_real("/proc/self/exe", arena);
+    strings_add(&words, arena, self ? self : "twinbench");
+    strings_add(&words, arena, "check");
+    for (size_t i = 0; i < arguments->names.count; i++)
+        if (!same_string(arguments->names.items[i], "deep"))
+            strings_printf(&words, arena, "--%s=%s", arguments->names.items[i],
+                           arguments->values.items[i]);
+    strings_printf(&words, arena, "--launch=%s,%zu", side, index + 1);
+    for (size_t i = 0; i < arguments->operands.count; i++) {
+        const char *operand = arguments->operands.items[i];
+        strings_printf(&words, arena, "%s%s", *operand == '-' ? "./" : "", operand);
+    }
+    return words;
+}
+
+/* FILE:LINE, and the line itself if the file can be found. */
+static const char *quote_place(FileLine place, StepList kernels, Arena *arena)
+{
+    Text text = {0};
+    Error unread;
+    for (size_t i = 0; i < kernels.count && !text.length; i++)
+        file_read(path_join(path_folder(kernels.items[i]->source->path, arena), place.file, arena),
+                  LARGEST_SOURCE, &text, &unread);
+    const char *at = text_finish(&text, arena);
+    for (unsigned long line = 1; line < place.line && *at; line++) {
+        at += strcspn(at, "\n");
+        at += *at != '\0';
+    }
+    return arena_printf(arena, "%s:%lu%s%s", path_name(place.file), place.line, *at ? ": " : "",
+                        phrase_trim(at, at + strcspn(at, "\r\n"), arena));
+}
+
+static void say_faults(Checker *checker, Api api, const Faults *faults, StepList kernels)
+{
+    for (const Fault *fault = faults->items; fault < faults->items + faults->count; fault++) {
+        say(checker, "", "%s: %s", SANITIZER_NAMES[api], fault->what);
+        for (size_t i = 0; i < fault->place_count; i++)
+            text_add_wrapped(&checker->out, "              ",
+                             quote_place(fault->places[i], kernels, checker->arena));
+    }
+}
+
+/* Runs a side of case number `index` under its API's sanitizer. False if that is missing. */
+static bool check_deeply(Checker *checker, const Arguments *arguments, size_t index,
+                         const Side *side)
+{
+    Arena *arena = checker->arena;
+    Api api = side->target.api;
+    StepList kernels = side_kernels(side, arena);
+    const char *program;
+    Faults faults = {0};
+    Error error;
+    if (sanitizer_find(api, &checker->platforms, arena, &program, &error) != STATUS_OK) {
+        say(checker, "deep", "not checked: %s", error.message);
+        return false;
+    }
+    output_text(&checker->out); /* what follows may be slow */
+    fflush(stdout);
+    Strings command = launch_command(arguments, index, side->name, arena);
+    Status status = sanitizer_run(api, program, &command, arena, &faults, &error);
+    bool is_plain = !side_is_sequence(side) && !side->variant;
+    if (faults.count)
+        status = FAIL(&error, STATUS_CHECK, "%s found %zu fault%s in %s", SANITIZER_NAMES[api],
+                      faults.count, faults.count == 1 ? "" : "s",
+                      is_plain ? kernels.items[0]->call.kernel : side->name);
+    judge(checker, "deep", status,
+          arena_printf(arena, "%s found no %s in one %s%s", SANITIZER_NAMES[api],
+                       SANITIZER_SEEKS[api], is_plain ? "launch" : "run of ",
+                       is_plain ? "" : side->name),
+          &error);
+    say_faults(checker, api, &faults, kernels);
+    return true;
 }
 
 /* `deep` is the command line, with --deep; or NULL. One tool is enough to pass that. */
@@ -190,8 +274,7 @@ static void check_case(Checker *checker, const Arguments *deep, size_t index, co
     for (size_t i = 0; deep && i < count; i++)
         watched |= fits[i] && check_deeply(checker, deep, index, &model->sides[i]);
     if (deep && !watched)
-        checker_judge(checker, "deep", STATUS_UNAVAILABLE, NULL,
-                      &(Error){"no tool could run the case"});
+        judge(checker, "deep", STATUS_UNAVAILABLE, NULL, &(Error){"no tool could run the case"});
 }
 
 /* --launch SIDE[,CASE] */

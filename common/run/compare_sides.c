@@ -6,7 +6,6 @@
 #include "base/host.h"
 #include "source/parameters.h"
 #include "verify/compare.h"
-#include "verify/mismatch.h"
 #include "verify/reference.h"
 #include "verify/verify.h"
 
@@ -53,7 +52,7 @@ static bool are_comparable(const Side *a, const Side *b)
     return has_outputs;
 }
 
-/* `own` is what its outputs were shown to be, for --save-outputs. */
+/* `own` is STATUS_CHECK if its outputs were shown to be wrong, so that they are saved as such. */
 static void refuse(CaseRun *run, size_t index, Status status, Status own, const char *message)
 {
     SideResult *side = &run->entry->sides[index];

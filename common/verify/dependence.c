@@ -3,7 +3,8 @@
 #include "verify/compare.h"
 #include "verify/poison.h"
 
-/* A race follows the poison this many times in a row, both ways, less than once in 4^n tries. */
+/* By chance, a race would seem to depend on the poison this many times in a row less than once in
+ * 4^n tries. */
 enum { CONFIRMATIONS = 6 };
 
 /* Launches with the first `changed` regions as the round has them, and the rest as they first were.

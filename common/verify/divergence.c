@@ -1,7 +1,6 @@
 #include "verify/verify.h"
 
 #include "base/watch.h"
-#include "verify/mismatch.h"
 #include "verify/poison.h"
 
 #include <math.h>

@@ -109,7 +109,8 @@ static void warn_of_unpaired(const Fields *outputs, Notes *notes, Arena *arena)
         }
 }
 
-/* A struct is flat only if every field is. One that was left out is zero. */
+/* Whether it is filled with one value. A struct is only if every field is. One that was left out is
+ * zero. */
 static bool is_flat(const BufferSpec *buffer)
 {
     bool flat = buffer->count > 1 && buffer->fill.kind != FILL_NONE;

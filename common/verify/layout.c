@@ -64,7 +64,7 @@ static Status check_fields(Type given, Type taken, Arena *arena, Error *error)
     const Byte *bytes = bytes_of(given, arena);
     for (const Field *field = taken.fields; field < taken.fields + taken.field_count; field++) {
         for (size_t i = 0; i < given.field_count; i++)
-            if (same_string(given.fields[i].name, field->name) &&
+            if (field->type.lanes && same_string(given.fields[i].name, field->name) &&
                 given.fields[i].offsets[0] != field->offsets[0])
                 return FAIL(error, STATUS_USAGE,
                             "the field %s is at offset %zu in the kernel, and at %zu in the case",
@@ -75,12 +75,10 @@ static Status check_fields(Type given, Type taken, Arena *arena, Error *error)
     return STATUS_OK;
 }
 
-/* Where the kernel takes numbers or vectors, any of which may lie in an output's padding. */
-static Status check_padding(const BufferSpec *buffer, const Parameter *taken, Arena *arena,
+/* For an output with padding that the kernel takes as numbers or vectors. */
+static Status check_padding(const Argument *buffer, const Parameter *taken, Arena *arena,
                             Notes *notes, Error *error)
 {
-    if (!buffer || !buffer_is_output(buffer) || !has_padding(buffer->type))
-        return STATUS_OK;
     if (taken->size != type_size(buffer->type)) {
         notes_add(notes, arena, NOTE_WARNING, "padding-not-compared",
                   "Warning: the kernel takes %s as %s, and anything that it writes in the padding "
@@ -98,13 +96,21 @@ static Status check_padding(const BufferSpec *buffer, const Parameter *taken, Ar
     return STATUS_OK;
 }
 
-/* The struct that the source shows, if that has the size that the API's own compiler gave. */
-static const Type *struct_taken(const Declaration *kernel, const KernelCall *call, size_t index)
+/* The type that the source gives to an argument, or to the variable of a symbol; or NULL. */
+static const Type *type_in_source(const Parsed *parsed, const KernelCall *call, size_t index)
 {
-    if (!kernel || kernel->signature.count != call->argument_count)
-        return NULL;
-    const Type *type = &kernel->signature.items[index].type;
-    return type->field_count && type->size == type_size(call->arguments[index].type) ? type : NULL;
+    const Declaration *kernel = parsed_kernel(parsed, call->kernel);
+    if (index < call->argument_count)
+        return kernel && kernel->signature.count == call->argument_count
+                   ? &kernel->signature.items[index].type
+                   : NULL;
+    for (size_t i = 0; i < parsed->declaration_count; i++) {
+        const Declaration *at = &parsed->declarations[i];
+        if (at->kind == DECLARES_VARIABLE && at->signature.count &&
+            same_string(at->name, call->symbols[index - call->argument_count].name))
+            return &at->signature.items->type;
+    }
+    return NULL;
 }
 
 Status check_layouts(const Side *side, const Step *step, const Inspection *found, Arena *arena,
@@ -112,31 +118,32 @@ Status check_layouts(const Side *side, const Step *step, const Inspection *found
 {
     const KernelCall *call = &step->call;
     Parsed parsed = {0};
-    for (size_t i = 0; i < call->argument_count; i++) {
-        const Argument *argument = &call->arguments[i];
-        if (argument->kind > ARGUMENT_VALUE || type_is_plain(argument->type))
+    for (size_t i = 0; i < call->argument_count + call->symbol_count; i++) {
+        bool is_symbol = i >= call->argument_count;
+        const Argument *given =
+            is_symbol ? &call->symbols[i - call->argument_count] : &call->arguments[i];
+        if (given->kind > ARGUMENT_VALUE || type_is_plain(given->type))
             continue;
-        const BufferSpec *buffer =
-            argument->kind == ARGUMENT_BUFFER ? &side->buffers[argument->buffer] : NULL;
-        Parameter taken = found->call ? found->parameters[i] : (Parameter){0};
+        bool may_hide = !is_symbol && given->kind == ARGUMENT_BUFFER && has_padding(given->type) &&
+                        buffer_is_output(&side->buffers[given->buffer]);
+        Parameter taken = found->call && !is_symbol ? found->parameters[i] : (Parameter){0};
+        bool takes_numbers = taken.type.scalar != SCALAR_UNKNOWN;
+        if (!takes_numbers && !parsed.file_count)
+            source_parse(step->source, call->launch.api, arena, &parsed, error);
+        const Type *type = type_in_source(&parsed, call, i);
         Status status = STATUS_OK;
-        if (taken.type.scalar != SCALAR_UNKNOWN) {
-            status = check_padding(buffer, &taken, arena, notes, error);
-        } else {
-            if (!parsed.file_count)
-                source_parse(step->source, call->launch.api, arena, &parsed, error);
-            const Type *type = struct_taken(parsed_kernel(&parsed, call->kernel), call, i);
-            bool may_hide = buffer && buffer_is_output(buffer) && has_padding(buffer->type);
-            if (type)
-                status = check_fields(argument->type, *type, arena, error);
-            else
-                notes_add(notes, arena, may_hide ? NOTE_WARNING : NOTE_REMARK, "fields-not-checked",
-                          "%she fields of %s were not checked against those of %s, whose source "
-                          "does not show them.",
-                          may_hide ? "Warning: t" : "T", argument->name, call->kernel);
-        }
-        TRY(error_within(status, error, "the type of %s, %s, is not the kernel's: ", argument->name,
-                         type_name(argument->type).text));
+        if (takes_numbers)
+            status = may_hide ? check_padding(given, &taken, arena, notes, error) : STATUS_OK;
+        else if (type && type->field_count && type->size == type_size(given->type))
+            status = check_fields(given->type, *type, arena, error);
+        else
+            notes_add(
+                notes, arena, may_hide ? NOTE_WARNING : NOTE_REMARK, "fields-not-checked",
+                "%s fields of %s were not checked, since no struct of that size was found for "
+                "it in the source of %s.",
+                may_hide ? "Warning: the" : "The", given->name, call->kernel);
+        TRY(error_within(status, error, "the type of %s, %s, is not the kernel's: ", given->name,
+                         type_name(given->type).text));
     }
     return STATUS_OK;
 }

@@ -1,4 +1,4 @@
-#include "verify/mismatch.h"
+#include "verify/verify.h"
 
 #include "source/parse.h"
 #include "verify/compare.h"

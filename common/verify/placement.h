@@ -1,5 +1,5 @@
-/* Where a side's buffers lie. On a GPU a kernel that is bound by the cache takes some percent more
- * or less at each address, so more samples at one would only repeat its draw. */
+/* Where a side's buffers lie. On a GPU, the time of a kernel that is bound by the cache varies by
+ * some percent with their addresses, so they are moved between samples. */
 #ifndef TWINBENCH_VERIFY_PLACEMENT_H
 #define TWINBENCH_VERIFY_PLACEMENT_H
 

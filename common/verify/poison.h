@@ -1,5 +1,5 @@
 /* All that a right kernel's output does not depend on: the guards at both ends of each buffer, and
- * what an out or unfilled scratch buffer holds before a launch. Each round fills them otherwise. */
+ * what an out or unfilled scratch buffer holds before a launch. Each round has its own fill. */
 #ifndef TWINBENCH_VERIFY_POISON_H
 #define TWINBENCH_VERIFY_POISON_H
 

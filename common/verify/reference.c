@@ -1,7 +1,7 @@
 #include "verify/reference.h"
 
 #include "verify/compare.h"
-#include "verify/mismatch.h"
+#include "verify/verify.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/watch.h"
 #include "verify/compare.h"
-#include "verify/mismatch.h"
 #include "verify/poison.h"
 
 #include <string.h>
@@ -56,10 +55,9 @@ static Status check_inputs(PreparedSide *prepared, Error *error)
     return STATUS_OK;
 }
 
-static bool is_poison(const BufferField *field, size_t index, Round round)
+static bool is_poison(const BufferField *field, size_t index, int poison)
 {
-    const char *value = column_address(&field->values, index);
-    char poison = (char)poison_byte(field->buffer, round);
+    const unsigned char *value = (const void *)column_address(&field->values, index);
     for (size_t i = 0; i < scalar_size(field->values.scalar); i++)
         if (value[i] != poison)
             return false;
@@ -69,10 +67,11 @@ static bool is_poison(const BufferField *field, size_t index, Round round)
 /* STATUS_CHECK if a value holds the first poison, and the last too where `again` is given. */
 static Status find_poison(const BufferField *field, const BufferField *again, Error *error)
 {
+    int poison = poison_byte(field->buffer, ROUND_FIRST),
+        last = poison_byte(field->buffer, ROUND_LAST);
     size_t count = 0, first = 0;
     for (size_t i = 0; i < field_length(field); i++)
-        if (is_poison(field, i, ROUND_FIRST) && (!again || is_poison(again, i, ROUND_LAST)) &&
-            count++ == 0)
+        if (is_poison(field, i, poison) && (!again || is_poison(again, i, last)) && count++ == 0)
             first = i / field->values.lanes;
     if (count)
         return FAIL(error, STATUS_CHECK,
@@ -217,7 +216,7 @@ Status verify_repeat(PreparedSide *prepared, Error *error)
     return check_round(prepared, ROUND_SECOND, error);
 }
 
-/* Such a kernel's timed launches write nothing. */
+/* Whether the timed launches write it. A kernel that records only on request does not. */
 static bool leaves_output(const Side *side, size_t buffer)
 {
     return buffer_is_output(&side->buffers[buffer]) && !side->records_on_request;

@@ -10,6 +10,12 @@ typedef struct {
     double ns;
 } Timed;
 
+typedef struct {
+    const Fields *fields;
+    const char *name;
+    const PreparedSide *from; /* NULL for values that were given */
+} Outputs;
+
 /* Poisons, launches once, and reads the outputs into `prepared->outputs`. */
 Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *error);
 
@@ -25,6 +31,11 @@ Status verify_repeat(PreparedSide *prepared, Error *error);
  * outputs that they left; and with `repeats`, that they did all of the work. */
 Status verify_before_timing(PreparedSide *prepared, Error *error);
 Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error);
+
+/* mismatch.c: as compare_fields, under the tolerance of the actual outputs' side. It adds what the
+ * mismatch shows in the light of the code, as the second does for the first field that differs. */
+Status compare_outputs(Outputs actual, Outputs reference, Error *error);
+bool mismatch_explain(Outputs actual, Outputs reference, Error *failure); /* as pattern_explain */
 
 /* witness.c: runs the witness kernel with the launch that a back end `passed`, and fails unless it
  * counts the groups and items that were `meant`. */

@@ -148,6 +148,22 @@ class Structs(PortTest):
                 self.assertIn("where the case has padding", self.entry(case, status=2)[1])
                 self.assertIn("has padding", self.twinbench("check", case, status=2).stderr)
 
+    def test_a_symbols_fields_are_checked_too(self):
+        self.need_nvcc()
+        self.write(
+            "k.cu",
+            "struct P { float a; int b; }; __constant__ P p;"
+            "__global__ void k(float *y) { *y = p.a + p.b; }",
+        )
+        for fields, status in (("float a, int b", 0), ("int b, float a", 2)):
+            case = self.write(
+                "k.ini",
+                f"[types]\nP = {fields}\n[values]\np = P (1, 2)\n[buffers]\ny = out float[1]\n"
+                "[cuda]\nfile = k.cu\ncall = k(y)\nlaunch = <<<1, 1>>>\nsymbols = p\n",
+            )
+            done = self.twinbench("check", case, status=status)
+            self.assertEqual("a is at offset 0 in the kernel" in done.stderr, status == 2)
+
     def test_a_fixed_layout_takes_stored_bytes_and_ignores_their_padding(self):
         stored = numpy.dtype([("tag", "i1"), ("mass", "f4"), ("id", "i2", 3)], align=True)
         items = numpy.frombuffer(bytearray(b"\x11" * 32 * 16), stored)
