@@ -11,8 +11,7 @@ enum { SAMPLED = 1024, WORD_BITS = 32 };
 
 /* What the code of the sides' kernels, and of all that they call, shows. */
 typedef struct {
-    bool uses_atomics;
-    enum { SHIFTS_NARROW, SHIFTS_VARY, SHIFTS_WIDE } shifts; /* by their counts */
+    bool uses_atomics, shifts_vary, shifts_wide; /* as in a Mismatch */
 } Clues;
 
 /* The first values that a field of an input is filled with. Gives how many. */
@@ -77,8 +76,8 @@ static void read_shift(Span rest, const Strings *large, Clues *clues)
         varies |= isalpha((unsigned char)*token) || *token == '_';
         is_wide |= strings_contain(large, token) || strtoul(token, NULL, 0) >= WORD_BITS;
     }
-    if (is_wide || (varies && clues->shifts == SHIFTS_NARROW))
-        clues->shifts = is_wide ? SHIFTS_WIDE : SHIFTS_VARY;
+    clues->shifts_vary |= varies || is_wide;
+    clues->shifts_wide |= varies && is_wide; /* a plain 32 is mostly for a long */
 }
 
 static void read_body(Span body, const Strings *large, Clues *clues)
@@ -152,8 +151,8 @@ bool mismatch_explain(Outputs actual, Outputs reference, Error *failure)
                          tolerance,
                          .uses_atomics = clues.uses_atomics,
                          .typical_input = typical_input(side),
-                         .shifts_vary = clues.shifts >= SHIFTS_VARY,
-                         .shifts_wide = clues.shifts == SHIFTS_WIDE};
+                         .shifts_vary = clues.shifts_vary,
+                         .shifts_wide = clues.shifts_wide};
     Fields copies = {0};
     Error no_room;
     bool explained =

@@ -235,7 +235,7 @@ bool pattern_explain(const Mismatch *mismatch, Error *failure)
     Evidence evidence = {*mismatch, buffer->type.scalar, buffer_scalars(buffer), NULL};
     Tolerance tolerance = evidence.mismatch.tolerance =
         tolerance_for(mismatch->tolerance, evidence.scalar);
-    if (tolerance.any_order || !(evidence.differs = malloc(evidence.count)))
+    if (tolerance.any_order || !(evidence.differs = calloc(evidence.count, sizeof(bool))))
         return false;
     Column actual = column_of(buffer->type, 0, mismatch->actual.values);
     Column reference = column_of(buffer->type, 0, mismatch->reference.values);

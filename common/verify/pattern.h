@@ -17,8 +17,8 @@ typedef struct {
     Compared actual, reference;
     bool uses_atomics;
     double typical_input; /* the size of the real inputs, or 0 */
-    bool shifts_vary;     /* the code shifts by a count that is not a constant */
-    bool shifts_wide;     /* by one that holds a constant or an input of 32 or more */
+    bool shifts_vary;     /* the code shifts by a count that is not a small constant */
+    bool shifts_wide; /* by one that varies, and has a constant or an input of 32 or more in it */
 } Mismatch;
 
 /* Adds sentences to the failure's message. True if they account for the differing values, and not

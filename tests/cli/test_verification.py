@@ -259,6 +259,7 @@ class Causes(VerificationTest):
             ("(i << 2) + (i > 31)", "formula(4 * i)", False),
             ("(1u << low) + (i > 31)", "formula(1 << (i % 8))", False),
             ("(1u << (i & 31)) * (i < 32)", "formula(1 << (i % 32))", False),
+            ("((ulong)i << 32 >> 32) + 1 + (i > 31)", "formula(i + 1)", False),
             ("1u << i", "formula((i < 32) * (1 << (i % 32)))", True),
             ("(256u >> (uint)x[i]) + 1", "formula((256 >> i) + 1)", True),
             ("shifted(1, i)", "formula((i < 32) * (1 << (i % 32)))", True),
