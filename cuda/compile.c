@@ -21,7 +21,7 @@ enum { LARGEST_OUTPUT = 256 << 20 };
 /* nvcc's warnings about unused names, which correct kernels are full of. */
 enum { NEVER_REFERENCED = 177, NEVER_USED = 550 };
 
-/* What nvcc and the host's preprocessor read from the environment, and what parts their words. */
+/* What nvcc and the host's preprocessor read from the environment, with each one's separators. */
 static const char *const VARIABLES[][2] = {
     {"NVCC_PREPEND_FLAGS", " ,="},
     {"NVCC_APPEND_FLAGS", " ,="},
@@ -117,7 +117,7 @@ static void add_words(Build *build, const char *text, const char *separators)
     }
 }
 
-/* All that decides the code, but for the contents of files. */
+/* Everything that affects the compiled code, except the contents of files. */
 static const char *cache_key(Build *build)
 {
     const char *folder = build->source->folder;
@@ -182,7 +182,7 @@ static Status make_cubin(Build *build, Error *error)
     return STATUS_OK;
 }
 
-/* The name of a file that was kept may hold the architecture's. */
+/* A file that --keep left, whose name may include the architecture. */
 static Status read_kept(Build *build, const char *ending, Arena *arena, const char **text,
                         Error *error)
 {
@@ -193,11 +193,10 @@ static Status read_kept(Build *build, const char *ending, Arena *arena, const ch
             name = arena_string(&build->arena, entry->d_name);
     if (folder)
         closedir(folder);
-    size_t size;
-    return read_product(build, name, arena, text, &size, error);
+    return read_product(build, name, arena, text, &(size_t){0}, error);
 }
 
-/* Host code is never run, so what is wrong with it is no news. */
+/* Leaves out the warnings about host code, which is never run. */
 static void note_warnings(Build *build, const Preprocessed *seen, Notes *notes)
 {
     Strings sentences = {0};

@@ -65,22 +65,13 @@ static void choose_warnings(Build *build)
                        NO_FAULT[i]);
 }
 
-/* The value of the flag at `*index` if that is `option`, or NULL. Moves to the value's own word. */
-static const char *value_of(const Strings *flags, size_t *index, const char *option)
-{
-    const char *flag = flags->items[*index];
-    if (!starts_with(flag, option))
-        return NULL;
-    return flag[2] ? flag + 2 : *index + 1 < flags->count ? flags->items[++*index] : NULL;
-}
-
 static const char *shown_flags(const Source *source, Arena *arena)
 {
     Strings shown = {0};
     if (source->math != MATH_DEFAULT)
         strings_add(&shown, arena, math_flags(API_OPENCL, source->math));
     for (size_t i = 0; i < source->flags.count; i++) {
-        const char *folder = value_of(&source->flags, &i, "-I");
+        const char *folder = flag_value(&source->flags, &i, "-I");
         strings_printf(&shown, arena, folder ? "-I%s" : "%s",
                        folder ? folder : source->flags.items[i]);
     }
@@ -91,9 +82,9 @@ static void add_flags(Build *build, const Source *source)
 {
     for (size_t i = 0; i < source->flags.count; i++) {
         const char *flag = source->flags.items[i], *value;
-        if ((value = value_of(&source->flags, &i, "-I")))
+        if ((value = flag_value(&source->flags, &i, "-I")) && *value)
             add_folder(build, path_join(source->folder, value, &build->program->arena));
-        else if ((value = value_of(&source->flags, &i, "-D")))
+        else if ((value = flag_value(&source->flags, &i, "-D")) && *value)
             add_macro(build, value);
         else
             text_printf(&build->flags, strchr(flag, ' ') ? " \"%s\"" : " %s", flag);
@@ -163,7 +154,7 @@ static Status read_source(Build *build, const char **code, Error *error)
     choose_warnings(build);
     text_add(&build->flags, " -cl-kernel-arg-info");
     strings_add(&build->files, arena, source.path);
-    /* Only then is its folder a flag, so a file that has moved stays in the driver's cache. */
+    /* The driver's cache key has the flags, so its folder is among them only where needed. */
     if (strstr(start, "include") || strings_contain(&source.flags, "-include")) {
         TRY(source_on_disk(build->source, arena, &source, error));
         TRY(read_text(&source, build->program, &start, error));

@@ -27,8 +27,9 @@ static bool is_among(const char *name, const char *const *names, size_t count)
 
 const char *case_free_name(const char *wanted, Strings *taken, Arena *arena)
 {
-    static const char *const RESERVED[] = {"NULL", "nullptr",  "NAN",       "INFINITY", "rtol",
-                                           "atol", "geometry", "nonfinite", "order", "tolerances"};
+    static const char *const RESERVED[] = {"NULL",  "nullptr",   "NAN",      "INFINITY",
+                                           "rtol",  "atol",      "geometry", "nonfinite",
+                                           "order", "tolerances"};
     const char *stem = is_identifier(wanted) && strlen(wanted) <= LONGEST_KEY / 2 ? wanted : "data";
     const char *name = stem;
     for (size_t number = 2;
@@ -52,7 +53,8 @@ static const char *add_data(Writer *writer, const char *name, const char *ending
                             size_t size)
 {
     const char *path = arena_printf(&writer->arena, "%s.%s", name, ending);
-    *ARENA_PUSH(&writer->arena, writer->files, writer->file_count) = (SourceFile){path, bytes, size};
+    *ARENA_PUSH(&writer->arena, writer->files, writer->file_count) =
+        (SourceFile){path, bytes, size};
     return arena_printf(&writer->arena, "file(%s)", path);
 }
 
@@ -90,14 +92,16 @@ static const char *spell_value(Type type, const void *bytes, Arena *arena)
         Strings lanes = {0};
         for (size_t i = 0; i < column.lanes; i++) {
             long double value = column_read(&column, i);
-            if (column.scalar == SCALAR_UNKNOWN || !isfinite(value) || (value == 0 && signbit(value)))
+            if (column.scalar == SCALAR_UNKNOWN || !isfinite(value) ||
+                (value == 0 && signbit(value)))
                 return NULL;
             strings_add(&lanes, arena, scalar_format(column.scalar, value).text);
         }
         strings_printf(&fields, arena, lanes.count > 1 ? "(%s)" : "%s",
                        strings_join(&lanes, ", ", arena));
     }
-    return arena_printf(arena, type.field_count ? "(%s)" : "%s", strings_join(&fields, ", ", arena));
+    return arena_printf(arena, type.field_count ? "(%s)" : "%s",
+                        strings_join(&fields, ", ", arena));
 }
 
 static void add_value(Writer *writer, const Argument *value)
@@ -131,7 +135,8 @@ static void add_checks(Writer *writer, const Checks *checks)
                        scalar_format(SCALAR_DOUBLE, tolerance->own[i].rtol).text,
                        scalar_format(SCALAR_DOUBLE, tolerance->own[i].atol).text);
     if (own.count)
-        strings_printf(&writer->verify, arena, "tolerances = %s", strings_join(&own, ",\n    ", arena));
+        strings_printf(&writer->verify, arena, "tolerances = %s",
+                       strings_join(&own, ",\n    ", arena));
     if (tolerance->rtol > 0)
         strings_printf(&writer->verify, arena, "rtol = %s\natol = %s",
                        scalar_format(SCALAR_DOUBLE, tolerance->rtol).text,
@@ -252,6 +257,8 @@ static Status check_written(const Case *model, const char *path, Arena *arena, E
         const char *flags = strings_join(&meant->steps->source->flags, "\n", arena);
         if (!same_string(strings_join(&side.steps->source->flags, "\n", arena), flags))
             return FAIL(error, STATUS_USAGE, "a flag has a line break or a control character");
+        if (!same_string(side.steps->call.kernel, meant->steps->call.kernel))
+            return FAIL(error, STATUS_USAGE, "the kernel's name is not an identifier");
     }
     return STATUS_OK;
 }
@@ -275,7 +282,8 @@ Status case_write(const Case *model, const char *comment, const char *path, Erro
     Writer writer = {0};
     Arena *arena = &writer.arena;
     const char *text = spell_case(&writer, model, comment);
-    *ARENA_PUSH(arena, writer.files, writer.file_count) = (SourceFile){path_name(path), text, strlen(text)};
+    *ARENA_PUSH(arena, writer.files, writer.file_count) =
+        (SourceFile){path_name(path), text, strlen(text)};
     Status status = write_files(&writer, model, path, error);
     for (size_t i = 0; status != STATUS_OK && i < writer.file_count; i++) {
         const char *place = path_join(path_folder(path, arena), writer.files[i].path, arena);

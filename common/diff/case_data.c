@@ -10,7 +10,6 @@
 typedef struct {
     BufferState states[2]; /* with no operand for a side that does not have it */
     bool is_compared;
-    const char *input; /* in place of the recorded one; or NULL */
 } CaseBuffer;
 
 static const char *take_name(CaseData *data, const Operand *first, const Operand *second)
@@ -19,25 +18,18 @@ static const char *take_name(CaseData *data, const Operand *first, const Operand
     return case_free_name((use_second ? second : first)->name, &data->names, data->arena);
 }
 
-/* The type as it was recorded, whichever API is given it; or else bytes. */
-static Type stored_type(const CaseData *data, Type type, uint64_t size)
+/* The type with the layout that was recorded, whichever API is given it. */
+static Type stored_type(const CaseData *data, Type type)
 {
-    if (!type.field_count && !type_is_plain(type) && type.scalar != SCALAR_UNKNOWN) {
-        Field *lanes = arena_allocate(data->arena, 1, sizeof *lanes); /* three, padded to four */
+    if (!type.field_count && (type.scalar == SCALAR_UNKNOWN || type_is_plain(type)))
+        return type_of(type.scalar, type.scalar == SCALAR_UNKNOWN ? 1 : type.lanes);
+    if (!type.field_count) { /* three lanes, padded to four */
+        Field *lanes = arena_allocate(data->arena, 1, sizeof *lanes);
         *lanes = (Field){"xyz", .type = type_of(type.scalar, type.lanes)};
-        type = (Type){.kind = TYPE_STRUCT,
-                      .name = "Padded",
-                      .size = type.size,
-                      .fields = lanes,
-                      .field_count = 1};
+        type = (Type){.kind = TYPE_STRUCT, .size = type.size, .fields = lanes, .field_count = 1};
     }
-    if (!type.field_count)
-        type = type_of(type.scalar,
-                       type.lanes == 3 || !type.scalar || size % type_size(type) ? 1 : type.lanes);
-    type.is_fixed = type.field_count > 0;
-    return size % type_size(type) || (data->for_file && !case_can_declare(type))
-               ? type_of(SCALAR_UNKNOWN, 1)
-               : type;
+    type.is_fixed = true;
+    return !data->for_file || case_can_declare(type) ? type : type_of(SCALAR_UNKNOWN, 1);
 }
 
 /* A buffer's contents after the launches. With one launch, both arrays are its own. */
@@ -118,14 +110,27 @@ static void add_bounds(CaseData *data, const CaseBuffer *buffer, const BufferSpe
     tolerance->own = own;
 }
 
-/* The first's bytes; and where the second's buffer is longer, the rest of that. */
-static const char *input_of(const CaseBuffer *buffer, Arena *arena)
+/* The first's bytes; then the rest of the second's, if that is longer; then zeros up to `size`. */
+static Fill contents_of(const CaseBuffer *buffer, Moment moment, size_t size, Arena *arena)
 {
-    const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
-    if (!a->operand || a->region.size >= b->region.size)
-        return (a->operand ? a : b)->bytes[BEFORE];
-    return memcpy(arena_copy(arena, b->bytes[BEFORE], b->region.size), a->bytes[BEFORE],
-                  a->region.size);
+    if (buffer->states[0].region.size == size)
+        return fill_of_bytes(buffer->states[0].bytes[moment]);
+    char *bytes = arena_allocate(arena, size, 1);
+    for (size_t side = 2; side-- > 0;)
+        if (buffer->states[side].operand)
+            memcpy(bytes, buffer->states[side].bytes[moment], buffer->states[side].region.size);
+    return fill_of_bytes(bytes);
+}
+
+/* The type that `diff` compares it in, which has no vectors unless they are padded. */
+static Type buffer_type(const CaseData *data, const CaseBuffer *buffer, uint64_t size)
+{
+    Type own = buffer->states[!buffer->states[0].operand].region.type;
+    Type type = stored_type(data, outputs_of(buffer).types[0]);
+    if (type.scalar == SCALAR_UNKNOWN)
+        return type;
+    bool is_whole = own.scalar == type.scalar && own.lanes != 3 && size % type_size(own) == 0;
+    return type_of(type.scalar, is_whole ? own.lanes : 1);
 }
 
 /* Each operand that points where this buffer does is given it. */
@@ -143,20 +148,15 @@ static void add_buffer(CaseData *data, const CaseBuffer *buffer)
 {
     const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
     uint64_t size = a->region.size > b->region.size ? a->region.size : b->region.size;
-    Type type = outputs_of(buffer).types[0], own = (a->operand ? a : b)->region.type;
-    type = stored_type(
-        data, type.scalar && type.scalar == own.scalar && own.lanes != 3 ? own : type, size);
-    size_t index = data->shared.buffer_count;
+    Type type = buffer_type(data, buffer, size);
+    size_t index = data->shared.buffer_count,
+           count = (size + type_size(type) - 1) / type_size(type);
     BufferSpec *spec = ARENA_PUSH(data->arena, data->shared.buffers, data->shared.buffer_count);
-    *spec = (BufferSpec){
-        take_name(data, a->operand, b->operand),
-        !a->is_written && !b->is_written ? ROLE_IN
-        : buffer->is_compared            ? ROLE_INOUT
-                                         : ROLE_SCRATCH,
-        MEMORY_DEVICE,
-        type,
-        size / type_size(type),
-        .fill = fill_of_bytes(buffer->input ? buffer->input : input_of(buffer, data->arena))};
+    *spec = (BufferSpec){take_name(data, a->operand, b->operand), .type = type, .count = count};
+    spec->role = !a->is_written && !b->is_written ? ROLE_IN
+                 : buffer->is_compared            ? ROLE_INOUT
+                                                  : ROLE_SCRATCH;
+    spec->fill = contents_of(buffer, BEFORE, buffer_bytes(spec), data->arena);
     for (size_t side = 0; side < 2; side++)
         if (buffer->states[side].operand)
             pass_buffer(data, side, buffer->states[side].region,
@@ -164,7 +164,7 @@ static void add_buffer(CaseData *data, const CaseBuffer *buffer)
     if (spec->role == ROLE_INOUT)
         add_bounds(data, buffer, spec);
     if (spec->role == ROLE_INOUT && !data->pair->launches[1])
-        spec->expected = fill_of_bytes(a->bytes[AFTER]);
+        spec->expected = contents_of(buffer, AFTER, buffer_bytes(spec), data->arena);
 }
 
 /* Returns true if the operand has data, and is memory that the case does not have yet. */
@@ -207,7 +207,8 @@ static Status add_own_input(CaseData *data, Error *error)
         !take_state(data, 1, pair->own_input->operands[1], &buffer))
         return FAIL(error, STATUS_UNAVAILABLE, "the two inputs cannot be mixed");
     char *mixed = arena_copy(data->arena, arrays.values[1], buffer.states[1].region.size);
-    buffer.input = memcpy(mixed, arrays.values[0], arrays.count * type_size(arrays.types[0]));
+    buffer.states[1].bytes[BEFORE] =
+        memcpy(mixed, arrays.values[0], arrays.count * type_size(arrays.types[0]));
     for (; arrays.field < type_field_count(arrays.types[0]); arrays.field++)
         arrays_take_differing(&arrays, pair->apart, mixed);
     add_buffer(data, &buffer);
@@ -254,8 +255,8 @@ static void add_unshared(CaseData *data, size_t side)
 static void add_value(CaseData *data, const ValuePair *value, size_t side)
 {
     const char *name = take_name(data, value->operands[0], value->operands[1]);
-    Type type = stored_type(data, value->types[side], value->sizes[side]);
-    if (type_size(type) != value->sizes[side])
+    Type type = stored_type(data, value->types[side]);
+    if (type_size(type) != value->sizes[side] || type.lanes == 3)
         type = type_of(SCALAR_UNKNOWN, 1);
     data->passed[side][value->operands[side]->index] = (Argument){
         ARGUMENT_VALUE, name, type, .bytes = value->bytes[side], .size = value->sizes[side]};

@@ -1,10 +1,22 @@
 #include "model/job.h"
 
+#include <string.h>
+
 const char *const MATH_NAMES[MATH_COUNT] = {"default", "precise", "fast"};
 
 const char *math_flags(Api api, Math math)
 {
     return (const char *[]){"", DIALECTS[api].precise_flags, DIALECTS[api].fast_flags}[math];
+}
+
+const char *flag_value(const Strings *flags, size_t *index, const char *option)
+{
+    if (!starts_with(flags->items[*index], option))
+        return NULL;
+    const char *rest = flags->items[*index] + strlen(option);
+    if (*rest)
+        return rest + (*rest == '=');
+    return *index + 1 < flags->count ? flags->items[++*index] : "";
 }
 
 Argument argument_buffer(size_t buffer)

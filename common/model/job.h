@@ -36,7 +36,7 @@ typedef struct {
     size_t size;
 } SourceFile;
 
-/* A program's code. With `code` set nothing is read from disk. */
+/* A program's code: twinbench's own, which has `code`, or a user's, which has `path`. */
 typedef struct Source {
     const char *name;   /* of twinbench's own code, as in "harness" */
     const char *path;   /* a user's file, absolute */
@@ -111,6 +111,10 @@ typedef struct {
     bool cached;           /* its program came from twinbench's own cache */
     bool blocks_host;      /* enqueueing waits for the device, so it cannot be held */
 } JobFacts;
+
+/* If flag number `*index` is `option`, returns its value, as "inc" for -Iinc, -I=inc and -I inc,
+ * and moves the index to the last word of that. Otherwise returns NULL. */
+const char *flag_value(const Strings *flags, size_t *index, const char *option);
 
 /* The API's embedded code for kernels/NAME. It has no code if that was not built. */
 Source source_embedded(Api api, const char *name);

@@ -70,7 +70,7 @@ static void *build(void *context)
     return NULL;
 }
 
-/* A compiler in this process stays on this thread, so that its crash is laid to its own side. */
+/* A compiler that runs in this process stays on this thread, so that a crash has a known side. */
 static void build_together(CaseRun *run, SideBuild *jobs, size_t count)
 {
     for (SideBuild *job = jobs; job < jobs + count; job++)
@@ -104,7 +104,7 @@ void build_sides(CaseRun *run)
     uint64_t start = host_now_ns();
     for (size_t i = 0; i < count; i += MOST_AT_ONCE)
         build_together(run, jobs + i, count - i < MOST_AT_ONCE ? count - i : MOST_AT_ONCE);
-    for (size_t i = 0; i < count; i++) /* the runtimes and compilers have now taken their share */
+    for (size_t i = 0; i < count; i++) /* again, now that the runtimes hold memory of their own */
         attempt(run, i, check_side);
     result_spend(run->result, "prepare", start);
 }

@@ -8,7 +8,7 @@
 /* Adds the case to the result. Whatever goes wrong is recorded in its side. `failures` is NULL, or
  * has for each side how it failed in an earlier process, if it did: that side is not run again.
  * Gives NULL, with the watch left at a side and the case unfinished, if that side of an isolated
- * case went wrong while others remain. The process is then fit for nothing more. */
+ * case went wrong while others remain. The process must then exit: its memory may be corrupt. */
 CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *options,
                      const SideResult *const *failures, Result *result);
 

@@ -18,7 +18,7 @@ static size_t add_target(Result *result, TargetName name, const TargetDevice *fo
     return result_target(result, &target);
 }
 
-/* Of targets that nobody asked for, one that is missing is left out if another is there. */
+/* With the default targets, a missing one is left out, unless all are missing. */
 void choose_sides(CaseRun *run, const SideResult *const *failures)
 {
     const Side *sides = run->model->sides;

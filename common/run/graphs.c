@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* Past the budget, Student's interval over a few readings has to do. */
+/* When the time budget is spent, a few readings and Student's t interval are used. */
 enum { FEWEST_READINGS = 4, MOST_BUILDS = 9, MOST_PAIRS = 64 };
 static const double BUDGET_NS = 200e6;
 

@@ -62,21 +62,17 @@ static void set_sizes(SideResult *side, const BufferSpec *buffers, const Step *s
     side->precision = step->fft.is_double ? "double" : "single";
 }
 
-/* Where headers are found is no part of the code: what they hold is. */
+/* Leaves out -I: the contents of headers identify the code, and their folders do not. */
 static uint64_t hash_flags(uint64_t hash, const Strings *flags)
 {
-    for (size_t i = 0; i < flags->count; i++) {
-        const char *flag = flags->items[i];
-        if (strncmp(flag, "-I", 2) == 0)
-            i += !flag[2];
-        else
-            hash = hash_bytes(hash, flag, strlen(flag) + 1);
-    }
+    for (size_t i = 0; i < flags->count; i++)
+        if (!flag_value(flags, &i, "-I"))
+            hash = hash_bytes(hash, flags->items[i], strlen(flags->items[i]) + 1);
     return hash;
 }
 
-/* Two case files may have one name, and one file may change between runs. Older results end before
- * the +, and match what begins as they do. */
+/* The call, with checksums of the file and then of its headers and flags. Results that have only
+ * the first checksum are matched on that. */
 static const char *describe_code(const Step *step, const JobFacts *facts, Arena *arena)
 {
     const KernelCall *call = &step->call;

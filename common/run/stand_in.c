@@ -1,7 +1,7 @@
 /* Where a vendor's FFT library is broken, a default run still gets an FFT: VkFFT's. */
 #include "run/scheduler.h"
 
-/* A device that is missing or cannot start is no fault of the library, which is then not named. */
+/* Whether the library was the default on every side, and failed on any. */
 static bool library_is_broken(const Case *model, const CaseResult *entry)
 {
     bool broken = false;

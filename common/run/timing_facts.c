@@ -97,8 +97,7 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
                   "Warning: the device was not yet steady when measuring began.");
 }
 
-/* A GPU's own clocks leave the host out, but on a CPU, and on `wall`, the host is part of the time.
- */
+/* Other work on the host affects only a CPU device, and the `wall` clock. */
 void side_note_disturbance(SideResult *side, const Sampler *sampler, double share, Arena *arena)
 {
     if (share > DISTURBING_SHARE &&

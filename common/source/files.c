@@ -80,22 +80,11 @@ static SourceFile with_relative_includes(const Source *source, SourceFile file, 
     return file;
 }
 
-/* The path that flag number `*index` gives to `option`, or NULL. Moves to the path's own word. */
-static const char *option_path(const Strings *flags, size_t *index, const char *option)
-{
-    if (!starts_with(flags->items[*index], option))
-        return NULL;
-    const char *rest = flags->items[*index] + strlen(option);
-    return *rest                       ? rest + (*rest == '=')
-           : *index + 1 < flags->count ? flags->items[++*index]
-                                       : NULL;
-}
-
 static void move_flag(const Source *source, size_t *index, const char *root, Strings *moved,
                       Arena *arena)
 {
     for (size_t i = 0; i < COUNT_OF(PATH_OPTIONS); i++) {
-        const char *given = option_path(&source->flags, index, PATH_OPTIONS[i].name);
+        const char *given = flag_value(&source->flags, index, PATH_OPTIONS[i].name);
         if (!given)
             continue;
         const char *path = path_join(source->folder, given, arena);

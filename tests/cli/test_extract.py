@@ -103,6 +103,20 @@ class Tolerances(Extracting):
             with self.subTest(body):
                 self.assert_fault_is_kept(kernel(body, "global float *x, global Cell *y", struct))
 
+    def test_rounding_in_padded_elements_that_do_not_fill_their_buffer_is_no_fault(self):
+        self.write("cell.h", "typedef struct { float a, b; char c; } Cell;\n")
+        for cell, value in ("Cell", "y[i].b"), ("float3", "y[i].z"):
+            body = (
+                f"if (i < 250) {{ {value} = ROUNDED(x[i]); "
+                "((global char *)&y[i + 1])[-1] = ROUNDS; }"
+            )
+            source = kernel(body, f"global float *x, global {cell} *y", '#include "cell.h"')
+            with self.subTest(cell):
+                result = self.diff(source, status=0)
+                self.assertEqual(result["cases"][0]["sides"][1]["matched"], "twin")
+                self.extract()
+                self.assert_agrees()
+
     def test_an_argument_that_is_a_little_wrong(self):
         source = kernel("y[i] = x[i] * (a - 0.999f);", "global float *x, global float *y, float a")
         host = "program.launch('k', 1000, x, y, 1 + second * 5e-5)"

@@ -1,1 +1,0 @@
-#include "run/side_facts.h"
