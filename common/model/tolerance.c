@@ -104,15 +104,3 @@ Differences columns_compare(Column actual, Column reference, size_t count, Toler
     }
     return found;
 }
-
-bool elements_agree(Type actual_type, const void *actual, Type reference_type,
-                    const void *reference, size_t count, Tolerance tolerance)
-{
-    bool agree = type_field_count(actual_type) == type_field_count(reference_type);
-    for (size_t i = 0; agree && i < type_field_count(actual_type); i++) {
-        Column a = column_of(actual_type, i, actual), b = column_of(reference_type, i, reference);
-        agree = a.lanes == b.lanes &&
-                columns_compare(a, b, count * a.lanes, tolerance, NULL, NULL).count == 0;
-    }
-    return agree;
-}

@@ -110,9 +110,4 @@ Differences columns_compare(Column actual, Column reference, size_t count, Toler
 bool columns_agree_at(const Column *actual, const Column *reference, size_t index,
                       Tolerance tolerance);
 
-/* Whether `count` elements agree in every field, whatever their padding holds. False if the two
- * types do not have the same number of values in each field. */
-bool elements_agree(Type actual_type, const void *actual, Type reference_type,
-                    const void *reference, size_t count, Tolerance tolerance);
-
 #endif
