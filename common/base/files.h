@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_BASE_FILES_H
 #define TWINBENCH_BASE_FILES_H
 
-#include "base/cache.h"
+#include "base/text.h"
 
 /* Appends the file to `contents`. A file of more than `limit` bytes is refused. */
 Status file_read(const char *path, size_t limit, Text *contents, Error *error);
