@@ -5,6 +5,7 @@ import os
 import socket
 import stat
 import time
+from pathlib import Path
 
 from harness import ROOT, CommandTest
 
@@ -72,12 +73,13 @@ class Cache(CommandTest):
 
     def test_a_cache_that_pocl_cannot_write_is_named_as_the_cause(self):
         self.cpu()
+        pocl = Path("/etc/OpenCL/vendors/pocl.icd")
+        self.need(pocl.exists(), "opencl", "PoCL")
         env = {
-            "OCL_ICD_VENDORS": "pocl.icd",
-            "OCL_ICD_FILENAMES": "",
+            "OCL_ICD_VENDORS": str(self.write("vendors/pocl.icd", pocl.read_text()).parent),
+            "OCL_ICD_FILENAMES": pocl.read_text().strip(),
             "POCL_CACHE_DIR": f"{self.write('file', '')}/cache",
         }
-        self.need(os.path.exists("/etc/OpenCL/vendors/pocl.icd"), "tools", "PoCL")
         said = self.twinbench("run", "empty", "--on", "opencl", status=3, env=env).stderr
         self.assertIn("POCL_CACHE_DIR", said)
         self.assertNotIn("make setup", said)
