@@ -10,8 +10,8 @@ static Strings thread_variables(Span body, Arena *arena)
         if (!span_is(body, at, "="))
             continue;
         Span value = span_part(body, at + 1, body.count);
-        value = span_part(value, 0, span_find_any(value, "; ,"));
-        size_t index = span_find_any(value, "threadIdx get_global_id get_local_id");
+        value = span_part(value, 0, span_find(value, "; ,"));
+        size_t index = span_find(value, "threadIdx get_global_id get_local_id");
         if (token_among(span_at(value, index + 2), "x 0") && !span_has(value, "/ % > &") &&
             !span_is(value, index - 1, "*") && !span_has(span_part(value, index, index + 5), "*"))
             strings_add(&names, arena, body.items[at - 1]);

@@ -49,16 +49,6 @@ static Rounding rounding_of(const Source *source, const SideCode *side, Arena *a
         is_on(flags, "ftz", fast, arena)};
 }
 
-static Strings words_of(const char *text, Arena *arena)
-{
-    Strings words = {0};
-    char *rest;
-    for (char *word = strtok_r(arena_string(arena, text), " ", &rest); word;
-         word = strtok_r(NULL, " ", &rest))
-        strings_add(&words, arena, word);
-    return words;
-}
-
 /* Puts `added` in place of the flags of these names. With none to add, they are taken away. */
 static void set_flags(Change *change, const char *names, Strings added)
 {
@@ -82,7 +72,7 @@ void spell_out_math(Side *side, Math math, Arena *arena)
         Source *source = kernels.items[i]->source; /* which several may share */
         if (source->math == MATH_DEFAULT)
             continue;
-        Strings flags = words_of(added, arena);
+        Strings flags = words_of(added, " ", arena);
         for (size_t j = 0; j < source->flags.count; j++)
             strings_add(&flags, arena, source->flags.items[j]);
         source->flags = flags;
@@ -116,9 +106,9 @@ void propose_division(Change *change)
         return;
     change_differs(change, own.exact ? FACTS[1] : "may approximate division and roots",
                    own.exact ? FACTS[0] : "rounds them correctly");
-    set_flags(
-        change, "prec-div prec-sqrt " CL_EXACT,
-        words_of(own.exact ? SPELLINGS[api].approximate : SPELLINGS[api].exact, change->arena));
+    set_flags(change, "prec-div prec-sqrt " CL_EXACT,
+              words_of(own.exact ? SPELLINGS[api].approximate : SPELLINGS[api].exact, " ",
+                       change->arena));
 }
 
 void propose_subnormals(Change *change)
@@ -127,7 +117,7 @@ void propose_subnormals(Change *change)
     if (flushes || !rounding_of(change->other_code->source, change->other, change->arena).flushes)
         return;
     change_differs(change, "keeps subnormals", "flushes them to zero");
-    set_flags(change, "ftz", words_of(SPELLINGS[side_api(change->own)].flush, change->arena));
+    set_flags(change, "ftz", words_of(SPELLINGS[side_api(change->own)].flush, " ", change->arena));
 }
 
 static bool forbids_contraction(const char *word)
@@ -166,7 +156,7 @@ void propose_fast_math(Change *change)
     change_differs(change, fast ? "is compiled with fast math" : "is compiled without fast math",
                    fast ? "is not" : "has it");
     set_flags(change, FAST_FLAGS,
-              words_of(fast ? "" : SPELLINGS[side_api(change->own)].fast, change->arena));
+              words_of(fast ? "" : SPELLINGS[side_api(change->own)].fast, " ", change->arena));
 }
 
 void add_plain_flags(const SideCode *side, Strings *names, Arena *arena)

@@ -99,7 +99,7 @@ void propose_restrict(Change *change)
 /* Only OpenCL has the keyword. In CUDA, `global` can only be the last token: the name. */
 static void make_constant(Change *change, const Parameter *parameter, Span tokens)
 {
-    size_t at = span_find_any(tokens, "__global global");
+    size_t at = span_find(tokens, "__global global");
     if (parameter->kind == TAKES_POINTER && at + 1 < tokens.count)
         change_replace(change, code_index(change->code, tokens) + at, 1, "__constant");
 }
@@ -113,7 +113,7 @@ static void leave_constant(Change *change)
             continue;
         if (dialect_of(change->own)->has_symbols)
             change_replace(change, at, 1, span_is(words, at - 1, "__device__") ? "" : "__device__");
-        else if (span_is(rest, span_find_any(rest, "* , ; = [ )"), "*"))
+        else if (span_is(rest, span_find(rest, "* , ; = [ )"), "*"))
             change_replace(change, at, 1, "__global");
     }
     if (!change->edit_count)

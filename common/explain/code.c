@@ -2,14 +2,6 @@
 
 #include "base/files.h"
 
-size_t span_find_any(Span span, const char *words)
-{
-    size_t at = 0;
-    while (at < span.count && !token_among(span.items[at], words))
-        at++;
-    return at;
-}
-
 /* A pragma outside any function applies to all of them, so it counts as reached. */
 static Span reached_words(const Code *code, Arena *arena)
 {
@@ -70,7 +62,7 @@ Span parameter_tokens(const Declaration *function, size_t position)
     const char *name = function->signature.items[position].name;
     for (Span list = function->parameters; name && list.count;) {
         Span item = span_take_item(&list);
-        size_t end = span_find_any(item, "[ =");
+        size_t end = span_find(item, "[ =");
         if (end > 1 && span_is(item, end - 1, name))
             return span_part(item, 0, end);
     }

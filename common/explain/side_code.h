@@ -34,14 +34,6 @@ const char *code_line(const Code *code, size_t word, Arena *arena); /* as in "k.
  * if a macro wrote it. */
 Span parameter_tokens(const Declaration *function, size_t position);
 
-/* The index of the first token that is one of the words, which spaces separate; or the count. */
-size_t span_find_any(Span span, const char *words);
-
-static inline bool span_has(Span span, const char *words)
-{
-    return span_find_any(span, words) < span.count;
-}
-
 /* The caller sets the fields down to `absent`, and side_code_read the rest. */
 typedef struct {
     const char *name;

@@ -43,25 +43,30 @@ static char *cut_group(char *text, char open, char close)
     return NULL;
 }
 
-static Parameter read_parameter(char *type)
+/* A mangled name has no typedefs, so a name such as half or float8 is that of a user's struct. */
+static bool is_cudas_own(const char *name, Type type)
+{
+    return type.scalar != SCALAR_UNKNOWN && type.lanes <= 4 &&
+           ((type.scalar != SCALAR_HALF && type.scalar != SCALAR_BFLOAT16) ||
+            starts_with(name, "__"));
+}
+
+static Parameter read_parameter(char *name)
 {
     static const char *const QUALIFIERS[] = {" const", " volatile", " restrict"};
     for (size_t i = 0; i < COUNT_OF(QUALIFIERS); i++)
-        remove_all(type, QUALIFIERS[i]);
-    size_t length = strlen(type);
-    Parameter parameter = {.kind = TAKES_VALUE};
-    if (length && type[length - 1] == '*') {
-        parameter.kind = TAKES_POINTER;
-        type[length - 1] = '\0';
-    } else if (strstr(type, "(*)")) {
-        parameter.kind = TAKES_POINTER;
+        remove_all(name, QUALIFIERS[i]);
+    char *star = strrchr(name, '*');
+    bool has_star = star && !star[1];
+    Parameter parameter = {has_star || strstr(name, "(*)") ? TAKES_POINTER : TAKES_VALUE,
+                           .type = type_of(SCALAR_UNKNOWN, 1)};
+    if (has_star)
+        *star = '\0';
+    Type type;
+    if (type_parse(name, &type, &(Error){""}) == STATUS_OK && is_cudas_own(name, type)) {
+        parameter.type = type;
+        parameter.size = type_size(type);
     }
-    Error unknown;
-    if (type_parse(type, &parameter.type, &unknown) != STATUS_OK ||
-        parameter.type.scalar == SCALAR_UNKNOWN)
-        parameter.type = type_of(SCALAR_UNKNOWN, 1);
-    else
-        parameter.size = scalar_size(parameter.type.scalar) * parameter.type.lanes;
     return parameter;
 }
 

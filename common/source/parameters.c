@@ -13,16 +13,6 @@ static bool both_known(Type a, Type b)
     return a.scalar != SCALAR_UNKNOWN && b.scalar != SCALAR_UNKNOWN;
 }
 
-/* Signed and unsigned integers of one size pass for each other, as they do in a call in C.
- * Many kernels and cases hold the bits of a half or a bfloat16 in a short. */
-static bool same_representation(Scalar a, Scalar b)
-{
-    if (scalar_is_real(a) && scalar_is_real(b))
-        return a == b;
-    return scalar_size(a) == scalar_size(b) &&
-           (scalar_is_real(a) == scalar_is_real(b) || scalar_size(a) == sizeof(short));
-}
-
 static Label both_sizes(size_t given, size_t taken)
 {
     return given == taken ? (Label){""} : label_printf(" (%zu bytes against %zu)", given, taken);
@@ -48,7 +38,7 @@ static Status check_argument(const Parameter *parameter, const Argument *argumen
     if (argument->kind != ARGUMENT_VALUE)
         return STATUS_OK;
     if (both_known(parameter->type, argument->type) &&
-        (!same_representation(parameter->type.scalar, argument->type.scalar) ||
+        (!scalars_stored_alike(parameter->type.scalar, argument->type.scalar) ||
          parameter->size != argument->size))
         return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s%s",
                     type_name(argument->type).text, type_name(parameter->type).text,
@@ -68,35 +58,31 @@ static bool body_names(const char *body, const char *name)
     return false;
 }
 
-/* Those in one state space. `tables`, unless NULL, gets the arrays that have contents. */
-static Strings list_variables(const char *ptx, const char *space, Arena *arena, Strings *tables)
+/* Adds those in one state space to `found`. A table is an array that is given its contents. */
+static Strings add_variables(Strings found, const char *ptx, const char *space, bool with_tables,
+                             Arena *arena)
 {
-    Strings found = {0};
     for (const char *line = ptx; line; line = strchr(line + 1, '\n')) {
         size_t length = strcspn(line + 1, "[=;\n");
         if (line[1] != '.' || !memmem(line, length, space, strlen(space)))
             continue;
         const char *name = strrchr(phrase_trim(line, line + 1 + length, arena), ' ') + 1;
-        if (!starts_with(name, "twinbench_"))
+        bool is_table = memchr(line, '{', strcspn(line + 1, "\n")) != NULL;
+        if (!starts_with(name, "twinbench_") && (with_tables || !is_table))
             strings_add(&found, arena, name);
-        if (tables && memchr(line, '{', strcspn(line + 1, "\n")))
-            strings_add(tables, arena, name);
     }
     return found;
 }
 
 Strings ptx_variable_names(const char *ptx, Arena *arena)
 {
-    return list_variables(ptx, ".global ", arena, NULL);
+    return add_variables((Strings){0}, ptx, ".global ", true, arena);
 }
 
 Strings ptx_symbol_names(const char *ptx, Arena *arena)
 {
-    Strings names = list_variables(ptx, ".const ", arena, NULL);
-    Strings variables = ptx_variable_names(ptx, arena);
-    for (size_t i = 0; i < variables.count; i++)
-        strings_add(&names, arena, variables.items[i]);
-    return names;
+    Strings constants = add_variables((Strings){0}, ptx, ".const ", true, arena);
+    return add_variables(constants, ptx, ".global ", true, arena);
 }
 
 /* A kernel that keeps its result in a variable of its own can skip its work and still be right.
@@ -104,11 +90,11 @@ Strings ptx_symbol_names(const char *ptx, Arena *arena)
 static void warn_of_variables(const KernelCall *call, Arena *arena, JobFacts *facts)
 {
     const char *body = facts->ptx ? ptx_find_body(facts->ptx, facts->entry) : NULL;
-    Strings tables = {0},
-            variables = list_variables(body ? facts->ptx : NULL, ".global ", arena, &tables);
+    Strings variables =
+        add_variables((Strings){0}, body ? facts->ptx : NULL, ".global ", false, arena);
     for (size_t index = 0; index < variables.count; index++) {
         const char *name = variables.items[index];
-        bool is_given = strings_contain(&tables, name);
+        bool is_given = false;
         for (size_t i = 0; i < call->symbol_count; i++)
             is_given |= same_string(call->symbols[i].name, name);
         if (!is_given && body_names(body, name))
@@ -135,7 +121,7 @@ Status parameters_check(const Signature *parameters, const KernelCall *call, Are
                                          argument->name ? argument->name : "unnamed");
         TRY(error_within(check_argument(parameter, argument, error), error, "%s ", which));
         if (argument->kind == ARGUMENT_BUFFER && both_known(parameter->type, argument->type) &&
-            !same_representation(parameter->type.scalar, argument->type.scalar))
+            !scalars_stored_alike(parameter->type.scalar, argument->type.scalar))
             notes_add(&facts->notes, arena, NOTE_WARNING, "buffer-type-differs",
                       "Warning: %s holds %s, but the kernel reads it as %s%s.", which,
                       type_name(argument->type).text, type_name(parameter->type).text,

@@ -24,8 +24,8 @@ static Strings reader_command(const Source *source, Api api, Arena *arena)
     for (size_t i = 0; i < source->kernels.count; i++)
         strings_add(&words, arena, source->kernels.items[i]);
     strings_add(&words, arena, "--");
-    if (source->math == MATH_FAST)
-        strings_add(&words, arena, "-D__FAST_RELAXED_MATH__");
+    if (source->math == MATH_FAST && api == API_OPENCL)
+        strings_add(&words, arena, "-cl-fast-relaxed-math");
     for (size_t i = 0; i < source->flags.count; i++)
         strings_add(&words, arena, source->flags.items[i]);
     return words;
@@ -39,6 +39,10 @@ static Status run_reader(const Strings *command, Arena *arena, Parsed *parsed, T
     if (succeeded && parsed_decode(reply->bytes, reply->length, arena, parsed))
         return STATUS_OK;
     const char *said = text_string(reply);
+    if (strstr(said, "error while loading shared libraries")) /* the dynamic linker's words */
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "cannot read source without libclang, which `make setup` installs: %.*s",
+                    (int)strcspn(said, "\n"), said);
     if (!succeeded && *said)
         return FAIL(error, STATUS_USAGE, "%.*s", (int)strcspn(said, "\n"), said);
     return FAIL(error, STATUS_FAILED, "libclang crashed on %s", command->items[2]);
@@ -96,16 +100,12 @@ static const Declaration *only_one(const Parsed *parsed, DeclarationKind kind, c
     return count == 1 ? found : NULL;
 }
 
-static Label without_templates(const char *name)
-{
-    name += starts_with(name, "::") ? strlen("::") : 0;
-    return label_printf("%.*s", (int)strcspn(name, "< \t"), name);
-}
-
 const Declaration *parsed_kernel(const Parsed *parsed, const char *name)
 {
     const Declaration *instance = only_one(parsed, DECLARES_INSTANCE, name);
-    return instance ? instance : only_one(parsed, DECLARES_KERNEL, without_templates(name).text);
+    name += starts_with(name, "::") ? strlen("::") : 0;
+    Label plain = label_printf("%.*s", (int)strcspn(name, "< \t"), name);
+    return instance ? instance : only_one(parsed, DECLARES_KERNEL, plain.text);
 }
 
 const Declaration *parsed_macro(const Parsed *parsed, const char *name)

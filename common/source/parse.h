@@ -52,7 +52,7 @@ typedef struct {
     SourceFile *files; /* the source's own, and then the headers that it read */
     Span tokens;
     TokenPlace *places;        /* of each token */
-    Declaration *declarations; /* in the compiler's order, and then the pragmas and the macros */
+    Declaration *declarations; /* the macros, the code's in the compiler's order, and the pragmas */
     size_t file_count, declaration_count;
     Strings inputs; /* the paths where a changed or new file would change all this */
 } Parsed;

@@ -9,28 +9,34 @@ Span span_part(Span span, size_t first, size_t end)
     return first < end ? (Span){span.items + first, end - first} : (Span){0};
 }
 
-size_t span_find(Span span, const char *token)
+size_t span_find(Span span, const char *words)
 {
     size_t index = 0;
-    while (index < span.count && !span_is(span, index, token))
+    while (index < span.count && !token_among(span.items[index], words))
         index++;
     return index;
 }
 
+Span span_until(Span span, const char *words)
+{
+    return span_part(span, 0, span_find(span, words));
+}
+
+Span span_from(Span span, const char *words)
+{
+    return span_part(span, span_find(span, words), span.count);
+}
+
 size_t span_close(Span span, size_t open)
 {
-    static const char *const PAIRS[][2] = {{"(", ")"}, {"[", "]"}, {"{", "}"}, {"<", ">"}};
-    for (size_t pair = 0; pair < COUNT_OF(PAIRS); pair++) {
-        if (!span_is(span, open, PAIRS[pair][0]))
-            continue;
-        long depth = 0;
-        for (size_t i = open; i < span.count; i++) {
-            depth += span_is(span, i, PAIRS[pair][0]) - span_is(span, i, PAIRS[pair][1]);
-            if (depth == 0)
-                return i;
-        }
-    }
-    return span.count;
+    static const char OPENING[] = "([{<", *const CLOSING[] = {")", "]", "}", ">"};
+    if (!token_among(span_at(span, open), "( [ { <"))
+        return span.count;
+    const char *opening = span.items[open], *closing = CLOSING[strchr(OPENING, *opening) - OPENING];
+    size_t at = open;
+    for (long depth = 1; depth && ++at < span.count;)
+        depth += span_is(span, at, opening) - span_is(span, at, closing);
+    return at;
 }
 
 Span span_take_item(Span *list)
@@ -90,4 +96,12 @@ bool token_among(const char *token, const char *words)
         if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
             return true;
     return false;
+}
+
+Strings words_of(const char *text, const char *separators, Arena *arena)
+{
+    Strings words = {0};
+    for (char *rest = arena_string(arena, text), *word; (word = strtok_r(rest, separators, &rest));)
+        strings_add(&words, arena, word);
+    return words;
 }

@@ -22,8 +22,17 @@ static inline bool span_is(Span span, size_t index, const char *token)
 /* From `first` up to `end`, as far as the span has them. */
 Span span_part(Span span, size_t first, size_t end);
 
-/* The index of the token, or span.count. */
-size_t span_find(Span span, const char *token);
+/* The index of the first token that is one of the words, which spaces separate; or span.count. */
+size_t span_find(Span span, const char *words);
+
+static inline bool span_has(Span span, const char *words)
+{
+    return span_find(span, words) < span.count;
+}
+
+/* The tokens before that one; and those from it on. */
+Span span_until(Span span, const char *words);
+Span span_from(Span span, const char *words);
 
 /* The index of what closes the (, [, { or < at `open`, or span.count. */
 size_t span_close(Span span, size_t open);
@@ -48,5 +57,8 @@ BufferUse span_buffer_use(Span span, size_t at);
 
 /* Whether the token is one of the words, which are separated by spaces. */
 bool token_among(const char *token, const char *words);
+
+/* The parts of the text between any of the separators, other than empty ones. */
+Strings words_of(const char *text, const char *separators, Arena *arena);
 
 #endif

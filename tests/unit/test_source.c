@@ -1,5 +1,6 @@
 /* The reader of source. Sizes and offsets are those that the OpenCL C specification and CUDA's
  * programming guide give. */
+#include "source/mangled.h"
 #include "source/parse.h"
 #include "support/case_folder.h"
 
@@ -107,6 +108,13 @@ TEST(a_type_that_the_device_chooses_is_unknown)
     };
     static const Row CUDA[] = {
         {CHOICE("#if __CUDA_ARCH__ == 750"), "", "?"},
+        {CHOICE("#if __CUDA_ARCH__ / 100 == 7"), "", "?"},
+        {CHOICE("#if __has_include(<cuda_fp8.h>)"), "", "?"},
+        {CHOICE("#if __has_include(\"absent.h\")"), "", "float"},
+        {CHOICE("#if __has_builtin(__builtin_assume)"), "", "?"},
+        {CHOICE("void f() {\n#if __CUDA_ARCH__ < 700\n#define OLD\n#endif\n}\n#ifdef OLD"), "",
+         "?"},
+        {CHOICE("#if defined(__CUDA_ARCH__) && BITS / 8 == 8"), "-DBITS=64", "double"},
         {CHOICE("#ifdef __CUDACC__"), "", "double"},
         {CHOICE("#include <climits>\n#if ULONG_MAX > UINT_MAX"), "", "?"},
         {CHOICE("#ifdef WIDE"), "-Xcompiler=-DWIDE", "?"},
@@ -195,6 +203,16 @@ TEST(an_undefined_macro_in_a_list_of_parameters_makes_them_unknown)
     assert_string_equal(layout(found.items->type), "?");
 }
 
+TEST(a_struct_in_a_mangled_name_is_not_taken_for_the_type_of_that_name)
+{
+    /* k(float16 *, half *, __half *, float4) */
+    Signature found = demangle("_Z1kP7float16P4halfP6__half6float4", &arena).parameters;
+    static const char *const EXPECTED[] = {"?", "?", "half", "float4"};
+    assert_int_equal(found.count, COUNT_OF(EXPECTED));
+    for (size_t i = 0; i < found.count; i++)
+        assert_string_equal(layout(found.items[i].type), EXPECTED[i]);
+}
+
 TEST(a_template_has_the_types_that_its_call_names)
 {
     const char *text = "typedef REAL real; namespace n {\n"
@@ -218,6 +236,7 @@ TEST(a_buffer_is_never_read_only_if_nothing_could_hide_a_read)
         {"", "y[0] += 1;", false},
         {"", "y[y[0]] = 1;", false},
         {"", "f(&y[0]);", false},
+        {"#ifdef __AMD__\n#define ADDS 1\n#endif", "\n#if ADDS\ny[0]++;\n#endif\ny[0] = 1;", false},
         {"#define OLD(i) y[i]", "y[0] = OLD(1);", false},
         {"", "\n#ifdef __AMD__\ny[0]++;\n#endif\ny[0] = 1;", false},
     };
@@ -300,6 +319,7 @@ int main(void)
         cmocka_unit_test(each_api_lays_a_struct_out_in_its_own_way),
         cmocka_unit_test(each_kind_of_parameter_is_told_apart),
         cmocka_unit_test(an_undefined_macro_in_a_list_of_parameters_makes_them_unknown),
+        cmocka_unit_test(a_struct_in_a_mangled_name_is_not_taken_for_the_type_of_that_name),
         cmocka_unit_test(a_template_has_the_types_that_its_call_names),
         cmocka_unit_test(a_buffer_is_never_read_only_if_nothing_could_hide_a_read),
         cmocka_unit_test(tokens_are_the_active_code_with_their_places),

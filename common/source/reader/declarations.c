@@ -4,12 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    CXCursor *items;
-    size_t count;
-    Arena *arena;
-} Cursors;
-
 static enum CXChildVisitResult collect(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     Cursors *cursors = data;
@@ -18,7 +12,7 @@ static enum CXChildVisitResult collect(CXCursor cursor, CXCursor parent, CXClien
     return CXChildVisit_Continue;
 }
 
-static Cursors children_of(CXCursor cursor, Arena *arena)
+Cursors children_of(CXCursor cursor, Arena *arena)
 {
     Cursors children = {.arena = arena};
     clang_visitChildren(cursor, collect, &children);
@@ -35,7 +29,7 @@ static bool cursor_is_function(CXCursor cursor)
 static bool covers(CXCursor cursor, const Problem *problem)
 {
     CXSourceRange extent = clang_getCursorExtent(cursor);
-    Position at = position_of(problem->where), start = position_of(clang_getRangeStart(extent));
+    Position at = problem->where, start = position_of(clang_getRangeStart(extent));
     return at.file && clang_File_isEqual(at.file, start.file) && at.offset >= start.offset &&
            at.offset <= position_of(clang_getRangeEnd(extent)).offset;
 }
@@ -99,16 +93,16 @@ static bool is_marked(CXCursor cursor, const char *mark, Arena *arena)
     Cursors children = children_of(cursor, arena);
     for (size_t i = 0; i < children.count; i++)
         if (children.items[i].kind == CXCursor_AnnotateAttr &&
-            same_string(string_from(clang_getCursorSpelling(children.items[i]), arena), mark))
+            same_string(name_of(children.items[i], arena), mark))
             return true;
     return false;
 }
 
 static const char *full_name(CXCursor cursor, Arena *arena)
 {
-    const char *name = string_from(clang_getCursorSpelling(cursor), arena);
+    const char *name = name_of(cursor, arena);
     while (clang_isDeclaration((cursor = clang_getCursorSemanticParent(cursor)).kind)) {
-        const char *scope = string_from(clang_getCursorSpelling(cursor), arena);
+        const char *scope = name_of(cursor, arena);
         name = *scope ? arena_printf(arena, "%s::%s", scope, name) : name;
     }
     return name;
@@ -130,7 +124,7 @@ static bool has_broken_list(const Unit *unit, CXCursor function, const Cursors *
     unsigned name = position_of(clang_getCursorLocation(function)).offset;
     for (size_t at = 0; at < unit->problem_count; at++) {
         const Problem *each = &unit->problems[at];
-        bool is_between = covers(function, each) && position_of(each->where).offset > name;
+        bool is_between = covers(function, each) && each->where.offset > name;
         for (size_t i = 0; is_between && i < children->count; i++)
             is_between = !covers(children->items[i], each);
         if (is_between)
@@ -166,7 +160,7 @@ static enum CXChildVisitResult find_kernel(CXCursor cursor, CXCursor parent, CXC
     CXCursor named = clang_getCursorReferenced(cursor);
     (void)parent;
     if (cursor.kind == CXCursor_DeclRefExpr && named.kind == CXCursor_FunctionDecl &&
-        !is_stub(position_of(clang_getCursorLocation(named)).file))
+        !is_in_stubs(named))
         *(CXCursor *)found = named;
     return clang_Cursor_isNull(*(CXCursor *)found) ? CXChildVisit_Recurse : CXChildVisit_Break;
 }
@@ -190,10 +184,9 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     if (cursor.kind == CXCursor_Namespace || cursor.kind == CXCursor_LinkageSpec ||
         cursor.kind == CXCursor_UnexposedDecl) /* which is extern "C" before libclang 17 */
         return CXChildVisit_Recurse;
-    if (!clang_isDeclaration(cursor.kind) ||
-        is_stub(position_of(clang_getCursorLocation(cursor)).file))
+    if (!clang_isDeclaration(cursor.kind) || is_in_stubs(cursor))
         return CXChildVisit_Continue;
-    const char *name = string_from(clang_getCursorSpelling(cursor), arena);
+    const char *name = name_of(cursor, arena);
     if (starts_with(name, INSTANCE)) {
         declare_instance(unit, cursor, strtoul(name + strlen(INSTANCE), NULL, 10));
     } else if (cursor_is_function(cursor)) {

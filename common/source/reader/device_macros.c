@@ -13,11 +13,13 @@ enum { MOST_READINGS = 256 }; /* with more combinations than this, no type is kn
 /* Every device on Linux agrees on whether these are defined, and their values are never tested. */
 static const char SETTLED[] =
     "__CUDACC__ __NVCC__ __CUDACC_RTC__ __HIPCC__ __HIP__ __HIP_PLATFORM_AMD__ __APPLE__ __MACH__ "
-    "__linux__ __CYGWIN__ __MINGW32__ __has_include __has_attribute __has_builtin __has_feature "
-    "__VA_ARGS__ __FAST_RELAXED_MATH__ __cplusplus defined";
+    "__linux__ __CYGWIN__ __MINGW32__ __VA_ARGS__ __FAST_RELAXED_MATH__ __cplusplus defined";
 /* These are always defined, but their values vary. */
 static const char VERSIONS[] =
     "__CUDA_ARCH__ __CUDACC_VER_MAJOR__ __OPENCL_VERSION__ __OPENCL_C_VERSION__";
+
+#define DEFINEDNESS "ifdef ifndef elifdef elifndef defined"
+#define CONDITIONS "if elif " DEFINEDNESS
 
 typedef struct {
     const char *name;
@@ -26,77 +28,80 @@ typedef struct {
 
 typedef struct {
     Build *build;
-    const Lexed *lexed;
     DeviceMacro *macros;
     size_t count;
-    size_t problem_count; /* of the first reading */
+    bool is_open; /* no list of values covers what some condition does with one */
 } Doubts;
 
-static Declaration definition_at(const Lexed *lexed, size_t index, const char *name)
-{
-    const Tokens *line = &lexed->directives[index];
-    Span words = tokens_span(line);
-    return span_is(words, 0, "define") && span_is(words, 1, name)
-               ? macro_of(span_part(words, 1, words.count), line->places + 1)
-               : (Declaration){0};
-}
+/* The words of a condition and of the macros in it, and the names whose values it takes. */
+typedef struct {
+    Strings words, valued;
+} Condition;
 
-/* Adds the words of a condition, and those of each macro whose value it takes. */
-static void add_words(const Lexed *lexed, Span condition, Strings *words, Strings *followed,
-                      Arena *arena)
+static void add_words(const Build *build, Span span, Condition *condition)
 {
-    for (size_t i = 0; i < condition.count; i++) {
-        const char *word = condition.items[i];
-        bool takes_value =
-            is_identifier(word) && !span_is(condition, i - 1, "defined") &&
-            !(span_is(condition, i - 1, "(") && span_is(condition, i - 2, "defined"));
-        strings_add(words, arena, word);
-        if (!takes_value || strings_contain(followed, word))
+    for (size_t i = 0; i < span.count; i++) {
+        const char *word = span.items[i];
+        size_t before = span_is(span, i - 1, "(") ? i - 2 : i - 1;
+        strings_add(&condition->words, build->arena, word);
+        if (!is_identifier(word) || token_among(span_at(span, before), DEFINEDNESS) ||
+            strings_contain(&condition->valued, word))
             continue;
-        strings_add(followed, arena, word);
-        for (size_t line = 0; line < lexed->directive_count; line++)
-            add_words(lexed, definition_at(lexed, line, word).body, words, followed, arena);
+        strings_add(&condition->valued, build->arena, word);
+        for (size_t line = 0; line < build->directive_count; line++)
+            if (same_string(build->directives[line].macro.name, word))
+                add_words(build, build->directives[line].macro.body, condition);
     }
 }
 
 /* Whether the flags define it, or a header does so to guard itself. Any other definition may be a
  * default under #ifndef. */
-static bool is_users_own(const Lexed *lexed, const char *name)
+static bool is_users_own(const Build *build, const char *name)
 {
-    for (size_t i = 0; i < lexed->directive_count; i++) {
-        Declaration macro = definition_at(lexed, i, name);
-        if (!macro.name)
+    for (size_t i = 0; i < build->directive_count; i++) {
+        const Directive *line = &build->directives[i];
+        if (!same_string(line->macro.name, name))
             continue;
-        size_t file = lexed->directives[i].places->file;
-        bool is_at_top = i < 2 || lexed->directives[i - 2].places->file != file;
-        if (file == NO_FILE || !macro.body.count || (is_at_top && span_is(macro.body, 0, "1")))
+        bool is_at_top = i < 2 || line[-2].places[-1].file != line->places->file;
+        if (line->places->file == NO_FILE || !line->macro.body.count ||
+            (is_at_top && span_is(line->macro.body, 0, "1")))
             return true;
     }
     return false;
 }
 
-static bool is_device_macro(const Doubts *doubts, const char *name)
+static bool is_device_macro(const Build *build, Span words, size_t at)
 {
-    const Build *build = doubts->build;
-    const Compiler *compiler = &COMPILERS[build->api];
+    const Compiler *compiler = build->compiler;
+    const char *name = words.items[at];
     if (token_among(name, VERSIONS))
         return !(build->names_standard && same_string(name, "__OPENCL_C_VERSION__"));
+    if (same_string(name, "__has_include"))
+        return compiler->has_system_headers && span_is(words, at + 2, "<");
     if (!is_identifier(name) || token_among(name, SETTLED) || starts_with(name, "CL_VERSION_") ||
         (starts_with(name, "__") &&
          strstr(compiler->headers[0][1], label_printf("#define %s", name).text)) ||
-        is_users_own(doubts->lexed, name))
+        is_users_own(build, name))
         return false;
     return build->lacks_macros || fnmatch(compiler->device_macros, name, FNM_EXTMATCH) == 0;
 }
 
-/* A `value` below zero leaves it undefined. */
-static void add_setting(DeviceMacro *macro, long value, Arena *arena)
+/* A `value` below zero leaves it undefined. Those such as __has_builtin take an argument. */
+static void add_setting(Doubts *doubts, const char *name, long value)
 {
-    const char *setting = arena_printf(arena, "#undef %s\n", macro->name);
-    if (value >= 0)
-        setting = arena_printf(arena, "%s#define %s %ld\n", setting, macro->name, value);
-    if (!strings_contain(&macro->settings, setting))
-        strings_add(&macro->settings, arena, setting);
+    Arena *arena = doubts->build->arena;
+    size_t index = 0;
+    while (index < doubts->count && !same_string(doubts->macros[index].name, name))
+        index++;
+    if (index == doubts->count)
+        ARENA_PUSH(arena, doubts->macros, doubts->count)->name = name;
+    const char *setting = arena_printf(arena, "#undef %s\n", name);
+    if (starts_with(name, "__has_"))
+        setting = arena_printf(arena, "%s#define %s(...) %d\n", setting, name, value > 0);
+    else if (value >= 0)
+        setting = arena_printf(arena, "%s#define %s %ld\n", setting, name, value);
+    if (!strings_contain(&doubts->macros[index].settings, setting))
+        strings_add(&doubts->macros[index].settings, arena, setting);
 }
 
 /* The number that a word of a condition stands for, as CL_VERSION_1_2 does for 120; or 0. */
@@ -108,67 +113,81 @@ static long number_of(const char *word)
     return (int)strtol(word, NULL, 0);
 }
 
-/* The values that matter are those on either side of each number in the condition. */
-static void add_macro(Doubts *doubts, const char *name, const Strings *words)
+/* The values that matter are those on either side of each number in the condition, unless it
+ * computes with them. */
+static void add_macro(Doubts *doubts, const char *name, const Condition *condition)
 {
-    Arena *arena = doubts->build->arena;
-    size_t index = 0;
-    while (index < doubts->count && !same_string(doubts->macros[index].name, name))
-        index++;
-    if (index == doubts->count)
-        ARENA_PUSH(arena, doubts->macros, doubts->count)->name = name;
-    DeviceMacro *macro = &doubts->macros[index];
     if (!token_among(name, VERSIONS)) {
-        add_setting(macro, -1, arena);
-        add_setting(macro, 1, arena);
+        add_setting(doubts, name, -1);
+        add_setting(doubts, name, 1);
     }
-    for (size_t i = 0; i < words->count; i++) {
-        long number = number_of(words->items[i]);
+    if (!strings_contain(&condition->valued, name) || starts_with(name, "__has_"))
+        return;
+    for (size_t i = 0; i < condition->words.count; i++) {
+        long number = number_of(condition->words.items[i]);
+        doubts->is_open |= token_among(condition->words.items[i], "+ - * / % & | ^ ~");
         for (long value = number - 1; number > 0 && value <= number + 1; value++)
-            add_setting(macro, value, arena);
+            add_setting(doubts, name, value);
     }
 }
 
-static bool precedes(TokenPlace a, TokenPlace b)
+static bool is_in_body(const Parsed *parsed, const Declaration *function, const Directive *line)
 {
-    return a.file == b.file && a.offset < b.offset;
+    if (function->kind > DECLARES_FUNCTION || !function->body.items)
+        return false;
+    const TokenPlace *body = parsed->places + (function->body.items - parsed->tokens.items);
+    TokenPlace open = body[-1],
+               close = parsed_place(parsed, function->text, function->text.count - 1);
+    return open.file == line->places->file && close.file == open.file &&
+           open.offset < line->places->offset && line->places->offset < close.offset;
 }
 
-/* A condition inside a function cannot change a signature, but may hide a read of a buffer. */
-static bool is_in_body(Parsed *parsed, TokenPlace place)
+/* A condition inside a function cannot change a signature, unless the function also sets macros. */
+static bool is_confined(const Build *build, const Directive *condition)
 {
-    bool found = false;
+    const Parsed *parsed = &build->parsed;
     for (size_t i = 0; i < parsed->declaration_count; i++) {
-        const Declaration *each = &parsed->declarations[i];
-        if (each->kind > DECLARES_FUNCTION || !each->body.items)
+        if (!is_in_body(parsed, &parsed->declarations[i], condition))
             continue;
-        size_t brace = (size_t)(each->body.items - each->text.items) - 1;
-        if (!precedes(parsed_place(parsed, each->text, brace), place) ||
-            !precedes(place, parsed_place(parsed, each->text, each->text.count - 1)))
-            continue;
-        found = true;
-        for (size_t j = 0; j < each->signature.count; j++)
-            each->signature.items[j].never_read = false;
+        for (size_t j = 0; j < build->directive_count; j++)
+            if (token_among(span_at(build->directives[j].words, 0), "define undef include") &&
+                is_in_body(parsed, &parsed->declarations[i], &build->directives[j]))
+                return false;
+        return true;
+    }
+    return false;
+}
+
+/* Whether any condition, even one inside a function, depends on the device. */
+static bool find_macros(Doubts *doubts)
+{
+    const Build *build = doubts->build;
+    bool found = false;
+    for (size_t i = 0; i < build->directive_count; i++) {
+        const Directive *line = &build->directives[i];
+        Condition condition = {0};
+        if (token_among(span_at(line->words, 0), CONDITIONS))
+            add_words(build, line->words, &condition);
+        Span words = {condition.words.items, condition.words.count};
+        for (size_t at = 1; at < words.count; at++) {
+            if (!is_device_macro(build, words, at))
+                continue;
+            found = true;
+            if (!is_confined(build, line))
+                add_macro(doubts, words.items[at], &condition);
+        }
     }
     return found;
 }
 
-static void find_macros(Doubts *doubts, Parsed *parsed)
+/* Another branch of a condition in the function's body may read any of its buffers. */
+static void doubt_reads(const Build *build, const Declaration *function)
 {
-    for (size_t i = 0; i < doubts->lexed->directive_count; i++) {
-        const Tokens *line = &doubts->lexed->directives[i];
-        if (!token_among(span_at(tokens_span(line), 0), "if ifdef ifndef elif elifdef elifndef"))
-            continue;
-        Span condition = span_part(tokens_span(line), 1, line->count);
-        Strings words = {0};
-        if (token_among(*line->items, "if elif"))
-            add_words(doubts->lexed, condition, &words, &(Strings){0}, doubts->build->arena);
-        else
-            strings_add(&words, doubts->build->arena, span_at(condition, 0));
-        for (size_t j = 0; j < words.count; j++)
-            if (is_device_macro(doubts, words.items[j]) && !is_in_body(parsed, *line->places))
-                add_macro(doubts, words.items[j], &words);
-    }
+    for (size_t i = 0; i < build->directive_count; i++)
+        if (token_among(span_at(build->directives[i].words, 0), CONDITIONS) &&
+            is_in_body(&build->parsed, function, &build->directives[i]))
+            for (size_t j = 0; j < function->signature.count; j++)
+                function->signature.items[j].never_read = false;
 }
 
 static bool same_type(Type a, Type b)
@@ -217,36 +236,39 @@ static void compare_readings(Parsed *parsed, const Unit *unit, bool has_new_erro
     }
 }
 
-static bool compare_combination(const Doubts *doubts, size_t combination, Parsed *parsed)
+static bool compare_combination(const Doubts *doubts, size_t combination, size_t problem_count)
 {
     Arena arena = {0};
     Text settings = {0};
     for (size_t i = 0; i < doubts->count; i++) {
         const Strings *choices = &doubts->macros[i].settings;
-        if (choices->count) {
-            text_add(&settings, choices->items[combination % choices->count]);
-            combination /= choices->count;
-        }
+        text_add(&settings, choices->items[combination % choices->count]);
+        combination /= choices->count;
     }
     Unit unit;
     bool opened = unit_open(doubts->build, text_finish(&settings, &arena), &arena, &unit);
     if (opened && !unit.met_error_directive) /* or else it would not build on that device */
-        compare_readings(parsed, &unit, unit.problem_count > doubts->problem_count);
+        compare_readings(&doubts->build->parsed, &unit, unit.problem_count > problem_count);
     clang_disposeTranslationUnit(unit.clang);
     arena_release(&arena);
     return opened;
 }
 
-void doubt_device_macros(const Unit *first, const Lexed *lexed, Parsed *parsed)
+void doubt_device_macros(Build *build, size_t problem_count)
 {
-    Doubts doubts = {first->build, lexed, .problem_count = first->problem_count};
-    find_macros(&doubts, parsed);
+    Doubts doubts = {.build = build};
+    if (!find_macros(&doubts))
+        return;
     size_t combinations = 1;
     for (size_t i = 0; i < doubts.count && combinations <= MOST_READINGS; i++)
-        combinations *= doubts.macros[i].settings.count ? doubts.macros[i].settings.count : 1;
-    bool compared = combinations <= MOST_READINGS;
-    for (size_t i = 0; combinations > 1 && i < combinations && compared; i++)
-        compared = compare_combination(&doubts, i, parsed);
-    for (size_t i = 0; !compared && i < parsed->declaration_count; i++)
-        keep_agreed(&parsed->declarations[i].signature, &(Signature){0});
+        combinations *= doubts.macros[i].settings.count;
+    bool compared = !doubts.is_open && combinations <= MOST_READINGS;
+    for (size_t i = 0; doubts.count && i < combinations && compared; i++)
+        compared = compare_combination(&doubts, i, problem_count);
+    for (size_t i = 0; i < build->parsed.declaration_count; i++) {
+        Declaration *each = &build->parsed.declarations[i];
+        doubt_reads(build, each);
+        if (!compared)
+            keep_agreed(&each->signature, &(Signature){0});
+    }
 }

@@ -5,25 +5,14 @@
 
 #include <string.h>
 
-typedef struct {
-    const Unit *unit;
-    Arena *arena;
-    Lexed lexed;
-    Parsed *parsed;
-    Span code;          /* the tokens before the macros' */
-    size_t *macro_ends; /* in the tokens */
-    size_t macro_count;
-    size_t placed; /* where the last declaration ended */
-} Reader;
-
 /* The first token of the code that is at the location or after it. */
-static size_t token_at(const Reader *reader, CXSourceLocation location)
+static size_t token_at(const Build *build, CXSourceLocation location)
 {
     Position wanted = position_of(location);
-    size_t file = lexed_file(&reader->lexed, wanted.file), low = 0, high = reader->code.count;
+    size_t file = build_file(build, wanted.file), low = 0, high = build->code.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        TokenPlace place = reader->lexed.code.places[middle];
+        TokenPlace place = build->parsed.places[middle];
         if (place.file < file || (place.file == file && place.offset < wanted.offset))
             low = middle + 1;
         else
@@ -33,26 +22,26 @@ static size_t token_at(const Reader *reader, CXSourceLocation location)
 }
 
 /* clang leaves out the macros before a declaration that stand for nothing, as __device__ does. */
-static size_t first_token(const Reader *reader, size_t first)
+static size_t first_token(const Build *build, size_t first, size_t last_end)
 {
-    const TokenPlace *places = reader->lexed.code.places;
-    while (first > 0 && first != reader->placed && places[first - 1].file == places[first].file &&
-           !strchr(";{}#", *reader->code.items[first - 1]))
+    const TokenPlace *places = build->parsed.places;
+    while (first > 0 && first != last_end && places[first - 1].file == places[first].file &&
+           !strchr(";{}#", *build->code.items[first - 1]))
         first--;
     return first;
 }
 
 /* `*end` comes after the function's declarator, and moves past its body. False for a prototype. */
-static bool place_function(const Reader *reader, Declaration *function, size_t first, size_t name,
+static bool place_function(const Build *build, Declaration *function, size_t first, size_t name,
                            size_t *end)
 {
-    Span code = reader->code;
+    Span code = build->code;
     size_t body = *end;
     if (span_is(code, body, ":")) /* a constructor's initialisers */
         body += span_find(span_part(code, body, code.count), "{");
     if (!span_is(code, body, "{")) /* it may be all in a macro, whose call ends here */
         return function->kind == DECLARES_KERNEL &&
-               span_find(span_part(code, first, *end), "void") == *end - first &&
+               !span_has(span_part(code, first, *end), "void") &&
                (!span_is(code, name, without_namespaces(function->name)) ||
                 !span_is(code, name + 1, "("));
     size_t open = name + span_find(span_part(code, name, body), "(");
@@ -65,170 +54,132 @@ static bool place_function(const Reader *reader, Declaration *function, size_t f
     return true;
 }
 
-static void place_declaration(Reader *reader, Declaration declaration, CXCursor cursor)
+/* `last_end` is where the declaration before it ended. */
+static void place_declaration(Build *build, Declaration declaration, CXCursor cursor,
+                              size_t *last_end)
 {
-    if (declaration.kind == DECLARES_INSTANCE)
-        cursor = clang_getNullCursor();
     CXSourceRange extent = clang_getCursorExtent(cursor);
-    size_t first = token_at(reader, clang_getRangeStart(extent));
-    size_t name = token_at(reader, clang_getCursorLocation(cursor));
-    size_t end = token_at(reader, clang_getRangeEnd(extent));
+    size_t first = token_at(build, clang_getRangeStart(extent));
+    size_t name = token_at(build, clang_getCursorLocation(cursor));
+    size_t end = token_at(build, clang_getRangeEnd(extent));
     if (first < end && first <= name) {
-        first = first_token(reader, first);
+        first = first_token(build, first, *last_end);
         if (declaration.kind <= DECLARES_FUNCTION &&
-            !place_function(reader, &declaration, first, name, &end))
+            !place_function(build, &declaration, first, name, &end))
             return;
-        declaration.text = span_part(reader->code, first, end);
-        reader->placed = end;
+        declaration.text = span_part(build->code, first, end);
+        *last_end = end;
     }
-    *ARENA_PUSH(reader->arena, reader->parsed->declarations, reader->parsed->declaration_count) =
-        declaration;
+    build_declare(build, declaration);
 }
 
 /* An instance has its template's tokens, unless a specialisation may stand in for them. */
-static void place_instance(Parsed *parsed, Declaration *instance)
+static void place_instance(Build *build, Declaration own)
 {
-    Label name = label_printf("%.*s", (int)strcspn(instance->name, "< \t"), instance->name);
-    Declaration own = *instance;
-    size_t found = 0;
-    for (const Declaration *each = parsed->declarations; each < instance; each++)
-        if (each->kind != DECLARES_INSTANCE && same_string(each->name, name.text))
-            *instance = found++ ? own : *each;
-    instance->kind = own.kind;
-    instance->name = own.name;
-    instance->signature = own.signature;
+    Label name = label_printf("%.*s", (int)strcspn(own.name, "< \t"), own.name);
+    Declaration instance = own;
+    for (size_t i = 0, found = 0; i < build->parsed.declaration_count; i++) {
+        const Declaration *each = &build->parsed.declarations[i];
+        if (each->kind != DECLARES_INSTANCE && each->kind != DECLARES_MACRO &&
+            same_string(each->name, name.text))
+            instance = found++ ? own : *each;
+    }
+    instance.kind = own.kind;
+    instance.name = own.name;
+    instance.signature = own.signature;
+    build_declare(build, instance);
 }
 
-static void add_pragmas(Reader *reader)
+static void add_pragmas(Build *build)
 {
-    Parsed *parsed = reader->parsed;
-    bool *is_inside = arena_allocate(reader->arena, reader->code.count, sizeof *is_inside);
-    for (size_t i = 0; i < parsed->declaration_count; i++) {
-        Span text = parsed->declarations[i].text;
+    Span tokens = build->parsed.tokens;
+    bool *is_inside = arena_allocate(build->arena, tokens.count, sizeof *is_inside);
+    for (size_t i = 0; i < build->parsed.declaration_count; i++) {
+        Span text = build->parsed.declarations[i].text;
         if (text.count)
-            memset(is_inside + (text.items - reader->code.items), true, text.count);
+            memset(is_inside + (text.items - tokens.items), true, text.count);
     }
-    for (size_t i = 0; i < reader->code.count; i++)
-        if (!is_inside[i] && starts_with(reader->code.items[i], "#pragma"))
-            *ARENA_PUSH(reader->arena, parsed->declarations, parsed->declaration_count) =
-                (Declaration){DECLARES_PRAGMA, "", .text = span_part(reader->code, i, i + 1)};
-}
-
-/* Appends the tokens of each #define that was obeyed to those of the code. */
-static enum CXChildVisitResult add_macro_tokens(CXCursor cursor, CXCursor parent, CXClientData data)
-{
-    Reader *reader = data;
-    Lexed *lexed = &reader->lexed;
-    Position name = position_of(clang_getCursorLocation(cursor));
-    size_t file = lexed_file(lexed, name.file);
-    (void)parent;
-    if (cursor.kind != CXCursor_MacroDefinition ||
-        (file == NO_FILE && name.file != clang_getFile(reader->unit->clang, FLAGS_HEADER)))
-        return CXChildVisit_Continue;
-    for (size_t i = 0; i < lexed->directive_count; i++) {
-        const Tokens *line = &lexed->directives[i];
-        if (line->count < 2 || line->places[1].offset != name.offset ||
-            line->places[1].file != file)
-            continue;
-        for (size_t j = 1; j < line->count; j++)
-            tokens_add(&lexed->code, line->items[j], line->places[j], reader->arena);
-        *ARENA_PUSH(reader->arena, reader->macro_ends, reader->macro_count) = lexed->code.count;
-    }
-    return CXChildVisit_Continue;
+    for (size_t i = 0; i < tokens.count; i++)
+        if (!is_inside[i] && starts_with(tokens.items[i], "#pragma"))
+            build_declare(build,
+                          (Declaration){DECLARES_PRAGMA, "", .text = span_part(tokens, i, i + 1)});
 }
 
 /* Whether a macro names it, other than as the macro's own parameter. */
-static bool macros_name(const Lexed *lexed, const char *name)
+static bool macros_name(const Build *build, const char *name)
 {
-    for (size_t i = 0; i < lexed->directive_count; i++) {
-        Span words = tokens_span(&lexed->directives[i]);
-        if (!span_is(words, 0, "define"))
-            continue;
-        Declaration macro =
-            macro_of(span_part(words, 1, words.count), lexed->directives[i].places + 1);
-        bool is_own = span_find(macro.parameters, name) < macro.parameters.count;
-        for (size_t at = 0; !is_own && at < macro.body.count; at++)
-            if (span_names_variable(macro.body, at, name))
+    for (size_t i = 0; i < build->directive_count; i++) {
+        const Declaration *macro = &build->directives[i].macro;
+        for (size_t at = 0; at < macro->body.count; at++)
+            if (span_names_variable(macro->body, at, name) && !span_has(macro->parameters, name))
                 return true;
     }
     return false;
 }
 
-static void find_unread(const Lexed *lexed, Declaration *function)
+static void find_unread(const Build *build, const Declaration *function)
 {
     Span body = function->body;
-    for (size_t i = 0; body.items && !lexed->has_repeats && i < function->signature.count; i++) {
+    for (size_t i = 0; body.items && !build->has_repeats && i < function->signature.count; i++) {
         Parameter *buffer = &function->signature.items[i];
-        buffer->never_read =
-            buffer->kind == TAKES_POINTER && buffer->name &&
-            span_find(function->parameters, buffer->name) < function->parameters.count &&
-            !macros_name(lexed, buffer->name);
+        buffer->never_read = buffer->kind == TAKES_POINTER && buffer->name &&
+                             span_has(function->parameters, buffer->name) &&
+                             !macros_name(build, buffer->name);
         for (size_t at = 0; at < body.count && buffer->never_read; at++)
             buffer->never_read =
                 !span_names_variable(body, at, buffer->name) || !span_buffer_use(body, at).reads;
     }
 }
 
-static void assemble(Reader *reader)
+static void place_all(Build *build, const Unit *unit)
 {
-    const Unit *unit = reader->unit;
-    Parsed *parsed = reader->parsed;
-    size_t first = reader->lexed.code.count;
-    clang_visitChildren(clang_getTranslationUnitCursor(unit->clang), add_macro_tokens, reader);
-    parsed->tokens = tokens_span(&reader->lexed.code);
-    parsed->places = reader->lexed.code.places;
-    reader->code = span_part(parsed->tokens, 0, first);
-    for (size_t i = 0; i < unit->count; i++)
-        place_declaration(reader, unit->declarations[i], unit->cursors[i]);
-    for (size_t i = 0; i < parsed->declaration_count; i++) {
-        if (parsed->declarations[i].kind == DECLARES_INSTANCE)
-            place_instance(parsed, &parsed->declarations[i]);
-        find_unread(&reader->lexed, &parsed->declarations[i]);
-    }
-    add_pragmas(reader);
-    for (size_t i = 0; i < reader->macro_count; first = reader->macro_ends[i++])
-        *ARENA_PUSH(reader->arena, parsed->declarations, parsed->declaration_count) = macro_of(
-            span_part(parsed->tokens, first, reader->macro_ends[i]), parsed->places + first);
+    for (size_t i = 0, last_end = 0; i < unit->count; i++)
+        if (unit->declarations[i].kind == DECLARES_INSTANCE)
+            place_instance(build, unit->declarations[i]);
+        else
+            place_declaration(build, unit->declarations[i], unit->cursors[i], &last_end);
+    for (size_t i = 0; i < build->parsed.declaration_count; i++)
+        find_unread(build, &build->parsed.declarations[i]);
+    add_pragmas(build);
 }
 
 /* The files that were read, and every other place that an #include could have taken them from. */
-static Strings find_inputs(const Build *build, const Parsed *parsed)
+static void find_inputs(Build *build)
 {
-    Strings inputs = {0}, missing = {0};
-    for (size_t i = 0; i < parsed->file_count; i++)
-        strings_add(&inputs, build->arena, parsed->files[i].path);
-    includes_follow(&inputs, &build->folders, &missing, build->arena);
+    Strings *inputs = &build->parsed.inputs, missing = {0};
+    for (size_t i = 0; i < build->parsed.file_count; i++)
+        strings_add(inputs, build->arena, build->parsed.files[i].path);
+    includes_follow(inputs, &build->folders, &missing, build->arena);
     for (size_t i = 0; i < missing.count; i++)
-        strings_add(&inputs, build->arena, missing.items[i]);
-    return inputs;
+        strings_add(inputs, build->arena, missing.items[i]);
 }
 
-static Status read_build(Build *build, Parsed *parsed, Error *error)
+static Status read_build(Build *build, Error *error)
 {
     Unit unit;
+    build_set_arguments(build);
     if (!unit_open(build, "", build->arena, &unit))
         return FAIL(error, STATUS_FAILED, "libclang cannot read %s with its flags",
                     build->text.path);
-    Reader reader = {&unit, build->arena, unit_lex(&unit, parsed), .parsed = parsed};
-    bool fits = reader.lexed.code.count <= MOST_TOKENS;
+    build_lex(build, unit.clang);
+    bool fits = build->code.count <= MOST_TOKENS;
     if (fits)
-        assemble(&reader);
+        place_all(build, &unit);
     clang_disposeTranslationUnit(unit.clang);
     if (!fits)
         return FAIL(error, STATUS_USAGE, "%s is too large to read: the limit is %d tokens",
                     build->text.path, MOST_TOKENS);
-    doubt_device_macros(&unit, &reader.lexed, parsed);
-    parsed->inputs = find_inputs(build, parsed);
+    doubt_device_macros(build, unit.problem_count);
+    find_inputs(build);
     return STATUS_OK;
 }
 
 Status reader_read(const Source *source, Api api, SourceFile text, Arena *arena, Parsed *parsed,
                    Error *error)
 {
-    Build build = build_describe(source, api, text, arena);
-    build.index = clang_createIndex(false, false);
-    *parsed = (Parsed){0};
-    Status status = read_build(&build, parsed, error);
+    Build build = {source, &COMPILERS[api], arena, text, .index = clang_createIndex(false, false)};
+    Status status = read_build(&build, error);
     clang_disposeIndex(build.index);
+    *parsed = build.parsed;
     return status;
 }

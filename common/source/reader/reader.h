@@ -13,30 +13,49 @@
 
 /* What stands in for an API's compiler. */
 typedef struct {
-    const char *arguments, *standard_option, *usual_standard;
+    const char *arguments, *standard_option;
     const char *const (*headers)[2]; /* each name and text; the first is always included */
     const char *device_macros;       /* a pattern for those that only the real compiler knows */
-    bool splits_at_commas;           /* in the values of -D and -I */
+    const char *value_separators;    /* in the values of -D and -I */
     bool has_system_headers;         /* which are not read, so one in <> may well be missing */
 } Compiler;
 
 extern const Compiler COMPILERS[];
 
-/* A source with its flags, in clang's terms. */
+/* A directive, active or not, without its #. */
+typedef struct {
+    Span words;
+    const TokenPlace *places;
+    Declaration macro; /* what it defines; its name is NULL for any other directive */
+} Directive;
+
+/* A source with its flags in clang's terms, and what its first reading found. */
 typedef struct {
     const Source *source;
-    Api api;
+    const Compiler *compiler;
     Arena *arena;
-    CXIndex index;
     SourceFile text;
+    CXIndex index;
     Strings arguments, folders, macros;
     bool names_standard;
     bool lacks_macros; /* a header is missing, or a flag may define macros in a way not followed */
+
+    Parsed parsed;
+    CXFile *files; /* one for each of `parsed` */
+    Span code;     /* its tokens before those of the macros, ordered by file and offset */
+    Directive *directives;
+    size_t directive_count;
+    bool has_repeats; /* a header was read twice, and has its tokens of the first time */
 } Build;
+
+typedef struct {
+    CXFile file;
+    unsigned offset, line;
+} Position;
 
 /* An error outside the bodies of functions, which are skipped. */
 typedef struct {
-    CXSourceLocation where;
+    Position where;
     const char *name; /* the first that its message quotes; or "" */
 } Problem;
 
@@ -52,54 +71,43 @@ typedef struct {
     bool met_error_directive;
 } Unit;
 
-typedef struct {
-    const char **items;
-    TokenPlace *places;
-    size_t count;
-} Tokens;
-
-typedef struct {
-    CXFile *files;      /* as in Parsed */
-    Tokens code;        /* ordered by file and offset */
-    Tokens *directives; /* active or not, each without its # */
-    size_t file_count, directive_count;
-    bool has_repeats; /* a header was read twice, and these are its tokens of the first time */
-} Lexed;
-
-typedef struct {
-    CXFile file;
-    unsigned offset, line;
-} Position;
-
 /* reader.c. `text` is that of the source's own file. */
 Status reader_read(const Source *source, Api api, SourceFile text, Arena *arena, Parsed *parsed,
                    Error *error);
 
+static inline void build_declare(Build *build, Declaration declaration)
+{
+    *ARENA_PUSH(build->arena, build->parsed.declarations, build->parsed.declaration_count) =
+        declaration;
+}
+
 /* unit.c. `settings` are directives that are read before the source. */
-Build build_describe(const Source *source, Api api, SourceFile text, Arena *arena);
+void build_set_arguments(Build *build);
 bool unit_open(Build *build, const char *settings, Arena *arena, Unit *unit);
 const char *string_from(CXString string, Arena *arena); /* disposes of it */
-Position position_of(CXSourceLocation location);        /* for a macro, where it is used */
-bool is_stub(CXFile file);
+const char *name_of(CXCursor cursor, Arena *arena);
+Position position_of(CXSourceLocation location); /* for a macro, where it is used */
+bool is_in_stubs(CXCursor cursor);
 
 /* declarations.c, types.c */
+typedef struct {
+    CXCursor *items;
+    size_t count;
+    Arena *arena;
+} Cursors;
+
+Cursors children_of(CXCursor cursor, Arena *arena);
 void unit_find_declarations(Unit *unit);
 const Problem *problem_behind(const Unit *unit, CXCursor cursor); /* or NULL */
 Parameter parameter_describe(const Unit *unit, CXCursor cursor);
 void parameter_forget_type(Parameter *parameter);
 
-/* tokens.c. Also sets the files of `parsed`. */
-Lexed unit_lex(const Unit *unit, Parsed *parsed);
-void tokens_add(Tokens *tokens, const char *token, TokenPlace place, Arena *arena);
-size_t lexed_file(const Lexed *lexed, CXFile file); /* or NO_FILE */
-Declaration macro_of(Span words, const TokenPlace *places);
+/* tokens.c. Gives the build its files, its tokens, its directives and its macros. */
+void build_lex(Build *build, CXTranslationUnit clang);
+size_t build_file(const Build *build, CXFile file); /* or NO_FILE */
 
-static inline Span tokens_span(const Tokens *tokens)
-{
-    return (Span){tokens->items, tokens->count};
-}
-
-/* device_macros.c. Takes back what `parsed` says wherever the real compiler might disagree. */
-void doubt_device_macros(const Unit *first, const Lexed *lexed, Parsed *parsed);
+/* device_macros.c. Takes back what the first reading says wherever the real compiler might not.
+ * That reading met `problem_count` errors. */
+void doubt_device_macros(Build *build, size_t problem_count);
 
 #endif

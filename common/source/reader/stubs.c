@@ -86,21 +86,21 @@ static const char *const OPENCL_HEADERS[][2] = {{"builtin.h", OPENCL}, {NULL}};
 /* CUDA is read as plain C++, so that clang does not look for a toolkit. */
 const Compiler COMPILERS[] = {
     {
-        .arguments = "-x c++",
+        .arguments = "-x c++ -std=c++17",
         .standard_option = "-std",
-        .usual_standard = "c++17",
         .headers = CUDA_HEADERS,
         .device_macros = "@(__*|CUDA*_VERSION|*INT*_MAX|*LONG_MAX|SIZE_MAX|CHAR_BIT)",
-        .splits_at_commas = true,
+        .value_separators = ",",
         .has_system_headers = true,
     },
     {
-        .arguments = "-x cl -target spir64 -cl-no-stdinc -Werror=implicit-int -Xclang "
-                     "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_images,"
-                     "+__opencl_c_generic_address_space,+cl_khr_byte_addressable_store,"
+        .arguments = "-x cl -cl-std=CL1.2 -target spir64 -cl-no-stdinc -Werror=implicit-int "
+                     "-Xclang -cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,"
+                     "+__opencl_c_images,+__opencl_c_generic_address_space,"
+                     "+cl_khr_byte_addressable_store,"
                      "+cl_khr_global_int32_base_atomics,+cl_khr_local_int32_base_atomics",
         .standard_option = "-cl-std",
-        .usual_standard = "CL1.2",
+        .value_separators = "",
         .headers = OPENCL_HEADERS,
         .device_macros =
             "@(__*|cl_*|CL_*|POCL_*|FP_FAST_FMA*|*INT_MAX|*LONG_MAX|CHAR_BIT|FLT_*|DBL_*|M_PI*)",

@@ -4,27 +4,34 @@
 #include <string.h>
 
 typedef struct {
-    const Unit *unit;
-    Lexed lexed;
-    Parsed *parsed;
+    const char **items;
+    TokenPlace *places;
+    size_t count;
+} Tokens;
+
+typedef struct {
+    Build *build;
+    CXTranslationUnit clang;
+    Tokens code;
 } Lexer;
 
-void tokens_add(Tokens *tokens, const char *token, TokenPlace place, Arena *arena)
+static void tokens_add(Tokens *tokens, const char *token, TokenPlace place, Arena *arena)
 {
     tokens->places = arena_grow(arena, tokens->places, tokens->count, sizeof place);
     tokens->places[tokens->count] = place;
     *ARENA_PUSH(arena, tokens->items, tokens->count) = token;
 }
 
-size_t lexed_file(const Lexed *lexed, CXFile file)
+size_t build_file(const Build *build, CXFile file)
 {
-    for (size_t i = 0; i < lexed->file_count; i++)
-        if (lexed->files[i] == file)
+    for (size_t i = 0; i < build->parsed.file_count; i++)
+        if (build->files[i] == file)
             return i;
     return NO_FILE;
 }
 
-Declaration macro_of(Span words, const TokenPlace *places)
+/* `words` start at the macro's name. */
+static Declaration macro_of(Span words, const TokenPlace *places)
 {
     Declaration macro = {DECLARES_MACRO, span_at(words, 0), .text = words};
     macro.takes_arguments =
@@ -71,28 +78,30 @@ static bool is_skipped(const CXSourceRangeList *skipped, unsigned *next, size_t 
 /* `line` has the tokens of one line, joined to any that continue it. */
 static void add_line(Lexer *lexer, const Tokens *line, bool is_active)
 {
-    Lexed *lexed = &lexer->lexed;
-    Arena *arena = lexer->unit->arena;
-    Span words = tokens_span(line);
+    Build *build = lexer->build;
+    Arena *arena = build->arena;
+    Span words = {line->items, line->count};
     if (!span_is(words, 0, "#")) {
         for (size_t i = 0; is_active && i < line->count; i++)
-            tokens_add(&lexed->code, line->items[i], line->places[i], arena);
+            tokens_add(&lexer->code, line->items[i], line->places[i], arena);
         return;
     }
-    *ARENA_PUSH(arena, lexed->directives, lexed->directive_count) =
-        (Tokens){line->items + 1, line->places + 1, line->count - 1};
+    Directive *directive = ARENA_PUSH(arena, build->directives, build->directive_count);
+    *directive = (Directive){span_part(words, 1, words.count), .places = line->places + 1};
+    if (span_is(words, 1, "define") && words.count > 2)
+        directive->macro = macro_of(span_part(words, 2, words.count), line->places + 2);
     if (is_active && span_is(words, 1, "pragma")) {
         TokenPlace place = line->places[0], last = line->places[line->count - 1];
         const char *rest = span_text(span_part(words, 2, words.count), arena);
         place.length = last.offset + last.length - place.offset;
-        tokens_add(&lexed->code, arena_printf(arena, "#pragma %s", rest), place, arena);
+        tokens_add(&lexer->code, arena_printf(arena, "#pragma %s", rest), place, arena);
     }
 }
 
 static void lex_file(Lexer *lexer, CXFile file, size_t index, size_t size)
 {
-    CXTranslationUnit clang = lexer->unit->clang;
-    Arena *arena = lexer->unit->arena;
+    CXTranslationUnit clang = lexer->clang;
+    Arena *arena = lexer->build->arena;
     const char *text = clang_getFileContents(clang, file, NULL);
     CXSourceRangeList *skipped = clang_getSkippedRanges(clang, file);
     CXToken *tokens;
@@ -125,35 +134,69 @@ static void lex_file(Lexer *lexer, CXFile file, size_t index, size_t size)
 
 static void add_file(Lexer *lexer, CXFile file, SourceFile contents)
 {
-    Arena *arena = lexer->unit->arena;
-    Lexed *lexed = &lexer->lexed;
-    *ARENA_PUSH(arena, lexer->parsed->files, lexer->parsed->file_count) = contents;
-    *ARENA_PUSH(arena, lexed->files, lexed->file_count) = file;
-    lex_file(lexer, file, lexed->file_count - 1, contents.size);
+    Build *build = lexer->build;
+    size_t index = build->parsed.file_count;
+    *ARENA_PUSH(build->arena, build->parsed.files, build->parsed.file_count) = contents;
+    lex_file(lexer, file, index, contents.size);
+    *ARENA_PUSH(build->arena, build->files, index) = file;
 }
 
 static void add_header(CXFile file, CXSourceLocation *includers, unsigned depth, CXClientData data)
 {
     Lexer *lexer = data;
-    Arena *arena = lexer->unit->arena;
-    SourceFile header = {.path = string_from(clang_getFileName(file), arena)};
-    const char *text = clang_getFileContents(lexer->unit->clang, file, &header.size);
-    bool is_known = lexed_file(&lexer->lexed, file) != NO_FILE;
+    Build *build = lexer->build;
+    SourceFile header = {.path = string_from(clang_getFileName(file), build->arena)};
+    const char *text = clang_getFileContents(lexer->clang, file, &header.size);
+    bool is_known = build_file(build, file) != NO_FILE;
     (void)includers;
-    lexer->lexed.has_repeats |= is_known && depth > 0;
+    build->has_repeats |= is_known && depth > 0;
     if (!text || is_known)
         return;
-    header.text = arena_copy(arena, text, header.size);
+    header.text = arena_copy(build->arena, text, header.size);
     if (same_string(header.path, FLAGS_HEADER))
         lex_file(lexer, file, NO_FILE, header.size);
-    else if (!is_stub(file))
+    else if (!starts_with(header.path, STUBS "/"))
         add_file(lexer, file, header);
 }
 
-Lexed unit_lex(const Unit *unit, Parsed *parsed)
+/* Declares the macro of a #define that was obeyed, and adds its tokens to those of the code. */
+static void add_macro(Lexer *lexer, CXCursor definition)
 {
-    Lexer lexer = {unit, .parsed = parsed};
-    add_file(&lexer, clang_getFile(unit->clang, unit->build->text.path), unit->build->text);
-    clang_getInclusions(unit->clang, add_header, &lexer);
-    return lexer.lexed;
+    Build *build = lexer->build;
+    Position name = position_of(clang_getCursorLocation(definition));
+    size_t file = build_file(build, name.file);
+    if (file == NO_FILE && name.file != clang_getFile(lexer->clang, FLAGS_HEADER))
+        return;
+    for (size_t i = 0; i < build->directive_count; i++) {
+        const Directive *line = &build->directives[i];
+        if (!line->macro.name || line->places[1].offset != name.offset ||
+            line->places[1].file != file)
+            continue;
+        for (size_t j = 1; j < line->words.count; j++)
+            tokens_add(&lexer->code, line->words.items[j], line->places[j], build->arena);
+        build_declare(build, line->macro);
+    }
+}
+
+void build_lex(Build *build, CXTranslationUnit clang)
+{
+    Lexer lexer = {build, .clang = clang};
+    Parsed *parsed = &build->parsed;
+    add_file(&lexer, clang_getFile(clang, build->text.path), build->text);
+    clang_getInclusions(clang, add_header, &lexer);
+    size_t first = lexer.code.count;
+    Cursors all = children_of(clang_getTranslationUnitCursor(clang), build->arena);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].kind == CXCursor_MacroDefinition)
+            add_macro(&lexer, all.items[i]);
+    parsed->tokens = (Span){lexer.code.items, lexer.code.count};
+    parsed->places = lexer.code.places;
+    build->code = span_part(parsed->tokens, 0, first);
+    /* Now that the tokens no longer move, each macro's spans can point into them. */
+    for (size_t i = 0; i < parsed->declaration_count; i++) {
+        size_t end = first + parsed->declarations[i].text.count;
+        parsed->declarations[i] =
+            macro_of(span_part(parsed->tokens, first, end), parsed->places + first);
+        first = end;
+    }
 }

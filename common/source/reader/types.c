@@ -61,8 +61,8 @@ static Type simple_type(CXType type, Arena *arena)
         found = type_of(simple_type(clang_getElementType(type), arena).scalar,
                         (unsigned)clang_getNumElements(type));
     else if (type.kind == CXType_Record && /* CUDA's vectors and halves are structs */
-             is_stub(position_of(clang_getCursorLocation(declaration)).file))
-        type_parse(string_from(clang_getCursorSpelling(declaration), arena), &found, &(Error){""});
+             is_in_stubs(declaration))
+        type_parse(name_of(declaration, arena), &found, &(Error){""});
     return found;
 }
 
@@ -91,7 +91,7 @@ static void flatten(Flattening *flat, CXType type);
 static enum CXVisitorResult flatten_member(CXCursor member, CXClientData data)
 {
     Flattening *flat = data, outer = *flat;
-    const char *name = string_from(clang_getCursorSpelling(member), flat->arena);
+    const char *name = name_of(member, flat->arena);
     long long bits = clang_Cursor_getOffsetOfField(member);
     if (!is_identifier(name)) /* the members of a nameless struct count as its parent's */
         name = clang_getTypeDeclaration(clang_getCursorType(member)).kind == CXCursor_UnionDecl
@@ -168,20 +168,15 @@ static Type type_from(CXType type, const char *name, Arena *arena)
     return found;
 }
 
-static enum CXChildVisitResult find_type_name(CXCursor cursor, CXCursor parent, CXClientData found)
-{
-    (void)parent;
-    if (cursor.kind == CXCursor_TypeRef || cursor.kind == CXCursor_TemplateRef)
-        *(CXCursor *)found = clang_getCursorReferenced(cursor);
-    return cursor.kind == CXCursor_TemplateRef ? CXChildVisit_Break : CXChildVisit_Continue;
-}
-
 /* The name by which the declaration gives its type; or "". */
 static const char *written_name(CXCursor cursor, Arena *arena)
 {
+    Cursors parts = children_of(cursor, arena);
     CXCursor named = clang_getNullCursor();
-    clang_visitChildren(cursor, find_type_name, &named);
-    return string_from(clang_getCursorSpelling(named), arena);
+    for (size_t i = 0; i < parts.count && named.kind != CXCursor_TemplateRef; i++)
+        if (parts.items[i].kind == CXCursor_TypeRef || parts.items[i].kind == CXCursor_TemplateRef)
+            named = parts.items[i];
+    return name_of(clang_getCursorReferenced(named), arena);
 }
 
 void parameter_forget_type(Parameter *parameter)
@@ -208,7 +203,7 @@ static CXType read_qualifiers(CXType type, Parameter *parameter)
 Parameter parameter_describe(const Unit *unit, CXCursor cursor)
 {
     Arena *arena = unit->arena;
-    const char *name = string_from(clang_getCursorSpelling(cursor), arena);
+    const char *name = name_of(cursor, arena);
     CXType whole = clang_getCanonicalType(clang_getCursorType(cursor));
     bool is_pointer = whole.kind == CXType_Pointer;
     Parameter parameter = {is_pointer || is_array(whole) ? TAKES_POINTER : TAKES_VALUE,

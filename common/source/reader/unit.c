@@ -7,28 +7,13 @@
 typedef enum { DEFINES, UNDEFINES, NAMES_FOLDER, NAMES_HEADER, NAMES_STANDARD, HIDES_FLAGS } Effect;
 
 /* The options of either compiler that change what it reads. */
-static const struct {
-    const char *name;
-    Effect effect;
-} OPTIONS[] = {
-    {"-D", DEFINES},
-    {"--define-macro", DEFINES},
-    {"-U", UNDEFINES},
-    {"--undefine-macro", UNDEFINES},
-    {"-I", NAMES_FOLDER},
-    {"--include-path", NAMES_FOLDER},
-    {"-iquote", NAMES_FOLDER},
-    {"-isystem", NAMES_FOLDER},
-    {"--system-include", NAMES_FOLDER},
-    {"-include", NAMES_HEADER},
-    {"--pre-include", NAMES_HEADER},
-    {"-std", NAMES_STANDARD},
-    {"--std", NAMES_STANDARD},
-    {"-cl-std", NAMES_STANDARD},
-    {"-Xcompiler", HIDES_FLAGS},
-    {"--compiler-options", HIDES_FLAGS},
-    {"-optf", HIDES_FLAGS},
-    {"--options-file", HIDES_FLAGS},
+static const char *const OPTIONS[][6] = {
+    [DEFINES] = {"-D", "--define-macro"},
+    [UNDEFINES] = {"-U", "--undefine-macro"},
+    [NAMES_FOLDER] = {"-I", "--include-path", "-iquote", "-isystem", "--system-include"},
+    [NAMES_HEADER] = {"-include", "--pre-include"},
+    [NAMES_STANDARD] = {"-std", "--std", "-cl-std"},
+    [HIDES_FLAGS] = {"-Xcompiler", "--compiler-options", "-optf", "--options-file"},
 };
 
 const char *string_from(CXString string, Arena *arena)
@@ -38,6 +23,11 @@ const char *string_from(CXString string, Arena *arena)
     return copy;
 }
 
+const char *name_of(CXCursor cursor, Arena *arena)
+{
+    return string_from(clang_getCursorSpelling(cursor), arena);
+}
+
 Position position_of(CXSourceLocation location)
 {
     Position position;
@@ -45,21 +35,13 @@ Position position_of(CXSourceLocation location)
     return position;
 }
 
-bool is_stub(CXFile file)
+bool is_in_stubs(CXCursor cursor)
 {
+    CXFile file = position_of(clang_getCursorLocation(cursor)).file;
     CXString name = clang_getFileName(file);
     bool is_ours = !file || starts_with(clang_getCString(name), STUBS "/");
     clang_disposeString(name);
     return is_ours;
-}
-
-static Strings split(const char *text, const char *separators, Arena *arena)
-{
-    Strings parts = {0};
-    char *rest = arena_string(arena, text);
-    for (const char *part; (part = strsep(&rest, separators));)
-        strings_add(&parts, arena, part);
-    return parts;
 }
 
 static void apply(Build *build, Effect effect, const char *value)
@@ -84,53 +66,47 @@ static void apply(Build *build, Effect effect, const char *value)
         break;
     case NAMES_STANDARD:
         build->names_standard = true;
-        strings_printf(&build->arguments, arena, "%s=%s", COMPILERS[build->api].standard_option,
-                       value);
+        strings_printf(&build->arguments, arena, "%s=%s", build->compiler->standard_option, value);
         break;
     case HIDES_FLAGS:
         build->lacks_macros = true;
     }
 }
 
-static void apply_flags(Build *build)
+/* Moves on to the flag's value, if that is a word of its own. */
+static void apply_flag(Build *build, const Strings *flags, size_t *at)
 {
-    const Strings *flags = &build->source->flags;
-    for (size_t at = 0; at < flags->count; at++) {
-        const char *flag = flags->items[at];
-        if (same_string(flag, "-cl-fast-relaxed-math"))
-            apply(build, DEFINES, "__FAST_RELAXED_MATH__");
-        size_t i = 0;
-        while (i < COUNT_OF(OPTIONS) && !starts_with(flag, OPTIONS[i].name))
-            i++;
-        if (i == COUNT_OF(OPTIONS))
-            continue;
-        const char *value = flag + strlen(OPTIONS[i].name);
-        value = !*value && at + 1 < flags->count ? flags->items[++at] : value + (*value == '=');
-        Strings values =
-            split(value, COMPILERS[build->api].splits_at_commas ? "," : "", build->arena);
-        for (size_t j = 0; j < values.count; j++)
-            apply(build, OPTIONS[i].effect, values.items[j]);
-    }
+    const char *flag = flags->items[*at];
+    if (same_string(flag, "-cl-fast-relaxed-math"))
+        apply(build, DEFINES, "__FAST_RELAXED_MATH__");
+    for (Effect effect = 0; effect < COUNT_OF(OPTIONS); effect++)
+        for (const char *const *name = OPTIONS[effect]; *name; name++) {
+            if (!starts_with(flag, *name))
+                continue;
+            const char *value = flag + strlen(*name);
+            value =
+                !*value && *at + 1 < flags->count ? flags->items[++*at] : value + (*value == '=');
+            Strings values = words_of(value, build->compiler->value_separators, build->arena);
+            for (size_t i = 0; i < values.count; i++)
+                apply(build, effect, values.items[i]);
+        }
 }
 
-Build build_describe(const Source *source, Api api, SourceFile text, Arena *arena)
+void build_set_arguments(Build *build)
 {
     /* Without -fno-spell-checking, clang would take an unknown name for a similar one. */
     static const char ALWAYS[] =
-        "-nostdinc -ferror-limit=0 -fno-spell-checking -I" STUBS " -include " STUBS
+        " -nostdinc -ferror-limit=0 -fno-spell-checking -I" STUBS " -include " STUBS
         "/builtin.h -include " STUBS "/settings.h -include " FLAGS_HEADER;
-    const Compiler *compiler = &COMPILERS[api];
-    Build build = {source, api, arena, .text = text};
-    build.arguments =
-        split(arena_printf(arena, "%s %s=%s %s", compiler->arguments, compiler->standard_option,
-                           compiler->usual_standard, ALWAYS),
-              " ", arena);
-    if (!compiler->has_system_headers) /* as the back end builds it */
-        strings_add(&build.folders, arena, path_folder(source->path, arena));
-    apply_flags(&build);
-    for (size_t i = 0; i < build.folders.count; i++)
-        strings_printf(&build.arguments, arena, "-I%s", build.folders.items[i]);
-    return build;
+    Arena *arena = build->arena;
+    build->arguments =
+        words_of(arena_printf(arena, "%s%s", build->compiler->arguments, ALWAYS), " ", arena);
+    if (!build->compiler->has_system_headers) /* as the back end builds it */
+        strings_add(&build->folders, arena, path_folder(build->source->path, arena));
+    for (size_t at = 0; at < build->source->flags.count; at++)
+        apply_flag(build, &build->source->flags, &at);
+    for (size_t i = 0; i < build->folders.count; i++)
+        strings_printf(&build->arguments, arena, "-I%s", build->folders.items[i]);
 }
 
 /* The source's text, and then a typedef for each template's instance that is called. */
@@ -154,17 +130,16 @@ static void note_error(Unit *unit, CXDiagnostic diagnostic)
     Arena *arena = unit->arena;
     const char *message = string_from(clang_getDiagnosticSpelling(diagnostic), arena);
     const char *name = strchr(message, '\'') ? strchr(message, '\'') + 1 : "";
-    Problem problem = {clang_getDiagnosticLocation(diagnostic),
-                       arena_copy(arena, name, strcspn(name, "'"))};
-    *ARENA_PUSH(arena, unit->problems, unit->problem_count) = problem;
+    Position at = position_of(clang_getDiagnosticLocation(diagnostic));
+    *ARENA_PUSH(arena, unit->problems, unit->problem_count) =
+        (Problem){at, arena_copy(arena, name, strcspn(name, "'"))};
     unit->met_error_directive |= same_string(
         string_from(clang_getDiagnosticCategoryText(diagnostic), arena), "User-Defined Issue");
     if (!strstr(message, "file not found"))
         return;
-    Position at = position_of(problem.where);
     const char *text = at.file ? clang_getFileContents(unit->clang, at.file, NULL) : NULL;
     unit->build->lacks_macros |=
-        !COMPILERS[unit->build->api].has_system_headers || !text || text[at.offset] != '<';
+        !unit->build->compiler->has_system_headers || !text || text[at.offset] != '<';
 }
 
 bool unit_open(Build *build, const char *settings, Arena *arena, Unit *unit)
@@ -178,7 +153,7 @@ bool unit_open(Build *build, const char *settings, Arena *arena, Unit *unit)
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(first); i++)
         *ARENA_PUSH(arena, files, count) = first[i];
-    for (const char *const(*stub)[2] = COMPILERS[build->api].headers; **stub; stub++)
+    for (const char *const(*stub)[2] = build->compiler->headers; **stub; stub++)
         *ARENA_PUSH(arena, files, count) = (struct CXUnsavedFile){
             arena_printf(arena, STUBS "/%s", **stub), (*stub)[1], strlen((*stub)[1])};
     *unit = (Unit){.build = build, .arena = arena};
