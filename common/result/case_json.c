@@ -1,7 +1,5 @@
 /* A case in a result file, with its sides and comparisons. */
-#include "result/json_table.h"
-
-#include "result/old_files.h"
+#include "result/fields.h"
 #include "result/steps.h"
 
 #include <math.h>
@@ -12,225 +10,195 @@ static const char *const MATCHED_NAMES[MATCHED_COUNT] = {NULL, "nothing", "refer
 static const char *const FAILURE_NAMES[FAILURE_COUNT] = {NULL, "timeout", "fft library"};
 static const char *const STANDING_NAMES[] = {"named",   "measured",  "overlapping",
                                              "suspect", "ruled out", "not tried"};
-static const Status USUAL_EXIT_CODES[SIDE_STATUS_COUNT] = {STATUS_OK, STATUS_CHECK,
-                                                           STATUS_UNAVAILABLE, STATUS_FAILED};
-
-/* The case and the result that a side or a comparison is in. */
-static CaseResult *case_of(const JsonPlace *place)
-{
-    return place->parent->record;
-}
-
-static const Result *result_of(const JsonPlace *place)
-{
-    return place->parent->parent->record;
-}
-
-static json_t *write_samples(const JsonPlace *place)
-{
-    const Series *series = place->record;
-    json_t *list = json_array();
-    for (size_t i = 0; i < series->count; i++)
-        if (estimate_is_sane(estimate_exact(series->samples_ns[i])))
-            json_array_append_new(list, json_measured(series->samples_ns[i]));
-    return list;
-}
-
-static void read_samples(const JsonPlace *place, json_t *list)
-{
-    Series *series = place->record;
-    series->present = true;
-    series->count = json_array_size(list);
-    if (series->count)
-        series->samples_ns = arena_allocate(place->walk->arena, series->count, sizeof(double));
-    for (size_t i = 0; i < series->count; i++) {
-        const json_t *sample = json_array_get(list, i);
-        series->samples_ns[i] = json_real_value(sample);
-        if (!json_is_real(sample) || !estimate_is_sane(estimate_exact(series->samples_ns[i])))
-            REFUSE(place, "sample %zu is not a time", i + 1);
-    }
-}
 
 static bool is_saved(const Series *series)
 {
     return series->present && estimate_is_sane(series->ns);
 }
 
-static bool series_is_written(const JsonPlace *place)
+static void write_samples(Json *json, const Series *series)
 {
-    return is_saved(place->record);
-}
-
-static const JsonField SERIES_FIELDS[] = {
-    {KEYED("median_ns", Series, ns), .interval_key = "ci_ns", .rules = REQUIRED},
-    {"samples_ns", AS_LIST, ALWAYS, .write = write_samples, .read = read_samples}};
-static const JsonTable SERIES_TABLE = {TABLE("clock", Series, SERIES_FIELDS), series_is_written};
-
-static const JsonField CLOCKS_FIELDS[] = {
-    {EACH(CLOCK_NAMES, AS_OBJECT, SideResult, clocks), .table = &SERIES_TABLE}};
-static const JsonTable CLOCKS_TABLE = {TABLE(NULL, SideResult, CLOCKS_FIELDS)};
-
-static bool step_is_timed(const JsonPlace *place)
-{
-    const StepResult *step = place->record;
-    return step->timed && estimate_is_sane(step->ns) && estimate_is_sane(step->net);
-}
-
-static void start_step(const JsonPlace *place)
-{
-    ((StepResult *)place->record)->timed = json_has(place, "median_ns");
-}
-
-static const JsonField STEP_FIELDS[] = {
-    {FIELD(StepResult, name), .rules = REQUIRED},
-    {FIELD(StepResult, launches), .rules = ALWAYS},
-    {KEYED("median_ns", StepResult, ns), .interval_key = "ci_ns", .applies = step_is_timed},
-    {KEYED("net_ns", StepResult, net), .interval_key = "net_ci_ns", .rules = REQUIRED,
-     .applies = step_is_timed}};
-static const JsonTable STEP_TABLE = {TABLE("step", StepResult, STEP_FIELDS), .start = start_step};
-
-static bool is_no_total(const JsonPlace *place)
-{
-    return ((const Cause *)place->record)->standing != STANDING_TOTAL;
-}
-
-static const JsonField CAUSE_FIELDS[] = {
-    {KEYED("cause", Cause, name), .rules = REQUIRED},
-    {WORD("status", Cause, standing, STANDING_NAMES), .rules = REQUIRED,
-     .otherwise = STANDING_SUSPECT},
-    {FIELD(Cause, part)},
-    {KEYED("median_ns", Cause, ns), .interval_key = "ci_ns"},
-    {FIELD(Cause, alone_ns), .interval_key = "alone_ci_ns"},
-    {FIELD(Cause, ratio_after), .interval_key = "ratio_after_ci"},
-    {FIELD(Cause, own_ratio), .interval_key = "own_ratio_ci"},
-    {FIELD(Cause, evidence)},
-    {FIELD(Cause, change)},
-    {FIELD(Cause, detail)},
-    {FIELD(Cause, lines)},
-    {FIELD(Cause, files)}};
-static const JsonTable CAUSE_TABLE = {TABLE("cause", Cause, CAUSE_FIELDS), is_no_total};
-
-static json_t *write_target(const JsonPlace *place)
-{
-    const SideResult *side = place->record;
-    return json_text(result_of(place)->targets[side->target].name);
-}
-
-static void read_target(const JsonPlace *place, json_t *name)
-{
-    SideResult *side = place->record;
-    side->target = target_named(result_of(place), json_string_value(name));
-    if (name && side->target == result_of(place)->target_count)
-        REFUSE(place, "the target \"%s\" is not among the file's targets", json_string_value(name));
-}
-
-static bool has_unusual_exit_code(const JsonPlace *place)
-{
-    const SideResult *side = place->record;
-    return side->exit_code != USUAL_EXIT_CODES[side->status];
-}
-
-static json_t *write_own_params(const JsonPlace *place)
-{
-    const Params *own = &((const SideResult *)place->record)->params,
-                 *inherited = &case_of(place)->params;
-    return params_equal(own, inherited) ? NULL : json_params(own, inherited);
-}
-
-static void read_own_params(const JsonPlace *place, json_t *object)
-{
-    ((SideResult *)place->record)->params =
-        json_read_params(place, object, &case_of(place)->params);
-}
-
-static json_t *write_host_bound(const JsonPlace *place)
-{
-    HostRate rate = side_host_rate(place->record);
-    return rate == HOST_UNKNOWN ? NULL : json_boolean(rate == HOST_BOUND);
-}
-
-static bool side_is_ok(const JsonPlace *place)
-{
-    return ((const SideResult *)place->record)->status == SIDE_OK;
-}
-
-static void finish_side(const JsonPlace *place)
-{
-    SideResult *side = place->record;
-    if (!json_has(place, "exit_code"))
-        side->exit_code = USUAL_EXIT_CODES[side->status];
-    if (side->exit_code > STATUS_UNDECIDED && side->exit_code != STATUS_INTERRUPTED)
-        REFUSE(place, "\"exit_code\" is not one of twinbench's");
-}
-
-static const JsonField SIDE_FIELDS[] = {
-    {"target", AS_TEXT, REQUIRED, .write = write_target, .read = read_target},
-    {WORD("status", SideResult, status, SIDE_STATUS_NAMES), .rules = REQUIRED | CLOSED},
-    {FIELD(SideResult, exit_code), .rules = ALWAYS, .is_written = has_unusual_exit_code},
-    {FIELD(SideResult, params), .write = write_own_params, .read = read_own_params},
-    {FIELD(SideResult, message)},
-    {FIELD(SideResult, launch)},
-    {FIELD(SideResult, items)},
-    {FIELD(SideResult, group)},
-    {FIELD(SideResult, witness)},
-    {FIELD(SideResult, library)},
-    {FIELD(SideResult, plan)},
-    {FIELD(SideResult, code)},
-    {FIELD(SideResult, math)},
-    {FIELD(SideResult, rounding)},
-    {FIELD(SideResult, flags), .rules = COMMAND},
-    {FIELD(SideResult, precision)},
-    {FIELD(SideResult, verification)},
-    {WORD("matched", SideResult, matched, MATCHED_NAMES), .otherwise = MATCHED_NOTHING},
-    {FIELD(SideResult, disturbed)},
-    {FIELD(SideResult, cause)},
-    {WORD("failure", SideResult, failure, FAILURE_NAMES)},
-    {FIELD(SideResult, variant)},
-    {FIELD(SideResult, notes)},
-    {FIELD(SideResult, measuring_ns), .rules = ALWAYS},
-    {FIELD(SideResult, launches)},
-    {FIELD(SideResult, queues)},
-    {FIELD(SideResult, cached)},
-    {FIELD(SideResult, figures)},
-    {LIST("causes", SideResult, causes.items, causes.count, &CAUSE_TABLE), .most = MOST_CAUSES},
-    {LIST("steps", SideResult, steps, step_count, &STEP_TABLE), .most = MOST_NAMES},
-    {"host_bound", AS_FLAG, ALWAYS | DERIVED, .write = write_host_bound},
-    {"clocks", AS_OBJECT, REQUIRED, .table = &CLOCKS_TABLE, .applies = side_is_ok}};
-static const JsonTable SIDE_TABLE = {TABLE("side", SideResult, SIDE_FIELDS), .finish = finish_side};
-
-/* A side that loses a clock says so. */
-static json_t *write_sides(const JsonPlace *place)
-{
-    const CaseResult *entry = place->record;
     json_t *list = json_array();
-    for (size_t i = 0; i < entry->side_count; i++) {
-        SideResult side = entry->sides[i];
-        side.notes = (Notes){0};
-        notes_append(&side.notes, place->walk->arena, &entry->sides[i].notes);
-        for (Clock clock = 0; side.status == SIDE_OK && clock < CLOCK_COUNT; clock++)
-            if (side.clocks[clock].present && !is_saved(&side.clocks[clock]))
-                notes_add(&side.notes, place->walk->arena, NOTE_REMARK, "clock-not-a-number",
-                          "A clock that was not a number is left out.");
-        json_array_append_new(list, json_write_object(place, &SIDE_TABLE, &side));
+    for (size_t i = 0; i < series->count; i++)
+        if (estimate_is_sane(estimate_exact(series->samples_ns[i])))
+            json_array_append_new(list, json_measured(series->samples_ns[i]));
+    json_put(json, "samples_ns", list, ALWAYS);
+}
+
+static void read_samples(Json *json, Series *series)
+{
+    const json_t *list = json_get(json, "samples_ns", JSON_ARRAY, OPTIONAL);
+    series->present = true;
+    series->count = json_array_size(list);
+    if (series->count)
+        series->samples_ns = arena_allocate(json->arena, series->count, sizeof(double));
+    for (size_t i = 0; i < series->count; i++) {
+        const json_t *sample = json_array_get(list, i);
+        series->samples_ns[i] = json_real_value(sample);
+        REFUSE_IF(json,
+                  !json_is_real(sample) || !estimate_is_sane(estimate_exact(series->samples_ns[i])),
+                  "sample %zu is not a time", i + 1);
     }
-    return list;
 }
 
-static bool has_share(const JsonPlace *place)
+static void series_fields(Json *json, void *record)
 {
-    return isfinite(((const StepGap *)place->record)->share);
+    Series *series = record;
+    field_estimate(json, "median_ns", "ci_ns", &series->ns, REQUIRED);
+    if (json->mode == WRITING)
+        write_samples(json, series);
+    else
+        read_samples(json, series);
 }
 
-static const JsonField STEP_GAP_FIELDS[] = {
-    {FIELD(StepGap, name)},
-    {KEYED("gap_ns", StepGap, ns), .interval_key = "ci_ns"},
-    {FIELD(StepGap, share), .rules = ALWAYS, .is_written = has_share}};
-static const JsonTable STEP_GAP_TABLE = {TABLE("step", StepGap, STEP_GAP_FIELDS)};
-
-static json_t *write_step_gaps(const JsonPlace *place)
+static void clock_fields(Json *json, void *record)
 {
-    StepGaps gaps = step_gaps(case_of(place), place->record, place->walk->arena);
-    return json_write_list(place, &STEP_GAP_TABLE, gaps.items, gaps.count);
+    Series *clocks = record;
+    for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
+        if (json->mode == READING || is_saved(&clocks[clock]))
+            field_object(json, CLOCK_NAMES[clock],
+                         label_printf("clock %s", CLOCK_NAMES[clock]).text, series_fields,
+                         &clocks[clock], OPTIONAL);
+}
+
+static void step_fields(Json *json, void *record)
+{
+    StepResult *step = record;
+    FIELD(json, step, name, REQUIRED);
+    FIELD(json, step, launches, ALWAYS);
+    if (json->mode == READING)
+        step->timed = json_has(json, "median_ns");
+    if (!step->timed || !estimate_is_sane(step->ns) || !estimate_is_sane(step->net))
+        return;
+    field_estimate(json, "median_ns", "ci_ns", &step->ns, REQUIRED);
+    field_estimate(json, "net_ns", "net_ci_ns", &step->net, REQUIRED);
+}
+
+static void field_optional_estimate(Json *json, const char *key, const char *interval_key,
+                                    const Estimate **estimate)
+{
+    if (json->mode == READING && json_has(json, key))
+        *estimate = arena_allocate(json->arena, 1, sizeof **estimate);
+    if (*estimate)
+        field_estimate(json, key, interval_key, (Estimate *)*estimate, OPTIONAL);
+}
+
+static void cause_fields(Json *json, void *record)
+{
+    Cause *cause = record;
+    if (cause->standing == STANDING_TOTAL) /* which is saved in the case's `gap` */
+        return;
+    field_text(json, "cause", &cause->name, REQUIRED);
+    FIELD_WORD(json, "status", &cause->standing, STANDING_NAMES, STANDING_SUSPECT, REQUIRED);
+    FIELD(json, cause, part, OPTIONAL);
+    field_optional_estimate(json, "median_ns", "ci_ns", &cause->ns);
+    field_optional_estimate(json, "alone_ns", "alone_ci_ns", &cause->alone_ns);
+    field_optional_estimate(json, "ratio_after", "ratio_after_ci", &cause->ratio_after);
+    field_optional_estimate(json, "own_ratio", "own_ratio_ci", &cause->own_ratio);
+    FIELD(json, cause, evidence, OPTIONAL);
+    FIELD(json, cause, change, OPTIONAL);
+    FIELD(json, cause, detail, OPTIONAL);
+    FIELD(json, cause, lines, OPTIONAL);
+    FIELD(json, cause, files, OPTIONAL);
+}
+
+static void field_target(Json *json, size_t *target)
+{
+    const char *name = json->mode == WRITING ? json->result->targets[*target].name : NULL;
+    field_text(json, "target", &name, REQUIRED);
+    if (json->mode == READING)
+        *target = target_named(json->result, name);
+    REFUSE_IF(json, *target == json->result->target_count,
+              "the target \"%s\" is not among the file's targets", name);
+}
+
+static void field_exit_code(Json *json, SideResult *side)
+{
+    static const Status USUAL[SIDE_STATUS_COUNT] = {STATUS_OK, STATUS_CHECK, STATUS_UNAVAILABLE,
+                                                    STATUS_FAILED};
+    if (json->mode == READING)
+        side->exit_code = USUAL[side->status];
+    if (json->mode == READING || side->exit_code != USUAL[side->status])
+        FIELD(json, side, exit_code, ALWAYS);
+    REFUSE_IF(json, side->exit_code > STATUS_UNDECIDED && side->exit_code != STATUS_INTERRUPTED,
+              "\"exit_code\" is not one of twinbench's");
+}
+
+/* A side has its case's parameters, under those that it saves. A null removes one. */
+static void field_own_params(Json *json, Params *own, const Params *inherited)
+{
+    if (json->mode == WRITING) {
+        if (!params_equal(own, inherited))
+            json_put(json, "params", json_params(own, inherited), OPTIONAL);
+        return;
+    }
+    const json_t *saved = json_object_get(json->object, "params");
+    for (size_t i = 0; i < inherited->count; i++)
+        if (!json_is_null(json_object_get(saved, inherited->items[i].name)))
+            *ARENA_PUSH(json->arena, own->items, own->count) = inherited->items[i];
+    field_params(json, "params", own, OPTIONAL);
+}
+
+/* A side that loses a clock as it is written says so. */
+static void field_side_notes(Json *json, SideResult *side)
+{
+    Notes written = {0};
+    notes_append(&written, json->arena, &side->notes);
+    for (Clock clock = 0; side->status == SIDE_OK && clock < CLOCK_COUNT; clock++)
+        if (side->clocks[clock].present && !is_saved(&side->clocks[clock]))
+            notes_add(&written, json->arena, NOTE_REMARK, "clock-not-a-number",
+                      "A clock that was not a number is left out.");
+    field_notes(json, "notes", json->mode == WRITING ? &written : &side->notes, OPTIONAL);
+}
+
+static void side_fields(Json *json, void *record)
+{
+    SideResult *side = record;
+    field_target(json, &side->target);
+    FIELD_WORD(json, "status", &side->status, SIDE_STATUS_NAMES, NO_OTHER_WORD, REQUIRED);
+    field_exit_code(json, side);
+    field_own_params(json, &side->params, &json->entry->params);
+    FIELD(json, side, message, OPTIONAL);
+    FIELD(json, side, launch, OPTIONAL);
+    FIELD(json, side, items, OPTIONAL);
+    FIELD(json, side, group, OPTIONAL);
+    FIELD(json, side, witness, OPTIONAL);
+    FIELD(json, side, library, OPTIONAL);
+    FIELD(json, side, plan, OPTIONAL);
+    FIELD(json, side, code, OPTIONAL);
+    FIELD(json, side, math, OPTIONAL);
+    FIELD(json, side, rounding, OPTIONAL);
+    FIELD(json, side, flags, COMMAND);
+    FIELD(json, side, precision, OPTIONAL);
+    FIELD(json, side, verification, OPTIONAL);
+    FIELD_WORD(json, "matched", &side->matched, MATCHED_NAMES, MATCHED_NOTHING, OPTIONAL);
+    FIELD(json, side, disturbed, OPTIONAL);
+    FIELD(json, side, cause, OPTIONAL);
+    FIELD_WORD(json, "failure", &side->failure, FAILURE_NAMES, FAILURE_OTHER, OPTIONAL);
+    FIELD(json, side, variant, OPTIONAL);
+    field_side_notes(json, side);
+    FIELD(json, side, measuring_ns, ALWAYS);
+    FIELD(json, side, launches, OPTIONAL);
+    FIELD(json, side, queues, OPTIONAL);
+    FIELD(json, side, cached, OPTIONAL);
+    FIELD(json, side, figures, OPTIONAL);
+    FIELD_LIST(json, "causes", "cause", cause_fields, side->causes.items, side->causes.count,
+               MOST_CAUSES, OPTIONAL);
+    FIELD_LIST(json, "steps", "step", step_fields, side->steps, side->step_count, MOST_NAMES,
+               OPTIONAL);
+    if (json->mode == WRITING && side_host_rate(side) != HOST_UNKNOWN)
+        json_put(json, "host_bound", json_boolean(side_host_rate(side) == HOST_BOUND), ALWAYS);
+    if (side->status == SIDE_OK)
+        field_object(json, "clocks", NULL, clock_fields, side->clocks, REQUIRED);
+}
+
+static void step_gap_fields(Json *json, void *record)
+{
+    StepGap *gap = record;
+    FIELD(json, gap, name, OPTIONAL);
+    field_estimate(json, "gap_ns", "ci_ns", &gap->ns, OPTIONAL);
+    if (isfinite(gap->share))
+        FIELD(json, gap, share, ALWAYS);
 }
 
 static bool names_two_sides(const CaseResult *entry, const Comparison *comparison)
@@ -241,10 +209,8 @@ static bool names_two_sides(const CaseResult *entry, const Comparison *compariso
 
 /* A comparison on a clock that this version does not know is ignored, as that clock is. So is one
  * of a side that is not ok: there is no ratio for wrong output. */
-static bool has_ratio(const JsonPlace *place)
+static bool has_ratio(const CaseResult *entry, const Comparison *comparison)
 {
-    const CaseResult *entry = case_of(place);
-    const Comparison *comparison = place->record;
     return names_two_sides(entry, comparison) && comparison->clock < CLOCK_COUNT &&
            entry->sides[comparison->first].status == SIDE_OK &&
            entry->sides[comparison->second].status == SIDE_OK;
@@ -256,123 +222,99 @@ static bool has_both_clocks(const CaseResult *entry, const Comparison *compariso
            is_saved(&entry->sides[comparison->second].clocks[comparison->clock]);
 }
 
-static bool comparison_is_written(const JsonPlace *place)
+/* Checks a comparison that has been read, and adds it to the case. */
+static void accept_comparison(Json *json, Comparison comparison)
 {
-    const Comparison *comparison = place->record;
-    return has_ratio(place) && has_both_clocks(case_of(place), comparison) &&
-           estimate_is_sane(comparison->ratio);
-}
-
-static bool is_of_other_sides(const JsonPlace *place)
-{
-    const Comparison *comparison = place->record;
-    return comparison->first != 0 || comparison->second != 1;
-}
-
-static void finish_comparison(const JsonPlace *place)
-{
-    CaseResult *entry = case_of(place);
-    Comparison *comparison = place->record;
-    if (!names_two_sides(entry, comparison))
-        REFUSE(place, "it needs two of the case's sides");
-    if (!has_ratio(place))
-        return;
-    const Target *targets = result_of(place)->targets;
-    const SideResult *a = &entry->sides[comparison->first], *b = &entry->sides[comparison->second];
+    CaseResult *entry = json->entry;
+    const Target *targets = json->result->targets;
+    const SideResult *a = &entry->sides[comparison.first], *b = &entry->sides[comparison.second];
     bool on_cpu = target_is_cpu(&targets[a->target]) || target_is_cpu(&targets[b->target]);
-    if (!json_has(place, "margin"))
-        comparison->margin =
-            margin_for(fmax(a->clocks[comparison->clock].ns.median, 1), on_cpu ? ON_CPU : ON_GPUS);
-    if (!has_both_clocks(entry, comparison))
-        REFUSE(place, "it is on the clock %s, which a side lacks", CLOCK_NAMES[comparison->clock]);
-    if (comparison->margin < 0)
-        REFUSE(place, "\"margin\" is negative");
-    if ((comparison->verdict == VERDICT_FASTER && comparison->ratio.median > 1) ||
-        (comparison->verdict == VERDICT_SLOWER && comparison->ratio.median < 1))
-        REFUSE(place, "the verdict \"%s\" contradicts the ratio of %g",
-               VERDICT_NAMES[comparison->verdict], comparison->ratio.median);
-    *ARENA_PUSH(place->walk->arena, entry->comparisons, entry->comparison_count) = *comparison;
+    if (!json_has(json, "margin"))
+        comparison.margin =
+            margin_for(fmax(a->clocks[comparison.clock].ns.median, 1), on_cpu ? ON_CPU : ON_GPUS);
+    REFUSE_IF(json, !has_both_clocks(entry, &comparison),
+              "it is on the clock %s, which a side lacks", CLOCK_NAMES[comparison.clock]);
+    REFUSE_IF(json, comparison.margin < 0, "\"margin\" is negative");
+    REFUSE_IF(json,
+              (comparison.verdict == VERDICT_FASTER && comparison.ratio.median > 1) ||
+                  (comparison.verdict == VERDICT_SLOWER && comparison.ratio.median < 1),
+              "the verdict \"%s\" contradicts the ratio of %g", VERDICT_NAMES[comparison.verdict],
+              comparison.ratio.median);
+    *ARENA_PUSH(json->arena, entry->comparisons, entry->comparison_count) = comparison;
 }
 
-static const JsonField COMPARISON_FIELDS[] = {
-    {FIELD(Comparison, first), .rules = ALWAYS, .is_written = is_of_other_sides},
-    {FIELD(Comparison, second), .rules = ALWAYS, .is_written = is_of_other_sides},
-    {WORD("clock", Comparison, clock, CLOCK_NAMES), .rules = REQUIRED, .otherwise = CLOCK_COUNT},
-    {FIELD(Comparison, ratio), .interval_key = "ci", .rules = REQUIRED, .applies = has_ratio},
-    {FIELD(Comparison, margin), .rules = ALWAYS},
-    {WORD("verdict", Comparison, verdict, VERDICT_NAMES), .rules = REQUIRED | CLOSED,
-     .applies = has_ratio},
-    {FIELD(Comparison, blocks)},
-    {FIELD(Comparison, separate_runs)},
-    {FIELD(Comparison, equal_floors)},
-    {FIELD(Comparison, differences), .rules = ALWAYS},
-    {"steps", AS_LIST, DERIVED, .write = write_step_gaps}};
-static const JsonTable COMPARISON_TABLE = {TABLE("comparison", Comparison, COMPARISON_FIELDS),
-                                           comparison_is_written, .finish = finish_comparison};
-
-static json_t *write_first_comparison(const JsonPlace *place)
+static void comparison_fields(Json *json, void *record)
 {
-    const CaseResult *entry = place->record;
-    return entry->comparison_count ? json_write_object(place, &COMPARISON_TABLE, entry->comparisons)
-                                   : NULL;
+    const CaseResult *entry = json->entry;
+    Comparison *pair = json->mode == WRITING ? record : &(Comparison){.second = 1};
+    if (json->mode == WRITING &&
+        !(has_ratio(entry, pair) && has_both_clocks(entry, pair) && estimate_is_sane(pair->ratio)))
+        return;
+    if (json->mode == READING || pair->first != 0 || pair->second != 1) {
+        FIELD(json, pair, first, ALWAYS);
+        FIELD(json, pair, second, ALWAYS);
+    }
+    FIELD_WORD(json, "clock", &pair->clock, CLOCK_NAMES, CLOCK_COUNT, REQUIRED);
+    REFUSE_IF(json, !names_two_sides(entry, pair), "it needs two of the case's sides");
+    if (!has_ratio(entry, pair))
+        return;
+    field_estimate(json, "ratio", "ci", &pair->ratio, REQUIRED);
+    FIELD(json, pair, margin, ALWAYS);
+    FIELD_WORD(json, "verdict", &pair->verdict, VERDICT_NAMES, NO_OTHER_WORD, REQUIRED);
+    FIELD(json, pair, blocks, OPTIONAL);
+    FIELD(json, pair, separate_runs, OPTIONAL);
+    FIELD(json, pair, equal_floors, OPTIONAL);
+    FIELD(json, pair, differences, ALWAYS);
+    if (json->mode == READING)
+        accept_comparison(json, *pair);
+    if (json->mode == WRITING) {
+        StepGaps gaps = step_gaps(entry, pair, json->arena);
+        FIELD_LIST(json, "steps", "step", step_gap_fields, gaps.items, gaps.count, NO_LIMIT,
+                   OPTIONAL);
+    }
 }
 
-static json_t *write_further_comparisons(const JsonPlace *place)
+static void total_fields(Json *json, void *record)
 {
-    const CaseResult *entry = place->record;
-    return entry->comparison_count
-               ? json_write_list(place, &COMPARISON_TABLE, entry->comparisons + 1,
-                                 entry->comparison_count - 1)
-               : NULL;
+    Cause *total = record;
+    if (json->mode == READING)
+        total->standing = STANDING_TOTAL;
+    field_text(json, "cause", &total->name, REQUIRED);
+    FIELD(json, total, detail, OPTIONAL);
+    field_optional_estimate(json, "median_ns", "ci_ns", &total->ns);
 }
 
-/* finish_comparison adds it to the case, unless it is ignored. */
-static void read_comparison(const JsonPlace *place, json_t *object)
+/* The gap is the sum of the second side's causes. 0.1.0 saved only the gap, whose parts then stand
+ * in for the causes. */
+static void field_gap(Json *json, Causes *causes)
 {
-    if (object)
-        json_read_object(place, &COMPARISON_TABLE, object, &(Comparison){.second = 1}, NULL);
+    Causes totals = json->mode == WRITING ? gap_totals(causes, json->arena) : (Causes){0};
+    FIELD_LIST(json, "gap", "gap part", total_fields, totals.items, totals.count, NO_LIMIT,
+               OPTIONAL);
+    if (json->mode == READING && !causes->count)
+        *causes = totals;
 }
 
-static void read_further_comparisons(const JsonPlace *place, json_t *list)
+void case_fields(Json *json, void *record)
 {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        read_comparison(place, json_array_get(list, i));
-}
-
-static const JsonField GAP_FIELDS[] = {{KEYED("cause", Cause, name), .rules = REQUIRED},
-                                       {FIELD(Cause, detail)},
-                                       {KEYED("median_ns", Cause, ns), .interval_key = "ci_ns"}};
-static const JsonTable GAP_TABLE = {TABLE("gap part", Cause, GAP_FIELDS)};
-
-static json_t *write_gap(const JsonPlace *place)
-{
-    const CaseResult *entry = place->record;
-    Causes totals = {0};
+    CaseResult *entry = json->entry = record;
+    FIELD(json, entry, workload, REQUIRED);
+    FIELD(json, entry, file, OPTIONAL);
+    FIELD(json, entry, label, OPTIONAL);
+    FIELD(json, entry, cache, OPTIONAL);
+    FIELD(json, entry, node, OPTIONAL);
+    FIELD(json, entry, params, ALWAYS);
+    FIELD_WORD(json, "stop", &entry->stop, STOP_NAMES, STOP_NOT_YET, OPTIONAL);
+    FIELD(json, entry, notes, OPTIONAL);
+    FIELD_LIST(json, "sides", "side", side_fields, entry->sides, entry->side_count, MOST_SIDES,
+               REQUIRED);
+    if (json->mode != READING && !entry->comparison_count)
+        return;
+    Comparison *further = entry->comparison_count ? entry->comparisons + 1 : NULL;
+    size_t further_count = further ? entry->comparison_count - 1 : 0;
+    field_object(json, "comparison", "comparison", comparison_fields, entry->comparisons, OPTIONAL);
+    FIELD_LIST(json, "further_comparisons", "further comparison", comparison_fields, further,
+               further_count, MOST_SIDES, OPTIONAL);
     if (entry->comparison_count)
-        totals = gap_totals(&entry->sides[entry->comparisons->second].causes, place->walk->arena);
-    return json_write_list(place, &GAP_TABLE, totals.items, totals.count);
+        field_gap(json, &entry->sides[entry->comparisons->second].causes);
 }
-
-static void read_gap(const JsonPlace *place, json_t *list)
-{
-    Causes totals = {0};
-    json_read_list(place, &GAP_TABLE, list, (void **)&totals.items, &totals.count);
-    upgrade_gap(place->record, totals);
-}
-
-static const JsonField CASE_FIELDS[] = {
-    {FIELD(CaseResult, workload), .rules = REQUIRED},
-    {FIELD(CaseResult, file)},
-    {FIELD(CaseResult, label)},
-    {FIELD(CaseResult, cache)},
-    {FIELD(CaseResult, node)},
-    {FIELD(CaseResult, params), .rules = ALWAYS},
-    {WORD("stop", CaseResult, stop, STOP_NAMES)},
-    {FIELD(CaseResult, notes)},
-    {LIST("sides", CaseResult, sides, side_count, &SIDE_TABLE), .rules = REQUIRED,
-     .most = MOST_SIDES, .write = write_sides},
-    {"comparison", AS_OBJECT, .write = write_first_comparison, .read = read_comparison},
-    {"further_comparisons", AS_LIST, .most = MOST_SIDES, .write = write_further_comparisons,
-     .read = read_further_comparisons},
-    {"gap", AS_LIST, .write = write_gap, .read = read_gap}};
-const JsonTable CASE_TABLE = {TABLE("case", CaseResult, CASE_FIELDS)};

@@ -1,24 +1,13 @@
-#include "result/old_files.h"
-
+/* Fills in what the files of earlier releases lack, as they are read. */
 #include "base/files.h"
 #include "case/lines.h"
+#include "result/fields.h"
 #include "result/matching.h"
 #include "result/program.h"
 
 #include <string.h>
 
 #define NOTE_UNKNOWN "unknown"
-
-void upgrade_gap(CaseResult *entry, Causes totals)
-{
-    Causes *causes =
-        entry->comparison_count ? &entry->sides[entry->comparisons->second].causes : NULL;
-    if (!causes || causes->count)
-        return;
-    for (size_t i = 0; i < totals.count; i++)
-        totals.items[i].standing = STANDING_TOTAL;
-    *causes = totals;
-}
 
 /* Up to 0.3.0, a note was only its text. */
 static void upgrade_notes(Notes *notes)

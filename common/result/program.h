@@ -63,6 +63,7 @@ typedef enum {
     CULPRIT_UNPAIRED, /* a launch that has no counterpart */
     CULPRIT_DOWNLOAD,
     CULPRIT_UNSEEN, /* one of some launches whose data was not kept */
+    CULPRIT_ORDER,  /* paired launches run in another order */
     CULPRIT_COUNT
 } Culprit;
 

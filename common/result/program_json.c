@@ -1,5 +1,5 @@
 /* What `diff` found, in a result file. */
-#include "result/json_table.h"
+#include "result/fields.h"
 #include "result/program.h"
 
 #include <math.h>
@@ -8,8 +8,9 @@
 
 const char *const ACTIVITY_NAMES[ACTIVITY_COUNT] = {"kernels",   "building", "transfers", "setup",
                                                     "launching", "waiting",  "host"};
-const char *const CULPRIT_NAMES[CULPRIT_COUNT] = {
-    "kernel", "argument", "transfer", "host", "uninitialised", "unpaired", "download", "unseen"};
+const char *const CULPRIT_NAMES[CULPRIT_COUNT] = {"kernel",   "argument",      "transfer",
+                                                  "host",     "uninitialised", "unpaired",
+                                                  "download", "unseen",        "order"};
 const char *const PROGRAM_OUTCOME_NAMES[RESULTS_COUNT] = {"agree", "rounding", "differ", "unknown"};
 
 static const char *const VIEW_NAMES[VIEW_COUNT] = {"timeline", "launches_timeline"};
@@ -27,163 +28,145 @@ void program_rank(ProgramResult *program)
         qsort(program->kernels, program->kernel_count, sizeof *program->kernels, by_gap);
 }
 
-static void finish_timeline(const JsonPlace *place)
+static void timeline_fields(Json *json, void *record)
 {
-    const Timeline *timeline = place->record;
+    Timeline *timeline = record;
+    FIELD(json, timeline, start_ns, ALWAYS | EXACT);
+    FIELD(json, timeline, bin_ns, ALWAYS | EXACT);
     for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
+        field_text(json, ACTIVITY_NAMES[activity], &timeline->shares[activity], OPTIONAL);
         const char *shares = timeline->shares[activity];
-        if (shares && (strlen(shares) > TIMELINE_BINS || shares[strspn(shares, "0123456789")]))
-            REFUSE(place, "a timeline has at most %d digits", TIMELINE_BINS);
+        REFUSE_IF(json,
+                  shares &&
+                      (strlen(shares) > TIMELINE_BINS || shares[strspn(shares, "0123456789")]),
+                  "a timeline has at most %d digits", TIMELINE_BINS);
     }
 }
 
-static const JsonField TIMELINE_FIELDS[] = {{FIELD(Timeline, start_ns), .rules = ALWAYS | EXACT},
-                                            {FIELD(Timeline, bin_ns), .rules = ALWAYS | EXACT},
-                                            {EACH(ACTIVITY_NAMES, AS_TEXT, Timeline, shares)}};
-static const JsonTable TIMELINE_TABLE = {TABLE(NULL, Timeline, TIMELINE_FIELDS),
-                                         .finish = finish_timeline};
-
-static const JsonField SPENT_FIELDS[] = {
-    {EACH(ACTIVITY_NAMES, AS_NUMBER, ProgramSide, spent_ns), .rules = ALWAYS | EXACT}};
-static const JsonTable SPENT_TABLE = {TABLE(NULL, ProgramSide, SPENT_FIELDS)};
-
-static const JsonField SIDE_FIELDS[] = {
-    {FIELD(ProgramSide, name)},
-    {FIELD(ProgramSide, command), .rules = COMMAND},
-    {FIELD(ProgramSide, api)},
-    {FIELD(ProgramSide, device)},
-    {FIELD(ProgramSide, whole_ns), .rules = ALWAYS | EXACT},
-    {"spent_ns", AS_OBJECT, .table = &SPENT_TABLE},
-    {FIELD(ProgramSide, divergence_ns), .rules = EXACT},
-    {EACH(VIEW_NAMES, AS_OBJECT, ProgramSide, timelines), .table = &TIMELINE_TABLE}};
-static const JsonTable SIDE_TABLE = {TABLE("side", ProgramSide, SIDE_FIELDS)};
-
-static bool was_replayed(const JsonPlace *place)
+static void spent_fields(Json *json, void *record)
 {
-    return ((const ProgramKernel *)place->record)->replayed;
+    double *spent_ns = record;
+    for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+        field_number(json, ACTIVITY_NAMES[activity], &spent_ns[activity], ALWAYS | EXACT);
 }
 
-static bool is_paired(const JsonPlace *place)
+static void side_fields(Json *json, void *record)
 {
-    const ProgramKernel *kernel = place->record;
-    return kernel->names[0] && kernel->names[1];
+    ProgramSide *side = record;
+    FIELD(json, side, name, OPTIONAL);
+    FIELD(json, side, command, COMMAND);
+    FIELD(json, side, api, OPTIONAL);
+    FIELD(json, side, device, OPTIONAL);
+    FIELD(json, side, whole_ns, ALWAYS | EXACT);
+    field_object(json, "spent_ns", NULL, spent_fields, side->spent_ns, OPTIONAL);
+    FIELD(json, side, divergence_ns, EXACT);
+    for (View view = 0; view < VIEW_COUNT; view++)
+        field_object(json, VIEW_NAMES[view], NULL, timeline_fields, &side->timelines[view],
+                     OPTIONAL);
 }
 
-static bool is_unpaired(const JsonPlace *place)
+static void field_sides(Json *json, ProgramSide *sides)
 {
-    return !is_paired(place);
+    size_t count = json->mode == WRITING ? COUNT_OF(ORDINALS) : 0;
+    ProgramSide *listed = count ? sides : NULL;
+    FIELD_LIST(json, "sides", "side", side_fields, listed, count, COUNT_OF(ORDINALS), OPTIONAL);
+    for (size_t i = 0; json->mode == READING && i < COUNT_OF(ORDINALS); i++) {
+        double launches = sides[i].launches; /* which the program's own fields gave */
+        sides[i] = i < count ? listed[i] : sides[i];
+        sides[i].launches = launches;
+        sides[i].name = sides[i].name ? sides[i].name : ORDINALS[i];
+    }
 }
 
-static void start_kernel(const JsonPlace *place)
+static void kernel_fields(Json *json, ProgramKernel *kernel, bool paired)
 {
-    ((ProgramKernel *)place->record)->replayed = json_has(place, "replayed_ns");
-}
-
-static void finish_kernel(const JsonPlace *place)
-{
-    ProgramKernel *kernel = place->record;
-    if (!kernel->names[0] && !kernel->names[1])
-        REFUSE(place, "a kernel has no name");
-    if (!json_has(place, "second_launches"))
+    if (json->mode == WRITING && paired != (kernel->names[0] && kernel->names[1]))
+        return;
+    field_text(json, "first", &kernel->names[0], OPTIONAL);
+    field_text(json, "second", &kernel->names[1], OPTIONAL);
+    REFUSE_IF(json, !kernel->names[0] && !kernel->names[1], "a kernel has no name");
+    field_number(json, "launches", &kernel->launches[0], ALWAYS);
+    if (json->mode == READING) {
         kernel->launches[1] = kernel->launches[0];
+        kernel->replayed = json_has(json, "replayed_ns");
+    }
+    field_number(json, "second_launches", &kernel->launches[1], ALWAYS);
+    FIELD(json, kernel, paired_by, OPTIONAL);
+    FIELD(json, kernel, buffers, OPTIONAL);
+    FIELD(json, kernel, geometry, OPTIONAL);
+    FIELD(json, kernel, unlike_launch, OPTIONAL);
+    field_pair(json, "recorded_ns", &kernel->recorded_ns[0], &kernel->recorded_ns[1], OPTIONAL);
+    FIELD(json, kernel, gap_ns, ALWAYS);
+    FIELD(json, kernel, remark, OPTIONAL);
+    if (!kernel->replayed)
+        return;
+    FIELD(json, kernel, replayed_launch, OPTIONAL);
+    field_pair(json, "replayed_ns", &kernel->replayed_ns[0], &kernel->replayed_ns[1], OPTIONAL);
+    field_estimate(json, "ratio", "ci", &kernel->ratio, REQUIRED);
+    FIELD(json, kernel, disturbed, OPTIONAL);
+    FIELD_WORD(json, "verdict", &kernel->verdict, VERDICT_NAMES, VERDICT_INCONCLUSIVE, OPTIONAL);
 }
 
-static const JsonField KERNEL_FIELDS[] = {
-    {EACH(ORDINALS, AS_TEXT, ProgramKernel, names)},
-    {KEYED("launches", ProgramKernel, launches[0]), .rules = ALWAYS},
-    {KEYED("second_launches", ProgramKernel, launches[1]), .rules = ALWAYS},
-    {FIELD(ProgramKernel, paired_by)},
-    {FIELD(ProgramKernel, buffers)},
-    {FIELD(ProgramKernel, geometry)},
-    {FIELD(ProgramKernel, unlike_launch)},
-    {PAIR("recorded_ns", ProgramKernel, recorded_ns[0], recorded_ns[1])},
-    {FIELD(ProgramKernel, gap_ns), .rules = ALWAYS},
-    {FIELD(ProgramKernel, remark)},
-    {FIELD(ProgramKernel, replayed_launch), .applies = was_replayed},
-    {PAIR("replayed_ns", ProgramKernel, replayed_ns[0], replayed_ns[1]), .applies = was_replayed},
-    {FIELD(ProgramKernel, ratio), .interval_key = "ci", .rules = REQUIRED, .applies = was_replayed},
-    {FIELD(ProgramKernel, disturbed), .applies = was_replayed},
-    {WORD("verdict", ProgramKernel, verdict, VERDICT_NAMES), .applies = was_replayed}};
-static const JsonTable PAIRED_TABLE = {TABLE("kernel", ProgramKernel, KERNEL_FIELDS), is_paired,
-                                       start_kernel, finish_kernel};
-static const JsonTable UNPAIRED_TABLE = {TABLE("unpaired kernel", ProgramKernel, KERNEL_FIELDS),
-                                         is_unpaired, start_kernel, finish_kernel};
-
-static bool has_element(const JsonPlace *place)
+static void paired_fields(Json *json, void *kernel)
 {
-    return ((const ProgramDivergence *)place->record)->element >= 0;
+    kernel_fields(json, kernel, true);
 }
 
-static bool is_unseen(const JsonPlace *place)
+static void unpaired_fields(Json *json, void *kernel)
 {
-    return ((const ProgramDivergence *)place->record)->cause == CULPRIT_UNSEEN;
+    kernel_fields(json, kernel, false);
 }
 
-static const JsonField DIVERGENCE_FIELDS[] = {
-    {KEYED("launch", ProgramDivergence, launches[0]), .rules = ALWAYS},
-    {KEYED("kernel", ProgramDivergence, kernels[0])},
-    {KEYED("second_launch", ProgramDivergence, launches[1]), .rules = ALWAYS},
-    {KEYED("second_kernel", ProgramDivergence, kernels[1])},
-    {FIELD(ProgramDivergence, buffer)},
-    {FIELD(ProgramDivergence, element), .rules = ALWAYS, .is_written = has_element},
-    {WORD("cause", ProgramDivergence, cause, CULPRIT_NAMES)},
-    {FIELD(ProgramDivergence, after), .rules = ALWAYS, .is_written = is_unseen}};
-static const JsonTable DIVERGENCE_TABLE = {
-    TABLE("divergence", ProgramDivergence, DIVERGENCE_FIELDS)};
-
-static json_t *write_divergence(const JsonPlace *place)
+static void divergence_fields(Json *json, void *record)
 {
-    const ProgramResult *program = place->record;
-    return program->outcome == RESULTS_DIFFER
-               ? json_write_object(place, &DIVERGENCE_TABLE, &program->divergence)
-               : json_null();
+    ProgramDivergence *divergence = record;
+    field_number(json, "launch", &divergence->launches[0], ALWAYS);
+    field_text(json, "kernel", &divergence->kernels[0], OPTIONAL);
+    field_number(json, "second_launch", &divergence->launches[1], ALWAYS);
+    field_text(json, "second_kernel", &divergence->kernels[1], OPTIONAL);
+    FIELD(json, divergence, buffer, OPTIONAL);
+    if (json->mode == READING || divergence->element >= 0)
+        FIELD(json, divergence, element, ALWAYS);
+    FIELD_WORD(json, "cause", &divergence->cause, CULPRIT_NAMES, CULPRIT_KERNEL, OPTIONAL);
+    if (divergence->cause == CULPRIT_UNSEEN)
+        FIELD(json, divergence, after, ALWAYS);
 }
 
-static const JsonField REASON_FIELDS[] = {{FIELD(Note, code), .rules = REQUIRED},
-                                          {FIELD(Note, text), .rules = REQUIRED}};
-static const JsonTable REASON_TABLE = {TABLE("reason", Note, REASON_FIELDS)};
-
-static json_t *write_sides(const JsonPlace *place)
+static void reason_fields(Json *json, void *record)
 {
-    const ProgramResult *program = place->record;
-    return json_write_list(place, &SIDE_TABLE, program->sides, COUNT_OF(program->sides));
+    Note *reason = record;
+    FIELD(json, reason, code, REQUIRED);
+    FIELD(json, reason, text, REQUIRED);
 }
 
-static void read_sides(const JsonPlace *place, json_t *list)
+void program_fields(Json *json, void *record)
 {
-    ProgramSide *sides = ((ProgramResult *)place->record)->sides;
-    for (size_t i = 0; i < json_array_size(list); i++)
-        json_read_object(place, &SIDE_TABLE, json_array_get(list, i), &sides[i],
-                         label_printf("%zu", i + 1).text);
-}
-
-static void start_program(const JsonPlace *place)
-{
-    *(ProgramResult *)place->record = (ProgramResult){
-        {{.name = ORDINALS[0]}, {.name = ORDINALS[1]}}, RESULTS_UNKNOWN, .divergence.element = -1};
-}
-
-static void finish_program(const JsonPlace *place)
-{
-    ProgramResult *program = place->record;
-    if (json_has(place, "divergence"))
+    ProgramResult *program = record;
+    if (json->mode == READING)
+        *program = (ProgramResult){.outcome = RESULTS_UNKNOWN, .divergence.element = -1};
+    FIELD_WORD(json, "outcome", &program->outcome, PROGRAM_OUTCOME_NAMES, RESULTS_UNKNOWN,
+               OPTIONAL);
+    if (json->mode == READING && json_has(json, "divergence"))
         program->outcome = RESULTS_DIFFER;
-    program_rank(program);
+    FIELD(json, program, answer, OPTIONAL);
+    FIELD(json, program, evidence, ALWAYS);
+    FIELD_LIST(json, "reasons", "reason", reason_fields, program->reasons.items,
+               program->reasons.count, NO_LIMIT, ALWAYS);
+    field_pair(json, "launches", &program->sides[0].launches, &program->sides[1].launches,
+               OPTIONAL);
+    FIELD(json, program, compared, ALWAYS);
+    if (program->outcome == RESULTS_DIFFER)
+        field_object(json, "divergence", "divergence", divergence_fields, &program->divergence,
+                     OPTIONAL);
+    else if (json->mode == WRITING)
+        json_put(json, "divergence", json_null(), ALWAYS);
+    FIELD_LIST(json, "kernels", "kernel", paired_fields, program->kernels, program->kernel_count,
+               NO_LIMIT, ALWAYS);
+    FIELD_LIST(json, "unpaired", "unpaired kernel", unpaired_fields, program->kernels,
+               program->kernel_count, NO_LIMIT, ALWAYS);
+    FIELD(json, program, host, ALWAYS);
+    FIELD(json, program, notes, ALWAYS);
+    field_sides(json, program->sides);
+    if (json->mode == READING)
+        program_rank(program);
 }
-
-static const JsonField PROGRAM_FIELDS[] = {
-    {WORD("outcome", ProgramResult, outcome, PROGRAM_OUTCOME_NAMES), .otherwise = RESULTS_UNKNOWN},
-    {FIELD(ProgramResult, answer)},
-    {FIELD(ProgramResult, evidence), .rules = ALWAYS},
-    {LIST("reasons", ProgramResult, reasons.items, reasons.count, &REASON_TABLE), .rules = ALWAYS},
-    {PAIR("launches", ProgramResult, sides[0].launches, sides[1].launches)},
-    {FIELD(ProgramResult, compared), .rules = ALWAYS},
-    {ROW("divergence", AS_OBJECT, ProgramResult, divergence), .table = &DIVERGENCE_TABLE,
-     .write = write_divergence},
-    {LIST("kernels", ProgramResult, kernels, kernel_count, &PAIRED_TABLE), .rules = ALWAYS},
-    {LIST("unpaired", ProgramResult, kernels, kernel_count, &UNPAIRED_TABLE), .rules = ALWAYS},
-    {FIELD(ProgramResult, host), .rules = ALWAYS},
-    {FIELD(ProgramResult, notes), .rules = ALWAYS},
-    {"sides", AS_LIST, .most = COUNT_OF(ORDINALS), .write = write_sides, .read = read_sides}};
-const JsonTable PROGRAM_TABLE = {TABLE("program", ProgramResult, PROGRAM_FIELDS),
-                                 .start = start_program, .finish = finish_program};

@@ -1,93 +1,137 @@
-/* Result files as wholes: their top level, what kind of file this is, and reading and writing it.
- */
+/* Result files as wholes: their top level, and reading and writing them. */
 #include "result/result_file.h"
 
 #include "base/files.h"
-#include "result/json_table.h"
-#include "result/old_files.h"
+#include "result/fields.h"
+#include "result/program.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const JsonField RUN_FIELDS[] = {{FIELD(Run, version)},
-                                       {FIELD(Run, commit)},
-                                       {FIELD(Run, build)},
-                                       {FIELD(Run, date)},
-                                       {FIELD(Run, command), .rules = COMMAND},
-                                       {FIELD(Run, host)},
-                                       {FIELD(Run, cpu)},
-                                       {FIELD(Run, system)},
-                                       {FIELD(Run, time_spent)}};
-static const JsonTable RUN_TABLE = {TABLE("run", Run, RUN_FIELDS)};
-
-static void finish_target(const JsonPlace *place)
+static void run_fields(Json *json, void *record)
 {
-    const Result *result = place->parent->record;
-    const Target *target = place->record;
-    if (target_named(result, target->name) + 1 != result->target_count)
-        REFUSE(place, "\"%s\" is listed twice", target->name);
+    Run *run = record;
+    FIELD(json, run, version, OPTIONAL);
+    FIELD(json, run, commit, OPTIONAL);
+    FIELD(json, run, build, OPTIONAL);
+    FIELD(json, run, date, OPTIONAL);
+    FIELD(json, run, command, COMMAND);
+    FIELD(json, run, host, OPTIONAL);
+    FIELD(json, run, cpu, OPTIONAL);
+    FIELD(json, run, system, OPTIONAL);
+    FIELD(json, run, time_spent, OPTIONAL);
 }
 
-static const JsonField TARGET_FIELDS[] = {{FIELD(Target, name), .rules = REQUIRED},
-                                          {FIELD(Target, api), .rules = REQUIRED},
-                                          {FIELD(Target, device), .rules = REQUIRED},
-                                          {FIELD(Target, kind)},
-                                          {FIELD(Target, identity)},
-                                          {FIELD(Target, driver)},
-                                          {FIELD(Target, toolkit)},
-                                          {FIELD(Target, l2_bytes)}};
-static const JsonTable TARGET_TABLE = {TABLE("target", Target, TARGET_FIELDS),
-                                       .finish = finish_target};
-
-static bool is_a_shard(const JsonPlace *place)
+static void target_fields(Json *json, void *record)
 {
-    return ((const Shard *)place->record)->count > 0;
+    Target *target = record;
+    FIELD(json, target, name, REQUIRED);
+    FIELD(json, target, api, REQUIRED);
+    FIELD(json, target, device, REQUIRED);
+    FIELD(json, target, kind, OPTIONAL);
+    FIELD(json, target, identity, OPTIONAL);
+    FIELD(json, target, driver, OPTIONAL);
+    FIELD(json, target, toolkit, OPTIONAL);
+    FIELD(json, target, l2_bytes, OPTIONAL);
+    REFUSE_IF(json, target_named(json->result, target->name) + 1 != json->result->target_count,
+              "\"%s\" is listed twice", target->name);
 }
 
-static void finish_shard(const JsonPlace *place)
+static void shard_fields(Json *json, void *record)
 {
-    const Shard *shard = place->record;
-    if (shard->index >= shard->count || shard->count > MOST_SHARDS)
-        REFUSE(place, "\"shard\" must have an index below its count, of at most %d", MOST_SHARDS);
+    Shard *shard = record;
+    FIELD(json, shard, index, ALWAYS);
+    FIELD(json, shard, count, OPTIONAL);
+    FIELD(json, shard, cases, ALWAYS);
+    FIELD(json, shard, plan, OPTIONAL);
+    FIELD(json, shard, node, OPTIONAL);
+    REFUSE_IF(json, shard->index >= shard->count || shard->count > MOST_SHARDS,
+              "\"shard\" must have an index below its count, of at most %d", MOST_SHARDS);
 }
 
-static const JsonField SHARD_FIELDS[] = {{FIELD(Shard, index), .rules = ALWAYS},
-                                         {FIELD(Shard, count)},
-                                         {FIELD(Shard, cases), .rules = ALWAYS},
-                                         {FIELD(Shard, plan)},
-                                         {FIELD(Shard, node)}};
-static const JsonTable SHARD_TABLE = {TABLE(NULL, Shard, SHARD_FIELDS), is_a_shard,
-                                      .finish = finish_shard};
-
-static const JsonField MERGED_FIELDS[] = {{FIELD(MergedShard, index), .rules = ALWAYS},
-                                          {FIELD(MergedShard, node)},
-                                          {FIELD(MergedShard, devices), .rules = ALWAYS},
-                                          {FIELD(MergedShard, problem)}};
-static const JsonTable MERGED_TABLE = {TABLE("\"shards\", entry", MergedShard, MERGED_FIELDS)};
-
-static void finish_result(const JsonPlace *place)
+static void merged_fields(Json *json, void *record)
 {
-    Result *result = place->record;
-    if (!result->runs)
-        result->runs = arena_allocate(&result->arena, 1, sizeof *result->runs);
-    result->run_count = 1;
-    upgrade_result(result);
+    MergedShard *shard = record;
+    FIELD(json, shard, index, ALWAYS);
+    FIELD(json, shard, node, OPTIONAL);
+    FIELD(json, shard, devices, ALWAYS);
+    FIELD(json, shard, problem, OPTIONAL);
 }
 
-static const JsonField RESULT_FIELDS[] = {
-    {ROW("run", AS_OBJECT_POINTER, Result, runs), .table = &RUN_TABLE, .rules = ALWAYS},
-    {FIELD(Result, interrupted)},
-    {LIST("targets", Result, targets, target_count, &TARGET_TABLE), .rules = REQUIRED,
-     .most = MOST_NAMES},
-    {ROW("shard", AS_OBJECT, Result, sharding.own), .table = &SHARD_TABLE},
-    {LIST("shards", Result, sharding.merged, sharding.merged_count, &MERGED_TABLE)},
-    {KEYED("same_cases", Result, sharding.same_cases)},
-    {LIST("tuning", Result, tunings.items, tunings.count, &TUNING_TABLE)},
-    {ROW("program", AS_OBJECT_POINTER, Result, program), .table = &PROGRAM_TABLE},
-    {LIST("cases", Result, cases, case_count, &CASE_TABLE), .rules = REQUIRED | READ_ONLY}};
-static const JsonTable RESULT_TABLE = {TABLE(NULL, Result, RESULT_FIELDS), .finish = finish_result};
+/* A status or a clock from a later release is read as the one that claims least. */
+static void candidate_fields(Json *json, void *record)
+{
+    Candidate *candidate = record;
+    FIELD(json, candidate, settings, ALWAYS);
+    FIELD_WORD(json, "status", &candidate->status, CANDIDATE_STATUS_NAMES, CANDIDATE_ILLEGAL,
+               REQUIRED);
+    FIELD(json, candidate, message, OPTIONAL);
+    if (!candidate_is_timed(candidate))
+        return;
+    FIELD_WORD(json, "clock", &candidate->clock, CLOCK_NAMES, CLOCK_WALL, REQUIRED);
+    FIELD(json, candidate, samples, ALWAYS);
+    field_estimate(json, "median_ns", "ci_ns", &candidate->ns, REQUIRED);
+    if (json->mode == READING || candidate->ratio.median > 0)
+        field_estimate(json, "ratio", "ci", &candidate->ratio, OPTIONAL);
+}
+
+static void gain_fields(Json *json, void *record)
+{
+    Tuning *tuning = record;
+    FIELD_WORD(json, "start_is", &tuning->start_verdict, VERDICT_NAMES, VERDICT_INCONCLUSIVE,
+               REQUIRED);
+    field_estimate(json, "ratio", "ci", &tuning->gain, REQUIRED);
+}
+
+static void tuning_fields(Json *json, void *record)
+{
+    Tuning *tuning = record;
+    const Candidate *best = tuning_best(tuning);
+    FIELD(json, tuning, target, REQUIRED);
+    FIELD(json, tuning, variant, OPTIONAL);
+    if (json->mode == WRITING)
+        json_put(json, "best", best ? json_params(&best->settings, &(Params){0}) : json_null(),
+                 ALWAYS);
+    FIELD(json, tuning, start, ALWAYS);
+    if (json->mode == READING || tuning->gain.median > 0)
+        field_object(json, "gain", "gain", gain_fields, tuning, OPTIONAL);
+    FIELD(json, tuning, excluded, ALWAYS);
+    FIELD(json, tuning, untried, ALWAYS);
+    FIELD(json, tuning, verification, OPTIONAL);
+    FIELD(json, tuning, notes, OPTIONAL);
+    FIELD_LIST(json, "candidates", "candidate", candidate_fields, tuning->candidates,
+               tuning->candidate_count, NO_LIMIT, ALWAYS);
+}
+
+/* result_encode writes the cases. */
+static void result_fields(Json *json, void *record)
+{
+    Result *result = record;
+    Sharding *sharding = &result->sharding;
+    if (json->mode == READING)
+        (void)ARENA_PUSH(json->arena, result->runs, result->run_count);
+    if (result->runs)
+        field_object(json, "run", "run", run_fields, result->runs, ALWAYS);
+    FIELD(json, result, interrupted, OPTIONAL);
+    FIELD_LIST(json, "targets", "target", target_fields, result->targets, result->target_count,
+               MOST_NAMES, REQUIRED);
+    if (json->mode == READING || sharding->own.count)
+        field_object(json, "shard", NULL, shard_fields, &sharding->own, OPTIONAL);
+    FIELD_LIST(json, "shards", "\"shards\", entry", merged_fields, sharding->merged,
+               sharding->merged_count, NO_LIMIT, OPTIONAL);
+    FIELD(json, sharding, same_cases, OPTIONAL);
+    FIELD_LIST(json, "tuning", "\"tuning\", entry", tuning_fields, result->tunings.items,
+               result->tunings.count, NO_LIMIT, OPTIONAL);
+    if (json->mode == READING && json_has(json, "program"))
+        result->program = arena_allocate(json->arena, 1, sizeof *result->program);
+    if (result->program)
+        field_object(json, "program", "program", program_fields, result->program, OPTIONAL);
+    if (json->mode == READING)
+        FIELD_LIST(json, "cases", "case", case_fields, result->cases, result->case_count, NO_LIMIT,
+                   REQUIRED);
+}
 
 static bool needs_all_digits(const Params *params)
 {
@@ -102,16 +146,16 @@ static bool needs_all_digits(const Params *params)
 void result_encode(const Result *result, Text *json)
 {
     Arena scratch = {0};
-    JsonPlace top = {&(JsonWalk){.arena = &scratch}, .record = (void *)result};
-    json_t *head = json_pack("{si}", "format", RESULT_FORMAT);
-    json_object_update_new(head, json_write_object(&top, &RESULT_TABLE, result));
-    json_list_open(json, head, "cases");
+    Json writer = {WRITING, &scratch, .result = (Result *)result,
+                   .object = json_pack("{si}", "format", RESULT_FORMAT)};
+    result_fields(&writer, writer.result);
+    json_list_open(json, writer.object, "cases");
     for (size_t i = 0; i < result->case_count; i++) {
-        const CaseResult *entry = &result->cases[i];
+        CaseResult *entry = &result->cases[i];
         bool all_digits = needs_all_digits(&entry->params);
         for (size_t j = 0; j < entry->side_count; j++)
             all_digits |= needs_all_digits(&entry->sides[j].params);
-        json_list_add(json, json_write_object(&top, &CASE_TABLE, entry), all_digits);
+        json_list_add(json, json_of_record(&writer, case_fields, entry), all_digits);
     }
     json_list_close(json);
     arena_release(&scratch);
@@ -179,12 +223,15 @@ Status result_decode(const char *json, size_t length, const char *name, Result *
     Status status = parse(json, length, name, &root, error);
     if (status == STATUS_OK)
         status = check_format(root, name, error);
-    JsonWalk walk = {&result->arena, error, false};
+    Json reader = {READING, &result->arena, error, .result = result};
     if (status == STATUS_OK)
-        json_read_object(&(JsonPlace){.walk = &walk}, &RESULT_TABLE, root, result, NULL);
+        json_to_record(&reader, root, NULL, result_fields, result);
     json_decref(root);
-    return walk.failed ? error_within(STATUS_USAGE, error, "%s is not a valid result file: ", name)
-                       : status;
+    if (reader.mode == REFUSED)
+        return error_within(STATUS_USAGE, error, "%s is not a valid result file: ", name);
+    if (status == STATUS_OK)
+        upgrade_result(result);
+    return status;
 }
 
 Status result_save(const Result *result, const char *path, Error *error)
