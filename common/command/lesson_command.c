@@ -113,7 +113,7 @@ static Status replay(Course *course, const Result *result, const char *name, Err
     const char *wanted = course->count == 1 ? course->lessons[0]->name : "any lesson";
     size_t kept = 0;
     for (size_t i = 0; i < course->count; i++)
-        if (lesson_is_in(course->lessons[i], result))
+        if (lesson_sides(course->lessons[i], result, course->document->arena).count)
             course->lessons[kept++] = course->lessons[i];
     if (kept == 0)
         return FAIL(error, STATUS_USAGE,
@@ -149,20 +149,20 @@ static bool is_missing(const Target *target)
     return same_string(target->device, TARGET_UNAVAILABLE);
 }
 
-/* What a device cannot do is left out, and is no failure. A missing device is one. */
-static void judge(const Lesson *lesson, const Result *result, Status *status, bool *any_ok,
-                  Error *error)
+/* What a device cannot do is left out, and is no failure. A missing device is one. Returns whether
+ * any side is ok. */
+static bool judge(const Lesson *lesson, Result *result, Status *status, Error *error)
 {
-    for (size_t i = 0; i < result->case_count; i++) {
-        const CaseResult *entry = &result->cases[i];
-        for (size_t j = 0; j < entry->side_count && experiment_of(entry, lesson->name); j++) {
-            const SideResult *side = &entry->sides[j];
-            *any_ok |= side->status == SIDE_OK;
-            if (side->status != SIDE_OK &&
-                (side->status != SIDE_UNSUPPORTED || is_missing(&result->targets[side->target])))
-                note_failure(status, side->exit_code, lesson, side->message, error);
-        }
+    LessonSides sides = lesson_sides(lesson, result, &result->arena);
+    bool any_ok = false;
+    for (size_t i = 0; i < sides.count; i++) {
+        const SideResult *side = sides.items[i].result;
+        any_ok |= side->status == SIDE_OK;
+        if (side->status != SIDE_OK &&
+            (side->status != SIDE_UNSUPPORTED || is_missing(sides.items[i].target)))
+            note_failure(status, side->exit_code, lesson, side->message, error);
     }
+    return any_ok;
 }
 
 static bool has_no_device(const Result *result)
@@ -190,7 +190,7 @@ static Status teach(Course *course, Arguments *arguments, Error *error)
         run.lesson = lesson->name;
         run.measure = lesson->measure;
         Status ending = lesson_run(run, &result, &cause);
-        judge(lesson, &result, &status, &any_ok, error);
+        any_ok |= judge(lesson, &result, &status, error);
         cut_short |= ending != STATUS_OK;
         if (ending != STATUS_OK)
             note_failure(&status, ending, lesson, cause.message, error);

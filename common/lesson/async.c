@@ -56,17 +56,17 @@ static void tabulate(LessonView *view, size_t column)
 {
     static const char *const READINGS[] = {"enqueue", "wall", "copy_next_ns"};
     TextTable *table = document_table(view->tables);
-    table_row(
-        table,
-        label_printf("%s, in %s", view_target(view, column)->name, UNIT_NAMES[view->unit]).text,
-        "no wait", "with a wait", "next copy, 4 KiB", NULL);
+    table_row(table,
+              label_printf("%s, in %s", view->targets[column]->name, UNIT_NAMES[view->unit]).text,
+              "no wait", "with a wait", "next copy, 4 KiB", NULL);
     for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
         for (size_t i = 0; i < COUNT_OF(LENGTHS); i++) {
             Label name = experiment(kind, i);
             table_row(table, label_printf("%s x 500", name.text).text, NULL);
             for (size_t j = 0; j < COUNT_OF(READINGS); j++)
-                table_cell(table,
-                           view_cell(view, view_read(view, name.text, column, READINGS[j])).text);
+                table_cell(
+                    table,
+                    time_cell(view_read(view, name.text, column, READINGS[j]), view->unit).text);
         }
 }
 

@@ -108,7 +108,7 @@ static Fate fate_of(const LessonView *view, size_t column, size_t loop, size_t u
                    *full = loop_time(view, column, loop, unoptimised, FULL);
     if (!small || !full)
         return FATE_UNKNOWN;
-    bool scheduled = column < view->columns && target_is_cpu(view_target(view, column));
+    bool scheduled = column < view->columns && target_is_cpu(view->targets[column]);
     Estimate growth = estimate_difference(*full, *small);
     double least_ns = QUICKEST_STEP_NS * (FULL - SMALL) * LOOP_INNER;
     if (exceeds(full, LEAST_GROWTH, small) == EFFECT_SHOWN &&
@@ -118,7 +118,7 @@ static Fate fate_of(const LessonView *view, size_t column, size_t loop, size_t u
     return growth.high < least_ns && growth.median > -least_ns ? FATE_FOLDED : FATE_UNKNOWN;
 }
 
-static Label time_cell(const LessonView *view, const Estimate *ns)
+static Label rough_cell(const LessonView *view, const Estimate *ns)
 {
     return ns && ns->median > 0 ? format_significant(ns->median / unit_in_ns(view->unit), 2)
                                 : (Label){"-"};
@@ -128,7 +128,7 @@ static void tabulate(LessonView *view, size_t column)
 {
     static const char *const FATES[FATE_COUNT] = {"unclear", "removed", "ran"};
     TextTable *table = document_table(view->tables);
-    const char *name = column < view->columns ? view_target(view, column)->name : "host";
+    const char *name = column < view->columns ? view->targets[column]->name : "host";
     table_row(table, label_printf("%s, in %s", name, UNIT_NAMES[view->unit]).text, NULL);
     for (size_t unoptimised = 0; unoptimised <= 1; unoptimised++) {
         const char *flag = unoptimised ? " -O0" : "";
@@ -140,9 +140,9 @@ static void tabulate(LessonView *view, size_t column)
         table_row(table, label_printf("store %s", LOOP_NAMES[loop]).text, NULL);
         for (size_t unoptimised = 0; unoptimised <= 1; unoptimised++) {
             table_cell(table,
-                       time_cell(view, loop_time(view, column, loop, unoptimised, SMALL)).text);
+                       rough_cell(view, loop_time(view, column, loop, unoptimised, SMALL)).text);
             table_cell(table,
-                       time_cell(view, loop_time(view, column, loop, unoptimised, FULL)).text);
+                       rough_cell(view, loop_time(view, column, loop, unoptimised, FULL)).text);
             table_cell(table, FATES[fate_of(view, column, loop, unoptimised)]);
         }
     }
@@ -180,7 +180,7 @@ static void compare_with_host(LessonView *view)
                    *core = loop_time(view, view->columns, RECURRENCE, 0, FULL);
     if (loop_time(view, view->columns, 0, 0, FULL))
         tabulate(view, view->columns);
-    if (!target_is_cpu(view_target(view, 0)) && exceeds(thread, 1, core) == EFFECT_SHOWN)
+    if (!target_is_cpu(view->targets[0]) && exceeds(thread, 1, core) == EFFECT_SHOWN)
         view_say(view, 0,
                  "One thread takes %s times as long over the recurrence as one core of the host.",
                  times(thread, core).text);

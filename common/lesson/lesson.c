@@ -11,12 +11,19 @@ const Lesson *const LESSONS[LESSON_COUNT] = {
     &LESSON_EVENTS,      &LESSON_ASYNC,   &LESSON_CYCLES, &LESSON_UNITS, &LESSON_DEAD_CODE,
     &LESSON_LAST_KERNEL, &LESSON_WARM_UP, &LESSON_MATH,   &LESSON_GRAPH};
 
-bool lesson_is_in(const Lesson *lesson, const Result *result)
+LessonSides lesson_sides(const Lesson *lesson, const Result *result, Arena *arena)
 {
-    for (size_t i = 0; i < result->case_count; i++)
-        if (experiment_of(&result->cases[i], lesson->name))
-            return true;
-    return false;
+    LessonSides sides = {0};
+    Label prefix = label_printf("%s/", lesson->name);
+    for (size_t i = 0; i < result->case_count; i++) {
+        const CaseResult *entry = &result->cases[i];
+        for (size_t j = 0;
+             j < entry->side_count && entry->label && starts_with(entry->label, prefix.text); j++)
+            *ARENA_PUSH(arena, sides.items, sides.count) =
+                (LessonSide){entry->label + strlen(prefix.text), entry, &entry->sides[j],
+                             &result->targets[entry->sides[j].target]};
+    }
+    return sides;
 }
 
 static const char *embedded_text(const char *name)
@@ -76,8 +83,10 @@ static CodeTable wrong_and_right(const Lesson *lesson, Arena *arena)
 }
 
 /* Experiments that fail alike have logs that differ only in small ways, so one will do. */
-static void add_once(Facts *facts, const char *name, Tone tone, const char *text)
+static void add_once(Facts *facts, const char *name, Tone tone, const Target *target,
+                     const char *remark)
 {
+    const char *text = arena_printf(facts->arena, "%s: %s", target->name, remark);
     size_t first_line = strcspn(text, "\n");
     for (size_t i = 0; i < facts->count; i++)
         if (strncmp(facts->items[i].text, text, first_line + 1) == 0)
@@ -85,30 +94,21 @@ static void add_once(Facts *facts, const char *name, Tone tone, const char *text
     facts_add_log(facts, name, tone, text);
 }
 
-static void add_side_reservations(LessonView *view, const SideResult *side)
-{
-    const char *target = view->result->targets[side->target].name;
-    bool unsupported = side->status == SIDE_UNSUPPORTED;
-    if (side->message)
-        add_once(view->paragraphs, unsupported ? "left out" : SIDE_STATUS_NAMES[side->status],
-                 unsupported ? TONE_DOUBT : TONE_BAD,
-                 arena_printf(view->arena, "%s: %s", target, side->message));
-    for (size_t i = 0; i < side->notes.count; i++)
-        add_once(view->paragraphs, "note", TONE_DOUBT,
-                 arena_printf(view->arena, "%s: %s", target, side->notes.items[i].text));
-}
-
 /* What could not be run, and what the measuring warned of. */
 static void add_reservations(LessonView *view)
 {
-    const Result *result = view->result;
     Strings tried = {0};
-    for (size_t i = 0; i < result->case_count; i++) {
-        const CaseResult *entry = &result->cases[i];
-        for (size_t j = 0; j < entry->side_count && experiment_of(entry, view->lesson); j++) {
-            strings_add(&tried, view->arena, result->targets[entry->sides[j].target].api);
-            add_side_reservations(view, &entry->sides[j]);
-        }
+    for (size_t i = 0; i < view->sides.count; i++) {
+        const SideResult *side = view->sides.items[i].result;
+        const Target *target = view->sides.items[i].target;
+        strings_add(&tried, view->arena, target->api);
+        if (side->message && side->status == SIDE_UNSUPPORTED)
+            add_once(view->paragraphs, "left out", TONE_DOUBT, target, side->message);
+        else if (side->message)
+            add_once(view->paragraphs, SIDE_STATUS_NAMES[side->status], TONE_BAD, target,
+                     side->message);
+        for (size_t j = 0; j < side->notes.count; j++)
+            add_once(view->paragraphs, "note", TONE_DOUBT, target, side->notes.items[j].text);
     }
     for (Api api = 0; api < API_COUNT && tried.count; api++)
         if (!strings_contain(&tried, API_NAMES[api]))
@@ -116,18 +116,12 @@ static void add_reservations(LessonView *view)
                       API_TITLES[api]);
 }
 
-static void find_columns(LessonView *view)
+static void add_column(LessonView *view, const Target *target)
 {
-    const Result *result = view->result;
-    bool *taken = arena_allocate(view->arena, result->target_count, sizeof *taken);
-    for (size_t i = 0; i < result->case_count; i++) {
-        const CaseResult *entry = &result->cases[i];
-        for (size_t j = 0; j < entry->side_count && experiment_of(entry, view->lesson); j++)
-            if (entry->sides[j].status == SIDE_OK && !taken[entry->sides[j].target]) {
-                taken[entry->sides[j].target] = true;
-                *ARENA_PUSH(view->arena, view->targets, view->columns) = entry->sides[j].target;
-            }
-    }
+    for (size_t column = 0; column < view->columns; column++)
+        if (view->targets[column] == target)
+            return;
+    *ARENA_PUSH(view->arena, view->targets, view->columns) = target;
 }
 
 static void add_rows(LessonView *view, const LessonRow *rows)
@@ -135,12 +129,13 @@ static void add_rows(LessonView *view, const LessonRow *rows)
     TextTable *table = document_table(view->tables);
     table_row(table, time_heading(view->unit).text, NULL);
     for (size_t column = 0; column < view->columns; column++)
-        table_cell(table, view_target(view, column)->name);
+        table_cell(table, view->targets[column]->name);
     for (const LessonRow *row = rows; row && row->title; row++) {
         table_row(table, row->title, NULL);
         for (size_t column = 0; column < view->columns; column++)
-            table_cell(table,
-                       view_cell(view, view_read(view, row->experiment, column, row->name)).text);
+            table_cell(
+                table,
+                time_cell(view_read(view, row->experiment, column, row->name), view->unit).text);
         table_drop_blank_row(table);
     }
 }
@@ -150,10 +145,12 @@ static LessonView describe_run(Document *document, const Lesson *lesson, const S
 {
     Document *section = document_section(document, (Heading){.title = title});
     add_run_facts(document_facts(section), run);
-    LessonView view = {run->arena, run->result, lesson->name, run->unit,
+    LessonView view = {run->arena, lesson_sides(lesson, run->result, run->arena), run->unit,
                        .tables = document_section(section, (Heading){0})};
     view.paragraphs = document_facts(section);
-    find_columns(&view);
+    for (size_t i = 0; i < view.sides.count; i++)
+        if (view.sides.items[i].result->status == SIDE_OK)
+            add_column(&view, view.sides.items[i].target);
     add_rows(&view, lesson->rows);
     for (size_t column = 0; column < view.columns && lesson->explain; column++)
         lesson->explain(&view, column);
@@ -175,23 +172,27 @@ void lesson_describe(Document *course, const Lesson *lesson, const Subject *run,
     Arena *arena = course->arena;
     Document *section =
         document_section(course, (Heading){lesson->name, lesson->question, .anchor = lesson->name});
-    document_code(document_part(section, "The code"), wrong_and_right(lesson, arena));
+    document_add(document_part(section, "The code"),
+                 (Block){BLOCK_CODE, .code = wrong_and_right(lesson, arena)});
     document_chart(document_part(section, "The timeline"), timeline_chart(lesson->timeline, arena));
     LessonView own =
         describe_run(section, lesson, run, run->recorded ? "Recorded earlier" : "Measured now");
     if (trouble)
-        facts_add_log(own.paragraphs, "failed", TONE_BAD, trouble);
-    if (!own.shown && lesson_is_in(lesson, recorded) && !same_run(run->result, recorded))
+        facts_add_log(own.paragraphs, "failed", TONE_BAD, arena_string(arena, trouble));
+    if (!own.shown && lesson_sides(lesson, recorded, arena).count &&
+        !same_run(run->result, recorded))
         describe_run(section, lesson, &(Subject){recorded, NULL, run->unit, true, .arena = arena},
                      "That run does not settle it. This one was recorded on a GPU");
-    document_prose(section, (Fact){"the rule", lesson->rule, TONE_GOOD});
-    document_prose(section, (Fact){"the answer", lesson->answer, TONE_FINDING});
+    document_add(section, (Block){BLOCK_PROSE, .paragraph = {"the rule", lesson->rule, TONE_GOOD}});
+    document_add(section,
+                 (Block){BLOCK_PROSE, .paragraph = {"the answer", lesson->answer, TONE_FINDING}});
     const char *programs = arena_printf(
         arena,
         "`twinbench examples` copies out the whole programs, `%s` and `%s`, to "
         "`examples/lessons`. Its `README.md` says how to build them.",
         program_name(lesson, API_CUDA, arena), program_name(lesson, API_OPENCL, arena));
     Document *homework = document_section(section, (Heading){.terminal = TERMINAL_NOTHING});
-    document_prose(homework, (Fact){"exercise", lesson->exercise, TONE_PLAIN});
-    document_prose(homework, (Fact){"", programs, TONE_PLAIN});
+    document_add(homework,
+                 (Block){BLOCK_PROSE, .paragraph = {"exercise", lesson->exercise, TONE_PLAIN}});
+    document_add(homework, (Block){BLOCK_PROSE, .paragraph = {"", programs, TONE_PLAIN}});
 }

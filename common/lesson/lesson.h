@@ -4,16 +4,71 @@
 #ifndef TWINBENCH_LESSON_LESSON_H
 #define TWINBENCH_LESSON_LESSON_H
 
-#include "lesson/lesson_run.h"
 #include "report/report.h"
+#include "run/case_run.h"
+#include "run/progress.h"
+#include "workload/builtin.h"
+
+/* ---- What a lesson measures with: the back ends, checks and loop of `run` (lesson_run.c) */
+
+typedef struct LessonRun LessonRun;
+struct LessonRun {
+    const char *lesson;
+    void (*measure)(LessonRun *run); /* calls lesson_measure, in the same order every time */
+    DeviceSet *devices;
+    double timeout_ns;
+
+    CaseOptions options; /* `measure` sets them for its experiments from there on */
+
+    /* The rest is lesson_run's own. */
+    const Result *result;
+    size_t first_case, reached;  /* of this lesson in the result; and of its experiments */
+    const SideResult **failures; /* of the first experiment that is left, in earlier workers */
+    bool spoiled;                /* a side failed, which can spoil a context for good */
+    Status status;               /* of loading the experiments */
+    Error *error;
+    ProgressLine progress;
+};
+
+/* Adds the lesson's experiments to the result. They run in a new process, so that what the lesson
+ * calls cold is cold. A side that fails, crashes or hangs costs only its own reading. */
+Status lesson_run(LessonRun run, Result *result, Error *error);
+
+/* Runs a workload as a case labelled LESSON/EXPERIMENT, with settings as in "length=8 batch=4". */
+void lesson_measure(LessonRun *run, const char *experiment, const Builtin *workload,
+                    const char *settings);
+
+/* Whether a side is a CPU, for which a lesson takes a smaller problem. */
+bool lesson_has_cpu(LessonRun *run);
+
+/* One reading of something that is not a clock. */
+typedef Status Probe(PreparedSide *prepared, double *ns, Error *error);
+
+/* Sets a figure to the median of several readings. */
+Status lesson_sample(PreparedSide *prepared, Probe *probe, const char *figure, SideResult *side,
+                     Arena *arena, Error *error);
+
+/* ---- The course (lesson.c) */
+
+/* One side of a case that is labelled LESSON/EXPERIMENT. */
+typedef struct {
+    const char *experiment;
+    const CaseResult *entry;
+    const SideResult *result;
+    const Target *target;
+} LessonSide;
+
+typedef struct {
+    LessonSide *items;
+    size_t count;
+} LessonSides;
 
 /* One lesson's readings in a result, by experiment and target, and what the lesson says of them. */
 typedef struct {
     Arena *arena;
-    const Result *result;
-    const char *lesson;
+    LessonSides sides;
     Unit unit;
-    size_t *targets; /* one column for each that has an ok side */
+    const Target **targets; /* one column for each that has an ok side */
     size_t columns;
 
     Document *tables;
@@ -47,7 +102,7 @@ extern const Lesson LESSON_EVENTS, LESSON_ASYNC, LESSON_CYCLES, LESSON_UNITS, LE
 enum { LESSON_COUNT = 9 };
 extern const Lesson *const LESSONS[LESSON_COUNT];
 
-bool lesson_is_in(const Lesson *lesson, const Result *result);
+LessonSides lesson_sides(const Lesson *lesson, const Result *result, Arena *arena);
 
 /* The run on a GPU that is built into the program. The caller releases it, even on failure. */
 Status lessons_recorded(Result *result, Error *error);
@@ -61,15 +116,10 @@ Chart timeline_chart(const char *sketch, Arena *arena);
 
 /* ---- What a lesson concludes with (view.c). A reading may be NULL. */
 
-/* What follows "LESSON/" in the case's label, or NULL if it belongs to no such lesson. */
-const char *experiment_of(const CaseResult *entry, const char *lesson);
-
-const Target *view_target(const LessonView *view, size_t column);
 size_t view_column_of(const LessonView *view, Api api); /* or NO_SIDE */
 
 /* Each is NULL unless it was measured. */
-const CaseResult *view_case(const LessonView *view, const char *experiment);
-const SideResult *view_side(const LessonView *view, const char *experiment, size_t column);
+const LessonSide *view_side(const LessonView *view, const char *experiment, size_t column);
 const Estimate *view_read(const LessonView *view, const char *experiment, size_t column,
                           const char *name);
 
@@ -90,7 +140,6 @@ Effect view_exceeds(const LessonView *view, size_t column, const Estimate *a, do
 /* `a` over `b`: "22", or "4.3 to 6.0" if the intervals are wide. Both must be known. */
 Label times(const Estimate *a, const Estimate *b);
 Label time_of(const Estimate *ns); /* "7.2 ± 1.0 us", in the unit that suits it */
-Label view_cell(const LessonView *view, const Estimate *ns);
 
 /* A paragraph about one column, or about them all for NO_SIDE. Two alike become one. */
 void view_say(LessonView *view, size_t column, const char *format, ...) PRINTF_LIKE(3);

@@ -1,4 +1,4 @@
-#include "lesson/lesson_run.h"
+#include "lesson/lesson.h"
 
 #include "base/host.h"
 #include "run/scheduler.h"

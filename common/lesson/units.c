@@ -30,10 +30,10 @@ static void measure(LessonRun *run)
 static void explain_spelling(LessonView *view, size_t column)
 {
     bool is_cuda = column == view_column_of(view, API_CUDA);
-    const SideResult *side = view_side(view, "empty", column);
     const Estimate *ns = view_read(view, "empty", column, is_cuda ? "events" : "queued_ns");
-    if (!side || !is_known(ns))
+    if (!is_known(ns))
         return;
+    const SideResult *side = view_side(view, "empty", column)->result;
     Unit unit = is_cuda ? UNIT_MS : UNIT_S;
     view_say(view, column,
              "%s prints as %.*f %s, which is %s. The launch is %s, and the device counted %s.",
@@ -45,14 +45,14 @@ static void explain_spelling(LessonView *view, size_t column)
 /* The paired verdict is the sharper one, where the case has it for this clock. */
 static Verdict verdict_on(const LessonView *view, Clock clock)
 {
-    const CaseResult *entry = view_case(view, "empty");
     const Estimate *first = view_read(view, "empty", 0, CLOCK_NAMES[clock]),
                    *second = view_read(view, "empty", 1, CLOCK_NAMES[clock]);
     if (!is_known(first) || !is_known(second))
         return VERDICT_INCONCLUSIVE;
+    const CaseResult *entry = view_side(view, "empty", 0)->entry;
     if (entry->comparison_count == 1 && entry->comparisons->clock == clock)
         return entry->comparisons->verdict;
-    bool on_cpu = target_is_cpu(view_target(view, 0)) || target_is_cpu(view_target(view, 1));
+    bool on_cpu = target_is_cpu(view->targets[0]) || target_is_cpu(view->targets[1]);
     return verdict_for(estimate_ratio(*second, *first),
                        margin_for(first->median, on_cpu ? ON_CPU : ON_GPUS));
 }

@@ -1,56 +1,35 @@
 /* Finds a lesson's readings in a result, and says what may be concluded from them. */
 #include "lesson/lesson.h"
 
-#include <string.h>
-
-const char *experiment_of(const CaseResult *entry, const char *lesson)
-{
-    size_t length = strlen(lesson);
-    bool belongs =
-        entry->label && strncmp(entry->label, lesson, length) == 0 && entry->label[length] == '/';
-    return belongs ? entry->label + length + 1 : NULL;
-}
-
-const Target *view_target(const LessonView *view, size_t column)
-{
-    return &view->result->targets[view->targets[column]];
-}
-
 size_t view_column_of(const LessonView *view, Api api)
 {
     for (size_t column = 0; column < view->columns; column++)
-        if (same_string(view_target(view, column)->api, API_NAMES[api]))
+        if (same_string(view->targets[column]->api, API_NAMES[api]))
             return column;
     return NO_SIDE;
 }
 
-const CaseResult *view_case(const LessonView *view, const char *experiment)
+const LessonSide *view_side(const LessonView *view, const char *experiment, size_t column)
 {
-    for (size_t i = 0; i < view->result->case_count; i++)
-        if (same_string(experiment_of(&view->result->cases[i], view->lesson), experiment))
-            return &view->result->cases[i];
-    return NULL;
-}
-
-const SideResult *view_side(const LessonView *view, const char *experiment, size_t column)
-{
-    const CaseResult *entry = view_case(view, experiment);
-    for (size_t i = 0; entry && column < view->columns && i < entry->side_count; i++)
-        if (entry->sides[i].target == view->targets[column] && entry->sides[i].status == SIDE_OK)
-            return &entry->sides[i];
+    for (size_t i = 0; i < view->sides.count && column < view->columns; i++) {
+        const LessonSide *side = &view->sides.items[i];
+        if (side->target == view->targets[column] && side->result->status == SIDE_OK &&
+            same_string(side->experiment, experiment))
+            return side;
+    }
     return NULL;
 }
 
 const Estimate *view_read(const LessonView *view, const char *experiment, size_t column,
                           const char *name)
 {
-    const SideResult *side = view_side(view, experiment, column);
+    const LessonSide *side = view_side(view, experiment, column);
     if (!side)
         return NULL;
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
         if (same_string(CLOCK_NAMES[clock], name))
-            return side->clocks[clock].present ? &side->clocks[clock].ns : NULL;
-    return figures_find(&side->figures, name);
+            return side->result->clocks[clock].present ? &side->result->clocks[clock].ns : NULL;
+    return figures_find(&side->result->figures, name);
 }
 
 bool is_known(const Estimate *ns)
@@ -73,7 +52,7 @@ Effect view_exceeds(const LessonView *view, size_t column, const Estimate *a, do
     static const double CPU_DRIFT = 2; /* one other busy process for each core */
     Effect effect = exceeds(a, factor, b);
     bool may_be_drift =
-        target_is_cpu(view_target(view, column)) && exceeds(a, CPU_DRIFT, b) != EFFECT_SHOWN;
+        target_is_cpu(view->targets[column]) && exceeds(a, CPU_DRIFT, b) != EFFECT_SHOWN;
     return effect == EFFECT_SHOWN && may_be_drift ? EFFECT_UNCLEAR : effect;
 }
 
@@ -94,13 +73,6 @@ Label time_of(const Estimate *ns)
     return estimate_phrase(*ns, unit_for(ns->median, 1));
 }
 
-Label view_cell(const LessonView *view, const Estimate *ns)
-{
-    if (!ns)
-        return (Label){"-"};
-    return ns->median > 0 ? estimate_cell(*ns, view->unit) : (Label){"below resolution"};
-}
-
 void view_say(LessonView *view, size_t column, const char *format, ...)
 {
     va_list arguments;
@@ -112,6 +84,6 @@ void view_say(LessonView *view, size_t column, const char *format, ...)
             view->paragraphs->items[i].name = "both";
             return;
         }
-    facts_add(view->paragraphs, column == NO_SIDE ? "together" : view_target(view, column)->name,
+    facts_add(view->paragraphs, column == NO_SIDE ? "together" : view->targets[column]->name,
               TONE_PLAIN, "%s", paragraph);
 }

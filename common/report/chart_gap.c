@@ -68,7 +68,7 @@ void draw_gaps(const Subject *subject, Text *out)
     }
 }
 
-static void draw_kernel_gaps(const void *context, Text *out)
+void draw_kernel_gaps(const void *context, Text *out)
 {
     enum { MOST_ROWS = 12 };
     const Subject *whole = context;
@@ -86,9 +86,4 @@ static void draw_kernel_gaps(const void *context, Text *out)
         program->sides[1].name, program->sides[0].name);
     if (count)
         draw_rows(rows, count, caption, whole->arena, out);
-}
-
-Chart chart_kernel_gaps(const Subject *whole)
-{
-    return (Chart){draw_kernel_gaps, .subject = whole};
 }

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-static const char STYLE[] =
+const char OVERVIEW_STYLE[] =
     ".plot{font-size:.9rem;margin:1rem 0}.plot h4{font-size:1em;margin:.8rem 0 .1rem}\n"
     ".plot h4 span{font-weight:400;color:var(--soft)}.defs{position:absolute;height:0}\n"
     ".row{display:grid;grid-template-columns:16rem 1fr "
@@ -156,20 +156,16 @@ static void add_side(Plot *plot, const Subject *subject, const Params *common, s
     }
 }
 
-typedef struct {
-    double value;
-    Label label;
-} Tick;
-
 /* Draws the ticks that have room, the earlier ones first, and defines their lines for the rows. */
-static void draw_axis(const Plot *plot, const Tick *ticks, size_t count, Text *out)
+static void draw_axis(const Plot *plot, const double *ticks, size_t count, Text *out)
 {
     Text lines = {0};
     double taken[100];
     size_t drawn = 0;
+    bool of_ratios = plot->stretch == stretch_ratio;
     text_add(out, "<div class=\"row\"><i></i><svg>");
-    for (const Tick *tick = ticks; tick < ticks + count; tick++) {
-        double at = plot->stretch(tick->value), x = place(plot, tick->value);
+    for (const double *tick = ticks; tick < ticks + count; tick++) {
+        double at = plot->stretch(*tick), x = place(plot, *tick);
         bool fits = at >= plot->low && at <= plot->high;
         for (size_t i = 0; i < drawn; i++)
             fits &= fabs(x - taken[i]) >= LABEL_ROOM;
@@ -177,9 +173,9 @@ static void draw_axis(const Plot *plot, const Tick *ticks, size_t count, Text *o
             continue;
         taken[drawn++] = x;
         text_printf(out, "<text x=\"%.1f%%\" y=\"14\" class=\"soft mid\">%s</text>", x,
-                    tick->label.text);
+                    (of_ratios ? label_printf("%g\u00d7", *tick) : exact_duration(*tick)).text);
         text_printf(&lines, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"100%%\"/>",
-                    plot->stretch == stretch_ratio && at == 0 ? "whisker" : "rule", x, x);
+                    of_ratios && at == 0 ? "whisker" : "rule", x, x);
     }
     text_printf(out, "<defs><g id=\"%s\">%s</g></defs></svg></div>\n", plot->name,
                 text_string(&lines));
@@ -232,9 +228,6 @@ static void draw_ratios(Plot *plot, Text *out)
 {
     static const double ROUND[] = {1,    2,    0.5, 1.1,  0.9, 10,   0.1, 1.25, 0.8,  1.05, 0.95,
                                    1.02, 0.98, 20,  0.05, 100, 0.01, 5,   0.2,  1000, 0.001};
-    Tick ticks[COUNT_OF(ROUND)];
-    for (size_t i = 0; i < COUNT_OF(ROUND); i++)
-        ticks[i] = (Tick){ROUND[i], label_printf("%g\u00d7", ROUND[i])};
     include(plot, 0.9);
     include(plot, 1.1);
     text_add(out, "<figure class=\"plot\"><figcaption>Each ratio of times, with its 95% interval. "
@@ -245,28 +238,22 @@ static void draw_ratios(Plot *plot, Text *out)
         text_printf(out, "</svg> %s</span>", VERDICT_NAMES[verdict]);
     }
     text_add(out, "</figcaption>\n");
-    draw_axis(plot, ticks, COUNT_OF(ticks), out);
+    draw_axis(plot, ROUND, COUNT_OF(ROUND), out);
     draw_groups(plot, out);
 }
 
 static void draw_times(Plot *plot, Text *out)
 {
-    enum { DECADES_IN_UNIT = 3 };
-    Tick ticks[UNIT_COUNT * DECADES_IN_UNIT];
-    for (size_t i = 0; i < COUNT_OF(ticks); i++) {
-        double ns = pow(10, (double)i);
-        Unit unit = (Unit)(i / DECADES_IN_UNIT);
-        ticks[i] = (Tick){ns, label_printf("%g %s", ns / unit_in_ns(unit), UNIT_NAMES[unit])};
-    }
+    static const double ROUND[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11};
     plot->low = floor(plot->low);
     plot->high = floor(plot->high) + 1;
     text_add(out, "<figure class=\"plot\"><figcaption>The times that have no ratio, with their "
                   "95% intervals, on a logarithmic axis.</figcaption>\n");
-    draw_axis(plot, ticks, COUNT_OF(ticks), out);
+    draw_axis(plot, ROUND, COUNT_OF(ROUND), out);
     draw_groups(plot, out);
 }
 
-static void draw_overview(const void *context, Text *out)
+void draw_overview(const void *context, Text *out)
 {
     const Subject *whole = context;
     Plot ratios = {.name = "ratios", .stretch = stretch_ratio};
@@ -289,9 +276,4 @@ static void draw_overview(const void *context, Text *out)
         draw_times(&times, out);
     keymap_release(&ratios.known);
     keymap_release(&times.known);
-}
-
-Chart chart_overview(const Subject *whole)
-{
-    return (Chart){draw_overview, whole, STYLE, .is_wide = true};
 }

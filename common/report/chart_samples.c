@@ -170,15 +170,10 @@ void draw_samples(const Subject *subject, Clock clock, Text *out)
     figure_close(out);
 }
 
-static void draw_other_samples(const void *context, Text *out)
+void draw_other_samples(const void *context, Text *out)
 {
     const Subject *subject = context;
     for (Clock clock = 0; clock < CLOCK_COUNT; clock++)
         if (clock != case_headline(subject->entry))
             draw_samples(subject, clock, out);
-}
-
-Chart chart_other_samples(const Subject *subject)
-{
-    return (Chart){draw_other_samples, .subject = subject};
 }

@@ -31,7 +31,7 @@ typedef struct {
     Estimate ns;
 } Point;
 
-/* One side's headline clock, in the order of x. */
+/* One side's headline clock. */
 typedef struct {
     const char *name;
     Point *points;
@@ -43,7 +43,8 @@ typedef struct {
     const char *param;
     Curve *curves;
     size_t curve_count;
-    size_t *cases, case_count;
+    bool varies;  /* some curve has two different sizes */
+    KeyMap known; /* from each curve's name to its place */
 } Sweep;
 
 /* A number, or the total of a shape such as 16x16x16; 0 for anything else. */
@@ -60,33 +61,6 @@ static double size_of(const Param *param)
         at = end + 1;
     }
     return 0;
-}
-
-/* Groups the cases that are alike but for one parameter. Their curves are left empty. */
-static Sweep *group_cases(const Subject *whole, size_t *count)
-{
-    enum { MOST_PARAMS = 64 }; /* bounds the work, since each needs a key as long as all of them */
-    Sweep *sweeps = NULL;
-    KeyMap known = {0};
-    for (size_t i = 0; i < whole->result->case_count; i++) {
-        const CaseResult *entry = &whole->result->cases[i];
-        for (size_t j = 0; j < entry->params.count && j < MOST_PARAMS; j++) {
-            const Param *param = &entry->params.items[j];
-            if (size_of(param) <= 0)
-                continue;
-            Text key = {0};
-            key_add_work(&key, entry, &entry->params, param->name);
-            key_add_cache(&key, entry);
-            size_t index = keymap_intern(&known, key.bytes, *count);
-            if (index >= *count)
-                *ARENA_PUSH(whole->arena, sweeps, *count) =
-                    (Sweep){subject_case(whole, i), .param = param->name};
-            *ARENA_PUSH(whole->arena, sweeps[index].cases, sweeps[index].case_count) = i;
-            text_release(&key);
-        }
-    }
-    keymap_release(&known);
-    return sweeps;
 }
 
 /* Whatever else sets a side apart is in its name, so that no curve joins unlike points. */
@@ -113,34 +87,22 @@ static int by_x(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-/* Returns whether any curve has two different sizes. */
-static bool find_curves(Sweep *sweep)
+static void add_points(Sweep *sweep, const Subject *subject)
 {
-    KeyMap known = {0};
-    for (size_t i = 0; i < sweep->case_count; i++) {
-        Subject subject = subject_case(&sweep->first, sweep->cases[i]);
-        for (size_t j = 0; j < subject.entry->side_count; j++) {
-            const SideResult *side = &subject.entry->sides[j];
-            const Series *series = &side->clocks[side_headline(side)];
-            Point point = {size_of(params_find(&side->params, sweep->param)), series->ns};
-            if (side->status != SIDE_OK || !series->present || point.x <= 0 || point.ns.median <= 0)
-                continue;
-            const char *name = curve_name(&subject, j, sweep->param);
-            size_t index = keymap_intern(&known, name, sweep->curve_count);
-            if (index >= sweep->curve_count)
-                ARENA_PUSH(subject.arena, sweep->curves, sweep->curve_count)->name = name;
-            Curve *curve = &sweep->curves[index];
-            *ARENA_PUSH(subject.arena, curve->points, curve->count) = point;
-        }
+    for (size_t i = 0; i < subject->entry->side_count; i++) {
+        const SideResult *side = &subject->entry->sides[i];
+        const Series *series = &side->clocks[side_headline(side)];
+        Point point = {size_of(params_find(&side->params, sweep->param)), series->ns};
+        if (side->status != SIDE_OK || !series->present || point.x <= 0 || point.ns.median <= 0)
+            continue;
+        const char *name = curve_name(subject, i, sweep->param);
+        size_t index = keymap_intern(&sweep->known, name, sweep->curve_count);
+        if (index >= sweep->curve_count)
+            ARENA_PUSH(subject->arena, sweep->curves, sweep->curve_count)->name = name;
+        Curve *curve = &sweep->curves[index];
+        *ARENA_PUSH(subject->arena, curve->points, curve->count) = point;
+        sweep->varies |= point.x != curve->points->x;
     }
-    keymap_release(&known);
-    bool varies = false;
-    for (size_t i = 0; i < sweep->curve_count; i++) {
-        Curve *curve = &sweep->curves[i];
-        qsort(curve->points, curve->count, sizeof *curve->points, by_x);
-        varies |= curve->points[0].x < curve->points[curve->count - 1].x;
-    }
-    return varies;
 }
 
 /* Both scales are in logarithms. Times are in the report's unit. */
@@ -249,8 +211,10 @@ static void draw_sweep(const Sweep *sweep, size_t from, Text *out)
     const Curve *curves = sweep->curves + from, *longest = curves;
     size_t left = sweep->curve_count - from, count = left < CHART_SERIES ? left : CHART_SERIES;
     Plot plot = plot_over(curves, count, sweep->first.unit);
-    for (size_t i = 1; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        qsort(curves[i].points, curves[i].count, sizeof(Point), by_x);
         longest = curves[i].count > longest->count ? &curves[i] : longest;
+    }
     figure_open(out, LEGEND_TOP + (int)count * LEGEND_ROW, caption_of(sweep));
     draw_time_axis(&plot, out);
     draw_size_axis(&plot, sweep, longest, out);
@@ -259,17 +223,35 @@ static void draw_sweep(const Sweep *sweep, size_t from, Text *out)
     figure_close(out);
 }
 
-static void draw_sweeps(const void *whole, Text *out)
+void draw_sweeps(const void *context, Text *out)
 {
+    enum { MOST_PARAMS = 64 }; /* bounds the work, since each needs a key as long as all of them */
+    const Subject *whole = context;
+    Sweep *sweeps = NULL;
     size_t count = 0;
-    Sweep *sweeps = group_cases(whole, &count);
-    for (size_t i = 0; i < count; i++)
-        if (sweeps[i].case_count > 1 && find_curves(&sweeps[i]))
-            for (size_t from = 0; from < sweeps[i].curve_count; from += CHART_SERIES)
-                draw_sweep(&sweeps[i], from, out);
-}
-
-Chart chart_sweeps(const Subject *whole)
-{
-    return (Chart){draw_sweeps, .subject = whole};
+    KeyMap known = {0};
+    for (size_t i = 0; i < whole->result->case_count; i++) {
+        Subject subject = subject_case(whole, i);
+        const Params *params = &subject.entry->params;
+        for (size_t j = 0; j < params->count && j < MOST_PARAMS; j++) {
+            if (size_of(&params->items[j]) <= 0)
+                continue;
+            Text key = {0};
+            key_add_work(&key, subject.entry, params, params->items[j].name);
+            key_add_cache(&key, subject.entry);
+            size_t index = keymap_intern(&known, key.bytes, count);
+            if (index >= count)
+                *ARENA_PUSH(whole->arena, sweeps, count) =
+                    (Sweep){subject, .param = params->items[j].name};
+            add_points(&sweeps[index], &subject);
+            text_release(&key);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (size_t from = 0; sweeps[i].varies && from < sweeps[i].curve_count;
+             from += CHART_SERIES)
+            draw_sweep(&sweeps[i], from, out);
+        keymap_release(&sweeps[i].known);
+    }
+    keymap_release(&known);
 }

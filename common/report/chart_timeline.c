@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-static const char STYLE[] = ".busy{fill:var(--s)}.lane{fill:var(--panel)}"
-                            ".differs{stroke:var(--ink);stroke-dasharray:3 2}\n";
+const char TIMELINES_STYLE[] = ".busy{fill:var(--s)}.lane{fill:var(--panel)}"
+                               ".differs{stroke:var(--ink);stroke-dasharray:3 2}\n";
 
 enum { LEFT = CHART_WIDTH - TIMELINE_BINS - 50, LANE = 12, HEADING = 18, AXIS = 16 };
 enum { BLOCK = HEADING + LANE * ACTIVITY_COUNT }; /* the height of one program */
@@ -66,14 +66,9 @@ static void draw_view(const ProgramResult *program, View view, Arena *arena, Tex
     figure_close(out);
 }
 
-static void draw_views(const void *context, Text *out)
+void draw_timelines(const void *context, Text *out)
 {
     const Subject *whole = context;
     for (View view = 0; view < VIEW_COUNT; view++)
         draw_view(whole->result->program, view, whole->arena, out);
-}
-
-Chart chart_timelines(const Subject *whole)
-{
-    return (Chart){draw_views, whole, .css = STYLE};
 }

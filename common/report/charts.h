@@ -1,5 +1,5 @@
 /* The charts of a result, in SVG. Every series is named or has a shape of its own, so colour only
- * repeats what is already shown. A subject must last until its document is rendered. */
+ * repeats what is already shown. */
 #ifndef TWINBENCH_REPORT_CHARTS_H
 #define TWINBENCH_REPORT_CHARTS_H
 
@@ -30,19 +30,16 @@ typedef struct {
  * library, share a scale. */
 const Bars *bars_of_cases(const Subject *whole);
 
-/* Of a whole result: every ratio against its margin, with links to the anchors of case_anchor; and
- * log-log curves for the cases that differ in one number. */
-Chart chart_overview(const Subject *whole);
-Chart chart_sweeps(const Subject *whole);
+/* These draw the Subject of a whole result. */
+Draw draw_overview;    /* every ratio against its margin, with links to each case_anchor */
+Draw draw_sweeps;      /* log-log curves, for the cases that differ in one number */
+Draw draw_timelines;   /* a diff's two programs on one time axis */
+Draw draw_kernel_gaps; /* a bar for each of a diff's kernels */
+extern const char OVERVIEW_STYLE[], TIMELINES_STYLE[];
 Label case_anchor(size_t index);
 
-/* Of a case: its gaps, its bars and the samples of its headline; and its other samples. */
-Chart chart_case(const Bars *bars);
-Chart chart_other_samples(const Subject *subject);
-
-/* Of a diff: both programs on one time axis; and a bar for each kernel's gap. */
-Chart chart_timelines(const Subject *whole);
-Chart chart_kernel_gaps(const Subject *whole);
+Draw draw_case;          /* of a case's Bars: its gaps, its bars and the samples of its headline */
+Draw draw_other_samples; /* of a case's Subject */
 
 /* ---- The parts that charts are drawn with. Coordinates are whole pixels. */
 
@@ -58,13 +55,5 @@ void draw_bar(Text *out, Scale scale, int middle, size_t series, double from, Es
 /* Each is a figure, or nothing if the case has nothing to show. */
 void draw_gaps(const Subject *subject, Text *out);
 void draw_samples(const Subject *subject, Clock clock, Text *out);
-
-#define EVERY_CLOCK CLOCK_COUNT
-double longest_bar_ns(const CaseResult *entry, Clock clock); /* to the end of its interval; or 0 */
-
-/* Each draws from `top` down, and gives the top of what follows. */
-int draw_sides(const Bars *bars, Clock clock, int top, Text *out);
-int draw_axis_from_zero(const Bars *bars, int top, Text *out);
-int draw_clocks(const Bars *bars, int top, Text *out); /* and their axis */
 
 #endif

@@ -9,7 +9,7 @@ Document *document_new(const char *title, Arena *arena)
     return arena_copy(arena, &(Document){arena, .heading.title = title}, sizeof(Document));
 }
 
-static Block *add_block(Document *document, Block block)
+Block *document_add(Document *document, Block block)
 {
     Block *added = arena_copy(document->arena, &block, sizeof block);
     *ARENA_PUSH(document->arena, document->blocks, document->count) = added;
@@ -19,7 +19,7 @@ static Block *add_block(Document *document, Block block)
 Document *document_section(Document *document, Heading heading)
 {
     Document inner = {.arena = document->arena, .heading = heading};
-    return &add_block(document, (Block){BLOCK_SECTION, .document = inner})->document;
+    return &document_add(document, (Block){BLOCK_SECTION, .document = inner})->document;
 }
 
 Document *document_part(Document *document, const char *title)
@@ -29,65 +29,44 @@ Document *document_part(Document *document, const char *title)
 
 Facts *document_facts(Document *document)
 {
-    return &add_block(document, (Block){BLOCK_FACTS, .facts.arena = document->arena})->facts;
+    return &document_add(document, (Block){BLOCK_FACTS, .facts.arena = document->arena})->facts;
 }
 
 TextTable *document_table(Document *document)
 {
-    return &add_block(document, (Block){BLOCK_TABLE, .table.arena = document->arena})->table;
+    return &document_add(document, (Block){BLOCK_TABLE, .table.arena = document->arena})->table;
 }
 
 void document_text(Document *document, const char *text)
 {
-    add_block(document, (Block){BLOCK_TEXT, .paragraph.text = arena_string(document->arena, text)});
+    document_add(document, (Block){BLOCK_TEXT, .paragraph.text = text});
 }
 
 void document_answer(Document *document, const char *text)
 {
-    text = arena_string(document->arena, text);
-    add_block(document, (Block){BLOCK_ANSWER, .paragraph.text = text});
-}
-
-void document_prose(Document *document, Fact prose)
-{
-    add_block(document, (Block){BLOCK_PROSE, .paragraph = prose});
-}
-
-void document_list(Document *document, Strings items)
-{
-    add_block(document, (Block){BLOCK_LIST, .list = items});
-}
-
-void document_code(Document *document, CodeTable code)
-{
-    add_block(document, (Block){BLOCK_CODE, .code = code});
+    document_add(document, (Block){BLOCK_ANSWER, .paragraph.text = text});
 }
 
 void document_chart(Document *document, Chart chart)
 {
-    add_block(document, (Block){BLOCK_CHART, .chart = chart});
+    document_add(document, (Block){BLOCK_CHART, .chart = chart});
 }
 
 void facts_add_log(Facts *facts, const char *name, Tone tone, const char *text)
 {
-    Fact fact = {arena_string(facts->arena, name), arena_string(facts->arena, text), tone};
+    Fact fact = {arena_string(facts->arena, name), text, tone};
     *ARENA_PUSH(facts->arena, facts->items, facts->count) = fact;
 }
 
 void facts_add(Facts *facts, const char *name, Tone tone, const char *format, ...)
 {
-    Arena scratch = {0};
     va_list arguments;
     va_start(arguments, format);
-    const char *text = arena_vprintf(&scratch, format, arguments);
+    char *text = arena_vprintf(facts->arena, format, arguments);
     va_end(arguments);
-    if (strchr(text, '\n')) {
-        Text line = {0};
-        text_add_lines(&line, text, " ");
-        text = text_finish(&line, &scratch);
-    }
+    for (char *at = text; (at = strchr(at, '\n'));)
+        *at = at[1] ? ' ' : '\0';
     facts_add_log(facts, name, tone, text);
-    arena_release(&scratch);
 }
 
 void facts_add_notes(Facts *facts, Tone tone, const Notes *notes)
@@ -169,19 +148,14 @@ void document_render(const Document *document, Format format, bool colour, Text 
 
 void text_add_lines(Text *out, const char *string, const char *separator)
 {
-    Text line = {0};
-    text_add(out, "");
-    while (*string) {
-        size_t length = strcspn(string, "\n\t");
-        line.length = 0;
-        text_append(&line, string, length);
+    for (const char *end; (end = strpbrk(string, "\n\t")); string = end + 1) {
+        Text line = {0};
+        text_append(&line, string, (size_t)(end - string));
         text_add_printable(out, line.bytes);
-        string += length;
-        if (*string && string[1])
-            text_add(out, *string == '\n' ? separator : " ");
-        string += *string != '\0';
+        text_add(out, !end[1] ? "" : *end == '\n' ? separator : " ");
+        text_release(&line);
     }
-    text_release(&line);
+    text_add_printable(out, string);
 }
 
 static bool continues_character(char byte)

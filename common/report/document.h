@@ -1,6 +1,6 @@
 /* A document: sections that hold text, facts, tables, code and charts. Reports and lessons build
- * one from plain strings, and a renderer lays it out and escapes it for its format. Everything is
- * copied into the document's arena, unless its comment says that it must last. */
+ * one from plain strings, and a renderer lays it out and escapes it for its format. Cells, and the
+ * arguments of facts_add, are copied. All else must last until the document is rendered. */
 #ifndef TWINBENCH_REPORT_DOCUMENT_H
 #define TWINBENCH_REPORT_DOCUMENT_H
 
@@ -32,7 +32,7 @@ typedef struct {
     const char *highlight; /* the name of the row that matters most, or NULL */
 } TextTable;
 
-/* Pieces of code, to be set side by side. They must last. */
+/* Pieces of code, to be set side by side. */
 typedef struct {
     const struct Snippet {
         const char *column, *row, *code;
@@ -41,9 +41,12 @@ typedef struct {
     size_t columns, rows;
 } CodeTable;
 
-/* Only HTML draws it, by calling `draw`. Its members must last. */
+typedef void Draw(const void *subject, Text *out); /* any number of <figure> elements */
+
+/* Only HTML draws it, by calling `draw`. What that allocates in the document's arena is
+ * released as soon as it returns. */
 typedef struct {
-    void (*draw)(const void *subject, Text *out); /* any number of <figure> elements */
+    Draw *draw;
     const void *subject;
     const char *css;  /* what it needs beyond the page's own style, or NULL */
     const char *text; /* lines that stand in for it in the other formats, or NULL */
@@ -57,7 +60,7 @@ typedef enum { RANK_FIRST = -1, RANK_NORMAL, RANK_LAST } Rank;
 /* How much of a section a terminal has room for. */
 typedef enum { TERMINAL_ALL, TERMINAL_NO_TITLE, TERMINAL_NOTHING } TerminalShare;
 
-/* Any member may be zero. The strings must last. An empty section with no anchor is left out. */
+/* Any member may be zero. An empty section with no anchor is left out. */
 typedef struct {
     const char *title, *subtitle;
     const char *anchor; /* what links to it are named */
@@ -79,7 +82,7 @@ typedef enum {
     BLOCK_SECTION,
     BLOCK_TEXT,   /* a paragraph */
     BLOCK_ANSWER, /* a paragraph that stands out */
-    BLOCK_PROSE,  /* a paragraph of our own words, which a page puts under its name as a heading */
+    BLOCK_PROSE,  /* our own words, with code between backticks; on a page, its name is a heading */
     BLOCK_LIST,
     BLOCK_FACTS,
     BLOCK_TABLE,
@@ -103,15 +106,13 @@ typedef struct Block {
 Document *document_new(const char *title, Arena *arena); /* a terminal leaves this title out */
 
 /* Each adds a block at the end. Those that are returned can be filled until the rendering. */
+Block *document_add(Document *document, Block block);
 Document *document_section(Document *document, Heading heading);
 Document *document_part(Document *document, const char *title); /* only a page shows the title */
 Facts *document_facts(Document *document);
 TextTable *document_table(Document *document);
 void document_text(Document *document, const char *text);
 void document_answer(Document *document, const char *text);
-void document_prose(Document *document, Fact prose);   /* with code between backticks; must last */
-void document_list(Document *document, Strings items); /* which must last */
-void document_code(Document *document, CodeTable code);
 void document_chart(Document *document, Chart chart);
 
 /* Only a log keeps its newlines. */
@@ -126,10 +127,9 @@ void table_drop_blank_row(TextTable *table); /* drops the last row, if all its v
 /* Appends the document. Only a terminal has colour. */
 void document_render(const Document *document, Format format, bool colour, Text *out);
 
-/* The renderers and their parts. Names and logs come from devices and files, so each renderer
+/* The renderers. Names and logs come from devices and files, so each renderer
  * prints '?' for whatever text_add_printable would not print. */
 void render_terminal(const Document *document, bool colour, Text *out);
-void render_terminal_table(const TextTable *table, size_t indent, Text *out);
 void render_markdown(const Document *document, Text *out);
 void render_html(const Document *document, Text *out);
 

@@ -26,7 +26,7 @@ static const char HEAD[] =
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<meta http-equiv=\"Content-Security-Policy\" "
     "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-    "<meta name=\"color-scheme\" content=\"light dark\">\n";
+    "<meta name=\"color-scheme\" content=\"light dark\">\n<title>";
 
 static const char STYLE[] =
     "body{font:15px/1.45 system-ui,'Segoe UI',Helvetica,Arial,sans-serif;color:var(--ink);"
@@ -80,10 +80,11 @@ void text_add_markup(Text *out, const char *string)
     static const char *const ESCAPES[][2] = {
         {"\"", "&quot;"},      {"&", "&amp;"},        {"<", "&lt;"},   {">", "&gt;"},
         {"\xef\xbf\xbe", "?"}, {"\xef\xbf\xbf", "?"}, {"\xef", "\xef"}};
+    static const char STARTS[] = "\"&<>\xef";
     Text clean = {0};
-    text_add_lines(&clean, string, "\n");
-    for (const char *at = clean.bytes; *at;) {
-        size_t plain = strcspn(at, "\"&<>\xef");
+    text_add_lines(strpbrk(string, STARTS) ? &clean : out, string, "\n"); /* most need no copy */
+    for (const char *at = text_string(&clean); *at;) {
+        size_t plain = strcspn(at, STARTS);
         text_append(out, at, plain);
         at += plain;
         for (size_t i = 0; i < COUNT_OF(ESCAPES); i++)
@@ -155,22 +156,20 @@ static void add_code(const CodeTable *code, Text *out)
     text_add(out, "</div>\n");
 }
 
-/* Appends the markup around `inner`, unless that is empty, and releases it. */
-static void add_around(Text *out, const char *open, Text *inner, const char *close)
+static void add_chart(const Chart *chart, Arena *arena, Text *css, Text *out)
 {
-    if (inner->length) {
-        text_add(out, open);
-        text_append(out, inner->bytes, inner->length);
-        text_add(out, close);
-    }
-    text_release(inner);
-}
-
-static void add_chart(const Chart *chart, Text *css, Text *out)
-{
-    Text drawn = {0};
-    chart->draw(chart->subject, &drawn);
-    add_around(out, chart->is_wide ? "<div>" : "<div class=\"charts\">", &drawn, "</div>\n");
+    size_t start = out->length;
+    text_add(out, chart->is_wide ? "<div>" : "<div class=\"charts\">");
+    size_t opened = out->length;
+    Arena kept = *arena;
+    *arena = (Arena){0};
+    chart->draw(chart->subject, out);
+    arena_release(arena);
+    *arena = kept;
+    if (out->length == opened)
+        out->length = start;
+    else
+        text_add(out, "</div>\n");
     if (chart->css && !strstr(text_string(css), chart->css))
         text_add(css, chart->css);
 }
@@ -207,14 +206,16 @@ static void add_block(const Block *block, int level, Arena *arena, Text *css, Te
         add_code(&block->code, out);
         break;
     case BLOCK_CHART:
-        add_chart(&block->chart, css, out);
+        add_chart(&block->chart, arena, css, out);
     }
 }
 
 static void add_heading(const Document *document, int level, Text *out)
 {
     const Heading *heading = &document->heading;
-    if (heading->title)
+    if (heading->is_folded)
+        html_element(out, "<details><summary>", heading->title, "</summary>");
+    else if (heading->title)
         html_element(out, label_printf("<h%d>", level).text, heading->title,
                      label_printf("</h%d>\n", level).text);
     if (heading->subtitle)
@@ -227,34 +228,41 @@ static void add_heading(const Document *document, int level, Text *out)
     }
 }
 
-/* Only drawing shows whether a chart is empty, so the blocks are rendered before their heading. */
+/* Only drawing shows whether a chart is empty, so a heading with nothing under it is taken back. */
 static void add_section(const Document *document, int level, Text *css, Text *out)
 {
     const Heading *heading = &document->heading;
     const char *element = level == 2 ? "article" : "section"; /* each article prints on its own */
-    Text inner = {0};
-    for (Block **block = document_by_rank(document); *block; block++)
-        if (!block_is_empty(*block, FORMAT_HTML))
-            add_block(*block, level + (heading->title != NULL), document->arena, css, &inner);
+    size_t start = out->length;
     if (heading->anchor)
         text_printf(out, "<%s id=\"%s\">", element, heading->anchor);
-    if (heading->is_folded && inner.length)
-        html_element(out, "<details><summary>", heading->title, "</summary>");
-    else if (heading->anchor || inner.length)
-        add_heading(document, level, out);
-    add_around(out, "", &inner, heading->is_folded ? "</details>" : "");
+    add_heading(document, level, out);
+    size_t opened = out->length;
+    for (Block **block = document_by_rank(document); *block; block++)
+        if (!block_is_empty(*block, FORMAT_HTML))
+            add_block(*block, level + (heading->title != NULL), document->arena, css, out);
     if (heading->anchor)
         text_printf(out, "</%s>\n", element);
+    else if (out->length == opened)
+        out->length = start;
+    else if (heading->is_folded)
+        text_add(out, "</details>");
 }
 
+/* The style depends on the body, so the head is made last, and the body moves up to let it in. */
 void render_html(const Document *document, Text *out)
 {
-    Text css = {0}, body = {0};
-    add_section(document, 1, &css, &body);
-    text_add(out, HEAD);
-    html_element(out, "<title>", document->heading.title, "</title>\n");
-    text_printf(out, "<style>\n%s%s%s%s</style></head>\n<body>\n", CHART_STYLE, STYLE,
-                text_string(&css), body.length > LONG_PAGE_BYTES ? LAZY_STYLE : "");
-    add_around(out, "", &body, "</body></html>\n");
+    Text css = {0}, head = {0};
+    size_t start = out->length;
+    add_section(document, 1, &css, out);
+    size_t body_bytes = out->length - start;
+    html_element(&head, HEAD, document->heading.title, "</title>\n");
+    text_printf(&head, "<style>\n%s%s%s%s</style></head>\n<body>\n", CHART_STYLE, STYLE,
+                text_string(&css), body_bytes > LONG_PAGE_BYTES ? LAZY_STYLE : "");
+    text_add(out, head.bytes);
+    memmove(out->bytes + start + head.length, out->bytes + start, body_bytes);
+    memcpy(out->bytes + start, head.bytes, head.length);
+    text_add(out, "</body></html>\n");
     text_release(&css);
+    text_release(&head);
 }

@@ -190,33 +190,12 @@ const char *shard_name(const Sharding *sharding, const MergedShard *shard, Arena
                                                : arena_printf(arena, "shard %zu", shard->index);
 }
 
-static size_t first_target_of(const Result *result, size_t run)
-{
-    size_t low = 0, high = result->target_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (result->targets[middle].run < run)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-const Target *run_targets(const Result *result, size_t run, size_t *count)
-{
-    size_t first = first_target_of(result, run);
-    *count = first_target_of(result, run + 1) - first;
-    return *count ? &result->targets[first] : NULL;
-}
-
 const char *recorded_line(const Result *result, size_t run, Arena *arena)
 {
     Strings devices = {0};
-    size_t count;
-    const Target *targets = run_targets(result, run, &count);
-    for (size_t i = 0; i < count; i++)
-        if (!same_string(targets[i].device, TARGET_UNAVAILABLE) &&
+    const Target *targets = result->targets;
+    for (size_t i = 0; i < result->target_count; i++)
+        if (targets[i].run == run && !same_string(targets[i].device, TARGET_UNAVAILABLE) &&
             !strings_contain(&devices, targets[i].device))
             strings_add(&devices, arena, targets[i].device);
     const char *date = result->runs[run].date;

@@ -62,6 +62,14 @@ bool below_resolution(const SideResult *side, Clock clock)
     return ns.median <= 0 || (clock == CLOCK_NET && ns.low <= 0 && !drowned);
 }
 
+Label time_cell(const Estimate *ns, Unit unit)
+{
+    if (!ns || ns->median <= 0)
+        return label_printf("%s", ns ? "below resolution" : "-");
+    /* Student's interval over two or three samples can reach below zero, where no time is. */
+    return estimate_cell((Estimate){ns->median, fmax(ns->low, 0), ns->high}, unit);
+}
+
 Label clock_cell(const SideResult *side, Clock clock, Unit unit)
 {
     const Series *series = &side->clocks[clock];
@@ -80,10 +88,7 @@ Label clock_cell(const SideResult *side, Clock clock, Unit unit)
     /* Equal samples come from a coarse timer, and support a digit more than a single reading. */
     if (series->count > 1 && series->ns.low == series->ns.high)
         return format_significant(series->ns.median / unit_in_ns(unit), 3);
-    /* Student's interval over two or three samples can reach below zero, where no time is. */
-    Estimate ns = series->ns;
-    ns.low = ns.median > 0 ? fmax(ns.low, 0) : ns.low;
-    return estimate_cell(ns, unit);
+    return time_cell(&series->ns, unit);
 }
 
 Label format_ratio(Estimate ratio)
@@ -126,8 +131,7 @@ Unit unit_for(double ns, double least)
     return unit;
 }
 
-/* A parameter names its case, so it is never rounded: it takes the largest unit that is exact. */
-static Label exact_duration(double ns)
+Label exact_duration(double ns)
 {
     Unit unit = unit_for(ns, 1);
     return label_printf("%.15g %s", ns / unit_in_ns(unit), UNIT_NAMES[unit]);

@@ -141,7 +141,7 @@ static void describe_kernels(Document *section, const Subject *whole)
     bool any_recorded = false, any_disturbed = false;
     for (size_t i = 0; i < program->kernel_count; i++)
         gaps_ns += fabs(program->kernels[i].gap_ns);
-    document_chart(section, chart_kernel_gaps(whole));
+    document_chart(section, (Chart){draw_kernel_gaps, .subject = whole});
     TextTable *table = document_table(section);
     Facts *facts = document_facts(section);
     table->ends_in_text = true;
@@ -193,11 +193,13 @@ void describe_program(Document *document, const Subject *whole)
     document_answer(document, time_answer(program, whole->arena));
     if (kernels)
         document_answer(document, kernels);
-    document_chart(document, chart_timelines(whole));
-    document_list(add_section(document, "the results"), program->evidence);
+    document_chart(document, (Chart){draw_timelines, whole, .css = TIMELINES_STYLE});
+    document_add(add_section(document, "the results"),
+                 (Block){BLOCK_LIST, .list = program->evidence});
     Document *time = add_section(document, "where the time goes, in one recorded run of each");
     add_times(document_table(time), program);
     describe_kernels(add_section(document, "kernels, by their share of the gap"), whole);
-    document_list(add_section(document, "the host code"), program->host);
+    document_add(add_section(document, "the host code"),
+                 (Block){BLOCK_LIST, .list = program->host});
     add_programs(document_facts(add_section(document, "what was compared")), program);
 }

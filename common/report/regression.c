@@ -1,5 +1,5 @@
 /* What `twinbench compare` prints. */
-#include "report/sections.h"
+#include "report/report.h"
 
 static const struct {
     const char *word, *counted;
@@ -185,8 +185,10 @@ static void add_outcome(Facts *facts, const Regression *regression)
                   : "The old run timed nothing, so there is nothing to compare.");
 }
 
-void describe_regression(Document *document, const Regression *regression, Unit unit)
+void report_regression(const Regression *regression, const ReportStyle *style, Text *out)
 {
+    Arena arena = {0};
+    Document *document = document_new("twinbench compare", &arena);
     add_setting(document_facts(document), regression);
     Facts *facts = NULL;
     for (size_t i = 0; i < regression->check_count; i++) {
@@ -197,7 +199,9 @@ void describe_regression(Document *document, const Regression *regression, Unit 
             Heading heading = {.title = case_title(&by_path, document->arena)};
             facts = document_facts(document_section(document, heading));
         }
-        add_check(facts, regression, check, unit);
+        add_check(facts, regression, check, style->unit);
     }
     add_outcome(document_facts(document_part(document, "Outcome")), regression);
+    document_render(document, style->format, style->colour, out);
+    arena_release(&arena);
 }

@@ -52,8 +52,8 @@ static void describe_overview(Document *document, const Subject *whole)
         facts_add(document_facts(overview), "incomplete", TONE_DOUBT, "Some cases are missing.");
     if (result->case_count)
         document_answer(overview, tally_sentence(result, whole->arena));
-    document_chart(overview, chart_overview(whole));
-    document_chart(document_part(overview, "Sweeps"), chart_sweeps(whole));
+    document_chart(overview, (Chart){draw_overview, whole, OVERVIEW_STYLE, .is_wide = true});
+    document_chart(document_part(overview, "Sweeps"), (Chart){draw_sweeps, .subject = whole});
 }
 
 static void describe_machines(Document *document, const Subject *whole)
@@ -79,7 +79,7 @@ static void describe_case(Document *cases, const Bars *bars, size_t index)
     Heading heading = {case_title(subject->entry, subject->arena),
                        .anchor = arena_string(subject->arena, case_anchor(index).text)};
     Document *section = document_section(cases, heading);
-    document_chart(section, chart_case(bars));
+    document_chart(section, (Chart){draw_case, .subject = bars});
     add_case_table(document_table(section), subject);
     Facts *facts = document_facts(section);
     add_case_facts(facts, subject);
@@ -88,7 +88,7 @@ static void describe_case(Document *cases, const Bars *bars, size_t index)
     add_verdicts(verdicts, subject);
     document_chart(
         document_section(section, (Heading){"The other clocks' samples", .is_folded = true}),
-        chart_other_samples(subject));
+        (Chart){draw_other_samples, .subject = subject});
 }
 
 static void describe_run(Document *document, const Subject *whole)
@@ -169,13 +169,4 @@ void report_tuning_run(const Result *result, const ReportStyle *style, Text *out
 void report_merged(const Result *result, const ReportStyle *style, Text *out)
 {
     write_report(describe_merged, result, style, out);
-}
-
-void report_regression(const Regression *regression, const ReportStyle *style, Text *out)
-{
-    Arena arena = {0};
-    Document *document = document_new("twinbench compare", &arena);
-    describe_regression(document, regression, style->unit);
-    document_render(document, style->format, style->colour, out);
-    arena_release(&arena);
 }

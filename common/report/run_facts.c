@@ -35,10 +35,9 @@ static void add_run(Facts *facts, const Result *result, size_t index, bool recor
     if (source.count)
         facts_add(facts, result->run_count > 1 ? arena_printf(arena, "run %zu", index + 1) : "run",
                   TONE_PLAIN, "%s", strings_join(&source, "; ", arena));
-    size_t count;
-    const Target *targets = run_targets(result, index, &count);
-    for (size_t i = 0; i < count; i++)
-        add_target(facts, &targets[i]);
+    for (size_t i = 0; i < result->target_count; i++)
+        if (result->targets[i].run == index)
+            add_target(facts, &result->targets[i]);
     add_known(&machine, "", run->host, arena);
     add_known(&machine, "", run->cpu, arena);
     add_known(&machine, "", run->system, arena);

@@ -5,7 +5,6 @@
 
 #include "report/document.h"
 #include "report/wording.h"
-#include "result/regression.h"
 
 /* ---- Of a whole result */
 
@@ -15,9 +14,6 @@ Describe describe_summary, describe_ffts;
 Describe describe_program; /* the answer of a diff, and then its evidence */
 Describe describe_tunings; /* each side's best settings, and its candidates */
 Describe describe_shards;  /* and the cards that they ran on */
-
-/* What changed between the runs, each check, and the outcome. */
-void describe_regression(Document *document, const Regression *regression, Unit unit);
 
 void add_run_facts(Facts *facts, const Subject *whole);  /* each run's targets and machine */
 void add_legend(Facts *facts, const Subject *whole);     /* what each clock and rate includes */

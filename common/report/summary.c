@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* With the digits that its interval supports. */
-static Label time_cell(const CaseResult *entry, const SideResult *side, Unit unit)
+static Label median_cell(const CaseResult *entry, const SideResult *side, Unit unit)
 {
     Clock clock = entry->comparison_count ? entry->comparisons->clock : side_headline(side);
     Estimate ns = side->clocks[clock].ns;
@@ -90,7 +90,7 @@ static void add_row(TextTable *table, const Subject *subject, const Params *comm
         while (i < entry->side_count && !same_string(side_name(subject, i), columns->items[column]))
             i++;
         table_cell(table, i < entry->side_count
-                              ? time_cell(entry, &entry->sides[i], subject->unit).text
+                              ? median_cell(entry, &entry->sides[i], subject->unit).text
                               : "-");
     }
     if (columns->count > 1)

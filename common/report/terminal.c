@@ -4,8 +4,13 @@
 #include "base/terminal.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { INDENT = 2, NAME_COLUMNS = 11, WIDEST_NAME = 24 };
+
+/* In a table, a name and one cell always fit on a line, and no number is as wide as a cell may be.
+ */
+enum { GUTTER = 3, WIDEST_ROW_NAME = 30, WIDEST_HEADER = 40, WIDEST_CELL = 62 };
 
 static const char BOLD[] = "\033[1m";
 static const char *const TONE_COLOURS[TONE_COUNT] = {NULL, "\033[32m", "\033[36m", "\033[33m",
@@ -87,6 +92,90 @@ static void print_code(Printer *printer, const CodeTable *code, int indent)
     }
 }
 
+/* The widths of a number's parts, as in "101" ".41" " ± 0.04". */
+typedef struct {
+    int whole, fraction, rest;
+} Parts;
+
+/* All zero for a cell that does not begin with a plain number. */
+static Parts parts_of(const char *cell)
+{
+    size_t sign = *cell == '-' || *cell == '+', digits = strspn(cell + sign, "0123456789");
+    size_t whole = sign + digits, fraction = strspn(cell + whole, ".0123456789");
+    if (digits == 0 || (cell[whole + fraction] && cell[whole + fraction] != ' '))
+        return (Parts){0};
+    return (Parts){(int)whole, (int)fraction, (int)terminal_width(cell + whole + fraction)};
+}
+
+/* Pads the numbers among the cells so that their points line up, if they fit that way. */
+static void line_up(const char **cells, size_t count, Arena *arena)
+{
+    Parts widest = {0};
+    for (size_t i = 0; i < count; i++) {
+        Parts own = parts_of(cells[i]);
+        widest = (Parts){MAX(widest.whole, own.whole), MAX(widest.fraction, own.fraction),
+                         MAX(widest.rest, own.rest)};
+    }
+    for (size_t i = 0; i < count && widest.whole + widest.fraction + widest.rest <= WIDEST_CELL;
+         i++) {
+        Parts own = parts_of(cells[i]);
+        if (own.whole)
+            cells[i] = arena_printf(
+                arena, "%-*.*s%s%*s", own.whole + widest.fraction, own.whole + own.fraction,
+                cells[i], cells[i] + own.whole + own.fraction, widest.rest - own.rest, "");
+    }
+}
+
+/* The cells of a column, padded to one width, each with the gutter before it. The first column goes
+ * to the left, and the others to the right. A last column of text is not padded. */
+static const char **lay_out_column(const TextTable *table, size_t index, Arena *arena)
+{
+    const char **cells = arena_allocate(arena, table->row_count, sizeof *cells);
+    bool is_text = table->ends_in_text && index + 1 == table->rows->count;
+    size_t width = 0;
+    for (size_t row = 0; row < table->row_count; row++)
+        cells[row] = shortened(index < table->rows[row].count ? table->rows[row].items[index] : "",
+                               index == 0 ? WIDEST_ROW_NAME
+                               : row      ? WIDEST_CELL
+                                          : WIDEST_HEADER,
+                               arena);
+    if (index > 0 && !is_text)
+        line_up(cells + 1, table->row_count - 1, arena);
+    for (size_t row = 0; row < table->row_count; row++)
+        width = MAX(width, terminal_width(cells[row]));
+    for (size_t row = 0; row < table->row_count; row++) {
+        int spare = is_text ? 0 : (int)(width - terminal_width(cells[row]));
+        cells[row] = index ? arena_printf(arena, "%*s%s", GUTTER + spare, "", cells[row])
+                           : arena_printf(arena, "%s%*s", cells[row], spare, "");
+    }
+    return cells;
+}
+
+/* Columns that do not fit go to further tables, each of which repeats the first column. */
+static void print_table(const TextTable *table, int indent, Text *out)
+{
+    Arena arena = {0};
+    size_t count = table->rows->count;
+    const char ***columns = arena_allocate(&arena, count, sizeof *columns);
+    for (size_t i = 0; i < count; i++)
+        columns[i] = lay_out_column(table, i, &arena);
+    for (size_t from = 1, to = 1; from == 1 || from < count; from = MAX(to, from + 1)) {
+        size_t width = (size_t)indent + terminal_width(*columns[0]);
+        while (to < count && width + terminal_width(*columns[to]) <= TERMINAL_COLUMNS)
+            width += terminal_width(*columns[to++]);
+        text_add(out, from > 1 ? "\n" : "");
+        for (size_t row = 0; row < table->row_count; row++) {
+            text_printf(out, "%*s%s", indent, "", columns[0][row]);
+            for (size_t i = from; i < to; i++)
+                text_add(out, columns[i][row]);
+            while (out->length && out->bytes[out->length - 1] == ' ')
+                out->length--;
+            text_add(out, "\n");
+        }
+    }
+    arena_release(&arena);
+}
+
 static void print_block(Printer *printer, const Block *block, int indent)
 {
     begin_block(printer, block);
@@ -104,7 +193,7 @@ static void print_block(Printer *printer, const Block *block, int indent)
             print_fact(printer, &block->facts.items[i], indent);
         break;
     case BLOCK_TABLE:
-        render_terminal_table(&block->table, (size_t)indent, printer->out);
+        print_table(&block->table, indent, printer->out);
         break;
     case BLOCK_CODE:
         print_code(printer, &block->code, indent);

@@ -26,7 +26,8 @@ Label format_estimate(Estimate estimate);
 Label estimate_cell(Estimate ns, Unit unit);
 Label estimate_phrase(Estimate ns, Unit unit); /* followed by the unit */
 
-/* The same for a side's clock; "below resolution" where that holds; "-" if absent. */
+/* The same for a time or a side's clock; "below resolution" where that holds; "-" if absent. */
+Label time_cell(const Estimate *ns, Unit unit);
 Label clock_cell(const SideResult *side, Clock clock, Unit unit);
 
 /* Whether this is a time not above zero, or a `net` that reaches zero. If noise takes `device`
@@ -37,6 +38,7 @@ Label format_ratio(Estimate ratio);    /* "1.021 (1.018 to 1.024)", rounded outw
 Label format_percent(double fraction); /* "5.2%", "1%" */
 Label format_factor(double ratio);     /* how much faster or slower: "6%", "1.9×" */
 Label signed_time(double ns);          /* "+1.35 us" */
+Label exact_duration(double ns);       /* "100.25 us", never rounded */
 Label time_heading(Unit unit);         /* "time in us" */
 
 /* The largest unit in which the time is at least `least`. */
@@ -80,9 +82,6 @@ const char *kernel_pair_name(const char *const names[2], Arena *arena);
 
 /* "shard 3"; or its node, where all ran the same cases. */
 const char *shard_name(const Sharding *sharding, const MergedShard *shard, Arena *arena);
-
-/* A run's targets, which are neighbours. */
-const Target *run_targets(const Result *result, size_t run, size_t *count);
 
 /* "recorded on NVIDIA H200, 2026-12-25T10:00:00Z", for one of the result's runs. */
 const char *recorded_line(const Result *result, size_t run, Arena *arena);

@@ -47,17 +47,18 @@ TEST(parameters_are_never_rounded)
 TEST(numbers_line_up_on_their_points)
 {
     Arena arena = {0};
-    TextTable table = {.arena = &arena};
+    Document *document = document_new("", &arena);
+    TextTable *table = document_table(document);
     const char *const CELLS[][2] = {
         {"us", "side"}, {"a", "1200"}, {"bcd", "3.25 \u00b1 1"}, {"e", "-"}};
     for (size_t i = 0; i < COUNT_OF(CELLS); i++)
-        table_row(&table, CELLS[i][0], CELLS[i][1], NULL);
+        table_row(table, CELLS[i][0], CELLS[i][1], NULL);
     Text out = {0};
-    render_terminal_table(&table, 1, &out);
-    assert_string_equal(text_finish(&out, &arena), " us           side\n"
-                                                   " a     1200\n"
-                                                   " bcd      3.25 \u00b1 1\n"
-                                                   " e               -\n");
+    render_terminal(document, false, &out);
+    assert_string_equal(text_finish(&out, &arena), "us           side\n"
+                                                   "a     1200\n"
+                                                   "bcd      3.25 \u00b1 1\n"
+                                                   "e               -\n");
     arena_release(&arena);
 }
 
