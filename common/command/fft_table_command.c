@@ -16,23 +16,25 @@ static void add_default(Strings *sets, const char *set, Arena *arena)
     strings_add(sets, arena, set);
 }
 
-/* Each size of buffer that the transforms have, once. */
-static Strings find_sizes(const Plan *plan, size_t buffer, Arena *arena)
+/* Adds a copy for each size that this buffer has in the first `count` cases, once. */
+static Status add_copies(Plan *plan, size_t count, size_t buffer, const char *direction,
+                         Arena *arena, Error *error)
 {
-    Strings sizes = {0};
-    for (size_t i = 0; i < plan->count; i++)
+    Strings sizes = {0}, copy = {(const char *[]){"copy"}, 1};
+    for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < plan->cases[i].side_count; j++) {
-            Label bytes =
-                label_printf("bytes=%zu", buffer_bytes(&plan->cases[i].sides[j].buffers[buffer]));
-            if (!strings_contain(&sizes, bytes.text))
-                strings_add(&sizes, arena, bytes.text);
+            const char *bytes = arena_printf(
+                arena, "bytes=%zu", buffer_bytes(&plan->cases[i].sides[j].buffers[buffer]));
+            if (!strings_contain(&sizes, bytes))
+                TRY(plan_add(plan, &copy, &(Strings){(const char *[]){direction, bytes}, 2}, arena,
+                             error));
+            strings_add(&sizes, arena, bytes);
         }
-    return sizes;
+    return STATUS_OK;
 }
 
 static Status run(Arguments *arguments, Error *error)
 {
-    static const char *DIRECTIONS[] = {"direction=upload", "direction=download"};
     Arena *arena = &arguments->arena;
     Schedule schedule;
     ReportStyle style;
@@ -40,18 +42,13 @@ static Status run(Arguments *arguments, Error *error)
     if (!option_value(arguments, "max-time") && !option_value(arguments, "samples"))
         schedule.options.rule.budget_ns = BUDGET_NS;
 
-    Strings sets = option_values(arguments, "set"), sizes[COUNT_OF(DIRECTIONS)] = {{0}};
+    Strings sets = option_values(arguments, "set");
     add_default(&sets, "kind=c2c,r2c", arena);
     add_default(&sets, "length=512,1024,2048,4096,8192", arena);
     TRY(plan_add(&schedule.plan, &(Strings){(const char *[]){"fft"}, 1}, &sets, arena, error));
-    for (size_t buffer = 0; buffer < COUNT_OF(DIRECTIONS); buffer++)
-        sizes[buffer] = find_sizes(&schedule.plan, buffer, arena);
-    for (size_t buffer = 0; buffer < COUNT_OF(DIRECTIONS); buffer++)
-        for (size_t i = 0; i < sizes[buffer].count; i++)
-            TRY(plan_add(
-                &schedule.plan, &(Strings){(const char *[]){"copy"}, 1},
-                &(Strings){(const char *[]){DIRECTIONS[buffer], sizes[buffer].items[i]}, 2}, arena,
-                error));
+    size_t ffts = schedule.plan.count;
+    TRY(add_copies(&schedule.plan, ffts, 0, "direction=upload", arena, error));
+    TRY(add_copies(&schedule.plan, ffts, 1, "direction=download", arena, error));
     return measure_and_report(arguments, &schedule, &style, report_fft_table, error);
 }
 

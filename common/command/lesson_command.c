@@ -13,14 +13,14 @@
 static const char *const FORMAT_NAMES[] = {"table", "markdown", "html"}; /* in Format's order */
 
 typedef struct {
-    const Lesson *lessons[LESSON_COUNT];
+    const Lesson *const *lessons; /* a stretch of LESSONS */
     size_t count, shown;
     Schedule schedule; /* its targets and time-out */
     ReportStyle style;
-    const char *output; /* NULL for standard output */
-    Document *document; /* the lessons that are not yet rendered */
-    Text text;          /* what is rendered, and not yet written */
-    Result recorded;
+    const char *output;     /* NULL for standard output */
+    Document *document;     /* the lessons that are not yet rendered */
+    Text text;              /* what is rendered, and not yet written */
+    Result recorded, saved; /* the built-in run, and that of --from */
 } Course;
 
 static void list_lessons(void)
@@ -49,9 +49,8 @@ static Status choose_lessons(const Strings *operands, Course *course, Error *err
         return FAIL(error, STATUS_USAGE, "name one lesson, or all");
     if (operands->count)
         TRY(choose_name("lesson", operands->items[0], names, COUNT_OF(names), &index, error));
-    for (size_t i = 0; i < LESSON_COUNT; i++)
-        if (index == i || index == LESSON_COUNT)
-            course->lessons[course->count++] = LESSONS[i];
+    course->lessons = index < LESSON_COUNT ? &LESSONS[index] : LESSONS;
+    course->count = index < LESSON_COUNT ? 1 : LESSON_COUNT;
     return STATUS_OK;
 }
 
@@ -66,7 +65,7 @@ static Status choose_output(Arguments *arguments, Course *course, Error *error)
 {
     size_t format = 0;
     TRY(option_choice(arguments, "format", FORMAT_NAMES, COUNT_OF(FORMAT_NAMES), &format, error));
-    course->style.format = (Format)format;
+    course->document = document_new("Timing GPU code", (Format)format, &arguments->arena);
     course->output = option_value(arguments, "output");
     if (!course->output)
         return STATUS_OK;
@@ -80,7 +79,7 @@ static Status choose_output(Arguments *arguments, Course *course, Error *error)
 
 static void render(Course *course)
 {
-    document_render(course->document, course->style.format, course->style.colour, &course->text);
+    document_render(course->document, course->style.colour, &course->text);
     course->document->count = 0;
     if (!course->output)
         output_text(&course->text);
@@ -90,49 +89,25 @@ static void render(Course *course)
 static void show(Course *course, const Lesson *lesson, const Result *result, const char *trouble)
 {
     Subject run = {result, NULL, course->style.unit, course->style.recorded,
-                   .arena = course->document->arena};
+                   course->document->arena};
     lesson_describe(course->document, lesson, &run, trouble, &course->recorded);
-    if (course->style.format == FORMAT_TERMINAL) {
+    if (course->document->format == FORMAT_TERMINAL) {
         text_add(&course->text, course->shown ? "\n\n" : "");
         render(course);
     }
     course->shown++;
 }
 
-static Status deliver(Course *course, Error *error)
-{
-    course->document->has_contents = course->shown > 1;
-    render(course);
-    return course->output
-               ? file_write(course->output, course->text.bytes, course->text.length, error)
-               : STATUS_OK;
-}
-
 static Status replay(Course *course, const Result *result, const char *name, Error *error)
 {
-    const char *wanted = course->count == 1 ? course->lessons[0]->name : "any lesson";
-    size_t kept = 0;
+    course->style.recorded = true;
     for (size_t i = 0; i < course->count; i++)
         if (lesson_sides(course->lessons[i], result, course->document->arena).count)
-            course->lessons[kept++] = course->lessons[i];
-    if (kept == 0)
-        return FAIL(error, STATUS_USAGE,
-                    "%s has no recording of %s; twinbench lesson --json makes one", name, wanted);
-    course->count = kept;
-    course->style.recorded = true;
-    for (size_t i = 0; i < kept; i++)
-        show(course, course->lessons[i], result, NULL);
-    return STATUS_OK;
-}
-
-static Status replay_file(Course *course, const char *path, Error *error)
-{
-    Result result = {0};
-    Status status = result_load(path, &result, error);
-    if (status == STATUS_OK)
-        status = replay(course, &result, path, error);
-    result_release(&result);
-    return status;
+            show(course, course->lessons[i], result, NULL);
+    if (course->shown)
+        return STATUS_OK;
+    return FAIL(error, STATUS_USAGE, "%s has no recording of %s; twinbench lesson --json makes one",
+                name, course->count == 1 ? course->lessons[0]->name : "any lesson");
 }
 
 /* Keeps the first of the worst failures, in one line: its lesson has shown the rest. */
@@ -230,11 +205,13 @@ static Status check_source(const Arguments *arguments, Error *error)
 
 static Status give_course(Course *course, Arguments *arguments, Error *error)
 {
+    const char *from = option_value(arguments, "from");
     TRY(lessons_recorded(&course->recorded, error));
-    if (option_value(arguments, "from"))
-        return replay_file(course, option_value(arguments, "from"), error);
-    if (option_value(arguments, "recorded"))
-        return replay(course, &course->recorded, "the built-in run", error);
+    if (from)
+        TRY(result_load(from, &course->saved, error));
+    if (from || option_value(arguments, "recorded"))
+        return replay(course, from ? &course->saved : &course->recorded,
+                      from ? from : "the built-in run", error);
     if (arguments->operands.count)
         return teach(course, arguments, error);
     list_lessons();
@@ -243,16 +220,21 @@ static Status give_course(Course *course, Arguments *arguments, Error *error)
 
 static Status run(Arguments *arguments, Error *error)
 {
-    Course course = {.document = document_new("Timing GPU code", &arguments->arena)};
+    Course course = {0};
     TRY(choose_lessons(&arguments->operands, &course, error));
     TRY(schedule_from(arguments, &course.schedule, &course.style, error));
     TRY(check_source(arguments, error));
     TRY(choose_output(arguments, &course, error));
     Status status = give_course(&course, arguments, error);
+    course.document->has_contents = course.shown > 1;
     if (course.shown)
-        status = status_worst(status, deliver(&course, error));
+        render(&course);
+    if (course.shown && course.output)
+        status = status_worst(
+            status, file_write(course.output, course.text.bytes, course.text.length, error));
     text_release(&course.text);
     result_release(&course.recorded);
+    result_release(&course.saved);
     return status;
 }
 

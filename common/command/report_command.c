@@ -7,6 +7,7 @@
 #include "command/overwriting.h"
 #include "report/report.h"
 #include "result/merge.h"
+#include "result/program.h"
 #include "result/result_file.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ enum { PERFETTO = COUNT_OF(FORMATS) - 1 }; /* which draws recordings, and no res
 static const struct {
     Report *report;
     Format format;
-} REPORTS[PERFETTO] = {
+} REPORTS[COUNT_OF(FORMATS)] = {
     {report_result, FORMAT_TERMINAL},    {report_result, FORMAT_MARKDOWN}, {.report = report_csv},
     {.report = report_gbench},           {report_result, FORMAT_HTML},     {.report = report_svg},
     {report_fft_table, FORMAT_TERMINAL}, {report_summary, FORMAT_TERMINAL}};
@@ -39,6 +40,7 @@ static Status read_request(const Arguments *arguments, Request *request, Error *
     request->style =
         (ReportStyle){.colour = !request->output && output_has_colour(), .recorded = true};
     TRY(option_choice(arguments, "format", FORMATS, COUNT_OF(FORMATS), &request->format, error));
+    request->style.format = REPORTS[request->format].format;
     TRY(option_unit(arguments, &request->style.unit, error));
     if (files->count == 0)
         return FAIL(error, STATUS_USAGE, "report needs a result file, as `run --json FILE` writes");
@@ -79,13 +81,11 @@ static bool keep_twins(Result *merged, const Run *a, const Run *b)
     merged->case_count = kept;
     if (example)
         why = arena_printf(arena, "their parameters differ, and only one has %s", example);
-    if (why || kept == 0) {
-        Text line = {0};
-        text_add_printable(&line, arena_printf(arena, "%s and %s are %s side by side: %s", a->file,
-                                               b->file, kept ? "only in part shown" : "not shown",
-                                               why ? why : "they have no cases"));
-        print_notice(text_finish(&line, arena));
-    }
+    if (why || kept == 0)
+        print_notice(printable(arena_printf(arena, "%s and %s are %s side by side: %s", a->file,
+                                            b->file, kept ? "only in part shown" : "not shown",
+                                            why ? why : "they have no cases"),
+                               arena));
     return kept > 0;
 }
 
@@ -98,6 +98,18 @@ static Status keep_named(Result *result, const char *part, Error *error)
     result->case_count = kept;
     return kept ? STATUS_OK
                 : FAIL(error, STATUS_USAGE, "--case: no case has '%s' in its title", part);
+}
+
+/* A diff's cases are its replays, whose outputs may be equal where the programs' results are not.
+ */
+static void warn_of_hidden_answer(Result *result)
+{
+    const ProgramResult *program = result->program;
+    if (program && (program->outcome == RESULTS_DIFFER || program->outcome == RESULTS_UNKNOWN))
+        print_notice(arena_printf(
+            &result->arena,
+            "this report shows only the kernels that a diff replayed, and not its answer. %s",
+            program->answer ? program->answer : PROGRAM_OUTCOME_NAMES[program->outcome]));
 }
 
 static Status deliver_text(Text *text, const Request *request, Error *error)
@@ -116,9 +128,9 @@ static Status deliver(Result *result, const Request *request, Error *error)
     Text text = {0};
     if (request->only)
         TRY(keep_named(result, request->only, error));
-    ReportStyle style = request->style;
-    style.format = REPORTS[request->format].format;
-    REPORTS[request->format].report(result, &style, &text);
+    if (REPORTS[request->format].report != report_result)
+        warn_of_hidden_answer(result);
+    REPORTS[request->format].report(result, &request->style, &text);
     return deliver_text(&text, request, error);
 }
 
@@ -149,6 +161,8 @@ static Status run_report(Arguments *arguments, Error *error)
     Status status = STATUS_OK;
     for (size_t i = 0; i < count && status == STATUS_OK; i++)
         status = result_load(arguments->operands.items[i], &parts[i], error);
+    for (size_t i = 0; i < count && count > 1 && status == STATUS_OK; i++)
+        warn_of_hidden_answer(&parts[i]);
     if (status == STATUS_OK && count > 1)
         result_merge(parts, count, &merged);
     if (status == STATUS_OK &&

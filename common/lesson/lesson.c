@@ -143,10 +143,10 @@ static void add_rows(LessonView *view, const LessonRow *rows)
 static LessonView describe_run(Document *document, const Lesson *lesson, const Subject *run,
                                const char *title)
 {
-    Document *section = document_section(document, (Heading){.title = title});
+    Document *section = document_section(document, title);
     add_run_facts(document_facts(section), run);
     LessonView view = {run->arena, lesson_sides(lesson, run->result, run->arena), run->unit,
-                       .tables = document_section(section, (Heading){0})};
+                       .tables = document_section(section, NULL)};
     view.paragraphs = document_facts(section);
     for (size_t i = 0; i < view.sides.count; i++)
         if (view.sides.items[i].result->status == SIDE_OK)
@@ -170,8 +170,8 @@ void lesson_describe(Document *course, const Lesson *lesson, const Subject *run,
                      const char *trouble, const Result *recorded)
 {
     Arena *arena = course->arena;
-    Document *section =
-        document_section(course, (Heading){lesson->name, lesson->question, .anchor = lesson->name});
+    Document *section = document_section(course, NULL);
+    section->heading = (Heading){lesson->name, lesson->question, .anchor = lesson->name};
     document_add(document_part(section, "The code"),
                  (Block){BLOCK_CODE, .code = wrong_and_right(lesson, arena)});
     document_chart(document_part(section, "The timeline"), timeline_chart(lesson->timeline, arena));
@@ -181,18 +181,19 @@ void lesson_describe(Document *course, const Lesson *lesson, const Subject *run,
         facts_add_log(own.paragraphs, "failed", TONE_BAD, arena_string(arena, trouble));
     if (!own.shown && lesson_sides(lesson, recorded, arena).count &&
         !same_run(run->result, recorded))
-        describe_run(section, lesson, &(Subject){recorded, NULL, run->unit, true, .arena = arena},
+        describe_run(section, lesson, &(Subject){recorded, NULL, run->unit, true, arena},
                      "That run does not settle it. This one was recorded on a GPU");
     document_add(section, (Block){BLOCK_PROSE, .paragraph = {"the rule", lesson->rule, TONE_GOOD}});
     document_add(section,
                  (Block){BLOCK_PROSE, .paragraph = {"the answer", lesson->answer, TONE_FINDING}});
+    if (course->format == FORMAT_TERMINAL)
+        return;
     const char *programs = arena_printf(
         arena,
         "`twinbench examples` copies out the whole programs, `%s` and `%s`, to "
         "`examples/lessons`. Its `README.md` says how to build them.",
         program_name(lesson, API_CUDA, arena), program_name(lesson, API_OPENCL, arena));
-    Document *homework = document_section(section, (Heading){.terminal = TERMINAL_NOTHING});
-    document_add(homework,
+    document_add(section,
                  (Block){BLOCK_PROSE, .paragraph = {"exercise", lesson->exercise, TONE_PLAIN}});
-    document_add(homework, (Block){BLOCK_PROSE, .paragraph = {"", programs, TONE_PLAIN}});
+    document_add(section, (Block){BLOCK_PROSE, .paragraph = {"", programs, TONE_PLAIN}});
 }

@@ -218,6 +218,13 @@ static int draw_verdicts(const Subject *subject, int top, Text *out)
         top =
             draw_lines(arena_printf(subject->arena, "%s %s", verdict, compared), "soft", top, out);
     }
+    for (size_t i = 0; i < entry->side_count; i++) {
+        const Note *partial = notes_find(&entry->sides[i].notes, NOTE_WORK_ELSEWHERE);
+        if (partial)
+            top = draw_lines(
+                arena_printf(subject->arena, "%s: %s", side_name(subject, i), partial->text),
+                "bold", top, out);
+    }
     return outputs_warning(entry) ? draw_lines(outputs_warning(entry), "bold", top, out) : top;
 }
 
@@ -267,7 +274,7 @@ static int draw_workload(const Subject *whole, size_t first, bool *drawn, int to
 void report_svg(const Result *result, const ReportStyle *style, Text *out)
 {
     Arena arena = {0};
-    Subject whole = {result, result->cases, style->unit, style->recorded, .arena = &arena};
+    Subject whole = {result, result->cases, style->unit, style->recorded, &arena};
     Text body = {0};
     bool single = result->case_count == 1 && longest_bar_ns(result->cases, EVERY_CLOCK) > 0;
     bool *drawn = arena_allocate(&arena, result->case_count, sizeof *drawn);

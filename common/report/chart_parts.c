@@ -38,6 +38,12 @@ int scale_place(Scale scale, double value)
     return scale.left + (int)lround(fmin(fmax(share, 0), 1) * (scale.right - scale.left));
 }
 
+int by_first_number(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
 void draw_bar(Text *out, Scale scale, int middle, size_t series, double from, Estimate length)
 {
     enum { THICKNESS = 12 };

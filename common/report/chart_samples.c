@@ -44,12 +44,6 @@ static Scale range_of(const Series *series)
     return range;
 }
 
-static int by_low(const void *a, const void *b)
-{
-    double x = ((const Scale *)a)->low, y = ((const Scale *)b)->low;
-    return (x > y) - (x < y);
-}
-
 static double widest_of(const Scale *ranges, size_t count)
 {
     double widest = 0;
@@ -72,7 +66,7 @@ static size_t join_near(Scale *ranges, size_t count, double gap)
 
 static Axis axis_over(Scale *ranges, size_t count)
 {
-    qsort(ranges, count, sizeof *ranges, by_low);
+    qsort(ranges, count, sizeof *ranges, by_first_number);
     for (size_t before = 0; before != count;) {
         before = count;
         count = join_near(ranges, count, FAR_APART * widest_of(ranges, count));

@@ -81,12 +81,6 @@ static const char *curve_name(const Subject *subject, size_t index, const char *
     return text_finish(&name, subject->arena);
 }
 
-static int by_x(const void *a, const void *b)
-{
-    double x = ((const Point *)a)->x, y = ((const Point *)b)->x;
-    return (x > y) - (x < y);
-}
-
 static void add_points(Sweep *sweep, const Subject *subject)
 {
     for (size_t i = 0; i < subject->entry->side_count; i++) {
@@ -212,7 +206,7 @@ static void draw_sweep(const Sweep *sweep, size_t from, Text *out)
     size_t left = sweep->curve_count - from, count = left < CHART_SERIES ? left : CHART_SERIES;
     Plot plot = plot_over(curves, count, sweep->first.unit);
     for (size_t i = 0; i < count; i++) {
-        qsort(curves[i].points, curves[i].count, sizeof(Point), by_x);
+        qsort(curves[i].points, curves[i].count, sizeof(Point), by_first_number);
         longest = curves[i].count > longest->count ? &curves[i] : longest;
     }
     figure_open(out, LEGEND_TOP + (int)count * LEGEND_ROW, caption_of(sweep));

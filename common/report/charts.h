@@ -48,6 +48,7 @@ void figure_close(Text *out);
 void draw_text(Text *out, int x, int y, const char *style, const char *string);
 void draw_path(Text *out, const char *style, const char *format, ...) PRINTF_LIKE(3);
 int scale_place(Scale scale, double value);
+int by_first_number(const void *a, const void *b); /* orders structs that begin with a double */
 
 /* A bar that starts at `from` and is as long as the median, and a whisker over the interval. */
 void draw_bar(Text *out, Scale scale, int middle, size_t series, double from, Estimate length);

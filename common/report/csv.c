@@ -26,20 +26,21 @@ static void add_field(Text *out, const char *string)
 }
 
 /* The columns up to `status`, which all of a side's rows share. */
-static const char *side_columns(const Subject *subject, size_t index, const char *const *sources)
+static const char *side_columns(const Subject *subject, size_t index)
 {
     const CaseResult *entry = subject->entry;
     const SideResult *side = &entry->sides[index];
     const Target *target = side_target(subject, index);
-    const char *fields[] = {entry->workload,
-                            entry->label,
-                            params_phrase(entry->workload, &side->params, NULL, subject->arena),
-                            entry->cache ? entry->cache : "warm",
-                            side_name(subject, index),
-                            target->api,
-                            target->device,
-                            subject->result->runs[target->run].host,
-                            sources[target->run]};
+    const char *fields[] = {
+        entry->workload,
+        entry->label,
+        params_phrase(entry->workload, &side->params, NULL, subject->arena),
+        entry->cache ? entry->cache : "warm",
+        side_name(subject, index),
+        target->api,
+        target->device,
+        subject->result->runs[target->run].host,
+        subject->recorded ? recorded_line(subject->result, target->run, subject->arena) : NULL};
     Text columns = {0};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_field(&columns, fields[i]);
@@ -49,12 +50,8 @@ static const char *side_columns(const Subject *subject, size_t index, const char
 
 static void add_estimate(Text *out, Estimate estimate, bool has_interval)
 {
-    const double values[] = {estimate.median, estimate.low, estimate.high};
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
-        if (i == 0 || has_interval)
-            text_printf(out, "%.10g", values[i]);
-        text_add(out, ",");
-    }
+    text_printf(out, has_interval ? "%.10g,%.10g,%.10g," : "%.10g,,,", estimate.median,
+                estimate.low, estimate.high);
 }
 
 static void end_row(Text *out, const char *note)
@@ -63,8 +60,12 @@ static void end_row(Text *out, const char *note)
     out->bytes[out->length - 1] = '\n';
 }
 
-static void add_side(const SideResult *side, const char *columns, Unit unit, Text *out)
+static void add_side(const Subject *subject, size_t index, Text *out)
 {
+    const SideResult *side = &subject->entry->sides[index];
+    const char *columns = side_columns(subject, index);
+    const Note *partial = notes_find(&side->notes, NOTE_WORK_ELSEWHERE);
+    Unit unit = subject->unit;
     if (side->status != SIDE_OK) {
         text_printf(out, "%s,,,,,,,,,,,", columns);
         end_row(out, side->message);
@@ -82,7 +83,9 @@ static void add_side(const SideResult *side, const char *columns, Unit unit, Tex
         else
             text_add(out, ",,,");
         text_printf(out, "%zu,,,,,", series->count);
-        end_row(out, below_resolution(side, clock) ? "below resolution" : NULL);
+        end_row(out, below_resolution(side, clock) ? "below resolution"
+                     : partial                     ? partial->text
+                                                   : NULL);
     }
     for (const StepResult *step = side->steps; step < side->steps + side->step_count; step++) {
         if (!step->timed)
@@ -94,11 +97,11 @@ static void add_side(const SideResult *side, const char *columns, Unit unit, Tex
     }
 }
 
-static void add_comparison(const Subject *subject, const Comparison *comparison,
-                           const char *columns, Text *out)
+static void add_comparison(const Subject *subject, const Comparison *comparison, Text *out)
 {
     Arena *arena = subject->arena;
-    text_printf(out, "%sratio,%s,,", columns, CLOCK_NAMES[comparison->clock]);
+    text_printf(out, "%sratio,%s,,", side_columns(subject, comparison->second),
+                CLOCK_NAMES[comparison->clock]);
     add_estimate(out, comparison->ratio, comparison->ratio.low < comparison->ratio.high);
     text_add(out, ",");
     add_field(out, side_name(subject, comparison->first));
@@ -111,26 +114,16 @@ static void add_comparison(const Subject *subject, const Comparison *comparison,
                               warning ? warning : ""));
 }
 
-static void add_case(const Subject *subject, const char *const *sources, Text *out)
-{
-    const CaseResult *entry = subject->entry;
-    const char **columns = arena_allocate(subject->arena, entry->side_count, sizeof *columns);
-    for (size_t i = 0; i < entry->side_count; i++) {
-        columns[i] = side_columns(subject, i, sources);
-        add_side(&entry->sides[i], columns[i], subject->unit, out);
-    }
-    for (size_t i = 0; i < entry->comparison_count; i++)
-        add_comparison(subject, &entry->comparisons[i], columns[entry->comparisons[i].second], out);
-}
-
 void report_csv(const Result *result, const ReportStyle *style, Text *out)
 {
-    Arena arena = {0};
-    const char **sources = arena_allocate(&arena, result->run_count, sizeof *sources);
-    for (size_t i = 0; i < result->run_count && style->recorded; i++)
-        sources[i] = recorded_line(result, i, &arena);
     text_add(out, HEADER);
-    for (size_t i = 0; i < result->case_count; i++)
-        add_case(&(Subject){result, &result->cases[i], style->unit, .arena = &arena}, sources, out);
-    arena_release(&arena);
+    for (size_t i = 0; i < result->case_count; i++) {
+        Arena arena = {0};
+        Subject subject = {result, &result->cases[i], style->unit, style->recorded, &arena};
+        for (size_t j = 0; j < subject.entry->side_count; j++)
+            add_side(&subject, j, out);
+        for (size_t j = 0; j < subject.entry->comparison_count; j++)
+            add_comparison(&subject, &subject.entry->comparisons[j], out);
+        arena_release(&arena);
+    }
 }

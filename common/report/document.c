@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-Document *document_new(const char *title, Arena *arena)
+Document *document_new(const char *title, Format format, Arena *arena)
 {
-    return arena_copy(arena, &(Document){arena, .heading.title = title}, sizeof(Document));
+    return arena_copy(arena, &(Document){arena, format, .heading.title = title}, sizeof(Document));
 }
 
 Block *document_add(Document *document, Block block)
@@ -16,15 +16,15 @@ Block *document_add(Document *document, Block block)
     return added;
 }
 
-Document *document_section(Document *document, Heading heading)
+Document *document_section(Document *document, const char *title)
 {
-    Document inner = {.arena = document->arena, .heading = heading};
+    Document inner = {document->arena, document->format, .heading.title = title};
     return &document_add(document, (Block){BLOCK_SECTION, .document = inner})->document;
 }
 
 Document *document_part(Document *document, const char *title)
 {
-    return document_section(document, (Heading){title, .terminal = TERMINAL_NO_TITLE});
+    return document->format == FORMAT_TERMINAL ? document : document_section(document, title);
 }
 
 Facts *document_facts(Document *document)
@@ -49,7 +49,8 @@ void document_answer(Document *document, const char *text)
 
 void document_chart(Document *document, Chart chart)
 {
-    document_add(document, (Block){BLOCK_CHART, .chart = chart});
+    if (document->format == FORMAT_HTML || chart.text)
+        document_add(document, (Block){BLOCK_CHART, .chart = chart});
 }
 
 void facts_add_log(Facts *facts, const char *name, Tone tone, const char *text)
@@ -99,48 +100,23 @@ void table_drop_blank_row(TextTable *table)
     table->row_count--;
 }
 
-Block **document_by_rank(const Document *document)
+bool block_is_empty(const Block *block)
 {
-    Block **ranked = arena_allocate(document->arena, document->count + 1, sizeof(Block *));
-    size_t count = 0;
-    for (Rank rank = RANK_FIRST; rank <= RANK_LAST; rank++)
-        for (size_t i = 0; i < document->count; i++) {
-            Block *block = document->blocks[i];
-            if (rank == (block->kind == BLOCK_SECTION ? block->document.heading.rank : RANK_NORMAL))
-                ranked[count++] = block;
-        }
-    return ranked;
+    if (block->kind != BLOCK_SECTION)
+        return (block->kind == BLOCK_LIST && block->list.count == 0) ||
+               (block->kind == BLOCK_FACTS && block->facts.count == 0) ||
+               (block->kind == BLOCK_TABLE && block->table.row_count < 2);
+    for (size_t i = 0; i < block->document.count; i++)
+        if (!block_is_empty(block->document.blocks[i]))
+            return false;
+    return !block->document.heading.anchor;
 }
 
-bool block_is_empty(const Block *block, Format format)
+void document_render(const Document *document, bool colour, Text *out)
 {
-    const Document *inner = &block->document;
-    switch (block->kind) {
-    case BLOCK_SECTION:
-        if (format == FORMAT_TERMINAL && inner->heading.terminal == TERMINAL_NOTHING)
-            return true;
-        for (size_t i = 0; i < inner->count; i++)
-            if (!block_is_empty(inner->blocks[i], format))
-                return false;
-        return !inner->heading.anchor;
-    case BLOCK_LIST:
-        return block->list.count == 0;
-    case BLOCK_FACTS:
-        return block->facts.count == 0;
-    case BLOCK_TABLE:
-        return block->table.row_count < 2;
-    case BLOCK_CHART:
-        return format != FORMAT_HTML && !block->chart.text;
-    default:
-        return false;
-    }
-}
-
-void document_render(const Document *document, Format format, bool colour, Text *out)
-{
-    if (format == FORMAT_TERMINAL)
+    if (document->format == FORMAT_TERMINAL)
         render_terminal(document, colour, out);
-    else if (format == FORMAT_MARKDOWN)
+    else if (document->format == FORMAT_MARKDOWN)
         render_markdown(document, out);
     else
         render_html(document, out);
@@ -158,6 +134,14 @@ void text_add_lines(Text *out, const char *string, const char *separator)
     text_add_printable(out, string);
 }
 
+const char *printable(const char *string, Arena *arena)
+{
+    Text clean = {0};
+    if (string)
+        text_add_printable(&clean, string);
+    return string ? text_finish(&clean, arena) : NULL;
+}
+
 static bool continues_character(char byte)
 {
     return (byte & 0xc0) == 0x80;
@@ -165,9 +149,7 @@ static bool continues_character(char byte)
 
 const char *shortened(const char *string, size_t columns, Arena *arena)
 {
-    Text text = {0};
-    text_add_printable(&text, string);
-    const char *clean = text_finish(&text, arena);
+    const char *clean = printable(string, arena);
     if (terminal_width(clean) <= columns)
         return clean;
     /* No character takes more columns than bytes, so it is safe to count bytes. */

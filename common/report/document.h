@@ -53,25 +53,17 @@ typedef struct {
     bool is_wide;     /* it takes the whole width, and not one column for each figure */
 } Chart;
 
-/* A terminal shows the parts of a section in the order in which they were added, so that what comes
- * last is next to the prompt. A page is read from the top, and shows them in the order of rank. */
-typedef enum { RANK_FIRST = -1, RANK_NORMAL, RANK_LAST } Rank;
-
-/* How much of a section a terminal has room for. */
-typedef enum { TERMINAL_ALL, TERMINAL_NO_TITLE, TERMINAL_NOTHING } TerminalShare;
-
 /* Any member may be zero. An empty section with no anchor is left out. */
 typedef struct {
     const char *title, *subtitle;
     const char *anchor; /* what links to it are named */
-    Rank rank;
-    TerminalShare terminal;
-    bool is_folded; /* HTML shows only the title, until the reader opens it */
+    bool is_folded;     /* HTML shows only the title, until the reader opens it */
 } Heading;
 
 /* A whole document, or a section of another. */
 typedef struct {
     Arena *arena;
+    Format format; /* that it will be rendered in */
     Heading heading;
     struct Block **blocks;
     size_t count;
@@ -103,12 +95,13 @@ typedef struct Block {
     };
 } Block;
 
-Document *document_new(const char *title, Arena *arena); /* a terminal leaves this title out */
+Document *document_new(const char *title, Format format,
+                       Arena *arena); /* only a page has the title */
 
 /* Each adds a block at the end. Those that are returned can be filled until the rendering. */
 Block *document_add(Document *document, Block block);
-Document *document_section(Document *document, Heading heading);
-Document *document_part(Document *document, const char *title); /* only a page shows the title */
+Document *document_section(Document *document, const char *title); /* which may be NULL */
+Document *document_part(Document *document, const char *title);    /* only a page shows the title */
 Facts *document_facts(Document *document);
 TextTable *document_table(Document *document);
 void document_text(Document *document, const char *text);
@@ -125,17 +118,14 @@ void table_cell(TextTable *table, const char *cell);             /* adds to the 
 void table_drop_blank_row(TextTable *table); /* drops the last row, if all its values are "-" */
 
 /* Appends the document. Only a terminal has colour. */
-void document_render(const Document *document, Format format, bool colour, Text *out);
+void document_render(const Document *document, bool colour, Text *out);
 
 /* The renderers. Names and logs come from devices and files, so each renderer
  * prints '?' for whatever text_add_printable would not print. */
 void render_terminal(const Document *document, bool colour, Text *out);
 void render_markdown(const Document *document, Text *out);
 void render_html(const Document *document, Text *out);
-
-/* The blocks in the order of a page, and NULL. */
-Block **document_by_rank(const Document *document);
-bool block_is_empty(const Block *block, Format format);
+bool block_is_empty(const Block *block);
 
 /* Printable and otherwise untouched, with `separator` for each newline but a last one. */
 void text_add_lines(Text *out, const char *string, const char *separator);
@@ -145,6 +135,8 @@ void text_add_markup(Text *out, const char *string);
 
 /* The string, escaped, between two pieces of markup. */
 void html_element(Text *out, const char *open, const char *string, const char *close);
+
+const char *printable(const char *string, Arena *arena); /* NULL stays NULL */
 
 /* The string, made printable, with "..." for its middle if it is wider than `columns`. */
 const char *shortened(const char *string, size_t columns, Arena *arena);

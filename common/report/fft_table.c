@@ -78,7 +78,7 @@ static void add_remarks(Facts *facts, const CaseResult *entry, const SideResult 
 static void describe_side(Document *document, const Subject *whole, size_t column)
 {
     Arena *arena = whole->arena;
-    Document *section = document_section(document, (Heading){0});
+    Document *section = document_section(document, NULL);
     TextTable *table = document_table(section);
     Facts *facts = document_facts(section);
     facts->runs_on = true;

@@ -12,7 +12,6 @@ static const double NEAR_BANDWIDTH = 0.8, PAST_BANDWIDTH = 1.25;
 
 typedef struct {
     Facts *facts;
-    Arena *arena;
     const Causes *causes;
     const Comparison *comparison; /* or NULL */
     Estimate gap_ns;
@@ -42,18 +41,18 @@ static const char *named_causes(const Account *account)
     for (size_t i = 0; i < account->causes->count; i++) {
         const Cause *cause = &account->causes->items[i];
         if (cause->standing == STANDING_NAMED && cause->ns && gap_is_clear(account->comparison))
-            strings_printf(&named, account->arena, "%s %s %s", cause->name,
+            strings_printf(&named, account->facts->arena, "%s %s %s", cause->name,
                            named.count ? "for" : "accounts for",
                            percent_of_gap(account, *cause->ns).text);
         else if (cause->standing == STANDING_NAMED)
-            strings_add(&named, account->arena, cause->name);
+            strings_add(&named, account->facts->arena, cause->name);
     }
-    return named.count ? strings_join(&named, ", and ", account->arena) : NULL;
+    return named.count ? strings_join(&named, ", and ", account->facts->arena) : NULL;
 }
 
 static const char *answer(const Account *account, const char *second, const char *first)
 {
-    Arena *arena = account->arena;
+    Arena *arena = account->facts->arena;
     const char *named = named_causes(account);
     if (!account->comparison)
         return arena_printf(
@@ -111,7 +110,7 @@ static const char *outcome(const Cause *cause, bool follows_another, Arena *aren
 static void add_cause(const Account *account, const char *heading, Tone tone, const Cause *cause,
                       bool follows_another)
 {
-    Arena *arena = account->arena;
+    Arena *arena = account->facts->arena;
     bool is_advice =
         cause->standing == STANDING_NAMED && cause->own_ratio && cause->own_ratio->median < 1;
     Text title = {0};
@@ -190,8 +189,7 @@ void add_causes(Facts *facts, const Subject *subject)
         if (!is_explained(&entry->sides[i]))
             continue;
         const Comparison *comparison = explained_comparison(entry, i);
-        Account account = {facts, subject->arena, &entry->sides[i].causes, comparison,
-                           .unit = subject->unit};
+        Account account = {facts, &entry->sides[i].causes, comparison, .unit = subject->unit};
         if (comparison)
             account.gap_ns = gap_of(entry, comparison);
         facts_add(facts, "why", named_causes(&account) ? TONE_FINDING : TONE_PLAIN, "%s",

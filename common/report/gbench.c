@@ -1,20 +1,12 @@
 /* The report as Google Benchmark's JSON: each side's headline clock, with a repetition for each
- * sample and the median as an aggregate. */
+ * sample and the median as an aggregate. Names are made printable, since compare.py prints them as
+ * they are. */
 #include "report/report.h"
 
 #include "base/terminal.h"
 #include "report/sections.h"
 #include "result/comparison.h"
 #include "result/json_output.h"
-
-static const char *printable(const char *string, Arena *arena)
-{
-    if (!string)
-        return NULL;
-    Text clean = {0};
-    text_add_printable(&clean, string); /* compare.py prints names as they are */
-    return text_finish(&clean, arena);
-}
 
 /* The clock is in the name, so that compare.py never sets `device` against `wall`. The side is
  * last, so that its `filters` mode can set one side against the other. */
@@ -81,15 +73,17 @@ static void add_sides(const Subject *whole, Text *out, json_t *untimed)
 {
     for (size_t i = 0; i < whole->result->case_count; i++) {
         Subject subject = subject_case(whole, i);
-        const char *warning = printable(outputs_warning(subject.entry), subject.arena);
         for (size_t j = 0; j < subject.entry->side_count; j++) {
             const SideResult *side = &subject.entry->sides[j];
             const Series *series = &side->clocks[side_headline(side)];
             bool measured = side->status == SIDE_OK && series->present;
             bool timed = measured && series->ns.median > 0;
             const char *why = measured ? "below resolution" : failure_name(side);
+            const Note *partial = notes_find(&side->notes, NOTE_WORK_ELSEWHERE);
+            const char *warning = partial ? partial->text : outputs_warning(subject.entry);
             if (out && timed)
-                add_series(out, benchmark_name(&subject, j), warning, series);
+                add_series(out, benchmark_name(&subject, j), printable(warning, subject.arena),
+                           series);
             if (!out && !timed)
                 json_array_append_new(untimed,
                                       json_sprintf("%s: %s", benchmark_name(&subject, j), why));
@@ -101,7 +95,7 @@ void report_gbench(const Result *result, const ReportStyle *style, Text *out)
 {
     Arena arena = {0};
     const Run *run = result->run_count == 1 ? result->runs : &(Run){0};
-    Subject whole = {result, NULL, UNIT_NS, style->recorded, .arena = &arena};
+    Subject whole = {result, NULL, UNIT_NS, style->recorded, &arena};
     Facts facts = {.arena = &arena};
     add_run_facts(&facts, &whole);
     Strings runs = {0};

@@ -238,9 +238,10 @@ static void add_section(const Document *document, int level, Text *css, Text *ou
         text_printf(out, "<%s id=\"%s\">", element, heading->anchor);
     add_heading(document, level, out);
     size_t opened = out->length;
-    for (Block **block = document_by_rank(document); *block; block++)
-        if (!block_is_empty(*block, FORMAT_HTML))
-            add_block(*block, level + (heading->title != NULL), document->arena, css, out);
+    for (size_t i = 0; i < document->count; i++)
+        if (!block_is_empty(document->blocks[i]))
+            add_block(document->blocks[i], level + (heading->title != NULL), document->arena, css,
+                      out);
     if (heading->anchor)
         text_printf(out, "</%s>\n", element);
     else if (out->length == opened)

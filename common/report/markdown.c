@@ -130,9 +130,9 @@ static void add_section(const Document *document, int level, Text *out)
         text_printf(out, "%s%zu. [%s](#%s): ", i ? "" : "\n", i + 1, part->title, part->anchor);
         add_escaped(out, "", part->subtitle, "\n");
     }
-    for (Block **block = document_by_rank(document); *block; block++)
-        if (!block_is_empty(*block, FORMAT_MARKDOWN))
-            add_block(*block, level + (heading->title != NULL), out);
+    for (size_t i = 0; i < document->count; i++)
+        if (!block_is_empty(document->blocks[i]))
+            add_block(document->blocks[i], level + (heading->title != NULL), out);
 }
 
 void render_markdown(const Document *document, Text *out)

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_KERNELS = 100, KERNELS_IF_BRIEF = 12 }; /* the result file has them all */
+enum { MOST_KERNELS = 100, KERNELS_IN_TERMINAL = 12 }; /* the result file has them all */
 
 static const char *title_of(const ProgramSide *side, Arena *arena)
 {
@@ -136,7 +136,7 @@ static void describe_kernels(Document *section, const Subject *whole)
 {
     const Result *result = whole->result;
     const ProgramResult *program = result->program;
-    size_t most = whole->is_brief ? KERNELS_IF_BRIEF : MOST_KERNELS;
+    size_t most = section->format == FORMAT_TERMINAL ? KERNELS_IN_TERMINAL : MOST_KERNELS;
     double gaps_ns = 0;
     bool any_recorded = false, any_disturbed = false;
     for (size_t i = 0; i < program->kernel_count; i++)
@@ -179,9 +179,9 @@ static void add_programs(Facts *facts, const ProgramResult *program)
     facts_add_notes(facts, TONE_PLAIN, &program->notes);
 }
 
-static Document *add_section(Document *document, const char *title)
+static void add_list(Document *document, const char *title, Strings items)
 {
-    return document_section(document, (Heading){.title = title});
+    document_add(document_section(document, title), (Block){BLOCK_LIST, .list = items});
 }
 
 void describe_program(Document *document, const Subject *whole)
@@ -193,13 +193,15 @@ void describe_program(Document *document, const Subject *whole)
     document_answer(document, time_answer(program, whole->arena));
     if (kernels)
         document_answer(document, kernels);
+    Strings reasons = {0}; /* a single one is in the answer already */
+    for (size_t i = 0; i < program->reasons.count && program->reasons.count > 1; i++)
+        strings_add(&reasons, whole->arena, program->reasons.items[i].text);
+    add_list(document, "why it cannot tell", reasons);
     document_chart(document, (Chart){draw_timelines, whole, .css = TIMELINES_STYLE});
-    document_add(add_section(document, "the results"),
-                 (Block){BLOCK_LIST, .list = program->evidence});
-    Document *time = add_section(document, "where the time goes, in one recorded run of each");
+    add_list(document, "the results", program->evidence);
+    Document *time = document_section(document, "where the time goes, in one recorded run of each");
     add_times(document_table(time), program);
-    describe_kernels(add_section(document, "kernels, by their share of the gap"), whole);
-    document_add(add_section(document, "the host code"),
-                 (Block){BLOCK_LIST, .list = program->host});
-    add_programs(document_facts(add_section(document, "what was compared")), program);
+    describe_kernels(document_section(document, "kernels, by their share of the gap"), whole);
+    add_list(document, "the host code", program->host);
+    add_programs(document_facts(document_section(document, "what was compared")), program);
 }

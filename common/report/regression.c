@@ -188,7 +188,7 @@ static void add_outcome(Facts *facts, const Regression *regression)
 void report_regression(const Regression *regression, const ReportStyle *style, Text *out)
 {
     Arena arena = {0};
-    Document *document = document_new("twinbench compare", &arena);
+    Document *document = document_new("twinbench compare", style->format, &arena);
     add_setting(document_facts(document), regression);
     Facts *facts = NULL;
     for (size_t i = 0; i < regression->check_count; i++) {
@@ -196,12 +196,11 @@ void report_regression(const Regression *regression, const ReportStyle *style, T
         if (i == 0 || shown_side(check).entry != shown_side(check - 1).entry) {
             CaseResult by_path = *shown_side(check).entry;
             by_path.workload = shown_side(check).identity;
-            Heading heading = {.title = case_title(&by_path, document->arena)};
-            facts = document_facts(document_section(document, heading));
+            facts = document_facts(document_section(document, case_title(&by_path, &arena)));
         }
         add_check(facts, regression, check, style->unit);
     }
     add_outcome(document_facts(document_part(document, "Outcome")), regression);
-    document_render(document, style->format, style->colour, out);
+    document_render(document, style->colour, out);
     arena_release(&arena);
 }

@@ -41,76 +41,86 @@ static const char *tally_sentence(const Result *result, Arena *arena)
     return text_finish(&text, arena);
 }
 
+static void add_if_incomplete(Document *document, const Result *result)
+{
+    if (result->interrupted || sharding_problems(&result->sharding))
+        facts_add(document_facts(document), "incomplete", TONE_DOUBT, "Some cases are missing.");
+}
+
 static void describe_overview(Document *document, const Subject *whole)
 {
     const Result *result = whole->result;
-    Document *overview =
-        document_section(document, (Heading){.rank = RANK_FIRST, .terminal = TERMINAL_NOTHING});
     for (size_t i = 0; i < result->run_count && whole->recorded; i++)
-        document_text(overview, source_line(whole, i));
-    if (result->interrupted || sharding_problems(&result->sharding))
-        facts_add(document_facts(overview), "incomplete", TONE_DOUBT, "Some cases are missing.");
+        document_text(document, source_line(whole, i));
+    add_if_incomplete(document, result);
     if (result->case_count)
-        document_answer(overview, tally_sentence(result, whole->arena));
-    document_chart(overview, (Chart){draw_overview, whole, OVERVIEW_STYLE, .is_wide = true});
-    document_chart(document_part(overview, "Sweeps"), (Chart){draw_sweeps, .subject = whole});
+        document_answer(document, tally_sentence(result, whole->arena));
+    document_chart(document, (Chart){draw_overview, whole, OVERVIEW_STYLE, .is_wide = true});
+    document_chart(document_section(document, "Sweeps"), (Chart){draw_sweeps, .subject = whole});
 }
 
-static void describe_machines(Document *document, const Subject *whole)
+static void describe_method(Document *document, const Subject *whole)
 {
     const Result *result = whole->result;
-    Document *machines = document_part(document, "Machine and method");
-    machines->heading.rank = RANK_LAST;
-    add_run_facts(document_facts(machines), whole);
-    Document *method = document_section(machines, (Heading){.terminal = TERMINAL_NOTHING});
-    Facts *commands = document_facts(method);
+    add_run_facts(document_facts(document), whole);
+    Facts *commands = document_facts(document);
     for (size_t i = 0; i < result->run_count; i++) {
         Label name =
             result->run_count > 1 ? label_printf("command %zu", i + 1) : (Label){"command"};
         if (result->runs[i].command)
             facts_add(commands, name.text, TONE_PLAIN, "%s", result->runs[i].command);
     }
-    document_text(method, METHOD);
+    document_text(document, METHOD);
 }
 
-static void describe_case(Document *cases, const Bars *bars, size_t index)
+static void describe_cases(Document *cases, const Subject *whole)
 {
-    const Subject *subject = &bars->subject;
-    Heading heading = {case_title(subject->entry, subject->arena),
-                       .anchor = arena_string(subject->arena, case_anchor(index).text)};
-    Document *section = document_section(cases, heading);
-    document_chart(section, (Chart){draw_case, .subject = bars});
-    add_case_table(document_table(section), subject);
-    Facts *facts = document_facts(section);
-    add_case_facts(facts, subject);
-    Facts *verdicts = document_facts(document_section(section, (Heading){.rank = RANK_FIRST}));
-    verdicts->runs_on = facts->count > 0;
-    add_verdicts(verdicts, subject);
-    document_chart(
-        document_section(section, (Heading){"The other clocks' samples", .is_folded = true}),
-        (Chart){draw_other_samples, .subject = subject});
+    const Bars *bars = bars_of_cases(whole);
+    for (size_t i = 0; i < whole->result->case_count; i++) {
+        const Subject *subject = &bars[i].subject;
+        Document *section = document_section(cases, case_title(subject->entry, whole->arena));
+        section->heading.anchor = arena_string(whole->arena, case_anchor(i).text);
+        Facts *above = document_facts(section);
+        document_chart(section, (Chart){draw_case, .subject = &bars[i]});
+        add_case_table(document_table(section), subject);
+        Facts *below = document_facts(section);
+        add_case_facts(below, subject);
+        add_verdicts(cases->format == FORMAT_TERMINAL ? below : above, subject);
+        Document *samples = document_section(section, "The other clocks' samples");
+        samples->heading.is_folded = true;
+        document_chart(samples, (Chart){draw_other_samples, .subject = subject});
+    }
+    if (whole->result->case_count == 0)
+        document_text(cases, "No case was measured.");
 }
 
+/* A page is read from the top, so its answer comes first. */
+static void describe_page(Document *document, const Subject *whole)
+{
+    describe_overview(document, whole);
+    describe_tunings(document, whole);
+    describe_shards(document, whole);
+    describe_cases(document_section(document, "Cases"), whole);
+    describe_method(document_section(document, "Machine and method"), whole);
+    add_legend(document_facts(document_section(document, "What the numbers include")), whole);
+}
+
+/* In a terminal the answer comes last, next to the prompt. */
 static void describe_run(Document *document, const Subject *whole)
 {
-    size_t count = whole->result->case_count;
-    describe_overview(document, whole);
-    describe_machines(document, whole);
-    Document *cases = document_part(document, "Cases");
-    const Bars *bars = bars_of_cases(whole);
-    for (size_t i = 0; i < count; i++)
-        describe_case(cases, &bars[i], i);
-    if (count == 0)
-        document_text(cases, "No case was measured.");
-    Document *meanings = document_part(document, "What the numbers include");
-    meanings->heading.rank = RANK_LAST;
-    Facts *legend = document_facts(meanings);
-    add_legend(legend, whole);
-    add_time_spent(legend, whole);
-    if (!whole->recorded && count > 1)
+    add_run_facts(document_facts(document), whole);
+    describe_cases(document, whole);
+    add_legend(document_facts(document), whole);
+    if (!whole->recorded && whole->result->case_count > 1)
         describe_summary(document, whole);
     describe_tunings(document, whole);
     describe_shards(document, whole);
+}
+
+static void describe_summary_alone(Document *document, const Subject *whole)
+{
+    describe_summary(document, whole);
+    add_if_incomplete(document, whole->result);
 }
 
 /* The finals' own tables are left to `report`, unless something in them went wrong. */
@@ -137,23 +147,23 @@ static void write_report(Describe *describe, const Result *result, const ReportS
                          Text *out)
 {
     Arena arena = {0};
-    Subject whole = {result,          NULL,   style->unit,
-                     style->recorded, &arena, .is_brief = style->format == FORMAT_TERMINAL};
-    Document *document =
-        document_new(result->program ? "twinbench diff" : "twinbench results", &arena);
+    Subject whole = {result, NULL, style->unit, style->recorded, &arena};
+    const char *title = result->program ? "twinbench diff" : "twinbench results";
+    Document *document = document_new(title, style->format, &arena);
     describe(document, &whole);
-    document_render(document, style->format, style->colour, out);
+    document_render(document, style->colour, out);
     arena_release(&arena);
 }
 
 void report_result(const Result *result, const ReportStyle *style, Text *out)
 {
-    write_report(result->program ? describe_program : describe_run, result, style, out);
+    Describe *describe = style->format == FORMAT_TERMINAL ? describe_run : describe_page;
+    write_report(result->program ? describe_program : describe, result, style, out);
 }
 
 void report_summary(const Result *result, const ReportStyle *style, Text *out)
 {
-    write_report(describe_summary, result, style, out);
+    write_report(describe_summary_alone, result, style, out);
 }
 
 void report_fft_table(const Result *result, const ReportStyle *style, Text *out)

@@ -27,8 +27,7 @@ static void add_run(Facts *facts, const Result *result, size_t index, bool recor
     Arena *arena = facts->arena;
     const Run *run = &result->runs[index];
     Strings source = {0}, machine = {0};
-    if (recorded)
-        strings_add(&source, arena, recorded_line(result, index, arena));
+    add_known(&source, "", recorded ? recorded_line(result, index, arena) : NULL, arena);
     add_known(&source, "from ", run->file, arena);
     add_known(&source, "twinbench ", recorded ? run->version : NULL, arena);
     add_known(&source, "commit ", recorded ? run->commit : NULL, arena);
@@ -124,6 +123,7 @@ void add_legend(Facts *facts, const Subject *whole)
     for (size_t i = 0; i < COUNT_OF(TERMS); i++)
         if (TERMS[i].shown)
             facts_add(facts, TERMS[i].name, TONE_PLAIN, "%s", TERMS[i].meaning);
+    add_time_spent(facts, whole);
 }
 
 void add_time_spent(Facts *facts, const Subject *whole)

@@ -87,46 +87,6 @@ const char *compared_sentence(const Subject *subject, const Comparison *comparis
                         one_api ? "on one API" : "so the ratio is not that of the APIs alone");
 }
 
-static bool buffers_moved(const SideResult *side)
-{
-    return figures_find(&side->figures, FIGURE_PLACEMENTS) != NULL;
-}
-
-/* For a user's kernel on one GPU, where the addresses of its buffers can explain a small gap. On an
- * H200, they move the time of one matrix product by up to 15%. */
-static const char *placement_advice(const CaseResult *entry, const Comparison *comparison)
-{
-    bool explained = false;
-    for (size_t i = 0; i < entry->side_count; i++)
-        explained |= is_explained(&entry->sides[i]);
-    bool may_matter = entry->file && comparison->equal_floors && !explained &&
-                      comparison->verdict != VERDICT_SAME &&
-                      fmax(comparison->ratio.median, 1 / comparison->ratio.median) <= 1.2 &&
-                      !(buffers_moved(&entry->sides[comparison->first]) &&
-                        buffers_moved(&entry->sides[comparison->second]));
-    return may_matter
-               ? "A side's buffers lay in one place, which alone can move a kernel this much."
-               : NULL;
-}
-
-const char *advice_sentence(const CaseResult *entry, const Comparison *comparison)
-{
-    if (comparison->verdict != VERDICT_INCONCLUSIVE)
-        return placement_advice(entry, comparison);
-    if (!side_can_be_judged(&entry->sides[comparison->first]) ||
-        !side_can_be_judged(&entry->sides[comparison->second]))
-        return "No number of samples would decide it: see the notes.";
-    if (verdict_for(comparison->ratio, comparison->margin) != VERDICT_INCONCLUSIVE)
-        return "The interval alone would decide, but the verdict is withheld: see the notes.";
-    if (comparison->separate_runs)
-        return "Measuring both in one run (--on A,B), or each with more --samples, would help.";
-    if (entry->stop == STOP_BUDGET)
-        return "A longer --max-time, or a quieter machine, would help.";
-    if (entry->stop == STOP_PRECISE)
-        return "The difference is close to the margin itself. More --samples would help.";
-    return "More --samples, or a quieter machine, would help.";
-}
-
 const Comparison *explained_comparison(const CaseResult *entry, size_t side)
 {
     for (size_t i = 0; i < entry->comparison_count; i++)

@@ -137,9 +137,8 @@ void describe_shards(Document *document, const Subject *whole)
     const Sharding *sharding = &whole->result->sharding;
     const Shard *own = &sharding->own;
     if (sharding->same_cases)
-        describe_cards(document_section(document, (Heading){"cards", .rank = RANK_FIRST}), whole);
-    Facts *facts =
-        document_facts(document_section(document, (Heading){"shards", .rank = RANK_FIRST}));
+        describe_cards(document_section(document, "cards"), whole);
+    Facts *facts = document_facts(document_section(document, "shards"));
     if (own->count > 1)
         facts_add(facts, "shard", TONE_PLAIN, "This is shard %zu/%zu, with %zu of the %zu cases.",
                   own->index, own->count, shard_size(own), own->cases);

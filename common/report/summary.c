@@ -116,7 +116,7 @@ void describe_summary(Document *document, const Subject *whole)
     const char *title =
         arena_printf(arena, "summary: device time in %s, %son %s", UNIT_NAMES[whole->unit],
                      whole->recorded ? "recorded " : "", strings_join(&devices, " and ", arena));
-    Document *section = document_section(document, (Heading){.title = title});
+    Document *section = document_section(document, title);
     if (result->case_count == 0)
         document_text(section, "No case was measured.");
     TextTable *table = document_table(section);

@@ -27,10 +27,9 @@ typedef struct {
 /* A blank line separates blocks, but for facts that run on and for a run of answers or of prose. */
 static void begin_block(Printer *printer, const Block *block)
 {
-    bool runs_on = block->kind == BLOCK_FACTS
-                       ? block->facts.runs_on
-                       : block->kind == printer->last &&
-                             (block->kind == BLOCK_ANSWER || block->kind == BLOCK_PROSE);
+    bool is_paragraph = block->kind == BLOCK_ANSWER || block->kind == BLOCK_PROSE;
+    bool runs_on = (is_paragraph && block->kind == printer->last) ||
+                   (block->kind == BLOCK_FACTS && block->facts.runs_on);
     if (!printer->at_start && !runs_on)
         text_add(printer->out, "\n");
     printer->at_start = false;
@@ -47,14 +46,6 @@ static void print_painted(Printer *printer, const char *colour, const char *lead
         printer->out->length--;
         text_add(printer->out, "\033[0m\n");
     }
-}
-
-static void print_line(Printer *printer, const char *colour, const char *text)
-{
-    Text clean = {0};
-    text_add_printable(&clean, text);
-    print_painted(printer, colour, "", text_string(&clean));
-    text_release(&clean);
 }
 
 /* It is not folded, so that a script that reads one line gets all of it. */
@@ -205,7 +196,7 @@ static void print_block(Printer *printer, const Block *block, int indent)
         print_answer(printer, block->paragraph.text);
         break;
     default:
-        print_line(printer, NULL, block->paragraph.text);
+        print_painted(printer, NULL, "", printable(block->paragraph.text, printer->arena));
     }
 }
 
@@ -216,9 +207,8 @@ static void print_title(Printer *printer, const Heading *heading, int indent)
     if (heading->subtitle)
         title = arena_printf(printer->arena, "%s: \"%s\"", title, heading->subtitle);
     if (indent)
-        print_line(printer, NULL, arena_printf(printer->arena, "%*s%s:", indent, "", title));
-    else
-        print_line(printer, BOLD, title);
+        title = arena_printf(printer->arena, "%*s%s:", indent, "", title);
+    print_painted(printer, indent ? NULL : BOLD, "", printable(title, printer->arena));
     printer->at_start = !heading->subtitle;
 }
 
@@ -227,11 +217,11 @@ static void print_blocks(Printer *printer, const Document *document, int indent)
     for (size_t i = 0; i < document->count; i++) {
         const Block *block = document->blocks[i];
         const Heading *heading = &block->document.heading;
-        if (block_is_empty(block, FORMAT_TERMINAL))
+        if (block_is_empty(block))
             continue;
         if (block->kind != BLOCK_SECTION) {
             print_block(printer, block, indent);
-        } else if (heading->title && heading->terminal == TERMINAL_ALL) {
+        } else if (heading->title) {
             begin_block(printer, block);
             print_title(printer, heading, indent);
             print_blocks(printer, &block->document, INDENT);

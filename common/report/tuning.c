@@ -152,7 +152,7 @@ static void describe_candidates(Document *document, const Tuning *tuning, Unit u
 {
     Arena *arena = document->arena;
     const char *title = arena_printf(arena, "candidates of %s", tuning_name(tuning, arena));
-    Document *section = document_section(document, (Heading){title, .rank = RANK_FIRST});
+    Document *section = document_section(document, title);
     add_rows(tuning, unit, document_table(section));
     Facts *facts = document_facts(section);
     add_counts(tuning, facts);
@@ -166,8 +166,7 @@ static void describe_candidates(Document *document, const Tuning *tuning, Unit u
 void describe_tunings(Document *document, const Subject *whole)
 {
     const Result *result = whole->result;
-    Facts *bests =
-        document_facts(document_section(document, (Heading){"best settings", .rank = RANK_FIRST}));
+    Facts *bests = document_facts(document_section(document, "best settings"));
     for (size_t i = 0; i < result->tunings.count; i++) {
         add_best(&result->tunings.items[i], whole->unit, bests);
         describe_candidates(document, &result->tunings.items[i], whole->unit);

@@ -33,6 +33,52 @@ static const char *why_no_ratio(const Subject *subject)
                         : "the sides have no times that can be compared";
 }
 
+static bool buffers_moved(const SideResult *side)
+{
+    return figures_find(&side->figures, FIGURE_PLACEMENTS) != NULL;
+}
+
+/* For a user's kernel on one GPU, where the addresses of its buffers can explain a small gap. On an
+ * H200, they move the time of one matrix product by up to 15%. */
+static const char *placement_advice(const CaseResult *entry, const Comparison *comparison)
+{
+    bool explained = false;
+    for (size_t i = 0; i < entry->side_count; i++)
+        explained |= is_explained(&entry->sides[i]);
+    bool may_matter = entry->file && comparison->equal_floors && !explained &&
+                      comparison->verdict != VERDICT_SAME &&
+                      fmax(comparison->ratio.median, 1 / comparison->ratio.median) <= 1.2 &&
+                      !(buffers_moved(&entry->sides[comparison->first]) &&
+                        buffers_moved(&entry->sides[comparison->second]));
+    return may_matter
+               ? "A side's buffers lay in one place, which alone can move a kernel this much."
+               : NULL;
+}
+
+static bool can_be_judged(const CaseResult *entry, const Comparison *comparison)
+{
+    return side_can_be_judged(&entry->sides[comparison->first]) &&
+           side_can_be_judged(&entry->sides[comparison->second]);
+}
+
+/* What would settle an inconclusive verdict, or test a small gap; or NULL. */
+static const char *advice_sentence(const CaseResult *entry, const Comparison *comparison)
+{
+    if (comparison->verdict != VERDICT_INCONCLUSIVE)
+        return placement_advice(entry, comparison);
+    if (!can_be_judged(entry, comparison))
+        return "No number of samples would decide it: see the notes.";
+    if (verdict_for(comparison->ratio, comparison->margin) != VERDICT_INCONCLUSIVE)
+        return "The interval alone would decide, but the verdict is withheld: see the notes.";
+    if (comparison->separate_runs)
+        return "Measuring both in one run (--on A,B), or each with more --samples, would help.";
+    if (entry->stop == STOP_BUDGET)
+        return "A longer --max-time, or a quieter machine, would help.";
+    if (entry->stop == STOP_PRECISE)
+        return "The difference is close to the margin itself. More --samples would help.";
+    return "More --samples, or a quieter machine, would help.";
+}
+
 /* ", 95% of the gap", in whole percents at best. */
 static Label share_phrase(double share, double doubt)
 {
@@ -83,7 +129,8 @@ static int by_ratio(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-/* The sides from the quickest to the slowest, where a run has more than two. */
+/* The sides from the quickest to the slowest, where a run has more than two, and no verdict is
+ * withheld. */
 static void add_ranking(Facts *facts, const Subject *subject)
 {
     const Comparison *found = subject->entry->comparisons;
@@ -91,8 +138,13 @@ static void add_ranking(Facts *facts, const Subject *subject)
     if (count < 2 || subject->result->run_count > 1)
         return;
     Comparison *ranked = arena_allocate(subject->arena, count + 1, sizeof *ranked);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (!can_be_judged(subject->entry, &found[i]) ||
+            (found[i].verdict == VERDICT_INCONCLUSIVE &&
+             verdict_for(found[i].ratio, found[i].margin) != VERDICT_INCONCLUSIVE))
+            return;
         ranked[i] = found[i];
+    }
     ranked[count] = (Comparison){.second = found->first, .ratio = estimate_exact(1)};
     qsort(ranked, count + 1, sizeof *ranked, by_ratio);
     Text order = {0};

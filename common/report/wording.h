@@ -13,7 +13,6 @@ typedef struct {
     Unit unit;
     bool recorded; /* drawn from a file, and labelled so */
     Arena *arena;
-    bool is_brief; /* long lists are cut shorter, since the reader has little room */
 } Subject;
 
 Subject subject_case(const Subject *whole, size_t index);
@@ -97,9 +96,6 @@ const char *verdict_sentence(const Subject *subject, const Comparison *compariso
 
 /* What the ratio is about, as in "This compares FFT libraries, on one API." */
 const char *compared_sentence(const Subject *subject, const Comparison *comparison);
-
-/* What would settle an inconclusive verdict, or test a small gap; or NULL. */
-const char *advice_sentence(const CaseResult *entry, const Comparison *comparison);
 
 /* The comparison that a side's causes are of; or NULL, where its twin could not run. */
 const Comparison *explained_comparison(const CaseResult *entry, size_t side);

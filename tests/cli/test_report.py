@@ -148,6 +148,18 @@ class Table(ReportTest):
         self.assertIn("A longer --max-time", text)
         self.assertIn("stopped on its time budget", text)
 
+    def test_sides_are_not_ranked_where_a_verdict_was_withheld(self):
+        sides = [side(f"cuda:{i}", 100_000 * (i + 1)) for i in range(3)]
+        for verdict, ranked in [("slower", True), ("inconclusive", False)]:
+            further = [comparison(3, verdict, first=0, second=2)]
+            entry = case(*sides, comparison=comparison(2, "slower"), further_comparisons=further)
+            self.assertEqual("cuda:0 < cuda:1 < cuda:2" in self.prose(result(entry)), ranked)
+
+    def test_a_summary_says_that_cases_are_missing(self):
+        for interrupted in (True, False):
+            text = self.formatted("summary", result(pair()) | {"interrupted": interrupted})
+            self.assertEqual("incomplete" in text, interrupted)
+
     def test_wrong_output_has_no_time_and_no_ratio(self):
         entry = pair("slower", 2)
         entry["sides"][1]["status"] = "wrong"

@@ -97,6 +97,29 @@ class EveryFormat(ReportTest):
         for name in FORMATS:
             self.assertIn("recorded on Synthetic GPU, 2000-01-02", self.formatted(name, showcase()))
 
+    def test_a_time_that_may_leave_out_work_says_so(self):
+        codes = {"note_codes": ["work-elsewhere"], "note_severities": ["warning"]}
+        recorded = result(case(side("cuda:0", notes=["It ran elsewhere."], **codes)))
+        for name in FORMATS:
+            self.assertIn("It ran elsewhere.", self.formatted(name, recorded), name)
+
+    def test_a_diff_lists_every_reason_why_it_cannot_tell_before_its_times(self):
+        reasons = [{"code": "no-data", "text": f"reason {i} <b>"} for i in range(3)]
+        program = {"launches": [1, 1], "kernels": [], "divergence": None, "reasons": reasons}
+        for name in ("table", "markdown", "html"):
+            text = self.formatted(name, result() | {"program": program})
+            opening = text.partition("where the time goes")[0]
+            self.assertEqual(re.findall(r"reason (\d)", opening), ["0", "1", "2"], name)
+            self.assertEqual("reason 0 <b>" in opening, name == "table")
+
+    def test_a_report_of_only_a_diffs_replays_warns_unless_the_results_agree(self):
+        for outcome, warned in [("agree", False), ("differ", True)]:
+            file = ROOT / f"tests/fixtures/0.3.0/results/diff-{outcome}.json"
+            self.assertEqual(self.twinbench("report", file).stderr, "")
+            for words in (["--format=summary"], ["--format=csv"], [file]):
+                said = self.twinbench("report", file, *words).stderr
+                self.assertEqual("Results first differ" in said, warned, (words, said))
+
     def test_no_name_reaches_a_terminal_as_a_control(self):
         for name in FORMATS:
             self.assertNotRegex(

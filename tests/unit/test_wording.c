@@ -47,7 +47,7 @@ TEST(parameters_are_never_rounded)
 TEST(numbers_line_up_on_their_points)
 {
     Arena arena = {0};
-    Document *document = document_new("", &arena);
+    Document *document = document_new("", FORMAT_TERMINAL, &arena);
     TextTable *table = document_table(document);
     const char *const CELLS[][2] = {
         {"us", "side"}, {"a", "1200"}, {"bcd", "3.25 \u00b1 1"}, {"e", "-"}};
