@@ -32,7 +32,7 @@ static bool is_secret(const char *name, size_t length, const char *value, Arena 
 {
     enum { LONGEST_PLAIN_WORD = 8 }; /* as in --sort-key name or -DKEY=float */
     char *letters = arena_allocate(arena, length + 1, 1);
-    for (size_t i = 0, count = 0; i < length; i++)
+    for (size_t i = starts_with(name, "-D") ? 2 : 0, count = 0; i < length; i++)
         if (isalpha((unsigned char)name[i]))
             letters[count++] = (char)tolower((unsigned char)name[i]);
     bool secret = false, ending = false, counts = false;
@@ -46,6 +46,7 @@ static bool is_secret(const char *name, size_t length, const char *value, Arena 
         return true;
     if (ends_in(letters, "key") && holds_only(value, LOWER_CASE))
         return strlen(value) > LONGEST_PLAIN_WORD;
+    ending |= strstr(letters, "token") && !strstr(letters, "tokeni"); /* HF_TOKEN_READ */
     return ending && !holds_only(value, "0123456789.,");
 }
 

@@ -12,12 +12,12 @@ enum { MOST_CARDS = 256 }; /* in one node */
 
 #define LOG_OPTION "--output=shard-%a.log"
 
-static size_t most_gpus(const Batch *batch)
+static bool has_gpus(const Batch *batch)
 {
-    size_t most = 0;
     for (size_t i = 0; i < batch->nodes.count; i++)
-        most = batch->nodes.items[i].gpus > most ? batch->nodes.items[i].gpus : most;
-    return most;
+        if (batch->nodes.items[i].gpus)
+            return true;
+    return false;
 }
 
 /* sbatch reads these lines itself, with its own quotes and no expansion. */
@@ -37,7 +37,7 @@ static void add_directives(const Batch *batch, Text *out)
     text_add(out, "#SBATCH --job-name=twinbench\n#SBATCH " LOG_OPTION "\n");
     if (!batch->every_node)
         text_printf(out, "#SBATCH --array=0-%zu\n", batch->tasks - 1);
-    if (!batch->every_node && most_gpus(batch) && !sbatch_options_name_gpus(&batch->options))
+    if (!batch->every_node && has_gpus(batch) && !sbatch_options_name_gpus(&batch->options))
         text_add(out, "#SBATCH --gres=gpu:1\n");
     for (size_t i = 0; i < batch->options.count; i++) {
         text_add(out, i == 0 ? "#SBATCH" : "");
@@ -82,7 +82,7 @@ void batch_script(const Batch *batch, Text *out)
     text_add(out, "\nresults=");
     text_add_shell_word(out, batch->folder);
     text_add(out, "\nmkdir -p \"$results\"\n");
-    if (most_gpus(batch))
+    if (has_gpus(batch))
         text_add(out, "# A job that was granted no GPU must not use another job's.\n"
                       "[ -n \"${SLURM_GPUS_ON_NODE-}${CUDA_VISIBLE_DEVICES-}\" ] || "
                       "export CUDA_VISIBLE_DEVICES=\n");
@@ -126,17 +126,17 @@ static void read_part(const Batch *batch, const char *path, Arena *arena, ShardP
     path = access(path, F_OK) == 0 ? path : arena_printf(arena, "%s.partial", path);
     if (access(path, F_OK) != 0)
         part->problem = shard_size(&part->shard) ? "it left no result" : NULL;
-    else if (result_load(path, &part->result, &error) != STATUS_OK)
+    else if (result_load_in(arena, path, &part->result, &error) != STATUS_OK)
         part->problem = arena_string(arena, error.message);
     else if (!same_string(found->plan, batch->plan) || found->index != part->shard.index ||
              found->count != part->shard.count)
         part->problem = "it ran other cases or files than those that were submitted";
     if (part->problem || !part->result.run_count) {
-        result_release(&part->result);
+        part->result = (Result){0};
         return;
     }
     part->shard.node = part->shard.node ? part->shard.node : found->node;
-    part->problem = shard_problem(&part->result, &part->shard, arena);
+    part->problem = shard_problem(part, arena);
 }
 
 static size_t count_cards(const char *stem, Arena *arena)
@@ -151,8 +151,8 @@ static size_t count_cards(const char *stem, Arena *arena)
 bool batch_read(const Batch *batch, size_t task, Arena *arena, ShardParts *parts)
 {
     const char *stem = arena_printf(arena, "%s/shard-%zu", batch->folder, task);
-    DIR *folder =
-        opendir(batch->folder); /* which makes NFS forget the files that it found absent */
+    /* Opening the folder makes NFS forget the files that it found absent. */
+    DIR *folder = opendir(batch->folder);
     if (folder)
         closedir(folder);
     bool whole = true;

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_CLUSTER_BATCH_H
 #define TWINBENCH_CLUSTER_BATCH_H
 
-#include "cluster/merge_shards.h"
+#include "cluster/shard.h"
 #include "cluster/slurm.h"
 
 /* Every path is absolute. */
@@ -26,11 +26,6 @@ Strings batch_options(const Batch *batch, const char *tasks, size_t first, Arena
 
 const char *batch_log(const Batch *batch, size_t task, Arena *arena);
 
-typedef struct {
-    ShardPart *items;
-    size_t count;
-} ShardParts;
-
 /* Appends what the task has left: one part, or one for each card. False if any has a problem. */
 bool batch_read(const Batch *batch, size_t task, Arena *arena, ShardParts *parts);
 
@@ -38,7 +33,7 @@ void batch_remove_results(const Batch *batch);
 
 /* Submits the tasks that have no result yet, and waits for them. Gives every task's parts, with
  * Slurm's account of any that has a problem. They are given also with STATUS_INTERRUPTED, after
- * Ctrl-C has cancelled the jobs. The caller releases them. */
+ * Ctrl-C has cancelled the jobs. */
 Status batch_submit(const Batch *batch, Arena *arena, ShardParts *parts, Error *error);
 
 #endif

@@ -1,33 +1,27 @@
-#include "cluster/merge_shards.h"
+#include "cluster/shard.h"
 
 #include "base/redact.h"
 
 #include <string.h>
 
-enum { MOST_TARGETS = 1024 }; /* that a result file may have */
-
-static bool is_absent(const Target *target)
+static bool lacks_cases(const ShardPart *part)
 {
-    return same_string(target->device, TARGET_UNAVAILABLE);
+    return part->result.interrupted || part->result.case_count < shard_size(&part->shard);
 }
 
-static bool lacks_cases(const Result *result, const Shard *shard)
+const char *shard_problem(const ShardPart *part, Arena *arena)
 {
-    return result->interrupted || result->case_count < shard_size(shard);
-}
-
-const char *shard_problem(const Result *result, const Shard *shard, Arena *arena)
-{
-    if (lacks_cases(result, shard))
+    const Result *result = &part->result;
+    if (lacks_cases(part))
         return arena_printf(arena, "it finished %zu of its %zu cases", result->case_count,
-                            shard_size(shard));
+                            shard_size(&part->shard));
     for (const CaseResult *entry = result->cases; entry < result->cases + result->case_count;
          entry++)
         for (const SideResult *side = entry->sides; side < entry->sides + entry->side_count;
              side++) {
             const Target *target = &result->targets[side->target];
             const char *why = side->message ? side->message : "no cause was recorded";
-            if (side->status == SIDE_FAILED || is_absent(target))
+            if (side->status == SIDE_FAILED || same_string(target->device, TARGET_UNAVAILABLE))
                 return arena_printf(arena, "%s on %s: %.*s", entry->workload, target->name,
                                     (int)strcspn(why, "\n"), why);
         }
@@ -40,13 +34,13 @@ static void keep_if_shared(const char **kept, const char *other)
 }
 
 /* What all the runs have in common; the earliest date; and all the hosts. */
-static Run merge_runs(const ShardPart *parts, size_t count, Arena *arena)
+static Run merge_runs(const ShardParts *parts, Arena *arena)
 {
     Run run = {0};
     Strings hosts = {0};
     bool begun = false;
-    for (size_t i = 0; i < count; i++) {
-        const Run *own = parts[i].result.runs;
+    for (size_t i = 0; i < parts->count; i++) {
+        const Run *own = parts->items[i].result.runs;
         if (!own)
             continue;
         if (!begun)
@@ -77,9 +71,9 @@ static bool are_alike(const Target *a, const Target *b)
 }
 
 /* Whether that name means the same model and driver in every part. */
-static bool is_uniform(const ShardPart *parts, size_t count, const Target *target)
+static bool is_uniform(const ShardParts *parts, const Target *target)
 {
-    for (const ShardPart *part = parts; part < parts + count; part++)
+    for (const ShardPart *part = parts->items; part < parts->items + parts->count; part++)
         for (size_t i = 0; i < part->result.target_count; i++) {
             const Target *other = &part->result.targets[i];
             if (same_string(other->name, target->name) && !are_alike(other, target))
@@ -105,24 +99,25 @@ static size_t add_target(Result *merged, Target target, const char *name, bool s
 
 /* Records the part, and gives the merged result's index for each of its targets. A sweep over like
  * cards has one target, so that it is one column and one curve. */
-static size_t *add_part(Result *merged, const ShardPart *parts, size_t count, const ShardPart *part)
+static size_t *add_part(Result *merged, const ShardParts *parts, const ShardPart *part)
 {
     Arena *arena = &merged->arena;
     Sharding *sharding = &merged->sharding;
     const Result *result = &part->result;
-    MergedShard record = {(size_t)(part - parts), part->shard.node, .problem = part->problem};
+    MergedShard record = {(size_t)(part - parts->items), part->shard.node,
+                          .problem = part->problem};
     size_t *indexes = arena_allocate(arena, result->target_count, sizeof *indexes);
     for (size_t i = 0; i < result->target_count; i++) {
         const Target *target = &result->targets[i];
         const char *name = target->name;
-        if (sharding->same_cases || !is_uniform(parts, count, target))
+        if (sharding->same_cases || !is_uniform(parts, target))
             name = arena_printf(arena, "%s@%s", name, record.node ? record.node : "unknown");
         indexes[i] = add_target(merged, *target, name, !sharding->same_cases);
         strings_printf(&record.devices, arena, "%s is %s%s%s", target->name, target->device,
                        target->identity ? ", " : "", target->identity ? target->identity : "");
     }
     *ARENA_PUSH(arena, sharding->merged, sharding->merged_count) = record;
-    merged->interrupted |= lacks_cases(result, &part->shard);
+    merged->interrupted |= lacks_cases(part);
     return indexes;
 }
 
@@ -137,32 +132,26 @@ static void add_case(Result *merged, const ShardPart *part, size_t index, const 
         entry->sides[i].target = targets[entry->sides[i].target];
 }
 
-Status shards_merge(const ShardPart *parts, size_t count, bool same_cases, const char *command,
-                    Result *merged, Error *error)
+Status shards_merge(const ShardParts *parts, const char *command, Result *merged, Error *error)
 {
     Arena *arena = &merged->arena;
-    *ARENA_PUSH(arena, merged->runs, merged->run_count) = merge_runs(parts, count, arena);
+    *ARENA_PUSH(arena, merged->runs, merged->run_count) = merge_runs(parts, arena);
     merged->runs->command = command_redacted(command, arena);
-    merged->sharding.same_cases = same_cases;
-    size_t **targets = arena_allocate(arena, count, sizeof *targets), longest = 0;
-    for (size_t i = 0; i < count; i++) {
-        targets[i] = add_part(merged, parts, count, &parts[i]);
-        longest = parts[i].result.case_count > longest ? parts[i].result.case_count : longest;
-        if (merged->target_count > MOST_TARGETS)
+    merged->sharding.same_cases = parts->same_cases;
+    size_t **targets = arena_allocate(arena, parts->count, sizeof *targets), longest = 0;
+    for (size_t i = 0; i < parts->count; i++) {
+        targets[i] = add_part(merged, parts, &parts->items[i]);
+        longest = parts->items[i].result.case_count > longest ? parts->items[i].result.case_count
+                                                              : longest;
+        if (merged->target_count > MOST_NAMES)
             return FAIL(error, STATUS_USAGE,
                         "the shards have more than %d targets, which is all that a result file "
                         "holds",
-                        MOST_TARGETS);
+                        MOST_NAMES);
     }
     for (size_t turn = 0; turn < longest; turn++) /* as the cases were dealt out */
-        for (size_t i = 0; i < count; i++)
-            if (turn < parts[i].result.case_count)
-                add_case(merged, &parts[i], turn, targets[i]);
+        for (size_t i = 0; i < parts->count; i++)
+            if (turn < parts->items[i].result.case_count)
+                add_case(merged, &parts->items[i], turn, targets[i]);
     return STATUS_OK;
-}
-
-void shard_parts_release(ShardPart *parts, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        result_release(&parts[i].result);
 }

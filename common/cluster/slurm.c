@@ -63,10 +63,9 @@ bool sbatch_options_name_gpus(const Strings *options)
     bool named = false;
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++)
         named |= getenv(VARIABLES[i]) != NULL;
-    for (size_t i = 0; i < options->count; i++) {
+    for (size_t i = 0; i < options->count; i++)
         for (size_t j = 0; j < COUNT_OF(OPTIONS); j++)
             named |= after_option(options->items[i], OPTIONS[j]) != NULL;
-    }
     return named;
 }
 
@@ -81,7 +80,7 @@ static const char *partition_of(const Strings *options)
     return partition;
 }
 
-Status slurm_clean_environment(Error *error)
+Status slurm_clean_environment(Arena *arena, Error *error)
 {
     static const char *const PREFIXES[] = {"SQUEUE_",   "SINFO_",       "SCANCEL_",
                                            "SCONTROL_", "SBATCH_WAIT=", "SBATCH_ERROR="};
@@ -89,15 +88,13 @@ Status slurm_clean_environment(Error *error)
     if (clusters && *clusters)
         return FAIL(error, STATUS_USAGE,
                     "submit could not follow its jobs with SBATCH_CLUSTERS set");
-    Arena arena = {0};
     Strings names = {0};
     for (char **variable = environ; *variable; variable++)
         for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
             if (starts_with(*variable, PREFIXES[i]))
-                strings_printf(&names, &arena, "%.*s", (int)strcspn(*variable, "="), *variable);
+                strings_printf(&names, arena, "%.*s", (int)strcspn(*variable, "="), *variable);
     for (size_t i = 0; i < names.count; i++)
         unsetenv(names.items[i]);
-    arena_release(&arena);
     return STATUS_OK;
 }
 
@@ -124,15 +121,14 @@ static Status ask(const Strings *words, const char *folder, Arena *arena, String
                             strings_join(lines, "; ", arena));
 }
 
-static Strings command_of(const char *const *words, Arena *arena)
+/* Some fixed words, which hold no spaces, and then `more`, which may be NULL. */
+static Strings command_of(const char *words, const Strings *more, Arena *arena)
 {
-    Strings command = {0};
-    for (; *words; words++)
-        strings_add(&command, arena, *words);
+    Strings command = split_at(words, " ", arena);
+    for (size_t i = 0; more && i < more->count; i++)
+        strings_add(&command, arena, more->items[i]);
     return command;
 }
-
-#define COMMAND(arena, ...) command_of((const char *const[]){__VA_ARGS__, NULL}, arena)
 
 /* From a list such as gpu:a100:4(S:0,1),mps:400. */
 static size_t count_gpus(const char *resources, Arena *arena)
@@ -167,7 +163,7 @@ static const SlurmNode *find_node(const SlurmNodes *nodes, const char *name)
 
 static Status pick_nodes(const char *names, Arena *arena, SlurmNodes *nodes, Error *error)
 {
-    Strings command = COMMAND(arena, "scontrol", "show", "hostnames", "--", names), lines;
+    Strings command = command_of("scontrol show hostnames --", &(Strings){&names, 1}, arena), lines;
     TRY(ask(&command, NULL, arena, &lines, error));
     SlurmNodes picked = {0};
     for (size_t i = 0; i < lines.count; i++) {
@@ -188,8 +184,8 @@ Status slurm_nodes(const Strings *options, const char *names, Arena *arena, Slur
                    Error *error)
 {
     const char *partition = partition_of(options);
-    Strings command = COMMAND(arena, "sinfo", "--noheader", "--Node", "--format=%N|%P|%T|%G");
-    Strings lines;
+    Strings command = command_of("sinfo --noheader --Node --format=%N|%P|%T|%G", NULL, arena),
+            lines;
     if (partition)
         strings_printf(&command, arena, "--partition=%s", partition);
     TRY(ask(&command, NULL, arena, &lines, error));
@@ -206,32 +202,19 @@ Status slurm_nodes(const Strings *options, const char *names, Arena *arena, Slur
 }
 
 /* A site's plug-in may print lines of its own. The job's is a number, and perhaps ";CLUSTER". */
-static uint64_t job_among(const Strings *lines)
+Status slurm_submit(const Strings *options, const char *folder, const char *script, Arena *arena,
+                    uint64_t *job, Error *error)
 {
-    for (size_t i = lines->count; i-- > 0;) {
+    Strings command = command_of("sbatch --parsable", options, arena), lines;
+    strings_add(&command, arena, script);
+    TRY(ask(&command, folder, arena, &lines, error));
+    for (size_t i = lines.count; i-- > 0;) {
         char *end;
-        uint64_t job = strtoull(lines->items[i], &end, 10);
-        if (isdigit((unsigned char)*lines->items[i]) && (!*end || *end == ';'))
-            return job;
+        *job = strtoull(lines.items[i], &end, 10);
+        if (*job && isdigit((unsigned char)*lines.items[i]) && (!*end || *end == ';'))
+            return STATUS_OK;
     }
-    return 0;
-}
-
-Status slurm_submit(const Strings *options, const char *folder, const char *script, uint64_t *job,
-                    Error *error)
-{
-    Arena arena = {0};
-    Strings command = COMMAND(&arena, "sbatch", "--parsable"), lines;
-    for (size_t i = 0; i < options->count; i++)
-        strings_add(&command, &arena, options->items[i]);
-    strings_add(&command, &arena, script);
-    Status status = ask(&command, folder, &arena, &lines, error);
-    *job = status == STATUS_OK ? job_among(&lines) : 0;
-    if (status == STATUS_OK && !*job)
-        status = FAIL(error, STATUS_FAILED, "sbatch named no job: %s",
-                      strings_join(&lines, "; ", &arena));
-    arena_release(&arena);
-    return status;
+    return FAIL(error, STATUS_FAILED, "sbatch named no job: %s", strings_join(&lines, "; ", arena));
 }
 
 static bool has_ended(const char *state)
@@ -261,10 +244,10 @@ static void add_tasks(SlurmTasks *tasks, const Strings *row, Arena *arena)
 /* Asking for the jobs by number would fail once Slurm had forgotten them. */
 Status slurm_tasks(Arena *arena, SlurmTasks *tasks, Error *error)
 {
-    Strings command =
-        COMMAND(arena, "squeue", "--noheader", "--all", "--array", "--states=all",
-                "--format=%F|%K|%T|%N|%r", arena_printf(arena, "--user=%u", getuid()));
-    Strings lines;
+    Strings lines,
+        command = command_of("squeue --noheader --all --array --states=all --format=%F|%K|%T|%N|%r",
+                             NULL, arena);
+    strings_printf(&command, arena, "--user=%u", getuid());
     TRY(ask(&command, NULL, arena, &lines, error));
     *tasks = (SlurmTasks){0};
     for (size_t i = 0; i < lines.count; i++) {
@@ -275,13 +258,8 @@ Status slurm_tasks(Arena *arena, SlurmTasks *tasks, Error *error)
     return STATUS_OK;
 }
 
-Status slurm_cancel(const Strings *jobs, Error *error)
+Status slurm_cancel(const Strings *jobs, Arena *arena, Error *error)
 {
-    Arena arena = {0};
-    Strings command = COMMAND(&arena, "scancel", "--quiet"), lines;
-    for (size_t i = 0; i < jobs->count; i++)
-        strings_add(&command, &arena, jobs->items[i]);
-    Status status = jobs->count ? ask(&command, NULL, &arena, &lines, error) : STATUS_OK;
-    arena_release(&arena);
-    return status;
+    Strings command = command_of("scancel --quiet", jobs, arena), lines;
+    return jobs->count ? ask(&command, NULL, arena, &lines, error) : STATUS_OK;
 }

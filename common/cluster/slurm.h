@@ -13,9 +13,8 @@ Status sbatch_options_parse(const char *text, Arena *arena, Strings *options, Er
 bool sbatch_options_name_gpus(const Strings *options);
 
 /* Slurm's commands take defaults from variables such as SQUEUE_PARTITION, which would hide our jobs
- * from them. This unsets those, and refuses one that sends jobs to another cluster. Call it first.
- */
-Status slurm_clean_environment(Error *error);
+ * from them. This unsets those, and refuses one that sends jobs to another cluster. */
+Status slurm_clean_environment(Arena *arena, Error *error);
 
 typedef struct {
     const char *name;
@@ -34,8 +33,8 @@ Status slurm_nodes(const Strings *options, const char *names, Arena *arena, Slur
                    Error *error);
 
 /* Runs sbatch in `folder`. */
-Status slurm_submit(const Strings *options, const char *folder, const char *script, uint64_t *job,
-                    Error *error);
+Status slurm_submit(const Strings *options, const char *folder, const char *script, Arena *arena,
+                    uint64_t *job, Error *error);
 
 /* One task of a job array. */
 typedef struct {
@@ -55,6 +54,6 @@ typedef struct {
 /* This user's. Slurm forgets a task some minutes after it has ended. */
 Status slurm_tasks(Arena *arena, SlurmTasks *tasks, Error *error);
 
-Status slurm_cancel(const Strings *jobs, Error *error);
+Status slurm_cancel(const Strings *jobs, Arena *arena, Error *error);
 
 #endif

@@ -4,7 +4,6 @@
 #include "base/build.h"
 #include "base/files.h"
 #include "base/host.h"
-#include "base/phrase.h"
 #include "base/random.h"
 #include "base/terminal.h"
 #include "result/matching.h"
@@ -137,9 +136,7 @@ static Strings active_jobs(const Submission *submission, Arena *arena)
 static bool is_finished(const Submission *submission, size_t task)
 {
     Arena scratch = {0};
-    ShardParts parts = {0};
-    bool whole = batch_read(submission->batch, task, &scratch, &parts);
-    shard_parts_release(parts.items, parts.count);
+    bool whole = batch_read(submission->batch, task, &scratch, &(ShardParts){0});
     arena_release(&scratch);
     return whole;
 }
@@ -191,7 +188,7 @@ static Status submit_array(Submission *submission, size_t first, size_t end, Err
         return STATUS_OK;
     uint64_t job;
     Strings options = batch_options(batch, strings_join(&indexes, ",", arena), first, arena);
-    TRY(slurm_submit(&options, batch->folder, BATCH_SCRIPT, &job, error));
+    TRY(slurm_submit(&options, batch->folder, BATCH_SCRIPT, arena, &job, error));
     for (size_t i = first; i < end; i++)
         if (submission->tasks[i].wanted)
             submission->tasks[i] = (TaskState){job, .active = true};
@@ -283,7 +280,7 @@ static Status cancel(Submission *submission, Error *error)
 {
     Strings jobs = active_jobs(submission, submission->arena);
     int seen = interruptions;
-    TRY(slurm_cancel(&jobs, error));
+    TRY(slurm_cancel(&jobs, submission->arena, error));
     print_notice("cancelled the jobs");
     TRY(wait_for_tasks(submission, seen, GRACE_NS, error));
     return STATUS_INTERRUPTED;
@@ -328,12 +325,11 @@ static Status see_through(Submission *submission, ShardParts *parts, Error *erro
     const Batch *batch = submission->batch;
     TRY(resume(submission, error));
     TRY(journal_write(submission, error));
-    Text script = {0};
-    batch_script(batch, &script);
-    Status status = file_write(path_join(batch->folder, BATCH_SCRIPT, submission->arena),
-                               script.bytes, script.length, error);
-    text_release(&script);
-    TRY(status);
+    Text text = {0};
+    batch_script(batch, &text);
+    const char *script = text_finish(&text, submission->arena);
+    TRY(file_write(path_join(batch->folder, BATCH_SCRIPT, submission->arena), script,
+                   strlen(script), error));
     /* A hang-up is not caught: when a connection drops, the jobs should go on. */
     struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
@@ -342,7 +338,7 @@ static Status see_through(Submission *submission, ShardParts *parts, Error *erro
     TRY(submit_wanted(submission, error));
     TRY(wait_for_tasks(submission, 0, INFINITY, error));
     wait_for_files(submission);
-    status = interruptions ? cancel(submission, error) : STATUS_OK;
+    Status status = interruptions ? cancel(submission, error) : STATUS_OK;
     if (status == STATUS_OK || status == STATUS_INTERRUPTED)
         collect(submission, parts);
     return status;

@@ -27,51 +27,52 @@ static Status find_option(const Command *command, const char *spelling, Arena *a
     return STATUS_USAGE;
 }
 
-static const char *quote_line(const char *name, int count, char *const *words, Arena *arena)
+/* Reads the option at `*at`, and leaves `*at` at its last word. */
+static Status parse_option(const Command *command, int count, char *const *words, int *at,
+                           Arguments *arguments, Error *error)
 {
-    Text line = {0};
-    text_printf(&line, "twinbench %s", name);
-    for (int i = 0; i < count; i++) {
-        text_add(&line, " ");
-        text_add_shell_word(&line, words[i]);
+    Arena *arena = &arguments->arena;
+    const char *word = words[*at];
+    size_t length = strcspn(word, "=");
+    const char *value = word[length] ? word + length + 1 : NULL;
+    const Option *option;
+    TRY(find_option(command, arena_copy(arena, word, length), arena, &option, error));
+    if (value && !option->value)
+        return FAIL(error, STATUS_USAGE, "--%s takes no value", option->name);
+    if (!value && option->value) {
+        if (*at + 1 == count || (starts_with(words[*at + 1], "--") && *option->value != '\''))
+            return FAIL(error, STATUS_USAGE, "--%s needs a value: %s", option->name, option->value);
+        value = words[++*at];
     }
-    return text_finish(&line, arena);
+    strings_add(&arguments->names, arena, option->name);
+    strings_add(&arguments->values, arena, value ? value : "");
+    return STATUS_OK;
 }
 
 Status arguments_parse(const Command *command, int count, char *const *words, Arguments *arguments,
                        Error *error)
 {
-    Arena *arena = &arguments->arena;
-    arguments->line = quote_line(command->name, count, words, arena);
-    bool options_ended = false;
+    Text line = {0};
+    text_printf(&line, "twinbench %s", command->name);
     for (int i = 0; i < count; i++) {
-        if (!options_ended && strcmp(words[i], "--") == 0) {
-            options_ended = true;
-            continue;
-        }
-        if (options_ended || !is_option(words[i])) {
-            if (!command->operands)
-                return FAIL(error, STATUS_USAGE, "unexpected '%s'; see twinbench %s --help",
-                            words[i], command->name);
-            strings_add(&arguments->operands, arena, words[i]);
-            continue;
-        }
-        size_t length = strcspn(words[i], "=");
-        const char *value = words[i][length] ? words[i] + length + 1 : NULL;
-        const Option *option;
-        TRY(find_option(command, arena_copy(arena, words[i], length), arena, &option, error));
-        if (value && !option->value)
-            return FAIL(error, STATUS_USAGE, "--%s takes no value", option->name);
-        if (!value && option->value) {
-            if (i + 1 == count || (starts_with(words[i + 1], "--") && *option->value != '\''))
-                return FAIL(error, STATUS_USAGE, "--%s needs a value: %s", option->name,
-                            option->value);
-            value = words[++i];
-        }
-        strings_add(&arguments->names, arena, option->name);
-        strings_add(&arguments->values, arena, value ? value : "");
+        text_add(&line, " ");
+        text_add_shell_word(&line, words[i]);
     }
-    return STATUS_OK;
+    arguments->line = text_finish(&line, &arguments->arena);
+    bool options_ended = false, failed = false;
+    for (int i = 0; i < count; i++) {
+        Error later, *fault = failed ? &later : error;
+        if (!options_ended && strcmp(words[i], "--") == 0)
+            options_ended = true;
+        else if (!options_ended && is_option(words[i]))
+            failed |= parse_option(command, count, words, &i, arguments, fault) != STATUS_OK;
+        else if (command->operands)
+            strings_add(&arguments->operands, &arguments->arena, words[i]);
+        else
+            failed = FAIL(fault, true, "unexpected '%s'; see twinbench %s --help", words[i],
+                          command->name);
+    }
+    return failed ? STATUS_USAGE : STATUS_OK;
 }
 
 const char *option_value(const Arguments *arguments, const char *name)

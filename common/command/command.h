@@ -32,7 +32,7 @@ typedef struct {
 
 extern const Command *const COMMANDS[]; /* up to a NULL */
 
-/* `words` are those after the command's name. */
+/* `words` are those after the command's name. It reports the first fault, and reads the rest. */
 Status arguments_parse(const Command *command, int count, char *const *words, Arguments *arguments,
                        Error *error);
 

@@ -1,6 +1,4 @@
 /* twinbench compare: the regression check. */
-#include "command/command.h"
-
 #include "command/saving.h"
 #include "report/report.h"
 #include "result/result_file.h"
@@ -17,24 +15,17 @@ static Status run_compare(Arguments *arguments, Error *error)
     if (arguments->operands.count != 2)
         return FAIL(error, STATUS_USAGE, "compare takes two result files, OLD and NEW, not %zu",
                     arguments->operands.count);
-    const char *latest = arguments->operands.items[1];
-    TRY(check_current(latest, STATUS_UNDECIDED, &arguments->arena, error));
-
+    Arena *arena = &arguments->arena;
     Result old = {0}, new = {0};
-    Status status = result_load(arguments->operands.items[0], &old, error);
-    if (status == STATUS_OK)
-        status = result_load(latest, &new, error);
-    if (status == STATUS_OK) {
-        Regression regression = regression_check(&old, &new, max_slowdown, &arguments->arena);
-        Text text = {0};
-        report_regression(&regression, &style, &text);
-        output_text(&text);
-        status = regression_status(&regression);
-        *error->message = '\0'; /* the report has explained it */
-    }
-    result_release(&old);
-    result_release(&new);
-    return status;
+    TRY(check_current(arguments->operands.items[1], STATUS_UNDECIDED, arena, error));
+    TRY(result_load_in(arena, arguments->operands.items[0], &old, error));
+    TRY(result_load_in(arena, arguments->operands.items[1], &new, error));
+    Regression regression = regression_check(&old, &new, max_slowdown, arena);
+    Text text = {0};
+    report_regression(&regression, &style, &text);
+    output_text(&text);
+    *error->message = '\0'; /* the report has explained it */
+    return regression_status(&regression);
 }
 
 const Command COMMAND_COMPARE = {

@@ -1,34 +1,30 @@
 /* twinbench merge: the shards of a CI matrix, or one run on each of several cards. */
-#include "command/merging.h"
-
+#include "command/saving.h"
 #include "report/report.h"
 #include "result/result_file.h"
 
-static Status outcome_of(const Result *merged, Error *error)
+static Status outcome_of(const Result *merged, Arena *arena, Error *error)
 {
     const Sharding *sharding = &merged->sharding;
-    Arena arena = {0};
     Strings names = {0};
     for (size_t i = 0; i < sharding->merged_count; i++)
         if (sharding->merged[i].problem)
-            strings_add(&names, &arena, shard_name(sharding, &sharding->merged[i], &arena));
-    Status status = result_status(merged);
+            strings_add(&names, arena, shard_name(sharding, &sharding->merged[i], arena));
     if (names.count)
-        status = FAIL(error, STATUS_FAILED, "the result is incomplete, for lack of %s",
-                      strings_join(&names, ", ", &arena));
-    else if (status != STATUS_OK)
-        error_set(error, "not every side is ok; twinbench report shows why");
-    arena_release(&arena);
-    return status;
+        return FAIL(error, STATUS_FAILED, "the result is incomplete, for lack of %s",
+                    strings_join(&names, ", ", arena));
+    Status status = result_status(merged);
+    return status ? FAIL(error, status, "not every side is ok; twinbench report shows why")
+                  : status;
 }
 
-Status merge_and_report(const Arguments *arguments, const ShardPart *parts, size_t count,
-                        bool same_cases, Saving *saving, bool *whole, Error *error)
+Status merge_and_report(Arguments *arguments, const ShardParts *parts, Saving *saving, bool *whole,
+                        Error *error)
 {
     ReportStyle style = {.colour = output_has_colour()};
     TRY(option_unit(arguments, &style.unit, error));
     Result merged = {0};
-    Status status = shards_merge(parts, count, same_cases, arguments->line, &merged, error);
+    Status status = shards_merge(parts, arguments->line, &merged, error);
     if (status == STATUS_OK) {
         status = merged.case_count ? saving_end(saving, &merged, error) : STATUS_OK;
         Text text = {0};
@@ -37,7 +33,7 @@ Status merge_and_report(const Arguments *arguments, const ShardPart *parts, size
     }
     *whole = status == STATUS_OK && !sharding_problems(&merged.sharding);
     if (status == STATUS_OK)
-        status = outcome_of(&merged, error);
+        status = outcome_of(&merged, &arguments->arena, error);
     result_release(&merged);
     return status;
 }
@@ -46,15 +42,14 @@ static Status load_part(const char *path, Arena *arena, ShardPart *part, Error *
 {
     const Result *result = &part->result;
     TRY(check_current(path, STATUS_USAGE, arena, error));
-    TRY(result_load(path, &part->result, error));
+    TRY(result_load_in(arena, path, &part->result, error));
     if (result->sharding.merged_count)
         return FAIL(error, STATUS_USAGE, "%s is merged already; merge the shards themselves", path);
     part->shard = result->sharding.own;
     if (!part->shard.count)
         part->shard = (Shard){0, 1, result->case_count, .node = result->runs->host};
-    part->problem = result->interrupted && !result->sharding.own.count
-                        ? "it was interrupted"
-                        : shard_problem(result, &part->shard, arena);
+    part->problem = result->interrupted && !result->sharding.own.count ? "it was interrupted"
+                                                                       : shard_problem(part, arena);
     return STATUS_OK;
 }
 
@@ -72,52 +67,43 @@ static Status check_one_plan(const ShardPart *first, const ShardPart *part, Erro
     return STATUS_OK;
 }
 
-/* A part for every shard of the plan. Those that were loaded stay the owners of their results. */
-static Status put_in_order(const ShardPart *loaded, size_t count, ShardPart *ordered, Error *error)
+/* Makes the list have a part for every shard of the plan. */
+static Status put_in_order(ShardParts *parts, Arena *arena, Error *error)
 {
-    for (size_t i = 0; i < loaded->shard.count; i++) {
-        ordered[i].shard = (Shard){i, loaded->shard.count, .cases = loaded->shard.cases};
+    const Shard *first = &parts->items->shard;
+    ShardPart *ordered = arena_allocate(arena, first->count, sizeof *ordered);
+    for (size_t i = 0; i < first->count; i++) {
+        ordered[i].shard = (Shard){i, first->count, .cases = first->cases};
         ordered[i].problem = shard_size(&ordered[i].shard) ? "no file has it" : NULL;
     }
-    for (const ShardPart *part = loaded; part < loaded + count; part++) {
+    for (const ShardPart *part = parts->items; part < parts->items + parts->count; part++) {
         ShardPart *place = &ordered[part->shard.index];
         if (place->result.run_count)
             return FAIL(error, STATUS_USAGE, "%s and %s are both shard %zu",
                         place->result.runs->file, part->result.runs->file, part->shard.index);
         *place = *part;
     }
+    *parts = (ShardParts){ordered, first->count, .same_cases = false};
     return STATUS_OK;
-}
-
-static Status merge_files(Arguments *arguments, ShardPart *loaded, Error *error)
-{
-    Arena *arena = &arguments->arena;
-    const Strings *files = &arguments->operands;
-    Saving saving;
-    bool whole;
-    TRY(saving_begin(option_value(arguments, "json"), files, arena, &saving, error));
-    for (size_t i = 0; i < files->count; i++) {
-        TRY(load_part(files->items[i], arena, &loaded[i], error));
-        TRY(check_one_plan(loaded, &loaded[i], error));
-    }
-    size_t count = loaded->shard.count;
-    if (count == 1)
-        return merge_and_report(arguments, loaded, files->count, files->count > 1, &saving, &whole,
-                                error);
-    ShardPart *ordered = arena_allocate(arena, count, sizeof *ordered);
-    TRY(put_in_order(loaded, files->count, ordered, error));
-    return merge_and_report(arguments, ordered, count, false, &saving, &whole, error);
 }
 
 static Status run_merge(Arguments *arguments, Error *error)
 {
-    size_t count = arguments->operands.count;
-    if (count == 0)
+    Arena *arena = &arguments->arena;
+    const Strings *files = &arguments->operands;
+    if (files->count == 0)
         return FAIL(error, STATUS_USAGE, "merge needs result files, as `run --shard` writes");
-    ShardPart *loaded = arena_allocate(&arguments->arena, count, sizeof *loaded);
-    Status status = merge_files(arguments, loaded, error);
-    shard_parts_release(loaded, count);
-    return status;
+    Saving saving;
+    TRY(saving_begin(option_value(arguments, "json"), files, arena, &saving, error));
+    ShardParts parts = {arena_allocate(arena, files->count, sizeof(ShardPart)), files->count,
+                        .same_cases = files->count > 1};
+    for (size_t i = 0; i < files->count; i++) {
+        TRY(load_part(files->items[i], arena, &parts.items[i], error));
+        TRY(check_one_plan(parts.items, &parts.items[i], error));
+    }
+    if (parts.items->shard.count > 1)
+        TRY(put_in_order(&parts, arena, error));
+    return merge_and_report(arguments, &parts, &saving, &(bool){false}, error);
 }
 
 const Command COMMAND_MERGE = {

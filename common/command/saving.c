@@ -27,47 +27,28 @@ static bool exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
-/* The words may be ones that arguments_parse refuses. */
-static const char *json_among(const Command *command, int count, char *const *words)
-{
-    const Option *option = command->options;
-    while (option && option->name && !same_string(option->name, "json"))
-        option++;
-    const char *path = NULL;
-    for (int i = 0; option && option->name && i < count && !same_string(words[i], "--"); i++)
-        if (starts_with(words[i], "--json="))
-            path = words[i] + strlen("--json=");
-        else if (same_string(words[i], "--json") && i + 1 < count)
-            path = words[i + 1];
-    return path;
-}
-
-static bool holds_result(const char *path)
-{
-    Result result = {0};
-    Error unread;
-    bool holds = !file_is_special(path) && result_load(path, &result, &unread) == STATUS_OK;
-    result_release(&result);
-    return holds;
-}
-
 Status run_marking_stale(const Command *command, int count, char *const *words,
                          Arguments *arguments, Error *error)
 {
     static const char WHY[] = "A later command was to replace this result, and did not.\n";
-    Arena *arena = &arguments->arena;
-    const char *path = json_among(command, count, words);
-    const char *mark = path ? beside(path, "stale", arena) : NULL;
-    struct stat before = {0}, after = {0};
-    Error unwritten; /* then the result cannot be written either, and the command says so */
-    bool marked = path && stat(path, &before) == 0 && !exists(mark) && holds_result(path) &&
-                  file_write(mark, WHY, strlen(WHY), &unwritten) == STATUS_OK;
     Status status = arguments_parse(command, count, words, arguments, error);
+    const char *path = option_value(arguments, "json");
+    if (!path || file_is_special(path) || option_value(arguments, "dry-run"))
+        return status == STATUS_OK ? command->run(arguments, error) : status;
+    const char *mark = beside(path, "stale", &arguments->arena);
+    const char *partial = beside(path, "partial", &arguments->arena);
+    struct stat before = {0}, after;
+    Result earlier = {0};
+    Error ignored; /* if no mark can be written, nor can the result, and the command says so */
+    if (stat(path, &before) == 0 && result_load(path, &earlier, &ignored) == STATUS_OK)
+        (void)file_write(mark, WHY, strlen(WHY), &ignored);
+    result_release(&earlier);
     if (status == STATUS_OK)
         status = command->run(arguments, error);
-    bool replaced = path && stat(path, &after) == 0 && after.st_ino != before.st_ino;
-    /* A command that succeeds and writes nothing is a dry run. A `.partial` is a mark by itself. */
-    if (replaced || (marked && (status == STATUS_OK || exists(beside(path, "partial", arena)))))
+    bool replaced = stat(path, &after) == 0 && after.st_ino != before.st_ino;
+    if (replaced)
+        unlink(partial);
+    if (replaced || exists(partial)) /* which is a mark by itself */
         unlink(mark);
     return status;
 }
@@ -104,9 +85,8 @@ Status saving_begin(const char *path, const Strings *inputs, Arena *arena, Savin
     if (file_is_special(path))
         return STATUS_OK;
     saving->partial = beside(path, "partial", arena);
-    saving->previous = beside(path, "previous", arena);
     TRY(check_output("json", saving->partial, inputs, error));
-    return check_output("json", saving->previous, inputs, error);
+    return check_output("json", beside(path, "previous", arena), inputs, error);
 }
 
 void saving_keep(Saving *saving, const Result *finished)
@@ -141,49 +121,37 @@ static Completeness completeness(const Result *result)
     return result_status(result) == STATUS_OK ? ENDED_WELL : ENDED_WITH_FAULTS;
 }
 
-/* Whether the run went badly, and the file has a result that went better or timed more. */
-static bool holds_better(const char *path, const Result *result)
-{
-    if (completeness(result) == ENDED_WELL)
-        return false;
-    Result old = {0};
-    Error unread;
-    bool better = result_load(path, &old, &unread) == STATUS_OK &&
-                  (completeness(&old) > completeness(result) ||
-                   count_sides(&old, SIDE_OK) > count_sides(result, SIDE_OK));
-    result_release(&old);
-    return better;
-}
-
-static Status copy_file(const char *from, const char *to, Error *error)
-{
-    Text contents = {0};
-    Status status = file_read(from, RESULT_FILE_LIMIT, &contents, error);
-    if (status == STATUS_OK)
-        status = file_write(to, contents.bytes, contents.length, error);
-    text_release(&contents);
-    return status;
-}
-
 Status saving_end(Saving *saving, const Result *result, Error *error)
 {
+    const char *path = saving->path;
+    Arena *arena = saving->arena;
     if (!saving->partial)
-        return saving->path ? result_save(result, saving->path, error) : STATUS_OK;
-    bool better = holds_better(saving->path, result);
-    if (better && (result->interrupted || count_sides(result, SIDE_FAILED))) {
+        return path ? result_save(result, path, error) : STATUS_OK;
+    Result old = {0};
+    Error unread;
+    bool old_is_better = completeness(result) != ENDED_WELL &&
+                         result_load_in(arena, path, &old, &unread) == STATUS_OK &&
+                         (completeness(&old) > completeness(result) ||
+                          count_sides(&old, SIDE_OK) > count_sides(result, SIDE_OK));
+    if (old_is_better && (result->interrupted || count_sides(result, SIDE_FAILED))) {
         TRY(result_save(result, saving->partial, error));
-        print_notice(arena_printf(saving->arena,
-                                  "%s keeps its earlier result, and this run is in %s",
-                                  saving->path, saving->partial));
+        print_notice(arena_printf(arena, "%s keeps its earlier result, and this run is in %s", path,
+                                  saving->partial));
         return STATUS_OK;
     }
     /* Wrong output is a finding, which whoever reads the file next must see. */
-    if (better) {
-        TRY(copy_file(saving->path, saving->previous, error));
-        print_notice(arena_printf(saving->arena, "%s had a better result, which is now in %s",
-                                  saving->path, saving->previous));
+    if (old_is_better) {
+        const char *previous = beside(path, "previous", arena);
+        Text contents = {0};
+        Status status = file_read(path, RESULT_FILE_LIMIT, &contents, error);
+        if (status == STATUS_OK)
+            status = file_write(previous, contents.bytes, contents.length, error);
+        text_release(&contents);
+        TRY(status);
+        print_notice(
+            arena_printf(arena, "%s had a better result, which is now in %s", path, previous));
     }
-    TRY(result_save(result, saving->path, error));
+    TRY(result_save(result, path, error));
     unlink(saving->partial);
     return STATUS_OK;
 }

@@ -2,17 +2,16 @@
 #ifndef TWINBENCH_COMMAND_SAVING_H
 #define TWINBENCH_COMMAND_SAVING_H
 
+#include "cluster/shard.h"
 #include "command/command.h"
-#include "result/result.h"
 
 /* With no `path`, nothing is saved. */
 typedef struct {
     Arena *arena;
     const char *path;
-    const char *partial;  /* a run that has not ended well; NULL if `path` is a pipe or a device */
-    const char *previous; /* a result that a run with a failed check replaced */
-    size_t kept;          /* how many cases `partial` has */
-    uint64_t due_ns;      /* when it may be written again */
+    const char *partial; /* a run that has not ended well; NULL if `path` is a pipe or a device */
+    size_t kept;         /* how many cases `partial` has */
+    uint64_t due_ns;     /* when it may be written again */
 } Saving;
 
 /* Parses a command's words and runs it. While the command has not replaced the result that its
@@ -33,5 +32,10 @@ void saving_keep(Saving *saving, const Result *finished);
 
 /* Says so where it has used another name than `path`. */
 Status saving_end(Saving *saving, const Result *result, Error *error);
+
+/* How `merge` and `submit` end: merges the parts, saves that, prints its summary, and gives the
+ * exit status. `*whole` says that it was saved, and that no shard had a problem. */
+Status merge_and_report(Arguments *arguments, const ShardParts *parts, Saving *saving, bool *whole,
+                        Error *error);
 
 #endif

@@ -2,9 +2,8 @@
 #include "base/files.h"
 #include "base/terminal.h"
 #include "cluster/batch.h"
-#include "cluster/shard.h"
 #include "command/measuring.h"
-#include "command/merging.h"
+#include "command/saving.h"
 #include "units/quantity.h"
 
 /* Whatever `run` would refuse is refused here, and not by every job after its wait. */
@@ -84,14 +83,12 @@ static Status find_nodes(Arguments *arguments, Batch *batch, Error *error)
 /* The shards' results go once they are all merged, so that the next submission measures afresh. */
 static Status submit(Arguments *arguments, const Batch *batch, Saving *saving, Error *error)
 {
-    ShardParts parts = {0};
+    ShardParts parts = {.same_cases = batch->every_node};
     Status waited = batch_submit(batch, &arguments->arena, &parts, error);
     if (!parts.count)
         return waited;
     bool whole = false;
-    Status status = merge_and_report(arguments, parts.items, parts.count, batch->every_node, saving,
-                                     &whole, error);
-    shard_parts_release(parts.items, parts.count);
+    Status status = merge_and_report(arguments, &parts, saving, &whole, error);
     if (whole)
         batch_remove_results(batch);
     else
@@ -111,7 +108,7 @@ static Status run_submit(Arguments *arguments, Error *error)
     Saving saving;
     Unit unit;
     TRY(option_unit(arguments, &unit, error));
-    TRY(slurm_clean_environment(error));
+    TRY(slurm_clean_environment(&arguments->arena, error));
     TRY(read_shares(arguments, &batch, error));
     TRY(read_places(arguments, &batch, error));
     TRY(read_run(arguments, &batch, &inputs, error));

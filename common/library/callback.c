@@ -1,8 +1,14 @@
 #include "library/callback.h"
 
+#include "base/host.h"
+
 #include <dlfcn.h>
 #include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Beyond twice its usual time, a callback gets this long for a busy host to schedule it. */
@@ -27,6 +33,51 @@ Status plugin_load(Api api, const Borrowing **borrowing, Error *error)
     if (!*borrowing || (*borrowing)->backend.version != BACKEND_VERSION)
         return FAIL(error, STATUS_UNAVAILABLE, "%s is from another build; run make install", path);
     return STATUS_OK;
+}
+
+/* It looks now and then. Waking it for each callback would cost the very cores that are timed. */
+static void *watch(void *context)
+{
+    enum { LOOK_EVERY_MS = 25 };
+    Watchdog *watchdog = context;
+    for (const Backend *backend; (backend = watchdog->backend); poll(NULL, 0, LOOK_EVERY_MS)) {
+        pthread_mutex_lock(&watchdog->lock);
+        if (watchdog->queue && host_now_ns() > watchdog->deadline_ns)
+            backend->hold(watchdog->queue, false, &(Error){""});
+        pthread_mutex_unlock(&watchdog->lock);
+    }
+    return NULL;
+}
+
+Status watchdog_start(Watchdog *watchdog, const Backend *backend, Error *error)
+{
+    *watchdog = (Watchdog){backend, .lock = PTHREAD_MUTEX_INITIALIZER};
+    sigset_t all, callers; /* the caller's signals must not be delivered to a thread of ours */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    int code = pthread_create(&watchdog->thread, NULL, watch, watchdog);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    if (code == 0)
+        return STATUS_OK;
+    watchdog->backend = NULL;
+    return FAIL(error, STATUS_FAILED, "cannot start a thread: %s", strerror(code));
+}
+
+void watchdog_stop(Watchdog *watchdog)
+{
+    if (atomic_exchange(&watchdog->backend, NULL))
+        pthread_join(watchdog->thread, NULL);
+}
+
+/* Goes around a callback, with NULL afterwards. */
+static void watchdog_watch(Watchdog *watchdog, Queue *queue, double patience_ns)
+{
+    if (!watchdog->backend)
+        return;
+    pthread_mutex_lock(&watchdog->lock);
+    watchdog->queue = queue;
+    watchdog->deadline_ns = host_now_ns() + (uint64_t)patience_ns;
+    pthread_mutex_unlock(&watchdog->lock);
 }
 
 bool callback_has(const Callback *callback, Call call)

@@ -1,11 +1,26 @@
-/* A caller's callbacks, as a Work. */
+/* The inside of libtwinbench: a caller's callbacks as Works, and one run of them. */
 #ifndef TWINBENCH_LIBRARY_CALLBACK_H
 #define TWINBENCH_LIBRARY_CALLBACK_H
 
 #include "backend/borrowing.h"
 #include "library/twinbench.h"
-#include "library/watchdog.h"
-#include "timing/sample.h"
+#include "result/result.h"
+#include "timing/sampler.h"
+
+#include <pthread.h>
+
+/* A CPU's queue is held until the host lets it go, so a callback that waited for it would wait for
+ * ever. This thread lets the queue go when a callback overstays. A GPU's hold ends by itself. */
+typedef struct {
+    const Backend *_Atomic backend; /* NULL unless it is running */
+    pthread_t thread;
+    pthread_mutex_t lock;
+    Queue *queue; /* that a callback now has; or NULL */
+    uint64_t deadline_ns;
+} Watchdog;
+
+Status watchdog_start(Watchdog *watchdog, const Backend *backend, Error *error);
+void watchdog_stop(Watchdog *watchdog);
 
 typedef enum { CALL_ENQUEUE, CALL_RESET, CALL_CHECK, CALL_COUNT } Call;
 
@@ -44,5 +59,24 @@ Status callback_try(Callback *callback, double *wall_ns, Error *error);
 /* Sets `enqueue_ns` and `waits`. Work that is shown to be on another queue is STATUS_CHECK, and
  * work that seems to be gets a warning. The callback must have run once. */
 Status probe_callback(Callback *callback, Notes *notes, Arena *arena, Error *error);
+
+/* Ready when the first five are set and the rest is zero. */
+typedef struct {
+    const char *name;
+    Callback *callbacks;
+    size_t count;
+    const StopRule *rule;
+    Result *result; /* an empty one, which gets one case, with a side for each callback */
+
+    Arena arena;
+    BorrowedDevice *devices;
+    Sampler *samplers;
+} CallbackRun;
+
+/* Opens the caller's devices, checks and times its callbacks, and fills in the result. */
+void callback_run(CallbackRun *run);
+
+/* Releases all but the result, even if the run was cut short. It allocates nothing. */
+void callback_run_close(CallbackRun *run);
 
 #endif

@@ -1,4 +1,4 @@
-#include "library/callback_run.h"
+#include "library/callback.h"
 
 #include "backend/platform.h"
 #include "base/host.h"
@@ -164,18 +164,19 @@ static double most_unseen_factor(const SideResult *side, const SideResult *rival
 /* A verdict stands only if such work could not change it. */
 static void allow_for_unseen_work(CaseResult *entry, Comparison *comparison, Arena *arena)
 {
-    const SideResult *a = &entry->sides[comparison->first], *b = &entry->sides[comparison->second];
+    SideResult *a = &entry->sides[comparison->first], *b = &entry->sides[comparison->second];
     double factor = most_unseen_factor(b, a) / most_unseen_factor(a, b);
     Estimate with_unseen = estimate_scale(comparison->ratio, factor);
     if (comparison->verdict == VERDICT_INCONCLUSIVE || comparison->clock != CLOCK_DEVICE ||
         verdict_for(with_unseen, comparison->margin) == comparison->verdict)
         return;
     comparison->verdict = VERDICT_INCONCLUSIVE;
-    notes_add(&entry->notes, arena, NOTE_WARNING, "host-time-unexplained",
+    SideResult *suspect = factor > 1 ? b : a;
+    notes_add(&suspect->notes, arena, NOTE_WARNING, NOTE_HOST_TIME_UNEXPLAINED,
               "Warning: %s gets no verdict against %s. The callback of %s spends more time on the "
               "host than the work on its queue explains. If it uses another queue, `device` leaves "
               "that work out. Longer work would settle it.",
-              b->variant, a->variant, factor > 1 ? b->variant : a->variant);
+              b->variant, a->variant, suspect->variant);
 }
 
 static void record_sides(CallbackRun *run, const Measurement *measurement, double others_share)
@@ -204,8 +205,10 @@ static void record_sides(CallbackRun *run, const Measurement *measurement, doubl
                            found->margin,
                            .blocks = found->blocks,
                            .equal_floors = found->equal_floors};
-        allow_for_unseen_work(entry, comparison_add(run->result, entry, pair), arena);
+        comparison_add(run->result, entry, pair);
     }
+    for (size_t i = 0; i < entry->comparison_count; i++)
+        allow_for_unseen_work(entry, &entry->comparisons[i], arena);
 }
 
 void callback_run(CallbackRun *run)

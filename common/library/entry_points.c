@@ -2,7 +2,7 @@
 #include "library/twinbench.h"
 
 #include "base/build.h"
-#include "library/callback_run.h"
+#include "library/callback.h"
 #include "report/report.h"
 #include "result/result_file.h"
 

@@ -1,7 +1,6 @@
 /* Finds out, before a callback is timed, whether its work is on the queue that it is given, and
  * whether it waits. Each question is first put to one of the harness's kernels, as a control. */
 #include "library/callback.h"
-#include "result/result.h"
 
 #include <math.h>
 #include <poll.h>

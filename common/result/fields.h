@@ -9,9 +9,6 @@
 #include "result/json_output.h"
 #include "result/result.h"
 
-/* Lists that are searched by name are bounded, so that no file takes quadratic time. */
-enum { MOST_NAMES = 1024, NO_LIMIT = 0 };
-
 typedef struct {
     enum { WRITING, READING, REFUSED } mode; /* once a file is refused, no more of it is read */
     Arena *arena; /* for what is read; or for temporary values, while writing */
@@ -83,6 +80,7 @@ void field_object(Json *json, const char *key, const char *noun, Fields *fields,
                   unsigned rules);
 
 /* Reading appends to the list, which is in the arena. */
+enum { NO_LIMIT = 0 };
 void field_list(Json *json, const char *key, const char *noun, Fields *fields, void **items,
                 size_t *count, size_t size, size_t most, unsigned rules);
 #define FIELD_LIST(json, key, noun, fields, items, count, most, rules)                             \

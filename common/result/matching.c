@@ -80,6 +80,59 @@ void key_add_repeat(Text *key, KeyMap *seen)
     text_printf(key, "#%zu", before);
 }
 
+/* A result's case files, by their whole paths and by every ending of those, as in b/c.ini. */
+typedef struct {
+    const Result *result;
+    KeyMap whole, endings; /* to a case's index; an ending that two paths share leads to none */
+} Paths;
+
+/* Leaves out the first name; and more of a very long path, so that its endings are few. */
+static const char *shorter_ending(const char *path)
+{
+    enum { LONGEST_ENDING = 256 };
+    size_t length = strlen(path);
+    const char *slash = strchr(path + (length > LONGEST_ENDING ? length - LONGEST_ENDING : 0), '/');
+    return slash ? slash + 1 : NULL;
+}
+
+static Paths paths_of(const Result *result)
+{
+    Paths paths = {.result = result};
+    for (size_t i = 0; i < result->case_count; i++) {
+        const char *path = case_identity(&result->cases[i]);
+        if (keymap_intern(&paths.whole, path, i) != i)
+            continue;
+        for (; path; path = shorter_ending(path))
+            if (keymap_intern(&paths.endings, path, i) != i)
+                keymap_set(&paths.endings, path, result->case_count);
+    }
+    return paths;
+}
+
+/* The same path, or else the one that shares the longest ending. NULL for none, or a tie. */
+static const char *most_like(const Paths *paths, const char *path)
+{
+    size_t index = keymap_find(&paths->whole, path);
+    for (; path && index == NOT_FOUND; path = shorter_ending(path))
+        index = keymap_find(&paths->endings, path);
+    return index < paths->result->case_count ? case_identity(&paths->result->cases[index]) : NULL;
+}
+
+const char **identities_in(const Result *known, const Result *result, Arena *arena)
+{
+    Paths theirs = paths_of(known), own = paths_of(result);
+    const char **identities = arena_allocate(arena, result->case_count, sizeof *identities);
+    for (size_t i = 0; i < result->case_count; i++) {
+        const char *path = case_identity(&result->cases[i]), *partner = most_like(&theirs, path);
+        identities[i] = partner && same_string(most_like(&own, partner), path) ? partner : path;
+    }
+    keymap_release(&theirs.whole);
+    keymap_release(&theirs.endings);
+    keymap_release(&own.whole);
+    keymap_release(&own.endings);
+    return identities;
+}
+
 static bool has_interval(const Series *series)
 {
     return series->count > 1 || series->ns.low < series->ns.high;

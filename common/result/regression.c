@@ -3,7 +3,8 @@
 #include <math.h>
 
 /* What must agree besides the work and the API. Indexes move when a driver is installed, and cards
- * get replaced, so sides pair off under the strictest of these rules that finds a partner. */
+ * get replaced, so sides pair off under the strictest of these rules that finds a partner. The
+ * last rule pairs nothing, and only explains why a side is missing. */
 enum { BY_IDENTITY = 1, BY_DEVICE = 2, BY_NAME = 4, BY_KIND = 8, ANY_CACHE = 16 };
 static const unsigned RULES[] = {BY_IDENTITY | BY_DEVICE | BY_NAME,
                                  BY_IDENTITY | BY_DEVICE,
@@ -11,7 +12,8 @@ static const unsigned RULES[] = {BY_IDENTITY | BY_DEVICE | BY_NAME,
                                  BY_DEVICE,
                                  BY_KIND | BY_NAME,
                                  BY_KIND,
-                                 0};
+                                 0,
+                                 ANY_CACHE};
 
 typedef struct {
     CaseSide *items;
@@ -29,7 +31,6 @@ static CaseSides sides_of(const Result *result, const Result *baseline, Arena *a
     return sides;
 }
 
-/* `seen` may be NULL, where repeats need not be told apart. */
 static Text key_of(const Result *result, CaseSide of, unsigned rule, KeyMap *seen)
 {
     const Target *target = &result->targets[of.side->target];
@@ -44,31 +45,20 @@ static Text key_of(const Result *result, CaseSide of, unsigned rule, KeyMap *see
     key_add(&key, rule & BY_DEVICE ? target->device : NULL);
     key_add(&key, rule & BY_NAME ? target->name : NULL);
     key_add(&key, rule & BY_KIND ? target->kind : NULL);
-    if (seen)
-        key_add_repeat(&key, seen);
+    key_add_repeat(&key, seen);
     return key;
-}
-
-/* Where each side that is still unpaired is in the list. */
-static KeyMap index_unpaired(const Result *result, const CaseSides *sides, unsigned rule,
-                             KeyMap *seen)
-{
-    KeyMap index = {0};
-    for (size_t i = 0; i < sides->count; i++) {
-        if (!sides->items[i].side)
-            continue;
-        Text key = key_of(result, sides->items[i], rule, seen);
-        keymap_set(&index, key.bytes, i);
-        text_release(&key);
-    }
-    return index;
 }
 
 /* Moves partners out of `unpaired`. Timed baselines choose first, since only they can be judged. */
 static void pair_by(Regression *regression, CaseSides *unpaired, unsigned rule)
 {
-    KeyMap seen_new = {0}, seen_old = {0};
-    KeyMap index = index_unpaired(regression->new, unpaired, rule, &seen_new);
+    KeyMap index = {0}, seen_new = {0}, seen_old = {0};
+    for (size_t i = 0; i < unpaired->count; i++)
+        if (unpaired->items[i].side) {
+            Text key = key_of(regression->new, unpaired->items[i], rule, &seen_new);
+            keymap_set(&index, key.bytes, i);
+            text_release(&key);
+        }
     for (int timed = 1; timed >= 0; timed--)
         for (size_t i = 0; i < regression->check_count; i++) {
             SideCheck *check = &regression->checks[i];
@@ -76,7 +66,8 @@ static void pair_by(Regression *regression, CaseSides *unpaired, unsigned rule)
                 continue;
             Text key = key_of(regression->old, check->old, rule, &seen_old);
             size_t partner = keymap_find(&index, key.bytes);
-            if (partner < unpaired->count) {
+            check->other_cache = partner != NOT_FOUND && rule == ANY_CACHE;
+            if (partner < unpaired->count && !check->other_cache) {
                 check->new = unpaired->items[partner];
                 unpaired->items[partner] = (CaseSide){0};
             }
@@ -85,20 +76,6 @@ static void pair_by(Regression *regression, CaseSides *unpaired, unsigned rule)
     keymap_release(&index);
     keymap_release(&seen_new);
     keymap_release(&seen_old);
-}
-
-static void find_other_caches(Regression *regression, const CaseSides *unpaired)
-{
-    KeyMap index = index_unpaired(regression->new, unpaired, ANY_CACHE, NULL);
-    for (size_t i = 0; i < regression->check_count; i++) {
-        SideCheck *check = &regression->checks[i];
-        if (check->new.side)
-            continue;
-        Text key = key_of(regression->old, check->old, ANY_CACHE, NULL);
-        check->other_cache = keymap_find(&index, key.bytes) != NOT_FOUND;
-        text_release(&key);
-    }
-    keymap_release(&index);
 }
 
 static Outcome judge_times(const Regression *regression, SideCheck *check)
@@ -153,7 +130,6 @@ Regression regression_check(const Result *old, const Result *new, double max_slo
     }
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
         pair_by(&regression, &unpaired, RULES[i]);
-    find_other_caches(&regression, &unpaired);
     for (size_t i = 0; i < unpaired.count; i++)
         if (unpaired.items[i].side)
             ARENA_PUSH(arena, regression.checks, regression.check_count)->new = unpaired.items[i];

@@ -21,35 +21,28 @@ void result_release(Result *result)
     *result = (Result){0};
 }
 
-static Figure *figure_named(const Figures *figures, const char *name)
+const Estimate *figures_find(const Figures *figures, const char *name)
 {
     for (size_t i = 0; i < figures->count; i++)
         if (same_string(figures->items[i].name, name))
-            return &figures->items[i];
+            return &figures->items[i].value;
     return NULL;
 }
 
 void figures_set(Figures *figures, Arena *arena, const char *name, Estimate value)
 {
-    Figure *figure = figure_named(figures, name);
-    if (!figure)
-        figure = ARENA_PUSH(arena, figures->items, figures->count);
-    *figure = (Figure){arena_string(arena, name), value};
-}
-
-const Estimate *figures_find(const Figures *figures, const char *name)
-{
-    const Figure *figure = figure_named(figures, name);
-    return figure ? &figure->value : NULL;
+    Estimate *known = (Estimate *)figures_find(figures, name);
+    if (known)
+        *known = value;
+    else
+        *ARENA_PUSH(arena, figures->items, figures->count) =
+            (Figure){arena_string(arena, name), value};
 }
 
 void figures_add(Figures *figures, Arena *arena, const char *name, double amount)
 {
-    Figure *figure = figure_named(figures, name);
-    if (figure)
-        figure->value = estimate_exact(figure->value.median + amount);
-    else
-        figures_set(figures, arena, name, estimate_exact(amount));
+    const Estimate *known = figures_find(figures, name);
+    figures_set(figures, arena, name, estimate_exact(amount + (known ? known->median : 0)));
 }
 
 size_t target_named(const Result *result, const char *name)
@@ -92,7 +85,8 @@ Clock side_headline(const SideResult *side)
 
 bool side_can_be_judged(const SideResult *side)
 {
-    return !notes_find(&side->notes, NOTE_WORK_ELSEWHERE);
+    return !notes_find(&side->notes, NOTE_WORK_ELSEWHERE) &&
+           !notes_find(&side->notes, NOTE_HOST_TIME_UNEXPLAINED);
 }
 
 bool target_is_cpu(const Target *target)

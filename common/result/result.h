@@ -11,7 +11,8 @@
 
 #include <stdint.h>
 
-enum { MOST_SIDES = 1024 }; /* of one case */
+/* Of one case; and of any list that is searched by name, so that no file takes quadratic time. */
+enum { MOST_SIDES = 1024, MOST_NAMES = 1024 };
 
 /* A named number that is not one of the clocks. The name ends in its unit, where it has one. */
 typedef struct {
@@ -77,9 +78,9 @@ typedef enum {
 /* The code of a case's warning that its sides' outputs differ, though both were timed. */
 #define NOTE_OUTPUTS_DIFFER "outputs-differ"
 
-/* The code of a side's warning that its times may leave out some of its work. It gets no verdict.
- */
+/* The codes of a side's warnings that its times may leave out some of its work. */
 #define NOTE_WORK_ELSEWHERE "work-elsewhere"
+#define NOTE_HOST_TIME_UNEXPLAINED "host-time-unexplained"
 
 /* The figures that reports know. */
 #define FIGURE_FLOOR "floor_ns"             /* `device` of a one-thread empty kernel */
@@ -241,7 +242,7 @@ const Estimate *figures_find(const Figures *figures, const char *name); /* or NU
 /* The clock that stands for a side: `device`, or `wall` where no hold was possible. */
 Clock side_headline(const SideResult *side);
 
-bool side_can_be_judged(const SideResult *side); /* it has no NOTE_WORK_ELSEWHERE */
+bool side_can_be_judged(const SideResult *side); /* no note says that its times leave out work */
 
 /* The path of its file where that is known, and otherwise its workload. */
 const char *case_identity(const CaseResult *entry);

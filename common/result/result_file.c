@@ -254,3 +254,10 @@ Status result_load(const char *path, Result *result, Error *error)
     text_release(&json);
     return status;
 }
+
+Status result_load_in(Arena *arena, const char *path, Result *result, Error *error)
+{
+    Status status = result_load(path, result, error);
+    arena_adopt(arena, &result->arena);
+    return status;
+}

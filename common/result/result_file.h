@@ -19,4 +19,7 @@ Status result_decode(const char *json, size_t length, const char *name, Result *
 Status result_save(const Result *result, const char *path, Error *error); /* atomically */
 Status result_load(const char *path, Result *result, Error *error);
 
+/* The same, for a result that is only read: `arena` owns it, so it needs no release. */
+Status result_load_in(Arena *arena, const char *path, Result *result, Error *error);
+
 #endif

@@ -91,9 +91,10 @@ class Regression(ReportTest):
         self.compare(one(), one(clocks={"device": once(5e4)}), PASS)
 
     def test_a_time_that_may_leave_out_work_cannot_tell(self):
-        note = {"notes": ["-"], "note_codes": ["work-elsewhere"], "note_severities": ["warning"]}
-        old, new = result(case(side("cuda:0", 1e5))), result(case(side("cuda:0", 1e3, **note)))
-        self.twinbench("compare", *self.save(old, new), status=5)
+        for code in ("work-elsewhere", "host-time-unexplained"):
+            note = {"notes": ["-"], "note_codes": [code], "note_severities": ["warning"]}
+            self.twinbench("compare", *self.save(one(1e5), one(1e3, **note)), status=CANNOT_TELL)
+            self.twinbench("compare", *self.save(one(1e5, **note), one(1e5)), status=CANNOT_TELL)
 
     def test_a_time_of_zero_cannot_tell(self):
         self.compare(one(0, 0), one(), CANNOT_TELL)

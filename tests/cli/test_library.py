@@ -139,11 +139,11 @@ class Callers(CommandTest):
                 ("marks", "decoy", "joins", "finishes", "marks-waits"), sizes
             ):
                 with self.subTest(api=api, habit=habit, steps=steps):
-                    _, side = self.call(f"{api}:plain:{steps}", f"{api}:{habit}:{steps}", samples=8)
+                    sides = self.call(f"{api}:plain:{steps}", f"{api}:{habit}:{steps}", samples=8)
                     self.assertEqual(VERDICTS[int(self.lines("ratio")[1][2])], "inconclusive")
-                    codes = {*side.get("note_codes", []), *self.case.get("note_codes", [])}
+                    codes = {code for each in sides for code in each.get("note_codes", [])}
                     told = codes & {"work-elsewhere", "host-time-unexplained"}
-                    self.assertTrue(side["status"] == "wrong" or told, self.told)
+                    self.assertTrue(sides[1]["status"] == "wrong" or told, self.told)
 
     def test_work_on_the_given_queue_is_not_suspected(self):
         for api in self.apis():

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 
-from harness import PROGRAM
+from harness import PROGRAM, ROOT
 from synthetic import FORMATS, ReportTest, case, comparison, result, side, untimed
 
 PASS, FAIL, CANNOT_TELL = 0, 1, 5
@@ -89,6 +89,8 @@ class Saving(ReportTest):
             (["run", "empty", "--on", "opencl:99", "--json", "r.json"], 3),
             (["tune", "absent.ini", "--json", "r.json"], 2),
             (["merge", "absent.json", "--json", "r.json"], 2),
+            (["run", "--set", "--json", "r.json"], 2),
+            (["lesson", "--json", "r.json", "--unit", "parsecs"], 2),
             (["diff", "absent", "absent", "--json", "r.json"], 2),
         ]:
             self.write("r.json", self.earlier)
@@ -108,6 +110,15 @@ class Saving(ReportTest):
                 time.sleep(0.01)
             program.kill()
         self.refused("compare", "r.json", "r.json", saying="r.json.stale", status=CANNOT_TELL)
+
+    def test_a_diff_that_saves_its_result_clears_both_marks(self):
+        for name in ("r.json", "r.json.partial", "r.json.stale"):
+            self.write(name, self.earlier)
+        recording = ROOT / "tests/fixtures/0.3.0/recordings/opencl"
+        words = [PROGRAM, "diff", recording, recording, "--json", "r.json"]
+        subprocess.run(words, cwd=self.folder, capture_output=True, check=False)
+        self.assertIn("program", json.loads(self.read("r.json")))
+        self.assertEqual([path.name for path in self.folder.glob("r.json*")], ["r.json"])
 
     def test_only_a_result_that_was_to_be_replaced_is_marked(self):
         self.write("r.json", self.earlier)
