@@ -23,10 +23,11 @@ typedef struct {
     Role role;
     Memory memory;
     Type type;
-    size_t count;  /* of elements; count * type_size(type) does not overflow */
-    Fill fill;     /* FILL_NONE for ROLE_OUT */
-    Fill expected; /* FILL_NONE where nothing is expected */
-    Fill saved;    /* what an earlier run gave, from --expect; or FILL_NONE */
+    size_t count;      /* of elements; count * type_size(type) does not overflow */
+    Fill fill;         /* FILL_NONE for ROLE_OUT */
+    Fill expected;     /* FILL_NONE where nothing is expected */
+    Fill saved;        /* what an earlier run gave, from --expect; or FILL_NONE */
+    size_t per_struct; /* how many elements a kernel takes as one struct, if it does; or 0 */
 } BufferSpec;
 
 typedef struct Side Side;
@@ -188,6 +189,12 @@ static inline size_t buffer_bytes(const BufferSpec *buffer)
 static inline size_t buffer_scalars(const BufferSpec *buffer)
 {
     return buffer_bytes(buffer) / scalar_size(buffer->type.scalar);
+}
+
+/* How many pieces of it `order = any` may move. */
+static inline size_t buffer_rows(const BufferSpec *buffer)
+{
+    return buffer->per_struct ? buffer->count / buffer->per_struct : buffer->count;
 }
 
 static inline bool buffer_is_output(const BufferSpec *buffer)

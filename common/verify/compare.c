@@ -89,67 +89,16 @@ static Status compare_field(const BufferField *actual, const BufferField *refere
     return STATUS_CHECK;
 }
 
-static Status compare_in_order(const Fields *actual, const Fields *reference,
-                               const char *const names[2], Tolerance tolerance, Error *error)
-{
-    for (size_t i = 0; i < actual->count; i++)
-        if (reference->items[i].values.bytes)
-            TRY(compare_field(&actual->items[i], &reference->items[i], names, tolerance, error));
-    return STATUS_OK;
-}
-
-/* Each list holds the fields of the outputs that have one length. */
-static Status compare_tables(Fields *actual, Fields *reference, const char *const names[2],
-                             Tolerance tolerance, Error *error)
-{
-    if (compare_in_order(actual, reference, names, tolerance, error) == STATUS_OK)
-        return STATUS_OK;
-    TRY(sort_rows(actual, reference, tolerance, error));
-    if (compare_in_order(actual, reference, names, tolerance, error) == STATUS_OK)
-        return STATUS_OK;
-    Strings buffers = {0};
-    for (size_t i = 0; i < actual->count; i++)
-        if (!strings_contain(&buffers, actual->items[i].buffer->name))
-            strings_add(&buffers, &actual->arena, actual->items[i].buffer->name);
-    if (buffers.count > 1)
-        error_set(error,
-                  "%s. The outputs %s have one length, so they are sorted together, and must be "
-                  "paired alike. If they are unrelated, give them different lengths",
-                  error->message, strings_join(&buffers, " and ", &actual->arena));
-    return error_within(STATUS_CHECK, error, "once sorted, ");
-}
-
-/* The least length above `length` of a field that is compared; or 0. */
-static size_t next_length(const Fields *reference, size_t length)
-{
-    size_t next = 0;
-    for (size_t i = 0; i < reference->count; i++) {
-        size_t own = reference->items[i].buffer->count;
-        if (reference->items[i].values.bytes && own > length && (!next || own < next))
-            next = own;
-    }
-    return next;
-}
-
 Status compare_fields(const Fields *actual, const char *actual_name, const Fields *reference,
                       const char *reference_name, Tolerance tolerance, Error *error)
 {
     const char *const names[] = {actual_name, reference_name};
-    if (!tolerance.any_order)
-        return compare_in_order(actual, reference, names, tolerance, error);
-    Status status = STATUS_OK;
-    for (size_t length = 0; status == STATUS_OK && (length = next_length(reference, length));) {
-        Fields own = {0}, other = {0};
-        for (size_t i = 0; i < actual->count; i++)
-            if (reference->items[i].values.bytes && actual->items[i].buffer->count == length) {
-                *ARENA_PUSH(&own.arena, own.items, own.count) = actual->items[i];
-                *ARENA_PUSH(&other.arena, other.items, other.count) = reference->items[i];
-            }
-        status = compare_tables(&own, &other, names, tolerance, error);
-        fields_release(&own);
-        fields_release(&other);
-    }
-    return status;
+    if (tolerance.any_order)
+        return compare_in_any_order(actual, reference, names, tolerance, error);
+    for (size_t i = 0; i < actual->count; i++)
+        if (reference->items[i].values.bytes)
+            TRY(compare_field(&actual->items[i], &reference->items[i], names, tolerance, error));
+    return STATUS_OK;
 }
 
 Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,

@@ -26,8 +26,9 @@ Label tolerance_phrase(const BufferField *field, const BufferField *other, Toler
 const char *tolerances_phrase(const BufferField *fields, const BufferField *others, size_t count,
                               Tolerance tolerance, Arena *arena);
 
-/* For `order = any`. Each list's fields have one length, and are the columns of a table. Sorts the
- * rows of both tables, so that rows that agree are at the same index. In order.c. */
-Status sort_rows(Fields *actual, Fields *reference, Tolerance tolerance, Error *error);
+/* order.c: what compare_fields does for `order = any`. The outputs of one length are the columns of
+ * a table, whose rows are sorted. */
+Status compare_in_any_order(const Fields *actual, const Fields *reference,
+                            const char *const names[2], Tolerance tolerance, Error *error);
 
 #endif

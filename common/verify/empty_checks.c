@@ -98,13 +98,14 @@ static void warn_of_unpaired(const Fields *outputs, Notes *notes, Arena *arena)
     for (size_t i = 0; i < outputs->count; i++)
         for (size_t j = 0; j < outputs->count; j++) {
             const BufferSpec *a = outputs->items[i].buffer, *b = outputs->items[j].buffer;
-            if (a->count == 1 || b->count <= a->count || b->count % a->count)
+            size_t rows = buffer_rows(a);
+            if (rows == 1 || buffer_rows(b) <= rows || buffer_rows(b) % rows)
                 continue;
             notes_add(notes, arena, NOTE_WARNING, "sorted-apart",
                       "Warning: %s and %s differ in length, so they are sorted apart, and wrong "
                       "pairs would pass. If they belong together, give %s a vector or struct type "
                       "and the length %zu.",
-                      a->name, b->name, b->name, a->count);
+                      a->name, b->name, b->name, rows);
             return;
         }
 }

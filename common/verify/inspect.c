@@ -63,18 +63,14 @@ static bool is_declared(const BufferSpec *buffer)
     return buffer->type.field_count || buffer->type.lanes == 3;
 }
 
-static bool has_layout(const Side *side, const Inspection *found, size_t index)
-{
-    const Argument *argument = &found->call->arguments[index];
-    return argument->kind == ARGUMENT_BUFFER && !is_plain(&found->parameters[index]) &&
-           !is_declared(&side->buffers[argument->buffer]);
-}
-
 bool inspection_has_layouts(const Side *side, const Inspection *found)
 {
-    for (size_t i = 0; found->call && i < found->call->argument_count; i++)
-        if (has_layout(side, found, i))
+    for (size_t i = 0; found->call && i < found->call->argument_count; i++) {
+        const Argument *argument = &found->call->arguments[i];
+        if (argument->kind == ARGUMENT_BUFFER && !is_plain(&found->parameters[i]) &&
+            !is_declared(&side->buffers[argument->buffer]))
             return true;
+    }
     return false;
 }
 
@@ -84,24 +80,35 @@ static bool is_private(const BufferSpec *buffer)
     return buffer->role == ROLE_SCRATCH && buffer->fill.kind == FILL_NONE;
 }
 
-/* A kernel may step through them as plain numbers, if that meets no padding. */
-static Status check_declared(const BufferSpec *buffer, const Parameter *parameter, Arena *arena,
-                             Notes *notes, Error *error)
+/* A kernel may step through a declared struct as plain numbers, if that meets no padding. */
+static Status check_size(const BufferSpec *buffer, const Parameter *parameter, Arena *arena,
+                         Notes *notes, Error *error)
 {
     size_t taken = parameter->size, held = type_size(buffer->type);
-    if (!is_declared(buffer) || !taken || taken == held)
+    if (!taken || taken == held)
         return STATUS_OK;
-    if (!is_plain(parameter))
+    if (is_declared(buffer) && !is_plain(parameter))
         return FAIL(error, STATUS_USAGE,
                     "an element of %s has %zu bytes as the case declares it, but the kernel's has "
                     "%zu; check its fields and their order, and add any padding that the source "
                     "asks for as a field",
                     buffer->name, held, taken);
-    if (buffer->type.scalar != SCALAR_UNKNOWN && (!type_is_plain(buffer->type) || held % taken))
+    if (buffer->type.lanes == 3 && (!type_is_plain(buffer->type) || held % taken))
         notes_add(notes, arena, NOTE_WARNING, "elements-misfit",
                   "Warning: the elements of %s have %zu bytes, but the kernel's have %zu. "
                   "Three numbers with no padding are declared as %s[3 * LENGTH].",
                   buffer->name, held, taken, type_name(type_of(buffer->type.scalar, 1)).text);
+    if (is_plain(parameter) || is_private(buffer))
+        return STATUS_OK;
+    if (taken % held && held % taken)
+        notes_add(notes, arena, NOTE_WARNING, "elements-misfit",
+                  "Warning: the elements of %s have %zu bytes, but the kernel's have %zu.",
+                  buffer->name, held, taken);
+    else if (buffer_bytes(buffer) % taken)
+        notes_add(notes, arena, NOTE_WARNING, "elements-misfit",
+                  "Warning: %s has %zu bytes, which is not a whole number of the kernel's "
+                  "elements of %zu.",
+                  buffer->name, buffer_bytes(buffer), taken);
     return STATUS_OK;
 }
 
@@ -109,22 +116,17 @@ Status check_elements(const Side *side, const Step *step, const Inspection *foun
                       Notes *notes, Error *error)
 {
     for (size_t i = 0; found->call && i < found->call->argument_count; i++) {
-        if (found->call->arguments[i].kind == ARGUMENT_BUFFER)
-            TRY(check_declared(&side->buffers[found->call->arguments[i].buffer],
-                               &found->parameters[i], arena, notes, error));
-        if (!has_layout(side, found, i))
+        if (found->call->arguments[i].kind != ARGUMENT_BUFFER)
             continue;
-        const BufferSpec *buffer = &side->buffers[found->call->arguments[i].buffer];
-        size_t taken = found->parameters[i].size, held = type_size(buffer->type);
-        if (taken % held && held % taken && !is_private(buffer))
-            notes_add(notes, arena, NOTE_WARNING, "elements-misfit",
-                      "Warning: the elements of %s have %zu bytes, but the kernel's have %zu.",
-                      buffer->name, held, taken);
-        else if (buffer_bytes(buffer) % taken && !is_private(buffer))
-            notes_add(notes, arena, NOTE_WARNING, "elements-misfit",
-                      "Warning: %s has %zu bytes, which is not a whole number of the kernel's "
-                      "elements of %zu.",
-                      buffer->name, buffer_bytes(buffer), taken);
+        BufferSpec *buffer = &side->buffers[found->call->arguments[i].buffer];
+        const Parameter *taken = &found->parameters[i];
+        size_t held = type_size(buffer->type);
+        TRY(check_size(buffer, taken, arena, notes, error));
+        /* Bytes have no meaning one by one, whatever the kernel takes them as. */
+        if ((!is_plain(taken) || buffer->type.scalar == SCALAR_UNKNOWN) && !is_declared(buffer) &&
+            taken->size > held && taken->size % held == 0 &&
+            buffer_bytes(buffer) % taken->size == 0)
+            buffer->per_struct = taken->size / held;
     }
     return check_layouts(side, step, found, arena, notes, error);
 }

@@ -36,7 +36,7 @@ Status inspect_source(Platforms *platforms, const Source *source, const KernelCa
 bool inspection_has_layouts(const Side *side, const Inspection *found);
 
 /* Warns of each buffer that cannot be an array of what the kernel takes. A declared struct whose
- * size or fields are not the kernel's is STATUS_USAGE. */
+ * size or fields are not the kernel's is STATUS_USAGE. Sets each buffer's `per_struct`. */
 Status check_elements(const Side *side, const Step *step, const Inspection *found, Arena *arena,
                       Notes *notes, Error *error);
 

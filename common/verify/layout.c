@@ -58,8 +58,16 @@ static Status check_value(Field taken, size_t offset, const Byte *own, Error *er
     return STATUS_OK;
 }
 
+/* Whether the kernel has four lanes from this byte on, where the case has three and their padding.
+ */
+static bool is_widened(Type taken, const Byte *own)
+{
+    return taken.lanes == 4 && own->field.type.lanes == 3 &&
+           !own[3 * scalar_size(taken.scalar)].field.name;
+}
+
 /* The case may have more fields, in the kernel's padding, and may name any of them differently. */
-static Status check_fields(Type given, Type taken, Arena *arena, Error *error)
+static Status check_fields(Type given, Type taken, bool may_widen, Arena *arena, Error *error)
 {
     const Byte *bytes = bytes_of(given, arena);
     for (const Field *field = taken.fields; field < taken.fields + taken.field_count; field++) {
@@ -69,15 +77,17 @@ static Status check_fields(Type given, Type taken, Arena *arena, Error *error)
                 return FAIL(error, STATUS_USAGE,
                             "the field %s is at offset %zu in the kernel, and at %zu in the case",
                             field->name, field->offsets[0], given.fields[i].offsets[0]);
-        for (size_t lane = 0; lane < field->type.lanes; lane++)
+        bool has_spare =
+            may_widen && field->type.lanes && is_widened(field->type, bytes + field->offsets[0]);
+        for (size_t lane = 0; lane < field->type.lanes - has_spare; lane++)
             TRY(check_value(*field, field->offsets[lane], bytes + field->offsets[lane], error));
     }
     return STATUS_OK;
 }
 
 /* For an output with padding that the kernel takes as numbers or vectors. */
-static Status check_padding(const Argument *buffer, const Parameter *taken, Arena *arena,
-                            Notes *notes, Error *error)
+static Status check_padding(const Argument *buffer, const Parameter *taken, bool may_widen,
+                            Arena *arena, Notes *notes, Error *error)
 {
     if (taken->size != type_size(buffer->type)) {
         notes_add(notes, arena, NOTE_WARNING, "padding-not-compared",
@@ -87,7 +97,8 @@ static Status check_padding(const Argument *buffer, const Parameter *taken, Aren
         return STATUS_OK;
     }
     const Byte *bytes = bytes_of(buffer->type, arena);
-    for (size_t at = 0; at < taken->type.lanes * scalar_size(taken->type.scalar); at++)
+    size_t lanes = taken->type.lanes - (may_widen && is_widened(taken->type, bytes));
+    for (size_t at = 0; at < lanes * scalar_size(taken->type.scalar); at++)
         if (!bytes[at].field.name)
             return FAIL(error, STATUS_USAGE,
                         "the kernel takes %s, which has a value at offset %zu, where the case has "
@@ -118,6 +129,10 @@ Status check_layouts(const Side *side, const Step *step, const Inspection *found
 {
     const KernelCall *call = &step->call;
     Parsed parsed = {0};
+    /* A port often has float4 where CUDA or C has three numbers. Its fourth lane is then no result.
+     */
+    bool may_widen =
+        DIALECTS[call->launch.api].pads_three_lanes && (call->twin_source || side->reference);
     for (size_t i = 0; i < call->argument_count + call->symbol_count; i++) {
         bool is_symbol = i >= call->argument_count;
         const Argument *given =
@@ -133,9 +148,10 @@ Status check_layouts(const Side *side, const Step *step, const Inspection *found
         const Type *type = type_in_source(&parsed, call, i);
         Status status = STATUS_OK;
         if (takes_numbers)
-            status = may_hide ? check_padding(given, &taken, arena, notes, error) : STATUS_OK;
+            status =
+                may_hide ? check_padding(given, &taken, may_widen, arena, notes, error) : STATUS_OK;
         else if (type && type->field_count && type->size == type_size(given->type))
-            status = check_fields(given->type, *type, arena, error);
+            status = check_fields(given->type, *type, may_widen, arena, error);
         else
             notes_add(
                 notes, arena, may_hide ? NOTE_WARNING : NOTE_REMARK, "fields-not-checked",

@@ -154,6 +154,14 @@ Status reference_run(const Side *side, double timeout_ns, ReferenceRun *run, Err
 
 Status reference_compare(const ReferenceRun *run, const PreparedSide *prepared, Error *error)
 {
+    for (size_t i = 0; i < run->outputs.count; i++) {
+        const BufferField *own = &prepared->outputs.items[i], *other = &run->outputs.items[i];
+        if (!buffers_alike(own->buffer, other->buffer))
+            return FAIL(error, STATUS_USAGE,
+                        "%s has %zu values in %s and %zu in the reference, so they cannot be "
+                        "compared; give it a length that does not depend on sizeof",
+                        own->name, field_length(own), prepared->side->name, field_length(other));
+    }
     Outputs own = {&prepared->outputs, prepared->side->name, prepared};
     return with_warning(compare_outputs(own, (Outputs){&run->outputs, "reference", NULL}, error),
                         run, error);

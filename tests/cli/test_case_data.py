@@ -148,6 +148,57 @@ class Structs(PortTest):
                 self.assertIn("where the case has padding", self.entry(case, status=2)[1])
                 self.assertIn("has padding", self.twinbench("check", case, status=2).stderr)
 
+    def test_a_port_may_take_three_lanes_as_four(self):
+        self.write("k.c", "void k(float *p) { for (int i = 0; i < 32; i++) p[STEP * i] += 1; }")
+        for element, declared, x, step, status in [
+            ("float4", "float3", "x", 3, 0),
+            ("struct { float4 at; float mass; }", "P", "at.x", 4, 0),
+            ("struct { float4 at; float mass, energy; }", "P", "at.x", 4, 2),
+        ]:
+            with self.subTest(element):
+                self.write(
+                    "k.cl",
+                    f"typedef {element} T;"
+                    f"kernel void k(global T *p) {{ p[get_global_id(0)].{x} += 1; }}",
+                )
+                case = self.write(
+                    "k.ini",
+                    "[types]\nP = float3 at, float mass\n"
+                    f"[buffers]\np = inout {declared}[32] ramp\n"
+                    f"[opencl]\nfile = k.cl\ncall = k(p)\n{LAUNCH}"
+                    f"[reference]\nfile = k.c\ncall = k(p)\nflags = -DSTEP={step}\n",
+                )
+                self.entry(case, status=status)
+
+    def test_any_order_keeps_the_kernels_structs_whole(self):
+        self.write(
+            "k.cl",
+            """typedef struct { int key, value; } Pair;
+            kernel void k(global Pair *p)
+            { int i = get_global_id(0); p[KEY].key = i; p[VALUE].value = 100 + i; }""",
+        )
+        for declared in ("bytes[256]", "int[64]"):
+            for key, status in (("31-i", 0), ("i", 1)):
+                with self.subTest(declared=declared, key=key):
+                    case = self.write(
+                        "k.ini",
+                        f"[buffers]\np = out {declared}\n[verify]\norder = any\n"
+                        f"[opencl]\nfile = k.cl\ncall = k(p)\nflags = -DKEY=i -DVALUE=i\n{LAUNCH}"
+                        f"[opencl:port]\nflags = -DKEY={key} -DVALUE=31-i\n",
+                    )
+                    self.entry(case, status=status)
+
+    def test_an_output_of_another_length_in_the_reference_is_refused(self):
+        self.write("k.cl", "kernel void k(global uchar *p) {}")
+        self.write("k.c", "void k(unsigned char *p) {}")
+        case = self.write(
+            "k.ini",
+            "[buffers]\np = inout uchar[sizeof(float3)] ramp\n"
+            "[reference]\nfile = k.c\ncall = k(p)\n"
+            f"[opencl]\nfile = k.cl\ncall = k(p)\n{LAUNCH}",
+        )
+        self.assertIn("16 values in opencl and 12 in the", self.entry(case, status=2)[1])
+
     def test_a_symbols_fields_are_checked_too(self):
         self.need_nvcc()
         self.write(
