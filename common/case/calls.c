@@ -1,29 +1,28 @@
 #include "case/reader.h"
 
 #include "base/numbers.h"
-#include "base/phrase.h"
 
 #include <ctype.h>
 #include <string.h>
 
-static void pass_value(const Value *value, Argument *argument)
+static void pass_value(Value value, Argument *argument)
 {
-    argument->kind = ARGUMENT_VALUE;
-    argument->type = value->type;
-    argument->bytes = value->bytes;
-    argument->size = type_size(value->type);
+    *argument = (Argument){ARGUMENT_VALUE, argument->name, value.type, .bytes = value.bytes,
+                           .size = type_size(value.type)};
 }
 
 /* A name spelled exactly wins over one in another letter case. */
-static Status pass_name(const Values *values, const Side *side, const char *name,
-                        Argument *argument, Error *error)
+static Status pass_name(Values *values, const Side *side, const char *name, Argument *argument,
+                        Error *error)
 {
     const Section *value_section = &values->file->sections[SECTION_VALUES];
     const Section *buffer_section = &values->file->sections[SECTION_BUFFERS];
     const Entry *as_value = section_find(value_section, name);
     const Entry *as_buffer = section_find(buffer_section, name);
     if (as_value && (!as_buffer || strcmp(as_value->key, name) == 0)) {
-        pass_value(values_at(values, as_value), argument);
+        Value value;
+        TRY(values_get(values, SECTION_VALUES, as_value, &value, error));
+        pass_value(value, argument);
         return STATUS_OK;
     }
     if (as_buffer && (!as_value || strcmp(as_buffer->key, name) == 0)) {
@@ -38,15 +37,16 @@ static Status pass_name(const Values *values, const Side *side, const char *name
             (Argument){ARGUMENT_NULL, argument->name, .bytes = &NOWHERE, .size = sizeof NOWHERE};
         return STATUS_OK;
     }
-    unknown_key(error, "buffer or value", name, buffer_section, value_section);
-    return STATUS_USAGE;
+    Strings names = {0};
+    section_keys(value_section, values->file->arena, &names);
+    return unknown_key(values->file, SECTION_BUFFERS, "buffer or value", name, names, error);
 }
 
 static Status read_local(Values *values, const char *text, Argument *argument, Error *error)
 {
-    if (!values->types.dialect)
+    if (!values->dialect)
         return FAIL(error, STATUS_USAGE, "local() is OpenCL's, and a C function has no use for it");
-    if (values->types.dialect->has_dynamic_shared)
+    if (values->dialect->has_dynamic_shared)
         return FAIL(error, STATUS_USAGE,
                     "local() is OpenCL's; CUDA takes it as <<<grid, block, shared bytes>>>");
     uint64_t size;
@@ -71,7 +71,7 @@ static Status read_argument(Values *values, const Side *side, const char *text, 
         return pass_name(values, side, text, argument, error);
     Value in_place;
     TRY(value_parse(values, text, &in_place, error));
-    pass_value(&in_place, argument);
+    pass_value(in_place, argument);
     return STATUS_OK;
 }
 
@@ -119,10 +119,9 @@ Status call_parse(Values *values, Side *side, const char *text, KernelCall *call
     Arena *arena = values->file->arena;
     const char *open = find_arguments(text), *inside = open ? phrase_inside(open, arena) : NULL;
     if (!inside)
-        return FAIL(error, STATUS_USAGE, "'%s' should have the form KERNEL(ARGUMENT, ...)",
-                    phrase_excerpt(text).text);
+        return WRONG_FORM(error, text, "KERNEL(ARGUMENT, ...)");
     TRY(values_expand(values, phrase_trim(text, open, arena), &call->kernel, &side->notes, error));
-    TRY(check_kernel_name(call->kernel, values->types.dialect, error));
+    TRY(check_kernel_name(call->kernel, values->dialect, error));
     Strings parts = phrase_split(inside, arena);
     if (parts.count > MOST_ARGUMENTS)
         return FAIL(error, STATUS_USAGE, "too many arguments: the limit is %d", MOST_ARGUMENTS);
@@ -143,8 +142,7 @@ static Status read_symbol(Values *values, const Side *side, const char *text, si
     const char *source = equals ? phrase_trim(equals + 1, NULL, arena) : text;
     symbol->name = phrase_trim(text, equals, arena);
     if (!*symbol->name || *skip_qualified_name(symbol->name) || !is_identifier(source))
-        return FAIL(error, STATUS_USAGE, "'%s' should have the form SYMBOL=NAME, or NAME alone",
-                    phrase_excerpt(text).text);
+        return WRONG_FORM(error, text, "SYMBOL=NAME, or NAME alone");
     TRY(pass_name(values, side, source, symbol, error));
     if (symbol->kind == ARGUMENT_NULL)
         return FAIL(error, STATUS_USAGE, "a symbol takes a value or a buffer, and not NULL");

@@ -185,3 +185,35 @@ Status kernel_step_read(SideReader *own, SideReader *twin, const char *name, con
     step->twin = &step->call.twin->launch;
     return STATUS_OK;
 }
+
+Status reference_read(const CaseFile *file, Choices choices, Side *side, Error *error)
+{
+    /* The first three are numbered as a side's are. */
+    static const char *const KEYS[] = {"file", "call", "flags", "types"};
+    const Section *section = &file->sections[SECTION_REFERENCE];
+    if (!section->line)
+        return STATUS_OK;
+    TRY(section_check_keys(file, section, KEYS, COUNT_OF(KEYS), error));
+    Reference *reference = arena_allocate(file->arena, 1, sizeof *reference);
+    SideReader host = {.side = &(Side){.notes = side->notes}};
+    Step step = {.source = &reference->source};
+    choices.dialect = NULL;
+    choices.types = section_find(section, "types");
+    TRY(values_read(file, &choices, &host.values, &reference->params, error));
+    TRY(buffers_read(&host.values, host.side, error));
+    for (SideKey key = KEY_FILE; key <= KEY_FLAGS; key++) {
+        const Entry *entry = section_find(section, KEYS[key]);
+        if (entry)
+            TRY(entry_blame(read_key(&host, key, entry->value, &step, error), file, entry, error));
+        else if (key != KEY_FLAGS)
+            return line_blame(
+                FAIL(error, STATUS_USAGE, "[reference] lacks the key '%s'", KEYS[key]), file,
+                section->line, error);
+    }
+    reference->source.folder = file->folder;
+    reference->call = step.call;
+    reference->buffers = host.side->buffers;
+    side->notes = host.side->notes;
+    side->reference = reference;
+    return STATUS_OK;
+}

@@ -3,10 +3,38 @@
 #ifndef TWINBENCH_CASE_READER_H
 #define TWINBENCH_CASE_READER_H
 
+#include "base/phrase.h"
+#include "case/case_file.h"
 #include "case/lines.h"
-#include "case/values.h"
 
-enum { MOST_ARGUMENTS = 256, LARGEST_SYMBOLS = 16 << 20 };
+enum { MOST_ARGUMENTS = 256, DEEPEST_LOOP = 16, LARGEST_SYMBOLS = 16 << 20 };
+
+#define WRONG_FORM(error, written, form)                                                           \
+    FAIL(error, STATUS_USAGE, "'%s' should have the form %s", phrase_excerpt(written).text, form)
+
+typedef struct {
+    Type type;
+    const void *bytes; /* NULL for an entry of [types] */
+    const char *file;  /* of opaque bytes, as the case spells it */
+} Value;
+
+/* The loops that a step is in, from the outermost. */
+typedef struct Variables {
+    struct Variable {
+        const char *name;
+        int turn;
+    } items[DEEPEST_LOOP];
+    size_t count;
+    unsigned used; /* a bit for each that has been read */
+} Variables;
+
+/* What makes one side's names its own. Its `values` outrank the settings. */
+typedef struct {
+    const Dialect *dialect; /* NULL for the reference */
+    const Setting *settings;
+    size_t setting_count;
+    const Entry *values, *types; /* its keys; or NULL */
+} Choices;
 
 /* A side whose values and buffers have been read. */
 typedef struct {
@@ -17,18 +45,36 @@ typedef struct {
     size_t source_count;
 } SideReader;
 
-/* A step as it is written, before any loop is counted or any call is read. */
-typedef struct Written {
-    Step step;         /* whole, unless it is a kernel or a loop */
-    const char *turns; /* of a loop, as an expression */
-    struct Written *body;
-    size_t length;
-} Written;
+/* values.c: works out every value and type, and lists the values in `params`. */
+Status values_read(const CaseFile *file, const Choices *choices, Values *values, Params *params,
+                   Error *error);
+
+/* What an entry of [values] or [types] defines. It is worked out when it is first asked for. */
+Status values_get(Values *values, SectionId id, const Entry *entry, Value *value, Error *error);
+
+const struct Variable *variable_named(const Values *values, const char *name); /* or NULL */
+
+/* `TYPE EXPRESSION`, or an expression alone, which has the type that C would give it. */
+Status value_parse(Values *values, const char *text, Value *value, Error *error);
+
+/* The text, with each ${NAME} of a value as C would write it. Any other stays, and gets a note. */
+Status values_expand(Values *values, const char *text, const char **expanded, Notes *notes,
+                     Error *error);
+
+/* Which field "NAME = TEXT" names. `form` is for the message. */
+Status field_named(Type type, const char *part, const char *form, Arena *arena, size_t *index,
+                   const char **text, Error *error);
+
+/* types.c: a built-in type, or one of [types]; what an entry there declares; and the same as a
+ * side holds it, where its `types` key has NAME=CHANGE. */
+Status type_find(Values *values, const char *name, Type *type, Error *error);
+Status type_define(Values *values, const Entry *entry, Type *type, Error *error);
+Status type_change(Values *values, const char *name, const char *change, Type *type, Error *error);
 
 /* buffers.c: the side gets one buffer for each entry of [buffers], in the same order. */
 Status buffers_read(Values *values, Side *side, Error *error);
 
-/* fills.c: what a buffer is filled with, or is expected to hold, from the text of `entry`. */
+/* What a buffer is filled with, or is expected to hold, from the text of `entry`. */
 Status fill_parse(Values *values, const BufferSpec *buffer, const Entry *entry, const char *text,
                   Fill *fill, Error *error);
 
@@ -42,16 +88,11 @@ Status symbols_parse(Values *values, const Side *side, const char *text, KernelC
 Status kernel_step_read(SideReader *own, SideReader *twin, const char *name, const Step *first,
                         Step *step, Error *error);
 
-/* sequence_syntax.c: the `steps` key, as the body of `top`. Sets the side's `step_names`. */
-Status sequence_parse(SideReader *own, const SideReader *twin, const Entry *entry, Written *top,
-                      Error *error);
-
-/* sequence.c: gives the side the steps of that key. */
-Status sequence_read(SideReader *own, SideReader *twin, const Entry *entry, Error *error);
-
-/* reference_section.c: gives the side its reference, if the file has one, with the side's values.
- */
+/* Gives the side its reference, if the file has one, with the side's values. */
 Status reference_read(const CaseFile *file, Choices choices, Side *side, Error *error);
+
+/* sequence.c: gives the side the steps of the `steps` key, and its `step_names`. */
+Status sequence_read(SideReader *own, SideReader *twin, const Entry *entry, Error *error);
 
 /* verify_section.c: tolerances, expected values, and what may differ. */
 Status verify_read(Values *values, Side *side, Error *error);

@@ -177,39 +177,30 @@ const Entry *section_find(const Section *section, const char *key)
     return alike_count == 1 ? alike : NULL;
 }
 
-Status settings_parse(const CaseFile *file, const Entry *entry, const char *form,
-                      Setting **settings, size_t *count, Error *error)
-{
-    Strings parts = phrase_split(unquote(entry->value, file->arena), file->arena);
-    *settings = arena_allocate(file->arena, parts.count, sizeof **settings);
-    *count = parts.count;
-    for (size_t i = 0; i < parts.count; i++) {
-        const char *equals = strchr(parts.items[i], '=');
-        if (!equals)
-            return FAIL(error, STATUS_USAGE, "'%s' should have the form %s",
-                        phrase_excerpt(parts.items[i]).text, form);
-        (*settings)[i] = (Setting){phrase_trim(parts.items[i], equals, file->arena),
-                                   phrase_trim(equals + 1, NULL, file->arena)};
-    }
-    return STATUS_OK;
-}
-
 void section_keys(const Section *section, Arena *arena, Strings *keys)
 {
     for (size_t i = 0; i < section->count; i++)
         strings_add(keys, arena, section->entries[i].key);
 }
 
-void unknown_key(Error *error, const char *kind, const char *name, const Section *section,
-                 const Section *another)
+Status section_check_keys(const CaseFile *file, const Section *section, const char *const *keys,
+                          size_t count, Error *error)
 {
-    Arena arena = {0};
+    for (size_t i = 0; i < section->count; i++)
+        TRY(line_blame(
+            choose_name("key", section->entries[i].key, keys, count, &(size_t){0}, error), file,
+            section->entries[i].line, error));
+    return STATUS_OK;
+}
+
+Status unknown_key(const CaseFile *file, SectionId id, const char *kind, const char *name,
+                   Strings more, Error *error)
+{
     Strings known = {0};
-    section_keys(section, &arena, &known);
-    if (another)
-        section_keys(another, &arena, &known);
-    unknown_name(error, kind, phrase_excerpt(name).text, known.items, known.count);
-    arena_release(&arena);
+    section_keys(&file->sections[id], file->arena, &known);
+    for (size_t i = 0; i < more.count; i++)
+        strings_add(&known, file->arena, more.items[i]);
+    return unknown_name(error, kind, phrase_excerpt(name).text, known.items, known.count);
 }
 
 Status line_blame(Status status, const CaseFile *file, int line, Error *error)

@@ -5,6 +5,7 @@
 #include "model/case.h"
 
 enum { LARGEST_CASE_FILE = 1 << 20, MOST_KEYS = 256, LONGEST_KEY = 128 };
+enum { MOST_FIELDS = 256, LARGEST_STRUCT = 32764 /* all that CUDA allows for arguments */ };
 enum { MOST_SUBSECTIONS = 1024, MOST_VARIANTS = 255 /* of one API */ };
 
 /* Each API's section comes first, with the Api as its number. */
@@ -60,16 +61,16 @@ const Section *section_for(const CaseFile *file, Api api, const char *variant, c
 /* As it would be written, without the brackets. */
 const char *section_heading(Api api, const char *variant, const char *step, Arena *arena);
 
-/* A list such as `tile=32, n=4`. `form` is for the message. */
-Status settings_parse(const CaseFile *file, const Entry *entry, const char *form,
-                      Setting **settings, size_t *count, Error *error);
-
 /* Adds the section's keys to a list, for suggesting a near name. */
 void section_keys(const Section *section, Arena *arena, Strings *keys);
 
-/* Fails as unknown_name does, with the keys of one or two sections as the known names. */
-void unknown_key(Error *error, const char *kind, const char *name, const Section *section,
-                 const Section *another);
+/* STATUS_USAGE, with the line, if it has a key that is not among these. */
+Status section_check_keys(const CaseFile *file, const Section *section, const char *const *keys,
+                          size_t count, Error *error);
+
+/* Fails as unknown_name does, with the section's keys and then `more` as the known names. */
+Status unknown_key(const CaseFile *file, SectionId id, const char *kind, const char *name,
+                   Strings more, Error *error);
 
 /* Puts the file and the line in front of the message, if `status` is a failure, and returns it. */
 Status line_blame(Status status, const CaseFile *file, int line, Error *error);

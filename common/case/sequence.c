@@ -1,19 +1,231 @@
+/* The `steps` key: first parsed as it is written, then counted, and then read turn by turn. */
 #include "case/reader.h"
 
 #include <string.h>
+#include <strings.h>
+
+/* A step as it is written, before any loop is counted or any call is read. */
+typedef struct Written {
+    Step step;         /* whole, unless it is a kernel or a loop */
+    const char *turns; /* of a loop, as an expression */
+    struct Written *body;
+    size_t length;
+} Written;
 
 typedef struct {
     SideReader *own, *twin;
     const Entry *entry;
+    const CaseFile *file;
+    Arena *arena;
     Variables variables;
-    Step *firsts; /* of each name, once it has been read */
-} Reader;
+    size_t written; /* steps, so far */
+    Step *firsts;   /* of each name, once it has been read */
+} Parser;
+
+static Status parse_list(Parser *parser, Strings parts, Written *loop, Error *error);
+
+static void name_launch(Parser *parser, const char *name, Step *step)
+{
+    Strings *names = &parser->own->side->step_names;
+    bool is_section = step->kind == STEP_KERNEL; /* whose letter case does not matter */
+    while (step->id < names->count &&
+           (is_section ? strcasecmp : strcmp)(names->items[step->id], name) != 0)
+        step->id++;
+    if (step->id == names->count)
+        strings_add(names, parser->arena, name);
+    step->name = names->items[step->id];
+}
+
+static bool has_step(SideName side, const char *name)
+{
+    return section_for(side.file, side.api, side.variant, name) ||
+           section_for(side.file, side.api, NULL, name);
+}
+
+static Status parse_kernel(Parser *parser, const char *name, Step *step, Error *error)
+{
+    SideName own = parser->own->name;
+    SideName lacking = has_step(own, name) && parser->twin ? parser->twin->name : own;
+    name_launch(parser, name, step);
+    if (has_step(lacking, name))
+        return STATUS_OK;
+    Strings known = {0};
+    const CaseFile *file = own.file;
+    for (size_t i = 0; i < file->subsection_count; i++) {
+        const Subsection *at = &file->subsections[i];
+        if (at->step && strcasecmp(at->step, name) == 0)
+            return FAIL(error, STATUS_USAGE,
+                        "the step '%s' has [%s] on line %d, but no [%s]; add that, or give [%s] "
+                        "steps of its own",
+                        name, section_heading(at->api, at->variant, at->step, parser->arena),
+                        at->section.line, section_heading(lacking.api, NULL, name, parser->arena),
+                        section_heading(lacking.api, lacking.variant, NULL, parser->arena));
+        if (at->step && !strings_contain(&known, at->step))
+            strings_add(&known, parser->arena, at->step);
+    }
+    if (known.count)
+        return unknown_name(error, "step", phrase_excerpt(name).text, known.items, known.count);
+    return FAIL(error, STATUS_USAGE, "unknown step '%s'; each has a section, as in [%s.%s]",
+                phrase_excerpt(name).text, API_NAMES[own.api], phrase_excerpt(name).text);
+}
+
+static Status find_buffer(const Parser *parser, const char *name, size_t *index,
+                          const BufferSpec **buffer, Error *error)
+{
+    const Section *section = &parser->file->sections[SECTION_BUFFERS];
+    const Entry *entry = section_find(section, name);
+    if (!entry) {
+        unknown_key(parser->file, SECTION_BUFFERS, "buffer", name, (Strings){0}, error);
+        return STATUS_USAGE;
+    }
+    *index = (size_t)(entry - section->entries);
+    *buffer = &parser->own->side->buffers[*index];
+    return STATUS_OK;
+}
+
+static Status check_writable(const BufferSpec *buffer, Error *error)
+{
+    if (buffer->role == ROLE_IN)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is an in buffer, which nothing may change; make it inout or scratch",
+                    buffer->name);
+    return STATUS_OK;
+}
+
+static Label declaration_of(const BufferSpec *buffer)
+{
+    return label_printf("%.64s[%zu]", type_name(buffer->type).text, buffer->count);
+}
+
+/* A swap or a copy. */
+static Status parse_pair(Parser *parser, Strings parts, Written *written, Error *error)
+{
+    Step *step = &written->step;
+    const BufferSpec *to, *from;
+    TRY(find_buffer(parser, parts.items[0], &step->to, &to, error));
+    TRY(find_buffer(parser, parts.items[1], &step->from, &from, error));
+    if (to == from)
+        return FAIL(error, STATUS_USAGE, "it names one buffer twice");
+    if (!same_string(declaration_of(to).text, declaration_of(from).text))
+        return FAIL(error, STATUS_USAGE, "the buffers must be alike, but %s is %s and %s is %s",
+                    to->name, declaration_of(to).text, from->name, declaration_of(from).text);
+    if (step->kind == STEP_COPY) {
+        name_launch(parser, arena_printf(parser->arena, "copy(%s, %s)", to->name, from->name),
+                    step);
+        return check_writable(to, error);
+    }
+    return to->role == from->role ? STATUS_OK
+                                  : check_writable(to->role == ROLE_IN ? to : from, error);
+}
+
+static Status parse_fill(Parser *parser, Strings parts, Written *written, Error *error)
+{
+    Step *step = &written->step;
+    const BufferSpec *to;
+    TRY(find_buffer(parser, parts.items[0], &step->to, &to, error));
+    TRY(check_writable(to, error));
+    name_launch(parser, arena_printf(parser->arena, "fill(%s, %s)", to->name, parts.items[1]),
+                step);
+    return fill_parse(&parser->own->values, to, parser->entry, parts.items[1], &step->fill, error);
+}
+
+static Status parse_body(Parser *parser, const char *variable, Strings parts, Written *loop,
+                         Error *error)
+{
+    if (parser->variables.count == DEEPEST_LOOP)
+        return FAIL(error, STATUS_USAGE, "loops are nested too deeply: the limit is %d",
+                    DEEPEST_LOOP);
+    loop->turns = parts.items[1];
+    parser->variables.items[parser->variables.count++].name = variable;
+    Status status = parse_list(parser, (Strings){parts.items + 2, parts.count - 2}, loop, error);
+    parser->variables.count--;
+    return status;
+}
+
+static Status parse_for(Parser *parser, Strings parts, Written *loop, Error *error)
+{
+    const char *name = loop->step.name = parts.items[0];
+    if (!is_identifier(name))
+        return FAIL(error, STATUS_USAGE, "'%s' is not a name for a loop's variable",
+                    phrase_excerpt(name).text);
+    for (SectionId id = SECTION_VALUES; id <= SECTION_BUFFERS; id++) {
+        const Entry *taken = section_find(&parser->file->sections[id], name);
+        if (taken && same_string(taken->key, name))
+            return FAIL(error, STATUS_USAGE,
+                        "a loop's variable needs a name of its own, and line %d has '%s'",
+                        taken->line, name);
+    }
+    for (size_t i = 0; i < parser->variables.count; i++)
+        if (same_string(parser->variables.items[i].name, name))
+            return FAIL(error, STATUS_USAGE, "'%s' is the variable of an outer loop already", name);
+    return parse_body(parser, name, parts, loop, error);
+}
+
+static Status parse_while(Parser *parser, Strings parts, Written *loop, Error *error)
+{
+    const BufferSpec *flag;
+    TRY(find_buffer(parser, parts.items[0], &loop->step.to, &flag, error));
+    loop->step.name = flag->name;
+    if (flag->role == ROLE_IN)
+        return FAIL(
+            error, STATUS_USAGE,
+            "the loop on %s is endless, since nothing may change an in buffer; make it scratch",
+            flag->name);
+    if (flag->fill.kind == FILL_NONE)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is read before the first turn, so it needs a fill, such as constant(1)",
+                    flag->name);
+    return parse_body(parser, NULL, parts, loop, error);
+}
+
+static const char *const WORDS[] = {"for", "while", "swap", "fill", "copy"};
+static const struct {
+    StepKind kind;
+    const char *form;
+    Status (*parse)(Parser *parser, Strings parts, Written *written, Error *error);
+} FORMS[] = {{STEP_LOOP, "for(VARIABLE, COUNT, STEP...)", parse_for},
+             {STEP_WHILE, "while(BUFFER, MOST, STEP...), since a loop with no bound may be endless",
+              parse_while},
+             {STEP_SWAP, "swap(A, B)", parse_pair},
+             {STEP_FILL, "fill(BUFFER, FILL)", parse_fill},
+             {STEP_COPY, "copy(TO, FROM)", parse_pair}};
+
+static Status parse_step(Parser *parser, const char *text, Written *written, Error *error)
+{
+    if (++parser->written > MOST_STEPS)
+        return FAIL(error, STATUS_USAGE,
+                    "too many steps are written out: the limit is %d; use for()", MOST_STEPS);
+    if (is_identifier(text))
+        return parse_kernel(parser, text, &written->step, error);
+    size_t length = identifier_length(text), form;
+    const char *inside = phrase_inside(skip_spaces(text + length), parser->arena);
+    if (!inside || choose_name("step", arena_copy(parser->arena, text, length), WORDS,
+                               COUNT_OF(WORDS), &form, error))
+        return FAIL(error, STATUS_USAGE,
+                    "'%s' is neither a step's name nor for(), while(), swap(), fill() or copy(); "
+                    "commas go between steps, and a kernel's arguments in its section",
+                    phrase_excerpt(text).text);
+    Strings parts = phrase_split(inside, parser->arena);
+    bool is_loop = (written->step.kind = FORMS[form].kind) >= STEP_LOOP;
+    if (is_loop ? parts.count < 3 : parts.count != 2)
+        return WRONG_FORM(error, text, FORMS[form].form);
+    Status status = FORMS[form].parse(parser, parts, written, error);
+    return is_loop ? status : error_within(status, error, "%s: ", phrase_excerpt(text).text);
+}
+
+static Status parse_list(Parser *parser, Strings parts, Written *loop, Error *error)
+{
+    for (size_t i = 0; i < parts.count; i++)
+        TRY(parse_step(parser, parts.items[i], ARENA_PUSH(parser->arena, loop->body, loop->length),
+                       error));
+    return STATUS_OK;
+}
 
 /* Opens a loop's variable, at 0. A while has none that can be named. */
-static Status enter(Reader *reader, const Written *loop, uint64_t *turns, Error *error)
+static Status enter(Parser *parser, const Written *loop, uint64_t *turns, Error *error)
 {
-    Variables *variables = &reader->variables;
-    TRY(error_within(expression_size(values_scope(&reader->own->values), loop->turns, turns, error),
+    Variables *variables = &parser->variables;
+    TRY(error_within(expression_size(values_scope(&parser->own->values), loop->turns, turns, error),
                      error, "the %s of the loop on %s: ",
                      loop->step.kind == STEP_WHILE ? "bound" : "count", loop->step.name));
     variables->used &= ~(1U << variables->count);
@@ -31,16 +243,16 @@ static bool next_turn(Variables *variables, uint64_t turns)
 
 /* Before any call is read, so that a loop that is too large is refused at once. A turn counts as a
  * step if it has none. */
-static Status count_steps(Reader *reader, const Written *list, uint64_t *total, Error *error)
+static Status count_steps(Parser *parser, const Written *list, uint64_t *total, Error *error)
 {
     for (size_t i = 0; i < list->length; i++) {
         const Written *at = &list->body[i];
         uint64_t turns = 0, before = *total;
         if (at->step.kind >= STEP_LOOP) {
-            TRY(enter(reader, at, &turns, error));
-            for (bool more = turns > 0; more; more = next_turn(&reader->variables, turns))
-                TRY(count_steps(reader, at, total, error));
-            bool alike = reader->variables.items[--reader->variables.count].turn == 0;
+            TRY(enter(parser, at, &turns, error));
+            for (bool more = turns > 0; more; more = next_turn(&parser->variables, turns))
+                TRY(count_steps(parser, at, total, error));
+            bool alike = parser->variables.items[--parser->variables.count].turn == 0;
             if (alike)
                 *total +=
                     (*total - before) * ((turns < MOST_RUN_STEPS ? turns : MOST_RUN_STEPS + 1) - 1);
@@ -55,17 +267,17 @@ static Status count_steps(Reader *reader, const Written *list, uint64_t *total, 
     return STATUS_OK;
 }
 
-static Status read_kernel(Reader *reader, Step *step, Error *error)
+static Status read_kernel(Parser *parser, Step *step, Error *error)
 {
-    Variables *variables = &reader->variables;
-    Step *first = &reader->firsts[step->id];
+    Variables *variables = &parser->variables;
+    Step *first = &parser->firsts[step->id];
     if (first->source && !first->varies) {
         *step = *first;
         return STATUS_OK;
     }
     unsigned used = variables->used;
     variables->used = 0;
-    Status status = kernel_step_read(reader->own, reader->twin, step->name,
+    Status status = kernel_step_read(parser->own, parser->twin, step->name,
                                      first->source ? first : NULL, step, error);
     for (size_t i = 0; status != STATUS_OK && i < variables->count; i++)
         if (variables->used & 1U << i)
@@ -78,17 +290,17 @@ static Status read_kernel(Reader *reader, Step *step, Error *error)
     return status;
 }
 
-static Status read_list(Reader *reader, const Written *list, Step **steps, size_t *count,
+static Status read_list(Parser *parser, const Written *list, Step **steps, size_t *count,
                         Error *error);
 
-static Status read_loop(Reader *reader, const Written *written, Step *loop, Error *error)
+static Status read_loop(Parser *parser, const Written *written, Step *loop, Error *error)
 {
     uint64_t turns;
     size_t count = 0;
-    TRY(enter(reader, written, &turns, error));
-    for (bool more = turns > 0; more; more = next_turn(&reader->variables, turns))
-        TRY(read_list(reader, written, &loop->body, &count, error));
-    reader->variables.count--;
+    TRY(enter(parser, written, &turns, error));
+    for (bool more = turns > 0; more; more = next_turn(&parser->variables, turns))
+        TRY(read_list(parser, written, &loop->body, &count, error));
+    parser->variables.count--;
     loop->turns = turns;
     loop->length = turns ? written->length : 0;
     loop->varies = count > loop->length;
@@ -96,47 +308,48 @@ static Status read_loop(Reader *reader, const Written *written, Step *loop, Erro
         return entry_blame(FAIL(error, STATUS_USAGE,
                                 "the loop on %s is endless, since none of its steps is given %s",
                                 loop->name, loop->name),
-                           reader->own->name.file, reader->entry, error);
+                           parser->file, parser->entry, error);
     return STATUS_OK;
 }
 
-static Status read_list(Reader *reader, const Written *list, Step **steps, size_t *count,
+static Status read_list(Parser *parser, const Written *list, Step **steps, size_t *count,
                         Error *error)
 {
     for (size_t i = 0; i < list->length; i++) {
         const Written *at = &list->body[i];
         Step step = at->step;
         if (step.kind == STEP_KERNEL)
-            TRY(read_kernel(reader, &step, error));
+            TRY(read_kernel(parser, &step, error));
         if (step.kind >= STEP_LOOP)
-            TRY(read_loop(reader, at, &step, error));
-        *ARENA_PUSH(reader->own->name.file->arena, *steps, *count) = step;
+            TRY(read_loop(parser, at, &step, error));
+        *ARENA_PUSH(parser->arena, *steps, *count) = step;
     }
     return STATUS_OK;
 }
 
-static Status read_steps(Reader *reader, Error *error)
+static Status read_steps(Parser *parser, const Written *top, Error *error)
 {
-    const CaseFile *file = reader->own->name.file;
-    Side *side = reader->own->side;
-    Written top;
-    TRY(entry_blame(sequence_parse(reader->own, reader->twin, reader->entry, &top, error), file,
-                    reader->entry, error));
-    TRY(entry_blame(count_steps(reader, &top, &(uint64_t){0}, error), file, reader->entry, error));
-    reader->firsts = arena_allocate(file->arena, side->step_names.count, sizeof *reader->firsts);
-    TRY(read_list(reader, &top, &side->steps, &side->step_count, error));
-    for (size_t i = 0; i < side->step_names.count; i++)
-        if (reader->firsts[i].source)
-            return STATUS_OK;
-    return entry_blame(FAIL(error, STATUS_USAGE, "they launch no kernel"), file, reader->entry,
-                       error);
+    Side *side = parser->own->side;
+    TRY(entry_blame(count_steps(parser, top, &(uint64_t){0}, error), parser->file, parser->entry,
+                    error));
+    parser->firsts = arena_allocate(parser->arena, side->step_names.count, sizeof *parser->firsts);
+    TRY(read_list(parser, top, &side->steps, &side->step_count, error));
+    if (side_kernels(side, parser->arena).count)
+        return STATUS_OK;
+    return entry_blame(FAIL(error, STATUS_USAGE, "they launch no kernel"), parser->file,
+                       parser->entry, error);
 }
 
 Status sequence_read(SideReader *own, SideReader *twin, const Entry *entry, Error *error)
 {
-    Reader reader = {own, twin, .entry = entry};
-    own->values.variables = (twin ? twin : own)->values.variables = &reader.variables;
-    Status status = read_steps(&reader, error);
+    Arena *arena = own->name.file->arena;
+    Parser parser = {own, twin, entry, own->name.file, .arena = arena};
+    Written top = {0};
+    Strings parts = phrase_split(unquote(entry->value, arena), arena);
+    TRY(entry_blame(parse_list(&parser, parts, &top, error), parser.file, entry, error));
+    /* Only from here on can an expression name a loop's variable, so a fill cannot. */
+    own->values.variables = (twin ? twin : own)->values.variables = &parser.variables;
+    Status status = read_steps(&parser, &top, error);
     own->values.variables = (twin ? twin : own)->values.variables = NULL;
     return status;
 }

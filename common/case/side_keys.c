@@ -121,11 +121,8 @@ Status side_keys_check(const CaseFile *file, Error *error)
         if (at->step)
             TRY(line_blame(check_used(file, at, error), file, at->section.line, error));
     }
-    const Section *sequence = &file->sections[SECTION_SEQUENCE];
-    for (size_t i = 0; i < sequence->count; i++)
-        TRY(line_blame(choose_name("key", sequence->entries[i].key, &SIDE_KEYS[0][KEY_STEPS], 1,
-                                   &(size_t){0}, error),
-                       file, sequence->entries[i].line, error));
+    TRY(section_check_keys(file, &file->sections[SECTION_SEQUENCE], &SIDE_KEYS[0][KEY_STEPS], 1,
+                           error));
     if (!sides)
         return line_blame(FAIL(error, STATUS_USAGE, "a case needs a [cuda] or an [opencl] section"),
                           file, 0, error);

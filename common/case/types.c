@@ -1,22 +1,8 @@
-#include "case/values.h"
-
-#include "base/phrase.h"
-#include "case/lines.h"
+/* The [types] section, as one side's compiler lays it out. */
+#include "case/reader.h"
 
 #include <ctype.h>
 #include <string.h>
-
-struct NamedType {
-    Type type;
-    const char *change; /* the type that this side holds it in; or NULL */
-    const Entry *changed_by;
-    enum { UNREAD, READING, READ } state;
-};
-
-static const Section *section_of(const Types *types)
-{
-    return &types->file->sections[SECTION_TYPES];
-}
 
 static size_t round_up(size_t size, size_t step)
 {
@@ -25,9 +11,8 @@ static size_t round_up(size_t size, size_t step)
 
 /* A vector is aligned to its size, within the API's limit. But in C it is an array, and so is one
  * of three lanes where the API does not pad that to four. */
-static Type laid_out(const Types *types, Type type)
+static Type laid_out(const Dialect *dialect, Type type)
 {
-    const Dialect *dialect = types->dialect;
     type.alignment = scalar_size(type.scalar);
     if (!dialect || (type.lanes == 3 && !dialect->pads_three_lanes))
         return type;
@@ -68,31 +53,29 @@ static Status add_member(Type *whole, const char *name, Type part, uint64_t leng
 }
 
 /* TYPE NAME[LENGTH]. With no TYPE it has `type` still, from the field before. */
-static Status read_field(Types *types, const char *text, Type *type, Strings *names, Type *whole,
+static Status read_field(Values *values, const char *text, Type *type, Strings *names, Type *whole,
                          Error *error)
 {
-    Arena *arena = types->file->arena;
+    Arena *arena = values->file->arena;
     const char *open = strchr(text, '['), *head = phrase_trim(text, open, arena);
     const char *name = head + strlen(head);
     while (name > head && (isalnum((unsigned char)name[-1]) || name[-1] == '_'))
         name--;
     if (!is_identifier(name) || strlen(name) > LONGEST_KEY || (name == head && !type->alignment))
-        return FAIL(
-            error, STATUS_USAGE,
-            "'%s' should have the form TYPE NAME or TYPE NAME[LENGTH], as in: float x, int id[4]",
-            phrase_excerpt(text).text);
+        return WRONG_FORM(error, text, "TYPE NAME or TYPE NAME[LENGTH], as in: float x, int id[4]");
     if (strings_contain(names, name))
         return FAIL(error, STATUS_USAGE, "the field '%s' appears twice", name);
     strings_add(names, arena, name);
     if (name > head)
-        TRY(types_find(types, phrase_trim(head, name, arena), type, error));
+        TRY(type_find(values, phrase_trim(head, name, arena), type, error));
     uint64_t length = 1, factor;
     while (open && *open) {
         const char *close = *open == '[' ? closing_bracket(open) : NULL;
         if (!close)
             return FAIL(error, STATUS_USAGE, "'%s' has '%s' where [LENGTH] should be",
                         phrase_excerpt(text).text, phrase_excerpt(open).text);
-        TRY(expression_size(types->scope, phrase_trim(open + 1, close, arena), &factor, error));
+        TRY(expression_size(values_scope(values), phrase_trim(open + 1, close, arena), &factor,
+                            error));
         if (__builtin_mul_overflow(length, factor, &length))
             length = UINT64_MAX;
         open = skip_spaces(close + 1);
@@ -101,10 +84,10 @@ static Status read_field(Types *types, const char *text, Type *type, Strings *na
 }
 
 /* TYPE NAME(OFFSET, ...), with an offset for each of the field's values. */
-static Status read_placed_field(Types *types, const char *text, Type *whole, Field *field,
+static Status read_placed_field(Values *values, const char *text, Type *whole, Field *field,
                                 Error *error)
 {
-    Arena *arena = types->file->arena;
+    Arena *arena = values->file->arena;
     Strings places;
     const char *head = named_list(text, arena, &places), *space = strrchr(head, ' ');
     const char *name = space ? space + 1 : "";
@@ -112,8 +95,7 @@ static Status read_placed_field(Types *types, const char *text, Type *whole, Fie
     for (const char *at = name; *at; at++)
         is_path &= isalnum((unsigned char)*at) || strchr("_.", *at);
     if (!is_path || !places.count)
-        return FAIL(error, STATUS_USAGE, "'%s' should have the form TYPE NAME(OFFSET, ...)",
-                    phrase_excerpt(text).text);
+        return WRONG_FORM(error, text, "TYPE NAME(OFFSET, ...)");
     for (const Field *other = whole->fields; other < field; other++)
         if (same_string(other->name, name))
             return FAIL(error, STATUS_USAGE, "the field '%s' appears twice", name);
@@ -128,7 +110,7 @@ static Status read_placed_field(Types *types, const char *text, Type *whole, Fie
         return FAIL(error, STATUS_USAGE, "%s has more values than fit in %zu bytes", name,
                     whole->size);
     for (size_t i = 0; i < places.count; i++) {
-        TRY(expression_size(types->scope, places.items[i], &offsets[i], error));
+        TRY(expression_size(values_scope(values), places.items[i], &offsets[i], error));
         if (offsets[i] > whole->size - size)
             return FAIL(error, STATUS_USAGE, "%s at offset %zu does not fit in %zu bytes", name,
                         offsets[i], whole->size);
@@ -139,26 +121,26 @@ static Status read_placed_field(Types *types, const char *text, Type *whole, Fie
 }
 
 /* What is in the brackets of layout(SIZE, FIELD, ...). */
-static Status read_layout(Types *types, Strings parts, Type *type, Error *error)
+static Status read_layout(Values *values, Strings parts, Type *type, Error *error)
 {
     if (parts.count >= 2)
-        TRY(expression_size(types->scope, parts.items[0], &type->size, error));
+        TRY(expression_size(values_scope(values), parts.items[0], &type->size, error));
     if (parts.count < 2 || parts.count > MOST_FIELDS + 1 || type->size > LARGEST_STRUCT)
         return FAIL(error, STATUS_USAGE,
                     "layout(SIZE, FIELD, ...) takes at most %d bytes, and from 1 to %d fields",
                     LARGEST_STRUCT, MOST_FIELDS);
-    Field *fields = arena_allocate(types->file->arena, parts.count - 1, sizeof *fields);
+    Field *fields = arena_allocate(values->file->arena, parts.count - 1, sizeof *fields);
     type->fields = fields;
     type->field_count = parts.count - 1;
     type->is_fixed = true;
     for (size_t i = 1; i < parts.count; i++)
-        TRY(read_placed_field(types, parts.items[i], type, &fields[i - 1], error));
+        TRY(read_placed_field(values, parts.items[i], type, &fields[i - 1], error));
     return STATUS_OK;
 }
 
-static Status read_definition(Types *types, const Entry *entry, Type *type, Error *error)
+Status type_define(Values *values, const Entry *entry, Type *type, Error *error)
 {
-    Arena *arena = types->file->arena;
+    Arena *arena = values->file->arena;
     const char *text = unquote(entry->value, arena);
     Type element;
     /* A case may give the name bfloat16 to a type of its own, such as ushort. */
@@ -168,28 +150,28 @@ static Status read_definition(Types *types, const Entry *entry, Type *type, Erro
         return FAIL(error, STATUS_USAGE,
                     "it is empty; write a type, or fields as in: float x, int id");
     if (is_identifier(text) || type_parse(text, &element, error) == STATUS_OK)
-        return types_find(types, text, type, error);
+        return type_find(values, text, type, error);
     Strings fields = phrase_split(text, arena), names = {0};
     Type last = {0};
     *type = (Type){.kind = TYPE_STRUCT, .name = entry->key, .alignment = 1};
     const char *layout = phrase_call(text, "layout", arena);
     if (layout)
-        return read_layout(types, phrase_split(layout, arena), type, error);
+        return read_layout(values, phrase_split(layout, arena), type, error);
     for (size_t i = 0; i < fields.count; i++)
-        TRY(read_field(types, fields.items[i], &last, &names, type, error));
+        TRY(read_field(values, fields.items[i], &last, &names, type, error));
     type->size = round_up(type->size, type->alignment);
     return STATUS_OK;
 }
 
-static Status apply_change(Types *types, const char *name, struct NamedType *item, Error *error)
+Status type_change(Values *values, const char *name, const char *change, Type *type, Error *error)
 {
-    Type declared = item->type, held;
-    TRY(type_parse(item->change, &held, error));
+    Type declared = *type, held;
+    TRY(type_parse(change, &held, error));
     if (declared.scalar == SCALAR_UNKNOWN || held.scalar == SCALAR_UNKNOWN)
         return FAIL(error, STATUS_USAGE,
                     "%s=%s: only a number's type can change; name that of the struct's fields in "
                     "[types], and change it",
-                    name, item->change);
+                    name, change);
     if (held.lanes != declared.lanes ||
         scalar_is_real(held.scalar) != scalar_is_real(declared.scalar))
         return FAIL(error, STATUS_USAGE,
@@ -197,102 +179,26 @@ static Status apply_change(Types *types, const char *name, struct NamedType *ite
                     "the lanes stay",
                     name, type_name(declared).text, type_name(held).text);
     held.declared = declared.declared != SCALAR_UNKNOWN ? declared.declared : declared.scalar;
-    item->type = laid_out(types, held);
+    *type = laid_out(values->dialect, held);
     return STATUS_OK;
 }
 
-static Status resolve(Types *types, const Entry *entry, Error *error)
+Status type_find(Values *values, const char *name, Type *type, Error *error)
 {
-    struct NamedType *item = &types->items[entry - section_of(types)->entries];
-    if (item->state != UNREAD)
-        return item->state == READ ? STATUS_OK
-                                   : FAIL(error, STATUS_USAGE, "'%s' contains itself", entry->key);
-    item->state = READING;
-    const Entry *to_blame = entry;
-    Status status = read_definition(types, entry, &item->type, error);
-    if (status == STATUS_OK && item->change) {
-        to_blame = item->changed_by;
-        status = apply_change(types, entry->key, item, error);
-    }
-    item->state = status == STATUS_OK ? READ : UNREAD;
-    if (status == STATUS_OK || types->blamed)
-        return status;
-    types->blamed = true;
-    return entry_blame(status, types->file, to_blame, error);
-}
-
-static Status unknown_type(const Types *types, const char *name, Error *error)
-{
-    Strings known = {0};
-    section_keys(section_of(types), types->file->arena, &known);
-    for (Scalar scalar = SCALAR_UNKNOWN; scalar < SCALAR_COUNT; scalar++)
-        strings_add(&known, types->file->arena, type_name(type_of(scalar, 1)).text);
-    unknown_name(error, "type", phrase_excerpt(name).text, known.items, known.count);
-    return STATUS_USAGE;
-}
-
-Status types_find(Types *types, const char *name, Type *type, Error *error)
-{
-    const Entry *entry = section_find(section_of(types), name);
+    const CaseFile *file = values->file;
+    const Entry *entry = section_find(&file->sections[SECTION_TYPES], name);
+    Value named;
     if (!(entry && same_string(entry->key, name)) && type_parse(name, type, error) == STATUS_OK) {
-        *type = laid_out(types, *type);
+        *type = laid_out(values->dialect, *type);
         return STATUS_OK;
     }
-    if (!entry)
-        return section_of(types)->count ? unknown_type(types, name, error) : STATUS_USAGE;
-    TRY(resolve(types, entry, error));
-    *type = types->items[entry - section_of(types)->entries].type;
-    return STATUS_OK;
-}
-
-static Status read_changes(Types *types, const Entry *changes, Error *error)
-{
-    Setting *list;
-    size_t count;
-    TRY(settings_parse(types->file, changes, "NAME=TYPE", &list, &count, error));
-    for (size_t i = 0; i < count; i++) {
-        const Entry *entry = section_find(section_of(types), list[i].name);
-        if (!entry)
-            return FAIL(error, STATUS_USAGE,
-                        "'%s' is not in [types]; give the type a name there, as in: real = float",
-                        phrase_excerpt(list[i].name).text);
-        struct NamedType *item = &types->items[entry - section_of(types)->entries];
-        item->change = list[i].value;
-        item->changed_by = changes;
+    if (entry) {
+        TRY(values_get(values, SECTION_TYPES, entry, &named, error));
+        *type = named.type;
+        return STATUS_OK;
     }
-    return STATUS_OK;
-}
-
-Status types_begin(Types *types, const Entry *changes, Error *error)
-{
-    types->items =
-        arena_allocate(types->file->arena, section_of(types)->count, sizeof *types->items);
-    return changes ? entry_blame(read_changes(types, changes, error), types->file, changes, error)
-                   : STATUS_OK;
-}
-
-Status types_check_all(Types *types, Error *error)
-{
-    for (size_t i = 0; i < section_of(types)->count; i++)
-        TRY(resolve(types, &section_of(types)->entries[i], error));
-    return STATUS_OK;
-}
-
-Status field_named(Type type, const char *part, const char *form, Arena *arena, size_t *index,
-                   const char **text, Error *error)
-{
-    const char *equals = strchr(part, '=');
-    if (!equals)
-        return FAIL(error, STATUS_USAGE, "'%s' should have the form %s", phrase_excerpt(part).text,
-                    form);
-    const char *name = phrase_trim(part, equals, arena);
-    *text = phrase_trim(equals + 1, NULL, arena);
-    Strings known = {0};
-    for (*index = 0; *index < type.field_count; ++*index) {
-        if (same_string(type.fields[*index].name, name))
-            return STATUS_OK;
-        strings_add(&known, arena, type.fields[*index].name);
-    }
-    unknown_name(error, "field", phrase_excerpt(name).text, known.items, known.count);
-    return STATUS_USAGE;
+    Strings built_in = {0};
+    for (Scalar scalar = SCALAR_UNKNOWN; scalar < SCALAR_COUNT; scalar++)
+        strings_add(&built_in, file->arena, type_name(type_of(scalar, 1)).text);
+    return unknown_key(file, SECTION_TYPES, "type", name, built_in, error);
 }

@@ -1,7 +1,4 @@
-#include "case/values.h"
-
-#include "base/phrase.h"
-#include "case/lines.h"
+#include "case/reader.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,26 +6,48 @@
 
 enum { LONGEST_CHAIN = 64, MOST_TYPE_WORDS = 4 /* unsigned long long int */ };
 
-struct NamedValue {
+struct Named {
     Value value;
-    const char *setting;
-    const Entry *set_by; /* a side's `values`; NULL for --set */
+    const char *setting; /* another value for it, or the type that this side holds it in; or NULL */
+    const Entry *set_by; /* a side's `values` or `types`; NULL for --set */
     enum { UNREAD, READING, READ } state;
 };
 
-static const Section *section_of(const Values *values)
+static const Entry *find_value(const Values *values, const char *name)
 {
-    return &values->file->sections[SECTION_VALUES];
+    return section_find(&values->file->sections[SECTION_VALUES], name);
 }
 
-static struct NamedValue *item_of(const Values *values, const Entry *entry)
+static struct Named *item_of(const Values *values, SectionId id, const Entry *entry)
 {
-    return &values->items[entry - section_of(values)->entries];
+    return &values->named[id][entry - values->file->sections[id].entries];
 }
 
-const Value *values_at(const Values *values, const Entry *entry)
+/* `form` is for the message. */
+static Status setting_parse(const char *text, const char *form, Arena *arena, Setting *setting,
+                            Error *error)
 {
-    return &item_of(values, entry)->value;
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        return WRONG_FORM(error, text, form);
+    *setting = (Setting){phrase_trim(text, equals, arena), phrase_trim(equals + 1, NULL, arena)};
+    return STATUS_OK;
+}
+
+Status field_named(Type type, const char *part, const char *form, Arena *arena, size_t *index,
+                   const char **text, Error *error)
+{
+    Setting given;
+    Strings known = {0};
+    TRY(setting_parse(part, form, arena, &given, error));
+    *text = given.value;
+    for (*index = 0; *index < type.field_count; ++*index) {
+        if (same_string(type.fields[*index].name, given.name))
+            return STATUS_OK;
+        strings_add(&known, arena, type.fields[*index].name);
+    }
+    unknown_name(error, "field", phrase_excerpt(given.name).text, known.items, known.count);
+    return STATUS_USAGE;
 }
 
 /* Takes as many words as make a type, and gives what follows them. */
@@ -41,15 +60,13 @@ static Status read_type(Values *values, const char *text, Type *type, const char
     if (end == text)
         return FAIL(error, STATUS_USAGE, "'%s' has no type; write one first, as in: int 1024",
                     phrase_excerpt(text).text);
-    TRY(types_find(&values->types, label_printf("%.*s", (int)(end - text), text).text, type,
-                   error));
-    *rest = skip_spaces(end);
-    for (int words = 1; words < MOST_TYPE_WORDS && identifier_length(*rest); words++) {
-        end = *rest + identifier_length(*rest);
-        if (types_find(&values->types, label_printf("%.*s", (int)(end - text), text).text, type,
-                       error))
-            break;
+    for (int words = 0; words < MOST_TYPE_WORDS && (!words || end > *rest); words++) {
+        Status status =
+            type_find(values, label_printf("%.*s", (int)(end - text), text).text, type, error);
+        if (status != STATUS_OK)
+            return words ? STATUS_OK : status;
         *rest = skip_spaces(end);
+        end = *rest + identifier_length(*rest);
     }
     return STATUS_OK;
 }
@@ -114,9 +131,7 @@ static Status read_field(Values *values, const char *text, Field field, char *by
     for (size_t i = 0; i < type.lanes; i++) {
         if (i < lanes.count)
             TRY(expression_as(values_scope(values), lanes.items[i], type.scalar, &number, error));
-        double aligned;
-        scalar_write(type.scalar, &aligned, 0, number);
-        memcpy(bytes + field_offset(field, i), &aligned, scalar_size(type.scalar));
+        scalar_write(type.scalar, bytes + field_offset(field, i), 0, number);
     }
     return STATUS_OK;
 }
@@ -159,40 +174,40 @@ static Status read_contents(Values *values, const char *text, Value *value, Erro
                                      : read_field(values, text, type_field(*type, 0), bytes, error);
 }
 
-static Status resolve(Values *values, const Entry *entry, Error *error)
+Status values_get(Values *values, SectionId id, const Entry *entry, Value *value, Error *error)
 {
-    struct NamedValue *item = item_of(values, entry);
+    struct Named *item = item_of(values, id, entry);
+    bool is_type = id == SECTION_TYPES;
+    *value = item->value;
     if (item->state == READ)
         return STATUS_OK;
     if (item->state == READING)
-        return FAIL(error, STATUS_USAGE, "'%s' depends on itself", entry->key);
-    if (values->depth == LONGEST_CHAIN)
+        return FAIL(error, STATUS_USAGE, "'%s' %s itself", entry->key,
+                    is_type ? "contains" : "depends on");
+    if (!is_type && values->depth >= LONGEST_CHAIN)
         return FAIL(error, STATUS_USAGE, "more than %d values wait for later ones; reorder them",
                     LONGEST_CHAIN);
     item->state = READING;
     values->depth++;
-    const char *text = NULL;
-    Status status = read_type(values, unquote(entry->value, values->file->arena), &item->value.type,
-                              &text, error);
+    const char *text = unquote(entry->value, values->file->arena);
+    Status status = is_type ? type_define(values, entry, &value->type, error)
+                            : read_type(values, text, &value->type, &text, error);
     bool is_set = status == STATUS_OK && item->setting;
-    if (status == STATUS_OK)
-        status = read_contents(values, is_set ? item->setting : text, &item->value, error);
+    if (is_type && is_set)
+        status = type_change(values, entry->key, item->setting, &value->type, error);
+    else if (!is_type && status == STATUS_OK)
+        status = read_contents(values, is_set ? item->setting : text, value, error);
     values->depth--;
-    item->state = READ;
-    if (status == STATUS_OK || values->types.blamed)
+    item->value = *value;
+    item->state = status == STATUS_OK ? READ : UNREAD;
+    if (status == STATUS_OK || values->blamed)
         return status;
-    values->types.blamed = true;
+    values->blamed = true;
     if (!is_set || item->set_by)
         return entry_blame(status, values->file, is_set ? item->set_by : entry, error);
     values->setting_failed = true;
     error_prefix(error, "--set %s: ", entry->key);
     return line_blame(status, values->file, entry->line, error);
-}
-
-static Status unknown_value(const Values *values, const char *name, Error *error)
-{
-    unknown_key(error, "value", name, section_of(values), NULL);
-    return STATUS_USAGE;
 }
 
 const struct Variable *variable_named(const Values *values, const char *name)
@@ -212,27 +227,27 @@ static Status find_number(void *context, const char *name, Number *number, Error
         *number = (Number){SCALAR_INT, variable->turn};
         return STATUS_OK;
     }
-    const Entry *entry = section_find(section_of(values), name);
+    const Entry *entry = find_value(values, name);
     const Entry *buffer = section_find(&values->file->sections[SECTION_BUFFERS], name);
     if (buffer && (!entry || strcmp(buffer->key, name) == 0))
         return FAIL(error, STATUS_USAGE, "'%s' is a buffer, and cannot be used as a number", name);
     if (!entry)
-        return unknown_value(values, name, error);
-    TRY(resolve(values, entry, error));
-    const Value *value = values_at(values, entry);
-    Type type = value->type;
+        return unknown_key(values->file, SECTION_VALUES, "value", name, (Strings){0}, error);
+    Value value;
+    TRY(values_get(values, SECTION_VALUES, entry, &value, error));
+    Type type = value.type;
     if (type.scalar == SCALAR_UNKNOWN || type.lanes > 1)
         return FAIL(error, STATUS_USAGE, "'%s' is %s, and cannot be used as a number", name,
-                    value->type.name ? "a struct" : type_name(type).text);
-    *number = (Number){type.scalar, scalar_read(type.scalar, value->bytes, 0)};
+                    type.name ? "a struct" : type_name(type).text);
+    *number = (Number){type.scalar, scalar_read(type.scalar, value.bytes, 0)};
     return STATUS_OK;
 }
 
 static Status find_size(void *context, const char *name, size_t *size, Error *error)
 {
     Values *values = context;
-    Type type;
-    TRY(types_find(&values->types, phrase_trim(name, NULL, values->file->arena), &type, error));
+    Type type = {0};
+    TRY(type_find(values, phrase_trim(name, NULL, values->file->arena), &type, error));
     *size = type_size(type);
     return STATUS_OK;
 }
@@ -242,48 +257,63 @@ Scope values_scope(Values *values)
     return (Scope){find_number, values, find_size};
 }
 
-static Status apply_settings(Values *values, const Setting *settings, size_t count,
-                             const Entry *set_by, Error *error)
+static Status apply_setting(Values *values, SectionId id, Setting setting, const Entry *set_by,
+                            Error *error)
 {
-    for (size_t i = 0; i < count; i++) {
-        const Entry *entry = section_find(section_of(values), settings[i].name);
-        if (!entry)
-            return unknown_value(values, settings[i].name, error);
-        item_of(values, entry)->setting = settings[i].value;
-        item_of(values, entry)->set_by = set_by;
-    }
+    const Entry *entry = section_find(&values->file->sections[id], setting.name);
+    if (!entry && id == SECTION_TYPES)
+        return FAIL(error, STATUS_USAGE,
+                    "'%s' is not in [types]; give the type a name there, as in: real = float",
+                    phrase_excerpt(setting.name).text);
+    if (!entry)
+        return unknown_key(values->file, id, "value", setting.name, (Strings){0}, error);
+    *item_of(values, id, entry) = (struct Named){.setting = setting.value, .set_by = set_by};
     return STATUS_OK;
 }
 
-static Status apply_own(Values *values, const Entry *own, Error *error)
+/* A side's `values` or `types` key, such as `tile=32, n=4`; or NULL. */
+static Status apply_key(Values *values, SectionId id, const Entry *key, Error *error)
 {
-    Setting *settings;
-    size_t count;
-    TRY(settings_parse(values->file, own, "NAME=VALUE", &settings, &count, error));
-    return apply_settings(values, settings, count, own, error);
+    Arena *arena = values->file->arena;
+    Strings parts = phrase_split(key ? unquote(key->value, arena) : "", arena);
+    for (size_t i = 0; i < parts.count; i++) {
+        Setting setting;
+        Status status =
+            setting_parse(parts.items[i], id == SECTION_TYPES ? "NAME=TYPE" : "NAME=VALUE", arena,
+                          &setting, error);
+        if (status == STATUS_OK)
+            status = apply_setting(values, id, setting, key, error);
+        TRY(entry_blame(status, values->file, key, error));
+    }
+    return STATUS_OK;
 }
 
 Status values_read(const CaseFile *file, const Choices *choices, Values *values, Params *params,
                    Error *error)
 {
-    const Section *section = &file->sections[SECTION_VALUES];
-    *values = (Values){.file = file,
-                       .types = {file, choices->dialect, .scope = values_scope(values)},
-                       .items = arena_allocate(file->arena, section->count, sizeof *values->items)};
-    TRY(types_begin(&values->types, choices->types, error));
-    TRY(error_within(apply_settings(values, choices->settings, choices->setting_count, NULL, error),
-                     error, "%s: --set: ", file->path));
-    if (choices->values)
-        TRY(entry_blame(apply_own(values, choices->values, error), file, choices->values, error));
+    const Section *section = &file->sections[SECTION_VALUES],
+                  *types = &file->sections[SECTION_TYPES];
+    Value value;
+    *values = (Values){.file = file, .dialect = choices->dialect};
+    values->named[SECTION_VALUES] =
+        arena_allocate(file->arena, section->count, sizeof(struct Named));
+    values->named[SECTION_TYPES] = arena_allocate(file->arena, types->count, sizeof(struct Named));
+    TRY(apply_key(values, SECTION_TYPES, choices->types, error));
+    for (size_t i = 0; i < choices->setting_count; i++)
+        TRY(error_within(apply_setting(values, SECTION_VALUES, choices->settings[i], NULL, error),
+                         error, "%s: --set: ", file->path));
+    TRY(apply_key(values, SECTION_VALUES, choices->values, error));
     for (size_t i = 0; i < section->count; i++) {
-        TRY(resolve(values, &section->entries[i], error));
-        const Value *value = &values->items[i].value;
-        if (value->file)
-            params_set_text(params, file->arena, section->entries[i].key, value->file);
+        const Entry *entry = &section->entries[i];
+        TRY(values_get(values, SECTION_VALUES, entry, &value, error));
+        if (value.file)
+            params_set_text(params, file->arena, entry->key, value.file);
         else
-            side_add_param(params, file->arena, section->entries[i].key, value->type, value->bytes);
+            side_add_param(params, file->arena, entry->key, value.type, value.bytes);
     }
-    return types_check_all(&values->types, error);
+    for (size_t i = 0; i < types->count; i++)
+        TRY(values_get(values, SECTION_TYPES, &types->entries[i], &value, error));
+    return STATUS_OK;
 }
 
 Status value_parse(Values *values, const char *text, Value *value, Error *error)
@@ -291,7 +321,7 @@ Status value_parse(Values *values, const char *text, Value *value, Error *error)
     *value = (Value){0};
     const char *contents = text;
     Label word = label_printf("%.*s", (int)identifier_length(text), text);
-    if (section_find(section_of(values), word.text) || variable_named(values, word.text) ||
+    if (find_value(values, word.text) || variable_named(values, word.text) ||
         read_type(values, text, &value->type, &contents, error) != STATUS_OK) {
         Number number;
         TRY(expression_evaluate(values_scope(values), text, &number, error));
@@ -314,22 +344,20 @@ static void add_literal(Text *text, Number number)
 
 static Status expand_name(Values *values, const char *name, Text *text, Notes *notes, Error *error)
 {
-    Arena *arena = values->file->arena;
-    Number number;
+    Number number = {0};
     if (variable_named(values, name))
         return FAIL(
             error, STATUS_USAGE,
             "'%s' changes with each turn, and a step is compiled once; pass it as an argument",
             name);
-    if (section_find(section_of(values), name)) {
+    if (find_value(values, name)) {
         TRY(find_number(values, name, &number, error));
         add_literal(text, number);
         return STATUS_OK;
     }
-    const char *note = arena_printf(
-        arena, "Warning: ${%s} names no value, so the compiler was given it as written.", name);
-    if (!notes_have_text(notes, note) && notes->count < MOST_KEYS)
-        notes_add(notes, arena, NOTE_REMARK, "unknown-substitution", "%s", note);
+    if (notes->count < MOST_KEYS)
+        notes_add(notes, values->file->arena, NOTE_REMARK, "unknown-substitution",
+                  "Warning: ${%s} names no value, so the compiler was given it as written.", name);
     text_printf(text, "${%s}", name);
     return STATUS_OK;
 }

@@ -1,7 +1,6 @@
 /* The [verify] section: tolerances, expected values, and what may differ. */
 #include "case/reader.h"
 
-#include "base/phrase.h"
 #include "model/fields.h"
 
 #include <math.h>
@@ -45,8 +44,7 @@ static Status read_own_bounds(Values *values, const char *text, Side *side, Erro
         Strings bounds;
         own[i].name = named_list(parts.items[i], arena, &bounds);
         if (bounds.count != 2)
-            return FAIL(error, STATUS_USAGE, "'%s' should have the form NAME(RTOL, ATOL)",
-                        phrase_excerpt(parts.items[i]).text);
+            return WRONG_FORM(error, parts.items[i], "NAME(RTOL, ATOL)");
         if (!strings_contain(&known, own[i].name))
             return unknown_name(error, "real-valued output", phrase_excerpt(own[i].name).text,
                                 known.items, known.count);
@@ -75,13 +73,9 @@ static Status read_expected(Values *values, const Entry *written, const char *te
     const char *name = written->key;
     const Section *buffers = &values->file->sections[SECTION_BUFFERS];
     const Entry *entry = section_find(buffers, name);
-    if (!entry) {
-        Strings known = {0};
-        for (size_t i = 0; i < KEY_COUNT; i++)
-            strings_add(&known, values->file->arena, KEYS[i]);
-        section_keys(buffers, values->file->arena, &known);
-        return unknown_name(error, "key or buffer", name, known.items, known.count);
-    }
+    if (!entry)
+        return unknown_key(values->file, SECTION_BUFFERS, "key or buffer", name,
+                           (Strings){(const char **)KEYS, KEY_COUNT}, error);
     BufferSpec *buffer = &side->buffers[entry - buffers->entries];
     if (!buffer_is_output(buffer))
         return FAIL(error, STATUS_USAGE, "only an out or inout buffer has expected values");

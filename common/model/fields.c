@@ -31,6 +31,13 @@ Status fields_allocate(Fields *fields, size_t bytes, void **memory, Error *error
     return STATUS_OK;
 }
 
+Status fields_add_new(Fields *fields, const BufferSpec *buffer, void **elements, Error *error)
+{
+    TRY(fields_allocate(fields, buffer_bytes(buffer), elements, error));
+    fields_add(fields, buffer, *elements);
+    return STATUS_OK;
+}
+
 void fields_release(Fields *fields)
 {
     for (size_t i = 0; i < fields->block_count; i++)
@@ -123,32 +130,25 @@ bool buffers_alike(const BufferSpec *a, const BufferSpec *b)
     return alike;
 }
 
-/* Puts one field's fill into `count` whole elements, from number `first` on. */
-static Status scatter(const BufferSpec *buffer, size_t index, size_t first, size_t count,
-                      char *elements, Error *error)
+/* Puts each field's fill into a range that may begin and end inside elements. Padding is zero. */
+static Status scatter(const BufferSpec *buffer, size_t start, size_t bytes, void *range,
+                      Error *error)
 {
-    Column to = column_of(buffer->type, index, elements);
-    size_t size = scalar_size(to.scalar);
-    char *values = reallocate(NULL, count * to.lanes, size);
-    Status status = fill_make(&buffer->fill.fields[index], to.scalar, first * to.lanes,
-                              count * to.lanes, values, error);
-    for (size_t i = 0; status == STATUS_OK && i < count * to.lanes; i++)
-        memcpy(elements + column_offset(&to, i), values + i * size, size);
-    free(values);
-    return status;
-}
-
-/* The range may begin and end inside elements. Padding is zero. */
-static Status make_elements(const BufferSpec *buffer, size_t start, size_t bytes, void *values,
-                            Error *error)
-{
-    size_t size = type_size(buffer->type), first = start / size;
-    size_t count = (start + bytes + size - 1) / size - first;
-    char *elements = memset(reallocate(NULL, count, size), 0, count * size);
+    size_t stride = type_size(buffer->type), first = start / stride;
+    size_t count = (start + bytes + stride - 1) / stride - first;
+    char *elements = memset(reallocate(NULL, count, stride), 0, count * stride);
     Status status = STATUS_OK;
-    for (size_t i = 0; i < type_field_count(buffer->type) && status == STATUS_OK; i++)
-        status = scatter(buffer, i, first, count, elements, error);
-    memcpy(values, elements + start % size, bytes);
+    for (size_t field = 0; field < type_field_count(buffer->type) && status == STATUS_OK; field++) {
+        Column to = column_of(buffer->type, field, elements);
+        size_t size = scalar_size(to.scalar), length = count * to.lanes;
+        char *values = reallocate(NULL, length, size);
+        status = fill_make(&buffer->fill.fields[field], to.scalar, first * to.lanes, length, values,
+                           error);
+        for (size_t i = 0; status == STATUS_OK && i < length; i++)
+            memcpy(elements + column_offset(&to, i), values + i * size, size);
+        free(values);
+    }
+    memcpy(range, elements + start % stride, bytes);
     free(elements);
     return status;
 }
@@ -158,7 +158,7 @@ Status side_input(const Side *side, const BufferSpec *buffer, size_t first, size
 {
     size_t size = scalar_size(buffer->type.scalar);
     if (buffer->fill.kind == FILL_FIELDS)
-        return make_elements(buffer, first * size, count * size, values, error);
+        return scatter(buffer, first * size, count * size, values, error);
     TRY(fill_make(&buffer->fill, buffer->type.scalar, first, count, values, error));
     if (side->adjust_input)
         side->adjust_input(side, first, count, values);

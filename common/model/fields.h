@@ -25,6 +25,9 @@ typedef struct {
 /* Adds each field of a buffer. `elements` is borrowed, and may be NULL. */
 void fields_add(Fields *fields, const BufferSpec *buffer, const void *elements);
 
+/* The same, in memory of the list's, which the caller then fills. */
+Status fields_add_new(Fields *fields, const BufferSpec *buffer, void **elements, Error *error);
+
 /* The fields of the outputs among some buffers, with no values. */
 Fields fields_of_outputs(const BufferSpec *buffers, size_t count);
 

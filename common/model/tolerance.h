@@ -75,20 +75,14 @@ static inline const char *column_address(const Column *column, size_t index)
 
 static inline long double column_read(const Column *column, size_t index)
 {
-    union {
-        float single;
-        double twice;
-    } aligned;
     const char *at = column_address(column, index);
-    if (column->scalar == SCALAR_FLOAT) { /* the usual types take no call */
-        memcpy(&aligned, at, sizeof(float));
-        return aligned.single;
-    }
-    if (column->scalar == SCALAR_DOUBLE) {
-        memcpy(&aligned, at, sizeof(double));
-        return aligned.twice;
-    }
-    return scalar_read(column->scalar, memcpy(&aligned, at, scalar_size(column->scalar)), 0);
+    float single;
+    double twice;
+    if (column->scalar == SCALAR_FLOAT) /* the usual types take no call */
+        return *(float *)memcpy(&single, at, sizeof single);
+    if (column->scalar == SCALAR_DOUBLE)
+        return *(double *)memcpy(&twice, at, sizeof twice);
+    return scalar_read(column->scalar, at, 0);
 }
 
 typedef struct {

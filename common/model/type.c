@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIGN_OF_16_BITS = 0x8000 };
+enum { SIGN_OF_16_BITS = 0x8000, MOST_ALIASES = 7 };
 
 static const struct {
     const char *name;
@@ -33,43 +33,18 @@ static const struct {
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold any 64-bit integer");
 
 /* What C and CUDA call the same types on 64-bit Linux. */
-static const struct {
-    const char *name;
-    Scalar scalar;
-} ALIASES[] = {
-    {"signed char", SCALAR_CHAR},
-    {"int8_t", SCALAR_CHAR},
-    {"unsigned char", SCALAR_UCHAR},
-    {"uint8_t", SCALAR_UCHAR},
-    {"bool", SCALAR_UCHAR},
-    {"short int", SCALAR_SHORT},
-    {"signed short", SCALAR_SHORT},
-    {"int16_t", SCALAR_SHORT},
-    {"unsigned short", SCALAR_USHORT},
-    {"unsigned short int", SCALAR_USHORT},
-    {"uint16_t", SCALAR_USHORT},
-    {"signed", SCALAR_INT},
-    {"signed int", SCALAR_INT},
-    {"int32_t", SCALAR_INT},
-    {"unsigned", SCALAR_UINT},
-    {"unsigned int", SCALAR_UINT},
-    {"uint32_t", SCALAR_UINT},
-    {"long int", SCALAR_LONG},
-    {"long long", SCALAR_LONG},
-    {"long long int", SCALAR_LONG},
-    {"longlong", SCALAR_LONG},
-    {"int64_t", SCALAR_LONG},
-    {"ptrdiff_t", SCALAR_LONG},
-    {"unsigned long", SCALAR_ULONG},
-    {"unsigned long int", SCALAR_ULONG},
-    {"unsigned long long", SCALAR_ULONG},
-    {"unsigned long long int", SCALAR_ULONG},
-    {"ulonglong", SCALAR_ULONG},
-    {"uint64_t", SCALAR_ULONG},
-    {"size_t", SCALAR_ULONG},
-    {"__half", SCALAR_HALF},
-    {"__nv_bfloat16", SCALAR_BFLOAT16},
-    {"nv_bfloat16", SCALAR_BFLOAT16},
+static const char *const ALIASES[SCALAR_COUNT][MOST_ALIASES] = {
+    [SCALAR_CHAR] = {"int8_t", "signed char"},
+    [SCALAR_UCHAR] = {"uint8_t", "unsigned char", "bool"},
+    [SCALAR_SHORT] = {"int16_t", "short int", "signed short"},
+    [SCALAR_USHORT] = {"uint16_t", "unsigned short", "unsigned short int"},
+    [SCALAR_INT] = {"int32_t", "signed", "signed int"},
+    [SCALAR_UINT] = {"uint32_t", "unsigned", "unsigned int"},
+    [SCALAR_LONG] = {"int64_t", "long int", "long long", "long long int", "longlong", "ptrdiff_t"},
+    [SCALAR_ULONG] = {"uint64_t", "unsigned long", "unsigned long int", "unsigned long long",
+                      "unsigned long long int", "ulonglong", "size_t"},
+    [SCALAR_HALF] = {"__half"},
+    [SCALAR_BFLOAT16] = {"__nv_bfloat16", "nv_bfloat16"},
 };
 
 bool scalar_is_real(Scalar scalar)
@@ -171,20 +146,17 @@ Status type_parse(const char *name, Type *type, Error *error)
 {
     Label tidy = with_single_spaces(name);
     const char *known[COUNT_OF(SCALARS)];
-    Type found = type_of(SCALAR_UNKNOWN, 0);
-    for (size_t i = 0; i < COUNT_OF(SCALARS); i++) {
-        known[i] = SCALARS[i].name;
-        if (!found.lanes)
-            found = type_of((Scalar)i, lanes_after(tidy.text, SCALARS[i].name));
+    for (Scalar scalar = 0; scalar < SCALAR_COUNT; scalar++) {
+        unsigned lanes = lanes_after(tidy.text, known[scalar] = SCALARS[scalar].name);
+        for (size_t i = 0; !lanes && i < MOST_ALIASES && ALIASES[scalar][i]; i++)
+            lanes = lanes_after(tidy.text, ALIASES[scalar][i]);
+        if (lanes == 1 || (lanes && scalar != SCALAR_UNKNOWN)) {
+            *type = type_of(scalar, lanes);
+            return STATUS_OK;
+        }
     }
-    for (size_t i = 0; i < COUNT_OF(ALIASES) && !found.lanes; i++)
-        found = type_of(ALIASES[i].scalar, lanes_after(tidy.text, ALIASES[i].name));
-    if (!found.lanes || (found.scalar == SCALAR_UNKNOWN && found.lanes > 1)) {
-        unknown_name(error, "type", tidy.text, known, COUNT_OF(known));
-        return STATUS_USAGE;
-    }
-    *type = found;
-    return STATUS_OK;
+    unknown_name(error, "type", tidy.text, known, COUNT_OF(known));
+    return STATUS_USAGE;
 }
 
 /* The two 16-bit reals, which not every C compiler has. They differ in their fraction's width. */
@@ -226,48 +198,39 @@ long double scalar_round(Scalar scalar, long double value)
     return scalar == SCALAR_FLOAT ? (float)value : (double)value;
 }
 
+/* A value's bytes. The low ones come first, so a narrow integer lies at the start of `bits`. */
+typedef union {
+    uint64_t bits;
+    float single;
+    double twice;
+} Stored;
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes must come first");
+
 long double scalar_read(Scalar scalar, const void *values, size_t index)
 {
-    switch (scalar) {
-    case SCALAR_CHAR:
-        return ((const int8_t *)values)[index];
-    case SCALAR_SHORT:
-        return ((const int16_t *)values)[index];
-    case SCALAR_USHORT:
-        return ((const uint16_t *)values)[index];
-    case SCALAR_INT:
-        return ((const int32_t *)values)[index];
-    case SCALAR_UINT:
-        return ((const uint32_t *)values)[index];
-    case SCALAR_LONG:
-        return ((const int64_t *)values)[index];
-    case SCALAR_ULONG:
-        return ((const uint64_t *)values)[index];
-    case SCALAR_HALF:
-    case SCALAR_BFLOAT16:
-        return real16_value(scalar, ((const uint16_t *)values)[index]);
-    case SCALAR_FLOAT:
-        return ((const float *)values)[index];
-    case SCALAR_DOUBLE:
-        return ((const double *)values)[index];
-    default:
-        return ((const uint8_t *)values)[index];
-    }
+    Stored stored = {0};
+    memcpy(&stored, (const char *)values + index * scalar_size(scalar), scalar_size(scalar));
+    if (scalar == SCALAR_FLOAT || scalar == SCALAR_DOUBLE)
+        return scalar == SCALAR_FLOAT ? stored.single : stored.twice;
+    if (scalar_is_real(scalar))
+        return real16_value(scalar, (uint16_t)stored.bits);
+    bool is_negative = stored.bits > scalar_most(scalar); /* in two's complement */
+    return stored.bits + (is_negative ? 2 * scalar_least(scalar) : 0);
 }
 
 void scalar_write(Scalar scalar, void *values, size_t index, long double value)
 {
-    if (scalar == SCALAR_FLOAT) {
-        ((float *)values)[index] = (float)value;
-    } else if (scalar == SCALAR_DOUBLE) {
-        ((double *)values)[index] = (double)value;
-    } else if (scalar_is_real(scalar)) {
-        ((uint16_t *)values)[index] = real16_bits(scalar, (double)value);
-    } else {
-        _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes must come first");
-        uint64_t bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
-        memcpy((char *)values + index * scalar_size(scalar), &bits, scalar_size(scalar));
-    }
+    Stored stored;
+    if (scalar == SCALAR_FLOAT)
+        stored.single = (float)value;
+    else if (scalar == SCALAR_DOUBLE)
+        stored.twice = (double)value;
+    else if (scalar_is_real(scalar))
+        stored.bits = real16_bits(scalar, (double)value);
+    else
+        stored.bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+    memcpy((char *)values + index * scalar_size(scalar), &stored, scalar_size(scalar));
 }
 
 void scalars_convert(Scalar from, const void *values, Scalar to, void *converted, size_t count)

@@ -96,7 +96,8 @@ bool scalars_stored_alike(Scalar a, Scalar b);
 /* The type in which two can be compared: the real with fewer digits, or for integers a long. */
 Scalar scalar_common(Scalar a, Scalar b);
 
-/* A long double holds any scalar exactly. Opaque bytes count as uchar. */
+/* A long double holds any scalar exactly. Opaque bytes count as uchar. Values in memory need no
+ * alignment. */
 long double scalar_least(Scalar scalar);
 long double scalar_most(Scalar scalar);
 long double scalar_read(Scalar scalar, const void *values, size_t index);

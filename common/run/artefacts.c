@@ -57,93 +57,64 @@ ArtefactPaths artefacts_paths(const Artefacts *artefacts, const char *stem, cons
     return paths;
 }
 
-static Status make_input(const Side *side, const BufferSpec *buffer, Fields *fields, Error *error)
-{
-    void *elements;
-    TRY(fields_allocate(fields, buffer_bytes(buffer), &elements, error));
-    TRY(side_input(side, buffer, 0, buffer_scalars(buffer), elements, error));
-    fields_add(fields, buffer, elements);
-    return STATUS_OK;
-}
-
-Status artefacts_save_input(const Side *side, const BufferSpec *buffer, const char *path,
-                            Error *error)
-{
-    Fields fields = {0};
-    Status status = make_input(side, buffer, &fields, error);
-    if (status == STATUS_OK)
-        status = npy_write(path, fields.items->values, buffer->count, error);
-    fields_release(&fields);
-    return status;
-}
-
 static Status save_fields(const Fields *fields, const char *folder, const char *stem,
-                          const char *side, Error *error)
+                          const char *side, Arena *arena, Error *error)
 {
-    Arena arena = {0};
-    Status status = STATUS_OK;
-    for (size_t i = 0; i < fields->count && status == STATUS_OK; i++) {
+    for (size_t i = 0; i < fields->count; i++) {
         const BufferField *field = &fields->items[i];
-        status = npy_write(npy_path(folder, stem, side, field->name, &arena), field->values,
-                           field->buffer->count, error);
+        TRY(npy_write(npy_path(folder, stem, side, field->name, arena), field->values,
+                      field->buffer->count, error));
     }
-    arena_release(&arena);
-    return status;
+    return STATUS_OK;
 }
 
 Status artefacts_save_inputs(const Artefacts *artefacts, const Case *model, Arena *arena,
                              Error *error)
 {
-    (void)arena;
     const Side *side = model->sides;
     while (!side->step_count && side + 1 < model->sides + model->side_count)
         side++;
     Status status = folder_create_private(artefacts->inputs, error);
     for (size_t i = 0; i < side->buffer_count && status == STATUS_OK; i++) {
+        const BufferSpec *buffer = &side->buffers[i];
+        if (buffer->fill.kind == FILL_NONE)
+            continue;
         Fields fields = {0};
-        if (side->buffers[i].fill.kind != FILL_NONE)
-            status = make_input(side, &side->buffers[i], &fields, error);
+        void *elements;
+        status = fields_add_new(&fields, buffer, &elements, error);
         if (status == STATUS_OK)
-            status = save_fields(&fields, artefacts->inputs, model->stem, "input", error);
+            status = side_input(side, buffer, 0, buffer_scalars(buffer), elements, error);
+        if (status == STATUS_OK)
+            status = save_fields(&fields, artefacts->inputs, model->stem, "input", arena, error);
         fields_release(&fields);
     }
     return status;
 }
 
-Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem,
-                              const PreparedSide *prepared, bool wrong, Error *error)
+Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem, PreparedSide *prepared,
+                              bool wrong, Error *error)
 {
     if (!artefacts->outputs)
         return STATUS_OK;
     return save_fields(&prepared->outputs, artefacts->outputs, stem,
-                       saved_name(prepared->side, wrong).text, error);
+                       saved_name(prepared->side, wrong).text, &prepared->arena, error);
 }
 
-static bool begins_program(const PreparedJobs *firsts, size_t index)
+Status artefacts_save_ptx(const Artefacts *artefacts, const char *stem, PreparedSide *prepared,
+                          Error *error)
 {
-    for (size_t i = 0; i < index; i++)
-        if (firsts->items[i].step->source == firsts->items[index].step->source)
-            return false;
-    return true;
-}
-
-Status artefacts_save_ptx(const Artefacts *artefacts, const char *stem,
-                          const PreparedSide *prepared, Error *error)
-{
-    Arena arena = {0};
-    Status status = STATUS_OK;
-    for (size_t i = 0; artefacts->ptx && i < prepared->firsts.count && status == STATUS_OK; i++) {
-        const char *ptx = prepared_facts(prepared, i)->ptx,
-                   *step = prepared->firsts.items[i].step->name;
+    for (size_t i = 0; artefacts->ptx && i < prepared->firsts.count; i++) {
+        const PreparedJob *first = &prepared->firsts.items[i];
+        const char *ptx = prepared_facts(prepared, i)->ptx;
+        const char *path =
+            ptx_path(artefacts, stem, prepared->side, first->step->name, &prepared->arena);
         if (!ptx)
-            status = FAIL(error, STATUS_UNAVAILABLE,
-                          "No PTX was saved: only a case file's kernel on NVIDIA has any.");
-        else if (begins_program(&prepared->firsts, i))
-            status = file_write_private(ptx_path(artefacts, stem, prepared->side, step, &arena),
-                                        ptx, strlen(ptx), error);
+            return FAIL(error, STATUS_UNAVAILABLE,
+                        "No PTX was saved: only a case file's kernel on NVIDIA has any.");
+        if (first->begins_program)
+            TRY(file_write_private(path, ptx, strlen(ptx), error));
     }
-    arena_release(&arena);
-    return status;
+    return STATUS_OK;
 }
 
 /* The file's own type, where the side that saved it may have held the field in another. */

@@ -20,21 +20,17 @@ typedef struct {
 ArtefactPaths artefacts_paths(const Artefacts *artefacts, const char *stem, const Side *side,
                               Arena *arena);
 
-/* A buffer that is not of structs. */
-Status artefacts_save_input(const Side *side, const BufferSpec *buffer, const char *path,
-                            Error *error);
-
 /* Those of its first side that has steps. It needs no device. */
 Status artefacts_save_inputs(const Artefacts *artefacts, const Case *model, Arena *arena,
                              Error *error);
 
 /* Wrong outputs are worth a look, under a name that --expect never reads. */
-Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem,
-                              const PreparedSide *prepared, bool wrong, Error *error);
+Status artefacts_save_outputs(const Artefacts *artefacts, const char *stem, PreparedSide *prepared,
+                              bool wrong, Error *error);
 
 /* STATUS_UNAVAILABLE where the side has no PTX. */
-Status artefacts_save_ptx(const Artefacts *artefacts, const char *stem,
-                          const PreparedSide *prepared, Error *error);
+Status artefacts_save_ptx(const Artefacts *artefacts, const char *stem, PreparedSide *prepared,
+                          Error *error);
 
 /* Makes the side expect saved outputs: the other API's if they are there, or else its own. */
 Status artefacts_expect(const Artefacts *artefacts, const char *stem, Side *side, Arena *arena,

@@ -9,11 +9,6 @@
 
 enum { SAMPLED = 1024, WORD_BITS = 32 };
 
-/* What the code of the sides' kernels, and of all that they call, shows. */
-typedef struct {
-    bool uses_atomics, shifts_vary, shifts_wide; /* as in a Mismatch */
-} Clues;
-
 /* The first values that a field of an input is filled with. Gives how many. */
 static size_t sample_input(const BufferSpec *buffer, size_t index, double values[SAMPLED])
 {
@@ -51,8 +46,7 @@ static Strings large_parameters(const Side *side, const KernelCall *call, const 
         if (argument->kind == ARGUMENT_BUFFER)
             count = sample_input(&side->buffers[argument->buffer], 0, values);
         if (argument->kind == ARGUMENT_VALUE)
-            values[count++] = (double)column_read(
-                &(Column){argument->bytes, argument->type.scalar, .is_packed = true}, 0);
+            values[count++] = (double)scalar_read(argument->type.scalar, argument->bytes, 0);
         while (at < count && values[at] < WORD_BITS)
             at++;
         if (at < count)
@@ -62,7 +56,7 @@ static Strings large_parameters(const Side *side, const KernelCall *call, const 
 }
 
 /* `rest` starts with a shift's count. One that is masked or a small literal cannot be too wide. */
-static void read_shift(Span rest, const Strings *large, Clues *clues)
+static void read_shift(Span rest, const Strings *large, Mismatch *mismatch)
 {
     bool varies = false, is_wide = false;
     for (size_t i = 0, depth = 0; i < rest.count; i++) {
@@ -76,25 +70,26 @@ static void read_shift(Span rest, const Strings *large, Clues *clues)
         varies |= isalpha((unsigned char)*token) || *token == '_';
         is_wide |= strings_contain(large, token) || strtoul(token, NULL, 0) >= WORD_BITS;
     }
-    clues->shifts_vary |= varies || is_wide;
-    clues->shifts_wide |= varies && is_wide; /* a plain 32 is mostly for a long */
+    mismatch->shifts_vary |= varies || is_wide;
+    mismatch->shifts_wide |= varies && is_wide; /* a plain 32 is mostly for a long */
 }
 
-static void read_body(Span body, const Strings *large, Clues *clues)
+static void read_body(Span body, const Strings *large, Mismatch *mismatch)
 {
     for (size_t i = 0; i < body.count; i++) {
         const char *token = body.items[i], *next = span_at(body, i + 1);
-        clues->uses_atomics |=
+        mismatch->uses_atomics |=
             (starts_with(token, "atomic") || starts_with(token, "atom_")) && *next == '(';
         size_t sign = token_among(token, "<<= >>=")                  ? 1
                       : token_among(token, "< >") && *next == *token ? 2
                                                                      : 0;
         if (sign)
-            read_shift(span_part(body, i + sign, body.count), large, clues);
+            read_shift(span_part(body, i + sign, body.count), large, mismatch);
     }
 }
 
-static void read_code(const PreparedSide *prepared, Clues *clues)
+/* Sets what the code of the side's kernels, and of all that they call, shows. */
+static void read_code(const PreparedSide *prepared, Mismatch *mismatch)
 {
     Arena arena = {0};
     StepList kernels = prepared ? side_kernels(prepared->side, &arena) : (StepList){0};
@@ -110,7 +105,7 @@ static void read_code(const PreparedSide *prepared, Clues *clues)
         const bool *reached = parsed_reach(&parsed, &(Strings){&name, 1}, &arena);
         for (size_t j = 0; j < parsed.declaration_count; j++)
             if (reached[j])
-                read_body(parsed.declarations[j].text, &large, clues);
+                read_body(parsed.declarations[j].text, &large, mismatch);
     }
     arena_release(&arena);
 }
@@ -141,18 +136,12 @@ bool mismatch_explain(Outputs actual, Outputs reference, Error *failure)
     }
     if (own == end || tolerance.any_order)
         return false;
-    Clues clues = {0};
-    read_code(actual.from, &clues);
-    read_code(reference.from, &clues);
     Scalar scalar = scalar_common(own->values.scalar, other->values.scalar);
     BufferSpec plain = {own->name, .type = type_of(scalar, (unsigned)own->values.lanes),
                         .count = own->buffer->count};
-    Mismatch mismatch = {&plain,
-                         tolerance,
-                         .uses_atomics = clues.uses_atomics,
-                         .typical_input = typical_input(side),
-                         .shifts_vary = clues.shifts_vary,
-                         .shifts_wide = clues.shifts_wide};
+    Mismatch mismatch = {&plain, tolerance, .typical_input = typical_input(side)};
+    read_code(actual.from, &mismatch);
+    read_code(reference.from, &mismatch);
     Fields copies = {0};
     Error no_room;
     bool explained =

@@ -99,47 +99,42 @@ static void swap(Unroller *unroller, const Step *step)
     rebind(unroller, bound);
 }
 
-static Status add_symbol(PreparedSide *prepared, Argument symbol, KernelCall *call, Error *error)
+/* Adds the symbols that a step names to a call, with the contents of any buffer. */
+static Status add_symbols(PreparedSide *prepared, const Step *step, KernelCall *call, Error *error)
 {
-    if (symbol.kind == ARGUMENT_BUFFER) {
-        void *bytes = arena_allocate(&prepared->arena, symbol.size, 1);
-        symbol.bytes = bytes;
-        TRY(side_input(prepared->side, &prepared->side->buffers[symbol.buffer], 0,
-                       symbol.size / scalar_size(symbol.type.scalar), bytes, error));
+    for (size_t i = 0; i < step->call.symbol_count; i++) {
+        Argument *symbol = ARENA_PUSH(&prepared->arena, call->symbols, call->symbol_count);
+        *symbol = step->call.symbols[i];
+        if (symbol->kind != ARGUMENT_BUFFER)
+            continue;
+        const BufferSpec *buffer = &prepared->side->buffers[symbol->buffer];
+        void *bytes = arena_allocate(&prepared->arena, symbol->size, 1);
+        symbol->bytes = bytes;
+        TRY(side_input(prepared->side, buffer, 0, buffer_scalars(buffer), bytes, error));
     }
-    *ARENA_PUSH(&prepared->arena, call->symbols, call->symbol_count) = symbol;
     return STATUS_OK;
 }
 
 /* A program's first job sets the symbols that any of its steps name. */
-static Status gather_symbols(Unroller *unroller, const Source *source, KernelCall *call,
-                             Error *error)
-{
-    PreparedSide *prepared = unroller->prepared;
-    call->symbols = NULL;
-    call->symbol_count = 0;
-    for (size_t i = 0; i < prepared->firsts.count; i++)
-        if (prepared->firsts.items[i].step->source == source)
-            return STATUS_OK;
-    for (size_t i = 0; i < unroller->kernels.count; i++) {
-        const Step *step = unroller->kernels.items[i];
-        for (size_t j = 0; step->source == source && j < step->call.symbol_count; j++)
-            TRY(add_symbol(prepared, step->call.symbols[j], call, error));
-    }
-    return STATUS_OK;
-}
-
 static Status prepare_kernel(Unroller *unroller, const PreparedJob *first, PreparedJob *added,
                              Error *error)
 {
     PreparedSide *prepared = unroller->prepared;
     const OpenDevice *device = prepared->device;
+    const Source *source = added->step->source;
     KernelCall call = added->step->call;
-    TRY(gather_symbols(unroller, added->step->source, &call, error));
+    call.symbols = NULL;
+    call.symbol_count = 0;
+    added->begins_program = true;
+    for (size_t i = 0; i < prepared->firsts.count; i++)
+        added->begins_program &= prepared->firsts.items[i].step->source != source;
+    for (size_t i = 0; added->begins_program && i < unroller->kernels.count; i++)
+        if (unroller->kernels.items[i]->source == source)
+            TRY(add_symbols(prepared, unroller->kernels.items[i], &call, error));
     call.checked = first && same_string(first->step->call.kernel, call.kernel);
     if (call.checked)
         call.kernel = device->backend->describe(first->job)->entry;
-    JobSpec spec = {.program = prepared_program(prepared, added->step->source), .call = &call};
+    JobSpec spec = {.program = prepared_program(prepared, source), .call = &call};
     TRY(device->backend->prepare(device->handle, &spec, added->bound, &added->job, error));
     if (!prepared->side->records_on_request || prepared->recorder)
         return STATUS_OK;

@@ -15,22 +15,6 @@ Program *prepared_program(const PreparedSide *prepared, const Source *source)
     return NULL;
 }
 
-static Status build_programs(PreparedSide *prepared, Math math, Error *error)
-{
-    const OpenDevice *device = prepared->device;
-    StepList kernels = side_kernels(prepared->side, &prepared->arena);
-    for (size_t i = 0; i < kernels.count; i++) {
-        if (prepared_program(prepared, kernels.items[i]->source))
-            continue;
-        PreparedProgram *added =
-            ARENA_PUSH(&prepared->arena, prepared->programs, prepared->program_count);
-        Source source = *(added->source = kernels.items[i]->source);
-        source.math = source.path ? math : source.math;
-        TRY(device->backend->build(device->handle, &source, &added->program, error));
-    }
-    return STATUS_OK;
-}
-
 Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *side, Math math,
                       Error *error)
 {
@@ -43,17 +27,26 @@ Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *si
     prepared->swapped = prepared->buffers;
     prepared->checksums = arena_allocate(&prepared->arena, count, sizeof *prepared->checksums);
     uint64_t start = host_now_ns();
-    Status status = build_programs(prepared, math, error);
+    StepList kernels = side_kernels(side, &prepared->arena);
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < kernels.count && status == STATUS_OK; i++) {
+        if (prepared_program(prepared, kernels.items[i]->source))
+            continue;
+        PreparedProgram *added =
+            ARENA_PUSH(&prepared->arena, prepared->programs, prepared->program_count);
+        Source source = *(added->source = kernels.items[i]->source);
+        source.math = source.path ? math : source.math;
+        status = device->backend->build(device->handle, &source, &added->program, error);
+    }
     prepared->prepare_ns = host_since_ns(start);
     return status;
 }
 
 static void release_jobs(const Backend *backend, const PreparedJobs *jobs)
 {
-    for (size_t i = 0; i < jobs->count; i++) {
+    for (size_t i = 0; i < jobs->count; i++)
         if (jobs->items[i].job && !jobs->items[i].borrowed)
             backend->release(jobs->items[i].job);
-    }
     for (size_t i = 0; i < jobs->count; i++)
         if (jobs->items[i].original)
             backend->destroy(jobs->items[i].original);
@@ -166,11 +159,9 @@ Status prepared_read(const PreparedSide *prepared, Buffer *const *bound, size_t 
 {
     const BufferSpec *spec = &prepared->side->buffers[buffer];
     void *elements;
-    TRY(fields_allocate(fields, buffer_bytes(spec), &elements, error));
-    TRY(device_read(prepared->device, bound[buffer], prepared->guard, elements, buffer_bytes(spec),
-                    error));
-    fields_add(fields, spec, elements);
-    return STATUS_OK;
+    TRY(fields_add_new(fields, spec, &elements, error));
+    return device_read(prepared->device, bound[buffer], prepared->guard, elements,
+                       buffer_bytes(spec), error);
 }
 
 Status prepared_read_outputs(const PreparedSide *prepared, Fields *fields, Error *error)

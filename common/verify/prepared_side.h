@@ -25,6 +25,7 @@ typedef struct {
     Buffer *original; /* what it restores from, if it does and is the first to */
     Job *job;
     bool borrowed;        /* the job is an earlier launch's */
+    bool begins_program;  /* it is the first launch of any kernel of its source */
     Buffer *const *bound; /* the memory that each of the side's buffers names at this launch */
     const Turn *turn;     /* or NULL */
 } PreparedJob;

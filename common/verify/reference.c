@@ -1,5 +1,8 @@
 #include "verify/reference.h"
 
+#include "base/files.h"
+#include "base/process.h"
+#include "case/lines.h"
 #include "verify/compare.h"
 #include "verify/verify.h"
 
@@ -14,6 +17,101 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define REFERENCE_ENTRY "twinbench_reference" /* takes the address of each argument */
+
+/* The file may be a whole program: what the call does not need is left out. Contraction is off so
+ * that the answer is the same on every processor. */
+static const char FLAGS[] = "-O2 -ffp-contract=off -shared -fPIC -fvisibility=hidden "
+                            "-ffunction-sections -fdata-sections -Wl,--gc-sections,-z,defs "
+                            "-Werror=int-conversion -Wno-error=incompatible-pointer-types";
+
+static const char *const C_TYPES[] = {
+    [SCALAR_UNKNOWN] = "void",          [SCALAR_CHAR] = "signed char",
+    [SCALAR_UCHAR] = "unsigned char",   [SCALAR_SHORT] = "short",
+    [SCALAR_USHORT] = "unsigned short", [SCALAR_INT] = "int",
+    [SCALAR_UINT] = "unsigned",         [SCALAR_LONG] = "long",
+    [SCALAR_ULONG] = "unsigned long",   [SCALAR_HALF] = "void",
+    [SCALAR_FLOAT] = "float",           [SCALAR_DOUBLE] = "double",
+    [SCALAR_BFLOAT16] = "void"};
+
+/* C has no vectors, so one goes by its address, and no 16-bit reals, so one goes as a double. */
+static void write_argument(const Argument *argument, size_t index, Text *code)
+{
+    Scalar scalar = argument->type.scalar;
+    bool is_number = scalar != SCALAR_UNKNOWN && argument->type.lanes == 1;
+    bool is_struct = argument->kind == ARGUMENT_VALUE && argument->type.kind == TYPE_STRUCT;
+    bool by_value = is_struct || (argument->kind == ARGUMENT_VALUE && is_number);
+    if (argument->kind == ARGUMENT_NULL)
+        text_add(code, "(void *)0");
+    else if (by_value && (scalar == SCALAR_HALF || scalar == SCALAR_BFLOAT16))
+        text_printf(code, "__builtin_strtod(\"%a\", 0)",
+                    (double)scalar_read(scalar, argument->bytes, 0));
+    else
+        text_printf(code, "%s(%s *)twinbench_arguments[%zu]", by_value ? "*" : "",
+                    is_struct   ? argument->type.name
+                    : is_number ? C_TYPES[scalar]
+                                : "void",
+                    index);
+}
+
+static Status write_caller(const KernelCall *call, const char *path, Error *error)
+{
+    Text code = {0};
+    text_printf(&code,
+                "#line 1 \"the call in [reference]\"\n"
+                "__attribute__((visibility(\"default\"))) void " REFERENCE_ENTRY
+                "(void *const *twinbench_arguments) { %s(",
+                call->kernel);
+    for (size_t i = 0; i < call->argument_count; i++) {
+        text_add(&code, i ? ", " : "");
+        write_argument(&call->arguments[i], i, &code);
+    }
+    text_add(&code, "); }\n");
+    Status status = file_write(path, code.bytes, code.length, error);
+    text_release(&code);
+    return status;
+}
+
+static const char *pointer_warning(const char *log, Arena *arena)
+{
+    for (const char *at = log; (at = strstr(at, "the call in [reference]:")); at++) {
+        const char *line = arena_copy(arena, at, strcspn(at, "\n")),
+                   *words = strstr(line, "warning: ");
+        if (words && strstr(words, "incompatible-pointer-types"))
+            return words + strlen("warning: ");
+    }
+    return NULL;
+}
+
+Status reference_build(const Reference *reference, ReferenceRun *run, Error *error)
+{
+    Arena *arena = &run->arena;
+    TRY(scratch_open(&run->scratch, arena, error));
+    const char *caller = path_join(run->scratch.path, "call.c", arena);
+    run->library = path_join(run->scratch.path, "reference.so", arena);
+    TRY(write_caller(&reference->call, caller, error));
+    const char *compiler = getenv("TWINBENCH_CC"),
+               *files[] = {"-include", reference->source.path, caller, "-o", run->library};
+    Strings words = {0};
+    strings_add(&words, arena, compiler && *compiler ? compiler : "cc");
+    TRY(split_words(FLAGS, arena, &words, error));
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        strings_add(&words, arena, files[i]);
+    for (size_t i = 0; i < reference->source.flags.count; i++)
+        strings_add(&words, arena, reference->source.flags.items[i]);
+    strings_add(&words, arena, "-lm");
+    Text output = {0};
+    bool built = false;
+    Status status = process_run(&words, reference->source.folder, &output, &built, error);
+    const char *log = text_finish(&output, arena);
+    TRY(error_within(status, error,
+                     "the reference needs a C compiler, which TWINBENCH_CC can name: "));
+    run->warning = built ? pointer_warning(log, arena) : NULL;
+    return built ? STATUS_OK
+                 : FAIL(error, STATUS_USAGE, "the reference in %s does not compile:\n%s",
+                        path_name(reference->source.path), log);
+}
 
 enum { ALIGNMENT = 64, UNWRITTEN = 0xff }; /* which is a NaN in any real type */
 
@@ -117,8 +215,8 @@ static Status read_outputs(const Shared *shared, ReferenceRun *run, Error *error
         if (!buffer_is_output(buffer))
             continue;
         void *copy;
-        TRY(fields_allocate(&run->outputs, buffer_bytes(buffer), &copy, error));
-        fields_add(&run->outputs, buffer, memcpy(copy, shared->buffers[i], buffer_bytes(buffer)));
+        TRY(fields_add_new(&run->outputs, buffer, &copy, error));
+        memcpy(copy, shared->buffers[i], buffer_bytes(buffer));
     }
     for (size_t i = 0; i < run->outputs.count && !run->side->checks.tolerance.allow_nonfinite; i++)
         if (check_finite(&run->outputs.items[i], error) != STATUS_OK)

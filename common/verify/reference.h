@@ -6,13 +6,11 @@
 #include "base/cache.h"
 #include "verify/prepared_side.h"
 
-#define REFERENCE_ENTRY "twinbench_reference"
-
 /* Empty when zeroed. The owner calls reference_release, even after a failure. */
 typedef struct {
     Arena arena;
-    Scratch scratch;     /* which holds the library */
-    const char *library; /* whose REFERENCE_ENTRY takes the address of each argument */
+    Scratch scratch; /* which holds the library */
+    const char *library;
     const char *warning; /* the compiler's, of a buffer that is passed as another type; or NULL */
     const Side *side;    /* whose reference it is, once it has been run */
     Fields outputs;

@@ -1,6 +1,7 @@
 #include "verify/sanitizer.h"
 
 #include "base/process.h"
+#include "case/lines.h"
 
 #include <regex.h>
 #include <stdlib.h>
@@ -106,19 +107,16 @@ static void add_place(Api api, const regex_t *pattern, const char *line, Arena *
     qsort(fault->places, fault->place_count, sizeof place, compare_places);
 }
 
-static bool same_fault(const Fault *a, const Fault *b)
-{
-    bool same = same_string(a->what, b->what) && a->place_count == b->place_count;
-    for (size_t i = 0; same && i < a->place_count; i++)
-        same = compare_places(&a->places[i], &b->places[i]) == 0;
-    return same;
-}
-
 static void add_fault(Faults *faults, Fault fault, Arena *arena)
 {
-    for (size_t i = 0; i < faults->count; i++)
-        if (same_fault(&faults->items[i], &fault))
+    for (size_t index = 0; index < faults->count; index++) {
+        const Fault *old = &faults->items[index];
+        bool same = same_string(old->what, fault.what) && old->place_count == fault.place_count;
+        for (size_t i = 0; same && i < fault.place_count; i++)
+            same = compare_places(&old->places[i], &fault.places[i]) == 0;
+        if (same)
             return;
+    }
     if (faults->count < MOST_FAULTS)
         *ARENA_PUSH(arena, faults->items, faults->count) = fault;
 }
@@ -176,12 +174,6 @@ Status sanitizer_read(Api api, const char *log, Arena *arena, Faults *faults, Er
                 SANITIZER_NAMES[api], broken ? broken : log);
 }
 
-static void add_words(Strings *words, const char *text, Arena *arena)
-{
-    for (char *rest = arena_string(arena, text); rest;)
-        strings_add(words, arena, strsep(&rest, " "));
-}
-
 /* Oclgrind exits with 0 whatever it finds, so the log decides. A fault that ends one pass's launch
  * may get its name from the next, as a barrier's does on an H200. */
 Status sanitizer_run(Api api, const char *program, const Strings *command, Arena *arena,
@@ -193,8 +185,8 @@ Status sanitizer_run(Api api, const char *program, const Strings *command, Arena
         Text output = {0};
         bool succeeded;
         strings_add(&words, arena, program);
-        add_words(&words, TOOLS[api].passes[pass], arena);
-        add_words(&words, TOOLS[api].options, arena);
+        TRY(split_words(TOOLS[api].passes[pass], arena, &words, error));
+        TRY(split_words(TOOLS[api].options, arena, &words, error));
         for (size_t i = 0; i < command->count; i++)
             strings_add(&words, arena, command->items[i]);
         Status status = process_run(&words, NULL, &output, &succeeded, error);

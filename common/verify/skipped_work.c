@@ -142,16 +142,12 @@ static Status time_by_records(PreparedSide *prepared, double *total_ns, Error *e
 
 static Status rebuild(PreparedSide *prepared, Error *error)
 {
-    const Backend *backend = prepared->device->backend;
+    const PreparedJob *firsts = prepared->firsts.items;
     watch_phase(PHASE_PREPARING);
-    for (size_t i = 0; i < prepared->firsts.count; i++) {
-        const Source *source = prepared->firsts.items[i].step->source;
-        bool done = false;
-        for (size_t j = 0; j < i; j++)
-            done |= prepared->firsts.items[j].step->source == source;
-        if (!done && prepared_facts(prepared, i)->has_variables)
-            TRY(backend->rebuild(prepared_program(prepared, source), error));
-    }
+    for (size_t i = 0; i < prepared->firsts.count; i++)
+        if (firsts[i].begins_program && prepared_facts(prepared, i)->has_variables)
+            TRY(prepared->device->backend->rebuild(
+                prepared_program(prepared, firsts[i].step->source), error));
     return STATUS_OK;
 }
 
@@ -175,9 +171,10 @@ static Status compare_launches(PreparedSide *prepared, Error *error)
 
 /* Where the host cannot put a program's variables back, only a new build's first launch shows the
  * work that later ones skip. */
-static Status check_new_builds(PreparedSide *prepared, Error *error)
+Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error)
 {
     const OpenDevice *device = prepared->device;
+    TRY(check_on_poison(prepared, timed, poisoned_ns, error));
     if (!device->backend->rebuild || !prepared_has_variables(prepared))
         return STATUS_OK;
     TRY(device->backend->profiling(device->queue, true, error));
@@ -186,10 +183,4 @@ static Status check_new_builds(PreparedSide *prepared, Error *error)
     watch_phase(PHASE_VERIFYING);
     return status_worst(
         status, device->backend->profiling(device->queue, false, status ? &ignored : error));
-}
-
-Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error)
-{
-    TRY(check_on_poison(prepared, timed, poisoned_ns, error));
-    return check_new_builds(prepared, error);
 }

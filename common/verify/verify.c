@@ -20,6 +20,73 @@ Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *erro
     return read_outputs(prepared, error);
 }
 
+/* By chance, a race would seem to depend on the poison this many times in a row less than once in
+ * 4^n tries. */
+enum { CONFIRMATIONS = 6 };
+
+/* Reads the outputs into `again`. STATUS_CHECK if they are not the first launch's. */
+static Status compare_with_first(const PreparedSide *prepared, Fields *again, Error *error)
+{
+    TRY(prepared_read_outputs(prepared, again, error));
+    return compare_fields(again, "later", &prepared->outputs, "first",
+                          prepared->side->checks.tolerance, error);
+}
+
+/* Launches with the first `changed` regions as the round has them, and the rest as they first were.
+ */
+static Status try_launch(PreparedSide *prepared, Round round, size_t changed, Error *error)
+{
+    const Side *side = prepared->side;
+    for (size_t i = 0; i < region_count(side); i++)
+        TRY(poison_region(prepared, region_at(side, i), i < changed ? round : ROUND_FIRST, error));
+    TRY(prepared_launch(prepared, &(double){0}, error));
+    Fields again = {0};
+    Status status = compare_with_first(prepared, &again, error);
+    fields_release(&again);
+    return status;
+}
+
+/* Bisects for the region with which the outputs change, and sees that they do so every time. */
+static bool find_region(PreparedSide *prepared, Round round, Region *found)
+{
+    Error error;
+    size_t same = 0, other = region_count(prepared->side);
+    if (try_launch(prepared, round, other, &error) != STATUS_CHECK)
+        return false;
+    while (other - same > 1) {
+        size_t middle = (same + other) / 2;
+        *(try_launch(prepared, round, middle, &error) == STATUS_OK ? &same : &other) = middle;
+    }
+    for (size_t i = 0; i < CONFIRMATIONS; i++)
+        if (try_launch(prepared, round, same, &error) != STATUS_OK ||
+            try_launch(prepared, round, other, &error) != STATUS_CHECK)
+            return false;
+    *found = region_at(prepared->side, same);
+    return true;
+}
+
+/* After a failure, launches again to find a poisoned region that the output depends on. Returns
+ * true if it added one to the message. */
+static bool dependence_explain(PreparedSide *prepared, Error *failure)
+{
+    for (Round round = ROUND_SECOND; round < ROUND_COUNT; round++) {
+        Region region;
+        if (!find_region(prepared, round, &region))
+            continue;
+        const char *name = prepared->side->buffers[region.buffer].name;
+        if (region.part == PART_INSIDE)
+            error_set(failure,
+                      "%s. The output depends on what %s held before the launch; if it is meant "
+                      "to, give %s a fill, which is put back before every launch",
+                      failure->message, name, name);
+        else
+            error_prefix(failure, "the output depends on memory outside %s, %s: ", name,
+                         region.part == PART_AFTER ? "past its end" : "before its start");
+        return true;
+    }
+    return false;
+}
+
 /* If an input changed, every later launch would time another problem than the one verified. */
 static Status check_unchanged(PreparedSide *prepared, size_t i, Error *error)
 {
@@ -199,10 +266,7 @@ static Status check_round(PreparedSide *prepared, Round round, Error *error)
 {
     TRY(poison_check_guards(prepared, round, error));
     Fields again = {0};
-    Status status = prepared_read_outputs(prepared, &again, error);
-    if (status == STATUS_OK)
-        status = compare_fields(&again, "later", &prepared->outputs, "first",
-                                prepared->side->checks.tolerance, error);
+    Status status = compare_with_first(prepared, &again, error);
     if (status == STATUS_CHECK)
         status = explain_unrepeated(prepared, &again, error);
     fields_release(&again);
@@ -252,18 +316,15 @@ static Status check_by_checksum(PreparedSide *prepared, Error *error)
     return status;
 }
 
-static Status check_as_left(PreparedSide *prepared, Error *error)
-{
-    TRY(check_inputs(prepared, error));
-    return prepared->side->checks.repeats ? check_round(prepared, ROUND_TIMED, error)
-                                          : check_by_checksum(prepared, error);
-}
-
 Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error)
 {
     double poisoned_ns;
     watch_phase(PHASE_VERIFYING);
-    TRY(error_within(check_as_left(prepared, error), error, "after the timed launches: "));
+    Status status = check_inputs(prepared, error);
+    if (status == STATUS_OK)
+        status = prepared->side->checks.repeats ? check_round(prepared, ROUND_TIMED, error)
+                                                : check_by_checksum(prepared, error);
+    TRY(error_within(status, error, "after the timed launches: "));
     if (!prepared->side->checks.repeats)
         return STATUS_OK;
     TRY(time_on_last_poison(prepared, timed, &poisoned_ns, error));

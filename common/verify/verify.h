@@ -48,10 +48,6 @@ Status witness_launch(OpenDevice *device, const Launch *passed, const Launch *me
 Status time_on_last_poison(PreparedSide *prepared, Timed timed, double *ns, Error *error);
 Status check_skipped_work(PreparedSide *prepared, Timed timed, double poisoned_ns, Error *error);
 
-/* dependence.c: after a failure, launches again to find a poisoned region that the output depends
- * on. Returns true if it added one to the message. */
-bool dependence_explain(PreparedSide *prepared, Error *failure);
-
 /* divergence.c: runs two sequences side by side for as long as their steps are the same, and adds
  * to the message the first launch after which a buffer differs. */
 void divergence_explain(PreparedSide *first, PreparedSide *second, Error *failure);
