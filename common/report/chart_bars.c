@@ -218,13 +218,11 @@ static int draw_verdicts(const Subject *subject, int top, Text *out)
         top =
             draw_lines(arena_printf(subject->arena, "%s %s", verdict, compared), "soft", top, out);
     }
-    for (size_t i = 0; i < entry->side_count; i++) {
-        const Note *partial = notes_find(&entry->sides[i].notes, NOTE_WORK_ELSEWHERE);
-        if (partial)
-            top = draw_lines(
-                arena_printf(subject->arena, "%s: %s", side_name(subject, i), partial->text),
-                "bold", top, out);
-    }
+    for (size_t i = 0; i < entry->side_count; i++)
+        if (!side_can_be_judged(&entry->sides[i]))
+            top =
+                draw_lines(arena_printf(subject->arena, "%s: " PARTIAL_TIME, side_name(subject, i)),
+                           "bold", top, out);
     return outputs_warning(entry) ? draw_lines(outputs_warning(entry), "bold", top, out) : top;
 }
 

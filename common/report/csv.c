@@ -64,7 +64,7 @@ static void add_side(const Subject *subject, size_t index, Text *out)
 {
     const SideResult *side = &subject->entry->sides[index];
     const char *columns = side_columns(subject, index);
-    const Note *partial = notes_find(&side->notes, NOTE_WORK_ELSEWHERE);
+    const char *warning = side_can_be_judged(side) ? NULL : PARTIAL_TIME;
     Unit unit = subject->unit;
     if (side->status != SIDE_OK) {
         text_printf(out, "%s,,,,,,,,,,,", columns);
@@ -83,9 +83,7 @@ static void add_side(const Subject *subject, size_t index, Text *out)
         else
             text_add(out, ",,,");
         text_printf(out, "%zu,,,,,", series->count);
-        end_row(out, below_resolution(side, clock) ? "below resolution"
-                     : partial                     ? partial->text
-                                                   : NULL);
+        end_row(out, below_resolution(side, clock) ? "below resolution" : warning);
     }
     for (const StepResult *step = side->steps; step < side->steps + side->step_count; step++) {
         if (!step->timed)

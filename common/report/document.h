@@ -95,8 +95,8 @@ typedef struct Block {
     };
 } Block;
 
-Document *document_new(const char *title, Format format,
-                       Arena *arena); /* only a page has the title */
+/* Only a page shows the title. */
+Document *document_new(const char *title, Format format, Arena *arena);
 
 /* Each adds a block at the end. Those that are returned can be filled until the rendering. */
 Block *document_add(Document *document, Block block);
@@ -120,8 +120,8 @@ void table_drop_blank_row(TextTable *table); /* drops the last row, if all its v
 /* Appends the document. Only a terminal has colour. */
 void document_render(const Document *document, bool colour, Text *out);
 
-/* The renderers. Names and logs come from devices and files, so each renderer
- * prints '?' for whatever text_add_printable would not print. */
+/* The renderers. Names and logs come from devices and files, so each prints '?' for whatever
+ * text_add_printable would not print. */
 void render_terminal(const Document *document, bool colour, Text *out);
 void render_markdown(const Document *document, Text *out);
 void render_html(const Document *document, Text *out);

@@ -79,8 +79,8 @@ static void add_sides(const Subject *whole, Text *out, json_t *untimed)
             bool measured = side->status == SIDE_OK && series->present;
             bool timed = measured && series->ns.median > 0;
             const char *why = measured ? "below resolution" : failure_name(side);
-            const Note *partial = notes_find(&side->notes, NOTE_WORK_ELSEWHERE);
-            const char *warning = partial ? partial->text : outputs_warning(subject.entry);
+            const char *warning =
+                side_can_be_judged(side) ? outputs_warning(subject.entry) : PARTIAL_TIME;
             if (out && timed)
                 add_series(out, benchmark_name(&subject, j), printable(warning, subject.arena),
                            series);

@@ -81,6 +81,9 @@ static const char *times_phrase(const SideCheck *check, Unit unit, Arena *arena)
 {
     const SeparateRatio *change = &check->change;
     bool by_margin = check->allowed == change->margin;
+    if (!side_can_be_judged(check->old.side) || !side_can_be_judged(check->new.side))
+        return side_can_be_judged(check->new.side) ? "in the old run, " PARTIAL_TIME
+                                                   : "in the new run, " PARTIAL_TIME;
     if (!change->possible)
         return "the two runs share no clock with a time above zero";
     return arena_printf(

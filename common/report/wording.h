@@ -91,6 +91,9 @@ const char *source_line(const Subject *whole, size_t run); /* after a merge, wit
 /* The clock that stands for all of a case's sides: `device`, or `wall` if any lacks it. */
 Clock case_headline(const CaseResult *entry);
 
+/* For a side that cannot be judged, wherever its time is shown without its notes. */
+#define PARTIAL_TIME "its time may leave out some of its work"
+
 /* "slower: opencl:0 takes 2.01 (1.99 to 2.03) times as long as cuda:0 on device; margin 1%." */
 const char *verdict_sentence(const Subject *subject, const Comparison *comparison);
 

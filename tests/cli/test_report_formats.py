@@ -101,7 +101,11 @@ class EveryFormat(ReportTest):
         codes = {"note_codes": ["work-elsewhere"], "note_severities": ["warning"]}
         recorded = result(case(side("cuda:0", notes=["It ran elsewhere."], **codes)))
         for name in FORMATS:
-            self.assertIn("It ran elsewhere.", self.formatted(name, recorded), name)
+            saying = "may leave out" if name in ("csv", "gbench", "svg") else "It ran elsewhere."
+            self.assertIn(saying, self.formatted(name, recorded), name)
+        files = self.save(result(case(side("cuda:0"))), recorded)
+        said = self.twinbench("compare", *files, status=5).stdout
+        self.assertIn("in the new run, its time may leave out", said)
 
     def test_a_diff_lists_every_reason_why_it_cannot_tell_before_its_times(self):
         reasons = [{"code": "no-data", "text": f"reason {i} <b>"} for i in range(3)]
