@@ -1,4 +1,5 @@
-#include "capture/choice.h"
+/* Which launches get their data taken, when nobody knows yet how many will follow. */
+#include "capture/log.h"
 
 /* Equal data is stored once, so the cap alone would not bound the time or the hashes. */
 static const uint64_t GIB = (uint64_t)1 << 30, READS_PER_STORED_BYTE = 16;
@@ -17,32 +18,39 @@ static bool is_due(uint64_t earlier, uint64_t spent, uint64_t budget)
     return earlier < ALWAYS_FIRST || earlier % stride == 0;
 }
 
-static bool in_ranges(const Choice *choice, Candidate candidate)
+static bool in_ranges(const RunHeader *run, Candidate candidate)
 {
-    for (const LaunchRange *at = choice->ranges; at < choice->ranges + choice->range_count; at++)
+    const LaunchRange *ranges = (const LaunchRange *)(run + 1);
+    for (const LaunchRange *at = ranges; at < ranges + run->range_count; at++)
         for (uint64_t launch = candidate.first_launch; launch <= candidate.last_launch; launch++)
             if (launch >= at->first && launch <= at->last && (launch - at->first) % at->every == 0)
                 return true;
     return false;
 }
 
-uint64_t largest_read(const Choice *choice)
+static uint64_t largest_read(void)
 {
-    return choice->cap > GIB ? choice->cap : GIB;
+    return log_run()->data_cap > GIB ? log_run()->data_cap : GIB;
 }
 
-Take choose(Choice *choice, Candidate candidate)
+bool log_may_read(uint64_t size)
 {
-    if (!choice->cap || (choice->range_count && !in_ranges(choice, candidate)))
+    return log_takes_data() && size <= largest_read();
+}
+
+Take log_choose(Candidate candidate)
+{
+    static uint64_t bytes_read;
+    const RunHeader *run = log_run();
+    if (!log_takes_data() || (run->range_count && !in_ranges(run, candidate)))
         return TAKE_NOTHING;
-    uint64_t most_at_once = largest_read(choice);
-    uint64_t reading = most_at_once * READS_PER_STORED_BYTE;
-    uint64_t earlier = choice->range_count ? 0 : candidate.earlier;
+    uint64_t earlier = run->range_count ? 0 : candidate.earlier;
     Take take = TAKE_NOTHING;
-    if (candidate.largest <= most_at_once && is_due(earlier, choice->read, reading)) {
-        choice->read += candidate.bytes > LEAST_CHARGE ? candidate.bytes : LEAST_CHARGE;
-        take = is_due(earlier, choice->stored, choice->cap) ? TAKE_BYTES : TAKE_HASH;
+    if (log_may_read(candidate.largest) &&
+        is_due(earlier, bytes_read, largest_read() * READS_PER_STORED_BYTE)) {
+        bytes_read += candidate.bytes > LEAST_CHARGE ? candidate.bytes : LEAST_CHARGE;
+        take = is_due(earlier, run->data_spent, run->data_cap) ? TAKE_BYTES : TAKE_HASH;
     }
-    choice->thinned |= take != TAKE_BYTES;
+    log_header()->cap_reached |= take != TAKE_BYTES;
     return take;
 }

@@ -60,7 +60,7 @@ static void find_headers(Headers *headers, const char *source, const SourceBuild
 
 CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const SourceBuild *build)
 {
-    uint64_t start_ns = log_now_ns();
+    uint64_t start_ns = host_now_ns();
     const char *flags = build ? build->flags : "";
     Headers headers = {0};
     if (build)
@@ -105,7 +105,7 @@ CapturedKernel *capture_kernel(const char *name, CapturedCode code, const Text *
 {
     static Table kernels;
     static Arena arena;
-    log_lock();
+    HOLD_LOCK();
     TableValue *known =
         table_place(&kernels, content_hash(code.hash + parameter_count, name, strlen(name)));
     if (!known->pointer) {
@@ -119,7 +119,5 @@ CapturedKernel *capture_kernel(const char *name, CapturedCode code, const Text *
         known->pointer = arena_copy(&arena, &kernel, sizeof kernel);
         text_release(&tail);
     }
-    CapturedKernel *kernel = known->pointer;
-    log_unlock();
-    return kernel;
+    return known->pointer;
 }

@@ -1,8 +1,6 @@
 /* Writing down events, allocations and transfers. */
 #include "capture/recorder.h"
 
-#include "base/random.h"
-
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,39 +17,33 @@ Capture capture_begin(EventKind kind, uint64_t queue)
     return (Capture){.record = {.kind = (uint8_t)kind,
                                 .thread = thread,
                                 .queue = queue ? (uint32_t)random_bits(queue, 0) | 1 : 0,
-                                .start_ns = log_now_ns()}};
+                                .start_ns = host_now_ns()}};
 }
 
 void capture_end(Capture *capture)
 {
-    capture->record.end_ns = log_now_ns();
+    capture->record.end_ns = host_now_ns();
 }
 
 static void append_event(const EventRecord *record, const void *tail, size_t size)
 {
-    log_lock();
+    HOLD_LOCK();
     log_append(RECORD_EVENT, record, sizeof *record, tail, size);
     log_header()->event_count += log_is_open();
     log_header()->launch_count += log_is_open() && record->kind == EVENT_LAUNCH;
-    log_unlock();
 }
 
 void capture_write(const Capture *capture, uint32_t subject)
 {
     EventRecord record = capture->record;
     record.subject = subject;
+    record.end_ns = record.end_ns ? record.end_ns : host_now_ns();
     append_event(&record, NULL, 0);
-}
-
-void capture_finish(Capture *capture, uint32_t subject)
-{
-    capture_end(capture);
-    capture_write(capture, subject);
 }
 
 void capture_pause(uint64_t start_ns)
 {
-    log_append(RECORD_PAUSE, &(PauseRecord){start_ns, log_now_ns()}, sizeof(PauseRecord), NULL, 0);
+    log_append(RECORD_PAUSE, &(PauseRecord){start_ns, host_now_ns()}, sizeof(PauseRecord), NULL, 0);
 }
 
 void capture_span(uint64_t key, uint64_t start_ns, uint64_t end_ns)
@@ -62,31 +54,42 @@ void capture_span(uint64_t key, uint64_t start_ns, uint64_t end_ns)
 
 void capture_feature(Feature feature)
 {
-    log_lock();
+    HOLD_LOCK();
     log_header()->features[feature]++;
-    log_unlock();
 }
 
 void capture_device(const char *name)
 {
-    log_lock();
+    HOLD_LOCK();
     if (!*log_header()->device)
         snprintf(log_header()->device, sizeof log_header()->device, "%s", name);
-    log_unlock();
 }
 
 void capture_unfollowed(const char *name)
 {
-    log_lock();
+    HOLD_LOCK();
     if (!log_header()->features[FEATURE_UNFOLLOWED_CALLS]++)
         snprintf(log_header()->unfollowed, sizeof log_header()->unfollowed, "%s", name);
-    log_unlock();
+}
+
+bool capture_mark(Table *set, uint64_t key, bool marked)
+{
+    HOLD_LOCK();
+    bool was = table_get(set, key).number;
+    table_place(set, key)->number = marked;
+    return was;
+}
+
+bool capture_is_marked(const Table *set, uint64_t key)
+{
+    HOLD_LOCK();
+    return table_get(set, key).number;
 }
 
 bool name_matches(const char *name, const char *const *patterns)
 {
     for (; *patterns; patterns++)
-        if (fnmatch(*patterns + (**patterns == '!'), name, 0) == 0)
+        if (fnmatch(*patterns + (**patterns == '!'), name, FNM_EXTMATCH) == 0)
             return **patterns != '!';
     return false;
 }
@@ -115,7 +118,7 @@ bool capture_wait(const Capture *capture, Capture *wait)
     *wait = capture_begin(EVENT_WAIT, 0);
     wait->record.queue = capture->record.queue;
     wait->record.flags = EVENT_FORCED;
-    bool done = capture->wait(capture->context);
+    bool done = capture->wait(capture);
     capture_end(wait);
     return done;
 }
@@ -126,7 +129,7 @@ CapturedAllocation capture_allocation(uint64_t handle, uint64_t size, Allocation
     AllocationRecord record = {size, kind};
     const char *name = symbol ? symbol : "";
     uint32_t number = log_append(RECORD_ALLOCATION, &record, sizeof record, name, strlen(name) + 1);
-    return (CapturedAllocation){number, .size = size, .handle = handle};
+    return (CapturedAllocation){number, kind, .size = size, .handle = handle};
 }
 
 /* A program that reads uninitialised memory must fare as it does alone. So zeros stay, and each
@@ -152,32 +155,30 @@ static bool replace_leftovers(char *bytes, size_t size)
     return changed;
 }
 
-bool capture_scrub(const Capture *capture, uint64_t handle, uint64_t size)
+bool capture_scrub(const Capture *capture, CapturedAllocation allocation)
 {
-    if (!log_may_read(size))
-        return true;
-    char *bytes = malloc(size);
-    bool done = bytes && capture->move(capture->context, DIRECTION_DOWNLOAD, handle, bytes, size) &&
-                (!replace_leftovers(bytes, size) ||
-                 capture->move(capture->context, DIRECTION_UPLOAD, handle, bytes, size));
+    char *bytes = malloc(allocation.size);
+    bool done = bytes && capture->move(capture, DIRECTION_DOWNLOAD, allocation, bytes) &&
+                (!replace_leftovers(bytes, allocation.size) ||
+                 capture->move(capture, DIRECTION_UPLOAD, allocation, bytes));
     free(bytes);
     return done;
 }
 
 /* What the host receives decides whether two programs agree, so every download gets a hash. */
-static Take choose_transfer(const Capture *capture, const CapturedTransfer *transfer)
+static Take choose_transfer(const CapturedTransfer *transfer, bool is_strided)
 {
     static uint64_t earlier[DIRECTION_COUNT];
     bool downloads = transfer->direction == DIRECTION_DOWNLOAD;
-    if (!log_takes_data() || !transfer->host ||
-        (!downloads && (!transfer->size || capture->record.flags & EVENT_STRIDED)))
+    if (!log_takes_data() || !transfer->host || (!downloads && (!transfer->size || is_strided)))
         return TAKE_NOTHING;
-    log_lock();
+    HOLD_LOCK();
     uint64_t launches = log_header()->launch_count;
     Take take = log_choose((Candidate){launches, launches + 1, earlier[transfer->direction]++,
                                        transfer->size, transfer->size});
-    log_unlock();
-    return downloads && take == TAKE_NOTHING ? TAKE_HASH : take;
+    return downloads && (take == TAKE_NOTHING || transfer->from.allocation.has_leftovers)
+               ? TAKE_HASH
+               : take;
 }
 
 /* Returns the rows end to end, for the caller to free; or NULL if there is no room. */
@@ -194,8 +195,8 @@ static char *pack_rows(const char *host, Rows rows, uint64_t size)
 static uint32_t take_host_side(const CapturedTransfer *transfer, Take take)
 {
     if (take == TAKE_NOTHING)
-        return 0;
-    uint64_t start_ns = log_now_ns();
+        return transfer->content;
+    uint64_t start_ns = host_now_ns();
     bool has_rows = transfer->rows.width && transfer->size;
     char *packed = has_rows ? pack_rows(transfer->host, transfer->rows, transfer->size) : NULL;
     const void *bytes = has_rows ? packed : transfer->host;
@@ -205,9 +206,9 @@ static uint32_t take_host_side(const CapturedTransfer *transfer, Take take)
     return content;
 }
 
-uint32_t capture_transfer_data(const Capture *capture, const CapturedTransfer *transfer)
+uint32_t capture_transfer_data(const CapturedTransfer *transfer)
 {
-    return take_host_side(transfer, choose_transfer(capture, transfer));
+    return take_host_side(transfer, choose_transfer(transfer, false));
 }
 
 /* A place that does not hold the transfer is written as memory that was not seen. */
@@ -219,32 +220,26 @@ static Location within(Location place, uint64_t size)
                : (Location){0};
 }
 
-void capture_transfer_write(const Capture *capture, const CapturedTransfer *transfer,
-                            uint32_t content)
-{
-    Location to = within(transfer->to, transfer->size),
-             from = within(transfer->from, transfer->size);
-    TransferRecord record = {.direction = (uint16_t)transfer->direction,
-                             .pinned = transfer->pinned,
-                             .to = to.allocation.number,
-                             .from = from.allocation.number,
-                             .content = content,
-                             .to_offset = to.offset,
-                             .from_offset = from.offset,
-                             .size = transfer->size};
-    append_event(&capture->record, &record, sizeof record);
-}
-
 void capture_transfer(const Capture *capture, const CapturedTransfer *transfer)
 {
-    Take take = choose_transfer(capture, transfer);
+    Take take = choose_transfer(transfer, capture->record.flags & EVENT_STRIDED);
     bool pending = capture->wait && !(capture->record.flags & EVENT_BLOCKING);
     take = pending ? capture_allow_wait(take) : take;
     bool waits = pending && take != TAKE_NOTHING;
     Capture wait;
     if (waits && !capture_wait(capture, &wait))
         take = TAKE_NOTHING;
-    capture_transfer_write(capture, transfer, take_host_side(transfer, take));
+    Location to = within(transfer->to, transfer->size),
+             from = within(transfer->from, transfer->size);
+    TransferRecord record = {.direction = (uint16_t)transfer->direction,
+                             .pinned = transfer->pinned,
+                             .to = to.allocation.number,
+                             .from = from.allocation.number,
+                             .content = take_host_side(transfer, take),
+                             .to_offset = to.offset,
+                             .from_offset = from.offset,
+                             .size = transfer->size};
+    append_event(&capture->record, &record, sizeof record);
     if (waits)
         capture_write(&wait, 0);
 }

@@ -30,20 +30,12 @@ void launch_other(CapturedLaunch *launch, PassedKind kind, uint64_t size)
     add_argument(launch, (ArgumentRecord){.kind = kind, .size = size});
 }
 
-static const CapturedAllocation *reached(const CapturedLaunch *launch, size_t *count)
-{
-    *count = launch->reached.length / sizeof(CapturedAllocation);
-    return (const void *)launch->reached.bytes;
-}
-
 void launch_reaches(CapturedLaunch *launch, CapturedAllocation allocation)
 {
-    size_t count;
-    const CapturedAllocation *known = reached(launch, &count);
-    for (size_t i = 0; i < count; i++)
-        if (known[i].number == allocation.number)
+    for (size_t i = 0; i < launch->reached_count; i++)
+        if (launch->reached[i].number == allocation.number)
             return;
-    text_append(&launch->reached, (const char *)&allocation, sizeof allocation);
+    *ARENA_PUSH(&launch->arena, launch->reached, launch->reached_count) = allocation;
 }
 
 void launch_uses(CapturedLaunch *launch, Feature feature)
@@ -51,46 +43,53 @@ void launch_uses(CapturedLaunch *launch, Feature feature)
     launch->call.unreplayable |= 1U << feature;
 }
 
-static Candidate candidate_of(const CapturedLaunch *launch)
+static Take choose_launch(const CapturedLaunch *launch)
 {
-    size_t count;
-    const CapturedAllocation *allocations = reached(launch, &count);
+    HOLD_LOCK();
     uint64_t number = log_header()->launch_count + 1;
     Candidate candidate = {number, number, launch->kernel ? launch->kernel->launch_count : 0, 0, 0};
-    for (size_t i = 0; i < count; i++) {
-        candidate.bytes += 2 * allocations[i].size;
-        if (allocations[i].size > candidate.largest)
-            candidate.largest = allocations[i].size;
+    for (size_t i = 0; i < launch->reached_count; i++) {
+        candidate.bytes += 2 * launch->reached[i].size;
+        if (launch->reached[i].size > candidate.largest)
+            candidate.largest = launch->reached[i].size;
     }
-    return candidate;
+    return launch->reached_count ? capture_allow_wait(log_choose(candidate)) : TAKE_NOTHING;
 }
 
-/* Reads every allocation that the launch reaches. One failure leaves it with no data. */
-static void take_data(CapturedLaunch *launch, const Capture *capture, bool before)
+/* Returns the content, or 0 if it could not be read. */
+static uint32_t take_allocation(CapturedLaunch *launch, const Capture *capture,
+                                CapturedAllocation allocation, bool before)
 {
-    size_t count;
-    const CapturedAllocation *allocations = reached(launch, &count);
-    for (size_t i = 0; i < count && launch->take != TAKE_NOTHING; i++) {
-        size_t size = allocations[i].size;
-        void *bytes = malloc(size ? size : 1);
-        if (bytes && capture->move(capture->context, DIRECTION_DOWNLOAD, allocations[i].handle,
-                                   bytes, size)) {
-            Take take = allocations[i].has_leftovers ? TAKE_HASH : launch->take;
-            uint32_t content = log_data(bytes, size, take, &launch->stored);
-            SnapshotRecord first = {allocations[i].number, content, 0};
-            if (before)
-                text_append(&launch->snapshots, (const char *)&first, sizeof first);
-            else
-                ((SnapshotRecord *)(void *)launch->snapshots.bytes)[i].after = content;
-            if (before && launch->holds_pointers && launch->holds_pointers(bytes, size))
-                launch_uses(launch, FEATURE_POINTERS_IN_BUFFERS);
-        } else {
-            log_problem("Some launches have no data, since %s.",
-                        bytes ? "their memory could not be read" : "the host had no room for it");
-            launch->take = TAKE_NOTHING;
-        }
-        free(bytes);
+    uint32_t content = 0;
+    void *bytes = malloc(allocation.size ? allocation.size : 1);
+    if (bytes && capture->move(capture, DIRECTION_DOWNLOAD, allocation, bytes)) {
+        Take take = allocation.has_leftovers ? TAKE_HASH : launch->take;
+        content = log_data(bytes, allocation.size, take, &launch->stored);
+        if (before && launch->holds_pointers && launch->holds_pointers(bytes, allocation.size))
+            launch_uses(launch, FEATURE_POINTERS_IN_BUFFERS);
+    } else {
+        log_problem("Some launches have no data, since %s.",
+                    bytes ? "their memory could not be read" : "the host had no room for it");
     }
+    free(bytes);
+    return content;
+}
+
+/* Waits, and reads every allocation that the launch reaches. One failure leaves it with no data. */
+static bool take_data(CapturedLaunch *launch, const Capture *capture, bool before)
+{
+    Capture wait;
+    bool done = capture_wait(capture, &wait);
+    capture_write(&wait, 0);
+    for (size_t i = 0; done && i < launch->reached_count; i++) {
+        SnapshotRecord *snapshot = &launch->snapshots[i];
+        uint32_t *content = before ? &snapshot->before : &snapshot->after;
+        snapshot->allocation = launch->reached[i].number;
+        *content = take_allocation(launch, capture, launch->reached[i], before);
+        done = *content != 0;
+    }
+    capture_pause(wait.record.end_ns);
+    return done;
 }
 
 /* A loop repeats a few calls, and each is written once for as long as it is remembered. */
@@ -115,7 +114,7 @@ static uint32_t call_number(const CapturedLaunch *launch)
 /* Returns its number. */
 static uint32_t write_launch(CapturedLaunch *launch, const Capture *capture)
 {
-    log_lock();
+    HOLD_LOCK();
     LogHeader *header = log_header();
     launch->kernel->launch_count++;
     launch->call.kernel = launch->kernel->number;
@@ -123,60 +122,36 @@ static uint32_t write_launch(CapturedLaunch *launch, const Capture *capture)
     capture_write(capture, call_number(launch));
     for (unsigned feature = 0; launch->call.unreplayable >> feature; feature++)
         header->features[feature] += launch->call.unreplayable >> feature & 1;
-    uint32_t number = (uint32_t)header->launch_count;
-    log_unlock();
-    return number;
-}
-
-static void write_snapshots(const CapturedLaunch *launch, uint32_t number)
-{
-    const Text *snapshots = &launch->snapshots;
-    SnapshotsRecord record = {number, (uint32_t)(snapshots->length / sizeof(SnapshotRecord))};
-    log_lock();
-    log_append(RECORD_SNAPSHOTS, &record, sizeof record, snapshots->bytes, snapshots->length);
-    log_header()->launches_hashed += log_is_open();
-    log_header()->launches_stored += log_is_open() && launch->stored;
-    log_unlock();
-}
-
-static void wait_and_take(CapturedLaunch *launch, const Capture *capture, bool before)
-{
-    Capture wait;
-    if (!capture_wait(capture, &wait))
-        launch->take = TAKE_NOTHING;
-    capture_write(&wait, 0);
-    take_data(launch, capture, before);
-    capture_pause(wait.record.end_ns);
+    return (uint32_t)header->launch_count;
 }
 
 void launch_before(CapturedLaunch *launch, Capture *capture)
 {
-    log_lock();
-    launch->take = launch->reached.length ? capture_allow_wait(log_choose(candidate_of(launch)))
-                                          : TAKE_NOTHING;
-    log_unlock();
-    launch->stored = true;
+    launch->take = choose_launch(launch);
     if (launch->take == TAKE_NOTHING)
         return;
-    wait_and_take(launch, capture, true);
-    capture->record.start_ns = log_now_ns();
+    launch->stored = true;
+    launch->snapshots =
+        arena_allocate(&launch->arena, launch->reached_count, sizeof(SnapshotRecord));
+    if (!take_data(launch, capture, true))
+        launch->take = TAKE_NOTHING;
+    capture->record.start_ns = host_now_ns();
 }
 
-void launch_failed(int code)
+void launch_after(CapturedLaunch *launch, const Capture *capture, int error_code)
 {
-    log_problem("A launch failed with error %d. Failed launches are not in the recording.", code);
-}
-
-void launch_after(CapturedLaunch *launch, const Capture *capture, bool accepted)
-{
-    if (accepted) {
-        uint32_t number = write_launch(launch, capture);
-        if (launch->take != TAKE_NOTHING)
-            wait_and_take(launch, capture, false);
-        if (launch->take != TAKE_NOTHING)
-            write_snapshots(launch, number);
+    if (error_code)
+        log_problem("A launch failed with error %d. Failed launches are not in the recording.",
+                    error_code);
+    uint32_t number = error_code ? 0 : write_launch(launch, capture);
+    if (number && launch->take != TAKE_NOTHING && take_data(launch, capture, false)) {
+        SnapshotsRecord record = {number, (uint32_t)launch->reached_count};
+        HOLD_LOCK();
+        log_append(RECORD_SNAPSHOTS, &record, sizeof record, launch->snapshots,
+                   record.count * sizeof(SnapshotRecord));
+        log_header()->launches_hashed += log_is_open();
+        log_header()->launches_stored += log_is_open() && launch->stored;
     }
     text_release(&launch->arguments);
-    text_release(&launch->reached);
-    text_release(&launch->snapshots);
+    arena_release(&launch->arena);
 }

@@ -14,7 +14,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Only this much of the log is mapped at a time, which bounds the program's extra memory. */
@@ -25,7 +24,6 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Atomic enum { UNSTARTED, WRITING, STOPPED, FORKED } state;
 static LogHeader unwritten, *header = &unwritten;
 static RunHeader *run;
-static Choice choice;
 static char events_path[PATH_MAX], data_path[PATH_MAX];
 static struct {
     char *bytes;
@@ -34,13 +32,6 @@ static struct {
 static uint32_t counts[RECORD_KIND_COUNT];
 static uint64_t data_length;
 static Table contents;
-
-uint64_t log_now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 void log_lock(void)
 {
@@ -57,14 +48,18 @@ LogHeader *log_header(void)
     return header;
 }
 
+const RunHeader *log_run(void)
+{
+    return run;
+}
+
 void log_problem(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    log_lock();
+    HOLD_LOCK();
     if (!*header->problem)
         vsnprintf(header->problem, sizeof header->problem, format, arguments);
-    log_unlock();
     va_end(arguments);
 }
 
@@ -108,13 +103,8 @@ static bool join_run(const char *folder)
     if (stat(path, &facts) != 0 || (size_t)facts.st_size < sizeof *run)
         return false;
     run = map_and_close(open(path, O_RDWR | O_CLOEXEC), 0, (size_t)facts.st_size);
-    if (!run || run->version != RECORDING_VERSION ||
-        run->check != run_check(run, (size_t)facts.st_size) || run->ended)
-        return false;
-    choice = (Choice){.cap = run->data_cap,
-                      .ranges = (const LaunchRange *)(run + 1),
-                      .range_count = run->range_count};
-    return true;
+    return run && run->version == RECORDING_VERSION &&
+           run->check == run_check(run, (size_t)facts.st_size) && !run->ended;
 }
 
 static bool create_log(const char *folder, Api api)
@@ -157,13 +147,12 @@ static void leave_parent(void)
 bool log_start(Api api)
 {
     if (state == UNSTARTED) {
-        log_lock();
+        HOLD_LOCK();
         const char *folder = getenv(RECORDING_VARIABLE);
         if (state == UNSTARTED && !run)
             pthread_atfork(NULL, NULL, leave_parent);
         if (state == UNSTARTED)
             state = folder && join_run(folder) && create_log(folder, api) ? WRITING : STOPPED;
-        log_unlock();
     }
     if (state == FORKED && run && !run->ended)
         run->lost = ECHILD;
@@ -177,7 +166,7 @@ bool log_is_open(void)
 
 bool log_takes_data(void)
 {
-    return state == WRITING && choice.cap;
+    return state == WRITING && run->data_cap;
 }
 
 /* The place for `size` more bytes, or NULL. */
@@ -201,7 +190,7 @@ uint32_t log_append(RecordKind kind, const void *head, size_t head_size, const v
                     size_t tail_size)
 {
     size_t size = round_up(head_size + tail_size, 8);
-    log_lock();
+    HOLD_LOCK();
     if (state == WRITING && size > LARGEST_RECORD)
         stop(EMSGSIZE);
     RecordHeader *record = state == WRITING ? room_for(sizeof *record + size) : NULL;
@@ -214,26 +203,7 @@ uint32_t log_append(RecordKind kind, const void *head, size_t head_size, const v
         atomic_store_explicit(&header->length, header->length + sizeof *record + size,
                               memory_order_release);
     }
-    uint32_t number = ++counts[kind];
-    log_unlock();
-    return number;
-}
-
-Take log_choose(Candidate candidate)
-{
-    if (!log_takes_data())
-        return TAKE_NOTHING;
-    log_lock();
-    choice.stored = run->data_spent;
-    Take take = choose(&choice, candidate);
-    header->cap_reached |= choice.thinned;
-    log_unlock();
-    return take;
-}
-
-bool log_may_read(uint64_t size)
-{
-    return log_takes_data() && size <= largest_read(&choice);
+    return ++counts[kind];
 }
 
 /* Where the bytes went, or NOT_STORED. */
@@ -260,7 +230,7 @@ static uint64_t store(const char *bytes, size_t size)
 static bool spend(size_t size)
 {
     uint64_t spent = run->data_spent;
-    while (size <= choice.cap - spent)
+    while (size <= run->data_cap - spent)
         if (atomic_compare_exchange_weak(&run->data_spent, &spent, spent + size))
             return true;
     header->cap_reached = true;
@@ -270,7 +240,7 @@ static bool spend(size_t size)
 static uint64_t keep(const void *bytes, size_t size, Take take, bool capped)
 {
     ContentRecord record = {content_hash(0, bytes, size), size, NOT_STORED};
-    log_lock();
+    HOLD_LOCK();
     TableValue *known = table_place(&contents, record.hash);
     if (state == WRITING && !(known->number & IS_STORED) && take == TAKE_BYTES &&
         (!capped || spend(size)))
@@ -280,9 +250,7 @@ static uint64_t keep(const void *bytes, size_t size, Take take, bool capped)
     if (stored || !known->number)
         known->number =
             log_append(RECORD_CONTENT, &record, sizeof record, NULL, 0) | (stored ? IS_STORED : 0);
-    uint64_t number = known->number;
-    log_unlock();
-    return number;
+    return known->number;
 }
 
 uint32_t log_data(const void *bytes, size_t size, Take take, bool *stored)

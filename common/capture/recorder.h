@@ -6,14 +6,22 @@
 #include "capture/log.h"
 #include "capture/table.h"
 
-/* One call of the program's, from its start to its end. */
 typedef struct {
+    uint32_t number; /* 0 for memory that was not seen */
+    AllocationKind kind;
+    bool has_leftovers; /* it may hold bytes from before it was allocated, so it is only hashed */
+    uint64_t size, handle;
+} CapturedAllocation;
+
+/* One call of the program's, from its start to its end. Each library's own record of a call starts
+ * with this, which is how the two functions find the queue. */
+typedef struct Capture {
     EventRecord record;
     /* Blocks until the call's queue, and all that it waits for, is done; false on failure. */
-    bool (*wait)(void *context);
-    /* Reads or writes a whole allocation by its handle, and blocks; false on failure. */
-    bool (*move)(void *context, Direction direction, uint64_t handle, void *host, size_t size);
-    void *context;
+    bool (*wait)(const struct Capture *capture);
+    /* Reads or writes a whole allocation, and blocks; false on failure. */
+    bool (*move)(const struct Capture *capture, Direction direction, CapturedAllocation allocation,
+                 void *host);
 } Capture;
 
 /* `queue` is any number that tells one queue from the others, or 0. */
@@ -22,11 +30,8 @@ Capture capture_begin(EventKind kind, uint64_t queue);
 /* Call it as soon as the API returns. */
 void capture_end(Capture *capture);
 
-/* For any event but a transfer. */
+/* For any event but a transfer. A capture that has not been ended ends now. */
 void capture_write(const Capture *capture, uint32_t subject);
-
-/* capture_end and capture_write together. */
-void capture_finish(Capture *capture, uint32_t subject);
 
 /* Cuts the time from `start_ns` until now out of the recording. */
 void capture_pause(uint64_t start_ns);
@@ -38,27 +43,24 @@ void capture_device(const char *name);
 /* For a call that may run work or bring data to the host, and that is not taken apart. */
 void capture_unfollowed(const char *name);
 
+/* A Table as a set, which any thread may use. Marking returns whether the key was marked before. */
+bool capture_mark(Table *set, uint64_t key, bool marked);
+bool capture_is_marked(const Table *set, uint64_t key);
+
 /* Whether a name matches one of the shell patterns, which end with NULL. The first that matches
  * decides, and one that starts with ! is an exception. */
 bool name_matches(const char *name, const char *const *patterns);
 
-/* Adds to a count. While that is above zero the recorder does not wait, since it might never end.
- */
+/* Adds to a count. While it is above zero the recorder makes no wait, which might never end. */
 void capture_forbid_waits(int change);
 bool capture_may_wait(void);
-
-typedef struct {
-    uint32_t number;    /* 0 for memory that was not seen */
-    bool has_leftovers; /* it may hold bytes from before it was allocated, so it is only hashed */
-    uint64_t size, handle;
-} CapturedAllocation;
 
 CapturedAllocation capture_allocation(uint64_t handle, uint64_t size, AllocationKind kind,
                                       const char *symbol);
 
 /* New memory may hold whatever the process freed, which must not be stored. This replaces such
- * bytes on the device, and returns false if that was needed and failed. */
-bool capture_scrub(const Capture *capture, uint64_t handle, uint64_t size);
+ * bytes on the device, and returns whether it could. */
+bool capture_scrub(const Capture *capture, CapturedAllocation allocation);
 
 typedef struct {
     CapturedAllocation allocation;
@@ -76,16 +78,15 @@ typedef struct {
     uint64_t size;
     const void *host; /* the host's side, or NULL */
     bool pinned;
-    Rows rows; /* of the host's side of a download with EVENT_STRIDED */
+    Rows rows;        /* of the host's side of a download with EVENT_STRIDED */
+    uint32_t content; /* from capture_transfer_data, if `host` is NULL by now */
 } CapturedTransfer;
 
 /* After the call has returned, when it may wait for the transfer to take its data. */
 void capture_transfer(const Capture *capture, const CapturedTransfer *transfer);
 
-/* The same in two steps, where the call takes the host's memory away. */
-uint32_t capture_transfer_data(const Capture *capture, const CapturedTransfer *transfer);
-void capture_transfer_write(const Capture *capture, const CapturedTransfer *transfer,
-                            uint32_t content);
+/* Before a call that takes the host's memory away. */
+uint32_t capture_transfer_data(const CapturedTransfer *transfer);
 
 /* For data that can be taken only after a wait: TAKE_NOTHING while waits are forbidden. */
 Take capture_allow_wait(Take take);
@@ -133,7 +134,11 @@ typedef struct {
     /* Whether memory that was read holds an address of the device's; or NULL. */
     bool (*holds_pointers)(const void *bytes, size_t size);
 
-    Text arguments, reached, snapshots;
+    Text arguments;
+    Arena arena;
+    CapturedAllocation *reached;
+    SnapshotRecord *snapshots; /* one for each that is reached */
+    size_t reached_count;
     Take take;
     bool stored;
 } CapturedLaunch;
@@ -149,10 +154,8 @@ void launch_uses(CapturedLaunch *launch, Feature feature);
 /* Starts the capture's clock again if it takes data. */
 void launch_before(CapturedLaunch *launch, Capture *capture);
 
-/* Writes the launch if the API accepted it, and releases it. */
-void launch_after(CapturedLaunch *launch, const Capture *capture, bool accepted);
-
-/* Notes the API's error, which many programs never look at. */
-void launch_failed(int code);
+/* Writes the launch, or else notes the API's error, which many programs never look at. Then
+ * releases it. */
+void launch_after(CapturedLaunch *launch, const Capture *capture, int error_code);
 
 #endif

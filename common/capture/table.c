@@ -53,6 +53,12 @@ TableValue *table_place(Table *table, uint64_t key)
     return &slot->value;
 }
 
+void table_put_copy(Table *table, uint64_t key, const void *bytes, size_t size)
+{
+    TableValue *place = table_place(table, key);
+    place->pointer = memcpy(reallocate(place->pointer, 1, size), bytes, size);
+}
+
 void table_release(Table *table)
 {
     free(table->slots);

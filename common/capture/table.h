@@ -21,6 +21,9 @@ TableValue table_get(const Table *table, uint64_t key);
 /* Where the key's value is, until the next call. Storing 0 there removes it. */
 TableValue *table_place(Table *table, uint64_t key);
 
+/* Makes the value a pointer to a copy of the bytes, and frees the copy that it had. */
+void table_put_copy(Table *table, uint64_t key, const void *bytes, size_t size);
+
 void table_release(Table *table);
 
 #endif

@@ -12,7 +12,7 @@ capture_libraries = $(patsubst %,$(BUILD)/lib/twinbench/capture/%.so,$(1))
 # They bring nothing of ours along, not even a sanitizer, so they have objects of their own.
 CAPTURE_CODE := -fPIC -fvisibility=hidden -pthread -ffunction-sections -fdata-sections $(CFLAGS)
 CAPTURE_COMMON := $(wildcard common/capture/*.c) common/source/cubin.c common/source/includes.c \
-                  $(patsubst %,common/base/%.c,arena error files numbers text)
+                  $(patsubst %,common/base/%.c,arena error files host numbers text)
 CAPTURE_LIBS_cuda := $(CUDA_LDFLAGS) -lcupti
 capture_objects = $(patsubst %.c,$(BUILD)/capture/%.o,$(wildcard $(1)/capture/*.c) $(CAPTURE_COMMON))
 

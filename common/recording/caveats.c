@@ -2,7 +2,7 @@
 #include "recording/private.h"
 
 #include "base/numbers.h"
-#include "recording/record.h"
+#include "source/parse.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -42,13 +42,11 @@ static void warn_of_nothing_seen(Recording *recording)
     NOTE(recording, NOTE_WARNING, NOTE_NOTHING_SEEN,
          "No CUDA or OpenCL call was seen. A program that is static or setuid, or that clears its "
          "environment, cannot be watched.");
-    if (!can_record(API_CUDA))
-        NOTE(recording, NOTE_WARNING, NOTE_NOTHING_SEEN,
-             "This twinbench cannot record CUDA, since it was built without CUPTI from CUDA 12.4 "
-             "or later.");
-    if (!can_record(API_OPENCL))
-        NOTE(recording, NOTE_WARNING, NOTE_NOTHING_SEEN,
-             "This twinbench cannot record OpenCL, since it was built without it.");
+    for (Api api = 0; api < API_COUNT; api++)
+        if (!can_record(api))
+            NOTE(recording, NOTE_WARNING, NOTE_NOTHING_SEEN,
+                 "This twinbench cannot record %s, since it was built without %s.", API_TITLES[api],
+                 api == API_CUDA ? "CUPTI from CUDA 12.4 or later" : "it");
 }
 
 static void warn_of_ending(Recording *recording)
@@ -172,6 +170,49 @@ static void warn_of_host_memory(Recording *recording)
                  "can read with no transfer that could be recorded.");
 }
 
+/* Whether the active code of a source's launched kernels reaches printf, or cannot be read. */
+static bool source_prints(Recording *recording, const Code *code, const Strings *kernels)
+{
+    Source source;
+    Parsed parsed;
+    Error unread;
+    if (code_source(code, "/recorded", "program", &recording->arena, &source, &unread) !=
+            STATUS_OK ||
+        source_parse(&source, recording->api, &recording->arena, &parsed, &unread) != STATUS_OK)
+        return true;
+    bool prints = false, *reached = parsed_reach(&parsed, kernels, &recording->arena);
+    for (size_t i = 0; i < kernels->count; i++)
+        prints |= !parsed_kernel(&parsed, kernels->items[i]);
+    for (size_t i = 0; i < parsed.declaration_count; i++) {
+        Span text = parsed.declarations[i].text;
+        prints |= reached[i] && span_find(text, "printf") < text.count;
+    }
+    return prints;
+}
+
+/* CUDA's vprintf counts. Every PoCL binary has names such as _printf_buffer, which do not. */
+static bool names_printf(const char *bytes, size_t size)
+{
+    static const char NAME[] = "printf";
+    const char *at = bytes, *end = bytes + size; /* where there is a NUL */
+    while ((at = memmem(at, (size_t)(end - at), NAME, strlen(NAME))) && at[strlen(NAME)] == '_')
+        at++;
+    return at != NULL;
+}
+
+/* A kernel whose code was not seen may have been linked from any. */
+static bool may_print(Recording *recording, const Code *code)
+{
+    bool names = names_printf(code->bytes, code->size) || strstr(code->flags, "printf");
+    for (size_t i = 0; i < code->header_count; i++)
+        names |= strstr(code->headers[i].text, "printf") != NULL;
+    Strings kernels = {0};
+    for (size_t i = 0; names && i < recording->kernel_count; i++)
+        if (recording->kernels[i]->code == code || !recording->kernels[i]->code)
+            strings_add(&kernels, &recording->arena, recording->kernels[i]->name);
+    return kernels.count && (code->kind != CODE_SOURCE || source_prints(recording, code, &kernels));
+}
+
 /* A log of revision 0 does not mark the calls that were not followed, but two kinds show in it:
  * timed work that is neither a launch, a transfer nor a map; and pointers inside buffers while
  * there is host memory for them to point to. */
@@ -236,6 +277,10 @@ void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *l
     warn_of_logs(recording, run, logs, log_count, chosen);
     if (recording->events) {
         warn_of_host_memory(recording);
+        for (size_t i = 0; i < recording->code_count; i++)
+            if (may_print(recording, recording->codes[i]))
+                NOTE(recording, NOTE_WARNING, "output-printed",
+                     "A kernel can call printf, and what it prints is not recorded.");
         if (!chosen->revision && !notes_warn(&recording->notes) &&
             shows_unfollowed_calls(recording))
             warn_of_feature(recording, FEATURE_UNFOLLOWED_CALLS, "");

@@ -7,6 +7,7 @@
 #include "source/includes.h"
 
 #include <ctype.h>
+#include <string.h>
 
 typedef struct {
     Strings folders;     /* which the recorded build searched */
@@ -37,6 +38,20 @@ static const char *resolve(const Headers *headers, Include include, const char *
     return name;
 }
 
+/* A header that a macro names was not recorded, and the compiler might now find another file of
+ * that name. So `#include NAME` becomes `#error   NAME`, which matters only where it is active. */
+static char *refuse_macro_includes(char *text)
+{
+    static const char INCLUDE[] = "include";
+    for (char *at = text; (at = strchr(at, '#'));) {
+        at += 1 + strspn(at + 1, " \t");
+        const char *rest = starts_with(at, INCLUDE) ? at + strlen(INCLUDE) : "";
+        if (!strchr("\"<", rest[strspn(rest, " \t")]))
+            memcpy(at, "error  ", sizeof INCLUDE - 1);
+    }
+    return text;
+}
+
 static SourceFile with_plain_names(const Headers *headers, IncludedFile file, const char *path,
                                    Arena *arena)
 {
@@ -52,7 +67,7 @@ static SourceFile with_plain_names(const Headers *headers, IncludedFile file, co
     }
     text_add(&text, copied);
     size_t size = text.length;
-    return (SourceFile){path, text_finish(&text, arena), size};
+    return (SourceFile){path, refuse_macro_includes(text_finish(&text, arena)), size};
 }
 
 Status code_source(const Code *code, const char *folder, const char *stem, Arena *arena,

@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,13 +26,11 @@ const char *data_path(const char *folder, unsigned number, Arena *arena)
     return arena_printf(arena, "%s/" DATA_FILE, folder, number);
 }
 
-unsigned folder_count_logs(const char *folder)
+unsigned folder_count_logs(const char *folder, Arena *arena)
 {
-    Arena arena = {0};
     unsigned count = 0;
-    while (count < MOST_LOGS && access(events_path(folder, count + 1, &arena), F_OK) == 0)
+    while (count < MOST_LOGS && access(events_path(folder, count + 1, arena), F_OK) == 0)
         count++;
-    arena_release(&arena);
     return count;
 }
 
@@ -53,39 +52,37 @@ static Status check_empty(const char *folder, Error *error)
 }
 
 /* In place, since the program's processes have the file mapped. */
-static Status write_run(const char *path, int flags, Text *file, Error *error)
+static Status write_run(const char *path, int flags, RunHeader *run, size_t size, Error *error)
 {
-    RunHeader *run = (void *)file->bytes;
-    run->check = run_check(run, file->length);
+    run->check = run_check(run, size);
     errno = ENOSPC; /* which a short write does not set */
     int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, 0600);
-    bool written = descriptor >= 0 && write(descriptor, run, file->length) == (ssize_t)file->length;
+    bool written = descriptor >= 0 && write(descriptor, run, size) == (ssize_t)size;
     if (descriptor < 0 || close(descriptor) != 0 || !written)
         return FAIL(error, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
     return STATUS_OK;
 }
 
-Status folder_start(const char *folder, const Strings *command, uint64_t data_cap,
-                    const LaunchRange *ranges, size_t range_count, Error *error)
+Status folder_start(const RecordOptions *options, Arena *arena, Error *error)
 {
-    TRY(folder_create_private(folder, error));
-    TRY(check_empty(folder, error));
+    TRY(folder_create_private(options->folder, error));
+    TRY(check_empty(options->folder, error));
+    chmod(options->folder,
+          S_IRWXU); /* another user's folder keeps its mode; our files are private */
     RunHeader run = {.magic = RUN_MAGIC,
                      .version = RECORDING_VERSION,
-                     .data_cap = data_cap,
+                     .data_cap = options->data_cap,
                      .start_ns = host_now_ns(),
-                     .range_count = (uint32_t)range_count};
+                     .range_count = (uint32_t)options->range_count};
     Text file = {0};
     text_append(&file, (const char *)&run, sizeof run);
-    for (size_t i = 0; i < range_count; i++)
-        text_append(&file, (const char *)&ranges[i], sizeof(LaunchRange));
-    for (size_t i = 0; i < command->count; i++)
-        text_append(&file, command->items[i], strlen(command->items[i]) + 1);
-    Arena arena = {0};
-    Status status = write_run(path_join(folder, RUN_FILE, &arena), O_CREAT | O_EXCL, &file, error);
-    arena_release(&arena);
-    text_release(&file);
-    return status;
+    for (size_t i = 0; i < options->range_count; i++)
+        text_append(&file, (const char *)&options->ranges[i], sizeof(LaunchRange));
+    for (size_t i = 0; i < options->command.count; i++)
+        text_append(&file, options->command.items[i], strlen(options->command.items[i]) + 1);
+    size_t size = file.length;
+    return write_run(path_join(options->folder, RUN_FILE, arena), O_CREAT | O_EXCL,
+                     (void *)text_finish(&file, arena), size, error);
 }
 
 /* With NVIDIA's driver loaded, a lock has been seen to outlast its process by a moment. */
@@ -121,33 +118,26 @@ static Status seal_log(const char *path, uint64_t end_ns, Error *error)
     return status;
 }
 
-static Status seal_all(const char *folder, int wait_status, Text *file, Arena *arena, Error *error)
+Status folder_seal(const char *folder, int wait_status, Arena *arena, Error *error)
 {
     uint64_t end_ns = host_now_ns();
     const char *path = path_join(folder, RUN_FILE, arena);
-    TRY(file_read(path, LARGEST_RUN_FILE, file, error));
-    RunHeader *run = (void *)file->bytes;
-    if (file->length < sizeof *run || run->check != run_check(run, file->length))
+    Text file = {0};
+    Status status = file_read(path, LARGEST_RUN_FILE, &file, error);
+    size_t size = file.length;
+    RunHeader *run = (void *)text_finish(&file, arena);
+    TRY(status);
+    if (size < sizeof *run || run->check != run_check(run, size))
         return FAIL(error, STATUS_USAGE, "%s was changed while the program ran", path);
     bool signalled = WIFSIGNALED(wait_status);
     run->end_ns = end_ns;
     run->ended = signalled ? ENDED_BY_SIGNAL : ENDED_BY_EXIT;
     run->exit_code = (uint32_t)(signalled ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status));
-    run->log_count = folder_count_logs(folder);
-    TRY(write_run(path, 0, file, error));
+    run->log_count = folder_count_logs(folder, arena);
+    TRY(write_run(path, 0, run, size, error));
     for (unsigned number = 1; number <= run->log_count; number++)
         TRY(seal_log(events_path(folder, number, arena), end_ns, error));
     return STATUS_OK;
-}
-
-Status folder_seal(const char *folder, int wait_status, Error *error)
-{
-    Arena arena = {0};
-    Text file = {0};
-    Status status = seal_all(folder, wait_status, &file, &arena, error);
-    text_release(&file);
-    arena_release(&arena);
-    return status;
 }
 
 bool is_recording(const char *folder)

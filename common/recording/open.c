@@ -1,8 +1,7 @@
 /* Opening a recording: finding its files, and choosing the log that stands for it. */
-#include "recording/recording.h"
+#include "recording/private.h"
 
 #include "base/files.h"
-#include "recording/private.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,9 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static Status map_file(const char *path, FileBytes *file, Error *error)
+/* It stays mapped until the recording is released. */
+static Status map_file(Recording *recording, const char *path, FileBytes *file, Error *error)
 {
-    *file = (FileBytes){0};
     if (file_is_special(path))
         return FAIL(error, STATUS_USAGE, "is damaged: %s is not a plain file", path_name(path));
     struct stat facts;
@@ -29,22 +28,9 @@ static Status map_file(const char *path, FileBytes *file, Error *error)
         return FAIL(error, STATUS_USAGE, "cannot be read: %s: %s", path_name(path),
                     strerror(cause));
     *file = (FileBytes){bytes, (size_t)facts.st_size};
+    if (bytes)
+        *ARENA_PUSH(&recording->arena, recording->mapped, recording->mapped_count) = *file;
     return STATUS_OK;
-}
-
-static void unmap_file(FileBytes file)
-{
-    if (file.bytes)
-        munmap(file.bytes, file.size);
-}
-
-static Status header_of(Recording *recording, unsigned number, LogHeader *header, Error *error)
-{
-    FileBytes log;
-    TRY(map_file(events_path(recording->folder, number, &recording->arena), &log, error));
-    Status status = read_log_header(log, header, error);
-    unmap_file(log);
-    return status;
 }
 
 /* A script may run several programs, and a program may use both APIs. The one log that stands for
@@ -73,37 +59,31 @@ static void summarise(Recording *recording, const LogHeader *header)
     memcpy(recording->features, header->features, sizeof recording->features);
 }
 
-static Status read_events(Recording *recording, const RunHeader *run, unsigned number, Error *error)
+static Status read_folder(Recording *recording, bool whole, Error *error)
 {
-    FileBytes log, data = {0};
-    LogHeader header;
-    TRY(map_file(events_path(recording->folder, number, &recording->arena), &log, error));
-    Status status = read_log_header(log, &header, error);
-    const char *path = data_path(recording->folder, number, &recording->arena);
-    if (status == STATUS_OK && access(path, F_OK) == 0)
-        status = map_file(path, &data, error);
-    recording->data.bytes = data.bytes;
-    recording->data.size = data.size;
-    if (status == STATUS_OK)
-        status = read_log(log, &header, run, recording, error);
-    unmap_file(log);
-    return status;
-}
-
-static Status read_folder(Recording *recording, FileBytes run_file, bool whole, Error *error)
-{
+    Arena *arena = &recording->arena;
+    const char *folder = recording->folder;
+    FileBytes run_file, data = {0};
     RunHeader run;
+    TRY(map_file(recording, path_join(folder, RUN_FILE, arena), &run_file, error));
     TRY(read_run(run_file, &run, recording, error));
-    unsigned count = run.ended ? run.log_count : folder_count_logs(recording->folder);
-    LogHeader *logs = arena_allocate(&recording->arena, count, sizeof *logs);
-    for (unsigned i = 0; i < count; i++)
-        TRY(header_of(recording, i + 1, &logs[i], error));
-    const LogHeader *chosen = choose_log(logs, count);
+    unsigned count = run.ended ? run.log_count : folder_count_logs(folder, arena);
+    FileBytes *logs = arena_allocate(arena, count, sizeof *logs);
+    LogHeader *headers = arena_allocate(arena, count, sizeof *headers);
+    for (unsigned i = 0; i < count; i++) {
+        TRY(map_file(recording, events_path(folder, i + 1, arena), &logs[i], error));
+        TRY(read_log_header(&logs[i], &headers[i], error));
+    }
+    const LogHeader *chosen = choose_log(headers, count);
     if (chosen)
         summarise(recording, chosen);
-    if (chosen && whole)
-        TRY(read_events(recording, &run, (unsigned)(chosen - logs) + 1, error));
-    note_caveats(recording, &run, logs, count, chosen);
+    if (chosen && whole) {
+        const char *path = data_path(folder, (unsigned)(chosen - headers) + 1, arena);
+        if (access(path, F_OK) == 0)
+            TRY(map_file(recording, path, &data, error));
+        TRY(read_log(logs[chosen - headers], data, &run, recording, error));
+    }
+    note_caveats(recording, &run, headers, count, chosen);
     return STATUS_OK;
 }
 
@@ -116,12 +96,7 @@ static Status open_folder(const char *folder, bool whole, Recording *recording, 
     if (!is_recording(folder))
         return FAIL(error, STATUS_USAGE, "%s is not a recording; twinbench record makes one",
                     folder);
-    FileBytes run;
-    Status status = map_file(path_join(folder, RUN_FILE, &recording->arena), &run, error);
-    if (status == STATUS_OK)
-        status = read_folder(recording, run, whole, error);
-    unmap_file(run);
-    return error_within(status, error, "the recording %s ", folder);
+    return error_within(read_folder(recording, whole, error), error, "the recording %s ", folder);
 }
 
 Status recording_open(const char *folder, Recording *recording, Error *error)
@@ -136,7 +111,8 @@ Status recording_open_summary(const char *folder, Recording *recording, Error *e
 
 void recording_release(Recording *recording)
 {
-    unmap_file((FileBytes){recording->data.bytes, recording->data.size});
+    for (size_t i = 0; i < recording->mapped_count; i++)
+        munmap(recording->mapped[i].bytes, recording->mapped[i].size);
     arena_release(&recording->arena);
     *recording = (Recording){0};
 }

@@ -3,38 +3,34 @@
 #define TWINBENCH_RECORDING_PRIVATE_H
 
 #include "capture/format.h"
-#include "recording/recording.h"
+#include "recording/record.h"
 
 /* folder.c. `number` counts from 1. */
 const char *events_path(const char *folder, unsigned number, Arena *arena);
 const char *data_path(const char *folder, unsigned number, Arena *arena);
 
 /* How many logs there are, with no gap in their numbers. */
-unsigned folder_count_logs(const char *folder);
+unsigned folder_count_logs(const char *folder, Arena *arena);
 
 /* Makes the folder if it is missing, and writes the run file. Its clock starts now. */
-Status folder_start(const char *folder, const Strings *command, uint64_t data_cap,
-                    const LaunchRange *ranges, size_t range_count, Error *error);
+Status folder_start(const RecordOptions *options, Arena *arena, Error *error);
 
 /* Writes how the program ended, from its wait status, and seals the logs of processes that have
  * gone. */
-Status folder_seal(const char *folder, int wait_status, Error *error);
+Status folder_seal(const char *folder, int wait_status, Arena *arena, Error *error);
 
 /* read_headers.c and read_log.c trust none of a file's bytes. Each failure is STATUS_USAGE, with a
  * message that continues "the recording ...". A file is given whole, and aligned to 8. */
-typedef struct {
-    void *bytes;
-    size_t size;
-} FileBytes;
 
 /* The command, the cap, and how the program ended. */
 Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *error);
 
-/* Checks a log's header alone, and copies it, since its process may still be writing. */
-Status read_log_header(FileBytes log, LogHeader *header, Error *error);
+/* Checks a log's header alone, and copies it, since its process may still be writing. `log` is cut
+ * to the records that the header covers. */
+Status read_log_header(FileBytes *log, LogHeader *header, Error *error);
 
-/* The events and all that they refer to. `recording->data` must be in place. */
-Status read_log(FileBytes log, const LogHeader *header, const RunHeader *run, Recording *recording,
+/* The events and all that they refer to. `recording->api` must be set. */
+Status read_log(FileBytes log, FileBytes data, const RunHeader *run, Recording *recording,
                 Error *error);
 
 /* caveats.c: fills `recording->notes`, last of all. `chosen` is one of `logs`, or NULL. */

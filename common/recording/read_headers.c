@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static Status check_run(FileBytes file, Error *error)
+Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *error)
 {
     const RunHeader *run = file.bytes;
     size_t start = file.size < MAGIC_SIZE ? file.size : MAGIC_SIZE;
@@ -20,13 +20,7 @@ static Status check_run(FileBytes file, Error *error)
         file.size <= sizeof *run + run->range_count * sizeof(LaunchRange) ||
         ((const char *)run)[file.size - 1])
         return FAIL(error, STATUS_USAGE, "is damaged: %s fails its check", RUN_FILE);
-    return STATUS_OK;
-}
 
-Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *error)
-{
-    TRY(check_run(file, error));
-    const RunHeader *run = file.bytes;
     memcpy(header, run, sizeof *header);
     const char *word = (const char *)(run + 1) + run->range_count * sizeof(LaunchRange);
     for (; word < (const char *)run + file.size; word += strlen(word) + 1)
@@ -34,24 +28,24 @@ Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *
     recording->ended = run->ended;
     recording->exit_code = (int)run->exit_code;
     recording->data_cap = run->data_cap;
-    recording->whole_ns = run->end_ns > run->start_ns ? run->end_ns - run->start_ns : 0;
     return STATUS_OK;
 }
 
-Status read_log_header(FileBytes log, LogHeader *header, Error *error)
+Status read_log_header(FileBytes *log, LogHeader *header, Error *error)
 {
-    if (log.size < sizeof *header)
-        return FAIL(error, STATUS_USAGE, "is cut short: its events have %zu bytes", log.size);
-    memcpy(header, log.bytes, sizeof *header);
+    if (log->size < sizeof *header)
+        return FAIL(error, STATUS_USAGE, "is cut short: its events have %zu bytes", log->size);
+    memcpy(header, log->bytes, sizeof *header);
     if (memcmp(header->magic, (char[MAGIC_SIZE]){LOG_MAGIC}, MAGIC_SIZE) != 0 ||
         (header->seal && header->seal != log_seal(header)) || header->api >= API_COUNT ||
         header->length < sizeof *header || header->device[sizeof header->device - 1] ||
         header->unfollowed[sizeof header->unfollowed - 1] ||
         header->problem[sizeof header->problem - 1])
         return FAIL(error, STATUS_USAGE, "is damaged: the header of its events fails its check");
-    if (header->length > log.size)
-        return FAIL(error, STATUS_USAGE, "is cut short: its events have %zu of %zu bytes", log.size,
-                    (size_t)header->length);
+    if (header->length > log->size)
+        return FAIL(error, STATUS_USAGE, "is cut short: its events have %zu of %zu bytes",
+                    log->size, (size_t)header->length);
+    log->size = header->length;
     /* The first recorder did not tell an image that is written from one that is only read. */
     if (!header->revision)
         header->features[FEATURE_IMAGE_OUTPUTS] = header->features[FEATURE_IMAGES];

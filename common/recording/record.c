@@ -1,9 +1,9 @@
-#include "recording/record.h"
+/* Running the program: its environment, its signals, and what it leaves running. */
+#include "recording/private.h"
 
 #include "base/files.h"
 #include "base/host.h"
 #include "capture/table.h"
-#include "recording/private.h"
 #include "run/supervisor.h"
 
 #include <errno.h>
@@ -186,9 +186,11 @@ static void wait_for(Running *running, bool unattended, Arena *arena)
         stop_orphans(running, arena);
 }
 
-static Status run_and_seal(const RecordOptions *options, const char *folder,
-                           const Strings *environment, int *exit_code, Arena *arena, Error *error)
+static Status run_and_seal(const RecordOptions *options, int *exit_code, Arena *arena, Error *error)
 {
+    const char *real = path_real(options->folder, arena), *folder = real ? real : options->folder;
+    int held = -1;
+    Strings environment = environment_for(folder, &held, arena);
     Running running = {0};
     sigset_t before;
     sigemptyset(&running.awaited);
@@ -199,15 +201,17 @@ static Status run_and_seal(const RecordOptions *options, const char *folder,
     sigprocmask(SIG_BLOCK, &running.awaited, &before);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     bool unattended = options->output_path != NULL, too_late = supervisor_interrupted();
-    int cause = too_late ? EINTR : start(options, environment, &before, &running.child, arena);
+    int cause = too_late ? EINTR : start(options, &environment, &before, &running.child, arena);
     Status status = STATUS_USAGE;
     if (cause) {
         error_set(error, "cannot run %s: %s", options->command.items[0], strerror(cause));
         unlink(path_join(folder, RUN_FILE, arena));
     } else {
         wait_for(&running, unattended, arena);
-        status = folder_seal(folder, running.ending, error);
+        status = folder_seal(folder, running.ending, arena, error);
     }
+    if (held >= 0)
+        close(held);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     sigprocmask(SIG_SETMASK, &before, NULL);
     *exit_code = WIFSIGNALED(running.ending) ? SIGNAL_EXIT + WTERMSIG(running.ending)
@@ -228,30 +232,17 @@ Status record_program(const RecordOptions *options, int *exit_code, Error *error
         return FAIL(error, STATUS_UNAVAILABLE,
                     "not built: there is no capture library; run make setup all");
     bool is_new = access(options->folder, F_OK) != 0;
-    TRY(folder_start(options->folder, &options->command, options->data_cap, options->ranges,
-                     options->range_count, error));
     Arena arena = {0};
-    int held = -1;
-    const char *folder = path_real(options->folder, &arena);
-    folder = folder ? folder : options->folder; /* which was made just now */
-    Strings environment = environment_for(folder, &held, &arena);
-    Status status = run_and_seal(options, folder, &environment, exit_code, &arena, error);
+    Status status = folder_start(options, &arena, error);
+    if (status == STATUS_OK)
+        status = run_and_seal(options, exit_code, &arena, error);
     if (status != STATUS_OK && is_new)
         rmdir(options->folder);
-    if (held >= 0)
-        close(held);
     arena_release(&arena);
     return status;
 }
 
 void recording_remove(const char *folder)
 {
-    Arena arena = {0};
-    for (unsigned number = folder_count_logs(folder); number; number--) {
-        unlink(events_path(folder, number, &arena));
-        unlink(data_path(folder, number, &arena));
-    }
-    unlink(path_join(folder, RUN_FILE, &arena));
-    rmdir(folder);
-    arena_release(&arena);
+    folder_remove(folder);
 }

@@ -11,9 +11,7 @@ typedef struct {
     const char *folder; /* made if it is missing, and refused unless it is empty */
 
     /* The most bytes of data to store; 0 records times alone, and leaves the timeline as it was.
-     * With no ranges, every launch is stored until half is spent, and then ever fewer of each
-     * kernel's: its 1st, 5th, 9th..., then its 1st, 17th, 33rd... Two programs thus store matching
-     * launches. Those between are hashed, until that has read 16 GiB, and is thinned likewise. */
+     * capture/choice.c decides which launches get them. */
     uint64_t data_cap;
 
     /* If there are any, only these launches and the transfers next to them, until the cap. */

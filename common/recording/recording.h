@@ -120,6 +120,11 @@ typedef struct {
 } Event;
 
 typedef struct {
+    void *bytes;
+    size_t size;
+} FileBytes;
+
+typedef struct {
     Arena arena;
     const char *folder;
     Strings command;
@@ -153,10 +158,8 @@ typedef struct {
      * with no snapshots get no warning, since the events show them. */
     Notes notes;
 
-    struct {
-        void *bytes;
-        size_t size;
-    } data; /* the mapped file behind Content.stored */
+    FileBytes *mapped; /* the files that all this points into */
+    size_t mapped_count;
 } Recording;
 
 #define NOTE_NOTHING_SEEN "no-launches-seen"
@@ -178,8 +181,8 @@ bool is_recording(const char *folder);
 
 /* The code as a Source that is held in memory, in the arena. Its first file is FOLDER/STEM.cl, .bin
  * or .cubin, and its headers lie beside that, as STEM-1-NAME and so on. Each #include is rewritten
- * to name the header that the recorded build used, and the flags have no -I. Lines keep their
- * numbers. `folder` is absolute, and need not exist. */
+ * to name the header that the recorded build used, and the flags have no -I. One that a macro
+ * names becomes an #error. Lines keep their numbers. `folder` is absolute, and need not exist. */
 Status code_source(const Code *code, const char *folder, const char *stem, Arena *arena,
                    Source *source, Error *error);
 

@@ -26,15 +26,14 @@ const Driver *driver(void);
 typedef struct Module Module;
 typedef struct Call Call;
 
-/* How one driver call is watched. Its forms for a thread's own default stream are too. */
+/* How some driver calls are watched. Their forms for a thread's own default stream are too. */
 typedef struct {
-    const char *name;
+    const char *name; /* a shell pattern */
     EventKind kind;
-    void (*leave)(Call *call); /* after it has succeeded; NULL just writes the event */
+    void (*leave)(Call *call); /* on success; NULL writes the event, unless it is EVENT_OTHER */
     int stream_at;             /* one of the four below */
     unsigned detail;           /* for its functions */
-    void (*enter)(Call *call);
-    void (*fail)(Call *call, CUresult code);
+    void (*enter)(Call *call), (*fail)(Call *call);
 } Watched;
 
 enum { NO_STREAM = 0, DEFAULT_STREAM = -1, STREAM_IN_CONFIG = -2 };
@@ -42,14 +41,15 @@ enum { NO_STREAM = 0, DEFAULT_STREAM = -1, STREAM_IN_CONFIG = -2 };
 
 /* The call that a thread is in. */
 struct Call {
+    Capture capture;
     const Watched *watched;
     const CUpti_CallbackData *data;
     const void *parameters;
     CUstream stream; /* never NULL: a default stream has its own name */
-    Capture capture;
     CapturedLaunch launch;
     const Module *loaded; /* during this call; or NULL */
     uint32_t subject;
+    CUresult code;
 };
 
 /* Each list ends with a NULL name. */
@@ -59,47 +59,36 @@ extern const Watched CONTEXT_CALLS[], CODE_CALLS[], LAUNCH_CALLS[], MEMORY_CALLS
 /* unfollowed.c: NULL for a call that is in none of those lists, and that can hide no result. */
 const Watched *find_unfollowed(const char *name);
 
-/* capture.c: a `leave` for a call that is no event. */
-void write_nothing(Call *call);
-
-/* A stream that is being captured into a graph runs nothing. */
+/* capture.c: a stream that is being captured into a graph runs nothing. */
 bool is_captured(CUstream stream);
 
 /* timer.c */
 typedef enum { WORK_KERNEL = 1, WORK_TRANSFER } WorkKind;
 
-void enqueue_begin(Call *call, bool has_stream);
+/* The device's times of a launch or a transfer follow once it has done the work. */
+void enqueue_begin(Call *call);
 
-/* Asks for the device's times of the call's work, which follow once it has done it. */
-void enqueue_end(Call *call, WorkKind kind);
-
-/* The same for work that is timed and not taken apart, and writes it. */
-void enqueue_end_other(Call *call, WorkKind kind);
+/* Writes work that is timed, and not taken apart. */
+void write_other(Call *call, WorkKind kind);
 
 CUptiResult start_timing(void);
 
 /* Writes the device's times of the work that has ended. */
 void collect_spans(void);
 
-/* memory.c */
-typedef struct {
-    Location place;
-    AllocationKind kind;
-} KnownMemory;
-
-/* False for an address in no allocation. With `ask`, the driver is asked about an unknown one. */
-bool find_memory(uint64_t address, bool ask, KnownMemory *memory);
+/* memory.c: zeros for an address in no allocation. With `ask`, the driver is asked about that. */
+Location find_memory(uint64_t address, bool ask);
 
 /* The same for an argument, which may also point just past the end. */
-bool find_pointer(uint64_t address, KnownMemory *memory);
+Location find_pointer(uint64_t address);
 
 CapturedAllocation add_variable(CUcontext context, uint64_t address, uint64_t size,
                                 const char *name);
 bool is_texture(uint64_t handle);
 bool holds_pointers(const void *bytes, size_t size);
-bool is_pageable(
-    uint64_t address); /* host memory that a kernel can reach, though it is not pinned */
-bool move_allocation(void *call, Direction direction, uint64_t address, void *host, size_t size);
+bool is_pageable(uint64_t address); /* host memory that is not pinned, which kernels can reach */
+bool move_allocation(const Capture *call, Direction direction, CapturedAllocation allocation,
+                     void *host);
 void forget_memory(CUcontext context);
 
 /* code.c */

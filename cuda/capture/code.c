@@ -40,7 +40,7 @@ void add_module(Call *call, const CUpti_ModuleResourceData *loaded)
     if (call) {
         call->loaded = module;
         build.record.start_ns = call->capture.record.start_ns;
-        call->capture.record.start_ns = log_now_ns();
+        call->capture.record.start_ns = host_now_ns();
     }
     capture_write(&build, code.number);
 }
@@ -48,14 +48,13 @@ void add_module(Call *call, const CUpti_ModuleResourceData *loaded)
 /* Their handles may be used again. */
 void forget_kernels(void)
 {
-    log_lock();
+    HOLD_LOCK();
     table_release(&known_kernels);
-    log_unlock();
 }
 
 void forget_module(uint32_t id)
 {
-    log_lock();
+    HOLD_LOCK();
     Module **at = &modules;
     while (*at && (*at)->id != id)
         at = &(*at)->next;
@@ -64,14 +63,12 @@ void forget_module(uint32_t id)
         *at = (*at)->next;
     }
     forget_kernels();
-    log_unlock();
 }
 
 static void tie(CUmodule handle, const Module *module)
 {
-    log_lock();
+    HOLD_LOCK();
     table_place(&by_handle, (uintptr_t)handle)->pointer = (void *)module;
-    log_unlock();
 }
 
 /* Each of these calls starts with where the module's handle goes. */
@@ -93,13 +90,12 @@ static const Module *module_by_name(const char *name, bool *present)
 {
     const Module *found = NULL;
     bool several = false;
-    log_lock();
+    HOLD_LOCK();
     for (const Module *at = modules; at; at = at->next)
         if (has_kernel(at, name)) {
             several |= found && found->code.hash != at->code.hash;
             found = at;
         }
-    log_unlock();
     *present = found != NULL;
     return several ? NULL : found;
 }
@@ -122,9 +118,8 @@ static bool describe_parameters(KnownKernel *kernel, CUfunction handle)
     bool is_kernel = code != CUDA_SUCCESS && code != CUDA_ERROR_INVALID_VALUE;
     while ((code = parameter_of(handle, is_kernel, kernel->parameter_count, &parameter)) ==
            CUDA_SUCCESS) {
-        log_lock();
+        HOLD_LOCK();
         *ARENA_PUSH(&arena, kernel->parameters, kernel->parameter_count) = parameter;
-        log_unlock();
     }
     kernel->parameters_known = code == CUDA_ERROR_INVALID_VALUE; /* past the last */
     return is_kernel;
@@ -139,16 +134,15 @@ static void describe_variables(KnownKernel *kernel, CUcontext context, CUmodule 
         size_t size;
         if (driver()->cuModuleGetGlobal(&address, &size, handle, name) != CUDA_SUCCESS || !size)
             continue;
-        log_lock();
+        HOLD_LOCK();
         *ARENA_PUSH(&arena, kernel->variables, kernel->variable_count) =
             add_variable(context, address, size, name);
-        log_unlock();
     }
 }
 
 static const Module *module_of(const Call *call, CUmodule handle, const char *name)
 {
-    log_lock();
+    HOLD_LOCK();
     const Module *module = has_kernel(call->loaded, name)
                                ? call->loaded
                                : table_get(&by_handle, (uintptr_t)handle).pointer;
@@ -156,7 +150,6 @@ static const Module *module_of(const Call *call, CUmodule handle, const char *na
         module = module_by_name(name, &(bool){false});
     if (module && handle)
         tie(handle, module);
-    log_unlock();
     return module;
 }
 
@@ -206,24 +199,16 @@ const KnownKernel *find_kernel(const Call *call, CUfunction handle, bool launche
         return kernel;
     describe_code(kernel, call, handle, is_kernel, name);
     name_device();
-    log_lock();
+    HOLD_LOCK();
     table_place(&known_kernels, key)->pointer = kernel;
-    log_unlock();
     return kernel;
 }
 
-/* The last three are watched only for the modules that they may load. */
-const Watched CODE_CALLS[] = {{"cuModuleLoad", EVENT_BUILD, .leave = got_module},
-                              {"cuModuleLoadData", EVENT_BUILD, .leave = got_module},
-                              {"cuModuleLoadDataEx", EVENT_BUILD, .leave = got_module},
-                              {"cuModuleLoadFatBinary", EVENT_BUILD, .leave = got_module},
-                              {"cuLibraryLoadData", .kind = EVENT_BUILD},
-                              {"cuLibraryLoadFromFile", .kind = EVENT_BUILD},
-                              {"cuLinkAddData_v2", .kind = EVENT_BUILD},
-                              {"cuLinkAddFile_v2", .kind = EVENT_BUILD},
-                              {"cuLinkComplete", .kind = EVENT_BUILD},
-                              {"cuLibraryGetModule", EVENT_OTHER, .leave = got_module},
-                              {"cuLibraryGetKernel", EVENT_OTHER, .leave = write_nothing},
-                              {"cuKernelGetFunction", EVENT_OTHER, .leave = write_nothing},
-                              {"cuModuleGetFunction", EVENT_OTHER, .leave = write_nothing},
-                              {0}};
+/* The last two rows are watched only for the modules that their calls may load. */
+const Watched CODE_CALLS[] = {
+    {"cuModuleLoad?(Data|DataEx|FatBinary)", EVENT_BUILD, .leave = got_module},
+    {"cuLibraryLoad@(Data|FromFile)", .kind = EVENT_BUILD},
+    {"cuLink@(AddData_v2|AddFile_v2|Complete)", .kind = EVENT_BUILD},
+    {"cuLibraryGetModule", EVENT_OTHER, .leave = got_module},
+    {"cu@(LibraryGetKernel|KernelGetFunction|ModuleGetFunction)", .kind = EVENT_OTHER},
+    {0}};

@@ -58,7 +58,7 @@ static void enter(CUpti_CallbackId id, const CUpti_CallbackData *data)
         current.watched = NULL;
         return;
     }
-    enqueue_begin(&current, watched->stream_at != NO_STREAM);
+    enqueue_begin(&current);
     if (watched->enter)
         watched->enter(&current);
 }
@@ -66,15 +66,15 @@ static void enter(CUpti_CallbackId id, const CUpti_CallbackData *data)
 static void leave(const CUpti_CallbackData *data)
 {
     const Watched *watched = current.watched;
-    CUresult code = *(const CUresult *)data->functionReturnValue;
+    CUresult code = current.code = *(const CUresult *)data->functionReturnValue;
     capture_end(&current.capture);
     current.data = data;
     current.parameters = data->functionParams;
     if (code != CUDA_SUCCESS && watched->fail)
-        watched->fail(&current, code);
+        watched->fail(&current);
     else if (code == CUDA_SUCCESS && watched->leave)
         watched->leave(&current);
-    else if (code == CUDA_SUCCESS || watched->kind == EVENT_WAIT)
+    else if (code == CUDA_SUCCESS ? watched->kind != EVENT_OTHER : watched->kind == EVENT_WAIT)
         capture_write(&current.capture, current.subject);
     current.watched = NULL;
 }
@@ -82,7 +82,7 @@ static void leave(const CUpti_CallbackData *data)
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
     if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
-        capture_finish(&starting, 0);
+        capture_write(&starting, 0);
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
         add_module(current.watched ? &current : NULL, data->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
@@ -115,13 +115,12 @@ static const Watched *find_watched(const char *name, bool *per_thread)
 {
     static const Watched *const LISTS[] = {CONTEXT_CALLS, CODE_CALLS,     LAUNCH_CALLS,
                                            MEMORY_CALLS,  TRANSFER_CALLS, OPAQUE_CALLS};
+    *per_thread = name_matches(name, (const char *[]){"*_pt@(sz|ds)", NULL});
+    Label plain = label_printf("%.*s", (int)(strlen(name) - *per_thread * strlen("_ptsz")), name);
     for (size_t i = 0; i < COUNT_OF(LISTS); i++)
-        for (const Watched *at = LISTS[i]; at->name; at++) {
-            const char *rest = starts_with(name, at->name) ? name + strlen(at->name) : NULL;
-            *per_thread = same_string(rest, "_ptsz") || same_string(rest, "_ptds");
-            if (*per_thread || same_string(rest, ""))
+        for (const Watched *at = LISTS[i]; at->name; at++)
+            if (name_matches(plain.text, (const char *[]){at->name, NULL}))
                 return at;
-        }
     return find_unfollowed(name);
 }
 
@@ -176,7 +175,7 @@ static void report(CUptiResult code, const char *consequence)
 __attribute__((visibility("default"))) int InitializeInjection(void)
 {
     static atomic_flag started = ATOMIC_FLAG_INIT;
-    uint64_t start_ns = log_now_ns();
+    uint64_t start_ns = host_now_ns();
     if (started_by_opencl() || atomic_flag_test_and_set(&started) || !log_start(API_CUDA))
         return 1;
     if (!find_driver()) {

@@ -47,16 +47,15 @@ static const void *argument_bytes(const Request *request, size_t index, DriverPa
 static void add_argument(CapturedLaunch *launch, const char *bytes, size_t size)
 {
     uint64_t word;
-    KnownMemory memory;
     for (size_t at = 0; at + sizeof word <= size; at += sizeof word) {
         memcpy(&word, bytes + at, sizeof word);
-        if (size == sizeof word && find_pointer(word, &memory)) {
-            launch_pointer(launch, memory.place,
-                           memory.place.allocation.size - memory.place.offset);
+        Location place = size == sizeof word ? find_pointer(word) : find_memory(word, false);
+        if (place.allocation.number && size == sizeof word) {
+            launch_pointer(launch, place, place.allocation.size - place.offset);
             return;
         }
-        if (size > sizeof word && find_memory(word, false, &memory)) {
-            launch_reaches(launch, memory.place.allocation);
+        if (place.allocation.number) {
+            launch_reaches(launch, place.allocation);
             launch_uses(launch, FEATURE_POINTERS_IN_STRUCTS);
         } else if (is_texture(word)) {
             launch_uses(launch, FEATURE_IMAGES);
@@ -115,14 +114,12 @@ static void launched(Call *call)
 {
     if (!call->launch.kernel || call->loaded)
         call->launch.kernel = find_kernel(call, request_of(call).kernel, true)->captured;
-    enqueue_end(call, WORK_KERNEL);
-    launch_after(&call->launch, &call->capture, true);
+    launch_after(&call->launch, &call->capture, CUDA_SUCCESS);
 }
 
-static void refused(Call *call, CUresult code)
+static void refused(Call *call)
 {
-    launch_failed((int)code);
-    launch_after(&call->launch, &call->capture, false);
+    launch_after(&call->launch, &call->capture, (int)call->code);
 }
 
 const Watched LAUNCH_CALLS[] = {

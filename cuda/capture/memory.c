@@ -8,12 +8,10 @@
 
 typedef struct {
     CapturedAllocation allocation; /* its handle is its address */
-    AllocationKind kind;
     CUcontext context;
 } Known;
 
-/* Counts and doubles lie outside this range, and the addresses that the driver chooses within it.
- */
+/* The addresses that the driver chooses lie within this range, and counts and doubles outside. */
 static const uint64_t LOWEST_ADDRESS = (uint64_t)1 << 32, HIGHEST_ADDRESS = (uint64_t)1 << 57;
 
 static Known *known;
@@ -51,8 +49,8 @@ static CapturedAllocation add_memory(CUcontext context, uint64_t address, uint64
 {
     if (!address || !size)
         return (CapturedAllocation){0};
-    log_lock();
-    Known added = {capture_allocation(address, size, kind, symbol), kind, context};
+    HOLD_LOCK();
+    Known added = {capture_allocation(address, size, kind, symbol), context};
     size_t at = position_of(address), after = at;
     while (after < known_count && known[after].allocation.handle < address + size)
         after++;
@@ -60,33 +58,27 @@ static CapturedAllocation add_memory(CUcontext context, uint64_t address, uint64
     memmove(&known[at + 1], &known[after], (known_count - after) * sizeof *known);
     known_count = at + 1 + known_count - after;
     known[at] = added;
-    log_unlock();
     return added.allocation;
 }
 
-static bool look_up(uint64_t address, uint64_t within, KnownMemory *memory)
+/* The place of `address` in the allocation that holds `within`. */
+static Location look_up(uint64_t address, uint64_t within)
 {
-    log_lock();
+    HOLD_LOCK();
     const Known *one = holding(within);
-    if (one)
-        *memory = (KnownMemory){{one->allocation, address - one->allocation.handle}, one->kind};
-    log_unlock();
-    return one != NULL;
+    return one ? (Location){one->allocation, address - one->allocation.handle} : (Location){0};
 }
 
-bool find_memory(uint64_t address, bool ask, KnownMemory *memory)
+Location find_memory(uint64_t address, bool ask)
 {
-    *memory = (KnownMemory){0};
-    if (look_up(address, address, memory))
-        return true;
-    if (address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS)
-        return false;
+    Location place = look_up(address, address);
     CUdeviceptr base;
     size_t size;
-    if (!ask || driver()->cuMemGetAddressRange(&base, &size, address) != CUDA_SUCCESS)
-        return false;
+    if (place.allocation.number || !ask || address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS ||
+        driver()->cuMemGetAddressRange(&base, &size, address) != CUDA_SUCCESS)
+        return place;
     /* Around a variable, the driver's range may take in others that we know. */
-    log_lock();
+    HOLD_LOCK();
     size_t at = position_of(address);
     uint64_t start = at && end_of(&known[at - 1]) > base ? end_of(&known[at - 1]) : base,
              end = base + size;
@@ -94,59 +86,54 @@ bool find_memory(uint64_t address, bool ask, KnownMemory *memory)
         end = known[at].allocation.handle;
     if (!holding(address) && start < end)
         add_memory(NULL, start, end - start, ALLOCATION_DEVICE, NULL);
-    log_unlock();
-    return look_up(address, address, memory);
+    return look_up(address, address);
 }
 
-bool find_pointer(uint64_t address, KnownMemory *memory)
+Location find_pointer(uint64_t address)
 {
-    return find_memory(address, true, memory) ||
-           (address > LOWEST_ADDRESS && look_up(address, address - 1, memory));
+    Location place = find_memory(address, true);
+    return place.allocation.number || address <= LOWEST_ADDRESS ? place
+                                                                : look_up(address, address - 1);
 }
 
 CapturedAllocation add_variable(CUcontext context, uint64_t address, uint64_t size,
                                 const char *name)
 {
-    log_lock();
-    const Known *one = holding(address);
-    bool same = one && one->kind == ALLOCATION_SYMBOL && one->allocation.handle == address &&
-                one->allocation.size == size;
-    CapturedAllocation allocation =
-        same ? one->allocation : add_memory(context, address, size, ALLOCATION_SYMBOL, name);
-    log_unlock();
-    return allocation;
+    HOLD_LOCK();
+    CapturedAllocation old = look_up(address, address).allocation;
+    bool same = old.kind == ALLOCATION_SYMBOL && old.handle == address && old.size == size;
+    return same ? old : add_memory(context, address, size, ALLOCATION_SYMBOL, name);
 }
 
 void forget_memory(CUcontext context)
 {
-    log_lock();
+    HOLD_LOCK();
     size_t kept = 0;
     for (size_t i = 0; i < known_count; i++)
         if (known[i].context && known[i].context != context)
             known[kept++] = known[i];
     known_count = kept;
-    log_unlock();
 }
 
-static void write_allocation(Call *call, uint64_t address, uint64_t size)
+static CapturedAllocation write_allocation(Call *call, uint64_t address, uint64_t size)
 {
-    capture_write(
-        &call->capture,
-        add_memory(call->data->context, address, size, call->watched->detail, NULL).number);
+    CapturedAllocation added =
+        add_memory(call->data->context, address, size, call->watched->detail, NULL);
+    capture_write(&call->capture, added.number);
+    return added;
 }
 
 /* Memory from a stream's pool may be in use until that stream's earlier work is done. */
 static void write_new_allocation(Call *call, uint64_t address, uint64_t size)
 {
-    write_allocation(call, address, size);
-    if (!log_may_read(size) || !size)
+    CapturedAllocation added = write_allocation(call, address, size);
+    if (!added.number || !log_may_read(size))
         return;
-    bool scrubbed = capture_may_wait() && call->capture.wait(call) &&
-                    capture_scrub(&call->capture, address, size);
-    log_lock();
+    bool scrubbed = capture_may_wait() && call->capture.wait(&call->capture) &&
+                    capture_scrub(&call->capture, added);
+    HOLD_LOCK();
     if (!scrubbed && holding(address))
         known[position_of(address)].allocation.has_leftovers = true;
-    log_unlock();
     capture_pause(call->capture.record.end_ns);
 }
 
@@ -175,12 +162,11 @@ static void mapped(Call *call)
 {
     const cuMemMap_params *given = call->parameters;
     static Table starts, ends; /* of earlier mappings */
-    log_lock();
-    if (table_get(&ends, given->ptr).number || table_get(&starts, given->ptr + given->size).number)
+    if (capture_is_marked(&ends, given->ptr) ||
+        capture_is_marked(&starts, given->ptr + given->size))
         capture_unfollowed("an array that several cuMemMap calls make");
-    table_place(&starts, given->ptr)->number = true;
-    table_place(&ends, given->ptr + given->size)->number = true;
-    log_unlock();
+    capture_mark(&starts, given->ptr, true);
+    capture_mark(&ends, given->ptr + given->size, true);
     registered(call);
 }
 
@@ -188,13 +174,12 @@ static void mapped(Call *call)
 static void release(Call *call)
 {
     uint64_t address = ((const cuMemFree_v2_params *)call->parameters)->dptr;
-    log_lock();
+    HOLD_LOCK();
     size_t at = position_of(address);
     if (at < known_count && known[at].allocation.handle == address) {
         call->subject = known[at].allocation.number;
         memmove(&known[at], &known[at + 1], (--known_count - at) * sizeof *known);
     }
-    log_unlock();
 }
 
 /* cudaMemcpyToSymbol asks this first. A library's parameters are laid out as a module's. */
@@ -208,9 +193,7 @@ static void found_variable(Call *call)
 static void made_texture(Call *call)
 {
     const cuTexObjectCreate_params *given = call->parameters; /* or a surface's */
-    log_lock();
-    table_place(&textures, *given->pTexObject)->number = true;
-    log_unlock();
+    capture_mark(&textures, *given->pTexObject, true);
     capture_feature(FEATURE_IMAGES);
     if (call->watched->detail)
         capture_feature(call->watched->detail);
@@ -218,27 +201,24 @@ static void made_texture(Call *call)
 
 bool is_texture(uint64_t handle)
 {
-    log_lock();
-    bool is = table_get(&textures, handle).number;
-    log_unlock();
-    return is;
+    return capture_is_marked(&textures, handle);
 }
 
 bool holds_pointers(const void *bytes, size_t size)
 {
     bool holds = false;
-    log_lock();
+    HOLD_LOCK();
     uint64_t lowest = known_count ? known[0].allocation.handle : 0;
     uint64_t span = known_count ? end_of(&known[known_count - 1]) - lowest : 0;
     for (const uint64_t *at = bytes, *end = at + size / sizeof *at; at < end; at++) {
         const Known *target = *at - lowest < span && *at % sizeof(float) == 0 ? holding(*at) : NULL;
         holds |= target != NULL;
-        if (target && (target->kind == ALLOCATION_HOST || target->kind == ALLOCATION_MANAGED)) {
+        if (target && (target->allocation.kind == ALLOCATION_HOST ||
+                       target->allocation.kind == ALLOCATION_MANAGED)) {
             capture_unfollowed("pointers to host memory inside buffers");
             break;
         }
     }
-    log_unlock();
     return holds;
 }
 
@@ -255,14 +235,15 @@ bool is_pageable(uint64_t address)
            reaches;
 }
 
-bool move_allocation(void *call, Direction direction, uint64_t address, void *host, size_t size)
+bool move_allocation(const Capture *call, Direction direction, CapturedAllocation allocation,
+                     void *host)
 {
     (void)call;
-    KnownMemory memory;
+    uint64_t address = allocation.handle, size = allocation.size;
     bool reads = direction == DIRECTION_DOWNLOAD;
-    if (!find_memory(address, false, &memory))
-        return false;
-    if (memory.kind == ALLOCATION_HOST) {
+    if (!find_memory(address, false).allocation.number)
+        return false; /* another thread has freed it */
+    if (allocation.kind == ALLOCATION_HOST) {
         void *pinned = (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
         memcpy(reads ? host : pinned, reads ? pinned : host, size);
         return true;
@@ -282,17 +263,12 @@ const Watched MEMORY_CALLS[] = {
     {"cuMemAllocFromPoolAsync", EVENT_ALLOCATE, allocated,
      STREAM_IN(cuMemAllocFromPoolAsync_params), .detail = ALLOCATION_DEVICE},
     {"cuMemAllocManaged", EVENT_ALLOCATE, allocated, .detail = ALLOCATION_MANAGED},
-    {"cuMemAllocHost_v2", EVENT_ALLOCATE, allocated, .detail = ALLOCATION_HOST},
-    {"cuMemHostAlloc", EVENT_ALLOCATE, allocated, .detail = ALLOCATION_HOST},
+    {"cuMem@(AllocHost_v2|HostAlloc)", EVENT_ALLOCATE, allocated, .detail = ALLOCATION_HOST},
     {"cuMemHostRegister_v2", EVENT_ALLOCATE, registered, .detail = ALLOCATION_HOST},
     {"cuMemMap", EVENT_ALLOCATE, mapped, .detail = ALLOCATION_DEVICE},
-    {"cuMemFree_v2", EVENT_FREE, .enter = release},
+    {"cuMem@(Free_v2|FreeHost|HostUnregister|Unmap)", EVENT_FREE, .enter = release},
     {"cuMemFreeAsync", EVENT_FREE, .stream_at = STREAM_IN(cuMemFreeAsync_params), .enter = release},
-    {"cuMemFreeHost", EVENT_FREE, .enter = release},
-    {"cuMemHostUnregister", EVENT_FREE, .enter = release},
-    {"cuMemUnmap", EVENT_FREE, .enter = release},
-    {"cuModuleGetGlobal_v2", EVENT_OTHER, .leave = found_variable},
-    {"cuLibraryGetGlobal", EVENT_OTHER, .leave = found_variable},
+    {"cu@(ModuleGetGlobal_v2|LibraryGetGlobal)", EVENT_OTHER, .leave = found_variable},
     {"cuTexObjectCreate", EVENT_OTHER, .leave = made_texture},
     {"cuSurfObjectCreate", EVENT_OTHER, made_texture, .detail = FEATURE_IMAGE_OUTPUTS},
     {0}};

@@ -9,24 +9,9 @@ enum { BATCH_BYTES = 1 << 16 }; /* a few hundred records, which is what a crash 
 static uint64_t offset_ns;
 static _Atomic bool timing;
 
-static bool wait_for_stream(void *call)
+static bool wait_for_stream(const Capture *call)
 {
     return driver()->cuStreamSynchronize(((const Call *)call)->stream) == CUDA_SUCCESS;
-}
-
-/* Each context has a default stream, and each thread may have one too. */
-void enqueue_begin(Call *call, bool has_stream)
-{
-    uintptr_t stream = (uintptr_t)call->stream;
-    uintptr_t queue = stream == (uintptr_t)CU_STREAM_LEGACY
-                          ? (uintptr_t)call->data->context // NOLINT(performance-no-int-to-ptr)
-                      : stream == (uintptr_t)CU_STREAM_PER_THREAD
-                          ? (uintptr_t)call // NOLINT(performance-no-int-to-ptr)
-                          : stream;
-    call->capture = capture_begin(call->watched->kind, has_stream ? queue : 0);
-    call->capture.wait = wait_for_stream;
-    call->capture.move = move_allocation;
-    call->capture.context = call;
 }
 
 /* CUPTI may give the recorder's own copies the correlation number of the launch that they are made
@@ -36,16 +21,30 @@ static uint64_t key_of(uint32_t correlation, WorkKind kind)
     return (uint64_t)kind << 32 | correlation;
 }
 
-void enqueue_end(Call *call, WorkKind kind)
+/* Each context has a default stream, and each thread may have one too. */
+void enqueue_begin(Call *call)
 {
-    call->capture.record.key = key_of(call->data->correlationId, kind);
+    uintptr_t stream = (uintptr_t)call->stream;
+    uintptr_t queue = stream == (uintptr_t)CU_STREAM_LEGACY
+                          ? (uintptr_t)call->data->context // NOLINT(performance-no-int-to-ptr)
+                      : stream == (uintptr_t)CU_STREAM_PER_THREAD
+                          ? (uintptr_t)call // NOLINT(performance-no-int-to-ptr)
+                          : stream;
+    call->capture =
+        capture_begin(call->watched->kind, call->watched->stream_at != NO_STREAM ? queue : 0);
+    call->capture.wait = wait_for_stream;
+    call->capture.move = move_allocation;
+    EventKind kind = call->watched->kind;
+    if (kind == EVENT_LAUNCH || kind == EVENT_TRANSFER)
+        call->capture.record.key =
+            key_of(call->data->correlationId, kind == EVENT_LAUNCH ? WORK_KERNEL : WORK_TRANSFER);
 }
 
-void enqueue_end_other(Call *call, WorkKind kind)
+void write_other(Call *call, WorkKind kind)
 {
     call->capture.record.kind = EVENT_OTHER;
     call->capture.record.flags = 0;
-    enqueue_end(call, kind);
+    call->capture.record.key = key_of(call->data->correlationId, kind);
     capture_write(&call->capture, 0);
 }
 
@@ -106,7 +105,7 @@ CUptiResult start_timing(void)
     uint64_t stamp = 0;
     if (code == CUPTI_SUCCESS)
         code = cuptiGetTimestamp(&stamp);
-    offset_ns = log_now_ns() - stamp;
+    offset_ns = host_now_ns() - stamp;
     for (size_t i = 0; i < COUNT_OF(KINDS) && code == CUPTI_SUCCESS; i++)
         code = cuptiActivityEnable(KINDS[i]);
     timing = code == CUPTI_SUCCESS;

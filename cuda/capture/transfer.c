@@ -5,43 +5,37 @@
 typedef struct {
     uint64_t address;
     bool said_device; /* by the call, or by its description of the copy */
+    bool is_array;
     Rows rows;
 } End;
 
 enum { TO_DEVICE = 1, FROM_DEVICE = 2 }; /* the details of a plain copy */
 
-static bool is_on_device(End end, KnownMemory *memory)
+static bool is_on_device(End end, Location place)
 {
-    bool found = find_memory(end.address, true, memory);
-    return end.said_device || (found && memory->kind != ALLOCATION_HOST);
-}
-
-static void finish(Call *call, const CapturedTransfer *transfer)
-{
-    enqueue_end(call, WORK_TRANSFER);
-    capture_transfer(&call->capture, transfer);
+    return end.said_device || (place.allocation.number && place.allocation.kind != ALLOCATION_HOST);
 }
 
 static void finish_copy(Call *call, End to, End from, uint64_t size)
 {
-    KnownMemory target, source;
-    bool uploads = is_on_device(to, &target), downloads = is_on_device(from, &source);
-    Location host = {0};
-    CapturedTransfer transfer = {DIRECTION_COPY, uploads ? target.place : host,
-                                 downloads ? source.place : host, .size = size};
+    Location target = find_memory(to.address, true), source = find_memory(from.address, true),
+             host = {0};
+    bool uploads = is_on_device(to, target), downloads = is_on_device(from, source);
+    CapturedTransfer transfer = {DIRECTION_COPY, uploads ? target : host, downloads ? source : host,
+                                 .size = size};
     if (uploads != downloads) {
         transfer.direction = uploads ? DIRECTION_UPLOAD : DIRECTION_DOWNLOAD;
         uintptr_t address = uploads ? from.address : to.address;
         transfer.host = (const void *)address; // NOLINT(performance-no-int-to-ptr)
         transfer.rows = to.rows;
-        transfer.pinned = (uploads ? source : target).kind == ALLOCATION_HOST;
+        transfer.pinned = (uploads ? source : target).allocation.kind == ALLOCATION_HOST;
         if (call->watched->stream_at == DEFAULT_STREAM)
             call->capture.record.flags |= EVENT_BLOCKING;
     }
     if (uploads || downloads)
-        finish(call, &transfer);
+        capture_transfer(&call->capture, &transfer);
     else
-        enqueue_end_other(call, WORK_TRANSFER);
+        write_other(call, WORK_TRANSFER);
 }
 
 /* Every plain copy starts with these three parameters. */
@@ -72,56 +66,49 @@ static void copied_batch(Call *call)
 }
 #endif
 
-static End corner_in(CUmemorytype type, const void *host, CUdeviceptr device, uint64_t offset,
-                     Rows rows)
+static End corner_in(CUmemorytype type, const void *host, CUdeviceptr device, uint64_t x,
+                     uint64_t y, uint64_t z, Rows rows)
 {
-    return (End){(type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device) + offset,
-                 type == CU_MEMORYTYPE_DEVICE, rows};
+    uint64_t start = type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
+    return (End){start + x + y * rows.row_pitch + z * rows.slice_pitch,
+                 type == CU_MEMORYTYPE_DEVICE, type == CU_MEMORYTYPE_ARRAY, rows};
 }
 
-/* The end of a copy whose fields start with `end`, which is dst or src. */
-#define END_OF(in, end)                                                                            \
-    corner_in((in)->end##MemoryType, (in)->end##Host, (in)->end##Device,                           \
-              (in)->end##XInBytes +                                                                \
-                  ((in)->end##Y + (in)->end##Z * (in)->end##Height) * (in)->end##Pitch,            \
+/* The end of a 2D or 3D copy whose fields start with `end`, which is dst or src. */
+#define END_OF(in, end, z, slice_rows)                                                             \
+    corner_in((in)->end##MemoryType, (in)->end##Host, (in)->end##Device, (in)->end##XInBytes,      \
+              (in)->end##Y, z,                                                                     \
               (Rows){(in)->WidthInBytes, (in)->Height, (in)->end##Pitch,                           \
-                     (in)->end##Pitch * (in)->end##Height})
+                     (in)->end##Pitch * (slice_rows)})
 
-static void finish_rows(Call *call, const CUDA_MEMCPY3D *in)
+static void finish_rows(Call *call, End to, End from, uint64_t depth)
 {
     call->capture.record.flags = EVENT_STRIDED;
-    if (in->srcMemoryType == CU_MEMORYTYPE_ARRAY && in->dstMemoryType != CU_MEMORYTYPE_ARRAY)
+    if (from.is_array && !to.is_array)
         capture_feature(FEATURE_IMAGE_OUTPUTS);
-    if (in->srcMemoryType == CU_MEMORYTYPE_ARRAY || in->dstMemoryType == CU_MEMORYTYPE_ARRAY)
-        enqueue_end_other(call, WORK_TRANSFER);
+    if (from.is_array || to.is_array)
+        write_other(call, WORK_TRANSFER);
     else
-        finish_copy(call, END_OF(in, dst), END_OF(in, src),
-                    in->WidthInBytes * in->Height * in->Depth);
+        finish_copy(call, to, from, to.rows.width * to.rows.height * depth);
 }
 
 static void copied_2d(Call *call)
 {
     const CUDA_MEMCPY2D *in = ((const cuMemcpy2D_v2_params *)call->parameters)->pCopy;
-#define SAME_END(end)                                                                              \
-    .end##XInBytes = in->end##XInBytes, .end##Y = in->end##Y,                                      \
-    .end##MemoryType = in->end##MemoryType, .end##Host = in->end##Host,                            \
-    .end##Device = in->end##Device, .end##Pitch = in->end##Pitch
-    finish_rows(call,
-                &(CUDA_MEMCPY3D){SAME_END(src), SAME_END(dst), .WidthInBytes = in->WidthInBytes,
-                                 .Height = in->Height, .Depth = 1});
+    finish_rows(call, END_OF(in, dst, 0, 0), END_OF(in, src, 0, 0), 1);
 }
 
 static void copied_3d(Call *call)
 {
-    finish_rows(call, ((const cuMemcpy3D_v2_params *)call->parameters)->pCopy);
+    const CUDA_MEMCPY3D *in = ((const cuMemcpy3D_v2_params *)call->parameters)->pCopy;
+    finish_rows(call, END_OF(in, dst, in->dstZ, in->dstHeight),
+                END_OF(in, src, in->srcZ, in->srcHeight), in->Depth);
 }
 
 static void finish_fill(Call *call, uint64_t address, uint64_t elements)
 {
-    KnownMemory memory;
-    find_memory(address, true, &memory);
-    finish(call, &(CapturedTransfer){DIRECTION_FILL, .to = memory.place,
-                                     .size = elements * call->watched->detail});
+    capture_transfer(&call->capture, &(CapturedTransfer){DIRECTION_FILL, find_memory(address, true),
+                                                         .size = elements * call->watched->detail});
 }
 
 /* The detail is the element's size, and padding lays the narrower ones out like the widest. */

@@ -5,19 +5,19 @@
 /* The detail of each of these two is the feature that the call uses. */
 static void launched_other(Call *call)
 {
-    enqueue_end_other(call, WORK_KERNEL);
+    write_other(call, WORK_KERNEL);
     capture_feature(call->watched->detail);
 }
 
 static void copied_array(Call *call)
 {
-    enqueue_end_other(call, WORK_TRANSFER);
+    write_other(call, WORK_TRANSFER);
     capture_feature(call->watched->detail);
 }
 
 static void not_followed(Call *call)
 {
-    enqueue_end_other(call, WORK_TRANSFER);
+    write_other(call, WORK_TRANSFER);
     capture_unfollowed(call->data->functionName);
 }
 
@@ -47,14 +47,11 @@ static void got_device_pointer(Call *call)
 const Watched OPAQUE_CALLS[] = {
     {"cuGraphLaunch", EVENT_OTHER, launched_other, STREAM_IN(cuGraphLaunch_params),
      .detail = FEATURE_GRAPHS},
-    {"cuLaunch", EVENT_OTHER, launched_other, .detail = FEATURE_UNSEEN_ARGUMENTS},
-    {"cuLaunchGrid", EVENT_OTHER, launched_other, .detail = FEATURE_UNSEEN_ARGUMENTS},
-    {"cuLaunchGridAsync", EVENT_OTHER, launched_other, .detail = FEATURE_UNSEEN_ARGUMENTS},
+    {"cuLaunch?(Grid|GridAsync)", EVENT_OTHER, launched_other, .detail = FEATURE_UNSEEN_ARGUMENTS},
     {"cuMemcpyHtoA_v2", EVENT_OTHER, copied_array, DEFAULT_STREAM, .detail = FEATURE_IMAGES},
     {"cuMemcpyHtoAAsync_v2", EVENT_OTHER, copied_array, STREAM_IN(cuMemcpyHtoAAsync_v2_params),
      .detail = FEATURE_IMAGES},
-    {"cuMemcpyDtoA_v2", EVENT_OTHER, copied_array, .detail = FEATURE_IMAGES},
-    {"cuMemcpyAtoA_v2", EVENT_OTHER, copied_array, .detail = FEATURE_IMAGES},
+    {"cuMemcpy[DA]toA_v2", EVENT_OTHER, copied_array, .detail = FEATURE_IMAGES},
     {"cuMemcpyAtoH_v2", EVENT_OTHER, copied_array, DEFAULT_STREAM, .detail = FEATURE_IMAGE_OUTPUTS},
     {"cuMemcpyAtoHAsync_v2", EVENT_OTHER, copied_array, STREAM_IN(cuMemcpyAtoHAsync_v2_params),
      .detail = FEATURE_IMAGE_OUTPUTS},

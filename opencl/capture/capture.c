@@ -2,7 +2,6 @@
 #include "capture.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static Table profiled_by_us; /* the queues whose program did not ask for profiling */
 
@@ -12,44 +11,33 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
                            const cl_device_id *devices, Notify *pfn_notify, void *user_data,
                            cl_int *errcode_ret)
 {
-    Capture capture = capture_begin(EVENT_SETUP, 0);
-    cl_context context = driver()->clCreateContext(properties, num_devices, devices, pfn_notify,
-                                                   user_data, errcode_ret);
-    write_call(&capture, 0);
-    return context;
+    return TIMED(
+        EVENT_SETUP, 0,
+        clCreateContext(properties, num_devices, devices, pfn_notify, user_data, errcode_ret));
 }
 
 cl_context clCreateContextFromType(const cl_context_properties *properties,
                                    cl_device_type device_type, Notify *pfn_notify, void *user_data,
                                    cl_int *errcode_ret)
 {
-    Capture capture = capture_begin(EVENT_SETUP, 0);
-    cl_context context = driver()->clCreateContextFromType(properties, device_type, pfn_notify,
-                                                           user_data, errcode_ret);
-    write_call(&capture, 0);
-    return context;
+    return TIMED(
+        EVENT_SETUP, 0,
+        clCreateContextFromType(properties, device_type, pfn_notify, user_data, errcode_ret));
 }
 
 cl_int clReleaseContext(cl_context context)
 {
     collect_spans();
-    Capture capture = capture_begin(EVENT_SETUP, 0);
-    cl_int code = driver()->clReleaseContext(context);
-    write_call(&capture, 0);
-    return code;
+    return TIMED(EVENT_SETUP, 0, clReleaseContext(context));
 }
 
-static cl_command_queue add_queue(Capture *capture, cl_command_queue queue, cl_device_id device,
-                                  bool added_profiling)
+static cl_command_queue add_queue(cl_command_queue queue, cl_device_id device, bool added_profiling)
 {
-    write_call(capture, 0);
     char name[1024];
     if (queue &&
         driver()->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL) == CL_SUCCESS)
         capture_device(name);
-    log_lock();
-    table_place(&profiled_by_us, (uintptr_t)queue)->number = added_profiling;
-    log_unlock();
+    capture_mark(&profiled_by_us, (uintptr_t)queue, added_profiling);
     return queue;
 }
 
@@ -57,9 +45,9 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int *errcode_ret)
 {
     cl_command_queue_properties ours = properties | (recording() ? CL_QUEUE_PROFILING_ENABLE : 0);
-    Capture capture = capture_begin(EVENT_SETUP, 0);
-    return add_queue(&capture, driver()->clCreateCommandQueue(context, device, ours, errcode_ret),
-                     device, ours != properties);
+    return add_queue(
+        TIMED(EVENT_SETUP, 0, clCreateCommandQueue(context, device, ours, errcode_ret)), device,
+        ours != properties);
 }
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
@@ -76,12 +64,12 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
     cl_queue_properties end[] = {CL_QUEUE_PROPERTIES, flags | CL_QUEUE_PROFILING_ENABLE, 0};
     text_append(&ours, (const char *)end, sizeof end);
     bool adds = recording() && !(flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE));
-
-    Capture capture = capture_begin(EVENT_SETUP, 0);
-    cl_command_queue queue = driver()->clCreateCommandQueueWithProperties(
-        context, device, adds ? (const void *)ours.bytes : properties, errcode_ret);
+    properties = adds ? (const void *)ours.bytes : properties;
+    cl_command_queue queue =
+        TIMED(EVENT_SETUP, 0,
+              clCreateCommandQueueWithProperties(context, device, properties, errcode_ret));
     text_release(&ours);
-    return add_queue(&capture, queue, device, adds);
+    return add_queue(queue, device, adds);
 }
 
 /* Libraries print timings when they find that a queue has profiling. */
@@ -91,37 +79,31 @@ cl_int clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_in
 {
     cl_int code = driver()->clGetCommandQueueInfo(command_queue, param_name, param_value_size,
                                                   param_value, param_value_size_ret);
-    log_lock();
     if (code == CL_SUCCESS && param_name == CL_QUEUE_PROPERTIES && param_value &&
-        table_get(&profiled_by_us, (uintptr_t)command_queue).number)
+        capture_is_marked(&profiled_by_us, (uintptr_t)command_queue))
         *(cl_bitfield *)param_value &= ~(cl_bitfield)CL_QUEUE_PROFILING_ENABLE;
-    log_unlock();
     return code;
 }
 
 cl_int clReleaseCommandQueue(cl_command_queue command_queue)
 {
     collect_spans();
-    Capture capture = capture_begin(EVENT_SETUP, 0);
-    cl_int code = driver()->clReleaseCommandQueue(command_queue);
-    write_call(&capture, 0);
-    return code;
+    return TIMED(EVENT_SETUP, 0, clReleaseCommandQueue(command_queue));
 }
 
 cl_int clFinish(cl_command_queue command_queue)
 {
     Capture capture = capture_begin(EVENT_WAIT, (uintptr_t)command_queue);
     cl_int code = driver()->clFinish(command_queue);
-    write_call(&capture, 0);
+    if (recording())
+        capture_write(&capture, 0);
     collect_spans();
     return code;
 }
 
 cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
 {
-    Capture capture = capture_begin(EVENT_WAIT, 0);
-    cl_int code = driver()->clWaitForEvents(num_events, event_list);
-    write_call(&capture, 0);
+    cl_int code = TIMED(EVENT_WAIT, 0, clWaitForEvents(num_events, event_list));
     collect_spans();
     return code;
 }

@@ -23,42 +23,61 @@ static inline bool recording(void)
     return log_start(API_OPENCL);
 }
 
-/* For a call that needs no more than its times. */
-static inline void write_call(Capture *capture, uint32_t subject)
-{
-    if (recording())
-        capture_finish(capture, subject);
-}
+/* Makes a call that needs no more than its times, writes it, and evaluates to its result. */
+#define TIMED(kind, subject, call)                                                                 \
+    __extension__({                                                                                \
+        Capture capture = capture_begin(kind, 0);                                                  \
+        __auto_type result = driver()->call;                                                       \
+        if (recording())                                                                           \
+            capture_write(&capture, subject);                                                      \
+        result;                                                                                    \
+    })
 
 /* capture.c: whether this thread is in an event's callback, where no call may block. */
 bool in_callback(void);
 
-/* timer.c: one enqueue. Pass `event` to the API in place of the program's own. */
+/* timer.c: one enqueue. */
 typedef struct {
     Capture capture;
     cl_command_queue queue;
     cl_uint wait_count;
     const cl_event *waits;
-    cl_event *event, own_event;
-    struct Pace *pace; /* of a launch's kernel; or NULL */
+    cl_event *event, own_event; /* the program's, or NULL; and ours, which stands in for that */
+    bool needs_event;           /* of our own */
+    struct Pace *pace;          /* of a launch's kernel; or NULL */
+    cl_int code;
 } Enqueue;
-
-void enqueue_begin(Enqueue *enqueue, EventKind kind, cl_command_queue queue, cl_uint wait_count,
-                   const cl_event *waits, cl_event *event);
-
-/* After enqueue_begin, for a launch. It may take the event away. */
-void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch);
 
 /* Every enqueue ends with these. */
 #define WAITS cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event
 #define THEIR_WAITS num_events_in_wait_list, event_wait_list, event
-#define OUR_WAITS num_events_in_wait_list, event_wait_list, enqueue.event
+#define OUR_WAITS                                                                                  \
+    num_events_in_wait_list, event_wait_list, enqueue.needs_event ? &enqueue.own_event : event
 
-/* True if there is something to write. The device's times follow once it has done the work. */
-bool enqueue_end(Enqueue *enqueue, cl_int code);
+Enqueue enqueue_begin(EventKind kind, unsigned flags, cl_command_queue queue, WAITS);
 
-/* Ends and writes an enqueue that is timed, and not taken apart. Returns `code`. */
-cl_int enqueue_end_other(Enqueue *enqueue, cl_int code);
+/* After enqueue_begin, for a launch. It may do without an event. */
+void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch);
+
+/* The device's times follow once it has done the work. */
+void enqueue_end(Enqueue *enqueue, cl_int code);
+
+/* Makes an enqueue from the arguments between its queue and its waits, and evaluates to the
+ * Enqueue, which has ended and is still to be written. */
+#define ENQUEUE(flags, name, ...)                                                                  \
+    __extension__({                                                                                \
+        Enqueue enqueue = enqueue_begin(EVENT_TRANSFER, flags, command_queue, THEIR_WAITS);        \
+        enqueue_end(&enqueue, driver()->name(command_queue, __VA_ARGS__, OUR_WAITS));              \
+        enqueue;                                                                                   \
+    })
+
+static inline unsigned blocks(cl_bool blocking)
+{
+    return blocking ? EVENT_BLOCKING : 0;
+}
+
+/* Writes an enqueue that is timed, and not taken apart. Returns its code. */
+cl_int write_other(Enqueue enqueue);
 
 /* Writes the device's times of the work that has ended. */
 void collect_spans(void);
@@ -79,13 +98,13 @@ bool find_memory(const void *handle, KnownMemory *memory);
 /* Remembers an image or a pipe, and returns it. */
 cl_mem add_opaque(cl_mem handle, cl_mem_flags flags, Feature feature);
 
-bool move_allocation(void *enqueue, Direction direction, uint64_t handle, void *host, size_t size);
+bool move_allocation(const Capture *enqueue, Direction direction, CapturedAllocation allocation,
+                     void *host);
 
 /* transfer.c: whether the host's memory is a mapping of a pinned buffer. */
 bool is_pinned(const void *host);
 
-/* Notes that the device may write this memory, and returns EVENT_MAPPED if the host has it mapped.
- */
+/* Notes that the device may write this memory. Returns EVENT_MAPPED if the host has it mapped. */
 uint8_t note_device_write(Location place, uint64_t size);
 
 /* code.c */

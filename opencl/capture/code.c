@@ -7,22 +7,19 @@
 
 static Table programs, known_kernels; /* a handle that is used again replaces its entry */
 
-static void set_code(cl_program program, CapturedCode code)
+/* Returns the program. */
+static cl_program set_code(cl_program program, CapturedCode code)
 {
-    log_lock();
-    TableValue *place = table_place(&programs, (uintptr_t)program);
-    place->pointer = reallocate(place->pointer, 1, sizeof code);
-    *(CapturedCode *)place->pointer = code;
-    log_unlock();
+    HOLD_LOCK();
+    table_put_copy(&programs, (uintptr_t)program, &code, sizeof code);
+    return program;
 }
 
 static CapturedCode code_of(cl_program program)
 {
-    log_lock();
+    HOLD_LOCK();
     const CapturedCode *known = table_get(&programs, (uintptr_t)program).pointer;
-    CapturedCode code = known ? *known : (CapturedCode){.kind = CODE_BINARY};
-    log_unlock();
-    return code;
+    return known ? *known : (CapturedCode){.kind = CODE_BINARY};
 }
 
 /* What a clGet...Info call gives as a string, or "". */
@@ -40,16 +37,8 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 {
     cl_program program =
         driver()->clCreateProgramWithSource(context, count, strings, lengths, errcode_ret);
-    if (program && recording())
-        set_code(program, (CapturedCode){.kind = CODE_SOURCE});
-    return program;
-}
-
-static void add_binary(Capture *capture, cl_program program, const void *bytes, size_t size)
-{
-    capture_end(capture);
-    set_code(program, capture_code(CODE_BINARY, bytes, size, NULL));
-    capture_write(capture, 0);
+    return program && recording() ? set_code(program, (CapturedCode){.kind = CODE_SOURCE})
+                                  : program;
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
@@ -57,21 +46,21 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
                                      const unsigned char **binaries, cl_int *binary_status,
                                      cl_int *errcode_ret)
 {
-    Capture capture = capture_begin(EVENT_BUILD, 0);
-    cl_program program = driver()->clCreateProgramWithBinary(
-        context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+    cl_program program = TIMED(EVENT_BUILD, 0,
+                               clCreateProgramWithBinary(context, num_devices, device_list, lengths,
+                                                         binaries, binary_status, errcode_ret));
     if (program && recording())
-        add_binary(&capture, program, binaries[0], lengths[0]);
+        set_code(program, capture_code(CODE_BINARY, binaries[0], lengths[0], NULL));
     return program;
 }
 
 cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length,
                                  cl_int *errcode_ret)
 {
-    Capture capture = capture_begin(EVENT_BUILD, 0);
-    cl_program program = driver()->clCreateProgramWithIL(context, il, length, errcode_ret);
+    cl_program program =
+        TIMED(EVENT_BUILD, 0, clCreateProgramWithIL(context, il, length, errcode_ret));
     if (program && recording())
-        add_binary(&capture, program, il, length);
+        set_code(program, capture_code(CODE_BINARY, il, length, NULL));
     return program;
 }
 
@@ -93,11 +82,9 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
 {
     Arena arena = {0};
     const char *flags = keep_source(program, (SourceBuild){.flags = options}, &arena);
-    uint32_t number = code_of(program).number;
-    Capture capture = capture_begin(EVENT_BUILD, 0);
     cl_int code =
-        driver()->clBuildProgram(program, num_devices, device_list, flags, pfn_notify, user_data);
-    write_call(&capture, number);
+        TIMED(EVENT_BUILD, code_of(program).number,
+              clBuildProgram(program, num_devices, device_list, flags, pfn_notify, user_data));
     arena_release(&arena);
     return code;
 }
@@ -114,12 +101,10 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
         texts[i] = STRING_FROM(&arena, clGetProgramInfo, input_headers[i], CL_PROGRAM_SOURCE);
     SourceBuild build = {options, header_include_names, texts, .given_count = count};
     const char *flags = keep_source(program, build, &arena);
-    uint32_t number = code_of(program).number;
-    Capture capture = capture_begin(EVENT_BUILD, 0);
     cl_int code =
-        driver()->clCompileProgram(program, num_devices, device_list, flags, num_input_headers,
-                                   input_headers, header_include_names, pfn_notify, user_data);
-    write_call(&capture, number);
+        TIMED(EVENT_BUILD, code_of(program).number,
+              clCompileProgram(program, num_devices, device_list, flags, num_input_headers,
+                               input_headers, header_include_names, pfn_notify, user_data));
     arena_release(&arena);
     return code;
 }
@@ -130,11 +115,10 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
                          const cl_program *input_programs, Built *pfn_notify, void *user_data,
                          cl_int *errcode_ret)
 {
-    Capture capture = capture_begin(EVENT_BUILD, 0);
     cl_program program =
-        driver()->clLinkProgram(context, num_devices, device_list, options, num_input_programs,
-                                input_programs, pfn_notify, user_data, errcode_ret);
-    write_call(&capture, 0);
+        TIMED(EVENT_BUILD, 0,
+              clLinkProgram(context, num_devices, device_list, options, num_input_programs,
+                            input_programs, pfn_notify, user_data, errcode_ret));
     if (!program || !recording())
         return program;
     CapturedCode code = code_of(input_programs[0]);
@@ -142,8 +126,7 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
         code = (CapturedCode){
             0, content_hash(code_of(input_programs[i]).hash, &code.hash, sizeof code.hash),
             CODE_BINARY};
-    set_code(program, code);
-    return program;
+    return set_code(program, code);
 }
 
 KnownKernel *find_kernel(cl_kernel handle)
@@ -178,10 +161,9 @@ static KernelArgument describe_parameter(cl_kernel handle, cl_uint index, Text *
 
 static void replace_kernel(cl_kernel handle, KnownKernel *kernel)
 {
-    log_lock();
+    HOLD_LOCK();
     KnownKernel *old = find_kernel(handle);
     table_place(&known_kernels, (uintptr_t)handle)->pointer = kernel;
-    log_unlock();
     for (cl_uint i = 0; old && i < old->argument_count; i++)
         text_release(&old->arguments[i].bytes);
     free(old);
@@ -191,7 +173,7 @@ static cl_kernel add_kernel(cl_kernel handle)
 {
     if (!handle || !recording())
         return handle;
-    uint64_t start_ns = log_now_ns();
+    uint64_t start_ns = host_now_ns();
     cl_program program = NULL;
     cl_uint count = 0;
     driver()->clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof program, (void *)&program, NULL);
@@ -229,7 +211,7 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kern
 cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
 {
     cl_kernel handle = add_kernel(driver()->clCloneKernel(source_kernel, errcode_ret));
-    log_lock();
+    HOLD_LOCK();
     KnownKernel *source = find_kernel(source_kernel), *clone = find_kernel(handle);
     for (cl_uint i = 0; source && clone && i < clone->argument_count; i++) {
         const KernelArgument *argument = &source->arguments[i];
@@ -238,6 +220,5 @@ cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
         text_append(&clone->arguments[i].bytes, text_string(&argument->bytes),
                     argument->bytes.length);
     }
-    log_unlock();
     return handle;
 }

@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 
 /* The rest of the dispatch table cannot bring a result to the host. It queries, counts references,
@@ -73,12 +72,9 @@ const cl_icd_dispatch *driver(void)
 /* The loader starts its layers during this call, so only the preloaded library can see it. */
 cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
 {
-    Capture capture = capture_begin(EVENT_SETUP, 0);
     if (!driver()->clGetPlatformIDs)
         return CL_PLATFORM_NOT_FOUND_KHR;
-    cl_int code = driver()->clGetPlatformIDs(num_entries, platforms, num_platforms);
-    write_call(&capture, 0);
-    return code;
+    return TIMED(EVENT_SETUP, 0, clGetPlatformIDs(num_entries, platforms, num_platforms));
 }
 
 cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,

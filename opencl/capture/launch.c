@@ -6,7 +6,7 @@
 static cl_int set_argument(cl_int code, cl_kernel handle, cl_uint index, Form form, size_t size,
                            const void *bytes)
 {
-    log_lock();
+    HOLD_LOCK();
     KnownKernel *kernel = find_kernel(handle);
     if (code == CL_SUCCESS && kernel && index < kernel->argument_count) {
         KernelArgument *argument = &kernel->arguments[index];
@@ -16,7 +16,6 @@ static cl_int set_argument(cl_int code, cl_kernel handle, cl_uint index, Form fo
         if (bytes)
             text_append(&argument->bytes, bytes, size);
     }
-    log_unlock();
     return code;
 }
 
@@ -71,7 +70,7 @@ static uint8_t add_argument(CapturedLaunch *launch, const KernelArgument *argume
 static uint8_t describe_kernel(CapturedLaunch *launch, cl_kernel handle)
 {
     uint8_t flags = 0;
-    log_lock();
+    HOLD_LOCK();
     const KnownKernel *kernel = find_kernel(handle);
     launch->kernel =
         kernel ? kernel->captured : capture_kernel("(unknown)", (CapturedCode){0}, &(Text){0}, 0);
@@ -79,7 +78,6 @@ static uint8_t describe_kernel(CapturedLaunch *launch, cl_kernel handle)
         flags |= add_argument(launch, &kernel->arguments[i]);
     if (!kernel)
         launch_uses(launch, FEATURE_UNSEEN_ARGUMENTS);
-    log_unlock();
     return flags;
 }
 
@@ -112,17 +110,14 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
         return driver()->clEnqueueNDRangeKernel(command_queue, kernel, work_dim, global_work_offset,
                                                 global_work_size, local_work_size, THEIR_WAITS);
     uint8_t flags = describe_kernel(&launch, kernel);
-    Enqueue enqueue;
-    enqueue_begin(&enqueue, EVENT_LAUNCH, command_queue, THEIR_WAITS);
-    enqueue.capture.record.flags = flags;
+    Enqueue enqueue = enqueue_begin(EVENT_LAUNCH, flags, command_queue, THEIR_WAITS);
     enqueue_sample(&enqueue, &launch);
     launch_before(&launch, &enqueue.capture);
     cl_int code =
         driver()->clEnqueueNDRangeKernel(command_queue, kernel, work_dim, global_work_offset,
                                          global_work_size, local_work_size, OUR_WAITS);
-    if (code != CL_SUCCESS)
-        launch_failed(code);
-    launch_after(&launch, &enqueue.capture, enqueue_end(&enqueue, code));
+    enqueue_end(&enqueue, code);
+    launch_after(&launch, &enqueue.capture, code);
     return code;
 }
 

@@ -10,36 +10,28 @@ static Table memories;
 
 bool find_memory(const void *handle, KnownMemory *memory)
 {
-    log_lock();
+    HOLD_LOCK();
     const KnownMemory *known = table_get(&memories, (uintptr_t)handle).pointer;
     *memory = known ? *known : (KnownMemory){0};
-    log_unlock();
     return known != NULL;
 }
 
 static void add_memory(cl_mem handle, KnownMemory memory)
 {
-    log_lock();
-    TableValue *place = table_place(&memories, (uintptr_t)handle);
-    place->pointer = reallocate(place->pointer, 1, sizeof memory);
+    HOLD_LOCK();
     memory.references = 1;
-    *(KnownMemory *)place->pointer = memory;
-    log_unlock();
+    table_put_copy(&memories, (uintptr_t)handle, &memory, sizeof memory);
 }
 
 /* On a queue of its own, so that it waits for none of the program's work. */
-static bool scrub(cl_context context, cl_mem buffer, size_t size)
+static bool scrub(cl_context context, CapturedAllocation allocation)
 {
-    if (!log_may_read(size))
-        return true;
-    if (in_callback())
-        return false;
-    uint64_t start_ns = log_now_ns();
+    uint64_t start_ns = host_now_ns();
     cl_device_id devices[MOST_DEVICES] = {0};
     driver()->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, (void *)devices, NULL);
-    Enqueue own = {.queue = driver()->clCreateCommandQueue(context, devices[0], 0, NULL)};
-    Capture capture = {.move = move_allocation, .context = &own};
-    bool done = own.queue && capture_scrub(&capture, (uintptr_t)buffer, size);
+    Enqueue own = {.capture.move = move_allocation,
+                   .queue = driver()->clCreateCommandQueue(context, devices[0], 0, NULL)};
+    bool done = own.queue && capture_scrub(&own.capture, allocation);
     if (own.queue)
         driver()->clReleaseCommandQueue(own.queue);
     capture_pause(start_ns);
@@ -57,7 +49,8 @@ static cl_mem add_buffer(Capture *capture, cl_context context, cl_mem buffer, cl
     Location place = {capture_allocation((uintptr_t)buffer, size,
                                          on_host ? ALLOCATION_HOST : ALLOCATION_DEVICE, NULL),
                       0};
-    place.allocation.has_leftovers = context && !host && !scrub(context, buffer, size);
+    if (context && !host && log_may_read(size))
+        place.allocation.has_leftovers = in_callback() || !scrub(context, place.allocation);
     add_memory(buffer,
                (KnownMemory){place, size, .pinned = pinned, .read_only = flags & CL_MEM_READ_ONLY});
 
@@ -114,14 +107,13 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
 /* True if that was the program's last reference. */
 static bool count_reference(cl_mem handle, int change)
 {
-    log_lock();
+    HOLD_LOCK();
     KnownMemory *memory = table_get(&memories, (uintptr_t)handle).pointer;
     bool ended = memory && (memory->references += change) == 0;
     if (ended) {
         table_place(&memories, (uintptr_t)handle)->pointer = NULL;
         free(memory);
     }
-    log_unlock();
     return ended;
 }
 
@@ -139,7 +131,6 @@ cl_int clReleaseMemObject(cl_mem memobj)
     collect_spans();
     Capture capture = capture_begin(EVENT_FREE, 0);
     cl_int code = driver()->clReleaseMemObject(memobj);
-    capture_end(&capture);
     if (ended && memory.place.allocation.handle == (uintptr_t)memobj)
         capture_write(&capture, memory.place.allocation.number);
     return code;
@@ -184,15 +175,16 @@ static bool move_through_copy(cl_command_queue queue, bool reads, cl_mem buffer,
     return done;
 }
 
-bool move_allocation(void *enqueue, Direction direction, uint64_t handle, void *host, size_t size)
+bool move_allocation(const Capture *enqueue, Direction direction, CapturedAllocation allocation,
+                     void *host)
 {
     collect_spans(); /* we have just waited, and the program may never do so */
     cl_command_queue queue = ((const Enqueue *)enqueue)->queue;
-    cl_mem buffer = (cl_mem)(uintptr_t)handle; // NOLINT(performance-no-int-to-ptr)
+    cl_mem buffer = (cl_mem)(uintptr_t)allocation.handle; // NOLINT(performance-no-int-to-ptr)
     bool reads = direction == DIRECTION_DOWNLOAD;
-    cl_int code = move_directly(queue, reads, buffer, host, size);
+    cl_int code = move_directly(queue, reads, buffer, host, allocation.size);
     if (code == CL_INVALID_OPERATION)
-        return move_through_copy(queue, reads, buffer, host, size);
+        return move_through_copy(queue, reads, buffer, host, allocation.size);
     /* A blocking write may return before the device has the data. */
     return code == CL_SUCCESS && (reads || driver()->clFinish(queue) == CL_SUCCESS);
 }

@@ -21,32 +21,27 @@ typedef struct Pending {
     struct Pending *next;
     cl_event event;
     Pace *pace;
-    uint64_t key, start_ns, end_ns; /* of the call */
+    EventRecord call;
 } Pending;
 
 static Pending *oldest, **newest = &oldest;
 static uint64_t last_key;
 
-static bool wait_for_queue(void *context)
+static bool wait_for_queue(const Capture *capture)
 {
-    const Enqueue *enqueue = context;
+    const Enqueue *enqueue = (const Enqueue *)capture;
     return (!enqueue->wait_count ||
             driver()->clWaitForEvents(enqueue->wait_count, enqueue->waits) == CL_SUCCESS) &&
            driver()->clFinish(enqueue->queue) == CL_SUCCESS;
 }
 
-void enqueue_begin(Enqueue *enqueue, EventKind kind, cl_command_queue queue, cl_uint wait_count,
-                   const cl_event *waits, cl_event *event)
+Enqueue enqueue_begin(EventKind kind, unsigned flags, cl_command_queue queue, WAITS)
 {
-    *enqueue = (Enqueue){capture_begin(kind, (uintptr_t)queue),
-                         queue,
-                         wait_count,
-                         waits,
-                         event || !recording() ? event : &enqueue->own_event,
-                         .pace = NULL};
-    enqueue->capture.wait = wait_for_queue;
-    enqueue->capture.move = move_allocation;
-    enqueue->capture.context = enqueue;
+    Capture capture = capture_begin(kind, (uintptr_t)queue);
+    capture.record.flags = (uint8_t)flags;
+    capture.wait = wait_for_queue;
+    capture.move = move_allocation;
+    return (Enqueue){capture, queue, THEIR_WAITS, .needs_event = recording() && !event};
 }
 
 void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch)
@@ -55,47 +50,46 @@ void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch)
     const uint64_t *extent = launch->call.extent, items = extent[0] * extent[1] * extent[2];
     if (log_takes_data())
         return;
-    log_lock();
+    HOLD_LOCK();
     Pace *pace = enqueue->pace = &paces[launch->kernel->number % PACES];
     if (pace->kernel != launch->kernel->number)
         *pace = (Pace){.kernel = launch->kernel->number};
     if (items > pace->most_items)
         pace->most_items = items;
-    else if (pace->brief >= BRIEF_IN_A_ROW && enqueue->event == &enqueue->own_event &&
+    else if (pace->brief >= BRIEF_IN_A_ROW &&
              random_bits(pace->kernel, launch->kernel->launch_count) % ONE_IN)
-        enqueue->event = NULL;
-    log_unlock();
+        enqueue->needs_event = false;
 }
 
-bool enqueue_end(Enqueue *enqueue, cl_int code)
+void enqueue_end(Enqueue *enqueue, cl_int code)
 {
     EventRecord *record = &enqueue->capture.record;
     capture_end(&enqueue->capture);
-    if (code != CL_SUCCESS || !enqueue->event)
-        return code == CL_SUCCESS && recording();
+    enqueue->code = code;
+    if (code != CL_SUCCESS || !(enqueue->needs_event || (enqueue->event && recording())))
+        return;
     /* The queue has those waits now, and `event` may have been written over one of them. */
     enqueue->wait_count = 0;
-    if (!enqueue->own_event)
-        driver()->clRetainEvent(*enqueue->event);
+    cl_event event = enqueue->event ? *enqueue->event : enqueue->own_event;
+    if (enqueue->event)
+        driver()->clRetainEvent(event);
     Pending *pending = reallocate(NULL, 1, sizeof *pending);
     log_lock();
     record->key = ++last_key;
-    *pending = (Pending){NULL,        *enqueue->event,  enqueue->pace,
-                         record->key, record->start_ns, record->end_ns};
+    *pending = (Pending){NULL, event, enqueue->pace, *record};
     *newest = pending;
     newest = &pending->next;
     log_unlock();
     if (record->flags & EVENT_BLOCKING || record->key % COLLECT_EVERY == 0)
         collect_spans();
-    return recording();
 }
 
-cl_int enqueue_end_other(Enqueue *enqueue, cl_int code)
+cl_int write_other(Enqueue enqueue)
 {
-    enqueue->capture.record.kind = EVENT_OTHER;
-    if (enqueue_end(enqueue, code))
-        capture_write(&enqueue->capture, 0);
-    return code;
+    enqueue.capture.record.kind = EVENT_OTHER;
+    if (enqueue.code == CL_SUCCESS)
+        capture_write(&enqueue.capture, 0);
+    return enqueue.code;
 }
 
 static uint64_t stamp(cl_event event, cl_profiling_info which)
@@ -116,15 +110,14 @@ static void write_span(const Pending *pending)
     if (!queued || start < queued)
         return;
     if (pending->pace) {
-        log_lock();
+        HOLD_LOCK();
         pending->pace->brief = end - start < BRIEF_NS ? pending->pace->brief + 1 : 0;
-        log_unlock();
     }
-    if (queued + offset_ns < pending->start_ns || !offset_ns)
-        offset_ns = pending->start_ns - queued;
-    else if (queued + offset_ns > pending->end_ns)
-        offset_ns = pending->end_ns - queued;
-    capture_span(pending->key, start + offset_ns, end + offset_ns);
+    if (queued + offset_ns < pending->call.start_ns || !offset_ns)
+        offset_ns = pending->call.start_ns - queued;
+    else if (queued + offset_ns > pending->call.end_ns)
+        offset_ns = pending->call.end_ns - queued;
+    capture_span(pending->call.key, start + offset_ns, end + offset_ns);
 }
 
 static Pending *take_if_ended(void)
@@ -138,10 +131,9 @@ static Pending *take_if_ended(void)
                                  &state, NULL);
     if (!pending || state > CL_COMPLETE)
         return NULL;
-    log_lock();
+    HOLD_LOCK();
     oldest = pending->next;
     newest = oldest ? newest : &oldest;
-    log_unlock();
     return pending;
 }
 

@@ -11,30 +11,27 @@ typedef struct Mapping {
 } Mapping;
 
 static Mapping *mappings;
-static Table
-    unread; /* the allocations that the device may have written since their last download */
+static Table unread; /* allocations that the device may have written since their last download */
 
 bool is_pinned(const void *host)
 {
-    log_lock();
+    HOLD_LOCK();
     const Mapping *at = mappings;
     while (at &&
            !(at->upload.pinned && (uintptr_t)host - (uintptr_t)at->upload.host < at->upload.size))
         at = at->next;
-    log_unlock();
     return at != NULL;
 }
 
 uint8_t note_device_write(Location place, uint64_t size)
 {
     bool mapped = false;
-    log_lock();
-    table_place(&unread, place.allocation.number)->number = true;
+    HOLD_LOCK();
+    capture_mark(&unread, place.allocation.number, true);
     for (const Mapping *at = mappings; at && place.allocation.number; at = at->next)
         mapped |= at->upload.to.allocation.number == place.allocation.number &&
                   at->upload.to.offset < place.offset + size &&
                   place.offset < at->upload.to.offset + at->upload.size;
-    log_unlock();
     return mapped ? EVENT_MAPPED : 0;
 }
 
@@ -46,78 +43,53 @@ static Location place_in(cl_mem buffer, size_t offset)
     return memory.place;
 }
 
-static void begin(Enqueue *enqueue, cl_command_queue queue, unsigned flags, cl_uint wait_count,
-                  const cl_event *waits, cl_event *event)
+static cl_int write_transfer(Enqueue enqueue, CapturedTransfer transfer)
 {
-    enqueue_begin(enqueue, EVENT_TRANSFER, queue, wait_count, waits, event);
-    enqueue->capture.record.flags = (uint8_t)flags;
-}
-
-static unsigned blocks(cl_bool blocking)
-{
-    return blocking ? EVENT_BLOCKING : 0;
-}
-
-static cl_int finish(Enqueue *enqueue, cl_int code, CapturedTransfer transfer)
-{
-    if (!enqueue_end(enqueue, code))
-        return code;
+    if (enqueue.code != CL_SUCCESS || !recording())
+        return enqueue.code;
     if (transfer.direction == DIRECTION_COPY)
-        enqueue->capture.record.flags |= note_device_write(transfer.to, transfer.size);
-    log_lock();
+        enqueue.capture.record.flags |= note_device_write(transfer.to, transfer.size);
     if (transfer.direction == DIRECTION_DOWNLOAD && transfer.size == transfer.from.allocation.size)
-        table_place(&unread, transfer.from.allocation.number)->number = false;
-    log_unlock();
-    transfer.pinned = transfer.host && is_pinned(transfer.host);
-    capture_transfer(&enqueue->capture, &transfer);
-    return code;
+        capture_mark(&unread, transfer.from.allocation.number, false);
+    transfer.pinned |= transfer.host && is_pinned(transfer.host);
+    capture_transfer(&enqueue.capture, &transfer);
+    return CL_SUCCESS;
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
                             size_t offset, size_t size, const void *ptr, WAITS)
 {
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, blocks(blocking_write), THEIR_WAITS);
-    cl_int code = driver()->clEnqueueWriteBuffer(command_queue, buffer, blocking_write, offset,
-                                                 size, ptr, OUR_WAITS);
-    return finish(&enqueue, code,
-                  (CapturedTransfer){DIRECTION_UPLOAD, .to = place_in(buffer, offset), .size = size,
-                                     .host = ptr});
+    return write_transfer(
+        ENQUEUE(blocks(blocking_write), clEnqueueWriteBuffer, buffer, blocking_write, offset, size,
+                ptr),
+        (CapturedTransfer){DIRECTION_UPLOAD, place_in(buffer, offset), .size = size, .host = ptr});
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
                            size_t offset, size_t size, void *ptr, WAITS)
 {
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, blocks(blocking_read), THEIR_WAITS);
-    cl_int code = driver()->clEnqueueReadBuffer(command_queue, buffer, blocking_read, offset, size,
-                                                ptr, OUR_WAITS);
-    return finish(&enqueue, code,
-                  (CapturedTransfer){DIRECTION_DOWNLOAD, .from = place_in(buffer, offset),
-                                     .size = size, .host = ptr});
+    Location from = place_in(buffer, offset);
+    return write_transfer(
+        ENQUEUE(blocks(blocking_read), clEnqueueReadBuffer, buffer, blocking_read, offset, size,
+                ptr),
+        (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from, .size = size, .host = ptr});
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
                            size_t src_offset, size_t dst_offset, size_t size, WAITS)
 {
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, 0, THEIR_WAITS);
-    cl_int code = driver()->clEnqueueCopyBuffer(command_queue, src_buffer, dst_buffer, src_offset,
-                                                dst_offset, size, OUR_WAITS);
-    return finish(&enqueue, code,
-                  (CapturedTransfer){DIRECTION_COPY, .to = place_in(dst_buffer, dst_offset),
-                                     .from = place_in(src_buffer, src_offset), .size = size});
+    Location to = place_in(dst_buffer, dst_offset), from = place_in(src_buffer, src_offset);
+    return write_transfer(
+        ENQUEUE(0, clEnqueueCopyBuffer, src_buffer, dst_buffer, src_offset, dst_offset, size),
+        (CapturedTransfer){DIRECTION_COPY, to, from, .size = size});
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void *pattern,
                            size_t pattern_size, size_t offset, size_t size, WAITS)
 {
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, 0, THEIR_WAITS);
-    cl_int code = driver()->clEnqueueFillBuffer(command_queue, buffer, pattern, pattern_size,
-                                                offset, size, OUR_WAITS);
-    return finish(&enqueue, code,
-                  (CapturedTransfer){DIRECTION_FILL, .to = place_in(buffer, offset), .size = size});
+    return write_transfer(
+        ENQUEUE(0, clEnqueueFillBuffer, buffer, pattern, pattern_size, offset, size),
+        (CapturedTransfer){DIRECTION_FILL, place_in(buffer, offset), .size = size});
 }
 
 /* A pitch of 0 means that the rows or slices are packed. */
@@ -145,17 +117,15 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
                                 size_t host_row_pitch, size_t host_slice_pitch, const void *ptr,
                                 WAITS)
 {
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, blocks(blocking_write) | EVENT_STRIDED, THEIR_WAITS);
-    cl_int code = driver()->clEnqueueWriteBufferRect(
-        command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch,
-        buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, OUR_WAITS);
-    if (code != CL_SUCCESS)
-        return code;
+    Enqueue done = ENQUEUE(blocks(blocking_write) | EVENT_STRIDED, clEnqueueWriteBufferRect, buffer,
+                           blocking_write, buffer_origin, host_origin, region, buffer_row_pitch,
+                           buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr);
+    if (done.code != CL_SUCCESS)
+        return done.code;
     Location to = corner_in(buffer, buffer_origin, region, buffer_row_pitch, buffer_slice_pitch);
-    return finish(&enqueue, code,
-                  (CapturedTransfer){DIRECTION_UPLOAD, .to = to,
-                                     .size = region[0] * region[1] * region[2], .host = ptr});
+    return write_transfer(done, (CapturedTransfer){DIRECTION_UPLOAD, .to = to,
+                                                   .size = region[0] * region[1] * region[2],
+                                                   .host = ptr});
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
@@ -164,19 +134,17 @@ cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl
                                size_t buffer_slice_pitch, size_t host_row_pitch,
                                size_t host_slice_pitch, void *ptr, WAITS)
 {
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, blocks(blocking_read) | EVENT_STRIDED, THEIR_WAITS);
-    cl_int code = driver()->clEnqueueReadBufferRect(
-        command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch,
-        buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, OUR_WAITS);
-    if (code != CL_SUCCESS)
-        return code;
+    Enqueue done = ENQUEUE(blocks(blocking_read) | EVENT_STRIDED, clEnqueueReadBufferRect, buffer,
+                           blocking_read, buffer_origin, host_origin, region, buffer_row_pitch,
+                           buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr);
+    if (done.code != CL_SUCCESS)
+        return done.code;
     Location from = corner_in(buffer, buffer_origin, region, buffer_row_pitch, buffer_slice_pitch);
     Rows rows = rows_of(region, host_row_pitch, host_slice_pitch);
-    return finish(&enqueue, code,
-                  (CapturedTransfer){
-                      DIRECTION_DOWNLOAD, .from = from, .size = region[0] * region[1] * region[2],
-                      .host = (char *)ptr + corner_of(host_origin, rows), .rows = rows});
+    return write_transfer(
+        done, (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from,
+                                 .size = region[0] * region[1] * region[2],
+                                 .host = (char *)ptr + corner_of(host_origin, rows), .rows = rows});
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
@@ -184,18 +152,15 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
                                const size_t *region, size_t src_row_pitch, size_t src_slice_pitch,
                                size_t dst_row_pitch, size_t dst_slice_pitch, WAITS)
 {
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, EVENT_STRIDED, THEIR_WAITS);
-    cl_int code = driver()->clEnqueueCopyBufferRect(
-        command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch,
-        src_slice_pitch, dst_row_pitch, dst_slice_pitch, OUR_WAITS);
-    if (code != CL_SUCCESS)
-        return code;
+    Enqueue done =
+        ENQUEUE(EVENT_STRIDED, clEnqueueCopyBufferRect, src_buffer, dst_buffer, src_origin,
+                dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch);
+    if (done.code != CL_SUCCESS)
+        return done.code;
     Location to = corner_in(dst_buffer, dst_origin, region, dst_row_pitch, dst_slice_pitch);
     Location from = corner_in(src_buffer, src_origin, region, src_row_pitch, src_slice_pitch);
-    return finish(
-        &enqueue, code,
-        (CapturedTransfer){DIRECTION_COPY, to, from, .size = region[0] * region[1] * region[2]});
+    return write_transfer(done, (CapturedTransfer){DIRECTION_COPY, to, from,
+                                                   .size = region[0] * region[1] * region[2]});
 }
 
 static void add_mapping(cl_mem buffer, size_t offset, size_t size, void *host, bool written)
@@ -205,23 +170,21 @@ static void add_mapping(cl_mem buffer, size_t offset, size_t size, void *host, b
     Mapping *mapping = reallocate(NULL, 1, sizeof *mapping);
     CapturedTransfer upload = {DIRECTION_UPLOAD, .to = place_in(buffer, offset), .size = size,
                                .host = host, .pinned = memory.pinned};
-    log_lock();
+    HOLD_LOCK();
     *mapping = (Mapping){mappings, buffer, upload, written};
     mappings = mapping;
-    log_unlock();
 }
 
-/* The caller frees it. NULL for an image's. */
-static Mapping *take_mapping(cl_mem buffer, const void *host)
+/* Removes it from the list. An image's mapping is not there, and gives zeros. */
+static Mapping take_mapping(cl_mem buffer, const void *host)
 {
-    log_lock();
+    HOLD_LOCK();
     Mapping **at = &mappings;
     while (*at && ((*at)->buffer != buffer || (*at)->upload.host != host))
         at = &(*at)->next;
-    Mapping *mapping = *at;
-    if (mapping)
-        *at = mapping->next;
-    log_unlock();
+    Mapping *found = *at, mapping = found ? *found : (Mapping){0};
+    *at = mapping.next;
+    free(found);
     return mapping;
 }
 
@@ -229,40 +192,33 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
                          cl_map_flags map_flags, size_t offset, size_t size, WAITS,
                          cl_int *errcode_ret)
 {
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, blocks(blocking_map) | EVENT_MAPPED, THEIR_WAITS);
+    Enqueue enqueue = enqueue_begin(EVENT_TRANSFER, blocks(blocking_map) | EVENT_MAPPED,
+                                    command_queue, THEIR_WAITS);
     void *host = driver()->clEnqueueMapBuffer(command_queue, buffer, blocking_map, map_flags,
                                               offset, size, OUR_WAITS, errcode_ret);
     if (!host || !recording())
         return host;
+    enqueue_end(&enqueue, CL_SUCCESS);
     add_mapping(buffer, offset, size, host, map_flags != CL_MAP_READ);
     /* A map for writing shows the host what the device wrote too, unless it invalidates that. */
     Location from = place_in(buffer, offset);
-    log_lock();
-    bool has_results = table_get(&unread, from.allocation.number).number;
-    log_unlock();
+    bool has_results = capture_is_marked(&unread, from.allocation.number);
     if (map_flags & CL_MAP_READ || (has_results && !(map_flags & CL_MAP_WRITE_INVALIDATE_REGION)))
-        finish(&enqueue, CL_SUCCESS,
-               (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from, .size = size, .host = host});
+        write_transfer(enqueue, (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from, .size = size,
+                                                   .host = host});
     else
-        enqueue_end_other(&enqueue, CL_SUCCESS);
+        write_other(enqueue);
     return host;
 }
 
 cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void *mapped_ptr,
                                WAITS)
 {
-    Mapping *mapping = take_mapping(memobj, mapped_ptr);
-    if (!mapping || !mapping->written) {
-        free(mapping);
+    Mapping mapping = take_mapping(memobj, mapped_ptr);
+    if (!mapping.written)
         return driver()->clEnqueueUnmapMemObject(command_queue, memobj, mapped_ptr, THEIR_WAITS);
-    }
-    Enqueue enqueue;
-    begin(&enqueue, command_queue, EVENT_MAPPED, THEIR_WAITS);
-    uint32_t content = capture_transfer_data(&enqueue.capture, &mapping->upload);
-    cl_int code = driver()->clEnqueueUnmapMemObject(command_queue, memobj, mapped_ptr, OUR_WAITS);
-    if (enqueue_end(&enqueue, code))
-        capture_transfer_write(&enqueue.capture, &mapping->upload, content);
-    free(mapping);
-    return code;
+    mapping.upload.content = capture_transfer_data(&mapping.upload);
+    mapping.upload.host = NULL;
+    return write_transfer(ENQUEUE(EVENT_MAPPED, clEnqueueUnmapMemObject, memobj, mapped_ptr),
+                          mapping.upload);
 }

@@ -55,19 +55,12 @@ static void uses(Feature feature)
         capture_feature(feature);
 }
 
-/* The body of an enqueue that is timed, and no more. It takes the arguments after the queue. */
-#define RETURN_TIMED(name, blocking, ...)                                                          \
-    Enqueue enqueue;                                                                               \
-    enqueue_begin(&enqueue, EVENT_OTHER, command_queue, THEIR_WAITS);                              \
-    enqueue.capture.record.flags = (blocking) ? EVENT_BLOCKING : 0;                                \
-    return enqueue_end_other(&enqueue, driver()->name(command_queue, __VA_ARGS__, OUR_WAITS))
-
 cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write,
                            const size_t *origin, const size_t *region, size_t input_row_pitch,
                            size_t input_slice_pitch, const void *ptr, WAITS)
 {
-    RETURN_TIMED(clEnqueueWriteImage, blocking_write, image, blocking_write, origin, region,
-                 input_row_pitch, input_slice_pitch, ptr);
+    return write_other(ENQUEUE(blocks(blocking_write), clEnqueueWriteImage, image, blocking_write,
+                               origin, region, input_row_pitch, input_slice_pitch, ptr));
 }
 
 cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read,
@@ -75,8 +68,8 @@ cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool 
                           size_t slice_pitch, void *ptr, WAITS)
 {
     uses(FEATURE_IMAGE_OUTPUTS);
-    RETURN_TIMED(clEnqueueReadImage, blocking_read, image, blocking_read, origin, region, row_pitch,
-                 slice_pitch, ptr);
+    return write_other(ENQUEUE(blocks(blocking_read), clEnqueueReadImage, image, blocking_read,
+                               origin, region, row_pitch, slice_pitch, ptr));
 }
 
 cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image,
@@ -84,8 +77,8 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_ima
                                   size_t dst_offset, WAITS)
 {
     uses(FEATURE_IMAGE_OUTPUTS);
-    RETURN_TIMED(clEnqueueCopyImageToBuffer, false, src_image, dst_buffer, src_origin, region,
-                 dst_offset);
+    return write_other(ENQUEUE(0, clEnqueueCopyImageToBuffer, src_image, dst_buffer, src_origin,
+                               region, dst_offset));
 }
 
 void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map,
@@ -118,7 +111,8 @@ cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy,
                           const void *src_ptr, size_t size, WAITS)
 {
     uses(FEATURE_SVM);
-    RETURN_TIMED(clEnqueueSVMMemcpy, blocking_copy, blocking_copy, dst_ptr, src_ptr, size);
+    return write_other(
+        ENQUEUE(blocks(blocking_copy), clEnqueueSVMMemcpy, blocking_copy, dst_ptr, src_ptr, size));
 }
 
 cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *user_func)(void *),
@@ -126,8 +120,8 @@ cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *u
                              const cl_mem *mem_list, const void **args_mem_loc, WAITS)
 {
     uses(FEATURE_NATIVE_KERNELS);
-    RETURN_TIMED(clEnqueueNativeKernel, false, user_func, args, cb_args, num_mem_objects, mem_list,
-                 args_mem_loc);
+    return write_other(ENQUEUE(0, clEnqueueNativeKernel, user_func, args, cb_args, num_mem_objects,
+                               mem_list, args_mem_loc));
 }
 
 cl_int clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects,
@@ -135,7 +129,7 @@ cl_int clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_obj
 {
     if (recording())
         capture_unfollowed(__func__);
-    RETURN_TIMED(clEnqueueAcquireGLObjects, false, num_objects, mem_objects);
+    return write_other(ENQUEUE(0, clEnqueueAcquireGLObjects, num_objects, mem_objects));
 }
 
 cl_int clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects,
@@ -143,22 +137,15 @@ cl_int clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num
 {
     if (recording())
         capture_unfollowed(__func__);
-    RETURN_TIMED(clEnqueueAcquireEGLObjectsKHR, false, num_objects, mem_objects);
+    return write_other(ENQUEUE(0, clEnqueueAcquireEGLObjectsKHR, num_objects, mem_objects));
 }
 
-/* A call through such an address does not reach the recorder, so asking for it counts as using it.
- */
+/* A call through such an address does not reach the recorder, so asking for it counts as a use. */
 static void *note_extension(const char *name, void *address)
 {
-    static const char *const HARMLESS[] = {"clGet*",
-                                           "clIcd*",
-                                           "clRetain*",
-                                           "clRelease*",
-                                           "clCreateSubDevices*",
-                                           "clCreateCommandQueueWithProperties?*",
-                                           "clCreateProgramWithIL?*",
-                                           "clTerminateContext*",
-                                           NULL};
+    static const char *const HARMLESS[] = {
+        "cl@(Get|Icd|Retain|Release|CreateSubDevices|TerminateContext)*",
+        "clCreate@(CommandQueueWithProperties|ProgramWithIL)?*", NULL};
     if (address && name && !name_matches(name, HARMLESS) && recording())
         capture_unfollowed(name);
     return address;

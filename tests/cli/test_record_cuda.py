@@ -70,6 +70,10 @@ class DriverCalls:
         self.assertEqual(values(launch["snapshots"][0]["after"]), [2] * 16)
         self.assertIn("cannot be replayed: graphs.", listing["stderr"])
 
+    def test_memory_from_during_a_capture_is_only_hashed_and_does_not_spoil_it(self):
+        (launch,) = of_kind(self.calls("allocated-in-capture"), "launch")
+        self.assertEqual(launch["snapshots"][0]["after"], "")
+
     def test_a_warning_for_each_way_to_hide_a_result_and_for_no_other(self):
         for word, warnings in {
             "queries": [],
@@ -113,11 +117,11 @@ class DriverCalls:
 
 
 class Simulated(DriverCalls, RecordingTest):
-    def calls(self, *words, env=None, **others):
+    def calls(self, *words, cubin="calls_kernels", env=None, **others):
         self.need((BUILD / "lib/twinbench/capture/cuda.so").exists(), "gpu", "CUPTI from CUDA 12.4")
         env = {"LD_LIBRARY_PATH": str(PROGRAMS / "simulated"), **(env or {})}
         return self.record(
-            PROGRAMS / "calls_cuda", PROGRAMS / "calls_kernels.cubin", *words, env=env, **others
+            PROGRAMS / "calls_cuda", PROGRAMS / f"{cubin}.cubin", *words, env=env, **others
         )
 
     def test_a_kernel_keeps_the_length_that_the_driver_gave(self):
@@ -133,11 +137,13 @@ class Simulated(DriverCalls, RecordingTest):
         self.assertEqual(self.calls("pageable")["warnings"], ["call-not-followed"])
 
     def test_a_module_with_a_managed_variable_is_not_followed(self):
-        self.need((PROGRAMS / "managed_kernels.cubin").exists(), "gpu", "CUPTI from CUDA 12.4")
-        command = (PROGRAMS / "calls_cuda", PROGRAMS / "managed_kernels.cubin", "queries")
-        listing = self.record(*command, env={"LD_LIBRARY_PATH": str(PROGRAMS / "simulated")})
+        listing = self.calls("queries", cubin="kernels_MANAGED")
         self.assertEqual(listing["warnings"], ["call-not-followed"])
         self.assertIn("__managed__", listing["stderr"])
+
+    def test_a_module_that_can_print_is_warned_of(self):
+        listing = self.calls("queries", cubin="kernels_PRINTING")
+        self.assertEqual(listing["warnings"], ["output-printed"])
 
     def test_under_another_profiler_the_program_runs_and_the_cause_is_named(self):
         listing = self.calls("library", env={"SIMULATED_PROFILER": "1"})

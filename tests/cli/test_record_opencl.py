@@ -179,7 +179,7 @@ class Contents(RecordingTest):
         self.assertEqual([each["launch"] for each in spans], list(range(1, 5001)))
         estimated = [each["launch"] for each in spans if each.get("device_time") == "estimated"]
         self.assertEqual(listing["remarks"], ["times-estimated"])
-        said = " ".join(self.twinbench("diff", folder, folder).stdout.split())
+        said = " ".join(self.twinbench("diff", folder, folder, status=5).stdout.split())
         self.assertIn(f"of {len(estimated)} of its 5000 launches are estimated", said)
         return estimated
 
@@ -229,11 +229,36 @@ class Contents(RecordingTest):
         self.assertNotIn(b"private!", (self.folder / "recording1/data.1").read_bytes())
 
     def test_only_its_user_can_read_a_recording(self):
-        self.on_cpu(CALLS, "gate")
-        folder = self.folder / "recording1"
-        self.assertEqual(
-            [path.stat().st_mode & 0o77 for path in (folder, *folder.iterdir())], [0] * 4
+        (self.folder / "recording2").mkdir()
+        (self.folder / "recording2").chmod(0o777)
+        for folder in (self.folder / "recording1", self.folder / "recording2"):
+            self.on_cpu(CALLS, "gate")
+            self.assertEqual(
+                [path.stat().st_mode & 0o77 for path in (folder, *folder.iterdir())], [0] * 4
+            )
+
+    def test_a_buffer_that_could_not_be_cleaned_is_only_hashed(self):
+        listing = self.on_cpu(CALLS, "made-in-callback")
+        self.assertEqual((len(of_kind(listing, "launch")), with_data(listing)), (1, []))
+        self.assertEqual(of_kind(listing, "transfer")[-2]["content"], "")
+
+    def test_a_header_that_a_macro_names_is_never_taken_from_elsewhere(self):
+        header = self.write("value.h", "#define VALUE 7\n")
+        source = (
+            f'#define NAME "{header}"\n#if ACTIVE\n#include NAME\n#else\n#define VALUE 7\n#endif\n'
         )
+        source += "__kernel void add(__global int *a, int value) { a[0] = VALUE; }"
+        for active in (0, 1):
+            listing = self.on_cpu(CALLS, "source", source, f"-DACTIVE={active}")
+            self.assertEqual((listing["stdout"], listing["kernels"][0]["headers"]), ("7\n", {}))
+        header.write_text("#define VALUE 8\n")
+        self.twinbench("extract", "recording1", "--kernel", "add", "--output", "inactive")
+        self.twinbench("extract", "recording2", "--kernel", "add", "--output", "active")
+        (inactive,), (active,) = (
+            self.folder.glob(f"{name}/*.ini") for name in ("inactive", "active")
+        )
+        self.twinbench("run", inactive, "--on", self.cpu(), "--max-time", "0.01")
+        self.assertIn("NAME", self.twinbench("run", active, "--on", self.cpu(), status=2).stderr)
 
 
 class Omissions(RecordingTest):
@@ -255,6 +280,32 @@ class Omissions(RecordingTest):
         }.items():
             with self.subTest(word):
                 self.assertEqual(self.on_cpu(CALLS, word)["warnings"], warnings)
+
+    def test_a_launched_kernel_that_can_print_is_never_equal(self):
+        say = 'printf("%d\\n", value);'
+        for before, body, flags, status in [
+            ("", say, "", 5),
+            (f"void say(int value) {{ {say} }}", "say(value);", "", 5),
+            ("", 'SAY("%d\\n", value);', "-DSAY=printf", 5),
+            (f"__kernel void unused(int value) {{ {say} }}", f"/* {say} */", "", 0),
+            ("", f"\n#ifdef DEBUG\n{say}\n#endif\n", "", 0),
+        ]:
+            with self.subTest(body):
+                source = (
+                    f"{before} __kernel void add(__global int *a, int value) {{ {body} a[0] = 1; }}"
+                )
+                self.on_cpu(CALLS, "source", source, flags)
+                folder = f"recording{self.recordings}"
+                words = ("diff", folder, folder, "--replays", "0", "--json", "diff.json")
+                self.twinbench(*words, status=status)
+                self.assertEqual(
+                    "output-printed" in (self.folder / "diff.json").read_text(), status == 5
+                )
+
+    def test_a_binary_is_warned_of_only_if_it_names_printf(self):
+        for body, warnings in (("", []), ('printf("%d", value);', ["output-printed"])):
+            source = f"__kernel void add(__global int *a, int value) {{ {body} a[0] = 1; }}"
+            self.assertEqual(self.on_cpu(CALLS, "binary", source)["warnings"], warnings)
 
     def test_host_memory_counts_as_written_where_no_data_was_taken(self):
         listing = self.on_cpu(CALLS, "host-memory", options=("--data", "0"))
@@ -325,6 +376,11 @@ class Programs(RecordingTest):
         self.assertEqual((listing["stdout"], with_data(listing)), ("3\n", [2]))
         self.assertIn("No data was taken for 1 of its calls", listing["stderr"])
         self.assertTrue(all(one["content"] for one in of_kind(listing, "transfer")))
+
+    def test_work_behind_a_user_event_is_not_waited_for_on_a_gpu(self):
+        self.gpu_pair()
+        listing = self.record(CALLS, "gate")
+        self.assertEqual((listing["stdout"], with_data(listing)), ("3\n", [2]))
 
     def test_of_two_programs_the_busier_is_shown(self):
         listing = self.on_cpu("sh", "-c", '"$0" many 2; "$0" many 5', CALLS)

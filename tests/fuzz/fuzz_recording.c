@@ -93,13 +93,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size >= sizeof(LogHeader))
         mend_log(file.bytes, size);
     LogHeader header;
-    if (accepted(read_log_header(file, &header, &error), &error)) {
-        recording.data.size = size - header.length;
-        recording.data.bytes =
-            arena_copy(&recording.arena, data + header.length, recording.data.size);
+    if (accepted(read_log_header(&file, &header, &error), &error)) {
+        FileBytes stored = {arena_copy(&recording.arena, data + file.size, size - file.size),
+                            size - file.size};
+        recording.api = header.api;
         /* These two fields are of no use to read_log, so they serve as the run's times. */
         RunHeader run = {.start_ns = header.event_count, .end_ns = header.data_bytes};
-        if (accepted(read_log(file, &header, &run, &recording, &error), &error))
+        if (accepted(read_log(file, stored, &run, &recording, &error), &error))
             check_events(&recording);
     }
     arena_release(&recording.arena);

@@ -109,6 +109,19 @@ static void graph(void)
     launch(stream, buffer, ITEMS, 2);
 }
 
+/* A capture in this mode lets the program allocate, and the recorder must not clean that memory. */
+static void allocated_in_capture(void)
+{
+    CUstream stream;
+    CUdeviceptr memory;
+    load();
+    CHECK(cuStreamCreate(&stream, 0));
+    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+    CHECK(cuMemAlloc(&memory, BYTES));
+    CHECK(cuStreamEndCapture(stream, &(CUgraph){0}));
+    launch(stream, memory, ITEMS, 1);
+}
+
 static void crash(void)
 {
     load();
@@ -241,6 +254,7 @@ static const struct {
             {"arguments", arguments},
             {"transfers", transfers},
             {"graph", graph},
+            {"allocated-in-capture", allocated_in_capture},
             {"crash", crash},
             {"many", many},
             {"rectangle", rectangle},

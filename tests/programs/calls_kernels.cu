@@ -1,4 +1,6 @@
 /* The kernels of calls_cuda.c. simulated_cuda.c does the same on the host. */
+#include <cstdio>
+
 struct Indirect {
     int *a;
     int value;
@@ -13,6 +15,9 @@ __constant__ int bias;
 extern "C" __global__ void add(int *a, int value)
 {
     a[threadIdx.x] += value + bias;
+#ifdef PRINTING
+    printf("%d\n", value);
+#endif
 }
 
 extern "C" __global__ void add_indirectly(Indirect given)

@@ -1,4 +1,4 @@
-/* One way of using OpenCL for each word. usage: calls_opencl WORD [COUNT] */
+/* One way of using OpenCL for each word. usage: calls_opencl WORD [COUNT | SOURCE [FLAGS]] */
 #include "opencl_host.h"
 
 #include <pthread.h>
@@ -20,6 +20,7 @@ static cl_command_queue queue;
 static cl_kernel add;
 static cl_mem buffer;
 static long count = 3;
+static char **operands;
 
 static cl_mem zeros(cl_mem_flags flags)
 {
@@ -88,6 +89,7 @@ static void gate(void)
     cl_command_queue other = new_queue();
     int seen;
     launch(queue, add, buffer, 1, &event);
+    new_buffer(0, BYTES, NULL); /* nor may cleaning a new buffer wait for it */
     CHECK(clEnqueueReadBuffer(other, zeros(0), CL_TRUE, 0, sizeof seen, &seen, 0, NULL, NULL));
     CHECK(clSetUserEventStatus(event, CL_COMPLETE));
     launch(queue, add, buffer, 2, NULL);
@@ -133,6 +135,25 @@ static void headers(void)
     const char *source = "#include \"lib/outer.h\"\n"
                          "__kernel void add(__global int *a, int value) { a[0] = VALUE; }";
     launch(queue, new_kernel(build(source, "-I include -DBASE=40"), "add"), buffer, 0, NULL);
+}
+
+static void from_source(void)
+{
+    launch(queue, new_kernel(build(operands[0], operands[1]), "add"), buffer, 0, NULL);
+}
+
+static void from_binary(void)
+{
+    cl_program built = build(operands[0], NULL);
+    size_t size;
+    CHECK(clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    const unsigned char *binary = made(malloc(size), "room");
+    CHECK(clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL));
+    built = made(clCreateProgramWithBinary(context, 1, &device, &size, &binary, NULL, NULL),
+                 "a program");
+    free((void *)binary);
+    CHECK(clBuildProgram(built, 1, &device, NULL, NULL, NULL));
+    launch(queue, new_kernel(built, "add"), buffer, 0, NULL);
 }
 
 static void unreplayable(void)
@@ -289,6 +310,26 @@ static void leftovers(void)
         launch(queue, add, new_buffer(kinds[i], SIZE, NULL), 1, NULL);
 }
 
+static void CL_CALLBACK make_buffer(cl_event event, cl_int status, void *memory)
+{
+    (void)event, (void)status;
+    *(_Atomic(cl_mem) *)memory = new_buffer(0, BYTES, NULL);
+}
+
+/* A callback must not block, so the recorder cannot clean a buffer that one makes. */
+static void made_in_callback(void)
+{
+    static _Atomic(cl_mem) memory;
+    cl_event event;
+    CHECK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &event));
+    CHECK(clSetEventCallback(event, CL_COMPLETE, make_buffer, (void *)&memory));
+    CHECK(clFinish(queue));
+    while (!memory)
+        usleep(1000);
+    launch(queue, add, memory, 1, NULL);
+    CHECK(clEnqueueReadBuffer(queue, memory, CL_TRUE, 0, BYTES, (int[ITEMS]){0}, 0, NULL, NULL));
+}
+
 static double now_ns(void)
 {
     struct timespec now;
@@ -338,6 +379,9 @@ static const struct {
             {"queries", queries},
             {"forked-call", forked_call},
             {"leftovers", leftovers},
+            {"made-in-callback", made_in_callback},
+            {"source", from_source},
+            {"binary", from_binary},
             {"many", many}};
 
 int main(int argc, char **argv)
@@ -346,6 +390,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], WAYS[i].word) != 0)
             continue;
         count = argc > 2 ? strtol(argv[2], NULL, 10) : count;
+        operands = argv + 2;
         open_device();
         queue = new_queue();
         program = build(SOURCE, NULL);
@@ -357,6 +402,6 @@ int main(int argc, char **argv)
         printf("%d\n", first);
         return 0;
     }
-    fputs("usage: calls_opencl WORD [COUNT]\n", stderr);
+    fputs("usage: calls_opencl WORD [COUNT | SOURCE [FLAGS]]\n", stderr);
     return 2;
 }

@@ -3,7 +3,7 @@
 RECORDED := $(BUILD)/tests/programs
 RECORDED_opencl := solver_opencl calls_opencl scripted_times.so
 RECORDED_cuda := solver_cuda solver_cuda_shared calls_cuda calls_kernels.cubin calls_kernels.ptx \
-                 managed_kernels.cubin
+                 kernels_MANAGED.cubin kernels_PRINTING.cubin
 RECORDED_NEEDS := $(wildcard tests/programs/*.h) $(BUILD)/configuration
 USERS_CC = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CFLAGS) $(LDFLAGS)
 USERS_NVCC = $(NVCC) -Wno-deprecated-gpu-targets -arch=$(OLDEST_GPU:compute_%=sm_%)
@@ -36,8 +36,8 @@ $(RECORDED)/calls_kernels.%: tests/programs/calls_kernels.cu $(RECORDED_NEEDS)
 	$(STEP) $(USERS_NVCC) -$* -o $@ $<
 
 # For the simulated driver alone.
-$(RECORDED)/managed_kernels.cubin: tests/programs/calls_kernels.cu $(RECORDED_NEEDS)
-	$(STEP) $(USERS_NVCC) -cubin -DMANAGED -o $@ $<
+$(RECORDED)/kernels_%.cubin: tests/programs/calls_kernels.cu $(RECORDED_NEEDS)
+	$(STEP) $(USERS_NVCC) -cubin -D$* -o $@ $<
 
 $(RECORDED)/simulated/libcuda.so.1: tests/programs/simulated_cuda.c $(RECORDED_NEEDS)
 	$(STEP) $(USERS_CC) $(CUDA_CFLAGS) -fPIC -shared -Wl,-soname,$(@F) -o $@ $< -ldl
