@@ -8,7 +8,7 @@
 #include "source/build_cache.h"
 #include "source/files.h"
 #include "source/includes.h"
-#include "source/preprocessed.h"
+#include "source/parse.h"
 #include "source/warnings.h"
 
 #include <dirent.h>
@@ -44,14 +44,15 @@ static const char *const RENAMES[][2] = {
 };
 
 typedef struct {
-    Program *program;
-    const Source *source;
+    Source source; /* with all of its files on disk */
     Arena arena;
     Strings flags;       /* the math's and the user's */
     Strings words;       /* of the flags and the environment: any may name a file or a folder */
     const char *wrapper; /* the text that includes the user's file */
     Scratch scratch;
-    Text log;
+    Strings files; /* all that nvcc read */
+    Strings own;   /* those that are neither the system's nor the toolkit's */
+    Parsed parsed; /* once a warning needs it */
 } Build;
 
 static const char *compiler(void)
@@ -76,8 +77,7 @@ static Strings flags_for(const Device *device, const Source *source, Arena *aren
         /* Unlike other compilers', nvcc's -Werror must be told which. */
         if (same_string(given->items[i], "-Werror") &&
             (i + 1 == given->count || *given->items[i + 1] == '-') &&
-            (i == 0 || strncmp(given->items[i - 1], "-X", 2) != 0 ||
-             strchr(given->items[i - 1], '=')))
+            (i == 0 || !starts_with(given->items[i - 1], "-X") || strchr(given->items[i - 1], '=')))
             strings_add(&flags, arena, "all-warnings");
     }
     return flags;
@@ -93,25 +93,24 @@ static const char *rounding_under(const char *flags)
 
 static Status make_wrapper(Build *build, Error *error)
 {
-    if (strpbrk(build->source->path, "\"\n"))
+    if (strpbrk(build->source.path, "\"\n"))
         return FAIL(error, STATUS_USAGE, "nvcc cannot include a path that has a quotation mark: %s",
-                    build->source->path);
+                    build->source.path);
     Text text = {0};
     text_add(&text, "#line 1 \"twinbench\"\n");
     for (size_t i = 0; i < COUNT_OF(RENAMES); i++) /* in brackets, which the note looks for */
         text_printf(&text, "#define %s (((%s)))\n", RENAMES[i][0], RENAMES[i][1]);
-    text_printf(&text, "#include \"%s\"\n#line 1 \"twinbench\"\n", build->source->path);
-    cuda_reflection_source(&build->source->kernels, &text);
+    text_printf(&text, "#include \"%s\"\n#line 1 \"twinbench\"\n", build->source.path);
+    cuda_reflection_source(&build->source.kernels, &text);
     build->wrapper = text_finish(&text, &build->arena);
     return STATUS_OK;
 }
 
 static void add_words(Build *build, const char *text, const char *separators)
 {
-    char *copy = arena_string(&build->arena, text), *rest;
-    for (char *word = strtok_r(copy, separators, &rest); word;
-         word = strtok_r(NULL, separators, &rest)) {
-        word += strncmp(word, "-I", 2) == 0 ? 2 : 0;
+    char *rest = arena_string(&build->arena, text);
+    for (char *word; (word = strsep(&rest, separators));) {
+        word += starts_with(word, "-I") ? 2 : 0;
         if (*word && *word != '-')
             strings_add(&build->words, &build->arena, word);
     }
@@ -120,7 +119,7 @@ static void add_words(Build *build, const char *text, const char *separators)
 /* Everything that affects the compiled code, except the contents of files. */
 static const char *cache_key(Build *build)
 {
-    const char *folder = build->source->folder;
+    const char *folder = build->source.folder;
     Text key = {0};
     text_printf(&key, "%s%s\n", build->wrapper, folder);
     for (size_t i = 0; i < build->flags.count; i++) {
@@ -130,7 +129,7 @@ static const char *cache_key(Build *build)
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
         const char *value = getenv(VARIABLES[i][0]);
         text_printf(&key, "%s=%s\n", VARIABLES[i][0], value ? value : "");
-        add_words(build, value ? value : "", VARIABLES[i][1]);
+        add_words(build, value, VARIABLES[i][1]);
     }
     text_printf(&key, "%s\n%s\n", process_identity(compiler(), folder, &build->arena),
                 process_identity("gcc", folder, &build->arena));
@@ -144,9 +143,17 @@ static const char *in_scratch(Build *build, const char *name)
     return path_join(build->scratch.path, name, &build->arena);
 }
 
-static Status read_product(Build *build, const char *name, Arena *arena, const char **bytes,
+/* A file that nvcc left, whose name may include the architecture. */
+static Status read_product(Build *build, const char *ending, Arena *arena, const char **bytes,
                            size_t *size, Error *error)
 {
+    const char *name = arena_printf(&build->arena, "kernel%s", ending);
+    DIR *folder = opendir(build->scratch.path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strstr(entry->d_name, ending))
+            name = arena_string(&build->arena, entry->d_name);
+    if (folder)
+        closedir(folder);
     Text product = {0};
     Status status = file_read(in_scratch(build, name), LARGEST_OUTPUT, &product, error);
     *size = product.length;
@@ -155,13 +162,13 @@ static Status read_product(Build *build, const char *name, Arena *arena, const c
 }
 
 /* --keep leaves the preprocessed text and the PTX. */
-static Status make_cubin(Build *build, Error *error)
+static Status run_nvcc(Build *build, const char **log, Error *error)
 {
     const char *const fixed[] = {compiler(),
                                  "-cubin",
                                  in_scratch(build, "kernel.cu"),
                                  "-o",
-                                 in_scratch(build, "kernel.cubin"),
+                                 in_scratch(build, "kernel.out.cubin"),
                                  "--keep",
                                  "--keep-dir",
                                  build->scratch.path,
@@ -171,136 +178,173 @@ static Status make_cubin(Build *build, Error *error)
         strings_add(&words, &build->arena, fixed[i]);
     for (size_t i = 0; i < build->flags.count; i++)
         strings_add(&words, &build->arena, build->flags.items[i]);
+    TRY(file_write(in_scratch(build, "kernel.cu"), build->wrapper, strlen(build->wrapper), error));
     bool succeeded = false;
-    Status status = process_run(&words, build->source->folder, &build->log, &succeeded, error);
+    Text output = {0};
+    Status status = process_run(&words, build->source.folder, &output, &succeeded, error);
+    *log = text_finish(&output, &build->arena);
     if (status != STATUS_OK)
         return FAIL(error, status, "%s; put nvcc on the PATH, or name it in TWINBENCH_NVCC",
                     error->message);
-    if (!succeeded)
-        return FAIL(error, STATUS_USAGE, "%s does not compile:\n%s", build->source->path,
-                    log_from_first_error(text_string(&build->log)));
-    return STATUS_OK;
+    return succeeded ? STATUS_OK
+                     : FAIL(error, STATUS_USAGE, "%s does not compile:\n%s", build->source.path,
+                            log_from_first_error(*log));
 }
 
-/* A file that --keep left, whose name may include the architecture. */
-static Status read_kept(Build *build, const char *ending, Arena *arena, const char **text,
-                        Error *error)
+/* The preprocessor's output has lines of the form # LINE "FILE" FLAGS, where the flag 1 enters a
+ * file, and 3 marks it as the system's. */
+static void find_files(Build *build, const char *preprocessed)
 {
-    const char *name = arena_printf(&build->arena, "kernel%s", ending);
-    DIR *folder = opendir(build->scratch.path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (strstr(entry->d_name, ending))
-            name = arena_string(&build->arena, entry->d_name);
-    if (folder)
-        closedir(folder);
-    return read_product(build, name, arena, text, &(size_t){0}, error);
+    Arena *arena = &build->arena;
+    const char *toolkit = NULL;
+    for (const char *at = preprocessed; (at = strstr(at, "\n# ")) && (at = strchr(at, '"'));) {
+        Text name = {0};
+        for (at++; *at && *at != '"'; at++) {
+            at += at[0] == '\\' && at[1];
+            text_append(&name, at, 1);
+        }
+        const char *path = path_join(build->source.folder, text_finish(&name, arena), arena);
+        if (!toolkit && same_string(path_name(path), "cuda_runtime.h"))
+            toolkit = arena_copy(arena, path, (size_t)(path_name(path) - path));
+        if (!starts_with(at, "\" 1") || *path_name(path) == '<' ||
+            strings_contain(&build->files, path))
+            continue;
+        strings_add(&build->files, arena, path);
+        if (!memchr(at, '3', strcspn(at, "\n")) && !(toolkit && starts_with(path, toolkit)))
+            strings_add(&build->own, arena, path);
+    }
+}
+
+/* Whether the line is in a declaration that the kernels do not use, and that is not __device__. */
+static bool is_host_code(Build *build, const char *path, size_t line)
+{
+    const Parsed *parsed = &build->parsed;
+    if (!parsed->file_count)
+        source_parse(&build->source, API_CUDA, &build->arena, &build->parsed, &(Error){""});
+    const bool *is_used = parsed_reach(parsed, &build->source.kernels, &build->arena);
+    bool is_host = false;
+    for (size_t i = 0; i < parsed->declaration_count; i++) {
+        Span text = parsed->declarations[i].text;
+        if (!text.count || parsed->declarations[i].kind >= DECLARES_MACRO)
+            continue;
+        TokenPlace first = parsed_place(parsed, text, 0);
+        if (line < first.line || line > parsed_place(parsed, text, text.count - 1).line ||
+            !same_file(parsed->files[first.file].path, path))
+            continue;
+        if (is_used[i] || span_find(text, "__device__") < text.count)
+            return false;
+        is_host = true;
+    }
+    return is_host;
 }
 
 /* Leaves out the warnings about host code, which is never run. */
-static void note_warnings(Build *build, const Preprocessed *seen, Notes *notes)
+static bool is_shown(const Warning *warning, void *context)
 {
-    Strings sentences = {0};
-    Warning warning;
-    for (const char *log = text_string(&build->log); warning_next(&log, &build->arena, &warning);)
-        if (warning.number != NEVER_REFERENCED && warning.number != NEVER_USED &&
-            strings_contain(&seen->own,
-                            path_join(build->source->folder, warning.file, &build->arena)) &&
-            (preprocessed_is_device_code(seen, warning.file, warning.line) ||
-             strstr(warning.message, "redefined") || strstr(warning.message, "#warning")))
-            warning_add(&sentences, "nvcc", &warning, &build->arena);
-    warnings_note(&sentences, notes, &build->program->arena);
+    Build *build = context;
+    const char *path = path_join(build->source.folder, warning->file, &build->arena);
+    return warning->number != NEVER_REFERENCED && warning->number != NEVER_USED &&
+           strings_contain(&build->own, path) &&
+           (strstr(warning->message, "redefined") || strstr(warning->message, "#warning") ||
+            !is_host_code(build, path, warning->line));
+}
+
+static void add_once(Strings *paths, Arena *arena, const char *path)
+{
+    if (!strings_contain(paths, path))
+        strings_add(paths, arena, path);
+}
+
+/* Adds every place under `folder` where a new file could be found instead of one that was read.
+ * A header is included by some tail of its path. Each place is cut off after its first missing
+ * part, which many then share. */
+static void add_shadows(Build *build, const char *folder, Strings *paths)
+{
+    for (size_t i = 0; i < build->files.count; i++)
+        for (const char *tail = build->files.items[i]; (tail = strchr(tail, '/')); tail++) {
+            char *path = arena_printf(&build->arena, "%s%s", folder, tail);
+            for (char *slash = path + strlen(folder); slash; slash = strchr(slash + 1, '/')) {
+                *slash = '\0';
+                if (!file_is_special(path)) /* it is no folder */
+                    break;
+                *slash = '/';
+            }
+            add_once(paths, &build->arena, path);
+        }
 }
 
 /* The files that were read, and the places where a new one would be read. */
-static BuildInputs find_inputs(Build *build, const Preprocessed *seen)
+static Strings find_inputs(Build *build)
 {
     Arena *arena = &build->arena;
-    BuildInputs inputs = {.older_than = in_scratch(build, "kernel.cu")};
-    Strings folders = {0}, named = {0};
+    Strings paths = {0}, folders = {0};
     for (size_t i = 0; i < build->words.count; i++)
-        strings_add(&folders, arena,
-                    path_join(build->source->folder, build->words.items[i], arena));
-    for (size_t i = 0; i < seen->own.count; i++)
-        strings_add(&named, arena, seen->own.items[i]);
-    includes_follow(&named, &folders, &inputs.paths, arena);
-    for (size_t i = 0; i < seen->files.count; i++)
-        strings_add(&inputs.paths, arena, seen->files.items[i]);
-    for (size_t i = seen->own.count; i < named.count; i++)
-        if (!strings_contain(&inputs.paths, named.items[i]))
-            strings_add(&inputs.paths, arena, named.items[i]);
-    for (size_t i = 0; i < seen->own.count; i++)
-        if (!strings_contain(&folders, path_folder(seen->own.items[i], arena)))
-            strings_add(&folders, arena, path_folder(seen->own.items[i], arena));
+        add_once(&folders, arena, path_join(build->source.folder, build->words.items[i], arena));
+    for (size_t i = 0; i < build->own.count; i++)
+        strings_add(&paths, arena, build->own.items[i]);
+    Strings missing = {0};
+    includes_follow(&paths, &folders, &missing, arena);
+    for (size_t i = 0; i < missing.count; i++)
+        strings_add(&paths, arena, missing.items[i]);
+    for (size_t i = 0; i < build->files.count; i++)
+        add_once(&paths, arena, build->files.items[i]);
+    for (size_t i = 0; i < build->own.count; i++)
+        add_once(&folders, arena, path_folder(build->own.items[i], arena));
     for (size_t i = 0; i < folders.count; i++)
-        build_inputs_add_shadows(&inputs, folders.items[i], &seen->files, arena);
-    return inputs;
+        add_shadows(build, folders.items[i], &paths);
+    return paths;
 }
 
-static Status run_nvcc(Build *build, Compiled *compiled, BuildInputs *inputs, Error *error)
+/* Fills `compiled` from the cache, or else by running nvcc. */
+static Status find_code(Build *build, Program *program, Compiled *compiled, Error *error)
 {
-    Arena *arena = &build->program->arena;
-    const char *text, *cubin;
-    TRY(file_write(in_scratch(build, "kernel.cu"), build->wrapper, strlen(build->wrapper), error));
-    TRY(make_cubin(build, error));
-    TRY(read_kept(build, ".cpp1.ii", &build->arena, &text, error));
-    TRY(read_kept(build, ".ptx", arena, &compiled->ptx, error));
-    TRY(read_product(build, "kernel.cubin", arena, &cubin, &compiled->binary_size, error));
+    Arena *arena = &program->arena;
+    const char *cache, *log, *text, *cubin;
+    TRY(folder_for_cache("nvcc", &build->arena, &cache, error));
+    TRY(make_wrapper(build, error));
+    build->flags = flags_for(program->device, &build->source, &build->arena);
+    const char *key = cache_key(build);
+    program->facts.cached = build_cache_read(cache, key, arena, compiled);
+    if (program->facts.cached)
+        return STATUS_OK;
+    TRY(scratch_open(&build->scratch, &build->arena, error));
+    TRY(run_nvcc(build, &log, error));
+    TRY(read_product(build, ".cpp1.ii", &build->arena, &text, &(size_t){0}, error));
+    TRY(read_product(build, ".ptx", arena, &compiled->ptx, &(size_t){0}, error));
+    TRY(read_product(build, ".out.cubin", arena, &cubin, &compiled->binary_size, error));
     compiled->binary = cubin;
-    Preprocessed seen = preprocessed_read(text, build->source->folder, &build->arena);
+    find_files(build, text);
+    compiled->files_hash = files_hash(&build->own);
     for (size_t i = 0; i < COUNT_OF(RENAMES); i++)
         if (strstr(text, label_printf("(((%s)))", RENAMES[i][1]).text))
             notes_add(&compiled->notes, arena, NOTE_REMARK, "retired-call",
                       "%s, which CUDA has retired, was compiled as %s.", RENAMES[i][0],
                       RENAMES[i][1]);
-    note_warnings(build, &seen, &compiled->notes);
-    compiled->files_hash = files_hash(&seen.own);
-    *inputs = find_inputs(build, &seen);
-    return STATUS_OK;
-}
-
-static Status build_anew(Build *build, const char *cache, const char *key, Compiled *compiled,
-                         Error *error)
-{
-    TRY(scratch_open(&build->scratch, &build->arena, error));
-    BuildInputs inputs;
-    Status status = run_nvcc(build, compiled, &inputs, error);
-    if (status == STATUS_OK)
-        build_cache_write(cache, key, &inputs, compiled);
-    scratch_close(&build->scratch);
-    return status;
-}
-
-static Status find_code(Build *build, const void **code, Error *error)
-{
-    JobFacts *facts = &build->program->facts;
-    const char *cache;
-    Compiled compiled = {0};
-    TRY(folder_for_cache("nvcc", &build->arena, &cache, error));
-    TRY(make_wrapper(build, error));
-    build->flags = flags_for(build->program->device, build->source, &build->arena);
-    const char *key = cache_key(build);
-    facts->cached = build_cache_read(cache, key, &build->program->arena, &compiled);
-    if (!facts->cached)
-        TRY(build_anew(build, cache, key, &compiled, error));
-    *code = compiled.binary;
-    facts->ptx = compiled.ptx;
-    facts->notes = compiled.notes;
-    facts->files_hash = compiled.files_hash;
-    facts->rounding = rounding_that_matters(rounding_under(facts->flags), facts->ptx);
+    warnings_note(log, "nvcc", is_shown, build, &compiled->notes, arena);
+    build_cache_write(cache, key,
+                      &(BuildInputs){find_inputs(build), in_scratch(build, "kernel.cu")}, compiled);
     return STATUS_OK;
 }
 
 static Status compile(Program *program, const Source *source, const void **code, Error *error)
 {
-    Source on_disk;
-    TRY(source_on_disk(source, &program->arena, &on_disk, error));
-    Strings shown = flags_for(program->device, source, &program->arena);
-    program->facts.flags = strings_join(&shown, " ", &program->arena);
-    Build build = {.program = program, .source = &on_disk};
-    Status status = find_code(&build, code, error);
-    text_release(&build.log);
+    Build build = {0};
+    Compiled compiled = {0};
+    TRY(source_on_disk(source, &program->arena, &build.source, error));
+    build.source.file_count = 0; /* so that the reader does not copy them again */
+    Status status = find_code(&build, program, &compiled, error);
+    scratch_close(&build.scratch);
     arena_release(&build.arena);
-    return status;
+    TRY(status);
+    JobFacts *facts = &program->facts;
+    Strings shown = flags_for(program->device, source, &program->arena);
+    *code = compiled.binary;
+    facts->flags = strings_join(&shown, " ", &program->arena);
+    facts->ptx = compiled.ptx;
+    facts->notes = compiled.notes;
+    facts->files_hash = compiled.files_hash;
+    facts->rounding = rounding_that_matters(rounding_under(facts->flags), facts->ptx);
+    return STATUS_OK;
 }
 
 Status cuda_build(Device *device, const Source *source, Program **made, Error *error)

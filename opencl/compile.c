@@ -2,6 +2,7 @@
  * driver's key covers the headers, so their checksum goes in as a flag. */
 #include "private.h"
 
+#include "backend/library_output.h"
 #include "base/cache.h"
 #include "base/files.h"
 #include "base/random.h"
@@ -16,8 +17,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_FOLDERS = 64 };
-
 typedef struct {
     Program *program;
     const Source *source;
@@ -25,6 +24,7 @@ typedef struct {
     Strings preamble; /* the lines that go before the user's file */
     Strings folders;  /* where headers are looked for */
     Strings files;    /* the user's, and its headers */
+    uint64_t hash;    /* of those */
 } Build;
 
 /* Drivers split their flags at spaces, and disagree on quoting. A folder with a space in its name
@@ -35,7 +35,7 @@ static void add_folder(Build *build, const char *folder)
     strings_add(&build->folders, &program->arena, folder);
     if (!strpbrk(folder, " \t\"'\\")) {
         text_printf(&build->flags, " -I %s", folder);
-    } else if (program->folder_count < MOST_FOLDERS) {
+    } else {
         int handle = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         *ARENA_PUSH(&program->arena, program->folders, program->folder_count) = handle;
         text_printf(&build->flags, " -I /proc/self/fd/%d", handle);
@@ -111,15 +111,15 @@ static bool working_folder_shadows(const Strings *files)
 }
 
 /* For a source on disk that may include a header. Drivers look in the working folder before any
- * other, so if they would find a wrong header there, it becomes the last that they look in. */
-static void find_headers(Build *build, const Source *source)
+ * other, so if they would find a wrong header there, it becomes the last that they look in.
+ * Returns a checksum of every file that the driver may read. */
+static uint64_t find_headers(Build *build, const Source *source)
 {
     Program *program = build->program;
     Arena *arena = &program->arena;
     const char *folder = path_folder(source->path, arena), *here = path_real(".", arena);
     add_folder(build, folder);
     add_flags(build, source);
-    build->files.items[0] = source->path;
     for (size_t i = 1; i < source->flags.count; i++)
         if (same_string(source->flags.items[i - 1], "-include"))
             strings_add(&build->files, arena, path_join(folder, source->flags.items[i], arena));
@@ -131,42 +131,48 @@ static void find_headers(Build *build, const Source *source)
         program->working_folder = here;
         add_folder(build, here);
     }
+    strings_add(&build->folders, arena, ".");
+    includes_follow(&build->files, &build->folders, &(Strings){0}, arena);
+    return files_hash(&build->files);
 }
 
-static Status read_text(const Source *source, Program *program, const char **code, Error *error)
+static Status read_text(const Source *source, Program *program, Error *error)
 {
     static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     Text text = {0};
     Status status = source_read(source, source->path, LARGEST_SOURCE, &text, error);
     program->facts.files_hash = hash_bytes(HASH_START, text.bytes, text.length);
-    *code = text_finish(&text, &program->arena);
-    *code += starts_with(*code, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    program->code = text_finish(&text, &program->arena);
+    program->code += starts_with(program->code, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     return status;
 }
 
 /* The user's file behind our preamble, and under its own name in the compiler's log. */
-static Status read_source(Build *build, const char **code, Error *error)
+static Status read_source(Build *build, Error *error)
 {
+    Program *program = build->program;
     Source source = *build->source;
-    Arena *arena = &build->program->arena;
-    const char *name = path_name(source.path), *start;
-    TRY(read_text(&source, build->program, &start, error));
-    choose_warnings(build);
-    text_add(&build->flags, " -cl-kernel-arg-info");
-    strings_add(&build->files, arena, source.path);
+    Arena *arena = &program->arena;
+    const char *name = path_name(source.path);
+    TRY(read_text(&source, program, error));
     /* The driver's cache key has the flags, so its folder is among them only where needed. */
-    if (strstr(start, "include") || strings_contain(&source.flags, "-include")) {
+    bool has_headers =
+        strstr(program->code, "include") || strings_contain(&source.flags, "-include");
+    if (has_headers) {
         TRY(source_on_disk(build->source, arena, &source, error));
-        TRY(read_text(&source, build->program, &start, error));
-        find_headers(build, &source);
-    } else {
-        add_flags(build, &source);
+        TRY(read_text(&source, program, error));
     }
-    text_printf(&build->flags, " -DTWINBENCH_HEADERS=0x%" PRIx64, build->program->facts.files_hash);
-    if (!build->program->device->is_nvidia)
+    choose_warnings(build);
+    strings_add(&build->files, arena, source.path);
+    if (!has_headers)
+        add_flags(build, &source);
+    build->hash = has_headers ? find_headers(build, &source) : program->facts.files_hash;
+    text_printf(&build->flags, " -cl-kernel-arg-info -DTWINBENCH_HEADERS=0x%" PRIx64, build->hash);
+    if (!program->device->is_nvidia)
         strings_printf(&build->preamble, arena, "#line 1 \"%.*s\"", (int)strcspn(name, "\"\\\n"),
                        name);
-    *code = arena_printf(arena, "%s\n%s", strings_join(&build->preamble, "\n", arena), start);
+    program->code =
+        arena_printf(arena, "%s\n%s", strings_join(&build->preamble, "\n", arena), program->code);
     return STATUS_OK;
 }
 
@@ -197,7 +203,7 @@ static const char *missing_extension(const Build *build, const char *log)
         for (const char *at = log; (at = strstr(at, LEADS[i]));) {
             at += strlen(LEADS[i]);
             const char *name = arena_copy(&build->program->arena, at, strspn(at, NAME));
-            if (strncmp(name, "cl_", 3) == 0 && !opencl_has_extension(id, name))
+            if (starts_with(name, "cl_") && !opencl_has_extension(id, name))
                 return name;
         }
     bool half_refused = strstr(log, "half' is not allowed") || strstr(log, "half' requires");
@@ -235,34 +241,30 @@ static Status refuse(const Build *build, cl_int result, Error *error)
                 path ? path : build->source->name, log_from_first_error(log));
 }
 
-static bool is_own_file(const Build *build, const char *file)
+static bool is_about_own_file(const Warning *warning, void *context)
 {
-    for (size_t i = 0; i < build->files.count; i++)
-        if (same_string(path_name(build->files.items[i]), path_name(file)))
+    const Strings *files = context;
+    for (size_t i = 0; i < files->count; i++)
+        if (same_string(path_name(files->items[i]), path_name(warning->file)))
             return true;
     return false;
 }
 
 /* A driver that finds the program in its cache may give no log, so we keep the warnings. */
-static void note_warnings(const Build *build)
+static void note_warnings(Build *build)
 {
     Program *program = build->program;
     Arena *arena = &program->arena;
-    Strings sentences = {0};
-    Warning warning;
-    for (const char *log = read_log(build); warning_next(&log, arena, &warning);)
-        if (is_own_file(build, warning.file))
-            warning_add(&sentences, "OpenCL's compiler", &warning, arena);
+    cl_device_id id = program->device->id;
     Compiled found = {0}, kept = {0};
-    warnings_note(&sentences, &found.notes, arena);
-    const char *cache,
-        *key =
-            arena_printf(arena, "%s\n%s\n%s\n%s\n%" PRIx64,
-                         opencl_device_text(program->device->id, CL_DEVICE_NAME).text,
-                         opencl_device_text(program->device->id, CL_DRIVER_VERSION).text,
-                         path_name(program->path), program->facts.flags, program->facts.files_hash);
-    Error no_cache;
-    if (folder_for_cache("opencl", arena, &cache, &no_cache) == STATUS_OK &&
+    warnings_note(read_log(build), "OpenCL's compiler", is_about_own_file, &build->files,
+                  &found.notes, arena);
+    const char *key =
+        arena_printf(arena, "%s\n%s\n%s\n%s\n%" PRIx64, opencl_device_text(id, CL_DEVICE_NAME).text,
+                     opencl_device_text(id, CL_DRIVER_VERSION).text, path_name(program->path),
+                     program->facts.flags, build->hash);
+    const char *cache;
+    if (folder_for_cache("opencl", arena, &cache, &(Error){""}) == STATUS_OK &&
         !build_cache_read(cache, key, arena, &kept) && found.notes.count)
         build_cache_write(cache, key, &(BuildInputs){0}, &found);
     program->warnings = found.notes.count ? found.notes : kept.notes;
@@ -298,13 +300,20 @@ static bool has_variables(Program *program)
     return size > 0 || (strstr(flags, "-cl-std=") && !strstr(flags, "-cl-std=CL1"));
 }
 
-static cl_int run_compiler(const Program *program, cl_program built, const char *flags)
+/* Builds the program's code and then `more_code`. Sets `*built` even if that does not compile. */
+static cl_int compile(const Program *program, const char *more_code, const char *flags,
+                      cl_program *built, Arena *arena)
 {
+    cl_int result;
+    *built = clCreateProgramWithSource(program->device->context, *more_code ? 2 : 1,
+                                       (const char *[]){program->code, more_code}, NULL, &result);
+    if (result != CL_SUCCESS)
+        return result;
     if (program->change_folder && program->change_folder(program->source_folder) != 0)
         return CL_INVALID_OPERATION;
-    int saved = opencl_mute();
-    cl_int result = clBuildProgram(built, 1, &program->device->id, flags, NULL, NULL);
-    opencl_unmute(saved);
+    LibraryOutput output = library_output_begin();
+    result = clBuildProgram(*built, 1, &program->device->id, flags, NULL, NULL);
+    library_output_end(output, arena);
     bool is_back = !program->change_folder || program->change_folder(program->working_folder) == 0;
     return is_back ? result : CL_INVALID_OPERATION;
 }
@@ -313,23 +322,20 @@ static Status build_program(Build *build, Error *error)
 {
     Program *program = build->program;
     const Device *device = program->device;
-    const char *code = build->source->code;
     program->facts.flags = shown_flags(build->source, &program->arena);
     text_add(&build->flags, math_flags(API_OPENCL, build->source->math));
-    if (build->source->path) {
-        TRY(read_source(build, &code, error));
+    if (program->path) {
+        TRY(read_source(build, error));
     } else {
+        program->code = build->source->code;
         text_add(&build->flags, device->is_nvidia ? " -DHAS_TIMER" : "");
         add_flags(build, build->source);
     }
-    cl_int result;
-    program->built = clCreateProgramWithSource(device->context, 1, &code, NULL, &result);
-    TRY(opencl_status(result, "clCreateProgramWithSource", error));
-    program->options = arena_string(&program->arena, text_string(&build->flags));
-    result = run_compiler(program, program->built, program->options);
+    program->options = text_finish(&build->flags, &program->arena);
+    cl_int result = compile(program, "", program->options, &program->built, &program->arena);
     if (result != CL_SUCCESS)
         return refuse(build, result, error);
-    if (!build->source->path)
+    if (!program->path)
         return STATUS_OK;
     note_warnings(build);
     if (device->is_nvidia)
@@ -359,7 +365,7 @@ Status opencl_load_binary(const Program *program, cl_program *built, Error *erro
 static Status read_binary(Program *program, const Source *source, Error *error)
 {
     TRY(binary_read(source, &program->arena, &program->binary, &program->facts, error));
-    program->options = "";
+    program->code = program->options = "";
     program->facts.has_variables = has_variables(program);
     return opencl_load_binary(program, &program->built, error);
 }
@@ -385,14 +391,9 @@ Status opencl_build(Device *device, const Source *source, Program **made, Error 
 cl_program opencl_build_again(const Program *program, const char *more_code, const char *more_flags)
 {
     Arena arena = {0};
-    size_t code_size = 0;
-    clGetProgramInfo(program->built, CL_PROGRAM_SOURCE, 0, NULL, &code_size);
-    char *code = arena_allocate(&arena, code_size + 1, 1);
-    clGetProgramInfo(program->built, CL_PROGRAM_SOURCE, code_size, code, NULL);
-    cl_program built = clCreateProgramWithSource(program->device->context, 2,
-                                                 (const char *[]){code, more_code}, NULL, NULL);
+    cl_program built;
     const char *flags = arena_printf(&arena, "%s %s -w", program->options, more_flags);
-    if (built && run_compiler(program, built, flags) != CL_SUCCESS) {
+    if (compile(program, more_code, flags, &built, &arena) != CL_SUCCESS && built) {
         clReleaseProgram(built);
         built = NULL;
     }

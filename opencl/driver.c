@@ -7,7 +7,6 @@
 #include "base/files.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,15 +75,26 @@ static const char *setting(const char *name, const char *otherwise)
     return value && *value ? value : otherwise;
 }
 
+/* A program may be compiled in another working folder, where a relative path would lead astray. */
+static void make_absolute(const char *variable, const char *path, Arena *arena)
+{
+    const char *here = path_real(".", arena);
+    if (here && *path != '/')
+        setenv(variable, path_join(here, path, arena), 1);
+}
+
 /* PoCL offers no device unless it can write its cache, so where it cannot, it gets one of ours. */
-static void place_pocl_cache(Arena *arena)
+static void place_caches(Arena *arena)
 {
     const char *home = arena_printf(arena, "%s/.cache", setting("HOME", "/tmp"));
-    const char *folder = path_join(setting("XDG_CACHE_HOME", home), "pocl", arena);
+    const char *folder = path_join(setting("XDG_CACHE_HOME", home), "pocl/kcache", arena);
     Error unwritable;
-    if (!getenv("POCL_CACHE_DIR") && folder_create_private(folder, &unwritable) != STATUS_OK &&
+    if (!getenv("POCL_CACHE_DIR") &&
+        folder_create_private(path_folder(folder, arena), &unwritable) != STATUS_OK &&
         folder_for_cache("pocl", arena, &folder, &unwritable) == STATUS_OK)
         setenv("POCL_CACHE_DIR", folder, 1);
+    make_absolute("POCL_CACHE_DIR", setting("POCL_CACHE_DIR", folder), arena);
+    make_absolute("CUDA_CACHE_PATH", setting("CUDA_CACHE_PATH", "/"), arena);
 }
 
 /* A loader reads its settings once, at its first call. */
@@ -92,7 +102,7 @@ static cl_uint start_loader(bool *registered, Error *error)
 {
     Arena arena = {0};
     Scratch vendors = {0};
-    place_pocl_cache(&arena);
+    place_caches(&arena);
     /* Someone who has set OCL_ICD_VENDORS has chosen their drivers. */
     *registered = !getenv("OCL_ICD_VENDORS") && dlopen(NVIDIA_LIBRARY, RTLD_LAZY) &&
                   scratch_open(&vendors, &arena, error) == STATUS_OK &&
@@ -171,23 +181,4 @@ void opencl_unloaded_drivers(Error *reasons)
     error_set(reasons, "%s%s", loading.reasons.count ? "a driver failed to load: " : "",
               strings_join(&loading.reasons, "; ", &loading.arena));
     arena_release(&loading.arena);
-}
-
-int opencl_mute(void)
-{
-    int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (saved >= 0 && nowhere >= 0)
-        dup2(nowhere, STDERR_FILENO);
-    if (nowhere >= 0)
-        close(nowhere);
-    return saved;
-}
-
-void opencl_unmute(int saved)
-{
-    if (saved < 0)
-        return;
-    dup2(saved, STDERR_FILENO);
-    close(saved);
 }

@@ -31,17 +31,15 @@ struct Queue {
 struct Program {
     Device *device;
     Arena arena;
-    JobFacts facts;      /* what its kernels' jobs start from */
-    const char *path;    /* of a user's file */
-    Notes warnings;      /* the compiler's, which end its jobs' notes */
-    const char *options; /* all that the compiler was given */
-    Binary binary;       /* of a user's file that was compiled already */
+    JobFacts facts;             /* what its kernels' jobs start from */
+    const char *path;           /* of a user's file */
+    Notes warnings;             /* the compiler's, which end its jobs' notes */
+    const char *code, *options; /* all that the compiler was given */
+    Binary binary;              /* of a user's file that was compiled already */
     cl_program built;
     int *folders; /* descriptors that its flags name */
     size_t folder_count;
-    /* chdir, if it must be compiled in its source's folder. libtwinbench does not link that call.
-     */
-    int (*change_folder)(const char *path);
+    int (*change_folder)(const char *path); /* chdir, which libtwinbench must not link; or NULL */
     const char *source_folder, *working_folder;
 };
 
@@ -92,9 +90,6 @@ Status opencl_status(cl_int code, const char *call, Error *error);
 /* driver.c */
 bool opencl_find_driver(Label *note);
 void opencl_unloaded_drivers(Error *reasons); /* empty if all that are installed load */
-/* A driver's compiler counts its warnings aloud, on our standard error. These go around a build. */
-int opencl_mute(void);
-void opencl_unmute(int saved);
 
 /* devices.c */
 Status opencl_list(DeviceList *devices, Error *error);

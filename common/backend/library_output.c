@@ -15,7 +15,7 @@ static const int STREAMS[] = {STDOUT_FILENO, STDERR_FILENO};
 LibraryOutput library_output_begin(void)
 {
     LibraryOutput output = {memfd_create("library output", MFD_CLOEXEC), {-1, -1}};
-    fflush(stdout);
+    fflush(NULL);
     for (size_t i = 0; i < COUNT_OF(STREAMS) && output.file > STDERR_FILENO; i++) {
         output.saved[i] = fcntl(STREAMS[i], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
         if (output.saved[i] >= 0)
@@ -26,7 +26,7 @@ LibraryOutput library_output_begin(void)
 
 const char *library_output_end(LibraryOutput output, Arena *arena)
 {
-    fflush(stdout);
+    fflush(NULL);
     for (size_t i = 0; i < COUNT_OF(STREAMS); i++)
         if (output.saved[i] >= 0) {
             dup2(output.saved[i], STREAMS[i]);

@@ -1,5 +1,6 @@
-/* clFFT and VkFFT print a compiler's log where they should return it. This catches what they print,
- * so that it stays out of the tables and can go into a message. */
+/* OpenCL's compilers count their warnings aloud, and clFFT and VkFFT print a compiler's log where
+ * they should return it. This keeps such text out of the tables, so that it can go into a message.
+ */
 #ifndef TWINBENCH_BACKEND_LIBRARY_OUTPUT_H
 #define TWINBENCH_BACKEND_LIBRARY_OUTPUT_H
 

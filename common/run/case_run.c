@@ -1,6 +1,5 @@
 #include "run/case_run.h"
 
-#include "run/check_twins.h"
 #include "run/phases.h"
 
 CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *options,

@@ -40,6 +40,7 @@ void drop_left_out_sides(CaseRun *run);
  * its case with one that every side can launch. A default grid grows to keep the total. */
 void fit_defaults(CaseRun *run);
 void build_sides(CaseRun *run);
+void check_twins(CaseRun *run); /* once built: the sizes of elements and of local memory */
 /* Each alone. Gives the side that it stopped at, after which the process is unfit; or NO_SIDE. */
 size_t verify_sides(CaseRun *run);
 /* For --save-outputs, once the side's own checks have ended with `status`. Gives that status, or
@@ -49,6 +50,7 @@ void compare_sides(CaseRun *run); /* their outputs */
 void time_sides(CaseRun *run);
 /* Times each step of a sequence. A side that fails here has that in its sampler. */
 void time_steps(CaseRun *run, Sampler *samplers);
+void add_source_evidence(CaseRun *run); /* what the sources show of wrong output */
 /* Says where a failure is the fault of a library, a runtime or a display, and warns of those. */
 void name_runtime_faults(CaseRun *run);
 

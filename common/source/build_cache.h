@@ -11,19 +11,15 @@ typedef struct {
     const char *ptx;
     const void *binary;
     size_t binary_size;
-    Notes notes;
+    Notes notes;         /* remarks */
     uint64_t files_hash; /* see JobFacts */
 } Compiled;
 
 /* The paths whose change would change a build. One that is missing must stay missing. */
 typedef struct {
     Strings paths;
-    const char *older_than; /* a file written as the build began, or NULL */
+    const char *older_than; /* a file written as the build began */
 } BuildInputs;
-
-/* Adds every place under `folder` where a new file could be found instead of one of `headers`. */
-void build_inputs_add_shadows(BuildInputs *inputs, const char *folder, const Strings *headers,
-                              Arena *arena);
 
 /* False if the entry is missing, damaged or out of date. `key` spells out all but the inputs. */
 bool build_cache_read(const char *folder, const char *key, Arena *arena, Compiled *compiled);

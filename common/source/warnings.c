@@ -18,7 +18,7 @@ static char *find_line_number(char *text)
     for (char *at = text; (at = strpbrk(at, ":(")); at++) {
         const char *after = at + 1 + strspn(at + 1, "0123456789");
         if (isdigit((unsigned char)at[1]) &&
-            (*at == ':' ? *after == ':' : !strncmp(after, "):", 2)))
+            (*at == ':' ? *after == ':' : starts_with(after, "):")))
             return at;
     }
     return NULL;
@@ -27,17 +27,17 @@ static char *find_line_number(char *text)
 static bool parse(char *text, Warning *warning)
 {
     static const char WORD[] = "warning", FIRST[] = "warning: ";
-    bool word_first = strncmp(text, FIRST, strlen(FIRST)) == 0;
+    bool word_first = starts_with(text, FIRST);
     char *file = word_first ? text + strlen(FIRST) : text, *number = find_line_number(file);
     char *rest = number ? strstr(number, ": ") : NULL;
     if (!rest || isspace((unsigned char)*text)) /* as a quoted line of source begins */
         return false;
     *warning = (Warning){.file = file, .line = strtoul(number + 1, NULL, 10)};
     if (!word_first) {
-        if (strncmp(rest + 2, WORD, strlen(WORD)) != 0)
+        if (!starts_with(rest + 2, WORD))
             return false;
         rest += 2 + strlen(WORD);
-        warning->number = strncmp(rest, " #", 2) == 0 ? strtoul(rest + 2, NULL, 10) : 0;
+        warning->number = starts_with(rest, " #") ? strtoul(rest + 2, NULL, 10) : 0;
         rest = strstr(rest, ": ");
     }
     *number = '\0';
@@ -45,40 +45,32 @@ static bool parse(char *text, Warning *warning)
     return rest != NULL;
 }
 
-bool warning_next(const char **log, Arena *arena, Warning *warning)
-{
-    while (**log) {
-        size_t length = strcspn(*log, "\n");
-        char *line = arena_copy(arena, *log, length);
-        *log += length + ((*log)[length] == '\n');
-        if (parse(line, warning))
-            return true;
-    }
-    return false;
-}
-
-void warning_add(Strings *sentences, const char *compiler, const Warning *warning, Arena *arena)
+static const char *sentence_for(const Warning *warning, const char *compiler, Arena *arena)
 {
     size_t length = strlen(warning->message), shown = length;
     /* Never within a UTF-8 character. */
     while (shown > LONGEST_MESSAGE || (shown && (warning->message[shown] & 0xc0) == 0x80))
         shown--;
-    const char *sentence = arena_printf(arena, "Warning from %s, at %s:%lu: %.*s%s", compiler,
-                                        path_name(warning->file), warning->line, (int)shown,
-                                        warning->message, shown < length ? "..." : ".");
-    if (!strings_contain(sentences, sentence))
-        strings_add(sentences, arena, sentence);
+    return arena_printf(arena, "Warning from %s, at %s:%lu: %.*s%s", compiler,
+                        path_name(warning->file), warning->line, (int)shown, warning->message,
+                        shown < length ? "..." : ".");
 }
 
-void warnings_note(const Strings *sentences, Notes *notes, Arena *arena)
+void warnings_note(const char *log, const char *compiler, WarningFilter *is_shown, void *context,
+                   Notes *notes, Arena *arena)
 {
-    size_t shown = sentences->count <= MOST_SHOWN + 1 ? sentences->count : MOST_SHOWN;
-    for (size_t i = 0; i < shown; i++)
-        notes_add(notes, arena, NOTE_REMARK, "compiler-warning", "%s", sentences->items[i]);
-    if (shown < sentences->count)
+    Notes all = {0};
+    Warning warning;
+    for (char *rest = arena_string(arena, log); rest;)
+        if (parse(strsep(&rest, "\n"), &warning) && is_shown(&warning, context))
+            notes_add(&all, arena, NOTE_REMARK, "compiler-warning", "%s",
+                      sentence_for(&warning, compiler, arena));
+    size_t shown = all.count <= MOST_SHOWN + 1 ? all.count : MOST_SHOWN;
+    notes_append(notes, arena, &(Notes){all.items, shown});
+    if (shown < all.count)
         notes_add(notes, arena, NOTE_REMARK, "more-compiler-warnings",
                   "The compiler has %zu more warnings; flags = -Werror lists them.",
-                  sentences->count - shown);
+                  all.count - shown);
 }
 
 const char *log_from_first_error(const char *log)
@@ -86,7 +78,7 @@ const char *log_from_first_error(const char *log)
     for (const char *line = log, *end; (end = strchr(line, '\n')); line = end + 1) {
         size_t length = (size_t)(end - line);
         if (!isspace((unsigned char)*line) && !memmem(line, length, ": warning", 9) &&
-            (strncmp(line, "error", 5) == 0 || memmem(line, length, " error", 6)))
+            (starts_with(line, "error") || memmem(line, length, " error", 6)))
             return line;
     }
     return log;

@@ -10,14 +10,11 @@ typedef struct {
     unsigned long number; /* nvcc's own, or 0 */
 } Warning;
 
-/* Moves `log` past the next warning that has a file and a line. False if there is none. */
-bool warning_next(const char **log, Arena *arena, Warning *warning);
+typedef bool WarningFilter(const Warning *warning, void *context); /* true to show it */
 
-/* Adds the warning's sentence, unless it is there already. */
-void warning_add(Strings *sentences, const char *compiler, const Warning *warning, Arena *arena);
-
-/* Adds the first few sentences to `notes`, and says how many more there are. */
-void warnings_note(const Strings *sentences, Notes *notes, Arena *arena);
+/* Notes the first few of the log's warnings that have a file and a line, and counts the rest. */
+void warnings_note(const char *log, const char *compiler, WarningFilter *is_shown, void *context,
+                   Notes *notes, Arena *arena);
 
 /* The log from the line of its first error on, so that warnings cannot crowd that out. */
 const char *log_from_first_error(const char *log);

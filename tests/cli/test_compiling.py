@@ -7,7 +7,7 @@ import shutil
 import time
 from unittest import mock
 
-from harness import CommandTest
+from harness import PROGRAM, CommandTest
 from synthetic import ReportTest, case, result, side, target
 
 QUICK = ["--samples", "4"]
@@ -118,6 +118,16 @@ class Nvcc(CompilingTest):
         self.case("cuda", UNSET, flags="-Werror")
         self.assertIn("k.cu(2): error", self.check(status=2))
 
+    def test_device_code_is_what_the_kernel_uses_or_is_marked_as_such(self):
+        self.write("h.h", "#define BOTH __host__ __device__\nBOTH int f() { int a; return a; }\n")
+        before = (
+            '#include "h.h"\nstruct V { int n; };\n'
+            "__device__ int operator-(V v) { int b; return b; }\n"
+            'int host() {\nputs("}"); int c;\nreturn c; }\n'
+        )
+        self.case("cuda", "y[i] = f() + -V{1};", "#include <stdio.h>\n" + before)
+        self.assertEqual(re.findall(r'variable "(\w)" is used before', self.check()), ["a", "b"])
+
     def test_a_variable_that_could_keep_a_result_is_warned_of(self):
         variables = "__device__ float kept[64], kept2; __device__ const float TABLE[] = {1, 2, 3};"
         self.case("cuda", "y[i] = kept[i] ? kept[i] : kept[i] = TABLE[i % 3];", variables)
@@ -178,6 +188,18 @@ class OpenCL(CompilingTest):
             (self.folder / name).rename(self.folder / "case" / name)
         for device in self.opencl_devices():
             self.twinbench("run", "case/case.ini", "--on", device, *QUICK)
+        (self.folder / "relative").mkdir()
+        for name in "POCL_CACHE_DIR", "XDG_CACHE_HOME", "TMPDIR":
+            env = {name: "relative", "HOME": str(self.folder)}
+            self.twinbench("run", "case/case.ini", "--on", self.cpu(), *QUICK, env=env)
+        self.assertEqual(list(self.folder.glob("case/relative")), [])
+
+    def test_the_working_folder_may_have_been_deleted(self):
+        self.write("a.h", "#define A 1\n")
+        self.case("opencl", "y[i] = A;", '#include "a.h"\n', flags="-w\n[verify]\ny = constant(1)")
+        script = 'mkdir gone && cd gone && rmdir ../gone && exec "$@"'
+        words = (PROGRAM, "run", self.folder / "case.ini", "--on", self.cpu(), *QUICK)
+        self.twinbench("-c", script, "sh", *words, program="sh")
 
     def test_an_unknown_flag_is_named(self):
         self.case("opencl", "y[i] = x[i];", flags="-DA -cl-no-such=32 -w")

@@ -1,14 +1,17 @@
-#include "source/preprocessed.h"
 #include "source/warnings.h"
 #include "support/testing.h"
 
+static bool every_warning(const Warning *warning, void *context)
+{
+    (void)warning, (void)context;
+    return true;
+}
+
 static Strings notes_of(const char *log, Arena *arena)
 {
-    Strings sentences = {0}, texts = {0};
+    Strings texts = {0};
     Notes notes = {0};
-    for (Warning warning; warning_next(&log, arena, &warning);)
-        warning_add(&sentences, "cc", &warning, arena);
-    warnings_note(&sentences, &notes, arena);
+    warnings_note(log, "cc", every_warning, NULL, &notes, arena);
     for (size_t i = 0; i < notes.count; i++)
         strings_add(&texts, arena, notes.items[i].text);
     return texts;
@@ -60,28 +63,6 @@ TEST(a_failed_log_starts_at_its_first_error)
                         "k.cu(2): error: e\n");
 }
 
-TEST(device_code_ends_with_its_declaration)
-{
-    Arena arena = {0};
-    Preprocessed seen = preprocessed_read("# 1 \"/cuda/cuda_runtime.h\" 1\n"
-                                          "# 1 \"/usr/include/stdio.h\" 1 3 4\n"
-                                          "# 1 \"k.cu\" 1\n"
-                                          "__attribute__((device)) int f();\n"
-                                          "int host() { return 1'000; }\n"
-                                          "__attribute__((global)) void k() {\n"
-                                          "  if (f()) { printf(\"}\\\"}\", '}'); }\n"
-                                          "# 20 \"k.cu\"\n"
-                                          "}\n"
-                                          "int main() {}\n",
-                                          "/case", &arena);
-    assert_int_equal(seen.files.count, 3);
-    assert_string_equal(strings_join(&seen.own, " ", &arena), "/case/k.cu");
-    for (unsigned long line = 1; line <= 21; line++)
-        assert_int_equal(preprocessed_is_device_code(&seen, "k.cu", line),
-                         line == 1 || line == 3 || line == 4 || line == 20);
-    arena_release(&arena);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -89,7 +70,6 @@ int main(void)
         cmocka_unit_test(many_warnings_are_counted),
         cmocka_unit_test(nvidias_log_gets_the_users_name_and_lines),
         cmocka_unit_test(a_failed_log_starts_at_its_first_error),
-        cmocka_unit_test(device_code_ends_with_its_declaration),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
