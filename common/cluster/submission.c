@@ -328,8 +328,9 @@ static Status see_through(Submission *submission, ShardParts *parts, Error *erro
     Text text = {0};
     batch_script(batch, &text);
     const char *script = text_finish(&text, submission->arena);
-    TRY(file_write(path_join(batch->folder, BATCH_SCRIPT, submission->arena), script,
-                   strlen(script), error));
+    /* It has the command line as it was typed, with any secrets. */
+    TRY(file_write_private(path_join(batch->folder, BATCH_SCRIPT, submission->arena), script,
+                           strlen(script), error));
     /* A hang-up is not caught: when a connection drops, the jobs should go on. */
     struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);

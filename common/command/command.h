@@ -53,6 +53,11 @@ Status option_unit(const Arguments *arguments, Unit *unit, Error *error);
 /* Puts the option's name in front of the message, if `status` is a failure, and returns it. */
 #define option_blame(status, name, error) error_within(status, error, "--%s: ", name)
 
+/* Refuses a path that cannot be written, or that is a case file, source code or one of `inputs`
+ * (which may be NULL), under any name. `option` is without its dashes. The file is left as it is.
+ */
+Status check_output(const char *option, const char *path, const Strings *inputs, Error *error);
+
 void command_help(const Command *command, Text *out);
 
 /* Whether standard output is a terminal that wants colour. */

@@ -1,4 +1,5 @@
-#include "command/overwriting.h"
+/* What no command writes over: one of its inputs, a case file or a kernel's source. */
+#include "command/command.h"
 
 #include "base/files.h"
 #include "case/sections.h"

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/terminal.h"
-#include "command/overwriting.h"
 #include "result/result_file.h"
 
 #include <signal.h>

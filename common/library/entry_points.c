@@ -210,11 +210,13 @@ static Status run_callbacks(twinbench *bench, const void *unused, Error *error)
     return STATUS_OK;
 }
 
-static Status run(twinbench *bench)
+twinbench_status twinbench_run(twinbench *bench)
 {
-    TRY(enter(bench));
+    Status status = enter(bench);
+    if (status != STATUS_OK)
+        return (twinbench_status)status;
     if (!bench->count)
-        return FAIL(&bench->error, STATUS_USAGE, "there is no work; add some first");
+        return FAIL(&bench->error, TWINBENCH_USAGE, "there is no work; add some first");
     const Borrowing *used[API_COUNT] = {0};
     void *current[API_COUNT] = {0};
     for (const Callback *each = bench->callbacks; each < bench->callbacks + bench->count; each++) {
@@ -225,18 +227,13 @@ static Status run(twinbench *bench)
     bench->run = (CallbackRun){bench->name, bench->callbacks, bench->count, &bench->rule,
                                .result = &bench->result};
     bench->running = true;
-    Status status = guarded(bench, run_callbacks, NULL);
+    status = guarded(bench, run_callbacks, NULL);
     bench->running = false;
     callback_run_close(&bench->run);
     for (Api api = 0; api < API_COUNT; api++)
         if (used[api])
             used[api]->make_current(current[api]);
-    return status;
-}
-
-twinbench_status twinbench_run(twinbench *bench)
-{
-    return (twinbench_status)run(bench);
+    return (twinbench_status)status;
 }
 
 static Status find_time(twinbench *bench, size_t work, twinbench_clock asked, Estimate *ns)

@@ -26,15 +26,11 @@ typedef struct {
     size_t tries, against;
 } Vote;
 
-static bool is_open(Vote vote)
+/* Counts a try, and says whether another is needed. */
+static bool vote_goes_on(Vote *vote, bool is_against)
 {
-    return vote.against < VOTES_AGAINST && vote.tries - vote.against < VOTES_FOR;
-}
-
-static void count(Vote *vote, bool is_against)
-{
-    vote->tries++;
     vote->against += is_against;
+    return vote->against < VOTES_AGAINST && ++vote->tries - vote->against < VOTES_FOR;
 }
 
 static const char *advice_for(const Callback *callback)
@@ -67,25 +63,21 @@ static Status enqueue_counting(void *context, Queue *queue, Error *error)
 
 /* On a fresh queue, since a buffer keeps its last command, and so a reference to that one's queue,
  * until its next. */
-static Status try_slope(Counted *counted, Sample *sample, Error *error)
+static Status take_slope(Counted *counted, size_t round, bool *unheld, Error *error)
 {
     OpenDevice *device = counted->work.device;
     Work counting = {device, enqueue_counting, .context = counted};
-    *sample = (Sample){0};
-    TRY(work_reset(&counted->work, device->queue, error));
-    Status status = device->backend->open_queue(device->handle, &sample->queue, error);
-    if (status == STATUS_OK)
-        status = sample_device(&counting, &counted->slope, sample, error);
-    if (sample->queue)
-        device->backend->close_queue(sample->queue);
-    return status;
-}
-
-static Status take_slope(Counted *counted, size_t round, bool *unheld, Error *error)
-{
     Sample sample = {.quality = SAMPLE_UNHELD};
-    for (size_t i = 0; i < MOST_UNHELD && sample.quality == SAMPLE_UNHELD; i++)
-        TRY(try_slope(counted, &sample, error));
+    for (size_t i = 0; i < MOST_UNHELD && sample.quality == SAMPLE_UNHELD; i++) {
+        sample = (Sample){0};
+        TRY(work_reset(&counted->work, device->queue, error));
+        Status status = device->backend->open_queue(device->handle, &sample.queue, error);
+        if (status == STATUS_OK)
+            status = sample_device(&counting, &counted->slope, &sample, error);
+        if (sample.queue)
+            device->backend->close_queue(sample.queue);
+        TRY(status);
+    }
     counted->slopes_ns[round] = sample.ns;
     *unheld = sample.quality == SAMPLE_UNHELD;
     return STATUS_OK;
@@ -176,10 +168,9 @@ static Status probe_others(Callback *callback, double wall_ns, Error *error)
     double most_ns = 2 * idle_ns + SLACK_SHARE * wall_ns +
                      (work.device->info.kind == DEVICE_CPU ? CPU_SLACK_NS : GPU_SLACK_NS);
     Vote vote = {0};
-    while (is_open(vote)) {
+    do
         TRY(time_others(callback, &work, slope_for(&work, wall_ns).launches, early, &ns, error));
-        count(&vote, ns > most_ns);
-    }
+    while (vote_goes_on(&vote, ns > most_ns));
     if (vote.against < VOTES_AGAINST)
         return STATUS_OK;
     return FAIL(error, STATUS_CHECK,
@@ -255,10 +246,9 @@ static Status probe_unordered(Callback *callback, double wall_ns, Notes *notes, 
     if (!on_cpu && (work.blocks_host || work.device->marks != TIMER_TRUE))
         return STATUS_OK;
     Vote vote = {0};
-    while (is_open(vote)) {
+    do
         TRY((on_cpu ? cpu_runs_elsewhere : gpu_runs_elsewhere)(&work, wall_ns, &found, error));
-        count(&vote, found);
-    }
+    while (vote_goes_on(&vote, found));
     if (vote.against == VOTES_AGAINST)
         notes_add(notes, arena, NOTE_WARNING, NOTE_WORK_ELSEWHERE,
                   "Warning: %s, so the callback seems to use another queue. Its times may leave "

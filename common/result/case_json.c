@@ -124,21 +124,6 @@ static void field_exit_code(Json *json, SideResult *side)
               "\"exit_code\" is not one of twinbench's");
 }
 
-/* A side has its case's parameters, under those that it saves. A null removes one. */
-static void field_own_params(Json *json, Params *own, const Params *inherited)
-{
-    if (json->mode == WRITING) {
-        if (!params_equal(own, inherited))
-            json_put(json, "params", json_params(own, inherited), OPTIONAL);
-        return;
-    }
-    const json_t *saved = json_object_get(json->object, "params");
-    for (size_t i = 0; i < inherited->count; i++)
-        if (!json_is_null(json_object_get(saved, inherited->items[i].name)))
-            *ARENA_PUSH(json->arena, own->items, own->count) = inherited->items[i];
-    field_params(json, "params", own, OPTIONAL);
-}
-
 /* A side that loses a clock as it is written says so. */
 static void field_side_notes(Json *json, SideResult *side)
 {
@@ -157,7 +142,8 @@ static void side_fields(Json *json, void *record)
     field_target(json, &side->target);
     FIELD_WORD(json, "status", &side->status, SIDE_STATUS_NAMES, NO_OTHER_WORD, REQUIRED);
     field_exit_code(json, side);
-    field_own_params(json, &side->params, &json->entry->params);
+    if (json->mode == READING || !params_equal(&side->params, &json->entry->params))
+        field_params_over(json, "params", &side->params, &json->entry->params, OPTIONAL);
     FIELD(json, side, message, OPTIONAL);
     FIELD(json, side, launch, OPTIONAL);
     FIELD(json, side, items, OPTIONAL);

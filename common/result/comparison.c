@@ -13,19 +13,18 @@ static bool same_device(const Result *result, const Target *a, const Target *b)
 /* Parameters that have a difference of their own are not named twice. */
 static bool has_params_of(const Params *a, const Params *b)
 {
+    static const char *NAMED[] = {"library", "precision", "launch"};
     for (size_t i = 0; i < b->count; i++) {
         const Param *param = &b->items[i];
-        bool named = param->text &&
-                     (strcmp(param->name, "library") == 0 ||
-                      strcmp(param->name, "precision") == 0 || strcmp(param->name, "launch") == 0);
+        bool named =
+            param->text && strings_contain(&(Strings){NAMED, COUNT_OF(NAMED)}, param->name);
         if (!named && !param_equal(param, params_find(a, param->name)))
             return false;
     }
     return true;
 }
 
-/* The last part covers the headers and flags. Where a side lacks it, those are not known to differ.
- */
+/* Each ends in a checksum of its headers and flags. Where one lacks that, they may be the same. */
 static bool same_code(const char *a, const char *b)
 {
     return !a || !b || strncmp(a, b, strlen(a)) == 0 || strncmp(a, b, strlen(b)) == 0;

@@ -169,10 +169,28 @@ void field_word(Json *json, const char *key, unsigned *word, const char *const *
         *word = index < count ? index : (unsigned)otherwise;
 }
 
-void field_params(Json *json, const char *key, Params *params, unsigned rules)
+static json_t *params_json(const Params *params, const Params *inherited)
 {
-    json_t *object = EXCHANGE(json, key, JSON_OBJECT, rules, json_params(params, &(Params){0}));
+    json_t *object = json_object();
+    for (const Param *param = params->items; param < params->items + params->count; param++)
+        json_object_set_new(object, param->name,
+                            param->text               ? json_text(param->text)
+                            : isfinite(param->number) ? json_exact(param->number)
+                                                      : json_sprintf("%g", param->number));
+    for (size_t i = 0; i < inherited->count; i++)
+        if (!params_find(params, inherited->items[i].name))
+            json_object_set_new(object, inherited->items[i].name, json_null());
+    return object;
+}
+
+void field_params_over(Json *json, const char *key, Params *params, const Params *inherited,
+                       unsigned rules)
+{
+    json_t *object = EXCHANGE(json, key, JSON_OBJECT, rules, params_json(params, inherited));
     object = limited(json, key, MOST_NAMES, object);
+    for (size_t i = 0; json->mode == READING && i < inherited->count; i++)
+        if (!json_is_null(json_object_get(object, inherited->items[i].name)))
+            *ARENA_PUSH(json->arena, params->items, params->count) = inherited->items[i];
     const char *name;
     json_t *value;
     json_object_foreach(object, name, value)
@@ -185,6 +203,11 @@ void field_params(Json *json, const char *key, Params *params, unsigned rules)
             REFUSE_IF(json, !json_is_null(value),
                       "the parameter \"%s\" must be a number or a string", name);
     }
+}
+
+void field_params(Json *json, const char *key, Params *params, unsigned rules)
+{
+    field_params_over(json, key, params, &(Params){0}, rules);
 }
 
 static void figure_fields(Json *json, void *estimate)

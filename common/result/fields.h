@@ -50,7 +50,7 @@ void field_unsigned(Json *json, const char *key, unsigned *number, unsigned rule
 void field_number(Json *json, const char *key, double *number, unsigned rules);
 void field_figures(Json *json, const char *key, Figures *figures, unsigned rules);
 void field_notes(Json *json, const char *key, Notes *notes, unsigned rules);
-void field_params(Json *json, const char *key, Params *params, unsigned rules); /* adds to them */
+void field_params(Json *json, const char *key, Params *params, unsigned rules);
 
 /* A member of one of those types that is saved under its own name. */
 /* clang-format off */
@@ -60,6 +60,10 @@ void field_params(Json *json, const char *key, Params *params, unsigned rules); 
              Figures: field_figures, Notes: field_notes, Params: field_params                      \
     )(json, #member, &(record)->member, rules)
 /* clang-format on */
+
+/* Parameters that are saved over `inherited`, from which a null removes one. */
+void field_params_over(Json *json, const char *key, Params *params, const Params *inherited,
+                       unsigned rules);
 
 void field_pair(Json *json, const char *key, double *first, double *second, unsigned rules);
 void field_estimate(Json *json, const char *key, const char *interval_key, Estimate *estimate,

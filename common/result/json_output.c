@@ -49,20 +49,6 @@ static int append(const char *bytes, size_t size, void *out)
     return 0;
 }
 
-json_t *json_params(const Params *params, const Params *inherited)
-{
-    json_t *object = json_object();
-    for (const Param *param = params->items; param < params->items + params->count; param++)
-        json_object_set_new(object, param->name,
-                            param->text               ? json_text(param->text)
-                            : isfinite(param->number) ? json_exact(param->number)
-                                                      : json_sprintf("%g", param->number));
-    for (size_t i = 0; i < inherited->count; i++)
-        if (!params_find(params, inherited->items[i].name))
-            json_object_set_new(object, inherited->items[i].name, json_null());
-    return object;
-}
-
 void json_list_open(Text *out, json_t *object, const char *key)
 {
     text_add(out, "{");

@@ -12,9 +12,6 @@ json_t *json_texts(const Strings *strings);
 json_t *json_exact(double number);
 json_t *json_measured(double number); /* rounded as format_measured does */
 
-/* A parameter that only `inherited` has is null, so that the reader does not take it over. */
-json_t *json_params(const Params *params, const Params *inherited);
-
 /* Writes an object whose last member is a list with an item on each line. A large result is then
  * never held as one tree. The first two take over the value. */
 void json_list_open(Text *out, json_t *object, const char *key);

@@ -1,5 +1,4 @@
-#include "result/merge.h"
-
+/* Joins the results of several runs or machines into one comparison. */
 #include "result/comparison.h"
 #include "result/matching.h"
 

@@ -91,9 +91,10 @@ static void tuning_fields(Json *json, void *record)
     const Candidate *best = tuning_best(tuning);
     FIELD(json, tuning, target, REQUIRED);
     FIELD(json, tuning, variant, OPTIONAL);
-    if (json->mode == WRITING)
-        json_put(json, "best", best ? json_params(&best->settings, &(Params){0}) : json_null(),
-                 ALWAYS);
+    if (json->mode == WRITING && best)
+        field_params(json, "best", (Params *)&best->settings, ALWAYS);
+    else if (json->mode == WRITING)
+        json_put(json, "best", json_null(), ALWAYS);
     FIELD(json, tuning, start, ALWAYS);
     if (json->mode == READING || tuning->gain.median > 0)
         field_object(json, "gain", "gain", gain_fields, tuning, OPTIONAL);

@@ -232,6 +232,7 @@ class SubmitToAMock(ReportTest):
         said = submit.stderr.read()
         self.assertEqual(submit.wait(), 0, said)
         self.assertEqual(len(json.loads((self.folder / "r.json").read_text())["cases"]), 1)
+        self.assertEqual((self.folder / "r.json.shards/job.sh").stat().st_mode & 0o077, 0)
 
     def test_variables_that_filter_the_queue_do_not_hide_a_waiting_job(self):
         self.assert_merged(self.start(SQUEUE_PARTITION="other", SQUEUE_NAMES="other"))
