@@ -78,18 +78,16 @@ static Status emit(const Parser *parser, Operation operation, Number constant)
 {
     Formula *formula = parser->formula;
     if (formula && formula->length == LONGEST_FORMULA)
-        return refuse(parser,
-                      label_printf("is too long: the limit is %d numbers, names and operations",
-                                   LONGEST_FORMULA)
-                          .text);
+        return FAIL(parser->error, STATUS_USAGE,
+                    "'%s' is too long: the limit is %d numbers, names and operations",
+                    phrase_excerpt(parser->text).text, LONGEST_FORMULA);
     if (formula)
         *ARENA_PUSH(parser->arena, formula->code, formula->length) =
             (Instruction){operation, operand_of(constant)};
     return STATUS_OK;
 }
 
-/* Arithmetic on a 16-bit real is in float. The other Scalars are listed in the order of C's ranks.
- */
+/* Arithmetic on a 16-bit real is in float. The other Scalars are in the order of C's ranks. */
 static Scalar promoted(Scalar scalar)
 {
     return scalar == SCALAR_HALF || scalar == SCALAR_BFLOAT16 ? SCALAR_FLOAT : scalar;
@@ -110,28 +108,20 @@ static Status apply(const Parser *parser, Operation operation, Number *left, Num
     return why ? refuse(parser, why) : STATUS_OK;
 }
 
-static Status parse_real(Parser *parser, Number *number)
-{
-    char *end;
-    errno = 0;
-    double value = strtod(parser->at, &end);
-    if (errno && (value == 0 || isinf(value)))
-        return refuse(parser, "has a number that is out of range");
-    parser->at = end + (*end == 'f' || *end == 'F');
-    *number = (Number){SCALAR_FLOAT, value};
-    return STATUS_OK;
-}
-
 static Status parse_literal(Parser *parser, Number *number)
 {
     const char *start = parser->at;
     char after = start[strspn(start, "0123456789")];
-    if (after == '.' || after == 'e' || after == 'E')
-        return parse_real(parser, number);
-    if (start[0] == '0' && isdigit((unsigned char)start[1]))
-        return refuse(parser, "has a leading zero, which C would read as octal; leave it out");
     char *end;
     errno = 0;
+    if (after == '.' || after == 'e' || after == 'E') {
+        *number = (Number){SCALAR_FLOAT, strtod(start, &end)};
+        parser->at = end + (*end == 'f' || *end == 'F');
+        bool is_lost = errno && (number->value == 0 || isinf(number->value));
+        return is_lost ? refuse(parser, "has a number that is out of range") : STATUS_OK;
+    }
+    if (start[0] == '0' && isdigit((unsigned char)start[1]))
+        return refuse(parser, "has a leading zero, which C would read as octal; leave it out");
     unsigned long long value = strtoull(start, &end, 0);
     if (errno)
         return refuse(parser, "overflows 64 bits");

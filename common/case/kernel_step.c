@@ -2,7 +2,6 @@
 
 #include "geometry/launch_parse.h"
 
-#include <string.h>
 #include <strings.h>
 
 struct SharedSource {

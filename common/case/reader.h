@@ -1,5 +1,4 @@
-/* The parts of the reader of case files, each named with its file. All failures are STATUS_USAGE.
- */
+/* The parts of the reader of case files, file by file. All failures are STATUS_USAGE. */
 #ifndef TWINBENCH_CASE_READER_H
 #define TWINBENCH_CASE_READER_H
 

@@ -133,19 +133,6 @@ static Status read_line(CaseFile *file, const char *line, int number, Section **
     return add_entry(file, *section, entry, error);
 }
 
-static Status parse(CaseFile *file, const Text *text, Error *error)
-{
-    Lines lines = {.at = text_string(text)};
-    Text line = {0};
-    Section *section = NULL;
-    Status status = STATUS_OK;
-    int number = 0;
-    while (status == STATUS_OK && (number = lines_next(&lines, &line)))
-        status = read_line(file, skip_spaces(text_string(&line)), number, &section, error);
-    text_release(&line);
-    return line_blame(status, file, number, error);
-}
-
 Status sections_read(const char *path, const Text *contents, Arena *arena, CaseFile *file,
                      Error *error)
 {
@@ -154,12 +141,16 @@ Status sections_read(const char *path, const Text *contents, Arena *arena, CaseF
         return FAIL(error, STATUS_USAGE, "cannot find the folder of %s: %s", path, strerror(errno));
     *file = (CaseFile){.path = path, .folder = folder, .arena = arena};
     file->named = arena_allocate(arena, 1, sizeof *file->named);
-    Text text = {0};
-    Status status = line_blame(text_decode(contents, &text, error), file, 0, error);
-    if (status == STATUS_OK)
-        status = parse(file, &text, error);
+    Text text = {0}, line = {0};
+    Status status = text_decode(contents, &text, error);
+    Lines lines = {.at = text_string(&text)};
+    Section *section = NULL;
+    int number = 0;
+    while (status == STATUS_OK && (number = lines_next(&lines, &line)))
+        status = read_line(file, skip_spaces(text_string(&line)), number, &section, error);
+    text_release(&line);
     text_release(&text);
-    return status;
+    return line_blame(status, file, number, error);
 }
 
 const Entry *section_find(const Section *section, const char *key)

@@ -75,8 +75,7 @@ static bool is_in_steps(SideName side, const char *step)
     return false;
 }
 
-/* A step may be left out of the list for a while. A variant's that is misspelt would go unnoticed.
- */
+/* A step may be left out of the list, but a variant's misspelt one would go unnoticed. */
 static Status check_used(const CaseFile *file, const Subsection *at, Error *error)
 {
     SideName side = {file, at->api, at->variant};

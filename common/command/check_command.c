@@ -8,9 +8,9 @@
 #include "units/quantity.h"
 #include "verify/inspect.h"
 #include "verify/limits.h"
-#include "verify/reference.h"
 #include "verify/sanitizer.h"
 #include "verify/twin_sources.h"
+#include "verify/verify.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -209,16 +209,6 @@ static const char *quote_place(FileLine place, StepList kernels, Arena *arena)
                         phrase_trim(at, at + strcspn(at, "\r\n"), arena));
 }
 
-static void say_faults(Checker *checker, Api api, const Faults *faults, StepList kernels)
-{
-    for (const Fault *fault = faults->items; fault < faults->items + faults->count; fault++) {
-        say(checker, "", "%s: %s", SANITIZER_NAMES[api], fault->what);
-        for (size_t i = 0; i < fault->place_count; i++)
-            text_add_wrapped(&checker->out, "              ",
-                             quote_place(fault->places[i], kernels, checker->arena));
-    }
-}
-
 /* Runs a side of case number `index` under its API's sanitizer. False if that is missing. */
 static bool check_deeply(Checker *checker, const Arguments *arguments, size_t index,
                          const Side *side)
@@ -247,7 +237,12 @@ static bool check_deeply(Checker *checker, const Arguments *arguments, size_t in
                        SANITIZER_SEEKS[api], is_plain ? "launch" : "run of ",
                        is_plain ? "" : side->name),
           &error);
-    say_faults(checker, api, &faults, kernels);
+    for (size_t i = 0; i < faults.count; i++) {
+        say(checker, "", "%s: %s", SANITIZER_NAMES[api], faults.items[i].what);
+        for (size_t j = 0; j < faults.items[i].place_count; j++)
+            text_add_wrapped(&checker->out, "              ",
+                             quote_place(faults.items[i].places[j], kernels, arena));
+    }
     return true;
 }
 
@@ -327,14 +322,13 @@ static Status run(Arguments *arguments, Error *error)
                     "check has no first and second side; use --set NAME=VALUE");
     if (launch)
         return launch_one(launch, &plan, (Math)math, timeout_ns, arena, error);
-    Checker *checker = arena_allocate(arena, 1, sizeof *checker);
-    *checker = (Checker){.arena = arena, .math = (Math)math};
+    Checker checker = {.arena = arena, .math = (Math)math};
     for (size_t i = 0; i < plan.count; i++) {
-        check_case(checker, deep ? arguments : NULL, i, &plan.cases[i]);
-        output_text(&checker->out);
+        check_case(&checker, deep ? arguments : NULL, i, &plan.cases[i]);
+        output_text(&checker.out);
     }
-    error_set(error, "%s", text_finish(&checker->failures, arena));
-    return checker->status;
+    error_set(error, "%s", text_finish(&checker.failures, arena));
+    return checker.status;
 }
 
 const Command COMMAND_CHECK = {

@@ -6,7 +6,6 @@
 #include "base/host.h"
 #include "source/parameters.h"
 #include "verify/compare.h"
-#include "verify/reference.h"
 #include "verify/verify.h"
 
 /* Whether the PTX of any of its kernels computes in double; or -1 where there is no PTX. */
@@ -20,19 +19,13 @@ static int uses_doubles(const PreparedSide *prepared)
     return found;
 }
 
-/* A double literal or variable in one twin does not show among its parameters. */
-static bool only_one_uses_doubles(const PreparedSide *own, const PreparedSide *other)
-{
-    return uses_doubles(own) == 1 && uses_doubles(other) == 0;
-}
-
+/* A double literal or variable in one twin shows in its PTX, and not among its parameters. */
 static void warn_of_precision(CaseRun *run, size_t a, size_t b)
 {
     SideResult *first = &run->entry->sides[a], *second = &run->entry->sides[b];
-    if (only_one_uses_doubles(&run->prepared[a], &run->prepared[b]))
-        first->precision = "double";
-    if (only_one_uses_doubles(&run->prepared[b], &run->prepared[a]))
-        second->precision = "double";
+    int in_first = uses_doubles(&run->prepared[a]), in_second = uses_doubles(&run->prepared[b]);
+    if (in_first >= 0 && in_second >= 0 && in_first != in_second)
+        (in_first ? first : second)->precision = "double";
     if (first->precision && second->precision && !same_string(first->precision, second->precision))
         notes_add(&run->entry->notes, run->arena, NOTE_WARNING, "precisions-differ",
                   "Warning: the twins' precisions differ: the first computes in %s, and %s in %s.",
@@ -64,12 +57,6 @@ static void refuse(CaseRun *run, size_t index, Status status, Status own, const 
                   unsaved.message);
 }
 
-static Outputs outputs_of(const CaseRun *run, size_t side)
-{
-    return (Outputs){&run->prepared[side].outputs, run->model->sides[side].name,
-                     &run->prepared[side]};
-}
-
 /* `agreed` has, for each side whose outputs agreed with others, the tolerance in words. */
 static void add_agreement(CaseRun *run, size_t side, const Fields *others, const char **agreed)
 {
@@ -89,7 +76,8 @@ static void compare_with_first(CaseRun *run, size_t first, const char **agreed)
         if (!is_live(run, i) || !are_comparable(&sides[first], &sides[i]))
             continue;
         watch_enter(i, PHASE_VERIFYING);
-        Status status = compare_outputs(outputs_of(run, i), outputs_of(run, first), &error);
+        Status status = compare_outputs(outputs_of(&run->prepared[i]),
+                                        outputs_of(&run->prepared[first]), &error);
         if (status == STATUS_OK) {
             add_agreement(run, first, &run->prepared[i].outputs, agreed);
             add_agreement(run, i, &run->prepared[first].outputs, agreed);

@@ -58,52 +58,55 @@ static Status check_value(Field taken, size_t offset, const Byte *own, Error *er
     return STATUS_OK;
 }
 
-/* Whether the kernel has four lanes from this byte on, where the case has three and their padding.
- */
-static bool is_widened(Type taken, const Byte *own)
+/* One argument's type in the case, as it is set against the kernel's. */
+typedef struct {
+    Type type;
+    const Byte *bytes;
+    bool may_widen;  /* the kernel may have a fourth lane in the padding of three */
+    bool is_widened; /* it has */
+} Given;
+
+/* How many of the kernel's lanes, which start at `offset`, the case must have. */
+static size_t lanes_needed(Given *given, Type taken, size_t offset)
 {
-    return taken.lanes == 4 && own->field.type.lanes == 3 &&
-           !own[3 * scalar_size(taken.scalar)].field.name;
+    bool is_widened = given->may_widen && taken.lanes == 4 &&
+                      given->bytes[offset].field.type.lanes == 3 &&
+                      !given->bytes[offset + 3 * scalar_size(taken.scalar)].field.name;
+    given->is_widened |= is_widened;
+    return taken.lanes - is_widened;
 }
 
 /* The case may have more fields, in the kernel's padding, and may name any of them differently. */
-static Status check_fields(Type given, Type taken, bool may_widen, Arena *arena, Error *error)
+static Status check_field(Given *given, Field taken, Error *error)
 {
-    const Byte *bytes = bytes_of(given, arena);
-    for (const Field *field = taken.fields; field < taken.fields + taken.field_count; field++) {
-        for (size_t i = 0; i < given.field_count; i++)
-            if (field->type.lanes && same_string(given.fields[i].name, field->name) &&
-                given.fields[i].offsets[0] != field->offsets[0])
-                return FAIL(error, STATUS_USAGE,
-                            "the field %s is at offset %zu in the kernel, and at %zu in the case",
-                            field->name, field->offsets[0], given.fields[i].offsets[0]);
-        bool has_spare =
-            may_widen && field->type.lanes && is_widened(field->type, bytes + field->offsets[0]);
-        for (size_t lane = 0; lane < field->type.lanes - has_spare; lane++)
-            TRY(check_value(*field, field->offsets[lane], bytes + field->offsets[lane], error));
+    if (!taken.type.lanes)
+        return STATUS_OK;
+    for (size_t i = 0; i < given->type.field_count; i++) {
+        Field own = given->type.fields[i];
+        if (same_string(own.name, taken.name) && own.offsets[0] != taken.offsets[0])
+            return FAIL(error, STATUS_USAGE,
+                        "the field %s is at offset %zu in the kernel, and at %zu in the case",
+                        taken.name, taken.offsets[0], own.offsets[0]);
     }
+    for (size_t lane = 0; lane < lanes_needed(given, taken.type, taken.offsets[0]); lane++)
+        TRY(check_value(taken, taken.offsets[lane], given->bytes + taken.offsets[lane], error));
     return STATUS_OK;
 }
 
-/* For an output with padding that the kernel takes as numbers or vectors. */
-static Status check_padding(const Argument *buffer, const Parameter *taken, bool may_widen,
-                            Arena *arena, Notes *notes, Error *error)
+/* A kernel that takes the elements as numbers or vectors of their size may read them as any type,
+ * but must not reach their padding. */
+static Status check_type(Given *given, Type taken, Arena *arena, Error *error)
 {
-    if (taken->size != type_size(buffer->type)) {
-        notes_add(notes, arena, NOTE_WARNING, "padding-not-compared",
-                  "Warning: the kernel takes %s as %s, and anything that it writes in the padding "
-                  "of %s is not compared.",
-                  buffer->name, type_name(taken->type).text, type_name(buffer->type).text);
-        return STATUS_OK;
-    }
-    const Byte *bytes = bytes_of(buffer->type, arena);
-    size_t lanes = taken->type.lanes - (may_widen && is_widened(taken->type, bytes));
-    for (size_t at = 0; at < lanes * scalar_size(taken->type.scalar); at++)
-        if (!bytes[at].field.name)
+    given->bytes = bytes_of(given->type, arena);
+    for (size_t i = 0; i < taken.field_count; i++)
+        TRY(check_field(given, taken.fields[i], error));
+    size_t lanes = taken.field_count ? 0 : lanes_needed(given, taken, 0);
+    for (size_t at = 0; at < lanes * scalar_size(taken.scalar); at++)
+        if (!given->bytes[at].field.name)
             return FAIL(error, STATUS_USAGE,
                         "the kernel takes %s, which has a value at offset %zu, where the case has "
                         "padding",
-                        type_name(taken->type).text, at);
+                        type_name(taken).text, at);
     return STATUS_OK;
 }
 
@@ -146,20 +149,27 @@ Status check_layouts(const Side *side, const Step *step, const Inspection *found
         if (!takes_numbers && !parsed.file_count)
             source_parse(step->source, call->launch.api, arena, &parsed, error);
         const Type *type = type_in_source(&parsed, call, i);
-        Status status = STATUS_OK;
-        if (takes_numbers)
-            status =
-                may_hide ? check_padding(given, &taken, may_widen, arena, notes, error) : STATUS_OK;
-        else if (type && type->field_count && type->size == type_size(given->type))
-            status = check_fields(given->type, *type, may_widen, arena, error);
-        else
+        bool fits = takes_numbers
+                        ? may_hide && taken.size == type_size(given->type)
+                        : type && type->field_count && type->size == type_size(given->type);
+        Given own = {given->type, .may_widen = may_widen};
+        if (fits)
+            TRY(error_within(check_type(&own, takes_numbers ? taken.type : *type, arena, error),
+                             error, "the type of %s, %s, is not the kernel's: ", given->name,
+                             type_name(given->type).text));
+        if (!fits && !takes_numbers)
             notes_add(
                 notes, arena, may_hide ? NOTE_WARNING : NOTE_REMARK, "fields-not-checked",
                 "%s fields of %s were not checked, since no struct of that size was found for "
                 "it in the source of %s.",
                 may_hide ? "Warning: the" : "The", given->name, call->kernel);
-        TRY(error_within(status, error, "the type of %s, %s, is not the kernel's: ", given->name,
-                         type_name(given->type).text));
+        else if (may_hide && (!fits || own.is_widened))
+            notes_add(notes, arena, NOTE_WARNING, "padding-not-compared",
+                      "Warning: the kernel takes %s as %s, and anything that it writes in the "
+                      "padding of %s is not compared.",
+                      given->name,
+                      takes_numbers ? type_name(taken.type).text : "a struct with a fourth lane",
+                      type_name(given->type).text);
     }
     return STATUS_OK;
 }

@@ -1,5 +1,4 @@
-/* Opens a side: fills its buffers, and unrolls its steps into jobs in the order of their launches.
- */
+/* Opens a side: fills its buffers, and unrolls its steps into jobs in the order of launch. */
 #include "verify/prepared_side.h"
 
 #include "base/host.h"

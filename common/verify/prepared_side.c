@@ -5,7 +5,6 @@
 #include "base/watch.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 Program *prepared_program(const PreparedSide *prepared, const Source *source)
 {

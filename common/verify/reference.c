@@ -1,10 +1,9 @@
-#include "verify/reference.h"
+#include "verify/verify.h"
 
 #include "base/files.h"
 #include "base/process.h"
 #include "case/lines.h"
 #include "verify/compare.h"
-#include "verify/verify.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -260,9 +259,8 @@ Status reference_compare(const ReferenceRun *run, const PreparedSide *prepared, 
                         "compared; give it a length that does not depend on sizeof",
                         own->name, field_length(own), prepared->side->name, field_length(other));
     }
-    Outputs own = {&prepared->outputs, prepared->side->name, prepared};
-    return with_warning(compare_outputs(own, (Outputs){&run->outputs, "reference", NULL}, error),
-                        run, error);
+    Outputs expected = {&run->outputs, "reference", NULL};
+    return with_warning(compare_outputs(outputs_of(prepared), expected, error), run, error);
 }
 
 void reference_release(ReferenceRun *run)

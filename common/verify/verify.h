@@ -2,6 +2,7 @@
 #ifndef TWINBENCH_VERIFY_VERIFY_H
 #define TWINBENCH_VERIFY_VERIFY_H
 
+#include "base/cache.h"
 #include "verify/prepared_side.h"
 
 /* The clock on which a side was timed, and the median that it read. */
@@ -15,6 +16,11 @@ typedef struct {
     const char *name;
     const PreparedSide *from; /* NULL for values that were given */
 } Outputs;
+
+static inline Outputs outputs_of(const PreparedSide *prepared)
+{
+    return (Outputs){&prepared->outputs, prepared->side->name, prepared};
+}
 
 /* Poisons, launches once, and reads the outputs into `prepared->outputs`. */
 Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *error);
@@ -55,5 +61,28 @@ void divergence_explain(PreparedSide *first, PreparedSide *second, Error *failur
 /* empty_checks.c: warns of checks that a wrong kernel would have passed too. `agreed` if the
  * outputs were compared with another side's, or with a reference's. */
 void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena);
+
+/* reference.c: a case's [reference] is plain C, compiled by the host's compiler and run in a
+ * process of its own. This is empty when zeroed. The owner calls reference_release, even after a
+ * failure. */
+typedef struct {
+    Arena arena;
+    Scratch scratch; /* which holds the library */
+    const char *library;
+    const char *warning; /* the compiler's, of a buffer that is passed as another type; or NULL */
+    const Side *side;    /* whose reference it is, once it has been run */
+    Fields outputs;
+} ReferenceRun;
+
+/* STATUS_USAGE if it does not compile, and STATUS_UNAVAILABLE if there is no compiler. */
+Status reference_build(const Reference *reference, ReferenceRun *run, Error *error);
+
+/* Builds it and runs it. STATUS_FAILED if it crashes or outlasts a timeout that is not zero. */
+Status reference_run(const Side *side, double timeout_ns, ReferenceRun *run, Error *error);
+
+/* The side's outputs against the reference's. */
+Status reference_compare(const ReferenceRun *run, const PreparedSide *prepared, Error *error);
+
+void reference_release(ReferenceRun *run);
 
 #endif

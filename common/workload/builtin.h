@@ -24,8 +24,8 @@ extern const Builtin BUILTIN_EMPTY, BUILTIN_COUNT, BUILTIN_SPIN, BUILTIN_FFT, BU
 Status builtin_find(const char *name, const Builtin **builtin, Error *error);
 
 /* Fills in a side that has its target. Settings that the workload does not have are passed over.
- * A bad value is STATUS_USAGE, and
- * values that are good alone but mean nothing together are STATUS_UNAVAILABLE. */
+ * A bad value is STATUS_USAGE, and values that are good alone but mean nothing together are
+ * STATUS_UNAVAILABLE. */
 Status builtin_load(const Builtin *builtin, const Setting *settings, size_t count, Arena *arena,
                     Side *side, Error *error);
 

@@ -20,7 +20,7 @@ static Status build(Builder *builder, Error *error)
     uint64_t bytes;
     size_t direction = UPLOAD, pageable = 0;
     TRY(error_within(parse_bytes(builder_value(builder, "bytes"), &bytes, error), error,
-                     "%s: ", "bytes"));
+                     "bytes: "));
     params_set_number(&builder->side->params, builder->arena, "bytes", (double)bytes);
     TRY(take_choice(builder, "direction", DIRECTIONS, COUNT_OF(DIRECTIONS), &direction, error));
     TRY(take_choice(builder, "memory", MEMORIES, COUNT_OF(MEMORIES), &pageable, error));

@@ -24,7 +24,7 @@ static Status build(Builder *builder, Error *error)
     const char *value = builder_value(builder, "duration");
     PastedTime time = {0};
     if (!same_string(value, "0")) /* which is the same in every unit */
-        TRY(error_within(parse_time(value, 0, &time, error), error, "%s: ", "duration"));
+        TRY(error_within(parse_time(value, 0, &time, error), error, "duration: "));
     if (time.ns < 0 || time.ns > LONGEST_NS)
         return FAIL(error, STATUS_USAGE, "duration: '%s' is not from 0 to 1 s", value);
     uint64_t duration_ns = (uint64_t)llround(time.ns);

@@ -168,7 +168,8 @@ class Structs(PortTest):
                     f"[opencl]\nfile = k.cl\ncall = k(p)\n{LAUNCH}"
                     f"[reference]\nfile = k.c\ncall = k(p)\nflags = -DSTEP={step}\n",
                 )
-                self.entry(case, status=status)
+                said = self.entry(case, status=status)[1]
+                self.assertIn("has padding" if status else "is not compared", said)
 
     def test_any_order_keeps_the_kernels_structs_whole(self):
         self.write(
