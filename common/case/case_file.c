@@ -1,7 +1,6 @@
 #include "case/case_file.h"
 
 #include "base/files.h"
-#include "case/reader.h"
 
 #include <strings.h>
 

@@ -2,21 +2,7 @@
 #ifndef TWINBENCH_CASE_CASE_FILE_H
 #define TWINBENCH_CASE_CASE_FILE_H
 
-#include "case/expression.h"
-#include "case/sections.h"
-
-/* One side's [values] and [types], in the file's arena. It must not move once it has been read. */
-typedef struct {
-    const CaseFile *file;
-    const Dialect *dialect;             /* NULL for the reference, which is plain C */
-    struct Named *named[SECTION_COUNT]; /* one for each entry of those two sections */
-    struct Variables *variables;        /* or NULL */
-    int depth;                          /* of names that wait for later ones */
-    bool blamed;                        /* the message already has its line */
-    bool setting_failed;                /* the failure is in the text of a --set */
-} Values;
-
-Scope values_scope(Values *values);
+#include "case/reader.h"
 
 /* The file is read once, however many cases and sides a sweep makes of it. */
 Status case_file_read(const char *path, Arena *arena, CaseFile *file, Error *error);

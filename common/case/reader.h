@@ -3,8 +3,9 @@
 #define TWINBENCH_CASE_READER_H
 
 #include "base/phrase.h"
-#include "case/case_file.h"
+#include "case/expression.h"
 #include "case/lines.h"
+#include "case/sections.h"
 
 enum { MOST_ARGUMENTS = 256, DEEPEST_LOOP = 16, LARGEST_SYMBOLS = 16 << 20 };
 
@@ -18,7 +19,7 @@ typedef struct {
 } Value;
 
 /* The loops that a step is in, from the outermost. */
-typedef struct Variables {
+typedef struct {
     struct Variable {
         const char *name;
         int turn;
@@ -26,6 +27,17 @@ typedef struct Variables {
     size_t count;
     unsigned used; /* a bit for each that has been read */
 } Variables;
+
+/* One side's [values] and [types], in the file's arena. It must not move once it has been read. */
+typedef struct {
+    const CaseFile *file;
+    const Dialect *dialect;             /* NULL for the reference, which is plain C */
+    struct Named *named[SECTION_COUNT]; /* one for each entry of those two sections */
+    Variables *variables;               /* or NULL */
+    int depth;                          /* of names that wait for later ones */
+    bool blamed;                        /* the message already has its line */
+    bool setting_failed;                /* the failure is in the text of a --set */
+} Values;
 
 /* What makes one side's names its own. Its `values` outrank the settings. */
 typedef struct {
@@ -51,6 +63,7 @@ Status values_read(const CaseFile *file, const Choices *choices, Values *values,
 /* What an entry of [values] or [types] defines. It is worked out when it is first asked for. */
 Status values_get(Values *values, SectionId id, const Entry *entry, Value *value, Error *error);
 
+Scope values_scope(Values *values);
 const struct Variable *variable_named(const Values *values, const char *name); /* or NULL */
 
 /* `TYPE EXPRESSION`, or an expression alone, which has the type that C would give it. */
