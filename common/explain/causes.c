@@ -1,7 +1,7 @@
 #include "explain/search.h"
 
-#include "explain/experiments.h"
-#include "explain/mix.h"
+#include "explain/change.h"
+#include "explain/ptx.h"
 #include "report/wording.h"
 #include "result/comparison.h"
 #include "run/trial_worker.h"
@@ -41,28 +41,27 @@ static size_t lone_side(const CaseResult *entry)
     return found;
 }
 
-const Note *why_unexplainable(const CaseResult *entry, const Case *model)
+bool is_explainable(CaseResult *entry, const Case *model, Arena *arena)
 {
-    static const Note GRAPH = {"explain-graph", NOTE_REMARK,
-                               "The gap is not explained, since a graph hides its launches."};
-    static const Note UNLIKE = {
-        "explain-outputs-differ", NOTE_REMARK,
-        "The gap is not explained, since the sides do not compute the same thing."};
-    static const Note NO_PAIR = {
-        "explain-no-pair", NOTE_REMARK,
-        "There is no gap to explain: that takes two sides that are both ok."};
-    Arena arena = {0};
-    bool has_twin = false;
-    for (size_t i = 0; i < model->side_count && !entry->comparison_count; i++)
+    bool has_twin = false, has_graph = false;
+    for (size_t i = 0; i < model->side_count; i++) {
+        const Side *side = &model->sides[i];
+        has_graph |= side->as_graph;
         has_twin |=
-            model->sides[i].step_count && side_copy_twin(&model->sides[i], &arena, &(Side){0});
-    arena_release(&arena);
-    for (size_t i = 0; i < model->side_count; i++)
-        if (model->sides[i].as_graph)
-            return &GRAPH;
-    if (outputs_warning(entry))
-        return &UNLIKE;
-    return entry->comparison_count || (has_twin && lone_side(entry) != NO_SIDE) ? NULL : &NO_PAIR;
+            !entry->comparison_count && side->step_count && side_copy_twin(side, arena, &(Side){0});
+    }
+    if (has_graph)
+        notes_add(&entry->notes, arena, NOTE_REMARK, "explain-graph",
+                  "The gap is not explained, since a graph hides its launches.");
+    else if (outputs_warning(entry))
+        notes_add(&entry->notes, arena, NOTE_REMARK, "explain-outputs-differ",
+                  "The gap is not explained, since the sides do not compute the same thing.");
+    else if (!entry->comparison_count && (!has_twin || lone_side(entry) == NO_SIDE))
+        notes_add(&entry->notes, arena, NOTE_REMARK, "explain-no-pair",
+                  "There is no gap to explain: that takes two sides that are both ok.");
+    else
+        return true;
+    return false;
 }
 
 static const Side *model_side(const Explainer *explainer, size_t index)
@@ -172,13 +171,8 @@ static void explain_alone(Explainer *explainer, size_t index)
 void find_causes(Trials *trials, const Case *model, Result *result)
 {
     CaseResult *entry = &result->cases[result->case_count - 1];
-    Explainer explainer = {trials,
-                           model,
-                           result,
-                           entry,
-                           trials->options.math,
-                           .sides =
-                               arena_allocate(&result->arena, entry->side_count, sizeof(SideCode))};
+    SideCode *sides = arena_allocate(&result->arena, entry->side_count, sizeof *sides);
+    Explainer explainer = {trials, model, result, entry, trials->options.math, .sides = sides};
     trials->options =
         (CaseOptions){trials->options.rule, MATH_DEFAULT, .cold = trials->options.cold};
     if (is_on_gpus(result, entry)) /* there only a noisy kernel uses it up, but in each trial */

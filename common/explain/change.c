@@ -7,17 +7,52 @@
 
 enum { MOST_LINES = 64 };
 
-void change_differs(Change *change, const char *own_fact, const char *other_fact)
+static const Experiment FIXED[] = {
+    {"launch geometry", PART_GEOMETRY, .propose = propose_launch},
+    {"group shape", PART_GEOMETRY, .propose = propose_group},
+    {CAUSE_PRECISION, PART_CODE, .propose = propose_precision},
+    {"double arithmetic", PART_CODE, .propose = propose_single},
+    {"division and roots", PART_MATH, .propose = propose_division},
+    {"subnormals", PART_MATH, .propose = propose_subnormals},
+    {"contraction", PART_MATH, .propose = propose_contraction},
+    {"fast functions", PART_MATH, .propose = propose_fast_functions},
+    {"fast math", PART_MATH, .propose = propose_fast_math},
+    {"64-bit indices", PART_CODE, .propose = propose_narrow},
+    {"restrict and read-only loads", PART_CODE, .propose = propose_restrict},
+    {"constant memory", PART_CODE, .propose = propose_constant_memory},
+    {"dynamic local memory", PART_CODE, .propose = propose_static_local},
+    {"compare-and-swap loop", PART_CODE, .propose = propose_atomic},
+    {"shuffles", PART_CODE, .propose = propose_shuffles},
+    {"register limit", PART_CODE, .propose = propose_registers},
+    {"unrolling", PART_CODE, .propose = propose_unrolling},
+    {"compile-time constants", PART_CODE, .propose = propose_constants},
+    {"global offset", PART_CODE, .propose = propose_no_offset},
+    {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .only_if_gap_remains = true},
+    {"access pattern", PART_CODE, propose_access_pattern, .only_if_gap_remains = true},
+};
+
+Experiments experiments_for(const SideCode pair[2], Arena *arena)
+{
+    Experiments list = {0};
+    for (size_t i = 0; i < COUNT_OF(FIXED); i++)
+        *ARENA_PUSH(arena, list.items, list.count) = FIXED[i];
+    add_flag_experiments(pair, &list, arena);
+    return list;
+}
+
+void change_differs(Change *change, const char *own_fact, const char *other_fact,
+                    const char *action)
 {
     change->own_fact = arena_string(change->arena, own_fact);
     change->other_fact = arena_string(change->arena, other_fact);
+    change->action = action ? arena_string(change->arena, action) : change->action;
 }
 
 void change_point_at(Change *change, size_t word)
 {
-    const char *line = code_line(change->code, word, change->arena);
-    if (change->lines.count < MOST_LINES && !strings_contain(&change->lines, line))
-        strings_add(&change->lines, change->arena, line);
+    Label line = code_line(change->code, word);
+    if (change->lines.count < MOST_LINES && !strings_contain(&change->lines, line.text))
+        strings_add(&change->lines, change->arena, line.text);
 }
 
 static Step *changed_step(Change *change, size_t index)
@@ -33,52 +68,43 @@ static Step *changed_step(Change *change, size_t index)
 KernelCall *change_call(Change *change, size_t index)
 {
     KernelCall *call = &changed_step(change, index)->call;
-    call->arguments =
-        arena_copy(change->arena, call->arguments, call->argument_count * sizeof(Argument));
+    if (call->arguments == change->own->kernels.items[index]->call.arguments)
+        call->arguments =
+            arena_copy(change->arena, call->arguments, call->argument_count * sizeof(Argument));
     return call;
 }
 
-static size_t first_launch_of(const SideCode *side, const Source *source)
+/* Of the source that is being looked at. */
+static size_t first_launch(const Change *change)
 {
     size_t index = 0;
-    while (side->kernels.items[index]->source != source)
+    while (change->own->kernels.items[index]->source != change->code->source)
         index++;
     return index;
 }
 
-static Source *changed_source(Change *change)
+Source *change_source(Change *change)
 {
-    return changed_step(change, first_launch_of(change->own, change->code->source))->source;
-}
-
-void change_flags(Change *change, const char *without, const Strings *added)
-{
-    Source *source = changed_source(change);
-    source->flags = flags_without(&source->flags, without, change->arena);
-    for (size_t i = 0; i < added->count; i++)
-        strings_add(&source->flags, change->arena, added->items[i]);
+    return changed_step(change, first_launch(change))->source;
 }
 
 static void add_edit(Change *change, TokenPlace place, const char *text)
 {
-    *ARENA_PUSH(change->arena, change->edits, change->edit_count) =
-        (Edit){place, arena_string(change->arena, text)};
+    *ARENA_PUSH(change->arena, change->edits, change->edit_count) = (Edit){place, text};
 }
 
-void change_replace(Change *change, size_t word, size_t count, const char *text)
+void change_replace(Change *change, size_t word, size_t count, const char *format, ...)
 {
     TokenPlace place = change->code->parsed.places[word];
     place.length = 0;
     for (const TokenPlace *next = &change->code->parsed.places[word]; count--; next++)
         if (next->file == place.file && next->offset >= place.offset)
             place.length = next->offset + next->length - place.offset;
-    add_edit(change, place, text);
+    va_list arguments;
+    va_start(arguments, format);
+    add_edit(change, place, arena_vprintf(change->arena, format, arguments));
+    va_end(arguments);
     change_point_at(change, word);
-}
-
-void change_insert(Change *change, size_t word, const char *text)
-{
-    change_replace(change, word, 0, text);
 }
 
 void change_prefix(Change *change, const char *text)
@@ -88,25 +114,40 @@ void change_prefix(Change *change, const char *text)
     add_edit(change, (TokenPlace){.length = marked ? strlen(BYTE_ORDER_MARK) : 0}, text);
 }
 
-void change_shadow(Change *change, const Declaration *kernel, Span parameter, const char *type,
-                   const char *value)
+const Written *change_parameters(const Change *change)
 {
-    size_t at = code_index(change->code, parameter) + parameter.count - 1;
-    const char *name = change->code->words.items[at];
-    const char *renamed = arena_printf(change->arena, "%s_given", name);
-    TokenPlace after_brace =
-        change->code->parsed.places[code_index(change->code, kernel->body) - 1];
-    after_brace.offset += after_brace.length;
-    after_brace.length = 0;
-    change_replace(change, at, 1, renamed);
-    add_edit(change, after_brace,
-             arena_printf(change->arena, " %s %s = %s;", type, name, value ? value : renamed));
+    const Code *code = change->code;
+    Written *found = NULL;
+    size_t count = 0;
+    for (size_t k = 0; k < code->kernel_count; k++)
+        for (Span list = code->kernels[k]->parameters; list.count;) {
+            const Signature *signature = &code->kernels[k]->signature;
+            Span tokens = span_until(span_take_item(&list), "[ =");
+            for (size_t i = 0, last = tokens.count - 1; i < signature->count; i++)
+                if (tokens.count > 1 && span_is(tokens, last, signature->items[i].name))
+                    *ARENA_PUSH(change->arena, found, count) =
+                        (Written){code->kernels[k], i, &signature->items[i],
+                                  span_part(tokens, 0, last), code_index(code, tokens) + last};
+        }
+    ARENA_PUSH(change->arena, found, count)->kernel = NULL;
+    return found;
 }
 
-bool change_launches(const Change *change, size_t index, const Declaration *kernel)
+bool written_takes(const Written *parameter, const Binding *binding)
 {
-    const Declaration *launched = side_kernel(change->own, index);
-    return launched && launched->text.items == kernel->text.items;
+    return binding->kernel && binding->kernel->text.items == parameter->kernel->text.items &&
+           binding->position == parameter->position;
+}
+
+void change_shadow(Change *change, const Written *parameter, const char *type, const char *value)
+{
+    const Code *code = change->code;
+    const char *name = parameter->declared->name;
+    const char *renamed = arena_printf(change->arena, "%s_given", name);
+    TokenPlace brace = code->parsed.places[code_index(code, parameter->kernel->body) - 1];
+    change_replace(change, parameter->name, 1, "%s", renamed);
+    add_edit(change, (TokenPlace){brace.file, .offset = brace.offset + brace.length},
+             arena_printf(change->arena, " %s %s = %s;", type, name, value ? value : renamed));
 }
 
 static int by_place(const void *a, const void *b)
@@ -145,7 +186,7 @@ static Status apply_edits(Change *change, Error *error)
 {
     Arena *arena = change->arena;
     const Parsed *parsed = &change->code->parsed;
-    Source *source = changed_source(change), before = *source, on_disk;
+    Source *source = change_source(change), before = *source, on_disk;
     SourceFile *files =
         arena_allocate(arena, parsed->file_count + before.file_count, sizeof *files);
     qsort(change->edits, change->edit_count, sizeof *change->edits, by_place);
@@ -166,8 +207,7 @@ static Status apply_edits(Change *change, Error *error)
 static const Code *counterpart(const Change *change)
 {
     const SideCode *other = change->other;
-    const char *name =
-        change->own->kernels.items[first_launch_of(change->own, change->code->source)]->name;
+    const char *name = change->own->kernels.items[first_launch(change)]->name;
     for (size_t i = 0; i < other->kernels.count; i++)
         if (same_string(other->kernels.items[i]->name, name))
             return side_code_of(other, i);

@@ -1,5 +1,5 @@
-/* One change that makes a side more like another: to its launches, its flags or its text. The
- * user's files are never written: the changed side holds its edited files in memory. */
+/* The ways in which two sides may differ, each with a change that makes one more like the other: to
+ * its launches, flags or text. The changed side holds its edited files in memory. */
 #ifndef TWINBENCH_EXPLAIN_CHANGE_H
 #define TWINBENCH_EXPLAIN_CHANGE_H
 
@@ -35,43 +35,75 @@ typedef void Proposal(Change *change);
 /* Calls the proposal for each of the side's sources, and applies its edits to the copy. */
 void change_propose(Change *change, Proposal *proposal);
 
-/* The rest is for proposals. A fact follows a side's name in a sentence, as "has none" does. */
-void change_differs(Change *change, const char *own_fact, const char *other_fact);
+typedef struct {
+    const char *name;
+    const char *part; /* PART_MATH, PART_CODE or PART_GEOMETRY */
+    Proposal *propose;
+    const char *subject;
+    bool only_if_gap_remains; /* because other causes can produce the same evidence */
+} Experiment;
+
+typedef struct {
+    Experiment *items;
+    size_t count;
+} Experiments;
+
+#define CAUSE_PRECISION "precision"
+
+/* In the order in which they are tried: each comes before any broader one that includes it. */
+Experiments experiments_for(const SideCode pair[2], Arena *arena);
+
+/* The rest is for proposals. A fact follows a side's name in a sentence, as "has none" does.
+ * Without an `action`, the proposal sets one later or sets an obstacle. */
+void change_differs(Change *change, const char *own_fact, const char *other_fact,
+                    const char *action);
 void change_point_at(Change *change, size_t word); /* adds its line to the evidence */
 
-/* The copy of one of `own->kernels`, to be changed. */
+/* The copy of one of `own->kernels`, and that of the source that is being looked at, to change. */
 KernelCall *change_call(Change *change, size_t index);
+Source *change_source(Change *change);
 
-/* Removes the flags with these names, which spaces separate, and adds others. */
-void change_flags(Change *change, const char *without, const Strings *added);
-
-/* Each also points at its word. */
-void change_replace(Change *change, size_t word, size_t count, const char *text);
-void change_insert(Change *change, size_t word, const char *text);
-
+/* Also points at the word. With a `count` of 0, it inserts the text before the word. */
+void change_replace(Change *change, size_t word, size_t count, const char *format, ...)
+    PRINTF_LIKE(4);
 void change_prefix(Change *change, const char *text); /* before the first line of the source */
 
-/* Renames a kernel's parameter, and declares a variable of this type and value under its old name.
- * If `value` is NULL, the variable gets the parameter's value. */
-void change_shadow(Change *change, const Declaration *kernel, Span parameter, const char *type,
-                   const char *value);
-
-/* Whether one of `own->kernels` launches this kernel, or another instance of its template. */
-bool change_launches(const Change *change, size_t index, const Declaration *kernel);
-
-/* flags.c. A compiler's option: a word of its flags, and the next word if that is its value. */
+/* A parameter of one of the kernels in `code`. */
 typedef struct {
-    const char *name;  /* without dashes: ftz, I, or for a macro D and its name */
-    const char *value; /* "" where there is none */
-    Strings words;     /* as it was given */
-} Flag;
+    const Declaration *kernel;
+    size_t position;
+    const Parameter *declared;
+    Span type;   /* the tokens before its name */
+    size_t name; /* in `code->words` */
+} Written;
 
-/* Takes the option at `*at`, and moves on. False at the end. */
-bool flags_next(const Strings *flags, size_t *at, Flag *flag, Arena *arena);
+/* Those that have a name and that no macro wrote, up to one with no kernel. */
+const Written *change_parameters(const Change *change);
 
-/* The last option with one of these names, which spaces separate. Its name is NULL if none. */
-Flag flags_find(const Strings *flags, const char *names, Arena *arena);
+/* Whether the binding is to this parameter, in the same kernel or an instance of its template. */
+bool written_takes(const Written *parameter, const Binding *binding);
 
-Strings flags_without(const Strings *flags, const char *names, Arena *arena);
+/* Renames the parameter, and declares a variable of this type and value under its old name. If
+ * `value` is NULL, the variable gets the parameter's value. */
+void change_shadow(Change *change, const Written *parameter, const char *type, const char *value);
+
+/* Each does nothing unless the sides differ in its way. In change_launch.c: */
+Proposal propose_launch, propose_group;
+/* change_arithmetic.c */
+Proposal propose_precision, propose_single, propose_narrow, propose_no_offset, propose_constants,
+    propose_fast_functions;
+/* change_memory.c */
+Proposal propose_restrict, propose_static_local, propose_constant_memory, propose_access_pattern;
+/* change_control.c */
+Proposal propose_unrolling, propose_forced_unrolling, propose_atomic, propose_shuffles;
+/* change_flags.c */
+Proposal propose_division, propose_subnormals, propose_contraction, propose_fast_math,
+    propose_registers;
+
+/* Adds an experiment for each of the sides' flags that no other is about. */
+void add_flag_experiments(const SideCode pair[2], Experiments *list, Arena *arena);
+
+/* Writes what --math would add into the side's own flags, so that experiments can remove it. */
+void spell_out_math(Side *side, Math math, Arena *arena);
 
 #endif

@@ -1,8 +1,8 @@
 /* Experiments on the types that a kernel computes in, and on what its compiler knows. */
-#include "explain/experiments.h"
+#include "explain/change.h"
 
 #include "base/phrase.h"
-#include "explain/mix.h"
+#include "explain/ptx.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -19,15 +19,6 @@ static const char DOUBLE_MACROS[] =
 /* Gives how many words, from `at` on, are an instance of what is sought; or 0. */
 typedef size_t Match(Span words, size_t at);
 
-static size_t count_in(const SideCode *side, Match *match)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < side->source_count; i++)
-        for (size_t at = 0; at < side->sources[i].words.count; at++)
-            count += match(side->sources[i].words, at) > 0;
-    return count;
-}
-
 /* What identifies a match on both sides: a literal's value, or a declaration's name. */
 static Label key_of(Span words, size_t at, size_t length)
 {
@@ -38,16 +29,17 @@ static Label key_of(Span words, size_t at, size_t length)
                         token_among(word, DOUBLE_MACROS) ? word : span_at(words, at + length));
 }
 
-static bool other_has_it(const Change *change, Match *match, size_t word, size_t length)
+/* The key of each match in the side's code. */
+static Strings matches_in(const SideCode *side, Match *match, Arena *arena)
 {
-    Label key = key_of(change->code->words, word, length);
-    for (size_t i = 0; i < change->other->source_count; i++) {
-        Span words = change->other->sources[i].words;
+    Strings keys = {0};
+    for (size_t i = 0; i < side->source_count; i++) {
+        Span words = side->sources[i].words;
         for (size_t at = 0; at < words.count; at++)
-            if (match(words, at) && same_string(key_of(words, at, match(words, at)).text, key.text))
-                return true;
+            if (match(words, at))
+                strings_add(&keys, arena, key_of(words, at, match(words, at)).text);
     }
-    return false;
+    return keys;
 }
 
 /* Gives `length`, or 0 if the type is a pointer's or in sizeof. Those describe buffers, and stay.
@@ -89,17 +81,13 @@ static void retype(Change *change, size_t at, size_t length, const char *type)
     const Code *code = change->code;
     const Declaration *kernel = code_function_at(code, at);
     if (!kernel || kernel->kind != DECLARES_KERNEL || at >= code_index(code, kernel->body)) {
-        change_replace(change, at, length, type);
+        change_replace(change, at, length, "%s", type);
         return;
     }
-    for (size_t i = 0; i < kernel->signature.count; i++) {
-        Span parameter = parameter_tokens(kernel, i);
-        if (parameter.count && at >= code_index(code, parameter) &&
-            at < code_index(code, parameter) + parameter.count)
-            change_shadow(
-                change, kernel, parameter,
-                kernel->signature.items[i].type.scalar == SCALAR_ULONG ? "unsigned" : type, NULL);
-    }
+    for (const Written *each = change_parameters(change); each->kernel; each++)
+        if (at >= code_index(code, each->type) && at <= each->name)
+            change_shadow(change, each,
+                          each->declared->type.scalar == SCALAR_ULONG ? "unsigned" : type, NULL);
 }
 
 static void narrow_one(Change *change, size_t at, size_t length)
@@ -110,56 +98,46 @@ static void narrow_one(Change *change, size_t at, size_t length)
     else if (same_string(word, "double"))
         retype(change, at, length, "float");
     else
-        change_replace(
-            change, at, 1,
-            arena_printf(change->arena, is_identifier(word) ? "(float)%s" : "%sf", word));
+        change_replace(change, at, 1, is_identifier(word) ? "(float)%s" : "%sf", word);
 }
 
 /* Narrows each instance that the other side lacks, if this one has more of them. */
 static void narrow(Change *change, Match *match, const char *what, const char *action)
 {
-    size_t own = count_in(change->own, match), other = count_in(change->other, match);
-    for (size_t at = 0; own > other && at < change->code->words.count; at++) {
-        size_t length = match(change->code->words, at);
-        if (length && !(other && other_has_it(change, match, at, length)))
-            narrow_one(change, at, length);
-    }
-    if (!change->edit_count)
-        return;
-    change_differs(change,
-                   label_printf("has %s in %zu place%s", what, own, own > 1 ? "s" : "").text,
-                   other ? label_printf("has one in %zu", other).text : "has none");
-    change->action = action;
+    Span words = change->code->words;
+    Strings others = matches_in(change->other, match, change->arena);
+    size_t own = matches_in(change->own, match, change->arena).count;
+    for (size_t at = 0; own > others.count && at < words.count; at++)
+        if (match(words, at) && !strings_contain(&others, key_of(words, at, match(words, at)).text))
+            narrow_one(change, at, match(words, at));
+    if (change->edit_count)
+        change_differs(
+            change, label_printf("has %s in %zu place%s", what, own, own > 1 ? "s" : "").text,
+            others.count ? label_printf("has one in %zu", others.count).text : "has none", action);
 }
 
-static const Argument *value_named(const SideCode *side, const char *name)
+/* Where the side first passes the case's value of this name; or else the end of its bindings. */
+static const Binding *value_named(const SideCode *side, const char *name)
 {
-    for (size_t i = 0; name && i < side->kernels.count; i++) {
-        const KernelCall *call = &side->kernels.items[i]->call;
-        for (const Argument *at = call->arguments; at < call->arguments + call->argument_count;
-             at++)
-            if (at->kind == ARGUMENT_VALUE && same_string(at->name, name))
-                return at;
-    }
-    return NULL;
+    const Binding *at = side->bindings;
+    while (at->argument &&
+           !(name && at->argument->kind == ARGUMENT_VALUE && same_string(at->argument->name, name)))
+        at++;
+    return at;
 }
 
 /* A case's sides have the same buffers and values, each in its own types. */
 static void take_others_types(Change *change)
 {
-    BufferSpec *buffers = change->other->side.buffers;
-    for (size_t i = 0; i < change->own->kernels.count; i++) {
-        KernelCall *call = change_call(change, i);
-
-        for (Argument *at = call->arguments; at < call->arguments + call->argument_count; at++) {
-            const Argument *value = value_named(change->other, at->name);
-            if (at->kind == ARGUMENT_BUFFER)
-                at->type = buffers[at->buffer].type;
-            else if (at->kind == ARGUMENT_VALUE && value)
-                *at = *value;
-        }
+    for (const Binding *at = change->own->bindings; at->argument; at++) {
+        Argument *own = &change_call(change, at->launch)->arguments[at->position];
+        const Argument *value = value_named(change->other, own->name)->argument;
+        if (own->kind == ARGUMENT_BUFFER)
+            own->type = change->other->side.buffers[own->buffer].type;
+        else if (own->kind == ARGUMENT_VALUE && value)
+            *own = *value;
     }
-    change->side.buffers = buffers;
+    change->side.buffers = change->other->side.buffers;
 }
 
 /* For a side that holds in double what the other holds in float. */
@@ -171,14 +149,12 @@ void propose_precision(Change *change)
         return;
     for (size_t at = 0; at < words.count; at++)
         if (token_among(words.items[at], "double double2 double3 double4 double8 double16"))
-            change_replace(
-                change, at, 1,
-                arena_printf(change->arena, "float%s", words.items[at] + strlen("double")));
+            change_replace(change, at, 1, "float%s", words.items[at] + strlen("double"));
         else if (match_double(words, at))
             narrow_one(change, at, 1);
     take_others_types(change);
-    change_differs(change, "has buffers of double", "holds them in float");
-    change->action = "hold the data in float, and compute in it";
+    change_differs(change, "has buffers of double", "holds them in float",
+                   "hold the data in float, and compute in it");
 }
 
 void propose_single(Change *change)
@@ -205,27 +181,24 @@ void propose_no_offset(Change *change)
             !span_is(words, at + 3, ")"))
             continue;
         const char *axis = words.items[at + 2];
-        change_replace(change, at, 4,
-                       arena_printf(change->arena,
-                                    "(get_group_id(%s) * get_local_size(%s) + get_local_id(%s))",
-                                    axis, axis, axis));
-        change_differs(change, "calls get_global_id, which adds the launch's offset", "does not");
-        change->action = "compute the index from the group's and the local one";
+        change_replace(change, at, 4, "(get_group_id(%s) * get_local_size(%s) + get_local_id(%s))",
+                       axis, axis, axis);
+        change_differs(change, "calls get_global_id, which adds the launch's offset", "does not",
+                       "compute the index from the group's and the local one");
     }
 }
 
-/* The argument at that position, if every launch of the kernel gives it the same 32-bit integer,
- * and that is not negative. */
-static const Argument *fixed_argument(const Change *change, const Declaration *kernel,
-                                      size_t position, int32_t *value)
+/* The parameter's argument, if every launch gives it the same 32-bit integer, which is not
+ * negative. */
+static const Argument *fixed_argument(const Change *change, const Written *parameter,
+                                      int32_t *value)
 {
     const Argument *found = NULL;
-    for (size_t i = 0; i < change->own->kernels.count; i++) {
-        const KernelCall *call = &change->own->kernels.items[i]->call;
-        if (!change_launches(change, i, kernel))
+    for (const Binding *at = change->own->bindings; at->argument; at++) {
+        const Argument *given = at->argument;
+        if (!written_takes(parameter, at))
             continue;
-        const Argument *given = position < call->argument_count ? &call->arguments[position] : NULL;
-        if (!given || given->kind != ARGUMENT_VALUE || given->size != sizeof *value ||
+        if (given->kind != ARGUMENT_VALUE || given->size != sizeof *value ||
             (given->type.scalar != SCALAR_INT && given->type.scalar != SCALAR_UINT) ||
             (found && memcmp(given->bytes, value, sizeof *value) != 0))
             return NULL;
@@ -233,19 +206,6 @@ static const Argument *fixed_argument(const Change *change, const Declaration *k
         memcpy(value, given->bytes, sizeof *value);
     }
     return found && *value >= 0 ? found : NULL;
-}
-
-/* The name of the other side's parameter that is given the case's value of this name; or NULL. */
-static const char *other_name(const SideCode *other, const char *value)
-{
-    for (size_t i = 0; i < other->kernels.count; i++) {
-        const KernelCall *call = &other->kernels.items[i]->call;
-        const Declaration *kernel = side_kernel(other, i);
-        for (size_t j = 0; kernel && j < call->argument_count && j < kernel->signature.count; j++)
-            if (same_string(call->arguments[j].name, value))
-                return kernel->signature.items[j].name;
-    }
-    return NULL;
 }
 
 /* A macro of that value which a function uses. Unless `name` is NULL, it must have that name. */
@@ -266,47 +226,34 @@ static const char *macro_for(const Code *code, int32_t value, const char *name)
     return NULL;
 }
 
-/* Compiles an argument's value in, if the other side has it as a macro. Gives that macro or NULL.
- */
-static const char *compile_in(Change *change, const Declaration *kernel, size_t position)
-{
-    Span parameter = parameter_tokens(kernel, position);
-    const char *name = kernel->signature.items[position].name;
-    int32_t value = 0;
-    const Argument *argument = fixed_argument(change, kernel, position, &value);
-    if (!argument || !parameter.count || !span_has(kernel->body, name))
-        return NULL;
-    const char *macro =
-        macro_for(change->other_code, value, other_name(change->other, argument->name));
-    macro = macro ? macro : macro_for(change->other_code, value, name);
-    if (!macro || macro_for(change->code, value, macro))
-        return NULL;
-    change_shadow(change, kernel, parameter,
-                  span_text(span_part(parameter, 0, parameter.count - 1), change->arena),
-                  label_printf("%" PRId32, value).text);
-    return macro;
-}
-
+/* Compiles in each argument's value that the other side has as a macro. */
 void propose_constants(Change *change)
 {
     Arena *arena = change->arena;
     Strings fixed = {0}, macros = {0};
-    for (size_t k = 0; k < change->code->kernel_count; k++) {
-        const Declaration *kernel = change->code->kernels[k];
-        for (size_t i = 0; i < kernel->signature.count; i++) {
-            const char *macro = compile_in(change, kernel, i);
-            if (macro && !strings_contain(&fixed, kernel->signature.items[i].name))
-                strings_add(&fixed, arena, kernel->signature.items[i].name);
-            if (macro && !strings_contain(&macros, macro))
-                strings_add(&macros, arena, macro);
-        }
+    for (const Written *each = change_parameters(change); each->kernel; each++) {
+        const char *name = each->declared->name;
+        int32_t value = 0;
+        const Argument *argument = fixed_argument(change, each, &value);
+        if (!argument || !span_has(each->kernel->body, name))
+            continue;
+        const char *macro = macro_for(change->other_code, value,
+                                      value_named(change->other, argument->name)->parameter->name);
+        macro = macro ? macro : macro_for(change->other_code, value, name);
+        if (!macro || macro_for(change->code, value, macro))
+            continue;
+        change_shadow(change, each, span_text(each->type, arena),
+                      label_printf("%" PRId32, value).text);
+        if (!strings_contain(&fixed, name))
+            strings_add(&fixed, arena, name);
+        if (!strings_contain(&macros, macro))
+            strings_add(&macros, arena, macro);
     }
-    if (!fixed.count)
-        return;
-    change_differs(
-        change, arena_printf(arena, "takes %s at run time", strings_join(&fixed, ", ", arena)),
-        arena_printf(arena, "has the same as a macro, %s", strings_join(&macros, ", ", arena)));
-    change->action = "give the compiler the value, as with -D";
+    if (fixed.count)
+        change_differs(
+            change, arena_printf(arena, "takes %s at run time", strings_join(&fixed, ", ", arena)),
+            arena_printf(arena, "has the same as a macro, %s", strings_join(&macros, ", ", arena)),
+            "give the compiler the value, as with -D");
 }
 
 void propose_fast_functions(Change *change)
@@ -324,11 +271,11 @@ void propose_fast_functions(Change *change)
         for (size_t at = 0; at < words.count; at++) {
             if (!token_among(words.items[at], plain.text) || !span_is(words, at + 1, "("))
                 continue;
-            change_replace(change, at, 1, fast[side_api(change->own)].text);
-            change_differs(change, label_printf("calls %s", words.items[at]).text,
-                           label_printf("calls %s", others).text);
-            change->action =
-                "call the hardware's less accurate function wherever the other side does";
+            change_replace(change, at, 1, "%s", fast[side_api(change->own)].text);
+            change_differs(
+                change, label_printf("calls %s", words.items[at]).text,
+                label_printf("calls %s", others).text,
+                "call the hardware's less accurate function wherever the other side does");
         }
     }
 }

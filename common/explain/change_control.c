@@ -1,7 +1,7 @@
 /* Experiments on loops, on registers, and on how threads work together. */
-#include "explain/experiments.h"
+#include "explain/change.h"
 
-#include "explain/mix.h"
+#include "explain/ptx.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,6 @@
 /* Fully unrolling a loop of a thousand iterations can take half a minute to compile. */
 enum { MOST_UNROLLED = 64, MACRO_DEPTH = 3 };
 
-static const char BOUNDS[] = "__launch_bounds__ __maxnreg__ reqd_work_group_size";
 static const char SWAPS[] = "atomicCAS atomic_cmpxchg atom_cmpxchg atomic_compare_exchange_strong "
                             "atomic_compare_exchange_weak";
 static const char ATOMICS[] = "atomicAdd atomicSub atomicMin atomicMax atomic_add atom_add "
@@ -48,56 +47,50 @@ static const char SHUFFLES_THROUGH_MEMORY[] =
     "TWINBENCH_SHUFFLE(__shfl_up_sync, TWINBENCH_LANE - n)\n"
     "TWINBENCH_SHUFFLE(__shfl_xor_sync, TWINBENCH_LANE ^ n)\n";
 
-static bool is_unroll(const char *word)
-{
-    return starts_with(word, "#pragma unroll") || starts_with(word, "#pragma nounroll");
-}
+/* The pragma of each loop, or "", and the word that starts it. */
+typedef struct {
+    Strings pragmas;
+    size_t *starts, count;
+} Loops;
 
-/* The pragma of each loop, or "". Loops in macros are left out, since no pragma can go there. */
-static Strings loop_pragmas(const Code *code, size_t **loops, Arena *arena)
+/* Loops in macros are left out, since no pragma can go there. */
+static Loops loops_in(const Code *code, Arena *arena)
 {
-    Strings pragmas = {0};
+    Loops loops = {0};
     for (size_t at = 1; at < code->words.count; at++) {
         const char *before = code->words.items[at - 1];
         if (!token_among(code->words.items[at], "for while") || !code_function_at(code, at) ||
             span_is(code->words, span_close(code->words, at + 1) + 1, ";"))
             continue;
-        *loops = arena_grow(arena, *loops, pragmas.count, sizeof **loops);
-        (*loops)[pragmas.count] = at;
-        strings_add(&pragmas, arena, is_unroll(before) ? before : "");
+        bool has = starts_with(before, "#pragma unroll") || starts_with(before, "#pragma nounroll");
+        strings_add(&loops.pragmas, arena, has ? before : "");
+        *ARENA_PUSH(arena, loops.starts, loops.count) = at;
     }
-    return pragmas;
+    return loops;
 }
 
-static const char *pragma_fact(const char *pragma, Arena *arena)
-{
-    return *pragma ? arena_printf(arena, "has %s", pragma) : "has no pragma";
-}
-
-/* Loops are paired in order, where the sides have as many. Otherwise pragmas can only be removed.
- */
+/* Loops are paired in order where the sides have as many. Otherwise pragmas can only be removed. */
 void propose_unrolling(Change *change)
 {
     static const char OTHER_SPELLINGS[] = "opencl_unroll_hint _Pragma";
     Arena *arena = change->arena;
-    size_t *loops = NULL, *others_loops = NULL;
-    Strings own = loop_pragmas(change->code, &loops, arena),
-            other = loop_pragmas(change->other_code, &others_loops, arena);
+    Loops own = loops_in(change->code, arena), other = loops_in(change->other_code, arena);
     bool paired = own.count == other.count;
     if (side_code_has(change->own, OTHER_SPELLINGS) ||
         side_code_has(change->other, OTHER_SPELLINGS))
         return;
     for (size_t i = 0; i < own.count; i++) {
-        const char *mine = own.items[i], *theirs = paired ? other.items[i] : "";
-        if (same_string(mine, theirs) || (!paired && strings_contain(&other, mine)))
+        const char *mine = own.pragmas.items[i], *theirs = paired ? other.pragmas.items[i] : "";
+        if (same_string(mine, theirs) || (!paired && strings_contain(&other.pragmas, mine)))
             continue;
         if (*mine)
-            change_replace(change, loops[i] - 1, 1, theirs);
+            change_replace(change, own.starts[i] - 1, 1, "%s", theirs);
         else
-            change_insert(change, loops[i], arena_printf(arena, "\n%s\n", theirs));
-        change_differs(change, arena_printf(arena, "%s on a loop", pragma_fact(mine, arena)),
-                       paired ? pragma_fact(theirs, arena) : "has that on none");
-        change->action = paired ? "give each loop the other side's pragma" : "remove the pragma";
+            change_replace(change, own.starts[i], 0, "\n%s\n", theirs);
+        change_differs(change, arena_printf(arena, "has %s on a loop", *mine ? mine : "no pragma"),
+                       paired ? arena_printf(arena, "has %s", *theirs ? theirs : "no pragma")
+                              : "has that on none",
+                       paired ? "give each loop the other side's pragma" : "remove the pragma");
     }
 }
 
@@ -119,60 +112,26 @@ static bool has_large_number(Span words, const Parsed *parsed, int depth)
     return false;
 }
 
-/* Without a pragma each compiler decides for itself. One that unrolls emits more memory accesses.
- */
+/* Without a pragma each compiler decides for itself, and one that unrolls emits more accesses. */
 void propose_forced_unrolling(Change *change)
 {
-    Arena *arena = change->arena;
-    size_t *loops = NULL, *others_loops = NULL;
+    Span words = change->code->words;
     size_t mine = accesses_in(change->own), theirs = accesses_in(change->other);
-    Strings own = loop_pragmas(change->code, &loops, arena);
+    Loops own = loops_in(change->code, change->arena);
     if (!mine || 2 * theirs < 3 * mine ||
-        own.count != loop_pragmas(change->other_code, &others_loops, arena).count)
+        own.count != loops_in(change->other_code, change->arena).count)
         return;
     for (size_t i = 0; i < own.count; i++) {
-        if (*own.items[i])
+        if (*own.pragmas.items[i])
             continue;
-        Span words = change->code->words;
-        bool is_long = has_large_number(span_part(words, loops[i], span_close(words, loops[i] + 1)),
-                                        &change->code->parsed, MACRO_DEPTH);
-        change_insert(change, loops[i], is_long ? "\n#pragma unroll 4\n" : "\n#pragma unroll\n");
+        Span head = span_part(words, own.starts[i], span_close(words, own.starts[i] + 1));
+        change_replace(change, own.starts[i], 0, "\n#pragma unroll%s\n",
+                       has_large_number(head, &change->code->parsed, MACRO_DEPTH) ? " 4" : "");
         change_differs(
             change,
             label_printf("has %zu loads, local accesses and barriers in its PTX", mine).text,
-            label_printf("has %zu, with as many loops in its source", theirs).text);
-        change->action = "put #pragma unroll before each loop, with a factor of 4 if it is long";
-    }
-}
-
-void propose_registers(Change *change)
-{
-    Arena *arena = change->arena;
-    Span words = change->code->words;
-    Flag own = flags_find(&change->code->source->flags, REGISTER_FLAGS, arena);
-    Flag other = flags_find(&change->other_code->source->flags, REGISTER_FLAGS, arena);
-    if (own.name && !same_string(own.value, other.value)) {
-        Strings added = {0};
-        if (other.name)
-            strings_printf(&added, arena, "%s=%s",
-                           DIALECTS[side_api(change->own)].register_limit_flag, other.value);
-        change_flags(change, REGISTER_FLAGS, &added);
-        change_differs(change, arena_printf(arena, "may use %s registers", own.value),
-                       other.name ? arena_printf(arena, "may use %s", other.value)
-                                  : "has no such flag");
-        change->action = arena_printf(arena, "compile %s %s", other.name ? "with" : "without",
-                                      strings_join(other.name ? &added : &own.words, " ", arena));
-        return;
-    }
-    for (size_t at = 0; at < words.count; at++) {
-        if (!token_among(words.items[at], BOUNDS) || side_code_has(change->other, BOUNDS) ||
-            span_close(words, at + 1) == words.count)
-            continue;
-        Span bound = span_part(words, at, span_close(words, at + 1) + 1);
-        change_replace(change, at, bound.count, "");
-        change_differs(change, arena_printf(arena, "has %s", span_text(bound, arena)),
-                       "has no such bound");
-        change->action = "remove the bound";
+            label_printf("has %zu, with as many loops in its source", theirs).text,
+            "put #pragma unroll before each loop, with a factor of 4 if it is long");
     }
 }
 
@@ -213,7 +172,7 @@ void propose_atomic(Change *change)
 {
     const Code *code = change->code;
     if (side_code_has(change->other, SWAPS) ||
-        (change->other->readable && !has_native_atomic(change->other)))
+        (!change->other->unreadable && !has_native_atomic(change->other)))
         return;
     for (size_t at = 0; at < code->words.count; at++) {
         if (!token_among(code->words.items[at], SWAPS))
@@ -221,12 +180,13 @@ void propose_atomic(Change *change)
         const Declaration *function = code_function_at(code, at);
         const char *native = function ? native_add(change, function) : NULL;
         change_point_at(change, at);
-        change_differs(change, "has a compare-and-swap", "has a native atomic");
+        change_differs(change, "has a compare-and-swap", "has a native atomic", NULL);
         change->obstacle = "only a function add(pointer, value) can be replaced, and only by an "
                            "atomic that this compiler has";
         if (!native)
             continue;
-        change_replace(change, code_index(code, function->body), function->body.count, native);
+        change_replace(change, code_index(code, function->body), function->body.count, "%s",
+                       native);
         change->action =
             arena_printf(change->arena, "make the body of %s: %s", function->name, native);
     }
@@ -243,12 +203,12 @@ void propose_shuffles(Change *change)
         return;
     for (size_t at = 0; at < words.count; at++) {
         if (token_among(words.items[at], CUDA_SHUFFLES))
-            change_insert(change, at, "twinbench");
+            change_replace(change, at, 0, "twinbench");
         else if (token_among(words.items[at], OPENCL_SHUFFLES))
             change_point_at(change, at);
         else
             continue;
-        change_differs(change, "passes values by shuffles", "has barriers and no shuffle");
+        change_differs(change, "passes values by shuffles", "has barriers and no shuffle", NULL);
         change->obstacle = "only CUDA's shuffles can be rewritten";
     }
     if (!change->edit_count)

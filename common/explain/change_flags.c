@@ -1,19 +1,21 @@
 /* Experiments on the compilers' flags: each part of the math on its own, and then the others. */
-#include "explain/experiments.h"
+#include "explain/change.h"
 
-#include "explain/mix.h"
+#include "explain/ptx.h"
 
 #include <string.h>
 
 #define CL_EXACT "cl-fp32-correctly-rounded-divide-sqrt"
 #define CL_FLUSH "cl-denorms-are-zero"
 #define FAST_FLAGS "use_fast_math cl-fast-relaxed-math cl-unsafe-math-optimizations"
+#define REGISTER_FLAGS "maxrregcount cl-nv-maxrregcount"
 
-static const char MATH_FLAGS[] =
-    "prec-div prec-sqrt ftz fmad " CL_EXACT " " CL_FLUSH " " FAST_FLAGS;
+/* These have experiments of their own, or do not change the code. */
+static const char SPARED_FLAGS[] =
+    "prec-div prec-sqrt ftz fmad " CL_EXACT " " CL_FLUSH " " FAST_FLAGS " " REGISTER_FLAGS
+    " I include isystem w Werror lineinfo Xcompiler ccbin";
 
-/* These do not change the code. */
-static const char IDLE_FLAGS[] = "I include isystem w Werror lineinfo Xcompiler ccbin";
+enum { MOST_FLAGS = 32 }; /* others that get an experiment each */
 
 /* These may be removed even though the other API's compiler has no such flag. */
 static const char TUNING_FLAGS[] =
@@ -27,97 +29,128 @@ static const struct {
                  {"-" CL_EXACT, "", "-" CL_FLUSH, "-cl-fast-relaxed-math"}};
 ONE_ROW_PER_API(SPELLINGS);
 
+/* A compiler's option: a word of its flags, and the next word if that is its value. */
 typedef struct {
-    bool fast, exact, flushes;
-} Rounding;
+    const char *name;  /* without dashes: ftz, I, or for a macro D and its name */
+    const char *value; /* "" where there is none */
+    Strings words;     /* as it was given */
+} Flag;
 
-static bool is_on(const Strings *flags, const char *name, bool otherwise, Arena *arena)
+/* Takes the option at `*at`, and moves on. */
+static Flag next_flag(const Strings *flags, size_t *at, Arena *arena)
 {
-    Flag flag = flags_find(flags, name, arena);
-    return flag.name ? !same_string(flag.value, "false") : otherwise;
+    const char *word = flags->items[(*at)++];
+    Strings words = {0};
+    strings_add(&words, arena, word);
+    if (*at < flags->count && !strchr(word, '=') &&
+        (*flags->items[*at] != '-' || starts_with(word, "-X")))
+        strings_add(&words, arena, flags->items[(*at)++]);
+    const char *whole = strings_join(&words, same_string(word, "-D") ? "" : "=", arena);
+    whole += strspn(whole, "-");
+    size_t length = *whole == 'I' ? 1 : strcspn(whole, "=");
+    return (Flag){arena_copy(arena, whole, length), whole + length + (whole[length] == '='), words};
 }
 
-static Rounding rounding_of(const Source *source, const SideCode *side, Arena *arena)
+/* The last option with one of these names, which spaces separate. Its name is NULL if none. */
+static Flag find_flag(const Code *code, const char *names, Arena *arena)
 {
-    const Strings *flags = &source->flags;
-    bool fast = is_on(flags, FAST_FLAGS, false, arena);
-    if (side_api(side) == API_OPENCL)
-        return (Rounding){fast, !fast && is_on(flags, CL_EXACT, false, arena),
-                          is_on(flags, CL_FLUSH, false, arena)};
-    return (Rounding){
-        fast, is_on(flags, "prec-div", !fast, arena) && is_on(flags, "prec-sqrt", !fast, arena),
-        is_on(flags, "ftz", fast, arena)};
+    Flag found = {0};
+    for (size_t at = 0; at < code->source->flags.count;) {
+        Flag flag = next_flag(&code->source->flags, &at, arena);
+        found = token_among(flag.name, names) ? flag : found;
+    }
+    return found;
 }
 
-/* Puts `added` in place of the flags of these names. With none to add, they are taken away. */
-static void set_flags(Change *change, const char *names, Strings added)
+static void add_all(Strings *to, Strings words, Arena *arena)
+{
+    for (size_t i = 0; i < words.count; i++)
+        strings_add(to, arena, words.items[i]);
+}
+
+/* Puts `added` in place of the flags of these names. With none to add, they are taken away.
+ * Returns the action. */
+static const char *set_flags(Change *change, const char *names, Strings added)
 {
     Arena *arena = change->arena;
-    Flag present = flags_find(&change->code->source->flags, names, arena);
-    change_flags(change, names, &added);
-    change->action =
-        added.count
-            ? arena_printf(arena, "compile with %s", strings_join(&added, " ", arena))
-            : arena_printf(arena, "compile without %s", strings_join(&present.words, " ", arena));
+    Strings present = find_flag(change->code, names, arena).words, flags = {0};
+    for (size_t at = 0; at < change->code->source->flags.count;) {
+        Flag flag = next_flag(&change->code->source->flags, &at, arena);
+        if (!token_among(flag.name, names))
+            add_all(&flags, flag.words, arena);
+    }
+    add_all(&flags, added, arena);
+    change_source(change)->flags = flags;
+    return arena_printf(arena, "compile %s %s", added.count ? "with" : "without",
+                        strings_join(added.count ? &added : &present, " ", arena));
 }
 
 void spell_out_math(Side *side, Math math, Arena *arena)
 {
-    const Dialect *dialect = &DIALECTS[side->target.api];
-    const char *added = math == MATH_FAST ? dialect->fast_flags : dialect->precise_flags;
     StepList kernels = every_kernel(side, arena);
     for (size_t i = 0; i < kernels.count; i++)
         kernels.items[i]->source->math = math;
     for (size_t i = 0; i < kernels.count; i++) {
         Source *source = kernels.items[i]->source; /* which several may share */
-        if (source->math == MATH_DEFAULT)
-            continue;
-        Strings flags = words_of(added, " ", arena);
-        for (size_t j = 0; j < source->flags.count; j++)
-            strings_add(&flags, arena, source->flags.items[j]);
+        Strings flags = words_of(math_flags(side->target.api, source->math), " ", arena);
+        add_all(&flags, source->flags, arena);
         source->flags = flags;
         source->math = MATH_DEFAULT;
     }
 }
 
-/* False if there is no division or root. Only the PTX shows whether a division is of floats. */
-static bool points_at_divisions(Change *change)
+static bool is_on(const Code *code, const char *name, bool otherwise, Arena *arena)
+{
+    Flag flag = find_flag(code, name, arena);
+    return flag.name ? !same_string(flag.value, "false") : otherwise;
+}
+
+typedef struct {
+    bool fast, exact, flushes;
+} Rounding;
+
+static Rounding rounding_of(const Code *code, const SideCode *side, Arena *arena)
+{
+    bool fast = is_on(code, FAST_FLAGS, false, arena);
+    if (side_api(side) == API_OPENCL)
+        return (Rounding){fast, !fast && is_on(code, CL_EXACT, false, arena),
+                          is_on(code, CL_FLUSH, false, arena)};
+    return (Rounding){
+        fast, is_on(code, "prec-div", !fast, arena) && is_on(code, "prec-sqrt", !fast, arena),
+        is_on(code, "ftz", fast, arena)};
+}
+
+/* Only the PTX shows whether a division is of floats. */
+void propose_division(Change *change)
 {
     static const char WORDS[] =
         "/ /= sqrt sqrtf rsqrt rsqrtf hypot hypotf length distance normalize";
-    const Span words = change->code->words;
-    if (has_ptx(&change->own->figures) && !mix_count(&change->own->figures, MIX_SINGLE_DIVISION))
-        return false;
+    Span words = change->code->words;
+    Api api = side_api(change->own);
+    Rounding own = rounding_of(change->code, change->own, change->arena);
+    bool cannot_be_exact = own.fast && api == API_OPENCL; /* no flag restores it */
+    if (own.exact == rounding_of(change->other_code, change->other, change->arena).exact ||
+        cannot_be_exact || !span_has(words, WORDS) ||
+        (has_ptx(&change->own->figures) && !mix_count(&change->own->figures, MIX_SINGLE_DIVISION)))
+        return;
     for (size_t i = 0; i < words.count; i++)
         if (token_among(words.items[i], WORDS))
             change_point_at(change, i);
-    return span_has(words, WORDS);
-}
-
-void propose_division(Change *change)
-{
-    static const char *const FACTS[] = {"may approximate them",
-                                        "rounds division and roots correctly"};
-    Rounding own = rounding_of(change->code->source, change->own, change->arena);
-    Rounding other = rounding_of(change->other_code->source, change->other, change->arena);
-    Api api = side_api(change->own);
-    bool cannot_be_exact = own.fast && api == API_OPENCL; /* no flag restores it */
-    if (own.exact == other.exact || cannot_be_exact || !points_at_divisions(change))
-        return;
-    change_differs(change, own.exact ? FACTS[1] : "may approximate division and roots",
-                   own.exact ? FACTS[0] : "rounds them correctly");
-    set_flags(change, "prec-div prec-sqrt " CL_EXACT,
-              words_of(own.exact ? SPELLINGS[api].approximate : SPELLINGS[api].exact, " ",
-                       change->arena));
+    const char *added = own.exact ? SPELLINGS[api].approximate : SPELLINGS[api].exact;
+    change_differs(
+        change,
+        own.exact ? "rounds division and roots correctly" : "may approximate division and roots",
+        own.exact ? "may approximate them" : "rounds them correctly",
+        set_flags(change, "prec-div prec-sqrt " CL_EXACT, words_of(added, " ", change->arena)));
 }
 
 void propose_subnormals(Change *change)
 {
-    bool flushes = rounding_of(change->code->source, change->own, change->arena).flushes;
-    if (flushes || !rounding_of(change->other_code->source, change->other, change->arena).flushes)
-        return;
-    change_differs(change, "keeps subnormals", "flushes them to zero");
-    set_flags(change, "ftz", words_of(SPELLINGS[side_api(change->own)].flush, " ", change->arena));
+    Strings added = words_of(SPELLINGS[side_api(change->own)].flush, " ", change->arena);
+    if (!rounding_of(change->code, change->own, change->arena).flushes &&
+        rounding_of(change->other_code, change->other, change->arena).flushes)
+        change_differs(change, "keeps subnormals", "flushes them to zero",
+                       set_flags(change, "ftz", added));
 }
 
 static bool forbids_contraction(const char *word)
@@ -127,7 +160,7 @@ static bool forbids_contraction(const char *word)
 
 static bool contracts(const Code *code, Arena *arena)
 {
-    bool allowed = is_on(&code->source->flags, "fmad", true, arena);
+    bool allowed = is_on(code, "fmad", true, arena);
     for (size_t i = 0; i < code->words.count; i++)
         allowed &= !forbids_contraction(code->words.items[i]);
     return allowed;
@@ -137,36 +170,52 @@ void propose_contraction(Change *change)
 {
     if (contracts(change->code, change->arena) || !contracts(change->other_code, change->arena))
         return;
-    change_differs(change, "may not fuse a multiplication and an addition", "may");
-    if (!is_on(&change->code->source->flags, "fmad", true, change->arena)) {
-        set_flags(change, "fmad", (Strings){0});
-        return;
-    }
-    for (size_t i = 0; i < change->code->words.count; i++)
+    bool by_pragma = is_on(change->code, "fmad", true, change->arena);
+    for (size_t i = 0; by_pragma && i < change->code->words.count; i++)
         if (forbids_contraction(change->code->words.items[i]))
-            change_replace(change, i, 1, "");
-    change->action = "remove #pragma OPENCL FP_CONTRACT OFF";
+            change_replace(change, i, 1, "%s", "");
+    change_differs(change, "may not fuse a multiplication and an addition", "may",
+                   by_pragma ? "remove #pragma OPENCL FP_CONTRACT OFF"
+                             : set_flags(change, "fmad", (Strings){0}));
 }
 
 void propose_fast_math(Change *change)
 {
-    bool fast = rounding_of(change->code->source, change->own, change->arena).fast;
-    if (fast == rounding_of(change->other_code->source, change->other, change->arena).fast)
-        return;
-    change_differs(change, fast ? "is compiled with fast math" : "is compiled without fast math",
-                   fast ? "is not" : "has it");
-    set_flags(change, FAST_FLAGS,
-              words_of(fast ? "" : SPELLINGS[side_api(change->own)].fast, " ", change->arena));
+    bool fast = is_on(change->code, FAST_FLAGS, false, change->arena);
+    Strings added = words_of(fast ? "" : SPELLINGS[side_api(change->own)].fast, " ", change->arena);
+    if (fast != is_on(change->other_code, FAST_FLAGS, false, change->arena))
+        change_differs(change,
+                       fast ? "is compiled with fast math" : "is compiled without fast math",
+                       fast ? "is not" : "has it", set_flags(change, FAST_FLAGS, added));
 }
 
-void add_plain_flags(const SideCode *side, Strings *names, Arena *arena)
+void propose_registers(Change *change)
 {
-    Flag flag;
-    for (size_t i = 0; i < side->source_count; i++)
-        for (size_t at = 0; flags_next(&side->sources[i].source->flags, &at, &flag, arena);)
-            if (!token_among(flag.name, MATH_FLAGS) && !token_among(flag.name, REGISTER_FLAGS) &&
-                !token_among(flag.name, IDLE_FLAGS) && !strings_contain(names, flag.name))
-                strings_add(names, arena, flag.name);
+    static const char BOUNDS[] = "__launch_bounds__ __maxnreg__ reqd_work_group_size";
+    Arena *arena = change->arena;
+    Span words = change->code->words;
+    Flag own = find_flag(change->code, REGISTER_FLAGS, arena);
+    Flag other = find_flag(change->other_code, REGISTER_FLAGS, arena);
+    if (own.name && !same_string(own.value, other.value)) {
+        Strings added = {0};
+        if (other.name)
+            strings_printf(&added, arena, "%s=%s",
+                           DIALECTS[side_api(change->own)].register_limit_flag, other.value);
+        change_differs(change, arena_printf(arena, "may use %s registers", own.value),
+                       other.name ? arena_printf(arena, "may use %s", other.value)
+                                  : "has no such flag",
+                       set_flags(change, REGISTER_FLAGS, added));
+        return;
+    }
+    for (size_t at = 0; at < words.count; at++) {
+        if (!token_among(words.items[at], BOUNDS) || side_code_has(change->other, BOUNDS) ||
+            span_close(words, at + 1) == words.count)
+            continue;
+        Span bound = span_part(words, at, span_close(words, at + 1) + 1);
+        change_replace(change, at, bound.count, "%s", "");
+        change_differs(change, arena_printf(arena, "has %s", span_text(bound, arena)),
+                       "has no such bound", "remove the bound");
+    }
 }
 
 static const char *flag_fact(Flag flag, const char *name, Arena *arena)
@@ -176,17 +225,33 @@ static const char *flag_fact(Flag flag, const char *name, Arena *arena)
 }
 
 /* Across the APIs, only a macro that both define can be passed from one compiler to the other. */
-void propose_flag(Change *change)
+static void propose_flag(Change *change)
 {
     Arena *arena = change->arena;
     const char *name = change->subject;
-    Flag own = flags_find(&change->code->source->flags, name, arena);
-    Flag other = flags_find(&change->other_code->source->flags, name, arena);
+    Flag own = find_flag(change->code, name, arena);
+    Flag other = find_flag(change->other_code, name, arena);
     bool carries = side_api(change->own) == side_api(change->other) ||
                    (*name == 'D' && own.name && other.name);
-    if (same_string(own.value, other.value) ||
-        !(carries || (own.name && token_among(name, TUNING_FLAGS))))
-        return;
-    change_differs(change, flag_fact(own, name, arena), flag_fact(other, name, arena));
-    set_flags(change, name, other.words);
+    if (!same_string(own.value, other.value) &&
+        (carries || (own.name && token_among(name, TUNING_FLAGS))))
+        change_differs(change, flag_fact(own, name, arena), flag_fact(other, name, arena),
+                       set_flags(change, name, other.words));
+}
+
+void add_flag_experiments(const SideCode pair[2], Experiments *list, Arena *arena)
+{
+    Strings seen = {0};
+    for (const SideCode *side = pair; side < pair + 2; side++)
+        for (size_t i = 0; i < side->source_count; i++)
+            for (size_t at = 0; at < side->sources[i].source->flags.count;) {
+                const char *name = next_flag(&side->sources[i].source->flags, &at, arena).name;
+                if (token_among(name, SPARED_FLAGS) || strings_contain(&seen, name) ||
+                    seen.count == MOST_FLAGS)
+                    continue;
+                strings_add(&seen, arena, name);
+                *ARENA_PUSH(arena, list->items, list->count) =
+                    (Experiment){arena_printf(arena, "the flag -%s", name), PART_CODE, propose_flag,
+                                 .subject = name};
+            }
 }

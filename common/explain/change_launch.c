@@ -1,5 +1,5 @@
 /* Experiments on how a kernel is launched. */
-#include "explain/experiments.h"
+#include "explain/change.h"
 
 #include <inttypes.h>
 
@@ -54,13 +54,12 @@ static void relaunch(Change *change, Relaunch *choose)
             !choose(&own->items[i]->call.launch, &other->items[i]->call.launch, &changed))
             continue;
         change_call(change, i)->launch = changed;
-        if (change->action)
-            continue;
-        change_differs(change, describe(own->items[i], change->arena),
-                       describe(other->items[i], change->arena));
-        change->action =
-            arena_printf(change->arena, "launch it as %s%s", launch_format(&changed).text,
-                         own->count > 1 ? ", and likewise each launch that differs so" : "");
+        if (!change->action)
+            change_differs(
+                change, describe(own->items[i], change->arena),
+                describe(other->items[i], change->arena),
+                arena_printf(change->arena, "launch it as %s%s", launch_format(&changed).text,
+                             own->count > 1 ? ", and likewise each launch that differs so" : ""));
     }
 }
 

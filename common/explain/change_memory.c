@@ -1,5 +1,5 @@
 /* Experiments on which memory a kernel uses, and on what it promises about it. */
-#include "explain/experiments.h"
+#include "explain/change.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -7,125 +7,77 @@
 /* The most that either API allows a kernel to declare, on NVIDIA. */
 enum { MOST_STATIC_LOCAL = 48 << 10, MOST_CONSTANT = 64 << 10 };
 
-static bool is_restrict(const Parameter *parameter)
-{
-    return parameter->is_restrict;
-}
-
-static bool is_in_constant_memory(const Parameter *parameter)
-{
-    return parameter->in_constant_memory;
-}
-
-/* For each buffer, whether the side passes it to a parameter that has the property. */
-static bool *buffers_marked(const SideCode *side, bool (*has)(const Parameter *), Arena *arena)
-{
-    bool *marked = arena_allocate(arena, side->side.buffer_count, sizeof *marked);
-    for (size_t i = 0; i < side->kernels.count; i++) {
-        const KernelCall *call = &side->kernels.items[i]->call;
-        const Declaration *kernel = side_kernel(side, i);
-        for (size_t j = 0; kernel && j < call->argument_count && j < kernel->signature.count; j++)
-            if (call->arguments[j].kind == ARGUMENT_BUFFER && has(&kernel->signature.items[j]))
-                marked[call->arguments[j].buffer] = true;
-    }
-    return marked;
-}
-
-/* Whether every launch of the kernel has a marked buffer at that position, and does not also have
- * the same buffer at another. */
-static bool always_takes(const Change *change, const Declaration *kernel, size_t position,
-                         const bool *marked)
-{
-
-    for (size_t i = 0; i < change->own->kernels.count; i++) {
-        const KernelCall *call = &change->own->kernels.items[i]->call;
-        if (!change_launches(change, i, kernel))
-            continue;
-        const Argument *given = position < call->argument_count ? &call->arguments[position] : NULL;
-        if (!given || given->kind != ARGUMENT_BUFFER || !marked[given->buffer])
-            return false;
-        for (const Argument *next = call->arguments; next < call->arguments + call->argument_count;
-             next++)
-            if (next != given && next->kind == ARGUMENT_BUFFER && next->buffer == given->buffer)
-                return false;
-    }
-    return true;
-}
-
-typedef void Qualifier(Change *change, const Parameter *parameter, Span tokens);
-
-/* Calls the qualifier for each pointer parameter that always takes a marked buffer. */
-static void qualify(Change *change, const bool *marked, Qualifier *qualifier)
-{
-    for (size_t k = 0; k < change->code->kernel_count; k++) {
-        const Declaration *kernel = change->code->kernels[k];
-        for (size_t i = 0; i < kernel->signature.count; i++)
-            if (parameter_tokens(kernel, i).count && always_takes(change, kernel, i, marked))
-                qualifier(change, &kernel->signature.items[i], parameter_tokens(kernel, i));
-    }
-}
-
 static const Dialect *dialect_of(const SideCode *side)
 {
     return &DIALECTS[side_api(side)];
 }
 
-/* One that is declared as an array, as in `float x[]`, has no place for the keyword. */
-static void add_restrict(Change *change, const Parameter *parameter, Span tokens)
+/* Whether every launch gives the parameter a marked buffer, which it passes nowhere else. */
+static bool always_takes(const Change *change, const Written *parameter, const bool *marked)
 {
-    size_t name = code_index(change->code, tokens) + tokens.count - 1;
-    if (!parameter->is_restrict && !span_is(change->code->words, name + 1, "["))
-        change_insert(change, name,
-                      label_printf("%s ", dialect_of(change->own)->restrict_keyword).text);
+    bool found = false;
+    for (const Binding *at = change->own->bindings; at->argument; at++) {
+        if (!written_takes(parameter, at))
+            continue;
+        if (at->argument->kind != ARGUMENT_BUFFER || !marked[at->argument->buffer])
+            return false;
+        for (const Binding *next = at - at->position; next->argument && next->launch == at->launch;
+             next++)
+            if (next != at && next->argument->kind == ARGUMENT_BUFFER &&
+                next->argument->buffer == at->argument->buffer)
+                return false;
+        found = true;
+    }
+    return found;
 }
 
 /* NVIDIA's compilers load an input that is restrict through the read-only cache, as __ldg does. */
 void propose_restrict(Change *change)
 {
-    const Side *side = &change->other->side;
-    bool *marked = buffers_marked(change->other, is_restrict, change->arena);
-    bool loads = side_code_has(change->other, "__ldg") && !side_code_has(change->own, "__ldg");
-    for (size_t i = 0; i < side->buffer_count && loads; i++)
-        marked[i] |= side->buffers[i].role == ROLE_IN;
-    qualify(change, marked, add_restrict);
-    if (!change->edit_count)
-        return;
-    change_differs(change, "has pointers that may overlap",
-                   loads ? "loads with __ldg" : "declares them restrict");
-    change->action =
-        arena_printf(change->arena, "declare them %s", dialect_of(change->own)->restrict_keyword);
-}
-
-/* Only OpenCL has the keyword. In CUDA, `global` can only be the last token: the name. */
-static void make_constant(Change *change, const Parameter *parameter, Span tokens)
-{
-    size_t at = span_find(tokens, "__global global");
-    if (parameter->kind == TAKES_POINTER && at + 1 < tokens.count)
-        change_replace(change, code_index(change->code, tokens) + at, 1, "__constant");
+    const SideCode *other = change->other;
+    const char *keyword = dialect_of(change->own)->restrict_keyword;
+    bool *marked = arena_allocate(change->arena, other->side.buffer_count, sizeof *marked);
+    bool loads = side_code_has(other, "__ldg") && !side_code_has(change->own, "__ldg");
+    for (size_t i = 0; i < other->side.buffer_count; i++)
+        marked[i] = loads && other->side.buffers[i].role == ROLE_IN;
+    for (const Binding *at = other->bindings; at->argument; at++)
+        if (at->argument->kind == ARGUMENT_BUFFER)
+            marked[at->argument->buffer] |= at->parameter->is_restrict;
+    /* One that is declared as an array, as in `float x[]`, has no place for the keyword. */
+    for (const Written *each = change_parameters(change); each->kernel; each++)
+        if (!each->declared->is_restrict && !span_is(change->code->words, each->name + 1, "[") &&
+            always_takes(change, each, marked))
+            change_replace(change, each->name, 0, "%s ", keyword);
+    if (change->edit_count)
+        change_differs(change, "has pointers that may overlap",
+                       loads ? "loads with __ldg" : "declares them restrict",
+                       label_printf("declare them %s", keyword).text);
 }
 
 static void leave_constant(Change *change)
 {
     Span words = change->code->words;
     for (size_t at = 0; at < words.count; at++) {
-        Span rest = span_part(words, at, words.count);
         if (!token_among(words.items[at], dialect_of(change->own)->constant_keywords))
             continue;
         if (dialect_of(change->own)->has_symbols)
-            change_replace(change, at, 1, span_is(words, at - 1, "__device__") ? "" : "__device__");
-        else if (span_is(rest, span_find(rest, "* , ; = [ )"), "*"))
+            change_replace(change, at, 1, "%s",
+                           span_is(words, at - 1, "__device__") ? "" : "__device__");
+        else if (span_is(span_from(span_part(words, at, words.count), "* , ; = [ )"), 0, "*"))
             change_replace(change, at, 1, "__global");
     }
-    if (!change->edit_count)
-        return;
-    change_differs(change, "reads constant memory", "does not");
-    change->action = "keep the data in global memory";
+    if (change->edit_count)
+        change_differs(change, "reads constant memory", "does not",
+                       "keep the data in global memory");
 }
 
 void propose_constant_memory(Change *change)
 {
     const SideCode *other = change->other;
-    bool *marked = buffers_marked(other, is_in_constant_memory, change->arena);
+    bool *marked = arena_allocate(change->arena, other->side.buffer_count, sizeof *marked);
+    for (const Binding *at = other->bindings; at->argument; at++)
+        if (at->argument->kind == ARGUMENT_BUFFER)
+            marked[at->argument->buffer] |= at->parameter->in_constant_memory;
     if (!side_code_has(other, dialect_of(other)->constant_keywords) &&
         !memchr(marked, true, other->side.buffer_count)) {
         leave_constant(change);
@@ -139,38 +91,25 @@ void propose_constant_memory(Change *change)
     }
     for (size_t i = 0; i < change->own->side.buffer_count; i++)
         marked[i] &= buffer_bytes(&change->own->side.buffers[i]) <= MOST_CONSTANT;
-    qualify(change, marked, make_constant);
-    if (!change->edit_count)
-        return;
-    change_differs(change, "reads a buffer from global memory", "has it in constant memory");
-    change->action = "declare the pointer __constant";
+    for (const Written *each = change_parameters(change); each->kernel; each++) {
+        Span space = span_from(each->type, "__global global"); /* which only OpenCL has */
+        if (space.count && each->declared->kind == TAKES_POINTER &&
+            always_takes(change, each, marked))
+            change_replace(change, code_index(change->code, space), 1, "__constant");
+    }
+    if (change->edit_count)
+        change_differs(change, "reads a buffer from global memory", "has it in constant memory",
+                       "declare the pointer __constant");
 }
 
 static bool sizes_local_memory_at_launch(const SideCode *side)
 {
     bool found = false;
-    for (size_t i = 0; i < side->kernels.count; i++) {
-        const KernelCall *call = &side->kernels.items[i]->call;
-        found |= call->launch.shared_bytes > 0;
-        for (size_t j = 0; j < call->argument_count; j++)
-            found |= call->arguments[j].kind == ARGUMENT_LOCAL;
-    }
+    for (size_t i = 0; i < side->kernels.count; i++)
+        found |= side->kernels.items[i]->call.launch.shared_bytes > 0;
+    for (const Binding *at = side->bindings; at->argument; at++)
+        found |= at->argument->kind == ARGUMENT_LOCAL;
     return found;
-}
-
-/* The most local memory that any launch gives the kernel: for OpenCL, at that position. */
-static uint64_t dynamic_bytes(const Change *change, const Declaration *kernel, size_t position)
-{
-    uint64_t most = 0;
-    for (size_t i = 0; i < change->own->kernels.count; i++) {
-        const KernelCall *call = &change->own->kernels.items[i]->call;
-        uint64_t bytes = call->launch.shared_bytes;
-        if (position < call->argument_count && call->arguments[position].kind == ARGUMENT_LOCAL)
-            bytes = call->arguments[position].size;
-        if (bytes > most && change_launches(change, i, kernel))
-            most = bytes;
-    }
-    return most;
 }
 
 static const char *element_type(Span declaration, Arena *arena)
@@ -184,63 +123,139 @@ static const char *element_type(Span declaration, Arena *arena)
     return span_text((Span){kept.items, kept.count}, arena);
 }
 
-/* extern __shared__ T name[]; */
+static bool is_launch_of(const SideCode *side, size_t launch, const Declaration *kernel)
+{
+    return side_kernel(side, launch) && side_kernel(side, launch)->text.items == kernel->text.items;
+}
+
+/* extern __shared__ T name[]; gets the most bytes that any launch gives it. */
 static void size_shared_array(Change *change, const Declaration *kernel)
 {
-    Span body = kernel->body, rest = span_part(body, span_find(body, "extern"), body.count);
+    const SideCode *own = change->own;
+    Span rest = span_from(kernel->body, "extern");
     size_t open = span_find(rest, "[");
-    uint64_t bytes = dynamic_bytes(change, kernel, 0);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < own->kernels.count; i++)
+        if (own->kernels.items[i]->call.launch.shared_bytes > bytes && is_launch_of(own, i, kernel))
+            bytes = own->kernels.items[i]->call.launch.shared_bytes;
     bool is_alone = !span_has(span_part(rest, 1, rest.count), "extern"); /* several would overlap */
     if (!span_is(rest, open + 1, "]") || !is_alone || !bytes || bytes > MOST_STATIC_LOCAL)
         return;
     size_t at = code_index(change->code, rest);
-    change_replace(change, at, 1, "");
-    change_insert(change, at + open + 1,
-                  arena_printf(change->arena, "%" PRIu64 " / sizeof(%s)", bytes,
-                               element_type(span_part(rest, 0, open - 1), change->arena)));
-    for (size_t i = 0; i < change->own->kernels.count; i++)
-        if (change_launches(change, i, kernel))
+    change_replace(change, at, 1, "%s", "");
+    change_replace(change, at + open + 1, 0, "%" PRIu64 " / sizeof(%s)", bytes,
+                   element_type(span_part(rest, 0, open - 1), change->arena));
+    for (size_t i = 0; i < own->kernels.count; i++)
+        if (is_launch_of(own, i, kernel))
             change_call(change, i)->launch.shared_bytes = 0;
 }
 
 /* The argument stays, as small as it can be, so that the call keeps its form. */
-static void size_local_argument(Change *change, const Declaration *kernel, size_t position)
+static void size_local_argument(Change *change, const Written *parameter)
 {
-    Arena *arena = change->arena;
-    Span parameter = parameter_tokens(kernel, position);
-    uint64_t bytes = dynamic_bytes(change, kernel, position);
-
-    if (!bytes || !span_has(parameter, "*"))
-        return;
-    const char *type = element_type(span_part(parameter, 0, parameter.count - 1), arena),
-               *name = kernel->signature.items[position].name;
-    change_shadow(change, kernel, parameter,
-                  arena_printf(arena,
-                               "__local %s %s_static[%" PRIu64 " / sizeof(%s)]; __local %s *", type,
-                               name, bytes, type, type),
-                  arena_printf(arena, "%s_static", name));
-    for (size_t i = 0; i < change->own->kernels.count; i++)
-        if (change_launches(change, i, kernel) &&
-            position < change->own->kernels.items[i]->call.argument_count)
-            change_call(change, i)->arguments[position].size = sizeof(int);
+    size_t bytes = 0;
+    for (const Binding *at = change->own->bindings; at->argument; at++) {
+        if (!written_takes(parameter, at) || at->argument->kind != ARGUMENT_LOCAL)
+            continue;
+        bytes = at->argument->size > bytes ? at->argument->size : bytes;
+        change_call(change, at->launch)->arguments[at->position].size = sizeof(int);
+    }
+    const char *type = element_type(parameter->type, change->arena);
+    const char *array = arena_printf(change->arena, "%s_static", parameter->declared->name);
+    if (bytes)
+        change_shadow(change, parameter,
+                      arena_printf(change->arena, "__local %s %s[%zu / sizeof(%s)]; __local %s *",
+                                   type, array, bytes, type, type),
+                      array);
 }
 
 void propose_static_local(Change *change)
 {
-    const Code *code = change->code;
     if (!sizes_local_memory_at_launch(change->own) || sizes_local_memory_at_launch(change->other) ||
         !side_code_has(change->other, dialect_of(change->other)->shared_keywords))
         return;
-    change_differs(change, "sizes its local memory at the launch", "declares the size");
+    for (size_t k = 0; k < change->code->kernel_count; k++)
+        size_shared_array(change, change->code->kernels[k]);
+    for (const Written *each = change_parameters(change); each->kernel; each++)
+        if (span_has(each->type, "*"))
+            size_local_argument(change, each);
+    change_differs(change, "sizes its local memory at the launch", "declares the size",
+                   change->edit_count ? "declare the array in the kernel, with its size" : NULL);
     change->obstacle =
         "it is not one array of a plain type, in the kernel itself, that fits a declaration";
-    for (size_t k = 0; k < code->kernel_count; k++) {
-        if (dialect_of(change->own)->has_dynamic_shared)
-            size_shared_array(change, code->kernels[k]);
-        else
-            for (size_t i = 0; i < code->kernels[k]->signature.count; i++)
-                size_local_argument(change, code->kernels[k], i);
+}
+
+/* The variables that are set from the thread's index on the first axis, without multiplying or
+ * dividing it. They have consecutive values in neighbouring threads. */
+static Strings thread_variables(Span body, Arena *arena)
+{
+    Strings names = {0};
+    for (size_t at = 1; at < body.count; at++) {
+        if (!span_is(body, at, "="))
+            continue;
+        Span value = span_until(span_part(body, at + 1, body.count), "; ,");
+        size_t index = span_find(value, "threadIdx get_global_id get_local_id");
+        if (token_among(span_at(value, index + 2), "x 0") && !span_has(value, "/ % > &") &&
+            !span_is(value, index - 1, "*") && !span_has(span_part(value, index, index + 5), "*"))
+            strings_add(&names, arena, body.items[at - 1]);
     }
-    if (change->edit_count)
-        change->action = "declare the array in the kernel, with its size";
+    return names;
+}
+
+typedef struct {
+    Span words; /* from the buffer's name on */
+    const char *variable;
+} Subscript;
+
+/* In one launch, the buffer's first subscript that multiplies such a variable; or its first that
+ * does not. It has no variable if there is none. */
+static Subscript find_subscript(const SideCode *side, size_t launch, size_t buffer, bool strided,
+                                Arena *arena)
+{
+    const KernelCall *call = &side->kernels.items[launch]->call;
+    const Declaration *kernel = side_kernel(side, launch);
+    size_t position = 0;
+    while (position < call->argument_count && (call->arguments[position].kind != ARGUMENT_BUFFER ||
+                                               call->arguments[position].buffer != buffer))
+        position++;
+    Span body = kernel && position < kernel->signature.count ? kernel->body : (Span){0};
+    Strings variables = thread_variables(body, arena);
+    for (size_t at = 0; at < body.count; at++) {
+        if (!span_is(body, at, kernel->signature.items[position].name) ||
+            !span_is(body, at + 1, "["))
+            continue;
+        Span words = span_part(body, at, span_close(body, at + 1) + 1);
+        for (size_t i = 2; i < words.count; i++)
+            if (strided == (span_is(words, i - 1, "*") || span_is(words, i + 1, "*")) &&
+                strings_contain(&variables, words.items[i]) && (strided || !span_has(words, "(")))
+                return (Subscript){words, words.items[i]};
+    }
+    return (Subscript){0};
+}
+
+/* Only evidence: that neighbouring threads touch neighbouring elements on one side alone. */
+void propose_access_pattern(Change *change)
+{
+    const SideCode *own = change->own, *other = change->other;
+    Arena *arena = change->arena;
+    if (other->unreadable || !side_codes_pair(own, other))
+        return;
+    for (size_t i = 0; i < own->kernels.count && !change->own_fact; i++)
+        for (size_t j = 0; side_code_of(own, i) == change->code && j < own->side.buffer_count;
+             j++) {
+            Subscript mine = find_subscript(own, i, j, true, arena);
+            Subscript theirs = find_subscript(other, i, j, false, arena);
+            if (!mine.variable || !theirs.variable ||
+                find_subscript(other, i, j, true, arena).variable)
+                continue;
+            change_point_at(change, code_index(change->code, mine.words));
+            change_differs(change,
+                           arena_printf(arena, "multiplies the thread's index, %s, in %s",
+                                        mine.variable, span_text(mine.words, arena)),
+                           arena_printf(arena, "only adds its own, %s, in %s", theirs.variable,
+                                        span_text(theirs.words, arena)),
+                           NULL);
+            change->obstacle =
+                "another order of the data or the threads may compute something else";
+        }
 }

@@ -7,8 +7,7 @@
 #include <string.h>
 
 enum { LOCAL_ALIGNMENT = 128 }; /* of OpenCL's largest type */
-
-enum { MOST_PROGRAMS = 64 }; /* CUDA compiles each of them */
+enum { MOST_PROGRAMS = 64 };    /* CUDA compiles each of them */
 
 /* CUDA refuses a whole module for one kernel that it cannot run, even if that is never launched. */
 static const char *without_other_kernels(const char *ptx, const char *kernel, Arena *arena)
@@ -29,27 +28,18 @@ static const char *without_other_kernels(const char *ptx, const char *kernel, Ar
 }
 
 /* OpenCL's runtime leaves the offsets and the number of groups in %envreg, and CUDA's does not. */
-static const char *environment_register(long number)
+static Status replace_environment(const char **ptx, Arena *arena, Error *error)
 {
-    static const char *const GROUP_COUNTS[] = {"%nctaid.x", "%nctaid.y", "%nctaid.z"};
-    if (number < 6)
-        return "0";
-    return number < 9 ? GROUP_COUNTS[number - 6] : NULL;
-}
-
-static Status replace_environment(const char *ptx, Text *out, Error *error)
-{
-    for (const char *at; (at = strstr(ptx, "%envreg"));) {
+    static const char *const VALUES[] = {"0", "0",         "0",         "0",        "0",
+                                         "0", "%nctaid.x", "%nctaid.y", "%nctaid.z"};
+    for (const char *at; (at = strstr(*ptx, "%envreg"));) {
         char *end;
-        const char *value = environment_register(strtol(at + strlen("%envreg"), &end, 10));
-        if (!value)
+        size_t number = strtoul(at + strlen("%envreg"), &end, 10);
+        if (number >= COUNT_OF(VALUES))
             return FAIL(error, STATUS_UNAVAILABLE,
                         "OpenCL's PTX reads %.*s, which CUDA does not set", (int)(end - at), at);
-        text_append(out, ptx, (size_t)(at - ptx));
-        text_add(out, value);
-        ptx = end;
+        *ptx = arena_printf(arena, "%.*s%s%s", (int)(at - *ptx), *ptx, VALUES[number], end);
     }
-    text_add(out, ptx);
     return STATUS_OK;
 }
 
@@ -95,12 +85,9 @@ static uint64_t aligned(uint64_t bytes)
 
 Status ptx_for_cuda(const char **code, const KernelCall *opencl, Arena *arena, Error *error)
 {
-    Text text = {0};
-    Status status =
-        replace_environment(without_other_kernels(*code, opencl->kernel, arena), &text, error);
-    const char *ptx = text_finish(&text, arena);
+    const char *ptx = without_other_kernels(*code, opencl->kernel, arena);
     uint64_t offset = 0;
-    TRY(status);
+    TRY(replace_environment(&ptx, arena, error));
     if (strstr(ptx, ".ptr .const"))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "CUDA cannot pass a __constant pointer to OpenCL's PTX");

@@ -2,8 +2,7 @@
  * measured directly, and the rest is called unexplained, so that the shares add up to the gap. */
 #include "explain/search.h"
 
-#include "explain/experiments.h"
-#include "explain/mix.h"
+#include "explain/change.h"
 #include "explain/ptx.h"
 #include "report/wording.h"
 
@@ -27,11 +26,6 @@ static void add_part(GapSearch *search, const char *part, const Estimate *ns, co
     cause->ns = ns ? estimate_kept(*ns, search->arena) : NULL;
 }
 
-static double launches_of(const GapSearch *search, size_t side)
-{
-    return fmax(figure_or_zero(&search->sides[side].figures, FIGURE_LAUNCHES), 1);
-}
-
 static void add_floor(GapSearch *search, const CaseResult *entry)
 {
     const Comparison *comparison = search->comparison;
@@ -41,7 +35,8 @@ static void add_floor(GapSearch *search, const CaseResult *entry)
         add_part(search, PART_FLOOR, NULL, "a side has no `device` time");
         return;
     }
-    double launches[] = {launches_of(search, 0), launches_of(search, 1)};
+    double launches[] = {fmax(figure_or_zero(&search->sides[0].figures, FIGURE_LAUNCHES), 1),
+                         fmax(figure_or_zero(&search->sides[1].figures, FIGURE_LAUNCHES), 1)};
     Estimate ns = estimate_difference(estimate_scale(*second, launches[1]),
                                       estimate_scale(*first, launches[0]));
     if (comparison->equal_floors)
@@ -154,40 +149,30 @@ static void suspect_compiled(GapSearch *search, const CaseResult *trial)
     }
 }
 
-/* Where the bodies of two launches' kernels first differ, as "a.cl:3 and b.cl:4"; or NULL. */
-static const char *first_difference(const SideCode sides[2], size_t launch, Arena *arena)
-{
-    const Declaration *kernels[] = {side_kernel(&sides[0], launch), side_kernel(&sides[1], launch)};
-    if (!kernels[0] || !kernels[1] || !kernels[0]->body.items || !kernels[1]->body.items)
-        return NULL;
-    Span first = kernels[0]->body, second = kernels[1]->body;
-    Strings lines = {0};
-    size_t at = 0;
-    while (at < first.count && span_is(second, at, first.items[at]))
-        at++;
-    if (at == first.count && at == second.count)
-        return NULL;
-    for (size_t i = 0; i < 2; i++) {
-        const Code *code = side_code_of(&sides[i], launch);
-        strings_add(&lines, arena, code_line(code, code_index(code, kernels[i]->body) + at, arena));
-    }
-    return strings_join(&lines, " and ", arena);
-}
-
 /* Only kernels of the same API can be expected to have the same text. This is skipped once a cause
  * has been named, since that may be the very difference that it would find. */
 static void suspect_source(GapSearch *search)
 {
     const SideCode *sides = search->sides;
-    const char *lines = NULL;
     if (side_api(&sides[0]) != side_api(&sides[1]) ||
         search->causes.items->standing == STANDING_NAMED)
         return;
-    for (size_t i = 0; i < sides->kernels.count && !lines; i++)
-        lines = first_difference(sides, i, search->arena);
-    if (lines)
+    for (size_t i = 0; i < sides->kernels.count; i++) {
+        const Declaration *a = side_kernel(&sides[0], i), *b = side_kernel(&sides[1], i);
+        if (!a || !b || !a->body.items || !b->body.items)
+            continue;
+        size_t at = 0;
+        while (at < a->body.count && span_is(b->body, at, a->body.items[at]))
+            at++;
+        if (at == a->body.count && at == b->body.count)
+            continue;
+        const Code *first = side_code_of(&sides[0], i), *second = side_code_of(&sides[1], i);
         suspect(search, "different source",
-                arena_printf(search->arena, "the kernels first differ at %s", lines));
+                arena_printf(search->arena, "the kernels first differ at %s and %s",
+                             code_line(first, code_index(first, a->body) + at).text,
+                             code_line(second, code_index(second, b->body) + at).text));
+        return;
+    }
 }
 
 static bool is_listed(const GapSearch *search, const char *name)
@@ -229,10 +214,10 @@ void search_remainder(GapSearch *search, const CaseResult *entry)
                          API_TITLES[side_api(search->sides)]));
     }
     for (size_t i = 0; i < 2; i++)
-        if (!search->sides[i].readable && !search->closed)
+        if (search->sides[i].unreadable && !search->closed)
             add(search,
                 arena_printf(search->arena, "changes to the code of %s", search->sides[i].name),
-                STANDING_NOT_TRIED, "no definition of its kernel was found in a source");
+                STANDING_NOT_TRIED, search->sides[i].unreadable);
     if (!has_ptx(&search->sides[0].figures) && !has_ptx(&search->sides[1].figures))
         add(search, "instruction mix, registers and spills", STANDING_NOT_TRIED,
             "they take an NVIDIA GPU");

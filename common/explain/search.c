@@ -1,6 +1,6 @@
 #include "explain/search.h"
 
-#include "explain/experiments.h"
+#include "explain/change.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -43,24 +43,25 @@ static Estimate share_ns(size_t side, Estimate time_ns, Estimate own_ratio)
                           fabs(share.median) * estimate_doubt(time_ns));
 }
 
+/* Experiments on geometry need no source. */
+static bool is_known(const Experiment *experiment, const SideCode *side)
+{
+    return !side->unreadable || same_string(experiment->part, PART_GEOMETRY);
+}
+
 static Change propose(const Experiment *experiment, const SideCode pair[2], size_t side,
                       Arena *arena)
 {
     Change change = {arena, &pair[side], &pair[1 - side], .subject = experiment->subject};
-    if (pair[side].readable || same_string(experiment->part, PART_GEOMETRY))
+    if (is_known(experiment, &pair[side]))
         change_propose(&change, experiment->propose);
     return change;
-}
-
-static bool knows_other(const Experiment *experiment, const SideCode *other)
-{
-    return other->readable || same_string(experiment->part, PART_GEOMETRY);
 }
 
 static Cause describe(const Experiment *experiment, const Change *change, Arena *arena)
 {
     const char *others =
-        knows_other(experiment, change->other) ? change->other_fact : "has no source to compare";
+        is_known(experiment, change->other) ? change->other_fact : "has no source to compare";
     Cause cause = {experiment->name, STANDING_SUSPECT, experiment->part, .lines = change->lines,
                    .files = change->files};
     cause.evidence = arena_printf(arena, "%s %s, and %s %s", change->own->name, change->own_fact,
@@ -92,7 +93,7 @@ static void judge_alone(const GapSearch *search, Difference *difference, const C
         cause->alone_ns = estimate_kept(
             share_ns(difference->side, search->times_ns[difference->side], *cause->own_ratio),
             arena);
-    difference->runs = knows_other(difference->experiment, &search->sides[1 - difference->side]);
+    difference->runs = is_known(difference->experiment, &search->sides[1 - difference->side]);
     if (difference->alone == VERDICT_SAME) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
@@ -129,7 +130,6 @@ static bool try_alone(GapSearch *search, Difference *difference, size_t side)
     }
     if (found || !difference->cause.evidence) {
         difference->cause = cause;
-
         difference->side = side;
     }
     if (found)

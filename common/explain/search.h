@@ -7,7 +7,7 @@
 #include "explain/side_code.h"
 #include "run/case_run.h"
 
-/* trials.c runs the trials that an explanation asks for, and remembers their results. Which trial
+/* explain.c runs the trials that an explanation asks for, and remembers their results. Which trial
  * comes next depends only on those results. So after a crash a new worker starts the explanation
  * again, is given the remembered results, and goes on. The supervisor does the same at the end. */
 typedef struct {
@@ -35,8 +35,8 @@ const Comparison *trial_comparison(const CaseResult *trial, size_t second);
 /* Why the trial has no comparison, with only the first line of any compiler's log. */
 const char *trial_failure(const CaseResult *trial, Arena *arena);
 
-/* Why the case cannot be explained; or NULL. */
-const Note *why_unexplainable(const CaseResult *entry, const Case *model);
+/* If the case cannot be explained, adds a note that says why. */
+bool is_explainable(CaseResult *entry, const Case *model, Arena *arena);
 
 /* Gives the result's last case, which is `model`, its causes and its figures. */
 void find_causes(Trials *trials, const Case *model, Result *result);

@@ -1,26 +1,26 @@
 #include "explain/side_code.h"
 
-typedef struct {
-    const Source *original;
-    Source *copy;
-} SourceCopy;
+#include "base/files.h"
 
 typedef struct {
     Arena *arena;
     bool as_twin, lacks_twin;
-    SourceCopy *sources;
+    struct SourceCopy {
+        const Source *original;
+        Source *copy;
+    } * sources;
     size_t source_count;
 } Copier;
 
 static Source *copy_source(Copier *copier, const Source *original)
 {
-    for (size_t i = 0; i < copier->source_count; i++)
-        if (copier->sources[i].original == original)
-            return copier->sources[i].copy;
-    Source *copy = arena_copy(copier->arena, original, sizeof *original);
-    *ARENA_PUSH(copier->arena, copier->sources, copier->source_count) =
-        (SourceCopy){original, copy};
-    return copy;
+    size_t i = 0;
+    while (i < copier->source_count && copier->sources[i].original != original)
+        i++;
+    if (i == copier->source_count)
+        *ARENA_PUSH(copier->arena, copier->sources, copier->source_count) =
+            (struct SourceCopy){original, arena_copy(copier->arena, original, sizeof *original)};
+    return copier->sources[i].copy;
 }
 
 static Step *copy_steps(Copier *copier, const Step *steps, size_t count)
@@ -88,19 +88,81 @@ const Declaration *side_kernel(const SideCode *side, size_t launch)
                          side->kernels.items[launch]->call.kernel);
 }
 
+/* A pragma outside any function applies to all of them, so it counts as reached. */
+static Span reached_words(const Code *code, Arena *arena)
+{
+    const Parsed *parsed = &code->parsed;
+    const bool *reached = parsed_reach(parsed, &code->source->kernels, arena);
+    const char **words = arena_allocate(arena, parsed->tokens.count, sizeof *words);
+    for (size_t at = 0; at < parsed->tokens.count; at++)
+        words[at] = "";
+    for (size_t i = 0; i < parsed->declaration_count; i++) {
+        const Declaration *each = &parsed->declarations[i];
+        if (!reached[i] && each->kind != DECLARES_PRAGMA)
+            continue;
+        for (size_t at = 0; at < each->text.count; at++)
+            if (parsed_place(parsed, each->text, at).file != NO_FILE)
+                words[code_index(code, each->text) + at] = each->text.items[at];
+    }
+    return (Span){words, parsed->tokens.count};
+}
+
+static void read_source(SideCode *side, const Source *source, Arena *arena)
+{
+    Code *code = ARENA_PUSH(arena, side->sources, side->source_count);
+    Error failure;
+    code->source = source;
+    if (source_parse(source, side_api(side), arena, &code->parsed, &failure) != STATUS_OK)
+        side->unreadable = arena_string(arena, failure.message);
+    code->words = reached_words(code, arena);
+    for (size_t i = 0; i < source->kernels.count; i++) {
+        const Declaration *kernel = parsed_kernel(&code->parsed, source->kernels.items[i]);
+        bool is_new = kernel != NULL;
+        for (size_t j = 0; j < code->kernel_count && is_new; j++)
+            is_new = code->kernels[j]->text.items != kernel->text.items;
+        if (is_new)
+            *ARENA_PUSH(arena, code->kernels, code->kernel_count) = kernel;
+        if (!kernel && !side->unreadable)
+            side->unreadable = "no definition of its kernel was found in a source";
+    }
+}
+
 void side_code_read(SideCode *side, Arena *arena)
 {
-    side->kernels = every_kernel(&side->side, arena);
-    side->sources = NULL;
-    side->source_count = 0;
-    side->readable = true;
+    static const Parameter UNKNOWN;
+    size_t count = 0;
+    *side = (SideCode){side->name, side->side, side->figures, side->absent,
+                       .kernels = every_kernel(&side->side, arena)};
     for (size_t i = 0; i < side->kernels.count; i++) {
-        if (side_code_of(side, i))
-            continue;
-        Code code = code_read(side->kernels.items[i]->source, side_api(side), arena);
-        *ARENA_PUSH(arena, side->sources, side->source_count) = code;
-        side->readable &= code.is_whole;
+        const Step *step = side->kernels.items[i];
+        if (!side_code_of(side, i))
+            read_source(side, step->source, arena);
+        const Declaration *kernel = side_kernel(side, i);
+        for (size_t j = 0; j < step->call.argument_count; j++)
+            *ARENA_PUSH(arena, side->bindings, count) =
+                kernel && j < kernel->signature.count
+                    ? (Binding){i, j, &step->call.arguments[j], &kernel->signature.items[j], kernel}
+                    : (Binding){i, j, &step->call.arguments[j], .parameter = &UNKNOWN};
     }
+    ARENA_PUSH(arena, side->bindings, count)->parameter = &UNKNOWN;
+}
+
+const Declaration *code_function_at(const Code *code, size_t word)
+{
+    for (size_t i = 0; i < code->parsed.declaration_count; i++) {
+        const Declaration *each = &code->parsed.declarations[i];
+        if ((each->kind == DECLARES_KERNEL || each->kind == DECLARES_FUNCTION) &&
+            each->body.items && word >= code_index(code, each->text) &&
+            word < code_index(code, each->text) + each->text.count)
+            return each;
+    }
+    return NULL;
+}
+
+Label code_line(const Code *code, size_t word)
+{
+    TokenPlace place = code->parsed.places[word];
+    return label_printf("%.160s:%zu", path_name(code->parsed.files[place.file].path), place.line);
 }
 
 bool side_code_has(const SideCode *side, const char *words)
@@ -119,19 +181,15 @@ bool side_codes_pair(const SideCode *a, const SideCode *b)
     return paired;
 }
 
-static bool holds_doubles(const BufferSpec *buffer)
-{
-    bool found = false;
-    for (size_t i = 0; i < type_field_count(buffer->type); i++)
-        found |= type_field(buffer->type, i).type.scalar == SCALAR_DOUBLE;
-    return found;
-}
-
 bool side_code_takes_doubles(const SideCode *side)
 {
-    for (size_t i = 0; i < side->side.buffer_count; i++)
-        for (size_t j = 0; j < side->kernels.count && holds_doubles(&side->side.buffers[i]); j++)
-            if (call_passes(&side->kernels.items[j]->call, i))
-                return true;
-    return false;
+    bool found = false;
+    for (const Binding *at = side->bindings; at->argument; at++) {
+        if (at->argument->kind != ARGUMENT_BUFFER)
+            continue;
+        Type type = side->side.buffers[at->argument->buffer].type;
+        for (size_t i = 0; i < type_field_count(type); i++)
+            found |= type_field(type, i).type.scalar == SCALAR_DOUBLE;
+    }
+    return found;
 }

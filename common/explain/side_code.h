@@ -6,7 +6,7 @@
 #include "result/result.h"
 #include "source/parse.h"
 
-/* code.c. The part of a source that its kernels reach: the kernels, and the functions, macros,
+/* The part of a source that its kernels reach: the kernels, and the functions, macros,
  * types and variables that they name, directly or not. Host code is left out. Lives in an arena. */
 typedef struct {
     const Source *source;
@@ -14,10 +14,7 @@ typedef struct {
     Span words; /* the parsed tokens, with "" for each that is not reached or is in no file */
     const Declaration **kernels; /* those that are launched; a template comes only once */
     size_t kernel_count;
-    bool is_whole; /* every kernel that is launched was found */
 } Code;
-
-Code code_read(const Source *source, Api api, Arena *arena);
 
 /* The index in `words` of a part of a declaration. Only a body may be empty. */
 static inline size_t code_index(const Code *code, Span part)
@@ -28,11 +25,15 @@ static inline size_t code_index(const Code *code, Span part)
 /* The function that has the word anywhere from its head to its end; or NULL. */
 const Declaration *code_function_at(const Code *code, size_t word);
 
-const char *code_line(const Code *code, size_t word, Arena *arena); /* as in "k.cl:3" */
+Label code_line(const Code *code, size_t word); /* as in "k.cl:3" */
 
-/* The tokens of a function's parameter, up to and including its name. Empty if it has no name, or
- * if a macro wrote it. */
-Span parameter_tokens(const Declaration *function, size_t position);
+/* An argument of one launch, and the parameter that takes it. */
+typedef struct {
+    size_t launch, position;
+    const Argument *argument;
+    const Parameter *parameter; /* all zeros if the source does not show it */
+    const Declaration *kernel;  /* NULL likewise */
+} Binding;
 
 /* The caller sets the fields down to `absent`, and side_code_read the rest. */
 typedef struct {
@@ -44,7 +45,8 @@ typedef struct {
     StepList kernels; /* as every_kernel gives them */
     Code *sources;
     size_t source_count;
-    bool readable; /* every kernel was found in its source */
+    Binding *bindings;      /* in the order of the launches, up to one with no argument */
+    const char *unreadable; /* why not every kernel was found in its source; or NULL */
 } SideCode;
 
 void side_code_read(SideCode *side, Arena *arena);
@@ -58,9 +60,8 @@ bool side_copy_twin(const Side *side, Arena *arena, Side *twin);
 /* Each launch of a kernel. One that varies in a loop comes once for each turn. */
 StepList every_kernel(const Side *side, Arena *arena);
 
-/* The code of one of `kernels`; and its definition there, or NULL. */
-const Code *side_code_of(const SideCode *side, size_t launch);
-const Declaration *side_kernel(const SideCode *side, size_t launch);
+const Code *side_code_of(const SideCode *side, size_t launch);       /* of one of `kernels` */
+const Declaration *side_kernel(const SideCode *side, size_t launch); /* its definition; or NULL */
 
 /* Whether its code has one of the words, which spaces separate. */
 bool side_code_has(const SideCode *side, const char *words);

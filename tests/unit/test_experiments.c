@@ -1,6 +1,6 @@
 /* Which experiments two sources make plausible, and what each changes. */
 #include "base/random.h"
-#include "explain/experiments.h"
+#include "explain/change.h"
 #include "source/files.h"
 #include "support/case_folder.h"
 #include "verify/inspect.h"

@@ -1,5 +1,4 @@
 /* Reading PTX, and fitting OpenCL's to CUDA. */
-#include "explain/mix.h"
 #include "explain/ptx.h"
 #include "source/parameters.h"
 #include "support/testing.h"
