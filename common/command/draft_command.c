@@ -143,25 +143,20 @@ static Status write_new_file(const char *path, const Text *text, Error *error)
     return STATUS_USAGE;
 }
 
-static Status check_loads(const Text *draft, const char *output, Arena *arena, Error *error)
-{
-    CaseFile file;
-    Status status = sections_read(output ? output : "draft", draft, arena, &file, error);
-    if (status == STATUS_OK)
-        status = case_file_side(&file, NULL, 0, &(Side){0}, error);
-    return error_within(status, error, "cannot draft a case that loads, so write it by hand: ");
-}
-
 static Status deliver(Text *draft, size_t open_lines, const char *output, Arena *arena,
                       Error *error)
 {
-    Status status = open_lines ? STATUS_OK : check_loads(draft, output, arena, error);
-    if (status == STATUS_OK && output)
-        status = write_new_file(output, draft, error);
-    else if (status == STATUS_OK)
+    CaseFile file;
+    if (!open_lines) {
+        Status status = sections_read(output ? output : "draft", draft, arena, &file, error);
+        if (status == STATUS_OK)
+            status = case_file_side(&file, NULL, 0, &(Side){0}, error);
+        TRY(error_within(status, error, "cannot draft a case that loads, so write it by hand: "));
+    }
+    if (output)
+        TRY(write_new_file(output, draft, error));
+    else
         output_text(draft);
-    text_release(draft);
-    TRY(status);
     const char *lead = output ? arena_printf(arena, "wrote %s; ", output) : "";
     if (open_lines)
         print_notice(arena_printf(arena,
@@ -193,8 +188,10 @@ static Status run(Arguments *arguments, Error *error)
     }
     Text draft = {0};
     size_t open_lines = 0;
-    TRY(draft_write(sides, &draft, &open_lines, error));
-    return deliver(&draft, open_lines, output, arena, error);
+    TRY(draft_write(sides, arena, &draft, &open_lines, error));
+    Status status = deliver(&draft, open_lines, output, arena, error);
+    text_release(&draft);
+    return status;
 }
 
 static const Option OPTIONS[] = {

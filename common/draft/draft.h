@@ -12,6 +12,7 @@ typedef struct {
 } DraftSide;
 
 /* `open_lines` is the number of lines that have a ?. */
-Status draft_write(const DraftSide sides[API_COUNT], Text *out, size_t *open_lines, Error *error);
+Status draft_write(const DraftSide sides[API_COUNT], Arena *arena, Text *out, size_t *open_lines,
+                   Error *error);
 
 #endif

@@ -1,21 +1,21 @@
 #include "draft/parts.h"
 
+#include <string.h>
+
 /* How many tokens at `at` spell the item's number in a flat launch, or 0. */
 static size_t item_number_length(Span span, size_t at)
 {
-    static const char *const SPELLINGS[][12] = {
-        {"get_global_id", "(", "0", ")"},
-        {"blockIdx", ".", "x", "*", "blockDim", ".", "x", "+", "threadIdx", ".", "x"},
-        {"blockDim", ".", "x", "*", "blockIdx", ".", "x", "+", "threadIdx", ".", "x"},
-        {"threadIdx", ".", "x", "+", "blockIdx", ".", "x", "*", "blockDim", ".", "x"},
-        {"threadIdx", ".", "x", "+", "blockDim", ".", "x", "*", "blockIdx", ".", "x"},
-    };
+    static const char *const SPELLINGS[] = {"get_global_id(0)", "blockIdx.x*blockDim.x+threadIdx.x",
+                                            "blockDim.x*blockIdx.x+threadIdx.x",
+                                            "threadIdx.x+blockIdx.x*blockDim.x",
+                                            "threadIdx.x+blockDim.x*blockIdx.x"};
     for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++) {
-        size_t length = 0;
-        while (SPELLINGS[i][length] && span_is(span, at + length, SPELLINGS[i][length]))
-            length++;
-        if (!SPELLINGS[i][length])
-            return length;
+        const char *rest = SPELLINGS[i];
+        size_t end = at;
+        while (*rest && end < span.count && starts_with(rest, span.items[end]))
+            rest += strlen(span.items[end++]);
+        if (!*rest)
+            return end - at;
     }
     return 0;
 }
@@ -33,8 +33,8 @@ static void note_item(Span body, size_t at, bool may_step, Indexing *indexing)
     bool is_bound = token_among(before, "( ;") && token_among(after, "< >=") &&
                     token_among(span_at(body, at + 3), ") ;");
     bool steps = may_step && span_is(body, at + 1, "+=");
-    if (is_bound && !indexing->bound.count)
-        indexing->bound = span_part(body, at + 2, at + 3);
+    if (is_bound && !indexing->bound)
+        indexing->bound = span_at(body, at + 2);
     else if (!steps)
         indexing->is_unclear |=
             token_among(before, "< > <= >= ++ --") ||
@@ -64,6 +64,6 @@ Indexing indexing_read(Span body)
         i += length ? length - 1 : 0;
     }
     indexing.is_unclear |= !is_numbered;
-    indexing.branches = branches > indexing.bound.count;
+    indexing.branches = branches > (indexing.bound ? 1 : 0);
     return indexing;
 }

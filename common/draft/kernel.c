@@ -45,7 +45,7 @@ static bool is_struct(const Parsed *parsed, const Parameter *parameter)
     for (size_t i = 0; i < parsed->declaration_count; i++) {
         const Declaration *each = &parsed->declarations[i];
         if (same_string(without_namespaces(each->name), parameter->spelling) &&
-            each->kind == DECLARES_TYPE && span_find(each->text, "{") < each->text.count)
+            each->kind == DECLARES_TYPE && span_has(each->text, "{"))
             return *parameter->spelling;
     }
     return parameter->type.kind == TYPE_STRUCT;
@@ -95,9 +95,8 @@ static void read_head(Span head, Arena *arena, DraftKernel *kernel)
     while (list.count && kernel->template_count < MOST_PARAMETERS) {
         Span item = span_take_item(&list);
         size_t equals = span_find(item, "=");
-        Span fallback = span_part(item, equals + 1, item.count);
         *ARENA_PUSH(arena, kernel->templates, kernel->template_count) = (TemplateParameter){
-            span_at(item, equals - 1), fallback.count ? span_text(fallback, arena) : NULL};
+            span_at(item, equals - 1), .fallback = span_part(item, equals + 1, item.count)};
     }
     list = arguments_of(head, "__launch_bounds__");
     kernel->largest_group = take_number(&list, arena);
@@ -106,32 +105,25 @@ static void read_head(Span head, Arena *arena, DraftKernel *kernel)
         kernel->required_group.axis[i] = take_number(&list, arena);
 }
 
-const TemplateParameter *draft_kernel_template(const DraftKernel *kernel, const char *name)
-{
-    for (size_t i = 0; kernel && i < kernel->template_count; i++)
-        if (same_string(kernel->templates[i].name, name))
-            return &kernel->templates[i];
-    return NULL;
-}
-
 /* The __constant__ variables that the host must fill, and any extern __shared__ array. */
 static void read_variables(const Parsed *parsed, Arena *arena, DraftKernel *kernel)
 {
     const bool *reached = parsed_reach(parsed, &(Strings){&kernel->name, 1}, arena);
-    for (size_t i = 0; i < parsed->declaration_count; i++) {
+    for (size_t i = 0, symbols = 0; i < parsed->declaration_count; i++) {
         const Declaration *each = &parsed->declarations[i];
         if (!reached[i])
             continue;
         Span text = each->text, declarator = {0};
-        Span rest = each->body.count ? each->body : text;
-        rest = span_part(rest, span_find(rest, "extern"), rest.count);
-        kernel->has_dynamic_shared |= span_find(rest, "__shared__") < span_find(rest, ";");
+        Span rest = span_from(each->body.count ? each->body : text, "extern");
+        kernel->has_dynamic_shared |= span_has(span_until(rest, ";"), "__shared__");
         while (each->kind == DECLARES_VARIABLE && text.count)
             declarator = span_take_item(&text);
-        if (span_find(declarator, "=") == declarator.count && declarator.count &&
-            each->signature.items->in_constant_memory && kernel->symbol_count < MOST_PARAMETERS)
-            *ARENA_PUSH(arena, kernel->symbols, kernel->symbol_count) =
-                usage_of(parsed, *each->signature.items, (Span){0}, &kernel->indexing);
+        if (!declarator.count || span_has(declarator, "=") ||
+            !each->signature.items->in_constant_memory || symbols++ >= MOST_PARAMETERS)
+            continue;
+        Usage symbol = usage_of(parsed, *each->signature.items, (Span){0}, &kernel->indexing);
+        symbol.is_symbol = true;
+        *ARENA_PUSH(arena, kernel->usages, kernel->usage_count) = symbol;
     }
 }
 
@@ -140,43 +132,49 @@ static bool is_three(Span span, size_t at, const char *sign)
     return span_is(span, at, sign) && span_is(span, at + 1, sign) && span_is(span, at + 2, sign);
 }
 
-/* `rest` follows the kernel's name. Gives how many of its tokens were looked at. */
-static size_t read_launch(Span rest, HostLaunch *launch)
+/* The three lists of KERNEL<TEMPLATES><<<PARTS>>>(ARGUMENTS). */
+typedef struct {
+    Span templates, parts, arguments;
+    size_t length; /* of the tokens that were looked at, even if they are no launch */
+} HostLaunch;
+
+/* `rest` follows the kernel's name. */
+static HostLaunch launch_at(Span rest)
 {
-    size_t open = 0;
-    if (span_is(rest, 0, "<") && !is_three(rest, 0, "<"))
-        open = span_close(rest, 0) + 1;
+    size_t open = span_is(rest, 0, "<") && !is_three(rest, 0, "<") ? span_close(rest, 0) + 1 : 0;
     if (!is_three(rest, open, "<"))
-        return open;
+        return (HostLaunch){.length = open};
     size_t close = open;
     while (close < rest.count && !(is_three(rest, close, ">") && span_is(rest, close + 3, "(")))
         close++;
     size_t end = span_close(rest, close + 3);
-    *launch =
-        (HostLaunch){span_part(rest, 1, open ? open - 1 : 0), span_part(rest, open + 3, close),
-                     .arguments = span_part(rest, close + 4, end)};
-    return end;
+    return (HostLaunch){span_part(rest, 1, open ? open - 1 : 0), span_part(rest, open + 3, close),
+                        span_part(rest, close + 4, end), end};
 }
 
-static HostLaunch find_launch(Reading *reading, const char *name)
+static void read_launches(Reading *reading, DraftKernel *kernel)
 {
     const char *first_text = NULL;
     HostLaunch first = {0};
     for (Span rest = reading->parsed->tokens; rest.count;) {
-        HostLaunch launch = {0};
-        rest = span_part(rest, span_find(rest, name) + 1, rest.count);
-        size_t length = read_launch(rest, &launch);
-        const char *text =
-            launch.parts.count ? span_text(span_part(rest, 0, length), reading->arena) : NULL;
-        if (text && !first_text) {
-            first = (HostLaunch){expand(reading, launch.templates), expand(reading, launch.parts),
-                                 .arguments = expand(reading, launch.arguments)};
-            first_text = text;
+        rest = span_part(rest, span_find(rest, without_namespaces(kernel->name)) + 1, rest.count);
+        HostLaunch launch = launch_at(rest);
+        if (launch.parts.count) {
+            const char *text = span_text(span_part(rest, 0, launch.length), reading->arena);
+            first = first_text ? first : launch;
+            first_text = first_text ? first_text : text;
+            kernel->has_other_launches |= !same_string(text, first_text);
         }
-        first.has_others |= text && !same_string(text, first_text);
-        rest = span_part(rest, length, rest.count);
+        rest = span_part(rest, launch.length, rest.count);
     }
-    return first;
+    Span templates = expand(reading, first.templates), arguments = expand(reading, first.arguments);
+    Span parts = kernel->launch = expand(reading, first.parts);
+    for (size_t i = 0; i < kernel->template_count; i++)
+        kernel->templates[i].given = span_take_item(&templates);
+    for (size_t i = 0; i < PART_COUNT && !kernel->has_other_launches; i++)
+        kernel->parts[i] = span_take_item(&parts);
+    for (size_t i = 0; i < kernel->usage_count && !kernel->has_other_launches; i++)
+        kernel->usages[i].given = span_take_item(&arguments);
 }
 
 Status draft_kernel_read(const Parsed *parsed, const Declaration *declaration, Api api,
@@ -197,12 +195,13 @@ Status draft_kernel_read(const Parsed *parsed, const Declaration *declaration, A
     Span body = expand(&reading, declaration->body);
     *kernel = (DraftKernel){declaration->name, .indexing = indexing_read(body)};
     for (size_t i = 0; i < signature->count; i++)
-        *ARENA_PUSH(arena, kernel->parameters, kernel->parameter_count) =
+        *ARENA_PUSH(arena, kernel->usages, kernel->usage_count) =
             usage_of(parsed, signature->items[i], body, &kernel->indexing);
     read_head(expand(&reading, declaration->head), arena, kernel);
-    if (DIALECTS[api].has_symbols)
+    if (api == API_CUDA) {
+        read_launches(&reading, kernel);
         read_variables(parsed, arena, kernel);
-    kernel->launch = find_launch(&reading, without_namespaces(kernel->name));
+    }
     if (reading.steps > MOST_TOKENS)
         return FAIL(error, STATUS_USAGE, "%s is too large: the limit is %d tokens", kernel->name,
                     MOST_TOKENS);

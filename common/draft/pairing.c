@@ -20,194 +20,159 @@ static Label stem_of(const char *name)
     return stem;
 }
 
-static bool is_match(const Usage *a, const Usage *b, Evidence evidence)
+static bool is_match(const Usage *one, const Usage *other, Evidence evidence)
 {
-    if (a->declared.kind != b->declared.kind)
+    const Parameter *a = &one->declared, *b = &other->declared;
+    if (a->kind != b->kind)
         return false;
     if (evidence == BY_NAME)
-        return *a->declared.name && same_string(a->declared.name, b->declared.name);
+        return *a->name && same_string(a->name, b->name);
     if (evidence == BY_STEM)
-        return *a->declared.name &&
-               same_string(stem_of(a->declared.name).text, stem_of(b->declared.name).text);
-    bool same_type = a->declared.type.scalar == b->declared.type.scalar &&
-                     a->declared.type.lanes == b->declared.type.lanes &&
-                     (a->declared.type.scalar != SCALAR_UNKNOWN ||
-                      same_string(a->declared.spelling, b->declared.spelling));
-    return same_type && a->is_written == b->is_written;
+        return *a->name && same_string(stem_of(a->name).text, stem_of(b->name).text);
+    return a->type.scalar == b->type.scalar && a->type.lanes == b->type.lanes &&
+           (a->type.scalar != SCALAR_UNKNOWN || same_string(a->spelling, b->spelling)) &&
+           one->is_written == other->is_written;
 }
 
-const Slot *pairing_slot(const Pairing *pairing, Api api, const Usage *parameter)
+/* `wish`, or a variation of it that no slot has. */
+static const char *free_name(const Draft *draft, const char *wish)
 {
-    for (size_t i = 0; i < pairing->slot_count; i++)
-        if (pairing->slots[i].sides[api] == parameter)
-            return &pairing->slots[i];
-    return NULL;
+    for (int number = 1;; number++) {
+        const char *name =
+            arena_printf(draft->arena, number > 1 ? "%.64s_%d" : "%.64s", wish, number);
+        bool is_taken = token_among(name, "INFINITY NAN");
+        for (const Slot *slot = draft->slots; slot < draft->end; slot++)
+            is_taken |= same_string(slot->name, name);
+        if (!is_taken)
+            return name;
+    }
 }
 
-static bool name_is_taken(const Pairing *pairing, const char *name)
+static void add_slot(Draft *draft, Api api, Usage *usage)
 {
-    for (size_t i = 0; i < pairing->slot_count; i++)
-        if (same_string(pairing->slots[i].name, name))
-            return true;
-    return token_among(name, "INFINITY NAN");
-}
-
-const char *pairing_free_name(const Pairing *pairing, const char *wish, Arena *arena)
-{
-    Label name = label_printf("%.64s", wish);
-    for (int number = 2; name_is_taken(pairing, name.text); number++)
-        name = label_printf("%.64s_%d", wish, number);
-    return arena_string(arena, name.text);
-}
-
-static void add_slot(Pairing *pairing, Api api, const Usage *parameter, bool is_symbol,
-                     Arena *arena)
-{
-    const char *wish = *parameter->declared.name ? parameter->declared.name : "unnamed";
-    Slot slot = {.name = pairing_free_name(pairing, wish, arena),
-                 .is_buffer = parameter->declared.kind != TAKES_VALUE,
-                 .is_symbol = is_symbol};
-    slot.sides[api] = parameter;
-    *ARENA_PUSH(arena, pairing->slots, pairing->slot_count) = slot;
+    const char *name = free_name(draft, *usage->declared.name ? usage->declared.name : "unnamed");
+    usage->slot = draft->end++;
+    *usage->slot = (Slot){name, .first = usage, .is_buffer = usage->declared.kind != TAKES_VALUE};
+    usage->slot->sides[api] = usage;
 }
 
 /* Only where each is the one that the other could be. */
-static void pair_by(Pairing *pairing, const DraftKernel *opencl, const Usage *port,
-                    Evidence evidence)
+static void pair_by(Draft *draft, Usage *port, Evidence evidence)
 {
+    const DraftKernel *opencl = &draft->kernels[API_OPENCL];
     Slot *found = NULL;
     size_t slots = 0, ports = 0;
-    if (pairing_slot(pairing, API_OPENCL, port))
-        return;
-    for (size_t i = 0; i < pairing->slot_count; i++) {
-        Slot *slot = &pairing->slots[i];
-        if (!slot->sides[API_OPENCL] && is_match(slot->sides[API_CUDA], port, evidence) &&
-            slots++ == 0)
+    for (Slot *slot = draft->slots; slot < draft->end && !port->slot; slot++)
+        if (!slot->sides[API_OPENCL] && is_match(slot->first, port, evidence) && slots++ == 0)
             found = slot;
-    }
-    for (size_t i = 0; found && i < opencl->parameter_count; i++)
-        ports += !pairing_slot(pairing, API_OPENCL, &opencl->parameters[i]) &&
-                 is_match(found->sides[API_CUDA], &opencl->parameters[i], evidence);
+    for (size_t i = 0; found && i < opencl->usage_count; i++)
+        ports += !opencl->usages[i].slot && is_match(found->first, &opencl->usages[i], evidence);
     if (!found || slots > 1 || ports > 1)
         return;
+    port->slot = found;
     found->sides[API_OPENCL] = port;
     found->is_guess = evidence > BY_STEM;
 }
 
 /* Whether CUDA has a parameter left over that this one could be, under another type. */
-static bool may_have_twin(const Pairing *pairing, const Usage *port)
+static bool may_have_twin(const Draft *draft, const Usage *port)
 {
-    for (const Slot *slot = pairing->slots; slot < pairing->slots + pairing->slot_count; slot++)
+    for (const Slot *slot = draft->slots; slot < draft->end; slot++)
         if (!slot->sides[API_OPENCL] &&
-            (slot->is_symbol || slot->sides[API_CUDA]->declared.kind == port->declared.kind))
+            (slot->first->is_symbol || slot->first->declared.kind == port->declared.kind))
             return true;
     return false;
 }
 
-const OpenType *pairing_open_type(const Pairing *pairing, Api api, const char *name)
+/* A type is open if it is a template's, or a name in capitals that the file leaves for -D to
+ * define. It takes its twin's. With none, a template's may be the host's, or its default, or float.
+ */
+static void close_type(Draft *draft, const Slot *slot, Api api, bool may_choose)
 {
-    for (size_t i = 0; i < pairing->open_type_count; i++)
-        if (pairing->open_types[i].api == api && same_string(pairing->open_types[i].name, name))
-            return &pairing->open_types[i];
-    return NULL;
-}
-
-Type pairing_type(const Pairing *pairing, Api api, const Usage *parameter)
-{
-    const OpenType *open = pairing_open_type(pairing, api, parameter->declared.spelling);
-    return open ? open->type : parameter->declared.type;
-}
-
-/* A type that the file never defines is a macro if it is in capitals, and else from a header. */
-static bool is_open(const Pairing *pairing, Api api, const Usage *parameter)
-{
-    const char *name = parameter->declared.spelling;
-    if (pairing_type(pairing, api, parameter).scalar != SCALAR_UNKNOWN || parameter->is_struct)
-        return false;
-    return draft_kernel_template(pairing->kernels[api], name) ||
-           (is_identifier(name) && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"));
-}
-
-/* The type that the host's launch gives a template, or else its default, or else float. */
-static Type template_type(const DraftKernel *cuda, const TemplateParameter *own, Arena *arena)
-{
-    Span list = cuda->launch.templates, given = {0};
-    for (const TemplateParameter *each = cuda->templates; each <= own; each++)
-        given = span_take_item(&list);
-    const char *name = given.count     ? span_text(given, arena)
-                       : own->fallback ? own->fallback
-                                       : "float";
-    Type type;
-    Error ignored;
-    return type_parse(name, &type, &ignored) == STATUS_OK ? type : type_of(SCALAR_UNKNOWN, 1);
-}
-
-/* An open type takes its twin's. With none, only a template's may be chosen. */
-static void close_type(Pairing *pairing, const Slot *slot, Api api, bool may_choose, Arena *arena)
-{
-    Api other = other_api(api);
-    const Usage *parameter = slot->sides[api], *twin = slot->sides[other];
-    if (!parameter || !is_open(pairing, api, parameter))
+    DraftKernel *kernel = &draft->kernels[api];
+    const Usage *usage = slot->sides[api], *twin = slot->sides[other_api(api)];
+    if (!usage || usage->declared.type.scalar != SCALAR_UNKNOWN || usage->is_struct)
         return;
-    Type type = twin ? pairing_type(pairing, other, twin) : parameter->declared.type;
-    const DraftKernel *kernel = pairing->kernels[api];
-    const TemplateParameter *own =
-        kernel ? draft_kernel_template(kernel, parameter->declared.spelling) : NULL;
-    if (type.scalar == SCALAR_UNKNOWN && may_choose && own && !(twin && twin->is_struct))
-        type = template_type(kernel, own, arena);
-    if (type.scalar != SCALAR_UNKNOWN)
-        *ARENA_PUSH(arena, pairing->open_types, pairing->open_type_count) =
-            (OpenType){api, parameter->declared.spelling, type};
+    const char *name = usage->declared.spelling;
+    TemplateParameter *own = NULL;
+    for (size_t i = 0; i < kernel->template_count && !own; i++)
+        own = same_string(kernel->templates[i].name, name) ? &kernel->templates[i] : NULL;
+    if (!own && (!is_identifier(name) || strpbrk(name, "abcdefghijklmnopqrstuvwxyz")))
+        return;
+    Type type = (twin ? twin : usage)->declared.type;
+    if (type.scalar == SCALAR_UNKNOWN && may_choose && own && !(twin && twin->is_struct)) {
+        Span given = own->given.count ? own->given : own->fallback;
+        type_parse(given.count ? span_text(given, draft->arena) : "float", &type, &(Error){""});
+    }
+    if (type.scalar == SCALAR_UNKNOWN)
+        return;
+    if (own)
+        own->type = type;
+    else
+        strings_printf(&kernel->flags, draft->arena, "-D%s=%s", name, type_name(type).text);
+    for (size_t i = 0; i < kernel->usage_count; i++)
+        if (same_string(kernel->usages[i].declared.spelling, name))
+            kernel->usages[i].declared.type = type;
 }
 
 /* A value can be cast, if it stays an integer or a real. A buffer's elements must be one size. */
-static bool are_unlike(const Pairing *pairing, const Slot *slot)
+static void settle_type(Slot *slot)
 {
     const Usage *cuda = slot->sides[API_CUDA], *opencl = slot->sides[API_OPENCL];
+    Type a = slot->first->declared.type, b = opencl ? opencl->declared.type : a;
+    slot->type = a.scalar != SCALAR_UNKNOWN ? a : b;
     if (!cuda || !opencl)
-        return false;
-    Type a = pairing_type(pairing, API_CUDA, cuda), b = pairing_type(pairing, API_OPENCL, opencl);
+        return;
     if (a.scalar == SCALAR_UNKNOWN || b.scalar == SCALAR_UNKNOWN)
-        return a.scalar != b.scalar && (cuda->is_struct || opencl->is_struct);
-    return a.lanes != b.lanes || scalar_is_real(a.scalar) != scalar_is_real(b.scalar) ||
-           ((slot->is_buffer || a.lanes > 1) && scalar_size(a.scalar) != scalar_size(b.scalar));
+        slot->has_unlike_types = a.scalar != b.scalar && (cuda->is_struct || opencl->is_struct);
+    else
+        slot->has_unlike_types =
+            a.lanes != b.lanes || scalar_is_real(a.scalar) != scalar_is_real(b.scalar) ||
+            ((slot->is_buffer || a.lanes > 1) && scalar_size(a.scalar) != scalar_size(b.scalar));
 }
 
-static void settle_types(Pairing *pairing, Arena *arena)
+/* The items can be counted if no side has a bound but the one integer parameter. */
+static void count_items(Draft *draft)
 {
-    for (int may_choose = 0; may_choose <= 1; may_choose++)
-        for (size_t i = 0; i < pairing->slot_count; i++)
-            for (Api api = 0; api < API_COUNT; api++)
-                close_type(pairing, &pairing->slots[i], api, may_choose, arena);
-    for (size_t i = 0; i < pairing->slot_count; i++) {
-        Slot *slot = &pairing->slots[i];
-        slot->has_unlike_types = are_unlike(pairing, slot);
-        for (Api api = 0; api < API_COUNT && slot->type.scalar == SCALAR_UNKNOWN; api++)
-            if (slot->sides[api])
-                slot->type = pairing_type(pairing, api, slot->sides[api]);
+    const Slot *bound = NULL;
+    bool sees_groups = false;
+    for (Api api = 0; api < API_COUNT; api++) {
+        const Indexing *indexing = &draft->kernels[api].indexing;
+        const Slot *own = NULL;
+        for (const Slot *slot = draft->slots; indexing->bound && slot < draft->end && !own; slot++)
+            if (slot->sides[api] && slot_is_integer(slot) &&
+                same_string(slot->sides[api]->declared.name, indexing->bound))
+                own = slot;
+        if (indexing->is_unclear || (indexing->bound && (!own || (bound && own != bound))))
+            return;
+        bound = own ? own : bound;
+        sees_groups |= indexing->sees_groups;
     }
+    draft->bound = bound;
+    draft->items = bound ? bound->name : free_name(draft, "n");
+    draft->takes_any_launch = !sees_groups;
 }
 
-Pairing pairing_make(const DraftKernel *const kernels[API_COUNT], Arena *arena)
+void draft_pair(Draft *draft)
 {
-    static const DraftKernel ABSENT;
-    const DraftKernel *cuda = kernels[API_CUDA] ? kernels[API_CUDA] : &ABSENT;
-    const DraftKernel *opencl = kernels[API_OPENCL] ? kernels[API_OPENCL] : &ABSENT;
-    Pairing pairing = {.kernels = {kernels[API_CUDA], kernels[API_OPENCL]}};
-    pairing.slots = arena_allocate(arena, 0, sizeof *pairing.slots); /* NULL + 0 is undefined */
-    for (size_t i = 0; i < cuda->parameter_count; i++)
-        add_slot(&pairing, API_CUDA, &cuda->parameters[i], false, arena);
-    for (size_t i = 0; i < cuda->symbol_count; i++)
-        add_slot(&pairing, API_CUDA, &cuda->symbols[i], true, arena);
+    DraftKernel *cuda = &draft->kernels[API_CUDA], *opencl = &draft->kernels[API_OPENCL];
+    draft->slots = draft->end =
+        arena_allocate(draft->arena, cuda->usage_count + opencl->usage_count, sizeof(Slot));
+    for (size_t i = 0; i < cuda->usage_count; i++)
+        add_slot(draft, API_CUDA, &cuda->usages[i]);
     for (Evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++)
-        for (size_t i = 0; i < opencl->parameter_count; i++)
-            pair_by(&pairing, opencl, &opencl->parameters[i], evidence);
-    for (size_t i = 0; i < opencl->parameter_count; i++) {
-        const Usage *port = &opencl->parameters[i];
-        if (port->declared.kind != TAKES_LOCAL && !pairing_slot(&pairing, API_OPENCL, port) &&
-            !may_have_twin(&pairing, port))
-            add_slot(&pairing, API_OPENCL, port, false, arena);
+        for (size_t i = 0; i < opencl->usage_count; i++)
+            pair_by(draft, &opencl->usages[i], evidence);
+    for (size_t i = 0; i < opencl->usage_count; i++) {
+        Usage *port = &opencl->usages[i];
+        if (port->declared.kind != TAKES_LOCAL && !port->slot && !may_have_twin(draft, port))
+            add_slot(draft, API_OPENCL, port);
     }
-    settle_types(&pairing, arena);
-    return pairing;
+    for (int may_choose = 0; may_choose <= 1; may_choose++)
+        for (const Slot *slot = draft->slots; slot < draft->end; slot++)
+            for (Api api = 0; api < API_COUNT; api++)
+                close_type(draft, slot, api, may_choose);
+    for (Slot *slot = draft->slots; slot < draft->end; slot++)
+        settle_type(slot);
+    count_items(draft);
 }

@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Error error = {""};
     size_t open_lines;
     if ((sides[API_CUDA].kernel || sides[API_OPENCL].kernel) &&
-        accepted(draft_write(sides, &draft, &open_lines, &error), &error))
+        accepted(draft_write(sides, &arena, &draft, &open_lines, &error), &error))
         MUST(strstr(text_string(&draft), "\ncall = "));
     text_release(&draft);
     arena_release(&arena);
