@@ -297,7 +297,7 @@ void case_fields(Json *json, void *record)
     if (json->mode != READING && !entry->comparison_count)
         return;
     Comparison *further = entry->comparison_count ? entry->comparisons + 1 : NULL;
-    size_t further_count = further ? entry->comparison_count - 1 : 0;
+    size_t further_count = entry->comparison_count ? entry->comparison_count - 1 : 0;
     field_object(json, "comparison", "comparison", comparison_fields, entry->comparisons, OPTIONAL);
     FIELD_LIST(json, "further_comparisons", "further comparison", comparison_fields, further,
                further_count, MOST_SIDES, OPTIONAL);
