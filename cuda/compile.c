@@ -174,6 +174,11 @@ static Status run_nvcc(Build *build, const char **log, Error *error)
                                  build->scratch.path,
                                  "-Wno-deprecated-gpu-targets"};
     Strings words = {0};
+    const char *temporary = getenv("TMPDIR");
+    if (temporary && *temporary != '/') { /* nvcc runs in another folder */
+        strings_add(&words, &build->arena, "env");
+        strings_printf(&words, &build->arena, "TMPDIR=%s", build->scratch.path);
+    }
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         strings_add(&words, &build->arena, fixed[i]);
     for (size_t i = 0; i < build->flags.count; i++)

@@ -39,6 +39,13 @@ static bool is_candidate(const Diff *diff, const Kernel *kernel, uint32_t number
            (!diff->recordings[1] || diff->partners[0][number]);
 }
 
+static Status check_launch(const Diff *diff, const KernelPair *kernels, uint32_t number,
+                           Error *error)
+{
+    LaunchPair pair = launches_at(diff, kernels, number);
+    return extract_check(diff, &pair, error);
+}
+
 /* Where its results first differ, or else its first launch that a case can hold. */
 static uint32_t default_launch(Diff *diff, const KernelPair *kernels)
 {
@@ -49,17 +56,17 @@ static uint32_t default_launch(Diff *diff, const KernelPair *kernels)
         const Event *found = divergence_find(&search).events[0];
         if (found && found->kind == EVENT_LAUNCH &&
             is_candidate(diff, kernel, found->launch.number)) {
-            LaunchPair pair = diff_launch_pair(diff, found->launch.number);
-            if (extract_check(diff, &pair, &unfit) == STATUS_OK)
+            if (check_launch(diff, kernels, found->launch.number, &unfit) == STATUS_OK)
                 return found->launch.number;
+            error_prefix(&unfit, "the case may not show the fault, since results first differ in ");
+            print_notice(unfit.message);
         }
     }
     uint32_t first = 0;
     for (size_t i = 0; i < kernel->launch_count; i++) {
         if (!is_candidate(diff, kernel, kernel->launches[i]))
             continue;
-        LaunchPair pair = launches_at(diff, kernels, kernel->launches[i]);
-        if (extract_check(diff, &pair, &unfit) == STATUS_OK)
+        if (check_launch(diff, kernels, kernel->launches[i], &unfit) == STATUS_OK)
             return kernel->launches[i];
         first = first ? first : kernel->launches[i];
     }

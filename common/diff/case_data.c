@@ -1,4 +1,5 @@
-#include "diff/case_data.h"
+/* The buffers, values and tolerances of a case that is made from a launch, or from a pair. */
+#include "diff/extract.h"
 
 #include "case/case_writer.h"
 #include "diff/pairing.h"

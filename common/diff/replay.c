@@ -9,30 +9,9 @@
 /* A replay's own result, and the output that it left uncompared; see CaseData. */
 typedef struct {
     Result result;
+    Arena arena; /* of its case */
     const char *uncompared;
 } Replay;
-
-static Status run_case(Replayer *replayer, const LaunchPair *pair, bool timed, Replay *replay,
-                       Error *error)
-{
-    Schedule schedule = replayer->schedule;
-    const TargetNames *targets = &schedule.plan.targets;
-    Arena arena = {0};
-    CaseData data = {replayer->diff, pair, .arena = &arena};
-    Case model;
-    Status status = extract_case(&data, &model, error);
-    if (status == STATUS_OK) {
-        for (size_t side = 0; side < 2; side++)
-            model.sides[side].target = targets->items[side % targets->count];
-        schedule.plan.cases = &model;
-        schedule.plan.count = 1;
-        schedule.options.verify_only = !timed;
-        replay->uncompared = data.uncompared;
-        status = schedule_run(&schedule, &replay->result, error);
-    }
-    arena_release(&arena);
-    return status;
-}
 
 /* Later replays name the devices that this one found. */
 static void learn_targets(Replayer *replayer, const Result *part)
@@ -53,7 +32,8 @@ static void learn_targets(Replayer *replayer, const Result *part)
         replayer->schedule.plan.targets = found;
 }
 
-/* Begins the result, which the caller releases. STATUS_OK if that has the case, with two sides. */
+/* The caller releases the result and the arena. STATUS_OK if the result has the case, with two
+ * sides. */
 static Status replay_pair(Replayer *replayer, const LaunchPair *pair, bool timed, Replay *replay,
                           Error *error)
 {
@@ -61,7 +41,17 @@ static Status replay_pair(Replayer *replayer, const LaunchPair *pair, bool timed
     result_begin(&replay->result, NULL);
     if (replayer->no_device || replayer->diff->status != STATUS_OK)
         return FAIL(error, STATUS_UNAVAILABLE, "no device");
-    Status status = run_case(replayer, pair, timed, replay, error);
+    Schedule schedule = replayer->schedule;
+    CaseData data = {replayer->diff, pair, .arena = &replay->arena};
+    Case model;
+    TRY(extract_case(&data, &model, error));
+    for (size_t side = 0; side < 2; side++)
+        model.sides[side].target = schedule.plan.targets.items[side % schedule.plan.targets.count];
+    schedule.plan.cases = &model;
+    schedule.plan.count = 1;
+    schedule.options.verify_only = !timed;
+    replay->uncompared = data.uncompared;
+    Status status = schedule_run(&schedule, &replay->result, error);
     if (status == STATUS_INTERRUPTED)
         replayer->diff->status = FAIL(replayer->diff->error, status, "interrupted");
     TRY(status);
@@ -91,6 +81,7 @@ Agreement replay_agreement(void *replayer, const LaunchPair *pair)
                               ? agreement_of(&replay)
                               : AGREEMENT_UNKNOWN;
     result_release(&replay.result);
+    arena_release(&replay.arena);
     return agreement;
 }
 
@@ -186,6 +177,7 @@ static void replay_kernel(Replayer *replayer, const DiffSearch *search, const Ke
                                    first_line(error.message, &result->arena));
     }
     result_release(&replay.result);
+    arena_release(&replay.arena);
 }
 
 static double recorded_in_all(const ProgramKernel *row)

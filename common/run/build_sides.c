@@ -9,7 +9,7 @@
 typedef struct {
     CaseRun *run;
     size_t index;
-    OpenDevice *device;
+    OpenDevice *device; /* NULL for a side that is not live */
     pthread_t thread;
     bool on_thread;
     Status status;

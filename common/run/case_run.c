@@ -2,6 +2,48 @@
 
 #include "run/phases.h"
 
+/* With the default targets, a missing one is left out, unless all are missing. */
+static void choose_sides(CaseRun *run, const SideResult *const *failures)
+{
+    const Side *sides = run->model->sides;
+    bool any_present = false;
+    for (size_t i = 0; i < run->model->side_count; i++) {
+        watch_enter(i, PHASE_STARTING);
+        const TargetDevice *found = device_set_find(run->devices, sides[i].target, run->result);
+        run->left_out[i] = !found->crashed && (found->status != STATUS_OK || !sides[i].step_count);
+        any_present |= !run->left_out[i];
+    }
+    for (size_t i = 0; i < run->model->side_count; i++) {
+        SideResult *side = &run->entry->sides[i];
+        run->left_out[i] &= any_present && run->devices->targets.by_default;
+        if (run->left_out[i])
+            continue;
+        if (failures && failures[i])
+            *side = *failures[i];
+        const TargetDevice *found = device_set_entry(run->devices, sides[i].target);
+        TargetName numbered = {sides[i].target.api, true, found->index};
+        side->target = result_add_target(
+            run->result, *found->info.name.text ? numbered : sides[i].target, &found->info);
+        side->params = params_copy(&sides[i].params, run->arena);
+        side->variant = arena_string(run->arena, sides[i].variant);
+    }
+}
+
+static void drop_left_out_sides(CaseRun *run)
+{
+    CaseResult *entry = run->entry;
+    entry->side_count = 0;
+    for (size_t i = 0; i < run->model->side_count; i++) {
+        for (size_t j = 0; j < entry->comparison_count && run->left_out[i]; j++) {
+            entry->comparisons[j].first -= entry->comparisons[j].first > entry->side_count;
+            entry->comparisons[j].second -= entry->comparisons[j].second > entry->side_count;
+        }
+        if (!run->left_out[i])
+            entry->sides[entry->side_count++] = entry->sides[i];
+    }
+    entry->params = entry->sides[0].params;
+}
+
 CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *options,
                      const SideResult *const *failures, Result *result)
 {

@@ -5,21 +5,16 @@
 
 #include <inttypes.h>
 
-static uint64_t lesser_limit(uint64_t a, uint64_t b)
-{
-    return a && (!b || a < b) ? a : b;
-}
-
-/* The most items that every side's device allows in a flat group, or 0 for no limit. */
+/* The most items that every side's device allows in a flat group. A limit of 0 is none. */
 static uint64_t largest_group(const CaseRun *run)
 {
-    uint64_t largest = 0;
+    uint64_t largest = UINT64_MAX;
     for (size_t i = 0; i < run->model->side_count; i++) {
         const LaunchLimits *limits =
             &device_set_entry(run->devices, run->model->sides[i].target)->info.limits;
-        if (!run->left_out[i])
-            largest =
-                lesser_limit(largest, lesser_limit(limits->group_size, limits->group.axis[0]));
+        const uint64_t both[] = {limits->group_size, limits->group.axis[0]};
+        for (size_t j = 0; j < COUNT_OF(both) && !run->left_out[i]; j++)
+            largest = both[j] && both[j] < largest ? both[j] : largest;
     }
     return largest;
 }
@@ -53,7 +48,7 @@ void fit_defaults(CaseRun *run)
 {
     uint64_t largest = largest_group(run);
     Case *fitted = NULL;
-    for (size_t i = 0; largest && i < run->model->side_count; i++) {
+    for (size_t i = 0; i < run->model->side_count; i++) {
         Side side = run->model->sides[i];
         if (run->left_out[i] || !fit_side(run, &side, largest))
             continue;

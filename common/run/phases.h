@@ -34,8 +34,6 @@ static inline void attempt(CaseRun *run, size_t side, Status (*action)(CaseRun *
         run->entry->sides[side].cause = CAUSE_LAUNCH;
 }
 
-void choose_sides(CaseRun *run, const SideResult *const *failures);
-void drop_left_out_sides(CaseRun *run);
 /* Where a built-in workload's default block is more than a device allows, gives the run a copy of
  * its case with one that every side can launch. A default grid grows to keep the total. */
 void fit_defaults(CaseRun *run);

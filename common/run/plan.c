@@ -211,25 +211,14 @@ static void tell_apart(Operand *a, Operand *b)
     }
 }
 
-static void add_inputs(Plan *plan, const CaseFile *file, Arena *arena)
-{
-    strings_add(&plan->inputs, arena, file->path);
-    for (size_t i = 0; i < file->named->count; i++)
-        strings_add(&plan->inputs, arena, file->named->items[i]);
-}
-
-static bool same_parameter(const Strings *known, const char *a, const char *b)
-{
-    return same_string(own_name(known, a), own_name(known, b));
-}
-
 static Status check_names(const SetOption *sets, size_t count, const Strings *known, Error *error)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!own_name(known, sets[i].name))
+        const char *name = own_name(known, sets[i].name);
+        if (!name)
             return unknown_name(error, "parameter", sets[i].name, known->items, known->count);
         for (size_t j = 0; j < i; j++)
-            if (same_parameter(known, sets[i].name, sets[j].name) && sets[i].side == sets[j].side)
+            if (same_string(name, own_name(known, sets[j].name)) && sets[i].side == sets[j].side)
                 return FAIL(error, STATUS_USAGE, "--set gives %s twice; to sweep it, write %s=a,b",
                             sets[i].name, sets[i].name);
     }
@@ -274,7 +263,9 @@ Status plan_add(Plan *plan, const Strings *operands, const Strings *sets, Arena 
     for (size_t i = 0; i < operands->count; i++) {
         TRY(add_operand(plan, &found[i], parsed, sets->count, arena, error));
         if (found[i].path)
-            add_inputs(plan, &found[i].file, arena);
+            strings_add(&plan->inputs, arena, found[i].file.path);
+        for (size_t j = 0; found[i].path && j < found[i].file.named->count; j++)
+            strings_add(&plan->inputs, arena, found[i].file.named->items[j]);
     }
     return STATUS_OK;
 }

@@ -1,11 +1,28 @@
 #include "run/side_facts.h"
 
+#include "backend/platform.h"
 #include "base/random.h"
 #include "source/files.h"
 #include "workload/fft_reference.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+size_t result_add_target(Result *result, TargetName name, const DeviceInfo *info)
+{
+    Target target = {.name = result_keep(result, target_label(name)),
+                     .api = API_NAMES[name.api],
+                     .device = TARGET_UNAVAILABLE};
+    if (*info->name.text) {
+        target.device = result_keep(result, info->name);
+        target.kind = DEVICE_KIND_NAMES[info->kind];
+        target.identity = result_keep(result, *info->uuid.text ? info->uuid : info->pci);
+        target.driver = result_keep(result, info->driver);
+        target.toolkit = result_keep(result, info->toolkit);
+        target.l2_bytes = (double)info->l2_bytes;
+    }
+    return result_target(result, &target);
+}
 
 void side_fail(SideResult *side, Status status, const char *message, Arena *arena)
 {
@@ -76,22 +93,18 @@ static uint64_t hash_flags(uint64_t hash, const Strings *flags)
 static const char *describe_code(const Step *step, const JobFacts *facts, Arena *arena)
 {
     const KernelCall *call = &step->call;
-    Text source = {0}, code = {0};
-    Error unread;
-    if (!step->source->path ||
-        source_read(step->source, step->source->path, SIZE_MAX, &source, &unread) != STATUS_OK) {
-        text_release(&source);
-        return NULL;
-    }
-    text_printf(&code, "%s(", call->kernel);
+    Text text = {0};
+    bool has_file = step->source->path && source_read(step->source, step->source->path, SIZE_MAX,
+                                                      &text, &(Error){""}) == STATUS_OK;
+    uint64_t hash = hash_bytes(HASH_START, text.bytes, text.length);
+    text_release(&text);
+    Strings names = {0};
     for (size_t i = 0; i < call->argument_count; i++)
-        text_printf(&code, "%s%s", i ? ", " : "",
-                    call->arguments[i].name ? call->arguments[i].name : "");
-    text_printf(&code, ") %016" PRIx64 "+%016" PRIx64,
-                hash_bytes(HASH_START, source.bytes, source.length),
-                hash_flags(facts->files_hash, &step->source->flags));
-    text_release(&source);
-    return text_finish(&code, arena);
+        strings_add(&names, arena, call->arguments[i].name ? call->arguments[i].name : "");
+    return has_file ? arena_printf(arena, "%s(%s) %016" PRIx64 "+%016" PRIx64, call->kernel,
+                                   strings_join(&names, ", ", arena), hash,
+                                   hash_flags(facts->files_hash, &step->source->flags))
+                    : NULL;
 }
 
 static const char *joined(const Strings *parts, Arena *arena)

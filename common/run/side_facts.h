@@ -6,6 +6,9 @@
 #include "timing/sampler.h"
 #include "verify/prepared_side.h"
 
+/* Returns the target's index in the result. A device with no name is one that was not found. */
+size_t result_add_target(Result *result, TargetName name, const DeviceInfo *info);
+
 /* Ends the side: only an ok side has clocks. */
 void side_fail(SideResult *side, Status status, const char *message, Arena *arena);
 

@@ -99,26 +99,22 @@ static _Noreturn void become_worker(const Task *task, Watch *watch, const int *e
     exit((int)status);
 }
 
-/* Absorbs the whole parts at the front of the inbox, and keeps the rest. */
-static void absorb_parts(Text *inbox, size_t new_bytes, Result *result, Ending *ending)
+/* Adds the bytes to the part in the inbox, and absorbs each part that they complete. */
+static void receive(Text *inbox, const char *bytes, size_t size, Result *result, Ending *ending)
 {
-    size_t start = 0, from = inbox->length - new_bytes;
-    for (const char *end; (end = memchr(inbox->bytes + from, '\0', inbox->length - from));) {
+    for (const char *end; (end = memchr(bytes, '\0', size)); bytes = end + 1) {
         Result part = {0};
-        Error error;
-        from = (size_t)(end - inbox->bytes) + 1;
-        if (result_decode(inbox->bytes + start, from - 1 - start, "the worker's result", &part,
-                          &error) == STATUS_OK) {
+        size -= (size_t)(end + 1 - bytes);
+        text_add(inbox, bytes);
+        if (result_decode(inbox->bytes, inbox->length, "the worker's result", &part,
+                          &ending->cause) == STATUS_OK)
             result_absorb(result, &part);
-        } else {
+        else
             ending->status = STATUS_FAILED;
-            ending->cause = error;
-        }
         result_release(&part);
-        start = from;
+        text_release(inbox);
     }
-    memmove(inbox->bytes, inbox->bytes + start, inbox->length - start);
-    inbox->length -= start;
+    text_append(inbox, bytes, size);
 }
 
 static bool has_stalled(const Task *task, const Watch *watch, double *limit_ns)
@@ -145,8 +141,7 @@ static void listen_to(pid_t child, int channel, const Task *task, const Watch *w
         open &= got != 0;
         double limit_ns;
         if (got > 0) {
-            text_append(&inbox, chunk, (size_t)got);
-            absorb_parts(&inbox, (size_t)got, result, ending);
+            receive(&inbox, chunk, (size_t)got, result, ending);
         } else if (state.si_pid) {
             break;
         } else if (has_stalled(task, watch, &limit_ns)) {

@@ -1,18 +1,17 @@
+/* Each compiler holds a read lock on one shared file, from the byte of its candidate to the end.
+ * So a candidate is done with once nobody holds its byte, even if a compiler crashed. */
 #include "tune/search.h"
 
 #include "base/host.h"
 #include "base/random.h"
-#include "run/supervisor.h"
 #include "verify/prepared_side.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -26,18 +25,13 @@ enum {
 /* A compiler takes some hundreds of megabytes of the host's memory, and in OpenCL of a GPU's. */
 static const uint64_t BYTES_FOR_EACH = (uint64_t)2 << 30;
 
-typedef struct {
-    pid_t pid;
-    _Atomic bool alive;
-    _Atomic size_t busy_with; /* a candidate, or SIZE_MAX */
-} Compiler;
-
 /* Shared by the supervisor, its workers and the compilers. */
 struct CompileAhead {
     size_t count, compiler_count;
-    _Atomic size_t next;    /* the first candidate that no compiler has taken */
-    _Atomic size_t allowed; /* only candidates below this may be taken */
-    Compiler compilers[MOST_COMPILERS];
+    pid_t compilers[MOST_COMPILERS];
+    int locked_file;
+    _Atomic size_t next;     /* the first candidate that no compiler has taken */
+    _Atomic size_t allowed;  /* only candidates below this may be compiled */
     _Atomic uint64_t keys[]; /* of each candidate's sources, once it has been read */
 };
 
@@ -130,33 +124,25 @@ static bool compile(Compiling *own, size_t candidate, Arena *arena)
     return true;
 }
 
-static void compile_in_turn(Compiling *own)
-{
-    CompileAhead *ahead = own->ahead;
-    Compiler *self = &ahead->compilers[own->number];
-    bool fit = true;
-    for (size_t candidate; fit && (candidate = ahead->next) < ahead->count;) {
-        if (candidate >= ahead->allowed) {
-            poll(NULL, 0, COMPILER_PAUSE_MS);
-            continue;
-        }
-        Arena scratch = {0};
-        self->busy_with = candidate;
-        if (atomic_compare_exchange_strong(&ahead->next, &(size_t){candidate}, candidate + 1))
-            fit = compile(own, candidate, &scratch);
-        self->busy_with = SIZE_MAX;
-        arena_release(&scratch);
-    }
-    self->alive = false;
-}
-
 /* It prints nothing, since the worker compiles the same code and reports any error. */
 static _Noreturn void become_compiler(Compiling *own)
 {
-    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+    CompileAhead *ahead = own->ahead;
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (nowhere >= 0 && dup2(nowhere, STDOUT_FILENO) >= 0 && dup2(nowhere, STDERR_FILENO) >= 0)
-        compile_in_turn(own);
+    bool fit = fcntl(ahead->locked_file, F_SETLK, &(struct flock){.l_type = F_RDLCK}) == 0 &&
+               nowhere >= 0 && dup2(nowhere, STDOUT_FILENO) >= 0 &&
+               dup2(nowhere, STDERR_FILENO) >= 0;
+    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+    for (size_t candidate; fit && (candidate = ahead->next++) < ahead->count;) {
+        if (candidate)
+            fcntl(ahead->locked_file, F_SETLK,
+                  &(struct flock){.l_type = F_UNLCK, .l_len = (off_t)candidate});
+        while (candidate >= ahead->allowed)
+            poll(NULL, 0, COMPILER_PAUSE_MS);
+        Arena scratch = {0};
+        fit = compile(own, candidate, &scratch);
+        arena_release(&scratch);
+    }
     _Exit(STATUS_OK);
 }
 
@@ -179,39 +165,15 @@ CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math m
     ahead->count = space->count;
     ahead->compiler_count = least(least(host_load().processors, MOST_COMPILERS),
                                   least(host_free_bytes() / BYTES_FOR_EACH, space->count));
+    ahead->locked_file = memfd_create("candidates", MFD_CLOEXEC);
     allow_batch(ahead, 0);
     for (size_t i = 0; i < ahead->compiler_count; i++) {
-        Compiler *compiler = &ahead->compilers[i];
-        compiler->busy_with = SIZE_MAX;
-        compiler->alive = true;
         pid_t child = child_fork();
         if (child == 0)
             become_compiler(&(Compiling){ahead, space, devices, math, .number = i});
-        if (child > 0)
-            compiler->pid = child;
-        else
-            compiler->alive = false;
+        ahead->compilers[i] = child;
     }
     return ahead;
-}
-
-static void end_compiler(Compiler *compiler)
-{
-    child_end(compiler->pid);
-    compiler->alive = false;
-    compiler->pid = 0;
-}
-
-void compile_ahead_check(CompileAhead *ahead)
-{
-    for (size_t i = 0; ahead && i < ahead->compiler_count; i++) {
-        Compiler *compiler = &ahead->compilers[i];
-        siginfo_t state = {0};
-        if (compiler->pid)
-            waitid(P_PID, (id_t)compiler->pid, &state, WEXITED | WNOHANG | WNOWAIT);
-        if (state.si_pid)
-            end_compiler(compiler);
-    }
 }
 
 void compile_ahead_end(CompileAhead *ahead)
@@ -219,19 +181,17 @@ void compile_ahead_end(CompileAhead *ahead)
     if (!ahead)
         return;
     for (size_t i = 0; i < ahead->compiler_count; i++)
-        if (ahead->compilers[i].pid)
-            end_compiler(&ahead->compilers[i]);
+        if (ahead->compilers[i] > 0)
+            child_end(ahead->compilers[i]);
+    close(ahead->locked_file);
     munmap(ahead, bytes_for(ahead->count));
 }
 
 /* Whether a compiler has yet to take or to finish one of the candidates below `end`. */
 static bool is_pending(const CompileAhead *ahead, size_t end)
 {
-    bool untaken = ahead->next < end;
-    for (size_t i = 0; i < ahead->compiler_count; i++)
-        if (ahead->compilers[i].alive && (untaken || ahead->compilers[i].busy_with < end))
-            return true;
-    return false;
+    struct flock lock = {.l_type = F_WRLCK, .l_len = (off_t)end};
+    return fcntl(ahead->locked_file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 void compile_ahead_wait(CompileAhead *ahead, size_t candidate, bool on_cpu)

@@ -127,14 +127,16 @@ static void record_statuses(const Final *final)
     }
 }
 
-/* Repeats the final until all entrants fit and no rival beats the leader. False after a fault. */
-static bool settle(Final *final, Status *status, Error *error)
+/* Repeats the final until all entrants fit and no rival beats the leader, or until one fails. */
+static Status settle(Final *final, bool close_ones_left, Error *error)
 {
-    for (size_t new_leaders = 0;; search_discard(final->search->result, &final->part)) {
+    SpaceSearch *search = final->search;
+    size_t entered = final->count;
+    for (size_t new_leaders = 0;; search_discard(search->result, &final->part)) {
         size_t room = final->count;
-        *status = measure_entrants(final, error);
-        if (*status != STATUS_OK || record_faults(final, &room))
-            return false;
+        TRY(measure_entrants(final, error));
+        if (record_faults(final, &room))
+            return STATUS_OK;
         size_t rival = better_rival(final);
         if (room < final->count) {
             final->count = room;
@@ -143,9 +145,15 @@ static bool settle(Final *final, Status *status, Error *error)
             final->entrants[rival] = final->entrants[0];
             final->entrants[0] = leader;
         } else {
-            return true;
+            break;
         }
     }
+    record_statuses(final);
+    add_notes(final, entered, close_ones_left);
+    final->part.cases->label =
+        arena_printf(&final->part.arena, "final of %s", search->space->start->name);
+    result_absorb(search->result, &final->part);
+    return STATUS_OK;
 }
 
 Status final_run(SpaceSearch *search, Candidates ranked, Error *error)
@@ -155,15 +163,7 @@ Status final_run(SpaceSearch *search, Candidates ranked, Error *error)
     enter(&final, start_of(search));
     for (size_t i = 1; i < ranked.count && i < MOST_FINALISTS; i++)
         enter(&final, ranked.items[i]);
-    size_t entered = final.count;
-    Status status;
-    if (settle(&final, &status, error)) {
-        record_statuses(&final);
-        add_notes(&final, entered, ranked.count > MOST_FINALISTS);
-        final.part.cases->label =
-            arena_printf(&final.part.arena, "final of %s", search->space->start->name);
-        result_absorb(search->result, &final.part);
-    }
+    Status status = settle(&final, ranked.count > MOST_FINALISTS, error);
     result_release(&final.part);
     return status;
 }

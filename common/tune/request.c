@@ -65,7 +65,7 @@ static Status check_start(const TuneRequest *request, const Axes *axes, const ch
 static Status plan_start(const TuneRequest *request, const Axes *axes, Plan *plan, Arena *arena,
                          Error *error)
 {
-    Strings sets = {0}, operands = {0};
+    Strings sets = {0};
     for (size_t i = 0; i < axes->count; i++)
         if (!axes->items[i].searched)
             strings_add(&sets, arena, request->sets.items[i]);
@@ -73,9 +73,7 @@ static Status plan_start(const TuneRequest *request, const Axes *axes, Plan *pla
         TRY(check_start(request, axes, request->starts.items[i], error));
         strings_add(&sets, arena, request->starts.items[i]);
     }
-    strings_add(&operands, arena, request->path);
-    TRY(plan_add(plan, &operands, &sets, arena, error));
-
+    TRY(plan_add(plan, &(Strings){(const char *[]){request->path}, 1}, &sets, arena, error));
     for (const Axis *axis = axes->items; axis < axes->items + axes->count; axis++)
         if (axis->set.side != NO_SIDE && axis->set.side >= plan->targets.count)
             return FAIL(error, STATUS_USAGE, "--set %zu:%s: --on has no target number %zu",

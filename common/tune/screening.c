@@ -112,7 +112,6 @@ static void tick(void *context, const Watch *watch)
     Screening *screening = context;
     const SpaceSearch *search = screening->search;
     empty_inbox(screening);
-    compile_ahead_check(screening->ahead);
     if (search->schedule->keep)
         search->schedule->keep(search->schedule->keeper, search->result);
     progress_show(&screening->progress, "%s %s: %zu of %zu %s; %s",

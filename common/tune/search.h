@@ -57,7 +57,6 @@ typedef struct CompileAhead CompileAhead;
 
 /* In the supervisor. Returns NULL if there is no memory, and the other calls accept that. */
 CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math math);
-void compile_ahead_check(CompileAhead *ahead); /* call often, to notice a compiler that crashed */
 void compile_ahead_end(CompileAhead *ahead);
 
 /* In the worker: waits until the candidate has been compiled, or never will be. If the device is a

@@ -72,18 +72,13 @@ Status space_side(const Space *space, size_t candidate, Arena *arena, Side *side
                           space->axis_count, side, error);
 }
 
-typedef struct {
-    Space *space;
-    const Strings *constraints;
-    KeyMap seen; /* of values, since settings such as 16 and 2^4 are the same candidate */
-} Listing;
-
-static bool is_new(Listing *listing, const Params *params)
+/* `seen` holds values and not settings, since 16 and 2^4 are the same candidate. */
+static bool is_new(KeyMap *seen, const Params *params)
 {
     Text key = {0};
     key_add_work(&key, &(CaseResult){.workload = ""}, params, NULL);
-    bool unseen = keymap_find(&listing->seen, key.bytes) == NOT_FOUND;
-    keymap_set(&listing->seen, key.bytes, 0);
+    bool unseen = keymap_find(seen, key.bytes) == NOT_FOUND;
+    keymap_set(seen, key.bytes, 0);
     text_release(&key);
     return unseen;
 }
@@ -101,9 +96,9 @@ static Status blame_constraint(Status status, const Space *space, const Setting 
 
 /* Adds the combination, unless it is a repeat or is excluded. A setting that cannot be read is an
  * error. One that only makes another value unreadable is added, and turns out to be illegal. */
-static Status consider(Listing *listing, size_t combination, Arena *scratch, Error *error)
+static Status consider(Space *space, size_t combination, const Strings *constraints, KeyMap *seen,
+                       Arena *scratch, Error *error)
 {
-    Space *space = listing->space;
     const Setting *settings = settings_of(space, combination, scratch);
     Side side = blank_side(space->start);
     Values values = {0};
@@ -111,13 +106,13 @@ static Status consider(Listing *listing, size_t combination, Arena *scratch, Err
                                      &side, &values, error);
     if (status != STATUS_OK && values.setting_failed)
         return status;
-    if (status == STATUS_OK && !is_new(listing, &side.params))
+    if (status == STATUS_OK && !is_new(seen, &side.params))
         return STATUS_OK;
     bool holds = true;
-    for (size_t i = 0; i < listing->constraints->count && holds && status == STATUS_OK; i++)
-        TRY(blame_constraint(constraint_holds(values_scope(&values), listing->constraints->items[i],
-                                              scratch, &holds, error),
-                             space, settings, error));
+    for (size_t i = 0; i < constraints->count && holds && status == STATUS_OK; i++)
+        TRY(blame_constraint(
+            constraint_holds(values_scope(&values), constraints->items[i], scratch, &holds, error),
+            space, settings, error));
     space->excluded += !holds;
     if (!holds)
         return STATUS_OK;
@@ -151,14 +146,14 @@ Status space_list(Space *space, const Strings *constraints, Arena *arena, Error 
                         MOST_COMBINATIONS);
     }
     space->combinations = arena_allocate(arena, total, sizeof *space->combinations);
-    Listing listing = {space, constraints, {0}};
+    KeyMap seen = {0};
     Status status = STATUS_OK;
     for (size_t i = 0; i < total && status == STATUS_OK; i++) {
         Arena scratch = {0};
-        status = consider(&listing, i, &scratch, error);
+        status = consider(space, i, constraints, &seen, &scratch, error);
         arena_release(&scratch);
     }
-    keymap_release(&listing.seen);
+    keymap_release(&seen);
     TRY(status);
     if (!space->count)
         return FAIL(error, STATUS_USAGE, "--where excludes all %zu combinations of %s",

@@ -91,6 +91,12 @@ class Nvcc(CompilingTest):
         os.utime(self.nvcc, (1, 1))
         self.assert_compiles()
 
+    def test_a_relative_temporary_folder_is_not_looked_for_beside_the_case(self):
+        self.case("cuda", "y[i] = x[i];")
+        (self.folder / "other/tmp").mkdir(parents=True)
+        words = ("-C", "other", "TMPDIR=tmp", PROGRAM, "check", "../case.ini")
+        self.twinbench(*words, program="env", env=self.env)
+
     def test_a_damaged_entry_is_rebuilt(self):
         self.case("cuda", "y[i] = x[i];", flags="-Werror")
         self.check()

@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import stat
+import struct
 import sys
 from pathlib import Path
 
@@ -94,14 +95,14 @@ class Tolerances(Extracting):
         self.assert_fault_is_kept(source)
 
     def test_each_field_of_a_struct(self):
-        struct = "typedef struct { float3 at; float mass; int id; } Cell;"
+        cell = "typedef struct { float3 at; float mass; int id; } Cell;"
         for mass, number in ("1 + WRONG", "0"), ("1", "WRONG"):
             body = (
                 f"if (i < 125) {{ y[i].at = ROUNDED(x[i] * 1e6f); y[i].mass = 1e-9f * ({mass}); "
                 f"y[i].id = (1 << 30) + {number}; ((global int *)&y[i])[7] = ROUNDS; }}"
             )
             with self.subTest(body):
-                self.assert_fault_is_kept(kernel(body, "global float *x, global Cell *y", struct))
+                self.assert_fault_is_kept(kernel(body, "global float *x, global Cell *y", cell))
 
     def test_rounding_in_padded_elements_that_do_not_fill_their_buffer_is_no_fault(self):
         self.write("cell.h", "typedef struct { float a, b; char c; } Cell;\n")
@@ -194,6 +195,39 @@ class Code(Extracting):
         self.assertEqual(result["cases"][0]["sides"][1]["matched"], "twin")
         self.assertIn("256", self.extract(status=3).stderr)
         self.assertFalse((self.folder / "case").exists())
+
+
+SYMBOLS = """#include <cuda_runtime.h>
+__constant__ float table[4];
+__constant__ int shift;
+__global__ void k(float *y) { y[threadIdx.x] = table[threadIdx.x % 4] + shift; }
+int main()
+{
+    float host[64] = {1, 2, 3, 4}, *y;
+    int ten = 10;
+    cudaMemcpyToSymbol(table, host, 4 * sizeof(float));
+    cudaMemcpyToSymbol(shift, &ten, sizeof ten);
+    cudaMalloc(&y, sizeof host);
+    cudaMemset(y, 0, sizeof host);
+    k<<<1, 64>>>(y);
+    return cudaMemcpy(host, y, sizeof host, cudaMemcpyDeviceToHost) != cudaSuccess;
+}
+"""
+
+
+class Symbols(CommandTest):
+    def test_a_replay_and_a_case_get_the_recorded_constants(self):
+        self.gpu_pair()
+        self.write("k.cu", SYMBOLS)
+        self.twinbench("-arch=native", "k.cu", "-o", "program", program=self.real_nvcc())
+        quick = ("--on", "cuda", "--samples", 4)
+        result, _ = self.measure("diff", *["--run=./program"] * 2, "--keep", "kept", *quick)
+        self.assertEqual([side["matched"] for side in result["cases"][0]["sides"]], ["twin"] * 2)
+        self.twinbench("extract", "kept/first", "--kernel=k", "--output=case")
+        expected = struct.pack("4f", 11, 12, 13, 14) * 16
+        self.assertEqual([path.read_bytes() for path in self.folder.glob("case/*.out")], [expected])
+        result, _ = self.measure("run", "case/case.ini", *quick)
+        self.assertEqual(result["cases"][0]["sides"][0]["matched"], "reference")
 
 
 class Privacy(Extracting):

@@ -199,14 +199,13 @@ class Searching(TuneTest):
 
     def test_the_saved_outputs_are_private_and_the_next_command_removes_a_killed_runs(self):
         cache = {"XDG_CACHE_HOME": str(self.folder / "cache")}
-        with self.hanging_search() as process:
-            children = workers_of(process.pid)
+        with self.hanging_search():
             self.twinbench("examples", env=cache)
             (folder,) = self.scratch_folders()
             self.assertEqual(folder.stat().st_mode & 0o077, 0)
             self.assertTrue((folder / "start-opencl-y.npy").exists())
-        while any(is_running(pid) for pid in children):
-            time.sleep(0.05)
+        # Its workers hold the folder's lock until they have ended too.
+        self.twinbench("--timeout", 300, folder, "true", program="flock")
         self.twinbench("examples", env=cache)
         self.assertEqual(self.scratch_folders(), [])
 
