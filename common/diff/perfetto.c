@@ -21,12 +21,13 @@ static const char *quoted(const char *string, Arena *arena)
     return copy;
 }
 
-static void add_name(Text *out, const char *of, size_t process, uint64_t track, const char *name)
+/* The first process's name starts the list of events. */
+static void add_name(Text *out, const char *of, size_t process, size_t track, const char *name)
 {
-    text_printf(out,
-                "{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%zu,\"tid\":%" PRIu64
-                ",\"args\":{\"name\":%s}}",
-                of, process, track, name);
+    text_printf(
+        out,
+        "%s\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%zu,\"tid\":%zu,\"args\":{\"name\":%s}}",
+        process == 1 && !track ? "" : ",", of, process, track, name);
 }
 
 static Label details_of(const Event *event)
@@ -88,22 +89,17 @@ static void add_events(const Recording *recording, size_t process, Arena *arena,
 
 void perfetto_write(const Recording *recordings, size_t count, Text *out)
 {
-    text_add(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+    text_add(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     for (size_t process = 1; process <= count; process++) {
         Arena arena = {0};
         const Recording *recording = &recordings[process - 1];
-        text_add(out, process > 1 ? ",\n" : "");
+        const char *api = API_TITLES[recording->api], *queue = DIALECTS[recording->api].queue;
         add_name(out, "process", process, 0, quoted(recorded_command(recording, &arena), &arena));
-        for (uint64_t i = 1; i <= (uint64_t)recording->thread_count + recording->queue_count; i++) {
-            bool is_thread = i <= recording->thread_count;
-            text_add(out, ",\n");
-            add_name(out, "thread", process, is_thread ? i : i + 1,
-                     is_thread
-                         ? label_printf("\"host thread %" PRIu64 "\"", i).text
-                         : label_printf("\"%s %s %" PRIu64 "\"", API_TITLES[recording->api],
-                                        DIALECTS[recording->api].queue, i - recording->thread_count)
-                               .text);
-        }
+        for (size_t i = 1; i <= recording->thread_count; i++)
+            add_name(out, "thread", process, i, label_printf("\"host thread %zu\"", i).text);
+        for (size_t i = 1; i <= recording->queue_count; i++)
+            add_name(out, "thread", process, recording->thread_count + i + 1,
+                     label_printf("\"%s %s %zu\"", api, queue, i).text);
         add_events(recording, process, &arena, out);
         arena_release(&arena);
     }

@@ -37,13 +37,13 @@ static Status map_file(Recording *recording, const char *path, FileBytes *file, 
  * the recording is that with the most launches. NULL if none has an event. */
 static const LogHeader *choose_log(const LogHeader *logs, size_t count)
 {
-    const LogHeader *best = NULL;
+    static const LogHeader NONE;
+    const LogHeader *best = &NONE;
     for (const LogHeader *log = logs; log < logs + count; log++)
-        if (!best                                     ? log->event_count > 0
-            : log->launch_count == best->launch_count ? log->event_count > best->event_count
-                                                      : log->launch_count > best->launch_count)
+        if (log->launch_count > best->launch_count ||
+            (log->launch_count == best->launch_count && log->event_count > best->event_count))
             best = log;
-    return best;
+    return best->event_count ? best : NULL;
 }
 
 static void summarise(Recording *recording, const LogHeader *header)

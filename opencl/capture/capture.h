@@ -86,14 +86,13 @@ void collect_spans(void);
 typedef struct {
     Location place;
     uint64_t size;
-    int references; /* the program's own */
+    int references; /* the program's own; 0 for anything but a live buffer, image or pipe */
     bool pinned, opaque;
     bool read_only;  /* for kernels */
     Feature feature; /* of what is opaque */
 } KnownMemory;
 
-/* False for anything but a live buffer, image or pipe. */
-bool find_memory(const void *handle, KnownMemory *memory);
+KnownMemory find_memory(const void *handle);
 
 /* Remembers an image or a pipe, and returns it. */
 cl_mem add_opaque(cl_mem handle, cl_mem_flags flags, Feature feature);

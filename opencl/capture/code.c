@@ -7,12 +7,10 @@
 
 static Table programs, known_kernels; /* a handle that is used again replaces its entry */
 
-/* Returns the program. */
-static cl_program set_code(cl_program program, CapturedCode code)
+static void set_code(cl_program program, CapturedCode code)
 {
     HOLD_LOCK();
     table_put_copy(&programs, (uintptr_t)program, &code, sizeof code);
-    return program;
 }
 
 static CapturedCode code_of(cl_program program)
@@ -37,8 +35,9 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 {
     cl_program program =
         driver()->clCreateProgramWithSource(context, count, strings, lengths, errcode_ret);
-    return program && recording() ? set_code(program, (CapturedCode){.kind = CODE_SOURCE})
-                                  : program;
+    if (program && recording())
+        set_code(program, (CapturedCode){.kind = CODE_SOURCE});
+    return program;
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
@@ -126,7 +125,8 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
         code = (CapturedCode){
             0, content_hash(code_of(input_programs[i]).hash, &code.hash, sizeof code.hash),
             CODE_BINARY};
-    return set_code(program, code);
+    set_code(program, code);
+    return program;
 }
 
 KnownKernel *find_kernel(cl_kernel handle)

@@ -44,11 +44,11 @@ static uint8_t add_argument(CapturedLaunch *launch, const KernelArgument *argume
     const void *handle = NULL;
     if (argument->bytes.length == sizeof handle && argument->space != SPACE_PRIVATE)
         memcpy((void *)&handle, argument->bytes.bytes, sizeof handle);
-    KnownMemory memory;
-    bool known = handle && find_memory(handle, &memory);
+    KnownMemory memory = find_memory(handle);
+    bool known = memory.references > 0;
     if (argument->form == FORM_SVM)
         pass_opaque(launch, argument, FEATURE_SVM);
-    else if (known && memory.opaque)
+    else if (memory.opaque)
         pass_opaque(launch, argument, memory.feature);
     else if (known)
         launch_pointer(launch, memory.place, memory.size);

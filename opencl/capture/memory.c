@@ -8,12 +8,11 @@ enum { MOST_DEVICES = 256 };
 
 static Table memories;
 
-bool find_memory(const void *handle, KnownMemory *memory)
+KnownMemory find_memory(const void *handle)
 {
     HOLD_LOCK();
     const KnownMemory *known = table_get(&memories, (uintptr_t)handle).pointer;
-    *memory = known ? *known : (KnownMemory){0};
-    return known != NULL;
+    return known ? *known : (KnownMemory){0};
 }
 
 static void add_memory(cl_mem handle, KnownMemory memory)
@@ -94,8 +93,8 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
 {
     cl_mem part = driver()->clCreateSubBuffer(buffer, flags, buffer_create_type, buffer_create_info,
                                               errcode_ret);
-    KnownMemory memory;
-    if (part && find_memory(buffer, &memory)) {
+    KnownMemory memory = find_memory(buffer);
+    if (part && memory.references) {
         const cl_buffer_region *region = buffer_create_info;
         memory.place.offset += region->origin;
         memory.size = region->size;
@@ -104,17 +103,17 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
     return part;
 }
 
-/* True if that was the program's last reference. */
-static bool count_reference(cl_mem handle, int change)
+/* Returns the number of the allocation that has ended with the program's last reference, or 0. */
+static uint32_t count_reference(cl_mem handle, int change)
 {
     HOLD_LOCK();
     KnownMemory *memory = table_get(&memories, (uintptr_t)handle).pointer;
-    bool ended = memory && (memory->references += change) == 0;
-    if (ended) {
-        table_place(&memories, (uintptr_t)handle)->pointer = NULL;
-        free(memory);
-    }
-    return ended;
+    if (!memory || (memory->references += change) > 0)
+        return 0;
+    CapturedAllocation whole = memory->place.allocation;
+    table_place(&memories, (uintptr_t)handle)->pointer = NULL;
+    free(memory);
+    return whole.handle == (uintptr_t)handle ? whole.number : 0;
 }
 
 cl_int clRetainMemObject(cl_mem memobj)
@@ -125,15 +124,10 @@ cl_int clRetainMemObject(cl_mem memobj)
 
 cl_int clReleaseMemObject(cl_mem memobj)
 {
-    KnownMemory memory;
-    find_memory(memobj, &memory);
-    bool ended = count_reference(memobj, -1);
+    uint32_t ended = count_reference(memobj, -1);
     collect_spans();
-    Capture capture = capture_begin(EVENT_FREE, 0);
-    cl_int code = driver()->clReleaseMemObject(memobj);
-    if (ended && memory.place.allocation.handle == (uintptr_t)memobj)
-        capture_write(&capture, memory.place.allocation.number);
-    return code;
+    return ended ? TIMED(EVENT_FREE, ended, clReleaseMemObject(memobj))
+                 : driver()->clReleaseMemObject(memobj);
 }
 
 cl_mem add_opaque(cl_mem handle, cl_mem_flags flags, Feature feature)
@@ -147,13 +141,15 @@ cl_mem add_opaque(cl_mem handle, cl_mem_flags flags, Feature feature)
     return handle;
 }
 
+/* A blocking write may return before the device has the data. */
 static cl_int move_directly(cl_command_queue queue, bool reads, cl_mem buffer, void *host,
                             size_t size)
 {
-    return reads
-               ? driver()->clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, NULL, NULL)
-               : driver()->clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, NULL,
-                                                NULL);
+    const cl_icd_dispatch *cl = driver();
+    if (reads)
+        return cl->clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, NULL, NULL);
+    cl_int code = cl->clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, NULL, NULL);
+    return code == CL_SUCCESS ? cl->clFinish(queue) : code;
 }
 
 /* A buffer that the host may not read or write can still be copied to or from one that it may. */
@@ -185,6 +181,5 @@ bool move_allocation(const Capture *enqueue, Direction direction, CapturedAlloca
     cl_int code = move_directly(queue, reads, buffer, host, allocation.size);
     if (code == CL_INVALID_OPERATION)
         return move_through_copy(queue, reads, buffer, host, allocation.size);
-    /* A blocking write may return before the device has the data. */
-    return code == CL_SUCCESS && (reads || driver()->clFinish(queue) == CL_SUCCESS);
+    return code == CL_SUCCESS;
 }

@@ -37,10 +37,8 @@ uint8_t note_device_write(Location place, uint64_t size)
 
 static Location place_in(cl_mem buffer, size_t offset)
 {
-    KnownMemory memory;
-    find_memory(buffer, &memory);
-    memory.place.offset += offset;
-    return memory.place;
+    Location place = find_memory(buffer).place;
+    return (Location){place.allocation, place.offset + offset};
 }
 
 static cl_int write_transfer(Enqueue enqueue, CapturedTransfer transfer)
@@ -165,11 +163,9 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
 
 static void add_mapping(cl_mem buffer, size_t offset, size_t size, void *host, bool written)
 {
-    KnownMemory memory;
-    find_memory(buffer, &memory);
     Mapping *mapping = reallocate(NULL, 1, sizeof *mapping);
     CapturedTransfer upload = {DIRECTION_UPLOAD, .to = place_in(buffer, offset), .size = size,
-                               .host = host, .pinned = memory.pinned};
+                               .host = host, .pinned = find_memory(buffer).pinned};
     HOLD_LOCK();
     *mapping = (Mapping){mappings, buffer, upload, written};
     mappings = mapping;
