@@ -2,6 +2,7 @@
 #include "recording/private.h"
 
 #include "base/numbers.h"
+#include "recording/record.h"
 #include "source/parse.h"
 
 #include <errno.h>

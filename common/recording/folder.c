@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/host.h"
+#include "recording/record.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -3,7 +3,9 @@
 #define TWINBENCH_RECORDING_PRIVATE_H
 
 #include "capture/format.h"
-#include "recording/record.h"
+#include "recording/recording.h"
+
+struct RecordOptions;
 
 /* folder.c. `number` counts from 1. */
 const char *events_path(const char *folder, unsigned number, Arena *arena);
@@ -13,7 +15,7 @@ const char *data_path(const char *folder, unsigned number, Arena *arena);
 unsigned folder_count_logs(const char *folder, Arena *arena);
 
 /* Makes the folder if it is missing, and writes the run file. Its clock starts now. */
-Status folder_start(const RecordOptions *options, Arena *arena, Error *error);
+Status folder_start(const struct RecordOptions *options, Arena *arena, Error *error);
 
 /* Writes how the program ended, from its wait status, and seals the logs of processes that have
  * gone. */

@@ -1,9 +1,10 @@
 /* Running the program: its environment, its signals, and what it leaves running. */
-#include "recording/private.h"
+#include "recording/record.h"
 
 #include "base/files.h"
 #include "base/host.h"
 #include "capture/table.h"
+#include "recording/private.h"
 #include "run/supervisor.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 
 #define DEFAULT_DATA_CAP ((uint64_t)1 << 30)
 
-typedef struct {
+typedef struct RecordOptions {
     Strings command;    /* the program and its arguments; no shell reads them */
     const char *folder; /* made if it is missing, and refused unless it is empty */
 
