@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/terminal.h"
 #include "command/measuring.h"
-#include "command/overwriting.h"
 #include "diff/extract.h"
 #include "diff/replay.h"
 #include "diff/runs.h"
@@ -15,17 +14,11 @@
 #include "run/supervisor.h"
 #include "units/quantity.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
 enum { DEFAULT_REPLAYS = 8, MOST_REPLAYS = 1000 };
 
 typedef struct {
     Arguments *arguments;
-    Strings commands;
-    const char *json, *keep, *extract;
-    const char *folders[2]; /* of --run's recordings */
+    const char *json, *extract;
     uint64_t replays;
     ReportStyle style;
     Diffing diffing;
@@ -35,72 +28,37 @@ typedef struct {
     Text report; /* printed last, since that can block or be killed */
 } Request;
 
-static Status check_operands(const Request *request, Error *error)
-{
-    size_t folders = request->arguments->operands.count, commands = request->commands.count;
-    if (folders + commands != 2 || folders == 1)
-        return FAIL(
-            error, STATUS_USAGE,
-            "diff takes two recordings, or --run 'COMMAND' twice, with each command in quotes");
-    if (folders && (request->keep || option_value(request->arguments, "data")))
-        return FAIL(error, STATUS_USAGE, "--keep and --data go with --run");
-    return STATUS_OK;
-}
-
-static Status check_outputs(const Request *request, Error *error)
-{
-    TRY(check_outside_recordings("json", request->json, &request->arguments->operands, error));
-    if (request->json)
-        TRY(check_output("json", request->json, NULL, error));
-    if (request->keep)
-        TRY(check_new_folder("keep", request->keep, error));
-    return request->extract ? check_new_folder("extract", request->extract, error) : STATUS_OK;
-}
-
 static Status read_request(Request *request, Error *error)
 {
     Arguments *arguments = request->arguments;
+    Runs *runs = &request->runs;
     const char *cap = option_value(arguments, "data"),
                *replays = option_value(arguments, "replays");
-    request->commands = option_values(arguments, "run");
+    size_t folders = arguments->operands.count;
+    *runs = (Runs){option_values(arguments, "run"), option_value(arguments, "keep"),
+                   .data_cap = cap ? 0 : DEFAULT_DATA_CAP};
     request->json = option_value(arguments, "json");
-    request->keep = option_value(arguments, "keep");
     request->extract = option_value(arguments, "extract");
     request->replays = DEFAULT_REPLAYS;
-    request->runs.data_cap = cap ? 0 : DEFAULT_DATA_CAP;
-    TRY(check_operands(request, error));
+    if (folders + runs->commands.count != 2 || folders == 1)
+        return FAIL(
+            error, STATUS_USAGE,
+            "diff takes two recordings, or --run 'COMMAND' twice, with each command in quotes");
+    if (folders && (runs->keep || cap))
+        return FAIL(error, STATUS_USAGE, "--keep and --data go with --run");
     if (cap && !same_string(cap, "0"))
-        TRY(option_blame(parse_bytes(cap, &request->runs.data_cap, error), "data", error));
+        TRY(option_blame(parse_bytes(cap, &runs->data_cap, error), "data", error));
     if (replays)
         TRY(option_blame(parse_count(replays, 0, MOST_REPLAYS, &request->replays, error), "replays",
                          error));
     TRY(schedule_from(arguments, &request->replayer.schedule, &request->style, error));
     TRY(diffing_begin(&request->diffing, arguments, error));
-    return check_outputs(request, error);
-}
-
-static Status make_scratch(Request *request, Error *error)
-{
-    const char *temporary = getenv("TMPDIR");
-    temporary = temporary && *temporary ? temporary : "/tmp";
-    request->runs.scratch =
-        mkdtemp(arena_printf(&request->arguments->arena, "%s/twinbench-diff-XXXXXX", temporary));
-    return request->runs.scratch
-               ? STATUS_OK
-               : FAIL(error, STATUS_USAGE, "cannot write in %s: %s", temporary, strerror(errno));
-}
-
-static Status open_recordings(Request *request, Error *error)
-{
-    static const char *const NAMES[] = {"first", "second"};
-    for (size_t side = 0; side < 2 && request->commands.count; side++) {
-        request->runs.commands[side] = request->commands.items[side];
-        request->folders[side] = path_join(request->keep ? request->keep : request->runs.scratch,
-                                           NAMES[side], &request->arguments->arena);
-        TRY(runs_record(&request->runs, side, request->folders[side],
-                        &request->diffing.recordings[side], error));
-    }
-    return diffing_open(&request->diffing, &request->arguments->operands, error);
+    TRY(check_outside_recordings("json", request->json, &arguments->operands, error));
+    if (request->json)
+        TRY(check_output("json", request->json, NULL, error));
+    if (runs->keep)
+        TRY(check_new_folder("keep", runs->keep, error));
+    return request->extract ? check_new_folder("extract", request->extract, error) : STATUS_OK;
 }
 
 /* One for each API that was recorded, in their order. --on may choose its device. */
@@ -178,7 +136,7 @@ static Status compare(Request *request, Error *error)
     search.replay = request->replays ? replay_agreement : NULL;
     search.context = replayer;
     Divergence found = divergence_find(&search);
-    if (request->commands.count)
+    if (request->runs.commands.count)
         TRY(runs_repeat(&request->runs, &search, &found, &program->notes, arena, error));
     TRY(diff->status);
     outcome_describe(&search, &found, program, arena);
@@ -191,23 +149,14 @@ static Status compare(Request *request, Error *error)
     return diff->status;
 }
 
-/* The report has said why, so there is no message. */
-static Status exit_status(ProgramOutcome outcome, Error *error)
-{
-    *error->message = '\0';
-    return outcome == RESULTS_UNKNOWN  ? STATUS_UNDECIDED
-           : outcome == RESULTS_DIFFER ? STATUS_CHECK
-                                       : STATUS_OK;
-}
-
 static Status serve(Request *request, Error *error)
 {
     TRY(read_request(request, error));
-    if (request->commands.count) {
+    if (request->runs.commands.count) {
         supervisor_catch_signals(); /* so that Ctrl-C leaves no recording behind */
-        TRY(make_scratch(request, error));
+        TRY(runs_record(&request->runs, request->diffing.recordings, error));
     }
-    TRY(open_recordings(request, error));
+    TRY(diffing_open(&request->diffing, &request->arguments->operands, error));
     TRY(choose_targets(request, error));
     TRY(diffing_pair(&request->diffing, error));
     TRY(compare(request, error));
@@ -215,7 +164,12 @@ static Status serve(Request *request, Error *error)
         return FAIL(error, STATUS_INTERRUPTED, "interrupted");
     Status saved = request->json ? result_save(&request->result, request->json, error) : STATUS_OK;
     report_result(&request->result, &request->style, &request->report);
-    return saved != STATUS_OK ? saved : exit_status(request->result.program->outcome, error);
+    TRY(saved);
+    *error->message = '\0'; /* the report has said why */
+    ProgramOutcome outcome = request->result.program->outcome;
+    return outcome == RESULTS_UNKNOWN  ? STATUS_UNDECIDED
+           : outcome == RESULTS_DIFFER ? STATUS_CHECK
+                                       : STATUS_OK;
 }
 
 static Status run_diff(Arguments *arguments, Error *error)
@@ -225,10 +179,6 @@ static Status run_diff(Arguments *arguments, Error *error)
     Status status = serve(&request, error);
     runs_release(&request.runs);
     diffing_release(&request.diffing);
-    for (size_t side = 0; side < 2 && request.folders[side] && !request.keep; side++)
-        recording_remove(request.folders[side]);
-    if (request.runs.scratch)
-        folder_remove(request.runs.scratch);
     result_release(&request.result);
     output_text(&request.report);
     return status;

@@ -1,6 +1,5 @@
 #include "diff/summary.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct {

@@ -47,19 +47,6 @@ Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPa
     return VALUES_AVAILABLE;
 }
 
-double allowance_for(Allowance allowance, Scalar scalar)
-{
-    double allowed = rounding_allowed(scalar, allowance.rtol);
-    return allowed > 0 ? fmax(allowed + allowance.extra, allowance.at_least) : 0;
-}
-
-static double field_allowed(const Arrays *arrays, Allowance allowance)
-{
-    if (allowance.is_output)
-        allowance.rtol = outputs_allowed(arrays, allowance.rtol);
-    return allowance_for(allowance, arrays_scalar(arrays));
-}
-
 /* A field of a known type that differs says more than bytes that do, and those more than drift. */
 static double field_rank(const Difference *field)
 {
@@ -74,7 +61,9 @@ bool difference_measure(Difference *difference, const Region regions[2], Allowan
         field.arrays.field = i;
         /* Two programs' addresses mean nothing to each other. */
         bool is_address = type_field(field.arrays.types[0], i).type.kind == TYPE_POINTER;
-        field.allowed = field_allowed(&field.arrays, allowance);
+        field.allowed = outputs_allowed(&field.arrays, allowance.rtol);
+        if (field.allowed > 0)
+            field.allowed = fmax(field.allowed + allowance.extra, allowance.at_least);
         field.gap = is_address ? (Gap){0} : arrays_gap(&field.arrays, field.allowed);
         largest = fmax(largest, field.gap.largest);
         cancelled = fmax(cancelled, field.gap.cancelled);
@@ -87,7 +76,7 @@ bool difference_measure(Difference *difference, const Region regions[2], Allowan
     for (size_t side = 0; side < 2; side++) {
         const Region *region = &regions[side];
         Column column = arrays_column(&difference->arrays, side);
-        size_t offset = (size_t)(column_address(&column, difference->gap.first) - column.bytes);
+        size_t offset = column_offset(&column, difference->gap.first);
         difference->places[side] =
             (Bytes){region->allocation, region->offset + offset, scalar_size(column.scalar)};
         difference->is_written |= region->before && !same_content(region->before, region->after);
@@ -99,16 +88,25 @@ bool difference_measure(Difference *difference, const Region regions[2], Allowan
     return difference->gap.beyond > 0;
 }
 
+Availability buffer_measure(Diff *diff, const LaunchPair *pair, const BufferPair *buffer,
+                            Moment moment, Allowance allowance, Difference *difference)
+{
+    Region regions[2];
+    *difference = (Difference){.buffer = buffer};
+    Availability values = buffer_compare(diff, buffer, pair, moment, regions, &difference->arrays);
+    if (values == VALUES_AVAILABLE)
+        (void)difference_measure(difference, regions, allowance);
+    return values;
+}
+
 Agreement launches_agree(Diff *diff, const LaunchPair *pair)
 {
     Agreement agreement = THEY_AGREE;
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
-        Region regions[2];
-        Difference own = {0};
-        Availability values =
-            buffer_compare(diff, &pair->kernels->buffers[i], pair, AFTER, regions, &own.arrays);
-        if (values == VALUES_AVAILABLE &&
-            difference_measure(&own, regions, (Allowance){.rtol = diff->rtol}))
+        Difference own;
+        Availability values = buffer_measure(diff, pair, &pair->kernels->buffers[i], AFTER,
+                                             (Allowance){.rtol = diff->rtol}, &own);
+        if (own.gap.beyond)
             return THEY_DIFFER;
         if (values == VALUES_UNKNOWN || values == VALUES_UNEQUAL)
             agreement = AGREEMENT_UNKNOWN;

@@ -66,19 +66,15 @@ typedef enum {
     VALUES_AVAILABLE, /* in the Arrays */
 } Availability;
 
-/* What a buffer held in a pair of launches, whose regions it sets. Afterwards, only what either
- * launch changed counts. */
 Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPair *pair,
                             Moment moment, Region regions[2], Arrays *arrays);
 
 /* How far apart reals may be. Integers, and bytes of an unknown type, must be equal. */
 typedef struct {
-    double rtol;    /* of one launch's rounding, or 0 for each type's default */
-    bool is_output; /* of a launch: see outputs_allowed */
+    double rtol; /* of one launch's rounding, or 0 for each type's default */
+    bool is_output;
     double extra, at_least;
 } Allowance;
-
-double allowance_for(Allowance allowance, Scalar scalar); /* but for `is_output` */
 
 typedef struct {
     const Allocation *allocation;
@@ -99,6 +95,11 @@ typedef struct {
 
 /* Sets what follows from a difference's arrays. False if they are close enough. */
 bool difference_measure(Difference *difference, const Region regions[2], Allowance allowance);
+
+/* Compares what a buffer held in a pair of launches. Afterwards, only what either launch changed
+ * counts. Unless the values are available, the difference has none. */
+Availability buffer_measure(Diff *diff, const LaunchPair *pair, const BufferPair *buffer,
+                            Moment moment, Allowance allowance, Difference *difference);
 
 /* Of the first value that differs, among the field's values in the whole buffer. */
 static inline size_t difference_index(const Difference *difference)

@@ -2,8 +2,6 @@
 
 #include "diff/pairing.h"
 
-#include <math.h>
-
 /* How much a launch may widen its inputs' drift, unless a replay shows that it does more. */
 enum { MAGNIFICATION = 16 };
 
@@ -11,12 +9,11 @@ enum { MAGNIFICATION = 16 };
 enum { BEYOND_CLEARED = 4 };
 
 typedef struct {
-    bool differs, is_doubtful; /* in a buffer that counts; in one that may not */
-    bool is_unknown, is_untyped, has_cancelled;
+    bool is_unknown, signs[SIGN_COUNT];
     const BufferPair *unequal; /* by its checksums alone; or NULL */
+    Difference difference;     /* the first in a buffer that counts, if its gap has any `beyond` */
     double drift;              /* the widest gap of those that count */
     double allowed;            /* to that buffer */
-    Difference difference;
 } Outputs;
 
 DiffSearch search_begin(Diff *diff)
@@ -39,7 +36,7 @@ Allowance search_allowance(const DiffSearch *search)
 }
 
 /* The other program's kernel may do the work of both, if it was fused. */
-static bool is_continued(const Diff *diff, const LaunchPair *pair, const Region regions[2])
+static bool is_continued(const Diff *diff, const LaunchPair *pair, const Bytes places[2])
 {
     enum { MOST_FUSED = 8 };
     for (size_t side = 0; side < 2; side++) {
@@ -49,7 +46,7 @@ static bool is_continued(const Diff *diff, const LaunchPair *pair, const Region 
              next++) {
             const Event *launch = diff_launch(diff, side, next);
             if (!kernel_of(&diff->kernels[side], launch)->pair &&
-                launch_reaches_allocation(launch, regions[side].allocation))
+                launch_reaches_allocation(launch, places[side].allocation))
                 return true;
         }
     }
@@ -61,31 +58,24 @@ static Outputs compare_outputs(Diff *diff, const LaunchPair *pair, double extra,
 {
     Outputs outputs = {.is_unknown = pair->kernels->buffer_count == 0};
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
-        Difference own = {.buffer = &pair->kernels->buffers[i]};
-        Region regions[2];
-        Availability values = buffer_compare(diff, own.buffer, pair, AFTER, regions, &own.arrays);
+        Difference own;
+        Availability values = buffer_measure(diff, pair, &pair->kernels->buffers[i], AFTER,
+                                             (Allowance){diff->rtol, .extra = extra}, &own);
+        bool may_pass = own.gap.beyond && !all_count;
         outputs.is_unknown |= values == VALUES_UNKNOWN;
         if (values == VALUES_UNEQUAL && !outputs.unequal)
             outputs.unequal = own.buffer;
-        if (values != VALUES_AVAILABLE)
-            continue;
-        bool differs =
-            difference_measure(&own, regions, (Allowance){diff->rtol, true, .extra = extra});
-        if (differs && !all_count && difference_is_untyped(&own)) {
-            outputs.is_untyped = true;
-            continue;
+        if (may_pass && difference_is_untyped(&own)) {
+            outputs.signs[SIGN_UNTYPED] = true;
+        } else if (may_pass && (!own.buffer->is_certain || is_continued(diff, pair, own.places))) {
+            outputs.signs[SIGN_DOUBTFUL] = true;
+        } else {
+            outputs.allowed = own.gap.largest > outputs.drift ? own.allowed : outputs.allowed;
+            outputs.drift = fmax(outputs.drift, own.gap.largest);
+            outputs.signs[SIGN_CANCELLED] |= own.gap.cancelled > 0;
+            if (own.gap.beyond && !outputs.difference.gap.beyond)
+                outputs.difference = own;
         }
-        if (differs && !all_count &&
-            (!own.buffer->is_certain || is_continued(diff, pair, regions))) {
-            outputs.is_doubtful = true;
-            continue;
-        }
-        outputs.allowed = own.gap.largest > outputs.drift ? own.allowed : outputs.allowed;
-        outputs.drift = fmax(outputs.drift, own.gap.largest);
-        if (differs && !outputs.differs)
-            outputs.difference = own;
-        outputs.differs |= differs;
-        outputs.has_cancelled |= own.gap.cancelled > 0;
     }
     return outputs;
 }
@@ -104,14 +94,13 @@ static bool is_weak(const Divergence *found)
 static void compare_inputs(const DiffSearch *search, const LaunchPair *pair, Divergence *found)
 {
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
-        Difference own = {.buffer = &pair->kernels->buffers[i]};
-        Region regions[2];
-        if (operand_parameter(own.buffer->operands[0], pair->launches[0]).never_read ||
-            operand_parameter(own.buffer->operands[1], pair->launches[1]).never_read ||
-            buffer_compare(search->diff, own.buffer, pair, BEFORE, regions, &own.arrays) !=
-                VALUES_AVAILABLE)
+        const BufferPair *buffer = &pair->kernels->buffers[i];
+        if (operand_parameter(buffer->operands[0], pair->launches[0]).never_read ||
+            operand_parameter(buffer->operands[1], pair->launches[1]).never_read)
             continue;
-        if (!difference_measure(&own, regions, search_allowance(search))) {
+        Difference own;
+        (void)buffer_measure(search->diff, pair, buffer, BEFORE, search_allowance(search), &own);
+        if (!own.gap.beyond) {
             found->input_drift = fmax(found->input_drift, own.gap.largest);
         } else if (!found->has_origins ||
                    (is_weak(found) && !own.is_written && own.buffer->is_certain)) {
@@ -135,7 +124,9 @@ static bool compare_arguments(const DiffSearch *search, const LaunchPair *pair, 
     for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
         if (!value->operands[0] || !value->operands[1]) {
             all_paired = false;
-        } else if (value->gap <= allowance_for(search_allowance(search), value->scalar)) {
+        } else if (value->gap <= constant_allowed(value->scalar, search->diff->rtol) ||
+                   (scalar_is_real(value->scalar) &&
+                    value->gap <= search_allowance(search).at_least)) {
             found->input_drift = fmax(found->input_drift, value->gap);
         } else {
             differs = true;
@@ -159,30 +150,31 @@ static bool is_overwritten_garbage(const Divergence *found)
         (found->origins[0].kind != ORIGIN_NONE && found->origins[1].kind != ORIGIN_NONE))
         return false;
     size_t at = found->output.gap.first;
+    Column first = arrays_column(&input->arrays, 0), second = arrays_column(&input->arrays, 1);
     return input->buffer != found->output.buffer ||
            input->arrays.field != found->output.arrays.field ||
            at >= arrays_length(&input->arrays) ||
-           arrays_value(&input->arrays, 0, at) == arrays_value(&input->arrays, 1, at);
+           column_read(&first, at) == column_read(&second, at);
 }
 
 /* Whether the inputs' drift explains the outputs. Each kernel is replayed to prove that once, and
  * again whenever it magnifies more than before. */
-static bool is_magnified_drift(DiffSearch *search, const LaunchPair *pair, double gap,
+static bool is_magnified_drift(DiffSearch *search, const LaunchPair *pair, Outputs *outputs,
                                Divergence *found)
 {
     double *cleared = &search->cleared[pair->kernels->kernels[0] - search->diff->kernels[0].items];
-    Outputs beyond = compare_outputs(search->diff, pair, MAGNIFICATION * found->input_drift, false);
-    if (*cleared > 0 && (!beyond.differs || gap <= BEYOND_CLEARED * *cleared))
+    double usual = MAGNIFICATION * found->input_drift;
+    Difference rest = compare_outputs(search->diff, pair, usual, false).difference;
+    if (*cleared > 0 && (!rest.gap.beyond || outputs->drift <= BEYOND_CLEARED * *cleared))
         return true;
     if (found->replayed != THEY_AGREE)
         found->replayed = replay(search, pair);
-    if (beyond.differs)
-        found->output = beyond.difference;
-    if (found->replayed == THEY_DIFFER || (beyond.differs && found->replayed != THEY_AGREE))
+    if (rest.gap.beyond)
+        found->output = rest;
+    if (found->replayed == THEY_DIFFER || (rest.gap.beyond && found->replayed != THEY_AGREE))
         return false;
-    *cleared = found->replayed == THEY_AGREE ? gap : fmax(*cleared, found->input_drift);
-    if (beyond.differs && !search->magnified)
-        search->magnified = pair->launches[0]->launch.number;
+    *cleared = found->replayed == THEY_AGREE ? outputs->drift : fmax(*cleared, found->input_drift);
+    outputs->signs[SIGN_MAGNIFIED] = rest.gap.beyond;
     return true;
 }
 
@@ -225,7 +217,7 @@ static Divergence trace_back(const DiffSearch *search, Divergence found)
     while (found.has_origins && found.cause == CULPRIT_KERNEL) {
         LaunchPair pair = diff_launch_pair(search->diff, found.origins[0].event->launch.number);
         Outputs outputs = compare_outputs(search->diff, &pair, 0, true);
-        if (!outputs.differs) {
+        if (!outputs.difference.gap.beyond) {
             found.cause =
                 found.events[0]->kind == EVENT_LAUNCH ? CULPRIT_ARGUMENT : CULPRIT_DOWNLOAD;
             break;
@@ -237,19 +229,12 @@ static Divergence trace_back(const DiffSearch *search, Divergence found)
 
 static bool inputs_are_equal(Diff *diff, const LaunchPair *pair)
 {
+    Difference unused;
     for (size_t i = 0; i < pair->kernels->buffer_count; i++)
-        if (buffer_compare(diff, &pair->kernels->buffers[i], pair, BEFORE, (Region[2]){0},
-                           &(Arrays){0}) != VALUES_EQUAL)
+        if (buffer_measure(diff, pair, &pair->kernels->buffers[i], BEFORE, (Allowance){0},
+                           &unused) != VALUES_EQUAL)
             return false;
     return true;
-}
-
-static void count_unequal(DiffSearch *search, const LaunchPair *pair)
-{
-    Tally *tally = &search->tally;
-    uint32_t number = pair->launches[0]->launch.number;
-    if (tally->by_checksum++ == 0 && tally->drift == 0 && inputs_are_equal(search->diff, pair))
-        tally->first_unequal = number;
 }
 
 static void count_agreed(Tally *tally, uint32_t number, double drift)
@@ -264,41 +249,34 @@ static void count_agreed(Tally *tally, uint32_t number, double drift)
     tally->drift = drift;
 }
 
-static void count_coarse(DiffSearch *search, uint32_t number, const Outputs *outputs)
-{
-    enum { FINER = 10 };
-    Tally *tally = &search->tally;
-    if (!tally->coarse && search->diff->rtol == 0 && outputs->allowed > 0 &&
-        outputs->drift <= outputs->allowed &&
-        outputs->drift - tally->drift > outputs->allowed / FINER) {
-        tally->coarse = number;
-        tally->finer_rtol = outputs->allowed / FINER;
-    }
-}
-
 /* True if this is the divergence. */
 static bool judge(DiffSearch *search, uint32_t number, Divergence *found)
 {
+    Tally *tally = &search->tally;
     LaunchPair pair = diff_launch_pair(search->diff, number);
     Outputs outputs = compare_outputs(search->diff, &pair, 0, false);
-    if (outputs.differs) {
+    if (outputs.difference.gap.beyond) {
         *found = examine(search, &pair, &outputs.difference);
         bool may_be_drift = found->cause == CULPRIT_KERNEL && !found->has_origins &&
                             found->input_drift > 0 && found->replayed != THEY_DIFFER;
-        if (!may_be_drift || !is_magnified_drift(search, &pair, outputs.drift, found))
+        if (!may_be_drift || !is_magnified_drift(search, &pair, &outputs, found))
             return true;
     }
-    count_coarse(search, number, &outputs);
-    if (outputs.has_cancelled && !search->cancelled)
-        search->cancelled = number;
-    if (outputs.is_doubtful && !search->tally.doubtful)
-        search->tally.doubtful = number;
-    if (outputs.is_untyped && !search->tally.untyped)
-        search->tally.untyped = number;
-    if (outputs.unequal)
-        count_unequal(search, &pair);
-    else if (!outputs.is_unknown && !outputs.is_doubtful && !outputs.is_untyped)
+    if (!search->signs[SIGN_COARSE] && search->diff->rtol == 0 &&
+        outputs.drift <= outputs.allowed) {
+        search->finer_rtol = outputs.allowed / 10;
+        outputs.signs[SIGN_COARSE] = outputs.drift - tally->drift > search->finer_rtol;
+    }
+    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
+        if (outputs.signs[sign] && !search->signs[sign])
+            search->signs[sign] = number;
+    if (outputs.unequal) {
+        if (tally->by_checksum++ == 0 && tally->drift == 0 && inputs_are_equal(search->diff, &pair))
+            tally->first_unequal = number;
+    } else if (!outputs.is_unknown && !outputs.signs[SIGN_DOUBTFUL] &&
+               !outputs.signs[SIGN_UNTYPED]) {
         search->drift[number] = (float)outputs.drift;
+    }
     return false;
 }
 
@@ -364,8 +342,7 @@ Divergence divergence_find(DiffSearch *search)
     found = downloads_compare(search);
     if (found.events[0])
         return narrow(search, trace_back(search, found));
-    return tally->first_unequal && tally->drift == 0 && tally->downloads.lacking_count[0] &&
-                   !diff->status
+    return tally->first_unequal && tally->drift == 0 && tally->lacking_count[0] && !diff->status
                ? judge_by_checksum(search)
                : found;
 }

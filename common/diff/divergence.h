@@ -1,6 +1,6 @@
 /* The search for the first launch (divergence.c), or download (downloads.c), whose values differ by
- * more than rounding explains. origin.c traces those values to their cause, and rerun.c chooses
- * what to record again where data is missing. A gap that rounding has left is called drift. */
+ * more than rounding explains. origin.c traces those values to their cause. A gap that rounding has
+ * left is called drift. */
 #ifndef TWINBENCH_DIFF_DIVERGENCE_H
 #define TWINBENCH_DIFF_DIVERGENCE_H
 
@@ -34,16 +34,15 @@ typedef struct {
     uint32_t after;     /* CULPRIT_UNSEEN: the last launch where that buffer agreed; or 0 */
 } Divergence;
 
-/* What the comparison of the downloads found, short of a divergence. It lives in the Diff's arena.
- */
-typedef struct {
-    size_t count;       /* of the first's downloads; with none, the buffers' last values stand in */
-    size_t compared;    /* those, or those buffers, that were */
-    size_t second_only; /* the second's that repeat values which agreed at their launch */
-    Notes uncompared;   /* why some prove nothing; empty if all were compared */
-    uint32_t *lacking[2]; /* the launches before those that need more data, in order */
-    size_t lacking_count[2];
-} DownloadTally;
+/* What a launch may show that is short of a divergence. */
+typedef enum {
+    SIGN_COARSE,    /* it passes as rounding, but adds more than a wrong constant may */
+    SIGN_CANCELLED, /* see Gap.cancelled */
+    SIGN_MAGNIFIED, /* it widens the drift much, and a replay agrees */
+    SIGN_DOUBTFUL,  /* values differ that may not be the same thing */
+    SIGN_UNTYPED,   /* bytes of an unknown type differ */
+    SIGN_COUNT
+} Sign;
 
 /* What a pass saw on its way. Launches are the first's, and 0 is none. */
 typedef struct {
@@ -51,12 +50,15 @@ typedef struct {
     double drift, growth;       /* the most; and the most that one compared launch added */
     uint32_t reached, last_agreed;
     uint32_t first_drift, most_drift;
-    uint32_t coarse; /* the first that passes as rounding, and adds more than `finer_rtol` */
-    double finer_rtol;
     uint32_t first_unequal; /* its checksums differ, and all before it were equal */
-    uint32_t doubtful;      /* the first where values differ that may not be the same thing */
-    uint32_t untyped;       /* the first where bytes of an unknown type differ */
-    DownloadTally downloads;
+
+    /* downloads.c sets the rest, in the Diff's arena. */
+    size_t downloads;     /* the first's; with none, the buffers' last values stand in */
+    size_t compared;      /* those, or those buffers, that were */
+    size_t second_only;   /* the second's extra downloads of values that agreed at their launch */
+    Notes uncompared;     /* why some prove nothing; empty if all were compared */
+    uint32_t *lacking[2]; /* the launches before those that need more data, in order */
+    size_t lacking_count[2];
 } Tally;
 
 typedef struct {
@@ -70,11 +72,13 @@ typedef struct {
      * programs. */
     float *drift;    /* by the first's launch: of its outputs, or negative unless they agreed */
     double *cleared; /* by the first's kernel: the widest gap that a replay showed to be drift */
-    uint32_t magnified, cancelled; /* the first launch that widened the drift much, in each way */
-    uint64_t *compared[2];         /* by Receipt.key: the bytes that agreed */
+    uint32_t signs[SIGN_COUNT]; /* the first launch that showed each */
+    double finer_rtol;          /* that SIGN_COARSE went beyond */
+    uint64_t *compared[2];      /* by Receipt.key: the bytes that agreed */
     size_t key_counts[2];
     double download_drift;
     bool downloads_drifted; /* further than the rounding of one launch */
+    bool subnormals_differ; /* and nothing else, in some download */
 } DiffSearch;
 
 DiffSearch search_begin(Diff *diff);
@@ -90,7 +94,7 @@ static inline bool search_agreed(const DiffSearch *search, uint32_t launch)
 /* The gap that the drift so far explains. */
 Allowance search_allowance(const DiffSearch *search);
 
-/* Returns the first pair of downloads that differ, and sets the tally's `downloads`. */
+/* Returns the first pair of downloads that differ, and completes the tally. */
 Divergence downloads_compare(DiffSearch *search);
 
 /* Finds where the first value of `found->input` came from on each side, and so the cause. */
@@ -101,15 +105,5 @@ const char *origin_phrase(const Diff *diff, size_t side, const Origin *origin, A
 
 /* One side's launch of a divergence, or the last before its download. */
 uint32_t divergence_launch(const Diff *diff, const Divergence *found, size_t side);
-
-/* The launches to record again, in each program. */
-typedef struct {
-    LaunchRange *ranges[2];
-    size_t count; /* 0 if nothing more can be learnt */
-} Rerun;
-
-/* `found` may be nothing. What is chosen fits in `data_cap`. */
-Rerun rerun_choose(const DiffSearch *search, const Divergence *found, uint64_t data_cap,
-                   Arena *arena);
 
 #endif

@@ -4,8 +4,11 @@
 #include "diff/receipts.h"
 
 #include "base/numbers.h"
+#include "capture/format.h"
+#include "diff/divergence.h"
 
-#include <string.h>
+#include <float.h>
+#include <stdlib.h>
 
 /* A counterpart is sought among this many receipts on either side of where it is expected. */
 enum { REACH = 64 };
@@ -22,7 +25,7 @@ typedef struct {
 /* The part of two receipts that would be compared next. */
 typedef struct {
     Receipt *receipts[2];
-    uint64_t starts[2], sizes[2];
+    uint64_t sizes[2];
     Arrays arrays; /* their values are NULL unless both were kept */
     bool is_equal; /* by hashes */
 } Overlap;
@@ -52,42 +55,37 @@ static Pending pending_of(const Receipts *receipts, Arena *arena)
     return pending;
 }
 
-/* Unknown if the bytes from `start` on do not begin with a whole value. */
-static Type type_from(const Receipt *receipt, uint64_t start)
+/* Where in its allocation the bytes that are left begin. */
+static uint64_t place_of(const Receipt *receipt)
+{
+    return receipt->offset + receipt->compared;
+}
+
+/* Of the bytes that are left. It is unknown if they do not begin with a whole value. */
+static Type type_left(const Receipt *receipt)
 {
     Type type = receipt->writer.type;
     bool is_flat = !type.field_count && type.lanes != 3;
     size_t step = is_flat ? scalar_size(type.scalar) : type_size(type);
-    bool fits = (receipt->offset + start - receipt->writer.offset) % step == 0 &&
-                receipt->size - start >= step;
-    return fits ? type : type_of(SCALAR_UNKNOWN, 1);
-}
-
-/* Where the second reads a larger part of the same buffer, the comparison skips to the first's
- * place in it. What it skips must have agreed at its launch. */
-static uint64_t second_start(const Receipt *a, const Receipt *b)
-{
-    uint64_t place = a->offset + a->compared - a->writer.offset + b->writer.offset - b->offset;
-    return a->writer.buffer == b->writer.buffer && !a->is_strided && !b->is_strided &&
-                   place > b->compared && place < b->checked && bytes_left(a) <= b->size - place
-               ? place
-               : b->compared;
+    return (place_of(receipt) - receipt->writer.offset) % step == 0 && bytes_left(receipt) >= step
+               ? type
+               : type_of(SCALAR_UNKNOWN, 1);
 }
 
 static Overlap overlap_of(Receipt *a, Receipt *b)
 {
-    Overlap own = {{a, b}, .starts = {a->compared, second_start(a, b)}};
-    const uint64_t *starts = own.starts, left[2] = {a->size - starts[0], b->size - starts[1]};
-    if (a->content && b->content && a->size == b->size && starts[0] == starts[1])
+    Overlap own = {.receipts = {a, b}};
+    const uint64_t left[2] = {bytes_left(a), bytes_left(b)};
+    if (a->content && b->content && a->size == b->size && a->compared == b->compared)
         own.is_equal = same_content(a->content, b->content);
-    else if (a->memory && b->memory && a->offset + starts[0] == b->offset + starts[1])
+    else if (a->memory && b->memory && place_of(a) == place_of(b))
         own.is_equal = same_content(a->memory, b->memory);
-    Type types[2] = {type_from(a, starts[0]), type_from(b, starts[1])};
     const char *values[2] = {0};
     for (size_t side = 0; side < 2 && a->bytes && b->bytes; side++)
-        values[side] = own.receipts[side]->bytes + starts[side];
-    own.arrays = arrays_of(values, left, types);
-    if (own.is_equal || own.arrays.count == 0)
+        values[side] = own.receipts[side]->bytes + own.receipts[side]->compared;
+    if (!own.is_equal)
+        own.arrays = arrays_of(values, left, (Type[]){type_left(a), type_left(b)});
+    if (own.arrays.count == 0)
         own.arrays = arrays_of(values, left, (Type[2]){0});
     for (size_t side = 0; side < 2; side++)
         own.sizes[side] = own.arrays.count * type_size(own.arrays.types[side]);
@@ -100,35 +98,65 @@ static bool covers_both(const Overlap *overlap)
            overlap->sizes[1] == bytes_left(overlap->receipts[1]);
 }
 
-/* Sets `difference`, and returns true, unless the values agree. */
-static bool overlap_differs(const DiffSearch *search, const Overlap *overlap,
-                            Difference *difference)
-{
-    Region regions[2];
-    Arrays arrays = overlap->arrays;
-    *difference = (Difference){.buffer = overlap->receipts[0]->writer.buffer, .arrays = arrays};
-    for (size_t side = 0; side < 2; side++) {
-        const Receipt *own = overlap->receipts[side];
-        regions[side] = (Region){own->allocation, own->offset + overlap->starts[side],
-                                 .type = own->writer.type};
-    }
-    if (overlap->is_equal || !difference_measure(difference, regions, search_allowance(search)))
-        return false;
-    /* Past all that was uploaded, memory holds garbage except where a kernel wrote it. */
-    for (size_t side = 0; side < 2; side++) {
-        const Receipt *own = overlap->receipts[side];
-        if (!own->initial || difference->places[side].offset < own->offset + own->uploaded)
-            return true;
-        arrays.earlier[side] = own->initial + overlap->starts[side];
-    }
-    difference->arrays = arrays;
-    return difference_measure(difference, regions, search_allowance(search));
-}
-
 static bool writers_are_partners(const Diff *diff, const Receipt *a, const Receipt *b)
 {
     return a->writer.buffer && a->writer.buffer == b->writer.buffer &&
            diff->partners[0][a->writer.number] == b->writer.number;
+}
+
+static bool writer_agreed(const DiffSearch *search, size_t side, const Receipt *receipt)
+{
+    uint32_t number = receipt->writer.number;
+    return receipt->writer.buffer &&
+           search_agreed(search, side ? search->diff->partners[1][number] : number);
+}
+
+/* Where each side's values agreed with other values at their launches, these are two different
+ * things, however close they are: as are the last two turns of a solver. Only drift may part them.
+ */
+static Allowance overlap_allowance(const DiffSearch *search, const Receipt *a, const Receipt *b)
+{
+    Allowance allowance = search_allowance(search);
+    if (allowance.rtol == 0 && writer_agreed(search, 0, a) && writer_agreed(search, 1, b) &&
+        !writers_are_partners(search->diff, a, b))
+        allowance.rtol = DBL_EPSILON;
+    return allowance;
+}
+
+/* Sets `difference`, and returns true, unless the values agree. */
+static bool overlap_differs(const DiffSearch *search, const Overlap *overlap,
+                            Difference *difference)
+{
+    const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];
+    const Region regions[2] = {{a->allocation, place_of(a), .type = a->writer.type},
+                               {b->allocation, place_of(b), .type = b->writer.type}};
+    Allowance allowance = overlap_allowance(search, a, b);
+    *difference = (Difference){.buffer = a->writer.buffer, .arrays = overlap->arrays};
+    if (overlap->is_equal || !difference_measure(difference, regions, allowance))
+        return false;
+    /* Past all that was uploaded, memory holds garbage except where a kernel wrote it. And a few
+     * values that are read alone may be small, and still have the error of their neighbours. */
+    Arrays arrays = overlap->arrays, whole = arrays;
+    whole.count = SIZE_MAX;
+    for (size_t side = 0; side < 2; side++) {
+        const Receipt *own = overlap->receipts[side];
+        if (own->initial && difference->places[side].offset >= own->offset + own->uploaded)
+            arrays.earlier[side] = own->initial + own->compared;
+        whole.values[side] = own->memory && own->memory->stored
+                                 ? (const char *)own->memory->stored + own->writer.offset
+                                 : NULL;
+        if (whole.values[side])
+            whole.count = least(whole.count, (own->memory->size - own->writer.offset) /
+                                                 type_size(whole.types[side]));
+    }
+    if (!arrays.earlier[0] || !arrays.earlier[1])
+        arrays.earlier[0] = arrays.earlier[1] = NULL;
+    if (whole.values[0] && whole.values[1] && writers_are_partners(search->diff, a, b))
+        arrays.whole = &whole;
+    difference->arrays = arrays;
+    bool differs = difference_measure(difference, regions, allowance);
+    difference->arrays.whole = NULL;
+    return differs;
 }
 
 /* How likely the two are to be the same thing; negative if this round does not try them. */
@@ -177,11 +205,12 @@ static bool settle(DiffSearch *search, Receipt *first, Receipt *second)
     search->downloads_drifted |=
         difference.gap.largest >
         rounding_allowed(arrays_scalar(&difference.arrays), search->diff->rtol);
+    search->subnormals_differ |= difference.gap.only_subnormals;
     for (size_t side = 0; side < 2; side++) {
         Receipt *own = overlap.receipts[side];
-        own->compared = overlap.starts[side] + overlap.sizes[side];
+        own->compared += overlap.sizes[side];
         overlap.receipts[!side]->counterpart_ended =
-            own->allocation && own->offset + own->compared == own->allocation->size;
+            own->allocation && place_of(own) == own->allocation->size;
     }
     return true;
 }
@@ -217,8 +246,7 @@ static bool is_divergence(const DiffSearch *search, const Overlap *overlap,
 {
     const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];
     bool same_place = a->allocation && b->allocation && !a->is_strided && !b->is_strided &&
-                      a->allocation->size == b->allocation->size &&
-                      a->offset + overlap->starts[0] == b->offset + overlap->starts[1];
+                      a->allocation->size == b->allocation->size && place_of(a) == place_of(b);
     bool is_paired = writers_are_partners(search->diff, a, b) && a->writer.buffer->is_certain;
     bool same_shape = covers_both(overlap);
     if (!a->download || !b->download || !a->allocation || !b->allocation ||
@@ -232,12 +260,13 @@ static bool is_divergence(const DiffSearch *search, const Overlap *overlap,
         if (overlap->receipts[side]->is_strided)
             found->output.places[side] = (Bytes){overlap->receipts[side]->allocation, 0,
                                                  overlap->receipts[side]->allocation->size};
-    uint64_t start = a->offset + overlap->starts[0];
-    if (!a->is_strided && start > a->writer.offset)
-        found->output.skipped = (start - a->writer.offset) / type_size(overlap->arrays.types[0]);
+    if (!a->is_strided && place_of(a) > a->writer.offset)
+        found->output.skipped =
+            (place_of(a) - a->writer.offset) / type_size(overlap->arrays.types[0]);
     found->input = found->output;
     origins_trace(search->diff, found);
-    found->cause = found->cause == CULPRIT_ARGUMENT ? CULPRIT_DOWNLOAD : found->cause;
+    if (found->cause == CULPRIT_ARGUMENT || found->cause == CULPRIT_ORDER)
+        found->cause = CULPRIT_DOWNLOAD;
     return found->cause != CULPRIT_UNINITIALISED;
 }
 
@@ -281,63 +310,109 @@ static void note_uncompared(DiffSearch *search, size_t side, const Pending pendi
         why = label_printf("%s has only %s of it", other, format_bytes(own->compared).text);
     }
     size_t count = pending[side].count;
-    notes_add(&search->tally.downloads.uncompared, &diff->arena, NOTE_WARNING, code,
-              "%zu %s%s not compared. %s, and %s.", count, own->download ? "download" : "buffer",
-              count > 1 ? "s were" : " was", receipt_phrase(diff, side, own), why.text);
+    notes_add(&search->tally.uncompared, &diff->arena, NOTE_WARNING, code, "%s, and %s.%s",
+              receipt_phrase(diff, side, own), why.text,
+              count > 1 ? label_printf(" In all, %zu were not compared.", count).text : "");
 }
 
+/* Whether a hash is that of nothing but one of the NaNs that devices make. */
+static bool is_hash_of_nans(const Content *content)
+{
+    static const uint64_t NANS[] = {0x7fc000007fc00000, 0xffc00000ffc00000, 0x7fffffff7fffffff,
+                                    0x7ff8000000000000, 0xfff8000000000000, 0x7fff7fff7fff7fff};
+    size_t count = content->size / sizeof *NANS + 1;
+    uint64_t *words = malloc(count * sizeof *words);
+    bool found = false;
+    for (size_t kind = 0; words && kind < COUNT_OF(NANS) && !found; kind++) {
+        for (size_t i = 0; i < count; i++)
+            words[i] = NANS[kind];
+        found = content_hash(0, words, content->size) == content->hash;
+    }
+    free(words);
+    return found;
+}
+
+/* Bytes of an unknown type are read as floats. `tried` is the size of the last hash that was. */
+static bool is_all_nan(const Receipt *own, uint64_t *tried)
+{
+    const char *bytes = own->bytes ? own->bytes : own->last_kept;
+    Type type = type_is_known(type_left(own)) ? type_left(own) : type_of(SCALAR_FLOAT, 1);
+    Arrays arrays = arrays_of((const char *[]){bytes, bytes}, (uint64_t[]){own->size, own->size},
+                              (Type[]){type, type});
+    arrays.earlier[0] = arrays.earlier[1] = own->initial;
+    if (bytes && arrays_are_nan(arrays))
+        return true;
+    if (own->bytes || !own->content || *tried == own->size || !scalar_is_real(type.scalar))
+        return false;
+    *tried = own->size;
+    return is_hash_of_nans(own->content);
+}
+
+/* It goes backwards, since values that have become NaN stay so. */
 static void note_nan(DiffSearch *search, size_t side, const Receipts *receipts)
 {
-    Notes *notes = &search->tally.downloads.uncompared;
-    for (const Receipt *own = receipts->items; own < receipts->items + receipts->count; own++) {
-        Type type = type_from(own, 0);
-        Arrays arrays = arrays_of((const char *[]){own->bytes, own->bytes},
-                                  (uint64_t[]){own->size, own->size}, (Type[]){type, type});
-        arrays.earlier[0] = arrays.earlier[1] = own->initial;
-        if (own->bytes && !notes_find(notes, "outputs-all-nan") && arrays_are_nan(arrays))
+    Notes *notes = &search->tally.uncompared;
+    uint64_t tried = 0;
+    for (size_t i = receipts->count; i-- > 0 && !notes_find(notes, "outputs-all-nan");) {
+        Receipt own = receipts->items[i];
+        own.compared = 0;
+        if (is_all_nan(&own, &tried))
             notes_add(notes, &search->diff->arena, NOTE_WARNING, "outputs-all-nan",
-                      "an output is all NaN. %s, and every value that was computed there is NaN.",
-                      receipt_phrase(search->diff, side, own));
+                      "%s, and no value that was computed there is a number: they are NaN.",
+                      receipt_phrase(search->diff, side, &own));
     }
 }
 
-/* Returns what still counts as not compared. Padding does not, and nor does what only the second
- * receives, if those values were compared on the device. */
-static Pending excuse(DiffSearch *search, size_t side, const Receipts *receipts, bool first_is_done,
-                      Arena *arena)
+/* A port may look at its values more often than the original. Such a download needs no match if its
+ * values agreed on the device, and it repeats a matched download or comes before the last. */
+static void excuse_extra_downloads(DiffSearch *search, const Receipts *receipts)
 {
+    const Receipt *matched = NULL;
+    size_t last_key = 0;
+    for (const Receipt *own = receipts->items; own < receipts->items + receipts->count; own++)
+        last_key = !bytes_left(own) && own->key > last_key ? own->key : last_key;
     for (Receipt *own = receipts->items; own < receipts->items + receipts->count; own++) {
-        if (has_only_padding_left(own))
+        bool repeats = matched && matched->content && own->content &&
+                       same_content(matched->content, own->content);
+        bool agreed = own->is_as_launched && writer_agreed(search, 1, own);
+        if (!bytes_left(own)) {
+            matched = own;
+        } else if (!own->compared &&
+                   (repeats || (agreed && (own->key < last_key || !search->tally.downloads)))) {
+            search->tally.second_only += own->download != NULL;
             own->compared = own->size;
-        search->compared[side][own->key] = own->compared;
-        if (first_is_done && own->checked > own->compared) {
-            search->tally.downloads.second_only += own->download && own->compared == 0;
-            own->compared = own->checked;
         }
     }
-    return pending_of(receipts, arena);
 }
 
 static void tally_receipts(DiffSearch *search, const Receipts receipts[2], Arena *arena)
 {
-    DownloadTally *tally = &search->tally.downloads;
-    Pending pending[2] = {excuse(search, 0, &receipts[0], false, arena)};
-    pending[1] = excuse(search, 1, &receipts[1], pending[0].count == 0, arena);
+    Tally *tally = &search->tally;
+    Pending pending[2];
     bool lacks_data = false;
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < receipts[side].count; i++) {
+            Receipt *own = &receipts[side].items[i];
+            own->compared = has_only_padding_left(own) ? own->size : own->compared;
+            search->compared[side][own->key] = own->compared;
+        }
+        if (side == 1 && pending[0].count == 0)
+            excuse_extra_downloads(search, &receipts[1]);
+        pending[side] = pending_of(&receipts[side], arena);
+        for (size_t i = 0; i < pending[side].count; i++)
+            lacks_data |= !pending[side].items[i]->bytes;
+    }
     tally->compared = receipts[0].count - pending[0].count;
     if (pending[0].count || pending[1].count)
         note_uncompared(search, pending[0].count == 0, pending);
     for (size_t side = 0; side < 2; side++) {
         note_nan(search, side, &receipts[side]);
-        for (size_t i = 0; i < pending[side].count; i++)
-            lacks_data |= !pending[side].items[i]->bytes;
-    }
-    for (size_t side = 0; side < 2 && lacks_data; side++)
-        for (size_t i = 0; i < pending[side].count; i++) {
+        for (size_t i = 0; i < pending[side].count && lacks_data; i++) {
             const Receipt *own = pending[side].items[i];
             *ARENA_PUSH(&search->diff->arena, tally->lacking[side], tally->lacking_count[side]) =
                 own->download ? own->after : own->writer.number;
         }
+    }
 }
 
 /* Takes up what earlier passes compared. False if this is a recording of other calls. */
@@ -357,11 +432,11 @@ static bool resume(DiffSearch *search, size_t side, const Receipts *receipts)
 
 static Divergence compare(DiffSearch *search, Arena *arena)
 {
-    Receipts receipts[2] = {receipts_find(search, 0, false, arena)};
+    Receipts receipts[2] = {receipts_find(search->diff, 0, false, arena)};
     bool has_none = !receipts[0].has_downloads;
-    search->tally.downloads.count = receipts[0].count;
+    search->tally.downloads = receipts[0].count;
     for (size_t side = has_none ? 0 : 1; side < 2; side++)
-        receipts[side] = receipts_find(search, side, has_none, arena);
+        receipts[side] = receipts_find(search->diff, side, has_none, arena);
     if (!resume(search, 0, &receipts[0]) || !resume(search, 1, &receipts[1]))
         return (Divergence){0};
     Pending pending[2];

@@ -1,24 +1,10 @@
 #include "diff/summary.h"
 
+#include "base/redact.h"
 #include "diff/pairing.h"
-#include "verify/compare.h"
 #include "verify/pattern.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-/* Both sides' values in the narrower type. What neither launch changed is made equal. */
-static void copy_values(const Arrays *arrays, char *const copies[2])
-{
-    Scalar scalar = arrays_scalar(arrays);
-    const Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
-    for (size_t i = 0, length = arrays_length(arrays); i < length; i++)
-        for (size_t side = 0; side < 2; side++) {
-            long double value = column_read(&columns[side && !arrays_unchanged_at(arrays, i)], i);
-            scalar_write(scalar, copies[side], i,
-                         scalar_is_real(scalar) ? scalar_round(scalar, value) : value);
-        }
-}
 
 static const char *flags_of(const Event *event)
 {
@@ -26,33 +12,34 @@ static const char *flags_of(const Event *event)
     return code ? code->flags : "";
 }
 
-/* The diagnosis that a case gets. */
+/* The diagnosis that a case gets, of both sides' values in the narrower type. What neither launch
+ * changed is made equal. */
 static void add_pattern(const Diff *diff, const Divergence *found, const Difference *difference,
                         Text *text)
 {
     const Arrays *arrays = &difference->arrays;
+    const Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
+    Scalar scalar = arrays_scalar(arrays);
     size_t lanes = arrays->types[0].field_count ? 1 : difference->lanes;
-    BufferSpec buffer = {"", .type = type_of(arrays_scalar(arrays), (unsigned)lanes),
-                         .count = arrays_length(arrays) / lanes};
-    char *copies[2] = {malloc(buffer_bytes(&buffer)), malloc(buffer_bytes(&buffer))};
-    if (copies[0] && copies[1]) {
-        copy_values(arrays, copies);
-        Mismatch mismatch = {
-            &buffer,
-            {difference->allowed, .atol = difference->allowed * difference->gap.scale},
-            {copies[1], diff->names[1], flags_of(found->events[1])},
-            .reference = {copies[0], diff->names[0], flags_of(found->events[0])}};
-        Error pattern;
-        if (compare_values(&buffer, copies[1], "", copies[0], "", mismatch.tolerance, &pattern) ==
-            STATUS_CHECK) {
-            *pattern.message = '\0';
-            pattern_explain(&mismatch, &pattern);
-            text_printf(text, "%.*s", (int)strcspn(pattern.message, ";"),
-                        pattern.message); /* the advice is for a case */
+    size_t length = arrays_length(arrays), size = length * scalar_size(scalar);
+    BufferSpec buffer = {"", .type = type_of(scalar, (unsigned)lanes), .count = length / lanes};
+    char *copies = malloc(2 * size);
+    if (!copies)
+        return;
+    for (size_t i = 0; i < length; i++)
+        for (size_t side = 0; side < 2; side++) {
+            long double value = column_read(&columns[side && !arrays_unchanged_at(arrays, i)], i);
+            scalar_write(scalar, copies + side * size, i,
+                         scalar_is_real(scalar) ? scalar_round(scalar, value) : value);
         }
-    }
-    free(copies[0]);
-    free(copies[1]);
+    Error pattern = {""};
+    pattern_explain(&(Mismatch){&buffer,
+                                difference->gap.tolerance,
+                                {copies + size, diff->names[1], flags_of(found->events[1])},
+                                .reference = {copies, diff->names[0], flags_of(found->events[0])}},
+                    &pattern);
+    text_append(text, pattern.message, strcspn(pattern.message, ";")); /* the rest is for a case */
+    free(copies);
 }
 
 /* The first value that differs, as in out[7], out[7].s2 or bodies[7].mass. */
@@ -106,7 +93,7 @@ static void add_arguments(const Diff *diff, const LaunchPair *pair, Strings *sen
             strings_printf(sentences, arena, "Only %s takes the argument %s, which is %s.",
                            diff->titles[side], operands[side]->name,
                            value_text(value, side, arena));
-        else if (value->gap > rounding_allowed(value->scalar, diff->rtol))
+        else if (value->gap > constant_allowed(value->scalar, diff->rtol))
             strings_printf(sentences, arena, "The argument %s is %s (%s) against %s (%s).",
                            operands[!operands[0]->is_named && operands[1]->is_named]->name,
                            value_text(value, 0, arena), diff->names[0], value_text(value, 1, arena),
@@ -126,6 +113,17 @@ static void add_unpaired_buffers(const Diff *diff, const KernelPair *pair, Strin
                                "Only %s has the buffer %s, so that was not compared.",
                                diff->titles[side], operand->name);
         }
+}
+
+const char *unrecorded_input(const Divergence *found)
+{
+    static const Feature HIDDEN[] = {FEATURE_IMAGES, FEATURE_SVM, FEATURE_PIPES,
+                                     FEATURE_POINTERS_IN_BUFFERS, FEATURE_UNSEEN_ARGUMENTS};
+    for (size_t i = 0; i < COUNT_OF(HIDDEN); i++)
+        for (size_t side = 0; side < 2; side++)
+            if (found->events[side]->launch.call->unreplayable >> HIDDEN[i] & 1)
+                return FEATURE_NAMES[HIDDEN[i]];
+    return NULL;
 }
 
 static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strings *sentences,
@@ -149,8 +147,19 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
     add_unpaired_buffers(diff, pair.kernels, sentences, arena);
     if (unlike)
         strings_add(sentences, arena, unlike);
+    if (first && second && first->kind == CODE_SOURCE && second->kind == CODE_SOURCE &&
+        !same_string(first->flags, second->flags))
+        strings_printf(sentences, arena, "It is built with '%s' (%s) against '%s' (%s).",
+                       command_redacted(first->flags, arena), diff->names[0],
+                       command_redacted(second->flags, arena), diff->names[1]);
+    if (unrecorded_input(found))
+        strings_printf(sentences, arena,
+                       "It uses %s. Those inputs are not recorded, so the cause may lie there%s.",
+                       unrecorded_input(found),
+                       unrecorded_input(found) == FEATURE_NAMES[FEATURE_IMAGES]
+                           ? ": in their contents, or in how a sampler clamps or filters"
+                           : "");
     if (sentences->count == before && first && second && first->hash == second->hash &&
-        !first->header_count &&
         same_string(pair.kernels->kernels[0]->name, pair.kernels->kernels[1]->name) &&
         found->input_drift == 0 &&
         same_string(diff->recordings[0]->device, diff->recordings[1]->device))

@@ -1,9 +1,6 @@
 #include "diff/gaps.h"
 
-#include <string.h>
-
-/* The gap of a number to a NaN or an infinity: that of two numbers is never more. */
-static const double WIDEST_GAP = 2;
+#include <float.h>
 
 /* Memory that was never set often reads as a real outside this range, or as a NaN. */
 static bool is_everyday(double value)
@@ -63,24 +60,18 @@ size_t arrays_length(const Arrays *arrays)
     return arrays->count * arrays_column(arrays, 0).lanes;
 }
 
-double arrays_value(const Arrays *arrays, size_t side, size_t index)
-{
-    Column column = arrays_column(arrays, side);
-    return (double)column_read(&column, index);
-}
-
 /* One field of two arrays, while it is being compared. */
 typedef struct {
     Column now[2], earlier[2];
     Scalar scalar;
-    double allowed;
+    size_t length;
     Gap gap;
-    size_t counted; /* towards the scale */
+    size_t counted; /* towards the gap's scale */
 } Comparing;
 
-static Comparing comparing_of(const Arrays *arrays, double allowed)
+static Comparing comparing_of(const Arrays *arrays)
 {
-    Comparing own = {.scalar = arrays_scalar(arrays), .allowed = allowed};
+    Comparing own = {.scalar = arrays_scalar(arrays), .length = arrays_length(arrays)};
     for (size_t side = 0; side < 2; side++) {
         own.now[side] = own.earlier[side] = arrays_column(arrays, side);
         own.earlier[side].bytes = arrays->earlier[side];
@@ -93,8 +84,10 @@ static double read_at(const Column *column, size_t index)
     return (double)column_read(column, index);
 }
 
-static bool is_unchanged(const Comparing *own, size_t index)
+/* An Exemption, as are add_to_scale and has_cancelled. */
+static bool is_unchanged(size_t index, void *comparing)
 {
+    const Comparing *own = comparing;
     for (size_t side = 0; side < 2; side++)
         if (!own->earlier[side].bytes || memcmp(column_address(&own->now[side], index),
                                                 column_address(&own->earlier[side], index),
@@ -105,8 +98,89 @@ static bool is_unchanged(const Comparing *own, size_t index)
 
 bool arrays_unchanged_at(const Arrays *arrays, size_t index)
 {
-    Comparing own = comparing_of(arrays, 0);
-    return is_unchanged(&own, index);
+    Comparing own = comparing_of(arrays);
+    return is_unchanged(index, &own);
+}
+
+/* Exempts all, and takes the mean size of the values that differ a little. */
+static bool add_to_scale(size_t index, void *comparing)
+{
+    Comparing *own = comparing;
+    double a = read_at(&own->now[0], index), b = read_at(&own->now[1], index);
+    double larger = fmax(fabs(a), fabs(b));
+    if (a == b || !(fabs(a - b) < larger) || is_unchanged(index, own))
+        return true;
+    if (larger < (own->scalar == SCALAR_DOUBLE ? DBL_MIN : FLT_MIN))
+        own->gap.only_subnormals = true;
+    else
+        own->gap.scale += (fmin(fabs(a), fabs(b)) - own->gap.scale) / (double)++own->counted;
+    return true;
+}
+
+/* A gap with nothing set but what tells the size of the values. Where many values differ, a sample
+ * of them will do. The scale is at least a small share of the usual size of all that changed. */
+static Gap scale_of(const Arrays *arrays)
+{
+    enum { SAMPLES = 255, MANY = 64 };
+    static const double SHARE = 0.01; /* with a float's allowed gap, a few of its last digits */
+    Comparing own = comparing_of(arrays);
+    double logarithms = 0, changed = 0;
+    for (size_t i = 0; i < own.length; i += own.length / SAMPLES | 1) {
+        double size = fmin(fabs(read_at(&own.now[0], i)), fabs(read_at(&own.now[1], i)));
+        if (add_to_scale(i, &own) && size > 0 && is_everyday(size) && !is_unchanged(i, &own)) {
+            logarithms += log2(size);
+            changed++;
+        }
+    }
+    if (own.counted < MANY)
+        columns_compare(own.now[1], own.now[0], own.length, (Tolerance){0}, add_to_scale, &own);
+    own.gap.scale = fmax(own.gap.scale, changed > 0 ? SHARE * exp2(logarithms / changed) : 0);
+    own.gap.only_subnormals &= own.counted == 0;
+    return own.gap;
+}
+
+/* Where an update takes nearly all of a value away, the old value's last digits are what is left.
+ * Unless it was an fma, that is a whole number of them, which tells it from a new, small value. */
+static bool has_cancelled(size_t index, void *comparing)
+{
+    enum { FEW_DIGITS = 16 };
+    Comparing *own = comparing;
+    if (is_unchanged(index, own) ||
+        columns_agree_at(&own->now[1], &own->now[0], index, own->gap.tolerance))
+        return true;
+    double a = read_at(&own->now[0], index), b = read_at(&own->now[1], index);
+    double old = read_at(&own->earlier[0], index);
+    if (old == 0 || !is_everyday(old) ||
+        !reals_agree(read_at(&own->earlier[1], index), old, rounding_rtol(own->scalar), 0))
+        return false;
+    double digit = ldexp(scalar_epsilon(own->scalar), ilogb(old) - 1);
+    if (!(fabs(a - b) <= FEW_DIGITS * digit) || (fmod(a, digit) != 0 && fmod(b, digit) != 0))
+        return false;
+    own->gap.cancelled = fmax(own->gap.cancelled, fabs(a - b));
+    return true;
+}
+
+Gap arrays_gap(const Arrays *arrays, double allowed)
+{
+    static const double WIDEST = 2; /* as between a number and its negative */
+    Comparing own = comparing_of(arrays);
+    Arrays whole = arrays->whole ? *arrays->whole : *arrays;
+    whole.field = arrays->field;
+    if (scalar_is_real(own.scalar))
+        own.gap = scale_of(&whole);
+    own.gap.tolerance = tolerance_for(
+        (Tolerance){allowed / 2, allowed / 2 * own.gap.scale, .allow_flush = true}, own.scalar);
+    Differences found = columns_compare(own.now[1], own.now[0], own.length, own.gap.tolerance,
+                                        arrays->earlier[0] ? is_unchanged : NULL, &own);
+    own.gap.largest = scalar_is_real(own.scalar) ? fmin(2 * found.largest_relative, WIDEST)
+                                                 : (double)(found.count > 0);
+    if (found.count && arrays->earlier[0] &&
+        (own.scalar == SCALAR_FLOAT || own.scalar == SCALAR_DOUBLE))
+        found = columns_compare(own.now[1], own.now[0], own.length, own.gap.tolerance,
+                                has_cancelled, &own);
+    own.gap.beyond = found.count;
+    own.gap.first = found.first;
+    return own.gap;
 }
 
 double rounding_allowed(Scalar scalar, double rtol)
@@ -114,132 +188,51 @@ double rounding_allowed(Scalar scalar, double rtol)
     return rtol > 0 && scalar_is_real(scalar) ? rtol : rounding_rtol(scalar);
 }
 
-/* For the report and for drift. Subnormals may be flushed to zero, so such a distance is none. */
-static double relative_gap(double a, double b, Scalar scalar, double scale)
+double constant_allowed(Scalar scalar, double rtol)
 {
-    if (!scalar_is_real(scalar))
-        return 1;
-    if (reals_agree(a, b, 0,
-                    scalar_least_normal(scalar == SCALAR_DOUBLE ? SCALAR_DOUBLE : SCALAR_FLOAT)))
-        return 0;
-    if (!isfinite(a) || !isfinite(b))
-        return WIDEST_GAP;
-    return fmin(fabs(a - b) / fmax(fmax(fabs(a), fabs(b)), scale), WIDEST_GAP);
-}
-
-/* Where an update takes nearly all of a value away, the old value's last digits are what is left.
- * Unless it was an fma, that is a whole number of them, which tells it from a new, small value. */
-static bool has_cancelled(const Comparing *own, size_t index, double a, double b)
-{
-    enum { FEW_DIGITS = 16 };
-    if (!own->earlier[0].bytes || (own->scalar != SCALAR_FLOAT && own->scalar != SCALAR_DOUBLE))
-        return false;
-    double old = read_at(&own->earlier[0], index);
-    if (old == 0 || !is_everyday(old) ||
-        !reals_agree(read_at(&own->earlier[1], index), old, rounding_rtol(own->scalar), 0))
-        return false;
-    double digit = ldexp(scalar_epsilon(own->scalar), ilogb(old) - 1);
-    return fabs(a - b) <= FEW_DIGITS * digit && (fmod(a, digit) == 0 || fmod(b, digit) == 0);
-}
-
-/* An Exemption that exempts all, and takes the mean size of the values that differ a little. */
-static bool add_to_scale(size_t index, void *comparing)
-{
-    Comparing *own = comparing;
-    double a = read_at(&own->now[0], index), b = read_at(&own->now[1], index);
-    double apart = relative_gap(a, b, own->scalar, 0);
-    if (apart > 0 && apart < 1 && !is_unchanged(own, index))
-        own->gap.scale += (fmin(fabs(a), fabs(b)) - own->gap.scale) / (double)++own->counted;
-    return true;
-}
-
-/* An Exemption for values that did not change, are close for the scale, or have cancelled. */
-static bool is_explained(size_t index, void *comparing)
-{
-    Comparing *own = comparing;
-    if (is_unchanged(own, index))
-        return true;
-    double a = read_at(&own->now[0], index), b = read_at(&own->now[1], index);
-    double apart = relative_gap(a, b, own->scalar, own->gap.scale);
-    own->gap.largest = fmax(own->gap.largest, apart);
-    if (apart <= own->allowed || !has_cancelled(own, index, a, b))
-        return apart <= own->allowed;
-    own->gap.cancelled = fmax(own->gap.cancelled, fabs(a - b));
-    return true;
-}
-
-double arrays_least_scale(const Arrays *arrays)
-{
-    enum { SAMPLES = 255 };
-    static const double SHARE = 0.01; /* with a float's allowed gap, eight of its last digits */
-    Comparing own = comparing_of(arrays, 0);
-    double logarithms = 0, counted = 0;
-    for (size_t i = 0, length = arrays_length(arrays); i < length; i += length / SAMPLES | 1) {
-        double a = read_at(&own.now[0], i), size = fmin(fabs(a), fabs(read_at(&own.now[1], i)));
-        if (size > 0 && is_everyday(size) &&
-            !(arrays->earlier[0] && a == read_at(&own.earlier[0], i))) {
-            logarithms += log2(size);
-            counted++;
-        }
-    }
-    return counted > 0 ? SHARE * exp2(logarithms / counted) : 0;
-}
-
-Gap arrays_gap(const Arrays *arrays, double allowed)
-{
-    Comparing own = comparing_of(arrays, allowed);
-    Tolerance tolerance = {.rtol = allowed, .allow_flush = true};
-    size_t length = arrays_length(arrays);
-    if (scalar_is_real(own.scalar)) {
-        columns_compare(own.now[1], own.now[0], length, tolerance, add_to_scale, &own);
-        own.gap.scale = fmax(own.gap.scale, arrays_least_scale(arrays));
-    }
-    Differences found =
-        columns_compare(own.now[1], own.now[0], length, tolerance, is_explained, &own);
-    own.gap.beyond = found.count;
-    own.gap.first = found.first;
-    return own.gap;
+    return rounding_allowed(scalar, rtol) / (rtol > 0 ? 1 : 10);
 }
 
 double outputs_allowed(const Arrays *arrays, double rtol)
 {
-    enum { SAMPLES = 1023, MANY = 32, TIGHTER = 10 };
-    Comparing own = comparing_of(arrays, 0);
-    double allowed = rounding_allowed(own.scalar, rtol), last = 0;
-    size_t larger = 0, smaller = 0, off = 0, length = arrays_length(arrays);
-    for (size_t i = 0; i < length && allowed > 0 && rtol == 0; i += length / SAMPLES | 1) {
+    enum { SAMPLES = 1023, MANY = 32 };
+    Comparing own = comparing_of(arrays);
+    double tight = constant_allowed(own.scalar, rtol), last = 0;
+    size_t larger = 0, smaller = 0, off = 0;
+    for (size_t i = 0; i < own.length && tight > 0 && !(larger && smaller);
+         i += own.length / SAMPLES | 1) {
         double a = read_at(&own.now[0], i), b = read_at(&own.now[1], i);
-        if (a == b || is_unchanged(&own, i))
+        if (a == b || is_unchanged(i, &own))
             continue;
         larger += fabs(b) > fabs(a);
         smaller += fabs(b) < fabs(a);
-        off += relative_gap(a, b, own.scalar, 0) > allowed / TIGHTER && a != last;
+        off += !reals_agree(b, a, tight, 0) && a != last;
         last = a;
     }
-    return off >= MANY && (larger == 0 || smaller == 0) ? allowed / TIGHTER : allowed;
+    return off >= MANY && !(larger && smaller) ? tight : rounding_allowed(own.scalar, rtol);
 }
 
 void arrays_take_differing(const Arrays *arrays, double allowed, char *first)
 {
-    Comparing own = comparing_of(arrays, allowed);
-    double scale = arrays_gap(arrays, allowed).scale;
-    for (size_t i = 0; i < arrays_length(arrays); i++)
-        if (relative_gap(read_at(&own.now[0], i), read_at(&own.now[1], i), own.scalar, scale) >
-            allowed)
-            memcpy(first + (column_address(&own.now[0], i) - arrays->values[0]),
-                   column_address(&own.now[1], i), scalar_size(own.scalar));
+    Comparing own = comparing_of(arrays);
+    Tolerance tolerance = arrays_gap(arrays, allowed).tolerance;
+    for (size_t i = 0; i < own.length; i++)
+        if (!columns_agree_at(&own.now[1], &own.now[0], i, tolerance))
+            memcpy(first + column_offset(&own.now[0], i), column_address(&own.now[1], i),
+                   scalar_size(own.scalar));
 }
 
 bool arrays_are_nan(Arrays arrays)
 {
     bool has_nan = false;
     for (; arrays.field < type_field_count(arrays.types[0]); arrays.field++) {
-        Comparing own = comparing_of(&arrays, 0);
-        for (size_t i = 0, n = scalar_is_real(own.scalar) ? arrays_length(&arrays) : 0; i < n; i++)
-            if (isnan(read_at(&own.now[0], i)))
-                has_nan = true;
-            else if (!is_unchanged(&own, i))
+        Comparing own = comparing_of(&arrays);
+        for (size_t i = 0; scalar_is_real(own.scalar) && i < own.length; i++) {
+            double value = read_at(&own.now[0], i);
+            if (isfinite(value) && !is_unchanged(i, &own))
                 return false;
+            has_nan |= isnan(value);
+        }
     }
     return has_nan;
 }

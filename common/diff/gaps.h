@@ -7,12 +7,13 @@
 #include <stdint.h>
 
 /* Two arrays, and the field of their elements that the functions below look at. */
-typedef struct {
+typedef struct Arrays {
     const char *values[2];
     const char *earlier[2]; /* if set, only values that changed on either side count */
     Type types[2];          /* with the same fields, though reals may differ in precision */
     size_t count;           /* of elements; a vector's lanes are elements, unless it has three */
     size_t field;
+    const struct Arrays *whole; /* if set, these are a part of it, and it gives the Gap's scale */
 } Arrays;
 
 /* Covers the length that both have. Where the types do not match, the more telling one stands for
@@ -29,16 +30,17 @@ bool types_equal(Type a, Type b);
 Column arrays_column(const Arrays *arrays, size_t side);
 Scalar arrays_scalar(const Arrays *arrays); /* the narrower of the two */
 size_t arrays_length(const Arrays *arrays); /* the field's values, in all elements */
-double arrays_value(const Arrays *arrays, size_t side, size_t index);
 bool arrays_unchanged_at(const Arrays *arrays, size_t index); /* on both sides, since `earlier` */
 
-/* A gap is relative to the larger value, or to the mean size of the values that differ if that is
- * more: a sum that cancels keeps the error of its terms. Unequal integers have a gap of 1. */
+/* A gap is relative to the mean of two sizes: the value's own, and `scale`, since a sum that
+ * cancels keeps the error of its terms. Unequal integers have a gap of 1. */
 typedef struct {
     double largest;
-    double scale;         /* that mean */
-    size_t beyond, first; /* how many gaps are larger than was allowed, and the first */
+    double scale;         /* the usual size of the values that differ */
+    Tolerance tolerance;  /* that allows the gap which was asked for */
+    size_t beyond, first; /* how many values are beyond that, and the first */
     double cancelled; /* the widest distance that cancellation explains, which is not `beyond` */
+    bool only_subnormals; /* some values differ, but only subnormal ones, and not by a flush */
 } Gap;
 
 Gap arrays_gap(const Arrays *arrays, double allowed);
@@ -47,17 +49,17 @@ Gap arrays_gap(const Arrays *arrays, double allowed);
  * it than was allowed. Both have one type. */
 void arrays_take_differing(const Arrays *arrays, double allowed, char *first);
 
-/* A small share of the values' usual size: the least that a gap is relative to. */
-double arrays_least_scale(const Arrays *arrays);
-
-/* Whether the first array has a NaN, and no other real value that changed, in any field. */
+/* Whether the first array has a NaN, and no finite real that changed, in any field. */
 bool arrays_are_nan(Arrays arrays);
 
 /* The gap that rounding in one launch may leave; `rtol`, if that is above 0; 0 for an integer. */
 double rounding_allowed(Scalar scalar, double rtol);
 
-/* The same for a launch's outputs; but a tenth of the default where many unlike values are off by
- * that much, all the same way. Rounding errs both ways, and a wrong constant does not. */
+/* The same for an error that is always the same way: a tenth of the default. Rounding errs both
+ * ways, and a wrong constant does not. */
+double constant_allowed(Scalar scalar, double rtol);
+
+/* The second where many unlike values are all off the same way, and otherwise the first. */
 double outputs_allowed(const Arrays *arrays, double rtol);
 
 /* From 0 to 1: how many of a sample of the values are nearly equal, whatever their type. It serves

@@ -3,7 +3,6 @@
 #include "units/units.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 /* Fewer repeats than this are no loop; and a program must do twice what the other does. */
 enum { FEWEST_REPEATS = 3, CLEARLY_MORE = 2 };
@@ -30,38 +29,17 @@ static void add(Total *total, const Event *event, uint64_t bytes)
     total->ns += device_ns > 0 ? device_ns : (double)(event->host_end_ns - event->host_start_ns);
 }
 
-static int by_code(const void *first, const void *second)
+static bool was_built_before(const Recording *recording, const Code *code)
 {
-    const Event *a = *(const Event *const *)first, *b = *(const Event *const *)second;
-    if (a->code->hash != b->code->hash)
-        return a->code->hash > b->code->hash ? 1 : -1;
-    return (a > b) - (a < b);
-}
-
-static Total count_rebuilds(const Recording *recording)
-{
-    Arena arena = {0};
-    const Event **builds = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < recording->event_count; i++)
-        if (recording->events[i].kind == EVENT_BUILD && recording->events[i].code) {
-            builds = arena_grow(&arena, builds, count, sizeof(Event *));
-            builds[count++] = &recording->events[i];
-        }
-    if (count)
-        qsort(builds, count, sizeof(Event *), by_code);
-    Total total = {0};
-    for (size_t i = 1; i < count; i++)
-        if (builds[i]->code->hash == builds[i - 1]->code->hash &&
-            builds[i] > recording->launches[0])
-            add(&total, builds[i], 0);
-    arena_release(&arena);
-    return total;
+    for (size_t i = 0; code && i < code->index; i++)
+        if (recording->codes[i]->hash == code->hash)
+            return true;
+    return false;
 }
 
 static Totals totals_of(const Recording *recording)
 {
-    Totals totals = {.rebuilt = count_rebuilds(recording)};
+    Totals totals = {0};
     const Event *first = recording->launches[0],
                 *last = recording->launches[recording->launch_count - 1];
     bool is_running = false;
@@ -73,6 +51,8 @@ static Totals totals_of(const Recording *recording)
             if (transfer->direction <= DIRECTION_DOWNLOAD)
                 add(transfer->pinned ? &totals.pinned : &totals.pageable, event, transfer->size);
         }
+        if (event->kind == EVENT_BUILD && event > first && was_built_before(recording, event->code))
+            add(&totals.rebuilt, event, 0);
         if (event->kind == EVENT_ALLOCATE && event > first && event < last)
             add(&totals.allocations, event, 0);
         if (event->kind == EVENT_WAIT && !(event->flags & EVENT_FORCED) && is_running) {

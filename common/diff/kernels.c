@@ -5,7 +5,6 @@
 #include "source/parse.h"
 
 #include <ctype.h>
-#include <string.h>
 
 static const char *stem_of(const char *name, Arena *arena)
 {
@@ -68,6 +67,7 @@ static Signature signature_of(const RecordedCall *call, Parsed **by_code, Arena 
         Type type;
         own->name = own->name && *own->name ? own->name : arena_string(arena, told->name);
         own->is_const = told->is_const || told->space == SPACE_CONSTANT;
+        own->kind = same_string(told->type, "sampler_t") ? TAKES_IMAGE : own->kind;
         if (!type_is_known(own->type) && told->type &&
             type_parse(phrase_trim(told->type, strchr(told->type, '*'), arena), &type, &unknown) ==
                 STATUS_OK)
@@ -131,10 +131,11 @@ static void add_operands(Kernel *kernel, const RecordedLaunch *first, const Sign
         bool is_named = parameter->name && is_identifier(parameter->name);
         bool is_pointer = passed == PASSED_POINTER || passed == PASSED_NULL ||
                           (passed == PASSED_VALUE && parameter->kind == TAKES_POINTER);
+        bool is_value = passed == PASSED_VALUE && parameter->kind != TAKES_IMAGE;
         *ARENA_PUSH(arena, kernel->operands, kernel->operand_count) =
-            (Operand){is_pointer               ? OPERAND_POINTER
-                      : passed == PASSED_VALUE ? OPERAND_VALUE
-                                               : OPERAND_OTHER,
+            (Operand){is_pointer ? OPERAND_POINTER
+                      : is_value ? OPERAND_VALUE
+                                 : OPERAND_OTHER,
                       i,
                       .name = is_named ? parameter->name : arena_printf(arena, "arg%zu", i + 1),
                       .is_named = is_named,

@@ -33,6 +33,7 @@ typedef struct {
     size_t operand_count, argument_count;
     uint32_t *launches; /* their numbers */
     size_t launch_count;
+    uint32_t last_paired;    /* the last of those that has a counterpart */
     struct KernelPair *pair; /* or NULL */
 } Kernel;
 

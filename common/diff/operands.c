@@ -1,7 +1,5 @@
 #include "diff/pairing.h"
 
-#include <math.h>
-#include <string.h>
 #include <strings.h>
 
 static const double FORCED = 100; /* above any score that evidence gives */
@@ -44,8 +42,7 @@ double buffers_likeness(const BufferState *a, const BufferState *b, Moment momen
                                                              : same_content(x->after, y->after));
     if (!a->bytes[moment] || !b->bytes[moment])
         return equal ? SAMPLED : 0;
-    double alike =
-        likeness(a->bytes[moment], b->bytes[moment], x->size < y->size ? x->size : y->size);
+    double alike = likeness(a->bytes[moment], b->bytes[moment], least(x->size, y->size));
     return equal ? alike : SAMPLED * alike;
 }
 

@@ -1,9 +1,6 @@
 #include "diff/divergence.h"
 
-#include "base/numbers.h"
-
 #include <inttypes.h>
-#include <string.h>
 
 typedef enum { LEFT_ALONE, CHANGED, PERHAPS_CHANGED } Effect;
 
@@ -68,8 +65,9 @@ static Origin origin_find(const Diff *diff, size_t side, const Event *event, Byt
 }
 
 /* What is to blame, when two values with these origins differ. */
-static Culprit origins_blame(const Diff *diff, const Origin origins[2])
+static Culprit origins_blame(const Diff *diff, const Divergence *found)
 {
+    const Origin *origins = found->origins;
     bool has[ORIGIN_UNSEEN + 1] = {0};
     for (size_t side = 0; side < 2; side++) {
         const Origin *own = &origins[side];
@@ -87,6 +85,8 @@ static Culprit origins_blame(const Diff *diff, const Origin origins[2])
             diff_launch(diff, !side, diff->partners[side][own->event->launch.number]);
         if (other->event == partner)
             return CULPRIT_KERNEL;
+        if (partner > found->events[!side])
+            return CULPRIT_ORDER;
         /* The partner wrote the value too. It was overwritten, or is in another buffer. */
         return other->kind == ORIGIN_TRANSFER && other->event > partner ? CULPRIT_TRANSFER
                                                                         : CULPRIT_ARGUMENT;
@@ -102,7 +102,7 @@ void origins_trace(const Diff *diff, Divergence *found)
         found->origins[side] =
             origin_find(diff, side, found->events[side], found->input.places[side]);
     found->has_origins = true;
-    found->cause = origins_blame(diff, found->origins);
+    found->cause = origins_blame(diff, found);
 }
 
 uint32_t divergence_launch(const Diff *diff, const Divergence *found, size_t side)

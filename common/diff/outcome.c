@@ -1,7 +1,6 @@
 #include "diff/summary.h"
 
 #include <ctype.h>
-#include <string.h>
 
 /* Past this drift, a wrong kernel could hide in it. */
 static const double FAR_APART = 0.01;
@@ -25,9 +24,11 @@ static const char *cause_phrase(const Divergence *found)
         [CULPRIT_HOST] = "the inputs already differ, as the host wrote them",
         [CULPRIT_UNINITIALISED] = "the inputs already differ, in memory that nothing had written",
         [CULPRIT_UNPAIRED] = "the inputs already differ, through a launch that has no counterpart",
-        [CULPRIT_UNSEEN] = "the inputs already differ, through launches whose data was not kept"};
+        [CULPRIT_ORDER] = "the two programs launch their kernels in a different order"};
     if (found->cause != CULPRIT_KERNEL)
         return PHRASES[found->cause];
+    if (unrecorded_input(found))
+        return "different outputs, from inputs that were only partly recorded";
     return found->input_drift > 0 && found->replayed != THEY_DIFFER
                ? "nearly the same inputs, different outputs"
                : "same inputs, different outputs";
@@ -104,7 +105,7 @@ static const char *coverage(const DiffSearch *search, Arena *arena)
 {
     static const char *const FEW[] = {"what the kernels leave on the device", "the download",
                                       "both downloads"};
-    size_t count = search->tally.downloads.count;
+    size_t count = search->tally.downloads;
     Label launches = launches_compared(search);
     Label downloads = count < COUNT_OF(FEW) ? label_printf("%s", FEW[count])
                                             : label_printf("all %zu downloads", count);
@@ -125,27 +126,36 @@ static void add_drift(const DiffSearch *search, Strings *sentences, Arena *arena
                 ? "never more than there, with"
                 : label_printf("most at launch %u, with", tally->most_drift).text,
             tally->drift,
-            tally->most_drift == tally->first_drift || search->magnified || search->cancelled
+            tally->most_drift == tally->first_drift || search->signs[SIGN_MAGNIFIED] ||
+                    search->signs[SIGN_CANCELLED]
                 ? ""
                 : label_printf(" No compared launch adds more than %.2g.", tally->growth).text);
     if (search->download_drift > 0)
         strings_printf(sentences, arena, "What is downloaded has a relative gap of up to %.2g.",
                        search->download_drift);
-    if (tally->coarse)
-        strings_printf(sentences, arena,
-                       "At %s the gap grows by more than %g. A long sum rounds that much, but a "
-                       "slightly wrong constant looks the same; --rtol %g is stricter.",
-                       launch_name(diff, tally->coarse, arena), tally->finer_rtol,
-                       tally->finer_rtol / 10);
-    if (search->cancelled)
-        strings_printf(sentences, arena,
-                       "At %s, values cancel until only their last digits are left.",
-                       launch_name(diff, search->cancelled, arena));
-    if (search->magnified)
-        strings_printf(
-            sentences, arena,
-            "Rounding is magnified at %s. Replayed on the same inputs, its kernels agree.",
-            launch_name(diff, search->magnified, arena));
+}
+
+static void add_signs(const DiffSearch *search, Strings *sentences, Arena *arena)
+{
+    const char *const texts[SIGN_COUNT] = {
+        [SIGN_COARSE] =
+            arena_printf(arena,
+                         "The gap grows by more than %g. A long sum rounds that much, but a "
+                         "slightly wrong constant looks the same; --rtol %g is stricter.",
+                         search->finer_rtol, search->finer_rtol / 10),
+        [SIGN_CANCELLED] = "Some values cancel until only their last digits are left.",
+        [SIGN_MAGNIFIED] = "Replayed on the same inputs, its kernels agree.",
+        [SIGN_DOUBTFUL] =
+            "They may not be counterparts, as when kernels are fused, and the difference "
+            "reaches nothing else that was compared. --pair KERNEL.BUFFER=BUFFER makes it count.",
+        [SIGN_UNTYPED] = "Their type is unknown, so that may be rounding or a fault."};
+    static const char *const HEADS[SIGN_COUNT] = {"Rounding is coarse", "Digits are lost",
+                                                  "Rounding is magnified", "Buffers differ",
+                                                  "Bytes differ"};
+    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
+        if (search->signs[sign])
+            strings_printf(sentences, arena, "%s at %s. %s", HEADS[sign],
+                           launch_name(search->diff, search->signs[sign], arena), texts[sign]);
 }
 
 /* Launches that drifted far apart do not matter if every download agrees closely all the same. */
@@ -154,7 +164,7 @@ static bool is_far_apart(const DiffSearch *search)
     double far = fmax(FAR_APART, search->diff->rtol);
     return search->download_drift >= far ||
            (search->tally.drift >= far &&
-            (search->downloads_drifted || search->tally.downloads.count == 0));
+            (search->downloads_drifted || search->tally.downloads == 0));
 }
 
 /* Returns a pointer argument that leads outside every recorded allocation; or NULL. */
@@ -186,6 +196,22 @@ static bool lacks_data(const DiffSearch *search, size_t side, const Kernel *kern
     return reaches_memory;
 }
 
+/* Whether it changes memory after the last launch of its kernel that the other program makes too.
+ */
+static bool is_extra_turn(const Kernel *kernel, const Event *launch)
+{
+    bool changes = false;
+    for (size_t i = 0; i < launch->launch.snapshot_count; i++)
+        changes |=
+            !same_content(launch->launch.snapshots[i].before, launch->launch.snapshots[i].after);
+    return changes && kernel->pair && launch->launch.number > kernel->last_paired;
+}
+
+static bool has_drift(const DiffSearch *search)
+{
+    return search->tally.drift > 0 || search->download_drift > 0;
+}
+
 static void add_launch_reasons(const DiffSearch *search, size_t side, Notes *reasons, Arena *arena)
 {
     const Diff *diff = search->diff;
@@ -197,20 +223,25 @@ static void add_launch_reasons(const DiffSearch *search, size_t side, Notes *rea
         const Operand *stray = stray_pointer(kernel, launch);
         if (stray && !notes_find(reasons, "pointer-not-followed"))
             notes_add(reasons, arena, NOTE_WARNING, "pointer-not-followed",
-                      "in %s, %s of launch %u (%s) points to memory that was not recorded.",
+                      "In %s, %s of launch %u (%s) points to memory that was not recorded.",
                       diff->titles[side], stray->name, number, kernel->name);
+        if (has_drift(search) && diff->rtol == 0 && is_extra_turn(kernel, launch) &&
+            !notes_find(reasons, "extra-launches"))
+            notes_add(reasons, arena, NOTE_WARNING, "extra-launches",
+                      "They differ slightly, and %s launches %s more often, from launch %u on. "
+                      "The gap may come from that, and not from rounding.",
+                      diff->titles[side], kernel->name, number);
         if (lacks_data(search, side, kernel, launch) && count++ == 0)
             first = number;
     }
     if (count && !notes_find(reasons, "launches-not-kept"))
         notes_add(reasons, arena, NOTE_WARNING, "launches-not-kept",
-                  "%s has neither data nor a hash for %s, starting at launch %u.%s",
+                  "In %s, neither data nor a hash was kept of %s, starting at launch %u.%s",
                   diff->titles[side], count_of(count, "launch", "launches").text, first,
                   recording->cap_reached ? " A larger --data keeps more." : "");
 }
 
-/* Every reason why finding no divergence does not show that the results agree. Each text continues
- * a sentence. */
+/* Every reason why finding no divergence does not show that the results agree. */
 static Notes find_reasons(const DiffSearch *search, size_t paired, Arena *arena)
 {
     const Diff *diff = search->diff;
@@ -219,7 +250,7 @@ static Notes find_reasons(const DiffSearch *search, size_t paired, Arena *arena)
     for (size_t side = 0; side < 2; side++)
         if (diff->recordings[side]->data_cap == 0) {
             notes_add(&reasons, arena, NOTE_WARNING, "no-data",
-                      "they were not compared, since %s was recorded without data.",
+                      "They were not compared, since %s was recorded without data.",
                       diff->titles[side]);
             return reasons;
         }
@@ -228,23 +259,28 @@ static Notes find_reasons(const DiffSearch *search, size_t paired, Arena *arena)
         for (const Note *note = notes->items; note < notes->items + notes->count; note++) {
             bool in_both = notes_have_text(&diff->recordings[!side]->notes, note->text);
             if (note->severity == NOTE_WARNING && !same_string(note->code, NOTE_NOTHING_SEEN))
-                notes_add(&reasons, arena, NOTE_WARNING, note->code, "in %s, %c%s",
+                notes_add(&reasons, arena, NOTE_WARNING, note->code, "In %s, %c%s",
                           in_both ? "both runs" : diff->titles[side],
                           tolower((unsigned char)*note->text), note->text + 1);
         }
     }
     for (size_t side = 0; side < 2; side++)
         add_launch_reasons(search, side, &reasons, arena);
-    notes_append(&reasons, arena, &tally->downloads.uncompared);
+    notes_append(&reasons, arena, &tally->uncompared);
     if (is_far_apart(search))
         notes_add(&reasons, arena, NOTE_WARNING, "drift-far-apart",
-                  "they drift far apart, to a relative gap of %.2g. Only rounding was found, but a "
+                  "They drift far apart, to a relative gap of %.2g. Only rounding was found, but a "
                   "fault can hide in such a gap.",
                   fmax(tally->drift, search->download_drift));
-    if (!reasons.count && !tally->agreed && !tally->downloads.compared)
+    if (search->subnormals_differ && diff->rtol == 0)
+        notes_add(
+            &reasons, arena, NOTE_WARNING, "subnormals-differ",
+            "A download differs only in subnormal values. That is rounding in tiny numbers, but "
+            "a fault if they are integers that are stored in a buffer of reals.");
+    if (!reasons.count && !tally->agreed && !tally->compared)
         notes_add(&reasons, arena, NOTE_WARNING, "nothing-compared", "%s",
-                  paired ? "no values could be compared."
-                         : "no kernels could be paired. Pair them with --pair.");
+                  paired ? "No values could be compared."
+                         : "No kernels could be paired. Pair them with --pair.");
     return reasons;
 }
 
@@ -262,24 +298,11 @@ static void add_uncompared(const DiffSearch *search, size_t paired, Strings *sen
     if (diff->ignored.count)
         strings_printf(sentences, arena, "As --ignore asks, this was not compared: %s.",
                        strings_join(&diff->ignored, ", ", arena));
-    if (tally->doubtful)
-        strings_printf(
-            sentences, arena,
-            "Buffers differ at %s, but they may not be counterparts, as when kernels "
-            "are fused, and the difference reaches nothing else that was compared. --pair "
-            "KERNEL.BUFFER=BUFFER makes it count.",
-            launch_name(diff, tally->doubtful, arena));
-    if (tally->untyped)
+    if (tally->second_only)
         strings_printf(sentences, arena,
-                       "Bytes differ at %s. Their type is unknown, so that may be rounding or a "
-                       "fault.",
-                       launch_name(diff, tally->untyped, arena));
-    if (tally->downloads.second_only)
-        strings_printf(
-            sentences, arena,
-            "Only %s makes %s, of values that agreed at the launch that wrote them.",
-            diff->titles[1],
-            count_of(tally->downloads.second_only, "further download", "further downloads").text);
+                       "Only %s makes %s, of values that agreed at the launch that wrote them.",
+                       diff->titles[1],
+                       count_of(tally->second_only, "further download", "further downloads").text);
     if (tally->by_checksum)
         strings_printf(
             sentences, arena,
@@ -297,22 +320,20 @@ void outcome_describe(const DiffSearch *search, const Divergence *found, Program
         return;
     }
     size_t paired = count_paired(search->diff);
-    bool has_drift = tally->drift > 0 || search->download_drift > 0;
     Notes reasons = program->reasons = find_reasons(search, paired, arena);
-    program->outcome = reasons.count ? RESULTS_UNKNOWN
-                       : has_drift   ? RESULTS_ROUNDING
-                                     : RESULTS_AGREE;
+    program->outcome = reasons.count       ? RESULTS_UNKNOWN
+                       : has_drift(search) ? RESULTS_ROUNDING
+                                           : RESULTS_AGREE;
     program->answer =
         reasons.count
-            ? arena_printf(arena, "Cannot tell whether results agree: %s", reasons.items[0].text)
+            ? arena_printf(arena, "Cannot tell whether results agree. %s", reasons.items[0].text)
             : arena_printf(arena, "Results %s, in %s.",
-                           has_drift ? "agree but for rounding" : "are equal",
+                           has_drift(search) ? "agree but for rounding" : "are equal",
                            coverage(search, arena));
-    for (size_t i = 1; i < reasons.count; i++)
-        strings_printf(&program->evidence, arena, "Also, %s", reasons.items[i].text);
     if (reasons.count && tally->agreed)
-        strings_printf(&program->evidence, arena, "No fault was found in %s.",
+        strings_printf(&program->evidence, arena, "The kernels agree in %s.",
                        launches_compared(search).text);
     add_drift(search, &program->evidence, arena);
+    add_signs(search, &program->evidence, arena);
     add_uncompared(search, paired, &program->evidence, arena);
 }

@@ -2,9 +2,6 @@
 
 #include "base/phrase.h"
 
-#include <math.h>
-#include <string.h>
-
 /* Scores, each above all that the next kind of evidence can add up to. */
 static const double BY_USER = 4000, BY_NAME = 2000, BY_STEM = 1000, BY_DATA = 100;
 
@@ -149,9 +146,10 @@ static void line_up(Diff *diff, const KernelPair *pair)
             }
         }
         in_step &= !differs;
-        for (size_t side = 0; side < 2; side++)
-            diff->partners[side][kernels[side]->launches[at[side]]] =
-                kernels[!side]->launches[at[!side]];
+        for (size_t side = 0; side < 2; side++) {
+            kernels[side]->last_paired = kernels[side]->launches[at[side]];
+            diff->partners[side][kernels[side]->last_paired] = kernels[!side]->launches[at[!side]];
+        }
     }
 }
 

@@ -1,20 +1,20 @@
 #include "diff/receipts.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* What is known of one allocation, at some point in the run. */
 typedef struct {
     Writer *writers; /* the latest for each offset, by offset */
     size_t writer_count;
     const Content *initial, *current; /* NULL where unknown */
+    const void *last_kept;            /* the bytes of the latest snapshot that has them */
     uint64_t uploaded;
     uint32_t snapshot_launch; /* of `current`; or 0 */
     bool was_changed;         /* by a launch */
 } History;
 
 typedef struct {
-    const DiffSearch *search;
+    Diff *diff;
     size_t side;
     Arena *arena;
     History *history; /* by Allocation.index */
@@ -67,31 +67,12 @@ static Writer writer_of(const Walk *walk, const Allocation *allocation, uint64_t
     return writer;
 }
 
-/* How many of a receipt's bytes agreed with the other program's buffer at the writer's launch. */
-static uint64_t bytes_checked(const Walk *walk, const Receipt *receipt)
-{
-    const Writer *writer = &receipt->writer;
-    const Diff *diff = walk->search->diff;
-    if (!writer->launch || !writer->buffer || receipt->offset < writer->offset)
-        return 0;
-    uint32_t partner = diff->partners[walk->side][writer->number];
-    if (!partner || !search_agreed(walk->search, walk->side ? partner : writer->number))
-        return 0;
-    Region own = operand_region(writer->buffer->operands[walk->side], writer->launch);
-    Region other = operand_region(writer->buffer->operands[!walk->side],
-                                  diff_launch(diff, !walk->side, partner));
-    Arrays both = arrays_of((const char *[2]){0}, (uint64_t[]){own.size, other.size},
-                            (Type[]){own.type, other.type});
-    uint64_t end = own.offset + both.count * type_size(both.types[0]);
-    return end <= receipt->offset ? 0 : least(end - receipt->offset, receipt->size);
-}
-
 /* A snapshot of the allocation stands in for bytes that were not kept. */
 static void add_history(const Walk *walk, Receipt *receipt)
 {
     const History *history = &walk->history[receipt->allocation->index];
     receipt->writer = writer_of(walk, receipt->allocation, receipt->offset, receipt->size);
-    receipt->checked = bytes_checked(walk, receipt);
+    receipt->is_as_launched = history->current != NULL;
     if (receipt->is_strided)
         return;
     AllocationKind kind = receipt->allocation->kind;
@@ -100,19 +81,21 @@ static void add_history(const Walk *walk, Receipt *receipt)
                             : receipt->size;
     if (history->initial && history->initial->stored)
         receipt->initial = (const char *)history->initial->stored + receipt->offset;
+    if (!receipt->bytes && history->last_kept)
+        receipt->last_kept = (const char *)history->last_kept + receipt->offset;
     if (history->snapshot_launch <= walk->last_unseen ||
         (receipt->download && (kind == ALLOCATION_HOST || kind == ALLOCATION_MANAGED)))
         return;
     receipt->memory = history->current;
     if (!receipt->bytes)
-        receipt->bytes = diff_bytes(walk->search->diff, receipt->memory, receipt->offset);
+        receipt->bytes = diff_bytes(walk->diff, receipt->memory, receipt->offset);
     if (!receipt->content && receipt->size == receipt->allocation->size)
         receipt->content = receipt->memory;
 }
 
 static void add_receipt(Walk *walk, Receipt receipt)
 {
-    receipt.bytes = diff_bytes(walk->search->diff, receipt.content, 0);
+    receipt.bytes = diff_bytes(walk->diff, receipt.content, 0);
     receipt.after = receipt.writer.number = walk->launches;
     if (receipt.allocation)
         add_history(walk, &receipt);
@@ -122,7 +105,7 @@ static void add_receipt(Walk *walk, Receipt receipt)
 
 static void follow_launch(Walk *walk, const Event *event)
 {
-    const Kernel *kernel = kernel_of(&walk->search->diff->kernels[walk->side], event);
+    const Kernel *kernel = kernel_of(&walk->diff->kernels[walk->side], event);
     const RecordedLaunch *launch = &event->launch;
     walk->launches = launch->number;
     for (size_t i = 0; i < launch->snapshot_count; i++) {
@@ -131,6 +114,8 @@ static void follow_launch(Walk *walk, const Event *event)
         if (!history->initial && !walk->last_unseen)
             history->initial = snapshot->before;
         history->current = snapshot->after;
+        if (snapshot->after->stored)
+            history->last_kept = snapshot->after->stored;
         history->snapshot_launch = launch->number;
         history->was_changed |= !same_content(snapshot->before, snapshot->after);
     }
@@ -145,7 +130,7 @@ static void follow_launch(Walk *walk, const Event *event)
         history->was_changed |= !region.before;
         if (!region.before || !same_content(region.before, region.after) || !history->writer_count)
             set_writer(history,
-                       (Writer){region.offset, event, launch->number, own, own->pair, region.type,
+                       (Writer){region.offset, launch->number, own, own->pair, region.type,
                                 own->is_ignored},
                        walk->arena);
     }
@@ -163,7 +148,6 @@ static void follow_write(Walk *walk, const Event *event)
         return;
     Writer writer = writer_of(walk, transfer->from, transfer->from_offset, transfer->size);
     writer.offset = transfer->to_offset;
-    writer.launch = NULL;
     set_writer(history, writer, walk->arena);
 }
 
@@ -179,24 +163,22 @@ static void add_download(Walk *walk, const Event *event)
 
 static int by_writer_and_address(const void *first, const void *second)
 {
-    const Receipt *both[2] = {first, second};
-    uint64_t keys[2][4];
-    for (size_t i = 0; i < 2; i++)
-        memcpy(keys[i],
-               (uint64_t[]){both[i]->writer.number,
-                            both[i]->allocation ? both[i]->allocation->index : SIZE_MAX,
-                            both[i]->offset, both[i]->key},
-               sizeof keys[i]);
-    for (size_t i = 0; i < COUNT_OF(keys[0]); i++)
-        if (keys[0][i] != keys[1][i])
-            return keys[0][i] > keys[1][i] ? 1 : -1;
+    const Receipt *a = first, *b = second;
+    const uint64_t keys[][2] = {{a->writer.number, b->writer.number},
+                                {a->allocation ? a->allocation->index : SIZE_MAX,
+                                 b->allocation ? b->allocation->index : SIZE_MAX},
+                                {a->offset, b->offset},
+                                {a->key, b->key}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] > keys[i][1] ? 1 : -1;
     return 0;
 }
 
-Receipts receipts_find(const DiffSearch *search, size_t side, bool with_buffers, Arena *arena)
+Receipts receipts_find(Diff *diff, size_t side, bool with_buffers, Arena *arena)
 {
-    const Recording *recording = search->diff->recordings[side];
-    Walk walk = {search, side, arena,
+    const Recording *recording = diff->recordings[side];
+    Walk walk = {diff, side, arena,
                  arena_allocate(arena, recording->allocation_count, sizeof(History)),
                  .receipts.key_count = recording->allocation_count};
     for (size_t i = 0; i < recording->event_count; i++) {

@@ -3,13 +3,12 @@
 #ifndef TWINBENCH_DIFF_RECEIPTS_H
 #define TWINBENCH_DIFF_RECEIPTS_H
 
-#include "diff/divergence.h"
+#include "diff/diff.h"
 
 /* A launch that may have written an allocation, through a pointer to `offset`. */
 typedef struct {
     uint64_t offset;
-    const Event *launch;      /* NULL if a copy brought the values here */
-    uint32_t number;          /* of the launch that computed the values, in either case */
+    uint32_t number; /* of the launch that computed the values, which a copy may have moved here */
     const Operand *operand;   /* NULL if nothing is known to have written there */
     const BufferPair *buffer; /* NULL if the operand has no counterpart */
     Type type;
@@ -30,7 +29,8 @@ typedef struct Receipt {
     const Content *memory;  /* of the whole allocation at that time; or NULL */
     const char *initial;    /* the same bytes before any kernel ran; or NULL */
     uint64_t uploaded;      /* only a kernel can have set the bytes from this one on */
-    uint64_t checked; /* this many bytes were compared at the writer's launch, and agreed there */
+    const char *last_kept;  /* in place of `bytes`: the same after an earlier launch; or NULL */
+    bool is_as_launched;    /* no transfer has written the allocation since its last snapshot */
 
     /* downloads.c sets these. */
     uint64_t compared;      /* bytes, from the start */
@@ -47,6 +47,6 @@ typedef struct {
 
 /* `with_buffers` adds the last values of each buffer that a kernel changed. It leaves out what
  * the user ignores. */
-Receipts receipts_find(const DiffSearch *search, size_t side, bool with_buffers, Arena *arena);
+Receipts receipts_find(Diff *diff, size_t side, bool with_buffers, Arena *arena);
 
 #endif

@@ -1,17 +1,13 @@
-#include "diff/divergence.h"
+#include "diff/runs.h"
+
+#include "base/terminal.h"
+
+#include <inttypes.h>
+
+enum { MOST_REPEATS = 24 }; /* enough to halve a million launches down to one */
 
 /* Each round narrows the search by this much, where the cap has room for so many launches. */
 enum { MOST_SAMPLES_WANTED = 1024 };
-
-static uint64_t bytes_reached(const Event *launch)
-{
-    const RecordedCall *call = launch->launch.call;
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < call->argument_count; i++)
-        bytes +=
-            call->arguments[i].kind == PASSED_POINTER ? call->arguments[i].allocation->size : 0;
-    return bytes;
-}
 
 /* How many of these launches fit in the cap, with their buffers before and after. */
 static size_t room_for(const Diff *diff, uint32_t first, uint32_t last, uint64_t data_cap)
@@ -19,7 +15,11 @@ static size_t room_for(const Diff *diff, uint32_t first, uint32_t last, uint64_t
     uint64_t largest = 1;
     for (uint32_t number = first; number <= last; number++)
         for (size_t side = 0; side < 2 && diff->partners[0][number]; side++) {
-            uint64_t bytes = bytes_reached(diff_launch_pair(diff, number).launches[side]);
+            const RecordedCall *call = diff_launch_pair(diff, number).launches[side]->launch.call;
+            uint64_t bytes = 0;
+            for (size_t i = 0; i < call->argument_count; i++)
+                if (call->arguments[i].kind == PASSED_POINTER)
+                    bytes += call->arguments[i].allocation->size;
             largest = bytes > largest ? bytes : largest;
         }
     return least(data_cap / 2 / largest, MOST_SAMPLES_WANTED);
@@ -41,42 +41,35 @@ static void want_pair(Rerun *wanted, const Diff *diff, uint32_t number, Arena *a
     want(wanted, both, both, arena);
 }
 
-/* Evenly among the launches that reach the buffer, up to the last, which is known to differ. */
-static Rerun want_samples(const Diff *diff, const Divergence *found, uint32_t last, size_t room,
-                          Arena *arena)
-{
-    Rerun wanted = {0};
-    uint32_t *candidates = NULL;
-    size_t count = 0;
-    for (uint32_t number = found->after + 1; number < last; number++)
-        if (diff->partners[0][number] &&
-            launch_reaches_allocation(diff_launch(diff, 0, number),
-                                      found->input.places[0].allocation))
-            *ARENA_PUSH(arena, candidates, count) = number;
-    for (size_t i = 0; i < room && i < count; i++)
-        want_pair(&wanted, diff, candidates[count <= room ? i : (i + 1) * count / (room + 1)],
-                  arena);
-    return wanted;
-}
-
+/* All launches since the last that agreed; or if they do not fit, an even sample of those that
+ * reach the buffer. The last is known to differ. */
 static Rerun want_window(const Diff *diff, const Divergence *found, uint64_t data_cap, Arena *arena)
 {
     const uint32_t last[2] = {divergence_launch(diff, found, 0), divergence_launch(diff, found, 1)};
     const uint32_t first[2] = {found->after ? found->after : 1,
                                found->after ? diff->partners[0][found->after] : 1};
-    size_t room = room_for(diff, first[0], last[0], data_cap);
-    if (first[0] > last[0] || first[1] > last[1] || last[0] - first[0] >= room ||
-        last[1] - first[1] >= room)
-        return want_samples(diff, found, last[0], room, arena);
+    size_t room = room_for(diff, first[0], last[0], data_cap), count = 0;
     Rerun wanted = {0};
-    want(&wanted, first, last, arena);
+    if (first[0] <= last[0] && first[1] <= last[1] && last[0] - first[0] < room &&
+        last[1] - first[1] < room) {
+        want(&wanted, first, last, arena);
+        return wanted;
+    }
+    uint32_t *reaching = NULL;
+    for (uint32_t number = found->after + 1; number < last[0]; number++)
+        if (diff->partners[0][number] &&
+            launch_reaches_allocation(diff_launch(diff, 0, number),
+                                      found->input.places[0].allocation))
+            *ARENA_PUSH(arena, reaching, count) = number;
+    for (size_t i = 0; i < room && i < count; i++)
+        want_pair(&wanted, diff, reaching[count <= room ? i : (i + 1) * count / (room + 1)], arena);
     return wanted;
 }
 
 /* The recorder takes data for the transfers next to a chosen launch too. */
 static Rerun want_downloads(const DiffSearch *search, uint64_t data_cap, Arena *arena)
 {
-    const DownloadTally *tally = &search->tally.downloads;
+    const Tally *tally = &search->tally;
     const size_t *counts = tally->lacking_count;
     const Diff *diff = search->diff;
     /* Half of the room is left for the transfers. */
@@ -104,8 +97,10 @@ static Rerun want_downloads(const DiffSearch *search, uint64_t data_cap, Arena *
     return wanted;
 }
 
-Rerun rerun_choose(const DiffSearch *search, const Divergence *found, uint64_t data_cap,
-                   Arena *arena)
+/* `found` may be nothing. What is chosen fits in `data_cap`, and is empty if no more can be learnt.
+ */
+static Rerun rerun_choose(const DiffSearch *search, const Divergence *found, uint64_t data_cap,
+                          Arena *arena)
 {
     const Diff *diff = search->diff;
     uint32_t unequal = search->tally.first_unequal;
@@ -118,4 +113,61 @@ Rerun rerun_choose(const DiffSearch *search, const Divergence *found, uint64_t d
     if (unequal && room_for(diff, unequal, unequal, data_cap))
         want_pair(&wanted, diff, unequal, arena);
     return wanted.count ? wanted : want_downloads(search, data_cap, arena);
+}
+
+static bool was_tried(const Rerun *wanted, const Rerun *tried, size_t count)
+{
+    for (const Rerun *own = tried; own < tried + count; own++)
+        if (own->count == wanted->count &&
+            memcmp(own->ranges[0], wanted->ranges[0], own->count * sizeof(LaunchRange)) == 0)
+            return true;
+    return false;
+}
+
+static void announce(const Rerun *wanted)
+{
+    uint64_t from = UINT64_MAX, to = 0;
+    for (size_t i = 0; i < wanted->count; i++) {
+        from = least(from, wanted->ranges[0][i].first);
+        to = wanted->ranges[0][i].last > to ? wanted->ranges[0][i].last : to;
+    }
+    Label launches = from == to ? label_printf("launch %" PRIu64, from)
+                                : label_printf("%slaunches %" PRIu64 " to %" PRIu64,
+                                               wanted->count > 1 ? "some of " : "", from, to);
+    print_notice(
+        label_printf("running both programs again, for the data of %s", launches.text).text);
+}
+
+Status runs_repeat(Runs *runs, DiffSearch *search, Divergence *found, Notes *notes, Arena *arena,
+                   Error *error)
+{
+    Diff *diff = search->diff;
+    const Recording *const first[2] = {diff->recordings[0], diff->recordings[1]};
+    Rerun tried[MOST_REPEATS];
+    Status status = STATUS_OK;
+    while (status == STATUS_OK && diff->status == STATUS_OK && runs->repeats < MOST_REPEATS) {
+        Rerun wanted = rerun_choose(search, found, runs->data_cap, arena);
+        if (wanted.count == 0 || was_tried(&wanted, tried, runs->repeats))
+            break;
+        tried[runs->repeats] = wanted;
+        announce(&wanted);
+        status = runs_record_again(runs, first, &wanted, error);
+        for (int pass = status == STATUS_OK ? 0 : 1; pass < 2; pass++) {
+            /* The pass over the first recordings takes up what agreed in the new ones. */
+            for (size_t side = 0; side < 2; side++)
+                diff->recordings[side] = pass == 0 ? &runs->latest[side] : first[side];
+            *found = divergence_find(search);
+            if (found->events[0])
+                break;
+        }
+    }
+    if (status != STATUS_OK && status != STATUS_INTERRUPTED)
+        notes_add(notes, arena, NOTE_REMARK, "rerun-failed", "Recording again did not help: %.*s.",
+                  (int)strcspn(error->message, "\n"), error->message);
+    else if (runs->repeats)
+        notes_add(notes, arena, NOTE_REMARK, "rerun",
+                  "Some data was missing at first, so each program was run %zu more "
+                  "time%s, for the data of chosen launches.",
+                  runs->repeats, runs->repeats == 1 ? "" : "s");
+    return status == STATUS_INTERRUPTED ? status : diff->status;
 }

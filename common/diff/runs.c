@@ -5,14 +5,15 @@
 #include "base/terminal.h"
 #include "recording/record.h"
 
-#include <inttypes.h>
+#include <errno.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define SHELL "/bin/sh"
 
-enum { MOST_REPEATS = 24 };                     /* enough to halve a million launches down to one */
+static const char *const FOLDERS[] = {"first", "second", "first-again", "second-again"};
+
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 }; /* as a shell exits */
 
 const char *recorded_command(const Recording *recording, Arena *arena)
@@ -68,15 +69,20 @@ bool has_nothing_to_compare(const Recording *recording)
     return !recording->launch_count;
 }
 
-static Status record(const Runs *runs, size_t side, RecordOptions options, Recording *recording,
-                     Arena *arena, Error *error)
+static Status record(Runs *runs, size_t side, RecordOptions options, Recording *recording,
+                     Error *error)
 {
+    Arena *arena = &runs->arena;
     int exit_code;
-    options.command = (Strings){(const char *[]){SHELL, "-c", runs->commands[side]}, 3};
+    options.command = (Strings){(const char *[]){SHELL, "-c", runs->commands.items[side]}, 3};
     options.data_cap = runs->data_cap;
+    options.output_path = path_join(runs->scratch, "output", arena);
+    options.errors_path = path_join(runs->scratch, "errors", arena);
     TRY(record_program(&options, &exit_code, error));
     TRY(recording_open(options.folder, recording, error));
     const char *command = recorded_command(recording, arena), *said = last_words(&options, arena);
+    unlink(options.output_path);
+    unlink(options.errors_path);
     bool never_ran =
         !recording->launch_count && (exit_code == CANNOT_EXECUTE || exit_code == NOT_FOUND);
     if (never_ran || has_nothing_to_compare(recording)) {
@@ -91,110 +97,48 @@ static Status record(const Runs *runs, size_t side, RecordOptions options, Recor
     return STATUS_OK;
 }
 
-static Status record_quietly(const Runs *runs, size_t side, RecordOptions options,
-                             Recording *recording, Error *error)
+Status runs_record(Runs *runs, Recording recordings[2], Error *error)
 {
-    Arena arena = {0};
-    options.output_path = path_join(runs->scratch, "output", &arena);
-    options.errors_path = path_join(runs->scratch, "errors", &arena);
-    Status status = record(runs, side, options, recording, &arena, error);
-    unlink(options.output_path);
-    unlink(options.errors_path);
-    arena_release(&arena);
-    return status;
-}
-
-Status runs_record(const Runs *runs, size_t side, const char *folder, Recording *recording,
-                   Error *error)
-{
-    return record_quietly(runs, side, (RecordOptions){.folder = folder}, recording, error);
-}
-
-static const char *latest_folder(const Runs *runs, size_t side, Arena *arena)
-{
-    return arena_printf(arena, "%s/again-%zu", runs->scratch, side + 1);
-}
-
-void runs_release(Runs *runs)
-{
-    Arena arena = {0};
+    const char *temporary = getenv("TMPDIR");
+    temporary = temporary && *temporary ? temporary : "/tmp";
+    runs->scratch = mkdtemp(arena_printf(&runs->arena, "%s/twinbench-diff-XXXXXX", temporary));
+    if (!runs->scratch)
+        return FAIL(error, STATUS_USAGE, "cannot write in %s: %s", temporary, strerror(errno));
     for (size_t side = 0; side < 2; side++) {
-        recording_release(&runs->latest[side]);
-        runs->latest[side] = (Recording){0};
-        if (runs->scratch)
-            recording_remove(latest_folder(runs, side, &arena));
-    }
-    arena_release(&arena);
-}
-
-static bool was_tried(const Rerun *wanted, const Rerun *tried, size_t count)
-{
-    for (const Rerun *own = tried; own < tried + count; own++)
-        if (own->count == wanted->count &&
-            memcmp(own->ranges[0], wanted->ranges[0], own->count * sizeof(LaunchRange)) == 0)
-            return true;
-    return false;
-}
-
-/* STATUS_CHECK if a program does not launch what it did before. */
-static Status record_again(Runs *runs, const Recording *const first[2], const Rerun *wanted,
-                           Arena *arena, Error *error)
-{
-    uint64_t from = UINT64_MAX, to = 0;
-    for (const LaunchRange *range = wanted->ranges[0]; range < wanted->ranges[0] + wanted->count;
-         range++) {
-        from = range->first < from ? range->first : from;
-        to = range->last > to ? range->last : to;
-    }
-    print_notice(arena_printf(arena,
-                              "running both programs again, for the data of %s %" PRIu64 "%s",
-                              from == to          ? "launch"
-                              : wanted->count > 1 ? "some of launches"
-                                                  : "launches",
-                              from, from == to ? "" : label_printf(" to %" PRIu64, to).text));
-    runs_release(runs);
-    runs->repeats++;
-    for (size_t side = 0; side < 2; side++) {
-        RecordOptions options = {.folder = latest_folder(runs, side, arena),
-                                 .ranges = wanted->ranges[side],
-                                 .range_count = wanted->count};
-        TRY(record_quietly(runs, side, options, &runs->latest[side], error));
-        if (!same_launches(first[side], &runs->latest[side]))
-            return FAIL(error, STATUS_CHECK, "'%s' made different launches when it ran again",
-                        recorded_command(first[side], arena));
+        RecordOptions options = {.folder = path_join(runs->keep ? runs->keep : runs->scratch,
+                                                     FOLDERS[side], &runs->arena)};
+        TRY(record(runs, side, options, &recordings[side], error));
     }
     return STATUS_OK;
 }
 
-Status runs_repeat(Runs *runs, DiffSearch *search, Divergence *found, Notes *notes, Arena *arena,
-                   Error *error)
+Status runs_record_again(Runs *runs, const Recording *const first[2], const Rerun *wanted,
+                         Error *error)
 {
-    Diff *diff = search->diff;
-    const Recording *const first[2] = {diff->recordings[0], diff->recordings[1]};
-    Rerun tried[MOST_REPEATS];
-    Status status = STATUS_OK;
-    while (status == STATUS_OK && diff->status == STATUS_OK && runs->repeats < MOST_REPEATS) {
-        Rerun wanted = rerun_choose(search, found, runs->data_cap, arena);
-        if (wanted.count == 0 || was_tried(&wanted, tried, runs->repeats))
-            break;
-        tried[runs->repeats] = wanted;
-        status = record_again(runs, first, &wanted, arena, error);
-        for (int pass = status == STATUS_OK ? 0 : 1; pass < 2; pass++) {
-            /* The pass over the first recordings takes up what agreed in the new ones. */
-            for (size_t side = 0; side < 2; side++)
-                diff->recordings[side] = pass == 0 ? &runs->latest[side] : first[side];
-            *found = divergence_find(search);
-            if (found->events[0])
-                break;
-        }
+    runs->repeats++;
+    for (size_t side = 0; side < 2; side++) {
+        RecordOptions options = {.folder =
+                                     path_join(runs->scratch, FOLDERS[2 + side], &runs->arena),
+                                 .ranges = wanted->ranges[side],
+                                 .range_count = wanted->count};
+        recording_release(&runs->latest[side]);
+        runs->latest[side] = (Recording){0};
+        folder_remove(options.folder);
+        TRY(record(runs, side, options, &runs->latest[side], error));
+        if (!same_launches(first[side], &runs->latest[side]))
+            return FAIL(error, STATUS_CHECK, "'%s' made different launches when it ran again",
+                        recorded_command(first[side], &runs->arena));
     }
-    if (status != STATUS_OK && status != STATUS_INTERRUPTED)
-        notes_add(notes, arena, NOTE_REMARK, "rerun-failed", "Recording again did not help: %.*s.",
-                  (int)strcspn(error->message, "\n"), error->message);
-    else if (runs->repeats)
-        notes_add(notes, arena, NOTE_REMARK, "rerun",
-                  "Some data was missing at first, so each program was run %zu more "
-                  "time%s, for the data of chosen launches.",
-                  runs->repeats, runs->repeats == 1 ? "" : "s");
-    return status == STATUS_INTERRUPTED ? status : diff->status;
+    return STATUS_OK;
+}
+
+void runs_release(Runs *runs)
+{
+    recording_release(&runs->latest[0]);
+    recording_release(&runs->latest[1]);
+    for (size_t i = 0; runs->scratch && i < COUNT_OF(FOLDERS); i++)
+        folder_remove(path_join(runs->scratch, FOLDERS[i], &runs->arena));
+    if (runs->scratch)
+        folder_remove(runs->scratch);
+    arena_release(&runs->arena);
 }

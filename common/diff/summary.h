@@ -18,12 +18,11 @@ void outcome_describe(const DiffSearch *search, const Divergence *found, Program
 /* evidence.c: sentences on which values differ and how, and on where they came from. */
 void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences, Arena *arena);
 
+/* As in "images or textures", if a divergence's launches have such inputs; or NULL. */
+const char *unrecorded_input(const Divergence *found);
+
 /* activity.c: sets each side's whole time, its parts and its timelines. */
 void activity_account(const Recording *const recordings[2], ProgramSide sides[2], Arena *arena);
-
-/* ranking.c: a row for each of the first's kernels, in their order, and then for those that only
- * the second has. */
-void ranking_list(const Diff *diff, ProgramResult *program, Arena *arena);
 
 /* A sentence on how two launches' work-items or groups differ; NULL if they do not. */
 const char *launches_unlike(const Diff *diff, const LaunchPair *pair, Arena *arena);

@@ -1,6 +1,7 @@
 """Just enough OpenCL for a test to write a small program in a few lines of Python."""
 
 import array
+import copy
 import ctypes as c
 
 c.CDLL("libOpenCL.so.1", c.RTLD_GLOBAL)
@@ -8,6 +9,7 @@ LINKED = c.CDLL(None)  # finds each call as a linked program would
 CPU, READ_WRITE, USE_HOST, COPY_HOST, MAP_READ = 2, 1, 8, 32, 1
 RED, FLOAT, IMAGE_2D = 0x10B0, 0x10DE, 0x10F1
 BINARY_SIZES, BINARIES = 0x1165, 0x1166
+REGION, CLAMP_TO_EDGE, CLAMP, NEAREST = 0x1220, 0x1131, 0x1132, 0x1140
 size = c.c_size_t
 
 
@@ -64,9 +66,9 @@ class Buffer:
     def bytes(self, count):
         return size(count * self.values.itemsize)
 
-    def read(self, first=0, count=None):
+    def read(self, first=0, count=None, blocking=1):
         length = self.size if count is None else self.bytes(count)
-        enqueue("ReadBuffer", self.memory, 1, self.bytes(first), length, self.host)
+        enqueue("ReadBuffer", self.memory, blocking, self.bytes(first), length, self.host)
         return self.values
 
     def write(self, values):
@@ -87,17 +89,29 @@ class Buffer:
         enqueue("CopyBuffer", self.memory, other.memory, size(0), size(0), self.size)
         return other
 
+    def part(self, first, count):
+        """A sub-buffer."""
+        part, region = copy.copy(self), (size * 2)(self.bytes(first), self.bytes(count))
+        part.size = self.bytes(count)
+        part.memory = create("clCreateSubBuffer", self.memory, size(READ_WRITE), REGION, region)
+        return part
+
 
 class Image:
     """One row of floats."""
 
     def __init__(self, width):
-        self.shape, self.host = triple(width, 1, 1), (c.c_float * width)()
+        self.shape, self.host = triple(width, 1, 1), (c.c_float * width)(*[1] * width)
         layout, shape = (c.c_uint * 2)(RED, FLOAT), (size * 9)(IMAGE_2D, width, 1)
-        self.memory = create("clCreateImage", CONTEXT, size(READ_WRITE), layout, shape, None)
+        flags = size(READ_WRITE | COPY_HOST)
+        self.memory = create("clCreateImage", CONTEXT, flags, layout, shape, self.host)
 
     def read(self):
         enqueue("ReadImage", self.memory, 1, triple(), self.shape, size(0), size(0), self.host)
+
+
+def sampler(addressing):
+    return bytes(create("clCreateSampler", CONTEXT, 0, addressing, NEAREST))
 
 
 class SharedMemory:

@@ -62,9 +62,6 @@ OPENCL = {
         "run('nudge', x); x.read() if port else [x.read(at, 1) for at in range(64)]",
     ),
     "mapped": Pair("rounding", None, "run('nudge', x); x.map() if port else x.read()"),
-    "maps more than it needs": Pair(
-        "rounding", None, "run('nudge', x); x.map() if port else x.read(20, 4)"
-    ),
     "staged": Pair("rounding", None, "run('nudge', x); (x.copy_to(y) if port else x).read()"),
     "rows": Pair(
         "rounding",
@@ -101,6 +98,27 @@ OPENCL = {
     ),
     "host memory, mapped": Pair(
         "agree", None, "z = ramp(64, shared=True); run('twice', z); z.map()"
+    ),
+    "not blocking": Pair("rounding", None, "run('nudge', x); x.read(blocking=not port)"),
+    "sub-buffers": Pair(
+        "rounding",
+        None,
+        "z = ramp(128); run('nudge', z.part(64, 64)); "
+        "z.part(64, 64).read() if port else z.read(64, 64)",
+    ),
+    "from a binary": Pair("rounding", None, "port and program.reload(); run('nudge', x); x.read()"),
+    "halves": Pair(
+        "rounding", None, "z = Buffer('H', range(0x3C00, 0x3C40)); run('nudge_half', z); z.read()"
+    ),
+    "vectors of three": Pair("rounding", None, "run('nudge_three', x, 0, items=16); x.read()"),
+    "one value that cancelled": Pair("rounding", None, "run('cancel_one', x); x.read(0, 1)"),
+    "a warm-up": Pair(
+        "rounding",
+        None,
+        "port and run('nudge', y); run('nudge', x, turns=3); x.read()",
+    ),
+    "repeats that change nothing": Pair(
+        "rounding", None, "run('nudge', x); run('square', x, y, turns=2 + port); y.read()"
     ),
     "no download": Pair("agree", None, "run('twice', x)"),
     "ignored": Pair(
@@ -152,6 +170,34 @@ OPENCL = {
     "one of two equal downloads is missing": Pair(
         "unknown", NOT_COMPARED, "run('twice', x); x.read(); port or x.read()"
     ),
+    "a long download": Pair(
+        "unknown", NOT_COMPARED, "run('twice', x); x.read(0, 64 if port else 16)"
+    ),
+    "maps more than the other reads": Pair(
+        "unknown", NOT_COMPARED, "run('nudge', x); x.map() if port else x.read(20, 4)"
+    ),
+    "another buffer is read last": Pair(
+        "unknown", NOT_COMPARED, "run('twice', x); run('square', x, y); y.read(); port and x.read()"
+    ),
+    "an extra download of what was uploaded since": Pair(
+        "unknown",
+        NOT_COMPARED,
+        "run('twice', x); run('square', x, y); port and (x.write([7] * 64), x.read()); y.read()",
+    ),
+    "a turn too few, once little changes": Pair(
+        "unknown", "extra-launches", "run('relax', x, turns=17 - port); x.read()"
+    ),
+    "a turn too few, once little changes, and then another kernel": Pair(
+        "unknown",
+        "extra-launches",
+        "run('relax', x, turns=19 - port); run('square', x, y); y.read()",
+    ),
+    "the older of two buffers, once little changes": Pair(
+        "differ",
+        "download",
+        "[(run('relax_into', x, y), run('relax_into', y, x)) for _ in range(9)]; "
+        "(y if port else x).read()",
+    ),
     "a short download of what no kernel changed": Pair(
         "unknown", NOT_COMPARED, "run('twice', x, items=60); x.read(0, 60 if port else 64)"
     ),
@@ -175,6 +221,29 @@ OPENCL = {
     ),
     "hashes that differ": Pair(
         "unknown", "download-not-kept", f"{LARGE}; run('nudge', big); big.read()", "--data 4KiB"
+    ),
+    # Causes.
+    "an argument that is slightly off": Pair(
+        "differ", "argument", "run('scale', x, 1.5 + port * 7e-5); x.read()", says="argument a is"
+    ),
+    "an upload that is slightly off": Pair(
+        "differ",
+        "transfer",
+        "y.write([v * (1 + port * 5e-5) for v in x.values]); run('product', y, x); x.read()",
+    ),
+    "another order": Pair(
+        "differ",
+        "order",
+        "port and run('twice', x); run('add', x, 1.0); port or run('twice', x); x.read()",
+    ),
+    "another sampler": Pair(
+        "differ",
+        "kernel",
+        "run('sample', x, Image(64), sampler(CLAMP if port else CLAMP_TO_EDGE)); x.read()",
+        says="only partly recorded",
+    ),
+    "another build option": Pair(
+        "differ", "kernel", "run('halve', x, 1); x.read()", says="against '-DPORT=1 -DBITS=32'"
     ),
     # Outputs and calls that the recorder does not follow.
     "an image": Pair(
@@ -219,6 +288,20 @@ OPENCL = {
     "all NaN but a border": Pair(
         "unknown", "outputs-all-nan", "run('root', x, items=60); x.read()"
     ),
+    "all NaN or infinite": Pair("unknown", "outputs-all-nan", "run('overflow', x); x.read()"),
+    "all NaN, with only a hash": Pair(
+        "unknown",
+        "outputs-all-nan",
+        f"{LARGE}; run('root', big, items=1 << 16); big.read()",
+        "--data 4KiB",
+    ),
+    "all NaN but a border, past the cap": Pair(
+        "unknown",
+        "outputs-all-nan",
+        "z = ramp(1024); run('root', z, items=1000); "
+        "[(run('add', x, 1.0), x.read()) for _ in range(99)]; z.read()",
+        "--data 32KiB",
+    ),
     "some NaN": Pair("agree", None, "run('twice', x); run('root', x, items=8); x.read()"),
     "drift far apart": Pair(
         "unknown",
@@ -248,6 +331,12 @@ OPENCL = {
         None,
         "program = build(32 if port else 64); z = ramp(64, 'f' if port else 'd'); "
         "run('third', z); z.read()",
+    ),
+    "one lane of three": Pair(
+        "differ", "kernel", "run('nudge_three', x, 1, items=16); x.read()", says="x[3].s2"
+    ),
+    "integers in a float's bits": Pair(
+        "unknown", "subnormals-differ", "run('tag', x, items=16); x.read()"
     ),
     "an unknown type": Pair("unknown", "type-unknown", "run('nudge_union', x); x.read()"),
 }

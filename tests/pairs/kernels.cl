@@ -90,3 +90,55 @@ kernel void shift(global const float *x, global float *y)
 {
     y[i] = x[i] + PORT;
 }
+
+/* One step towards 2, which soon changes very little. */
+kernel void relax(global float *x)
+{
+    x[i] = (x[i] + 2) / 2;
+}
+
+kernel void relax_into(global const float *x, global float *y)
+{
+    y[i] = (x[i] + 2) / 2;
+}
+
+kernel void scale(global float *x, float a)
+{
+    x[i] *= a;
+}
+
+kernel void product(global const float *x, global float *y)
+{
+    y[i] *= x[i];
+}
+
+/* The first value is what is left of a sum that cancels. */
+kernel void cancel_one(global float *x)
+{
+    x[i] = i ? rounded(x[i] + 1) : (1 - 2 * PORT) * 1e-8f;
+}
+
+kernel void tag(global float4 *x)
+{
+    x[i].w = as_float((int)i + 1 + PORT);
+}
+
+kernel void overflow(global float *x)
+{
+    x[i] = i % 2 ? sqrt(-x[i]) : x[i] / 0;
+}
+
+kernel void nudge_half(global half *x)
+{
+    vstore_half(vload_half(i, x) + 1 + PORT * (i % 2 ? 0.002f : -0.002f), i, x);
+}
+
+kernel void nudge_three(global float3 *x, int wrong)
+{
+    x[i] = (float3)(rounded(x[i].x + 1), x[i].y, x[i].z + (i == 3 && PORT && wrong));
+}
+
+kernel void sample(global float *x, read_only image2d_t image, sampler_t sampler)
+{
+    x[i] = read_imagef(image, sampler, (int2)((int)i - 1, 0)).x;
+}
