@@ -1,5 +1,5 @@
 /* Sets a case file's kernels against their buffers and their twins, even where only one is run. */
-#include "run/check_twins.h"
+#include "run/phases.h"
 
 #include "verify/inspect.h"
 #include "verify/twin_sources.h"

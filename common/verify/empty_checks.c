@@ -110,8 +110,7 @@ static void warn_of_unpaired(const Fields *outputs, Notes *notes, Arena *arena)
         }
 }
 
-/* Whether it is filled with one value. A struct is only if every field is. One that was left out is
- * zero. */
+/* Whether each of its fields is filled with one value. A field that was left out is zero. */
 static bool is_flat(const BufferSpec *buffer)
 {
     bool flat = buffer->count > 1 && buffer->fill.kind != FILL_NONE;
@@ -124,7 +123,7 @@ static bool is_flat(const BufferSpec *buffer)
 static void warn_of_constants(const Side *side, Notes *notes, Arena *arena)
 {
     bool has_in = false;
-    Text names = {0};
+    Strings names = {0};
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
         has_in |= buffer->role == ROLE_IN || (buffer->role == ROLE_INOUT && !is_flat(buffer));
@@ -133,13 +132,12 @@ static void warn_of_constants(const Side *side, Notes *notes, Arena *arena)
          buffer++)
         if (is_flat(buffer) && (buffer->role == ROLE_IN || (buffer->role == ROLE_INOUT && !has_in &&
                                                             buffer->fill.kind == FILL_CONSTANT)))
-            text_printf(&names, "%s%s", names.length ? ", " : "", buffer->name);
-    if (names.length)
+            strings_add(&names, arena, buffer->name);
+    if (names.count)
         notes_add(notes, arena, NOTE_WARNING, "constant-inputs",
                   "Warning: constant inputs hide the indexing: reading the wrong element of "
                   "%s would pass. Use ramp or random.",
-                  names.bytes);
-    text_release(&names);
+                  strings_join(&names, ", ", arena));
 }
 
 void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena)

@@ -39,7 +39,7 @@ Status verify_before_timing(PreparedSide *prepared, Error *error);
 Status verify_timed_launches(PreparedSide *prepared, Timed timed, Error *error);
 
 /* mismatch.c: as compare_fields, under the tolerance of the actual outputs' side. It adds what the
- * mismatch shows in the light of the code, as the second does for the first field that differs. */
+ * first field that differs shows of the cause, which is all that mismatch_explain does. */
 Status compare_outputs(Outputs actual, Outputs reference, Error *error);
 bool mismatch_explain(Outputs actual, Outputs reference, Error *failure); /* as pattern_explain */
 
