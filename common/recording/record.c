@@ -242,8 +242,3 @@ Status record_program(const RecordOptions *options, int *exit_code, Error *error
     arena_release(&arena);
     return status;
 }
-
-void recording_remove(const char *folder)
-{
-    folder_remove(folder);
-}

@@ -31,7 +31,4 @@ Status record_program(const RecordOptions *options, int *exit_code, Error *error
 /* Whether the API's capture library was built. */
 bool can_record(Api api);
 
-/* Removes the files that record_program wrote, and the folder if that empties it. */
-void recording_remove(const char *folder);
-
 #endif
