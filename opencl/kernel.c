@@ -1,6 +1,8 @@
 /* Kernels: arguments set one by one, then a global and a local size. */
 #include "private.h"
 
+#include "source/span.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -29,25 +31,19 @@ static Status enqueue_kernel(Job *job, Queue *queue, Error *error)
     return STATUS_OK;
 }
 
-static Status unknown_kernel(Job *job, Error *error)
-{
-    char names[4096] = "", *rest;
-    Strings known = {0};
-    clGetProgramInfo(job->program->built, CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL);
-    for (char *name = strtok_r(names, ";", &rest); name; name = strtok_r(NULL, ";", &rest))
-        strings_add(&known, &job->arena, name);
-    return error_within(unknown_name(error, "kernel", job->facts.entry, known.items, known.count),
-                        error,
-                        "%s: ", job->program->path ? job->program->path : "twinbench's own code");
-}
-
 static Status create_kernel(Job *job, Error *error)
 {
     cl_int code;
     job->built = job->program->built;
     job->kernel = clCreateKernel(job->built, job->facts.entry, &code);
-    return code == CL_INVALID_KERNEL_NAME ? unknown_kernel(job, error)
-                                          : opencl_status(code, "clCreateKernel", error);
+    if (code != CL_INVALID_KERNEL_NAME)
+        return opencl_status(code, "clCreateKernel", error);
+    char names[4096] = "";
+    clGetProgramInfo(job->built, CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL);
+    Strings known = words_of(names, ";", &job->arena);
+    return error_within(unknown_name(error, "kernel", job->facts.entry, known.items, known.count),
+                        error,
+                        "%s: ", job->program->path ? job->program->path : "twinbench's own code");
 }
 
 Status opencl_update_kernel(Job *job, Error *error)

@@ -133,39 +133,29 @@ static bool is_on_gpus(const Result *result, const CaseResult *entry)
     return true;
 }
 
-static void explain_pair(Explainer *explainer, GapSearch *search, size_t second)
+/* `search` has its first side. */
+static void explain_pair(Explainer *explainer, GapSearch search, size_t second)
 {
-    search->trials = explainer->trials;
-    search->arena = &explainer->result->arena;
-    search->sides[1] = inspected(explainer, second);
-    search_causes(search);
-    search_remainder(search, explainer->entry);
-    explainer->entry->sides[second].causes = search->causes;
-}
-
-static void explain_comparison(Explainer *explainer, const Comparison *comparison)
-{
-    double first_ns =
-        fmax(explainer->entry->sides[comparison->first].clocks[comparison->clock].ns.median, 1);
-    GapSearch search = {
-        .sides = {inspected(explainer, comparison->first)},
-        .comparison = comparison,
-        .times_ns = {estimate_exact(first_ns), estimate_scale(comparison->ratio, first_ns)}};
-    explain_pair(explainer, &search, comparison->second);
+    search.trials = explainer->trials;
+    search.arena = &explainer->result->arena;
+    search.sides[1] = inspected(explainer, second);
+    search_causes(&search);
+    search_remainder(&search, explainer->entry);
+    explainer->entry->sides[second].causes = search.causes;
 }
 
 static void explain_alone(Explainer *explainer, size_t index)
 {
     Arena *arena = &explainer->result->arena;
-    GapSearch search = {.times_ns = {estimate_exact(1), estimate_exact(1)}};
-    SideCode *twin = search.sides;
-    if (!side_copy_twin(model_side(explainer, index), arena, &twin->side))
+    SideCode twin = {.absent = true};
+    if (!side_copy_twin(model_side(explainer, index), arena, &twin.side))
         return;
-    twin->name = arena_printf(arena, "its %s twin", API_TITLES[side_api(twin)]);
-    twin->absent = true;
-    spell_out_math(&twin->side, explainer->math, arena);
-    side_code_read(twin, arena);
-    explain_pair(explainer, &search, index);
+    twin.name = arena_printf(arena, "its %s twin", API_TITLES[side_api(&twin)]);
+    spell_out_math(&twin.side, explainer->math, arena);
+    side_code_read(&twin, arena);
+    explain_pair(explainer,
+                 (GapSearch){.sides = {twin}, .times_ns = {estimate_exact(1), estimate_exact(1)}},
+                 index);
 }
 
 void find_causes(Trials *trials, const Case *model, Result *result)
@@ -178,8 +168,14 @@ void find_causes(Trials *trials, const Case *model, Result *result)
     if (is_on_gpus(result, entry)) /* there only a noisy kernel uses it up, but in each trial */
         trials->options.rule.budget_ns /= 2;
     trials->options.rule.patience_ns = trials->options.rule.budget_ns / 5;
-    for (size_t i = 0; i < entry->comparison_count; i++)
-        explain_comparison(&explainer, &entry->comparisons[i]);
+    for (size_t i = 0; i < entry->comparison_count; i++) {
+        const Comparison *pair = &entry->comparisons[i];
+        double ns = fmax(entry->sides[pair->first].clocks[pair->clock].ns.median, 1);
+        GapSearch search = {.sides = {inspected(&explainer, pair->first)},
+                            .comparison = pair,
+                            .times_ns = {estimate_exact(ns), estimate_scale(pair->ratio, ns)}};
+        explain_pair(&explainer, search, pair->second);
+    }
     if (!entry->comparison_count)
         explain_alone(&explainer, lone_side(entry));
 }

@@ -18,17 +18,25 @@ typedef struct {
     const bool *reached;       /* which declarations the kernel uses */
 } Twin;
 
-static void read_twin(const Source *source, const KernelCall *call, Arena *arena, Twin *twin)
+/* A source that cannot be read shows nothing, and its compiler reports it. */
+static Twin read_twin(const Source *source, const KernelCall *call, Arena *arena)
 {
-    Error unread; /* the compiler reports it */
-    Strings kernels = {0};
-    *twin = (Twin){.call = call};
-    source_parse(source, call->launch.api, arena, &twin->parsed, &unread);
-    twin->kernel = parsed_kernel(&twin->parsed, call->kernel);
-    if (twin->kernel && twin->kernel->signature.count != call->argument_count)
-        twin->kernel = NULL;
-    strings_add(&kernels, arena, call->kernel);
-    twin->reached = parsed_reach(&twin->parsed, &kernels, arena);
+    Twin twin = {.call = call};
+    const char *name = call->kernel;
+    source_parse(source, call->launch.api, arena, &twin.parsed, &(Error){""});
+    twin.kernel = parsed_kernel(&twin.parsed, name);
+    if (twin.kernel && twin.kernel->signature.count != call->argument_count)
+        twin.kernel = NULL;
+    twin.reached = parsed_reach(&twin.parsed, &(Strings){&name, 1}, arena);
+    return twin;
+}
+
+static void read_twins(const Source *source, const KernelCall *call, Arena *arena,
+                       Twin twins[API_COUNT])
+{
+    twins[call->launch.api] = read_twin(source, call, arena);
+    twins[other_api(call->launch.api)] =
+        call->twin ? read_twin(call->twin_source, call->twin, arena) : (Twin){0};
 }
 
 static const char *parameter_name(const Twin *twin, size_t index)
@@ -37,38 +45,20 @@ static const char *parameter_name(const Twin *twin, size_t index)
     return name ? name : "";
 }
 
-static void read_twins(const Source *source, const KernelCall *call, Arena *arena,
-                       Twin twins[API_COUNT])
-{
-    Api api = call->launch.api;
-    twins[other_api(api)] = (Twin){0};
-    read_twin(source, call, arena, &twins[api]);
-    if (call->twin)
-        read_twin(call->twin_source, call->twin, arena, &twins[other_api(api)]);
-}
-
-static bool declares_fixed_local(Span body, Api api)
-{
-    for (size_t i = 0; i < body.count; i++) {
-        if (!token_among(body.items[i], DIALECTS[api].shared_keywords))
-            continue;
-        Span rest = span_part(body, i, body.count);
-        Span declaration = span_part(rest, 0, span_find(rest, ";"));
-        size_t open = span_find(declaration, "[");
-        if (span_find(declaration, "*") >= open && !span_is(declaration, open + 1, "]"))
-            return true;
-        i += declaration.count;
-    }
-    return false;
-}
-
 /* Whether the kernel uses shared or local memory whose size is not the launch's to give. */
 static bool has_fixed_local(const Twin *twin)
 {
-    for (size_t i = 0; i < twin->parsed.declaration_count; i++)
-        if (twin->reached[i] &&
-            declares_fixed_local(twin->parsed.declarations[i].body, twin->call->launch.api))
-            return true;
+    const char *keywords = DIALECTS[twin->call->launch.api].shared_keywords;
+    for (size_t i = 0; i < twin->parsed.declaration_count; i++) {
+        Span rest = twin->parsed.declarations[i].body;
+        for (; twin->reached[i] && span_has(rest, keywords); rest = span_from(rest, ";")) {
+            rest = span_from(rest, keywords);
+            Span declaration = span_until(rest, ";");
+            size_t open = span_find(declaration, "[");
+            if (span_find(declaration, "*") >= open && !span_is(declaration, open + 1, "]"))
+                return true;
+        }
+    }
     return false;
 }
 
@@ -116,15 +106,12 @@ static const char *crossings(const Twin *twin, Arena *arena)
     Text text = {0};
     for (size_t i = 0; twin->kernel && i < twin->call->argument_count; i++) {
         const Argument *argument = &twin->call->arguments[i];
-        const char *parameter = parameter_name(twin, i);
-        if (!is_crossed(twin, i))
-            continue;
-        if (text.length)
-            text_printf(&text, ", and %s to %s", argument->name, parameter);
-        else
+        if (is_crossed(twin, i) && text.length)
+            text_printf(&text, ", and %s to %s", argument->name, parameter_name(twin, i));
+        else if (is_crossed(twin, i))
             text_printf(&text, "%s %s is bound to parameter %s",
                         argument->kind == ARGUMENT_BUFFER ? "buffer" : "value", argument->name,
-                        parameter);
+                        parameter_name(twin, i));
     }
     return text.length ? text_finish(&text, arena) : NULL;
 }

@@ -5,26 +5,21 @@
 #include "lesson/lesson.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 /* Text for roff, where a hyphen, a quote or a leading dot would mean something else. */
 static void put_roff(const char *text)
 {
+    static const char *const ESCAPES[UCHAR_MAX + 1] = {
+        ['-'] = "\\-",   ['\\'] = "\\e",  ['\''] = "\\(aq",
+        ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti"};
     for (const char *at = text; *at; at++) {
+        const char *escape = ESCAPES[(unsigned char)*at];
         if (*at == '.' && (at == text || at[-1] == '\n'))
             fputs("\\&", stdout);
-        const char *escape = *at == '-'    ? "\\-"
-                             : *at == '\\' ? "\\e"
-                             : *at == '\'' ? "\\(aq"
-                             : *at == '`'  ? "\\(ga"
-                             : *at == '^'  ? "\\(ha"
-                             : *at == '~'  ? "\\(ti"
-                                           : NULL;
-        if (escape)
-            fputs(escape, stdout);
-        else
-            putchar(*at);
+        fputs(escape ? escape : (char[]){*at, '\0'}, stdout);
     }
 }
 
@@ -63,7 +58,7 @@ static void put_page(void)
         [STATUS_USAGE] = "Bad usage or a bad input file, a kernel that does not compile included.",
         [STATUS_UNAVAILABLE] = "A target is unavailable, or does not support the case.",
         [STATUS_FAILED] = "The API or the device failed, crashed or timed out.",
-        [STATUS_UNDECIDED] = "compare cannot tell.",
+        [STATUS_UNDECIDED] = "compare or diff cannot tell.",
     };
     printf(".\\\" -*- coding: UTF-8 -*-\n.TH TWINBENCH 1 \"\" \"twinbench %s\"\n.nh\n.ad l\n",
            BUILD_VERSION);
