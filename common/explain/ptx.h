@@ -3,8 +3,7 @@
 #ifndef TWINBENCH_EXPLAIN_PTX_H
 #define TWINBENCH_EXPLAIN_PTX_H
 
-#include "run/case_options.h"
-#include "run/device_set.h"
+#include "run/case_run.h"
 
 typedef enum {
     MIX_SINGLE,

@@ -2,8 +2,10 @@
 
 import configparser
 import re
+import shutil
+import subprocess
 
-from harness import ROOT, CommandTest
+from harness import BUILD, PROGRAM, ROOT, CommandTest
 
 CASES = ROOT / "tests" / "cases"
 
@@ -257,3 +259,15 @@ class Draft(CommandTest):
         macros = "".join(f"#define M{i} {f'M{i + 1} ' * 10}\n" for i in range(15))
         self.write("k.cu", macros + "M0")
         self.refused("draft", "k.cu", saying="the limit is 1048576 tokens")
+
+    def test_a_missing_libclang_is_named_with_its_remedy(self):
+        program = self.write("copy/bin/twinbench", "")
+        shutil.copy(PROGRAM, program)
+        reader = self.write("copy/lib/twinbench/read-source", "")
+        shutil.copy(BUILD / "lib/twinbench/read-source", reader)
+        reader.write_bytes(reader.read_bytes().replace(b"libclang", b"libcleng"))
+        done = subprocess.run(
+            [program, "draft", CASES / "sum.cl"], capture_output=True, text=True, check=False
+        )
+        self.assertEqual(done.returncode, 3)
+        self.assertIn("without libclang, which `make setup` installs", done.stderr)
