@@ -111,13 +111,13 @@ static bool working_folder_shadows(const Strings *files)
 }
 
 /* For a source on disk that may include a header. Drivers look in the working folder before any
- * other, so if they would find a wrong header there, it becomes the last that they look in.
- * Returns a checksum of every file that the driver may read. */
-static uint64_t find_headers(Build *build, const Source *source)
+ * other, so if they would find a wrong header there, it becomes the last that they look in. */
+static void find_headers(Build *build, const Source *source)
 {
     Program *program = build->program;
     Arena *arena = &program->arena;
     const char *folder = path_folder(source->path, arena), *here = path_real(".", arena);
+    strings_add(&build->files, arena, source->path);
     add_folder(build, folder);
     add_flags(build, source);
     for (size_t i = 1; i < source->flags.count; i++)
@@ -131,9 +131,10 @@ static uint64_t find_headers(Build *build, const Source *source)
         program->working_folder = here;
         add_folder(build, here);
     }
+    /* A header in the working folder does not identify the code, but the driver may read it. */
     strings_add(&build->folders, arena, ".");
     includes_follow(&build->files, &build->folders, &(Strings){0}, arena);
-    return files_hash(&build->files);
+    build->hash = files_hash(&build->files);
 }
 
 static Status read_text(const Source *source, Program *program, Error *error)
@@ -155,18 +156,17 @@ static Status read_source(Build *build, Error *error)
     Arena *arena = &program->arena;
     const char *name = path_name(source.path);
     TRY(read_text(&source, program, error));
+    choose_warnings(build);
+    build->hash = program->facts.files_hash;
     /* The driver's cache key has the flags, so its folder is among them only where needed. */
-    bool has_headers =
-        strstr(program->code, "include") || strings_contain(&source.flags, "-include");
-    if (has_headers) {
+    if (strstr(program->code, "include") || strings_contain(&source.flags, "-include")) {
         TRY(source_on_disk(build->source, arena, &source, error));
         TRY(read_text(&source, program, error));
-    }
-    choose_warnings(build);
-    strings_add(&build->files, arena, source.path);
-    if (!has_headers)
+        find_headers(build, &source);
+    } else {
+        strings_add(&build->files, arena, source.path);
         add_flags(build, &source);
-    build->hash = has_headers ? find_headers(build, &source) : program->facts.files_hash;
+    }
     text_printf(&build->flags, " -cl-kernel-arg-info -DTWINBENCH_HEADERS=0x%" PRIx64, build->hash);
     if (!program->device->is_nvidia)
         strings_printf(&build->preamble, arena, "#line 1 \"%.*s\"", (int)strcspn(name, "\"\\\n"),

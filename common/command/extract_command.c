@@ -39,34 +39,24 @@ static bool is_candidate(const Diff *diff, const Kernel *kernel, uint32_t number
            (!diff->recordings[1] || diff->partners[0][number]);
 }
 
-static Status check_launch(const Diff *diff, const KernelPair *kernels, uint32_t number,
-                           Error *error)
-{
-    LaunchPair pair = launches_at(diff, kernels, number);
-    return extract_check(diff, &pair, error);
-}
-
-/* Where its results first differ, or else its first launch that a case can hold. */
+/* Where its results first differ, even if no case can hold that launch, since a case of another
+ * would pass. Or else its first launch that a case can hold. */
 static uint32_t default_launch(Diff *diff, const KernelPair *kernels)
 {
     const Kernel *kernel = kernels->kernels[0];
-    Error unfit;
     if (diff->recordings[1]) {
         DiffSearch search = search_begin(diff);
         const Event *found = divergence_find(&search).events[0];
         if (found && found->kind == EVENT_LAUNCH &&
-            is_candidate(diff, kernel, found->launch.number)) {
-            if (check_launch(diff, kernels, found->launch.number, &unfit) == STATUS_OK)
-                return found->launch.number;
-            error_prefix(&unfit, "the case may not show the fault, since results first differ in ");
-            print_notice(unfit.message);
-        }
+            is_candidate(diff, kernel, found->launch.number))
+            return found->launch.number;
     }
     uint32_t first = 0;
     for (size_t i = 0; i < kernel->launch_count; i++) {
         if (!is_candidate(diff, kernel, kernel->launches[i]))
             continue;
-        if (check_launch(diff, kernels, kernel->launches[i], &unfit) == STATUS_OK)
+        LaunchPair pair = launches_at(diff, kernels, kernel->launches[i]);
+        if (extract_check(diff, &pair, &(Error){""}) == STATUS_OK)
             return kernel->launches[i];
         first = first ? first : kernel->launches[i];
     }

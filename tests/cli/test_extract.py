@@ -125,6 +125,18 @@ class Tolerances(Extracting):
         self.extract()
         self.assert_disagrees()
 
+    def test_an_integer_beside_a_real_gets_no_tolerance(self):
+        body = "x[i] = ROUNDED(x[i] * 3); y[i] = (1 << 30) + WRONG * (i == 5);"
+        self.assert_fault_is_kept(kernel(body, "global float *x, global int *y"))
+
+    def test_an_earlier_launch_does_not_stand_in_for_a_faulty_one_whose_data_was_not_kept(self):
+        source = kernel("x[i] += 1; y[i] = x[i] + WRONG * (x[i] > 60);")
+        host = f"for _ in range(80): {ON_X_AND_Y}"
+        self.diff(source, "--replays", 0, "--data", "100kB", host=host, status=1)
+        self.assertIn("launch 59 ", self.extract(status=3).stderr)
+        self.extract("--launch", 1)
+        self.assert_agrees()
+
     def test_a_fault_in_an_output_that_the_case_could_not_compare_is_refused(self):
         real = "#if ROUNDS\n#define real float\n#else\n#define real double\n#endif"
         source = kernel("z[i] = i + WRONG;", "global real *z", real)
