@@ -51,30 +51,23 @@ static bool is_unchanged(size_t index, void *arrays)
     return arrays_unchanged_at(arrays, index);
 }
 
-/* Whether the case's comparison would find, in the recorded outputs, all that `diff` found. */
-static bool shows_fault(Arrays *arrays, Gap gap, OwnBounds bounds)
-{
-    Tolerance tolerance = {.rtol = bounds.rtol, .atol = bounds.atol};
-    Column first = arrays_column(arrays, 0), second = arrays_column(arrays, 1);
-    return !columns_agree_at(&second, &first, gap.first, tolerance) &&
-           columns_compare(second, first, arrays_length(arrays), tolerance, is_unchanged, arrays)
-                   .count >= gap.beyond;
-}
-
-/* Allows one field what `diff` does. But `diff` takes the larger of a relative and an absolute
- * bound where a case takes their sum, so where it saw a fault the bounds shrink until that fails.
- */
+/* Gives one field twice the bounds that `diff` did, and room for the cancellation that it excused.
+ * If those would hide any of the values that it reported, the field gets exactly its bounds. */
 static OwnBounds bounds_for(Arrays *arrays, double given_rtol)
 {
     static const double ROUND_UP = 1.05; /* before it is cut to two digits */
-    double rtol = outputs_allowed(arrays, given_rtol);
-    Gap gap = arrays_gap(arrays, rtol);
-    double atol = ROUND_UP * fmax(rtol * gap.scale, 2 * gap.cancelled);
-    for (OwnBounds bounds = {.rtol = rtol};; bounds.rtol = rtol / 2, atol /= 2) {
-        bounds.atol = strtod(label_printf("%.2g", atol).text, NULL);
-        if (!gap.beyond || bounds.atol == 0 || shows_fault(arrays, gap, bounds))
-            return bounds;
-    }
+    Gap gap = arrays_gap(arrays, outputs_allowed(arrays, given_rtol));
+    double atol = 2 * ROUND_UP * fmax(gap.tolerance.atol, gap.cancelled);
+    Tolerance wide = {.rtol = 2 * gap.tolerance.rtol,
+                      .atol = strtod(label_printf("%.2g", atol).text, NULL)};
+    Column first = arrays_column(arrays, 0), second = arrays_column(arrays, 1);
+    bool hides =
+        gap.beyond &&
+        (columns_agree_at(&second, &first, gap.first, wide) ||
+         columns_compare(second, first, arrays_length(arrays), wide, is_unchanged, arrays).count <
+             gap.beyond);
+    Tolerance chosen = hides ? gap.tolerance : wide;
+    return (OwnBounds){.rtol = chosen.rtol, .atol = chosen.atol};
 }
 
 static bool has_nonfinite(Column column, size_t count)
@@ -220,12 +213,10 @@ static Status add_own_input(CaseData *data, Error *error)
  * Returns true if the recorded outputs differ. */
 static bool add_shared(CaseData *data, const BufferPair *both, bool outputs_agree)
 {
-    Difference difference = {.buffer = both};
-    Region regions[2];
-    bool differs =
-        buffer_compare(data->diff, both, data->pair, AFTER, regions, &difference.arrays) ==
-            VALUES_AVAILABLE &&
-        difference_measure(&difference, regions, (Allowance){data->diff->rtol, .is_output = true});
+    Difference difference;
+    buffer_measure(data->diff, data->pair, both, AFTER, (Allowance){.rtol = data->diff->rtol},
+                   &difference);
+    bool differs = difference.gap.beyond > 0;
     CaseBuffer buffer = {.is_compared = !both->operands[0]->is_ignored &&
                                         (data->for_file || !difference_is_untyped(&difference))};
     if (take_state(data, 0, both->operands[0], &buffer) &&
