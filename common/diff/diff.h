@@ -35,6 +35,7 @@ typedef struct {
     const char *titles[2]; /* the same in a sentence: CUDA, or the first */
     Kernels kernels[2];
     uint32_t *partners[2]; /* by launch number: the other's launch, or 0 */
+    size_t paired_launches;
 } Diff;
 
 typedef struct {

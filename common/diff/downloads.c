@@ -123,6 +123,21 @@ static Allowance overlap_allowance(const DiffSearch *search, const Receipt *a, c
     return allowance;
 }
 
+/* All of the buffers that two receipts are parts of. It has no values unless both were kept. */
+static Arrays whole_buffers(const Overlap *overlap)
+{
+    const char *values[2];
+    uint64_t sizes[2];
+    for (size_t side = 0; side < 2; side++) {
+        const Receipt *own = overlap->receipts[side];
+        if (!own->memory || !own->memory->stored)
+            return (Arrays){0};
+        values[side] = (const char *)own->memory->stored + own->writer.offset;
+        sizes[side] = own->memory->size - own->writer.offset;
+    }
+    return arrays_of(values, sizes, overlap->arrays.types);
+}
+
 /* Sets `difference`, and returns true, unless the values agree. */
 static bool overlap_differs(const DiffSearch *search, const Overlap *overlap,
                             Difference *difference)
@@ -134,28 +149,18 @@ static bool overlap_differs(const DiffSearch *search, const Overlap *overlap,
     *difference = (Difference){.buffer = a->writer.buffer, .arrays = overlap->arrays};
     if (overlap->is_equal || !difference_measure(difference, regions, allowance))
         return false;
-    /* Past all that was uploaded, memory holds garbage except where a kernel wrote it. And a few
-     * values that are read alone may be small, and still have the error of their neighbours. */
-    Arrays arrays = overlap->arrays, whole = arrays;
-    whole.count = SIZE_MAX;
-    for (size_t side = 0; side < 2; side++) {
-        const Receipt *own = overlap->receipts[side];
-        if (own->initial && difference->places[side].offset >= own->offset + own->uploaded)
-            arrays.earlier[side] = own->initial + own->compared;
-        whole.values[side] = own->memory && own->memory->stored
-                                 ? (const char *)own->memory->stored + own->writer.offset
-                                 : NULL;
-        if (whole.values[side])
-            whole.count = least(whole.count, (own->memory->size - own->writer.offset) /
-                                                 type_size(whole.types[side]));
+    /* Past all that was uploaded, memory holds garbage except where a kernel wrote it. */
+    Arrays *arrays = &difference->arrays, whole = whole_buffers(overlap);
+    if (a->initial && difference->places[0].offset >= a->offset + a->uploaded && b->initial &&
+        difference->places[1].offset >= b->offset + b->uploaded) {
+        arrays->earlier[0] = a->initial + a->compared;
+        arrays->earlier[1] = b->initial + b->compared;
     }
-    if (!arrays.earlier[0] || !arrays.earlier[1])
-        arrays.earlier[0] = arrays.earlier[1] = NULL;
-    if (whole.values[0] && whole.values[1] && writers_are_partners(search->diff, a, b))
-        arrays.whole = &whole;
-    difference->arrays = arrays;
+    /* Values that are read alone may be small, and still have the error of their neighbours. */
+    if (whole.count && writers_are_partners(search->diff, a, b))
+        arrays->whole = &whole;
     bool differs = difference_measure(difference, regions, allowance);
-    difference->arrays.whole = NULL;
+    arrays->whole = NULL;
     return differs;
 }
 

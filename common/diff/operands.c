@@ -253,13 +253,11 @@ const char *value_text(const ValuePair *value, size_t side, Arena *arena)
         text_add(&text, value->sizes[side] > MOST_BYTES ? " ..." : "");
         return text_finish(&text, arena);
     }
-    for (size_t i = 0; i < type.lanes; i++)
-        text_printf(
-            &text, "%s%s",
-            i                ? ", "
-            : type.lanes > 1 ? "("
-                             : "",
-            scalar_format(type.scalar, scalar_read(type.scalar, value->bytes[side], i)).text);
+    text_add(&text, type.lanes > 1 ? "(" : "");
+    for (size_t i = 0; i < type.lanes; i++) {
+        long double lane = scalar_read(type.scalar, value->bytes[side], i);
+        text_printf(&text, "%s%s", i ? ", " : "", scalar_format(type.scalar, lane).text);
+    }
     text_add(&text, type.lanes > 1 ? ")" : "");
     return text_finish(&text, arena);
 }

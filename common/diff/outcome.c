@@ -80,14 +80,6 @@ static void describe_divergence(const DiffSearch *search, const Divergence *foun
                        own->launches[1]);
 }
 
-static size_t count_paired(const Diff *diff)
-{
-    size_t count = 0;
-    for (size_t i = 1; i <= diff->recordings[0]->launch_count; i++)
-        count += diff->partners[0][i] != 0;
-    return count;
-}
-
 static Label launches_compared(const DiffSearch *search)
 {
     const Recording *const *recordings = search->diff->recordings;
@@ -137,25 +129,24 @@ static void add_drift(const DiffSearch *search, Strings *sentences, Arena *arena
 
 static void add_signs(const DiffSearch *search, Strings *sentences, Arena *arena)
 {
-    const char *const texts[SIGN_COUNT] = {
-        [SIGN_COARSE] =
-            arena_printf(arena,
-                         "The gap grows by more than %g. A long sum rounds that much, but a "
-                         "slightly wrong constant looks the same; --rtol %g is stricter.",
-                         search->finer_rtol, search->finer_rtol / 10),
-        [SIGN_CANCELLED] = "Some values cancel until only their last digits are left.",
-        [SIGN_MAGNIFIED] = "Replayed on the same inputs, its kernels agree.",
-        [SIGN_DOUBTFUL] =
-            "They may not be counterparts, as when kernels are fused, and the difference "
-            "reaches nothing else that was compared. --pair KERNEL.BUFFER=BUFFER makes it count.",
-        [SIGN_UNTYPED] = "Their type is unknown, so that may be rounding or a fault."};
-    static const char *const HEADS[SIGN_COUNT] = {"Rounding is coarse", "Digits are lost",
-                                                  "Rounding is magnified", "Buffers differ",
-                                                  "Bytes differ"};
+    Label coarse = label_printf("The gap grows by more than %g. A long sum rounds that much, but a "
+                                "slightly wrong constant looks the same; --rtol %g is stricter.",
+                                search->finer_rtol, search->finer_rtol / 10);
+    const char *const texts[SIGN_COUNT][2] = {
+        [SIGN_COARSE] = {"Rounding is coarse", coarse.text},
+        [SIGN_CANCELLED] = {"Some values cancel", "Only their last digits are left."},
+        [SIGN_MAGNIFIED] = {"Rounding is magnified",
+                            "Replayed on the same inputs, its kernels agree."},
+        [SIGN_DOUBTFUL] = {"Buffers differ",
+                           "They may not be counterparts, as when kernels are fused, and the "
+                           "difference reaches nothing else that was compared. --pair "
+                           "KERNEL.BUFFER=BUFFER makes it count."},
+        [SIGN_UNTYPED] = {"Bytes differ",
+                          "Their type is unknown, so that may be rounding or a fault."}};
     for (Sign sign = 0; sign < SIGN_COUNT; sign++)
         if (search->signs[sign])
-            strings_printf(sentences, arena, "%s at %s. %s", HEADS[sign],
-                           launch_name(search->diff, search->signs[sign], arena), texts[sign]);
+            strings_printf(sentences, arena, "%s at %s. %s", texts[sign][0],
+                           launch_name(search->diff, search->signs[sign], arena), texts[sign][1]);
 }
 
 /* Launches that drifted far apart do not matter if every download agrees closely all the same. */
@@ -242,7 +233,7 @@ static void add_launch_reasons(const DiffSearch *search, size_t side, Notes *rea
 }
 
 /* Every reason why finding no divergence does not show that the results agree. */
-static Notes find_reasons(const DiffSearch *search, size_t paired, Arena *arena)
+static Notes find_reasons(const DiffSearch *search, Arena *arena)
 {
     const Diff *diff = search->diff;
     const Tally *tally = &search->tally;
@@ -279,18 +270,17 @@ static Notes find_reasons(const DiffSearch *search, size_t paired, Arena *arena)
             "a fault if they are integers that are stored in a buffer of reals.");
     if (!reasons.count && !tally->agreed && !tally->compared)
         notes_add(&reasons, arena, NOTE_WARNING, "nothing-compared", "%s",
-                  paired ? "No values could be compared."
-                         : "No kernels could be paired. Pair them with --pair.");
+                  diff->paired_launches ? "No values could be compared."
+                                        : "No kernels could be paired. Pair them with --pair.");
     return reasons;
 }
 
-static void add_uncompared(const DiffSearch *search, size_t paired, Strings *sentences,
-                           Arena *arena)
+static void add_uncompared(const DiffSearch *search, Strings *sentences, Arena *arena)
 {
     const Diff *diff = search->diff;
     const Tally *tally = &search->tally;
     for (size_t side = 0; side < 2; side++) {
-        size_t alone = diff->recordings[side]->launch_count - paired;
+        size_t alone = diff->recordings[side]->launch_count - diff->paired_launches;
         if (alone)
             strings_printf(sentences, arena, "In %s, %s no counterpart.", diff->titles[side],
                            count_of(alone, "launch has", "launches have").text);
@@ -319,8 +309,7 @@ void outcome_describe(const DiffSearch *search, const Divergence *found, Program
         describe_divergence(search, found, program, arena);
         return;
     }
-    size_t paired = count_paired(search->diff);
-    Notes reasons = program->reasons = find_reasons(search, paired, arena);
+    Notes reasons = program->reasons = find_reasons(search, arena);
     program->outcome = reasons.count       ? RESULTS_UNKNOWN
                        : has_drift(search) ? RESULTS_ROUNDING
                                            : RESULTS_AGREE;
@@ -335,5 +324,5 @@ void outcome_describe(const DiffSearch *search, const Divergence *found, Program
                        launches_compared(search).text);
     add_drift(search, &program->evidence, arena);
     add_signs(search, &program->evidence, arena);
-    add_uncompared(search, paired, &program->evidence, arena);
+    add_uncompared(search, &program->evidence, arena);
 }

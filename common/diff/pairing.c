@@ -146,6 +146,7 @@ static void line_up(Diff *diff, const KernelPair *pair)
             }
         }
         in_step &= !differs;
+        diff->paired_launches++;
         for (size_t side = 0; side < 2; side++) {
             kernels[side]->last_paired = kernels[side]->launches[at[side]];
             diff->partners[side][kernels[side]->last_paired] = kernels[!side]->launches[at[!side]];
