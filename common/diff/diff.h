@@ -67,13 +67,13 @@ typedef enum {
     VALUES_AVAILABLE, /* in the Arrays */
 } Availability;
 
+/* What a buffer held in a pair of launches, whose regions it sets. */
 Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPair *pair,
                             Moment moment, Region regions[2], Arrays *arrays);
 
 /* How far apart reals may be. Integers, and bytes of an unknown type, must be equal. */
 typedef struct {
     double rtol; /* of one launch's rounding, or 0 for each type's default */
-    bool is_output;
     double extra, at_least;
 } Allowance;
 

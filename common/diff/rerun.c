@@ -143,7 +143,7 @@ Status runs_repeat(Runs *runs, DiffSearch *search, Divergence *found, Notes *not
 {
     Diff *diff = search->diff;
     const Recording *const first[2] = {diff->recordings[0], diff->recordings[1]};
-    Rerun tried[MOST_REPEATS];
+    Rerun tried[MOST_REPEATS] = {0};
     Status status = STATUS_OK;
     while (status == STATUS_OK && diff->status == STATUS_OK && runs->repeats < MOST_REPEATS) {
         Rerun wanted = rerun_choose(search, found, runs->data_cap, arena);
