@@ -52,9 +52,9 @@ static const char *with_doubts(const Draft *draft, const Slot *slot, const char 
     if (is_one_sided(draft, slot))
         strings_printf(&parts, draft->arena, "seen only in %s",
                        API_TITLES[port ? API_OPENCL : API_CUDA]);
-    else if (slot->is_guess)
+    else if (port && slot->is_guess)
         strings_printf(&parts, draft->arena, "OpenCL's '%s', by its type", port->declared.name);
-    if (slot->has_unlike_types)
+    if (port && slot->has_unlike_types)
         strings_printf(&parts, draft->arena, "CUDA has %.64s and OpenCL %.64s",
                        slot->first->declared.spelling, port->declared.spelling);
     return strings_join(&parts, "; ", draft->arena);

@@ -46,9 +46,8 @@ static const char *parameter_name(const Twin *twin, size_t index)
 }
 
 /* Whether the kernel uses shared or local memory whose size is not the launch's to give. */
-static bool has_fixed_local(const Twin *twin)
+static bool has_fixed_local(const Twin *twin, const char *keywords)
 {
-    const char *keywords = DIALECTS[twin->call->launch.api].shared_keywords;
     for (size_t i = 0; i < twin->parsed.declaration_count; i++) {
         Span rest = twin->parsed.declarations[i].body;
         for (; twin->reached[i] && span_has(rest, keywords); rest = span_from(rest, ";")) {
@@ -77,7 +76,8 @@ const char *twins_unequal_local(const Source *source, const KernelCall *call, Ar
         return NULL;
     Twin twins[API_COUNT];
     read_twins(source, call, arena, twins);
-    if (has_fixed_local(&twins[shared < local ? API_CUDA : API_OPENCL]))
+    Api smaller = shared < local ? API_CUDA : API_OPENCL;
+    if (has_fixed_local(&twins[smaller], DIALECTS[smaller].shared_keywords))
         return NULL; /* which may make up the difference */
     return arena_printf(arena,
                         "CUDA's launch has %" PRIu64 " bytes of shared memory, and OpenCL's call "
