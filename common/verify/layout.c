@@ -132,6 +132,7 @@ Status check_layouts(const Side *side, const Step *step, const Inspection *found
 {
     const KernelCall *call = &step->call;
     Parsed parsed = {0};
+    const char *why = "no struct of that size was found for it";
     /* A port often has float4 where CUDA or C has three numbers. Its fourth lane is then no result.
      */
     bool may_widen =
@@ -146,8 +147,9 @@ Status check_layouts(const Side *side, const Step *step, const Inspection *found
                         buffer_is_output(&side->buffers[given->buffer]);
         Parameter taken = found->call && !is_symbol ? found->parameters[i] : (Parameter){0};
         bool takes_numbers = taken.type.scalar != SCALAR_UNKNOWN;
-        if (!takes_numbers && !parsed.file_count)
-            source_parse(step->source, call->launch.api, arena, &parsed, error);
+        if (!takes_numbers && !parsed.file_count &&
+            source_parse(step->source, call->launch.api, arena, &parsed, error) != STATUS_OK)
+            why = arena_string(arena, error->message);
         const Type *type = type_in_source(&parsed, call, i);
         bool fits = takes_numbers
                         ? may_hide && taken.size == type_size(given->type)
@@ -158,11 +160,9 @@ Status check_layouts(const Side *side, const Step *step, const Inspection *found
                              error, "the type of %s, %s, is not the kernel's: ", given->name,
                              type_name(given->type).text));
         if (!fits && !takes_numbers)
-            notes_add(
-                notes, arena, may_hide ? NOTE_WARNING : NOTE_REMARK, "fields-not-checked",
-                "%s fields of %s were not checked, since no struct of that size was found for "
-                "it in the source of %s.",
-                may_hide ? "Warning: the" : "The", given->name, call->kernel);
+            notes_add(notes, arena, may_hide ? NOTE_WARNING : NOTE_REMARK, "fields-not-checked",
+                      "%s fields of %s were not checked against the source of %s: %s.",
+                      may_hide ? "Warning: the" : "The", given->name, call->kernel, why);
         else if (may_hide && (!fits || own.is_widened))
             notes_add(notes, arena, NOTE_WARNING, "padding-not-compared",
                       "Warning: the kernel takes %s as %s, and anything that it writes in the "
