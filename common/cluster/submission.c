@@ -192,11 +192,12 @@ static Status submit_array(Submission *submission, size_t first, size_t end, Err
     for (size_t i = first; i < end; i++)
         if (submission->tasks[i].wanted)
             submission->tasks[i] = (TaskState){job, .active = true};
+    Status status = journal_write(submission, error); /* first, since the user may kill us next */
     print_notice(arena_printf(
         arena, "submitted job %" PRIu64 ", for %s", job,
         batch->every_node ? batch->nodes.items[first].name
                           : arena_printf(arena, "%zu of %zu shards", indexes.count, batch->tasks)));
-    return journal_write(submission, error);
+    return status;
 }
 
 /* An array cannot put each task on a node of its own, so each node gets an array of one. A node

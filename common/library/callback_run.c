@@ -63,23 +63,6 @@ static Status find_device(CallbackRun *run, size_t index, Error *error)
     return open_device(own, callback, error);
 }
 
-static size_t add_target(Result *result, const Callback *callback)
-{
-    const DeviceInfo *info = &callback->device->open.info;
-    TargetName name = {api_of(callback), true, callback->device->index};
-    bool found = *info->name.text;
-    return result_target(
-        result,
-        &(Target){.name = result_keep(result, target_label(name)),
-                  .api = API_NAMES[name.api],
-                  .device = found ? result_keep(result, info->name) : TARGET_UNAVAILABLE,
-                  .kind = found ? DEVICE_KIND_NAMES[info->kind] : NULL,
-                  .identity = result_keep(result, *info->uuid.text ? info->uuid : info->pci),
-                  .driver = result_keep(result, info->driver),
-                  .toolkit = result_keep(result, info->toolkit),
-                  .l2_bytes = (double)info->l2_bytes});
-}
-
 static Status before_timing(Callback *callback, SideResult *side, Arena *arena, Error *error)
 {
     double first_ns;
@@ -102,7 +85,8 @@ static void prepare_side(CallbackRun *run, size_t index)
     uint64_t start = host_now_ns();
     Status status = find_device(run, index, &error);
     result_spend(result, label_printf("start_%s", API_NAMES[api_of(callback)]).text, start);
-    side->target = add_target(result, callback);
+    TargetName name = {api_of(callback), true, callback->device->index};
+    side->target = result_add_target(result, name, &callback->device->open.info);
     start = host_now_ns();
     if (status == STATUS_OK)
         status = before_timing(callback, side, &result->arena, &error);
