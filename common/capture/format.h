@@ -46,7 +46,8 @@ typedef struct {
     uint64_t event_count, launch_count, launches_hashed, launches_stored, data_bytes;
     uint64_t features[20]; /* by Feature, with room for later ones */
     uint64_t revision;   /* LOG_REVISION; or 0, from a recorder that lacked the last two features */
-    char unfollowed[88]; /* the name of the first call that was not followed */
+    uint64_t exit_code;  /* what the process gave to exit; or 0 */
+    char unfollowed[80]; /* the name of the first call that was not followed */
     char device[128];
     char problem[256]; /* a sentence on the first thing that the recorder could not do */
 } LogHeader;

@@ -144,13 +144,22 @@ static void leave_parent(void)
                 : UNSTARTED;
 }
 
+/* A pipe or a wrapper script can hide the process's exit code from `record`. */
+static void note_exit(int code, void *unused)
+{
+    (void)unused;
+    header->exit_code = (uint8_t)code;
+}
+
 bool log_start(Api api)
 {
     if (state == UNSTARTED) {
         HOLD_LOCK();
         const char *folder = getenv(RECORDING_VARIABLE);
-        if (state == UNSTARTED && !run)
+        if (state == UNSTARTED && !run) {
             pthread_atfork(NULL, NULL, leave_parent);
+            on_exit(note_exit, NULL);
+        }
         if (state == UNSTARTED)
             state = folder && join_run(folder) && create_log(folder, api) ? WRITING : STOPPED;
     }

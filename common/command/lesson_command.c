@@ -2,7 +2,6 @@
 #include "base/files.h"
 #include "base/terminal.h"
 #include "command/measuring.h"
-#include "command/overwriting.h"
 #include "command/saving.h"
 #include "lesson/lesson.h"
 #include "result/result_file.h"

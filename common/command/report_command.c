@@ -4,9 +4,8 @@
 #include "base/files.h"
 #include "base/terminal.h"
 #include "command/diffing.h"
-#include "command/overwriting.h"
 #include "report/report.h"
-#include "result/merge.h"
+#include "result/matching.h"
 #include "result/program.h"
 #include "result/result_file.h"
 

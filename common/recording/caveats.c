@@ -66,7 +66,8 @@ static void warn_of_ending(Recording *recording)
 
 static void warn_of_feature(Recording *recording, Feature feature, const char *name)
 {
-    NOTE(recording, NOTE_WARNING, HIDING_CODES[feature], "It uses %s, whose data is not recorded.",
+    NOTE(recording, NOTE_WARNING, HIDING_CODES[feature],
+         "The program uses %s, and results that come that way are not recorded.",
          *name ? name : FEATURE_NAMES[feature]);
 }
 
@@ -79,6 +80,10 @@ static void warn_of_log(Recording *recording, const LogHeader *log)
         NOTE(recording, NOTE_WARNING, "process-still-running",
              "A process that called %s was still running when the program ended.",
              API_TITLES[log->api]);
+    if (log->exit_code && log->launch_count && !recording->exit_code)
+        NOTE(recording, NOTE_WARNING, "program-failed",
+             "The process that called %s exited with code %" PRIu64 ".", API_TITLES[log->api],
+             log->exit_code);
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
         if (log->features[feature] && HIDING_CODES[feature])
             warn_of_feature(recording, feature,
@@ -167,7 +172,7 @@ static void warn_of_host_memory(Recording *recording)
     for (size_t i = 0; i < count; i++)
         if (exposures[i].is_unread)
             NOTE(recording, NOTE_WARNING, "output-in-host-memory",
-                 "It has an output in host memory (pinned, mapped or managed), which the program "
+                 "The program has an output in host memory (pinned, mapped or managed), which it "
                  "can read with no transfer that could be recorded.");
 }
 

@@ -284,6 +284,9 @@ OPENCL = {
     "the port fails at once": Pair(
         "unknown", "program-failed", "port and sys.exit(1); run('twice', x); x.read()"
     ),
+    "the port fails in a pipe": Pair(
+        "unknown", "program-failed", "run('twice', x); x.read(); sys.exit(port) # | cat"
+    ),
     "all NaN": Pair("unknown", "outputs-all-nan", "run('root', x); x.read()"),
     "all NaN but a border": Pair(
         "unknown", "outputs-all-nan", "run('root', x, items=60); x.read()"

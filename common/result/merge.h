@@ -1,1 +1,0 @@
-#include "result/matching.h"
