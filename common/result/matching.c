@@ -159,7 +159,7 @@ static bool ratio_on_equal_floors(const SideResult *first, const SideResult *sec
                                 figures_find(&second->figures, FIGURE_FLOOR)};
     const Estimate *a = above_floor(first), *b = above_floor(second);
     if (!a || !b || !floors[0] || !floors[1] ||
-        !floors_are_draws(floors[0]->median, floors[1]->median))
+        !floors_are_alike(floors[0]->median, floors[1]->median))
         return false;
     double given_ns[] = {floors_in(first) * floors[0]->median,
                          floors_in(second) * floors[0]->median};
@@ -168,8 +168,9 @@ static bool ratio_on_equal_floors(const SideResult *first, const SideResult *sec
     if (times[0].median <= 0 || times[1].median <= 0)
         return false;
     *ratio = estimate_ratio(times[1], times[0]);
-    *ratio = estimate_allow(
-        *ratio, context_draw_ns(fabs(ratio->median * given_ns[0] - given_ns[1])) / times[0].median);
+    *ratio =
+        estimate_allow(*ratio, floor_variation_ns(fabs(ratio->median * given_ns[0] - given_ns[1])) /
+                                   times[0].median);
     return true;
 }
 

@@ -56,21 +56,21 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
     const Sampler *pair[] = {first, second};
     const OpenDevice *a = first->work.device, *b = second->work.device;
     Progress *progress = &second->progress;
-    double floors_ns[2], times_ns[2], launches[2], resolution = 0, draws = 0, left = 0;
+    double floors_ns[2], times_ns[2], launches[2], resolution = 0, variations = 0, left = 0;
     for (size_t i = 0; i < COUNT_OF(pair); i++) {
         floors_ns[i] = floor_of(pair[i], clock);
         launches[i] = (double)work_launches(&pair[i]->work);
-        double draw_ns = launches[i] * context_draw_ns(floors_ns[i]);
+        double variation_ns = launches[i] * floor_variation_ns(floors_ns[i]);
         times_ns[i] = fmax(sampler_time(pair[i], clock).median, 1);
-        double left_ns = draw_left_ns(draw_ns, sampler_has_one_launch(pair[i]));
+        double left_ns = residual_variation_ns(variation_ns, sampler_has_one_launch(pair[i]));
         progress->times_ns[i] =
             estimate_allow(sampler_time(pair[i], floors_ns[i] > 0 ? CLOCK_NET : clock), left_ns);
         resolution = hypot(resolution, sampler_resolution_ns(pair[i], clock) / times_ns[i]);
-        draws = hypot(draws, draw_ns / times_ns[i]);
+        variations = hypot(variations, variation_ns / times_ns[i]);
         left = hypot(left, left_ns / times_ns[i]);
     }
     progress->equal_floors =
-        (a == b || same_card(&a->info, &b->info)) && floors_are_draws(floors_ns[0], floors_ns[1]);
+        (a == b || same_card(&a->info, &b->info)) && floors_are_alike(floors_ns[0], floors_ns[1]);
     Clock used = progress->equal_floors ? CLOCK_NET : clock;
     size_t samples = first->clocks[used].series.count;
     double given_ns = progress->equal_floors ? floors_ns[0] : 0;
@@ -80,9 +80,9 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
         (double[]){launches[0] * given_ns, launches[1] * given_ns}, ratios, on_cpu);
     progress->allowance = progress->equal_floors
                               ? hypot((ratio.median * launches[0] - launches[1]) *
-                                          context_draw_ns(floors_ns[0]) / times_ns[0],
+                                          floor_variation_ns(floors_ns[0]) / times_ns[0],
                                       ratio.median * left)
-                              : ratio.median * draws;
+                              : ratio.median * variations;
     progress->ratio = estimate_allow(estimate_widen(ratio, ratio.median * fmin(resolution, 1)),
                                      progress->allowance);
     if (first == second) {

@@ -239,14 +239,14 @@ Status sampler_finish(Sampler *sampler, Error *error)
     if (device->present)
         series_estimate(floor, sampler_resolution_ns(sampler, CLOCK_NET) / launches);
     /* It also varies between contexts, which samples from one context cannot show. */
-    double draw_ns =
-        sampler->work.device->info.kind == DEVICE_CPU ? 0 : context_draw_ns(floor->ns.median);
-    device->ns = estimate_allow(device->ns, launches * draw_ns);
-    floor->ns = estimate_allow(floor->ns, draw_ns);
-    reference->series.ns = estimate_allow(reference->series.ns, draw_ns);
-    clocks[CLOCK_NET].series.ns =
-        estimate_allow(clocks[CLOCK_NET].series.ns,
-                       launches * draw_left_ns(draw_ns, sampler_has_one_launch(sampler)));
+    double variation_ns =
+        sampler->work.device->info.kind == DEVICE_CPU ? 0 : floor_variation_ns(floor->ns.median);
+    device->ns = estimate_allow(device->ns, launches * variation_ns);
+    floor->ns = estimate_allow(floor->ns, variation_ns);
+    reference->series.ns = estimate_allow(reference->series.ns, variation_ns);
+    clocks[CLOCK_NET].series.ns = estimate_allow(
+        clocks[CLOCK_NET].series.ns,
+        launches * residual_variation_ns(variation_ns, sampler_has_one_launch(sampler)));
     return STATUS_OK;
 }
 

@@ -71,10 +71,11 @@ Status step_times_pass(const Sampler *sampler, const size_t *step_of, StepTime *
 void step_time_finish(const Sampler *sampler, StepTime *step)
 {
     double launches = (double)step->launches, floors_ns = launches * sampler->floor.ns.median;
-    double draw_ns = sampler->work.device->info.kind == DEVICE_CPU ? 0 : context_draw_ns(floors_ns);
+    double variation_ns =
+        sampler->work.device->info.kind == DEVICE_CPU ? 0 : floor_variation_ns(floors_ns);
     series_estimate(&step->series, launches * work_tick_ns(&sampler->work) / 2 /
                                        sqrt(fmin(fmax(launches, 1), MOST_READ)));
     step->net = estimate_allow(estimate_sum(step->series.ns, estimate_exact(-floors_ns)),
-                               draw_left_ns(draw_ns, false));
-    step->series.ns = estimate_allow(step->series.ns, draw_ns);
+                               residual_variation_ns(variation_ns, false));
+    step->series.ns = estimate_allow(step->series.ns, variation_ns);
 }

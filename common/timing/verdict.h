@@ -20,14 +20,14 @@ typedef enum { ON_CPU, ON_GPUS, ON_ONE_CARD } Placement; /* ON_ONE_CARD has equa
  * is a CPU, and otherwise the larger of 1% and 0.2 us, or 0.08 us on one card. */
 double margin_for(double first_ns, Placement placement);
 
-/* How far a GPU's launch floor may be from its usual level, for as long as a context lasts. */
-double context_draw_ns(double floor_ns);
+/* How much a GPU's launch floor varies between contexts. */
+double floor_variation_ns(double floor_ns);
 
 /* What is left of that when the floor is subtracted from readings of one launch, or of more. */
-double draw_left_ns(double draw_ns, bool one_launch);
+double residual_variation_ns(double variation_ns, bool one_launch);
 
 /* Whether that variation alone could explain the difference between two floors. */
-bool floors_are_draws(double first_ns, double second_ns);
+bool floors_are_alike(double first_ns, double second_ns);
 
 /* `same` within 1 +- margin, `faster` or `slower` wholly outside it. */
 Verdict verdict_for(Estimate ratio, double margin);

@@ -152,8 +152,8 @@ static void rectangle(void)
 
 static int *new_pinned(void)
 {
-    int *pinned;
-    CHECK(cuMemHostAlloc((void **)&pinned, BYTES, CU_MEMHOSTALLOC_DEVICEMAP));
+    void *pinned = NULL;
+    CHECK(cuMemHostAlloc(&pinned, BYTES, CU_MEMHOSTALLOC_DEVICEMAP));
     return memset(pinned, 0, BYTES);
 }
 
