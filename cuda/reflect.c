@@ -109,10 +109,11 @@ Status cuda_reflect(Job *job, Signature *parameters, Error *error)
     *parameters = (Signature){0};
     uint64_t word = 0;
     while (entry && words && read_word(&words, &word) && word != UINT64_MAX)
-        *ARENA_PUSH(&job->arena, parameters->items, parameters->count) = (Parameter){
-            .kind = word >> POINTER_SHIFT & 1 ? TAKES_POINTER : TAKES_VALUE,
-            .type = {(Scalar)(word >> SCALAR_SHIFT & 0xff), (unsigned)(word >> LANES_SHIFT & 0xff)},
-            .size = word >> SIZE_SHIFT};
+        *ARENA_PUSH(&job->arena, parameters->items, parameters->count) =
+            (Parameter){.kind = word >> POINTER_SHIFT & 1 ? TAKES_POINTER : TAKES_VALUE,
+                        .type = type_of((Scalar)(word >> SCALAR_SHIFT & 0xff),
+                                        (unsigned)(word >> LANES_SHIFT & 0xff)),
+                        .size = word >> SIZE_SHIFT};
     if (!entry || word != UINT64_MAX)
         return FAIL(error, STATUS_FAILED, "nvcc's PTX does not describe %s", job->facts.entry);
     const char *name = arena_copy(&job->arena, entry, strcspn(entry, "; \n"));
