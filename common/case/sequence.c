@@ -334,7 +334,7 @@ static Status read_steps(Parser *parser, const Written *top, Error *error)
                     error));
     parser->firsts = arena_allocate(parser->arena, side->step_names.count, sizeof *parser->firsts);
     TRY(read_list(parser, top, &side->steps, &side->step_count, error));
-    if (side_kernels(side, parser->arena).count)
+    if (side_kernels(side, true, parser->arena).count)
         return STATUS_OK;
     return entry_blame(FAIL(error, STATUS_USAGE, "they launch no kernel"), parser->file,
                        parser->entry, error);

@@ -77,7 +77,7 @@ static bool check_kernel(Checker *checker, const Side *side, const Step *step, I
 /* Returns true if it has kernels, and each fits its call. */
 static bool check_side(Checker *checker, const Side *side, Kernels *kernels)
 {
-    StepList steps = side_kernels(side, checker->arena);
+    StepList steps = side_kernels(side, true, checker->arena);
     *kernels = (Kernels){steps, arena_allocate(checker->arena, steps.count, sizeof(Inspection))};
     bool all_fit = steps.count > 0;
     for (size_t i = 0; i < steps.count; i++)
@@ -215,7 +215,7 @@ static bool check_deeply(Checker *checker, const Arguments *arguments, size_t in
 {
     Arena *arena = checker->arena;
     Api api = side->target.api;
-    StepList kernels = side_kernels(side, arena);
+    StepList kernels = side_kernels(side, true, arena);
     const char *program;
     Faults faults = {0};
     Error error;

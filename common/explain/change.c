@@ -60,7 +60,7 @@ static Step *changed_step(Change *change, size_t index)
     if (!change->kernels.count) {
         change->side = side_copy(&change->own->side, change->arena);
         change->side.name = "the changed copy";
-        change->kernels = every_kernel(&change->side, change->arena);
+        change->kernels = side_kernels(&change->side, false, change->arena);
     }
     return change->kernels.items[index];
 }

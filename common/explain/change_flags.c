@@ -87,7 +87,7 @@ static const char *set_flags(Change *change, const char *names, Strings added)
 
 void spell_out_math(Side *side, Math math, Arena *arena)
 {
-    StepList kernels = every_kernel(side, arena);
+    StepList kernels = side_kernels(side, false, arena);
     for (size_t i = 0; i < kernels.count; i++)
         kernels.items[i]->source->math = math;
     for (size_t i = 0; i < kernels.count; i++) {

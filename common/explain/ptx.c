@@ -150,8 +150,8 @@ static Status borrow_source(const PreparedSide *prepared, const Step *step, Aren
 static Status borrow(const PreparedSide *prepared, const Side *cuda, const Side *copy, Arena *arena,
                      Error *error)
 {
-    StepList from = every_kernel(prepared->side, arena), to = every_kernel(copy, arena),
-             twins = every_kernel(cuda, arena);
+    StepList from = side_kernels(prepared->side, false, arena),
+             to = side_kernels(copy, false, arena), twins = side_kernels(cuda, false, arena);
     Source *sources = arena_allocate(arena, MOST_PROGRAMS, sizeof *sources);
     const Step *firsts[MOST_PROGRAMS] = {0};
     for (size_t i = 0; i < from.count; i++) {

@@ -65,15 +65,6 @@ bool side_copy_twin(const Side *side, Arena *arena, Side *twin)
     return !copier.lacks_twin;
 }
 
-StepList every_kernel(const Side *side, Arena *arena)
-{
-    StepList all = side_launches(side, false, arena), kernels = {all.items, 0};
-    for (size_t i = 0; i < all.count; i++)
-        if (all.items[i]->kind == STEP_KERNEL)
-            kernels.items[kernels.count++] = all.items[i];
-    return kernels;
-}
-
 const Code *side_code_of(const SideCode *side, size_t launch)
 {
     for (size_t i = 0; i < side->source_count; i++)
@@ -132,7 +123,7 @@ void side_code_read(SideCode *side, Arena *arena)
     static const Parameter UNKNOWN;
     size_t count = 0;
     *side = (SideCode){side->name, side->side, side->figures, side->absent,
-                       .kernels = every_kernel(&side->side, arena)};
+                       .kernels = side_kernels(&side->side, false, arena)};
     for (size_t i = 0; i < side->kernels.count; i++) {
         const Step *step = side->kernels.items[i];
         if (!side_code_of(side, i))

@@ -42,7 +42,7 @@ typedef struct {
     Figures figures; /* of its compiled code, before any change */
     bool absent;     /* it has no device here */
 
-    StepList kernels; /* as every_kernel gives them */
+    StepList kernels; /* each launch, with one for each turn where the turns differ */
     Code *sources;
     size_t source_count;
     Binding *bindings;      /* in the order of the launches, up to one with no argument */
@@ -56,9 +56,6 @@ Side side_copy(const Side *side, Arena *arena);
 
 /* The same, of the side's twin in the other API. False if it has no twin. */
 bool side_copy_twin(const Side *side, Arena *arena, Side *twin);
-
-/* Each launch of a kernel. One that varies in a loop comes once for each turn. */
-StepList every_kernel(const Side *side, Arena *arena);
 
 const Code *side_code_of(const SideCode *side, size_t launch);       /* of one of `kernels` */
 const Declaration *side_kernel(const SideCode *side, size_t launch); /* its definition; or NULL */

@@ -79,9 +79,9 @@ StepList side_launches(const Side *side, bool first_only, Arena *arena)
     return list;
 }
 
-StepList side_kernels(const Side *side, Arena *arena)
+StepList side_kernels(const Side *side, bool first_only, Arena *arena)
 {
-    StepList all = side_launches(side, true, arena), kernels = {all.items, 0};
+    StepList all = side_launches(side, first_only, arena), kernels = {all.items, 0};
     for (size_t i = 0; i < all.count; i++)
         if (all.items[i]->kind == STEP_KERNEL)
             kernels.items[kernels.count++] = all.items[i];

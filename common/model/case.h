@@ -160,8 +160,8 @@ bool steps_may_change(const Step *steps, size_t count, size_t buffer);
 /* If the status is a failure in a sequence, puts the step's name in front of the message. */
 Status step_blame(Status status, const Step *step, Error *error);
 
-/* The first launch of each of its own kernels. */
-StepList side_kernels(const Side *side, Arena *arena);
+/* Those of side_launches that launch its own kernels. */
+StepList side_kernels(const Side *side, bool first_only, Arena *arena);
 
 static inline bool side_is_sequence(const Side *side)
 {

@@ -6,7 +6,7 @@
 
 static StepList users_kernels(const Side *side, Arena *arena)
 {
-    StepList steps = side_kernels(side, arena);
+    StepList steps = side_kernels(side, true, arena);
     return steps.count && steps.items[0]->source->path ? steps : (StepList){0};
 }
 

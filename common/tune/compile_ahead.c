@@ -60,7 +60,7 @@ static uint64_t hash_words(uint64_t hash, const Strings *words)
 /* Identifies what a candidate compiles. Only its flags and kernel names can vary. */
 static uint64_t sources_key(const Side *side, Arena *arena)
 {
-    StepList steps = side_kernels(side, arena);
+    StepList steps = side_kernels(side, true, arena);
     uint64_t key = HASH_START;
     for (size_t i = 0; i < steps.count; i++)
         key = hash_words(hash_words(key, &steps.items[i]->source->flags),
@@ -78,7 +78,7 @@ static bool is_compiled(const Compiling *own, size_t candidate, uint64_t key, Ar
 
 static bool is_legal(const Side *side, const LaunchLimits *limits, Arena *arena)
 {
-    StepList steps = side_kernels(side, arena);
+    StepList steps = side_kernels(side, true, arena);
     Error unused;
     for (size_t i = 0; i < steps.count; i++)
         if (launch_check(&steps.items[i]->call.launch, limits, &unused) != STATUS_OK)

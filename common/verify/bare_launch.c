@@ -31,7 +31,7 @@ static Status launch(PreparedSide *prepared, Error *error)
 /* So that a tool can name the lines. */
 static void add_line_information(const Side *side, Arena *arena)
 {
-    StepList kernels = side_kernels(side, arena);
+    StepList kernels = side_kernels(side, true, arena);
     const char *flag = DIALECTS[side->target.api].line_info_flag;
     for (size_t i = 0; flag && i < kernels.count; i++) {
         Strings *flags = &kernels.items[i]->source->flags;

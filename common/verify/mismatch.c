@@ -92,7 +92,7 @@ static void read_body(Span body, const Strings *large, Mismatch *mismatch)
 static void read_code(const PreparedSide *prepared, Mismatch *mismatch)
 {
     Arena arena = {0};
-    StepList kernels = prepared ? side_kernels(prepared->side, &arena) : (StepList){0};
+    StepList kernels = prepared ? side_kernels(prepared->side, true, &arena) : (StepList){0};
     for (size_t i = 0; i < kernels.count; i++) {
         const Step *step = kernels.items[i];
         const char *name = step->call.kernel;

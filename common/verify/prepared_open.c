@@ -264,7 +264,7 @@ static Status prepare_steps(PreparedSide *prepared, Error *error)
 {
     const Side *side = prepared->side;
     Arena *arena = &prepared->arena;
-    Unroller unroller = {prepared, side_kernels(side, arena),
+    Unroller unroller = {prepared, side_kernels(side, true, arena),
                          .firsts =
                              arena_allocate(arena, side->step_names.count, sizeof(PreparedJob)),
                          .turns = arena_allocate(arena, side->buffer_count, sizeof(size_t))};

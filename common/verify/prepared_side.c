@@ -26,7 +26,7 @@ Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *si
     prepared->swapped = prepared->buffers;
     prepared->checksums = arena_allocate(&prepared->arena, count, sizeof *prepared->checksums);
     uint64_t start = host_now_ns();
-    StepList kernels = side_kernels(side, &prepared->arena);
+    StepList kernels = side_kernels(side, true, &prepared->arena);
     Status status = STATUS_OK;
     for (size_t i = 0; i < kernels.count && status == STATUS_OK; i++) {
         if (prepared_program(prepared, kernels.items[i]->source))
