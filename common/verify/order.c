@@ -1,90 +1,27 @@
 /* Compares outputs whose order is free. */
 #include "verify/compare.h"
 
-#include "base/watch.h"
-
-#include <stdlib.h>
-
-/* How far ahead a row's partner is sought, where rounding has sorted the two tables differently. */
-enum { MOST_ROWS_AHEAD = 1024 };
-
-/* Lane by lane, with NaN last. */
-static int column_order(const Column *column, size_t first, size_t second)
-{
-    for (size_t lane = 0; lane < column->lanes; lane++) {
-        long double a = column_read(column, first * column->lanes + lane);
-        long double b = column_read(column, second * column->lanes + lane);
-        int order = isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
-        if (order)
-            return order;
-    }
-    return 0;
-}
-
-/* By the integer columns first, since rounding cannot change their order. */
-static int row_order(const void *first, const void *second, void *context)
-{
-    const Fields *table = context;
-    int order = 0;
-    for (int reals = 0; reals <= 1; reals++)
-        for (size_t i = 0; i < table->count && !order; i++)
-            if (scalar_is_real(table->items[i].values.scalar) == reals)
-                order = column_order(&table->items[i].values, *(const size_t *)first,
-                                     *(const size_t *)second);
-    return order;
-}
-
-static bool rows_agree(const Fields *actual, size_t row, const Fields *reference, size_t other,
-                       Tolerance tolerance)
-{
-    bool agree = true;
-    for (size_t i = 0; i < actual->count && agree; i++) {
-        Column a = actual->items[i].values, b = reference->items[i].values;
-        a.bytes += row * a.stride;
-        b.bytes += other * b.stride;
-        Tolerance own = field_tolerance(&actual->items[i], tolerance);
-        agree = columns_compare(a, b, a.lanes, own, NULL, NULL).count == 0;
-    }
-    return agree;
-}
-
-/* Two rows whose first reals are nearly equal may sort either way. This brings each row's partner
- * forward, and stops at a row that has none. */
-static void pair_near_ties(const Fields *actual, const size_t *rows, const Fields *reference,
-                           size_t *others, Tolerance tolerance)
-{
-    size_t count = actual->items->buffer->count;
-    for (size_t i = 0; i < count; i++) {
-        size_t at = i;
-        while (!rows_agree(actual, rows[i], reference, others[at], tolerance))
-            if (++at == count || at == i + MOST_ROWS_AHEAD)
-                return;
-        size_t partner = others[at];
-        memmove(others + i + 1, others + i, (at - i) * sizeof *others);
-        others[i] = partner;
-    }
-}
+#include "verify/sort.h"
 
 /* Leaves the rows that agree at the same index. */
 static Status sort_rows(Fields *actual, Fields *reference, Tolerance tolerance, Error *error)
 {
     Fields *tables[] = {actual, reference};
-    size_t count = actual->items->buffer->count, *orders[2];
-    for (size_t side = 0; side < 2; side++) {
-        void *memory;
-        TRY(fields_allocate(tables[side], count * sizeof(size_t), &memory, error));
-        orders[side] = memory;
-        for (size_t i = 0; i < count; i++)
-            orders[side][i] = i;
-        qsort_r(orders[side], count, sizeof(size_t), row_order, tables[side]);
-        watch_beat();
-    }
-    pair_near_ties(actual, orders[0], reference, orders[1], tolerance);
-    for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < actual->count; i++) {
-            BufferField *field = &tables[side]->items[i];
-            TRY(field_pack(tables[side], field, field->values.scalar, orders[side], error));
+    ColumnPair *columns = arena_allocate(&actual->arena, actual->count, sizeof *columns);
+    for (size_t i = 0; i < actual->count; i++) {
+        columns[i].tolerance = field_tolerance(&actual->items[i], tolerance);
+        for (size_t side = 0; side < 2; side++) {
+            const BufferField *field = &tables[side]->items[i];
+            columns[i].values[side] = field->values;
+            TRY(fields_allocate(tables[side],
+                                field_length(field) * scalar_size(field->values.scalar),
+                                &columns[i].sorted[side], error));
         }
+    }
+    TRY(sort_tables(columns, actual->count, actual->items->buffer->count, error));
+    for (size_t i = 0; i < actual->count; i++)
+        for (size_t side = 0; side < 2; side++)
+            tables[side]->items[i].values = columns[i].values[side];
     return STATUS_OK;
 }
 
