@@ -7,6 +7,8 @@ import tempfile
 from pathlib import Path
 
 sys.dont_write_bytecode = True
+import commands  # noqa: E402
+import data  # noqa: E402
 import diffing  # noqa: E402
 import library  # noqa: E402
 import planted  # noqa: E402
@@ -28,6 +30,10 @@ SECTIONS = {
     "separate": (truth.separate, "gpu"),
     "sequence": (sequence.known_length, "gpu"),
     "library": (library.spin, "gpu"),
+    "data": (data.gpu, "gpu"),
+    "placement": (data.placement, "gpu"),
+    "data-cpu": (data.cpu, "cpu"),
+    "commands": (commands.every, "any"),
     "explain": (planted.explain, "gpu"),
     "large-ffts": (scale.large_ffts, "gpu"),
     "tune": (tuning.gpu, "gpu"),
@@ -46,9 +52,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("sections", nargs="*", help=f"some of: {', '.join(SECTIONS)}")
-    parser.add_argument("--runs", type=int, help="processes for each count (default 40)")
+    parser.add_argument("--runs", type=int, help="processes for each figure")
     parser.add_argument("--keep", type=Path, help="a folder for the results of large-ffts and tune")
-    parser.add_argument("--only", help="the one timer of peers, or the one API of tune")
+    parser.add_argument(
+        "--only",
+        help="a list, with commas: timers of peers, APIs of tune, MiB of data, or rows of commands",
+    )
     options = parser.parse_args()
     for name in set(options.sections) - set(SECTIONS):
         parser.error(f"unknown section '{name}'; choose from {', '.join(SECTIONS)}")
@@ -60,9 +69,8 @@ def main() -> None:
         for command in ("--version", "devices"):
             subprocess.run([bench.program, command], check=False)
         devices = bench.devices()
-        gpus = {name.split(":")[0] for name, kind in devices.items() if kind == "gpu"}
         present = {
-            "gpu": len(gpus) == 2,
+            "gpu": bench.has_gpu(),
             "cpu": "cpu" in devices.values(),
             "any": devices,
             None: True,

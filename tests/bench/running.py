@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,13 +26,17 @@ class Bench:
     only: str | None
 
     def chosen(self, names: list[str]) -> list[str]:
-        if self.only not in (None, *names):
-            raise SystemExit(f"--only takes one of {', '.join(names)}")
-        return [self.only] if self.only else names
+        wanted = self.only.split(",") if self.only else names
+        if not set(wanted) <= set(names):
+            raise SystemExit(f"--only takes some of {', '.join(names)}")
+        return [name for name in names if name in wanted]
 
     def spawn(self, *words: object, may_exit: int = 0) -> Finished:
+        return self.execute([self.program, *words], may_exit)
+
+    def execute(self, words: list[object], may_exit: int = 0) -> Finished:
         start = time.monotonic()
-        command = [str(self.program), *map(str, words)]
+        command = [str(word) for word in words]
         with (self.folder / "errors").open("w+") as errors:
             child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
             _, status, usage = os.wait4(child.pid, 0)
@@ -54,6 +59,20 @@ class Bench:
             [self.program, "devices"], capture_output=True, text=True, check=False
         )
         return dict(re.findall(r"^((?:cuda|opencl):\d+) +(\w+)", listing.stdout, re.M))
+
+    def has_gpu(self) -> bool:
+        """Whether both APIs reach a GPU."""
+        apis = {name.split(":")[0] for name, kind in self.devices().items() if kind == "gpu"}
+        return len(apis) == 2
+
+
+def ask_peer(script: str, *words: object) -> list | str:
+    """The JSON that a script of this folder prints, or else the last line of its error."""
+    command = [sys.executable, Path(__file__).with_name(script), *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        return (done.stderr.strip().splitlines() or ["it crashed"])[-1]
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def median_of(side: dict, clock: str) -> float:

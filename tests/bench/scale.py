@@ -45,7 +45,7 @@ def sweep(bench: Bench) -> None:
     )
 
 
-def write_large_result(path: Path) -> None:
+def write_cases(path: Path, count: int) -> None:
     cases = [
         synthetic.case(
             synthetic.full_side("cuda:0", 5000 + 7 * i, 30),
@@ -53,17 +53,21 @@ def write_large_result(path: Path) -> None:
             params={"outer": 1 + i % 100, "inner": 1 + i // 100},
             comparison=synthetic.comparison(2, "slower"),
         )
-        for i in range(10_000)
+        for i in range(count)
     ]
     path.write_text(json.dumps(synthetic.result(*cases)))
 
 
-def report(bench: Bench) -> None:
-    path = bench.folder / "large.json"
+def synthetic_result(path: Path, count: int) -> Path:
     # In a process of its own, since a child's peak memory starts from its parent's.
-    writer = multiprocessing.Process(target=write_large_result, args=(path,))
+    writer = multiprocessing.Process(target=write_cases, args=(path, count))
     writer.start()
     writer.join()
+    return path
+
+
+def report(bench: Bench) -> None:
+    path = synthetic_result(bench.folder / "large.json", 10_000)
     runs = {name: bench.spawn("report", path, "--format", name) for name in synthetic.FORMATS}
     rows = [
         [

@@ -1,12 +1,8 @@
 """How soon the answer comes: beside other timers, and as a whole process."""
 
-import json
 import statistics
-import subprocess
-import sys
-from pathlib import Path
 
-from running import Bench, median_of, met, table
+from running import Bench, ask_peer, median_of, met, table
 
 DURATIONS_NS = [0, 10_000, 100_000]
 PEERS = {
@@ -17,20 +13,12 @@ PEERS = {
 }
 
 
-def ask_peer(name: str, durations_ns: list[int]) -> list[dict] | str:
-    command = [sys.executable, Path(__file__).with_name("peer.py"), name, *map(str, durations_ns)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        return (done.stderr.strip().splitlines() or ["it crashed"])[-1]
-    return json.loads(done.stdout.splitlines()[-1])
-
-
 def peer_answers(name: str) -> list[dict] | str:
     if name != "nvbench":
-        return ask_peer(name, DURATIONS_NS)
+        return ask_peer("peer.py", name, *DURATIONS_NS)
     answers = []
     for duration_ns in DURATIONS_NS:
-        answer = ask_peer(name, [duration_ns])
+        answer = ask_peer("peer.py", name, duration_ns)
         if isinstance(answer, str):
             return answer
         answers += answer
