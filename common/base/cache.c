@@ -2,12 +2,11 @@
 
 #include "base/files.h"
 #include "base/host.h"
+#include "base/random.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -15,11 +14,11 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Nothing outside these is ever removed. */
-static const char *const FOLDERS[] = {"scratch", "nvcc",      "opencl", "source", "explain",
-                                      "tune",    "reference", "icd",    "pocl"};
+/* Nothing outside these and "scratch" is ever removed. */
+static const char *const FOLDERS[] = {"nvcc", "opencl",    "source", "explain",
+                                      "tune", "reference", "icd",    "pocl"};
 
-/* The number of entries is limited too, since each command ends by looking at all of them. */
+/* The number of entries is limited too, since a command that adds one looks at them all. */
 enum { CACHE_BYTES = 256 << 20, CACHE_ENTRIES = 4096 };
 /* A lock does not show whether another host still uses its scratch folder. */
 enum { ABANDONED_SECONDS = 7 * 24 * 3600 };
@@ -67,19 +66,6 @@ Status folder_for_cache(const char *name, Arena *arena, const char **path, Error
     return FAIL(error, STATUS_USAGE, "no folder for the cache can be written; set XDG_CACHE_HOME");
 }
 
-static int remove_visited(const char *path, const struct stat *facts, int kind, struct FTW *depth)
-{
-    (void)facts, (void)kind, (void)depth;
-    remove(path);
-    return 0;
-}
-
-static void tree_remove(const char *path)
-{
-    enum { OPEN_FOLDERS = 8 };
-    nftw(path, remove_visited, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
-
 Status scratch_open(Scratch *scratch, Arena *arena, Error *error)
 {
     const char *parent;
@@ -101,7 +87,7 @@ void scratch_close(Scratch *scratch)
 {
     if (!scratch->path)
         return;
-    tree_remove(scratch->path);
+    folder_remove(scratch->path);
     close(scratch->lock);
     scratch->path = NULL;
 }
@@ -138,7 +124,7 @@ static void remove_if_abandoned(const char *path, Arena *arena)
     if (starts_with(path_name(path), label_printf("%s@", host_name().text).text)
             ? flock(lock, LOCK_EX | LOCK_NB) == 0
             : entry_at(path, arena).used < time(NULL) - ABANDONED_SECONDS)
-        tree_remove(path);
+        folder_remove(path);
     close(lock);
 }
 
@@ -148,35 +134,56 @@ static int newest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-static void tidy(const char *cache, Arena *arena)
+static void trim(const char *cache, Arena *arena)
 {
     CacheEntry *entries = NULL;
     size_t count = 0;
-    for (size_t i = 0; cache && i < COUNT_OF(FOLDERS); i++) {
+    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++) {
         const char *folder = path_join(cache, FOLDERS[i], arena);
         Strings paths = paths_in(folder, arena);
         if (paths.count)
             chmod(folder, S_IRWXU);
         for (size_t j = 0; j < paths.count; j++)
-            if (same_string(FOLDERS[i], "scratch"))
-                remove_if_abandoned(paths.items[j], arena);
-            else
-                *ARENA_PUSH(arena, entries, count) = entry_at(paths.items[j], arena);
+            *ARENA_PUSH(arena, entries, count) = entry_at(paths.items[j], arena);
     }
     if (count)
         qsort(entries, count, sizeof *entries, newest_first);
     off_t total = 0;
     for (size_t i = 0; i < count; i++)
         if (i >= CACHE_ENTRIES || total + entries[i].bytes > CACHE_BYTES)
-            tree_remove(entries[i].path);
+            folder_remove(entries[i].path);
         else
             total += entries[i].bytes;
 }
 
-void cache_tidy(void)
+/* Adding an entry to a folder changes the folder's time. */
+uint64_t cache_stamp(void)
 {
     Arena arena = {0};
-    tidy(home_cache(&arena), &arena);
-    tidy(temporary_cache(false, &arena), &arena);
+    const char *caches[] = {home_cache(&arena), temporary_cache(false, &arena)};
+    uint64_t stamp = HASH_START;
+    struct stat facts;
+    for (size_t i = 0; i < COUNT_OF(caches); i++)
+        for (size_t j = 0; caches[i] && j < COUNT_OF(FOLDERS); j++)
+            if (lstat(path_join(caches[i], FOLDERS[j], &arena), &facts) == 0)
+                stamp = hash_bytes(stamp, &facts.st_mtim, sizeof facts.st_mtim);
+    arena_release(&arena);
+    return stamp;
+}
+
+void cache_tidy(uint64_t stamp)
+{
+    Arena arena = {0};
+    const char *caches[] = {home_cache(&arena), temporary_cache(false, &arena)};
+    bool has_changed = cache_stamp() != stamp;
+    for (size_t i = 0; i < COUNT_OF(caches); i++) {
+        if (!caches[i])
+            continue;
+        Strings scratches = paths_in(path_join(caches[i], "scratch", &arena), &arena);
+        for (size_t j = 0; j < scratches.count; j++)
+            remove_if_abandoned(scratches.items[j], &arena);
+        if (has_changed)
+            trim(caches[i], &arena);
+    }
     arena_release(&arena);
 }

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#include <stdint.h>
+
 /* Creates one of the folders that cache.c lists. */
 Status folder_for_cache(const char *name, Arena *arena, const char **path, Error *error);
 
@@ -18,7 +20,11 @@ typedef struct {
 Status scratch_open(Scratch *scratch, Arena *arena, Error *error);
 void scratch_close(Scratch *scratch);
 
-/* Removes what killed runs left, and then the least recently used entries that exceed the limit. */
-void cache_tidy(void);
+/* A number that changes when any process adds an entry. It does not read the entries. */
+uint64_t cache_stamp(void);
+
+/* Removes what killed runs left. If entries were added since `stamp` was taken, also removes the
+ * least recently used ones that exceed the limit. */
+void cache_tidy(uint64_t stamp);
 
 #endif

@@ -2,9 +2,9 @@
 
 #include "base/numbers.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -168,15 +168,17 @@ Status folder_create_private(const char *path, Error *error)
     return create_with_mode(path, PRIVATE_FOLDER, error);
 }
 
+static int remove_visited(const char *path, const struct stat *facts, int kind, struct FTW *depth)
+{
+    (void)facts, (void)kind, (void)depth;
+    remove(path);
+    return 0;
+}
+
 void folder_remove(const char *path)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-    rmdir(path);
+    enum { OPEN_FOLDERS = 8 };
+    nftw(path, remove_visited, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 bool same_file(const char *a, const char *b)

@@ -22,7 +22,7 @@ Status folder_create(const char *path, Error *error);
 Status folder_create_private(const char *path, Error *error);
 Status file_write_private(const char *path, const void *bytes, size_t length, Error *error);
 
-/* Removes a folder of ours and the files directly in it. */
+/* Removes a file or folder of ours, with all that is in it. Links are removed, and not followed. */
 void folder_remove(const char *path);
 
 bool file_is_special(const char *path);       /* it exists, and is no regular file */

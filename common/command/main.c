@@ -41,8 +41,9 @@ static Status run_command(const char *name, bool help, int count, char **words, 
         command_help(COMMANDS[index], &text);
         output_text(&text);
     } else if (status == STATUS_OK) {
+        uint64_t stamp = cache_stamp();
         status = run_marking_stale(COMMANDS[index], count, words, &arguments, error);
-        cache_tidy();
+        cache_tidy(stamp);
     }
     arena_release(&arguments.arena);
     return status;

@@ -25,24 +25,38 @@ class Cache(CommandTest):
     def any_command(self):
         self.twinbench("convert", "1ms", env={"XDG_CACHE_HOME": str(self.folder / "cache")})
 
+    def add_entries(self):
+        """Reading a source adds what was found to the cache. Gives the new entries."""
+        before = set(self.folder.glob("cache/twinbench/*/*"))
+        source = self.write("k.cl", "kernel void k(global float *y) { y[0] = 1; }")
+        self.twinbench("draft", source, env={"XDG_CACHE_HOME": str(self.folder / "cache")})
+        return set(self.folder.glob("cache/twinbench/*/*")) - before
+
+    def test_a_command_that_adds_nothing_leaves_the_entries_alone(self):
+        self.assertTrue(self.add_entries())
+        large = self.entry("nvcc/a", 300 * MIB, DAY)
+        self.any_command()
+        self.assertFalse(self.add_entries())  # it finds them there
+        self.assertTrue(large.exists())
+
     def test_the_least_recently_used_entries_go_past_256_mib(self):
         names = ["nvcc/a", "explain/b/kernel.cl", "source/c", "nvcc/d"]
         entries = [self.entry(name, 100 * MIB, age * DAY) for age, name in enumerate(names, 1)]
         os.utime(entries[3], (time.time(), time.time() - 4 * DAY))  # written long ago, just read
-        self.any_command()
+        self.add_entries()
         self.assertEqual([path.exists() for path in entries], [True, False, False, True])
 
     def test_it_holds_at_most_4096_entries(self):
         entries = [self.entry(f"opencl/{age}", age=age * 10) for age in range(4100)]
-        self.any_command()
-        self.assertEqual([path for path in entries if not path.exists()], entries[4096:])
+        kept = 4096 - len(self.add_entries())
+        self.assertEqual([path for path in entries if not path.exists()], entries[kept:])
 
     def test_what_is_not_ours_is_never_removed(self):
         other = self.entry("results/large", 300 * MIB, DAY)
         linked = self.write("elsewhere/large", "")
         os.truncate(linked, 300 * MIB)
         (self.folder / "cache/twinbench/nvcc").symlink_to(linked.parent)
-        self.any_command()
+        self.add_entries()
         self.assertTrue(other.exists() and linked.exists())
 
     def test_a_killed_runs_folder_goes_and_a_live_ones_stays(self):

@@ -43,10 +43,26 @@ TEST(a_write_that_fails_half_way_leaves_the_old_file_and_nothing_else)
     folder_remove(folder);
 }
 
+TEST(a_folder_is_removed_whole_but_not_what_its_links_lead_to)
+{
+    char ours[] = "/tmp/twinbench-test-XXXXXX", other[] = "/tmp/twinbench-test-XXXXXX";
+    Error error;
+    assert_non_null(mkdtemp(ours));
+    assert_non_null(mkdtemp(other));
+    assert_ok(folder_create(label_printf("%s/a/b", ours).text, &error));
+    assert_ok(file_write(label_printf("%s/kept", other).text, "x", 1, &error));
+    assert_int_equal(symlink(other, label_printf("%s/a/link", ours).text), 0);
+    folder_remove(ours);
+    assert_int_equal(access(ours, F_OK), -1);
+    assert_int_equal(files_in(other), 1);
+    folder_remove(other);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_write_that_fails_half_way_leaves_the_old_file_and_nothing_else),
+        cmocka_unit_test(a_folder_is_removed_whole_but_not_what_its_links_lead_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
