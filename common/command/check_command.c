@@ -152,8 +152,9 @@ static void compare_twins(Checker *checker, const Step *step, const Side *a, con
     Status status = check_twin_sizes(a, of_a, b, of_b, arena, &notes, &error);
     if (status != STATUS_OK)
         judge(checker, "elements", status, NULL, &error);
-    const char *warnings[] = {twins_unequal_local(step->source, &step->call, arena),
-                              twins_unlike_bindings(step->source, &step->call, arena)};
+    Twins twins = twins_in_file(step);
+    const char *warnings[] = {twins_unequal_local(&twins, arena),
+                              twins_unlike_bindings(&twins, arena)};
     for (size_t i = 0; i < COUNT_OF(warnings); i++)
         if (warnings[i])
             notes_add(&notes, arena, NOTE_WARNING, "twins-differ", "Warning: %s.",

@@ -4,10 +4,43 @@
 #include "verify/inspect.h"
 #include "verify/twin_sources.h"
 
+#include <sys/param.h>
+
 static StepList users_kernels(const Side *side, Arena *arena)
 {
     StepList steps = side_kernels(side, true, arena);
     return steps.count && steps.items[0]->source->path ? steps : (StepList){0};
+}
+
+static const char *target_name(const CaseRun *run, size_t side)
+{
+    return run->result->targets[run->entry->sides[side].target].name;
+}
+
+/* A step and its twin. That is the same step on another device, if `--set` gave that side other
+ * values and the sides may not each choose a launch, as they do in `tune`. With equal values, only
+ * the case file's call for the other API can differ. */
+static Twins twins_of(const CaseRun *run, size_t index, const Step *step)
+{
+    const Side *own = &run->model->sides[index];
+    for (size_t i = 0; i < run->model->side_count && own->checks.geometry != ANY_GEOMETRY; i++) {
+        const Side *side = &run->model->sides[i];
+        if (run->left_out[i] || !same_string(side->variant, own->variant) ||
+            run->entry->sides[i].target == run->entry->sides[index].target ||
+            params_equal(&side->params, &own->params) ||
+            (side->target.api != own->target.api && !step->call.twin))
+            continue;
+        StepList steps = users_kernels(side, run->arena);
+        for (size_t j = 0; j < steps.count; j++) {
+            const Step *first = i < index ? steps.items[j] : step,
+                       *second = i < index ? step : steps.items[j];
+            if (same_string(first->name, second->name))
+                return (Twins){{target_name(run, MIN(i, index)), target_name(run, MAX(i, index))},
+                               {first->source, second->source},
+                               {&first->call, &second->call}};
+        }
+    }
+    return twins_in_file(step);
 }
 
 /* A call that does not fit is left for setting up to report. */
@@ -23,7 +56,8 @@ static void inspect_step(CaseRun *run, size_t index, const Step *step, Inspectio
     if (status == STATUS_OK &&
         (status = check_elements(prepared->side, step, found, run->arena, &side->notes, &error)))
         side_fail(side, step_blame(status, step, &error), error.message, run->arena);
-    const char *unequal = twins_unequal_local(step->source, &step->call, run->arena);
+    Twins twins = twins_of(run, index, step);
+    const char *unequal = twins_unequal_local(&twins, run->arena);
     if (unequal)
         notes_add(&side->notes, run->arena, NOTE_WARNING, "local-memory-differs", "Warning: %s.",
                   of_first_launch(step, unequal, run->arena));
@@ -106,7 +140,8 @@ void add_source_evidence(CaseRun *run)
         StepList steps = users_kernels(&run->model->sides[i], run->arena);
         for (size_t j = 0; j < steps.count; j++) {
             const Step *step = steps.items[j];
-            const char *evidence = twins_evidence(step->source, &step->call, run->arena);
+            Twins twins = twins_of(run, i, step);
+            const char *evidence = twins_evidence(&twins, run->arena);
             if (evidence)
                 result->message = arena_printf(run->arena, "%s. %s", result->message,
                                                of_first_launch(step, evidence, run->arena));

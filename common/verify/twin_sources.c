@@ -18,25 +18,30 @@ typedef struct {
     const bool *reached;       /* which declarations the kernel uses */
 } Twin;
 
-/* A source that cannot be read shows nothing, and its compiler reports it. */
-static Twin read_twin(const Source *source, const KernelCall *call, Arena *arena)
+Twins twins_in_file(const Step *step)
 {
-    Twin twin = {.call = call};
-    const char *name = call->kernel;
-    source_parse(source, call->launch.api, arena, &twin.parsed, &(Error){""});
+    Api own = step->call.launch.api, other = other_api(own);
+    Twins twins = {.names = {API_TITLES[0], API_TITLES[1]}};
+    twins.sources[own] = step->source;
+    twins.calls[own] = &step->call;
+    twins.sources[other] = step->call.twin_source;
+    twins.calls[other] = step->call.twin;
+    return twins;
+}
+
+/* A source that cannot be read shows nothing, and its compiler reports it. */
+static Twin read_twin(const Twins *twins, size_t index, Arena *arena)
+{
+    Twin twin = {.call = twins->calls[index]};
+    if (!twin.call)
+        return twin;
+    const char *name = twin.call->kernel;
+    source_parse(twins->sources[index], twin.call->launch.api, arena, &twin.parsed, &(Error){""});
     twin.kernel = parsed_kernel(&twin.parsed, name);
-    if (twin.kernel && twin.kernel->signature.count != call->argument_count)
+    if (twin.kernel && twin.kernel->signature.count != twin.call->argument_count)
         twin.kernel = NULL;
     twin.reached = parsed_reach(&twin.parsed, &(Strings){&name, 1}, arena);
     return twin;
-}
-
-static void read_twins(const Source *source, const KernelCall *call, Arena *arena,
-                       Twin twins[API_COUNT])
-{
-    twins[call->launch.api] = read_twin(source, call, arena);
-    twins[other_api(call->launch.api)] =
-        call->twin ? read_twin(call->twin_source, call->twin, arena) : (Twin){0};
 }
 
 static const char *parameter_name(const Twin *twin, size_t index)
@@ -61,28 +66,37 @@ static bool has_fixed_local(const Twin *twin, const char *keywords)
     return false;
 }
 
-const char *twins_unequal_local(const Source *source, const KernelCall *call, Arena *arena)
+/* In CUDA the launch asks for it, and in OpenCL the arguments do. */
+static uint64_t dynamic_local_bytes(const KernelCall *call)
 {
-    if (!call->twin)
+    uint64_t bytes = call->launch.shared_bytes;
+    for (size_t i = 0; i < call->argument_count; i++)
+        bytes += call->arguments[i].kind == ARGUMENT_LOCAL ? call->arguments[i].size : 0;
+    return bytes;
+}
+
+const char *twins_unequal_local(const Twins *twins, Arena *arena)
+{
+    const KernelCall *a = twins->calls[0], *b = twins->calls[1];
+    if (!a || !b)
         return NULL;
-    const KernelCall *cuda = call->launch.api == API_CUDA ? call : call->twin;
-    const KernelCall *opencl = cuda == call ? call->twin : call;
-    uint64_t shared = cuda->launch.shared_bytes, local = 0;
-    for (size_t i = 0; i < opencl->argument_count; i++)
-        local += opencl->arguments[i].kind == ARGUMENT_LOCAL ? opencl->arguments[i].size : 0;
-    if (!shared || !local || shared == local ||
-        (!opencl->launch.group_auto &&
-         shape_total(cuda->launch.group) != shape_total(opencl->launch.group)))
+    uint64_t bytes[] = {dynamic_local_bytes(a), dynamic_local_bytes(b)};
+    if (!bytes[0] || !bytes[1] || bytes[0] == bytes[1] ||
+        (!a->launch.group_auto && !b->launch.group_auto &&
+         shape_total(a->launch.group) != shape_total(b->launch.group)))
         return NULL;
-    Twin twins[API_COUNT];
-    read_twins(source, call, arena, twins);
-    Api smaller = shared < local ? API_CUDA : API_OPENCL;
-    if (has_fixed_local(&twins[smaller], DIALECTS[smaller].shared_keywords))
+    Twin smaller = read_twin(twins, bytes[1] < bytes[0], arena);
+    if (has_fixed_local(&smaller, DIALECTS[smaller.call->launch.api].shared_keywords))
         return NULL; /* which may make up the difference */
-    return arena_printf(arena,
-                        "CUDA's launch has %" PRIu64 " bytes of shared memory, and OpenCL's call "
-                        "has %" PRIu64 " of local memory. Both count bytes, not elements",
-                        shared, local);
+    bool by_launch[] = {DIALECTS[a->launch.api].has_dynamic_shared,
+                        DIALECTS[b->launch.api].has_dynamic_shared};
+    return arena_printf(
+        arena,
+        "%s's %s has %" PRIu64 " bytes of %s memory, and %s's %s has %" PRIu64 " of %s memory%s",
+        twins->names[0], by_launch[0] ? "launch" : "call", bytes[0],
+        by_launch[0] ? "shared" : "local", twins->names[1], by_launch[1] ? "launch" : "call",
+        bytes[1], by_launch[1] ? "shared" : "local",
+        by_launch[0] != by_launch[1] ? ". Both count bytes, not elements" : "");
 }
 
 /* Whether following names from an argument to its parameter, and on to the argument of that name,
@@ -128,16 +142,15 @@ static bool binds_alike(const Twin *own, const Twin *other)
     return true;
 }
 
-const char *twins_unlike_bindings(const Source *source, const KernelCall *call, Arena *arena)
+const char *twins_unlike_bindings(const Twins *twins, Arena *arena)
 {
-    if (!call->twin)
+    if (!twins->calls[0] || !twins->calls[1])
         return NULL;
-    Twin twins[API_COUNT];
-    read_twins(source, call, arena, twins);
-    for (Api api = 0; api < API_COUNT && twins[API_CUDA].kernel && twins[API_OPENCL].kernel; api++)
-        if (!binds_alike(&twins[api], &twins[other_api(api)]))
-            return arena_printf(arena, "in %s, unlike %s, %s", API_TITLES[api],
-                                API_TITLES[other_api(api)], crossings(&twins[api], arena));
+    Twin read[] = {read_twin(twins, 0, arena), read_twin(twins, 1, arena)};
+    for (size_t i = 0; i < 2 && read[0].kernel && read[1].kernel; i++)
+        if (!binds_alike(&read[i], &read[!i]))
+            return arena_printf(arena, "in %s, unlike %s, %s", twins->names[i], twins->names[!i],
+                                crossings(&read[i], arena));
     return NULL;
 }
 
@@ -159,20 +172,18 @@ static Barrier find_barrier(const Twin *twin)
     return found;
 }
 
-const char *twins_evidence(const Source *source, const KernelCall *call, Arena *arena)
+const char *twins_evidence(const Twins *twins, Arena *arena)
 {
-    Twin twins[API_COUNT];
+    Twin read[] = {read_twin(twins, 0, arena), read_twin(twins, 1, arena)};
     Strings sentences = {0};
-    read_twins(source, call, arena, twins);
-    for (Api api = 0; api < API_COUNT; api++) {
-        const char *crossed = crossings(&twins[api], arena);
+    for (size_t i = 0; i < 2; i++) {
+        const char *crossed = crossings(&read[i], arena);
         if (crossed)
-            strings_printf(&sentences, arena, "In %s, %s", API_TITLES[api], crossed);
-        if (find_barrier(&twins[api]) == BARRIER_FOUND &&
-            find_barrier(&twins[other_api(api)]) == BARRIER_NONE)
+            strings_printf(&sentences, arena, "In %s, %s", twins->names[i], crossed);
+        if (find_barrier(&read[i]) == BARRIER_FOUND && find_barrier(&read[!i]) == BARRIER_NONE)
             strings_printf(&sentences, arena,
                            "The %s kernel has a barrier, and the %s kernel's source shows none",
-                           API_TITLES[api], API_TITLES[other_api(api)]);
+                           twins->names[i], twins->names[!i]);
     }
     return sentences.count ? strings_join(&sentences, ". ", arena) : NULL;
 }

@@ -1,5 +1,7 @@
 """What the compilers and the sources tell of a case's two kernels, before and after they run."""
 
+import re
+
 from harness import CommandTest
 
 BODY = "typedef struct { float3 at; float mass; } Body;\n"  # 16 bytes in CUDA, and 32 in OpenCL
@@ -170,3 +172,39 @@ class Sources(TwinTest):
         )
         self.assertNotIn("barrier", run("/* WAIT(); */", 1))
         self.assertNotIn("barrier", run("WAIT();", 2))
+
+
+class TwoDevices(TwinTest):
+    """Two devices of one API, to which --set gives different values."""
+
+    def run_both(self, body, *options, status=0):
+        self.cpu()
+        env = {"POCL_DEVICES": "pthread pthread"}
+        listed = self.twinbench("devices", env=env).stdout
+        names = re.findall(r"^(opencl:\d+) +cpu +(?:cpu|pthread)-", listed, re.M)
+        self.need(len(names) == 2, "opencl", "PoCL")
+        case = self.case(
+            None,
+            f"kernel void k(global float *y, local float *s) {{\n{body}\n}}",
+            "",
+            "k(y, local(bytes))",
+            more="flags = -DRIGHT=${right}\n[values]\nbytes = int 256\nright = int 1\n"
+            "[verify]\ny = constant(1)\n",
+        )
+        words = ["run", case, "--on", ",".join(names), "--samples", 2, *options]
+        return names, self.measure(*words, status=status, env=env)[0]["cases"][0]["sides"]
+
+    def test_unequal_local_memory_is_warned_of_on_both(self):
+        names, sides = self.run_both("y[I] = 1;", "--set", "2:bytes=64")
+        for side in sides:
+            text = side["notes"][side["note_codes"].index("local-memory-differs")]
+            self.assertRegex(text, f"{names[0]}'s call has 256 bytes .* {names[1]}'s call has 64 ")
+        for options in ([], ["--set", "2:right=2"]):
+            for side in self.run_both("y[I] = 1;", *options)[1]:
+                self.assertNotIn("local-memory-differs", side.get("note_codes", []))
+
+    def test_a_barrier_on_one_alone_is_evidence_of_wrong_output(self):
+        body = "#if RIGHT\nbarrier(CLK_LOCAL_MEM_FENCE);\n#endif\ny[I] = RIGHT;"
+        names, sides = self.run_both(body, "--set", "2:right=0", status=1)
+        self.assertEqual([side["status"] for side in sides], ["ok", "wrong"])
+        self.assertIn(f"The {names[0]} kernel has a barrier", sides[1]["message"])
