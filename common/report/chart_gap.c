@@ -63,7 +63,7 @@ void draw_gaps(const Subject *subject, Text *out)
 {
     for (size_t i = 0; i < subject->entry->side_count; i++) {
         const Comparison *comparison = explained_comparison(subject->entry, i);
-        if (is_explained(&subject->entry->sides[i]) && gap_is_clear(comparison))
+        if (subject->entry->sides[i].causes.count && gap_is_clear(comparison))
             draw_waterfall(subject, comparison, out);
     }
 }

@@ -186,7 +186,7 @@ void add_causes(Facts *facts, const Subject *subject)
 {
     const CaseResult *entry = subject->entry;
     for (size_t i = 0; i < entry->side_count; i++) {
-        if (!is_explained(&entry->sides[i]))
+        if (!entry->sides[i].causes.count)
             continue;
         const Comparison *comparison = explained_comparison(entry, i);
         Account account = {facts, &entry->sides[i].causes, comparison, .unit = subject->unit};

@@ -95,11 +95,6 @@ const Comparison *explained_comparison(const CaseResult *entry, size_t side)
     return NULL;
 }
 
-bool is_explained(const SideResult *side)
-{
-    return side->causes.count && side->causes.items->standing != STANDING_TOTAL;
-}
-
 Estimate gap_of(const CaseResult *entry, const Comparison *comparison)
 {
     double first_ns = entry->sides[comparison->first].clocks[comparison->clock].ns.median;

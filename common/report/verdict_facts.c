@@ -44,7 +44,7 @@ static const char *placement_advice(const CaseResult *entry, const Comparison *c
 {
     bool explained = false;
     for (size_t i = 0; i < entry->side_count; i++)
-        explained |= is_explained(&entry->sides[i]);
+        explained |= entry->sides[i].causes.count > 0;
     bool may_matter = entry->file && comparison->equal_floors && !explained &&
                       comparison->verdict != VERDICT_SAME &&
                       fmax(comparison->ratio.median, 1 / comparison->ratio.median) <= 1.2 &&
@@ -79,34 +79,6 @@ static const char *advice_sentence(const CaseResult *entry, const Comparison *co
     return "More --samples, or a quieter machine, would help.";
 }
 
-/* ", 95% of the gap", in whole percents at best. */
-static Label share_phrase(double share, double doubt)
-{
-    return label_printf(", %s%% of the gap",
-                        format_supported(100 * share, fmax(100 * doubt, 3)).text);
-}
-
-/* The parts of a gap whose causes are not listed. */
-static void add_totals(Facts *facts, const Subject *subject, size_t side)
-{
-    const Causes *parts = &subject->entry->sides[side].causes;
-    double gap_ns = 0;
-    for (size_t i = 0; i < parts->count; i++)
-        gap_ns += parts->items[i].ns ? parts->items[i].ns->median : 0;
-    bool has_shares = gap_ns != 0 && gap_is_clear(explained_comparison(subject->entry, side));
-    for (size_t i = 0; i < parts->count; i++) {
-        const Cause *part = &parts->items[i];
-        Label time = {"not measured"}, share = {""};
-        if (part->ns)
-            time = estimate_phrase(*part->ns, subject->unit);
-        if (part->ns && has_shares)
-            share =
-                share_phrase(part->ns->median / gap_ns, estimate_doubt(*part->ns) / fabs(gap_ns));
-        facts_add(facts, i ? "" : "gap", TONE_PLAIN, "%s: %s%s%s%s", part->name, time.text,
-                  share.text, part->detail ? "; " : "", part->detail ? part->detail : "");
-    }
-}
-
 static void add_step_gaps(Facts *facts, const Subject *subject, const Comparison *comparison)
 {
     enum { MOST_SHOWN = 8 };
@@ -117,9 +89,10 @@ static void add_step_gaps(Facts *facts, const Subject *subject, const Comparison
             return;
         double doubt =
             gap->share == 0 ? 0 : estimate_doubt(gap->ns) * fabs(gap->share / gap->ns.median);
-        facts_add(facts, i ? "" : "by step", TONE_PLAIN, "%s: %s%s", gap->name,
-                  estimate_phrase(gap->ns, subject->unit).text,
-                  share_phrase(gap->share, doubt).text);
+        facts_add(
+            facts, i ? "" : "by step", TONE_PLAIN, "%s: %s, %s%% of the gap", gap->name,
+            estimate_phrase(gap->ns, subject->unit).text,
+            format_supported(100 * gap->share, fmax(100 * doubt, 3)).text); /* whole percents */
     }
 }
 
@@ -164,9 +137,6 @@ static void add_ranking(Facts *facts, const Subject *subject)
 void add_verdicts(Facts *facts, const Subject *subject)
 {
     const CaseResult *entry = subject->entry;
-    for (size_t i = 0; i < entry->side_count; i++)
-        if (!is_explained(&entry->sides[i]))
-            add_totals(facts, subject, i);
     for (size_t i = 0; i < entry->comparison_count; i++) {
         const Comparison *found = &entry->comparisons[i];
         const char *advice = advice_sentence(entry, found);

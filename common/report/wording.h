@@ -103,9 +103,6 @@ const char *compared_sentence(const Subject *subject, const Comparison *comparis
 /* The comparison that a side's causes are of; or NULL, where its twin could not run. */
 const Comparison *explained_comparison(const CaseResult *entry, size_t side);
 
-/* Whether experiments found the side's causes, which are then more than totals. */
-bool is_explained(const SideResult *side);
-
 /* The second side's time less the first's, from the paired ratio, which is the more precise. */
 Estimate gap_of(const CaseResult *entry, const Comparison *comparison);
 

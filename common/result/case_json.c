@@ -86,8 +86,6 @@ static void field_optional_estimate(Json *json, const char *key, const char *int
 static void cause_fields(Json *json, void *record)
 {
     Cause *cause = record;
-    if (cause->standing == STANDING_TOTAL) /* which is saved in the case's `gap` */
-        return;
     field_text(json, "cause", &cause->name, REQUIRED);
     FIELD_WORD(json, "status", &cause->standing, STANDING_NAMES, STANDING_SUSPECT, REQUIRED);
     FIELD(json, cause, part, OPTIONAL);
@@ -263,22 +261,19 @@ static void comparison_fields(Json *json, void *record)
 static void total_fields(Json *json, void *record)
 {
     Cause *total = record;
-    if (json->mode == READING)
-        total->standing = STANDING_TOTAL;
     field_text(json, "cause", &total->name, REQUIRED);
     FIELD(json, total, detail, OPTIONAL);
     field_optional_estimate(json, "median_ns", "ci_ns", &total->ns);
 }
 
-/* The gap is the sum of the second side's causes. 0.1.0 saved only the gap, whose parts then stand
- * in for the causes. */
+/* The gap is the sum of the second side's causes. */
 static void field_gap(Json *json, Causes *causes)
 {
     Causes totals = json->mode == WRITING ? gap_totals(causes, json->arena) : (Causes){0};
     FIELD_LIST(json, "gap", "gap part", total_fields, totals.items, totals.count, NO_LIMIT,
                OPTIONAL);
     if (json->mode == READING && !causes->count)
-        *causes = totals;
+        *causes = upgrade_gap(totals);
 }
 
 void case_fields(Json *json, void *record)

@@ -24,10 +24,16 @@ static bool has_params_of(const Params *a, const Params *b)
     return true;
 }
 
-/* Each ends in a checksum of its headers and flags. Where one lacks that, they may be the same. */
+/* Only what is known of both can differ. */
 static bool same_code(const char *a, const char *b)
 {
-    return !a || !b || strncmp(a, b, strlen(a)) == 0 || strncmp(a, b, strlen(b)) == 0;
+    if (!a || !b)
+        return true;
+    const char *unknown = strstr(a, CHECKSUM_UNKNOWN), *other = strstr(b, CHECKSUM_UNKNOWN);
+    return strncmp(a, b,
+                   unknown ? (size_t)(unknown - a)
+                   : other ? (size_t)(other - b)
+                           : SIZE_MAX) == 0;
 }
 
 static Strings differences_between(Result *result, const SideResult *a, const SideResult *b)

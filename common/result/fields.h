@@ -90,8 +90,9 @@ void field_list(Json *json, const char *key, const char *noun, Fields *fields, v
 #define FIELD_LIST(json, key, noun, fields, items, count, most, rules)                             \
     field_list(json, key, noun, fields, (void **)&(items), &(count), sizeof *(items), most, rules)
 
-/* For the files of earlier releases: gives notes their codes and severities, sides their `matched`,
- * and cases their paths. */
+/* For the files of earlier releases (old_files.c): fills in what they lack, and makes causes of a
+ * gap that has none. */
 void upgrade_result(Result *result);
+Causes upgrade_gap(Causes parts);
 
 #endif

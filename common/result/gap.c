@@ -20,8 +20,7 @@ static Cause total_of(const Causes *causes, const char *part, Arena *arena)
         if (detail)
             strings_add(&details, arena, detail);
     }
-    return (Cause){part, STANDING_TOTAL,
-                   .ns = measured || !open ? arena_copy(arena, &ns, sizeof ns) : NULL,
+    return (Cause){part, .ns = measured || !open ? arena_copy(arena, &ns, sizeof ns) : NULL,
                    .detail = details.count ? strings_join(&details, "; ", arena) : NULL};
 }
 
@@ -29,10 +28,8 @@ Causes gap_totals(const Causes *causes, Arena *arena)
 {
     static const char *const PARTS[] = {PART_FLOOR, PART_MATH, PART_CODE, PART_GEOMETRY,
                                         PART_UNEXPLAINED};
-    if (!causes->count || causes->items->standing == STANDING_TOTAL)
-        return *causes;
     Causes totals = {0};
-    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
+    for (size_t i = 0; i < COUNT_OF(PARTS) && causes->count; i++) {
         Cause total = total_of(causes, PARTS[i], arena);
         if (total.detail || !same_string(total.name, PART_GEOMETRY))
             *ARENA_PUSH(arena, totals.items, totals.count) = total;

@@ -12,7 +12,6 @@ typedef enum {
     STANDING_SUSPECT,     /* there is evidence, and no experiment that settles it */
     STANDING_RULED_OUT,
     STANDING_NOT_TRIED,
-    STANDING_TOTAL, /* a whole part of the gap, whose causes are not listed; never beside others */
     STANDING_COUNT
 } Standing;
 

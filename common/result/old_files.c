@@ -30,6 +30,24 @@ static Matched matched_in(const char *verification)
     return strstr(verification, "outputs agree") ? MATCHED_TWIN : MATCHED_REFERENCE;
 }
 
+/* 0.1.0 saved only the parts of a gap. Each was measured as a whole, or else was not tried. */
+Causes upgrade_gap(Causes parts)
+{
+    for (Cause *part = parts.items; part < parts.items + parts.count; part++) {
+        part->part = part->name;
+        part->standing = part->ns ? STANDING_MEASURED : STANDING_NOT_TRIED;
+    }
+    return parts;
+}
+
+/* 0.1.0 ended a side's code in the checksum of its file, and had none for headers and flags. */
+static const char *upgrade_code(const char *code, Arena *arena)
+{
+    const char *checksums = code ? strrchr(code, ' ') : NULL;
+    return checksums && !strchr(checksums, '+') ? arena_printf(arena, "%s" CHECKSUM_UNKNOWN, code)
+                                                : code;
+}
+
 /* The operands of a command line that have one file name, and the cases that have it. */
 typedef struct {
     Strings paths;
@@ -75,6 +93,7 @@ void upgrade_result(Result *result)
         for (size_t j = 0; j < entry->side_count; j++) {
             SideResult *side = &entry->sides[j];
             upgrade_notes(&side->notes);
+            side->code = upgrade_code(side->code, &result->arena);
             if (side->verification && side->matched == MATCHED_UNSET)
                 side->matched = matched_in(side->verification);
         }

@@ -82,6 +82,9 @@ typedef enum {
 #define NOTE_WORK_ELSEWHERE "work-elsewhere"
 #define NOTE_HOST_TIME_UNEXPLAINED "host-time-unexplained"
 
+/* Ends a side's `code`, in place of a checksum of headers and flags that is not known. */
+#define CHECKSUM_UNKNOWN "+unknown"
+
 /* The figures that reports know. */
 #define FIGURE_FLOOR "floor_ns"             /* `device` of a one-thread empty kernel */
 #define FIGURE_ABOVE_FLOOR "above_floor_ns" /* `device` less its floors, if there is no `net` */
@@ -113,17 +116,17 @@ typedef struct {
     const char *message; /* why it is not ok; a compiler's log makes it several lines */
     Params params;       /* all of this side's; saved only where they differ from the case's */
 
-    const char *launch;       /* in the API's own spelling; NULL where a library chooses */
-    const char *items;        /* threads on each axis, as in 8192x16x16 */
-    const char *group;        /* as in 512, or "auto" */
-    const char *witness;      /* what the device confirmed, as in "4096 groups, 2097152 items" */
-    const char *code;         /* a user's call, and a checksum of its file */
-    const char *library;      /* as in "clFFT 2.12.2" */
-    const char *math;         /* default, precise or fast, for a user's kernel */
-    const char *rounding;     /* of division and square root under that math: ieee, approximate,
-                                 fast, or native for a compiler whose default is not known */
-    const char *flags;        /* given to the compiler */
-    const char *precision;    /* single or double */
+    const char *launch;    /* in the API's own spelling; NULL where a library chooses */
+    const char *items;     /* threads on each axis, as in 8192x16x16 */
+    const char *group;     /* as in 512, or "auto" */
+    const char *witness;   /* what the device confirmed, as in "4096 groups, 2097152 items" */
+    const char *code;      /* a user's call, and checksums: its file's + its headers' and flags' */
+    const char *library;   /* as in "clFFT 2.12.2" */
+    const char *math;      /* default, precise or fast, for a user's kernel */
+    const char *rounding;  /* of division and square root under that math: ieee, approximate,
+                              fast, or native for a compiler whose default is not known */
+    const char *flags;     /* given to the compiler */
+    const char *precision; /* single or double */
     const char *verification; /* what was checked, as a phrase */
     Notes notes;              /* sentences that the reader of the numbers must see */
 

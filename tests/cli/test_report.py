@@ -187,8 +187,8 @@ class Table(ReportTest):
             {"cause": "unexplained", "median_ns": 5_000, "ci_ns": [4_500, 5_500]},
         ]
         text = self.prose(result(entry))
-        self.assertIn("math: 95.0 ± 0.5 us, 95% of the gap", text)
-        self.assertIn("code generation: not measured; needs NVIDIA", text)
+        self.assertIn("math: 95.0 ± 0.5 us, 95% (94 to 96) of the gap", text)
+        self.assertIn("not tried code generation: needs NVIDIA", text)
         entry["comparison"] = comparison(1, "same")
         self.assertNotIn("of the gap", self.prose(result(entry)))
 

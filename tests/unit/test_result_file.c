@@ -207,7 +207,8 @@ TEST(a_file_of_0_1_0_gains_codes_and_causes_and_keeps_its_gap)
     assert_int_equal(entry->sides[0].matched, MATCHED_NOTHING);
     assert_int_equal(entry->sides[1].matched, MATCHED_TWIN);
     assert_int_equal(entry->sides[1].causes.count, 1);
-    assert_int_equal(entry->sides[1].causes.items->standing, STANDING_TOTAL);
+    assert_int_equal(entry->sides[1].causes.items->standing, STANDING_MEASURED);
+    assert_string_equal(entry->sides[1].causes.items->part, PART_MATH);
     assert_estimate(*entry->sides[1].causes.items->ns, 2, 1, 3);
     result_release(&copy);
     result_release(&old);
