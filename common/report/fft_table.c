@@ -2,6 +2,7 @@
 #include "report/sections.h"
 
 #include "model/job.h"
+#include "result/matching.h"
 
 static FftProblem problem_of(const Params *params)
 {
@@ -14,23 +15,35 @@ static FftProblem problem_of(const Params *params)
                         .length = length > 0 && length < 0x1p53 ? (uint64_t)length : 0};
 }
 
-/* The pinned copy of a row of `row` numbers for each of the batch, on the same target. */
-static const SideResult *find_copy(const Result *result, const SideResult *fft,
-                                   const char *direction, uint64_t row)
+static Label copy_key(size_t target, double bytes, const char *direction)
 {
-    double number = problem_of(&fft->params).is_double ? sizeof(double) : sizeof(float);
-    double bytes = (double)row * number * params_number(&fft->params, "batch");
+    return label_printf("%zu %.17g %s", target, bytes, direction ? direction : "");
+}
+
+/* From copy_key to the first pinned copy that was timed, as its case * MOST_SIDES + its side. */
+static KeyMap index_copies(const Result *result)
+{
+    KeyMap copies = {0};
     for (size_t i = 0; i < result->case_count; i++)
         for (size_t j = 0; j < result->cases[i].side_count; j++) {
             const SideResult *side = &result->cases[i].sides[j];
-            if (side->target == fft->target && side->status == SIDE_OK &&
-                params_number(&side->params, "bytes") == bytes &&
-                same_string(result->cases[i].workload, "copy") &&
-                same_string(params_text(&side->params, "direction"), direction) &&
+            Label key = copy_key(side->target, params_number(&side->params, "bytes"),
+                                 params_text(&side->params, "direction"));
+            if (side->status == SIDE_OK && same_string(result->cases[i].workload, "copy") &&
                 same_string(params_text(&side->params, "memory"), "pinned"))
-                return side;
+                keymap_intern(&copies, key.text, i * MOST_SIDES + j);
         }
-    return NULL;
+    return copies;
+}
+
+/* The copy of a row of `row` numbers for each of the batch, on the same target; or NULL. */
+static const SideResult *find_copy(const Result *result, const KeyMap *copies,
+                                   const SideResult *fft, const char *direction, uint64_t row)
+{
+    double number = problem_of(&fft->params).is_double ? sizeof(double) : sizeof(float);
+    double bytes = (double)row * number * params_number(&fft->params, "batch");
+    size_t at = keymap_find(copies, copy_key(fft->target, bytes, direction).text);
+    return at == NOT_FOUND ? NULL : &result->cases[at / MOST_SIDES].sides[at % MOST_SIDES];
 }
 
 /* The kind and the length, and whatever else tells this row from the first. */
@@ -47,11 +60,13 @@ static const char *row_name(const SideResult *side, const SideResult *first, Are
     return arena_printf(arena, "%s %.0f%s%s", kind ? kind : "", length, *rest ? ", " : "", rest);
 }
 
-static void add_row(const Result *result, const SideResult *side, Unit unit, TextTable *table)
+static void add_row(const Result *result, const KeyMap *copies, const SideResult *side, Unit unit,
+                    TextTable *table)
 {
     FftProblem fft = problem_of(&side->params);
-    const SideResult *steps[] = {find_copy(result, side, "upload", fft_input_row(&fft)), side,
-                                 find_copy(result, side, "download", fft_output_row(&fft))};
+    const SideResult *steps[] = {find_copy(result, copies, side, "upload", fft_input_row(&fft)),
+                                 side,
+                                 find_copy(result, copies, side, "download", fft_output_row(&fft))};
     Estimate total = estimate_exact(0);
     bool whole = true;
     table_cell(table, clock_cell(side, CLOCK_PREPARE, unit).text);
@@ -75,7 +90,8 @@ static void add_remarks(Facts *facts, const CaseResult *entry, const SideResult 
                   side->message ? side->message : "");
 }
 
-static void describe_side(Document *document, const Subject *whole, size_t column)
+static void describe_side(Document *document, const Subject *whole, const KeyMap *copies,
+                          size_t column)
 {
     Arena *arena = whole->arena;
     Document *section = document_section(document, NULL);
@@ -107,7 +123,7 @@ static void describe_side(Document *document, const Subject *whole, size_t colum
         table_row(table,
                   side->target == first->target ? row : arena_printf(arena, "%s on %s", row, name),
                   NULL);
-        add_row(whole->result, side, whole->unit, table);
+        add_row(whole->result, copies, side, whole->unit, table);
     }
 }
 
@@ -123,8 +139,10 @@ void describe_ffts(Document *document, const Subject *whole)
         document_text(document, "There is no FFT in this result.");
         return;
     }
+    KeyMap copies = index_copies(result);
     for (size_t column = 0; column < columns; column++)
-        describe_side(document, whole, column);
+        describe_side(document, whole, &copies, column);
+    keymap_release(&copies);
     Facts *legend = document_facts(document);
     facts_add(legend, "plan", TONE_PLAIN,
               "host clock around making the plan: one reading, paid once, and not in the total");

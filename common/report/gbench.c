@@ -8,6 +8,8 @@
 #include "result/comparison.h"
 #include "result/json_output.h"
 
+#include <stdlib.h>
+
 /* The clock is in the name, so that compare.py never sets `device` against `wall`. The side is
  * last, so that its `filters` mode can set one side against the other. */
 static const char *benchmark_name(const Subject *subject, size_t index)
@@ -37,35 +39,32 @@ static const char *benchmark_name(const Subject *subject, size_t index)
     return printable(text_finish(&name, arena), arena);
 }
 
-/* Its tools need a cpu_time. There is only one clock here, so both fields hold it. */
-static void add_row(Text *out, json_t *row, double ns)
-{
-    json_t *time = json_exact(ns);
-    json_object_set(row, "real_time", time);
-    json_object_set_new(row, "cpu_time", time);
-    json_list_add(out, json_incref(row), false);
-}
-
-/* `label` may be NULL. */
+/* The rows of a side's samples differ only in their numbers, so what they share is made once. The
+ * tools need a cpu_time, and there is only one clock here, so both fields hold it. `label` may be
+ * NULL. */
 static void add_series(Text *out, const char *name, const char *label, const Series *series)
 {
     size_t count = 0;
     json_t *row = json_pack("{ss ss si ss ss*}", "name", name, "run_type", "iteration",
                             "iterations", 1, "time_unit", "ns", "label", label);
+    char *shared = json_dumps(row, JSON_EMBED);
     for (size_t i = 0; i < series->count || count == 0; i++) {
         double ns = i < series->count ? series->samples_ns[i] : series->ns.median;
-        json_object_set_new(row, "repetition_index", json_exact((double)count));
-        if (ns > 0) /* noise can take a slope below zero, and compare.py takes logarithms */
-            add_row(out, row, ns);
-        count += ns > 0;
+        if (ns <= 0) /* noise can take a slope below zero, and compare.py takes logarithms */
+            continue;
+        Label time = label_printf("%.15g", ns);
+        json_list_next(out);
+        text_printf(out, "{%s, \"repetition_index\": %zu, \"real_time\": %s, \"cpu_time\": %s}",
+                    shared, count++, time.text, time.text);
     }
+    free(shared);
     json_decref(row);
-    row = json_pack("{ss+ ss ss sI ss ss si ss ss*}", "name", name, "_median", "run_name", name,
-                    "run_type", "aggregate", "repetitions", (json_int_t)count, "aggregate_name",
-                    "median", "aggregate_unit", "time", "iterations", 1, "time_unit", "ns", "label",
-                    label);
-    add_row(out, row, series->ns.median);
-    json_decref(row);
+    row = json_pack("{ss+ ss ss sI ss ss si ss ss* so so}", "name", name, "_median", "run_name",
+                    name, "run_type", "aggregate", "repetitions", (json_int_t)count,
+                    "aggregate_name", "median", "aggregate_unit", "time", "iterations", 1,
+                    "time_unit", "ns", "label", label, "real_time", json_exact(series->ns.median),
+                    "cpu_time", json_exact(series->ns.median));
+    json_list_add(out, row, false);
 }
 
 /* Writes the sides that have a time to `out`; or with no `out`, lists the others in `untimed`. */

@@ -2,6 +2,7 @@
 #include "report/sections.h"
 
 #include "result/comparison.h"
+#include "result/matching.h"
 
 #include <math.h>
 
@@ -81,19 +82,16 @@ static const char *verdict_cell(const Subject *subject)
 }
 
 static void add_row(TextTable *table, const Subject *subject, const Params *common,
-                    const Strings *columns)
+                    const KeyMap *columns, size_t column_count)
 {
     const CaseResult *entry = subject->entry;
     table_row(table, case_short_name(subject, common), NULL);
-    for (size_t column = 0; column < columns->count; column++) {
-        size_t i = 0;
-        while (i < entry->side_count && !same_string(side_name(subject, i), columns->items[column]))
-            i++;
-        table_cell(table, i < entry->side_count
-                              ? median_cell(entry, &entry->sides[i], subject->unit).text
-                              : "-");
-    }
-    if (columns->count > 1)
+    for (size_t column = 0; column < column_count; column++)
+        table_cell(table, "-");
+    for (size_t i = 0; i < entry->side_count; i++)
+        table->rows[table->row_count - 1].items[1 + keymap_find(columns, side_name(subject, i))] =
+            arena_string(table->arena, median_cell(entry, &entry->sides[i], subject->unit).text);
+    if (column_count > 1)
         table_cell(table, geometry_cell(entry));
     table_cell(table, output_cell(entry));
     table_cell(table, verdict_cell(subject));
@@ -103,13 +101,7 @@ void describe_summary(Document *document, const Subject *whole)
 {
     const Result *result = whole->result;
     Arena *arena = whole->arena;
-    Strings columns = {0}, devices = {0};
-    for (size_t i = 0; i < result->case_count; i++) {
-        Subject subject = subject_case(whole, i);
-        for (size_t j = 0; j < subject.entry->side_count; j++)
-            if (!strings_contain(&columns, side_name(&subject, j)))
-                strings_add(&columns, arena, side_name(&subject, j));
-    }
+    Strings devices = {0};
     for (size_t i = 0; i < result->target_count; i++)
         if (!strings_contain(&devices, result->targets[i].device))
             strings_add(&devices, arena, result->targets[i].device);
@@ -122,15 +114,24 @@ void describe_summary(Document *document, const Subject *whole)
     TextTable *table = document_table(section);
     table->ends_in_text = true;
     table_row(table, "case", NULL);
-    for (size_t i = 0; i < columns.count; i++)
-        table_cell(table, columns.items[i]);
-    if (columns.count > 1)
+    KeyMap columns = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < result->case_count; i++) {
+        Subject subject = subject_case(whole, i);
+        for (size_t j = 0; j < subject.entry->side_count; j++)
+            if (keymap_intern(&columns, side_name(&subject, j), count) == count) {
+                table_cell(table, side_name(&subject, j));
+                count++;
+            }
+    }
+    if (count > 1)
         table_cell(table, "geometry");
     table_cell(table, "output");
     table_cell(table, "verdict");
     const Params *common = common_params(whole);
     for (size_t i = 0; i < result->case_count; i++) {
         Subject subject = subject_case(whole, i);
-        add_row(table, &subject, &common[i], &columns);
+        add_row(table, &subject, &common[i], &columns, count);
     }
+    keymap_release(&columns);
 }

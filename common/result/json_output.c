@@ -1,10 +1,8 @@
 #include "result/json_output.h"
 
-#include "base/numbers.h"
 #include "base/terminal.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 json_t *json_text(const char *string)
 {
@@ -40,7 +38,9 @@ json_t *json_exact(double number)
 
 json_t *json_measured(double number)
 {
-    return json_exact(strtod(format_measured(number).text, NULL));
+    double size = fmax(fabs(number), 1e-300); /* so that the scale is finite */
+    double scale = size >= 1e4 ? 1e3 : pow(10, 6 - floor(log10(size)));
+    return json_exact(nearbyint(number * scale) / scale);
 }
 
 static int append(const char *bytes, size_t size, void *out)
@@ -58,9 +58,14 @@ void json_list_open(Text *out, json_t *object, const char *key)
     text_printf(out, ",\n \"%s\": [", key);
 }
 
-void json_list_add(Text *out, json_t *item, bool all_digits)
+void json_list_next(Text *out)
 {
     text_add(out, out->bytes[out->length - 1] == '[' ? "\n  " : ",\n  ");
+}
+
+void json_list_add(Text *out, json_t *item, bool all_digits)
+{
+    json_list_next(out);
     json_dump_callback(item, append, out, JSON_REAL_PRECISION(all_digits ? 17U : 15U));
     json_decref(item);
 }

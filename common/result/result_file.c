@@ -2,6 +2,7 @@
 #include "result/result_file.h"
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "result/fields.h"
 #include "result/program.h"
 
@@ -9,6 +10,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { PARSING = JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES };
 
 static void run_fields(Json *json, void *record)
 {
@@ -106,7 +109,7 @@ static void tuning_fields(Json *json, void *record)
                tuning->candidate_count, NO_LIMIT, ALWAYS);
 }
 
-/* result_encode writes the cases. */
+/* All but the cases, which are written and read one at a time. */
 static void result_fields(Json *json, void *record)
 {
     Result *result = record;
@@ -129,9 +132,7 @@ static void result_fields(Json *json, void *record)
         result->program = arena_allocate(json->arena, 1, sizeof *result->program);
     if (result->program)
         field_object(json, "program", "program", program_fields, result->program, OPTIONAL);
-    if (json->mode == READING)
-        FIELD_LIST(json, "cases", "case", case_fields, result->cases, result->case_count, NO_LIMIT,
-                   REQUIRED);
+    json_get(json, "cases", JSON_ARRAY, REQUIRED);
 }
 
 static bool needs_all_digits(const Params *params)
@@ -192,7 +193,7 @@ static Status parse(const char *json, size_t length, const char *name, json_t **
         return foreign(error, name, "it is not a JSON object");
 
     json_error_t fault;
-    *root = json_loadb(json, length, JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &fault);
+    *root = json_loadb(json, length, PARSING, &fault);
     if (*root)
         return STATUS_OK;
     /* A cut inside a number, a word or a character reads as a bad token at the very end. */
@@ -217,21 +218,95 @@ static Status check_format(const json_t *root, const char *name, Error *error)
     return STATUS_OK;
 }
 
+/* Parsing takes most of the time of reading, and a tree has seven times the size of its text. So
+ * each case is parsed by itself, on any core. */
+typedef struct {
+    Result *result;
+    Text outline; /* the file, with {} in place of each case */
+    json_t *root; /* of the outline */
+    struct CaseText {
+        const char *bytes;
+        size_t length;
+    } * cases;
+    size_t case_count;
+    Arena arenas[MOST_THREADS];
+} Decoder;
+
+/* It only counts brackets. Jansson then checks both the outline and the cases. */
+static void set_cases_aside(const char *json, size_t length, Decoder *decoder)
+{
+    enum { IN_ROOT = 1, IN_LIST = 2 };
+    size_t depth = 0, copied = 0, start = 0;
+    bool in_cases = false;
+    for (size_t at = 0; at < length; at++) {
+        if (json[at] == '"') {
+            if (depth == IN_ROOT)
+                in_cases = bytes_start_with(json + at, length - at, "\"cases\"");
+            for (at++; at < length && json[at] != '"'; at++)
+                at += json[at] == '\\';
+        } else if (json[at] == '{' || json[at] == '[') {
+            start = depth++ == IN_LIST ? at : start;
+        } else if ((json[at] == '}' || json[at] == ']') && --depth == IN_LIST && in_cases &&
+                   start > copied && json[start] == '{') {
+            text_append(&decoder->outline, json + copied, start + 1 - copied);
+            *ARENA_PUSH(decoder->arenas, decoder->cases, decoder->case_count) =
+                (struct CaseText){json + start, at + 1 - start};
+            copied = at;
+        }
+    }
+    text_append(&decoder->outline, json + copied, length - copied);
+}
+
+static Status decode_cases(void *context, LoopRange range, Error *error)
+{
+    Decoder *decoder = context;
+    Json reader = {READING, &decoder->arenas[range.thread], error, .result = decoder->result};
+    for (size_t i = range.first; i < range.end && reader.mode == READING; i++) {
+        json_t *item = json_array_get(json_object_get(decoder->root, "cases"), i);
+        if (json_is_object(item) && i < decoder->case_count)
+            item = json_loadb(decoder->cases[i].bytes, decoder->cases[i].length, PARSING, NULL);
+        else
+            json_incref(item);
+        REFUSE_IF(&reader, !item, "case %zu is not valid JSON", i + 1);
+        json_to_record(&reader, item, label_printf("case %zu", i + 1).text, case_fields,
+                       &decoder->result->cases[i]);
+        json_decref(item);
+    }
+    return reader.mode == READING ? STATUS_OK : STATUS_USAGE;
+}
+
+static Status decode(Decoder *decoder, size_t length, const char *name, Error *error)
+{
+    enum { BYTES_IN_RANGE = 256 << 10 };
+    Result *result = decoder->result;
+    TRY(parse(decoder->outline.bytes, decoder->outline.length, name, &decoder->root, error));
+    TRY(check_format(decoder->root, name, error));
+    Json reader = {READING, &result->arena, error, .result = result};
+    json_to_record(&reader, decoder->root, NULL, result_fields, result);
+    while (result->case_count < json_array_size(json_object_get(decoder->root, "cases")))
+        (void)ARENA_PUSH(&result->arena, result->cases, result->case_count);
+    size_t grain = 1 + result->case_count * BYTES_IN_RANGE / length;
+    if (reader.mode == REFUSED ||
+        parallel_for(result->case_count, grain, decode_cases, decoder, error) != STATUS_OK)
+        return error_within(STATUS_USAGE, error, "%s is not a valid result file: ", name);
+    upgrade_result(result);
+    return STATUS_OK;
+}
+
 Status result_decode(const char *json, size_t length, const char *name, Result *result,
                      Error *error)
 {
-    json_t *root = NULL;
-    Status status = parse(json, length, name, &root, error);
-    if (status == STATUS_OK)
-        status = check_format(root, name, error);
-    Json reader = {READING, &result->arena, error, .result = result};
-    if (status == STATUS_OK)
-        json_to_record(&reader, root, NULL, result_fields, result);
-    json_decref(root);
-    if (reader.mode == REFUSED)
-        return error_within(STATUS_USAGE, error, "%s is not a valid result file: ", name);
-    if (status == STATUS_OK)
-        upgrade_result(result);
+    Decoder decoder = {.result = result};
+    set_cases_aside(json, length, &decoder);
+    Status status = decode(&decoder, length, name, error);
+    json_t *whole = NULL;
+    if (status != STATUS_OK) /* a fault in the JSON itself comes first, with its line in the file */
+        (void)parse(json, length, name, &whole, error);
+    json_decref(whole);
+    json_decref(decoder.root);
+    text_release(&decoder.outline);
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        arena_adopt(&result->arena, &decoder.arenas[i]);
     return status;
 }
 

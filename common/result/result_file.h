@@ -6,7 +6,7 @@
 
 enum { RESULT_FORMAT = 1 };
 
-/* In bytes: about 50,000 cases. Parsing takes some seven times the size of the file in memory. */
+/* In bytes: about 50,000 cases. */
 enum { RESULT_FILE_LIMIT = 256 << 20 };
 
 /* Appends a result of one run. The text holds no NUL. */

@@ -7,7 +7,7 @@ import json
 import re
 
 from harness import ROOT
-from synthetic import FORMATS, ReportTest, showcase
+from synthetic import FORMATS, ReportTest, case, result, showcase, side
 
 RECORDED = [
     *ROOT.glob("tests/fixtures/*/results/*.json"),
@@ -91,6 +91,27 @@ class Reading(ReportTest):
             ('{"format": 2}', "newer"),
         ]:
             self.refused("report", self.write("in.json", contents), saying=saying)
+
+    def test_cases_are_found_wherever_brackets_quotes_and_the_word_cases_appear(self):
+        label = 'a "cases": [{ \\" } ] \\'
+        cases = [case(side("cuda:0"), params={"cases": n}, label=label) for n in range(2000)]
+        whole = {"novel": {"cases": [{"a": 1}]}, "word": "cases", "more": [{}], **result(*cases)}
+        texts = [json.dumps(whole), json.dumps(dict(reversed(whole.items())), indent=1)]
+        texts.append(texts[0].replace('"cases": [{"workload', '"c\\u0061ses": [{"workload'))
+        for text in texts:
+            self.twinbench("merge", self.write("in.json", text), "--json", "out.json")
+            read = json.loads((self.folder / "out.json").read_text())["cases"]
+            found = [(each["label"], each["params"]["cases"]) for each in read]
+            self.assertEqual(found, [(label, n) for n in range(2000)])
+
+    def test_the_first_fault_of_a_large_file_is_the_one_named(self):
+        cases = [case(side("cuda:0")) for _ in range(2000)]
+        whole = result(*cases)
+        whole["cases"][700], whole["cases"][1900] = [{}], {"workload": 3}
+        self.refused("report", *self.save(whole), saying="case 701: it must be an object")
+        lines = json.dumps(result(*cases), indent=1).splitlines()
+        lines.insert(50_000, "?")
+        self.refused("report", self.write("in.json", "\n".join(lines)), saying="in.json:50001: not")
 
     def test_an_oversized_file_is_refused_unread(self):
         with (self.folder / "huge.json").open("wb") as file:
