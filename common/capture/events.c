@@ -2,6 +2,7 @@
 #include "capture/recorder.h"
 
 #include <fnmatch.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,13 +156,33 @@ static bool replace_leftovers(char *bytes, size_t size)
     return changed;
 }
 
+static Staging *_Atomic spare_staging;
+
+Staging *staging_take(size_t size)
+{
+    Staging *staging = atomic_exchange(&spare_staging, NULL);
+    if (staging && staging->size >= size)
+        return staging;
+    free(staging);
+    staging = malloc(sizeof *staging + size);
+    if (staging)
+        staging->size = size;
+    return staging;
+}
+
+void staging_give_back(Staging *staging)
+{
+    free(atomic_exchange(&spare_staging, staging));
+}
+
 bool capture_scrub(const Capture *capture, CapturedAllocation allocation)
 {
-    char *bytes = malloc(allocation.size);
+    Staging *staging = staging_take(allocation.size);
+    char *bytes = staging ? staging->bytes : NULL;
     bool done = bytes && capture->move(capture, DIRECTION_DOWNLOAD, allocation, bytes) &&
                 (!replace_leftovers(bytes, allocation.size) ||
                  capture->move(capture, DIRECTION_UPLOAD, allocation, bytes));
-    free(bytes);
+    staging_give_back(staging);
     return done;
 }
 

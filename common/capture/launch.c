@@ -1,8 +1,6 @@
 /* Writing down a launch, with its memory before and after where that is chosen. */
 #include "capture/recorder.h"
 
-#include <stdlib.h>
-
 enum { REMEMBERED_CALLS = 4096 };
 
 static void add_argument(CapturedLaunch *launch, ArgumentRecord argument)
@@ -61,7 +59,8 @@ static uint32_t take_allocation(CapturedLaunch *launch, const Capture *capture,
                                 CapturedAllocation allocation, bool before)
 {
     uint32_t content = 0;
-    void *bytes = malloc(allocation.size ? allocation.size : 1);
+    Staging *staging = staging_take(allocation.size);
+    char *bytes = staging ? staging->bytes : NULL;
     if (bytes && capture->move(capture, DIRECTION_DOWNLOAD, allocation, bytes)) {
         Take take = allocation.has_leftovers ? TAKE_HASH : launch->take;
         content = log_data(bytes, allocation.size, take, &launch->stored);
@@ -71,7 +70,7 @@ static uint32_t take_allocation(CapturedLaunch *launch, const Capture *capture,
         log_problem("Some launches have no data, since %s.",
                     bytes ? "their memory could not be read" : "the host had no room for it");
     }
-    free(bytes);
+    staging_give_back(staging);
     return content;
 }
 

@@ -58,6 +58,16 @@ bool capture_may_wait(void);
 CapturedAllocation capture_allocation(uint64_t handle, uint64_t size, AllocationKind kind,
                                       const char *symbol);
 
+/* Host memory for reading an allocation. A block that is given back is kept for the next reader,
+ * since fresh pages cost more than the read. */
+typedef struct {
+    size_t size;
+    char bytes[];
+} Staging;
+
+Staging *staging_take(size_t size); /* NULL if there is no room */
+void staging_give_back(Staging *staging);
+
 /* New memory may hold whatever the process freed, which must not be stored. This replaces such
  * bytes on the device, and returns whether it could. */
 bool capture_scrub(const Capture *capture, CapturedAllocation allocation);
