@@ -46,14 +46,9 @@ static Arrays outputs_of(const CaseBuffer *buffer)
     return arrays;
 }
 
-static bool is_unchanged(size_t index, void *arrays)
-{
-    return arrays_unchanged_at(arrays, index);
-}
-
 /* Gives one field twice the bounds that `diff` did, and room for the cancellation that it excused.
  * If those would hide any of the values that it reported, the field gets exactly its bounds. */
-static OwnBounds bounds_for(Arrays *arrays, double given_rtol)
+static OwnBounds bounds_for(const Arrays *arrays, double given_rtol)
 {
     static const double ROUND_UP = 1.05; /* before it is cut to two digits */
     Gap gap = arrays_gap(arrays, outputs_allowed(arrays, given_rtol));
@@ -61,11 +56,8 @@ static OwnBounds bounds_for(Arrays *arrays, double given_rtol)
     Tolerance wide = {.rtol = 2 * gap.tolerance.rtol,
                       .atol = strtod(label_printf("%.2g", atol).text, NULL)};
     Column first = arrays_column(arrays, 0), second = arrays_column(arrays, 1);
-    bool hides =
-        gap.beyond &&
-        (columns_agree_at(&second, &first, gap.first, wide) ||
-         columns_compare(second, first, arrays_length(arrays), wide, is_unchanged, arrays).count <
-             gap.beyond);
+    bool hides = gap.beyond && (columns_agree_at(&second, &first, gap.first, wide) ||
+                                arrays_compare(arrays, wide).count < gap.beyond);
     Tolerance chosen = hides ? gap.tolerance : wide;
     return (OwnBounds){.rtol = chosen.rtol, .atol = chosen.atol};
 }

@@ -124,15 +124,15 @@ static Allowance overlap_allowance(const DiffSearch *search, const Receipt *a, c
 }
 
 /* All of the buffers that two receipts are parts of. It has no values unless both were kept. */
-static Arrays whole_buffers(const Overlap *overlap)
+static Arrays whole_buffers(Diff *diff, const Overlap *overlap)
 {
     const char *values[2];
     uint64_t sizes[2];
     for (size_t side = 0; side < 2; side++) {
         const Receipt *own = overlap->receipts[side];
-        if (!own->memory || !own->memory->stored)
+        values[side] = diff_bytes(diff, own->memory, own->writer.offset);
+        if (!values[side])
             return (Arrays){0};
-        values[side] = (const char *)own->memory->stored + own->writer.offset;
         sizes[side] = own->memory->size - own->writer.offset;
     }
     return arrays_of(values, sizes, overlap->arrays.types);
@@ -150,7 +150,7 @@ static bool overlap_differs(const DiffSearch *search, const Overlap *overlap,
     if (overlap->is_equal || !difference_measure(difference, regions, allowance))
         return false;
     /* Past all that was uploaded, memory holds garbage except where a kernel wrote it. */
-    Arrays *arrays = &difference->arrays, whole = whole_buffers(overlap);
+    Arrays *arrays = &difference->arrays, whole = whole_buffers(search->diff, overlap);
     if (a->initial && difference->places[0].offset >= a->offset + a->uploaded && b->initial &&
         difference->places[1].offset >= b->offset + b->uploaded) {
         arrays->earlier[0] = a->initial + a->compared;

@@ -12,13 +12,11 @@ static const char *flags_of(const Event *event)
     return code ? code->flags : "";
 }
 
-/* The diagnosis that a case gets, of both sides' values in the narrower type. What neither launch
- * changed is made equal. */
+/* The same diagnosis that a wrong output of a case gets. */
 static void add_pattern(const Diff *diff, const Divergence *found, const Difference *difference,
                         Text *text)
 {
     const Arrays *arrays = &difference->arrays;
-    const Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
     Scalar scalar = arrays_scalar(arrays);
     size_t lanes = arrays->types[0].field_count ? 1 : difference->lanes;
     size_t length = arrays_length(arrays), size = length * scalar_size(scalar);
@@ -26,12 +24,7 @@ static void add_pattern(const Diff *diff, const Divergence *found, const Differe
     char *copies = malloc(2 * size);
     if (!copies)
         return;
-    for (size_t i = 0; i < length; i++)
-        for (size_t side = 0; side < 2; side++) {
-            long double value = column_read(&columns[side && !arrays_unchanged_at(arrays, i)], i);
-            scalar_write(scalar, copies + side * size, i,
-                         scalar_is_real(scalar) ? scalar_round(scalar, value) : value);
-        }
+    arrays_pack(arrays, copies);
     Error pattern = {""};
     pattern_explain(&(Mismatch){&buffer,
                                 difference->gap.tolerance,

@@ -1,5 +1,7 @@
 #include "diff/gaps.h"
 
+#include "base/parallel.h"
+
 #include <float.h>
 
 /* Memory that was never set often reads as a real outside this range, or as a NaN. */
@@ -67,6 +69,7 @@ typedef struct {
     size_t length;
     Gap gap;
     size_t counted; /* towards the gap's scale */
+    Differences found;
 } Comparing;
 
 static Comparing comparing_of(const Arrays *arrays)
@@ -84,22 +87,97 @@ static double read_at(const Column *column, size_t index)
     return (double)column_read(column, index);
 }
 
+/* A constant size spares a call for each of the usual values. */
+static bool same_value(const Column *a, const Column *b, size_t index)
+{
+    const char *first = column_address(a, index), *second = column_address(b, index);
+    size_t size = scalar_size(a->scalar);
+    return size == sizeof(float) ? memcmp(first, second, sizeof(float)) == 0
+                                 : memcmp(first, second, size) == 0;
+}
+
 /* An Exemption, as are add_to_scale and has_cancelled. */
 static bool is_unchanged(size_t index, void *comparing)
 {
     const Comparing *own = comparing;
-    for (size_t side = 0; side < 2; side++)
-        if (!own->earlier[side].bytes || memcmp(column_address(&own->now[side], index),
-                                                column_address(&own->earlier[side], index),
-                                                scalar_size(own->now[side].scalar)) != 0)
-            return false;
-    return true;
+    return own->earlier[0].bytes && same_value(&own->now[0], &own->earlier[0], index) &&
+           own->earlier[1].bytes && same_value(&own->now[1], &own->earlier[1], index);
 }
 
-bool arrays_unchanged_at(const Arrays *arrays, size_t index)
+enum { MOST_PARTS = 64, SMALLEST_PART = 1 << 16 }; /* in elements */
+
+/* A comparison that is shared out over the host's cores. Each part has its own totals. */
+typedef struct {
+    const Comparing *whole;
+    Tolerance tolerance;
+    Exemption *exempt;
+    size_t part_size;
+    Comparing *parts;
+} SharedComparison;
+
+static Status compare_part(void *context, LoopRange range, Error *error)
+{
+    (void)error;
+    const SharedComparison *shared = context;
+    Comparing own = *shared->whole;
+    own.gap = (Gap){.tolerance = own.gap.tolerance};
+    own.counted = 0;
+    for (size_t side = 0; side < 2; side++) {
+        own.now[side].bytes += range.first * own.now[side].stride;
+        if (own.earlier[side].bytes)
+            own.earlier[side].bytes += range.first * own.now[side].stride;
+    }
+    own.found = columns_compare(own.now[1], own.now[0], (range.end - range.first) * own.now->lanes,
+                                shared->tolerance, shared->exempt, &own);
+    own.found.first += range.first * own.now->lanes;
+    shared->parts[range.first / shared->part_size] = own;
+    return STATUS_OK;
+}
+
+/* Compares all values, and adds what the Exemption gathers to `own`. It does not find the worst. */
+static Differences compare_all(Comparing *own, Tolerance tolerance, Exemption *exempt)
+{
+    size_t elements = own->length / own->now->lanes;
+    Comparing parts[MOST_PARTS];
+    SharedComparison shared = {own, tolerance, exempt, SMALLEST_PART + elements / MOST_PARTS,
+                               parts};
+    Differences found = {0};
+    Error never;
+    (void)parallel_for(elements, shared.part_size, compare_part, &shared, &never);
+    for (size_t i = 0; i * shared.part_size < elements; i++) {
+        const Comparing *part = &parts[i];
+        if (part->found.count && !found.count)
+            found.first = part->found.first;
+        found.count += part->found.count;
+        found.largest_relative = fmax(found.largest_relative, part->found.largest_relative);
+        own->gap.cancelled = fmax(own->gap.cancelled, part->gap.cancelled);
+        own->gap.only_subnormals |= part->gap.only_subnormals;
+        own->counted += part->counted;
+        if (part->counted)
+            own->gap.scale +=
+                (part->gap.scale - own->gap.scale) * ((double)part->counted / (double)own->counted);
+    }
+    return found;
+}
+
+Differences arrays_compare(const Arrays *arrays, Tolerance tolerance)
 {
     Comparing own = comparing_of(arrays);
-    return is_unchanged(index, &own);
+    return compare_all(&own, tolerance, arrays->earlier[0] ? is_unchanged : NULL);
+}
+
+void arrays_pack(const Arrays *arrays, char *packed)
+{
+    Comparing own = comparing_of(arrays);
+    size_t size = scalar_size(own.scalar);
+    for (size_t i = 0; i < 2 * own.length; i++) {
+        size_t index = i < own.length ? i : i - own.length;
+        const Column *from = &own.now[i >= own.length && !is_unchanged(index, &own)];
+        if (from->scalar == own.scalar)
+            memcpy(packed + i * size, column_address(from, index), size);
+        else
+            scalar_write(own.scalar, packed, i, scalar_round(own.scalar, column_read(from, index)));
+    }
 }
 
 /* Exempts all, and takes the mean size of the values that differ a little. */
@@ -133,7 +211,7 @@ static Gap scale_of(const Arrays *arrays)
         }
     }
     if (own.counted < MANY)
-        columns_compare(own.now[1], own.now[0], own.length, (Tolerance){0}, add_to_scale, &own);
+        (void)compare_all(&own, (Tolerance){0}, add_to_scale);
     own.gap.scale = fmax(own.gap.scale, changed > 0 ? SHARE * exp2(logarithms / changed) : 0);
     own.gap.only_subnormals &= own.counted == 0;
     return own.gap;
@@ -170,14 +248,12 @@ Gap arrays_gap(const Arrays *arrays, double allowed)
         own.gap = scale_of(&whole);
     own.gap.tolerance = tolerance_for(
         (Tolerance){allowed / 2, allowed / 2 * own.gap.scale, .allow_flush = true}, own.scalar);
-    Differences found = columns_compare(own.now[1], own.now[0], own.length, own.gap.tolerance,
-                                        arrays->earlier[0] ? is_unchanged : NULL, &own);
+    Differences found = arrays_compare(arrays, own.gap.tolerance);
     own.gap.largest = scalar_is_real(own.scalar) ? fmin(2 * found.largest_relative, WIDEST)
                                                  : (double)(found.count > 0);
     if (found.count && arrays->earlier[0] &&
         (own.scalar == SCALAR_FLOAT || own.scalar == SCALAR_DOUBLE))
-        found = columns_compare(own.now[1], own.now[0], own.length, own.gap.tolerance,
-                                has_cancelled, &own);
+        found = compare_all(&own, own.gap.tolerance, has_cancelled);
     own.gap.beyond = found.count;
     own.gap.first = found.first;
     return own.gap;

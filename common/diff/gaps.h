@@ -30,7 +30,13 @@ bool types_equal(Type a, Type b);
 Column arrays_column(const Arrays *arrays, size_t side);
 Scalar arrays_scalar(const Arrays *arrays); /* the narrower of the two */
 size_t arrays_length(const Arrays *arrays); /* the field's values, in all elements */
-bool arrays_unchanged_at(const Arrays *arrays, size_t index); /* on both sides, since `earlier` */
+
+/* Counts the second's values that are beyond the tolerance, and finds the first of them. */
+Differences arrays_compare(const Arrays *arrays, Tolerance tolerance);
+
+/* Writes the first's values and then the second's, end to end and in the narrower type. Where
+ * neither side changed a value, both get the first's. */
+void arrays_pack(const Arrays *arrays, char *packed);
 
 /* A gap is relative to the mean of two sizes: the value's own, and `scale`, since a sum that
  * cancels keeps the error of its terms. Unequal integers have a gap of 1. */

@@ -7,7 +7,7 @@ typedef struct {
     Writer *writers; /* the latest for each offset, by offset */
     size_t writer_count;
     const Content *initial, *current; /* NULL where unknown */
-    const void *last_kept;            /* the bytes of the latest snapshot that has them */
+    const Content *last_kept;         /* the latest snapshot whose bytes were stored */
     uint64_t uploaded;
     uint32_t snapshot_launch; /* of `current`; or 0 */
     bool was_changed;         /* by a launch */
@@ -79,10 +79,9 @@ static void add_history(const Walk *walk, Receipt *receipt)
     receipt->uploaded = kind == ALLOCATION_DEVICE
                             ? history->uploaded - least(history->uploaded, receipt->offset)
                             : receipt->size;
-    if (history->initial && history->initial->stored)
-        receipt->initial = (const char *)history->initial->stored + receipt->offset;
-    if (!receipt->bytes && history->last_kept)
-        receipt->last_kept = (const char *)history->last_kept + receipt->offset;
+    receipt->initial = diff_bytes(walk->diff, history->initial, receipt->offset);
+    if (!receipt->bytes)
+        receipt->last_kept = diff_bytes(walk->diff, history->last_kept, receipt->offset);
     if (history->snapshot_launch <= walk->last_unseen ||
         (receipt->download && (kind == ALLOCATION_HOST || kind == ALLOCATION_MANAGED)))
         return;
@@ -115,7 +114,7 @@ static void follow_launch(Walk *walk, const Event *event)
             history->initial = snapshot->before;
         history->current = snapshot->after;
         if (snapshot->after->stored)
-            history->last_kept = snapshot->after->stored;
+            history->last_kept = snapshot->after;
         history->snapshot_launch = launch->number;
         history->was_changed |= !same_content(snapshot->before, snapshot->after);
     }

@@ -136,8 +136,6 @@ void runs_release(Runs *runs)
 {
     recording_release(&runs->latest[0]);
     recording_release(&runs->latest[1]);
-    for (size_t i = 0; runs->scratch && i < COUNT_OF(FOLDERS); i++)
-        folder_remove(path_join(runs->scratch, FOLDERS[i], &runs->arena));
     if (runs->scratch)
         folder_remove(runs->scratch);
     arena_release(&runs->arena);

@@ -120,8 +120,10 @@ void recording_release(Recording *recording)
 Status content_bytes(const Content *content, const void **bytes, Error *error)
 {
     *bytes = NULL;
-    if (content->stored && content_hash(0, content->stored, content->size) != content->hash)
+    if (content->stored && !content->is_checked &&
+        content_hash(0, content->stored, content->size) != content->hash)
         return FAIL(error, STATUS_USAGE, "a recording is damaged: its data fails its check");
+    ((Content *)content)->is_checked = true;
     *bytes = content->stored;
     return STATUS_OK;
 }

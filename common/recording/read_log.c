@@ -75,7 +75,7 @@ static void read_content(Reader *reader)
 {
     static const _Alignas(DATA_ALIGNMENT) char NO_BYTES[1];
     const ContentRecord *record = take(reader, sizeof *record);
-    Content content = {record->hash, record->size, NULL};
+    Content content = {.hash = record->hash, .size = record->size};
     if (record->offset != NOT_STORED && require(reader, record->offset % DATA_ALIGNMENT == 0)) {
         reader->data_short = !fits(record->offset, record->size, reader->data.size);
         if (!reader->data_short)
@@ -100,9 +100,10 @@ static const char *text_of(Reader *reader, uint32_t number, size_t *size)
 {
     const Content *content = find(reader, RECORD_CONTENT, number);
     TableValue *text = table_place(&reader->texts, number);
-    if (!text->pointer && content && content->stored &&
-        content_hash(0, content->stored, content->size) == content->hash)
-        text->pointer = arena_copy(reader->arena, content->stored, content->size);
+    const void *bytes;
+    Error damaged;
+    if (!text->pointer && content && content_bytes(content, &bytes, &damaged) == STATUS_OK && bytes)
+        text->pointer = arena_copy(reader->arena, bytes, content->size);
     require(reader, text->pointer != NULL);
     *size = content ? content->size : 0;
     return text->pointer;

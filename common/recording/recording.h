@@ -11,6 +11,7 @@
 typedef struct {
     uint64_t hash, size;
     const void *stored; /* NULL where only the hash was kept. Read it with content_bytes */
+    bool is_checked;    /* against the hash */
 } Content;
 
 /* A whole buffer, cudaMalloc or variable. A sub-buffer is no allocation: it is seen as an offset
@@ -186,8 +187,8 @@ bool is_recording(const char *folder);
 Status code_source(const Code *code, const char *folder, const char *stem, Arena *arena,
                    Source *source, Error *error);
 
-/* The stored bytes, aligned to 64, or NULL where only the hash was kept. Each call checks them
- * against the hash, and STATUS_USAGE says that they are damaged. */
+/* The stored bytes, aligned to 64, or NULL where only the hash was kept. The first call checks
+ * them against the hash, and STATUS_USAGE says that they are damaged. */
 Status content_bytes(const Content *content, const void **bytes, Error *error);
 
 #endif

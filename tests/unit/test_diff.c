@@ -23,7 +23,7 @@ static Error error;
 
 static const Content *content_of(const float *values)
 {
-    return KEEP(Content, content_hash(0, values, BYTES), BYTES, values);
+    return KEEP(Content, content_hash(0, values, BYTES), BYTES, .stored = values);
 }
 
 static void fill(Made *made, float garbage)
@@ -143,6 +143,30 @@ TEST(an_output_behind_a_pointer_that_was_not_followed_is_no_agreement)
     assert_non_null(notes_find(&program.reasons, "pointer-not-followed"));
 }
 
+TEST(large_arrays_are_compared_to_their_ends)
+{
+    enum { LANES = 3, VALUES = LANES * 300001, FIRST = 400000, NEVER_WRITTEN = 700000 };
+    float *before[2], *after[2];
+    for (size_t side = 0; side < 2; side++) {
+        before[side] = arena_allocate(&arena, VALUES, sizeof(float));
+        after[side] = arena_allocate(&arena, VALUES, sizeof(float));
+        for (size_t i = 0; i < VALUES; i++)
+            after[side][i] = 2;
+    }
+    after[1][FIRST] = after[1][VALUES - 1] = 3;
+    before[0][NEVER_WRITTEN] = 2;
+    before[1][NEVER_WRITTEN] = after[1][NEVER_WRITTEN] = 100;
+    Type type = type_of(SCALAR_FLOAT, LANES);
+    Arrays arrays = {{(char *)after[0], (char *)after[1]},
+                     {(char *)before[0], (char *)before[1]},
+                     {type, type},
+                     .count = VALUES / LANES};
+    Gap gap = arrays_gap(&arrays, 1e-4);
+    assert_int_equal(gap.beyond, 2);
+    assert_int_equal(gap.first, FIRST);
+    assert_true(gap.scale == 2 && fabs(gap.largest - 0.5) < 1e-9); /* 1, over the mean of 2 and 2 */
+}
+
 TEST(a_mangled_name_tells_its_parameters)
 {
     Demangled kernel = demangle("_Z3mixPK6float4P4Bodyjd", &arena);
@@ -176,6 +200,7 @@ int main(void)
         cmocka_unit_test(a_port_that_is_wrong_throughout_is_blamed_by_its_own_names),
         cmocka_unit_test(an_input_that_nothing_wrote_is_blamed),
         cmocka_unit_test(an_output_behind_a_pointer_that_was_not_followed_is_no_agreement),
+        cmocka_unit_test(large_arrays_are_compared_to_their_ends),
         cmocka_unit_test(a_mangled_name_tells_its_parameters),
         cmocka_unit_test(a_compiled_kernel_is_found_as_the_source_spells_it),
     };
