@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef __int128 Wide;
 
@@ -57,8 +58,9 @@ static const char *apply_to_reals(Operation operation, double a, double b, Term 
                    : operation == OP_SUBTRACT ? a - b
                    : operation == OP_MULTIPLY ? a * b
                    : operation == OP_DIVIDE   ? a / b
-                   : operation == OP_MINIMUM  ? fmin(a, b)
-                                              : fmax(a, b);
+                   : a == b ? b /* of 0 and -0, which fmin and fmax leave to the compiler */
+                   : operation == OP_MINIMUM ? fmin(a, b)
+                                             : fmax(a, b);
     *result = (Term){.real = value, .is_real = true};
     if (isfinite(value) || !isfinite(a) || !isfinite(b))
         return NULL;
@@ -76,7 +78,9 @@ static bool as_whole(const Term *operand, Wide *whole)
 {
     double real = operand->real;
     bool is_whole = !operand->is_real || (real >= -0x1p63 && real < 0x1p64 && real == floor(real));
-    *whole = operand->is_real && is_whole ? (Wide)real : operand->whole;
+    *whole = !operand->is_real || !is_whole ? operand->whole
+             : real < 0                     ? (Wide)(int64_t)real
+                                            : (Wide)(uint64_t)real;
     return is_whole;
 }
 
@@ -90,10 +94,11 @@ static bool holds(Operation operation, const Term *left, const Term *right)
     return answers[operation - OP_EQUAL];
 }
 
-const char *term_apply(Operation operation, Term *left, const Term *right)
+static const char *apply(Operation operation, Term *left, const Term *right)
 {
     if (operation >= OP_EQUAL && operation <= OP_MORE) {
-        *left = (Term){.whole = holds(operation, left, right)};
+        left->whole = holds(operation, left, right);
+        left->is_real = false;
         return NULL;
     }
     bool real = left->is_real || right->is_real;
@@ -111,54 +116,180 @@ const char *term_apply(Operation operation, Term *left, const Term *right)
     return why;
 }
 
-/* Leaves the result at the bottom of the stack. */
-static const char *work_out(const Formula *formula, size_t index, size_t lane, Term *stack)
+const char *term_apply(Operation operation, Term *left, const Term *right)
 {
-    Term *next = stack;
-    for (const Instruction *at = formula->code; at < formula->code + formula->length; at++) {
-        Operation operation = at->operation;
-        if (operation >= OP_CONSTANT) {
-            *next = operation == OP_CONSTANT ? at->constant
-                    : operation == OP_REPEAT
-                        ? next[-1]
-                        : (Term){.whole = operation == OP_INDEX ? index : lane};
-            next++;
-            continue;
-        }
-        const Term *right = next - 1;
-        next -= operation < OP_ABS;
-        const char *why = term_apply(operation, next - 1, right);
-        if (why)
-            return why;
-    }
-    return NULL;
+    return apply(operation, left, right);
 }
 
-static const char *store(const Term *result, Scalar scalar, void *values, size_t index)
+/* A formula is worked out for a block of values at a time, one instruction after another. Whether
+ * an operand is real follows from the formula alone, so it is the same for the whole block. */
+enum { LONGEST_BLOCK = 256, STACK_CELLS = 8 * LONGEST_FORMULA };
+
+typedef union {
+    Wide whole;
+    double real;
+} Cell;
+
+typedef struct {
+    Cell *cells;
+    bool is_real;
+} Operand;
+
+/* A value that has no result ends the block, so the failure that is left is the earliest. */
+typedef struct {
+    size_t first, count;
+    const char *why;
+} Block;
+
+static void end_block(Block *block, size_t at, const char *why)
 {
-    Wide whole = 0;
-    if (!scalar_is_real(scalar) && !as_whole(result, &whole))
-        return "is not a whole number";
-    long double value = scalar_is_real(scalar) ? as_real(result)
-                        : whole < 0            ? (long double)(int64_t)whole
-                                               : (long double)(uint64_t)whole;
-    if (isfinite(value) && (value < scalar_least(scalar) || value > scalar_most(scalar)))
-        return "does not fit in the buffer's type";
-    scalar_write(scalar, values, index, value);
-    return NULL;
+    block->count = at;
+    block->why = why;
+}
+
+static Term term_at(Operand operand, size_t index)
+{
+    return operand.is_real ? (Term){.real = operand.cells[index].real, .is_real = true}
+                           : (Term){.whole = operand.cells[index].whole};
+}
+
+static void put_term(Cell *cell, Term term)
+{
+    if (term.is_real)
+        cell->real = term.real;
+    else
+        cell->whole = term.whole;
+}
+
+/* The results replace `left`. Returns whether they are real. */
+static bool apply_to_each(Operation operation, Operand left, Operand right, Block *block)
+{
+    bool is_real = false;
+    for (size_t i = 0, count = block->count; i < count; i++) {
+        Term a = term_at(left, i), b = term_at(right, i);
+        const char *why = apply(operation, &a, &b);
+        if (why) {
+            end_block(block, i, why);
+            break;
+        }
+        put_term(&left.cells[i], a);
+        is_real = a.is_real;
+    }
+    return is_real;
+}
+
+/* The branches here and in the next function make the same call, but with constants. The compiler
+ * then builds a loop for each, without the tests of operation and kind that `apply` makes. */
+static bool apply_by_kind(Operation operation, Operand left, Operand right, Block *block)
+{
+    Operand whole = {left.cells, false}, real = {left.cells, true};
+    if (right.is_real)
+        return left.is_real ? apply_to_each(operation, real, right, block)
+                            : apply_to_each(operation, whole, right, block);
+    return left.is_real ? apply_to_each(operation, real, right, block)
+                        : apply_to_each(operation, whole, right, block);
+}
+
+__attribute__((flatten)) static bool apply_to_block(Operation operation, Operand left,
+                                                    Operand right, Block *block)
+{
+    switch (operation) {
+    case OP_ADD:
+        return apply_by_kind(OP_ADD, left, right, block);
+    case OP_SUBTRACT:
+        return apply_by_kind(OP_SUBTRACT, left, right, block);
+    case OP_MULTIPLY:
+        return apply_by_kind(OP_MULTIPLY, left, right, block);
+    case OP_DIVIDE:
+        return apply_by_kind(OP_DIVIDE, left, right, block);
+    case OP_REMAINDER:
+        return apply_by_kind(OP_REMAINDER, left, right, block);
+    default:
+        return apply_by_kind(operation, left, right, block);
+    }
+}
+
+/* Writes the operand of OP_CONSTANT, OP_INDEX or OP_LANE. */
+static void put_operand(const Formula *formula, Instruction instruction, Block block, Cell *cells)
+{
+    if (instruction.operation == OP_CONSTANT) {
+        for (size_t i = 0; i < block.count; i++)
+            put_term(&cells[i], instruction.constant);
+        return;
+    }
+    size_t lanes = formula->lanes, index = block.first / lanes, lane = block.first % lanes;
+    for (size_t i = 0; i < block.count; i++) {
+        cells[i].whole = instruction.operation == OP_INDEX ? index : lane;
+        lane = lane + 1 < lanes ? lane + 1 : 0;
+        index += lane == 0;
+    }
+}
+
+/* `cells` has room for the block once for each instruction, and once more. */
+static Operand work_out(const Formula *formula, Block *block, Cell *cells)
+{
+    bool is_real[LONGEST_FORMULA + 1] = {0}; /* of each operand on the stack, from 1 on */
+    size_t top = 0, step = block->count;
+    for (const Instruction *at = formula->code; at < formula->code + formula->length; at++) {
+        Operand last = {cells + top * step, is_real[top]};
+        if (at->operation == OP_REPEAT) {
+            memcpy(last.cells + step, last.cells, step * sizeof *cells);
+            is_real[++top] = last.is_real;
+        } else if (at->operation >= OP_CONSTANT) {
+            put_operand(formula, *at, *block, last.cells + step);
+            is_real[++top] = at->constant.is_real;
+        } else {
+            top -= at->operation < OP_ABS;
+            Operand left = {cells + top * step, is_real[top]};
+            is_real[top] = apply_to_block(at->operation, left, last, block);
+        }
+    }
+    return (Operand){cells + top * step, is_real[top]};
+}
+
+static const char MISFITS[] = "does not fit in the buffer's type";
+
+static void store_reals(Operand result, Scalar scalar, Block *block, void *values)
+{
+    double reals[LONGEST_BLOCK], most = (double)scalar_most(scalar);
+    for (size_t i = 0; i < block->count; i++) {
+        Term term = term_at(result, i);
+        reals[i] = as_real(&term);
+        if (fabs(reals[i]) > most && isfinite(reals[i]))
+            end_block(block, i, MISFITS);
+    }
+    scalars_convert(SCALAR_DOUBLE, reals, scalar, values, block->count);
+}
+
+static void store_wholes(Operand result, Scalar scalar, Block *block, void *values)
+{
+    uint64_t bits[LONGEST_BLOCK];
+    Wide least = (int64_t)scalar_least(scalar), most = (uint64_t)scalar_most(scalar), whole;
+    for (size_t i = 0; i < block->count; i++) {
+        Term term = term_at(result, i);
+        if (!as_whole(&term, &whole))
+            end_block(block, i, "is not a whole number");
+        else if (whole < least || whole > most)
+            end_block(block, i, MISFITS);
+        bits[i] = (uint64_t)whole;
+    }
+    scalars_convert(SCALAR_ULONG, bits, scalar, values, block->count);
 }
 
 Status formula_run(const Formula *formula, Scalar scalar, size_t first, size_t count, void *values,
                    Error *error)
 {
-    Term stack[LONGEST_FORMULA] = {0};
-    size_t index = first / formula->lanes, lane = first % formula->lanes;
-    for (size_t i = 0; i < count; i++) {
-        const char *why = work_out(formula, index, lane, stack);
-        if (why || (why = store(stack, scalar, values, i)))
-            return FAIL(error, STATUS_USAGE, "%s %s at i = %zu", formula->origin, why, index);
-        lane = lane + 1 < formula->lanes ? lane + 1 : 0;
-        index += lane == 0;
+    Cell cells[STACK_CELLS];
+    size_t most = STACK_CELLS / (formula->length + 1);
+    most = most < LONGEST_BLOCK ? most : LONGEST_BLOCK;
+    for (size_t done = 0; done < count; done += most) {
+        Block block = {first + done, count - done < most ? count - done : most, NULL};
+        Operand result = work_out(formula, &block, cells);
+        char *to = (char *)values + done * scalar_size(scalar);
+        (scalar_is_real(scalar) ? store_reals : store_wholes)(result, scalar, &block, to);
+        if (block.why)
+            return FAIL(error, STATUS_USAGE, "%s %s at i = %zu", formula->origin, block.why,
+                        (block.first + block.count) / formula->lanes);
     }
     return STATUS_OK;
 }
