@@ -43,12 +43,20 @@ Status file_read(const char *path, size_t limit, Text *contents, Error *error)
     return status;
 }
 
+static void write_text(FILE *file, const void *context)
+{
+    const Text *text = context;
+    if (text->length)
+        fwrite(text->bytes, text->length, 1, file);
+}
+
 /* Writes everything and closes the descriptor. On failure errno has the cause. */
-static bool write_and_close(int descriptor, const char *bytes, size_t length, bool to_disk)
+static bool write_and_close(int descriptor, FileWriter *writer, const void *context, bool to_disk)
 {
     FILE *file = fdopen(descriptor, "w");
-    bool whole = file && (!length || fwrite(bytes, length, 1, file)) && fflush(file) == 0 &&
-                 (!to_disk || fsync(descriptor) == 0);
+    if (file)
+        writer(file, context);
+    bool whole = file && !ferror(file) && fflush(file) == 0 && (!to_disk || fsync(descriptor) == 0);
     int cause = errno;
     bool closed = (file ? fclose(file) : close(descriptor)) == 0;
     errno = whole ? errno : cause;
@@ -84,12 +92,12 @@ static int open_beside(const char **link, mode_t mode, Arena *arena, char **temp
     return descriptor;
 }
 
-static Status write_with_mode(const char *path, const void *bytes, size_t length, mode_t mode,
-                              Error *error)
+static Status write_with_mode(const char *path, FileWriter *writer, const void *context,
+                              mode_t mode, Error *error)
 {
     if (file_is_special(path)) {
         int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        bool written = descriptor >= 0 && write_and_close(descriptor, bytes, length, false);
+        bool written = descriptor >= 0 && write_and_close(descriptor, writer, context, false);
         return written ? STATUS_OK : refuse(error, "write", path);
     }
     Arena arena = {0};
@@ -97,7 +105,7 @@ static Status write_with_mode(const char *path, const void *bytes, size_t length
     char *temporary;
     int descriptor = open_beside(&target, mode, &arena, &temporary);
     Status status = STATUS_OK;
-    if (descriptor < 0 || !write_and_close(descriptor, bytes, length, true) ||
+    if (descriptor < 0 || !write_and_close(descriptor, writer, context, true) ||
         rename(temporary, target) != 0)
         status = refuse(error, "write", path);
     if (status != STATUS_OK && descriptor >= 0)
@@ -108,12 +116,20 @@ static Status write_with_mode(const char *path, const void *bytes, size_t length
 
 Status file_write(const char *path, const void *bytes, size_t length, Error *error)
 {
-    return write_with_mode(path, bytes, length, SHARED_FILE, error);
+    return write_with_mode(path, write_text, &(Text){(char *)bytes, .length = length}, SHARED_FILE,
+                           error);
 }
 
 Status file_write_private(const char *path, const void *bytes, size_t length, Error *error)
 {
-    return write_with_mode(path, bytes, length, PRIVATE_FILE, error);
+    return write_with_mode(path, write_text, &(Text){(char *)bytes, .length = length}, PRIVATE_FILE,
+                           error);
+}
+
+Status file_write_private_by(const char *path, FileWriter *writer, const void *context,
+                             Error *error)
+{
+    return write_with_mode(path, writer, context, PRIVATE_FILE, error);
 }
 
 Status file_check_writable(const char *path, Error *error)

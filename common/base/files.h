@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+
 /* Appends the file to `contents`. A file of more than `limit` bytes is refused. */
 Status file_read(const char *path, size_t limit, Text *contents, Error *error);
 
@@ -21,6 +23,12 @@ Status folder_create(const char *path, Error *error);
  * is closed to other users. So is a file that file_write_private writes. */
 Status folder_create_private(const char *path, Error *error);
 Status file_write_private(const char *path, const void *bytes, size_t length, Error *error);
+
+/* As file_write_private, for contents that are not in one piece. The writer need not check its
+ * writes. */
+typedef void FileWriter(FILE *file, const void *context);
+Status file_write_private_by(const char *path, FileWriter *writer, const void *context,
+                             Error *error);
 
 /* Removes a file or folder of ours, with all that is in it. Links are removed, and not followed. */
 void folder_remove(const char *path);

@@ -11,6 +11,7 @@
 
 static const char MAGIC[] = "\x93NUMPY";
 enum { MAGIC_SIZE = sizeof MAGIC - 1, LENGTH_AT = MAGIC_SIZE + 2, ALIGNMENT = 64 };
+enum { PIECE_BYTES = 1 << 17 }; /* of a struct's field, gathered for one write */
 
 static const struct {
     const char *code, *name;
@@ -38,30 +39,50 @@ static const struct {
 enum { KEY_DESCR, KEY_ORDER, KEY_SHAPE, KEY_COUNT };
 static const char *const KEYS[KEY_COUNT] = {"descr", "fortran_order", "shape"};
 
+typedef struct {
+    Column values;
+    size_t count;
+} Array;
+
+static void write_header(FILE *file, Array array)
+{
+    Column values = array.values;
+    Label dictionary =
+        label_printf("{'descr': '%c%s', 'fortran_order': False, 'shape': (%zu,%s), }",
+                     scalar_size(values.scalar) == 1 ? '|' : '<', DTYPES[values.scalar].code,
+                     array.count, values.lanes > 1 ? label_printf(" %zu", values.lanes).text : "");
+    int start = LENGTH_AT + 2, end = start + (int)strlen(dictionary.text);
+    int length = end + ALIGNMENT - end % ALIGNMENT - start; /* always under 256 */
+    fprintf(file, "%s%c%c%c%c%-*s\n", MAGIC, 1, 0, length, 0, length - 1, dictionary.text);
+}
+
+static void write_array(FILE *file, const void *context)
+{
+    const Array *array = context;
+    Column values = array->values;
+    size_t size = scalar_size(values.scalar), row = values.lanes * size;
+    write_header(file, *array);
+    if (values.is_packed) {
+        fwrite(values.bytes, row, array->count, file);
+        return;
+    }
+    size_t most = PIECE_BYTES / row + 1;
+    char *piece = reallocate(NULL, most, row);
+    for (size_t done = 0; done < array->count && !ferror(file); done += most) {
+        size_t count = array->count - done < most ? array->count - done : most;
+        for (size_t lane = 0; lane < values.lanes; lane++) {
+            const char *from = column_address(&values, done * values.lanes + lane);
+            for (size_t i = 0; i < count; i++)
+                memcpy(piece + i * row + lane * size, from + i * values.stride, size);
+        }
+        fwrite(piece, row, count, file);
+    }
+    free(piece);
+}
+
 Status npy_write(const char *path, Column values, size_t count, Error *error)
 {
-    size_t size = scalar_size(values.scalar), length = count * values.lanes;
-    Text header = {0};
-    text_append(&header, "\x93NUMPY\1\0\0\0", LENGTH_AT + 2);
-    text_printf(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (%zu,%s), }",
-                size == 1 ? '|' : '<', DTYPES[values.scalar].code, count,
-                values.lanes > 1 ? label_printf(" %zu", values.lanes).text : "");
-    text_printf(&header, "%*s\n", (int)(ALIGNMENT - 1 - header.length % ALIGNMENT), "");
-    header.bytes[LENGTH_AT] = (char)(header.length - LENGTH_AT - 2); /* always under 256 */
-
-    char *whole = malloc(header.length + length * size);
-    Status status = STATUS_OK;
-    if (whole) {
-        memcpy(whole, header.bytes, header.length);
-        for (size_t i = 0, run = values.is_packed ? length : 1; i < length; i += run)
-            memcpy(whole + header.length + i * size, column_address(&values, i), run * size);
-        status = file_write_private(path, whole, header.length + length * size, error);
-    } else {
-        status = FAIL(error, STATUS_FAILED, "cannot write %s: out of memory", path);
-    }
-    free(whole);
-    text_release(&header);
-    return status;
+    return file_write_private_by(path, write_array, &(Array){values, count}, error);
 }
 
 bool npy_has_magic(const void *start, size_t length)

@@ -124,6 +124,26 @@ TEST(a_written_file_is_what_numpy_would_write)
     text_release(&file);
 }
 
+TEST(a_large_field_is_gathered_from_its_structs)
+{
+    enum { COUNT = 40001 };
+    static uint32_t structs[COUNT][3];
+    for (uint32_t i = 0; i < COUNT; i++) {
+        structs[i][2] = 2 * i;
+        structs[i][0] = 2 * i + 1;
+    }
+    Column field = {(char *)structs, SCALAR_UINT, 2, sizeof *structs, (size_t[]){8, 0}, false};
+    path = label_printf("%s/field.npy", folder);
+    assert_ok(npy_write(path.text, field, COUNT, &error));
+    Text file = {0};
+    assert_ok(file_read(path.text, sizeof structs, &file, &error));
+    assert_int_equal(file.length, 128 + 8 * COUNT);
+    for (uint32_t i = 0; i < 2 * COUNT; i++)
+        assert_memory_equal(file.bytes + 128 + i * sizeof i, &i, sizeof i);
+    text_release(&file);
+    assert_fails(npy_write("/dev/full", field, COUNT, &error), STATUS_USAGE, "No space left");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +156,7 @@ int main(void)
         cmocka_unit_test(the_count_must_match_both_the_header_and_the_buffer),
         cmocka_unit_test(a_raw_file_is_read_as_it_lies_unless_its_name_says_otherwise),
         cmocka_unit_test(a_written_file_is_what_numpy_would_write),
+        cmocka_unit_test(a_large_field_is_gathered_from_its_structs),
     };
     if (!mkdtemp(folder))
         return 1;
