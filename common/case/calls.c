@@ -59,10 +59,9 @@ static Status read_local(Values *values, const char *text, Argument *argument, E
     return STATUS_OK;
 }
 
-static Status read_argument(Values *values, const Side *side, const char *text, Argument *argument,
-                            Error *error)
+static Status read_argument(Values *values, const Side *side, Argument *argument, Error *error)
 {
-    argument->name = text;
+    const char *text = argument->name;
     const char *local_bytes = phrase_call(text, "local", values->file->arena);
     if (local_bytes)
         return read_local(values, local_bytes, argument, error);
@@ -114,8 +113,16 @@ static const char *find_arguments(const char *text)
     return NULL;
 }
 
-Status call_parse(Values *values, Side *side, const char *text, KernelCall *call, Error *error)
+static Status read_argument_at(Values *values, const Side *side, KernelCall *call, size_t index,
+                               Error *error)
 {
+    return error_within(read_argument(values, side, &call->arguments[index], error), error,
+                        "argument %zu: ", index + 1);
+}
+
+Status call_parse(Values *values, Side *side, const char *text, FirstTurn *first, Error *error)
+{
+    KernelCall *call = &first->step.call;
     Arena *arena = values->file->arena;
     const char *open = find_arguments(text), *inside = open ? phrase_inside(open, arena) : NULL;
     if (!inside)
@@ -128,8 +135,24 @@ Status call_parse(Values *values, Side *side, const char *text, KernelCall *call
     call->arguments = arena_allocate(arena, parts.count, sizeof *call->arguments);
     call->argument_count = parts.count;
     for (size_t i = 0; i < parts.count; i++) {
-        TRY(error_within(read_argument(values, side, parts.items[i], &call->arguments[i], error),
-                         error, "argument %zu: ", i + 1));
+        size_t reads = variable_reads(values);
+        call->arguments[i].name = parts.items[i];
+        TRY(read_argument_at(values, side, call, i, error));
+        first->argument_varies[i] = variable_reads(values) > reads;
+    }
+    return STATUS_OK;
+}
+
+Status call_next_turn(Values *values, const Side *side, const FirstTurn *first, KernelCall *call,
+                      Error *error)
+{
+    for (size_t i = 0; i < call->argument_count; i++) {
+        if (!first->argument_varies[i])
+            continue;
+        if (call->arguments == first->step.call.arguments)
+            call->arguments = arena_copy(values->file->arena, call->arguments,
+                                         call->argument_count * sizeof *call->arguments);
+        TRY(read_argument_at(values, side, call, i, error));
     }
     return STATUS_OK;
 }

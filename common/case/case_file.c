@@ -51,7 +51,7 @@ static Status read_steps(SideReader *own, const Setting *settings, size_t count,
     if (steps)
         return sequence_read(own, twin, steps, error);
     Step *step = ARENA_PUSH(own->name.file->arena, own->side->steps, own->side->step_count);
-    return kernel_step_read(own, twin, NULL, NULL, step, error);
+    return kernel_step_read(own, twin, NULL, (FirstTurn[2]){0}, step, error);
 }
 
 Status case_file_side(const CaseFile *file, const Setting *settings, size_t setting_count,

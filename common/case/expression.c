@@ -52,7 +52,7 @@ static Status unexpected(const Parser *parser, const char *wanted)
 static bool take(Parser *parser, const char *sign)
 {
     parser->at = skip_spaces(parser->at);
-    if (strncmp(parser->at, sign, strlen(sign)) != 0)
+    if (*parser->at != *sign || !starts_with(parser->at, sign))
         return false;
     parser->at += strlen(sign);
     return true;
@@ -167,11 +167,18 @@ static Status parse_function(Parser *parser, const char *name, Number *number)
     return apply(parser, operation, number, second);
 }
 
+Label leading_name(const char *text)
+{
+    Label name = {""}; /* label_printf would take a fifth of the time that a long loop loads in */
+    size_t length = identifier_length(text);
+    memcpy(name.text, text, length < sizeof name.text ? length : sizeof name.text - 1);
+    return name;
+}
+
 static Status parse_name(Parser *parser, Number *number)
 {
-    size_t length = identifier_length(parser->at);
-    Label name = label_printf("%.*s", (int)length, parser->at);
-    parser->at += length;
+    Label name = leading_name(parser->at);
+    parser->at += identifier_length(parser->at);
     if (take(parser, "("))
         return parse_function(parser, name.text, number);
     if (parser->formula && (strcmp(name.text, "i") == 0 || strcmp(name.text, "lane") == 0))
@@ -241,7 +248,7 @@ static Status parse_operations(Parser *parser, int precedence, Number *number)
             parser,
             label_printf("is nested too deep: the limit is %d brackets", DEEPEST_EXPRESSION).text);
     TRY(parse_operand(parser, number));
-    for (size_t i = 0; i < COUNT_OF(OPERATORS);) {
+    for (size_t i = 0; i < COUNT_OF(OPERATORS) && *parser->at;) {
         if (OPERATORS[i].precedence <= precedence || !take(parser, OPERATORS[i].sign)) {
             i++;
             continue;
@@ -289,19 +296,20 @@ Status expression_as(Scope scope, const char *text, Scalar type, long double *va
 {
     Number number;
     TRY(expression_evaluate(scope, text, &number, error));
-    Label why = label_printf("does not fit in %s", type_name(type_of(type, 1)).text);
+    bool fits;
     if (scalar_is_real(type)) {
         *value = scalar_round(type, number.value);
-        bool lost =
-            isfinite(number.value) && (!isfinite(*value) || (*value == 0 && number.value != 0));
-        return lost ? misfit(text, number, why.text, error) : STATUS_OK;
-    }
-    if (number.value != floorl(number.value))
+        fits = !isfinite(number.value) || (isfinite(*value) && (*value != 0 || number.value == 0));
+    } else if (number.value != floorl(number.value)) {
         return misfit(text, number, "is not a whole number", error);
-    if (number.value < scalar_least(type) || number.value > scalar_most(type))
-        return misfit(text, number, why.text, error);
-    *value = number.value + 0; /* adding zero drops the sign of -0 */
-    return STATUS_OK;
+    } else {
+        *value = number.value + 0; /* adding zero drops the sign of -0 */
+        fits = number.value >= scalar_least(type) && number.value <= scalar_most(type);
+    }
+    if (fits)
+        return STATUS_OK;
+    Label why = label_printf("does not fit in %s", type_name(type_of(type, 1)).text);
+    return misfit(text, number, why.text, error);
 }
 
 Status expression_size(Scope scope, const char *text, uint64_t *size, Error *error)

@@ -22,6 +22,9 @@ typedef struct {
     Status (*size_of)(void *context, const char *type, size_t *size, Error *error); /* or NULL */
 } Scope;
 
+/* The identifier that the text starts with, or "". */
+Label leading_name(const char *text);
+
 /* Every failure is STATUS_USAGE. */
 Status expression_evaluate(Scope scope, const char *text, Number *number, Error *error);
 

@@ -23,23 +23,29 @@ static Status read_size(const void *context, const char *text, uint64_t *size, E
     return expression_size(sizes->scope, text, size, error);
 }
 
-static Status read_key(SideReader *reader, SideKey key, const char *written, Step *step,
-                       Error *error)
+/* KEY_FILE, KEY_CALL or KEY_FLAGS. */
+static Status read_code_key(SideReader *reader, SideKey key, const char *written, FirstTurn *first,
+                            Error *error)
 {
     Values *values = &reader->values;
     Arena *arena = values->file->arena;
-    KernelCall *call = &step->call;
+    Source *source = first->step.source;
+    if (key == KEY_FILE)
+        return case_path(values->file, written, &source->path, error);
+    if (key == KEY_CALL)
+        return call_parse(values, reader->side, unquote(written, arena), first, error);
+    TRY(values_expand(values, written, &written, &reader->side->notes, error));
+    return split_words(written, arena, &source->flags, error);
+}
+
+/* KEY_EXTENT or KEY_OWN. */
+static Status read_launch_key(SideReader *reader, SideKey key, const char *written,
+                              KernelCall *call, Error *error)
+{
+    Values *values = &reader->values;
     int axes = 0;
     SizeReader sizes = {read_size, &(SizeContext){values_scope(values), &axes}};
-    const char *text = unquote(written, arena);
-    if (key == KEY_FILE)
-        return case_path(values->file, written, &step->source->path, error);
-    if (key == KEY_CALL)
-        return call_parse(values, reader->side, text, call, error);
-    if (key == KEY_FLAGS) {
-        TRY(values_expand(values, written, &text, &reader->side->notes, error));
-        return split_words(text, arena, &step->source->flags, error);
-    }
+    const char *text = unquote(written, values->file->arena);
     if (DIALECTS[reader->name.api].extent_counts_groups) /* a <<<launch>>>, and symbols */
         return key == KEY_EXTENT ? launch_parse(sizes, text, &call->launch, error)
                                  : symbols_parse(values, reader->side, text, call, error);
@@ -105,30 +111,55 @@ static Status share_source(SideReader *reader, const char *name, Step *step, Err
                   : status;
 }
 
-static Status read_keys(SideReader *reader, const char *name, Source *known, Step *step,
-                        Error *error)
+static Status read_launch(SideReader *reader, const char *name, Step *step, Error *error)
 {
-    const CaseFile *file = reader->name.file;
     Api api = reader->name.api;
-    Variables *variables = reader->values.variables ? reader->values.variables : &(Variables){0};
-    step->source =
-        known ? known : arena_copy(file->arena, &(Source){.folder = file->folder}, sizeof(Source));
+    size_t reads = variable_reads(&reader->values);
     step->call.launch =
         (Launch){.api = api, .group = {{1, 1, 1}}, .group_auto = DIALECTS[api].has_auto_group};
-    for (SideKey key = KEY_FILE; key <= KEY_OWN; key++) {
+    for (SideKey key = KEY_EXTENT; key <= KEY_OWN; key++) {
         const Entry *entry = side_key(reader->name, name, key);
-        if (!entry || (known && (key == KEY_FILE || key == KEY_FLAGS)))
-            continue;
-        unsigned used = variables->used;
-        variables->used = 0;
-        Status status = read_key(reader, key, entry->value, step, error);
-        step->launch_varies |= key >= KEY_EXTENT && variables->used;
-        variables->used |= used;
-        TRY(entry_blame(status, file, entry, error));
+        if (entry)
+            TRY(entry_blame(read_launch_key(reader, key, entry->value, &step->call, error),
+                            reader->name.file, entry, error));
     }
+    step->launch_varies = variable_reads(&reader->values) > reads;
+    return STATUS_OK;
+}
+
+static Status read_first_turn(SideReader *reader, const char *name, FirstTurn *first, Error *error)
+{
+    const CaseFile *file = reader->name.file;
+    Step *step = &first->step;
+    step->source = arena_copy(file->arena, &(Source){.folder = file->folder}, sizeof(Source));
+    for (SideKey key = KEY_FILE; key <= KEY_FLAGS; key++) {
+        const Entry *entry = side_key(reader->name, name, key);
+        if (entry)
+            TRY(entry_blame(read_code_key(reader, key, entry->value, first, error), file, entry,
+                            error));
+    }
+    TRY(read_launch(reader, name, step, error));
     if (!step->source->path || !step->call.kernel)
         return lacks(reader, name, step->source->path ? KEY_CALL : KEY_FILE, "", error);
-    return known ? STATUS_OK : share_source(reader, name, step, error);
+    return share_source(reader, name, step, error);
+}
+
+static Status read_keys(SideReader *reader, const char *name, FirstTurn *first, Step *step,
+                        Error *error)
+{
+    bool is_first = !first->step.source;
+    if (is_first)
+        TRY(read_first_turn(reader, name, first, error));
+    step->source = first->step.source;
+    step->call = first->step.call;
+    step->launch_varies = first->step.launch_varies;
+    if (is_first)
+        return STATUS_OK;
+    Status status = call_next_turn(&reader->values, reader->side, first, &step->call, error);
+    if (status != STATUS_OK)
+        return entry_blame(status, reader->name.file, side_key(reader->name, name, KEY_CALL),
+                           error);
+    return step->launch_varies ? read_launch(reader, name, step, error) : STATUS_OK;
 }
 
 /* CUDA has one block of dynamic shared memory where OpenCL has an argument for each array. */
@@ -164,14 +195,13 @@ static Status borrow_launch(const SideReader *own, const SideReader *lender, con
 }
 
 /* A variant may borrow its launch from the other API's plain side, and need not equal it. */
-Status kernel_step_read(SideReader *own, SideReader *twin, const char *name, const Step *first,
+Status kernel_step_read(SideReader *own, SideReader *twin, const char *name, FirstTurn firsts[2],
                         Step *step, Error *error)
 {
     Step other = {0};
-
-    TRY(read_keys(own, name, first ? first->source : NULL, step, error));
+    TRY(read_keys(own, name, &firsts[0], step, error));
     if (twin)
-        TRY(read_keys(twin, name, first ? (Source *)first->call.twin_source : NULL, &other, error));
+        TRY(read_keys(twin, name, &firsts[1], &other, error));
     TRY(borrow_launch(own, twin, name, &other.call, &step->call.launch, error));
     if (!twin)
         return STATUS_OK;
@@ -195,7 +225,7 @@ Status reference_read(const CaseFile *file, Choices choices, Side *side, Error *
     TRY(section_check_keys(file, section, KEYS, COUNT_OF(KEYS), error));
     Reference *reference = arena_allocate(file->arena, 1, sizeof *reference);
     SideReader host = {.side = &(Side){.notes = side->notes}};
-    Step step = {.source = &reference->source};
+    FirstTurn only = {.step.source = &reference->source};
     choices.dialect = NULL;
     choices.types = section_find(section, "types");
     TRY(values_read(file, &choices, &host.values, &reference->params, error));
@@ -203,14 +233,15 @@ Status reference_read(const CaseFile *file, Choices choices, Side *side, Error *
     for (SideKey key = KEY_FILE; key <= KEY_FLAGS; key++) {
         const Entry *entry = section_find(section, KEYS[key]);
         if (entry)
-            TRY(entry_blame(read_key(&host, key, entry->value, &step, error), file, entry, error));
+            TRY(entry_blame(read_code_key(&host, key, entry->value, &only, error), file, entry,
+                            error));
         else if (key != KEY_FLAGS)
             return line_blame(
                 FAIL(error, STATUS_USAGE, "[reference] lacks the key '%s'", KEYS[key]), file,
                 section->line, error);
     }
     reference->source.folder = file->folder;
-    reference->call = step.call;
+    reference->call = only.step.call;
     reference->buffers = host.side->buffers;
     side->notes = host.side->notes;
     side->reference = reference;

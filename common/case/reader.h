@@ -26,6 +26,7 @@ typedef struct {
     } items[DEEPEST_LOOP];
     size_t count;
     unsigned used; /* a bit for each that has been read */
+    size_t reads;  /* of any of them, so far */
 } Variables;
 
 /* One side's [values] and [types], in the file's arena. It must not move once it has been read. */
@@ -66,6 +67,11 @@ Status values_get(Values *values, SectionId id, const Entry *entry, Value *value
 Scope values_scope(Values *values);
 const struct Variable *variable_named(const Values *values, const char *name); /* or NULL */
 
+static inline size_t variable_reads(const Values *values)
+{
+    return values->variables ? values->variables->reads : 0;
+}
+
 /* `TYPE EXPRESSION`, or an expression alone, which has the type that C would give it. */
 Status value_parse(Values *values, const char *text, Value *value, Error *error);
 
@@ -90,14 +96,24 @@ Status buffers_read(Values *values, Side *side, Error *error);
 Status fill_parse(Values *values, const BufferSpec *buffer, const Entry *entry, const char *text,
                   Fill *fill, Error *error);
 
-/* calls.c: the `call` key, which sets the kernel's name and the arguments, and `symbols`. */
-Status call_parse(Values *values, Side *side, const char *text, KernelCall *call, Error *error);
+/* What one side's keys gave for a step in its first turn. Later turns read again only the parts
+ * that use a loop's variable. */
+typedef struct {
+    Step step;
+    bool argument_varies[MOST_ARGUMENTS];
+} FirstTurn;
+
+/* calls.c: the `call` key, which sets the kernel's name and the arguments; those arguments for a
+ * later turn; and the `symbols` key. */
+Status call_parse(Values *values, Side *side, const char *text, FirstTurn *first, Error *error);
+Status call_next_turn(Values *values, const Side *side, const FirstTurn *first, KernelCall *call,
+                      Error *error);
 Status symbols_parse(Values *values, const Side *side, const char *text, KernelCall *call,
                      Error *error);
 
 /* kernel_step.c: the step that has that name, or for NULL a side's only one. `twin` is the other
- * API's side, or NULL. Where `first` is an earlier launch of it, its source is not read again. */
-Status kernel_step_read(SideReader *own, SideReader *twin, const char *name, const Step *first,
+ * API's side, or NULL. `firsts` is for the two sides, and is zeroed before the first turn. */
+Status kernel_step_read(SideReader *own, SideReader *twin, const char *name, FirstTurn firsts[2],
                         Step *step, Error *error);
 
 /* Gives the side its reference, if the file has one, with the side's values. */

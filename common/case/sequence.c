@@ -6,10 +6,11 @@
 
 /* A step as it is written, before any loop is counted or any call is read. */
 typedef struct Written {
-    Step step;         /* whole, unless it is a kernel or a loop */
+    Step step;         /* whole, unless it is a loop or a kernel with no source yet */
     const char *turns; /* of a loop, as an expression */
     struct Written *body;
     size_t length;
+    FirstTurn *firsts; /* of a kernel */
 } Written;
 
 typedef struct {
@@ -19,7 +20,6 @@ typedef struct {
     Arena *arena;
     Variables variables;
     size_t written; /* steps, so far */
-    Step *firsts;   /* of each name, once it has been read */
 } Parser;
 
 static Status parse_list(Parser *parser, Strings parts, Written *loop, Error *error);
@@ -195,8 +195,10 @@ static Status parse_step(Parser *parser, const char *text, Written *written, Err
     if (++parser->written > MOST_STEPS)
         return FAIL(error, STATUS_USAGE,
                     "too many steps are written out: the limit is %d; use for()", MOST_STEPS);
-    if (is_identifier(text))
+    if (is_identifier(text)) {
+        written->firsts = arena_allocate(parser->arena, 2, sizeof *written->firsts);
         return parse_kernel(parser, text, &written->step, error);
+    }
     size_t length = identifier_length(text), form;
     const char *inside = phrase_inside(skip_spaces(text + length), parser->arena);
     if (!inside || choose_name("step", arena_copy(parser->arena, text, length), WORDS,
@@ -267,43 +269,44 @@ static Status count_steps(Parser *parser, const Written *list, uint64_t *total, 
     return STATUS_OK;
 }
 
-static Status read_kernel(Parser *parser, Step *step, Error *error)
+/* A step that uses no loop's variable is read once, and is then whole. */
+static Status read_kernel(Parser *parser, Written *written, Step *step, Error *error)
 {
     Variables *variables = &parser->variables;
-    Step *first = &parser->firsts[step->id];
-    if (first->source && !first->varies) {
-        *step = *first;
-        return STATUS_OK;
-    }
     unsigned used = variables->used;
     variables->used = 0;
-    Status status = kernel_step_read(parser->own, parser->twin, step->name,
-                                     first->source ? first : NULL, step, error);
+    Status status =
+        kernel_step_read(parser->own, parser->twin, step->name, written->firsts, step, error);
     for (size_t i = 0; status != STATUS_OK && i < variables->count; i++)
         if (variables->used & 1U << i)
             error_set(error, "%s, where %s is %d", error->message, variables->items[i].name,
                       variables->items[i].turn);
     step->varies = variables->used != 0;
     variables->used |= used;
-    if (!first->source)
-        *first = *step;
+    if (!step->varies)
+        written->step = *step;
     return status;
 }
 
-static Status read_list(Parser *parser, const Written *list, Step **steps, size_t *count,
-                        Error *error);
+static Status read_list(Parser *parser, const Written *list, Step *steps, Error *error);
 
 static Status read_loop(Parser *parser, const Written *written, Step *loop, Error *error)
 {
     uint64_t turns;
-    size_t count = 0;
     TRY(enter(parser, written, &turns, error));
-    for (bool more = turns > 0; more; more = next_turn(&parser->variables, turns))
-        TRY(read_list(parser, written, &loop->body, &count, error));
-    parser->variables.count--;
+    size_t length = loop->length = turns ? written->length : 0, count = 0;
     loop->turns = turns;
-    loop->length = turns ? written->length : 0;
-    loop->varies = count > loop->length;
+    loop->body = arena_allocate(parser->arena, length, sizeof(Step));
+    for (bool more = turns > 0; more; more = next_turn(&parser->variables, turns)) {
+        if (count == length) { /* the turns differ, so each has a body */
+            Step *bodies = arena_allocate(parser->arena, turns * length, sizeof(Step));
+            loop->body = memcpy(bodies, loop->body, length * sizeof(Step));
+            loop->varies = true;
+        }
+        TRY(read_list(parser, written, loop->body + count, error));
+        count += length;
+    }
+    parser->variables.count--;
     if (loop->kind == STEP_WHILE && turns && !steps_may_change(loop->body, count, loop->to))
         return entry_blame(FAIL(error, STATUS_USAGE,
                                 "the loop on %s is endless, since none of its steps is given %s",
@@ -312,17 +315,15 @@ static Status read_loop(Parser *parser, const Written *written, Step *loop, Erro
     return STATUS_OK;
 }
 
-static Status read_list(Parser *parser, const Written *list, Step **steps, size_t *count,
-                        Error *error)
+static Status read_list(Parser *parser, const Written *list, Step *steps, Error *error)
 {
     for (size_t i = 0; i < list->length; i++) {
-        const Written *at = &list->body[i];
-        Step step = at->step;
-        if (step.kind == STEP_KERNEL)
-            TRY(read_kernel(parser, &step, error));
-        if (step.kind >= STEP_LOOP)
-            TRY(read_loop(parser, at, &step, error));
-        *ARENA_PUSH(parser->arena, *steps, *count) = step;
+        Written *at = &list->body[i];
+        steps[i] = at->step;
+        if (at->step.kind == STEP_KERNEL && !at->step.source)
+            TRY(read_kernel(parser, at, &steps[i], error));
+        if (at->step.kind >= STEP_LOOP)
+            TRY(read_loop(parser, at, &steps[i], error));
     }
     return STATUS_OK;
 }
@@ -332,8 +333,9 @@ static Status read_steps(Parser *parser, const Written *top, Error *error)
     Side *side = parser->own->side;
     TRY(entry_blame(count_steps(parser, top, &(uint64_t){0}, error), parser->file, parser->entry,
                     error));
-    parser->firsts = arena_allocate(parser->arena, side->step_names.count, sizeof *parser->firsts);
-    TRY(read_list(parser, top, &side->steps, &side->step_count, error));
+    side->steps = arena_allocate(parser->arena, top->length, sizeof(Step));
+    side->step_count = top->length;
+    TRY(read_list(parser, top, side->steps, error));
     if (side_kernels(side, true, parser->arena).count)
         return STATUS_OK;
     return entry_blame(FAIL(error, STATUS_USAGE, "they launch no kernel"), parser->file,

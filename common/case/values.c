@@ -224,6 +224,7 @@ static Status find_number(void *context, const char *name, Number *number, Error
     const struct Variable *variable = variable_named(values, name);
     if (variable) {
         values->variables->used |= 1U << (variable - values->variables->items);
+        values->variables->reads++;
         *number = (Number){SCALAR_INT, variable->turn};
         return STATUS_OK;
     }
@@ -320,7 +321,7 @@ Status value_parse(Values *values, const char *text, Value *value, Error *error)
 {
     *value = (Value){0};
     const char *contents = text;
-    Label word = label_printf("%.*s", (int)identifier_length(text), text);
+    Label word = leading_name(text);
     if (find_value(values, word.text) || variable_named(values, word.text) ||
         read_type(values, text, &value->type, &contents, error) != STATUS_OK) {
         Number number;

@@ -97,6 +97,33 @@ TEST(cuda_takes_opencls_launch_and_its_local_memory)
     assert_string_equal(launch_of(API_CUDA), "<<<dim3(4,2), dim3(16,4), 96>>>");
 }
 
+TEST(each_turn_has_its_own_arguments_and_launch_on_both_sides)
+{
+    assert_ok(load("[values]\nn = int 7\n[sequence]\nsteps = for(t, 3, for(u, t, a), b)\n"
+                   "[cuda]\nfile=k.cu\n[cuda.a]\ncall=k(n + 1, 10 * t + u)\nlaunch=<<<1, 2>>>\n"
+                   "[cuda.b]\ncall=k(n)\n[opencl]\nfile=k.cl\n[opencl.a]\ncall=k(u)\n"
+                   "[opencl.b]\ncall=k(local(4 << t))\nglobal=8 << t\nlocal=4"));
+    static const struct {
+        const char *launch;
+        int last_argument;
+        size_t twins_size;
+    } TURNS[] = {{"<<<2, 4, 4>>>", 7, 4}, {"<<<1, 2>>>", 10, 4}, {"<<<4, 4, 8>>>", 7, 8},
+                 {"<<<1, 2>>>", 20, 4},   {"<<<1, 2>>>", 21, 4}, {"<<<8, 4, 16>>>", 7, 16}};
+    StepList steps = side_launches(&sides[API_CUDA], false, &arena);
+    assert_int_equal(steps.count, COUNT_OF(TURNS));
+    for (size_t i = 0; i < steps.count; i++) {
+        const KernelCall *call = &steps.items[i]->call;
+        assert_string_equal(launch_format(&call->launch).text, TURNS[i].launch);
+        assert_int_equal(*(int *)call->arguments[call->argument_count - 1].bytes,
+                         TURNS[i].last_argument);
+        assert_int_equal(call->twin->arguments->size, TURNS[i].twins_size);
+    }
+    assert_int_equal(*(int *)steps.items[4]->call.arguments->bytes, 8);
+    assert_int_equal(*(int *)steps.items[4]->call.twin->arguments->bytes, 1);
+    assert_fails(load("[sequence]\nsteps = for(t, 9, a)\n" CUDA "[cuda.a]\ncall=k(1, 6 / (t - 5))"),
+                 STATUS_USAGE, ":7: call: argument 2: '6 / (t - 5)' divides by zero, where t is 5");
+}
+
 TEST(opencl_may_give_only_one_of_its_sizes)
 {
     assert_ok(load("[cuda]\nfile=k.cu\ncall=k()\nlaunch=<<<4,64>>>\n[opencl]\nfile=k.cl\ncall=k()"
@@ -282,6 +309,7 @@ int main(void)
         cmocka_unit_test(a_template_with_shared_memory_pairs_with_a_local_argument),
         cmocka_unit_test(the_examples_load_with_equal_launches),
         cmocka_unit_test(cuda_takes_opencls_launch_and_its_local_memory),
+        cmocka_unit_test(each_turn_has_its_own_arguments_and_launch_on_both_sides),
         cmocka_unit_test(opencl_may_give_only_one_of_its_sizes),
         cmocka_unit_test(arguments_have_the_types_that_c_would_give_them),
         cmocka_unit_test(params_are_text_where_a_number_would_lose_something),
