@@ -126,7 +126,7 @@ static void read_part(const Batch *batch, const char *path, Arena *arena, ShardP
     path = access(path, F_OK) == 0 ? path : arena_printf(arena, "%s.partial", path);
     if (access(path, F_OK) != 0)
         part->problem = shard_size(&part->shard) ? "it left no result" : NULL;
-    else if (result_load_in(arena, path, &part->result, &error) != STATUS_OK)
+    else if (result_load(path, arena, &part->result, &error) != STATUS_OK)
         part->problem = arena_string(arena, error.message);
     else if (!same_string(found->plan, batch->plan) || found->index != part->shard.index ||
              found->count != part->shard.count)

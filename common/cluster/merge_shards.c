@@ -21,7 +21,7 @@ const char *shard_problem(const ShardPart *part, Arena *arena)
              side++) {
             const Target *target = &result->targets[side->target];
             const char *why = side->message ? side->message : "no cause was recorded";
-            if (side->status == SIDE_FAILED || same_string(target->device, TARGET_UNAVAILABLE))
+            if (side->status == SIDE_FAILED || target_is_missing(target))
                 return arena_printf(arena, "%s on %s: %.*s", entry->workload, target->name,
                                     (int)strcspn(why, "\n"), why);
         }

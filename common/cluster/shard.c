@@ -64,17 +64,6 @@ static void add_paths_in_flags(Inputs *inputs, const Source *source)
     arena_release(&scratch);
 }
 
-static void add_steps(Inputs *inputs, const Step *steps, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        const Source *source = steps[i].source;
-        if (source && source->folder)
-            add_paths_in_flags(inputs, source);
-        if (steps[i].body)
-            add_steps(inputs, steps[i].body, steps[i].length);
-    }
-}
-
 static uint64_t hash_inputs(const Plan *plan, Arena *arena)
 {
     Inputs inputs = {.arena = arena};
@@ -82,7 +71,10 @@ static uint64_t hash_inputs(const Plan *plan, Arena *arena)
         add_input(&inputs, plan->inputs.items[i]);
     for (const Case *model = plan->cases; model < plan->cases + plan->count; model++)
         for (const Side *side = model->sides; side < model->sides + model->side_count; side++) {
-            add_steps(&inputs, side->steps, side->step_count);
+            StepList kernels = side_kernels(side, true, arena);
+            for (size_t i = 0; i < kernels.count; i++)
+                if (kernels.items[i]->source->folder)
+                    add_paths_in_flags(&inputs, kernels.items[i]->source);
             if (side->reference)
                 add_paths_in_flags(&inputs, &side->reference->source);
         }

@@ -18,8 +18,8 @@ static Status run_compare(Arguments *arguments, Error *error)
     Arena *arena = &arguments->arena;
     Result old = {0}, new = {0};
     TRY(check_current(arguments->operands.items[1], STATUS_UNDECIDED, arena, error));
-    TRY(result_load_in(arena, arguments->operands.items[0], &old, error));
-    TRY(result_load_in(arena, arguments->operands.items[1], &new, error));
+    TRY(result_load(arguments->operands.items[0], arena, &old, error));
+    TRY(result_load(arguments->operands.items[1], arena, &new, error));
     Regression regression = regression_check(&old, &new, max_slowdown, arena);
     Text text = {0};
     report_regression(&regression, &style, &text);

@@ -2,6 +2,7 @@
 #include "base/phrase.h"
 #include "base/terminal.h"
 #include "command/command.h"
+#include "report/document.h"
 #include "units/quantity.h"
 
 #include <ctype.h>
@@ -60,9 +61,7 @@ static Status run(Arguments *arguments, Error *error)
     size_t width = 0;
     for (size_t i = 0; i < texts.count; i++) {
         TRY(parse_time(texts.items[i], clock_hz, &times[i], error));
-        Text printable = {0};
-        text_add_printable(&printable, texts.items[i]);
-        texts.items[i] = text_finish(&printable, arena);
+        texts.items[i] = printable(texts.items[i], arena);
         if (terminal_width(texts.items[i]) > width)
             width = terminal_width(texts.items[i]);
     }

@@ -126,5 +126,6 @@ Status recordings_result(Arguments *arguments, Result *result, Error *error)
     result_begin(result, arguments->line);
     Status status = compare_recordings(&diffing, arguments, result, error);
     diffing_release(&diffing);
+    arena_adopt(&arguments->arena, &result->arena);
     return status;
 }

@@ -40,7 +40,7 @@ Status check_outside_recordings(const char *option, const char *path, const Stri
 /* For `report`: the trace of any number of recordings. */
 Status recordings_trace(const Strings *folders, Text *out, Error *error);
 
-/* For `report`: the diff of two, with no replay. The caller releases the result. */
+/* For `report`: the diff of two, with no replay. The arguments' arena owns the result. */
 Status recordings_result(Arguments *arguments, Result *result, Error *error);
 
 #endif

@@ -5,8 +5,8 @@
 #include "base/host.h"
 #include "base/terminal.h"
 
-#include <glob.h>
-#include <string.h>
+#include <dirent.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 enum { LARGEST_EXAMPLE = 64 << 20 };
@@ -33,34 +33,23 @@ static Status copy_file(Copying *copying, const char *from, const char *to, Erro
     return status;
 }
 
-/* A pattern in which the folder's own name has no wildcard. */
-static const char *pattern_in(const char *folder, const char *names, Arena *arena)
-{
-    Text pattern = {0};
-    for (const char *at = folder; *at; at++)
-        text_printf(&pattern, "%s%c", strchr("\\*?[", *at) ? "\\" : "", *at);
-    text_printf(&pattern, "/%s", names);
-    return text_finish(&pattern, arena);
-}
-
+/* Copies the entries whose names match `names`, and what those that are folders hold. */
 static Status copy_folder(Copying *copying, const char *from, const char *names, const char *to,
                           Error *error)
 {
-    glob_t found = {0};
-    if (glob(pattern_in(from, names, copying->arena), GLOB_MARK, NULL, &found) != 0)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "there is nothing in %s, which make and make install fill", from);
+    DIR *folder = opendir(from);
+    if (!folder)
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot read %s, which make and make install fill",
+                    from);
     Status status = folder_create(to, error);
-    for (size_t i = 0; i < found.gl_pathc && status == STATUS_OK; i++) {
-        char *source = found.gl_pathv[i], *last = source + strlen(source) - 1;
-        bool is_folder = *last == '/';
-        if (is_folder)
-            *last = '\0';
-        const char *target = path_join(to, path_name(source), copying->arena);
-        status = is_folder ? copy_folder(copying, source, names, target, error)
-                           : copy_file(copying, source, target, error);
+    for (const struct dirent *entry; status == STATUS_OK && (entry = readdir(folder));) {
+        const char *source = path_join(from, entry->d_name, copying->arena),
+                   *target = path_join(to, entry->d_name, copying->arena);
+        if (fnmatch(names, entry->d_name, FNM_PERIOD) == 0)
+            status = file_is_special(source) ? copy_folder(copying, source, names, target, error)
+                                             : copy_file(copying, source, target, error);
     }
-    globfree(&found);
+    closedir(folder);
     return status;
 }
 

@@ -5,7 +5,6 @@
 #include "command/saving.h"
 #include "lesson/lesson.h"
 #include "result/result_file.h"
-#include "run/supervisor.h"
 
 #include <string.h>
 
@@ -22,20 +21,18 @@ typedef struct {
     Result recorded, saved; /* the built-in run, and that of --from */
 } Course;
 
-static void list_lessons(void)
+static void list_lessons(Arena *arena)
 {
-    Arena arena = {0};
     Text out = {0};
     for (size_t i = 0; i < LESSON_COUNT; i++)
         text_add_wrapped(&out, label_printf("%-13s", LESSONS[i]->name).text,
-                         arena_printf(&arena, "%s%s", LESSONS[i]->question,
+                         arena_printf(arena, "%s%s", LESSONS[i]->question,
                                       LESSONS[i]->needs_gpu ? " [GPU]" : ""));
     text_add(
         &out,
         "\nRun one with `twinbench lesson NAME`, or every one with `twinbench lesson all`.\n"
         "Those marked [GPU] need an NVIDIA GPU to show live. --recorded replays a GPU's run.\n");
     output_text(&out);
-    arena_release(&arena);
 }
 
 static Status choose_lessons(const Strings *operands, Course *course, Error *error)
@@ -118,11 +115,6 @@ static void note_failure(Status *status, Status found, const Lesson *lesson, con
                        message);
 }
 
-static bool is_missing(const Target *target)
-{
-    return same_string(target->device, TARGET_UNAVAILABLE);
-}
-
 /* What a device cannot do is left out, and is no failure. A missing device is one. Returns whether
  * any side is ok. */
 static bool judge(const Lesson *lesson, Result *result, Status *status, Error *error)
@@ -133,18 +125,10 @@ static bool judge(const Lesson *lesson, Result *result, Status *status, Error *e
         const SideResult *side = sides.items[i].result;
         any_ok |= side->status == SIDE_OK;
         if (side->status != SIDE_OK &&
-            (side->status != SIDE_UNSUPPORTED || is_missing(sides.items[i].target)))
+            (side->status != SIDE_UNSUPPORTED || target_is_missing(sides.items[i].target)))
             note_failure(status, side->exit_code, lesson, side->message, error);
     }
     return any_ok;
-}
-
-static bool has_no_device(const Result *result)
-{
-    size_t missing = 0;
-    for (size_t i = 0; i < result->target_count; i++)
-        missing += is_missing(&result->targets[i]);
-    return missing && missing == result->target_count;
 }
 
 static Status teach(Course *course, Arguments *arguments, Error *error)
@@ -153,31 +137,27 @@ static Status teach(Course *course, Arguments *arguments, Error *error)
     TRY(saving_begin(option_value(arguments, "json"), NULL, &arguments->arena, &saving, error));
     Result result;
     Status status = STATUS_OK;
-    bool any_ok = false, cut_short = false;
+    bool any_ok = false, no_device = false;
     result_begin(&result, arguments->line);
-    LessonRun run = {.devices = device_set_for(&course->schedule.plan.targets, &result.arena),
-                     .timeout_ns = course->schedule.timeout_ns};
-    supervisor_catch_signals();
+    course->schedule.devices = device_set_for(&course->schedule.plan.targets, &arguments->arena);
     for (size_t i = 0; i < course->count; i++) {
         const Lesson *lesson = course->lessons[i];
         Error cause;
-        run.lesson = lesson->name;
-        run.measure = lesson->measure;
-        Status ending = lesson_run(run, &result, &cause);
+        Status ending = lesson_run(lesson, &course->schedule, &result, &cause);
         any_ok |= judge(lesson, &result, &status, error);
-        cut_short |= ending != STATUS_OK;
+        result.interrupted |= ending != STATUS_OK;
         if (ending != STATUS_OK)
             note_failure(&status, ending, lesson, cause.message, error);
         if (any_ok)
             saving_keep(&saving, &result);
-        if (ending == STATUS_INTERRUPTED || has_no_device(&result))
+        no_device = result.target_count && !result_has_device(&result);
+        if (ending == STATUS_INTERRUPTED || no_device)
             break;
         show(course, lesson, &result, ending == STATUS_OK ? NULL : cause.message);
     }
-    if (has_no_device(&result))
+    if (no_device)
         error_set(error, "%s. `twinbench devices` says what there is, and --recorded needs nothing",
                   arena_string(&arguments->arena, error->message));
-    result.interrupted = cut_short;
     if (any_ok)
         status = status_worst(status, saving_end(&saving, &result, error));
     result_release(&result);
@@ -205,15 +185,15 @@ static Status check_source(const Arguments *arguments, Error *error)
 static Status give_course(Course *course, Arguments *arguments, Error *error)
 {
     const char *from = option_value(arguments, "from");
-    TRY(lessons_recorded(&course->recorded, error));
+    TRY(lessons_recorded(&arguments->arena, &course->recorded, error));
     if (from)
-        TRY(result_load(from, &course->saved, error));
+        TRY(result_load(from, &arguments->arena, &course->saved, error));
     if (from || option_value(arguments, "recorded"))
         return replay(course, from ? &course->saved : &course->recorded,
                       from ? from : "the built-in run", error);
     if (arguments->operands.count)
         return teach(course, arguments, error);
-    list_lessons();
+    list_lessons(&arguments->arena);
     return STATUS_OK;
 }
 
@@ -232,8 +212,6 @@ static Status run(Arguments *arguments, Error *error)
         status = status_worst(
             status, file_write(course.output, course.text.bytes, course.text.length, error));
     text_release(&course.text);
-    result_release(&course.recorded);
-    result_release(&course.saved);
     return status;
 }
 

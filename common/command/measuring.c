@@ -150,14 +150,6 @@ static Status prepare_folders(const Schedule *schedule, Arena *arena, Error *err
     return STATUS_OK;
 }
 
-static bool has_device(const Result *result)
-{
-    for (size_t i = 0; i < result->target_count; i++)
-        if (!same_string(result->targets[i].device, TARGET_UNAVAILABLE))
-            return true;
-    return false;
-}
-
 /* Sums up the sides that are not ok. True if that says everything, so that no table is needed. */
 static bool sum_up(const Result *result, Error *error)
 {
@@ -175,7 +167,7 @@ static bool sum_up(const Result *result, Error *error)
     if (!worst)
         return sides == 0 && !result->sharding.own.count && !result->tunings.count;
     const char *target = result->targets[worst->target].name;
-    if (!has_device(result)) {
+    if (!result_has_device(result)) {
         const CaseResult *first = result->cases;
         const char *other = first->sides[first->side_count - 1].message;
         bool two = !same_string(first->sides->message, other);
@@ -204,7 +196,7 @@ static void close_account(Result *result, uint64_t start_ns)
 /* A run that reached no device has nothing worth saving. */
 static void keep_finished(void *saving, const Result *finished)
 {
-    if (has_device(finished))
+    if (result_has_device(finished))
         saving_keep(saving, finished);
 }
 
@@ -212,7 +204,8 @@ static Status save_result(Saving *saving, const Result *result, Error *error)
 {
     const Shard *shard = &result->sharding.own;
     bool is_empty_shard = shard->count && !shard_size(shard);
-    return has_device(result) || is_empty_shard ? saving_end(saving, result, error) : STATUS_OK;
+    return result_has_device(result) || is_empty_shard ? saving_end(saving, result, error)
+                                                       : STATUS_OK;
 }
 
 Status measure_and_report(Arguments *arguments, Schedule *schedule, const ReportStyle *style,

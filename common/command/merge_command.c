@@ -25,24 +25,22 @@ Status merge_and_report(Arguments *arguments, const ShardParts *parts, Saving *s
     TRY(option_unit(arguments, &style.unit, error));
     Result merged = {0};
     Status status = shards_merge(parts, arguments->line, &merged, error);
-    if (status == STATUS_OK) {
-        status = merged.case_count ? saving_end(saving, &merged, error) : STATUS_OK;
-        Text text = {0};
-        report_merged(&merged, &style, &text);
-        output_text(&text);
-    }
-    *whole = status == STATUS_OK && !sharding_problems(&merged.sharding);
-    if (status == STATUS_OK)
-        status = outcome_of(&merged, &arguments->arena, error);
-    result_release(&merged);
-    return status;
+    arena_adopt(&arguments->arena, &merged.arena);
+    TRY(status);
+    status = merged.case_count ? saving_end(saving, &merged, error) : STATUS_OK;
+    Text text = {0};
+    report_merged(&merged, &style, &text);
+    output_text(&text);
+    TRY(status);
+    *whole = !sharding_problems(&merged.sharding);
+    return outcome_of(&merged, &arguments->arena, error);
 }
 
 static Status load_part(const char *path, Arena *arena, ShardPart *part, Error *error)
 {
     const Result *result = &part->result;
     TRY(check_current(path, STATUS_USAGE, arena, error));
-    TRY(result_load_in(arena, path, &part->result, error));
+    TRY(result_load(path, arena, &part->result, error));
     if (result->sharding.merged_count)
         return FAIL(error, STATUS_USAGE, "%s is merged already; merge the shards themselves", path);
     part->shard = result->sharding.own;

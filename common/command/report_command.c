@@ -64,9 +64,9 @@ static const char *mismatch(const char *what, const char *a, const char *b, Aren
 }
 
 /* Drops the cases that only one run has, and says so in one line. False if none is left. */
-static bool keep_twins(Result *merged, const Run *a, const Run *b)
+static bool keep_twins(Result *merged, Arena *arena)
 {
-    Arena *arena = &merged->arena;
+    const Run *a = &merged->runs[0], *b = &merged->runs[1];
     const char *why = mismatch("builds", a->build, b->build, arena);
     why = why ? why : mismatch("hosts", a->host, b->host, arena);
     size_t kept = 0, total = merged->case_count;
@@ -88,11 +88,11 @@ static bool keep_twins(Result *merged, const Run *a, const Run *b)
     return kept > 0;
 }
 
-static Status keep_named(Result *result, const char *part, Error *error)
+static Status keep_named(Result *result, const char *part, Arena *arena, Error *error)
 {
     size_t kept = 0;
     for (size_t i = 0; i < result->case_count; i++)
-        if (strstr(case_title(&result->cases[i], &result->arena), part))
+        if (strstr(case_title(&result->cases[i], arena), part))
             result->cases[kept++] = result->cases[i];
     result->case_count = kept;
     return kept ? STATUS_OK
@@ -101,12 +101,12 @@ static Status keep_named(Result *result, const char *part, Error *error)
 
 /* A diff's cases are its replays, whose outputs may be equal where the programs' results are not.
  */
-static void warn_of_hidden_answer(Result *result)
+static void warn_of_hidden_answer(const Result *result, Arena *arena)
 {
     const ProgramResult *program = result->program;
     if (program && (program->outcome == RESULTS_DIFFER || program->outcome == RESULTS_UNKNOWN))
         print_notice(arena_printf(
-            &result->arena,
+            arena,
             "this report shows only the kernels that a diff replayed, and not its answer. %s",
             program->answer ? program->answer : PROGRAM_OUTCOME_NAMES[program->outcome]));
 }
@@ -122,13 +122,13 @@ static Status deliver_text(Text *text, const Request *request, Error *error)
     return status;
 }
 
-static Status deliver(Result *result, const Request *request, Error *error)
+static Status deliver(Result *result, const Request *request, Arena *arena, Error *error)
 {
     Text text = {0};
     if (request->only)
-        TRY(keep_named(result, request->only, error));
+        TRY(keep_named(result, request->only, arena, error));
     if (REPORTS[request->format].report != report_result)
-        warn_of_hidden_answer(result);
+        warn_of_hidden_answer(result, arena);
     REPORTS[request->format].report(result, &request->style, &text);
     return deliver_text(&text, request, error);
 }
@@ -142,11 +142,8 @@ static Status report_recordings(Arguments *arguments, const Request *request, Er
         return deliver_text(&text, request, error);
     }
     Result result;
-    Status status = recordings_result(arguments, &result, error);
-    if (status == STATUS_OK)
-        status = deliver(&result, request, error);
-    result_release(&result);
-    return status;
+    TRY(recordings_result(arguments, &result, error));
+    return deliver(&result, request, &arguments->arena, error);
 }
 
 static Status run_report(Arguments *arguments, Error *error)
@@ -155,22 +152,19 @@ static Status run_report(Arguments *arguments, Error *error)
     TRY(read_request(arguments, &request, error));
     if (request.format == PERFETTO || is_recording(arguments->operands.items[0]))
         return report_recordings(arguments, &request, error);
+    Arena *arena = &arguments->arena;
     size_t count = arguments->operands.count;
-    Result *parts = arena_allocate(&arguments->arena, count, sizeof *parts), merged = {0};
-    Status status = STATUS_OK;
-    for (size_t i = 0; i < count && status == STATUS_OK; i++)
-        status = result_load(arguments->operands.items[i], &parts[i], error);
-    for (size_t i = 0; i < count && count > 1 && status == STATUS_OK; i++)
-        warn_of_hidden_answer(&parts[i]);
-    if (status == STATUS_OK && count > 1)
-        result_merge(parts, count, &merged);
-    if (status == STATUS_OK &&
-        (!request.twins || keep_twins(&merged, &parts[0].runs[0], &parts[1].runs[0])))
-        status = deliver(count > 1 ? &merged : &parts[0], &request, error);
-    result_release(&merged);
+    Result *parts = arena_allocate(arena, count, sizeof *parts);
     for (size_t i = 0; i < count; i++)
-        result_release(&parts[i]);
-    return status;
+        TRY(result_load(arguments->operands.items[i], arena, &parts[i], error));
+    if (count == 1)
+        return deliver(parts, &request, arena, error);
+    for (size_t i = 0; i < count; i++)
+        warn_of_hidden_answer(&parts[i], arena);
+    Result merged = result_merge(parts, count, arena);
+    if (request.twins && !keep_twins(&merged, arena))
+        return STATUS_OK;
+    return deliver(&merged, &request, arena, error);
 }
 
 const Command COMMAND_REPORT = {

@@ -37,11 +37,12 @@ Status run_marking_stale(const Command *command, int count, char *const *words,
     const char *mark = beside(path, "stale", &arguments->arena);
     const char *partial = beside(path, "partial", &arguments->arena);
     struct stat before = {0}, after;
-    Result earlier = {0};
+    Arena earlier = {0};
     Error ignored; /* if no mark can be written, nor can the result, and the command says so */
-    if (stat(path, &before) == 0 && result_load(path, &earlier, &ignored) == STATUS_OK)
+    if (stat(path, &before) == 0 &&
+        result_load(path, &earlier, &(Result){0}, &ignored) == STATUS_OK)
         (void)file_write(mark, WHY, strlen(WHY), &ignored);
-    result_release(&earlier);
+    arena_release(&earlier);
     if (status == STATUS_OK)
         status = command->run(arguments, error);
     bool replaced = stat(path, &after) == 0 && after.st_ino != before.st_ino;
@@ -129,7 +130,7 @@ Status saving_end(Saving *saving, const Result *result, Error *error)
     Result old = {0};
     Error unread;
     bool old_is_better = completeness(result) != ENDED_WELL &&
-                         result_load_in(arena, path, &old, &unread) == STATUS_OK &&
+                         result_load(path, arena, &old, &unread) == STATUS_OK &&
                          (completeness(&old) > completeness(result) ||
                           count_sides(&old, SIDE_OK) > count_sides(result, SIDE_OK));
     if (old_is_better && (result->interrupted || count_sides(result, SIDE_FAILED))) {

@@ -34,7 +34,7 @@ void saving_keep(Saving *saving, const Result *finished);
 Status saving_end(Saving *saving, const Result *result, Error *error);
 
 /* How `merge` and `submit` end: merges the parts, saves that, prints its summary, and gives the
- * exit status. `*whole` says that it was saved, and that no shard had a problem. */
+ * exit status. It sets `*whole` if that was saved, and no shard had a problem. */
 Status merge_and_report(Arguments *arguments, const ShardParts *parts, Saving *saving, bool *whole,
                         Error *error);
 

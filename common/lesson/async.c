@@ -42,14 +42,15 @@ static Status time_copies(PreparedSide *prepared, SideResult *side, Arena *arena
     return lesson_sample(prepared, copy_alone, "copy_alone_ns", side, arena, error);
 }
 
-static void measure(LessonRun *run)
+static void plan_experiments(LessonPlan *plan)
 {
-    run->options.afterwards = time_copies;
-    run->options.rule = (StopRule){.samples = lesson_has_cpu(run) ? FEWEST_FOR_RANKS : GPU_SAMPLES};
+    plan->schedule.options.afterwards = time_copies;
+    plan->schedule.options.rule =
+        (StopRule){.samples = lesson_has_cpu(plan) ? FEWEST_FOR_RANKS : GPU_SAMPLES};
     for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
         for (size_t i = 0; i < COUNT_OF(LENGTHS); i++)
-            lesson_measure(run, experiment(kind, i).text, &BUILTIN_FFT,
-                           label_printf("kind=%s length=%u", KINDS[kind], LENGTHS[i]).text);
+            lesson_add(plan, experiment(kind, i).text, &BUILTIN_FFT,
+                       label_printf("kind=%s length=%u", KINDS[kind], LENGTHS[i]).text);
 }
 
 static void tabulate(LessonView *view, size_t column)
@@ -114,7 +115,7 @@ const Lesson LESSON_ASYNC = {
                 "no wait         [------]\n"
                 "with a wait     [--------------------------------]\n"
                 "the next copy            [----------------------------------]\n",
-    .measure = measure,
+    .plan = plan_experiments,
     .explain = explain,
     .rule = "A launch returns before the work is done. Wait before you start a host clock, and "
             "again before you stop it, or the next call that waits gets the bill.",

@@ -107,10 +107,10 @@ static Status read_stamps(PreparedSide *prepared, SideResult *side, Arena *arena
     return catch_a_wrap(prepared, CYCLES_IN_WRAP * ns_per_cycle, side, arena, error);
 }
 
-static void measure(LessonRun *run)
+static void plan_experiments(LessonPlan *plan)
 {
-    run->options.afterwards = read_stamps;
-    lesson_measure(run, "stamps", &STAMPS, "");
+    plan->schedule.options.afterwards = read_stamps;
+    lesson_add(plan, "stamps", &STAMPS, "");
 }
 
 /* A recording may lack a negative stamp. Then this works out when the next one was due. */
@@ -173,7 +173,7 @@ const Lesson LESSON_CYCLES = {
                 "group 1                          | #######work####### |\n"
                 "the longest                   [-------------------------]\n"
                 "events                 [-------------------------------------]\n",
-    .measure = measure,
+    .plan = plan_experiments,
     .rows = ROWS,
     .explain = explain,
     .rule = "A tick is a cycle of one multiprocessor. Take two 64-bit stamps in the same thread, "

@@ -80,15 +80,15 @@ static Label experiment(size_t loop, size_t unoptimised, unsigned outer)
                         OPTIMISER_NAMES[unoptimised], outer);
 }
 
-static void measure(LessonRun *run)
+static void plan_experiments(LessonPlan *plan)
 {
-    run->options.rule.budget_ns /= 2;
-    run->options.afterwards = time_host;
+    plan->schedule.options.rule.budget_ns /= 2;
+    plan->schedule.options.afterwards = time_host;
     for (size_t unoptimised = 0; unoptimised <= 1; unoptimised++)
         for (size_t loop = 0; loop < LOOP_COUNT; loop++)
             for (unsigned outer = SMALL; outer <= FULL; outer += FULL - SMALL) {
                 Label settings = experiment(loop, unoptimised, outer);
-                lesson_measure(run, settings.text, &LOOPS, settings.text);
+                lesson_add(plan, settings.text, &LOOPS, settings.text);
             }
 }
 
@@ -195,7 +195,7 @@ const Lesson LESSON_DEAD_CODE = {
                 "at any size              [-----]\n"
                 "loop kept                ##############loop############# #store#\n"
                 "grows with size          [-------------------------------------]\n",
-    .measure = measure,
+    .plan = plan_experiments,
     .explain = explain,
     .conclude = compare_with_host,
     .rule = "A compiler keeps only the work that the stored result needs, and it knows closed "

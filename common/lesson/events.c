@@ -40,12 +40,12 @@ static Status time_warm(PreparedSide *prepared, SideResult *side, Arena *arena, 
     return lesson_sample(prepared, marks_around_a_wait, "synced_ns", side, arena, error);
 }
 
-static void measure(LessonRun *run)
+static void plan_experiments(LessonPlan *plan)
 {
-    run->options.beforehand = time_cold;
-    run->options.afterwards = time_warm;
-    run->options.profile = true;
-    lesson_measure(run, "fft", &BUILTIN_FFT, "");
+    plan->schedule.options.beforehand = time_cold;
+    plan->schedule.options.afterwards = time_warm;
+    plan->schedule.options.profile = true;
+    lesson_add(plan, "fft", &BUILTIN_FFT, "");
 }
 
 /* Each of the steps leaves out one more cause than the one before. */
@@ -118,7 +118,7 @@ const Lesson LESSON_EVENTS = {
                 "wrong                 [--------------------------------------------]\n"
                 "right, if warm                            [--------------------]\n"
                 "the profiler                                  [-------------]\n",
-    .measure = measure,
+    .plan = plan_experiments,
     .rows = ROWS,
     .explain = explain,
     .rule = "Warm up, and record the stop event before you wait for it. A pair of events still "

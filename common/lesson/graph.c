@@ -19,10 +19,10 @@ static Status build_chain(Builder *builder, Error *error)
 
 static const Builtin CHAIN = {"chain", {{"launch", "stream"}}, build_chain};
 
-static void measure(LessonRun *run)
+static void plan_experiments(LessonPlan *plan)
 {
-    lesson_measure(run, "stream", &CHAIN, "");
-    lesson_measure(run, "graph", &CHAIN, "launch=graph");
+    lesson_add(plan, "stream", &CHAIN, "");
+    lesson_add(plan, "graph", &CHAIN, "launch=graph");
 }
 
 static void explain(LessonView *view, size_t column)
@@ -68,7 +68,7 @@ const Lesson LESSON_GRAPH = {
                 "device                                          ## ## #         ## ## #\n"
                 "wrong           [-------------------------------------]\n"
                 "right                                                   [-------------]\n",
-    .measure = measure,
+    .plan = plan_experiments,
     .rows = ROWS,
     .explain = explain,
     .rule = "A graph is built once and launched many times. Time the two apart, and divide the "

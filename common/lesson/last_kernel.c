@@ -24,12 +24,12 @@ static Status read_record(PreparedSide *prepared, SideResult *side, Arena *arena
     return status;
 }
 
-static void measure(LessonRun *run)
+static void plan_experiments(LessonPlan *plan)
 {
-    run->options.afterwards = read_record;
-    run->options.rule.budget_ns *= 5;
-    lesson_measure(run, "fft", &BUILTIN_FFT,
-                   lesson_has_cpu(run) ? "length=1048576 batch=1" : "length=1048576 batch=16");
+    plan->schedule.options.afterwards = read_record;
+    plan->schedule.options.rule.budget_ns *= 5;
+    lesson_add(plan, "fft", &BUILTIN_FFT,
+               lesson_has_cpu(plan) ? "length=1048576 batch=1" : "length=1048576 batch=16");
 }
 
 static void explain(LessonView *view, size_t column)
@@ -84,7 +84,7 @@ const Lesson LESSON_LAST_KERNEL = {
                 "device                 | #transpose# #pass# #transpose## #last# |\n"
                 "its event                                                [----]\n"
                 "two markers            [----------------------------------------]\n",
-    .measure = measure,
+    .plan = plan_experiments,
     .rows = ROWS,
     .explain = explain,
     .conclude = conclude,

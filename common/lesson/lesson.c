@@ -34,10 +34,12 @@ static const char *embedded_text(const char *name)
     return file->name ? file->bytes : "";
 }
 
-Status lessons_recorded(Result *result, Error *error)
+Status lessons_recorded(Arena *arena, Result *result, Error *error)
 {
     const char *json = embedded_text("lessons.json");
-    return result_decode(json, strlen(json), "results/lessons.json", result, error);
+    Status status = result_decode(json, strlen(json), "results/lessons.json", result, error);
+    arena_adopt(arena, &result->arena);
+    return status;
 }
 
 static const char *program_name(const Lesson *lesson, Api api, Arena *arena)

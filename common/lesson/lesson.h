@@ -5,41 +5,27 @@
 #define TWINBENCH_LESSON_LESSON_H
 
 #include "report/report.h"
-#include "run/case_run.h"
-#include "run/progress.h"
+#include "run/scheduler.h"
 #include "workload/builtin.h"
 
-/* ---- What a lesson measures with: the back ends, checks and loop of `run` (lesson_run.c) */
+/* ---- What a lesson measures with: the scheduler, checks and loop of `run` (lesson_run.c) */
 
-typedef struct LessonRun LessonRun;
-struct LessonRun {
-    const char *lesson;
-    void (*measure)(LessonRun *run); /* calls lesson_measure, in the same order every time */
-    DeviceSet *devices;
-    double timeout_ns;
-
-    CaseOptions options; /* `measure` sets them for its experiments from there on */
-
-    /* The rest is lesson_run's own. */
-    const Result *result;
-    size_t first_case, reached;  /* of this lesson in the result; and of its experiments */
-    const SideResult **failures; /* of the first experiment that is left, in earlier workers */
-    bool spoiled;                /* a side failed, which can spoil a context for good */
-    Status status;               /* of loading the experiments */
+/* A lesson's experiments, which are planned before any is run. */
+typedef struct {
+    Schedule schedule;   /* the lesson sets its options, which all of its experiments share */
+    Strings experiments; /* the name of each case */
+    Arena *arena;
+    const Result *earlier; /* of the lessons before */
+    Status status;         /* of the planning so far */
     Error *error;
-    ProgressLine progress;
-};
+} LessonPlan;
 
-/* Adds the lesson's experiments to the result. They run in a new process, so that what the lesson
- * calls cold is cold. A side that fails, crashes or hangs costs only its own reading. */
-Status lesson_run(LessonRun run, Result *result, Error *error);
+/* Plans a workload as a case labelled LESSON/EXPERIMENT, with settings as in "length=8 batch=4". */
+void lesson_add(LessonPlan *plan, const char *experiment, const Builtin *workload,
+                const char *settings);
 
-/* Runs a workload as a case labelled LESSON/EXPERIMENT, with settings as in "length=8 batch=4". */
-void lesson_measure(LessonRun *run, const char *experiment, const Builtin *workload,
-                    const char *settings);
-
-/* Whether a side is a CPU, for which a lesson takes a smaller problem. */
-bool lesson_has_cpu(LessonRun *run);
+/* Whether a side is a CPU, for which a lesson takes a smaller problem. Ask before lesson_add. */
+bool lesson_has_cpu(LessonPlan *plan);
 
 /* One reading of something that is not a clock. */
 typedef Status Probe(PreparedSide *prepared, double *ns, Error *error);
@@ -86,7 +72,7 @@ typedef struct {
     const char *question;
     bool needs_gpu;       /* only an NVIDIA GPU can show it live */
     const char *timeline; /* as timeline.c describes */
-    void (*measure)(LessonRun *run);
+    void (*plan)(LessonPlan *plan);
     /* What the readings show. Each may be NULL. */
     const LessonRow *rows; /* of a table with a column for each target; ends with an empty one */
     void (*explain)(LessonView *view, size_t column); /* called for each target */
@@ -102,10 +88,14 @@ extern const Lesson LESSON_EVENTS, LESSON_ASYNC, LESSON_CYCLES, LESSON_UNITS, LE
 enum { LESSON_COUNT = 9 };
 extern const Lesson *const LESSONS[LESSON_COUNT];
 
+/* Adds the lesson's experiments to the result. They run in a new process, so that what the lesson
+ * calls cold is cold. `schedule` has the targets, their devices and the time-out. */
+Status lesson_run(const Lesson *lesson, const Schedule *schedule, Result *result, Error *error);
+
 LessonSides lesson_sides(const Lesson *lesson, const Result *result, Arena *arena);
 
-/* The run on a GPU that is built into the program. The caller releases it, even on failure. */
-Status lessons_recorded(Result *result, Error *error);
+/* The run on a GPU that is built into the program. `arena` owns it. */
+Status lessons_recorded(Arena *arena, Result *result, Error *error);
 
 /* Adds the lesson as a section, with the measurements in `run`; and with those in `recorded` too,
  * unless the first show the effect. `trouble` is why the run ended early, or NULL. */

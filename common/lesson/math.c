@@ -63,14 +63,14 @@ static Status count_inexact(PreparedSide *prepared, SideResult *side, Arena *are
     return STATUS_OK;
 }
 
-static void measure(LessonRun *run)
+static void plan_experiments(LessonPlan *plan)
 {
-    run->options.afterwards = count_inexact;
-    bool on_cpu = lesson_has_cpu(run);
-    run->options.rule.budget_ns *= 3;
+    plan->schedule.options.afterwards = count_inexact;
+    bool on_cpu = lesson_has_cpu(plan);
+    plan->schedule.options.rule.budget_ns *= 3;
     for (Math math = MATH_DEFAULT; math <= MATH_PRECISE; math++)
-        lesson_measure(run, MATH_NAMES[math], &ROUNDING,
-                       label_printf("math=%s groups=%d", MATH_NAMES[math], on_cpu ? 4 : 4096).text);
+        lesson_add(plan, MATH_NAMES[math], &ROUNDING,
+                   label_printf("math=%s groups=%d", MATH_NAMES[math], on_cpu ? 4 : 4096).text);
 }
 
 static void explain(LessonView *view, size_t column, const Estimate *plain, const Estimate *rounded)
@@ -127,7 +127,7 @@ const Lesson LESSON_MATH = {
                 "the timer                [-------------------]\n"
                 "rounded                  #estimate# #refine# #estimate# #refine###\n"
                 "the timer                [---------------------------------------]\n",
-    .measure = measure,
+    .plan = plan_experiments,
     .rows = ROWS,
     .conclude = conclude,
     .rule = "The same text is not the same arithmetic. Match the rounding before you compare: "

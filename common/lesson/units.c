@@ -19,11 +19,11 @@ static Status read_stamps(PreparedSide *prepared, SideResult *side, Arena *arena
     return STATUS_OK;
 }
 
-static void measure(LessonRun *run)
+static void plan_experiments(LessonPlan *plan)
 {
-    run->options.afterwards = read_stamps;
-    run->options.profile = true;
-    lesson_measure(run, "empty", &BUILTIN_EMPTY, "");
+    plan->schedule.options.afterwards = read_stamps;
+    plan->schedule.options.profile = true;
+    lesson_add(plan, "empty", &BUILTIN_EMPTY, "");
 }
 
 /* What a program that printed the API's own number would show. */
@@ -103,7 +103,7 @@ const Lesson LESSON_UNITS = {
                 "QUEUED to END       [-----------------------------------]\n"
                 "events                           [--------------------------]\n"
                 "START to END                         [------------------]\n",
-    .measure = measure,
+    .plan = plan_experiments,
     .rows = ROWS,
     .explain = explain_spelling,
     .conclude = explain_agreement,

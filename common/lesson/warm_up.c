@@ -28,12 +28,11 @@ static Status read_start(PreparedSide *prepared, SideResult *side, Arena *arena,
     return STATUS_OK;
 }
 
-static void measure(LessonRun *run)
+static void plan_experiments(LessonPlan *plan)
 {
-    run->options.afterwards = read_start;
-    lesson_measure(run, "kernel", &BUILTIN_COUNT, "outer=1");
-    run->options.afterwards = NULL;
-    lesson_measure(run, "fft", &BUILTIN_FFT, "");
+    plan->schedule.options.afterwards = read_start;
+    lesson_add(plan, "kernel", &BUILTIN_COUNT, "outer=1");
+    lesson_add(plan, "fft", &BUILTIN_FFT, "");
 }
 
 static void explain(LessonView *view, size_t column)
@@ -78,7 +77,7 @@ const Lesson LESSON_WARM_UP = {
                 "device                                              ###          ###\n"
                 "wrong           [-------------------------------------]\n"
                 "right                                                   [----------]\n",
-    .measure = measure,
+    .plan = plan_experiments,
     .rows = ROWS,
     .explain = explain,
     .rule = "Contexts, compilers, plans and lazy loading are paid for once, and a cold disk cache "

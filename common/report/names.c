@@ -195,7 +195,7 @@ const char *recorded_line(const Result *result, size_t run, Arena *arena)
     Strings devices = {0};
     const Target *targets = result->targets;
     for (size_t i = 0; i < result->target_count; i++)
-        if (targets[i].run == run && !same_string(targets[i].device, TARGET_UNAVAILABLE) &&
+        if (targets[i].run == run && !target_is_missing(&targets[i]) &&
             !strings_contain(&devices, targets[i].device))
             strings_add(&devices, arena, targets[i].device);
     const char *date = result->runs[run].date;

@@ -61,8 +61,7 @@ static Label mean_cell(const Fleet *fleet, const Tally *tally, Unit unit)
     return label_printf("%s%s", format_significant(mean, 3).text, tally->on_wall ? " wall" : "");
 }
 
-static void add_slow_card(Facts *facts, const Result *result, const Card *card,
-                          const CardReading *worst)
+static void add_slow_card(Facts *facts, const Card *card, const CardReading *worst)
 {
     Arena *arena = facts->arena;
     const char *identity = card->target->identity;
@@ -70,8 +69,8 @@ static void add_slow_card(Facts *facts, const Result *result, const Card *card,
               "%s%s takes %s times as long as the median of the other %s cards, "
               "under %s on %s.",
               card->node, identity ? arena_printf(arena, " (%s)", identity) : "",
-              format_ratio(worst->ratio.ratio).text, card->target->device,
-              result->targets[worst->side->target].api, case_title(worst->entry, arena));
+              format_ratio(worst->ratio.ratio).text, card->target->device, worst->target->api,
+              case_title(worst->entry, arena));
 }
 
 static void describe_cards(Document *section, const Subject *whole)
@@ -92,7 +91,7 @@ static void describe_cards(Document *section, const Subject *whole)
                   mean_cell(&fleet, &tally, whole->unit).text, ratio.text,
                   verdict_cell(card, &tally, arena), NULL);
         if (tally.worst)
-            add_slow_card(answer, whole->result, card, tally.worst);
+            add_slow_card(answer, card, tally.worst);
     }
     if (!answer->count)
         facts_add(answer, "slow card", TONE_PLAIN,

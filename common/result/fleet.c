@@ -44,75 +44,64 @@ static size_t work_of(Fleet *fleet, KeyMap *known, const CaseResult *entry, size
     return index;
 }
 
-/* An ok reading, among those of its work, model and clock. */
-typedef struct {
-    CardReading *reading;
-    const Card *card;
-    const Target *target;
-} Peer;
-
-static int compare_groups(const Peer *a, const Peer *b)
+/* Readings are judged among those of the same work, model and clock. */
+static int compare_groups(const CardReading *a, const CardReading *b)
 {
-    if (a->reading->work != b->reading->work)
-        return a->reading->work < b->reading->work ? -1 : 1;
+    if (a->work != b->work)
+        return a->work < b->work ? -1 : 1;
     int order = strcmp(a->target->device, b->target->device);
-    return order ? order
-                 : (int)side_headline(a->reading->side) - (int)side_headline(b->reading->side);
+    return order ? order : (int)side_headline(a->side) - (int)side_headline(b->side);
 }
 
-static double time_of(const Peer *peer)
+static int by_group_and_time(const void *first, const void *second)
 {
-    return peer->reading->side->clocks[side_headline(peer->reading->side)].ns.median;
-}
-
-static int by_group_and_time(const void *a, const void *b)
-{
+    const CardReading *a = *(CardReading *const *)first, *b = *(CardReading *const *)second;
+    double x = a->side->clocks[side_headline(a->side)].ns.median,
+           y = b->side->clocks[side_headline(b->side)].ns.median;
     int order = compare_groups(a, b);
-    return order ? order : (time_of(a) > time_of(b)) - (time_of(a) < time_of(b));
+    return order ? order : (x > y) - (x < y);
 }
 
 /* Other work on a node only slows a reading, so a disturbed one proves nothing against its card. */
-static void judge(const Peer *peer, const Peer *reference)
+static void judge(CardReading *reading, const CardReading *reference)
 {
-    CardReading *reading = peer->reading;
     SeparateRatio found =
-        separate_ratio(reference->target, reference->reading->side, peer->target, reading->side);
+        separate_ratio(reference->target, reference->side, reading->target, reading->side);
     double most = 1 + fmax(SLOW_CARD_SHARE, found.margin);
     reading->ratio = found;
     if (!found.possible || !found.has_interval)
         return;
     if (found.ratio.low > most && !reading->side->disturbed)
         reading->standing = CARD_SLOWER;
-    if (found.ratio.high <= most && !reference->reading->side->disturbed)
+    if (found.ratio.high <= most && !reference->side->disturbed)
         reading->standing = CARD_NOT_SLOWER;
 }
 
 /* The group is in order of time. Of an even number of others, the median is the faster one. */
-static void judge_group(const Peer *group, size_t count)
+static void judge_group(CardReading *const *group, size_t count)
 {
     for (size_t i = 0; i < count && count > 1; i++) {
         size_t middle = (count - 2) / 2;
-        const Peer *reference = &group[middle + (middle >= i)];
-        if (reference->card != group[i].card)
-            judge(&group[i], reference);
+        const CardReading *reference = group[middle + (middle >= i)];
+        if (reference->card != group[i]->card)
+            judge(group[i], reference);
     }
 }
 
-static void judge_cards(const Fleet *fleet, const Result *result, Arena *arena)
+static void judge_cards(const Fleet *fleet, Arena *arena)
 {
-    Peer *peers = NULL;
+    CardReading **timed = NULL;
     size_t count = 0;
     for (const Card *card = fleet->cards; card < fleet->cards + fleet->card_count; card++)
         for (size_t i = 0; i < card->reading_count; i++)
             if (card->readings[i].side->status == SIDE_OK)
-                *ARENA_PUSH(arena, peers, count) = (Peer){
-                    &card->readings[i], card, &result->targets[card->readings[i].side->target]};
+                *ARENA_PUSH(arena, timed, count) = &card->readings[i];
     if (count)
-        qsort(peers, count, sizeof *peers, by_group_and_time);
+        qsort(timed, count, sizeof *timed, by_group_and_time);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && compare_groups(&peers[first], &peers[end]) == 0)
+        while (end < count && compare_groups(timed[first], timed[end]) == 0)
             end++;
-        judge_group(peers + first, end - first);
+        judge_group(timed + first, end - first);
     }
 }
 
@@ -124,14 +113,15 @@ Fleet fleet_of(const Result *result, Arena *arena)
          entry++)
         for (size_t i = 0; i < entry->side_count; i++) {
             const Target *target = &result->targets[entry->sides[i].target];
-            if (same_string(target->device, TARGET_UNAVAILABLE))
+            if (target_is_missing(target))
                 continue;
             Card *card = card_of(&fleet, &cards, target, arena);
-            *ARENA_PUSH(arena, card->readings, card->reading_count) = (CardReading){
-                entry, &entry->sides[i], .work = work_of(&fleet, &works, entry, i, result)};
+            *ARENA_PUSH(arena, card->readings, card->reading_count) =
+                (CardReading){entry, &entry->sides[i], target, (size_t)(card - fleet.cards),
+                              .work = work_of(&fleet, &works, entry, i, result)};
         }
     keymap_release(&cards);
     keymap_release(&works);
-    judge_cards(&fleet, result, arena);
+    judge_cards(&fleet, arena);
     return fleet;
 }

@@ -11,6 +11,8 @@
 typedef struct {
     const CaseResult *entry;
     const SideResult *side;
+    const Target *target;
+    size_t card;         /* which of the fleet's */
     size_t work;         /* the same for the same side of the same case on any card */
     SeparateRatio ratio; /* to the median of the model's other cards; not `possible` with none */
     enum { CARD_UNDECIDED, CARD_NOT_SLOWER, CARD_SLOWER } standing;

@@ -46,12 +46,12 @@ typedef struct {
 SeparateRatio separate_ratio(const Target *first_target, const SideResult *first,
                              const Target *second_target, const SideResult *second);
 
-/* Joins the results of several runs, one in each part, into an empty result. It borrows their
- * strings and samples, so they must outlive it.
+/* Joins the results of several runs, one in each part, into one that `arena` owns. It borrows
+ * their strings and samples, so they must outlive it.
  *
  * Cases with the same workload, label, cache and parameters are joined, and keep their paired
  * comparisons. Each ok side of a later run is also compared with the earliest run that has an ok
  * side: with its side of the same API if it has one, and otherwise with its first. */
-void result_merge(const Result *parts, size_t count, Result *merged);
+Result result_merge(const Result *parts, size_t count, Arena *arena);
 
 #endif

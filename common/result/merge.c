@@ -120,12 +120,15 @@ static void compare_runs(Result *merged, CaseResult *entry)
     }
 }
 
-void result_merge(const Result *parts, size_t count, Result *merged)
+Result result_merge(const Result *parts, size_t count, Arena *arena)
 {
+    Result merged = {0};
     KeyMap cases = {0};
     for (size_t i = 0; i < count; i++)
-        join_part(merged, &parts[i], &cases);
+        join_part(&merged, &parts[i], &cases);
     keymap_release(&cases);
-    for (size_t i = 0; i < merged->case_count; i++)
-        compare_runs(merged, &merged->cases[i]);
+    for (size_t i = 0; i < merged.case_count; i++)
+        compare_runs(&merged, &merged.cases[i]);
+    arena_adopt(arena, &merged.arena);
+    return merged;
 }

@@ -94,6 +94,19 @@ bool target_is_cpu(const Target *target)
     return same_string(target->kind, "cpu");
 }
 
+bool target_is_missing(const Target *target)
+{
+    return same_string(target->device, TARGET_UNAVAILABLE);
+}
+
+bool result_has_device(const Result *result)
+{
+    for (size_t i = 0; i < result->target_count; i++)
+        if (!target_is_missing(&result->targets[i]))
+            return true;
+    return false;
+}
+
 Status result_status(const Result *result)
 {
     Status status = STATUS_OK;

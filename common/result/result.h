@@ -251,6 +251,8 @@ bool side_can_be_judged(const SideResult *side); /* no note says that its times 
 const char *case_identity(const CaseResult *entry);
 
 bool target_is_cpu(const Target *target);
+bool target_is_missing(const Target *target);
+bool result_has_device(const Result *result); /* some target is not missing */
 
 /* Whether all three are numbers that a clock or a ratio could be. */
 bool estimate_is_sane(Estimate estimate);

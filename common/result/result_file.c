@@ -319,21 +319,15 @@ Status result_save(const Result *result, const char *path, Error *error)
     return status;
 }
 
-Status result_load(const char *path, Result *result, Error *error)
+Status result_load(const char *path, Arena *arena, Result *result, Error *error)
 {
     Text json = {0};
     Status status = file_read(path, RESULT_FILE_LIMIT, &json, error);
     if (status == STATUS_OK)
         status = result_decode(text_string(&json), json.length, path, result, error);
     if (status == STATUS_OK)
-        result->runs[0].file = arena_string(&result->arena, path);
+        result->runs[0].file = arena_string(arena, path);
     text_release(&json);
-    return status;
-}
-
-Status result_load_in(Arena *arena, const char *path, Result *result, Error *error)
-{
-    Status status = result_load(path, result, error);
     arena_adopt(arena, &result->arena);
     return status;
 }

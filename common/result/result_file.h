@@ -17,9 +17,8 @@ Status result_decode(const char *json, size_t length, const char *name, Result *
                      Error *error);
 
 Status result_save(const Result *result, const char *path, Error *error); /* atomically */
-Status result_load(const char *path, Result *result, Error *error);
 
-/* The same, for a result that is only read: `arena` owns it, so it needs no release. */
-Status result_load_in(Arena *arena, const char *path, Result *result, Error *error);
+/* Fills an empty result that is only to be read. `arena` owns it, so it needs no release. */
+Status result_load(const char *path, Arena *arena, Result *result, Error *error);
 
 #endif
