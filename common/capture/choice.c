@@ -18,11 +18,11 @@ static bool is_due(uint64_t earlier, uint64_t spent, uint64_t budget)
     return earlier < ALWAYS_FIRST || earlier % stride == 0;
 }
 
-static bool in_ranges(const RunHeader *run, Candidate candidate)
+static bool in_ranges(const RunHeader *run, ReadRequest request)
 {
     const LaunchRange *ranges = (const LaunchRange *)(run + 1);
     for (const LaunchRange *at = ranges; at < ranges + run->range_count; at++)
-        for (uint64_t launch = candidate.first_launch; launch <= candidate.last_launch; launch++)
+        for (uint64_t launch = request.first_launch; launch <= request.last_launch; launch++)
             if (launch >= at->first && launch <= at->last && (launch - at->first) % at->every == 0)
                 return true;
     return false;
@@ -38,17 +38,17 @@ bool log_may_read(uint64_t size)
     return log_takes_data() && size <= largest_read();
 }
 
-Take log_choose(Candidate candidate)
+Take log_choose(ReadRequest request)
 {
     static uint64_t bytes_read;
     const RunHeader *run = log_run();
-    if (!log_takes_data() || (run->range_count && !in_ranges(run, candidate)))
+    if (!log_takes_data() || (run->range_count && !in_ranges(run, request)))
         return TAKE_NOTHING;
-    uint64_t earlier = run->range_count ? 0 : candidate.earlier;
+    uint64_t earlier = run->range_count ? 0 : request.earlier;
     Take take = TAKE_NOTHING;
-    if (log_may_read(candidate.largest) &&
+    if (log_may_read(request.largest) &&
         is_due(earlier, bytes_read, largest_read() * READS_PER_STORED_BYTE)) {
-        bytes_read += candidate.bytes > LEAST_CHARGE ? candidate.bytes : LEAST_CHARGE;
+        bytes_read += request.bytes > LEAST_CHARGE ? request.bytes : LEAST_CHARGE;
         take = is_due(earlier, run->data_spent, run->data_cap) ? TAKE_BYTES : TAKE_HASH;
     }
     log_header()->cap_reached |= take != TAKE_BYTES;

@@ -195,8 +195,8 @@ static Take choose_transfer(const CapturedTransfer *transfer, bool is_strided)
         return TAKE_NOTHING;
     HOLD_LOCK();
     uint64_t launches = log_header()->launch_count;
-    Take take = log_choose((Candidate){launches, launches + 1, earlier[transfer->direction]++,
-                                       transfer->size, transfer->size});
+    Take take = log_choose((ReadRequest){launches, launches + 1, earlier[transfer->direction]++,
+                                         transfer->size, transfer->size});
     return downloads && (take == TAKE_NOTHING || transfer->from.allocation.has_leftovers)
                ? TAKE_HASH
                : take;

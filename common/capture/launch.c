@@ -45,13 +45,13 @@ static Take choose_launch(const CapturedLaunch *launch)
 {
     HOLD_LOCK();
     uint64_t number = log_header()->launch_count + 1;
-    Candidate candidate = {number, number, launch->kernel ? launch->kernel->launch_count : 0, 0, 0};
+    ReadRequest request = {number, number, launch->kernel ? launch->kernel->launch_count : 0, 0, 0};
     for (size_t i = 0; i < launch->reached_count; i++) {
-        candidate.bytes += 2 * launch->reached[i].size;
-        if (launch->reached[i].size > candidate.largest)
-            candidate.largest = launch->reached[i].size;
+        request.bytes += 2 * launch->reached[i].size;
+        if (launch->reached[i].size > request.largest)
+            request.largest = launch->reached[i].size;
     }
-    return launch->reached_count ? capture_allow_wait(log_choose(candidate)) : TAKE_NOTHING;
+    return launch->reached_count ? capture_allow_wait(log_choose(request)) : TAKE_NOTHING;
 }
 
 /* Returns the content, or 0 if it could not be read. */

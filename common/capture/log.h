@@ -48,10 +48,10 @@ typedef struct {
     uint64_t first_launch, last_launch; /* a launch's own number, or those around a transfer */
     uint64_t earlier;        /* launches of this kernel, or transfers in this direction */
     uint64_t bytes, largest; /* to be read in all, and at once */
-} Candidate;
+} ReadRequest;
 
 /* choice.c. Call it under the lock. */
-Take log_choose(Candidate candidate);
+Take log_choose(ReadRequest request);
 bool log_may_read(uint64_t size); /* whether an allocation of this size can ever be chosen */
 
 /* Each returns the number of a content, and keeps equal bytes once. Data counts towards the cap,

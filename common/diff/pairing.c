@@ -35,10 +35,10 @@ typedef struct {
     BufferStates states;
     bool is_alone;
     Strings forced_buffers;
-} Candidate;
+} KernelClues;
 
 /* FIRST=SECOND, where either may be missing; or KERNEL.BUFFER=BUFFER. */
-static Status read_pair_option(Diff *diff, const char *option, Candidate *const candidates[2],
+static Status read_pair_option(Diff *diff, const char *option, KernelClues *const clues[2],
                                Matches *matches, Error *error)
 {
     Arena *arena = &diff->arena;
@@ -58,14 +58,14 @@ static Status read_pair_option(Diff *diff, const char *option, Candidate *const 
         chosen[side] = kernel ? (size_t)(kernel - diff->kernels[side].items) : 0;
     }
     if (dot) {
-        strings_add(&candidates[0][chosen[0]].forced_buffers, arena,
+        strings_add(&clues[0][chosen[0]].forced_buffers, arena,
                     phrase_trim(dot + 1, equals, arena));
-        strings_add(&candidates[0][chosen[0]].forced_buffers, arena, names[1]);
+        strings_add(&clues[0][chosen[0]].forced_buffers, arena, names[1]);
     } else if (*names[0] && *names[1]) {
         matches_add(matches, chosen[0], chosen[1], BY_USER, arena);
     } else {
         size_t side = !*names[0];
-        candidates[side][chosen[side]].is_alone = true;
+        clues[side][chosen[side]].is_alone = true;
     }
     return STATUS_OK;
 }
@@ -96,12 +96,12 @@ static Resemblance resemblance(const BufferStates *first, const BufferStates *se
 }
 
 /* With neither a name nor outputs in common, two kernels must agree on most of the rest. */
-static double kernel_score(const Diff *diff, const size_t at[2], Candidate *const candidates[2])
+static double kernel_score(const Diff *diff, const size_t at[2], KernelClues *const clues[2])
 {
     const Kernel *a = &diff->kernels[0].items[at[0]], *b = &diff->kernels[1].items[at[1]];
     const Launch *x = &diff_launch(diff, 0, a->launches[0])->launch.call->launch;
     const Launch *y = &diff_launch(diff, 1, b->launches[0])->launch.call->launch;
-    Resemblance data = resemblance(&candidates[0][at[0]].states, &candidates[1][at[1]].states);
+    Resemblance data = resemblance(&clues[0][at[0]].states, &clues[1][at[1]].states);
     bool as_often = a->launch_count == b->launch_count;
     bool similar_name =
         *a->stem && *b->stem && (strstr(a->stem, b->stem) || strstr(b->stem, a->stem));
@@ -181,7 +181,7 @@ static Status ignore(Diff *diff, const char *option, Error *error)
                         option);
 }
 
-static Status add_pair(Diff *diff, const Match *match, Candidate *const candidates[2], Error *error)
+static Status add_pair(Diff *diff, const Match *match, KernelClues *const clues[2], Error *error)
 {
     KernelPair *pair = arena_allocate(&diff->arena, 1, sizeof *pair);
     BufferStates states[2];
@@ -192,32 +192,31 @@ static Status add_pair(Diff *diff, const Match *match, Candidate *const candidat
     for (size_t side = 0; side < 2; side++) {
         pair->kernels[side] = &diff->kernels[side].items[match->items[side]];
         pair->kernels[side]->pair = pair;
-        states[side] = candidates[side][match->items[side]].states;
+        states[side] = clues[side][match->items[side]].states;
     }
-    return pair_buffers(diff, pair, states, &candidates[0][match->items[0]].forced_buffers, error);
+    return pair_buffers(diff, pair, states, &clues[0][match->items[0]].forced_buffers, error);
 }
 
 static Status pair_kernels(Diff *diff, Error *error)
 {
     Arena *arena = &diff->arena;
-    Candidate *candidates[2];
+    KernelClues *clues[2];
     Matches matches = {0};
     for (size_t side = 0; side < 2; side++) {
         const Kernels *kernels = &diff->kernels[side];
-        candidates[side] = arena_allocate(arena, kernels->count, sizeof(Candidate));
+        clues[side] = arena_allocate(arena, kernels->count, sizeof(KernelClues));
         for (size_t i = 0; i < kernels->count; i++)
-            candidates[side][i].states = kernel_buffers(diff, side, &kernels->items[i], arena);
+            clues[side][i].states = kernel_buffers(diff, side, &kernels->items[i], arena);
     }
     for (size_t i = 0; i < diff->pairs.count; i++)
-        TRY(read_pair_option(diff, diff->pairs.items[i], candidates, &matches, error));
+        TRY(read_pair_option(diff, diff->pairs.items[i], clues, &matches, error));
     for (size_t i = 0; i < diff->kernels[0].count; i++)
         for (size_t j = 0; j < diff->kernels[1].count; j++)
-            if (!candidates[0][i].is_alone && !candidates[1][j].is_alone)
-                matches_add(&matches, i, j, kernel_score(diff, (size_t[]){i, j}, candidates),
-                            arena);
+            if (!clues[0][i].is_alone && !clues[1][j].is_alone)
+                matches_add(&matches, i, j, kernel_score(diff, (size_t[]){i, j}, clues), arena);
     matches_choose(&matches, arena);
     for (size_t i = 0; i < matches.count; i++)
-        TRY(add_pair(diff, &matches.items[i], candidates, error));
+        TRY(add_pair(diff, &matches.items[i], clues, error));
     return STATUS_OK;
 }
 
