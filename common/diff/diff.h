@@ -33,7 +33,7 @@ typedef struct {
     Arena arena;
     const char *names[2];  /* cuda and opencl, or first and second */
     const char *titles[2]; /* the same in a sentence: CUDA, or the first */
-    Kernels kernels[2];
+    KernelList kernels[2];
     uint32_t *partners[2]; /* by launch number: the other's launch, or 0 */
     size_t paired_launches;
 } Diff;

@@ -155,7 +155,7 @@ static const char *shown_name(const RecordedKernel *recorded, const Recording *o
     return arena_string(arena, symbol.name);
 }
 
-static Kernel *kernel_for(Kernels *kernels, const RecordedCall *call, const Recording *other,
+static Kernel *kernel_for(KernelList *kernels, const RecordedCall *call, const Recording *other,
                           Arena *arena)
 {
     const char *name = shown_name(call->kernel, other, arena);
@@ -167,10 +167,10 @@ static Kernel *kernel_for(Kernels *kernels, const RecordedCall *call, const Reco
     return kernel;
 }
 
-Kernels kernels_find(const Recording *recording, const Recording *other, Arena *arena)
+KernelList kernels_find(const Recording *recording, const Recording *other, Arena *arena)
 {
-    Kernels kernels = {arena_allocate(arena, recording->kernel_count, sizeof(Kernel)), 0,
-                       arena_allocate(arena, recording->kernel_count, sizeof(Kernel *))};
+    KernelList kernels = {arena_allocate(arena, recording->kernel_count, sizeof(Kernel)), 0,
+                          arena_allocate(arena, recording->kernel_count, sizeof(Kernel *))};
     Signature *signatures = arena_allocate(arena, recording->kernel_count, sizeof(Signature));
     Parsed **by_code = arena_allocate(arena, recording->code_count, sizeof(Parsed *));
     for (size_t i = 0; i < recording->launch_count; i++) {

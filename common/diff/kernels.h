@@ -42,11 +42,11 @@ typedef struct {
     Kernel *items; /* in the order of their first launches */
     size_t count;
     Kernel **of_recorded; /* by RecordedKernel.index */
-} Kernels;
+} KernelList;
 
-Kernels kernels_find(const Recording *recording, const Recording *other, Arena *arena);
+KernelList kernels_find(const Recording *recording, const Recording *other, Arena *arena);
 
-static inline Kernel *kernel_of(const Kernels *kernels, const Event *launch)
+static inline Kernel *kernel_of(const KernelList *kernels, const Event *launch)
 {
     return kernels->of_recorded[launch->launch.call->kernel->index];
 }

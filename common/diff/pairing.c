@@ -9,7 +9,7 @@ enum { MOST_SKIPPED = 16 }; /* launches in a row that only one side makes, as to
 
 Kernel *diff_kernel_named(const Diff *diff, size_t side, const char *name)
 {
-    const Kernels *kernels = &diff->kernels[side];
+    const KernelList *kernels = &diff->kernels[side];
     for (size_t i = 0; i < kernels->count; i++)
         if (same_string(kernels->items[i].name, name))
             return &kernels->items[i];
@@ -203,7 +203,7 @@ static Status pair_kernels(Diff *diff, Error *error)
     KernelClues *clues[2];
     Matches matches = {0};
     for (size_t side = 0; side < 2; side++) {
-        const Kernels *kernels = &diff->kernels[side];
+        const KernelList *kernels = &diff->kernels[side];
         clues[side] = arena_allocate(arena, kernels->count, sizeof(KernelClues));
         for (size_t i = 0; i < kernels->count; i++)
             clues[side][i].states = kernel_buffers(diff, side, &kernels->items[i], arena);

@@ -188,7 +188,7 @@ static double recorded_in_all(const ProgramKernel *row)
 void replay_kernels(Replayer *replayer, const DiffSearch *search, size_t most,
                     ProgramResult *program)
 {
-    const Kernels *kernels = &replayer->diff->kernels[0];
+    const KernelList *kernels = &replayer->diff->kernels[0];
     ProgramKernel *rows = program->kernels;
     for (size_t done = 0; done < most && !replayer->no_device && !replayer->diff->status; done++) {
         size_t next = kernels->count;

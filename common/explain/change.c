@@ -116,7 +116,7 @@ void change_prefix(Change *change, const char *text)
 
 const Written *change_parameters(const Change *change)
 {
-    const Code *code = change->code;
+    const ReachedCode *code = change->code;
     Written *found = NULL;
     size_t count = 0;
     for (size_t k = 0; k < code->kernel_count; k++)
@@ -141,7 +141,7 @@ bool written_takes(const Written *parameter, const Binding *binding)
 
 void change_shadow(Change *change, const Written *parameter, const char *type, const char *value)
 {
-    const Code *code = change->code;
+    const ReachedCode *code = change->code;
     const char *name = parameter->declared->name;
     const char *renamed = arena_printf(change->arena, "%s_given", name);
     TokenPlace brace = code->parsed.places[code_index(code, parameter->kernel->body) - 1];
@@ -204,7 +204,7 @@ static Status apply_edits(Change *change, Error *error)
 }
 
 /* The source of the other side's step of the same name; or else its first source. */
-static const Code *counterpart(const Change *change)
+static const ReachedCode *counterpart(const Change *change)
 {
     const SideCode *other = change->other;
     const char *name = change->own->kernels.items[first_launch(change)]->name;

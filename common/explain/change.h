@@ -16,9 +16,9 @@ typedef struct {
     const SideCode *own, *other;
     const char *subject; /* the flag that it is about; or NULL */
 
-    const Code *code;       /* the source that the proposal is looking at */
-    const Code *other_code; /* the other side's source for the same step */
-    Edit *edits;            /* to `code` */
+    const ReachedCode *code;       /* the source that the proposal is looking at */
+    const ReachedCode *other_code; /* the other side's source for the same step */
+    Edit *edits;                   /* to `code` */
     size_t edit_count;
 
     const char *own_fact, *other_fact; /* NULL if the sides do not differ in this way */

@@ -78,7 +78,7 @@ static size_t match_wide(Span words, size_t at)
 /* A kernel's parameter must keep the size of its argument, so a variable takes over its name. */
 static void retype(Change *change, size_t at, size_t length, const char *type)
 {
-    const Code *code = change->code;
+    const ReachedCode *code = change->code;
     const Declaration *kernel = code_function_at(code, at);
     if (!kernel || kernel->kind != DECLARES_KERNEL || at >= code_index(code, kernel->body)) {
         change_replace(change, at, length, "%s", type);
@@ -209,7 +209,7 @@ static const Argument *fixed_argument(const Change *change, const Written *param
 }
 
 /* A macro of that value which a function uses. Unless `name` is NULL, it must have that name. */
-static const char *macro_for(const Code *code, int32_t value, const char *name)
+static const char *macro_for(const ReachedCode *code, int32_t value, const char *name)
 {
     for (size_t at = 0; at < code->words.count; at++) {
         const char *word = code->words.items[at];

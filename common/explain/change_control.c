@@ -54,7 +54,7 @@ typedef struct {
 } Loops;
 
 /* Loops in macros are left out, since no pragma can go there. */
-static Loops loops_in(const Code *code, Arena *arena)
+static Loops loops_in(const ReachedCode *code, Arena *arena)
 {
     Loops loops = {0};
     for (size_t at = 1; at < code->words.count; at++) {
@@ -162,7 +162,7 @@ static const char *native_add(const Change *change, const Declaration *function)
 static bool has_native_atomic(const SideCode *side)
 {
     bool found = side_code_has(side, ATOMICS);
-    for (const Code *next = side->sources; next < side->sources + side->source_count; next++)
+    for (const ReachedCode *next = side->sources; next < side->sources + side->source_count; next++)
         for (size_t i = 0; i < next->words.count; i++)
             found |= strstr(next->words.items[i], "atom.global.add") != NULL; /* inline PTX */
     return found;
@@ -170,7 +170,7 @@ static bool has_native_atomic(const SideCode *side)
 
 void propose_atomic(Change *change)
 {
-    const Code *code = change->code;
+    const ReachedCode *code = change->code;
     if (side_code_has(change->other, SWAPS) ||
         (!change->other->unreadable && !has_native_atomic(change->other)))
         return;

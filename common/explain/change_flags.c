@@ -52,7 +52,7 @@ static Flag next_flag(const Strings *flags, size_t *at, Arena *arena)
 }
 
 /* The last option with one of these names, which spaces separate. Its name is NULL if none. */
-static Flag find_flag(const Code *code, const char *names, Arena *arena)
+static Flag find_flag(const ReachedCode *code, const char *names, Arena *arena)
 {
     Flag found = {0};
     for (size_t at = 0; at < code->source->flags.count;) {
@@ -99,7 +99,7 @@ void spell_out_math(Side *side, Math math, Arena *arena)
     }
 }
 
-static bool is_on(const Code *code, const char *name, bool otherwise, Arena *arena)
+static bool is_on(const ReachedCode *code, const char *name, bool otherwise, Arena *arena)
 {
     Flag flag = find_flag(code, name, arena);
     return flag.name ? !same_string(flag.value, "false") : otherwise;
@@ -109,7 +109,7 @@ typedef struct {
     bool fast, exact, flushes;
 } Rounding;
 
-static Rounding rounding_of(const Code *code, const SideCode *side, Arena *arena)
+static Rounding rounding_of(const ReachedCode *code, const SideCode *side, Arena *arena)
 {
     bool fast = is_on(code, FAST_FLAGS, false, arena);
     if (side_api(side) == API_OPENCL)
@@ -158,7 +158,7 @@ static bool forbids_contraction(const char *word)
     return starts_with(word, "#pragma") && strstr(word, " FP_CONTRACT OFF");
 }
 
-static bool contracts(const Code *code, Arena *arena)
+static bool contracts(const ReachedCode *code, Arena *arena)
 {
     bool allowed = is_on(code, "fmad", true, arena);
     for (size_t i = 0; i < code->words.count; i++)

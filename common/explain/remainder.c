@@ -166,7 +166,7 @@ static void suspect_source(GapSearch *search)
             at++;
         if (at == a->body.count && at == b->body.count)
             continue;
-        const Code *first = side_code_of(&sides[0], i), *second = side_code_of(&sides[1], i);
+        const ReachedCode *first = side_code_of(&sides[0], i), *second = side_code_of(&sides[1], i);
         suspect(search, "different source",
                 arena_printf(search->arena, "the kernels first differ at %s and %s",
                              code_line(first, code_index(first, a->body) + at).text,

@@ -13,7 +13,7 @@ typedef struct {
     bool runs;      /* changed alone, it was verified and timed */
     Verdict alone;  /* of the changed side against the unchanged */
     size_t retried; /* how many causes had been named when it was last tried on top of them */
-} Difference;
+} Hypothesis;
 
 static Verdict opposite(Verdict verdict)
 {
@@ -83,23 +83,23 @@ static const char *obstacle_to(const Change *change, Arena *arena)
     return has_output ? NULL : "no safe experiment, since the case has no output to verify";
 }
 
-static void judge_alone(const GapSearch *search, Difference *difference, const Comparison *found)
+static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const Comparison *found)
 {
-    Cause *cause = &difference->cause;
+    Cause *cause = &hypothesis->cause;
     Arena *arena = search->arena;
     cause->own_ratio = estimate_kept(found->ratio, arena);
-    difference->alone = movement(found);
-    if (search->comparison && verdict_is_gap(difference->alone))
+    hypothesis->alone = movement(found);
+    if (search->comparison && verdict_is_gap(hypothesis->alone))
         cause->alone_ns = estimate_kept(
-            share_ns(difference->side, search->times_ns[difference->side], *cause->own_ratio),
+            share_ns(hypothesis->side, search->times_ns[hypothesis->side], *cause->own_ratio),
             arena);
-    difference->runs = is_known(difference->experiment, &search->sides[1 - difference->side]);
-    if (difference->alone == VERDICT_SAME) {
+    hypothesis->runs = is_known(hypothesis->experiment, &search->sides[1 - hypothesis->side]);
+    if (hypothesis->alone == VERDICT_SAME) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
                                      format_percent(found->margin).text);
     } else {
-        cause->detail = verdict_is_gap(difference->alone)
+        cause->detail = verdict_is_gap(hypothesis->alone)
                             ? "it moves the time, but the other side may have it too"
                             : "the experiment could not tell; a longer --max-time may";
     }
@@ -107,13 +107,13 @@ static void judge_alone(const GapSearch *search, Difference *difference, const C
 
 /* Times the changed side against the unchanged one. False if that was not possible, and the other
  * side should be changed instead. If neither can be, the first reason is the one reported. */
-static bool try_alone(GapSearch *search, Difference *difference, size_t side)
+static bool try_alone(GapSearch *search, Hypothesis *hypothesis, size_t side)
 {
     Arena *arena = search->arena;
-    Change change = propose(difference->experiment, search->sides, side, arena);
+    Change change = propose(hypothesis->experiment, search->sides, side, arena);
     if (!change.own_fact)
         return false;
-    Cause cause = describe(difference->experiment, &change, arena);
+    Cause cause = describe(hypothesis->experiment, &change, arena);
     const Comparison *found = NULL;
     cause.detail = obstacle_to(&change, arena);
     if (change.own->absent) {
@@ -128,26 +128,26 @@ static bool try_alone(GapSearch *search, Difference *difference, size_t side)
             cause.detail =
                 arena_printf(arena, "the experiment failed: %s", trial_failure(&trial, arena));
     }
-    if (found || !difference->cause.evidence) {
-        difference->cause = cause;
-        difference->side = side;
+    if (found || !hypothesis->cause.evidence) {
+        hypothesis->cause = cause;
+        hypothesis->side = side;
     }
     if (found)
-        judge_alone(search, difference, found);
+        judge_alone(search, hypothesis, found);
     return found != NULL;
 }
 
-static void name_cause(GapSearch *search, Difference *difference, const Change *change,
+static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *change,
                        const CaseResult *trial)
 {
     Arena *arena = search->arena;
-    size_t side = difference->side;
-    Cause *cause = &difference->cause;
+    size_t side = hypothesis->side;
+    Cause *cause = &hypothesis->cause;
     const Comparison *against_other = trial_comparison(trial, 2);
     Estimate own_ratio = inverse(trial_comparison(trial, 1)->ratio);
     cause->standing = STANDING_NAMED;
     cause->detail =
-        verdict_is_gap(difference->alone) ? NULL : "it shows only after the changes above";
+        verdict_is_gap(hypothesis->alone) ? NULL : "it shows only after the changes above";
     cause->own_ratio = estimate_kept(own_ratio, arena);
     cause->files = change->files;
     if (search->comparison)
@@ -184,14 +184,14 @@ static void judge_unconfirmed(const GapSearch *search, Cause *cause, const CaseR
 /* Tries a change on top of the named ones. To be named it must move the time the same way twice, so
  * a change that did nothing alone needs two trials here. The changed side now comes first, so that
  * an advantage from the order of the sides is not taken for a cause. */
-static void try_on_top(GapSearch *search, Difference *difference)
+static void try_on_top(GapSearch *search, Hypothesis *hypothesis)
 {
     Change change =
-        propose(difference->experiment, search->changed, difference->side, search->arena);
+        propose(hypothesis->experiment, search->changed, hypothesis->side, search->arena);
     CaseResult trial = {0};
     const Comparison *found = NULL;
-    Verdict before = opposite(difference->alone);
-    difference->retried = search->causes.count;
+    Verdict before = opposite(hypothesis->alone);
+    hypothesis->retried = search->causes.count;
     for (int left = verdict_is_gap(before) ? 1 : 2; change.action && left > 0; left--) {
         Side sides[] = {change.side, change.own->side, change.other->side};
         trial = trial_run(search->trials,
@@ -202,21 +202,21 @@ static void try_on_top(GapSearch *search, Difference *difference)
             break;
         before = now;
         if (left == 1) {
-            name_cause(search, difference, &change, &trial);
+            name_cause(search, hypothesis, &change, &trial);
             return;
         }
     }
-    if (verdict_is_gap(difference->alone))
-        judge_unconfirmed(search, &difference->cause, change.action ? &trial : NULL, found);
+    if (verdict_is_gap(hypothesis->alone))
+        judge_unconfirmed(search, &hypothesis->cause, change.action ? &trial : NULL, found);
 }
 
 /* Tries again the changes that did nothing. One cause may hide another, for example when a kernel
  * waits for the slower of two things. */
-static void try_hidden(GapSearch *search, Difference *differences, size_t count)
+static void try_hidden(GapSearch *search, Hypothesis *hypotheses, size_t count)
 {
     for (size_t named = 0; named < search->causes.count;) {
         named = search->causes.count;
-        for (Difference *next = differences; next < differences + count && !search->closed; next++)
+        for (Hypothesis *next = hypotheses; next < hypotheses + count && !search->closed; next++)
             if (next->runs && !verdict_is_gap(next->alone) &&
                 next->cause.standing != STANDING_NAMED && next->retried < search->causes.count)
                 try_on_top(search, next);
@@ -227,7 +227,7 @@ void search_causes(GapSearch *search)
 {
     Arena *arena = search->arena;
     Experiments experiments = experiments_for(search->sides, arena);
-    Difference *differences = arena_allocate(arena, experiments.count, sizeof *differences);
+    Hypothesis *hypotheses = arena_allocate(arena, experiments.count, sizeof *hypotheses);
     size_t slower = !search->comparison || search->comparison->ratio.median > 1;
     for (size_t i = 0; i < 2; i++) {
         search->changed[i] = search->sides[i];
@@ -237,17 +237,17 @@ void search_causes(GapSearch *search)
     if (search->closed)
         return;
     for (size_t i = 0; i < experiments.count; i++) {
-        Difference *difference = &differences[i];
-        difference->experiment = &experiments.items[i];
-        if (search->closed && difference->experiment->only_if_gap_remains)
+        Hypothesis *hypothesis = &hypotheses[i];
+        hypothesis->experiment = &experiments.items[i];
+        if (search->closed && hypothesis->experiment->only_if_gap_remains)
             continue;
-        if (!try_alone(search, difference, slower))
-            try_alone(search, difference, 1 - slower);
-        if (difference->runs && verdict_is_gap(difference->alone))
-            try_on_top(search, difference);
+        if (!try_alone(search, hypothesis, slower))
+            try_alone(search, hypothesis, 1 - slower);
+        if (hypothesis->runs && verdict_is_gap(hypothesis->alone))
+            try_on_top(search, hypothesis);
     }
-    try_hidden(search, differences, experiments.count);
+    try_hidden(search, hypotheses, experiments.count);
     for (size_t i = 0; i < experiments.count; i++)
-        if (differences[i].cause.evidence && differences[i].cause.standing != STANDING_NAMED)
-            *ARENA_PUSH(arena, search->causes.items, search->causes.count) = differences[i].cause;
+        if (hypotheses[i].cause.evidence && hypotheses[i].cause.standing != STANDING_NAMED)
+            *ARENA_PUSH(arena, search->causes.items, search->causes.count) = hypotheses[i].cause;
 }

@@ -65,7 +65,7 @@ bool side_copy_twin(const Side *side, Arena *arena, Side *twin)
     return !copier.lacks_twin;
 }
 
-const Code *side_code_of(const SideCode *side, size_t launch)
+const ReachedCode *side_code_of(const SideCode *side, size_t launch)
 {
     for (size_t i = 0; i < side->source_count; i++)
         if (side->sources[i].source == side->kernels.items[launch]->source)
@@ -80,7 +80,7 @@ const Declaration *side_kernel(const SideCode *side, size_t launch)
 }
 
 /* A pragma outside any function applies to all of them, so it counts as reached. */
-static Span reached_words(const Code *code, Arena *arena)
+static Span reached_words(const ReachedCode *code, Arena *arena)
 {
     const Parsed *parsed = &code->parsed;
     const bool *reached = parsed_reach(parsed, &code->source->kernels, arena);
@@ -100,7 +100,7 @@ static Span reached_words(const Code *code, Arena *arena)
 
 static void read_source(SideCode *side, const Source *source, Arena *arena)
 {
-    Code *code = ARENA_PUSH(arena, side->sources, side->source_count);
+    ReachedCode *code = ARENA_PUSH(arena, side->sources, side->source_count);
     Error failure;
     code->source = source;
     if (source_parse(source, side_api(side), arena, &code->parsed, &failure) != STATUS_OK)
@@ -138,7 +138,7 @@ void side_code_read(SideCode *side, Arena *arena)
     ARENA_PUSH(arena, side->bindings, count)->parameter = &UNKNOWN;
 }
 
-const Declaration *code_function_at(const Code *code, size_t word)
+const Declaration *code_function_at(const ReachedCode *code, size_t word)
 {
     for (size_t i = 0; i < code->parsed.declaration_count; i++) {
         const Declaration *each = &code->parsed.declarations[i];
@@ -150,7 +150,7 @@ const Declaration *code_function_at(const Code *code, size_t word)
     return NULL;
 }
 
-Label code_line(const Code *code, size_t word)
+Label code_line(const ReachedCode *code, size_t word)
 {
     TokenPlace place = code->parsed.places[word];
     return label_printf("%.160s:%zu", path_name(code->parsed.files[place.file].path), place.line);

@@ -14,18 +14,18 @@ typedef struct {
     Span words; /* the parsed tokens, with "" for each that is not reached or is in no file */
     const Declaration **kernels; /* those that are launched; a template comes only once */
     size_t kernel_count;
-} Code;
+} ReachedCode;
 
 /* The index in `words` of a part of a declaration. Only a body may be empty. */
-static inline size_t code_index(const Code *code, Span part)
+static inline size_t code_index(const ReachedCode *code, Span part)
 {
     return (size_t)(part.items - code->parsed.tokens.items);
 }
 
 /* The function that has the word anywhere from its head to its end; or NULL. */
-const Declaration *code_function_at(const Code *code, size_t word);
+const Declaration *code_function_at(const ReachedCode *code, size_t word);
 
-Label code_line(const Code *code, size_t word); /* as in "k.cl:3" */
+Label code_line(const ReachedCode *code, size_t word); /* as in "k.cl:3" */
 
 /* An argument of one launch, and the parameter that takes it. */
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
     bool absent;     /* it has no device here */
 
     StepList kernels; /* each launch, with one for each turn where the turns differ */
-    Code *sources;
+    ReachedCode *sources;
     size_t source_count;
     Binding *bindings;      /* in the order of the launches, up to one with no argument */
     const char *unreadable; /* why not every kernel was found in its source; or NULL */
@@ -57,8 +57,8 @@ Side side_copy(const Side *side, Arena *arena);
 /* The same, of the side's twin in the other API. False if it has no twin. */
 bool side_copy_twin(const Side *side, Arena *arena, Side *twin);
 
-const Code *side_code_of(const SideCode *side, size_t launch);       /* of one of `kernels` */
-const Declaration *side_kernel(const SideCode *side, size_t launch); /* its definition; or NULL */
+const ReachedCode *side_code_of(const SideCode *side, size_t launch); /* of one of `kernels` */
+const Declaration *side_kernel(const SideCode *side, size_t launch);  /* its definition; or NULL */
 
 /* Whether its code has one of the words, which spaces separate. */
 bool side_code_has(const SideCode *side, const char *words);
