@@ -89,14 +89,76 @@ Status source_parse(const Source *source, Api api, Arena *arena, Parsed *parsed,
     return STATUS_OK;
 }
 
-static const Declaration *only_one(const Parsed *parsed, DeclarationKind kind, const char *name)
+const char *without_namespaces(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+static int compare_names(const void *first, const void *second, void *declarations)
+{
+    const Declaration *all = declarations;
+    size_t a = *(const size_t *)first, b = *(const size_t *)second;
+    int order = strcmp(without_namespaces(all[a].name), without_namespaces(all[b].name));
+    return order ? order : (a > b) - (a < b);
+}
+
+void parsed_sort_names(Parsed *parsed, Arena *arena)
+{
+    size_t count = parsed->declaration_count;
+    parsed->by_name = arena_allocate(arena, count, sizeof *parsed->by_name);
+    for (size_t i = 0; i < count; i++)
+        parsed->by_name[i] = i;
+    qsort_r(parsed->by_name, count, sizeof *parsed->by_name, compare_names, parsed->declarations);
+}
+
+/* A part of Parsed.by_name. */
+typedef struct {
+    size_t first, end;
+} Named;
+
+static int order_at(const Parsed *parsed, size_t place, const char *name)
+{
+    return strcmp(without_namespaces(parsed->declarations[parsed->by_name[place]].name), name);
+}
+
+/* The declarations that have the name in any namespace, in their own order. */
+static Named all_named(const Parsed *parsed, const char *name)
+{
+    size_t low = 0, high = parsed->declaration_count;
+    name = without_namespaces(name);
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (order_at(parsed, middle, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (high < parsed->declaration_count && order_at(parsed, high, name) == 0)
+        high++;
+    return (Named){low, high};
+}
+
+/* The last of that kind and full name, or NULL. `count` gains how many there are. */
+static const Declaration *last_named(const Parsed *parsed, DeclarationKind kind, const char *name,
+                                     size_t *count)
 {
     const Declaration *found = NULL;
+    Named named = all_named(parsed, name);
+    for (size_t i = named.first; i < named.end; i++) {
+        const Declaration *each = &parsed->declarations[parsed->by_name[i]];
+        if (each->kind == kind && same_string(each->name, name)) {
+            found = each;
+            ++*count;
+        }
+    }
+    return found;
+}
+
+static const Declaration *only_one(const Parsed *parsed, DeclarationKind kind, const char *name)
+{
     size_t count = 0;
-    for (size_t i = 0; i < parsed->declaration_count; i++)
-        if (parsed->declarations[i].kind == kind &&
-            same_string(parsed->declarations[i].name, name) && count++ == 0)
-            found = &parsed->declarations[i];
+    const Declaration *found = last_named(parsed, kind, name, &count);
     return count == 1 ? found : NULL;
 }
 
@@ -110,56 +172,35 @@ const Declaration *parsed_kernel(const Parsed *parsed, const char *name)
 
 const Declaration *parsed_macro(const Parsed *parsed, const char *name)
 {
-    for (size_t i = parsed->declaration_count; i-- > 0;)
-        if (parsed->declarations[i].kind == DECLARES_MACRO &&
-            same_string(parsed->declarations[i].name, name))
-            return &parsed->declarations[i];
-    return NULL;
-}
-
-const char *without_namespaces(const char *name)
-{
-    const char *colon = strrchr(name, ':');
-    return colon ? colon + 1 : name;
+    return last_named(parsed, DECLARES_MACRO, name, &(size_t){0});
 }
 
 /* A search outward from the kernels. */
 typedef struct {
-    const Declaration *all;
-    const Declaration **by_name, **queue;
-    size_t count, queued;
+    const Parsed *parsed;
+    const Declaration **queue;
+    size_t queued;
     bool *reached;
 } Reach;
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(without_namespaces((*(const Declaration *const *)a)->name),
-                  without_namespaces((*(const Declaration *const *)b)->name));
-}
-
 static void reach_name(Reach *reach, const char *name)
 {
-    const Declaration *key = &(Declaration){.name = name};
-    const Declaration **at = bsearch(&key, reach->by_name, reach->count, sizeof key, compare_names);
-    while (at && at > reach->by_name && !compare_names(at - 1, &key))
-        at--;
-    for (; at && at < reach->by_name + reach->count && !compare_names(at, &key); at++) {
-        if (reach->reached[*at - reach->all] || (*at)->kind == DECLARES_INSTANCE)
+    Named named = all_named(reach->parsed, name);
+    for (size_t i = named.first; i < named.end; i++) {
+        size_t index = reach->parsed->by_name[i];
+        const Declaration *each = &reach->parsed->declarations[index];
+        if (reach->reached[index] || each->kind == DECLARES_INSTANCE)
             continue;
-        reach->reached[*at - reach->all] = true;
-        reach->queue[reach->queued++] = *at;
+        reach->reached[index] = true;
+        reach->queue[reach->queued++] = each;
     }
 }
 
 bool *parsed_reach(const Parsed *parsed, const Strings *kernels, Arena *arena)
 {
     size_t count = parsed->declaration_count;
-    Reach reach = {parsed->declarations, arena_allocate(arena, count, sizeof *reach.by_name),
-                   arena_allocate(arena, count, sizeof *reach.queue), count,
+    Reach reach = {parsed, arena_allocate(arena, count, sizeof *reach.queue),
                    .reached = arena_allocate(arena, count, sizeof *reach.reached)};
-    for (size_t i = 0; i < count; i++)
-        reach.by_name[i] = &parsed->declarations[i];
-    qsort(reach.by_name, count, sizeof *reach.by_name, compare_names);
     /* The names in a call include the template's arguments. */
     for (size_t i = 0; i < kernels->count; i++)
         for (const char *at = kernels->items[i]; *at;) {

@@ -53,6 +53,7 @@ typedef struct {
     Span tokens;
     TokenPlace *places;        /* of each token */
     Declaration *declarations; /* the macros, the code's in the compiler's order, and the pragmas */
+    size_t *by_name;           /* their indices, sorted by their names without namespaces */
     size_t file_count, declaration_count;
     Strings inputs; /* the paths where a changed or new file would change all this */
 } Parsed;
@@ -73,6 +74,9 @@ const char *without_namespaces(const char *name);
 
 /* For each declaration, whether the kernels reach it: by naming it, or something that does. */
 bool *parsed_reach(const Parsed *parsed, const Strings *kernels, Arena *arena);
+
+/* The reader's last step, which sets `by_name`. */
+void parsed_sort_names(Parsed *parsed, Arena *arena);
 
 /* How the reader's answer travels and is cached. Only the same build can decode it. */
 void parsed_encode(const Parsed *parsed, Text *bytes);

@@ -83,6 +83,7 @@ static void carry_parsed(Wire *wire, Parsed *parsed)
     parsed->inputs.items = carry_strings(wire, parsed->inputs.items, &parsed->inputs.count);
     CARRY(wire, parsed->places, parsed->tokens.count);
     parsed->tokens.items = carry_strings(wire, parsed->tokens.items, &parsed->tokens.count);
+    CARRY(wire, parsed->by_name, parsed->declaration_count);
     CARRY(wire, parsed->declarations, parsed->declaration_count);
     for (size_t i = 0; i < parsed->declaration_count; i++) {
         Declaration *each = &parsed->declarations[i];

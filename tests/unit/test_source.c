@@ -145,6 +145,45 @@ TEST(an_error_makes_unknown_only_the_types_that_it_bears_on)
         check_rows(api, ROWS, COUNT_OF(ROWS));
 }
 
+#define AFTER_HOST_CODE(header, parameter)                                                         \
+    {                                                                                              \
+        "#include <" header ">\ntypedef float T;\nvoid host(" parameter ") { g(); }", "", "float"  \
+    }
+
+TEST(a_kernel_is_found_after_a_host_function_that_takes_a_container)
+{
+    static const Row ROWS[] = {
+        AFTER_HOST_CODE("vector", "std::vector<float> &v"),
+        AFTER_HOST_CODE("array", "std::array<int, 3> a, int n"),
+        AFTER_HOST_CODE("thrust/device_vector.h", "thrust::device_vector<int> &v"),
+        {"#include <vector>\nusing namespace std;\ntypedef int T;\nvoid host(vector<T> &v) {}", "",
+         "int"},
+        {"#include <array>\nstruct T { std::array<float, 3> a; int b; };", "", "?"},
+        {"#include <array>\ntypedef std::array<float, 3> T;", "", "?"},
+    };
+    check_rows(API_CUDA, ROWS, COUNT_OF(ROWS));
+}
+
+TEST(macros_and_conditions_are_told_apart_among_thousands)
+{
+    Text text = {0};
+    for (int i = 0; i < 3000; i++)
+        text_printf(&text,
+                    "#define M%d %s\n#undef LAST\n#define LAST %d\n"
+                    "kernel void k%d(global float *x%d) {\n%s x%d[0] = 1;\n}\n",
+                    i, i == 1500 ? "x7" : "1", i, i, i, i % 2 ? "" : "#ifdef cl_khr_fp16\n#endif\n",
+                    i);
+    Parsed parsed = parse(source_of(API_OPENCL, text_finish(&text, &arena), "", "k0"), API_OPENCL);
+    for (int i = 0; i < 3000; i++) {
+        const Declaration *kernel = parsed_kernel(&parsed, label_printf("k%d", i).text);
+        assert_non_null(kernel);
+        assert_int_equal(kernel->signature.items->type.scalar, SCALAR_FLOAT);
+        assert_int_equal(kernel->signature.items->never_read, i % 2 && i != 7);
+    }
+    assert_string_equal(span_at(parsed_macro(&parsed, "LAST")->body, 0), "2999");
+    assert_null(parsed_macro(&parsed, "k5"));
+}
+
 TEST(each_api_lays_a_struct_out_in_its_own_way)
 {
 #define PARTICLE "typedef struct { float3 at; int id; } T;"
@@ -316,6 +355,8 @@ int main(void)
         cmocka_unit_test(conditions_follow_the_flags_of_the_build),
         cmocka_unit_test(a_type_that_the_device_chooses_is_unknown),
         cmocka_unit_test(an_error_makes_unknown_only_the_types_that_it_bears_on),
+        cmocka_unit_test(a_kernel_is_found_after_a_host_function_that_takes_a_container),
+        cmocka_unit_test(macros_and_conditions_are_told_apart_among_thousands),
         cmocka_unit_test(each_api_lays_a_struct_out_in_its_own_way),
         cmocka_unit_test(each_kind_of_parameter_is_told_apart),
         cmocka_unit_test(an_undefined_macro_in_a_list_of_parameters_makes_them_unknown),

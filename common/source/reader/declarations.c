@@ -26,23 +26,33 @@ static bool cursor_is_function(CXCursor cursor)
            cursor.kind == CXCursor_Destructor || cursor.kind == CXCursor_ConversionFunction;
 }
 
-static bool covers(CXCursor cursor, const Problem *problem)
+typedef struct {
+    Position start, end;
+} Extent;
+
+static Extent extent_of(CXCursor cursor)
 {
-    CXSourceRange extent = clang_getCursorExtent(cursor);
-    Position at = problem->where, start = position_of(clang_getRangeStart(extent));
-    return at.file && clang_File_isEqual(at.file, start.file) && at.offset >= start.offset &&
-           at.offset <= position_of(clang_getRangeEnd(extent)).offset;
+    CXSourceRange range = clang_getCursorExtent(cursor);
+    return (Extent){position_of(clang_getRangeStart(range)), position_of(clang_getRangeEnd(range))};
+}
+
+static bool covers(Extent extent, const Problem *problem)
+{
+    Position at = problem->where;
+    return at.offset >= extent.start.offset && at.offset <= extent.end.offset && at.file &&
+           clang_File_isEqual(at.file, extent.start.file);
 }
 
 /* An error in a method does not change its struct's layout. */
 static const Problem *problem_within(const Unit *unit, CXCursor cursor, const Cursors *children)
 {
     static const Problem INVALID = {.name = ""};
+    Extent extent = extent_of(cursor);
     for (size_t i = 0; i < unit->problem_count; i++) {
-        bool bears = covers(cursor, &unit->problems[i]);
+        bool bears = covers(extent, &unit->problems[i]);
         for (size_t j = 0; bears && j < children->count; j++)
             bears = !cursor_is_function(children->items[j]) ||
-                    !covers(children->items[j], &unit->problems[i]);
+                    !covers(extent_of(children->items[j]), &unit->problems[i]);
         if (bears)
             return &unit->problems[i];
     }
@@ -122,11 +132,12 @@ static Declaration *declare(Unit *unit, DeclarationKind kind, CXCursor cursor)
 static bool has_broken_list(const Unit *unit, CXCursor function, const Cursors *children)
 {
     unsigned name = position_of(clang_getCursorLocation(function)).offset;
+    Extent extent = extent_of(function);
     for (size_t at = 0; at < unit->problem_count; at++) {
         const Problem *each = &unit->problems[at];
-        bool is_between = covers(function, each) && each->where.offset > name;
+        bool is_between = covers(extent, each) && each->where.offset > name;
         for (size_t i = 0; is_between && i < children->count; i++)
-            is_between = !covers(children->items[i], each);
+            is_between = !covers(extent_of(children->items[i]), each);
         if (is_between)
             return true;
     }

@@ -48,9 +48,8 @@ static void add_words(const Build *build, Span span, Condition *condition)
             strings_contain(&condition->valued, word))
             continue;
         strings_add(&condition->valued, build->arena, word);
-        for (size_t line = 0; line < build->directive_count; line++)
-            if (same_string(build->directives[line].macro.name, word))
-                add_words(build, build->directives[line].macro.body, condition);
+        for (const Directive *line = build_name(build, word).latest; line; line = line->earlier)
+            add_words(build, line->macro.body, condition);
     }
 }
 
@@ -58,11 +57,9 @@ static void add_words(const Build *build, Span span, Condition *condition)
  * default under #ifndef. */
 static bool is_users_own(const Build *build, const char *name)
 {
-    for (size_t i = 0; i < build->directive_count; i++) {
-        const Directive *line = &build->directives[i];
-        if (!same_string(line->macro.name, name))
-            continue;
-        bool is_at_top = i < 2 || line[-2].places[-1].file != line->places->file;
+    for (const Directive *line = build_name(build, name).latest; line; line = line->earlier) {
+        bool is_at_top =
+            line < build->directives + 2 || line[-2].places[-1].file != line->places->file;
         if (line->places->file == NO_FILE || !line->macro.body.count ||
             (is_at_top && span_is(line->macro.body, 0, "1")))
             return true;
@@ -131,37 +128,63 @@ static void add_macro(Doubts *doubts, const char *name, const Condition *conditi
     }
 }
 
-static bool is_in_body(const Parsed *parsed, const Declaration *function, const Directive *line)
+/* The index of the first directive that comes after a token of the code. */
+static size_t directive_after(const Build *build, const char *const *token)
 {
-    if (function->kind > DECLARES_FUNCTION || !function->body.items)
-        return false;
-    const TokenPlace *body = parsed->places + (function->body.items - parsed->tokens.items);
-    TokenPlace open = body[-1],
-               close = parsed_place(parsed, function->text, function->text.count - 1);
-    return open.file == line->places->file && close.file == open.file &&
-           open.offset < line->places->offset && line->places->offset < close.offset;
+    size_t low = 0, high = build->directive_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (build->directives[middle].code_before <= (size_t)(token - build->code.items))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-/* A condition inside a function cannot change a signature, unless the function also sets macros. */
-static bool is_confined(const Build *build, const Directive *condition)
+typedef struct {
+    size_t first, end;
+} Directives;
+
+static Directives directives_in_body(const Build *build, const Declaration *function)
 {
-    const Parsed *parsed = &build->parsed;
-    for (size_t i = 0; i < parsed->declaration_count; i++) {
-        if (!is_in_body(parsed, &parsed->declarations[i], condition))
-            continue;
-        for (size_t j = 0; j < build->directive_count; j++)
-            if (token_among(span_at(build->directives[j].words, 0), "define undef include") &&
-                is_in_body(parsed, &parsed->declarations[i], &build->directives[j]))
-                return false;
-        return true;
-    }
+    if (function->kind > DECLARES_FUNCTION || !function->body.items)
+        return (Directives){0};
+    Span text = function->text;
+    size_t open = (size_t)(function->body.items - text.items) - 1, close = text.count - 1;
+    if (parsed_place(&build->parsed, text, open).file !=
+        parsed_place(&build->parsed, text, close).file)
+        return (Directives){0};
+    return (Directives){directive_after(build, text.items + open),
+                        directive_after(build, text.items + close)};
+}
+
+static bool has_directive(const Build *build, Directives some, const char *words)
+{
+    for (size_t i = some.first; i < some.end; i++)
+        if (token_among(span_at(build->directives[i].words, 0), words))
+            return true;
     return false;
+}
+
+/* For each directive, whether it is in a function that sets no macros. A condition there cannot
+ * change a signature. */
+static const bool *find_confined(const Build *build)
+{
+    bool *is_confined = arena_allocate(build->arena, build->directive_count, sizeof *is_confined);
+    for (size_t i = 0; i < build->parsed.declaration_count; i++) {
+        Directives inside = directives_in_body(build, &build->parsed.declarations[i]);
+        if (!has_directive(build, inside, "define undef include"))
+            memset(is_confined + inside.first, true, inside.end - inside.first);
+    }
+    return is_confined;
 }
 
 /* Whether any condition, even one inside a function, depends on the device. */
 static bool find_macros(Doubts *doubts)
 {
     const Build *build = doubts->build;
+    const bool *is_confined = find_confined(build);
     bool found = false;
     for (size_t i = 0; i < build->directive_count; i++) {
         const Directive *line = &build->directives[i];
@@ -173,7 +196,7 @@ static bool find_macros(Doubts *doubts)
             if (!is_device_macro(build, words, at))
                 continue;
             found = true;
-            if (!is_confined(build, line))
+            if (!is_confined[i])
                 add_macro(doubts, words.items[at], &condition);
         }
     }
@@ -183,11 +206,9 @@ static bool find_macros(Doubts *doubts)
 /* Another branch of a condition in the function's body may read any of its buffers. */
 static void doubt_reads(const Build *build, const Declaration *function)
 {
-    for (size_t i = 0; i < build->directive_count; i++)
-        if (token_among(span_at(build->directives[i].words, 0), CONDITIONS) &&
-            is_in_body(&build->parsed, function, &build->directives[i]))
-            for (size_t j = 0; j < function->signature.count; j++)
-                function->signature.items[j].never_read = false;
+    if (has_directive(build, directives_in_body(build, function), CONDITIONS))
+        for (size_t i = 0; i < function->signature.count; i++)
+            function->signature.items[i].never_read = false;
 }
 
 static bool same_type(Type a, Type b)

@@ -3,6 +3,7 @@
 
 #include "source/includes.h"
 
+#include <search.h>
 #include <string.h>
 
 /* The first token of the code that is at the location or after it. */
@@ -105,18 +106,6 @@ static void add_pragmas(Build *build)
                           (Declaration){DECLARES_PRAGMA, "", .text = span_part(tokens, i, i + 1)});
 }
 
-/* Whether a macro names it, other than as the macro's own parameter. */
-static bool macros_name(const Build *build, const char *name)
-{
-    for (size_t i = 0; i < build->directive_count; i++) {
-        const Declaration *macro = &build->directives[i].macro;
-        for (size_t at = 0; at < macro->body.count; at++)
-            if (span_names_variable(macro->body, at, name) && !span_has(macro->parameters, name))
-                return true;
-    }
-    return false;
-}
-
 static void find_unread(const Build *build, const Declaration *function)
 {
     Span body = function->body;
@@ -124,7 +113,7 @@ static void find_unread(const Build *build, const Declaration *function)
         Parameter *buffer = &function->signature.items[i];
         buffer->never_read = buffer->kind == TAKES_POINTER && buffer->name &&
                              span_has(function->parameters, buffer->name) &&
-                             !macros_name(build, buffer->name);
+                             !build_name(build, buffer->name).is_in_macro;
         for (size_t at = 0; at < body.count && buffer->never_read; at++)
             buffer->never_read =
                 !span_names_variable(body, at, buffer->name) || !span_buffer_use(body, at).reads;
@@ -171,7 +160,13 @@ static Status read_build(Build *build, Error *error)
                     build->text.path, MOST_TOKENS);
     doubt_device_macros(build, unit.problem_count);
     find_inputs(build);
+    parsed_sort_names(&build->parsed, build->arena);
     return STATUS_OK;
+}
+
+static void leave_to_arena(void *item)
+{
+    (void)item;
 }
 
 Status reader_read(const Source *source, Api api, SourceFile text, Arena *arena, Parsed *parsed,
@@ -180,6 +175,7 @@ Status reader_read(const Source *source, Api api, SourceFile text, Arena *arena,
     Build build = {source, &COMPILERS[api], arena, text, .index = clang_createIndex(false, false)};
     Status status = read_build(&build, error);
     clang_disposeIndex(build.index);
+    tdestroy(build.names, leave_to_arena);
     *parsed = build.parsed;
     return status;
 }

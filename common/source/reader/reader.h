@@ -23,11 +23,20 @@ typedef struct {
 extern const Compiler COMPILERS[];
 
 /* A directive, active or not, without its #. */
-typedef struct {
+typedef struct Directive {
     Span words;
     const TokenPlace *places;
-    Declaration macro; /* what it defines; its name is NULL for any other directive */
+    size_t code_before;              /* how many tokens of the code precede it */
+    Declaration macro;               /* what it defines; its name is NULL for any other directive */
+    const struct Directive *earlier; /* the last definition of that name before this; or NULL */
 } Directive;
+
+/* What the #defines, active or not, do with a name. */
+typedef struct {
+    const char *name;
+    const Directive *latest; /* of its definitions; or NULL */
+    bool is_in_macro;        /* a body has it, other than as a parameter or a member */
+} NameUse;
 
 /* A source with its flags in clang's terms, and what its first reading found. */
 typedef struct {
@@ -45,6 +54,7 @@ typedef struct {
     Span code;     /* its tokens before those of the macros, ordered by file and offset */
     Directive *directives;
     size_t directive_count;
+    void *names;      /* a tsearch tree of NameUse */
     bool has_repeats; /* a header was read twice, and has its tokens of the first time */
 } Build;
 
@@ -105,6 +115,7 @@ void parameter_forget_type(Parameter *parameter);
 /* tokens.c. Gives the build its files, its tokens, its directives and its macros. */
 void build_lex(Build *build, CXTranslationUnit clang);
 size_t build_file(const Build *build, CXFile file); /* or NO_FILE */
+NameUse build_name(const Build *build, const char *name);
 
 /* device_macros.c. Takes back what the first reading says wherever the real compiler might not.
  * That reading met `problem_count` errors. */

@@ -1,6 +1,10 @@
 /* The tokens of the files that a reading took in, sorted into active code and directives. */
 #include "source/reader/reader.h"
 
+#include "base/phrase.h"
+
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -87,7 +91,8 @@ static void add_line(Lexer *lexer, const Tokens *line, bool is_active)
         return;
     }
     Directive *directive = ARENA_PUSH(arena, build->directives, build->directive_count);
-    *directive = (Directive){span_part(words, 1, words.count), .places = line->places + 1};
+    *directive = (Directive){span_part(words, 1, words.count), line->places + 1,
+                             .code_before = lexer->code.count};
     if (span_is(words, 1, "define") && words.count > 2)
         directive->macro = macro_of(span_part(words, 2, words.count), line->places + 2);
     if (is_active && span_is(words, 1, "pragma")) {
@@ -159,6 +164,43 @@ static void add_header(CXFile file, CXSourceLocation *includers, unsigned depth,
         add_file(lexer, file, header);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const NameUse *)a)->name, ((const NameUse *)b)->name);
+}
+
+NameUse build_name(const Build *build, const char *name)
+{
+    NameUse unused = {.name = name}, **found = tfind(&unused, &build->names, compare_names);
+    return found ? **found : unused;
+}
+
+static NameUse *add_name(Build *build, const char *name)
+{
+    NameUse *added = arena_copy(build->arena, &(NameUse){.name = name}, sizeof *added);
+    NameUse **found = tsearch(added, &build->names, compare_names);
+    if (!found)
+        abort(); /* as libclang does when it has no memory */
+    return *found;
+}
+
+static void index_names(Build *build)
+{
+    for (size_t i = 0; i < build->directive_count; i++) {
+        Directive *line = &build->directives[i];
+        if (!line->macro.name)
+            continue;
+        NameUse *use = add_name(build, line->macro.name);
+        line->earlier = use->latest;
+        use->latest = line;
+        Span body = line->macro.body;
+        for (size_t at = 0; at < body.count; at++)
+            if (is_identifier(body.items[at]) && span_names_variable(body, at, body.items[at]) &&
+                !span_has(line->macro.parameters, body.items[at]))
+                add_name(build, body.items[at])->is_in_macro = true;
+    }
+}
+
 /* Declares the macro of a #define that was obeyed, and adds its tokens to those of the code. */
 static void add_macro(Lexer *lexer, CXCursor definition)
 {
@@ -167,10 +209,9 @@ static void add_macro(Lexer *lexer, CXCursor definition)
     size_t file = build_file(build, name.file);
     if (file == NO_FILE && name.file != clang_getFile(lexer->clang, FLAGS_HEADER))
         return;
-    for (size_t i = 0; i < build->directive_count; i++) {
-        const Directive *line = &build->directives[i];
-        if (!line->macro.name || line->places[1].offset != name.offset ||
-            line->places[1].file != file)
+    const Directive *line = build_name(build, name_of(definition, build->arena)).latest;
+    for (; line; line = line->earlier) {
+        if (line->places[1].offset != name.offset || line->places[1].file != file)
             continue;
         for (size_t j = 1; j < line->words.count; j++)
             tokens_add(&lexer->code, line->words.items[j], line->places[j], build->arena);
@@ -184,6 +225,7 @@ void build_lex(Build *build, CXTranslationUnit clang)
     Parsed *parsed = &build->parsed;
     add_file(&lexer, clang_getFile(clang, build->text.path), build->text);
     clang_getInclusions(clang, add_header, &lexer);
+    index_names(build);
     size_t first = lexer.code.count;
     Cursors all = children_of(clang_getTranslationUnitCursor(clang), build->arena);
     for (size_t i = 0; i < all.count; i++)
