@@ -50,6 +50,14 @@ static void write_text(FILE *file, const void *context)
         fwrite(text->bytes, text->length, 1, file);
 }
 
+char *file_text(const char *path, size_t limit, Arena *arena)
+{
+    Text text = {0};
+    if (file_read(path, limit, &text, &(Error){""}) != STATUS_OK)
+        text_release(&text);
+    return text_finish(&text, arena);
+}
+
 /* Writes everything and closes the descriptor. On failure errno has the cause. */
 static bool write_and_close(int descriptor, FileWriter *writer, const void *context, bool to_disk)
 {

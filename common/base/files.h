@@ -9,6 +9,9 @@
 /* Appends the file to `contents`. A file of more than `limit` bytes is refused. */
 Status file_read(const char *path, size_t limit, Text *contents, Error *error);
 
+/* The same, for a file that need not be there: "" if it cannot be read. */
+char *file_text(const char *path, size_t limit, Arena *arena);
+
 /* Replaces the file in one step; on failure the old file is untouched. A path that is not a
  * regular file, such as /dev/stdout, is written in place. */
 Status file_write(const char *path, const void *bytes, size_t length, Error *error);

@@ -141,10 +141,8 @@ static void read_part(const Batch *batch, const char *path, Arena *arena, ShardP
 
 static size_t count_cards(const char *stem, Arena *arena)
 {
-    Text text = {0};
-    Error unread;
-    (void)file_read(arena_printf(arena, "%s.cards", stem), sizeof(Label), &text, &unread);
-    size_t count = strtoul(text_finish(&text, arena), NULL, 10);
+    size_t count =
+        strtoul(file_text(arena_printf(arena, "%s.cards", stem), sizeof(Label), arena), NULL, 10);
     return count >= 1 && count <= MOST_CARDS ? count : 1;
 }
 

@@ -93,11 +93,10 @@ const char *plan_checksum(const Schedule *schedule, Arena *arena)
     for (const Case *model = plan->cases; model < plan->cases + plan->count; model++) {
         Text key = {0};
         text_printf(&key, "%d %d", schedule->options.cold, schedule->options.math);
-        for (const Side *side = model->sides; side < model->sides + model->side_count; side++) {
-            key_add(&key, API_NAMES[side->target.api]);
-            key_add_work(&key, &(CaseResult){.workload = path_name(model->name)}, &side->params,
-                         NULL);
-        }
+        for (const Side *side = model->sides; side < model->sides + model->side_count; side++)
+            text_printf(&key, "%s-%s;",
+                        KEY(arena, API_NAMES[side->target.api], path_name(model->name)),
+                        params_key(&side->params, NULL, arena));
         hash = hash_bytes(hash, key.bytes, key.length);
         text_release(&key);
     }

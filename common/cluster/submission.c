@@ -52,14 +52,13 @@ static void note_interruption(int number)
     interruptions = interruptions + 1;
 }
 
-static uint64_t batch_checksum(const Batch *batch)
+static uint64_t batch_checksum(const Batch *batch, Arena *arena)
 {
     Text key = {0};
-    text_printf(&key, "%s %s %zu %d ", BUILD_ID, batch->plan, batch->tasks, batch->every_node);
-    for (size_t i = 0; i < batch->words.count; i++)
-        key_add(&key, batch->words.items[i]);
+    text_printf(&key, "%s %s %zu %d %s", BUILD_ID, batch->plan, batch->tasks, batch->every_node,
+                key_join(batch->words.items, batch->words.count, arena));
     for (size_t i = 0; batch->every_node && i < batch->tasks; i++)
-        key_add(&key, batch->nodes.items[i].name);
+        text_printf(&key, " %s", batch->nodes.items[i].name);
     uint64_t hash = hash_bytes(HASH_START, key.bytes, key.length);
     text_release(&key);
     return hash;
@@ -82,10 +81,7 @@ static Status journal_write(const Submission *submission, Error *error)
 static uint64_t journal_read(Submission *submission)
 {
     enum { LARGEST_JOURNAL = 1 << 20 };
-    Text text = {0};
-    Error unread;
-    (void)file_read(submission->journal, LARGEST_JOURNAL, &text, &unread);
-    char *at = text_finish(&text, submission->arena);
+    char *at = file_text(submission->journal, LARGEST_JOURNAL, submission->arena);
     uint64_t checksum = strtoull(at, &at, 16);
     for (size_t i = 0; i < MOST_SHARDS; i++)
         submission->tasks[i].job = strtoull(at, &at, 10);
@@ -350,7 +346,7 @@ Status batch_submit(const Batch *batch, Arena *arena, ShardParts *parts, Error *
 {
     TRY(folder_create(batch->folder, error));
     Submission submission = {batch, arena, arena_allocate(arena, MOST_SHARDS, sizeof(TaskState)),
-                             batch_checksum(batch),
+                             batch_checksum(batch, arena),
                              .journal = path_join(batch->folder, "jobs", arena)};
     /* It is held until the process ends. Some shared file systems have no locks. */
     int lock = open(path_join(batch->folder, "lock", arena), O_RDWR | O_CREAT | O_CLOEXEC, 0666);

@@ -196,12 +196,11 @@ static Strings launch_command(const Arguments *arguments, size_t index, const ch
 /* FILE:LINE, and the line itself if the file can be found. */
 static const char *quote_place(FileLine place, StepList kernels, Arena *arena)
 {
-    Text text = {0};
-    Error unread;
-    for (size_t i = 0; i < kernels.count && !text.length; i++)
-        file_read(path_join(path_folder(kernels.items[i]->source->path, arena), place.file, arena),
-                  LARGEST_SOURCE, &text, &unread);
-    const char *at = text_finish(&text, arena);
+    const char *at = "";
+    for (size_t i = 0; i < kernels.count && !*at; i++)
+        at = file_text(
+            path_join(path_folder(kernels.items[i]->source->path, arena), place.file, arena),
+            LARGEST_SOURCE, arena);
     for (unsigned long line = 1; line < place.line && *at; line++) {
         at += strcspn(at, "\n");
         at += *at != '\0';

@@ -34,10 +34,7 @@ static const char *kind_of(const char *path, Arena *arena)
 {
     const char *real = path_real(path, arena),
                *ending = strrchr(path_name(real ? real : path), '.');
-    Text contents = {0};
-    Error unread;
-    (void)file_read(path, LARGEST_CASE_FILE, &contents, &unread); /* then its name must tell */
-    const char *text = text_finish(&contents, arena);
+    const char *text = file_text(path, LARGEST_CASE_FILE, arena); /* or else its name must tell */
     text = *text == '<' ? "" : text; /* a page of ours may quote a compiler, which quotes source */
     for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
         for (const char *const *known = KINDS[i].endings; ending && *known; known++)

@@ -94,8 +94,7 @@ static Status read_stamps(PreparedSide *prepared, SideResult *side, Arena *arena
     const Estimate *rate = figures_find(&side->figures, FIGURE_CLOCK_RATE);
     if (!rate)
         return STATUS_OK;
-    double ns_per_cycle;
-    reading_to_ns(reading_from_cycles(0, 1, rate->median), &ns_per_cycle);
+    double ns_per_cycle = unit_in_ns(UNIT_S) / rate->median;
     TRY(lesson_sample(prepared, longest_group, "cycles", side, arena, error));
     Estimate cycles = *figures_find(&side->figures, "cycles");
     double rate_doubt = fmax(estimate_doubt(*rate) / rate->median, RATE_RESOLUTION);

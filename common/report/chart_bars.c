@@ -49,22 +49,20 @@ const Bars *bars_of_cases(const Subject *whole)
     size_t count = whole->result->case_count;
     Bars *bars = arena_allocate(whole->arena, count, sizeof *bars);
     size_t *firsts = arena_allocate(whole->arena, count, sizeof *firsts);
-    KeyMap known = {0};
+    KeyMap known = {.arena = whole->arena};
     for (size_t i = 0; i < count; i++) {
         bars[i] = (Bars){subject_case(whole, i), .width = CHART_WIDTH};
         const CaseResult *entry = bars[i].subject.entry;
-        Text key = {0};
-        key_add(&key, case_identity(entry));
+        Text sizes = {0};
         for (size_t j = 0; j < entry->params.count; j++)
             if (!entry->params.items[j].text)
-                key_add(&key, format_exact(entry->params.items[j].number).text);
-        firsts[i] = keymap_intern(&known, key.bytes, i);
+                text_printf(&sizes, "%s ", format_exact(entry->params.items[j].number).text);
+        firsts[i] = *keymap_intern(
+            &known, KEY(whole->arena, case_identity(entry), text_finish(&sizes, whole->arena)), i);
         widen_for(&bars[firsts[i]].scale, &bars[i].subject);
-        text_release(&key);
     }
     for (size_t i = 0; i < count; i++)
         bars[i].scale = bars[firsts[i]].scale;
-    keymap_release(&known);
     return bars;
 }
 

@@ -84,8 +84,7 @@ static double place(const Plot *plot, double value)
 
 static void add_row(Plot *plot, const char *title, const char *remark, Row row, Arena *arena)
 {
-    size_t index =
-        keymap_intern(&plot->known, arena_printf(arena, "%s\n%s", title, remark), plot->count);
+    size_t index = *keymap_intern(&plot->known, KEY(arena, title, remark), plot->count);
     if (index >= plot->count)
         *ARENA_PUSH(arena, plot->groups, plot->count) = (Group){.title = title, .remark = remark};
     *ARENA_PUSH(arena, plot->groups[index].rows, plot->groups[index].count) = row;
@@ -256,8 +255,12 @@ static void draw_times(Plot *plot, Text *out)
 void draw_overview(const void *context, Text *out)
 {
     const Subject *whole = context;
-    Plot ratios = {.name = "ratios", .stretch = stretch_ratio};
-    Plot times = {.name = "times", .stretch = log10, .low = INFINITY, .high = -INFINITY};
+    Plot ratios = {.name = "ratios", .stretch = stretch_ratio, .known.arena = whole->arena};
+    Plot times = {.name = "times",
+                  .stretch = log10,
+                  .low = INFINITY,
+                  .high = -INFINITY,
+                  .known.arena = whole->arena};
     const Params *common = common_params(whole);
     for (size_t i = 0; i < whole->result->case_count; i++) {
         Subject subject = subject_case(whole, i);
@@ -274,6 +277,4 @@ void draw_overview(const void *context, Text *out)
         draw_ratios(&ratios, out);
     if (times.count)
         draw_times(&times, out);
-    keymap_release(&ratios.known);
-    keymap_release(&times.known);
 }

@@ -90,7 +90,7 @@ static void add_points(Sweep *sweep, const Subject *subject)
         if (side->status != SIDE_OK || !series->present || point.x <= 0 || point.ns.median <= 0)
             continue;
         const char *name = curve_name(subject, i, sweep->param);
-        size_t index = keymap_intern(&sweep->known, name, sweep->curve_count);
+        size_t index = *keymap_intern(&sweep->known, name, sweep->curve_count);
         if (index >= sweep->curve_count)
             ARENA_PUSH(subject->arena, sweep->curves, sweep->curve_count)->name = name;
         Curve *curve = &sweep->curves[index];
@@ -223,29 +223,25 @@ void draw_sweeps(const void *context, Text *out)
     const Subject *whole = context;
     Sweep *sweeps = NULL;
     size_t count = 0;
-    KeyMap known = {0};
+    KeyMap known = {.arena = whole->arena};
     for (size_t i = 0; i < whole->result->case_count; i++) {
         Subject subject = subject_case(whole, i);
         const Params *params = &subject.entry->params;
         for (size_t j = 0; j < params->count && j < MOST_PARAMS; j++) {
             if (size_of(&params->items[j]) <= 0)
                 continue;
-            Text key = {0};
-            key_add_work(&key, subject.entry, params, params->items[j].name);
-            key_add_cache(&key, subject.entry);
-            size_t index = keymap_intern(&known, key.bytes, count);
+            const char *key = KEY(whole->arena, case_identity(subject.entry), subject.entry->label,
+                                  case_cache(subject.entry),
+                                  params_key(params, params->items[j].name, whole->arena));
+            size_t index = *keymap_intern(&known, key, count);
             if (index >= count)
                 *ARENA_PUSH(whole->arena, sweeps, count) =
-                    (Sweep){subject, .param = params->items[j].name};
+                    (Sweep){subject, params->items[j].name, .known.arena = whole->arena};
             add_points(&sweeps[index], &subject);
-            text_release(&key);
         }
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         for (size_t from = 0; sweeps[i].varies && from < sweeps[i].curve_count;
              from += CHART_SERIES)
             draw_sweep(&sweeps[i], from, out);
-        keymap_release(&sweeps[i].known);
-    }
-    keymap_release(&known);
 }

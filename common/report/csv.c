@@ -35,7 +35,7 @@ static const char *side_columns(const Subject *subject, size_t index)
         entry->workload,
         entry->label,
         params_phrase(entry->workload, &side->params, NULL, subject->arena),
-        entry->cache ? entry->cache : "warm",
+        case_cache(entry),
         side_name(subject, index),
         target->api,
         target->device,
@@ -103,8 +103,7 @@ static void add_comparison(const Subject *subject, const Comparison *comparison,
     add_estimate(out, comparison->ratio, comparison->ratio.low < comparison->ratio.high);
     text_add(out, ",");
     add_field(out, side_name(subject, comparison->first));
-    text_printf(out, "%s,%s,", format_measured(comparison->margin).text,
-                VERDICT_NAMES[comparison->verdict]);
+    text_printf(out, "%.7g,%s,", comparison->margin, VERDICT_NAMES[comparison->verdict]);
     add_field(out, strings_join(&comparison->differences, ", ", arena));
     const char *warning = outputs_warning(subject->entry);
     end_row(out, arena_printf(arena, "%s%s%s%s", comparison->separate_runs ? "Separate runs. " : "",

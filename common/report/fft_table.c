@@ -21,9 +21,9 @@ static Label copy_key(size_t target, double bytes, const char *direction)
 }
 
 /* From copy_key to the first pinned copy that was timed, as its case * MOST_SIDES + its side. */
-static KeyMap index_copies(const Result *result)
+static KeyMap index_copies(const Result *result, Arena *arena)
 {
-    KeyMap copies = {0};
+    KeyMap copies = {.arena = arena};
     for (size_t i = 0; i < result->case_count; i++)
         for (size_t j = 0; j < result->cases[i].side_count; j++) {
             const SideResult *side = &result->cases[i].sides[j];
@@ -139,10 +139,9 @@ void describe_ffts(Document *document, const Subject *whole)
         document_text(document, "There is no FFT in this result.");
         return;
     }
-    KeyMap copies = index_copies(result);
+    KeyMap copies = index_copies(result, whole->arena);
     for (size_t column = 0; column < columns; column++)
         describe_side(document, whole, &copies, column);
-    keymap_release(&copies);
     Facts *legend = document_facts(document);
     facts_add(legend, "plan", TONE_PLAIN,
               "host clock around making the plan: one reading, paid once, and not in the total");

@@ -31,7 +31,7 @@ static const char *benchmark_name(const Subject *subject, size_t index)
         !params_equal(&side->params, &entry->sides[1].params))
         text_printf(&name, "/against:%s",
                     params_phrase(entry->workload, &entry->sides[1].params, &side->params, arena));
-    if (entry->cache && !same_string(entry->cache, "warm"))
+    if (!same_string(case_cache(entry), "warm"))
         text_printf(&name, "/cache:%s", entry->cache);
     if (side->status == SIDE_OK)
         text_printf(&name, "/%s", CLOCK_NAMES[side_headline(side)]);

@@ -45,7 +45,7 @@ const char *case_title(const CaseResult *entry, Arena *arena)
         text_printf(&title, " (%s)", entry->label);
     if (entry->params.count)
         text_printf(&title, ": %s", params_phrase(entry->workload, &entry->params, NULL, arena));
-    if (entry->cache && strcmp(entry->cache, "warm") != 0)
+    if (!same_string(case_cache(entry), "warm"))
         text_printf(&title, "%s %s cache", entry->params.count ? "," : ":", entry->cache);
     return text_finish(&title, arena);
 }
@@ -63,16 +63,16 @@ const Params *common_params(const Subject *whole)
 {
     const Result *result = whole->result;
     Params *common = arena_allocate(whole->arena, result->case_count, sizeof *common);
-    KeyMap firsts = {0}; /* the first case of each workload gathers for the others */
+    KeyMap firsts = {.arena =
+                         whole->arena}; /* the first case of each workload gathers for the others */
     for (size_t i = 0; i < result->case_count; i++) {
-        size_t first = keymap_intern(&firsts, result->cases[i].workload, i);
+        size_t first = *keymap_intern(&firsts, result->cases[i].workload, i);
         if (first == i)
             common[i] = params_copy(&result->cases[i].params, whole->arena);
         keep_equal(&common[first], &result->cases[i].params);
     }
     for (size_t i = 0; i < result->case_count; i++)
         common[i] = common[keymap_find(&firsts, result->cases[i].workload)];
-    keymap_release(&firsts);
     return common;
 }
 

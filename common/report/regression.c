@@ -58,17 +58,16 @@ static void add_setting(Facts *facts, const Regression *regression)
                regression->new->runs[0].host);
     add_change(facts, "", "twinbench's build", regression->old->runs[0].build,
                regression->new->runs[0].build);
-    KeyMap told = {0};
+    KeyMap told = {.arena = facts->arena};
     for (size_t i = 0; i < regression->check_count; i++) {
         const SideResult *old = regression->checks[i].old.side,
                          *new = regression->checks[i].new.side;
         if (!old || !new)
             continue;
-        if (keymap_intern(&told, label_printf("%zu %zu", old->target, new->target).text, i) == i)
+        if (*keymap_intern(&told, label_printf("%zu %zu", old->target, new->target).text, i) == i)
             add_target_changes(facts, &regression->old->targets[old->target],
                                &regression->new->targets[new->target]);
     }
-    keymap_release(&told);
 }
 
 /* The user's own threshold is shown as it was given. */

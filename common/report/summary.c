@@ -114,12 +114,12 @@ void describe_summary(Document *document, const Subject *whole)
     TextTable *table = document_table(section);
     table->ends_in_text = true;
     table_row(table, "case", NULL);
-    KeyMap columns = {0};
+    KeyMap columns = {.arena = arena};
     size_t count = 0;
     for (size_t i = 0; i < result->case_count; i++) {
         Subject subject = subject_case(whole, i);
         for (size_t j = 0; j < subject.entry->side_count; j++)
-            if (keymap_intern(&columns, side_name(&subject, j), count) == count) {
+            if (*keymap_intern(&columns, side_name(&subject, j), count) == count) {
                 table_cell(table, side_name(&subject, j));
                 count++;
             }
@@ -133,5 +133,4 @@ void describe_summary(Document *document, const Subject *whole)
         Subject subject = subject_case(whole, i);
         add_row(table, &subject, &common[i], &columns, count);
     }
-    keymap_release(&columns);
 }

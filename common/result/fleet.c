@@ -14,11 +14,10 @@ const char *target_node(const Target *target)
 static Card *card_of(Fleet *fleet, KeyMap *known, const Target *target, Arena *arena)
 {
     const char *node = target_node(target);
-    Text key = {0};
-    key_add(&key, target->identity ? arena_copy(arena, node, strcspn(node, "/")) : node);
-    key_add(&key, target->identity ? target->identity : target->device);
-    size_t index = keymap_intern(known, key.bytes, fleet->card_count);
-    text_release(&key);
+    const char *key =
+        target->identity ? KEY(arena, arena_copy(arena, node, strcspn(node, "/")), target->identity)
+                         : KEY(arena, node, target->device);
+    size_t index = *keymap_intern(known, key, fleet->card_count);
     if (index == fleet->card_count)
         *ARENA_PUSH(arena, fleet->cards, fleet->card_count) = (Card){node, .target = target};
     return &fleet->cards[index];
@@ -31,15 +30,10 @@ static size_t work_of(Fleet *fleet, KeyMap *known, const CaseResult *entry, size
     size_t earlier = 0; /* variants, or the two sides of a control run */
     for (size_t i = 0; i < side; i++)
         earlier += same_string(result->targets[entry->sides[i].target].api, api);
-    Text key = {0};
-    key_add_work(&key, &(CaseResult){.workload = entry->workload, .label = entry->label},
-                 &entry->sides[side].params, NULL);
-    key_add_cache(&key, entry);
-    key_add(&key, api);
-    key_add(&key, entry->sides[side].code);
-    text_printf(&key, "%zu", earlier);
-    size_t index = keymap_intern(known, key.bytes, fleet->work_count);
-    text_release(&key);
+    const char *key = KEY(known->arena, entry->workload, entry->label, case_cache(entry),
+                          params_key(&entry->sides[side].params, NULL, known->arena), api,
+                          entry->sides[side].code, label_printf("%zu", earlier).text);
+    size_t index = *keymap_intern(known, key, fleet->work_count);
     fleet->work_count += index == fleet->work_count;
     return index;
 }
@@ -108,7 +102,7 @@ static void judge_cards(const Fleet *fleet, Arena *arena)
 Fleet fleet_of(const Result *result, Arena *arena)
 {
     Fleet fleet = {0};
-    KeyMap cards = {0}, works = {0};
+    KeyMap cards = {.arena = arena}, works = {.arena = arena};
     for (const CaseResult *entry = result->cases; entry < result->cases + result->case_count;
          entry++)
         for (size_t i = 0; i < entry->side_count; i++) {
@@ -120,8 +114,6 @@ Fleet fleet_of(const Result *result, Arena *arena)
                 (CardReading){entry, &entry->sides[i], target, (size_t)(card - fleet.cards),
                               .work = work_of(&fleet, &works, entry, i, result)};
         }
-    keymap_release(&cards);
-    keymap_release(&works);
     judge_cards(&fleet, arena);
     return fleet;
 }

@@ -1,19 +1,22 @@
 #include "result/matching.h"
 
 #include "base/numbers.h"
+#include "base/random.h"
 #include "result/steps.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-void key_add(Text *key, const char *string)
+const char *key_join(const char *const *parts, size_t count, Arena *arena)
 {
-    if (string)
-        text_printf(key, "%zu:%s", strlen(string), string);
-    else
-        text_add(key, "-");
+    Text key = {0};
+    for (size_t i = 0; i < count; i++)
+        if (parts[i])
+            text_printf(&key, "%zu:%s", strlen(parts[i]), parts[i]);
+        else
+            text_add(&key, "-");
+    return text_finish(&key, arena);
 }
 
 static int by_name(const void *a, const void *b)
@@ -21,63 +24,57 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const Param *)a)->name, ((const Param *)b)->name);
 }
 
-void key_add_work(Text *key, const CaseResult *entry, const Params *params, const char *except)
+const char *params_key(const Params *params, const char *except, Arena *arena)
 {
-    key_add(key, case_identity(entry));
-    key_add(key, entry->label);
-    Param *sorted = reallocate(NULL, params->count, sizeof *sorted);
-    for (size_t i = 0; i < params->count; i++)
-        sorted[i] = params->items[i];
+    Param *sorted = arena_copy(arena, params->items, params->count * sizeof *sorted);
     qsort(sorted, params->count, sizeof *sorted, by_name);
+    const char **parts = arena_allocate(arena, 2 * params->count, sizeof *parts);
     for (size_t i = 0; i < params->count; i++) {
-        key_add(key, sorted[i].name);
-        if (same_string(sorted[i].name, except))
-            text_add(key, "*");
-        else
-            key_add(key, sorted[i].text ? sorted[i].text : format_exact(sorted[i].number).text);
+        parts[2 * i] = sorted[i].name;
+        if (!same_string(sorted[i].name, except))
+            parts[2 * i + 1] = sorted[i].text
+                                   ? sorted[i].text
+                                   : arena_string(arena, format_exact(sorted[i].number).text);
     }
-    text_add(key, ";");
-    free(sorted);
+    return key_join(parts, 2 * params->count, arena);
 }
 
-void key_add_cache(Text *key, const CaseResult *entry)
+/* A hash trie: at each level, the next two bits of a key's hash choose the child. */
+typedef struct KeyNode {
+    struct KeyNode *children[4];
+    const char *key;
+    size_t value;
+} KeyNode;
+
+/* The link that leads to the key's node, or that would. */
+static KeyNode **link_to(const KeyMap *map, const char *key)
 {
-    key_add(key, entry->cache ? entry->cache : "warm");
+    KeyNode **link = (KeyNode **)&map->root;
+    for (uint64_t hash = content_hash(0, key, strlen(key));
+         *link && !same_string((*link)->key, key); hash >>= 2)
+        link = &(*link)->children[hash & 3];
+    return link;
 }
 
-/* A Jansson object is a hash table with a random seed, which is all that is needed here. */
 size_t keymap_find(const KeyMap *map, const char *key)
 {
-    const json_t *value = json_object_get(map->table, key);
-    return value ? (size_t)json_integer_value(value) : NOT_FOUND;
+    const KeyNode *node = *link_to(map, key);
+    return node ? node->value : NOT_FOUND;
 }
 
-void keymap_set(KeyMap *map, const char *key, size_t value)
+size_t *keymap_intern(KeyMap *map, const char *key, size_t value)
 {
-    if (!map->table)
-        map->table = json_object();
-    json_object_set_new_nocheck(map->table, key, json_integer((json_int_t)value));
+    KeyNode **link = link_to(map, key);
+    if (!*link)
+        *link =
+            arena_copy(map->arena, &(KeyNode){.key = arena_string(map->arena, key), .value = value},
+                       sizeof **link);
+    return &(*link)->value;
 }
 
-size_t keymap_intern(KeyMap *map, const char *key, size_t value)
+const char *key_with_repeat(const char *key, KeyMap *seen)
 {
-    if (keymap_find(map, key) == NOT_FOUND)
-        keymap_set(map, key, value);
-    return keymap_find(map, key);
-}
-
-void keymap_release(KeyMap *map)
-{
-    json_decref(map->table);
-    map->table = NULL;
-}
-
-void key_add_repeat(Text *key, KeyMap *seen)
-{
-    size_t before = keymap_find(seen, text_string(key));
-    before = before == NOT_FOUND ? 0 : before;
-    keymap_set(seen, text_string(key), before + 1);
-    text_printf(key, "#%zu", before);
+    return arena_printf(seen->arena, "%s#%zu", key, (*keymap_intern(seen, key, 0))++);
 }
 
 /* A result's case files, by their whole paths and by every ending of those, as in b/c.ini. */
@@ -95,16 +92,16 @@ static const char *shorter_ending(const char *path)
     return slash ? slash + 1 : NULL;
 }
 
-static Paths paths_of(const Result *result)
+static Paths paths_of(const Result *result, Arena *arena)
 {
-    Paths paths = {.result = result};
+    Paths paths = {result, {.arena = arena}, {.arena = arena}};
     for (size_t i = 0; i < result->case_count; i++) {
         const char *path = case_identity(&result->cases[i]);
-        if (keymap_intern(&paths.whole, path, i) != i)
+        if (*keymap_intern(&paths.whole, path, i) != i)
             continue;
         for (; path; path = shorter_ending(path))
-            if (keymap_intern(&paths.endings, path, i) != i)
-                keymap_set(&paths.endings, path, result->case_count);
+            if (*keymap_intern(&paths.endings, path, i) != i)
+                *keymap_intern(&paths.endings, path, i) = result->case_count;
     }
     return paths;
 }
@@ -120,16 +117,12 @@ static const char *most_like(const Paths *paths, const char *path)
 
 const char **identities_in(const Result *known, const Result *result, Arena *arena)
 {
-    Paths theirs = paths_of(known), own = paths_of(result);
+    Paths theirs = paths_of(known, arena), own = paths_of(result, arena);
     const char **identities = arena_allocate(arena, result->case_count, sizeof *identities);
     for (size_t i = 0; i < result->case_count; i++) {
         const char *path = case_identity(&result->cases[i]), *partner = most_like(&theirs, path);
         identities[i] = partner && same_string(most_like(&own, partner), path) ? partner : path;
     }
-    keymap_release(&theirs.whole);
-    keymap_release(&theirs.endings);
-    keymap_release(&own.whole);
-    keymap_release(&own.endings);
     return identities;
 }
 

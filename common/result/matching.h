@@ -6,28 +6,29 @@
 
 #include <stdint.h>
 
-/* Adds a string to a key, so that no two lists of strings give the same key. NULL is allowed. */
-void key_add(Text *key, const char *string);
+/* One string for several, which no other list of strings gives. Any of them may be NULL. */
+const char *key_join(const char *const *parts, size_t count, Arena *arena);
+#define KEY(arena, ...)                                                                            \
+    key_join((const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})), arena)
 
-/* Adds the case's identity and label, and `params` in any order, but for the one named `except`. */
-void key_add_work(Text *key, const CaseResult *entry, const Params *params, const char *except);
-void key_add_cache(Text *key, const CaseResult *entry);
+/* The same in any order of the parameters, and for any value of the one named `except`. */
+const char *params_key(const Params *params, const char *except, Arena *arena);
 
-/* From keys to numbers. Empty when zeroed. */
+/* From keys to numbers. Empty when only its arena is set. It copies its keys. */
 typedef struct {
-    struct json_t *table;
+    Arena *arena;
+    struct KeyNode *root;
 } KeyMap;
 
 #define NOT_FOUND SIZE_MAX
 
 size_t keymap_find(const KeyMap *map, const char *key); /* or NOT_FOUND */
-void keymap_set(KeyMap *map, const char *key, size_t value);
-/* The value that the key has; or else `value`, which it then gets. */
-size_t keymap_intern(KeyMap *map, const char *key, size_t value);
-void keymap_release(KeyMap *map);
 
-/* Adds to the key how often `seen` has met it before, so that repeats pair off in order. */
-void key_add_repeat(Text *key, KeyMap *seen);
+/* Where the key's value is. A new key is added, with `value`. */
+size_t *keymap_intern(KeyMap *map, const char *key, size_t value);
+
+/* The key, and how often `seen` has met it before, so that repeats pair off in order. */
+const char *key_with_repeat(const char *key, KeyMap *seen);
 
 /* For each case of `result`, the identity that `known` has for it, or else its own. Two files are
  * one if each ends in more of the other's path than any rival does, so folders may move. */

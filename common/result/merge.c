@@ -47,26 +47,22 @@ static void join_part(Result *merged, const Result *part, KeyMap *cases)
         *target = part->targets[i];
         target->run = run;
     }
-    KeyMap seen = {0};
+    KeyMap seen = {.arena = arena};
     const char **identities = identities_in(merged, part, arena);
     for (size_t i = 0; i < part->case_count; i++) {
         const CaseResult *entry = &part->cases[i];
-        Text key = {0};
         CaseResult joined = {.workload = entry->workload,
                              .file = identities[i],
                              .label = entry->label,
                              .params = entry->params,
                              .cache = entry->cache};
-        key_add_work(&key, &joined, &entry->params, NULL);
-        key_add_cache(&key, entry);
-        key_add_repeat(&key, &seen);
-        size_t index = keymap_intern(cases, key.bytes, merged->case_count);
+        const char *key = KEY(arena, identities[i], entry->label, case_cache(entry),
+                              params_key(&entry->params, NULL, arena));
+        size_t index = *keymap_intern(cases, key_with_repeat(key, &seen), merged->case_count);
         if (index == merged->case_count)
             *ARENA_PUSH(arena, merged->cases, merged->case_count) = joined;
         join_case(merged, &merged->cases[index], entry, run, first_target);
-        text_release(&key);
     }
-    keymap_release(&seen);
 }
 
 /* Among the ok sides of the run that begins at `first`, the one most like `side`. */
@@ -123,10 +119,9 @@ static void compare_runs(Result *merged, CaseResult *entry)
 Result result_merge(const Result *parts, size_t count, Arena *arena)
 {
     Result merged = {0};
-    KeyMap cases = {0};
+    KeyMap cases = {.arena = arena};
     for (size_t i = 0; i < count; i++)
         join_part(&merged, &parts[i], &cases);
-    keymap_release(&cases);
     for (size_t i = 0; i < merged.case_count; i++)
         compare_runs(&merged, &merged.cases[i]);
     arena_adopt(arena, &merged.arena);

@@ -60,12 +60,12 @@ static void upgrade_paths(Result *result, const Strings *words)
 {
     Arena *arena = &result->arena;
     Namesakes *groups = arena_allocate(arena, words->count, sizeof *groups);
-    KeyMap by_name = {0};
+    KeyMap by_name = {.arena = arena};
     for (size_t i = 0; i < words->count; i++) {
         const char *path = words->items[i], *name = path_name(path);
         if (!strchr(name, '.')) /* a built-in workload */
             continue;
-        strings_add(&groups[keymap_intern(&by_name, name, i)].paths, arena,
+        strings_add(&groups[*keymap_intern(&by_name, name, i)].paths, arena,
                     path + (starts_with(path, "./") ? 2 : 0));
     }
     for (size_t i = 0; i < result->case_count; i++) {
@@ -80,7 +80,6 @@ static void upgrade_paths(Result *result, const Strings *words)
             result->cases[i].file =
                 group->paths.items[group->given++ * group->paths.count / group->cases];
     }
-    keymap_release(&by_name);
 }
 
 void upgrade_result(Result *result)

@@ -31,51 +31,40 @@ static CaseSides sides_of(const Result *result, const Result *baseline, Arena *a
     return sides;
 }
 
-static Text key_of(const Result *result, CaseSide of, unsigned rule, KeyMap *seen)
+static const char *key_of(const Result *result, CaseSide of, unsigned rule, KeyMap *seen)
 {
     const Target *target = &result->targets[of.side->target];
-    Text key = {0};
-    key_add_work(&key, &(CaseResult){.file = of.identity, .label = of.entry->label},
-                 &of.side->params, NULL);
-    if (!(rule & ANY_CACHE))
-        key_add_cache(&key, of.entry);
-    key_add(&key, target->api);
-    key_add(&key, of.side->variant);
-    key_add(&key, rule & BY_IDENTITY ? target->identity : NULL);
-    key_add(&key, rule & BY_DEVICE ? target->device : NULL);
-    key_add(&key, rule & BY_NAME ? target->name : NULL);
-    key_add(&key, rule & BY_KIND ? target->kind : NULL);
-    key_add_repeat(&key, seen);
-    return key;
+    return key_with_repeat(
+        KEY(seen->arena, of.identity, of.entry->label,
+            params_key(&of.side->params, NULL, seen->arena),
+            rule & ANY_CACHE ? NULL : case_cache(of.entry), target->api, of.side->variant,
+            rule & BY_IDENTITY ? target->identity : NULL, rule & BY_DEVICE ? target->device : NULL,
+            rule & BY_NAME ? target->name : NULL, rule & BY_KIND ? target->kind : NULL),
+        seen);
 }
 
 /* Moves partners out of `unpaired`. Timed baselines choose first, since only they can be judged. */
 static void pair_by(Regression *regression, CaseSides *unpaired, unsigned rule)
 {
-    KeyMap index = {0}, seen_new = {0}, seen_old = {0};
+    Arena scratch = {0};
+    KeyMap index = {.arena = &scratch}, seen_new = index, seen_old = index;
     for (size_t i = 0; i < unpaired->count; i++)
-        if (unpaired->items[i].side) {
-            Text key = key_of(regression->new, unpaired->items[i], rule, &seen_new);
-            keymap_set(&index, key.bytes, i);
-            text_release(&key);
-        }
+        if (unpaired->items[i].side)
+            keymap_intern(&index, key_of(regression->new, unpaired->items[i], rule, &seen_new), i);
     for (int timed = 1; timed >= 0; timed--)
         for (size_t i = 0; i < regression->check_count; i++) {
             SideCheck *check = &regression->checks[i];
             if (check->new.side || (check->old.side->status == SIDE_OK) != timed)
                 continue;
-            Text key = key_of(regression->old, check->old, rule, &seen_old);
-            size_t partner = keymap_find(&index, key.bytes);
+            size_t partner =
+                keymap_find(&index, key_of(regression->old, check->old, rule, &seen_old));
             check->other_cache = partner != NOT_FOUND && rule == ANY_CACHE;
             if (partner < unpaired->count && !check->other_cache) {
                 check->new = unpaired->items[partner];
                 unpaired->items[partner] = (CaseSide){0};
             }
-            text_release(&key);
         }
-    keymap_release(&index);
-    keymap_release(&seen_new);
-    keymap_release(&seen_old);
+    arena_release(&scratch);
 }
 
 static Outcome judge_times(const Regression *regression, SideCheck *check)

@@ -150,6 +150,11 @@ const char *case_identity(const CaseResult *entry)
     return entry->file ? entry->file : entry->workload;
 }
 
+const char *case_cache(const CaseResult *entry)
+{
+    return entry->cache ? entry->cache : "warm";
+}
+
 size_t shard_size(const Shard *shard)
 {
     return shard->cases / shard->count + (shard->index < shard->cases % shard->count);

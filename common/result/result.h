@@ -250,6 +250,8 @@ bool side_can_be_judged(const SideResult *side); /* no note says that its times 
 /* The path of its file where that is known, and otherwise its workload. */
 const char *case_identity(const CaseResult *entry);
 
+const char *case_cache(const CaseResult *entry); /* warm or cold */
+
 bool target_is_cpu(const Target *target);
 bool target_is_missing(const Target *target);
 bool result_has_device(const Result *result); /* some target is not missing */

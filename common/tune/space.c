@@ -72,17 +72,6 @@ Status space_side(const Space *space, size_t candidate, Arena *arena, Side *side
                           space->axis_count, side, error);
 }
 
-/* `seen` holds values and not settings, since 16 and 2^4 are the same candidate. */
-static bool is_new(KeyMap *seen, const Params *params)
-{
-    Text key = {0};
-    key_add_work(&key, &(CaseResult){.workload = ""}, params, NULL);
-    bool unseen = keymap_find(seen, key.bytes) == NOT_FOUND;
-    keymap_set(seen, key.bytes, 0);
-    text_release(&key);
-    return unseen;
-}
-
 static Status blame_constraint(Status status, const Space *space, const Setting *settings,
                                Error *error)
 {
@@ -95,7 +84,8 @@ static Status blame_constraint(Status status, const Space *space, const Setting 
 }
 
 /* Adds the combination, unless it is a repeat or is excluded. A setting that cannot be read is an
- * error. One that only makes another value unreadable is added, and turns out to be illegal. */
+ * error. One that only makes another value unreadable is added, and turns out to be illegal.
+ * `seen` holds values and not settings, since 16 and 2^4 are the same candidate. */
 static Status consider(Space *space, size_t combination, const Strings *constraints, KeyMap *seen,
                        Arena *scratch, Error *error)
 {
@@ -106,7 +96,8 @@ static Status consider(Space *space, size_t combination, const Strings *constrai
                                      &side, &values, error);
     if (status != STATUS_OK && values.setting_failed)
         return status;
-    if (status == STATUS_OK && !is_new(seen, &side.params))
+    if (status == STATUS_OK &&
+        *keymap_intern(seen, params_key(&side.params, NULL, scratch), combination) != combination)
         return STATUS_OK;
     bool holds = true;
     for (size_t i = 0; i < constraints->count && holds && status == STATUS_OK; i++)
@@ -146,14 +137,13 @@ Status space_list(Space *space, const Strings *constraints, Arena *arena, Error 
                         MOST_COMBINATIONS);
     }
     space->combinations = arena_allocate(arena, total, sizeof *space->combinations);
-    KeyMap seen = {0};
+    KeyMap seen = {.arena = arena};
     Status status = STATUS_OK;
     for (size_t i = 0; i < total && status == STATUS_OK; i++) {
         Arena scratch = {0};
         status = consider(space, i, constraints, &seen, &scratch, error);
         arena_release(&scratch);
     }
-    keymap_release(&seen);
     TRY(status);
     if (!space->count)
         return FAIL(error, STATUS_USAGE, "--where excludes all %zu combinations of %s",
