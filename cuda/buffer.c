@@ -8,9 +8,12 @@ Status cuda_create(Device *device, Memory memory, Extent extent, Buffer **made, 
 {
     cuda_select(device);
     Buffer *buffer = *made = reallocate(NULL, 1, sizeof *buffer);
-    *buffer = (Buffer){.device = device, .memory = memory, .extent = extent};
-    size_t total = extent_with_guards(extent) + extent.spare;
-    if (buffer->memory == MEMORY_DEVICE)
+    *buffer = (Buffer){.device = device, .extent = extent};
+    size_t total = extent_with_guards(extent);
+    buffer->memory = memory == MEMORY_EXPORTABLE ? MEMORY_DEVICE : memory;
+    if (memory == MEMORY_EXPORTABLE && cuda_can_export(device))
+        TRY(cuda_create_exportable(buffer, error));
+    else if (buffer->memory == MEMORY_DEVICE)
         TRY_CUDA(cudaMalloc((void **)&buffer->whole, total), error);
     else if (buffer->memory == MEMORY_PINNED)
         TRY_CUDA(cudaMallocHost((void **)&buffer->whole, total), error);
@@ -20,6 +23,11 @@ Status cuda_create(Device *device, Memory memory, Extent extent, Buffer **made, 
         return FAIL(error, STATUS_UNAVAILABLE, "the host has no room for %zu bytes", total);
     buffer->middle = buffer->whole + extent.guard;
     return STATUS_OK;
+}
+
+static char *first_guard(const Buffer *buffer)
+{
+    return (char *)buffer->middle - buffer->extent.guard;
 }
 
 static Status transfer(Queue *queue, const Buffer *buffer, void *to, const void *from, size_t size,
@@ -37,32 +45,45 @@ static Status transfer(Queue *queue, const Buffer *buffer, void *to, const void 
 Status cuda_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
                   Error *error)
 {
-    return transfer(queue, buffer, buffer->whole + buffer->offset + offset, bytes, size, error);
+    return transfer(queue, buffer, first_guard(buffer) + offset, bytes, size, error);
 }
 
 Status cuda_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
                  Error *error)
 {
-    return transfer(queue, buffer, bytes, buffer->whole + buffer->offset + offset, size, error);
+    return transfer(queue, buffer, bytes, first_guard(buffer) + offset, size, error);
+}
+
+Status cuda_map(Queue *queue, Buffer *buffer, void **bytes, Error *error)
+{
+    *bytes = buffer->middle;
+    return cuda_wait(queue, error);
+}
+
+Status cuda_unmap(Queue *queue, Buffer *buffer, void *bytes, Error *error)
+{
+    (void)buffer, (void)bytes;
+    return cuda_wait(queue, error);
 }
 
 /* A job's arguments point to `middle`, and are read at each launch. */
-Status cuda_move(Queue *queue, Buffer *buffer, size_t offset, Error *error)
+Status cuda_move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error)
 {
+    char *from = first_guard(buffer), *to = into ? into->whole + offset : buffer->whole;
+    buffer->middle = to + buffer->extent.guard;
     cuda_select(buffer->device);
-    TRY_CUDA(cudaMemcpyAsync(buffer->whole + offset, buffer->whole + buffer->offset,
-                             extent_with_guards(buffer->extent), cudaMemcpyDeviceToDevice,
+    TRY_CUDA(cudaMemcpyAsync(to, from, extent_with_guards(buffer->extent), cudaMemcpyDeviceToDevice,
                              queue->stream),
              error);
-    buffer->offset = offset;
-    buffer->middle = buffer->whole + offset + buffer->extent.guard;
     return STATUS_OK;
 }
 
 void cuda_destroy(Buffer *buffer)
 {
     cuda_select(buffer->device);
-    if (buffer->memory == MEMORY_DEVICE)
+    if (buffer->exportable)
+        cuda_destroy_exportable(buffer);
+    else if (buffer->memory == MEMORY_DEVICE)
         cudaFree(buffer->whole);
     else if (buffer->memory == MEMORY_PINNED)
         cudaFreeHost(buffer->whole);

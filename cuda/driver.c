@@ -69,6 +69,31 @@ FORWARD(cuModuleGetGlobal, (CUdeviceptr *address, size_t *size, CUmodule module,
         (address, size, module, name))
 FORWARD(cuMemcpyHtoD, (CUdeviceptr to, const void *from, size_t size), (to, from, size))
 FORWARD(cuMemcpyDtoH, (void *to, CUdeviceptr from, size_t size), (to, from, size))
+FORWARD(cuMemGetAllocationGranularity,
+        (size_t *step, const CUmemAllocationProp *properties, CUmemAllocationGranularity_flags which),
+        (step, properties, which))
+FORWARD(cuMemCreate,
+        (CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *properties,
+         unsigned long long flags),
+        (handle, size, properties, flags))
+FORWARD(cuMemRelease, (CUmemGenericAllocationHandle handle), (handle))
+FORWARD(cuMemAddressReserve,
+        (CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr wanted,
+         unsigned long long flags),
+        (address, size, alignment, wanted, flags))
+FORWARD(cuMemAddressFree, (CUdeviceptr address, size_t size), (address, size))
+FORWARD(cuMemMap,
+        (CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
+         unsigned long long flags),
+        (address, size, offset, handle, flags))
+FORWARD(cuMemUnmap, (CUdeviceptr address, size_t size), (address, size))
+FORWARD(cuMemSetAccess,
+        (CUdeviceptr address, size_t size, const CUmemAccessDesc *access, size_t count),
+        (address, size, access, count))
+FORWARD(cuMemExportToShareableHandle,
+        (void *exported, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type,
+         unsigned long long flags),
+        (exported, handle, type, flags))
 FORWARD(cuFuncGetAttribute, (int *value, CUfunction_attribute what, CUfunction function),
         (value, what, function))
 FORWARD(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute what, int value),

@@ -46,9 +46,10 @@ struct Buffer {
     Device *device;
     Memory memory;
     Extent extent;
-    char *whole;   /* the allocation */
-    size_t offset; /* in that, of the first guard */
-    void *middle;
+    char *whole;                             /* its own allocation */
+    void *middle;                            /* in that, or where it has been moved to */
+    CUmemGenericAllocationHandle exportable; /* or 0 */
+    size_t exportable_bytes;
 };
 
 struct Job {
@@ -97,8 +98,16 @@ Status cuda_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes
                   Error *error);
 Status cuda_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
                  Error *error);
-Status cuda_move(Queue *queue, Buffer *buffer, size_t offset, Error *error);
+Status cuda_map(Queue *queue, Buffer *buffer, void **bytes, Error *error);
+Status cuda_unmap(Queue *queue, Buffer *buffer, void *bytes, Error *error);
+Status cuda_move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error);
 void cuda_destroy(Buffer *buffer);
+
+/* sharing.c */
+bool cuda_can_export(const Device *device);
+Status cuda_create_exportable(Buffer *buffer, Error *error);
+void cuda_destroy_exportable(Buffer *buffer);
+Status cuda_export(Buffer *buffer, Exported *exported, Error *error);
 
 /* job.c */
 Status cuda_prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **made,

@@ -8,9 +8,11 @@ static Status set_middle(Buffer *buffer, Error *error)
 {
     cl_buffer_region region = {buffer->offset + buffer->extent.guard, buffer->extent.bytes};
     cl_int code = CL_SUCCESS;
+    if (buffer->middle && buffer->middle != buffer->whole)
+        clReleaseMemObject(buffer->middle);
     buffer->middle = buffer->whole;
-    if (buffer->extent.guard || buffer->extent.spare)
-        buffer->middle = clCreateSubBuffer(buffer->whole, CL_MEM_READ_WRITE,
+    if (buffer->extent.guard || buffer->holder != buffer->whole)
+        buffer->middle = clCreateSubBuffer(buffer->holder, CL_MEM_READ_WRITE,
                                            CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
     return opencl_status(code, "clCreateSubBuffer", error);
 }
@@ -19,7 +21,7 @@ Status opencl_create(Device *device, Memory memory, Extent extent, Buffer **made
 {
     Buffer *buffer = *made = reallocate(NULL, 1, sizeof *buffer);
     *buffer = (Buffer){.device = device, .memory = memory, .extent = extent};
-    size_t total = extent_with_guards(extent) + extent.spare;
+    size_t total = extent_with_guards(extent);
     cl_int code;
     if (buffer->memory == MEMORY_PAGEABLE) {
         buffer->host = malloc(total);
@@ -29,7 +31,8 @@ Status opencl_create(Device *device, Memory memory, Extent extent, Buffer **made
     }
     /* OpenCL has no call for pinned memory: it is what mapping such a buffer gives. */
     cl_mem_flags pin = buffer->memory == MEMORY_PINNED ? CL_MEM_ALLOC_HOST_PTR : 0;
-    buffer->whole = clCreateBuffer(device->context, CL_MEM_READ_WRITE | pin, total, NULL, &code);
+    buffer->holder = buffer->whole =
+        clCreateBuffer(device->context, CL_MEM_READ_WRITE | pin, total, NULL, &code);
     TRY(opencl_status(code, "clCreateBuffer", error));
     if (pin) {
         TRY(opencl_open_queue(device, &buffer->mapping, error));
@@ -48,7 +51,7 @@ Status opencl_write(Queue *queue, Buffer *buffer, size_t offset, const void *byt
     if (buffer->host)
         memcpy(buffer->host + offset, bytes, size);
     else
-        TRY_OPENCL(clEnqueueWriteBuffer(queue->commands, buffer->whole, CL_TRUE,
+        TRY_OPENCL(clEnqueueWriteBuffer(queue->commands, buffer->holder, CL_TRUE,
                                         buffer->offset + offset, size, bytes, 0, NULL, NULL),
                    error);
     return opencl_wait(queue, error);
@@ -61,22 +64,46 @@ Status opencl_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, siz
     if (buffer->host)
         memcpy(bytes, buffer->host + offset, size);
     else
-        TRY_OPENCL(clEnqueueReadBuffer(queue->commands, buffer->whole, CL_TRUE,
+        TRY_OPENCL(clEnqueueReadBuffer(queue->commands, buffer->holder, CL_TRUE,
                                        buffer->offset + offset, size, bytes, 0, NULL, NULL),
                    error);
     return STATUS_OK;
 }
 
-/* A sub-buffer's place is fixed, so this makes another, and jobs set their arguments again. */
-Status opencl_move(Queue *queue, Buffer *buffer, size_t offset, Error *error)
+/* On a CPU this copies nothing. */
+Status opencl_map(Queue *queue, Buffer *buffer, void **bytes, Error *error)
 {
-    TRY_OPENCL(clEnqueueCopyBuffer(queue->commands, buffer->whole, buffer->whole, buffer->offset,
-                                   offset, extent_with_guards(buffer->extent), 0, NULL, NULL),
-               error);
-    clReleaseMemObject(buffer->middle);
-    buffer->offset = offset;
+    cl_int code = CL_SUCCESS;
+    *bytes = buffer->host ? buffer->host + buffer->extent.guard
+                          : clEnqueueMapBuffer(queue->commands, buffer->holder, CL_TRUE,
+                                               CL_MAP_READ | CL_MAP_WRITE,
+                                               buffer->offset + buffer->extent.guard,
+                                               buffer->extent.bytes, 0, NULL, NULL, &code);
+    TRY(opencl_status(code, "clEnqueueMapBuffer", error));
+    return opencl_wait(queue, error);
+}
+
+Status opencl_unmap(Queue *queue, Buffer *buffer, void *bytes, Error *error)
+{
+    if (!buffer->host)
+        TRY_OPENCL(clEnqueueUnmapMemObject(queue->commands, buffer->holder, bytes, 0, NULL, NULL),
+                   error);
+    return opencl_wait(queue, error);
+}
+
+/* A sub-buffer's place is fixed, so this makes another, and jobs set their arguments again. */
+Status opencl_move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error)
+{
+    Buffer from = *buffer;
+    buffer->holder = into ? into->whole : buffer->whole;
+    buffer->offset = into ? offset : 0;
     buffer->device->moves++;
-    return set_middle(buffer, error);
+    TRY(set_middle(buffer, error));
+    TRY_OPENCL(clEnqueueCopyBuffer(queue->commands, from.holder, buffer->holder, from.offset,
+                                   buffer->offset, extent_with_guards(buffer->extent), 0, NULL,
+                                   NULL),
+               error);
+    return STATUS_OK;
 }
 
 void opencl_destroy(Buffer *buffer)

@@ -47,7 +47,8 @@ struct Buffer {
     Device *device;
     Memory memory;
     Extent extent;
-    cl_mem whole;  /* the allocation */
+    cl_mem whole;  /* its own allocation */
+    cl_mem holder; /* the same, or the one that it has been moved to */
     size_t offset; /* in that, of the first guard */
     cl_mem middle;
     char *host;     /* pinned or pageable memory, with its guards */
@@ -107,8 +108,14 @@ Status opencl_write(Queue *queue, Buffer *buffer, size_t offset, const void *byt
                     Error *error);
 Status opencl_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
                    Error *error);
-Status opencl_move(Queue *queue, Buffer *buffer, size_t offset, Error *error);
+Status opencl_map(Queue *queue, Buffer *buffer, void **bytes, Error *error);
+Status opencl_unmap(Queue *queue, Buffer *buffer, void *bytes, Error *error);
+Status opencl_move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error);
 void opencl_destroy(Buffer *buffer);
+
+/* sharing.c */
+Status opencl_import(Device *device, Exported exported, Buffer **made, Error *error);
+Status opencl_acquire(Queue *queue, Buffer *imported, bool acquired, Error *error);
 
 /* job.c */
 Status opencl_prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **made,

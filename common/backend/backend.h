@@ -8,7 +8,7 @@
 #include "model/job.h"
 #include "units/units.h"
 
-enum { BACKEND_VERSION = 6, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
+enum { BACKEND_VERSION = 7, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
 
 typedef struct Device Device;
 typedef struct Queue Queue; /* in order, cheap to open, and with marks of its own */
@@ -20,13 +20,18 @@ typedef struct Job Job;         /* can be enqueued on any queue of its device */
 typedef struct {
     size_t bytes;
     size_t guard; /* more at each end */
-    size_t spare; /* more after that, to move it into */
 } Extent;
 
 static inline size_t extent_with_guards(Extent extent)
 {
     return extent.bytes + 2 * extent.guard;
 }
+
+/* An allocation on its way to the other API. */
+typedef struct {
+    int descriptor;
+    size_t bytes;
+} Exported;
 
 typedef enum { DEVICE_GPU, DEVICE_OTHER, DEVICE_CPU } DeviceKind;
 
@@ -85,10 +90,21 @@ typedef struct {
                     Error *error);
     Status (*read)(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
                    Error *error);
-    /* Moves a device's buffer, with its guards, to `offset` in its allocation, which must be clear
-     * of where it is. Kernels' jobs follow it, and graphs do not. */
-    Status (*move)(Queue *queue, Buffer *buffer, size_t offset, Error *error);
+    /* The address of a buffer's middle, for pinned or pageable memory or on a CPU, until it is
+     * unmapped. Both wait for the queue. */
+    Status (*map)(Queue *queue, Buffer *buffer, void **bytes, Error *error);
+    Status (*unmap)(Queue *queue, Buffer *buffer, void *bytes, Error *error);
+    /* Copies a device's buffer, with its guards, from its own allocation to `offset` in the buffer
+     * `into`, where it then lives; or with NULL, back again. Jobs follow it, and graphs do not. */
+    Status (*move)(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error);
     void (*destroy)(Buffer *buffer);
+
+    /* CUDA has the first of these, and OpenCL the other two. An import takes the descriptor over,
+     * and is a buffer with no guards. Its API may use it only while it has acquired it. Either end
+     * is STATUS_UNAVAILABLE where the driver cannot share memory. */
+    Status (*export_memory)(Buffer *buffer, Exported *exported, Error *error);
+    Status (*import_memory)(Device *device, Exported exported, Buffer **buffer, Error *error);
+    Status (*acquire)(Queue *queue, Buffer *imported, bool acquired, Error *error);
 
     /* With no `buffers`, a kernel is only checked against its arguments, and cannot be enqueued.
      * CUDA needs no device for that, or for its program. What is built before the device's first

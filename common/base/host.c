@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -91,6 +92,11 @@ Status host_allocate(size_t bytes, void **memory, Error *error)
     *memory = malloc(bytes);
     if (!*memory)
         return FAIL(error, STATUS_UNAVAILABLE, "the host has no room for %zu bytes", bytes);
+    enum { HUGE_PAGE = 2 << 20 }; /* with which the first write to each byte is twice as quick */
+    size_t skipped = -(uintptr_t)*memory % HUGE_PAGE;
+    if (bytes >= skipped + HUGE_PAGE)
+        madvise((char *)*memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
+                MADV_HUGEPAGE);
     return STATUS_OK;
 }
 

@@ -92,3 +92,16 @@ uint64_t common_divisor(uint64_t a, uint64_t b)
     }
     return a;
 }
+
+/* Past the square root it is quicker to seek the other factor. */
+uint64_t next_divisor(uint64_t number, uint64_t after)
+{
+    uint64_t divisor = after + 1;
+    for (; divisor <= number / divisor; divisor++)
+        if (number % divisor == 0)
+            return divisor;
+    uint64_t other = number / divisor;
+    while (number % other)
+        other--;
+    return number / other;
+}

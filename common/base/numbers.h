@@ -18,6 +18,7 @@ Label format_measured(double number); /* seven digits or three decimals, whichev
 Label format_exact(double number);    /* the fewest digits that read back as the same number */
 Label format_bytes(uint64_t bytes);   /* such as "32 MiB" or "1.95 MiB" */
 
-uint64_t common_divisor(uint64_t a, uint64_t b); /* the greatest */
+uint64_t common_divisor(uint64_t a, uint64_t b);        /* the greatest */
+uint64_t next_divisor(uint64_t number, uint64_t after); /* which is below the number */
 
 #endif

@@ -22,9 +22,14 @@ typedef struct {
 
 size_t parallel_threads(void)
 {
+    static atomic_size_t threads; /* callers size their arrays by it, so it must not change */
     cpu_set_t usable;
-    size_t count = sched_getaffinity(0, sizeof usable, &usable) ? 1 : (size_t)CPU_COUNT(&usable);
-    return count < MOST_THREADS ? count : MOST_THREADS;
+    if (!threads) {
+        size_t count =
+            sched_getaffinity(0, sizeof usable, &usable) ? 1 : (size_t)CPU_COUNT(&usable);
+        threads = count < MOST_THREADS ? count : MOST_THREADS;
+    }
+    return threads;
 }
 
 static void *take_ranges(void *context)

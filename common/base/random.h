@@ -1,25 +1,10 @@
-/* Seeded random numbers by position, so that any part of an input can be made again alone. */
+/* Checksums of names, files and recorded data; and the seeded random numbers of rules/fill.h. */
 #ifndef TWINBENCH_BASE_RANDOM_H
 #define TWINBENCH_BASE_RANDOM_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "rules/fill.h"
+
 #include <string.h>
-
-/* The SplitMix64 generator's output number `index`. */
-static inline uint64_t random_bits(uint64_t seed, uint64_t index)
-{
-    uint64_t bits = seed + (index + 1) * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31);
-}
-
-/* In [0, 1). */
-static inline double random_unit(uint64_t seed, uint64_t index)
-{
-    return (double)(random_bits(seed, index) >> 11) * 0x1p-53;
-}
 
 /* FNV-1a, to turn a name into a seed or a file into a cache key. Chain calls through `hash`. */
 #define HASH_START 0xcbf29ce484222325U

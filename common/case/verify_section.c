@@ -1,7 +1,7 @@
 /* The [verify] section: tolerances, expected values, and what may differ. */
 #include "case/reader.h"
 
-#include "model/fields.h"
+#include "data/fields.h"
 
 #include <math.h>
 #include <strings.h>

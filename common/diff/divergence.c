@@ -30,7 +30,7 @@ DiffSearch search_begin(Diff *diff)
 /* Over launches that were not seen, drift may have grown at twice its rate so far. */
 Allowance search_allowance(const DiffSearch *search)
 {
-    const Tally *tally = &search->tally;
+    const LaunchCounts *tally = &search->tally;
     double growth = fmax(MAGNIFICATION, 2 * (double)tally->reached / fmax(tally->last_agreed, 1));
     return (Allowance){search->diff->rtol, .at_least = growth * tally->drift};
 }
@@ -237,7 +237,7 @@ static bool inputs_are_equal(Diff *diff, const LaunchPair *pair)
     return true;
 }
 
-static void count_agreed(Tally *tally, uint32_t number, double drift)
+static void count_agreed(LaunchCounts *tally, uint32_t number, double drift)
 {
     tally->agreed++;
     tally->last_agreed = number;
@@ -252,7 +252,7 @@ static void count_agreed(Tally *tally, uint32_t number, double drift)
 /* True if this is the divergence. */
 static bool judge(DiffSearch *search, uint32_t number, Divergence *found)
 {
-    Tally *tally = &search->tally;
+    LaunchCounts *tally = &search->tally;
     LaunchPair pair = diff_launch_pair(search->diff, number);
     Outputs outputs = compare_outputs(search->diff, &pair, 0, false);
     if (outputs.difference.gap.beyond) {
@@ -327,9 +327,9 @@ static Divergence judge_by_checksum(DiffSearch *search)
 Divergence divergence_find(DiffSearch *search)
 {
     Diff *diff = search->diff;
-    Tally *tally = &search->tally;
+    LaunchCounts *tally = &search->tally;
     Divergence found = {0};
-    *tally = (Tally){0};
+    *tally = (LaunchCounts){0};
     for (uint32_t number = 1; number <= diff->recordings[0]->launch_count && !diff->status;
          number++) {
         tally->reached = number;

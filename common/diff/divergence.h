@@ -59,14 +59,14 @@ typedef struct {
     Notes uncompared;     /* why some prove nothing; empty if all were compared */
     uint32_t *lacking[2]; /* the launches before those that need more data, in order */
     size_t lacking_count[2];
-} Tally;
+} LaunchCounts;
 
 typedef struct {
     Diff *diff;
     /* Runs both kernels on the first's inputs; or NULL. */
     Agreement (*replay)(void *context, const LaunchPair *pair);
     void *context;
-    Tally tally;
+    LaunchCounts tally;
 
     /* The rest lasts from one pass to the next, which may be over other recordings of the same
      * programs. */

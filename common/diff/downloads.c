@@ -392,7 +392,7 @@ static void excuse_extra_downloads(DiffSearch *search, const Receipts *receipts)
 
 static void tally_receipts(DiffSearch *search, const Receipts receipts[2], Arena *arena)
 {
-    Tally *tally = &search->tally;
+    LaunchCounts *tally = &search->tally;
     Pending pending[2];
     bool lacks_data = false;
     for (size_t side = 0; side < 2; side++) {

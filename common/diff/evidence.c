@@ -26,11 +26,15 @@ static void add_pattern(const Diff *diff, const Divergence *found, const Differe
         return;
     arrays_pack(arrays, copies);
     Error pattern = {""};
-    pattern_explain(&(Mismatch){&buffer,
-                                difference->gap.tolerance,
-                                {copies + size, diff->names[1], flags_of(found->events[1])},
-                                .reference = {copies, diff->names[0], flags_of(found->events[0])}},
-                    &pattern);
+    Fields fields = {0};
+    for (size_t side = 0; side < 2; side++)
+        fields_add(&fields, &buffer, data_on_host(copies + side * size, size));
+    pattern_explain(
+        &(Mismatch){difference->gap.tolerance,
+                    {&fields.items[1], diff->names[1], flags_of(found->events[1])},
+                    .reference = {&fields.items[0], diff->names[0], flags_of(found->events[0])}},
+        &pattern);
+    fields_release(&fields);
     text_append(text, pattern.message, strcspn(pattern.message, ";")); /* the rest is for a case */
     free(copies);
 }

@@ -108,7 +108,7 @@ static const char *coverage(const DiffSearch *search, Arena *arena)
 
 static void add_drift(const DiffSearch *search, Strings *sentences, Arena *arena)
 {
-    const Tally *tally = &search->tally;
+    const LaunchCounts *tally = &search->tally;
     const Diff *diff = search->diff;
     if (tally->first_drift)
         strings_printf(
@@ -236,7 +236,7 @@ static void add_launch_reasons(const DiffSearch *search, size_t side, Notes *rea
 static Notes find_reasons(const DiffSearch *search, Arena *arena)
 {
     const Diff *diff = search->diff;
-    const Tally *tally = &search->tally;
+    const LaunchCounts *tally = &search->tally;
     Notes reasons = {0};
     for (size_t side = 0; side < 2; side++)
         if (diff->recordings[side]->data_cap == 0) {
@@ -278,7 +278,7 @@ static Notes find_reasons(const DiffSearch *search, Arena *arena)
 static void add_uncompared(const DiffSearch *search, Strings *sentences, Arena *arena)
 {
     const Diff *diff = search->diff;
-    const Tally *tally = &search->tally;
+    const LaunchCounts *tally = &search->tally;
     for (size_t side = 0; side < 2; side++) {
         size_t alone = diff->recordings[side]->launch_count - diff->paired_launches;
         if (alone)
@@ -303,7 +303,7 @@ static void add_uncompared(const DiffSearch *search, Strings *sentences, Arena *
 void outcome_describe(const DiffSearch *search, const Divergence *found, ProgramResult *program,
                       Arena *arena)
 {
-    const Tally *tally = &search->tally;
+    const LaunchCounts *tally = &search->tally;
     program->compared = (double)tally->agreed;
     if (found->events[0]) {
         describe_divergence(search, found, program, arena);

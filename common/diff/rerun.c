@@ -69,7 +69,7 @@ static Rerun want_window(const Diff *diff, const Divergence *found, uint64_t dat
 /* The recorder takes data for the transfers next to a chosen launch too. */
 static Rerun want_downloads(const DiffSearch *search, uint64_t data_cap, Arena *arena)
 {
-    const Tally *tally = &search->tally;
+    const LaunchCounts *tally = &search->tally;
     const size_t *counts = tally->lacking_count;
     const Diff *diff = search->diff;
     /* Half of the room is left for the transfers. */

@@ -22,9 +22,9 @@ static Label experiment(size_t kind, size_t length)
 
 static Status copy_alone(PreparedSide *prepared, double *ns, Error *error)
 {
+    static char copy[COPIED_BYTES];
     uint64_t start = host_now_ns();
-    TRY(device_read(prepared->device, prepared->buffers[1], 0, prepared->piece, COPIED_BYTES,
-                    error));
+    TRY(device_read(prepared->device, prepared->buffers[1], 0, copy, sizeof copy, error));
     *ns = host_since_ns(start);
     return STATUS_OK;
 }

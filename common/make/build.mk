@@ -68,14 +68,22 @@ $(BUILD)/generated/build.c: $(BUILD)/configuration FORCE
 	@common/make/identify.sh $< >$@.new; $(KEEP_IF_SAME)
 
 $(BUILD)/kernels/%.fatbin: kernels/%.cu $(BUILD)/configuration
-	$(STEP) $(NVCC) $(NVCCFLAGS) -fatbin -o $@ $<
+	$(STEP) $(NVCC) $(NVCCFLAGS) $(KERNEL_FLAGS) -fatbin -o $@ $<
+
+# `pass` includes the host's rules, and must round as the host does. An OpenCL compiler gets it as
+# one text.
+$(BUILD)/kernels/pass.fatbin $(BUILD)/kernels/pass.cl: $(wildcard common/rules/*.h)
+$(BUILD)/kernels/pass.fatbin: KERNEL_FLAGS := -Icommon -fmad=false
+$(BUILD)/kernels/pass.cl: kernels/pass.cl
+	$(STEP) $(CC) -E -P -undef -nostdinc -D__OPENCL_VERSION__ -Icommon -x c -o $@ kernels/pass.cl
 
 # -G is how nvcc turns optimisation off in device code.
 $(BUILD)/kernels/%.unoptimised.fatbin: kernels/%.cu $(BUILD)/configuration
 	$(STEP) $(NVCC) $(NVCCFLAGS) -G -fatbin -o $@ $<
 
 $(BUILD)/generated/kernels.c: common/make/embed.sh $(BUILD)/configuration \
-        $(wildcard kernels/*.cl kernels/*.cu $(addprefix kernels/examples/lessons/*.,c cu)) \
+        $(filter-out kernels/pass.%,$(wildcard kernels/*.cl kernels/*.cu)) $(BUILD)/kernels/pass.cl \
+        $(wildcard $(addprefix kernels/examples/lessons/*.,c cu)) \
         results/lessons.json \
         $(if $(filter cuda,$(APIS)),$(KERNELS:%=$(BUILD)/kernels/%.fatbin))
 	$(STEP) $< $(filter %.c %.cl %.cu %.fatbin %.json,$^) >$@

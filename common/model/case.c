@@ -55,6 +55,14 @@ void side_add_param(Params *params, Arena *arena, const char *name, Type type, c
     text_release(&text);
 }
 
+bool buffers_alike(const BufferSpec *a, const BufferSpec *b)
+{
+    bool alike = a->count == b->count && type_field_count(a->type) == type_field_count(b->type);
+    for (size_t i = 0; alike && i < type_field_count(a->type); i++)
+        alike = type_field(a->type, i).type.lanes == type_field(b->type, i).type.lanes;
+    return alike;
+}
+
 static void list_launches(Step *steps, size_t count, bool *seen, Arena *arena, StepList *list)
 {
     for (size_t i = 0; i < count; i++) {

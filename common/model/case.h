@@ -102,7 +102,7 @@ struct Side {
     size_t buffer_count, step_count;
     Checks checks;
     bool as_graph;      /* its steps are recorded once, and launched as one */
-    bool moves_buffers; /* between samples, where they can: see verify/placement.h */
+    bool moves_buffers; /* between samples, where they can: see verify/stage.h */
     bool needs_kernel_timer;
     bool records_on_request; /* it writes its output only if its last argument, a uint, is 1 */
     bool describes_code;     /* its result says what was compiled, and how */
@@ -176,9 +176,11 @@ static inline size_t loop_size(const Step *loop)
 
 /* At each end of each buffer: enough for a row too many of a large matrix, a multiple of any
  * device's alignment, and a power of two. */
+enum { GUARD_BYTES = 64 << 10 };
+
 static inline size_t side_guard_bytes(const Side *side)
 {
-    return side->checks.guards ? 64 << 10 : 0;
+    return side->checks.guards ? GUARD_BYTES : 0;
 }
 
 static inline size_t buffer_bytes(const BufferSpec *buffer)
@@ -190,6 +192,14 @@ static inline size_t buffer_scalars(const BufferSpec *buffer)
 {
     return buffer_bytes(buffer) / scalar_size(buffer->type.scalar);
 }
+
+/* Whether two sides' buffers hold the same number of values, in each field. */
+bool buffers_alike(const BufferSpec *a, const BufferSpec *b);
+
+/* input.c: scalars number `first` to `first + count - 1` of what a buffer holds before a launch, as
+ * it is stored. A struct's scalars are its bytes. `side` may be NULL. */
+Status side_input(const Side *side, const BufferSpec *buffer, size_t first, size_t count,
+                  void *values, Error *error);
 
 /* How many pieces of it `order = any` may move. */
 static inline size_t buffer_rows(const BufferSpec *buffer)

@@ -1,6 +1,5 @@
 #include "model/fill.h"
 
-#include "base/random.h"
 #include "model/npy.h"
 
 #include <errno.h>
@@ -99,56 +98,6 @@ Status fill_file_check(const char *path, Type type, size_t count, Error *error)
     return STATUS_OK;
 }
 
-static void make_constant(long double value, Scalar scalar, size_t count, char *values)
-{
-    enum { PIECE = 1 << 14 }; /* copied from while it is still in the cache */
-    size_t size = count * scalar_size(scalar);
-    scalar_write(scalar, values, 0, value);
-    for (size_t done = scalar_size(scalar), step; done < size; done += step) {
-        step = done < PIECE ? done : PIECE;
-        step = step < size - done ? step : size - done;
-        memcpy(values + done, values, step);
-    }
-}
-
-/* Signed and unsigned types share their bits, and wrap alike. */
-static inline void store_integer(void *values, size_t size, size_t index, uint64_t bits)
-{
-    if (size == sizeof(uint32_t))
-        ((uint32_t *)values)[index] = (uint32_t)bits;
-    else if (size == sizeof(uint64_t))
-        ((uint64_t *)values)[index] = bits;
-    else if (size == sizeof(uint16_t))
-        ((uint16_t *)values)[index] = (uint16_t)bits;
-    else
-        ((uint8_t *)values)[index] = (uint8_t)bits;
-}
-
-static void make_ramp(Scalar scalar, size_t first, size_t count, void *values)
-{
-    size_t size = scalar_size(scalar);
-    for (size_t i = 0; i < count; i++) {
-        if (scalar == SCALAR_FLOAT)
-            ((float *)values)[i] = (float)(first + i);
-        else if (scalar == SCALAR_DOUBLE)
-            ((double *)values)[i] = (double)(first + i);
-        else if (scalar_is_real(scalar)) /* 16 bits wrap where whole numbers stop being exact */
-            scalar_write(scalar, values, i, (first + i) % (size_t)(2 / scalar_epsilon(scalar)));
-        else
-            store_integer(values, size, i, first + i);
-    }
-}
-
-static void make_random_integers(const Fill *fill, size_t size, size_t first, size_t count,
-                                 void *values)
-{
-    uint64_t low = fill->low < 0 ? (uint64_t)(int64_t)fill->low : (uint64_t)fill->low;
-    unsigned __int128 span = (unsigned __int128)(fill->high - fill->low); /* up to 2^64 */
-    for (size_t i = 0; i < count; i++)
-        store_integer(values, size, i,
-                      low + (uint64_t)(random_bits(fill->seed, first + i) * span >> 64));
-}
-
 /* The nearest value of the type that is at least `bound`, or else below it. */
 static double inside(Scalar scalar, long double bound, bool below)
 {
@@ -164,25 +113,37 @@ static double inside(Scalar scalar, long double bound, bool below)
     return (double)scalar_round(scalar, value + step);
 }
 
-static void make_random_reals(const Fill *fill, Scalar scalar, size_t first, size_t count,
-                              void *values)
+bool fill_recipe(const Fill *fill, Scalar scalar, Recipe *recipe)
 {
-    /* Rounding could land on `high`, so values are held between two that the type has. */
-    double least = inside(scalar, fill->low, false), most = inside(scalar, fill->high, true);
-    double low = (double)fill->low, high = (double)fill->high;
-    uint64_t seed = fill->seed;
-    for (size_t i = 0; i < count; i++) {
-        double unit = random_unit(seed, first + i);
-        double value = low * (1 - unit) + high * unit; /* high - low could overflow */
-        value = value > most ? most : value;
-        value = value < least ? least : value;
-        if (scalar == SCALAR_FLOAT)
-            ((float *)values)[i] = (float)value;
-        else if (scalar == SCALAR_DOUBLE)
-            ((double *)values)[i] = value;
-        else
-            scalar_write(scalar, values, i, value);
+    Scalar made_as = fill->made_as != SCALAR_UNKNOWN ? fill->made_as : scalar;
+    *recipe = (Recipe){fill->kind == FILL_RANDOM ? RECIPE_RANDOM
+                       : fill->kind == FILL_RAMP ? RECIPE_RAMP
+                                                 : RECIPE_CONSTANT,
+                       made_as, .seed = fill->seed};
+    if (fill->kind == FILL_CONSTANT)
+        scalar_write(made_as, &recipe->base, 0, fill->low);
+    if (fill->kind == FILL_RANDOM && scalar_is_real(made_as)) {
+        recipe->low = (double)fill->low;
+        recipe->high = (double)fill->high;
+        /* Rounding could land on `high`, so values are held between two that the type has. */
+        recipe->least = inside(made_as, fill->low, false);
+        recipe->most = inside(made_as, fill->high, true);
+    } else if (fill->kind == FILL_RANDOM) {
+        scalar_write(SCALAR_LONG, &recipe->base, 0, fill->low);
+        recipe->span = (uint64_t)(unsigned __int128)(fill->high - fill->low);
     }
+    return fill->kind <= FILL_RANDOM &&
+           (made_as == scalar || (scalar_is_real(made_as) && scalar_is_real(scalar)));
+}
+
+/* It is inlined, so that the type that is most common gets a loop with no choices left in it. */
+RULE void follow_recipe(Recipe recipe, Scalar made_as, Scalar scalar, size_t first, size_t count,
+                        char *values)
+{
+    recipe.scalar = made_as;
+    for (size_t i = 0; i < count; i++)
+        bits_store(values + i * scalar_size(scalar), scalar_size(scalar), false,
+                   recipe_bits(&recipe, scalar, first + i));
 }
 
 static Status make_converted(Fill fill, Scalar scalar, size_t first, size_t count, char *values,
@@ -204,24 +165,21 @@ Status fill_make(const Fill *fill, Scalar scalar, size_t first, size_t count, vo
     size_t held;
     if (count == 0)
         return STATUS_OK;
+    Recipe recipe;
+    if (fill_recipe(fill, scalar, &recipe)) {
+        if (scalar == SCALAR_FLOAT && recipe.scalar == SCALAR_FLOAT)
+            follow_recipe(recipe, SCALAR_FLOAT, SCALAR_FLOAT, first, count, values);
+        else
+            follow_recipe(recipe, recipe.scalar, scalar, first, count, values);
+        return STATUS_OK;
+    }
     if (fill->made_as != SCALAR_UNKNOWN && fill->made_as != scalar)
         return make_converted(*fill, scalar, first, count, values, error);
     if (fill->kind == FILL_FORMULA)
         return formula_run(fill->formula, scalar, first, count, values, error);
     if (fill->kind == FILL_FILE)
         return read_file(fill->path, scalar, first, count, values, &held, error);
-    if (fill->kind == FILL_MEMORY)
-        memcpy(values, (const char *)fill->bytes + first * scalar_size(scalar),
-               count * scalar_size(scalar));
-    else if (fill->kind == FILL_CONSTANT)
-        make_constant(fill->low, scalar, count, values);
-    else if (fill->kind == FILL_RAMP)
-        make_ramp(scalar, first, count, values);
-    else if (fill->kind == FILL_RANDOM && scalar_is_real(scalar))
-        make_random_reals(fill, scalar, first, count, values);
-    else if (fill->kind == FILL_RANDOM)
-        make_random_integers(fill, scalar_size(scalar), first, count, values);
-    else
-        memset(values, 0, count * scalar_size(scalar));
+    memcpy(values, (const char *)fill->bytes + first * scalar_size(scalar),
+           count * scalar_size(scalar));
     return STATUS_OK;
 }

@@ -3,8 +3,7 @@
 #define TWINBENCH_MODEL_FILL_H
 
 #include "model/formula.h"
-
-#include <stdint.h>
+#include "rules/fill.h"
 
 typedef struct Fill {
     enum {
@@ -37,6 +36,10 @@ static inline const Fill *fill_of_field(const Fill *fill, size_t index)
 {
     return fill->kind == FILL_FIELDS ? &fill->fields[index] : fill;
 }
+
+/* Returns true if the fill needs only arithmetic to give values of that type, so that a device can
+ * make it. */
+bool fill_recipe(const Fill *fill, Scalar scalar, Recipe *recipe);
 
 /* Writes scalars number `first` to `first + count - 1` of the fill. A vector's lanes count as
  * scalars. Only a file or a formula can fail. FILL_NONE writes zeros, and FILL_FIELDS is for

@@ -21,7 +21,12 @@ typedef struct {
 
 typedef enum { JOB_KERNEL, JOB_FFT, JOB_COPY } JobKind;
 
-typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PAGEABLE } Memory;
+typedef enum {
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_PAGEABLE,
+    MEMORY_EXPORTABLE /* on the device, and made so that the other API can use it too */
+} Memory;
 
 typedef enum { MATH_DEFAULT, MATH_PRECISE, MATH_FAST, MATH_COUNT } Math;
 

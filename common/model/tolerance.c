@@ -40,29 +40,21 @@ Column column_of(Type type, size_t field, const void *elements)
 {
     Field own = type_field(type, field);
     return (Column){elements,        own.type.scalar, own.type.lanes,
-                    type_size(type), own.offsets,     type_is_plain(type)};
+                    type_size(type), own.offsets,     .is_packed = type_is_plain(type)};
 }
 
-static long double read_in(Scalar scalar, const Column *column, size_t index)
+Bounds bounds_between(const Column *actual, const Column *reference, Tolerance tolerance)
 {
-    long double value = column_read(column, index);
-    return scalar != column->scalar && scalar_is_real(scalar) ? scalar_round(scalar, value) : value;
-}
-
-/* A double cannot hold every 64-bit integer, so their gap is taken first. */
-static bool values_agree(Scalar scalar, long double actual, long double reference, Tolerance own)
-{
-    if (scalar_is_real(scalar))
-        return reals_agree((double)actual, (double)reference, own.rtol, own.atol);
-    return fabsl(actual - reference) <= own.atol + own.rtol * fabsl(reference);
+    Scalar scalar = scalar_common(actual->scalar, reference->scalar);
+    tolerance = tolerance_for(tolerance, scalar);
+    return (Bounds){tolerance.rtol, tolerance.atol, scalar};
 }
 
 bool columns_agree_at(const Column *actual, const Column *reference, size_t index,
                       Tolerance tolerance)
 {
-    Scalar scalar = scalar_common(actual->scalar, reference->scalar);
-    return values_agree(scalar, read_in(scalar, actual, index), read_in(scalar, reference, index),
-                        tolerance_for(tolerance, scalar));
+    return !pair_read(actual, reference, index, bounds_between(actual, reference, tolerance))
+                .differs;
 }
 
 static bool same_bytes(const Column *a, const Column *b, size_t first, size_t count)
@@ -76,31 +68,23 @@ Differences columns_compare(Column actual, Column reference, size_t count, Toler
                             Exemption *exempt, void *context)
 {
     enum { PIECE = 256 }; /* values are compared as bytes this many at a time, before as numbers */
-    Scalar scalar = scalar_common(actual.scalar, reference.scalar);
-    Tolerance own = tolerance_for(tolerance, scalar);
-    double least_size = own.rtol > 0 ? own.atol / own.rtol : 0, worst_gap = 0;
-    Differences found = {0};
+    Bounds bounds = bounds_between(&actual, &reference, tolerance);
+    double least_size = bounds.rtol > 0 ? bounds.atol / bounds.rtol : 0, largest_relative = 0;
+    Tally gaps = {0};
     for (size_t first = 0, end; first < count; first = end) {
         end = count - first < PIECE ? count : first + PIECE;
         if (same_bytes(&actual, &reference, first, end - first))
             continue;
         for (size_t i = first; i < end; i++) {
-            long double a = read_in(scalar, &actual, i), b = read_in(scalar, &reference, i);
-            if (a == b || (isnan(a) && isnan(b)) || (exempt && exempt(i, context)))
+            NumberPair pair = pair_read(&actual, &reference, i, bounds);
+            if (pair.gap == 0 || (exempt && exempt(i, context)))
                 continue;
-            double gap = isfinite(a) && isfinite(b) ? (double)fabsl(a - b) : INFINITY;
-            double relative = isfinite(gap) ? gap / (fabs((double)b) + least_size) : INFINITY;
-            if (relative > found.largest_relative)
-                found.largest_relative = relative;
-            if (values_agree(scalar, a, b, own))
-                continue;
-            if (found.count++ == 0)
-                found.first = i;
-            if (gap > worst_gap) {
-                worst_gap = gap;
-                found.worst = i;
-            }
+            double relative =
+                isfinite(pair.gap) ? pair.gap / (fabs(pair.reference) + least_size) : INFINITY;
+            largest_relative = relative > largest_relative ? relative : largest_relative;
+            if (pair.differs)
+                gaps = tally_add(gaps, i, pair.gap);
         }
     }
-    return found;
+    return (Differences){gaps.count, gaps.first, gaps.worst, largest_relative};
 }

@@ -8,12 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIGN_OF_16_BITS = 0x8000, MOST_ALIASES = 7 };
+enum { MOST_ALIASES = 7 };
 
 static const struct {
     const char *name;
     long double least, most;
-    int fraction_bits, least_exponent; /* of a real */
 } SCALARS[] = {
     [SCALAR_UNKNOWN] = {"bytes", .least = 0, .most = UINT8_MAX},
     [SCALAR_CHAR] = {"char", .least = INT8_MIN, .most = INT8_MAX},
@@ -24,10 +23,10 @@ static const struct {
     [SCALAR_UINT] = {"uint", .least = 0, .most = UINT32_MAX},
     [SCALAR_LONG] = {"long", .least = INT64_MIN, .most = INT64_MAX},
     [SCALAR_ULONG] = {"ulong", .least = 0, .most = UINT64_MAX},
-    [SCALAR_HALF] = {"half", -65504, 65504, 10, -14},
-    [SCALAR_FLOAT] = {"float", -FLT_MAX, FLT_MAX, 23, -126},
-    [SCALAR_DOUBLE] = {"double", -DBL_MAX, DBL_MAX, 52, -1022},
-    [SCALAR_BFLOAT16] = {"bfloat16", -0x1.fep127, 0x1.fep127, 7, -126},
+    [SCALAR_HALF] = {"half", -65504, 65504},
+    [SCALAR_FLOAT] = {"float", -FLT_MAX, FLT_MAX},
+    [SCALAR_DOUBLE] = {"double", -DBL_MAX, DBL_MAX},
+    [SCALAR_BFLOAT16] = {"bfloat16", -0x1.fep127, 0x1.fep127},
 };
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold any 64-bit integer");
@@ -47,19 +46,14 @@ static const char *const ALIASES[SCALAR_COUNT][MOST_ALIASES] = {
     [SCALAR_BFLOAT16] = {"__nv_bfloat16", "nv_bfloat16"},
 };
 
-bool scalar_is_real(Scalar scalar)
-{
-    return SCALARS[scalar].fraction_bits > 0;
-}
-
 double scalar_epsilon(Scalar scalar)
 {
-    return ldexp(1, -SCALARS[scalar].fraction_bits);
+    return power_of_two(-scalar_fraction_bits(scalar));
 }
 
 double scalar_least_normal(Scalar scalar)
 {
-    return ldexp(1, SCALARS[scalar].least_exponent);
+    return power_of_two(scalar_least_exponent(scalar));
 }
 
 bool scalars_stored_alike(Scalar a, Scalar b)
@@ -76,7 +70,7 @@ Scalar scalar_common(Scalar a, Scalar b)
         return SCALAR_UNKNOWN;
     if (a != b && !scalar_is_real(a) && !scalar_is_real(b))
         return SCALAR_LONG;
-    return SCALARS[a].fraction_bits < SCALARS[b].fraction_bits ? a : b;
+    return scalar_fraction_bits(a) < scalar_fraction_bits(b) ? a : b;
 }
 
 long double scalar_least(Scalar scalar)
@@ -159,78 +153,35 @@ Status type_parse(const char *name, Type *type, Error *error)
     return STATUS_USAGE;
 }
 
-/* The two 16-bit reals, which not every C compiler has. They differ in their fraction's width. */
-static unsigned real16_infinity(Scalar scalar)
-{
-    return SIGN_OF_16_BITS - (1U << SCALARS[scalar].fraction_bits);
-}
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes must come first");
 
-static double real16_value(Scalar scalar, uint16_t bits)
+/* A float is rounded once, and not by way of a double. */
+static uint64_t scalar_bits(Scalar scalar, long double value)
 {
-    int fraction_bits = SCALARS[scalar].fraction_bits;
-    unsigned size = bits & (SIGN_OF_16_BITS - 1U), exponent = size >> fraction_bits;
-    unsigned above_least = exponent ? exponent - 1 : 0; /* a subnormal has the least exponent too */
-    double value = ldexp(size - (above_least << fraction_bits),
-                         (int)above_least + SCALARS[scalar].least_exponent - fraction_bits);
-    if (size >= real16_infinity(scalar))
-        value = size == real16_infinity(scalar) ? INFINITY : NAN;
-    return bits & SIGN_OF_16_BITS ? -value : value;
-}
-
-/* Rounds to the nearest, and ties to even. A fraction that rounds up carries into the exponent. */
-static uint16_t real16_bits(Scalar scalar, double value)
-{
-    int fraction_bits = SCALARS[scalar].fraction_bits;
-    long infinity = real16_infinity(scalar);
-    if (isnan(value))
-        return (uint16_t)(infinity | 1 << (fraction_bits - 1));
-    double size = fmin(fabs(value), 2 * (double)scalar_most(scalar));
-    int exponent = ilogb(fmax(size, scalar_least_normal(scalar)));
-    long bits = lrint(ldexp(size, fraction_bits - exponent)) +
-                ((exponent - SCALARS[scalar].least_exponent) << fraction_bits);
-    return (uint16_t)((bits < infinity ? bits : infinity) | (signbit(value) ? SIGN_OF_16_BITS : 0));
+    if (scalar_is_real(scalar))
+        return real_bits(scalar, scalar == SCALAR_FLOAT ? (float)value : (double)value);
+    return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
 }
 
 long double scalar_round(Scalar scalar, long double value)
 {
-    if (scalar == SCALAR_HALF || scalar == SCALAR_BFLOAT16)
-        return real16_value(scalar, real16_bits(scalar, (double)value));
-    return scalar == SCALAR_FLOAT ? (float)value : (double)value;
+    return scalar_is_real(scalar) ? bits_value(scalar, scalar_bits(scalar, value)) : (double)value;
 }
-
-/* A value's bytes. The low ones come first, so a narrow integer lies at the start of `bits`. */
-typedef union {
-    uint64_t bits;
-    float single;
-    double twice;
-} Stored;
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes must come first");
 
 long double scalar_read(Scalar scalar, const void *values, size_t index)
 {
-    Stored stored = {0};
-    memcpy(&stored, (const char *)values + index * scalar_size(scalar), scalar_size(scalar));
-    if (scalar == SCALAR_FLOAT || scalar == SCALAR_DOUBLE)
-        return scalar == SCALAR_FLOAT ? stored.single : stored.twice;
+    size_t size = scalar_size(scalar);
+    uint64_t bits = bits_load((const char *)values + index * size, size, false);
     if (scalar_is_real(scalar))
-        return real16_value(scalar, (uint16_t)stored.bits);
-    bool is_negative = stored.bits > scalar_most(scalar); /* in two's complement */
-    return stored.bits + (is_negative ? 2 * scalar_least(scalar) : 0);
+        return bits_value(scalar, bits);
+    return integer_is_negative(scalar, bits) ? (long double)(int64_t)integer_widen(scalar, bits)
+                                             : (long double)bits;
 }
 
 void scalar_write(Scalar scalar, void *values, size_t index, long double value)
 {
-    Stored stored;
-    if (scalar == SCALAR_FLOAT)
-        stored.single = (float)value;
-    else if (scalar == SCALAR_DOUBLE)
-        stored.twice = (double)value;
-    else if (scalar_is_real(scalar))
-        stored.bits = real16_bits(scalar, (double)value);
-    else
-        stored.bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
-    memcpy((char *)values + index * scalar_size(scalar), &stored, scalar_size(scalar));
+    size_t size = scalar_size(scalar);
+    bits_store((char *)values + index * size, size, false, scalar_bits(scalar, value));
 }
 
 void scalars_convert(Scalar from, const void *values, Scalar to, void *converted, size_t count)

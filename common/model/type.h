@@ -3,23 +3,7 @@
 #define TWINBENCH_MODEL_TYPE_H
 
 #include "base/text.h"
-
-typedef enum {
-    SCALAR_UNKNOWN, /* a struct, or a type that the compiler did not name: opaque bytes */
-    SCALAR_CHAR,
-    SCALAR_UCHAR,
-    SCALAR_SHORT,
-    SCALAR_USHORT,
-    SCALAR_INT,
-    SCALAR_UINT,
-    SCALAR_LONG,
-    SCALAR_ULONG,
-    SCALAR_HALF,
-    SCALAR_FLOAT,
-    SCALAR_DOUBLE,
-    SCALAR_BFLOAT16, /* OpenCL C has no such type, and holds its bits in a ushort */
-    SCALAR_COUNT
-} Scalar;
+#include "rules/scalar.h"
 
 typedef enum {
     TYPE_NUMBER, /* a scalar or a vector; with SCALAR_UNKNOWN, a type that nothing tells */
@@ -54,15 +38,6 @@ static inline Type type_of(Scalar scalar, unsigned lanes)
     return (Type){.scalar = scalar, .lanes = lanes};
 }
 
-/* 1 for SCALAR_UNKNOWN. It is inline for the loops that read every value of a buffer. */
-static inline size_t scalar_size(Scalar scalar)
-{
-    static const unsigned char SIZES[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 2};
-    _Static_assert(sizeof SIZES == SCALAR_COUNT, "each Scalar needs a size");
-    return SIZES[scalar];
-}
-
-bool scalar_is_real(Scalar scalar);
 size_t type_size(Type type); /* with padding */
 Label type_name(Type type);  /* a struct's own, or as OpenCL C spells it */
 

@@ -40,7 +40,7 @@ ArtefactPaths artefacts_paths(const Artefacts *artefacts, const char *stem, cons
                  arena);
     Fields fields = {0};
     for (size_t i = 0; i < side->buffer_count; i++)
-        fields_add(&fields, &side->buffers[i], NULL);
+        fields_add(&fields, &side->buffers[i], (Data){0});
     for (size_t i = 0; i < fields.count; i++) {
         const BufferField *field = &fields.items[i];
         if (artefacts->inputs && field->buffer->fill.kind != FILL_NONE)
@@ -60,12 +60,15 @@ ArtefactPaths artefacts_paths(const Artefacts *artefacts, const char *stem, cons
 static Status save_fields(const Fields *fields, const char *folder, const char *stem,
                           const char *side, Arena *arena, Error *error)
 {
-    for (size_t i = 0; i < fields->count; i++) {
-        const BufferField *field = &fields->items[i];
-        TRY(npy_write(npy_path(folder, stem, side, field->name, arena), field->values,
-                      field->buffer->count, error));
+    Fields fetched;
+    Status status = fields_fetch(fields, &fetched, error);
+    for (size_t i = 0; i < fetched.count && status == STATUS_OK; i++) {
+        const BufferField *field = &fetched.items[i];
+        status = npy_write(npy_path(folder, stem, side, field->name, arena), field->values,
+                           field->buffer->count, error);
     }
-    return STATUS_OK;
+    fields_release(&fetched);
+    return status;
 }
 
 Status artefacts_save_inputs(const Artefacts *artefacts, const Case *model, Arena *arena,
@@ -80,10 +83,11 @@ Status artefacts_save_inputs(const Artefacts *artefacts, const Case *model, Aren
         if (buffer->fill.kind == FILL_NONE)
             continue;
         Fields fields = {0};
-        void *elements;
-        status = fields_add_new(&fields, buffer, &elements, error);
+        Data data;
+        status = fields_create(&fields, NULL, buffer_bytes(buffer), &data, error);
+        fields_add(&fields, buffer, data);
         if (status == STATUS_OK)
-            status = side_input(side, buffer, 0, buffer_scalars(buffer), elements, error);
+            status = data_fill(&data, side, buffer, error);
         if (status == STATUS_OK)
             status = save_fields(&fields, artefacts->inputs, model->stem, "input", arena, error);
         fields_release(&fields);

@@ -49,9 +49,11 @@ static Status check_side(CaseRun *run, size_t index, Error *error)
         Footprint with = is_live(run, i) ? footprint_with(&sides[i], taken) : taken;
         bool same_card =
             other->kind == found->info.kind && same_string(other->uuid.text, found->info.uuid.text);
-        taken = (Footprint){same_card ? with.device : taken.device, with.host};
+        taken = (Footprint){same_card ? with.device : taken.device, with.host, with.copies};
     }
-    return check_limits(run->model->name, side, &found->info, host_free_bytes(), taken, error);
+    return check_limits(run->model->name, side, &found->info,
+                        device_is_crowded(run->model, &found->info), host_free_bytes(), taken,
+                        error);
 }
 
 static Status open_device(CaseRun *run, size_t index, Error *error)

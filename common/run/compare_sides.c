@@ -209,6 +209,11 @@ void compare_sides(CaseRun *run)
         else if (!side->verification)
             side->matched = MATCHED_NOTHING;
         side->verification = what_was_checked(&sides[i], side->verification, with, run->arena);
-        warn_of_empty_checks(&run->prepared[i], agreed[i], &side->notes, run->arena);
+        Error error;
+        watch_enter(i, PHASE_VERIFYING);
+        Status status =
+            warn_of_empty_checks(&run->prepared[i], agreed[i], &side->notes, run->arena, &error);
+        if (status != STATUS_OK)
+            side_fail(side, status, error.message, run->arena);
     }
 }

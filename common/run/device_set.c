@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/terminal.h"
 #include "base/watch.h"
+#include "data/data.h"
 #include "timing/device_state.h"
 #include "timing/timer_check.h"
 #include "workload/recurrence.h"
@@ -84,6 +85,7 @@ static Status open_and_check(TargetDevice *found, const Backend *backend, Host h
     OpenDevice *device = &found->own;
     Error *error = &found->error;
     TRY(device_open(device, backend, found->index, &found->info, host, error));
+    TRY(data_choose(device, error));
     if (!found->info.has_kernel_timer)
         TRY(find_loop_limit(device, &found->loop_limit, error));
     TRY(check_marks(device, error));

@@ -4,13 +4,13 @@
 #include "base/host.h"
 #include "result/comparison.h"
 #include "timing/measure.h"
-#include "verify/placement.h"
+#include "verify/stage.h"
 #include "verify/verify.h"
 
 static void set_works(Sampler *sampler, PreparedSide *prepared)
 {
     sampler->work = prepared_work(prepared);
-    sampler->work.move = placement_mover(prepared);
+    sampler->work.move = prepared->visitor ? stage_enter : NULL;
     if (prepared->copy)
         sampler->reference = prepared_copy_work(prepared);
 }
@@ -52,6 +52,19 @@ static Status follow_up(CaseRun *run, size_t index, Error *error)
     return run->options->profile ? side_profile(side, &work, run->arena, error) : STATUS_OK;
 }
 
+static void leave_stage(CaseRun *run, size_t index, Sampler *sampler)
+{
+    Error ignored;
+    size_t places;
+    enter_measuring(index);
+    Status status =
+        stage_leave(&run->prepared[index], &places, sampler->status ? &ignored : &sampler->error);
+    sampler->status = sampler->status ? sampler->status : status;
+    if (sampler->status == STATUS_OK)
+        figures_set(&run->entry->sides[index].figures, run->arena, FIGURE_PLACEMENTS,
+                    estimate_exact((double)places));
+}
+
 static void compare_times(CaseRun *run, size_t first, size_t second, const Measurement *measurement)
 {
     const Progress *found = &measurement->samplers[second].progress;
@@ -72,15 +85,23 @@ void time_sides(CaseRun *run)
     size_t count = entry->side_count, first = count;
     Sampler *samplers = arena_allocate(&scratch, count, sizeof *samplers);
     uint64_t start = host_now_ns();
+    PreparedSide **timed = arena_allocate(&scratch, count, sizeof *timed);
     for (size_t i = 0; i < count; i++) {
         attempt(run, i, lead_in);
-        if (is_live(run, i))
-            set_works(&samplers[i], &run->prepared[i]);
+        timed[i] = is_live(run, i) ? &run->prepared[i] : NULL;
     }
+    Stages stages = stages_open(timed, count, &scratch);
+    for (size_t i = 0; i < count; i++)
+        if (timed[i])
+            set_works(&samplers[i], timed[i]);
     Measurement measurement = {samplers, count, &run->options->rule, .on_turn = enter_measuring};
     HostLoad before = host_load();
     measure(&measurement);
     double others_share = host_others_share(before, host_load());
+    for (size_t i = 0; i < count; i++)
+        if (timed[i] && timed[i]->visitor)
+            leave_stage(run, i, &samplers[i]);
+    stages_close(&stages);
     entry->stop = measurement.stop;
     if (measurement.ratios > 1)
         notes_add(&entry->notes, run->arena, NOTE_REMARK, "intervals-widened",

@@ -81,8 +81,6 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
                   side->clocks[CLOCK_EVENTS].present ? "" : ", and no `events`",
                   why_no_device(sampler));
     side->queues = sampler->queues;
-    if (sampler->work.move)
-        figures_set(&side->figures, arena, FIGURE_PLACEMENTS, estimate_exact(sampler->queues));
     side->measuring_ns = sampler->spent_ns;
     if (reference->present && reference->ns.median > 0)
         figures_set(&side->figures, arena, FIGURE_COPY, reference->ns);

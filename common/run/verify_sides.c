@@ -3,7 +3,6 @@
 
 #include "base/host.h"
 #include "verify/limits.h"
-#include "verify/placement.h"
 #include "verify/verify.h"
 
 static Status set_up(CaseRun *run, size_t index, Error *error)
@@ -12,8 +11,7 @@ static Status set_up(CaseRun *run, size_t index, Error *error)
     PreparedSide *prepared = &run->prepared[index];
     watch_enter(index, PHASE_PREPARING);
     uint64_t start = host_now_ns();
-    prepared->may_move = prepared->side->moves_buffers && !options->verify_only &&
-                         !placement_is_crowded(run->model, &prepared->device->info);
+    prepared->device->is_crowded = device_is_crowded(run->model, &prepared->device->info);
     Status status = prepared_open(prepared, options->cold, error);
     result_spend(run->result, "prepare", start);
     TRY(status);
@@ -76,6 +74,10 @@ static Status prove(CaseRun *run, size_t index, Finding *finding, Error *error)
     TRY(verify_outputs(prepared, finding, error));
     if (prepared->side->checks.repeats)
         TRY(verify_repeat(prepared, error));
+    if (prepared->device->passes == PASSES_FAILED)
+        notes_add(&side->notes, run->arena, NOTE_REMARK, "checked-on-host",
+                  "The device failed the test of twinbench's own kernels for filling and comparing "
+                  "buffers, so the host did that work.");
     side->verification = arena_string(run->arena, finding->summary.bytes);
     side->matched = side->verification ? MATCHED_REFERENCE : MATCHED_UNSET;
     if (prepared->copy)

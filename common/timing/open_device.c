@@ -9,17 +9,23 @@ static const uint64_t CLOCK_RATE_NS = 30000; /* a thousand ticks of a recent GPU
 /* The restoring and evicting kernels move this much in each thread. */
 enum { BYTES_A_THREAD = 16, STREAMING_GROUP = 256 };
 
-Status device_kernel(OpenDevice *device, KernelCall call, Buffer *const *buffers, Job **job,
-                     Error *error)
+Status device_kernel_of(OpenDevice *device, Program *program, KernelCall call,
+                        Buffer *const *buffers, Job **job, Error *error)
 {
     TRY(launch_convert(&call.launch, device->backend->api, &call.launch, error));
-    JobSpec spec = {.program = device->harness, .call = &call};
+    JobSpec spec = {.program = program, .call = &call};
     Job *made = NULL;
     Status status = device->backend->prepare(device->handle, &spec, buffers, &made, error);
     if (status != STATUS_OK && made)
         device->backend->release(made);
     *job = status == STATUS_OK ? made : NULL;
     return status;
+}
+
+Status device_kernel(OpenDevice *device, KernelCall call, Buffer *const *buffers, Job **job,
+                     Error *error)
+{
+    return device_kernel_of(device, device->harness, call, buffers, job, error);
 }
 
 static Status timed_kernel(OpenDevice *device, const char *kernel, uint64_t ns, Job **job,
@@ -79,17 +85,19 @@ void device_close(OpenDevice *device)
             backend->release(device->delays[i]);
     if (device->harness)
         backend->release_program(device->harness);
-    if (device->scratch)
-        backend->destroy(device->scratch);
-    if (device->zeros)
-        backend->destroy(device->zeros);
+    if (device->pass_program)
+        backend->release_program(device->pass_program);
+    Buffer *buffers[] = {device->scratch, device->zeros, device->tallies, device->pinned};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        if (buffers[i])
+            backend->destroy(buffers[i]);
     if (device->queue)
         backend->close_queue(device->queue);
     backend->close(device->handle);
     *device = (OpenDevice){0};
 }
 
-static Launch streaming_launch(const OpenDevice *device, uint64_t threads)
+Launch streaming_launch(const OpenDevice *device, uint64_t threads)
 {
     uint64_t group = STREAMING_GROUP;
     while (device->info.limits.group_size && group > device->info.limits.group_size)

@@ -27,6 +27,13 @@ typedef struct {
     Job *nothing; /* a one-thread empty kernel */
     Job *clock_rate, *delays[DELAY_STEPS], *evict;
 
+    /* For data/, which fills and compares buffers. When zeroed, the host does all of that. */
+    enum { PASSES_ON_HOST, PASSES_UNPROVED, PASSES_PROVED, PASSES_FAILED } passes;
+    size_t least_pass_bytes; /* of a buffer that the device works on */
+    bool is_crowded;         /* by the present case, so copies of its buffers go to the host */
+    Program *pass_program;
+    Buffer *tallies, *pinned;
+
     TimerState marks, records; /* against the host's clock */
     bool warm;
     double warm_hz;   /* the clock rate after the timer check, and then when steady; or 0 */
@@ -45,7 +52,14 @@ void device_close(OpenDevice *device);
 Status device_kernel(OpenDevice *device, KernelCall call, Buffer *const *buffers, Job **job,
                      Error *error);
 
-/* The same, to copy `bytes` from one buffer to the other, with one kernel in both APIs. */
+/* The same for another of twinbench's own programs. */
+Status device_kernel_of(OpenDevice *device, Program *program, KernelCall call,
+                        Buffer *const *buffers, Job **job, Error *error);
+
+/* At least that many threads, in groups of a power of two. */
+Launch streaming_launch(const OpenDevice *device, uint64_t threads);
+
+/* A job to copy `bytes` from one buffer to the other, with one kernel in both APIs. */
 Status device_restorer(OpenDevice *device, Buffer *to, Buffer *from, uint64_t bytes, Job **job,
                        Error *error);
 

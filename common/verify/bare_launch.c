@@ -57,7 +57,7 @@ Status bare_launch(const Side *side, Math math, double timeout_ns, Arena *arena,
         if (steps.items[i]->kind == STEP_KERNEL)
             TRY(step_blame(launch_check(&steps.items[i]->call.launch, &info->limits, error),
                            steps.items[i], error));
-    TRY(check_limits(side->name, &bare, info, host_free_bytes(), (Footprint){0}, error));
+    TRY(check_limits(side->name, &bare, info, true, host_free_bytes(), (Footprint){0}, error));
     OpenDevice device;
     PreparedSide prepared = {0};
     Status status =

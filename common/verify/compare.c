@@ -1,7 +1,5 @@
 #include "verify/compare.h"
 
-#include <float.h>
-
 /* As OpenCL C would index it: y[7], or y[7].s2 for a lane. */
 static Label place_of(const BufferField *field, size_t index)
 {
@@ -34,7 +32,7 @@ const char *tolerances_phrase(const BufferField *fields, const BufferField *othe
 {
     Strings phrases = {0}, names = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!others[i].values.bytes)
+        if (!field_has_values(&others[i]))
             continue;
         Label phrase = tolerance_phrase(&fields[i], &others[i], tolerance);
         size_t same = 0;
@@ -53,15 +51,18 @@ const char *tolerances_phrase(const BufferField *fields, const BufferField *othe
                               : arena_printf(arena, "(%s)", strings_join(&names, ", ", arena));
 }
 
-static void describe_place(Text *text, const BufferField *const pair[2], const char *const names[2],
-                           size_t index)
+static Status describe_place(Text *text, const BufferField *const pair[2],
+                             const char *const names[2], size_t index, Error *error)
 {
     Scalar scalar = scalar_common(pair[0]->values.scalar, pair[1]->values.scalar);
     text_add(text, place_of(pair[0], index).text);
-    for (size_t side = 0; side < 2; side++)
-        text_printf(text, "%s %s (%s)", side ? " against" : ",",
-                    scalar_format(scalar, column_read(&pair[side]->values, index)).text,
+    for (size_t side = 0; side < 2; side++) {
+        long double value;
+        TRY(field_read(pair[side], index, &value, error));
+        text_printf(text, "%s %s (%s)", side ? " against" : ",", scalar_format(scalar, value).text,
                     pair[side]->file ? pair[side]->file : names[side]);
+    }
+    return STATUS_OK;
 }
 
 static Status compare_field(const BufferField *actual, const BufferField *reference,
@@ -69,78 +70,84 @@ static Status compare_field(const BufferField *actual, const BufferField *refere
 {
     const BufferField *const pair[] = {actual, reference};
     Tolerance own = tolerance_between(actual, reference, tolerance);
-    Differences found =
-        columns_compare(actual->values, reference->values, field_length(actual), own, NULL, NULL);
+    Tally found;
+    TRY(field_tally((Pass){.rule = RULE_GAP}, actual, reference, tolerance, &found, error));
     if (found.count == 0)
         return STATUS_OK;
     Text text = {0};
-    text_printf(&text, "%zu of %zu values of %s differ%s", found.count, field_length(actual),
-                actual->name, found.count == 1 ? "s" : "");
+    text_printf(&text, "%zu of %zu values of %s differ%s", (size_t)found.count,
+                field_length(actual), actual->name, found.count == 1 ? "s" : "");
     if (own.rtol > 0 || own.atol > 0)
         text_printf(&text, " beyond rtol %g and atol %g", own.rtol, own.atol);
     text_add(&text, found.worst == found.first ? "; the first and worst is " : "; the first is ");
-    describe_place(&text, pair, names, found.first);
-    if (found.worst != found.first) {
+    Status status = describe_place(&text, pair, names, found.first, error);
+    if (status == STATUS_OK && found.worst != found.first) {
         text_add(&text, "; the worst is ");
-        describe_place(&text, pair, names, found.worst);
+        status = describe_place(&text, pair, names, found.worst, error);
     }
-    error_set(error, "%s", text_string(&text));
+    if (status == STATUS_OK)
+        status = FAIL(error, STATUS_CHECK, "%s", text_string(&text));
     text_release(&text);
-    return STATUS_CHECK;
+    return status;
+}
+
+static bool same_layout(const Column *a, const Column *b)
+{
+    return a->scalar == b->scalar && a->lanes == b->lanes && a->stride == b->stride &&
+           !a->offsets == !b->offsets &&
+           (!a->offsets || memcmp(a->offsets, b->offsets, a->lanes * sizeof *a->offsets) == 0);
+}
+
+static bool same_data(const BufferField *a, const BufferField *b)
+{
+    return a->data.buffer == b->data.buffer && a->data.bytes == b->data.bytes;
+}
+
+/* Equal bytes are the usual case, and one pass shows them for all of a buffer's fields. */
+static Status compare_in_place(const Fields *actual, const Fields *reference,
+                               const char *const names[2], Tolerance tolerance, Error *error)
+{
+    const BufferField *last[2] = {0};
+    bool equal = false;
+    for (size_t i = 0; i < actual->count; i++) {
+        const BufferField *own = &actual->items[i], *other = &reference->items[i];
+        if (!field_has_values(other))
+            continue;
+        bool alike = same_layout(&own->values, &other->values);
+        if (alike && !(last[0] && same_data(own, last[0]) && same_data(other, last[1])))
+            TRY(data_equal(&(last[0] = own)->data, &(last[1] = other)->data, &equal, error));
+        if (!alike || !equal)
+            TRY(compare_field(own, other, names, tolerance, error));
+    }
+    return STATUS_OK;
 }
 
 Status compare_fields(const Fields *actual, const char *actual_name, const Fields *reference,
                       const char *reference_name, Tolerance tolerance, Error *error)
 {
     const char *const names[] = {actual_name, reference_name};
-    if (tolerance.any_order)
-        return compare_in_any_order(actual, reference, names, tolerance, error);
-    for (size_t i = 0; i < actual->count; i++)
-        if (reference->items[i].values.bytes)
-            TRY(compare_field(&actual->items[i], &reference->items[i], names, tolerance, error));
-    return STATUS_OK;
-}
-
-Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,
-                      const void *reference, const char *reference_name, Tolerance tolerance,
-                      Error *error)
-{
-    Fields own = {0}, other = {0};
-    fields_add(&own, buffer, actual);
-    fields_add(&other, buffer, reference);
-    Status status = compare_fields(&own, actual_name, &other, reference_name, tolerance, error);
-    fields_release(&own);
-    fields_release(&other);
+    Fields met[2];
+    Status status = fields_meet(actual, reference, met, error);
+    if (status == STATUS_OK)
+        status = (tolerance.any_order ? compare_in_any_order : compare_in_place)(
+            &met[0], &met[1], names, tolerance, error);
+    fields_release(&met[0]);
+    fields_release(&met[1]);
     return status;
-}
-
-/* How many at the start are surely finite. With no branch, a piece's are tested many at a time. */
-static size_t finite_floats(const float *values, size_t count)
-{
-    enum { PIECE = 1024 };
-    size_t done = 0;
-    for (; done + PIECE <= count; done += PIECE) {
-        int finite = 1;
-        for (size_t i = 0; i < PIECE; i++)
-            finite &= fabsf(values[done + i]) <= FLT_MAX;
-        if (!finite)
-            break;
-    }
-    return done;
 }
 
 Status check_finite(const BufferField *field, Error *error)
 {
-    Column values = field->values;
-    size_t count = scalar_is_real(values.scalar) ? field_length(field) : 0, found = 0, first = 0;
-    bool plain_floats = values.scalar == SCALAR_FLOAT && values.is_packed;
-    for (size_t i = plain_floats ? finite_floats((const void *)values.bytes, count) : 0; i < count;
-         i++)
-        if (!isfinite(column_read(&values, i)) && found++ == 0)
-            first = i;
-    if (found == 0)
+    Tally found = {0};
+    long double value;
+    if (scalar_is_real(field->values.scalar))
+        TRY(field_tally((Pass){.rule = RULE_NONFINITE}, field, NULL, (Tolerance){0}, &found,
+                        error));
+    if (found.count == 0)
         return STATUS_OK;
+    TRY(field_read(field, found.first, &value, error));
     return FAIL(error, STATUS_CHECK, "%zu of %zu values of %s %s not finite; the first is %s, %s",
-                found, count, field->name, found == 1 ? "is" : "are", place_of(field, first).text,
-                scalar_format(values.scalar, column_read(&values, first)).text);
+                (size_t)found.count, field_length(field), field->name,
+                found.count == 1 ? "is" : "are", place_of(field, found.first).text,
+                scalar_format(field->values.scalar, value).text);
 }

@@ -2,18 +2,13 @@
 #ifndef TWINBENCH_VERIFY_COMPARE_H
 #define TWINBENCH_VERIFY_COMPARE_H
 
-#include "model/fields.h"
+#include "data/fields.h"
 
 /* Compares two lists of the same fields, apart from those for which the reference has no values.
  * The message has how many values of the first wrong field differ, the first and the worst. The
  * names say whose values they are, as in "opencl" and "expected". */
 Status compare_fields(const Fields *actual, const char *actual_name, const Fields *reference,
                       const char *reference_name, Tolerance tolerance, Error *error);
-
-/* The same for two arrays of one buffer's elements. */
-Status compare_values(const BufferSpec *buffer, const void *actual, const char *actual_name,
-                      const void *reference, const char *reference_name, Tolerance tolerance,
-                      Error *error);
 
 /* Fails with how many values are NaN or infinite, and the first. */
 Status check_finite(const BufferField *field, Error *error);

@@ -31,7 +31,7 @@ static Status compare_buffer(const Trace *trace, Error *error)
     for (size_t i = 0; i < 2 && status == STATUS_OK; i++) {
         const PreparedSide *prepared = trace->sides[i];
         status = prepared_read(prepared, prepared->steps.items[trace->done - 1].bound,
-                               trace->buffer, &fields[i], error);
+                               trace->buffer, i == 0, &fields[i], error);
         outputs[i] = (Outputs){&fields[i], prepared->side->name, prepared};
     }
     if (status == STATUS_OK)

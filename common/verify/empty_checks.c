@@ -2,94 +2,84 @@
 
 #include "verify/compare.h"
 
-#include <math.h>
-#include <string.h>
+/* Nearly every question here is settled by the first values, so those are looked at first. */
+enum { FIRST_ELEMENTS = 256 };
 
-/* Nearly every scan ends in its first values, so few are made at first. */
-enum { FIRST_PIECE = 256, LARGEST_PIECE = PIECE_BYTES / sizeof(double) };
-
-/* Reads one field's part of a fill from the start, through the side's piece. */
-typedef struct {
-    const BufferField *field;
-    const Fill *fill;
-    void *piece;
-    size_t start, end;
-} FillReader;
-
-static long double fill_value(FillReader *reader, size_t index)
+static Status has_changed(const PreparedSide *prepared, const BufferField *field, bool *changed,
+                          Error *error)
 {
-    Scalar scalar = reader->field->values.scalar;
-    if (index == reader->end) {
-        size_t count = index ? LARGEST_PIECE : FIRST_PIECE;
-        size_t left = field_length(reader->field) - index;
-        Error unread;
-        reader->start = index;
-        reader->end += count < left ? count : left;
-        if (field_make_some(reader->field, reader->fill, index, reader->end - index, reader->piece,
-                            &unread) != STATUS_OK)
-            memset(reader->piece, 0, PIECE_BYTES);
+    Status status = STATUS_OK;
+    *changed = field->buffer->role != ROLE_INOUT;
+    for (int whole = 0; whole <= 1 && !*changed && status == STATUS_OK; whole++) {
+        BufferSpec part = *field->buffer;
+        part.count = whole || part.count < FIRST_ELEMENTS ? part.count : FIRST_ELEMENTS;
+        BufferField before = *field;
+        Tally gaps = {0};
+        status = data_create_beside(&field->data, buffer_bytes(&part), &before.data, error);
+        if (status == STATUS_OK)
+            status = data_fill(&before.data, prepared->side, &part, error);
+        if (status == STATUS_OK)
+            status = field_tally((Pass){RULE_GAP, .count = part.count * field->values.lanes}, field,
+                                 &before, (Tolerance){0}, &gaps, error);
+        data_release(&before.data);
+        *changed = gaps.count > 0;
     }
-    return scalar_read(scalar, reader->piece, index - reader->start);
+    return status;
 }
 
-static bool is_unchanged(const PreparedSide *prepared, const BufferField *field)
+static Status has_finite(const BufferField *field, bool *has, Error *error)
 {
-    FillReader before = {field, &field->buffer->fill, .piece = prepared->piece};
-    bool same = field->buffer->role == ROLE_INOUT;
-    for (size_t i = 0; same && i < field_length(field); i++) {
-        long double old = fill_value(&before, i), now = column_read(&field->values, i);
-        same = old == now || (isnan(old) && isnan(now));
-    }
-    return same;
+    Tally found;
+    long double first;
+    TRY(field_read(field, 0, &first, error));
+    if ((*has = isfinite(first)))
+        return STATUS_OK;
+    TRY(field_tally((Pass){.rule = RULE_NONFINITE}, field, NULL, (Tolerance){0}, &found, error));
+    *has = found.count < field_length(field);
+    return STATUS_OK;
 }
 
-static bool has_finite(const BufferField *field)
+/* Zero is no nearer to agreeing with a larger value, so the largest decides. */
+static bool zeros_agree(const BufferField *field, Tolerance tolerance, Tally values)
 {
-    for (size_t i = 0; i < field_length(field); i++)
-        if (isfinite(column_read(&field->values, i)))
-            return true;
-    return false;
+    Tolerance own = tolerance_for(field_tolerance(field, tolerance), field->values.scalar);
+    return reals_agree(0, fmax(-values.least, values.largest), own.rtol, own.atol);
 }
 
-/* What a comparison makes of an output of zeros, from the most lenient to the least. */
-typedef enum { ZEROS_ARE_RIGHT, ZEROS_PASS, ZEROS_FAIL } Zeros;
-
-/* Against a fill of expected values. With NULL, the output stands for the twin's. */
-static Zeros judge_zeros(const PreparedSide *prepared, const BufferField *field, const Fill *fill)
+Status tally_for_zeros(const BufferField *field, Tolerance tolerance, Tally *values, Error *error)
 {
-    FillReader expected = {field, fill, .piece = prepared->piece};
-    Tolerance own = tolerance_for(field_tolerance(field, prepared->side->checks.tolerance),
-                                  field->values.scalar);
-    Zeros zeros = ZEROS_ARE_RIGHT;
-    for (size_t i = 0; i < field_length(field) && zeros != ZEROS_FAIL; i++) {
-        double value = (double)(fill ? fill_value(&expected, i) : column_read(&field->values, i));
-        if (value != 0)
-            zeros = reals_agree(0, value, own.rtol, own.atol) ? ZEROS_PASS : ZEROS_FAIL;
-    }
-    return zeros;
+    Pass pass = {RULE_NONZERO, .count = FIRST_ELEMENTS};
+    TRY(field_tally(pass, field, NULL, tolerance, values, error));
+    pass.count = 0;
+    return zeros_agree(field, tolerance, *values)
+               ? field_tally(pass, field, NULL, tolerance, values, error)
+               : STATUS_OK;
 }
 
-static void warn_of_zeros(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena)
+/* Where nothing was expected, the output stands for its twin's. */
+static Status warn_of_zeros(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena,
+                            Error *error)
 {
+    Tolerance tolerance = prepared->side->checks.tolerance;
     bool compared = false, all_zero = true;
     for (size_t i = 0; i < prepared->outputs.count; i++) {
         const BufferField *field = &prepared->outputs.items[i];
-        const Fill *fill = &field->buffer->expected;
-        if (fill_of_field(fill, field->index)->kind == FILL_NONE)
-            fill = field->buffer->saved.kind != FILL_NONE ? &field->buffer->saved : NULL;
-        if (!fill && !agreed)
+        Tally values = prepared->expected[i];
+        if (!values.visited && !agreed)
             continue;
-        Zeros zeros = judge_zeros(prepared, field, fill);
+        if (!values.visited)
+            TRY(tally_for_zeros(field, tolerance, &values, error));
         compared = true;
-        all_zero &= zeros == ZEROS_ARE_RIGHT;
-        if (zeros == ZEROS_PASS)
+        all_zero &= !values.count;
+        if (values.count && zeros_agree(field, tolerance, values))
             notes_add(notes, arena, NOTE_WARNING, "zeros-would-pass",
                       "Warning: zeros would pass for %s, which is compared %s.", field->name,
-                      tolerance_phrase(field, field, prepared->side->checks.tolerance).text);
+                      tolerance_phrase(field, field, tolerance).text);
     }
     if (compared && all_zero)
         notes_add(notes, arena, NOTE_WARNING, "zeros-would-pass",
                   "Warning: zeros would pass, since every value that was compared is zero.");
+    return STATUS_OK;
 }
 
 /* An output with several values for each element of another is likely to belong with it. */
@@ -140,13 +130,17 @@ static void warn_of_constants(const Side *side, Notes *notes, Arena *arena)
                   strings_join(&names, ", ", arena));
 }
 
-void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena)
+Status warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena,
+                            Error *error)
 {
     const Fields *outputs = &prepared->outputs;
     bool any_changed = false;
     for (size_t i = 0; i < outputs->count; i++) {
-        any_changed = any_changed || !is_unchanged(prepared, &outputs->items[i]);
-        if (!has_finite(&outputs->items[i]))
+        bool any_finite;
+        if (!any_changed)
+            TRY(has_changed(prepared, &outputs->items[i], &any_changed, error));
+        TRY(has_finite(&outputs->items[i], &any_finite, error));
+        if (!any_finite)
             notes_add(notes, arena, NOTE_WARNING, "nothing-finite",
                       "Warning: no finite value was compared in %s, which holds only NaN or "
                       "infinity.",
@@ -157,8 +151,9 @@ void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *note
                   "Warning: no output changed, %s, so a kernel that does nothing would pass.",
                   outputs->count ? "since each still holds its fill"
                                  : "since the case has no out or inout buffer");
-    warn_of_zeros(prepared, agreed, notes, arena);
+    TRY(warn_of_zeros(prepared, agreed, notes, arena, error));
     if (prepared->side->checks.tolerance.any_order)
         warn_of_unpaired(outputs, notes, arena);
     warn_of_constants(prepared->side, notes, arena);
+    return STATUS_OK;
 }

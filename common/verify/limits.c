@@ -1,6 +1,7 @@
 #include "verify/limits.h"
 
 #include "base/host.h"
+#include "data/data.h"
 #include "workload/fft_reference.h"
 
 #include <inttypes.h>
@@ -38,11 +39,11 @@ Footprint footprint_with(const Side *side, Footprint needs)
             bytes + 2 * side_guard_bytes(side));
         if (buffer_is_restored(buffer))
             add(&needs.device, bytes);
-        if (buffer_is_output(buffer)) /* it is read back, and then what it is compared with */
-            add(&needs.host, bytes);
+        if (buffer_is_output(buffer)) /* it is kept, and then what it is compared with */
+            add(buffer->memory == MEMORY_DEVICE ? &needs.copies : &needs.host, bytes);
         if (buffer->expected.kind != FILL_NONE ||
             (side->checks.agreement && buffer_is_output(buffer)))
-            add(&needs.host, bytes);
+            add(buffer->memory == MEMORY_DEVICE ? &needs.copies : &needs.host, bytes);
         for (int copy = 0; copy < 2 && side->checks.tolerance.any_order; copy++)
             add(&needs.host, buffer_is_output(buffer) ? bytes : 0); /* both are sorted */
         if (side->reference)
@@ -62,6 +63,20 @@ Footprint footprint_with(const Side *side, Footprint needs)
     return needs;
 }
 
+bool device_is_crowded(const Case *model, const DeviceInfo *device)
+{
+    Footprint needs = {0};
+    uint64_t largest = 0; /* side, for the memory that the sides are timed in */
+    for (size_t i = 0; i < model->side_count; i++) {
+        uint64_t before = needs.device;
+        needs = footprint_with(&model->sides[i], needs);
+        largest = needs.device - before > largest ? needs.device - before : largest;
+    }
+    add(&needs.device, needs.copies);
+    add(&needs.device, largest);
+    return needs.device > device->memory_bytes / 3 * 2;
+}
+
 static Status check_room(const char *what, uint64_t needed, const char *whose, uint64_t there,
                          Error *error)
 {
@@ -72,7 +87,7 @@ static Status check_room(const char *what, uint64_t needed, const char *whose, u
                 format_bytes(needed).text, whose, there, format_bytes(there).text);
 }
 
-Status check_limits(const char *name, const Side *side, const DeviceInfo *device,
+Status check_limits(const char *name, const Side *side, const DeviceInfo *device, bool is_crowded,
                     uint64_t host_free_bytes, Footprint taken, Error *error)
 {
     if (side->step_count == 0)
@@ -97,6 +112,8 @@ Status check_limits(const char *name, const Side *side, const DeviceInfo *device
     }
     uint64_t on_host = needs.host;
     add(&on_host, device->kind == DEVICE_CPU ? needs.device : 0);
+    bool fetches = side->checks.verify || side->checks.tolerance.any_order;
+    add(&on_host, is_crowded || fetches || !data_may_stay(device) ? needs.copies : 0);
     TRY(check_room("the case", on_host, "the host has free", host_free_bytes, error));
     add(&on_host, RUNTIME_BYTES);
     return check_room("the case, with room for the runtime,", on_host, "ulimit -v or -d leaves",

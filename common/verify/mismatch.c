@@ -9,29 +9,45 @@
 
 enum { SAMPLED = 1024, WORD_BITS = 32 };
 
-/* The first values that a field of an input is filled with. Gives how many. */
-static size_t sample_input(const BufferSpec *buffer, size_t index, double values[SAMPLED])
+/* The first elements of a buffer's fill, as fields. The list is empty if they cannot be made. */
+static Fields sample_input(const BufferSpec *buffer, size_t field)
 {
-    BufferField field = {buffer, index, .values = column_of(buffer->type, index, NULL)};
-    size_t count = field_length(&field) < SAMPLED ? field_length(&field) : SAMPLED;
-    double stored[SAMPLED];
+    size_t lanes = type_field(buffer->type, field).type.lanes,
+           wanted = (SAMPLED + lanes - 1) / lanes;
+    Fields fields = {0};
+    BufferSpec *start = arena_copy(&fields.arena, buffer, sizeof *start);
+    start->count = buffer->count < wanted ? buffer->count : wanted;
+    Data data;
     Error unread;
-    if (field_make_some(&field, &buffer->fill, 0, count, stored, &unread))
-        return 0;
-    scalars_convert(field.values.scalar, stored, SCALAR_DOUBLE, values, count);
-    return count;
+    if (fields_create(&fields, NULL, buffer_bytes(start), &data, &unread) == STATUS_OK &&
+        data_fill(&data, NULL, start, &unread) == STATUS_OK)
+        fields_add(&fields, start, data);
+    return fields;
 }
 
 static double typical_input(const Side *side)
 {
-    double values[SAMPLED], largest = 0;
+    double largest = 0;
     for (const BufferSpec *buffer = side->buffers; buffer < side->buffers + side->buffer_count;
          buffer++)
-        for (size_t i = 0; i < type_field_count(buffer->type); i++)
-            if (scalar_is_real(type_field(buffer->type, i).type.scalar))
-                largest = fmax(
-                    largest, typical_size(SCALAR_DOUBLE, values, sample_input(buffer, i, values)));
+        for (size_t i = 0; i < type_field_count(buffer->type); i++) {
+            Fields sample = sample_input(buffer, i);
+            if (sample.count && scalar_is_real(sample.items[i].values.scalar))
+                largest = fmax(largest, typical_size(&sample.items[i]));
+            fields_release(&sample);
+        }
     return largest;
+}
+
+static double largest_input(const BufferSpec *buffer)
+{
+    Fields sample = sample_input(buffer, 0);
+    Tally values = {0};
+    if (sample.count)
+        field_tally((Pass){.rule = RULE_NONZERO}, sample.items, NULL, (Tolerance){0}, &values,
+                    &(Error){""});
+    fields_release(&sample);
+    return values.largest;
 }
 
 /* The kernel's parameters that are given a number of WORD_BITS or more. */
@@ -41,15 +57,12 @@ static Strings large_parameters(const Side *side, const KernelCall *call, const 
     Strings names = {0};
     for (size_t i = 0; kernel && i < kernel->signature.count && i < call->argument_count; i++) {
         const Argument *argument = &call->arguments[i];
-        double values[SAMPLED];
-        size_t count = 0, at = 0;
+        double largest = 0;
         if (argument->kind == ARGUMENT_BUFFER)
-            count = sample_input(&side->buffers[argument->buffer], 0, values);
+            largest = largest_input(&side->buffers[argument->buffer]);
         if (argument->kind == ARGUMENT_VALUE)
-            values[count++] = (double)scalar_read(argument->type.scalar, argument->bytes, 0);
-        while (at < count && values[at] < WORD_BITS)
-            at++;
-        if (at < count)
+            largest = (double)scalar_read(argument->type.scalar, argument->bytes, 0);
+        if (largest >= WORD_BITS)
             strings_add(&names, arena, kernel->signature.items[i].name);
     }
     return names;
@@ -110,45 +123,43 @@ static void read_code(const PreparedSide *prepared, Mismatch *mismatch)
     arena_release(&arena);
 }
 
-static Status pack(Outputs outputs, BufferField field, Scalar scalar, Fields *copies,
-                   Compared *compared, Error *error)
+static Compared compared_of(Outputs outputs, const BufferField *field)
 {
-    TRY(field_pack(copies, &field, scalar, NULL, error));
-    *compared = (Compared){field.values.bytes, .name = field.file ? field.file : outputs.name};
-    if (outputs.from)
-        compared->flags =
-            prepared_facts(outputs.from, 0)->flags ? prepared_facts(outputs.from, 0)->flags : "";
-    return STATUS_OK;
+    const char *flags = outputs.from ? prepared_facts(outputs.from, 0)->flags : NULL;
+    return (Compared){field, field->file ? field->file : outputs.name,
+                      outputs.from && !flags ? "" : flags};
+}
+
+static bool explain_field(Outputs actual, const BufferField *own, Outputs reference,
+                          const BufferField *other, Error *failure)
+{
+    const Side *side = actual.from->side;
+    Mismatch mismatch = {field_tolerance(own, side->checks.tolerance), compared_of(actual, own),
+                         compared_of(reference, other), .typical_input = typical_input(side)};
+    read_code(actual.from, &mismatch);
+    read_code(reference.from, &mismatch);
+    return pattern_explain(&mismatch, failure);
 }
 
 bool mismatch_explain(Outputs actual, Outputs reference, Error *failure)
 {
-    const Side *side = actual.from->side;
-    const BufferField *own = actual.fields->items, *other = reference.fields->items;
-    const BufferField *end = own + actual.fields->count;
-    Tolerance tolerance = {0};
-    for (; own < end; own++, other++) {
-        tolerance = field_tolerance(own, side->checks.tolerance);
-        if (other->values.bytes &&
-            columns_compare(own->values, other->values, field_length(own), tolerance, NULL, NULL)
-                .count)
-            break;
-    }
-    if (own == end || tolerance.any_order)
+    Tolerance tolerance = actual.from->side->checks.tolerance;
+    if (tolerance.any_order)
         return false;
-    Scalar scalar = scalar_common(own->values.scalar, other->values.scalar);
-    BufferSpec plain = {own->name, .type = type_of(scalar, (unsigned)own->values.lanes),
-                        .count = own->buffer->count};
-    Mismatch mismatch = {&plain, tolerance, .typical_input = typical_input(side)};
-    read_code(actual.from, &mismatch);
-    read_code(reference.from, &mismatch);
-    Fields copies = {0};
-    Error no_room;
-    bool explained =
-        pack(actual, *own, scalar, &copies, &mismatch.actual, &no_room) == STATUS_OK &&
-        pack(reference, *other, scalar, &copies, &mismatch.reference, &no_room) == STATUS_OK &&
-        pattern_explain(&mismatch, failure);
-    fields_release(&copies);
+    Fields met[2];
+    Error error;
+    Tally gaps = {0};
+    bool explained = false;
+    Status status = fields_meet(actual.fields, reference.fields, met, &error);
+    for (size_t i = 0; i < met->count && status == STATUS_OK && !gaps.count; i++) {
+        const BufferField *own = &met[0].items[i], *other = &met[1].items[i];
+        if (field_has_values(other))
+            status = field_tally((Pass){.rule = RULE_GAP}, own, other, tolerance, &gaps, &error);
+        if (status == STATUS_OK && gaps.count)
+            explained = explain_field(actual, own, reference, other, failure);
+    }
+    fields_release(&met[0]);
+    fields_release(&met[1]);
     return explained;
 }
 

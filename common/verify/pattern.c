@@ -1,23 +1,33 @@
 #include "verify/pattern.h"
 
-#include "base/watch.h"
+#include "base/numbers.h"
 #include "verify/compare.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* A mismatch, with a flag for each scalar that is beyond the tolerance. */
 typedef struct {
     Mismatch mismatch;
-    Scalar scalar;
-    size_t count;
-    bool *differs;
+    Scalar scalar; /* in which the values are compared */
+    Tally gaps;
+    Status status; /* of the passes so far. After a failure nothing is claimed. */
 } Evidence;
 
-static double value_at(const Evidence *evidence, Compared compared, size_t i)
+static const Compared *compared_of(const Evidence *evidence, size_t side)
 {
-    return (double)scalar_read(evidence->scalar, compared.values, i);
+    return side ? &evidence->mismatch.reference : &evidence->mismatch.actual;
+}
+
+static Tally tally_of(Evidence *evidence, Pass pass)
+{
+    const BufferField *pair[] = {evidence->mismatch.actual.field,
+                                 evidence->mismatch.reference.field};
+    size_t first = pass.rule < RULE_POISONED ? pass.side : 0;
+    Tally tally = {0};
+    if (evidence->status == STATUS_OK)
+        evidence->status = field_tally(pass, pair[first], pair[!first],
+                                       evidence->mismatch.tolerance, &tally, &(Error){""});
+    return tally;
 }
 
 /* A case's default rtol: the slack in finding a constant factor. */
@@ -27,20 +37,19 @@ static double default_rtol(const Evidence *evidence)
     return tolerance_for((Tolerance){.rtol_from = RTOL_CASE_DEFAULT}, scalar).rtol;
 }
 
-double typical_size(Scalar scalar, const void *values, size_t count)
+static double geometric_mean(Tally logs)
 {
-    double sum = 0, counted = 0;
-    for (size_t i = 0; i < count; i++) {
-        double value = fabs((double)scalar_read(scalar, values, i));
-        if (value > 0 && isfinite(value)) {
-            sum += log2(value);
-            counted++;
-        }
-    }
-    return counted > 0 ? exp2(sum / counted) : 0;
+    return logs.count ? exp2(logs.sum / (double)logs.count) : 0;
 }
 
-static bool is_flushed(const Evidence *evidence, Compared flushed, Compared kept, Text *text)
+double typical_size(const BufferField *field)
+{
+    Tally logs = {0};
+    field_tally((Pass){.rule = RULE_LOG_SIZE}, field, NULL, (Tolerance){0}, &logs, &(Error){""});
+    return geometric_mean(logs);
+}
+
+static bool is_flushed(Evidence *evidence, uint32_t side, Text *text)
 {
     static const char *const FLAGS[] = {"-cl-denorms-are-zero",
                                         "--ftz=true",
@@ -49,13 +58,10 @@ static bool is_flushed(const Evidence *evidence, Compared flushed, Compared kept
                                         "-use_fast_math",
                                         "-cl-fast-relaxed-math",
                                         "-cl-unsafe-math-optimizations"};
-    if (!scalar_is_real(evidence->scalar) || !flushed.flags)
+    Compared flushed = *compared_of(evidence, side), kept = *compared_of(evidence, !side);
+    Pass pass = {RULE_NOT_FLUSHED, side, .limit = scalar_least_normal(evidence->scalar)};
+    if (!scalar_is_real(evidence->scalar) || !flushed.flags || tally_of(evidence, pass).count)
         return false;
-    for (size_t i = 0; i < evidence->count; i++)
-        if (evidence->differs[i] &&
-            !(value_at(evidence, flushed, i) == 0 &&
-              fabs(value_at(evidence, kept, i)) < scalar_least_normal(evidence->scalar)))
-            return false;
     text_printf(text, ". Each of them is subnormal (%s) and was flushed to zero (%s)", kept.name,
                 flushed.name);
     for (size_t i = 0; i < COUNT_OF(FLAGS); i++)
@@ -66,11 +72,9 @@ static bool is_flushed(const Evidence *evidence, Compared flushed, Compared kept
     return true;
 }
 
-static bool subnormals(const Evidence *evidence, Text *text)
+static bool subnormals(Evidence *evidence, Text *text)
 {
-    const Mismatch *mismatch = &evidence->mismatch;
-    return is_flushed(evidence, mismatch->actual, mismatch->reference, text) ||
-           is_flushed(evidence, mismatch->reference, mismatch->actual, text);
+    return is_flushed(evidence, 0, text) || is_flushed(evidence, 1, text);
 }
 
 /* Where one of the two is zero throughout, only the inputs tell how large the terms were. */
@@ -87,28 +91,21 @@ static double would_hold(double gap, bool varies)
     return pow(10, ceil(log10(gap * (varies ? 10 : 2))));
 }
 
-static bool rounding(const Evidence *evidence, Text *text)
+static bool rounding(Evidence *evidence, Text *text)
 {
     const Mismatch *mismatch = &evidence->mismatch;
     if (!scalar_is_real(evidence->scalar))
         return false;
     bool sums = mismatch->uses_atomics;
-    double share = rounding_rtol(evidence->scalar) * (sums ? 10 : 1), most_gap = 0, most_share = 0;
-    double typical = typical_size(evidence->scalar, mismatch->reference.values, evidence->count);
-    bool cancels = typical == 0 ||
-                   (mismatch->reference.flags &&
-                    typical_size(evidence->scalar, mismatch->actual.values, evidence->count) == 0);
+    double share = rounding_rtol(evidence->scalar) * (sums ? 10 : 1);
+    double typical = geometric_mean(tally_of(evidence, (Pass){RULE_LOG_SIZE, .side = 1}));
+    bool cancels = typical == 0 || (mismatch->reference.flags &&
+                                    !tally_of(evidence, (Pass){RULE_LOG_SIZE, .side = 0}).count);
     double near_zero = cancels ? rounding_of_products(evidence) : share * typical;
-    for (size_t i = 0; i < evidence->count; i++) {
-        if (!evidence->differs[i])
-            continue;
-        double reference = value_at(evidence, mismatch->reference, i);
-        double gap = fabs(value_at(evidence, mismatch->actual, i) - reference);
-        if (!isfinite(gap) || gap > fmax(share * fabs(reference), near_zero))
-            return false;
-        most_gap = fmax(most_gap, gap);
-        most_share = fmax(most_share, reference != 0 ? gap / fabs(reference) : INFINITY);
-    }
+    if (tally_of(evidence, (Pass){RULE_LARGE_GAP, .limit = share}).largest > near_zero)
+        return false;
+    double most_gap = evidence->gaps.largest;
+    double most_share = tally_of(evidence, (Pass){.rule = RULE_RELATIVE_GAP}).largest;
     text_add(text, sums ? ". The gaps are the size of rounding and the kernel uses atomics, as "
                           "when the order of a float sum varies"
                         : ". Each gap is the size of a rounding, as when a compiler contracts a "
@@ -119,38 +116,37 @@ static bool rounding(const Evidence *evidence, Text *text)
     return true;
 }
 
-static bool only_zeros(const Evidence *evidence, Text *text)
+static bool only_zeros(Evidence *evidence, Text *text)
 {
-    const Compared pair[] = {evidence->mismatch.actual, evidence->mismatch.reference};
-    for (size_t which = 0; which < COUNT_OF(pair); which++) {
-        size_t zeros = 0;
-        while (zeros < evidence->count && value_at(evidence, pair[which], zeros) == 0)
-            zeros++;
-        if (zeros == evidence->count && zeros > 1 && pair[which].flags)
-            text_printf(text, ". Every value is zero (%s)", pair[which].name);
+    for (uint32_t side = 0; side < 2; side++) {
+        const Compared *compared = compared_of(evidence, side);
+        if (compared->flags && field_length(compared->field) > 1 &&
+            !tally_of(evidence, (Pass){RULE_NONZERO, .side = side}).count)
+            text_printf(text, ". Every value is zero (%s)", compared->name);
     }
     return false;
 }
 
+static double value_at(Evidence *evidence, size_t side, size_t index)
+{
+    long double value = 0;
+    if (evidence->status == STATUS_OK)
+        evidence->status =
+            field_read(compared_of(evidence, side)->field, index, &value, &(Error){""});
+    return (double)scalar_round(evidence->scalar, value);
+}
+
 /* One value, however often it comes, cannot tell a factor from an offset. */
-static bool factor(const Evidence *evidence, Text *text)
+static bool factor(Evidence *evidence, Text *text)
 {
     const Mismatch *mismatch = &evidence->mismatch;
-    double ratio = 0, least = INFINITY, most = -INFINITY;
+    Tally ratios = tally_of(evidence, (Pass){.rule = RULE_RATIO});
+    double ratio = value_at(evidence, 0, ratios.first) / value_at(evidence, 1, ratios.first);
     double slack = default_rtol(evidence);
-    for (size_t i = 0; i < evidence->count; i++) {
-        double actual = value_at(evidence, mismatch->actual, i);
-        double reference = value_at(evidence, mismatch->reference, i);
-        if (actual == 0 && reference == 0)
-            continue;
-        if (actual == 0 || reference == 0)
-            return false;
-        ratio = ratio != 0 ? ratio : actual / reference;
-        if (!(fabs(actual / reference / ratio - 1) <= slack))
-            return false;
-        least = fmin(least, reference);
-        most = fmax(most, reference);
-    }
+    if (!(fabs(ratios.least / ratio - 1) <= slack && fabs(ratios.largest / ratio - 1) <= slack))
+        return false;
+    Tally references = tally_of(evidence, (Pass){RULE_NONZERO, .side = 1});
+    double least = references.least, most = references.largest;
     if (!((most - least) * fabs(ratio - 1) > 100 * slack * fmax(fabs(least), fabs(most))))
         return false;
     text_printf(text, ". They differ by a constant factor: each value (%s) is %.5g times the other",
@@ -158,102 +154,127 @@ static bool factor(const Evidence *evidence, Text *text)
     return true;
 }
 
-static bool is_transposed(const Mismatch *mismatch, size_t rows)
+/* The rows of the reference, if the actual values are its transpose; or 0. This fetches both. */
+static size_t transposed_rows(const Fields pair[2])
 {
-    size_t columns = mismatch->buffer->count / rows, size = type_size(mismatch->buffer->type);
-    const char *actual = mismatch->actual.values, *reference = mismatch->reference.values;
-    for (size_t i = 0; i < mismatch->buffer->count; i++)
-        if (memcmp(reference + i * size, actual + (i % columns * rows + i / columns) * size,
-                   size) != 0)
-            return false;
-    return true;
+    Fields host[2] = {0};
+    Error no_room;
+    size_t count = pair->items->buffer->count, lanes = pair->items->values.lanes, found = 0;
+    bool fetched = fields_fetch(&pair[0], &host[0], &no_room) == STATUS_OK &&
+                   fields_fetch(&pair[1], &host[1], &no_room) == STATUS_OK;
+    for (size_t rows = 1;
+         fetched && !found && rows < count && (rows = next_divisor(count, rows)) < count;) {
+        Column actual = host[0].items->values, reference = host[1].items->values;
+        Bounds equal = bounds_between(&actual, &reference, (Tolerance){0});
+        size_t columns = count / rows;
+        found = rows;
+        for (size_t i = 0; found && i < count; i++, reference.bytes += reference.stride) {
+            actual.bytes =
+                host[0].items->values.bytes + (i % columns * rows + i / columns) * actual.stride;
+            for (size_t lane = 0; lane < lanes; lane++)
+                found = pair_read(&actual, &reference, lane, equal).differs ? 0 : found;
+        }
+    }
+    fields_release(&host[0]);
+    fields_release(&host[1]);
+    return found;
 }
 
 /* Sorting is slow, and this spares most mismatches it. */
-static bool sums_agree(const Evidence *evidence)
+static bool sums_agree(Evidence *evidence)
 {
-    long double gap = 0, size = 0;
-    for (size_t i = 0; i < evidence->count; i++) {
-        double reference = value_at(evidence, evidence->mismatch.reference, i);
-        gap += (long double)value_at(evidence, evidence->mismatch.actual, i) - reference;
-        size += fabs(reference);
-    }
-    return !(fabsl(gap) > 1e-6 * size);
+    return !(fabs(tally_of(evidence, (Pass){.rule = RULE_DIFFERENCE}).sum) >
+             1e-6 * tally_of(evidence, (Pass){.rule = RULE_UNEQUAL_SIZE}).sum);
 }
 
 /* Under a loose tolerance, any two sorted sets of noise would agree. */
-static bool reordered(const Evidence *evidence, Text *text)
+static bool reordered(Evidence *evidence, Text *text)
 {
     const Mismatch *mismatch = &evidence->mismatch;
-    size_t count = mismatch->buffer->count;
+    BufferField fields[] = {*mismatch->actual.field, *mismatch->reference.field};
+    BufferSpec unstructured = {.count = fields->buffer->count};
+    fields[0].buffer = fields[1].buffer = &unstructured;
+    Fields pair[] = {{&fields[0], .count = 1}, {&fields[1], .count = 1}};
     Tolerance sorted = {.rtol =
                             fmin(mismatch->tolerance.rtol, fmin(default_rtol(evidence) / 10, 1e-6)),
                         .any_order = true};
     Error error;
     if (!sums_agree(evidence) ||
-        compare_values(mismatch->buffer, mismatch->actual.values, "", mismatch->reference.values,
-                       "", sorted, &error) != STATUS_OK)
+        compare_fields(&pair[0], "", &pair[1], "", sorted, &error) != STATUS_OK)
         return false;
+    size_t rows = transposed_rows(pair);
     text_add(text, ". These are the same values in another order");
-    for (size_t rows = 2; rows <= count / 2; rows++)
-        if (count % rows == 0 && is_transposed(mismatch, rows)) {
-            text_printf(text, ": %zu rows of %zu, transposed", rows, count / rows);
-            return true;
-        }
-    text_add(text, "; if the order is free, order = any in [verify] compares them so");
+    if (rows)
+        text_printf(text, ": %zu rows of %zu, transposed", rows, unstructured.count / rows);
+    else
+        text_add(text, "; if the order is free, order = any in [verify] compares them so");
     return true;
 }
 
 /* Whether each differing value is all zeros or all ones there, as when every bit is shifted out. */
-static bool is_shifted_out(const Evidence *evidence, Compared compared)
+static bool is_shifted_out(Evidence *evidence, uint32_t side)
 {
-    for (size_t i = 0; i < evidence->count; i++) {
-        long double value = scalar_read(evidence->scalar, compared.values, i);
-        if (evidence->differs[i] && value != 0 && value != -1 &&
-            value != scalar_most(evidence->scalar))
-            return false;
-    }
-    return true;
+    Pass pass = {RULE_NOT_SHIFTED_OUT, side, .limit = (double)scalar_most(evidence->scalar)};
+    return !tally_of(evidence, pass).count;
 }
 
-static void wide_shift(const Evidence *evidence, Text *text)
+static void wide_shift(Evidence *evidence, Text *text)
 {
     const Mismatch *mismatch = &evidence->mismatch;
     if (mismatch->shifts_wide ||
-        (mismatch->shifts_vary && (is_shifted_out(evidence, mismatch->actual) ||
-                                   is_shifted_out(evidence, mismatch->reference))))
+        (mismatch->shifts_vary && (is_shifted_out(evidence, 0) || is_shifted_out(evidence, 1))))
         text_add(text, ". The kernel has a shift whose count may be too large. The APIs treat a "
                        "shift by 32 or more (64 for a long) differently: OpenCL takes the count "
                        "modulo the width, and CUDA shifts every bit out");
 }
 
+/* The host fetches one bit for each value. */
+static void name_places(const Evidence *evidence, Text *text)
+{
+    const BufferField *actual = evidence->mismatch.actual.field;
+    const BufferField *reference = evidence->mismatch.reference.field;
+    Pass pass = {RULE_FLAG, .count = (field_length(actual) + 63) / 64, .size = field_length(actual),
+                 .bounds = bounds_between(&actual->values, &reference->values,
+                                          evidence->mismatch.tolerance)};
+    Data flags;
+    char *bits = NULL;
+    Error error;
+    Status status =
+        data_create_beside(&actual->data, pass.count * sizeof(uint64_t), &flags, &error);
+    if (status == STATUS_OK)
+        status = pass_apply(
+            pass,
+            (Operands){
+                &actual->data, &reference->data, &flags, {actual->values, reference->values}},
+            &(Tally){0}, &error);
+    if (status == STATUS_OK && data_map(&flags, true, &bits, &error) == STATUS_OK) {
+        Label places = places_describe((void *)bits, actual->buffer->count, actual->values.lanes);
+        text_printf(text, "%s%s", *places.text ? ". " : "", places.text);
+    }
+    data_unmap(&flags, false, bits, status, &error);
+    data_release(&flags);
+}
+
 bool pattern_explain(const Mismatch *mismatch, Error *failure)
 {
-    static bool (*const TESTS[])(const Evidence *, Text *) = {subnormals, factor, rounding,
-                                                              only_zeros, reordered};
-    const BufferSpec *buffer = mismatch->buffer;
-    Evidence evidence = {*mismatch, buffer->type.scalar, buffer_scalars(buffer), NULL};
-    Tolerance tolerance = evidence.mismatch.tolerance =
-        tolerance_for(mismatch->tolerance, evidence.scalar);
-    if (tolerance.any_order || !(evidence.differs = calloc(evidence.count, sizeof(bool))))
-        return false;
-    Column actual = column_of(buffer->type, 0, mismatch->actual.values);
-    Column reference = column_of(buffer->type, 0, mismatch->reference.values);
-    for (size_t i = 0; i < evidence.count; i++)
-        evidence.differs[i] = !columns_agree_at(&actual, &reference, i, tolerance);
+    static bool (*const TESTS[])(Evidence *, Text *) = {subnormals, factor, rounding, only_zeros,
+                                                        reordered};
+    Evidence evidence = {*mismatch,
+                         .scalar = scalar_common(mismatch->actual.field->values.scalar,
+                                                 mismatch->reference.field->values.scalar)};
+    evidence.mismatch.tolerance = tolerance_for(mismatch->tolerance, evidence.scalar);
+    evidence.mismatch.tolerance.own_count = 0;
+    evidence.gaps = tally_of(&evidence, (Pass){.rule = RULE_GAP});
     Text text = {0};
     bool explained = false;
-    for (size_t i = 0; i < COUNT_OF(TESTS) && !explained; i++) {
+    for (size_t i = 0; i < COUNT_OF(TESTS) && !explained; i++)
         explained = TESTS[i](&evidence, &text);
-        watch_beat();
-    }
-    Label places = places_describe(evidence.differs, buffer->count, evidence.count / buffer->count);
-    if (*places.text && !explained)
-        text_printf(&text, ". %s", places.text);
-    if (!explained)
+    if (!explained) {
+        name_places(&evidence, &text);
         wide_shift(&evidence, &text);
-    error_set(failure, "%s%s", failure->message, text_string(&text));
+    }
+    if (evidence.status == STATUS_OK)
+        error_set(failure, "%s%s", failure->message, text_string(&text));
     text_release(&text);
-    free(evidence.differs);
-    return explained;
+    return explained && evidence.status == STATUS_OK;
 }

@@ -2,17 +2,16 @@
 #ifndef TWINBENCH_VERIFY_PATTERN_H
 #define TWINBENCH_VERIFY_PATTERN_H
 
-#include "model/case.h"
+#include "data/fields.h"
 
 /* One of the two sets of values. */
 typedef struct {
-    const void *values;
+    const BufferField *field;
     const char *name;
     const char *flags; /* of the compiler that they came from; NULL where they were given */
 } Compared;
 
 typedef struct {
-    const BufferSpec *buffer;
     Tolerance tolerance;
     Compared actual, reference;
     bool uses_atomics;
@@ -25,12 +24,12 @@ typedef struct {
  * only for where those are. */
 bool pattern_explain(const Mismatch *mismatch, Error *failure);
 
-/* The geometric mean of the values that are finite and not zero, or 0. */
-double typical_size(Scalar scalar, const void *values, size_t count);
+/* The geometric mean of the values that are finite and not zero; or 0. */
+double typical_size(const BufferField *field);
 
-/* places.c: where the values differ, if that is one lane, an end or an edge. `differs` has a flag
+/* places.c: where the values differ, if that is one lane, an end or an edge. `differs` has a bit
  * for each lane of each element, and at least one is set. Gives a sentence with no full stop, or an
  * empty label. */
-Label places_describe(const bool *differs, size_t elements, size_t lanes);
+Label places_describe(const uint64_t *differs, size_t elements, size_t lanes);
 
 #endif

@@ -7,16 +7,29 @@
 enum { FEWEST = 8, FEWEST_REPEATS = 4 };
 
 typedef struct {
-    const bool *differs;
+    const uint64_t *differs;
     size_t elements, lanes;
 } Places;
 
-static bool element_differs(Places places, size_t element)
+/* The first value from `from` on that differs; or, if none before `end` does, at least that. */
+static size_t next_value(Places places, size_t from, size_t end)
 {
-    for (size_t lane = 0; lane < places.lanes; lane++)
-        if (places.differs[element * places.lanes + lane])
-            return true;
-    return false;
+    for (; from < end; from = from / 64 * 64 + 64) {
+        uint64_t rest = places.differs[from / 64] >> from % 64;
+        if (rest)
+            return from + (size_t)__builtin_ctzll(rest);
+    }
+    return end;
+}
+
+static size_t next_element(Places places, size_t from, size_t end)
+{
+    return next_value(places, from * places.lanes, end * places.lanes) / places.lanes;
+}
+
+static bool any_differs(Places places, size_t from, size_t end)
+{
+    return next_element(places, from, end) < end;
 }
 
 static bool is_most(size_t part, size_t whole)
@@ -26,25 +39,21 @@ static bool is_most(size_t part, size_t whole)
 
 static Label one_lane(Places places)
 {
-    size_t count = 0, lane = 0;
-    for (size_t i = 0; i < places.elements * places.lanes; i++) {
-        if (!places.differs[i])
-            continue;
+    size_t count = 0, lane = 0, all = places.lanes > 1 ? places.elements * places.lanes : 0;
+    for (size_t i = 0; (i = next_value(places, i, all)) < all; i++) {
         if (count++ && i % places.lanes != lane)
             return (Label){""};
         lane = i % places.lanes;
     }
-    return places.lanes > 1 && count >= FEWEST_REPEATS
-               ? label_printf("Only one lane differs, .s%zx", lane)
-               : (Label){""};
+    return count >= FEWEST_REPEATS ? label_printf("Only one lane differs, .s%zx", lane)
+                                   : (Label){""};
 }
 
 static Label ends(Places places)
 {
     size_t count = 0, head = 0, tail = 0, first = 0, all = places.elements;
-    for (size_t i = 0; i < all; i++) {
-        if (!element_differs(places, i))
-            continue;
+    for (size_t i = 0; 2 * (head + tail) <= all + 1 && (i = next_element(places, i, all)) < all;
+         i++) {
         first = count++ ? first : i;
         head = i < all / 2 ? i + 1 : head;
         tail = i >= all / 2 && !tail ? all - i : tail;
@@ -63,23 +72,26 @@ static bool is_edge_of(Places places, size_t columns)
 {
     size_t rows = places.elements / columns, left = 0, right = 0;
     for (size_t row = 0; row < rows; row++) {
-        left += element_differs(places, row * columns);
-        right += element_differs(places, row * columns + columns - 1);
+        size_t start = row * columns, end = start + columns;
+        bool is_inner = row >= rows / FEWEST && row < rows - rows / FEWEST;
+        left += any_differs(places, start, start + 1);
+        right += any_differs(places, end - 1, end);
+        if (is_inner && any_differs(places, start + columns / FEWEST, end - columns / FEWEST))
+            return false;
+        size_t unseen = rows - 1 - row;
+        if (!is_most(left + unseen, rows) && !is_most(right + unseen, rows))
+            return false;
     }
-    if (!is_most(left, rows) && !is_most(right, rows))
-        return false;
-    for (size_t row = rows / FEWEST; row < rows - rows / FEWEST; row++)
-        for (size_t column = columns / FEWEST; column < columns - columns / FEWEST; column++)
-            if (element_differs(places, row * columns + column))
-                return false;
     return true;
 }
 
 /* A buffer has no shape, so each is tried. */
 static Label edge(Places places)
 {
-    for (size_t rows = FEWEST; rows <= places.elements / FEWEST; rows++)
-        if (places.elements % rows == 0 && is_edge_of(places, places.elements / rows))
+    for (size_t rows = FEWEST - 1;
+         rows < places.elements &&
+         (rows = next_divisor(places.elements, rows)) <= places.elements / FEWEST;)
+        if (is_edge_of(places, places.elements / rows))
             return label_printf("Taken as %zu rows of %zu, it differs only at the edge", rows,
                                 places.elements / rows);
     return (Label){""};
@@ -88,18 +100,18 @@ static Label edge(Places places)
 static Label stride(Places places)
 {
     size_t count = 0, first = 0, step = 0;
-    for (size_t i = 0; i < places.elements; i++)
-        if (element_differs(places, i)) {
-            first = count++ ? first : i;
-            step = common_divisor(i - first, step);
-        }
+    size_t all = places.elements;
+    for (size_t i = 0; step != 1 && (i = next_element(places, i, all)) < all; i++) {
+        first = count++ ? first : i;
+        step = common_divisor(i - first, step);
+    }
     if (count < FEWEST_REPEATS || step < 2 || !is_most(count, places.elements / step))
         return (Label){""};
     return label_printf("Only one lane in %zu differs: where the index %% %zu is %zu", step, step,
                         first % step);
 }
 
-Label places_describe(const bool *differs, size_t elements, size_t lanes)
+Label places_describe(const uint64_t *differs, size_t elements, size_t lanes)
 {
     static Label (*const TESTS[])(Places) = {one_lane, ends, edge, stride};
     Label found = {""};

@@ -77,26 +77,19 @@ static size_t guard_offset(const PreparedSide *prepared, Region region)
     return region.part == PART_AFTER ? prepared->guard + buffer_bytes(buffer) : 0;
 }
 
-static Status poison_inside(PreparedSide *prepared, size_t i, Round round, Error *error)
-{
-    const BufferSpec *buffer = &prepared->side->buffers[i];
-    size_t size = buffer_is_poisoned(buffer) ? buffer_bytes(buffer) : 0;
-    memset(prepared->piece, poison_byte(buffer, round), piece_at(0, size));
-    for (size_t done = 0; done < size; done += PIECE_BYTES)
-        TRY(device_write(prepared->device, prepared->buffers[i], prepared->guard + done,
-                         prepared->piece, piece_at(done, size), error));
-    return STATUS_OK;
-}
-
 Status poison_region(PreparedSide *prepared, Region region, Round round, Error *error)
 {
+    const BufferSpec *buffer = &prepared->side->buffers[region.buffer];
+    Data inside = prepared_data(prepared, prepared->buffers, region.buffer);
+    char made[GUARD_BYTES];
     if (region.part == PART_INSIDE)
-        return poison_inside(prepared, region.buffer, round, error);
+        return buffer_is_poisoned(buffer) ? data_set(&inside, poison_byte(buffer, round), error)
+                                          : STATUS_OK;
     if (!prepared->guard)
         return STATUS_OK;
-    make_guard(prepared, region, round, prepared->piece);
+    make_guard(prepared, region, round, made);
     return device_write(prepared->device, prepared->buffers[region.buffer],
-                        guard_offset(prepared, region), prepared->piece, prepared->guard, error);
+                        guard_offset(prepared, region), made, prepared->guard, error);
 }
 
 Status poison_all(PreparedSide *prepared, Round round, Error *error)
@@ -110,7 +103,7 @@ static Status check_guard(PreparedSide *prepared, Region region, Round round, Er
 {
     const BufferSpec *buffer = &prepared->side->buffers[region.buffer];
     size_t guard = prepared->guard, element = type_size(buffer->type), distance = 0;
-    char *now = prepared->piece, *made = now + guard;
+    char now[GUARD_BYTES], made[GUARD_BYTES];
     make_guard(prepared, region, round, made);
     TRY(device_read(prepared->device, prepared->buffers[region.buffer],
                     guard_offset(prepared, region), now, guard, error));

@@ -2,9 +2,7 @@
 #include "verify/prepared_side.h"
 
 #include "base/host.h"
-#include "base/random.h"
 #include "base/watch.h"
-#include "verify/placement.h"
 #include "verify/poison.h"
 
 #include <string.h>
@@ -30,44 +28,30 @@ typedef struct {
     double running_ns;
 } Unroller;
 
-/* `checksum` is NULL, or starts at zero. */
-static Status fill(PreparedSide *prepared, const BufferSpec *spec, Buffer *buffer, size_t offset,
-                   uint64_t *checksum, Error *error)
-{
-    size_t size = buffer_bytes(spec), scalar = scalar_size(spec->type.scalar);
-    for (size_t done = 0; done < size; done += PIECE_BYTES) {
-        size_t bytes = piece_at(done, size);
-        TRY(side_input(prepared->side, spec, done / scalar, bytes / scalar, prepared->piece,
-                       error));
-        TRY(device_write(prepared->device, buffer, offset + done, prepared->piece, bytes, error));
-        if (checksum)
-            *checksum = content_hash(*checksum, prepared->piece, bytes);
-        watch_beat();
-    }
-    return STATUS_OK;
-}
-
 static Status make_original(PreparedSide *prepared, const BufferSpec *spec, Buffer **original,
                             Error *error)
 {
-    const OpenDevice *device = prepared->device;
+    OpenDevice *device = prepared->device;
     TRY(device->backend->create(device->handle, MEMORY_DEVICE,
                                 (Extent){.bytes = buffer_bytes(spec)}, original, error));
-    return fill(prepared, spec, *original, 0, NULL, error);
+    return data_fill(&(Data){buffer_bytes(spec), .device = device, .buffer = *original},
+                     prepared->side, spec, error);
 }
 
 static Status make_buffer(PreparedSide *prepared, size_t i, Error *error)
 {
     OpenDevice *device = prepared->device;
     const BufferSpec *spec = &prepared->side->buffers[i];
-    size_t size = buffer_bytes(spec), guard = prepared->guard;
-    TRY(device->backend->create(device->handle, spec->memory,
-                                (Extent){size, guard, placement_spare(prepared, i)},
+    size_t size = buffer_bytes(spec);
+    TRY(device->backend->create(device->handle, spec->memory, (Extent){size, prepared->guard},
                                 &prepared->buffers[i], error));
-    if (!buffer_is_restored(spec))
-        return buffer_is_poisoned(spec) ? STATUS_OK
-                                        : fill(prepared, spec, prepared->buffers[i], guard,
-                                               &prepared->checksums[i], error);
+    if (buffer_is_poisoned(spec))
+        return STATUS_OK;
+    if (!buffer_is_restored(spec)) {
+        Data data = prepared_data(prepared, prepared->buffers, i);
+        TRY(data_fill(&data, prepared->side, spec, error));
+        return data_hash(&data, &prepared->checksums[i], error);
+    }
     PreparedJob *added =
         ARENA_PUSH(&prepared->arena, prepared->restorers.items, prepared->restorers.count);
     TRY(make_original(prepared, spec, &added->original, error));

@@ -1,10 +1,7 @@
 #include "verify/prepared_side.h"
 
 #include "base/host.h"
-#include "base/random.h"
 #include "base/watch.h"
-
-#include <stdlib.h>
 
 Program *prepared_program(const PreparedSide *prepared, const Source *source)
 {
@@ -18,10 +15,7 @@ Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *si
                       Error *error)
 {
     size_t count = side->buffer_count;
-    *prepared = (PreparedSide){.device = device,
-                               .side = side,
-                               .guard = side_guard_bytes(side),
-                               .piece = reallocate(NULL, PIECE_BYTES, 1)};
+    *prepared = (PreparedSide){.device = device, .side = side, .guard = side_guard_bytes(side)};
     prepared->buffers = arena_allocate(&prepared->arena, count, sizeof *prepared->buffers);
     prepared->swapped = prepared->buffers;
     prepared->checksums = arena_allocate(&prepared->arena, count, sizeof *prepared->checksums);
@@ -68,7 +62,6 @@ void prepared_close(PreparedSide *prepared)
     for (size_t i = 0; i < prepared->side->buffer_count; i++)
         if (prepared->buffers[i])
             backend->destroy(prepared->buffers[i]);
-    free(prepared->piece);
     arena_release(&prepared->arena);
     *prepared = (PreparedSide){0};
 }
@@ -153,35 +146,37 @@ Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error)
     return STATUS_OK;
 }
 
-Status prepared_read(const PreparedSide *prepared, Buffer *const *bound, size_t buffer,
-                     Fields *fields, Error *error)
+Data prepared_data(const PreparedSide *prepared, Buffer *const *bound, size_t buffer)
 {
     const BufferSpec *spec = &prepared->side->buffers[buffer];
-    void *elements;
-    TRY(fields_add_new(fields, spec, &elements, error));
-    return device_read(prepared->device, bound[buffer], prepared->guard, elements,
-                       buffer_bytes(spec), error);
+    return (Data){buffer_bytes(spec), .device = prepared->device, .buffer = bound[buffer],
+                  .guard = prepared->guard, .memory = spec->memory};
 }
 
-Status prepared_read_outputs(const PreparedSide *prepared, Fields *fields, Error *error)
+Status prepared_read(const PreparedSide *prepared, Buffer *const *bound, size_t buffer, bool keep,
+                     Fields *fields, Error *error)
+{
+    Data own = prepared_data(prepared, bound, buffer), copy = own;
+    if (keep || !data_is_usable(&own)) {
+        TRY(fields_create(fields, data_stays(&own) ? own.device : NULL, own.size, &copy, error));
+        TRY(data_copy(&copy, &own, error));
+    }
+    fields_add(fields, &prepared->side->buffers[buffer], copy);
+    return STATUS_OK;
+}
+
+Status prepared_read_outputs(const PreparedSide *prepared, bool keep, Fields *fields, Error *error)
 {
     for (size_t i = 0; i < prepared->side->buffer_count; i++)
         if (buffer_is_output(&prepared->side->buffers[i]))
-            TRY(prepared_read(prepared, prepared->swapped, i, fields, error));
+            TRY(prepared_read(prepared, prepared->swapped, i, keep, fields, error));
     return STATUS_OK;
 }
 
 Status prepared_checksum(PreparedSide *prepared, size_t buffer, uint64_t *checksum, Error *error)
 {
-    size_t size = buffer_bytes(&prepared->side->buffers[buffer]);
-    *checksum = 0;
-    for (size_t done = 0; done < size; done += PIECE_BYTES) {
-        TRY(device_read(prepared->device, prepared->buffers[buffer], prepared->guard + done,
-                        prepared->piece, piece_at(done, size), error));
-        *checksum = content_hash(*checksum, prepared->piece, piece_at(done, size));
-        watch_beat();
-    }
-    return STATUS_OK;
+    Data data = prepared_data(prepared, prepared->buffers, buffer);
+    return data_hash(&data, checksum, error);
 }
 
 const JobFacts *prepared_facts(const PreparedSide *prepared, size_t first)

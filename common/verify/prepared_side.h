@@ -2,16 +2,8 @@
 #ifndef TWINBENCH_VERIFY_PREPARED_SIDE_H
 #define TWINBENCH_VERIFY_PREPARED_SIDE_H
 
-#include "model/fields.h"
+#include "data/fields.h"
 #include "timing/sample.h"
-
-enum { PIECE_BYTES = 4 << 20 };
-
-/* The size of the next piece, when `done` of `size` bytes have been moved. */
-static inline size_t piece_at(size_t done, size_t size)
-{
-    return size - done < PIECE_BYTES ? size - done : PIECE_BYTES;
-}
 
 /* One turn of a loop, counting from 0. */
 typedef struct Turn {
@@ -49,17 +41,16 @@ typedef struct {
     size_t guard;           /* bytes at each end of each buffer */
     Buffer **buffers;       /* one for each of the side's */
     Buffer *const *swapped; /* the same, as the steps leave them */
-    Fields outputs;         /* the host's copy of what the first launch left */
+    Fields outputs;         /* a copy of what the first launch left */
     uint64_t *checksums;    /* of each input as it was filled, and of outputs that were verified */
-    void *piece; /* PIECE_BYTES of the host's, so that no buffer is held whole to fill it */
+    Tally *expected; /* for each of the outputs, the nonzero values that it was compared with */
     PreparedJobs steps, restorers; /* in the order of their launches, with loops unrolled */
-    PreparedJobs firsts; /* each step's first launch, without a sequence's fills and copies */
-    Notes notes;         /* on how often each `while` turned */
-    Job *recorder;       /* the first kernel again, asked to write its output; or NULL */
-    Job *copy;           /* of an FFT's bytes; or NULL */
-    Job *graph;          /* of all the steps, once it has been built; or NULL */
-    size_t moves;        /* of its buffers */
-    bool may_move; /* set before it is opened, where it will be timed and its case leaves room */
+    PreparedJobs firsts;     /* each step's first launch, without a sequence's fills and copies */
+    Notes notes;             /* on how often each `while` turned */
+    Job *recorder;           /* the first kernel again, asked to write its output; or NULL */
+    Job *copy;               /* of an FFT's bytes; or NULL */
+    Job *graph;              /* of all the steps, once it has been built; or NULL */
+    struct Visitor *visitor; /* while it is timed in other memory than its own; or NULL */
     bool cold, launched;
     double prepare_ns;
 } PreparedSide;
@@ -82,10 +73,13 @@ bool prepared_has_variables(const PreparedSide *prepared); /* in any of its prog
 /* Resets it, launches it once, and waits. */
 Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error);
 
-/* Each adds to a list: all the outputs as the steps leave them, or one buffer from the memory that
- * `bound` gives it. */
-Status prepared_read_outputs(const PreparedSide *prepared, Fields *fields, Error *error);
-Status prepared_read(const PreparedSide *prepared, Buffer *const *bound, size_t buffer,
+/* A buffer, in the memory that `bound` gives it. */
+Data prepared_data(const PreparedSide *prepared, Buffer *const *bound, size_t buffer);
+
+/* Each adds to a list: all the outputs as the steps leave them, or one buffer. Without `keep`, the
+ * values may be borrowed until the next launch. */
+Status prepared_read_outputs(const PreparedSide *prepared, bool keep, Fields *fields, Error *error);
+Status prepared_read(const PreparedSide *prepared, Buffer *const *bound, size_t buffer, bool keep,
                      Fields *fields, Error *error);
 
 /* Of what the device's buffer holds now. */

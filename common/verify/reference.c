@@ -143,11 +143,9 @@ static Status share(const Side *side, Arena *arena, Shared *shared, Error *error
         end += round_up(bytes, page);
         mprotect(start + end, page, PROT_NONE);
         shared->buffers[i] = start + end - round_up(bytes, ALIGNMENT);
-        if (buffer_is_poisoned(&buffers[i]))
-            memset(shared->buffers[i], UNWRITTEN, bytes);
-        else
-            TRY(side_input(side, &buffers[i], 0, buffer_scalars(&buffers[i]), shared->buffers[i],
-                           error));
+        Data data = data_on_host(shared->buffers[i], bytes);
+        TRY(buffer_is_poisoned(&buffers[i]) ? data_set(&data, UNWRITTEN, error)
+                                            : data_fill(&data, side, &buffers[i], error));
     }
     return STATUS_OK;
 }
@@ -211,11 +209,9 @@ static Status read_outputs(const Shared *shared, ReferenceRun *run, Error *error
 {
     for (size_t i = 0; i < run->side->buffer_count; i++) {
         const BufferSpec *buffer = &run->side->reference->buffers[i];
-        if (!buffer_is_output(buffer))
-            continue;
-        void *copy;
-        TRY(fields_add_new(&run->outputs, buffer, &copy, error));
-        memcpy(copy, shared->buffers[i], buffer_bytes(buffer));
+        if (buffer_is_output(buffer))
+            fields_add(&run->outputs, buffer,
+                       data_on_host(shared->buffers[i], buffer_bytes(buffer)));
     }
     for (size_t i = 0; i < run->outputs.count && !run->side->checks.tolerance.allow_nonfinite; i++)
         if (check_finite(&run->outputs.items[i], error) != STATUS_OK)
@@ -244,8 +240,7 @@ Status reference_run(const Side *side, double timeout_ns, ReferenceRun *run, Err
         status = call(side->reference, run->library, &shared, timeout_ns, &run->arena, error);
     if (status == STATUS_OK)
         status = read_outputs(&shared, run, error);
-    if (shared.start)
-        munmap(shared.start, shared.size);
+    run->mapping = data_on_host(shared.start, shared.size);
     return with_warning(status, run, error);
 }
 
@@ -267,6 +262,8 @@ void reference_release(ReferenceRun *run)
 {
     scratch_close(&run->scratch);
     fields_release(&run->outputs);
+    if (run->mapping.bytes)
+        munmap(run->mapping.bytes, run->mapping.size);
     arena_release(&run->arena);
     *run = (ReferenceRun){0};
 }

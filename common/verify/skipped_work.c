@@ -5,7 +5,6 @@
 #include "verify/poison.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A right kernel takes as long on poison as on its own results, so it loses a pair by this factor
  * only through noise. Losing four pairs in five, this often, is beyond chance. */
@@ -47,15 +46,9 @@ static Status time_rewritten(PreparedSide *prepared, Timed timed, bool poisoned,
 {
     for (size_t i = 0; i < prepared->side->buffer_count; i++) {
         const BufferSpec *buffer = &prepared->side->buffers[i];
-        size_t size = buffer_is_poisoned(buffer) ? buffer_bytes(buffer) : 0;
-        for (size_t done = 0; done < size; done += PIECE_BYTES) {
-            size_t bytes = piece_at(done, size), at = prepared->guard + done;
-            char *piece = prepared->piece;
-            TRY(device_read(prepared->device, prepared->buffers[i], at, piece, bytes, error));
-            if (poisoned)
-                memset(piece, poison_byte(buffer, ROUND_LAST), bytes);
-            TRY(device_write(prepared->device, prepared->buffers[i], at, piece, bytes, error));
-        }
+        Data data = prepared_data(prepared, prepared->buffers, i);
+        if (buffer_is_poisoned(buffer))
+            TRY(data_rewrite(&data, poisoned ? poison_byte(buffer, ROUND_LAST) : -1, error));
     }
     TRY(rewrite_variables(prepared, poisoned, error));
     return time_one_launch(prepared, timed, ns, error);

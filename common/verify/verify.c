@@ -5,12 +5,10 @@
 #include "verify/compare.h"
 #include "verify/poison.h"
 
-#include <string.h>
-
 static Status read_outputs(PreparedSide *prepared, Error *error)
 {
     fields_release(&prepared->outputs);
-    return prepared_read_outputs(prepared, &prepared->outputs, error);
+    return prepared_read_outputs(prepared, true, &prepared->outputs, error);
 }
 
 Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *error)
@@ -24,12 +22,16 @@ Status verify_first_launch(PreparedSide *prepared, double *first_ns, Error *erro
  * 4^n tries. */
 enum { CONFIRMATIONS = 6 };
 
-/* Reads the outputs into `again`. STATUS_CHECK if they are not the first launch's. */
-static Status compare_with_first(const PreparedSide *prepared, Fields *again, Error *error)
+/* STATUS_CHECK if the outputs are not the first launch's. */
+static Status compare_with_first(const PreparedSide *prepared, Error *error)
 {
-    TRY(prepared_read_outputs(prepared, again, error));
-    return compare_fields(again, "later", &prepared->outputs, "first",
-                          prepared->side->checks.tolerance, error);
+    Fields again = {0};
+    Status status = prepared_read_outputs(prepared, false, &again, error);
+    if (status == STATUS_OK)
+        status = compare_fields(&again, "later", &prepared->outputs, "first",
+                                prepared->side->checks.tolerance, error);
+    fields_release(&again);
+    return status;
 }
 
 /* Launches with the first `changed` regions as the round has them, and the rest as they first were.
@@ -40,10 +42,7 @@ static Status try_launch(PreparedSide *prepared, Round round, size_t changed, Er
     for (size_t i = 0; i < region_count(side); i++)
         TRY(poison_region(prepared, region_at(side, i), i < changed ? round : ROUND_FIRST, error));
     TRY(prepared_launch(prepared, &(double){0}, error));
-    Fields again = {0};
-    Status status = compare_with_first(prepared, &again, error);
-    fields_release(&again);
-    return status;
+    return compare_with_first(prepared, error);
 }
 
 /* Bisects for the region with which the outputs change, and sees that they do so every time. */
@@ -87,31 +86,35 @@ static bool dependence_explain(PreparedSide *prepared, Error *failure)
     return false;
 }
 
+/* Fills a copy of an input again, to find the first byte that is not as it was. */
+static Status find_change(PreparedSide *prepared, size_t i, Tally *changed, Error *error)
+{
+    Data now = prepared_data(prepared, prepared->buffers, i), before;
+    Column bytes = column_of(type_of(SCALAR_UNKNOWN, 1), 0, NULL);
+    Status status = data_create_beside(&now, now.size, &before, error);
+    if (status == STATUS_OK)
+        status = data_fill(&before, prepared->side, &prepared->side->buffers[i], error);
+    if (status == STATUS_OK)
+        status = pass_apply((Pass){RULE_GAP, .count = now.size},
+                            (Operands){&now, &before, NULL, {bytes, bytes}}, changed, error);
+    data_release(&before);
+    return status;
+}
+
 /* If an input changed, every later launch would time another problem than the one verified. */
 static Status check_unchanged(PreparedSide *prepared, size_t i, Error *error)
 {
-    enum { HALF = PIECE_BYTES / 2 };
     const BufferSpec *buffer = &prepared->side->buffers[i];
-    size_t size = buffer_bytes(buffer), scalar = scalar_size(buffer->type.scalar);
-    char *now = prepared->piece, *before = now + HALF;
     uint64_t checksum;
+    Tally changed = {0};
     TRY(prepared_checksum(prepared, i, &checksum, error));
-    for (size_t done = 0; checksum != prepared->checksums[i] && done < size; done += HALF) {
-        size_t bytes = size - done < HALF ? size - done : HALF, at = 0;
-        TRY(device_read(prepared->device, prepared->buffers[i], prepared->guard + done, now, bytes,
-                        error));
-        TRY(side_input(prepared->side, buffer, done / scalar, bytes / scalar, before, error));
-        watch_beat();
-        if (memcmp(now, before, bytes) == 0)
-            continue;
-        while (now[at] == before[at])
-            at++;
-        return FAIL(error, STATUS_CHECK, "the call changed its input %s, first at index %zu%s",
-                    buffer->name, (done + at) / type_size(buffer->type),
-                    prepared->side->describes_code ? "; if it is meant to, make the buffer inout"
-                                                   : "");
-    }
-    return STATUS_OK;
+    if (checksum != prepared->checksums[i])
+        TRY(find_change(prepared, i, &changed, error));
+    if (!changed.count)
+        return STATUS_OK;
+    return FAIL(error, STATUS_CHECK, "the call changed its input %s, first at index %zu%s",
+                buffer->name, (size_t)changed.first / type_size(buffer->type),
+                prepared->side->describes_code ? "; if it is meant to, make the buffer inout" : "");
 }
 
 static Status check_inputs(PreparedSide *prepared, Error *error)
@@ -122,36 +125,34 @@ static Status check_inputs(PreparedSide *prepared, Error *error)
     return STATUS_OK;
 }
 
-static bool is_poison(const BufferField *field, size_t index, int poison)
+static uint64_t poison_bits(const BufferField *field, Round round)
 {
-    const unsigned char *value = (const void *)column_address(&field->values, index);
-    for (size_t i = 0; i < scalar_size(field->values.scalar); i++)
-        if (value[i] != poison)
-            return false;
-    return true;
+    uint64_t bits = 0;
+    memset(&bits, poison_byte(field->buffer, round), scalar_size(field->values.scalar));
+    return bits;
 }
 
 /* STATUS_CHECK if a value holds the first poison, and the last too where `again` is given. */
 static Status find_poison(const BufferField *field, const BufferField *again, Error *error)
 {
-    int poison = poison_byte(field->buffer, ROUND_FIRST),
-        last = poison_byte(field->buffer, ROUND_LAST);
-    size_t count = 0, first = 0;
-    for (size_t i = 0; i < field_length(field); i++)
-        if (is_poison(field, i, poison) && (!again || is_poison(again, i, last)) && count++ == 0)
-            first = i / field->values.lanes;
-    if (count)
-        return FAIL(error, STATUS_CHECK,
-                    "%zu of the %zu values of %s were never written, the first at index %zu", count,
-                    field_length(field), field->name, first);
-    return STATUS_OK;
+    Pass pass = {RULE_POISONED, .bits = {poison_bits(field, ROUND_FIRST),
+                                         poison_bits(field, again ? ROUND_LAST : ROUND_FIRST)}};
+    Tally found;
+    TRY(field_tally(pass, field, again, (Tolerance){0}, &found, error));
+    if (!found.count)
+        return STATUS_OK;
+    return FAIL(error, STATUS_CHECK,
+                "%zu of the %zu values of %s were never written, the first at index %zu",
+                (size_t)found.count, field_length(field), field->name,
+                (size_t)found.first / field->values.lanes);
 }
 
 /* A value that happens to equal one poison cannot also equal another. */
 static Status check_written(PreparedSide *prepared, const BufferField *field, Error *error)
 {
-    if (find_poison(field, NULL, error) == STATUS_OK)
-        return STATUS_OK;
+    Status status = find_poison(field, NULL, error);
+    if (status != STATUS_CHECK)
+        return status;
     size_t buffer = (size_t)(field->buffer - prepared->side->buffers);
     size_t owner = 0; /* of its memory, before any swap */
     while (prepared->buffers[owner] != prepared->swapped[buffer])
@@ -160,7 +161,7 @@ static Status check_written(PreparedSide *prepared, const BufferField *field, Er
     TRY(poison_region(prepared, (Region){PART_INSIDE, owner}, ROUND_LAST, error));
     TRY(prepared_launch(prepared, &(double){0}, error));
     Fields again = {0};
-    Status status = prepared_read(prepared, prepared->swapped, buffer, &again, error);
+    status = prepared_read(prepared, prepared->swapped, buffer, false, &again, error);
     if (status == STATUS_OK)
         status = find_poison(field, &again.items[field->index], error);
     fields_release(&again);
@@ -170,11 +171,13 @@ static Status check_written(PreparedSide *prepared, const BufferField *field, Er
 static Status check_field(PreparedSide *prepared, const BufferField *field, Error *error)
 {
     bool real = scalar_is_real(field->buffer->type.scalar);
-    bool finite = check_finite(field, error) == STATUS_OK;
-    if (field->buffer->role == ROLE_OUT && !(real && finite)) /* a real's first poison is a NaN */
+    Status finite = check_finite(field, error);
+    if (finite != STATUS_OK && finite != STATUS_CHECK)
+        return finite;
+    if (field->buffer->role == ROLE_OUT && (!real || finite)) /* a real's first poison is a NaN */
         TRY(check_written(prepared, field, error));
-    return finite || prepared->side->checks.tolerance.allow_nonfinite ? STATUS_OK
-                                                                      : check_finite(field, error);
+    return !finite || prepared->side->checks.tolerance.allow_nonfinite ? STATUS_OK
+                                                                       : check_finite(field, error);
 }
 
 /* Says what one buffer was compared with. Its fields start at `own` and at `expected`. */
@@ -184,7 +187,7 @@ static void describe_expected(const BufferField *own, const BufferField *expecte
     size_t count = type_field_count(own->buffer->type);
     Strings names = {0}, files = {0};
     for (size_t i = 0; i < count; i++) {
-        if (expected[i].values.bytes)
+        if (field_has_values(&expected[i]))
             strings_add(&names, arena, own[i].name);
         if (expected[i].file)
             strings_add(&files, arena, expected[i].file);
@@ -207,7 +210,10 @@ static Status check_expected(PreparedSide *prepared, bool saved, Finding *findin
         const Fill *fill = saved ? &field->buffer->saved : &field->buffer->expected;
         if (saved && fill->kind != FILL_NONE)
             field->file = path_name(fill_of_field(fill, field->index)->path);
-        status = field_make(&expected, field, fill, error);
+        const Data *own = &prepared->outputs.items[i].data;
+        status = field_make(&expected, field, fill, own->device, error);
+        if (status == STATUS_OK && field_has_values(field) && !prepared->expected[i].visited)
+            status = tally_for_zeros(field, side->checks.tolerance, &prepared->expected[i], error);
     }
     if (status == STATUS_OK)
         status = compare_outputs((Outputs){&prepared->outputs, "got", prepared},
@@ -222,12 +228,27 @@ static Status check_expected(PreparedSide *prepared, bool saved, Finding *findin
 
 static Status check_values(PreparedSide *prepared, Finding *finding, Error *error)
 {
-    for (size_t i = 0; i < prepared->outputs.count; i++) {
+    for (size_t i = 0; i < prepared->outputs.count; i++)
         TRY(check_field(prepared, &prepared->outputs.items[i], error));
-        watch_beat();
-    }
+    prepared->expected =
+        arena_allocate(&prepared->arena, prepared->outputs.count, sizeof *prepared->expected);
     TRY(check_expected(prepared, false, finding, error));
     return check_expected(prepared, true, finding, error);
+}
+
+/* A built-in workload's own verifier works on the host. */
+static Status call_verifier(PreparedSide *prepared, Finding *finding, Error *error)
+{
+    const Side *side = prepared->side;
+    void **contents = arena_allocate(&prepared->arena, side->buffer_count, sizeof *contents);
+    Fields fetched;
+    Status status = fields_fetch(&prepared->outputs, &fetched, error);
+    for (size_t i = 0; i < fetched.count; i++)
+        contents[fetched.items[i].buffer - side->buffers] = fetched.items[i].data.bytes;
+    if (status == STATUS_OK)
+        status = side->checks.verify(side, contents, finding, error);
+    fields_release(&fetched);
+    return status;
 }
 
 Status verify_outputs(PreparedSide *prepared, Finding *finding, Error *error)
@@ -238,26 +259,24 @@ Status verify_outputs(PreparedSide *prepared, Finding *finding, Error *error)
     Status status = check_values(prepared, finding, error);
     if (status == STATUS_CHECK && side->checks.repeats)
         dependence_explain(prepared, error);
-    if (status != STATUS_OK || !side->checks.verify)
-        return status;
-    void **contents = arena_allocate(&prepared->arena, side->buffer_count, sizeof *contents);
-    for (size_t i = 0; i < prepared->outputs.count; i++) {
-        const BufferField *field = &prepared->outputs.items[i];
-        contents[field->buffer - side->buffers] = (void *)field->values.bytes;
-    }
-    return side->checks.verify(side, contents, finding, error);
+    return status == STATUS_OK && side->checks.verify ? call_verifier(prepared, finding, error)
+                                                      : status;
 }
 
 /* Looks for the causes that can be shown, before it names those that are left. */
-static Status explain_unrepeated(PreparedSide *prepared, const Fields *again, Error *error)
+static Status explain_unrepeated(PreparedSide *prepared, Error *error)
 {
+    Fields again = {0};
+    Error no_room;
     TRY(check_inputs(prepared, error));
+    bool kept = prepared_read_outputs(prepared, true, &again, &no_room) == STATUS_OK;
     error_prefix(error, "a later launch does not repeat the first: ");
     if (!dependence_explain(prepared, error) &&
-        !mismatch_explain((Outputs){again, "later", prepared},
-                          (Outputs){&prepared->outputs, "first", prepared}, error))
+        !(kept && mismatch_explain((Outputs){&again, "later", prepared},
+                                   (Outputs){&prepared->outputs, "first", prepared}, error)))
         error_set(error, "%s. The kernel may have a race, or read what an earlier launch left",
                   error->message);
+    fields_release(&again);
     return STATUS_CHECK;
 }
 
@@ -265,12 +284,8 @@ static Status explain_unrepeated(PreparedSide *prepared, const Fields *again, Er
 static Status check_round(PreparedSide *prepared, Round round, Error *error)
 {
     TRY(poison_check_guards(prepared, round, error));
-    Fields again = {0};
-    Status status = compare_with_first(prepared, &again, error);
-    if (status == STATUS_CHECK)
-        status = explain_unrepeated(prepared, &again, error);
-    fields_release(&again);
-    return status;
+    Status status = compare_with_first(prepared, error);
+    return status == STATUS_CHECK ? explain_unrepeated(prepared, error) : status;
 }
 
 Status verify_repeat(PreparedSide *prepared, Error *error)
@@ -286,7 +301,7 @@ static bool leaves_output(const Side *side, size_t buffer)
     return buffer_is_output(&side->buffers[buffer]) && !side->records_on_request;
 }
 
-/* Without `repeats` the host has let go of the outputs, which may be large. */
+/* Without `repeats` the copy of the outputs, which may be large, has been released. */
 Status verify_before_timing(PreparedSide *prepared, Error *error)
 {
     const Side *side = prepared->side;

@@ -60,7 +60,10 @@ void divergence_explain(PreparedSide *first, PreparedSide *second, Error *failur
 
 /* empty_checks.c: warns of checks that a wrong kernel would have passed too. `agreed` if the
  * outputs were compared with another side's, or with a reference's. */
-void warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena);
+Status warn_of_empty_checks(const PreparedSide *prepared, bool agreed, Notes *notes, Arena *arena,
+                            Error *error);
+/* Enough of the field's nonzero values to tell whether zeros would agree with them. */
+Status tally_for_zeros(const BufferField *field, Tolerance tolerance, Tally *values, Error *error);
 
 /* reference.c: a case's [reference] is plain C, compiled by the host's compiler and run in a
  * process of its own. This is empty when zeroed. The owner calls reference_release, even after a
@@ -71,6 +74,7 @@ typedef struct {
     const char *library;
     const char *warning; /* the compiler's, of a buffer that is passed as another type; or NULL */
     const Side *side;    /* whose reference it is, once it has been run */
+    Data mapping;        /* of all of its buffers */
     Fields outputs;
 } ReferenceRun;
 

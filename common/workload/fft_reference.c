@@ -1,7 +1,6 @@
 #include "workload/fft_reference.h"
 
 #include "base/watch.h"
-#include "model/fields.h"
 
 #include <fftw3.h>
 #include <float.h>

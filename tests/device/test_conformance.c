@@ -58,21 +58,22 @@ TEST(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves)
     enum { GUARD = 4096, BYTES = 4096 + 23, SPARE = 5 * GUARD };
     const Backend *backend = device.backend;
     static unsigned char source[BYTES], whole[BYTES + 2 * GUARD];
-    Buffer *from, *to;
+    Buffer *from, *to, *stage;
     Job *job;
     for (size_t i = 0; i < BYTES; i++)
         source[i] = (unsigned char)(i % 251 + 1);
     assert_ok(
         backend->create(device.handle, MEMORY_DEVICE, (Extent){.bytes = BYTES}, &from, &error));
-    assert_ok(
-        backend->create(device.handle, MEMORY_DEVICE, (Extent){BYTES, GUARD, SPARE}, &to, &error));
+    assert_ok(backend->create(device.handle, MEMORY_DEVICE, (Extent){BYTES, GUARD}, &to, &error));
+    assert_ok(backend->create(device.handle, MEMORY_EXPORTABLE, (Extent){.bytes = 2 * SPARE},
+                              &stage, &error));
     assert_ok(device_write(&device, from, 0, source, BYTES, &error));
     assert_ok(device_restorer(&device, to, from, BYTES, &job, &error));
     for (size_t round = 1; round <= 3; round++) {
         memset(whole, (int)round, sizeof whole);
         assert_ok(device_write(&device, to, 0, whole, sizeof whole, &error));
         if (round > 1)
-            assert_ok(backend->move(device.queue, to, round == 2 ? SPARE : GUARD, &error));
+            assert_ok(backend->move(device.queue, to, round == 2 ? stage : NULL, SPARE, &error));
         assert_ok(device_run(&device, job, &error));
         assert_ok(device_read(&device, to, 0, whole, sizeof whole, &error));
         assert_memory_equal(whole + GUARD, source, BYTES);
@@ -83,6 +84,7 @@ TEST(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves)
     backend->release(job);
     backend->destroy(from);
     backend->destroy(to);
+    backend->destroy(stage);
 }
 
 /* Verifies a built-in workload, lets `spoil` stand for its timed launches, and checks them. */

@@ -1,7 +1,7 @@
 /* A case that loads must keep the promises of model/case.h. */
 #include "case/case_file.h"
 #include "fuzz/fuzz.h"
-#include "model/fields.h"
+#include "model/case.h"
 
 /* The files that a case names are sought beside it. run.sh starts in the project's root. */
 static const char PATH[] = "tests/cases/fuzzed.ini";

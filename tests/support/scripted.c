@@ -34,7 +34,7 @@ struct Program {
 struct Buffer {
     Device *device;
     unsigned char *bytes;
-    double draw; /* of its place */
+    double draw, own_draw; /* of its present place, and of its own allocation */
 };
 
 struct Job {
@@ -199,17 +199,19 @@ static Status wait_for(Queue *queue, Error *error)
 
 static Status create(Device *device, Memory memory, Extent extent, Buffer **buffer, Error *error)
 {
-    (void)memory;
-    TRY(make(sizeof **buffer + extent_with_guards(extent), buffer, error));
-    **buffer = (Buffer){device, (unsigned char *)(*buffer + 1),
-                        world.script.place_draw > 0 ? normal() : 0};
+    if (memory == MEMORY_EXPORTABLE && device->script->lacks_room)
+        return FAIL(error, STATUS_UNAVAILABLE, "no room");
+    size_t bytes = memory == MEMORY_EXPORTABLE ? 0 : extent_with_guards(extent); /* a stage */
+    TRY(make(sizeof **buffer + bytes, buffer, error));
+    double draw = world.script.place_draw > 0 ? normal() : 0;
+    **buffer = (Buffer){device, (unsigned char *)(*buffer + 1), draw, draw};
     return STATUS_OK;
 }
 
-static Status move(Queue *queue, Buffer *buffer, size_t offset, Error *error)
+static Status move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error)
 {
-    (void)queue, (void)offset;
-    buffer->draw = world.script.place_draw > 0 ? normal() : 0;
+    (void)queue;
+    buffer->draw = into ? into->own_draw + 3 * random_unit(1, offset) - 1.5 : buffer->own_draw;
     return call(error);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     double tick_ns;           /* of the stamps */
     double timer_gain;        /* 1 for a true timer */
     unsigned backwards_every; /* spans; 0 for never */
-    bool cannot_hold, blocks_host, drops_a_group, lacks_double, is_cpu;
+    bool cannot_hold, blocks_host, drops_a_group, lacks_double, lacks_room, is_cpu;
     uint64_t mark_step_ns; /* that the workload's job declares; marks then fall on such steps */
     double slowing;        /* the share of the clock rate that is lost each second */
     bool stamps_early, no_stamps; /* marks are stamped when they are enqueued; or not at all */

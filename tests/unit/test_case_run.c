@@ -3,7 +3,6 @@
 #include "support/scripted.h"
 #include "support/testing.h"
 #include "verify/limits.h"
-#include "verify/placement.h"
 #include "workload/builtin.h"
 
 static Arena arena; /* lasts as long as the program */
@@ -119,35 +118,42 @@ static SideResult run_with_output(Script script)
     return run(script, &model).sides[0];
 }
 
-static size_t false_gaps(bool moves)
+/* Of 40 runs of equal kernels whose time varies by 5% with their place, how many are `same`. */
+static size_t count_same(bool moves, bool lacks_room)
 {
     Case model = load_with_output("cuda,cuda");
     Script script = script_quiet(150e3);
     size_t count = 0;
     script.place_draw = 0.05;
-    model.sides[0].moves_buffers = model.sides[1].moves_buffers = moves;
+    for (size_t i = 0; i < 2; i++) {
+        model.sides[i].moves_buffers = moves;
+        script.devices[i].lacks_room = lacks_room;
+    }
     for (script.seed = 1; script.seed <= 40; script.seed++) {
         CaseResult entry = run_until((StopRule){.samples = 32}, script, &model);
-        assert_int_equal(figures_find(&entry.sides->figures, FIGURE_PLACEMENTS) != NULL, moves);
-        count += entry.comparisons->ratio.low > 1 || entry.comparisons->ratio.high < 1;
+        const Estimate *places = figures_find(&entry.sides->figures, FIGURE_PLACEMENTS);
+        assert_int_equal(places ? places->median : 0, lacks_room ? 0 : moves ? 32 : 1);
+        count += entry.comparisons->ratio.low > 0.99 && entry.comparisons->ratio.high < 1.01;
     }
     return count;
 }
 
-TEST(a_ratios_interval_allows_for_where_the_buffers_lie)
+TEST(sides_on_one_device_are_compared_at_the_same_places)
 {
-    assert_in_range(false_gaps(true), 0, 4);
-    assert_in_range(false_gaps(false), 30, 40);
+    assert_int_equal(count_same(true, false), 40);
+    assert_int_equal(count_same(false, false), 40);
+    assert_in_range(count_same(true, true), 0, 10);
 }
 
-TEST(buffers_stay_in_a_case_that_fills_half_of_the_device)
+/* The large output needs room for itself, its copy and the stage. */
+TEST(a_case_is_crowded_if_its_copies_would_fill_two_thirds_of_the_device)
 {
     Case model = load_with_output("cuda,cuda");
     BufferSpec large = *model.sides->buffers;
     model.sides[1].buffers = &large;
-    for (large.count = 400 << 20; large.count <= 500 << 20; large.count += 100 << 20)
-        assert_int_equal(placement_is_crowded(&model, &(DeviceInfo){.memory_bytes = 1 << 30}),
-                         large.count == 500 << 20);
+    for (large.count = 220 << 20; large.count <= 230 << 20; large.count += 10 << 20)
+        assert_int_equal(device_is_crowded(&model, &(DeviceInfo){.memory_bytes = 1 << 30}),
+                         large.count == 230 << 20);
 }
 
 TEST(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size)
@@ -202,7 +208,7 @@ TEST(double_is_unsupported_on_a_device_without_it)
     Case model = load(&BUILTIN_FFT, "precision", "double");
     DeviceInfo device = {.memory_bytes = 1 << 30, .largest_buffer_bytes = 1 << 28};
     Error error;
-    assert_fails(check_limits("fft", model.sides, &device, 1 << 30, (Footprint){0}, &error),
+    assert_fails(check_limits("fft", model.sides, &device, false, 1 << 30, (Footprint){0}, &error),
                  STATUS_UNAVAILABLE, "no double precision");
 }
 
@@ -211,18 +217,18 @@ TEST(a_case_with_no_room_names_the_bytes_needed_and_the_bytes_there)
     Case model = load(&BUILTIN_FFT, NULL, NULL); /* two buffers of 2,048,000 bytes */
     DeviceInfo device = {.memory_bytes = 5000000, .largest_buffer_bytes = 2048000};
     Error error;
-    assert_ok(check_limits("fft", model.sides, &device, 1 << 30, (Footprint){0}, &error));
-    assert_fails(check_limits("fft", model.sides, &device, 1 << 30,
+    assert_ok(check_limits("fft", model.sides, &device, false, 1 << 30, (Footprint){0}, &error));
+    assert_fails(check_limits("fft", model.sides, &device, false, 1 << 30,
                               footprint_with(model.sides, (Footprint){0}), &error),
                  STATUS_UNAVAILABLE, "needs 8192000 bytes (7.81 MiB), and the device has 5000000");
-    assert_fails(check_limits("fft", model.sides, &device, 1000, (Footprint){0}, &error),
+    assert_fails(check_limits("fft", model.sides, &device, false, 1000, (Footprint){0}, &error),
                  STATUS_UNAVAILABLE, "the host has free 1000");
     device.largest_buffer_bytes--;
-    assert_fails(check_limits("fft", model.sides, &device, 1 << 30, (Footprint){0}, &error),
+    assert_fails(check_limits("fft", model.sides, &device, false, 1 << 30, (Footprint){0}, &error),
                  STATUS_UNAVAILABLE, "largest has 2047999");
     device.largest_buffer_bytes++;
     model.sides->checks.guards = true;
-    assert_fails(check_limits("fft", model.sides, &device, 1 << 30, (Footprint){0}, &error),
+    assert_fails(check_limits("fft", model.sides, &device, false, 1 << 30, (Footprint){0}, &error),
                  STATUS_UNAVAILABLE, "with its guards, needs 2179072 bytes");
     assert_int_equal(footprint_with(model.sides, (Footprint){0}).device, 2 * 2179072);
 }
@@ -261,8 +267,8 @@ int main(void)
         cmocka_unit_test(the_witness_catches_a_device_that_runs_less_than_it_was_given),
         cmocka_unit_test(twins_with_unequal_geometry_are_not_run),
         cmocka_unit_test(an_input_is_restored_before_every_launch_and_outside_the_time),
-        cmocka_unit_test(a_ratios_interval_allows_for_where_the_buffers_lie),
-        cmocka_unit_test(buffers_stay_in_a_case_that_fills_half_of_the_device),
+        cmocka_unit_test(sides_on_one_device_are_compared_at_the_same_places),
+        cmocka_unit_test(a_case_is_crowded_if_its_copies_would_fill_two_thirds_of_the_device),
         cmocka_unit_test(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size),
         cmocka_unit_test(noise_is_not_taken_for_skipped_work),
         cmocka_unit_test(any_number_of_sides_are_each_compared_with_the_first_that_is_ok),

@@ -7,7 +7,13 @@ static Status compare(Scalar scalar, size_t count, const void *actual, const voi
                       Tolerance tolerance)
 {
     BufferSpec buffer = {.name = "y", .type = {scalar, 1}, .count = count};
-    return compare_values(&buffer, actual, "opencl:0", reference, "expected", tolerance, &error);
+    Fields own = {0}, other = {0};
+    fields_add(&own, &buffer, data_on_host(actual, buffer_bytes(&buffer)));
+    fields_add(&other, &buffer, data_on_host(reference, buffer_bytes(&buffer)));
+    Status status = compare_fields(&own, "opencl:0", &other, "expected", tolerance, &error);
+    fields_release(&own);
+    fields_release(&other);
+    return status;
 }
 
 static Status compare_two(double actual, double reference, Tolerance tolerance)
@@ -56,9 +62,10 @@ TEST(integers_are_exact_beyond_a_doubles_digits)
 
 static Status finite_in(const BufferSpec *buffer, const void *values, Error *failure)
 {
-    return check_finite(
-        &(BufferField){buffer, 0, buffer->name, .values = column_of(buffer->type, 0, values)},
-        failure);
+    return check_finite(&(BufferField){buffer, 0, buffer->name,
+                                       data_on_host(values, buffer_bytes(buffer)),
+                                       .values = column_of(buffer->type, 0, values)},
+                        failure);
 }
 
 TEST(values_that_are_not_finite_are_counted_in_every_lane)

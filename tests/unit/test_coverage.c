@@ -7,11 +7,11 @@ enum { RUNS = 400 };
 
 typedef struct {
     size_t covered, on_precision, verdicts[VERDICT_COUNT];
-} Tally;
+} Coverage;
 
-static Tally tally(Script script, double ratio)
+static Coverage tally(Script script, double ratio)
 {
-    Tally tally = {0};
+    Coverage tally = {0};
     StopRule rule = stop_rule_default();
     rule.budget_ns = 0.5e9;
     script.devices[1].kernel_ns = ratio * (script.devices[0].kernel_ns + 1400) - 1400;
@@ -35,7 +35,7 @@ static Script noisy(void)
 
 static void assert_covers(Script script)
 {
-    Tally found = tally(script, 1.03);
+    Coverage found = tally(script, 1.03);
     require(found.covered * 100 >= (size_t)93 * RUNS, "covered in %zu of %d runs", found.covered,
             RUNS);
     require(found.on_precision * 2 > RUNS, "the rule ended only %zu runs", found.on_precision);
@@ -80,7 +80,7 @@ TEST(under_all_three_a_control_is_the_same_and_two_percent_is_found)
     script.outliers = 0.01;
     script.drift = 0.5;
     assert_covers(script);
-    Tally control = tally(script, 1), planted = tally(script, 1.02);
+    Coverage control = tally(script, 1), planted = tally(script, 1.02);
     assert_true(control.verdicts[VERDICT_FASTER] + control.verdicts[VERDICT_SLOWER] <= RUNS / 100);
     assert_true(control.verdicts[VERDICT_SAME] >= RUNS * 95 / 100);
     assert_true(planted.verdicts[VERDICT_SLOWER] >= RUNS * 95 / 100);

@@ -17,14 +17,17 @@ static void begin(void)
 static const char *explain_as(unsigned lanes, bool atomics)
 {
     BufferSpec buffer = {.name = "y", .type = type_of(SCALAR_FLOAT, lanes), .count = COUNT / lanes};
-    Mismatch mismatch = {&buffer,
-                         {.rtol = 1e-5},
-                         {actual, "got", "-O3 --ftz=true"},
-                         {reference, "expected", NULL},
+    Fields fields = {0};
+    fields_add(&fields, &buffer, data_on_host(actual, sizeof actual));
+    fields_add(&fields, &buffer, data_on_host(reference, sizeof reference));
+    Mismatch mismatch = {{.rtol = 1e-5},
+                         {&fields.items[0], "got", "-O3 --ftz=true"},
+                         {&fields.items[1], "expected", NULL},
                          atomics,
                          .typical_input = 0.1};
     said.message[0] = '\0';
     pattern_explain(&mismatch, &said);
+    fields_release(&fields);
     return said.message;
 }
 

@@ -79,9 +79,9 @@ TEST(a_struct_that_needs_several_threads_is_sorted_by_its_integers_first)
 {
     enum { ROWS = 140001, STRIDE = 24 };
     char *bytes = random_bytes((size_t)ROWS * STRIDE, 1, true);
-    Column columns[] = {{bytes, SCALAR_FLOAT, 2, STRIDE, (size_t[]){12, 0}, false},
-                        {bytes, SCALAR_DOUBLE, 1, STRIDE, (size_t[]){16}, false},
-                        {bytes, SCALAR_CHAR, 1, STRIDE, (size_t[]){5}, false}};
+    Column columns[] = {{bytes, SCALAR_FLOAT, 2, STRIDE, (size_t[]){12, 0}, .is_packed = false},
+                        {bytes, SCALAR_DOUBLE, 1, STRIDE, (size_t[]){16}, .is_packed = false},
+                        {bytes, SCALAR_CHAR, 1, STRIDE, (size_t[]){5}, .is_packed = false}};
     check_against_qsort(columns, COUNT_OF(columns), ROWS);
     free(bytes);
 }
