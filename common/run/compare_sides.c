@@ -122,14 +122,15 @@ static void trace_wrong_side(CaseRun *run, size_t wrong, const char **agreed)
     side->message = arena_string(run->arena, error.message);
 }
 
-/* The reference runs again only for a side with other values. */
-static void compare_with_reference(CaseRun *run, const char **agreed)
+/* The reference runs again only for a side with other values. Gives the time that it took. */
+static uint64_t compare_with_reference(CaseRun *run, const char **agreed)
 {
     size_t count = run->model->side_count;
     bool *wrong = arena_allocate(run->arena, count, sizeof *wrong);
     ReferenceRun reference = {0};
     Status ran = STATUS_OK;
     Error failure, error;
+    uint64_t running_ns = 0;
     for (size_t i = 0; i < count; i++) {
         const Side *side = &run->model->sides[i];
         if (!is_live(run, i))
@@ -141,6 +142,7 @@ static void compare_with_reference(CaseRun *run, const char **agreed)
             reference_release(&reference);
             ran = reference_run(side, run->options->timeout_ns, &reference, &failure);
             result_spend(run->result, "reference", start);
+            running_ns += host_now_ns() - start;
         }
         Status status = ran ? ran : reference_compare(&reference, &run->prepared[i], &error);
         wrong[i] = status == STATUS_CHECK;
@@ -154,6 +156,7 @@ static void compare_with_reference(CaseRun *run, const char **agreed)
     for (size_t i = 0; i < count; i++)
         if (wrong[i])
             trace_wrong_side(run, i, agreed);
+    return running_ns;
 }
 
 static const char *agreement(const Side *side, const char *within, size_t agreeing, Arena *arena)
@@ -189,12 +192,13 @@ void compare_sides(CaseRun *run)
     const Side *sides = run->model->sides;
     size_t count = run->model->side_count, first = 0, agreeing = 0;
     const char **agreed = arena_allocate(run->arena, count, sizeof *agreed);
+    uint64_t start = host_now_ns();
     while (first + 1 < count && !is_live(run, first))
         first++;
     for (size_t i = 1; i < count; i++)
         warn_of_precision(run, i > first ? first : 0, i);
     if (sides->reference)
-        compare_with_reference(run, agreed);
+        start += compare_with_reference(run, agreed);
     else
         compare_with_first(run, first, agreed);
     for (size_t i = 0; i < count; i++)
@@ -216,4 +220,5 @@ void compare_sides(CaseRun *run)
         if (status != STATUS_OK)
             side_fail(side, status, error.message, run->arena);
     }
+    result_spend(run->result, "verify", start);
 }

@@ -93,8 +93,8 @@ TEST(an_input_is_restored_before_every_launch_and_outside_the_time)
                 32); /* restoring takes 50 us */
     assert_true(entry.sides[0].clocks[CLOCK_WALL].ns.median < 20e3);
     /* On each side: the first launch, three to warm up, and twice `wall`, `events` and four
-     * readings of `device`. A B B A has three switches. */
-    assert_int_equal(script_resets(), 2 * (1 + 3 + 2 * (2 + 4)) + 3);
+     * readings of `device`. Each of the four turns begins with a launch on the stage. */
+    assert_int_equal(script_resets(), 2 * (1 + 3 + 2 * (2 + 4)) + 4);
 }
 
 static Case load_with_output(const char *on)

@@ -132,7 +132,8 @@ TEST(a_large_field_is_gathered_from_its_structs)
         structs[i][2] = 2 * i;
         structs[i][0] = 2 * i + 1;
     }
-    Column field = {(char *)structs, SCALAR_UINT, 2, sizeof *structs, (size_t[]){8, 0}, false};
+    Column field = {(char *)structs, SCALAR_UINT,      2,
+                    sizeof *structs, (size_t[]){8, 0}, .is_packed = false};
     path = label_printf("%s/field.npy", folder);
     assert_ok(npy_write(path.text, field, COUNT, &error));
     Text file = {0};
