@@ -61,18 +61,6 @@ Label format_bytes(uint64_t bytes)
     return label_printf("%s %s", format_significant(size, 3).text, NAMES[name]);
 }
 
-Label format_measured(double number)
-{
-    if (fabs(number) < 1e4 || fabs(number) >= 1e18)
-        return label_printf("%.7g", number + 0.0); /* adding zero drops the sign of -0 */
-    Label label = label_printf("%.3f", number);
-    char *end = label.text + strlen(label.text);
-    while (end[-1] == '0')
-        end--;
-    end[end[-1] == '.' ? -1 : 0] = '\0';
-    return label;
-}
-
 Label format_exact(double number)
 {
     if (number == floor(number) && fabs(number) < 0x1p63)

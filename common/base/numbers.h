@@ -14,9 +14,8 @@ Label format_supported(double value, double doubt);
 Label format_doubt(double doubt);
 
 Label format_significant(double value, int digits); /* with no exponent */
-Label format_measured(double number); /* seven digits or three decimals, whichever is finer */
-Label format_exact(double number);    /* the fewest digits that read back as the same number */
-Label format_bytes(uint64_t bytes);   /* such as "32 MiB" or "1.95 MiB" */
+Label format_exact(double number);  /* the fewest digits that read back as the same number */
+Label format_bytes(uint64_t bytes); /* such as "32 MiB" or "1.95 MiB" */
 
 uint64_t common_divisor(uint64_t a, uint64_t b);        /* the greatest */
 uint64_t next_divisor(uint64_t number, uint64_t after); /* which is below the number */

@@ -1,6 +1,7 @@
 #include "result/comparison.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static bool same_device(const Result *result, const Target *a, const Target *b)
 {
@@ -24,16 +25,16 @@ static bool has_params_of(const Params *a, const Params *b)
     return true;
 }
 
+static size_t known_length(const char *code)
+{
+    const char *unknown = strstr(code, CHECKSUM_UNKNOWN);
+    return unknown ? (size_t)(unknown - code) : SIZE_MAX;
+}
+
 /* Only what is known of both can differ. */
 static bool same_code(const char *a, const char *b)
 {
-    if (!a || !b)
-        return true;
-    const char *unknown = strstr(a, CHECKSUM_UNKNOWN), *other = strstr(b, CHECKSUM_UNKNOWN);
-    return strncmp(a, b,
-                   unknown ? (size_t)(unknown - a)
-                   : other ? (size_t)(other - b)
-                           : SIZE_MAX) == 0;
+    return !a || !b || strncmp(a, b, MIN(known_length(a), known_length(b))) == 0;
 }
 
 static Strings differences_between(Result *result, const SideResult *a, const SideResult *b)

@@ -219,7 +219,7 @@ static Status check_format(const json_t *root, const char *name, Error *error)
 }
 
 /* Parsing takes most of the time of reading, and a tree has seven times the size of its text. So
- * each case is parsed by itself, on any core. */
+ * each case is parsed by itself, on any core, into that thread's arena. */
 typedef struct {
     Result *result;
     Text outline; /* the file, with {} in place of each case */

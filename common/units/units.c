@@ -20,21 +20,11 @@ Reading reading_from_stamps(uint64_t start_ns, uint64_t end_ns)
     return (Reading){.kind = READING_STAMPS, .start = start_ns, .end = end_ns};
 }
 
-Reading reading_from_cycles(uint64_t start, uint64_t end, double hz)
-{
-    return (Reading){.kind = READING_CYCLES, .start = start, .end = end, .hz = hz};
-}
-
 bool reading_to_ns(Reading reading, double *ns)
 {
     /* Stamps can be near 2^60, where doubles are 256 apart: subtract first. */
-    double ticks = (double)(reading.end - reading.start);
-    if (reading.kind == READING_MS)
-        *ns = (double)reading.ms * unit_in_ns(UNIT_MS);
-    else if (reading.kind == READING_CYCLES)
-        *ns = ticks / reading.hz * unit_in_ns(UNIT_S);
-    else
-        *ns = ticks;
+    *ns = reading.kind == READING_MS ? (double)reading.ms * unit_in_ns(UNIT_MS)
+                                     : (double)(reading.end - reading.start);
     return reading.end >= reading.start && isfinite(*ns) && *ns >= 0;
 }
 

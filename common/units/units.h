@@ -6,15 +6,13 @@
 
 /* What an API returned, untouched. */
 typedef struct {
-    enum { READING_MS, READING_STAMPS, READING_CYCLES } kind;
+    enum { READING_MS, READING_STAMPS } kind;
     float ms;            /* a distance, as CUDA events give it */
-    uint64_t start, end; /* two stamps: nanoseconds, or cycles */
-    double hz;           /* the rate of the cycles */
+    uint64_t start, end; /* two stamps, in nanoseconds */
 } Reading;
 
 Reading reading_from_ms(float ms);
 Reading reading_from_stamps(uint64_t start_ns, uint64_t end_ns);
-Reading reading_from_cycles(uint64_t start, uint64_t end, double hz);
 
 /* False for a reading that runs backwards or is not a number. */
 bool reading_to_ns(Reading reading, double *ns);

@@ -15,20 +15,12 @@ TEST(stamps_near_two_to_the_sixty_lose_nothing)
     assert_near(ns, 33, 0);
 }
 
-TEST(cycles_are_converted_at_their_rate)
-{
-    double ns;
-    assert_true(reading_to_ns(reading_from_cycles(500, 198500, 1.98e9), &ns));
-    assert_near(ns, 100000, 1e-6);
-}
-
 TEST(a_reading_that_runs_backwards_is_refused)
 {
     double ns;
     assert_false(reading_to_ns(reading_from_stamps(10, 9), &ns));
     assert_false(reading_to_ns(reading_from_ms(-0.001F), &ns));
     assert_false(reading_to_ns(reading_from_ms(NAN), &ns));
-    assert_false(reading_to_ns(reading_from_cycles(0, 5, 0), &ns));
 }
 
 TEST(no_digit_is_shown_beyond_the_doubt)
@@ -56,7 +48,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(float_milliseconds_become_nanoseconds),
         cmocka_unit_test(stamps_near_two_to_the_sixty_lose_nothing),
-        cmocka_unit_test(cycles_are_converted_at_their_rate),
         cmocka_unit_test(a_reading_that_runs_backwards_is_refused),
         cmocka_unit_test(no_digit_is_shown_beyond_the_doubt),
         cmocka_unit_test(prose_takes_the_unit_that_suits),
