@@ -40,7 +40,6 @@ static bool run_candidate(const Screening *screening, const Candidate *candidate
         trial_add_failure(part, NOTE_TRIAL_NOT_RUN, error.message);
         return false;
     }
-    inputs_share(screening->search, &side);
     /* These checks take longer than all the rest, and are left for the final. */
     side.checks.repeats = side.checks.after_timing = false;
     Case model = search_case(schedule, "candidate", &side, 1);

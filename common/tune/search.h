@@ -18,7 +18,6 @@ typedef struct {
     Result *result;
     Tuning *tuning;     /* the result's, with room for every candidate, in the space's order */
     Candidate outsider; /* the starting point, if it is not in the space */
-    void **inputs;      /* for each of the starting point's buffers, its contents or NULL */
 } SpaceSearch;
 
 typedef struct {
@@ -43,12 +42,6 @@ void candidate_record(Candidate *candidate, const SideResult *side, Clock clock,
 
 /* Adds the time that a part spent to the result's account, and releases the part. */
 void search_discard(Result *result, Result *part);
-
-/* inputs.c. Making random or computed inputs takes longer than running a compiled candidate. So the
- * starting point's inputs are made once, and used by each candidate that has the same fill. */
-void inputs_make(SpaceSearch *search);
-void inputs_share(const SpaceSearch *search, Side *side);
-void inputs_release(SpaceSearch *search);
 
 /* compile_ahead.c. Processes that compile the candidates in order, to fill the compilers' caches
  * before the worker needs them. Nothing is lost if one fails. They are processes and not threads,

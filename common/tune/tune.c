@@ -214,13 +214,9 @@ static Status run_stages(Tuner *tuner, Error *error)
 {
     compile_space(tuner, tuner->request->spaces); /* run_start times nothing */
     TRY(run_start(tuner, error));
-    for (size_t i = 0; i < tuner->count; i++) {
-        inputs_make(&tuner->searches[i]);
-        Status status = search_space(tuner, &tuner->searches[i],
-                                     tuner->request->budget_ns / (double)tuner->count, error);
-        inputs_release(&tuner->searches[i]);
-        TRY(status);
-    }
+    for (size_t i = 0; i < tuner->count; i++)
+        TRY(search_space(tuner, &tuner->searches[i],
+                         tuner->request->budget_ns / (double)tuner->count, error));
     return compare_bests(tuner, error);
 }
 

@@ -116,7 +116,7 @@ class Searching(TuneTest):
             sorted((modes[0], rival) for rival in modes[1:]),
         )
 
-    def test_shared_inputs_are_what_the_start_had_and_other_inputs_are_not_shared(self):
+    def test_a_candidate_whose_values_change_its_inputs_is_wrong(self):
         self.write(
             "k.cl",
             "kernel void k(global float3 *x, global float *y, int mode)\n"
