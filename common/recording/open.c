@@ -2,6 +2,7 @@
 #include "recording/private.h"
 
 #include "base/files.h"
+#include "base/parallel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -117,13 +118,34 @@ void recording_release(Recording *recording)
     *recording = (Recording){0};
 }
 
+static Status check_content(void *contents, LoopRange range, Error *error)
+{
+    (void)error;
+    Content *content = ((Content **)contents)[range.first];
+    content->is_checked = content_hash(0, content->stored, content->size) == content->hash;
+    return STATUS_OK;
+}
+
+/* One hash cannot be shared between cores. So beside a large content, the other cores check those
+ * that follow it and take no longer, which are likely to be needed next. */
+static void check_with_followers(Content *first)
+{
+    enum { LARGE = 1 << 20, LOOK_AHEAD = 4 * MOST_THREADS };
+    Content *contents[MOST_THREADS] = {first}, *next = first->next;
+    size_t count = 1, most = first->size < LARGE ? 1 : parallel_threads();
+    for (size_t seen = 0; next && count < most && seen < LOOK_AHEAD; next = next->next, seen++)
+        if (next->stored && !next->is_checked && next->size >= LARGE && next->size <= first->size)
+            contents[count++] = next;
+    Error never;
+    (void)parallel_for(count, 1, check_content, (void *)contents, &never);
+}
+
 Status content_bytes(const Content *content, const void **bytes, Error *error)
 {
-    *bytes = NULL;
-    if (content->stored && !content->is_checked &&
-        content_hash(0, content->stored, content->size) != content->hash)
-        return FAIL(error, STATUS_USAGE, "a recording is damaged: its data fails its check");
-    ((Content *)content)->is_checked = true;
-    *bytes = content->stored;
-    return STATUS_OK;
+    if (content->stored && !content->is_checked)
+        check_with_followers((Content *)content);
+    *bytes = content->is_checked ? content->stored : NULL;
+    return *bytes == content->stored
+               ? STATUS_OK
+               : FAIL(error, STATUS_USAGE, "a recording is damaged: its data fails its check");
 }

@@ -82,6 +82,10 @@ static void read_content(Reader *reader)
             content.stored = record->size ? (char *)reader->data.bytes + record->offset : NO_BYTES;
     }
     add(reader, RECORD_CONTENT, &content, sizeof content);
+    const Numbered *contents = &reader->known[RECORD_CONTENT];
+    if (contents->count > 1)
+        ((Content *)contents->items[contents->count - 2])->next =
+            contents->items[contents->count - 1];
 }
 
 static void read_allocation(Reader *reader)

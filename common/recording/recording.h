@@ -8,10 +8,11 @@
 #include "model/job.h"
 
 /* Some bytes, known by their hash. Equal hashes and sizes mean equal bytes, across recordings. */
-typedef struct {
+typedef struct Content {
     uint64_t hash, size;
-    const void *stored; /* NULL where only the hash was kept. Read it with content_bytes */
-    bool is_checked;    /* against the hash */
+    const void *stored;   /* NULL where only the hash was kept. Read it with content_bytes */
+    bool is_checked;      /* its bytes were found to match the hash */
+    struct Content *next; /* in the recording; or NULL */
 } Content;
 
 /* A whole buffer, cudaMalloc or variable. A sub-buffer is no allocation: it is seen as an offset

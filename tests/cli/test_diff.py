@@ -105,6 +105,16 @@ class InOneApi(Diffs, CommandTest):
         program = SOLVER[self.apis()[0]]
         self.twinbench("record", "--output", name, "--data", cap, "--", program, *words)
 
+    def test_damage_to_any_large_buffer_that_is_compared_is_refused(self):
+        size = 1 << 20
+        self.diff("rounding", "--keep", "kept", *UNREPLAYED, both=f"n={size // 4} steps=4")
+        data = self.folder / "kept/second/data.1"
+        sound = data.read_bytes()
+        for at in range(4 * size, 8 * size, size):
+            with self.subTest(at):
+                data.write_bytes(sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :])
+                self.refused("diff", "kept/first", "kept/second", *UNREPLAYED, saying="damaged")
+
     def test_equal_programs_are_equal_and_their_time_adds_up(self):
         program = self.diff("")
         self.assertEqual((program["outcome"], program["host"]), ("agree", []))
