@@ -94,7 +94,7 @@ static bool holds(Operation operation, const Term *left, const Term *right)
     return answers[operation - OP_EQUAL];
 }
 
-static const char *apply(Operation operation, Term *left, const Term *right)
+const char *term_apply(Operation operation, Term *left, const Term *right)
 {
     if (operation >= OP_EQUAL && operation <= OP_MORE) {
         left->whole = holds(operation, left, right);
@@ -114,11 +114,6 @@ static const char *apply(Operation operation, Term *left, const Term *right)
     if (real && !why)
         *left = (Term){.real = as_real(left), .is_real = true};
     return why;
-}
-
-const char *term_apply(Operation operation, Term *left, const Term *right)
-{
-    return apply(operation, left, right);
 }
 
 /* A formula is worked out for a block of values at a time, one instruction after another. Whether
@@ -167,7 +162,7 @@ static bool apply_to_each(Operation operation, Operand left, Operand right, Bloc
     bool is_real = false;
     for (size_t i = 0, count = block->count; i < count; i++) {
         Term a = term_at(left, i), b = term_at(right, i);
-        const char *why = apply(operation, &a, &b);
+        const char *why = term_apply(operation, &a, &b);
         if (why) {
             end_block(block, i, why);
             break;
@@ -179,7 +174,7 @@ static bool apply_to_each(Operation operation, Operand left, Operand right, Bloc
 }
 
 /* The branches here and in the next function make the same call, but with constants. The compiler
- * then builds a loop for each, without the tests of operation and kind that `apply` makes. */
+ * then builds a loop for each, without the tests of operation and kind that term_apply makes. */
 static bool apply_by_kind(Operation operation, Operand left, Operand right, Block *block)
 {
     Operand whole = {left.cells, false}, real = {left.cells, true};
@@ -193,17 +188,22 @@ static bool apply_by_kind(Operation operation, Operand left, Operand right, Bloc
 __attribute__((flatten)) static bool apply_to_block(Operation operation, Operand left,
                                                     Operand right, Block *block)
 {
+#define CASE(constant)                                                                             \
+    case constant:                                                                                 \
+        return apply_by_kind(constant, left, right, block)
     switch (operation) {
-    case OP_ADD:
-        return apply_by_kind(OP_ADD, left, right, block);
-    case OP_SUBTRACT:
-        return apply_by_kind(OP_SUBTRACT, left, right, block);
-    case OP_MULTIPLY:
-        return apply_by_kind(OP_MULTIPLY, left, right, block);
-    case OP_DIVIDE:
-        return apply_by_kind(OP_DIVIDE, left, right, block);
-    case OP_REMAINDER:
-        return apply_by_kind(OP_REMAINDER, left, right, block);
+        CASE(OP_SHIFT_LEFT);
+        CASE(OP_SHIFT_RIGHT);
+        CASE(OP_EQUAL);
+        CASE(OP_LESS);
+        CASE(OP_MORE);
+        CASE(OP_ADD);
+        CASE(OP_SUBTRACT);
+        CASE(OP_MULTIPLY);
+        CASE(OP_DIVIDE);
+        CASE(OP_REMAINDER);
+        CASE(OP_MINIMUM);
+        CASE(OP_MAXIMUM);
     default:
         return apply_by_kind(operation, left, right, block);
     }
@@ -247,33 +247,24 @@ static Operand work_out(const Formula *formula, Block *block, Cell *cells)
     return (Operand){cells + top * step, is_real[top]};
 }
 
-static const char MISFITS[] = "does not fit in the buffer's type";
-
-static void store_reals(Operand result, Scalar scalar, Block *block, void *values)
+static void store(Operand result, Scalar scalar, Block *block, char *values)
 {
-    double reals[LONGEST_BLOCK], most = (double)scalar_most(scalar);
+    bool is_real = scalar_is_real(scalar);
+    double most_real = (double)scalar_most(scalar);
+    Wide least = is_real ? 0 : (int64_t)scalar_least(scalar);
+    Wide most = is_real ? 0 : (uint64_t)scalar_most(scalar), whole = 0;
+    size_t size = scalar_size(scalar);
     for (size_t i = 0; i < block->count; i++) {
         Term term = term_at(result, i);
-        reals[i] = as_real(&term);
-        if (fabs(reals[i]) > most && isfinite(reals[i]))
-            end_block(block, i, MISFITS);
-    }
-    scalars_convert(SCALAR_DOUBLE, reals, scalar, values, block->count);
-}
-
-static void store_wholes(Operand result, Scalar scalar, Block *block, void *values)
-{
-    uint64_t bits[LONGEST_BLOCK];
-    Wide least = (int64_t)scalar_least(scalar), most = (uint64_t)scalar_most(scalar), whole;
-    for (size_t i = 0; i < block->count; i++) {
-        Term term = term_at(result, i);
-        if (!as_whole(&term, &whole))
+        double real = is_real ? as_real(&term) : 0;
+        if (!is_real && !as_whole(&term, &whole))
             end_block(block, i, "is not a whole number");
-        else if (whole < least || whole > most)
-            end_block(block, i, MISFITS);
-        bits[i] = (uint64_t)whole;
+        else if (is_real ? fabs(real) > most_real && isfinite(real) : whole < least || whole > most)
+            end_block(block, i, "does not fit in the buffer's type");
+        else
+            bits_store(values + i * size, size, false,
+                       is_real ? real_bits(scalar, real) : (uint64_t)whole);
     }
-    scalars_convert(SCALAR_ULONG, bits, scalar, values, block->count);
 }
 
 Status formula_run(const Formula *formula, Scalar scalar, size_t first, size_t count, void *values,
@@ -285,8 +276,7 @@ Status formula_run(const Formula *formula, Scalar scalar, size_t first, size_t c
     for (size_t done = 0; done < count; done += most) {
         Block block = {first + done, count - done < most ? count - done : most, NULL};
         Operand result = work_out(formula, &block, cells);
-        char *to = (char *)values + done * scalar_size(scalar);
-        (scalar_is_real(scalar) ? store_reals : store_wholes)(result, scalar, &block, to);
+        store(result, scalar, &block, (char *)values + done * scalar_size(scalar));
         if (block.why)
             return FAIL(error, STATUS_USAGE, "%s %s at i = %zu", formula->origin, block.why,
                         (block.first + block.count) / formula->lanes);

@@ -73,7 +73,8 @@ static void write_array(FILE *file, const void *context)
         for (size_t lane = 0; lane < values.lanes; lane++) {
             const char *from = column_address(&values, done * values.lanes + lane);
             for (size_t i = 0; i < count; i++)
-                memcpy(piece + i * row + lane * size, from + i * values.stride, size);
+                bits_store(piece + i * row + lane * size, size, false,
+                           bits_load(from + i * values.stride, size, false));
         }
         fwrite(piece, row, count, file);
     }

@@ -15,7 +15,7 @@ enum {
     DIGITS = 1 << DIGIT_BITS,
     FEW_ROWS = 40,         /* are quicker to sort by insertion */
     THREAD_ROWS = 1 << 16, /* are worth a thread */
-    PREFETCH_ROWS = 32, /* ahead of the copy, since sorted rows come from all over memory */
+    PREFETCH_ROWS = 32,    /* ahead of the copy, since sorted rows come from all over memory */
     MOST_ROWS_AHEAD = 1024 /* that a row's partner is sought among */
 };
 
@@ -62,18 +62,6 @@ typedef struct {
 static size_t row_of(const Sort *sort, uint64_t entry)
 {
     return entry & ((UINT64_C(1) << sort->row_bits) - 1);
-}
-
-/* A copy of constant size is one instruction, and not a call. */
-static inline void copy_bytes(void *to, const void *from, size_t size)
-{
-    switch (size) {
-    case 1: memcpy(to, from, 1); break;
-    case 2: memcpy(to, from, 2); break;
-    case 4: memcpy(to, from, 4); break;
-    case 8: memcpy(to, from, 8); break;
-    default: memcpy(to, from, size);
-    }
 }
 
 static inline uint64_t key_of(const KeyColumn *column, uint64_t bits)
@@ -130,8 +118,8 @@ static Status read_keys(void *context, LoopRange range, Error *error)
     uint64_t *entries = sort.entries + split->bucket.first, any_set = 0, any_clear = 0;
     for (size_t i = range.first; i < range.end; i++) {
         if (!split->bucket.has_keys) {
-            uint64_t row = row_of(&sort, entries[i]), bits = 0;
-            copy_bytes(&bits, lane + row * column.values.stride, size);
+            uint64_t row = row_of(&sort, entries[i]);
+            uint64_t bits = bits_load(lane + row * column.values.stride, size, false);
             entries[i] = key_of(&column, bits) << shift >> sort.row_bits << sort.row_bits | row;
         }
         any_set |= entries[i];
@@ -237,8 +225,8 @@ static void split_bucket(Split split, Buckets *left)
     } else if (count <= FEW_ROWS) {
         sort_by_insertion(sort, split.bucket, left);
     } else {
-        split.shift = sort->row_bits + 64 - DIGIT_BITS -
-                      (size_t)__builtin_clzll(differing | (DIGITS - 1));
+        split.shift =
+            sort->row_bits + 64 - DIGIT_BITS - (size_t)__builtin_clzll(differing | (DIGITS - 1));
         split_by_digit(&split, left);
     }
 }
@@ -280,8 +268,9 @@ static void sort_entries(Sort *sort, size_t rows)
         if (!worth || bucket.count < rows / (2 * threads))
             continue;
         sort->buckets.items[i].count = 0;
-        split_bucket((Split){sort, bucket, slices, .slice_count = worth < threads ? worth : threads},
-                     &sort->buckets);
+        split_bucket(
+            (Split){sort, bucket, slices, .slice_count = worth < threads ? worth : threads},
+            &sort->buckets);
     }
     parallel_for(sort->buckets.count, 1, sort_buckets, sort, NULL);
     free(slices);
@@ -299,14 +288,16 @@ static Status gather_rows(void *context, LoopRange range, Error *error)
     const Gather gather = *(const Gather *)context;
     const Sort sort = *gather.sort;
     const Column from = gather.from;
-    size_t size = scalar_size(from.scalar), run = from.offsets ? 1 : from.lanes;
+    size_t size = scalar_size(from.scalar);
     for (size_t i = range.first; i < range.end; i++) {
         if (i + PREFETCH_ROWS < range.end)
-            __builtin_prefetch(from.bytes + row_of(&sort, sort.entries[i + PREFETCH_ROWS]) * from.stride);
+            __builtin_prefetch(from.bytes +
+                               row_of(&sort, sort.entries[i + PREFETCH_ROWS]) * from.stride);
         const char *row = from.bytes + row_of(&sort, sort.entries[i]) * from.stride;
-        for (size_t lane = 0; lane < from.lanes; lane += run)
-            copy_bytes(gather.to + (i * from.lanes + lane) * size,
-                       row + (from.offsets ? from.offsets[lane] : 0), run * size);
+        for (size_t lane = 0; lane < from.lanes; lane++)
+            bits_store(
+                gather.to + (i * from.lanes + lane) * size, size, false,
+                bits_load(row + (from.offsets ? from.offsets[lane] : lane * size), size, false));
     }
     return STATUS_OK;
 }
@@ -317,7 +308,7 @@ static KeyColumn key_column(Column values)
     if (scalar_least(values.scalar) < 0)
         column.sign = UINT64_C(1) << (8 * scalar_size(values.scalar) - 1);
     if (scalar_is_real(values.scalar))
-        scalar_write(values.scalar, &column.infinity, 0, INFINITY);
+        column.infinity = real_bits(values.scalar, INFINITY);
     return column;
 }
 
@@ -339,6 +330,7 @@ static void sort_table(Sort *sort, ColumnPair *columns, size_t side, size_t rows
 
 typedef struct {
     const ColumnPair *columns;
+    const Bounds *bounds; /* of each column */
     size_t column_count;
     bool *agrees; /* for each row, whether it is known to agree with the one at the same index */
 } Pairing;
@@ -346,15 +338,12 @@ typedef struct {
 static bool rows_agree(const Pairing *pairing, size_t row, size_t other)
 {
     for (size_t i = 0; i < pairing->column_count; i++) {
-        const ColumnPair *column = &pairing->columns[i];
-        Column actual = column->values[0], reference = column->values[1];
+        const Column *values = pairing->columns[i].values;
+        Column actual = values[0], reference = values[1];
         actual.bytes += row * actual.stride;
         reference.bytes += other * reference.stride;
-        if (actual.scalar == reference.scalar &&
-            memcmp(actual.bytes, reference.bytes, actual.stride) == 0)
-            continue;
         for (size_t lane = 0; lane < actual.lanes; lane++)
-            if (!columns_agree_at(&actual, &reference, lane, column->tolerance))
+            if (pair_read(&actual, &reference, lane, pairing->bounds[i]).differs)
                 return false;
     }
     return true;
@@ -412,7 +401,12 @@ Status sort_tables(ColumnPair *columns, size_t column_count, size_t rows, Error 
                  .spare = (uint64_t *)memory + rows};
     for (size_t side = 0; side < 2; side++)
         sort_table(&sort, columns, side, rows);
-    pair_near_ties((Pairing){columns, column_count, memory}, rows, sort.spare);
+    Bounds *bounds = reallocate(NULL, column_count, sizeof *bounds);
+    for (size_t i = 0; i < column_count; i++)
+        bounds[i] =
+            bounds_between(&columns[i].values[0], &columns[i].values[1], columns[i].tolerance);
+    pair_near_ties((Pairing){columns, bounds, column_count, memory}, rows, sort.spare);
+    free(bounds);
     free(sort.buckets.items);
     free(sort.columns);
     free(memory);
