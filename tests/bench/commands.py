@@ -274,28 +274,32 @@ def largest_phases(run: Finished) -> str:
 
 
 def print_row(*cells: str) -> None:
-    print("  {:<13}{:>8}{:>21}{:>9}{:>9}  {}".format(*cells).rstrip(), flush=True)
+    print("  {:<13}{:>8}{:>21}{:>9}{:>8}{:>9}  {}".format(*cells).rstrip(), flush=True)
+
+
+def costs(run: Finished) -> list[str]:
+    return [f"{run.cpu_seconds:.2f}", f"{run.peak_mb:.0f}", largest_phases(run)]
 
 
 def time_sizes(inputs: Inputs, name: str, row: Row) -> None:
     inputs.bench.execute(row.words(inputs, row.small), row.may_exit)  # fills the caches
     small = time_command(inputs, lambda: row.words(inputs, row.small), row.may_exit)
     large = time_command(inputs, lambda: row.words(inputs, row.large), row.may_exit)
-    figures = [f"{large.seconds:.2f}", f"{large.peak_mb:.0f}", largest_phases(large)]
+    figures = [f"{large.seconds:.2f}", *costs(large)]
     print_row(name, f"{small.seconds:.2f}", f"{row.large:,} {row.unit}", *figures)
 
 
 def time_fixed(inputs: Inputs, name: str) -> None:
     inputs.bench.execute(FIXED[name](inputs))  # fills the caches
     run = time_command(inputs, lambda: FIXED[name](inputs), 0)
-    print_row(name, f"{run.seconds:.2f}", "-", "-", f"{run.peak_mb:.0f}", largest_phases(run))
+    print_row(name, f"{run.seconds:.2f}", "-", "-", *costs(run))
 
 
 def every(bench: Bench) -> None:
     inputs, names, failed = Inputs(bench, bench.has_gpu()), bench.chosen([*ROWS, *FIXED]), []
     sides = "CUDA against OpenCL" if inputs.on_gpu else "two OpenCL sides, with --max-time 0.2"
     print(f"\nWhole processes, with warm caches: {sides}")
-    print_row("", "small s", "large input", "large s", "peak MB", "its largest phases, s")
+    print_row("", "small s", "large input", "large s", "CPU s", "peak MB", "its largest phases, s")
     for name in names:
         try:
             if name in ROWS:

@@ -13,6 +13,7 @@ from pathlib import Path
 @dataclass
 class Finished:
     seconds: float
+    cpu_seconds: float  # of all its processes
     peak_mb: float  # of the largest process
     result: dict
 
@@ -46,7 +47,8 @@ class Bench:
                 raise SystemExit(
                     f"{' '.join(command)[:200]}: exit {child.returncode}\n{errors.read()}"
                 )
-        return Finished(time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6, {})
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Finished(time.monotonic() - start, cpu_seconds, usage.ru_maxrss * 1024 / 1e6, {})
 
     def run(self, words: str, keep_as: str | None = None) -> Finished:
         path = self.keep / keep_as if self.keep and keep_as else self.folder / "result.json"
