@@ -1,5 +1,5 @@
 /* Where data lies, and how long it lives. */
-#include "data/pass.h"
+#include "data/data.h"
 
 #include "base/host.h"
 
@@ -29,13 +29,9 @@ Status data_choose(OpenDevice *device, Error *error)
 
 bool data_stays(const Data *data)
 {
-    OpenDevice *device = data->device;
-    if (!device || data->size < device->least_pass_bytes || data->memory == MEMORY_PINNED ||
-        data->memory == MEMORY_PAGEABLE)
-        return false;
-    if (device->passes == PASSES_UNPROVED)
-        device->passes = pass_prove(device, &(Error){""}) ? PASSES_FAILED : PASSES_PROVED;
-    return device->passes == PASSES_PROVED;
+    const OpenDevice *device = data->device;
+    return device && device->passes == PASSES_PROVED && data->size >= device->least_pass_bytes &&
+           data->memory != MEMORY_PINNED && data->memory != MEMORY_PAGEABLE;
 }
 
 Status data_create(OpenDevice *device, size_t size, Data *data, Error *error)

@@ -28,7 +28,7 @@ static inline Data data_on_host(const void *bytes, size_t size)
 Status data_choose(OpenDevice *device, Error *error);
 bool data_may_stay(const DeviceInfo *device);
 
-/* Whether the device's kernels work on it. The first time, the device has to prove them. */
+/* Whether the device's kernels work on it. None does before pass_prove. */
 bool data_stays(const Data *data);
 
 /* Whether it can be worked on where it is: by its device, or by the host with no copy. */

@@ -23,9 +23,10 @@ Status pass_on_device(OpenDevice *device, size_t most_groups, Pass pass, Operand
 
 enum { MOST_PASS_GROUPS = 2048 }; /* several for each multiprocessor of a large GPU */
 
-/* proof.c: builds the device's kernels, and fails unless they find planted differences and make
- * fills exactly as the host does. */
-Status pass_prove(OpenDevice *device, Error *error);
+/* proof.c: if the device would work on data of that size, and has not been tried yet, builds its
+ * kernels. It is trusted only if they find planted differences and fill exactly as the host does.
+ */
+void pass_prove(OpenDevice *device, size_t size);
 
 /* Passes over all of the bytes. */
 Status data_set(const Data *data, int byte, Error *error);

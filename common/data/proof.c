@@ -61,9 +61,7 @@ static Status compare_pass(Proof *proof, Pass pass, Column column, Error *error)
         TRY(data_read(&proof->own[2], 0, PROOF_BYTES, written, error));
         agree &= memcmp(written, proof->bytes[2], PROOF_BYTES) == 0;
     }
-    return agree ? STATUS_OK
-                 : FAIL(error, STATUS_CHECK, "rule %u goes wrong on %s", pass.rule,
-                        type_name(type_of(column.scalar, 1)).text);
+    return agree ? STATUS_OK : STATUS_CHECK;
 }
 
 static Status prove_type(Proof *proof, Scalar scalar, Error *error)
@@ -113,11 +111,12 @@ static Status prove(Proof *proof, Error *error)
     return prove_rules(proof, error);
 }
 
-Status pass_prove(OpenDevice *device, Error *error)
+void pass_prove(OpenDevice *device, size_t size)
 {
+    if (device->passes != PASSES_UNPROVED || size < device->least_pass_bytes)
+        return;
     Proof proof = {.device = device};
-    Status status = prove(&proof, error);
+    device->passes = prove(&proof, &(Error){""}) == STATUS_OK ? PASSES_PROVED : PASSES_FAILED;
     for (size_t i = 0; i < COUNT_OF(proof.own); i++)
         data_release(&proof.own[i]);
-    return status;
 }

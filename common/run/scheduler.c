@@ -40,8 +40,10 @@ static Status work(void *context, Error *error)
     return STATUS_OK;
 }
 
-bool blame(const Ending *ending, const Case *model, DeviceSet *devices, const SideResult **failures,
-           Arena *arena)
+/* Records what a worker died of, a side in `failures` or a device in `devices`, so that the next
+ * worker does not meet it again. False if there is nothing left to blame. */
+static bool blame(const Ending *ending, const Case *model, DeviceSet *devices,
+                  const SideResult **failures, Arena *arena)
 {
     if (ending->side >= model->side_count)
         return false;

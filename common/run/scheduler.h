@@ -36,9 +36,4 @@ Status schedule_run(const Schedule *schedule, Result *result, Error *error);
  * was wrong or failed, is run again with VkFFT on every side, as a further case. */
 Status run_stand_ins(const Schedule *schedule, Result *result, Error *error);
 
-/* Records what a worker died of, a side in `failures` or a device in `devices`, so that the next
- * worker does not meet it again. False if there is nothing left to blame. */
-bool blame(const Ending *ending, const Case *model, DeviceSet *devices, const SideResult **failures,
-           Arena *arena);
-
 #endif

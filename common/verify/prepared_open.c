@@ -43,6 +43,7 @@ static Status make_buffer(PreparedSide *prepared, size_t i, Error *error)
     OpenDevice *device = prepared->device;
     const BufferSpec *spec = &prepared->side->buffers[i];
     size_t size = buffer_bytes(spec);
+    pass_prove(device, size);
     TRY(device->backend->create(device->handle, spec->memory, (Extent){size, prepared->guard},
                                 &prepared->buffers[i], error));
     if (buffer_is_poisoned(spec))

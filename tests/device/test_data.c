@@ -16,6 +16,7 @@ static void open_device(OpenDevice *opened, const Backend *backend, size_t index
     const DeviceInfo *info = &platforms.apis[backend->api].devices.items[index];
     assert_ok(device_open(opened, backend, index, info, (Host){host_now_ns, NULL}, &error));
     assert_ok(data_choose(opened, &error));
+    pass_prove(opened, 1);
 }
 
 static size_t device_index;
