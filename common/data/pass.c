@@ -12,16 +12,27 @@ typedef struct {
     Tally tallies[MOST_THREADS];
 } HostPass;
 
+/* The common cases get loops with no choices left in them, or the C library's own. */
 RULE Tally run_range(Rule compiled, const HostPass *host, LoopRange range)
 {
     Column a = host->a, b = host->b;
     Pass pass = host->pass;
-    Column floats = {a.bytes, SCALAR_FLOAT, .is_packed = true}, others = floats;
-    if (compiled >= RULE_NONFINITE && a.is_packed && b.is_packed && a.scalar == SCALAR_FLOAT &&
-        b.scalar == SCALAR_FLOAT && pass.rule >= RULE_NONFINITE) {
-        others.bytes = b.bytes; /* the most common type gets a loop with no choices left in it */
+    size_t start = 8 * range.first, bytes = 8 * (range.end - range.first);
+    if (compiled <= RULE_HASH && start + bytes <= pass.size) {
+        if (compiled == RULE_SET)
+            memset(host->out + start, (uint8_t)pass.bits[0], bytes);
+        if (compiled == RULE_SET ||
+            (compiled == RULE_UNEQUAL && memcmp(a.bytes + start, b.bytes + start, bytes) == 0))
+            return (Tally){.visited = range.end - range.first};
+        pass.size = 0; /* no word here is short */
+        return pass_run(compiled, pass, a, b, host->out, range.first, range.end, 1);
+    }
+    if (compiled >= RULE_NONFINITE && pass.rule >= RULE_NONFINITE && a.is_packed && b.is_packed &&
+        a.scalar == SCALAR_FLOAT && b.scalar == SCALAR_FLOAT) {
         pass.bounds.scalar = SCALAR_FLOAT;
-        return pass_run(compiled, pass, floats, others, NULL, range.first, range.end, 1);
+        return pass_run(compiled, pass, (Column){a.bytes, SCALAR_FLOAT, .is_packed = true},
+                        (Column){b.bytes, SCALAR_FLOAT, .is_packed = true}, NULL, range.first,
+                        range.end, 1);
     }
     return pass_run(compiled, pass, a, b, host->out, range.first, range.end, 1);
 }

@@ -9,7 +9,7 @@
 /* A pass reads the columns `a` and `b`, and writes `out`. */
 typedef enum {
     /* These take a buffer's `size` bytes as 64-bit words, of which the last may be short. */
-    RULE_SET,     /* every word of `out` to bits[0] */
+    RULE_SET,     /* every word of `out` to bits[0], which is one byte eight times */
     RULE_REWRITE, /* the same, but it reads each first and keeps the bits of bits[1] */
     RULE_UNEQUAL, /* totals the words of `a` that are not those of `b` */
     RULE_HASH,    /* of `a`; it depends on each word's place */
@@ -136,8 +136,8 @@ RULE bool quantity_at(const Pass *pass, const Column *a, const Column *b, size_t
 RULE uint64_t word_pass(const Pass *pass, const Column *a, const Column *b, GLOBAL char *out,
                         size_t index)
 {
-    bool is_short = pass->size - 8 * index < 8;
-    size_t size = is_short ? pass->size - 8 * index : 8;
+    bool is_short = pass->size % 8 && index == pass->size / 8;
+    size_t size = is_short ? pass->size % 8 : 8;
     if (pass->rule == RULE_UNEQUAL)
         return bits_load(a->bytes + 8 * index, size, is_short) !=
                bits_load(b->bytes + 8 * index, size, is_short);
