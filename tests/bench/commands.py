@@ -70,8 +70,9 @@ class Inputs:
         return self.bench.program.resolve().parents[1] / "tests/programs" / name
 
     def solver(self, side: int, n: int) -> list[object]:
+        """The second side rounds differently, so equal hashes do not spare a comparison."""
         name = "solver_cuda" if self.on_gpu and side == 0 else "solver_opencl"
-        return [self.recorded_program(name), f"n={n}", "steps=20"]
+        return [self.recorded_program(name), f"n={n}", "steps=10", *["rounding"] * side]
 
     def launches(self, count: int) -> list[object]:
         return [self.recorded_program("calls_opencl"), "many", count]
@@ -174,6 +175,7 @@ class Row:
     unit: str = "elements"
     small: int = SMALL
     may_exit: int = 0
+    large_compiles: bool = False  # other code than the small input does
 
 
 def running(twins: Twins) -> Words:
@@ -210,7 +212,9 @@ ROWS = {
     "save-outputs": Row(saving("--save-outputs"), 2**25),
     "expect": Row(expect, 2**25),
     "fft-wide": Row(lambda inputs, batch: fft(inputs, 1024, batch), 2**14, "x 1024", 4),
-    "fft-long": Row(lambda inputs, length: fft(inputs, length, 8), 2**20, "x 8", 1024),
+    "fft-long": Row(
+        lambda inputs, length: fft(inputs, length, 8), 2**20, "x 8", 1024, large_compiles=True
+    ),
     "tune": Row(tune, 2**23),
     "explain": Row(lambda inputs, n: inputs.run(Twins(second_group="4"), n, "--explain"), 2**23),
     "check": Row(
@@ -218,7 +222,7 @@ ROWS = {
     ),
     "draft": Row(draft, 5000, "kernels", 1),
     "record": Row(
-        lambda inputs, n: inputs.record(inputs.fresh("recorded"), inputs.solver(0, n)), 2**21
+        lambda inputs, n: inputs.record(inputs.fresh("recorded"), inputs.solver(0, n)), 2**23
     ),
     "record-many": Row(
         lambda inputs, count: inputs.record(inputs.fresh("recorded"), inputs.launches(count)),
@@ -226,9 +230,9 @@ ROWS = {
         "launches",
         100,
     ),
-    "diff": Row(lambda inputs, n: inputs.measuring("diff", *inputs.solver_recordings(n)), 2**21),
+    "diff": Row(lambda inputs, n: inputs.measuring("diff", *inputs.solver_recordings(n)), 2**23),
     "diff-many": Row(diff_launches, 50_000, "launches", 100, CANNOT_TELL),
-    "extract": Row(extract, 2**21),
+    "extract": Row(extract, 2**23),
     "report": Row(reporting(), 3000, "cases", 1),
     "report-html": Row(reporting("--format", "html"), 3000, "cases", 1),
     "compare": Row(
@@ -282,7 +286,8 @@ def costs(run: Finished) -> list[str]:
 
 
 def time_sizes(inputs: Inputs, name: str, row: Row) -> None:
-    inputs.bench.execute(row.words(inputs, row.small), row.may_exit)  # fills the caches
+    for size in (row.small, row.large) if row.large_compiles else (row.small,):
+        inputs.bench.execute(row.words(inputs, size), row.may_exit)  # fills the caches
     small = time_command(inputs, lambda: row.words(inputs, row.small), row.may_exit)
     large = time_command(inputs, lambda: row.words(inputs, row.large), row.may_exit)
     figures = [f"{large.seconds:.2f}", *costs(large)]
