@@ -186,8 +186,16 @@ void scalar_write(Scalar scalar, void *values, size_t index, long double value)
 
 void scalars_convert(Scalar from, const void *values, Scalar to, void *converted, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        scalar_write(to, converted, i, scalar_read(from, values, i));
+    size_t from_size = scalar_size(from), to_size = scalar_size(to);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = bits_load((const char *)values + i * from_size, from_size, false);
+        if (scalar_is_real(from) != scalar_is_real(to))
+            bits = scalar_bits(to, scalar_read(from, values, i));
+        else
+            bits = scalar_is_real(to) ? real_bits(to, bits_value(from, bits))
+                                      : integer_widen(from, bits);
+        bits_store((char *)converted + i * to_size, to_size, false, bits);
+    }
 }
 
 Label scalar_format(Scalar scalar, long double value)
