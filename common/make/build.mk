@@ -7,7 +7,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address$(shell echo ,)undefined -fno-s
 WARNINGS := -Wall -Wextra -Wconversion
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Icommon $(CPPFLAGS)
 CODE := -fPIC -fvisibility=hidden -ffunction-sections -pthread $(SANITIZERS) $(CFLAGS)
-LIBS := -ljansson -lfftw3 -ldl -lm
+LIBS := -ljansson -lfftw3_threads -lfftw3 -ldl -lm
 
 # One line for the whole build, with a dot for every few files; or with V=1, the commands.
 PROGRESS := $(BUILD)/progress.$(shell echo $$PPID)

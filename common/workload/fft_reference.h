@@ -4,7 +4,7 @@
 
 #include "model/case.h"
 
-/* Checks every value, a row at a time, so that it needs memory for one row only. */
+/* Checks every value, on all cores. It holds one long row at a time, or a few short ones. */
 Verifier fft_verify;
 
 /* A real signal's first bin is real, and so is its last if the length is even. The libraries
