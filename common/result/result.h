@@ -95,7 +95,7 @@ typedef enum {
 #define FIGURE_REGISTERS "registers"        /* of a user's CUDA kernel, for each thread */
 #define FIGURE_SHARED "shared_bytes"        /* likewise, for each block */
 #define FIGURE_ERROR "relative_error"       /* against the reference */
-#define FIGURE_PLACEMENTS "placements"      /* of its buffers; absent if they stayed */
+#define FIGURE_PLACEMENTS "placements"      /* of its buffers; absent if it kept its own */
 #define FIGURE_GRAPH_BUILD "graph_build_ns"
 #define FIGURE_GRAPH_SAVING "graph_saving_ns" /* a stream's `wall` less the graph's */
 #define FIGURE_BREAK_EVEN "break_even"        /* launches of the graph; absent unless it saves */

@@ -9,7 +9,7 @@ mkdir -p "$folder/logs"
 make test-programs
 twinbench=build/bin/twinbench
 on_gpu="clocks verdicts separate sequence explain peers process large-ffts library"
-on_gpu+=" record-cost"
+on_gpu+=" record-cost data placement commands"
 
 # Prints a command, and then runs it.
 logged() {

@@ -209,6 +209,11 @@ TEST(a_device_that_misses_differences_is_not_trusted)
     device_close(&broken);
 }
 
+TEST(a_device_without_double_leaves_it_to_the_host)
+{
+    assert_false(data_stays(&(Data){LARGE_BYTES, .device = &device}));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -220,6 +225,7 @@ int main(void)
         cmocka_unit_test(values_are_compared_with_those_of_every_other_device_and_of_the_host),
         cmocka_unit_test(a_device_that_misses_differences_is_not_trusted),
     };
+    const struct CMUnitTest without_double[] = {cmocka_unit_test(a_device_without_double_leaves_it_to_the_host)};
     int failures = 0;
     setenv("TWINBENCH_DATA", "device", 1);
     for (Api api = 0; api < API_COUNT; api++)
@@ -228,8 +234,8 @@ int main(void)
         for (device_index = 0; device_index < platforms.apis[api].devices.count; device_index++) {
             open_device(&device, platforms.apis[api].backend, device_index);
             print_message("%s:%zu, %s\n", API_NAMES[api], device_index, device.info.name.text);
-            if (device.info.has_double)
-                failures += cmocka_run_group_tests(tests, NULL, NULL);
+            failures += device.info.has_double ? cmocka_run_group_tests(tests, NULL, NULL)
+                                               : cmocka_run_group_tests(without_double, NULL, NULL);
             device_close(&device);
         }
     return failures;
