@@ -67,9 +67,14 @@ RULE double power_of_two(int exponent)
 /* The two 16-bit reals, which not every compiler has. They differ in their fraction's width. */
 enum { SIGN_OF_16_BITS = 0x8000 };
 
+RULE int real16_fraction_bits(Scalar scalar)
+{
+    return scalar_fraction_bits(scalar == SCALAR_HALF ? SCALAR_HALF : SCALAR_BFLOAT16);
+}
+
 RULE double real16_value(Scalar scalar, uint32_t bits)
 {
-    int fraction_bits = scalar_fraction_bits(scalar);
+    int fraction_bits = real16_fraction_bits(scalar);
     uint32_t size = bits & (SIGN_OF_16_BITS - 1U), exponent = size >> fraction_bits;
     uint32_t infinity = SIGN_OF_16_BITS - (1U << fraction_bits);
     uint32_t above_least = exponent ? exponent - 1 : 0; /* a subnormal has the least exponent too */
@@ -83,7 +88,7 @@ RULE double real16_value(Scalar scalar, uint32_t bits)
 /* Rounds to the nearest, and ties to even. A fraction that rounds up carries into the exponent. */
 RULE uint32_t real16_bits(Scalar scalar, double value)
 {
-    int fraction_bits = scalar_fraction_bits(scalar), least = scalar_least_exponent(scalar);
+    int fraction_bits = real16_fraction_bits(scalar), least = scalar_least_exponent(scalar);
     uint32_t infinity = SIGN_OF_16_BITS - (1U << fraction_bits);
     Cast64 cast;
     cast.real64 = value;

@@ -162,7 +162,8 @@ static Status add_launch(Unroller *unroller, const Step *step, const Turn *turn,
     PreparedJob *added = ARENA_PUSH(&prepared->arena, prepared->steps.items, prepared->steps.count);
     PreparedJob *latest = unroller->jobs ? &unroller->jobs[step->id] : NULL;
     *added = (PreparedJob){step, .bound = prepared->swapped, .turn = turn};
-    added->borrowed = latest && latest->job && (!step->varies || latest->step == step);
+    added->borrowed =
+        latest && latest->job && (latest->step == step || (!step->varies && !latest->step->varies));
     if (added->borrowed) {
         added->job = latest->job;
         return STATUS_OK;

@@ -71,6 +71,11 @@ class SequenceTest(PortTest):
 
 
 class Running(SequenceTest):
+    def test_a_step_after_its_loop_does_not_keep_the_last_turns_argument(self):
+        case = self.case(f"{LOOP}, advance, swap(a, b)")
+        case.write_text(case.read_text().replace("[buffers]", "T = int 100\n[buffers]"))
+        self.assertEqual(self.outputs(case, "--set", "rounds=4")[0], advanced([0, 1, 2, 3, 100]))
+
     def test_loops_swaps_fills_and_copies_compute_what_they_say(self):
         squares = [i * i for i in range(64)]
         for device in self.best_devices():

@@ -225,7 +225,8 @@ int main(void)
         cmocka_unit_test(values_are_compared_with_those_of_every_other_device_and_of_the_host),
         cmocka_unit_test(a_device_that_misses_differences_is_not_trusted),
     };
-    const struct CMUnitTest without_double[] = {cmocka_unit_test(a_device_without_double_leaves_it_to_the_host)};
+    const struct CMUnitTest without_double[] = {
+        cmocka_unit_test(a_device_without_double_leaves_it_to_the_host)};
     int failures = 0;
     setenv("TWINBENCH_DATA", "device", 1);
     for (Api api = 0; api < API_COUNT; api++)
