@@ -154,6 +154,9 @@ TEST(a_kernel_is_found_after_a_host_function_that_takes_a_container)
 {
     static const Row ROWS[] = {
         AFTER_HOST_CODE("vector", "std::vector<float> &v"),
+        AFTER_HOST_CODE("utility", "std::pair<int, int> p) {}\nvoid next(std::span<int> s"),
+        AFTER_HOST_CODE("Eigen/Dense", "\n    Eigen::Matrix<float, 3, 3> m"),
+        AFTER_HOST_CODE("cuda/std/array", "cuda::std::array<float, 3> a"),
         AFTER_HOST_CODE("array", "std::array<int, 3> a, int n"),
         AFTER_HOST_CODE("thrust/device_vector.h", "thrust::device_vector<int> &v"),
         {"#include <vector>\nusing namespace std;\ntypedef int T;\nvoid host(vector<T> &v) {}", "",

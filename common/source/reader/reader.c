@@ -147,7 +147,13 @@ static Status read_build(Build *build, Error *error)
 {
     Unit unit;
     build_set_arguments(build);
-    if (!unit_open(build, "", build->arena, &unit))
+    bool is_open = unit_open(build, "", build->arena, &unit);
+    for (size_t declared = 0; is_open && declared < build->templates.count;) {
+        declared = build->templates.count; /* the skipped code may have hidden more of them */
+        clang_disposeTranslationUnit(unit.clang);
+        is_open = unit_open(build, "", build->arena, &unit);
+    }
+    if (!is_open)
         return FAIL(error, STATUS_FAILED, "libclang cannot read %s with its flags",
                     build->text.path);
     build_lex(build, unit.clang);

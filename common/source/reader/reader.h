@@ -9,7 +9,7 @@
 
 /* Our own headers exist only in memory, in a folder of this name. */
 #define STUBS "/twinbench-stubs"
-#define FLAGS_HEADER STUBS "/flags.h" /* the macros of the flags */
+#define FLAGS_HEADER STUBS "/flags.h" /* the macros of the flags, and `templates` */
 
 /* What stands in for an API's compiler. */
 typedef struct {
@@ -46,6 +46,7 @@ typedef struct {
     SourceFile text;
     CXIndex index;
     Strings arguments, folders, macros;
+    Strings templates; /* declarations for those of the headers that are not read */
     bool names_standard;
     bool lacks_macros; /* a header is missing, or a flag may define macros in a way not followed */
 

@@ -42,10 +42,6 @@ static const char CUDA[] =
     "auto twinbench_lay_out(void (*)(T...)) -> void (*)(decltype(twinbench_size((T *)0))...,\n"
     "                                                   decltype(sizeof(T))...);\n";
 
-/* If the first parameter of a host function is of an unknown template, clang takes the function for
- * a variable, and skips all up to the next semicolon. That can be a kernel. */
-#define TEMPLATE(space, name) "namespace " #space " { template <class...> struct " #name "; }\n"
-
 /* Programs that do not include these often give the same names to types of their own. */
 static const char *const CUDA_HEADERS[][2] = {
     {"builtin.h", CUDA},
@@ -61,12 +57,6 @@ static const char *const CUDA_HEADERS[][2] = {
                 "typedef float cufftReal; typedef double cufftDoubleReal;\n"
                 "typedef float2 cufftComplex; typedef double2 cufftDoubleComplex;\n"},
     {"mma.h", "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n"},
-    {"vector", TEMPLATE(std, vector)},
-    {"array", "namespace std { template <class, size_t> struct array; }\n"},
-    {"map", TEMPLATE(std, map)},
-    {"memory", TEMPLATE(std, unique_ptr) TEMPLATE(std, shared_ptr)},
-    {"thrust/host_vector.h", TEMPLATE(thrust, host_vector)},
-    {"thrust/device_vector.h", TEMPLATE(thrust, device_vector)},
     {"cuda.h", ""},
     {"cuda_runtime.h", ""},
     {"device_launch_parameters.h", ""},

@@ -1,7 +1,9 @@
 /* From a build's flags to clang's arguments, and from those to one reading. */
 #include "base/files.h"
+#include "base/phrase.h"
 #include "source/reader/reader.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef enum { DEFINES, UNDEFINES, NAMES_FOLDER, NAMES_HEADER, NAMES_STANDARD, HIDES_FLAGS } Effect;
@@ -125,6 +127,30 @@ static SourceFile with_instances(const Build *build, Arena *arena)
     return file;
 }
 
+/* If a host function's first parameter is of an unknown template, clang takes the function for a
+ * variable, and skips all up to the next semicolon. That can be a kernel. So where an error is in a
+ * name between ( and <, the next reading has a template of that name. */
+static void declare_template(Build *build, const char *text, size_t start)
+{
+    static const char NAME[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:";
+    Arena *arena = build->arena;
+    while (start > 0 && strchr(NAME, text[start - 1]))
+        start--;
+    size_t length = strspn(text + start, NAME), before = start;
+    while (before > 0 && isspace((unsigned char)text[before - 1]))
+        before--;
+    Strings names = words_of(arena_copy(arena, text + start, length), ":", arena);
+    if (!names.count || !before || text[before - 1] != '(' ||
+        *skip_spaces(text + start + length) != '<')
+        return;
+    const char *code =
+        arena_printf(arena, "template <class...> struct %s;", names.items[--names.count]);
+    while (names.count)
+        code = arena_printf(arena, "namespace %s { %s }", names.items[--names.count], code);
+    if (!strings_contain(&build->templates, code))
+        strings_add(&build->templates, arena, code);
+}
+
 static void note_error(Unit *unit, CXDiagnostic diagnostic)
 {
     Arena *arena = unit->arena;
@@ -135,9 +161,11 @@ static void note_error(Unit *unit, CXDiagnostic diagnostic)
         (Problem){at, arena_copy(arena, name, strcspn(name, "'"))};
     unit->met_error_directive |= same_string(
         string_from(clang_getDiagnosticCategoryText(diagnostic), arena), "User-Defined Issue");
+    const char *text = at.file ? clang_getFileContents(unit->clang, at.file, NULL) : NULL;
+    if (text && unit->build->compiler->has_system_headers)
+        declare_template(unit->build, text, at.offset);
     if (!strstr(message, "file not found"))
         return;
-    const char *text = at.file ? clang_getFileContents(unit->clang, at.file, NULL) : NULL;
     unit->build->lacks_macros |=
         !unit->build->compiler->has_system_headers || !text || text[at.offset] != '<';
 }
@@ -145,7 +173,8 @@ static void note_error(Unit *unit, CXDiagnostic diagnostic)
 bool unit_open(Build *build, const char *settings, Arena *arena, Unit *unit)
 {
     SourceFile own = with_instances(build, arena);
-    const char *macros = strings_join(&build->macros, "", arena);
+    const char *macros = arena_printf(arena, "%s\n%s", strings_join(&build->templates, "\n", arena),
+                                      strings_join(&build->macros, "", arena));
     struct CXUnsavedFile first[] = {{own.path, own.text, own.size},
                                     {STUBS "/settings.h", settings, strlen(settings)},
                                     {FLAGS_HEADER, macros, strlen(macros)}};
