@@ -94,8 +94,8 @@ typedef struct {
      * unmapped. Both wait for the queue. */
     Status (*map)(Queue *queue, Buffer *buffer, void **bytes, Error *error);
     Status (*unmap)(Queue *queue, Buffer *buffer, void *bytes, Error *error);
-    /* Copies a device's buffer, with its guards, from its own allocation to `offset` in the buffer
-     * `into`, where it then lives; or with NULL, back again. Jobs follow it, and graphs do not. */
+    /* Copies a device's buffer, with its guards, to `offset` in the buffer `into`, clear of where
+     * it is; or with NULL, back to its own allocation. Jobs follow it, and graphs do not. */
     Status (*move)(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error);
     void (*destroy)(Buffer *buffer);
 

@@ -1,8 +1,8 @@
 #include "verify/stage.h"
 
 /* A smaller step would change a buffer's alignment, which no allocator does. On an H200 that alone
- * has doubled a histogram's time. The places span four of its pages. */
-enum { STEP_BYTES = 4096, PLACES = 2048, PAGE_BYTES = 2 << 20 };
+ * has doubled a histogram's time. The places in half a slot span two of its pages. */
+enum { STEP_BYTES = 4096, PLACES = 1024, PAGE_BYTES = 2 << 20 };
 
 /* A larger buffer is many times any cache, so that moving it would only take time. */
 enum { LARGEST_MOVED_BYTES = 256 << 20 };
@@ -56,7 +56,8 @@ static bool are_on_one_card(const OpenDevice *a, const OpenDevice *b)
     return a == b || same_card(&a->info, &b->info);
 }
 
-/* Each slot has room for that buffer of any side, at any place. */
+/* Each slot has room for that buffer of any side. A buffer that moves goes from one half of its
+ * slot to a random place in the other. */
 static size_t *lay_out(PreparedSide *const *sides, size_t count, size_t buffers, Arena *arena)
 {
     size_t *starts = arena_allocate(arena, buffers + 1, sizeof *starts);
@@ -66,8 +67,9 @@ static size_t *lay_out(PreparedSide *const *sides, size_t count, size_t buffers,
             const Side *side = can_visit(sides[i]) ? sides[i]->side : NULL;
             if (!side || buffer >= side->buffer_count || !is_staged(side, buffer))
                 continue;
-            size_t bytes = buffer_bytes(&side->buffers[buffer]) + 2 * sides[i]->guard +
-                           (size_t)moves(side, buffer) * PLACES * STEP_BYTES;
+            size_t bytes = buffer_bytes(&side->buffers[buffer]) + 2 * sides[i]->guard;
+            if (moves(side, buffer))
+                bytes = 2 * (bytes / STEP_BYTES + PLACES) * STEP_BYTES;
             most = bytes > most ? bytes : most;
         }
         starts[buffer + 1] = starts[buffer] + (most + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
@@ -137,10 +139,13 @@ static Status copy_buffers(PreparedSide *prepared, Queue *queue, bool in, bool o
     const Side *side = prepared->side;
     Buffer *view = prepared->device == stage->importer ? stage->imported : stage->made.buffer;
     for (size_t i = 0; i < side->buffer_count; i++) {
-        size_t step = moves(side, i) ? random_bits(stage->seed + stage->place, i) % PLACES : 0;
+        size_t offset = stage->starts[i], half = (stage->starts[i + 1] - offset) / 2;
+        if (moves(side, i))
+            offset += stage->place % 2 * half +
+                      random_bits(stage->seed + stage->place, i) % PLACES * STEP_BYTES;
         if (is_staged(side, i) && (moves(side, i) || !only_moving))
             TRY(prepared->device->backend->move(queue, prepared->buffers[i], in ? view : NULL,
-                                                stage->starts[i] + step * STEP_BYTES, error));
+                                                offset, error));
     }
     return STATUS_OK;
 }
@@ -182,9 +187,7 @@ Status stage_enter(void *context, Queue *queue, Error *error)
     Stage *stage = visitor->stage;
     bool stays = stage->holder == prepared;
     TRY(check_lost(visitor, error));
-    if (stays) {
-        TRY(copy_buffers(prepared, queue, false, true, error));
-    } else {
+    if (!stays) {
         vacate(stage);
         TRY(acquire(prepared, queue, true, error));
     }
