@@ -174,7 +174,6 @@ Status pass_apply(Pass pass, Operands operands, Tally *tally, Error *error)
 static Status pass_over_words(Pass pass, Operands operands, uint64_t *total, Error *error)
 {
     Tally tally;
-    pass.size = (operands.a ? operands.a : operands.out)->size;
     pass.count = (pass.size + 7) / 8;
     TRY(pass_apply(pass, operands, &tally, error));
     *total = tally.total;
@@ -188,26 +187,29 @@ static uint64_t word_of(int byte)
 
 Status data_set(const Data *data, int byte, Error *error)
 {
-    return pass_over_words((Pass){RULE_SET, .bits = {word_of(byte)}}, (Operands){.out = data},
-                           &(uint64_t){0}, error);
+    return pass_over_words((Pass){RULE_SET, .size = data->size, .bits = {word_of(byte)}},
+                           (Operands){.out = data}, &(uint64_t){0}, error);
 }
 
 Status data_rewrite(const Data *data, int byte, Error *error)
 {
-    return pass_over_words((Pass){RULE_REWRITE, .bits = {word_of(byte), byte < 0 ? UINT64_MAX : 0}},
+    return pass_over_words((Pass){RULE_REWRITE, .size = data->size,
+                                  .bits = {word_of(byte), byte < 0 ? UINT64_MAX : 0}},
                            (Operands){.out = data}, &(uint64_t){0}, error);
 }
 
 Status data_hash(const Data *data, uint64_t *hash, Error *error)
 {
-    return pass_over_words((Pass){.rule = RULE_HASH}, (Operands){.a = data}, hash, error);
+    return pass_over_words((Pass){RULE_HASH, .size = data->size}, (Operands){.a = data}, hash,
+                           error);
 }
 
 Status data_equal(const Data *a, const Data *b, bool *equal, Error *error)
 {
     uint64_t unequal = a->size != b->size;
     if (!unequal)
-        TRY(pass_over_words((Pass){.rule = RULE_UNEQUAL}, (Operands){a, .b = b}, &unequal, error));
+        TRY(pass_over_words((Pass){RULE_UNEQUAL, .size = a->size}, (Operands){a, .b = b}, &unequal,
+                            error));
     *equal = !unequal;
     return STATUS_OK;
 }

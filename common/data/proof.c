@@ -25,7 +25,7 @@ static void plant(char *a, char *b)
     memset(a + 2000, POISON, 200);
     memcpy(b, a, PROOF_BYTES);
     for (size_t i = 0; i < PROOF_BYTES; i += 61)
-        b[PROOF_BYTES - 1 - i] ^= (char)(1 << i % 7 << i % 2);
+        ((uint8_t *)b)[PROOF_BYTES - 1 - i] ^= (uint8_t)(1U << i % 7 << i % 2);
 }
 
 /* Sums come in another order, and logarithms may differ in their last bits. */
@@ -80,7 +80,7 @@ static Status prove_type(Proof *proof, Scalar scalar, Error *error)
 static Status prove_rules(Proof *proof, Error *error)
 {
     Column field = {NULL, SCALAR_FLOAT, 2, 11, .offsets = (const size_t[]){1, 6}};
-    uint64_t poison = POISON * 0x01010101U;
+    uint64_t poison = POISON * UINT64_C(0x01010101);
     for (Rule rule = 0; rule < RULE_ANY; rule++)
         TRY(compare_pass(proof,
                          (Pass){rule, rule % 2, .bits = {poison, poison}, .limit = 0.25,

@@ -6,6 +6,7 @@ if [ "$1" = end ]; then
     [ ! -d "$2" ] || { rm -r "$2" && echo ' done' >&2; }
     exit
 fi
+mkdir -p "${2%/*}"
 if mkdir "$2" 2>/dev/null; then
     printf 'building twinbench (V=1 shows the commands) ' >&2
 fi

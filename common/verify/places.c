@@ -115,7 +115,7 @@ Label places_describe(const uint64_t *differs, size_t elements, size_t lanes)
 {
     static Label (*const TESTS[])(Places) = {one_lane, ends, edge, stride};
     Label found = {""};
-    for (size_t i = 0; i < COUNT_OF(TESTS) && !*found.text; i++)
+    for (size_t i = 0; lanes && i < COUNT_OF(TESTS) && !*found.text; i++)
         found = TESTS[i]((Places){differs, elements, lanes});
     return found;
 }

@@ -65,8 +65,8 @@ TEST(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves)
     assert_ok(
         backend->create(device.handle, MEMORY_DEVICE, (Extent){.bytes = BYTES}, &from, &error));
     assert_ok(backend->create(device.handle, MEMORY_DEVICE, (Extent){BYTES, GUARD}, &to, &error));
-    assert_ok(backend->create(device.handle, MEMORY_EXPORTABLE, (Extent){.bytes = 2 * SPARE},
-                              &stage, &error));
+    assert_ok(backend->create(device.handle, MEMORY_EXPORTABLE,
+                              (Extent){.bytes = (size_t)2 * SPARE}, &stage, &error));
     assert_ok(device_write(&device, from, 0, source, BYTES, &error));
     assert_ok(device_restorer(&device, to, from, BYTES, &job, &error));
     for (size_t round = 1; round <= 3; round++) {
