@@ -4,13 +4,19 @@
 #include "diff/summary.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* A replay's own result, and the output that it left uncompared; see CaseData. */
+/* A pair of launches as a case, and what came of it. */
 typedef struct {
+    LaunchPair pair;
+    Arena arena;
+    Status status; /* STATUS_OK while it has a case, and then a result with two sides */
+    Error error;
+    Case model;
+    const char *uncompared; /* see CaseData */
+    Schedule schedule;
     Result result;
-    Arena arena; /* of its case */
-    const char *uncompared;
 } Replay;
 
 /* Later replays name the devices that this one found. */
@@ -32,32 +38,44 @@ static void learn_targets(Replayer *replayer, const Result *part)
         replayer->schedule.plan.targets = found;
 }
 
-/* The caller releases the result and the arena. STATUS_OK if the result has the case, with two
- * sides. */
-static Status replay_pair(Replayer *replayer, const LaunchPair *pair, bool timed, Replay *replay,
-                          Error *error)
+static bool can_replay(const Replayer *replayer)
 {
-    *replay = (Replay){0};
+    return !replayer->no_device && replayer->diff->status == STATUS_OK;
+}
+
+/* The replay has its pair. It must be released, whatever its status. */
+static void replay_make(const Replayer *replayer, Replay *replay)
+{
+    const TargetNames *targets = &replayer->schedule.plan.targets;
+    CaseData data = {replayer->diff, &replay->pair, .arena = &replay->arena};
     result_begin(&replay->result, NULL);
-    if (replayer->no_device || replayer->diff->status != STATUS_OK)
-        return FAIL(error, STATUS_UNAVAILABLE, "no device");
-    Schedule schedule = replayer->schedule;
-    CaseData data = {replayer->diff, pair, .arena = &replay->arena};
-    Case model;
-    TRY(extract_case(&data, &model, error));
-    for (size_t side = 0; side < 2; side++)
-        model.sides[side].target = schedule.plan.targets.items[side % schedule.plan.targets.count];
-    schedule.plan.cases = &model;
-    schedule.plan.count = 1;
-    schedule.options.verify_only = !timed;
+    replay->status = extract_case(&data, &replay->model, &replay->error);
     replay->uncompared = data.uncompared;
-    Status status = schedule_run(&schedule, &replay->result, error);
-    if (status == STATUS_INTERRUPTED)
-        replayer->diff->status = FAIL(replayer->diff->error, status, "interrupted");
-    TRY(status);
+    for (size_t side = 0; side < 2 && replay->status == STATUS_OK; side++)
+        replay->model.sides[side].target = targets->items[side % targets->count];
+    replay->schedule = replayer->schedule;
+    replay->schedule.plan.cases = &replay->model;
+    replay->schedule.plan.count = 1;
+}
+
+static void replay_release(Replay *replay)
+{
+    result_release(&replay->result);
+    arena_release(&replay->arena);
+}
+
+static bool replay_run(Replayer *replayer, Replay *replay)
+{
+    replay->schedule.announced = replayer->schedule.announced;
+    if (replay->status == STATUS_OK)
+        replay->status = schedule_run(&replay->schedule, &replay->result, &replay->error);
+    if (replay->status == STATUS_INTERRUPTED)
+        replayer->diff->status = FAIL(replayer->diff->error, replay->status, "interrupted");
+    if (replay->status != STATUS_OK)
+        return false;
     learn_targets(replayer, &replay->result);
     replayer->schedule.announced = true;
-    return replayer->no_device ? FAIL(error, STATUS_UNAVAILABLE, "no device") : STATUS_OK;
+    return !replayer->no_device;
 }
 
 /* A case may have no output in common, as when the precisions differ. */
@@ -75,13 +93,13 @@ static Agreement agreement_of(const Replay *replay)
 
 Agreement replay_agreement(void *replayer, const LaunchPair *pair)
 {
-    Replay replay;
-    Error error;
-    Agreement agreement = replay_pair(replayer, pair, false, &replay, &error) == STATUS_OK
-                              ? agreement_of(&replay)
-                              : AGREEMENT_UNKNOWN;
-    result_release(&replay.result);
-    arena_release(&replay.arena);
+    if (!can_replay(replayer))
+        return AGREEMENT_UNKNOWN;
+    Replay replay = {.pair = *pair};
+    replay_make(replayer, &replay);
+    replay.schedule.options.verify_only = true;
+    Agreement agreement = replay_run(replayer, &replay) ? agreement_of(&replay) : AGREEMENT_UNKNOWN;
+    replay_release(&replay);
     return agreement;
 }
 
@@ -159,46 +177,66 @@ static void take_times(const Diff *diff, const Replay *replay, ProgramKernel *ro
         row->remark = "was timed, but its replay had no output in common to compare";
 }
 
-static void replay_kernel(Replayer *replayer, const DiffSearch *search, const Kernel *kernel,
-                          ProgramKernel *row)
+static Status work_on_replay(const void *bytes, Error *error)
+{
+    const Schedule *schedule = bytes;
+    (void)error;
+    schedule_order(schedule->devices, schedule->plan.cases, &schedule->options);
+    return STATUS_OK;
+}
+
+static void time_replay(Replayer *replayer, Replay *replay, ProgramKernel *row)
 {
     Result *result = replayer->result;
-    Replay replay;
-    LaunchPair pair = typical_launch(search, kernel, row->recorded_ns[0] / row->launches[0]);
-    Error error;
-    if (replay_pair(replayer, &pair, true, &replay, &error) == STATUS_OK) {
-        row->replayed_launch = pair.launches[0] ? pair.launches[0]->launch.number : 0;
-        take_times(replayer->diff, &replay, row, &result->arena);
-        replay.result.cases->workload = kernels_name(kernel->pair, &result->arena);
-        replay.result.cases->label = "replay";
-        result_absorb(result, &replay.result);
+    if (replay_run(replayer, replay)) {
+        row->replayed_launch = replay->pair.launches[0]->launch.number;
+        take_times(replayer->diff, replay, row, &result->arena);
+        replay->result.cases->workload = kernels_name(replay->pair.kernels, &result->arena);
+        replay->result.cases->label = "replay";
+        result_absorb(result, &replay->result);
     } else if (!replayer->no_device) {
         row->remark = arena_printf(&result->arena, "not replayed: %s",
-                                   first_line(error.message, &result->arena));
+                                   first_line(replay->error.message, &result->arena));
     }
-    result_release(&replay.result);
-    arena_release(&replay.arena);
 }
 
-static double recorded_in_all(const ProgramKernel *row)
+static int longest_first(const void *first, const void *second)
 {
-    return row->recorded_ns[0] + row->recorded_ns[1];
+    const ProgramKernel *a = *(ProgramKernel *const *)first, *b = *(ProgramKernel *const *)second;
+    double more_ns =
+        (b->recorded_ns[0] + b->recorded_ns[1]) - (a->recorded_ns[0] + a->recorded_ns[1]);
+    return more_ns != 0 ? (more_ns > 0) - (more_ns < 0) : (a > b) - (a < b);
 }
 
+/* Every case is made before the first is run, so that one worker can run them all. */
 void replay_kernels(Replayer *replayer, const DiffSearch *search, size_t most,
                     ProgramResult *program)
 {
     const KernelList *kernels = &replayer->diff->kernels[0];
-    ProgramKernel *rows = program->kernels;
-    for (size_t done = 0; done < most && !replayer->no_device && !replayer->diff->status; done++) {
-        size_t next = kernels->count;
-        for (size_t i = 0; i < kernels->count; i++)
-            if (kernels->items[i].pair && !rows[i].replayed && !rows[i].remark &&
-                (next == kernels->count ||
-                 recorded_in_all(&rows[i]) > recorded_in_all(&rows[next])))
-                next = i;
-        if (next == kernels->count)
-            return;
-        replay_kernel(replayer, search, &kernels->items[next], &rows[next]);
+    Arena arena = {0};
+    ProgramKernel **rows = arena_allocate(&arena, kernels->count, sizeof(ProgramKernel *));
+    size_t count = 0;
+    for (size_t i = 0; i < kernels->count && can_replay(replayer); i++)
+        if (kernels->items[i].pair)
+            rows[count++] = &program->kernels[i];
+    qsort(rows, count, sizeof(ProgramKernel *), longest_first);
+    count = count < most ? count : most;
+    Replay *replays = arena_allocate(&arena, count, sizeof *replays);
+    DeviceSet *devices = schedule_devices(&replayer->schedule, &arena);
+    Worker worker = {0};
+    for (size_t i = 0; i < count; i++) {
+        Schedule *schedule = &replays[i].schedule;
+        replays[i].pair = typical_launch(search, &kernels->items[rows[i] - program->kernels],
+                                         rows[i]->recorded_ns[0] / rows[i]->launches[0]);
+        replay_make(replayer, &replays[i]);
+        schedule->devices = devices;
+        schedule->order = (Order){&worker, work_on_replay, schedule, sizeof *schedule};
     }
+    for (size_t i = 0; i < count; i++) {
+        if (can_replay(replayer))
+            time_replay(replayer, &replays[i], rows[i]);
+        replay_release(&replays[i]);
+    }
+    worker_dismiss(&worker);
+    arena_release(&arena);
 }

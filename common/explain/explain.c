@@ -120,9 +120,11 @@ Status explain_case(const Schedule *schedule, const Case *model, ProgressLine *p
     Explanation explanation = {schedule, model, progress, .result = result};
     uint64_t start = host_now_ns();
     result_begin(&explanation.done, NULL);
-    Ending ending =
-        trials_supervise(&(Task){run_trials, show_progress, &explanation, schedule->timeout_ns},
-                         MOST_WORKERS, &explanation.done);
+    Worker worker = {0};
+    Task task = {run_trials, show_progress, &explanation, schedule->timeout_ns,
+                 .order.worker = &worker};
+    Ending ending = trials_supervise(&task, MOST_WORKERS, &explanation.done);
+    worker_dismiss(&worker);
     if (ending.status == STATUS_OK)
         find_causes(&(Trials){.options = schedule->options, .done = &explanation.done}, model,
                     result);

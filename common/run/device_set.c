@@ -23,6 +23,12 @@ void device_set_close(DeviceSet *devices)
         device_close(&devices->items[i].own);
 }
 
+void device_set_cool(DeviceSet *devices)
+{
+    for (size_t i = 0; i < devices->targets.count; i++)
+        devices->items[i].own.warm = false;
+}
+
 TargetDevice *device_set_entry(const DeviceSet *devices, TargetName target)
 {
     size_t i = 0;

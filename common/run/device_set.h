@@ -28,6 +28,9 @@ typedef struct {
 DeviceSet *device_set_for(const TargetNames *targets, Arena *arena);
 void device_set_close(DeviceSet *devices);
 
+/* They may have been idle, so each is warmed up again before it is next timed. */
+void device_set_cool(DeviceSet *devices);
+
 TargetDevice *device_set_entry(const DeviceSet *devices, TargetName target);
 
 /* The same, listed but not opened; check its status. The time goes on the result's account. */

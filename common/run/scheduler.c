@@ -15,6 +15,32 @@ typedef struct {
     ProgressLine progress;
 } Scheduler;
 
+static Status send_case(DeviceSet *devices, const Case *model, const CaseOptions *options,
+                        const SideResult *const *failures)
+{
+    Result part;
+    result_begin(&part, NULL);
+    bool finished = case_run(devices, model, options, failures, &part);
+    Status status = result_status(&part);
+    worker_send(&part);
+    if (!finished)
+        _Exit(STATUS_OK); /* even closing the devices may crash */
+    return status;
+}
+
+static _Noreturn void retire(DeviceSet *devices)
+{
+    device_set_close(devices);
+    exit(STATUS_OK);
+}
+
+void schedule_order(DeviceSet *devices, const Case *model, const CaseOptions *options)
+{
+    device_set_cool(devices);
+    if (send_case(devices, model, options, NULL) != STATUS_OK)
+        retire(devices);
+}
+
 /* Runs cases in a worker for as long as it is fit for another. A failure can spoil a context for
  * good, and an isolated case can spoil anything. */
 static Status work(void *context, Error *error)
@@ -23,21 +49,17 @@ static Status work(void *context, Error *error)
     const Scheduler *scheduler = context;
     const Schedule *schedule = scheduler->schedule;
     const Case *cases = scheduler->next;
-    bool fit = true;
-    for (size_t i = 0; fit && i < scheduler->left && (i == 0 || !cases[i].isolated); i++) {
-        Result part;
-        result_begin(&part, NULL);
-        bool finished = case_run(scheduler->devices, &cases[i], &schedule->options,
-                                 i ? NULL : scheduler->failures, &part);
-        fit = result_status(&part) != STATUS_FAILED && !cases[i].isolated;
-        worker_send(&part);
-        if (!finished)
-            _Exit(STATUS_OK); /* even closing the devices may crash */
+    for (size_t i = 0; i < scheduler->left && (i == 0 || !cases[i].isolated); i++) {
+        Status status = send_case(scheduler->devices, &cases[i], &schedule->options,
+                                  i ? NULL : scheduler->failures);
         if (&cases[i] == schedule->plan.cases && !schedule->announced)
             device_set_announce(scheduler->devices);
+        if (status == STATUS_OK && schedule->order.worker)
+            return STATUS_OK;
+        if (status == STATUS_FAILED || cases[i].isolated)
+            break;
     }
-    device_set_close(scheduler->devices);
-    return STATUS_OK;
+    retire(scheduler->devices);
 }
 
 /* Records what a worker died of, a side in `failures` or a device in `devices`, so that the next
@@ -103,7 +125,8 @@ static Status advance(Scheduler *scheduler, Error *error)
     const Case *model = scheduler->next;
     Result *result = scheduler->result;
     size_t finished = result->case_count;
-    Ending ending = supervise(&(Task){work, tick, scheduler, schedule->timeout_ns}, result);
+    Ending ending = supervise(
+        &(Task){work, tick, scheduler, schedule->timeout_ns, .order = schedule->order}, result);
     if (model->isolated && result->case_count > finished && ending.side < model->side_count) {
         /* It stopped at a side that went wrong, and the others get a fresh process. */
         const SideResult *wrong = &result->cases[--result->case_count].sides[ending.side];

@@ -24,6 +24,9 @@ typedef struct Schedule {
     const void *context; /* for `run` */
     DeviceSet *devices;  /* for the workers to inherit; or NULL, for the plan's targets */
     bool announced;      /* the user has been told which devices were chosen */
+    /* For a plan of one case, after which a worker stays if it was right. Its work calls
+     * schedule_order with `devices`. */
+    Order order;
 } Schedule;
 
 DeviceSet *schedule_devices(const Schedule *schedule, Arena *arena);
@@ -31,6 +34,9 @@ DeviceSet *schedule_devices(const Schedule *schedule, Arena *arena);
 /* Adds the cases to a result that has been begun. What went wrong in a case is in its sides, so
  * this fails only if it was interrupted or could not go on. The finished cases are kept. */
 Status schedule_run(const Schedule *schedule, Result *result, Error *error);
+
+/* In a worker that has stayed: runs a case as schedule_run would. */
+void schedule_order(DeviceSet *devices, const Case *model, const CaseOptions *options);
 
 /* For a result that has all of the schedule's cases. Each FFT whose library nobody chose, and which
  * was wrong or failed, is run again with VkFFT on every side, as a further case. */

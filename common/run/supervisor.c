@@ -5,7 +5,6 @@
 #include "units/units.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -15,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -83,6 +83,27 @@ int child_end(pid_t child)
     return status;
 }
 
+static void await_bytes(void *bytes, size_t size)
+{
+    if (recv(fileno(to_supervisor), bytes, size, MSG_WAITALL) != (ssize_t)size)
+        _Exit(STATUS_FAILED);
+}
+
+/* An empty part says that the task is done. */
+static Status take_order(Error *error)
+{
+    Order order;
+    Arena arena = {0};
+    fputc('\0', to_supervisor);
+    fflush(NULL);
+    await_bytes(&order, sizeof order);
+    void *bytes = arena_allocate(&arena, order.size, 1);
+    await_bytes(bytes, order.size);
+    Status status = order.work(bytes, error);
+    arena_release(&arena);
+    return status;
+}
+
 static _Noreturn void become_worker(const Task *task, Watch *watch, const int *ends)
 {
     for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++)
@@ -94,6 +115,8 @@ static _Noreturn void become_worker(const Task *task, Watch *watch, const int *e
     watch_attach(watch);
     Error error;
     Status status = task->work(task->context, &error);
+    while (status == STATUS_OK && task->order.worker)
+        status = take_order(&error);
     if (status != STATUS_OK)
         watch->error = error;
     exit((int)status);
@@ -106,8 +129,10 @@ static void receive(Text *inbox, const char *bytes, size_t size, Result *result,
         Result part = {0};
         size -= (size_t)(end + 1 - bytes);
         text_add(inbox, bytes);
-        if (result_decode(inbox->bytes, inbox->length, "the worker's result", &part,
-                          &ending->cause) == STATUS_OK)
+        if (!inbox->length)
+            ending->stays = true;
+        else if (result_decode(inbox->bytes, inbox->length, "the worker's result", &part,
+                               &ending->cause) == STATUS_OK)
             result_absorb(result, &part);
         else
             ending->status = STATUS_FAILED;
@@ -125,19 +150,19 @@ static bool has_stalled(const Task *task, const Watch *watch, double *limit_ns)
     return host_since_ns(watch->beat_ns) > *limit_ns;
 }
 
-/* Returns when the child has ended, or must be ended. */
-static void listen_to(pid_t child, int channel, const Task *task, const Watch *watch,
-                      Result *result, Ending *ending)
+/* Returns when the child is done, has ended, or must be ended. */
+static void listen_to(const Worker *worker, const Task *task, Result *result, Ending *ending)
 {
+    const Watch *watch = worker->watch;
     Text inbox = {0};
-    for (bool open = true; ending->status == STATUS_OK;) {
+    for (bool open = true; ending->status == STATUS_OK && !ending->stays;) {
         char chunk[1 << 16];
-        struct pollfd waiting = {.fd = open ? channel : -1, .events = POLLIN};
+        struct pollfd waiting = {.fd = open ? worker->channel : -1, .events = POLLIN};
         siginfo_t state = {0};
-        waitid(P_PID, (id_t)child, &state, WEXITED | WNOHANG | WNOWAIT);
+        waitid(P_PID, (id_t)worker->child, &state, WEXITED | WNOHANG | WNOWAIT);
         ssize_t got = -1;
         if (poll(&waiting, 1, state.si_pid ? 0 : open ? TICK_MS : 1) > 0)
-            got = read(channel, chunk, sizeof chunk);
+            got = read(worker->channel, chunk, sizeof chunk);
         open &= got != 0;
         double limit_ns;
         if (got > 0) {
@@ -158,9 +183,28 @@ static void listen_to(pid_t child, int channel, const Task *task, const Watch *w
     text_release(&inbox);
 }
 
-static void reap(pid_t child, const Watch *watch, Ending *ending)
+/* Gives its wait status, and leaves its watch to be read. */
+static int stop_worker(Worker *worker)
 {
-    int status = child_end(child);
+    int status = worker->child > 0 ? child_end(worker->child) : 0;
+    if (worker->child)
+        close(worker->channel);
+    worker->child = 0;
+    return status;
+}
+
+void worker_dismiss(Worker *worker)
+{
+    stop_worker(worker);
+    if (worker->watch)
+        munmap(worker->watch, sizeof *worker->watch);
+    worker->watch = NULL;
+}
+
+static void conclude(Worker *worker, Ending *ending)
+{
+    const Watch *watch = worker->watch;
+    int status = ending->stays ? 0 : stop_worker(worker);
     ending->side = watch->side;
     ending->phase = (Phase)(watch->phase % PHASE_COUNT);
     if (ending->status != STATUS_OK || status == 0)
@@ -176,45 +220,58 @@ static void reap(pid_t child, const Watch *watch, Ending *ending)
                   PHASE_NAMES[ending->phase], WEXITSTATUS(status));
 }
 
-static Ending cannot_start(void)
+static void clear_watch(Watch *watch)
 {
-    Ending ending = {STATUS_FAILED, .side = NO_SIDE};
-    error_set(&ending.cause, "cannot start a process: %s", strerror(errno));
-    return ending;
-}
-
-static Ending supervise_with(const Task *task, Watch *watch, Result *result)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return cannot_start();
     watch->beat_ns = host_now_ns();
     watch->side = NO_SIDE;
+    watch->phase = PHASE_STARTING;
+}
+
+static bool start_worker(Worker *worker, const Task *task)
+{
+    int ends[2];
+    Watch *watch =
+        mmap(NULL, sizeof *watch, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    worker->watch = watch == MAP_FAILED ? NULL : watch;
+    if (!worker->watch || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    clear_watch(watch);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
     fflush(NULL);
-    pid_t child = child_fork();
-    if (child == 0)
+    worker->channel = ends[0];
+    worker->child = child_fork();
+    if (worker->child == 0)
         become_worker(task, watch, ends);
-    Ending ending = child < 0 ? cannot_start() : (Ending){0};
     close(ends[1]);
-    if (child > 0) {
-        listen_to(child, ends[0], task, watch, result, &ending);
-        reap(child, watch, &ending);
-    }
-    close(ends[0]);
-    return ending;
+    return worker->child > 0;
+}
+
+/* A worker that has died meanwhile is found by listening to it. */
+static void give_order(const Order *order)
+{
+    clear_watch(order->worker->watch);
+    send(order->worker->channel, order, sizeof *order, MSG_NOSIGNAL);
+    send(order->worker->channel, order->bytes, order->size, MSG_NOSIGNAL);
 }
 
 Ending supervise(const Task *task, Result *result)
 {
+    Worker own = {0}, *worker = task->order.worker ? task->order.worker : &own;
+    Ending ending = {.side = NO_SIDE};
     if (interrupted)
-        return (Ending){.status = STATUS_INTERRUPTED, .side = NO_SIDE};
-    Watch *watch =
-        mmap(NULL, sizeof *watch, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (watch == MAP_FAILED)
-        return cannot_start();
-    Ending ending = supervise_with(task, watch, result);
-    munmap(watch, sizeof *watch);
+        ending.status = STATUS_INTERRUPTED;
+    else if (worker->child)
+        give_order(&task->order);
+    else if (!start_worker(worker, task))
+        ending.status =
+            FAIL(&ending.cause, STATUS_FAILED, "cannot start a process: %s", strerror(errno));
+    if (ending.status == STATUS_OK) {
+        listen_to(worker, task, result, &ending);
+        ending.stays &= ending.status == STATUS_OK && worker != &own;
+        conclude(worker, &ending);
+    }
+    if (!ending.stays)
+        worker_dismiss(worker);
     return ending;
 }

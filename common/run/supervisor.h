@@ -8,13 +8,30 @@
 
 #include <sys/types.h>
 
+/* A child that stays after its task, so that the next need not start the APIs. It starts zeroed. */
 typedef struct {
-    /* In the child: sends each finished part with worker_send. A failure becomes the ending. */
+    pid_t child;
+    int channel;
+    Watch *watch;
+} Worker;
+
+/* A task as it is given to a worker that has stayed. That gets a copy of the bytes, so they may
+ * point only to what has not changed since it was forked. */
+typedef struct {
+    Worker *worker; /* or NULL, for a child that ends with its task */
+    Status (*work)(const void *bytes, Error *error);
+    const void *bytes;
+    size_t size;
+} Order;
+
+typedef struct {
+    /* In a new child: sends each finished part with worker_send. A failure becomes the ending. */
     Status (*work)(void *context, Error *error);
     /* In the parent, some ten times a second; or NULL. */
     void (*tick)(void *context, const Watch *watch);
     void *context;
     double timeout_ns; /* for one launch and its wait */
+    Order order;       /* the same work, in case its worker is still there */
 } Task;
 
 typedef struct {
@@ -22,11 +39,16 @@ typedef struct {
     size_t side; /* what the child was working on, or NO_SIDE; a stray write can make it anything */
     Phase phase;
     bool timed_out;
+    bool stays; /* the work returned STATUS_OK, and the worker waits for an order */
     Error cause;
 } Ending;
 
-/* Absorbs each part into `result` as it arrives. No process is left when this returns. */
+/* Absorbs each part into `result` as it arrives. No process is left but a worker that stays. */
 Ending supervise(const Task *task, Result *result);
+
+/* Ends it, if it is there. Its devices are not closed first, since a driver that a kernel has
+ * damaged may crash in closing them. */
+void worker_dismiss(Worker *worker);
 
 /* Sends a part to the supervisor, and releases it. */
 void worker_send(Result *part);

@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-/* What the watch holds in place of a side, to show why a worker exited of its own accord. */
+/* What the watch holds in place of a side, to show that a worker exited of its own accord. */
 #define BETWEEN_TRIALS (NO_SIDE - 1)
-#define AFTER_ALL_TRIALS (NO_SIDE - 2)
 
 void trial_add_failure(Result *result, const char *code, const char *reason)
 {
@@ -21,29 +20,11 @@ void trial_end(Result *part, bool may_have_damaged)
         _Exit(STATUS_OK);
 }
 
-/* Exits with the devices open, since a driver that a trial has damaged may crash in closing them.
- */
-static Status work(void *context, Error *error)
-{
-    const Task *task = context;
-    Status status = task->work(task->context, error);
-    watch_enter(status == STATUS_OK ? AFTER_ALL_TRIALS : NO_SIDE, PHASE_STARTING);
-    if (status == STATUS_OK)
-        _Exit(STATUS_OK);
-    return status;
-}
-
-static void tick(void *context, const Watch *watch)
-{
-    const Task *task = context;
-    task->tick(task->context, watch);
-}
-
 Ending trials_supervise(const Task *task, size_t most_workers, Result *done)
 {
     for (size_t workers = 0; workers < most_workers; workers++) {
-        Ending ending = supervise(&(Task){work, tick, (void *)task, task->timeout_ns}, done);
-        if (ending.status == STATUS_INTERRUPTED || ending.side == AFTER_ALL_TRIALS)
+        Ending ending = supervise(task, done);
+        if (ending.status == STATUS_INTERRUPTED || ending.stays)
             return ending;
         if (ending.side == BETWEEN_TRIALS && ending.status == STATUS_OK)
             continue;

@@ -14,8 +14,9 @@
 
 void trial_add_failure(Result *result, const char *code, const char *reason);
 
-/* Adds the trials to `done`. The task's work must skip those that are there already. Fails only if
- * it was interrupted, or if a worker failed before its first trial. */
+/* Adds the trials to `done`. The task's order must name a Worker, and its work must skip the trials
+ * that are there already. Fails only if it was interrupted, or if a worker failed before its first
+ * trial. */
 Ending trials_supervise(const Task *task, size_t most_workers, Result *done);
 
 /* In the worker, a trial begins with watch_enter and ends with this, which sends and releases the

@@ -27,12 +27,15 @@ static const uint64_t BYTES_FOR_EACH = (uint64_t)2 << 30;
 
 /* Shared by the supervisor, its workers and the compilers. */
 struct CompileAhead {
+    const Space *space; /* that is being compiled; or NULL */
     size_t count, compiler_count;
     pid_t compilers[MOST_COMPILERS];
     int locked_file;
+    _Atomic size_t unlocked; /* the compilers that have yet to take their lock */
     _Atomic size_t next;     /* the first candidate that no compiler has taken */
     _Atomic size_t allowed;  /* only candidates below this may be compiled */
-    _Atomic uint64_t keys[]; /* of each candidate's sources, once it has been read */
+    _Atomic uint64_t
+        keys[MOST_COMBINATIONS]; /* of each candidate's sources, once it has been read */
 };
 
 /* What one compiler's process has. */
@@ -44,11 +47,6 @@ typedef struct {
     size_t number;
     OpenDevice device; /* with no queue: nothing is ever launched on it */
 } Compiling;
-
-static size_t bytes_for(size_t count)
-{
-    return sizeof(CompileAhead) + count * sizeof(uint64_t);
-}
 
 static uint64_t hash_words(uint64_t hash, const Strings *words)
 {
@@ -132,6 +130,7 @@ static _Noreturn void become_compiler(Compiling *own)
     bool fit = fcntl(ahead->locked_file, F_SETLK, &(struct flock){.l_type = F_RDLCK}) == 0 &&
                nowhere >= 0 && dup2(nowhere, STDOUT_FILENO) >= 0 &&
                dup2(nowhere, STDERR_FILENO) >= 0;
+    ahead->unlocked--;
     setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
     for (size_t candidate; fit && (candidate = ahead->next++) < ahead->count;) {
         if (candidate)
@@ -156,42 +155,60 @@ static void allow_batch(CompileAhead *ahead, size_t first)
     ahead->allowed = least(first + BATCH_FOR_EACH * ahead->compiler_count, ahead->count);
 }
 
-CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math math)
+CompileAhead *compile_ahead_open(void)
 {
-    CompileAhead *ahead = mmap(NULL, bytes_for(space->count), PROT_READ | PROT_WRITE,
-                               MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CompileAhead *ahead =
+        mmap(NULL, sizeof *ahead, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (ahead == MAP_FAILED)
         return NULL;
-    ahead->count = space->count;
-    ahead->compiler_count = least(least(host_load().processors, MOST_COMPILERS),
-                                  least(host_free_bytes() / BYTES_FOR_EACH, space->count));
     ahead->locked_file = memfd_create("candidates", MFD_CLOEXEC);
+    return ahead;
+}
+
+static void stop_compilers(CompileAhead *ahead)
+{
+    for (size_t i = 0; i < ahead->compiler_count; i++)
+        if (ahead->compilers[i] > 0)
+            child_end(ahead->compilers[i]);
+    memset(ahead->keys, 0, ahead->count * sizeof *ahead->keys);
+    ahead->count = ahead->compiler_count = ahead->unlocked = ahead->next = 0;
+}
+
+void compile_ahead_close(CompileAhead *ahead)
+{
+    if (!ahead)
+        return;
+    stop_compilers(ahead);
+    close(ahead->locked_file);
+    munmap(ahead, sizeof *ahead);
+}
+
+void compile_ahead(CompileAhead *ahead, const Space *space, DeviceSet *devices, Math math)
+{
+    if (!ahead || space == ahead->space)
+        return;
+    stop_compilers(ahead);
+    ahead->space = space;
+    ahead->count = space ? space->count : 0;
+    ahead->unlocked = ahead->compiler_count =
+        least(least(host_load().processors, MOST_COMPILERS),
+              least(host_free_bytes() / BYTES_FOR_EACH, ahead->count));
     allow_batch(ahead, 0);
     for (size_t i = 0; i < ahead->compiler_count; i++) {
         pid_t child = child_fork();
         if (child == 0)
             become_compiler(&(Compiling){ahead, space, devices, math, .number = i});
+        ahead->unlocked -= child < 0;
         ahead->compilers[i] = child;
     }
-    return ahead;
-}
-
-void compile_ahead_end(CompileAhead *ahead)
-{
-    if (!ahead)
-        return;
-    for (size_t i = 0; i < ahead->compiler_count; i++)
-        if (ahead->compilers[i] > 0)
-            child_end(ahead->compilers[i]);
-    close(ahead->locked_file);
-    munmap(ahead, bytes_for(ahead->count));
 }
 
 /* Whether a compiler has yet to take or to finish one of the candidates below `end`. */
 static bool is_pending(const CompileAhead *ahead, size_t end)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_len = (off_t)end};
-    return fcntl(ahead->locked_file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return ahead->unlocked ||
+           (fcntl(ahead->locked_file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK);
 }
 
 void compile_ahead_wait(CompileAhead *ahead, size_t candidate, bool on_cpu)

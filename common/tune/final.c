@@ -28,17 +28,12 @@ static void enter(Final *final, Candidate *candidate)
 static Status measure_entrants(Final *final, Error *error)
 {
     const SpaceSearch *search = final->search;
-    const Schedule *schedule = search->schedule;
     Arena scratch = {0};
-    Side *sides = arena_allocate(&scratch, final->count, sizeof *sides);
-    CaseOptions options = schedule->options;
-    options.rule.budget_ns *= final->count > 2 ? (double) final->count / 2 : 1;
-    Status status = STATUS_OK;
-    for (size_t i = 0; i < final->count && status == STATUS_OK; i++)
-        status = search_side(search, final->entrants[i], &scratch, &sides[i], error);
-    if (status == STATUS_OK)
-        status = search_run(schedule, search_case(schedule, "final", sides, final->count), options,
-                            search->timeout_ns, &final->part, error);
+    Contest *contest = contest_create(search->setup, "final", final->count, &scratch);
+    contest->options.rule.budget_ns *= final->count > 2 ? (double) final->count / 2 : 1;
+    for (size_t i = 0; i < final->count; i++)
+        contest->points[i] = search_point(search, final->entrants[i]);
+    Status status = contest_run(contest, search->timeout_ns, &final->part, error);
     arena_release(&scratch);
     return status;
 }

@@ -9,68 +9,98 @@
 static const StopRule FEW_SAMPLES = {.samples = 4, .budget_ns = 30e6};
 static const double CONTENDER_BUDGET_NS = 250e6;
 
+/* Some candidates of a space, as the worker is given them. */
 typedef struct {
-    SpaceSearch *search;
-    Candidates list;
+    SearchSetup *setup;
+    const Space *space;
     uint64_t deadline_ns;
     StopRule rule;
+    size_t count;
+    bool is_whole_space; /* and otherwise it is those chosen */
+    size_t chosen[MOST_CONTENDERS];
+} Batch;
+
+typedef struct {
+    SpaceSearch *search;
+    Batch batch;
     CandidateStatus status; /* for those that give a time */
     const char *doing;
-    DeviceSet *devices;
-    CompileAhead *ahead; /* or NULL */
-    size_t next;         /* in the list: the first that has not been recorded */
-    Result inbox;        /* the trials that have arrived, from `next` on */
+    size_t next;  /* in the batch: the first that has not been recorded */
+    Result inbox; /* the trials that have arrived, from `next` on */
     ProgressLine progress;
 } Screening;
 
-static bool has_more(const Screening *screening, size_t next)
+static size_t index_of(const Batch *batch, size_t place)
 {
-    return next < screening->list.count &&
-           (host_now_ns() < screening->deadline_ns ||
-            (next == 0 && !screening->search->tuning->candidate_count));
+    return batch->is_whole_space ? place : batch->chosen[place];
+}
+
+static bool has_more(const Batch *batch, size_t next)
+{
+    return next < batch->count &&
+           (host_now_ns() < batch->deadline_ns || (next == 0 && batch->is_whole_space));
 }
 
 /* Returns true if it was launched and went wrong, since it may then have written anywhere. */
-static bool run_candidate(const Screening *screening, const Candidate *candidate, Result *part)
+static bool run_candidate(const Batch *batch, size_t place, Result *part)
 {
-    const Schedule *schedule = screening->search->schedule;
+    const Schedule *schedule = &batch->setup->schedule;
+    Point point = {batch->space, .index = index_of(batch, place)};
     Side side;
     Error error;
-    if (search_side(screening->search, candidate, &part->arena, &side, &error) != STATUS_OK) {
+    if (search_side(batch->setup, point, &part->arena, &side, &error) != STATUS_OK) {
         trial_add_failure(part, NOTE_TRIAL_NOT_RUN, error.message);
         return false;
     }
     /* These checks take longer than all the rest, and are left for the final. */
     side.checks.repeats = side.checks.after_timing = false;
-    Case model = search_case(schedule, "candidate", &side, 1);
+    Case model = search_case(batch->setup, "candidate", &side, 1);
     CaseOptions options = {
-        .rule = screening->rule, .math = schedule->options.math, .cold = schedule->options.cold};
-    case_run(screening->devices, &model, &options, NULL, part);
+        .rule = batch->rule, .math = schedule->options.math, .cold = schedule->options.cold};
+    case_run(schedule->devices, &model, &options, NULL, part);
     Candidate found = {0};
     candidate_record(&found, part->cases->sides, CLOCK_WALL, CANDIDATE_MEASURED, &part->arena);
     return !candidate_is_timed(&found) && found.status != CANDIDATE_ILLEGAL;
 }
 
+/* Each candidate frees what the next allocates, and new pages cost more than filling them. */
+static void keep_freed_memory(bool keep)
+{
+    enum { USUAL_MOST_MAPPINGS = 65536, USUAL_TRIM_BYTES = 128 << 10 };
+    mallopt(M_MMAP_MAX, keep ? 0 : USUAL_MOST_MAPPINGS);
+    mallopt(M_TRIM_THRESHOLD, keep ? -1 : USUAL_TRIM_BYTES);
+    malloc_trim(0);
+}
+
+static Status run_batch(const Batch *batch, size_t first, Error *error)
+{
+    OpenDevice *device;
+    Result part;
+    keep_freed_memory(true);
+    device_set_cool(batch->setup->schedule.devices);
+    for (size_t i = first; has_more(batch, i); i++) {
+        result_begin(&part, NULL);
+        TRY(device_set_open(batch->setup->schedule.devices, batch->space->start->target, &part,
+                            &device, error));
+        watch_enter(0, PHASE_PREPARING);
+        uint64_t start_ns = host_now_ns();
+        compile_ahead_wait(batch->setup->ahead, i, device->info.kind == DEVICE_CPU);
+        result_spend(&part, "prepare", start_ns);
+        trial_end(&part, run_candidate(batch, i, &part));
+    }
+    keep_freed_memory(false);
+    return STATUS_OK;
+}
+
+static Status work_on_batch(const void *batch, Error *error)
+{
+    return run_batch(batch, 0, error);
+}
+
 static Status work(void *context, Error *error)
 {
     const Screening *screening = context;
-    const SpaceSearch *search = screening->search;
-    OpenDevice *device;
-    Result part;
-    /* Each candidate frees what the next allocates, and new pages cost more than filling them. */
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, -1);
-    for (size_t i = screening->next + screening->inbox.case_count; has_more(screening, i); i++) {
-        result_begin(&part, NULL);
-        TRY(device_set_open(screening->devices, search->space->start->target, &part, &device,
-                            error));
-        watch_enter(0, PHASE_PREPARING);
-        uint64_t start_ns = host_now_ns();
-        compile_ahead_wait(screening->ahead, i, search->on_cpu);
-        result_spend(&part, "prepare", start_ns);
-        trial_end(&part, run_candidate(screening, screening->list.items[i], &part));
-    }
-    return STATUS_OK;
+    return run_batch(&screening->batch, screening->next + screening->inbox.case_count, error);
 }
 
 static void record(Screening *screening, const CaseResult *trial)
@@ -78,7 +108,7 @@ static void record(Screening *screening, const CaseResult *trial)
     SpaceSearch *search = screening->search;
     Tuning *tuning = search->tuning;
     Arena *arena = &search->result->arena;
-    Candidate *candidate = screening->list.items[screening->next++];
+    Candidate *candidate = &tuning->candidates[index_of(&screening->batch, screening->next++)];
     if (candidate == tuning->candidates + tuning->candidate_count) {
         candidate->settings = space_settings(search->space, tuning->candidate_count++, arena);
         tuning->untried--;
@@ -100,7 +130,7 @@ static void empty_inbox(Screening *screening)
     Result *inbox = &screening->inbox;
     if (!inbox->case_count)
         return;
-    for (size_t i = 0; i < inbox->case_count && screening->next < screening->list.count; i++)
+    for (size_t i = 0; i < inbox->case_count && screening->next < screening->batch.count; i++)
         record(screening, &inbox->cases[i]);
     search_discard(screening->search->result, inbox);
     result_begin(inbox, NULL);
@@ -110,25 +140,27 @@ static void tick(void *context, const Watch *watch)
 {
     Screening *screening = context;
     const SpaceSearch *search = screening->search;
+    const Schedule *schedule = &search->setup->schedule;
     empty_inbox(screening);
-    if (search->schedule->keep)
-        search->schedule->keep(search->schedule->keeper, search->result);
+    if (schedule->keep)
+        schedule->keep(schedule->keeper, search->result);
     progress_show(&screening->progress, "%s %s: %zu of %zu %s; %s",
-                  progress_bar(screening->next, screening->list.count).text,
-                  search->space->start->name, screening->next, screening->list.count,
+                  progress_bar(screening->next, screening->batch.count).text,
+                  search->space->start->name, screening->next, screening->batch.count,
                   screening->doing, PHASE_NAMES[watch->phase % PHASE_COUNT]);
 }
 
 static Status screen(Screening *screening, Error *error)
 {
     SpaceSearch *search = screening->search;
-    if (!has_more(screening, 0))
+    Batch *batch = &screening->batch;
+    if (!has_more(batch, 0))
         return STATUS_OK;
-    screening->devices = schedule_devices(search->schedule, &search->result->arena);
     screening->progress = progress_begin();
     result_begin(&screening->inbox, NULL);
-    Ending ending = trials_supervise(&(Task){work, tick, screening, search->timeout_ns}, SIZE_MAX,
-                                     &screening->inbox);
+    Task task = {work, tick, screening, search->timeout_ns,
+                 .order = {&search->setup->worker, work_on_batch, batch, sizeof *batch}};
+    Ending ending = trials_supervise(&task, SIZE_MAX, &screening->inbox);
     empty_inbox(screening);
     result_release(&screening->inbox);
     progress_clear(&screening->progress);
@@ -138,21 +170,21 @@ static Status screen(Screening *screening, Error *error)
     return ending.status;
 }
 
-Status screen_space(SpaceSearch *search, CompileAhead *ahead, uint64_t deadline_ns, Error *error)
+Status screen_space(SpaceSearch *search, uint64_t deadline_ns, Error *error)
 {
-    Candidates all = {0};
-    for (size_t i = 0; i < search->space->count; i++)
-        *ARENA_PUSH(&search->result->arena, all.items, all.count) = &search->tuning->candidates[i];
-    return screen(&(Screening){search, all, deadline_ns, FEW_SAMPLES, CANDIDATE_MEASURED,
-                               .doing = "candidates", .ahead = ahead},
-                  error);
+    Batch batch = {search->setup, search->space,        deadline_ns,
+                   FEW_SAMPLES,   search->space->count, .is_whole_space = true};
+    return screen(&(Screening){search, batch, CANDIDATE_MEASURED, .doing = "candidates"}, error);
 }
 
 Status screen_again(SpaceSearch *search, Candidates contenders, uint64_t deadline_ns, Error *error)
 {
-    StopRule rule = stop_rule_default();
-    rule.budget_ns = CONTENDER_BUDGET_NS;
-    return screen(&(Screening){search, contenders, deadline_ns, rule, CANDIDATE_OUTRANKED,
+    Batch batch = {search->setup, search->space, deadline_ns, stop_rule_default(),
+                   .count = contenders.count};
+    batch.rule.budget_ns = CONTENDER_BUDGET_NS;
+    for (size_t i = 0; i < contenders.count; i++)
+        batch.chosen[i] = search_point(search, contenders.items[i]).index;
+    return screen(&(Screening){search, batch, CANDIDATE_OUTRANKED,
                                .doing = "close candidates, measured again"},
                   error);
 }

@@ -9,10 +9,19 @@
 
 enum { MOST_CONTENDERS = 24, MOST_FINALISTS = 5 }; /* finalists are all on the device at once */
 
+typedef struct CompileAhead CompileAhead;
+
+/* What all the searches share. It is there before the worker, so an Order may point to it. */
 typedef struct {
-    const Schedule *schedule; /* its one case is the starting point */
-    const Space *space;
+    Schedule schedule;  /* its one case is the starting point */
     const char *folder; /* holds the starting point's outputs */
+    CompileAhead *ahead;
+    Worker worker; /* runs every stage, for as long as nothing goes wrong */
+} SearchSetup;
+
+typedef struct {
+    SearchSetup *setup;
+    const Space *space;
     double timeout_ns;
     bool on_cpu;
     Result *result;
@@ -25,16 +34,36 @@ typedef struct {
     size_t count;
 } Candidates;
 
+#define OUTSIDER SIZE_MAX
+
+/* A candidate, in terms that a worker knows. */
+typedef struct {
+    const Space *space;
+    size_t index; /* in the space; or OUTSIDER */
+} Point;
+
+Point search_point(const SpaceSearch *search, const Candidate *candidate);
+
 /* Reads the candidate into `arena`, as a side that expects the starting point's outputs. */
-Status search_side(const SpaceSearch *search, const Candidate *candidate, Arena *arena, Side *side,
-                   Error *error);
+Status search_side(const SearchSetup *setup, Point point, Arena *arena, Side *side, Error *error);
 
 /* A case like the starting one, with these sides. The progress line shows its stem. */
-Case search_case(const Schedule *schedule, const char *stem, Side *sides, size_t count);
+Case search_case(const SearchSetup *setup, const char *stem, Side *sides, size_t count);
 
-/* Runs a case as `run` would, into a result that the caller releases or absorbs. */
-Status search_run(const Schedule *schedule, Case model, CaseOptions options, double timeout_ns,
-                  Result *part, Error *error);
+/* A stage that measures some candidates together, as the sides of one case. */
+typedef struct {
+    SearchSetup *setup;
+    const char *stem; /* a literal */
+    CaseOptions options;
+    bool are_twins; /* they are also checked against each other, as the starting case's sides are */
+    size_t count;   /* 0 for the starting case itself */
+    Point points[];
+} Contest;
+
+Contest *contest_create(SearchSetup *setup, const char *stem, size_t count, Arena *arena);
+
+/* Runs it as `run` would, into a result that the caller releases or absorbs. */
+Status contest_run(const Contest *contest, double timeout_ns, Result *part, Error *error);
 
 /* Gives the candidate `status` and the side's time on that clock, or else the side's fault. */
 void candidate_record(Candidate *candidate, const SideResult *side, Clock clock,
@@ -45,12 +74,13 @@ void search_discard(Result *result, Result *part);
 
 /* compile_ahead.c. Processes that compile the candidates in order, to fill the compilers' caches
  * before the worker needs them. Nothing is lost if one fails. They are processes and not threads,
- * because an OpenCL driver compiles one program at a time in each process. */
-typedef struct CompileAhead CompileAhead;
+ * because an OpenCL driver compiles one program at a time in each process.
+ * compile_ahead_open gives NULL if there is no memory, and the other calls accept that. */
+CompileAhead *compile_ahead_open(void);
+void compile_ahead_close(CompileAhead *ahead);
 
-/* In the supervisor. Returns NULL if there is no memory, and the other calls accept that. */
-CompileAhead *compile_ahead_begin(const Space *space, DeviceSet *devices, Math math);
-void compile_ahead_end(CompileAhead *ahead);
+/* In the supervisor. Starts on that space, unless it has. NULL stops the compilers. */
+void compile_ahead(CompileAhead *ahead, const Space *space, DeviceSet *devices, Math math);
 
 /* In the worker: waits until the candidate has been compiled, or never will be. If the device is a
  * CPU, the compilers then stay idle until the next call, so that they do not disturb the timing. */
@@ -59,7 +89,7 @@ void compile_ahead_wait(CompileAhead *ahead, size_t candidate, bool on_cpu);
 /* screening.c. Both verify and time candidates one by one. After the deadline, on the host's clock,
  * they begin no candidate but the space's first. screen_space takes a few samples of each, and
  * screen_again measures the contenders properly, which makes them CANDIDATE_OUTRANKED. */
-Status screen_space(SpaceSearch *search, CompileAhead *ahead, uint64_t deadline_ns, Error *error);
+Status screen_space(SpaceSearch *search, uint64_t deadline_ns, Error *error);
 Status screen_again(SpaceSearch *search, Candidates contenders, uint64_t deadline_ns, Error *error);
 
 /* ranking.c. The candidates whose fastest sample is near the best time so far, fastest first. Those

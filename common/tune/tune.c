@@ -14,28 +14,17 @@ static const double SHARE_FOR_SCREENING = 0.8;
 static const double SHORTEST_TIMEOUT_NS = 10e9, TIMEOUT_IN_STARTS = 20;
 
 typedef struct {
-    const Schedule *schedule;
+    SearchSetup setup;
     const TuneRequest *request;
     Result *result;
-    Scratch outputs;       /* of the starting point */
     SpaceSearch *searches; /* one for each side that is present */
     size_t count;
-    const Space *compiling; /* or NULL */
-    CompileAhead *ahead;
 } Tuner;
 
-/* Starts compiling that space ahead, unless that is under way. NULL stops the compilers. */
-static void compile_space(Tuner *tuner, const Space *space)
+static void compile_space(const Tuner *tuner, const Space *space)
 {
-    const Schedule *schedule = tuner->schedule;
-    if (space == tuner->compiling)
-        return;
-    compile_ahead_end(tuner->ahead);
-    tuner->compiling = space;
-    tuner->ahead =
-        space ? compile_ahead_begin(space, schedule_devices(schedule, &tuner->result->arena),
-                                    schedule->options.math)
-              : NULL;
+    const Schedule *schedule = &tuner->setup.schedule;
+    compile_ahead(tuner->setup.ahead, space, schedule->devices, schedule->options.math);
 }
 
 static const char *verification_of(const Side *start, const SideResult *side, Arena *arena)
@@ -68,11 +57,10 @@ static void add_search(Tuner *tuner, const Space *space, const Result *start,
                        .notes = side->notes};
     double enough_ns =
         fmax(SHORTEST_TIMEOUT_NS, TIMEOUT_IN_STARTS * side->clocks[CLOCK_FIRST].ns.median);
-    double timeout_ns = tuner->schedule->timeout_ns;
+    double timeout_ns = tuner->setup.schedule.timeout_ns;
     tuner->searches[tuner->count++] = (SpaceSearch){
-        tuner->schedule,
+        &tuner->setup,
         space,
-        tuner->outputs.path,
         tuner->request->has_timeout ? timeout_ns : fmin(timeout_ns, ceil(enough_ns / 1e9) * 1e9),
         target_is_cpu(target),
         result,
@@ -82,7 +70,7 @@ static void add_search(Tuner *tuner, const Space *space, const Result *start,
 
 static void add_searches(Tuner *tuner, const Result *start)
 {
-    const Case *model = tuner->schedule->plan.cases;
+    const Case *model = tuner->setup.schedule.plan.cases;
     const CaseResult *entry = start->cases;
     Arena *arena = &tuner->result->arena;
     tuner->searches = arena_allocate(arena, entry->side_count, sizeof *tuner->searches);
@@ -96,14 +84,11 @@ static void add_searches(Tuner *tuner, const Result *start)
 /* Verifies the starting point, and saves its outputs for the candidates to be checked against. */
 static Status run_start(Tuner *tuner, Error *error)
 {
-    const Schedule *schedule = tuner->schedule;
-    Case model = *schedule->plan.cases;
-    CaseOptions options = schedule->options;
+    Contest *contest = contest_create(&tuner->setup, START_STEM, 0, &tuner->result->arena);
     Result start;
-    model.stem = START_STEM;
-    options.verify_only = true;
-    options.artefacts.outputs = tuner->outputs.path;
-    Status status = search_run(schedule, model, options, schedule->timeout_ns, &start, error);
+    contest->options.verify_only = true;
+    contest->options.artefacts.outputs = tuner->setup.folder;
+    Status status = contest_run(contest, tuner->setup.schedule.timeout_ns, &start, error);
     if (status == STATUS_OK && result_status(&start) == STATUS_OK) {
         add_searches(tuner, &start);
         start.case_count = 0;
@@ -171,8 +156,7 @@ static Status search_space(Tuner *tuner, SpaceSearch *search, double budget_ns, 
     Tuning *tuning = search->tuning;
     uint64_t start_ns = host_now_ns();
     compile_space(tuner, search->space);
-    TRY(screen_space(search, tuner->ahead,
-                     deadline_after(start_ns, SHARE_FOR_SCREENING * budget_ns), error));
+    TRY(screen_space(search, deadline_after(start_ns, SHARE_FOR_SCREENING * budget_ns), error));
     compile_space(tuner, NULL);
     while (!tuning_best(tuning)) {
         Candidates ranked;
@@ -185,25 +169,23 @@ static Status search_space(Tuner *tuner, SpaceSearch *search, double budget_ns, 
     return STATUS_OK;
 }
 
-static Status compare_bests(const Tuner *tuner, Error *error)
+static Status compare_bests(Tuner *tuner, Error *error)
 {
-    const Schedule *schedule = tuner->schedule;
-    Arena *arena = &tuner->result->arena;
-    Side *sides = arena_allocate(arena, tuner->count, sizeof *sides);
+    Contest *contest =
+        contest_create(&tuner->setup, LABEL_BESTS, tuner->count, &tuner->result->arena);
+    contest->are_twins = true;
     for (size_t i = 0; i < tuner->count; i++) {
         const SpaceSearch *search = &tuner->searches[i];
         const Candidate *best = tuning_best(search->tuning);
         if (!best)
             return FAIL(error, STATUS_CHECK, "no candidate of %s ran and was right",
                         search->space->start->name);
-        TRY(search_side(search, best, arena, &sides[i], error));
-        sides[i].checks = search->space->start->checks;
+        contest->points[i] = search_point(search, best);
     }
     if (tuner->count < 2)
         return STATUS_OK;
     Result part;
-    Status status = search_run(schedule, search_case(schedule, LABEL_BESTS, sides, tuner->count),
-                               schedule->options, schedule->timeout_ns, &part, error);
+    Status status = contest_run(contest, tuner->setup.schedule.timeout_ns, &part, error);
     if (part.case_count)
         part.cases->label = LABEL_BESTS;
     result_absorb(tuner->result, &part);
@@ -222,11 +204,16 @@ static Status run_stages(Tuner *tuner, Error *error)
 
 Status tune_run(const Schedule *schedule, Result *result, Error *error)
 {
-    Tuner tuner = {schedule, schedule->context, .result = result};
-    TRY(scratch_open(&tuner.outputs, &result->arena, error));
+    Scratch outputs;
+    TRY(scratch_open(&outputs, &result->arena, error));
+    Tuner tuner = {{*schedule, outputs.path, .ahead = compile_ahead_open()},
+                   schedule->context,
+                   .result = result};
+    tuner.setup.schedule.devices = schedule_devices(schedule, &result->arena);
     Status status = run_stages(&tuner, error);
-    compile_space(&tuner, NULL);
-    scratch_close(&tuner.outputs);
+    worker_dismiss(&tuner.setup.worker);
+    compile_ahead_close(tuner.setup.ahead);
+    scratch_close(&outputs);
     result->interrupted = status != STATUS_OK && status != STATUS_CHECK;
     if (status == STATUS_INTERRUPTED)
         error_set(error, "interrupted, with %zu candidates tried", tunings_tried(&result->tunings));

@@ -90,6 +90,14 @@ class CommandTest(unittest.TestCase):
         result = json.loads((self.folder / "result.json").read_text())
         return result, " ".join((done.stdout + done.stderr).split())
 
+    def count_workers(self, *words, status=0):
+        """Measures, and gives the result and the number of processes that loaded OpenCL's side."""
+        logs = Path(tempfile.mkdtemp(dir=self.folder))
+        env = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(logs / "loader")}
+        result, _ = self.measure(*words, status=status, env=env)
+        said = "".join(path.read_text() for path in logs.iterdir())
+        return result, len(re.findall(r"calling init: .*/twinbench/opencl\.so", said))
+
     def assert_timed_alone(self, side):
         """One launch to a sample. On a busy CPU a short one may be lost, which must be said."""
         if devices()[side["target"]] == "cpu" and "device" not in side["clocks"]:

@@ -76,6 +76,18 @@ class Diffs:
         self.assertIn("replayed on", self.twinbench("report", "result.json").stdout)
         self.assertRegex(self.said, "replayed on (cuda|opencl):")
 
+    def test_one_process_times_the_replays_until_one_is_wrong(self):
+        self.diff("", "--keep", "right", *UNREPLAYED)
+        result, workers = self.count_workers("diff", "right/first", "right/second", *QUICK)
+        self.assertEqual((workers, len(result["cases"])), (1, 4))
+        self.diff("kernel", "--keep", "wrong", *UNREPLAYED, status=1)
+        result, workers = self.count_workers(
+            "diff", "wrong/first", "wrong/second", *QUICK, status=1
+        )
+        timed = {plain(pair["first"]): "ratio" in pair for pair in result["program"]["kernels"]}
+        self.assertEqual(timed, {"diffuse": False, "scale": True, "square": True, "total": True})
+        self.assertGreater(workers, 1)
+
     def test_an_extracted_pair_shows_the_fault_until_the_source_is_fixed(self):
         self.diff("kernel", "--keep", "kept", *UNREPLAYED, status=1)
         self.twinbench("extract", "kept/first", "kept/second", "--kernel=diffuse", "--output=case")

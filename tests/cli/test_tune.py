@@ -140,6 +140,14 @@ class Searching(TuneTest):
         self.assertEqual((self.statuses(tuning, "mode"), tuning["best"]), ({6: "wrong"}, None))
         self.assertIn("No winner", self.said)
 
+    def test_one_process_runs_every_stage_until_a_candidate_is_wrong(self):
+        words = ["tune", "k.ini", "--on", f"{self.cpu()},{self.cpu()}", *QUICK, "--set"]
+        result, workers = self.count_workers(*words, "mode=0,5,6,7,8,9,10,11")
+        self.assertEqual((workers, result["cases"][-1]["label"]), (1, "best against best"))
+        result, workers = self.count_workers(*words, "mode=0,2")
+        self.assertEqual([each["best"]["mode"] for each in result["tuning"]], [0, 0])
+        self.assertEqual(workers, 3)  # a new one after the wrong candidate of each side
+
     def test_nothing_is_tuned_from_a_wrong_start(self):
         self.assertIsNone(self.tune("--set", "mode=0,5", "--start", "mode=1", status=1))
         self.assertIn("Nothing was tuned", self.said)
