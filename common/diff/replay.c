@@ -177,14 +177,6 @@ static void take_times(const Diff *diff, const Replay *replay, ProgramKernel *ro
         row->remark = "was timed, but its replay had no output in common to compare";
 }
 
-static Status work_on_replay(const void *bytes, Error *error)
-{
-    const Schedule *schedule = bytes;
-    (void)error;
-    schedule_order(schedule->devices, schedule->plan.cases, &schedule->options);
-    return STATUS_OK;
-}
-
 static void time_replay(Replayer *replayer, Replay *replay, ProgramKernel *row)
 {
     Result *result = replayer->result;
@@ -225,12 +217,11 @@ void replay_kernels(Replayer *replayer, const DiffSearch *search, size_t most,
     DeviceSet *devices = schedule_devices(&replayer->schedule, &arena);
     Worker worker = {0};
     for (size_t i = 0; i < count; i++) {
-        Schedule *schedule = &replays[i].schedule;
         replays[i].pair = typical_launch(search, &kernels->items[rows[i] - program->kernels],
                                          rows[i]->recorded_ns[0] / rows[i]->launches[0]);
         replay_make(replayer, &replays[i]);
-        schedule->devices = devices;
-        schedule->order = (Order){&worker, work_on_replay, schedule, sizeof *schedule};
+        replays[i].schedule.devices = devices;
+        replays[i].schedule.order.worker = &worker;
     }
     for (size_t i = 0; i < count; i++) {
         if (can_replay(replayer))

@@ -124,7 +124,7 @@ typedef struct {
     const char *stem; /* for the names of the files that it leaves, as in saxpy.n=1024 */
     Side *sides;
     size_t side_count;
-    bool isolated; /* its code may crash or spoil memory, so it has processes of its own */
+    bool isolated; /* its code may crash or spoil memory, so other code gets another process */
 } Case;
 
 /* One `--set`, with a single value. */

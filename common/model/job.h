@@ -117,6 +117,8 @@ typedef struct {
     bool blocks_host;      /* enqueueing waits for the device, so it cannot be held */
 } JobFacts;
 
+#define NOTE_VARIABLES_UNLISTED "variables-unlisted"
+
 /* If flag number `*index` is `option`, returns its value, as "inc" for -Iinc, -I=inc and -I inc,
  * and moves the index to the last word of that. Otherwise returns NULL. */
 const char *flag_value(const Strings *flags, size_t *index, const char *option);

@@ -44,6 +44,16 @@ static void drop_left_out_sides(CaseRun *run)
     entry->params = entry->sides[0].params;
 }
 
+static bool leaves_variables(const PreparedSide *prepared)
+{
+    bool any = false;
+    for (size_t i = 0; i < prepared->firsts.count; i++) {
+        const JobFacts *facts = prepared_facts(prepared, i);
+        any |= facts->has_variables || notes_find(&facts->notes, NOTE_VARIABLES_UNLISTED);
+    }
+    return any && prepared->device->info.kind == DEVICE_CPU;
+}
+
 CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *options,
                      const SideResult *const *failures, Result *result)
 {
@@ -79,6 +89,7 @@ CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *o
     name_runtime_faults(&run);
     for (size_t i = 0; i < count; i++) {
         watch_enter(i, PHASE_CLOSING);
+        devices->is_used_up |= leaves_variables(&run.prepared[i]);
         prepared_close(&run.prepared[i]);
     }
     watch_enter(NO_SIDE, PHASE_CLOSING);

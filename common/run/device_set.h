@@ -23,6 +23,9 @@ typedef struct {
     TargetDevice *items; /* one for each target */
     Platforms platforms;
     Host host;
+    /* A CPU has run a program that may have variables. PoCL keeps their values for the next build
+     * of it, so a further case needs a new process. */
+    bool is_used_up;
 } DeviceSet;
 
 DeviceSet *device_set_for(const TargetNames *targets, Arena *arena);

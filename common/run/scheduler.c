@@ -13,6 +13,8 @@ typedef struct {
     size_t left;
     const SideResult **failures; /* of that case's sides, as for case_run */
     ProgressLine progress;
+    Worker own;  /* stays for the cases of one file, unless the schedule has a worker */
+    Order order; /* for that case */
 } Scheduler;
 
 static Status send_case(DeviceSet *devices, const Case *model, const CaseOptions *options,
@@ -37,8 +39,16 @@ static _Noreturn void retire(DeviceSet *devices)
 void schedule_order(DeviceSet *devices, const Case *model, const CaseOptions *options)
 {
     device_set_cool(devices);
-    if (send_case(devices, model, options, NULL) != STATUS_OK)
+    if (send_case(devices, model, options, NULL) != STATUS_OK || devices->is_used_up)
         retire(devices);
+}
+
+static Status work_on_next(const void *bytes, Error *error)
+{
+    const Scheduler *scheduler = bytes;
+    (void)error;
+    schedule_order(scheduler->devices, scheduler->next, &scheduler->schedule->options);
+    return STATUS_OK;
 }
 
 /* Runs cases in a worker for as long as it is fit for another. A failure can spoil a context for
@@ -54,7 +64,7 @@ static Status work(void *context, Error *error)
                                   i ? NULL : scheduler->failures);
         if (&cases[i] == schedule->plan.cases && !schedule->announced)
             device_set_announce(scheduler->devices);
-        if (status == STATUS_OK && schedule->order.worker)
+        if (status == STATUS_OK && scheduler->order.worker && !scheduler->devices->is_used_up)
             return STATUS_OK;
         if (status == STATUS_FAILED || cases[i].isolated)
             break;
@@ -118,6 +128,30 @@ static void move_on(Scheduler *scheduler)
     scheduler->failures = arena_allocate(&scheduler->result->arena, sides, sizeof(SideResult *));
 }
 
+/* The cases of one file are the same code, so they can share a process. */
+static bool sweep_goes_on(const Scheduler *scheduler)
+{
+    const Case *model = scheduler->next;
+    return model->isolated && !scheduler->schedule->after_case && scheduler->left > 1 &&
+           same_string(model[0].path, model[1].path);
+}
+
+static Ending supervise_next(Scheduler *scheduler)
+{
+    const Schedule *schedule = scheduler->schedule;
+    Worker *worker = schedule->order.worker;
+    if (!worker && (scheduler->own.child || sweep_goes_on(scheduler)))
+        worker = &scheduler->own;
+    scheduler->order = schedule->order.work
+                           ? schedule->order
+                           : (Order){worker, work_on_next, scheduler, sizeof *scheduler};
+    Task task = {work, tick, scheduler, schedule->timeout_ns, .order = scheduler->order};
+    Ending ending = supervise(&task, scheduler->result);
+    if (!sweep_goes_on(scheduler))
+        worker_dismiss(&scheduler->own);
+    return ending;
+}
+
 /* Runs one worker, which gets through as many cases as it can. */
 static Status advance(Scheduler *scheduler, Error *error)
 {
@@ -125,8 +159,7 @@ static Status advance(Scheduler *scheduler, Error *error)
     const Case *model = scheduler->next;
     Result *result = scheduler->result;
     size_t finished = result->case_count;
-    Ending ending = supervise(
-        &(Task){work, tick, scheduler, schedule->timeout_ns, .order = schedule->order}, result);
+    Ending ending = supervise_next(scheduler);
     if (model->isolated && result->case_count > finished && ending.side < model->side_count) {
         /* It stopped at a side that went wrong, and the others get a fresh process. */
         const SideResult *wrong = &result->cases[--result->case_count].sides[ending.side];
@@ -173,6 +206,7 @@ Status schedule_run(const Schedule *schedule, Result *result, Error *error)
     supervisor_catch_signals();
     while (status == STATUS_OK && scheduler.left)
         status = advance(&scheduler, error);
+    worker_dismiss(&scheduler.own);
     progress_clear(&scheduler.progress);
     result->interrupted = result->case_count < schedule->plan.count;
     if (status == STATUS_INTERRUPTED)

@@ -24,8 +24,8 @@ typedef struct Schedule {
     const void *context; /* for `run` */
     DeviceSet *devices;  /* for the workers to inherit; or NULL, for the plan's targets */
     bool announced;      /* the user has been told which devices were chosen */
-    /* For a plan of one case, after which a worker stays if it was right. Its work calls
-     * schedule_order with `devices`. */
+    /* For a plan of one case, after which its worker is to stay if all was right. Its work calls
+     * schedule_order. It needs none if the worker has inherited this schedule. */
     Order order;
 } Schedule;
 

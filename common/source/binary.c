@@ -72,7 +72,7 @@ Strings binary_variables(Binary binary, const char *path, Arena *arena, JobFacts
         return symbols.variables;
     if (strstr(binary.bytes, ".entry "))
         return ptx_variable_names(binary.bytes, arena);
-    notes_add(&facts->notes, arena, NOTE_REMARK, "variables-unlisted",
+    notes_add(&facts->notes, arena, NOTE_REMARK, NOTE_VARIABLES_UNLISTED,
               "The variables of %s could not be listed, so a launch that reuses a result "
               "from one would not be seen.",
               path_name(path));

@@ -41,7 +41,8 @@ static bool has_more(const Batch *batch, size_t next)
            (host_now_ns() < batch->deadline_ns || (next == 0 && batch->is_whole_space));
 }
 
-/* Returns true if it was launched and went wrong, since it may then have written anywhere. */
+/* Returns true if the process must end, as when a launch went wrong and may have written anywhere.
+ */
 static bool run_candidate(const Batch *batch, size_t place, Result *part)
 {
     const Schedule *schedule = &batch->setup->schedule;
@@ -60,7 +61,8 @@ static bool run_candidate(const Batch *batch, size_t place, Result *part)
     case_run(schedule->devices, &model, &options, NULL, part);
     Candidate found = {0};
     candidate_record(&found, part->cases->sides, CLOCK_WALL, CANDIDATE_MEASURED, &part->arena);
-    return !candidate_is_timed(&found) && found.status != CANDIDATE_ILLEGAL;
+    return (!candidate_is_timed(&found) && found.status != CANDIDATE_ILLEGAL) ||
+           schedule->devices->is_used_up;
 }
 
 /* Each candidate frees what the next allocates, and new pages cost more than filling them. */

@@ -128,6 +128,11 @@ def fft(inputs: Inputs, length: int, batch: int) -> list[object]:
     return inputs.measuring("run", "fft", "--set", f"length={length}", "--set", f"batch={batch}")
 
 
+def sweep(inputs: Inputs, cases: int) -> list[object]:
+    sizes = ",".join(str(SMALL * 16 * (1 + index)) for index in range(cases))
+    return inputs.measuring("run", inputs.case(Twins()), "--set", f"n={sizes}")
+
+
 def tune(inputs: Inputs, n: int) -> list[object]:
     values = ["--set", f"n={n}", "--set", "group=32,64,128,256"]
     return inputs.measuring("tune", inputs.case(Twins()), *values)
@@ -215,6 +220,7 @@ ROWS = {
     "fft-long": Row(
         lambda inputs, length: fft(inputs, length, 8), 2**20, "x 8", 1024, large_compiles=True
     ),
+    "sweep": Row(sweep, 20, "cases", 2),
     "tune": Row(tune, 2**23),
     "explain": Row(lambda inputs, n: inputs.run(Twins(second_group="4"), n, "--explain"), 2**23),
     "check": Row(

@@ -242,6 +242,20 @@ class Survival(CaseTest):
         self.assertEqual((first["status"], second["status"]), ("failed", "ok"))
         self.assertIn("crashed while measuring", first["message"])
 
+    def test_a_sweep_keeps_its_process_until_a_case_goes_wrong_or_another_file_begins(self):
+        body = "if (n == 3) *(volatile global int *)16 = 1; if (n != 6 || i) y[i] = n;"
+        case = self.port(body, role="out float[256]")
+        case.write_text(case.read_text().replace("float[n] ramp", "float[256] ramp"))
+        other = self.write("other.ini", case.read_text())
+        words = ["--on", self.cpu(), *QUICK, "--set"]
+        self.assertEqual(self.count_workers("run", case, *words, "n=1,2,4,5")[1], 1)
+        self.assertEqual(self.count_workers("run", case, other, "count", *words, "n=1,2")[1], 3)
+        result, _ = self.count_workers("run", case, *words, "n=1,2,3,4,5,6,7", status=4)
+        self.assertEqual(
+            [entry["sides"][0]["status"] for entry in result["cases"]],
+            ["ok", "ok", "failed", "ok", "ok", "wrong", "ok"],
+        )
+
     def hanging(self):
         return self.port("y[i] = 1; while (*(volatile global float *)x == 0) {}")
 

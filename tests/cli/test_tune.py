@@ -148,6 +148,14 @@ class Searching(TuneTest):
         self.assertEqual([each["best"]["mode"] for each in result["tuning"]], [0, 0])
         self.assertEqual(workers, 3)  # a new one after the wrong candidate of each side
 
+    def test_a_candidate_does_not_see_the_variables_that_another_has_left(self):
+        marking = "if (i == 0) last = mode; y[i] = 2 * x[i] + (i == 0 && seen && seen != mode);"
+        source = KERNEL.replace("y[i] = 2 * x[i] + (mode == 2);", f"int seen = last; {marking}")
+        self.write("k.cl", f"global int last;\n{source}")
+        self.write("k.ini", CASE.replace("flags = ", "flags = -cl-std=CL2.0 "))
+        (tuning,) = self.tune("--set", "mode=5,6", "--start", "mode=5", "--where", "mode == 6")
+        self.assertEqual(self.statuses(tuning, "mode"), {6: "best"})
+
     def test_nothing_is_tuned_from_a_wrong_start(self):
         self.assertIsNone(self.tune("--set", "mode=0,5", "--start", "mode=1", status=1))
         self.assertIn("Nothing was tuned", self.said)
