@@ -171,7 +171,8 @@ static void stop_compilers(CompileAhead *ahead)
         if (ahead->compilers[i] > 0)
             child_end(ahead->compilers[i]);
     memset(ahead->keys, 0, ahead->count * sizeof *ahead->keys);
-    ahead->count = ahead->compiler_count = ahead->unlocked = ahead->next = 0;
+    ahead->count = ahead->compiler_count = 0;
+    ahead->next = 0;
 }
 
 void compile_ahead_close(CompileAhead *ahead)
@@ -190,9 +191,9 @@ void compile_ahead(CompileAhead *ahead, const Space *space, DeviceSet *devices, 
     stop_compilers(ahead);
     ahead->space = space;
     ahead->count = space ? space->count : 0;
-    ahead->unlocked = ahead->compiler_count =
-        least(least(host_load().processors, MOST_COMPILERS),
-              least(host_free_bytes() / BYTES_FOR_EACH, ahead->count));
+    ahead->compiler_count = least(least(host_load().processors, MOST_COMPILERS),
+                                  least(host_free_bytes() / BYTES_FOR_EACH, ahead->count));
+    ahead->unlocked = ahead->compiler_count;
     allow_batch(ahead, 0);
     for (size_t i = 0; i < ahead->compiler_count; i++) {
         pid_t child = child_fork();
