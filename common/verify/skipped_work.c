@@ -1,5 +1,6 @@
 #include "verify/verify.h"
 
+#include "base/random.h"
 #include "base/watch.h"
 #include "timing/timer_check.h"
 #include "verify/poison.h"
@@ -91,7 +92,8 @@ static Status check_on_poison(PreparedSide *prepared, Timed timed, double poison
         return STATUS_OK;
     double kept_ns = 0;
     for (size_t losses = 0, wins = 0; losses < LOSSES;) {
-        bool poison_first = (losses + wins) % 2;
+        /* In a regular order, a device whose launch times go in a cycle could lose every pair. */
+        bool poison_first = random_bits(1, losses + wins) % 2;
         TRY(time_rewritten(prepared, timed, poison_first, poison_first ? &poisoned_ns : &kept_ns,
                            error));
         TRY(time_rewritten(prepared, timed, !poison_first, poison_first ? &kept_ns : &poisoned_ns,

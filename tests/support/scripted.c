@@ -49,7 +49,7 @@ static struct {
     Script script;
     double now_ns, wander, wandered_ns;
     uint64_t draws;
-    size_t calls, live, resets, builds;
+    size_t calls, live, resets, builds, launches;
     const Device *last, *cached; /* of any launch, and of a workload's */
     bool host_is_cold;
 } world;
@@ -312,8 +312,13 @@ static Status enqueue(Job *job, Queue *queue, Error *error)
                            slowness(device->free_ns) *
                            (1 + (job->out ? world.script.place_draw * job->out->draw : 0));
     else
-        device->free_ns += script->floor_ns + (double)job->duration_ns +
-                           (same_string(job->kernel, "restore") ? 50e3 : 0);
+        device->free_ns +=
+            script->floor_ns + (double)job->duration_ns +
+            (same_string(job->kernel, "restore") || same_string(job->kernel, "copy_bytes") ? 50e3
+                                                                                           : 0);
+    if (!job->kernel && world.script.cycle &&
+        (world.launches++ + world.script.seed) % world.script.cycle < world.script.cycle / 2)
+        device->free_ns += 0.3 * script->kernel_ns;
     device->free_ns += device->draw_ns + queue->draw_ns;
     device->free_ns += !job->kernel && world.cached != device ? world.script.evicted_ns : 0;
     world.cached = job->kernel ? world.cached : device;

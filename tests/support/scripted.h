@@ -25,9 +25,10 @@ typedef struct {
 typedef struct {
     DeviceScript devices[API_COUNT];
     uint64_t seed;
-    double noise;             /* of each launch, as a share */
-    double outliers;          /* the share of launches that take far longer, with a heavy tail */
-    double drift;             /* the share by which both devices slow down each second */
+    double noise;    /* of each launch, as a share */
+    double outliers; /* the share of launches that take far longer, with a heavy tail */
+    size_t cycle;    /* launches of a workload, of which the first half take longer; or 0 */
+    double drift;    /* the share by which both devices slow down each second */
     double wander, wander_ns; /* noise that both share, and how long it stays correlated */
     double switch_ns;         /* paid by the first launch after the other device's */
     double evicted_ns;        /* paid by a workload's first launch after the other device's */

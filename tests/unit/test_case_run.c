@@ -176,6 +176,15 @@ TEST(noise_is_not_taken_for_skipped_work)
         assert_int_equal(run_with_output(script).status, SIDE_OK);
 }
 
+TEST(times_that_rise_and_fall_in_a_cycle_are_not_taken_for_skipped_work)
+{
+    Script script = script_quiet(5e3);
+    script.outliers = 0.1; /* a slow last launch is what starts the pairs */
+    for (script.cycle = 2; script.cycle <= 4; script.cycle++)
+        for (script.seed = 1; script.seed <= 200; script.seed++)
+            assert_int_equal(run_with_output(script).status, SIDE_OK);
+}
+
 TEST(any_number_of_sides_are_each_compared_with_the_first_that_is_ok)
 {
     Case model = load_on("cuda,opencl,cuda,opencl,cuda", &BUILTIN_EMPTY, NULL, NULL);
@@ -271,6 +280,7 @@ int main(void)
         cmocka_unit_test(a_case_is_crowded_if_its_copies_would_fill_two_thirds_of_the_device),
         cmocka_unit_test(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size),
         cmocka_unit_test(noise_is_not_taken_for_skipped_work),
+        cmocka_unit_test(times_that_rise_and_fall_in_a_cycle_are_not_taken_for_skipped_work),
         cmocka_unit_test(any_number_of_sides_are_each_compared_with_the_first_that_is_ok),
         cmocka_unit_test(a_loop_is_timed_whole_and_its_steps_share_one_program),
         cmocka_unit_test(double_is_unsupported_on_a_device_without_it),
