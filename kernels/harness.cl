@@ -79,15 +79,44 @@ kernel void witness(global uint *out)
     }
 }
 
-/* Puts back an input that a launch destroyed: 16 bytes an item, and the last takes the rest. */
-kernel void restore(global uint4 *to, global const uint4 *from, ulong bytes)
+/* A copy takes 16 bytes an item, and the last item takes the rest. */
+static void copy_rest(global uint4 *to, global const uint4 *from, ulong bytes)
+{
+    for (size_t i = bytes / 16 * 16; i < bytes; i++)
+        ((global char *)to)[i] = ((global const char *)from)[i];
+}
+
+kernel void copy_bytes(global uint4 *to, global const uint4 *from, ulong bytes)
 {
     size_t id = get_global_id(0);
     if (id < bytes / 16)
         to[id] = from[id];
     else if (id == bytes / 16)
-        for (size_t i = id * 16; i < bytes; i++)
-            ((global char *)to)[i] = ((global const char *)from)[i];
+        copy_rest(to, from, bytes);
+}
+
+static uint4 load_streaming(global const uint4 *from)
+{
+#ifdef HAS_TIMER
+    uint a, b, c, d;
+    asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+                 : "l"(from));
+    return (uint4)(a, b, c, d);
+#else
+    return *from;
+#endif
+}
+
+/* Puts back an input that a launch destroyed. On NVIDIA it reads with a streaming load, so that the
+ * original does not take the input's room in the cache. */
+kernel void restore(global uint4 *to, global const uint4 *from, ulong bytes)
+{
+    size_t id = get_global_id(0);
+    if (id < bytes / 16)
+        to[id] = load_streaming(from + id);
+    else if (id == bytes / 16)
+        copy_rest(to, from, bytes);
 }
 
 /* Fills the cache with other data. It only reads, since a later kernel would pay to write back

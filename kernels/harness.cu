@@ -60,15 +60,31 @@ extern "C" __global__ void witness(unsigned *out)
     }
 }
 
-/* Puts back an input that a launch destroyed: 16 bytes a thread, and the last takes the rest. */
-extern "C" __global__ void restore(uint4 *to, const uint4 *from, unsigned long long bytes)
+/* A copy takes 16 bytes a thread, and the last thread takes the rest. */
+static __device__ void copy_rest(uint4 *to, const uint4 *from, unsigned long long bytes)
+{
+    for (size_t i = bytes / 16 * 16; i < bytes; i++)
+        ((char *)to)[i] = ((const char *)from)[i];
+}
+
+extern "C" __global__ void copy_bytes(uint4 *to, const uint4 *from, unsigned long long bytes)
 {
     size_t id = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
     if (id < bytes / 16)
         to[id] = from[id];
     else if (id == bytes / 16)
-        for (size_t i = id * 16; i < bytes; i++)
-            ((char *)to)[i] = ((const char *)from)[i];
+        copy_rest(to, from, bytes);
+}
+
+/* Puts back an input that a launch destroyed. It reads with a streaming load, so that the original
+ * does not take the input's room in the cache. */
+extern "C" __global__ void restore(uint4 *to, const uint4 *from, unsigned long long bytes)
+{
+    size_t id = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (id < bytes / 16)
+        to[id] = __ldcs(&from[id]);
+    else if (id == bytes / 16)
+        copy_rest(to, from, bytes);
 }
 
 /* Fills the cache with other data. It only reads, since a later kernel would pay to write back

@@ -118,7 +118,7 @@ Status data_write(const Data *data, Maker *make, const void *context, Error *err
 static Status copy_on_device(const Data *to, const Data *from, Error *error)
 {
     Job *job;
-    TRY(device_restorer(to->device, to->buffer, from->buffer, to->size, &job, error));
+    TRY(device_copier(to->device, COPY_PLAIN, to->buffer, from->buffer, to->size, &job, error));
     Status status = device_run(to->device, job, error);
     to->device->backend->release(job);
     return status;

@@ -105,12 +105,13 @@ Launch streaming_launch(const OpenDevice *device, uint64_t threads)
     return launch_cuda((Shape){{(threads + group - 1) / group, 1, 1}}, (Shape){{group, 1, 1}});
 }
 
-Status device_restorer(OpenDevice *device, Buffer *to, Buffer *from, uint64_t bytes, Job **job,
-                       Error *error)
+Status device_copier(OpenDevice *device, CopyKind kind, Buffer *to, Buffer *from, uint64_t bytes,
+                     Job **job, Error *error)
 {
     Argument arguments[] = {argument_buffer(0), argument_buffer(1),
                             argument_value(&bytes, sizeof bytes)};
-    KernelCall call = {"restore", streaming_launch(device, bytes / BYTES_A_THREAD + 1), arguments,
+    KernelCall call = {kind == COPY_RESTORING ? "restore" : "copy_bytes",
+                       streaming_launch(device, bytes / BYTES_A_THREAD + 1), arguments,
                        .argument_count = COUNT_OF(arguments)};
     return device_kernel(device, call, (Buffer *[]){to, from}, job, error);
 }

@@ -59,9 +59,12 @@ Status device_kernel_of(OpenDevice *device, Program *program, KernelCall call,
 /* At least that many threads, in groups of a power of two. */
 Launch streaming_launch(const OpenDevice *device, uint64_t threads);
 
+/* COPY_RESTORING keeps what it reads out of the cache, where the device can. */
+typedef enum { COPY_PLAIN, COPY_RESTORING } CopyKind;
+
 /* A job to copy `bytes` from one buffer to the other, with one kernel in both APIs. */
-Status device_restorer(OpenDevice *device, Buffer *to, Buffer *from, uint64_t bytes, Job **job,
-                       Error *error);
+Status device_copier(OpenDevice *device, CopyKind kind, Buffer *to, Buffer *from, uint64_t bytes,
+                     Job **job, Error *error);
 
 /* Prepares `evict`, which empties the cache. */
 Status device_evictor(OpenDevice *device, Error *error);

@@ -56,7 +56,8 @@ static Status make_buffer(PreparedSide *prepared, size_t i, Error *error)
     PreparedJob *added =
         ARENA_PUSH(&prepared->arena, prepared->restorers.items, prepared->restorers.count);
     TRY(make_original(prepared, spec, &added->original, error));
-    return device_restorer(device, prepared->buffers[i], added->original, size, &added->job, error);
+    return device_copier(device, COPY_RESTORING, prepared->buffers[i], added->original, size,
+                         &added->job, error);
 }
 
 static void rebind(Unroller *unroller, Buffer *const *bound)
@@ -144,8 +145,8 @@ static Status prepare_other(PreparedSide *prepared, const PreparedJob *first, Pr
     if (step->kind == STEP_FILL)
         buffers[0] = (first ? first : added)->original;
     if (step->kind == STEP_FILL || side_is_sequence(prepared->side))
-        return device_restorer(device, buffers[1], buffers[0], buffer_bytes(&to), &added->job,
-                               error);
+        return device_copier(device, COPY_PLAIN, buffers[1], buffers[0], buffer_bytes(&to),
+                             &added->job, error);
     /* The two buffers of a real transform differ by a bin in each row. */
     size_t bytes = buffer_bytes(&prepared->side->buffers[step->from]);
     JobSpec spec = {step->kind == STEP_FFT ? JOB_FFT : JOB_COPY, .fft = step->fft,
@@ -153,7 +154,8 @@ static Status prepare_other(PreparedSide *prepared, const PreparedJob *first, Pr
     TRY(device->backend->prepare(device->handle, &spec, buffers, &added->job, error));
     if (step->kind != STEP_FFT || prepared->side->step_count > 1 || step != prepared->side->steps)
         return STATUS_OK;
-    return device_restorer(device, buffers[1], buffers[0], spec.copy_bytes, &prepared->copy, error);
+    return device_copier(device, COPY_PLAIN, buffers[1], buffers[0], spec.copy_bytes,
+                         &prepared->copy, error);
 }
 
 static Status add_launch(Unroller *unroller, const Step *step, const Turn *turn, Error *error)

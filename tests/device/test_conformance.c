@@ -53,7 +53,7 @@ TEST(every_kind_of_memory_keeps_what_is_written)
     }
 }
 
-TEST(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves)
+static void check_copy(CopyKind kind)
 {
     enum { GUARD = 4096, BYTES = 4096 + 23, SPARE = 5 * GUARD };
     const Backend *backend = device.backend;
@@ -68,7 +68,7 @@ TEST(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves)
     assert_ok(backend->create(device.handle, MEMORY_EXPORTABLE,
                               (Extent){.bytes = (size_t)2 * SPARE}, &stage, &error));
     assert_ok(device_write(&device, from, 0, source, BYTES, &error));
-    assert_ok(device_restorer(&device, to, from, BYTES, &job, &error));
+    assert_ok(device_copier(&device, kind, to, from, BYTES, &job, &error));
     for (size_t round = 1; round <= 3; round++) {
         memset(whole, (int)round, sizeof whole);
         assert_ok(device_write(&device, to, 0, whole, sizeof whole, &error));
@@ -85,6 +85,12 @@ TEST(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves)
     backend->destroy(from);
     backend->destroy(to);
     backend->destroy(stage);
+}
+
+TEST(a_copy_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves)
+{
+    check_copy(COPY_PLAIN);
+    check_copy(COPY_RESTORING);
 }
 
 /* Verifies a built-in workload, lets `spoil` stand for its timed launches, and checks them. */
@@ -339,7 +345,7 @@ int main(void)
                                           cmocka_unit_test(both_apis_reach_the_same_card)};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_memory_keeps_what_is_written),
-        cmocka_unit_test(a_restorer_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves),
+        cmocka_unit_test(a_copy_fills_the_middle_and_no_more_and_follows_a_buffer_that_moves),
         cmocka_unit_test(a_built_in_workload_is_checked_as_its_timed_launches_left_it),
         cmocka_unit_test(the_witness_counts_every_axis_and_tells_another_launch_apart),
         cmocka_unit_test(the_queue_can_be_held_and_its_marks_agree_with_the_host),
