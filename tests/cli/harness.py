@@ -21,10 +21,19 @@ PRELOADED = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
 
 
 @functools.cache
+def listing():
+    return subprocess.run([PROGRAM, "devices"], capture_output=True, text=True, check=False).stdout
+
+
 def devices():
     """Each target's name, with its kind: {"cuda:0": "gpu", "opencl:0": "cpu"}."""
-    listing = subprocess.run([PROGRAM, "devices"], capture_output=True, text=True, check=False)
-    return dict(re.findall(r"^((?:cuda|opencl):\d+) +(\w+)", listing.stdout, re.M))
+    return dict(re.findall(r"^((?:cuda|opencl):\d+) +(\w+)", listing(), re.M))
+
+
+def flag_for_variables(device):
+    """The language in which a program may have variables. Newer PoCLs refuse OpenCL C 2.0."""
+    is_newer = re.search(rf"^{device} .*\n.* PoCL (?!3\.)", listing(), re.M)
+    return "-cl-std=CL3.0" if is_newer else "-cl-std=CL2.0"
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import PROGRAM, ROOT, CommandTest, workers_of
+from harness import PROGRAM, ROOT, CommandTest, flag_for_variables, workers_of
 
 KERNEL = """
 kernel void k(global const int *x, global int *y, int mode)
@@ -152,7 +152,7 @@ class Searching(TuneTest):
         marking = "if (i == 0) last = mode; y[i] = 2 * x[i] + (i == 0 && seen && seen != mode);"
         source = KERNEL.replace("y[i] = 2 * x[i] + (mode == 2);", f"int seen = last; {marking}")
         self.write("k.cl", f"global int last;\n{source}")
-        self.write("k.ini", CASE.replace("flags = ", "flags = -cl-std=CL2.0 "))
+        self.write("k.ini", CASE.replace("flags = ", f"flags = {flag_for_variables(self.cpu())} "))
         (tuning,) = self.tune("--set", "mode=5,6", "--start", "mode=5", "--where", "mode == 6")
         self.assertEqual(self.statuses(tuning, "mode"), {6: "best"})
 

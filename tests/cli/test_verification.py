@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import numpy
-from harness import PROGRAM, ROOT, CommandTest
+from harness import PROGRAM, ROOT, CommandTest, flag_for_variables
 
 QUICK = ["--samples", "2"]
 SOURCE = """
@@ -92,7 +92,7 @@ class WhatIsTimed(VerificationTest):
         for device in self.best_devices():
             self.assert_each_mode(modes, on=device, verify="y = constant(2)")
 
-    def keeper(self, flags=""):
+    def keeper(self):
         """Mode 0 counts in a variable. 1 keeps its result there, and 2 in a function's own."""
         slow = SLOW_TWO.replace("3000", "30000")
         kept = f"if (kept[i] == 0) {{ {slow} kept[i] = s; }} y[i] = kept[i];"
@@ -102,6 +102,7 @@ class WhatIsTimed(VerificationTest):
         )
         called = "void called(SPACE float *x, SPACE float *y, int i)"
         called += f"{{ static SPACE float kept[256]; {kept} }}"
+        flags = f"flags = {flag_for_variables('opencl:0')}"
         case = self.case(body, verify="y = constant(2)", flags=flags)
         for name, head in (
             (
@@ -122,10 +123,10 @@ class WhatIsTimed(VerificationTest):
     def test_a_result_kept_in_a_variable_is_refused_and_a_counter_is_not(self):
         for device in self.best_devices():
             with self.subTest(device):
-                self.assert_only_the_counter_is_timed(self.keeper("flags = -cl-std=CL2.0"), device)
+                self.assert_only_the_counter_is_timed(self.keeper(), device)
 
     def test_a_result_kept_in_a_variable_is_refused_in_a_sequence(self):
-        path = self.folder / self.keeper("flags = -cl-std=CL2.0")
+        path = self.folder / self.keeper()
         text = re.sub(r"\[(cuda|opencl)\]", r"[\1.step]", path.read_text())
         path.write_text(text + "[sequence]\nsteps = for(turn, 2, step)\n")
         for device in self.best_devices():
@@ -134,7 +135,7 @@ class WhatIsTimed(VerificationTest):
 
     def compiled_keeper(self, name, *nvcc_flags):
         """The case with that file in place of a source. With flags, nvcc makes the file."""
-        text = (self.folder / self.keeper("flags = -cl-std=CL2.0")).read_text()
+        text = (self.folder / self.keeper()).read_text()
         if nvcc_flags:
             command = [self.real_nvcc(), *nvcc_flags, "k.cu", "-o", name]
             subprocess.run(command, cwd=self.folder, check=True)
@@ -146,7 +147,7 @@ class WhatIsTimed(VerificationTest):
             with self.subTest(kind):
                 case = self.compiled_keeper(f"k.{kind}", f"-{kind}", "-arch=native")
                 self.assert_only_the_counter_is_timed(case, "cuda")
-        self.sides(self.keeper("flags = -cl-std=CL2.0"), "--dump", "out", on="opencl")
+        self.sides(self.keeper(), "--dump", "out", on="opencl")
         shutil.copy(self.folder / "out/k-opencl.ptx", self.folder / "k.bin")
         self.assert_only_the_counter_is_timed(self.compiled_keeper("k.bin"), "opencl")
 
