@@ -4,10 +4,11 @@ import contextlib
 import os
 import re
 import shutil
+import subprocess
 import time
 from unittest import mock
 
-from harness import PROGRAM, CommandTest
+from harness import PROGRAM, ROOT, CommandTest, working_tool
 from synthetic import ReportTest, case, result, side, target
 
 QUICK = ["--samples", "4"]
@@ -232,6 +233,30 @@ class OpenCL(CompilingTest):
         self.assertEqual(self.run_on(cpu, "--timeout", 2)[0]["status"], "ok")
         if not (self.folder / "linked").exists():
             self.skipTest("this driver does not run ld")
+
+
+class InlinePtx(CommandTest):
+    """PoCL never compiles what our OpenCL kernels do on NVIDIA, so clang stands in for that."""
+
+    def compiled(self, *command):
+        done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=self.folder)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def test_our_kernels_for_nvidia_assemble(self):
+        nvcc, clang = self.real_nvcc(), working_tool("clang")
+        self.need(clang, "tools", "clang")
+        flags = ["-target", "nvptx64-nvidia-nvcl", "-O2", "-DHAS_TIMER", "-Dasm=__asm__"]
+        files = [path for path in ROOT.glob("kernels/*.cl") if "asm volatile" in path.read_text()]
+        self.assertIn(ROOT / "kernels/harness.cl", files)
+        for path in files:
+            with self.subTest(path.name):
+                ptx = self.compiled(clang, *flags, "-march=sm_75", "-S", "-o", "-", path)
+                # The driver would supply get_global_id and its like.
+                self.write(
+                    "k.ptx", re.sub(r"^\.func (?=[^{;]*;)", ".extern .func ", ptx, flags=re.M)
+                )
+                self.compiled(nvcc, "-arch=sm_75", "-cubin", "-rdc=true", "k.ptx")
 
 
 class Identity(CompilingTest):
