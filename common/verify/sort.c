@@ -312,13 +312,11 @@ static KeyColumn key_column(Column values)
     return column;
 }
 
-static void sort_table(Sort *sort, ColumnPair *columns, size_t side, size_t rows)
+static void sort_table(Sort *sort, ColumnPair *columns, const size_t *order, size_t side,
+                       size_t rows)
 {
-    KeyColumn *next = sort->columns;
-    for (int reals = 0; reals <= 1; reals++)
-        for (size_t i = 0; i < sort->column_count; i++)
-            if (scalar_is_real(columns[i].values[side].scalar) == reals)
-                *next++ = key_column(columns[i].values[side]);
+    for (size_t i = 0; i < sort->column_count; i++)
+        sort->columns[i] = key_column(columns[order[i]].values[side]);
     sort_entries(sort, rows);
     for (size_t i = 0; i < sort->column_count; i++) {
         Column *values = &columns[i].values[side];
@@ -331,20 +329,26 @@ static void sort_table(Sort *sort, ColumnPair *columns, size_t side, size_t rows
 typedef struct {
     const ColumnPair *columns;
     const Bounds *bounds; /* of each column */
+    const size_t *order;  /* in which the columns decide the order of the rows */
     size_t column_count;
     bool *agrees; /* for each row, whether it is known to agree with the one at the same index */
 } Pairing;
 
-static bool rows_agree(const Pairing *pairing, size_t row, size_t other)
+/* With `leading`, it stops after the first value that may agree without being equal. */
+static bool rows_agree(const Pairing *pairing, size_t row, size_t other, bool leading)
 {
     for (size_t i = 0; i < pairing->column_count; i++) {
-        const Column *values = pairing->columns[i].values;
+        const Column *values = pairing->columns[pairing->order[i]].values;
+        Bounds bounds = pairing->bounds[pairing->order[i]];
         Column actual = values[0], reference = values[1];
         actual.bytes += row * actual.stride;
         reference.bytes += other * reference.stride;
-        for (size_t lane = 0; lane < actual.lanes; lane++)
-            if (pair_read(&actual, &reference, lane, pairing->bounds[i]).differs)
+        for (size_t lane = 0; lane < actual.lanes; lane++) {
+            if (pair_read(&actual, &reference, lane, bounds).differs)
                 return false;
+            if (leading && (scalar_is_real(actual.scalar) || bounds.rtol > 0 || bounds.atol > 0))
+                return true;
+        }
     }
     return true;
 }
@@ -354,7 +358,7 @@ static Status mark_rows(void *context, LoopRange range, Error *error)
     (void)error;
     const Pairing *pairing = context;
     for (size_t i = range.first; i < range.end; i++)
-        pairing->agrees[i] = rows_agree(pairing, i, i);
+        pairing->agrees[i] = rows_agree(pairing, i, i, false);
     return STATUS_OK;
 }
 
@@ -372,16 +376,21 @@ static void bring_forward(const Pairing *pairing, size_t row, size_t other, void
 }
 
 /* Two rows whose first reals are nearly equal may sort either way. This brings each row's partner
- * forward, and stops at a row that has none. Each move depends on the last, so one thread makes
- * them. */
+ * forward, and stops at a row that has none. It also stops where the leading values differ: the
+ * lesser row then has no partner, and moving rows past it would misstate the differences. Each move
+ * depends on the last, so one thread makes them. */
 static void pair_near_ties(Pairing pairing, size_t rows, void *spare_row)
 {
     parallel_for(rows, THREAD_ROWS, mark_rows, &pairing, NULL);
     for (size_t row = 0; row < rows; row++) {
         if (row % THREAD_ROWS == 0)
             watch_beat();
+        if (pairing.agrees[row])
+            continue;
+        if (!rows_agree(&pairing, row, row, true))
+            return;
         size_t other = row;
-        while (!pairing.agrees[row] && !rows_agree(&pairing, row, other))
+        while (!rows_agree(&pairing, row, other, false))
             if (++other == rows || other == row + MOST_ROWS_AHEAD)
                 return;
         if (other > row)
@@ -399,13 +408,19 @@ Status sort_tables(ColumnPair *columns, size_t column_count, size_t rows, Error 
     Sort sort = {reallocate(NULL, column_count, sizeof(KeyColumn)), column_count,
                  .row_bits = 64 - (size_t)__builtin_clzll(rows | 1), .entries = memory,
                  .spare = (uint64_t *)memory + rows};
+    size_t *order = reallocate(NULL, column_count, sizeof *order), *next = order;
+    for (int reals = 0; reals <= 1; reals++)
+        for (size_t i = 0; i < column_count; i++)
+            if (scalar_is_real(columns[i].values->scalar) == reals)
+                *next++ = i;
     for (size_t side = 0; side < 2; side++)
-        sort_table(&sort, columns, side, rows);
+        sort_table(&sort, columns, order, side, rows);
     Bounds *bounds = reallocate(NULL, column_count, sizeof *bounds);
     for (size_t i = 0; i < column_count; i++)
         bounds[i] =
             bounds_between(&columns[i].values[0], &columns[i].values[1], columns[i].tolerance);
-    pair_near_ties((Pairing){columns, bounds, column_count, memory}, rows, sort.spare);
+    pair_near_ties((Pairing){columns, bounds, order, column_count, memory}, rows, sort.spare);
+    free(order);
     free(bounds);
     free(sort.buckets.items);
     free(sort.columns);

@@ -217,6 +217,12 @@ class Causes(VerificationTest):
         self.assertIn("in any order", right["verification"])
         self.assertIn("once sorted, 1 of 256 values", wrong["message"])
 
+    def test_a_mismatch_in_any_order_gives_the_sorted_values(self):
+        case = self.case("y[n - 1 - i] = 2 * i;", verify="y = ramp\norder = any")
+        (side,) = self.sides(case, status=1)
+        self.assertIn("once sorted, 255 of 256 values", side["message"])
+        self.assertIn("the worst is y[255], 510 (got) against 255 (expected)", side["message"])
+
     def pairs(self, body, key="int", length="n", status=0):
         """Runs a kernel that writes keys and values, beside a port that is built with PORT=1."""
         self.write(

@@ -102,12 +102,30 @@ TEST(rows_that_rounding_sorted_differently_are_paired_until_one_has_no_partner)
         assert_near(paired[i][1], expected[i], 0);
 }
 
+TEST(rows_whose_leading_values_differ_stay_sorted)
+{
+    int keys[] = {7, 7, 7, 7}, sorted_keys[2][4];
+    float actual[] = {8, 6, 4, 2}, reference[] = {4, 3, 2, 1}, sorted[2][4];
+    Column key = column_of(type_of(SCALAR_INT, 1), 0, keys);
+    for (size_t count = 1; count <= 2; count++) {
+        ColumnPair columns[] = {{{column_of(type_of(SCALAR_FLOAT, 1), 0, actual),
+                                  column_of(type_of(SCALAR_FLOAT, 1), 0, reference)},
+                                 {sorted[0], sorted[1]},
+                                 {.rtol = 1e-3}},
+                                {{key, key}, {sorted_keys[0], sorted_keys[1]}, {.rtol = 0}}};
+        assert_ok(sort_tables(columns, count, 4, &error));
+        for (size_t i = 0; i < 4; i++)
+            assert_near(sorted[1][i], (double)(i + 1), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_is_sorted_by_value_with_nan_last_and_ties_in_order),
         cmocka_unit_test(a_struct_that_needs_several_threads_is_sorted_by_its_integers_first),
         cmocka_unit_test(rows_that_rounding_sorted_differently_are_paired_until_one_has_no_partner),
+        cmocka_unit_test(rows_whose_leading_values_differ_stay_sorted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
