@@ -45,4 +45,8 @@ void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *l
 void timeline_settle(Recording *recording, uint64_t start_ns, uint64_t end_ns, PauseRecord *pauses,
                      size_t pause_count);
 
+/* environment.c: the dynamic linker splits its list at spaces and colons, so a library whose path
+ * has one is named by the descriptor `*held`, which the caller closes. */
+Strings recorded_environment(const char *folder, int *held, Arena *arena);
+
 #endif

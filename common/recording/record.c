@@ -1,4 +1,4 @@
-/* Running the program: its environment, its signals, and what it leaves running. */
+/* Running the program: its signals, and what it leaves running. */
 #include "recording/record.h"
 
 #include "base/files.h"
@@ -21,63 +21,6 @@ enum { SIGNAL_EXIT = 128 }; /* what a shell adds to a signal's number */
 enum { POLL_NS = 100000000, LONGEST_LIST = 1 << 20 };
 enum { GRACE_NS = 2000000000 }; /* from a request to stop until SIGKILL */
 static const int FORWARDED[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
-
-/* NULL if it was not built. */
-static const char *library_path(Api api, Arena *arena)
-{
-    const char *prefix = host_prefix(arena);
-    const char *path = arena_printf(arena, "%s/lib/twinbench/capture/%s.so", prefix ? prefix : ".",
-                                    API_NAMES[api]);
-    return access(path, R_OK) == 0 ? path : NULL;
-}
-
-bool can_record(Api api)
-{
-    Arena arena = {0};
-    bool built = library_path(api, &arena) != NULL;
-    arena_release(&arena);
-    return built;
-}
-
-/* `joined` puts the value after any that the variable has, with a colon between. */
-static void set_variable(Strings *environment, const char *name, const char *value, bool joined,
-                         Arena *arena)
-{
-    const char *start = arena_printf(arena, "%s=", name), *old = joined ? getenv(name) : NULL;
-    const char *entry =
-        arena_printf(arena, "%s%s%s%s", start, old ? old : "", old && *old ? ":" : "", value);
-    for (size_t i = 0; i < environment->count; i++)
-        if (starts_with(environment->items[i], start)) {
-            environment->items[i] = entry;
-            return;
-        }
-    strings_add(environment, arena, entry);
-}
-
-/* The dynamic linker splits its list at spaces and colons, so a path with one goes by `*held`. */
-static Strings environment_for(const char *folder, int *held, Arena *arena)
-{
-    Strings environment = {0};
-    for (char **entry = environ; *entry; entry++)
-        strings_add(&environment, arena, *entry);
-    set_variable(&environment, RECORDING_VARIABLE, folder, false, arena);
-    const char *cuda = library_path(API_CUDA, arena), *opencl = library_path(API_OPENCL, arena);
-    if (cuda)
-        set_variable(&environment, "CUDA_INJECTION64_PATH", cuda, false, arena);
-    if (opencl && strpbrk(opencl, " :$")) {
-        *held = open(opencl, O_RDONLY | O_CLOEXEC);
-        opencl = arena_printf(arena, "/proc/%d/fd/%d", getpid(), *held);
-    }
-    if (opencl) {
-        set_variable(&environment, "LD_PRELOAD", opencl, true, arena);
-        set_variable(&environment, "OPENCL_LAYERS", opencl, true, arena);
-        /* From its cache, PyOpenCL would load a binary and never show the source. */
-        set_variable(&environment, "PYOPENCL_NO_CACHE", "1", false, arena);
-        /* A program with AddressSanitizer would refuse to start behind a preloaded library. */
-        set_variable(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true, arena);
-    }
-    return environment;
-}
 
 static char *const *up_to_null(const Strings *strings, Arena *arena)
 {
@@ -191,7 +134,7 @@ static Status run_and_seal(const RecordOptions *options, int *exit_code, Arena *
 {
     const char *real = path_real(options->folder, arena), *folder = real ? real : options->folder;
     int held = -1;
-    Strings environment = environment_for(folder, &held, arena);
+    Strings environment = recorded_environment(folder, &held, arena);
     Running running = {0};
     sigset_t before;
     sigemptyset(&running.awaited);

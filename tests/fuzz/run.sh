@@ -43,12 +43,14 @@ seed() {
 
 rm -rf "$folder"
 mkdir -p "$folder/obj"
+# The readers of cases and recordings, with the layers that they call.
 # shellcheck disable=SC2016 # the inner shell expands these
-printf '%s\n' common/base/*.c common/dialect/*.c common/units/*.c common/geometry/*.c \
-    common/model/*.c common/source/*.c common/source/reader/*.c common/case/*.c common/draft/*.c \
-    common/capture/*.c common/recording/*.c | grep -v /main.c |
+sed -n '/^rules$/,/^draft$/p; /^capture$/,/^recording$/p' tests/layers.txt |
+    xargs -I {} find common/{} -name '*.c' ! -name main.c |
     FLAGS=$flags OBJECTS=$folder/obj xargs -n 1 -P "$(nproc)" sh -c \
         'clang $FLAGS -fsanitize=fuzzer-no-link,address,undefined -c "$0" -o "$OBJECTS/$(echo "$0" | tr / -).o"'
+# No reader runs a kernel, so none is embedded.
+common/make/embed.sh | clang -Icommon -x c -c - -o "$folder/obj/kernels.o"
 ar rcs "$folder/parsers.a" "$folder"/obj/*.o
 
 for name; do
