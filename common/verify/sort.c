@@ -5,7 +5,6 @@
 
 #include "base/host.h"
 #include "base/parallel.h"
-#include "base/watch.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -16,7 +15,6 @@ enum {
     FEW_ROWS = 40,         /* are quicker to sort by insertion */
     THREAD_ROWS = 1 << 16, /* are worth a thread */
     PREFETCH_ROWS = 32,    /* ahead of the copy, since sorted rows come from all over memory */
-    MOST_ROWS_AHEAD = 1024 /* that a row's partner is sought among */
 };
 
 /* A column, and what turns its values into unsigned keys of the same order. */
@@ -326,78 +324,6 @@ static void sort_table(Sort *sort, ColumnPair *columns, const size_t *order, siz
     }
 }
 
-typedef struct {
-    const ColumnPair *columns;
-    const Bounds *bounds; /* of each column */
-    const size_t *order;  /* in which the columns decide the order of the rows */
-    size_t column_count;
-    bool *agrees; /* for each row, whether it is known to agree with the one at the same index */
-} Pairing;
-
-/* With `leading`, it stops after the first value that may agree without being equal. */
-static bool rows_agree(const Pairing *pairing, size_t row, size_t other, bool leading)
-{
-    for (size_t i = 0; i < pairing->column_count; i++) {
-        const Column *values = pairing->columns[pairing->order[i]].values;
-        Bounds bounds = pairing->bounds[pairing->order[i]];
-        Column actual = values[0], reference = values[1];
-        actual.bytes += row * actual.stride;
-        reference.bytes += other * reference.stride;
-        for (size_t lane = 0; lane < actual.lanes; lane++) {
-            if (pair_read(&actual, &reference, lane, bounds).differs)
-                return false;
-            if (leading && (scalar_is_real(actual.scalar) || bounds.rtol > 0 || bounds.atol > 0))
-                return true;
-        }
-    }
-    return true;
-}
-
-static Status mark_rows(void *context, LoopRange range, Error *error)
-{
-    (void)error;
-    const Pairing *pairing = context;
-    for (size_t i = range.first; i < range.end; i++)
-        pairing->agrees[i] = rows_agree(pairing, i, i, false);
-    return STATUS_OK;
-}
-
-/* Moves a row of the reference up to `row`, and those in between down by one. */
-static void bring_forward(const Pairing *pairing, size_t row, size_t other, void *spare_row)
-{
-    for (size_t i = 0; i < pairing->column_count; i++) {
-        size_t stride = pairing->columns[i].values[1].stride;
-        char *first = (char *)pairing->columns[i].sorted[1] + row * stride;
-        memcpy(spare_row, first + (other - row) * stride, stride);
-        memmove(first + stride, first, (other - row) * stride);
-        memcpy(first, spare_row, stride);
-    }
-    memset(pairing->agrees + row, false, other + 1 - row);
-}
-
-/* Two rows whose first reals are nearly equal may sort either way. This brings each row's partner
- * forward, and stops at a row that has none. It also stops where the leading values differ: the
- * lesser row then has no partner, and moving rows past it would misstate the differences. Each move
- * depends on the last, so one thread makes them. */
-static void pair_near_ties(Pairing pairing, size_t rows, void *spare_row)
-{
-    parallel_for(rows, THREAD_ROWS, mark_rows, &pairing, NULL);
-    for (size_t row = 0; row < rows; row++) {
-        if (row % THREAD_ROWS == 0)
-            watch_beat();
-        if (pairing.agrees[row])
-            continue;
-        if (!rows_agree(&pairing, row, row, true))
-            return;
-        size_t other = row;
-        while (!rows_agree(&pairing, row, other, false))
-            if (++other == rows || other == row + MOST_ROWS_AHEAD)
-                return;
-        if (other > row)
-            bring_forward(&pairing, row, other, spare_row);
-    }
-}
-
 Status sort_tables(ColumnPair *columns, size_t column_count, size_t rows, Error *error)
 {
     size_t widest = 0;
@@ -415,13 +341,8 @@ Status sort_tables(ColumnPair *columns, size_t column_count, size_t rows, Error 
                 *next++ = i;
     for (size_t side = 0; side < 2; side++)
         sort_table(&sort, columns, order, side, rows);
-    Bounds *bounds = reallocate(NULL, column_count, sizeof *bounds);
-    for (size_t i = 0; i < column_count; i++)
-        bounds[i] =
-            bounds_between(&columns[i].values[0], &columns[i].values[1], columns[i].tolerance);
-    pair_near_ties((Pairing){columns, bounds, order, column_count, memory}, rows, sort.spare);
+    pair_near_ties(columns, order, column_count, rows, memory);
     free(order);
-    free(bounds);
     free(sort.buckets.items);
     free(sort.columns);
     free(memory);

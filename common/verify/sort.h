@@ -3,14 +3,7 @@
 #ifndef TWINBENCH_VERIFY_SORT_H
 #define TWINBENCH_VERIFY_SORT_H
 
-#include "model/tolerance.h"
-
-/* One column of both tables. The actual values come first, and the reference second. */
-typedef struct {
-    Column values[2];
-    void *sorted[2]; /* the caller's memory, with room for all of the values end to end */
-    Tolerance tolerance;
-} ColumnPair;
+#include "verify/near_ties.h"
 
 /* Copies the rows into `sorted`, and makes `values` refer to the copies. Rows that agree end at the
  * same index, as far as the first row that has no partner.
