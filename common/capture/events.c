@@ -203,7 +203,7 @@ static Take choose_transfer(const CapturedTransfer *transfer, bool is_strided)
 }
 
 /* Returns the rows end to end, for the caller to free; or NULL if there is no room. */
-static char *pack_rows(const char *host, Rows rows, uint64_t size)
+static char *pack_rows(const char *host, HostRows rows, uint64_t size)
 {
     char *packed = malloc(size);
     for (uint64_t row = 0; packed && row < size / rows.width; row++)

@@ -17,7 +17,7 @@
 #define NOT_STORED UINT64_MAX
 
 enum {
-    RECORDING_VERSION = 1,
+    RECORDING_VERSION = 2,
     LOG_REVISION = 1,
     MAGIC_SIZE = 16,
     MOST_LOGS = 4096,
@@ -52,8 +52,9 @@ typedef struct {
     char problem[256]; /* a sentence on the first thing that the recorder could not do */
 } LogHeader;
 
-/* Contents, allocations, codes, kernels, calls and launches are numbered from 1 in the order of
- * their records, which come before any use. 0 refers to none. A string ends with a NUL. */
+/* Contents, allocations, views, codes, kernels, calls, events and launches are numbered from 1 in
+ * the order of their records, which come before any use. 0 refers to none. A string ends with a
+ * NUL. */
 typedef enum {
     RECORD_CONTENT,
     RECORD_ALLOCATION,
@@ -64,6 +65,8 @@ typedef enum {
     RECORD_SNAPSHOTS,
     RECORD_SPAN,
     RECORD_PAUSE,
+    RECORD_VIEW,
+    RECORD_RECEIPT,
     RECORD_KIND_COUNT
 } RecordKind;
 
@@ -79,12 +82,25 @@ typedef struct {
 /* Then the symbol's name, or "". */
 typedef struct {
     uint64_t size, kind;
+    uint64_t address;     /* by which kernels know it; 0 for an OpenCL buffer, and for an image */
+    uint32_t flags, code; /* the module of a variable */
+    ImageFormat image;
 } AllocationRecord;
 
-/* Then the flags and the folder; and for each header its content, as 4 bytes, and its name. */
+/* How kernels see an allocation as pixels, or a sampler, or both. */
+typedef struct {
+    uint64_t handle; /* the number by which CUDA's kernels know it */
+    uint32_t allocation, is_writable;
+    uint64_t offset, row_pitch; /* in an allocation that is no image */
+    ImageFormat image;
+    ImageSampler sampler;
+} ViewRecord;
+
+/* Then each part's code, as 4 bytes; the flags and the folder; and for each header its content, as
+ * 4 bytes, and its name. */
 typedef struct {
     uint64_t hash;
-    uint32_t kind, content, header_count, unused;
+    uint32_t kind, content, header_count, part_count;
 } CodeRecord;
 
 /* Then the name; and for each parameter a byte each for space and const, its name and its type. */
@@ -92,26 +108,30 @@ typedef struct {
     uint32_t code, parameter_count;
 } KernelRecord;
 
-/* Then the arguments. A group of 0 leaves the choice to the runtime. */
+/* Then the arguments; and as 4 bytes each, the allocations that it reaches in other ways. A group
+ * of 0 leaves the choice to the runtime. */
 typedef struct {
     uint32_t kernel, argument_count, dimensions, unreplayable;
     uint64_t extent[3], group[3], global_offset[3], shared_bytes;
+    uint32_t code, reached_count; /* the build or module that this launch's kernel came from */
+    LaunchAttributes attributes;
 } CallRecord;
 
 /* Then a value's bytes, padded to 8. */
 typedef struct {
-    uint32_t kind, allocation;
+    uint32_t kind, allocation; /* or the view */
     uint64_t size, offset;
 } ArgumentRecord;
 
-/* Then a transfer's TransferRecord. */
+/* Then a transfer's TransferRecord; and as 4 bytes each, the earlier events that it waits for. */
 typedef struct {
     uint8_t kind, flags;
     uint16_t unused;
-    uint32_t subject; /* the call, code or allocation */
+    uint32_t subject; /* the call, code, allocation or view */
     uint32_t thread, queue;
     uint64_t key; /* which its spans repeat; or 0, as for a launch that was not timed */
     uint64_t start_ns, end_ns;
+    uint32_t wait_count, device; /* devices count from 0, in the order of their first use */
 } EventRecord;
 
 /* Then the snapshots. They follow their launch, which is thus written even if it never ends. */
@@ -127,7 +147,14 @@ typedef struct {
     uint16_t direction, pinned;
     uint32_t to, from, content;
     uint64_t to_offset, from_offset, size;
+    TransferRows rows;
+    uint32_t pattern, unused; /* the content that a fill repeats */
 } TransferRecord;
+
+/* The content of an earlier transfer, which could not be read until the program waited for it. */
+typedef struct {
+    uint32_t event, content;
+} ReceiptRecord;
 
 /* When the device did an event's work. It may come before the event's record, or never. */
 typedef struct {

@@ -80,7 +80,7 @@ typedef struct {
 /* How a 2D or 3D region lies in memory. The width and the pitches are in bytes. */
 typedef struct {
     uint64_t width, height, row_pitch, slice_pitch;
-} Rows;
+} HostRows;
 
 typedef struct {
     Direction direction;
@@ -88,7 +88,7 @@ typedef struct {
     uint64_t size;
     const void *host; /* the host's side, or NULL */
     bool pinned;
-    Rows rows;        /* of the host's side of a download with EVENT_STRIDED */
+    HostRows rows;    /* of the host's side of a download with EVENT_STRIDED */
     uint32_t content; /* from capture_transfer_data, if `host` is NULL by now */
 } CapturedTransfer;
 

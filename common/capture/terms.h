@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_CAPTURE_TERMS_H
 #define TWINBENCH_CAPTURE_TERMS_H
 
-#include <stdint.h>
+#include "model/image.h"
 
 typedef enum {
     EVENT_LAUNCH,
@@ -12,7 +12,11 @@ typedef enum {
     EVENT_ALLOCATE,
     EVENT_FREE,
     EVENT_SETUP, /* starting the runtime; making or ending a context or a queue */
-    EVENT_OTHER, /* device work that is not taken apart, such as a graph or an image's copy */
+    EVENT_OTHER, /* device work that is not taken apart */
+    EVENT_MARK,  /* a command that only orders others: a marker, a barrier or a host function */
+    EVENT_GATE,  /* a user event is made. What waits for it cannot start until it is opened */
+    EVENT_OPEN,  /* the host opens the gate that is this event's one wait */
+    EVENT_VIEW,  /* a texture, a surface, a sampler or an image over a buffer is made */
     EVENT_KIND_COUNT
 } EventKind;
 
@@ -25,7 +29,11 @@ enum {
      */
     EVENT_MAPPED = 4,
     EVENT_STRIDED = 8, /* a 2D or 3D transfer: `size` bytes in all, in rows from the offsets on */
-    EVENT_FLAGS = 15
+    /* No call: an upload of what the host had put in shared memory when it launched a kernel, or a
+     * download of what that memory held when its wait ended. */
+    EVENT_SHARED = 16,
+    EVENT_IN_GRAPH = 32, /* part of a CUDA graph, or of a command buffer */
+    EVENT_FLAGS = 63
 };
 
 typedef enum {
@@ -41,13 +49,23 @@ typedef enum {
     ALLOCATION_HOST,    /* pinned or mapped: cudaMallocHost, ALLOC_HOST_PTR or USE_HOST_PTR */
     ALLOCATION_MANAGED, /* the host may write it with no transfer */
     ALLOCATION_SYMBOL,  /* a __constant__ or __device__ variable */
+    ALLOCATION_SVM,     /* from clSVMAlloc */
+    ALLOCATION_IMAGE,   /* an OpenCL image or a CUDA array, with memory of its own */
     ALLOCATION_KIND_COUNT
 } AllocationKind;
+
+enum {
+    ALLOCATION_SHARED = 1,     /* the host can reach it with no call */
+    ALLOCATION_READ_ONLY = 2,  /* for kernels, as OpenCL's flags say */
+    ALLOCATION_WRITE_ONLY = 4, /* likewise */
+    ALLOCATION_FLAGS = 7
+};
 
 typedef enum {
     CODE_SOURCE, /* OpenCL C */
     CODE_BINARY, /* an OpenCL device's binary, or SPIR-V */
     CODE_CUBIN,  /* as the driver loaded it, for the recorded GPU */
+    CODE_LINKED, /* an OpenCL program that was linked from parts. It has flags, and no bytes */
     CODE_KIND_COUNT
 } CodeKind;
 
@@ -65,7 +83,8 @@ typedef enum {
     PASSED_POINTER,
     PASSED_NULL,
     PASSED_LOCAL,
-    PASSED_OPAQUE, /* an image, a sampler, a pipe or an SVM pointer */
+    PASSED_OPAQUE, /* a pipe, or anything else that was not understood */
+    PASSED_VIEW,   /* an image, a sampler, a texture or a surface */
     PASSED_KIND_COUNT
 } PassedKind;
 
@@ -87,6 +106,24 @@ typedef enum {
     FEATURE_UNFOLLOWED_CALLS, /* any other call that may run work or bring data to the host */
     FEATURE_COUNT
 } Feature;
+
+/* Where the rows of a 2D or 3D transfer lie at one of its ends, in bytes. */
+typedef struct {
+    uint64_t row, slice;
+} Pitch;
+
+/* A transfer has `size / (width * height)` slices. All is 0 for one that is contiguous. */
+typedef struct {
+    uint64_t width, height; /* the bytes in a row, and the rows in a slice */
+    Pitch to, from;
+} TransferRows;
+
+/* What a CUDA launch asks for beside its geometry. 0 is the default of each. */
+typedef struct {
+    uint32_t cluster[3];
+    uint32_t is_cooperative;
+    uint64_t stack_bytes, heap_bytes; /* the context's limits */
+} LaunchAttributes;
 
 enum { MOST_RANGES = 4096 };
 

@@ -17,7 +17,7 @@ typedef struct {
     const char *uncompared; /* see CaseData */
     Schedule schedule;
     Result result;
-} Replay;
+} PairReplay;
 
 /* Later replays name the devices that this one found. */
 static void learn_targets(Replayer *replayer, const Result *part)
@@ -44,7 +44,7 @@ static bool can_replay(const Replayer *replayer)
 }
 
 /* The replay has its pair. It must be released, whatever its status. */
-static void replay_make(const Replayer *replayer, Replay *replay)
+static void replay_make(const Replayer *replayer, PairReplay *replay)
 {
     const TargetNames *targets = &replayer->schedule.plan.targets;
     CaseData data = {replayer->diff, &replay->pair, .arena = &replay->arena};
@@ -58,13 +58,13 @@ static void replay_make(const Replayer *replayer, Replay *replay)
     replay->schedule.plan.count = 1;
 }
 
-static void replay_release(Replay *replay)
+static void replay_release(PairReplay *replay)
 {
     result_release(&replay->result);
     arena_release(&replay->arena);
 }
 
-static bool replay_run(Replayer *replayer, Replay *replay)
+static bool replay_run(Replayer *replayer, PairReplay *replay)
 {
     replay->schedule.announced = replayer->schedule.announced;
     if (replay->status == STATUS_OK)
@@ -79,7 +79,7 @@ static bool replay_run(Replayer *replayer, Replay *replay)
 }
 
 /* A case may have no output in common, as when the precisions differ. */
-static Agreement agreement_of(const Replay *replay)
+static Agreement agreement_of(const PairReplay *replay)
 {
     const SideResult *sides = replay->result.cases->sides;
     if (same_string(sides[0].cause, CAUSE_DISAGREEMENT) ||
@@ -95,7 +95,7 @@ Agreement replay_agreement(void *replayer, const LaunchPair *pair)
 {
     if (!can_replay(replayer))
         return AGREEMENT_UNKNOWN;
-    Replay replay = {.pair = *pair};
+    PairReplay replay = {.pair = *pair};
     replay_make(replayer, &replay);
     replay.schedule.options.verify_only = true;
     Agreement agreement = replay_run(replayer, &replay) ? agreement_of(&replay) : AGREEMENT_UNKNOWN;
@@ -143,7 +143,7 @@ static const char *first_line(const char *text, Arena *arena)
     return arena_copy(arena, text, strcspn(text, "\n"));
 }
 
-static const char *why_no_ratio(const Diff *diff, const Replay *replay, Arena *arena)
+static const char *why_no_ratio(const Diff *diff, const PairReplay *replay, Arena *arena)
 {
     const CaseResult *entry = replay->result.cases;
     if (agreement_of(replay) == THEY_DIFFER)
@@ -155,7 +155,7 @@ static const char *why_no_ratio(const Diff *diff, const Replay *replay, Arena *a
     return "its replay gave no time";
 }
 
-static void take_times(const Diff *diff, const Replay *replay, ProgramKernel *row, Arena *arena)
+static void take_times(const Diff *diff, const PairReplay *replay, ProgramKernel *row, Arena *arena)
 {
     const CaseResult *entry = replay->result.cases;
     const Comparison *comparison = entry->comparisons;
@@ -177,7 +177,7 @@ static void take_times(const Diff *diff, const Replay *replay, ProgramKernel *ro
         row->remark = "was timed, but its replay had no output in common to compare";
 }
 
-static void time_replay(Replayer *replayer, Replay *replay, ProgramKernel *row)
+static void time_replay(Replayer *replayer, PairReplay *replay, ProgramKernel *row)
 {
     Result *result = replayer->result;
     if (replay_run(replayer, replay)) {
@@ -213,7 +213,7 @@ void replay_kernels(Replayer *replayer, const DiffSearch *search, size_t most,
             rows[count++] = &program->kernels[i];
     qsort(rows, count, sizeof(ProgramKernel *), longest_first);
     count = count < most ? count : most;
-    Replay *replays = arena_allocate(&arena, count, sizeof *replays);
+    PairReplay *replays = arena_allocate(&arena, count, sizeof *replays);
     DeviceSet *devices = schedule_devices(&replayer->schedule, &arena);
     Worker worker = {0};
     for (size_t i = 0; i < count; i++) {

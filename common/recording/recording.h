@@ -21,16 +21,32 @@ typedef struct {
     size_t index; /* in Recording.allocations, which is the order of creation */
     uint64_t size;
     AllocationKind kind;
-    const char *symbol; /* of ALLOCATION_SYMBOL, as the cubin spells it; otherwise NULL */
+    const char *symbol;      /* of ALLOCATION_SYMBOL, as the cubin spells it; otherwise NULL */
+    const struct Code *code; /* the module of that variable; or NULL */
+    uint64_t address;  /* by which kernels knew it; 0 for an OpenCL buffer, and for an image */
+    unsigned flags;    /* ALLOCATION_SHARED and the like */
+    ImageFormat image; /* of ALLOCATION_IMAGE, whose size is image_bytes */
 } Allocation;
+
+/* An OpenCL image has no sampler, and an OpenCL sampler no allocation. A CUDA texture has both, and
+ * a surface is writable and has no sampler. */
+typedef struct {
+    size_t index;    /* in Recording.views */
+    uint64_t handle; /* the number by which CUDA's kernels knew it; it may be used again */
+    const Allocation *allocation;
+    uint64_t offset, row_pitch; /* in an allocation that is no image; 1D has no pitch */
+    bool is_writable;
+    ImageFormat image;
+    ImageSampler sampler;
+} ImageView;
 
 typedef struct {
     const char *name; /* its path from Code.folder, which may be absolute or hold ".." */
     const char *text;
 } IncludedFile;
 
-/* One build of a program, or one loaded module. */
-typedef struct {
+/* One build of a program, or one loaded module. Each has variables of its own. */
+typedef struct Code {
     size_t index;
     CodeKind kind;
     const void *bytes; /* with a NUL after the end */
@@ -40,6 +56,8 @@ typedef struct {
     const char *folder; /* where the program was when it built this */
     IncludedFile *headers;
     size_t header_count;
+    const struct Code **parts; /* of CODE_LINKED: each compiled, or linked into a library */
+    size_t part_count;
 } Code;
 
 /* As the OpenCL runtime reports it. Under CUDA, and where it would not, all is NULL or unknown: a
@@ -67,6 +85,7 @@ typedef struct {
     const void *bytes; /* PASSED_VALUE; aligned to 8 */
     const Allocation *allocation; /* PASSED_POINTER */
     uint64_t offset;              /* PASSED_POINTER */
+    const ImageView *view;        /* PASSED_VIEW */
 } RecordedArgument;
 
 /* All that a launch asks for. Equal launches usually share one. */
@@ -76,6 +95,13 @@ typedef struct {
     uint64_t global_offset[AXES]; /* OpenCL only */
     RecordedArgument *arguments;
     size_t argument_count;
+    const Code *code; /* equal to the kernel's, but perhaps another build of it; or NULL */
+    LaunchAttributes attributes;
+    /* What it can reach by no pointer or view among its arguments: through pointers in its structs,
+     * as its module's variables, or as a further piece of a mapped array. Pointers inside buffers
+     * lead further still, and only a replay finds those. */
+    const Allocation **reached;
+    size_t reached_count;
     unsigned unreplayable; /* a bit, 1 << Feature, for each that stops a replay of this call */
 } RecordedCall;
 
@@ -103,17 +129,26 @@ typedef struct {
     const Allocation *to, *from; /* NULL for the host, and for memory that was not seen */
     uint64_t to_offset, from_offset, size;
     const Content *content; /* what an upload or download moved; NULL where it was not taken */
+    TransferRows rows;      /* with EVENT_STRIDED; an image's end has the image's own pitches */
+    /* What a fill repeats. For an OpenCL image, it is the colour that clEnqueueFillImage takes. */
+    const Content *pattern;
 } RecordedTransfer;
 
 /* Times count from the program's start, with the time spent on taking data cut out. */
-typedef struct {
+typedef struct Event {
     EventKind kind;
     uint16_t flags;         /* EVENT_BLOCKING and the like */
     bool estimated;         /* a launch that was not timed: see timeline.c */
     uint32_t thread, queue; /* each from 1, in order of first use; `queue` is 0 for none or all */
     uint64_t host_start_ns, host_end_ns;     /* the call */
     uint64_t device_start_ns, device_end_ns; /* by the API's own timer; both 0 where unknown */
+    /* The earlier events that must end before it starts, its queue's own order included. It also
+     * follows all that any earlier wait, or blocking transfer, waited for. */
+    const struct Event **waits;
+    uint32_t wait_count;
+    uint32_t device; /* from 0, in order of first use */
     union {
+        const ImageView *view;            /* EVENT_VIEW */
         RecordedLaunch launch;            /* EVENT_LAUNCH */
         const RecordedTransfer *transfer; /* EVENT_TRANSFER */
         const Code *code;                 /* EVENT_BUILD; or NULL */
@@ -143,7 +178,8 @@ typedef struct {
     RecordedKernel **kernels;
     Allocation **allocations;
     Code **codes;
-    size_t event_count, launch_count, kernel_count, allocation_count, code_count;
+    ImageView **views;
+    size_t event_count, launch_count, kernel_count, allocation_count, code_count, view_count;
     uint32_t thread_count, queue_count;
 
     /* With any data taken, launches did not overlap the host: see EVENT_FORCED. */
@@ -151,6 +187,14 @@ typedef struct {
     size_t launches_hashed; /* those with snapshots */
     size_t launches_stored; /* those of them with every byte */
     bool cap_reached;       /* some data that was asked for is missing */
+
+    /* Why its calls cannot be made again, as a sentence; or NULL. Past the cap, it says what size
+     * would do. */
+    const char *unreplayable;
+
+    /* Each process that launched a kernel is a part, and so is each API that it used. The first
+     * part has the most launches. This is number `part`, from 0. */
+    size_t part, part_count;
 
     uint64_t features[FEATURE_COUNT]; /* how often each was seen */
 
@@ -172,6 +216,7 @@ extern const char *const FEATURE_NAMES[FEATURE_COUNT];
 /* STATUS_USAGE for a folder that is damaged, cut short, of another version or no recording. One of
  * a program that made no GPU call opens, with no events. Release it whatever is returned. */
 Status recording_open(const char *folder, Recording *recording, Error *error);
+Status recording_open_part(const char *folder, size_t part, Recording *recording, Error *error);
 void recording_release(Recording *recording);
 
 /* Reads only the headers, for a summary. It has no lists, no times and no notes that need them, and

@@ -6,7 +6,7 @@ typedef struct {
     uint64_t address;
     bool said_device; /* by the call, or by its description of the copy */
     bool is_array;
-    Rows rows;
+    HostRows rows;
 } End;
 
 enum { TO_DEVICE = 1, FROM_DEVICE = 2 }; /* the details of a plain copy */
@@ -67,7 +67,7 @@ static void copied_batch(Call *call)
 #endif
 
 static End corner_in(CUmemorytype type, const void *host, CUdeviceptr device, uint64_t x,
-                     uint64_t y, uint64_t z, Rows rows)
+                     uint64_t y, uint64_t z, HostRows rows)
 {
     uint64_t start = type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
     return (End){start + x + y * rows.row_pitch + z * rows.slice_pitch,
@@ -78,8 +78,8 @@ static End corner_in(CUmemorytype type, const void *host, CUdeviceptr device, ui
 #define END_OF(in, end, z, slice_rows)                                                             \
     corner_in((in)->end##MemoryType, (in)->end##Host, (in)->end##Device, (in)->end##XInBytes,      \
               (in)->end##Y, z,                                                                     \
-              (Rows){(in)->WidthInBytes, (in)->Height, (in)->end##Pitch,                           \
-                     (in)->end##Pitch * (slice_rows)})
+              (HostRows){(in)->WidthInBytes, (in)->Height, (in)->end##Pitch,                       \
+                         (in)->end##Pitch * (slice_rows)})
 
 static void finish_rows(Call *call, End to, End from, uint64_t depth)
 {

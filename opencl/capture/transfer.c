@@ -91,13 +91,13 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
 }
 
 /* A pitch of 0 means that the rows or slices are packed. */
-static Rows rows_of(const size_t *region, size_t row_pitch, size_t slice_pitch)
+static HostRows rows_of(const size_t *region, size_t row_pitch, size_t slice_pitch)
 {
     size_t row = row_pitch ? row_pitch : region[0];
-    return (Rows){region[0], region[1], row, slice_pitch ? slice_pitch : row * region[1]};
+    return (HostRows){region[0], region[1], row, slice_pitch ? slice_pitch : row * region[1]};
 }
 
-static size_t corner_of(const size_t *origin, Rows rows)
+static size_t corner_of(const size_t *origin, HostRows rows)
 {
     return origin[0] + origin[1] * rows.row_pitch + origin[2] * rows.slice_pitch;
 }
@@ -138,7 +138,7 @@ cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl
     if (done.code != CL_SUCCESS)
         return done.code;
     Location from = corner_in(buffer, buffer_origin, region, buffer_row_pitch, buffer_slice_pitch);
-    Rows rows = rows_of(region, host_row_pitch, host_slice_pitch);
+    HostRows rows = rows_of(region, host_row_pitch, host_slice_pitch);
     return write_transfer(
         done, (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from,
                                  .size = region[0] * region[1] * region[2],
