@@ -1,5 +1,5 @@
 /* Making a recording's calls again, on one queue and in one order that the program's waits allow.
- * This runs recorded code, so it belongs in a worker: see run/supervisor.h. */
+ * This runs recorded code, so it belongs in a worker: see replay/worker.h. */
 #ifndef TWINBENCH_REPLAY_REPLAY_H
 #define TWINBENCH_REPLAY_REPLAY_H
 
@@ -8,9 +8,14 @@
 /* What memory holds until something writes it: as a float, about 12345.68. */
 enum { REPLAY_POISON = 0x4640e6b7 };
 
+/* A replay waits for its queue after this many commands, or a quarter of a second of recorded work.
+ * That bounds the driver's memory, and shows the supervisor that the worker is alive. */
+enum { REPLAY_MOST_QUEUED = 4096 };
+
 typedef struct Replay Replay;
 
-/* The allocations, views, transfers, launches and frees, in the order of a replay. */
+/* The allocations, views, transfers, launches and frees, in the order of a replay. That is the
+ * log's, except that what waits for a gate comes once the gate is opened. */
 typedef struct {
     const Event **items;
     size_t count;
@@ -23,13 +28,31 @@ Status replay_open(const Recording *recording, const Backend *backend, Device *d
                    Replay **replay, Error *error);
 void replay_close(Replay *replay);
 
-/* Starts a pass, in which every word that nothing has written holds `unwritten`. */
+Commands replay_commands(const Replay *replay); /* as replay_order gives them */
+
+/* Starts a pass, in which every word that nothing has written holds `unwritten`. The first builds
+ * all the code, so that no launch has to. */
 Status replay_begin(Replay *replay, Queue *queue, uint32_t unwritten, Error *error);
 
 /* Makes one command's call. A launch is only enqueued. A download goes to `received`, rows end to
  * end, or is left out if that is NULL. A failure names the command. */
 Status replay_command(Replay *replay, Queue *queue, const Event *command, void *received,
                       Error *error);
+
+/* Waits for the queue. A failure names the launches that may have caused it. */
+Status replay_wait(Replay *replay, Queue *queue, Error *error);
+
+/* What a whole pass tells its caller. Each function may be NULL. */
+typedef struct {
+    Status (*before)(void *context, const Event *command, Error *error);
+    /* `received` is a download's bytes, which last until this returns; otherwise NULL. */
+    Status (*after)(void *context, const Event *command, const void *received, Error *error);
+    void *context;
+} ReplayObserver;
+
+/* replay_begin, every command, and replay_wait. With no observer, the downloads are left out. */
+Status replay_pass(Replay *replay, Queue *queue, uint32_t unwritten, const ReplayObserver *observer,
+                   Error *error);
 
 /* A whole allocation. These wait for the queue. Addresses in the bytes are the recorded ones,
  * wherever the memory lies now. */

@@ -1,0 +1,47 @@
+/* A replay checks itself: it must reproduce what the recorded program received. */
+#ifndef TWINBENCH_REPLAY_CHECK_H
+#define TWINBENCH_REPLAY_CHECK_H
+
+#include "replay/replay.h"
+
+typedef enum {
+    REPRODUCED_UNKNOWN, /* none differs, but some download could not be checked, or there is none */
+    REPRODUCED_EXACTLY,
+    REPRODUCED_WITHIN_SPREAD, /* replays differ from each other, and the program's run no more */
+    REPRODUCED_NOT
+} Reproduced;
+
+/* Plain data, which points only into the recording. */
+typedef struct {
+    Reproduced verdict;
+    size_t passes;
+    size_t downloads; /* all that the program made: those checked, and those that could not be */
+    size_t checked, within_spread, differing; /* the last two are among the first */
+    uint64_t checked_bytes;
+    uint64_t
+        unwritten_bytes; /* which were received, though nothing wrote them. They do not count */
+    /* What the program received depends on memory that nothing wrote. If it is reproduced, then
+     * that is with zeros there, and so further passes should use 0 for `unwritten`. */
+    bool reads_unwritten;
+
+    /* The first download that differs; or if none does, the first that was not checked; or NULL. */
+    const Event *download;
+    const Event *launch; /* the last before it that could have written its bytes; or NULL */
+    uint64_t offset;     /* of its first byte that differs; 0 where only its hash was kept */
+    bool varies;         /* it differs between replays too */
+} SelfCheck;
+
+/* Takes one pass if all is reproduced bit for bit, and otherwise several. The observer, which may
+ * be NULL, sees the first, whose `unwritten` is REPLAY_POISON. */
+Status replay_check(Replay *replay, Queue *queue, const ReplayObserver *observer, SelfCheck *check,
+                    Error *error);
+
+#define NOTE_NOT_REPRODUCED "not-reproduced"     /* a warning */
+#define NOTE_REPLAY_UNCHECKED "replay-unchecked" /* a remark */
+#define NOTE_REPLAYS_VARY "replays-vary"         /* a remark */
+#define NOTE_READS_UNWRITTEN "reads-unwritten"   /* a remark */
+
+/* Whatever a user must know beyond the counts. None where all is reproduced bit for bit. */
+void self_check_notes(const SelfCheck *check, Notes *notes, Arena *arena);
+
+#endif
