@@ -67,6 +67,7 @@ typedef enum {
     RECORD_PAUSE,
     RECORD_VIEW,
     RECORD_RECEIPT,
+    RECORD_NOTE,
     RECORD_KIND_COUNT
 } RecordKind;
 
@@ -155,6 +156,11 @@ typedef struct {
 typedef struct {
     uint32_t event, content;
 } ReceiptRecord;
+
+/* Then the code and the text. `record` adds these, to say how its replay went. */
+typedef struct {
+    uint32_t severity, unused;
+} NoteRecord;
 
 /* When the device did an event's work. It may come before the event's record, or never. */
 typedef struct {
