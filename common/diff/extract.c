@@ -12,6 +12,46 @@
 /* Where the files of a case in memory seem to be. */
 static const char FOLDER[] = "/recorded";
 
+static bool holds_address(const RecordedLaunch *launch, const void *bytes, uint64_t size)
+{
+    for (uint64_t at = 0, word; bytes && at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        for (size_t i = 0; i < launch->snapshot_count; i++) {
+            const Allocation *target = launch->snapshots[i].allocation;
+            if (target->address && word - target->address <= target->size)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* What the launch uses that a case would leave out; or NULL. */
+static const char *left_out(const RecordedLaunch *launch)
+{
+    const RecordedCall *call = launch->call;
+    if (call->global_offset[0] || call->global_offset[1] || call->global_offset[2])
+        return FEATURE_NAMES[FEATURE_GLOBAL_OFFSET];
+    if (call->attributes.is_cooperative || call->attributes.cluster[0])
+        return FEATURE_NAMES[FEATURE_COOPERATIVE];
+    if (call->kernel->code && call->kernel->code->kind == CODE_LINKED)
+        return "a program that was linked from parts";
+    for (size_t i = 0; i < call->argument_count; i++) {
+        if (call->arguments[i].kind == PASSED_VIEW)
+            return FEATURE_NAMES[FEATURE_IMAGES];
+        if (holds_address(launch, call->arguments[i].bytes, call->arguments[i].size))
+            return FEATURE_NAMES[FEATURE_POINTERS_IN_STRUCTS];
+    }
+    for (size_t i = 0; i < call->reached_count; i++)
+        if (!call->reached[i]->symbol)
+            return FEATURE_NAMES[FEATURE_POINTERS_IN_STRUCTS];
+    for (const Snapshot *at = launch->snapshots; at < launch->snapshots + launch->snapshot_count;
+         at++)
+        if (holds_address(launch, at->before->stored, at->before->size) ||
+            holds_address(launch, at->after->stored, at->after->size))
+            return FEATURE_NAMES[FEATURE_POINTERS_IN_BUFFERS];
+    return NULL;
+}
+
 static Status check_launch(const Event *launch, Error *error)
 {
     const RecordedCall *call = launch->launch.call;
@@ -19,6 +59,9 @@ static Status check_launch(const Event *launch, Error *error)
         if (call->unreplayable >> feature & 1)
             return FAIL(error, STATUS_UNAVAILABLE, "it uses %s, which a case cannot hold",
                         FEATURE_NAMES[feature]);
+    const char *missing = left_out(&launch->launch);
+    if (missing)
+        return FAIL(error, STATUS_UNAVAILABLE, "it uses %s, which a case cannot hold", missing);
     if (!call->kernel->code)
         return FAIL(error, STATUS_UNAVAILABLE, "its code was not seen");
     bool has_memory = false;
