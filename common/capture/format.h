@@ -44,7 +44,8 @@ typedef struct {
     _Atomic uint64_t length;
     uint32_t api, cap_reached;
     uint64_t event_count, launch_count, launches_hashed, launches_stored, data_bytes;
-    uint64_t features[20]; /* by Feature, with room for later ones */
+    uint64_t features[19]; /* by Feature, with room for later ones */
+    uint64_t data_needed; /* the cap that would hold all uploads, whether or not they were stored */
     uint64_t revision;   /* LOG_REVISION; or 0, from a recorder that lacked the last two features */
     uint64_t exit_code;  /* what the process gave to exit; or 0 */
     char unfollowed[80]; /* the name of the first call that was not followed */

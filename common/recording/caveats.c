@@ -9,8 +9,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define NOTE(recording, ...) notes_add(&(recording)->notes, &(recording)->arena, __VA_ARGS__)
-
 const char *const FEATURE_NAMES[FEATURE_COUNT] = {
     [FEATURE_IMAGES] = "images or textures",
     [FEATURE_SVM] = "shared virtual memory (SVM)",
@@ -64,7 +62,7 @@ static void warn_of_ending(Recording *recording)
              recording->exit_code);
 }
 
-static void warn_of_feature(Recording *recording, Feature feature, const char *name)
+void warn_of_feature(Recording *recording, Feature feature, const char *name)
 {
     NOTE(recording, NOTE_WARNING, HIDING_CODES[feature],
          "The program uses %s, and results that come that way are not recorded.",
@@ -90,15 +88,15 @@ static void warn_of_log(Recording *recording, const LogHeader *log)
                             feature == FEATURE_UNFOLLOWED_CALLS ? log->unfollowed : "");
 }
 
-static void warn_of_logs(Recording *recording, const RunHeader *run, const LogHeader *logs,
-                         size_t count, const LogHeader *chosen)
+static void warn_of_logs(Recording *recording, const FolderHeaders *headers)
 {
+    const RunHeader *run = &headers->run;
     uint64_t left_out = 0;
-    for (const LogHeader *log = logs; log < logs + count; log++) {
+    for (const LogHeader *log = headers->logs; log < headers->logs + headers->log_count; log++) {
         warn_of_log(recording, log);
-        left_out += log == chosen ? 0 : log->launch_count;
+        left_out += log == headers->chosen ? 0 : log->launch_count;
     }
-    if (left_out)
+    if (left_out && headers->stands_for_all)
         NOTE(recording, NOTE_WARNING, "process-left-out",
              "Only the process and API with the most launches is shown, which leaves out %" PRIu64
              " launch%s.",
@@ -108,72 +106,6 @@ static void warn_of_logs(Recording *recording, const RunHeader *run, const LogHe
              "A process's calls are missing, since they could not be written: %s.",
              run->lost == ECHILD ? "it was forked from a process that was using the API"
                                  : strerror((int)run->lost));
-}
-
-static bool is_host_memory(const Allocation *allocation)
-{
-    return allocation->kind == ALLOCATION_HOST || allocation->kind == ALLOCATION_MANAGED;
-}
-
-/* What is known of an allocation, on a walk through the events. */
-typedef struct {
-    bool is_shared; /* the host can read it with no call */
-    bool is_unread; /* the device wrote it while it was shared, and no download followed */
-} Exposure;
-
-static void expose(Exposure *exposures, const Allocation *written, const Event *event)
-{
-    Exposure *exposure = &exposures[written->index];
-    exposure->is_unread |= exposure->is_shared || event->flags & EVENT_MAPPED;
-}
-
-/* Snapshots show what a launch wrote. Without them, it is whatever it was allowed to write. */
-static void expose_launch(Exposure *exposures, const Event *event)
-{
-    const RecordedLaunch *launch = &event->launch;
-    for (size_t i = 0; i < launch->snapshot_count; i++)
-        if (launch->snapshots[i].before->hash != launch->snapshots[i].after->hash)
-            expose(exposures, launch->snapshots[i].allocation, event);
-    for (size_t i = 0; !launch->snapshot_count && i < launch->call->argument_count; i++) {
-        const RecordedParameter *parameter = &launch->call->kernel->parameters[i];
-        if (launch->call->arguments[i].allocation && !parameter->is_const &&
-            parameter->space != SPACE_CONSTANT)
-            expose(exposures, launch->call->arguments[i].allocation, event);
-    }
-}
-
-/* OpenCL promises the host such memory's values only through a read or a map, so a download of all
- * of it shows what the host got. CUDA lets the host read managed memory after any wait. */
-static void expose_transfer(Exposure *exposures, const Event *event)
-{
-    const RecordedTransfer *transfer = event->transfer;
-    if (transfer->to && transfer->direction == DIRECTION_COPY)
-        expose(exposures, transfer->to, event);
-    if (transfer->direction == DIRECTION_DOWNLOAD && transfer->from &&
-        transfer->from->kind != ALLOCATION_MANAGED && transfer->size == transfer->from->size)
-        exposures[transfer->from->index].is_unread = false;
-}
-
-static void warn_of_host_memory(Recording *recording)
-{
-    size_t count = recording->allocation_count;
-    Exposure *exposures = arena_allocate(&recording->arena, count, sizeof *exposures);
-    for (size_t i = 0; i < count; i++)
-        exposures[i].is_shared = is_host_memory(recording->allocations[i]);
-    for (size_t i = 0; i < recording->event_count; i++) {
-        const Event *event = &recording->events[i];
-        if (event->kind == EVENT_LAUNCH)
-            expose_launch(exposures, event);
-        else if (event->kind == EVENT_TRANSFER)
-            expose_transfer(exposures, event);
-        else if (event->kind == EVENT_ALLOCATE && event->allocation && event->flags & EVENT_MAPPED)
-            exposures[event->allocation->index].is_shared = false;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (exposures[i].is_unread)
-            NOTE(recording, NOTE_WARNING, "output-in-host-memory",
-                 "The program has an output in host memory (pinned, mapped or managed), which it "
-                 "can read with no transfer that could be recorded.");
 }
 
 /* Whether the active code of a source's launched kernels reaches printf, or cannot be read. */
@@ -219,23 +151,6 @@ static bool may_print(Recording *recording, const Code *code)
     return kernels.count && (code->kind != CODE_SOURCE || source_prints(recording, code, &kernels));
 }
 
-/* A log of revision 0 does not mark the calls that were not followed, but two kinds show in it:
- * timed work that is neither a launch, a transfer nor a map; and pointers inside buffers while
- * there is host memory for them to point to. */
-static bool shows_unfollowed_calls(const Recording *recording)
-{
-    bool shows = false;
-    for (size_t i = 0; i < recording->event_count; i++) {
-        const Event *event = &recording->events[i];
-        shows |=
-            event->kind == EVENT_OTHER && event->device_end_ns && !(event->flags & EVENT_MAPPED);
-    }
-    for (size_t i = 0; i < recording->allocation_count; i++)
-        shows |= recording->features[FEATURE_POINTERS_IN_BUFFERS] &&
-                 is_host_memory(recording->allocations[i]);
-    return shows;
-}
-
 static void remark_on_features(Recording *recording)
 {
     Strings used = {0};
@@ -271,25 +186,32 @@ static void remark_on_launches(Recording *recording)
              mapped);
 }
 
-void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *logs,
-                  size_t log_count, const LogHeader *chosen)
+static void add_notes(Recording *recording, const Notes *notes, Severity severity)
 {
+    for (size_t i = 0; i < notes->count; i++)
+        if (notes->items[i].severity == severity)
+            NOTE(recording, severity, notes->items[i].code, "%s", notes->items[i].text);
+}
+
+void note_caveats(Recording *recording, const FolderHeaders *headers)
+{
+    Notes written = recording->notes;
+    recording->notes = (Notes){0};
     if (!recording->event_count)
         warn_of_nothing_seen(recording);
     else if (!recording->launch_count)
         NOTE(recording, NOTE_WARNING, NOTE_NOTHING_SEEN,
              "The program called %s, but no kernel launch was seen.", API_TITLES[recording->api]);
     warn_of_ending(recording);
-    warn_of_logs(recording, run, logs, log_count, chosen);
+    warn_of_logs(recording, headers);
+    add_notes(recording, &written, NOTE_WARNING);
     if (recording->events) {
-        warn_of_host_memory(recording);
         for (size_t i = 0; i < recording->code_count; i++)
             if (may_print(recording, recording->codes[i]))
                 NOTE(recording, NOTE_WARNING, "output-printed",
                      "A kernel can call printf, and what it prints is not recorded.");
-        if (!chosen->revision && !notes_warn(&recording->notes) &&
-            shows_unfollowed_calls(recording))
-            warn_of_feature(recording, FEATURE_UNFOLLOWED_CALLS, "");
+        if (!layout_of(&headers->run)->is_complete)
+            warn_of_format_1(recording, headers->chosen);
         remark_on_launches(recording);
     }
     if (recording->cap_reached)
@@ -299,4 +221,5 @@ void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *l
              format_bytes(recording->data_cap).text, recording->launch_count,
              recording->launches_stored, recording->launches_hashed - recording->launches_stored);
     remark_on_features(recording);
+    add_notes(recording, &written, NOTE_REMARK);
 }

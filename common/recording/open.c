@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -34,17 +35,34 @@ static Status map_file(Recording *recording, const char *path, FileBytes *file, 
     return STATUS_OK;
 }
 
-/* A script may run several programs, and a program may use both APIs. The one log that stands for
- * the recording is that with the most launches. NULL if none has an event. */
-static const LogHeader *choose_log(const LogHeader *logs, size_t count)
+/* Most launches first; then most events; then in the order of their starts. */
+static int by_rank(const void *a, const void *b)
 {
-    static const LogHeader NONE;
-    const LogHeader *best = &NONE;
-    for (const LogHeader *log = logs; log < logs + count; log++)
-        if (log->launch_count > best->launch_count ||
-            (log->launch_count == best->launch_count && log->event_count > best->event_count))
-            best = log;
-    return best->event_count ? best : NULL;
+    const LogHeader *first = *(const LogHeader *const *)a, *second = *(const LogHeader *const *)b;
+    if (first->launch_count != second->launch_count)
+        return first->launch_count > second->launch_count ? -1 : 1;
+    if (first->event_count != second->event_count)
+        return first->event_count > second->event_count ? -1 : 1;
+    return (first > second) - (first < second);
+}
+
+/* A script may run several programs, and a program may use both APIs. Where none launched a kernel,
+ * the one part is the log with the most events. */
+static Status choose_log(Recording *recording, FolderHeaders *headers, Error *error)
+{
+    size_t count = headers->log_count;
+    const LogHeader **ranked = arena_allocate(&recording->arena, count, sizeof(LogHeader *));
+    for (size_t i = 0; i < count; i++) {
+        ranked[i] = &headers->logs[i];
+        recording->part_count += headers->logs[i].launch_count > 0;
+    }
+    qsort((void *)ranked, count, sizeof(LogHeader *), by_rank);
+    recording->part_count += !recording->part_count;
+    if (recording->part >= recording->part_count)
+        return FAIL(error, STATUS_USAGE, "has no part %zu", recording->part + 1);
+    if (count && ranked[recording->part]->event_count)
+        headers->chosen = ranked[recording->part];
+    return STATUS_OK;
 }
 
 static void summarise(Recording *recording, const LogHeader *header)
@@ -60,54 +78,66 @@ static void summarise(Recording *recording, const LogHeader *header)
     memcpy(recording->features, header->features, sizeof recording->features);
 }
 
-static Status read_folder(Recording *recording, bool whole, Error *error)
+typedef enum { OPEN_SUMMARY, OPEN_FIRST, OPEN_PART } Opening;
+
+static Status read_folder(Recording *recording, Opening opening, Error *error)
 {
     Arena *arena = &recording->arena;
     const char *folder = recording->folder;
     FileBytes run_file, data = {0};
-    RunHeader run;
+    FolderHeaders headers = {.stands_for_all = opening != OPEN_PART};
+    const RunHeader *run = &headers.run;
     TRY(map_file(recording, path_join(folder, RUN_FILE, arena), &run_file, error));
-    TRY(read_run(run_file, &run, recording, error));
-    unsigned count = run.ended ? run.log_count : folder_count_logs(folder, arena);
-    FileBytes *logs = arena_allocate(arena, count, sizeof *logs);
-    LogHeader *headers = arena_allocate(arena, count, sizeof *headers);
-    for (unsigned i = 0; i < count; i++) {
+    TRY(read_run(run_file, &headers.run, recording, error));
+    headers.log_count = run->ended ? run->log_count : folder_count_logs(folder, arena);
+    headers.logs = arena_allocate(arena, headers.log_count, sizeof *headers.logs);
+    FileBytes *logs = arena_allocate(arena, headers.log_count, sizeof *logs);
+    for (unsigned i = 0; i < headers.log_count; i++) {
         TRY(map_file(recording, events_path(folder, i + 1, arena), &logs[i], error));
-        TRY(read_log_header(&logs[i], &headers[i], error));
+        TRY(read_log_header(&logs[i], run, &headers.logs[i], error));
     }
-    const LogHeader *chosen = choose_log(headers, count);
-    if (chosen)
-        summarise(recording, chosen);
-    if (chosen && whole) {
-        const char *path = data_path(folder, (unsigned)(chosen - headers) + 1, arena);
+    TRY(choose_log(recording, &headers, error));
+    if (headers.chosen) {
+        summarise(recording, headers.chosen);
+        recording->log_number = (unsigned)(headers.chosen - headers.logs) + 1;
+    }
+    if (headers.chosen && opening != OPEN_SUMMARY) {
+        const char *path = data_path(folder, recording->log_number, arena);
         if (access(path, F_OK) == 0)
             TRY(map_file(recording, path, &data, error));
-        TRY(read_log(logs[chosen - headers], data, &run, recording, error));
+        TRY(read_log(logs[recording->log_number - 1], data, run, recording, error));
     }
-    note_caveats(recording, &run, headers, count, chosen);
+    recording->unreplayable = why_unreplayable(recording, &headers);
+    note_caveats(recording, &headers);
     return STATUS_OK;
 }
 
-static Status open_folder(const char *folder, bool whole, Recording *recording, Error *error)
+static Status open_folder(const char *folder, Opening opening, size_t part, Recording *recording,
+                          Error *error)
 {
-    *recording = (Recording){.device = ""};
+    *recording = (Recording){.device = "", .part = part};
     recording->folder = arena_string(&recording->arena, folder);
     if (access(folder, F_OK) != 0)
         return FAIL(error, STATUS_USAGE, "cannot read %s: %s", folder, strerror(errno));
     if (!is_recording(folder))
         return FAIL(error, STATUS_USAGE, "%s is not a recording; twinbench record makes one",
                     folder);
-    return error_within(read_folder(recording, whole, error), error, "the recording %s ", folder);
+    return error_within(read_folder(recording, opening, error), error, "the recording %s ", folder);
 }
 
 Status recording_open(const char *folder, Recording *recording, Error *error)
 {
-    return open_folder(folder, true, recording, error);
+    return open_folder(folder, OPEN_FIRST, 0, recording, error);
+}
+
+Status recording_open_part(const char *folder, size_t part, Recording *recording, Error *error)
+{
+    return open_folder(folder, OPEN_PART, part, recording, error);
 }
 
 Status recording_open_summary(const char *folder, Recording *recording, Error *error)
 {
-    return open_folder(folder, false, recording, error);
+    return open_folder(folder, OPEN_SUMMARY, 0, recording, error);
 }
 
 void recording_release(Recording *recording)

@@ -21,6 +21,18 @@ Status folder_start(const struct RecordOptions *options, Arena *arena, Error *er
  * gone. */
 Status folder_seal(const char *folder, int wait_status, Arena *arena, Error *error);
 
+/* format_1.c: the sizes of the structs that differ between formats. */
+typedef struct {
+    size_t log_header, allocation, call, event, transfer;
+    bool is_complete; /* it holds all that a replay needs */
+} Layout;
+
+/* NULL for a version that is not known. */
+const Layout *layout_of(const RunHeader *run);
+
+/* Warns of what that format could not see. */
+void warn_of_format_1(Recording *recording, const LogHeader *log);
+
 /* read_headers.c and read_log.c trust none of a file's bytes. Each failure is STATUS_USAGE, with a
  * message that continues "the recording ...". A file is given whole, and aligned to 8. */
 
@@ -29,15 +41,28 @@ Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *
 
 /* Checks a log's header alone, and copies it, since its process may still be writing. `log` is cut
  * to the records that the header covers. */
-Status read_log_header(FileBytes *log, LogHeader *header, Error *error);
+Status read_log_header(FileBytes *log, const RunHeader *run, LogHeader *header, Error *error);
 
 /* The events and all that they refer to. `recording->api` must be set. */
 Status read_log(FileBytes log, FileBytes data, const RunHeader *run, Recording *recording,
                 Error *error);
 
-/* caveats.c: fills `recording->notes`, last of all. `chosen` is one of `logs`, or NULL. */
-void note_caveats(Recording *recording, const RunHeader *run, const LogHeader *logs,
-                  size_t log_count, const LogHeader *chosen);
+typedef struct {
+    RunHeader run;
+    LogHeader *logs;
+    size_t log_count;
+    const LogHeader *chosen; /* the one of `logs` that is open; or NULL */
+    bool stands_for_all;     /* the caller opens no other part */
+} FolderHeaders;
+
+/* unreplayable.c */
+const char *why_unreplayable(Recording *recording, const FolderHeaders *headers);
+
+/* caveats.c: fills `recording->notes`, last of all. */
+void note_caveats(Recording *recording, const FolderHeaders *headers);
+void warn_of_feature(Recording *recording, Feature feature, const char *name);
+
+#define NOTE(recording, ...) notes_add(&(recording)->notes, &(recording)->arena, __VA_ARGS__)
 
 /* timeline.c: turns the events' times from the clock's readings into those that recording.h
  * promises, and sets `whole_ns` and `paused_ns`. `end_ns` is 0 where it is unknown. The pauses are

@@ -9,10 +9,10 @@ Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *
     size_t start = file.size < MAGIC_SIZE ? file.size : MAGIC_SIZE;
     if (start && memcmp(run, (char[MAGIC_SIZE]){RUN_MAGIC}, start) != 0)
         return FAIL(error, STATUS_USAGE, "is not twinbench's: %s starts wrongly", RUN_FILE);
-    if (file.size >= offsetof(RunHeader, lost) && run->version != RECORDING_VERSION)
+    if (file.size >= offsetof(RunHeader, lost) && !layout_of(run))
         return FAIL(error, STATUS_USAGE,
-                    "has format version %u, and this twinbench reads version %d", run->version,
-                    RECORDING_VERSION);
+                    "has format version %u, and this twinbench reads versions 1 to %d",
+                    run->version, RECORDING_VERSION);
     if (file.size < sizeof *run)
         return FAIL(error, STATUS_USAGE, "is cut short: %s has %zu bytes", RUN_FILE, file.size);
     if (run->check != run_check(run, file.size) || run->ended > ENDED_BY_SIGNAL ||
@@ -31,14 +31,17 @@ Status read_run(FileBytes file, RunHeader *header, Recording *recording, Error *
     return STATUS_OK;
 }
 
-Status read_log_header(FileBytes *log, LogHeader *header, Error *error)
+Status read_log_header(FileBytes *log, const RunHeader *run, LogHeader *header, Error *error)
 {
-    if (log->size < sizeof *header)
+    size_t size = layout_of(run)->log_header, skipped = offsetof(LogHeader, length);
+    if (log->size < size)
         return FAIL(error, STATUS_USAGE, "is cut short: its events have %zu bytes", log->size);
-    memcpy(header, log->bytes, sizeof *header);
+    memset(header, 0, sizeof *header);
+    memcpy(header, log->bytes, size);
+    uint64_t seal = content_hash(0, (const char *)header + skipped, size - skipped) | 1;
     if (memcmp(header->magic, (char[MAGIC_SIZE]){LOG_MAGIC}, MAGIC_SIZE) != 0 ||
-        (header->seal && header->seal != log_seal(header)) || header->api >= API_COUNT ||
-        header->length < sizeof *header || header->device[sizeof header->device - 1] ||
+        (header->seal && header->seal != seal) || header->api >= API_COUNT ||
+        header->length < size || header->device[sizeof header->device - 1] ||
         header->unfollowed[sizeof header->unfollowed - 1] ||
         header->problem[sizeof header->problem - 1])
         return FAIL(error, STATUS_USAGE, "is damaged: the header of its events fails its check");

@@ -11,6 +11,7 @@
 typedef struct Content {
     uint64_t hash, size;
     const void *stored;   /* NULL where only the hash was kept. Read it with content_bytes */
+    uint32_t number;      /* of its record, from 1 */
     bool is_checked;      /* its bytes were found to match the hash */
     struct Content *next; /* in the recording; or NULL */
 } Content;
@@ -179,7 +180,9 @@ typedef struct {
     Allocation **allocations;
     Code **codes;
     ImageView **views;
+    Content **contents;
     size_t event_count, launch_count, kernel_count, allocation_count, code_count, view_count;
+    size_t content_count;
     uint32_t thread_count, queue_count;
 
     /* With any data taken, launches did not overlap the host: see EVENT_FORCED. */
@@ -195,6 +198,7 @@ typedef struct {
     /* Each process that launched a kernel is a part, and so is each API that it used. The first
      * part has the most launches. This is number `part`, from 0. */
     size_t part, part_count;
+    unsigned log_number; /* of its files, from 1; or 0 if it has none */
 
     uint64_t features[FEATURE_COUNT]; /* how often each was seen */
 
@@ -216,6 +220,8 @@ extern const char *const FEATURE_NAMES[FEATURE_COUNT];
 /* STATUS_USAGE for a folder that is damaged, cut short, of another version or no recording. One of
  * a program that made no GPU call opens, with no events. Release it whatever is returned. */
 Status recording_open(const char *folder, Recording *recording, Error *error);
+
+/* For a caller that goes through all parts: no warning says that the others are left out. */
 Status recording_open_part(const char *folder, size_t part, Recording *recording, Error *error);
 void recording_release(Recording *recording);
 

@@ -8,7 +8,7 @@ from harness import BUILD, CommandTest
 
 PROGRAMS = BUILD / "tests/programs"
 LIST = PROGRAMS / "list_recording"
-BLOCKING, FORCED, MAPPED, STRIDED = 1, 2, 4, 8
+BLOCKING, FORCED, MAPPED, STRIDED, SHARED, IN_GRAPH = 1, 2, 4, 8, 16, 32
 
 
 def values(text, code="i"):

@@ -93,12 +93,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size >= sizeof(LogHeader))
         mend_log(file.bytes, size);
     LogHeader header;
-    if (accepted(read_log_header(&file, &header, &error), &error)) {
+    if (accepted(
+            read_log_header(&file, &(RunHeader){.version = RECORDING_VERSION}, &header, &error),
+            &error)) {
         FileBytes stored = {arena_copy(&recording.arena, data + file.size, size - file.size),
                             size - file.size};
         recording.api = header.api;
         /* These two fields are of no use to read_log, so they serve as the run's times. */
-        RunHeader run = {.start_ns = header.event_count, .end_ns = header.data_bytes};
+        RunHeader run = {.version = RECORDING_VERSION,
+                         .start_ns = header.event_count,
+                         .end_ns = header.data_bytes};
         if (accepted(read_log(file, stored, &run, &recording, &error), &error))
             check_events(&recording);
     }
