@@ -48,9 +48,9 @@ static void follow(Headers *headers, const char *text, const char *includer)
     }
 }
 
-static void find_headers(Headers *headers, const char *source, const SourceBuild *build)
+static void find_headers(Headers *headers, const char *source, const CodeBuild *build)
 {
-    headers->folders = include_folders(build->flags, &headers->arena);
+    headers->folders = include_folders(build->flags ? build->flags : "", &headers->arena);
     for (size_t i = 0; i < build->given_count; i++)
         add_header(headers, build->given_names[i], build->given_texts[i]);
     follow(headers, source, "");
@@ -58,19 +58,33 @@ static void find_headers(Headers *headers, const char *source, const SourceBuild
         follow(headers, headers->texts.items[i], headers->paths.items[i]);
 }
 
-CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const SourceBuild *build)
+/* Returns whether all of them were seen. */
+static bool add_parts(CodeRecord *record, Text *tail, const CodeBuild *build)
+{
+    bool seen = true;
+    for (const CapturedCode *at = build->parts; at < build->parts + build->part_count; at++) {
+        record->hash = content_hash(record->hash, &at->hash, sizeof at->hash);
+        record->part_count++;
+        text_append(tail, (const char *)&at->number, sizeof at->number);
+        seen &= at->number != 0;
+    }
+    return seen;
+}
+
+CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const CodeBuild *build)
 {
     uint64_t start_ns = host_now_ns();
-    const char *flags = build ? build->flags : "";
+    const char *flags = build && build->flags ? build->flags : "";
     Headers headers = {0};
-    if (build)
+    if (build && kind == CODE_SOURCE)
         find_headers(&headers, bytes, build);
 
     CodeRecord record = {.hash = content_hash(content_hash(0, bytes, size), flags, strlen(flags)),
                          .kind = kind,
-                         .content = log_code(bytes, size)};
+                         .content = kind == CODE_LINKED ? 0 : log_code(bytes, size)};
     const char *folder = path_real(".", &headers.arena);
     Text tail = {0};
+    bool is_whole = kind == CODE_LINKED ? build && add_parts(&record, &tail, build) : record.content;
     add_string(&tail, flags);
     add_string(&tail, folder ? folder : "");
     for (size_t i = 0; i < headers.paths.count; i++) {
@@ -84,7 +98,7 @@ CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const S
         add_string(&tail, headers.paths.items[i]);
     }
     CapturedCode code = {.hash = record.hash, .kind = kind};
-    if (record.content)
+    if (is_whole)
         code.number = log_append(RECORD_CODE, &record, sizeof record, tail.bytes, tail.length);
     text_release(&tail);
     arena_release(&headers.arena);

@@ -45,7 +45,8 @@ typedef struct {
     uint32_t api, cap_reached;
     uint64_t event_count, launch_count, launches_hashed, launches_stored, data_bytes;
     uint64_t features[19]; /* by Feature, with room for later ones */
-    uint64_t data_needed; /* the cap that would hold all uploads, whether or not they were stored */
+    /* Summed over the logs, a cap that would have held every upload. 0 in format 1. */
+    uint64_t data_needed;
     uint64_t revision;   /* LOG_REVISION; or 0, from a recorder that lacked the last two features */
     uint64_t exit_code;  /* what the process gave to exit; or 0 */
     char unfollowed[80]; /* the name of the first call that was not followed */
@@ -153,7 +154,9 @@ typedef struct {
     uint32_t pattern, unused; /* the content that a fill repeats */
 } TransferRecord;
 
-/* The content of an earlier transfer, which could not be read until the program waited for it. */
+/* The content of an earlier transfer, which could not be read until the program waited for it. A
+ * content of 0 says that the host never received this download: a later one replaced it, or its
+ * memory was unmapped, before any wait. A transfer whose content is unknown has no receipt. */
 typedef struct {
     uint32_t event, content;
 } ReceiptRecord;

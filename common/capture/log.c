@@ -18,9 +18,15 @@
 
 /* Only this much of the log is mapped at a time, which bounds the program's extra memory. */
 enum { WINDOW = 1 << 20 };
-#define IS_STORED ((uint64_t)1 << 32) /* beside a content's number */
+/* Beside a content's number. */
+#define IS_STORED ((uint64_t)1 << 32)
+#define IS_UPLOADED ((uint64_t)1 << 33)
+
+/* Downloads are stored until the cap divided by this is spent. */
+enum { DOWNLOAD_SHARE = 2 };
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t memory_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Atomic enum { UNSTARTED, WRITING, STOPPED, FORKED } state;
 static LogHeader unwritten, *header = &unwritten;
 static RunHeader *run;
@@ -30,7 +36,7 @@ static struct {
     size_t start, size;
 } window;
 static uint32_t counts[RECORD_KIND_COUNT];
-static uint64_t data_length;
+static size_t data_length;
 static Table contents;
 
 void log_lock(void)
@@ -41,6 +47,16 @@ void log_lock(void)
 void log_unlock(void)
 {
     pthread_mutex_unlock(&lock);
+}
+
+void memory_lock(void)
+{
+    pthread_mutex_lock(&memory_mutex);
+}
+
+void memory_unlock(void)
+{
+    pthread_mutex_unlock(&memory_mutex);
 }
 
 LogHeader *log_header(void)
@@ -134,11 +150,12 @@ static bool create_log(const char *folder, Api api)
  * otherwise its calls are reported as lost. */
 static void leave_parent(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    lock = memory_mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     if (header != &unwritten)
         munmap(header, sizeof *header);
     header = &unwritten;
     window.size = 0;
+    counts[RECORD_EVENT] = 0;
     state = counts[RECORD_CONTENT] || counts[RECORD_ALLOCATION] || counts[RECORD_KERNEL]
                 ? FORKED
                 : UNSTARTED;
@@ -215,10 +232,9 @@ uint32_t log_append(RecordKind kind, const void *head, size_t head_size, const v
     return ++counts[kind];
 }
 
-/* Where the bytes went, or NOT_STORED. */
-static uint64_t store(const char *bytes, size_t size)
+static bool write_data(const char *bytes, size_t size, size_t offset)
 {
-    size_t offset = round_up(data_length, DATA_ALIGNMENT), done = 0;
+    size_t done = 0;
     int descriptor = open(data_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     while (descriptor >= 0 && done < size && may_reach(offset + size)) {
         ssize_t written = pwrite(descriptor, bytes + done, size - done, (off_t)(offset + done));
@@ -230,47 +246,61 @@ static uint64_t store(const char *bytes, size_t size)
         log_problem("Some data is missing, since it could not be written: %s.", strerror(errno));
     if (descriptor >= 0)
         close(descriptor);
-    if (done < size || descriptor < 0)
-        return NOT_STORED;
-    data_length = size ? offset + size : data_length;
-    return size ? offset : 0;
+    return descriptor >= 0 && done == size;
 }
 
-static bool spend(size_t size)
+static bool spend(size_t size, Keep keep)
 {
     uint64_t spent = run->data_spent;
-    while (size <= run->data_cap - spent)
+    uint64_t limit = run->data_cap / (keep == KEEP_DOWNLOAD ? DOWNLOAD_SHARE : 1);
+    while (spent <= limit && size <= limit - spent)
         if (atomic_compare_exchange_weak(&run->data_spent, &spent, spent + size))
             return true;
     header->cap_reached = true;
     return false;
 }
 
-static uint64_t keep(const void *bytes, size_t size, Take take, bool capped)
+/* Where the bytes are to go, or NOT_STORED. */
+static uint64_t reserve(const ContentRecord *record, Keep keep)
 {
-    ContentRecord record = {content_hash(0, bytes, size), size, NOT_STORED};
     HOLD_LOCK();
+    TableValue *known = table_place(&contents, record->hash);
+    if (keep == KEEP_UPLOAD && !(known->number & IS_UPLOADED)) {
+        known->number |= IS_UPLOADED;
+        header->data_needed += DOWNLOAD_SHARE * record->size;
+    }
+    if (state != WRITING || known->number & IS_STORED || keep == KEEP_HASH ||
+        (keep != KEEP_CODE && !spend(record->size, keep)))
+        return NOT_STORED;
+    if (!record->size)
+        return 0;
+    size_t offset = round_up(data_length, DATA_ALIGNMENT);
+    data_length = offset + record->size;
+    return offset;
+}
+
+static uint64_t keep_content(const void *bytes, size_t size, Keep keep)
+{
+    ContentRecord record = {content_hash(0, bytes, size), .size = size};
+    uint64_t offset = reserve(&record, keep);
+    bool stored = offset != NOT_STORED && write_data(bytes, size, offset);
+    record.offset = stored ? offset : NOT_STORED;
+    HOLD_LOCK();
+    header->data_bytes += stored && keep != KEEP_CODE ? size : 0;
     TableValue *known = table_place(&contents, record.hash);
-    if (state == WRITING && !(known->number & IS_STORED) && take == TAKE_BYTES &&
-        (!capped || spend(size)))
-        record.offset = store(bytes, size);
-    bool stored = record.offset != NOT_STORED;
-    header->data_bytes += stored && capped ? size : 0;
-    if (stored || !known->number)
-        known->number =
-            log_append(RECORD_CONTENT, &record, sizeof record, NULL, 0) | (stored ? IS_STORED : 0);
+    if (stored || !(uint32_t)known->number)
+        known->number = log_append(RECORD_CONTENT, &record, sizeof record, NULL, 0) |
+                        (stored ? IS_STORED : 0) | (known->number & IS_UPLOADED);
     return known->number;
 }
 
-uint32_t log_data(const void *bytes, size_t size, Take take, bool *stored)
+uint32_t log_data(const void *bytes, size_t size, Keep keep)
 {
-    uint64_t number = keep(bytes, size, take, true);
-    *stored &= (number & IS_STORED) != 0;
-    return (uint32_t)number;
+    return (uint32_t)keep_content(bytes, size, keep);
 }
 
 uint32_t log_code(const void *bytes, size_t size)
 {
-    uint64_t number = keep(bytes, size, TAKE_BYTES, false);
+    uint64_t number = keep_content(bytes, size, KEEP_CODE);
     return number & IS_STORED ? (uint32_t)number : 0;
 }

@@ -32,6 +32,20 @@ static inline void log_unlock_on_exit(const bool *held)
 #define HOLD_LOCK()                                                                                \
     __attribute__((cleanup(log_unlock_on_exit), unused)) bool held = (log_lock(), true)
 
+/* A second lock, of the same kind, guards what is known of the program's memory. It is held while
+ * results are read, so that no other thread's wait returns before they are. Take it first. */
+void memory_lock(void);
+void memory_unlock(void);
+
+static inline void memory_unlock_on_exit(const bool *held)
+{
+    (void)held;
+    memory_unlock();
+}
+
+#define HOLD_MEMORY_LOCK()                                                                         \
+    __attribute__((cleanup(memory_unlock_on_exit), unused)) bool memory_held = (memory_lock(), true)
+
 /* Never NULL. Change it under the lock. */
 LogHeader *log_header(void);
 
@@ -42,21 +56,16 @@ const RunHeader *log_run(void);
 uint32_t log_append(RecordKind kind, const void *head, size_t head_size, const void *tail,
                     size_t tail_size);
 
-typedef enum { TAKE_NOTHING, TAKE_HASH, TAKE_BYTES } Take;
+typedef enum {
+    KEEP_HASH,
+    KEEP_DOWNLOAD, /* its bytes too, while half of the cap is left for uploads and snapshots */
+    KEEP_UPLOAD,   /* its bytes too, up to the cap */
+    KEEP_CODE      /* its bytes, which do not count towards the cap */
+} Keep;
 
-typedef struct {
-    uint64_t first_launch, last_launch; /* a launch's own number, or those around a transfer */
-    uint64_t earlier;        /* launches of this kernel, or transfers in this direction */
-    uint64_t bytes, largest; /* to be read in all, and at once */
-} ReadRequest;
-
-/* choice.c. Call it under the lock. */
-Take log_choose(ReadRequest request);
-bool log_may_read(uint64_t size); /* whether an allocation of this size can ever be chosen */
-
-/* Each returns the number of a content, and keeps equal bytes once. Data counts towards the cap,
- * and clears `*stored` if only its hash is kept. */
-uint32_t log_data(const void *bytes, size_t size, Take take, bool *stored);
+/* Each returns the number of a content, and keeps equal bytes once. Neither holds the lock while it
+ * hashes or writes. log_code returns 0 if the bytes could not be stored. */
+uint32_t log_data(const void *bytes, size_t size, Keep keep);
 uint32_t log_code(const void *bytes, size_t size);
 
 /* Tells the user what is missing from the recording. The first problem stays. */

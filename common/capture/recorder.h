@@ -1,44 +1,73 @@
-/* What both capture libraries write down, in terms of neither API: events and transfers (events.c),
- * code and kernels (code.c), and launches (launch.c). Any thread may call these. */
+/* What both capture libraries write down, in terms of neither API. Any thread may call these, and
+ * none of them calls the API. Those that write a wait, a transfer or a launch may read the
+ * program's memory, so call them without the log's lock. */
 #ifndef TWINBENCH_CAPTURE_RECORDER_H
 #define TWINBENCH_CAPTURE_RECORDER_H
 
 #include "capture/log.h"
 #include "capture/table.h"
 
-typedef struct {
-    uint32_t number; /* 0 for memory that was not seen */
-    AllocationKind kind;
-    bool has_leftovers; /* it may hold bytes from before it was allocated, so it is only hashed */
-    uint64_t size, handle;
-} CapturedAllocation;
+/* order.c: events, and what each one waits for. */
 
-/* One call of the program's, from its start to its end. Each library's own record of a call starts
- * with this, which is how the two functions find the queue. */
-typedef struct Capture {
+/* The numbers of some events. When there are too many, one EVENT_MARK stands for them. */
+typedef struct {
+    uint32_t count, events[31];
+} Waits;
+
+/* One call of the program's, from its start to its end. It owns nothing, so it may be dropped or
+ * copied. Copies are not ordered among themselves, and the queue's later work follows them all:
+ * that is how a batch or a graph is written, with capture_after for a node's dependencies. */
+typedef struct {
     EventRecord record;
-    /* Blocks until the call's queue, and all that it waits for, is done; false on failure. */
-    bool (*wait)(const struct Capture *capture);
-    /* Reads or writes a whole allocation, and blocks; false on failure. */
-    bool (*move)(const struct Capture *capture, Direction direction, CapturedAllocation allocation,
-                 void *host);
+    uint64_t queue;
+    Waits waits;
+    bool is_barrier;       /* an out-of-order queue's later commands wait for it */
+    bool is_host_function; /* an EVENT_MARK that may fill the sources of later uploads */
 } Capture;
 
-/* `queue` is any number that tells one queue from the others, or 0. */
+typedef enum {
+    QUEUE_IN_ORDER,
+    QUEUE_OUT_OF_ORDER,
+    QUEUE_BLOCKING, /* in order, and also ordered against the legacy stream of its context */
+    QUEUE_LEGACY
+} QueueKind;
+
+/* A queue or a context is any number but 0 that tells it from the others. Describing a number again
+ * starts a new queue. One that was never described is in order, on device 0. */
+void capture_queue(uint64_t queue, QueueKind kind, uint64_t context, uint32_t device);
+bool capture_knows_queue(uint64_t queue);
+
+/* Call it before the API's call. The event waits for what its queue, if that is not 0, puts before
+ * it. An EVENT_WAIT waits for all of the queue. */
 Capture capture_begin(EventKind kind, uint64_t queue);
+
+/* Further things to wait for, as they are now: an event, or none for 0; all the work of a queue;
+ * and all the work of a context, or of every context for 0. */
+void capture_after(Capture *capture, uint32_t event);
+void capture_after_queue(Capture *capture, uint64_t queue);
+void capture_after_context(Capture *capture, uint64_t context);
 
 /* Call it as soon as the API returns. */
 void capture_end(Capture *capture);
 
-/* For any event but a transfer. A capture that has not been ended ends now. */
-void capture_write(const Capture *capture, uint32_t subject);
+/* events.c */
+
+/* For any event but a transfer or a launch. A capture that has not been ended ends now. Returns the
+ * event's number. What an EVENT_WAIT waits for has ended, and its results are now read; so empty
+ * the waits of one that failed. Write an EVENT_OPEN before the API's call. */
+uint32_t capture_write(const Capture *capture, uint32_t subject);
+
+/* The program has learnt that an event has ended, from a query or in a callback. */
+void capture_completed(uint32_t event);
 
 /* Cuts the time from `start_ns` until now out of the recording. */
 void capture_pause(uint64_t start_ns);
 
 void capture_span(uint64_t key, uint64_t start_ns, uint64_t end_ns);
 void capture_feature(Feature feature);
-void capture_device(const char *name);
+
+/* Returns the device's number. */
+uint32_t capture_device(uint64_t handle, const char *name);
 
 /* For a call that may run work or bring data to the host, and that is not taken apart. */
 void capture_unfollowed(const char *name);
@@ -51,58 +80,67 @@ bool capture_is_marked(const Table *set, uint64_t key);
  * decides, and one that starts with ! is an exception. */
 bool name_matches(const char *name, const char *const *patterns);
 
-/* Adds to a count. While it is above zero the recorder makes no wait, which might never end. */
-void capture_forbid_waits(int change);
-bool capture_may_wait(void);
-
-CapturedAllocation capture_allocation(uint64_t handle, uint64_t size, AllocationKind kind,
-                                      const char *symbol);
-
-/* Host memory for reading an allocation. A block that is given back is kept for the next reader,
- * since fresh pages cost more than the read. */
 typedef struct {
-    size_t size;
-    char bytes[];
-} Staging;
-
-Staging *staging_take(size_t size); /* NULL if there is no room */
-void staging_give_back(Staging *staging);
-
-/* New memory may hold whatever the process freed, which must not be stored. This replaces such
- * bytes on the device, and returns whether it could. */
-bool capture_scrub(const Capture *capture, CapturedAllocation allocation);
+    uint32_t number; /* 0 for memory that was not seen */
+    AllocationKind kind;
+    uint64_t size, address;
+    unsigned flags;
+} CapturedAllocation;
 
 typedef struct {
     CapturedAllocation allocation;
     uint64_t offset;
 } Location;
 
-/* How a 2D or 3D region lies in memory. The width and the pitches are in bytes. */
-typedef struct {
-    uint64_t width, height, row_pitch, slice_pitch;
-} HostRows;
+/* These write only the description. The event follows, with its number as the subject. */
+CapturedAllocation capture_allocation(AllocationRecord record, const char *symbol);
+uint32_t capture_view(const ViewRecord *record);
+
+/* shared.c: memory that the host and the device both reach with no transfer. */
+
+/* From now on the host sees `size` bytes of the allocation at `host`; an allocation has one such
+ * window. It costs nothing until a command reaches it. With `is_recorded`, the recording already
+ * has what it holds now. */
+void capture_share(Location place, uint64_t size, const void *host, bool is_recorded);
+
+/* Before the window goes away. */
+void capture_unshare(CapturedAllocation allocation);
+
+/* For a window that lasts until the work on it has ended. Returns false if there is such work, and
+ * then no EVENT_FREE may be written, since a download is still to come. */
+bool capture_unshare_when_idle(CapturedAllocation allocation);
+
+/* Before the API's call, for a transfer's `to` and `from`: writes what the host has changed there,
+ * if it is shared. launch_before does this for a launch. */
+void capture_reach(Capture *capture, CapturedAllocation allocation);
+
+/* transfer.c */
 
 typedef struct {
     Direction direction;
-    Location to, from;
+    Location to, from; /* zeros for the host's end */
     uint64_t size;
-    const void *host; /* the host's side, or NULL */
+    const void *host; /* the first row of the host's end; or NULL */
     bool pinned;
-    HostRows rows;    /* of the host's side of a download with EVENT_STRIDED */
+    bool is_staged;    /* an upload whose call has already copied the host's bytes */
+    TransferRows rows; /* with the pitches of the host's end too. It sets EVENT_STRIDED */
+    const void *pattern;
+    size_t pattern_size;
     uint32_t content; /* from capture_transfer_data, if `host` is NULL by now */
 } CapturedTransfer;
 
-/* After the call has returned, when it may wait for the transfer to take its data. */
-void capture_transfer(const Capture *capture, const CapturedTransfer *transfer);
+/* After the call has returned. Returns the event's number. With EVENT_BLOCKING it is a wait too.
+ * Without, a download is read at the wait that covers it, and so is an upload whose source is yet
+ * to be filled. Where the host's end is shared memory that the device is writing, it is a copy. */
+uint32_t capture_transfer(const Capture *capture, const CapturedTransfer *transfer);
 
-/* Before a call that takes the host's memory away. */
+/* For an upload, before a call that takes the host's memory away. */
 uint32_t capture_transfer_data(const CapturedTransfer *transfer);
 
-/* For data that can be taken only after a wait: TAKE_NOTHING while waits are forbidden. */
-Take capture_allow_wait(Take take);
+/* Before a call that takes the host's memory away: transfers that are still to be read are not. */
+void capture_host_gone(const void *host, uint64_t size);
 
-/* A wait by the recorder, which the caller then writes. */
-bool capture_wait(const Capture *capture, Capture *wait);
+/* code.c */
 
 typedef struct {
     uint32_t number; /* 0 for code that was not seen */
@@ -110,16 +148,18 @@ typedef struct {
     CodeKind kind;
 } CapturedCode;
 
-/* How OpenCL C is compiled. */
+/* How an OpenCL program is built. */
 typedef struct {
     const char *flags;
     const char **given_names, **given_texts; /* the headers that clCompileProgram is passed */
     size_t given_count;
-} SourceBuild;
+    const CapturedCode *parts; /* of CODE_LINKED */
+    size_t part_count;
+} CodeBuild;
 
-/* `build` is NULL for a binary. A source must end with a NUL. The files that it includes are kept
- * with it, from where the compiler would find them now. Conditions are not evaluated. */
-CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const SourceBuild *build);
+/* `build` may be NULL for a binary. A source must end with a NUL. The files that it includes are
+ * kept with it, from where the compiler would find them now. Conditions are not evaluated. */
+CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const CodeBuild *build);
 
 /* It lasts as long as the process. */
 typedef struct {
@@ -136,36 +176,33 @@ void capture_parameter(Text *parameters, AddressSpace space, bool is_const, cons
 CapturedKernel *capture_kernel(const char *name, CapturedCode code, const Text *parameters,
                                size_t parameter_count);
 
-/* Describe a launch, call launch_before, make the API's call, and finish with launch_after. Those
- * two read its memory, if its data is chosen. */
+/* launch.c */
+
+/* Describe a launch, call launch_before, make the API's call, and call launch_after. Those two may
+ * be repeated, as for a graph's node. Empty when zeroed; the owner calls launch_release. */
 typedef struct {
     CapturedKernel *kernel; /* NULL will do until launch_after, for a kernel's first launch */
-    CallRecord call;        /* the caller fills in the geometry */
-    /* Whether memory that was read holds an address of the device's; or NULL. */
-    bool (*holds_pointers)(const void *bytes, size_t size);
-
-    Text arguments;
-    Arena arena;
-    CapturedAllocation *reached;
-    SnapshotRecord *snapshots; /* one for each that is reached */
-    size_t reached_count;
-    Take take;
-    bool stored;
+    CallRecord call;        /* the caller fills in the geometry, the code and the attributes */
+    Text arguments, reached;
 } CapturedLaunch;
 
+/* The kernel is taken to write each allocation, unless it has ALLOCATION_READ_ONLY here. */
 void launch_value(CapturedLaunch *launch, const void *bytes, size_t size);
 void launch_pointer(CapturedLaunch *launch, Location place, uint64_t size);
+void launch_view(CapturedLaunch *launch, uint32_t view, CapturedAllocation allocation);
 void launch_other(CapturedLaunch *launch, PassedKind kind, uint64_t size);
 
-/* For memory that the kernel can reach by no pointer argument. */
+/* For memory that the kernel can reach by no pointer or view among its arguments. */
 void launch_reaches(CapturedLaunch *launch, CapturedAllocation allocation);
 void launch_uses(CapturedLaunch *launch, Feature feature);
 
-/* Starts the capture's clock again if it takes data. */
-void launch_before(CapturedLaunch *launch, Capture *capture);
+/* Writes what the host has changed in the shared memory that the launch reaches. */
+void launch_before(const CapturedLaunch *launch, Capture *capture);
 
-/* Writes the launch, or else notes the API's error, which many programs never look at. Then
- * releases it. */
-void launch_after(CapturedLaunch *launch, const Capture *capture, int error_code);
+/* Writes the launch and returns its event's number. Or else it notes the API's error, which many
+ * programs never look at, and returns 0. */
+uint32_t launch_after(const CapturedLaunch *launch, const Capture *capture, int error_code);
+
+void launch_release(CapturedLaunch *launch);
 
 #endif

@@ -64,3 +64,56 @@ void table_release(Table *table)
     free(table->slots);
     *table = (Table){0};
 }
+
+/* How many ranges start before the address. */
+static size_t count_before(const Ranges *ranges, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = ranges->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->items[middle].start < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void ranges_add(Ranges *ranges, Range range)
+{
+    if (ranges->count == ranges->capacity) {
+        ranges->capacity = 2 * ranges->capacity + 1;
+        ranges->items = reallocate(ranges->items, ranges->capacity, sizeof range);
+    }
+    if (!ranges->count || range.end - range.start > ranges->longest)
+        ranges->longest = range.end - range.start;
+    size_t at = count_before(ranges, range.start + 1);
+    memmove(&ranges->items[at + 1], &ranges->items[at], (ranges->count++ - at) * sizeof range);
+    ranges->items[at] = range;
+}
+
+void ranges_remove(Ranges *ranges, uint64_t start, const void *item)
+{
+    Range *items = ranges->items;
+    for (size_t at = count_before(ranges, start + 1); at-- > 0 && items[at].start == start;)
+        if (items[at].item == item) {
+            memmove(&items[at], &items[at + 1], (--ranges->count - at) * sizeof *items);
+            return;
+        }
+}
+
+void *ranges_find(const Ranges *ranges, uint64_t address)
+{
+    size_t at = count_before(ranges, address + 1);
+    return at && address < ranges->items[at - 1].end ? ranges->items[at - 1].item : NULL;
+}
+
+void *ranges_next(const Ranges *ranges, uint64_t start, uint64_t end, size_t *cursor)
+{
+    if (*cursor == SIZE_MAX)
+        *cursor = count_before(ranges, end);
+    while (*cursor && ranges->items[*cursor - 1].start + ranges->longest > start)
+        if (ranges->items[--*cursor].end > start)
+            return ranges->items[*cursor].item;
+    return NULL;
+}

@@ -2,6 +2,7 @@
 #ifndef TWINBENCH_CAPTURE_TERMS_H
 #define TWINBENCH_CAPTURE_TERMS_H
 
+#include "model/attributes.h"
 #include "model/image.h"
 
 typedef enum {
@@ -117,13 +118,6 @@ typedef struct {
     uint64_t width, height; /* the bytes in a row, and the rows in a slice */
     Pitch to, from;
 } TransferRows;
-
-/* What a CUDA launch asks for beside its geometry. 0 is the default of each. */
-typedef struct {
-    uint32_t cluster[3];
-    uint32_t is_cooperative;
-    uint64_t stack_bytes, heap_bytes; /* the context's limits */
-} LaunchAttributes;
 
 enum { MOST_RANGES = 4096 };
 

@@ -2,8 +2,6 @@
 #include "capture.h"
 
 static _Atomic int captures;
-static Table gated; /* the queues that may be waiting for the host */
-static int gated_count;
 
 bool is_captured(CUstream stream)
 {
@@ -17,14 +15,12 @@ static void begin_capture(Call *call)
 {
     (void)call;
     captures++;
-    capture_forbid_waits(1);
 }
 
 static void end_capture(Call *call)
 {
     (void)call;
     captures--;
-    capture_forbid_waits(-1);
 }
 
 static void end_spoiled_capture(Call *call)
@@ -34,26 +30,10 @@ static void end_spoiled_capture(Call *call)
         end_capture(call);
 }
 
-/* A host function or a wait on a value closes a gate: until the program waits for that stream, any
- * work may be waiting for the host. */
-static void update_gate(Call *call)
-{
-    bool closes = call->watched->kind != EVENT_WAIT;
-    HOLD_LOCK();
-    if (!closes)
-        capture_write(&call->capture, 0);
-    int change = closes - capture_mark(&gated, call->capture.record.queue, closes);
-    gated_count += change;
-    capture_forbid_waits(change);
-}
-
 static void waited_for_all(Call *call)
 {
-    HOLD_LOCK();
+    capture_after_context(&call->capture, 0);
     capture_write(&call->capture, 0);
-    capture_forbid_waits(-gated_count);
-    gated_count = 0;
-    table_release(&gated);
 }
 
 /* CUPTI drops a context's device times when it is destroyed, so they are collected first. */
@@ -71,13 +51,13 @@ const Watched CONTEXT_CALLS[] = {
     {"cu@(CtxDestroy_v2|DevicePrimaryCtxRe@(lease|set)?(_v2))", EVENT_SETUP, .enter = end_context},
     {"cuStream@(Create|CreateWithPriority|Destroy_v2)", .kind = EVENT_SETUP},
     {"cuCtxSynchronize?(_v2)", EVENT_WAIT, .leave = waited_for_all},
-    {"cuStreamSynchronize", EVENT_WAIT, update_gate, .stream_at = FIRST},
+    {"cuStreamSynchronize", EVENT_WAIT, .stream_at = FIRST},
     {"cuEventSynchronize", .kind = EVENT_WAIT},
     {"cuStreamBeginCapture@(_v2|ToGraph)", EVENT_OTHER, .enter = begin_capture,
      .fail = end_capture},
     {"cuStreamEndCapture", EVENT_OTHER, end_capture, .fail = end_spoiled_capture},
-    {"cu@(LaunchHostFunc?(_v2)|StreamAddCallback)", EVENT_OTHER, update_gate, .stream_at = FIRST},
-    {"cuStream@(WaitValue32|WaitValue64|BatchMemOp)_v2", EVENT_OTHER, update_gate,
+    {"cu@(LaunchHostFunc?(_v2)|StreamAddCallback)", EVENT_MARK, .stream_at = FIRST},
+    {"cuStream@(WaitValue32|WaitValue64|BatchMemOp)_v2", EVENT_MARK,
      .stream_at = FIRST},
-    {"cuWaitExternalSemaphoresAsync", EVENT_OTHER, .leave = update_gate},
+    {"cuWaitExternalSemaphoresAsync", .kind = EVENT_MARK},
     {0}};

@@ -85,10 +85,7 @@ Location find_pointer(uint64_t address);
 CapturedAllocation add_variable(CUcontext context, uint64_t address, uint64_t size,
                                 const char *name);
 bool is_texture(uint64_t handle);
-bool holds_pointers(const void *bytes, size_t size);
 bool is_pageable(uint64_t address); /* host memory that is not pinned, which kernels can reach */
-bool move_allocation(const Capture *call, Direction direction, CapturedAllocation allocation,
-                     void *host);
 void forget_memory(CUcontext context);
 
 /* code.c */

@@ -178,7 +178,7 @@ static void name_device(void)
     char name[256];
     if (driver()->cuCtxGetDevice(&device) == CUDA_SUCCESS &&
         driver()->cuDeviceGetName(name, sizeof name, device) == CUDA_SUCCESS)
-        capture_device(name);
+        capture_device((uint64_t)device, name);
 }
 
 const KnownKernel *find_kernel(const Call *call, CUfunction handle, bool launched)

@@ -101,7 +101,6 @@ static void launching(Call *call)
     CapturedLaunch *launch = &call->launch;
     if (!request.kernel)
         return;
-    launch->holds_pointers = holds_pointers;
     describe_geometry(launch, &request.config);
     if (call->watched->detail == COOPERATIVE)
         launch_uses(launch, FEATURE_COOPERATIVE);
@@ -115,11 +114,13 @@ static void launched(Call *call)
     if (!call->launch.kernel || call->loaded)
         call->launch.kernel = find_kernel(call, request_of(call).kernel, true)->captured;
     launch_after(&call->launch, &call->capture, CUDA_SUCCESS);
+    launch_release(&call->launch);
 }
 
 static void refused(Call *call)
 {
     launch_after(&call->launch, &call->capture, (int)call->code);
+    launch_release(&call->launch);
 }
 
 const Watched LAUNCH_CALLS[] = {

@@ -20,7 +20,7 @@ static Table textures;
 
 static uint64_t end_of(const Known *one)
 {
-    return one->allocation.handle + one->allocation.size;
+    return one->allocation.address + one->allocation.size;
 }
 
 /* The first that ends after the address. Call it under the lock. */
@@ -40,7 +40,7 @@ static size_t position_of(uint64_t address)
 static const Known *holding(uint64_t address)
 {
     size_t at = position_of(address);
-    return at < known_count && known[at].allocation.handle <= address ? &known[at] : NULL;
+    return at < known_count && known[at].allocation.address <= address ? &known[at] : NULL;
 }
 
 /* It replaces any that it overlaps, which must have gone unseen. */
@@ -50,9 +50,9 @@ static CapturedAllocation add_memory(CUcontext context, uint64_t address, uint64
     if (!address || !size)
         return (CapturedAllocation){0};
     HOLD_LOCK();
-    Known added = {capture_allocation(address, size, kind, symbol), context};
+    Known added = {capture_allocation((AllocationRecord){size, kind, .address = address}, symbol), context};
     size_t at = position_of(address), after = at;
-    while (after < known_count && known[after].allocation.handle < address + size)
+    while (after < known_count && known[after].allocation.address < address + size)
         after++;
     known = reallocate(known, known_count + 1, sizeof *known);
     memmove(&known[at + 1], &known[after], (known_count - after) * sizeof *known);
@@ -66,7 +66,7 @@ static Location look_up(uint64_t address, uint64_t within)
 {
     HOLD_LOCK();
     const Known *one = holding(within);
-    return one ? (Location){one->allocation, address - one->allocation.handle} : (Location){0};
+    return one ? (Location){one->allocation, address - one->allocation.address} : (Location){0};
 }
 
 Location find_memory(uint64_t address, bool ask)
@@ -82,8 +82,8 @@ Location find_memory(uint64_t address, bool ask)
     size_t at = position_of(address);
     uint64_t start = at && end_of(&known[at - 1]) > base ? end_of(&known[at - 1]) : base,
              end = base + size;
-    if (at < known_count && known[at].allocation.handle < end)
-        end = known[at].allocation.handle;
+    if (at < known_count && known[at].allocation.address < end)
+        end = known[at].allocation.address;
     if (!holding(address) && start < end)
         add_memory(NULL, start, end - start, ALLOCATION_DEVICE, NULL);
     return look_up(address, address);
@@ -101,7 +101,7 @@ CapturedAllocation add_variable(CUcontext context, uint64_t address, uint64_t si
 {
     HOLD_LOCK();
     CapturedAllocation old = look_up(address, address).allocation;
-    bool same = old.kind == ALLOCATION_SYMBOL && old.handle == address && old.size == size;
+    bool same = old.kind == ALLOCATION_SYMBOL && old.address == address && old.size == size;
     return same ? old : add_memory(context, address, size, ALLOCATION_SYMBOL, name);
 }
 
@@ -123,31 +123,17 @@ static CapturedAllocation write_allocation(Call *call, uint64_t address, uint64_
     return added;
 }
 
-/* Memory from a stream's pool may be in use until that stream's earlier work is done. */
-static void write_new_allocation(Call *call, uint64_t address, uint64_t size)
-{
-    CapturedAllocation added = write_allocation(call, address, size);
-    if (!added.number || !log_may_read(size))
-        return;
-    bool scrubbed = capture_may_wait() && call->capture.wait(&call->capture) &&
-                    capture_scrub(&call->capture, added);
-    HOLD_LOCK();
-    if (!scrubbed && holding(address))
-        known[position_of(address)].allocation.has_leftovers = true;
-    capture_pause(call->capture.record.end_ns);
-}
-
 /* Every call that comes here starts with where the address goes, and the size. */
 static void allocated(Call *call)
 {
     const cuMemAlloc_v2_params *given = call->parameters;
-    write_new_allocation(call, *given->dptr, given->bytesize);
+    write_allocation(call, *given->dptr, given->bytesize);
 }
 
 static void allocated_rows(Call *call)
 {
     const cuMemAllocPitch_v2_params *given = call->parameters;
-    write_new_allocation(call, *given->dptr, *given->pPitch * given->Height);
+    write_allocation(call, *given->dptr, *given->pPitch * given->Height);
 }
 
 /* These start with the address itself, and the memory has its contents already. */
@@ -176,7 +162,7 @@ static void release(Call *call)
     uint64_t address = ((const cuMemFree_v2_params *)call->parameters)->dptr;
     HOLD_LOCK();
     size_t at = position_of(address);
-    if (at < known_count && known[at].allocation.handle == address) {
+    if (at < known_count && known[at].allocation.address == address) {
         call->subject = known[at].allocation.number;
         memmove(&known[at], &known[at + 1], (--known_count - at) * sizeof *known);
     }
@@ -204,24 +190,6 @@ bool is_texture(uint64_t handle)
     return capture_is_marked(&textures, handle);
 }
 
-bool holds_pointers(const void *bytes, size_t size)
-{
-    bool holds = false;
-    HOLD_LOCK();
-    uint64_t lowest = known_count ? known[0].allocation.handle : 0;
-    uint64_t span = known_count ? end_of(&known[known_count - 1]) - lowest : 0;
-    for (const uint64_t *at = bytes, *end = at + size / sizeof *at; at < end; at++) {
-        const Known *target = *at - lowest < span && *at % sizeof(float) == 0 ? holding(*at) : NULL;
-        holds |= target != NULL;
-        if (target && (target->allocation.kind == ALLOCATION_HOST ||
-                       target->allocation.kind == ALLOCATION_MANAGED)) {
-            capture_unfollowed("pointers to host memory inside buffers");
-            break;
-        }
-    }
-    return holds;
-}
-
 bool is_pageable(uint64_t address)
 {
     CUdevice device;
@@ -233,26 +201,6 @@ bool is_pageable(uint64_t address)
            driver()->cuDeviceGetAttribute(&reaches, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
                                           device) == CUDA_SUCCESS &&
            reaches;
-}
-
-bool move_allocation(const Capture *call, Direction direction, CapturedAllocation allocation,
-                     void *host)
-{
-    (void)call;
-    uint64_t address = allocation.handle, size = allocation.size;
-    bool reads = direction == DIRECTION_DOWNLOAD;
-    if (!find_memory(address, false).allocation.number)
-        return false; /* another thread has freed it */
-    if (allocation.kind == ALLOCATION_HOST) {
-        void *pinned = (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
-        memcpy(reads ? host : pinned, reads ? pinned : host, size);
-        return true;
-    }
-    if (reads)
-        return driver()->cuMemcpyDtoH(host, address, size) == CUDA_SUCCESS;
-    /* The copy may return before the device has the data. */
-    return driver()->cuMemcpyHtoD(address, host, size) == CUDA_SUCCESS &&
-           driver()->cuStreamSynchronize(NULL) == CUDA_SUCCESS;
 }
 
 const Watched MEMORY_CALLS[] = {

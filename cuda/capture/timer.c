@@ -9,11 +9,6 @@ enum { BATCH_BYTES = 1 << 16 }; /* a few hundred records, which is what a crash 
 static uint64_t offset_ns;
 static _Atomic bool timing;
 
-static bool wait_for_stream(const Capture *call)
-{
-    return driver()->cuStreamSynchronize(((const Call *)call)->stream) == CUDA_SUCCESS;
-}
-
 /* CUPTI may give the recorder's own copies the correlation number of the launch that they are made
  * for, so the key holds the kind of work too. */
 static uint64_t key_of(uint32_t correlation, WorkKind kind)
@@ -32,8 +27,6 @@ void enqueue_begin(Call *call)
                           : stream;
     call->capture =
         capture_begin(call->watched->kind, call->watched->stream_at != NO_STREAM ? queue : 0);
-    call->capture.wait = wait_for_stream;
-    call->capture.move = move_allocation;
     EventKind kind = call->watched->kind;
     if (kind == EVENT_LAUNCH || kind == EVENT_TRANSFER)
         call->capture.record.key =

@@ -3,6 +3,10 @@
 #include "capture.h"
 
 typedef struct {
+    uint64_t width, height, row_pitch, slice_pitch;
+} HostRows;
+
+typedef struct {
     uint64_t address;
     bool said_device; /* by the call, or by its description of the copy */
     bool is_array;
@@ -23,11 +27,14 @@ static void finish_copy(Call *call, End to, End from, uint64_t size)
     bool uploads = is_on_device(to, target), downloads = is_on_device(from, source);
     CapturedTransfer transfer = {DIRECTION_COPY, uploads ? target : host, downloads ? source : host,
                                  .size = size};
+    transfer.rows = (TransferRows){to.rows.width,
+                                   to.rows.height,
+                                   {to.rows.row_pitch, to.rows.slice_pitch},
+                                   {from.rows.row_pitch, from.rows.slice_pitch}};
     if (uploads != downloads) {
         transfer.direction = uploads ? DIRECTION_UPLOAD : DIRECTION_DOWNLOAD;
         uintptr_t address = uploads ? from.address : to.address;
         transfer.host = (const void *)address; // NOLINT(performance-no-int-to-ptr)
-        transfer.rows = to.rows;
         transfer.pinned = (uploads ? source : target).allocation.kind == ALLOCATION_HOST;
         if (call->watched->stream_at == DEFAULT_STREAM)
             call->capture.record.flags |= EVENT_BLOCKING;

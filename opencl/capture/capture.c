@@ -36,7 +36,7 @@ static cl_command_queue add_queue(cl_command_queue queue, cl_device_id device, b
     char name[1024];
     if (queue &&
         driver()->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL) == CL_SUCCESS)
-        capture_device(name);
+        capture_device((uintptr_t)device, name);
     capture_mark(&profiled_by_us, (uintptr_t)queue, added_profiling);
     return queue;
 }
@@ -108,55 +108,3 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
     return code;
 }
 
-/* Until the host sets this event, any work may be waiting for it. */
-cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
-{
-    cl_event event = driver()->clCreateUserEvent(context, errcode_ret);
-    capture_forbid_waits(event != NULL);
-    return event;
-}
-
-cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)
-{
-    cl_int code = driver()->clSetUserEventStatus(event, execution_status);
-    capture_forbid_waits(-(code == CL_SUCCESS));
-    return code;
-}
-
-typedef void CL_CALLBACK EventNotify(cl_event, cl_int, void *);
-
-typedef struct {
-    EventNotify *notify;
-    void *user_data;
-} Callback;
-
-static _Thread_local int callback_depth;
-
-bool in_callback(void)
-{
-    return callback_depth > 0;
-}
-
-/* A callback may enqueue work, but must not block. */
-static void CL_CALLBACK call_back(cl_event event, cl_int status, void *context)
-{
-    Callback callback = *(Callback *)context;
-    free(context);
-    capture_forbid_waits(1);
-    callback_depth++;
-    callback.notify(event, status, callback.user_data);
-    callback_depth--;
-    capture_forbid_waits(-1);
-}
-
-cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type,
-                          EventNotify *pfn_notify, void *user_data)
-{
-    Callback *callback = reallocate(NULL, 1, sizeof *callback);
-    *callback = (Callback){pfn_notify, user_data};
-    cl_int code = driver()->clSetEventCallback(event, command_exec_callback_type,
-                                               pfn_notify ? call_back : NULL, callback);
-    if (code != CL_SUCCESS)
-        free(callback);
-    return code;
-}

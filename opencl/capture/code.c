@@ -64,7 +64,7 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t leng
 }
 
 /* Before the build, whose callback may already make kernels. Returns the flags to build with. */
-static const char *keep_source(cl_program program, SourceBuild build, Arena *arena)
+static const char *keep_source(cl_program program, CodeBuild build, Arena *arena)
 {
     if (code_of(program).kind != CODE_SOURCE)
         return build.flags;
@@ -80,7 +80,7 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
                       const char *options, Built *pfn_notify, void *user_data)
 {
     Arena arena = {0};
-    const char *flags = keep_source(program, (SourceBuild){.flags = options}, &arena);
+    const char *flags = keep_source(program, (CodeBuild){.flags = options}, &arena);
     cl_int code =
         TIMED(EVENT_BUILD, code_of(program).number,
               clBuildProgram(program, num_devices, device_list, flags, pfn_notify, user_data));
@@ -98,7 +98,7 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
     const char **texts = arena_allocate(&arena, count, sizeof *texts);
     for (size_t i = 0; i < count; i++)
         texts[i] = STRING_FROM(&arena, clGetProgramInfo, input_headers[i], CL_PROGRAM_SOURCE);
-    SourceBuild build = {options, header_include_names, texts, .given_count = count};
+    CodeBuild build = {options, header_include_names, texts, .given_count = count};
     const char *flags = keep_source(program, build, &arena);
     cl_int code =
         TIMED(EVENT_BUILD, code_of(program).number,

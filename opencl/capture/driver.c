@@ -13,8 +13,8 @@
 #define WATCHED(X)                                                                                 \
     X(clCreateContext) X(clCreateContextFromType) X(clReleaseContext) X(clCreateCommandQueue)      \
     X(clCreateCommandQueueWithProperties) X(clGetCommandQueueInfo) X(clReleaseCommandQueue)        \
-    X(clFinish) X(clWaitForEvents) X(clCreateUserEvent) X(clSetUserEventStatus)                    \
-    X(clSetEventCallback) X(clCreateBuffer) X(clCreateBufferWithProperties) X(clCreateSubBuffer)   \
+    X(clFinish) X(clWaitForEvents)                     \
+     X(clCreateBuffer) X(clCreateBufferWithProperties) X(clCreateSubBuffer)   \
     X(clRetainMemObject) X(clReleaseMemObject) X(clCreateImage) X(clCreateImage2D)                 \
     X(clCreateImage3D) X(clCreatePipe) X(clSVMAlloc) X(clEnqueueMapBuffer)                         \
     X(clEnqueueUnmapMemObject) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer)                      \

@@ -118,6 +118,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
                                          global_work_size, local_work_size, OUR_WAITS);
     enqueue_end(&enqueue, code);
     launch_after(&launch, &enqueue.capture, code);
+    launch_release(&launch);
     return code;
 }
 

@@ -22,21 +22,6 @@ static void add_memory(cl_mem handle, KnownMemory memory)
     table_put_copy(&memories, (uintptr_t)handle, &memory, sizeof memory);
 }
 
-/* On a queue of its own, so that it waits for none of the program's work. */
-static bool scrub(cl_context context, CapturedAllocation allocation)
-{
-    uint64_t start_ns = host_now_ns();
-    cl_device_id devices[MOST_DEVICES] = {0};
-    driver()->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, (void *)devices, NULL);
-    Enqueue own = {.capture.move = move_allocation,
-                   .queue = driver()->clCreateCommandQueue(context, devices[0], 0, NULL)};
-    bool done = own.queue && capture_scrub(&own.capture, allocation);
-    if (own.queue)
-        driver()->clReleaseCommandQueue(own.queue);
-    capture_pause(start_ns);
-    return done;
-}
-
 /* `context` is NULL for a buffer whose contents come from elsewhere. */
 static cl_mem add_buffer(Capture *capture, cl_context context, cl_mem buffer, cl_mem_flags flags,
                          size_t size, const void *host)
@@ -45,11 +30,8 @@ static cl_mem add_buffer(Capture *capture, cl_context context, cl_mem buffer, cl
     if (!buffer || !recording())
         return buffer;
     bool pinned = flags & CL_MEM_ALLOC_HOST_PTR, on_host = pinned || flags & CL_MEM_USE_HOST_PTR;
-    Location place = {capture_allocation((uintptr_t)buffer, size,
-                                         on_host ? ALLOCATION_HOST : ALLOCATION_DEVICE, NULL),
-                      0};
-    if (context && !host && log_may_read(size))
-        place.allocation.has_leftovers = in_callback() || !scrub(context, place.allocation);
+    (void)context;
+    Location place = {capture_allocation((AllocationRecord){.size = size, .kind = on_host}, NULL), 0};
     add_memory(buffer,
                (KnownMemory){place, size, .pinned = pinned, .read_only = flags & CL_MEM_READ_ONLY});
 
@@ -113,7 +95,7 @@ static uint32_t count_reference(cl_mem handle, int change)
     CapturedAllocation whole = memory->place.allocation;
     table_place(&memories, (uintptr_t)handle)->pointer = NULL;
     free(memory);
-    return whole.handle == (uintptr_t)handle ? whole.number : 0;
+    return whole.number;
 }
 
 cl_int clRetainMemObject(cl_mem memobj)
@@ -141,45 +123,3 @@ cl_mem add_opaque(cl_mem handle, cl_mem_flags flags, Feature feature)
     return handle;
 }
 
-/* A blocking write may return before the device has the data. */
-static cl_int move_directly(cl_command_queue queue, bool reads, cl_mem buffer, void *host,
-                            size_t size)
-{
-    const cl_icd_dispatch *cl = driver();
-    if (reads)
-        return cl->clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, NULL, NULL);
-    cl_int code = cl->clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, NULL, NULL);
-    return code == CL_SUCCESS ? cl->clFinish(queue) : code;
-}
-
-/* A buffer that the host may not read or write can still be copied to or from one that it may. */
-static bool move_through_copy(cl_command_queue queue, bool reads, cl_mem buffer, void *host,
-                              size_t size)
-{
-    const cl_icd_dispatch *cl = driver();
-    cl_context context = NULL;
-    cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, (void *)&context, NULL);
-    cl_mem copy = cl->clCreateBuffer(context, reads ? 0 : CL_MEM_COPY_HOST_PTR, size,
-                                     reads ? NULL : host, NULL);
-    if (!copy)
-        return false;
-    bool done = cl->clEnqueueCopyBuffer(queue, reads ? buffer : copy, reads ? copy : buffer, 0, 0,
-                                        size, 0, NULL, NULL) == CL_SUCCESS &&
-                cl->clFinish(queue) == CL_SUCCESS &&
-                (!reads || move_directly(queue, reads, copy, host, size) == CL_SUCCESS);
-    cl->clReleaseMemObject(copy);
-    return done;
-}
-
-bool move_allocation(const Capture *enqueue, Direction direction, CapturedAllocation allocation,
-                     void *host)
-{
-    collect_spans(); /* we have just waited, and the program may never do so */
-    cl_command_queue queue = ((const Enqueue *)enqueue)->queue;
-    cl_mem buffer = (cl_mem)(uintptr_t)allocation.handle; // NOLINT(performance-no-int-to-ptr)
-    bool reads = direction == DIRECTION_DOWNLOAD;
-    cl_int code = move_directly(queue, reads, buffer, host, allocation.size);
-    if (code == CL_INVALID_OPERATION)
-        return move_through_copy(queue, reads, buffer, host, allocation.size);
-    return code == CL_SUCCESS;
-}

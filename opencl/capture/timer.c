@@ -27,20 +27,10 @@ typedef struct Pending {
 static Pending *oldest, **newest = &oldest;
 static uint64_t last_key;
 
-static bool wait_for_queue(const Capture *capture)
-{
-    const Enqueue *enqueue = (const Enqueue *)capture;
-    return (!enqueue->wait_count ||
-            driver()->clWaitForEvents(enqueue->wait_count, enqueue->waits) == CL_SUCCESS) &&
-           driver()->clFinish(enqueue->queue) == CL_SUCCESS;
-}
-
 Enqueue enqueue_begin(EventKind kind, unsigned flags, cl_command_queue queue, WAITS)
 {
     Capture capture = capture_begin(kind, (uintptr_t)queue);
     capture.record.flags = (uint8_t)flags;
-    capture.wait = wait_for_queue;
-    capture.move = move_allocation;
     return (Enqueue){capture, queue, THEIR_WAITS, .needs_event = recording() && !event};
 }
 

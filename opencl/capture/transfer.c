@@ -90,6 +90,10 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
         (CapturedTransfer){DIRECTION_FILL, place_in(buffer, offset), .size = size});
 }
 
+typedef struct {
+    uint64_t width, height, row_pitch, slice_pitch;
+} HostRows;
+
 /* A pitch of 0 means that the rows or slices are packed. */
 static HostRows rows_of(const size_t *region, size_t row_pitch, size_t slice_pitch)
 {
@@ -142,7 +146,7 @@ cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl
     return write_transfer(
         done, (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from,
                                  .size = region[0] * region[1] * region[2],
-                                 .host = (char *)ptr + corner_of(host_origin, rows), .rows = rows});
+                                 .host = (char *)ptr + corner_of(host_origin, rows), .rows = {rows.width, rows.height, .to = {rows.row_pitch, rows.slice_pitch}}});
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,

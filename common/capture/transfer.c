@@ -1,0 +1,118 @@
+/* Writing down a transfer, and choosing when its content is read. */
+#include "capture/private.h"
+
+/* With --launches, only the downloads just before and just after those launches are stored. */
+Keep keep_for_download(void)
+{
+    const RunHeader *run = log_run();
+    const LaunchRange *ranges = (const LaunchRange *)(run + 1);
+    HOLD_LOCK();
+    uint64_t last = log_header()->launch_count;
+    for (const LaunchRange *at = ranges; at < ranges + run->range_count; at++)
+        for (uint64_t launch = last; launch <= last + 1; launch++)
+            if (launch >= at->first && launch <= at->last && (launch - at->first) % at->every == 0)
+                return KEEP_DOWNLOAD;
+    return run->range_count ? KEEP_HASH : KEEP_DOWNLOAD;
+}
+
+uint32_t capture_transfer_data(const CapturedTransfer *transfer)
+{
+    Rows rows = rows_of_host(transfer);
+    return log_takes_data() && transfer->host ? rows_keep(&rows, KEEP_UPLOAD) : 0;
+}
+
+/* A place that does not hold the transfer is written as memory that was not seen. */
+static Location within(Location place, const CapturedTransfer *transfer, Pitch pitch)
+{
+    Rows rows = rows_at(0, transfer->size, &transfer->rows, pitch);
+    uint64_t room = place.allocation.size;
+    if (place.allocation.number && place.offset <= room && rows_end(&rows) <= room - place.offset)
+        return place;
+    capture_unfollowed("a transfer of memory that was not seen being allocated");
+    return (Location){0};
+}
+
+uint32_t transfer_append(const Capture *capture, const CapturedTransfer *transfer)
+{
+    Direction direction = transfer->direction;
+    bool has_from = direction == DIRECTION_DOWNLOAD || direction == DIRECTION_COPY;
+    Location none = {0};
+    Location to =
+        direction == DIRECTION_DOWNLOAD ? none : within(transfer->to, transfer, transfer->rows.to);
+    Location from = has_from ? within(transfer->from, transfer, transfer->rows.from) : none;
+    TransferRecord record = {.direction = (uint16_t)direction,
+                             .pinned = transfer->pinned,
+                             .to = to.allocation.number,
+                             .from = from.allocation.number,
+                             .content = transfer->content,
+                             .to_offset = to.offset,
+                             .from_offset = from.offset,
+                             .size = transfer->size};
+    Capture event = *capture;
+    event.record.kind = EVENT_TRANSFER;
+    event.record.flags &= (uint8_t)~EVENT_STRIDED;
+    if (transfer->rows.width && transfer->size) {
+        event.record.flags |= EVENT_STRIDED;
+        record.rows = transfer->rows;
+    }
+    if (transfer->pattern)
+        record.pattern = log_code(transfer->pattern, transfer->pattern_size);
+    return order_append(&event, 0, &record);
+}
+
+/* The host cannot know what such memory holds, and a replay can. */
+static void make_copy_if_shared(CapturedTransfer *transfer, const Rows *rows)
+{
+    Location place = shared_being_written(rows->start, rows_end(rows));
+    bool uploads = transfer->direction == DIRECTION_UPLOAD;
+    const Location *other = uploads ? &transfer->to : &transfer->from;
+    if (!place.allocation.number || place.allocation.number == other->allocation.number)
+        return;
+    *(uploads ? &transfer->from : &transfer->to) = place;
+    transfer->direction = DIRECTION_COPY;
+    transfer->host = NULL;
+    transfer->pinned = false;
+}
+
+static bool is_filled_by_download(const Rows *rows)
+{
+    HOLD_MEMORY_LOCK();
+    return receipts_await_download(rows);
+}
+
+uint32_t capture_transfer(const Capture *given, const CapturedTransfer *asked)
+{
+    Capture capture = *given;
+    CapturedTransfer transfer = *asked;
+    if (!capture.record.end_ns)
+        capture_end(&capture);
+    Rows rows = rows_of_host(&transfer);
+    if (transfer.host && !transfer.is_staged)
+        make_copy_if_shared(&transfer, &rows);
+    bool blocks = capture.record.flags & EVENT_BLOCKING;
+    bool downloads = transfer.direction == DIRECTION_DOWNLOAD;
+    bool has_data = transfer.host && log_takes_data(), is_later = false;
+    Keep keep = has_data && downloads ? keep_for_download() : KEEP_UPLOAD;
+    uint32_t holder = 0;
+    if (has_data && !blocks && !transfer.is_staged && transfer.size) {
+        is_later = downloads || is_filled_by_download(&rows);
+        holder = is_later ? 0 : order_holder(&capture);
+    }
+    if (has_data && !is_later && !holder)
+        transfer.content = rows_keep(&rows, keep);
+
+    HOLD_MEMORY_LOCK();
+    uint32_t event = transfer_append(&capture, &transfer);
+    if (!event)
+        return 0;
+    if (has_data && downloads)
+        receipts_overwrite(event, &rows);
+    if (is_later || holder)
+        receipt_expect(event, holder ? holder : event, &rows, keep);
+    if (holder && order_has_ended(holder))
+        receipts_read(holder); /* another thread has just ended it */
+    shared_note_transfer(event, &transfer);
+    if (blocks)
+        read_results(event);
+    return event;
+}
