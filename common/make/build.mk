@@ -26,7 +26,7 @@ flags_for = $(LANGUAGE) $(FLAGS_$(firstword $(subst /, ,$(1)))) \
 APIS := $(if $(filter 1,$(WITH_CUDA)),cuda) $(if $(filter 1,$(WITH_OPENCL)),opencl)
 COMMON := $(filter-out common/command/main.c,$(wildcard common/*/*.c))
 READER := $(wildcard common/source/reader/*.c)
-SOURCES := $(READER) $(wildcard common/*/*.c $(APIS:%=%/*.c) $(APIS:%=%/capture/*.c))
+SOURCES := $(READER) $(wildcard common/*/*.c $(APIS:%=%/*.c) $(APIS:%=%/*/*.c))
 TEST_SOURCES := $(wildcard tests/unit/*.c tests/device/*.c)
 SUPPORT := $(wildcard tests/support/*.c)
 KERNELS := $(sort $(basename $(notdir $(wildcard kernels/*.cl)))) dead_code.unoptimised
@@ -111,7 +111,8 @@ $(BUILD)/bin/twinbench: $(call objects,common/command/main.c) $(LIBRARY)
 $(BUILD)/lib/twinbench/read-source: $(call objects,$(READER)) $(LIBRARY)
 	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ $(CLANG_LIBS) -lm
 
-$(BUILD)/lib/twinbench/%.so: $$(call objects,$$(call backend_sources,$$*)) $(LIBRARY)
+$(BUILD)/lib/twinbench/%.so: $$(call objects,$$(call backend_sources,$$*) $$(wildcard $$*/replay/*.c)) \
+        $(LIBRARY)
 	$(STEP) $(CC) $(CODE) $(LDFLAGS) -shared -o $@ $^ $(LIBS_$*) -ldl -lm
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(call objects,$(SUPPORT)) $(LIBRARY)

@@ -12,7 +12,7 @@ typedef struct Playback Playback;
 
 typedef struct {
     Status (*open)(Device *device, const Recording *recording, Playback **playback, Error *error);
-    void (*close)(Playback *playback);
+    void (*close)(Playback *playback); /* whatever `open` returned, once its queues are idle */
 
     /* The contents are undefined, except that a variable is as its module was loaded. `*address` is
      * how kernels know it now: the recorded address wherever the API allows, and 0 where that is.
@@ -35,9 +35,10 @@ typedef struct {
     /* The call has been prepared. It may be a copy of the recording's, and need not last. */
     Status (*launch)(Playback *playback, Queue *queue, const RecordedCall *call, Error *error);
 
-    /* `host` holds an upload's or a download's rows end to end, or a fill's pattern. It is read or
-     * written before this returns. A copy or a fill is only enqueued. A transfer of a whole image
-     * may be contiguous. */
+    /* `host` holds an upload's or a download's rows end to end, or a fill's pattern, whose size
+     * is `transfer->pattern->size`. It is pageable memory, and is read or written before this
+     * returns. A copy or a fill is only enqueued. A transfer to or from an image may be contiguous.
+     */
     Status (*transfer)(Playback *playback, Queue *queue, const RecordedTransfer *transfer,
                        void *host, Error *error);
 } Player;

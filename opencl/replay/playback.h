@@ -1,0 +1,117 @@
+/* What the files of OpenCL's Player share. Its twin is cuda/replay/playback.h. */
+#ifndef TWINBENCH_OPENCL_REPLAY_PLAYBACK_H
+#define TWINBENCH_OPENCL_REPLAY_PLAYBACK_H
+
+#include "../private.h"
+
+#include "replay/box.h"
+#include "replay/player.h"
+
+/* A sub-buffer, or the image of a view. It lasts as long as the allocation under it. */
+typedef struct Part {
+    struct Part *next;
+    cl_mem memory;
+    uint64_t offset, size;
+    const ImageView *view; /* or NULL */
+} Part;
+
+/* All zero while the allocation is not live. */
+typedef struct {
+    cl_mem memory;
+    char *svm; /* instead of that */
+    size_t svm_index;
+    Part *parts;
+} LiveMemory;
+
+/* One build. Equal code shares one, unless it has variables. */
+typedef struct Module {
+    struct Module *next;
+    const Code *code;
+    cl_program built;
+    bool has_variables, was_launched;
+    struct LiveKernel *kernels;
+} Module;
+
+typedef struct LiveKernel {
+    struct LiveKernel *next_in_module, *next_build; /* the second has the same RecordedKernel */
+    Module *module;
+    const char *name;
+    cl_kernel handle;
+    uint64_t local_bytes;     /* without its arguments' */
+    uint64_t svm_changes;     /* the playback's, when it was last told of the live SVM */
+    uint64_t compiled_shapes; /* a bit for each shape of launch, by its hash */
+} LiveKernel;
+
+/* We build against OpenCL 1.2, which has none of these. Each is NULL where the loader lacks it. */
+typedef struct {
+    void *(*svm_allocate)(cl_context, cl_ulong flags, size_t size, cl_uint alignment);
+    void (*svm_free)(cl_context, void *);
+    cl_int (*svm_copy)(cl_command_queue, cl_bool blocking, void *to, const void *from, size_t size,
+                       cl_uint, const cl_event *, cl_event *);
+    cl_int (*svm_fill)(cl_command_queue, void *to, const void *pattern, size_t pattern_size,
+                       size_t size, cl_uint, const cl_event *, cl_event *);
+    cl_int (*set_svm_argument)(cl_kernel, cl_uint index, const void *pointer);
+    cl_int (*set_exec_info)(cl_kernel, cl_uint name, size_t size, const void *value);
+    cl_program (*create_with_il)(cl_context, const void *il, size_t size, cl_int *code);
+} LaterCalls;
+
+struct Playback {
+    Device *device;
+    const Recording *recording;
+    Arena arena;
+    DeviceInfo info;
+    uint64_t local_bytes; /* that the device gives a group */
+    LaterCalls later;
+
+    LiveMemory *memory;                  /* by Allocation.index */
+    uint64_t live_bytes, released_bytes; /* the second, since the queue was last waited for */
+    void **svm;                          /* all that is live */
+    LiveMemory **svm_owners;
+    size_t svm_count;
+    uint64_t svm_changes;
+    cl_sampler *samplers; /* by ImageView.index */
+
+    Module *modules, **module_of; /* the second by Code.index */
+    LiveKernel **kernels;         /* by RecordedKernel.index */
+};
+
+/* memory.c */
+Status playback_allocate(Playback *playback, const Allocation *allocation, uint64_t *address,
+                         Error *error);
+void playback_release(Playback *playback, Queue *queue, const Allocation *allocation);
+void playback_close_memory(Playback *playback);
+Status playback_memory(Playback *playback, const Allocation *allocation, LiveMemory **live,
+                       Error *error); /* fails unless it is live */
+Status playback_sub_buffer(Playback *playback, const Allocation *allocation, uint64_t offset,
+                           uint64_t size, cl_mem *memory, Error *error);
+void playback_add_part(LiveMemory *live, Part part);
+cl_mem_flags playback_access(const Allocation *allocation);
+
+/* view.c */
+Status playback_create_image(Playback *playback, const ImageFormat *image, cl_mem_flags flags,
+                             cl_mem under, uint64_t row_pitch, cl_mem *made, Error *error);
+Status playback_view(Playback *playback, const ImageView *view, cl_mem *image, cl_sampler *sampler,
+                     Error *error); /* sets one of the two */
+Status playback_make_view(Playback *playback, Queue *queue, const ImageView *view, Error *error);
+void playback_close_views(Playback *playback);
+
+/* code.c */
+Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **kernel,
+                       Error *error);
+Status playback_renew_kernel(const Playback *playback, LiveKernel *kernel, Error *error);
+Status playback_rebuild(Playback *playback, Module *module, Error *error);
+void playback_close_code(Playback *playback);
+
+/* variables.c */
+bool playback_has_variables(const Playback *playback, const Module *module);
+Status playback_rewind(Playback *playback, Queue *queue, Error *error);
+
+/* launch.c */
+Status playback_prepare(Playback *playback, const RecordedCall *call, Error *error);
+Status playback_launch(Playback *playback, Queue *queue, const RecordedCall *call, Error *error);
+
+/* transfer.c */
+Status playback_transfer(Playback *playback, Queue *queue, const RecordedTransfer *transfer,
+                         void *host, Error *error);
+
+#endif

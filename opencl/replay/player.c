@@ -1,0 +1,51 @@
+/* OpenCL's Player. The device may be another than the recorded one. */
+#include "playback.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+static LaterCalls find_later_calls(void)
+{
+    return (LaterCalls){.svm_allocate = dlsym(RTLD_DEFAULT, "clSVMAlloc"),
+                        .svm_free = dlsym(RTLD_DEFAULT, "clSVMFree"),
+                        .svm_copy = dlsym(RTLD_DEFAULT, "clEnqueueSVMMemcpy"),
+                        .svm_fill = dlsym(RTLD_DEFAULT, "clEnqueueSVMMemFill"),
+                        .set_svm_argument = dlsym(RTLD_DEFAULT, "clSetKernelArgSVMPointer"),
+                        .set_exec_info = dlsym(RTLD_DEFAULT, "clSetKernelExecInfo"),
+                        .create_with_il = dlsym(RTLD_DEFAULT, "clCreateProgramWithIL")};
+}
+
+static Status playback_open(Device *device, const Recording *recording, Playback **made,
+                            Error *error)
+{
+    Playback *playback = *made = reallocate(NULL, 1, sizeof *playback);
+    *playback = (Playback){.device = device, .recording = recording, .later = find_later_calls()};
+    Arena *arena = &playback->arena;
+    playback->memory = arena_allocate(arena, recording->allocation_count, sizeof(LiveMemory));
+    playback->samplers = arena_allocate(arena, recording->view_count, sizeof(cl_sampler));
+    playback->module_of = arena_allocate(arena, recording->code_count, sizeof(Module *));
+    playback->kernels = arena_allocate(arena, recording->kernel_count, sizeof(LiveKernel *));
+    playback->local_bytes = opencl_device_number(device->id, CL_DEVICE_LOCAL_MEM_SIZE);
+    return opencl_describe_device(device->id, &playback->info, error);
+}
+
+static void playback_close(Playback *playback)
+{
+    playback_close_code(playback);
+    playback_close_views(playback);
+    playback_close_memory(playback);
+    arena_release(&playback->arena);
+    free(playback);
+}
+
+const Player twinbench_player = {
+    .open = playback_open,
+    .close = playback_close,
+    .allocate = playback_allocate,
+    .release = playback_release,
+    .make_view = playback_make_view,
+    .prepare = playback_prepare,
+    .rewind = playback_rewind,
+    .launch = playback_launch,
+    .transfer = playback_transfer,
+};
