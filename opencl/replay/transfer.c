@@ -163,7 +163,9 @@ static Status copy_through_host(Playback *playback, Queue *queue, const Recorded
     up.direction = DIRECTION_UPLOAD;
     down.to = up.from = NULL;
     void *bytes = malloc(transfer->size);
-    Status status = bytes ? move_boxes(playback, queue, &down, bytes, error) : out_of_memory(error);
+    if (!bytes)
+        return out_of_memory(error);
+    Status status = move_boxes(playback, queue, &down, bytes, error);
     if (status == STATUS_OK)
         status = move_boxes(playback, queue, &up, bytes, error);
     free(bytes);
