@@ -104,5 +104,45 @@ FORWARD(cuLaunchKernel,
          void **extra),
         (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, arguments,
          extra))
+FORWARD(cuLaunchKernelEx,
+        (const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra),
+        (config, function, arguments, extra))
+FORWARD(cuCtxGetLimit, (size_t *value, CUlimit limit), (value, limit))
+FORWARD(cuCtxSetLimit, (CUlimit limit, size_t value), (limit, value))
+FORWARD(cuMemcpyHtoDAsync, (CUdeviceptr to, const void *from, size_t size, CUstream stream),
+        (to, from, size, stream))
+FORWARD(cuMemcpyDtoHAsync, (void *to, CUdeviceptr from, size_t size, CUstream stream),
+        (to, from, size, stream))
+FORWARD(cuMemcpyDtoDAsync, (CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream),
+        (to, from, size, stream))
+FORWARD(cuMemcpy3DAsync, (const CUDA_MEMCPY3D *copy, CUstream stream), (copy, stream))
+FORWARD(cuMemsetD8Async, (CUdeviceptr to, unsigned char value, size_t count, CUstream stream),
+        (to, value, count, stream))
+FORWARD(cuMemsetD16Async, (CUdeviceptr to, unsigned short value, size_t count, CUstream stream),
+        (to, value, count, stream))
+FORWARD(cuMemsetD32Async, (CUdeviceptr to, unsigned value, size_t count, CUstream stream),
+        (to, value, count, stream))
+FORWARD(cuMemsetD2D8Async,
+        (CUdeviceptr to, size_t pitch, unsigned char value, size_t width, size_t height,
+         CUstream stream),
+        (to, pitch, value, width, height, stream))
+FORWARD(cuMemsetD2D16Async,
+        (CUdeviceptr to, size_t pitch, unsigned short value, size_t width, size_t height,
+         CUstream stream),
+        (to, pitch, value, width, height, stream))
+FORWARD(cuMemsetD2D32Async,
+        (CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height,
+         CUstream stream),
+        (to, pitch, value, width, height, stream))
+FORWARD(cuArray3DCreate, (CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape), (array, shape))
+FORWARD(cuArrayDestroy, (CUarray array), (array))
+FORWARD(cuTexObjectCreate,
+        (CUtexObject *handle, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *modes,
+         const CUDA_RESOURCE_VIEW_DESC *view),
+        (handle, resource, modes, view))
+FORWARD(cuTexObjectDestroy, (CUtexObject handle), (handle))
+FORWARD(cuSurfObjectCreate, (CUsurfObject *handle, const CUDA_RESOURCE_DESC *resource),
+        (handle, resource))
+FORWARD(cuSurfObjectDestroy, (CUsurfObject handle), (handle))
 // clang-format on
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,158 @@
+/* Launches: a grid, a block and their attributes, with the arguments as an array of addresses. */
+#include "playback.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+static Status raise_limit(enum cudaLimit limit, uint64_t wanted, const char *what, Error *error)
+{
+    size_t now = 0;
+    TRY_CUDA(cudaDeviceGetLimit(&now, limit), error);
+    if (wanted > now && cudaDeviceSetLimit(limit, wanted) != cudaSuccess)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "this GPU cannot give kernels the %s of %" PRIu64 " bytes that the program set",
+                    what, wanted);
+    return STATUS_OK;
+}
+
+/* The heap cannot grow once a kernel has used it, so both get the most that any launch had. */
+Status playback_set_limits(const Playback *playback, Error *error)
+{
+    uint64_t stack = 0, heap = 0;
+    for (size_t i = 0; i < playback->recording->launch_count; i++) {
+        const LaunchAttributes *asked = &playback->recording->launches[i]->launch.call->attributes;
+        stack = asked->stack_bytes > stack ? asked->stack_bytes : stack;
+        heap = asked->heap_bytes > heap ? asked->heap_bytes : heap;
+    }
+    TRY(raise_limit(cudaLimitStackSize, stack, "stack", error));
+    return raise_limit(cudaLimitMallocHeapSize, heap, "heap", error);
+}
+
+/* More than 48 KiB of shared memory must be asked for. */
+static Status allow_resources(LiveKernel *kernel, const RecordedCall *call, Error *error)
+{
+    uint64_t shared = call->launch.shared_bytes;
+    if (shared > kernel->shared_bytes) {
+        if (shared > INT_MAX ||
+            cuFuncSetAttribute(kernel->handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                               (int)shared) != CUDA_SUCCESS)
+            return FAIL(error, STATUS_UNAVAILABLE,
+                        "a block of %s needs %" PRIu64
+                        " bytes of dynamic shared memory, which is more than this GPU has",
+                        call->kernel->name, shared);
+        kernel->shared_bytes = shared;
+    }
+    return STATUS_OK;
+}
+
+Status playback_prepare(Playback *playback, const RecordedCall *call, Error *error)
+{
+    LiveKernel *kernel;
+    TRY(playback_kernel(playback, call, &kernel, error));
+    return allow_resources(kernel, call, error);
+}
+
+static Status set_argument(Playback *playback, Queue *queue, const RecordedCall *call, size_t index,
+                           Error *error)
+{
+    const RecordedArgument *argument = &call->arguments[index];
+    uint64_t *translated = playback->arguments[index] = &playback->translated[index];
+    LiveMemory *live;
+    switch (argument->kind) {
+    case PASSED_VALUE:
+        playback->arguments[index] = (void *)argument->bytes;
+        return STATUS_OK;
+    case PASSED_NULL:
+        *translated = 0;
+        return STATUS_OK;
+    case PASSED_POINTER:
+        TRY(playback_memory(playback, argument->allocation, &live, error));
+        *translated = live->address + argument->offset;
+        return STATUS_OK;
+    case PASSED_VIEW:
+        return playback_view(playback, queue, argument->view, translated, error);
+    default:
+        return FAIL(error, STATUS_UNAVAILABLE, "the recording lacks argument %zu of %s", index + 1,
+                    call->kernel->name);
+    }
+}
+
+/* A handle inside a struct cannot be told from a number, so it cannot be translated. */
+static Status check_hidden_handles(const Playback *playback, const RecordedCall *call, Error *error)
+{
+    for (const LiveView *at = playback->views; at < playback->views + playback->view_count; at++) {
+        bool is_reached = false, is_named = false;
+        for (size_t i = 0; i < call->reached_count; i++)
+            is_reached |= call->reached[i] == at->view->allocation;
+        for (size_t i = 0; i < call->argument_count && is_reached; i++)
+            is_named |= call->arguments[i].kind == PASSED_VALUE &&
+                        memmem(call->arguments[i].bytes, call->arguments[i].size, &at->view->handle,
+                               sizeof at->view->handle);
+        if (is_named && at->handle != at->view->handle)
+            return FAIL(error, STATUS_UNAVAILABLE,
+                        "%s may take a texture inside a struct, and the driver did not give that "
+                        "texture its recorded handle",
+                        call->kernel->name);
+    }
+    return STATUS_OK;
+}
+
+static Status set_arguments(Playback *playback, Queue *queue, const RecordedCall *call,
+                            Error *error)
+{
+    if (call->argument_count > playback->argument_room) {
+        size_t room = playback->argument_room = call->argument_count;
+        playback->arguments = reallocate(playback->arguments, room, sizeof(void *));
+        playback->translated = reallocate(playback->translated, room, sizeof(uint64_t));
+    }
+    for (size_t i = 0; i < call->argument_count; i++)
+        TRY(set_argument(playback, queue, call, i, error));
+    return playback->displaced_views ? check_hidden_handles(playback, call, error) : STATUS_OK;
+}
+
+static CUresult enqueue(const Playback *playback, Queue *queue, const LiveKernel *kernel,
+                        const RecordedCall *call)
+{
+    const uint64_t *grid = call->launch.extent.axis, *block = call->launch.group.axis;
+    const uint32_t *cluster = call->attributes.cluster;
+    CUlaunchAttribute attributes[2];
+    CUlaunchConfig config = {(unsigned)grid[0],
+                             (unsigned)grid[1],
+                             (unsigned)grid[2],
+                             (unsigned)block[0],
+                             (unsigned)block[1],
+                             (unsigned)block[2],
+                             (unsigned)call->launch.shared_bytes,
+                             queue->stream,
+                             attributes,
+                             0};
+    if (cluster[0])
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                .value.clusterDim = {cluster[0], cluster[1], cluster[2]}};
+    if (call->attributes.is_cooperative)
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    return cuLaunchKernelEx(&config, kernel->handle, playback->arguments, NULL);
+}
+
+Status playback_launch(Playback *playback, Queue *queue, const RecordedCall *call, Error *error)
+{
+    LiveKernel *kernel;
+    TRY(playback_kernel(playback, call, &kernel, error));
+    TRY(set_arguments(playback, queue, call, error));
+    cuda_select(playback->device);
+    CUresult code = enqueue(playback, queue, kernel, call);
+    /* A cluster of more than 8 blocks must be asked for. The code may fix that size itself, so it
+     * shows only here. */
+    if (code == CUDA_ERROR_INVALID_CLUSTER_SIZE &&
+        cuFuncSetAttribute(kernel->handle, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                           1) == CUDA_SUCCESS)
+        code = enqueue(playback, queue, kernel, call);
+    if (code == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE || code == CUDA_ERROR_INVALID_CLUSTER_SIZE)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "this GPU cannot run as many blocks of %s at once as its launch %s needs",
+                    call->kernel->name, launch_format(&call->launch).text);
+    return cuda_driver_status(code, "cuLaunchKernelEx", error);
+}

@@ -1,0 +1,70 @@
+/* Allocations. Kernels know memory by its address, so pinned and managed memory become the device's
+ * own at the same address. A variable lies where its module is loaded. */
+#include "playback.h"
+
+static Status create_array(Playback *playback, const Allocation *allocation, LiveMemory *live,
+                           Error *error)
+{
+    if (playback_create_image(&allocation->image, live->has_surface, &live->array, error) ==
+        STATUS_OK)
+        return STATUS_OK;
+    playback_free_idle(playback);
+    return playback_create_image(&allocation->image, live->has_surface, &live->array, error);
+}
+
+static Status create(Playback *playback, const Allocation *allocation, LiveMemory *live,
+                     Error *error)
+{
+    cuda_select(playback->device);
+    if (allocation->kind == ALLOCATION_SYMBOL)
+        return playback_find_variable(playback, allocation, &live->address, error);
+    if (is_image(allocation))
+        return create_array(playback, allocation, live, error);
+    live->address = allocation->address;
+    return allocation->size ? playback_map(playback, allocation, &live->address, error) : STATUS_OK;
+}
+
+Status playback_allocate(Playback *playback, const Allocation *allocation, uint64_t *address,
+                         Error *error)
+{
+    LiveMemory *live = &playback->memory[allocation->index];
+    if (!live->is_live)
+        TRY(create(playback, allocation, live, error));
+    live->is_live = true;
+    *address = live->address;
+    return STATUS_OK;
+}
+
+Status playback_memory(Playback *playback, const Allocation *allocation, LiveMemory **live,
+                       Error *error)
+{
+    *live = &playback->memory[allocation->index];
+    if (!(*live)->is_live)
+        return FAIL(error, STATUS_FAILED, "allocation %zu is not live", allocation->index + 1);
+    return STATUS_OK;
+}
+
+void playback_release(Playback *playback, Queue *queue, const Allocation *allocation)
+{
+    LiveMemory *live = &playback->memory[allocation->index];
+    if (!live->is_live)
+        return;
+    live->is_live = false;
+    cuda_select(playback->device);
+    if (live->array) {
+        cudaStreamSynchronize(queue->stream);
+        playback_close_views(playback, allocation);
+        cuArrayDestroy(live->array);
+        live->array = NULL;
+    } else if (allocation->kind != ALLOCATION_SYMBOL && allocation->size) {
+        playback_unmap(playback, allocation);
+    }
+}
+
+void playback_close_memory(Playback *playback)
+{
+    for (size_t i = 0; i < playback->recording->allocation_count; i++)
+        if (playback->memory[i].array)
+            cuArrayDestroy(playback->memory[i].array);
+    playback_close_addresses(playback);
+}

@@ -1,0 +1,119 @@
+/* What the files of CUDA's Player share. Its twin is opencl/replay/playback.h. */
+#ifndef TWINBENCH_CUDA_REPLAY_PLAYBACK_H
+#define TWINBENCH_CUDA_REPLAY_PLAYBACK_H
+
+#include "../private.h"
+
+#include "replay/box.h"
+#include "replay/player.h"
+
+/* Memory is mapped in chunks of whole granules, which neighbouring allocations may share. */
+typedef struct {
+    bool is_mapped;
+    uint32_t chunk_granules; /* in the first granule of a chunk; otherwise 0 */
+    uint32_t users;          /* the live allocations that reach into it */
+} Granule;
+
+/* Addresses that the recorded allocations fill with no large gap. They are reserved as one. */
+typedef struct {
+    uint64_t recorded, size;
+    CUdeviceptr live; /* the recorded address, unless that was taken */
+    Granule *granules;
+} Reservation;
+
+typedef struct {
+    bool is_live;
+    bool has_surface; /* at any time */
+    CUdeviceptr address;
+    CUarray array; /* instead of that */
+} LiveMemory;
+
+/* A texture or a surface, which lasts until its array is freed or its recorded handle is reused. */
+typedef struct {
+    const ImageView *view;
+    uint64_t handle;
+} LiveView;
+
+/* One loaded module. Equal code shares one, unless it has variables. */
+typedef struct Module {
+    struct Module *next;
+    const Code *code;
+    Program program;
+} Module;
+
+typedef struct LiveKernel {
+    struct LiveKernel *next_build; /* which has the same RecordedKernel */
+    const Module *module;
+    CUfunction handle;
+    uint64_t shared_bytes; /* the most dynamic shared memory that it has been allowed */
+} LiveKernel;
+
+struct Playback {
+    Device *device;
+    const Recording *recording;
+    Arena arena;
+    size_t device_bytes;
+    bool reads_host_late; /* the GPU reads pageable memory itself, after the call has returned */
+
+    LiveMemory *memory;        /* by Allocation.index */
+    Reservation *reservations; /* in the order of their recorded addresses */
+    size_t reservation_count, granule_bytes;
+    uint64_t idle_bytes; /* in granules that are mapped, and that no allocation uses */
+    LiveView *views;
+    size_t view_count;
+    uint64_t *handle_of;    /* by ImageView.index; 0 where it is not live */
+    size_t displaced_views; /* live ones that did not get their recorded handles */
+
+    Module *modules, **module_of; /* the second by Code.index */
+    LiveKernel **kernels;         /* by RecordedKernel.index */
+    void **arguments;             /* of the launch at hand: where each lies */
+    uint64_t *translated;         /* and its value, if that is a pointer or a handle */
+    size_t argument_room;
+};
+
+/* addresses.c, which has no twin. */
+Status playback_reserve(Playback *playback, Error *error);
+Status playback_map(Playback *playback, const Allocation *allocation, CUdeviceptr *address,
+                    Error *error);
+void playback_unmap(Playback *playback, const Allocation *allocation);
+void playback_free_idle(Playback *playback); /* waits for the device */
+void playback_close_addresses(Playback *playback);
+
+/* memory.c */
+Status playback_allocate(Playback *playback, const Allocation *allocation, uint64_t *address,
+                         Error *error);
+void playback_release(Playback *playback, Queue *queue, const Allocation *allocation);
+void playback_close_memory(Playback *playback);
+Status playback_memory(Playback *playback, const Allocation *allocation, LiveMemory **live,
+                       Error *error); /* fails unless it is live */
+
+/* view.c */
+Status playback_create_image(const ImageFormat *image, bool has_surface, CUarray *made,
+                             Error *error);
+Status playback_view(Playback *playback, Queue *queue, const ImageView *view, uint64_t *handle,
+                     Error *error);
+Status playback_make_view(Playback *playback, Queue *queue, const ImageView *view, Error *error);
+void playback_close_views(Playback *playback, const Allocation *of); /* NULL for all */
+
+/* code.c */
+Status playback_module(Playback *playback, const Code *code, Module **module, Error *error);
+Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **kernel,
+                       Error *error);
+void playback_close_code(Playback *playback);
+
+/* variables.c */
+Status playback_keep_variables(const Playback *playback, Module *module, Error *error);
+Status playback_find_variable(Playback *playback, const Allocation *allocation,
+                              CUdeviceptr *address, Error *error);
+Status playback_rewind(Playback *playback, Queue *queue, Error *error);
+
+/* launch.c */
+Status playback_set_limits(const Playback *playback, Error *error);
+Status playback_prepare(Playback *playback, const RecordedCall *call, Error *error);
+Status playback_launch(Playback *playback, Queue *queue, const RecordedCall *call, Error *error);
+
+/* transfer.c */
+Status playback_transfer(Playback *playback, Queue *queue, const RecordedTransfer *transfer,
+                         void *host, Error *error);
+
+#endif
