@@ -54,6 +54,18 @@ const Platform *platform_get(Platforms *platforms, Api api)
     return platform;
 }
 
+Status platform_symbol(const Backend *backend, const char *name, const void **table, Error *error)
+{
+    Dl_info file;
+    void *plugin = dladdr(backend, &file) ? dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    *table = plugin ? dlsym(plugin, name) : NULL;
+    if (!*table)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "not built: the %s back end is from another build; %s",
+                    API_TITLES[backend->api], "run make");
+    return STATUS_OK;
+}
+
 static Status parse_target(char *name, TargetName *target, Error *error)
 {
     char *index = strchr(name, ':'), *end = NULL;

@@ -21,6 +21,9 @@ typedef struct {
 /* Loads the back end and lists its devices, the first time that it is asked for. */
 const Platform *platform_get(Platforms *platforms, Api api);
 
+/* Another table that the back end's plug-in exports. */
+Status platform_symbol(const Backend *backend, const char *name, const void **table, Error *error);
+
 /* Targets with commas between. NULL gives the default pair. */
 Status targets_parse(const char *text, Arena *arena, TargetNames *targets, Error *error);
 

@@ -4,7 +4,8 @@
 #include "base/numbers.h"
 #include "base/phrase.h"
 #include "base/terminal.h"
-#include "recording/record.h"
+#include "replay/snapshots.h"
+#include "run/supervisor.h"
 #include "units/quantity.h"
 
 #include <string.h>
@@ -69,12 +70,13 @@ static const char *headline(const Recording *recording, Arena *arena)
 }
 
 /* On standard error, since standard output is the program's. */
-static Status print_summary(const char *folder, Arena *arena, Error *error)
+static Status print_summary(const char *folder, const Notes *of_replay, Arena *arena, Error *error)
 {
     Recording recording;
     Status status = recording_open_summary(folder, &recording, error);
     if (status == STATUS_OK && recording.launch_count)
         print_notice(headline(&recording, arena));
+    notes_append(&recording.notes, &recording.arena, of_replay);
     for (size_t i = 0; i < recording.notes.count; i++)
         print_notice(recording.notes.items[i].text);
     recording_release(&recording);
@@ -87,7 +89,12 @@ static Status run(Arguments *arguments, Error *error)
     int exit_code;
     TRY(read_options(arguments, &options, error));
     TRY(record_program(&options, &exit_code, error));
-    TRY(print_summary(options.folder, &arguments->arena, error));
+    Notes notes = {0};
+    supervisor_catch_signals();
+    Status filled = snapshots_fill(&options, &notes, &arguments->arena, error);
+    if (filled != STATUS_OK && filled != STATUS_INTERRUPTED) /* it opens all the same */
+        print_notice(error->message);
+    TRY(print_summary(options.folder, &notes, &arguments->arena, error));
     *error->message = '\0';
     return (Status)exit_code;
 }

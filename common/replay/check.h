@@ -15,14 +15,14 @@ typedef enum {
 typedef struct {
     Reproduced verdict;
     size_t passes;
+    double pass_ns;   /* of the first, by the host's clock, without building the code */
     size_t downloads; /* all that the program made: those checked, and those that could not be */
     size_t checked, within_spread, differing; /* the last two are among the first */
     uint64_t checked_bytes;
     uint64_t
-        unwritten_bytes; /* which were received, though nothing wrote them. They do not count */
-    /* What the program received depends on memory that nothing wrote. If it is reproduced, then
-     * that is with zeros there, and so further passes should use 0 for `unwritten`. */
-    bool reads_unwritten;
+        unwritten_bytes;  /* which were received, though nothing wrote them. They do not count */
+    bool reads_unwritten; /* what the program received depends on memory that nothing wrote */
+    uint32_t unwritten;   /* for further passes: 0 if only that reproduces it, or REPLAY_POISON */
 
     /* The first download that differs; or if none does, the first that was not checked; or NULL. */
     const Event *download;
@@ -36,8 +36,23 @@ typedef struct {
 Status replay_check(Replay *replay, Queue *queue, const ReplayObserver *observer, SelfCheck *check,
                     Error *error);
 
+/* A stored download, with a filler in each nonzero word that nothing wrote. */
+typedef struct {
+    const Event *download;
+    void *bytes; /* the caller frees them */
+} CleanDownload;
+
+typedef struct {
+    CleanDownload *items; /* and these */
+    size_t count;
+} CleanDownloads;
+
+/* replay_check, which also gives the downloads that such a filler changes. */
+Status replay_check_and_clean(Replay *replay, Queue *queue, const ReplayObserver *observer,
+                              SelfCheck *check, CleanDownloads *cleaned, Error *error);
+
 #define NOTE_NOT_REPRODUCED "not-reproduced"     /* a warning */
-#define NOTE_REPLAY_UNCHECKED "replay-unchecked" /* a remark */
+#define NOTE_REPLAY_UNCHECKED "replay-unchecked" /* a warning, unless there is no download */
 #define NOTE_REPLAYS_VARY "replays-vary"         /* a remark */
 #define NOTE_READS_UNWRITTEN "reads-unwritten"   /* a remark */
 

@@ -23,7 +23,8 @@ typedef struct {
 
 Commands replay_order(const Recording *recording, Arena *arena);
 
-/* On an open device. Close it whatever is returned, and before the device. */
+/* On an open device. Close it whatever is returned: once the queue is idle, and before the device.
+ */
 Status replay_open(const Recording *recording, const Backend *backend, Device *device,
                    Replay **replay, Error *error);
 void replay_close(Replay *replay);
@@ -38,6 +39,9 @@ Status replay_begin(Replay *replay, Queue *queue, uint32_t unwritten, Error *err
  * end, or is left out if that is NULL. A failure names the command. */
 Status replay_command(Replay *replay, Queue *queue, const Event *command, void *received,
                       Error *error);
+
+/* The same for a launch, with no wait however much is queued, as on a queue that is held. */
+Status replay_enqueue(Replay *replay, Queue *queue, const Event *launch, Error *error);
 
 /* Waits for the queue. A failure names the launches that may have caused it. */
 Status replay_wait(Replay *replay, Queue *queue, Error *error);

@@ -1,0 +1,57 @@
+/* What a user is told about a replay's check of itself. */
+#include "replay/check.h"
+
+#include "replay/private.h"
+
+static const char *first_download(const SelfCheck *check, Arena *arena)
+{
+    Label download = command_name(check->download);
+    return check->launch
+               ? arena_printf(arena, "%s after %s", download.text, command_name(check->launch).text)
+               : arena_string(arena, download.text);
+}
+
+static void note_differing(const SelfCheck *check, Notes *notes, Arena *arena)
+{
+    notes_add(notes, arena, NOTE_WARNING, NOTE_NOT_REPRODUCED,
+              "A replay does not reproduce %zu of the program's %zu downloads. The first is %s. %s",
+              check->differing, check->downloads, first_download(check, arena),
+              check->reads_unwritten
+                  ? "The program reads memory that nothing wrote, which may be why."
+              : check->varies ? "It also changes between replays, though by less."
+                              : "The program may have a race, or do something that was not seen.");
+}
+
+static void note_unchecked(const SelfCheck *check, Notes *notes, Arena *arena)
+{
+    const Content *content = check->download->transfer->content;
+    notes_add(notes, arena, NOTE_WARNING, NOTE_REPLAY_UNCHECKED,
+              "A replay could not check %zu of the program's %zu downloads. The first is %s: %s.",
+              check->downloads - check->checked, check->downloads, first_download(check, arena),
+              !content          ? "the recording does not hold what it gave"
+              : content->stored ? "the host has no room to compare it"
+              : check->varies
+                  ? "it changes between replays, and only its hash was kept. A larger --data helps"
+                  : "only its hash was kept, which is not enough here. A larger --data helps");
+}
+
+void self_check_notes(const SelfCheck *check, Notes *notes, Arena *arena)
+{
+    if (check->differing)
+        note_differing(check, notes, arena);
+    else if (check->download)
+        note_unchecked(check, notes, arena);
+    else if (!check->checked_bytes)
+        notes_add(notes, arena, NOTE_REMARK, NOTE_REPLAY_UNCHECKED,
+                  "The program downloads nothing%s, so a replay has nothing to check itself by.",
+                  check->downloads ? " that was written" : "");
+    if (check->within_spread)
+        notes_add(notes, arena, NOTE_REMARK, NOTE_REPLAYS_VARY,
+                  "%zu of the program's %zu downloads change%s between replays, as sums by atomics "
+                  "do. What the program received is within that spread.",
+                  check->within_spread, check->downloads, check->within_spread == 1 ? "s" : "");
+    if (check->reads_unwritten)
+        notes_add(notes, arena, NOTE_REMARK, NOTE_READS_UNWRITTEN,
+                  "What the program received depends on memory that nothing wrote.%s",
+                  check->unwritten ? "" : " A replay reproduces it only with zeros there.");
+}

@@ -1,0 +1,122 @@
+#include "replay/noise.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { AS_FLOATS, AS_DOUBLES, WORD = 4 };
+
+/* A word's marks. Each reading has its own pair of bits. */
+enum { VARIED = 1, WILD = 2, MARK_BITS = 2 };
+
+/* A sum that cancels can change by this share of itself from rounding alone. */
+static const double MOST_ROUNDING = 1.0 / 64;
+
+typedef struct {
+    double absolute, relative; /* infinite where that means nothing */
+} Gap;
+
+static size_t width_of(unsigned reading)
+{
+    return reading == AS_DOUBLES ? sizeof(double) : sizeof(float);
+}
+
+/* A small integer reads as a subnormal number. Its gap is then in proportion, and is no rounding.
+ */
+static Gap gap_between(const void *first, const void *second, unsigned reading)
+{
+    double a, b;
+    bool are_normal;
+    if (reading == AS_DOUBLES) {
+        memcpy(&a, first, sizeof a);
+        memcpy(&b, second, sizeof b);
+        are_normal = isnormal(a) && isnormal(b);
+    } else {
+        float narrow[2];
+        memcpy(&narrow[0], first, sizeof *narrow);
+        memcpy(&narrow[1], second, sizeof *narrow);
+        a = narrow[0], b = narrow[1];
+        are_normal = isnormal(narrow[0]) && isnormal(narrow[1]);
+    }
+    double gap = isfinite(a) && isfinite(b) ? fabs(a - b) : INFINITY;
+    return (Gap){gap, are_normal ? gap / fmax(fabs(a), fabs(b)) : INFINITY};
+}
+
+static void add_gap(Noise *noise, const char *replayed, size_t at, unsigned reading)
+{
+    Gap gap = gap_between((const char *)noise->first + at, replayed + at, reading);
+    NoiseGaps *gaps = &noise->gaps[reading];
+    uint8_t *marks = &noise->marks[at / WORD];
+    if (gap.relative <= MOST_ROUNDING) {
+        gaps->rounding = fmax(gaps->rounding, gap.absolute);
+        gaps->relative = fmax(gaps->relative, gap.relative);
+        gaps->rounded_count++;
+        *marks |= (uint8_t)(VARIED << MARK_BITS * reading);
+    } else {
+        gaps->wild = fmax(gaps->wild, gap.absolute);
+        gaps->wild_count++;
+        *marks |= (uint8_t)((VARIED | WILD) << MARK_BITS * reading);
+    }
+}
+
+Status noise_add(Noise *noise, const void *replayed, Error *error)
+{
+    const char *first = noise->first, *bytes = replayed;
+    if (memcmp(first, bytes, noise->size) == 0)
+        return STATUS_OK;
+    if (!noise->marks && !(noise->marks = calloc(noise->size / WORD + 1, 1)))
+        return out_of_memory(error);
+    for (size_t at = 0; at + WORD <= noise->size; at += WORD) {
+        if (memcmp(first + at, bytes + at, WORD) == 0)
+            continue;
+        noise->varied[at / WORD % 2]++;
+        add_gap(noise, bytes, at, AS_FLOATS);
+        if (noise->size % sizeof(double) == 0)
+            add_gap(noise, bytes, at - at % sizeof(double), AS_DOUBLES);
+    }
+    return STATUS_OK;
+}
+
+void noise_release(Noise *noise)
+{
+    free(noise->marks);
+    noise->marks = NULL;
+}
+
+/* Rounding changes the lower word of a double, and hardly ever the upper. */
+static unsigned reading_of(const Noise *noise)
+{
+    enum { RARELY = 8 };
+    return noise->size % sizeof(double) == 0 && noise->varied[1] * RARELY < noise->varied[0]
+               ? AS_DOUBLES
+               : AS_FLOATS;
+}
+
+/* A few replays do not show every value that can round differently. So any value may be as far out
+ * as the others were, both in all and in proportion. Only one that was wild may be wild again. */
+size_t noise_first_beyond(const Noise *noise, const void *bytes, double margin)
+{
+    unsigned reading = reading_of(noise);
+    const NoiseGaps *gaps = &noise->gaps[reading];
+    const char *first = noise->first, *other = bytes;
+    size_t width = width_of(reading), at = 0;
+    for (; noise->marks && at + width <= noise->size; at += width) {
+        if (memcmp(first + at, other + at, width) == 0)
+            continue;
+        Gap gap = gap_between(first + at, other + at, reading);
+        unsigned marks = (unsigned)noise->marks[at / WORD] >> MARK_BITS * reading;
+        bool is_rounding = gap.absolute <= margin * gaps->rounding &&
+                           (marks & VARIED || gap.relative <= margin * gaps->relative);
+        if (!is_rounding && !(marks & WILD && gap.absolute <= margin * gaps->wild))
+            return at;
+    }
+    while (at < noise->size && first[at] == other[at])
+        at++;
+    return at;
+}
+
+bool noise_is_rounding(const Noise *noise)
+{
+    const NoiseGaps *gaps = &noise->gaps[reading_of(noise)];
+    return gaps->rounded_count > gaps->wild_count;
+}

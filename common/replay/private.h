@@ -1,0 +1,90 @@
+/* What the engine's files share. */
+#ifndef TWINBENCH_REPLAY_PRIVATE_H
+#define TWINBENCH_REPLAY_PRIVATE_H
+
+#include "capture/table.h"
+#include "replay/addresses.h"
+#include "replay/replay.h"
+
+/* Where a replay has got to. A worker keeps this in memory that its supervisor shares. */
+typedef struct {
+    size_t side;
+    bool is_careful;             /* it waits after every command */
+    _Atomic size_t passes, done; /* `done` counts this pass's commands */
+    uint32_t unwritten;
+    size_t current;                   /* the event whose call is being made, from 1; or 0 */
+    uint32_t queued_launches, newest; /* since the last wait; and the last one's number */
+    bool has_failed;
+} ReplayPosition;
+
+/* Host memory that only grows. Empty when zeroed; free its bytes. */
+typedef struct {
+    void *bytes;
+    size_t size;
+} Scratch;
+
+Status scratch_reserve(Scratch *scratch, size_t size, Error *error);
+
+struct Replay {
+    const Recording *recording;
+    const Backend *backend;
+    const Player *player;
+    Playback *playback;
+    Arena arena;
+    Commands commands;
+    ReplayPosition *position, own_position;
+    size_t queued;      /* commands since the last wait */
+    uint64_t queued_ns; /* and their recorded time */
+
+    uint64_t began_ns; /* this pass, once its code was built */
+
+    bool *is_live;          /* for each allocation */
+    AddressMap recorded;    /* every allocation of this pass that has an address */
+    AddressMap there, back; /* those that lie elsewhere now: from recorded to live, and back */
+    Scratch sent, received;
+};
+
+/* replay_open, with the player given. */
+Status replay_open_with(const Recording *recording, const Backend *backend, const Player *player,
+                        Device *device, Replay **replay, Error *error);
+
+bool is_command(const Event *event);
+
+static inline bool is_download(const Event *event)
+{
+    return event->kind == EVENT_TRANSFER && event->transfer->direction == DIRECTION_DOWNLOAD;
+}
+
+/* As in "launch 3 (diffuse)" or "the upload of 4 KiB". */
+Label command_name(const Event *command);
+
+/* memory.c. An allocation that is used with no event to make it, as a variable is, is made then. */
+Status memory_begin(Replay *replay, Queue *queue, Error *error);
+Status memory_allocate(Replay *replay, Queue *queue, const Allocation *allocation, Error *error);
+void memory_free(Replay *replay, Queue *queue, const Allocation *allocation);
+Status memory_upload(Replay *replay, Queue *queue, const RecordedTransfer *transfer,
+                     const void *bytes, size_t size, Error *error);
+Status memory_download(Replay *replay, Queue *queue, const RecordedTransfer *transfer, void *bytes,
+                       Error *error);
+
+/* reach.c. A list that holds each allocation once. It is empty when zeroed. */
+typedef struct {
+    Allocations list;
+    Table seen;
+    Arena arena;
+} Reach;
+
+/* One of the allocations that a call names, or NULL; `index` is below call_name_count. */
+const Allocation *call_names(const RecordedCall *call, size_t index);
+size_t call_name_count(const RecordedCall *call);
+
+void reach_add_named(Reach *reach, const RecordedCall *call);
+/* Adds what the bytes of an allocation point to. Returns whether they hold any address. */
+bool reach_add_pointees(Reach *reach, const Replay *replay, const Allocation *allocation,
+                        const void *bytes);
+void reach_release(Reach *reach);
+
+/* The last launch before the download that could have written what it reads; or NULL. */
+const Event *last_writer(const Replay *replay, const Event *download);
+
+#endif

@@ -1,0 +1,126 @@
+#include "replay/snapshots.h"
+
+#include "replay/taking.h"
+
+#include <signal.h>
+#include <string.h>
+
+static Status take(ReplaySide *sides, void *taking, Error *error)
+{
+    return take_snapshots(sides, taking, error);
+}
+
+/* Another device's values would pass for the program's own. */
+static Status take_on_recorded_device(ReplaySide *sides, void *taking, Error *error)
+{
+    if (!sides->is_recorded_device)
+        return FAIL(error, STATUS_UNAVAILABLE, "no device here is named %s",
+                    sides->recording->device);
+    return take_snapshots(sides, taking, error);
+}
+
+static bool was_told_to_stop(const Recording *recording)
+{
+    static const int STOPS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGKILL};
+    for (size_t i = 0; i < COUNT_OF(STOPS); i++)
+        if (recording->ended == ENDED_BY_SIGNAL && recording->exit_code == STOPS[i])
+            return true;
+    return false;
+}
+
+static void note_failure(const Recording *recording, const Error *cause, Notes *notes, Arena *arena)
+{
+    int length = (int)strcspn(cause->message, "\n");
+    length -= length && cause->message[length - 1] == '.';
+    notes_add(notes, arena, NOTE_WARNING, NOTE_NOT_REPLAYED, "%s: %.*s.",
+              recording->launches_hashed
+                  ? "Its replay stopped early, so the launches' data is incomplete and unchecked"
+                  : "The launches have no data, since the recording was not replayed",
+              length, cause->message);
+}
+
+/* What a worker wrote before it failed is kept, since it can show where the fault began. */
+static Status fill_appendix(const RecordOptions *options, Appendix *appendix, Notes *notes,
+                            Arena *arena, Error *error)
+{
+    Recording *recording = appendix->recording;
+    Taking taking = {appendix, options->ranges, options->range_count, options->data_cap,
+                     .completes_downloads = true};
+    ReplayTask task = {{{.recording = recording}},
+                       1,
+                       take_on_recorded_device,
+                       &taking,
+                       .context_size = sizeof taking};
+    Error cause = {"the program was stopped"};
+    Status replayed = STATUS_UNDECIDED;
+    if (!was_told_to_stop(recording))
+        replayed = replay_supervise(&task, NULL, NULL, &cause);
+    if (replayed != STATUS_USAGE) /* as on a full disk, where the note needs the room */
+        TRY(appendix_read_back(appendix, error));
+    if (replayed == STATUS_OK)
+        self_check_notes(&taking.check, notes, arena);
+    else
+        note_failure(recording, &cause, notes, arena);
+    TRY(appendix_commit(appendix, notes, replayed == STATUS_OK && taking.cap_reached, error));
+    if (replayed == STATUS_INTERRUPTED)
+        return FAIL(error, replayed, "interrupted");
+    return STATUS_OK;
+}
+
+static Status fill_part(const RecordOptions *options, Recording *recording, Notes *all,
+                        Arena *arena, Error *error)
+{
+    Appendix appendix;
+    Notes notes = {0};
+    Status status = appendix_open(recording, &appendix, error);
+    if (status == STATUS_OK) {
+        status = fill_appendix(options, &appendix, &notes, arena, error);
+    } else if (status == STATUS_UNDECIDED) { /* which the recording warns of already */
+        note_failure(recording, error, &notes, arena);
+        status = STATUS_OK;
+    }
+    appendix_close(&appendix);
+    notes_append(all, arena, &notes);
+    return status;
+}
+
+Status snapshots_fill(const RecordOptions *options, Notes *notes, Arena *arena, Error *error)
+{
+    Arena own = {0};
+    Notes found = {0};
+    Status status = STATUS_OK;
+    void (*on_file_limit)(int) = signal(SIGXFSZ, SIG_IGN); /* so that the write fails instead */
+    for (size_t part = 0, count = options->data_cap > 0; part < count && !status; part++) {
+        Recording recording;
+        status = recording_open_part(options->folder, part, &recording, error);
+        count = recording.part_count;
+        if (status == STATUS_OK && recording.launch_count)
+            status = fill_part(options, &recording, &found, &own, error);
+        recording_release(&recording);
+    }
+    signal(SIGXFSZ, on_file_limit);
+    if (notes)
+        notes_append(notes, arena, &found);
+    arena_release(&own);
+    return status;
+}
+
+Status snapshots_take(Recording *recording, const SnapshotRequest *request, SelfCheck *check,
+                      Error *error)
+{
+    Appendix appendix;
+    Taking taking = {&appendix, request->ranges, request->range_count,
+                     .data_cap = request->data_cap};
+    ReplayTask task = {
+        {{recording, .named = request->target}}, 1, take, &taking, .context_size = sizeof taking};
+    Status status = appendix_open_apart(recording, request->data_cap, &appendix, error);
+    if (status == STATUS_OK)
+        status = replay_supervise(&task, NULL, &(ReplayFailure){0}, error);
+    if (status == STATUS_OK)
+        status = appendix_read_back(&appendix, error);
+    if (status == STATUS_OK)
+        self_check_notes(&taking.check, &recording->notes, &recording->arena);
+    *check = taking.check;
+    appendix_close(&appendix);
+    return status;
+}
