@@ -127,7 +127,7 @@ static void extract_divergence(Request *request, const Divergence *found, Progra
 static Status compare(Request *request, Error *error)
 {
     Diff *diff = &request->diffing.diff;
-    const Recording *const recordings[2] = {diff->recordings[0], diff->recordings[1]};
+    const Recording *const *recordings = diff->recordings;
     Arena *arena = &request->result.arena;
     ProgramResult *program = request->result.program = diff_summarise(diff, arena);
     Replayer *replayer = &request->replayer;
@@ -137,11 +137,11 @@ static Status compare(Request *request, Error *error)
     search.context = replayer;
     Divergence found = divergence_find(&search);
     if (request->runs.commands.count)
-        TRY(runs_repeat(&request->runs, &search, &found, &program->notes, arena, error));
+        TRY(search_with_more_data(request->diffing.recordings, &search, &found, &program->notes,
+                                  arena, error));
     TRY(diff->status);
     outcome_describe(&search, &found, program, arena);
     extract_divergence(request, &found, program, arena);
-    memcpy(diff->recordings, recordings, sizeof recordings);
     if (recordings[0]->data_cap && recordings[1]->data_cap)
         replay_kernels(replayer, &search, request->replays, program);
     note_devices(request, program, arena);
@@ -188,12 +188,11 @@ const Command COMMAND_DIFF = {
     .name = "diff",
     .operands = "[FIRST_DIR SECOND_DIR]",
     .summary = "Find where two programs' results first differ, and where their time goes",
-    .details = "Takes two recordings, in two APIs or in one, or records two commands itself. It "
-               "may then run\n"
-               "each again, for data that it did not keep the first time. Kernels are "
-               "replayed for their\n"
-               "times, which runs the recorded code. Exits with 1 if results differ, and 5 if it "
-               "cannot tell.",
+    .details =
+        "Takes two recordings, in two APIs or in one, or records two commands itself and replays\n"
+        "them for the data of their launches. Kernels are replayed for their times, which runs "
+        "the\n"
+        "recorded code. Exits with 1 if results differ, and 5 if it cannot tell.",
     .example = "twinbench diff --run './solver_cuda 1024' --run './solver_opencl 1024'\n"
                "twinbench diff before after --json diff.json",
     .options =
@@ -205,7 +204,8 @@ const Command COMMAND_DIFF = {
             OPTIONS_PAIRING,
             {"extract", "FOLDER", "write the first launch that differs as a case"},
             {"replays", "N",
-             "time this many kernels, the longest first (default 8; 0 runs no code)"},
+             "time this many kernels, the longest first (default 8; 0 runs no code of two "
+             "folders)"},
             {"on", "TARGET[,TARGET]", "the devices to replay on, as in opencl:1"},
             OPTIONS_STOPPING,
             OPTION_TIMEOUT,

@@ -21,7 +21,11 @@ static const Activity ACTIVITIES[EVENT_KIND_COUNT][2] = {
     [EVENT_ALLOCATE] = {ACTIVITY_SETUP, ACTIVITY_SETUP},
     [EVENT_FREE] = {ACTIVITY_SETUP, ACTIVITY_SETUP},
     [EVENT_SETUP] = {ACTIVITY_SETUP, ACTIVITY_SETUP},
-    [EVENT_OTHER] = {ACTIVITY_LAUNCHING, ACTIVITY_KERNELS}};
+    [EVENT_OTHER] = {ACTIVITY_LAUNCHING, ACTIVITY_KERNELS},
+    [EVENT_MARK] = {ACTIVITY_LAUNCHING, ACTIVITY_WAITING},
+    [EVENT_GATE] = {ACTIVITY_LAUNCHING, ACTIVITY_WAITING},
+    [EVENT_OPEN] = {ACTIVITY_LAUNCHING, ACTIVITY_WAITING},
+    [EVENT_VIEW] = {ACTIVITY_SETUP, ACTIVITY_SETUP}};
 
 static void add_interval(Intervals *list, uint64_t start, uint64_t end, Arena *arena)
 {
@@ -80,6 +84,8 @@ static void account(const Recording *recording, ProgramSide *side, Arena *arena)
     Bins *bins = arena_allocate(&scratch, VIEW_COUNT, sizeof *bins);
     for (size_t i = 0; i < recording->event_count; i++) {
         const Event *event = &recording->events[i];
+        if (event->flags & EVENT_SHARED)
+            continue;
         add_interval(&lists[ACTIVITIES[event->kind][0]], event->host_start_ns, event->host_end_ns,
                      &scratch);
         add_interval(&lists[ACTIVITIES[event->kind][1]], event->device_start_ns,

@@ -115,6 +115,12 @@ static inline bool difference_is_untyped(const Difference *difference)
     return difference->gap.beyond && arrays_scalar(&difference->arrays) == SCALAR_UNKNOWN;
 }
 
+/* How many values of `buffer` differ, the first of them, and any pattern. `names` are the two
+ * sides', and `flags` their build options. */
+const char *difference_sentence(const Difference *difference, const char *buffer,
+                                const char *const names[2], const char *const flags[2],
+                                Arena *arena);
+
 typedef enum { AGREEMENT_UNKNOWN, THEY_AGREE, THEY_DIFFER } Agreement;
 
 /* Whether two launches' outputs are within one launch's rounding. */

@@ -133,6 +133,7 @@ static bool compare_arguments(const DiffSearch *search, const LaunchPair *pair, 
             named_differs |= operands_share_name(value->operands[0], value->operands[1]);
         }
     }
+    named_differs |= samplers_unlike(search->diff, pair, &arena) != NULL;
     arena_release(&arena);
     return named_differs || (differs && all_paired);
 }
@@ -324,25 +325,38 @@ static Divergence judge_by_checksum(DiffSearch *search)
                : (Divergence){0};
 }
 
-Divergence divergence_find(DiffSearch *search)
+static Divergence compare_launches(DiffSearch *search)
 {
     Diff *diff = search->diff;
-    LaunchCounts *tally = &search->tally;
     Divergence found = {0};
-    *tally = (LaunchCounts){0};
     for (uint32_t number = 1; number <= diff->recordings[0]->launch_count && !diff->status;
          number++) {
-        tally->reached = number;
+        search->tally.reached = number;
         if (diff->partners[0][number] && !search_agreed(search, number) &&
             judge(search, number, &found))
             return narrow(search, trace_back(search, found));
         if (search_agreed(search, number))
-            count_agreed(tally, number, search->drift[number]);
+            count_agreed(&search->tally, number, search->drift[number]);
     }
-    found = downloads_compare(search);
+    return (Divergence){0};
+}
+
+/* The snapshots of a replay that went astray may locate a difference, but only downloads show that
+ * there is one. */
+Divergence divergence_find(DiffSearch *search)
+{
+    Diff *diff = search->diff;
+    LaunchCounts *tally = &search->tally;
+    *tally = (LaunchCounts){0};
+    bool is_astray = not_reproduced(diff->recordings[0]) || not_reproduced(diff->recordings[1]);
+    Divergence launch = compare_launches(search);
+    if (launch.events[0] && !is_astray)
+        return launch;
+    Divergence found = downloads_compare(search);
     if (found.events[0])
-        return narrow(search, trace_back(search, found));
-    return tally->first_unequal && tally->drift == 0 && tally->lacking_count[0] && !diff->status
+        return launch.events[0] ? launch : narrow(search, trace_back(search, found));
+    return tally->first_unequal && tally->drift == 0 && tally->lacking_count[0] && !is_astray &&
+                   !diff->status
                ? judge_by_checksum(search)
                : found;
 }

@@ -5,7 +5,14 @@
 #define TWINBENCH_DIFF_DIVERGENCE_H
 
 #include "diff/diff.h"
+#include "replay/check.h"
 #include "result/program.h"
+
+/* The warning that its replay, and so its snapshots, differ from the program's run; or NULL. */
+static inline const Note *not_reproduced(const Recording *recording)
+{
+    return notes_find(&recording->notes, NOTE_NOT_REPRODUCED);
+}
 
 /* Where a value in device memory came from. */
 typedef struct {
@@ -20,7 +27,7 @@ typedef struct {
     const Event *missed; /* a later transfer into its buffer that did not cover it; or NULL */
 } Origin;
 
-/* It points into the recordings that were searched. */
+/* It points into the recordings. */
 typedef struct {
     const Event *events[2]; /* two launches or two downloads; NULL if nothing was found */
     Culprit cause;
@@ -68,14 +75,11 @@ typedef struct {
     void *context;
     LaunchCounts tally;
 
-    /* The rest lasts from one pass to the next, which may be over other recordings of the same
-     * programs. */
+    /* The rest lasts from one pass to the next, which has the data of more launches. */
     float *drift;    /* by the first's launch: of its outputs, or negative unless they agreed */
     double *cleared; /* by the first's kernel: the widest gap that a replay showed to be drift */
     uint32_t signs[SIGN_COUNT]; /* the first launch that showed each */
     double finer_rtol;          /* that SIGN_COARSE went beyond */
-    uint64_t *compared[2];      /* by Receipt.key: the bytes that agreed */
-    size_t key_counts[2];
     double download_drift;
     bool downloads_drifted; /* further than the rounding of one launch */
     bool subnormals_differ; /* and nothing else, in some download */

@@ -261,7 +261,7 @@ static bool is_divergence(const DiffSearch *search, const Overlap *overlap,
     *found = (Divergence){.events = {a->download, b->download}};
     if (!overlap_differs(search, overlap, &found->output) || difference_is_untyped(&found->output))
         return false;
-    for (size_t side = 0; side < 2; side++) /* a row's place in its allocation is not recorded */
+    for (size_t side = 0; side < 2; side++) /* its rows lie apart there */
         if (overlap->receipts[side]->is_strided)
             found->output.places[side] = (Bytes){overlap->receipts[side]->allocation, 0,
                                                  overlap->receipts[side]->allocation->size};
@@ -399,7 +399,6 @@ static void tally_receipts(DiffSearch *search, const Receipts receipts[2], Arena
         for (size_t i = 0; i < receipts[side].count; i++) {
             Receipt *own = &receipts[side].items[i];
             own->compared = has_only_padding_left(own) ? own->size : own->compared;
-            search->compared[side][own->key] = own->compared;
         }
         if (side == 1 && pending[0].count == 0)
             excuse_extra_downloads(search, &receipts[1]);
@@ -420,21 +419,6 @@ static void tally_receipts(DiffSearch *search, const Receipts receipts[2], Arena
     }
 }
 
-/* Takes up what earlier passes compared. False if this is a recording of other calls. */
-static bool resume(DiffSearch *search, size_t side, const Receipts *receipts)
-{
-    if (!search->compared[side]) {
-        search->key_counts[side] = receipts->key_count;
-        search->compared[side] =
-            arena_allocate(&search->diff->arena, receipts->key_count, sizeof(uint64_t));
-    }
-    if (search->key_counts[side] != receipts->key_count)
-        return false;
-    for (Receipt *own = receipts->items; own < receipts->items + receipts->count; own++)
-        own->compared = least(search->compared[side][own->key], own->size);
-    return true;
-}
-
 static Divergence compare(DiffSearch *search, Arena *arena)
 {
     Receipts receipts[2] = {receipts_find(search->diff, 0, false, arena)};
@@ -442,8 +426,6 @@ static Divergence compare(DiffSearch *search, Arena *arena)
     search->tally.downloads = receipts[0].count;
     for (size_t side = has_none ? 0 : 1; side < 2; side++)
         receipts[side] = receipts_find(search->diff, side, has_none, arena);
-    if (!resume(search, 0, &receipts[0]) || !resume(search, 1, &receipts[1]))
-        return (Divergence){0};
     Pending pending[2];
     for (Round round = 0; round <= ROUND_COUNT; round++) {
         for (size_t side = 0; side < 2; side++)

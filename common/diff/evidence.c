@@ -13,8 +13,8 @@ static const char *flags_of(const Event *event)
 }
 
 /* The same diagnosis that a wrong output of a case gets. */
-static void add_pattern(const Diff *diff, const Divergence *found, const Difference *difference,
-                        Text *text)
+static void add_pattern(const Difference *difference, const char *const names[2],
+                        const char *const flags[2], Text *text)
 {
     const Arrays *arrays = &difference->arrays;
     Scalar scalar = arrays_scalar(arrays);
@@ -29,11 +29,10 @@ static void add_pattern(const Diff *diff, const Divergence *found, const Differe
     Fields fields = {0};
     for (size_t side = 0; side < 2; side++)
         fields_add(&fields, &buffer, data_on_host(copies + side * size, size));
-    pattern_explain(
-        &(Mismatch){difference->gap.tolerance,
-                    {&fields.items[1], diff->names[1], flags_of(found->events[1])},
-                    .reference = {&fields.items[0], diff->names[0], flags_of(found->events[0])}},
-        &pattern);
+    pattern_explain(&(Mismatch){difference->gap.tolerance,
+                                {&fields.items[1], names[1], flags[1]},
+                                .reference = {&fields.items[0], names[0], flags[0]}},
+                    &pattern);
     fields_release(&fields);
     text_append(text, pattern.message, strcspn(pattern.message, ";")); /* the rest is for a case */
     free(copies);
@@ -52,31 +51,40 @@ static const char *value_name(const Difference *difference, const char *buffer, 
                         is_struct ? field : "", lane.text);
 }
 
-static const char *values_sentence(const Diff *diff, const Divergence *found,
-                                   const Difference *difference, const char *when, Arena *arena)
+const char *difference_sentence(const Difference *difference, const char *buffer,
+                                const char *const names[2], const char *const flags[2],
+                                Arena *arena)
 {
     const Arrays *arrays = &difference->arrays;
-    const char *name = difference->buffer ? buffer_name(difference->buffer) : "data";
     size_t count = difference->gap.beyond;
     bool is_untyped = difference_is_untyped(difference);
     Text text = {0};
     text_printf(
-        &text, "%s%zu of %zu %s of %s differ%s%s; %s %s", when, count, arrays_length(arrays),
-        is_untyped ? "bytes" : "values", name, count == 1 ? "s" : "",
+        &text, "%zu of %zu %s of %s differ%s%s; %s %s", count, arrays_length(arrays),
+        is_untyped ? "bytes" : "values", buffer, count == 1 ? "s" : "",
         difference->allowed > 0 ? label_printf(" beyond rtol %.2g", difference->allowed).text : "",
-        count == 1 ? "it is" : "the first is", value_name(difference, name, arena));
+        count == 1 ? "it is" : "the first is", value_name(difference, buffer, arena));
     for (size_t side = 0; side < 2; side++) {
         Column column = arrays_column(arrays, side);
         text_printf(&text, "%s %s (%s)", side ? " against" : ",",
                     scalar_format(column.scalar, column_read(&column, difference->gap.first)).text,
-                    diff->names[side]);
+                    names[side]);
     }
     if (is_untyped)
         text_add(&text, ". Their type is unknown, so this may be rounding");
     else
-        add_pattern(diff, found, difference, &text);
+        add_pattern(difference, names, flags, &text);
     text_add(&text, ".");
     return text_finish(&text, arena);
+}
+
+static const char *values_sentence(const Diff *diff, const Divergence *found,
+                                   const Difference *difference, const char *when, Arena *arena)
+{
+    const char *name = difference->buffer ? buffer_name(difference->buffer) : "data";
+    const char *const flags[2] = {flags_of(found->events[0]), flags_of(found->events[1])};
+    return arena_printf(arena, "%s%s", when,
+                        difference_sentence(difference, name, diff->names, flags, arena));
 }
 
 static void add_arguments(const Diff *diff, const LaunchPair *pair, Strings *sentences,
@@ -130,6 +138,7 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
     const Code *first = pair.launches[0]->launch.call->kernel->code,
                *second = pair.launches[1]->launch.call->kernel->code;
     const char *unlike = launches_unlike(diff, &pair, arena);
+    const char *samplers = samplers_unlike(diff, &pair, arena);
     if (found->replayed == THEY_DIFFER)
         strings_add(sentences, arena,
                     "Replayed on exactly the same buffers, the two still disagree.");
@@ -142,6 +151,8 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
     size_t before = sentences->count;
     add_arguments(diff, &pair, sentences, arena);
     add_unpaired_buffers(diff, pair.kernels, sentences, arena);
+    if (samplers)
+        strings_add(sentences, arena, samplers);
     if (unlike)
         strings_add(sentences, arena, unlike);
     if (first && second && first->kind == CODE_SOURCE && second->kind == CODE_SOURCE &&
@@ -151,11 +162,8 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
                        command_redacted(second->flags, arena), diff->names[1]);
     if (unrecorded_input(found))
         strings_printf(sentences, arena,
-                       "It uses %s. Those inputs are not recorded, so the cause may lie there%s.",
-                       unrecorded_input(found),
-                       unrecorded_input(found) == FEATURE_NAMES[FEATURE_IMAGES]
-                           ? ": in their contents, or in how a sampler clamps or filters"
-                           : "");
+                       "It uses %s. Those inputs are not recorded, so the cause may lie there.",
+                       unrecorded_input(found));
     if (sentences->count == before && first && second && first->hash == second->hash &&
         same_string(pair.kernels->kernels[0]->name, pair.kernels->kernels[1]->name) &&
         found->input_drift == 0 &&
@@ -177,6 +185,12 @@ static bool are_like_uploads(const Origin origins[2])
 void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences, Arena *arena)
 {
     bool is_launch = found->events[0]->kind == EVENT_LAUNCH;
+    for (size_t side = 0; side < 2; side++)
+        if (not_reproduced(diff->recordings[side]))
+            strings_printf(sentences, arena,
+                           "A replay of %s does not give what it received, so it may have a race. "
+                           "The values at its launches are the replay's, and may mislead.",
+                           diff->titles[side]);
     if (diff->recordings[0]->thread_count > 1 || diff->recordings[1]->thread_count > 1)
         strings_add(sentences, arena,
                     "Several threads make calls. If they launch one kernel in no fixed order, the "

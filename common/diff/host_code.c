@@ -45,7 +45,7 @@ static Totals totals_of(const Recording *recording)
     bool is_running = false;
     for (const Event *event = recording->events; event < recording->events + recording->event_count;
          event++) {
-        if (event->kind == EVENT_TRANSFER) {
+        if (event->kind == EVENT_TRANSFER && !(event->flags & EVENT_SHARED)) {
             const RecordedTransfer *transfer = event->transfer;
             add(&totals.transfers[transfer->direction], event, transfer->size);
             if (transfer->direction <= DIRECTION_DOWNLOAD)

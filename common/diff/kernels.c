@@ -31,12 +31,16 @@ static const char *stem_of(const char *name, Arena *arena)
 }
 
 /* Reads each build's source once. Returns NULL where there is none, or it cannot be read. */
-static const Signature *source_signature(const RecordedKernel *kernel, Parsed **by_code,
+static const Signature *source_signature(const Code *code, const char *name, Parsed **by_code,
                                          Arena *arena)
 {
-    const Code *code = kernel->code;
     Source source;
     Error unread;
+    for (size_t i = 0; code && i < code->part_count; i++) {
+        const Signature *in_part = source_signature(code->parts[i], name, by_code, arena);
+        if (in_part)
+            return in_part;
+    }
     if (!code || code->kind != CODE_SOURCE)
         return NULL;
     if (!by_code[code->index]) {
@@ -44,15 +48,17 @@ static const Signature *source_signature(const RecordedKernel *kernel, Parsed **
         if (code_source(code, "/recorded", "program", arena, &source, &unread) == STATUS_OK)
             (void)source_parse(&source, API_OPENCL, arena, by_code[code->index], &unread);
     }
-    const Declaration *found = parsed_kernel(by_code[code->index], kernel->name);
+    const Declaration *found = parsed_kernel(by_code[code->index], name);
     return found ? &found->signature : NULL;
 }
 
-/* From the source, or else from the mangled name. The OpenCL runtime fills in what those lack. */
+/* From the source, or else from the mangled name. The OpenCL runtime fills in what those lack, if
+ * it tells. A const in a mangled name is not relied on. */
 static Signature signature_of(const RecordedCall *call, Parsed **by_code, Arena *arena)
 {
-    Signature mangled = demangle(call->kernel->name, arena).parameters;
-    const Signature *known = source_signature(call->kernel, by_code, arena);
+    const RecordedKernel *kernel = call->kernel;
+    Signature mangled = demangle(kernel->name, arena).parameters;
+    const Signature *known = source_signature(kernel->code, kernel->name, by_code, arena);
     Signature signature = {arena_allocate(arena, call->argument_count, sizeof(Parameter)),
                            call->argument_count};
     known = known ? known : &mangled;
@@ -60,13 +66,12 @@ static Signature signature_of(const RecordedCall *call, Parsed **by_code, Arena 
         Parameter *own = &signature.items[i];
         if (known->count == signature.count)
             *own = known->items[i];
-        if (i >= call->kernel->parameter_count)
-            continue;
-        const RecordedParameter *told = &call->kernel->parameters[i];
+        own->is_const &= known != &mangled;
+        const RecordedParameter *told = &kernel->parameters[i];
         Error unknown;
         Type type;
         own->name = own->name && *own->name ? own->name : arena_string(arena, told->name);
-        own->is_const = told->is_const || told->space == SPACE_CONSTANT;
+        own->is_const |= told->is_const || told->space == SPACE_CONSTANT;
         own->kind = same_string(told->type, "sampler_t") ? TAKES_IMAGE : own->kind;
         if (!type_is_known(own->type) && told->type &&
             type_parse(phrase_trim(told->type, strchr(told->type, '*'), arena), &type, &unknown) ==
@@ -76,21 +81,41 @@ static Signature signature_of(const RecordedCall *call, Parsed **by_code, Arena 
     return signature;
 }
 
+/* Through a pointer or a view; or NULL. */
+static const Allocation *passed_memory(const RecordedArgument *argument)
+{
+    return argument->view ? argument->view->allocation : argument->allocation;
+}
+
 static bool is_passed(const RecordedCall *call, const Allocation *allocation)
 {
     for (size_t i = 0; i < call->argument_count; i++)
-        if (call->arguments[i].kind == PASSED_POINTER &&
-            call->arguments[i].allocation == allocation)
+        if (passed_memory(&call->arguments[i]) == allocation)
             return true;
     return false;
 }
 
 bool launch_reaches_allocation(const Event *launch, const Allocation *allocation)
 {
+    const RecordedCall *call = launch->launch.call;
     for (size_t i = 0; i < launch->launch.snapshot_count; i++)
         if (launch->launch.snapshots[i].allocation == allocation)
             return true;
-    return is_passed(launch->launch.call, allocation);
+    for (size_t i = 0; i < call->reached_count; i++)
+        if (call->reached[i] == allocation)
+            return true;
+    return allocation && is_passed(call, allocation);
+}
+
+uint64_t launch_bytes(const Event *launch)
+{
+    const RecordedCall *call = launch->launch.call;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < call->argument_count; i++)
+        bytes += passed_memory(&call->arguments[i]) ? passed_memory(&call->arguments[i])->size : 0;
+    for (size_t i = 0; i < call->reached_count; i++)
+        bytes += call->reached[i]->size;
+    return bytes;
 }
 
 bool launch_is_stored(const Event *launch)
@@ -128,18 +153,20 @@ static void add_operands(Kernel *kernel, const RecordedLaunch *first, const Sign
     for (size_t i = 0; i < kernel->argument_count; i++) {
         const Parameter *parameter = &signatures[first->call->kernel->index].items[i];
         PassedKind passed = first->call->arguments[i].kind;
+        const ImageView *view = first->call->arguments[i].view;
         bool is_named = parameter->name && is_identifier(parameter->name);
         bool is_pointer = passed == PASSED_POINTER || passed == PASSED_NULL ||
                           (passed == PASSED_VALUE && parameter->kind == TAKES_POINTER);
         bool is_value = passed == PASSED_VALUE && parameter->kind != TAKES_IMAGE;
         *ARENA_PUSH(arena, kernel->operands, kernel->operand_count) =
-            (Operand){is_pointer ? OPERAND_POINTER
-                      : is_value ? OPERAND_VALUE
-                                 : OPERAND_OTHER,
+            (Operand){is_pointer                 ? OPERAND_POINTER
+                      : view && view->allocation ? OPERAND_IMAGE
+                      : is_value                 ? OPERAND_VALUE
+                                                 : OPERAND_OTHER,
                       i,
                       .name = is_named ? parameter->name : arena_printf(arena, "arg%zu", i + 1),
                       .is_named = is_named,
-                      .is_const = parameter->is_const,
+                      .is_const = view ? !view->is_writable : parameter->is_const,
                       .signatures = signatures};
     }
     add_hidden_operands(kernel, first, arena);
@@ -188,20 +215,6 @@ KernelList kernels_find(const Recording *recording, const Recording *other, Aren
     return kernels;
 }
 
-bool same_launches(const Recording *a, const Recording *b)
-{
-    if (a->launch_count != b->launch_count || a->kernel_count != b->kernel_count)
-        return false;
-    for (size_t i = 0; i < a->kernel_count; i++)
-        if (!same_string(a->kernels[i]->name, b->kernels[i]->name))
-            return false;
-    for (size_t i = 0; i < a->launch_count; i++)
-        if (a->launches[i]->launch.call->kernel->index !=
-            b->launches[i]->launch.call->kernel->index)
-            return false;
-    return true;
-}
-
 static Region pointer_region(const RecordedCall *call, size_t index)
 {
     if (index >= call->argument_count || call->arguments[index].kind != PASSED_POINTER)
@@ -214,6 +227,31 @@ static Region pointer_region(const RecordedCall *call, size_t index)
             other->offset > own->offset && other->offset - own->offset < region.size)
             region.size = other->offset - own->offset;
     return region;
+}
+
+/* A normalised channel has no known type, since rounding may move it to the next integer. */
+static Type pixel_type(const ImageFormat *image)
+{
+    static const Scalar SCALARS[CHANNEL_KIND_COUNT][sizeof(float) + 1] = {
+        [CHANNEL_UNSIGNED] = {[1] = SCALAR_UCHAR, [2] = SCALAR_USHORT, [4] = SCALAR_UINT},
+        [CHANNEL_SIGNED] = {[1] = SCALAR_CHAR, [2] = SCALAR_SHORT, [4] = SCALAR_INT},
+        [CHANNEL_FLOAT] = {[2] = SCALAR_HALF, [4] = SCALAR_FLOAT}};
+    Scalar scalar = SCALARS[image->channel_kind][image->channel_bytes];
+    return type_of(scalar, scalar == SCALAR_UNKNOWN ? 1 : channels_count(image->channels));
+}
+
+/* With the padding between its rows. */
+static Region image_region(const RecordedCall *call, size_t index)
+{
+    const ImageView *view = index < call->argument_count ? call->arguments[index].view : NULL;
+    if (!view || !view->allocation)
+        return (Region){0};
+    const ImageFormat *image = &view->image;
+    uint64_t rows = image->size[1] * image->size[2];
+    return (Region){view->allocation, view->offset,
+                    .size = view->row_pitch ? (rows - 1) * view->row_pitch + image_row_bytes(image)
+                                            : image_bytes(image),
+                    .type = pixel_type(image)};
 }
 
 static bool is_hidden_operand(const Operand *operand, const RecordedCall *call,
@@ -235,8 +273,9 @@ Parameter operand_parameter(const Operand *operand, const Event *launch)
 Region operand_region(const Operand *operand, const Event *launch)
 {
     const RecordedCall *call = launch->launch.call;
-    Region region =
-        operand->kind == OPERAND_POINTER ? pointer_region(call, operand->index) : (Region){0};
+    Region region = operand->kind == OPERAND_POINTER ? pointer_region(call, operand->index)
+                    : operand->kind == OPERAND_IMAGE ? image_region(call, operand->index)
+                                                     : (Region){0};
     for (size_t i = 0, indirect = 0; i < launch->launch.snapshot_count; i++) {
         const Snapshot *snapshot = &launch->launch.snapshots[i];
         const Allocation *allocation = snapshot->allocation;
@@ -247,6 +286,10 @@ Region operand_region(const Operand *operand, const Event *launch)
             region.after = snapshot->after;
         }
     }
-    region.type = operand_parameter(operand, launch).type;
+    if (operand->kind == OPERAND_INDIRECT && region.allocation &&
+        region.allocation->kind == ALLOCATION_IMAGE)
+        region.type = pixel_type(&region.allocation->image);
+    else if (operand->kind != OPERAND_IMAGE)
+        region.type = operand_parameter(operand, launch).type;
     return region;
 }

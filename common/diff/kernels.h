@@ -9,11 +9,12 @@
 /* Something that a kernel works on. */
 typedef struct {
     enum {
-        OPERAND_OTHER, /* __local memory, an image or a sampler */
+        OPERAND_OTHER, /* __local memory or a sampler */
         OPERAND_VALUE,
         OPERAND_POINTER,
+        OPERAND_IMAGE,   /* its pixels; also those of a texture or a surface */
         OPERAND_SYMBOL,  /* a variable of its module */
-        OPERAND_INDIRECT /* memory behind a pointer in a struct */
+        OPERAND_INDIRECT /* memory behind a pointer in a struct or a buffer */
     } kind;
     size_t index;       /* among the arguments; or for OPERAND_INDIRECT, among those */
     const char *symbol; /* OPERAND_SYMBOL */
@@ -37,7 +38,7 @@ typedef struct {
     struct KernelPair *pair; /* or NULL */
 } Kernel;
 
-/* Lives in an arena, and fits any recording of the same launches. */
+/* Lives in an arena. */
 typedef struct {
     Kernel *items; /* in the order of their first launches */
     size_t count;
@@ -50,9 +51,6 @@ static inline Kernel *kernel_of(const KernelList *kernels, const Event *launch)
 {
     return kernels->of_recorded[launch->launch.call->kernel->index];
 }
-
-/* Whether two recordings launch the same kernels in the same order. */
-bool same_launches(const Recording *a, const Recording *b);
 
 /* The memory behind an operand in one launch. */
 typedef struct {
@@ -71,8 +69,18 @@ Region operand_region(const Operand *operand, const Event *launch);
 /* Whether the launch can reach the allocation. */
 bool launch_reaches_allocation(const Event *launch, const Allocation *allocation);
 
+/* The size of the allocations that its call names. */
+uint64_t launch_bytes(const Event *launch);
+
 /* Whether it has data, and all of that was stored. */
 bool launch_is_stored(const Event *launch);
+
+/* Whether it holds nothing of the program's until a transfer or a launch writes it. */
+static inline bool starts_unwritten(const Allocation *allocation)
+{
+    return allocation->kind == ALLOCATION_DEVICE || allocation->kind == ALLOCATION_IMAGE ||
+           allocation->kind == ALLOCATION_SVM;
+}
 
 static inline bool same_content(const Content *a, const Content *b)
 {

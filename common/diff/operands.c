@@ -95,7 +95,7 @@ static Status find_buffer(const BufferStates *states, const Kernel *kernel, cons
     for (*index = 0; *index < states->count; ++*index) {
         const Operand *operand = states->items[*index].operand;
         if (same_string(operand->name, name) ||
-            (operand->kind == OPERAND_POINTER &&
+            (operand->kind <= OPERAND_IMAGE &&
              same_string(label_printf("arg%zu", operand->index + 1).text, name)))
             return STATUS_OK;
         strings_add(&known, arena, operand->name);

@@ -23,19 +23,35 @@ static Effect effect_of(const Kernel *kernel, const Event *launch, Bytes bytes)
     return LEFT_ALONE;
 }
 
-static bool covers(const Event *event, Bytes bytes)
+/* Whether a transfer wrote those bytes. If so, `source` is where they lay in what it copied. Rows
+ * that were not recorded may reach anything after their start. */
+static bool covers(const Event *event, Bytes bytes, Bytes *source)
 {
     const RecordedTransfer *transfer = event->transfer;
-    return bytes.offset >= transfer->to_offset &&
-           (event->flags & EVENT_STRIDED ||
-            bytes.offset + bytes.size <= transfer->to_offset + transfer->size);
+    const TransferRows *rows = &transfer->rows;
+    uint64_t at = bytes.offset - transfer->to_offset;
+    *source = (Bytes){transfer->from, transfer->from_offset + at, bytes.size};
+    if (bytes.offset < transfer->to_offset)
+        return false;
+    if (!(event->flags & EVENT_STRIDED))
+        return at + bytes.size <= transfer->size;
+    if (!rows->width || bytes.size == bytes.allocation->size) {
+        source->allocation = NULL;
+        return true;
+    }
+    uint64_t slices = transfer->size / rows->width / rows->height;
+    uint64_t slice = slices > 1 ? at / rows->to.slice : 0;
+    at -= slice * rows->to.slice;
+    uint64_t row = rows->height > 1 ? at / rows->to.row : 0;
+    at -= row * rows->to.row;
+    source->offset = transfer->from_offset + slice * rows->from.slice + row * rows->from.row + at;
+    return slice < slices && row < rows->height && at + bytes.size <= rows->width;
 }
 
 /* The last thing before `event` that wrote those bytes. */
 static Origin origin_find(const Diff *diff, size_t side, const Event *event, Bytes bytes)
 {
-    Origin origin = {.kind =
-                         bytes.allocation->kind == ALLOCATION_DEVICE ? ORIGIN_NONE : ORIGIN_HOST};
+    Origin origin = {.kind = starts_unwritten(bytes.allocation) ? ORIGIN_NONE : ORIGIN_HOST};
     while (event > diff->recordings[side]->events) {
         event--;
         if (event->kind == EVENT_LAUNCH) {
@@ -48,18 +64,17 @@ static Origin origin_find(const Diff *diff, size_t side, const Event *event, Byt
         }
         if (event->kind != EVENT_TRANSFER || event->transfer->to != bytes.allocation)
             continue;
-        if (!covers(event, bytes)) {
-            origin.missed = origin.missed || origin.event ? origin.missed : event;
+        Bytes source;
+        bool is_call = !(event->flags & EVENT_SHARED);
+        if (!covers(event, bytes, &source)) {
+            origin.missed = origin.missed || origin.event || !is_call ? origin.missed : event;
             continue;
         }
         if (!origin.event)
-            origin = (Origin){ORIGIN_TRANSFER, event, origin.missed};
-        const RecordedTransfer *copy = event->transfer;
-        if (!copy->from || event->flags & EVENT_STRIDED)
+            origin = (Origin){is_call ? ORIGIN_TRANSFER : ORIGIN_HOST, event, origin.missed};
+        if (!source.allocation)
             break;
-        /* A copy is to blame only if what it copied is known to be sound. */
-        bytes.allocation = copy->from;
-        bytes.offset += copy->from_offset - copy->to_offset;
+        bytes = source; /* a copy is to blame only if what it copied is known to be sound */
     }
     return origin;
 }
@@ -88,8 +103,9 @@ static Culprit origins_blame(const Diff *diff, const Divergence *found)
         if (partner > found->events[!side])
             return CULPRIT_ORDER;
         /* The partner wrote the value too. It was overwritten, or is in another buffer. */
-        return other->kind == ORIGIN_TRANSFER && other->event > partner ? CULPRIT_TRANSFER
-                                                                        : CULPRIT_ARGUMENT;
+        if (other->kind == ORIGIN_LAUNCH || !other->event || other->event < partner)
+            return CULPRIT_ARGUMENT;
+        return other->kind == ORIGIN_HOST ? CULPRIT_HOST : CULPRIT_TRANSFER;
     }
     if (has[ORIGIN_TRANSFER])
         return CULPRIT_TRANSFER;

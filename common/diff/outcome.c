@@ -44,6 +44,8 @@ static const char *divergence_answer(const Diff *diff, const Divergence *found, 
     if (found->events[0]->kind == EVENT_LAUNCH)
         return arena_printf(arena, "Results first differ at %s: %s.",
                             launch_name(diff, number, arena), cause_phrase(found));
+    if (not_reproduced(diff->recordings[0]) || not_reproduced(diff->recordings[1]))
+        return arena_printf(arena, "Results differ in what is downloaded after launch %u.", number);
     return arena_printf(arena, "Results differ in what is downloaded after launch %u: %s.", number,
                         found->cause == CULPRIT_UNPAIRED
                             ? "a launch that has no counterpart wrote it"
@@ -180,11 +182,8 @@ static bool lacks_data(const DiffSearch *search, size_t side, const Kernel *kern
         side ? search->diff->partners[1][launch->launch.number] : launch->launch.number;
     if (launch->launch.snapshot_count || (first && search_agreed(search, first)))
         return false;
-    bool reaches_memory = kernel->operand_count > kernel->argument_count ||
-                          launch->launch.call->unreplayable >> FEATURE_POINTERS_IN_STRUCTS & 1;
-    for (size_t i = 0; i < launch->launch.call->argument_count; i++)
-        reaches_memory |= launch->launch.call->arguments[i].kind == PASSED_POINTER;
-    return reaches_memory;
+    return kernel->operand_count > kernel->argument_count || launch_bytes(launch) ||
+           launch->launch.call->unreplayable >> FEATURE_POINTERS_IN_STRUCTS & 1;
 }
 
 /* Whether it changes memory after the last launch of its kernel that the other program makes too.

@@ -65,6 +65,10 @@ ValuePairs pair_values(const LaunchPair *pair, Arena *arena);
 /* As in 0.25, or (1, 2); the bytes in hexadecimal, for a struct or an unknown type. */
 const char *value_text(const ValuePair *value, size_t side, Arena *arena);
 
+/* A sentence on the first of the two launches' samplers, taken in order, whose modes differ; or
+ * NULL. */
+const char *samplers_unlike(const Diff *diff, const LaunchPair *pair, Arena *arena);
+
 /* A candidate pair of items from two lists. */
 typedef struct {
     size_t items[2];

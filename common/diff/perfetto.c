@@ -7,8 +7,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const char *const KIND_NAMES[EVENT_KIND_COUNT] = {"launch",   "transfer", "build", "wait",
-                                                         "allocate", "free",     "setup", "other"};
+static const char *const KIND_NAMES[EVENT_KIND_COUNT] = {
+    "launch", "transfer", "build", "wait",       "allocate",       "free",
+    "setup",  "other",    "mark",  "user event", "set user event", "view"};
 
 /* Millions of events are printed and not built as trees, so Jansson only quotes the names. */
 static const char *quoted(const char *string, Arena *arena)
@@ -67,6 +68,8 @@ static void add_events(const Recording *recording, size_t process, Arena *arena,
         kernels[i] = quoted(demangle(recording->kernels[i]->name, arena).name, arena);
     for (size_t i = 0; i < recording->event_count; i++) {
         const Event *event = &recording->events[i];
+        if (event->flags & EVENT_SHARED)
+            continue;
         const char *kind = KIND_NAMES[event->kind];
         Label details = details_of(event);
         Label call = label_printf("\"%s\"", event->kind == EVENT_TRANSFER

@@ -1,5 +1,7 @@
 #include "diff/receipts.h"
 
+#include "diff/divergence.h"
+
 #include <stdlib.h>
 
 /* What is known of one allocation, at some point in the run. */
@@ -11,6 +13,9 @@ typedef struct {
     uint64_t uploaded;
     uint32_t snapshot_launch; /* of `current`; or 0 */
     bool was_changed;         /* by a launch */
+    bool is_unread;           /* the device wrote it after the host last received all of it */
+    uint32_t last_received;   /* the launches before that */
+    const Event *last_read;   /* the run's last call that downloads all of it; or NULL */
 } History;
 
 typedef struct {
@@ -21,6 +26,8 @@ typedef struct {
     Receipts receipts;
     uint32_t launches;    /* so far */
     uint32_t last_unseen; /* the last launch that may have written anything, with no snapshot */
+    size_t key_count;
+    bool is_exact; /* the snapshots are known to hold what the program's own run did */
 } Walk;
 
 /* The number of writers whose offset is at most `offset`. */
@@ -67,6 +74,18 @@ static Writer writer_of(const Walk *walk, const Allocation *allocation, uint64_t
     return writer;
 }
 
+/* A replay's snapshot is what was downloaded only if the replay was checked against that. The host
+ * may have changed memory that it shares since the last launch. */
+static bool snapshot_stands_in(const Walk *walk, const Receipt *receipt)
+{
+    AllocationKind kind = receipt->allocation->kind;
+    bool is_replayed = !walk->diff->recordings[walk->side]->unreplayable;
+    bool is_shared = kind == ALLOCATION_HOST || kind == ALLOCATION_MANAGED ||
+                     receipt->allocation->flags & ALLOCATION_SHARED;
+    return walk->is_exact && (receipt->content || !is_replayed) &&
+           (!is_shared || receipt->download->flags & EVENT_SHARED);
+}
+
 /* A snapshot of the allocation stands in for bytes that were not kept. */
 static void add_history(const Walk *walk, Receipt *receipt)
 {
@@ -75,15 +94,14 @@ static void add_history(const Walk *walk, Receipt *receipt)
     receipt->is_as_launched = history->current != NULL;
     if (receipt->is_strided)
         return;
-    AllocationKind kind = receipt->allocation->kind;
-    receipt->uploaded = kind == ALLOCATION_DEVICE
+    receipt->uploaded = starts_unwritten(receipt->allocation)
                             ? history->uploaded - least(history->uploaded, receipt->offset)
                             : receipt->size;
     receipt->initial = diff_bytes(walk->diff, history->initial, receipt->offset);
     if (!receipt->bytes)
         receipt->last_kept = diff_bytes(walk->diff, history->last_kept, receipt->offset);
     if (history->snapshot_launch <= walk->last_unseen ||
-        (receipt->download && (kind == ALLOCATION_HOST || kind == ALLOCATION_MANAGED)))
+        (receipt->download && !snapshot_stands_in(walk, receipt)))
         return;
     receipt->memory = history->current;
     if (!receipt->bytes)
@@ -116,7 +134,8 @@ static void follow_launch(Walk *walk, const Event *event)
         if (snapshot->after->stored)
             history->last_kept = snapshot->after;
         history->snapshot_launch = launch->number;
-        history->was_changed |= !same_content(snapshot->before, snapshot->after);
+        if (!same_content(snapshot->before, snapshot->after))
+            history->was_changed = history->is_unread = true;
     }
     if (!launch->snapshot_count || launch->call->unreplayable >> FEATURE_POINTERS_IN_BUFFERS & 1)
         walk->last_unseen = launch->number;
@@ -141,6 +160,7 @@ static void follow_write(Walk *walk, const Event *event)
     History *history = &walk->history[transfer->to->index];
     uint64_t end =
         event->flags & EVENT_STRIDED ? transfer->to->size : transfer->to_offset + transfer->size;
+    history->is_unread |= transfer->direction == DIRECTION_COPY;
     history->uploaded = end > history->uploaded ? end : history->uploaded;
     history->current = NULL;
     if (!transfer->from || !walk->history[transfer->from->index].writer_count)
@@ -150,14 +170,40 @@ static void follow_write(Walk *walk, const Event *event)
     set_writer(history, writer, walk->arena);
 }
 
+/* The recorder reads shared memory after each wait. That brings the host nothing if the device has
+ * not changed it. Nor does it count for a buffer of host memory that is read or mapped whole later,
+ * since OpenCL promises its values only through such a call. */
+static bool is_idle_look(const Walk *walk, const Event *event)
+{
+    const Allocation *from = event->transfer->from;
+    if (!(event->flags & EVENT_SHARED) || !from)
+        return false;
+    const History *history = &walk->history[from->index];
+    return (walk->is_exact && !history->is_unread && walk->last_unseen <= history->last_received) ||
+           (!from->address && history->last_read && history->last_read > event);
+}
+
+static bool is_whole_download(const Event *event)
+{
+    const RecordedTransfer *transfer = event->transfer;
+    return event->kind == EVENT_TRANSFER && transfer->direction == DIRECTION_DOWNLOAD &&
+           !transfer->is_discarded && transfer->from && transfer->size == transfer->from->size;
+}
+
 static void add_download(Walk *walk, const Event *event)
 {
     const RecordedTransfer *transfer = event->transfer;
-    bool is_whole = transfer->from && transfer->size == transfer->from->size;
+    if (transfer->is_discarded || is_idle_look(walk, event))
+        return;
+    bool is_whole = is_whole_download(event);
     add_receipt(walk,
-                (Receipt){event, walk->receipts.key_count++, transfer->from, transfer->from_offset,
+                (Receipt){event, walk->key_count++, transfer->from, transfer->from_offset,
                           transfer->size, .is_strided = event->flags & EVENT_STRIDED && !is_whole,
                           .content = transfer->content});
+    if (is_whole && transfer->content) {
+        walk->history[transfer->from->index].is_unread = false;
+        walk->history[transfer->from->index].last_received = walk->launches;
+    }
 }
 
 static int by_writer_and_address(const void *first, const void *second)
@@ -177,9 +223,17 @@ static int by_writer_and_address(const void *first, const void *second)
 Receipts receipts_find(Diff *diff, size_t side, bool with_buffers, Arena *arena)
 {
     const Recording *recording = diff->recordings[side];
-    Walk walk = {diff, side, arena,
+    Walk walk = {diff,
+                 side,
+                 arena,
                  arena_allocate(arena, recording->allocation_count, sizeof(History)),
-                 .receipts.key_count = recording->allocation_count};
+                 .key_count = recording->allocation_count,
+                 .is_exact = !not_reproduced(recording) &&
+                             !notes_find(&recording->notes, NOTE_REPLAY_UNCHECKED) &&
+                             !notes_find(&recording->notes, NOTE_REPLAYS_VARY)};
+    for (const Event *at = recording->events; at < recording->events + recording->event_count; at++)
+        if (is_whole_download(at) && !(at->flags & EVENT_SHARED))
+            walk.history[at->transfer->from->index].last_read = at;
     for (size_t i = 0; i < recording->event_count; i++) {
         const Event *event = &recording->events[i];
         if (event->kind == EVENT_LAUNCH)
@@ -198,6 +252,6 @@ Receipts receipts_find(Diff *diff, size_t side, bool with_buffers, Arena *arena)
     Receipts found = walk.receipts;
     if (found.count)
         qsort(found.items, found.count, sizeof(Receipt), by_writer_and_address);
-    found.has_downloads = found.key_count > recording->allocation_count;
+    found.has_downloads = walk.key_count > recording->allocation_count;
     return found;
 }

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct Receipt {
     const Event *download;        /* NULL for a buffer's last values */
-    size_t key;                   /* the same in every recording of the same calls */
+    size_t key;                   /* rises with the order of the downloads */
     const Allocation *allocation; /* NULL for memory that was not seen */
     uint64_t offset, size;
     bool is_strided;
@@ -41,7 +41,6 @@ typedef struct Receipt {
 typedef struct {
     Receipt *items; /* in the order of their writers, and each writer's by address */
     size_t count;
-    size_t key_count;
     bool has_downloads;
 } Receipts;
 

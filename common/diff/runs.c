@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/redact.h"
 #include "base/terminal.h"
-#include "recording/record.h"
+#include "replay/snapshots.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@
 
 #define SHELL "/bin/sh"
 
-static const char *const FOLDERS[] = {"first", "second", "first-again", "second-again"};
+static const char *const FOLDERS[] = {"first", "second"};
 
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 }; /* as a shell exits */
 
@@ -69,16 +69,18 @@ bool has_nothing_to_compare(const Recording *recording)
     return !recording->launch_count;
 }
 
-static Status record(Runs *runs, size_t side, RecordOptions options, Recording *recording,
-                     Error *error)
+static Status record(Runs *runs, size_t side, Recording *recording, Error *error)
 {
     Arena *arena = &runs->arena;
+    RecordOptions options = {
+        .folder = path_join(runs->keep ? runs->keep : runs->scratch, FOLDERS[side], arena)};
     int exit_code;
     options.command = (Strings){(const char *[]){SHELL, "-c", runs->commands.items[side]}, 3};
     options.data_cap = runs->data_cap;
     options.output_path = path_join(runs->scratch, "output", arena);
     options.errors_path = path_join(runs->scratch, "errors", arena);
     TRY(record_program(&options, &exit_code, error));
+    TRY(snapshots_fill(&options, NULL, arena, error));
     TRY(recording_open(options.folder, recording, error));
     const char *command = recorded_command(recording, arena), *said = last_words(&options, arena);
     unlink(options.output_path);
@@ -92,7 +94,7 @@ static Status record(Runs *runs, size_t side, RecordOptions options, Recording *
         return FAIL(error, STATUS_USAGE, "'%s' launched no kernel, and exited with %d.%s%s",
                     command, exit_code, text_finish(&caveats, arena), said);
     }
-    if (exit_code && !runs->repeats)
+    if (exit_code)
         print_notice(arena_printf(arena, "'%s' exited with %d.%s", command, exit_code, said));
     return STATUS_OK;
 }
@@ -104,38 +106,13 @@ Status runs_record(Runs *runs, Recording recordings[2], Error *error)
     runs->scratch = mkdtemp(arena_printf(&runs->arena, "%s/twinbench-diff-XXXXXX", temporary));
     if (!runs->scratch)
         return FAIL(error, STATUS_USAGE, "cannot write in %s: %s", temporary, strerror(errno));
-    for (size_t side = 0; side < 2; side++) {
-        RecordOptions options = {.folder = path_join(runs->keep ? runs->keep : runs->scratch,
-                                                     FOLDERS[side], &runs->arena)};
-        TRY(record(runs, side, options, &recordings[side], error));
-    }
-    return STATUS_OK;
-}
-
-Status runs_record_again(Runs *runs, const Recording *const first[2], const Rerun *wanted,
-                         Error *error)
-{
-    runs->repeats++;
-    for (size_t side = 0; side < 2; side++) {
-        RecordOptions options = {.folder =
-                                     path_join(runs->scratch, FOLDERS[2 + side], &runs->arena),
-                                 .ranges = wanted->ranges[side],
-                                 .range_count = wanted->count};
-        recording_release(&runs->latest[side]);
-        runs->latest[side] = (Recording){0};
-        folder_remove(options.folder);
-        TRY(record(runs, side, options, &runs->latest[side], error));
-        if (!same_launches(first[side], &runs->latest[side]))
-            return FAIL(error, STATUS_CHECK, "'%s' made different launches when it ran again",
-                        recorded_command(first[side], &runs->arena));
-    }
+    for (size_t side = 0; side < 2; side++)
+        TRY(record(runs, side, &recordings[side], error));
     return STATUS_OK;
 }
 
 void runs_release(Runs *runs)
 {
-    recording_release(&runs->latest[0]);
-    recording_release(&runs->latest[1]);
     if (runs->scratch)
         folder_remove(runs->scratch);
     arena_release(&runs->arena);

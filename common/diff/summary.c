@@ -108,11 +108,6 @@ static void add_notes(const Diff *diff, Notes *notes, Arena *arena)
             notes_add(notes, arena, note->severity, note->code, "%s: %s",
                       notes_have_text(&own[!side], note->text) ? "both" : diff->names[side],
                       note->text);
-    if (diff->recordings[0]->launches_hashed || diff->recordings[1]->launches_hashed)
-        notes_add(
-            notes, arena, NOTE_REMARK, "recorder-waited",
-            "The time spent on taking data is cut out, but it made the host wait for each launch. "
-            "To see launches overlap the host, record with --data 0.");
 }
 
 ProgramResult *diff_summarise(const Diff *diff, Arena *arena)

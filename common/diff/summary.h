@@ -10,8 +10,7 @@ ProgramResult *diff_summarise(const Diff *diff, Arena *arena);
 /* Marks the divergence on the timelines, and ranks the kernels. Do this last. */
 void diff_conclude(const Recording *const recordings[2], ProgramResult *program);
 
-/* outcome.c: sets the outcome, the answer, its evidence and the divergence. The Diff must still
- * have the recordings that were searched. */
+/* outcome.c: sets the outcome, the answer, its evidence and the divergence. */
 void outcome_describe(const DiffSearch *search, const Divergence *found, ProgramResult *program,
                       Arena *arena);
 

@@ -3,7 +3,6 @@
 
 #include "base/numbers.h"
 #include "recording/record.h"
-#include "source/parse.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -26,7 +25,7 @@ const char *const FEATURE_NAMES[FEATURE_COUNT] = {
     [FEATURE_UNFOLLOWED_CALLS] = "calls that the recorder does not follow",
 };
 
-/* The features that can hide a result. The others only prevent a replay. */
+/* The features that can hide a result. */
 static const char *const HIDING_CODES[FEATURE_COUNT] = {
     [FEATURE_SVM] = "output-in-svm",
     [FEATURE_GRAPHS] = "graph-not-followed",
@@ -64,13 +63,18 @@ static void warn_of_ending(Recording *recording)
 
 void warn_of_feature(Recording *recording, Feature feature, const char *name)
 {
-    NOTE(recording, NOTE_WARNING, HIDING_CODES[feature],
-         "The program uses %s, and results that come that way are not recorded.",
-         *name ? name : FEATURE_NAMES[feature]);
+    if (HIDING_CODES[feature])
+        NOTE(recording, NOTE_WARNING, HIDING_CODES[feature],
+             "The program uses %s, and results that come that way are not recorded.",
+             *name ? name : FEATURE_NAMES[feature]);
+    else
+        NOTE(recording, NOTE_WARNING, HIDING_CODES[FEATURE_UNFOLLOWED_CALLS],
+             "The program uses %s in a way that the recorder does not follow.",
+             FEATURE_NAMES[feature]);
 }
 
-/* This holds for a log that is left out too, which may have graphs and no launch. */
-static void warn_of_log(Recording *recording, const LogHeader *log)
+/* This holds for a log that is left out too, which may have such calls and no launch. */
+static void warn_of_log(Recording *recording, const Layout *layout, const LogHeader *log)
 {
     if (*log->problem)
         NOTE(recording, NOTE_WARNING, "recorder-problem", "%s", log->problem);
@@ -83,7 +87,7 @@ static void warn_of_log(Recording *recording, const LogHeader *log)
              "The process that called %s exited with code %" PRIu64 ".", API_TITLES[log->api],
              log->exit_code);
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
-        if (log->features[feature] && HIDING_CODES[feature])
+        if (log->features[feature] && (HIDING_CODES[feature] || layout->is_complete))
             warn_of_feature(recording, feature,
                             feature == FEATURE_UNFOLLOWED_CALLS ? log->unfollowed : "");
 }
@@ -93,7 +97,7 @@ static void warn_of_logs(Recording *recording, const FolderHeaders *headers)
     const RunHeader *run = &headers->run;
     uint64_t left_out = 0;
     for (const LogHeader *log = headers->logs; log < headers->logs + headers->log_count; log++) {
-        warn_of_log(recording, log);
+        warn_of_log(recording, layout_of(run), log);
         left_out += log == headers->chosen ? 0 : log->launch_count;
     }
     if (left_out && headers->stands_for_all)
@@ -106,65 +110,6 @@ static void warn_of_logs(Recording *recording, const FolderHeaders *headers)
              "A process's calls are missing, since they could not be written: %s.",
              run->lost == ECHILD ? "it was forked from a process that was using the API"
                                  : strerror((int)run->lost));
-}
-
-/* Whether the active code of a source's launched kernels reaches printf, or cannot be read. */
-static bool source_prints(Recording *recording, const Code *code, const Strings *kernels)
-{
-    Source source;
-    Parsed parsed;
-    Error unread;
-    if (code_source(code, "/recorded", "program", &recording->arena, &source, &unread) !=
-            STATUS_OK ||
-        source_parse(&source, recording->api, &recording->arena, &parsed, &unread) != STATUS_OK)
-        return true;
-    bool prints = false, *reached = parsed_reach(&parsed, kernels, &recording->arena);
-    for (size_t i = 0; i < kernels->count; i++)
-        prints |= !parsed_kernel(&parsed, kernels->items[i]);
-    for (size_t i = 0; i < parsed.declaration_count; i++) {
-        Span text = parsed.declarations[i].text;
-        prints |= reached[i] && span_find(text, "printf") < text.count;
-    }
-    return prints;
-}
-
-/* CUDA's vprintf counts. Every PoCL binary has names such as _printf_buffer, which do not. */
-static bool names_printf(const char *bytes, size_t size)
-{
-    static const char NAME[] = "printf";
-    const char *at = bytes, *end = bytes + size; /* where there is a NUL */
-    while ((at = memmem(at, (size_t)(end - at), NAME, strlen(NAME))) && at[strlen(NAME)] == '_')
-        at++;
-    return at != NULL;
-}
-
-/* A kernel whose code was not seen may have been linked from any. */
-static bool may_print(Recording *recording, const Code *code)
-{
-    bool names = names_printf(code->bytes, code->size) || strstr(code->flags, "printf");
-    for (size_t i = 0; i < code->header_count; i++)
-        names |= strstr(code->headers[i].text, "printf") != NULL;
-    Strings kernels = {0};
-    for (size_t i = 0; names && i < recording->kernel_count; i++)
-        if (recording->kernels[i]->code == code || !recording->kernels[i]->code)
-            strings_add(&kernels, &recording->arena, recording->kernels[i]->name);
-    return kernels.count && (code->kind != CODE_SOURCE || source_prints(recording, code, &kernels));
-}
-
-static void remark_on_features(Recording *recording)
-{
-    Strings used = {0};
-    for (Feature feature = 0; feature < FEATURE_HOST_GATES; feature++)
-        if (recording->features[feature])
-            strings_add(&used, &recording->arena, FEATURE_NAMES[feature]);
-    if (used.count)
-        NOTE(recording, NOTE_REMARK, "not-replayable", "It uses what cannot be replayed: %s.",
-             strings_join(&used, ", ", &recording->arena));
-    if (recording->features[FEATURE_HOST_GATES])
-        NOTE(recording, NOTE_REMARK, "wait-unsafe",
-             "No data was taken for %" PRIu64 " of its calls, while a user event, a callback or a "
-             "stream's capture made a wait unsafe.",
-             recording->features[FEATURE_HOST_GATES]);
 }
 
 static void remark_on_launches(Recording *recording)
@@ -205,21 +150,18 @@ void note_caveats(Recording *recording, const FolderHeaders *headers)
     warn_of_ending(recording);
     warn_of_logs(recording, headers);
     add_notes(recording, &written, NOTE_WARNING);
-    if (recording->events) {
-        for (size_t i = 0; i < recording->code_count; i++)
-            if (may_print(recording, recording->codes[i]))
-                NOTE(recording, NOTE_WARNING, "output-printed",
-                     "A kernel can call printf, and what it prints is not recorded.");
-        if (!layout_of(&headers->run)->is_complete)
-            warn_of_format_1(recording, headers->chosen);
+    if (recording->events && kernels_may_print(recording))
+        NOTE(recording, NOTE_WARNING, "output-printed",
+             "A kernel can call printf, and what it prints is not recorded.");
+    if (headers->chosen && !layout_of(&headers->run)->is_complete)
+        note_format_1(recording, headers->chosen);
+    if (recording->events)
         remark_on_launches(recording);
-    }
     if (recording->cap_reached)
         NOTE(recording, NOTE_REMARK, "data-cap-reached",
              "Not all data fits the cap of %s: of %zu launches, %zu have all of theirs, and %zu "
              "more have hashes.",
              format_bytes(recording->data_cap).text, recording->launch_count,
              recording->launches_stored, recording->launches_hashed - recording->launches_stored);
-    remark_on_features(recording);
     add_notes(recording, &written, NOTE_REMARK);
 }

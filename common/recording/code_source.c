@@ -73,7 +73,10 @@ static SourceFile with_plain_names(const Headers *headers, IncludedFile file, co
 Status code_source(const Code *code, const char *folder, const char *stem, Arena *arena,
                    Source *source, Error *error)
 {
-    static const char *const ENDINGS[CODE_KIND_COUNT] = {"cl", "bin", "cubin", "bin"};
+    static const char *const ENDINGS[CODE_KIND_COUNT] = {"cl", "bin", "cubin"};
+    if (code->kind == CODE_LINKED)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "its program was linked from parts, so it has no single source");
     const char *path =
         path_join(folder, arena_printf(arena, "%s.%s", stem, ENDINGS[code->kind]), arena);
     SourceFile *files = arena_allocate(arena, code->header_count + 1, sizeof *files);

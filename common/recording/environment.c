@@ -57,8 +57,6 @@ Strings recorded_environment(const char *folder, int *held, Arena *arena)
     if (opencl) {
         set_variable(&environment, "LD_PRELOAD", opencl, true, arena);
         set_variable(&environment, "OPENCL_LAYERS", opencl, true, arena);
-        /* From its cache, PyOpenCL would load a binary and never show the source. */
-        set_variable(&environment, "PYOPENCL_NO_CACHE", "1", false, arena);
         /* A program with AddressSanitizer would refuse to start behind a preloaded library. */
         set_variable(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true, arena);
     }

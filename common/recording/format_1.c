@@ -2,6 +2,8 @@
  * and those read as 0. It lacks what a replay needs, and did not see results in host memory. */
 #include "recording/private.h"
 
+#include <inttypes.h>
+
 const Layout *layout_of(const RunHeader *run)
 {
     static const Layout LAYOUTS[RECORDING_VERSION] = {
@@ -98,9 +100,32 @@ static bool shows_unfollowed_calls(const Recording *recording)
     return shows;
 }
 
-void warn_of_format_1(Recording *recording, const LogHeader *log)
+static void remark_on_features(Recording *recording)
 {
-    warn_of_host_memory(recording);
-    if (!log->revision && !notes_warn(&recording->notes) && shows_unfollowed_calls(recording))
-        warn_of_feature(recording, FEATURE_UNFOLLOWED_CALLS, "");
+    Strings used = {0};
+    for (Feature feature = 0; feature < FEATURE_HOST_GATES; feature++)
+        if (recording->features[feature])
+            strings_add(&used, &recording->arena, FEATURE_NAMES[feature]);
+    if (used.count)
+        NOTE(recording, NOTE_REMARK, "not-replayable", "It uses what cannot be replayed: %s.",
+             strings_join(&used, ", ", &recording->arena));
+    if (recording->features[FEATURE_HOST_GATES])
+        NOTE(recording, NOTE_REMARK, "wait-unsafe",
+             "No data was taken for %" PRIu64 " of its calls, while a user event, a callback or a "
+             "stream's capture made a wait unsafe.",
+             recording->features[FEATURE_HOST_GATES]);
+}
+
+void note_format_1(Recording *recording, const LogHeader *log)
+{
+    if (recording->events) {
+        warn_of_host_memory(recording);
+        if (!log->revision && !notes_warn(&recording->notes) && shows_unfollowed_calls(recording))
+            warn_of_feature(recording, FEATURE_UNFOLLOWED_CALLS, "");
+    }
+    remark_on_features(recording);
+    if (recording->launches_hashed)
+        NOTE(recording, NOTE_REMARK, "recorder-waited",
+             "The time spent on taking data is cut out, but it made the host wait for each launch. "
+             "To see launches overlap the host, record again.");
 }

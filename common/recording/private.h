@@ -30,8 +30,8 @@ typedef struct {
 /* NULL for a version that is not known. */
 const Layout *layout_of(const RunHeader *run);
 
-/* Warns of what that format could not see. */
-void warn_of_format_1(Recording *recording, const LogHeader *log);
+/* Notes what that format could not see. */
+void note_format_1(Recording *recording, const LogHeader *log);
 
 /* read_headers.c and read_log.c trust none of a file's bytes. Each failure is STATUS_USAGE, with a
  * message that continues "the recording ...". A file is given whole, and aligned to 8. */
@@ -54,6 +54,9 @@ typedef struct {
     const LogHeader *chosen; /* the one of `logs` that is open; or NULL */
     bool stands_for_all;     /* the caller opens no other part */
 } FolderHeaders;
+
+/* printing.c: whether a kernel that was launched can call printf. */
+bool kernels_may_print(Recording *recording);
 
 /* unreplayable.c */
 const char *why_unreplayable(Recording *recording, const FolderHeaders *headers);

@@ -90,10 +90,13 @@ void read_receipt(Reader *reader)
 {
     const ReceiptRecord *record = take(reader, sizeof *record);
     const Event *event = find_event(reader, record->event);
-    const Content *content = find_required(reader, RECORD_CONTENT, record->content);
-    if (event && content && require(reader, event->kind == EVENT_TRANSFER, MISSING) &&
-        require(reader, content->size == event->transfer->size, WRONG_SIZE))
-        ((RecordedTransfer *)event->transfer)->content = content;
+    const Content *content = find_optional(reader, RECORD_CONTENT, record->content);
+    if (!event || !require(reader, event->kind == EVENT_TRANSFER, MISSING))
+        return;
+    RecordedTransfer *transfer = (RecordedTransfer *)event->transfer;
+    require(reader, !content || content->size == transfer->size, WRONG_SIZE);
+    transfer->content = content;
+    transfer->is_discarded = !content && transfer->direction == DIRECTION_DOWNLOAD;
 }
 
 void read_snapshots(Reader *reader)

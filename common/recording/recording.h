@@ -126,7 +126,8 @@ typedef struct {
  * those of the first row, and the content is the rows end to end. */
 typedef struct {
     Direction direction;
-    bool pinned;                 /* the host's side of an upload or download */
+    bool is_discarded; /* a download that was replaced or unmapped before the host waited for it */
+    bool pinned;       /* the host's side of an upload or download */
     const Allocation *to, *from; /* NULL for the host, and for memory that was not seen */
     uint64_t to_offset, from_offset, size;
     const Content *content; /* what an upload or download moved; NULL where it was not taken */
@@ -185,7 +186,6 @@ typedef struct {
     size_t content_count;
     uint32_t thread_count, queue_count;
 
-    /* With any data taken, launches did not overlap the host: see EVENT_FORCED. */
     uint64_t data_cap, data_bytes;
     size_t launches_hashed; /* those with snapshots */
     size_t launches_stored; /* those of them with every byte */
@@ -235,7 +235,8 @@ bool is_recording(const char *folder);
 /* The code as a Source that is held in memory, in the arena. Its first file is FOLDER/STEM.cl, .bin
  * or .cubin, and its headers lie beside that, as STEM-1-NAME and so on. Each #include is rewritten
  * to name the header that the recorded build used, and the flags have no -I. One that a macro
- * names becomes an #error. Lines keep their numbers. `folder` is absolute, and need not exist. */
+ * names becomes an #error. Lines keep their numbers. `folder` is absolute, and need not exist.
+ * STATUS_UNAVAILABLE for CODE_LINKED: take each of its parts. */
 Status code_source(const Code *code, const char *folder, const char *stem, Arena *arena,
                    Source *source, Error *error);
 

@@ -1,10 +1,19 @@
+/* Past the data cap, a recording has the values of only some launches. These further replays narrow
+ * the search down to the one that differs. */
 #include "diff/runs.h"
 
 #include "base/terminal.h"
+#include "replay/snapshots.h"
 
 #include <inttypes.h>
 
-enum { MOST_REPEATS = 24 }; /* enough to halve a million launches down to one */
+/* The launches whose data is wanted, in each program. */
+typedef struct {
+    LaunchRange *ranges[2];
+    size_t count;
+} Wanted;
+
+enum { MOST_ROUNDS = 24 }; /* enough to halve a million launches down to one */
 
 /* Each round narrows the search by this much, where the cap has room for so many launches. */
 enum { MOST_SAMPLES_WANTED = 1024 };
@@ -15,17 +24,13 @@ static size_t room_for(const Diff *diff, uint32_t first, uint32_t last, uint64_t
     uint64_t largest = 1;
     for (uint32_t number = first; number <= last; number++)
         for (size_t side = 0; side < 2 && diff->partners[0][number]; side++) {
-            const RecordedCall *call = diff_launch_pair(diff, number).launches[side]->launch.call;
-            uint64_t bytes = 0;
-            for (size_t i = 0; i < call->argument_count; i++)
-                if (call->arguments[i].kind == PASSED_POINTER)
-                    bytes += call->arguments[i].allocation->size;
+            uint64_t bytes = launch_bytes(diff_launch_pair(diff, number).launches[side]);
             largest = bytes > largest ? bytes : largest;
         }
     return least(data_cap / 2 / largest, MOST_SAMPLES_WANTED);
 }
 
-static void want(Rerun *wanted, const uint32_t first[2], const uint32_t last[2], Arena *arena)
+static void want(Wanted *wanted, const uint32_t first[2], const uint32_t last[2], Arena *arena)
 {
     for (size_t side = 0; side < 2; side++) {
         wanted->ranges[side] =
@@ -35,7 +40,7 @@ static void want(Rerun *wanted, const uint32_t first[2], const uint32_t last[2],
     wanted->count++;
 }
 
-static void want_pair(Rerun *wanted, const Diff *diff, uint32_t number, Arena *arena)
+static void want_pair(Wanted *wanted, const Diff *diff, uint32_t number, Arena *arena)
 {
     const uint32_t both[2] = {number, diff->partners[0][number]};
     want(wanted, both, both, arena);
@@ -43,13 +48,14 @@ static void want_pair(Rerun *wanted, const Diff *diff, uint32_t number, Arena *a
 
 /* All launches since the last that agreed; or if they do not fit, an even sample of those that
  * reach the buffer. The last is known to differ. */
-static Rerun want_window(const Diff *diff, const Divergence *found, uint64_t data_cap, Arena *arena)
+static Wanted want_window(const Diff *diff, const Divergence *found, uint64_t data_cap,
+                          Arena *arena)
 {
     const uint32_t last[2] = {divergence_launch(diff, found, 0), divergence_launch(diff, found, 1)};
     const uint32_t first[2] = {found->after ? found->after : 1,
                                found->after ? diff->partners[0][found->after] : 1};
     size_t room = room_for(diff, first[0], last[0], data_cap), count = 0;
-    Rerun wanted = {0};
+    Wanted wanted = {0};
     if (first[0] <= last[0] && first[1] <= last[1] && last[0] - first[0] < room &&
         last[1] - first[1] < room) {
         want(&wanted, first, last, arena);
@@ -66,8 +72,8 @@ static Rerun want_window(const Diff *diff, const Divergence *found, uint64_t dat
     return wanted;
 }
 
-/* The recorder takes data for the transfers next to a chosen launch too. */
-static Rerun want_downloads(const DiffSearch *search, uint64_t data_cap, Arena *arena)
+/* A replay takes data for the downloads next to a chosen launch too. */
+static Wanted want_downloads(const DiffSearch *search, uint64_t data_cap, Arena *arena)
 {
     const LaunchCounts *tally = &search->tally;
     const size_t *counts = tally->lacking_count;
@@ -75,7 +81,7 @@ static Rerun want_downloads(const DiffSearch *search, uint64_t data_cap, Arena *
     /* Half of the room is left for the transfers. */
     size_t room =
         (room_for(diff, 1, (uint32_t)diff->recordings[0]->launch_count, data_cap) + 1) / 2;
-    Rerun wanted = {0};
+    Wanted wanted = {0};
     for (size_t at[2] = {0}; counts[0] && counts[1] && (at[0] < counts[0] || at[1] < counts[1]) &&
                              wanted.count < room;) {
         uint32_t both[2];
@@ -99,12 +105,12 @@ static Rerun want_downloads(const DiffSearch *search, uint64_t data_cap, Arena *
 
 /* `found` may be nothing. What is chosen fits in `data_cap`, and is empty if no more can be learnt.
  */
-static Rerun rerun_choose(const DiffSearch *search, const Divergence *found, uint64_t data_cap,
-                          Arena *arena)
+static Wanted choose_wanted(const DiffSearch *search, const Divergence *found, uint64_t data_cap,
+                            Arena *arena)
 {
     const Diff *diff = search->diff;
     uint32_t unequal = search->tally.first_unequal;
-    Rerun wanted = {0};
+    Wanted wanted = {0};
     if (found->events[0] && found->cause == CULPRIT_UNSEEN)
         return want_window(diff, found, data_cap, arena);
     if (found->events[0] && found->output.arrays.count)
@@ -115,16 +121,16 @@ static Rerun rerun_choose(const DiffSearch *search, const Divergence *found, uin
     return wanted.count ? wanted : want_downloads(search, data_cap, arena);
 }
 
-static bool was_tried(const Rerun *wanted, const Rerun *tried, size_t count)
+static bool was_tried(const Wanted *wanted, const Wanted *tried, size_t count)
 {
-    for (const Rerun *own = tried; own < tried + count; own++)
+    for (const Wanted *own = tried; own < tried + count; own++)
         if (own->count == wanted->count &&
             memcmp(own->ranges[0], wanted->ranges[0], own->count * sizeof(LaunchRange)) == 0)
             return true;
     return false;
 }
 
-static void announce(const Rerun *wanted)
+static void announce(const Wanted *wanted)
 {
     uint64_t from = UINT64_MAX, to = 0;
     for (size_t i = 0; i < wanted->count; i++) {
@@ -135,39 +141,49 @@ static void announce(const Rerun *wanted)
                                 : label_printf("%slaunches %" PRIu64 " to %" PRIu64,
                                                wanted->count > 1 ? "some of " : "", from, to);
     print_notice(
-        label_printf("running both programs again, for the data of %s", launches.text).text);
+        label_printf("replaying both programs again, for the data of %s", launches.text).text);
 }
 
-Status runs_repeat(Runs *runs, DiffSearch *search, Divergence *found, Notes *notes, Arena *arena,
-                   Error *error)
+static bool can_replay(const Recording *recording)
+{
+    return !recording->unreplayable && !notes_find(&recording->notes, NOTE_NOT_REPLAYED);
+}
+
+static Status take_data(Recording recordings[2], const Wanted *wanted, Error *error)
+{
+    for (size_t side = 0; side < 2; side++) {
+        SnapshotRequest request = {wanted->ranges[side], wanted->count,
+                                   .data_cap = recordings[side].data_cap};
+        TRY(snapshots_take(&recordings[side], &request, &(SelfCheck){0}, error));
+    }
+    return STATUS_OK;
+}
+
+Status search_with_more_data(Recording recordings[2], DiffSearch *search, Divergence *found,
+                             Notes *notes, Arena *arena, Error *error)
 {
     Diff *diff = search->diff;
-    const Recording *const first[2] = {diff->recordings[0], diff->recordings[1]};
-    Rerun tried[MOST_REPEATS] = {0};
+    if (!can_replay(&recordings[0]) || !can_replay(&recordings[1]))
+        return STATUS_OK;
+    Wanted tried[MOST_ROUNDS] = {0};
+    size_t rounds = 0;
     Status status = STATUS_OK;
-    while (status == STATUS_OK && diff->status == STATUS_OK && runs->repeats < MOST_REPEATS) {
-        Rerun wanted = rerun_choose(search, found, runs->data_cap, arena);
-        if (wanted.count == 0 || was_tried(&wanted, tried, runs->repeats))
+    while (status == STATUS_OK && diff->status == STATUS_OK && rounds < MOST_ROUNDS) {
+        Wanted wanted = choose_wanted(search, found, recordings[0].data_cap, arena);
+        if (wanted.count == 0 || was_tried(&wanted, tried, rounds))
             break;
-        tried[runs->repeats] = wanted;
+        tried[rounds++] = wanted;
         announce(&wanted);
-        status = runs_record_again(runs, first, &wanted, error);
-        for (int pass = status == STATUS_OK ? 0 : 1; pass < 2; pass++) {
-            /* The pass over the first recordings takes up what agreed in the new ones. */
-            for (size_t side = 0; side < 2; side++)
-                diff->recordings[side] = pass == 0 ? &runs->latest[side] : first[side];
-            *found = divergence_find(search);
-            if (found->events[0])
-                break;
-        }
+        status = take_data(recordings, &wanted, error);
+        *found = divergence_find(search);
     }
     if (status != STATUS_OK && status != STATUS_INTERRUPTED)
-        notes_add(notes, arena, NOTE_REMARK, "rerun-failed", "Recording again did not help: %.*s.",
+        notes_add(notes, arena, NOTE_REMARK, "rerun-failed", "Replaying again did not help: %.*s.",
                   (int)strcspn(error->message, "\n"), error->message);
-    else if (runs->repeats)
+    else if (rounds)
         notes_add(notes, arena, NOTE_REMARK, "rerun",
-                  "Some data was missing at first, so each program was run %zu more "
+                  "Some data was missing at first, so each recording was replayed %zu more "
                   "time%s, for the data of chosen launches.",
-                  runs->repeats, runs->repeats == 1 ? "" : "s");
+                  rounds, rounds == 1 ? "" : "s");
     return status == STATUS_INTERRUPTED ? status : diff->status;
 }
