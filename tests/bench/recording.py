@@ -1,23 +1,38 @@
-"""What `twinbench record` costs: each launch's time, and a million launches' memory."""
+"""What `twinbench record` costs the program, and how long its replay takes."""
 
+import json
 import os
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from running import Bench, met, table
 
-ROUNDS, LAUNCHES = 9, 20_000
-MOST_ADDED_US, MOST_ADDED_MB = 5, 100
+ROUNDS, LAUNCHES, COUNTS = 3, 20_000, (100_000, 1_000_000)
+MOST_FACTOR, MOST_SECONDS_A_GIB, MOST_ADDED_US, MOST_ADDED_MB = 1.1, 1, 5, 100
+MOST_GROWTH = 12  # for ten times the launches
+FLOATS = 1 << 22
+# The solver's words, and how often it moves an array between the host and the device.
+SOLVERS = {"200 steps": (["steps=200"], 2), "20 round trips": (["steps=20", "roundtrip"], 42)}
+# Stands between `record` and the program, to measure the program apart from what follows it.
+STOPWATCH = """
+import os, sys, time
+start = time.monotonic()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6)
+sys.exit(status != 0)
+"""
 
 
 @dataclass
 class Run:
-    seconds: float
-    peak_mb: float  # of the largest process
+    seconds: float  # of the program
+    peak_mb: float
+    after_seconds: float  # of the rest of the command, in which `record` fills the snapshots
     output: str
 
     def us_a_launch(self) -> float:
@@ -25,10 +40,17 @@ class Run:
 
 
 @dataclass
+class Replayed:
+    once_seconds: float  # one pass, with its downloads checked
+    seconds: float  # the whole command, which starts the device, compiles, checks and times
+    peak_mb: float
+
+
+@dataclass
 class Subject:
     name: str
-    command: list[object]  # which takes a number of launches
-    variables: dict[str, str]
+    solver: Path
+    many: list[object]  # which takes a number of launches
 
 
 def programs_of(bench: Bench) -> Path:
@@ -36,69 +58,101 @@ def programs_of(bench: Bench) -> Path:
 
 
 def subjects(bench: Bench) -> list[Subject]:
-    programs, devices = programs_of(bench), bench.devices()
-    opencl: list[object] = [programs / "calls_opencl", "many"]
+    """Each API that has a device. The programs take a GPU where there is one."""
+    programs = programs_of(bench)
     cuda: list[object] = [programs / "calls_cuda", programs / "calls_kernels.ptx", "many"]
-    present = {(name.split(":")[0], kind) for name, kind in devices.items()}
     known = {
-        ("cuda", "gpu"): Subject("CUDA, GPU", cuda, {}),
-        ("opencl", "gpu"): Subject("OpenCL, GPU", opencl, {}),
-        ("opencl", "cpu"): Subject("OpenCL, CPU", opencl, {"TWINBENCH_TEST_CPU": "1"}),
+        "cuda": Subject("CUDA", programs / "solver_cuda", cuda),
+        "opencl": Subject(
+            "OpenCL", programs / "solver_opencl", [programs / "calls_opencl", "many"]
+        ),
     }
+    present = [api for api in known if f"{api}:0" in bench.devices() and known[api].solver.exists()]
+    return [known[api] for api in bench.chosen(present)]
+
+
+def watch(program: list[object], before: tuple[object, ...] = ()) -> Run:
+    command = [str(word) for word in (*before, sys.executable, "-SIc", STOPWATCH, *program)]
+    start = time.monotonic()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    whole = time.monotonic() - start
+    if done.returncode:
+        raise SystemExit(f"{' '.join(map(str, program))}: exit {done.returncode}\n{done.stderr}")
+    seconds, peak_mb = map(float, done.stdout.split()[-2:])
+    return Run(seconds, peak_mb, whole - seconds, done.stdout)
+
+
+def record(bench: Bench, program: list[object], *options: object) -> Run:
+    folder = bench.folder / "recording"
+    shutil.rmtree(folder, ignore_errors=True)
+    return watch(program, (bench.program, "record", "--output", folder, *options, "--"))
+
+
+def replay(bench: Bench, launches: int | None = None) -> Replayed:
+    """The last recording, which must reproduce what the program received."""
+    saved = bench.folder / "replay.json"
+    done = bench.spawn("replay", bench.folder / "recording", "--samples", 2, "--json", saved)
+    found = json.loads(saved.read_text())["program"]
+    if launches and found["launches"][0] != launches:
+        raise SystemExit(f"{found['launches'][0]} of {launches} launches were recorded")
+    return Replayed(found["replay"]["devices"][0]["pass_ns"] / 1e9, done.seconds, done.peak_mb)
+
+
+def program_row(bench: Bench, subject: Subject, name: str) -> list[object]:
+    words, arrays = SOLVERS[name]
+    program: list[object] = [subject.solver, f"n={FLOATS}", *words]
+    gib = arrays * FLOATS * 4 / 2**30
+    pairs = [(watch(program), record(bench, program)) for _ in range(bench.runs or ROUNDS)]
+    alone = statistics.median(pair[0].seconds for pair in pairs)
+    recorded = statistics.median(pair[1].seconds for pair in pairs)
+    after = statistics.median(pair[1].after_seconds for pair in pairs)
+    most, once = MOST_FACTOR * alone + MOST_SECONDS_A_GIB * gib, replay(bench).once_seconds
     return [
-        one for key, one in known.items() if key in present and Path(str(one.command[0])).exists()
+        f"{subject.name}, {name}",
+        *(f"{figure:.2f}" for figure in (gib, alone, recorded, most)),
+        met(recorded <= most),
+        f"{after:.2f}",
+        f"{once:.2f}",
+        met(once <= alone),
     ]
 
 
-def execute(words: list[object], variables: dict[str, str]) -> Run:
-    start = time.monotonic()
-    command = [str(word) for word in words]
-    with subprocess.Popen(
-        command,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        text=True,
-        env={**os.environ, **variables},
-    ) as child:
-        output = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(command)}: exit {os.waitstatus_to_exitcode(status)}")
-    return Run(time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6, output)
-
-
-def launch(bench: Bench, subject: Subject, count: int, data: str | None = None) -> Run:
-    """Records it with this --data, or runs it alone."""
-    folder = bench.folder / "recording"
-    shutil.rmtree(folder, ignore_errors=True)
-    start = [bench.program, "record", "--output", folder, "--data", data, "--"] if data else []
-    return execute([*start, *subject.command, count], subject.variables)
+def launch_row(bench: Bench, subject: Subject, data: str) -> list[object]:
+    program = [*subject.many, LAUNCHES]
+    pairs = [
+        (watch(program).us_a_launch(), record(bench, program, "--data", data).us_a_launch())
+        for _ in range(bench.runs or ROUNDS)
+    ]
+    added = sorted(recorded - alone for alone, recorded in pairs)
+    return [
+        subject.name,
+        data,
+        f"{statistics.median(pair[0] for pair in pairs):.2f}",
+        f"{statistics.median(added):.2f}",
+        f"{added[0]:.2f} to {added[-1]:.2f}",
+        met(statistics.median(added) <= MOST_ADDED_US),
+    ]
 
 
 def cost(bench: Bench) -> None:
-    rows: list[list[object]] = []
-    for subject in subjects(bench):
-        launch(bench, subject, 2, "0")  # fills the runtime's cache of builds
-        pairs = [
-            [launch(bench, subject, LAUNCHES, data).us_a_launch() for data in (None, "0")]
-            for _ in range(bench.runs or ROUNDS)
-        ]
-        added = sorted(recorded - alone for alone, recorded in pairs)
-        middle = statistics.median(added)
-        alone = statistics.median(pair[0] for pair in pairs)
-        rows.append(
-            [
-                subject.name,
-                f"{alone:.2f}",
-                f"{middle:.2f}",
-                f"{added[0]:.2f} to {added[-1]:.2f}",
-                met(middle <= MOST_ADDED_US),
-            ]
-        )
+    chosen = subjects(bench)
+    for subject in chosen:  # fills the runtime's cache of builds
+        watch([subject.solver, f"n={FLOATS}", "steps=1"])
+        watch([*subject.many, 2])
+    head = ["", "GiB moved", "alone", "recorded", "at most", "", "snapshots", "one replay"]
     table(
-        "Recording times alone, in us a launch",
-        ["", "alone", "added", "range", f"at most {MOST_ADDED_US}"],
-        rows,
+        f"Recording and replaying a solver of {FLOATS:,} floats, in seconds",
+        [*head, "at most alone"],
+        [program_row(bench, subject, name) for subject in chosen for name in SOLVERS],
+        f"Medians over {bench.runs or ROUNDS} pairs of whole processes. The limit is {MOST_FACTOR} "
+        f"times the time alone, plus {MOST_SECONDS_A_GIB} s a GiB.",
+        "`record` fills the snapshots once the program has ended. One replay leaves out starting "
+        "the device and compiling.",
+    )
+    table(
+        "Recording a launch, in us",
+        ["", "--data", "alone", "added", "range", f"at most {MOST_ADDED_US}"],
+        [launch_row(bench, subject, "1GiB") for subject in chosen],
         f"Medians over {bench.runs or ROUNDS} pairs of processes, each of {LAUNCHES:,} "
         "different launches with a wait after every 100.",
     )
@@ -106,42 +160,30 @@ def cost(bench: Bench) -> None:
 
 def scale(bench: Bench) -> None:
     rows: list[list[object]] = []
-    folder = bench.folder / "recording"
+    verdicts: list[list[object]] = []
     for subject in subjects(bench):
-        for data in (None, "0"):  # each has its own build, and a cold compiler's memory would count
-            launch(bench, subject, 2, data)
-        for count in (100_000, 1_000_000):
-            alone = launch(bench, subject, count)
-            for data in ("0", "1GiB"):
-                run = launch(bench, subject, count, data)
-                opened = execute([programs_of(bench) / "list_recording", folder, "count"], {})
-                if int(opened.output) != count:
-                    raise SystemExit(
-                        f"{subject.name}: {opened.output} of {count} launches were recorded"
-                    )
-                added = run.peak_mb - alone.peak_mb
-                size = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
-                rows.append(
-                    [
-                        subject.name,
-                        f"{count:,}",
-                        data,
-                        f"{alone.seconds:.1f}",
-                        f"{run.seconds:.1f}",
-                        f"{size:.0f}",
-                        f"{opened.seconds:.2f}",
-                        f"{added:.0f}",
-                        met(added <= MOST_ADDED_MB),
-                    ]
-                )
-    head = [
-        "",
-        "launches",
-        "--data",
-        "alone, s",
-        "recorded, s",
-        "disk, MB",
-        "opening, s",
-        "added MB",
-    ]
-    table("Recording many launches", [*head, f"at most {MOST_ADDED_MB}"], rows)
+        watch([*subject.many, 2])  # a cold compiler's memory would count
+        measured = []
+        for count in COUNTS:
+            alone, run = watch([*subject.many, count]), record(bench, [*subject.many, count])
+            disk_mb = sum(map(os.path.getsize, (bench.folder / "recording").iterdir())) / 1e6
+            again = replay(bench, count)
+            seconds = (alone.seconds, run.seconds, run.after_seconds, again.once_seconds)
+            rows.append(
+                [subject.name, f"{count:,}", *(f"{each:.2f}" for each in (*seconds, again.seconds))]
+                + [f"{each:.0f}" for each in (run.peak_mb - alone.peak_mb, again.peak_mb, disk_mb)]
+            )
+            measured.append((alone, run, again))
+        (_, few, few_again), (alone, run, again) = measured
+        for what, figure, most in (
+            ("growth of the recorded time", run.seconds / few.seconds, MOST_GROWTH),
+            ("growth of one replay", again.once_seconds / few_again.once_seconds, MOST_GROWTH),
+            ("one replay over the time alone", again.once_seconds / alone.seconds, 1),
+            ("MB added to the program", run.peak_mb - alone.peak_mb, MOST_ADDED_MB),
+            ("MB added to `replay`", again.peak_mb - few_again.peak_mb, MOST_ADDED_MB),
+        ):
+            verdicts.append([f"{subject.name}: {what}", f"{figure:.2f}", most, met(figure <= most)])
+    times = ["alone, s", "recorded, s", "snapshots, s", "one replay, s", "`replay`, s"]
+    sizes = ["added MB", "`replay`, MB", "disk, MB"]
+    table("Recording and replaying many launches", ["", "launches", *times, *sizes], rows)
+    table(f"With {COUNTS[1]:,} launches", ["", "measured", "at most", ""], verdicts)
