@@ -1,6 +1,7 @@
 #!/bin/bash
-# Runs the main job, the examples, the lessons, `record`, `diff` and `tune` on real OpenCL runtimes.
-# Each is unpacked into a folder of its own, so that the machine's default device stays as it is.
+# Runs the main job, the examples, the lessons, `record`, `replay`, `diff` and `tune` on real
+# OpenCL runtimes. Each is unpacked into a folder of its own, so that the machine's default device
+# stays as it is.
 # usage: [RUNTIMES=FOLDER] runtimes.sh [pocl | intel | rusticl | pocl7]...
 set -euo pipefail
 cd "$(dirname "$0")/.."

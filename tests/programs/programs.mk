@@ -1,7 +1,7 @@
 # The programs that the tests record. They stand for a user's, so they have no sanitizer.
 
 RECORDED := $(BUILD)/tests/programs
-RECORDED_opencl := solver_opencl calls_opencl scripted_times.so
+RECORDED_opencl := solver_opencl calls_opencl kinds_opencl scripted_times.so
 RECORDED_cuda := solver_cuda solver_cuda_shared calls_cuda calls_kernels.cubin calls_kernels.ptx \
                  kernels_MANAGED.cubin kernels_PRINTING.cubin
 RECORDED_NEEDS := $(wildcard tests/programs/*.h) $(BUILD)/configuration

@@ -8,11 +8,14 @@ import json
 import os
 import re
 import unittest
+from pathlib import Path
 from typing import NamedTuple
 
-from harness import BUILD, ROOT, CommandTest
+from harness import BUILD, ROOT
+from test_replay_programs import KINDS, KindsTest
 
 QUICK = ("--samples", "2")
+ON_POCL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd"}
 
 
 class Runtime(NamedTuple):
@@ -49,7 +52,7 @@ def outcome(case: dict) -> str:
     return " ".join(filter(None, words))
 
 
-class RealRuntime(CommandTest):
+class RealRuntime(KindsTest):
     def assert_right_or_explained(self, result: dict) -> None:
         for case in result["cases"]:
             for side in case["sides"]:
@@ -123,6 +126,27 @@ class Intel(RealRuntime):
         result, _ = self.measure(*words, *QUICK, status=4)
         self.assertEqual([*map(outcome, result["cases"])], ["fft native failed", "fft vkfft ok"])
         self.assert_right_or_explained(result)
+
+    def test_portable_programs_from_pocl_agree(self) -> None:
+        self.assert_each_kind_replays({"spir-v"}, "--on", "opencl:0", env=ON_POCL)
+
+    def test_a_program_from_spir_v_replays_here_and_pocl_refuses_it(self) -> None:
+        folder, _ = self.record(KINDS, "spir-v")
+        self.assertEqual(self.replay(folder)["replay"]["downloads"], 1)
+        done = self.twinbench("replay", folder, "--on", "opencl:0", status=3, env=ON_POCL)
+        self.assertIn("SPIR-V", done.stdout + done.stderr)
+
+    def test_a_program_that_depends_on_the_runtime_is_caught_at_its_launch(self) -> None:
+        folder, printed = self.record(KINDS, "vendor-path", env=ON_POCL)
+        self.assertNotEqual(printed, self.twinbench("vendor-path", program=KINDS).stdout)
+        self.write("both/pocl.icd", Path(ON_POCL["OCL_ICD_VENDORS"]).read_text())
+        self.write("both/intel.icd", os.environ["OCL_ICD_VENDORS"])
+        both = {"OCL_ICD_VENDORS": str(self.folder / "both")}
+        for targets, env in (("opencl:0", None), ("opencl:0,opencl:1", both)):
+            with self.subTest(targets):
+                found = self.replay(folder, "--on", targets, status=1, env=env)["divergence"]
+                place = (found["launch"], found["kernel"], found["element"])
+                self.assertEqual(place, (3, "negate", 63))
 
 
 class Pocl7(RealRuntime):
