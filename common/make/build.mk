@@ -16,7 +16,7 @@ STEP = $(if $(V),,@common/make/progress.sh step $(PROGRESS);) mkdir -p $(@D);
 FLAGS_cuda := $(CUDA_CFLAGS) -DWITH_VKFFT=$(WITH_CUDA_VKFFT) -DWITH_CUPTI=$(WITH_CUPTI) \
               -DBUILD_NVCC='"$(abspath $(NVCC_PATH))"'
 FLAGS_opencl := -DCL_TARGET_OPENCL_VERSION=120 -DWITH_VKFFT=$(WITH_VKFFT)
-FLAGS_tests := -Itests
+FLAGS_tests := -Itests -DBUILD_NVCC='"$(abspath $(NVCC_PATH))"'
 LIBS_cuda := $(CUDA_LDFLAGS) -lcudart -lcufft $(if $(filter 1,$(WITH_CUDA_VKFFT)),-lnvrtc) \
              $(if $(filter 1,$(WITH_CUPTI)),-lcupti)
 LIBS_opencl := -lclFFT -lOpenCL

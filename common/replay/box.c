@@ -81,14 +81,15 @@ bool box_next(const RecordedTransfer *transfer, bool packed, Box *box)
     TransferRows rows = rows_of(transfer);
     BoxEnd to = end_at(transfer->to, transfer->to_offset, rows.to, &rows, done);
     BoxEnd from = end_at(transfer->from, transfer->from_offset, rows.from, &rows, done);
-    uint64_t left = transfer->size - done, slice = rows.width * rows.height;
-    uint64_t in_row = least(left, rows.width - done % rows.width);
-    uint64_t in_slice = least(left, slice - done % slice);
-    /* All the whole slices, the whole rows of this slice, or a part of this row, which always fits.
-     */
+    uint64_t left = transfer->size - done, slice = rows.width * rows.height, at = done;
+    if (!transfer->rows.width && (is_image(transfer->to) || is_image(transfer->from)))
+        at = is_image(transfer->to) ? to.offset : from.offset; /* it may start within a row */
+    uint64_t in_row = least(left, rows.width - at % rows.width);
+    uint64_t in_slice = least(left, slice - at % slice);
+    /* The whole slices, the whole rows of this slice, or a part of this row, which always fits. */
     const uint64_t sizes[][AXES] = {
-        {rows.width, rows.height, done % slice ? 0 : left / slice},
-        {rows.width, done % rows.width ? 0 : in_slice / rows.width, 1},
+        {rows.width, rows.height, at % slice ? 0 : left / slice},
+        {rows.width, at % rows.width ? 0 : in_slice / rows.width, 1},
         {least(in_row, least(room_in_row(&to), room_in_row(&from))), 1, 1}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         *box = (Box){sizes[i][0], sizes[i][1], sizes[i][2], done, to, from};
