@@ -1,6 +1,8 @@
 /* What only OpenCL's Player does: building from text and parts, samplers, SVM, and refusals. */
 #include "support/playing.h"
 
+#include "replay/declarations.h"
+
 static const char COUNTER[] = "global int seen = 5;\n"
                               "kernel void k(global int *out) { out[0] = ++seen; }\n";
 
@@ -76,13 +78,13 @@ TEST(a_launch_keeps_its_offset_its_rank_and_its_local_memory)
     assert_holds(out, int, 101, 100, 2, 7);
 }
 
-static void check_counters(const char *text)
+TEST(each_build_has_variables_of_its_own_which_a_rewind_resets)
 {
     const Allocation *out = add_buffer(4);
     const RecordedCall *first =
-        CALL(add_source(text, flag_for_variables()), "k", 1, pointer(out, 0));
+        CALL(add_source(COUNTER, flag_for_variables()), "k", 1, pointer(out, 0));
     const RecordedCall *second =
-        CALL(add_source(text, flag_for_variables()), "k", 1, pointer(out, 0));
+        CALL(add_source(COUNTER, flag_for_variables()), "k", 1, pointer(out, 0));
     open_with_all_allocated();
     for (int pass = 0; pass < 2; pass++) {
         launch(first);
@@ -94,16 +96,25 @@ static void check_counters(const char *text)
     }
 }
 
-TEST(each_build_has_variables_of_its_own_which_a_rewind_resets)
+TEST(the_text_rules_variables_out_unless_it_may_declare_one)
 {
-    check_counters(COUNTER);
-}
-
-TEST(so_it_has_with_a_static_variable_in_a_function)
-{
-    check_counters("typedef int number; /* ; */ constant number STEP = 1;\n"
-                   "kernel void k(global int *out)\n"
-                   "{ static global int seen = 5; out[0] = seen += STEP; }\n");
+    static const char *const WITH[] = {"int seen;",
+                                       "int seen[2] = {1, 2};",
+                                       "int seen = (1);",
+                                       "struct { int a; } seen;",
+                                       "global int seen __attribute__((aligned(8)));",
+                                       "void f(void) { static int seen; }",
+                                       "constant int *f(void) { return 0; } int seen;",
+                                       "#define FIXED constant\nint seen;",
+                                       "#define DECLARE(x) \\\n global int x\nDECLARE(seen);"};
+    static const char WITHOUT[] = "#define N 4\n#include \"a.h\"\n// int seen;\n/* int seen; */\n"
+                                  "typedef struct { global int *p; } List; struct S { int a; };\n"
+                                  "constant int STEPS[] = {1, 2}; static int f(global int *p);\n"
+                                  "kernel void k(global int *p) { int i = '}'; printf(\"}\"); }";
+    for (size_t i = 0; i < COUNT_OF(WITH); i++)
+        require(code_may_have_variables(add_source(WITH[i], "-cl-std=CL2.0")), "%s", WITH[i]);
+    assert_false(code_may_have_variables(add_source(WITHOUT, "-cl-std=CL3.0")));
+    assert_false(code_may_have_variables(add_source(*WITH, "-cl-std=CL1.2")));
 }
 
 TEST(a_kernel_reads_an_image_through_its_sampler_and_writes_another)
@@ -225,20 +236,21 @@ TEST(some_device_is_there_or_not_required)
 
 int main(void)
 {
-    const struct CMUnitTest presence[] = {cmocka_unit_test(some_device_is_there_or_not_required)};
+    const struct CMUnitTest once[] = {
+        cmocka_unit_test(the_text_rules_variables_out_unless_it_may_declare_one),
+        cmocka_unit_test(some_device_is_there_or_not_required)};
     const struct CMUnitTest tests[] = {
         PLAYED(the_compiler_gets_the_recorded_text_flags_and_headers),
         PLAYED(parts_and_libraries_are_linked),
         PLAYED(a_launch_keeps_its_offset_its_rank_and_its_local_memory),
         PLAYED(each_build_has_variables_of_its_own_which_a_rewind_resets),
-        PLAYED(so_it_has_with_a_static_variable_in_a_function),
         PLAYED(a_kernel_reads_an_image_through_its_sampler_and_writes_another),
         PLAYED(an_image_over_a_buffer_sees_its_bytes_in_each_life_of_the_buffer),
         PLAYED(a_kernel_follows_a_pointer_from_one_svm_allocation_into_another),
         PLAYED(what_this_device_cannot_do_is_unavailable_with_the_reason),
     };
     int failures = play_on_every_device(API_OPENCL, tests, COUNT_OF(tests));
-    failures += cmocka_run_group_tests(presence, NULL, NULL);
+    failures += cmocka_run_group_tests(once, NULL, NULL);
     arena_release(&arena);
     return failures;
 }
