@@ -7,10 +7,11 @@
 #include "result/result.h"
 
 // clang-format off
+#define OPTION_RTOL {"rtol", "NUMBER", "what one launch's rounding may leave (default 1e-4; 1e-11 for double)"}
 #define OPTIONS_PAIRING \
     {"pair", "FIRST=SECOND", "pair two kernels; KERNEL= pairs none; KERNEL.BUFFER=BUFFER, two buffers"}, \
     {"ignore", "NAME", "do not compare this KERNEL, BUFFER or KERNEL.BUFFER"}, \
-    {"rtol", "NUMBER", "what one launch's rounding may leave (default 1e-4; 1e-11 for double)"}
+    OPTION_RTOL
 // clang-format on
 
 /* Empty when zeroed. */

@@ -4,6 +4,7 @@
 #include "report/charts.h"
 #include "report/sections.h"
 #include "result/comparison.h"
+#include "result/program.h"
 
 static const char METHOD[] =
     "Outputs are checked before any time is shown. Within one run the sides alternate in blocks, "
@@ -148,7 +149,9 @@ static void write_report(Describe *describe, const Result *result, const ReportS
 {
     Arena arena = {0};
     Subject whole = {result, NULL, style->unit, style->recorded, &arena};
-    const char *title = result->program ? "twinbench diff" : "twinbench results";
+    const char *title = !result->program            ? "twinbench results"
+                        : result->program->replayed ? "twinbench replay"
+                                                    : "twinbench diff";
     Document *document = document_new(title, style->format, &arena);
     describe(document, &whole);
     document_render(document, style->colour, out);
@@ -158,7 +161,9 @@ static void write_report(Describe *describe, const Result *result, const ReportS
 void report_result(const Result *result, const ReportStyle *style, Text *out)
 {
     Describe *describe = style->format == FORMAT_TERMINAL ? describe_run : describe_page;
-    write_report(result->program ? describe_program : describe, result, style, out);
+    if (result->program)
+        describe = result->program->replayed ? describe_replay : describe_program;
+    write_report(describe, result, style, out);
 }
 
 void report_summary(const Result *result, const ReportStyle *style, Text *out)

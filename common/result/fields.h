@@ -21,7 +21,7 @@ typedef struct {
 /* Lists a struct's fields. While writing, it leaves the object out by listing none. */
 typedef void Fields(Json *json, void *record);
 
-Fields case_fields, program_fields;
+Fields case_fields, program_fields, replayed_fields;
 
 /* Refuses the file, if it is being read and the condition holds. */
 #define REFUSE_IF(json, condition, ...)                                                            \

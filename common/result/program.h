@@ -99,6 +99,8 @@ typedef struct ProgramResult {
     Strings host; /* sentences */
     Notes notes;
     Notes reasons; /* why the outcome is unknown; the answer gives the first */
+    /* From `replay`, whose two sides are the reference and what was compared with it; or NULL. */
+    struct Replayed *replayed;
 } ProgramResult;
 
 /* Puts the kernels in their order. */

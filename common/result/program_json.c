@@ -1,6 +1,7 @@
 /* What `diff` found, in a result file. */
 #include "result/fields.h"
 #include "result/program.h"
+#include "result/replayed.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -167,6 +168,10 @@ void program_fields(Json *json, void *record)
     FIELD(json, program, host, ALWAYS);
     FIELD(json, program, notes, ALWAYS);
     field_sides(json, program->sides);
+    if (json->mode == READING && json_has(json, "replay"))
+        program->replayed = arena_allocate(json->arena, 1, sizeof *program->replayed);
+    if (program->replayed)
+        field_object(json, "replay", "replay", replayed_fields, program->replayed, OPTIONAL);
     if (json->mode == READING)
         program_rank(program);
 }

@@ -1,0 +1,170 @@
+/* Whether unequal values are rounding, a kernel's own variation, a difference, or cannot be judged.
+ */
+#include "reproduce/stepper.h"
+
+#include "backend/platform.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    REPEATS_BEFORE_BLAME = 8, /* on each side */
+    FULL_INVESTIGATIONS = 3   /* of one kernel; then its spread is taken as known */
+};
+
+static const double SPREAD_FACTOR = 4;   /* a few repeats do not show all of a spread */
+static const double WIDEST_NOISE = 0.01; /* a wider spread could hide a fault */
+
+static const char *launch_name(Stepper *stepper, const Event *launch)
+{
+    return arena_printf(&stepper->arena, "launch %u (%.200s)", launch->launch.number,
+                        kernel_of(stepper->request->kernels, launch)->name);
+}
+
+const char *stepper_place(Stepper *stepper, Culprit cause)
+{
+    if (!stepper->launch)
+        return "a download before the first launch";
+    return arena_printf(&stepper->arena, "%s%s",
+                        cause == CULPRIT_DOWNLOAD ? "a download after "
+                        : cause == CULPRIT_KERNEL ? ""
+                                                  : "the inputs of ",
+                        launch_name(stepper, stepper->launch));
+}
+
+const char *stepper_advice(Stepper *stepper)
+{
+    if (!stepper->first_uncompared)
+        return "";
+    if (stepper->first_unequal)
+        return arena_printf(&stepper->arena,
+                            " Checksums first differ at %s, whose values the recording lacks. "
+                            "Record again with --launches %u or a larger --data.",
+                            launch_name(stepper, stepper->first_unequal),
+                            stepper->first_unequal->launch.number);
+    uint32_t first = stepper->first_uncompared->launch.number,
+             last = stepper->last_uncompared->launch.number;
+    Label range = first < last ? label_printf("%u-%u", first, last) : label_printf("%u", first);
+    return arena_printf(&stepper->arena,
+                        " The recording lacks the values of %s%s, so rounding may have "
+                        "accumulated. Record again with --launches %s or a larger --data.",
+                        launch_name(stepper, stepper->first_uncompared),
+                        first < last ? " and of later ones" : "", range.text);
+}
+
+void stepper_doubt(Stepper *stepper, const char *code, const char *format, ...)
+{
+    StepFinding *doubt = &stepper->steps->doubt;
+    if (doubt->code)
+        return;
+    *doubt = (StepFinding){code, .launch = stepper->launch};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(doubt->text, sizeof doubt->text, format, arguments);
+    va_end(arguments);
+}
+
+static const char *gap_sentence(Stepper *stepper, const BufferGap *found)
+{
+    const ReplaySide *sides = stepper->request->sides;
+    Label names[2] = {stepper->last_side ? target_label(sides[0].target) : (Label){"recorded"},
+                      target_label(sides[stepper->last_side].target)};
+    const Code *code = stepper->launch ? stepper->launch->launch.call->code : NULL;
+    const char *flags = code ? code->flags : "";
+    return difference_sentence(&found->difference, found->buffer.text,
+                               (const char *[]){names[0].text, names[1].text},
+                               (const char *[]){flags, flags}, &stepper->arena);
+}
+
+static void accept(Stepper *stepper, const BufferGap *found)
+{
+    Steps *steps = stepper->steps;
+    if (found->difference.gap.largest > steps->largest) {
+        steps->largest = found->difference.gap.largest;
+        steps->largest_at = stepper->launch;
+    }
+}
+
+/* Bytes of an unknown type are never blamed, since rounding would change them too. */
+static void blame(Stepper *stepper, Culprit cause, const BufferGap *found)
+{
+    const Difference *difference = &found->difference;
+    StepFinding *finding = &stepper->steps->difference;
+    if (difference_is_untyped(difference) && !stepper->steps->doubt.code)
+        stepper_doubt(stepper, "type-unknown", "At %s, %s", stepper_place(stepper, cause),
+                      gap_sentence(stepper, found));
+    if (difference_is_untyped(difference) || finding->code)
+        return;
+    size_t element = difference_index(difference) / difference->lanes;
+    *finding = (StepFinding){"results-differ", stepper->launch, cause, found->buffer,
+                             .element = (double)element};
+    snprintf(finding->text, sizeof finding->text, "%s", gap_sentence(stepper, found));
+}
+
+/* Gives the spread that the gap is to be judged by. */
+static Status investigate(Stepper *stepper, const Copies *copies, double gap, double *spread,
+                          Error *error)
+{
+    size_t kernel = stepper_kernel(stepper);
+    KernelHistory *history = &stepper->histories[kernel];
+    *spread = history->investigations < FULL_INVESTIGATIONS ? copies->spread : history->spread;
+    if (gap <= SPREAD_FACTOR * *spread || stepper->request->keeps_state[kernel])
+        return STATUS_OK;
+    for (size_t side = 0; side <= stepper->last_side; side++)
+        TRY(launch_repeat(stepper, side, REPEATS_BEFORE_BLAME, error));
+    history->investigations++;
+    history->spread = fmax(history->spread, copies->spread);
+    *spread = copies->spread;
+    return STATUS_OK;
+}
+
+Status judge_output(Stepper *stepper, Copies *copies, const char *expected, Error *error)
+{
+    BufferGap found = buffer_gap(&stepper->types, copies->allocation,
+                                 (const char *[]){expected, copies->after[stepper->last_side]},
+                                 copies->before, &stepper->arena);
+    double gap = found.difference.gap.largest, spread = 0;
+    if (found.difference.gap.beyond && !difference_is_untyped(&found.difference))
+        TRY(investigate(stepper, copies, gap, &spread, error));
+    if (found.difference.gap.beyond && gap > SPREAD_FACTOR * spread)
+        blame(stepper, CULPRIT_KERNEL, &found);
+    else if (spread <= WIDEST_NOISE)
+        accept(stepper, &found);
+    else if (!stepper->steps->doubt.code)
+        stepper_doubt(stepper, "kernel-varies",
+                      "Results differ at %s, but that kernel's results also change from run to "
+                      "run on one device, as with a race or the order of atomics. %s",
+                      stepper_place(stepper, CULPRIT_KERNEL), gap_sentence(stepper, &found));
+    return STATUS_OK;
+}
+
+void judge_variations(Stepper *stepper)
+{
+    const StepRequest *request = stepper->request;
+    for (size_t side = 0; side <= stepper->last_side; side++)
+        for (size_t i = 0; i < request->kernels->count; i++)
+            if (request->variations[side][i].gap > WIDEST_NOISE)
+                stepper_doubt(stepper, "kernel-varies",
+                              "On %s, the results of %.200s change from run to run by more than "
+                              "rounding, as with a race or the order of atomics.",
+                              target_label(request->sides[side].target).text,
+                              request->kernels->items[i].name);
+}
+
+/* Two devices in step held equal values until now. A recording's values may have come by launches
+ * that were not compared, or by something that the recorder missed. */
+void judge_values(Stepper *stepper, Culprit cause, const Allocation *allocation,
+                  const char *const values[2])
+{
+    BufferGap found = buffer_gap(&stepper->types, allocation, values, NULL, &stepper->arena);
+    if (!found.difference.gap.beyond)
+        accept(stepper, &found);
+    else if (stepper->request->against == AGAINST_DEVICE)
+        blame(stepper, cause, &found);
+    else if (!stepper->steps->doubt.code)
+        stepper_doubt(stepper, stepper->first_uncompared ? "launches-not-kept" : "not-reproduced",
+                      "The replay differs from the recording at %s, though at no launch that was "
+                      "compared. %s%s",
+                      stepper_place(stepper, cause), gap_sentence(stepper, &found),
+                      stepper_advice(stepper));
+}

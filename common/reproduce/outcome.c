@@ -1,0 +1,265 @@
+/* The verdict of a replay. Results agree only if no difference was found, and no reason to doubt.
+ */
+#include "reproduce/summary.h"
+
+#include "backend/platform.h"
+#include "base/numbers.h"
+#include "replay/snapshots.h"
+
+static const char *plural(size_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
+
+static void add_reason(const Part *part, Result *result, const char *code, const char *text)
+{
+    const Recording *recording = part->recording;
+    notes_add(&result->program->reasons, &result->arena, NOTE_WARNING, code, "%s%s",
+              recording->part_count > 1 ? label_printf("Process %zu: ", recording->part + 1).text
+                                        : "",
+              text);
+}
+
+/* Whether a warning of the recording leaves the replay's answer in doubt. Unknown ones do. */
+static bool warning_holds(const Part *part, const Note *warning)
+{
+    bool reproduces = false, is_silent = false, has_printed = false;
+    for (const PartSide *side = part->sides; side < part->sides + part->side_count; side++) {
+        reproduces |= side_reproduces(side);
+        is_silent |= side->is_checked && side->is_recorded_device && !side->has_printed;
+        has_printed |= side->has_printed;
+    }
+    if (same_string(warning->code, "program-failed")) /* as when it finds its results wrong */
+        return false;
+    if (same_string(warning->code, "output-printed"))
+        return has_printed || !is_silent;
+    if (same_string(warning->code, NOTE_NOT_REPLAYED) || /* by `record`; this replay tells anew */
+        same_string(warning->code, NOTE_REPLAY_UNCHECKED))
+        return false;
+    return !(reproduces && same_string(warning->code, NOTE_NOT_REPRODUCED));
+}
+
+static void add_recording_notes(const Part *part, Result *result)
+{
+    const Notes *notes = &part->recording->notes;
+    ProgramResult *program = result->program;
+    for (const Note *note = notes->items; note < notes->items + notes->count; note++)
+        if (note->severity == NOTE_WARNING && warning_holds(part, note))
+            notes_add(&program->reasons, &result->arena, NOTE_WARNING, note->code, "%s",
+                      note->text);
+        else if (same_string(note->code, "program-failed") ||
+                 same_string(note->code, NOTE_READS_UNWRITTEN) ||
+                 same_string(note->code, "written-while-mapped"))
+            notes_add(&program->notes, &result->arena, NOTE_REMARK, note->code, "%s", note->text);
+}
+
+static void add_failure(const Part *part, Result *result)
+{
+    const PartSide *side = &part->sides[part->failure.side];
+    const char *code = part->status == STATUS_UNDECIDED ? "not-replayable"
+                       : part->status != STATUS_FAILED  ? "device-unable"
+                       : part->failure.timed_out        ? "replay-timed-out"
+                                                        : "replay-crashed";
+    const char *message = part->error.message;
+    size_t length = strlen(message);
+    bool is_sentence = length && message[length - 1] == '.';
+    add_reason(part, result, code,
+               arena_printf(&result->arena, "%s%s%s",
+                            *side->info.name.text
+                                ? label_printf("On %s, ", target_label(side->target).text).text
+                            : is_sentence ? ""
+                                          : "It cannot be replayed here: ",
+                            message, is_sentence ? "" : "."));
+}
+
+/* What the first side's own check leaves open, where no other reference was used. */
+static void add_check_notes(const Part *part, Result *result)
+{
+    const PartSide *side = part->sides;
+    Arena *arena = &result->arena;
+    Notes notes = {0};
+    self_check_notes(&side->check, &notes, arena);
+    const Note *unchecked = notes_find(&notes, NOTE_REPLAY_UNCHECKED);
+    if (!side->check.downloads &&
+        (!part->steps.compared || part->steps.compared < part->recording->launch_count))
+        add_reason(part, result, "nothing-compared",
+                   "The program received nothing from the device, so there is nothing to check.");
+    else if (part->against == AGAINST_NOTHING && !side_reproduces(side))
+        add_reason(part, result, NOTE_REPLAY_UNCHECKED,
+                   unchecked ? unchecked->text : "Not every download could be checked.");
+}
+
+static const char *downloads_sentence(const PartSide *side, Arena *arena)
+{
+    const SelfCheck *check = &side->check;
+    size_t unequal = check->differing + check->within_spread;
+    Label target = target_label(side->target);
+    if (check->verdict == REPRODUCED_EXACTLY && side_reproduces(side))
+        return arena_printf(arena, "Run by itself, %s reproduces every download bit for bit",
+                            target.text);
+    if (!unequal)
+        return NULL;
+    return arena_printf(arena, "Run by itself, %s gives other bits in %zu of %zu download%s%s",
+                        target.text, unequal, check->downloads, plural(check->downloads, "s"),
+                        check->differing ? "" : ", within the spread of its own replays");
+}
+
+static const char *compared_sentence(const Part *part, const Steps *steps, bool with_recording,
+                                     Arena *arena)
+{
+    const Event *widest = steps->largest_at;
+    size_t compared = steps->compared, all = part->recording->launch_count;
+    Text text = {0};
+    text_printf(&text, "%zu of %zu launch%s %s compared%s on equal inputs", compared, all,
+                plural(all, "es"), compared == 1 ? "was" : "were",
+                with_recording ? " with the recording" : "");
+    if (widest)
+        text_printf(&text,
+                    ". The widest gap that passes as rounding or noise is %.2g, at launch %u (%s)",
+                    steps->largest, widest->launch.number, kernel_of(&part->kernels, widest)->name);
+    else if (!steps->unequal)
+        text_add(&text, ", and gave the same bits");
+    return text_finish(&text, arena);
+}
+
+static void add_evidence(const Part *part, Result *result)
+{
+    Strings sentences = {0};
+    Arena *arena = &result->arena;
+    size_t repeated = part->steps.repeated;
+    bool varies = false;
+    for (size_t side = 0; side < part->side_count; side++) {
+        const PartSide *own = &part->sides[side];
+        const char *downloads = own->is_checked ? downloads_sentence(own, arena) : NULL;
+        if (downloads && part->against != AGAINST_NOTHING)
+            strings_add(&sentences, arena, downloads);
+        for (size_t i = 0; i < part->kernels.count; i++)
+            varies |= part->variations[side][i].launch != 0;
+    }
+    if (part->steps.compared && !part->steps.difference.code)
+        strings_add(&sentences, arena,
+                    compared_sentence(part, &part->steps, part->side_count == 1, arena));
+    if (part->anchor.compared && !part->anchor.difference.code)
+        strings_add(&sentences, arena, compared_sentence(part, &part->anchor, true, arena));
+    if (repeated && !varies && !part_difference(part))
+        strings_printf(&sentences, arena,
+                       "%zu launch%s ran again on equal inputs, and no result changed", repeated,
+                       plural(repeated, "es"));
+    for (size_t i = 0; i < sentences.count; i++)
+        strings_printf(&result->program->evidence, arena, "%s%s.",
+                       part->recording->part_count > 1
+                           ? label_printf("Process %zu: ", part->recording->part + 1).text
+                           : "",
+                       sentences.items[i]);
+}
+
+static const char *difference_answer(const Part *part, const StepFinding *found, Arena *arena)
+{
+    static const char *const HOW[CULPRIT_COUNT] = {
+        [CULPRIT_KERNEL] = "same inputs, different outputs",
+        [CULPRIT_TRANSFER] = "a copy, a fill or a write out of bounds has changed its inputs",
+        [CULPRIT_DOWNLOAD] = "a download then gives different values"};
+    const Event *launch = found->launch;
+    bool is_anchor = found == &part->anchor.difference;
+    if (!launch)
+        return arena_printf(arena, "Results first differ in a download before any launch%s.",
+                            part_suffix(part->recording).text);
+    return arena_printf(arena, "%s %s launch %u (%s)%s: %s.",
+                        is_anchor ? "Both devices first differ from the recording"
+                                  : "Results first differ",
+                        found->cause == CULPRIT_KERNEL     ? "at"
+                        : found->cause == CULPRIT_TRANSFER ? "before"
+                                                           : "after",
+                        launch->launch.number, kernel_of(&part->kernels, launch)->name,
+                        part_suffix(part->recording).text, HOW[found->cause]);
+}
+
+static void add_difference(const Part *part, const StepFinding *found, Result *result)
+{
+    ProgramResult *program = result->program;
+    Arena *arena = &result->arena;
+    const char *answer = difference_answer(part, found, arena);
+    if (program->outcome == RESULTS_DIFFER) {
+        strings_add(&program->evidence, arena, answer);
+    } else {
+        const Event *launch = found->launch;
+        const char *kernel =
+            launch ? arena_string(arena, kernel_of(&part->kernels, launch)->name) : NULL;
+        double number = launch ? launch->launch.number : 0;
+        program->outcome = RESULTS_DIFFER;
+        program->answer = answer;
+        program->divergence = (ProgramDivergence){{number, number},
+                                                  {kernel, kernel},
+                                                  result_keep(result, found->buffer),
+                                                  found->element,
+                                                  .cause = found->cause};
+    }
+    strings_add(&program->evidence, arena, found->text);
+}
+
+void outcome_add_part(const Part *part, Result *result)
+{
+    ProgramResult *program = result->program;
+    const StepFinding *difference = part_difference(part), *doubt = part_doubt(part);
+    if (difference)
+        add_difference(part, difference, result);
+    if (part->status != STATUS_OK)
+        add_failure(part, result);
+    if (doubt)
+        add_reason(part, result, doubt->code, doubt->text);
+    add_recording_notes(part, result);
+    if (part->status == STATUS_OK)
+        add_check_notes(part, result);
+    add_evidence(part, result);
+    bool is_exact = !part->steps.unequal && !part->anchor.unequal;
+    for (const PartSide *side = part->sides; side < part->sides + part->side_count; side++)
+        is_exact &= !side->check.differing && !side->check.within_spread;
+    if (!is_exact && program->outcome == RESULTS_AGREE)
+        program->outcome = RESULTS_ROUNDING;
+    program->compared += (double)part->steps.compared;
+    program->replayed->repeated += part->steps.repeated;
+    program->replayed->downloads += part->sides->check.downloads;
+    program->replayed->downloaded_bytes += (double)part->sides->check.checked_bytes;
+}
+
+static const char *agreement_answer(const ProgramResult *program, Arena *arena)
+{
+    const Replayed *replayed = program->replayed;
+    Strings targets = {0};
+    Downloads worst = DOWNLOADS_EXACT;
+    bool is_pair = false;
+    for (size_t i = 0; i < replayed->device_count; i++) {
+        const ReplayedDevice *device = &replayed->devices[i];
+        strings_add(&targets, arena, device->target);
+        worst = device->downloads > worst ? device->downloads : worst;
+        is_pair |= device->against != NULL;
+    }
+    const char *names = strings_join(&targets, " and ", arena);
+    if (is_pair || worst > DOWNLOADS_WITHIN_SPREAD || program->compared > 0)
+        return arena_printf(arena, "Results on %s agree%s %s.", names,
+                            is_pair ? "" : " with the recording",
+                            program->outcome == RESULTS_AGREE ? "bit for bit" : "within rounding");
+    return arena_printf(arena,
+                        "The replay on %s reproduces what the program received, %s: %zu "
+                        "download%s, %s.",
+                        names,
+                        worst == DOWNLOADS_EXACT ? "bit for bit" : "as closely as it does itself",
+                        replayed->downloads, plural(replayed->downloads, "s"),
+                        format_bytes((uint64_t)replayed->downloaded_bytes).text);
+}
+
+/* Beside a difference, what else went wrong is still worth knowing. */
+void outcome_conclude(Result *result)
+{
+    ProgramResult *program = result->program;
+    if (program->outcome == RESULTS_DIFFER) {
+        notes_append(&program->notes, &result->arena, &program->reasons);
+        program->reasons = (Notes){0};
+    } else if (program->reasons.count) {
+        program->outcome = RESULTS_UNKNOWN;
+        program->answer = arena_printf(&result->arena, "Cannot tell whether the results agree. %s",
+                                       program->reasons.items[0].text);
+    } else {
+        program->answer = agreement_answer(program, &result->arena);
+    }
+}

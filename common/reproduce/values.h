@@ -1,0 +1,38 @@
+/* Comparing two versions of an allocation as `diff` would, by the types that kernels give it. */
+#ifndef TWINBENCH_REPRODUCE_VALUES_H
+#define TWINBENCH_REPRODUCE_VALUES_H
+
+#include "diff/diff.h"
+
+typedef struct {
+    const KernelList *kernels;
+    double rtol;             /* from --rtol; or 0 */
+    const Event **last_user; /* by allocation: the last launch that took it as an argument */
+} BufferTypes;
+
+const Allocation *argument_allocation(const RecordedArgument *argument); /* or NULL */
+
+/* Call it for each launch in turn, before its values are compared. */
+void buffer_types_learn(BufferTypes *types, const Event *launch);
+
+/* The part of an allocation that differs most. It points into the values. */
+typedef struct {
+    Difference difference;
+    Label buffer;
+} BufferGap;
+
+/* `earlier` is what both held before a launch, or NULL. Bytes of an unknown type must be equal.
+ * The gap's `largest` is 0 where only padding differs. */
+BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
+                     const char *const values[2], const char *earlier, Arena *arena);
+
+/* Puts a download's rows where they lie in the allocation that they came from. */
+void download_scatter(const Event *download, const char *rows, char *allocation);
+
+/* Whether the received bytes hold a word of poison where the recorded ones hold a value. */
+bool lacks_a_write(const char *received, const char *recorded, size_t size);
+
+/* Zeros each word of poison that was recorded as zero, as fresh memory often is. */
+void forgive_zeros(char *received, const char *recorded, size_t size);
+
+#endif

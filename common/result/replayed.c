@@ -1,0 +1,64 @@
+#include "result/replayed.h"
+
+#include "result/fields.h"
+
+static const char *const DOWNLOADS_NAMES[DOWNLOADS_COUNT] = {"exact", "within-spread", "unchecked",
+                                                             "unequal"};
+
+static void time_fields(Json *json, void *record)
+{
+    ReplayedTime *time = record;
+    FIELD(json, time, name, OPTIONAL);
+    FIELD(json, time, launches, ALWAYS);
+    field_estimate(json, "ns", "ci_ns", &time->ns, OPTIONAL);
+    if (json->mode == READING)
+        time->has_ratio = json_has(json, "ratio");
+    if (!time->has_ratio)
+        return;
+    field_estimate(json, "ratio", "ci", &time->ratio, REQUIRED);
+    FIELD_WORD(json, "verdict", &time->verdict, VERDICT_NAMES, VERDICT_INCONCLUSIVE, OPTIONAL);
+}
+
+static void device_fields(Json *json, void *record)
+{
+    ReplayedDevice *device = record;
+    FIELD(json, device, target, REQUIRED);
+    FIELD(json, device, against, OPTIONAL);
+    FIELD_WORD(json, "downloads", &device->downloads, DOWNLOADS_NAMES, DOWNLOADS_UNCHECKED,
+               REQUIRED);
+    FIELD(json, device, pass_ns, OPTIONAL);
+    FIELD(json, device, samples, OPTIONAL);
+    if (!device->samples)
+        return;
+    FIELD_WORD(json, "clock", &device->clock, CLOCK_NAMES, NO_OTHER_WORD, REQUIRED);
+    field_object(json, "whole", "whole", time_fields, &device->whole, REQUIRED);
+    FIELD_LIST(json, "kernels", "kernel", time_fields, device->kernels, device->kernel_count,
+               NO_LIMIT, ALWAYS);
+}
+
+static void varying_fields(Json *json, void *record)
+{
+    VaryingKernel *varying = record;
+    FIELD(json, varying, kernel, REQUIRED);
+    FIELD(json, varying, target, REQUIRED);
+    FIELD(json, varying, launch, ALWAYS);
+    FIELD(json, varying, buffer, REQUIRED);
+    FIELD(json, varying, changed, ALWAYS);
+    FIELD(json, varying, values, ALWAYS);
+    FIELD(json, varying, gap, OPTIONAL);
+    field_flag(json, "untyped", &varying->is_untyped, OPTIONAL);
+}
+
+void replayed_fields(Json *json, void *record)
+{
+    Replayed *replayed = record;
+    FIELD(json, replayed, recorded_on, OPTIONAL);
+    FIELD(json, replayed, parts, ALWAYS);
+    FIELD(json, replayed, downloads, ALWAYS);
+    FIELD(json, replayed, downloaded_bytes, ALWAYS | EXACT);
+    FIELD(json, replayed, repeated, ALWAYS);
+    FIELD_LIST(json, "devices", "device", device_fields, replayed->devices, replayed->device_count,
+               MOST_NAMES, ALWAYS);
+    FIELD_LIST(json, "varying", "varying kernel", varying_fields, replayed->varying,
+               replayed->varying_count, NO_LIMIT, ALWAYS);
+}
