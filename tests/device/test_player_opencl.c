@@ -8,8 +8,9 @@ static const char COUNTER[] = "global int seen = 5;\n"
 
 static const char *flag_for_variables(void)
 {
-    return starts_with(info->runtime.text, "PoCL 3.") || info->has_kernel_timer ? "-cl-std=CL2.0"
-                                                                                : "-cl-std=CL3.0";
+    const char *runtime = info->runtime.text;
+    bool is_newer_pocl = starts_with(runtime, "PoCL") && !starts_with(runtime, "PoCL 3.");
+    return is_newer_pocl ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
 }
 
 TEST(the_compiler_gets_the_recorded_text_flags_and_headers)

@@ -9,7 +9,6 @@
 #include "replay/player.h"
 #include "support/testing.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 enum { MIB = 1 << 20 };
@@ -241,18 +240,18 @@ static inline int play_on_every_device(Api of, const struct CMUnitTest *tests, s
     const Platform *platform = platform_get(&platforms, api = of);
     int failures = 0;
     for (size_t i = 0; i < platform->devices.count; i++) {
-        Dl_info plugin;
+        const void *symbol;
         backend = platform->backend;
-        dladdr(backend, &plugin);
-        player = dlsym(dlopen(plugin.dli_fname, RTLD_LAZY), PLAYER_SYMBOL);
         info = &platform->devices.items[i];
         recording = (Recording){.api = api, .device = ""};
         print_message("%s:%zu, %s\n", API_NAMES[api], i, info->name.text);
-        if (backend->open(i, &device, &error) != STATUS_OK ||
+        if (platform_symbol(backend, PLAYER_SYMBOL, &symbol, &error) != STATUS_OK ||
+            backend->open(i, &device, &error) != STATUS_OK ||
             backend->open_queue(device, &queue, &error) != STATUS_OK) {
             print_error("%s\n", error.message);
             return 1;
         }
+        player = symbol;
         failures += _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
         backend->close_queue(queue);
         backend->close(device);
