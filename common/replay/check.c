@@ -123,7 +123,13 @@ static Status take_zeros(Checker *checker, Doubtful *own, const void *received, 
     } else {
         TRY(keep_copy(received, size, &own->passes.zeroed, error));
         own->noise = (Noise){own->passes.zeroed, .size = size};
-        own->passes_differ = memcmp(cleared(checker, own, own->passes.poisoned), received, size);
+        const void *poisoned = cleared(checker, own, own->passes.poisoned);
+        own->passes_differ = memcmp(poisoned, received, size) != 0;
+        if (own->passes_differ && own->recorded) {
+            uint64_t hash = content_hash(0, poisoned, size);
+            own->poison_matches =
+                hash == content_hash(0, cleared(checker, own, own->recorded), size);
+        }
     }
     own->first_beyond = 0;
     if (own->recorded) {
@@ -143,7 +149,7 @@ static bool matches(const Doubtful *own)
 
 static bool varies(const Doubtful *own)
 {
-    return own->noise.marks || own->poison_varies;
+    return own->noise.was_wild || own->poison_varies;
 }
 
 /* A hash says nothing of bytes that may differ in any case. */

@@ -6,9 +6,6 @@
 
 enum { AS_FLOATS, AS_DOUBLES, WORD = 4 };
 
-/* A word's marks. Each reading has its own pair of bits. */
-enum { VARIED = 1, WILD = 2, MARK_BITS = 2 };
-
 /* A sum that cancels can change by this share of itself from rounding alone. */
 static const double MOST_ROUNDING = 1.0 / 64;
 
@@ -46,16 +43,14 @@ static void add_gap(Noise *noise, const char *replayed, size_t at, unsigned read
 {
     Gap gap = gap_between((const char *)noise->first + at, replayed + at, reading);
     NoiseGaps *gaps = &noise->gaps[reading];
-    uint8_t *marks = &noise->marks[at / WORD];
     if (gap.relative <= MOST_ROUNDING) {
         gaps->rounding = fmax(gaps->rounding, gap.absolute);
         gaps->relative = fmax(gaps->relative, gap.relative);
         gaps->rounded_count++;
-        *marks |= (uint8_t)(VARIED << MARK_BITS * reading);
     } else {
         gaps->wild = fmax(gaps->wild, gap.absolute);
         gaps->wild_count++;
-        *marks |= (uint8_t)((VARIED | WILD) << MARK_BITS * reading);
+        noise->was_wild[at / WORD] |= (uint8_t)(1U << reading);
     }
 }
 
@@ -64,7 +59,7 @@ Status noise_add(Noise *noise, const void *replayed, Error *error)
     const char *first = noise->first, *bytes = replayed;
     if (memcmp(first, bytes, noise->size) == 0)
         return STATUS_OK;
-    if (!noise->marks && !(noise->marks = calloc(noise->size / WORD + 1, 1)))
+    if (!noise->was_wild && !(noise->was_wild = calloc(noise->size / WORD + 1, 1)))
         return out_of_memory(error);
     for (size_t at = 0; at + WORD <= noise->size; at += WORD) {
         if (memcmp(first + at, bytes + at, WORD) == 0)
@@ -79,8 +74,8 @@ Status noise_add(Noise *noise, const void *replayed, Error *error)
 
 void noise_release(Noise *noise)
 {
-    free(noise->marks);
-    noise->marks = NULL;
+    free(noise->was_wild);
+    noise->was_wild = NULL;
 }
 
 /* Rounding changes the lower word of a double, and hardly ever the upper. */
@@ -100,14 +95,15 @@ size_t noise_first_beyond(const Noise *noise, const void *bytes, double margin)
     const NoiseGaps *gaps = &noise->gaps[reading];
     const char *first = noise->first, *other = bytes;
     size_t width = width_of(reading), at = 0;
-    for (; noise->marks && at + width <= noise->size; at += width) {
+    for (; noise->was_wild && at + width <= noise->size; at += width) {
         if (memcmp(first + at, other + at, width) == 0)
             continue;
         Gap gap = gap_between(first + at, other + at, reading);
-        unsigned marks = (unsigned)noise->marks[at / WORD] >> MARK_BITS * reading;
-        bool is_rounding = gap.absolute <= margin * gaps->rounding &&
-                           (marks & VARIED || gap.relative <= margin * gaps->relative);
-        if (!is_rounding && !(marks & WILD && gap.absolute <= margin * gaps->wild))
+        bool is_within = noise->was_wild[at / WORD] >> reading & 1
+                             ? gap.absolute <= margin * fmax(gaps->wild, gaps->rounding)
+                             : gap.absolute <= margin * gaps->rounding &&
+                                   gap.relative <= margin * gaps->relative;
+        if (!is_within)
             return at;
     }
     while (at < noise->size && first[at] == other[at])

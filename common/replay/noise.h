@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The largest gaps of values that only round differently, and of those that do more. */
+/* The largest gaps of values that only round differently, and of the wild ones that do more. */
 typedef struct {
     double rounding, relative, wild;
     size_t rounded_count, wild_count;
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const void *first; /* the bytes of one replay */
     size_t size;
-    uint8_t *marks;    /* for each word; NULL while no replay has differed */
+    uint8_t *was_wild; /* for each word, a bit for each reading; NULL until a replay differs */
     size_t varied[2];  /* the even and the odd words that have */
     NoiseGaps gaps[2]; /* as floats, and as doubles */
 } Noise;

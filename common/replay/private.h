@@ -50,9 +50,11 @@ Status replay_open_with(const Recording *recording, const Backend *backend, cons
 
 bool is_command(const Event *event);
 
+/* One that the host received, or may have. */
 static inline bool is_download(const Event *event)
 {
-    return event->kind == EVENT_TRANSFER && event->transfer->direction == DIRECTION_DOWNLOAD;
+    return event->kind == EVENT_TRANSFER && event->transfer->direction == DIRECTION_DOWNLOAD &&
+           !event->transfer->is_discarded;
 }
 
 /* As in "launch 3 (diffuse)" or "the upload of 4 KiB". */
