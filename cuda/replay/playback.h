@@ -96,8 +96,8 @@ Status playback_make_view(Playback *playback, Queue *queue, const ImageView *vie
 void playback_close_views(Playback *playback, const Allocation *of); /* NULL for all */
 
 /* code.c */
-Status playback_module(Playback *playback, const Code *code, Module **module, Error *error);
-Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **kernel,
+Status playback_module(Playback *playback, const Code *code, Module **found, Error *error);
+Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **found,
                        Error *error);
 void playback_close_code(Playback *playback);
 

@@ -96,7 +96,7 @@ Status playback_make_view(Playback *playback, Queue *queue, const ImageView *vie
 void playback_close_views(Playback *playback);
 
 /* code.c */
-Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **kernel,
+Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **found,
                        Error *error);
 Status playback_renew_kernel(const Playback *playback, LiveKernel *kernel, Error *error);
 Status playback_rebuild(Playback *playback, Module *module, Error *error);

@@ -122,9 +122,9 @@ static Status move_box(Playback *playback, Queue *queue, const RecordedTransfer 
     End to, from;
     TRY(find_end(playback, &box->to, host, &to, error));
     TRY(find_end(playback, &box->from, host, &from, error));
-    const Allocation *image = to.is_image ? transfer->to : from.is_image ? transfer->from : NULL;
-    size_t region[AXES] = {box->width / (image ? image_pixel_bytes(&image->image) : 1), box->height,
-                           box->depth};
+    const Allocation *image = is_image(transfer->to) ? transfer->to : transfer->from;
+    size_t region[AXES] = {box->width / (is_image(image) ? image_pixel_bytes(&image->image) : 1),
+                           box->height, box->depth};
     if (transfer->direction == DIRECTION_FILL)
         return fill(playback, queue->commands, &to, box, region, host, transfer->pattern->size,
                     error);

@@ -14,7 +14,7 @@ static Code *add_kernels(void)
 static uint64_t draw(uint64_t below)
 {
     static uint64_t drawn;
-    return random_bits(28, drawn++) % below;
+    return below ? random_bits(28, drawn++) % below : 0;
 }
 
 static uint64_t pixel_of(const Allocation *allocation)
@@ -210,7 +210,7 @@ TEST(what_the_recording_lacks_is_unavailable)
                  "one end");
 }
 
-/* An array's own rows are 32 bytes long, in slices of 4. */
+/* The image's rows are 32 bytes long, in slices of 4. */
 TEST(a_whole_image_is_one_box_and_a_range_of_it_at_most_five)
 {
     const Allocation image = {
