@@ -84,7 +84,8 @@ CapturedCode capture_code(CodeKind kind, const void *bytes, size_t size, const C
                          .content = kind == CODE_LINKED ? 0 : log_code(bytes, size)};
     const char *folder = path_real(".", &headers.arena);
     Text tail = {0};
-    bool is_whole = kind == CODE_LINKED ? build && add_parts(&record, &tail, build) : record.content;
+    bool is_whole =
+        kind == CODE_LINKED ? build && add_parts(&record, &tail, build) : record.content;
     add_string(&tail, flags);
     add_string(&tail, folder ? folder : "");
     for (size_t i = 0; i < headers.paths.count; i++) {

@@ -23,7 +23,7 @@ uint32_t capture_write(const Capture *capture, uint32_t subject)
 void capture_completed(uint32_t event)
 {
     HOLD_MEMORY_LOCK();
-    if (order_has_ended(event))
+    if (capture_has_ended(event))
         return;
     Capture wait = capture_begin(EVENT_WAIT, 0);
     capture_after(&wait, event);

@@ -39,7 +39,7 @@ static Node *node_of(uint32_t event)
                : &none;
 }
 
-bool order_has_ended(uint32_t event)
+bool capture_has_ended(uint32_t event)
 {
     HOLD_LOCK();
     return node_of(event)->has_ended;

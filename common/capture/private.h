@@ -11,7 +11,6 @@ uint32_t order_append(const Capture *capture, uint32_t subject, const TransferRe
  * that is watched, without the log's lock. */
 void order_end(uint32_t event, void (*ended)(uint32_t event));
 void order_watch(uint32_t event);
-bool order_has_ended(uint32_t event);
 
 /* The last gate or host function that must still end before the capture's event can start; or 0. */
 uint32_t order_holder(const Capture *capture);

@@ -53,7 +53,7 @@ static void write_receipt(uint32_t event, uint32_t content)
 static bool is_overwritten(const Receipt *receipt)
 {
     return receipt->overwriter &&
-           (receipt->cause == receipt->event || order_has_ended(receipt->overwriter));
+           (receipt->cause == receipt->event || capture_has_ended(receipt->overwriter));
 }
 
 static void read_receipt(const Receipt *receipt)
@@ -90,7 +90,8 @@ bool receipts_await_download(const Rows *rows)
     return next_in(&downloads, rows, &(size_t){SIZE_MAX}) != NULL;
 }
 
-/* The host may yet read the part of a download that is left, and a host function may read it all. */
+/* The host may yet read the part of a download that is left, and a host function may read it all.
+ */
 static void drop_downloads(const Rows *rows)
 {
     size_t cursor = SIZE_MAX;

@@ -50,6 +50,9 @@ void capture_after_context(Capture *capture, uint64_t context);
 /* Call it as soon as the API returns. */
 void capture_end(Capture *capture);
 
+/* Whether a wait has covered the event. True for 0. */
+bool capture_has_ended(uint32_t event);
+
 /* events.c */
 
 /* For any event but a transfer or a launch. A capture that has not been ended ends now. Returns the
@@ -100,7 +103,9 @@ uint32_t capture_view(const ViewRecord *record);
 
 /* From now on the host sees `size` bytes of the allocation at `host`; an allocation has one such
  * window. It costs nothing until a command reaches it. With `is_recorded`, the recording already
- * has what it holds now. */
+ * has what it holds now. An allocation with no address is an OpenCL object, of which the runtime
+ * may keep a copy, so it gets downloads only once a kernel has been seen to change the host's
+ * memory. */
 void capture_share(Location place, uint64_t size, const void *host, bool is_recorded);
 
 /* Before the window goes away. */
@@ -109,6 +114,9 @@ void capture_unshare(CapturedAllocation allocation);
 /* For a window that lasts until the work on it has ended. Returns false if there is such work, and
  * then no EVENT_FREE may be written, since a download is still to come. */
 bool capture_unshare_when_idle(CapturedAllocation allocation);
+
+/* For a window that the runtime copies to the device at its first use. */
+void capture_unshare_once_used(CapturedAllocation allocation);
 
 /* Before the API's call, for a transfer's `to` and `from`: writes what the host has changed there,
  * if it is shared. launch_before does this for a launch. */
@@ -133,6 +141,9 @@ typedef struct {
  * Without, a download is read at the wait that covers it, and so is an upload whose source is yet
  * to be filled. Where the host's end is shared memory that the device is writing, it is a copy. */
 uint32_t capture_transfer(const Capture *capture, const CapturedTransfer *transfer);
+
+/* The bytes from the start of the first row to the end of the last, at the end with this pitch. */
+uint64_t transfer_extent(const CapturedTransfer *transfer, Pitch pitch);
 
 /* For an upload, before a call that takes the host's memory away. */
 uint32_t capture_transfer_data(const CapturedTransfer *transfer);

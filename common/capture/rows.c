@@ -88,9 +88,9 @@ bool host_is_readable(uint64_t start, uint64_t end)
     uint64_t first = start / page * page, last = (end - 1) / page * page;
     void *address = (void *)(uintptr_t)first; // NOLINT(performance-no-int-to-ptr)
     bool readable =
-        start == end || (first && page_is_readable(first) &&
-                         (last == first || (page_is_readable(last) &&
-                                            msync(address, end - first, MS_ASYNC) == 0)));
+        start == end ||
+        (first && page_is_readable(first) &&
+         (last == first || (page_is_readable(last) && msync(address, end - first, MS_ASYNC) == 0)));
     errno = saved;
     return readable;
 }

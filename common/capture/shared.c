@@ -21,7 +21,8 @@ typedef struct Window {
     size_t writers_ended; /* how many at the start of those */
     uint32_t last_reader;
     bool has_results; /* a kernel or a copy is among the writers */
-    bool is_exposed, is_released;
+    bool is_direct;   /* the device is known to write the host's memory itself */
+    bool is_exposed, is_released, ends_at_use;
 } Window;
 
 /* Under the memory lock. */
@@ -98,7 +99,8 @@ void capture_share(Location place, uint64_t size, const void *host, bool is_reco
     if (!log_takes_data() || !place.allocation.number || !size || window_of(place.allocation))
         return;
     Window *window = reallocate(NULL, 1, sizeof *window);
-    *window = (Window){.place = place, .size = size, .host = host};
+    *window =
+        (Window){.place = place, .size = size, .host = host, .is_direct = place.allocation.address};
     window->hashes = reallocate(NULL, block_count(window), sizeof *window->hashes);
     memset(window->hashes, UNSEEN, block_count(window) * sizeof *window->hashes);
     for (size_t i = 0; is_recorded && i < block_count(window); i++)
@@ -127,6 +129,14 @@ bool capture_unshare_when_idle(CapturedAllocation allocation)
     else
         window->is_released = true;
     return is_idle;
+}
+
+void capture_unshare_once_used(CapturedAllocation allocation)
+{
+    HOLD_MEMORY_LOCK();
+    Window *window = window_of(allocation);
+    if (window)
+        window->ends_at_use = true;
 }
 
 /* It reads a copy, since another thread may write between the hashing and the storing. */
@@ -176,8 +186,8 @@ static void upload_changes(Capture *command, Window *window)
 static void reach(Capture *command, Window *window)
 {
     /* While a kernel reads a large array, the host is taken to leave it alone. */
-    if (window->writers.length || (window->size > BLOCK && !order_has_ended(window->last_reader)) ||
-        !is_readable(window))
+    if (window->writers.length ||
+        (window->size > BLOCK && !capture_has_ended(window->last_reader)) || !is_readable(window))
         return;
     CapturedTransfer whole = upload_of(window, 0, window->size);
     whole.host = window->host;
@@ -201,6 +211,8 @@ void capture_reach(Capture *capture, CapturedAllocation allocation)
     Window *window = window_of(allocation);
     if (window)
         reach(capture, window);
+    if (window && window->ends_at_use)
+        drop(window);
 }
 
 /* An upload may expose more, which goes to the front of the list. */
@@ -241,17 +253,22 @@ void shared_note_exposed(uint32_t event)
 
 void shared_note_transfer(uint32_t event, const CapturedTransfer *transfer)
 {
-    Window *window = window_of(transfer->to.allocation);
+    /* A download into its own allocation's window, as a map is, brings that up to date. */
+    bool downloads = transfer->direction == DIRECTION_DOWNLOAD;
+    Window *window = window_of(downloads ? transfer->from.allocation : transfer->to.allocation);
     if (!window)
         return;
-    Rows rows = rows_at(transfer->to.offset, transfer->size, &transfer->rows, transfer->rows.to);
-    uint64_t offset = window->place.offset, end = rows_end(&rows);
-    if (end <= offset || rows.start >= offset + window->size)
+    Location place = downloads ? transfer->from : transfer->to;
+    uint64_t offset = window->place.offset;
+    uint64_t end = place.offset + transfer_extent(transfer, transfer->rows.to);
+    if (end <= offset || place.offset >= offset + window->size ||
+        (downloads && (uintptr_t)transfer->host - place.offset != (uintptr_t)window->host - offset))
         return;
-    size_t first = rows.start > offset ? (rows.start - offset) / BLOCK : 0;
-    for (size_t i = first; i < block_count(window) && offset + i * BLOCK < end; i++)
+    size_t first = place.offset > offset ? (place.offset - offset) / BLOCK : 0;
+    bool copies = transfer->direction == DIRECTION_COPY;
+    for (size_t i = first; !copies && i < block_count(window) && offset + i * BLOCK < end; i++)
         window->hashes[i] = IN_TRANSFER;
-    add_writer(window, event, transfer->direction == DIRECTION_COPY);
+    add_writer(window, event, copies);
 }
 
 static void expose(uint64_t address)
@@ -305,8 +322,11 @@ static void read_window(Window *window, uint32_t wait)
     uint64_t start_ns = host_now_ns();
     bool readable = is_readable(window);
     for (size_t i = 0; readable && i < block_count(window); i++)
-        if (window->has_results || window->hashes[i] == IN_TRANSFER)
+        if (window->hashes[i] == IN_TRANSFER)
             look_at(window, i);
+        else if (window->has_results)
+            window->is_direct |= look_at(window, i);
+    window->has_results &= window->is_direct;
     uint32_t content = readable && window->has_results
                            ? keep_part(window, 0, window->size, keep_for_download())
                            : 0;
@@ -322,7 +342,7 @@ void shared_read(uint32_t event)
     for (Window **at = &busy, *window; (window = *at);) {
         const uint32_t *writers = (const uint32_t *)window->writers.bytes;
         size_t count = window->writers.length / sizeof *writers, before = window->writers_ended;
-        while (window->writers_ended < count && order_has_ended(writers[window->writers_ended]))
+        while (window->writers_ended < count && capture_has_ended(writers[window->writers_ended]))
             window->writers_ended++;
         if (window->writers_ended < count) {
             /* The host may read one part while the device writes another. We cannot tell which, so

@@ -21,12 +21,18 @@ uint32_t capture_transfer_data(const CapturedTransfer *transfer)
     return log_takes_data() && transfer->host ? rows_keep(&rows, KEEP_UPLOAD) : 0;
 }
 
+uint64_t transfer_extent(const CapturedTransfer *transfer, Pitch pitch)
+{
+    Rows rows = rows_at(0, transfer->size, &transfer->rows, pitch);
+    return rows_end(&rows);
+}
+
 /* A place that does not hold the transfer is written as memory that was not seen. */
 static Location within(Location place, const CapturedTransfer *transfer, Pitch pitch)
 {
-    Rows rows = rows_at(0, transfer->size, &transfer->rows, pitch);
     uint64_t room = place.allocation.size;
-    if (place.allocation.number && place.offset <= room && rows_end(&rows) <= room - place.offset)
+    if (place.allocation.number && place.offset <= room &&
+        transfer_extent(transfer, pitch) <= room - place.offset)
         return place;
     capture_unfollowed("a transfer of memory that was not seen being allocated");
     return (Location){0};
@@ -109,7 +115,7 @@ uint32_t capture_transfer(const Capture *given, const CapturedTransfer *asked)
         receipts_overwrite(event, &rows);
     if (is_later || holder)
         receipt_expect(event, holder ? holder : event, &rows, keep);
-    if (holder && order_has_ended(holder))
+    if (holder && capture_has_ended(holder))
         receipts_read(holder); /* another thread has just ended it */
     shared_note_transfer(event, &transfer);
     if (blocks)

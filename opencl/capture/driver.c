@@ -7,31 +7,36 @@
 #include <pthread.h>
 #include <string.h>
 
-/* The rest of the dispatch table cannot bring a result to the host. It queries, counts references,
- * orders commands, makes samplers, or writes to an image or SVM, which are reported elsewhere. */
+/* The rest of the dispatch table only queries, counts references, or makes objects of another API,
+ * which must be acquired before any use. */
 // clang-format off
 #define WATCHED(X)                                                                                 \
     X(clCreateContext) X(clCreateContextFromType) X(clReleaseContext) X(clCreateCommandQueue)      \
     X(clCreateCommandQueueWithProperties) X(clGetCommandQueueInfo) X(clReleaseCommandQueue)        \
-    X(clFinish) X(clWaitForEvents)                     \
-     X(clCreateBuffer) X(clCreateBufferWithProperties) X(clCreateSubBuffer)   \
-    X(clRetainMemObject) X(clReleaseMemObject) X(clCreateImage) X(clCreateImage2D)                 \
-    X(clCreateImage3D) X(clCreatePipe) X(clSVMAlloc) X(clEnqueueMapBuffer)                         \
-    X(clEnqueueUnmapMemObject) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer)                      \
-    X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer) X(clEnqueueReadBufferRect)                       \
-    X(clEnqueueWriteBufferRect) X(clEnqueueCopyBufferRect) X(clEnqueueReadImage)                   \
-    X(clEnqueueWriteImage) X(clEnqueueSVMMemcpy) X(clCreateProgramWithSource)                      \
-    X(clCreateProgramWithBinary) X(clCreateProgramWithIL) X(clBuildProgram) X(clCompileProgram)    \
-    X(clLinkProgram) X(clCreateKernel) X(clCreateKernelsInProgram) X(clCloneKernel)                \
-    X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clEnqueueNDRangeKernel) X(clEnqueueTask)       \
-    X(clEnqueueNativeKernel) X(clCreateImageWithProperties) X(clEnqueueMapImage)                   \
-    X(clEnqueueCopyImageToBuffer) X(clSetKernelExecInfo) X(clEnqueueAcquireGLObjects)              \
-    X(clEnqueueAcquireEGLObjectsKHR) X(clGetExtensionFunctionAddress)                              \
+    X(clFinish) X(clWaitForEvents) X(clCreateUserEvent) X(clSetUserEventStatus)                    \
+    X(clSetEventCallback) X(clGetEventInfo) X(clGetEventProfilingInfo) X(clEnqueueMarker)          \
+    X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrier) X(clEnqueueBarrierWithWaitList)             \
+    X(clEnqueueWaitForEvents) X(clEnqueueMigrateMemObjects) X(clCreateBuffer)                      \
+    X(clCreateBufferWithProperties) X(clCreateSubBuffer) X(clRetainMemObject)                      \
+    X(clReleaseMemObject) X(clCreateImage) X(clCreateImageWithProperties) X(clCreateImage2D)       \
+    X(clCreateImage3D) X(clCreateSampler) X(clCreateSamplerWithProperties) X(clRetainSampler)      \
+    X(clReleaseSampler) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) X(clEnqueueCopyBuffer)      \
+    X(clEnqueueFillBuffer) X(clEnqueueReadBufferRect) X(clEnqueueWriteBufferRect)                  \
+    X(clEnqueueCopyBufferRect) X(clEnqueueReadImage) X(clEnqueueWriteImage) X(clEnqueueCopyImage)  \
+    X(clEnqueueCopyImageToBuffer) X(clEnqueueCopyBufferToImage) X(clEnqueueFillImage)              \
+    X(clEnqueueMapBuffer) X(clEnqueueMapImage) X(clEnqueueUnmapMemObject) X(clSVMAlloc)            \
+    X(clSVMFree) X(clEnqueueSVMFree) X(clEnqueueSVMMemcpy) X(clEnqueueSVMMemFill)                  \
+    X(clEnqueueSVMMap) X(clEnqueueSVMUnmap) X(clEnqueueSVMMigrateMem) X(clCreateProgramWithSource) \
+    X(clCreateProgramWithBinary) X(clCreateProgramWithIL) X(clCreateProgramWithBuiltInKernels)     \
+    X(clBuildProgram) X(clCompileProgram) X(clLinkProgram) X(clCreateKernel)                       \
+    X(clCreateKernelsInProgram) X(clCloneKernel) X(clSetKernelArg) X(clSetKernelArgSVMPointer)     \
+    X(clSetKernelExecInfo) X(clEnqueueNDRangeKernel) X(clEnqueueTask) X(clCreatePipe)              \
+    X(clEnqueueNativeKernel) X(clSetProgramSpecializationConstant) X(clSetCommandQueueProperty)    \
+    X(clEnqueueAcquireGLObjects) X(clEnqueueAcquireEGLObjectsKHR) X(clGetExtensionFunctionAddress) \
     X(clGetExtensionFunctionAddressForPlatform)
 #define ONLY_CALLED(X)                                                                             \
     X(clGetPlatformIDs) X(clGetDeviceInfo) X(clGetProgramInfo) X(clGetKernelInfo)                  \
-    X(clGetKernelArgInfo) X(clGetEventInfo) X(clGetEventProfilingInfo) X(clRetainEvent)            \
-    X(clReleaseEvent) X(clGetContextInfo)
+    X(clGetKernelArgInfo) X(clRetainEvent) X(clReleaseEvent) X(clGetContextInfo)
 // clang-format on
 
 static _Atomic(const cl_icd_dispatch *) next;

@@ -8,7 +8,7 @@
 enum { COLLECT_EVERY = 256 }; /* enqueues, for a program that seldom waits */
 
 /* An event costs NVIDIA's driver 7 us, which would double what a brief kernel's launch takes. So
- * where times alone are recorded, a kernel that has been brief this often in a row gets an event at
+ * a kernel that has been brief this often in a row gets an event at
  * random for one launch in eight. */
 enum { BRIEF_NS = 20000, BRIEF_IN_A_ROW = 1000, ONE_IN = 8, PACES = 1024 };
 
@@ -21,25 +21,23 @@ typedef struct Pending {
     struct Pending *next;
     cl_event event;
     Pace *pace;
-    EventRecord call;
+    uint64_t key, start_ns, end_ns; /* of its call */
+    bool is_programs;
 } Pending;
 
 static Pending *oldest, **newest = &oldest;
 static uint64_t last_key;
+static Table held_events;
 
-Enqueue enqueue_begin(EventKind kind, unsigned flags, cl_command_queue queue, WAITS)
+bool is_held(cl_event event)
 {
-    Capture capture = capture_begin(kind, (uintptr_t)queue);
-    capture.record.flags = (uint8_t)flags;
-    return (Enqueue){capture, queue, THEIR_WAITS, .needs_event = recording() && !event};
+    return capture_is_marked(&held_events, (uintptr_t)event);
 }
 
 void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch)
 {
     static Pace paces[PACES];
     const uint64_t *extent = launch->call.extent, items = extent[0] * extent[1] * extent[2];
-    if (log_takes_data())
-        return;
     HOLD_LOCK();
     Pace *pace = enqueue->pace = &paces[launch->kernel->number % PACES];
     if (pace->kernel != launch->kernel->number)
@@ -51,35 +49,40 @@ void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch)
         enqueue->needs_event = false;
 }
 
-void enqueue_end(Enqueue *enqueue, cl_int code)
+bool enqueue_end(Enqueue *enqueue, cl_int code)
 {
     EventRecord *record = &enqueue->capture.record;
     capture_end(&enqueue->capture);
-    enqueue->code = code;
-    if (code != CL_SUCCESS || !(enqueue->needs_event || (enqueue->event && recording())))
-        return;
-    /* The queue has those waits now, and `event` may have been written over one of them. */
-    enqueue->wait_count = 0;
+    if (code != CL_SUCCESS || !recording()) {
+        if (enqueue->own_event)
+            driver()->clReleaseEvent(enqueue->own_event);
+        if (code == CL_SUCCESS)
+            enqueue_written(enqueue, 0);
+        return false;
+    }
+    if (record->kind == EVENT_MARK || !(enqueue->needs_event || enqueue->event))
+        return true;
     cl_event event = enqueue->event ? *enqueue->event : enqueue->own_event;
-    if (enqueue->event)
+    if (enqueue->event) {
         driver()->clRetainEvent(event);
+        capture_mark(&held_events, (uintptr_t)event, true);
+    }
     Pending *pending = reallocate(NULL, 1, sizeof *pending);
     log_lock();
     record->key = ++last_key;
-    *pending = (Pending){NULL, event, enqueue->pace, *record};
+    *pending = (Pending){NULL,
+                         event,
+                         enqueue->pace,
+                         record->key,
+                         record->start_ns,
+                         record->end_ns,
+                         .is_programs = enqueue->event != NULL};
     *newest = pending;
     newest = &pending->next;
     log_unlock();
     if (record->flags & EVENT_BLOCKING || record->key % COLLECT_EVERY == 0)
         collect_spans();
-}
-
-cl_int write_other(Enqueue enqueue)
-{
-    enqueue.capture.record.kind = EVENT_OTHER;
-    if (enqueue.code == CL_SUCCESS)
-        capture_write(&enqueue.capture, 0);
-    return enqueue.code;
+    return true;
 }
 
 static uint64_t stamp(cl_event event, cl_profiling_info which)
@@ -103,11 +106,11 @@ static void write_span(const Pending *pending)
         HOLD_LOCK();
         pending->pace->brief = end - start < BRIEF_NS ? pending->pace->brief + 1 : 0;
     }
-    if (queued + offset_ns < pending->call.start_ns || !offset_ns)
-        offset_ns = pending->call.start_ns - queued;
-    else if (queued + offset_ns > pending->call.end_ns)
-        offset_ns = pending->call.end_ns - queued;
-    capture_span(pending->call.key, start + offset_ns, end + offset_ns);
+    if (queued + offset_ns < pending->start_ns || !offset_ns)
+        offset_ns = pending->start_ns - queued;
+    else if (queued + offset_ns > pending->end_ns)
+        offset_ns = pending->end_ns - queued;
+    capture_span(pending->key, start + offset_ns, end + offset_ns);
 }
 
 static Pending *take_if_ended(void)
@@ -136,6 +139,8 @@ void collect_spans(void)
     for (unsigned served = 1; served; served = atomic_fetch_sub(&requests, served) - served)
         for (Pending *pending; (pending = take_if_ended()); free(pending)) {
             write_span(pending);
+            if (pending->is_programs)
+                capture_mark(&held_events, (uintptr_t)pending->event, false);
             driver()->clReleaseEvent(pending->event);
         }
 }
