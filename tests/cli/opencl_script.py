@@ -7,6 +7,7 @@ import ctypes as c
 c.CDLL("libOpenCL.so.1", c.RTLD_GLOBAL)
 LINKED = c.CDLL(None)  # finds each call as a linked program would
 CPU, READ_WRITE, USE_HOST, COPY_HOST, MAP_READ = 2, 1, 8, 32, 1
+FINE_GRAIN = 1 << 10
 RED, FLOAT, IMAGE_2D = 0x10B0, 0x10DE, 0x10F1
 BINARY_SIZES, BINARIES = 0x1165, 0x1166
 REGION, CLAMP_TO_EDGE, CLAMP, NEAREST = 0x1220, 0x1131, 0x1132, 0x1140
@@ -75,10 +76,20 @@ class Buffer:
         self.values[: len(values)] = array.array(self.values.typecode, values)
         enqueue("WriteBuffer", self.memory, 1, size(0), self.bytes(len(values)), self.host)
 
+    def fill(self, value):
+        pattern = array.array(self.values.typecode, [value]).tobytes()
+        enqueue("FillBuffer", self.memory, pattern, size(len(pattern)), size(0), self.size)
+
+    def write_rows(self, width, pitch):
+        self.move_rows("WriteBufferRect", width, pitch)
+
     def read_rows(self, width, pitch):
+        self.move_rows("ReadBufferRect", width, pitch)
+
+    def move_rows(self, name, width, pitch):
         shape = triple(self.bytes(width), len(self.values) // pitch, 1)
         pitches = (self.bytes(pitch), size(0), size(0), size(0))
-        enqueue("ReadBufferRect", self.memory, 1, triple(), triple(), shape, *pitches, self.host)
+        enqueue(name, self.memory, 1, triple(), triple(), shape, *pitches, self.host)
 
     def map(self):
         place = (self.memory, 1, size(MAP_READ), size(0), self.size)
@@ -100,8 +111,8 @@ class Buffer:
 class Image:
     """One row of floats."""
 
-    def __init__(self, width):
-        self.shape, self.host = triple(width, 1, 1), (c.c_float * width)(*[1] * width)
+    def __init__(self, width, value=1):
+        self.shape, self.host = triple(width, 1, 1), (c.c_float * width)(*[value] * width)
         layout, shape = (c.c_uint * 2)(RED, FLOAT), (size * 9)(IMAGE_2D, width, 1)
         flags = size(READ_WRITE | COPY_HOST)
         self.memory = create("clCreateImage", CONTEXT, flags, layout, shape, self.host)
@@ -109,17 +120,24 @@ class Image:
     def read(self):
         enqueue("ReadImage", self.memory, 1, triple(), self.shape, size(0), size(0), self.host)
 
+    def copy_to(self, buffer):
+        enqueue("CopyImageToBuffer", self.memory, buffer.memory, triple(), self.shape, size(0))
+        return buffer
+
 
 def sampler(addressing):
     return bytes(create("clCreateSampler", CONTEXT, 0, addressing, NEAREST))
 
 
 class SharedMemory:
-    """Floats in shared virtual memory."""
+    """Floats in fine-grained shared virtual memory, which the host uses as `values`."""
 
     def __init__(self, count):
         LINKED.clSVMAlloc.restype = c.c_void_p
-        self.address = c.c_void_p(LINKED.clSVMAlloc(CONTEXT, size(READ_WRITE), size(4 * count), 0))
+        flags = size(READ_WRITE | FINE_GRAIN)
+        self.address = c.c_void_p(LINKED.clSVMAlloc(CONTEXT, flags, size(4 * count), 0))
+        self.values = (c.c_float * count).from_address(self.address.value)
+        self.values[:] = [1] * count
 
 
 def run_native_kernel():
@@ -128,11 +146,24 @@ def run_native_kernel():
     finish()
 
 
+def hold_queue():
+    """Holds all that follows behind a user event, and gives the function that sets it."""
+    gate = create("clCreateUserEvent", CONTEXT)
+    call("clEnqueueBarrierWithWaitList", QUEUE, 1, c.byref(gate), None)
+    return lambda: call("clSetUserEventStatus", gate, 0)
+
+
 class Program:
-    def __init__(self, source, flags=""):
+    def __init__(self, source, flags="", linked=False):
         text = c.c_char_p(source.encode())
         self.built = create("clCreateProgramWithSource", CONTEXT, 1, c.byref(text), None)
-        call("clBuildProgram", self.built, 1, c.byref(DEVICE), flags.encode(), None, None)
+        on = (1, c.byref(DEVICE))
+        if linked:
+            call("clCompileProgram", self.built, *on, flags.encode(), 0, None, None, None, None)
+            part = (1, c.byref(self.built))
+            self.built = create("clLinkProgram", CONTEXT, *on, None, *part, None, None)
+        else:
+            call("clBuildProgram", self.built, *on, flags.encode(), None, None)
 
     def reload(self):
         """Makes it anew from its own binary, as a program with a cache does."""

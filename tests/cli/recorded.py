@@ -29,8 +29,8 @@ def moves(listing):
 class RecordingTest(CommandTest):
     recordings = 0
 
-    def listing(self, folder):
-        return json.loads(self.twinbench(folder, program=LIST).stdout)
+    def listing(self, folder, *part):
+        return json.loads(self.twinbench(folder, *part, program=LIST).stdout)
 
     def record(self, *command, options=(), status=0, env=None):
         """Gives the listing, with the program's `stdout` and the command's `stderr` added."""

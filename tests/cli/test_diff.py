@@ -62,12 +62,18 @@ class Diffs:
         self.assertEqual(self.diff("rounding", both="steps=300")["outcome"], "rounding")
         self.assertIn("Results agree but for rounding, in all 303 launches", self.said)
 
-    def test_it_records_again_for_a_fault_beyond_the_cap(self):
+    def test_it_replays_again_for_a_fault_beyond_the_cap(self):
         options = ("--data", "1MiB", *UNREPLAYED)
         for words in ("", "port rounding"):
             program = self.diff(f"late=5000 {words}", *options, both="n=1024 steps=9997", status=1)
             self.assert_found(program, launch=5000, kernel="diffuse", element=7, cause="kernel")
-            self.assertIn("running both programs again", self.said)
+            self.assertIn("replaying both programs again", self.said)
+
+    def test_each_program_runs_once(self):
+        _, first, _, second = self.commands("late=500", "n=1024 steps=1000")
+        runs = [f"--run=echo >> runs; {command}" for command in (first, second)]
+        self.twinbench("diff", *runs, "--data", "256KiB", *UNREPLAYED, status=1)
+        self.assertEqual((self.folder / "runs").read_text(), "\n\n")
 
     def test_a_slow_kernel_is_replayed_for_its_ratio(self):
         program = self.diff("slow", "--replays", 1, *QUICK, both="n=65536 steps=4")

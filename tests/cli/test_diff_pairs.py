@@ -31,9 +31,9 @@ port = sys.argv[1] == "1"
 if "--after-child" in sys.argv:
     os.spawnv(os.P_WAIT, sys.executable, [sys.executable, *sys.argv[:2], "--child"])
 from opencl_script import *
-def build(bits):
+def build(bits, **how):
     source = open({str(SOURCES / "kernels.cl")!r}).read()
-    return Program(source, f"-DPORT={{port:d}} -DBITS={{bits}}")
+    return Program(source, f"-DPORT={{port:d}} -DBITS={{bits}}", **how)
 program = build(32)
 def ramp(count, code="f", **how):
     return Buffer(code, [1 + i % 64 / 64 for i in range(count)], **how)
@@ -43,9 +43,9 @@ def run(kernel, *arguments, turns=1, items=64):
 x, y = ramp(64), Buffer("f", [0] * 64)
 """
 NOT_COMPARED = "download-not-compared"
-LARGE = "big = ramp(1 << 16); run('twice', big, items=1 << 16)"
+LARGE = "big = ramp(1 << 16, filled=False); run('count', big, items=1 << 16)"
 BODIES = "bodies = Buffer('B', b''.join(struct.pack('fi', 1 + i / 7, 0) for i in range(64)))"
-ITEMS = "for item in range(300): x.write([item] * 64); run('add', x, {}); x.read()"
+ITEMS = "for item in range(300): x.fill(item); run('add', x, {}); x.read()"
 
 OPENCL = {
     # Right ports that are wholly compared.
@@ -107,6 +107,12 @@ OPENCL = {
         "z.part(64, 64).read() if port else z.read(64, 64)",
     ),
     "from a binary": Pair("rounding", None, "port and program.reload(); run('nudge', x); x.read()"),
+    "linked from parts": Pair(
+        "rounding", None, "program = build(32, linked=True); run('nudge', x); x.read()"
+    ),
+    "behind a user event": Pair(
+        "agree", None, "go = port and hold_queue(); run('twice', x); port and go(); x.read()"
+    ),
     "halves": Pair(
         "rounding", None, "z = Buffer('H', range(0x3C00, 0x3C40)); run('nudge_half', z); z.read()"
     ),
@@ -238,26 +244,84 @@ OPENCL = {
     ),
     "another sampler": Pair(
         "differ",
-        "kernel",
+        "argument",
         "run('sample', x, Image(64), sampler(CLAMP if port else CLAMP_TO_EDGE)); x.read()",
-        says="only partly recorded",
+        says="'clamp to edge, nearest, in pixels' (first) against 'clamp to border",
+    ),
+    "an upload whose rows miss a value": Pair(
+        "differ",
+        "transfer",
+        "z = Buffer('f', [5] * 64); z.fill(1); z.write_rows(8 - port, 8); "
+        "run('square', z, y); y.read()",
+        says="comes from a fill of 256 bytes before launch 1, since an upload of 224 bytes",
     ),
     "another build option": Pair(
         "differ", "kernel", "run('halve', x, 1); x.read()", says="against '-DPORT=1 -DBITS=32'"
     ),
-    # Outputs and calls that the recorder does not follow.
+    # Images, and memory that is shared with the host.
+    "an image that is right": Pair(
+        "agree", None, "image = Image(64); run('draw_same', x, image); image.read()"
+    ),
+    "an image against a buffer": Pair(
+        "agree",
+        None,
+        "image = Image(64); run('draw_same', x, image); "
+        "(image.copy_to(y) if port else image).read()",
+    ),
     "an image": Pair(
-        "unknown",
-        "output-in-image",
+        "differ",
+        "kernel",
         "run('twice', x); image = Image(64); run('draw', x, image); image.read(); x.read()",
+        says="image[0], 2 (first) against 3 (second)",
+    ),
+    "an image that is not read back": Pair(
+        "unknown",
+        NOT_COMPARED,
+        "image = Image(64); run('draw_same', x, image); port or image.read(); x.read()",
+    ),
+    "an image with other pixels": Pair(
+        "differ", "transfer", "run('sample', x, Image(64, 1 + port), sampler(CLAMP)); x.read()"
+    ),
+    "shared virtual memory that is right": Pair(
+        "agree", None, "run('square', x, SharedMemory(64)); x.read()", says="both downloads"
     ),
     "shared virtual memory": Pair(
-        "unknown", "output-in-svm", "run('twice', x); run('shift', x, SharedMemory(64)); x.read()"
+        "differ", "kernel", "run('twice', x); run('shift', x, SharedMemory(64)); x.read()"
+    ),
+    "shared virtual memory that the host sets wrongly": Pair(
+        "differ", "host", "z = SharedMemory(64); z.values[9] += port; run('square', z, y); y.read()"
+    ),
+    "shared virtual memory that is not waited for": Pair(
+        "unknown",
+        NOT_COMPARED,
+        "z = SharedMemory(64); run('twice', z); port or finish(); run('twice', z)",
+    ),
+    "shared virtual memory as an input": Pair(
+        "agree", None, "run('square', Buffer('f', [1] * 64) if port else SharedMemory(64), y); y.read()"
+    ),
+    "host memory against a buffer": Pair(
+        "agree",
+        None,
+        "z = ramp(64, shared=not port); [(run('twice', z), finish()) for _ in range(3)]; z.read()",
     ),
     "host memory": Pair(
-        "unknown",
-        "output-in-host-memory",
+        "differ",
+        "unpaired",
         "z = ramp(64, shared=True); run('twice', z, turns=3 - port); run('add', x, 1.0); x.read()",
+    ),
+    # What cannot be compared in full.
+    "uploads past the cap": Pair(
+        "unknown",
+        "not-replayed",
+        "big = ramp(1 << 16); run('twice', big); big.read()",
+        "--data 4KiB",
+        says="--data 1MiB",
+    ),
+    "a linked kernel that prints": Pair(
+        "unknown",
+        "output-printed",
+        "program = Program('kernel void say(global float *x) { printf(\"%f\", *x); }', "
+        "linked=True); run('say', x, items=1); x.read()",
     ),
     "a native kernel": Pair(
         "unknown", "native-kernel-not-followed", "run('twice', x); run_native_kernel(); x.read()"
@@ -273,7 +337,7 @@ OPENCL = {
         "recorder-problem",
         "run('twice', x); x.read(); import resource; "
         "resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)); "
-        f"{LARGE}; [run('add', big, 1.0) for _ in range(8)]",
+        f"{LARGE}; [big.write([turn] * (1 << 16)) for turn in range(8)]",
     ),
     "times alone": Pair("unknown", "no-data", "run('twice', x); x.read()", "--data 0"),
     # Programs that fail, and results that show nothing.
@@ -348,13 +412,15 @@ CUDA = {
     "split": Pair("agree", None, "split"),
     "into pinned memory": Pair("agree", None, "pinned"),
     "rows": Pair("agree", None, "rows"),
+    "in mapped memory": Pair("agree", None, "mapped"),
+    "in a graph": Pair("agree", None, "graph"),
     "a symbol": Pair("agree", None, "symbol"),
     "a short download": Pair("unknown", NOT_COMPARED, "short"),
     "a turn too few, into pinned memory": Pair("differ", "unpaired", "pinned-wrong"),
     "a turn too few, read as rows": Pair("differ", "unpaired", "rows-wrong"),
     "a turn too few, in a symbol": Pair("unknown", "type-unknown", "symbol-wrong"),
-    "a turn too few, in mapped memory": Pair("unknown", "output-in-host-memory", "mapped-wrong"),
-    "a turn too few, in a graph": Pair("unknown", "graph-not-followed", "graph-wrong"),
+    "a turn too few, in mapped memory": Pair("differ", "unpaired", "mapped-wrong"),
+    "a turn too few, in a graph": Pair("differ", "unpaired", "graph-wrong"),
 }
 
 

@@ -30,8 +30,10 @@ seed() {
         done
         ;;
     recording)
-        cat tests/fixtures/recording-1/events.1 tests/fixtures/recording-1/data.1 >"$corpus/log"
-        cp tests/fixtures/recording-1/twinbench-recording "$corpus"
+        for whole in tests/fixtures/recording-?/; do
+            cat "$whole/events.1" "$whole/data.1" >"$corpus/$(basename "$whole")-log"
+            cp "$whole/twinbench-recording" "$corpus/$(basename "$whole")-run"
+        done
         ;;
     signature)
         for cuda in tests/cases/*.cu kernels/examples/*.cu; do
@@ -57,17 +59,18 @@ for name; do
     corpus=$folder/$name-corpus
     mkdir "$corpus"
     seed "$name"
-    libraries=-lm
+    libraries=-lm longest=4096
     case $name in
     signature) runs=1000 libraries="-L$llvm/lib -Wl,-rpath,$llvm/lib -lclang -lm" ;;
     case) runs=15000 ;;
+    recording) runs=200000 longest=8192 ;;
     *) runs=40000 ;;
     esac
     # shellcheck disable=SC2086 # the flags are several words
     clang $flags -fsanitize=fuzzer,address,undefined "tests/fuzz/fuzz_$name.c" "$folder/parsers.a" \
         $libraries -o "$folder/$name"
     runs=${FUZZ_RUNS:-$runs}
-    if ! "$folder/$name" -seed="${FUZZ_SEED:-1}" -runs="$runs" -max_len=4096 -timeout=20 \
+    if ! "$folder/$name" -seed="${FUZZ_SEED:-1}" -runs="$runs" -max_len=$longest -timeout=20 \
         -dict=tests/fuzz/words.dict -artifact_prefix="$folder/$name-" "$corpus" \
         >"$folder/$name.log" 2>&1; then
         tail -n 60 "$folder/$name.log"

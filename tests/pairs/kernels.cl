@@ -142,3 +142,13 @@ kernel void sample(global float *x, read_only image2d_t image, sampler_t sampler
 {
     x[i] = read_imagef(image, sampler, (int2)((int)i - 1, 0)).x;
 }
+
+kernel void count(global float *x)
+{
+    x[i] = 1 + i % 64 / 64.0f;
+}
+
+kernel void draw_same(global const float *x, write_only image2d_t image)
+{
+    write_imagef(image, (int2)(i, 0), (float4)(x[i]));
+}

@@ -98,6 +98,7 @@ static void graph(int turns)
     check(cudaStreamEndCapture(stream, &captured));
     check(cudaGraphInstantiateWithFlags(&ready, captured, 0));
     check(cudaGraphLaunch(ready, stream));
+    download(0, COUNT);
 }
 
 /* A name that ends in "-wrong" makes the port run one turn too few. */
