@@ -21,6 +21,8 @@ static Status read_options(Arguments *arguments, ReproduceOptions *options, Repo
         (targets.count && targets.items[0].api != targets.items[targets.count - 1].api))
         return FAIL(error, STATUS_USAGE,
                     "--on takes one device or two of the recording's API, as in opencl:0,opencl:1");
+    if (schedule.options.rule.samples > MOST_TIMED_REPLAYS)
+        return FAIL(error, STATUS_USAGE, "--samples: the limit is %d replays", MOST_TIMED_REPLAYS);
     /* The recorded times say little about another device. */
     bool has_timeout = targets.count || option_value(arguments, "timeout");
     *options = (ReproduceOptions){targets, diffing.diff.rtol, schedule.options.rule,

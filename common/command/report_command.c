@@ -106,8 +106,8 @@ static void warn_of_hidden_answer(const Result *result, Arena *arena)
     const ProgramResult *program = result->program;
     if (program && (program->outcome == RESULTS_DIFFER || program->outcome == RESULTS_UNKNOWN))
         print_notice(arena_printf(
-            arena,
-            "this report shows only the kernels that a diff replayed, and not its answer. %s",
+            arena, "this report shows only the kernels that %s, and not its answer. %s",
+            program->replayed ? "a replay timed" : "a diff replayed",
             program->answer ? program->answer : PROGRAM_OUTCOME_NAMES[program->outcome]));
 }
 

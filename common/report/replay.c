@@ -1,21 +1,36 @@
 /* The report of a replay: the answer first, and then the results, the times and the devices. */
 #include "report/sections.h"
 
-#include "base/numbers.h"
 #include "result/program.h"
 #include "result/replayed.h"
 
 enum { MOST_KERNELS = 100, KERNELS_IN_TERMINAL = 8 }; /* the result file has them all */
-enum { NAME_COLUMNS = 44 };
+enum { NAME_COLUMNS = 40, PARTS_IN_ANSWER = 3 };
 
-static const char *time_answer(const ReplayedDevice *device, Arena *arena)
+static Estimate whole_time(const SideResult *side)
 {
-    const ReplayedTime *whole = &device->whole;
-    Label time = estimate_phrase(whole->ns, unit_for(whole->ns.median, 1));
-    if (!whole->has_ratio || !device->against)
-        return arena_printf(arena, "Its kernels take %s on %s.", time.text, device->target);
-    return arena_printf(arena, "On %s they take %s, which is %s times as long: %s.", device->target,
-                        time.text, format_ratio(whole->ratio).text, VERDICT_NAMES[whole->verdict]);
+    return side->clocks[side_headline(side)].ns;
+}
+
+static const char *time_answer(const Subject *subject)
+{
+    const CaseResult *entry = subject->entry;
+    const Comparison *comparison = entry->comparison_count ? entry->comparisons : NULL;
+    Text text = {0};
+    if (subject->result->case_count > 1)
+        text_printf(&text, "The kernels of %s take", entry->label ? entry->label : "a process");
+    else
+        text_add(&text, "Its kernels take");
+    for (size_t i = 0; i < entry->side_count; i++) {
+        Estimate ns = whole_time(&entry->sides[i]);
+        text_printf(&text, "%s %s on %s", i ? " and" : "",
+                    estimate_phrase(ns, unit_for(ns.median, 1)).text, side_name(subject, i));
+    }
+    if (comparison)
+        text_printf(&text, ": a ratio of %s, %s", format_ratio(comparison->ratio).text,
+                    VERDICT_NAMES[comparison->verdict]);
+    text_add(&text, ".");
+    return text_finish(&text, subject->arena);
 }
 
 static const char *varying_sentence(const VaryingKernel *varying, Arena *arena)
@@ -27,33 +42,53 @@ static const char *varying_sentence(const VaryingKernel *varying, Arena *arena)
         varying->gap > 0 ? label_printf(", by up to %.2g of their size", varying->gap).text : "");
 }
 
-static void add_time_row(TextTable *table, const ReplayedTime *time, Unit unit, bool has_ratios)
+/* Every side has the same steps, in the same order. */
+static void add_kernel_row(TextTable *table, const CaseResult *entry, size_t index, Unit unit)
 {
-    table_row(table, time->name ? shortened(time->name, NAME_COLUMNS, table->arena) : "all kernels",
-              label_printf("%zu", time->launches).text, time_cell(&time->ns, unit).text, NULL);
-    if (has_ratios)
-        table_cell(table, time->has_ratio ? label_printf("%s, %s", format_ratio(time->ratio).text,
-                                                         VERDICT_NAMES[time->verdict])
-                                                .text
-                                          : "-");
+    const StepResult *first = &entry->sides->steps[index], *last = first;
+    table_row(table, shortened(first->name, NAME_COLUMNS, table->arena),
+              label_printf("%zu", first->launches).text, NULL);
+    for (const SideResult *side = entry->sides; side < entry->sides + entry->side_count; side++) {
+        last = index < side->step_count && side->steps[index].timed ? &side->steps[index] : NULL;
+        table_cell(table, time_cell(last ? &last->ns : NULL, unit).text);
+    }
+    bool has_ratio = last && first->ns.low > 0 && last->ns.low > 0;
+    if (entry->comparison_count)
+        table_cell(table, has_ratio ? format_ratio(estimate_ratio(last->ns, first->ns)).text : "-");
 }
 
-static void describe_times(Document *section, const ReplayedDevice *device, Unit unit)
+static void describe_times(Document *document, const Subject *subject)
 {
-    size_t most = section->format == FORMAT_TERMINAL ? KERNELS_IN_TERMINAL : MOST_KERNELS;
+    const CaseResult *entry = subject->entry;
+    size_t most = document->format == FORMAT_TERMINAL ? KERNELS_IN_TERMINAL : MOST_KERNELS;
+    size_t count = entry->side_count ? entry->sides->step_count : 0;
+    if (!count)
+        return;
+    Unit unit = unit_for(whole_time(entry->sides).median, 10);
+    Document *section = document_section(
+        document,
+        arena_printf(subject->arena, "%s%s%s of all launches, in %s",
+                     entry->label ? entry->label : "", entry->label ? ": " : "",
+                     side_headline(entry->sides) == CLOCK_WALL ? "wall time" : "device time",
+                     UNIT_NAMES[unit]));
     TextTable *table = document_table(section);
-    table->highlight = "all kernels";
-    table->ends_in_text = device->against;
-    table_row(table, "kernel", "launches", time_heading(unit).text, NULL);
-    if (device->against)
-        table_cell(table, arena_printf(section->arena, "ratio to %s", device->against));
-    for (size_t i = 0; i < device->kernel_count && i < most; i++)
-        add_time_row(table, &device->kernels[i], unit, device->against);
-    if (device->kernel_count > 1)
-        add_time_row(table, &device->whole, unit, device->against);
-    if (device->kernel_count > most)
-        facts_add(document_facts(section), "more", TONE_PLAIN, "%zu shorter kernels are in --json",
-                  device->kernel_count - most);
+    table_row(table, "kernel", "launches", NULL);
+    for (size_t i = 0; i < entry->side_count; i++)
+        table_cell(table, side_name(subject, i));
+    if (entry->comparison_count)
+        table_cell(table, "ratio");
+    for (size_t i = 0; i < count && i < most; i++)
+        add_kernel_row(table, entry, i, unit);
+    Facts *facts = document_facts(section);
+    if (count > most)
+        facts_add(facts, "more", TONE_PLAIN, "%zu shorter kernels are in --json", count - most);
+    facts_add(facts, "included", TONE_PLAIN,
+              "the kernels, one after another, with no transfers or host code; medians of %zu "
+              "replays, with 95%% intervals",
+              entry->sides->clocks[side_headline(entry->sides)].count);
+    if (entry->sides->disturbed)
+        facts_add(facts, "disturbed", TONE_DOUBT, "%s", entry->sides->disturbed);
+    facts_add_notes(facts, TONE_PLAIN, &entry->notes);
 }
 
 static void add_replay_facts(Facts *facts, const Result *result)
@@ -61,7 +96,6 @@ static void add_replay_facts(Facts *facts, const Result *result)
     const ProgramResult *program = result->program;
     const ProgramSide *side = program->sides;
     const Replayed *replayed = program->replayed;
-    const ReplayedDevice *timed = NULL;
     facts_add(facts, "program", TONE_PLAIN, "%s: %.0f launch%s%s",
               side->command ? side->command : "unknown", side->launches,
               side->launches == 1 ? "" : "es",
@@ -71,7 +105,6 @@ static void add_replay_facts(Facts *facts, const Result *result)
     for (const ReplayedDevice *device = replayed->devices;
          device < replayed->devices + replayed->device_count; device++) {
         size_t target = target_named(result, device->target);
-        timed = device->samples ? device : timed;
         facts_add(facts, device->target, TONE_PLAIN, "%s%s",
                   target < result->target_count ? result->targets[target].device : "unknown",
                   device->pass_ns > 0 ? label_printf("; one replay with its transfers took %s",
@@ -79,11 +112,6 @@ static void add_replay_facts(Facts *facts, const Result *result)
                                             .text
                                       : "");
     }
-    if (timed)
-        facts_add(facts, "times", TONE_PLAIN,
-                  "%s time of the kernels alone, one after another, with no transfers or host "
-                  "code; medians of %zu replays, with 95%% intervals",
-                  CLOCK_NAMES[timed->clock], timed->samples);
     facts_add_notes(facts, TONE_PLAIN, &program->notes);
 }
 
@@ -96,30 +124,25 @@ void describe_replay(Document *document, const Subject *whole)
 {
     const ProgramResult *program = whole->result->program;
     const Replayed *replayed = program->replayed;
-    const ReplayedDevice *devices = replayed->devices, *end = devices + replayed->device_count;
     Arena *arena = whole->arena;
-    Strings reasons = {0}, varying = {0};
-    double longest_ns = 0;
+    Strings reasons = {0}, varying = {0}; /* a single reason is in the answer already */
     document_answer(document,
                     program->answer ? program->answer : PROGRAM_OUTCOME_NAMES[program->outcome]);
-    for (const ReplayedDevice *device = devices; device < end; device++)
-        if (device->samples) {
-            document_answer(document, time_answer(device, arena));
-            longest_ns =
-                device->whole.ns.median > longest_ns ? device->whole.ns.median : longest_ns;
-        }
-    for (size_t i = 0; i < program->reasons.count; i++)
+    for (size_t i = 0; i < whole->result->case_count && i < PARTS_IN_ANSWER; i++) {
+        Subject subject = subject_case(whole, i);
+        document_answer(document, time_answer(&subject));
+    }
+    for (size_t i = 0; i < program->reasons.count && program->reasons.count > 1; i++)
         strings_add(&reasons, arena, program->reasons.items[i].text);
     for (size_t i = 0; i < replayed->varying_count && i < MOST_KERNELS; i++)
         strings_add(&varying, arena, varying_sentence(&replayed->varying[i], arena));
     add_list(document, "why it cannot tell", reasons);
     add_list(document, "the results", program->evidence);
     add_list(document, "kernels whose results change on equal inputs", varying);
-    for (const ReplayedDevice *device = devices; device < end; device++)
-        if (device->samples)
-            describe_times(
-                document_section(document, arena_printf(arena, "kernels on %s", device->target)),
-                device, unit_for(longest_ns, 10));
+    for (size_t i = 0; i < whole->result->case_count; i++) {
+        Subject subject = subject_case(whole, i);
+        describe_times(document, &subject);
+    }
     add_replay_facts(document_facts(document_section(document, "what was replayed")),
                      whole->result);
 }

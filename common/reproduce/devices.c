@@ -1,8 +1,11 @@
 #include "reproduce/summary.h"
 
 #include "backend/platform.h"
+#include "result/comparison.h"
 #include "run/side_facts.h"
+#include "timing/paired.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static Downloads downloads_of(const PartSide *side)
@@ -31,47 +34,6 @@ static ReplayedDevice *device_for(const Part *part, size_t side, Result *result)
     return device;
 }
 
-static ReplayedTime time_of(const KernelTime *time, size_t side, const char *name, size_t launches)
-{
-    ReplayedTime own = {name, launches, .ns = time->ns[side]};
-    own.has_ratio = side && time->ns[0].median > 0 && time->ns[1].median > 0;
-    own.ratio = time->ratio;
-    own.verdict = verdict_for(time->ratio, time->margin);
-    return own;
-}
-
-/* The ratio of two sums is that of their parts, weighted by the first side's times. */
-static ReplayedTime time_sum(ReplayedTime sum, ReplayedTime part, double margin)
-{
-    bool has_ratio = sum.has_ratio && part.has_ratio;
-    if (has_ratio) {
-        double earlier_ns = sum.ns.median / sum.ratio.median,
-               own_ns = part.ns.median / part.ratio.median, share = own_ns / (earlier_ns + own_ns);
-        sum.ratio =
-            estimate_sum(estimate_scale(sum.ratio, 1 - share), estimate_scale(part.ratio, share));
-    }
-    return (ReplayedTime){
-        NULL,      sum.launches + part.launches,  estimate_sum(sum.ns, part.ns), has_ratio,
-        sum.ratio, verdict_for(sum.ratio, margin)};
-}
-
-static void add_times(const Part *part, size_t side, ReplayedDevice *device, Arena *arena)
-{
-    const KernelTime *whole = &part->times[part->kernels.count];
-    ReplayedTime own = time_of(whole, side, NULL, part->recording->launch_count);
-    device->whole = device->samples ? time_sum(device->whole, own, whole->margin) : own;
-    device->samples = device->samples ? least(device->samples, whole->samples) : whole->samples;
-    device->clock = device->clock == CLOCK_WALL ? CLOCK_WALL : part->timing.clock;
-    for (size_t i = 0; i < part->kernels.count; i++) {
-        const Kernel *kernel = &part->kernels.items[i];
-        if (part->times[i].samples >= FEWEST_SAMPLES)
-            *ARENA_PUSH(arena, device->kernels, device->kernel_count) = time_of(
-                &part->times[i], side,
-                arena_printf(arena, "%s%s", kernel->name, part_suffix(part->recording).text),
-                kernel->launch_count);
-    }
-}
-
 static void add_varying(const Part *part, size_t side, const char *target, Result *result)
 {
     Replayed *replayed = result->program->replayed;
@@ -92,25 +54,81 @@ static void add_varying(const Part *part, size_t side, const char *target, Resul
     }
 }
 
-static void note_timing(const Part *part, Notes *notes, Arena *arena)
+typedef struct {
+    const Kernel *kernel;
+    const KernelTime *time;
+} Ranked;
+
+static int longest_first(const void *first, const void *second)
 {
-    if (!part_has_time(part))
-        notes_add(notes, arena, NOTE_REMARK, "no-device-time",
-                  "There is no time, since too many readings of the device's timer were lost. A "
-                  "longer --max-time may help.");
-    if (part->timing.is_disturbed)
-        notes_add(
-            notes, arena, NOTE_WARNING, "replay-disturbed",
-            "Other work shared the processors during the timing, so do not trust a small gap.");
-    if (part->timing.is_sampled)
-        notes_add(notes, arena, NOTE_REMARK, "times-estimated",
+    const Ranked *a = first, *b = second;
+    double a_ns = a->time->ns->median, b_ns = b->time->ns->median;
+    return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns)
+                        : (a->kernel > b->kernel) - (a->kernel < b->kernel);
+}
+
+static void add_steps(const Part *part, CaseResult *entry, Arena *arena)
+{
+    size_t count = part->kernels.count;
+    Ranked *ranked = arena_allocate(arena, count, sizeof *ranked);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = (Ranked){&part->kernels.items[i], &part->kernel_times[i]};
+    qsort(ranked, count, sizeof *ranked, longest_first);
+    for (const Ranked *own = ranked; own < ranked + least(count, MOST_NAMES); own++)
+        for (size_t i = 0; i < entry->side_count; i++)
+            *ARENA_PUSH(arena, entry->sides[i].steps, entry->sides[i].step_count) = (StepResult){
+                arena_string(arena, own->kernel->name), own->kernel->launch_count,
+                own->time->samples >= FEWEST_SAMPLES, own->time->ns[i], own->time->net[i]};
+}
+
+static SideResult timed_side(const Part *part, size_t index, Result *result)
+{
+    static const double DISTURBING_SHARE = 0.08; /* as much as the margin on a CPU */
+    const ProgramTime *time = &part->time;
+    const PartSide *own = &part->sides[index];
+    size_t count = time->whole.samples;
+    SideResult side = {result_add_target(result, own->target, &own->info),
+                       .measuring_ns = time->spent_ns / (double)part->side_count};
+    side.clocks[time->clock] = (Series){
+        true, time->whole.ns[index],
+        arena_copy(&result->arena, time->samples_ns[index], count * sizeof(double)), count};
+    if (own->check.checked_bytes) {
+        side.verification = "against the recording";
+        side.matched = MATCHED_REFERENCE;
+    }
+    if (time->others_share > DISTURBING_SHARE)
+        side.disturbed = arena_printf(
+            &result->arena,
+            "other work took at least %.0f%% of the processors while this was measured",
+            floor(100 * time->others_share));
+    return side;
+}
+
+static void add_case(const Part *part, Result *result)
+{
+    const ProgramTime *time = &part->time;
+    const Recording *recording = part->recording;
+    Arena *arena = &result->arena;
+    CaseResult *entry = ARENA_PUSH(arena, result->cases, result->case_count);
+    *entry = (CaseResult){.workload = "replay", .stop = time->stop};
+    if (recording->part_count > 1)
+        entry->label = arena_printf(arena, "process %zu", recording->part + 1);
+    if (time->is_sampled)
+        notes_add(&entry->notes, arena, NOTE_REMARK, "times-estimated",
                   "The launches are so many that each replay timed a random sample of them.");
+    for (size_t i = 0; i < part->side_count; i++) {
+        SideResult side = timed_side(part, i, result);
+        *ARENA_PUSH(arena, entry->sides, entry->side_count) = side;
+    }
+    add_steps(part, entry, arena);
+    if (part->side_count > 1 && time->whole.ns[0].median > 0 && time->whole.ns[1].median > 0)
+        comparison_add(result, entry,
+                       (Comparison){0, 1, time->clock, time->whole.ratio, time->whole.margin,
+                                    .blocks = time->whole.samples / SAMPLES_IN_BLOCK});
 }
 
 void devices_add_part(const Part *part, Result *result)
 {
-    if (part->is_timed)
-        note_timing(part, &result->program->notes, &result->arena);
     for (size_t side = 0; side < part->side_count; side++) {
         const PartSide *own = &part->sides[side];
         if (!*own->info.name.text)
@@ -120,23 +138,13 @@ void devices_add_part(const Part *part, Result *result)
             device->downloads = downloads_of(own);
         device->pass_ns += own->check.pass_ns;
         add_varying(part, side, device->target, result);
-        if (part_has_time(part))
-            add_times(part, side, device, &result->arena);
     }
-}
-
-static int longest_first(const void *first, const void *second)
-{
-    const ReplayedTime *a = first, *b = second;
-    return (a->ns.median < b->ns.median) - (a->ns.median > b->ns.median);
-}
-
-void devices_conclude(Replayed *replayed, bool is_timed)
-{
-    for (ReplayedDevice *device = replayed->devices;
-         device < replayed->devices + replayed->device_count; device++) {
-        device->samples = is_timed ? device->samples : 0;
-        if (device->kernel_count)
-            qsort(device->kernels, device->kernel_count, sizeof *device->kernels, longest_first);
-    }
+    if (part->status != STATUS_OK || part->time.stop == STOP_NOT_YET)
+        return;
+    if (part->time.whole.samples >= FEWEST_SAMPLES)
+        add_case(part, result);
+    else
+        notes_add(&result->program->notes, &result->arena, NOTE_REMARK, "no-device-time",
+                  "There is no time, since too many readings of the device's timer were lost. A "
+                  "longer --max-time may help.");
 }

@@ -21,7 +21,6 @@ enum {
 
 /* As recorded. A piece must end well within the timeout of one launch. */
 static const uint64_t LONGEST_PIECE_NS = 50000000;
-static const double DISTURBING_SHARE = 0.08; /* as much as the margin on a CPU */
 
 typedef struct {
     size_t first, count; /* among the commands */
@@ -43,7 +42,7 @@ typedef struct {
     double hold_each_ns; /* for each launch or mark behind a hold */
     double floor_ns;     /* of a GPU */
     KernelTally *tallies;
-    double **samples; /* by replay, and then as `times` */
+    double **samples; /* by replay, and then by kernel, with the whole last */
 } SideTimer;
 
 typedef struct {
@@ -53,6 +52,7 @@ typedef struct {
     Clock clock;
     size_t stride;  /* one piece in so many is read */
     size_t replays; /* on each side */
+    ProgramTime *program;
 } Timing;
 
 static size_t kernel_index(const Timing *timing, const Event *launch)
@@ -202,7 +202,8 @@ static bool is_on_cpu(const Timing *timing)
     return is_cpu;
 }
 
-/* Launch overhead varies randomly between contexts, and no number of replays shows that. */
+/* Launch overhead varies randomly between contexts, and no number of replays shows that.
+ * The row's samples are left in the program's. */
 static KernelTime estimate_row(const Timing *timing, size_t row)
 {
     const TimingRequest *request = timing->request;
@@ -211,10 +212,7 @@ static KernelTime estimate_row(const Timing *timing, size_t row)
         (double)(row < request->kernels->count ? request->kernels->items[row].launch_count
                                                : request->sides->recording->launch_count);
     KernelTime time = {0};
-    Arena arena = {0};
-    double *values[MOST_REPLAY_SIDES], variation = 0;
-    for (size_t side = 0; side < MOST_REPLAY_SIDES; side++)
-        values[side] = arena_allocate(&arena, timing->replays, sizeof(double));
+    double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns, variation = 0;
     for (size_t replay = 0; replay < timing->replays; replay++) {
         for (size_t side = 0; side < sides; side++)
             values[side][time.samples] = timing->timers[side].samples[replay][row];
@@ -226,6 +224,7 @@ static KernelTime estimate_row(const Timing *timing, size_t row)
         double variation_ns = floor_variation_ns(launches * timer->floor_ns);
         Estimate ns = estimate_allow(estimate_median(values[side], time.samples), variation_ns);
         time.ns[side] = estimate_of_time(ns, (double)timer->device.tick_ns / 2);
+        time.net[side] = estimate_sum(time.ns[side], estimate_exact(-launches * timer->floor_ns));
         variation = hypot(variation, variation_ns / fmax(ns.median, 1));
     }
     if (sides > 1 && time.samples >= FEWEST_SAMPLES) {
@@ -235,17 +234,14 @@ static KernelTime estimate_row(const Timing *timing, size_t row)
         time.margin =
             margin_for(fmax(time.ns[0].median / launches, 1), is_on_cpu(timing) ? ON_CPU : ON_GPUS);
     }
-    arena_release(&arena);
     return time;
 }
 
 /* A replay can be long, so none is begun that would end past the time allowed. */
-static bool is_enough(const Timing *timing, double spent_ns)
+static Stop decide(const Timing *timing, double spent_ns)
 {
     const TimingRequest *request = timing->request;
     const StopRule *rule = &request->rule;
-    if (!rule->samples && !rule->of_both_sides && timing->replays >= USUAL_REPLAYS)
-        return true;
     KernelTime whole = estimate_row(timing, request->kernels->count);
     Progress progress = {.sides = request->side_count,
                          .samples = timing->replays,
@@ -254,7 +250,9 @@ static bool is_enough(const Timing *timing, double spent_ns)
                          .ratio = whole.ratio,
                          .margin = whole.margin,
                          .placement = is_on_cpu(timing) ? ON_CPU : ON_GPUS};
-    return stop_decide(rule, &progress) != STOP_NOT_YET;
+    Stop stop = stop_decide(rule, &progress);
+    size_t most = rule->samples || rule->of_both_sides ? MOST_TIMED_REPLAYS : USUAL_REPLAYS;
+    return stop == STOP_NOT_YET && timing->replays >= most ? STOP_SAMPLES : stop;
 }
 
 static Status read_floor(SideTimer *timer, Error *error)
@@ -300,8 +298,9 @@ static size_t count_pieces(Commands commands)
     return pieces;
 }
 
-static Status sample_sides(Timing *timing, TimingFacts *facts, Error *error)
+static Status sample_sides(Timing *timing, Error *error)
 {
+    ProgramTime *program = timing->program;
     size_t sides = timing->request->side_count;
     for (size_t side = 0; side < sides; side++)
         TRY(start_timer(timing, &timing->timers[side], &timing->request->sides[side], error));
@@ -313,21 +312,25 @@ static Status sample_sides(Timing *timing, TimingFacts *facts, Error *error)
             TRY(take_sample(timing, &timing->timers[timing->replays % 2 ? sides - 1 - turn : turn],
                             error));
         timing->replays++;
-    } while (!is_enough(timing, host_since_ns(start)));
-    *facts = (TimingFacts){timing->clock,
-                           (is_on_cpu(timing) || timing->clock == CLOCK_WALL) &&
-                               host_others_share(load, host_load()) > DISTURBING_SHARE,
-                           .is_sampled = timing->stride > 1};
+        program->spent_ns = host_since_ns(start);
+        program->stop = decide(timing, program->spent_ns);
+    } while (program->stop == STOP_NOT_YET);
+    if (is_on_cpu(timing) || timing->clock == CLOCK_WALL)
+        program->others_share = host_others_share(load, host_load());
+    program->clock = timing->clock;
+    program->is_sampled = timing->stride > 1;
     return STATUS_OK;
 }
 
-Status kernels_time(const TimingRequest *request, KernelTime *times, TimingFacts *facts,
+Status kernels_time(const TimingRequest *request, ProgramTime *program, KernelTime *kernels,
                     Error *error)
 {
-    Timing timing = {request, .clock = CLOCK_DEVICE};
-    Status status = sample_sides(&timing, facts, error);
-    for (size_t row = 0; row <= request->kernels->count && status == STATUS_OK; row++)
-        times[row] = estimate_row(&timing, row);
+    Timing timing = {request, .clock = CLOCK_DEVICE, .program = program};
+    Status status = sample_sides(&timing, error);
+    for (size_t row = 0; row < request->kernels->count && status == STATUS_OK; row++)
+        kernels[row] = estimate_row(&timing, row);
+    if (status == STATUS_OK)
+        program->whole = estimate_row(&timing, request->kernels->count);
     arena_release(&timing.arena);
     return status;
 }

@@ -7,19 +7,26 @@
 #include "replay/worker.h"
 #include "timing/stopping.h"
 
+enum { MOST_TIMED_REPLAYS = 1000 };
+
 /* Of all launches of one kernel, or of all kernels. */
 typedef struct {
     size_t samples; /* with fewer than FEWEST_SAMPLES, the rest is not set */
     Estimate ns[MOST_REPLAY_SIDES];
-    Estimate ratio; /* the second side's over the first's */
+    Estimate net[MOST_REPLAY_SIDES]; /* less a GPU's launch floor for each */
+    Estimate ratio;                  /* the second side's over the first's */
     double margin;
 } KernelTime;
 
 typedef struct {
-    Clock clock;       /* `device`; or `wall`, where a device's timer is not to be trusted */
-    bool is_disturbed; /* other work shared the processors that it depends on */
-    bool is_sampled;   /* there are so many launches that each replay reads only some */
-} TimingFacts;
+    KernelTime whole;
+    double samples_ns[MOST_REPLAY_SIDES][MOST_TIMED_REPLAYS]; /* of the whole */
+    Clock clock; /* `device`; or `wall`, where a device's timer is not to be trusted */
+    Stop stop;
+    double spent_ns;
+    double others_share; /* of the host's processors, if the times depend on those; or 0 */
+    bool is_sampled;     /* there are so many launches that each replay reads only some */
+} ProgramTime;
 
 typedef struct {
     ReplaySide *sides;
@@ -29,8 +36,8 @@ typedef struct {
     StopRule rule;
 } TimingRequest;
 
-/* `times` has an item for each kernel, and then one for the whole. */
-Status kernels_time(const TimingRequest *request, KernelTime *times, TimingFacts *facts,
+/* `kernels` has an item for each of the request's. */
+Status kernels_time(const TimingRequest *request, ProgramTime *program, KernelTime *kernels,
                     Error *error);
 
 #endif

@@ -255,6 +255,7 @@ void outcome_conclude(Result *result)
     if (program->outcome == RESULTS_DIFFER) {
         notes_append(&program->notes, &result->arena, &program->reasons);
         program->reasons = (Notes){0};
+        result->case_count = 0; /* a device that is wrong in one process gets no time in another */
     } else if (program->reasons.count) {
         program->outcome = RESULTS_UNKNOWN;
         program->answer = arena_printf(&result->arena, "Cannot tell whether the results agree. %s",

@@ -144,9 +144,7 @@ static Status compare_and_time(ReplaySide *sides, void *context, Error *error)
     TimingRequest request = {sides, part->side_count, &part->kernels, unwritten_of(part),
                              part->options->rule};
     request.rule.budget_ns /= (double)part->recording->part_count;
-    TRY(kernels_time(&request, part->times, &part->timing, error));
-    part->is_timed = true;
-    return STATUS_OK;
+    return kernels_time(&request, &part->time, part->kernel_times, error);
 }
 
 static Status check_alone(ReplaySide *side, void *context, Error *error)
@@ -208,13 +206,13 @@ static void supervise_sides(Plan *plan, WorkerJob *job, const TargetName *const 
 static Plan *plan_for(const Recording *recording, const ReproduceOptions *options, Arena *arena)
 {
     KernelList kernels = kernels_find(recording, NULL, arena);
-    size_t size = sizeof(Plan) + (kernels.count + 1) * sizeof(KernelTime) +
+    size_t size = sizeof(Plan) + kernels.count * sizeof(KernelTime) +
                   MOST_REPLAY_SIDES * kernels.count * sizeof(Variation);
     Plan *plan = arena_allocate(arena, 1, size);
     KernelTime *times = (KernelTime *)(plan + 1);
-    Variation *variations = (Variation *)(times + kernels.count + 1);
+    Variation *variations = (Variation *)(times + kernels.count);
     *plan = (Plan){{options, recording, kernels, .side_count = 1,
-                    .variations = {variations, variations + kernels.count}, .times = times},
+                    .variations = {variations, variations + kernels.count}, .kernel_times = times},
                    kernels_keep_state(recording, &kernels, arena),
                    .size = size};
     return plan;

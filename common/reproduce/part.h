@@ -38,9 +38,8 @@ typedef struct {
     Steps anchor;
     Variation *variations[MOST_REPLAY_SIDES]; /* by kernel */
 
-    bool is_timed;
-    TimingFacts timing;
-    KernelTime *times; /* as kernels_time gives them */
+    ProgramTime time;         /* its `stop` is STOP_NOT_YET unless the part was timed */
+    KernelTime *kernel_times; /* by kernel */
 
     /* Why the replay could not go on. A difference may have been found before that. */
     Status status;
@@ -54,11 +53,6 @@ Part *part_replay(const Recording *recording, const ReproduceOptions *options, A
 /* Whether the side gave what the program received. A spread, and memory that nothing wrote, are
  * allowed for only on the recorded device. On another they may be the fault. */
 bool side_reproduces(const PartSide *side);
-
-static inline bool part_has_time(const Part *part)
-{
-    return part->is_timed && part->times[part->kernels.count].samples >= FEWEST_SAMPLES;
-}
 
 /* NULL if there is none. A doubt about launches is dropped where the downloads have decided. */
 const StepFinding *part_difference(const Part *part);

@@ -7,7 +7,6 @@
 typedef struct {
     size_t count;
     Status status;     /* the worst that a part ended with */
-    bool is_timed;     /* every part */
     bool uses_targets; /* some part is of the API that --on names */
 } Totals;
 
@@ -74,7 +73,6 @@ static Status add_part(const Recording *recording, const ReproduceOptions *optio
         add_sides(part, result);
         outcome_add_part(part, result);
         devices_add_part(part, result);
-        totals->is_timed &= part_has_time(part);
         totals->status =
             status_worst(totals->status, status == STATUS_CHECK ? STATUS_UNAVAILABLE : status);
         status = STATUS_OK;
@@ -87,7 +85,7 @@ Status reproduce(const char *folder, const ReproduceOptions *options, Result *re
 {
     ProgramResult *program = result->program = arena_allocate(&result->arena, 1, sizeof *program);
     program->replayed = arena_allocate(&result->arena, 1, sizeof *program->replayed);
-    Totals totals = {.count = 1, .is_timed = true};
+    Totals totals = {.count = 1};
     for (size_t part = 0; part < totals.count; part++) {
         Recording recording;
         Status status = recording_open_part(folder, part, &recording, error);
@@ -100,7 +98,6 @@ Status reproduce(const char *folder, const ReproduceOptions *options, Result *re
         }
     }
     outcome_conclude(result);
-    devices_conclude(program->replayed, totals.is_timed);
     *error->message = '\0';
     return program->outcome == RESULTS_DIFFER    ? STATUS_CHECK
            : program->outcome == RESULTS_UNKNOWN ? status_worst(totals.status, STATUS_UNDECIDED)

@@ -14,10 +14,6 @@ void outcome_conclude(Result *result);
 /* devices.c: adds the part's devices, their times, and the kernels that vary. */
 void devices_add_part(const Part *part, Result *result);
 
-/* devices.c: ranks the kernels. Times are dropped unless `is_timed` says that all parts have them.
- */
-void devices_conclude(Replayed *replayed, bool is_timed);
-
 /* As in " in process 2", or "" where the recording has one part. */
 static inline Label part_suffix(const Recording *recording)
 {

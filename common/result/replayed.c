@@ -5,20 +5,6 @@
 static const char *const DOWNLOADS_NAMES[DOWNLOADS_COUNT] = {"exact", "within-spread", "unchecked",
                                                              "unequal"};
 
-static void time_fields(Json *json, void *record)
-{
-    ReplayedTime *time = record;
-    FIELD(json, time, name, OPTIONAL);
-    FIELD(json, time, launches, ALWAYS);
-    field_estimate(json, "ns", "ci_ns", &time->ns, OPTIONAL);
-    if (json->mode == READING)
-        time->has_ratio = json_has(json, "ratio");
-    if (!time->has_ratio)
-        return;
-    field_estimate(json, "ratio", "ci", &time->ratio, REQUIRED);
-    FIELD_WORD(json, "verdict", &time->verdict, VERDICT_NAMES, VERDICT_INCONCLUSIVE, OPTIONAL);
-}
-
 static void device_fields(Json *json, void *record)
 {
     ReplayedDevice *device = record;
@@ -27,13 +13,6 @@ static void device_fields(Json *json, void *record)
     FIELD_WORD(json, "downloads", &device->downloads, DOWNLOADS_NAMES, DOWNLOADS_UNCHECKED,
                REQUIRED);
     FIELD(json, device, pass_ns, OPTIONAL);
-    FIELD(json, device, samples, OPTIONAL);
-    if (!device->samples)
-        return;
-    FIELD_WORD(json, "clock", &device->clock, CLOCK_NAMES, NO_OTHER_WORD, REQUIRED);
-    field_object(json, "whole", "whole", time_fields, &device->whole, REQUIRED);
-    FIELD_LIST(json, "kernels", "kernel", time_fields, device->kernels, device->kernel_count,
-               NO_LIMIT, ALWAYS);
 }
 
 static void varying_fields(Json *json, void *record)

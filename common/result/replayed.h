@@ -1,18 +1,9 @@
-/* What `replay` found beyond the outcome of its ProgramResult. It lives in its result's arena. */
+/* What `replay` found beyond the outcome of its ProgramResult. It lives in its result's arena. The
+ * times are the result's cases: one for each part of the recording, with a step for each kernel. */
 #ifndef TWINBENCH_RESULT_REPLAYED_H
 #define TWINBENCH_RESULT_REPLAYED_H
 
 #include "result/result.h"
-
-/* The time of one kernel's launches together, or of all launches. */
-typedef struct {
-    const char *name; /* NULL for all */
-    size_t launches;
-    Estimate ns;
-    bool has_ratio;
-    Estimate ratio; /* to its time on the device's `against` */
-    Verdict verdict;
-} ReplayedTime;
 
 /* What a device gave when it ran the recording by itself, from the best to the worst. */
 typedef enum {
@@ -29,12 +20,6 @@ typedef struct {
     const char *against; /* the target that it was compared with; or NULL */
     Downloads downloads;
     double pass_ns; /* one replay on the host's clock, with transfers and without building */
-
-    size_t samples; /* replays that were timed. With 0, none of the rest is set */
-    Clock clock;
-    ReplayedTime whole;
-    ReplayedTime *kernels; /* the longest first */
-    size_t kernel_count;
 } ReplayedDevice;
 
 /* A kernel that gave different results on equal inputs: the widest gap that was seen. */

@@ -98,7 +98,7 @@ class ReplayTest(CommandTest):
         expected = {"launch": launch, "kernel": kernel, "buffer": buffer, "element": element}
         self.assertEqual({key: program["divergence"][key] for key in expected}, expected)
         self.assertEqual((program["outcome"], program["divergence"]["cause"]), ("differ", "kernel"))
-        self.assertFalse(any("whole" in device for device in program["replay"]["devices"]))
+        self.assertEqual(self.result["cases"], [], "what is wrong is not timed")
 
     def assert_cannot_tell(self, program, code):
         self.assertEqual(program["outcome"], "unknown")
@@ -115,12 +115,13 @@ class OwnDevice(ReplayTest):
         self.assertEqual(replay["varying"], [])
         (device,) = replay["devices"]
         self.assertEqual((device["target"], device["downloads"]), (self.usual, "exact"))
-        self.assertEqual(device["samples"], 5)
         self.assertGreater(device["pass_ns"], 0)
-        launches = {kernel["name"]: kernel["launches"] for kernel in device["kernels"]}
+        ((side,),) = (case["sides"] for case in self.result["cases"])
+        launches = {step["name"]: step["launches"] for step in side["steps"]}
         self.assertEqual(launches, {"slow": 1, "add": 100})
-        whole = device["whole"]
-        self.assertTrue(whole["ci_ns"][0] <= whole["ns"] <= whole["ci_ns"][1] > whole["ci_ns"][0])
+        (whole,) = side["clocks"].values()
+        self.assertEqual(len(whole["samples_ns"]), 5)
+        self.assertLess(whole["ci_ns"][0], whole["ci_ns"][1])
         self.assertTrue(self.said.startswith(f"The replay on {self.usual} reproduces"), self.said)
 
     def test_a_kernel_that_varies_is_named_with_its_gap(self):
@@ -193,11 +194,14 @@ class OtherDevice(ReplayTest):
     def test_equal_devices_agree_and_get_a_ratio(self):
         self.record('run("add", x, 1.0); run("slow", k); x.read(); k.read()')
         program = self.replay(*self.pair)
-        first, second = program["replay"]["devices"]
+        _, second = program["replay"]["devices"]
         self.assertEqual((program["outcome"], program["compared"]), ("agree", 2))
         self.assertEqual((second["target"], second["against"]), (self.odd, self.usual))
-        self.assertNotIn("ratio", first["whole"])
-        self.assertTrue(0 <= second["whole"]["ci"][0] <= second["whole"]["ratio"])
+        (case,) = self.result["cases"]
+        self.assertEqual([side["target"] for side in case["sides"]], [self.usual, self.odd])
+        first, second = (next(iter(side["clocks"].values()))["samples_ns"] for side in case["sides"])
+        ratio = (second[0] / first[0] * second[1] / first[1]) ** 0.5
+        self.assertAlmostEqual(case["comparison"]["ratio"] / ratio, 1, places=3)
 
     def test_the_first_launch_that_differs_is_named_with_its_values(self):
         self.record(FAULT)
@@ -264,7 +268,8 @@ class OtherDevice(ReplayTest):
         larger = self.script('for _ in range(9): run("add", x, 1.0)\nx.read()', name="larger.py")
         line = f"{' '.join(larger)} && {' '.join(self.script(FAULT))}"
         self.twinbench("record", "--output", "r", "--", "sh", "-c", line, env=USUAL)
-        self.assertEqual(self.replay()["replay"]["devices"][0]["whole"]["launches"], 13)
+        self.assertEqual(self.replay()["launches"], [13, 13])
+        self.assertEqual([case["label"] for case in self.result["cases"]], ["process 1", "process 2"])
         self.assert_blames(self.replay(*self.pair, status=1), 3, "wrong", "x", 700)
         self.assertIn("in process 2", self.said)
 
@@ -300,11 +305,10 @@ class Files(ReplayTest):
         self.assertEqual(" ".join(self.twinbench("report", "result.json").stdout.split()), self.said)
         for name in ("markdown", "html"):
             page = self.twinbench("report", "result.json", "--format", name).stdout
-            for text in ("twinbench replay", "jitter", "all kernels", "within rounding"):
+            for text in ("twinbench replay", "jitter", "slow", "within rounding"):
                 self.assertIn(text, page)
-        for name in ("csv", "gbench"):
-            rows = self.twinbench("report", "result.json", "--format", name).stdout
-            self.assertIn("slow", rows)
+        for name in ("csv", "gbench", "summary", "svg"):
+            self.assertIn(self.odd, self.twinbench("report", "result.json", "--format", name).stdout)
         self.assertEqual(program["outcome"], "rounding")
         self.need(importlib.util.find_spec("jsonschema"), "tools", "jsonschema")
         from jsonschema import validate
