@@ -193,8 +193,8 @@ class Folder(RecordingTest):
         self.write("copy/twinbench-recording", "some other program's file " * 9)
         self.assert_refused("is not twinbench's")
         run = (FIXTURE / "twinbench-recording").read_bytes()
-        self.write("copy/twinbench-recording", run[:16] + b"\2" + run[17:])
-        self.assert_refused("has format version 2, and this twinbench reads version 1")
+        self.write("copy/twinbench-recording", run[:16] + b"\3" + run[17:])
+        self.assert_refused("has format version 3, and this twinbench reads versions 1 to 2")
 
     def test_a_file_that_is_cut_short_or_missing_is_refused(self):
         for name in ("twinbench-recording", "events.1", "data.1"):
