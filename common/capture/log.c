@@ -156,7 +156,8 @@ static void leave_parent(void)
     header = &unwritten;
     window.size = 0;
     counts[RECORD_EVENT] = 0;
-    state = counts[RECORD_CONTENT] || counts[RECORD_ALLOCATION] || counts[RECORD_KERNEL]
+    state = counts[RECORD_CONTENT] || counts[RECORD_ALLOCATION] || counts[RECORD_KERNEL] ||
+                    counts[RECORD_VIEW]
                 ? FORKED
                 : UNSTARTED;
 }
@@ -260,31 +261,65 @@ static bool spend(size_t size, Keep keep)
     return false;
 }
 
-/* Where the bytes are to go, or NOT_STORED. */
-static uint64_t reserve(const ContentRecord *record, Keep keep)
+/* Takes the next free place in the data file. */
+static size_t reserve(size_t size, size_t alignment)
 {
-    HOLD_LOCK();
+    size_t offset = round_up(data_length, alignment);
+    data_length = offset + size;
+    return offset;
+}
+
+/* Opening the file takes longer than a small transfer does. So once there have been many of those,
+ * they share mapped chunks of it. Returns where the bytes went, or NOT_STORED. */
+static uint64_t store_small(const void *bytes, size_t size)
+{
+    enum { LARGEST = 4 << 10, CHUNK = 256 << 10, WRITTEN_FIRST = 256 };
+    static char *chunk;
+    static size_t start, used, count;
+    if (size > LARGEST || ++count <= WRITTEN_FIRST)
+        return NOT_STORED;
+    if (!chunk || used + size > CHUNK) {
+        if (chunk)
+            munmap(chunk, CHUNK);
+        start = reserve(CHUNK, (size_t)sysconf(_SC_PAGESIZE));
+        used = 0;
+        chunk = map_and_close(open(data_path, O_RDWR | O_CLOEXEC), start, CHUNK);
+    }
+    if (!chunk) {
+        data_length = start;
+        return NOT_STORED;
+    }
+    size_t at = used;
+    memcpy(chunk + at, bytes, size);
+    used = round_up(at + size, DATA_ALIGNMENT);
+    return start + at;
+}
+
+/* Returns whether the bytes are to be stored. */
+static bool claim(const ContentRecord *record, Keep keep)
+{
     TableValue *known = table_place(&contents, record->hash);
     if (keep == KEEP_UPLOAD && !(known->number & IS_UPLOADED)) {
         known->number |= IS_UPLOADED;
         header->data_needed += DOWNLOAD_SHARE * record->size;
     }
-    if (state != WRITING || known->number & IS_STORED || keep == KEEP_HASH ||
-        (keep != KEEP_CODE && !spend(record->size, keep)))
-        return NOT_STORED;
-    if (!record->size)
-        return 0;
-    size_t offset = round_up(data_length, DATA_ALIGNMENT);
-    data_length = offset + record->size;
-    return offset;
+    return state == WRITING && !(known->number & IS_STORED) && keep != KEEP_HASH &&
+           (keep == KEEP_CODE || spend(record->size, keep));
 }
 
 static uint64_t keep_content(const void *bytes, size_t size, Keep keep)
 {
-    ContentRecord record = {content_hash(0, bytes, size), .size = size};
-    uint64_t offset = reserve(&record, keep);
-    bool stored = offset != NOT_STORED && write_data(bytes, size, offset);
-    record.offset = stored ? offset : NOT_STORED;
+    ContentRecord record = {content_hash(0, bytes, size), size, NOT_STORED};
+    log_lock();
+    bool stores = claim(&record, keep);
+    if (stores)
+        record.offset = size ? store_small(bytes, size) : 0;
+    bool writes = stores && record.offset == NOT_STORED;
+    size_t offset = writes ? reserve(size, DATA_ALIGNMENT) : 0;
+    log_unlock();
+    if (writes && write_data(bytes, size, offset))
+        record.offset = offset;
+    bool stored = record.offset != NOT_STORED;
     HOLD_LOCK();
     header->data_bytes += stored && keep != KEEP_CODE ? size : 0;
     TableValue *known = table_place(&contents, record.hash);

@@ -69,8 +69,9 @@ void shared_note_transfer(uint32_t event, const CapturedTransfer *transfer);
 /* Exposes the shared memory that these bytes point to. */
 void shared_find_pointers(const void *bytes, size_t size);
 
-/* The place of these bytes of the host's, if the device is writing their allocation; or zeros. */
-Location shared_being_written(uint64_t start, uint64_t end);
+/* The place of these bytes of the host's, if the device is writing their allocation and that is not
+ * `except`; or zeros. With `receives`, the window will get a download. */
+Location shared_being_written(uint64_t start, uint64_t end, uint32_t except, bool receives);
 
 /* Writes a download of each window whose writers have ended, by the wait `event`. */
 void shared_read(uint32_t event);

@@ -8,8 +8,12 @@
 
 enum { BLOCK = 64 << 10 };
 
-/* The hash of a block that must be uploaded, and of one that a recorded transfer is writing. */
-enum { UNSEEN = 0, IN_TRANSFER = 1, HASH_BIT = 2 };
+/* The lowest bits of a block's hash, which is 0 until the block has been seen. */
+enum {
+    IN_TRANSFER = 1, /* a recorded transfer is writing it */
+    IN_MAP = 2,      /* which would change it even if the device worked on a copy */
+    SEEN = 4
+};
 
 typedef struct Window {
     struct Window *next_busy, *next_exposed;
@@ -59,9 +63,10 @@ static uint64_t block_start(const Window *window, size_t block)
 /* Hashes a block again, and returns whether it has changed. */
 static bool look_at(Window *window, size_t block)
 {
-    uint64_t start = block_start(window, block), old = window->hashes[block];
-    window->hashes[block] =
-        content_hash(0, window->host + start, block_start(window, block + 1) - start) | HASH_BIT;
+    const uint64_t marks = IN_TRANSFER | IN_MAP;
+    uint64_t start = block_start(window, block), old = window->hashes[block] & ~marks;
+    uint64_t hash = content_hash(0, window->host + start, block_start(window, block + 1) - start);
+    window->hashes[block] = (hash & ~marks) | SEEN;
     return window->hashes[block] != old;
 }
 
@@ -102,7 +107,7 @@ void capture_share(Location place, uint64_t size, const void *host, bool is_reco
     *window =
         (Window){.place = place, .size = size, .host = host, .is_direct = place.allocation.address};
     window->hashes = reallocate(NULL, block_count(window), sizeof *window->hashes);
-    memset(window->hashes, UNSEEN, block_count(window) * sizeof *window->hashes);
+    memset(window->hashes, 0, block_count(window) * sizeof *window->hashes);
     for (size_t i = 0; is_recorded && i < block_count(window); i++)
         look_at(window, i);
     table_place(&windows, place.allocation.number)->pointer = window;
@@ -251,24 +256,29 @@ void shared_note_exposed(uint32_t event)
         shared_note_launch(event, window->place.allocation);
 }
 
+/* A download into its own allocation's window, as a map is, brings that up to date. After an unmap
+ * the host's memory is already what the device will have. */
 void shared_note_transfer(uint32_t event, const CapturedTransfer *transfer)
 {
-    /* A download into its own allocation's window, as a map is, brings that up to date. */
-    bool downloads = transfer->direction == DIRECTION_DOWNLOAD;
-    Window *window = window_of(downloads ? transfer->from.allocation : transfer->to.allocation);
+    bool maps = transfer->direction == DIRECTION_DOWNLOAD;
+    bool unmaps = transfer->direction == DIRECTION_UPLOAD && !transfer->host;
+    Location place = maps ? transfer->from : transfer->to;
+    Window *window = window_of(place.allocation);
     if (!window)
         return;
-    Location place = downloads ? transfer->from : transfer->to;
     uint64_t offset = window->place.offset;
     uint64_t end = place.offset + transfer_extent(transfer, transfer->rows.to);
     if (end <= offset || place.offset >= offset + window->size ||
-        (downloads && (uintptr_t)transfer->host - place.offset != (uintptr_t)window->host - offset))
+        (maps && (uintptr_t)transfer->host - place.offset != (uintptr_t)window->host - offset))
         return;
     size_t first = place.offset > offset ? (place.offset - offset) / BLOCK : 0;
-    bool copies = transfer->direction == DIRECTION_COPY;
-    for (size_t i = first; !copies && i < block_count(window) && offset + i * BLOCK < end; i++)
-        window->hashes[i] = IN_TRANSFER;
-    add_writer(window, event, copies);
+    for (size_t i = first; i < block_count(window) && offset + i * BLOCK < end; i++)
+        if (unmaps)
+            look_at(window, i);
+        else
+            window->hashes[i] |= IN_TRANSFER | (maps ? IN_MAP : 0);
+    if (!unmaps)
+        add_writer(window, event, transfer->direction == DIRECTION_COPY);
 }
 
 static void expose(uint64_t address)
@@ -297,13 +307,15 @@ void shared_find_pointers(const void *bytes, size_t size)
     }
 }
 
-Location shared_being_written(uint64_t start, uint64_t end)
+Location shared_being_written(uint64_t start, uint64_t end, uint32_t except, bool receives)
 {
     HOLD_MEMORY_LOCK();
-    for (const Window *window = busy; window; window = window->next_busy) {
+    for (Window *window = busy; window; window = window->next_busy) {
         uint64_t host = (uintptr_t)window->host;
-        if (start >= host && end <= host + window->size)
-            return (Location){window->place.allocation, window->place.offset + start - host};
+        if (start < host || end > host + window->size || window->place.allocation.number == except)
+            continue;
+        window->is_direct |= receives;
+        return (Location){window->place.allocation, window->place.offset + start - host};
     }
     return (Location){0};
 }
@@ -322,9 +334,9 @@ static void read_window(Window *window, uint32_t wait)
     uint64_t start_ns = host_now_ns();
     bool readable = is_readable(window);
     for (size_t i = 0; readable && i < block_count(window); i++)
-        if (window->hashes[i] == IN_TRANSFER)
+        if (window->hashes[i] & IN_MAP)
             look_at(window, i);
-        else if (window->has_results)
+        else if (window->has_results || window->hashes[i] & IN_TRANSFER)
             window->is_direct |= look_at(window, i);
     window->has_results &= window->is_direct;
     uint32_t content = readable && window->has_results

@@ -69,10 +69,11 @@ uint32_t transfer_append(const Capture *capture, const CapturedTransfer *transfe
 /* The host cannot know what such memory holds, and a replay can. */
 static void make_copy_if_shared(CapturedTransfer *transfer, const Rows *rows)
 {
-    Location place = shared_being_written(rows->start, rows_end(rows));
     bool uploads = transfer->direction == DIRECTION_UPLOAD;
     const Location *other = uploads ? &transfer->to : &transfer->from;
-    if (!place.allocation.number || place.allocation.number == other->allocation.number)
+    Location place =
+        shared_being_written(rows->start, rows_end(rows), other->allocation.number, !uploads);
+    if (!place.allocation.number)
         return;
     *(uploads ? &transfer->from : &transfer->to) = place;
     transfer->direction = DIRECTION_COPY;

@@ -89,7 +89,6 @@ static void gate(void)
     cl_command_queue other = new_queue();
     int seen;
     launch(queue, add, buffer, 1, &event);
-    new_buffer(0, BYTES, NULL); /* nor may cleaning a new buffer wait for it */
     CHECK(clEnqueueReadBuffer(other, zeros(0), CL_TRUE, 0, sizeof seen, &seen, 0, NULL, NULL));
     CHECK(clSetUserEventStatus(event, CL_COMPLETE));
     launch(queue, add, buffer, 2, NULL);
@@ -108,7 +107,7 @@ static void transfers(void)
                        "a mapping");
     mapped[0] = 7;
     CHECK(clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL));
-    CHECK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 12, host, 0, NULL, NULL));
+    CHECK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 12, host + 8, 0, NULL, NULL));
     CHECK(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, (size_t[]){4, 1, 0}, (size_t[]){0, 0, 0},
                                   (size_t[]){8, 2, 1}, 16, 0, 0, 0, host, 0, NULL, NULL));
 }
@@ -156,18 +155,6 @@ static void from_binary(void)
     launch(queue, new_kernel(built, "add"), buffer, 0, NULL);
 }
 
-static void unreplayable(void)
-{
-    cl_image_format format = {CL_RGBA, CL_FLOAT};
-    cl_image_desc shape = {
-        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 4};
-    made(clCreateImage(context, CL_MEM_READ_ONLY, &format, &shape, NULL, NULL), "an image");
-    CHECK(clSetKernelArgSVMPointer(add, 0,
-                                   made(clSVMAlloc(context, CL_MEM_READ_WRITE, BYTES, 0), "SVM")));
-    CHECK(clSetKernelArg(add, 1, sizeof(int), &(int){1}));
-    CHECK(clEnqueueNDRangeKernel(queue, add, 1, NULL, &(size_t){ITEMS}, NULL, 0, NULL, NULL));
-}
-
 /* The headers of the working folder and of -I include, whichever the compiler finds first. */
 static void rival_headers(void)
 {
@@ -194,71 +181,12 @@ static void *map(cl_mem memory, cl_map_flags flags)
                 "a mapping");
 }
 
-static cl_mem add_in_host_memory(void)
-{
-    static int host[ITEMS];
-    cl_mem memory = new_buffer(CL_MEM_USE_HOST_PTR, BYTES, host);
-    launch(queue, add, memory, 1, NULL);
-    return memory;
-}
-
-static void host_memory(void)
-{
-    add_in_host_memory();
-}
-
-static void host_memory_mapped(void)
-{
-    map(add_in_host_memory(), CL_MAP_READ);
-}
-
-static void pinned_scratch(void)
-{
-    launch(queue, add, zeros(CL_MEM_ALLOC_HOST_PTR), 1, NULL);
-}
-
-static void mapped_first(void)
-{
-    cl_mem memory = zeros(CL_MEM_ALLOC_HOST_PTR);
-    map(memory, CL_MAP_READ);
-    launch(queue, add, memory, 1, NULL);
-}
-
 static void map_for_writing(void)
 {
     cl_mem memory = zeros(0);
     CHECK(clEnqueueUnmapMemObject(queue, memory, map(memory, CL_MAP_WRITE), 0, NULL, NULL));
     launch(queue, add, memory, 5, NULL);
     map(memory, CL_MAP_WRITE);
-}
-
-static cl_mem pass_image(const char *kernel_name)
-{
-    const char *source = "__kernel void look(read_only image2d_t in, int v) {}\n"
-                         "__kernel void draw(write_only image2d_t out, int v) { write_imagef(out, "
-                         "(int2)0, (float4)v); }";
-    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 2, .image_height = 2};
-    cl_mem image =
-        made(clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &shape, NULL, NULL),
-             "an image");
-    launch(queue, new_kernel(build(source, NULL), kernel_name), image, 1, NULL);
-    return image;
-}
-
-static void image_input(void)
-{
-    pass_image("look");
-}
-
-static void image_output(void)
-{
-    pass_image("draw");
-}
-
-static void image_copied(void)
-{
-    CHECK(clEnqueueCopyImageToBuffer(queue, pass_image("look"), buffer, (size_t[]){0, 0, 0},
-                                     (size_t[]){2, 2, 1}, 0, 0, NULL, NULL));
 }
 
 /* Prints whether the platform has it. */
@@ -270,9 +198,9 @@ static void look_up(const char *name)
     launch(queue, add, buffer, 1, NULL);
 }
 
-static void command_buffer(void)
+static void extension(void)
 {
-    look_up("clEnqueueCommandBufferKHR");
+    look_up(operands[0]);
 }
 
 static void queries(void)
@@ -310,26 +238,6 @@ static void leftovers(void)
         launch(queue, add, new_buffer(kinds[i], SIZE, NULL), 1, NULL);
 }
 
-static void CL_CALLBACK make_buffer(cl_event event, cl_int status, void *memory)
-{
-    (void)event, (void)status;
-    *(_Atomic(cl_mem) *)memory = new_buffer(0, BYTES, NULL);
-}
-
-/* A callback must not block, so the recorder cannot clean a buffer that one makes. */
-static void made_in_callback(void)
-{
-    static _Atomic(cl_mem) memory;
-    cl_event event;
-    CHECK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &event));
-    CHECK(clSetEventCallback(event, CL_COMPLETE, make_buffer, (void *)&memory));
-    CHECK(clFinish(queue));
-    while (!memory)
-        usleep(1000);
-    launch(queue, add, memory, 1, NULL);
-    CHECK(clEnqueueReadBuffer(queue, memory, CL_TRUE, 0, BYTES, (int[ITEMS]){0}, 0, NULL, NULL));
-}
-
 static double now_ns(void)
 {
     struct timespec now;
@@ -364,22 +272,13 @@ static const struct {
             {"transfers", transfers},
             {"arguments", arguments},
             {"headers", headers},
-            {"unreplayable", unreplayable},
             {"rival-headers", rival_headers},
             {"rectangle", rectangle},
-            {"host-memory", host_memory},
-            {"host-memory-mapped", host_memory_mapped},
-            {"pinned-scratch", pinned_scratch},
-            {"mapped-first", mapped_first},
             {"map-for-writing", map_for_writing},
-            {"image-input", image_input},
-            {"image-output", image_output},
-            {"image-copied", image_copied},
-            {"command-buffer", command_buffer},
+            {"extension", extension},
             {"queries", queries},
             {"forked-call", forked_call},
             {"leftovers", leftovers},
-            {"made-in-callback", made_in_callback},
             {"source", from_source},
             {"binary", from_binary},
             {"many", many}};

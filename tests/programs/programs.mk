@@ -1,7 +1,8 @@
 # The programs that the tests record. They stand for a user's, so they have no sanitizer.
 
 RECORDED := $(BUILD)/tests/programs
-RECORDED_opencl := solver_opencl calls_opencl kinds_opencl scripted_times.so
+RECORDED_opencl := solver_opencl calls_opencl kinds_opencl waits_opencl objects_opencl \
+                   scripted_times.so call_trace.so
 RECORDED_cuda := solver_cuda solver_cuda_shared calls_cuda calls_kernels.cubin calls_kernels.ptx \
                  kernels_MANAGED.cubin kernels_PRINTING.cubin
 RECORDED_NEEDS := $(wildcard tests/programs/*.h) $(BUILD)/configuration
@@ -20,7 +21,7 @@ tidy/tests/programs/%_cuda.c: FLAGS_tests += $(CUDA_CFLAGS)
 $(RECORDED)/%_opencl: tests/programs/%_opencl.c $(RECORDED_NEEDS)
 	$(STEP) $(USERS_CC) -o $@ $< -lOpenCL
 
-$(RECORDED)/scripted_times.so: tests/programs/scripted_times.c $(RECORDED_NEEDS)
+$(RECORDED)/%.so: tests/programs/%.c $(RECORDED_NEEDS)
 	$(STEP) $(USERS_CC) -fPIC -shared -o $@ $<
 
 $(RECORDED)/solver_cuda.o: tests/programs/solver_cuda.cu $(RECORDED_NEEDS)
