@@ -11,9 +11,11 @@
 
 #include <stdlib.h>
 
-enum { FIRST_POISON, FIRST_ZEROS, POISON_AGAIN, ZEROS_AGAIN, MOST_PASSES = 24 };
+enum { FIRST_POISON, FIRST_ZEROS, POISON_AGAIN, ZEROS_AGAIN };
 
-/* Rare noise takes many passes to show. Those after ZEROS_AGAIN are made only within this time. */
+/* Rare noise takes some passes to show, and more to measure. Those after ZEROS_AGAIN are made only
+ * within this time. */
+enum { PASSES_TO_SHOW = 8, PASSES_TO_MEASURE = 24 };
 static const double PATIENCE_NS = 10e9;
 
 /* How many times the noise a gap may be, and beyond how many it is surely something else. */
@@ -188,9 +190,9 @@ static bool needs_pass(const Checker *checker, uint64_t start_ns)
     size_t pass = checker->check->passes;
     bool any = false;
     for (size_t i = 0; i < checker->count; i++)
-        any |= !checker->items[i].is_settled;
-    return any && pass < MOST_PASSES &&
-           (pass <= ZEROS_AGAIN || host_since_ns(start_ns) < PATIENCE_NS);
+        any |= !checker->items[i].is_settled &&
+               pass < (varies(&checker->items[i]) ? PASSES_TO_MEASURE : PASSES_TO_SHOW);
+    return any && (pass <= ZEROS_AGAIN || host_since_ns(start_ns) < PATIENCE_NS);
 }
 
 static Status make_passes(Replay *replay, Queue *queue, Checker *checker, Error *error)

@@ -132,12 +132,22 @@ Status memory_upload(Replay *replay, Queue *queue, const RecordedTransfer *trans
     return replay->player->transfer(replay->playback, queue, transfer, (void *)bytes, error);
 }
 
+/* A small read waits for the queue by itself, in half the time. A large one must not count towards
+ * the time limit of the launches before it. */
 Status memory_download(Replay *replay, Queue *queue, const RecordedTransfer *transfer, void *bytes,
                        Error *error)
 {
+    enum { SMALL = 1 << 20 };
     Rows rows = rows_of(transfer, transfer->size);
-    TRY(replay_wait(replay, queue, error));
-    TRY(replay->player->transfer(replay->playback, queue, transfer, bytes, error));
+    watch_enter(replay->position->side, PHASE_RUNNING);
+    if (transfer->size > SMALL)
+        TRY(replay_wait(replay, queue, error));
+    Status status = replay->player->transfer(replay->playback, queue, transfer, bytes, error);
+    if (status != STATUS_OK) {
+        TRY(replay_wait(replay, queue, error)); /* which names a launch that is to blame */
+        return status;
+    }
+    replay_is_idle(replay);
     translate_rows(&replay->back, &rows, bytes);
     return STATUS_OK;
 }

@@ -48,6 +48,8 @@ struct Replay {
 Status replay_open_with(const Recording *recording, const Backend *backend, const Player *player,
                         Device *device, Replay **replay, Error *error);
 
+void replay_is_idle(Replay *replay); /* call it once all that was queued has ended */
+
 bool is_command(const Event *event);
 
 /* One that the host received, or may have. */

@@ -80,6 +80,12 @@ static Status leave(Replay *replay, const Event *command, Status status, Error *
     return error_within(status, error, "%s: ", command_name(command).text);
 }
 
+void replay_is_idle(Replay *replay)
+{
+    replay->queued = replay->queued_ns = replay->position->queued_launches = 0;
+    watch_phase(PHASE_VERIFYING); /* what takes long now is no hang */
+}
+
 Status replay_wait(Replay *replay, Queue *queue, Error *error)
 {
     ReplayPosition *position = replay->position;
@@ -91,8 +97,7 @@ Status replay_wait(Replay *replay, Queue *queue, Error *error)
                             command_name(replay->recording->launches[position->newest - 1]).text,
                             position->queued_launches > 1 ? " or one before it" : "");
     }
-    replay->queued = replay->queued_ns = position->queued_launches = 0;
-    watch_phase(PHASE_VERIFYING); /* the device is idle, so what takes long now is no hang */
+    replay_is_idle(replay);
     return status;
 }
 

@@ -7,7 +7,7 @@
 
 /* Equal data is stored once, so the cap alone would bound neither the time nor the hashes. */
 static const uint64_t GIB = (uint64_t)1 << 30, READS_PER_STORED_BYTE = 8;
-static const uint64_t LEAST_CHARGE = 64 << 10; /* bounds the number of small reads */
+static const uint64_t LEAST_CHARGE = 128 << 10; /* bounds the number of small reads */
 
 /* What an allocation held when it was last read. */
 typedef struct {
@@ -46,6 +46,8 @@ static bool is_wanted(const Taking *taking, uint64_t launch)
 /* It weighs 0 if it is not to be taken. A launch that was asked for is never thinned out. */
 static Claim claim_of(const Taker *taker, const Event *launch)
 {
+    if (launch->kind != EVENT_LAUNCH)
+        return (Claim){0};
     const RecordedCall *call = launch->launch.call;
     Claim own = {.earlier = taker->taking->range_count ? 0 : taker->earlier[call->kernel->index]++};
     size_t count = is_wanted(taker->taking, launch->launch.number) ? call_name_count(call) : 0;
@@ -59,41 +61,51 @@ static Claim to_read(Claim launch)
     return (Claim){launch.earlier, launch.weight > LEAST_CHARGE ? launch.weight : LEAST_CHARGE};
 }
 
-static bool lacks_bytes(const Taker *taker, const Event *command)
+/* Whether it is a download to store, given the launch before it. */
+static bool lacks_bytes(const Taking *taking, const Event *command, uint32_t launch)
 {
-    const Taking *taking = taker->taking;
     return taking->completes_downloads && is_download(command) && command->transfer->content &&
            !command->transfer->content->stored &&
-           (is_wanted(taking, taker->latest_launch) || is_wanted(taking, taker->latest_launch + 1));
+           (is_wanted(taking, launch) || is_wanted(taking, launch + 1));
+}
+
+/* What the host received decides a comparison, so it comes first if all of it fits. */
+static uint64_t room_for_downloads(const Taking *taking, Commands commands)
+{
+    Table seen = {0};
+    uint64_t lacking = 0, room = taking->appendix->room;
+    uint32_t launch = 0;
+    for (size_t i = 0; i < commands.count && lacking <= room; i++) {
+        const Event *command = commands.items[i];
+        launch = command->kind == EVENT_LAUNCH ? command->launch.number : launch;
+        if (lacks_bytes(taking, command, launch) &&
+            !table_place(&seen, command->transfer->content->hash)->number++)
+            lacking += command->transfer->size;
+    }
+    table_release(&seen);
+    return lacking <= room ? lacking : room / 2;
 }
 
 static void plan(Taker *taker)
 {
     const Recording *recording = taker->side->recording;
     Commands commands = replay_commands(taker->side->replay);
-    uint64_t room = taker->taking->appendix->room, lacking = 0;
     taker->largest_read = taker->taking->data_cap > GIB ? taker->taking->data_cap : GIB;
     taker->read.total = taker->largest_read < UINT64_MAX / READS_PER_STORED_BYTE
                             ? taker->largest_read * READS_PER_STORED_BYTE
                             : UINT64_MAX;
+    taker->download_room = room_for_downloads(taker->taking, commands);
+    taker->stored.total = taker->taking->appendix->room - taker->download_room;
     taker->earlier = arena_allocate(&taker->arena, recording->kernel_count, sizeof(uint64_t));
     for (size_t i = 0; i < commands.count; i++) {
-        const Event *command = commands.items[i];
-        lacking += lacks_bytes(taker, command) ? command->transfer->size : 0;
-        if (command->kind != EVENT_LAUNCH)
-            continue;
-        Claim launch = claim_of(taker, command);
-        taker->latest_launch = command->launch.number;
-        if (launch.weight) {
-            budget_expect(&taker->stored, launch);
-            budget_expect(&taker->read, to_read(launch));
+        Claim claim = claim_of(taker, commands.items[i]);
+        if (claim.weight) {
+            budget_expect(&taker->stored, claim);
+            budget_expect(&taker->read, to_read(claim));
         }
     }
-    taker->download_room = lacking < room / 2 ? lacking : room / 2;
-    taker->stored.total = room - taker->download_room;
-    taker->earlier = arena_allocate(&taker->arena, recording->kernel_count, sizeof(uint64_t));
+    memset(taker->earlier, 0, recording->kernel_count * sizeof(uint64_t));
     taker->last = arena_allocate(&taker->arena, recording->allocation_count, sizeof(LastRead));
-    taker->latest_launch = 0;
     taker->epoch = 1;
 }
 
@@ -129,7 +141,7 @@ static Status read_allocation(Taker *taker, const Allocation *allocation, bool i
 static Status before_command(void *context, const Event *command, Error *error)
 {
     Taker *taker = context;
-    Claim launch = command->kind == EVENT_LAUNCH ? claim_of(taker, command) : (Claim){0};
+    Claim launch = claim_of(taker, command);
     if (!launch.weight)
         return STATUS_OK;
     bool reads = budget_chooses(&taker->read, to_read(launch));
@@ -183,9 +195,10 @@ static Status store_download(Taker *taker, const Event *download, const void *re
     if (!appendix_has_bytes(appendix, &content) &&
         (content.size > appendix->room || content_hash(0, received, content.size) != content.hash))
         return STATUS_OK;
+    uint64_t room = appendix->room;
     TRY(appendix_add_content(appendix, received, APPEND_IF_ROOM, &content, error));
-    uint64_t kept = content.size < taker->download_room ? content.size : taker->download_room;
-    taker->download_room -= kept;
+    uint64_t used = room - appendix->room;
+    taker->download_room -= used < taker->download_room ? used : taker->download_room;
     taker->stored.total = taker->stored.spent + appendix->room - taker->download_room;
     return appendix_add_receipt(appendix, download, &content, error);
 }
@@ -197,8 +210,9 @@ static Status after_command(void *context, const Event *command, const void *rec
         return after_launch(taker, command, error);
     if (command->kind == EVENT_TRANSFER && command->transfer->to)
         taker->last[command->transfer->to->index].epoch = 0;
-    return received && lacks_bytes(taker, command) ? store_download(taker, command, received, error)
-                                                   : STATUS_OK;
+    return received && lacks_bytes(taker->taking, command, taker->latest_launch)
+               ? store_download(taker, command, received, error)
+               : STATUS_OK;
 }
 
 static void taker_release(Taker *taker)
