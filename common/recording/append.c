@@ -251,7 +251,7 @@ Status appendix_read_back(Appendix *appendix, Error *error)
     FileBytes events, data;
     TRY(map_whole(appendix, appendix->events, &events, error));
     TRY(map_whole(appendix, appendix->data, &data, error));
-    while (appendix->events_end + sizeof(RecordHeader) <= events.size) {
+    while (events.bytes && appendix->events_end + sizeof(RecordHeader) <= events.size) {
         const RecordHeader *record = (const void *)((char *)events.bytes + appendix->events_end);
         size_t end = appendix->events_end + sizeof *record + (record->size_and_kind >> 8);
         if (end > events.size || record->check != record_check(record, appendix->events_end))

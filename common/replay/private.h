@@ -46,7 +46,7 @@ struct Replay {
 
 /* replay_open, with the player given. */
 Status replay_open_with(const Recording *recording, const Backend *backend, const Player *player,
-                        Device *device, Replay **replay, Error *error);
+                        Device *device, Replay **opened, Error *error);
 
 void replay_is_idle(Replay *replay); /* call it once all that was queued has ended */
 

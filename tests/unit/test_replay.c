@@ -239,7 +239,7 @@ static size_t choose(uint64_t total, uint64_t weight, uint64_t cost, bool chosen
 TEST(every_launch_is_chosen_if_all_fit_however_much_they_might_have_cost)
 {
     bool chosen[LAUNCHES];
-    assert_int_equal(choose(LAUNCHES * 10, 5000, 10, chosen), LAUNCHES);
+    assert_int_equal(choose(LAUNCHES * 10UL, 5000, 10, chosen), LAUNCHES);
 }
 
 TEST(two_programs_choose_matching_launches_from_start_to_end)
