@@ -24,7 +24,7 @@ static Status find_end(Playback *playback, const BoxEnd *place, char *host, End 
                  {place->offset},
                  place->pitch.row,
                  place->pitch.slice};
-    if (end->is_image) {
+    if (place->allocation && end->is_image) {
         end->origin[0] = place->origin[0] / image_pixel_bytes(&place->allocation->image);
         end->origin[1] = place->origin[1];
         end->origin[2] = place->origin[2];

@@ -50,7 +50,8 @@ static uint64_t place_box(const Allocation *allocation, const uint64_t *size, ui
 static RecordedTransfer draw_transfer(uint64_t pattern_size)
 {
     size_t first = draw(recording.allocation_count);
-    size_t second = (first + 1 + draw(recording.allocation_count - 1)) % recording.allocation_count;
+    size_t second = draw(recording.allocation_count - 1);
+    second += second >= first;
     RecordedTransfer t = {.direction = (Direction)draw(DIRECTION_COUNT)};
     if (t.direction != DIRECTION_DOWNLOAD)
         t.to = recording.allocations[first];
