@@ -5,18 +5,20 @@
 #include <signal.h>
 #include <string.h>
 
-static Status take(ReplaySide *sides, void *taking, Error *error)
+/* Another device's values must not pass for the program's own, unless all that it received shows
+ * them to be. What that device left unwritten may be what it failed to write. */
+static Status take(ReplaySide *side, void *context, Error *error)
 {
-    return take_snapshots(sides, taking, error);
-}
-
-/* Another device's values would pass for the program's own. */
-static Status take_on_recorded_device(ReplaySide *sides, void *taking, Error *error)
-{
-    if (!sides->is_recorded_device)
-        return FAIL(error, STATUS_UNAVAILABLE, "no device here is named %s",
-                    sides->recording->device);
-    return take_snapshots(sides, taking, error);
+    Taking *taking = context;
+    bool is_stand_in = !side->is_recorded_device && !side->named;
+    if (!is_stand_in || !taking->completes_downloads)
+        TRY(take_snapshots(side, taking, error));
+    if (is_stand_in &&
+        (taking->check.verdict != REPRODUCED_EXACTLY || taking->check.unwritten_bytes))
+        return FAIL(error, STATUS_UNAVAILABLE, "no device here is named %s%s",
+                    side->recording->device,
+                    taking->check.passes ? ", and none was shown to give the same values" : "");
+    return STATUS_OK;
 }
 
 static bool was_told_to_stop(const Recording *recording)
@@ -46,11 +48,7 @@ static Status fill_appendix(const RecordOptions *options, Appendix *appendix, No
     Recording *recording = appendix->recording;
     Taking taking = {appendix, options->ranges, options->range_count, options->data_cap,
                      .completes_downloads = true};
-    ReplayTask task = {{{.recording = recording}},
-                       1,
-                       take_on_recorded_device,
-                       &taking,
-                       .context_size = sizeof taking};
+    ReplayTask task = {{{.recording = recording}}, 1, take, &taking, .context_size = sizeof taking};
     Error cause = {"the program was stopped"};
     Status replayed = STATUS_UNDECIDED;
     if (!was_told_to_stop(recording))

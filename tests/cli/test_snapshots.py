@@ -220,6 +220,16 @@ class Failures(SnapshotTest):
     def test_a_hang_is_ended(self):
         self.fails_at_second_launch("spin", "did not end")
 
+    def test_another_devices_values_are_not_taken_for_the_programs(self):
+        command = self.command(COUNTING.format(count=1, launches=1))
+        listing = self.record(
+            "env", "POCL_DEVICES=basic", *command, env={"POCL_DEVICES": "pthread"}
+        )
+        if " on basic" not in listing["stderr"] and " on cpu-minimal" not in listing["stderr"]:
+            self.skipTest("no second device of PoCL's")
+        self.assert_not_replayed(listing, "no device here is named")
+        self.assertEqual(snapshots(listing), {})
+
     def test_a_signal_during_the_replay_leaves_a_recording_that_opens(self):
         command = self.command(self.SECOND.format(kernel="spin"), 0)
         for number, status in ((signal.SIGINT, 7), (signal.SIGKILL, -signal.SIGKILL)):
