@@ -49,9 +49,18 @@ static void note_address(Replay *replay, const Allocation *allocation, uint64_t 
     addresses_add(&replay->back, (AddressRange){live, range.size, range.start, allocation});
 }
 
+/* A variable loses its address to one of a module that was loaded there at another time. */
+static bool is_ready(const Replay *replay, const Allocation *allocation)
+{
+    if (allocation->kind != ALLOCATION_SYMBOL || !allocation->address)
+        return replay->is_live[allocation->index];
+    const AddressRange *range = ranges_find(&replay->recorded, allocation->address);
+    return replay->is_live[allocation->index] && range && range->allocation == allocation;
+}
+
 Status memory_allocate(Replay *replay, Queue *queue, const Allocation *allocation, Error *error)
 {
-    if (!allocation || replay->is_live[allocation->index])
+    if (!allocation || is_ready(replay, allocation))
         return STATUS_OK;
     uint64_t live = 0;
     TRY(replay->player->allocate(replay->playback, allocation, &live, error));
@@ -79,7 +88,8 @@ Status memory_begin(Replay *replay, Queue *queue, Error *error)
     addresses_release(&replay->back);
     if (replay->position->passes > 1)
         TRY(replay->player->rewind(replay->playback, queue, error));
-    for (size_t i = 0; i < recording->allocation_count; i++)
+    for (size_t i = recording->allocation_count;
+         i-- > 0;) /* so that the earliest keeps its place */
         if (recording->allocations[i]->kind == ALLOCATION_SYMBOL)
             TRY(memory_allocate(replay, queue, recording->allocations[i], error));
     return STATUS_OK;

@@ -118,7 +118,8 @@ static Status open_playback(UNUSED Device *device, UNUSED const Recording *of,
 static Status allocate(UNUSED Playback *playback, const Allocation *allocation, uint64_t *address,
                        UNUSED Error *error)
 {
-    memory[allocation->index] = reallocate(NULL, allocation->size, 1);
+    if (!memory[allocation->index])
+        memory[allocation->index] = reallocate(NULL, allocation->size, 1);
     *address = allocation->address ? (uintptr_t)memory[allocation->index] : 0;
     return STATUS_OK;
 }

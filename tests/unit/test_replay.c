@@ -191,6 +191,25 @@ TEST(an_address_that_is_used_again_means_the_newer_allocation)
     assert_int_equal(got, 8);
 }
 
+TEST(variables_of_two_modules_may_have_had_one_address)
+{
+    played_begin();
+    const Allocation *table = played_allocate(16, TABLE), *variables[2];
+    for (int64_t i = 0; i < 2; i++) {
+        variables[i] = played_allocate(8, VALUES);
+        ((Allocation *)variables[i])->kind = ALLOCATION_SYMBOL;
+        played_upload(variables[i], 0, &(int64_t){i + 1}, 8);
+        played_upload(table, 0, &VALUES, 8);
+        played_launch(double_through_table, table, NULL, 0);
+    }
+    Replay *replay = played_open();
+    assert_ok(replay_pass(replay, NULL, 0, NULL, &error));
+    for (int64_t i = 0, got; i < 2; i++) {
+        assert_ok(replay_read(replay, NULL, variables[i], &got, &error));
+        assert_int_equal(got, 2 * (i + 1));
+    }
+}
+
 TEST(a_launch_reaches_through_chains_and_cycles_of_pointers_but_not_what_is_freed)
 {
     played_begin();
@@ -269,6 +288,7 @@ int main(void)
         cmocka_unit_test(an_address_that_is_used_again_means_the_newer_allocation),
         cmocka_unit_test(
             a_launch_reaches_through_chains_and_cycles_of_pointers_but_not_what_is_freed),
+        cmocka_unit_test(variables_of_two_modules_may_have_had_one_address),
         cmocka_unit_test(an_upload_with_no_bytes_is_named_and_is_never_skipped),
         cmocka_unit_test(every_launch_is_chosen_if_all_fit_however_much_they_might_have_cost),
         cmocka_unit_test(two_programs_choose_matching_launches_from_start_to_end),
