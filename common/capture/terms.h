@@ -59,7 +59,8 @@ enum {
     ALLOCATION_SHARED = 1,     /* the host can reach it with no call */
     ALLOCATION_READ_ONLY = 2,  /* for kernels, as OpenCL's flags say */
     ALLOCATION_WRITE_ONLY = 4, /* likewise */
-    ALLOCATION_FLAGS = 7
+    ALLOCATION_PIECE = 8,      /* from cuMemMap: pieces that touch are one array */
+    ALLOCATION_FLAGS = 15
 };
 
 typedef enum {

@@ -34,7 +34,8 @@ static const char *string_in(const Cubin *cubin, size_t table, uint64_t offset)
                                                                               : "";
 }
 
-/* The user's variables are in these sections. Names that start with $ or __ are the compiler's. */
+/* The user's variables are in these sections. Names that start with $ or __ are the compiler's,
+ * except those that -rdc=true gives to the user's static variables. */
 static void add_symbol(const Cubin *cubin, const Elf64_Sym *symbol, const char *name, Arena *arena,
                        CubinSymbols *symbols)
 {
@@ -45,7 +46,7 @@ static void add_symbol(const Cubin *cubin, const Elf64_Sym *symbol, const char *
     if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
         strings_add(&symbols->kernels, arena, name);
     else if ((starts_with(section, ".nv.global") || same_string(section, ".nv.constant3")) &&
-             !starts_with(name, "__"))
+             (!starts_with(name, "__") || starts_with(name, "__nv_static_")))
         strings_add(&symbols->variables, arena, name);
     symbols->has_managed |=
         ELF64_ST_TYPE(symbol->st_info) != STT_FUNC && symbol->st_other & MANAGED;

@@ -24,7 +24,7 @@ const Driver *driver(void)
     return &calls;
 }
 
-/* cuda.h renames some calls, as cuMemcpyDtoH to cuMemcpyDtoH_v2: expand before quoting. */
+/* cuda.h renames some calls, as cuModuleGetGlobal to its _v2: expand before quoting. */
 #define QUOTED(name) #name
 #define FIND(name) *(void **)&calls.name = dlsym(library, QUOTED(name));
 
@@ -54,12 +54,9 @@ static void enter(CUpti_CallbackId id, const CUpti_CallbackData *data)
                                       : CU_STREAM_LEGACY; // NOLINT(performance-no-int-to-ptr)
     current = (Call){
         .watched = watched, .data = data, .parameters = data->functionParams, .stream = stream};
-    if (watched->stream_at != NO_STREAM && is_captured(stream)) {
+    if (!enqueue_begin(&current))
         current.watched = NULL;
-        return;
-    }
-    enqueue_begin(&current);
-    if (watched->enter)
+    else if (watched->enter)
         watched->enter(&current);
 }
 
@@ -68,28 +65,33 @@ static void leave(const CUpti_CallbackData *data)
     const Watched *watched = current.watched;
     CUresult code = current.code = *(const CUresult *)data->functionReturnValue;
     capture_end(&current.capture);
+    current.has_returned = true;
     current.data = data;
     current.parameters = data->functionParams;
     if (code != CUDA_SUCCESS && watched->fail)
         watched->fail(&current);
     else if (code == CUDA_SUCCESS && watched->leave)
         watched->leave(&current);
-    else if (code == CUDA_SUCCESS ? watched->kind != EVENT_OTHER : watched->kind == EVENT_WAIT)
-        capture_write(&current.capture, current.subject);
+    else if (code == CUDA_SUCCESS && watched->kind != EVENT_OTHER)
+        capture_write(&current.capture, 0);
     current.watched = NULL;
 }
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
+    Call *call = current.watched ? &current : NULL;
     if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
         capture_write(&starting, 0);
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-        add_module(current.watched ? &current : NULL, data->resourceDescriptor);
+        add_module(call, data->context, data->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
         forget_module(((const CUpti_ModuleResourceData *)data->resourceDescriptor)->moduleId);
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         forget_memory(data->context);
-        forget_kernels();
+        forget_modules(data->context);
+        forget_limits(data->context);
+    } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED && call) {
+        add_clone(call, data->resourceDescriptor);
     }
 }
 
@@ -113,8 +115,9 @@ static void CUPTIAPI call_back(void *unused, CUpti_CallbackDomain domain, CUpti_
 /* By name, since each version of CUDA adds calls. */
 static const Watched *find_watched(const char *name, bool *per_thread)
 {
-    static const Watched *const LISTS[] = {CONTEXT_CALLS, CODE_CALLS,     LAUNCH_CALLS,
-                                           MEMORY_CALLS,  TRANSFER_CALLS, OPAQUE_CALLS};
+    static const Watched *const LISTS[] = {CONTEXT_CALLS, CODE_CALLS,  LAUNCH_CALLS,
+                                           MEMORY_CALLS,  IMAGE_CALLS, TRANSFER_CALLS,
+                                           GRAPH_CALLS,   OPAQUE_CALLS};
     *per_thread = name_matches(name, (const char *[]){"*_pt@(sz|ds)", NULL});
     Label plain = label_printf("%.*s", (int)(strlen(name) - *per_thread * strlen("_ptsz")), name);
     for (size_t i = 0; i < COUNT_OF(LISTS); i++)
@@ -128,7 +131,8 @@ static CUptiResult subscribe(void)
 {
     static const CUpti_CallbackId RESOURCES[] = {
         CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_MODULE_LOADED,
-        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
+        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED};
     CUpti_SubscriberHandle subscriber;
     CUptiResult code = cuptiSubscribe(&subscriber, call_back, NULL);
     for (size_t i = 0; i < COUNT_OF(RESOURCES) && code == CUPTI_SUCCESS; i++)

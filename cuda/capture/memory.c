@@ -1,193 +1,92 @@
-/* Allocations: making and freeing them, and reading one whole. CUDA has addresses and no handles,
- * so they are kept in order, and an interior pointer is an offset into the one that holds it. */
+/* Allocating and freeing. Pinned and managed memory is shared with the host. */
 #include "capture.h"
 
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-typedef struct {
-    CapturedAllocation allocation; /* its handle is its address */
-    CUcontext context;
-} Known;
 
 /* The addresses that the driver chooses lie within this range, and counts and doubles outside. */
 static const uint64_t LOWEST_ADDRESS = (uint64_t)1 << 32, HIGHEST_ADDRESS = (uint64_t)1 << 57;
 
-static Known *known;
-static size_t known_count;
-static Table textures;
+static Table mapped_handles; /* of cuMemCreate */
 
-static uint64_t end_of(const Known *one)
+static void stop_sharing(Region region)
 {
-    return one->allocation.address + one->allocation.size;
+    if (!region.host)
+        return;
+    capture_unshare(region.allocation);
+    capture_host_gone(region.host, region.allocation.size);
 }
 
-/* The first that ends after the address. Call it under the lock. */
-static size_t position_of(uint64_t address)
+/* Returns the event's number; or 0, if another thread was given the address and came here first. */
+static uint32_t free_region(const Capture *capture, Region region)
 {
-    size_t low = 0;
-    for (size_t high = known_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (end_of(&known[middle]) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (!region.allocation.number || !remove_region(region))
+        return 0;
+    stop_sharing(region);
+    forget_views(region.allocation);
+    return capture_write(capture, region.allocation.number);
 }
 
-static const Known *holding(uint64_t address)
+/* For memory that goes with no call of its own. */
+static void free_implicitly(Region region)
 {
-    size_t at = position_of(address);
-    return at < known_count && known[at].allocation.address <= address ? &known[at] : NULL;
+    Capture freeing = capture_begin(EVENT_FREE, 0);
+    capture_after_context(&freeing, (uintptr_t)region.context);
+    free_region(&freeing, region);
 }
 
-/* It replaces any that it overlaps, which must have gone unseen. */
-static CapturedAllocation add_memory(CUcontext context, uint64_t address, uint64_t size,
-                                     AllocationKind kind, const char *symbol)
+/* What was there has gone unseen, or another thread is just returning from freeing it. */
+static void make_room(uint64_t start, uint64_t size)
 {
-    if (!address || !size)
+    for (Region old; (old = region_within(start, size)).allocation.number;)
+        free_implicitly(old);
+}
+
+static CapturedAllocation add_memory(Region region, AllocationRecord record, const char *symbol)
+{
+    if (!record.address || !record.size)
         return (CapturedAllocation){0};
-    HOLD_LOCK();
-    Known added = {capture_allocation((AllocationRecord){size, kind, .address = address}, symbol), context};
-    size_t at = position_of(address), after = at;
-    while (after < known_count && known[after].allocation.address < address + size)
-        after++;
-    known = reallocate(known, known_count + 1, sizeof *known);
-    memmove(&known[at + 1], &known[after], (known_count - after) * sizeof *known);
-    known_count = at + 1 + known_count - after;
-    known[at] = added;
-    return added.allocation;
+    uint64_t host = (uintptr_t)region.host;
+    bool has_alias = host && host != record.address;
+    HOLD_MEMORY_LOCK();
+    make_room(record.address, record.size);
+    if (has_alias)
+        make_room(host, record.size);
+    record.flags |= host ? ALLOCATION_SHARED : 0;
+    region.allocation = capture_allocation(record, symbol);
+    region.start = record.address;
+    if (!region.allocation.number)
+        return region.allocation;
+    add_region(region);
+    region.start = host;
+    if (has_alias)
+        add_region(region);
+    if (host)
+        capture_share((Location){region.allocation, 0}, record.size, region.host, false);
+    return region.allocation;
 }
 
-/* The place of `address` in the allocation that holds `within`. */
-static Location look_up(uint64_t address, uint64_t within)
+/* NVIDIA's libraries can allocate by calls that CUPTI does not show. */
+Region find_memory(uint64_t address)
 {
-    HOLD_LOCK();
-    const Known *one = holding(within);
-    return one ? (Location){one->allocation, address - one->allocation.address} : (Location){0};
-}
-
-Location find_memory(uint64_t address, bool ask)
-{
-    Location place = look_up(address, address);
+    Region region = find_region(address);
     CUdeviceptr base;
     size_t size;
-    if (place.allocation.number || !ask || address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS ||
+    if (region.allocation.number || address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS ||
         driver()->cuMemGetAddressRange(&base, &size, address) != CUDA_SUCCESS)
-        return place;
-    /* Around a variable, the driver's range may take in others that we know. */
-    HOLD_LOCK();
-    size_t at = position_of(address);
-    uint64_t start = at && end_of(&known[at - 1]) > base ? end_of(&known[at - 1]) : base,
-             end = base + size;
-    if (at < known_count && known[at].allocation.address < end)
-        end = known[at].allocation.address;
-    if (!holding(address) && start < end)
-        add_memory(NULL, start, end - start, ALLOCATION_DEVICE, NULL);
-    return look_up(address, address);
-}
-
-Location find_pointer(uint64_t address)
-{
-    Location place = find_memory(address, true);
-    return place.allocation.number || address <= LOWEST_ADDRESS ? place
-                                                                : look_up(address, address - 1);
-}
-
-CapturedAllocation add_variable(CUcontext context, uint64_t address, uint64_t size,
-                                const char *name)
-{
-    HOLD_LOCK();
-    CapturedAllocation old = look_up(address, address).allocation;
-    bool same = old.kind == ALLOCATION_SYMBOL && old.address == address && old.size == size;
-    return same ? old : add_memory(context, address, size, ALLOCATION_SYMBOL, name);
-}
-
-void forget_memory(CUcontext context)
-{
-    HOLD_LOCK();
-    size_t kept = 0;
-    for (size_t i = 0; i < known_count; i++)
-        if (known[i].context && known[i].context != context)
-            known[kept++] = known[i];
-    known_count = kept;
-}
-
-static CapturedAllocation write_allocation(Call *call, uint64_t address, uint64_t size)
-{
-    CapturedAllocation added =
-        add_memory(call->data->context, address, size, call->watched->detail, NULL);
-    capture_write(&call->capture, added.number);
-    return added;
-}
-
-/* Every call that comes here starts with where the address goes, and the size. */
-static void allocated(Call *call)
-{
-    const cuMemAlloc_v2_params *given = call->parameters;
-    write_allocation(call, *given->dptr, given->bytesize);
-}
-
-static void allocated_rows(Call *call)
-{
-    const cuMemAllocPitch_v2_params *given = call->parameters;
-    write_allocation(call, *given->dptr, *given->pPitch * given->Height);
-}
-
-/* These start with the address itself, and the memory has its contents already. */
-static void registered(Call *call)
-{
-    const cuMemMap_params *given = call->parameters;
-    write_allocation(call, given->ptr, given->size);
-}
-
-/* A launch's snapshot covers one allocation, and would miss the rest of the array. */
-static void mapped(Call *call)
-{
-    const cuMemMap_params *given = call->parameters;
-    static Table starts, ends; /* of earlier mappings */
-    if (capture_is_marked(&ends, given->ptr) ||
-        capture_is_marked(&starts, given->ptr + given->size))
-        capture_unfollowed("an array that several cuMemMap calls make");
-    capture_mark(&starts, given->ptr, true);
-    capture_mark(&ends, given->ptr + given->size, true);
-    registered(call);
-}
-
-/* Beforehand, since another thread may be given the address as soon as it is free. */
-static void release(Call *call)
-{
-    uint64_t address = ((const cuMemFree_v2_params *)call->parameters)->dptr;
-    HOLD_LOCK();
-    size_t at = position_of(address);
-    if (at < known_count && known[at].allocation.address == address) {
-        call->subject = known[at].allocation.number;
-        memmove(&known[at], &known[at + 1], (--known_count - at) * sizeof *known);
-    }
-}
-
-/* cudaMemcpyToSymbol asks this first. A library's parameters are laid out as a module's. */
-static void found_variable(Call *call)
-{
-    const cuModuleGetGlobal_v2_params *given = call->parameters;
-    if (given->dptr && given->bytes)
-        add_variable(call->data->context, *given->dptr, *given->bytes, given->name);
-}
-
-static void made_texture(Call *call)
-{
-    const cuTexObjectCreate_params *given = call->parameters; /* or a surface's */
-    capture_mark(&textures, *given->pTexObject, true);
-    capture_feature(FEATURE_IMAGES);
-    if (call->watched->detail)
-        capture_feature(call->watched->detail);
-}
-
-bool is_texture(uint64_t handle)
-{
-    return capture_is_marked(&textures, handle);
+        return region;
+    void *host = NULL;
+    if (driver()->cuPointerGetAttribute((void *)&host, CU_POINTER_ATTRIBUTE_HOST_POINTER, base) ==
+            CUDA_SUCCESS &&
+        host)
+        capture_unfollowed("host memory that was not seen being pinned");
+    uint64_t start = base, end = base + size;
+    HOLD_MEMORY_LOCK();
+    narrow_to_gap(address, &start, &end); /* around a variable, the driver's region holds others */
+    if (start <= address && address < end)
+        add_memory((Region){0},
+                   (AllocationRecord){end - start, ALLOCATION_DEVICE, .address = start}, NULL);
+    return find_region(address);
 }
 
 bool is_pageable(uint64_t address)
@@ -196,27 +95,188 @@ bool is_pageable(uint64_t address)
     int reaches = 0;
     uint64_t page = address - address % (uint64_t)sysconf(_SC_PAGESIZE);
     return address >= LOWEST_ADDRESS && address < HIGHEST_ADDRESS &&
-           msync((void *)(uintptr_t)page, 1, MS_ASYNC) == 0 && // NOLINT(performance-no-int-to-ptr)
            driver()->cuCtxGetDevice(&device) == CUDA_SUCCESS &&
            driver()->cuDeviceGetAttribute(&reaches, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
                                           device) == CUDA_SUCCESS &&
-           reaches;
+           reaches &&
+           msync((void *)(uintptr_t)page, 1, MS_ASYNC) == 0; // NOLINT(performance-no-int-to-ptr)
+}
+
+CapturedAllocation add_variable(CUcontext context, uint64_t address, uint64_t size,
+                                const char *name, CapturedCode code)
+{
+    HOLD_MEMORY_LOCK();
+    CapturedAllocation old = find_region(address).allocation;
+    if (old.kind == ALLOCATION_SYMBOL && old.address == address && old.size == size)
+        return old;
+    return add_memory(
+        (Region){.context = context},
+        (AllocationRecord){size, ALLOCATION_SYMBOL, .address = address, .code = code.number}, name);
+}
+
+void forget_variable(CapturedAllocation variable)
+{
+    Region region = find_region(variable.address);
+    if (region.allocation.number == variable.number)
+        free_implicitly(region);
+}
+
+void forget_memory(CUcontext context)
+{
+    for (Region region; (region = region_in_context(context)).allocation.number;)
+        free_implicitly(region);
+}
+
+static void write_allocation(Call *call, Region region, AllocationRecord record)
+{
+    uint32_t number = add_memory(region, record, NULL).number;
+    call->written = capture_write(&call->capture, number);
+}
+
+static void write_device(Call *call, uint64_t address, uint64_t size)
+{
+    write_allocation(call, (Region){.context = call->data->context},
+                     (AllocationRecord){size, ALLOCATION_DEVICE, .address = address});
+}
+
+/* Pools and mappings belong to no context. */
+void write_pooled(Call *call, uint64_t address, uint64_t size)
+{
+    write_allocation(call, (Region){0},
+                     (AllocationRecord){size, ALLOCATION_DEVICE, .address = address});
+}
+
+static void write_shared(Call *call, void *host, uint64_t size)
+{
+    AllocationKind kind = call->watched->detail;
+    CUdeviceptr address;
+    if (!host || kind == ALLOCATION_MANAGED ||
+        driver()->cuMemHostGetDevicePointer(&address, host, 0) != CUDA_SUCCESS)
+        address = (uintptr_t)host;
+    write_allocation(call, (Region){.host = host, .context = call->data->context},
+                     (AllocationRecord){size, kind, .address = address});
+}
+
+/* The next four are for calls that start with where the address goes, and the size. */
+static void allocated(Call *call)
+{
+    const cuMemAlloc_v2_params *given = call->parameters;
+    write_device(call, *given->dptr, given->bytesize);
+}
+
+static void allocated_rows(Call *call)
+{
+    const cuMemAllocPitch_v2_params *given = call->parameters;
+    write_device(call, *given->dptr, *given->pPitch * given->Height);
+}
+
+static void allocated_in_pool(Call *call)
+{
+    const cuMemAllocAsync_params *given = call->parameters;
+    write_pooled(call, *given->dptr, given->bytesize);
+}
+
+static void allocated_shared(Call *call)
+{
+    const cuMemAllocHost_v2_params *given = call->parameters;
+    write_shared(call, *given->pp, given->bytesize);
+}
+
+static void registered(Call *call)
+{
+    const cuMemHostRegister_v2_params *given = call->parameters;
+    write_shared(call, given->p, given->bytesize);
+}
+
+/* Memory that is mapped again has its earlier contents, and may have two addresses at once. */
+static void mapped(Call *call)
+{
+    const cuMemMap_params *given = call->parameters;
+    if (capture_mark(&mapped_handles, given->handle, true))
+        capture_unfollowed("cuMemMap of memory that was mapped before");
+    write_allocation(call, (Region){0},
+                     (AllocationRecord){given->size, ALLOCATION_DEVICE, .address = given->ptr,
+                                        .flags = ALLOCATION_PIECE});
+}
+
+void forget_mapping(CUmemGenericAllocationHandle handle)
+{
+    capture_mark(&mapped_handles, handle, false);
+}
+
+/* One call may take several pieces away. The last event has the call's time. */
+static void unmapped(Call *call)
+{
+    const cuMemUnmap_params *given = call->parameters;
+    Capture piece = call->capture;
+    piece.record.end_ns = piece.record.start_ns;
+    capture_after_context(&piece, 0);
+    for (Region region; (region = region_within(given->ptr, given->size)).allocation.number;)
+        free_region(&piece, region);
+    capture_write(&call->capture, 0);
+}
+
+static void finish_free(Call *call, Region region)
+{
+    call->written = free_region(&call->capture, region);
+    if (!call->written)
+        call->written = capture_write(&call->capture, 0);
+}
+
+void write_free(Call *call, uint64_t address)
+{
+    finish_free(call, find_region(address));
+}
+
+enum { STAYS_WITH_HOST = 1 }; /* the detail of a call that only unpins memory */
+
+/* The region is found beforehand, since another thread may be given the address once it is free. */
+static void freeing(Call *call)
+{
+    uint64_t address = ((const cuMemFree_v2_params *)call->parameters)->dptr;
+    Region region = find_region(address);
+    if (region.start != address)
+        return;
+    call->freed = region;
+    if (call->watched->stream_at == NO_STREAM)
+        capture_after_context(&call->capture, (uintptr_t)region.context);
+    if (call->watched->detail != STAYS_WITH_HOST)
+        stop_sharing(region);
+}
+
+/* Freeing a context's memory waits for all of its work, and programs rely on that. */
+static void freed(Call *call)
+{
+    if (call->freed.context && call->watched->stream_at == NO_STREAM && call->capture.waits.count) {
+        Capture wait = call->capture;
+        wait.record.kind = EVENT_WAIT;
+        wait.record.end_ns = wait.record.start_ns;
+        capture_write(&wait, 0);
+    }
+    finish_free(call, call->freed);
+}
+
+static void not_freed(Call *call)
+{
+    Region region = call->freed;
+    if (region.host)
+        capture_share((Location){region.allocation, 0}, region.allocation.size, region.host, false);
 }
 
 const Watched MEMORY_CALLS[] = {
-    {"cuMemAlloc_v2", EVENT_ALLOCATE, allocated, .detail = ALLOCATION_DEVICE},
-    {"cuMemAllocPitch_v2", EVENT_ALLOCATE, allocated_rows, .detail = ALLOCATION_DEVICE},
-    {"cuMemAllocAsync", EVENT_ALLOCATE, allocated, STREAM_IN(cuMemAllocAsync_params),
-     .detail = ALLOCATION_DEVICE},
-    {"cuMemAllocFromPoolAsync", EVENT_ALLOCATE, allocated,
-     STREAM_IN(cuMemAllocFromPoolAsync_params), .detail = ALLOCATION_DEVICE},
-    {"cuMemAllocManaged", EVENT_ALLOCATE, allocated, .detail = ALLOCATION_MANAGED},
-    {"cuMem@(AllocHost_v2|HostAlloc)", EVENT_ALLOCATE, allocated, .detail = ALLOCATION_HOST},
+    {"cuMemAlloc_v2", EVENT_ALLOCATE, .leave = allocated},
+    {"cuMemAllocPitch_v2", EVENT_ALLOCATE, .leave = allocated_rows},
+    {"cuMemAllocAsync", EVENT_ALLOCATE, allocated_in_pool,
+     .stream_at = STREAM_IN(cuMemAllocAsync_params)},
+    {"cuMemAllocFromPoolAsync", EVENT_ALLOCATE, allocated_in_pool,
+     .stream_at = STREAM_IN(cuMemAllocFromPoolAsync_params)},
+    {"cuMemAllocManaged", EVENT_ALLOCATE, allocated_shared, .detail = ALLOCATION_MANAGED},
+    {"cuMem@(AllocHost_v2|HostAlloc)", EVENT_ALLOCATE, allocated_shared, .detail = ALLOCATION_HOST},
     {"cuMemHostRegister_v2", EVENT_ALLOCATE, registered, .detail = ALLOCATION_HOST},
-    {"cuMemMap", EVENT_ALLOCATE, mapped, .detail = ALLOCATION_DEVICE},
-    {"cuMem@(Free_v2|FreeHost|HostUnregister|Unmap)", EVENT_FREE, .enter = release},
-    {"cuMemFreeAsync", EVENT_FREE, .stream_at = STREAM_IN(cuMemFreeAsync_params), .enter = release},
-    {"cu@(ModuleGetGlobal_v2|LibraryGetGlobal)", EVENT_OTHER, .leave = found_variable},
-    {"cuTexObjectCreate", EVENT_OTHER, .leave = made_texture},
-    {"cuSurfObjectCreate", EVENT_OTHER, made_texture, .detail = FEATURE_IMAGE_OUTPUTS},
+    {"cuMemMap", EVENT_ALLOCATE, .leave = mapped},
+    {"cuMemUnmap", EVENT_FREE, .leave = unmapped},
+    {"cuMem@(Free_v2|FreeHost)", EVENT_FREE, freed, .enter = freeing, .fail = not_freed},
+    {"cuMemHostUnregister", EVENT_FREE, freed, .detail = STAYS_WITH_HOST, .enter = freeing},
+    {"cuMemFreeAsync", EVENT_FREE, freed, STREAM_IN(cuMemFreeAsync_params), .enter = freeing,
+     .fail = not_freed},
     {0}};

@@ -9,42 +9,15 @@ enum { BATCH_BYTES = 1 << 16 }; /* a few hundred records, which is what a crash 
 static uint64_t offset_ns;
 static _Atomic bool timing;
 
-/* CUPTI may give the recorder's own copies the correlation number of the launch that they are made
- * for, so the key holds the kind of work too. */
-static uint64_t key_of(uint32_t correlation, WorkKind kind)
+uint64_t span_key(uint32_t correlation, uint64_t node)
 {
-    return (uint64_t)kind << 32 | correlation;
+    return node ? random_bits(node, correlation) | (uint64_t)1 << 63 : correlation;
 }
 
-/* Each context has a default stream, and each thread may have one too. */
-void enqueue_begin(Call *call)
-{
-    uintptr_t stream = (uintptr_t)call->stream;
-    uintptr_t queue = stream == (uintptr_t)CU_STREAM_LEGACY
-                          ? (uintptr_t)call->data->context // NOLINT(performance-no-int-to-ptr)
-                      : stream == (uintptr_t)CU_STREAM_PER_THREAD
-                          ? (uintptr_t)call // NOLINT(performance-no-int-to-ptr)
-                          : stream;
-    call->capture =
-        capture_begin(call->watched->kind, call->watched->stream_at != NO_STREAM ? queue : 0);
-    EventKind kind = call->watched->kind;
-    if (kind == EVENT_LAUNCH || kind == EVENT_TRANSFER)
-        call->capture.record.key =
-            key_of(call->data->correlationId, kind == EVENT_LAUNCH ? WORK_KERNEL : WORK_TRANSFER);
-}
-
-void write_other(Call *call, WorkKind kind)
-{
-    call->capture.record.kind = EVENT_OTHER;
-    call->capture.record.flags = 0;
-    call->capture.record.key = key_of(call->data->correlationId, kind);
-    capture_write(&call->capture, 0);
-}
-
-static void write_span(uint32_t correlation, WorkKind kind, uint64_t start, uint64_t end)
+static void write_span(uint32_t correlation, uint64_t node, uint64_t start, uint64_t end)
 {
     if (start && end)
-        capture_span(key_of(correlation, kind), start + offset_ns, end + offset_ns);
+        capture_span(span_key(correlation, node), start + offset_ns, end + offset_ns);
 }
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
@@ -65,11 +38,11 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
         const CUpti_ActivityMemcpy5 *copy = (const void *)record;
         const CUpti_ActivityMemset4 *fill = (const void *)record;
         if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-            write_span(kernel->correlationId, WORK_KERNEL, kernel->start, kernel->end);
+            write_span(kernel->correlationId, kernel->graphNodeId, kernel->start, kernel->end);
         else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
-            write_span(copy->correlationId, WORK_TRANSFER, copy->start, copy->end);
+            write_span(copy->correlationId, copy->graphNodeId, copy->start, copy->end);
         else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET)
-            write_span(fill->correlationId, WORK_TRANSFER, fill->start, fill->end);
+            write_span(fill->correlationId, fill->graphNodeId, fill->start, fill->end);
     }
     free(buffer);
 }

@@ -1,161 +1,188 @@
-/* Transfers. With unified addressing a call's name only hints at the direction, and the addresses
- * decide it. */
+/* Writing a transfer. With unified addressing a call's name only hints at the direction, and the
+ * addresses decide it. */
 #include "capture.h"
 
-typedef struct {
-    uint64_t width, height, row_pitch, slice_pitch;
-} HostRows;
+/* The driver puts an upload up to this size straight into the stream, and does not wait. */
+enum { LARGEST_INLINE_UPLOAD = 64 << 10 };
 
 typedef struct {
-    uint64_t address;
-    bool said_device; /* by the call, or by its description of the copy */
-    bool is_array;
-    HostRows rows;
-} End;
+    Location place; /* zeros on the host, and for memory that was not seen */
+    bool is_on_device, is_pinned;
+    const char *host;
+} Found;
 
-enum { TO_DEVICE = 1, FROM_DEVICE = 2 }; /* the details of a plain copy */
-
-static bool is_on_device(End end, Location place)
+static Found find_end(const Call *call, End end)
 {
-    return end.said_device || (place.allocation.number && place.allocation.kind != ALLOCATION_HOST);
+    if (end.is_array)
+        return (Found){{end.array.allocation, end.address}, .is_on_device = true};
+    Region region = call->has_returned ? find_region(end.address) : find_memory(end.address);
+    Location place = place_in(region, end.address);
+    bool is_pinned = place.allocation.kind == ALLOCATION_HOST;
+    if (end.said_device || (place.allocation.number && !is_pinned))
+        return (Found){place, .is_on_device = true};
+    uintptr_t host = is_pinned ? (uintptr_t)region.host + place.offset : end.address;
+    return (Found){.is_pinned = is_pinned,
+                   .host = (const char *)host}; // NOLINT(performance-no-int-to-ptr)
 }
 
-static void finish_copy(Call *call, End to, End from, uint64_t size)
+static uint64_t larger(uint64_t a, uint64_t b)
 {
-    Location target = find_memory(to.address, true), source = find_memory(from.address, true),
-             host = {0};
-    bool uploads = is_on_device(to, target), downloads = is_on_device(from, source);
-    CapturedTransfer transfer = {DIRECTION_COPY, uploads ? target : host, downloads ? source : host,
-                                 .size = size};
-    transfer.rows = (TransferRows){to.rows.width,
-                                   to.rows.height,
-                                   {to.rows.row_pitch, to.rows.slice_pitch},
-                                   {from.rows.row_pitch, from.rows.slice_pitch}};
-    if (uploads != downloads) {
-        transfer.direction = uploads ? DIRECTION_UPLOAD : DIRECTION_DOWNLOAD;
-        uintptr_t address = uploads ? from.address : to.address;
-        transfer.host = (const void *)address; // NOLINT(performance-no-int-to-ptr)
-        transfer.pinned = (uploads ? source : target).allocation.kind == ALLOCATION_HOST;
-        if (call->watched->stream_at == DEFAULT_STREAM)
-            call->capture.record.flags |= EVENT_BLOCKING;
+    return a > b ? a : b;
+}
+
+static Pitch own_pitch(const ImageFormat *image)
+{
+    return (Pitch){image_row_bytes(image), image_row_bytes(image) * image->size[1]};
+}
+
+/* A call may leave a pitch at 0 where it has no second row or slice. */
+static Pitch pitch_of(const Transfer *transfer, End end)
+{
+    if (end.is_array)
+        return own_pitch(&end.array.image);
+    uint64_t row = larger(end.pitch.row, transfer->width), slice = row * transfer->height;
+    return (Pitch){row, transfer->depth > 1 ? larger(end.pitch.slice, slice) : slice};
+}
+
+/* "API synchronization behavior" in the driver's manual has these rules. */
+static bool blocks_host(const Call *call, const Transfer *transfer, const CapturedTransfer *taken)
+{
+    bool is_synchronous = call->watched->stream_at == DEFAULT_STREAM;
+    if (call->capture.record.flags & EVENT_IN_GRAPH || transfer->is_batched)
+        return false;
+    if (taken->direction == DIRECTION_DOWNLOAD)
+        return is_synchronous || !taken->pinned;
+    return is_synchronous && (taken->to.allocation.flags & ALLOCATION_SHARED ||
+                              (taken->direction == DIRECTION_UPLOAD &&
+                               (taken->pinned || taken->size > LARGEST_INLINE_UPLOAD)));
+}
+
+/* The parts of one call are chained, so that the last stands for all. The first has the times. */
+static Capture next_part(const Call *call)
+{
+    Capture part = call->capture;
+    capture_after(&part, call->written);
+    part.record.key = call->written ? 0 : part.record.key;
+    return part;
+}
+
+/* A copy within the host's memory matters only for what it waits for, and for later uploads. */
+static void write_host_copy(Call *call)
+{
+    Capture part = next_part(call);
+    bool waits = call->watched->stream_at == DEFAULT_STREAM;
+    part.record.kind = waits ? EVENT_WAIT : EVENT_MARK;
+    part.record.key = 0;
+    part.is_host_function = !waits;
+    call->written = capture_write(&part, 0);
+}
+
+/* Each end lies within one allocation. */
+static void follow_part(Call *call, const Transfer *transfer, Found to, Found from)
+{
+    if (!call->has_returned) {
+        if (to.place.allocation.flags & ALLOCATION_SHARED)
+            capture_reach(&call->capture, to.place.allocation);
+        if (from.place.allocation.flags & ALLOCATION_SHARED)
+            capture_reach(&call->capture, from.place.allocation);
+        return;
     }
-    if (uploads || downloads)
-        capture_transfer(&call->capture, &transfer);
-    else
-        write_other(call, WORK_TRANSFER);
+    if (!to.is_on_device && !from.is_on_device) {
+        write_host_copy(call);
+        return;
+    }
+    CapturedTransfer taken = {.direction = transfer->pattern    ? DIRECTION_FILL
+                                           : !from.is_on_device ? DIRECTION_UPLOAD
+                                           : !to.is_on_device   ? DIRECTION_DOWNLOAD
+                                                                : DIRECTION_COPY,
+                              .to = to.place,
+                              .from = from.place,
+                              .size = transfer->width * transfer->height * transfer->depth,
+                              .host = to.is_on_device ? from.host : to.host,
+                              .pinned = to.is_pinned || from.is_pinned,
+                              .pattern = transfer->pattern,
+                              .pattern_size = transfer->pattern_size};
+    if (taken.size > transfer->width || transfer->to.is_array || transfer->from.is_array)
+        taken.rows =
+            (TransferRows){transfer->width, transfer->height, pitch_of(transfer, transfer->to),
+                           pitch_of(transfer, transfer->from)};
+    taken.is_staged = taken.direction == DIRECTION_UPLOAD && !taken.pinned &&
+                      (transfer->is_value || !(call->capture.record.flags & EVENT_IN_GRAPH));
+    Capture part = next_part(call);
+    part.record.flags |= blocks_host(call, transfer, &taken) ? EVENT_BLOCKING : 0;
+    call->written = capture_transfer(&part, &taken);
 }
 
-/* Every plain copy starts with these three parameters. */
-static void copied(Call *call)
+static Found find_source(const Call *call, const Transfer *transfer)
 {
-    const cuMemcpy_params *given = call->parameters;
-    unsigned said = call->watched->detail;
-    finish_copy(call, (End){given->dst, .said_device = said & TO_DEVICE},
-                (End){given->src, .said_device = said & FROM_DEVICE}, given->ByteCount);
+    return transfer->pattern ? (Found){0} : find_end(call, transfer->from);
 }
 
-static void copied_to_peer(Call *call)
+/* The bytes from an end to where its piece of a mapped array stops. */
+static uint64_t room_at(Found end)
 {
-    const cuMemcpyPeer_params *given = call->parameters;
-    finish_copy(call, (End){given->dstDevice, .said_device = true},
-                (End){given->srcDevice, .said_device = true}, given->ByteCount);
+    return end.place.allocation.flags & ALLOCATION_PIECE
+               ? end.place.allocation.size - end.place.offset
+               : UINT64_MAX;
 }
 
-#if CUDA_VERSION >= 13000
-static void copied_batch(Call *call)
+static void follow_row(Call *call, Transfer row)
 {
-    const cuMemcpyBatchAsync_v2_params *given = call->parameters;
-    for (size_t i = 0; i < given->count; i++) {
-        call->capture.record.kind = EVENT_TRANSFER;
-        finish_copy(call, (End){.address = given->dsts[i]}, (End){.address = given->srcs[i]},
-                    given->sizes[i]);
+    for (uint64_t left = row.width; left; left -= row.width) {
+        Found to = find_end(call, row.to), from = find_source(call, &row);
+        row.width = left < room_at(to) ? left : room_at(to);
+        row.width = row.width < room_at(from) ? row.width : room_at(from);
+        follow_part(call, &row, to, from);
+        row.to.address += row.width;
+        row.from.address += row.width;
     }
 }
-#endif
 
-static End corner_in(CUmemorytype type, const void *host, CUdeviceptr device, uint64_t x,
-                     uint64_t y, uint64_t z, HostRows rows)
+/* Not if it crosses a seam of a mapped array; nor if it has several layers of a 1D array, which
+ * CUDA takes as slices, and an image as rows. */
+static bool fits_one_part(const Transfer *transfer, End end, Found found)
 {
-    uint64_t start = type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
-    return (End){start + x + y * rows.row_pitch + z * rows.slice_pitch,
-                 type == CU_MEMORYTYPE_DEVICE, type == CU_MEMORYTYPE_ARRAY, rows};
+    Pitch pitch = pitch_of(transfer, end);
+    if (end.is_array)
+        return transfer->depth == 1 || end.pitch.slice == pitch.slice;
+    return (transfer->depth - 1) * pitch.slice + (transfer->height - 1) * pitch.row +
+               transfer->width <=
+           room_at(found);
 }
 
-/* The end of a 2D or 3D copy whose fields start with `end`, which is dst or src. */
-#define END_OF(in, end, z, slice_rows)                                                             \
-    corner_in((in)->end##MemoryType, (in)->end##Host, (in)->end##Device, (in)->end##XInBytes,      \
-              (in)->end##Y, z,                                                                     \
-              (HostRows){(in)->WidthInBytes, (in)->Height, (in)->end##Pitch,                       \
-                         (in)->end##Pitch * (slice_rows)})
-
-static void finish_rows(Call *call, End to, End from, uint64_t depth)
+static bool is_unknown_array(const Transfer *transfer, End end)
 {
-    call->capture.record.flags = EVENT_STRIDED;
-    if (from.is_array && !to.is_array)
-        capture_feature(FEATURE_IMAGE_OUTPUTS);
-    if (from.is_array || to.is_array)
-        write_other(call, WORK_TRANSFER);
-    else
-        finish_copy(call, to, from, to.rows.width * to.rows.height * depth);
+    return end.is_array && (!end.array.allocation.number ||
+                            end.address % end.pitch.row + transfer->width > end.pitch.row);
 }
 
-static void copied_2d(Call *call)
+void follow_transfer(Call *call, const Transfer *transfer)
 {
-    const CUDA_MEMCPY2D *in = ((const cuMemcpy2D_v2_params *)call->parameters)->pCopy;
-    finish_rows(call, END_OF(in, dst, 0, 0), END_OF(in, src, 0, 0), 1);
+    if (!transfer->width || !transfer->height || !transfer->depth)
+        return;
+    if (is_unknown_array(transfer, transfer->to) || is_unknown_array(transfer, transfer->from)) {
+        if (call->has_returned)
+            write_unfollowed(call, "a copy of a mipmap, a cube map or another unusual array");
+        return;
+    }
+    Found to = find_end(call, transfer->to), from = find_source(call, transfer);
+    bool is_shared = (to.place.allocation.flags | from.place.allocation.flags) & ALLOCATION_SHARED;
+    if (!call->has_returned && !is_shared)
+        return;
+    if (fits_one_part(transfer, transfer->to, to) &&
+        fits_one_part(transfer, transfer->from, from)) {
+        follow_part(call, transfer, to, from);
+        return;
+    }
+    Transfer row = *transfer;
+    row.height = row.depth = 1;
+    Pitch to_pitch = transfer->to.is_array ? transfer->to.pitch : pitch_of(transfer, transfer->to),
+          from_pitch =
+              transfer->from.is_array ? transfer->from.pitch : pitch_of(transfer, transfer->from);
+    for (uint64_t z = 0; z < transfer->depth; z++)
+        for (uint64_t y = 0; y < transfer->height; y++) {
+            row.to.address = transfer->to.address + z * to_pitch.slice + y * to_pitch.row;
+            row.from.address = transfer->from.address + z * from_pitch.slice + y * from_pitch.row;
+            follow_row(call, row);
+        }
 }
-
-static void copied_3d(Call *call)
-{
-    const CUDA_MEMCPY3D *in = ((const cuMemcpy3D_v2_params *)call->parameters)->pCopy;
-    finish_rows(call, END_OF(in, dst, in->dstZ, in->dstHeight),
-                END_OF(in, src, in->srcZ, in->srcHeight), in->Depth);
-}
-
-static void finish_fill(Call *call, uint64_t address, uint64_t elements)
-{
-    capture_transfer(&call->capture, &(CapturedTransfer){DIRECTION_FILL, find_memory(address, true),
-                                                         .size = elements * call->watched->detail});
-}
-
-/* The detail is the element's size, and padding lays the narrower ones out like the widest. */
-static void filled(Call *call)
-{
-    const cuMemsetD32_v2_params *given = call->parameters;
-    finish_fill(call, given->dstDevice, given->N);
-}
-
-static void filled_2d(Call *call)
-{
-    const cuMemsetD2D32_v2_params *given = call->parameters;
-    call->capture.record.flags = EVENT_STRIDED;
-    finish_fill(call, given->dstDevice, given->Width * given->Height);
-}
-
-/* A call, and its form that takes a stream. */
-// clang-format off
-#define BOTH(name, async, leave, said)                                                             \
-    {#name, EVENT_TRANSFER, leave, DEFAULT_STREAM, .detail = (said)},                              \
-    {#async, EVENT_TRANSFER, leave, STREAM_IN(async##_params), .detail = (said)}
-// clang-format on
-
-const Watched TRANSFER_CALLS[] = {
-    BOTH(cuMemcpy, cuMemcpyAsync, copied, 0),
-    BOTH(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, copied, TO_DEVICE),
-    BOTH(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, copied, FROM_DEVICE),
-    BOTH(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, copied, TO_DEVICE | FROM_DEVICE),
-    BOTH(cuMemcpyPeer, cuMemcpyPeerAsync, copied_to_peer, 0),
-    BOTH(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, copied_2d, 0),
-    BOTH(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, copied_3d, 0),
-    BOTH(cuMemsetD8_v2, cuMemsetD8Async, filled, 1),
-    BOTH(cuMemsetD16_v2, cuMemsetD16Async, filled, 2),
-    BOTH(cuMemsetD32_v2, cuMemsetD32Async, filled, 4),
-    BOTH(cuMemsetD2D8_v2, cuMemsetD2D8Async, filled_2d, 1),
-    BOTH(cuMemsetD2D16_v2, cuMemsetD2D16Async, filled_2d, 2),
-    BOTH(cuMemsetD2D32_v2, cuMemsetD2D32Async, filled_2d, 4),
-    {"cuMemcpy2DUnaligned_v2", EVENT_TRANSFER, copied_2d, .stream_at = DEFAULT_STREAM},
-#if CUDA_VERSION >= 13000
-    {"cuMemcpyBatchAsync_v2", EVENT_TRANSFER, copied_batch,
-     .stream_at = STREAM_IN(cuMemcpyBatchAsync_v2_params)},
-#endif
-    {0}};

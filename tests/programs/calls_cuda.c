@@ -102,14 +102,15 @@ static void graph(void)
     load();
     CHECK(cuStreamCreate(&stream, 0));
     CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    launch(stream, buffer, ITEMS, 0);
+    launch(stream, buffer, ITEMS, 5);
     CHECK(cuStreamEndCapture(stream, &captured));
     CHECK(cuGraphInstantiate(&ready, captured, 0));
+    CHECK(cuGraphLaunch(ready, stream));
     CHECK(cuGraphLaunch(ready, stream));
     launch(stream, buffer, ITEMS, 2);
 }
 
-/* A capture in this mode lets the program allocate, and the recorder must not clean that memory. */
+/* A capture in this mode lets the program allocate, and the recorder must not touch that memory. */
 static void allocated_in_capture(void)
 {
     CUstream stream;
@@ -200,7 +201,7 @@ static void unknown_call(void)
 {
     load();
     launch(NULL, buffer, ITEMS, 1);
-    CHECK(cuStreamWriteValue32(NULL, buffer, 5, 0));
+    CHECK(cuStreamWaitValue32(NULL, buffer, 1, CU_STREAM_WAIT_VALUE_EQ));
 }
 
 static void queries(void)

@@ -4,7 +4,7 @@ RECORDED := $(BUILD)/tests/programs
 RECORDED_opencl := solver_opencl calls_opencl kinds_opencl waits_opencl objects_opencl \
                    scripted_times.so call_trace.so
 RECORDED_cuda := solver_cuda solver_cuda_shared calls_cuda calls_kernels.cubin calls_kernels.ptx \
-                 kernels_MANAGED.cubin kernels_PRINTING.cubin
+                 kernels_MANAGED.cubin kernels_PRINTING.cubin ways_cuda ways_cuda_linked
 RECORDED_NEEDS := $(wildcard tests/programs/*.h) $(BUILD)/configuration
 USERS_CC = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CFLAGS) $(LDFLAGS)
 USERS_NVCC = $(NVCC) -Wno-deprecated-gpu-targets -arch=$(OLDEST_GPU:compute_%=sm_%)
@@ -32,6 +32,21 @@ $(RECORDED)/solver_cuda: $(RECORDED)/solver_cuda.o
 
 $(RECORDED)/solver_cuda_shared: $(RECORDED)/solver_cuda.o
 	$(STEP) $(USERS_NVCC) -cudart shared $(CUDA_LDFLAGS) -o $@ $<
+
+# Clusters need code for sm_90. The second program is linked on the device too.
+WAYS_NVCC = $(USERS_NVCC) -std=c++17 --extended-lambda -gencode arch=compute_90,code=sm_90
+WAYS := $(basename $(notdir $(wildcard tests/programs/ways/*.cu)))
+
+$(RECORDED)/ways/%.o: tests/programs/ways/%.cu tests/programs/ways/ways.h $(BUILD)/configuration
+	$(STEP) $(WAYS_NVCC) -c -o $@ $<
+
+$(RECORDED)/ways/linked.o: tests/programs/ways/kernels.cu $(RECORDED)/ways/kernels.o
+	$(STEP) $(WAYS_NVCC) -rdc=true -c -o $@ $<
+
+$(RECORDED)/ways_cuda: $(WAYS:%=$(RECORDED)/ways/%.o)
+$(RECORDED)/ways_cuda_linked: $(RECORDED)/ways/main.o $(RECORDED)/ways/linked.o
+$(RECORDED)/ways_cuda $(RECORDED)/ways_cuda_linked:
+	$(STEP) $(WAYS_NVCC) $(filter -L%,$(CUDA_LDFLAGS)) -Xcompiler -no-pie -o $@ $^
 
 $(RECORDED)/calls_kernels.%: tests/programs/calls_kernels.cu $(RECORDED_NEEDS)
 	$(STEP) $(USERS_NVCC) -$* -o $@ $<

@@ -23,6 +23,14 @@ static size_t cubin_size;
 static bool module_loaded, capturing, spoiled;
 static int bias;
 
+/* The one launch that a capture keeps, which is the graph's only node. */
+static struct {
+    CUDA_KERNEL_NODE_PARAMS kernel;
+    char bytes[2][16];
+    void *pointers[2];
+} node = {.pointers = {node.bytes[0], node.bytes[1]}};
+enum { NODE_ID = 77 };
+
 static CUpti_CallbackFunc subscribed;
 static bool enabled[CUPTI_DRIVER_TRACE_CBID_SIZE];
 static void *freed; /* which the next allocation gets, as it is */
@@ -92,6 +100,12 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activ
     return next < buffer + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
 
+CUptiResult cuptiGetGraphNodeId(CUgraphNode handle, uint64_t *id)
+{
+    *id = NODE_ID;
+    return CUPTI_SUCCESS;
+}
+
 static void tell(CUpti_CallbackId id, CUpti_CallbackData *data, CUpti_ApiCallbackSite site)
 {
     data->callbackSite = site;
@@ -135,8 +149,13 @@ static CUresult run(CUfunction kernel, unsigned items, void **pointers, void **e
     load_module();
     if (items > LARGEST_BLOCK)
         return CUDA_ERROR_INVALID_VALUE;
-    if (capturing)
+    if (capturing) {
+        node.kernel =
+            (CUDA_KERNEL_NODE_PARAMS){kernel, 1, 1, 1, items, 1, 1, .kernelParams = node.pointers};
+        for (size_t i = 0; i < 2; i++)
+            memcpy(node.bytes[i], pointers[i], kernel->sizes[i]);
         return CUDA_SUCCESS;
+    }
     const char *first = pointers ? pointers[0] : extra[1];
     bool direct = kernel->sizes[1];
     int *a = *(int *const *)first,
@@ -145,10 +164,12 @@ static CUresult run(CUfunction kernel, unsigned items, void **pointers, void **e
         a[i] += value + (direct ? bias : 0);
     uint64_t now;
     cuptiGetTimestamp(&now);
-    records[record_count] = (CUpti_ActivityKernel9){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                                    .start = now,
-                                                    .end = now + KERNEL_NS,
-                                                    .correlationId = id};
+    records[record_count] =
+        (CUpti_ActivityKernel9){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                .start = now,
+                                .end = now + KERNEL_NS,
+                                .correlationId = id,
+                                .graphNodeId = pointers == node.pointers ? NODE_ID : 0};
     if (return_buffer && ++record_count == MOST_RECORDS)
         cuptiActivityFlushAll(0);
     return CUDA_SUCCESS;
@@ -223,6 +244,7 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device)
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 { CALL(cuStreamCreate, NULL, *stream = (void *)&the_stream, stream, flags); }
+CUresult cuStreamGetFlags(CUstream stream, unsigned *flags) { PLAIN(*flags = 0); }
 CUresult cuStreamSynchronize(CUstream stream)
 { CALL(cuStreamSynchronize, NULL, spoiled |= capturing, stream); }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
@@ -233,14 +255,30 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 { CALL(cuStreamEndCapture, NULL,
        (capturing = false, code = spoiled ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : code),
        stream, graph); }
-CUresult cuGraphInstantiate(CUgraphExec *ready, CUgraph graph, unsigned long long flags) { PLAIN(0); }
+CUresult cuGraphInstantiate(CUgraphExec *ready, CUgraph graph, unsigned long long flags)
+{ CALL(cuGraphInstantiateWithFlags, NULL, *ready = (void *)&node, ready, graph, flags); }
 CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream)
-{ CALL(cuGraphLaunch, NULL, 0, ready, stream); }
+{ CALL(cuGraphLaunch, NULL,
+       run(node.kernel.func, node.kernel.blockDimX, node.pointers, NULL, data.correlationId),
+       ready, stream); }
+CUresult cuGraphExecGetFlags(CUgraphExec ready, cuuint64_t *flags) { PLAIN(*flags = 0); }
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
+{ PLAIN((*count = 1, nodes && (*nodes = (void *)&node))); }
+CUresult cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType *type)
+{ PLAIN(*type = CU_GRAPH_NODE_TYPE_KERNEL); }
+CUresult cuGraphNodeGetDependencies_v2(CUgraphNode handle, CUgraphNode *nodes,
+                                       CUgraphEdgeData *edges, size_t *count) { PLAIN(*count = 0); }
+CUresult cuGraphKernelNodeGetParams(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS *kernel)
+{ PLAIN(*kernel = node.kernel); }
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode handle, CUkernelNodeAttrID which,
+                                       CUkernelNodeAttrValue *value) { PLAIN(0); }
 
 CUresult cuMemAlloc(CUdeviceptr *at, size_t size)
 { CALL(cuMemAlloc_v2, NULL, *at = allocate(size), at, size); }
 CUresult cuMemHostAlloc(void **at, size_t size, unsigned flags)
 { CALL(cuMemHostAlloc, NULL, *at = calloc(size, 1), at, size, flags); }
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *at, void *host, unsigned flags)
+{ PLAIN(*at = (CUdeviceptr)host); }
 CUresult cuMemFree(CUdeviceptr at) { CALL(cuMemFree_v2, NULL, freed = (void *)at, at); }
 CUresult cuMemGetInfo(size_t *left, size_t *all) { CALL(cuMemGetInfo_v2, NULL, *left = *all = 1, left, all); }
 CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *size, CUdeviceptr at)
@@ -260,8 +298,8 @@ CUresult cuMemcpyBatchAsync(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, s
 { CALL(cuMemcpyBatchAsync_v2, NULL, copy_each(to, from, sizes, count),
        to, from, sizes, count, how, firsts, kinds, stream); }
 #endif
-CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags)
-{ CALL(cuStreamWriteValue32_v2, NULL, fill(to, value, 1), stream, to, value, flags); }
+CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr at, cuuint32_t value, unsigned flags)
+{ CALL(cuStreamWaitValue32_v2, NULL, 0, stream, at, value, flags); }
 CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count)
 { CALL(cuMemsetD32_v2, NULL, fill(to, value, count), to, value, count); }
 
@@ -281,6 +319,9 @@ CUresult cuLibraryGetKernel(CUkernel *found, CUlibrary library, const char *name
 CUresult cuKernelGetFunction(CUfunction *found, CUkernel kernel)
 { CALL(cuKernelGetFunction, NULL, (load_module(), *found = &handles[0]), found, kernel); }
 CUresult cuFuncGetModule(CUmodule *module, CUfunction function) { PLAIN(*module = load_module()); }
+CUresult cuFuncGetName(const char **name, CUfunction function) { PLAIN(*name = function->name); }
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function)
+{ PLAIN(*value = 0); }
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
 { return parameter(function, false, index, offset, size); }
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size)
