@@ -24,6 +24,7 @@ typedef struct Window {
     Text writers;         /* events; empty unless it is in the busy list */
     size_t writers_ended; /* how many at the start of those */
     uint32_t last_reader;
+    uint32_t content; /* of its last download, until a block is seen to change */
     bool has_results; /* a kernel or a copy is among the writers */
     bool is_direct;   /* the device is known to write the host's memory itself */
     bool is_exposed, is_released, ends_at_use;
@@ -67,7 +68,9 @@ static bool look_at(Window *window, size_t block)
     uint64_t start = block_start(window, block), old = window->hashes[block] & ~marks;
     uint64_t hash = content_hash(0, window->host + start, block_start(window, block + 1) - start);
     window->hashes[block] = (hash & ~marks) | SEEN;
-    return window->hashes[block] != old;
+    bool has_changed = window->hashes[block] != old;
+    window->content = has_changed ? 0 : window->content;
+    return has_changed;
 }
 
 static bool is_readable(const Window *window)
@@ -339,12 +342,11 @@ static void read_window(Window *window, uint32_t wait)
         else if (window->has_results || window->hashes[i] & IN_TRANSFER)
             window->is_direct |= look_at(window, i);
     window->has_results &= window->is_direct;
-    uint32_t content = readable && window->has_results
-                           ? keep_part(window, 0, window->size, keep_for_download())
-                           : 0;
+    if (readable && window->has_results && !window->content)
+        window->content = keep_part(window, 0, window->size, keep_for_download());
     capture_pause(start_ns);
     if (window->has_results)
-        download(window, wait, content);
+        download(window, wait, readable ? window->content : 0);
     window->writers.length = window->writers_ended = 0;
     window->has_results = false;
 }

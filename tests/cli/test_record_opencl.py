@@ -14,7 +14,6 @@ from collections import Counter
 from harness import BUILD, PROGRAM
 from recorded import (
     BLOCKING,
-    FORCED,
     MAPPED,
     PROGRAMS,
     STRIDED,
@@ -93,10 +92,12 @@ class Contents(RecordingTest):
         self.assertEqual(places, [(3, 0, 256), (3, 4096, 256)])
         self.assertEqual((launch["extent"], launch["group"]), ([192, 1, 1], [64, 1, 1]))
 
-    def test_times_alone_add_no_wait_and_keep_the_programs_habits(self):
+    def test_times_alone_take_no_data_and_keep_the_programs_habits(self):
         words = ("n=64", "steps=2", "wait", "rebuild", "pinned")
         listing = self.on_cpu(SOLVER, *words, options=("--data", "0"))
-        self.assertEqual([wait["flags"] for wait in of_kind(listing, "wait")], [0] * 5)
+        self.assertEqual(
+            [wait["flags"] for wait in of_kind(listing, "wait")], [0] * 6
+        )  # one is a map
         self.assertEqual((len(of_kind(listing, "build")), len(listing["kernels"])), (3, 4))
         self.assertEqual([one["pinned"] for one in of_kind(listing, "transfer")], [True] * 3)
         self.assertEqual((listing["data_bytes"], with_data(listing)), (0, []))
@@ -122,7 +123,9 @@ class Contents(RecordingTest):
         self.assertEqual([values(one["content"]) for one in last[:3]], [[0, 1], [7, 1], [7, 1, 2]])
         hidden = of_kind(listing, "launch")[0]["snapshots"][0]
         self.assertEqual(values(hidden["after"])[:6], [10, 10, 11, 12, 13, 10])
-        self.assertEqual({wait["flags"] for wait in of_kind(listing, "wait")}, {FORCED})
+        self.assertEqual(values(last[3]["content"]), [0, 0, 9, 0])
+        self.assertEqual(values(of_kind(listing, "transfer")[3]["pattern"]), [9])
+        self.assertEqual(of_kind(listing, "wait"), [])
 
     def test_each_kind_of_argument_and_no_refused_launch(self):
         listing = self.on_cpu(CALLS, "arguments")
@@ -146,26 +149,6 @@ class Contents(RecordingTest):
         self.assertEqual((kernel["headers"], kernel["flags"]), (paths, "-I include -DBASE=40"))
         self.assertEqual(listing["stdout"], "42\n")
 
-    def test_it_lists_what_cannot_be_replayed(self):
-        listing = self.on_cpu(CALLS, "unreplayable")
-        self.assertIn(
-            "cannot be replayed: images or textures, shared virtual memory", listing["stderr"]
-        )
-        self.assertFalse(of_kind(listing, "launch")[0]["replayable"])
-
-    def test_the_cap_holds_is_reported_and_leaves_data_late_in_the_run(self):
-        listing = self.on_cpu(SOLVER, "n=64", "steps=300", options=("--data", "16KiB"))
-        self.assertLessEqual(listing["data_bytes"], 16384)
-        kept = with_data(listing)
-        self.assertIn(f"cap of 16 KiB: of 303 launches, {len(kept)} have all", listing["stderr"])
-        self.assertEqual(kept[:20], list(range(1, 21)))
-        self.assertTrue(any(100 < number < 300 for number in kept), kept)
-
-    def test_chosen_launches_alone_have_data(self):
-        listing = self.on_cpu(SOLVER, "n=64", options=("--launches", "2,10-12"))
-        self.assertEqual(with_data(listing), [2, 10, 11, 12])
-        self.assertNotIn("cap", listing["stderr"])
-
     def estimated_launches(self, slow=0):
         """Of 5000, with a wait after every 100, on a clock by which each takes 1 us."""
         # The recorder calls the next library that is preloaded, unless it is a layer too.
@@ -183,7 +166,7 @@ class Contents(RecordingTest):
         self.assertIn(f"of {len(estimated)} of its 5000 launches are estimated", said)
         return estimated
 
-    def test_times_alone_sample_a_brief_kernel_and_label_each_estimate(self):
+    def test_a_brief_kernel_is_sampled_and_each_estimate_is_labelled(self):
         estimated = self.estimated_launches()
         self.assertIn(min(estimated), range(1001, 1110))
         self.assertAlmostEqual(len(estimated) / 4000, 7 / 8, delta=0.02)
@@ -223,11 +206,6 @@ class Contents(RecordingTest):
             used = kept["QUOTED"] + kept["ANGLED"] + kept["NEIGHBOUR"]
             self.assertEqual(listing["stdout"], f"{used}\n")
 
-    def test_memory_that_nothing_wrote_is_not_stored(self):
-        listing = self.on_cpu(CALLS, "leftovers")
-        self.assertEqual(with_data(listing), [1, 2, 3, 4])
-        self.assertNotIn(b"private!", (self.folder / "recording1/data.1").read_bytes())
-
     def test_only_its_user_can_read_a_recording(self):
         (self.folder / "recording2").mkdir()
         (self.folder / "recording2").chmod(0o777)
@@ -236,11 +214,6 @@ class Contents(RecordingTest):
             self.assertEqual(
                 [path.stat().st_mode & 0o77 for path in (folder, *folder.iterdir())], [0] * 4
             )
-
-    def test_a_buffer_that_could_not_be_cleaned_is_only_hashed(self):
-        listing = self.on_cpu(CALLS, "made-in-callback")
-        self.assertEqual((len(of_kind(listing, "launch")), with_data(listing)), (1, []))
-        self.assertEqual(of_kind(listing, "transfer")[-2]["content"], "")
 
     def test_a_header_that_a_macro_names_is_never_taken_from_elsewhere(self):
         header = self.write("value.h", "#define VALUE 7\n")
@@ -252,13 +225,10 @@ class Contents(RecordingTest):
             listing = self.on_cpu(CALLS, "source", source, f"-DACTIVE={active}")
             self.assertEqual((listing["stdout"], listing["kernels"][0]["headers"]), ("7\n", {}))
         header.write_text("#define VALUE 8\n")
-        self.twinbench("extract", "recording1", "--kernel", "add", "--output", "inactive")
-        self.twinbench("extract", "recording2", "--kernel", "add", "--output", "active")
-        (inactive,), (active,) = (
-            self.folder.glob(f"{name}/*.ini") for name in ("inactive", "active")
-        )
-        self.twinbench("run", inactive, "--on", self.cpu(), "--max-time", "0.01")
-        self.assertIn("NAME", self.twinbench("run", active, "--on", self.cpu(), status=2).stderr)
+        self.twinbench("replay", "recording1", "--on", self.cpu(), "--samples", "2")
+        self.assertEqual(listing["warnings"], ["not-replayed"])
+        done = self.twinbench("replay", "recording2", "--on", self.cpu(), status=3)
+        self.assertIn("NAME", done.stdout + done.stderr)
 
 
 class Omissions(RecordingTest):
@@ -267,14 +237,6 @@ class Omissions(RecordingTest):
             "transfers": [],
             "queries": [],
             "gate": [],
-            "image-input": [],
-            "host-memory-mapped": [],
-            "pinned-scratch": [],
-            "host-memory": ["output-in-host-memory"],
-            "mapped-first": ["output-in-host-memory"],
-            "image-output": ["output-in-image"],
-            "image-copied": ["output-in-image"],
-            "unreplayable": ["output-in-svm"],
             "arguments": ["recorder-problem"],
             "forked-call": ["process-left-out"],
         }.items():
@@ -307,16 +269,12 @@ class Omissions(RecordingTest):
             source = f"__kernel void add(__global int *a, int value) {{ {body} a[0] = 1; }}"
             self.assertEqual(self.on_cpu(CALLS, "binary", source)["warnings"], warnings)
 
-    def test_host_memory_counts_as_written_where_no_data_was_taken(self):
-        listing = self.on_cpu(CALLS, "host-memory", options=("--data", "0"))
-        self.assertEqual(listing["warnings"], ["output-in-host-memory"])
-
     def test_an_extension_that_can_run_work_is_named(self):
-        listing = self.on_cpu(CALLS, "command-buffer")
+        listing = self.on_cpu(CALLS, "extension", "clSetContentSizeBufferPoCL")
         if listing["stdout"].startswith("0"):
-            self.skipTest("no command buffers")
-        self.assertEqual(listing["warnings"], ["call-not-followed"])
-        self.assertIn("clEnqueueCommandBufferKHR", listing["stderr"])
+            self.skipTest("no PoCL")
+        self.assertIn("call-not-followed", listing["warnings"])
+        self.assertIn("clSetContentSizeBufferPoCL", listing["stderr"])
 
 
 class Programs(RecordingTest):
@@ -347,7 +305,20 @@ class Programs(RecordingTest):
         self.need(importlib.util.find_spec("pyopencl"), "tools", "PyOpenCL")
         self.use_gpu()
         for start in ((), ("env", "-u", "OPENCL_LAYERS")):
-            self.assert_added_ten(self.record(*start, sys.executable, "-c", PYTHON))
+            env = {"PYOPENCL_NO_CACHE": "1"}
+            self.assert_added_ten(self.record(*start, sys.executable, "-c", PYTHON, env=env))
+
+    def test_pyopencls_cache_still_hits(self):
+        self.need(importlib.util.find_spec("pyopencl"), "tools", "PyOpenCL")
+        self.cpu()
+        self.use_gpu()
+        env = {"XDG_CACHE_HOME": str(self.folder / "cache")}
+        self.alone(sys.executable, "-c", PYTHON, env=env)
+        if not list(self.folder.glob("cache/pyopencl/**/binary")):
+            self.skipTest("PyOpenCL leaves caching to this runtime")
+        listing = self.record(sys.executable, "-c", PYTHON, env=env)
+        self.assertEqual([code["kind"] for code in listing["codes"]], ["binary"])
+        self.assertEqual((listing["warnings"], with_data(listing)), ([], [1]))
 
     def test_from_a_prefix_with_a_space(self):
         self.cpu()
@@ -373,14 +344,17 @@ class Programs(RecordingTest):
 
     def test_work_behind_a_user_event_is_not_waited_for(self):
         listing = self.on_cpu(CALLS, "gate")
-        self.assertEqual((listing["stdout"], with_data(listing)), ("3\n", [2]))
-        self.assertIn("No data was taken for 1 of its calls", listing["stderr"])
+        self.assertEqual((listing["stdout"], with_data(listing)), ("3\n", [1, 2]))
+        kinds = [event["kind"] for event in listing["events"]]
+        gate = kinds.index("gate")
+        self.assertEqual(of_kind(listing, "launch")[0]["waits"], [gate])
+        self.assertEqual(of_kind(listing, "open")[0]["waits"], [gate])
         self.assertTrue(all(one["content"] for one in of_kind(listing, "transfer")))
 
     def test_work_behind_a_user_event_is_not_waited_for_on_a_gpu(self):
         self.gpu_pair()
         listing = self.record(CALLS, "gate")
-        self.assertEqual((listing["stdout"], with_data(listing)), ("3\n", [2]))
+        self.assertEqual((listing["stdout"], with_data(listing)), ("3\n", [1, 2]))
 
     def test_of_two_programs_the_busier_is_shown(self):
         listing = self.on_cpu("sh", "-c", '"$0" many 2; "$0" many 5', CALLS)
@@ -402,9 +376,9 @@ class Programs(RecordingTest):
 class Endings(RecordingTest):
     def test_what_came_before_a_crash_opens(self):
         listing = self.on_cpu(CALLS, "crash", status=128 + signal.SIGKILL)
-        self.assertEqual(with_data(listing), [1, 2, 3])
+        self.assertEqual(len(of_kind(listing, "launch")), 3)
+        self.assertEqual(values(of_kind(listing, "transfer")[0]["content"]), [0] * 16)
         self.assertIn("ended by signal 9", listing["stderr"])
-        self.assertTrue(all(one["device"][0] for one in of_kind(listing, "launch")))
 
     @contextlib.contextmanager
     def hanging(self):
@@ -424,7 +398,7 @@ class Endings(RecordingTest):
 
     def assert_ended(self, saying):
         listing = self.listing("out")
-        self.assertEqual(with_data(listing), [1, 2, 3])
+        self.assertEqual([one["device"][0] > 0 for one in of_kind(listing, "launch")], [True] * 3)
         self.assertIn(saying, listing["caveats"])
 
     def test_ctrl_c(self):

@@ -35,25 +35,41 @@ static void padded_images(void)
     }
 }
 
-/* The buffer is released first, and lives on in its image. */
-static void image_over_buffer(void)
+static cl_mem new_image_over_buffer(void)
 {
     cl_image_desc shape = {CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = ITEMS};
     shape.buffer = buffer;
-    cl_mem image = new_image(0, (cl_image_format){CL_BGRA, CL_UNORM_INT8}, shape, NULL);
-    launch(buffer, 10);
-    CHECK(clReleaseMemObject(buffer));
-    CHECK(clEnqueueFillImage(queue, image, (float[]){0.2F, 2, -1, 0}, AT(1), AT(2, 1, 1), ALONE));
-    int values[ITEMS];
-    CHECK(clEnqueueReadImage(queue, image, CL_TRUE, AT(0), AT(ITEMS, 1, 1), 0, 0, values, ALONE));
-    print_values(values);
-    CHECK(clReleaseMemObject(image));
+    return new_image(0, (cl_image_format){CL_BGRA, CL_UNORM_INT8}, shape, NULL);
 }
 
-static void packed_image(void)
+/* A kernel reads the blue of each pixel, which is the lowest byte of each integer. */
+static void image_over_buffer(void)
 {
-    new_image(0, (cl_image_format){CL_RGB, CL_UNORM_SHORT_565},
-              (cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 2, .image_height = 2}, NULL);
+    cl_mem image = new_image_over_buffer();
+    cl_mem blues = new_buffer(0, BYTES, NULL);
+    launch(buffer, 10);
+    add = new_kernel(build("kernel void add(global int *a, int value, image1d_buffer_t in) {"
+                           "    int i = get_global_id(0);"
+                           "    a[i] = value + rint(255 * read_imagef(in, i).z);"
+                           "}",
+                           NULL),
+                     "add");
+    SET(add, 2, image);
+    launch(blues, 100);
+    print(blues);
+}
+
+static void colour_over_buffer(void)
+{
+    launch(buffer, 10);
+    CHECK(clEnqueueFillImage(queue, new_image_over_buffer(), (float[]){0.2F, 2, -1, 0}, AT(1),
+                             AT(2, 1, 1), ALONE));
+    print(buffer);
+}
+
+static void cancelled(void)
+{
+    CHECK(clSetUserEventStatus(made(clCreateUserEvent(context, NULL), "an event"), -1));
     launch(buffer, 10);
     print(buffer);
 }
@@ -245,7 +261,8 @@ int main(int argc, char **argv)
 {
     static const Way WAYS[] = {{"padded-images", padded_images},
                                {"image-over-buffer", image_over_buffer},
-                               {"packed-image", packed_image},
+                               {"colour-over-buffer", colour_over_buffer},
+                               {"cancelled", cancelled},
                                {"parent-released", parent_released},
                                {"cloned", cloned},
                                {"coarse-svm", coarse_svm},
