@@ -24,7 +24,9 @@ static const char *time_answer(const Subject *subject)
     for (size_t i = 0; i < entry->side_count; i++) {
         Estimate ns = whole_time(&entry->sides[i]);
         text_printf(&text, "%s %s on %s", i ? " and" : "",
-                    estimate_phrase(ns, unit_for(ns.median, 1)).text, side_name(subject, i));
+                    ns.median > 0 ? estimate_phrase(ns, unit_for(ns.median, 1)).text
+                                  : "too little time to measure",
+                    side_name(subject, i));
     }
     if (comparison)
         text_printf(&text, ": a ratio of %s, %s", format_ratio(comparison->ratio).text,
@@ -107,10 +109,11 @@ static void add_replay_facts(Facts *facts, const Result *result)
         size_t target = target_named(result, device->target);
         facts_add(facts, device->target, TONE_PLAIN, "%s%s",
                   target < result->target_count ? result->targets[target].device : "unknown",
-                  device->pass_ns > 0 ? label_printf("; one replay with its transfers took %s",
-                                                     format_time(device->pass_ns).text)
-                                            .text
-                                      : "");
+                  device->pass_ns > 0
+                      ? label_printf("; its first replay, transfers included, took %s",
+                                     format_time(device->pass_ns).text)
+                            .text
+                      : "");
     }
     facts_add_notes(facts, TONE_PLAIN, &program->notes);
 }

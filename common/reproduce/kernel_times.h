@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     KernelTime whole;
     double samples_ns[MOST_REPLAY_SIDES][MOST_TIMED_REPLAYS]; /* of the whole */
-    Clock clock; /* `device`; or `wall`, where a device's timer is not to be trusted */
+    Clock clock; /* `device`; or `wall`, where a device has no true timer, or cannot be held */
     Stop stop;
     double spent_ns;
     double others_share; /* of the host's processors, if the times depend on those; or 0 */

@@ -52,29 +52,34 @@ const StepFinding *part_doubt(const Part *part)
 
 /* The check passes over what nothing wrote. But `record` has left only poison and zeros there, so
  * any other recorded value is one that this device failed to write. */
-static Status count_gaps(void *context, const Event *command, const void *received, Error *error)
+static Status find_gap(void *context, const Event *command, const void *received, Error *error)
 {
     (void)error;
     const Content *content = received ? command->transfer->content : NULL;
-    if (content && content->stored && memcmp(content->stored, received, content->size) != 0)
-        *(size_t *)context += lacks_a_write(received, content->stored, content->size);
+    const Event **first = context;
+    if (!*first && content && content->stored &&
+        memcmp(content->stored, received, content->size) != 0 &&
+        lacks_a_write(received, content->stored, content->size))
+        *first = command;
     return STATUS_OK;
 }
 
 static Status check_side(const ReplaySide *side, PartSide *found, Error *error)
 {
-    size_t gaps = 0;
+    const Event *gap = NULL;
     int discarded = dup(STDOUT_FILENO), printed = memfd_create("printed", MFD_CLOEXEC);
     bool is_watched = discarded >= 0 && printed >= 0 && dup2(printed, STDOUT_FILENO) >= 0;
-    TRY(replay_check(side->replay, side->queue, &(ReplayObserver){NULL, count_gaps, &gaps},
+    TRY(replay_check(side->replay, side->queue, &(ReplayObserver){NULL, find_gap, &gap},
                      &found->check, error));
     fflush(stdout);
     found->has_printed = !is_watched || lseek(printed, 0, SEEK_END) != 0;
     found->is_recorded_device = side->is_recorded_device;
     found->is_checked = true;
-    if (gaps && found->check.unwritten_bytes && !found->check.reads_unwritten) {
-        found->check.verdict = REPRODUCED_NOT;
-        found->check.differing = gaps > found->check.differing ? gaps : found->check.differing;
+    SelfCheck *check = &found->check;
+    if (gap && check->unwritten_bytes && !check->reads_unwritten && !check->differing) {
+        check->verdict = REPRODUCED_NOT;
+        check->differing = 1;
+        check->download = gap;
     }
     if (is_watched) {
         dup2(discarded, STDOUT_FILENO);

@@ -199,12 +199,16 @@ static Status step_download(Stepper *stepper, const Event *download, Error *erro
     }
     if (!is_equal && expected)
         judge_download(stepper, download, (const char *[]){expected, got});
-    else if (!is_equal && !stepper->steps->doubt.code)
+    else if (!is_equal && got && transfer->content)
+        stepper_doubt(
+            stepper, "download-not-kept",
+            "The replay differs from the recording at %s, of which only a checksum was kept.%s",
+            stepper_place(stepper, CULPRIT_DOWNLOAD),
+            stepper->first_uncompared ? stepper_advice(stepper)
+                                      : " Record again with a larger --data.");
+    else if (!is_equal)
         stepper_doubt(stepper, "download-not-kept",
-                      got && transfer->content
-                          ? "The replay differs from the recording at %s, of which only a checksum "
-                            "was kept. Record again with a larger --data."
-                          : "The recording does not hold what the program received from %s.",
+                      "The recording does not hold what the program received from %s.",
                       stepper_place(stepper, CULPRIT_DOWNLOAD));
     return STATUS_OK;
 }

@@ -19,7 +19,7 @@ typedef struct {
     const char *target;
     const char *against; /* the target that it was compared with; or NULL */
     Downloads downloads;
-    double pass_ns; /* one replay on the host's clock, with transfers and without building */
+    double pass_ns; /* the first replay on the host's clock, with its transfers */
 } ReplayedDevice;
 
 /* A kernel that gave different results on equal inputs: the widest gap that was seen. */

@@ -25,7 +25,7 @@ KERNELS = f"""
 #ifndef ODD
 #define ODD (get_local_size(0) == {N})
 #endif
-#define NOISE ((uint)(__builtin_readcyclecounter() * 0x9e3779b97f4a7c15UL >> 56))
+#define NOISE ((uint)__builtin_readcyclecounter() * 0x9e3779b9u >> 24)
 typedef struct {{ float mass; char kind; }} Body;
 kernel void add(global float *x, float a) {{ x[i] += a; }}
 kernel void which(global int *k) {{ k[i] = ODD; }}
@@ -85,7 +85,7 @@ class ReplayTest(CommandTest):
 
     def replay(self, *words, env=BOTH, status=0):
         """Gives the result's `program`, and keeps the output as `said`."""
-        words = ("replay", "r", "--samples", 2, *words)
+        words = ("replay", "r", "--samples", 2, "--timeout", 20, *words)
         self.result, self.said = self.measure(*words, env=env, status=status)
         return self.result["program"]
 
@@ -254,7 +254,7 @@ class OtherDevice(ReplayTest):
 
     def test_launches_without_snapshots_are_no_pass_and_no_culprit(self):
         self.record(FAULT, "--launches", "1,2")
-        self.assert_cannot_tell(self.replay(env=ODD, status=5), "launches-not-kept")
+        self.assert_cannot_tell(self.replay(env=ODD, status=5), "download-not-kept")
         self.assertIn("--launches 3-4", self.said)
         self.assert_blames(self.replay(*self.pair, status=1), 3, "wrong", "x", 700)
 
@@ -321,11 +321,11 @@ class Files(ReplayTest):
         self.refused("replay", ".", saying="recording")
         self.refused("replay", "r", "--on", "cuda", saying="a recording of OpenCL")
         self.refused("replay", "r", "--on", "cuda,opencl", saying="one device or two")
-        self.refused("replay", "r", "--json", "r/data", saying="inside a recording")
+        self.refused("replay", "r", "--json", "r/data.1", saying="inside a recording")
         self.assert_cannot_tell(self.replay("--on", "opencl:31", status=3), "device-unable")
 
     def test_damaged_data_is_an_error(self):
         self.record('run("add", x, 1.0); x.read()')
-        data = self.folder / "r/data"
+        data = self.folder / "r/data.1"
         data.write_bytes(bytes(byte ^ 1 for byte in data.read_bytes()))
         self.refused("replay", "r", saying="damaged")
