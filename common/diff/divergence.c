@@ -99,8 +99,11 @@ static void compare_inputs(const DiffSearch *search, const LaunchPair *pair, Div
             operand_parameter(buffer->operands[1], pair->launches[1]).never_read)
             continue;
         Difference own;
-        (void)buffer_measure(search->diff, pair, buffer, BEFORE, search_allowance(search), &own);
-        if (!own.gap.beyond) {
+        Availability values =
+            buffer_measure(search->diff, pair, buffer, BEFORE, search_allowance(search), &own);
+        if (values == VALUES_UNEQUAL || values == VALUES_UNKNOWN) {
+            found->unkept = operand_region(buffer->operands[0], pair->launches[0]).allocation;
+        } else if (!own.gap.beyond) {
             found->input_drift = fmax(found->input_drift, own.gap.largest);
         } else if (!found->has_origins ||
                    (is_weak(found) && !own.is_written && own.buffer->is_certain)) {
@@ -208,7 +211,9 @@ static Divergence examine(const DiffSearch *search, const LaunchPair *pair,
         }
     }
     if (!found.has_origins)
-        found.cause = other_arguments ? CULPRIT_ARGUMENT : CULPRIT_KERNEL;
+        found.cause = other_arguments ? CULPRIT_ARGUMENT
+                      : found.unkept  ? CULPRIT_UNSEEN
+                                      : CULPRIT_KERNEL;
     return found;
 }
 
@@ -250,6 +255,13 @@ static void count_agreed(LaunchCounts *tally, uint32_t number, double drift)
     tally->drift = drift;
 }
 
+/* For a launch with an input that was not kept, and may have drifted as far as any. */
+static bool exceeds_drift(const DiffSearch *search, const LaunchPair *pair)
+{
+    double drift = search_allowance(search).at_least;
+    return compare_outputs(search->diff, pair, drift, false).difference.gap.beyond;
+}
+
 /* True if this is the divergence. */
 static bool judge(DiffSearch *search, uint32_t number, Divergence *found)
 {
@@ -260,7 +272,9 @@ static bool judge(DiffSearch *search, uint32_t number, Divergence *found)
         *found = examine(search, &pair, &outputs.difference);
         bool may_be_drift = found->cause == CULPRIT_KERNEL && !found->has_origins &&
                             found->input_drift > 0 && found->replayed != THEY_DIFFER;
-        if (!may_be_drift || !is_magnified_drift(search, &pair, &outputs, found))
+        if (found->cause == CULPRIT_UNSEEN && !found->has_origins
+                ? exceeds_drift(search, &pair)
+                : !may_be_drift || !is_magnified_drift(search, &pair, &outputs, found))
             return true;
     }
     if (!search->signs[SIGN_COARSE] && search->diff->rtol == 0 &&
@@ -297,8 +311,7 @@ static Divergence narrow(DiffSearch *search, Divergence found)
         return found;
     uint32_t after = divergence_launch(search->diff, &found, 0);
     while (after && !(search_agreed(search, after) &&
-                      launch_reaches_allocation(diff_launch(search->diff, 0, after),
-                                                found.input.places[0].allocation)))
+                      launch_reaches_allocation(diff_launch(search->diff, 0, after), found.unkept)))
         after--;
     found.after = after;
     return search->tally.first_unequal > after ? first_unequal(search, true) : found;

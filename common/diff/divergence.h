@@ -38,7 +38,8 @@ typedef struct {
     double input_drift;
     Agreement replayed; /* the kernels, on the same inputs */
     bool shows_later;   /* where only checksums differ: later values differ by more than rounding */
-    uint32_t after;     /* CULPRIT_UNSEEN: the last launch where that buffer agreed; or 0 */
+    const Allocation *unkept; /* CULPRIT_UNSEEN: the first's buffer whose values are missing */
+    uint32_t after;           /* CULPRIT_UNSEEN: the last launch where that buffer agreed; or 0 */
 } Divergence;
 
 /* What a launch may show that is short of a divergence. */

@@ -166,7 +166,7 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
                        unrecorded_input(found));
     if (sentences->count == before && first && second && first->hash == second->hash &&
         same_string(pair.kernels->kernels[0]->name, pair.kernels->kernels[1]->name) &&
-        found->input_drift == 0 &&
+        found->input_drift == 0 && found->cause == CULPRIT_KERNEL &&
         same_string(diff->recordings[0]->device, diff->recordings[1]->device))
         strings_add(sentences, arena,
                     "Both ran the same code in the same way, so it may have a race, or read "

@@ -2,6 +2,7 @@
  * the search down to the one that differs. */
 #include "diff/runs.h"
 
+#include "base/host.h"
 #include "base/terminal.h"
 #include "replay/snapshots.h"
 
@@ -64,8 +65,7 @@ static Wanted want_window(const Diff *diff, const Divergence *found, uint64_t da
     uint32_t *reaching = NULL;
     for (uint32_t number = found->after + 1; number < last[0]; number++)
         if (diff->partners[0][number] &&
-            launch_reaches_allocation(diff_launch(diff, 0, number),
-                                      found->input.places[0].allocation))
+            launch_reaches_allocation(diff_launch(diff, 0, number), found->unkept))
             *ARENA_PUSH(arena, reaching, count) = number;
     for (size_t i = 0; i < room && i < count; i++)
         want_pair(&wanted, diff, reaching[count <= room ? i : (i + 1) * count / (room + 1)], arena);
@@ -149,11 +149,18 @@ static bool can_replay(const Recording *recording)
     return !recording->unreplayable && !notes_find(&recording->notes, NOTE_NOT_REPLAYED);
 }
 
+/* The data of every round stays in memory. */
 static Status take_data(Recording recordings[2], const Wanted *wanted, Error *error)
 {
+    uint64_t bytes = 0;
+    for (size_t side = 0; side < 2; side++)
+        bytes += recordings[side].data_bytes;
+    if (host_free_bytes() / 2 < bytes)
+        return FAIL(error, STATUS_UNAVAILABLE, "the host has no room for more data");
     for (size_t side = 0; side < 2; side++) {
         SnapshotRequest request = {wanted->ranges[side], wanted->count,
-                                   .data_cap = recordings[side].data_cap};
+                                   .data_cap = recordings[side].data_cap,
+                                   .completes_downloads = true};
         TRY(snapshots_take(&recordings[side], &request, &(SelfCheck){0}, error));
     }
     return STATUS_OK;

@@ -119,6 +119,8 @@ void origins_trace(const Diff *diff, Divergence *found)
             origin_find(diff, side, found->events[side], found->input.places[side]);
     found->has_origins = true;
     found->cause = origins_blame(diff, found);
+    if (found->cause == CULPRIT_UNSEEN)
+        found->unkept = found->input.places[0].allocation;
 }
 
 uint32_t divergence_launch(const Diff *diff, const Divergence *found, size_t side)

@@ -70,7 +70,8 @@ void read_kernel(Reader *reader)
     add_numbered(reader, RECORD_KERNEL, &kernel, sizeof kernel);
 }
 
-static RecordedArgument read_argument(Reader *reader)
+/* A value is copied to `*values`, which then moves past it. */
+static RecordedArgument read_argument(Reader *reader, char **values)
 {
     const ArgumentRecord *record = take(reader, sizeof *record);
     require(reader, record->kind < PASSED_KIND_COUNT, UNKNOWN_TERM);
@@ -86,9 +87,24 @@ static RecordedArgument read_argument(Reader *reader)
         argument.view = find_required(reader, RECORD_VIEW, record->allocation);
     } else if (record->kind == PASSED_VALUE &&
                require(reader, record->size <= LARGEST_RECORD, WRONG_SIZE)) {
-        argument.bytes = take(reader, round_up(record->size, 8));
+        size_t padded = round_up(record->size, 8);
+        const void *bytes = take(reader, padded);
+        argument.bytes = reader->fault ? bytes : memcpy(*values, bytes, padded);
+        *values += reader->fault ? 0 : padded;
     }
     return argument;
+}
+
+/* The arguments and their values share one block, since a recording may have millions. */
+static void read_arguments(Reader *reader, RecordedCall *call, size_t count)
+{
+    size_t left = (size_t)(reader->end - reader->at);
+    if (!count || !require(reader, count <= left / sizeof(ArgumentRecord), TOO_SHORT))
+        return;
+    call->arguments = arena_allocate(reader->arena, 1, count * sizeof *call->arguments + left);
+    char *values = (char *)(call->arguments + count);
+    while (!reader->fault && call->argument_count < count)
+        call->arguments[call->argument_count++] = read_argument(reader, &values);
 }
 
 static Launch read_geometry(Reader *reader, const CallRecord *record)
@@ -128,9 +144,7 @@ void read_call(Reader *reader)
     require(reader, call.unreplayable < 1U << FEATURE_COUNT, UNKNOWN_TERM);
     require(reader, unseen || count == call.kernel->parameter_count,
             "has the wrong number of arguments");
-    call.arguments = list_for(reader, count, sizeof(ArgumentRecord), sizeof *call.arguments);
-    while (!reader->fault && call.argument_count < count)
-        call.arguments[call.argument_count++] = read_argument(reader);
+    read_arguments(reader, &call, count);
     call.reached = list_for(reader, record.reached_count, sizeof(uint32_t), sizeof(Allocation *));
     while (!reader->fault && call.reached_count < record.reached_count)
         call.reached[call.reached_count++] =

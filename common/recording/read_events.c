@@ -126,16 +126,15 @@ void read_snapshots(Reader *reader)
 
 void read_span(Reader *reader)
 {
-    Numbered *spans = &reader->known[RECORD_SPAN];
     const SpanRecord *span = take(reader, sizeof *span);
     if (require(reader, span->start_ns && span->start_ns <= span->end_ns, "has impossible times"))
-        *ARENA_PUSH(reader->arena, spans->items, spans->count) = (void *)span;
+        *ARENA_PUSH(&reader->scratch, reader->spans, reader->span_count) = *span;
 }
 
 void read_pause(Reader *reader)
 {
     const PauseRecord *pause = take(reader, sizeof *pause);
-    *ARENA_PUSH(reader->arena, reader->pauses, reader->pause_count) = *pause;
+    *ARENA_PUSH(&reader->scratch, reader->pauses, reader->pause_count) = *pause;
 }
 
 void read_note(Reader *reader)
@@ -151,8 +150,8 @@ void read_note(Reader *reader)
 /* A span may come before its event. One call may be several pieces of work, as a graph is. */
 void attach_spans(const Reader *reader)
 {
-    for (size_t i = 0; i < reader->known[RECORD_SPAN].count; i++) {
-        const SpanRecord *span = reader->known[RECORD_SPAN].items[i];
+    for (size_t i = 0; i < reader->span_count; i++) {
+        const SpanRecord *span = &reader->spans[i];
         Event *event = table_get(&reader->keys, span->key).pointer;
         if (event && (!event->device_start_ns || span->start_ns < event->device_start_ns))
             event->device_start_ns = span->start_ns;

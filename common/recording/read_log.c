@@ -2,8 +2,7 @@
 #include "recording/reader.h"
 
 #include <string.h>
-
-#define TOO_SHORT "is too short for what it holds"
+#include <sys/mman.h>
 
 const void *take(Reader *reader, uint64_t size)
 {
@@ -58,7 +57,17 @@ void *find_required(Reader *reader, RecordKind kind, uint32_t number)
                                                                       : NULL;
 }
 
-static Status read_records(Reader *reader, const char *log, size_t length, Error *error)
+/* A long log is about as large as all that is made from it, and only its names are used again. A
+ * mapped file's pages come back when they are. */
+static void give_back_pages(const Recording *recording, FileBytes log, size_t from, size_t to)
+{
+    enum { STEP = 4 << 20 };
+    for (size_t i = 0; from / STEP != to / STEP && i < recording->mapped_count; i++)
+        if (recording->mapped[i].bytes == log.bytes)
+            madvise((char *)log.bytes + from / STEP * STEP, STEP, MADV_DONTNEED);
+}
+
+static Status read_records(Reader *reader, FileBytes file, Error *error)
 {
     static void (*const READERS[RECORD_KIND_COUNT])(Reader *) = {
         [RECORD_CONTENT] = read_content,     [RECORD_ALLOCATION] = read_allocation,
@@ -68,7 +77,8 @@ static Status read_records(Reader *reader, const char *log, size_t length, Error
         [RECORD_PAUSE] = read_pause,         [RECORD_VIEW] = read_view,
         [RECORD_RECEIPT] = read_receipt,     [RECORD_NOTE] = read_note};
     static const char FAILS[] = "fails its check";
-    size_t at = reader->layout->log_header;
+    const char *log = file.bytes;
+    size_t at = reader->layout->log_header, length = file.size;
     for (size_t size; at < length; at += sizeof(RecordHeader) + size) {
         reader->at = log + at;
         reader->end = log + length;
@@ -87,6 +97,7 @@ static Status read_records(Reader *reader, const char *log, size_t length, Error
         if (reader->fault)
             return FAIL(error, STATUS_USAGE, "is damaged: the record at byte %zu of its events %s",
                         at, reader->fault);
+        give_back_pages(reader->recording, file, at, at + size + sizeof *record);
     }
     return STATUS_OK;
 }
@@ -101,7 +112,7 @@ Status read_log(FileBytes log, FileBytes data, const RunHeader *run, Recording *
         arena_allocate(reader.arena, log.size / reader.layout->event, sizeof(Event));
     reader.waits = arena_allocate(reader.arena, log.size / sizeof(uint32_t), sizeof(Event *));
     recording->event_count = recording->launch_count = 0;
-    Status status = read_records(&reader, log.bytes, log.size, error);
+    Status status = read_records(&reader, log, error);
     recording->allocations = (Allocation **)reader.known[RECORD_ALLOCATION].items;
     recording->allocation_count = reader.known[RECORD_ALLOCATION].count;
     recording->codes = (Code **)reader.known[RECORD_CODE].items;
@@ -113,6 +124,7 @@ Status read_log(FileBytes log, FileBytes data, const RunHeader *run, Recording *
     attach_spans(&reader);
     if (status == STATUS_OK)
         timeline_settle(recording, run->start_ns, run->end_ns, reader.pauses, reader.pause_count);
+    arena_release(&reader.scratch);
     table_release(&reader.threads);
     table_release(&reader.queues);
     table_release(&reader.keys);

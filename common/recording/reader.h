@@ -1,5 +1,5 @@
 /* Turning a log's records into a Recording. read_log.c walks the records, and the other read_*.c
- * files each check and keep some kinds. Names and values are not copied: they point into the log.
+ * files each check and keep some kinds. Names are not copied: they point into the log.
  */
 #ifndef TWINBENCH_RECORDING_READER_H
 #define TWINBENCH_RECORDING_READER_H
@@ -24,8 +24,10 @@ typedef struct {
     Numbered known[RECORD_KIND_COUNT];
     Table threads, queues, keys, texts, part_totals;
     const Event **waits; /* room for those of the events to come */
+    Arena scratch;       /* for these two lists */
     PauseRecord *pauses;
-    size_t pause_count;
+    SpanRecord *spans;
+    size_t pause_count, span_count;
 } Reader;
 
 /* Returns whether the record is still sound. */
@@ -42,6 +44,7 @@ static inline bool fits(uint64_t offset, uint64_t size, uint64_t room)
 }
 
 #define UNKNOWN_TERM "holds a kind or a flag that this twinbench does not know"
+#define TOO_SHORT "is too short for what it holds"
 #define MISSING "refers to something that no earlier record holds"
 #define OUT_OF_RANGE "reaches outside its allocation"
 #define WRONG_SIZE "has data of the wrong size"

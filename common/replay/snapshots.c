@@ -108,7 +108,8 @@ Status snapshots_take(Recording *recording, const SnapshotRequest *request, Self
 {
     Appendix appendix;
     Taking taking = {&appendix, request->ranges, request->range_count,
-                     .data_cap = request->data_cap};
+                     .data_cap = request->data_cap,
+                     .completes_downloads = request->completes_downloads};
     ReplayTask task = {
         {{recording, .named = request->target}}, 1, take, &taking, .context_size = sizeof taking};
     Status status = appendix_open_apart(recording, request->data_cap, &appendix, error);

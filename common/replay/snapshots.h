@@ -22,6 +22,7 @@ typedef struct {
     size_t range_count;
     uint64_t data_cap;        /* launches beyond it get hashes alone */
     const TargetName *target; /* or NULL, for the recorded device */
+    bool completes_downloads; /* those next to these launches get their bytes too */
 } SnapshotRequest;
 
 /* Gives these launches of an open recording new snapshots, and leaves its folder as it is. They are

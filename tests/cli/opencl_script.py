@@ -76,9 +76,10 @@ class Buffer:
         self.values[: len(values)] = array.array(self.values.typecode, values)
         enqueue("WriteBuffer", self.memory, 1, size(0), self.bytes(len(values)), self.host)
 
-    def fill(self, value):
+    def fill(self, value, count=None):
         pattern = array.array(self.values.typecode, [value]).tobytes()
-        enqueue("FillBuffer", self.memory, pattern, size(len(pattern)), size(0), self.size)
+        length = self.size if count is None else self.bytes(count)
+        enqueue("FillBuffer", self.memory, pattern, size(len(pattern)), size(0), length)
 
     def write_rows(self, width, pitch):
         self.move_rows("WriteBufferRect", width, pitch)

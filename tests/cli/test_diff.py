@@ -195,17 +195,21 @@ class InOneApi(Diffs, CommandTest):
         self.diff("kernel", *ignored, *UNREPLAYED)
 
     def test_recordings_alone_say_what_they_lack(self):
-        for name, words in {"a": "", "b": "late=500", "c": "late=500 rounding"}.items():
-            self.record(name, "n=1024", "steps=1000", *words.split(), cap="256KiB")
-        result, self.said = self.measure("diff", "a", "b", *UNREPLAYED, status=1)
-        self.assert_found(result["program"], launch=500, element=None)
-        self.assertIn("Cannot tell", self.twinbench("diff", "a", "c", *UNREPLAYED, status=5).stdout)
-        for name, words in {"d": "", "e": "late=500 rounding"}.items():
-            self.record(name, "n=1024", "steps=1000", *words.split(), cap="1MiB")
-        result, _ = self.measure("diff", "d", "e", *UNREPLAYED, status=1)
-        found = result["program"]["divergence"]
-        self.assertEqual(found["cause"], "unseen")
-        self.assertTrue(found["after"] < 500 <= found["launch"], found)
+        def diff(words, cap, status):
+            for name, own in {"a": "", "b": words}.items():
+                shutil.rmtree(self.folder / name, ignore_errors=True)
+                self.record(name, "n=1024", "steps=1000", *own.split(), cap=cap)
+            result, self.said = self.measure("diff", "a", "b", *UNREPLAYED, status=status)
+            return result["program"]
+
+        # The smallest cap holds the last launch's output, and not its input.
+        for cap in ("32KiB", "256KiB"):
+            self.assert_found(diff("late=500", cap, status=1), launch=500, element=None)
+        for cap in ("32KiB", "256KiB", "1MiB"):
+            found = diff("late=500 rounding", cap, status=1)["divergence"]
+            self.assertEqual(found["cause"], "unseen")
+            self.assertTrue(found["after"] < 500 <= found["launch"], found)
+        self.assertIn("Cannot tell", diff("late=500 rounding", "4KiB", status=5)["answer"])
         self.record("times", "n=1024", "steps=1000", cap="0")
         self.assertIn("not compared", self.twinbench("diff", "a", "times", status=5).stdout)
         self.twinbench("diff", "times", "times", status=5)

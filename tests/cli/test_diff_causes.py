@@ -4,13 +4,13 @@ import shlex
 import sys
 from pathlib import Path
 
-from harness import BUILD, CommandTest, devices
+from harness import BUILD, ROOT, CommandTest, devices
 from recorded import PROGRAMS
 
 HEAD = f"""import struct, sys
 sys.dont_write_bytecode = True
 sys.path.insert(0, {str(Path(__file__).parent)!r})
-from opencl_script import Buffer, Program
+from opencl_script import Buffer, Program, finish
 second = sys.argv[1] == "second"
 program = Program(open("kernels.cl").read(), FLAGS)
 x = Buffer("f", [1 + i / 64 for i in range(64)])
@@ -33,7 +33,8 @@ class Causes(CommandTest):
         self.cpu()
         flags = f'f"-I include -DSECOND={{second:d}} -DWRONG={{second * {wrong}}}"'
         self.write("kernels.cl", kernels)
-        self.write("program.py", HEAD.replace("FLAGS", flags) + body.replace("; ", "\n"))
+        statements = body.replace("; ", "\n") + "\nfinish()"
+        self.write("program.py", HEAD.replace("FLAGS", flags) + statements)
         python = shlex.quote(sys.executable)
         return [f"--run={python} program.py {which}" for which in ("first", "second")]
 
@@ -174,6 +175,23 @@ class Causes(CommandTest):
         self.assertNotRegex(self.said, "not timed|not replayed|cannot be replayed")
 
     def test_a_cuda_recording_pairs_with_a_port_and_gives_a_case_of_its_cubin(self):
+        """The recording is in format 1, so its snapshots are there with no GPU."""
+        self.cpu()
+        cuda = ROOT / "tests/fixtures/0.3.0/recordings/cuda"
+        solver = (PROGRAMS / "solver_opencl", "n=64", "steps=2")
+        for name, words in {"right": (), "wrong": ("kernel",)}.items():
+            self.twinbench("record", "--output", name, "--", *solver, *words)
+        self.twinbench("diff", cuda, "right", "--replays", 0)
+        options = ("--replays", 0, "--extract", "case")
+        result, _ = self.measure("diff", cuda, "wrong", *options, status=1)
+        found = result["program"]["divergence"]
+        self.assertEqual((found["launch"], found["element"], found["cause"]), (2, 63, "kernel"))
+        self.assertIn("[cuda]\nfile = cuda.cubin\n", (self.folder / "case/case.ini").read_text())
+        self.use_gpu()
+        if "cuda:0" not in devices():  # a card of another generation would refuse this cubin
+            self.twinbench("check", "case/case.ini")
+
+    def test_without_a_replay_only_the_downloads_are_compared(self):
         """The CUDA program runs on the simulated driver, and adds 1 and then 2 to 16 zeros."""
         self.need((BUILD / "lib/twinbench/capture/cuda.so").exists(), "gpu", "CUPTI from CUDA 12.4")
         body = "a = Buffer('i', [0] * 16); [program.launch('add_cl', 16, v, a) for v in (1, 2)]"
@@ -188,14 +206,25 @@ class Causes(CommandTest):
             ]
         )
         right, wrong = self.commands(body, wrong=1, kernels=kernels)
-        self.twinbench("diff", "--run", cuda, right, "--replays", 0)
-        said = self.twinbench(
-            "diff", "--run", cuda, wrong, "--replays", 0, "--extract", "case", status=1
-        ).stdout
-        self.assertIn("a[0], 1 (cuda) against 2 (opencl)", " ".join(said.split()))
-        case = (self.folder / "case/case.ini").read_text()
-        self.assertIn("[cuda]\nfile = cuda.cubin\ncall = add(a, v)\nlaunch = <<<1, 16>>>\n", case)
-        self.assertIn("call = add_cl(v, a)\nglobal = 16\n", case)
-        self.use_gpu()
-        if "cuda:0" not in devices():  # a card of another generation would refuse this cubin
-            self.twinbench("check", "case/case.ini")
+        result, _ = self.measure("diff", "--run", cuda, right, "--replays", 0, status=5)
+        self.assertEqual(result["program"]["reasons"][0]["code"], "not-replayed")
+        result, said = self.measure("diff", "--run", cuda, wrong, "--replays", 0, status=1)
+        self.assertEqual(result["program"]["divergence"]["cause"], "unseen")
+        self.assertIn("a[0], 3 (cuda) against 5 (opencl)", said)
+
+    def test_a_replay_that_goes_astray_convicts_only_with_a_download(self):
+        """The second gives PoCL a build option that is in no call, and so in no replay."""
+        kernels = """
+        #ifndef HIDDEN
+        #define HIDDEN 0
+        #endif
+        kernel void k(global float *x) { x[get_global_id(0)] += 2 * SECOND - HIDDEN + 1; }"""
+        body = (
+            "import os; os.environ['POCL_EXTRA_BUILD_FLAGS'] = f'-DHIDDEN={{second * {}}}'; "
+            "Program(open('kernels.cl').read(), f'-DSECOND={{second:d}}').launch('k', 64, x); "
+            "x.read()"
+        )
+        self.assertIsNone(self.diff(body.format(2), kernels=kernels, status=5))
+        self.assertEqual(self.reasons[0], "not-reproduced")
+        self.diff(body.format(1), kernels=kernels, status=1)
+        self.assertIn("so it may have a race", self.said)

@@ -86,6 +86,12 @@ OPENCL = {
         "run('add_twice' if port else 'add', x, 1.0); port or run('twice', x); x.read()",
     ),
     "many items": Pair("agree", None, ITEMS.format("1.0"), "--data 16KiB"),
+    "many items that round": Pair(
+        "rounding",
+        None,
+        "for item in range(100): x.fill(item); run('nudge', x); run('twice', y); x.read()",
+        "--data 16KiB",
+    ),
     "only hashes": Pair("agree", None, f"{LARGE}; big.read()", "--data 4KiB"),
     "only hashes, split": Pair(
         "agree",
