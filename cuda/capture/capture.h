@@ -181,7 +181,7 @@ typedef struct {
 } Transfer;
 
 void follow_transfer(Call *call, const Transfer *transfer);
-void follow_copy(Call *call, const CUDA_MEMCPY3D *copy);
+void follow_copy(Call *call, const CUDA_MEMCPY3D *in);
 void follow_fill(Call *call, const CUDA_MEMSET_NODE_PARAMS *fill);
 void follow_operations(Call *call, const CUstreamBatchMemOpParams *operations, size_t count);
 

@@ -26,7 +26,7 @@ static bool read_arguments(Text *arguments, const KnownKernel *kernel, void **po
 {
     static const char ZEROS[256];
     arguments->length = 0;
-    while (arguments->length < kernel->argument_bytes)
+    while (arguments->length <= kernel->argument_bytes)
         text_append(arguments, ZEROS, sizeof ZEROS);
     if (!pointers)
         return !kernel->parameter_count || unpack(extra, arguments->bytes, kernel->argument_bytes);

@@ -221,7 +221,9 @@ void graph_release(Graph *graph)
 Node *graph_find(const Graph *graph, CUgraphNode handle)
 {
     size_t place = graph ? table_get(&graph->places, (uintptr_t)handle).number : 0;
-    Node *node = place ? &graph->nodes[place - 1] : NULL;
+    if (place)
+        return &graph->nodes[place - 1];
+    Node *node = NULL;
     for (size_t i = 0; graph && !node && i < graph->count; i++)
         node = graph_find(graph->nodes[i].child, handle);
     return node;

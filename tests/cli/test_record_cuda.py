@@ -3,9 +3,28 @@
 import signal
 
 from harness import BUILD
-from recorded import BLOCKING, PROGRAMS, STRIDED, RecordingTest, moves, of_kind, values
+from recorded import (
+    BLOCKING,
+    IN_GRAPH,
+    PROGRAMS,
+    SHARED,
+    STRIDED,
+    RecordingTest,
+    moves,
+    of_kind,
+    values,
+)
 
 NONE = [None, 0]
+
+
+def added(listing):
+    """The value that each launch of `add` was given."""
+    return [values(one["arguments"][1]["bytes"])[0] for one in of_kind(listing, "launch")]
+
+
+def symbols(listing, launch):
+    return [listing["memory"][at]["symbol"] for at in launch["reached"]]
 
 
 class DriverCalls:
@@ -19,29 +38,29 @@ class DriverCalls:
         )
         self.assertTrue(bytes.fromhex(kernel["code"]).startswith(b"\x7fELF"))
         launches = of_kind(listing, "launch")
-        self.assertEqual(
-            [values(one["snapshots"][0]["after"]) for one in launches], [[1] * 16, [3] * 16]
-        )
+        self.assertEqual(added(listing), [1, 2])
+        self.assertEqual([symbols(listing, one) for one in launches], [["bias"]] * 2)
         self.assertEqual((launches[0]["extent"], launches[0]["group"]), ([1, 1, 1], [16, 1, 1]))
         self.assertTrue(
             all(one["replayable"] and one["device"][1] > one["device"][0] for one in launches)
         )
-        self.assertEqual(listing["caveats"], "")
+        self.assertEqual(listing["warnings"], [])
 
     def test_interior_pointers_variables_packed_arguments_and_structs(self):
         listing = self.calls("arguments")
         interior, packed, indirect = of_kind(listing, "launch")
         pointer = interior["arguments"][0]
         self.assertEqual((pointer["kind"], pointer["offset"], pointer["size"]), ("pointer", 8, 56))
-        buffer, bias = interior["snapshots"]
-        self.assertEqual(values(buffer["after"])[:5], [0, 0, 101, 101, 0])
-        self.assertEqual(listing["allocations"][bias["allocation"]], [4, "bias"])
-        self.assertEqual(values(bias["before"]), [100])
-        self.assertIn(("upload", [bias["allocation"], 0], NONE, 4), moves(listing))
+        (bias,) = interior["reached"]
+        variable = [listing["memory"][bias][key] for key in ("size", "symbol", "code")]
+        self.assertEqual(variable, [4, "bias", interior["code"]])
+        self.assertIn(("upload", [bias, 0], NONE, 4), moves(listing))
         self.assertEqual((values(packed["arguments"][1]["bytes"]), packed["shared"]), ([5], 32))
-        self.assertEqual(values(indirect["snapshots"][0]["after"])[0], 110)
-        self.assertEqual([one["replayable"] for one in (packed, indirect)], [True, False])
-        self.assertIn("cannot be replayed: pointers inside structs.", listing["stderr"])
+        self.assertEqual(indirect["reached"], [0, bias])
+        address = values(indirect["arguments"][0]["bytes"], "Q")[0]
+        self.assertEqual(address, listing["memory"][0]["address"])
+        self.assertTrue(indirect["replayable"])
+        self.assertEqual(listing["warnings"], ["recorder-problem"])  # for the refused launch
 
     def test_transfers_take_their_direction_from_their_addresses(self):
         listing = self.calls("transfers")
@@ -58,30 +77,46 @@ class DriverCalls:
         upload, _, _, download = of_kind(listing, "transfer")[1:5]
         self.assertEqual(
             [(one["pinned"], one["flags"]) for one in (upload, download)],
-            [(False, BLOCKING), (True, 0)],
+            [(False, 0), (True, 0)],
         )
         self.assertEqual(values(download["content"]), [0, 1, 2])
         self.assertNotEqual(upload["queue"], download["queue"])
-        self.assertIn("cannot be replayed: pointers inside buffers.", listing["stderr"])
+        self.assertEqual([one["allocation"] for one in of_kind(listing, "free")], [2])
+        self.assertEqual(values(of_kind(listing, "transfer")[2]["pattern"]), [9])
 
-    def test_a_capture_is_not_spoiled_and_its_launches_are_not_counted(self):
+    def test_a_captured_launch_is_written_at_each_launch_of_its_graph_and_not_before(self):
         listing = self.calls("graph")
-        (launch,) = of_kind(listing, "launch")
-        self.assertEqual(values(launch["snapshots"][0]["after"]), [2] * 16)
-        self.assertIn("cannot be replayed: graphs.", listing["stderr"])
+        launches = of_kind(listing, "launch")
+        self.assertEqual((added(listing), listing["stdout"]), ([5, 5, 2], "12\n"))
+        self.assertEqual([one["flags"] for one in launches], [IN_GRAPH, IN_GRAPH, 0])
+        self.assertTrue(all(one["device"][1] > one["device"][0] for one in launches))
 
-    def test_memory_from_during_a_capture_is_only_hashed_and_does_not_spoil_it(self):
+    def test_allocating_during_a_capture_does_not_spoil_it(self):
         (launch,) = of_kind(self.calls("allocated-in-capture"), "launch")
-        self.assertEqual(launch["snapshots"][0]["after"], "")
+        self.assertEqual(launch["arguments"][0]["allocation"], 1)
+
+    def test_pinned_memory_is_read_around_a_launch_that_reaches_it_and_no_other(self):
+        for word, expected in {
+            "host-memory": [("upload", 0), ("download", 1)],
+            "host-pointer-in-buffer": [("upload", 0), ("download", 0)],
+            "transfers": [],
+        }.items():
+            with self.subTest(word):
+                shared = [
+                    (one["direction"], values(one["content"])[0])
+                    for one in of_kind(self.calls(word), "transfer")
+                    if one["flags"] & SHARED
+                ]
+                self.assertEqual(shared, expected)
 
     def test_a_warning_for_each_way_to_hide_a_result_and_for_no_other(self):
         for word, warnings in {
             "queries": [],
             "rectangle": [],
-            "graph": ["graph-not-followed"],
-            "host-memory": ["output-in-host-memory"],
+            "graph": [],
+            "host-memory": [],
             "transfers": [],
-            "host-pointer-in-buffer": ["call-not-followed"],
+            "host-pointer-in-buffer": [],
             "unknown-call": ["call-not-followed"],
         }.items():
             with self.subTest(word):
@@ -91,6 +126,8 @@ class DriverCalls:
         download = of_kind(self.calls("rectangle"), "transfer")[-2]
         self.assertEqual((download["flags"], download["from"]), (BLOCKING | STRIDED, [0, 4]))
         self.assertEqual(values(download["content"]), [12, 13, 16, 17])
+        rows = download["rows"]
+        self.assertEqual((rows["width"], rows["height"], rows["from"][0]), (8, 2, 16))
 
     def test_each_copy_of_a_batch_is_a_transfer(self):
         listing = self.calls("batch")
@@ -101,37 +138,31 @@ class DriverCalls:
         ]
         self.assertEqual(copies, [([0, 0], [7]), ([0, 8], [7, 7])])
 
-    def test_memory_that_nothing_wrote_is_not_stored(self):
-        (launch,) = of_kind(self.calls("leftovers"), "launch")
-        self.assertNotIn(0x21212121, values(launch["snapshots"][0]["before"]))
-        self.assertEqual(len(values(launch["snapshots"][0]["before"])), 16)
-
-    def test_times_alone_add_no_wait(self):
-        listing = self.calls("many", "1000", options=("--data", "0"))
+    def test_the_recorder_adds_no_wait(self):
+        listing = self.calls("many", "1000")
         self.assertEqual([wait["flags"] for wait in of_kind(listing, "wait")], [0] * 11)
         self.assertEqual(sum(one["device"][0] > 0 for one in of_kind(listing, "launch")), 1000)
 
     def test_what_came_before_a_crash_opens(self):
-        launches = of_kind(self.calls("crash", status=128 + signal.SIGKILL), "launch")
-        self.assertEqual([values(one["snapshots"][0]["after"])[0] for one in launches], [1, 2, 3])
+        self.assertEqual(added(self.calls("crash", status=128 + signal.SIGKILL)), [1, 1, 1])
 
 
 class Simulated(DriverCalls, RecordingTest):
     def calls(self, *words, cubin="calls_kernels", env=None, **others):
         self.need((BUILD / "lib/twinbench/capture/cuda.so").exists(), "gpu", "CUPTI from CUDA 12.4")
         env = {"LD_LIBRARY_PATH": str(PROGRAMS / "simulated"), **(env or {})}
-        return self.record(
+        listing = self.record(
             PROGRAMS / "calls_cuda", PROGRAMS / f"{cubin}.cubin", *words, env=env, **others
         )
+        # The simulated driver cannot replay, so the launches have no snapshots.
+        return {
+            **listing,
+            "warnings": [code for code in listing["warnings"] if code != "not-replayed"],
+        }
 
     def test_a_kernel_keeps_the_length_that_the_driver_gave(self):
         launches = of_kind(self.calls("library"), "launch")
         self.assertEqual([one["device"][1] - one["device"][0] for one in launches], [1000, 1000])
-
-    def test_leftovers_stay_nonzero_and_zeros_stay_zero(self):
-        (launch,) = of_kind(self.calls("leftovers"), "launch")
-        before = values(launch["snapshots"][0]["before"])
-        self.assertEqual([bool(value) for value in before], [True] * 8 + [False] * 8)
 
     def test_a_kernel_that_is_given_pageable_memory_is_not_followed(self):
         self.assertEqual(self.calls("pageable")["warnings"], ["call-not-followed"])
@@ -157,6 +188,21 @@ class OnGpu(DriverCalls, RecordingTest):
         return self.record(
             PROGRAMS / "calls_cuda", PROGRAMS / "calls_kernels.ptx", *words, **others
         )
+
+    def test_snapshots_come_from_a_replay(self):
+        launches = of_kind(self.calls("library"), "launch")
+        after = [
+            values(one["after"])
+            for launch in launches
+            for one in launch["snapshots"]
+            if one["allocation"] == 0
+        ]
+        self.assertEqual(after, [[1] * 16, [3] * 16])
+
+    def test_memory_that_nothing_wrote_is_not_stored(self):
+        (launch,) = of_kind(self.calls("leftovers"), "launch")
+        self.assertNotIn(0x21212121, values(launch["snapshots"][0]["before"]))
+        self.assertEqual(len(values(launch["snapshots"][0]["before"])), 16)
 
     def test_static_and_shared_cudart(self):
         self.gpu_pair()

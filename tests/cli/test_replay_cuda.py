@@ -34,7 +34,9 @@ class Ways(RecordingTest):
         self.gpu_pair()
 
     def ways(self, program=WAYS):
-        return {word: int(count) for word, count in map(str.split, self.alone(program).splitlines())}
+        return {
+            word: int(count) for word, count in map(str.split, self.alone(program).splitlines())
+        }
 
     def replayed(self, word, program=WAYS, env=None):
         """Records a way, which must behave as it does alone, and replay with all its launches."""
@@ -99,7 +101,9 @@ class Ways(RecordingTest):
             "capture_in_other_thread": [[], [1], []],
         }.items():
             with self.subTest(word):
-                self.assertEqual(launches_before(self.record(WAYS, word))[: len(expected)], expected)
+                self.assertEqual(
+                    launches_before(self.record(WAYS, word))[: len(expected)], expected
+                )
 
     def test_the_nodes_of_a_graph_are_marked_and_have_their_own_times(self):
         for word in ("graph_captured", "graph_built", "graph_updated"):
