@@ -6,12 +6,12 @@
 
 #include <stdlib.h>
 
-/* The driver reserves at a wanted address only in steps of this. It is also the largest chunk,
- * which bounds the memory that a small allocation keeps mapped. */
-enum { RESERVATION_STEP = 32 << 20 };
-
-/* Freed memory stays mapped, which makes using it again free, up to this share of the device's. */
-enum { IDLE_SHARE = 8 };
+enum {
+    RESERVATION_STEP = 32 << 20, /* the driver reserves at a wanted address only in steps of this */
+    /* Each chunk takes time to map. But it stays mapped while any part is used, as by a small
+     * allocation at a large one's former address. */
+    CHUNKS_PER_ALLOCATION = 16
+};
 
 static CUmemAllocationProp properties_of(const Playback *playback)
 {
@@ -125,11 +125,12 @@ static CUresult map_chunk(const Playback *playback, CUdeviceptr address, size_t 
 static CUresult map_gaps(Playback *playback, Granules range)
 {
     const size_t bytes = playback->granule_bytes;
+    const size_t share = (range.end - range.first) / CHUNKS_PER_ALLOCATION;
     Granule *granules = range.reservation->granules;
     for (size_t at = range.first; at < range.end; at++) {
         uint32_t count = 0;
         while (at + count < range.end && !granules[at + count].is_mapped &&
-               count * bytes < RESERVATION_STEP)
+               (count <= share || count * bytes < RESERVATION_STEP))
             count++;
         if (!count)
             continue;
@@ -174,7 +175,7 @@ static void unmap_chunks(Playback *playback, const Reservation *reservation, boo
 }
 
 /* Unlike cudaFree, unmapping does not wait for work that still uses the memory. */
-void playback_free_idle(Playback *playback)
+void playback_unmap_idle(Playback *playback)
 {
     cudaDeviceSynchronize();
     for (size_t i = 0; i < playback->reservation_count; i++)
@@ -205,15 +206,11 @@ Status playback_map(Playback *playback, const Allocation *allocation, CUdevicept
     Granules range = granules_of(playback, allocation);
     count_users(playback, range, true);
     CUresult code = map_gaps(playback, range);
-    if (code == CUDA_ERROR_OUT_OF_MEMORY) {
-        playback_free_idle(playback);
-        code = map_gaps(playback, range);
-    }
     *address = range.reservation->live + (allocation->address - range.reservation->recorded);
     if (code == CUDA_SUCCESS)
         return STATUS_OK;
     count_users(playback, range, false);
-    playback_free_idle(playback);
+    playback_unmap_idle(playback);
     return code == CUDA_ERROR_OUT_OF_MEMORY ? refuse_size(playback, allocation, error)
                                             : cuda_driver_status(code, "cuMemMap", error);
 }
@@ -222,7 +219,7 @@ void playback_unmap(Playback *playback, const Allocation *allocation)
 {
     count_users(playback, granules_of(playback, allocation), false);
     if (playback->idle_bytes > playback->device_bytes / IDLE_SHARE)
-        playback_free_idle(playback);
+        playback_unmap_idle(playback);
 }
 
 void playback_close_addresses(Playback *playback)

@@ -41,14 +41,15 @@ static bool has_rows_as_layers(const Allocation *allocation)
            allocation->image.dimensions == 1;
 }
 
-/* To CUDA, the layers of a 1D array are slices of one row each. */
-static void rows_to_slices(End *end, const Allocation *allocation)
+/* Moves to that row of the box. To CUDA, the layers of a 1D array are slices of one row each. */
+static End row_of(End end, const Allocation *allocation, size_t row)
 {
-    end->rows = 1;
     if (has_rows_as_layers(allocation)) {
-        end->origin[2] = end->origin[1];
-        end->origin[1] = 0;
+        end.origin[2] = end.origin[1];
+        end.origin[1] = 0;
     }
+    end.origin[has_rows_as_layers(allocation) ? 2 : 1] += row;
+    return end;
 }
 
 static Status copy_rows(CUstream stream, const End *to, const End *from, size_t width,
@@ -128,9 +129,11 @@ static Status move_box(Playback *playback, Queue *queue, const RecordedTransfer 
         return copy_bytes(queue->stream, &to, &from, box->width, error);
     if (!has_rows_as_layers(transfer->to) && !has_rows_as_layers(transfer->from))
         return copy_rows(queue->stream, &to, &from, box->width, box->height, box->depth, error);
-    rows_to_slices(&to, transfer->to);
-    rows_to_slices(&from, transfer->from);
-    return copy_rows(queue->stream, &to, &from, box->width, 1, box->height, error);
+    for (size_t row = 0; row < box->height; row++) {
+        End to_row = row_of(to, transfer->to, row), from_row = row_of(from, transfer->from, row);
+        TRY(copy_rows(queue->stream, &to_row, &from_row, box->width, 1, 1, error));
+    }
+    return STATUS_OK;
 }
 
 static Status move_boxes(Playback *playback, Queue *queue, const RecordedTransfer *transfer,

@@ -1,12 +1,13 @@
 /* Arrays, textures and surfaces. A kernel may find a handle inside a struct or a buffer, so each
- * gets its recorded one. The driver gives out the lowest number that is free. */
+ * gets its recorded one. The driver counts handles up from 1, and does not soon give a freed one
+ * again. So views are made in the recorded order, and are kept for later passes. */
 #include "playback.h"
 
 #include "../image.h"
 
 #include <stdlib.h>
 
-enum { MOST_PLACEHOLDERS = 1 << 16 };
+enum { MOST_TRIES = 1 << 13 };
 
 static Status refuse_image(Error *error)
 {
@@ -65,23 +66,16 @@ static void destroy(const ImageView *view, uint64_t handle)
         cuSurfObjectDestroy(handle);
 }
 
-/* Takes the free handles below the recorded one until that comes up, and gives them back. */
+/* Counts on until the recorded handle comes up. After the last try, any handle will do. */
 static Status create_at_handle(const ImageView *view, const CUDA_RESOURCE_DESC *resource,
-                               uint64_t *handle, Error *error)
+                               size_t tries, uint64_t *handle, Error *error)
 {
-    uint64_t *placeholders = NULL;
-    size_t count = 0;
-    Status status = create(view, resource, handle, error);
-    while (status == STATUS_OK && *handle != view->handle && count < view->handle &&
-           view->handle <= MOST_PLACEHOLDERS) {
-        placeholders = reallocate(placeholders, count + 1, sizeof *placeholders);
-        placeholders[count++] = *handle;
-        status = create(view, resource, handle, error);
+    TRY(create(view, resource, handle, error));
+    while (*handle != view->handle && --tries > 0) {
+        destroy(view, *handle);
+        TRY(create(view, resource, handle, error));
     }
-    while (count > 0)
-        destroy(view, placeholders[--count]);
-    free(placeholders);
-    return status;
+    return STATUS_OK;
 }
 
 static void close_view(Playback *playback, size_t at)
@@ -106,7 +100,8 @@ Status playback_make_view(Playback *playback, Queue *queue, const ImageView *vie
             TRY(cuda_wait(queue, error));
             close_view(playback, i);
         }
-    TRY(create_at_handle(view, &resource, &made.handle, error));
+    TRY(create_at_handle(view, &resource, playback->displaced_views ? 1 : MOST_TRIES, &made.handle,
+                         error));
     playback->views = reallocate(playback->views, playback->view_count + 1, sizeof made);
     playback->views[playback->view_count++] = made;
     playback->handle_of[view->index] = made.handle;
