@@ -155,6 +155,10 @@ def diff_launches(inputs: Inputs, count: int) -> list[object]:
     return inputs.twinbench("diff", folder, folder, "--replays", 0)
 
 
+def replay(inputs: Inputs, n: int) -> list[object]:
+    return inputs.twinbench("replay", inputs.recording(f"solver-0-{n}", inputs.solver(0, n)))
+
+
 def extract(inputs: Inputs, n: int) -> list[object]:
     options = ["--kernel", "diffuse", "--output", inputs.fresh("extracted")]
     return inputs.twinbench("extract", *inputs.solver_recordings(n), *options)
@@ -236,6 +240,7 @@ ROWS = {
         "launches",
         100,
     ),
+    "replay": Row(replay, 2**23),
     "diff": Row(lambda inputs, n: inputs.measuring("diff", *inputs.solver_recordings(n)), 2**23),
     "diff-many": Row(diff_launches, 50_000, "launches", 100, CANNOT_TELL),
     "extract": Row(extract, 2**23),

@@ -98,14 +98,20 @@ def replay(bench: Bench, launches: int | None = None) -> Replayed:
     return Replayed(found["replay"]["devices"][0]["pass_ns"] / 1e9, done.seconds, done.peak_mb)
 
 
+def in_turn(bench: Bench, program: list[object]) -> list[tuple[Run, Run]]:
+    """Alone and recorded. --launches shortens only what follows the program."""
+    rounds = range(bench.runs or ROUNDS)
+    return [(watch(program), record(bench, program, "--launches", 1)) for _ in rounds]
+
+
 def program_row(bench: Bench, subject: Subject, name: str) -> list[object]:
     words, arrays = SOLVERS[name]
     program: list[object] = [subject.solver, f"n={FLOATS}", *words]
     gib = arrays * FLOATS * 4 / 2**30
-    pairs = [(watch(program), record(bench, program)) for _ in range(bench.runs or ROUNDS)]
+    pairs = in_turn(bench, program)
     alone = statistics.median(pair[0].seconds for pair in pairs)
     recorded = statistics.median(pair[1].seconds for pair in pairs)
-    after = statistics.median(pair[1].after_seconds for pair in pairs)
+    after = record(bench, program).after_seconds
     most, once = MOST_FACTOR * alone + MOST_SECONDS_A_GIB * gib, replay(bench).once_seconds
     return [
         f"{subject.name}, {name}",
@@ -117,16 +123,12 @@ def program_row(bench: Bench, subject: Subject, name: str) -> list[object]:
     ]
 
 
-def launch_row(bench: Bench, subject: Subject, data: str) -> list[object]:
-    program = [*subject.many, LAUNCHES]
-    pairs = [
-        (watch(program).us_a_launch(), record(bench, program, "--data", data).us_a_launch())
-        for _ in range(bench.runs or ROUNDS)
-    ]
+def launch_row(bench: Bench, subject: Subject) -> list[object]:
+    runs = in_turn(bench, [*subject.many, LAUNCHES])
+    pairs = [(alone.us_a_launch(), recorded.us_a_launch()) for alone, recorded in runs]
     added = sorted(recorded - alone for alone, recorded in pairs)
     return [
         subject.name,
-        data,
         f"{statistics.median(pair[0] for pair in pairs):.2f}",
         f"{statistics.median(added):.2f}",
         f"{added[0]:.2f} to {added[-1]:.2f}",
@@ -151,8 +153,8 @@ def cost(bench: Bench) -> None:
     )
     table(
         "Recording a launch, in us",
-        ["", "--data", "alone", "added", "range", f"at most {MOST_ADDED_US}"],
-        [launch_row(bench, subject, "1GiB") for subject in chosen],
+        ["", "alone", "added", "range", f"at most {MOST_ADDED_US}"],
+        [launch_row(bench, subject) for subject in chosen],
         f"Medians over {bench.runs or ROUNDS} pairs of processes, each of {LAUNCHES:,} "
         "different launches with a wait after every 100.",
     )
