@@ -303,7 +303,9 @@ OPENCL = {
         "z = SharedMemory(64); run('twice', z); port or finish(); run('twice', z)",
     ),
     "shared virtual memory as an input": Pair(
-        "agree", None, "run('square', Buffer('f', [1] * 64) if port else SharedMemory(64), y); y.read()"
+        "agree",
+        None,
+        "run('square', Buffer('f', [1] * 64) if port else SharedMemory(64), y); y.read()",
     ),
     "host memory against a buffer": Pair(
         "agree",
