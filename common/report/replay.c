@@ -4,6 +4,8 @@
 #include "result/program.h"
 #include "result/replayed.h"
 
+#include <string.h>
+
 enum { MOST_KERNELS = 100, KERNELS_IN_TERMINAL = 8 }; /* the result file has them all */
 enum { NAME_COLUMNS = 40, PARTS_IN_ANSWER = 3 };
 
@@ -33,6 +35,16 @@ static const char *time_answer(const Subject *subject)
                     VERDICT_NAMES[comparison->verdict]);
     text_add(&text, ".");
     return text_finish(&text, subject->arena);
+}
+
+static const char *varying_answer(const Replayed *replayed, Arena *arena)
+{
+    const char *first = replayed->varying->kernel;
+    bool has_others = false;
+    for (size_t i = 1; i < replayed->varying_count; i++)
+        has_others |= !same_string(replayed->varying[i].kernel, first);
+    return arena_printf(arena, "The results of %s%s change from run to run.",
+                        shortened(first, NAME_COLUMNS, arena), has_others ? " and others" : "");
 }
 
 static const char *varying_sentence(const VaryingKernel *varying, Arena *arena)
@@ -123,23 +135,34 @@ static void add_list(Document *document, const char *title, Strings items)
     document_add(document_section(document, title), (Block){BLOCK_LIST, .list = items});
 }
 
+/* The answer may hold the only reason whole. A compiler's log keeps its lines. */
+static void add_reasons(Document *section, const ProgramResult *program)
+{
+    const Notes *reasons = &program->reasons;
+    if (reasons->count == 1 && program->answer && strstr(program->answer, reasons->items->text))
+        return;
+    Facts *facts = document_facts(section);
+    for (size_t i = 0; i < reasons->count; i++)
+        facts_add_log(facts, i ? "and" : "reason", TONE_PLAIN, reasons->items[i].text);
+}
+
 void describe_replay(Document *document, const Subject *whole)
 {
     const ProgramResult *program = whole->result->program;
     const Replayed *replayed = program->replayed;
     Arena *arena = whole->arena;
-    Strings reasons = {0}, varying = {0}; /* a single reason is in the answer already */
+    Strings varying = {0};
     document_answer(document,
                     program->answer ? program->answer : PROGRAM_OUTCOME_NAMES[program->outcome]);
+    if (replayed->varying_count && program->outcome < RESULTS_DIFFER)
+        document_answer(document, varying_answer(replayed, arena));
     for (size_t i = 0; i < whole->result->case_count && i < PARTS_IN_ANSWER; i++) {
         Subject subject = subject_case(whole, i);
         document_answer(document, time_answer(&subject));
     }
-    for (size_t i = 0; i < program->reasons.count && program->reasons.count > 1; i++)
-        strings_add(&reasons, arena, program->reasons.items[i].text);
     for (size_t i = 0; i < replayed->varying_count && i < MOST_KERNELS; i++)
         strings_add(&varying, arena, varying_sentence(&replayed->varying[i], arena));
-    add_list(document, "why it cannot tell", reasons);
+    add_reasons(document_section(document, "why it cannot tell"), program);
     add_list(document, "the results", program->evidence);
     add_list(document, "kernels whose results change on equal inputs", varying);
     for (size_t i = 0; i < whole->result->case_count; i++) {

@@ -11,11 +11,23 @@ static size_t padded(const Allocation *allocation)
     return (allocation->size / ALIGNMENT + 1) * ALIGNMENT;
 }
 
-Status copies_make(Stepper *stepper, Allocations allocations, Error *error)
+static size_t room_for(Allocations allocations)
 {
     size_t size = 0;
     for (size_t i = 0; i < allocations.count; i++)
         size += VERSIONS * padded(allocations.items[i]);
+    return size;
+}
+
+bool copies_fit(const Stepper *stepper, Allocations allocations)
+{
+    size_t size = room_for(allocations);
+    return size <= stepper->room_size || size <= least(host_free_bytes(), host_allowed_bytes()) / 2;
+}
+
+Status copies_make(Stepper *stepper, Allocations allocations, Error *error)
+{
+    size_t size = room_for(allocations);
     if (size > stepper->room_size) {
         free(stepper->room);
         stepper->room = NULL;
@@ -36,10 +48,16 @@ Status copies_make(Stepper *stepper, Allocations allocations, Error *error)
     return STATUS_OK;
 }
 
-Status copies_take_inputs(Stepper *stepper, const ReplaySide *side, Error *error)
+Status launch_reach(Stepper *stepper, Allocations *reached, Error *error)
 {
-    Allocations reached;
-    TRY(replay_reach(side->replay, side->queue, stepper->launch, &stepper->arena, &reached, error));
+    const ReplaySide *side = stepper->request->sides;
+    return replay_reach(side->replay, side->queue, stepper->launch, &stepper->arena, reached,
+                        error);
+}
+
+Status copies_take_inputs(Stepper *stepper, Allocations reached, Error *error)
+{
+    const ReplaySide *side = stepper->request->sides;
     TRY(copies_make(stepper, reached, error));
     for (Copies *own = stepper->copies; own < stepper->copies + stepper->copy_count; own++)
         TRY(replay_read(side->replay, side->queue, own->allocation, own->before, error));

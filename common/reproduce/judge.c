@@ -76,12 +76,12 @@ static const char *gap_sentence(Stepper *stepper, const BufferGap *found)
                                (const char *[]){flags, flags}, &stepper->arena);
 }
 
-static void accept(Stepper *stepper, const BufferGap *found)
+static void accept(Stepper *stepper, const BufferGap *found, const Event *launch)
 {
     Steps *steps = stepper->steps;
     if (found->difference.gap.largest > steps->largest) {
         steps->largest = found->difference.gap.largest;
-        steps->largest_at = stepper->launch;
+        steps->largest_at = launch;
     }
 }
 
@@ -91,8 +91,8 @@ static void blame(Stepper *stepper, Culprit cause, const BufferGap *found)
     const Difference *difference = &found->difference;
     StepFinding *finding = &stepper->steps->difference;
     if (difference_is_untyped(difference) && !stepper->steps->doubt.code)
-        stepper_doubt(stepper, "type-unknown", "At %s, %s", stepper_place(stepper, cause),
-                      gap_sentence(stepper, found));
+        stepper_doubt(stepper, "type-unknown", "Bytes of an unknown type differ at %s. %s",
+                      stepper_place(stepper, cause), gap_sentence(stepper, found));
     if (difference_is_untyped(difference) || finding->code)
         return;
     size_t element = difference_index(difference) / difference->lanes;
@@ -129,7 +129,7 @@ Status judge_output(Stepper *stepper, Copies *copies, const char *expected, Erro
     if (found.difference.gap.beyond && gap > SPREAD_FACTOR * spread)
         blame(stepper, CULPRIT_KERNEL, &found);
     else if (spread <= WIDEST_NOISE)
-        accept(stepper, &found);
+        accept(stepper, &found, stepper->launch);
     else if (!stepper->steps->doubt.code)
         stepper_doubt(stepper, "kernel-varies",
                       "Results differ at %s, but that kernel's results also change from run to "
@@ -158,7 +158,7 @@ void judge_values(Stepper *stepper, Culprit cause, const Allocation *allocation,
 {
     BufferGap found = buffer_gap(&stepper->types, allocation, values, NULL, &stepper->arena);
     if (!found.difference.gap.beyond)
-        accept(stepper, &found);
+        accept(stepper, &found, NULL);
     else if (stepper->request->against == AGAINST_DEVICE)
         blame(stepper, cause, &found);
     else if (!stepper->steps->doubt.code)

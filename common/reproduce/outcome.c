@@ -113,12 +113,14 @@ static const char *compared_sentence(const Part *part, const Steps *steps, bool 
     text_printf(&text, "%zu of %zu launch%s %s compared%s on equal inputs", compared, all,
                 plural(all, "es"), compared == 1 ? "was" : "were",
                 with_recording ? " with the recording" : "");
-    if (widest)
-        text_printf(&text,
-                    ". The widest gap that passes as rounding or noise is %.2g, at launch %u (%s)",
-                    steps->largest, widest->launch.number, kernel_of(&part->kernels, widest)->name);
+    if (steps->largest > 0)
+        text_printf(&text, ". The widest gap that passes as rounding or noise is %.2g",
+                    steps->largest);
     else if (!steps->unequal)
         text_add(&text, ", and gave the same bits");
+    if (widest)
+        text_printf(&text, ", at launch %u (%s)", widest->launch.number,
+                    kernel_of(&part->kernels, widest)->name);
     return text_finish(&text, arena);
 }
 
@@ -195,6 +197,13 @@ static void add_difference(const Part *part, const StepFinding *found, Result *r
                                                   .cause = found->cause};
     }
     strings_add(&program->evidence, arena, found->text);
+    if (part_is_decided(part))
+        strings_add(&program->evidence, arena, "This does not change what the program receives.");
+    else if (part->sides[part->side_count - 1].is_recorded_device &&
+             part->sides->is_recorded_device)
+        strings_add(&program->evidence, arena,
+                    "The device has the recorded one's name. So its runtime differs, or the kernel "
+                    "has a race, or reads memory that is not its own.");
 }
 
 void outcome_add_part(const Part *part, Result *result)
@@ -242,10 +251,18 @@ static const char *agreement_answer(const ProgramResult *program, Arena *arena)
     return arena_printf(arena,
                         "The replay on %s reproduces what the program received, %s: %zu "
                         "download%s, %s.",
-                        names,
-                        worst == DOWNLOADS_EXACT ? "bit for bit" : "as closely as it does itself",
+                        names, worst == DOWNLOADS_EXACT ? "bit for bit" : "within its own spread",
                         replayed->downloads, plural(replayed->downloads, "s"),
                         format_bytes((uint64_t)replayed->downloaded_bytes).text);
+}
+
+/* The reason's first sentence or line. */
+static const char *doubt_answer(const char *reason, Arena *arena)
+{
+    const char *stop = strstr(reason, ". ");
+    size_t length = least(strcspn(reason, "\n"), stop ? (size_t)(stop - reason) : SIZE_MAX);
+    length -= length && strchr(".:", reason[length - 1]);
+    return arena_printf(arena, "Cannot tell whether the results agree. %.*s.", (int)length, reason);
 }
 
 /* Beside a difference, what else went wrong is still worth knowing. */
@@ -258,8 +275,7 @@ void outcome_conclude(Result *result)
         result->case_count = 0; /* a device that is wrong in one process gets no time in another */
     } else if (program->reasons.count) {
         program->outcome = RESULTS_UNKNOWN;
-        program->answer = arena_printf(&result->arena, "Cannot tell whether the results agree. %s",
-                                       program->reasons.items[0].text);
+        program->answer = doubt_answer(program->reasons.items->text, &result->arena);
     } else {
         program->answer = agreement_answer(program, &result->arena);
     }

@@ -25,7 +25,7 @@ bool side_reproduces(const PartSide *side)
            (check->verdict == REPRODUCED_EXACTLY || check->verdict == REPRODUCED_WITHIN_SPREAD);
 }
 
-static bool is_decided(const Part *part)
+bool part_is_decided(const Part *part)
 {
     for (const PartSide *side = part->sides; side < part->sides + part->side_count; side++)
         if (!side_reproduces(side) || side->check.verdict != REPRODUCED_EXACTLY)
@@ -42,7 +42,7 @@ const StepFinding *part_difference(const Part *part)
 
 const StepFinding *part_doubt(const Part *part)
 {
-    return is_decided(part)          ? NULL
+    return part_is_decided(part)     ? NULL
            : part->steps.doubt.code  ? &part->steps.doubt
            : part->anchor.doubt.code ? &part->anchor.doubt
                                      : NULL;
@@ -117,7 +117,7 @@ static Status take_steps(Plan *plan, ReplaySide *sides, Against against, Steps *
                            plan->keeps_state,
                            part->options->rtol,
                            unwritten_of(part),
-                           is_decided(part),
+                           part_is_decided(part),
                            plan->stop,
                            {part->variations[0], part->variations[1]}};
     return steps_take(&request, steps, error);

@@ -54,6 +54,9 @@ Part *part_replay(const Recording *recording, const ReproduceOptions *options, A
  * allowed for only on the recorded device. On another they may be the fault. */
 bool side_reproduces(const PartSide *side);
 
+/* Whether every side gave that bit for bit. */
+bool part_is_decided(const Part *part);
+
 /* NULL if there is none. A doubt about launches is dropped where the downloads have decided. */
 const StepFinding *part_difference(const Part *part);
 const StepFinding *part_doubt(const Part *part);

@@ -12,9 +12,10 @@ typedef struct {
     size_t last;      /* of a kernel's launches */
     double every_ns;  /* until this has been spent, every launch is due; then ever fewer */
     double budget_ns; /* as launch_cost_ns counts */
+    double first_ns;  /* a kernel's first launch is due at any cost, until this has been spent */
 } Effort;
 
-static const Effort QUICK = {1, 16, 0, 0.25e9}, THOROUGH = {4, SIZE_MAX, 0.5e9, 4e9};
+static const Effort QUICK = {1, 16, 0, 0.25e9, 0}, THOROUGH = {4, SIZE_MAX, 0.5e9, 4e9, 20e9};
 
 static void note_variation(Variation *variation, const Event *launch, const BufferGap *found)
 {
@@ -48,6 +49,10 @@ Status launch_repeat(Stepper *stepper, size_t index, size_t times, Error *error)
 {
     const ReplaySide *side = &stepper->request->sides[index];
     Copies *end = stepper->copies + stepper->copy_count;
+    if (times && stepper->last_repeated != stepper->launch) {
+        stepper->last_repeated = stepper->launch;
+        stepper->steps->repeated++;
+    }
     for (size_t run = 0; run < times; run++) {
         for (Copies *own = stepper->copies; own < end; own++)
             if (own->is_unsettled || memcmp(own->before, own->after[index], own->allocation->size))
@@ -70,12 +75,11 @@ size_t repeats_due(Stepper *stepper)
     double cost_ns = (double)effort->times * launch_cost_ns(stepper->launch);
     bool is_known = request->variations[stepper->last_side][kernel].launch;
     bool is_due = (nth & (nth - 1)) == 0 || (!is_known && stepper->repeating_ns < effort->every_ns);
-    bool is_needed = nth == 1 && !request->is_decided;
+    bool is_needed = nth == 1 && stepper->repeating_ns < effort->first_ns;
     if (request->keeps_state[kernel] || !is_due || nth > effort->last ||
         (!is_needed && stepper->repeating_ns + cost_ns > effort->budget_ns))
         return 0;
     stepper->repeating_ns += cost_ns;
-    stepper->steps->repeated++;
     return effort->times;
 }
 

@@ -30,7 +30,8 @@ typedef struct {
     double comparing_ns, repeating_ns; /* estimates of what each has cost */
 
     const Event *launch; /* the present one, or the last; or NULL */
-    Arena arena;         /* lasts for one command */
+    const Event *last_repeated;
+    Arena arena; /* lasts for one command */
     Copies *copies;
     size_t copy_count;
     char *room; /* for the copies' bytes */
@@ -52,8 +53,13 @@ static inline size_t stepper_kernel(const Stepper *stepper)
 /* Makes room for copies of the allocations, in place of any earlier ones. */
 Status copies_make(Stepper *stepper, Allocations allocations, Error *error);
 
-/* The same for all that the launch can reach on a side, whose values become `before`. */
-Status copies_take_inputs(Stepper *stepper, const ReplaySide *side, Error *error);
+bool copies_fit(const Stepper *stepper, Allocations allocations); /* with memory to spare */
+
+/* All that the launch can reach on the first side. */
+Status launch_reach(Stepper *stepper, Allocations *reached, Error *error);
+
+/* Makes copies of those, whose `before` is what the first side holds. */
+Status copies_take_inputs(Stepper *stepper, Allocations reached, Error *error);
 
 /* Runs the launch on a side, and reads its `after`. */
 Status copies_take_outputs(Stepper *stepper, size_t side, Error *error);

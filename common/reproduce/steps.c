@@ -27,9 +27,12 @@ static Status write_side(const ReplaySide *side, const Copies *copies, const voi
 
 static Status launch_alone(Stepper *stepper, size_t repeats, Error *error)
 {
-    if (!repeats)
+    Allocations reached = {0};
+    if (repeats)
+        TRY(launch_reach(stepper, &reached, error));
+    if (!repeats || !copies_fit(stepper, reached))
         return on_all_sides(stepper, stepper->launch, error);
-    TRY(copies_take_inputs(stepper, stepper->request->sides, error));
+    TRY(copies_take_inputs(stepper, reached, error));
     TRY(copies_take_outputs(stepper, 0, error));
     return launch_repeat(stepper, 0, repeats, error);
 }
@@ -38,7 +41,9 @@ static Status launch_against_device(Stepper *stepper, size_t repeats, Error *err
 {
     const ReplaySide *sides = stepper->request->sides;
     bool is_unequal = false;
-    TRY(copies_take_inputs(stepper, &sides[0], error));
+    Allocations reached;
+    TRY(launch_reach(stepper, &reached, error));
+    TRY(copies_take_inputs(stepper, reached, error));
     FOR_EACH_COPY (own, stepper) {
         TRY(replay_read(sides[1].replay, sides[1].queue, own->allocation, own->again, error));
         if (memcmp(own->before, own->again, own->allocation->size) == 0)

@@ -49,7 +49,7 @@ typedef struct {
     size_t compared, unequal; /* launches; the latter were not equal bit for bit */
     size_t repeated;
     double largest;          /* of the gaps that were accepted */
-    const Event *largest_at; /* its launch; or NULL */
+    const Event *largest_at; /* the launch that left it, if that is known */
     StepFinding difference;  /* the replay stops at the first */
     StepFinding doubt;       /* the first thing that could not be judged */
 } Steps;

@@ -12,6 +12,7 @@ const Allocation *argument_allocation(const RecordedArgument *argument)
 void buffer_types_learn(BufferTypes *types, const Event *launch)
 {
     const RecordedCall *call = launch->launch.call;
+    types->latest = launch;
     for (size_t i = 0; i < call->argument_count; i++) {
         const Allocation *allocation = argument_allocation(&call->arguments[i]);
         if (allocation)
@@ -57,9 +58,9 @@ static Stretch stretch_of_argument(const Operand *operand, const Event *launch)
     return stretch;
 }
 
-static Stretch stretch_at(const BufferTypes *types, const Allocation *allocation, uint64_t at)
+static Stretch stretch_at(const BufferTypes *types, const Event *launch,
+                          const Allocation *allocation, uint64_t at)
 {
-    const Event *launch = types->last_user[allocation->index];
     const Kernel *kernel = launch ? kernel_of(types->kernels, launch) : NULL;
     Stretch found = {.region = {allocation, at, .size = allocation->size - at}};
     uint64_t next = allocation->size;
@@ -108,9 +109,10 @@ BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
                      const char *const values[2], const char *earlier, Arena *arena)
 {
     BufferGap worst = {0};
+    const Event *launch = earlier ? types->latest : types->last_user[allocation->index];
     double largest = 0;
     for (uint64_t at = 0, size; at < allocation->size; at += size) {
-        Stretch stretch = stretch_at(types, allocation, at);
+        Stretch stretch = stretch_at(types, launch, allocation, at);
         Region region = stretch.region;
         region.type = with_addresses_as_numbers(region.type, arena);
         Difference own = {.arrays = arrays_of((const char *[]){values[0] + at, values[1] + at},

@@ -8,6 +8,7 @@ typedef struct {
     const KernelList *kernels;
     double rtol;             /* from --rtol; or 0 */
     const Event **last_user; /* by allocation: the last launch that took it as an argument */
+    const Event *latest;     /* launch */
 } BufferTypes;
 
 const Allocation *argument_allocation(const RecordedArgument *argument); /* or NULL */
@@ -21,7 +22,8 @@ typedef struct {
     Label buffer;
 } BufferGap;
 
-/* `earlier` is what both held before a launch, or NULL. Bytes of an unknown type must be equal.
+/* With `earlier`, which both held before the latest launch, the types are that launch's alone.
+ * With NULL they are the last user's. Bytes of an unknown type must be equal.
  * The gap's `largest` is 0 where only padding differs. */
 BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
                      const char *const values[2], const char *earlier, Arena *arena);
