@@ -34,6 +34,13 @@ static const char *string_in(const Cubin *cubin, size_t table, uint64_t offset)
                                                                               : "";
 }
 
+/* Including Thrust or libcu++ gives a module dozens of objects that hold nothing. */
+static bool is_empty_object(const Elf64_Sym *symbol, const char *name)
+{
+    return symbol->st_size == 1 && strstr(name, "_INTERNAL_") &&
+           (strstr(name, "4cuda3std") || strstr(name, "6thrust") || strstr(name, "4cute"));
+}
+
 /* The user's variables are in these sections. Names that start with $ or __ are the compiler's,
  * except those that -rdc=true gives to the user's static variables. */
 static void add_symbol(const Cubin *cubin, const Elf64_Sym *symbol, const char *name, Arena *arena,
@@ -41,7 +48,7 @@ static void add_symbol(const Cubin *cubin, const Elf64_Sym *symbol, const char *
 {
     const char *section =
         string_in(cubin, cubin->header.e_shstrndx, section_of(cubin, symbol->st_shndx).sh_name);
-    if (!symbol->st_size || *name == '$')
+    if (!symbol->st_size || *name == '$' || is_empty_object(symbol, name))
         return;
     if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
         strings_add(&symbols->kernels, arena, name);

@@ -108,13 +108,15 @@ static bool defines(const Module *module, const char *name)
                       strings_contain(&module->symbols.variables, name));
 }
 
-/* The only code that is not tied yet, and that has all these names. */
-static Module *untied_module(const Call *call, const Strings *names)
+/* The only code that is not tied yet, and that has all these names. With `kernel_count`, it must
+ * have just so many kernels. */
+static Module *untied_module(const Call *call, const Strings *names, size_t kernel_count)
 {
     Module *found = NULL;
     HOLD_LOCK();
     for (Module *at = modules; at; at = at->next) {
-        bool fits = !at->handle && (!at->context || at->context == call->data->context);
+        bool fits = !at->handle && (!at->context || at->context == call->data->context) &&
+                    (!kernel_count || at->symbols.kernels.count == kernel_count);
         for (size_t i = 0; fits && i < names->count; i++)
             fits = defines(at, names->items[i]);
         if (fits && found && found->code.hash != at->code.hash)
@@ -156,10 +158,11 @@ static Module *module_of(const Call *call, CUmodule handle, const char *name)
     Arena scratch = {0};
     Strings names = {0};
     strings_add(&names, &scratch, name);
-    Module *module = untied_module(call, &names);
+    Module *module = untied_module(call, &names, 0);
     if (!module && handle) {
         add_kernel_names(handle, &scratch, &names);
-        module = untied_module(call, &names);
+        module = untied_module(call, &names, 0);
+        module = module ? module : untied_module(call, &names, names.count - 1);
     }
     arena_release(&scratch);
     if (!module && defines(call->loaded, name))

@@ -2,9 +2,6 @@
  * addresses decide it. */
 #include "capture.h"
 
-/* The driver puts an upload up to this size straight into the stream, and does not wait. */
-enum { LARGEST_INLINE_UPLOAD = 64 << 10 };
-
 typedef struct {
     Location place; /* zeros on the host, and for memory that was not seen */
     bool is_on_device, is_pinned;
@@ -52,9 +49,8 @@ static bool blocks_host(const Call *call, const Transfer *transfer, const Captur
         return false;
     if (taken->direction == DIRECTION_DOWNLOAD)
         return is_synchronous || !taken->pinned;
-    return is_synchronous && (taken->to.allocation.flags & ALLOCATION_SHARED ||
-                              (taken->direction == DIRECTION_UPLOAD &&
-                               (taken->pinned || taken->size > LARGEST_INLINE_UPLOAD)));
+    return is_synchronous &&
+           (taken->direction == DIRECTION_UPLOAD || taken->to.allocation.flags & ALLOCATION_SHARED);
 }
 
 /* The parts of one call are chained, so that the last stands for all. The first has the times. */

@@ -77,7 +77,7 @@ class DriverCalls:
         upload, _, _, download = of_kind(listing, "transfer")[1:5]
         self.assertEqual(
             [(one["pinned"], one["flags"]) for one in (upload, download)],
-            [(False, 0), (True, 0)],
+            [(False, BLOCKING), (True, 0)],
         )
         self.assertEqual(values(download["content"]), [0, 1, 2])
         self.assertNotEqual(upload["queue"], download["queue"])

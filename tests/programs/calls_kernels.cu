@@ -1,5 +1,6 @@
 /* The kernels of calls_cuda.c. simulated_cuda.c does the same on the host. */
 #include <cstdio>
+#include <cuda/std/utility> /* whose empty objects are no variables to record */
 
 struct Indirect {
     int *a;

@@ -74,7 +74,7 @@ WAY(pageable_download, 2)
     CHECK(cudaStreamSynchronize(stream));
 }
 
-/* A small upload may return before the stream's earlier work has ended. */
+/* Even a small upload waits for the stream's earlier work, and the recorder counts on that. */
 WAY(small_upload, 2)
 {
     unsigned *a = new_buffer(1), *b = new_buffer(2), *host = new_pinned(3), value = 4;
@@ -82,8 +82,8 @@ WAY(small_upload, 2)
     linger<<<1, 1>>>();
     CHECK(cudaMemcpyAsync(host, a, BYTES, cudaMemcpyDeviceToHost));
     CHECK(cudaMemcpy(b, &value, sizeof value, cudaMemcpyHostToDevice));
-    CHECK(cudaDeviceSynchronize());
     show_host(host);
+    set_values(host, 5);
 }
 
 WAY(host_function, 2)
