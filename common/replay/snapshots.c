@@ -30,8 +30,12 @@ static bool was_told_to_stop(const Recording *recording)
     return false;
 }
 
-static void note_failure(const Recording *recording, const Error *cause, Notes *notes, Arena *arena)
+/* The cause's first line; and where that leads into a compiler's log, the log's first too. */
+static void note_failure(const Recording *recording, Error *cause, Notes *notes, Arena *arena)
 {
+    char *end = strchr(cause->message, '\n');
+    if (end && end > cause->message && end[-1] == ':')
+        *end = ' ';
     int length = (int)strcspn(cause->message, "\n");
     length -= length && cause->message[length - 1] == '.';
     notes_add(notes, arena, NOTE_WARNING, NOTE_NOT_REPLAYED, "%s: %.*s.",

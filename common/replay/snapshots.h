@@ -28,7 +28,7 @@ typedef struct {
 /* Gives these launches of an open recording new snapshots, and leaves its folder as it is. They are
  * the program's own values only as far as `check` says; the recording gets self_check_notes.
  * It fails as replay_supervise does. Where the recorded device is absent and none is named, another
- * serves only if it reproduces every byte. */
+ * serves only if it reproduces every byte, and never to complete downloads. */
 Status snapshots_take(Recording *recording, const SnapshotRequest *request, SelfCheck *check,
                       Error *error);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Equal data is stored once, so the cap alone would bound neither the time nor the hashes. */
-static const uint64_t GIB = (uint64_t)1 << 30, READS_PER_STORED_BYTE = 8;
+static const uint64_t GIB = (uint64_t)1 << 30, READS_PER_STORED_BYTE = 4;
 static const uint64_t LEAST_CHARGE = 128 << 10; /* bounds the number of small reads */
 
 /* What an allocation held when it was last read. */

@@ -230,6 +230,15 @@ class Failures(SnapshotTest):
         self.assert_not_replayed(listing, "no device here is named")
         self.assertEqual(snapshots(listing), {})
 
+    def test_code_that_does_not_compile_again_is_named_with_its_error(self):
+        self.write("value.h", "#define VALUE 7\n")
+        source = (
+            '#define NAME "value.h"\n#include NAME\nkernel void f(global int *x) { *x = VALUE; }'
+        )
+        listing = self.script(f"Program({source!r}, '-I.').launch('f', 1, Buffer('i', [0]))")
+        self.assert_not_replayed(listing, "launch 1 (f): ")
+        self.assertRegex(listing["caveats"], "does not compile.*error")
+
     def test_a_signal_during_the_replay_leaves_a_recording_that_opens(self):
         command = self.command(self.SECOND.format(kernel="spin"), 0)
         for number, status in ((signal.SIGINT, 7), (signal.SIGKILL, -signal.SIGKILL)):
