@@ -8,14 +8,18 @@ typedef struct {
     bool is_argument;
 } Reached;
 
-#define EACH_REACHED(at, launch)                                                                   \
-    for (Reached *at = (Reached *)(launch)->reached.bytes;                                         \
-         at && (char *)at < (launch)->reached.bytes + (launch)->reached.length; at++)
+/* NULL after the last. */
+static Reached *reached_at(const CapturedLaunch *launch, size_t index)
+{
+    return index < launch->reached.length / sizeof(Reached)
+               ? (Reached *)launch->reached.bytes + index
+               : NULL;
+}
 
 static void add_reached(CapturedLaunch *launch, CapturedAllocation allocation, bool is_argument)
 {
-    EACH_REACHED(at, launch)
-    {
+    Reached *at;
+    for (size_t i = 0; (at = reached_at(launch, i)); i++) {
         if (at->allocation.number != allocation.number)
             continue;
         at->allocation.flags &= allocation.flags | ~(unsigned)ALLOCATION_READ_ONLY;
@@ -78,8 +82,8 @@ static uint32_t call_number(const CapturedLaunch *launch, CallRecord call)
     static Text tail;
     tail.length = 0;
     text_append(&tail, launch->arguments.bytes, launch->arguments.length);
-    EACH_REACHED(at, launch)
-    {
+    Reached *at;
+    for (size_t i = 0; (at = reached_at(launch, i)); i++) {
         if (!at->is_argument)
             text_append(&tail, (const char *)&at->allocation.number, sizeof(uint32_t));
     }
@@ -109,10 +113,9 @@ void launch_before(const CapturedLaunch *launch, Capture *capture)
 {
     if (!shared_exists())
         return;
-    EACH_REACHED(at, launch)
-    {
+    Reached *at;
+    for (size_t i = 0; (at = reached_at(launch, i)); i++)
         capture_reach(capture, at->allocation);
-    }
     shared_reach_exposed(capture);
 }
 
@@ -126,10 +129,9 @@ uint32_t launch_after(const CapturedLaunch *launch, const Capture *capture, int 
     uint32_t event = write_launch(launch, capture);
     if (!shared_exists())
         return event;
-    EACH_REACHED(at, launch)
-    {
+    Reached *at;
+    for (size_t i = 0; (at = reached_at(launch, i)); i++)
         shared_note_launch(event, at->allocation);
-    }
     shared_note_exposed(event);
     return event;
 }

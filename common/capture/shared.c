@@ -150,7 +150,7 @@ void capture_unshare_once_used(CapturedAllocation allocation)
 /* It reads a copy, since another thread may write between the hashing and the storing. */
 static uint32_t keep_part(const Window *window, uint64_t start, uint64_t size, Keep keep)
 {
-    char *copy = malloc(size);
+    char *copy = size ? malloc(size) : NULL;
     const char *bytes = copy ? memcpy(copy, window->host + start, size) : window->host + start;
     uint32_t content = log_data(bytes, size, keep);
     if (keep == KEEP_UPLOAD)

@@ -87,39 +87,39 @@ static bool is_filled_by_download(const Rows *rows)
     return receipts_await_download(rows);
 }
 
-uint32_t capture_transfer(const Capture *given, const CapturedTransfer *asked)
+uint32_t capture_transfer(const Capture *capture, const CapturedTransfer *transfer)
 {
-    Capture capture = *given;
-    CapturedTransfer transfer = *asked;
-    if (!capture.record.end_ns)
-        capture_end(&capture);
-    Rows rows = rows_of_host(&transfer);
-    if (transfer.host && !transfer.is_staged)
-        make_copy_if_shared(&transfer, &rows);
-    bool blocks = capture.record.flags & EVENT_BLOCKING;
-    bool downloads = transfer.direction == DIRECTION_DOWNLOAD;
-    bool has_data = transfer.host && log_takes_data(), is_later = false;
+    Capture call = *capture;
+    CapturedTransfer moved = *transfer;
+    if (!call.record.end_ns)
+        capture_end(&call);
+    Rows rows = rows_of_host(&moved);
+    if (moved.host && !moved.is_staged)
+        make_copy_if_shared(&moved, &rows);
+    bool blocks = call.record.flags & EVENT_BLOCKING;
+    bool downloads = moved.direction == DIRECTION_DOWNLOAD;
+    bool has_data = moved.host && log_takes_data(), is_later = false;
     Keep keep = has_data && downloads ? keep_for_download() : KEEP_UPLOAD;
     uint32_t holder = 0;
-    if (has_data && !blocks && !transfer.is_staged && transfer.size) {
+    if (has_data && !blocks && !moved.is_staged && moved.size) {
         is_later = downloads || is_filled_by_download(&rows);
-        holder = is_later ? 0 : order_holder(&capture);
+        holder = is_later ? 0 : order_holder(&call);
     }
     if (has_data && !is_later && !holder)
-        transfer.content = rows_keep(&rows, keep);
+        moved.content = rows_keep(&rows, keep);
 
     HOLD_MEMORY_LOCK();
-    uint32_t event = transfer_append(&capture, &transfer);
-    if (!event)
+    uint32_t number = transfer_append(&call, &moved);
+    if (!number)
         return 0;
     if (has_data && downloads)
-        receipts_overwrite(event, &rows);
+        receipts_overwrite(number, &rows);
     if (is_later || holder)
-        receipt_expect(event, holder ? holder : event, &rows, keep);
+        receipt_expect(number, holder ? holder : number, &rows, keep);
     if (holder && capture_has_ended(holder))
         receipts_read(holder); /* another thread has just ended it */
-    shared_note_transfer(event, &transfer);
+    shared_note_transfer(number, &moved);
     if (blocks)
-        read_results(event);
-    return event;
+        read_results(number);
+    return number;
 }

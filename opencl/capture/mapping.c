@@ -15,7 +15,7 @@ typedef struct Mapping {
 
 /* Under the lock. The tables are sets of allocations. */
 static Mapping *mappings;
-static Table written; /* by anything */
+static Table written; /* by the host, or reached by any kernel or copy */
 static Table unread;  /* the device may have written them since they were last read whole */
 
 bool is_pinned(const void *host)
@@ -79,7 +79,7 @@ uint8_t note_use(Use use, bool by_host)
     CapturedAllocation allocation = use.place.allocation;
     if (!allocation.number)
         return 0;
-    if (use.writes)
+    if (use.writes || !by_host)
         capture_mark(&written, allocation.number, true);
     if (use.writes && !by_host)
         capture_mark(&unread, allocation.number, true);

@@ -95,9 +95,8 @@ class Contents(RecordingTest):
     def test_times_alone_take_no_data_and_keep_the_programs_habits(self):
         words = ("n=64", "steps=2", "wait", "rebuild", "pinned")
         listing = self.on_cpu(SOLVER, *words, options=("--data", "0"))
-        self.assertEqual(
-            [wait["flags"] for wait in of_kind(listing, "wait")], [0] * 6
-        )  # one is a map
+        waits = of_kind(listing, "wait")  # one is for a map
+        self.assertEqual([wait["flags"] for wait in waits], [0] * 6)
         self.assertEqual((len(of_kind(listing, "build")), len(listing["kernels"])), (3, 4))
         self.assertEqual([one["pinned"] for one in of_kind(listing, "transfer")], [True] * 3)
         self.assertEqual((listing["data_bytes"], with_data(listing)), (0, []))

@@ -135,8 +135,8 @@ static json_t *transfer(const RecordedTransfer *of)
     return json_pack("{ss sb s[oI] s[oI] sI so so so sb}", "direction", DIRECTIONS[of->direction],
                      "pinned", of->pinned, "to", INDEX(of->to), NUMBER(of->to_offset), "from",
                      INDEX(of->from), NUMBER(of->from_offset), "size", NUMBER(of->size), "content",
-                     content(of->content), "rows", rows(&of->rows), "pattern",
-                     content(of->pattern), "discarded", of->is_discarded);
+                     content(of->content), "rows", rows(&of->rows), "pattern", content(of->pattern),
+                     "discarded", of->is_discarded);
 }
 
 static json_t *event(const Event *of, const Event *first)
