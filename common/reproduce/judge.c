@@ -85,15 +85,23 @@ static void accept(Stepper *stepper, const BufferGap *found, const Event *launch
     }
 }
 
-/* Bytes of an unknown type are never blamed, since rounding would change them too. */
+/* Values that rounding would change too are never blamed. */
 static void blame(Stepper *stepper, Culprit cause, const BufferGap *found)
 {
     const Difference *difference = &found->difference;
     StepFinding *finding = &stepper->steps->difference;
-    if (difference_is_untyped(difference) && !stepper->steps->doubt.code)
-        stepper_doubt(stepper, "type-unknown", "Bytes of an unknown type differ at %s. %s",
-                      stepper_place(stepper, cause), gap_sentence(stepper, found));
-    if (difference_is_untyped(difference) || finding->code)
+    bool is_untyped = difference_is_untyped(difference);
+    if (is_untyped || may_be_fixed_point(difference, stepper->request->rtol)) {
+        if (!stepper->steps->doubt.code)
+            stepper_doubt(stepper, is_untyped ? "type-unknown" : "fixed-point",
+                          "%s differ at %s%s. %s",
+                          is_untyped ? "Bytes of an unknown type" : "Large integers",
+                          stepper_place(stepper, cause),
+                          is_untyped ? "" : ", by as little as rounding would in fixed point",
+                          gap_sentence(stepper, found));
+        return;
+    }
+    if (finding->code)
         return;
     size_t element = difference_index(difference) / difference->lanes;
     *finding = (StepFinding){"results-differ", stepper->launch, cause, found->buffer,

@@ -197,6 +197,12 @@ static void add_difference(const Part *part, const StepFinding *found, Result *r
                                                   .cause = found->cause};
     }
     strings_add(&program->evidence, arena, found->text);
+    const Steps *steps = found == &part->anchor.difference ? &part->anchor : &part->steps;
+    if (steps->uncompared)
+        strings_printf(
+            &program->evidence, arena,
+            "The recording lacks the values of %zu earlier launch%s, which may differ too.",
+            steps->uncompared, plural(steps->uncompared, "es"));
     if (part_is_decided(part))
         strings_add(&program->evidence, arena, "This does not change what the program receives.");
     else if (part->sides[part->side_count - 1].is_recorded_device &&

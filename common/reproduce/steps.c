@@ -89,6 +89,7 @@ static void leave_uncompared(Stepper *stepper)
     if (!stepper->first_uncompared)
         stepper->first_uncompared = stepper->launch;
     stepper->last_uncompared = stepper->launch;
+    stepper->steps->uncompared += !stepper->steps->difference.code;
 }
 
 /* Gives the side the recorded inputs, as far as those were stored. */

@@ -47,6 +47,7 @@ typedef struct {
 
 typedef struct {
     size_t compared, unequal; /* launches; the latter were not equal bit for bit */
+    size_t uncompared;        /* those whose values the recording lacks */
     size_t repeated;
     double largest;          /* of the gaps that were accepted */
     const Event *largest_at; /* the launch that left it, if that is known */

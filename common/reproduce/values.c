@@ -135,6 +135,24 @@ BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
     return worst;
 }
 
+bool may_be_fixed_point(const Difference *difference, double rtol)
+{
+    const Arrays *arrays = &difference->arrays;
+    Scalar scalar = arrays_scalar(arrays);
+    if (scalar != SCALAR_LONG && scalar != SCALAR_ULONG)
+        return false;
+    Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
+    columns[0].scalar = columns[1].scalar = SCALAR_LONG;
+    long double largest = 0, widest = 0;
+    for (size_t i = 0; i < arrays_length(arrays); i++) {
+        long double a = column_read(&columns[0], i), b = column_read(&columns[1], i);
+        largest = a == b ? largest : fmaxl(largest, fabsl(a));
+        widest = fmaxl(widest, fabsl(a - b));
+    }
+    return largest * scalar_epsilon(SCALAR_FLOAT) > 1 &&
+           widest <= largest * rounding_allowed(SCALAR_FLOAT, rtol);
+}
+
 void download_scatter(const Event *download, const char *rows, char *allocation)
 {
     const RecordedTransfer *transfer = download->transfer;

@@ -28,6 +28,10 @@ typedef struct {
 BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
                      const char *const values[2], const char *earlier, Arena *arena);
 
+/* Whether 64-bit integers differ only as floats that were rounded otherwise would, once they were
+ * scaled to fixed point. That is how many programs keep sums free of the order of their atomics. */
+bool may_be_fixed_point(const Difference *difference, double rtol);
+
 /* Puts a download's rows where they lie in the allocation that they came from. */
 void download_scatter(const Event *download, const char *rows, char *allocation);
 

@@ -42,6 +42,10 @@ kernel void bodies(global Body *b, int off)
     b[i].kind = ODD && i == off;
     ((global char *)&b[i])[7] = ODD;
 }}
+kernel void fixed(global ulong *sums, int shift)
+{{
+    sums[i] = (long)((i % 2 ? -1 : 1) * as_float(as_int(1.5f) + (ODD << shift)) * 0x1p32f);
+}}
 kernel void jitter(global float *x, float off)
 {{
     x[i] = as_float(as_int(x[i]) + NOISE % 4) + off * ODD;
@@ -232,6 +236,19 @@ class OtherDevice(ReplayTest):
         for program in self.each_reference(status=5):
             self.assert_cannot_tell(program, "type-unknown")
 
+    def test_fixed_point_sums_are_blamed_only_beyond_a_floats_rounding(self):
+        self.record('sums = Buffer("q", [0] * N); run("fixed", sums, 0); sums.read()')
+        self.assert_cannot_tell(self.replay(*self.pair, status=5), "fixed-point")
+        (self.folder / "r").rename(self.folder / "earlier")
+        self.record('s = Buffer("q", [0] * N); run("fixed", s, 0); run("fixed", s, 18); s.read()')
+        self.assert_blames(self.replay(*self.pair, status=1), 2, "fixed", "sums", 0)
+
+    def test_a_difference_that_the_host_never_sees_is_said_to_be_so(self):
+        self.record('run("which", k); run("clear", k); k.read()')
+        for program in self.each_reference(status=1):
+            self.assert_blames(program, 1, "which", "k", 0)
+            self.assertIn("does not change what the program receives", self.said)
+
     def test_memory_that_nothing_wrote_does_not_count(self):
         self.record('out = Buffer("i", [0] * N, filled=False); run("evens", out); out.read()')
         for program in self.each_reference(status=0):
@@ -257,6 +274,11 @@ class OtherDevice(ReplayTest):
         self.assert_cannot_tell(self.replay(env=ODD, status=5), "download-not-kept")
         self.assertIn("--launches 3-4", self.said)
         self.assert_blames(self.replay(*self.pair, status=1), 3, "wrong", "x", 700)
+
+    def test_a_culprit_after_launches_without_snapshots_may_not_be_the_first(self):
+        self.record(FAULT, "--launches", 3)
+        self.assert_blames(self.replay(env=ODD, status=1), 3, "wrong", "x", 700)
+        self.assertIn("lacks the values of 2 earlier launches", self.said)
 
     def test_two_devices_that_agree_must_also_match_the_recording(self):
         self.record(FAULT)
