@@ -55,7 +55,8 @@ Status launch_repeat(Stepper *stepper, size_t index, size_t times, Error *error)
     }
     for (size_t run = 0; run < times; run++) {
         for (Copies *own = stepper->copies; own < end; own++)
-            if (own->is_unsettled || memcmp(own->before, own->after[index], own->allocation->size))
+            if (own->is_unsettled ||
+                memcmp(own->before, own->after[index], own->allocation->size) != 0)
                 TRY(replay_write(side->replay, side->queue, own->allocation, own->before, error));
         TRY(replay_command(side->replay, side->queue, stepper->launch, NULL, error));
         TRY(replay_wait(side->replay, side->queue, error));

@@ -61,8 +61,8 @@ Status launch_reach(Stepper *stepper, Allocations *reached, Error *error);
 /* Makes copies of those, whose `before` is what the first side holds. */
 Status copies_take_inputs(Stepper *stepper, Allocations reached, Error *error);
 
-/* Runs the launch on a side, and reads its `after`. */
-Status copies_take_outputs(Stepper *stepper, size_t side, Error *error);
+/* Runs the launch on the side with that index, and reads its `after`. */
+Status copies_take_outputs(Stepper *stepper, size_t index, Error *error);
 
 /* A rough cost of copying and running the launch, which does not depend on this machine's speed. */
 double launch_cost_ns(const Event *launch);
@@ -70,7 +70,7 @@ double launch_cost_ns(const Event *launch);
 /* ---- repeats.c */
 
 /* Runs the launch again from `before`, and notes how far that is from the side's `after`. */
-Status launch_repeat(Stepper *stepper, size_t side, size_t times, Error *error);
+Status launch_repeat(Stepper *stepper, size_t index, size_t times, Error *error);
 
 /* How often the launch is to be repeated, if nothing else gives a reason. Ask once for each. */
 size_t repeats_due(Stepper *stepper);

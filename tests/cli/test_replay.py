@@ -85,7 +85,9 @@ class ReplayTest(CommandTest):
 
     def record(self, body, *options, status=0, **others):
         command = self.script(body, **others)
-        self.twinbench("record", "--output", "r", *options, "--", *command, env=USUAL, status=status)
+        self.twinbench(
+            "record", "--output", "r", *options, "--", *command, env=USUAL, status=status
+        )
 
     def replay(self, *words, env=BOTH, status=0):
         """Gives the result's `program`, and keeps the output as `said`."""
@@ -203,7 +205,9 @@ class OtherDevice(ReplayTest):
         self.assertEqual((second["target"], second["against"]), (self.odd, self.usual))
         (case,) = self.result["cases"]
         self.assertEqual([side["target"] for side in case["sides"]], [self.usual, self.odd])
-        first, second = (next(iter(side["clocks"].values()))["samples_ns"] for side in case["sides"])
+        first, second = (
+            next(iter(side["clocks"].values()))["samples_ns"] for side in case["sides"]
+        )
         ratio = (second[0] / first[0] * second[1] / first[1]) ** 0.5
         self.assertAlmostEqual(case["comparison"]["ratio"] / ratio, 1, places=3)
 
@@ -291,7 +295,9 @@ class OtherDevice(ReplayTest):
         line = f"{' '.join(larger)} && {' '.join(self.script(FAULT))}"
         self.twinbench("record", "--output", "r", "--", "sh", "-c", line, env=USUAL)
         self.assertEqual(self.replay()["launches"], [13, 13])
-        self.assertEqual([case["label"] for case in self.result["cases"]], ["process 1", "process 2"])
+        self.assertEqual(
+            [case["label"] for case in self.result["cases"]], ["process 1", "process 2"]
+        )
         self.assert_blames(self.replay(*self.pair, status=1), 3, "wrong", "x", 700)
         self.assertIn("in process 2", self.said)
 
@@ -324,13 +330,17 @@ class Files(ReplayTest):
     def test_report_shows_the_result_again(self):
         self.record('run("jitter", x, 0.0); run("slow", k); x.read()')
         program = self.replay(*self.pair)
-        self.assertEqual(" ".join(self.twinbench("report", "result.json").stdout.split()), self.said)
+        self.assertEqual(
+            " ".join(self.twinbench("report", "result.json").stdout.split()), self.said
+        )
         for name in ("markdown", "html"):
             page = self.twinbench("report", "result.json", "--format", name).stdout
             for text in ("twinbench replay", "jitter", "slow", "within rounding"):
                 self.assertIn(text, page)
         for name in ("csv", "gbench", "summary", "svg"):
-            self.assertIn(self.odd, self.twinbench("report", "result.json", "--format", name).stdout)
+            self.assertIn(
+                self.odd, self.twinbench("report", "result.json", "--format", name).stdout
+            )
         self.assertEqual(program["outcome"], "rounding")
         self.need(importlib.util.find_spec("jsonschema"), "tools", "jsonschema")
         from jsonschema import validate

@@ -1,3 +1,4 @@
+/* The walk through a replay's commands, against each kind of reference. */
 #include "reproduce/stepper.h"
 
 #include "base/random.h"
