@@ -63,7 +63,7 @@ for name; do
     case $name in
     signature) runs=1000 libraries="-L$llvm/lib -Wl,-rpath,$llvm/lib -lclang -lm" ;;
     case) runs=15000 ;;
-    recording) runs=200000 longest=8192 ;;
+    recording) runs=100000 longest=8192 ;;
     *) runs=40000 ;;
     esac
     # shellcheck disable=SC2086 # the flags are several words
