@@ -170,9 +170,11 @@ void judge_values(Stepper *stepper, Culprit cause, const Allocation *allocation,
     else if (stepper->request->against == AGAINST_DEVICE)
         blame(stepper, cause, &found);
     else if (!stepper->steps->doubt.code)
-        stepper_doubt(stepper, stepper->first_uncompared ? "launches-not-kept" : "not-reproduced",
-                      "The replay differs from the recording at %s, though at no launch that was "
-                      "compared. %s%s",
-                      stepper_place(stepper, cause), gap_sentence(stepper, &found),
-                      stepper_advice(stepper));
+        stepper_doubt(
+            stepper, stepper->first_uncompared ? "launches-not-kept" : "not-reproduced",
+            "The replay differs from the recording at %s, and no launch is shown to cause it. %s%s",
+            stepper_place(stepper, cause), gap_sentence(stepper, &found),
+            stepper->first_uncompared
+                ? stepper_advice(stepper)
+                : " The program may have a race, or do something that was not recorded.");
 }

@@ -36,7 +36,10 @@ static bool warning_holds(const Part *part, const Note *warning)
     if (same_string(warning->code, NOTE_NOT_REPLAYED) || /* by `record`; this replay tells anew */
         same_string(warning->code, NOTE_REPLAY_UNCHECKED))
         return false;
-    return !(reproduces && same_string(warning->code, NOTE_NOT_REPRODUCED));
+    if (same_string(warning->code, NOTE_NOT_REPRODUCED)) /* unless a doubt says so already */
+        return !reproduces &&
+               !(part_doubt(part) && same_string(part_doubt(part)->code, warning->code));
+    return true;
 }
 
 static void add_recording_notes(const Part *part, Result *result)

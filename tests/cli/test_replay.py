@@ -165,6 +165,12 @@ class OwnDevice(ReplayTest):
         self.record('run("add", x, 1.0); run_native_kernel(); x.read()')
         self.assert_cannot_tell(self.replay(status=5), "native-kernel-not-followed")
 
+    def test_results_that_depend_on_something_unrecorded_are_not_reproduced(self):
+        hidden = ("env", "POCL_EXTRA_BUILD_FLAGS=-DODD=1", *self.script(FAULT))
+        self.twinbench("record", "--output", "r", "--", *hidden, env=USUAL)
+        self.assert_cannot_tell(self.replay(status=5), "not-reproduced")
+        self.assertEqual(self.result["cases"], [])
+
     def test_a_program_that_fails_still_replays(self):
         self.record('run("add", x, 1.0); x.read(); sys.exit(7)', status=7)
         self.assertIn("program-failed", self.replay()["note_codes"])
