@@ -10,7 +10,7 @@ Status cuda_create(Device *device, Memory memory, Extent extent, Buffer **made, 
     Buffer *buffer = *made = reallocate(NULL, 1, sizeof *buffer);
     *buffer = (Buffer){.device = device, .extent = extent};
     size_t total = extent_with_guards(extent);
-    buffer->memory = memory == MEMORY_EXPORTABLE ? MEMORY_DEVICE : memory;
+    buffer->memory = memory_is_on_host(memory) ? memory : MEMORY_DEVICE;
     if (memory == MEMORY_EXPORTABLE && cuda_can_export(device))
         TRY(cuda_create_exportable(buffer, error));
     else if (buffer->memory == MEMORY_DEVICE)
@@ -34,7 +34,7 @@ static Status transfer(Queue *queue, const Buffer *buffer, void *to, const void 
                        Error *error)
 {
     TRY(cuda_wait(queue, error));
-    if (buffer->memory != MEMORY_DEVICE) {
+    if (memory_is_on_host(buffer->memory)) {
         memcpy(to, from, size);
         return STATUS_OK;
     }
@@ -45,12 +45,16 @@ static Status transfer(Queue *queue, const Buffer *buffer, void *to, const void 
 Status cuda_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
                   Error *error)
 {
+    if (buffer->array)
+        return cuda_access_image(queue, buffer, offset, (void *)bytes, size, true, error);
     return transfer(queue, buffer, first_guard(buffer) + offset, bytes, size, error);
 }
 
 Status cuda_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_t size,
                  Error *error)
 {
+    if (buffer->array)
+        return cuda_access_image(queue, buffer, offset, bytes, size, false, error);
     return transfer(queue, buffer, bytes, first_guard(buffer) + offset, size, error);
 }
 
@@ -66,7 +70,7 @@ Status cuda_unmap(Queue *queue, Buffer *buffer, void *bytes, Error *error)
     return cuda_wait(queue, error);
 }
 
-/* A job's arguments point to `middle`, and are read at each launch. */
+/* A job reads `middle` at each launch. */
 Status cuda_move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error)
 {
     char *from = first_guard(buffer), *to = into ? into->whole + offset : buffer->whole;
@@ -78,10 +82,21 @@ Status cuda_move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Erro
     return STATUS_OK;
 }
 
+Status cuda_address(Buffer *buffer, const BufferView *view, uint64_t *address, Error *error)
+{
+    *address = (uintptr_t)buffer->middle;
+    return view ? cuda_open_view(buffer, view, address, error) : STATUS_OK;
+}
+
 void cuda_destroy(Buffer *buffer)
 {
     cuda_select(buffer->device);
-    if (buffer->exportable)
+    for (size_t i = 0; i < buffer->handle_count; i++)
+        cuda_destroy_handle(buffer->handles[i].handle, buffer->handles[i].is_surface);
+    free(buffer->handles);
+    if (buffer->array)
+        cuArrayDestroy(buffer->array);
+    else if (buffer->exportable)
         cuda_destroy_exportable(buffer);
     else if (buffer->memory == MEMORY_DEVICE)
         cudaFree(buffer->whole);

@@ -3,6 +3,8 @@
 
 static Status enqueue_copy(Job *job, Queue *queue, Error *error)
 {
+    if (job->to->array || job->from->array)
+        return cuda_copy_image(queue, job->to, job->from, error);
     TRY_CUDA(cudaMemcpyAsync(job->to->middle, job->from->middle, job->copy_bytes, cudaMemcpyDefault,
                              queue->stream),
              error);

@@ -8,27 +8,19 @@
 
 static Status enqueue_kernel(Job *job, Queue *queue, Error *error)
 {
-    TRY_DRIVER(cuLaunchKernel(job->function, job->grid[0], job->grid[1], job->grid[2],
-                              job->block[0], job->block[1], job->block[2], job->shared_bytes,
-                              queue->stream, job->arguments, NULL),
-               error);
-    return STATUS_OK;
-}
-
-/* ns::weights is _ZN2ns7weightsE to the linker. A name outside any namespace is left as it is. */
-static const char *linker_name(const char *name, Arena *arena)
-{
-    if (!strstr(name, "::"))
-        return name;
-    Text mangled = {0};
-    text_add(&mangled, "_ZN");
-    for (name += strspn(name, ":"); *name; name += strspn(name, ":")) {
-        size_t length = strcspn(name, ":");
-        text_printf(&mangled, "%zu%.*s", length, (int)length, name);
-        name += length;
+    const unsigned *grid = job->grid, *block = job->block;
+    for (const Pointer *at = job->pointers; at < job->pointers + job->pointer_count; at++)
+        memcpy(at->at, &(uint64_t){(uintptr_t)at->buffer->middle + at->offset}, sizeof(uint64_t));
+    if (!job->attributes.is_cooperative && !job->attributes.cluster[0]) {
+        CUresult code =
+            cuLaunchKernel(job->function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                           job->shared_bytes, queue->stream, job->arguments, NULL);
+        if (code != CUDA_ERROR_INVALID_CLUSTER_SIZE) /* which the code itself may have fixed */
+            return cuda_driver_status(code, "cuLaunchKernel", error);
     }
-    text_add(&mangled, "E");
-    return text_finish(&mangled, arena);
+    CUlaunchConfig config = {grid[0],  grid[1],  grid[2],           block[0],
+                             block[1], block[2], job->shared_bytes, .hStream = queue->stream};
+    return cuda_launch(job->function, config, &job->attributes, job->arguments, error);
 }
 
 /* From the PTX, so that it needs no device. */
@@ -36,7 +28,7 @@ static Status check_symbols(Job *job, const KernelCall *call, Error *error)
 {
     Strings defined = ptx_symbol_names(job->facts.ptx, &job->arena);
     for (size_t i = 0; i < call->symbol_count; i++)
-        if (!strings_contain(&defined, linker_name(call->symbols[i].name, &job->arena)))
+        if (!strings_contain(&defined, cuda_linker_name(call->symbols[i].name, &job->arena)))
             return unknown_name(error, "__constant__ symbol", call->symbols[i].name, defined.items,
                                 defined.count);
     return STATUS_OK;
@@ -78,29 +70,45 @@ static Status check_bounds(Job *job, const Launch *launch, Error *error)
 
 static Status set_symbol(Job *job, const Argument *symbol, Error *error)
 {
-    CUdeviceptr address;
-    size_t size;
-    TRY_DRIVER(cuModuleGetGlobal(&address, &size, job->program->module,
-                                 linker_name(symbol->name, &job->arena)),
-               error);
-    if (symbol->size > size)
-        return FAIL(error, STATUS_USAGE, "the symbol %s has %zu bytes, but its data has %zu",
-                    symbol->name, size, symbol->size);
+    Buffer *variable = NULL;
+    TRY(cuda_find_variable(job->program, symbol->name, symbol->size, &variable, error));
+    CUdeviceptr address = (uintptr_t)variable->middle;
+    cuda_destroy(variable);
     TRY_DRIVER(cuMemcpyHtoD(address, symbol->bytes, symbol->size), error);
     TRY_CUDA(cudaDeviceSynchronize(), error);
     return STATUS_OK;
 }
 
-/* CUDA takes the arguments at every launch, as an array of their addresses. */
-static void set_arguments(Job *job, const KernelCall *call, Buffer *const *buffers)
+static Status set_link(Job *job, char *value, Link link, Buffer *const *buffers, Error *error)
+{
+    uint64_t handle;
+    if (!link.view) {
+        *ARENA_PUSH(&job->arena, job->pointers, job->pointer_count) =
+            (Pointer){value + link.at, buffers[link.buffer], link.offset};
+        return STATUS_OK;
+    }
+    TRY(cuda_open_view(buffers[link.buffer], link.view, &handle, error));
+    memcpy(value + link.at, &handle, sizeof handle);
+    return STATUS_OK;
+}
+
+/* CUDA takes the arguments at every launch, as an array of their addresses. A pointer, a texture
+ * and a surface are values like any other. */
+static Status set_arguments(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
 {
     job->arguments = arena_allocate(&job->arena, call->argument_count, sizeof *job->arguments);
     for (size_t i = 0; i < call->argument_count; i++) {
-        const Argument *argument = &call->arguments[i];
-        job->arguments[i] = argument->kind == ARGUMENT_BUFFER
-                                ? &buffers[argument->buffer]->middle
-                                : arena_copy(&job->arena, argument->bytes, argument->size);
+        const Argument *given = &call->arguments[i];
+        bool is_link = given->kind == ARGUMENT_BUFFER || given->kind == ARGUMENT_VIEW;
+        char *value = job->arguments[i] = is_link
+                                              ? arena_allocate(&job->arena, 1, sizeof(uint64_t))
+                                              : arena_copy(&job->arena, given->bytes, given->size);
+        Link own = {0, given->view ? given->view->buffer : given->buffer, given->offset,
+                    given->view};
+        for (size_t j = 0; j < (is_link ? 1 : given->link_count); j++)
+            TRY(set_link(job, value, is_link ? own : given->links[j], buffers, error));
     }
+    return STATUS_OK;
 }
 
 /* CUDA counts blocks, in 32 bits. */
@@ -167,10 +175,13 @@ Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buff
         return STATUS_OK;
     TRY_DRIVER(cuModuleGetFunction(&job->function, job->program->module, job->facts.entry), error);
     for (size_t i = 0; i < call->symbol_count; i++)
-        TRY(set_symbol(job, &call->symbols[i], error));
+        if (!call->symbols[i].is_bound)
+            TRY(set_symbol(job, &call->symbols[i], error));
     TRY(cuda_keep_variables(job->program, error));
     job->facts.has_variables = job->program->variable_count > 0;
-    set_arguments(job, call, buffers);
+    TRY(set_arguments(job, call, buffers, error));
+    job->attributes = call->attributes;
+    TRY(cuda_raise_limits(&job->attributes, error));
     job->enqueue = enqueue_kernel;
     return check_resources(job, &call->launch, error);
 }

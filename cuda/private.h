@@ -42,6 +42,13 @@ struct Program {
     bool kept_variables;
 };
 
+/* A texture or a surface. */
+typedef struct {
+    const BufferView *view;
+    uint64_t handle;
+    bool is_surface;
+} Handle;
+
 struct Buffer {
     Device *device;
     Memory memory;
@@ -50,7 +57,18 @@ struct Buffer {
     void *middle;                            /* in that, or where it has been moved to */
     CUmemGenericAllocationHandle exportable; /* or 0 */
     size_t exportable_bytes;
+    CUarray array; /* of MEMORY_IMAGE, which has no address */
+    ImageFormat image;
+    Handle *handles; /* of its views */
+    size_t handle_count;
 };
+
+/* Where an argument holds an address, which follows its buffer. */
+typedef struct {
+    char *at;
+    const Buffer *buffer;
+    uint64_t offset;
+} Pointer;
 
 struct Job {
     Device *device;
@@ -61,7 +79,10 @@ struct Job {
     Program *program;
     CUfunction function;
     unsigned grid[AXES], block[AXES], shared_bytes;
+    LaunchAttributes attributes;
     void **arguments;
+    Pointer *pointers;
+    size_t pointer_count;
 
     Buffer *from, *to; /* of an FFT or a copy */
     FftProblem fft;
@@ -101,7 +122,26 @@ Status cuda_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, size_
 Status cuda_map(Queue *queue, Buffer *buffer, void **bytes, Error *error);
 Status cuda_unmap(Queue *queue, Buffer *buffer, void *bytes, Error *error);
 Status cuda_move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error);
+Status cuda_address(Buffer *buffer, const BufferView *view, uint64_t *address, Error *error);
 void cuda_destroy(Buffer *buffer);
+
+/* view.c. A handle is a surface's if there is no sampler. It is `wanted`, unless that is 0 or the
+ * driver does not give it. */
+Status cuda_make_array(const ImageFormat *image, bool has_surface, CUarray *made, Error *error);
+Status cuda_make_handle(const CUDA_RESOURCE_DESC *resource, const ImageFormat *image,
+                        const ImageSampler *sampler, uint64_t wanted, uint64_t *handle,
+                        Error *error);
+void cuda_destroy_handle(uint64_t handle, bool is_surface);
+Status cuda_create_image(Device *device, const ImageFormat *image, Buffer **made, Error *error);
+Status cuda_access_image(Queue *queue, Buffer *image, size_t offset, void *bytes, size_t size,
+                         bool writes, Error *error);
+Status cuda_copy_image(Queue *queue, const Buffer *to, const Buffer *from, Error *error);
+Status cuda_open_view(Buffer *buffer, const BufferView *view, uint64_t *handle, Error *error);
+
+/* launch.c: what goes beyond a grid and a block. The config has no attributes yet. */
+Status cuda_raise_limits(const LaunchAttributes *attributes, Error *error);
+Status cuda_launch(CUfunction function, CUlaunchConfig config, const LaunchAttributes *attributes,
+                   void **arguments, Error *error);
 
 /* sharing.c */
 bool cuda_can_export(const Device *device);
@@ -122,6 +162,9 @@ void cuda_release_program(Program *program);
 void cuda_reflection_source(const Strings *kernels, Text *source);
 Status cuda_reflect(Job *job, Signature *parameters, Error *error);
 Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error);
+const char *cuda_linker_name(const char *name, Arena *arena);
+Status cuda_find_variable(Program *program, const char *name, size_t bytes, Buffer **made,
+                          Error *error);
 Status cuda_keep_variables(Program *program, Error *error);
 Status cuda_rewrite_variables(Program *program, bool as_loaded, Error *error);
 Status cuda_prepare_fft(Job *job, Error *error);

@@ -3,6 +3,45 @@
 #include "private.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* ns::weights is _ZN2ns7weightsE to the linker. A name outside any namespace is left as it is. */
+const char *cuda_linker_name(const char *name, Arena *arena)
+{
+    if (!strstr(name, "::"))
+        return name;
+    Text mangled = {0};
+    text_add(&mangled, "_ZN");
+    for (name += strspn(name, ":"); *name; name += strspn(name, ":")) {
+        size_t length = strcspn(name, ":");
+        text_printf(&mangled, "%zu%.*s", length, (int)length, name);
+        name += length;
+    }
+    text_add(&mangled, "E");
+    return text_finish(&mangled, arena);
+}
+
+Status cuda_find_variable(Program *program, const char *name, size_t bytes, Buffer **made,
+                          Error *error)
+{
+    CUdeviceptr address;
+    size_t size;
+    cuda_select(program->device);
+    CUresult code = cuModuleGetGlobal(&address, &size, program->module,
+                                      cuda_linker_name(name, &program->arena));
+    if (code == CUDA_ERROR_NOT_FOUND)
+        return FAIL(error, STATUS_USAGE, "the code has no variable %s", name);
+    TRY(cuda_driver_status(code, "cuModuleGetGlobal", error));
+    if (bytes > size)
+        return FAIL(error, STATUS_USAGE, "the symbol %s has %zu bytes, but its data has %zu", name,
+                    size, bytes);
+    *made = reallocate(NULL, 1, sizeof **made);
+    **made = (Buffer){program->device,
+                      MEMORY_VARIABLE,
+                      {.bytes = bytes},
+                      .middle = (void *)(uintptr_t)address}; // NOLINT(performance-no-int-to-ptr)
+    return STATUS_OK;
+}
 
 /* Once, when its first job has set any symbols. One that the assembler dropped is left out. */
 Status cuda_keep_variables(Program *program, Error *error)

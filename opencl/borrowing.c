@@ -94,7 +94,7 @@ static Status prepare(Device *device, const JobSpec *spec, Buffer *const *buffer
 {
     Job *job = *made = reallocate(NULL, 1, sizeof *job);
     *job = (Job){.device = device, .program = spec->program};
-    return opencl_prepare_kernel(job, spec->call, buffers, error);
+    return opencl_prepare_kernel(job, spec, buffers, error);
 }
 
 static void release(Job *job)

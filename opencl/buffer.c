@@ -17,6 +17,23 @@ static Status set_middle(Buffer *buffer, Error *error)
     return opencl_status(code, "clCreateSubBuffer", error);
 }
 
+/* Only shared virtual memory has an address that lasts. A buffer over it serves the API's calls. */
+static Status create_svm(Buffer *buffer, Error *error)
+{
+    enum { DEVICE_SVM_CAPABILITIES = 0x1053 }; /* a query of OpenCL 2.0 */
+    const Device *device = buffer->device;
+    size_t total = extent_with_guards(buffer->extent);
+    if (!device->newer.svm_allocate || !opencl_device_number(device->id, DEVICE_SVM_CAPABILITIES))
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "the case uses addresses, which needs shared virtual memory (SVM), and the "
+                    "device lacks that");
+    buffer->svm = device->newer.svm_allocate(device->context, CL_MEM_READ_WRITE, total, 0);
+    return buffer->svm
+               ? STATUS_OK
+               : FAIL(error, STATUS_UNAVAILABLE,
+                      "the device has no room for %zu bytes of shared virtual memory", total);
+}
+
 Status opencl_create(Device *device, Memory memory, Extent extent, Buffer **made, Error *error)
 {
     Buffer *buffer = *made = reallocate(NULL, 1, sizeof *buffer);
@@ -29,10 +46,13 @@ Status opencl_create(Device *device, Memory memory, Extent extent, Buffer **made
             return FAIL(error, STATUS_UNAVAILABLE, "the host has no room for %zu bytes", total);
         return STATUS_OK;
     }
+    if (buffer->memory == MEMORY_ADDRESSED)
+        TRY(create_svm(buffer, error));
     /* OpenCL has no call for pinned memory: it is what mapping such a buffer gives. */
     cl_mem_flags pin = buffer->memory == MEMORY_PINNED ? CL_MEM_ALLOC_HOST_PTR : 0;
+    cl_mem_flags flags = CL_MEM_READ_WRITE | (buffer->svm ? CL_MEM_USE_HOST_PTR : pin);
     buffer->holder = buffer->whole =
-        clCreateBuffer(device->context, CL_MEM_READ_WRITE | pin, total, NULL, &code);
+        clCreateBuffer(device->context, flags, total, buffer->svm, &code);
     TRY(opencl_status(code, "clCreateBuffer", error));
     if (pin) {
         TRY(opencl_open_queue(device, &buffer->mapping, error));
@@ -44,12 +64,23 @@ Status opencl_create(Device *device, Memory memory, Extent extent, Buffer **made
     return set_middle(buffer, error);
 }
 
+static Status copy_svm(Queue *queue, void *to, const void *from, size_t size, Error *error)
+{
+    cl_int code =
+        queue->device->newer.svm_copy(queue->commands, CL_TRUE, to, from, size, 0, NULL, NULL);
+    return opencl_status(code, "clEnqueueSVMMemcpy", error);
+}
+
 Status opencl_write(Queue *queue, Buffer *buffer, size_t offset, const void *bytes, size_t size,
                     Error *error)
 {
     TRY(opencl_wait(queue, error));
     if (buffer->host)
         memcpy(buffer->host + offset, bytes, size);
+    else if (buffer->memory == MEMORY_IMAGE)
+        TRY(opencl_access_image(queue, buffer, offset, (void *)bytes, size, true, error));
+    else if (buffer->svm)
+        TRY(copy_svm(queue, buffer->svm + offset, bytes, size, error));
     else
         TRY_OPENCL(clEnqueueWriteBuffer(queue->commands, buffer->holder, CL_TRUE,
                                         buffer->offset + offset, size, bytes, 0, NULL, NULL),
@@ -63,6 +94,10 @@ Status opencl_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, siz
     TRY(opencl_wait(queue, error));
     if (buffer->host)
         memcpy(bytes, buffer->host + offset, size);
+    else if (buffer->memory == MEMORY_IMAGE)
+        TRY(opencl_access_image(queue, buffer, offset, bytes, size, false, error));
+    else if (buffer->svm)
+        TRY(copy_svm(queue, bytes, buffer->svm + offset, size, error));
     else
         TRY_OPENCL(clEnqueueReadBuffer(queue->commands, buffer->holder, CL_TRUE,
                                        buffer->offset + offset, size, bytes, 0, NULL, NULL),
@@ -106,6 +141,15 @@ Status opencl_move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Er
     return STATUS_OK;
 }
 
+Status opencl_address(Buffer *buffer, const BufferView *view, uint64_t *address, Error *error)
+{
+    if (view || !buffer->svm)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "in OpenCL only shared virtual memory has an address");
+    *address = (uintptr_t)(buffer->svm + buffer->extent.guard);
+    return STATUS_OK;
+}
+
 void opencl_destroy(Buffer *buffer)
 {
     if (buffer->memory == MEMORY_PAGEABLE)
@@ -119,5 +163,7 @@ void opencl_destroy(Buffer *buffer)
         clReleaseMemObject(buffer->middle);
     if (buffer->whole)
         clReleaseMemObject(buffer->whole);
+    if (buffer->svm)
+        buffer->device->newer.svm_free(buffer->device->context, buffer->svm);
     free(buffer);
 }

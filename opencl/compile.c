@@ -228,9 +228,13 @@ static Status refuse_flag(const Build *build, const char *log, Error *error)
 static Status refuse(const Build *build, cl_int result, Error *error)
 {
     const char *path = build->source->path, *log = read_log(build);
-    if (path && result == CL_INVALID_BUILD_OPTIONS)
+    if (path && (result == CL_INVALID_BUILD_OPTIONS || result == CL_INVALID_COMPILER_OPTIONS))
         return refuse_flag(build, log, error);
-    if (result != CL_BUILD_PROGRAM_FAILURE)
+    if (result == CL_LINK_PROGRAM_FAILURE || result == CL_INVALID_LINKER_OPTIONS)
+        return FAIL(error, STATUS_USAGE, "%s does not link%s%s%s", path,
+                    result == CL_LINK_PROGRAM_FAILURE ? "" : " with these flags", *log ? ":\n" : "",
+                    log);
+    if (result != CL_BUILD_PROGRAM_FAILURE && result != CL_COMPILE_PROGRAM_FAILURE)
         return opencl_status(result, "clBuildProgram", error);
     const char *extension = path ? missing_extension(build, log) : NULL;
     if (extension)
@@ -312,7 +316,7 @@ static cl_int compile(const Program *program, const char *more_code, const char 
     if (program->change_folder && program->change_folder(program->source_folder) != 0)
         return CL_INVALID_OPERATION;
     LibraryOutput output = library_output_begin();
-    result = clBuildProgram(*built, 1, &program->device->id, flags, NULL, NULL);
+    result = opencl_finish_build(program, flags, built);
     library_output_end(output, arena);
     bool is_back = !program->change_folder || program->change_folder(program->working_folder) == 0;
     return is_back ? result : CL_INVALID_OPERATION;
@@ -338,7 +342,7 @@ static Status build_program(Build *build, Error *error)
     if (!program->path)
         return STATUS_OK;
     note_warnings(build);
-    if (device->is_nvidia)
+    if (device->is_nvidia && !program->is_part)
         TRY(keep_ptx(program, error));
     program->facts.has_variables = has_variables(program);
     program->facts.rounding =
@@ -346,46 +350,37 @@ static Status build_program(Build *build, Error *error)
     return STATUS_OK;
 }
 
-/* A binary fits only the driver, and often only the device, that made it. */
-Status opencl_load_binary(const Program *program, cl_program *built, Error *error)
+Status opencl_build_program(Program *program, const Source *source, Error *error)
 {
-    const Device *device = program->device;
-    const unsigned char *bytes = (const unsigned char *)program->binary.bytes;
-    cl_int result;
-    *built = clCreateProgramWithBinary(device->context, 1, &device->id, &program->binary.size,
-                                       &bytes, NULL, &result);
-    if (result == CL_SUCCESS)
-        result = clBuildProgram(*built, 1, &device->id, NULL, NULL, NULL);
-    if (result == CL_INVALID_BINARY || result == CL_BUILD_PROGRAM_FAILURE)
-        return FAIL(error, STATUS_UNAVAILABLE, "%s is no binary that this device's driver takes",
-                    program->path);
-    return opencl_status(result, "clCreateProgramWithBinary", error);
-}
-
-static Status read_binary(Program *program, const Source *source, Error *error)
-{
-    TRY(binary_read(source, &program->arena, &program->binary, &program->facts, error));
-    program->code = program->options = "";
-    program->facts.has_variables = has_variables(program);
-    return opencl_load_binary(program, &program->built, error);
+    Build build = {.program = program, .source = source};
+    program->path = arena_string(&program->arena, source->path);
+    TRY(opencl_build_parts(program, source, error));
+    bool is_binary = source->path && path_is_binary(source->path);
+    Status status =
+        is_binary ? opencl_read_binary(program, source, error) : build_program(&build, error);
+    text_release(&build.flags);
+    if (status == STATUS_OK && is_binary)
+        program->facts.has_variables = has_variables(program);
+    for (size_t i = 0; i < program->part_count; i++) {
+        const Program *part = program->parts[i];
+        program->facts.files_hash =
+            hash_bytes(program->facts.files_hash, &part->facts.files_hash, sizeof(uint64_t));
+        program->facts.has_variables |= part->facts.has_variables;
+        notes_append(&program->warnings, &program->arena, &part->warnings);
+    }
+    return status;
 }
 
 Status opencl_build(Device *device, const Source *source, Program **made, Error *error)
 {
     Program *program = *made = reallocate(NULL, 1, sizeof *program);
     *program = (Program){.device = device};
-    program->path = arena_string(&program->arena, source->path);
     if (source->math == MATH_PRECISE &&
         !(opencl_device_number(program->device->id, CL_DEVICE_SINGLE_FP_CONFIG) &
           CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "this device cannot round division and square root correctly");
-    Build build = {.program = program, .source = source};
-    Status status = source->path && path_is_binary(source->path)
-                        ? read_binary(program, source, error)
-                        : build_program(&build, error);
-    text_release(&build.flags);
-    return status;
+    return opencl_build_program(program, source, error);
 }
 
 cl_program opencl_build_again(const Program *program, const char *more_code, const char *more_flags)
@@ -405,6 +400,8 @@ void opencl_release_program(Program *program)
 {
     if (program->built)
         clReleaseProgram(program->built);
+    for (size_t i = 0; i < program->part_count; i++)
+        opencl_release_program(program->parts[i]);
     for (size_t i = 0; i < program->folder_count; i++)
         close(program->folders[i]);
     arena_release(&program->arena);

@@ -3,6 +3,7 @@
 
 #include "backend/identity.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -217,12 +218,24 @@ Status opencl_list(DeviceList *devices, Error *error)
     return STATUS_OK;
 }
 
+static NewerCalls find_newer_calls(void)
+{
+    return (NewerCalls){.svm_allocate = dlsym(RTLD_DEFAULT, "clSVMAlloc"),
+                        .svm_free = dlsym(RTLD_DEFAULT, "clSVMFree"),
+                        .svm_copy = dlsym(RTLD_DEFAULT, "clEnqueueSVMMemcpy"),
+                        .svm_fill = dlsym(RTLD_DEFAULT, "clEnqueueSVMMemFill"),
+                        .set_svm_argument = dlsym(RTLD_DEFAULT, "clSetKernelArgSVMPointer"),
+                        .set_exec_info = dlsym(RTLD_DEFAULT, "clSetKernelExecInfo"),
+                        .create_with_il = dlsym(RTLD_DEFAULT, "clCreateProgramWithIL")};
+}
+
 Device opencl_device(cl_device_id id)
 {
     return (Device){.platform = platform_of(id),
                     .id = id,
                     .is_nvidia = is_nvidia(id),
-                    .compiles_at_launch = is_pocl(platform_of(id))};
+                    .compiles_at_launch = is_pocl(platform_of(id)),
+                    .newer = find_newer_calls()};
 }
 
 Status opencl_open(size_t index, Device **made, Error *error)

@@ -61,7 +61,7 @@ static Status add_kernels(const struct CommandBuffer *graph, Job *const *jobs, s
                         "only kernels are timed as a command buffer, and this is %s",
                         job->facts.library ? "a library's call" : "a copy");
         TRY(opencl_status(graph->add_kernel(graph->handle, NULL, NULL, job->kernel, job->dimensions,
-                                            NULL, job->global,
+                                            job->offset, job->global,
                                             job->facts.launch.group_auto ? NULL : job->local, i > 0,
                                             i > 0 ? &before : NULL, &point, NULL),
                           "clCommandNDRangeKernelKHR", error));

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-static Status prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
+static Status prepare_kernel(Job *job, const JobSpec *spec, Buffer *const *buffers, Error *error)
 {
-    TRY(opencl_prepare_kernel(job, call, buffers, error));
+    TRY(opencl_prepare_kernel(job, spec, buffers, error));
     notes_append(&job->facts.notes, &job->arena, &job->program->warnings);
     return STATUS_OK;
 }
@@ -16,7 +16,7 @@ Status opencl_prepare(Device *device, const JobSpec *spec, Buffer *const *buffer
     Job *job = *made = reallocate(NULL, 1, sizeof *job);
     *job = (Job){.device = device, .program = spec->program};
     if (spec->kind == JOB_KERNEL)
-        return prepare_kernel(job, spec->call, buffers, error);
+        return prepare_kernel(job, spec, buffers, error);
     job->from = buffers[0];
     job->to = buffers[1];
     job->fft = spec->fft;

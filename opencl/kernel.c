@@ -6,25 +6,46 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* OpenCL takes the arguments once, and the kernel object keeps them. */
+/* A job that is only checked has no buffers and no views. */
+static cl_int set_argument(const Job *job, cl_uint index)
+{
+    const Argument *argument = &job->arguments[index];
+    const KernelView *view = &job->views[index];
+    const Buffer *buffer = job->passed[index];
+    if (view->sampler)
+        return clSetKernelArg(job->kernel, index, sizeof(cl_sampler), &view->sampler);
+    if (argument->kind == ARGUMENT_VIEW)
+        return view->image ? clSetKernelArg(job->kernel, index, sizeof(cl_mem), &view->image)
+                           : CL_SUCCESS;
+    if (buffer && buffer->svm)
+        return job->device->newer.set_svm_argument(
+            job->kernel, index, buffer->svm + buffer->extent.guard + argument->offset);
+    if (argument->kind == ARGUMENT_BUFFER)
+        return clSetKernelArg(job->kernel, index, sizeof(cl_mem), buffer ? &buffer->middle : NULL);
+    return clSetKernelArg(job->kernel, index, argument->size, argument->bytes);
+}
+
+/* OpenCL takes the arguments once, and the kernel object keeps them. It must also be told of any
+ * memory that it reaches in another way. A CPU reaches all anyway, and PoCL 3 refuses that call. */
 static Status set_arguments(Job *job, Error *error)
 {
-    job->moves = job->device->moves;
-    for (cl_uint i = 0; i < job->argument_count; i++) {
-        const Argument *argument = &job->arguments[i];
-        cl_int code = argument->kind == ARGUMENT_BUFFER
-                          ? clSetKernelArg(job->kernel, i, sizeof(cl_mem),
-                                           job->passed[i] ? &job->passed[i]->middle : NULL)
-                          : clSetKernelArg(job->kernel, i, argument->size, argument->bytes);
-        TRY(error_within(opencl_status(code, "clSetKernelArg", error), error,
+    enum { KERNEL_EXEC_INFO_SVM_PTRS = 0x11B6 };
+    const Device *device = job->device;
+    job->moves = device->moves;
+    for (cl_uint i = 0; i < job->argument_count; i++)
+        TRY(error_within(opencl_status(set_argument(job, i), "clSetKernelArg", error), error,
                          "argument %u of %s: ", i + 1, job->facts.entry));
-    }
-    return STATUS_OK;
+    if (!job->svm_count)
+        return STATUS_OK;
+    cl_int code = device->newer.set_exec_info(job->kernel, KERNEL_EXEC_INFO_SVM_PTRS,
+                                              job->svm_count * sizeof *job->svm, job->svm);
+    bool is_cpu = opencl_device_number(device->id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+    return opencl_status(is_cpu ? CL_SUCCESS : code, "clSetKernelExecInfo", error);
 }
 
 static Status enqueue_kernel(Job *job, Queue *queue, Error *error)
 {
-    TRY_OPENCL(clEnqueueNDRangeKernel(queue->commands, job->kernel, job->dimensions, NULL,
+    TRY_OPENCL(clEnqueueNDRangeKernel(queue->commands, job->kernel, job->dimensions, job->offset,
                                       job->global, job->facts.launch.group_auto ? NULL : job->local,
                                       0, NULL, opencl_event_for(job, queue)),
                error);
@@ -50,25 +71,49 @@ Status opencl_update_kernel(Job *job, Error *error)
 {
     if (job->built == job->program->built)
         return job->moves == job->device->moves ? STATUS_OK : set_arguments(job, error);
-    opencl_release_kernel(job);
+    clReleaseKernel(job->kernel);
     job->was_enqueued = false;
     TRY(create_kernel(job, error));
     return set_arguments(job, error);
 }
 
-static void keep_arguments(Job *job, const KernelCall *call, Buffer *const *buffers)
+/* Shared virtual memory does not move, so addresses in a value are written once. */
+static Status keep_value(Job *job, const Argument *given, Buffer *const *buffers, Argument *kept,
+                         Error *error)
 {
-    size_t count = job->argument_count = call->argument_count;
+    char *bytes = arena_copy(&job->arena, given->bytes, given->size);
+    kept->bytes = bytes;
+    for (const Link *at = given->links; buffers && at < given->links + given->link_count; at++) {
+        uint64_t address;
+        TRY(opencl_address(buffers[at->buffer], at->view, &address, error));
+        address += at->offset;
+        memcpy(bytes + at->at, &address, sizeof address);
+    }
+    return STATUS_OK;
+}
+
+static Status keep_arguments(Job *job, const JobSpec *spec, Buffer *const *buffers, Error *error)
+{
+    size_t count = job->argument_count = spec->call->argument_count;
     job->arguments = arena_allocate(&job->arena, count, sizeof *job->arguments);
     job->passed = arena_allocate(&job->arena, count, sizeof *job->passed);
+    job->views = arena_allocate(&job->arena, count, sizeof *job->views);
     for (size_t i = 0; i < count; i++) {
-        const Argument *given = &call->arguments[i];
-        job->arguments[i] = (Argument){given->kind, .size = given->size};
+        const Argument *given = &spec->call->arguments[i];
+        const BufferView *view = given->view;
+        job->arguments[i] = (Argument){given->kind, .size = given->size, .offset = given->offset};
         if (given->kind == ARGUMENT_VALUE)
-            job->arguments[i].bytes = arena_copy(&job->arena, given->bytes, given->size);
+            TRY(keep_value(job, given, buffers, &job->arguments[i], error));
         else if (given->kind == ARGUMENT_BUFFER && buffers)
             job->passed[i] = buffers[given->buffer];
+        else if (given->kind == ARGUMENT_VIEW && buffers)
+            TRY(opencl_open_view(job->device, view->image.dimensions ? buffers[view->buffer] : NULL,
+                                 view, &job->views[i], error));
     }
+    for (size_t i = 0; buffers && i < spec->addressed_count; i++)
+        if (buffers[i]->svm)
+            *ARENA_PUSH(&job->arena, job->svm, job->svm_count) = buffers[i]->svm;
+    return STATUS_OK;
 }
 
 /* OpenCL counts work-items, in size_t. */
@@ -109,20 +154,22 @@ static Status check_resources(Job *job, const KernelCall *call, Error *error)
     return STATUS_OK;
 }
 
-Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error)
+Status opencl_prepare_kernel(Job *job, const JobSpec *spec, Buffer *const *buffers, Error *error)
 {
+    const KernelCall *call = spec->call;
     job->facts = job->program->facts;
     job->facts.notes = (Notes){0};
     notes_append(&job->facts.notes, &job->arena, &job->program->facts.notes);
     job->facts.entry = arena_string(&job->arena, call->kernel);
     set_geometry(job, &call->launch);
+    memcpy(job->offset, call->global_offset, sizeof job->offset);
     TRY(create_kernel(job, error));
     if (job->program->path && !call->checked) {
         Signature parameters;
         TRY(opencl_reflect(job, &parameters, error));
         TRY(parameters_check(&parameters, call, &job->arena, &job->facts, error));
     }
-    keep_arguments(job, call, buffers);
+    TRY(keep_arguments(job, spec, buffers, error));
     TRY(set_arguments(job, error));
     job->enqueue = enqueue_kernel;
     return check_resources(job, call, error);
@@ -132,4 +179,6 @@ void opencl_release_kernel(Job *job)
 {
     if (job->kernel)
         clReleaseKernel(job->kernel);
+    for (size_t i = 0; i < job->argument_count; i++)
+        opencl_close_view(&job->views[i]);
 }

@@ -9,6 +9,19 @@
 #include <CL/cl.h>
 #include <clFFT.h>
 
+/* We build against OpenCL 1.2, which has none of these. Each is NULL where the loader lacks it. */
+typedef struct {
+    void *(*svm_allocate)(cl_context, cl_ulong flags, size_t size, cl_uint alignment);
+    void (*svm_free)(cl_context, void *);
+    cl_int (*svm_copy)(cl_command_queue, cl_bool blocking, void *to, const void *from, size_t size,
+                       cl_uint, const cl_event *, cl_event *);
+    cl_int (*svm_fill)(cl_command_queue, void *to, const void *pattern, size_t pattern_size,
+                       size_t size, cl_uint, const cl_event *, cl_event *);
+    cl_int (*set_svm_argument)(cl_kernel, cl_uint index, const void *pointer);
+    cl_int (*set_exec_info)(cl_kernel, cl_uint name, size_t size, const void *value);
+    cl_program (*create_with_il)(cl_context, const void *il, size_t size, cl_int *code);
+} NewerCalls;
+
 struct Device {
     cl_platform_id platform;
     cl_device_id id;
@@ -16,6 +29,7 @@ struct Device {
     bool is_nvidia;
     bool compiles_at_launch; /* PoCL makes machine code once it knows the group's size */
     uint64_t moves;          /* of its buffers, each of which makes a new handle */
+    NewerCalls newer;
 };
 
 struct Queue {
@@ -37,6 +51,10 @@ struct Program {
     const char *code, *options; /* all that the compiler was given */
     Binary binary;              /* of a user's file that was compiled already */
     cl_program built;
+    Program **parts; /* compiled, and linked with it under `link_options` */
+    size_t part_count;
+    const char *link_options; /* NULL unless it is linked */
+    bool is_part;
     int *folders; /* descriptors that its flags name */
     size_t folder_count;
     int (*change_folder)(const char *path); /* chdir, which libtwinbench must not link; or NULL */
@@ -51,9 +69,17 @@ struct Buffer {
     cl_mem holder; /* the same, or the one that it has been moved to */
     size_t offset; /* in that, of the first guard */
     cl_mem middle;
-    char *host;     /* pinned or pageable memory, with its guards */
-    Queue *mapping; /* that pinned memory was mapped on */
+    char *host;        /* pinned or pageable memory, with its guards */
+    Queue *mapping;    /* that pinned memory was mapped on */
+    char *svm;         /* the storage of `whole`, where kernels may reach it by address */
+    ImageFormat image; /* of MEMORY_IMAGE, whose `whole` and `middle` are the image */
 };
+
+/* What was made for one argument. */
+typedef struct {
+    cl_mem under, image;
+    cl_sampler sampler;
+} KernelView;
 
 struct Job {
     Device *device;
@@ -67,10 +93,13 @@ struct Job {
     cl_program built; /* the build of it that the kernel is from */
     cl_kernel kernel;
     cl_uint dimensions;
-    size_t global[AXES], local[AXES];
+    size_t global[AXES], local[AXES], offset[AXES];
     Argument *arguments;
-    Buffer **passed; /* for each of them; or NULL */
+    Buffer **passed;   /* for each of them; or NULL */
+    KernelView *views; /* likewise */
     size_t argument_count;
+    void **svm; /* all that it may reach by address */
+    size_t svm_count;
     uint64_t moves; /* the device's, when they were set */
 
     Buffer *from, *to; /* of an FFT or a copy */
@@ -111,7 +140,20 @@ Status opencl_read(Queue *queue, Buffer *buffer, size_t offset, void *bytes, siz
 Status opencl_map(Queue *queue, Buffer *buffer, void **bytes, Error *error);
 Status opencl_unmap(Queue *queue, Buffer *buffer, void *bytes, Error *error);
 Status opencl_move(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error);
+Status opencl_address(Buffer *buffer, const BufferView *view, uint64_t *address, Error *error);
 void opencl_destroy(Buffer *buffer);
+
+/* view.c. An image lies over `under`, unless that is NULL. */
+Status opencl_make_image(const Device *device, const ImageFormat *image, cl_mem_flags flags,
+                         cl_mem under, uint64_t row_pitch, cl_mem *made, Error *error);
+Status opencl_make_sampler(const Device *device, const ImageSampler *sampler, cl_sampler *made,
+                           Error *error);
+Status opencl_create_image(Device *device, const ImageFormat *image, Buffer **made, Error *error);
+Status opencl_access_image(Queue *queue, Buffer *image, size_t offset, void *bytes, size_t size,
+                           bool writes, Error *error);
+Status opencl_open_view(const Device *device, Buffer *buffer, const BufferView *view,
+                        KernelView *made, Error *error);
+void opencl_close_view(const KernelView *view);
 
 /* sharing.c */
 Status opencl_import(Device *device, Exported exported, Buffer **made, Error *error);
@@ -124,17 +166,20 @@ const JobFacts *opencl_describe(const Job *job);
 void opencl_release(Job *job);
 Status opencl_enqueue(Job *job, Queue *queue, Error *error);
 
-/* compile.c, reflect.c, kernel.c, variables.c, fft.c, vkfft.c, copy.c. */
+/* compile.c, link.c, reflect.c, kernel.c, variables.c, fft.c, vkfft.c, copy.c. */
 Status opencl_build(Device *device, const Source *source, Program **made, Error *error);
 /* NULL if it does not build. */
 cl_program opencl_build_again(const Program *program, const char *more_code,
                               const char *more_flags);
 void opencl_release_program(Program *program);
 Status opencl_reflect(Job *job, Signature *parameters, Error *error);
-Status opencl_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers,
-                             Error *error);
+Status opencl_prepare_kernel(Job *job, const JobSpec *spec, Buffer *const *buffers, Error *error);
 Status opencl_update_kernel(Job *job, Error *error); /* after a rebuild or a move */
 void opencl_release_kernel(Job *job);
+cl_int opencl_finish_build(const Program *program, const char *flags, cl_program *built);
+Status opencl_build_parts(Program *program, const Source *source, Error *error);
+Status opencl_build_program(Program *program, const Source *source, Error *error);
+Status opencl_read_binary(Program *program, const Source *source, Error *error);
 Status opencl_load_binary(const Program *program, cl_program *built, Error *error);
 Status opencl_rebuild(Program *program, Error *error);
 Status opencl_prepare_fft(Job *job, Error *error);

@@ -30,8 +30,7 @@ static bool is_image(cl_kernel kernel, cl_uint index, const char *name)
 {
     cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
     clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access, NULL);
-    return same_string(name, "sampler_t") ||
-           (access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(name, '*'));
+    return access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(name, '*');
 }
 
 static void add_probe(Text *probes, cl_uint index, const char *type)
@@ -59,6 +58,8 @@ static Parameter describe_parameter(Job *job, cl_uint index, Text *probes)
     read_built_in(type, &parameter);
     if (parameter.size || parameter.kind == TAKES_LOCAL)
         return parameter;
+    if (same_string(name, "sampler_t"))
+        return (Parameter){.kind = TAKES_SAMPLER};
     if (is_image(job->kernel, index, name))
         return (Parameter){.kind = TAKES_IMAGE};
     if (parameter.kind == TAKES_POINTER && !strchr(name, '*')) /* a typedef holds the star */

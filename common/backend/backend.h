@@ -8,7 +8,7 @@
 #include "model/job.h"
 #include "units/units.h"
 
-enum { BACKEND_VERSION = 7, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
+enum { BACKEND_VERSION = 8, MOST_DEVICES = 32, MARK_COUNT = 3, MOST_RECORDS = 64 };
 
 typedef struct Device Device;
 typedef struct Queue Queue; /* in order, cheap to open, and with marks of its own */
@@ -98,6 +98,15 @@ typedef struct {
      * it is; or with NULL, back to its own allocation. Jobs follow it, and graphs do not. */
     Status (*move)(Queue *queue, Buffer *buffer, Buffer *into, size_t offset, Error *error);
     void (*destroy)(Buffer *buffer);
+
+    /* Buffers with no guards, which are not mapped or moved. An image is read and written as its
+     * pixels end to end. A variable's lasts no longer than its program, and only CUDA has one. */
+    Status (*create_image)(Device *device, const ImageFormat *image, Buffer **buffer, Error *error);
+    Status (*find_variable)(Program *program, const char *name, size_t bytes, Buffer **buffer,
+                            Error *error);
+    /* How kernels know the middle of MEMORY_ADDRESSED or a variable; or, if `view` is not NULL, a
+     * texture or a surface of the buffer. That lasts as long as the buffer, which must not move. */
+    Status (*address)(Buffer *buffer, const BufferView *view, uint64_t *address, Error *error);
 
     /* CUDA has the first of these, and OpenCL the other two. An import takes the descriptor over,
      * and is a buffer with no guards. Its API may use it only while it has acquired it. Either end

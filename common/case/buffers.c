@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 /* From FILL_ZERO on, with what each has in its brackets. */
 static const char *const FILL_WORDS[] = {"zero", "constant", "ramp",  "random",
@@ -136,8 +137,8 @@ static Status read_named_fields(const Filling *filling, const char *list, Fill *
     return STATUS_OK;
 }
 
-Status fill_parse(Values *values, const BufferSpec *buffer, const Entry *entry, const char *text,
-                  Fill *fill, Error *error)
+static Status read_fill(Values *values, const BufferSpec *buffer, const Entry *entry,
+                        const char *text, Fill *fill, Error *error)
 {
     Arena *arena = values->file->arena;
     Type type = buffer->type;
@@ -166,6 +167,64 @@ Status fill_parse(Values *values, const BufferSpec *buffer, const Entry *entry, 
     return by_name ? read_named_fields(&filling, inside, fills, error) : STATUS_OK;
 }
 
+Status fill_parse(Values *values, const BufferSpec *buffer, const Entry *entry, const char *text,
+                  Fill *fill, Error *error)
+{
+    size_t addresses = values->addresses_read;
+    TRY(read_fill(values, buffer, entry, text, fill, error));
+    if (values->addresses_read > addresses && !buffer->holds_addresses)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is given an address, so its type must be pointer, or have such a field",
+                    buffer->name);
+    return STATUS_OK;
+}
+
+Status array_parse(Values *values, const char *text, size_t most, ArrayForm *array, Error *error)
+{
+    Arena *arena = values->file->arena;
+    const char *open = strchr(text, '['), *close = open ? closing_bracket(open) : NULL;
+    if (!close)
+        return WRONG_FORM(error, text, "TYPE[WIDTH, HEIGHT], with one to three sizes");
+    const char *inside = phrase_trim(open + 1, close, arena);
+    Strings lengths = most > 1 && *inside ? phrase_split(inside, arena) : (Strings){&inside, 1};
+    *array = (ArrayForm){.lengths = {1, 1, 1}, lengths.count, skip_spaces(close + 1)};
+    TRY(type_find(values, phrase_trim(text, open, arena), &array->type, error));
+    if (lengths.count > most)
+        return FAIL(error, STATUS_USAGE, "it has %zu sizes, and can have at most %zu",
+                    lengths.count, most);
+    uint64_t room = PTRDIFF_MAX / type_size(array->type);
+    for (size_t i = 0; i < lengths.count; i++) {
+        TRY(expression_size(values_scope(values), lengths.items[i], &array->lengths[i], error));
+        if (array->lengths[i] == 0)
+            return FAIL(error, STATUS_USAGE, "its length is 0, and must be at least 1");
+        if (array->lengths[i] > room)
+            return FAIL(error, STATUS_USAGE, "it is too large: its size in bytes overflows");
+        room /= array->lengths[i];
+    }
+    return STATUS_OK;
+}
+
+/* What lies between the role and the fill. Moves `*text` past it. */
+static Status read_shape(Values *values, const char **text, BufferSpec *buffer, Error *error)
+{
+    static const char MARK[] = "with pointers";
+    const char *open = skip_spaces(*text + identifier_length(*text));
+    const char *close = *open == '(' ? closing_bracket(open) : NULL;
+    if (close && strcasecmp(leading_name(*text).text, "image") == 0) {
+        *text = skip_spaces(close + 1);
+        return image_parse(values, phrase_trim(open + 1, close, values->file->arena), buffer,
+                           error);
+    }
+    ArrayForm array;
+    TRY(array_parse(values, *text, 1, &array, error));
+    bool is_marked = strncasecmp(array.rest, MARK, strlen(MARK)) == 0;
+    *text = is_marked ? skip_spaces(array.rest + strlen(MARK)) : array.rest;
+    buffer->type = array.type;
+    buffer->count = array.lengths[0];
+    buffer->holds_addresses = is_marked || type_has_pointers(array.type);
+    return STATUS_OK;
+}
+
 static Status read_buffer(Values *values, const Entry *entry, BufferSpec *buffer, Error *error)
 {
     Arena *arena = values->file->arena;
@@ -173,31 +232,22 @@ static Status read_buffer(Values *values, const Entry *entry, BufferSpec *buffer
     if (value && strcmp(value->key, entry->key) == 0)
         return FAIL(error, STATUS_USAGE, "line %d already gives this name to a value", value->line);
     const char *text = unquote(entry->value, arena);
-    const char *type = skip_spaces(text + identifier_length(text)), *open = strchr(type, '[');
-    const char *close = open ? closing_bracket(open) : NULL;
-    if (!close || !identifier_length(type))
+    const char *rest = skip_spaces(text + identifier_length(text)), *open = strchr(rest, '[');
+    if (!open || !closing_bracket(open) || !identifier_length(rest))
         return WRONG_FORM(error, text, "ROLE TYPE[LENGTH] FILL, as in: in float[n] zero");
     size_t role;
-    TRY(choose_name("role", phrase_excerpt(phrase_trim(text, type, arena)).text, ROLE_NAMES,
+    TRY(choose_name("role", phrase_excerpt(phrase_trim(text, rest, arena)).text, ROLE_NAMES,
                     ROLE_COUNT, &role, error));
     *buffer = (BufferSpec){.name = entry->key, .role = (Role)role, .memory = MEMORY_DEVICE};
-    TRY(type_find(values, phrase_trim(type, open, arena), &buffer->type, error));
-    TRY(expression_size(values_scope(values), phrase_trim(open + 1, close, arena), &buffer->count,
-                        error));
-    if (buffer->count == 0)
-        return FAIL(error, STATUS_USAGE, "its length is 0, and must be at least 1");
-    if (buffer->count > PTRDIFF_MAX / type_size(buffer->type))
-        return FAIL(error, STATUS_USAGE, "it is too large: its size in bytes overflows");
-
-    const char *fill = skip_spaces(close + 1);
-    if (!*fill && (role == ROLE_IN || role == ROLE_INOUT))
+    TRY(read_shape(values, &rest, buffer, error));
+    if (!*rest && (role == ROLE_IN || role == ROLE_INOUT))
         return FAIL(error, STATUS_USAGE,
                     "an %s buffer needs a fill: zero, constant(v), ramp, random(lo, hi), "
                     "formula(EXPRESSION) or file(path)",
                     ROLE_NAMES[role]);
-    if (*fill && role == ROLE_OUT)
+    if (*rest && role == ROLE_OUT)
         buffer->role = ROLE_INOUT; /* the kernel adds to it, or writes only a part */
-    return *fill ? fill_parse(values, buffer, entry, fill, &buffer->fill, error) : STATUS_OK;
+    return *rest ? fill_parse(values, buffer, entry, rest, &buffer->fill, error) : STATUS_OK;
 }
 
 Status buffers_read(Values *values, Side *side, Error *error)

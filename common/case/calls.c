@@ -5,10 +5,12 @@
 #include <ctype.h>
 #include <string.h>
 
-static void pass_value(Value value, Argument *argument)
+static void pass_value(const Values *values, const Side *side, Value value, Argument *argument)
 {
     *argument = (Argument){ARGUMENT_VALUE, argument->name, value.type, .bytes = value.bytes,
                            .size = type_size(value.type)};
+    if (values->addresses_read || value.file)
+        argument_link(side, argument, values->file->arena);
 }
 
 /* A name spelled exactly wins over one in another letter case. */
@@ -22,13 +24,20 @@ static Status pass_name(Values *values, const Side *side, const char *name, Argu
     if (as_value && (!as_buffer || strcmp(as_value->key, name) == 0)) {
         Value value;
         TRY(values_get(values, SECTION_VALUES, as_value, &value, error));
-        pass_value(value, argument);
+        pass_value(values, side, value, argument);
         return STATUS_OK;
     }
     if (as_buffer && (!as_value || strcmp(as_buffer->key, name) == 0)) {
         argument->kind = ARGUMENT_BUFFER;
         argument->buffer = (size_t)(as_buffer - buffer_section->entries);
         argument->type = side->buffers[argument->buffer].type;
+        return STATUS_OK;
+    }
+    const Section *views = &values->file->sections[SECTION_VIEWS];
+    const Entry *as_view = section_find(views, name);
+    if (as_view) {
+        argument->kind = ARGUMENT_VIEW;
+        argument->view = &side->views[as_view - views->entries];
         return STATUS_OK;
     }
     if (strcmp(name, "NULL") == 0 || strcmp(name, "nullptr") == 0) {
@@ -39,6 +48,7 @@ static Status pass_name(Values *values, const Side *side, const char *name, Argu
     }
     Strings names = {0};
     section_keys(value_section, values->file->arena, &names);
+    section_keys(views, values->file->arena, &names);
     return unknown_key(values->file, SECTION_BUFFERS, "buffer or value", name, names, error);
 }
 
@@ -59,19 +69,121 @@ static Status read_local(Values *values, const char *text, Argument *argument, E
     return STATUS_OK;
 }
 
+static Status pass_expression(Values *values, const Side *side, Argument *argument, Error *error)
+{
+    Value in_place;
+    TRY(value_parse(values, argument->name, &in_place, error));
+    pass_value(values, side, in_place, argument);
+    return STATUS_OK;
+}
+
+/* Returns the buffer, if the text is BUFFER + ELEMENTS; or NULL. */
+static const Entry *offset_base(const Values *values, const char *text)
+{
+    Label name = leading_name(text);
+    if (*skip_spaces(text + identifier_length(text)) != '+' || variable_named(values, name.text))
+        return NULL;
+    const Entry *buffer = section_find(&values->file->sections[SECTION_BUFFERS], name.text);
+    bool is_value = section_find(&values->file->sections[SECTION_VALUES], name.text);
+    return buffer && (!is_value || same_string(buffer->key, name.text)) ? buffer : NULL;
+}
+
+static Status read_offset(Values *values, const Side *side, const Entry *base, Argument *argument,
+                          Error *error)
+{
+    uint64_t elements;
+    TRY(pass_name(values, side, base->key, argument, error));
+    TRY(expression_size(values_scope(values), skip_spaces(strchr(argument->name, '+') + 1),
+                        &elements, error));
+    const BufferSpec *buffer = &side->buffers[argument->buffer];
+    if (buffer->memory == MEMORY_IMAGE)
+        return FAIL(error, STATUS_USAGE, "%s is an image, and nothing points into one", base->key);
+    if (elements > buffer->count)
+        return FAIL(error, STATUS_USAGE, "'%s' is past the end of %s, which has %zu elements",
+                    phrase_excerpt(argument->name).text, base->key, buffer->count);
+    argument->offset = elements * type_size(buffer->type);
+    return STATUS_OK;
+}
+
+/* An image that is passed by its own name is seen whole: under CUDA an input as a texture, and any
+ * other as a surface. To a reference it is an array of pixels. */
+static void view_image(const Values *values, const Side *side, Argument *argument)
+{
+    const BufferSpec *buffer = &side->buffers[argument->buffer];
+    if (buffer->memory != MEMORY_IMAGE || !values->dialect)
+        return;
+    BufferView whole = {buffer->name, argument->buffer, .is_writable = buffer->role != ROLE_IN,
+                        .image = buffer->image};
+    argument->kind = ARGUMENT_VIEW;
+    argument->view = arena_copy(values->file->arena, &whole, sizeof whole);
+}
+
+static Status check_view(const Dialect *dialect, const Side *side, const BufferView *view,
+                         Error *error)
+{
+    if (!view->image.dimensions)
+        return dialect->has_samplers
+                   ? STATUS_OK
+                   : FAIL(error, STATUS_USAGE,
+                          "a sampler is OpenCL's; CUDA takes its modes in a texture(IMAGE, ...)");
+    const BufferSpec *buffer = &side->buffers[view->buffer];
+    bool is_image = buffer->memory == MEMORY_IMAGE;
+    if (!dialect->has_samplers)
+        return view->is_writable && !is_image
+                   ? FAIL(error, STATUS_USAGE, "a surface of CUDA's needs an image, and %s is none",
+                          buffer->name)
+                   : STATUS_OK;
+    if (view->sampler.is_set)
+        return FAIL(error, STATUS_USAGE,
+                    "%s has a sampler's modes, and OpenCL takes those apart: pass the image, and a "
+                    "sampler(...)",
+                    view->name);
+    if (is_image && memcmp(&view->image, &buffer->image, sizeof view->image) != 0)
+        return FAIL(error, STATUS_USAGE, "OpenCL sees the image %s only in its own format",
+                    buffer->name);
+    return STATUS_OK;
+}
+
+/* Whether this API, or a reference, can take the argument. */
+static Status check_passed(const Dialect *dialect, const Side *side, const Argument *argument,
+                           Error *error)
+{
+    if (!dialect) {
+        if (argument->kind != ARGUMENT_VIEW && !argument->link_count &&
+            (argument->kind != ARGUMENT_BUFFER || !side->buffers[argument->buffer].holds_addresses))
+            return STATUS_OK;
+        return FAIL(error, STATUS_USAGE,
+                    "a reference takes no view, and nothing that holds an address; pass it the "
+                    "buffers themselves");
+    }
+    for (const Link *link = argument->links; link < argument->links + argument->link_count;
+         link++) {
+        if (link->view && dialect->has_samplers)
+            return FAIL(error, STATUS_USAGE, "OpenCL takes no image inside a value");
+        if (link->view)
+            TRY(check_view(dialect, side, link->view, error));
+    }
+    return argument->kind == ARGUMENT_VIEW ? check_view(dialect, side, argument->view, error)
+                                           : STATUS_OK;
+}
+
 static Status read_argument(Values *values, const Side *side, Argument *argument, Error *error)
 {
     const char *text = argument->name;
     const char *local_bytes = phrase_call(text, "local", values->file->arena);
     if (local_bytes)
         return read_local(values, local_bytes, argument, error);
+    const Entry *base = offset_base(values, text);
     if (is_identifier(text) && !variable_named(values, text) && strcmp(text, "INFINITY") != 0 &&
         strcmp(text, "NAN") != 0)
-        return pass_name(values, side, text, argument, error);
-    Value in_place;
-    TRY(value_parse(values, text, &in_place, error));
-    pass_value(in_place, argument);
-    return STATUS_OK;
+        TRY(pass_name(values, side, text, argument, error));
+    else if (base)
+        TRY(read_offset(values, side, base, argument, error));
+    else
+        TRY(pass_expression(values, side, argument, error));
+    if (argument->kind == ARGUMENT_BUFFER)
+        view_image(values, side, argument);
+    return check_passed(values->dialect, side, argument, error);
 }
 
 /* What follows a name such as outer::inner; `text` itself if there is none. */
@@ -138,6 +250,7 @@ Status call_parse(Values *values, Side *side, const char *text, FirstTurn *first
         size_t reads = variable_reads(values);
         call->arguments[i].name = parts.items[i];
         TRY(read_argument_at(values, side, call, i, error));
+        side_note_views(side, &call->arguments[i]);
         first->argument_varies[i] = variable_reads(values) > reads;
     }
     return STATUS_OK;
@@ -157,22 +270,34 @@ Status call_next_turn(Values *values, const Side *side, const FirstTurn *first, 
     return STATUS_OK;
 }
 
-static Status read_symbol(Values *values, const Side *side, const char *text, size_t room,
+static Status read_symbol(Values *values, Side *side, const char *text, size_t room,
                           Argument *symbol, Error *error)
 {
     Arena *arena = values->file->arena;
+    bool is_bound = *text == '&';
+    text = skip_spaces(text + is_bound);
     const char *equals = strchr(text, '=');
     const char *source = equals ? phrase_trim(equals + 1, NULL, arena) : text;
     symbol->name = phrase_trim(text, equals, arena);
     if (!*symbol->name || *skip_qualified_name(symbol->name) || !is_identifier(source))
         return WRONG_FORM(error, text, "SYMBOL=NAME, or NAME alone");
     TRY(pass_name(values, side, source, symbol, error));
-    if (symbol->kind == ARGUMENT_NULL)
-        return FAIL(error, STATUS_USAGE, "a symbol takes a value or a buffer, and not NULL");
+    if (symbol->kind > ARGUMENT_VALUE)
+        return FAIL(error, STATUS_USAGE, "a symbol takes a value or a buffer, and not %s",
+                    symbol->kind == ARGUMENT_NULL ? "NULL" : "a view; give it a pointer's value");
+    if (is_bound &&
+        (symbol->kind != ARGUMENT_BUFFER || side->buffers[symbol->buffer].memory == MEMORY_IMAGE))
+        return FAIL(error, STATUS_USAGE, "&%s needs a buffer, and '%s' is a value or an image",
+                    symbol->name, source);
     if (symbol->kind != ARGUMENT_BUFFER)
-        return STATUS_OK;
-    const BufferSpec *buffer = &side->buffers[symbol->buffer];
+        return check_passed(values->dialect, side, symbol, error);
+    BufferSpec *buffer = &side->buffers[symbol->buffer];
     symbol->size = buffer_bytes(buffer);
+    symbol->is_bound = is_bound;
+    if (is_bound) {
+        buffer->memory = MEMORY_VARIABLE;
+        return STATUS_OK;
+    }
     if (buffer->fill.kind == FILL_NONE)
         return FAIL(error, STATUS_USAGE, "the buffer '%s' has no fill to give to a symbol",
                     buffer->name);
@@ -182,8 +307,7 @@ static Status read_symbol(Values *values, const Side *side, const char *text, si
     return STATUS_OK;
 }
 
-Status symbols_parse(Values *values, const Side *side, const char *text, KernelCall *call,
-                     Error *error)
+Status symbols_parse(Values *values, Side *side, const char *text, KernelCall *call, Error *error)
 {
     Strings parts = phrase_split(text, values->file->arena);
     if (parts.count > MOST_ARGUMENTS)
@@ -194,7 +318,8 @@ Status symbols_parse(Values *values, const Side *side, const char *text, KernelC
     for (size_t i = 0; i < parts.count; i++) {
         Argument *symbol = &call->symbols[i];
         TRY(read_symbol(values, side, parts.items[i], room, symbol, error));
-        room -= symbol->size < room ? symbol->size : room;
+        if (!symbol->is_bound)
+            room -= symbol->size < room ? symbol->size : room;
         for (size_t j = 0; j < i; j++)
             if (same_string(call->symbols[j].name, symbol->name))
                 return FAIL(error, STATUS_USAGE, "the symbol '%s' appears twice", symbol->name);

@@ -24,7 +24,8 @@ static Status read_names(SideReader *reader, const Setting *settings, size_t cou
 {
     Choices choices = choices_for(reader->name, settings, count);
     TRY(values_read(reader->name.file, &choices, &reader->values, &reader->side->params, error));
-    return buffers_read(&reader->values, reader->side, error);
+    TRY(buffers_read(&reader->values, reader->side, error));
+    return views_read(&reader->values, reader->side, error);
 }
 
 /* The other API's variant of that name, or else its plain side. A side with other steps is no twin:

@@ -5,7 +5,8 @@
 #include "model/case.h"
 
 /* Each side must be one kernel whose source holds its files. The sides have the same buffers, whose
- * fills are in memory, and values of one name are equal. Only the user can read what is written.
+ * fills are in memory, and each argument is named as a call spells it.
+ * Values of one name are equal. Only the user can read what is written.
  * STATUS_UNAVAILABLE says what a case file cannot express. A failure leaves no file behind. */
 Status case_write(const Case *model, const char *comment, const char *path, Error *error);
 

@@ -28,9 +28,10 @@ static const struct {
     [OP_SUBTRACT] = {"-", 4},    [OP_MULTIPLY] = {"*", 5},     [OP_DIVIDE] = {"/", 5},
     [OP_REMAINDER] = {"%", 5}};
 
-/* From OP_CEIL_DIV on, and then the one that takes a type. */
-static const char *const FUNCTIONS[] = {"ceil_div", "round_up", "min", "max", "abs", "floor",
-                                        "sqrt",     "exp",      "log", "sin", "cos", "sizeof"};
+/* From OP_CEIL_DIV on, and then the two that take a type and a name. */
+static const char *const FUNCTIONS[] = {"ceil_div", "round_up", "min",    "max", "abs",
+                                        "floor",    "sqrt",     "exp",    "log", "sin",
+                                        "cos",      "sizeof",   "address"};
 
 static Status parse_operations(Parser *parser, int precedence, Number *number);
 
@@ -135,7 +136,7 @@ static Status parse_literal(Parser *parser, Number *number)
     return STATUS_OK;
 }
 
-/* These two start after the opening bracket. */
+/* These three start after the opening bracket. */
 static Status parse_sizeof(Parser *parser, Number *number)
 {
     Type type = {0};
@@ -150,13 +151,27 @@ static Status parse_sizeof(Parser *parser, Number *number)
     return expect(parser, ")");
 }
 
+static Status parse_address(Parser *parser, Number *number)
+{
+    uint64_t address;
+    Scope scope = parser->scope;
+    parser->at = skip_spaces(parser->at);
+    if (!scope.address_of || !identifier_length(parser->at))
+        return unexpected(parser, "the name of a buffer");
+    TRY(scope.address_of(scope.context, leading_name(parser->at).text, &address, parser->error));
+    parser->at += identifier_length(parser->at);
+    *number = (Number){SCALAR_ULONG, address};
+    TRY(emit(parser, OP_CONSTANT, *number));
+    return expect(parser, ")");
+}
+
 static Status parse_function(Parser *parser, const char *name, Number *number)
 {
     size_t index;
     TRY(choose_name("function", name, FUNCTIONS, COUNT_OF(FUNCTIONS), &index, parser->error));
     Operation operation = (Operation)(OP_CEIL_DIV + index);
     if (operation > OP_COS)
-        return parse_sizeof(parser, number);
+        return (operation == OP_COS + 1 ? parse_sizeof : parse_address)(parser, number);
     TRY(parse_operations(parser, 0, number));
     Number second = *number;
     if (operation < OP_ABS) {

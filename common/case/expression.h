@@ -20,6 +20,8 @@ typedef struct {
     Status (*find)(void *context, const char *name, Number *number, Error *error);
     void *context;
     Status (*size_of)(void *context, const char *type, size_t *size, Error *error); /* or NULL */
+    Status (*address_of)(void *context, const char *name, uint64_t *address,
+                         Error *error); /* too */
 } Scope;
 
 /* The identifier that the text starts with, or "". */

@@ -1,27 +1,13 @@
 #include "case/reader.h"
 
-#include "geometry/launch_parse.h"
-
-#include <strings.h>
+#include <inttypes.h>
 
 struct SharedSource {
     Source *source;
-    const char *key;   /* its path and flags */
+    const char *key;   /* its path, parts and flags */
     Argument *symbols; /* all that its steps set */
     size_t symbol_count;
 };
-
-typedef struct {
-    Scope scope;
-    int *count; /* of the sizes that have been read */
-} SizeContext;
-
-static Status read_size(const void *context, const char *text, uint64_t *size, Error *error)
-{
-    const SizeContext *sizes = context;
-    ++*sizes->count;
-    return expression_size(sizes->scope, text, size, error);
-}
 
 /* KEY_FILE, KEY_CALL or KEY_FLAGS. */
 static Status read_code_key(SideReader *reader, SideKey key, const char *written, FirstTurn *first,
@@ -36,26 +22,6 @@ static Status read_code_key(SideReader *reader, SideKey key, const char *written
         return call_parse(values, reader->side, unquote(written, arena), first, error);
     TRY(values_expand(values, written, &written, &reader->side->notes, error));
     return split_words(written, arena, &source->flags, error);
-}
-
-/* KEY_EXTENT or KEY_OWN. */
-static Status read_launch_key(SideReader *reader, SideKey key, const char *written,
-                              KernelCall *call, Error *error)
-{
-    Values *values = &reader->values;
-    int axes = 0;
-    SizeReader sizes = {read_size, &(SizeContext){values_scope(values), &axes}};
-    const char *text = unquote(written, values->file->arena);
-    if (DIALECTS[reader->name.api].extent_counts_groups) /* a <<<launch>>>, and symbols */
-        return key == KEY_EXTENT ? launch_parse(sizes, text, &call->launch, error)
-                                 : symbols_parse(values, reader->side, text, call, error);
-    Launch *launch = &call->launch;
-    if (key == KEY_OWN)
-        launch->group_auto = strcasecmp(text, "auto") == 0 || strcasecmp(text, "NULL") == 0;
-    if (key == KEY_EXTENT || !launch->group_auto)
-        TRY(shape_parse(sizes, text, key == KEY_EXTENT ? &launch->extent : &launch->group, error));
-    launch->dimensions = axes > launch->dimensions ? axes : launch->dimensions;
-    return STATUS_OK;
 }
 
 static Status lacks(const SideReader *reader, const char *step, SideKey key, const char *more,
@@ -83,6 +49,7 @@ static Status add_symbols(struct SharedSource *shared, const KernelCall *call, A
         if (i == shared->symbol_count)
             *ARENA_PUSH(arena, shared->symbols, shared->symbol_count) = *symbol;
         if (shared->symbols[i].bytes != symbol->bytes ||
+            shared->symbols[i].is_bound != symbol->is_bound ||
             shared->symbols[i].buffer != symbol->buffer)
             return FAIL(
                 error, STATUS_USAGE,
@@ -92,11 +59,27 @@ static Status add_symbols(struct SharedSource *shared, const KernelCall *call, A
     return STATUS_OK;
 }
 
+static Status check_bound(const SideReader *reader, Error *error)
+{
+    bool is_taken[MOST_KEYS] = {0};
+    for (size_t i = 0; i < reader->source_count; i++)
+        for (size_t j = 0; j < reader->sources[i].symbol_count; j++) {
+            const Argument *symbol = &reader->sources[i].symbols[j];
+            if (symbol->is_bound && is_taken[symbol->buffer])
+                return FAIL(error, STATUS_USAGE, "the buffer '%s' cannot be two variables",
+                            reader->side->buffers[symbol->buffer].name);
+            is_taken[symbol->buffer] |= symbol->is_bound;
+        }
+    return STATUS_OK;
+}
+
 static Status share_source(SideReader *reader, const char *name, Step *step, Error *error)
 {
     const CaseFile *file = reader->name.file;
-    const char *key = arena_printf(file->arena, "%s\n%s", step->source->path,
-                                   strings_join(&step->source->flags, "\n", file->arena));
+    const Entry *link = side_key(reader->name, name, KEY_LINK);
+    const char *key =
+        arena_printf(file->arena, "%s\n%s\n%s", step->source->path, link ? link->value : "",
+                     strings_join(&step->source->flags, "\n", file->arena));
     size_t i = 0;
     while (i < reader->source_count && !same_string(reader->sources[i].key, key))
         i++;
@@ -107,6 +90,8 @@ static Status share_source(SideReader *reader, const char *name, Step *step, Err
     if (!strings_contain(&step->source->kernels, step->call.kernel))
         strings_add(&step->source->kernels, file->arena, step->call.kernel);
     Status status = add_symbols(&reader->sources[i], &step->call, file->arena, error);
+    if (status == STATUS_OK)
+        status = check_bound(reader, error);
     return status ? entry_blame(status, file, side_key(reader->name, name, KEY_OWN), error)
                   : status;
 }
@@ -117,10 +102,10 @@ static Status read_launch(SideReader *reader, const char *name, Step *step, Erro
     size_t reads = variable_reads(&reader->values);
     step->call.launch =
         (Launch){.api = api, .group = {{1, 1, 1}}, .group_auto = DIALECTS[api].has_auto_group};
-    for (SideKey key = KEY_EXTENT; key <= KEY_OWN; key++) {
+    for (SideKey key = KEY_EXTENT; key <= KEY_OPTIONS; key++) {
         const Entry *entry = side_key(reader->name, name, key);
         if (entry)
-            TRY(entry_blame(read_launch_key(reader, key, entry->value, &step->call, error),
+            TRY(entry_blame(launch_key_read(reader, key, entry->value, &step->call, error),
                             reader->name.file, entry, error));
     }
     step->launch_varies = variable_reads(&reader->values) > reads;
@@ -138,6 +123,10 @@ static Status read_first_turn(SideReader *reader, const char *name, FirstTurn *f
             TRY(entry_blame(read_code_key(reader, key, entry->value, first, error), file, entry,
                             error));
     }
+    const Entry *link = side_key(reader->name, name, KEY_LINK);
+    if (link)
+        TRY(entry_blame(link_key_read(reader, link->value, step->source, error), file, link,
+                        error));
     TRY(read_launch(reader, name, step, error));
     if (!step->source->path || !step->call.kernel)
         return lacks(reader, name, step->source->path ? KEY_CALL : KEY_FILE, "", error);
@@ -185,13 +174,35 @@ static Status borrow_launch(const SideReader *own, const SideReader *lender, con
     Launch converted;
     TRY(line_blame(launch_convert(&lent->launch, api, &converted, error), own->name.file,
                    entry->line, error));
+    int dimensions = launch->dimensions; /* those of a global offset count too */
     if (DIALECTS[api].has_auto_group && side_key(own->name, name, KEY_OWN))
         launch->extent = converted.extent;
     else
         *launch = converted;
+    launch->dimensions = dimensions > launch->dimensions ? dimensions : launch->dimensions;
     if (DIALECTS[api].has_dynamic_shared)
         launch->shared_bytes = local_bytes(lent);
     return STATUS_OK;
+}
+
+static Status check_options(const SideReader *own, const char *name, const KernelCall *call,
+                            Error *error)
+{
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < AXES; i++) {
+        uint64_t extent = call->launch.extent.axis[i];
+        uint32_t cluster = call->attributes.cluster[i];
+        if (cluster && extent % cluster)
+            status = FAIL(error, STATUS_USAGE,
+                          "the grid has %" PRIu64 " blocks on the %c axis, which is no whole "
+                          "number of clusters of %" PRIu32,
+                          extent, "xyz"[i], cluster);
+        if (call->global_offset[i] > UINT64_MAX - extent)
+            status = FAIL(error, STATUS_USAGE, "with the global size it overflows 64 bits");
+    }
+    return status
+               ? entry_blame(status, own->name.file, side_key(own->name, name, KEY_OPTIONS), error)
+               : status;
 }
 
 /* A variant may borrow its launch from the other API's plain side, and need not equal it. */
@@ -203,6 +214,7 @@ Status kernel_step_read(SideReader *own, SideReader *twin, const char *name, Fir
     if (twin)
         TRY(read_keys(twin, name, &firsts[1], &other, error));
     TRY(borrow_launch(own, twin, name, &other.call, &step->call.launch, error));
+    TRY(check_options(own, name, &step->call, error));
     if (!twin)
         return STATUS_OK;
     step->call.twin_source = other.source;
@@ -230,6 +242,7 @@ Status reference_read(const CaseFile *file, Choices choices, Side *side, Error *
     choices.types = section_find(section, "types");
     TRY(values_read(file, &choices, &host.values, &reference->params, error));
     TRY(buffers_read(&host.values, host.side, error));
+    TRY(views_read(&host.values, host.side, error));
     for (SideKey key = KEY_FILE; key <= KEY_FLAGS; key++) {
         const Entry *entry = section_find(section, KEYS[key]);
         if (entry)

@@ -6,6 +6,7 @@
 #include "case/expression.h"
 #include "case/lines.h"
 #include "case/sections.h"
+#include "model/addresses.h"
 
 enum { MOST_ARGUMENTS = 256, DEEPEST_LOOP = 16, LARGEST_SYMBOLS = 16 << 20 };
 
@@ -16,6 +17,7 @@ typedef struct {
     Type type;
     const void *bytes; /* NULL for an entry of [types] */
     const char *file;  /* of opaque bytes, as the case spells it */
+    bool has_address;  /* its text has address(), or a value whose text has */
 } Value;
 
 /* The loops that a step is in, from the outermost. */
@@ -35,6 +37,7 @@ typedef struct {
     const Dialect *dialect;             /* NULL for the reference, which is plain C */
     struct Named *named[SECTION_COUNT]; /* one for each entry of those two sections */
     Variables *variables;               /* or NULL */
+    size_t addresses_read;              /* by address(), or from a value that has one */
     int depth;                          /* of names that wait for later ones */
     bool blamed;                        /* the message already has its line */
     bool setting_failed;                /* the failure is in the text of a --set */
@@ -92,9 +95,30 @@ Status type_change(Values *values, const char *name, const char *change, Type *t
 /* buffers.c: the side gets one buffer for each entry of [buffers], in the same order. */
 Status buffers_read(Values *values, Side *side, Error *error);
 
+/* TYPE[LENGTH, ...] at the start of the text, with at most `most` lengths. Those that it lacks are
+ * 1. Its size in bytes does not overflow. */
+typedef struct {
+    Type type;
+    uint64_t lengths[AXES];
+    size_t rank;
+    const char *rest;
+} ArrayForm;
+
+Status array_parse(Values *values, const char *text, size_t most, ArrayForm *array, Error *error);
+
 /* What a buffer is filled with, or is expected to hold, from the text of `entry`. */
 Status fill_parse(Values *values, const BufferSpec *buffer, const Entry *entry, const char *text,
                   Fill *fill, Error *error);
+
+/* views.c: what is in the brackets of a buffer's image(...), which sets all but its name, role and
+ * fill; and [views], once the side has its buffers. */
+Status image_parse(Values *values, const char *text, BufferSpec *buffer, Error *error);
+Status views_read(Values *values, Side *side, Error *error);
+
+/* launch_keys.c: KEY_EXTENT, KEY_OWN or KEY_OPTIONS; and KEY_LINK. */
+Status launch_key_read(SideReader *reader, SideKey key, const char *written, KernelCall *call,
+                       Error *error);
+Status link_key_read(SideReader *reader, const char *written, Source *source, Error *error);
 
 /* What one side's keys gave for a step in its first turn. Later turns read again only the parts
  * that use a loop's variable. */
@@ -108,8 +132,7 @@ typedef struct {
 Status call_parse(Values *values, Side *side, const char *text, FirstTurn *first, Error *error);
 Status call_next_turn(Values *values, const Side *side, const FirstTurn *first, KernelCall *call,
                       Error *error);
-Status symbols_parse(Values *values, const Side *side, const char *text, KernelCall *call,
-                     Error *error);
+Status symbols_parse(Values *values, Side *side, const char *text, KernelCall *call, Error *error);
 
 /* kernel_step.c: the step that has that name, or for NULL a side's only one. `twin` is the other
  * API's side, or NULL. `firsts` is for the two sides, and is zeroed before the first turn. */

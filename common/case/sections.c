@@ -70,8 +70,13 @@ static Status open_section(CaseFile *file, const char *heading, int line, Sectio
                            Error *error)
 {
     const char *rest = heading + strcspn(heading, ":.");
-    const char *names[] = {
-        [SECTION_REFERENCE] = "reference", "sequence", "values", "buffers", "types", "verify"};
+    const char *names[] = {[SECTION_REFERENCE] = "reference",
+                           "sequence",
+                           "values",
+                           "buffers",
+                           "types",
+                           "verify",
+                           "views"};
     memcpy(names, API_NAMES, API_COUNT * sizeof *names);
     size_t id;
     TRY(choose_name("section", phrase_excerpt(phrase_trim(heading, rest, file->arena)).text, names,
@@ -92,7 +97,8 @@ static Status open_section(CaseFile *file, const char *heading, int line, Sectio
 /* As `twinbench draft` marks what it does not know. Only a path or a flag can hold one. */
 static bool is_unfinished(Entry entry)
 {
-    bool is_path = strcasecmp(entry.key, "file") == 0 || strcasecmp(entry.key, "flags") == 0;
+    bool is_path = strcasecmp(entry.key, "file") == 0 || strcasecmp(entry.key, "flags") == 0 ||
+                   strcasecmp(entry.key, "link") == 0;
     const char *mark = strchr(entry.value, '?'), *path = strcasestr(entry.value, "file");
     return mark && !is_path && !(path && path < mark && *skip_spaces(path + strlen("file")) == '(');
 }

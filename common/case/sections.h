@@ -16,6 +16,7 @@ typedef enum {
     SECTION_BUFFERS,
     SECTION_TYPES,
     SECTION_VERIFY,
+    SECTION_VIEWS,
     SECTION_COUNT
 } SectionId;
 
@@ -81,14 +82,17 @@ Status entry_blame(Status status, const CaseFile *file, const Entry *entry, Erro
 /* The absolute path of a regular file that the case names, in quotes or not. */
 Status case_path(const CaseFile *file, const char *text, const char **path, Error *error);
 
-/* The keys of a side's sections, in side_keys.c. KEY_OWN has no counterpart in the other API. Those
- * from KEY_STEPS on are for a whole side. */
+/* The keys of a side's sections, in side_keys.c. Those from KEY_OWN to KEY_LINK have no
+ * counterpart in the other API, and may have no name. Those from KEY_STEPS on are for a whole side.
+ */
 typedef enum {
     KEY_FILE,
     KEY_CALL,
     KEY_FLAGS,
     KEY_EXTENT,
     KEY_OWN,
+    KEY_OPTIONS, /* of a launch */
+    KEY_LINK,
     KEY_STEPS,
     KEY_VALUES,
     KEY_TYPES,

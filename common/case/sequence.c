@@ -1,6 +1,8 @@
 /* The `steps` key: first parsed as it is written, then counted, and then read turn by turn. */
 #include "case/reader.h"
 
+#include "case/views.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -94,7 +96,8 @@ static Status check_writable(const BufferSpec *buffer, Error *error)
 
 static Label declaration_of(const BufferSpec *buffer)
 {
-    return label_printf("%.64s[%zu]", type_name(buffer->type).text, buffer->count);
+    return label_printf("%.64s[%zu]%s", type_name(buffer->type).text, buffer->count,
+                        buffer->holds_addresses ? " with pointers" : "");
 }
 
 /* A swap or a copy. */
@@ -307,7 +310,11 @@ static Status read_loop(Parser *parser, const Written *written, Step *loop, Erro
         count += length;
     }
     parser->variables.count--;
-    if (loop->kind == STEP_WHILE && turns && !steps_may_change(loop->body, count, loop->to))
+    Side body = *parser->own->side;
+    body.steps = loop->body;
+    body.step_count = count;
+    if (loop->kind == STEP_WHILE && turns && !steps_may_change(loop->body, count, loop->to) &&
+        side_addressing(&body) != ADDRESSES_STORED)
         return entry_blame(FAIL(error, STATUS_USAGE,
                                 "the loop on %s is endless, since none of its steps is given %s",
                                 loop->name, loop->name),
@@ -328,6 +335,44 @@ static Status read_list(Parser *parser, const Written *list, Step *steps, Error 
     return STATUS_OK;
 }
 
+/* After the kernels have been read, since it is they that make a buffer a variable. */
+static Status check_memory(Parser *parser, const Written *list, Error *error)
+{
+    const BufferSpec *buffers = parser->own->side->buffers;
+    for (const Written *at = list->body; at < list->body + list->length; at++) {
+        TRY(check_memory(parser, at, error));
+        if (at->step.kind != STEP_SWAP && at->step.kind != STEP_COPY)
+            continue;
+        const BufferSpec *to = &buffers[at->step.to], *from = &buffers[at->step.from];
+        bool are_images = to->memory == MEMORY_IMAGE && from->memory == MEMORY_IMAGE;
+        if (are_images && memcmp(&to->image, &from->image, sizeof to->image) != 0)
+            return FAIL(error, STATUS_USAGE,
+                        "the images %s and %s must be alike, but are %s and %s", to->name,
+                        from->name, image_spell(&to->image, parser->arena),
+                        image_spell(&from->image, parser->arena));
+        if (at->step.kind == STEP_SWAP && !are_images &&
+            (memory_is_opaque(to->memory) || memory_is_opaque(from->memory)))
+            return FAIL(error, STATUS_USAGE,
+                        "swap(%s, %s): an image can be swapped only with an image, and a variable "
+                        "with nothing",
+                        to->name, from->name);
+    }
+    return STATUS_OK;
+}
+
+/* A view sees whichever memory its buffer has been swapped with. Returns true if any was added. */
+static bool spread_views(BufferSpec *buffers, const Written *list)
+{
+    bool added = false;
+    for (const Written *at = list->body; at < list->body + list->length; at++) {
+        added |= spread_views(buffers, at);
+        if (at->step.kind == STEP_SWAP &&
+            buffers[at->step.to].is_viewed != buffers[at->step.from].is_viewed)
+            added = buffers[at->step.to].is_viewed = buffers[at->step.from].is_viewed = true;
+    }
+    return added;
+}
+
 static Status read_steps(Parser *parser, const Written *top, Error *error)
 {
     Side *side = parser->own->side;
@@ -336,6 +381,9 @@ static Status read_steps(Parser *parser, const Written *top, Error *error)
     side->steps = arena_allocate(parser->arena, top->length, sizeof(Step));
     side->step_count = top->length;
     TRY(read_list(parser, top, side->steps, error));
+    TRY(entry_blame(check_memory(parser, top, error), parser->file, parser->entry, error));
+    while (spread_views(side->buffers, top))
+        continue;
     if (side_kernels(side, true, parser->arena).count)
         return STATUS_OK;
     return entry_blame(FAIL(error, STATUS_USAGE, "they launch no kernel"), parser->file,

@@ -6,15 +6,15 @@
 #include <strings.h>
 
 const char *const SIDE_KEYS[][SIDE_KEY_COUNT] = {
-    {"file", "call", "flags", "launch", "symbols", "steps", "values", "types"},
-    {"file", "call", "flags", "global", "local", "steps", "values", "types"},
+    {"file", "call", "flags", "launch", "symbols", "attributes", NULL, "steps", "values", "types"},
+    {"file", "call", "flags", "global", "local", "offset", "link", "steps", "values", "types"},
 };
 ONE_ROW_PER_API(SIDE_KEYS);
 
 const Entry *side_key(SideName side, const char *step, SideKey key)
 {
     const char *name = SIDE_KEYS[side.api][key];
-    for (int shared = 0; shared < 4; shared++) {
+    for (int shared = 0; name && shared < 4; shared++) {
         const Section *section = section_for(side.file, side.api, shared & 2 ? NULL : side.variant,
                                              shared & 1 ? NULL : step);
         const Entry *entry = section ? section_find(section, name) : NULL;
@@ -53,14 +53,18 @@ Strings side_variants(const CaseFile *file, Api api)
 static Status check_key(const char *name, Api api, bool of_step, Error *error)
 {
     Api other = other_api(api);
-    for (size_t i = KEY_EXTENT; i <= KEY_OWN; i++)
-        if (strcasecmp(name, SIDE_KEYS[other][i]) == 0)
+    const char *known[SIDE_KEY_COUNT];
+    size_t count = 0, key;
+    for (size_t i = KEY_EXTENT; i <= KEY_LINK; i++)
+        if (SIDE_KEYS[other][i] && strcasecmp(name, SIDE_KEYS[other][i]) == 0)
             return FAIL(error, STATUS_USAGE, "'%s' belongs in [%s]; [%s] has '%s' and '%s'", name,
                         API_NAMES[other], API_NAMES[api], SIDE_KEYS[api][KEY_EXTENT],
                         SIDE_KEYS[api][KEY_OWN]);
-    size_t key;
-    TRY(choose_name("key", name, SIDE_KEYS[api], SIDE_KEY_COUNT, &key, error));
-    if (of_step && key >= KEY_STEPS)
+    for (size_t i = 0; i < SIDE_KEY_COUNT; i++)
+        if (SIDE_KEYS[api][i])
+            known[count++] = SIDE_KEYS[api][i];
+    TRY(choose_name("key", name, known, count, &key, error));
+    if (of_step && count - key <= SIDE_KEY_COUNT - KEY_STEPS)
         return FAIL(error, STATUS_USAGE, "'%s' is for a whole side, and not for one step", name);
     return STATUS_OK;
 }

@@ -101,7 +101,9 @@ static Status read_placed_field(Values *values, const char *text, Type *whole, F
             return FAIL(error, STATUS_USAGE, "the field '%s' appears twice", name);
     size_t *offsets = arena_allocate(arena, places.count, sizeof *offsets);
     *field = (Field){name, .offsets = offsets};
-    TRY(type_parse(phrase_trim(head, space, arena), &field->type, error));
+    field->type = type_pointer();
+    if (!same_string(phrase_trim(head, space, arena), "pointer"))
+        TRY(type_parse(phrase_trim(head, space, arena), &field->type, error));
     if (field->type.lanes > 1)
         return FAIL(error, STATUS_USAGE, "%s needs a scalar type, and an offset for each lane",
                     name);
@@ -114,6 +116,9 @@ static Status read_placed_field(Values *values, const char *text, Type *whole, F
         if (offsets[i] > whole->size - size)
             return FAIL(error, STATUS_USAGE, "%s at offset %zu does not fit in %zu bytes", name,
                         offsets[i], whole->size);
+        if (field->type.kind == TYPE_POINTER && (offsets[i] % size || whole->size % size))
+            return FAIL(error, STATUS_USAGE,
+                        "%s is a pointer, so its offset and the size must be multiples of 8", name);
     }
     field->type.lanes = (unsigned)places.count;
     whole->alignment = whole->alignment > size ? whole->alignment : size;
@@ -195,6 +200,10 @@ Status type_find(Values *values, const char *name, Type *type, Error *error)
     if (entry) {
         TRY(values_get(values, SECTION_TYPES, entry, &named, error));
         *type = named.type;
+        return STATUS_OK;
+    }
+    if (same_string(name, "pointer")) { /* a case may have given the name to a type of its own */
+        *type = type_pointer();
         return STATUS_OK;
     }
     Strings built_in = {0};

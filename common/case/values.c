@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST_CHAIN = 64, MOST_TYPE_WORDS = 4 /* unsigned long long int */ };
 
@@ -189,6 +190,7 @@ Status values_get(Values *values, SectionId id, const Entry *entry, Value *value
                     LONGEST_CHAIN);
     item->state = READING;
     values->depth++;
+    size_t addresses = values->addresses_read;
     const char *text = unquote(entry->value, values->file->arena);
     Status status = is_type ? type_define(values, entry, &value->type, error)
                             : read_type(values, text, &value->type, &text, error);
@@ -198,6 +200,7 @@ Status values_get(Values *values, SectionId id, const Entry *entry, Value *value
     else if (!is_type && status == STATUS_OK)
         status = read_contents(values, is_set ? item->setting : text, value, error);
     values->depth--;
+    value->has_address = values->addresses_read > addresses;
     item->value = *value;
     item->state = status == STATUS_OK ? READ : UNREAD;
     if (status == STATUS_OK || values->blamed)
@@ -236,6 +239,7 @@ static Status find_number(void *context, const char *name, Number *number, Error
         return unknown_key(values->file, SECTION_VALUES, "value", name, (Strings){0}, error);
     Value value;
     TRY(values_get(values, SECTION_VALUES, entry, &value, error));
+    values->addresses_read += value.has_address;
     Type type = value.type;
     if (type.scalar == SCALAR_UNKNOWN || type.lanes > 1)
         return FAIL(error, STATUS_USAGE, "'%s' is %s, and cannot be used as a number", name,
@@ -253,9 +257,36 @@ static Status find_size(void *context, const char *name, size_t *size, Error *er
     return STATUS_OK;
 }
 
+/* Values are read before the buffers and views, so only the text of those can be looked at. */
+static Status find_address(void *context, const char *name, uint64_t *address, Error *error)
+{
+    Values *values = context;
+    const CaseFile *file = values->file;
+    const Entry *entry = section_find(&file->sections[SECTION_BUFFERS], name);
+    const Entry *view = section_find(&file->sections[SECTION_VIEWS], name);
+    if (view && (!entry || same_string(view->key, name)))
+        entry = view;
+    if (!entry) {
+        Strings views = {0};
+        section_keys(&file->sections[SECTION_VIEWS], file->arena, &views);
+        return unknown_key(file, SECTION_BUFFERS, "buffer or view", name, views, error);
+    }
+    const char *text = unquote(entry->value, file->arena);
+    const char *kind = entry == view ? text : skip_spaces(text + identifier_length(text));
+    if (strcasecmp(leading_name(kind).text, entry == view ? "sampler" : "image") == 0 &&
+        *skip_spaces(kind + identifier_length(kind)) == '(')
+        return FAIL(error, STATUS_USAGE,
+                    "'%s' has no address: a buffer has one, and so has a texture or a surface in "
+                    "[views], but an image or a sampler has none",
+                    name);
+    *address = case_address(entry->key);
+    values->addresses_read++;
+    return STATUS_OK;
+}
+
 Scope values_scope(Values *values)
 {
-    return (Scope){find_number, values, find_size};
+    return (Scope){find_number, values, find_size, find_address};
 }
 
 static Status apply_setting(Values *values, SectionId id, Setting setting, const Entry *set_by,
@@ -307,8 +338,11 @@ Status values_read(const CaseFile *file, const Choices *choices, Values *values,
     for (size_t i = 0; i < section->count; i++) {
         const Entry *entry = &section->entries[i];
         TRY(values_get(values, SECTION_VALUES, entry, &value, error));
+        const char *setting = item_of(values, SECTION_VALUES, entry)->setting;
         if (value.file)
             params_set_text(params, file->arena, entry->key, value.file);
+        else if (value.has_address) /* as a number it would mean nothing */
+            params_set_text(params, file->arena, entry->key, setting ? setting : entry->value);
         else
             side_add_param(params, file->arena, entry->key, value.type, value.bytes);
     }

@@ -83,7 +83,8 @@ static bool check_side(Checker *checker, const Side *side, Kernels *kernels)
     for (size_t i = 0; i < steps.count; i++)
         all_fit &= check_kernel(checker, side, steps.items[i], &kernels->found[i]);
     say_each(checker, "", &side->notes);
-    for (size_t i = 0; i < side->buffer_count && steps.count; i++)
+    bool is_plain = steps.count && side_addressing(side) != ADDRESSES_STORED;
+    for (size_t i = 0; i < side->buffer_count && is_plain; i++)
         if (buffer_is_output(&side->buffers[i]) &&
             !steps_may_change(side->steps, side->step_count, i))
             say(checker, "", "Warning: the call does not pass the output %s.",

@@ -6,20 +6,24 @@
 #include "diff/divergence.h"
 #include "diff/extract.h"
 #include "diff/pairing.h"
+#include "replay/snapshots.h"
 #include "units/quantity.h"
 
-static Status find_kernel(Diff *diff, const char *name, const Kernel **kernel, Error *error)
+/* With one recording, `*kernels` is `alone`. */
+static Status find_kernels(Diff *diff, const char *name, KernelPair *alone,
+                           const KernelPair **kernels, Error *error)
 {
     size_t last = diff->recordings[1] != NULL;
     for (size_t side = 0; side <= last; side++) {
-        const Kernel *named = diff_kernel_named(diff, side, name);
+        Kernel *named = diff_kernel_named(diff, side, name);
         if (named && last && !named->pair)
             return FAIL(
                 error, STATUS_USAGE,
                 "%s has no counterpart; give it one with --pair, or extract it from %s alone", name,
                 diff->recordings[side]->folder);
         if (named) {
-            *kernel = last ? named->pair->kernels[0] : named;
+            alone->kernels[0] = named;
+            *kernels = last ? named->pair : alone;
             return STATUS_OK;
         }
     }
@@ -40,7 +44,7 @@ static bool is_candidate(const Diff *diff, const Kernel *kernel, uint32_t number
 }
 
 /* Where its results first differ, even if no case can hold that launch, since a case of another
- * would pass. Or else its first launch that a case can hold. */
+ * would pass. Or else its first launch that a case can hold with no replay, if there is one. */
 static uint32_t default_launch(Diff *diff, const KernelPair *kernels)
 {
     const Kernel *kernel = kernels->kernels[0];
@@ -84,6 +88,40 @@ static Status choose_launch(Diff *diff, const KernelPair *kernels, const char *g
                 *number, other->name, kernel->name, kernel->launches[0]);
 }
 
+/* A case of values that are not the program's own would prove nothing about it. */
+static Status replay_for_data(Recording *recording, uint32_t number, Error *error)
+{
+    SelfCheck check;
+    Notes notes = {0};
+    print_notice(
+        label_printf("replaying %.120s, for the data of launch %u", recording->folder, number)
+            .text);
+    SnapshotRequest request = {&(LaunchRange){number, number, 1}, 1, .data_cap = INT64_MAX};
+    Status status = snapshots_take(recording, &request, &check, error);
+    if (status == STATUS_OK)
+        self_check_notes(&check, &notes, &recording->arena);
+    if (status == STATUS_OK && check.verdict == REPRODUCED_NOT)
+        status = FAIL(error, STATUS_UNAVAILABLE, "%s", notes.items->text);
+    for (size_t i = 0; status == STATUS_OK && i < notes.count; i++)
+        print_notice(notes.items[i].text);
+    return error_within(status == STATUS_UNDECIDED ? STATUS_UNAVAILABLE : status, error,
+                        "launch %u of %s: its data was not kept, and a replay did not give it: ",
+                        number, recording->folder);
+}
+
+/* Sets `*replayed` if any launch got new data. Its kernel may then have more operands. */
+static Status take_data(Diffing *diffing, const LaunchPair *pair, bool *replayed, Error *error)
+{
+    for (size_t side = 0; side < 2 && pair->launches[side]; side++) {
+        const RecordedLaunch *launch = &pair->launches[side]->launch;
+        if (!launch_lacks_data(pair->launches[side]) || launch->call->unreplayable)
+            continue;
+        TRY(replay_for_data(&diffing->recordings[side], launch->number, error));
+        *replayed = true;
+    }
+    return STATUS_OK;
+}
+
 static void announce(const Diff *diff, const Kernel *kernel, uint32_t number, const char *folder,
                      Arena *arena)
 {
@@ -111,15 +149,25 @@ static Status extract(Diffing *diffing, Arguments *arguments, Error *error)
     TRY(diffing_begin(diffing, arguments, error));
     TRY(diffing_open(diffing, &arguments->operands, error));
     TRY(diffing_pair(diffing, error));
-    const Kernel *kernel = NULL;
+    KernelPair alone = {0};
+    const KernelPair *kernels = &alone;
     uint32_t number;
-    TRY(find_kernel(diff, name, &kernel, error));
-    const KernelPair alone = {.kernels = {(Kernel *)kernel}},
-                     *kernels = kernel->pair ? kernel->pair : &alone;
+    TRY(find_kernels(diff, name, &alone, &kernels, error));
     TRY(choose_launch(diff, kernels, option_value(arguments, "launch"), &number, error));
     LaunchPair pair = launches_at(diff, kernels, number);
+    bool replayed = false;
+    TRY(take_data(diffing, &pair, &replayed, error));
+    if (replayed) {
+        arena_release(&diff->arena);
+        TRY(diffing_begin(diffing, arguments, error));
+        TRY(diffing_pair(diffing, error));
+        TRY(find_kernels(diff, name, &alone, &kernels, error));
+        if (!is_candidate(diff, kernels->kernels[0], number))
+            return FAIL(error, STATUS_USAGE, "by its data, launch %u has no counterpart", number);
+        pair = launches_at(diff, kernels, number);
+    }
     TRY(extract_write(diff, &pair, folder, error));
-    announce(diff, kernel, number, folder, &arguments->arena);
+    announce(diff, kernels->kernels[0], number, folder, &arguments->arena);
     return STATUS_OK;
 }
 
@@ -135,9 +183,11 @@ const Command COMMAND_EXTRACT = {
     .name = "extract",
     .operands = "FIRST_DIR [SECOND_DIR]",
     .summary = "Write a recorded kernel, or a pair, as a case with its real launch and data",
-    .details = "FOLDER gets case.ini, the code and the data, and needs nothing else. Both sides of "
-               "a pair get the\n"
-               "first's inputs. A single kernel must give the outputs that were recorded.",
+    .details =
+        "FOLDER gets case.ini, the code and the data, and needs nothing else. Both sides of "
+        "a pair get the\n"
+        "first's inputs. A single kernel must give the outputs that were recorded. If the\n"
+        "launch has no snapshot, the recording is replayed for one, which runs the recorded code.",
     .example = "twinbench extract before after --kernel diffuse --output diffuse-case",
     .options =
         (const Option[]){

@@ -31,7 +31,7 @@ bool data_stays(const Data *data)
 {
     const OpenDevice *device = data->device;
     return device && device->passes == PASSES_PROVED && data->size >= device->least_pass_bytes &&
-           data->memory != MEMORY_PINNED && data->memory != MEMORY_PAGEABLE;
+           !memory_is_on_host(data->memory) && !memory_is_opaque(data->memory);
 }
 
 Status data_create(OpenDevice *device, size_t size, Data *data, Error *error)

@@ -15,9 +15,8 @@ static pthread_mutex_t queues = PTHREAD_MUTEX_INITIALIZER; /* one thread at a ti
 
 static bool is_mappable(const Data *data)
 {
-    return data->size >= LARGE_BYTES &&
-           (data->memory == MEMORY_PINNED || data->memory == MEMORY_PAGEABLE ||
-            data->device->info.kind == DEVICE_CPU);
+    return data->size >= LARGE_BYTES && !memory_is_opaque(data->memory) &&
+           (memory_is_on_host(data->memory) || data->device->info.kind == DEVICE_CPU);
 }
 
 static bool is_remote(const Data *data)
@@ -43,12 +42,18 @@ Status data_read(const Data *data, size_t offset, size_t size, void *bytes, Erro
     return status;
 }
 
+/* An image is moved whole. */
+static bool takes_blocks(const Data *data)
+{
+    return is_remote(data) && data->size >= LEAST_PINNED_BYTES && data->memory != MEMORY_IMAGE;
+}
+
 /* The pinned blocks through which the data should go; or NULL. Pinned memory stays mapped. */
 static Status pinned_blocks(const Data *data, char **blocks, Error *error)
 {
     OpenDevice *device = data->device;
     *blocks = NULL;
-    if (!is_remote(data) || data->size < LEAST_PINNED_BYTES)
+    if (!takes_blocks(data))
         return STATUS_OK;
     if (!device->pinned) {
         Status status = device->backend->create(device->handle, MEMORY_PINNED,
@@ -166,10 +171,9 @@ Status data_unmap(const Data *data, bool written, char *bytes, Status status, Er
         return status ? status : unmapped;
     }
     if (written && status == STATUS_OK)
-        status =
-            data->size >= LEAST_PINNED_BYTES
-                ? data_copy(data, &copy, error)
-                : device_write(data->device, data->buffer, data->guard, bytes, data->size, error);
+        status = takes_blocks(data) ? data_copy(data, &copy, error)
+                                    : device_write(data->device, data->buffer, data->guard, bytes,
+                                                   data->size, error);
     free(bytes);
     return status;
 }

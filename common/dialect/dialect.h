@@ -31,6 +31,8 @@ typedef struct {
     bool has_auto_group;                  /* the runtime can choose the group's size */
     bool has_dynamic_shared; /* a launch sizes its shared memory, and no argument does */
     bool has_symbols;        /* the host can write a program's variables by name */
+    bool has_addresses;      /* every buffer has one, and can be reached by it */
+    bool has_samplers;       /* which are passed apart from images; or else textures join the two */
     bool has_templates;      /* and namespaces */
     bool compiles_without_device;
 

@@ -1,27 +1,51 @@
-/* The buffers, values and tolerances of a case that is made from a launch, or from a pair. */
+/* The buffers and tolerances of a case that is made from a launch, or from a pair. */
 #include "diff/extract.h"
 
 #include "case/case_writer.h"
-#include "diff/pairing.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* One buffer of the case, and what it is in each recording that has it. */
 typedef struct {
-    BufferState states[2]; /* with no operand for a side that does not have it */
+    BufferState states[2]; /* with no allocation for a side that does not have it */
     bool is_compared;
 } CaseBuffer;
 
-static const char *take_name(CaseData *data, const Operand *first, const Operand *second)
+static bool has_side(const CaseBuffer *buffer, size_t side)
 {
-    bool use_second = !first || (!first->is_named && second && second->is_named);
-    return case_free_name((use_second ? second : first)->name, &data->names, data->arena);
+    return buffer->states[side].region.allocation != NULL;
 }
 
-/* The type with the layout that was recorded, whichever API is given it. */
-static Type stored_type(const CaseData *data, Type type)
+const char *case_data_name(CaseData *data, const Operand *first, const Operand *second)
 {
+    const Operand *chosen =
+        !first || (!first->is_named && second && second->is_named) ? second : first;
+    return case_free_name(chosen ? chosen->name : "reached", &data->names, data->arena);
+}
+
+/* The reader of source gives a pointer as eight bytes. */
+static Type with_pointers(Type type, Arena *arena)
+{
+    Field *fields = arena_copy(arena, type.fields, type.field_count * sizeof *fields);
+    for (Field *at = fields; at < fields + type.field_count; at++) {
+        size_t step = sizeof(uint64_t), count = at->type.lanes / step;
+        size_t *offsets = arena_allocate(arena, count, sizeof *offsets), all = type.size;
+        for (size_t i = 0; i < count; i++)
+            all |= offsets[i] = field_offset(*at, i * step);
+        if (at->type.kind != TYPE_POINTER || at->type.scalar != SCALAR_UNKNOWN || all % step)
+            continue;
+        *at = (Field){at->name, type_pointer(), offsets};
+        at->type.lanes = (unsigned)count;
+    }
+    type.fields = fields;
+    return type;
+}
+
+Type case_data_type(const CaseData *data, Type type, bool holds_addresses)
+{
+    if (type.kind == TYPE_POINTER && holds_addresses)
+        return type_pointer();
     if (!type.field_count && (type.scalar == SCALAR_UNKNOWN || type_is_plain(type)))
         return type_of(type.scalar, type.scalar == SCALAR_UNKNOWN ? 1 : type.lanes);
     if (!type.field_count) { /* three lanes, padded to four */
@@ -30,14 +54,15 @@ static Type stored_type(const CaseData *data, Type type)
         type = (Type){.kind = TYPE_STRUCT, .size = type.size, .fields = lanes, .field_count = 1};
     }
     type.is_fixed = true;
+    type = holds_addresses ? with_pointers(type, data->arena) : type;
     return !data->for_file || case_can_declare(type) ? type : type_of(SCALAR_UNKNOWN, 1);
 }
 
 /* A buffer's contents after the launches. With one launch, both arrays are its own. */
 static Arrays outputs_of(const CaseBuffer *buffer)
 {
-    const BufferState *a = &buffer->states[!buffer->states[0].operand];
-    const BufferState *b = &buffer->states[buffer->states[1].operand != NULL];
+    const BufferState *a = &buffer->states[!has_side(buffer, 0)];
+    const BufferState *b = &buffer->states[has_side(buffer, 1)];
     Arrays arrays = arrays_of((const char *[]){a->bytes[AFTER], b->bytes[AFTER]},
                               (uint64_t[]){a->region.size, b->region.size},
                               (Type[]){a->region.type, b->region.type});
@@ -96,61 +121,89 @@ static void add_bounds(CaseData *data, const CaseBuffer *buffer, const BufferSpe
     tolerance->own = own;
 }
 
-/* The first's bytes; then the rest of the second's, if that is longer; then zeros up to `size`. */
-static Fill contents_of(const CaseBuffer *buffer, Moment moment, size_t size, Arena *arena)
+/* The first's bytes; then the rest of the second's, if that is longer; then zeros up to the size.
+ * Where they hold addresses, they are a copy that translate_addresses changes. */
+static Fill contents_of(const CaseBuffer *buffer, Moment moment, const BufferSpec *spec,
+                        Arena *arena)
 {
-    if (buffer->states[0].region.size == size)
+    if (buffer->states[0].region.size == buffer_bytes(spec) && !spec->holds_addresses)
         return fill_of_bytes(buffer->states[0].bytes[moment]);
-    char *bytes = arena_allocate(arena, size, 1);
+    char *bytes = arena_allocate(arena, buffer_bytes(spec), 1);
     for (size_t side = 2; side-- > 0;)
-        if (buffer->states[side].operand)
+        if (has_side(buffer, side))
             memcpy(bytes, buffer->states[side].bytes[moment], buffer->states[side].region.size);
     return fill_of_bytes(bytes);
 }
 
 /* The type that `diff` compares it in, which has no vectors unless they are padded. */
-static Type buffer_type(const CaseData *data, const CaseBuffer *buffer, uint64_t size)
+static Type buffer_type(const CaseData *data, const CaseBuffer *buffer, uint64_t size,
+                        bool holds_addresses)
 {
-    Type own = buffer->states[!buffer->states[0].operand].region.type;
-    Type type = stored_type(data, outputs_of(buffer).types[0]);
-    if (type.scalar == SCALAR_UNKNOWN)
+    Type own = buffer->states[!has_side(buffer, 0)].region.type;
+    if (own.kind == TYPE_POINTER && holds_addresses && size % sizeof(uint64_t) == 0)
+        return type_pointer();
+    Type type = case_data_type(data, outputs_of(buffer).types[0], holds_addresses);
+    if (type.scalar == SCALAR_UNKNOWN || type.kind == TYPE_POINTER)
         return type;
     bool is_whole = own.scalar == type.scalar && own.lanes != 3 && size % type_size(own) == 0;
     return type_of(type.scalar, is_whole ? own.lanes : 1);
 }
 
-/* Each operand that points where this buffer does is given it. */
-static void pass_buffer(CaseData *data, size_t side, Region own, Argument argument)
+static const ImageFormat *image_of(const BufferState *state)
 {
-    const Kernel *kernel = data->pair->kernels->kernels[side];
-    for (size_t i = 0; i < kernel->operand_count; i++) {
-        Region region = operand_region(&kernel->operands[i], data->pair->launches[side]);
-        if (region.allocation == own.allocation && region.offset == own.offset)
-            data->passed[side][i] = argument;
-    }
+    const Allocation *allocation = state->region.allocation;
+    return allocation && allocation->kind == ALLOCATION_IMAGE ? &allocation->image : NULL;
+}
+
+static void set_shape(const CaseData *data, const CaseBuffer *buffer, BufferSpec *spec)
+{
+    const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
+    size_t own = !has_side(buffer, 0);
+    /* An image is in OpenCL's format, since each of CUDA's textures has one of its own. */
+    bool takes_second =
+        has_side(buffer, 1) && DIALECTS[data->diff->recordings[1]->api].has_samplers;
+    const ImageFormat *image = image_of(takes_second ? b : &buffer->states[own]);
+    uint64_t size = a->region.size > b->region.size ? a->region.size : b->region.size;
+    spec->holds_addresses = memory_holds_addresses(&data->memory[own], buffer->states[own].region);
+    spec->type =
+        image ? image_pixel_type(image) : buffer_type(data, buffer, size, spec->holds_addresses);
+    spec->count = (size + type_size(spec->type) - 1) / type_size(spec->type);
+    spec->memory = image ? MEMORY_IMAGE : MEMORY_DEVICE;
+    spec->image = image ? *image : (ImageFormat){0};
 }
 
 static void add_buffer(CaseData *data, const CaseBuffer *buffer)
 {
     const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
-    uint64_t size = a->region.size > b->region.size ? a->region.size : b->region.size;
-    Type type = buffer_type(data, buffer, size);
-    size_t index = data->shared.buffer_count,
-           count = (size + type_size(type) - 1) / type_size(type);
+    size_t index = data->shared.buffer_count;
     BufferSpec *spec = ARENA_PUSH(data->arena, data->shared.buffers, data->shared.buffer_count);
-    *spec = (BufferSpec){take_name(data, a->operand, b->operand), .type = type, .count = count};
+    spec->name = case_data_name(data, a->operand, b->operand);
+    set_shape(data, buffer, spec);
     spec->role = !a->is_written && !b->is_written ? ROLE_IN
                  : buffer->is_compared            ? ROLE_INOUT
                                                   : ROLE_SCRATCH;
-    spec->fill = contents_of(buffer, BEFORE, buffer_bytes(spec), data->arena);
+    spec->fill = contents_of(buffer, BEFORE, spec, data->arena);
     for (size_t side = 0; side < 2; side++)
-        if (buffer->states[side].operand)
-            pass_buffer(data, side, buffer->states[side].region,
-                        (Argument){ARGUMENT_BUFFER, spec->name, type, .buffer = index});
+        if (has_side(buffer, side))
+            memory_place(&data->memory[side], buffer->states[side].region, index, spec->name,
+                         data->arena);
     if (spec->role == ROLE_INOUT)
         add_bounds(data, buffer, spec);
     if (spec->role == ROLE_INOUT && !data->pair->launches[1])
-        spec->expected = contents_of(buffer, AFTER, buffer_bytes(spec), data->arena);
+        spec->expected = contents_of(buffer, AFTER, spec, data->arena);
+}
+
+static const Reached *block_of(const CaseData *data, size_t side, Region region)
+{
+    return memory_reached(&data->memory[side], region.allocation)->block;
+}
+
+/* The buffer that has the region's first byte; or NULL. */
+static const BufferSpec *buffer_with(const CaseData *data, size_t side, Region region)
+{
+    uint64_t offset = region.offset;
+    const CasePart *found = memory_part(&data->memory[side], region.allocation, &offset);
+    return found && offset < found->size ? &data->shared.buffers[found->buffer] : NULL;
 }
 
 /* Returns true if the operand has data, and is memory that the case does not have yet. */
@@ -158,27 +211,80 @@ static bool take_state(CaseData *data, size_t side, const Operand *operand, Case
 {
     BufferState *state = &buffer->states[side];
     *state = buffer_state(data->diff, operand, data->pair->launches[side]);
-    return !data->passed[side][operand - data->pair->kernels->kernels[side]->operands].name &&
-           state->region.size && state->bytes[BEFORE] && state->bytes[AFTER];
+    return state->region.size && state->bytes[BEFORE] && state->bytes[AFTER] &&
+           !buffer_with(data, side, state->region);
+}
+
+/* Returns true if the state, which now has the operand's whole block, has data. */
+static bool widen(const CaseData *data, size_t side, BufferState *state)
+{
+    const Operand *operand = state->operand;
+    *state =
+        memory_block_state(&data->memory[side], block_of(data, side, state->region), data->arena);
+    state->operand = operand;
+    return state->bytes[BEFORE] && state->bytes[AFTER];
+}
+
+/* Two operands share their whole blocks, if they lie alike in those, or else only what each points
+ * to. Returns false where neither will do. */
+static bool fit_together(const CaseData *data, CaseBuffer *buffer)
+{
+    Splitting most = SPLIT_FREELY;
+    uint64_t starts[2];
+    bool lie_alike = true;
+    for (size_t side = 0; side < 2; side++) {
+        Region region = buffer->states[side].region;
+        const Reached *own = memory_reached(&data->memory[side], region.allocation);
+        most = own->block->splitting > most ? own->block->splitting : most;
+        starts[side] = own->start + region.offset;
+        lie_alike &= memory_has_one_start(&data->memory[side], region);
+    }
+    if (most != SPLIT_FREELY && lie_alike && starts[0] == starts[1])
+        return widen(data, 0, &buffer->states[0]) && widen(data, 1, &buffer->states[1]);
+    for (size_t side = 0; side < 2; side++) {
+        const Reached *block = block_of(data, side, buffer->states[side].region);
+        if (block->splitting == SPLIT_NEVER && buffer->states[side].region.size < block->block_size)
+            return false;
+    }
+    return true;
+}
+
+static bool holds_addresses(const CaseData *data, const CaseBuffer *buffer, size_t side)
+{
+    return memory_holds_addresses(&data->memory[side], buffer->states[side].region);
 }
 
 /* Not where the types differ, which for unknown ones only the sizes show; nor where unlike inputs
  * gave the same outputs, as they do in another layout. */
-static bool can_share(const CaseBuffer *buffer, bool outputs_agree)
+static bool can_share(const CaseData *data, const CaseBuffer *buffer, bool outputs_agree)
 {
     const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
     Arrays arrays = outputs_of(buffer);
-    bool has_symbol = a->operand->kind == OPERAND_SYMBOL || b->operand->kind == OPERAND_SYMBOL;
+    bool is_rigid = a->region.allocation->symbol || b->region.allocation->symbol || image_of(a) ||
+                    image_of(b) || holds_addresses(data, buffer, 0);
     uint64_t sizes[] = {a->region.size, b->region.size};
     if (type_is_known(arrays.types[0]) ? !types_equal(arrays.types[0], arrays.types[1])
                                        : sizes[0] == 2 * sizes[1] || sizes[1] == 2 * sizes[0])
         return false;
-    if (a->is_written || b->is_written)
-        return !has_symbol;
-    if (has_symbol && sizes[0] != sizes[1])
+    if ((is_rigid && sizes[0] != sizes[1]) ||
+        holds_addresses(data, buffer, 0) != holds_addresses(data, buffer, 1))
         return false;
-    return !outputs_agree || buffers_likeness(a, b, BEFORE) >= ALIKE ||
+    return a->is_written || b->is_written || !outputs_agree ||
+           buffers_likeness(a, b, BEFORE) >= ALIKE ||
            (sizes[0] == sizes[1] && memcmp(a->bytes[BEFORE], b->bytes[BEFORE], sizes[0]) == 0);
+}
+
+/* Only CUDA can see an image in another format than its own. */
+static bool stored_alike(const CaseData *data, const CaseBuffer *buffer)
+{
+    const ImageFormat *a = image_of(&buffer->states[0]), *b = image_of(&buffer->states[1]);
+    if (!a || !b)
+        return !a && !b;
+    ImageFormat seen = *b;
+    if (data->diff->recordings[0]->api != data->diff->recordings[1]->api &&
+        image_pixel_type(a).scalar == image_pixel_type(b).scalar)
+        seen.channel_kind = a->channel_kind;
+    return memcmp(a, &seen, sizeof seen) == 0;
 }
 
 /* The second's buffer for LaunchPair.own_input. The first then gets one of its own too. */
@@ -187,18 +293,32 @@ static Status add_own_input(CaseData *data, Error *error)
     const LaunchPair *pair = data->pair;
     Arrays arrays;
     CaseBuffer buffer = {0};
+    BufferState *own = &buffer.states[1];
     if (buffer_compare(data->diff, pair->own_input, pair, BEFORE, (Region[2]){0}, &arrays) !=
             VALUES_AVAILABLE ||
         !types_equal(arrays.types[0], arrays.types[1]) ||
-        !take_state(data, 1, pair->own_input->operands[1], &buffer))
+        !take_state(data, 1, pair->own_input->operands[1], &buffer) ||
+        holds_addresses(data, &buffer, 1) ||
+        (block_of(data, 1, own->region)->splitting == SPLIT_NEVER &&
+         own->region.size < block_of(data, 1, own->region)->block_size))
         return FAIL(error, STATUS_UNAVAILABLE, "the two inputs cannot be mixed");
-    char *mixed = arena_copy(data->arena, arrays.values[1], buffer.states[1].region.size);
-    buffer.states[1].bytes[BEFORE] =
-        memcpy(mixed, arrays.values[0], arrays.count * type_size(arrays.types[0]));
+    char *mixed = arena_copy(data->arena, arrays.values[1], own->region.size);
+    own->bytes[BEFORE] = memcpy(mixed, arrays.values[0], arrays.count * type_size(arrays.types[0]));
     for (; arrays.field < type_field_count(arrays.types[0]); arrays.field++)
         arrays_take_differing(&arrays, pair->apart, mixed);
     add_buffer(data, &buffer);
     return STATUS_OK;
+}
+
+/* An image and a buffer, or images of two formats: each side has its own, with the first's bytes.
+ */
+static void add_apart(CaseData *data, const CaseBuffer *buffer)
+{
+    CaseBuffer first = {.states[0] = buffer->states[0]}, second = {.states[1] = buffer->states[1]};
+    if (!image_of(&first.states[0]) != !image_of(&second.states[1]))
+        second.states[1].bytes[BEFORE] = first.states[0].bytes[BEFORE];
+    add_buffer(data, &first);
+    add_buffer(data, &second);
 }
 
 /* Bytes of an unknown type may differ by rounding alone, so a replay does not judge by them.
@@ -212,86 +332,74 @@ static bool add_shared(CaseData *data, const BufferPair *both, bool outputs_agre
     CaseBuffer buffer = {.is_compared = !both->operands[0]->is_ignored &&
                                         (data->for_file || !difference_is_untyped(&difference))};
     if (take_state(data, 0, both->operands[0], &buffer) &&
-        take_state(data, 1, both->operands[1], &buffer) && can_share(&buffer, outputs_agree))
-        add_buffer(data, &buffer);
-    const Argument *passed[2];
+        take_state(data, 1, both->operands[1], &buffer) && fit_together(data, &buffer) &&
+        can_share(data, &buffer, outputs_agree))
+        (stored_alike(data, &buffer) ? add_buffer : add_apart)(data, &buffer);
+    const BufferSpec *held[2];
     for (size_t side = 0; side < 2; side++)
-        passed[side] = &data->passed[side][both->operands[side] -
-                                           data->pair->kernels->kernels[side]->operands];
-    if (differs && (!passed[0]->name || passed[0]->name != passed[1]->name ||
-                    data->shared.buffers[passed[0]->buffer].role != ROLE_INOUT))
+        held[side] = buffer_with(data, side,
+                                 operand_region(both->operands[side], data->pair->launches[side]));
+    if (differs && (!held[0] || held[0] != held[1] || held[0]->role != ROLE_INOUT))
         data->uncompared = buffer_name(both);
     return differs;
 }
 
+/* A launch may reach more than its kernel's first did, and so more than its operands. */
 static void add_unshared(CaseData *data, size_t side)
 {
-    const Kernel *kernel = data->pair->kernels->kernels[side];
-    for (const Operand *operand = kernel->operands;
-         operand < kernel->operands + kernel->operand_count; operand++) {
-        CaseBuffer buffer = {.is_compared =
-                                 !data->pair->launches[1] && operand->kind == OPERAND_POINTER};
-        if (take_state(data, side, operand, &buffer))
+    const LaunchMemory *memory = &data->memory[side];
+    for (size_t i = 0; i < memory->kernel->operand_count; i++) {
+        CaseBuffer buffer = {.is_compared = !data->pair->launches[1]};
+        if (!take_state(data, side, &memory->kernel->operands[i], &buffer))
+            continue;
+        const Reached *block = block_of(data, side, buffer.states[side].region);
+        if (block->splitting == SPLIT_FREELY || block->is_placed ||
+            widen(data, side, &buffer.states[side]))
+            add_buffer(data, &buffer);
+    }
+    for (const Reached *at = memory->items; at < memory->items + memory->count; at++) {
+        CaseBuffer buffer = {.is_compared = !data->pair->launches[1]};
+        buffer.states[side].region.allocation = at->snapshot->allocation;
+        if (!at->block->is_placed && at->block->block_size &&
+            widen(data, side, &buffer.states[side]))
             add_buffer(data, &buffer);
     }
 }
 
-static void add_value(CaseData *data, const ValuePair *value, size_t side)
+/* A buffer that both sides have holds the first's addresses. */
+static void translate_addresses(CaseData *data, size_t sides)
 {
-    const char *name = take_name(data, value->operands[0], value->operands[1]);
-    Type type = stored_type(data, value->types[side]);
-    if (type_size(type) != value->sizes[side] || type.lanes == 3)
-        type = type_of(SCALAR_UNKNOWN, 1);
-    data->passed[side][value->operands[side]->index] = (Argument){
-        ARGUMENT_VALUE, name, type, .bytes = value->bytes[side], .size = value->sizes[side]};
-    if (type_is_known(type))
-        side_add_param(&data->shared.params, data->arena, name, type, value->bytes[side]);
+    bool *is_done = arena_allocate(data->arena, data->shared.buffer_count, sizeof *is_done);
+    for (const LaunchMemory *memory = data->memory; memory < data->memory + sides; memory++)
+        for (size_t i = 0; i < memory->part_count; i++) {
+            size_t index = memory->parts[i].buffer;
+            const BufferSpec *spec = &data->shared.buffers[index];
+            if (!spec->holds_addresses || is_done[index])
+                continue;
+            is_done[index] = true;
+            relocations_apply(&memory->addresses, (void *)spec->fill.bytes, buffer_bytes(spec));
+            if (spec->expected.bytes)
+                relocations_apply(&memory->addresses, (void *)spec->expected.bytes,
+                                  buffer_bytes(spec));
+        }
 }
 
-static bool follows_download(const Recording *recording, const Event *launch)
-{
-    const Event *event = recording->events;
-    while (event < launch &&
-           (event->kind != EVENT_TRANSFER || event->transfer->direction != DIRECTION_DOWNLOAD))
-        event++;
-    return event < launch;
-}
-
-/* A value that the host worked out from drifting results is an input like any other, so the sides
- * share one that differs only by rounding. With `only_equal` they do not: it may be the fault. */
-static void add_values(CaseData *data, bool only_equal)
-{
-    ValuePairs values = pair_values(data->pair, data->arena);
-    for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
-        const Operand *const *operands = value->operands;
-        if (operands[0])
-            add_value(data, value, 0);
-        if (operands[0] && operands[1] && value->sizes[0] == value->sizes[1] &&
-            types_equal(value->types[0], value->types[1]) &&
-            value->gap <= (only_equal ? 0 : rounding_allowed(value->scalar, data->diff->rtol)))
-            data->passed[1][operands[1]->index] = data->passed[0][operands[0]->index];
-        else if (operands[1])
-            add_value(data, value, 1);
-    }
-}
-
-Status case_data_make(CaseData *data, Error *error)
+Status case_data_make(CaseData *data, bool *differ, Error *error)
 {
     const LaunchPair *pair = data->pair;
     size_t sides = pair->launches[1] ? 2 : 1;
-    bool agree = sides == 2 && launches_agree(data->diff, pair) == THEY_AGREE, differ = false;
+    bool agree = sides == 2 && launches_agree(data->diff, pair) == THEY_AGREE;
     side_set_user_defaults(&data->shared);
     for (size_t side = 0; side < sides; side++)
-        data->passed[side] = arena_allocate(
-            data->arena, pair->kernels->kernels[side]->operand_count, sizeof(Argument));
+        data->memory[side] =
+            launch_memory_find(data->diff, side, pair->launches[side], sides == 1, data->arena);
     if (pair->own_input)
         TRY(add_own_input(data, error));
     for (size_t i = 0; i < pair->kernels->buffer_count; i++)
-        differ |= add_shared(data, &pair->kernels->buffers[i], agree);
+        *differ |= add_shared(data, &pair->kernels->buffers[i], agree);
     for (size_t side = 0; side < sides; side++)
         add_unshared(data, side);
-    add_values(data, (differ && data->for_file) ||
-                         !follows_download(data->diff->recordings[0], pair->launches[0]));
+    translate_addresses(data, sides);
     Tolerance *tolerance = &data->shared.checks.tolerance;
     if (tolerance->own_count == 1)
         *tolerance = (Tolerance){tolerance->own->rtol, tolerance->own->atol,

@@ -3,7 +3,7 @@
 #define TWINBENCH_DIFF_EXTRACT_H
 
 #include "diff/diff.h"
-#include "model/case.h"
+#include "diff/launch_memory.h"
 
 #define EXTRACTED_CASE "case.ini"
 
@@ -15,15 +15,31 @@ typedef struct {
     bool for_file;          /* it is to be extracted, and not replayed */
     Arena *arena;
 
-    Side shared;         /* what the sides have in common: buffers, params and checks */
-    Argument *passed[2]; /* by operand; with no name where the case has nothing for it */
+    Side shared; /* what the sides have in common: buffers, params and checks */
+    LaunchMemory memory[2];
+    Argument *passed[2]; /* by position; with no name until the case has something for it */
     /* An output that differs between the recordings, but that the case does not compare; or NULL */
     const char *uncompared;
     Strings names; /* those in use */
 } CaseData;
 
-/* case_data.c. Both sides get the first's inputs. */
-Status case_data_make(CaseData *data, Error *error);
+/* case_data.c: the buffers and checks. Both sides get the first's inputs. `differ` is set if their
+ * recorded outputs do. */
+Status case_data_make(CaseData *data, bool *differ, Error *error);
+const char *case_data_name(CaseData *data, const Operand *first, const Operand *second);
+
+/* The type with the layout that was recorded, whichever API is given it. */
+Type case_data_type(const CaseData *data, Type type, bool holds_addresses);
+
+/* case_calls.c: the values and views, and each side's call. */
+Status case_calls_make(CaseData *data, bool differ, KernelCall calls[2], Error *error);
+
+/* case_code.c: a source whose files are held in memory, and are named after `name`. */
+Status case_code_make(const RecordedKernel *kernel, const char *name, Arena *arena, Source *source,
+                      Error *error);
+
+/* Whether it reaches memory, and has no snapshots with all of the bytes. */
+bool launch_lacks_data(const Event *launch);
 
 /* STATUS_UNAVAILABLE, with the reason, where no case can hold the launches. */
 Status extract_check(const Diff *diff, const LaunchPair *pair, Error *error);

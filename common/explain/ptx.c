@@ -87,6 +87,13 @@ Status ptx_for_cuda(const char **code, const KernelCall *opencl, Arena *arena, E
 {
     const char *ptx = without_other_kernels(*code, opencl->kernel, arena);
     uint64_t offset = 0;
+    bool is_plain =
+        !opencl->global_offset[0] && !opencl->global_offset[1] && !opencl->global_offset[2];
+    for (size_t i = 0; i < opencl->argument_count; i++)
+        is_plain &= opencl->arguments[i].kind != ARGUMENT_VIEW;
+    if (!is_plain)
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "CUDA cannot pass an image or a global offset to OpenCL's PTX");
     TRY(replace_environment(&ptx, arena, error));
     if (strstr(ptx, ".ptr .const"))
         return FAIL(error, STATUS_UNAVAILABLE,

@@ -55,6 +55,27 @@ void side_add_param(Params *params, Arena *arena, const char *name, Type type, c
     text_release(&text);
 }
 
+void side_note_views(Side *side, const Argument *argument)
+{
+    for (size_t i = 0; i <= argument->link_count; i++) {
+        const BufferView *view = i ? argument->links[i - 1].view : argument->view;
+        if (view && view->image.dimensions && side->buffers[view->buffer].memory != MEMORY_IMAGE)
+            side->buffers[view->buffer].is_viewed = true;
+    }
+}
+
+Type image_pixel_type(const ImageFormat *image)
+{
+    static const Scalar BY_SIZE[CHANNEL_KIND_COUNT][3] = {
+        [CHANNEL_UNSIGNED] = {SCALAR_UCHAR, SCALAR_USHORT, SCALAR_UINT},
+        [CHANNEL_SIGNED] = {SCALAR_CHAR, SCALAR_SHORT, SCALAR_INT},
+        [CHANNEL_UNORM] = {SCALAR_UCHAR, SCALAR_USHORT, SCALAR_UINT},
+        [CHANNEL_SNORM] = {SCALAR_CHAR, SCALAR_SHORT, SCALAR_INT},
+        [CHANNEL_FLOAT] = {SCALAR_UCHAR, SCALAR_HALF, SCALAR_FLOAT}};
+    return type_of(BY_SIZE[image->channel_kind][image->channel_bytes / 2],
+                   channels_count(image->channels));
+}
+
 bool buffers_alike(const BufferSpec *a, const BufferSpec *b)
 {
     bool alike = a->count == b->count && type_field_count(a->type) == type_field_count(b->type);

@@ -23,11 +23,14 @@ typedef struct {
     Role role;
     Memory memory;
     Type type;
-    size_t count;      /* of elements; count * type_size(type) does not overflow */
-    Fill fill;         /* FILL_NONE for ROLE_OUT */
-    Fill expected;     /* FILL_NONE where nothing is expected */
-    Fill saved;        /* what an earlier run gave, from --expect; or FILL_NONE */
-    size_t per_struct; /* how many elements a kernel takes as one struct, if it does; or 0 */
+    size_t count;         /* of elements; count * type_size(type) does not overflow */
+    Fill fill;            /* FILL_NONE for ROLE_OUT */
+    Fill expected;        /* FILL_NONE where nothing is expected */
+    Fill saved;           /* what an earlier run gave, from --expect; or FILL_NONE */
+    size_t per_struct;    /* how many elements a kernel takes as one struct, if it does; or 0 */
+    ImageFormat image;    /* of MEMORY_IMAGE, whose elements are its pixels */
+    bool is_viewed;       /* this side's kernels see it as pixels, though it is no image */
+    bool holds_addresses; /* see model/addresses.h */
 } BufferSpec;
 
 typedef struct Side Side;
@@ -99,7 +102,8 @@ struct Side {
     Strings defaulted; /* those of a built-in workload that nobody set */
     BufferSpec *buffers;
     Step *steps; /* none where a case file has no section for the API */
-    size_t buffer_count, step_count;
+    BufferView *views;
+    size_t buffer_count, step_count, view_count;
     Checks checks;
     bool as_graph;      /* its steps are recorded once, and launched as one */
     bool moves_buffers; /* between samples, where they can: see verify/stage.h */
@@ -154,7 +158,7 @@ typedef struct {
  * each turn. With `first_only`, each step of a sequence comes once, where it is first launched. */
 StepList side_launches(const Side *side, bool first_only, Arena *arena);
 
-/* Whether any of them is given the buffer. */
+/* Whether any of them is given the buffer. They may reach others by addresses that are stored. */
 bool steps_may_change(const Step *steps, size_t count, size_t buffer);
 
 /* If the status is a failure in a sequence, puts the step's name in front of the message. */
@@ -183,6 +187,13 @@ static inline size_t side_guard_bytes(const Side *side)
     return side->checks.guards ? GUARD_BYTES : 0;
 }
 
+/* An OpenCL image starts where its buffer does, and PoCL makes none over a sub-buffer. */
+static inline size_t buffer_guard_bytes(const Side *side, const BufferSpec *buffer)
+{
+    bool is_under_image = buffer->is_viewed && DIALECTS[side->target.api].has_samplers;
+    return memory_is_opaque(buffer->memory) || is_under_image ? 0 : side_guard_bytes(side);
+}
+
 static inline size_t buffer_bytes(const BufferSpec *buffer)
 {
     return buffer->count * type_size(buffer->type);
@@ -192,6 +203,12 @@ static inline size_t buffer_scalars(const BufferSpec *buffer)
 {
     return buffer_bytes(buffer) / scalar_size(buffer->type.scalar);
 }
+
+/* Sets `is_viewed` for the buffer behind each view that the argument has. */
+void side_note_views(Side *side, const Argument *argument);
+
+/* The type of one of its pixels, as it is stored. */
+Type image_pixel_type(const ImageFormat *image);
 
 /* Whether two sides' buffers hold the same number of values, in each field. */
 bool buffers_alike(const BufferSpec *a, const BufferSpec *b);

@@ -49,10 +49,23 @@ uint64_t fft_output_row(const FftProblem *fft)
     return fft_output_distance(fft) * (fft->kind == FFT_C2R ? 1 : 2);
 }
 
+static bool argument_reaches(const Argument *argument, size_t buffer)
+{
+    for (size_t i = 0; i < argument->link_count; i++)
+        if (argument->links[i].buffer == buffer)
+            return true;
+    if (argument->kind == ARGUMENT_VIEW)
+        return argument->view->image.dimensions && argument->view->buffer == buffer;
+    return argument->kind == ARGUMENT_BUFFER && argument->buffer == buffer;
+}
+
 bool call_passes(const KernelCall *call, size_t buffer)
 {
     for (size_t i = 0; i < call->argument_count; i++)
-        if (call->arguments[i].kind == ARGUMENT_BUFFER && call->arguments[i].buffer == buffer)
+        if (argument_reaches(&call->arguments[i], buffer))
+            return true;
+    for (const Argument *at = call->symbols; at < call->symbols + call->symbol_count; at++)
+        if ((at->is_bound || at->link_count) && argument_reaches(at, buffer))
             return true;
     return false;
 }

@@ -4,6 +4,8 @@
 
 #include "base/note.h"
 #include "geometry/geometry.h"
+#include "model/attributes.h"
+#include "model/image.h"
 #include "model/type.h"
 
 /* `cuda`, `opencl` or `opencl:1`. */
@@ -25,8 +27,22 @@ typedef enum {
     MEMORY_DEVICE,
     MEMORY_PINNED,
     MEMORY_PAGEABLE,
-    MEMORY_EXPORTABLE /* on the device, and made so that the other API can use it too */
+    MEMORY_EXPORTABLE, /* on the device, and made so that the other API can use it too */
+    MEMORY_ADDRESSED,  /* on the device, where kernels can reach it by its address: OpenCL's SVM */
+    MEMORY_IMAGE,      /* an OpenCL image or a CUDA array */
+    MEMORY_VARIABLE    /* a variable of a CUDA program */
 } Memory;
+
+static inline bool memory_is_on_host(Memory memory)
+{
+    return memory == MEMORY_PINNED || memory == MEMORY_PAGEABLE;
+}
+
+/* The API places it, so it has no guards, and only the API's own copies may be used on it. */
+static inline bool memory_is_opaque(Memory memory)
+{
+    return memory == MEMORY_IMAGE || memory == MEMORY_VARIABLE;
+}
 
 typedef enum { MATH_DEFAULT, MATH_PRECISE, MATH_FAST, MATH_COUNT } Math;
 
@@ -54,16 +70,48 @@ typedef struct Source {
      * path. See source/files.h. */
     const SourceFile *files;
     size_t file_count;
-    bool self_contained; /* no header is looked for on disk, other than the system's */
+    bool self_contained;  /* no header is looked for on disk, other than the system's */
+    struct Source *parts; /* OpenCL only: compiled apart, and then linked with this */
+    size_t part_count;
+    Strings link_flags;
 } Source;
 
+static inline bool source_is_linked(const Source *source)
+{
+    return source->part_count || source->link_flags.count;
+}
+
+/* A buffer as kernels see it through a texture, a surface or an OpenCL image; or a sampler. */
 typedef struct {
-    enum { ARGUMENT_BUFFER, ARGUMENT_VALUE, ARGUMENT_LOCAL, ARGUMENT_NULL } kind;
+    const char *name;
+    size_t buffer;
+    uint64_t offset, row_pitch; /* in bytes, in a buffer that is no image */
+    bool is_writable;
+    ImageFormat image; /* a sampler's has no dimensions */
+    ImageSampler sampler;
+    uint64_t handle; /* CUDA only: the number that it must have, since data holds that; or 0 */
+} BufferView;
+
+/* Eight bytes of a value that stand for an address in a buffer, or for the handle of a view. */
+typedef struct {
+    size_t at; /* in the value */
+    size_t buffer;
+    uint64_t offset;        /* in that */
+    const BufferView *view; /* or NULL */
+} Link;
+
+typedef struct {
+    enum { ARGUMENT_BUFFER, ARGUMENT_VALUE, ARGUMENT_LOCAL, ARGUMENT_NULL, ARGUMENT_VIEW } kind;
     const char *name;  /* for messages */
     Type type;         /* of the value, or of the buffer's elements */
     size_t buffer;     /* ARGUMENT_BUFFER: which of the job's buffers */
     const void *bytes; /* ARGUMENT_VALUE; and for ARGUMENT_NULL a null pointer */
     size_t size;       /* of the value, or of the __local memory */
+    uint64_t offset;   /* ARGUMENT_BUFFER: the bytes from its start to where the pointer points */
+    const BufferView *view; /* ARGUMENT_VIEW */
+    const Link *links;      /* ARGUMENT_VALUE */
+    size_t link_count;
+    bool is_bound; /* of a symbol: the buffer is that variable, and not only its first contents */
 } Argument;
 
 typedef struct KernelCall {
@@ -75,6 +123,8 @@ typedef struct KernelCall {
     const struct KernelCall *twin; /* a case file's call for the other API; or NULL */
     const Source *twin_source;     /* of that call */
     bool checked; /* one like it has been prepared, and `kernel` is that job's `entry` */
+    uint64_t global_offset[AXES]; /* OpenCL only */
+    LaunchAttributes attributes;  /* CUDA only */
 } KernelCall;
 
 typedef enum { FFT_C2C, FFT_R2C, FFT_C2R } FftKind;
@@ -94,7 +144,8 @@ typedef struct {
     struct Program *program; /* JOB_KERNEL */
     const KernelCall *call;  /* JOB_KERNEL */
     FftProblem fft;          /* JOB_FFT */
-    size_t copy_bytes;       /* JOB_COPY: from buffer 0 to buffer 1 */
+    size_t copy_bytes;       /* JOB_COPY: from buffer 0 to buffer 1; all of an image */
+    size_t addressed_count;  /* JOB_KERNEL: how many of the buffers it may reach by address */
 } JobSpec;
 
 /* What a prepared job turned out to be. Its strings last as long as the job. */
@@ -130,6 +181,7 @@ Source source_embedded(Api api, const char *name);
 Argument argument_buffer(size_t buffer);
 Argument argument_value(const void *bytes, size_t size);
 
+/* As an argument, in one, through a view, or as a variable. */
 bool call_passes(const KernelCall *call, size_t buffer);
 
 /* The real numbers in one row: two for each complex value. */

@@ -93,7 +93,17 @@ Field type_field(Type type, size_t index)
     if (type.field_count)
         return type.fields[index];
     size_t lanes = type.scalar == SCALAR_UNKNOWN ? type_size(type) : type.lanes;
-    return (Field){"", {type.scalar, lanes ? (unsigned)lanes : 1, .declared = type.declared}, NULL};
+    TypeKind kind = type.kind == TYPE_POINTER ? TYPE_POINTER : TYPE_NUMBER;
+    return (Field){
+        "", {type.scalar, lanes ? (unsigned)lanes : 1, kind, .declared = type.declared}, NULL};
+}
+
+bool type_has_pointers(Type type)
+{
+    bool has = type.kind == TYPE_POINTER;
+    for (size_t i = 0; i < type.field_count; i++)
+        has |= type.fields[i].type.kind == TYPE_POINTER;
+    return has;
 }
 
 bool type_is_plain(Type type)
@@ -105,6 +115,8 @@ Label type_name(Type type)
 {
     if (type.kind == TYPE_STRUCT && type.name)
         return label_printf("%s", type.name);
+    if (type.kind == TYPE_POINTER && type.scalar == SCALAR_ULONG)
+        return label_printf("pointer");
     const char *name = SCALARS[type.scalar].name;
     return type.lanes > 1 ? label_printf("%s%u", name, type.lanes) : label_printf("%s", name);
 }

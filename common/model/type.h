@@ -57,6 +57,14 @@ static inline size_t field_offset(Field field, size_t lane)
     return field.offsets ? field.offsets[lane] : lane * scalar_size(field.type.scalar);
 }
 
+/* An address, as a case declares one. */
+static inline Type type_pointer(void)
+{
+    return (Type){SCALAR_ULONG, 1, TYPE_POINTER, .alignment = sizeof(uint64_t)};
+}
+
+bool type_has_pointers(Type type);
+
 /* Whether it is one or more numbers of one kind, with no padding. */
 bool type_is_plain(Type type);
 

@@ -19,7 +19,13 @@ static bool has_ending(const char *path, const char *ending)
 bool path_is_binary(const char *path)
 {
     return has_ending(path, ".cubin") || has_ending(path, ".fatbin") || has_ending(path, ".ptx") ||
-           has_ending(path, ".bin");
+           has_ending(path, ".bin") || has_ending(path, ".spv");
+}
+
+bool binary_is_spirv(Binary binary)
+{
+    static const char MAGIC[] = "\x03\x02\x23\x07";
+    return binary.size >= strlen(MAGIC) && memcmp(binary.bytes, MAGIC, strlen(MAGIC)) == 0;
 }
 
 Status binary_read(const Source *source, Arena *arena, Binary *binary, JobFacts *facts,
@@ -35,7 +41,7 @@ Status binary_read(const Source *source, Arena *arena, Binary *binary, JobFacts 
     facts->flags = "";
     facts->files_hash = hash_bytes(HASH_START, binary->bytes, binary->size);
     facts->ptx = has_ending(source->path, ".ptx") ? binary->bytes : NULL;
-    if (source->flags.count || source->math != MATH_DEFAULT)
+    if ((source->flags.count || source->math != MATH_DEFAULT) && !binary_is_spirv(*binary))
         notes_add(&facts->notes, arena, NOTE_WARNING, "flags-unused",
                   "Warning: %s is compiled already, so flags and --math do not change it.",
                   path_name(source->path));

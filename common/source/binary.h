@@ -1,4 +1,5 @@
-/* A user's file that is compiled already: a cubin, a fat binary, PTX or an OpenCL binary. */
+/* A user's file that is compiled already: a cubin, a fat binary, PTX, an OpenCL binary or SPIR-V.
+ */
 #ifndef TWINBENCH_SOURCE_BINARY_H
 #define TWINBENCH_SOURCE_BINARY_H
 
@@ -10,6 +11,8 @@ typedef struct {
 } Binary;
 
 bool path_is_binary(const char *path); /* by how its name ends */
+
+bool binary_is_spirv(Binary binary);
 
 /* Reads the source's file into the arena, and sets the facts that a compiler would have. */
 Status binary_read(const Source *source, Arena *arena, Binary *binary, JobFacts *facts,

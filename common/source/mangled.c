@@ -59,7 +59,7 @@ static Parameter read_parameter(char *name)
     char *star = strrchr(name, '*');
     bool has_star = star && !star[1];
     Parameter parameter = {has_star || strstr(name, "(*)") ? TAKES_POINTER : TAKES_VALUE,
-                           .type = type_of(SCALAR_UNKNOWN, 1)};
+                           .type = type_of(SCALAR_UNKNOWN, 1), .spelling = name};
     if (has_star)
         *star = '\0';
     Type type;

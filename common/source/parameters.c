@@ -5,8 +5,11 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char *const PARAMETER_KINDS[] = {
-    [TAKES_POINTER] = "a buffer", [TAKES_VALUE] = "a value", [TAKES_LOCAL] = "local(BYTES)"};
+static const char *const PARAMETER_KINDS[] = {[TAKES_POINTER] = "a buffer",
+                                              [TAKES_VALUE] = "a value",
+                                              [TAKES_LOCAL] = "local(BYTES)",
+                                              [TAKES_IMAGE] = "an image, a texture or a surface",
+                                              [TAKES_SAMPLER] = "a sampler"};
 
 static bool both_known(Type a, Type b)
 {
@@ -18,22 +21,30 @@ static Label both_sizes(size_t given, size_t taken)
     return given == taken ? (Label){""} : label_printf(" (%zu bytes against %zu)", given, taken);
 }
 
-static Status check_argument(const Parameter *parameter, const Argument *argument, Error *error)
+/* With `has_handles`, a pointer, a texture or a surface can be passed as a 64-bit number. */
+static Status check_argument(const Parameter *parameter, const Argument *argument, bool has_handles,
+                             Error *error)
 {
     static const unsigned KIND_FOR[] = {[ARGUMENT_BUFFER] = TAKES_POINTER,
                                         [ARGUMENT_VALUE] = TAKES_VALUE,
                                         [ARGUMENT_LOCAL] = TAKES_LOCAL,
-                                        [ARGUMENT_NULL] = TAKES_POINTER};
+                                        [ARGUMENT_NULL] = TAKES_POINTER,
+                                        [ARGUMENT_VIEW] = TAKES_IMAGE};
+    bool is_view = argument->kind == ARGUMENT_VIEW;
+    unsigned given =
+        is_view && !argument->view->image.dimensions ? TAKES_SAMPLER : KIND_FOR[argument->kind];
     if (parameter->kind == TAKES_UNKNOWN)
         return STATUS_OK;
-    if (parameter->kind == TAKES_IMAGE)
-        return FAIL(error, STATUS_USAGE,
-                    "goes to an image, a texture or a sampler. Images are not supported: a kernel "
-                    "can take only buffers, values and local memory");
-    if (parameter->kind != KIND_FOR[argument->kind])
+    if (is_view && has_handles && parameter->kind == TAKES_VALUE &&
+        (parameter->type.scalar == SCALAR_ULONG || parameter->type.scalar == SCALAR_UNKNOWN) &&
+        (!parameter->size || parameter->size == sizeof(uint64_t)))
+        return STATUS_OK;
+    if (has_handles && parameter->kind == TAKES_POINTER && argument->kind == ARGUMENT_VALUE &&
+        argument->type.kind == TYPE_POINTER)
+        return STATUS_OK;
+    if (parameter->kind != given)
         return FAIL(error, STATUS_USAGE, "is %s, but the kernel takes %s",
-                    argument->kind == ARGUMENT_NULL ? "NULL"
-                                                    : PARAMETER_KINDS[KIND_FOR[argument->kind]],
+                    argument->kind == ARGUMENT_NULL ? "NULL" : PARAMETER_KINDS[given],
                     PARAMETER_KINDS[parameter->kind]);
     if (argument->kind != ARGUMENT_VALUE)
         return STATUS_OK;
@@ -119,7 +130,9 @@ Status parameters_check(const Signature *parameters, const KernelCall *call, Are
         const Argument *argument = &call->arguments[i];
         const char *which = arena_printf(arena, "argument %zu of %s (%s)", i + 1, kernel,
                                          argument->name ? argument->name : "unnamed");
-        TRY(error_within(check_argument(parameter, argument, error), error, "%s ", which));
+        bool has_handles = !DIALECTS[call->launch.api].has_samplers;
+        TRY(error_within(check_argument(parameter, argument, has_handles, error), error, "%s ",
+                         which));
         if (argument->kind == ARGUMENT_BUFFER && both_known(parameter->type, argument->type) &&
             !scalars_stored_alike(parameter->type.scalar, argument->type.scalar))
             notes_add(&facts->notes, arena, NOTE_WARNING, "buffer-type-differs",

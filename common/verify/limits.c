@@ -35,8 +35,8 @@ Footprint footprint_with(const Side *side, Footprint needs)
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
         uint64_t bytes = buffer_bytes(buffer);
-        add(buffer->memory == MEMORY_DEVICE ? &needs.device : &needs.host,
-            bytes + 2 * side_guard_bytes(side));
+        add(memory_is_on_host(buffer->memory) ? &needs.host : &needs.device,
+            bytes + 2 * buffer_guard_bytes(side, buffer));
         if (buffer_is_restored(buffer))
             add(&needs.device, bytes);
         if (buffer_is_output(buffer)) /* it is kept, and then what it is compared with */
@@ -97,10 +97,10 @@ Status check_limits(const char *name, const Side *side, const DeviceInfo *device
         return FAIL(error, STATUS_UNAVAILABLE, "%s needs a timer inside the kernel, which %s", name,
                     "only NVIDIA's GPUs offer");
     Footprint needs = footprint_with(side, taken);
-    size_t guards = 2 * side_guard_bytes(side);
     TRY(check_room("the case", needs.device, "the device has", device->memory_bytes, error));
     for (size_t i = 0; i < side->buffer_count; i++) {
         const BufferSpec *buffer = &side->buffers[i];
+        size_t guards = 2 * buffer_guard_bytes(side, buffer);
         for (size_t field = 0; field < type_field_count(buffer->type); field++)
             if (type_field(buffer->type, field).type.scalar == SCALAR_DOUBLE && !device->has_double)
                 return FAIL(error, STATUS_UNAVAILABLE, "the device has no double precision");

@@ -67,14 +67,14 @@ static void make_guard(const PreparedSide *prepared, Region region, Round round,
         write_guard_value(buffer, 2 * region.buffer + region.part, distance, round,
                           bytes + place * size);
     }
-    for (size_t done = PERIOD * size; done < prepared->guard; done *= 2)
+    for (size_t done = PERIOD * size; done < GUARD_BYTES; done *= 2)
         memcpy(bytes + done, bytes, done);
 }
 
 static size_t guard_offset(const PreparedSide *prepared, Region region)
 {
     const BufferSpec *buffer = &prepared->side->buffers[region.buffer];
-    return region.part == PART_AFTER ? prepared->guard + buffer_bytes(buffer) : 0;
+    return region.part == PART_AFTER ? GUARD_BYTES + buffer_bytes(buffer) : 0;
 }
 
 Status poison_region(PreparedSide *prepared, Region region, Round round, Error *error)
@@ -85,11 +85,11 @@ Status poison_region(PreparedSide *prepared, Region region, Round round, Error *
     if (region.part == PART_INSIDE)
         return buffer_is_poisoned(buffer) ? data_set(&inside, poison_byte(buffer, round), error)
                                           : STATUS_OK;
-    if (!prepared->guard)
+    if (!inside.guard)
         return STATUS_OK;
     make_guard(prepared, region, round, made);
     return device_write(prepared->device, prepared->buffers[region.buffer],
-                        guard_offset(prepared, region), made, prepared->guard, error);
+                        guard_offset(prepared, region), made, inside.guard, error);
 }
 
 Status poison_all(PreparedSide *prepared, Round round, Error *error)
@@ -102,8 +102,11 @@ Status poison_all(PreparedSide *prepared, Round round, Error *error)
 static Status check_guard(PreparedSide *prepared, Region region, Round round, Error *error)
 {
     const BufferSpec *buffer = &prepared->side->buffers[region.buffer];
-    size_t guard = prepared->guard, element = type_size(buffer->type), distance = 0;
+    size_t guard = buffer_guard_bytes(prepared->side, buffer);
+    size_t element = type_size(buffer->type), distance = 0;
     char now[GUARD_BYTES], made[GUARD_BYTES];
+    if (!guard)
+        return STATUS_OK;
     make_guard(prepared, region, round, made);
     TRY(device_read(prepared->device, prepared->buffers[region.buffer],
                     guard_offset(prepared, region), now, guard, error));
@@ -123,7 +126,7 @@ static Status check_guard(PreparedSide *prepared, Region region, Round round, Er
 
 Status poison_check_guards(PreparedSide *prepared, Round round, Error *error)
 {
-    for (size_t i = 0; prepared->guard && i < PART_INSIDE * prepared->side->buffer_count; i++)
+    for (size_t i = 0; i < PART_INSIDE * prepared->side->buffer_count; i++)
         TRY(check_guard(prepared, region_at(prepared->side, i), round, error));
     return STATUS_OK;
 }

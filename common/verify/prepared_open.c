@@ -1,4 +1,4 @@
-/* Opens a side: fills its buffers, and unrolls its steps into jobs in the order of launch. */
+/* Opens a side: makes its buffers, and unrolls its steps into jobs in the order of launch. */
 #include "verify/prepared_side.h"
 
 #include "base/host.h"
@@ -27,38 +27,6 @@ typedef struct {
     size_t ran;          /* launches, to count a while */
     double running_ns;
 } Unroller;
-
-static Status make_original(PreparedSide *prepared, const BufferSpec *spec, Buffer **original,
-                            Error *error)
-{
-    OpenDevice *device = prepared->device;
-    TRY(device->backend->create(device->handle, MEMORY_DEVICE,
-                                (Extent){.bytes = buffer_bytes(spec)}, original, error));
-    return data_fill(&(Data){buffer_bytes(spec), .device = device, .buffer = *original},
-                     prepared->side, spec, error);
-}
-
-static Status make_buffer(PreparedSide *prepared, size_t i, Error *error)
-{
-    OpenDevice *device = prepared->device;
-    const BufferSpec *spec = &prepared->side->buffers[i];
-    size_t size = buffer_bytes(spec);
-    pass_prove(device, size);
-    TRY(device->backend->create(device->handle, spec->memory, (Extent){size, prepared->guard},
-                                &prepared->buffers[i], error));
-    if (buffer_is_poisoned(spec))
-        return STATUS_OK;
-    if (!buffer_is_restored(spec)) {
-        Data data = prepared_data(prepared, prepared->buffers, i);
-        TRY(data_fill(&data, prepared->side, spec, error));
-        return data_hash(&data, &prepared->checksums[i], error);
-    }
-    PreparedJob *added =
-        ARENA_PUSH(&prepared->arena, prepared->restorers.items, prepared->restorers.count);
-    TRY(make_original(prepared, spec, &added->original, error));
-    return device_copier(device, COPY_RESTORING, prepared->buffers[i], added->original, size,
-                         &added->job, error);
-}
 
 static void rebind(Unroller *unroller, Buffer *const *bound)
 {
@@ -90,12 +58,17 @@ static Status add_symbols(PreparedSide *prepared, const Step *step, KernelCall *
     for (size_t i = 0; i < step->call.symbol_count; i++) {
         Argument *symbol = ARENA_PUSH(&prepared->arena, call->symbols, call->symbol_count);
         *symbol = step->call.symbols[i];
-        if (symbol->kind != ARGUMENT_BUFFER)
+        if (symbol->is_bound)
             continue;
-        const BufferSpec *buffer = &prepared->side->buffers[symbol->buffer];
         void *bytes = arena_allocate(&prepared->arena, symbol->size, 1);
+        if (symbol->kind == ARGUMENT_BUFFER) {
+            Data data = data_on_host(bytes, symbol->size);
+            TRY(prepared_fill(prepared, &data, &prepared->side->buffers[symbol->buffer], error));
+        } else {
+            relocations_apply(&prepared->to_device, memcpy(bytes, symbol->bytes, symbol->size),
+                              symbol->size);
+        }
         symbol->bytes = bytes;
-        TRY(side_input(prepared->side, buffer, 0, buffer_scalars(buffer), bytes, error));
     }
     return STATUS_OK;
 }
@@ -119,7 +92,9 @@ static Status prepare_kernel(Unroller *unroller, const PreparedJob *first, Prepa
     call.checked = first && same_string(first->step->call.kernel, call.kernel);
     if (call.checked)
         call.kernel = device->backend->describe(first->job)->entry;
-    JobSpec spec = {.program = prepared_program(prepared, source), .call = &call};
+    JobSpec spec = {.program = prepared_program(prepared, source),
+                    .call = &call,
+                    .addressed_count = prepared->addressing ? prepared->side->buffer_count : 0};
     TRY(device->backend->prepare(device->handle, &spec, added->bound, &added->job, error));
     if (!prepared->side->records_on_request || prepared->recorder)
         return STATUS_OK;
@@ -131,7 +106,7 @@ static Status prepare_kernel(Unroller *unroller, const PreparedJob *first, Prepa
 }
 
 /* The APIs' own copies have unlike overheads. So a sequence fills and copies with one kernel in
- * both, and an FFT is set beside that kernel. */
+ * both, where a kernel can, and an FFT is set beside that kernel. */
 static Status prepare_other(PreparedSide *prepared, const PreparedJob *first, PreparedJob *added,
                             Error *error)
 {
@@ -141,9 +116,16 @@ static Status prepare_other(PreparedSide *prepared, const PreparedJob *first, Pr
     Buffer *buffers[] = {added->bound[step->from], added->bound[step->to]};
     to.fill = step->fill;
     if (step->kind == STEP_FILL && !first)
-        TRY(make_original(prepared, &to, &added->original, error));
+        TRY(prepared_make_original(prepared, &to, &added->original, error));
     if (step->kind == STEP_FILL)
         buffers[0] = (first ? first : added)->original;
+    bool is_opaque =
+        memory_is_opaque(to.memory) ||
+        (step->kind != STEP_FILL && memory_is_opaque(prepared->side->buffers[step->from].memory));
+    if (is_opaque)
+        return device->backend->prepare(device->handle,
+                                        &(JobSpec){JOB_COPY, .copy_bytes = buffer_bytes(&to)},
+                                        buffers, &added->job, error);
     if (step->kind == STEP_FILL || side_is_sequence(prepared->side))
         return device_copier(device, COPY_PLAIN, buffers[1], buffers[0], buffer_bytes(&to),
                              &added->job, error);
@@ -202,8 +184,8 @@ static Status read_flag(Unroller *unroller, size_t buffer, bool *is_set, Error *
     }
     prepared->launched = true;
     TRY(work_run(&rest, whole.device->queue, error));
-    TRY(device_read(whole.device, prepared->swapped[buffer], prepared->guard, &flag,
-                    scalar_size(scalar), error));
+    Data data = prepared_data(prepared, prepared->swapped, buffer);
+    TRY(data_read(&data, 0, scalar_size(scalar), &flag, error));
     watch_phase(PHASE_PREPARING);
     *is_set = scalar_read(scalar, &flag, 0) != 0;
     unroller->ran = prepared->steps.count;
@@ -276,10 +258,8 @@ static Status prepare_steps(PreparedSide *prepared, Error *error)
 
 Status prepared_open(PreparedSide *prepared, bool cold, Error *error)
 {
-    const Side *side = prepared->side;
     prepared->cold = cold;
-    for (size_t i = 0; i < side->buffer_count; i++)
-        TRY(make_buffer(prepared, i, error));
+    TRY(prepared_make_buffers(prepared, error));
     if (cold)
         TRY(device_evictor(prepared->device, error));
     return prepare_steps(prepared, error);

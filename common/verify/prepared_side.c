@@ -15,7 +15,7 @@ Status prepared_build(PreparedSide *prepared, OpenDevice *device, const Side *si
                       Error *error)
 {
     size_t count = side->buffer_count;
-    *prepared = (PreparedSide){.device = device, .side = side, .guard = side_guard_bytes(side)};
+    *prepared = (PreparedSide){.device = device, .side = side};
     prepared->buffers = arena_allocate(&prepared->arena, count, sizeof *prepared->buffers);
     prepared->swapped = prepared->buffers;
     prepared->checksums = arena_allocate(&prepared->arena, count, sizeof *prepared->checksums);
@@ -56,12 +56,12 @@ void prepared_close(PreparedSide *prepared)
     release_jobs(backend, &(PreparedJobs){others, COUNT_OF(others)});
     release_jobs(backend, &prepared->steps);
     release_jobs(backend, &prepared->restorers);
-    for (size_t i = 0; i < prepared->program_count; i++)
-        if (prepared->programs[i].program)
-            backend->release_program(prepared->programs[i].program);
     for (size_t i = 0; i < prepared->side->buffer_count; i++)
         if (prepared->buffers[i])
             backend->destroy(prepared->buffers[i]);
+    for (size_t i = 0; i < prepared->program_count; i++)
+        if (prepared->programs[i].program)
+            backend->release_program(prepared->programs[i].program);
     arena_release(&prepared->arena);
     *prepared = (PreparedSide){0};
 }
@@ -150,17 +150,38 @@ Data prepared_data(const PreparedSide *prepared, Buffer *const *bound, size_t bu
 {
     const BufferSpec *spec = &prepared->side->buffers[buffer];
     return (Data){buffer_bytes(spec), .device = prepared->device, .buffer = bound[buffer],
-                  .guard = prepared->guard, .memory = spec->memory};
+                  .guard = buffer_guard_bytes(prepared->side, spec), .memory = spec->memory};
+}
+
+static Status translate(const Relocations *map, const Data *data, Error *error)
+{
+    char *bytes;
+    Status status = data_map(data, true, &bytes, error);
+    if (status == STATUS_OK)
+        relocations_apply(map, bytes, data->size);
+    return data_unmap(data, true, bytes, status, error);
+}
+
+Status prepared_fill(const PreparedSide *prepared, const Data *data, const BufferSpec *buffer,
+                     Error *error)
+{
+    TRY(data_fill(data, prepared->side, buffer, error));
+    return buffer->holds_addresses && prepared->to_device.count
+               ? translate(&prepared->to_device, data, error)
+               : STATUS_OK;
 }
 
 Status prepared_read(const PreparedSide *prepared, Buffer *const *bound, size_t buffer, bool keep,
                      Fields *fields, Error *error)
 {
     Data own = prepared_data(prepared, bound, buffer), copy = own;
-    if (keep || !data_is_usable(&own)) {
+    bool translates = prepared->side->buffers[buffer].holds_addresses && prepared->to_case.count;
+    if (keep || translates || !data_is_usable(&own)) {
         TRY(fields_create(fields, data_stays(&own) ? own.device : NULL, own.size, &copy, error));
         TRY(data_copy(&copy, &own, error));
     }
+    if (translates)
+        TRY(translate(&prepared->to_case, &copy, error));
     fields_add(fields, &prepared->side->buffers[buffer], copy);
     return STATUS_OK;
 }

@@ -3,6 +3,7 @@
 #define TWINBENCH_VERIFY_PREPARED_SIDE_H
 
 #include "data/fields.h"
+#include "model/addresses.h"
 #include "timing/sample.h"
 
 /* One turn of a loop, counting from 0. */
@@ -38,12 +39,13 @@ typedef struct {
     const Side *side;
     PreparedProgram *programs; /* one for each source, however many steps name it */
     size_t program_count;
-    size_t guard;           /* bytes at each end of each buffer */
     Buffer **buffers;       /* one for each of the side's */
     Buffer *const *swapped; /* the same, as the steps leave them */
-    Fields outputs;         /* a copy of what the first launch left */
-    uint64_t *checksums;    /* of each input as it was filled, and of outputs that were verified */
-    Tally *expected; /* for each of the outputs, the nonzero values that it was compared with */
+    Addressing addressing;
+    Relocations to_device, to_case; /* with ADDRESSES_STORED */
+    Fields outputs;                 /* a copy of what the first launch left */
+    uint64_t *checksums; /* of each input as it was filled, and of outputs that were verified */
+    Tally *expected;     /* for each of the outputs, the nonzero values that it was compared with */
     PreparedJobs steps, restorers; /* in the order of their launches, with loops unrolled */
     PreparedJobs firsts;     /* each step's first launch, without a sequence's fills and copies */
     Notes notes;             /* on how often each `while` turned */
@@ -76,8 +78,19 @@ Status prepared_launch(PreparedSide *prepared, double *wall_ns, Error *error);
 /* A buffer, in the memory that `bound` gives it. */
 Data prepared_data(const PreparedSide *prepared, Buffer *const *bound, size_t buffer);
 
+/* prepared_buffers.c: makes and fills the buffers, and the jobs that restore them. */
+Status prepared_make_buffers(PreparedSide *prepared, Error *error);
+
+/* Gives the data the buffer's fill, with the device's addresses for the case's. */
+Status prepared_fill(const PreparedSide *prepared, const Data *data, const BufferSpec *buffer,
+                     Error *error);
+
+/* Makes a copy of the buffer's fill on the device. */
+Status prepared_make_original(PreparedSide *prepared, const BufferSpec *buffer, Buffer **original,
+                              Error *error);
+
 /* Each adds to a list: all the outputs as the steps leave them, or one buffer. Without `keep`, the
- * values may be borrowed until the next launch. */
+ * values may be borrowed until the next launch. Addresses in them are the case's. */
 Status prepared_read_outputs(const PreparedSide *prepared, bool keep, Fields *fields, Error *error);
 Status prepared_read(const PreparedSide *prepared, Buffer *const *bound, size_t buffer, bool keep,
                      Fields *fields, Error *error);

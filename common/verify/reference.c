@@ -166,7 +166,7 @@ static _Noreturn void call_in_child(const KernelCall *call, const char *library,
     for (size_t i = 0; i < call->argument_count; i++) {
         const Argument *argument = &call->arguments[i];
         arguments[i] = argument->kind == ARGUMENT_BUFFER
-                           ? shared->buffers[argument->buffer]
+                           ? (char *)shared->buffers[argument->buffer] + argument->offset
                            : arena_copy(arena, argument->bytes, argument->size);
     }
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++)

@@ -25,14 +25,16 @@ typedef struct Visitor {
     bool is_lost; /* its buffers could not be copied back */
 } Visitor;
 
+/* A view keeps the address that it was made with. */
 static bool is_staged(const Side *side, size_t buffer)
 {
-    return side->buffers[buffer].memory == MEMORY_DEVICE;
+    return side->buffers[buffer].memory == MEMORY_DEVICE && !side->buffers[buffer].is_viewed;
 }
 
 static bool moves(const Side *side, size_t buffer)
 {
-    return side->moves_buffers && buffer_bytes(&side->buffers[buffer]) <= LARGEST_MOVED_BYTES;
+    return side->moves_buffers && is_staged(side, buffer) &&
+           buffer_bytes(&side->buffers[buffer]) <= LARGEST_MOVED_BYTES;
 }
 
 static bool any_moves(const Side *side)
@@ -43,10 +45,17 @@ static bool any_moves(const Side *side)
     return any;
 }
 
-/* A graph keeps the addresses that it was made with. */
+/* Addresses in arguments follow their buffers, unless those had to be made as SVM. */
+static bool keeps_addresses(const PreparedSide *prepared)
+{
+    bool can_follow = DIALECTS[prepared->side->target.api].has_addresses;
+    return prepared->side->as_graph || prepared->addressing == ADDRESSES_STORED ||
+           (prepared->addressing == ADDRESSES_PASSED && !can_follow);
+}
+
 static bool can_visit(const PreparedSide *prepared)
 {
-    return prepared && prepared->side->buffer_count && !prepared->side->as_graph &&
+    return prepared && prepared->side->buffer_count && !keeps_addresses(prepared) &&
            !prepared->side->records_on_request && prepared->device->info.kind != DEVICE_CPU &&
            !prepared->device->is_crowded;
 }
@@ -67,7 +76,7 @@ static size_t *lay_out(PreparedSide *const *sides, size_t count, size_t buffers,
             const Side *side = can_visit(sides[i]) ? sides[i]->side : NULL;
             if (!side || buffer >= side->buffer_count || !is_staged(side, buffer))
                 continue;
-            size_t bytes = buffer_bytes(&side->buffers[buffer]) + 2 * sides[i]->guard;
+            size_t bytes = buffer_bytes(&side->buffers[buffer]) + 2 * side_guard_bytes(side);
             if (moves(side, buffer))
                 bytes = 2 * (bytes / STEP_BYTES + PLACES) * STEP_BYTES;
             most = bytes > most ? bytes : most;

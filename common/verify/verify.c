@@ -93,7 +93,7 @@ static Status find_change(PreparedSide *prepared, size_t i, Tally *changed, Erro
     Column bytes = column_of(type_of(SCALAR_UNKNOWN, 1), 0, NULL);
     Status status = data_create_beside(&now, now.size, &before, error);
     if (status == STATUS_OK)
-        status = data_fill(&before, prepared->side, &prepared->side->buffers[i], error);
+        status = prepared_fill(prepared, &before, &prepared->side->buffers[i], error);
     if (status == STATUS_OK)
         status = pass_apply((Pass){RULE_GAP, .count = now.size},
                             (Operands){&now, &before, NULL, {bytes, bytes}}, changed, error);

@@ -5,10 +5,12 @@ import shlex
 import shutil
 import stat
 import struct
+import subprocess
 import sys
 from pathlib import Path
 
 from harness import CommandTest
+from recorded import PROGRAMS
 
 HEAD = f"""import struct, sys
 sys.dont_write_bytecode = True
@@ -133,7 +135,9 @@ class Tolerances(Extracting):
         source = kernel("x[i] += 1; y[i] = x[i] + WRONG * (x[i] > 60);")
         host = f"for _ in range(80): {ON_X_AND_Y}"
         self.diff(source, "--replays", 0, "--data", "100kB", host=host, status=1)
-        self.assertIn("launch 59 ", self.extract(status=3).stderr)
+        self.assertIn("launch 59 ", self.extract().stdout)
+        self.assert_disagrees()
+        shutil.rmtree(self.folder / "case")
         self.extract("--launch", 1)
         self.assert_agrees()
 
@@ -240,6 +244,111 @@ class Symbols(CommandTest):
         self.assertEqual([path.read_bytes() for path in self.folder.glob("case/*.out")], [expected])
         result, _ = self.measure("run", "case/case.ini", *quick)
         self.assertEqual(result["cases"][0]["sides"][0]["matched"], "reference")
+
+
+class Kinds(Extracting):
+    """Programs from tests/programs, each of whose launches must become a case that passes."""
+
+    ON_CPU = (("TWINBENCH_TEST_CPU", "1"),)
+
+    def record(self, program, word, *options, folder="kept"):
+        self.cpu()
+        shutil.rmtree(self.folder / folder, ignore_errors=True)
+        words = ("--output", folder, *options, "--", PROGRAMS / program, word)
+        self.twinbench("record", *words, env=dict(self.ON_CPU))
+
+    def extract_launch(self, name, launch, *recordings, status=0):
+        shutil.rmtree(self.folder / "case", ignore_errors=True)
+        words = ("--kernel", name, "--launch", launch, "--output=case")
+        return self.twinbench("extract", *(recordings or ["kept"]), *words, status=status)
+
+    def assert_passes(self):
+        self.assertEqual(self.run_case(0)["sides"][0]["matched"], "reference")
+
+    def test_each_kind_of_opencl_launch(self):
+        for word, name, launch, shown in [
+            ("sub-buffer", "advance", 1, "offset = 60"),
+            ("pointers", "f", 1, "address("),
+            ("shared", "advance", 2, "inout int[64]"),
+            ("images", "f", 1, "image(int4[4, 4, 4])"),
+            ("samplers", "f", 1, "sampler(linear, edge)"),
+            ("samplers", "f", 2, "sampler(nearest, border)"),
+            ("command-buffer", "advance", 4, "value = int 5"),
+            ("linked", "f", 1, "-DN=2"),
+        ]:
+            with self.subTest(word):
+                self.record("kinds_opencl", word)
+                self.extract_launch(name, launch)
+                self.assertIn(shown, (self.folder / "case/case.ini").read_text())
+                self.assert_passes()
+                (expected,) = self.folder.glob("case/*.out")
+                expected.write_bytes(expected.read_bytes()[:-1] + b"\x01")
+                self.assertEqual(self.run_case(1)["sides"][0]["status"], "wrong")
+
+    def test_a_pair_of_each_kind_agrees_wherever_its_memory_lay(self):
+        for word in "pointers", "images", "samplers", "linked":
+            with self.subTest(word):
+                for folder in "one", "two":
+                    self.record("kinds_opencl", word, folder=folder)
+                self.extract_launch("f", 1, "one", "two")
+                self.assert_agrees()
+                result, _ = self.measure("diff", "one", "two", "--on", self.cpu(), "--samples", 4)
+                self.assertEqual([s["matched"] for s in result["cases"][0]["sides"]], ["twin"] * 2)
+
+    def test_a_launch_with_no_snapshot_gets_one_by_replay(self):
+        self.record("kinds_opencl", "vendor-path", "--launches", 1)
+        before = {path: path.read_bytes() for path in (self.folder / "kept").iterdir()}
+        self.extract_launch("negate", 3)
+        values = struct.unpack("64i", (self.folder / "case/a.in").read_bytes())
+        self.assertEqual(values, tuple(4 * x + 3 for x in range(64)))
+        self.assert_passes()
+        self.assertEqual({p: p.read_bytes() for p in (self.folder / "kept").iterdir()}, before)
+
+    def test_what_pointers_reach_is_found_by_that_replay_too(self):
+        self.record("kinds_opencl", "pointers", "--launches", 2)
+        self.extract_launch("f", 1)
+        self.assert_passes()
+
+    def test_a_recording_that_cannot_be_replayed_gives_no_case(self):
+        self.record("kinds_opencl", "vendor-path", "--data", 0)
+        self.assertIn("its data was not kept", self.extract_launch("negate", 3, status=3).stderr)
+        self.assertFalse((self.folder / "case").exists())
+
+    def test_an_opencl_variable_is_not_left_out_in_silence(self):
+        self.cpu()
+        alone = [PROGRAMS / "kinds_opencl", "variables"]
+        done = subprocess.run(
+            alone, env={**os.environ, **dict(self.ON_CPU)}, capture_output=True, check=False
+        )
+        self.need(done.returncode == 0, "opencl", "OpenCL C with variables")
+        self.record("kinds_opencl", "variables")
+        self.assertIn("the variable calls", self.extract_launch("f", 2, status=3).stderr)
+
+    def test_each_kind_of_cuda_launch(self):
+        self.gpu_pair()
+        for word, name, launches in CUDA_WAYS:
+            self.record("ways_cuda", word)
+            for launch in launches:
+                with self.subTest(word, launch=launch):
+                    self.extract_launch(name, launch)
+                    result, _ = self.measure("run", "case/case.ini", "--on=cuda", "--samples", 4)
+                    self.assertEqual(result["cases"][0]["sides"][0]["matched"], "reference")
+
+
+CUDA_WAYS = [
+    ("variables", "use_variables", [2]),
+    ("variables", "mix", [3]),
+    ("lambda", "each", [1]),
+    ("pointers_in_buffer", "mix_through", [1]),
+    ("virtual_memory", "mix", [1]),
+    ("graph_captured", "mix", [5]),
+    ("cooperative", "reverse", [1]),
+    ("cluster", "add_rank", [1]),
+    ("limits", "use_heap", [1]),
+    ("textures_of_arrays", "sample", range(1, 7)),
+    ("textures_of_buffers", "sample", [1, 2]),
+    ("surface", "paint", [1]),
+]
 
 
 class Privacy(Extracting):

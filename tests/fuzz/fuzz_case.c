@@ -26,6 +26,9 @@ static void check_step(const Side *side, const Step *step)
     for (size_t i = 0; i < call->argument_count; i++)
         MUST(call->arguments[i].kind == ARGUMENT_BUFFER
                  ? call->arguments[i].buffer < side->buffer_count
+             : call->arguments[i].kind == ARGUMENT_VIEW
+                 ? !call->arguments[i].view->image.dimensions ||
+                       call->arguments[i].view->buffer < side->buffer_count
                  : call->arguments[i].size > 0);
 }
 

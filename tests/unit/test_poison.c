@@ -10,8 +10,8 @@ static Error error;
 static size_t offset_of(Region region)
 {
     const BufferSpec *buffer = &prepared.side->buffers[region.buffer];
-    return region.part == PART_AFTER ? prepared.guard + buffer_bytes(buffer)
-                                     : prepared.guard - scalar_size(buffer->type.scalar);
+    return region.part == PART_AFTER ? GUARD_BYTES + buffer_bytes(buffer)
+                                     : GUARD_BYTES - scalar_size(buffer->type.scalar);
 }
 
 static long double neighbour(Region region, Scalar scalar)
