@@ -58,7 +58,8 @@ static bool fit(BoxEnd *end, const Box *box, bool packed)
     if (is_image(end->allocation)) {
         const ImageFormat *image = &end->allocation->image;
         return box->width <= room_in_row(end) && end->origin[1] + box->height <= image->size[1] &&
-               (box->height == 1 || pitch->row == image_row_bytes(image)) &&
+               (box->height == 1 ||
+                (pitch->row == image_row_bytes(image) && !has_rows_as_layers(end->allocation))) &&
                (box->depth == 1 || pitch->slice == image_row_bytes(image) * image->size[1]);
     }
     if (!end->allocation || box->height * box->depth == 1)

@@ -36,4 +36,10 @@ static inline bool is_image(const Allocation *allocation)
     return allocation && allocation->kind == ALLOCATION_IMAGE;
 }
 
+/* A box has only one row of such an image, since drivers disagree on how to copy several. */
+static inline bool has_rows_as_layers(const Allocation *image)
+{
+    return image->image.is_layered && image->image.dimensions == 1;
+}
+
 #endif

@@ -10,7 +10,10 @@ enum {
     RESERVATION_STEP = 32 << 20, /* the driver reserves at a wanted address only in steps of this */
     /* Each chunk takes time to map. But it stays mapped while any part is used, as by a small
      * allocation at a large one's former address. */
-    CHUNKS_PER_ALLOCATION = 16
+    CHUNKS_PER_ALLOCATION = 16,
+    /* Freed memory stays mapped, so that using it again is free, up to this share of the device's.
+     */
+    IDLE_SHARE = 8
 };
 
 static CUmemAllocationProp properties_of(const Playback *playback)
@@ -175,7 +178,7 @@ static void unmap_chunks(Playback *playback, const Reservation *reservation, boo
 }
 
 /* Unlike cudaFree, unmapping does not wait for work that still uses the memory. */
-void playback_unmap_idle(Playback *playback)
+void playback_free_idle(Playback *playback)
 {
     cudaDeviceSynchronize();
     for (size_t i = 0; i < playback->reservation_count; i++)
@@ -210,7 +213,7 @@ Status playback_map(Playback *playback, const Allocation *allocation, CUdevicept
     if (code == CUDA_SUCCESS)
         return STATUS_OK;
     count_users(playback, range, false);
-    playback_unmap_idle(playback);
+    playback_free_idle(playback);
     return code == CUDA_ERROR_OUT_OF_MEMORY ? refuse_size(playback, allocation, error)
                                             : cuda_driver_status(code, "cuMemMap", error);
 }
@@ -219,7 +222,7 @@ void playback_unmap(Playback *playback, const Allocation *allocation)
 {
     count_users(playback, granules_of(playback, allocation), false);
     if (playback->idle_bytes > playback->device_bytes / IDLE_SHARE)
-        playback_unmap_idle(playback);
+        playback_free_idle(playback);
 }
 
 void playback_close_addresses(Playback *playback)

@@ -9,7 +9,7 @@ static Status load_module(Playback *playback, Module *module, Error *error)
     watch_compiling(true);
     CUresult code = cuModuleLoadDataEx(loaded, module->code->bytes, 0, NULL, NULL);
     if (code == CUDA_ERROR_OUT_OF_MEMORY) {
-        playback_make_room(playback);
+        playback_free_idle(playback);
         code = cuModuleLoadDataEx(loaded, module->code->bytes, 0, NULL, NULL);
     }
     watch_compiling(false);

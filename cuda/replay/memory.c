@@ -2,34 +2,12 @@
  * own at the same address. A variable lies where its module is loaded. */
 #include "playback.h"
 
-static void destroy_array(Playback *playback, const Allocation *allocation)
-{
-    LiveMemory *live = &playback->memory[allocation->index];
-    cudaDeviceSynchronize();
-    playback_close_views(playback, allocation);
-    cuArrayDestroy(live->array);
-    live->array = NULL;
-}
-
-void playback_make_room(Playback *playback)
-{
-    playback_unmap_idle(playback);
-    for (size_t i = 0; playback->idle_array_bytes && i < playback->recording->allocation_count; i++)
-        if (playback->memory[i].array && !playback->memory[i].is_live)
-            destroy_array(playback, playback->recording->allocations[i]);
-    playback->idle_array_bytes = 0;
-}
-
 static Status create(Playback *playback, const Allocation *allocation, LiveMemory *live,
                      Error *error)
 {
     cuda_select(playback->device);
     if (allocation->kind == ALLOCATION_SYMBOL)
         return playback_find_variable(playback, allocation, &live->address, error);
-    if (live->array) {
-        playback->idle_array_bytes -= allocation->size;
-        return STATUS_OK;
-    }
     if (is_image(allocation))
         return playback_create_image(&allocation->image, live->has_surface, &live->array, error);
     live->address = allocation->address;
@@ -41,7 +19,7 @@ Status playback_allocate(Playback *playback, const Allocation *allocation, uint6
 {
     LiveMemory *live = &playback->memory[allocation->index];
     if (!live->is_live && create(playback, allocation, live, error) != STATUS_OK) {
-        playback_make_room(playback);
+        playback_free_idle(playback);
         TRY(create(playback, allocation, live, error));
     }
     live->is_live = true;
@@ -58,22 +36,21 @@ Status playback_memory(Playback *playback, const Allocation *allocation, LiveMem
     return STATUS_OK;
 }
 
-/* A freed array is kept if there is room, so that its textures keep their handles. */
 void playback_release(Playback *playback, Queue *queue, const Allocation *allocation)
 {
-    (void)queue;
     LiveMemory *live = &playback->memory[allocation->index];
     if (!live->is_live)
         return;
     live->is_live = false;
     cuda_select(playback->device);
-    if (live->array &&
-        playback->idle_array_bytes + allocation->size <= playback->device_bytes / IDLE_SHARE)
-        playback->idle_array_bytes += allocation->size;
-    else if (live->array)
-        destroy_array(playback, allocation);
-    else if (allocation->kind != ALLOCATION_SYMBOL && allocation->size)
+    if (live->array) {
+        cudaStreamSynchronize(queue->stream);
+        playback_close_views(playback, allocation);
+        cuArrayDestroy(live->array);
+        live->array = NULL;
+    } else if (allocation->kind != ALLOCATION_SYMBOL && allocation->size) {
         playback_unmap(playback, allocation);
+    }
 }
 
 void playback_close_memory(Playback *playback)

@@ -7,9 +7,6 @@
 #include "replay/box.h"
 #include "replay/player.h"
 
-/* Freed memory is kept, which makes using it again free, up to this share of the device's. */
-enum { IDLE_SHARE = 8 };
-
 /* Memory is mapped in chunks of whole granules, which neighbouring allocations may share. */
 typedef struct {
     bool is_mapped;
@@ -31,8 +28,7 @@ typedef struct {
     CUarray array; /* instead of that */
 } LiveMemory;
 
-/* A texture or a surface, which lasts until its array is destroyed or its recorded handle is
- * reused. */
+/* A texture or a surface, which lasts until its array is freed or its recorded handle is reused. */
 typedef struct {
     const ImageView *view;
     uint64_t handle;
@@ -62,8 +58,7 @@ struct Playback {
     LiveMemory *memory;        /* by Allocation.index */
     Reservation *reservations; /* in the order of their recorded addresses */
     size_t reservation_count, granule_bytes;
-    uint64_t idle_bytes;       /* in granules that are mapped, and that no allocation uses */
-    uint64_t idle_array_bytes; /* in arrays that are freed, and kept */
+    uint64_t idle_bytes; /* in granules that are mapped, and that no allocation uses */
     LiveView *views;
     size_t view_count;
     uint64_t *handle_of;    /* by ImageView.index; 0 where it is not live */
@@ -81,14 +76,13 @@ Status playback_reserve(Playback *playback, Error *error);
 Status playback_map(Playback *playback, const Allocation *allocation, CUdeviceptr *address,
                     Error *error);
 void playback_unmap(Playback *playback, const Allocation *allocation);
-void playback_unmap_idle(Playback *playback); /* waits for the device */
+void playback_free_idle(Playback *playback); /* waits for the device */
 void playback_close_addresses(Playback *playback);
 
 /* memory.c */
 Status playback_allocate(Playback *playback, const Allocation *allocation, uint64_t *address,
                          Error *error);
 void playback_release(Playback *playback, Queue *queue, const Allocation *allocation);
-void playback_make_room(Playback *playback); /* frees all that is only kept for later */
 void playback_close_memory(Playback *playback);
 Status playback_memory(Playback *playback, const Allocation *allocation, LiveMemory **live,
                        Error *error); /* fails unless it is live */

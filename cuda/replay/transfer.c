@@ -30,30 +30,16 @@ static Status find_end(Playback *playback, const BoxEnd *place, char *host, End 
         end->address = live->address + place->offset;
         return STATUS_OK;
     }
+    /* To CUDA, the layers of a 1D array are slices of one row each. */
+    bool is_swapped = has_rows_as_layers(place->allocation);
     *end = (End){CU_MEMORYTYPE_ARRAY, .array = live->array,
-                 .origin = {place->origin[0], place->origin[1], place->origin[2]}};
+                 .origin = {place->origin[0], place->origin[is_swapped ? 2 : 1],
+                            place->origin[is_swapped ? 1 : 2]}};
     return STATUS_OK;
 }
 
-static bool has_rows_as_layers(const Allocation *allocation)
-{
-    return is_image(allocation) && allocation->image.is_layered &&
-           allocation->image.dimensions == 1;
-}
-
-/* Moves to that row of the box. To CUDA, the layers of a 1D array are slices of one row each. */
-static End row_of(End end, const Allocation *allocation, size_t row)
-{
-    if (has_rows_as_layers(allocation)) {
-        end.origin[2] = end.origin[1];
-        end.origin[1] = 0;
-    }
-    end.origin[has_rows_as_layers(allocation) ? 2 : 1] += row;
-    return end;
-}
-
-static Status copy_rows(CUstream stream, const End *to, const End *from, size_t width,
-                        size_t height, size_t depth, Error *error)
+static Status copy_rows(CUstream stream, const End *to, const End *from, const Box *box,
+                        Error *error)
 {
     CUDA_MEMCPY3D copy = {.srcXInBytes = from->origin[0],
                           .srcY = from->origin[1],
@@ -73,9 +59,9 @@ static Status copy_rows(CUstream stream, const End *to, const End *from, size_t 
                           .dstArray = to->array,
                           .dstPitch = to->row,
                           .dstHeight = to->rows,
-                          .WidthInBytes = width,
-                          .Height = height,
-                          .Depth = depth};
+                          .WidthInBytes = box->width,
+                          .Height = box->height,
+                          .Depth = box->depth};
     TRY_DRIVER(cuMemcpy3DAsync(&copy, stream), error);
     return STATUS_OK;
 }
@@ -127,13 +113,7 @@ static Status move_box(Playback *playback, Queue *queue, const RecordedTransfer 
     TRY(find_end(playback, &box->from, host, &from, error));
     if (!to.array && !from.array && box->height * box->depth == 1)
         return copy_bytes(queue->stream, &to, &from, box->width, error);
-    if (!has_rows_as_layers(transfer->to) && !has_rows_as_layers(transfer->from))
-        return copy_rows(queue->stream, &to, &from, box->width, box->height, box->depth, error);
-    for (size_t row = 0; row < box->height; row++) {
-        End to_row = row_of(to, transfer->to, row), from_row = row_of(from, transfer->from, row);
-        TRY(copy_rows(queue->stream, &to_row, &from_row, box->width, 1, 1, error));
-    }
-    return STATUS_OK;
+    return copy_rows(queue->stream, &to, &from, box, error);
 }
 
 static Status move_boxes(Playback *playback, Queue *queue, const RecordedTransfer *transfer,

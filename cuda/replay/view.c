@@ -1,13 +1,14 @@
 /* Arrays, textures and surfaces. A kernel may find a handle inside a struct or a buffer, so each
- * gets its recorded one. The driver counts handles up from 1, and does not soon give a freed one
- * again. So views are made in the recorded order, and are kept for later passes. */
+ * gets its recorded one. The driver gives out the lowest number that is free, and a destroyed one
+ * becomes free only once the GPU has caught up. */
 #include "playback.h"
 
 #include "../image.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { MOST_TRIES = 1 << 13 };
+enum { MOST_PLACEHOLDERS = 1 << 16, MOST_WAITS = 200, WAIT_US = 100 };
 
 static Status refuse_image(Error *error)
 {
@@ -66,16 +67,28 @@ static void destroy(const ImageView *view, uint64_t handle)
         cuSurfObjectDestroy(handle);
 }
 
-/* Counts on until the recorded handle comes up. After the last try, any handle will do. */
+/* Takes the free handles below the recorded one until that comes up, and gives them back. If it is
+ * passed over, waits that often for it to become free. */
 static Status create_at_handle(const ImageView *view, const CUDA_RESOURCE_DESC *resource,
-                               size_t tries, uint64_t *handle, Error *error)
+                               unsigned waits, uint64_t *handle, Error *error)
 {
-    TRY(create(view, resource, handle, error));
-    while (*handle != view->handle && --tries > 0) {
-        destroy(view, *handle);
-        TRY(create(view, resource, handle, error));
+    uint64_t *placeholders = NULL;
+    size_t count = 0;
+    Status status;
+    while ((status = create(view, resource, handle, error)) == STATUS_OK &&
+           *handle != view->handle && view->handle <= MOST_PLACEHOLDERS &&
+           (*handle < view->handle || waits-- > 0)) {
+        placeholders = reallocate(placeholders, count + 1, sizeof *placeholders);
+        placeholders[count++] = *handle;
+        if (*handle > view->handle) {
+            cudaDeviceSynchronize();
+            usleep(WAIT_US);
+        }
     }
-    return STATUS_OK;
+    while (count > 0)
+        destroy(view, placeholders[--count]);
+    free(placeholders);
+    return status;
 }
 
 static void close_view(Playback *playback, size_t at)
@@ -99,8 +112,10 @@ Status playback_make_view(Playback *playback, Queue *queue, const ImageView *vie
         if (playback->views[i].view->handle == view->handle) {
             TRY(cuda_wait(queue, error));
             close_view(playback, i);
+            cudaDeviceSynchronize();
         }
-    TRY(create_at_handle(view, &resource, playback->displaced_views ? 1 : MOST_TRIES, &made.handle,
+    /* Once one handle has been refused, another playback is likely to hold the rest. */
+    TRY(create_at_handle(view, &resource, playback->displaced_views ? 2 : MOST_WAITS, &made.handle,
                          error));
     playback->views = reallocate(playback->views, playback->view_count + 1, sizeof made);
     playback->views[playback->view_count++] = made;

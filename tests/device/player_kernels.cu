@@ -51,11 +51,6 @@ extern "C" __global__ void fetch(cudaTextureObject_t texture, int at, float *out
     *out = tex1Dfetch<float>(texture, at);
 }
 
-extern "C" __global__ void tell(cudaTextureObject_t texture, cudaTextureObject_t *out)
-{
-    *out = texture;
-}
-
 extern "C" __global__ void together(int *out)
 {
     cg::grid_group grid = cg::this_grid();

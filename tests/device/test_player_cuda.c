@@ -146,35 +146,21 @@ TEST(so_it_has_with_relocatable_device_code)
     check_variables("-arch=native -rdc=true -dlink");
 }
 
-/* Earlier tests may have used some up. */
-static uint64_t last_handle(void)
-{
-    const Allocation *out = add_buffer(8);
-    const ImageView *view = add_view((ImageView){0, 1ULL << 40, out, .sampler = {.is_set = true},
-                                                 .image = float_image(1, CHANNELS_R, 1, 1, 1)});
-    const RecordedCall *call = CALL(add_cubin(NATIVE), "tell", 1, viewed(view), pointer(out, 0));
-    open_with_all_allocated();
-    launch(call);
-    uint64_t handle = *(uint64_t *)download(out);
-    close_playback(NULL);
-    return handle;
-}
-
+/* The handles are out of order and have gaps, and one is used twice. */
 TEST(textures_and_surfaces_get_their_recorded_handles_in_every_pass)
 {
-    const uint64_t last = last_handle();
     const Allocation *memory = add_buffer(4096), *out = add_buffer(16);
     const Allocation *read = add_image(float_image(2, CHANNELS_R, 2, 2, 1));
     const Allocation *written = add_image(read->image);
     const ImageSampler nearest = {.is_set = true}, linear = {true, .is_linear = true};
     const ImageFormat row = float_image(1, CHANNELS_R, 8, 1, 1);
-    add_view((ImageView){0, last + 1, read, .image = read->image, .sampler = linear});
-    add_view((ImageView){0, last + 2, memory, 1024, .image = row, .sampler = nearest});
-    add_view((ImageView){0, last + 7, written, .is_writable = true, .image = written->image});
-    add_view((ImageView){0, last + 9, memory, 0, 512, .image = read->image, .sampler = nearest});
+    add_view((ImageView){0, 2, memory, .image = row, .sampler = nearest});
+    add_view((ImageView){0, 7, read, .image = read->image, .sampler = linear});
+    add_view((ImageView){0, 2, memory, 1024, .image = row, .sampler = nearest});
+    add_view((ImageView){0, 4, written, .is_writable = true, .image = written->image});
+    add_view((ImageView){0, 1, memory, 0, 512, .image = read->image, .sampler = nearest});
     const RecordedCall *call =
-        CALL(add_cubin(NATIVE), "sample", 1, VALUE(Views, last + 1, last + 2, last + 9, last + 7),
-             pointer(out, 0));
+        CALL(add_cubin(NATIVE), "sample", 1, VALUE(Views, 7, 2, 1, 4), pointer(out, 0));
     RecordedCall checked = *call; /* so that a wrong handle is refused, and not launched */
     checked.reached = (const Allocation **)recording.allocations;
     checked.reached_count = recording.allocation_count;
