@@ -1,3 +1,4 @@
+/* Opening a replay, and making its commands' calls. */
 #include "replay/private.h"
 
 #include "backend/platform.h"
