@@ -154,7 +154,14 @@ static Status move_boxes(Playback *playback, Queue *queue, const RecordedTransfe
     return STATUS_OK;
 }
 
-/* No call copies between coarse-grained SVM and a buffer or an image. */
+/* No call copies between coarse-grained SVM and a buffer or an image. NVIDIA's driver refuses some
+ * copies of a layered 1D image, and Rusticl's gets them wrong. */
+static bool can_copy(const RecordedTransfer *transfer)
+{
+    return is_svm(transfer->to) == is_svm(transfer->from) && !has_rows_as_layers(transfer->to) &&
+           !has_rows_as_layers(transfer->from);
+}
+
 static Status copy_through_host(Playback *playback, Queue *queue, const RecordedTransfer *transfer,
                                 Error *error)
 {
@@ -176,7 +183,7 @@ Status playback_transfer(Playback *playback, Queue *queue, const RecordedTransfe
                          void *host, Error *error)
 {
     TRY(box_check(transfer, error));
-    if (transfer->direction == DIRECTION_COPY && is_svm(transfer->to) != is_svm(transfer->from))
+    if (transfer->direction == DIRECTION_COPY && !can_copy(transfer))
         return copy_through_host(playback, queue, transfer, error);
     return move_boxes(playback, queue, transfer, host, error);
 }
