@@ -6,8 +6,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { MOST_PLACEHOLDERS = 1 << 16 };
+enum { MOST_PLACEHOLDERS = 1 << 16, MOST_WAITS = 100, WAIT_US = 100 };
 
 static Status refuse_image(Error *error)
 {
@@ -51,19 +52,24 @@ void cuda_destroy_handle(uint64_t handle, bool is_surface)
 }
 
 /* The driver gives out the lowest number that is free. So this takes those below the wanted one
- * until that comes up, and gives them back. */
+ * until that comes up, and gives them back. A destroyed one is free only once the GPU has caught
+ * up, so this waits a little if the wanted one is passed over. */
 Status cuda_make_handle(const CUDA_RESOURCE_DESC *resource, const ImageFormat *image,
                         const ImageSampler *sampler, uint64_t wanted, uint64_t *handle,
                         Error *error)
 {
     uint64_t *placeholders = NULL;
     size_t count = 0;
-    Status status = create_handle(resource, image, sampler, handle, error);
-    while (status == STATUS_OK && *handle != wanted && count < wanted &&
-           wanted <= MOST_PLACEHOLDERS) {
+    unsigned waits = 0;
+    Status status;
+    while ((status = create_handle(resource, image, sampler, handle, error)) == STATUS_OK &&
+           wanted && wanted <= MOST_PLACEHOLDERS && *handle != wanted && waits < MOST_WAITS) {
         placeholders = reallocate(placeholders, count + 1, sizeof *placeholders);
         placeholders[count++] = *handle;
-        status = create_handle(resource, image, sampler, handle, error);
+        if (*handle > wanted) {
+            cudaDeviceSynchronize();
+            usleep(waits++ ? WAIT_US : 0);
+        }
     }
     while (count > 0)
         cuda_destroy_handle(placeholders[--count], !sampler);

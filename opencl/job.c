@@ -55,6 +55,16 @@ static void CL_CALLBACK end_compiling(cl_event event, cl_int state, void *unused
     watch_compiling(false);
 }
 
+void opencl_excuse_compile(cl_event before, cl_event after, cl_int until)
+{
+    if (after) {
+        clSetEventCallback(after, until, end_compiling, NULL);
+        clSetEventCallback(before, CL_COMPLETE, begin_compiling, NULL);
+        clReleaseEvent(after);
+    }
+    clReleaseEvent(before);
+}
+
 /* The driver compiles between the end of the command before and the start of the kernel. A
  * library's kernels give no such event, but are sure to end, so all of their launch is excused. */
 static Status enqueue_first(Job *job, Queue *queue, Error *error)
@@ -66,12 +76,7 @@ static Status enqueue_first(Job *job, Queue *queue, Error *error)
     queue->first_launch = NULL;
     if (status == STATUS_OK && !job->kernel)
         clEnqueueMarkerWithWaitList(queue->commands, 0, NULL, &after);
-    if (after) {
-        clSetEventCallback(after, job->kernel ? CL_RUNNING : CL_COMPLETE, end_compiling, NULL);
-        clSetEventCallback(before, CL_COMPLETE, begin_compiling, NULL);
-        clReleaseEvent(after);
-    }
-    clReleaseEvent(before);
+    opencl_excuse_compile(before, after, job->kernel ? CL_RUNNING : CL_COMPLETE);
     return status;
 }
 

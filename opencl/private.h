@@ -165,6 +165,8 @@ Status opencl_prepare(Device *device, const JobSpec *spec, Buffer *const *buffer
 const JobFacts *opencl_describe(const Job *job);
 void opencl_release(Job *job);
 Status opencl_enqueue(Job *job, Queue *queue, Error *error);
+/* The time from the end of `before` until `after` has that state is no hang. Releases both. */
+void opencl_excuse_compile(cl_event before, cl_event after, cl_int until);
 
 /* compile.c, link.c, reflect.c, kernel.c, variables.c, fft.c, vkfft.c, copy.c. */
 Status opencl_build(Device *device, const Source *source, Program **made, Error *error);

@@ -5,17 +5,6 @@
 #include <limits.h>
 #include <string.h>
 
-static Status raise_limit(enum cudaLimit limit, uint64_t wanted, const char *what, Error *error)
-{
-    size_t now = 0;
-    TRY_CUDA(cudaDeviceGetLimit(&now, limit), error);
-    if (wanted > now && cudaDeviceSetLimit(limit, wanted) != cudaSuccess)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "this GPU cannot give kernels the %s of %" PRIu64 " bytes that the program set",
-                    what, wanted);
-    return STATUS_OK;
-}
-
 /* The heap cannot grow once a kernel has used it, so both get the most that any launch had. */
 Status playback_set_limits(const Playback *playback, Error *error)
 {
@@ -25,8 +14,7 @@ Status playback_set_limits(const Playback *playback, Error *error)
         stack = asked->stack_bytes > stack ? asked->stack_bytes : stack;
         heap = asked->heap_bytes > heap ? asked->heap_bytes : heap;
     }
-    TRY(raise_limit(cudaLimitStackSize, stack, "stack", error));
-    return raise_limit(cudaLimitMallocHeapSize, heap, "heap", error);
+    return cuda_raise_limits(&(LaunchAttributes){.stack_bytes = stack, .heap_bytes = heap}, error);
 }
 
 /* More than 48 KiB of shared memory must be asked for. */
@@ -111,12 +99,13 @@ static Status set_arguments(Playback *playback, Queue *queue, const RecordedCall
     return playback->displaced_views ? check_hidden_handles(playback, call, error) : STATUS_OK;
 }
 
-static CUresult enqueue(const Playback *playback, Queue *queue, const LiveKernel *kernel,
-                        const RecordedCall *call)
+Status playback_launch(Playback *playback, Queue *queue, const RecordedCall *call, Error *error)
 {
+    LiveKernel *kernel;
+    TRY(playback_kernel(playback, call, &kernel, error));
+    TRY(set_arguments(playback, queue, call, error));
+    cuda_select(playback->device);
     const uint64_t *grid = call->launch.extent.axis, *block = call->launch.group.axis;
-    const uint32_t *cluster = call->attributes.cluster;
-    CUlaunchAttribute attributes[2];
     CUlaunchConfig config = {(unsigned)grid[0],
                              (unsigned)grid[1],
                              (unsigned)grid[2],
@@ -124,35 +113,6 @@ static CUresult enqueue(const Playback *playback, Queue *queue, const LiveKernel
                              (unsigned)block[1],
                              (unsigned)block[2],
                              (unsigned)call->launch.shared_bytes,
-                             queue->stream,
-                             attributes,
-                             0};
-    if (cluster[0])
-        attributes[config.numAttrs++] =
-            (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-                                .value.clusterDim = {cluster[0], cluster[1], cluster[2]}};
-    if (call->attributes.is_cooperative)
-        attributes[config.numAttrs++] =
-            (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-    return cuLaunchKernelEx(&config, kernel->handle, playback->arguments, NULL);
-}
-
-Status playback_launch(Playback *playback, Queue *queue, const RecordedCall *call, Error *error)
-{
-    LiveKernel *kernel;
-    TRY(playback_kernel(playback, call, &kernel, error));
-    TRY(set_arguments(playback, queue, call, error));
-    cuda_select(playback->device);
-    CUresult code = enqueue(playback, queue, kernel, call);
-    /* A cluster of more than 8 blocks must be asked for. The code may fix that size itself, so it
-     * shows only here. */
-    if (code == CUDA_ERROR_INVALID_CLUSTER_SIZE &&
-        cuFuncSetAttribute(kernel->handle, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
-                           1) == CUDA_SUCCESS)
-        code = enqueue(playback, queue, kernel, call);
-    if (code == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE || code == CUDA_ERROR_INVALID_CLUSTER_SIZE)
-        return FAIL(error, STATUS_UNAVAILABLE,
-                    "this GPU cannot run as many blocks of %s at once as its launch %s needs",
-                    call->kernel->name, launch_format(&call->launch).text);
-    return cuda_driver_status(code, "cuLaunchKernelEx", error);
+                             .hStream = queue->stream};
+    return cuda_launch(kernel->handle, config, &call->attributes, playback->arguments, error);
 }

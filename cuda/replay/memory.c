@@ -9,7 +9,7 @@ static Status create(Playback *playback, const Allocation *allocation, LiveMemor
     if (allocation->kind == ALLOCATION_SYMBOL)
         return playback_find_variable(playback, allocation, &live->address, error);
     if (is_image(allocation))
-        return playback_create_image(&allocation->image, live->has_surface, &live->array, error);
+        return cuda_make_array(&allocation->image, live->has_surface, &live->array, error);
     live->address = allocation->address;
     return allocation->size ? playback_map(playback, allocation, &live->address, error) : STATUS_OK;
 }

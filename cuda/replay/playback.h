@@ -88,8 +88,6 @@ Status playback_memory(Playback *playback, const Allocation *allocation, LiveMem
                        Error *error); /* fails unless it is live */
 
 /* view.c */
-Status playback_create_image(const ImageFormat *image, bool has_surface, CUarray *made,
-                             Error *error);
 Status playback_view(Playback *playback, Queue *queue, const ImageView *view, uint64_t *handle,
                      Error *error);
 Status playback_make_view(Playback *playback, Queue *queue, const ImageView *view, Error *error);

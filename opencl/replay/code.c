@@ -95,7 +95,7 @@ static Status create_from_source(Build *build, const Code *code, const char **fl
 
 static bool is_spirv(const Code *code)
 {
-    return code->kind == CODE_BINARY && starts_with(code->bytes, "\x03\x02\x23\x07");
+    return binary_is_spirv((Binary){code->bytes, code->size});
 }
 
 static Status create_from_binary(Build *build, const Code *code, cl_program *program, Error *error)
@@ -108,9 +108,10 @@ static Status create_from_binary(Build *build, const Code *code, cl_program *pro
     if (!is_spirv(code))
         *program = clCreateProgramWithBinary(device->context, 1, &device->id, &code->size, &bytes,
                                              NULL, &result);
-    else if (playback->later.create_with_il &&
+    else if (playback->device->newer.create_with_il &&
              strstr(opencl_device_text(device->id, DEVICE_IL_VERSION).text, "SPIR-V"))
-        *program = playback->later.create_with_il(device->context, bytes, code->size, &result);
+        *program =
+            playback->device->newer.create_with_il(device->context, bytes, code->size, &result);
     else
         return FAIL(error, STATUS_UNAVAILABLE,
                     "the program loads SPIR-V, which this device's driver does not take");

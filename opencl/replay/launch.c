@@ -45,7 +45,8 @@ static Status set_pointer(Playback *playback, cl_kernel kernel, cl_uint index,
     cl_mem memory;
     TRY(playback_memory(playback, argument->allocation, &live, error));
     if (live->svm) {
-        *code = playback->later.set_svm_argument(kernel, index, live->svm + argument->offset);
+        *code =
+            playback->device->newer.set_svm_argument(kernel, index, live->svm + argument->offset);
         return STATUS_OK;
     }
     TRY(playback_sub_buffer(playback, argument->allocation, argument->offset, argument->size,
@@ -98,23 +99,11 @@ static Status declare_svm(const Playback *playback, LiveKernel *kernel, Error *e
         return kernel->svm_changes ? playback_renew_kernel(playback, kernel, error) : STATUS_OK;
     kernel->svm_changes = playback->svm_changes;
     cl_int code =
-        playback->later.set_exec_info(kernel->handle, KERNEL_EXEC_INFO_SVM_PTRS,
-                                      playback->svm_count * sizeof(void *), playback->svm);
+        playback->device->newer.set_exec_info(kernel->handle, KERNEL_EXEC_INFO_SVM_PTRS,
+                                              playback->svm_count * sizeof(void *), playback->svm);
     /* A CPU reaches all memory anyway, and PoCL 3 refuses the call. */
     return opencl_status(playback->info.kind == DEVICE_CPU ? CL_SUCCESS : code,
                          "clSetKernelExecInfo", error);
-}
-
-static void CL_CALLBACK begin_compiling(cl_event event, cl_int state, void *unused)
-{
-    (void)event, (void)state, (void)unused;
-    watch_compiling(true);
-}
-
-static void CL_CALLBACK end_compiling(cl_event event, cl_int state, void *unused)
-{
-    (void)event, (void)state, (void)unused;
-    watch_compiling(false);
 }
 
 /* Whether PoCL may compile for this launch. That time must not count as a hang. */
@@ -142,13 +131,8 @@ static cl_int enqueue(Queue *queue, LiveKernel *kernel, const RecordedCall *call
     cl_int code = clEnqueueNDRangeKernel(
         queue->commands, kernel->handle, (cl_uint)launch_rank(launch), any_offset ? offset : NULL,
         global, launch->group_auto ? NULL : local, 0, NULL, before ? &after : NULL);
-    if (after) {
-        clSetEventCallback(after, CL_RUNNING, end_compiling, NULL);
-        clSetEventCallback(before, CL_COMPLETE, begin_compiling, NULL);
-        clReleaseEvent(after);
-    }
     if (before)
-        clReleaseEvent(before);
+        opencl_excuse_compile(before, after, CL_RUNNING);
     return code;
 }
 

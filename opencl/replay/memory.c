@@ -60,11 +60,12 @@ static Status create_svm(Playback *playback, const Allocation *allocation, LiveM
                          Error *error)
 {
     const Device *device = playback->device;
-    if (!playback->later.svm_allocate || !opencl_device_number(device->id, DEVICE_SVM_CAPABILITIES))
+    if (!playback->device->newer.svm_allocate ||
+        !opencl_device_number(device->id, DEVICE_SVM_CAPABILITIES))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "the program uses shared virtual memory (SVM), which this device lacks");
-    live->svm = playback->later.svm_allocate(device->context, playback_access(allocation),
-                                             padded_size(playback, allocation), 0);
+    live->svm = playback->device->newer.svm_allocate(device->context, playback_access(allocation),
+                                                     padded_size(playback, allocation), 0);
     if (!live->svm)
         return refuse_size(playback, allocation, error);
     size_t index = live->svm_index = playback->svm_count++;
@@ -84,8 +85,8 @@ static Status create(Playback *playback, const Allocation *allocation, LiveMemor
     if (allocation->kind == ALLOCATION_SVM)
         return create_svm(playback, allocation, live, error);
     if (is_image(allocation))
-        return playback_create_image(playback, &allocation->image, playback_access(allocation),
-                                     NULL, 0, &live->memory, error);
+        return opencl_make_image(playback->device, &allocation->image, playback_access(allocation),
+                                 NULL, 0, &live->memory, error);
     return create_buffer(playback, allocation, live, error);
 }
 
@@ -159,7 +160,7 @@ static void destroy(Playback *playback, LiveMemory *live)
     if (live->memory)
         clReleaseMemObject(live->memory);
     if (live->svm) {
-        playback->later.svm_free(playback->device->context, live->svm);
+        playback->device->newer.svm_free(playback->device->context, live->svm);
         LiveMemory *last = playback->svm_owners[--playback->svm_count];
         last->svm_index = live->svm_index;
         playback->svm[last->svm_index] = last->svm;

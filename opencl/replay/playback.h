@@ -42,26 +42,12 @@ typedef struct LiveKernel {
     uint64_t compiled_shapes; /* a bit for each shape of launch, by its hash */
 } LiveKernel;
 
-/* We build against OpenCL 1.2, which has none of these. Each is NULL where the loader lacks it. */
-typedef struct {
-    void *(*svm_allocate)(cl_context, cl_ulong flags, size_t size, cl_uint alignment);
-    void (*svm_free)(cl_context, void *);
-    cl_int (*svm_copy)(cl_command_queue, cl_bool blocking, void *to, const void *from, size_t size,
-                       cl_uint, const cl_event *, cl_event *);
-    cl_int (*svm_fill)(cl_command_queue, void *to, const void *pattern, size_t pattern_size,
-                       size_t size, cl_uint, const cl_event *, cl_event *);
-    cl_int (*set_svm_argument)(cl_kernel, cl_uint index, const void *pointer);
-    cl_int (*set_exec_info)(cl_kernel, cl_uint name, size_t size, const void *value);
-    cl_program (*create_with_il)(cl_context, const void *il, size_t size, cl_int *code);
-} LaterCalls;
-
 struct Playback {
     Device *device;
     const Recording *recording;
     Arena arena;
     DeviceInfo info;
     uint64_t local_bytes; /* that the device gives a group */
-    LaterCalls later;
 
     LiveMemory *memory;                  /* by Allocation.index */
     uint64_t live_bytes, released_bytes; /* the second, since the queue was last waited for */
@@ -88,8 +74,6 @@ void playback_add_part(LiveMemory *live, Part part);
 cl_mem_flags playback_access(const Allocation *allocation);
 
 /* view.c */
-Status playback_create_image(Playback *playback, const ImageFormat *image, cl_mem_flags flags,
-                             cl_mem under, uint64_t row_pitch, cl_mem *made, Error *error);
 Status playback_view(Playback *playback, const ImageView *view, cl_mem *image, cl_sampler *sampler,
                      Error *error); /* sets one of the two */
 Status playback_make_view(Playback *playback, Queue *queue, const ImageView *view, Error *error);

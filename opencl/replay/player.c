@@ -1,25 +1,13 @@
 /* OpenCL's Player. The device may be another than the recorded one. */
 #include "playback.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
-
-static LaterCalls find_later_calls(void)
-{
-    return (LaterCalls){.svm_allocate = dlsym(RTLD_DEFAULT, "clSVMAlloc"),
-                        .svm_free = dlsym(RTLD_DEFAULT, "clSVMFree"),
-                        .svm_copy = dlsym(RTLD_DEFAULT, "clEnqueueSVMMemcpy"),
-                        .svm_fill = dlsym(RTLD_DEFAULT, "clEnqueueSVMMemFill"),
-                        .set_svm_argument = dlsym(RTLD_DEFAULT, "clSetKernelArgSVMPointer"),
-                        .set_exec_info = dlsym(RTLD_DEFAULT, "clSetKernelExecInfo"),
-                        .create_with_il = dlsym(RTLD_DEFAULT, "clCreateProgramWithIL")};
-}
 
 static Status playback_open(Device *device, const Recording *recording, Playback **made,
                             Error *error)
 {
     Playback *playback = *made = reallocate(NULL, 1, sizeof *playback);
-    *playback = (Playback){.device = device, .recording = recording, .later = find_later_calls()};
+    *playback = (Playback){.device = device, .recording = recording};
     Arena *arena = &playback->arena;
     playback->memory = arena_allocate(arena, recording->allocation_count, sizeof(LiveMemory));
     playback->samplers = arena_allocate(arena, recording->view_count, sizeof(cl_sampler));

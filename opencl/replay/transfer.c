@@ -103,8 +103,8 @@ static Status fill(Playback *playback, cl_command_queue commands, const End *to,
 {
     cl_uint colour[4] = {0};
     if (to->pointer)
-        return opencl_status(playback->later.svm_fill(commands, to->pointer, pattern, size,
-                                                      box_bytes(box), 0, NULL, NULL),
+        return opencl_status(playback->device->newer.svm_fill(commands, to->pointer, pattern, size,
+                                                              box_bytes(box), 0, NULL, NULL),
                              "clEnqueueSVMMemFill", error);
     if (!to->is_image)
         return opencl_status(clEnqueueFillBuffer(commands, to->memory, pattern, size, to->origin[0],
@@ -129,10 +129,10 @@ static Status move_box(Playback *playback, Queue *queue, const RecordedTransfer 
         return fill(playback, queue->commands, &to, box, region, host, transfer->pattern->size,
                     error);
     if (to.pointer && from.pointer)
-        return opencl_status(
-            playback->later.svm_copy(queue->commands, transfer->direction != DIRECTION_COPY,
-                                     to.pointer, from.pointer, box_bytes(box), 0, NULL, NULL),
-            "clEnqueueSVMMemcpy", error);
+        return opencl_status(playback->device->newer.svm_copy(
+                                 queue->commands, transfer->direction != DIRECTION_COPY, to.pointer,
+                                 from.pointer, box_bytes(box), 0, NULL, NULL),
+                             "clEnqueueSVMMemcpy", error);
     return (to.pointer     ? download
             : from.pointer ? upload
                            : copy)(queue->commands, &to, &from, region, error);

@@ -226,14 +226,15 @@ TEST(a_launch_keeps_its_attributes)
     for (uint32_t blocks = 2; has_clusters && blocks <= 16; blocks *= 8) {
         clustered->launch.extent.axis[0] = blocks;
         clustered->attributes = (LaunchAttributes){.cluster = {blocks, 1, 1}};
-        if (blocks > 8 && !strstr(info->name.text, "H100"))
-            break;
-        launch(clustered);
+        Status status = try_launch(clustered);
+        if (blocks > 8 && status == STATUS_UNAVAILABLE && !strstr(info->name.text, "H100"))
+            break; /* which not every GPU allows */
+        assert_ok(status);
         assert_holds(out, int, (int)blocks);
     }
 }
 
-/* No GPU runs both of these. */
+/* No GPU runs both sm_75 and sm_80. */
 TEST(a_cubin_for_another_gpu_is_unavailable)
 {
     const Allocation *out = add_buffer(4);

@@ -155,7 +155,7 @@ static inline uint64_t allocate(const Allocation *allocation)
 {
     uint64_t address = 0;
     Status status = player->allocate(playback, allocation, &address, &error);
-    if (status == STATUS_UNAVAILABLE && strstr(error.message, "which this device lacks")) {
+    if (status == STATUS_UNAVAILABLE && strstr(error.message, "this device lacks")) {
         print_message("%s\n", error.message);
         skip();
     }
