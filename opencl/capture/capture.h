@@ -83,8 +83,9 @@ static inline unsigned blocks(cl_bool blocking)
 
 /* timer.c */
 
-/* After enqueue_begin, for a launch. It may do without an event. */
+/* After enqueue_begin, for a launch or a transfer. It may do without an event. */
 void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch);
+void enqueue_sample_transfer(Enqueue *enqueue, uint64_t size);
 
 /* Returns whether there is anything to write. The device's times follow once it has done the work.
  */
@@ -176,6 +177,7 @@ cl_int write_transfer(Enqueue *enqueue, CapturedTransfer transfer, cl_int code);
     __extension__({                                                                                \
         CapturedTransfer transfer = described;                                                     \
         Enqueue enqueue = enqueue_begin(EVENT_TRANSFER, flags, command_queue, THEIR_WAITS);        \
+        enqueue_sample_transfer(&enqueue, transfer.size);                                          \
         transfer_before(&enqueue.capture, &transfer);                                              \
         write_transfer(&enqueue, transfer, driver()->name(command_queue, __VA_ARGS__, OUR_WAITS)); \
     })

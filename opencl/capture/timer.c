@@ -49,6 +49,39 @@ void enqueue_sample(Enqueue *enqueue, const CapturedLaunch *launch)
         enqueue->needs_event = false;
 }
 
+/* The call of a small blocking transfer takes as long as the transfer, so only the first get an
+ * event. */
+void enqueue_sample_transfer(Enqueue *enqueue, uint64_t size)
+{
+    enum { SMALL = 4 << 10 };
+    static _Atomic uint64_t small_count;
+    if (enqueue->capture.record.flags & EVENT_BLOCKING && size <= SMALL &&
+        ++small_count > BRIEF_IN_A_ROW)
+        enqueue->needs_event = false;
+}
+
+static void hold_event(Enqueue *enqueue)
+{
+    EventRecord *record = &enqueue->capture.record;
+    cl_event event = enqueue->event ? *enqueue->event : enqueue->own_event;
+    if (enqueue->event) {
+        driver()->clRetainEvent(event);
+        capture_mark(&held_events, (uintptr_t)event, true);
+    }
+    Pending *pending = reallocate(NULL, 1, sizeof *pending);
+    HOLD_LOCK();
+    record->key = ++last_key;
+    *pending = (Pending){NULL,
+                         event,
+                         enqueue->pace,
+                         record->key,
+                         record->start_ns,
+                         record->end_ns,
+                         .is_programs = enqueue->event != NULL};
+    *newest = pending;
+    newest = &pending->next;
+}
+
 bool enqueue_end(Enqueue *enqueue, cl_int code)
 {
     EventRecord *record = &enqueue->capture.record;
@@ -60,27 +93,9 @@ bool enqueue_end(Enqueue *enqueue, cl_int code)
             enqueue_written(enqueue, 0);
         return false;
     }
-    if (record->kind == EVENT_MARK || !(enqueue->needs_event || enqueue->event))
-        return true;
-    cl_event event = enqueue->event ? *enqueue->event : enqueue->own_event;
-    if (enqueue->event) {
-        driver()->clRetainEvent(event);
-        capture_mark(&held_events, (uintptr_t)event, true);
-    }
-    Pending *pending = reallocate(NULL, 1, sizeof *pending);
-    log_lock();
-    record->key = ++last_key;
-    *pending = (Pending){NULL,
-                         event,
-                         enqueue->pace,
-                         record->key,
-                         record->start_ns,
-                         record->end_ns,
-                         .is_programs = enqueue->event != NULL};
-    *newest = pending;
-    newest = &pending->next;
-    log_unlock();
-    if (record->flags & EVENT_BLOCKING || record->key % COLLECT_EVERY == 0)
+    if (record->kind != EVENT_MARK && (enqueue->needs_event || enqueue->event))
+        hold_event(enqueue);
+    if (record->flags & EVENT_BLOCKING || (record->key && record->key % COLLECT_EVERY == 0))
         collect_spans();
     return true;
 }

@@ -175,6 +175,8 @@ class Cap(WayTest):
         listing = self.way(WAITS, "many-transfers")
         self.assertEqual(contents(listing, "upload")[1:], [[i, 0, 0, 0] for i in range(1024)])
         self.assertEqual(contents(listing, "download"), [[i + 1, 1, 1, 1] for i in range(1024)])
+        timed = [one["device"][0] > 0 for one in of_kind(listing, "transfer")[1:]]
+        self.assertEqual(timed, [True] * 1000 + [False, True] * 524)  # downloads have events
 
     def test_downloads_leave_room_for_uploads(self):
         listing = self.way(WAITS, "many-transfers", options=("--data", "24KiB"))
