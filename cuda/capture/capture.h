@@ -72,7 +72,7 @@ struct Call {
     CapturedLaunch launch;
     Module *loaded; /* during this call; or NULL */
     Region freed;
-    Table clones; /* from the id of a graph's node to that of its copy in an executable graph */
+    Table clones; /* from a graph's node to its executable copy, and from a live copy to itself */
 };
 
 /* Each list ends with a NULL name. */
@@ -159,6 +159,7 @@ KnownArray find_array(CUarray array);
 KnownView find_view(uint64_t handle);
 void reach_views(CapturedLaunch *launch, const char *bytes, size_t size);
 void forget_views(CapturedAllocation allocation);
+void forget_views_in(CUcontext context);
 
 /* transfer.c and copies.c. Call each both before and after the API's call. */
 
@@ -224,7 +225,7 @@ void read_request(Request *request, const KnownKernel *kernel,
 void read_attribute(Request *request, const CUlaunchAttribute *attribute);
 void write_launch(Call *call, const KnownKernel *kernel, const Request *request);
 
-/* graph.c */
-void add_clone(Call *call, const CUpti_GraphData *cloned);
+/* graph.c: for a node that is cloned or destroyed during a call. */
+void note_node(Call *call, const CUpti_GraphData *data, bool is_destroyed);
 
 #endif

@@ -89,9 +89,10 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         forget_memory(data->context);
         forget_modules(data->context);
+        forget_views_in(data->context);
         forget_limits(data->context);
-    } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED && call) {
-        add_clone(call, data->resourceDescriptor);
+    } else if (call) {
+        note_node(call, data->resourceDescriptor, id != CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
     }
 }
 
@@ -130,9 +131,9 @@ static const Watched *find_watched(const char *name, bool *per_thread)
 static CUptiResult subscribe(void)
 {
     static const CUpti_CallbackId RESOURCES[] = {
-        CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_MODULE_LOADED,
+        CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,       CUPTI_CBID_RESOURCE_MODULE_LOADED,
         CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED};
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,       CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING};
     CUpti_SubscriberHandle subscriber;
     CUptiResult code = cuptiSubscribe(&subscriber, call_back, NULL);
     for (size_t i = 0; i < COUNT_OF(RESOURCES) && code == CUPTI_SUCCESS; i++)

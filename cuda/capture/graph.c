@@ -21,13 +21,13 @@ static void keep_graph(CUgraphExec executable, Graph *graph)
 
 static void instantiated(Call *call);
 
-void add_clone(Call *call, const CUpti_GraphData *cloned)
+void note_node(Call *call, const CUpti_GraphData *data, bool is_destroyed)
 {
-    uint64_t original, copy;
-    if (call->watched->leave == instantiated && cloned &&
-        cuptiGetGraphNodeId(cloned->originalNode, &original) == CUPTI_SUCCESS &&
-        cuptiGetGraphNodeId(cloned->node, &copy) == CUPTI_SUCCESS && copy != original)
-        table_place(&call->clones, original)->number = copy;
+    if (call->watched->leave != instantiated || !data)
+        return;
+    table_place(&call->clones, (uintptr_t)data->node)->pointer = is_destroyed ? NULL : data->node;
+    if (!is_destroyed)
+        table_place(&call->clones, (uintptr_t)data->originalNode)->pointer = data->node;
 }
 
 static void release_clones(Call *call)

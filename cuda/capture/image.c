@@ -6,6 +6,7 @@
 
 typedef struct {
     uint64_t handle;
+    CUcontext context;
     KnownView view;
 } LiveView;
 
@@ -106,6 +107,14 @@ void forget_views(CapturedAllocation allocation)
             forget_view(views[i].handle);
 }
 
+void forget_views_in(CUcontext context)
+{
+    HOLD_LOCK();
+    for (size_t i = view_count; i-- > 0;)
+        if (views[i].context == context)
+            forget_view(views[i].handle);
+}
+
 /* Returns zeros for a resource that is not followed. */
 static CapturedAllocation describe_resource(const CUDA_RESOURCE_DESC *resource, ViewRecord *view)
 {
@@ -136,7 +145,7 @@ static void add_view(Call *call, ViewRecord *record, CapturedAllocation allocati
     capture_write(&call->capture, view.number);
     HOLD_LOCK();
     views = reallocate(views, view_count + 1, sizeof *views);
-    views[view_count] = (LiveView){record->handle, view};
+    views[view_count] = (LiveView){record->handle, call->data->context, view};
     table_place(&view_places, record->handle)->number = ++view_count;
 }
 

@@ -157,13 +157,14 @@ static void index_nodes(Graph *graph)
         table_place(&graph->places, (uintptr_t)graph->nodes[i].handle)->number = i + 1;
 }
 
-/* CUPTI's records name the copy of a node that instantiating made, or a copy of that. */
+/* CUPTI's records name the copy of a node that instantiating made. A child graph's nodes are then
+ * moved into its parent, and get new ids, so those are asked for only at the end. */
 static uint64_t executed_id(const Call *call, CUgraphNode handle)
 {
+    CUgraphNode copy = table_get(&call->clones, (uintptr_t)handle).pointer;
     uint64_t id = 0;
-    cuptiGetGraphNodeId(handle, &id);
-    for (size_t i = 0; i < call->clones.used && table_get(&call->clones, id).number; i++)
-        id = table_get(&call->clones, id).number;
+    if (copy && table_get(&call->clones, (uintptr_t)copy).pointer)
+        cuptiGetGraphNodeId(copy, &id);
     return id;
 }
 
@@ -177,16 +178,16 @@ static bool read_nodes(Call *call, Graph *graph, CUgraph handle, Arena *scratch)
         return false;
     graph->nodes = arena_allocate(&graph->arena, count + 1, sizeof *graph->nodes);
     graph->count = count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         graph->nodes[i].handle = handles[i];
-        graph->nodes[i].id = executed_id(call, handles[i]);
-    }
     index_nodes(graph);
     for (Node *node = graph->nodes; node < graph->nodes + count; node++) {
         if (!read_dependencies(graph, node, scratch))
             return false;
         if (read_node(call, node) != CUDA_SUCCESS)
             node->unfollowed = "a graph's node of an unknown kind";
+        else if (node->type <= CU_GRAPH_NODE_TYPE_MEMSET) /* a kernel, a copy or a fill */
+            node->id = executed_id(call, node->handle);
     }
     sort_nodes(graph, scratch);
     return true;

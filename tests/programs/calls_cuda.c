@@ -182,6 +182,21 @@ static void host_memory(void)
     launch(NULL, (CUdeviceptr)new_pinned(), ITEMS, 1);
 }
 
+/* The host changes it between two launches, and a copy reads it before any wait. */
+static void managed(void)
+{
+    CUdeviceptr memory;
+    load();
+    CHECK(cuMemAllocManaged(&memory, BYTES, CU_MEM_ATTACH_GLOBAL));
+    for (int i = 1; i <= 2; i++) {
+        *(int *)memory = 10 * i; // NOLINT(performance-no-int-to-ptr)
+        launch(NULL, memory, ITEMS, 1);
+        CHECK(cuMemcpy(buffer, memory, BYTES));
+        CHECK(cuStreamSynchronize(NULL));
+    }
+    CHECK(cuMemFree(memory));
+}
+
 static void host_pointer_in_buffer(void)
 {
     int *pinned = new_pinned();
@@ -261,6 +276,7 @@ static const struct {
             {"rectangle", rectangle},
             {"batch", batch},
             {"host-memory", host_memory},
+            {"managed", managed},
             {"pageable", pageable},
             {"host-pointer-in-buffer", host_pointer_in_buffer},
             {"unknown-call", unknown_call},

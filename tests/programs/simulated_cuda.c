@@ -102,7 +102,7 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activ
 
 CUptiResult cuptiGetGraphNodeId(CUgraphNode handle, uint64_t *id)
 {
-    *id = NODE_ID;
+    *id = handle == (void *)node.bytes ? NODE_ID : 1;
     return CUPTI_SUCCESS;
 }
 
@@ -142,6 +142,15 @@ static CUmodule load_module(void)
                    &(CUpti_ResourceData){.resourceDescriptor = &module});
     module_loaded = true;
     return (void *)&the_module;
+}
+
+static CUgraphExec instantiate(void)
+{
+    CUpti_GraphData cloned = {.originalNode = (void *)&node, .node = (void *)node.bytes};
+    if (subscribed)
+        subscribed(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+                   &(CUpti_ResourceData){.resourceDescriptor = &cloned});
+    return (void *)&node;
 }
 
 static CUresult run(CUfunction kernel, unsigned items, void **pointers, void **extra, uint32_t id)
@@ -256,7 +265,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
        (capturing = false, code = spoiled ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : code),
        stream, graph); }
 CUresult cuGraphInstantiate(CUgraphExec *ready, CUgraph graph, unsigned long long flags)
-{ CALL(cuGraphInstantiateWithFlags, NULL, *ready = (void *)&node, ready, graph, flags); }
+{ CALL(cuGraphInstantiateWithFlags, NULL, *ready = instantiate(), ready, graph, flags); }
 CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream)
 { CALL(cuGraphLaunch, NULL,
        run(node.kernel.func, node.kernel.blockDimX, node.pointers, NULL, data.correlationId),
@@ -277,6 +286,8 @@ CUresult cuMemAlloc(CUdeviceptr *at, size_t size)
 { CALL(cuMemAlloc_v2, NULL, *at = allocate(size), at, size); }
 CUresult cuMemHostAlloc(void **at, size_t size, unsigned flags)
 { CALL(cuMemHostAlloc, NULL, *at = calloc(size, 1), at, size, flags); }
+CUresult cuMemAllocManaged(CUdeviceptr *at, size_t size, unsigned flags)
+{ CALL(cuMemAllocManaged, NULL, *at = allocate(size), at, size, flags); }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr *at, void *host, unsigned flags)
 { PLAIN(*at = (CUdeviceptr)host); }
 CUresult cuMemFree(CUdeviceptr at) { CALL(cuMemFree_v2, NULL, freed = (void *)at, at); }

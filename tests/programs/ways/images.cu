@@ -139,6 +139,38 @@ WAY(array_copies, 1)
     show(a);
 }
 
+#if CUDART_VERSION >= 13000
+WAY(array_batch, 1)
+{
+    unsigned *a = new_buffer(1), *b = new_buffer(2);
+    cudaStream_t stream = new_stream();
+    cudaMemcpy3DBatchOp copy = {};
+    copy.src.type = cudaMemcpyOperandTypeArray;
+    copy.src.op.array = {new_array({SIDE, 6, 4}, 0, 3), {1, 2, 1}};
+    copy.dst.type = cudaMemcpyOperandTypePointer;
+    copy.dst.op.ptr = {b, 6, 4};
+    copy.extent = {5, 3, 2};
+    copy.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cudaMemcpy3DBatchAsync(1, &copy, 0, stream));
+    CHECK(cudaStreamSynchronize(stream));
+    mix<<<1, ITEMS>>>(a, b, 1);
+    show(a);
+}
+#endif
+
+/* The reset takes a texture along, and its handle is used again. */
+WAY(texture_after_reset, 1)
+{
+    cudaResourceDesc resource = resource_of(new_array({SIDE, SIDE, 0}, 0, 1));
+    cudaTextureDesc modes = {};
+    cudaTextureObject_t texture;
+    CHECK(cudaCreateTextureObject(&texture, &resource, &modes, NULL));
+    CHECK(cudaDeviceReset());
+    read_texture(new_buffer(2), PLANE, resource_of(new_array({SIDE, 6, 0}, 0, 3)),
+                 cudaAddressModeClamp);
+}
+
 WAY(unfollowed_mipmap, 1)
 {
     unsigned *a = new_buffer(1);
