@@ -83,11 +83,12 @@ static void add_check_notes(const Part *part, Result *result)
     Notes notes = {0};
     self_check_notes(&side->check, &notes, arena);
     const Note *unchecked = notes_find(&notes, NOTE_REPLAY_UNCHECKED);
-    if (!side->check.downloads &&
-        (!part->steps.compared || part->steps.compared < part->recording->launch_count))
+    bool has_reference = part->against != AGAINST_NOTHING, has_received = side->check.downloads;
+    if (has_reference && !has_received && part->steps.compared < part->recording->launch_count)
         add_reason(part, result, "nothing-compared",
-                   "The program received nothing from the device, so there is nothing to check.");
-    else if (part->against == AGAINST_NOTHING && !side_reproduces(side))
+                   "The program received nothing from the device, and the recording lacks the "
+                   "values of some launches. Record again with a larger --data.");
+    else if (!has_reference && has_received && !side_reproduces(side))
         add_reason(part, result, NOTE_REPLAY_UNCHECKED,
                    unchecked ? unchecked->text : "Not every download could be checked.");
 }
@@ -244,23 +245,31 @@ static const char *agreement_answer(const ProgramResult *program, Arena *arena)
 {
     const Replayed *replayed = program->replayed;
     Strings targets = {0};
-    Downloads worst = DOWNLOADS_EXACT;
-    bool is_pair = false;
+    bool is_pair = false, is_unequal = false;
     for (size_t i = 0; i < replayed->device_count; i++) {
         const ReplayedDevice *device = &replayed->devices[i];
         strings_add(&targets, arena, device->target);
-        worst = device->downloads > worst ? device->downloads : worst;
+        is_unequal |= device->downloads == DOWNLOADS_UNEQUAL;
         is_pair |= device->against != NULL;
     }
     const char *names = strings_join(&targets, " and ", arena);
-    if (is_pair || worst > DOWNLOADS_WITHIN_SPREAD || program->compared > 0)
+    if (!is_pair && program->compared == 0 && !replayed->downloads)
+        return arena_printf(arena,
+                            "%s ran again on %s. The program received nothing from the device, so "
+                            "there was nothing to reproduce.",
+                            program->sides->launches == 1
+                                ? "Its one launch"
+                                : label_printf("All %.0f launches", program->sides->launches).text,
+                            names);
+    if (is_pair || program->compared > 0 || is_unequal)
         return arena_printf(arena, "Results on %s agree%s %s.", names,
                             is_pair ? "" : " with the recording",
                             program->outcome == RESULTS_AGREE ? "bit for bit" : "within rounding");
     return arena_printf(arena,
                         "The replay on %s reproduces what the program received, %s: %zu "
                         "download%s, %s.",
-                        names, worst == DOWNLOADS_EXACT ? "bit for bit" : "within its own spread",
+                        names,
+                        program->outcome == RESULTS_AGREE ? "bit for bit" : "within its own spread",
                         replayed->downloads, plural(replayed->downloads, "s"),
                         format_bytes((uint64_t)replayed->downloaded_bytes).text);
 }

@@ -152,10 +152,13 @@ class OwnDevice(ReplayTest):
         self.record(body, kernels=kernels, flags=f"-cl-std=CL{version}")
         self.assertEqual(self.replay()["replay"]["varying"], [])
 
-    def test_with_no_download_there_is_nothing_to_check(self):
-        self.record('run("add", x, 1.0); finish()')
-        self.assert_cannot_tell(self.replay(status=5), "nothing-compared")
-        self.assertEqual(self.replay(*self.pair)["compared"], 1)
+    def test_with_no_download_only_another_device_has_something_to_check(self):
+        self.record('run("add", x, 1.0); run("add", x, 1.0); finish()', "--launches", 1)
+        program = self.replay()
+        self.assertEqual((program["reasons"], program["replay"]["downloads"]), ([], 0))
+        self.assertIn("nothing to reproduce", program["answer"])
+        self.assertEqual(self.replay(*self.pair)["compared"], 2)
+        self.assert_cannot_tell(self.replay(env=ODD, status=5), "nothing-compared")
 
     def test_a_recording_with_no_data_cannot_be_replayed(self):
         self.record('run("add", x, 1.0); x.read()', "--data", 0)
