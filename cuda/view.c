@@ -111,7 +111,7 @@ Status cuda_copy_image(Queue *queue, const Buffer *to, const Buffer *from, Error
                           .dstHeight = rows,
                           .WidthInBytes = row,
                           .Height = rows,
-                          .Depth = image->size[1] * image->size[2] / rows};
+                          .Depth = image->size[image->dimensions == 1 ? 1 : 2]};
     TRY_DRIVER(cuMemcpy3DAsync(&copy, queue->stream), error);
     return STATUS_OK;
 }
