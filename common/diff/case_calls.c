@@ -44,7 +44,7 @@ static Argument make_value(const CaseData *data, size_t side, size_t index, Type
     Argument value = {ARGUMENT_VALUE, .bytes = bytes, .size = recorded->size};
     if (memcmp(bytes, recorded->bytes, value.size) != 0)
         argument_link(&data->shared, &value, data->arena);
-    value.type = case_data_type(data, type, value.link_count > 0);
+    value.type = case_type(data, type, value.link_count > 0);
     if (type_size(value.type) != value.size || value.type.lanes == 3)
         value.type = type_of(SCALAR_UNKNOWN, 1);
     if (value.link_count && value.size == sizeof(uint64_t) && !value.type.field_count)

@@ -28,8 +28,12 @@ typedef struct {
 Status case_data_make(CaseData *data, bool *differ, Error *error);
 const char *case_data_name(CaseData *data, const Operand *first, const Operand *second);
 
-/* The type with the layout that was recorded, whichever API is given it. */
-Type case_data_type(const CaseData *data, Type type, bool holds_addresses);
+/* case_types.c: the type with the layout that was recorded, whichever API is given it. */
+Type case_type(const CaseData *data, Type type, bool holds_addresses);
+
+/* Gives an output its tolerances. `arrays` has what its states hold after the launches. */
+void case_add_bounds(CaseData *data, Arrays arrays, const BufferState states[2],
+                     const BufferSpec *spec);
 
 /* case_calls.c: the values and views, and each side's call. */
 Status case_calls_make(CaseData *data, bool differ, KernelCall calls[2], Error *error);

@@ -74,7 +74,7 @@ static void follow_arguments(LaunchMemory *memory)
             follow_addresses(memory, at->bytes, at->size);
         if (!target)
             continue;
-        target->is_pointed_to = true;
+        target->is_passed = target->is_pointed_to = true;
         target->start_uses += at->kind == PASSED_POINTER && at->offset == 0;
         if (at->view || (at->size == 0 && at->offset))
             target->splitting = SPLIT_NEVER;
@@ -110,12 +110,29 @@ static bool continues(const Reached *first, const Reached *second, bool is_alone
             (second->start_uses > 1 || (second->start_is_stored && !is_written(second))));
 }
 
+static bool is_loose(const Reached *reached)
+{
+    return !reached->is_passed && allocation_of(reached)->address &&
+           !allocation_of(reached)->symbol;
+}
+
+/* A table may lead to more allocations than a case has buffers. Those then share blocks too, with
+ * the gaps between them shortened so that each is aligned as it was. */
 static void join_blocks(LaunchMemory *memory, bool is_alone)
 {
+    enum { MOST_LOOSE = 128, ALIGNMENT = 512 };
+    size_t loose = 0;
+    for (size_t i = 0; i < memory->count; i++)
+        loose += is_loose(&memory->items[i]);
     for (Reached *at = memory->items; at < memory->items + memory->count; at++) {
-        at->block = at > memory->items && continues(at - 1, at, is_alone) ? at[-1].block : at;
-        at->start = at->block->block_size;
-        at->block->block_size += allocation_of(at)->size;
+        bool is_first = at == memory->items;
+        bool is_packed = !is_first && loose > MOST_LOOSE && is_loose(at - 1) && is_loose(at);
+        at->block = is_packed || (!is_first && continues(at - 1, at, is_alone)) ? at[-1].block : at;
+        uint64_t end = at->block->block_size;
+        const Allocation *before = is_packed ? allocation_of(at - 1) : NULL;
+        uint64_t gap = before ? allocation_of(at)->address - before->address - before->size : 0;
+        at->start = end + (gap > ALIGNMENT ? ALIGNMENT + gap % ALIGNMENT : gap);
+        at->block->block_size = at->start + allocation_of(at)->size;
         if (at->block != at)
             at->block->splitting = SPLIT_NEVER;
     }

@@ -12,13 +12,13 @@ typedef enum {
     SPLIT_NEVER
 } Splitting;
 
-/* One allocation. A block is one or more that lie end to end, and that may be one array. */
+/* One allocation. A block is one or more that a case keeps together. */
 typedef struct Reached {
     const Snapshot *snapshot;
     struct Reached *block; /* its first, which has the `splitting` and `block_size` for all */
     Splitting splitting;
     uint64_t block_size, start; /* the second is its own, in the block */
-    bool is_pointed_to, holds_addresses, is_placed;
+    bool is_passed, is_pointed_to, holds_addresses, is_placed;
     bool start_is_stored; /* its first address is in a struct or a buffer */
     size_t start_uses;    /* there, and as an argument */
 } Reached;

@@ -33,7 +33,10 @@ static Status check_argument(const Parameter *parameter, const Argument *argumen
     bool is_view = argument->kind == ARGUMENT_VIEW;
     unsigned given =
         is_view && !argument->view->image.dimensions ? TAKES_SAMPLER : KIND_FOR[argument->kind];
-    if (parameter->kind == TAKES_UNKNOWN)
+    /* OpenCL does not tell that a typedef is a sampler. */
+    if (parameter->kind == TAKES_UNKNOWN ||
+        (given == TAKES_SAMPLER && parameter->kind == TAKES_VALUE &&
+         parameter->type.scalar == SCALAR_UNKNOWN))
         return STATUS_OK;
     if (is_view && has_handles && parameter->kind == TAKES_VALUE &&
         (parameter->type.scalar == SCALAR_ULONG || parameter->type.scalar == SCALAR_UNKNOWN) &&

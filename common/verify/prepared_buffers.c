@@ -51,7 +51,9 @@ static Status map_addresses(PreparedSide *prepared, Error *error)
         const BufferView *view =
             range->id < side->buffer_count ? NULL : &side->views[range->id - side->buffer_count];
         range->moved_to = range->start;
-        if (view && !has_handles)
+        bool is_opencls =
+            view && view->is_writable && side->buffers[view->buffer].memory != MEMORY_IMAGE;
+        if (is_opencls || (view && !has_handles))
             continue;
         TRY(backend->address(prepared->buffers[view ? view->buffer : range->id], view,
                              &range->moved_to, error));

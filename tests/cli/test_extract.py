@@ -246,6 +246,91 @@ class Symbols(CommandTest):
         self.assertEqual(result["cases"][0]["sides"][0]["matched"], "reference")
 
 
+SVM = """import ctypes, copy
+from opencl_script import Image, SharedMemory, finish
+def inside(memory, floats):
+    part = copy.copy(memory)
+    part.address = ctypes.c_void_p(memory.address.value + 4 * floats)
+    return part
+def words(memory, count):
+    return (ctypes.c_uint64 * count).from_address(memory.address.value)
+"""
+
+
+class Addresses(Extracting):
+    def record(self, source, host, status=0):
+        self.diff(source, "--replays", 0, host=SVM + host + "\nfinish()", status=status)
+
+    def assert_gives(self, name, code, values):
+        self.extract(recordings=["kept/first"])
+        expected = struct.pack(f"{len(values)}{code}", *values)
+        self.assertEqual((self.folder / f"case/{name}.out").read_bytes(), expected)
+        self.assertEqual(self.run_case(0)["sides"][0]["matched"], "reference")
+        return (self.folder / "case/case.ini").read_text()
+
+    def test_pointers_to_one_allocation_that_reach_past_each_other(self):
+        host = "m = SharedMemory(40)\nm.values[:] = range(40)\n"
+        host += "program.launch('k', 10, inside(m, 21), inside(m, 1))"
+        self.record(kernel("y[i + 25] = x[(int)i - 21];"), host)
+        text = self.assert_gives("x", "f", [*range(26), *range(10), *range(36, 40)])
+        self.assertIn("k(x + 21, x + 1)", text)
+
+    def test_a_buffer_with_a_sub_buffer_of_its_own(self):
+        host = "x.write(range(1000))\nprogram.launch('k', 8, x, x.part(256, 8))"
+        self.record(kernel("y[i] = x[i + 500];"), host)
+        self.assert_gives("x", "f", [*range(256), *range(500, 508), *range(264, 1000)])
+
+    LIST = "typedef struct Node { global struct Node *next; float value; int id; } Node;"
+    LINKS = """junk = [SharedMemory(999) for _ in range(5 * second)]
+nodes = SharedMemory(4 * 8)
+words(nodes, 16)[::2] = [nodes.address.value + (n + 1) % 8 * 16 for n in range(8)]
+program.launch('k', 1, nodes)"""
+
+    def test_a_list_that_the_kernel_relinks(self):
+        body = "nodes->next = nodes->next->next; nodes->next->value = 7;"
+        self.record(kernel(body, "global Node *nodes", self.LIST), self.LINKS)
+        self.extract(recordings=["kept/first"])
+        self.assertIn("pointer next(0)", (self.folder / "case/case.ini").read_text())
+        self.assertEqual(self.run_case(0)["sides"][0]["matched"], "reference")
+        self.edit("opencl.cl", "nodes->next = nodes->next->next", "nodes->next += 2")
+        self.assertEqual(self.run_case(1)["sides"][0]["status"], "wrong")
+        shutil.rmtree(self.folder / "case")
+        self.extract()
+        self.assert_agrees()
+
+    def test_a_fault_behind_a_pointer_is_kept(self):
+        body = "nodes->next->next->value = 7 + WRONG;"
+        self.record(kernel(body, "global Node *nodes", self.LIST), self.LINKS, status=1)
+        self.extract()
+        self.assert_disagrees()
+        self.edit("case.ini", "-DWRONG=1", "-DWRONG=0")
+        self.assert_agrees()
+
+    def test_a_table_of_more_allocations_than_a_case_has_buffers(self):
+        host = """rows = [SharedMemory(2) for _ in range(1000)]
+table = SharedMemory(2000)
+for n, row in enumerate(rows):
+    row.values[1] = n
+    words(table, 1000)[n] = row.address.value + 4
+program.launch('k', 1000, table, y)"""
+        source = kernel("y[i] = *(global float *)table[i];", "global ulong *table, global float *y")
+        self.record(source, host)
+        self.assert_gives("y", "f", range(1000))
+
+    def test_a_fault_in_an_image_is_kept(self):
+        body = "write_imagef(out, (int2)(i, 0), (float4)(x[i] + WRONG * (i == 5)));"
+        host = "out = Image(16)\nprogram.launch('k', 16, x, out)\nout.read()"
+        self.record(kernel(body, "global float *x, write_only image2d_t out"), host, status=1)
+        self.extract()
+        self.assert_disagrees()
+        self.edit("case.ini", "-DWRONG=1", "-DWRONG=0")
+        self.assert_agrees()
+
+    def test_a_program_from_its_own_binary(self):
+        self.record(kernel("y[i] = i;"), f"program.reload()\n{ON_X_AND_Y}")
+        self.assertIn("opencl.bin", self.assert_gives("y", "f", range(1000)))
+
+
 class Kinds(Extracting):
     """Programs from tests/programs, each of whose launches must become a case that passes."""
 
