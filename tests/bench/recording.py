@@ -16,6 +16,7 @@ ROUNDS, LAUNCHES, COUNTS = 3, 20_000, (100_000, 1_000_000)
 MOST_FACTOR, MOST_SECONDS_A_GIB, MOST_ADDED_US, MOST_ADDED_MB = 1.1, 1, 5, 100
 MOST_GROWTH = 12  # for ten times the launches
 FLOATS = 1 << 22
+FEW_SNAPSHOTS = ("--launches", 1)  # which shortens only what follows the program
 # The solver's words, and how often it moves an array between the host and the device.
 SOLVERS = {"200 steps": (["steps=200"], 2), "20 round trips": (["steps=20", "roundtrip"], 42)}
 # Stands between `record` and the program, to measure the program apart from what follows it.
@@ -67,7 +68,8 @@ def subjects(bench: Bench) -> list[Subject]:
             "OpenCL", programs / "solver_opencl", [programs / "calls_opencl", "many"]
         ),
     }
-    present = [api for api in known if f"{api}:0" in bench.devices() and known[api].solver.exists()]
+    devices = bench.devices()
+    present = [api for api in known if f"{api}:0" in devices and known[api].solver.exists()]
     return [known[api] for api in bench.chosen(present)]
 
 
@@ -95,13 +97,16 @@ def replay(bench: Bench, launches: int | None = None) -> Replayed:
     found = json.loads(saved.read_text())["program"]
     if launches and found["launches"][0] != launches:
         raise SystemExit(f"{found['launches'][0]} of {launches} launches were recorded")
-    return Replayed(found["replay"]["devices"][0]["pass_ns"] / 1e9, done.seconds, done.peak_mb)
+    (device,) = found["replay"]["devices"]
+    if not device["target"].endswith(":0"):
+        raise SystemExit(f"the program found no GPU, and ran on {device['target']}")
+    return Replayed(device["pass_ns"] / 1e9, done.seconds, done.peak_mb)
 
 
-def in_turn(bench: Bench, program: list[object]) -> list[tuple[Run, Run]]:
-    """Alone and recorded. --launches shortens only what follows the program."""
-    rounds = range(bench.runs or ROUNDS)
-    return [(watch(program), record(bench, program, "--launches", 1)) for _ in rounds]
+def in_turn(bench: Bench, program: list[object], *last: object) -> list[tuple[Run, Run]]:
+    """Alone and recorded, the last time with these options."""
+    options = [FEW_SNAPSHOTS] * ((bench.runs or ROUNDS) - 1) + [last]
+    return [(watch(program), record(bench, program, *each)) for each in options]
 
 
 def program_row(bench: Bench, subject: Subject, name: str) -> list[object]:
@@ -111,20 +116,19 @@ def program_row(bench: Bench, subject: Subject, name: str) -> list[object]:
     pairs = in_turn(bench, program)
     alone = statistics.median(pair[0].seconds for pair in pairs)
     recorded = statistics.median(pair[1].seconds for pair in pairs)
-    after = record(bench, program).after_seconds
     most, once = MOST_FACTOR * alone + MOST_SECONDS_A_GIB * gib, replay(bench).once_seconds
     return [
         f"{subject.name}, {name}",
         *(f"{figure:.2f}" for figure in (gib, alone, recorded, most)),
         met(recorded <= most),
-        f"{after:.2f}",
+        f"{pairs[-1][1].after_seconds:.2f}",
         f"{once:.2f}",
         met(once <= alone),
     ]
 
 
 def launch_row(bench: Bench, subject: Subject) -> list[object]:
-    runs = in_turn(bench, [*subject.many, LAUNCHES])
+    runs = in_turn(bench, [*subject.many, LAUNCHES], *FEW_SNAPSHOTS)
     pairs = [(alone.us_a_launch(), recorded.us_a_launch()) for alone, recorded in runs]
     added = sorted(recorded - alone for alone, recorded in pairs)
     return [

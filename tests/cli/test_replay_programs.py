@@ -37,8 +37,8 @@ class KindsTest(CommandTest):
         result, _ = self.measure("replay", folder, "--samples", 2, *words, status=status, env=env)
         return result["program"]
 
-    def assert_each_kind_replays(self, may_lack, *words, env=None):
-        """It is recorded with `env`, and replayed with `words`."""
+    def assert_each_kind_replays(self, target, may_lack, *words, env=None):
+        """It is recorded with `env`, and replayed with `words`, which must lead to `target`."""
         for kind, (launches, total) in EXPECTED.items():
             with self.subTest(kind):
                 if kind in may_lack and self.lacks(kind, env):
@@ -48,6 +48,7 @@ class KindsTest(CommandTest):
                 program = self.replay(folder, *words)
                 self.assertEqual((program["launches"][0], program["reasons"]), (launches, []))
                 self.assertGreater(program["replay"]["downloads"], 0)
+                self.assertEqual(program["replay"]["devices"][0]["target"], target)
 
     def lacks(self, kind, env):
         variables = {**os.environ, **(env or {})}
@@ -57,13 +58,13 @@ class KindsTest(CommandTest):
 
 class Kinds(KindsTest):
     def test_each_kind_replays_on_a_cpu(self):
-        self.cpu()
-        self.assert_each_kind_replays({"spir-v"}, env={"TWINBENCH_TEST_CPU": "1"})
+        self.assert_each_kind_replays(self.cpu(), {"spir-v"}, env={"TWINBENCH_TEST_CPU": "1"})
 
     def test_each_kind_replays_on_a_gpu(self):
         self.need(devices().get("opencl:0") == "gpu", "gpu", "OpenCL GPU")
         self.use_gpu()
-        self.assert_each_kind_replays({"spir-v", "shared", "variables", "command-buffer"})
+        may_lack = {"spir-v", "shared", "variables", "command-buffer"}
+        self.assert_each_kind_replays("opencl:0", may_lack)
 
     def test_every_process_is_replayed(self):
         self.cpu()

@@ -128,7 +128,7 @@ class Intel(RealRuntime):
         self.assert_right_or_explained(result)
 
     def test_portable_programs_from_pocl_agree(self) -> None:
-        self.assert_each_kind_replays({"spir-v"}, "--on", "opencl:0", env=ON_POCL)
+        self.assert_each_kind_replays("opencl:0", {"spir-v"}, "--on", "opencl:0", env=ON_POCL)
 
     def test_a_program_from_spir_v_replays_here_and_pocl_refuses_it(self) -> None:
         folder, _ = self.record(KINDS, "spir-v")
