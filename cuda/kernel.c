@@ -9,7 +9,7 @@
 static Status enqueue_kernel(Job *job, Queue *queue, Error *error)
 {
     const unsigned *grid = job->grid, *block = job->block;
-    for (const Pointer *at = job->pointers; at < job->pointers + job->pointer_count; at++)
+    for (const Pointer *at = job->pointers; at && at < job->pointers + job->pointer_count; at++)
         memcpy(at->at, &(uint64_t){(uintptr_t)at->buffer->middle + at->offset}, sizeof(uint64_t));
     if (!job->attributes.is_cooperative && !job->attributes.cluster[0]) {
         CUresult code =

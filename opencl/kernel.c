@@ -83,7 +83,8 @@ static Status keep_value(Job *job, const Argument *given, Buffer *const *buffers
 {
     char *bytes = arena_copy(&job->arena, given->bytes, given->size);
     kept->bytes = bytes;
-    for (const Link *at = given->links; buffers && at < given->links + given->link_count; at++) {
+    for (const Link *at = given->links; buffers && at && at < given->links + given->link_count;
+         at++) {
         uint64_t address;
         TRY(opencl_address(buffers[at->buffer], at->view, &address, error));
         address += at->offset;

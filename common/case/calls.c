@@ -156,7 +156,7 @@ static Status check_passed(const Dialect *dialect, const Side *side, const Argum
                     "a reference takes no view, and nothing that holds an address; pass it the "
                     "buffers themselves");
     }
-    for (const Link *link = argument->links; link < argument->links + argument->link_count;
+    for (const Link *link = argument->links; link && link < argument->links + argument->link_count;
          link++) {
         if (link->view && dialect->has_samplers)
             return FAIL(error, STATUS_USAGE, "OpenCL takes no image inside a value");

@@ -118,13 +118,13 @@ static const char *spell_value(const Side *side, const Argument *given, Arena *a
             if (column.scalar == SCALAR_UNKNOWN || !isfinite(value) ||
                 (value == 0 && signbit(value)))
                 return NULL;
-            const Link *link = given->links, *end = link + given->link_count;
-            while (link < end && link->at != column_offset(&column, i))
+            size_t link = 0;
+            while (link < given->link_count && given->links[link].at != column_offset(&column, i))
                 link++;
-            bool is_link = link < end && column.scalar == SCALAR_ULONG;
+            bool is_link = link < given->link_count && column.scalar == SCALAR_ULONG;
             links += is_link;
             strings_add(&lanes, arena,
-                        is_link ? spell_link(side, link, arena)
+                        is_link ? spell_link(side, &given->links[link], arena)
                                 : scalar_format(column.scalar, value).text);
         }
         strings_printf(&fields, arena, lanes.count > 1 ? "(%s)" : "%s",
@@ -221,7 +221,8 @@ static void add_code(Writer *writer, const Source *source, Text *text)
     if (!source_is_linked(source))
         return;
     text_printf(text, "link =%s", spell_flags(&source->link_flags, arena));
-    for (const Source *part = source->parts; part < source->parts + source->part_count; part++)
+    for (const Source *part = source->parts; part && part < source->parts + source->part_count;
+         part++)
         text_printf(text, " %s%s", add_files(writer, part), spell_flags(&part->flags, arena));
     text_add(text, "\n");
 }

@@ -339,7 +339,7 @@ static Status read_list(Parser *parser, const Written *list, Step *steps, Error 
 static Status check_memory(Parser *parser, const Written *list, Error *error)
 {
     const BufferSpec *buffers = parser->own->side->buffers;
-    for (const Written *at = list->body; at < list->body + list->length; at++) {
+    for (const Written *at = list->body; at && at < list->body + list->length; at++) {
         TRY(check_memory(parser, at, error));
         if (at->step.kind != STEP_SWAP && at->step.kind != STEP_COPY)
             continue;
@@ -364,7 +364,7 @@ static Status check_memory(Parser *parser, const Written *list, Error *error)
 static bool spread_views(BufferSpec *buffers, const Written *list)
 {
     bool added = false;
-    for (const Written *at = list->body; at < list->body + list->length; at++) {
+    for (const Written *at = list->body; at && at < list->body + list->length; at++) {
         added |= spread_views(buffers, at);
         if (at->step.kind == STEP_SWAP &&
             buffers[at->step.to].is_viewed != buffers[at->step.from].is_viewed)

@@ -9,13 +9,40 @@
 #include "replay/snapshots.h"
 #include "units/quantity.h"
 
+#include <string.h>
+
+/* A template's instance can be named without its arguments, which for a lambda nobody could type.
+ * Of several, it is that of the first's launch `given`. */
+static Kernel *instance_named(const Diff *diff, size_t side, const char *name, const char *given)
+{
+    const KernelList *kernels = &diff->kernels[side];
+    Kernel *found = NULL;
+    size_t count = 0;
+    uint64_t number = 0;
+    bool has_launch = given && side == 0 &&
+                      parse_count(given, 1, diff->recordings[0]->launch_count, &number,
+                                  &(Error){""}) == STATUS_OK;
+    for (size_t i = 0; i < kernels->count; i++) {
+        Kernel *at = &kernels->items[i];
+        if (!starts_with(at->name, name) || at->name[strlen(name)] != '<')
+            continue;
+        if (has_launch && kernel_of(kernels, diff_launch(diff, 0, (uint32_t)number)) == at)
+            return at;
+        found = at;
+        count++;
+    }
+    return count == 1 ? found : NULL;
+}
+
 /* With one recording, `*kernels` is `alone`. */
-static Status find_kernels(Diff *diff, const char *name, KernelPair *alone,
+static Status find_kernels(Diff *diff, Arguments *arguments, KernelPair *alone,
                            const KernelPair **kernels, Error *error)
 {
+    const char *name = option_value(arguments, "kernel");
     size_t last = diff->recordings[1] != NULL;
     for (size_t side = 0; side <= last; side++) {
         Kernel *named = diff_kernel_named(diff, side, name);
+        named = named ? named : instance_named(diff, side, name, option_value(arguments, "launch"));
         if (named && last && !named->pair)
             return FAIL(
                 error, STATUS_USAGE,
@@ -152,7 +179,7 @@ static Status extract(Diffing *diffing, Arguments *arguments, Error *error)
     KernelPair alone = {0};
     const KernelPair *kernels = &alone;
     uint32_t number;
-    TRY(find_kernels(diff, name, &alone, &kernels, error));
+    TRY(find_kernels(diff, arguments, &alone, &kernels, error));
     TRY(choose_launch(diff, kernels, option_value(arguments, "launch"), &number, error));
     LaunchPair pair = launches_at(diff, kernels, number);
     bool replayed = false;
@@ -161,7 +188,7 @@ static Status extract(Diffing *diffing, Arguments *arguments, Error *error)
         arena_release(&diff->arena);
         TRY(diffing_begin(diffing, arguments, error));
         TRY(diffing_pair(diffing, error));
-        TRY(find_kernels(diff, name, &alone, &kernels, error));
+        TRY(find_kernels(diff, arguments, &alone, &kernels, error));
         if (!is_candidate(diff, kernels->kernels[0], number))
             return FAIL(error, STATUS_USAGE, "by its data, launch %u has no counterpart", number);
         pair = launches_at(diff, kernels, number);
@@ -191,7 +218,7 @@ const Command COMMAND_EXTRACT = {
     .example = "twinbench extract before after --kernel diffuse --output diffuse-case",
     .options =
         (const Option[]){
-            {"kernel", "NAME", "as either program calls it"},
+            {"kernel", "NAME", "as either program calls it; a template needs no arguments"},
             {"output", "FOLDER", "a new or empty folder"},
             {"launch", "N",
              "a launch of the first (default: where results differ, or the earliest)"},

@@ -38,7 +38,7 @@ static const char *name_for_call(const RecordedKernel *kernel, Arena *arena)
 /* With the case's addresses for the program's, and with no name yet. */
 static Argument make_value(const CaseData *data, size_t side, size_t index, Type type)
 {
-    const RecordedArgument *recorded = &data->pair->launches[side]->launch.call->arguments[index];
+    const RecordedArgument *recorded = &data->memory[side].launch->launch.call->arguments[index];
     void *bytes = arena_copy(data->arena, recorded->bytes, recorded->size);
     relocations_apply(&data->memory[side].addresses, bytes, recorded->size);
     Argument value = {ARGUMENT_VALUE, .bytes = bytes, .size = recorded->size};

@@ -56,8 +56,8 @@ static bool follow_addresses(LaunchMemory *memory, const void *bytes, uint64_t s
 
 static bool overlaps_another(const RecordedCall *call, const RecordedArgument *own)
 {
-    for (const RecordedArgument *at = call->arguments; at < call->arguments + call->argument_count;
-         at++)
+    for (const RecordedArgument *at = call->arguments;
+         at && at < call->arguments + call->argument_count; at++)
         if (at->kind == PASSED_POINTER && at->allocation == own->allocation &&
             at->offset > own->offset && at->offset - own->offset < own->size)
             return true;
@@ -67,8 +67,8 @@ static bool overlaps_another(const RecordedCall *call, const RecordedArgument *o
 static void follow_arguments(LaunchMemory *memory)
 {
     const RecordedCall *call = memory->launch->launch.call;
-    for (const RecordedArgument *at = call->arguments; at < call->arguments + call->argument_count;
-         at++) {
+    for (const RecordedArgument *at = call->arguments;
+         at && at < call->arguments + call->argument_count; at++) {
         Reached *target = memory_reached(memory, at->view ? at->view->allocation : at->allocation);
         if (at->kind == PASSED_VALUE)
             follow_addresses(memory, at->bytes, at->size);
@@ -140,8 +140,8 @@ static void join_blocks(LaunchMemory *memory, bool is_alone)
 
 static bool is_in_a_value(const RecordedCall *call, uint64_t handle)
 {
-    for (const RecordedArgument *at = call->arguments; at < call->arguments + call->argument_count;
-         at++)
+    for (const RecordedArgument *at = call->arguments;
+         at && at < call->arguments + call->argument_count; at++)
         for (size_t i = 0; at->kind == PASSED_VALUE && i + sizeof handle <= at->size;
              i += sizeof handle)
             if (memcmp((const char *)at->bytes + i, &handle, sizeof handle) == 0)
@@ -236,8 +236,8 @@ static Type block_type(const LaunchMemory *memory, const BufferState *whole, con
 static bool is_aligned(const LaunchMemory *memory, const Reached *block, Type type)
 {
     const RecordedCall *call = memory->launch->launch.call;
-    for (const RecordedArgument *at = call->arguments; at < call->arguments + call->argument_count;
-         at++) {
+    for (const RecordedArgument *at = call->arguments;
+         at && at < call->arguments + call->argument_count; at++) {
         const Reached *own = memory_reached(memory, at->allocation);
         if (own && own->block == block && (own->start + at->offset) % type_size(type))
             return false;

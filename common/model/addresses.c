@@ -94,7 +94,7 @@ void argument_link(const Side *side, Argument *value, Arena *arena)
 
 static Addressing call_addressing(const Side *side, const KernelCall *call)
 {
-    for (const Argument *at = call->symbols; at < call->symbols + call->symbol_count; at++)
+    for (const Argument *at = call->symbols; at && at < call->symbols + call->symbol_count; at++)
         if (at->kind == ARGUMENT_BUFFER ? side->buffers[at->buffer].holds_addresses
                                         : at->link_count > 0)
             return ADDRESSES_STORED;

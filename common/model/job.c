@@ -64,7 +64,7 @@ bool call_passes(const KernelCall *call, size_t buffer)
     for (size_t i = 0; i < call->argument_count; i++)
         if (argument_reaches(&call->arguments[i], buffer))
             return true;
-    for (const Argument *at = call->symbols; at < call->symbols + call->symbol_count; at++)
+    for (const Argument *at = call->symbols; at && at < call->symbols + call->symbol_count; at++)
         if ((at->is_bound || at->link_count) && argument_reaches(at, buffer))
             return true;
     return false;

@@ -72,13 +72,24 @@ static bool body_names(const char *body, const char *name)
     return false;
 }
 
+/* Such a handle is no variable, since no kernel can write it. */
+static bool is_reference(const char *line, size_t length)
+{
+    static const char *const TYPES[] = {".samplerref ", ".texref ", ".surfref "};
+    for (size_t i = 0; i < COUNT_OF(TYPES); i++)
+        if (memmem(line, length, TYPES[i], strlen(TYPES[i])))
+            return true;
+    return false;
+}
+
 /* Adds those in one state space to `found`. A table is an array that is given its contents. */
 static Strings add_variables(Strings found, const char *ptx, const char *space, bool with_tables,
                              Arena *arena)
 {
     for (const char *line = ptx; line; line = strchr(line + 1, '\n')) {
         size_t length = strcspn(line + 1, "[=;\n");
-        if (line[1] != '.' || !memmem(line, length, space, strlen(space)))
+        if (line[1] != '.' || !memmem(line, length, space, strlen(space)) ||
+            is_reference(line, length))
             continue;
         const char *name = strrchr(phrase_trim(line, line + 1 + length, arena), ' ') + 1;
         bool is_table = memchr(line, '{', strcspn(line + 1, "\n")) != NULL;

@@ -8,7 +8,8 @@ static Status find_variable(PreparedSide *prepared, size_t index, Error *error)
     StepList kernels = side_kernels(prepared->side, true, &prepared->arena);
     for (size_t i = 0; i < kernels.count && backend->find_variable; i++) {
         const KernelCall *call = &kernels.items[i]->call;
-        for (const Argument *at = call->symbols; at < call->symbols + call->symbol_count; at++)
+        for (const Argument *at = call->symbols; at && at < call->symbols + call->symbol_count;
+             at++)
             if (at->is_bound && at->buffer == index)
                 return backend->find_variable(prepared_program(prepared, kernels.items[i]->source),
                                               at->name, buffer_bytes(spec),
@@ -43,11 +44,12 @@ static Status map_addresses(PreparedSide *prepared, Error *error)
     Relocations *to = &prepared->to_device, *back = &prepared->to_case;
     bool has_handles = !DIALECTS[backend->api].has_samplers;
     /* Those that must have a given handle come first, or another might take it. */
-    for (const BufferView *view = side->views; view < side->views + side->view_count; view++)
+    for (const BufferView *view = side->views; view && view < side->views + side->view_count;
+         view++)
         if (view->handle && has_handles)
             TRY(backend->address(prepared->buffers[view->buffer], view, &(uint64_t){0}, error));
     *to = side_addresses(side, &prepared->arena);
-    for (Relocation *range = to->items; range < to->items + to->count; range++) {
+    for (Relocation *range = to->items; range && range < to->items + to->count; range++) {
         const BufferView *view =
             range->id < side->buffer_count ? NULL : &side->views[range->id - side->buffer_count];
         range->moved_to = range->start;

@@ -24,7 +24,7 @@ seed() {
     launch) seed_with 'k<<<dim3(16,16,16), 512, 64, 0>>>(a);' '8192x16x16' '{2^10, 1e3}' ;;
     time) seed_with '0.094912 ms' '1,234.5e-4 seconds' '1.5 GB' '2^20' '5%' '1980 MHz' ;;
     npy) seed_with "\0223NUMPY\01\0\067\0{'descr': '<f4', 'fortran_order': False, 'shape': (2,)}12345678" ;;
-    case) cp tests/cases/*.ini "$corpus"
+    case) cp tests/cases/*.ini tests/fuzz/views.ini "$corpus"
         for example in heat transpose particles; do # with a source that the fuzzer can find
             sed 's/^file = .*/file = saxpy.cl/' "kernels/examples/$example.ini" >"$corpus/$example.ini"
         done

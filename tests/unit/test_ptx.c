@@ -84,9 +84,20 @@ TEST(what_cuda_cannot_supply_is_named)
                  STATUS_UNAVAILABLE, "__constant");
 }
 
+TEST(a_sampler_or_an_image_is_no_variable_of_its_program)
+{
+    Arena own = {0};
+    Strings names = ptx_variable_names("\n.global .samplerref nearest = { filter_mode = nearest };"
+                                       "\n.global .texref in;\n.global .align 4 .u32 calls;\n",
+                                       &own);
+    assert_string_equal(strings_join(&names, " ", &own), "calls");
+    arena_release(&own);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sampler_or_an_image_is_no_variable_of_its_program),
         cmocka_unit_test(only_single_precision_division_makes_rounding_matter),
         cmocka_unit_test(doubles_are_counted_in_one_kernels_instructions),
         cmocka_unit_test(each_instruction_of_one_kernel_is_counted_once_by_its_kind),
