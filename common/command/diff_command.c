@@ -188,11 +188,9 @@ const Command COMMAND_DIFF = {
     .name = "diff",
     .operands = "[FIRST_DIR SECOND_DIR]",
     .summary = "Find where two programs' results first differ, and where their time goes",
-    .details =
-        "Takes two recordings, in two APIs or in one, or records two commands itself and replays\n"
-        "them for the data of their launches. Kernels are replayed for their times, which runs "
-        "the\n"
-        "recorded code. Exits with 1 if results differ, and 5 if it cannot tell.",
+    .details = "Takes two recordings, in two APIs or in one, or records two commands itself.\n"
+               "It replays them for their data and times, which runs the recorded code.\n"
+               "Exits with 1 if results differ, and 5 if it cannot tell.",
     .example = "twinbench diff --run './solver_cuda 1024' --run './solver_opencl 1024'\n"
                "twinbench diff before after --json diff.json",
     .options =
@@ -203,9 +201,7 @@ const Command COMMAND_DIFF = {
              "the most data that --run keeps of each (default 1GiB; 0 for times alone)"},
             OPTIONS_PAIRING,
             {"extract", "FOLDER", "write the first launch that differs as a case"},
-            {"replays", "N",
-             "time this many kernels, the longest first (default 8; 0 runs no code of two "
-             "folders)"},
+            {"replays", "N", "time this many kernels, the longest first (default 8)"},
             {"on", "TARGET[,TARGET]", "the devices to replay on, as in opencl:1"},
             OPTIONS_STOPPING,
             OPTION_TIMEOUT,

@@ -95,7 +95,7 @@ class Completion(Commands):
 
     def test_commands_options_and_their_values(self):
         self.write("run one.json", "")
-        self.assertEqual(self.complete("rep"), ["report"])
+        self.assertEqual(self.complete("repo"), ["report"])
         self.assertEqual(self.complete("run", "ff"), ["fft"])
         self.assertEqual(self.complete("run", "--on", "op"), ["opencl"])
         self.assertEqual(self.complete("report", "--format", "m"), ["markdown"])
