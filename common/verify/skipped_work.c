@@ -110,7 +110,10 @@ static Status check_on_poison(PreparedSide *prepared, Timed timed, double poison
 /* A right kernel's first launch is slower too, since its code is in no cache. Each kernel is
  * allowed this much for that. */
 static const double SLOWER_WHEN_NEW = 1.3, GPU_COLD_NS = 20e3, CPU_COLD_NS = 200e3;
-enum { BUILDS = 5 };
+
+/* A record can be too long, as when the host is held up inside it, but not too short. So of the
+ * later launches the quickest counts, and one slow reading cannot hide the skipped work. */
+enum { BUILDS = 5, LATER_LAUNCHES = 3 };
 
 /* The vendor's records leave out the compiling and loading that come with a first launch. */
 static Status time_by_records(PreparedSide *prepared, double *total_ns, Error *error)
@@ -157,7 +160,11 @@ static Status compare_launches(PreparedSide *prepared, Error *error)
     for (size_t build = 0; build < BUILDS; build++) {
         TRY(rebuild(prepared, error));
         TRY(time_by_records(prepared, &first_ns, error));
-        TRY(time_by_records(prepared, &next_ns, error));
+        for (size_t later = 0; later < LATER_LAUNCHES; later++) {
+            double ns;
+            TRY(time_by_records(prepared, &ns, error));
+            next_ns = later ? fmin(next_ns, ns) : ns;
+        }
         if (first_ns <= SLOWER_WHEN_NEW * next_ns + (double)prepared->firsts.count * cold_ns)
             return STATUS_OK;
     }

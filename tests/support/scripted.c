@@ -51,7 +51,7 @@ static struct {
     uint64_t draws;
     size_t calls, live, resets, builds, launches;
     const Device *last, *cached; /* of any launch, and of a workload's */
-    bool host_is_cold;
+    bool host_is_cold, is_rebuilt;
 } world;
 
 Script script_quiet(double kernel_ns)
@@ -181,6 +181,13 @@ static Status build(Device *device, const Source *source, Program **program, Err
     return STATUS_OK;
 }
 
+static Status rebuild(Program *program, Error *error)
+{
+    (void)program;
+    world.is_rebuilt = true;
+    return call(error);
+}
+
 static void release_program(Program *program)
 {
     unmake(program);
@@ -247,6 +254,7 @@ static Status prepare(Device *device, const JobSpec *spec, Buffer *const *buffer
     if (!spec->program->is_harness && world.script.launch_ns)
         (*job)->duration_ns += (uint64_t)world.script.launch_ns(&kernel->launch);
     (*job)->facts.blocks_host = !spec->program->is_harness && device->script->blocks_host;
+    (*job)->facts.has_variables = !spec->program->is_harness && device->script->first_launch_ns > 0;
     if (spec->program->is_harness && kernel->argument_count == 2)
         memcpy(&(*job)->duration_ns, kernel->arguments[1].bytes, sizeof(uint64_t));
     return STATUS_OK;
@@ -320,6 +328,8 @@ static Status enqueue(Job *job, Queue *queue, Error *error)
         (world.launches++ + world.script.seed) % world.script.cycle < world.script.cycle / 2)
         device->free_ns += 0.3 * script->kernel_ns;
     device->free_ns += device->draw_ns + queue->draw_ns;
+    device->free_ns += !job->kernel && world.is_rebuilt ? script->first_launch_ns : 0;
+    world.is_rebuilt &= job->kernel != NULL;
     device->free_ns += !job->kernel && world.cached != device ? world.script.evicted_ns : 0;
     world.cached = job->kernel ? world.cached : device;
     device->after_workload = !job->kernel;
@@ -389,6 +399,8 @@ static Status profiling(Queue *queue, bool on, Error *error)
 static Status records(Queue *queue, Profile *profile, Error *error)
 {
     double ns = (queue->record[1] - queue->record[0]) * queue->device->script->timer_gain;
+    double late = queue->device->after_workload ? queue->device->script->late_records : 0;
+    ns += late > 0 && random_unit(world.script.seed, world.draws++) < late ? 100e3 : 0;
     *profile = (Profile){{reading_from_stamps(0, (uint64_t)ns)}, .count = 1};
     return wait_for(queue, error);
 }
@@ -402,6 +414,7 @@ const Backend *script_backend(Api api)
                               .open_queue = open_queue,
                               .close_queue = close_queue,
                               .build = build,
+                              .rebuild = rebuild,
                               .release_program = release_program,
                               .create = create,
                               .write = write_bytes,

@@ -20,6 +20,8 @@ typedef struct {
     bool stamps_early, no_stamps; /* marks are stamped when they are enqueued; or not at all */
     double
         skipped; /* the share of a workload's kernel that is left out if its result is in place */
+    double first_launch_ns; /* more for a build's first launch, which keeps its result */
+    double late_records;    /* the share of a workload's records that read 100 us too long */
 } DeviceScript;
 
 typedef struct {

@@ -168,6 +168,18 @@ TEST(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size)
     }
 }
 
+TEST(a_late_record_does_not_hide_a_result_that_is_kept_in_a_variable)
+{
+    Script script = script_quiet(5e3);
+    script.devices[0].late_records = 0.05;
+    for (script.seed = 1; script.seed <= 50; script.seed++) {
+        script.devices[0].first_launch_ns = 70e3;
+        assert_int_equal(run_with_output(script).status, SIDE_WRONG);
+        script.devices[0].first_launch_ns = 10e3; /* as cold code takes */
+        assert_int_equal(run_with_output(script).status, SIDE_OK);
+    }
+}
+
 TEST(noise_is_not_taken_for_skipped_work)
 {
     Script script = script_quiet(5e3);
@@ -279,6 +291,7 @@ int main(void)
         cmocka_unit_test(sides_on_one_device_are_compared_at_the_same_places),
         cmocka_unit_test(a_case_is_crowded_if_its_copies_would_fill_two_thirds_of_the_device),
         cmocka_unit_test(a_kernel_that_skips_on_finding_its_exact_result_is_refused_at_any_size),
+        cmocka_unit_test(a_late_record_does_not_hide_a_result_that_is_kept_in_a_variable),
         cmocka_unit_test(noise_is_not_taken_for_skipped_work),
         cmocka_unit_test(times_that_rise_and_fall_in_a_cycle_are_not_taken_for_skipped_work),
         cmocka_unit_test(any_number_of_sides_are_each_compared_with_the_first_that_is_ok),
