@@ -174,7 +174,7 @@ static void record_sides(CallbackRun *run, const Measurement *measurement, doubl
             continue;
         if (sampler->status == STATUS_OK) {
             side_set_timing(side, sampler, true, arena);
-            side_note_disturbance(side, sampler, others_share, arena);
+            side_note_disturbance(side, sampler->work.device->info.kind, others_share, arena);
             sampler->status = after_timing(&run->callbacks[i], side, arena, &sampler->error);
         }
         if (sampler->status != STATUS_OK)

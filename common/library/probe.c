@@ -196,7 +196,8 @@ static Status cpu_runs_elsewhere(const Work *work, double wall_ns, bool *found, 
     double calls = work->reset ? 1 : fmin(WATCHING_MS * 1e6 / wall_ns, MOST_CALLS);
     TRY(work_reset(work, device->queue, error));
     poll(NULL, 0, SETTLING_MS);
-    Status status = device->backend->hold(device->queue, !work->blocks_host, error);
+    bool holds = !work->blocks_host && device_can_be_held(device);
+    Status status = device->backend->hold(device->queue, holds, error);
     double start_ns = other_threads_ns();
     for (unsigned i = 0; i < calls && status == STATUS_OK; i++)
         status = work->enqueue(work->context, device->queue, error);

@@ -11,11 +11,20 @@ static const char *first_download(const SelfCheck *check, Arena *arena)
                : arena_string(arena, download.text);
 }
 
+/* As in "2 of the program's 5 downloads". */
+static Label some_downloads(const SelfCheck *check, size_t count, const char *the)
+{
+    return check->downloads == 1
+               ? label_printf("%s program's only download", the)
+               : label_printf("%zu of the program's %zu downloads", count, check->downloads);
+}
+
 static void note_differing(const SelfCheck *check, Notes *notes, Arena *arena)
 {
     notes_add(notes, arena, NOTE_WARNING, NOTE_NOT_REPRODUCED,
-              "A replay does not reproduce %zu of the program's %zu downloads. The first is %s. %s",
-              check->differing, check->downloads, first_download(check, arena),
+              "A replay does not reproduce %s. %s is %s. %s",
+              some_downloads(check, check->differing, "the").text,
+              check->differing == 1 ? "It" : "The first", first_download(check, arena),
               check->reads_unwritten
                   ? "The program reads memory that nothing wrote, which may be why."
               : check->varies ? "It also changes between replays, though by less."
@@ -25,14 +34,17 @@ static void note_differing(const SelfCheck *check, Notes *notes, Arena *arena)
 static void note_unchecked(const SelfCheck *check, Notes *notes, Arena *arena)
 {
     const Content *content = check->download->transfer->content;
+    size_t count = check->downloads - check->checked;
     notes_add(notes, arena, NOTE_WARNING, NOTE_REPLAY_UNCHECKED,
-              "A replay could not check %zu of the program's %zu downloads. The first is %s: %s.",
-              check->downloads - check->checked, check->downloads, first_download(check, arena),
-              !content          ? "the recording does not hold what it gave"
-              : content->stored ? "the host has no room to compare it"
-              : check->varies
-                  ? "it changes between replays, and only its hash was kept. A larger --data helps"
-                  : "only its hash was kept, which is not enough here. A larger --data helps");
+              "A replay could not check %s. %s is %s. %s.",
+              some_downloads(check, count, "the").text, count == 1 ? "It" : "The first",
+              first_download(check, arena),
+              !content ? "The recording lacks its bytes, as when the program never waits for it"
+              : content->stored ? "The host has no room to compare it"
+              : check->varies   ? "It changes between replays, and only its hash was kept. Record "
+                                  "again with a larger --data"
+                              : "Only its hash was kept, and it holds bytes that nothing wrote or "
+                                "is too large to check. Record again with a larger --data");
 }
 
 void self_check_notes(const SelfCheck *check, Notes *notes, Arena *arena)
@@ -47,9 +59,10 @@ void self_check_notes(const SelfCheck *check, Notes *notes, Arena *arena)
                   check->downloads ? " that was written" : "");
     if (check->within_spread)
         notes_add(notes, arena, NOTE_REMARK, NOTE_REPLAYS_VARY,
-                  "%zu of the program's %zu downloads change%s between replays, as sums by atomics "
+                  "%s change%s between replays, as sums by atomics "
                   "do. What the program received is within that spread.",
-                  check->within_spread, check->downloads, check->within_spread == 1 ? "s" : "");
+                  some_downloads(check, check->within_spread, "The").text,
+                  check->within_spread == 1 ? "s" : "");
     if (check->reads_unwritten)
         notes_add(notes, arena, NOTE_REMARK, NOTE_READS_UNWRITTEN,
                   "What the program received depends on memory that nothing wrote.%s",

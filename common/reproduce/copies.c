@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { VERSIONS = 2 + MOST_REPLAY_SIDES, ALIGNMENT = 64 };
+enum { VERSIONS = 3 + MOST_REPLAY_SIDES, ALIGNMENT = 64 };
 
 static size_t padded(const Allocation *allocation)
 {
@@ -41,8 +41,11 @@ Status copies_make(Stepper *stepper, Allocations allocations, Error *error)
     for (size_t i = 0, at = 0; i < allocations.count; i++) {
         size_t each = padded(allocations.items[i]);
         char *room = stepper->room + at;
-        stepper->copies[i] = (Copies){
-            allocations.items[i], room, {room + each, room + 2 * each}, .again = room + 3 * each};
+        stepper->copies[i] = (Copies){allocations.items[i],
+                                      room,
+                                      {room + each, room + 2 * each},
+                                      .again = room + 3 * each,
+                                      .steady = room + 4 * each};
         at += VERSIONS * each;
     }
     return STATUS_OK;

@@ -83,7 +83,6 @@ static void add_steps(const Part *part, CaseResult *entry, Arena *arena)
 
 static SideResult timed_side(const Part *part, size_t index, Result *result)
 {
-    static const double DISTURBING_SHARE = 0.08; /* as much as the margin on a CPU */
     const ProgramTime *time = &part->time;
     const PartSide *own = &part->sides[index];
     size_t count = time->whole.samples;
@@ -96,11 +95,7 @@ static SideResult timed_side(const Part *part, size_t index, Result *result)
         side.verification = "against the recording";
         side.matched = MATCHED_REFERENCE;
     }
-    if (time->others_share > DISTURBING_SHARE)
-        side.disturbed = arena_printf(
-            &result->arena,
-            "other work took at least %.0f%% of the processors while this was measured",
-            floor(100 * time->others_share));
+    side_note_disturbance(&side, own->info.kind, time->others_share, &result->arena);
     return side;
 }
 

@@ -7,10 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum {
-    REPEATS_BEFORE_BLAME = 8, /* on each side */
-    FULL_INVESTIGATIONS = 3   /* of one kernel; then its spread is taken as known */
-};
+enum { REPEATS_BEFORE_BLAME = 8 }; /* on each side */
 
 static const double SPREAD_FACTOR = 4;   /* a few repeats do not show all of a spread */
 static const double WIDEST_NOISE = 0.01; /* a wider spread could hide a fault */
@@ -71,9 +68,39 @@ static const char *gap_sentence(Stepper *stepper, const BufferGap *found)
                       target_label(sides[stepper->last_side].target)};
     const Code *code = stepper->launch ? stepper->launch->launch.call->code : NULL;
     const char *flags = code ? code->flags : "";
-    return difference_sentence(&found->difference, found->buffer.text,
-                               (const char *[]){names[0].text, names[1].text},
-                               (const char *[]){flags, flags}, &stepper->arena);
+    const char *sentence = difference_sentence(&found->difference, found->buffer.text,
+                                               (const char *[]){names[0].text, names[1].text},
+                                               (const char *[]){flags, flags}, &stepper->arena);
+    for (size_t side = 0; side < 2; side++)
+        if (is_left_unwritten(&found->difference, side))
+            return arena_printf(&stepper->arena,
+                                "%s The %s of those two values was never written: it is what a "
+                                "replay fills new memory with.",
+                                sentence, side ? "second" : "first");
+    return sentence;
+}
+
+/* Whether the text is anywhere in the code or its options. Of a binary, only names show. */
+static bool code_mentions(const Code *code, const char *text)
+{
+    for (size_t i = 0; code && i < code->header_count; i++)
+        if (strstr(code->headers[i].text, text))
+            return true;
+    for (size_t i = 0; code && i < code->part_count; i++)
+        if (code_mentions(code->parts[i], text))
+            return true;
+    return code && (strstr(code->flags, text) ||
+                    (code->size && memmem(code->bytes, code->size, text, strlen(text))));
+}
+
+static const char *accuracy_hint(const Code *code, const Difference *difference)
+{
+    Scalar scalar = arrays_scalar(&difference->arrays);
+    if ((!scalar_is_real(scalar) && scalar_size(scalar) < sizeof(int64_t)) ||
+        !code_mentions(code, "native_"))
+        return "";
+    return " The program's code mentions native_ functions, whose accuracy each device chooses. If "
+           "this kernel calls one, both devices may be within the standard.";
 }
 
 static void accept(Stepper *stepper, const BufferGap *found, const Event *launch)
@@ -101,48 +128,82 @@ static void blame(Stepper *stepper, Culprit cause, const BufferGap *found)
                           gap_sentence(stepper, found));
         return;
     }
+    const Code *code = cause == CULPRIT_KERNEL ? stepper->launch->launch.call->code : NULL;
+    if (code && (code->kind == CODE_CUBIN || code_mentions(code, "atom")) &&
+        is_reordering(difference)) {
+        stepper_doubt(
+            stepper, "order-differs",
+            "The same values come in another order at %s, as in a list that atomics fill. %s",
+            stepper_place(stepper, cause), gap_sentence(stepper, found));
+        return;
+    }
     if (finding->code)
         return;
     size_t element = difference_index(difference) / difference->lanes;
     *finding = (StepFinding){"results-differ", stepper->launch, cause, found->buffer,
                              .element = (double)element};
-    snprintf(finding->text, sizeof finding->text, "%s", gap_sentence(stepper, found));
+    snprintf(finding->text, sizeof finding->text, "%s%s", gap_sentence(stepper, found),
+             accuracy_hint(code, difference));
 }
 
-/* Gives the spread that the gap is to be judged by. */
-static Status investigate(Stepper *stepper, const Copies *copies, double gap, double *spread,
+static BufferGap output_gap(Stepper *stepper, const Copies *copies, const char *expected,
+                            const char *got)
+{
+    return buffer_gap(&stepper->types, copies->allocation, (const char *[]){expected, got},
+                      copies->before, &stepper->arena);
+}
+
+/* Repeats the launch until its noise explains the gap. One value's noise excuses no other value, so
+ * `left` becomes the gap of those that remain unexplained. */
+static Status investigate(Stepper *stepper, Copies *copies, const char *expected, BufferGap *left,
                           Error *error)
 {
-    size_t kernel = stepper_kernel(stepper);
-    KernelHistory *history = &stepper->histories[kernel];
-    *spread = history->investigations < FULL_INVESTIGATIONS ? copies->spread : history->spread;
-    if (gap <= SPREAD_FACTOR * *spread || stepper->request->keeps_state[kernel])
-        return STATUS_OK;
-    for (size_t side = 0; side <= stepper->last_side; side++)
-        TRY(launch_repeat(stepper, side, REPEATS_BEFORE_BLAME, error));
-    history->investigations++;
-    history->spread = fmax(history->spread, copies->spread);
-    *spread = copies->spread;
+    double gap = left->difference.gap.largest;
+    memcpy(copies->steady, copies->after[stepper->last_side], copies->allocation->size);
+    for (size_t run = 0; run < REPEATS_BEFORE_BLAME &&
+                         (left->difference.gap.beyond || gap > SPREAD_FACTOR * copies->spread);
+         run++) {
+        for (size_t side = 0; side <= stepper->last_side; side++) {
+            TRY(launch_repeat(stepper, side, 1, error));
+            buffer_excuse_noise(&stepper->types, copies->allocation,
+                                (const char *[]){copies->after[side], copies->again}, expected,
+                                copies->steady, &stepper->arena);
+        }
+        if (copies->spread > 0)
+            *left = output_gap(stepper, copies, expected, copies->steady);
+    }
     return STATUS_OK;
 }
 
 Status judge_output(Stepper *stepper, Copies *copies, const char *expected, Error *error)
 {
-    BufferGap found = buffer_gap(&stepper->types, copies->allocation,
-                                 (const char *[]){expected, copies->after[stepper->last_side]},
-                                 copies->before, &stepper->arena);
-    double gap = found.difference.gap.largest, spread = 0;
-    if (found.difference.gap.beyond && !difference_is_untyped(&found.difference))
-        TRY(investigate(stepper, copies, gap, &spread, error));
-    if (found.difference.gap.beyond && gap > SPREAD_FACTOR * spread)
-        blame(stepper, CULPRIT_KERNEL, &found);
-    else if (spread <= WIDEST_NOISE)
+    size_t kernel = stepper_kernel(stepper);
+    KernelHistory *history = &stepper->histories[kernel];
+    BufferGap found = output_gap(stepper, copies, expected, copies->after[stepper->last_side]);
+    BufferGap left = found;
+    double gap = found.difference.gap.largest;
+    if (!found.difference.gap.beyond) {
         accept(stepper, &found, stepper->launch);
-    else if (!stepper->steps->doubt.code)
-        stepper_doubt(stepper, "kernel-varies",
-                      "Results differ at %s, but that kernel's results also change from run to "
-                      "run on one device, as with a race or the order of atomics. %s",
-                      stepper_place(stepper, CULPRIT_KERNEL), gap_sentence(stepper, &found));
+        return STATUS_OK;
+    }
+    if (gap <= SPREAD_FACTOR * history->spread)
+        return STATUS_OK; /* this kernel is in doubt already */
+    if (!difference_is_untyped(&found.difference) && !stepper->request->keeps_state[kernel])
+        TRY(investigate(stepper, copies, expected, &left, error));
+    if (difference_is_untyped(&found.difference) || gap > SPREAD_FACTOR * copies->spread) {
+        blame(stepper, CULPRIT_KERNEL, &found);
+    } else if (copies->spread <= WIDEST_NOISE && !left.difference.gap.beyond) {
+        accept(stepper, &found, stepper->launch);
+    } else {
+        history->spread = copies->spread;
+        stepper_doubt(
+            stepper, "kernel-varies",
+            "Results differ at %s, but that kernel's results also change from run to "
+            "run on one device, as with a race or the order of atomics. %s%s",
+            stepper_place(stepper, CULPRIT_KERNEL),
+            left.difference.gap.beyond ? "Some values differ by much more than they change: " : "",
+            gap_sentence(stepper, left.difference.gap.beyond ? &left : &found));
+    }
     return STATUS_OK;
 }
 

@@ -267,14 +267,6 @@ static Status read_floor(SideTimer *timer, Error *error)
     return STATUS_OK;
 }
 
-/* PoCL's single-threaded device runs each command inside the call that frees it, and deadlocks
- * when that call ends a hold. */
-static bool can_be_held(const DeviceInfo *info)
-{
-    return !starts_with(info->runtime.text, "PoCL") ||
-           !(starts_with(info->name.text, "basic") || starts_with(info->name.text, "cpu-minimal"));
-}
-
 static Status start_timer(Timing *timing, SideTimer *timer, ReplaySide *side, Error *error)
 {
     size_t kernels = timing->request->kernels->count;
@@ -288,7 +280,7 @@ static Status start_timer(Timing *timing, SideTimer *timer, ReplaySide *side, Er
     TRY(check_marks(&timer->device, error));
     Work nothing = work_floor(&timer->device);
     timer->hold_each_ns = slope_for(&nothing, INFINITY).hold_ns / MARK_COUNT;
-    if (timer->device.marks != TIMER_TRUE || !can_be_held(&side->info))
+    if (timer->device.marks != TIMER_TRUE || !device_can_be_held(&timer->device))
         timing->clock = CLOCK_WALL;
     if (timer->device.marks != TIMER_TRUE || side->info.kind == DEVICE_CPU)
         return STATUS_OK;

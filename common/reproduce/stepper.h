@@ -11,14 +11,15 @@ typedef struct {
     char *before;
     char *after[MOST_REPLAY_SIDES]; /* by side */
     char *again;                    /* after a repeat */
-    double spread;                  /* the widest gap that any repeat showed */
-    bool is_unsettled;              /* some run left other bytes than the reference's */
+    char *steady; /* the judged side's `after`, with the reference's values where noise explains the
+                     gap */
+    double spread;     /* the widest gap that any repeat showed */
+    bool is_unsettled; /* some run left other bytes than the reference's */
 } Copies;
 
 typedef struct {
-    size_t seen;           /* launches */
-    size_t investigations; /* of gaps beyond rounding */
-    double spread;         /* the widest that those showed */
+    size_t seen;   /* launches */
+    double spread; /* the widest that left a gap in doubt */
 } KernelHistory;
 
 typedef struct {
@@ -80,7 +81,7 @@ uint32_t repeats_end(const StepRequest *request);
 
 /* ---- judge.c. Each compares the reference's values with those of the last side. */
 
-/* Sets `spread` first, by repeats, if the gap is beyond rounding. */
+/* Repeats the launch first, if the gap is beyond rounding. */
 Status judge_output(Stepper *stepper, Copies *copies, const char *expected, Error *error);
 
 /* Values that no launch has just written: a launch's inputs, or a download. */

@@ -1,5 +1,6 @@
 #include "reproduce/values.h"
 
+#include "base/random.h"
 #include "replay/replay.h"
 
 #include <math.h>
@@ -105,6 +106,14 @@ static Label name_of(const Stretch *stretch)
     return name ? label_printf("%s", name) : label_printf("buffer%zu", allocation->index + 1);
 }
 
+static Arrays arrays_in(Region *region, const char *const values[2], Arena *arena)
+{
+    region->type = with_addresses_as_numbers(region->type, arena);
+    return arrays_of((const char *[]){values[0] + region->offset, values[1] + region->offset},
+                     (uint64_t[]){region->size, region->size},
+                     (Type[]){region->type, region->type});
+}
+
 BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
                      const char *const values[2], const char *earlier, Arena *arena)
 {
@@ -114,10 +123,7 @@ BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
     for (uint64_t at = 0, size; at < allocation->size; at += size) {
         Stretch stretch = stretch_at(types, launch, allocation, at);
         Region region = stretch.region;
-        region.type = with_addresses_as_numbers(region.type, arena);
-        Difference own = {.arrays = arrays_of((const char *[]){values[0] + at, values[1] + at},
-                                              (uint64_t[]){region.size, region.size},
-                                              (Type[]){region.type, region.type}),
+        Difference own = {.arrays = arrays_in(&region, values, arena),
                           .skipped = stretch.name ? 0 : at};
         size = own.arrays.count * type_size(own.arrays.types[0]);
         if (memcmp(values[0] + at, values[1] + at, size) == 0)
@@ -133,6 +139,60 @@ BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
     }
     worst.difference.gap.largest = largest;
     return worst;
+}
+
+/* One value's few repeats show less of its spread than a whole buffer's do. */
+static const double VALUE_SPREAD_FACTOR = 16;
+
+static void excuse_field(const Arrays *runs, const char *expected, char *steady)
+{
+    Column first = arrays_column(runs, 0), second = arrays_column(runs, 1);
+    Column wanted = column_of(runs->types[0], runs->field, expected);
+    Column got = column_of(runs->types[0], runs->field, steady);
+    size_t size = scalar_size(first.scalar);
+    for (size_t i = 0; i < arrays_length(runs); i++) {
+        if (memcmp(column_address(&first, i), column_address(&second, i), size) == 0)
+            continue;
+        long double noise = fabsl(column_read(&first, i) - column_read(&second, i));
+        long double gap = fabsl(column_read(&wanted, i) - column_read(&got, i));
+        if (!(gap > VALUE_SPREAD_FACTOR * noise))
+            memcpy(steady + column_offset(&first, i), column_address(&wanted, i), size);
+    }
+}
+
+void buffer_excuse_noise(const BufferTypes *types, const Allocation *allocation,
+                         const char *const runs[2], const char *expected, char *steady,
+                         Arena *arena)
+{
+    for (uint64_t at = 0; at < allocation->size;) {
+        Region region = stretch_at(types, types->latest, allocation, at).region;
+        Arrays arrays = arrays_in(&region, runs, arena);
+        for (; arrays.field < type_field_count(arrays.types[0]); arrays.field++)
+            excuse_field(&arrays, expected + at, steady + at);
+        at += arrays.count * type_size(arrays.types[0]);
+    }
+}
+
+/* A sum of hashes does not depend on their order. */
+bool is_reordering(const Difference *difference)
+{
+    const Arrays *arrays = &difference->arrays;
+    Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
+    uint64_t sums[2] = {0};
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < arrays_length(arrays); i++)
+            sums[side] += content_hash(0, column_address(&columns[side], i),
+                                       scalar_size(columns[side].scalar));
+    return sums[0] == sums[1];
+}
+
+bool is_left_unwritten(const Difference *difference, size_t side)
+{
+    static const uint32_t WORDS[] = {REPLAY_POISON, REPLAY_POISON};
+    Column column = arrays_column(&difference->arrays, side);
+    size_t size = scalar_size(column.scalar);
+    return size >= sizeof *WORDS && size <= sizeof WORDS &&
+           memcmp(column_address(&column, difference->gap.first), WORDS, size) == 0;
 }
 
 bool may_be_fixed_point(const Difference *difference, double rtol)

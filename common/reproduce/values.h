@@ -28,6 +28,18 @@ typedef struct {
 BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
                      const char *const values[2], const char *earlier, Arena *arena);
 
+/* Given two runs of the latest launch on one device, puts the expected value into `steady` wherever
+ * that value's own change between the runs could explain its gap. */
+void buffer_excuse_noise(const BufferTypes *types, const Allocation *allocation,
+                         const char *const runs[2], const char *expected, char *steady,
+                         Arena *arena);
+
+/* Whether both hold the same values, in another order. */
+bool is_reordering(const Difference *difference);
+
+/* Whether that side's first value that differs is a replay's poison. */
+bool is_left_unwritten(const Difference *difference, size_t side);
+
 /* Whether 64-bit integers differ only as floats that were rounded otherwise would, once they were
  * scaled to fixed point. That is how many programs keep sums free of the order of their atomics. */
 bool may_be_fixed_point(const Difference *difference, double rtol);

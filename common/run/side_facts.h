@@ -23,7 +23,7 @@ void side_set_once(SideResult *side, Clock clock, double ns, Arena *arena);
 void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, Arena *arena);
 
 /* `share` is that of the processors which other work took while the side was measured. */
-void side_note_disturbance(SideResult *side, const Sampler *sampler, double share, Arena *arena);
+void side_note_disturbance(SideResult *side, DeviceKind kind, double share, Arena *arena);
 
 /* Adds the `profile` clock, or a note that says why there is none. */
 Status side_profile(SideResult *side, const Work *work, Arena *arena, Error *error);

@@ -115,7 +115,8 @@ void time_sides(CaseRun *run)
         } else if (is_live(run, i)) {
             side_set_timing(&entry->sides[i], &samplers[i], is_one_kernel(&run->prepared[i]),
                             run->arena);
-            side_note_disturbance(&entry->sides[i], &samplers[i], others_share, run->arena);
+            side_note_disturbance(&entry->sides[i], samplers[i].work.device->info.kind,
+                                  others_share, run->arena);
             first = first < i ? first : i;
         }
         attempt(run, i, follow_up);

@@ -39,6 +39,8 @@ static const char *why_no_device(const Sampler *sampler)
     size_t untrue = device->refused[SAMPLE_BACKWARDS] + device->refused[SAMPLE_CONTRADICTED];
     if (sampler->work.device->marks != TIMER_TRUE)
         return why_withdrawn(sampler->work.device->marks);
+    if (!device_can_be_held(sampler->work.device))
+        return "this device's queue cannot be held";
     if (sampler->work.blocks_host && !sampler->work.is_transfer)
         return "the call waits for the device, so the queue cannot be held";
     if (sampler->work.blocks_host)
@@ -96,10 +98,9 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
 }
 
 /* Other work on the host affects only a CPU device, and the `wall` clock. */
-void side_note_disturbance(SideResult *side, const Sampler *sampler, double share, Arena *arena)
+void side_note_disturbance(SideResult *side, DeviceKind kind, double share, Arena *arena)
 {
-    if (share > DISTURBING_SHARE &&
-        (sampler->work.device->info.kind == DEVICE_CPU || side_headline(side) == CLOCK_WALL))
+    if (share > DISTURBING_SHARE && (kind == DEVICE_CPU || side_headline(side) == CLOCK_WALL))
         side->disturbed = arena_printf(
             arena, "other work took at least %.0f%% of the processors while this was measured",
             floor(100 * share));

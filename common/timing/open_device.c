@@ -97,6 +97,15 @@ void device_close(OpenDevice *device)
     *device = (OpenDevice){0};
 }
 
+/* PoCL's single-threaded device runs each command inside the call that frees it, and deadlocks
+ * when that call ends a hold. */
+bool device_can_be_held(const OpenDevice *device)
+{
+    const char *name = device->info.name.text;
+    return !starts_with(device->info.runtime.text, "PoCL") ||
+           !(starts_with(name, "basic") || starts_with(name, "cpu-minimal"));
+}
+
 Launch streaming_launch(const OpenDevice *device, uint64_t threads)
 {
     uint64_t group = STREAMING_GROUP;

@@ -47,6 +47,9 @@ Status device_open(OpenDevice *device, const Backend *backend, size_t index, con
 Status device_start(OpenDevice *device, Error *error);
 void device_close(OpenDevice *device);
 
+/* Whether commands can be kept waiting on its queues, as the `device` clock needs. */
+bool device_can_be_held(const OpenDevice *device);
+
 /* A job for one of the kernels in kernels/harness, with a launch in either API's terms. The caller
  * releases it. */
 Status device_kernel(OpenDevice *device, KernelCall call, Buffer *const *buffers, Job **job,

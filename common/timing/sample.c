@@ -175,7 +175,7 @@ Status sample_events(const Work *work, Sample *sample, Error *error)
 static Status hold_queue(OpenDevice *device, Queue *queue, const Slope *slope, Error *error)
 {
     if (device->info.kind == DEVICE_CPU)
-        return device->backend->hold(queue, true, error);
+        return device->backend->hold(queue, device_can_be_held(device), error);
     Job *delay;
     TRY(device_delay(device, slope->hold_ns, &delay, error));
     TRY(device->backend->enqueue(delay, queue, error));

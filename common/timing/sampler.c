@@ -52,10 +52,10 @@ Status sampler_start(Sampler *sampler, Error *error)
 {
     OpenDevice *device = sampler->work.device;
     TRY(check_marks(device, error));
-    bool no_marks = device->marks != TIMER_TRUE;
+    bool no_marks = device->marks != TIMER_TRUE, no_hold = no_marks || !device_can_be_held(device);
     sampler->clocks[CLOCK_EVENTS].given_up = no_marks;
-    sampler->clocks[CLOCK_DEVICE].given_up = no_marks || sampler->work.blocks_host;
-    sampler->reference_track.given_up = no_marks || !sampler->reference.enqueue;
+    sampler->clocks[CLOCK_DEVICE].given_up = no_hold || sampler->work.blocks_host;
+    sampler->reference_track.given_up = no_hold || !sampler->reference.enqueue;
     bool first_on_device = !device->warm;
     TRY(device_warm(device, &sampler->steady, error));
     if (first_on_device)

@@ -50,6 +50,14 @@ kernel void jitter(global float *x, float off)
 {{
     x[i] = as_float(as_int(x[i]) + NOISE % 4) + off * ODD;
 }}
+kernel void beside(global float *x, float off)
+{{
+    x[i] = i ? as_float(as_int(1.5f) + NOISE % 4) + off * ODD : 1 + NOISE * 2e-5f;
+}}
+kernel void append(global int *count, global int *k, int off)
+{{
+    k[atomic_inc(count) * 0 + (ODD ? {N} - 1 - i : i)] = i + off * ODD;
+}}
 kernel void scramble(global int *k) {{ k[i] = NOISE; }}
 kernel void clear(global int *k) {{ k[i] = 7; }}
 kernel void slow(global int *k)
@@ -196,6 +204,7 @@ class OwnDevice(ReplayTest):
         self.record('out = Buffer("i", [0] * N, filled=False); run("skip", out); out.read()')
         changed = {**USUAL, "POCL_EXTRA_BUILD_FLAGS": "-DODD=1"}
         self.assert_blames(self.replay(env=changed, status=1), 1, "skip", "k", 5)
+        self.assertRegex(self.said, r"second\s+of\s+those\s+two\s+values\s+was\s+never\s+written")
 
 
 class OtherDevice(ReplayTest):
@@ -276,6 +285,23 @@ class OtherDevice(ReplayTest):
         self.record('run("jitter", x, 0.0); run("jitter", x, 0.5); x.read()')
         for program in self.each_reference(status=1):
             self.assert_blames(program, 2, "jitter", "x", 0)
+
+    def test_one_values_noise_excuses_itself_and_no_other_value(self):
+        self.record('run("beside", x, 0.0); x.read()')
+        self.assertEqual(self.replay(*self.pair)["outcome"], "rounding")
+        (self.folder / "r").rename(self.folder / "earlier")
+        self.record('run("beside", x, 0.003); x.read()')
+        self.assert_cannot_tell(self.replay(*self.pair, status=5), "kernel-varies")
+        self.assertRegex(self.said, r"the\s+first\s+is\s+x\[1\]")
+
+    def test_a_list_that_atomics_may_have_ordered_is_blamed_only_for_other_values(self):
+        body = 'n = Buffer("i", [0]); run("append", n, k, 0); k.read()'
+        self.record(body)
+        for program in self.each_reference(status=5):
+            self.assert_cannot_tell(program, "order-differs")
+        (self.folder / "r").rename(self.folder / "earlier")
+        self.record(body + '; run("append", n, k, 1); k.read()')
+        self.assert_blames(self.replay(*self.pair, status=1), 2, "append", "k", 0)
 
     def test_a_kernel_that_varies_widely_is_not_blamed_on_the_device(self):
         self.record('run("scramble", k); k.read()')

@@ -264,6 +264,18 @@ class Workloads(CommandTest):
             self.assertEqual(case["cache"], "cold")
             self.assert_timed_alone(case["sides"][0])
 
+    def test_a_device_whose_queue_cannot_be_held_is_timed_on_wall(self):
+        env = {"POCL_DEVICES": "basic"}
+        listing = self.twinbench("devices", env=env).stdout
+        found = re.findall(r"(?m)^(opencl:\d+) +cpu +(?:basic|cpu-minimal)", listing)
+        self.need(bool(found), "opencl", "PoCL with its basic device")
+        result, _ = self.measure("run", "count", "--on", found[0], *QUICK, env=env)
+        for case in result["cases"]:
+            (side,) = case["sides"]
+            self.assertIn("wall", side["clocks"])
+            self.assertNotIn("device", side["clocks"])
+            self.assertIn("no-device-time", [note["code"] for note in side["notes"]])
+
     def test_a_budget_that_ran_out_is_said(self):
         words = ["count", "--precision", "0.00001%", "--max-time", "20ms", "--on", self.cpu()]
         result, said = self.measure("run", *words)
