@@ -50,7 +50,9 @@ Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPa
 /* A field of a known type that differs says more than bytes that do, and those more than drift. */
 static double field_rank(const Difference *field)
 {
-    return field->gap.beyond ? 4 - difference_is_untyped(field) : field->gap.largest;
+    return field->gap.beyond     ? 4 - difference_is_untyped(field)
+           : field->gap.doubtful ? 2.5
+                                 : field->gap.largest;
 }
 
 bool difference_measure(Difference *difference, const Region regions[2], Allowance allowance)

@@ -2,6 +2,7 @@
 #ifndef TWINBENCH_DIFF_GAPS_H
 #define TWINBENCH_DIFF_GAPS_H
 
+#include "diff/rounding.h"
 #include "model/tolerance.h"
 
 #include <stdint.h>
@@ -14,6 +15,8 @@ typedef struct Arrays {
     size_t count;           /* of elements; a vector's lanes are elements, unless it has three */
     size_t field;
     const struct Arrays *whole; /* if set, these are a part of it, and it gives the Gap's scale */
+    Nudger *nudger;             /* or NULL, where the launch cannot be run again */
+    void *nudger_context;
 } Arrays;
 
 /* Covers the length that both have. Where the types do not match, the more telling one stands for
@@ -45,6 +48,10 @@ typedef struct {
     double scale;         /* the usual size of the values that differ */
     Tolerance tolerance;  /* that allows the gap which was asked for */
     size_t beyond, first; /* how many values are beyond that, and the first */
+    /* Values that are not `beyond`, and do not agree either: cancellation or a branch could explain
+     * them, and no nudged run showed it. With none beyond, `first` is the first of these. */
+    size_t doubtful;
+    double slope;     /* if not 0, those beyond are off by this fraction of the launch's change */
     double cancelled; /* the widest distance that cancellation explains, which is not `beyond` */
     bool only_subnormals; /* some values differ, but only subnormal ones, and not by a flush */
 } Gap;
