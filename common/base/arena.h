@@ -34,6 +34,9 @@ void arena_adopt(Arena *arena, Arena *other);
 
 void arena_release(Arena *arena);
 
+/* Ends the process with a message. */
+_Noreturn void memory_exhausted(void);
+
 /* realloc for bookkeeping that lives outside an arena. */
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 

@@ -201,7 +201,7 @@ KernelList kernels_find(const Recording *recording, const Recording *other, Aren
     Signature *signatures = arena_allocate(arena, recording->kernel_count, sizeof(Signature));
     Parsed **by_code = arena_allocate(arena, recording->code_count, sizeof(Parsed *));
     for (size_t i = 0; i < recording->launch_count; i++) {
-        const RecordedLaunch *launch = &recording->launches[i]->launch;
+        const RecordedLaunch *launch = &recording_visit(recording, recording->launches[i])->launch;
         size_t build = launch->call->kernel->index;
         if (!kernels.of_recorded[build]) {
             kernels.of_recorded[build] = kernel_for(&kernels, launch->call, other, arena);

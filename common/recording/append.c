@@ -211,7 +211,8 @@ static void take_snapshots(Appendix *appendix, const SnapshotsRecord *record)
 {
     Recording *recording = appendix->recording;
     const SnapshotRecord *numbers = (const void *)(record + 1);
-    RecordedLaunch *launch = &((Event *)recording->launches[record->launch - 1])->launch;
+    const Event *event = recording_visit(recording, recording->launches[record->launch - 1]);
+    RecordedLaunch *launch = &((Event *)event)->launch;
     recording->launches_hashed += !launch->snapshot_count;
     recording->launches_stored -= is_stored(launch);
     launch->snapshots = arena_allocate(&recording->arena, record->count, sizeof(Snapshot));
@@ -226,7 +227,8 @@ static void take_snapshots(Appendix *appendix, const SnapshotsRecord *record)
 static void take_receipt(Appendix *appendix, const ReceiptRecord *record)
 {
     Recording *recording = appendix->recording;
-    RecordedTransfer *transfer = (RecordedTransfer *)recording->events[record->event - 1].transfer;
+    const Event *event = recording_visit(recording, &recording->events[record->event - 1]);
+    RecordedTransfer *transfer = (RecordedTransfer *)event->transfer;
     if (transfer->content->stored)
         *ARENA_PUSH(&recording->arena, appendix->replaced, appendix->replaced_count) =
             transfer->content;
@@ -251,6 +253,7 @@ Status appendix_read_back(Appendix *appendix, Error *error)
     FileBytes events, data;
     TRY(map_whole(appendix, appendix->events, &events, error));
     TRY(map_whole(appendix, appendix->data, &data, error));
+    spill_set_writable(appendix->recording, true);
     while (events.bytes && appendix->events_end + sizeof(RecordHeader) <= events.size) {
         const RecordHeader *record = (const void *)((char *)events.bytes + appendix->events_end);
         size_t end = appendix->events_end + sizeof *record + (record->size_and_kind >> 8);
@@ -265,6 +268,7 @@ Status appendix_read_back(Appendix *appendix, Error *error)
             take_receipt(appendix, (const void *)(record + 1));
         appendix->events_end = end;
     }
+    spill_set_writable(appendix->recording, false);
     return STATUS_OK;
 }
 
@@ -272,8 +276,8 @@ Status appendix_read_back(Appendix *appendix, Error *error)
 static Table hashes_in_use(const Recording *recording)
 {
     Table used = {0};
-    for (const Event *event = recording->events; event < recording->events + recording->event_count;
-         event++) {
+    for (size_t at = 0; at < recording->event_count; at++) {
+        const Event *event = recording_visit(recording, &recording->events[at]);
         if (event->kind == EVENT_TRANSFER && event->transfer->content)
             table_place(&used, event->transfer->content->hash)->number = 1;
         if (event->kind == EVENT_TRANSFER && event->transfer->pattern)

@@ -116,8 +116,9 @@ static void remark_on_launches(Recording *recording)
 {
     size_t estimated = 0, mapped = 0;
     for (size_t i = 0; i < recording->launch_count; i++) {
-        estimated += recording->launches[i]->estimated;
-        mapped += (recording->launches[i]->flags & EVENT_MAPPED) != 0;
+        const Event *launch = recording_visit(recording, recording->launches[i]);
+        estimated += launch->estimated;
+        mapped += (launch->flags & EVENT_MAPPED) != 0;
     }
     if (estimated)
         NOTE(recording, NOTE_REMARK, "times-estimated",

@@ -105,7 +105,10 @@ static Status read_folder(Recording *recording, Opening opening, Error *error)
         const char *path = data_path(folder, recording->log_number, arena);
         if (access(path, F_OK) == 0)
             TRY(map_file(recording, path, &data, error));
-        TRY(read_log(logs[recording->log_number - 1], data, run, recording, error));
+        FileBytes log = logs[recording->log_number - 1];
+        spill_open(recording, log.size);
+        TRY(read_log(log, data, run, recording, error));
+        spill_set_writable(recording, false);
     }
     recording->unreplayable = why_unreplayable(recording, &headers);
     note_caveats(recording, &headers);
@@ -144,6 +147,7 @@ void recording_release(Recording *recording)
 {
     for (size_t i = 0; i < recording->mapped_count; i++)
         munmap(recording->mapped[i].bytes, recording->mapped[i].size);
+    spill_release(recording);
     arena_release(&recording->arena);
     *recording = (Recording){0};
 }

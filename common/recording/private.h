@@ -55,6 +55,19 @@ typedef struct {
     bool stands_for_all;     /* the caller opens no other part */
 } FolderHeaders;
 
+/* spill.c. Where the log is short, or no disk has room, the recording's arena serves instead. */
+void spill_open(Recording *recording, size_t log_size);
+void spill_release(Recording *recording);
+
+/* Zeroed, and aligned to 8. The count must be bounded by the log's size. */
+void *spill_allocate(Recording *recording, size_t count, size_t size);
+
+/* Workers share the file, so it is read-only whenever recorded code may run. */
+void spill_set_writable(const Recording *recording, bool is_writable);
+
+/* recording_visit, by an event's index or by any other count of a pass's steps. */
+void spill_move_to(const Recording *recording, size_t position);
+
 /* printing.c: whether a kernel that was launched can call printf. */
 bool kernels_may_print(Recording *recording);
 

@@ -101,7 +101,7 @@ static void read_arguments(Reader *reader, RecordedCall *call, size_t count)
     size_t left = (size_t)(reader->end - reader->at);
     if (!count || !require(reader, count <= left / sizeof(ArgumentRecord), TOO_SHORT))
         return;
-    call->arguments = arena_allocate(reader->arena, 1, count * sizeof *call->arguments + left);
+    call->arguments = spill_allocate(reader->recording, 1, count * sizeof *call->arguments + left);
     char *values = (char *)(call->arguments + count);
     while (!reader->fault && call->argument_count < count)
         call->arguments[call->argument_count++] = read_argument(reader, &values);

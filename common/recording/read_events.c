@@ -13,7 +13,11 @@ static void add_launch(Reader *reader, Event *event, const RecordedCall *call)
         kernel->index = recording->kernel_count;
         *ARENA_PUSH(reader->arena, recording->kernels, recording->kernel_count) = kernel;
     }
-    *ARENA_PUSH(reader->arena, recording->launches, recording->launch_count) = event;
+    if (call->attributes.stack_bytes > recording->most_stack_bytes)
+        recording->most_stack_bytes = call->attributes.stack_bytes;
+    if (call->attributes.heap_bytes > recording->most_heap_bytes)
+        recording->most_heap_bytes = call->attributes.heap_bytes;
+    recording->launches[recording->launch_count++] = event;
     event->launch = (RecordedLaunch){.call = call, .number = (uint32_t)recording->launch_count};
 }
 
@@ -50,10 +54,9 @@ static void read_subject(Reader *reader, Event *event, uint32_t subject)
 
 static void read_waits(Reader *reader, Event *event, uint32_t count)
 {
-    event->waits = reader->waits;
+    event->waits = list_for(reader, count, sizeof(uint32_t), sizeof(Event *));
     while (!reader->fault && event->wait_count < count)
         event->waits[event->wait_count++] = find_event(reader, take_number(reader));
-    reader->waits += event->wait_count;
     if (event->kind == EVENT_OPEN && !reader->fault)
         require(reader, count == 1 && event->waits[0]->kind == EVENT_GATE,
                 "opens something that is no user event");
@@ -70,6 +73,7 @@ void read_event(Reader *reader)
                  UNKNOWN_TERM))
         return;
     Event *event = &recording->events[recording->event_count];
+    recording_visit(recording, event);
     *event = (Event){record.kind,
                      record.flags,
                      record.kind == EVENT_LAUNCH && !record.key,
@@ -107,7 +111,8 @@ void read_snapshots(Reader *reader)
                  record->count && record->launch && record->launch <= recording->launch_count,
                  MISSING))
         return;
-    RecordedLaunch *launch = &((Event *)recording->launches[record->launch - 1])->launch;
+    const Event *event = recording_visit(recording, recording->launches[record->launch - 1]);
+    RecordedLaunch *launch = &((Event *)event)->launch;
     require(reader, !launch->snapshots, "gives a launch its snapshots a second time");
     launch->snapshots = list_for(reader, record->count, sizeof(SnapshotRecord), sizeof(Snapshot));
     while (!reader->fault && launch->snapshot_count < record->count) {
@@ -128,7 +133,7 @@ void read_span(Reader *reader)
 {
     const SpanRecord *span = take(reader, sizeof *span);
     if (require(reader, span->start_ns && span->start_ns <= span->end_ns, "has impossible times"))
-        *ARENA_PUSH(&reader->scratch, reader->spans, reader->span_count) = *span;
+        reader->spans[reader->span_count++] = *span;
 }
 
 void read_pause(Reader *reader)
@@ -153,6 +158,8 @@ void attach_spans(const Reader *reader)
     for (size_t i = 0; i < reader->span_count; i++) {
         const SpanRecord *span = &reader->spans[i];
         Event *event = table_get(&reader->keys, span->key).pointer;
+        if (event)
+            recording_visit(reader->recording, event);
         if (event && (!event->device_start_ns || span->start_ns < event->device_start_ns))
             event->device_start_ns = span->start_ns;
         if (event && span->end_ns > event->device_end_ns)

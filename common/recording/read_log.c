@@ -2,7 +2,6 @@
 #include "recording/reader.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 const void *take(Reader *reader, uint64_t size)
 {
@@ -34,15 +33,15 @@ void *list_for(Reader *reader, size_t count, size_t least, size_t size)
 {
     bool is_possible =
         require(reader, count <= (size_t)(reader->end - reader->at) / least, TOO_SHORT);
-    return is_possible && count ? arena_allocate(reader->arena, count, size) : NULL;
+    return is_possible && count ? spill_allocate(reader->recording, count, size) : NULL;
 }
 
 void *add_numbered(Reader *reader, RecordKind kind, const void *item, size_t size)
 {
     Numbered *known = &reader->known[kind];
-    void *copy = arena_copy(reader->arena, item, size);
-    *ARENA_PUSH(reader->arena, known->items, known->count) = copy;
-    return copy;
+    void *copy = kind == RECORD_CALL ? spill_allocate(reader->recording, 1, size)
+                                     : arena_allocate(reader->arena, 1, size);
+    return known->items[known->count++] = memcpy(copy, item, size);
 }
 
 void *find_optional(Reader *reader, RecordKind kind, uint32_t number)
@@ -57,14 +56,26 @@ void *find_required(Reader *reader, RecordKind kind, uint32_t number)
                                                                       : NULL;
 }
 
-/* A long log is about as large as all that is made from it, and only its names are used again. A
- * mapped file's pages come back when they are. */
-static void give_back_pages(const Recording *recording, FileBytes log, size_t from, size_t to)
+/* The lists never move, so they are made for as many records as the log has. */
+static void make_room(Reader *reader, FileBytes log)
 {
-    enum { STEP = 4 << 20 };
-    for (size_t i = 0; from / STEP != to / STEP && i < recording->mapped_count; i++)
-        if (recording->mapped[i].bytes == log.bytes)
-            madvise((char *)log.bytes + from / STEP * STEP, STEP, MADV_DONTNEED);
+    Recording *recording = reader->recording;
+    size_t *room = reader->room, at = reader->layout->log_header;
+    for (size_t count = 0; at % 8 == 0 && at + sizeof(RecordHeader) <= log.size; count++) {
+        const RecordHeader *record = (const void *)((const char *)log.bytes + at);
+        unsigned kind = record->size_and_kind & UINT8_MAX;
+        if (kind >= RECORD_KIND_COUNT)
+            break;
+        room[kind]++;
+        at += sizeof *record + (record->size_and_kind >> 8);
+        spill_move_to(recording, count);
+    }
+    recording->events = spill_allocate(recording, room[RECORD_EVENT], sizeof(Event));
+    recording->launches = spill_allocate(recording, room[RECORD_EVENT], sizeof(Event *));
+    reader->spans = spill_allocate(recording, room[RECORD_SPAN], sizeof(SpanRecord));
+    for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
+        if (kind != RECORD_EVENT && kind != RECORD_SPAN)
+            reader->known[kind].items = spill_allocate(recording, room[kind], sizeof(void *));
 }
 
 static Status read_records(Reader *reader, FileBytes file, Error *error)
@@ -87,7 +98,8 @@ static Status read_records(Reader *reader, FileBytes file, Error *error)
         unsigned kind = record->size_and_kind & UINT8_MAX;
         if (require(reader, size <= (size_t)(reader->end - reader->at) && size % 8 == 0, FAILS) &&
             require(reader, record->check == record_check(record, at), FAILS) &&
-            require(reader, kind < RECORD_KIND_COUNT, UNKNOWN_TERM)) {
+            require(reader, kind < RECORD_KIND_COUNT, UNKNOWN_TERM) &&
+            require(reader, reader->room[kind]-- > 0, "changed while it was read")) {
             reader->end = reader->at + size;
             READERS[kind](reader);
         }
@@ -97,7 +109,6 @@ static Status read_records(Reader *reader, FileBytes file, Error *error)
         if (reader->fault)
             return FAIL(error, STATUS_USAGE, "is damaged: the record at byte %zu of its events %s",
                         at, reader->fault);
-        give_back_pages(reader->recording, file, at, at + size + sizeof *record);
     }
     return STATUS_OK;
 }
@@ -106,11 +117,7 @@ Status read_log(FileBytes log, FileBytes data, const RunHeader *run, Recording *
                 Error *error)
 {
     Reader reader = {recording, &recording->arena, layout_of(run), .data = data};
-    /* Events and their waits never move, so there is room for as many as the log could hold. Only
-     * the pages that are used cost memory. */
-    recording->events =
-        arena_allocate(reader.arena, log.size / reader.layout->event, sizeof(Event));
-    reader.waits = arena_allocate(reader.arena, log.size / sizeof(uint32_t), sizeof(Event *));
+    make_room(&reader, log);
     recording->event_count = recording->launch_count = 0;
     Status status = read_records(&reader, log, error);
     recording->allocations = (Allocation **)reader.known[RECORD_ALLOCATION].items;

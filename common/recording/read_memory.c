@@ -196,5 +196,7 @@ void read_transfer(Reader *reader, Event *event)
     check_rows(reader, &transfer, event);
     require(reader, !transfer.content || transfer.content->size == transfer.size, WRONG_SIZE);
     require(reader, !transfer.pattern || pattern_fits(&transfer), WRONG_SIZE);
-    event->transfer = arena_copy(reader->arena, &transfer, sizeof transfer);
+    RecordedTransfer *kept = spill_allocate(reader->recording, 1, sizeof *kept);
+    *kept = transfer;
+    event->transfer = kept;
 }

@@ -23,8 +23,8 @@ typedef struct {
     bool data_short;
     Numbered known[RECORD_KIND_COUNT];
     Table threads, queues, keys, texts, part_totals;
-    const Event **waits; /* room for those of the events to come */
-    Arena scratch;       /* for these two lists */
+    size_t room[RECORD_KIND_COUNT]; /* for how many more records of each kind */
+    Arena scratch;                  /* for the pauses */
     PauseRecord *pauses;
     SpanRecord *spans;
     size_t pause_count, span_count;

@@ -185,6 +185,7 @@ typedef struct {
     size_t event_count, launch_count, kernel_count, allocation_count, code_count, view_count;
     size_t content_count;
     uint32_t thread_count, queue_count;
+    uint64_t most_stack_bytes, most_heap_bytes; /* of any launch's attributes */
 
     uint64_t data_cap, data_bytes;
     size_t launches_hashed; /* those with snapshots */
@@ -210,6 +211,7 @@ typedef struct {
 
     FileBytes *mapped; /* the files that all this points into */
     size_t mapped_count;
+    struct Spill *spill; /* holds a long recording's events and calls, read-only; or NULL */
 } Recording;
 
 #define NOTE_NOTHING_SEEN "no-launches-seen"
@@ -228,6 +230,10 @@ void recording_release(Recording *recording);
 /* Reads only the headers, for a summary. It has no lists, no times and no notes that need them, and
  * of the lists' counts only `event_count` and `launch_count`. */
 Status recording_open_summary(const char *folder, Recording *recording, Error *error);
+
+/* Returns the event. A loop over all events or launches takes each through this, so that only those
+ * near it stay in memory. Every pointer stays valid, with or without it. One thread may call it. */
+const Event *recording_visit(const Recording *recording, const Event *event);
 
 /* Whether the folder claims to be a recording. */
 bool is_recording(const char *folder);

@@ -72,6 +72,7 @@ static void estimate_untimed(Recording *recording, Arena *arena)
     uint64_t *free_ns = arena_allocate(arena, (size_t)recording->queue_count + 1, sizeof *free_ns);
     for (Event *event = recording->events; event < recording->events + recording->event_count;
          event++) {
+        recording_visit(recording, event);
         if (event->kind == EVENT_LAUNCH) {
             uint64_t *length = &length_ns[event->launch.call->kernel->index];
             event->estimated &= *length > 0;
@@ -99,13 +100,16 @@ void timeline_settle(Recording *recording, uint64_t start_ns, uint64_t end_ns, P
     for (size_t i = 0; i < recording->event_count; i++) {
         /* A call from a callback lies inside another, which keeps what is left of its time. */
         Event *event = &recording->events[i];
+        recording_visit(recording, event);
         event->host_start_ns = later(place(&cuts, event->host_start_ns), free_ns[event->thread]);
         event->host_end_ns = later(place(&cuts, event->host_end_ns), event->host_start_ns);
         free_ns[event->thread] = event->host_end_ns;
         whole_ns = later(whole_ns, event->host_end_ns);
     }
-    for (size_t i = 0; i < recording->event_count; i++)
+    for (size_t i = 0; i < recording->event_count; i++) {
+        recording_visit(recording, &recording->events[i]);
         place_span(&cuts, whole_ns, &recording->events[i]);
+    }
     recording->whole_ns = whole_ns;
     estimate_untimed(recording, &arena);
     recording->paused_ns = cuts.paused_ns[pause_count];

@@ -10,7 +10,7 @@ static const char *feature_used(Recording *recording, const LogHeader *log)
 {
     unsigned of_calls = 0;
     for (size_t i = 0; recording->events && i < recording->launch_count; i++) {
-        const RecordedCall *call = recording->launches[i]->launch.call;
+        const RecordedCall *call = recording_visit(recording, recording->launches[i])->launch.call;
         of_calls |= call->unreplayable | (call->code ? 0 : 1U << FEATURE_UNSEEN_CODE);
         for (size_t at = 0; !call->unreplayable && at < call->argument_count; at++)
             if (call->arguments[at].kind == PASSED_OPAQUE)
@@ -46,7 +46,7 @@ static bool lacks_bytes(const RecordedTransfer *transfer)
 static bool any_transfer(const Recording *recording, bool (*holds)(const RecordedTransfer *))
 {
     for (size_t i = 0; recording->events && i < recording->event_count; i++) {
-        const Event *event = &recording->events[i];
+        const Event *event = recording_visit(recording, &recording->events[i]);
         if (event->kind == EVENT_TRANSFER && event->transfer->size && holds(event->transfer))
             return true;
     }

@@ -1,27 +1,50 @@
 #include "replay/addresses.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { ADDRESS_BYTES = sizeof(uint64_t) };
 
+/* Ranges that overlap count as equal. No two in a map do. */
+static int by_place(const void *first, const void *second)
+{
+    const AddressRange *a = first, *b = second;
+    return a->start < b->start ? -(b->start - a->start >= a->size) : a->start - b->start >= b->size;
+}
+
+static AddressRange *find_overlap(const AddressMap *map, AddressRange range)
+{
+    AddressRange **node = tfind(&range, &map->tree, by_place);
+    return node ? *node : NULL;
+}
+
+const AddressRange *addresses_find(const AddressMap *map, uint64_t address)
+{
+    return find_overlap(map, (AddressRange){address, .size = 1});
+}
+
 void addresses_add(AddressMap *map, AddressRange range)
 {
     uint64_t end = range.start + range.size;
-    size_t cursor = SIZE_MAX;
     if (end <= range.start)
         return;
-    for (AddressRange *old; (old = ranges_next(map, range.start, end, &cursor)); free(old))
-        ranges_remove(map, old->start, old);
-    void *copy = memcpy(reallocate(NULL, 1, sizeof range), &range, sizeof range);
-    ranges_add(map, (Range){range.start, end, copy});
+    for (AddressRange *old; (old = find_overlap(map, range)); map->count--) {
+        tdelete(old, &map->tree, by_place);
+        free(old);
+    }
+    if (!tsearch(memcpy(reallocate(NULL, 1, sizeof range), &range, sizeof range), &map->tree,
+                 by_place))
+        memory_exhausted();
+    if (!map->count++ || range.start < map->lowest)
+        map->lowest = range.start;
+    if (end > map->highest)
+        map->highest = end;
 }
 
 void addresses_release(AddressMap *map)
 {
-    for (size_t i = 0; i < map->count; i++)
-        free(map->items[i].item);
-    free(map->items);
+    tdestroy(map->tree, free);
     *map = (AddressMap){0};
 }
 
@@ -30,13 +53,13 @@ const AddressRange *addresses_next(const AddressMap *map, const void *bytes, siz
 {
     if (!map->count)
         return NULL;
-    uint64_t lowest = map->items->start, span = map->items[map->count - 1].end - lowest, address;
+    uint64_t lowest = map->lowest, span = map->highest - lowest, address;
     for (size_t i = *at; i + ADDRESS_BYTES <= size; i += ADDRESS_BYTES) {
         memcpy(&address, (const char *)bytes + i, sizeof address);
         if (address - lowest > span)
             continue;
-        const AddressRange *range = ranges_find(map, address);
-        range = range ? range : ranges_find(map, address - 1);
+        const AddressRange *range = addresses_find(map, address);
+        range = range ? range : addresses_find(map, address - 1);
         if (range) {
             *at = i;
             return range;

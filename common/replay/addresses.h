@@ -3,7 +3,6 @@
 #ifndef TWINBENCH_REPLAY_ADDRESSES_H
 #define TWINBENCH_REPLAY_ADDRESSES_H
 
-#include "capture/table.h"
 #include "recording/recording.h"
 
 typedef struct {
@@ -12,11 +11,19 @@ typedef struct {
     const Allocation *allocation;
 } AddressRange;
 
-typedef Ranges AddressMap; /* of AddressRange. Empty when zeroed */
+/* Empty when zeroed. */
+typedef struct {
+    void *tree; /* of AddressRange, for tsearch */
+    size_t count;
+    uint64_t lowest, highest; /* no range lies outside these */
+} AddressMap;
 
 /* It replaces every range that it overlaps. */
 void addresses_add(AddressMap *map, AddressRange range);
 void addresses_release(AddressMap *map);
+
+/* The range that holds the address; or NULL. */
+const AddressRange *addresses_find(const AddressMap *map, uint64_t address);
 
 /* Looks at `*at`, `*at` + 8 and so on, and stops at the first address. NULL if there is none. */
 const AddressRange *addresses_next(const AddressMap *map, const void *bytes, size_t size,

@@ -65,6 +65,7 @@ Label command_name(const Event *command)
 
 static void enter(Replay *replay, const Event *command, Phase phase)
 {
+    recording_visit(replay->recording, command);
     replay->position->current = (size_t)(command - replay->recording->events) + 1;
     watch_enter(replay->position->side, phase);
 }

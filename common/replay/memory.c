@@ -54,7 +54,7 @@ static bool is_ready(const Replay *replay, const Allocation *allocation)
 {
     if (allocation->kind != ALLOCATION_SYMBOL || !allocation->address)
         return replay->is_live[allocation->index];
-    const AddressRange *range = ranges_find(&replay->recorded, allocation->address);
+    const AddressRange *range = addresses_find(&replay->recorded, allocation->address);
     return replay->is_live[allocation->index] && range && range->allocation == allocation;
 }
 

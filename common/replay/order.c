@@ -104,7 +104,7 @@ static void order_with_gates(const Recording *recording, Commands *commands)
     ordering.ready = arena_allocate(&ordering.scratch, count, sizeof(size_t));
     ordering.frees.items = arena_allocate(&ordering.scratch, count, sizeof(Event *));
     for (size_t i = 0; i < count; i++) {
-        const Event *event = &recording->events[i];
+        const Event *event = recording_visit(recording, &recording->events[i]);
         if (event->kind == EVENT_GATE)
             ordering.held[i].lacking = 1;
         else if (event->kind != EVENT_OPEN)
@@ -121,10 +121,10 @@ Commands replay_order(const Recording *recording, Arena *arena)
     Commands commands = {arena_allocate(arena, recording->event_count, sizeof(Event *)), 0};
     bool has_gates = false;
     for (size_t i = 0; i < recording->event_count; i++)
-        has_gates |= recording->events[i].kind == EVENT_GATE;
+        has_gates |= recording_visit(recording, &recording->events[i])->kind == EVENT_GATE;
     if (has_gates)
         order_with_gates(recording, &commands);
     for (size_t i = 0; i < recording->event_count && !has_gates; i++)
-        emit(&commands, &recording->events[i]);
+        emit(&commands, recording_visit(recording, &recording->events[i]));
     return commands;
 }

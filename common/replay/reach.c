@@ -91,7 +91,7 @@ const Event *last_writer(const Replay *replay, const Event *download)
     while (commands[at] != download)
         at++;
     while (allocation && at-- > 0) {
-        const Event *command = commands[at];
+        const Event *command = recording_visit(replay->recording, commands[at]);
         if (command->kind == EVENT_LAUNCH && may_write(command->launch.call, allocation))
             return command;
         if (command->kind == EVENT_LAUNCH && allocation->address && !latest)

@@ -76,7 +76,7 @@ static uint64_t room_for_downloads(const Taking *taking, Commands commands)
     uint64_t lacking = 0, room = taking->appendix->room;
     uint32_t launch = 0;
     for (size_t i = 0; i < commands.count && lacking <= room; i++) {
-        const Event *command = commands.items[i];
+        const Event *command = recording_visit(taking->appendix->recording, commands.items[i]);
         launch = command->kind == EVENT_LAUNCH ? command->launch.number : launch;
         if (lacks_bytes(taking, command, launch) &&
             !table_place(&seen, command->transfer->content->hash)->number++)
@@ -98,7 +98,7 @@ static void plan(Taker *taker)
     taker->stored.total = taker->taking->appendix->room - taker->download_room;
     taker->earlier = arena_allocate(&taker->arena, recording->kernel_count, sizeof(uint64_t));
     for (size_t i = 0; i < commands.count; i++) {
-        Claim claim = claim_of(taker, commands.items[i]);
+        Claim claim = claim_of(taker, recording_visit(recording, commands.items[i]));
         if (claim.weight) {
             budget_expect(&taker->stored, claim);
             budget_expect(&taker->read, to_read(claim));

@@ -215,7 +215,7 @@ static double recorded_timeout_ns(const Recording *recording)
 {
     uint64_t longest_ns = 0;
     for (size_t i = 0; i < recording->launch_count; i++) {
-        const Event *launch = recording->launches[i];
+        const Event *launch = recording_visit(recording, recording->launches[i]);
         uint64_t ns = launch->device_end_ns ? launch->device_end_ns - launch->device_start_ns
                                             : recording->whole_ns;
         longest_ns = ns > longest_ns ? ns : longest_ns;

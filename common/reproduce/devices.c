@@ -111,6 +111,12 @@ static void add_case(const Part *part, Result *result)
     if (time->is_sampled)
         notes_add(&entry->notes, arena, NOTE_REMARK, "times-estimated",
                   "The launches are so many that each replay timed a random sample of them.");
+    if (time->stop == STOP_BUDGET && time->whole.samples < FEWEST_FOR_RANKS)
+        notes_add(&entry->notes, arena, NOTE_REMARK, "few-replays",
+                  "--max-time left room for only %zu replays, which widens the interval. "
+                  "--samples %d would take about %.0f s.",
+                  time->whole.samples, FEWEST_FOR_RANKS,
+                  ceil(time->spent_ns / (double)time->whole.samples * FEWEST_FOR_RANKS / 1e9));
     for (size_t i = 0; i < part->side_count; i++) {
         SideResult side = timed_side(part, i, result);
         *ARENA_PUSH(arena, entry->sides, entry->side_count) = side;

@@ -136,6 +136,7 @@ static double weight_of(const KernelTally *tally)
 static void share_out(const Timing *timing, const SideTimer *timer, Piece piece)
 {
     double weights = 0;
+    recording_visit(timer->side->recording, timer->commands.items[piece.first]);
     for (size_t i = piece.first; i < piece.first + piece.count; i++)
         weights += weight_of(tally_of(timing, timer, i));
     for (size_t i = piece.first; i < piece.first + piece.count; i++) {
@@ -288,11 +289,11 @@ static Status start_timer(Timing *timing, SideTimer *timer, ReplaySide *side, Er
     return read_floor(timer, error);
 }
 
-static size_t count_pieces(Commands commands)
+static size_t count_pieces(const Recording *recording, Commands commands)
 {
     size_t pieces = 0;
     for (size_t i = 0, run = 0; i < commands.count; i++) {
-        run = commands.items[i]->kind == EVENT_LAUNCH ? run + 1 : 0;
+        run = recording_visit(recording, commands.items[i])->kind == EVENT_LAUNCH ? run + 1 : 0;
         pieces += run % MOST_IN_PIECE == 1;
     }
     return pieces;
@@ -304,7 +305,8 @@ static Status sample_sides(Timing *timing, Error *error)
     size_t sides = timing->request->side_count;
     for (size_t side = 0; side < sides; side++)
         TRY(start_timer(timing, &timing->timers[side], &timing->request->sides[side], error));
-    timing->stride = count_pieces(timing->timers->commands) / MOST_PIECES + 1;
+    timing->stride =
+        count_pieces(timing->request->sides->recording, timing->timers->commands) / MOST_PIECES + 1;
     HostLoad load = host_load();
     uint64_t start = host_now_ns();
     do {

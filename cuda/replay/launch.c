@@ -8,13 +8,9 @@
 /* The heap cannot grow once a kernel has used it, so both get the most that any launch had. */
 Status playback_set_limits(const Playback *playback, Error *error)
 {
-    uint64_t stack = 0, heap = 0;
-    for (size_t i = 0; i < playback->recording->launch_count; i++) {
-        const LaunchAttributes *asked = &playback->recording->launches[i]->launch.call->attributes;
-        stack = asked->stack_bytes > stack ? asked->stack_bytes : stack;
-        heap = asked->heap_bytes > heap ? asked->heap_bytes : heap;
-    }
-    return cuda_raise_limits(&(LaunchAttributes){.stack_bytes = stack, .heap_bytes = heap}, error);
+    LaunchAttributes most = {.stack_bytes = playback->recording->most_stack_bytes,
+                             .heap_bytes = playback->recording->most_heap_bytes};
+    return cuda_raise_limits(&most, error);
 }
 
 /* More than 48 KiB of shared memory must be asked for. */

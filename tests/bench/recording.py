@@ -6,13 +6,14 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from running import Bench, met, table
 
-ROUNDS, LAUNCHES, COUNTS = 3, 20_000, (100_000, 1_000_000)
+ROUNDS, LAUNCHES, COUNTS = 3, 20_000, (1_000, 100_000, 1_000_000)
 MOST_FACTOR, MOST_SECONDS_A_GIB, MOST_ADDED_US, MOST_ADDED_MB = 1.1, 1, 5, 100
 MOST_GROWTH = 12  # for ten times the launches
 FLOATS = 1 << 22
@@ -34,6 +35,7 @@ class Run:
     seconds: float  # of the program
     peak_mb: float
     after_seconds: float  # of the rest of the command, in which `record` fills the snapshots
+    whole_peak_mb: float  # of the command's largest process
     output: str
 
     def us_a_launch(self) -> float:
@@ -76,12 +78,18 @@ def subjects(bench: Bench) -> list[Subject]:
 def watch(program: list[object], before: tuple[object, ...] = ()) -> Run:
     command = [str(word) for word in (*before, sys.executable, "-SIc", STOPWATCH, *program)]
     start = time.monotonic()
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    whole = time.monotonic() - start
-    if done.returncode:
-        raise SystemExit(f"{' '.join(map(str, program))}: exit {done.returncode}\n{done.stderr}")
-    seconds, peak_mb = map(float, done.stdout.split()[-2:])
-    return Run(seconds, peak_mb, whole - seconds, done.stdout)
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+        child = subprocess.Popen(command, stdout=out, stderr=errors)
+        _, status, usage = os.wait4(child.pid, 0)
+        whole = time.monotonic() - start
+        child.returncode = code = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        errors.seek(0)
+        if code:
+            raise SystemExit(f"{' '.join(map(str, program))}: exit {code}\n{errors.read()}")
+        output = out.read()
+    seconds, peak_mb = map(float, output.split()[-2:])
+    return Run(seconds, peak_mb, whole - seconds, usage.ru_maxrss * 1024 / 1e6, output)
 
 
 def record(bench: Bench, program: list[object], *options: object) -> Run:
@@ -175,21 +183,28 @@ def scale(bench: Bench) -> None:
             disk_mb = sum(map(os.path.getsize, (bench.folder / "recording").iterdir())) / 1e6
             again = replay(bench, count)
             seconds = (alone.seconds, run.seconds, run.after_seconds, again.once_seconds)
+            peaks = (run.peak_mb - alone.peak_mb, run.whole_peak_mb, again.peak_mb)
             rows.append(
                 [subject.name, f"{count:,}", *(f"{each:.2f}" for each in (*seconds, again.seconds))]
-                + [f"{each:.0f}" for each in (run.peak_mb - alone.peak_mb, again.peak_mb, disk_mb)]
+                + [f"{each:.0f}" for each in (*peaks, disk_mb)]
             )
             measured.append((alone, run, again))
-        (_, few, few_again), (alone, run, again) = measured
+        (_, least, least_again), (_, few, few_again), (alone, run, again) = measured
         for what, figure, most in (
             ("growth of the recorded time", run.seconds / few.seconds, MOST_GROWTH),
             ("growth of one replay", again.once_seconds / few_again.once_seconds, MOST_GROWTH),
             ("one replay over the time alone", again.once_seconds / alone.seconds, 1),
             ("MB added to the program", run.peak_mb - alone.peak_mb, MOST_ADDED_MB),
-            ("MB added to `replay`", again.peak_mb - few_again.peak_mb, MOST_ADDED_MB),
+            ("MB added to `record`", run.whole_peak_mb - least.whole_peak_mb, MOST_ADDED_MB),
+            ("MB added to `replay`", again.peak_mb - least_again.peak_mb, MOST_ADDED_MB),
         ):
             verdicts.append([f"{subject.name}: {what}", f"{figure:.2f}", most, met(figure <= most)])
     times = ["alone, s", "recorded, s", "snapshots, s", "one replay, s", "`replay`, s"]
-    sizes = ["added MB", "`replay`, MB", "disk, MB"]
+    sizes = ["added MB", "`record`, MB", "`replay`, MB", "disk, MB"]
     table("Recording and replaying many launches", ["", "launches", *times, *sizes], rows)
-    table(f"With {COUNTS[1]:,} launches", ["", "measured", "at most", ""], verdicts)
+    table(
+        f"With {COUNTS[-1]:,} launches",
+        ["", "measured", "at most", ""],
+        verdicts,
+        f"A command's memory is the peak of its largest process, less that with {COUNTS[0]:,}.",
+    )

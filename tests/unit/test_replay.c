@@ -1,4 +1,5 @@
 /* The order of a replay, the addresses in its bytes, and the launches that get snapshots. */
+#include "replay/addresses.h"
 #include "replay/choice.h"
 #include "support/played.h"
 #include "support/testing.h"
@@ -132,6 +133,26 @@ static void add_to_span(void *const *arguments)
 static void double_through_table(void *const *arguments)
 {
     **(int64_t **)arguments[0] *= 2;
+}
+
+TEST(a_range_replaces_those_that_it_overlaps_among_very_many)
+{
+    const uint64_t count = 100000, step = 256, size = 64;
+    AddressMap map = {0};
+    for (uint64_t i = count; i > 0; i--)
+        addresses_add(&map, (AddressRange){i * step, size, .target = i});
+    /* From the last byte of the 10th up to the start of the 20th. */
+    addresses_add(&map, (AddressRange){10 * step + size - 1, .size = 10 * step - size + 1});
+    assert_int_equal(map.count, count - 9);
+    assert_null(addresses_find(&map, 10 * step));
+    for (uint64_t i = 1; i <= count; i++) {
+        bool is_replaced = i >= 10 && i < 20;
+        assert_int_equal(addresses_find(&map, i * step + size - 1)->target, is_replaced ? 0 : i);
+        assert_int_equal(addresses_find(&map, i * step + size) != NULL, is_replaced);
+    }
+    assert_true(addresses_occur(&map, &(uint64_t){count * step + size}, 8, 0));
+    assert_false(addresses_occur(&map, &(uint64_t){step - 1}, 8, 0));
+    addresses_release(&map);
 }
 
 TEST(addresses_move_in_arguments_and_uploads_and_move_back_in_reads)
@@ -283,6 +304,7 @@ int main(void)
         cmocka_unit_test(what_follows_a_wait_stays_behind_it_though_the_opening_was_logged_late),
         cmocka_unit_test(launches_are_queued_in_large_but_bounded_numbers),
         cmocka_unit_test(every_byte_of_a_new_allocation_is_poison),
+        cmocka_unit_test(a_range_replaces_those_that_it_overlaps_among_very_many),
         cmocka_unit_test(addresses_move_in_arguments_and_uploads_and_move_back_in_reads),
         cmocka_unit_test(a_pointer_is_aligned_within_its_allocation_and_not_within_its_upload),
         cmocka_unit_test(an_address_that_is_used_again_means_the_newer_allocation),

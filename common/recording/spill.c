@@ -1,0 +1,126 @@
+/* Where a long recording's events and calls are kept: in a nameless file on a disk, which is
+ * mapped. The system can take those pages back at any time, and a process holds only those near the
+ * event that it last visited. */
+#include "recording/private.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum {
+    LONG_LOG = 16 << 20, /* what is made from a shorter one takes under about 40 MB */
+    CHUNK = 16 << 20,    /* by which the file grows */
+    NEAR_EVENTS = 8192
+};
+
+struct Spill {
+    int file;
+    size_t file_size;
+    FileBytes *chunks;
+    size_t chunk_count, used; /* `used` is of the last chunk */
+    size_t position;          /* the event at which the pages were last given back */
+};
+
+/* A file in a tmpfs would still be memory. */
+static int open_on_disk(const char *folder)
+{
+    struct statfs system;
+    if (statfs(folder, &system) != 0 || system.f_type == TMPFS_MAGIC)
+        return -1;
+    return open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+}
+
+void spill_open(Recording *recording, size_t log_size)
+{
+    struct rlimit limit; /* growing past it would end the process */
+    if (log_size < LONG_LOG || getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur != RLIM_INFINITY)
+        return;
+    int file = open_on_disk(recording->folder);
+    file = file < 0 ? open_on_disk("/var/tmp") : file;
+    if (file >= 0)
+        recording->spill =
+            arena_copy(&recording->arena, &(struct Spill){.file = file}, sizeof(struct Spill));
+}
+
+/* The room is reserved first, since a write to a mapping crashes if the disk is full. */
+static bool add_chunk(Recording *recording, size_t size)
+{
+    struct Spill *spill = recording->spill;
+    off_t offset = (off_t)spill->file_size;
+    if (fallocate(spill->file, 0, offset, (off_t)size) != 0)
+        return false;
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, spill->file, offset);
+    if (bytes == MAP_FAILED)
+        return false;
+    *ARENA_PUSH(&recording->arena, spill->chunks, spill->chunk_count) = (FileBytes){bytes, size};
+    spill->file_size += size;
+    spill->used = 0;
+    return true;
+}
+
+static void stop_growing(struct Spill *spill)
+{
+    if (spill->file >= 0)
+        close(spill->file);
+    spill->file = -1;
+}
+
+void *spill_allocate(Recording *recording, size_t count, size_t size)
+{
+    struct Spill *spill = recording->spill;
+    size_t bytes = round_up(count * size, sizeof(uint64_t));
+    if (!spill || spill->file < 0 || !bytes)
+        return arena_allocate(&recording->arena, count, size);
+    size_t room = spill->chunk_count ? spill->chunks[spill->chunk_count - 1].size - spill->used : 0;
+    if (bytes > room && !add_chunk(recording, round_up(bytes, CHUNK))) {
+        stop_growing(spill);
+        return arena_allocate(&recording->arena, count, size);
+    }
+    spill->used += bytes;
+    return (char *)spill->chunks[spill->chunk_count - 1].bytes + spill->used - bytes;
+}
+
+void spill_set_writable(const Recording *recording, bool is_writable)
+{
+    const struct Spill *spill = recording->spill;
+    for (size_t i = 0; spill && i < spill->chunk_count; i++)
+        if (mprotect(spill->chunks[i].bytes, spill->chunks[i].size,
+                     is_writable ? PROT_READ | PROT_WRITE : PROT_READ) != 0)
+            memory_exhausted();
+}
+
+static void give_back(const FileBytes *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        madvise(files[i].bytes, files[i].size, MADV_DONTNEED);
+}
+
+void spill_move_to(const Recording *recording, size_t position)
+{
+    struct Spill *spill = recording->spill;
+    if (!spill ||
+        (position < spill->position + NEAR_EVENTS && spill->position < position + NEAR_EVENTS))
+        return;
+    spill->position = position;
+    give_back(spill->chunks, spill->chunk_count);
+    give_back(recording->mapped, recording->mapped_count);
+}
+
+const Event *recording_visit(const Recording *recording, const Event *event)
+{
+    spill_move_to(recording, (size_t)(event - recording->events));
+    return event;
+}
+
+void spill_release(Recording *recording)
+{
+    struct Spill *spill = recording->spill;
+    if (!spill)
+        return;
+    for (size_t i = 0; i < spill->chunk_count; i++)
+        munmap(spill->chunks[i].bytes, spill->chunks[i].size);
+    stop_growing(spill);
+}
