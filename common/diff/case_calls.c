@@ -191,7 +191,17 @@ static bool is_mistaken_number(const ImageView *view, Parameter parameter)
            !same_string(parameter.spelling, "unsigned long long");
 }
 
-/* Where the runtime does not tell a parameter's kind, a null buffer is recorded as local memory. */
+/* Likewise it takes for a pointer a struct, or a number, whose 64 bits are an address. */
+static void pass_as_value(CaseData *data, const Operand *operand, Argument *argument)
+{
+    uint64_t address = case_address(data->shared.buffers[argument->buffer].name) + argument->offset;
+    *argument = (Argument){ARGUMENT_VALUE, case_data_name(data, operand, NULL), type_pointer(),
+                           .bytes = arena_copy(data->arena, &address, sizeof address),
+                           .size = sizeof address};
+    argument_link(&data->shared, argument, data->arena);
+}
+
+/* Where OpenCL does not tell a parameter's kind, a null buffer is recorded as local memory. */
 static Status pass_other(CaseData *data, size_t side, size_t index, Error *error)
 {
     static const uint64_t NOWHERE = 0;
@@ -200,25 +210,24 @@ static Status pass_other(CaseData *data, size_t side, size_t index, Error *error
     const Operand *operand = &data->memory[side].kernel->operands[index];
     Argument *argument = &data->passed[side][index];
     Parameter parameter = operand_parameter(operand, launch);
-    bool takes_pointer = parameter.kind == TAKES_POINTER;
+    bool is_cuda = DIALECTS[launch->launch.call->launch.api].has_addresses;
+    bool takes_value = is_cuda && parameter.kind == TAKES_VALUE;
     if (recorded->kind == PASSED_VIEW && is_mistaken_number(recorded->view, parameter)) {
         *argument = (Argument){ARGUMENT_VALUE, case_data_name(data, operand, NULL), parameter.type,
                                .bytes = &recorded->view->handle, .size = sizeof(uint64_t)};
-        return STATUS_OK;
-    }
-    if (recorded->kind == PASSED_VIEW)
+    } else if (recorded->kind == PASSED_VIEW) {
         return pass_view(data, side, index, error);
-    if (recorded->kind == PASSED_POINTER && pass_pointer(data, side, recorded, argument))
-        return STATUS_OK;
-    if (recorded->kind == PASSED_LOCAL && !takes_pointer) {
+    } else if (recorded->kind == PASSED_POINTER && pass_pointer(data, side, recorded, argument)) {
+        if (takes_value)
+            pass_as_value(data, operand, argument);
+    } else if (recorded->kind == PASSED_LOCAL && parameter.kind != TAKES_POINTER) {
         *argument =
             (Argument){ARGUMENT_LOCAL, "local", type_of(SCALAR_UNKNOWN, 1), .size = recorded->size};
-    } else if (recorded->kind == PASSED_LOCAL || is_null(recorded)) {
+    } else if (recorded->kind == PASSED_LOCAL || (is_null(recorded) && !takes_value)) {
         *argument = (Argument){ARGUMENT_NULL, "NULL", .bytes = &NOWHERE, .size = sizeof NOWHERE};
-    } else if (recorded->kind == PASSED_VALUE &&
-               DIALECTS[launch->launch.call->launch.api].has_addresses) {
-        *argument = make_value(data, side, index, type_pointer());
-        argument->type = argument->size == sizeof NOWHERE ? type_pointer() : argument->type;
+    } else if (recorded->kind == PASSED_VALUE && is_cuda) {
+        *argument = make_value(data, side, index, parameter.type);
+        argument->type = parameter.kind == TAKES_POINTER ? type_pointer() : argument->type;
         argument->name = case_data_name(data, operand, NULL);
     } else {
         return FAIL(error, STATUS_UNAVAILABLE, "argument %zu of %s was not recorded", index + 1,

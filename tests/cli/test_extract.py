@@ -231,7 +231,39 @@ int main()
 """
 
 
+# The recorder sees the struct as a pointer, and the count as the first texture's handle.
+LOOKALIKES = """#include <cuda_runtime.h>
+struct Box { float *at; };
+__global__ void k(Box box, size_t count) { box.at[threadIdx.x] = count; }
+int main()
+{
+    float host[64] = {}, *y;
+    cudaMalloc(&y, sizeof host);
+    cudaMemset(y, 0, sizeof host);
+    cudaResourceDesc resource = {cudaResourceTypeLinear};
+    resource.res.linear = {y, cudaCreateChannelDesc<float>(), sizeof host};
+    cudaTextureDesc modes = {};
+    cudaTextureObject_t texture;
+    cudaCreateTextureObject(&texture, &resource, &modes, NULL);
+    k<<<1, 32>>>({y + 32}, texture);
+    return cudaMemcpy(host, y, sizeof host, cudaMemcpyDeviceToHost) != cudaSuccess;
+}
+"""
+
+
 class Symbols(CommandTest):
+    def test_values_that_look_like_a_pointer_and_a_texture_stay_values(self):
+        self.gpu_pair()
+        self.write("k.cu", LOOKALIKES)
+        self.twinbench("-arch=native", "k.cu", "-o", "program", program=self.real_nvcc())
+        self.twinbench("record", "--output=kept", "--", "./program")
+        self.twinbench("extract", "kept", "--kernel=k", "--output=case")
+        text = (self.folder / "case/case.ini").read_text()
+        self.assertRegex(text, r"= pointer address\(\w+\) \+ 128\n")
+        self.assertNotIn("[views]", text)
+        result, _ = self.measure("run", "case/case.ini", "--on", "cuda", "--samples", 4)
+        self.assertEqual(result["cases"][0]["sides"][0]["matched"], "reference")
+
     def test_a_replay_and_a_case_get_the_recorded_constants(self):
         self.gpu_pair()
         self.write("k.cu", SYMBOLS)

@@ -110,14 +110,14 @@ class Limits(TwinTest):
         self.assertIn("allows 32 threads a block, not 64, by its __launch_bounds__", said)
         self.check(self.case(source, None, "", "small(y)", "1, 32"))
 
-    def test_images_are_refused_by_both_compilers(self):
+    def test_a_buffer_for_an_image_is_refused_by_both_compilers(self):
         case = self.case(
             "__global__ void k(cudaTextureObject_t x, float *y) { y[I] = tex2D<float>(x, 0, 0); }",
             "typedef image2d_t Picture;\n"
             "kernel void k(Picture x, global float *y) { y[I] = get_image_width(x); }",
             "x = in float[64] zero",
         )
-        self.assertEqual(self.check(case, status=2).count("Images are not supported"), 2)
+        self.assertEqual(self.check(case, status=2).count("but the kernel takes an image"), 2)
         self.assertIn("Images are not supported", self.run_alone(case, status=2))
 
 
