@@ -96,15 +96,15 @@ static bool may_reach(size_t size)
 
 /* Reserves the space first: a write to a mapping on a full disk would kill the program. Closes the
  * descriptor. NULL, with errno, on failure. */
-static void *map_and_close(int descriptor, size_t start, size_t size)
+static void *map_and_close(int descriptor, size_t start, size_t size, int flags)
 {
     if (descriptor < 0)
         return NULL;
     int cause =
         may_reach(start + size) ? posix_fallocate(descriptor, (off_t)start, (off_t)size) : errno;
-    void *bytes =
-        cause ? MAP_FAILED
-              : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)start);
+    void *bytes = cause ? MAP_FAILED
+                        : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | flags, descriptor,
+                               (off_t)start);
     cause = cause ? cause : errno;
     close(descriptor);
     errno = cause;
@@ -118,7 +118,7 @@ static bool join_run(const char *folder)
     snprintf(path, sizeof path, "%s/" RUN_FILE, folder);
     if (stat(path, &facts) != 0 || (size_t)facts.st_size < sizeof *run)
         return false;
-    run = map_and_close(open(path, O_RDWR | O_CLOEXEC), 0, (size_t)facts.st_size);
+    run = map_and_close(open(path, O_RDWR | O_CLOEXEC), 0, (size_t)facts.st_size, 0);
     return run && run->version == RECORDING_VERSION &&
            run->check == run_check(run, (size_t)facts.st_size) && !run->ended;
 }
@@ -135,7 +135,7 @@ static bool create_log(const char *folder, Api api)
     /* The lock lasts as long as the mapping, and tells `record` that the log is still in use. */
     if (descriptor >= 0)
         flock(descriptor, LOCK_SH);
-    LogHeader *mapped = map_and_close(descriptor, 0, sizeof *mapped);
+    LogHeader *mapped = map_and_close(descriptor, 0, sizeof *mapped, 0);
     if (!mapped) {
         run->lost = (uint32_t)errno;
         return false;
@@ -205,8 +205,13 @@ static void *room_for(size_t size)
             munmap(window.bytes, window.size);
         window.start = at - at % (size_t)sysconf(_SC_PAGESIZE);
         window.size = round_up(at + size - window.start, WINDOW);
-        window.bytes =
-            map_and_close(open(events_path, O_RDWR | O_CLOEXEC), window.start, window.size);
+        window.bytes = map_and_close(open(events_path, O_RDWR | O_CLOEXEC), window.start,
+                                     window.size, MAP_POPULATE);
+#ifdef MADV_POPULATE_WRITE
+        /* A fault for each page would add 1 us to a launch with 1 KiB of arguments. */
+        if (window.bytes)
+            madvise(window.bytes, window.size, MADV_POPULATE_WRITE);
+#endif
     }
     if (!window.bytes)
         stop(errno);
@@ -283,7 +288,7 @@ static uint64_t store_small(const void *bytes, size_t size)
             munmap(chunk, CHUNK);
         start = reserve(CHUNK, (size_t)sysconf(_SC_PAGESIZE));
         used = 0;
-        chunk = map_and_close(open(data_path, O_RDWR | O_CLOEXEC), start, CHUNK);
+        chunk = map_and_close(open(data_path, O_RDWR | O_CLOEXEC), start, CHUNK, 0);
     }
     if (!chunk) {
         data_length = start;
