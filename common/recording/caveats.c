@@ -102,8 +102,9 @@ static void warn_of_logs(Recording *recording, const FolderHeaders *headers)
     }
     if (left_out && headers->stands_for_all)
         NOTE(recording, NOTE_WARNING, "process-left-out",
-             "Only the process and API with the most launches is shown, which leaves out %" PRIu64
-             " launch%s.",
+             "Several processes or APIs launch kernels. `replay` runs them all, but other commands "
+             "use "
+             "only the busiest, which leaves out %" PRIu64 " launch%s.",
              left_out, left_out == 1 ? "" : "es");
     if (run->lost)
         NOTE(recording, NOTE_WARNING, "process-left-out",
@@ -160,9 +161,10 @@ void note_caveats(Recording *recording, const FolderHeaders *headers)
         remark_on_launches(recording);
     if (recording->cap_reached)
         NOTE(recording, NOTE_REMARK, "data-cap-reached",
-             "Not all data fits the cap of %s: of %zu launches, %zu have all of theirs, and %zu "
-             "more have hashes.",
-             format_bytes(recording->data_cap).text, recording->launch_count,
-             recording->launches_stored, recording->launches_hashed - recording->launches_stored);
+             "Not all data fits the cap of %s, which --data sets. Values were kept for %zu of %zu "
+             "launch%s, and only checksums for %zu more.",
+             format_bytes(recording->data_cap).text, recording->launches_stored,
+             recording->launch_count, recording->launch_count == 1 ? "" : "es",
+             recording->launches_hashed - recording->launches_stored);
     add_notes(recording, &written, NOTE_REMARK);
 }

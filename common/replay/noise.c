@@ -9,6 +9,9 @@ enum { AS_FLOATS, AS_DOUBLES, WORD = 4 };
 /* A sum that cancels can change by this share of itself from rounding alone. */
 static const double MOST_ROUNDING = 1.0 / 64;
 
+/* A sum that does not cancel changes by less than this. A larger gap is called coarse. */
+static const double FINE_ROUNDING = 1e-4;
+
 typedef struct {
     double absolute, relative; /* infinite where that means nothing */
 } Gap;
@@ -39,7 +42,8 @@ static Gap gap_between(const void *first, const void *second, unsigned reading)
     return (Gap){gap, are_normal ? gap / fmax(fabs(a), fabs(b)) : INFINITY};
 }
 
-static void add_gap(Noise *noise, const char *replayed, size_t at, unsigned reading)
+/* Returns whether the gap is coarse. */
+static bool add_gap(Noise *noise, const char *replayed, size_t at, unsigned reading)
 {
     Gap gap = gap_between((const char *)noise->first + at, replayed + at, reading);
     NoiseGaps *gaps = &noise->gaps[reading];
@@ -52,6 +56,7 @@ static void add_gap(Noise *noise, const char *replayed, size_t at, unsigned read
         gaps->wild_count++;
         noise->was_wild[at / WORD] |= (uint8_t)(1U << reading);
     }
+    return gap.relative > FINE_ROUNDING;
 }
 
 Status noise_add(Noise *noise, const void *replayed, Error *error)
@@ -61,14 +66,18 @@ Status noise_add(Noise *noise, const void *replayed, Error *error)
         return STATUS_OK;
     if (!noise->was_wild && !(noise->was_wild = calloc(noise->size / WORD + 1, 1)))
         return out_of_memory(error);
+    size_t coarse[2] = {0};
     for (size_t at = 0; at + WORD <= noise->size; at += WORD) {
         if (memcmp(first + at, bytes + at, WORD) == 0)
             continue;
         noise->varied[at / WORD % 2]++;
-        add_gap(noise, bytes, at, AS_FLOATS);
+        coarse[AS_FLOATS] += add_gap(noise, bytes, at, AS_FLOATS);
         if (noise->size % sizeof(double) == 0)
-            add_gap(noise, bytes, at - at % sizeof(double), AS_DOUBLES);
+            coarse[AS_DOUBLES] += add_gap(noise, bytes, at - at % sizeof(double), AS_DOUBLES);
     }
+    for (unsigned reading = 0; reading < 2; reading++)
+        if (coarse[reading] > noise->gaps[reading].most_coarse)
+            noise->gaps[reading].most_coarse = coarse[reading];
     return STATUS_OK;
 }
 
@@ -88,13 +97,15 @@ static unsigned reading_of(const Noise *noise)
 }
 
 /* A few replays do not show every value that can round differently. So any value may be as far out
- * as the others were, both in all and in proportion. Only one that was wild may be wild again. */
+ * as the others were, both in all and in proportion. Only one that was wild may be wild again,
+ * and a few values with coarse gaps do not excuse many. */
 size_t noise_first_beyond(const Noise *noise, const void *bytes, double margin)
 {
     unsigned reading = reading_of(noise);
     const NoiseGaps *gaps = &noise->gaps[reading];
     const char *first = noise->first, *other = bytes;
     size_t width = width_of(reading), at = 0;
+    double coarse_left = margin * margin * (double)(gaps->most_coarse + 1);
     for (; noise->was_wild && at + width <= noise->size; at += width) {
         if (memcmp(first + at, other + at, width) == 0)
             continue;
@@ -103,7 +114,8 @@ size_t noise_first_beyond(const Noise *noise, const void *bytes, double margin)
                              ? gap.absolute <= margin * fmax(gaps->wild, gaps->rounding)
                              : gap.absolute <= margin * gaps->rounding &&
                                    gap.relative <= margin * gaps->relative;
-        if (!is_within)
+        coarse_left -= gap.relative > FINE_ROUNDING && !(noise->was_wild[at / WORD] >> reading & 1);
+        if (!is_within || coarse_left < 0)
             return at;
     }
     while (at < noise->size && first[at] == other[at])

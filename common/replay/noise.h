@@ -14,6 +14,7 @@
 typedef struct {
     double rounding, relative, wild;
     size_t rounded_count, wild_count;
+    size_t most_coarse; /* of one replay's values, those that differed in their leading digits */
 } NoiseGaps;
 
 /* Set the first two; release it with noise_release. */

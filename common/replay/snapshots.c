@@ -2,6 +2,7 @@
 
 #include "replay/taking.h"
 
+#include <ctype.h>
 #include <signal.h>
 #include <string.h>
 
@@ -38,11 +39,11 @@ static void note_failure(const Recording *recording, Error *cause, Notes *notes,
         *end = ' ';
     int length = (int)strcspn(cause->message, "\n");
     length -= length && cause->message[length - 1] == '.';
-    notes_add(notes, arena, NOTE_WARNING, NOTE_NOT_REPLAYED, "%s: %.*s.",
+    notes_add(notes, arena, NOTE_WARNING, NOTE_NOT_REPLAYED, "%s. %s%.*s.",
               recording->launches_hashed
                   ? "Its replay stopped early, so the launches' data is incomplete and unchecked"
-                  : "The launches have no data, since the recording was not replayed",
-              length, cause->message);
+                  : "The recording could not be replayed, so it holds no values of its launches",
+              isupper((unsigned char)*cause->message) ? "" : "The cause: ", length, cause->message);
 }
 
 /* What a worker wrote before it failed is kept, since it can show where the fault began. */

@@ -7,7 +7,10 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { REPEATS_BEFORE_BLAME = 8 }; /* on each side */
+enum {
+    REPEATS_BEFORE_BLAME = 8, /* on each side */
+    MOST_DOUBTS = 8           /* about one kernel; then its spread is taken as known */
+};
 
 static const double SPREAD_FACTOR = 4;   /* a few repeats do not show all of a spread */
 static const double WIDEST_NOISE = 0.01; /* a wider spread could hide a fault */
@@ -186,8 +189,8 @@ Status judge_output(Stepper *stepper, Copies *copies, const char *expected, Erro
         accept(stepper, &found, stepper->launch);
         return STATUS_OK;
     }
-    if (gap <= SPREAD_FACTOR * history->spread)
-        return STATUS_OK; /* this kernel is in doubt already */
+    if (history->doubts >= MOST_DOUBTS && gap <= SPREAD_FACTOR * history->spread)
+        return STATUS_OK;
     if (!difference_is_untyped(&found.difference) && !stepper->request->keeps_state[kernel])
         TRY(investigate(stepper, copies, expected, &left, error));
     if (difference_is_untyped(&found.difference) || gap > SPREAD_FACTOR * copies->spread) {
@@ -195,7 +198,8 @@ Status judge_output(Stepper *stepper, Copies *copies, const char *expected, Erro
     } else if (copies->spread <= WIDEST_NOISE && !left.difference.gap.beyond) {
         accept(stepper, &found, stepper->launch);
     } else {
-        history->spread = copies->spread;
+        history->doubts++;
+        history->spread = fmax(history->spread, copies->spread);
         stepper_doubt(
             stepper, "kernel-varies",
             "Results differ at %s, but that kernel's results also change from run to "

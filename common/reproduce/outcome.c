@@ -65,14 +65,16 @@ static void add_failure(const Part *part, Result *result)
                                                         : "replay-crashed";
     const char *message = part->error.message;
     size_t length = strlen(message);
+    while (length && message[length - 1] == '\n') /* a compiler's log ends so */
+        length--;
     bool is_sentence = length && message[length - 1] == '.';
     add_reason(part, result, code,
-               arena_printf(&result->arena, "%s%s%s",
+               arena_printf(&result->arena, "%s%.*s%s",
                             *side->info.name.text
                                 ? label_printf("On %s, ", target_label(side->target).text).text
                             : is_sentence ? ""
                                           : "It cannot be replayed here: ",
-                            message, is_sentence ? "" : "."));
+                            (int)length, message, is_sentence ? "" : "."));
 }
 
 /* What the first side's own check leaves open, where no other reference was used. */

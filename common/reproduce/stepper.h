@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
     size_t seen;   /* launches */
-    double spread; /* the widest that left a gap in doubt */
+    size_t doubts; /* gaps that its variation left unjudged */
+    double spread; /* the widest beside those */
 } KernelHistory;
 
 typedef struct {

@@ -200,6 +200,12 @@ class OwnDevice(ReplayTest):
         changed = {**USUAL, "POCL_EXTRA_BUILD_FLAGS": "-DODD=1"}
         self.assert_blames(self.replay(env=changed, status=1), 3, "wrong", "x", 700)
 
+    def test_one_noisy_value_does_not_hide_that_such_a_runtime_changes_the_others(self):
+        self.record('run("beside", x, 0.003); x.read()')
+        self.assertEqual(self.replay(env=USUAL)["outcome"], "rounding")
+        changed = {**USUAL, "POCL_EXTRA_BUILD_FLAGS": "-DODD=1"}
+        self.assertEqual(self.replay(env=changed, status=5)["outcome"], "unknown")
+
     def test_a_value_that_such_a_runtime_fails_to_write_is_no_unwritten_memory(self):
         self.record('out = Buffer("i", [0] * N, filled=False); run("skip", out); out.read()')
         changed = {**USUAL, "POCL_EXTRA_BUILD_FLAGS": "-DODD=1"}
@@ -252,6 +258,11 @@ class OtherDevice(ReplayTest):
         for program in self.each_reference(status=1):
             self.assert_blames(program, 2, "bodies", "b", 9)
             self.assertIn("b[9].kind", self.said)
+
+    def test_a_difference_says_so_where_native_functions_may_explain_it(self):
+        self.record(FAULT, kernels=KERNELS + "float root(float x) { return native_sqrt(x); }")
+        self.replay(*self.pair, status=1)
+        self.assertIn("native_", self.said)
 
     def test_bytes_of_an_unknown_type_are_neither_blamed_nor_passed(self):
         self.record('run("opaque", x); x.read()')

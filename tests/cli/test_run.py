@@ -274,7 +274,7 @@ class Workloads(CommandTest):
             (side,) = case["sides"]
             self.assertIn("wall", side["clocks"])
             self.assertNotIn("device", side["clocks"])
-            self.assertIn("no-device-time", [note["code"] for note in side["notes"]])
+            self.assertIn("queue cannot be held", " ".join(side["notes"]))
 
     def test_a_budget_that_ran_out_is_said(self):
         words = ["count", "--precision", "0.00001%", "--max-time", "20ms", "--on", self.cpu()]
