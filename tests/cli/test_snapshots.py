@@ -235,7 +235,8 @@ class Failures(SnapshotTest):
         source = (
             '#define NAME "value.h"\n#include NAME\nkernel void f(global int *x) { *x = VALUE; }'
         )
-        listing = self.script(f"Program({source!r}, '-I.').launch('f', 1, Buffer('i', [0]))")
+        launch = f"Program({source!r}, '-I.').launch('f', 1, Buffer('i', [0]))"
+        listing = self.script(f"{launch}; finish()")  # PoCL may crash if it compiles during exit
         self.assert_not_replayed(listing, "launch 1 (f): ")
         self.assertRegex(listing["caveats"], "does not compile.*error")
 
