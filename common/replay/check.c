@@ -6,7 +6,7 @@
 #include "base/host.h"
 #include "base/random.h"
 #include "replay/noise.h"
-#include "replay/private.h"
+#include "replay/unseen.h"
 #include "replay/unwritten.h"
 
 #include <stdlib.h>
@@ -15,7 +15,7 @@ enum { FIRST_POISON, FIRST_ZEROS, POISON_AGAIN, ZEROS_AGAIN };
 
 /* Rare noise takes some passes to show, and more to measure. Those after ZEROS_AGAIN are made only
  * within this time. */
-enum { PASSES_TO_SHOW = 8, PASSES_TO_MEASURE = 24 };
+enum { PASSES_TO_SHOW = 8, PASSES_TO_MEASURE = 128 };
 static const double PATIENCE_NS = 10e9;
 
 /* How many times the noise a gap may be, and beyond how many it is surely something else. */
@@ -42,11 +42,14 @@ typedef struct {
     uint64_t room;      /* for their bytes */
     Scratch scratch;
     const Event *first_unchecked;
+    UnseenWrites unseen;
 } Checker;
 
 static Status before_command(void *context, const Event *command, Error *error)
 {
-    const ReplayObserver *observer = ((Checker *)context)->observer;
+    Checker *checker = context;
+    const ReplayObserver *observer = checker->observer;
+    TRY(unseen_before(&checker->unseen, command, error));
     return observer && observer->before ? observer->before(observer->context, command, error)
                                         : STATUS_OK;
 }
@@ -102,6 +105,7 @@ static Status after_first(void *context, const Event *command, const void *recei
 {
     Checker *checker = context;
     const ReplayObserver *observer = checker->observer;
+    unseen_after(&checker->unseen, command, received);
     if (is_download(command) && command->transfer->size)
         TRY(check_first(checker, command, received, error));
     return observer && observer->after
@@ -202,6 +206,8 @@ static Status make_passes(Replay *replay, Queue *queue, Checker *checker, Error 
     TRY(replay_pass(replay, queue, REPLAY_POISON, &observer, error));
     uint64_t start_ns = replay->began_ns;
     check->pass_ns = host_since_ns(start_ns);
+    TRY(unseen_finish(&checker->unseen, error));
+    check->written_unseen = checker->unseen.changed;
     observer = (ReplayObserver){NULL, after_later, checker};
     for (check->passes = FIRST_ZEROS; needs_pass(checker, start_ns); check->passes++) {
         checker->next = 0;
@@ -257,7 +263,7 @@ static void conclude(const Replay *replay, Checker *checker)
     check->launch = check->download ? last_writer(replay, check->download) : NULL;
     if (check->differing)
         check->verdict = REPRODUCED_NOT;
-    else if (check->checked == check->downloads && check->checked_bytes)
+    else if (check->checked == check->downloads && check->checked_bytes && !check->written_unseen)
         check->verdict = check->within_spread ? REPRODUCED_WITHIN_SPREAD : REPRODUCED_EXACTLY;
 }
 
@@ -276,7 +282,8 @@ Status replay_check_and_clean(Replay *replay, Queue *queue, const ReplayObserver
                               SelfCheck *check, CleanDownloads *cleaned, Error *error)
 {
     enum { MEMORY_SHARE = 4 }; /* each download is kept twice, and the replay needs room too */
-    Checker checker = {observer, check, .room = host_free_bytes() / MEMORY_SHARE};
+    Checker checker = {observer, check, .room = host_free_bytes() / MEMORY_SHARE,
+                       .unseen = {replay, queue}};
     *check = (SelfCheck){.unwritten = REPLAY_POISON};
     if (cleaned)
         *cleaned = (CleanDownloads){0};
@@ -290,6 +297,7 @@ Status replay_check_and_clean(Replay *replay, Queue *queue, const ReplayObserver
         free(checker.items[i].passes.zeroed);
         noise_release(&checker.items[i].noise);
     }
+    unseen_release(&checker.unseen);
     free(checker.scratch.bytes);
     arena_release(&checker.arena);
     return status;

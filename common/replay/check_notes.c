@@ -1,6 +1,7 @@
 /* What a user is told about a replay's check of itself. */
 #include "replay/check.h"
 
+#include "base/numbers.h"
 #include "replay/private.h"
 
 static const char *first_download(const SelfCheck *check, Arena *arena)
@@ -53,6 +54,11 @@ void self_check_notes(const SelfCheck *check, Notes *notes, Arena *arena)
         note_differing(check, notes, arena);
     else if (check->download)
         note_unchecked(check, notes, arena);
+    else if (check->written_unseen)
+        notes_add(notes, arena, NOTE_WARNING, NOTE_REPLAY_UNCHECKED,
+                  "A kernel writes %s of memory that the host shares, through a pointer that an "
+                  "earlier kernel kept. What the host got that way was not recorded.",
+                  format_bytes(check->written_unseen->size).text);
     else if (!check->checked_bytes)
         notes_add(notes, arena, NOTE_REMARK, NOTE_REPLAY_UNCHECKED,
                   "The program downloads nothing%s, so a replay has nothing to check itself by.",

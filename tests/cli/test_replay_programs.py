@@ -66,6 +66,14 @@ class Kinds(KindsTest):
         may_lack = {"spir-v", "shared", "variables", "command-buffer"}
         self.assert_each_kind_replays("opencl:0", may_lack)
 
+    def test_shared_memory_that_only_a_kept_pointer_reaches_is_not_taken_for_checked(self):
+        self.cpu()
+        folder, printed = self.record(KINDS, "kept-pointer", env={"TWINBENCH_TEST_CPU": "1"})
+        self.assertEqual(int(printed), sum(x + 1 for x in RAMP))
+        [reason] = self.replay(folder, status=5)["reasons"]
+        self.assertEqual(reason["code"], "replay-unchecked")
+        self.assertIn("a pointer that an earlier kernel kept", reason["text"])
+
     def test_every_process_is_replayed(self):
         self.cpu()
         script = f"'{KINDS}' boxes && '{KINDS}' queues"

@@ -154,6 +154,30 @@ static void shared(void)
     add_up(values, ITEMS);
 }
 
+/* One kernel keeps a pointer to shared memory, and only that leads the next one there. */
+static void kept_pointer(void)
+{
+    const char *source = CL(
+        kernel void keep(global ulong * table, global int *a) {
+            table[0] = (ulong)a;
+        } kernel void use(global ulong * table) {
+            ((global int *)table[0])[get_global_id(0)] += 1;
+        });
+    int *values = new_svm(CL_DEVICE_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    cl_program program = build(source, NULL);
+    cl_kernel keep = new_kernel(program, "keep"), use = new_kernel(program, "use");
+    cl_mem table = new_buffer(0, BYTES, NULL);
+    memcpy(values, ramp, BYTES);
+    SET(keep, 0, table);
+    CHECK(clSetKernelArgSVMPointer(keep, 1, values));
+    run(keep);
+    CHECK(clFinish(queue));
+    SET(use, 0, table);
+    run(use);
+    CHECK(clFinish(queue));
+    add_up(values, ITEMS);
+}
+
 static void variables(void)
 {
     const char *source = CL(global int calls[64] = {7}; kernel void f(global int *a) {
@@ -376,6 +400,7 @@ static const struct {
              {"sub-buffer", sub_buffer},
              {"pointers", pointers},
              {"shared", shared},
+             {"kept-pointer", kept_pointer},
              {"variables", variables},
              {"images", images},
              {"samplers", samplers},
