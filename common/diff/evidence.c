@@ -94,6 +94,8 @@ static void add_arguments(const Diff *diff, const LaunchPair *pair, Strings *sen
     for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
         const Operand *const *operands = value->operands;
         size_t side = !operands[0];
+        if (value->is_field)
+            continue;
         if (!operands[0] || !operands[1])
             strings_printf(sentences, arena, "Only %s takes the argument %s, which is %s.",
                            diff->titles[side], operands[side]->name,

@@ -1,6 +1,8 @@
 #include "diff/kernels.h"
 
 #include "base/phrase.h"
+#include "base/random.h"
+#include "capture/table.h"
 #include "source/mangled.h"
 #include "source/parse.h"
 
@@ -127,12 +129,73 @@ bool launch_is_stored(const Event *launch)
     return launch->launch.snapshot_count > 0;
 }
 
+Region pointer_inside(const RecordedCall *call, size_t argument, uint64_t offset)
+{
+    uint64_t address;
+    const RecordedArgument *own =
+        argument < call->argument_count ? &call->arguments[argument] : NULL;
+    if (!own || own->kind != PASSED_VALUE || offset + sizeof address > own->size)
+        return (Region){0};
+    memcpy(&address, (const char *)own->bytes + offset, sizeof address);
+    for (size_t i = 0; i < call->reached_count + call->argument_count; i++) {
+        const Allocation *to = i < call->reached_count
+                                   ? call->reached[i]
+                                   : call->arguments[i - call->reached_count].allocation;
+        if (to && to->address && address - to->address < to->size)
+            return (Region){to, address - to->address, .size = to->address + to->size - address};
+    }
+    return (Region){0};
+}
+
+/* Moves on to the next pointer in the call's structs. `field` starts zeroed. */
+static Region next_field(const RecordedCall *call, Operand *field)
+{
+    field->field_offset += field->is_field ? sizeof(uint64_t) : 0;
+    field->is_field = true;
+    for (; field->index < call->argument_count; field->index++, field->field_offset = 0)
+        for (; call->arguments[field->index].kind == PASSED_VALUE &&
+               field->field_offset < call->arguments[field->index].size;
+             field->field_offset += sizeof(uint64_t)) {
+            Region region = pointer_inside(call, field->index, field->field_offset);
+            if (region.allocation)
+                return region;
+        }
+    return (Region){0};
+}
+
+/* Whether a pointer in one of the call's structs leads there. */
+static bool is_in_field(const RecordedCall *call, const Allocation *allocation)
+{
+    Operand field = {0};
+    for (Region to; (to = next_field(call, &field)).allocation;)
+        if (to.allocation == allocation)
+            return true;
+    return false;
+}
+
+/* A pool gives out parts of one allocation, so a region ends where the next field's begins. */
+static Region field_region(const RecordedCall *call, const Operand *operand)
+{
+    Region region = pointer_inside(call, operand->index, operand->field_offset);
+    Operand field = {0};
+    for (Region other; (other = next_field(call, &field)).allocation;)
+        if (other.allocation == region.allocation && other.offset > region.offset)
+            region.size = least(region.size, other.offset - region.offset);
+    return region;
+}
+
 /* What a launch reaches, other than through its pointers. */
 static void add_hidden_operands(Kernel *kernel, const RecordedLaunch *launch, Arena *arena)
 {
+    size_t named = 0;
+    for (Operand field = {.kind = OPERAND_INDIRECT}; next_field(launch->call, &field).allocation;) {
+        field.name = arena_printf(arena, "in_struct%zu", ++named);
+        *ARENA_PUSH(arena, kernel->operands, kernel->operand_count) = field;
+    }
     for (size_t i = 0, indirect = 0; i < launch->snapshot_count; i++) {
         const Allocation *allocation = launch->snapshots[i].allocation;
-        if (is_passed(launch->call, allocation))
+        if (is_passed(launch->call, allocation) ||
+            (!allocation->symbol && is_in_field(launch->call, allocation)))
             continue;
         Operand *operand = ARENA_PUSH(arena, kernel->operands, kernel->operand_count);
         if (allocation->symbol) {
@@ -141,7 +204,7 @@ static void add_hidden_operands(Kernel *kernel, const RecordedLaunch *launch, Ar
                 (Operand){OPERAND_SYMBOL, .symbol = symbol, .name = symbol, .is_named = true};
         } else {
             *operand = (Operand){OPERAND_INDIRECT, indirect,
-                                 .name = arena_printf(arena, "in_struct%zu", indirect + 1)};
+                                 .name = arena_printf(arena, "in_struct%zu", ++named)};
             indirect++;
         }
     }
@@ -172,26 +235,32 @@ static void add_operands(Kernel *kernel, const RecordedLaunch *first, const Sign
     add_hidden_operands(kernel, first, arena);
 }
 
-static const char *shown_name(const RecordedKernel *recorded, const Recording *other, Arena *arena)
+static uint64_t hash_of_name(const char *name)
+{
+    return hash_bytes(HASH_START, name, strlen(name));
+}
+
+/* `plain_stems` has those of the other program, unless that may have templates too. */
+static const char *shown_name(const RecordedKernel *recorded, const Table *plain_stems,
+                              Arena *arena)
 {
     Demangled symbol = demangle(recorded->name, arena);
-    for (size_t i = 0; strchr(symbol.name, '<') && other && i < other->kernel_count; i++)
-        if (!DIALECTS[other->api].has_templates &&
-            same_string(stem_of(symbol.plain, arena), stem_of(other->kernels[i]->name, arena)))
-            return symbol.plain;
+    if (strchr(symbol.name, '<') &&
+        table_get(plain_stems, hash_of_name(stem_of(symbol.plain, arena))).number)
+        return symbol.plain;
     return arena_string(arena, symbol.name);
 }
 
-static Kernel *kernel_for(KernelList *kernels, const RecordedCall *call, const Recording *other,
-                          Arena *arena)
+static Kernel *kernel_for(KernelList *kernels, Table *by_name, const char *name,
+                          const RecordedCall *call, Arena *arena)
 {
-    const char *name = shown_name(call->kernel, other, arena);
-    for (Kernel *kernel = kernels->items; kernel < kernels->items + kernels->count; kernel++)
-        if (kernel->argument_count == call->argument_count && same_string(kernel->name, name))
-            return kernel;
-    Kernel *kernel = &kernels->items[kernels->count++];
-    *kernel = (Kernel){name, stem_of(name, arena), .argument_count = call->argument_count};
-    return kernel;
+    TableValue *known = table_place(by_name, random_bits(hash_of_name(name), call->argument_count));
+    if (!known->pointer) {
+        known->pointer = &kernels->items[kernels->count];
+        kernels->items[kernels->count++] =
+            (Kernel){name, stem_of(name, arena), .argument_count = call->argument_count};
+    }
+    return known->pointer;
 }
 
 KernelList kernels_find(const Recording *recording, const Recording *other, Arena *arena)
@@ -200,11 +269,16 @@ KernelList kernels_find(const Recording *recording, const Recording *other, Aren
                           arena_allocate(arena, recording->kernel_count, sizeof(Kernel *))};
     Signature *signatures = arena_allocate(arena, recording->kernel_count, sizeof(Signature));
     Parsed **by_code = arena_allocate(arena, recording->code_count, sizeof(Parsed *));
+    Table by_name = {0}, plain_stems = {0};
+    for (size_t i = 0; other && !DIALECTS[other->api].has_templates && i < other->kernel_count; i++)
+        table_place(&plain_stems, hash_of_name(stem_of(other->kernels[i]->name, arena)))->number =
+            1;
     for (size_t i = 0; i < recording->launch_count; i++) {
         const RecordedLaunch *launch = &recording_visit(recording, recording->launches[i])->launch;
         size_t build = launch->call->kernel->index;
         if (!kernels.of_recorded[build]) {
-            kernels.of_recorded[build] = kernel_for(&kernels, launch->call, other, arena);
+            const char *name = shown_name(launch->call->kernel, &plain_stems, arena);
+            kernels.of_recorded[build] = kernel_for(&kernels, &by_name, name, launch->call, arena);
             signatures[build] = signature_of(launch->call, by_code, arena);
         }
         Kernel *kernel = kernels.of_recorded[build];
@@ -212,6 +286,8 @@ KernelList kernels_find(const Recording *recording, const Recording *other, Aren
             add_operands(kernel, launch, signatures, arena);
         *ARENA_PUSH(arena, kernel->launches, kernel->launch_count) = launch->number;
     }
+    table_release(&by_name);
+    table_release(&plain_stems);
     return kernels;
 }
 
@@ -259,8 +335,9 @@ static bool is_hidden_operand(const Operand *operand, const RecordedCall *call,
 {
     if (operand->kind == OPERAND_SYMBOL)
         return same_string(operand->symbol, allocation->symbol);
-    return operand->kind == OPERAND_INDIRECT && !allocation->symbol &&
-           !is_passed(call, allocation) && (*indirect)++ == operand->index;
+    return operand->kind == OPERAND_INDIRECT && !operand->is_field && !allocation->symbol &&
+           !is_passed(call, allocation) && !is_in_field(call, allocation) &&
+           (*indirect)++ == operand->index;
 }
 
 Parameter operand_parameter(const Operand *operand, const Event *launch)
@@ -275,6 +352,7 @@ Region operand_region(const Operand *operand, const Event *launch)
     const RecordedCall *call = launch->launch.call;
     Region region = operand->kind == OPERAND_POINTER ? pointer_region(call, operand->index)
                     : operand->kind == OPERAND_IMAGE ? image_region(call, operand->index)
+                    : operand->is_field              ? field_region(call, operand)
                                                      : (Region){0};
     for (size_t i = 0, indirect = 0; i < launch->launch.snapshot_count; i++) {
         const Snapshot *snapshot = &launch->launch.snapshots[i];

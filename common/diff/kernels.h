@@ -16,7 +16,10 @@ typedef struct {
         OPERAND_SYMBOL,  /* a variable of its module */
         OPERAND_INDIRECT /* memory behind a pointer in a struct or a buffer */
     } kind;
-    size_t index;       /* among the arguments; or for OPERAND_INDIRECT, among those */
+    size_t index; /* among the arguments; or for OPERAND_INDIRECT, among those */
+    /* OPERAND_INDIRECT, where the pointer lies in an argument: `index` is that argument's. */
+    bool is_field;
+    uint64_t field_offset;
     const char *symbol; /* OPERAND_SYMBOL */
     const char *name;   /* the source's, or as in arg3 */
     bool is_named, is_const;
@@ -65,6 +68,9 @@ typedef struct {
 Parameter operand_parameter(const Operand *operand, const Event *launch);
 
 Region operand_region(const Operand *operand, const Event *launch);
+
+/* What the eight bytes at `offset` in a struct or a lambda point to. It has no snapshots. */
+Region pointer_inside(const RecordedCall *call, size_t argument, uint64_t offset);
 
 /* Whether the launch can reach the allocation. */
 bool launch_reaches_allocation(const Event *launch, const Allocation *allocation);

@@ -67,7 +67,7 @@ bool operands_share_name(const Operand *a, const Operand *b)
     return a->is_named && b->is_named && strcasecmp(a->name, b->name) == 0;
 }
 
-static bool types_clash(Type a, Type b)
+bool types_clash(Type a, Type b)
 {
     return a.scalar != SCALAR_UNKNOWN && b.scalar != SCALAR_UNKNOWN &&
            scalar_is_real(a.scalar) != scalar_is_real(b.scalar);
@@ -139,7 +139,10 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
             matches_add(&matches, i, j,
                         buffer_score(&states[0].items[i], &states[1].items[j], i == j), arena);
     matches_choose(&matches, arena);
-    bool same_work = pair->paired_by != PAIRED_BY_ORDER && same_grouping(diff, pair);
+    /* Outputs that are alike show that two launches do the same work, but not that all later ones
+     * do: a library's one kernel may stand for several of another's. */
+    bool is_named = pair->paired_by <= PAIRED_BY_NAME;
+    bool same_work = is_named && same_grouping(diff, pair);
     for (const Match *match = matches.items; match < matches.items + matches.count; match++) {
         const BufferState *a = &states[0].items[match->items[0]];
         const BufferState *b = &states[1].items[match->items[1]];
@@ -151,7 +154,7 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
         *ARENA_PUSH(arena, pair->buffers, pair->buffer_count) =
             (BufferPair){{a->operand, b->operand},
                          .is_certain = match->score == FORCED || (same_work && same_role) ||
-                                       buffers_likeness(a, b, AFTER) >= ALIKE};
+                                       (is_named && buffers_likeness(a, b, AFTER) >= ALIKE)};
     }
     for (size_t i = 0; i < pair->buffer_count; i++)
         for (size_t side = 0; side < 2; side++) {
@@ -159,105 +162,4 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
             operands[pair->buffers[i].operands[side] - operands].pair = &pair->buffers[i];
         }
     return STATUS_OK;
-}
-
-static ValuePair value_pair(const LaunchPair *pair, const Operand *first, const Operand *second)
-{
-    ValuePair value = {.operands = {first, second}, .gap = 1};
-    Type told[2] = {0};
-    for (size_t side = 0; side < 2; side++)
-        if (value.operands[side]) {
-            const RecordedArgument *argument =
-                &pair->launches[side]->launch.call->arguments[value.operands[side]->index];
-            value.bytes[side] = argument->bytes;
-            value.sizes[side] = argument->size;
-            told[side] = operand_parameter(value.operands[side], pair->launches[side]).type;
-        }
-    for (size_t side = 0; side < 2; side++) {
-        Type type = told[type_is_known(told[side]) ? side : !side];
-        bool fits = type_is_known(type) && type_size(type) == value.sizes[side];
-        value.types[side] = fits ? type : type_of(SCALAR_UNKNOWN, 1);
-    }
-    if (!first || !second)
-        return value;
-    Difference apart = {.arrays = arrays_of(value.bytes, value.sizes, value.types)};
-    if (value.sizes[0] == value.sizes[1] ||
-        !types_equal(apart.arrays.types[0], apart.arrays.types[1])) {
-        (void)difference_measure(&apart, (Region[2]){0}, (Allowance){0});
-        value.gap = apart.gap.largest;
-    } else if (value.types[0].scalar && value.types[1].scalar) { /* such as int and long */
-        value.gap = scalar_read(value.types[0].scalar, value.bytes[0], 0) !=
-                    scalar_read(value.types[1].scalar, value.bytes[1], 0);
-    }
-    value.scalar = arrays_scalar(&apart.arrays);
-    return value;
-}
-
-static bool is_value(const LaunchPair *pair, size_t side, size_t index)
-{
-    const RecordedCall *call = pair->launches[side]->launch.call;
-    return pair->kernels->kernels[side]->operands[index].kind == OPERAND_VALUE &&
-           index < call->argument_count && call->arguments[index].kind == PASSED_VALUE;
-}
-
-static double value_score(const ValuePair *value)
-{
-    static const double NEAR = 1e-3, PER_PLACE = 1e-3;
-    const Operand *a = value->operands[0], *b = value->operands[1];
-    bool same_type =
-        value->sizes[0] == value->sizes[1] && !types_clash(value->types[0], value->types[1]);
-    bool equal = value->gap < NEAR && !types_clash(value->types[0], value->types[1]);
-    double score = 4 * operands_share_name(a, b) + 2 * equal + same_type;
-    /* Equal values tie, and so pair in their order, wherever each kernel has them. */
-    return score - PER_PLACE * (equal ? value->gap : fabs((double)a->index - (double)b->index));
-}
-
-ValuePairs pair_values(const LaunchPair *pair, Arena *arena)
-{
-    Kernel *const *kernels = pair->kernels->kernels;
-    const size_t counts[2] = {kernels[0]->argument_count,
-                              kernels[1] ? kernels[1]->argument_count : 0};
-    Matches matches = {0};
-    for (size_t i = 0; i < counts[0]; i++)
-        for (size_t j = 0; j < counts[1] && is_value(pair, 0, i); j++)
-            if (is_value(pair, 1, j)) {
-                ValuePair value =
-                    value_pair(pair, &kernels[0]->operands[i], &kernels[1]->operands[j]);
-                matches_add(&matches, i, j, value_score(&value), arena);
-            }
-    matches_choose(&matches, arena);
-    ValuePairs values = {0};
-    for (size_t side = 0; side < 2 && kernels[side]; side++)
-        for (size_t i = 0; i < counts[side]; i++) {
-            const Operand *operands[2] = {0};
-            operands[side] = &kernels[side]->operands[i];
-            for (size_t j = 0; j < matches.count; j++)
-                if (kernels[!side] && matches.items[j].items[side] == i)
-                    operands[!side] = &kernels[!side]->operands[matches.items[j].items[!side]];
-            if (is_value(pair, side, i) && !(side && operands[0]))
-                *ARENA_PUSH(arena, values.items, values.count) =
-                    value_pair(pair, operands[0], operands[1]);
-        }
-    return values;
-}
-
-const char *value_text(const ValuePair *value, size_t side, Arena *arena)
-{
-    enum { MOST_BYTES = 16 };
-    Type type = value->types[side];
-    Text text = {0};
-    if (type.scalar == SCALAR_UNKNOWN) {
-        text_add(&text, "bytes");
-        for (size_t i = 0; i < value->sizes[side] && i < MOST_BYTES; i++)
-            text_printf(&text, " %02x", (unsigned char)value->bytes[side][i]);
-        text_add(&text, value->sizes[side] > MOST_BYTES ? " ..." : "");
-        return text_finish(&text, arena);
-    }
-    text_add(&text, type.lanes > 1 ? "(" : "");
-    for (size_t i = 0; i < type.lanes; i++) {
-        long double lane = scalar_read(type.scalar, value->bytes[side], i);
-        text_printf(&text, "%s%s", i ? ", " : "", scalar_format(type.scalar, lane).text);
-    }
-    text_add(&text, type.lanes > 1 ? ")" : "");
-    return text_finish(&text, arena);
 }

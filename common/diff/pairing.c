@@ -2,10 +2,13 @@
 
 #include "base/phrase.h"
 
+#include <stdlib.h>
+
 /* Scores, each above all that the next kind of evidence can add up to. */
 static const double BY_USER = 4000, BY_NAME = 2000, BY_STEM = 1000, BY_DATA = 100;
 
-enum { MOST_SKIPPED = 16 }; /* launches in a row that only one side makes, as to warm up */
+/* A kernel is set against this many on either side of its own place in a list. */
+enum { NEARBY = 32 };
 
 Kernel *diff_kernel_named(const Diff *diff, size_t side, const char *name)
 {
@@ -70,6 +73,9 @@ static Status read_pair_option(Diff *diff, const char *option, KernelClues *cons
     return STATUS_OK;
 }
 
+/* Kernels are paired in stages, each of which takes only those that are still free. */
+typedef enum { STAGE_NAME, STAGE_STEM, STAGE_DATA, STAGE_ORDER, STAGE_COUNT } Stage;
+
 typedef struct {
     double outputs, inputs; /* the likeness of the best pair of each */
     double fitting;         /* the share of the first's buffers whose size the second has too */
@@ -95,8 +101,10 @@ static Resemblance resemblance(const BufferStates *first, const BufferStates *se
     return found;
 }
 
-/* With neither a name nor outputs in common, two kernels must agree on most of the rest. */
-static double kernel_score(const Diff *diff, const size_t at[2], KernelClues *const clues[2])
+/* With neither a name nor outputs in common, two kernels must agree on most of the rest. Order
+ * alone pairs them only where both programs have `as_many` kernels left. */
+static double kernel_score(const Diff *diff, const size_t at[2], KernelClues *const clues[2],
+                           Stage stage, bool as_many)
 {
     const Kernel *a = &diff->kernels[0].items[at[0]], *b = &diff->kernels[1].items[at[1]];
     const Launch *x = &diff_launch(diff, 0, a->launches[0])->launch.call->launch;
@@ -108,50 +116,73 @@ static double kernel_score(const Diff *diff, const size_t at[2], KernelClues *co
     double rest = 2 * as_often + 2 * data.inputs + data.fitting + similar_name +
                   shape_equal(launch_items(x), launch_items(y));
     double score = rest + 20 * data.outputs + 2 / (1 + fabs((double)at[0] - (double)at[1]));
-    if (same_string(a->name, b->name))
-        return BY_NAME + score;
-    if (same_string(a->stem, b->stem))
-        return BY_STEM + score;
-    if (data.outputs >= ALIKE)
-        return BY_DATA + score;
-    return rest >= 3 && data.outputs_fit == data.both_write ? score : 0;
+    if (stage <= STAGE_STEM)
+        return (stage == STAGE_NAME ? BY_NAME : BY_STEM) + score;
+    if (stage == STAGE_DATA)
+        return data.outputs >= ALIKE ? BY_DATA + score : 0;
+    return (similar_name || as_many) && rest >= 3 && data.outputs_fit == data.both_write ? score
+                                                                                         : 0;
 }
 
-static Agreement agreement_at(Diff *diff, const KernelPair *kernels, const size_t at[2])
+/* A kernel that is still free, and what its counterpart must share with it. */
+typedef struct {
+    const char *key;
+    size_t index;
+} Candidate;
+
+static int by_key(const void *first, const void *second)
 {
-    return launches_agree(
-        diff,
-        &(LaunchPair){kernels,
-                      .launches = {diff_launch(diff, 0, kernels->kernels[0]->launches[at[0]]),
-                                   diff_launch(diff, 1, kernels->kernels[1]->launches[at[1]])}});
+    const Candidate *a = first, *b = second;
+    int order = strcmp(a->key, b->key);
+    return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
-/* The Nth launch with the Nth. A side that has launches to spare skips some, where only that makes
- * the results agree. */
-static void line_up(Diff *diff, const KernelPair *pair)
+/* Scores each kernel against those that are near its place in the other list. */
+static void add_candidates(Diff *diff, Candidate *const lists[2], const size_t counts[2],
+                           KernelClues *const clues[2], Stage stage, Matches *matches, Arena *arena)
 {
-    Kernel *const *kernels = pair->kernels;
-    size_t longer = kernels[1]->launch_count > kernels[0]->launch_count;
-    size_t spare = kernels[longer]->launch_count - kernels[!longer]->launch_count;
-    bool in_step = true;
-    for (size_t at[2] = {0}; at[!longer] < kernels[!longer]->launch_count; at[0]++, at[1]++) {
-        bool differs = spare && in_step && agreement_at(diff, pair, at) == THEY_DIFFER;
-        for (size_t skip = 1; differs && skip <= spare && skip <= MOST_SKIPPED; skip++) {
-            size_t ahead[2] = {at[0], at[1]};
-            ahead[longer] += skip;
-            if (agreement_at(diff, pair, ahead) == THEY_AGREE) {
-                at[longer] += skip;
-                spare -= skip;
-                differs = false;
-            }
-        }
-        in_step &= !differs;
-        diff->paired_launches++;
-        for (size_t side = 0; side < 2; side++) {
-            kernels[side]->last_paired = kernels[side]->launches[at[side]];
-            diff->partners[side][kernels[side]->last_paired] = kernels[!side]->launches[at[!side]];
+    for (size_t i = 0; i < counts[0]; i++) {
+        size_t centre = i * counts[1] / counts[0];
+        for (size_t j = centre - least(centre, NEARBY); j < counts[1] && j <= centre + NEARBY;
+             j++) {
+            const size_t at[2] = {lists[0][i].index, lists[1][j].index};
+            matches_add(matches, at[0], at[1],
+                        kernel_score(diff, at, clues, stage, counts[0] == counts[1]), arena);
         }
     }
+}
+
+static Matches match_free_kernels(Diff *diff, KernelClues *const clues[2], Stage stage,
+                                  Arena *arena)
+{
+    Candidate *lists[2];
+    size_t left[2] = {0};
+    for (size_t side = 0; side < 2; side++) {
+        const KernelList *kernels = &diff->kernels[side];
+        lists[side] = arena_allocate(arena, kernels->count, sizeof(Candidate));
+        for (size_t i = 0; i < kernels->count; i++)
+            if (!kernels->items[i].pair && !clues[side][i].is_alone)
+                lists[side][left[side]++] =
+                    (Candidate){stage == STAGE_NAME   ? kernels->items[i].name
+                                : stage == STAGE_STEM ? kernels->items[i].stem
+                                                      : "",
+                                i};
+        qsort(lists[side], left[side], sizeof(Candidate), by_key);
+    }
+    Matches matches = {0};
+    while (left[0] && left[1]) {
+        const char *key = lists[strcmp(lists[0]->key, lists[1]->key) > 0]->key;
+        size_t counts[2] = {0};
+        for (size_t side = 0; side < 2; side++)
+            while (counts[side] < left[side] && same_string(lists[side][counts[side]].key, key))
+                counts[side]++;
+        add_candidates(diff, lists, counts, clues, stage, &matches, arena);
+        for (size_t side = 0; side < 2; side++) {
+            lists[side] += counts[side];
+            left[side] -= counts[side];
+        }
+    }
+    return matches;
 }
 
 static bool names_buffer(const char *option, const Kernel *kernel, const Operand *operand)
@@ -197,6 +228,15 @@ static Status add_pair(Diff *diff, const Match *match, KernelClues *const clues[
     return pair_buffers(diff, pair, states, &clues[0][match->items[0]].forced_buffers, error);
 }
 
+static Status add_pairs(Diff *diff, Matches *matches, KernelClues *const clues[2], Arena *arena,
+                        Error *error)
+{
+    matches_choose(matches, arena);
+    for (size_t i = 0; i < matches->count; i++)
+        TRY(add_pair(diff, &matches->items[i], clues, error));
+    return STATUS_OK;
+}
+
 static Status pair_kernels(Diff *diff, Error *error)
 {
     Arena *arena = &diff->arena;
@@ -210,14 +250,14 @@ static Status pair_kernels(Diff *diff, Error *error)
     }
     for (size_t i = 0; i < diff->pairs.count; i++)
         TRY(read_pair_option(diff, diff->pairs.items[i], clues, &matches, error));
-    for (size_t i = 0; i < diff->kernels[0].count; i++)
-        for (size_t j = 0; j < diff->kernels[1].count; j++)
-            if (!clues[0][i].is_alone && !clues[1][j].is_alone)
-                matches_add(&matches, i, j, kernel_score(diff, (size_t[]){i, j}, clues), arena);
-    matches_choose(&matches, arena);
-    for (size_t i = 0; i < matches.count; i++)
-        TRY(add_pair(diff, &matches.items[i], clues, error));
-    return STATUS_OK;
+    Status status = add_pairs(diff, &matches, clues, arena, error);
+    for (Stage stage = 0; stage < STAGE_COUNT && status == STATUS_OK; stage++) {
+        Arena scratch = {0};
+        matches = match_free_kernels(diff, clues, stage, &scratch);
+        status = add_pairs(diff, &matches, clues, &scratch, error);
+        arena_release(&scratch);
+    }
+    return status;
 }
 
 Status diff_pair(Diff *diff, Error *error)
@@ -238,8 +278,6 @@ Status diff_pair(Diff *diff, Error *error)
     TRY(pair_kernels(diff, error));
     for (size_t i = 0; i < diff->ignored.count; i++)
         TRY(ignore(diff, diff->ignored.items[i], error));
-    for (size_t i = 0; i < diff->kernels[0].count; i++)
-        if (diff->kernels[0].items[i].pair)
-            line_up(diff, diff->kernels[0].items[i].pair);
+    pair_launches(diff);
     return diff->status;
 }

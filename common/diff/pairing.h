@@ -1,5 +1,5 @@
-/* Finds what corresponds to what in two recordings: kernels and launches (pairing.c), and two
- * kernels' buffers and values (operands.c). Both choose their pairs with matching.c. */
+/* Finds what corresponds to what in two recordings: kernels (pairing.c), their launches (chains.c),
+ * their buffers (operands.c) and their values (arguments.c). They choose with matching.c. */
 #ifndef TWINBENCH_DIFF_PAIRING_H
 #define TWINBENCH_DIFF_PAIRING_H
 
@@ -7,6 +7,9 @@
 
 /* Fills in the rest of the Diff. A --pair or --ignore that names nothing is STATUS_USAGE. */
 Status diff_pair(Diff *diff, Error *error);
+
+/* Sets the partners, once the kernels and their buffers are paired. */
+void pair_launches(Diff *diff);
 
 /* One side's kernel, as the source or the linker spells it; or NULL. */
 Kernel *diff_kernel_named(const Diff *diff, size_t side, const char *name);
@@ -40,6 +43,9 @@ bool buffers_fit(const BufferState *a, const BufferState *b);
 
 bool operands_share_name(const Operand *a, const Operand *b);
 
+/* Whether one is real and the other an integer. */
+bool types_clash(Type a, Type b);
+
 /* Sets the pair's buffers. `forced` has the names that the user paired: two for each. */
 Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
                     const Strings *forced, Error *error);
@@ -52,6 +58,7 @@ typedef struct {
     Type types[2]; /* a side whose type is unknown has the other's, if that fits its size */
     double gap;
     Scalar scalar; /* that the gap is of */
+    bool is_field; /* only one side takes it, and the other has the same bytes in a struct */
 } ValuePair;
 
 typedef struct {

@@ -40,11 +40,20 @@ def ramp(count, code="f", **how):
 def run(kernel, *arguments, turns=1, items=64):
     for _ in range(turns):
         program.launch(kernel, items, *arguments)
+def in_threads(work, order):
+    import threading
+    done = threading.Semaphore(0)
+    for n in order:
+        def stay(): work(n); done.release(); threading.Event().wait()
+        threading.Thread(target=stay, daemon=True).start()
+        done.acquire()
 x, y = ramp(64), Buffer("f", [0] * 64)
 """
 NOT_COMPARED = "download-not-compared"
 LARGE = "big = ramp(1 << 16, filled=False); run('count', big, items=1 << 16)"
 BODIES = "bodies = Buffer('B', b''.join(struct.pack('fi', 1 + i / 7, 0) for i in range(64)))"
+THREADS = "def work(n): z = Buffer('f', [{}] * 64); run('add', z, {}, turns=3); z.read()\n"
+THREADS += "in_threads(work, (1, 0) if port else (0, 1))"
 ITEMS = "for item in range(300): x.fill(item); run('add', x, {}); x.read()"
 
 OPENCL = {
@@ -131,6 +140,23 @@ OPENCL = {
     ),
     "repeats that change nothing": Pair(
         "rounding", None, "run('nudge', x); run('square', x, y, turns=2 + port); y.read()"
+    ),
+    "threads in another order": Pair("agree", None, THREADS.format("n", "1.0"), says="all 6"),
+    "threads with equal uploads": Pair("agree", None, THREADS.format("1", "1.0 + n"), says="all 6"),
+    "threads, of which one is wrong": Pair(
+        "differ", "argument", THREADS.format("n", "1.0 + n * port"), says="at launch 4"
+    ),
+    "three kernels against one": Pair(
+        "agree",
+        None,
+        "(run('twice', x), run('add', x, 1.0), run('twice', x)) if port else "
+        "run('stretch', x); x.read()",
+    ),
+    "one kernel that does the work of two": Pair(
+        "agree",
+        None,
+        "[(run('scale', x, a) if not port else run('twice', x) if a == 2 else run('quarter', x), "
+        "x.read()) for a in (2.0, 0.25, 2.0)]",
     ),
     "no download": Pair("agree", None, "run('twice', x)"),
     "ignored": Pair(

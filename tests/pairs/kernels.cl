@@ -152,3 +152,14 @@ kernel void draw_same(global const float *x, write_only image2d_t image)
 {
     write_imagef(image, (int2)(i, 0), (float4)(x[i]));
 }
+
+/* What twice, add and twice do in turn. */
+kernel void stretch(global float *x)
+{
+    x[i] = 4 * x[i] + 2;
+}
+
+kernel void quarter(global float *x)
+{
+    x[i] /= 4;
+}

@@ -1,0 +1,282 @@
+/* Pairs the launches of two kernels. Mostly that is the Nth with the Nth. Threads start in any
+ * order, so their launches pair by the chain of data that each works on. */
+#include "diff/pairing.h"
+
+#include "base/random.h"
+
+#include <stdlib.h>
+
+enum { MOST_SKIPPED = 16 }; /* launches in a row that only one side makes, as to warm up */
+
+/* What tells one chain from another: its uploads and its first launch's values, or the uploads. */
+typedef enum { BY_UPLOADS_AND_VALUES, BY_UPLOADS, CHAIN_KEYS } ChainKey;
+
+/* A launch, as a member of a chain. */
+typedef struct {
+    uint64_t chain; /* equal in both programs for the same work */
+    uint32_t start; /* the launch that began it, which parts two chains of the same work; or 0 */
+    uint32_t number;
+} Member;
+
+/* One program's launches, by number. */
+typedef struct {
+    Member *chains[CHAIN_KEYS];
+    bool *is_idle; /* nothing that it may write reaches the host */
+} Lineage;
+
+/* The chain that an allocation is part of, at some point in the run. */
+typedef struct {
+    uint64_t chain;
+    uint32_t start;
+    bool is_fresh;   /* no launch has used it since a transfer wrote it */
+    uint32_t thread; /* that launches kernels on it */
+    bool is_common;  /* several threads do, so their order must not change its chain */
+} Strand;
+
+static Strand *strand_of(Strand *strands, const Operand *operand, const Event *launch)
+{
+    const Allocation *own = operand->pair ? operand_region(operand, launch).allocation : NULL;
+    return own ? &strands[own->index] : NULL;
+}
+
+/* The two kernels may take their arguments in any order. A struct may hold addresses. */
+static uint64_t hash_of_values(const RecordedCall *call)
+{
+    uint64_t sum = 0;
+    for (const RecordedArgument *own = call->arguments;
+         own < call->arguments + call->argument_count; own++)
+        if (own->kind == PASSED_VALUE && own->size <= sizeof(double))
+            sum += content_hash(0, own->bytes, own->size);
+    return sum;
+}
+
+static Member join_chain(Strand *strands, const Kernel *kernel, const Event *launch, ChainKey key)
+{
+    uint64_t inputs = key == BY_UPLOADS ? 0 : hash_of_values(launch->launch.call);
+    Member member = {.number = launch->launch.number};
+    for (size_t i = 0; i < kernel->operand_count; i++) {
+        const Strand *own = strand_of(strands, &kernel->operands[i], launch);
+        inputs += own ? own->chain : 0;
+    }
+    for (size_t i = 0; i < kernel->operand_count; i++) {
+        Strand *own = strand_of(strands, &kernel->operands[i], launch);
+        if (!own)
+            continue;
+        if (own->is_fresh && !own->is_common)
+            *own = (Strand){random_bits(own->chain, inputs), .start = member.number};
+        member.chain += own->chain;
+        member.start = own->start > member.start ? own->start : member.start;
+    }
+    return member;
+}
+
+static Member *find_chains(const Diff *diff, size_t side, ChainKey key, Arena *arena)
+{
+    const Recording *recording = diff->recordings[side];
+    Member *chains = arena_allocate(arena, recording->launch_count + 1, sizeof *chains);
+    Strand *strands = arena_allocate(arena, recording->allocation_count, sizeof *strands);
+    for (size_t i = 0; i < recording->launch_count; i++) {
+        const Event *launch = recording->launches[i];
+        const Kernel *kernel = kernel_of(&diff->kernels[side], launch);
+        for (size_t j = 0; j < kernel->operand_count; j++) {
+            Strand *own = strand_of(strands, &kernel->operands[j], launch);
+            if (own)
+                *own = (Strand){0, 0, true, launch->thread,
+                                own->is_common || (own->thread && own->thread != launch->thread)};
+        }
+    }
+    for (const Event *at = recording->events; at < recording->events + recording->event_count;
+         at++) {
+        if (at->kind == EVENT_LAUNCH)
+            chains[at->launch.number] =
+                join_chain(strands, kernel_of(&diff->kernels[side], at), at, key);
+        if (at->kind != EVENT_TRANSFER || !at->transfer->to)
+            continue;
+        const RecordedTransfer *transfer = at->transfer;
+        Strand *own = &strands[transfer->to->index];
+        own->chain = transfer->from      ? strands[transfer->from->index].chain
+                     : transfer->content ? transfer->content->hash
+                                         : 0;
+        own->is_fresh = true;
+    }
+    return chains;
+}
+
+/* It goes backwards from the downloads. */
+static bool *find_idle(const Diff *diff, size_t side, Arena *arena)
+{
+    const Recording *recording = diff->recordings[side];
+    bool *is_idle = arena_allocate(arena, recording->launch_count + 1, sizeof *is_idle);
+    bool *is_wanted = arena_allocate(arena, recording->allocation_count, sizeof *is_wanted);
+    for (size_t at = recording->event_count; at-- > 0;) {
+        const Event *event = &recording->events[at];
+        if (event->kind == EVENT_TRANSFER) {
+            const RecordedTransfer *transfer = event->transfer;
+            bool matters = !transfer->to || is_wanted[transfer->to->index];
+            if (transfer->to && transfer->size == transfer->to->size)
+                is_wanted[transfer->to->index] = false;
+            if (transfer->from && matters)
+                is_wanted[transfer->from->index] = true;
+        } else if (event->kind == EVENT_LAUNCH) {
+            const Kernel *kernel = kernel_of(&diff->kernels[side], event);
+            bool matters = false;
+            for (size_t i = 0; i < 2 * kernel->operand_count; i++) {
+                const Operand *operand = &kernel->operands[i % kernel->operand_count];
+                const Allocation *own = operand_region(operand, event).allocation;
+                if (own && i < kernel->operand_count)
+                    matters |= !operand->is_const && is_wanted[own->index];
+                else if (own)
+                    is_wanted[own->index] |= matters;
+            }
+            is_idle[event->launch.number] = !matters;
+        }
+    }
+    return is_idle;
+}
+
+static void join(Diff *diff, const KernelPair *pair, const uint32_t numbers[2])
+{
+    diff->paired_launches++;
+    for (size_t side = 0; side < 2; side++) {
+        Kernel *kernel = pair->kernels[side];
+        diff->partners[side][numbers[side]] = numbers[!side];
+        if (numbers[side] > kernel->last_paired)
+            kernel->last_paired = numbers[side];
+    }
+}
+
+/* Some launches of a kernel in each program, in order. */
+typedef struct {
+    const Member *members[2];
+    size_t counts[2];
+} Rows;
+
+static Agreement agreement_at(Diff *diff, const KernelPair *pair, Rows rows, const size_t at[2])
+{
+    return launches_agree(
+        diff,
+        &(LaunchPair){pair, .launches = {diff_launch(diff, 0, rows.members[0][at[0]].number),
+                                         diff_launch(diff, 1, rows.members[1][at[1]].number)}});
+}
+
+/* The Nth with the Nth. A side that has launches to spare skips some, where only that makes the
+ * results agree; or where their data does not tell, those that have no effect. */
+static void line_up(Diff *diff, const KernelPair *pair, Rows rows, const Lineage lineages[2])
+{
+    size_t longer = rows.counts[1] > rows.counts[0];
+    size_t spare = rows.counts[longer] - rows.counts[!longer];
+    bool in_step = true;
+    for (size_t at[2] = {0}; at[!longer] < rows.counts[!longer]; at[0]++, at[1]++) {
+        Agreement now = spare && in_step ? agreement_at(diff, pair, rows, at) : THEY_AGREE;
+        for (size_t skip = 1; now != THEY_AGREE && skip <= spare && skip <= MOST_SKIPPED; skip++) {
+            size_t ahead[2] = {at[0], at[1]};
+            ahead[longer] += skip;
+            if (agreement_at(diff, pair, rows, ahead) == THEY_AGREE) {
+                at[longer] += skip;
+                spare -= skip;
+                now = THEY_AGREE;
+            }
+        }
+        while (now != THEY_AGREE && spare &&
+               lineages[longer].is_idle[rows.members[longer][at[longer]].number] &&
+               !lineages[!longer].is_idle[rows.members[!longer][at[!longer]].number]) {
+            at[longer]++;
+            spare--;
+        }
+        in_step &= now != THEY_DIFFER;
+        join(diff, pair,
+             (uint32_t[]){rows.members[0][at[0]].number, rows.members[1][at[1]].number});
+    }
+}
+
+static int by_chain(const void *first, const void *second)
+{
+    const Member *a = first, *b = second;
+    if (a->chain != b->chain)
+        return a->chain > b->chain ? 1 : -1;
+    if (a->start != b->start)
+        return a->start > b->start ? 1 : -1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* The launches that have no partner yet, by their chains under `key`; or under CHAIN_KEYS, as they
+ * come. */
+static Rows rows_left(const Diff *diff, const KernelPair *pair, const Lineage lineages[2],
+                      ChainKey key, Arena *arena)
+{
+    Rows rows = {0};
+    for (size_t side = 0; side < 2; side++) {
+        const Kernel *kernel = pair->kernels[side];
+        Member *members = arena_allocate(arena, kernel->launch_count, sizeof *members);
+        for (const uint32_t *at = kernel->launches; at < kernel->launches + kernel->launch_count;
+             at++)
+            if (!diff->partners[side][*at])
+                members[rows.counts[side]++] =
+                    key < CHAIN_KEYS ? lineages[side].chains[key][*at] : (Member){.number = *at};
+        qsort(members, rows.counts[side], sizeof *members, by_chain);
+        rows.members[side] = members;
+    }
+    return rows;
+}
+
+static bool has_several_threads(const Diff *diff, Rows rows, size_t side)
+{
+    for (size_t i = 1; i < rows.counts[side]; i++)
+        if (diff_launch(diff, side, rows.members[side][i].number)->thread !=
+            diff_launch(diff, side, rows.members[side][0].number)->thread)
+            return true;
+    return false;
+}
+
+static bool is_threaded(const Diff *diff, Rows rows)
+{
+    return has_several_threads(diff, rows, 0) || has_several_threads(diff, rows, 1);
+}
+
+/* Lines up each chain that both programs have, and whose own order is fixed. */
+static void pair_chains(Diff *diff, const KernelPair *pair, Rows rows, const Lineage lineages[2],
+                        ChainKey key)
+{
+    while (rows.counts[0] && rows.counts[1]) {
+        uint64_t chain = least(rows.members[0]->chain, rows.members[1]->chain);
+        Rows own = {{rows.members[0], rows.members[1]}, {0}};
+        for (size_t side = 0; side < 2; side++)
+            for (; rows.counts[side] && rows.members[side]->chain == chain; rows.counts[side]--) {
+                rows.members[side]++;
+                own.counts[side]++;
+            }
+        /* Threads with the same uploads and values do the same work, so either may stand for the
+         * other. */
+        if (!is_threaded(diff, own) || (key == BY_UPLOADS_AND_VALUES && own.members[0]->start &&
+                                        own.counts[0] == own.counts[1]))
+            line_up(diff, pair, own, lineages);
+    }
+}
+
+void pair_launches(Diff *diff)
+{
+    Arena arena = {0};
+    Lineage lineages[2] = {0};
+    bool has_threads =
+        diff->recordings[0]->thread_count > 1 || diff->recordings[1]->thread_count > 1;
+    for (size_t side = 0; side < 2; side++) {
+        lineages[side].is_idle = find_idle(diff, side, &arena);
+        for (ChainKey key = 0; has_threads && key < CHAIN_KEYS; key++)
+            lineages[side].chains[key] = find_chains(diff, side, key, &arena);
+    }
+    for (size_t i = 0; i < diff->kernels[0].count; i++) {
+        const KernelPair *pair = diff->kernels[0].items[i].pair;
+        if (!pair)
+            continue;
+        Rows rows = rows_left(diff, pair, lineages, CHAIN_KEYS, &arena);
+        for (ChainKey key = 0; has_threads && key < CHAIN_KEYS && is_threaded(diff, rows); key++) {
+            pair_chains(diff, pair, rows_left(diff, pair, lineages, key, &arena), lineages, key);
+            rows = rows_left(diff, pair, lineages, CHAIN_KEYS, &arena);
+        }
+        /* If nothing tells the threads' launches apart, their order is a guess. */
+        for (size_t j = 0; j < pair->buffer_count && is_threaded(diff, rows); j++)
+            pair->buffers[j].is_certain = false;
+        line_up(diff, pair, rows, lineages);
+    }
+    arena_release(&arena);
+}
