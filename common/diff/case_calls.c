@@ -63,8 +63,8 @@ static void add_value(CaseData *data, const ValuePair *pair, size_t side, Argume
 static bool follows_download(const Recording *recording, const Event *launch)
 {
     const Event *event = recording->events;
-    while (event < launch &&
-           (event->kind != EVENT_TRANSFER || event->transfer->direction != DIRECTION_DOWNLOAD))
+    while (event < launch && (recording_visit(recording, event)->kind != EVENT_TRANSFER ||
+                              event->transfer->direction != DIRECTION_DOWNLOAD))
         event++;
     return event < launch;
 }

@@ -155,7 +155,7 @@ static void find_hidden_views(LaunchMemory *memory, const Recording *recording, 
     const ImageView **views = NULL;
     size_t count = 0;
     for (const Event *at = recording->events; recording->view_count && at < memory->launch; at++) {
-        if (at->kind != EVENT_VIEW || !at->view || !at->view->handle)
+        if (recording_visit(recording, at)->kind != EVENT_VIEW || !at->view || !at->view->handle)
             continue;
         for (size_t i = 0; i < count; i++)
             views[i] = views[i] && views[i]->handle == at->view->handle ? NULL : views[i];

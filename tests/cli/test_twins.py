@@ -118,7 +118,7 @@ class Limits(TwinTest):
             "x = in float[64] zero",
         )
         self.assertEqual(self.check(case, status=2).count("but the kernel takes an image"), 2)
-        self.assertIn("Images are not supported", self.run_alone(case, status=2))
+        self.assertIn("but the kernel takes an image", self.run_alone(case, status=2))
 
 
 class Sources(TwinTest):
