@@ -283,7 +283,7 @@ Status replay_check_and_clean(Replay *replay, Queue *queue, const ReplayObserver
 {
     enum { MEMORY_SHARE = 4 }; /* each download is kept twice, and the replay needs room too */
     Checker checker = {observer, check, .room = host_free_bytes() / MEMORY_SHARE,
-                       .unseen = {replay, queue}};
+                       .unseen = {.replay = replay, .queue = queue}};
     *check = (SelfCheck){.unwritten = REPLAY_POISON};
     if (cleaned)
         *cleaned = (CleanDownloads){0};

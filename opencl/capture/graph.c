@@ -23,12 +23,12 @@ typedef union {
 #define ELEMENT(n) words[n]
 
 /* Each command's name, and how many parameters it has between its properties and its waits. */
+// clang-format off
 #define COMMANDS(X)                                                                                \
-    X(NDRangeKernel, 5)                                                                            \
-    X(BarrierWithWaitList, 0)                                                                      \
-    X(CopyBuffer, 5)                                                                               \
-    X(CopyBufferRect, 9) X(CopyBufferToImage, 5) X(CopyImage, 5) X(CopyImageToBuffer, 5)           \
-        X(FillBuffer, 5) X(FillImage, 4) X(SVMMemcpy, 3) X(SVMMemFill, 4)
+    X(NDRangeKernel, 5) X(BarrierWithWaitList, 0) X(CopyBuffer, 5) X(CopyBufferRect, 9)            \
+    X(CopyBufferToImage, 5) X(CopyImage, 5) X(CopyImageToBuffer, 5) X(FillBuffer, 5)               \
+    X(FillImage, 4) X(SVMMemcpy, 3) X(SVMMemFill, 4)
+// clang-format on
 #define NUMBER(name, operands) COMMAND_##name,
 typedef enum { COMMANDS(NUMBER) } CommandKind;
 

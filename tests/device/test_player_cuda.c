@@ -212,6 +212,8 @@ TEST(a_launch_keeps_its_attributes)
     together->attributes.is_cooperative = true;
     roomy->launch.shared_bytes = 60004;
     roomy->attributes = (LaunchAttributes){.stack_bytes = 2048, .heap_bytes = (uint64_t)64 * MIB};
+    recording.most_stack_bytes = roomy->attributes.stack_bytes;
+    recording.most_heap_bytes = roomy->attributes.heap_bytes;
     open_with_all_allocated();
     launch(together);
     assert_holds(out, int, 1);
