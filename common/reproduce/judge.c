@@ -7,6 +7,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#define NOTE_FIXED_POINT "fixed-point"
+#define NOTE_ORDER_DIFFERS "order-differs"
+#define NOTE_KERNEL_VARIES "kernel-varies"
+
 enum {
     REPEATS_BEFORE_BLAME = 8, /* on each side */
     MOST_DOUBTS = 8           /* about one kernel; then its spread is taken as known */
@@ -123,7 +127,7 @@ static void blame(Stepper *stepper, Culprit cause, const BufferGap *found)
     bool is_untyped = difference_is_untyped(difference);
     if (is_untyped || may_be_fixed_point(difference, stepper->request->rtol)) {
         if (!stepper->steps->doubt.code)
-            stepper_doubt(stepper, is_untyped ? "type-unknown" : "fixed-point",
+            stepper_doubt(stepper, is_untyped ? "type-unknown" : NOTE_FIXED_POINT,
                           "%s differ at %s%s. %s",
                           is_untyped ? "Bytes of an unknown type" : "Large integers",
                           stepper_place(stepper, cause),
@@ -135,7 +139,7 @@ static void blame(Stepper *stepper, Culprit cause, const BufferGap *found)
     if (code && (code->kind == CODE_CUBIN || code_mentions(code, "atom")) &&
         is_reordering(difference)) {
         stepper_doubt(
-            stepper, "order-differs",
+            stepper, NOTE_ORDER_DIFFERS,
             "The same values come in another order at %s, as in a list that atomics fill. %s",
             stepper_place(stepper, cause), gap_sentence(stepper, found));
         return;
@@ -201,7 +205,7 @@ Status judge_output(Stepper *stepper, Copies *copies, const char *expected, Erro
         history->doubts++;
         history->spread = fmax(history->spread, copies->spread);
         stepper_doubt(
-            stepper, "kernel-varies",
+            stepper, NOTE_KERNEL_VARIES,
             "Results differ at %s, but that kernel's results also change from run to "
             "run on one device, as with a race or the order of atomics. %s%s",
             stepper_place(stepper, CULPRIT_KERNEL),
@@ -217,7 +221,7 @@ void judge_variations(Stepper *stepper)
     for (size_t side = 0; side <= stepper->last_side; side++)
         for (size_t i = 0; i < request->kernels->count; i++)
             if (request->variations[side][i].gap > WIDEST_NOISE)
-                stepper_doubt(stepper, "kernel-varies",
+                stepper_doubt(stepper, NOTE_KERNEL_VARIES,
                               "On %s, the results of %.200s change from run to run by more than "
                               "rounding, as with a race or the order of atomics.",
                               target_label(request->sides[side].target).text,

@@ -6,6 +6,10 @@
 #include "base/numbers.h"
 #include "replay/snapshots.h"
 
+#define NOTE_DEVICE_UNABLE "device-unable"
+#define NOTE_REPLAY_CRASHED "replay-crashed"
+#define NOTE_REPLAY_TIMED_OUT "replay-timed-out"
+
 static const char *plural(size_t count, const char *ending)
 {
     return count == 1 ? "" : ending;
@@ -60,9 +64,9 @@ static void add_failure(const Part *part, Result *result)
 {
     const PartSide *side = &part->sides[part->failure.side];
     const char *code = part->status == STATUS_UNDECIDED ? "not-replayable"
-                       : part->status != STATUS_FAILED  ? "device-unable"
-                       : part->failure.timed_out        ? "replay-timed-out"
-                                                        : "replay-crashed";
+                       : part->status != STATUS_FAILED  ? NOTE_DEVICE_UNABLE
+                       : part->failure.timed_out        ? NOTE_REPLAY_TIMED_OUT
+                                                        : NOTE_REPLAY_CRASHED;
     const char *message = part->error.message;
     size_t length = strlen(message);
     while (length && message[length - 1] == '\n') /* a compiler's log ends so */
