@@ -11,6 +11,7 @@ import commands  # noqa: E402
 import data  # noqa: E402
 import diffing  # noqa: E402
 import library  # noqa: E402
+import mutants  # noqa: E402
 import planted  # noqa: E402
 import processes  # noqa: E402
 import recording  # noqa: E402
@@ -44,7 +45,8 @@ SECTIONS = {
     "report": (scale.report, None),
     "record-cost": (recording.cost, "any"),
     "record-scale": (recording.scale, "any"),
-    "diff": (diffing.lining_up, "any"),
+    "diff": (diffing.speed, "any"),
+    "mutants": (mutants.checker, "cpu"),
 }
 
 
@@ -52,11 +54,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("sections", nargs="*", help=f"some of: {', '.join(SECTIONS)}")
-    parser.add_argument("--runs", type=int, help="processes for each figure")
-    parser.add_argument("--keep", type=Path, help="a folder for the results of large-ffts and tune")
+    parser.add_argument("--runs", type=int, help="processes for each figure, or mutants to try")
+    parser.add_argument("--keep", type=Path, help="a folder for large-ffts, tune and mutants")
     parser.add_argument(
         "--only",
-        help="a list, with commas: timers of peers, APIs of tune, MiB of data, or rows of commands",
+        help="a list, with commas: timers of peers, APIs of tune, MiB of data, rows, or mutants",
     )
     options = parser.parse_args()
     for name in set(options.sections) - set(SECTIONS):

@@ -176,7 +176,7 @@ class Program:
         self.built = create("clCreateProgramWithBinary", CONTEXT, *given)
         call("clBuildProgram", self.built, 1, c.byref(DEVICE), None, None, None)
 
-    def launch(self, name, items, *arguments):
+    def launch(self, name, items, *arguments, group=None):
         """An int, a float or a Buffer is itself; bytes are a struct; a range is local memory."""
         kernel = create("clCreateKernel", self.built, name.encode())
         for index, argument in enumerate(arguments):
@@ -194,6 +194,6 @@ class Program:
                 Image: lambda given: given.memory,
             }[type(argument)](argument)
             call("clSetKernelArg", kernel, index, size(c.sizeof(value)), c.byref(value))
-        shape = (1, None, c.byref(size(items)), None)
+        shape = (1, None, c.byref(size(items)), group and c.byref(size(group)))
         enqueue("NDRangeKernel", kernel, *shape)
         call("clReleaseKernel", kernel)

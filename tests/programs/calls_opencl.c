@@ -261,6 +261,22 @@ static void many(void)
     printf("%.0f ns a launch\n", (now_ns() - start_ns) / (double)(count - 1));
 }
 
+/* Launches each of `count` different kernels once. */
+static void kernels(void)
+{
+    enum { LINE = 128 };
+    char *source = made(calloc((size_t)count + 1, LINE), "a source"), *end = source, name[LINE];
+    for (long i = 0; i < count; i++)
+        end += snprintf(end, LINE, "__kernel void add%ld(__global int *a, int value) %s\n", i,
+                        "{ a[get_global_id(0)] += value; }");
+    cl_program all = build(source, NULL);
+    free(source);
+    for (long i = 0; i < count; i++) {
+        snprintf(name, sizeof name, "add%ld", i);
+        launch(queue, new_kernel(all, name), buffer, 1, NULL);
+    }
+}
+
 static const struct {
     const char *word;
     void (*run)(void);
@@ -281,6 +297,7 @@ static const struct {
             {"leftovers", leftovers},
             {"source", from_source},
             {"binary", from_binary},
+            {"kernels", kernels},
             {"many", many}};
 
 int main(int argc, char **argv)
