@@ -34,6 +34,7 @@ typedef struct {
     Difference output;
     Difference input; /* if `has_origins`: what differed already */
     bool has_origins;
+    const char *shortfall; /* a sentence on what only the first receives, in place of values */
     Origin origins[2];
     double input_drift;
     Agreement replayed; /* the kernels, on the same inputs */
@@ -63,7 +64,8 @@ typedef struct {
     /* downloads.c sets the rest, in the Diff's arena. */
     size_t downloads;     /* the first's; with none, the buffers' last values stand in */
     size_t compared;      /* those, or those buffers, that were */
-    size_t second_only;   /* the second's extra downloads of values that agreed at their launch */
+    uint64_t bytes;       /* in those */
+    Strings remarks;      /* sentences on what needed no match */
     Notes uncompared;     /* why some prove nothing; empty if all were compared */
     uint32_t *lacking[2]; /* the launches before those that need more data, in order */
     size_t lacking_count[2];

@@ -187,6 +187,10 @@ static bool are_like_uploads(const Origin origins[2])
 void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences, Arena *arena)
 {
     bool is_launch = found->events[0]->kind == EVENT_LAUNCH;
+    if (found->shortfall) {
+        strings_printf(sentences, arena, "%s", found->shortfall);
+        return;
+    }
     for (size_t side = 0; side < 2; side++)
         if (not_reproduced(diff->recordings[side]))
             strings_printf(sentences, arena,

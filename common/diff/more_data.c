@@ -113,7 +113,7 @@ static Wanted choose_wanted(const DiffSearch *search, const Divergence *found, u
     Wanted wanted = {0};
     if (found->events[0] && found->cause == CULPRIT_UNSEEN)
         return want_window(diff, found, data_cap, arena);
-    if (found->events[0] && found->output.arrays.count)
+    if (found->events[0] && (found->output.arrays.count || found->shortfall))
         return wanted;
     /* Even if later values agree, since a fault may fade. */
     if (unequal && room_for(diff, unequal, unequal, data_cap))

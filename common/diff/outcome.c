@@ -37,6 +37,10 @@ static const char *cause_phrase(const Divergence *found)
 static const char *divergence_answer(const Diff *diff, const Divergence *found, Arena *arena)
 {
     uint32_t number = divergence_launch(diff, found, 0);
+    if (found->shortfall)
+        return arena_printf(
+            arena, "Results differ in what is downloaded after launch %u: %s receives less.",
+            number, diff->titles[1]);
     if (found->cause == CULPRIT_UNSEEN)
         return arena_printf(
             arena, "Results first differ somewhere in launches %u to %u, whose data was not kept.",
@@ -287,11 +291,8 @@ static void add_uncompared(const DiffSearch *search, Strings *sentences, Arena *
     if (diff->ignored.count)
         strings_printf(sentences, arena, "As --ignore asks, this was not compared: %s.",
                        strings_join(&diff->ignored, ", ", arena));
-    if (tally->second_only)
-        strings_printf(sentences, arena,
-                       "Only %s makes %s, of values that agreed at the launch that wrote them.",
-                       diff->titles[1],
-                       count_of(tally->second_only, "further download", "further downloads").text);
+    for (size_t i = 0; i < tally->remarks.count; i++)
+        strings_printf(sentences, arena, "%s", tally->remarks.items[i]);
     if (tally->by_checksum)
         strings_printf(
             sentences, arena,

@@ -1,6 +1,7 @@
 #include "diff/receipts.h"
 
-#include "diff/divergence.h"
+#include "base/random.h"
+#include "replay/unwritten.h"
 
 #include <stdlib.h>
 
@@ -8,9 +9,12 @@
 typedef struct {
     Writer *writers; /* the latest for each offset, by offset */
     size_t writer_count;
-    const Content *initial, *current; /* NULL where unknown */
-    const Content *last_kept;         /* the latest snapshot whose bytes were stored */
-    uint64_t uploaded;
+    const Content *initial;   /* as the host left it, before any kernel; or NULL */
+    const Content *current;   /* or NULL */
+    const Content *last_kept; /* the latest snapshot whose bytes were stored */
+    uint64_t story;           /* see Receipt */
+    bool is_in_doubt;         /* something outside that story changed it */
+    bool is_computed;         /* a launch may have changed it, since the host last replaced it */
     uint32_t snapshot_launch; /* of `current`; or 0 */
     bool was_changed;         /* by a launch */
     bool is_unread;           /* the device wrote it after the host last received all of it */
@@ -19,6 +23,7 @@ typedef struct {
 } History;
 
 typedef struct {
+    const DiffSearch *search;
     Diff *diff;
     size_t side;
     Arena *arena;
@@ -86,28 +91,44 @@ static bool snapshot_stands_in(const Walk *walk, const Receipt *receipt)
            (!is_shared || receipt->download->flags & EVENT_SHARED);
 }
 
+/* What nothing wrote is poison in a snapshot, and may be zeros in a download. */
+static const char *initial_bytes(const Walk *walk, const Receipt *receipt, const Content *initial)
+{
+    const char *before = diff_bytes(walk->diff, initial, receipt->offset);
+    const char *after = before ? diff_bytes(walk->diff, receipt->memory, receipt->offset) : NULL;
+    if (!after || !receipt->bytes || !has_poison(after, receipt->size))
+        return before;
+    const uint32_t poison = REPLAY_POISON;
+    char *copy = arena_copy(walk->arena, before, receipt->size);
+    for (uint64_t at = -receipt->offset % sizeof poison; at + sizeof poison <= receipt->size;
+         at += sizeof poison)
+        if (!memcmp(before + at, &poison, sizeof poison) &&
+            !memcmp(after + at, &poison, sizeof poison))
+            memcpy(copy + at, receipt->bytes + at, sizeof poison);
+    return copy;
+}
+
 /* A snapshot of the allocation stands in for bytes that were not kept. */
 static void add_history(const Walk *walk, Receipt *receipt)
 {
     const History *history = &walk->history[receipt->allocation->index];
     receipt->writer = writer_of(walk, receipt->allocation, receipt->offset, receipt->size);
     receipt->is_as_launched = history->current != NULL;
+    receipt->is_uncomputed = !history->is_computed && !walk->last_unseen && walk->is_exact;
     if (receipt->is_strided)
         return;
-    receipt->uploaded = starts_unwritten(receipt->allocation)
-                            ? history->uploaded - least(history->uploaded, receipt->offset)
-                            : receipt->size;
-    receipt->initial = diff_bytes(walk->diff, history->initial, receipt->offset);
     if (!receipt->bytes)
         receipt->last_kept = diff_bytes(walk->diff, history->last_kept, receipt->offset);
-    if (history->snapshot_launch <= walk->last_unseen ||
-        (receipt->download && !snapshot_stands_in(walk, receipt)))
-        return;
-    receipt->memory = history->current;
+    if (history->snapshot_launch > walk->last_unseen &&
+        (!receipt->download || snapshot_stands_in(walk, receipt))) {
+        receipt->memory = history->current;
+        receipt->story = history->is_in_doubt ? 0 : history->story;
+    }
     if (!receipt->bytes)
         receipt->bytes = diff_bytes(walk->diff, receipt->memory, receipt->offset);
     if (!receipt->content && receipt->size == receipt->allocation->size)
         receipt->content = receipt->memory;
+    receipt->initial = initial_bytes(walk, receipt, history->initial);
 }
 
 static void add_receipt(Walk *walk, Receipt receipt)
@@ -120,6 +141,25 @@ static void add_receipt(Walk *walk, Receipt receipt)
         *ARENA_PUSH(walk->arena, walk->receipts.items, walk->receipts.count) = receipt;
 }
 
+/* A launch changed the region, or may have. */
+static void extend_story(const Walk *walk, const Operand *operand, Region region)
+{
+    History *history = &walk->history[region.allocation->index];
+    uint32_t first = walk->side ? walk->diff->partners[1][walk->launches] : walk->launches;
+    const uint64_t step[] = {first, (uintptr_t)operand->pair, region.offset};
+    history->story = content_hash(history->story, step, sizeof step);
+    history->is_in_doubt |= !operand->pair || !search_agreed(walk->search, first);
+}
+
+static bool is_operand(const Kernel *kernel, const Event *launch, const Allocation *allocation)
+{
+    for (const Operand *own = kernel->operands; own < kernel->operands + kernel->operand_count;
+         own++)
+        if (!own->is_const && operand_region(own, launch).allocation == allocation)
+            return true;
+    return false;
+}
+
 static void follow_launch(Walk *walk, const Event *event)
 {
     const Kernel *kernel = kernel_of(&walk->diff->kernels[walk->side], event);
@@ -128,14 +168,17 @@ static void follow_launch(Walk *walk, const Event *event)
     for (size_t i = 0; i < launch->snapshot_count; i++) {
         const Snapshot *snapshot = &launch->snapshots[i];
         History *history = &walk->history[snapshot->allocation->index];
-        if (!history->initial && !walk->last_unseen)
+        if (!history->is_computed && !walk->last_unseen &&
+            (snapshot->before->stored || !history->initial))
             history->initial = snapshot->before;
         history->current = snapshot->after;
         if (snapshot->after->stored)
             history->last_kept = snapshot->after;
         history->snapshot_launch = launch->number;
-        if (!same_content(snapshot->before, snapshot->after))
-            history->was_changed = history->is_unread = true;
+        if (same_content(snapshot->before, snapshot->after))
+            continue;
+        history->was_changed = history->is_unread = history->is_computed = true;
+        history->is_in_doubt |= !is_operand(kernel, event, snapshot->allocation);
     }
     if (!launch->snapshot_count || launch->call->unreplayable >> FEATURE_POINTERS_IN_BUFFERS & 1)
         walk->last_unseen = launch->number;
@@ -146,7 +189,10 @@ static void follow_launch(Walk *walk, const Event *event)
             continue;
         History *history = &walk->history[region.allocation->index];
         history->was_changed |= !region.before;
-        if (!region.before || !same_content(region.before, region.after) || !history->writer_count)
+        bool changes = !region.before || !same_content(region.before, region.after);
+        if (changes)
+            extend_story(walk, own, region);
+        if (changes || !history->writer_count)
             set_writer(history,
                        (Writer){region.offset, launch->number, own, own->pair, region.type,
                                 own->is_ignored},
@@ -158,10 +204,17 @@ static void follow_write(Walk *walk, const Event *event)
 {
     const RecordedTransfer *transfer = event->transfer;
     History *history = &walk->history[transfer->to->index];
-    uint64_t end =
-        event->flags & EVENT_STRIDED ? transfer->to->size : transfer->to_offset + transfer->size;
+    const History *source = transfer->from ? &walk->history[transfer->from->index] : &(History){0};
+    bool is_whole = transfer->size == transfer->to->size;
+    if (is_whole && !transfer->from)
+        history->initial = transfer->content;
+    else if (is_whole || !history->is_computed)
+        history->initial =
+            is_whole && transfer->size == transfer->from->size ? source->initial : NULL;
+    history->story = is_whole ? 0 : history->story;
+    history->is_in_doubt = source->is_computed || (!is_whole && history->is_computed);
+    history->is_computed = history->is_in_doubt;
     history->is_unread |= transfer->direction == DIRECTION_COPY;
-    history->uploaded = end > history->uploaded ? end : history->uploaded;
     history->current = NULL;
     if (!transfer->from || !walk->history[transfer->from->index].writer_count)
         return;
@@ -220,10 +273,12 @@ static int by_writer_and_address(const void *first, const void *second)
     return 0;
 }
 
-Receipts receipts_find(Diff *diff, size_t side, bool with_buffers, Arena *arena)
+Receipts receipts_find(const DiffSearch *search, size_t side, bool with_buffers, Arena *arena)
 {
+    Diff *diff = search->diff;
     const Recording *recording = diff->recordings[side];
-    Walk walk = {diff,
+    Walk walk = {search,
+                 diff,
                  side,
                  arena,
                  arena_allocate(arena, recording->allocation_count, sizeof(History)),

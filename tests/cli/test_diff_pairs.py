@@ -54,6 +54,9 @@ LARGE = "big = ramp(1 << 16, filled=False); run('count', big, items=1 << 16)"
 BODIES = "bodies = Buffer('B', b''.join(struct.pack('fi', 1 + i / 7, 0) for i in range(64)))"
 THREADS = "def work(n): z = Buffer('f', [{}] * 64); run('add', z, {}, turns=3); z.read()\n"
 THREADS += "in_threads(work, (1, 0) if port else (0, 1))"
+ROWS = "Buffer('f', [1 + r + c / 8 if c < 6 else 99 * port for r in range(8) for c in range({})])"
+PARTS = "n = 4 << port; z = Buffer('f', [0] * n); "
+PARTS += "program.launch('sum_parts', n, x, z, {}, group=1); z.read()"
 ITEMS = "for item in range(300): x.fill(item); run('add', x, {}); x.read()"
 
 OPENCL = {
@@ -84,6 +87,33 @@ OPENCL = {
     ),
     "read twice": Pair("agree", None, "run('twice', x); x.read(); port and x.read()"),
     "padded": Pair("agree", None, "z = ramp(64 if port else 80); run('twice', z); z.read()"),
+    "other padding in each row": Pair(
+        "agree", None, f"z = {ROWS.format(8)}; run('twice_rows', z, 8, items=48); z.read()"
+    ),
+    "rows at another pitch": Pair(
+        "agree",
+        None,
+        f"p = 8 + 2 * port; z = {ROWS.format('p')}; run('twice_rows', z, p, items=48); z.read()",
+    ),
+    "rows without their padding": Pair(
+        "agree",
+        None,
+        f"z = {ROWS.format(8)}; run('twice_rows', z, 8, items=48); "
+        "z.read_rows(6, 8) if port else z.read()",
+    ),
+    "rows without their last value": Pair(
+        "unknown",
+        NOT_COMPARED,
+        f"z = {ROWS.format(8)}; run('twice_rows', z, 8, items=48); "
+        "z.read_rows(5, 8) if port else z.read()",
+    ),
+    "values that nothing wrote": Pair(
+        "agree", None, "z = ramp(64, filled=port); run('count', z, items=40); z.read()"
+    ),
+    "partial sums of another size": Pair(
+        "agree", None, PARTS.format("64"), says="totals agree"
+    ),
+    "partial sums that miss a value": Pair("unknown", NOT_COMPARED, PARTS.format("64 - port")),
     "watches each turn": Pair(
         "agree",
         None,
@@ -194,10 +224,10 @@ OPENCL = {
         "differ", "argument", ITEMS.format("1.0 + (port and item == 283)"), "--data 16KiB"
     ),
     "a short download": Pair(
-        "unknown", NOT_COMPARED, "run('twice', x); x.read(0, 16 if port else 64)"
+        "differ", "download", "run('twice', x); x.read(0, 16 if port else 64)"
     ),
     "a missing download": Pair(
-        "unknown", NOT_COMPARED, "run('square', x, y); port or y.read(); run('twice', x); x.read()"
+        "differ", "download", "run('square', x, y); port or y.read(); run('twice', x); x.read()"
     ),
     "one half read twice": Pair(
         "differ",
@@ -209,17 +239,16 @@ OPENCL = {
         "unknown", NOT_COMPARED, "run('twice', x); x.read(); port or x.read()"
     ),
     "a long download": Pair(
-        "unknown", NOT_COMPARED, "run('twice', x); x.read(0, 64 if port else 16)"
+        "agree", None, "run('twice', x); x.read(0, 64 if port else 16)"
     ),
     "maps more than the other reads": Pair(
         "unknown", NOT_COMPARED, "run('nudge', x); x.map() if port else x.read(20, 4)"
     ),
     "another buffer is read last": Pair(
-        "unknown", NOT_COMPARED, "run('twice', x); run('square', x, y); y.read(); port and x.read()"
+        "agree", None, "run('twice', x); run('square', x, y); y.read(); port and x.read()"
     ),
     "an extra download of what was uploaded since": Pair(
-        "unknown",
-        NOT_COMPARED,
+        "agree", None,
         "run('twice', x); run('square', x, y); port and (x.write([7] * 64), x.read()); y.read()",
     ),
     "a turn too few, once little changes": Pair(
@@ -237,16 +266,15 @@ OPENCL = {
         "(y if port else x).read()",
     ),
     "a short download of what no kernel changed": Pair(
-        "unknown", NOT_COMPARED, "run('twice', x, items=60); x.read(0, 60 if port else 64)"
+        "agree", None, "run('twice', x, items=60); x.read(0, 60 if port else 64)"
     ),
     "another upload in the half that no kernel changed": Pair(
-        "differ",
-        "transfer",
+        "agree", None,
         "x.write([1] * 63 + [port]); run('twice', x, items=40); "
         "[x.read(0, 40), x.read(40, 24)] if port else x.read()",
     ),
     "half the size": Pair(
-        "unknown", NOT_COMPARED, "n = 64 >> port; z = ramp(n); run('twice', z, items=n); z.read()"
+        "differ", "download", "n = 64 >> port; z = ramp(n); run('twice', z, items=n); z.read()"
     ),
     "twice the size": Pair(
         "unknown", NOT_COMPARED, "n = 64 << port; z = ramp(n); run('twice', z, items=n); z.read()"
@@ -307,8 +335,7 @@ OPENCL = {
         says="image[0], 2 (first) against 3 (second)",
     ),
     "an image that is not read back": Pair(
-        "unknown",
-        NOT_COMPARED,
+        "differ", "download",
         "image = Image(64); run('draw_same', x, image); port or image.read(); x.read()",
     ),
     "an image with other pixels": Pair(
@@ -449,7 +476,7 @@ CUDA = {
     "in mapped memory": Pair("agree", None, "mapped"),
     "in a graph": Pair("agree", None, "graph"),
     "a symbol": Pair("agree", None, "symbol"),
-    "a short download": Pair("unknown", NOT_COMPARED, "short"),
+    "a short download": Pair("differ", "download", "short"),
     "a turn too few, into pinned memory": Pair("differ", "unpaired", "pinned-wrong"),
     "a turn too few, read as rows": Pair("differ", "unpaired", "rows-wrong"),
     "a turn too few, in a symbol": Pair("unknown", "type-unknown", "symbol-wrong"),

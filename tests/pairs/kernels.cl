@@ -163,3 +163,16 @@ kernel void quarter(global float *x)
 {
     x[i] /= 4;
 }
+
+/* Rows of 6 values. */
+kernel void twice_rows(global float *x, int pitch)
+{
+    x[i / 6 * pitch + i % 6] *= 2;
+}
+
+/* One sum for each group of one work-item. */
+kernel void sum_parts(global const float *x, global float *sums, int count)
+{
+    for (size_t at = i; at < count; at += get_global_size(0))
+        sums[i] += x[at];
+}
