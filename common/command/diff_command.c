@@ -20,6 +20,7 @@ typedef struct {
     Arguments *arguments;
     const char *json, *extract;
     uint64_t replays;
+    TargetNames targets; /* as --on gives them */
     ReportStyle style;
     Diffing diffing;
     Runs runs;
@@ -52,6 +53,7 @@ static Status read_request(Request *request, Error *error)
         TRY(option_blame(parse_count(replays, 0, MOST_REPLAYS, &request->replays, error), "replays",
                          error));
     TRY(schedule_from(arguments, &request->replayer.schedule, &request->style, error));
+    request->targets = request->replayer.schedule.plan.targets;
     TRY(diffing_begin(&request->diffing, arguments, error));
     TRY(check_outside_recordings("json", request->json, &arguments->operands, error));
     if (request->json)
@@ -65,7 +67,7 @@ static Status read_request(Request *request, Error *error)
 static Status choose_targets(Request *request, Error *error)
 {
     const Recording *recordings = request->diffing.recordings;
-    TargetNames *given = &request->replayer.schedule.plan.targets;
+    const TargetNames *given = &request->targets;
     TargetNames chosen = {arena_allocate(&request->arguments->arena, 2, sizeof(TargetName)),
                           .count = recordings[0].api == recordings[1].api ? 1 : 2};
     size_t used = 0;
@@ -78,9 +80,10 @@ static Status choose_targets(Request *request, Error *error)
                 break;
             }
     }
-    if (!given->by_default && used < given->count)
+    if (!given->by_default && used < given->count && recordings[0].part_count <= 1 &&
+        recordings[1].part_count <= 1)
         return FAIL(error, STATUS_USAGE, "--on takes one device for each API that was recorded");
-    *given = chosen;
+    request->replayer.schedule.plan.targets = chosen;
     return STATUS_OK;
 }
 
@@ -149,6 +152,14 @@ static Status compare(Request *request, Error *error)
     return diff->status;
 }
 
+static Status compare_part(void *context, Error *error)
+{
+    Request *request = context;
+    TRY(choose_targets(request, error));
+    TRY(diffing_pair(&request->diffing, error));
+    return compare(request, error);
+}
+
 static Status serve(Request *request, Error *error)
 {
     TRY(read_request(request, error));
@@ -157,9 +168,8 @@ static Status serve(Request *request, Error *error)
         TRY(runs_record(&request->runs, request->diffing.recordings, error));
     }
     TRY(diffing_open(&request->diffing, &request->arguments->operands, error));
-    TRY(choose_targets(request, error));
-    TRY(diffing_pair(&request->diffing, error));
-    TRY(compare(request, error));
+    PartComparer comparer = {compare_part, request, &request->result, request->arguments->line};
+    TRY(diffing_each_part(&request->diffing, &comparer, error));
     if (supervisor_interrupted())
         return FAIL(error, STATUS_INTERRUPTED, "interrupted");
     Status saved = request->json ? result_save(&request->result, request->json, error) : STATUS_OK;

@@ -101,15 +101,16 @@ Status recordings_trace(const Strings *folders, Text *out, Error *error)
     return status;
 }
 
-static Status compare_recordings(Diffing *diffing, Arguments *arguments, Result *result,
-                                 Error *error)
+typedef struct {
+    Diffing *diffing;
+    Result *result;
+} Reporting;
+
+static Status report_part(void *context, Error *error)
 {
+    Diffing *diffing = ((Reporting *)context)->diffing;
+    Result *result = ((Reporting *)context)->result;
     Diff *diff = &diffing->diff;
-    if (arguments->operands.count != 2)
-        return FAIL(error, STATUS_USAGE,
-                    "report takes two recordings, or any number with --format perfetto");
-    TRY(diffing_begin(diffing, arguments, error));
-    TRY(diffing_open(diffing, &arguments->operands, error));
     TRY(diffing_pair(diffing, error));
     DiffSearch search = search_begin(diff);
     Divergence found = divergence_find(&search);
@@ -118,6 +119,19 @@ static Status compare_recordings(Diffing *diffing, Arguments *arguments, Result 
     outcome_describe(&search, &found, result->program, &result->arena);
     diff_conclude(diff->recordings, result->program);
     return STATUS_OK;
+}
+
+static Status compare_recordings(Diffing *diffing, Arguments *arguments, Result *result,
+                                 Error *error)
+{
+    if (arguments->operands.count != 2)
+        return FAIL(error, STATUS_USAGE,
+                    "report takes two recordings, or any number with --format perfetto");
+    TRY(diffing_begin(diffing, arguments, error));
+    TRY(diffing_open(diffing, &arguments->operands, error));
+    Reporting reporting = {diffing, result};
+    return diffing_each_part(
+        diffing, &(PartComparer){report_part, &reporting, result, arguments->line}, error);
 }
 
 Status recordings_result(Arguments *arguments, Result *result, Error *error)

@@ -29,6 +29,18 @@ Status diffing_open(Diffing *diffing, const Strings *folders, Error *error);
 /* Pairs what is open. */
 Status diffing_pair(Diffing *diffing, Error *error);
 
+typedef struct {
+    /* Pairs and compares what is open, into `result`, which has been begun. */
+    Status (*compare)(void *context, Error *error);
+    void *context;
+    Result *result;
+    const char *line; /* as result_begin takes it */
+} PartComparer;
+
+/* Calls `compare` with each pair of the two open recordings' processes open in turn, until one
+ * differs. It leaves the result with the worst outcome. */
+Status diffing_each_part(Diffing *diffing, const PartComparer *comparer, Error *error);
+
 void diffing_release(Diffing *diffing);
 
 /* Refuses a folder that holds anything, and leaves it as it is. `option` is without its dashes. */

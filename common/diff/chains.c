@@ -39,8 +39,7 @@ static Strand *strand_of(Strand *strands, const Operand *operand, const Event *l
     return own ? &strands[own->index] : NULL;
 }
 
-/* The two kernels may take their arguments in any order. A struct may hold addresses. */
-static uint64_t hash_of_values(const RecordedCall *call)
+uint64_t values_hash(const RecordedCall *call)
 {
     uint64_t sum = 0;
     for (const RecordedArgument *own = call->arguments;
@@ -52,7 +51,7 @@ static uint64_t hash_of_values(const RecordedCall *call)
 
 static Member join_chain(Strand *strands, const Kernel *kernel, const Event *launch, ChainKey key)
 {
-    uint64_t inputs = key == BY_UPLOADS ? 0 : hash_of_values(launch->launch.call);
+    uint64_t inputs = key == BY_UPLOADS ? 0 : values_hash(launch->launch.call);
     Member member = {.number = launch->launch.number};
     for (size_t i = 0; i < kernel->operand_count; i++) {
         const Strand *own = strand_of(strands, &kernel->operands[i], launch);
@@ -76,7 +75,7 @@ static Member *find_chains(const Diff *diff, size_t side, ChainKey key, Arena *a
     Member *chains = arena_allocate(arena, recording->launch_count + 1, sizeof *chains);
     Strand *strands = arena_allocate(arena, recording->allocation_count, sizeof *strands);
     for (size_t i = 0; i < recording->launch_count; i++) {
-        const Event *launch = recording->launches[i];
+        const Event *launch = recording_visit(recording, recording->launches[i]);
         const Kernel *kernel = kernel_of(&diff->kernels[side], launch);
         for (size_t j = 0; j < kernel->operand_count; j++) {
             Strand *own = strand_of(strands, &kernel->operands[j], launch);
@@ -87,7 +86,7 @@ static Member *find_chains(const Diff *diff, size_t side, ChainKey key, Arena *a
     }
     for (const Event *at = recording->events; at < recording->events + recording->event_count;
          at++) {
-        if (at->kind == EVENT_LAUNCH)
+        if (recording_visit(recording, at)->kind == EVENT_LAUNCH)
             chains[at->launch.number] =
                 join_chain(strands, kernel_of(&diff->kernels[side], at), at, key);
         if (at->kind != EVENT_TRANSFER || !at->transfer->to)
@@ -109,7 +108,7 @@ static bool *find_idle(const Diff *diff, size_t side, Arena *arena)
     bool *is_idle = arena_allocate(arena, recording->launch_count + 1, sizeof *is_idle);
     bool *is_wanted = arena_allocate(arena, recording->allocation_count, sizeof *is_wanted);
     for (size_t at = recording->event_count; at-- > 0;) {
-        const Event *event = &recording->events[at];
+        const Event *event = recording_visit(recording, &recording->events[at]);
         if (event->kind == EVENT_TRANSFER) {
             const RecordedTransfer *transfer = event->transfer;
             bool matters = !transfer->to || is_wanted[transfer->to->index];

@@ -25,6 +25,9 @@ typedef struct {
     const Recording *recordings[2]; /* `extract` may have no second */
     Strings pairs, ignored;         /* as --pair and --ignore give them */
     double rtol;                    /* from --rtol; or 0 */
+    /* For each of the pairs and then the ignored: in how many more processes it may name nothing.
+     * NULL where there is only one. */
+    size_t *chances;
 
     /* The first fault in reading stored data. Once it is set, no conclusion holds. */
     Status status;

@@ -122,8 +122,12 @@ static bool overlap_differs(const DiffSearch *search, const Overlap *overlap,
         difference->arrays.earlier[0] = a->initial + a->compared;
         difference->arrays.earlier[1] = b->initial + b->compared;
     }
-    return difference_measure(difference, regions, overlap_allowance(search, a, b)) &&
-           !(difference->arrays.earlier[0] && is_vouched_for(overlap));
+    if (!difference_measure(difference, regions, overlap_allowance(search, a, b)))
+        return false;
+    if (!difference->arrays.earlier[0] || !is_vouched_for(overlap))
+        return true;
+    difference->gap.largest = fmin(difference->gap.largest, search->drift[a->writer.number]);
+    return false;
 }
 
 Difference receipt_against_rival(const DiffSearch *search, Receipt *own)

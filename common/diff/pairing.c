@@ -212,6 +212,15 @@ static Status ignore(Diff *diff, const char *option, Error *error)
                         option);
 }
 
+/* An option that names nothing here may be meant for another process. */
+static Status give_chance(Diff *diff, size_t option, Status status)
+{
+    if (status != STATUS_USAGE || !diff->chances || !diff->chances[option])
+        return status;
+    diff->chances[option]--;
+    return STATUS_OK;
+}
+
 static Status add_pair(Diff *diff, const Match *match, KernelClues *const clues[2], Error *error)
 {
     KernelPair *pair = arena_allocate(&diff->arena, 1, sizeof *pair);
@@ -249,7 +258,8 @@ static Status pair_kernels(Diff *diff, Error *error)
             clues[side][i].states = kernel_buffers(diff, side, &kernels->items[i], arena);
     }
     for (size_t i = 0; i < diff->pairs.count; i++)
-        TRY(read_pair_option(diff, diff->pairs.items[i], clues, &matches, error));
+        TRY(give_chance(diff, i,
+                        read_pair_option(diff, diff->pairs.items[i], clues, &matches, error)));
     Status status = add_pairs(diff, &matches, clues, arena, error);
     for (Stage stage = 0; stage < STAGE_COUNT && status == STATUS_OK; stage++) {
         Arena scratch = {0};
@@ -277,7 +287,7 @@ Status diff_pair(Diff *diff, Error *error)
         return STATUS_OK;
     TRY(pair_kernels(diff, error));
     for (size_t i = 0; i < diff->ignored.count; i++)
-        TRY(ignore(diff, diff->ignored.items[i], error));
+        TRY(give_chance(diff, diff->pairs.count + i, ignore(diff, diff->ignored.items[i], error)));
     pair_launches(diff);
     return diff->status;
 }

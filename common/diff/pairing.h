@@ -66,6 +66,9 @@ typedef struct {
     size_t count;
 } ValuePairs;
 
+/* Of its small values, in any order. A struct is left out, since it may hold addresses. */
+uint64_t values_hash(const RecordedCall *call);
+
 /* By name, then by being equal, and then by type and order. */
 ValuePairs pair_values(const LaunchPair *pair, Arena *arena);
 

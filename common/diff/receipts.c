@@ -287,10 +287,10 @@ Receipts receipts_find(const DiffSearch *search, size_t side, bool with_buffers,
                              !notes_find(&recording->notes, NOTE_REPLAY_UNCHECKED) &&
                              !notes_find(&recording->notes, NOTE_REPLAYS_VARY)};
     for (const Event *at = recording->events; at < recording->events + recording->event_count; at++)
-        if (is_whole_download(at) && !(at->flags & EVENT_SHARED))
+        if (is_whole_download(recording_visit(recording, at)) && !(at->flags & EVENT_SHARED))
             walk.history[at->transfer->from->index].last_read = at;
     for (size_t i = 0; i < recording->event_count; i++) {
-        const Event *event = &recording->events[i];
+        const Event *event = recording_visit(recording, &recording->events[i]);
         if (event->kind == EVENT_LAUNCH)
             follow_launch(&walk, event);
         else if (event->kind != EVENT_TRANSFER || event->transfer->size == 0)

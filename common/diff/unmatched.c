@@ -167,17 +167,20 @@ static bool is_repeat(const Receipts *receipts, const Receipt *own)
 }
 
 /* Whether the second program has the same buffer, and surely left these values in it unread or
- * never computed them. Partial results from other groups are no such thing. */
+ * never computed them. Partial results from other groups are no such thing. Nor is memory that the
+ * first only shares or maps, since it may read less of that. */
 static bool is_missed(const Diff *diff, const Receipts *receipts, const Receipt *own)
 {
     const BufferPair *buffer = own->writer.buffer;
-    if (!own->download || !buffer || own->is_uncomputed)
+    if (!own->download || own->download->flags & EVENT_SHARED || !buffer || own->is_uncomputed)
         return false;
     const Receipt *match = own->match;
     if (!match)
         return buffer->is_certain && !is_repeat(receipts, own);
     bool is_partial = receipt_is_by_group(diff, 0, own) && receipt_is_by_group(diff, 1, match);
-    return match->writer.buffer == buffer && !is_partial;
+    return match->writer.buffer == buffer && !is_partial &&
+           (!(own->download->flags & EVENT_MAPPED) ||
+            match->allocation->size < own->allocation->size);
 }
 
 static bool is_whole(const Recording *recording)

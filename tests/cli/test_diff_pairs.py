@@ -110,9 +110,7 @@ OPENCL = {
     "values that nothing wrote": Pair(
         "agree", None, "z = ramp(64, filled=port); run('count', z, items=40); z.read()"
     ),
-    "partial sums of another size": Pair(
-        "agree", None, PARTS.format("64"), says="totals agree"
-    ),
+    "partial sums of another size": Pair("agree", None, PARTS.format("64"), says="totals agree"),
     "partial sums that miss a value": Pair("unknown", NOT_COMPARED, PARTS.format("64 - port")),
     "watches each turn": Pair(
         "agree",
@@ -238,9 +236,7 @@ OPENCL = {
     "one of two equal downloads is missing": Pair(
         "unknown", NOT_COMPARED, "run('twice', x); x.read(); port or x.read()"
     ),
-    "a long download": Pair(
-        "agree", None, "run('twice', x); x.read(0, 64 if port else 16)"
-    ),
+    "a long download": Pair("agree", None, "run('twice', x); x.read(0, 64 if port else 16)"),
     "maps more than the other reads": Pair(
         "unknown", NOT_COMPARED, "run('nudge', x); x.map() if port else x.read(20, 4)"
     ),
@@ -248,7 +244,8 @@ OPENCL = {
         "agree", None, "run('twice', x); run('square', x, y); y.read(); port and x.read()"
     ),
     "an extra download of what was uploaded since": Pair(
-        "agree", None,
+        "agree",
+        None,
         "run('twice', x); run('square', x, y); port and (x.write([7] * 64), x.read()); y.read()",
     ),
     "a turn too few, once little changes": Pair(
@@ -269,7 +266,8 @@ OPENCL = {
         "agree", None, "run('twice', x, items=60); x.read(0, 60 if port else 64)"
     ),
     "another upload in the half that no kernel changed": Pair(
-        "agree", None,
+        "agree",
+        None,
         "x.write([1] * 63 + [port]); run('twice', x, items=40); "
         "[x.read(0, 40), x.read(40, 24)] if port else x.read()",
     ),
@@ -335,7 +333,8 @@ OPENCL = {
         says="image[0], 2 (first) against 3 (second)",
     ),
     "an image that is not read back": Pair(
-        "differ", "download",
+        "unknown",
+        NOT_COMPARED,
         "image = Image(64); run('draw_same', x, image); port or image.read(); x.read()",
     ),
     "an image with other pixels": Pair(
@@ -388,10 +387,27 @@ OPENCL = {
         "unknown", "native-kernel-not-followed", "run('twice', x); run_native_kernel(); x.read()"
     ),
     "another process": Pair(
-        "unknown",
-        "process-left-out",
+        "differ",
+        "argument",
         "child = '--child' in sys.argv; run('add', x, 1.0 + (child and port), turns=2 - child); "
         "x.read() # --after-child",
+    ),
+    "two processes that are right": Pair(
+        "agree",
+        None,
+        "run('square', x, y) if '--child' in sys.argv else run('twice', x); x.read() # --after-child",
+        "--ignore square.y",
+        says="2 pairs were compared",
+    ),
+    "processes in another order": Pair(
+        "agree",
+        None,
+        "x.write([('--child' in sys.argv) == port]); run('twice', x); x.read() # --after-child",
+    ),
+    "a process with no counterpart": Pair(
+        "unknown",
+        "process-left-out",
+        "'--child' in sys.argv and port or (run('twice', x), x.read()) # --after-child",
     ),
     "a log that is cut short": Pair(
         "unknown",
