@@ -2,6 +2,7 @@
 #include "command/diffing.h"
 
 #include "diff/parts.h"
+#include "result/program.h"
 
 /* What the pairs so far come to. */
 typedef struct {

@@ -102,9 +102,8 @@ static void warn_of_logs(Recording *recording, const FolderHeaders *headers)
     }
     if (left_out && headers->stands_for_all)
         NOTE(recording, NOTE_WARNING, "process-left-out",
-             "Several processes or APIs launch kernels. `replay` runs them all, but other commands "
-             "use "
-             "only the busiest, which leaves out %" PRIu64 " launch%s.",
+             "Several processes or APIs launch kernels. `replay` and `diff` take them all, but "
+             "other commands use only the busiest, which leaves out %" PRIu64 " launch%s.",
              left_out, left_out == 1 ? "" : "es");
     if (run->lost)
         NOTE(recording, NOTE_WARNING, "process-left-out",

@@ -395,7 +395,8 @@ OPENCL = {
     "two processes that are right": Pair(
         "agree",
         None,
-        "run('square', x, y) if '--child' in sys.argv else run('twice', x); x.read() # --after-child",
+        "run('square', x, y) if '--child' in sys.argv else run('twice', x); "
+        "x.read() # --after-child",
         "--ignore square.y",
         says="2 pairs were compared",
     ),
