@@ -165,8 +165,9 @@ def rewrites(subject: Subject) -> Iterator[Change]:
         alone = replace(subject, source=subject.source.replace(old, new))
         yield Change("arithmetic", " ".join(new.split()), alone)
     yield Change("arithmetic", "every rewrite at once", together)
-    unfused = "#pragma OPENCL FP_CONTRACT OFF" + subject.source
-    yield Change("compiler", "no contraction", replace(subject, source=unfused))
+    for what, program in (("no contraction", subject), ("every rewrite, unfused", together)):
+        unfused = "#pragma OPENCL FP_CONTRACT OFF" + program.source
+        yield Change("compiler", what, replace(program, source=unfused))
     flags = f"{subject.flags} -cl-unsafe-math-optimizations"
     yield Change("compiler", flags.strip(), replace(subject, flags=flags))
     for what, program in host_rewrites(together):
@@ -174,11 +175,13 @@ def rewrites(subject: Subject) -> Iterator[Change]:
 
 
 def every_change() -> dict[str, Change]:
-    """By names such as heat-17, which start with the subject's."""
-    return {
-        f"{name}-{number}": change
-        for name, subject in SUBJECTS.items()
-        for number, change in enumerate(
-            [*rewrites(subject), *kernel_faults(subject), *host_faults(subject)], 1
-        )
-    }
+    """Each different program once, by a name such as heat-17."""
+    named = {}
+    for name, subject in SUBJECTS.items():
+        changes = [*rewrites(subject), *kernel_faults(subject), *host_faults(subject)]
+        seen = [subject]
+        for change in changes:
+            if change.program not in seen:
+                named[f"{name}-{len(seen)}"] = change
+                seen.append(change.program)
+    return named
