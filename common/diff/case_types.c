@@ -44,7 +44,7 @@ Type case_type(const CaseData *data, Type type, bool holds_addresses)
 static OwnBounds bounds_for(const Arrays *arrays, double given_rtol)
 {
     static const double ROUND_UP = 1.05; /* before it is cut to two digits */
-    Gap gap = arrays_gap(arrays, outputs_allowed(arrays, given_rtol));
+    Gap gap = arrays_gap(arrays, rounding_allowed(arrays_scalar(arrays), given_rtol));
     double atol = 2 * ROUND_UP * fmax(gap.tolerance.atol, gap.cancelled);
     Tolerance wide = {.rtol = 2 * gap.tolerance.rtol,
                       .atol = strtod(label_printf("%.2g", atol).text, NULL)};

@@ -2,14 +2,6 @@
 
 #include "base/parallel.h"
 
-#include <float.h>
-
-/* Memory that was never set often reads as a real outside this range, or as a NaN. */
-static bool is_everyday(double value)
-{
-    return value == 0 || (fabs(value) > 1e-20 && fabs(value) < 1e20);
-}
-
 static bool types_match(Type a, Type b, bool any_precision)
 {
     bool match = a.field_count == b.field_count && (any_precision || type_size(a) == type_size(b));
@@ -37,6 +29,8 @@ Arrays arrays_of(const char *const values[2], const uint64_t sizes[2], const Typ
 {
     Arrays arrays = {{values[0], values[1]}, .types = {types[0], types[1]}};
     Type *own = arrays.types;
+    if (!types[0].field_count && !types[1].field_count)
+        arrays.lanes = types[types[1].lanes > types[0].lanes].lanes;
     for (size_t side = 0; side < 2; side++)
         if (!own[side].field_count && (types[0].lanes != 3 || types[1].lanes != 3))
             own[side] = type_of(own[side].scalar, 1);
@@ -67,8 +61,6 @@ typedef struct {
     Column now[2], earlier[2];
     Scalar scalar;
     size_t length;
-    Gap gap;
-    size_t counted; /* towards the gap's scale */
     Differences found;
 } Comparing;
 
@@ -96,7 +88,7 @@ static bool same_value(const Column *a, const Column *b, size_t index)
                                  : memcmp(first, second, size) == 0;
 }
 
-/* An Exemption, as are add_to_scale and has_cancelled. */
+/* An Exemption. */
 static bool is_unchanged(size_t index, void *comparing)
 {
     const Comparing *own = comparing;
@@ -120,8 +112,6 @@ static Status compare_part(void *context, LoopRange range, Error *error)
     (void)error;
     const SharedComparison *shared = context;
     Comparing own = *shared->whole;
-    own.gap = (Gap){.tolerance = own.gap.tolerance};
-    own.counted = 0;
     for (size_t side = 0; side < 2; side++) {
         own.now[side].bytes += range.first * own.now[side].stride;
         if (own.earlier[side].bytes)
@@ -134,8 +124,8 @@ static Status compare_part(void *context, LoopRange range, Error *error)
     return STATUS_OK;
 }
 
-/* Compares all values, and adds what the Exemption gathers to `own`. It does not find the worst. */
-static Differences compare_all(Comparing *own, Tolerance tolerance, Exemption *exempt)
+/* Compares all values. It does not find the worst. */
+static Differences compare_all(const Comparing *own, Tolerance tolerance, Exemption *exempt)
 {
     size_t elements = own->length / own->now->lanes;
     Comparing parts[MOST_PARTS];
@@ -150,12 +140,6 @@ static Differences compare_all(Comparing *own, Tolerance tolerance, Exemption *e
             found.first = part->found.first;
         found.count += part->found.count;
         found.largest_relative = fmax(found.largest_relative, part->found.largest_relative);
-        own->gap.cancelled = fmax(own->gap.cancelled, part->gap.cancelled);
-        own->gap.only_subnormals |= part->gap.only_subnormals;
-        own->counted += part->counted;
-        if (part->counted)
-            own->gap.scale +=
-                (part->gap.scale - own->gap.scale) * ((double)part->counted / (double)own->counted);
     }
     return found;
 }
@@ -180,85 +164,6 @@ void arrays_pack(const Arrays *arrays, char *packed)
     }
 }
 
-/* Exempts all, and takes the mean size of the values that differ a little. */
-static bool add_to_scale(size_t index, void *comparing)
-{
-    Comparing *own = comparing;
-    double a = read_at(&own->now[0], index), b = read_at(&own->now[1], index);
-    double larger = fmax(fabs(a), fabs(b));
-    if (a == b || !(fabs(a - b) < larger) || is_unchanged(index, own))
-        return true;
-    if (larger < (own->scalar == SCALAR_DOUBLE ? DBL_MIN : FLT_MIN))
-        own->gap.only_subnormals = true;
-    else
-        own->gap.scale += (fmin(fabs(a), fabs(b)) - own->gap.scale) / (double)++own->counted;
-    return true;
-}
-
-/* A gap with nothing set but what tells the size of the values. Where many values differ, a sample
- * of them will do. The scale is at least a small share of the usual size of all that changed. */
-static Gap scale_of(const Arrays *arrays)
-{
-    enum { SAMPLES = 255, MANY = 64 };
-    static const double SHARE = 0.01; /* with a float's allowed gap, a few of its last digits */
-    Comparing own = comparing_of(arrays);
-    double logarithms = 0, changed = 0;
-    for (size_t i = 0; i < own.length; i += own.length / SAMPLES | 1) {
-        double size = fmin(fabs(read_at(&own.now[0], i)), fabs(read_at(&own.now[1], i)));
-        if (add_to_scale(i, &own) && size > 0 && is_everyday(size) && !is_unchanged(i, &own)) {
-            logarithms += log2(size);
-            changed++;
-        }
-    }
-    if (own.counted < MANY)
-        (void)compare_all(&own, (Tolerance){0}, add_to_scale);
-    own.gap.scale = fmax(own.gap.scale, changed > 0 ? SHARE * exp2(logarithms / changed) : 0);
-    own.gap.only_subnormals &= own.counted == 0;
-    return own.gap;
-}
-
-/* Where an update takes nearly all of a value away, the old value's last digits are what is left.
- * Unless it was an fma, that is a whole number of them, which tells it from a new, small value. */
-static bool has_cancelled(size_t index, void *comparing)
-{
-    enum { FEW_DIGITS = 16 };
-    Comparing *own = comparing;
-    if (is_unchanged(index, own) ||
-        columns_agree_at(&own->now[1], &own->now[0], index, own->gap.tolerance))
-        return true;
-    double a = read_at(&own->now[0], index), b = read_at(&own->now[1], index);
-    double old = read_at(&own->earlier[0], index);
-    if (old == 0 || !is_everyday(old) ||
-        !reals_agree(read_at(&own->earlier[1], index), old, rounding_rtol(own->scalar), 0))
-        return false;
-    double digit = ldexp(scalar_epsilon(own->scalar), ilogb(old) - 1);
-    if (!(fabs(a - b) <= FEW_DIGITS * digit) || (fmod(a, digit) != 0 && fmod(b, digit) != 0))
-        return false;
-    own->gap.cancelled = fmax(own->gap.cancelled, fabs(a - b));
-    return true;
-}
-
-Gap arrays_gap(const Arrays *arrays, double allowed)
-{
-    static const double WIDEST = 2; /* as between a number and its negative */
-    Comparing own = comparing_of(arrays);
-    Arrays whole = arrays->whole ? *arrays->whole : *arrays;
-    whole.field = arrays->field;
-    if (scalar_is_real(own.scalar))
-        own.gap = scale_of(&whole);
-    own.gap.tolerance = tolerance_for(
-        (Tolerance){allowed / 2, allowed / 2 * own.gap.scale, .allow_flush = true}, own.scalar);
-    Differences found = arrays_compare(arrays, own.gap.tolerance);
-    own.gap.largest = scalar_is_real(own.scalar) ? fmin(2 * found.largest_relative, WIDEST)
-                                                 : (double)(found.count > 0);
-    if (found.count && arrays->earlier[0] &&
-        (own.scalar == SCALAR_FLOAT || own.scalar == SCALAR_DOUBLE))
-        found = compare_all(&own, own.gap.tolerance, has_cancelled);
-    own.gap.beyond = found.count;
-    own.gap.first = found.first;
-    return own.gap;
-}
-
 double rounding_allowed(Scalar scalar, double rtol)
 {
     return rtol > 0 && scalar_is_real(scalar) ? rtol : rounding_rtol(scalar);
@@ -267,25 +172,6 @@ double rounding_allowed(Scalar scalar, double rtol)
 double constant_allowed(Scalar scalar, double rtol)
 {
     return rounding_allowed(scalar, rtol) / (rtol > 0 ? 1 : 10);
-}
-
-double outputs_allowed(const Arrays *arrays, double rtol)
-{
-    enum { SAMPLES = 1023, MANY = 32 };
-    Comparing own = comparing_of(arrays);
-    double tight = constant_allowed(own.scalar, rtol), last = 0;
-    size_t larger = 0, smaller = 0, off = 0;
-    for (size_t i = 0; i < own.length && tight > 0 && !(larger && smaller);
-         i += own.length / SAMPLES | 1) {
-        double a = read_at(&own.now[0], i), b = read_at(&own.now[1], i);
-        if (a == b || is_unchanged(i, &own))
-            continue;
-        larger += fabs(b) > fabs(a);
-        smaller += fabs(b) < fabs(a);
-        off += !reals_agree(b, a, tight, 0) && a != last;
-        last = a;
-    }
-    return off >= MANY && !(larger && smaller) ? tight : rounding_allowed(own.scalar, rtol);
 }
 
 void arrays_take_differing(const Arrays *arrays, double allowed, char *first)

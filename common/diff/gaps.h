@@ -4,6 +4,7 @@
 
 #include "diff/rounding.h"
 #include "model/tolerance.h"
+#include "rules/slope.h"
 
 #include <stdint.h>
 
@@ -14,8 +15,11 @@ typedef struct Arrays {
     Type types[2];          /* with the same fields, though reals may differ in precision */
     size_t count;           /* of elements; a vector's lanes are elements, unless it has three */
     size_t field;
-    const struct Arrays *whole; /* if set, these are a part of it, and it gives the Gap's scale */
-    Nudger *nudger;             /* or NULL, where the launch cannot be run again */
+    const struct Arrays
+        *whole;        /* if set, these are a part of it, which tells the values' usual size */
+    size_t lanes;      /* of the vectors that were taken apart into these elements; or 0 */
+    double input_size; /* the largest real that the launch read, if that is known; or 0 */
+    Nudger *nudger;    /* or NULL, where the launch cannot be run again */
     void *nudger_context;
 } Arrays;
 
@@ -41,21 +45,22 @@ Differences arrays_compare(const Arrays *arrays, Tolerance tolerance);
  * neither side changed a value, both get the first's. */
 void arrays_pack(const Arrays *arrays, char *packed);
 
-/* A gap is relative to the mean of two sizes: the value's own, and `scale`, since a sum that
- * cancels keeps the error of its terms. Unequal integers have a gap of 1. */
+/* A gap is relative to the value's own size. One that cancellation explains counts as no more than
+ * was allowed. Unequal integers have a gap of 1. */
 typedef struct {
     double largest;
-    double scale;         /* the usual size of the values that differ */
     Tolerance tolerance;  /* that allows the gap which was asked for */
     size_t beyond, first; /* how many values are beyond that, and the first */
     /* Values that are not `beyond`, and do not agree either: cancellation or a branch could explain
      * them, and no nudged run showed it. With none beyond, `first` is the first of these. */
     size_t doubtful;
-    double slope;     /* if not 0, those beyond are off by this fraction of the launch's change */
-    double cancelled; /* the widest distance that cancellation explains, which is not `beyond` */
+    double slope;      /* if not 0, those beyond are off by this fraction of the first's values */
+    bool is_of_change; /* or of the changes that the launch made to those */
+    double cancelled;  /* the widest distance that is past the tolerance and not `beyond` */
     bool only_subnormals; /* some values differ, but only subnormal ones, and not by a flush */
 } Gap;
 
+/* By the rules of rounding.h, on all of the host's cores. */
 Gap arrays_gap(const Arrays *arrays, double allowed);
 
 /* Overwrites `first`, a copy of the first's values, with each of the second's that is further from
@@ -72,8 +77,18 @@ double rounding_allowed(Scalar scalar, double rtol);
  * ways, and a wrong constant does not. */
 double constant_allowed(Scalar scalar, double rtol);
 
-/* The second where many unlike values are all off the same way, and otherwise the first. */
-double outputs_allowed(const Arrays *arrays, double rtol);
+/* A tolerance wider than the default is the user's, or is for inputs that were not equal. So it
+ * leaves only slopes of the values themselves that are beyond it. */
+Steepness steepness_for(Scalar scalar, double allowed);
+
+/* Whether so many steep gaps in one of the lanes are enough, among all the unequal values. */
+bool slope_is_possible(size_t steep, size_t unequal, size_t lanes);
+
+/* Memory that was never set often reads as a real outside this range, or as a NaN. */
+static inline bool is_everyday(double value)
+{
+    return value == 0 || (fabs(value) > 1e-20 && fabs(value) < 1e20);
+}
 
 /* From 0 to 1: how many of a sample of the values are nearly equal, whatever their type. It serves
  * to pair buffers, and never to judge them. Zeros on both sides tell nothing, and if there is

@@ -22,7 +22,7 @@ typedef bool Nudger(void *context, unsigned trial, NudgedRun *run);
 
 /* Moves each real in the bytes by a few units in its last place, in a way that depends on the trial
  * and on `input`, which tells a launch's inputs apart. Returns the largest size among them: 0 if
- * nothing was moved. */
+ * there is none to move. */
 double values_nudge(Type type, char *bytes, size_t size, unsigned trial, size_t input);
 
 #endif

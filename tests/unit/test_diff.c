@@ -164,7 +164,7 @@ TEST(large_arrays_are_compared_to_their_ends)
     Gap gap = arrays_gap(&arrays, 1e-4);
     assert_int_equal(gap.beyond, 2);
     assert_int_equal(gap.first, FIRST);
-    assert_true(gap.scale == 2 && fabs(gap.largest - 0.5) < 1e-9); /* 1, over the mean of 2 and 2 */
+    assert_near(gap.largest, 1.0 / 3, 1e-9);
 }
 
 TEST(a_mangled_name_tells_its_parameters)

@@ -1,0 +1,260 @@
+/* Judging each value that is beyond the tolerance. It starts out as a fault, and whatever explains
+ * its gap raises its standing. */
+#include "diff/survey.h"
+
+#include "base/parallel.h"
+
+#include <stdlib.h>
+
+typedef enum { FAR, UNEXPLAINED, DOUBTFUL, EXCUSED, WITHIN, STANDING_COUNT } Standing;
+
+/* The widest gap that has each standing, as a multiple of how far one trial moved the value. A sum
+ * of thousands of terms collects more error from its own roundings than from a nudge of each. */
+static const double MARGINS[] = {[UNEXPLAINED] = 1024, [DOUBTFUL] = 128, [EXCUSED] = 16};
+
+/* Trials end early once all agree, or if one value in FAR_SHARE stays far from any explanation. */
+enum { LEAST_TRIALS = 4, MOST_TRIALS = 32, FAR_SHARE = 16 };
+
+/* A nudge that moves a value by more than this share has changed a branch or an index. */
+static const double JUMP = 0x1p-8;
+
+static const double WIDEST_GAP = 2; /* as between a number and its negative */
+
+/* In a lane. The second is a gap that any of its values may have. */
+typedef struct {
+    double size, noise_floor;
+} Usual;
+
+typedef struct {
+    size_t counts[STANDING_COUNT], firsts[STANDING_COUNT];
+    double largest, cancelled;
+} Totals;
+
+typedef struct Judging {
+    Survey survey;
+    Usual usual[MOST_LANES];
+    uint8_t *standings; /* of each value */
+    Standing (*rule)(const struct Judging *judging, size_t index, NumberPair pair);
+    NudgedRun run;
+    unsigned trial;
+    Totals totals, parts[MOST_THREADS];
+} Judging;
+
+/* The geometric mean of a sample of a lane. It excuses no value. */
+static double sampled_size(const Survey *survey, size_t lane)
+{
+    enum { SAMPLES = 255 };
+    Arrays whole = survey->arrays->whole ? *survey->arrays->whole : *survey->arrays;
+    whole.field = survey->arrays->field;
+    size_t length = arrays_length(&whole), step = survey->lane_count;
+    double logarithms = 0, count = 0;
+    for (size_t i = lane; i < length; i += step * (length / step / SAMPLES | 1)) {
+        double size = fabs(survey_read(survey, whole.values[0], i));
+        bool is_idle = whole.earlier[0] && size == fabs(survey_read(survey, whole.earlier[0], i));
+        if (size > 0 && is_everyday(size) && !is_idle) {
+            logarithms += log2(size);
+            count++;
+        }
+    }
+    return count > 0 ? exp2(logarithms / count) : 0;
+}
+
+/* A fast sine has the same absolute error near its zeros as elsewhere. That shows in many values
+ * that are within the tolerance, so the few smallest may have a gap like theirs. */
+static Usual usual_of(const Survey *survey, size_t index)
+{
+    enum { LEAST_WITNESSES = 16, WITNESSES_FOR_EACH = 4, MARGIN = 8, MOST_EPSILONS = 32 };
+    const Lane *lane = &survey->lanes[index];
+    double sized = (double)lane->sized;
+    Usual usual = {.size = fmax(sampled_size(survey, index), sized > 0 ? lane->sizes / sized : 0)};
+    if (lane->coarse >= LEAST_WITNESSES && lane->coarse >= WITNESSES_FOR_EACH * lane->outside &&
+        scalar_size(survey->scalar) > 2)
+        usual.noise_floor =
+            fmin(MARGIN * lane->coarse_gaps / (double)lane->coarse,
+                 MOST_EPSILONS * survey->steepness.epsilon * exp2(lane->exponents / sized));
+    return usual;
+}
+
+static Standing by_tolerance(const Judging *judging, size_t index, NumberPair pair)
+{
+    double noise_floor = judging->usual[index % judging->survey.lane_count].noise_floor;
+    return !pair.differs ? WITHIN : pair.gap <= noise_floor ? EXCUSED : FAR;
+}
+
+/* Integers that are large enough to hold a float's digits. */
+static bool may_be_fixed_point(const Survey *survey, double size)
+{
+    return survey->is_wide_integer && size * survey->steepness.epsilon > 1;
+}
+
+static Standing by_trial(const Judging *judging, size_t index, NumberPair pair)
+{
+    const Survey *survey = &judging->survey;
+    double nudged = survey_read(survey, judging->run.after, index);
+    double moved = fabs(nudged - pair.reference), value = fabs(pair.reference);
+    double size = fmax(value, judging->usual[index % survey->lane_count].size);
+    bool is_real = scalar_is_real(survey->scalar), is_fixed = may_be_fixed_point(survey, size);
+    bool may_be_flag = trial_moves_whole_numbers(judging->trial);
+    if (!isfinite(pair.gap) || !isfinite(moved))
+        return !may_be_flag && reals_agree(nudged, pair.actual, JUMP, 0) ? DOUBTFUL : FAR;
+    double jump = fmax(JUMP, MARGINS[EXCUSED] * survey->steepness.epsilon);
+    bool is_small = moved <= jump * size;
+    if (is_real ? !is_small && moved > jump * judging->run.input_size : !is_small || !is_fixed)
+        return !may_be_flag && pair.gap <= 2 * moved ? DOUBTFUL : FAR;
+    double rtol = is_fixed && moved > 0 ? rounding_rtol(SCALAR_FLOAT) : survey->bounds.rtol;
+    Standing standing = may_be_flag && !is_small ? DOUBTFUL : EXCUSED;
+    while (standing > FAR && pair.gap > rtol * value + MARGINS[standing] * moved)
+        standing--;
+    return standing;
+}
+
+/* Where an update takes nearly all of a value away, the old value's last digits are what is left.
+ * Unless it was an fma, that is a whole number of them, which tells it from a new, small value. */
+static bool has_cancelled(const Survey *survey, size_t index, NumberPair pair)
+{
+    enum { FEW_DIGITS = 16 };
+    double old = survey_earlier(survey, index);
+    if (old == 0 || !is_everyday(old) || scalar_size(survey->scalar) <= 2)
+        return false;
+    double digit = ldexp(survey->steepness.epsilon, ilogb(old) - 1);
+    return pair.gap <= FEW_DIGITS * digit &&
+           (fmod(pair.reference, digit) == 0 || fmod(pair.actual, digit) == 0);
+}
+
+/* For want of trials that move all inputs: whether larger terms could have left such a gap. */
+static Standing by_size(const Judging *judging, size_t index, NumberPair pair)
+{
+    enum { INPUT_EPSILONS = 16 };
+    const Survey *survey = &judging->survey;
+    size_t lane = index % survey->lane_count;
+    double size = judging->usual[lane].size;
+    if (!scalar_is_real(survey->scalar))
+        return may_be_fixed_point(survey, size) &&
+                       survey->lanes[lane].widest <= rounding_rtol(SCALAR_FLOAT) * size
+                   ? DOUBTFUL
+                   : FAR;
+    double input_size = fmax(judging->run.input_size, survey->arrays->input_size);
+    double rtol = survey->bounds.rtol;
+    double epsilon = fmin(INPUT_EPSILONS * survey->steepness.epsilon, rtol);
+    return pair.gap <= fmax(rtol * size, epsilon * input_size) || has_cancelled(survey, index, pair)
+               ? DOUBTFUL
+               : FAR;
+}
+
+static void totals_add(Totals *totals, const Totals *part)
+{
+    for (Standing standing = 0; standing < STANDING_COUNT; standing++) {
+        if (part->counts[standing] &&
+            (!totals->counts[standing] || part->firsts[standing] < totals->firsts[standing]))
+            totals->firsts[standing] = part->firsts[standing];
+        totals->counts[standing] += part->counts[standing];
+    }
+    totals->largest = fmax(totals->largest, part->largest);
+    totals->cancelled = fmax(totals->cancelled, part->cancelled);
+}
+
+static Status judge_range(void *context, LoopRange range, Error *error)
+{
+    (void)error;
+    Judging *judging = context;
+    const Survey *survey = &judging->survey;
+    Totals own = {0};
+    for (size_t i = range.first; i < range.end; i++) {
+        NumberPair pair;
+        Standing standing = judging->standings[i];
+        if (standing == WITHIN || !survey_pair(survey, i, &pair)) {
+            judging->standings[i] = WITHIN;
+            continue;
+        }
+        Standing found = standing < EXCUSED ? judging->rule(judging, i, pair) : standing;
+        judging->standings[i] = (uint8_t)(standing = found > standing ? found : standing);
+        if (standing == WITHIN)
+            continue;
+        own.firsts[standing] = own.counts[standing]++ ? own.firsts[standing] : i;
+        double size = fmax(fabs(pair.reference), fabs(pair.actual));
+        if (standing < DOUBTFUL) {
+            own.largest = fmax(own.largest, fmin(pair.gap / size, WIDEST_GAP));
+        } else if (isfinite(pair.gap)) {
+            size = fmax(size, judging->usual[i % survey->lane_count].size);
+            own.largest = fmax(own.largest, fmin(pair.gap / size, survey->bounds.rtol));
+            own.cancelled = fmax(own.cancelled, pair.gap);
+        }
+    }
+    totals_add(&judging->parts[range.thread], &own);
+    return STATUS_OK;
+}
+
+/* Returns how many values do not agree yet. */
+static size_t judge_all(Judging *judging, Standing (*rule)(const Judging *, size_t, NumberPair))
+{
+    judging->rule = rule;
+    judging->totals = (Totals){0};
+    memset(judging->parts, 0, sizeof judging->parts);
+    (void)parallel_for(judging->survey.length, SURVEY_GRAIN, judge_range, judging, &(Error){""});
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        totals_add(&judging->totals, &judging->parts[i]);
+    const size_t *counts = judging->totals.counts;
+    return counts[FAR] + counts[UNEXPLAINED] + counts[DOUBTFUL];
+}
+
+static void judge_values(Judging *judging)
+{
+    const Survey *survey = &judging->survey;
+    const Arrays *arrays = survey->arrays;
+    size_t left = judge_all(judging, by_tolerance);
+    if (survey->scalar == SCALAR_UNKNOWN)
+        return;
+    for (; left && judging->trial < MOST_TRIALS; judging->trial++) {
+        if (judging->trial >= LEAST_TRIALS &&
+            judging->totals.counts[FAR] > LEAST_TRIALS + survey->length / FAR_SHARE)
+            break;
+        if (!arrays->nudger ||
+            !arrays->nudger(arrays->nudger_context, judging->trial, &judging->run))
+            break;
+        left = judge_all(judging, by_trial);
+    }
+    if (left && (judging->trial < LEAST_TRIALS || judging->run.is_partial))
+        (void)judge_all(judging, by_size);
+}
+
+static void judge_outside(Judging *judging, Gap *gap)
+{
+    const Survey *survey = &judging->survey;
+    for (size_t lane = 0; lane < survey->lane_count; lane++)
+        judging->usual[lane] = usual_of(survey, lane);
+    judging->standings = memset(reallocate(NULL, survey->length, 1), FAR, survey->length);
+    judge_values(judging);
+    free(judging->standings);
+    const Totals *totals = &judging->totals;
+    for (Standing standing = FAR; standing < DOUBTFUL; standing++) {
+        if (totals->counts[standing] && (!gap->beyond || totals->firsts[standing] < gap->first))
+            gap->first = totals->firsts[standing];
+        gap->beyond += totals->counts[standing];
+    }
+    gap->doubtful = totals->counts[DOUBTFUL];
+    gap->first = gap->beyond ? gap->first : totals->firsts[DOUBTFUL];
+    gap->cancelled = totals->cancelled;
+    gap->largest = scalar_is_real(survey->scalar)            ? fmax(gap->largest, totals->largest)
+                   : gap->beyond || !survey->is_wide_integer ? 1
+                                                             : survey->steepness.epsilon;
+}
+
+Gap arrays_gap(const Arrays *arrays, double allowed)
+{
+    Judging judging = {0};
+    const Survey *survey = &judging.survey;
+    survey_take(&judging.survey, arrays, allowed);
+    Gap gap = {.tolerance =
+                   tolerance_for((Tolerance){allowed, .allow_flush = true}, survey->scalar)};
+    size_t sized = 0;
+    for (const Lane *lane = survey->lanes; lane < survey->lanes + survey->lane_count; lane++) {
+        gap.largest = fmax(gap.largest, lane->largest);
+        gap.only_subnormals |= lane->has_subnormals;
+        sized += lane->sized;
+    }
+    gap.only_subnormals &= sized == 0;
+    if (survey->outside)
+        judge_outside(&judging, &gap);
+    slope_find(survey, &gap);
+    return gap;
+}

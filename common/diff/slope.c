@@ -1,0 +1,144 @@
+/* Finding a fault that is too small to see in one value. Rounding errs both ways, while a wrong
+ * constant leaves gaps that are all the same fraction of the values, or of their changes. */
+#include "diff/survey.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_STEEP = 32, /* so many do not fall on one side by chance */
+    STEEP_SHARE = 8,  /* of a lane's unequal values, one in so many must be steep */
+    ONE_SIDED = 16,   /* and at most one in so many of those may be on the other side */
+    MOST_SAMPLES = 511,
+    LEAST_UNLIKE = 8, /* equal values are rounded alike, so they are one piece of evidence */
+    SLOPE_TRIALS = 6,
+    NOISE_MARGIN = 4
+};
+
+/* No bias of rounding is both steady and as large a fraction as this. */
+static const double PLAIN_SLOPE = 1e-3;
+
+typedef struct {
+    size_t index;
+    double value, base, slope;
+    double noise; /* how far nudged inputs moved the base */
+} Sample;
+
+typedef struct {
+    Basis basis;
+    Sample items[MOST_SAMPLES];
+    size_t count, first;
+} Samples;
+
+bool slope_is_possible(size_t steep, size_t unequal, size_t lanes)
+{
+    return steep >= LEAST_STEEP && steep * STEEP_SHARE * lanes >= unequal;
+}
+
+static void take_samples(const Survey *survey, size_t lane, bool above, Samples *samples)
+{
+    size_t step = survey->lanes[lane].steep[samples->basis][above] / MOST_SAMPLES + 1, seen = 0;
+    for (size_t i = lane; i < survey->length && samples->count < MOST_SAMPLES;
+         i += survey->lane_count) {
+        NumberPair pair;
+        double slope = survey_pair(survey, i, &pair) && pair.gap > survey->bounds.atol
+                           ? survey_slope(survey, i, pair, samples->basis)
+                           : 0;
+        if (slope == 0 || (slope > 0) != above || seen++ % step)
+            continue;
+        samples->first = samples->count ? samples->first : i;
+        samples->items[samples->count++] = (Sample){
+            i, pair.reference, .base = (pair.actual - pair.reference) / slope, .slope = slope};
+    }
+}
+
+/* Returns false if the launch could not be run again. */
+static bool measure_noise(const Survey *survey, Samples *samples)
+{
+    const Arrays *arrays = survey->arrays;
+    for (unsigned trial = 0; trial < SLOPE_TRIALS; trial++) {
+        NudgedRun run = {0};
+        if (!arrays->nudger || !arrays->nudger(arrays->nudger_context, trial, &run))
+            return false;
+        for (Sample *own = samples->items; own < samples->items + samples->count; own++) {
+            double base = survey_read(survey, run.after, own->index);
+            if (samples->basis == OF_CHANGE)
+                base -=
+                    survey_read(survey, run.before ? run.before : arrays->earlier[0], own->index);
+            double moved = fabs(base - own->base);
+            bool is_flag = trial_moves_whole_numbers(trial) &&
+                           moved > PLAIN_SLOPE * fabs(own->base) && own->noise > 0;
+            own->noise = is_flag ? own->noise : fmax(own->noise, moved);
+        }
+    }
+    return true;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    const Sample *first = a, *second = b;
+    return (first->value > second->value) - (first->value < second->value);
+}
+
+static int by_steepness(const void *a, const void *b)
+{
+    double first = fabs(((const Sample *)a)->slope), second = fabs(((const Sample *)b)->slope);
+    return (first > second) - (first < second);
+}
+
+static bool are_unlike(Samples *samples)
+{
+    size_t unlike = 1;
+    qsort(samples->items, samples->count, sizeof(Sample), by_value);
+    for (size_t i = 1; i < samples->count; i++)
+        unlike += samples->items[i].value != samples->items[i - 1].value;
+    return unlike >= LEAST_UNLIKE;
+}
+
+/* The median slope, if it is a fault's; otherwise 0. */
+static double slope_of(const Survey *survey, Samples *samples)
+{
+    const Sample *items = samples->items;
+    size_t count = samples->count, most = count - count / 4, telling = 0, beyond_noise = 0;
+    bool is_unlike = are_unlike(samples);
+    qsort(samples->items, count, sizeof(Sample), by_steepness);
+    double slope = items[count / 2].slope;
+    bool is_steady = fabs(items[most - 1].slope) <= 2 * fabs(items[count / 4].slope);
+    bool is_plain = is_steady && fabs(slope) >= PLAIN_SLOPE;
+    if (!is_unlike && !is_plain)
+        return 0;
+    /* Where the first has only the error of a cancellation, an exact second has a slope of -1. */
+    if (!measure_noise(survey, samples))
+        return (is_steady || (samples->basis == OF_VALUE && fabs(slope) < PLAIN_SLOPE)) &&
+                       slope != -1
+                   ? slope
+                   : 0;
+    for (const Sample *own = items; own < items + count; own++) {
+        telling += fabs(own->base) > own->noise;
+        beyond_noise += fabs(own->base * own->slope) > NOISE_MARGIN * own->noise;
+    }
+    return beyond_noise >= most || (is_plain && telling >= most) ? slope : 0;
+}
+
+void slope_find(const Survey *survey, Gap *gap)
+{
+    for (size_t i = 0; i < survey->lane_count * BASIS_COUNT && !gap->beyond; i++) {
+        Basis basis = (Basis)(i % BASIS_COUNT);
+        const size_t *steep = survey->lanes[i / BASIS_COUNT].steep[basis];
+        bool above = steep[1] > steep[0];
+        if (!slope_is_possible(steep[above], survey->unequal, survey->lane_count) ||
+            steep[!above] * ONE_SIDED > steep[above])
+            continue;
+        Samples samples = {.basis = basis};
+        take_samples(survey, i / BASIS_COUNT, above, &samples);
+        gap->slope = slope_of(survey, &samples);
+        if (gap->slope == 0)
+            continue;
+        gap->beyond = steep[above];
+        gap->first = samples.first;
+        gap->is_of_change = basis == OF_CHANGE;
+        if (scalar_is_real(survey->scalar))
+            gap->tolerance.rtol = basis == OF_VALUE
+                                      ? survey->steepness.of_value
+                                      : SLOPE_LEAST_EPSILONS * survey->steepness.epsilon;
+    }
+}
