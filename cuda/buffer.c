@@ -98,7 +98,7 @@ void cuda_destroy(Buffer *buffer)
         cuArrayDestroy(buffer->array);
     else if (buffer->exportable)
         cuda_destroy_exportable(buffer);
-    else if (buffer->memory == MEMORY_DEVICE)
+    else if (buffer->memory == MEMORY_DEVICE && buffer->whole)
         cudaFree(buffer->whole);
     else if (buffer->memory == MEMORY_PINNED)
         cudaFreeHost(buffer->whole);

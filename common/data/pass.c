@@ -31,7 +31,7 @@ RULE Tally run_range(Rule compiled, const HostPass *host, LoopRange range)
         a.scalar == SCALAR_FLOAT && b.scalar == SCALAR_FLOAT) {
         pass.bounds.scalar = SCALAR_FLOAT;
         return pass_run(compiled, pass, (Column){a.bytes, SCALAR_FLOAT, .is_packed = true},
-                        (Column){b.bytes, SCALAR_FLOAT, .is_packed = true}, NULL, range.first,
+                        (Column){b.bytes, SCALAR_FLOAT, .is_packed = true}, host->out, range.first,
                         range.end, 1);
     }
     return pass_run(compiled, pass, a, b, host->out, range.first, range.end, 1);
@@ -66,7 +66,9 @@ Status pass_on_host(Pass pass, Operands operands, Tally *tally, Error *error)
         status = parallel_for(pass.count, pass.rule == RULE_FLAG ? HOST_GRAIN / 64 : HOST_GRAIN,
                               run_on_thread, &host, error);
     for (size_t i = 0; i < OPERANDS; i++)
-        status = data[i] ? data_unmap(data[i], i == OUT, bytes[i], status, error) : status;
+        status = data[i] ? data_unmap(data[i], i == OUT && pass.rule != RULE_ROUNDING, bytes[i],
+                                      status, error)
+                         : status;
     *tally = (Tally){0};
     for (size_t i = 0; i < MOST_THREADS; i++)
         *tally = tally_merge(*tally, host.tallies[i]);

@@ -18,6 +18,8 @@ enum { LEAST_TRIALS = 4, MOST_TRIALS = 32, FAR_SHARE = 16 };
 /* A nudge that moves a value by more than this share has changed a branch or an index. */
 static const double JUMP = 0x1p-8;
 
+enum { INPUT_EPSILONS = 16 }; /* of the largest input, are what a short cancellation may leave */
+
 static const double WIDEST_GAP = 2; /* as between a number and its negative */
 
 /* In a lane. The second is a gap that any of its values may have. */
@@ -97,6 +99,9 @@ static Standing by_trial(const Judging *judging, size_t index, NumberPair pair)
     bool may_be_flag = trial_moves_whole_numbers(judging->trial);
     if (!isfinite(pair.gap) || !isfinite(moved))
         return !may_be_flag && reals_agree(nudged, pair.actual, JUMP, 0) ? DOUBTFUL : FAR;
+    /* Terms that come from one input, as in x / 7 * 7 - x, may cancel exactly however it moves. */
+    if (is_real && value == 0 && moved == 0)
+        return pair.gap <= INPUT_EPSILONS * survey->steepness.epsilon * judging->run.input_size ? DOUBTFUL : FAR;
     double jump = fmax(JUMP, MARGINS[EXCUSED] * survey->steepness.epsilon);
     bool is_small = moved <= jump * size;
     if (is_real ? !is_small && moved > jump * judging->run.input_size : !is_small || !is_fixed)
@@ -124,7 +129,6 @@ static bool has_cancelled(const Survey *survey, size_t index, NumberPair pair)
 /* For want of trials that move all inputs: whether larger terms could have left such a gap. */
 static Standing by_size(const Judging *judging, size_t index, NumberPair pair)
 {
-    enum { INPUT_EPSILONS = 16 };
     const Survey *survey = &judging->survey;
     size_t lane = index % survey->lane_count;
     double size = judging->usual[lane].size;

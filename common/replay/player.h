@@ -41,7 +41,15 @@ typedef struct {
      */
     Status (*transfer)(Playback *playback, Queue *queue, const RecordedTransfer *transfer,
                        void *host, Error *error);
+
+    /* Part of a live allocation as a back end's Buffer, for twinbench's own kernels. Destroy it
+     * with the back end, and use it only while the allocation is live. It is STATUS_UNAVAILABLE
+     * for an image, and for a place that the API cannot start a buffer at. */
+    Status (*borrow)(Playback *playback, const Allocation *allocation, uint64_t offset,
+                     uint64_t size, Buffer **buffer, Error *error);
 } Player;
+
+enum { BORROW_ALIGNMENT = 16 }; /* those kernels load so many bytes at once */
 
 /* A plug-in exports this beside its Backend. */
 #define PLAYER_SYMBOL "twinbench_player"

@@ -39,6 +39,7 @@ struct Replay {
     uint64_t began_ns; /* this pass, once its code was built */
 
     bool *is_live;          /* for each allocation */
+    size_t frees;           /* of live ones, in all passes */
     AddressMap recorded;    /* every allocation of this pass that has an address */
     AddressMap there, back; /* those that lie elsewhere now: from recorded to live, and back */
     Scratch sent, received;

@@ -65,6 +65,17 @@ Status replay_read(Replay *replay, Queue *queue, const Allocation *allocation, v
 Status replay_write(Replay *replay, Queue *queue, const Allocation *allocation, const void *bytes,
                     Error *error);
 
+/* The same for some of its bytes. */
+Status replay_read_part(Replay *replay, Queue *queue, const Allocation *allocation, uint64_t offset,
+                        uint64_t size, void *bytes, Error *error);
+Status replay_write_part(Replay *replay, Queue *queue, const Allocation *allocation,
+                         uint64_t offset, uint64_t size, const void *bytes, Error *error);
+
+/* As the Player's `borrow`. The buffer is good for as long as replay_frees does not change. */
+Status replay_borrow(Replay *replay, Queue *queue, const Allocation *allocation, uint64_t offset,
+                     uint64_t size, Buffer **buffer, Error *error);
+size_t replay_frees(const Replay *replay);
+
 typedef struct {
     const Allocation **items;
     size_t count;

@@ -71,10 +71,8 @@ Status device_start(OpenDevice *device, Error *error)
     return device_run(device, device->clock_rate, error);
 }
 
-void device_close(OpenDevice *device)
+void device_stop(OpenDevice *device)
 {
-    if (!device->handle)
-        return;
     const Backend *backend = device->backend;
     Job *jobs[] = {device->nothing, device->clock_rate, device->evict};
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
@@ -93,7 +91,14 @@ void device_close(OpenDevice *device)
             backend->destroy(buffers[i]);
     if (device->queue)
         backend->close_queue(device->queue);
-    backend->close(device->handle);
+}
+
+void device_close(OpenDevice *device)
+{
+    if (!device->handle)
+        return;
+    device_stop(device);
+    device->backend->close(device->handle);
     *device = (OpenDevice){0};
 }
 

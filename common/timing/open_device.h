@@ -45,6 +45,7 @@ Status device_open(OpenDevice *device, const Backend *backend, size_t index, con
                    Host host, Error *error);
 /* The rest of device_open, for a device whose first four fields are already set. */
 Status device_start(OpenDevice *device, Error *error);
+void device_stop(OpenDevice *device); /* undoes only that */
 void device_close(OpenDevice *device);
 
 /* Whether commands can be kept waiting on its queues, as the `device` clock needs. */

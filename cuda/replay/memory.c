@@ -53,6 +53,21 @@ void playback_release(Playback *playback, Queue *queue, const Allocation *alloca
     }
 }
 
+Status playback_borrow(Playback *playback, const Allocation *allocation, uint64_t offset,
+                       uint64_t size, Buffer **buffer, Error *error)
+{
+    LiveMemory *live;
+    TRY(playback_memory(playback, allocation, &live, error));
+    if (live->array || (live->address + offset) % BORROW_ALIGNMENT)
+        return FAIL(error, STATUS_UNAVAILABLE, "this memory cannot be used as a buffer");
+    /* With no `whole`, it owns no memory. */
+    *buffer = reallocate(NULL, 1, sizeof **buffer);
+    **buffer = (Buffer){playback->device, MEMORY_DEVICE, .extent.bytes = size};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    (*buffer)->middle = (void *)(uintptr_t)(live->address + offset);
+    return STATUS_OK;
+}
+
 void playback_close_memory(Playback *playback)
 {
     for (size_t i = 0; i < playback->recording->allocation_count; i++)

@@ -52,4 +52,5 @@ const Player twinbench_player = {
     .rewind = playback_rewind,
     .launch = playback_launch,
     .transfer = playback_transfer,
+    .borrow = playback_borrow,
 };

@@ -185,6 +185,22 @@ void playback_release(Playback *playback, Queue *queue, const Allocation *alloca
     destroy(playback, live);
 }
 
+Status playback_borrow(Playback *playback, const Allocation *allocation, uint64_t offset,
+                       uint64_t size, Buffer **buffer, Error *error)
+{
+    LiveMemory *live;
+    cl_mem memory;
+    TRY(playback_memory(playback, allocation, &live, error));
+    if (live->svm || is_image(allocation) || offset % BORROW_ALIGNMENT)
+        return FAIL(error, STATUS_UNAVAILABLE, "this memory cannot be used as a buffer");
+    TRY(playback_sub_buffer(playback, allocation, offset, offset ? size : 0, &memory, error));
+    TRY_OPENCL(clRetainMemObject(memory), error);
+    *buffer = reallocate(NULL, 1, sizeof **buffer);
+    **buffer = (Buffer){playback->device, MEMORY_DEVICE,    .extent.bytes = size,
+                        .whole = memory,  .holder = memory, .middle = memory};
+    return STATUS_OK;
+}
+
 void playback_close_memory(Playback *playback)
 {
     for (size_t i = 0; i < playback->recording->allocation_count; i++)

@@ -65,6 +65,8 @@ struct Playback {
 Status playback_allocate(Playback *playback, const Allocation *allocation, uint64_t *address,
                          Error *error);
 void playback_release(Playback *playback, Queue *queue, const Allocation *allocation);
+Status playback_borrow(Playback *playback, const Allocation *allocation, uint64_t offset,
+                       uint64_t size, Buffer **buffer, Error *error);
 void playback_close_memory(Playback *playback);
 Status playback_memory(Playback *playback, const Allocation *allocation, LiveMemory **live,
                        Error *error); /* fails unless it is live */

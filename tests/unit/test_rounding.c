@@ -183,6 +183,7 @@ KERNEL(reciprocal, x / 3, x *(1.0F / 3))
 KERNEL(fused_step, x + 1e-2F * y, fmaf(1e-2F, y, x))
 KERNEL(tiny_fused_step, x + 1e-5F * y, i ? fmaf(1e-5F, y, x) : nextafterf(x + 1e-5F * y, 9))
 KERNEL(regrouped_steps, x + 1.1e-6F + 1.1e-6F, x + 2.2e-6F)
+KERNEL(nothing_left, x / 7 * 7 - x, x * (1.0F / 7) * 7 - x)
 KERNEL(sevenths, x / 7 * 7 - y, x * (1.0F / 7) * 7 - y)
 
 KERNEL(doubled, x / 3, (x > 9 ? x : 2 * x) * (1.0F / 3))
@@ -258,6 +259,8 @@ TEST(a_small_fault_everywhere_shows_as_a_slope)
 
 TEST(cancellation_that_no_run_can_show_is_doubtful)
 {
+    Gap exact = judge((Trial){nothing_left, 4096, 1, 1, 1000, .prepare = make_whole}, 0);
+    assert_true(exact.doubtful > 0 && exact.beyond == 0);
     Trial trial = {laplacian, 4096, 1, 0, 3, make_smooth, .has_no_device = true};
     for (size_t i = 0; i < 2; i++) {
         Gap gap = judge(trial, 0);
