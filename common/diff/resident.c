@@ -69,8 +69,7 @@ static Status prepare_for(Place *place, Bytes bytes, Error *error)
         TRY(data_choose(device, error));
     place->spent += bytes.size + BYTES_FOR_WAIT;
     bool is_due = place->spent >= BYTES_TO_START || !device->least_pass_bytes;
-    return device->passes == PASSES_UNPROVED && is_due ? start(place, error)
-                                                                             : STATUS_OK;
+    return device->passes == PASSES_UNPROVED && is_due ? start(place, error) : STATUS_OK;
 }
 
 /* False if the bytes must go through the host. */

@@ -101,7 +101,9 @@ static Standing by_trial(const Judging *judging, size_t index, NumberPair pair)
         return !may_be_flag && reals_agree(nudged, pair.actual, JUMP, 0) ? DOUBTFUL : FAR;
     /* Terms that come from one input, as in x / 7 * 7 - x, may cancel exactly however it moves. */
     if (is_real && value == 0 && moved == 0)
-        return pair.gap <= INPUT_EPSILONS * survey->steepness.epsilon * judging->run.input_size ? DOUBTFUL : FAR;
+        return pair.gap <= INPUT_EPSILONS * survey->steepness.epsilon * judging->run.input_size
+                   ? DOUBTFUL
+                   : FAR;
     double jump = fmax(JUMP, MARGINS[EXCUSED] * survey->steepness.epsilon);
     bool is_small = moved <= jump * size;
     if (is_real ? !is_small && moved > jump * judging->run.input_size : !is_small || !is_fixed)
