@@ -58,6 +58,15 @@ static bool follows_secret_option(const char *option, const char *word, Arena *a
            !is_option && is_secret(option, strlen(option), word, arena);
 }
 
+/* As in "password: x". A name that ordinary words end in, such as pass, is not enough. */
+static bool is_secret_label(const char *word, Arena *arena)
+{
+    if (same_string(word, "Bearer"))
+        return true;
+    return ends_in(word, ":") && strspn(word, NAME_LETTERS) == strlen(word) - 1 &&
+           is_secret(word, strlen(word), "0", arena);
+}
+
 static const char *without_url_credentials(const char *word, Arena *arena)
 {
     Text out = {0};
@@ -90,7 +99,7 @@ static const char *secret_in(const char *word, Arena *arena)
 static const char *word_redacted(const char *before, const char *word, Arena *arena)
 {
     static const char RUN[] = "--run=";
-    if (follows_secret_option(before, word, arena))
+    if (follows_secret_option(before, word, arena) || is_secret_label(before, arena))
         return REDACTED;
     if (starts_with(word, RUN))
         return arena_printf(arena, "%s%s", RUN, command_redacted(word + strlen(RUN), arena));

@@ -2,12 +2,14 @@
 #include "command/diffing.h"
 
 #include "base/files.h"
+#include "base/host.h"
 #include "base/terminal.h"
 #include "command/measuring.h"
 #include "diff/extract.h"
 #include "diff/replay.h"
 #include "diff/runs.h"
 #include "diff/summary.h"
+#include "diff/times.h"
 #include "recording/record.h"
 #include "report/report.h"
 #include "result/result_file.h"
@@ -54,6 +56,8 @@ static Status read_request(Request *request, Error *error)
                          error));
     TRY(schedule_from(arguments, &request->replayer.schedule, &request->style, error));
     request->targets = request->replayer.schedule.plan.targets;
+    if (request->replayer.schedule.options.rule.samples > MOST_TIMED_REPLAYS)
+        return FAIL(error, STATUS_USAGE, "--samples: the limit is %d replays", MOST_TIMED_REPLAYS);
     TRY(diffing_begin(&request->diffing, arguments, error));
     TRY(check_outside_recordings("json", request->json, &arguments->operands, error));
     if (request->json)
@@ -87,22 +91,20 @@ static Status choose_targets(Request *request, Error *error)
     return STATUS_OK;
 }
 
-static void note_devices(const Request *request, ProgramResult *program, Arena *arena)
+static Status time_kernels(Request *request, Error *error)
 {
-    const Result *result = &request->result;
-    if (request->replayer.no_device)
-        notes_add(&program->notes, arena, NOTE_REMARK, "not-replayed",
-                  "Nothing was replayed, so all this rests on the recordings alone: %s",
-                  request->replayer.no_device);
-    for (const ProgramSide *side = program->sides; side < program->sides + 2; side++)
-        for (const Target *target = result->targets;
-             target < result->targets + result->target_count; target++)
-            if (same_string(target->api, side->api) && *side->device &&
-                !strstr(target->device, side->device) && !strstr(side->device, target->device))
-                notes_add(&program->notes, arena, NOTE_REMARK, "replayed-elsewhere",
-                          "%s: It was recorded on another device than it was replayed on. "
-                          "--on chooses that.",
-                          side->name);
+    const Schedule *schedule = &request->replayer.schedule;
+    TimeOptions options = {.rule = schedule->options.rule, .most_cases = request->replays};
+    if (!option_value(request->arguments, "max-time") && !options.rule.samples)
+        options.rule.budget_ns = DIFF_TIMING_BUDGET_NS;
+    for (size_t side = 0; side < 2; side++) {
+        const TargetName *target =
+            &schedule->plan.targets.items[side % schedule->plan.targets.count];
+        options.named[side] = target->has_index ? target : NULL;
+    }
+    if (options.named[0] || options.named[1] || option_value(request->arguments, "timeout"))
+        options.timeout_ns = schedule->timeout_ns;
+    return diff_time(&request->diffing.diff, &options, &request->result, error);
 }
 
 /* The launch may be in recordings that are not kept. */
@@ -135,6 +137,7 @@ static Status compare(Request *request, Error *error)
     ProgramResult *program = request->result.program = diff_summarise(diff, arena);
     Replayer *replayer = &request->replayer;
     *replayer = (Replayer){diff, replayer->schedule, .result = &request->result};
+    uint64_t start_ns = host_now_ns();
     DiffSearch search = search_begin(diff);
     search.replay = request->replays ? replay_agreement : NULL;
     search.context = replayer;
@@ -144,10 +147,11 @@ static Status compare(Request *request, Error *error)
                                   arena, error));
     TRY(diff->status);
     outcome_describe(&search, &found, program, arena);
+    result_spend(&request->result, "verify", start_ns);
     extract_divergence(request, &found, program, arena);
-    if (recordings[0]->data_cap && recordings[1]->data_cap)
-        replay_kernels(replayer, &search, request->replays, program);
-    note_devices(request, program, arena);
+    runs_show_printed(&request->runs, program, arena);
+    if (request->replays)
+        TRY(time_kernels(request, error));
     diff_conclude(recordings, program);
     return diff->status;
 }
@@ -211,10 +215,13 @@ const Command COMMAND_DIFF = {
              "the most data that --run keeps of each (default 1GiB; 0 for times alone)"},
             OPTIONS_PAIRING,
             {"extract", "FOLDER", "write the first launch that differs as a case"},
-            {"replays", "N", "time this many kernels, the longest first (default 8)"},
+            {"replays", "N", "save this many kernels' times as cases (default 8); 0 times none"},
             {"on", "TARGET[,TARGET]", "the devices to replay on, as in opencl:1"},
-            OPTIONS_STOPPING,
-            OPTION_TIMEOUT,
+            {"precision", "0.5%|50ns", "replay until the kernels' time is known this well"},
+            {"max-time", "SECONDS", "the most time to spend on timing (default 1)"},
+            {"samples", "N", "time exactly this many whole replays of each program"},
+            {"timeout", "SECONDS",
+             "end a launch that takes longer (default: as recorded; 60 with --on)"},
             OPTION_JSON,
             {0},
         },

@@ -1,6 +1,7 @@
 #include "diff/summary.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 typedef struct {
     uint64_t start, end;
@@ -77,20 +78,51 @@ static const char *digits_of(const double *bins, Arena *arena)
     return digits;
 }
 
+/* The recorder's own last wait is part of the end. */
+static uint64_t end_of_work_ns(const Recording *recording)
+{
+    uint64_t end_ns = 0;
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const Event *event = recording_visit(recording, &recording->events[i]);
+        if (ACTIVITIES[event->kind][0] == ACTIVITY_SETUP ||
+            event->flags & (EVENT_SHARED | EVENT_FORCED))
+            continue;
+        end_ns = MAX(end_ns, MAX(event->host_end_ns, event->device_end_ns));
+    }
+    return end_ns;
+}
+
+static void list_intervals(const Recording *recording, Intervals lists[ACTIVITY_COUNT],
+                           Arena *arena)
+{
+    uint64_t first_call_ns = recording->whole_ns, end_ns = end_of_work_ns(recording);
+    uint64_t first_launch_ns =
+        recording->launch_count ? recording->launches[0]->host_start_ns : recording->whole_ns;
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const Event *event = recording_visit(recording, &recording->events[i]);
+        Activity call = ACTIVITIES[event->kind][0], work = ACTIVITIES[event->kind][1];
+        if (event->flags & EVENT_SHARED)
+            continue;
+        first_call_ns = least(first_call_ns, event->host_start_ns);
+        if (event->kind == EVENT_OTHER && event->flags & EVENT_MAPPED)
+            call = work = ACTIVITY_TRANSFERS;
+        else if (event->kind == EVENT_SETUP && event->host_start_ns < first_launch_ns)
+            call = ACTIVITY_STARTUP;
+        else if (event->host_start_ns >= end_ns)
+            continue;
+        add_interval(&lists[call], event->host_start_ns, event->host_end_ns, arena);
+        add_interval(&lists[work], event->device_start_ns, event->device_end_ns, arena);
+    }
+    add_interval(&lists[ACTIVITY_STARTUP], 0, first_call_ns, arena);
+    add_interval(&lists[ACTIVITY_EXIT], end_ns, recording->whole_ns, arena);
+}
+
 static void account(const Recording *recording, ProgramSide *side, Arena *arena)
 {
     Arena scratch = {0};
     Intervals lists[ACTIVITY_COUNT] = {0};
     Bins *bins = arena_allocate(&scratch, VIEW_COUNT, sizeof *bins);
-    for (size_t i = 0; i < recording->event_count; i++) {
-        const Event *event = &recording->events[i];
-        if (event->flags & EVENT_SHARED)
-            continue;
-        add_interval(&lists[ACTIVITIES[event->kind][0]], event->host_start_ns, event->host_end_ns,
-                     &scratch);
-        add_interval(&lists[ACTIVITIES[event->kind][1]], event->device_start_ns,
-                     event->device_end_ns, &scratch);
-    }
+    list_intervals(recording, lists, &scratch);
     for (Intervals *list = lists; list < lists + ACTIVITY_COUNT; list++)
         if (list->is_unsorted)
             qsort(list->items, list->count, sizeof(Interval), by_start);

@@ -258,7 +258,7 @@ static Kernel *kernel_for(KernelList *kernels, Table *by_name, const char *name,
     if (!known->pointer) {
         known->pointer = &kernels->items[kernels->count];
         kernels->items[kernels->count++] =
-            (Kernel){name, stem_of(name, arena), .argument_count = call->argument_count};
+            (Kernel){name, .stem = stem_of(name, arena), .argument_count = call->argument_count};
     }
     return known->pointer;
 }
@@ -288,6 +288,7 @@ KernelList kernels_find(const Recording *recording, const Recording *other, Aren
     }
     table_release(&by_name);
     table_release(&plain_stems);
+    kernels_shorten_names(&kernels, arena);
     return kernels;
 }
 

@@ -31,9 +31,10 @@ typedef struct {
 /* The builds of one name are one kernel. So are a template's instances, where the other program has
  * a plain kernel of that name. */
 typedef struct {
-    const char *name;
-    const char *stem;  /* in lower case, without words such as cuda and kernel */
-    Operand *operands; /* its arguments, in order, and then the rest */
+    const char *name;      /* short, and no other kernel of its list has it */
+    const char *long_name; /* as a call spells it */
+    const char *stem;      /* in lower case, without words such as cuda and kernel */
+    Operand *operands;     /* its arguments, in order, and then the rest */
     size_t operand_count, argument_count;
     uint32_t *launches; /* their numbers */
     size_t launch_count;
@@ -49,6 +50,9 @@ typedef struct {
 } KernelList;
 
 KernelList kernels_find(const Recording *recording, const Recording *other, Arena *arena);
+
+/* names.c: moves each name to `long_name`, and gives it a short one. kernels_find does this. */
+void kernels_shorten_names(KernelList *kernels, Arena *arena);
 
 static inline Kernel *kernel_of(const KernelList *kernels, const Event *launch)
 {

@@ -16,6 +16,9 @@ Kernel *diff_kernel_named(const Diff *diff, size_t side, const char *name)
     for (size_t i = 0; i < kernels->count; i++)
         if (same_string(kernels->items[i].name, name))
             return &kernels->items[i];
+    for (size_t i = 0; i < kernels->count; i++)
+        if (same_string(kernels->items[i].long_name, name))
+            return &kernels->items[i];
     for (size_t i = 0; kernels->count && i < diff->recordings[side]->kernel_count; i++)
         if (same_string(diff->recordings[side]->kernels[i]->name, name))
             return kernels->of_recorded[i];
@@ -163,7 +166,7 @@ static Matches match_free_kernels(Diff *diff, KernelClues *const clues[2], Stage
         for (size_t i = 0; i < kernels->count; i++)
             if (!kernels->items[i].pair && !clues[side][i].is_alone)
                 lists[side][left[side]++] =
-                    (Candidate){stage == STAGE_NAME   ? kernels->items[i].name
+                    (Candidate){stage == STAGE_NAME   ? kernels->items[i].long_name
                                 : stage == STAGE_STEM ? kernels->items[i].stem
                                                       : "",
                                 i};
@@ -187,9 +190,13 @@ static Matches match_free_kernels(Diff *diff, KernelClues *const clues[2], Stage
 
 static bool names_buffer(const char *option, const Kernel *kernel, const Operand *operand)
 {
-    const char *rest = starts_with(option, kernel->name) ? option + strlen(kernel->name) : option;
-    return same_string(option, kernel->name) || same_string(option, operand->name) ||
-           (rest > option && *rest == '.' && same_string(rest + 1, operand->name));
+    const char *const names[] = {kernel->name, kernel->long_name};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *rest = starts_with(option, names[i]) ? option + strlen(names[i]) : NULL;
+        if (rest && (!*rest || (*rest == '.' && same_string(rest + 1, operand->name))))
+            return true;
+    }
+    return same_string(option, operand->name);
 }
 
 /* A buffer is ignored together with its counterpart. */

@@ -1,5 +1,4 @@
-/* Runs a pair of recorded launches again as a case, so that it is verified and timed like any
- * other. */
+/* Runs a pair of recorded launches again as a case, so that it is verified like any other. */
 #ifndef TWINBENCH_DIFF_REPLAY_H
 #define TWINBENCH_DIFF_REPLAY_H
 
@@ -10,15 +9,11 @@ typedef struct {
     Diff *diff;
     /* With no cases. Its targets are the first's and, in another API, the second's. */
     Schedule schedule;
-    Result *result;        /* gets the cases that were timed */
+    Result *result;        /* whose arena holds the devices' names */
     const char *no_device; /* why nothing can be replayed, once that is known */
 } Replayer;
 
 /* For DiffSearch.replay, with a Replayer. Ctrl-C becomes the Diff's status. */
 Agreement replay_agreement(void *replayer, const LaunchPair *pair);
-
-/* Times the pairs that took longest, `most` of them. The rows are as ranking_list left them. */
-void replay_kernels(Replayer *replayer, const DiffSearch *search, size_t most,
-                    ProgramResult *program);
 
 #endif

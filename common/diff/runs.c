@@ -3,12 +3,11 @@
 #include "base/files.h"
 #include "base/redact.h"
 #include "base/terminal.h"
+#include "diff/printed.h"
 #include "replay/snapshots.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define SHELL "/bin/sh"
 
@@ -30,34 +29,33 @@ const char *recorded_command(const Recording *recording, Arena *arena)
     return command_redacted(text_finish(&text, arena), arena);
 }
 
-/* The last few lines of a file, however large it is; or "". */
-static const char *last_lines(const char *path, Arena *arena)
-{
-    enum { LINES = 10, LONGEST = 2000 };
-    char *text = arena_allocate(arena, LONGEST + 1, 1), *end = text, *start;
-    FILE *file = fopen(path, "rbe");
-    if (file) {
-        fseek(file, -LONGEST, SEEK_END); /* a shorter file is read from its start */
-        end += fread(text, 1, LONGEST, file);
-        fclose(file);
-    }
-    while (end > text && end[-1] == '\n')
-        *--end = '\0';
-    size_t lines = 0;
-    for (start = end; start > text && start[-1] && (start[-1] != '\n' || ++lines < LINES);)
-        start--;
-    return start;
-}
-
 /* The end of the program's standard error, or else of its output, to follow a sentence. */
 static const char *last_words(const RecordOptions *options, Arena *arena)
 {
-    const char *errors = last_lines(options->errors_path, arena),
-               *output = last_lines(options->output_path, arena);
-    if (!*errors && !*output)
+    Strings errors = printed_last_lines(options->errors_path, arena),
+            output = printed_last_lines(options->output_path, arena);
+    if (!errors.count && !output.count)
         return "";
-    return arena_printf(arena, " Its standard %s ends with:\n%s", *errors ? "error" : "output",
-                        *errors ? errors : output);
+    return arena_printf(arena, " Its standard %s ends with:\n%s", errors.count ? "error" : "output",
+                        strings_join(errors.count ? &errors : &output, "\n", arena));
+}
+
+static const char *printed_path(Runs *runs, size_t side, Printed stream)
+{
+    return arena_printf(&runs->arena, "%s/%s.%s", runs->scratch, FOLDERS[side],
+                        stream == PRINTED_OUTPUT ? "output" : "errors");
+}
+
+void runs_show_printed(Runs *runs, ProgramResult *program, Arena *arena)
+{
+    for (Printed stream = 0; stream < PRINTED_COUNT && runs->scratch; stream++) {
+        Strings lines[2];
+        printed_compare(
+            (const char *[]){printed_path(runs, 0, stream), printed_path(runs, 1, stream)}, lines,
+            arena);
+        for (size_t side = 0; side < 2; side++)
+            program->sides[side].printed[stream] = lines[side];
+    }
 }
 
 bool has_nothing_to_compare(const Recording *recording)
@@ -77,14 +75,12 @@ static Status record(Runs *runs, size_t side, Recording *recording, Error *error
     int exit_code;
     options.command = (Strings){(const char *[]){SHELL, "-c", runs->commands.items[side]}, 3};
     options.data_cap = runs->data_cap;
-    options.output_path = path_join(runs->scratch, "output", arena);
-    options.errors_path = path_join(runs->scratch, "errors", arena);
+    options.output_path = printed_path(runs, side, PRINTED_OUTPUT);
+    options.errors_path = printed_path(runs, side, PRINTED_ERRORS);
     TRY(record_program(&options, &exit_code, error));
     TRY(snapshots_fill(&options, NULL, arena, error));
     TRY(recording_open(options.folder, recording, error));
     const char *command = recorded_command(recording, arena), *said = last_words(&options, arena);
-    unlink(options.output_path);
-    unlink(options.errors_path);
     bool never_ran =
         !recording->launch_count && (exit_code == CANNOT_EXECUTE || exit_code == NOT_FOUND);
     if (never_ran || has_nothing_to_compare(recording)) {

@@ -23,6 +23,9 @@ Status runs_record(Runs *runs, Recording recordings[2], Error *error);
 Status search_with_more_data(Recording recordings[2], DiffSearch *search, Divergence *found,
                              Notes *notes, Arena *arena, Error *error);
 
+/* Gives the sides the last lines that they printed, if they were run and those differ. */
+void runs_show_printed(Runs *runs, ProgramResult *program, Arena *arena);
+
 void runs_release(Runs *runs); /* and removes all that is not to be kept */
 
 /* Whether it has no launch, and no other warning such as a failure or a graph. */

@@ -65,6 +65,8 @@ static void describe_side(const Diff *diff, size_t side, const Kernel *kernel, P
                           Arena *arena)
 {
     row->names[side] = arena_string(arena, kernel->name);
+    if (!same_string(kernel->name, kernel->long_name))
+        row->long_names[side] = arena_string(arena, kernel->long_name);
     row->launches[side] = (double)kernel->launch_count;
     for (size_t i = 0; i < kernel->launch_count; i++)
         row->recorded_ns[side] += event_device_ns(diff_launch(diff, side, kernel->launches[i]));

@@ -77,9 +77,9 @@ void draw_kernel_gaps(const void *context, Text *out)
     size_t count = 0;
     for (; count < program->kernel_count && count < MOST_ROWS; count++) {
         const ProgramKernel *kernel = &program->kernels[count];
-        rows[count] =
-            (Row){kernel_pair_name(kernel->names, whole->arena), signed_time(kernel->gap_ns), 0,
-                  estimate_exact(kernel->gap_ns), kernel->replayed ? SERIES_BLUE : SERIES_GREY};
+        rows[count] = (Row){kernel_pair_name(kernel->names, whole->arena),
+                            signed_time(kernel->gap_ns), 0, estimate_exact(kernel->gap_ns),
+                            kernel->replayed || kernel->has_total ? SERIES_BLUE : SERIES_GREY};
     }
     const char *caption = arena_printf(
         whole->arena, "Time in %s less time in %s. Grey bars are as recorded, and not replayed",

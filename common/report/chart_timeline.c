@@ -53,9 +53,11 @@ static void draw_view(const ProgramResult *program, View view, Arena *arena, Tex
         int top = (int)i * BLOCK;
         draw_text(out, LEFT - 5, top + HEADING - 5, "bold end",
                   shortened(side->name, LEFT / LETTER_WIDTH, arena));
+        int lane = 0;
         for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
-            draw_lane(side->timelines[view].shares[activity], activity,
-                      top + HEADING + LANE * (int)activity, out);
+            if (program_has_activity(program, activity))
+                draw_lane(side->timelines[view].shares[activity], activity,
+                          top + HEADING + LANE * lane++, out);
         draw_divergence(program, i, view, top, out);
     }
     for (int half = 0; half <= 2; half++) {

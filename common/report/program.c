@@ -14,43 +14,60 @@ static const char *title_of(const ProgramSide *side, Arena *arena)
                                  : arena_printf(arena, "the %s", side->name);
 }
 
-static double spent_gap(const ProgramResult *program, Activity activity)
+static const char *work_answer(const ProgramResult *program, Arena *arena)
 {
-    return program->sides[1].spent_ns[activity] - program->sides[0].spent_ns[activity];
+    const ProgramWork *work = &program->work;
+    const char *second = title_of(&program->sides[1], arena);
+    Text text = {0};
+    text_printf(&text, "Replayed%s, GPU work takes %s%s in %s and %s in %s: ratio %s",
+                work->disturbed ? " on a busy machine" : "",
+                work->launches_left_out ? "an estimated " : "", format_time(work->ns[0]).text,
+                title_of(&program->sides[0], arena), format_time(work->ns[1]).text, second,
+                format_ratio(work->ratio).text);
+    if (program->outcome < RESULTS_DIFFER)
+        text_printf(&text, ", %s", VERDICT_NAMES[work->verdict]);
+    text_add(&text, ".");
+    return text_finish(&text, arena);
 }
 
-/* One run of each program cannot support a verdict, so this only says what was seen. */
-static const char *time_answer(const ProgramResult *program, Arena *arena)
+/* One run of each program cannot show that a gap would recur, so none is named. */
+static const char *recorded_answer(const ProgramResult *program, Arena *arena)
 {
     const ProgramSide *sides = program->sides;
-    Activity widest = 0;
-    for (Activity activity = 1; activity < ACTIVITY_COUNT; activity++)
-        widest = fabs(spent_gap(program, activity)) > fabs(spent_gap(program, widest)) ? activity
-                                                                                       : widest;
-    return arena_printf(arena, "As recorded, %s took %s and %s %s. The widest gap is in %s (%s).",
+    return arena_printf(arena, "As recorded, in one run of each, %s took %s and %s %s.",
                         title_of(&sides[0], arena), format_time(sides[0].whole_ns).text,
-                        title_of(&sides[1], arena), format_time(sides[1].whole_ns).text,
-                        widest == ACTIVITY_HOST ? "host code" : ACTIVITY_NAMES[widest],
-                        signed_time(spent_gap(program, widest)).text);
+                        title_of(&sides[1], arena), format_time(sides[1].whole_ns).text);
 }
 
-/* NULL where nothing was replayed. */
+/* Of many kernels, some small one shows a gap by chance, or has one that does not matter. */
+static bool gap_matters(const ProgramResult *program, const ProgramKernel *kernel)
+{
+    static const double LEAST_SHARE = 0.01, LEAST_SHARE_ALONE = 0.1;
+    double share = verdict_is_gap(program->work.verdict) ? LEAST_SHARE : LEAST_SHARE_ALONE;
+    return fabs(kernel->gap_ns) >= share * program->work.ns[0];
+}
+
+/* The kernel with the widest gap that was shown; or NULL. */
 static const char *kernels_answer(const ProgramResult *program, Arena *arena)
 {
+    const char *lead = program->work.replays ? "The kernel" : "Replayed,";
     size_t replayed = 0, same = 0;
     for (const ProgramKernel *kernel = program->kernels;
          kernel < program->kernels + program->kernel_count; kernel++) {
         replayed += kernel->replayed;
         same += kernel->replayed && kernel->verdict == VERDICT_SAME;
-        if (!kernel->replayed || !verdict_is_gap(kernel->verdict) || !(kernel->ratio.median > 0))
+        if (!kernel->replayed || !verdict_is_gap(kernel->verdict) || !(kernel->ratio.median > 0) ||
+            !gap_matters(program, kernel))
             continue;
         return arena_printf(
-            arena, "Replayed%s, %s is %s %s in %s: %s over its launches.",
-            kernel->disturbed ? " on a busy machine" : "", kernel_pair_name(kernel->names, arena),
-            format_factor(kernel->ratio.median).text, VERDICT_NAMES[kernel->verdict],
-            title_of(&program->sides[1], arena), signed_time(kernel->gap_ns).text);
+            arena, "%s %s is %s %s in %s: %s over its launches.",
+            kernel->disturbed && !program->work.replays ? "Replayed on a busy machine," : lead,
+
+            kernel_pair_name(kernel->names, arena), format_factor(kernel->ratio.median).text,
+            VERDICT_NAMES[kernel->verdict], title_of(&program->sides[1], arena),
+            signed_time(kernel->gap_ns).text);
     }
-    if (replayed == 0)
+    if (replayed == 0 || program->work.replays)
         return NULL;
     return same == replayed ? "No kernel that was replayed differs in speed."
                             : "No kernel that was replayed was shown to differ in speed.";
@@ -66,9 +83,18 @@ static double rounded_part(const ProgramSide *side, Activity activity, double st
            (round((before + side->spent_ns[activity]) / step_ns) - round(before / step_ns));
 }
 
-static void add_times(TextTable *table, const ProgramResult *program)
+/* Whichever program runs first may fill a compiler's cache, or wake the device. PoCL compiles while
+ * the host waits. */
+static bool varies_between_runs(Activity activity)
+{
+    return activity == ACTIVITY_BUILDING || activity == ACTIVITY_WAITING ||
+           activity == ACTIVITY_STARTUP || activity == ACTIVITY_EXIT || activity == ACTIVITY_COUNT;
+}
+
+static void describe_recorded(Document *section, const ProgramResult *program)
 {
     enum { STEPS = 100 };
+    TextTable *table = document_table(section);
     Unit unit = unit_for(fmax(program->sides[0].whole_ns, program->sides[1].whole_ns), 10);
     double unit_ns = unit_in_ns(unit), wholes[2] = {0};
     table->highlight = "whole";
@@ -76,6 +102,8 @@ static void add_times(TextTable *table, const ProgramResult *program)
               program->sides[1].name, "gap", NULL);
     for (Activity row = 0; row <= ACTIVITY_COUNT; row++) {
         double cells[2];
+        if (!program_has_activity(program, row))
+            continue;
         table_row(table, row < ACTIVITY_COUNT ? ACTIVITY_NAMES[row] : "whole", NULL);
         for (size_t side = 0; side < 2; side++) {
             cells[side] = row < ACTIVITY_COUNT
@@ -84,8 +112,12 @@ static void add_times(TextTable *table, const ProgramResult *program)
             wholes[side] += cells[side];
             table_cell(table, label_printf("%.2f", cells[side]).text);
         }
-        table_cell(table, label_printf("%+.2f", cells[1] - cells[0]).text);
+        table_cell(table, varies_between_runs(row)
+                              ? "-"
+                              : label_printf("%+.2f", cells[1] - cells[0]).text);
     }
+    facts_add(document_facts(section), "no gap", TONE_PLAIN,
+              "is given for rows that a cold cache or a first context can change by seconds");
 }
 
 static Label launches_cell(const ProgramKernel *kernel)
@@ -98,12 +130,13 @@ static Label launches_cell(const ProgramKernel *kernel)
 static const char *replay_cell(const ProgramResult *program, const ProgramKernel *kernel,
                                Arena *arena)
 {
+    const char *source = kernel->has_total ? "" : ": recorded gap";
     if (!kernel->replayed && kernel->names[0] && kernel->names[1])
-        return "none: recorded gap";
+        return arena_printf(arena, "none%s", source);
     if (!kernel->replayed)
-        return arena_printf(arena, "only in %s: recorded gap",
-                            program->sides[!kernel->names[0]].name);
-    bool is_one_of_many = kernel->replayed_launch > 0 && kernel->launches[0] > 1;
+        return arena_printf(arena, "only in %s%s", program->sides[!kernel->names[0]].name, source);
+    bool is_one_of_many =
+        !kernel->has_total && kernel->replayed_launch > 0 && kernel->launches[0] > 1;
     return arena_printf(
         arena, "%s, %s%s", format_ratio(kernel->ratio).text, VERDICT_NAMES[kernel->verdict],
         is_one_of_many ? label_printf(" (launch %u)", kernel->replayed_launch).text : "");
@@ -116,11 +149,17 @@ static void add_kernel_row(TextTable *table, const ProgramResult *program,
     if (gaps_ns > 0 && (!kernel->replayed || ratio_has_shares(kernel->ratio, kernel->verdict)))
         share = label_printf("%.0f%%", 100 * fabs(kernel->gap_ns) / gaps_ns);
     table_row(table, kernel_pair_name(kernel->names, table->arena), launches_cell(kernel).text,
-              kernel->geometry ? kernel->geometry : "-", signed_time(kernel->gap_ns).text,
-              share.text, replay_cell(program, kernel, table->arena), NULL);
+              kernel->geometry ? kernel->geometry : "-", NULL);
+    if (program->work.replays)
+        table_cell(table, kernel->has_total && kernel->names[0]
+                              ? format_time(kernel->total_ns[0]).text
+                              : "-");
+    table_cell(table, signed_time(kernel->gap_ns).text);
+    table_cell(table, share.text);
+    table_cell(table, replay_cell(program, kernel, table->arena));
 }
 
-static void add_kernel_facts(const ProgramKernel *kernel, Facts *facts)
+static void add_kernel_facts(const ProgramKernel *kernel, Format format, Facts *facts)
 {
     const char *name = kernel->names[!kernel->names[0]];
     if (same_string(kernel->paired_by, "order"))
@@ -130,6 +169,26 @@ static void add_kernel_facts(const ProgramKernel *kernel, Facts *facts)
         facts_add(facts, name, TONE_PLAIN, "%s", kernel->unlike_launch);
     if (kernel->remark)
         facts_add(facts, name, TONE_DOUBT, "%s", kernel->remark);
+    for (size_t side = 0; side < 2 && format != FORMAT_TERMINAL; side++)
+        if (kernel->names[side] && kernel->long_names[side] &&
+            !(side && same_string(kernel->long_names[0], kernel->long_names[1])))
+            facts_add(facts, kernel->names[side], TONE_PLAIN, "is %s", kernel->long_names[side]);
+}
+
+static void add_work_facts(const ProgramResult *program, Facts *facts)
+{
+    const ProgramWork *work = &program->work;
+    double launches = program->sides[0].launches + program->sides[1].launches;
+    if (work->replays)
+        facts_add(facts, "GPU work", TONE_PLAIN,
+                  "the kernels, one after another, with no transfers or host code; %s time in %zu "
+                  "replays of each, with 95%% intervals",
+                  work->on_wall ? "wall" : "device", work->replays);
+    if (work->launches_left_out)
+        facts_add(facts, "estimated", TONE_DOUBT,
+                  "from each kernel's first launches, %.0f of the %.0f in both programs; a longer "
+                  "--max-time takes more, and --samples takes all",
+                  launches - (double)work->launches_left_out, launches);
 }
 
 static void describe_kernels(Document *section, const Subject *whole)
@@ -138,26 +197,30 @@ static void describe_kernels(Document *section, const Subject *whole)
     const ProgramResult *program = result->program;
     size_t most = section->format == FORMAT_TERMINAL ? KERNELS_IN_TERMINAL : MOST_KERNELS;
     double gaps_ns = 0;
-    bool any_recorded = false, any_disturbed = false;
+    bool any_recorded = false, any_disturbed = program->work.disturbed;
     for (size_t i = 0; i < program->kernel_count; i++)
         gaps_ns += fabs(program->kernels[i].gap_ns);
     document_chart(section, (Chart){draw_kernel_gaps, .subject = whole});
     TextTable *table = document_table(section);
     Facts *facts = document_facts(section);
     table->ends_in_text = true;
-    table_row(table, "kernel", "launches", "geometry", "gap", "share",
-              arena_printf(whole->arena, "replay, %s over %s", program->sides[1].name,
-                           program->sides[0].name),
-              NULL);
+    table_row(table, "kernel", "launches", "geometry", NULL);
+    if (program->work.replays)
+        table_cell(table, program->sides[0].name);
+    table_cell(table, "gap");
+    table_cell(table, "share");
+    table_cell(table, arena_printf(whole->arena, "replay, %s over %s", program->sides[1].name,
+                                   program->sides[0].name));
     for (size_t i = 0; i < program->kernel_count && i < most; i++) {
         add_kernel_row(table, program, &program->kernels[i], gaps_ns);
-        add_kernel_facts(&program->kernels[i], facts);
-        any_recorded |= !program->kernels[i].replayed;
+        add_kernel_facts(&program->kernels[i], section->format, facts);
+        any_recorded |= !program->kernels[i].replayed && !program->kernels[i].has_total;
         any_disturbed |= program->kernels[i].disturbed;
     }
     if (program->kernel_count > most)
         facts_add(facts, "more", TONE_PLAIN, "%zu kernels with smaller gaps are in --json",
                   program->kernel_count - most);
+    add_work_facts(program, facts);
     for (size_t i = 0; i < result->target_count; i++)
         facts_add(facts, i ? "" : "replayed on", TONE_PLAIN, "%s, %s", result->targets[i].name,
                   result->targets[i].device);
@@ -167,6 +230,21 @@ static void describe_kernels(Document *section, const Subject *whole)
     if (any_recorded)
         facts_add(facts, "recorded", TONE_PLAIN,
                   "from one run on each API's own timer, so no verdict rests on it");
+}
+
+static void describe_printed(Document *document, const ProgramResult *program, Printed stream)
+{
+    const ProgramSide *sides = program->sides;
+    if (!sides[0].printed[stream].count && !sides[1].printed[stream].count)
+        return;
+    Facts *facts = document_facts(document_section(
+        document, stream == PRINTED_OUTPUT ? "what they printed differs, and ends with"
+                                           : "their standard error differs, and ends with"));
+    for (const ProgramSide *side = sides; side < sides + 2; side++)
+        facts_add_log(facts, side->name, TONE_PLAIN,
+                      side->printed[stream].count
+                          ? strings_join(&side->printed[stream], "\n", document->arena)
+                          : "[nothing]");
 }
 
 static void add_programs(Facts *facts, const ProgramResult *program)
@@ -190,18 +268,24 @@ void describe_program(Document *document, const Subject *whole)
     const char *kernels = kernels_answer(program, whole->arena);
     document_answer(document,
                     program->answer ? program->answer : PROGRAM_OUTCOME_NAMES[program->outcome]);
-    document_answer(document, time_answer(program, whole->arena));
+    document_answer(document, program->work.replays ? work_answer(program, whole->arena)
+                                                    : recorded_answer(program, whole->arena));
     if (kernels)
         document_answer(document, kernels);
+    if (program->work.replays && program->outcome >= RESULTS_DIFFER)
+        document_answer(document,
+                        "Until their results agree, the two may not be doing the same work.");
     Strings reasons = {0}; /* a single one is in the answer already */
     for (size_t i = 0; i < program->reasons.count && program->reasons.count > 1; i++)
         strings_add(&reasons, whole->arena, program->reasons.items[i].text);
     add_list(document, "why it cannot tell", reasons);
     document_chart(document, (Chart){draw_timelines, whole, .css = TIMELINES_STYLE});
     add_list(document, "the results", program->evidence);
-    Document *time = document_section(document, "where the time goes, in one recorded run of each");
-    add_times(document_table(time), program);
+    for (Printed stream = 0; stream < PRINTED_COUNT; stream++)
+        describe_printed(document, program, stream);
     describe_kernels(document_section(document, "kernels, by their share of the gap"), whole);
+    describe_recorded(
+        document_section(document, "where the time goes, in one recorded run of each"), program);
     add_list(document, "the host code", program->host);
     add_programs(document_facts(document_section(document, "what was compared")), program);
 }

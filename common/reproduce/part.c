@@ -146,8 +146,11 @@ static Status compare_and_time(ReplaySide *sides, void *context, Error *error)
     }
     if (part_difference(part) || part_doubt(part))
         return STATUS_OK;
-    TimingRequest request = {sides, part->side_count, &part->kernels, unwritten_of(part),
-                             part->options->rule};
+    TimingRequest request = {sides,
+                             part->side_count,
+                             {&part->kernels, &part->kernels},
+                             {unwritten_of(part), unwritten_of(part)},
+                             .rule = part->options->rule};
     request.rule.budget_ns /= (double)part->recording->part_count;
     return kernels_time(&request, &part->time, part->kernel_times, error);
 }

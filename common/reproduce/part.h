@@ -3,8 +3,8 @@
 #ifndef TWINBENCH_REPRODUCE_PART_H
 #define TWINBENCH_REPRODUCE_PART_H
 
+#include "diff/kernel_times.h"
 #include "replay/check.h"
-#include "reproduce/kernel_times.h"
 #include "reproduce/steps.h"
 
 typedef struct {

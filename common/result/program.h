@@ -11,9 +11,11 @@ typedef enum {
     ACTIVITY_KERNELS,
     ACTIVITY_BUILDING,
     ACTIVITY_TRANSFERS,
-    ACTIVITY_SETUP, /* starting the runtime, allocating and freeing */
+    ACTIVITY_SETUP, /* allocating and freeing; making a queue between launches */
     ACTIVITY_LAUNCHING,
     ACTIVITY_WAITING,
+    ACTIVITY_STARTUP, /* all before the first call, and starting the runtime */
+    ACTIVITY_EXIT,    /* all after the last launch, transfer or wait */
     ACTIVITY_HOST,
     ACTIVITY_COUNT
 } Activity;
@@ -29,30 +31,47 @@ typedef struct {
     const char *shares[ACTIVITY_COUNT]; /* a digit for each bin: its ninths, rounded up */
 } Timeline;
 
+typedef enum { PRINTED_OUTPUT, PRINTED_ERRORS, PRINTED_COUNT } Printed;
+
 typedef struct {
     const char *name; /* its API; or first and second, where that is the same */
     const char *command, *api, *device;
     double launches;
     double whole_ns, spent_ns[ACTIVITY_COUNT]; /* which add up to the whole */
     Timeline timelines[VIEW_COUNT];
-    double divergence_ns; /* when the launch of the divergence was made; or 0 */
+    double divergence_ns;           /* when the launch of the divergence was made; or 0 */
+    Strings printed[PRINTED_COUNT]; /* the last lines of a stream on which the programs differ */
 } ProgramSide;
 
 typedef struct {
-    const char *names[2]; /* one is NULL for a kernel that has no counterpart */
+    const char *names[2];      /* one is NULL for a kernel that has no counterpart */
+    const char *long_names[2]; /* NULL unless the name was shortened */
     double launches[2], recorded_ns[2];
     const char *paired_by;
     const char *geometry;      /* equal, auto, regrouped or unequal */
     const char *unlike_launch; /* a sentence on the first that is not equal; or NULL */
     Strings buffers;           /* as in "x = input" */
-    bool replayed, disturbed;  /* the latter: other work shared the processors meanwhile */
-    unsigned replayed_launch;  /* in the first; or 0 where the file does not tell */
-    double replayed_ns[2];     /* of one launch */
-    Estimate ratio;
+    bool has_total;            /* from replays; a file of 0.3.0 has none */
+    double total_ns[2];        /* of all launches */
+    bool replayed, disturbed;  /* it has a ratio; other work shared the processors meanwhile */
+    unsigned replayed_launch;  /* the first that was timed, in the first; or 0 */
+    double replayed_ns[2];     /* of one launch: the mean, if it has a total */
+    Estimate ratio;            /* of those */
     Verdict verdict;
     const char *remark; /* why it has no ratio, or what to know about that */
     double gap_ns;      /* the second's time in all launches less the first's */
 } ProgramKernel;
+
+/* All the kernels of each program, from replays. */
+typedef struct {
+    size_t replays; /* of each; with none, the rest is not set */
+    double ns[2];
+    Estimate ratio;
+    Verdict verdict;
+    bool disturbed;
+    bool on_wall;             /* the host's clock was used */
+    size_t launches_left_out; /* of both, to save time; the others stand for them */
+} ProgramWork;
 
 typedef enum {
     CULPRIT_KERNEL,
@@ -94,7 +113,8 @@ typedef struct ProgramResult {
     Strings evidence;             /* the sentences behind it */
     ProgramDivergence divergence; /* RESULTS_DIFFER */
     double compared;              /* pairs of launches whose values were */
-    ProgramKernel *kernels;       /* the largest gap first */
+    ProgramWork work;
+    ProgramKernel *kernels; /* the largest gap first */
     size_t kernel_count;
     Strings host; /* sentences */
     Notes notes;
@@ -102,6 +122,13 @@ typedef struct ProgramResult {
     /* From `replay`, whose two sides are the reference and what was compared with it; or NULL. */
     struct Replayed *replayed;
 } ProgramResult;
+
+/* A file of 0.3.0 counts start-up and the end among the others. */
+static inline bool program_has_activity(const ProgramResult *program, Activity activity)
+{
+    return (activity != ACTIVITY_STARTUP && activity != ACTIVITY_EXIT) ||
+           program->sides[0].spent_ns[activity] + program->sides[1].spent_ns[activity] > 0;
+}
 
 /* Puts the kernels in their order. */
 void program_rank(ProgramResult *program);

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const ACTIVITY_NAMES[ACTIVITY_COUNT] = {"kernels",   "building", "transfers", "setup",
-                                                    "launching", "waiting",  "host"};
+const char *const ACTIVITY_NAMES[ACTIVITY_COUNT] = {
+    "kernels", "building", "transfers", "setup", "launching", "waiting", "startup", "exit", "host"};
 const char *const CULPRIT_NAMES[CULPRIT_COUNT] = {"kernel",   "argument",      "transfer",
                                                   "host",     "uninitialised", "unpaired",
                                                   "download", "unseen",        "order"};
@@ -20,6 +20,8 @@ static const char *const ORDINALS[] = {"first", "second"};
 static int by_gap(const void *first, const void *second)
 {
     const ProgramKernel *a = first, *b = second;
+    if (a->has_total != b->has_total) /* a recorded gap never outranks a replayed one */
+        return b->has_total - a->has_total;
     return (fabs(a->gap_ns) < fabs(b->gap_ns)) - (fabs(a->gap_ns) > fabs(b->gap_ns));
 }
 
@@ -61,6 +63,8 @@ static void side_fields(Json *json, void *record)
     FIELD(json, side, whole_ns, ALWAYS | EXACT);
     field_object(json, "spent_ns", NULL, spent_fields, side->spent_ns, OPTIONAL);
     FIELD(json, side, divergence_ns, EXACT);
+    field_texts(json, "stdout", &side->printed[PRINTED_OUTPUT], OPTIONAL);
+    field_texts(json, "stderr", &side->printed[PRINTED_ERRORS], OPTIONAL);
     for (View view = 0; view < VIEW_COUNT; view++)
         field_object(json, VIEW_NAMES[view], NULL, timeline_fields, &side->timelines[view],
                      OPTIONAL);
@@ -85,11 +89,14 @@ static void kernel_fields(Json *json, ProgramKernel *kernel, bool paired)
         return;
     field_text(json, "first", &kernel->names[0], OPTIONAL);
     field_text(json, "second", &kernel->names[1], OPTIONAL);
+    field_text(json, "first_long", &kernel->long_names[0], OPTIONAL);
+    field_text(json, "second_long", &kernel->long_names[1], OPTIONAL);
     REFUSE_IF(json, !kernel->names[0] && !kernel->names[1], "a kernel has no name");
     field_number(json, "launches", &kernel->launches[0], ALWAYS);
     if (json->mode == READING) {
         kernel->launches[1] = kernel->launches[0];
         kernel->replayed = json_has(json, "replayed_ns");
+        kernel->has_total = json_has(json, "total_ns");
     }
     field_number(json, "second_launches", &kernel->launches[1], ALWAYS);
     FIELD(json, kernel, paired_by, OPTIONAL);
@@ -99,6 +106,8 @@ static void kernel_fields(Json *json, ProgramKernel *kernel, bool paired)
     field_pair(json, "recorded_ns", &kernel->recorded_ns[0], &kernel->recorded_ns[1], OPTIONAL);
     FIELD(json, kernel, gap_ns, ALWAYS);
     FIELD(json, kernel, remark, OPTIONAL);
+    if (kernel->has_total)
+        field_pair(json, "total_ns", &kernel->total_ns[0], &kernel->total_ns[1], OPTIONAL);
     if (!kernel->replayed)
         return;
     FIELD(json, kernel, replayed_launch, OPTIONAL);
@@ -116,6 +125,20 @@ static void paired_fields(Json *json, void *kernel)
 static void unpaired_fields(Json *json, void *kernel)
 {
     kernel_fields(json, kernel, false);
+}
+
+static void work_fields(Json *json, void *record)
+{
+    ProgramWork *work = record;
+    if (json->mode == WRITING && !work->replays)
+        return;
+    FIELD(json, work, replays, REQUIRED);
+    field_pair(json, "total_ns", &work->ns[0], &work->ns[1], REQUIRED);
+    field_estimate(json, "ratio", "ci", &work->ratio, REQUIRED);
+    FIELD_WORD(json, "verdict", &work->verdict, VERDICT_NAMES, VERDICT_INCONCLUSIVE, OPTIONAL);
+    FIELD(json, work, disturbed, OPTIONAL);
+    FIELD(json, work, on_wall, OPTIONAL);
+    FIELD(json, work, launches_left_out, OPTIONAL);
 }
 
 static void divergence_fields(Json *json, void *record)
@@ -161,6 +184,7 @@ void program_fields(Json *json, void *record)
                      OPTIONAL);
     else if (json->mode == WRITING)
         json_put(json, "divergence", json_null(), ALWAYS);
+    field_object(json, "work", "work", work_fields, &program->work, OPTIONAL);
     FIELD_LIST(json, "kernels", "kernel", paired_fields, program->kernels, program->kernel_count,
                NO_LIMIT, ALWAYS);
     FIELD_LIST(json, "unpaired", "unpaired kernel", unpaired_fields, program->kernels,

@@ -85,8 +85,21 @@ static Signature read_parameters(char *list, Arena *arena)
     return parameters;
 }
 
+/* With -rdc=true, a static kernel's symbol is __nv_static_N_, N characters, _ and the usual one. */
+static const char *without_static_prefix(const char *symbol)
+{
+    static const char PREFIX[] = "__nv_static_";
+    if (!starts_with(symbol, PREFIX))
+        return symbol;
+    char *end;
+    size_t length = strtoul(symbol + strlen(PREFIX), &end, 10);
+    bool fits = *end == '_' && length < strlen(end + 1) && end[length + 1] == '_';
+    return fits && end[length + 2] ? end + length + 2 : symbol;
+}
+
 Demangled demangle(const char *symbol, Arena *arena)
 {
+    symbol = without_static_prefix(symbol);
     char *text = spelled_out(symbol, arena), *list = text ? cut_group(text, '(', ')') : NULL;
     if (!list)
         return (Demangled){.name = symbol, .plain = symbol};

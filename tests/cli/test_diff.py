@@ -75,25 +75,6 @@ class Diffs:
         self.twinbench("diff", *runs, "--data", "256KiB", *UNREPLAYED, status=1)
         self.assertEqual((self.folder / "runs").read_text(), "\n\n")
 
-    def test_a_slow_kernel_is_replayed_for_its_ratio(self):
-        program = self.diff("slow", "--replays", 1, *QUICK, both="n=65536 steps=4")
-        (replayed,) = [pair for pair in program["kernels"] if "ratio" in pair]
-        self.assertLessEqual(replayed["ci"][0], replayed["ratio"])
-        self.assertIn("replayed on", self.twinbench("report", "result.json").stdout)
-        self.assertRegex(self.said, "replayed on (cuda|opencl):")
-
-    def test_one_process_times_the_replays_until_one_is_wrong(self):
-        self.diff("", "--keep", "right", *UNREPLAYED)
-        result, workers = self.count_workers("diff", "right/first", "right/second", *QUICK)
-        self.assertEqual((workers, len(result["cases"])), (1, 4))
-        self.diff("kernel", "--keep", "wrong", *UNREPLAYED, status=1)
-        result, workers = self.count_workers(
-            "diff", "wrong/first", "wrong/second", *QUICK, status=1
-        )
-        timed = {plain(pair["first"]): "ratio" in pair for pair in result["program"]["kernels"]}
-        self.assertEqual(timed, {"diffuse": False, "scale": True, "square": True, "total": True})
-        self.assertGreater(workers, 1)
-
     def test_an_extracted_pair_shows_the_fault_until_the_source_is_fixed(self):
         self.diff("kernel", "--keep", "kept", *UNREPLAYED, status=1)
         self.twinbench("extract", "kept/first", "kept/second", "--kernel=diffuse", "--output=case")

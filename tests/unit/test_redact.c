@@ -24,6 +24,8 @@ static void secrets_are_left_out(void **state)
         {"p 'https://host/?n=1&access_token=x'", "p 'https://host/?n=1&access_token=REDACTED'"},
         {"p -H 'Authorization: Bearer x'", "p -H Authorization:REDACTED"},
         {"p '{\"token\":\"x\"}'", "p '{\"token\":REDACTED'"},
+        {"password: x, pass: yes", "password: REDACTED pass: yes"},
+        {"sent Bearer x", "sent Bearer REDACTED"},
         {"p --token 'not closed", "p --token REDACTED"},
     };
     (void)state;

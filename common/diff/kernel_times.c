@@ -1,7 +1,7 @@
 /* A replay is cut into pieces of consecutive launches, and each piece is read on its own held
  * slope. A few launches of each kernel are pieces by themselves. Their mean says how the time of a
  * longer piece is shared among its kernels, so the kernels add up to the whole. */
-#include "reproduce/kernel_times.h"
+#include "diff/kernel_times.h"
 
 #include "base/host.h"
 #include "base/random.h"
@@ -22,6 +22,17 @@ enum {
 /* As recorded. A piece must end well within the timeout of one launch. */
 static const uint64_t LONGEST_PIECE_NS = 50000000;
 
+/* What reading a launch costs beyond its recorded time, roughly. */
+static const double LAUNCH_COST_NS = 15e3;
+
+/* Replays are shortened if fewer than the first of these fit the budget, and then the second do. */
+enum { FEWEST_WHOLE_REPLAYS = 3, SHORTENED_REPLAYS = 10 };
+
+/* A kernel on each side, where NULL is none. With none on either, it stands for all kernels. */
+typedef struct {
+    const Kernel *kernels[MOST_REPLAY_SIDES];
+} Row;
+
 typedef struct {
     size_t first, count; /* among the commands */
     double ns;
@@ -29,6 +40,7 @@ typedef struct {
 
 /* One kernel on one side. */
 typedef struct {
+    size_t made;                   /* the launches that a replay makes */
     size_t seen, read, read_alone; /* launches; the last is over all replays */
     double read_ns, alone_ns;
     double latest_ns; /* of all its launches, from the last replay that read any; or NaN */
@@ -36,6 +48,8 @@ typedef struct {
 
 typedef struct {
     ReplaySide *side;
+    const KernelList *kernels;
+    uint32_t unwritten;
     OpenDevice device; /* never closed, as nothing in the worker is */
     Commands commands;
     Piece piece;         /* that is being enqueued */
@@ -49,16 +63,17 @@ typedef struct {
     const TimingRequest *request;
     Arena arena;
     SideTimer timers[MOST_REPLAY_SIDES];
+    Row *rows;
+    size_t row_count;
     Clock clock;
     size_t stride;  /* one piece in so many is read */
     size_t replays; /* on each side */
     ProgramTime *program;
 } Timing;
 
-static size_t kernel_index(const Timing *timing, const Event *launch)
+static size_t kernel_index(const SideTimer *timer, const Event *launch)
 {
-    const KernelList *kernels = timing->request->kernels;
-    return (size_t)(kernel_of(kernels, launch) - kernels->items);
+    return (size_t)(kernel_of(timer->kernels, launch) - timer->kernels->items);
 }
 
 static Status enqueue_piece(void *context, Queue *queue, Error *error)
@@ -98,9 +113,8 @@ static Status read_piece(const Timing *timing, SideTimer *timer, Error *error)
 
 static bool is_due_alone(const Timing *timing, const SideTimer *timer, const Event *launch)
 {
-    size_t kernel = kernel_index(timing, launch);
-    size_t launches = timing->request->kernels->items[kernel].launch_count;
-    size_t stride = (launches + MOST_ALONE - 1) / MOST_ALONE;
+    size_t kernel = kernel_index(timer, launch);
+    size_t stride = (timer->tallies[kernel].made + MOST_ALONE - 1) / MOST_ALONE;
     return timer->tallies[kernel].seen % stride == random_bits(timing->replays, kernel) % stride;
 }
 
@@ -116,15 +130,15 @@ static bool cut_piece(const Timing *timing, SideTimer *timer, size_t first)
         if (end > first && (is_alone || is_due_alone(timing, timer, commands[end]) ||
                             end - first == MOST_IN_PIECE || recorded_ns > LONGEST_PIECE_NS))
             break;
-        timer->tallies[kernel_index(timing, commands[end])].seen++;
+        timer->tallies[kernel_index(timer, commands[end])].seen++;
     }
     timer->piece = (Piece){first, end - first, NAN};
     return is_alone;
 }
 
-static KernelTally *tally_of(const Timing *timing, const SideTimer *timer, size_t command)
+static KernelTally *tally_of(const SideTimer *timer, size_t command)
 {
-    return &timer->tallies[kernel_index(timing, timer->commands.items[command])];
+    return &timer->tallies[kernel_index(timer, timer->commands.items[command])];
 }
 
 /* Noise can take a short launch's mean below zero. */
@@ -133,14 +147,14 @@ static double weight_of(const KernelTally *tally)
     return fmax(tally->read_alone ? tally->alone_ns / (double)tally->read_alone : 0, 1);
 }
 
-static void share_out(const Timing *timing, const SideTimer *timer, Piece piece)
+static void share_out(const SideTimer *timer, Piece piece)
 {
     double weights = 0;
     recording_visit(timer->side->recording, timer->commands.items[piece.first]);
     for (size_t i = piece.first; i < piece.first + piece.count; i++)
-        weights += weight_of(tally_of(timing, timer, i));
+        weights += weight_of(tally_of(timer, i));
     for (size_t i = piece.first; i < piece.first + piece.count; i++) {
-        KernelTally *tally = tally_of(timing, timer, i);
+        KernelTally *tally = tally_of(timer, i);
         tally->read++;
         tally->read_ns += piece.ns * weight_of(tally) / weights;
     }
@@ -151,7 +165,7 @@ static Status run_pieces(const Timing *timing, SideTimer *timer, Arena *arena, E
     const ReplaySide *side = timer->side;
     Piece *pieces = NULL;
     size_t count = 0;
-    TRY(replay_begin(side->replay, side->queue, timing->request->unwritten, error));
+    TRY(replay_begin(side->replay, side->queue, timer->unwritten, error));
     for (size_t at = 0; at < timer->commands.count; at += timer->piece.count) {
         bool is_launch = timer->commands.items[at]->kind == EVENT_LAUNCH;
         timer->piece = (Piece){at, 1, NAN};
@@ -163,18 +177,18 @@ static Status run_pieces(const Timing *timing, SideTimer *timer, Arena *arena, E
         if (isnan(timer->piece.ns))
             continue;
         *ARENA_PUSH(arena, pieces, count) = timer->piece;
-        tally_of(timing, timer, at)->read_alone += is_alone;
-        tally_of(timing, timer, at)->alone_ns += is_alone ? timer->piece.ns : 0;
+        tally_of(timer, at)->read_alone += is_alone;
+        tally_of(timer, at)->alone_ns += is_alone ? timer->piece.ns : 0;
     }
     for (size_t i = 0; i < count; i++)
-        share_out(timing, timer, pieces[i]);
+        share_out(timer, pieces[i]);
     return replay_wait(side->replay, side->queue, error);
 }
 
 /* A kernel whose readings were all lost has no sample. The whole then takes its latest one. */
 static Status take_sample(Timing *timing, SideTimer *timer, Error *error)
 {
-    const KernelList *kernels = timing->request->kernels;
+    const KernelList *kernels = timer->kernels;
     Arena pieces = {0};
     Status status = run_pieces(timing, timer, &pieces, error);
     arena_release(&pieces);
@@ -203,37 +217,56 @@ static bool is_on_cpu(const Timing *timing)
     return is_cpu;
 }
 
-/* Launch overhead varies randomly between contexts, and no number of replays shows that.
- * The row's samples are left in the program's. */
-static KernelTime estimate_row(const Timing *timing, size_t row)
+/* Leaves the samples of the replays in which every side has one in the program's. */
+static size_t gather_samples(const Timing *timing, Row row, double launches[MOST_REPLAY_SIDES])
 {
-    const TimingRequest *request = timing->request;
-    size_t sides = request->side_count;
-    double launches =
-        (double)(row < request->kernels->count ? request->kernels->items[row].launch_count
-                                               : request->sides->recording->launch_count);
-    KernelTime time = {0};
-    double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns, variation = 0;
+    bool is_whole = !row.kernels[0] && !row.kernels[1];
+    double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns;
+    size_t count = 0;
     for (size_t replay = 0; replay < timing->replays; replay++) {
-        for (size_t side = 0; side < sides; side++)
-            values[side][time.samples] = timing->timers[side].samples[replay][row];
-        if (!isnan(values[0][time.samples] + values[sides - 1][time.samples]))
-            time.samples++;
+        bool is_lost = false;
+        for (size_t side = 0; side < timing->request->side_count; side++) {
+            const SideTimer *timer = &timing->timers[side];
+            const Kernel *kernel = row.kernels[side];
+            const double *sample = timer->samples[replay];
+            launches[side] = (double)(is_whole ? timer->side->recording->launch_count
+                                      : kernel ? kernel->launch_count
+                                               : 0);
+            values[side][count] = is_whole ? sample[timer->kernels->count]
+                                  : kernel ? sample[kernel - timer->kernels->items]
+                                           : 0;
+            is_lost |= isnan(values[side][count]);
+        }
+        count += !is_lost;
     }
-    for (size_t side = 0; side < sides && time.samples >= FEWEST_SAMPLES; side++) {
+    return count;
+}
+
+/* Launch overhead varies randomly between contexts, and no number of replays shows that. */
+static KernelTime estimate_row(const Timing *timing, Row row)
+{
+    double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns;
+    double launches[MOST_REPLAY_SIDES] = {0}, variation = 0;
+    KernelTime time = {.samples = gather_samples(timing, row, launches)};
+    if (time.samples < FEWEST_SAMPLES)
+        return time;
+    for (size_t side = 0; side < MOST_REPLAY_SIDES; side++) {
         const SideTimer *timer = &timing->timers[side];
-        double variation_ns = floor_variation_ns(launches * timer->floor_ns);
+        if (launches[side] == 0)
+            continue;
+        double floors_ns = launches[side] * timer->floor_ns;
+        double variation_ns = floor_variation_ns(floors_ns);
         Estimate ns = estimate_allow(estimate_median(values[side], time.samples), variation_ns);
         time.ns[side] = estimate_of_time(ns, (double)timer->device.tick_ns / 2);
-        time.net[side] = estimate_sum(time.ns[side], estimate_exact(-launches * timer->floor_ns));
+        time.net[side] = estimate_sum(time.ns[side], estimate_exact(-floors_ns));
         variation = hypot(variation, variation_ns / fmax(ns.median, 1));
     }
-    if (sides > 1 && time.samples >= FEWEST_SAMPLES) {
+    if (launches[0] > 0 && launches[1] > 0) {
         Estimate ratio = paired_ratio(values[0], values[1], time.samples, (double[]){0, 0}, 1,
                                       is_on_cpu(timing));
         time.ratio = estimate_allow(ratio, ratio.median * fmin(variation, 1));
-        time.margin =
-            margin_for(fmax(time.ns[0].median / launches, 1), is_on_cpu(timing) ? ON_CPU : ON_GPUS);
+        time.margin = margin_for(fmax(time.ns[0].median / launches[0], 1),
+                                 is_on_cpu(timing) ? ON_CPU : ON_GPUS);
     }
     return time;
 }
@@ -243,7 +276,7 @@ static Stop decide(const Timing *timing, double spent_ns)
 {
     const TimingRequest *request = timing->request;
     const StopRule *rule = &request->rule;
-    KernelTime whole = estimate_row(timing, request->kernels->count);
+    KernelTime whole = estimate_row(timing, (Row){0});
     Progress progress = {.sides = request->side_count,
                          .samples = timing->replays,
                          .spent_ns = spent_ns + spent_ns / (double)timing->replays,
@@ -268,13 +301,16 @@ static Status read_floor(SideTimer *timer, Error *error)
     return STATUS_OK;
 }
 
-static Status start_timer(Timing *timing, SideTimer *timer, ReplaySide *side, Error *error)
+static Status start_timer(Timing *timing, size_t index, Error *error)
 {
-    size_t kernels = timing->request->kernels->count;
-    *timer = (SideTimer){side, .commands = replay_commands(side->replay),
-                         .tallies = arena_allocate(&timing->arena, kernels, sizeof(KernelTally))};
-    for (size_t i = 0; i < kernels; i++)
-        timer->tallies[i].latest_ns = NAN;
+    SideTimer *timer = &timing->timers[index];
+    ReplaySide *side = &timing->request->sides[index];
+    const KernelList *kernels = timing->request->kernels[index];
+    *timer = (SideTimer){
+        side, kernels, timing->request->unwritten[index], .commands = replay_commands(side->replay),
+        .tallies = arena_allocate(&timing->arena, kernels->count, sizeof(KernelTally))};
+    for (size_t i = 0; i < kernels->count; i++)
+        timer->tallies[i] = (KernelTally){kernels->items[i].launch_count, .latest_ns = NAN};
     timer->device =
         (OpenDevice){side->backend, side->device, side->info, .host = {host_now_ns, watch_beat}};
     TRY(device_start(&timer->device, error));
@@ -299,14 +335,90 @@ static size_t count_pieces(const Recording *recording, Commands commands)
     return pieces;
 }
 
+static void list_rows(Timing *timing)
+{
+    const KernelList *const *lists = timing->request->kernels;
+    bool are_one = lists[0] == lists[1];
+    for (const Kernel *own = lists[0]->items; own < lists[0]->items + lists[0]->count; own++)
+        *ARENA_PUSH(&timing->arena, timing->rows, timing->row_count) =
+            (Row){{own, are_one     ? own
+                        : own->pair ? own->pair->kernels[1]
+                                    : NULL}};
+    for (const Kernel *own = lists[1]->items; own < lists[1]->items + lists[1]->count; own++)
+        if (!are_one && !own->pair)
+            *ARENA_PUSH(&timing->arena, timing->rows, timing->row_count) = (Row){{NULL, own}};
+}
+
+static double row_cost_ns(const Timing *timing, Row row)
+{
+    double ns = 0;
+    for (size_t side = 0; side < timing->request->side_count; side++) {
+        const Recording *recording = timing->request->sides[side].recording;
+        const Kernel *kernel = row.kernels[side];
+        for (size_t i = 0; kernel && i < kernel->launch_count; i++) {
+            const Event *launch =
+                recording_visit(recording, recording->launches[kernel->launches[i] - 1]);
+            ns += LAUNCH_COST_NS + (double)(launch->device_end_ns - launch->device_start_ns);
+        }
+    }
+    return ns;
+}
+
+/* Keeps the launches that are to be made, and all else up to the last of them. */
+static void drop_commands(Timing *timing, SideTimer *timer)
+{
+    Commands all = timer->commands;
+    const Event **kept = arena_allocate(&timing->arena, all.count, sizeof(Event *));
+    size_t *seen = arena_allocate(&timing->arena, timer->kernels->count, sizeof *seen);
+    timer->commands = (Commands){kept, 0};
+    for (size_t i = 0, count = 0; i < all.count; i++) {
+        const Event *command = recording_visit(timer->side->recording, all.items[i]);
+        if (command->kind != EVENT_LAUNCH) {
+            kept[count++] = command;
+        } else if (seen[kernel_index(timer, command)]++ <
+                   timer->tallies[kernel_index(timer, command)].made) {
+            kept[count++] = command;
+            timer->commands.count = count;
+        } else {
+            timing->program->launches_left_out++;
+        }
+    }
+}
+
+/* A kernel that costs little is left whole, since it may prepare what the others read. */
+static void shorten_replays(Timing *timing)
+{
+    double budget_ns = timing->request->rule.budget_ns, cost_ns = 0;
+    for (size_t i = 0; i < timing->row_count; i++)
+        cost_ns += row_cost_ns(timing, timing->rows[i]);
+    if (budget_ns <= 0 || cost_ns * FEWEST_WHOLE_REPLAYS <= budget_ns)
+        return;
+    for (const Row *row = timing->rows; row < timing->rows + timing->row_count; row++) {
+        double share = budget_ns / SHORTENED_REPLAYS /
+                       fmin(cost_ns, row_cost_ns(timing, *row) * (double)timing->row_count);
+        for (size_t side = 0; side < timing->request->side_count && share < 1; side++) {
+            const SideTimer *timer = &timing->timers[side];
+            const Kernel *kernel = row->kernels[side];
+            if (kernel)
+                timer->tallies[kernel - timer->kernels->items].made =
+                    (size_t)ceil(share * (double)kernel->launch_count);
+        }
+    }
+    for (size_t side = 0; side < timing->request->side_count; side++)
+        drop_commands(timing, &timing->timers[side]);
+}
+
 static Status sample_sides(Timing *timing, Error *error)
 {
     ProgramTime *program = timing->program;
-    size_t sides = timing->request->side_count;
+    size_t sides = timing->request->side_count, pieces = 0;
     for (size_t side = 0; side < sides; side++)
-        TRY(start_timer(timing, &timing->timers[side], &timing->request->sides[side], error));
-    timing->stride =
-        count_pieces(timing->request->sides->recording, timing->timers->commands) / MOST_PIECES + 1;
+        TRY(start_timer(timing, side, error));
+    if (timing->request->may_shorten)
+        shorten_replays(timing);
+    for (const SideTimer *timer = timing->timers; timer < timing->timers + sides; timer++)
+        pieces += count_pieces(timer->side->recording, timer->commands);
+    timing->stride = pieces / sides / MOST_PIECES + 1;
     HostLoad load = host_load();
     uint64_t start = host_now_ns();
     do {
@@ -328,11 +440,12 @@ Status kernels_time(const TimingRequest *request, ProgramTime *program, KernelTi
                     Error *error)
 {
     Timing timing = {request, .clock = CLOCK_DEVICE, .program = program};
+    list_rows(&timing);
     Status status = sample_sides(&timing, error);
-    for (size_t row = 0; row < request->kernels->count && status == STATUS_OK; row++)
-        kernels[row] = estimate_row(&timing, row);
+    for (size_t row = 0; row < timing.row_count && status == STATUS_OK; row++)
+        kernels[row] = estimate_row(&timing, timing.rows[row]);
     if (status == STATUS_OK)
-        program->whole = estimate_row(&timing, request->kernels->count);
+        program->whole = estimate_row(&timing, (Row){0});
     arena_release(&timing.arena);
     return status;
 }
