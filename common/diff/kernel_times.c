@@ -13,25 +13,15 @@
 #include <math.h>
 
 enum {
-    MOST_ALONE = 16,    /* of one kernel's launches, in one replay */
-    MOST_IN_PIECE = 64, /* a fuller queue blocks the host */
-    MOST_PIECES = 1024, /* beyond this, a replay reads a random choice of them */
-    USUAL_REPLAYS = 12  /* unless the user asks for a precision or a count */
+    MOST_ALONE = 16,            /* of one kernel's launches, in one replay */
+    MOST_IN_PIECE = 64,         /* a fuller queue blocks the host */
+    MOST_PIECES = 1024,         /* beyond this, a replay reads a random choice of them */
+    REPLAYS_FOR_A_VERDICT = 48, /* on two programs, which have none by the usual number */
+    USUAL_REPLAYS = 12          /* unless the user asks for a precision or a count */
 };
 
 /* As recorded. A piece must end well within the timeout of one launch. */
 static const uint64_t LONGEST_PIECE_NS = 50000000;
-
-/* What reading a launch costs beyond its recorded time, roughly. */
-static const double LAUNCH_COST_NS = 15e3;
-
-/* Replays are shortened if fewer than the first of these fit the budget, and then the second do. */
-enum { FEWEST_WHOLE_REPLAYS = 3, SHORTENED_REPLAYS = 10 };
-
-/* A kernel on each side, where NULL is none. With none on either, it stands for all kernels. */
-typedef struct {
-    const Kernel *kernels[MOST_REPLAY_SIDES];
-} Row;
 
 typedef struct {
     size_t first, count; /* among the commands */
@@ -40,7 +30,6 @@ typedef struct {
 
 /* One kernel on one side. */
 typedef struct {
-    size_t made;                   /* the launches that a replay makes */
     size_t seen, read, read_alone; /* launches; the last is over all replays */
     double read_ns, alone_ns;
     double latest_ns; /* of all its launches, from the last replay that read any; or NaN */
@@ -49,6 +38,7 @@ typedef struct {
 typedef struct {
     ReplaySide *side;
     const KernelList *kernels;
+    const size_t *made; /* see TimingPlan */
     uint32_t unwritten;
     OpenDevice device; /* never closed, as nothing in the worker is */
     Commands commands;
@@ -63,8 +53,7 @@ typedef struct {
     const TimingRequest *request;
     Arena arena;
     SideTimer timers[MOST_REPLAY_SIDES];
-    Row *rows;
-    size_t row_count;
+    TimingPlan plan;
     Clock clock;
     size_t stride;  /* one piece in so many is read */
     size_t replays; /* on each side */
@@ -114,7 +103,7 @@ static Status read_piece(const Timing *timing, SideTimer *timer, Error *error)
 static bool is_due_alone(const Timing *timing, const SideTimer *timer, const Event *launch)
 {
     size_t kernel = kernel_index(timer, launch);
-    size_t stride = (timer->tallies[kernel].made + MOST_ALONE - 1) / MOST_ALONE;
+    size_t stride = (timer->made[kernel] + MOST_ALONE - 1) / MOST_ALONE;
     return timer->tallies[kernel].seen % stride == random_bits(timing->replays, kernel) % stride;
 }
 
@@ -209,6 +198,15 @@ static Status take_sample(Timing *timing, SideTimer *timer, Error *error)
     return STATUS_OK;
 }
 
+/* A replay whose readings are thrown away. */
+static Status rehearse(Timing *timing, SideTimer *timer, Error *error)
+{
+    TRY(take_sample(timing, timer, error));
+    for (size_t i = 0; i < timer->kernels->count; i++)
+        timer->tallies[i] = (KernelTally){.latest_ns = NAN};
+    return STATUS_OK;
+}
+
 static bool is_on_cpu(const Timing *timing)
 {
     bool is_cpu = false;
@@ -218,7 +216,8 @@ static bool is_on_cpu(const Timing *timing)
 }
 
 /* Leaves the samples of the replays in which every side has one in the program's. */
-static size_t gather_samples(const Timing *timing, Row row, double launches[MOST_REPLAY_SIDES])
+static size_t gather_samples(const Timing *timing, KernelRow row,
+                             double launches[MOST_REPLAY_SIDES])
 {
     bool is_whole = !row.kernels[0] && !row.kernels[1];
     double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns;
@@ -243,7 +242,7 @@ static size_t gather_samples(const Timing *timing, Row row, double launches[MOST
 }
 
 /* Launch overhead varies randomly between contexts, and no number of replays shows that. */
-static KernelTime estimate_row(const Timing *timing, Row row)
+static KernelTime estimate_row(const Timing *timing, KernelRow row)
 {
     double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns;
     double launches[MOST_REPLAY_SIDES] = {0}, variation = 0;
@@ -276,7 +275,7 @@ static Stop decide(const Timing *timing, double spent_ns)
 {
     const TimingRequest *request = timing->request;
     const StopRule *rule = &request->rule;
-    KernelTime whole = estimate_row(timing, (Row){0});
+    KernelTime whole = estimate_row(timing, (KernelRow){0});
     Progress progress = {.sides = request->side_count,
                          .samples = timing->replays,
                          .spent_ns = spent_ns + spent_ns / (double)timing->replays,
@@ -285,7 +284,11 @@ static Stop decide(const Timing *timing, double spent_ns)
                          .margin = whole.margin,
                          .placement = is_on_cpu(timing) ? ON_CPU : ON_GPUS};
     Stop stop = stop_decide(rule, &progress);
-    size_t most = rule->samples || rule->of_both_sides ? MOST_TIMED_REPLAYS : USUAL_REPLAYS;
+    bool is_open = request->kernels[0] != request->kernels[1] &&
+                   verdict_for(whole.ratio, whole.margin) == VERDICT_INCONCLUSIVE;
+    size_t most = rule->samples || rule->of_both_sides ? MOST_TIMED_REPLAYS
+                  : is_open                            ? REPLAYS_FOR_A_VERDICT
+                                                       : USUAL_REPLAYS;
     return stop == STOP_NOT_YET && timing->replays >= most ? STOP_SAMPLES : stop;
 }
 
@@ -306,11 +309,15 @@ static Status start_timer(Timing *timing, size_t index, Error *error)
     SideTimer *timer = &timing->timers[index];
     ReplaySide *side = &timing->request->sides[index];
     const KernelList *kernels = timing->request->kernels[index];
-    *timer = (SideTimer){
-        side, kernels, timing->request->unwritten[index], .commands = replay_commands(side->replay),
-        .tallies = arena_allocate(&timing->arena, kernels->count, sizeof(KernelTally))};
+    *timer =
+        (SideTimer){side,
+                    kernels,
+                    timing->plan.made[index],
+                    timing->request->unwritten[index],
+                    .commands = timing->plan.commands[index],
+                    .tallies = arena_allocate(&timing->arena, kernels->count, sizeof(KernelTally))};
     for (size_t i = 0; i < kernels->count; i++)
-        timer->tallies[i] = (KernelTally){kernels->items[i].launch_count, .latest_ns = NAN};
+        timer->tallies[i].latest_ns = NAN;
     timer->device =
         (OpenDevice){side->backend, side->device, side->info, .host = {host_now_ns, watch_beat}};
     TRY(device_start(&timer->device, error));
@@ -335,92 +342,19 @@ static size_t count_pieces(const Recording *recording, Commands commands)
     return pieces;
 }
 
-static void list_rows(Timing *timing)
-{
-    const KernelList *const *lists = timing->request->kernels;
-    bool are_one = lists[0] == lists[1];
-    for (const Kernel *own = lists[0]->items; own < lists[0]->items + lists[0]->count; own++)
-        *ARENA_PUSH(&timing->arena, timing->rows, timing->row_count) =
-            (Row){{own, are_one     ? own
-                        : own->pair ? own->pair->kernels[1]
-                                    : NULL}};
-    for (const Kernel *own = lists[1]->items; own < lists[1]->items + lists[1]->count; own++)
-        if (!are_one && !own->pair)
-            *ARENA_PUSH(&timing->arena, timing->rows, timing->row_count) = (Row){{NULL, own}};
-}
-
-static double row_cost_ns(const Timing *timing, Row row)
-{
-    double ns = 0;
-    for (size_t side = 0; side < timing->request->side_count; side++) {
-        const Recording *recording = timing->request->sides[side].recording;
-        const Kernel *kernel = row.kernels[side];
-        for (size_t i = 0; kernel && i < kernel->launch_count; i++) {
-            const Event *launch =
-                recording_visit(recording, recording->launches[kernel->launches[i] - 1]);
-            ns += LAUNCH_COST_NS + (double)(launch->device_end_ns - launch->device_start_ns);
-        }
-    }
-    return ns;
-}
-
-/* Keeps the launches that are to be made, and all else up to the last of them. */
-static void drop_commands(Timing *timing, SideTimer *timer)
-{
-    Commands all = timer->commands;
-    const Event **kept = arena_allocate(&timing->arena, all.count, sizeof(Event *));
-    size_t *seen = arena_allocate(&timing->arena, timer->kernels->count, sizeof *seen);
-    timer->commands = (Commands){kept, 0};
-    for (size_t i = 0, count = 0; i < all.count; i++) {
-        const Event *command = recording_visit(timer->side->recording, all.items[i]);
-        if (command->kind != EVENT_LAUNCH) {
-            kept[count++] = command;
-        } else if (seen[kernel_index(timer, command)]++ <
-                   timer->tallies[kernel_index(timer, command)].made) {
-            kept[count++] = command;
-            timer->commands.count = count;
-        } else {
-            timing->program->launches_left_out++;
-        }
-    }
-}
-
-/* A kernel that costs little is left whole, since it may prepare what the others read. */
-static void shorten_replays(Timing *timing)
-{
-    double budget_ns = timing->request->rule.budget_ns, cost_ns = 0;
-    for (size_t i = 0; i < timing->row_count; i++)
-        cost_ns += row_cost_ns(timing, timing->rows[i]);
-    if (budget_ns <= 0 || cost_ns * FEWEST_WHOLE_REPLAYS <= budget_ns)
-        return;
-    for (const Row *row = timing->rows; row < timing->rows + timing->row_count; row++) {
-        double share = budget_ns / SHORTENED_REPLAYS /
-                       fmin(cost_ns, row_cost_ns(timing, *row) * (double)timing->row_count);
-        for (size_t side = 0; side < timing->request->side_count && share < 1; side++) {
-            const SideTimer *timer = &timing->timers[side];
-            const Kernel *kernel = row->kernels[side];
-            if (kernel)
-                timer->tallies[kernel - timer->kernels->items].made =
-                    (size_t)ceil(share * (double)kernel->launch_count);
-        }
-    }
-    for (size_t side = 0; side < timing->request->side_count; side++)
-        drop_commands(timing, &timing->timers[side]);
-}
-
 static Status sample_sides(Timing *timing, Error *error)
 {
     ProgramTime *program = timing->program;
     size_t sides = timing->request->side_count, pieces = 0;
     for (size_t side = 0; side < sides; side++)
         TRY(start_timer(timing, side, error));
-    if (timing->request->may_shorten)
-        shorten_replays(timing);
     for (const SideTimer *timer = timing->timers; timer < timing->timers + sides; timer++)
         pieces += count_pieces(timer->side->recording, timer->commands);
     timing->stride = pieces / sides / MOST_PIECES + 1;
     HostLoad load = host_load();
     uint64_t start = host_now_ns();
+    for (size_t side = 0; side < sides && timing->request->is_cold; side++)
+        TRY(rehearse(timing, &timing->timers[side], error));
     do {
         for (size_t turn = 0; turn < sides; turn++) /* A B, and the next time B A */
             TRY(take_sample(timing, &timing->timers[timing->replays % 2 ? sides - 1 - turn : turn],
@@ -440,12 +374,13 @@ Status kernels_time(const TimingRequest *request, ProgramTime *program, KernelTi
                     Error *error)
 {
     Timing timing = {request, .clock = CLOCK_DEVICE, .program = program};
-    list_rows(&timing);
+    timing.plan = timing_plan(request, &timing.arena);
+    program->launches_left_out = timing.plan.launches_left_out;
     Status status = sample_sides(&timing, error);
-    for (size_t row = 0; row < timing.row_count && status == STATUS_OK; row++)
-        kernels[row] = estimate_row(&timing, timing.rows[row]);
+    for (size_t row = 0; row < timing.plan.row_count && status == STATUS_OK; row++)
+        kernels[row] = estimate_row(&timing, timing.plan.rows[row]);
     if (status == STATUS_OK)
-        program->whole = estimate_row(&timing, (Row){0});
+        program->whole = estimate_row(&timing, (KernelRow){0});
     arena_release(&timing.arena);
     return status;
 }

@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define NOTE_NOT_TIMED "not-timed"
 
@@ -26,6 +27,11 @@ typedef struct {
     const Timed *timed;
     const ReplaySide *sides;
 } Summary;
+
+static size_t part_count(const Diff *diff)
+{
+    return MAX(MAX(diff->recordings[0]->part_count, diff->recordings[1]->part_count), 1);
+}
 
 static Status time_both(ReplaySide *sides, void *context, Error *error)
 {
@@ -107,6 +113,7 @@ static void take_whole(const Summary *summary)
                                   whole->ratio,
                                   entry->comparisons->verdict,
                                   entry->sides[0].disturbed || entry->sides[1].disturbed,
+                                  part_count(summary->diff) > 1,
                                   time->clock == CLOCK_WALL,
                                   time->launches_left_out};
 }
@@ -244,7 +251,9 @@ Status diff_time(const Diff *diff, const TimeOptions *options, Result *result, E
     size_t size = sizeof(Timed) + result->program->kernel_count * sizeof(KernelTime);
     Timed *timed = arena_allocate(&scratch, 1, size);
     ReplayTask task = {.side_count = 2, time_both, timed, size, options->timeout_ns};
-    timed->request = (TimingRequest){.side_count = 2, .rule = options->rule, .may_shorten = true};
+    timed->request = (TimingRequest){
+        .side_count = 2, .rule = options->rule, .may_shorten = true, .is_cold = true};
+    timed->request.rule.budget_ns /= (double)part_count(diff);
     for (size_t side = 0; side < 2; side++) {
         const Recording *recording = diff->recordings[side];
         task.sides[side] = (ReplaySide){recording, .named = options->named[side]};

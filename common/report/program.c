@@ -19,8 +19,9 @@ static const char *work_answer(const ProgramResult *program, Arena *arena)
     const ProgramWork *work = &program->work;
     const char *second = title_of(&program->sides[1], arena);
     Text text = {0};
-    text_printf(&text, "Replayed%s, GPU work takes %s%s in %s and %s in %s: ratio %s",
+    text_printf(&text, "Replayed%s, %sGPU work takes %s%s in %s and %s in %s: ratio %s",
                 work->disturbed ? " on a busy machine" : "",
+                work->of_one_process ? "one process's " : "",
                 work->launches_left_out ? "an estimated " : "", format_time(work->ns[0]).text,
                 title_of(&program->sides[0], arena), format_time(work->ns[1]).text, second,
                 format_ratio(work->ratio).text);

@@ -69,6 +69,7 @@ typedef struct {
     Estimate ratio;
     Verdict verdict;
     bool disturbed;
+    bool of_one_process;      /* of the several that launch kernels */
     bool on_wall;             /* the host's clock was used */
     size_t launches_left_out; /* of both, to save time; the others stand for them */
 } ProgramWork;

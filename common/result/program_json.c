@@ -137,6 +137,7 @@ static void work_fields(Json *json, void *record)
     field_estimate(json, "ratio", "ci", &work->ratio, REQUIRED);
     FIELD_WORD(json, "verdict", &work->verdict, VERDICT_NAMES, VERDICT_INCONCLUSIVE, OPTIONAL);
     FIELD(json, work, disturbed, OPTIONAL);
+    FIELD(json, work, of_one_process, OPTIONAL);
     FIELD(json, work, on_wall, OPTIONAL);
     FIELD(json, work, launches_left_out, OPTIONAL);
 }
