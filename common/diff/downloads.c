@@ -226,7 +226,8 @@ static void match_reshaped(DiffSearch *search, Pending pending, Arena *arena)
         Receipt *own = pending.items[i], *rival = own->rival;
         if (!rival || own->compared || rival->compared)
             continue;
-        if (own->size != rival->size && receipts_fit_rows(own, rival, arena)) {
+        if (own->size != rival->size &&
+            (receipts_fit_rows(own, rival, arena) || receipts_fit_start(own, rival))) {
             (void)settle(search, own, rival);
         } else if (receipts_total_alike(search, own, rival)) {
             own->compared = own->size;

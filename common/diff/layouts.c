@@ -57,6 +57,22 @@ bool receipts_fit_rows(Receipt *a, Receipt *b, Arena *arena)
     return true;
 }
 
+bool receipts_fit_start(Receipt *a, Receipt *b)
+{
+    Receipt *wide = a->size > b->size ? a : b;
+    uint64_t spare = wide->size - least(a->size, b->size);
+    if (!wide->download || !(wide->download->flags & (EVENT_SHARED | EVENT_MAPPED)) ||
+        !wide->bytes || !wide->initial || wide->is_uncomputed ||
+        !receipt_is_untouched(wide, 0, spare))
+        return false;
+    wide->offset += spare;
+    wide->size -= spare;
+    wide->bytes += spare;
+    wide->initial += spare;
+    wide->content = NULL;
+    return true;
+}
+
 bool receipt_is_by_group(const Diff *diff, size_t side, const Receipt *receipt)
 {
     if (!receipt->writer.operand)

@@ -122,6 +122,44 @@ static size_t count_like(const BufferStates *states, const BufferState *own)
     return count;
 }
 
+/* Whether both change a buffer throughout, and to the same values. */
+static bool is_same_output(const BufferState *a, const BufferState *b)
+{
+    return a->is_written && b->is_written && a->bytes[BEFORE] && a->bytes[AFTER] &&
+           likeness(a->bytes[BEFORE], a->bytes[AFTER], a->region.size) < ALIKE &&
+           buffers_likeness(a, b, AFTER) >= ALIKE;
+}
+
+/* Whether the two are launched as often, and always on buffers of the same relative size. */
+static bool keep_step(const Diff *diff, const KernelPair *pair, const BufferState *const first[2])
+{
+    bool alike = pair->kernels[0]->launch_count == pair->kernels[1]->launch_count;
+    for (size_t i = 0; alike && i < pair->kernels[0]->launch_count; i++) {
+        double growth[2];
+        for (size_t side = 0; side < 2; side++) {
+            const Event *launch = diff_launch(diff, side, pair->kernels[side]->launches[i]);
+            growth[side] = (double)operand_region(first[side]->operand, launch).size /
+                           (double)first[side]->region.size;
+        }
+        alike = growth[0] == growth[1];
+    }
+    return alike;
+}
+
+/* Like outputs show that two launches do the same work, but not that all later ones do: a library's
+ * one kernel may stand for several of another's. */
+static bool is_shown(const Diff *diff, const KernelPair *pair, const BufferStates states[2],
+                     const Matches *buffers)
+{
+    for (const Match *match = buffers->items; match < buffers->items + buffers->count; match++) {
+        const BufferState *const both[2] = {&states[0].items[match->items[0]],
+                                            &states[1].items[match->items[1]]};
+        if (is_same_output(both[0], both[1]))
+            return keep_step(diff, pair, both);
+    }
+    return false;
+}
+
 Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
                     const Strings *forced, Error *error)
 {
@@ -139,10 +177,8 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
             matches_add(&matches, i, j,
                         buffer_score(&states[0].items[i], &states[1].items[j], i == j), arena);
     matches_choose(&matches, arena);
-    /* Outputs that are alike show that two launches do the same work, but not that all later ones
-     * do: a library's one kernel may stand for several of another's. */
-    bool is_named = pair->paired_by <= PAIRED_BY_NAME;
-    bool same_work = is_named && same_grouping(diff, pair);
+    bool is_sure = pair->paired_by <= PAIRED_BY_NAME || is_shown(diff, pair, states, &matches);
+    bool same_work = is_sure && same_grouping(diff, pair);
     for (const Match *match = matches.items; match < matches.items + matches.count; match++) {
         const BufferState *a = &states[0].items[match->items[0]];
         const BufferState *b = &states[1].items[match->items[1]];
@@ -154,7 +190,7 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
         *ARENA_PUSH(arena, pair->buffers, pair->buffer_count) =
             (BufferPair){{a->operand, b->operand},
                          .is_certain = match->score == FORCED || (same_work && same_role) ||
-                                       (is_named && buffers_likeness(a, b, AFTER) >= ALIKE)};
+                                       (is_sure && buffers_likeness(a, b, AFTER) >= ALIKE)};
     }
     for (size_t i = 0; i < pair->buffer_count; i++)
         for (size_t side = 0; side < 2; side++) {

@@ -75,6 +75,9 @@ Pending receipts_pending(const Receipts *receipts, Arena *arena);
  * kernel changed, and returns true. */
 bool receipts_fit_rows(Receipt *a, Receipt *b, Arena *arena);
 
+/* The same for a start that no kernel changed, in memory that the host shares or maps. */
+bool receipts_fit_start(Receipt *a, Receipt *b);
+
 /* Whether it holds one value for each work-group of the launch that wrote it. */
 bool receipt_is_by_group(const Diff *diff, size_t side, const Receipt *receipt);
 

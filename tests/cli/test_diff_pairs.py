@@ -57,6 +57,12 @@ THREADS += "in_threads(work, (1, 0) if port else (0, 1))"
 ROWS = "Buffer('f', [1 + r + c / 8 if c < 6 else 99 * port for r in range(8) for c in range({})])"
 PARTS = "n = 4 << port; z = Buffer('f', [0] * n); "
 PARTS += "program.launch('sum_parts', n, x, z, {}, group=1); z.read()"
+# The first takes both halves of one block through a struct, as a lambda over a memory pool would.
+FIELDS = (
+    "z = SharedMemory(64 if port else 128); at, a = z.address.value, {}; "
+    "y = SharedMemory(64) if port else None; "
+    "run('times', z, y, a) if port else run('times_kernel', struct.pack('QQf4x', at, at + 256, a))"
+)
 ITEMS = "for item in range(300): x.fill(item); run('add', x, {}); x.read()"
 
 OPENCL = {
@@ -185,6 +191,19 @@ OPENCL = {
         None,
         "[(run('scale', x, a) if not port else run('twice', x) if a == 2 else run('quarter', x), "
         "x.read()) for a in (2.0, 0.25, 2.0)]",
+    ),
+    "one kernel for two jobs, and two sizes": Pair(
+        "agree",
+        None,
+        "z = ramp(128); run('twice', x) if port else run('scale', x, 2.0); x.read(); "
+        "run('quarter', x) if port else run('scale', x, 0.25); x.read(); "
+        "run('twice', z, items=128) if port else run('add_twice', z, 0.0, items=128); z.read()",
+    ),
+    "unrelated kernels": Pair(
+        "agree",
+        None,
+        "(run('quarter', x), run('scale', x, 16.0), run('add', x, 2.0)) if port else "
+        "(run('add_twice', x, 0.5), run('twice', x)); x.read()",
     ),
     "no download": Pair("agree", None, "run('twice', x)"),
     "ignored": Pair(
@@ -353,6 +372,10 @@ OPENCL = {
         "unknown",
         NOT_COMPARED,
         "z = SharedMemory(64); run('twice', z); port or finish(); run('twice', z)",
+    ),
+    "pointers in a struct": Pair("agree", None, FIELDS.format("3.0"), says="the one launch"),
+    "pointers in a struct, and another value": Pair(
+        "differ", "kernel", FIELDS.format("3.0 + port"), says="y[0], 3 (first) against 4 (second)"
     ),
     "shared virtual memory as an input": Pair(
         "agree",

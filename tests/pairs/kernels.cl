@@ -176,3 +176,20 @@ kernel void sum_parts(global const float *x, global float *sums, int count)
     for (size_t at = i; at < count; at += get_global_size(0))
         sums[i] += x[at];
 }
+
+kernel void times(global const float *x, global float *y, float a)
+{
+    y[i] = a * x[i];
+}
+
+typedef union {
+    struct {
+        ulong from, to;
+        float factor;
+    } fields;
+} Closure;
+
+kernel void times_kernel(Closure own)
+{
+    ((global float *)own.fields.to)[i] = own.fields.factor * ((global float *)own.fields.from)[i];
+}
