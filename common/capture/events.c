@@ -1,6 +1,8 @@
 /* Writing down events, allocations, views, and the log's summary. */
 #include "capture/private.h"
 
+#include "base/note.h"
+
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
@@ -65,6 +67,24 @@ void capture_unfollowed(const char *name)
     HOLD_LOCK();
     if (!log_header()->features[FEATURE_UNFOLLOWED_CALLS]++)
         snprintf(log_header()->unfollowed, sizeof log_header()->unfollowed, "%s", name);
+}
+
+void capture_refused(const char *call, int error_code)
+{
+    enum { MOST_REFUSALS = 16 };
+    static Table seen;
+    static size_t count;
+    Label text = label_printf("%s failed with error %d. Failed calls are not in the recording.",
+                              call, error_code);
+    Label strings = label_printf(NOTE_CALL_REFUSED "%c%s", '\0', text.text);
+    size_t size = sizeof NOTE_CALL_REFUSED + strlen(text.text) + 1;
+    HOLD_LOCK();
+    if (count < MOST_REFUSALS && size <= sizeof strings.text &&
+        !capture_mark(&seen, content_hash(0, strings.text, size), true)) {
+        log_append(RECORD_NOTE, &(NoteRecord){NOTE_REMARK, 0}, sizeof(NoteRecord), strings.text,
+                   size);
+        count++;
+    }
 }
 
 bool capture_mark(Table *set, uint64_t key, bool marked)

@@ -70,6 +70,7 @@ typedef enum {
     RECORD_VIEW,
     RECORD_RECEIPT,
     RECORD_NOTE,
+    RECORD_SOURCE,
     RECORD_KIND_COUNT
 } RecordKind;
 
@@ -161,7 +162,13 @@ typedef struct {
     uint32_t event, content;
 } ReceiptRecord;
 
-/* Then the code and the text. `record` adds these, to say how its replay went. */
+/* What an upload's source held later, before any wait had covered the upload. It is written only
+ * where that may differ from the upload's content. */
+typedef struct {
+    uint32_t event, content;
+} SourceRecord;
+
+/* Then the code and the text. They tell of refused calls, and how `record`'s replay went. */
 typedef struct {
     uint32_t severity, unused;
 } NoteRecord;

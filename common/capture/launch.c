@@ -122,8 +122,7 @@ void launch_before(const CapturedLaunch *launch, Capture *capture)
 uint32_t launch_after(const CapturedLaunch *launch, const Capture *capture, int error_code)
 {
     if (error_code) {
-        log_problem("A launch failed with error %d. Failed launches are not in the recording.",
-                    error_code);
+        capture_refused("A launch", error_code);
         return 0;
     }
     uint32_t event = write_launch(launch, capture);

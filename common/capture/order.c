@@ -187,11 +187,16 @@ static void join_queue(Capture *capture)
 
 static _Thread_local uint32_t thread;
 
-Capture capture_begin(EventKind kind, uint64_t queue)
+uint32_t order_thread(void)
 {
     if (!thread)
         thread = (uint32_t)gettid();
-    Capture capture = {.record = {.kind = (uint8_t)kind, .thread = thread}, .queue = queue};
+    return thread;
+}
+
+Capture capture_begin(EventKind kind, uint64_t queue)
+{
+    Capture capture = {.record = {.kind = (uint8_t)kind, .thread = order_thread()}, .queue = queue};
     capture.record.start_ns = host_now_ns();
     if (queue)
         join_queue(&capture);
@@ -246,6 +251,7 @@ uint32_t order_append(const Capture *capture, uint32_t subject, const TransferRe
         TransferRecord transfer;
     } head = {capture->record, transfer ? *transfer : (TransferRecord){0}};
     head.event.subject = subject;
+    head.event.flags |= capture->is_host_function ? EVENT_HOST_FUNCTION : 0;
     head.event.end_ns = head.event.end_ns ? head.event.end_ns : host_now_ns();
     head.event.wait_count = capture->waits.count;
     HOLD_LOCK();

@@ -15,6 +15,7 @@ void order_watch(uint32_t event);
 /* The last gate or host function that must still end before the capture's event can start; or 0. */
 uint32_t order_holder(const Capture *capture);
 uint32_t order_last_host_function(void);
+uint32_t order_thread(void); /* the caller's */
 
 /* events.c: reads all that the host has received now that the event has ended. */
 void read_results(uint32_t event);
@@ -47,6 +48,11 @@ void receipts_read(uint32_t cause);
 void receipts_overwrite(uint32_t event, const Rows *rows);
 bool receipts_await_download(const Rows *rows);
 
+/* sources.c: whether the host changes the source of a queued upload. Hold the memory lock. */
+void source_watch(uint32_t event, const Rows *rows, uint32_t content);
+void source_look_again(uint32_t event); /* once a wait has covered it */
+void sources_forget(const Rows *rows);  /* which the device writes, or which go away */
+
 /* transfer.c */
 Keep keep_for_download(void);
 
@@ -57,6 +63,7 @@ uint32_t transfer_append(const Capture *capture, const CapturedTransfer *transfe
 
 /* Whether any shared memory is watched at all. */
 bool shared_exists(void);
+bool shared_is_busy(void); /* whether the device may be writing any */
 
 /* Does what capture_reach does, for the memory that pointers inside buffers lead to. */
 void shared_reach_exposed(Capture *capture);

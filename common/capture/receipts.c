@@ -72,6 +72,7 @@ static void read_receipt(const Receipt *receipt)
 
 void receipts_read(uint32_t cause)
 {
+    source_look_again(cause);
     for (Receipt *receipt; (receipt = table_get(&by_cause, cause).pointer); forget(receipt))
         read_receipt(receipt);
 }
@@ -103,6 +104,7 @@ static void drop_downloads(const Rows *rows)
 void receipts_overwrite(uint32_t event, const Rows *rows)
 {
     drop_downloads(rows);
+    sources_forget(rows);
     size_t cursor = SIZE_MAX;
     for (Receipt *receipt; (receipt = next_in(&uploads, rows, &cursor));)
         receipt->overwriter = receipt->overwriter ? receipt->overwriter : event;
@@ -113,6 +115,7 @@ void capture_host_gone(const void *host, uint64_t size)
     Rows rows = rows_at((uintptr_t)host, size, &(TransferRows){0}, (Pitch){0});
     HOLD_MEMORY_LOCK();
     drop_downloads(&rows);
+    sources_forget(&rows);
     size_t cursor = SIZE_MAX;
     for (Receipt *receipt; (receipt = next_in(&uploads, &rows, &cursor));)
         forget(receipt);

@@ -75,6 +75,9 @@ uint32_t capture_device(uint64_t handle, const char *name);
 /* For a call that may run work or bring data to the host, and that is not taken apart. */
 void capture_unfollowed(const char *name);
 
+/* For a call that the API refused, which many programs never notice. `call` starts a sentence. */
+void capture_refused(const char *call, int error_code);
+
 /* A Table as a set, which any thread may use. Marking returns whether the key was marked before. */
 bool capture_mark(Table *set, uint64_t key, bool marked);
 bool capture_is_marked(const Table *set, uint64_t key);
@@ -210,8 +213,7 @@ void launch_uses(CapturedLaunch *launch, Feature feature);
 /* Writes what the host has changed in the shared memory that the launch reaches. */
 void launch_before(const CapturedLaunch *launch, Capture *capture);
 
-/* Writes the launch and returns its event's number. Or else it notes the API's error, which many
- * programs never look at, and returns 0. */
+/* Writes the launch and returns its event's number; or notes the API's error, and returns 0. */
 uint32_t launch_after(const CapturedLaunch *launch, const Capture *capture, int error_code);
 
 void launch_release(CapturedLaunch *launch);

@@ -41,6 +41,11 @@ bool shared_exists(void)
     return window_count > 0 && log_takes_data();
 }
 
+bool shared_is_busy(void)
+{
+    return busy != NULL;
+}
+
 static Window *window_of(CapturedAllocation allocation)
 {
     return table_get(&windows, allocation.number).pointer;

@@ -33,8 +33,9 @@ enum {
     /* No call: an upload of what the host had put in shared memory when it launched a kernel, or a
      * download of what that memory held when its wait ended. */
     EVENT_SHARED = 16,
-    EVENT_IN_GRAPH = 32, /* part of a CUDA graph, or of a command buffer */
-    EVENT_FLAGS = 63
+    EVENT_IN_GRAPH = 32,      /* part of a CUDA graph, or of a command buffer */
+    EVENT_HOST_FUNCTION = 64, /* a mark at which the runtime runs code on the host */
+    EVENT_FLAGS = 127
 };
 
 typedef enum {
@@ -119,6 +120,8 @@ typedef struct {
     uint64_t width, height; /* the bytes in a row, and the rows in a slice */
     Pitch to, from;
 } TransferRows;
+
+#define NOTE_CALL_REFUSED "call-refused" /* a remark */
 
 enum { MOST_RANGES = 4096 };
 

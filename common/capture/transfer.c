@@ -116,6 +116,9 @@ uint32_t capture_transfer(const Capture *capture, const CapturedTransfer *transf
         receipts_overwrite(number, &rows);
     if (is_later || holder)
         receipt_expect(number, holder ? holder : number, &rows, keep);
+    else if (has_data && !blocks && !moved.is_staged && moved.size && moved.content &&
+             !(call.record.flags & EVENT_SHARED))
+        source_watch(number, &rows, moved.content);
     if (holder && capture_has_ended(holder))
         receipts_read(holder); /* another thread has just ended it */
     shared_note_transfer(number, &moved);

@@ -6,6 +6,7 @@
 #include "base/terminal.h"
 #include "command/measuring.h"
 #include "diff/extract.h"
+#include "diff/races.h"
 #include "diff/replay.h"
 #include "diff/runs.h"
 #include "diff/summary.h"
@@ -147,6 +148,11 @@ static Status compare(Request *request, Error *error)
                                   arena, error));
     TRY(diff->status);
     outcome_describe(&search, &found, program, arena);
+    RaceOptions races = {request->replays || request->runs.commands.count,
+                         &request->replayer.schedule.plan.targets,
+                         request->replayer.schedule.timeout_ns};
+    races_judge(diff, &races, program, arena);
+    hazards_list(diff, program, arena);
     result_spend(&request->result, "verify", start_ns);
     extract_divergence(request, &found, program, arena);
     runs_show_printed(&request->runs, program, arena);

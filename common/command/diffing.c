@@ -4,6 +4,7 @@
 #include "command/measuring.h"
 #include "diff/pairing.h"
 #include "diff/perfetto.h"
+#include "diff/races.h"
 #include "diff/runs.h"
 #include "diff/summary.h"
 
@@ -117,6 +118,8 @@ static Status report_part(void *context, Error *error)
     TRY(diff->status);
     result->program = diff_summarise(diff, &result->arena);
     outcome_describe(&search, &found, result->program, &result->arena);
+    races_judge(diff, &(RaceOptions){.may_replay = false}, result->program, &result->arena);
+    hazards_list(diff, result->program, &result->arena);
     diff_conclude(diff->recordings, result->program);
     return STATUS_OK;
 }

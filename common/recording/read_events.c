@@ -103,6 +103,22 @@ void read_receipt(Reader *reader)
     transfer->is_discarded = !content && transfer->direction == DIRECTION_DOWNLOAD;
 }
 
+void read_source(Reader *reader)
+{
+    const SourceRecord *record = take(reader, sizeof *record);
+    const Event *event = find_event(reader, record->event);
+    const Content *content = find_required(reader, RECORD_CONTENT, record->content);
+    if (!event || !content ||
+        !require(reader,
+                 event->kind == EVENT_TRANSFER && event->transfer->direction == DIRECTION_UPLOAD &&
+                     event->transfer->content,
+                 MISSING))
+        return;
+    RecordedTransfer *transfer = (RecordedTransfer *)event->transfer;
+    require(reader, content->size == transfer->size, WRONG_SIZE);
+    transfer->has_changed_source |= content->hash != transfer->content->hash;
+}
+
 void read_snapshots(Reader *reader)
 {
     const Recording *recording = reader->recording;

@@ -86,7 +86,8 @@ static Status read_records(Reader *reader, FileBytes file, Error *error)
         [RECORD_CALL] = read_call,           [RECORD_EVENT] = read_event,
         [RECORD_SNAPSHOTS] = read_snapshots, [RECORD_SPAN] = read_span,
         [RECORD_PAUSE] = read_pause,         [RECORD_VIEW] = read_view,
-        [RECORD_RECEIPT] = read_receipt,     [RECORD_NOTE] = read_note};
+        [RECORD_RECEIPT] = read_receipt,     [RECORD_NOTE] = read_note,
+        [RECORD_SOURCE] = read_source};
     static const char FAILS[] = "fails its check";
     const char *log = file.bytes;
     size_t at = reader->layout->log_header, length = file.size;
@@ -118,6 +119,7 @@ Status read_log(FileBytes log, FileBytes data, const RunHeader *run, Recording *
 {
     Reader reader = {recording, &recording->arena, layout_of(run), .data = data};
     make_room(&reader, log);
+    recording->has_waits = reader.layout->is_complete;
     recording->event_count = recording->launch_count = 0;
     Status status = read_records(&reader, log, error);
     recording->allocations = (Allocation **)reader.known[RECORD_ALLOCATION].items;

@@ -81,6 +81,7 @@ void read_call(Reader *reader);
 /* read_events.c */
 void read_event(Reader *reader);
 void read_receipt(Reader *reader);
+void read_source(Reader *reader);
 void read_snapshots(Reader *reader);
 void read_span(Reader *reader);
 void read_pause(Reader *reader);

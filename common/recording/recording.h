@@ -127,7 +127,8 @@ typedef struct {
 typedef struct {
     Direction direction;
     bool is_discarded; /* a download that was replaced or unmapped before the host waited for it */
-    bool pinned;       /* the host's side of an upload or download */
+    bool has_changed_source;     /* an upload whose source the host changed before it waited */
+    bool pinned;                 /* the host's side of an upload or download */
     const Allocation *to, *from; /* NULL for the host, and for memory that was not seen */
     uint64_t to_offset, from_offset, size;
     const Content *content; /* what an upload or download moved; NULL where it was not taken */
@@ -185,6 +186,7 @@ typedef struct {
     size_t event_count, launch_count, kernel_count, allocation_count, code_count, view_count;
     size_t content_count;
     uint32_t thread_count, queue_count;
+    bool has_waits; /* or else, as in format 1, no event tells what it waits for */
     uint64_t most_stack_bytes, most_heap_bytes; /* of any launch's attributes */
 
     uint64_t data_cap, data_bytes;

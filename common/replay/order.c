@@ -36,8 +36,7 @@ bool is_command(const Event *event)
 
 static void emit(Commands *commands, const Event *event)
 {
-    if (is_command(event))
-        commands->items[commands->count++] = event;
+    commands->items[commands->count++] = event;
 }
 
 static void depend(Ordering *ordering, size_t event, const Event *earlier)
@@ -116,7 +115,7 @@ static void order_with_gates(const Recording *recording, Commands *commands)
     arena_release(&ordering.scratch);
 }
 
-Commands replay_order(const Recording *recording, Arena *arena)
+Commands replay_events(const Recording *recording, Arena *arena)
 {
     Commands commands = {arena_allocate(arena, recording->event_count, sizeof(Event *)), 0};
     bool has_gates = false;
@@ -125,6 +124,15 @@ Commands replay_order(const Recording *recording, Arena *arena)
     if (has_gates)
         order_with_gates(recording, &commands);
     for (size_t i = 0; i < recording->event_count && !has_gates; i++)
-        emit(&commands, recording_visit(recording, &recording->events[i]));
+        emit(&commands, &recording->events[i]);
+    return commands;
+}
+
+Commands replay_order(const Recording *recording, Arena *arena)
+{
+    Commands events = replay_events(recording, arena), commands = {events.items, 0};
+    for (size_t i = 0; i < events.count; i++)
+        if (is_command(recording_visit(recording, events.items[i])))
+            emit(&commands, events.items[i]);
     return commands;
 }

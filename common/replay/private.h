@@ -53,6 +53,9 @@ void replay_is_idle(Replay *replay); /* call it once all that was queued has end
 
 bool is_command(const Event *event);
 
+/* As replay_order, with the waits and marks too. A gate stands where it is opened. */
+Commands replay_events(const Recording *recording, Arena *arena);
+
 /* One that the host received, or may have. */
 static inline bool is_download(const Event *event)
 {

@@ -282,6 +282,10 @@ void describe_program(Document *document, const Subject *whole)
     add_list(document, "why it cannot tell", reasons);
     document_chart(document, (Chart){draw_timelines, whole, .css = TIMELINES_STYLE});
     add_list(document, "the results", program->evidence);
+    Strings hazards = {0};
+    for (size_t i = 0; i < program->hazards.count; i++)
+        strings_add(&hazards, whole->arena, program->hazards.items[i].text);
+    add_list(document, "hazards", hazards);
     for (Printed stream = 0; stream < PRINTED_COUNT; stream++)
         describe_printed(document, program, stream);
     describe_kernels(document_section(document, "kernels, by their share of the gap"), whole);

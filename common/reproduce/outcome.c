@@ -56,6 +56,7 @@ static void add_recording_notes(const Part *part, Result *result)
                       note->text);
         else if (same_string(note->code, "program-failed") ||
                  same_string(note->code, NOTE_READS_UNWRITTEN) ||
+                 same_string(note->code, NOTE_CALL_REFUSED) ||
                  same_string(note->code, "written-while-mapped"))
             notes_add(&program->notes, &result->arena, NOTE_REMARK, note->code, "%s", note->text);
 }

@@ -1,6 +1,7 @@
 #include "reproduce/reproduce.h"
 
 #include "backend/platform.h"
+#include "diff/races.h"
 #include "reproduce/summary.h"
 
 /* What the parts so far come to. */
@@ -56,6 +57,24 @@ static Status check_targets(const Recording *recording, const TargetNames *targe
                 API_TITLES[recording->api], target_label(*targets->items).text);
 }
 
+/* A race is looked for only to explain why a replay does not give what the program received. */
+static void add_race(const Part *part, Result *result)
+{
+    const Recording *recording = part->recording;
+    const ReproduceOptions *options = part->options;
+    bool is_reproduced = !notes_find(&recording->notes, NOTE_NOT_REPRODUCED);
+    for (const PartSide *side = part->sides; side < part->sides + part->side_count; side++)
+        is_reproduced &= side->check.verdict != REPRODUCED_NOT;
+    if (is_reproduced || part->status != STATUS_OK || result->program->outcome == RESULTS_DIFFER)
+        return;
+    Race race = race_find(recording, &(RaceOptions){true, &options->targets, options->timeout_ns});
+    Label process = label_printf("process %zu", recording->part + 1);
+    if (race_is_proved(&race))
+        race_describe(&race, recording, &part->kernels,
+                      recording->part_count > 1 ? process.text : "the program", result->program,
+                      &result->arena);
+}
+
 static Status add_part(const Recording *recording, const ReproduceOptions *options, Totals *totals,
                        Result *result, Error *error)
 {
@@ -72,6 +91,7 @@ static Status add_part(const Recording *recording, const ReproduceOptions *optio
     } else {
         add_sides(part, result);
         outcome_add_part(part, result);
+        add_race(part, result);
         devices_add_part(part, result);
         totals->status =
             status_worst(totals->status, status == STATUS_CHECK ? STATUS_UNAVAILABLE : status);

@@ -84,6 +84,7 @@ typedef enum {
     CULPRIT_DOWNLOAD,
     CULPRIT_UNSEEN, /* one of some launches whose data was not kept */
     CULPRIT_ORDER,  /* paired launches run in another order */
+    CULPRIT_RACE,
     CULPRIT_COUNT
 } Culprit;
 
@@ -119,6 +120,7 @@ typedef struct ProgramResult {
     size_t kernel_count;
     Strings host; /* sentences */
     Notes notes;
+    Notes hazards; /* undefined use, which does not change the outcome */
     Notes reasons; /* why the outcome is unknown; the answer gives the first */
     /* From `replay`, whose two sides are the reference and what was compared with it; or NULL. */
     struct Replayed *replayed;

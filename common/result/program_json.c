@@ -9,9 +9,9 @@
 
 const char *const ACTIVITY_NAMES[ACTIVITY_COUNT] = {
     "kernels", "building", "transfers", "setup", "launching", "waiting", "startup", "exit", "host"};
-const char *const CULPRIT_NAMES[CULPRIT_COUNT] = {"kernel",   "argument",      "transfer",
-                                                  "host",     "uninitialised", "unpaired",
-                                                  "download", "unseen",        "order"};
+const char *const CULPRIT_NAMES[CULPRIT_COUNT] = {"kernel",        "argument", "transfer", "host",
+                                                  "uninitialised", "unpaired", "download", "unseen",
+                                                  "order",         "race"};
 const char *const PROGRAM_OUTCOME_NAMES[RESULTS_COUNT] = {"agree", "rounding", "differ", "unknown"};
 
 static const char *const VIEW_NAMES[VIEW_COUNT] = {"timeline", "launches_timeline"};
@@ -177,6 +177,8 @@ void program_fields(Json *json, void *record)
     FIELD(json, program, evidence, ALWAYS);
     FIELD_LIST(json, "reasons", "reason", reason_fields, program->reasons.items,
                program->reasons.count, NO_LIMIT, ALWAYS);
+    FIELD_LIST(json, "hazards", "hazard", reason_fields, program->hazards.items,
+               program->hazards.count, NO_LIMIT, ALWAYS);
     field_pair(json, "launches", &program->sides[0].launches, &program->sides[1].launches,
                OPTIONAL);
     FIELD(json, program, compared, ALWAYS);

@@ -60,6 +60,16 @@ static void enter(CUpti_CallbackId id, const CUpti_CallbackData *data)
         watched->enter(&current);
 }
 
+/* A launch notes its own. Libraries try other calls only to learn whether they work, and free their
+ * memory after the driver has shut down. */
+static bool is_refusal(EventKind kind, CUresult code)
+{
+    return code != CUDA_SUCCESS && code != CUDA_ERROR_NOT_READY &&
+           code != CUDA_ERROR_DEINITIALIZED &&
+           (kind == EVENT_TRANSFER || kind == EVENT_ALLOCATE || kind == EVENT_WAIT ||
+            kind == EVENT_MARK);
+}
+
 static void leave(const CUpti_CallbackData *data)
 {
     const Watched *watched = current.watched;
@@ -68,6 +78,8 @@ static void leave(const CUpti_CallbackData *data)
     current.has_returned = true;
     current.data = data;
     current.parameters = data->functionParams;
+    if (is_refusal(watched->kind, code))
+        capture_refused(data->functionName, (int)code);
     if (code != CUDA_SUCCESS && watched->fail)
         watched->fail(&current);
     else if (code == CUDA_SUCCESS && watched->leave)

@@ -23,6 +23,12 @@ static inline bool recording(void)
     return log_start(API_OPENCL);
 }
 
+static inline void note_refusal(const char *call, cl_int code)
+{
+    if (code != CL_SUCCESS && recording())
+        capture_refused(call, code);
+}
+
 /* Makes a call that needs no more than its times, writes it, and evaluates to its result. */
 #define TIMED(kind, subject, call)                                                                 \
     __extension__({                                                                                \

@@ -114,6 +114,7 @@ cl_int clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events
 static cl_int write_wait(Capture *wait, cl_int code)
 {
     capture_end(wait);
+    note_refusal("A wait", code);
     if (code != CL_SUCCESS)
         wait->waits = (Waits){0};
     if (recording())

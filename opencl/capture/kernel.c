@@ -155,6 +155,7 @@ static const void *pointer_in(const char *bytes)
 static cl_int set_argument(cl_int code, cl_kernel handle, cl_uint index, Form form, size_t size,
                            const void *bytes)
 {
+    note_refusal("Setting a kernel's argument", code);
     KnownKernel *kernel = code == CL_SUCCESS ? find_kernel(handle) : NULL;
     if (!kernel || index >= kernel->argument_count)
         return code;

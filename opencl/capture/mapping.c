@@ -145,8 +145,10 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
     Enqueue enqueue = enqueue_begin(EVENT_TRANSFER, blocks(blocking_map) | EVENT_MAPPED,
                                     command_queue, THEIR_WAITS);
     capture_reach(&enqueue.capture, from.allocation);
+    cl_int own_code = CL_SUCCESS, *code = errcode_ret ? errcode_ret : &own_code;
     void *host = driver()->clEnqueueMapBuffer(command_queue, buffer, blocking_map, map_flags,
-                                              offset, size, OUR_WAITS, errcode_ret);
+                                              offset, size, OUR_WAITS, code);
+    note_refusal(__func__, *code);
     if (host)
         write_map(&enqueue, CL_SUCCESS, buffer, map_flags,
                   (CapturedTransfer){DIRECTION_DOWNLOAD, .from = from, .size = size, .host = host});

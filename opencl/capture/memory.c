@@ -110,7 +110,9 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
                       cl_int *errcode_ret)
 {
     Capture capture = capture_begin(EVENT_ALLOCATE, 0);
-    cl_mem buffer = driver()->clCreateBuffer(context, flags, size, host_ptr, errcode_ret);
+    cl_int own_code = CL_SUCCESS, *code = errcode_ret ? errcode_ret : &own_code;
+    cl_mem buffer = driver()->clCreateBuffer(context, flags, size, host_ptr, code);
+    note_refusal(__func__, *code);
     return add_buffer(&capture, buffer, context, flags, size, host_ptr);
 }
 

@@ -86,6 +86,8 @@ bool enqueue_end(Enqueue *enqueue, cl_int code)
 {
     EventRecord *record = &enqueue->capture.record;
     capture_end(&enqueue->capture);
+    if (record->kind != EVENT_LAUNCH) /* which notes its own */
+        note_refusal(record->kind == EVENT_TRANSFER ? "A transfer" : "An enqueue", code);
     if (code != CL_SUCCESS || !recording()) {
         if (enqueue->own_event)
             driver()->clReleaseEvent(enqueue->own_event);

@@ -60,7 +60,8 @@ class DriverCalls:
         address = values(indirect["arguments"][0]["bytes"], "Q")[0]
         self.assertEqual(address, listing["memory"][0]["address"])
         self.assertTrue(indirect["replayable"])
-        self.assertEqual(listing["warnings"], ["recorder-problem"])  # for the refused launch
+        self.assertEqual(listing["warnings"], [])
+        self.assertIn("call-refused", listing["remarks"])
 
     def test_transfers_take_their_direction_from_their_addresses(self):
         listing = self.calls("transfers")

@@ -236,7 +236,7 @@ class Omissions(RecordingTest):
             "transfers": [],
             "queries": [],
             "gate": [],
-            "arguments": ["recorder-problem"],
+            "arguments": [],
             "forked-call": ["process-left-out"],
         }.items():
             with self.subTest(word):
