@@ -107,8 +107,10 @@ static bool has_other_fault(const ProgramResult *program, const Recording *recor
         return program->outcome == RESULTS_DIFFER;
     const Event *before = launch_up_to(recording, race->commands[0]);
     double first = before ? before->launch.number + (before != race->commands[0]) : 1;
+    if (found->cause == CULPRIT_KERNEL && !notes_find(&recording->notes, NOTE_NOT_REPRODUCED))
+        return true;
     return (found->cause == CULPRIT_KERNEL || found->cause == CULPRIT_ARGUMENT) &&
-           (found->launches[side] < first || !notes_find(&recording->notes, NOTE_NOT_REPRODUCED));
+           found->launches[side] < first;
 }
 
 static void convict(const Diff *diff, size_t side, const Race *race, ProgramResult *program,

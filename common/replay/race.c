@@ -1,4 +1,4 @@
-#include "replay/swap_trial.h"
+#include "replay/race.h"
 
 static const Event *changed_upload(const Recording *recording)
 {

@@ -3,6 +3,7 @@
 #ifndef TWINBENCH_REPLAY_RACE_H
 #define TWINBENCH_REPLAY_RACE_H
 
+#include "replay/unordered.h"
 #include "replay/worker.h"
 
 typedef enum {
@@ -34,6 +35,15 @@ Race race_find(const Recording *recording, const RaceOptions *options);
 static inline bool race_is_proved(const Race *race)
 {
     return race->kind == RACE_OF_COMMANDS || race->kind == RACE_WITH_HOST;
+}
+
+/* swap_trial.c: the part of race_find that replays. There must be a conflict. */
+Race swaps_try(const Unordered *unordered, const RaceOptions *options);
+
+static inline void race_doubt(Race *race, RaceKind kind, const char *cause)
+{
+    race->kind = kind;
+    error_set(&race->cause, "%s", cause);
 }
 
 #endif

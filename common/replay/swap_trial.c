@@ -1,6 +1,6 @@
 /* A few replays in other orders swap every conflict. If one changes a download, the orders between
  * it and the recorded one are bisected, down to two that differ in one pair of neighbours. */
-#include "replay/swap_trial.h"
+#include "replay/race.h"
 
 #include "base/host.h"
 #include "base/random.h"
