@@ -348,9 +348,11 @@ static Status sample_sides(Timing *timing, Error *error)
     size_t sides = timing->request->side_count, pieces = 0;
     for (size_t side = 0; side < sides; side++)
         TRY(start_timer(timing, side, error));
-    for (const SideTimer *timer = timing->timers; timer < timing->timers + sides; timer++)
-        pieces += count_pieces(timer->side->recording, timer->commands);
-    timing->stride = pieces / sides / MOST_PIECES + 1;
+    for (const SideTimer *timer = timing->timers; timer < timing->timers + sides; timer++) {
+        size_t own = count_pieces(timer->side->recording, timer->commands);
+        pieces = own > pieces ? own : pieces;
+    }
+    timing->stride = pieces / MOST_PIECES + 1;
     HostLoad load = host_load();
     uint64_t start = host_now_ns();
     for (size_t side = 0; side < sides && timing->request->is_cold; side++)

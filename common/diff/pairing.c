@@ -1,6 +1,7 @@
 #include "diff/pairing.h"
 
 #include "base/phrase.h"
+#include "source/mangled.h"
 
 #include <stdlib.h>
 
@@ -199,9 +200,18 @@ static bool names_buffer(const char *option, const Kernel *kernel, const Operand
     return same_string(option, operand->name);
 }
 
+/* The option, with a kernel's long name in place of its symbol. */
+static const char *without_symbol(const char *option, Arena *arena)
+{
+    size_t length = strcspn(option, ".");
+    return arena_printf(arena, "%s%s", demangle(arena_copy(arena, option, length), arena).name,
+                        option + length);
+}
+
 /* A buffer is ignored together with its counterpart. */
 static Status ignore(Diff *diff, const char *option, Error *error)
 {
+    const char *name = without_symbol(option, &diff->arena);
     bool found = false;
     for (size_t side = 0; side < 2; side++)
         for (size_t i = 0; i < diff->kernels[side].count; i++) {
@@ -209,8 +219,8 @@ static Status ignore(Diff *diff, const char *option, Error *error)
             for (Operand *own = kernel->operands; own < kernel->operands + kernel->operand_count;
                  own++)
                 if (own->kind >= OPERAND_POINTER &&
-                    (names_buffer(option, kernel, own) ||
-                     (own->pair && names_buffer(option, kernel->pair->kernels[!side],
+                    (names_buffer(name, kernel, own) ||
+                     (own->pair && names_buffer(name, kernel->pair->kernels[!side],
                                                 own->pair->operands[!side]))))
                     found = own->is_ignored = true;
         }

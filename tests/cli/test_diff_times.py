@@ -183,6 +183,12 @@ class OldFiles(CommandTest):
             self.assertRegex(said, rf" {row} [\d.]+ [\d.]+ ")
         self.assertNotIn("startup", said)
 
+    def test_a_kernel_may_be_ignored_by_its_symbol(self):
+        cuda = ROOT / "tests/fixtures/0.3.0/recordings/cuda"
+        symbol = "_Z7diffuseIL7Variant0EEvPKfPfii"
+        self.twinbench("diff", cuda, cuda, *UNTIMED, "--ignore", f"{symbol}.arg1")
+        self.refused("diff", cuda, cuda, *UNTIMED, "--ignore", f"{symbol}.x", saying=symbol)
+
     def test_recordings_that_cannot_be_replayed_say_so(self):
         self.cpu()
         old = ROOT / "tests/fixtures/0.3.0/recordings/opencl"
