@@ -72,6 +72,10 @@ const char *difference_sentence(const Difference *difference, const char *buffer
     }
     if (is_untyped)
         text_add(&text, ". Their type is unknown, so this may be rounding");
+    else if (difference->gap.slope != 0)
+        text_printf(
+            &text, ". Many are off the same way, by about %.2g times %s", difference->gap.slope,
+            difference->gap.is_of_change ? "the change that the launch made" : "their value");
     else
         add_pattern(difference, names, flags, &text);
     text_add(&text, ".");

@@ -9,17 +9,14 @@
 #include <stdint.h>
 
 /* Two arrays, and the field of their elements that the functions below look at. */
-typedef struct Arrays {
+typedef struct {
     const char *values[2];
     const char *earlier[2]; /* if set, only values that changed on either side count */
     Type types[2];          /* with the same fields, though reals may differ in precision */
     size_t count;           /* of elements; a vector's lanes are elements, unless it has three */
     size_t field;
-    const struct Arrays
-        *whole;        /* if set, these are a part of it, which tells the values' usual size */
-    size_t lanes;      /* of the vectors that were taken apart into these elements; or 0 */
-    double input_size; /* the largest real that the launch read, if that is known; or 0 */
-    Nudger *nudger;    /* or NULL, where the launch cannot be run again */
+    size_t lanes;   /* of the vectors that were taken apart into these elements; or 0 */
+    Nudger *nudger; /* or NULL, where the launch cannot be run again */
     void *nudger_context;
 } Arrays;
 

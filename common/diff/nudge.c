@@ -11,7 +11,7 @@ enum { NUDGE_EPSILONS = 4 };
 typedef struct {
     Column column;
     uint64_t seed;
-    bool moves_whole_numbers;
+    bool moves, moves_whole_numbers;
     double largest[MOST_THREADS];
 } Nudging;
 
@@ -38,7 +38,7 @@ static Status nudge_range(void *context, LoopRange range, Error *error)
             continue;
         largest = fabs(value) > largest ? fabs(value) : largest;
         bool is_whole = fabs(value) * epsilon < SPARE_DIGITS && value == (double)(int64_t)value;
-        if (is_whole && !own->moves_whole_numbers)
+        if (!own->moves || (is_whole && !own->moves_whole_numbers))
             continue;
         /* A whole number moves away from zero, so that it is still cut to the same integer. */
         bits = real_bits(column->scalar, value + value * most * (is_whole ? fabs(step) : step));
@@ -49,19 +49,30 @@ static Status nudge_range(void *context, LoopRange range, Error *error)
     return STATUS_OK;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): they are written through the column
-double values_nudge(Type type, char *bytes, size_t size, unsigned trial, size_t input)
+static double visit_reals(Type type, const char *bytes, size_t size, Nudging own)
 {
     double largest = 0;
     for (size_t field = 0; field < type_field_count(type); field++) {
-        Nudging own = {column_of(type, field, bytes), random_bits(random_bits(trial, input), field),
-                       .moves_whole_numbers = trial_moves_whole_numbers(trial)};
-        if (!scalar_is_real(own.column.scalar))
-            continue;
-        (void)parallel_for(size / type_size(type) * own.column.lanes, SURVEY_GRAIN, nudge_range,
-                           &own, &(Error){""});
-        for (size_t i = 0; i < MOST_THREADS; i++)
-            largest = fmax(largest, own.largest[i]);
+        own.column = column_of(type, field, bytes);
+        own.seed = random_bits(own.seed, field);
+        if (scalar_is_real(own.column.scalar))
+            (void)parallel_for(size / type_size(type) * own.column.lanes, SURVEY_GRAIN, nudge_range,
+                               &own, &(Error){""});
     }
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        largest = fmax(largest, own.largest[i]);
     return largest;
+}
+
+double values_nudge(Type type, char *bytes, size_t size, unsigned trial, size_t input)
+{
+    return visit_reals(type, bytes, size,
+                       (Nudging){.seed = random_bits(trial, input),
+                                 .moves = true,
+                                 .moves_whole_numbers = trial_moves_whole_numbers(trial)});
+}
+
+double values_largest(Type type, const char *bytes, size_t size)
+{
+    return visit_reals(type, bytes, size, (Nudging){0});
 }

@@ -46,13 +46,12 @@ typedef struct Judging {
 static double sampled_size(const Survey *survey, size_t lane)
 {
     enum { SAMPLES = 255 };
-    Arrays whole = survey->arrays->whole ? *survey->arrays->whole : *survey->arrays;
-    whole.field = survey->arrays->field;
-    size_t length = arrays_length(&whole), step = survey->lane_count;
+    const char *values = survey->now[0].bytes, *earlier = survey->earlier[0].bytes;
+    size_t length = survey->length, step = survey->lane_count;
     double logarithms = 0, count = 0;
     for (size_t i = lane; i < length; i += step * (length / step / SAMPLES | 1)) {
-        double size = fabs(survey_read(survey, whole.values[0], i));
-        bool is_idle = whole.earlier[0] && size == fabs(survey_read(survey, whole.earlier[0], i));
+        double size = fabs(survey_read(survey, values, i));
+        bool is_idle = earlier && size == fabs(survey_read(survey, earlier, i));
         if (size > 0 && is_everyday(size) && !is_idle) {
             logarithms += log2(size);
             count++;
@@ -139,10 +138,10 @@ static Standing by_size(const Judging *judging, size_t index, NumberPair pair)
                        survey->lanes[lane].widest <= rounding_rtol(SCALAR_FLOAT) * size
                    ? DOUBTFUL
                    : FAR;
-    double input_size = fmax(judging->run.input_size, survey->arrays->input_size);
     double rtol = survey->bounds.rtol;
     double epsilon = fmin(INPUT_EPSILONS * survey->steepness.epsilon, rtol);
-    return pair.gap <= fmax(rtol * size, epsilon * input_size) || has_cancelled(survey, index, pair)
+    return pair.gap <= fmax(rtol * size, epsilon * judging->run.input_size) ||
+                   has_cancelled(survey, index, pair)
                ? DOUBTFUL
                : FAR;
 }
@@ -178,9 +177,9 @@ static Status judge_range(void *context, LoopRange range, Error *error)
             continue;
         own.firsts[standing] = own.counts[standing]++ ? own.firsts[standing] : i;
         double size = fmax(fabs(pair.reference), fabs(pair.actual));
-        if (standing < DOUBTFUL) {
+        if (standing < DOUBTFUL || !isfinite(pair.gap)) {
             own.largest = fmax(own.largest, fmin(pair.gap / size, WIDEST_GAP));
-        } else if (isfinite(pair.gap)) {
+        } else {
             size = fmax(size, judging->usual[i % survey->lane_count].size);
             own.largest = fmax(own.largest, fmin(pair.gap / size, survey->bounds.rtol));
             own.cancelled = fmax(own.cancelled, pair.gap);

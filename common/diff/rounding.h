@@ -16,7 +16,8 @@ typedef struct {
 } NudgedRun;
 
 /* Restores the launch's inputs, passes each through values_nudge with this trial, and runs the
- * first's kernel. Returns false if it cannot, or if no input is real. It is called only when the
+ * first's kernel. Returns false if it cannot, or if no input is real; it may
+ * still set `input_size`. It is called only when the
  * tolerance alone does not decide: with trials from 0 up, and anew for each field. */
 typedef bool Nudger(void *context, unsigned trial, NudgedRun *run);
 
@@ -24,5 +25,8 @@ typedef bool Nudger(void *context, unsigned trial, NudgedRun *run);
  * and on `input`, which tells a launch's inputs apart. Returns the largest size among them: 0 if
  * there is none to move. */
 double values_nudge(Type type, char *bytes, size_t size, unsigned trial, size_t input);
+
+/* That largest size alone. */
+double values_largest(Type type, const char *bytes, size_t size);
 
 #endif

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define NOTE_FIXED_POINT "fixed-point"
+#define NOTE_MAY_BE_ROUNDING "may-be-rounding"
 #define NOTE_ORDER_DIFFERS "order-differs"
 #define NOTE_KERNEL_VARIES "kernel-varies"
 
@@ -119,20 +120,33 @@ static void accept(Stepper *stepper, const BufferGap *found, const Event *launch
     }
 }
 
+static void doubt_gap(Stepper *stepper, const char *code, const char *opening, Culprit cause,
+                      const BufferGap *found)
+{
+    if (!stepper->steps->doubt.code)
+        stepper_doubt(stepper, code, "%s at %s. %s", opening, stepper_place(stepper, cause),
+                      gap_sentence(stepper, found));
+}
+
 /* Values that rounding would change too are never blamed. */
 static void blame(Stepper *stepper, Culprit cause, const BufferGap *found)
 {
     const Difference *difference = &found->difference;
     StepFinding *finding = &stepper->steps->difference;
-    bool is_untyped = difference_is_untyped(difference);
-    if (is_untyped || may_be_fixed_point(difference, stepper->request->rtol)) {
-        if (!stepper->steps->doubt.code)
-            stepper_doubt(stepper, is_untyped ? "type-unknown" : NOTE_FIXED_POINT,
-                          "%s differ at %s%s. %s",
-                          is_untyped ? "Bytes of an unknown type" : "Large integers",
-                          stepper_place(stepper, cause),
-                          is_untyped ? "" : ", by as little as rounding would in fixed point",
-                          gap_sentence(stepper, found));
+    if (difference_is_untyped(difference)) {
+        doubt_gap(stepper, "type-unknown", "Bytes of an unknown type differ", cause, found);
+        return;
+    }
+    if (found->is_doubtful) {
+        Scalar scalar = arrays_scalar(&difference->arrays);
+        if (scalar == SCALAR_LONG || scalar == SCALAR_ULONG)
+            doubt_gap(stepper, NOTE_FIXED_POINT,
+                      "Large integers differ, as sums in fixed point may by rounding,", cause,
+                      found);
+        else
+            doubt_gap(stepper, NOTE_MAY_BE_ROUNDING,
+                      "Values differ, as rounding before a cancellation or a branch may make them,",
+                      cause, found);
         return;
     }
     const Code *code = cause == CULPRIT_KERNEL ? stepper->launch->launch.call->code : NULL;
@@ -186,7 +200,8 @@ Status judge_output(Stepper *stepper, Copies *copies, const char *expected, Erro
 {
     size_t kernel = stepper_kernel(stepper);
     KernelHistory *history = &stepper->histories[kernel];
-    BufferGap found = output_gap(stepper, copies, expected, copies->after[stepper->last_side]);
+    BufferGap found;
+    TRY(launch_output_gap(stepper, copies, expected, &found, error));
     BufferGap left = found;
     double gap = found.difference.gap.largest;
     if (!found.difference.gap.beyond) {

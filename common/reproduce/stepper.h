@@ -80,6 +80,12 @@ size_t repeats_due(Stepper *stepper);
 /* The number of the last launch that may be due. */
 uint32_t repeats_end(const StepRequest *request);
 
+/* ---- nudged.c */
+
+/* The last side's output against what was expected. It may use `again` and `steady`. */
+Status launch_output_gap(Stepper *stepper, Copies *copies, const char *expected, BufferGap *found,
+                         Error *error);
+
 /* ---- judge.c. Each compares the reference's values with those of the last side. */
 
 /* Repeats the launch first, if the gap is beyond rounding. */

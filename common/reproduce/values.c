@@ -87,6 +87,7 @@ static void allow_one_step(Difference *difference)
     Differences found = arrays_compare(&difference->arrays, step);
     difference->gap.tolerance = step;
     difference->gap.beyond = found.count;
+    difference->gap.doubtful = 0;
     difference->gap.first = found.first;
     if (!found.count)
         difference->gap.largest =
@@ -96,7 +97,9 @@ static void allow_one_step(Difference *difference)
 /* A known type that differs says more than bytes that do, and those more than rounding. */
 static double rank(const Difference *difference)
 {
-    return difference->gap.beyond ? 4 - difference_is_untyped(difference) : difference->gap.largest;
+    return difference->gap.beyond     ? 4 - difference_is_untyped(difference)
+           : difference->gap.doubtful ? 2.5
+                                      : difference->gap.largest;
 }
 
 static Label name_of(const Stretch *stretch)
@@ -114,6 +117,34 @@ static Arrays arrays_in(Region *region, const char *const values[2], Arena *aren
                      (Type[]){region->type, region->type});
 }
 
+void buffer_nudge(const BufferTypes *types, const Allocation *allocation, unsigned trial,
+                  char *bytes, NudgedRun *run)
+{
+    for (uint64_t at = 0; at < allocation->size;) {
+        Region region = stretch_at(types, types->latest, allocation, at).region;
+        uint64_t size = region.size - region.size % type_size(region.type);
+        double largest = values_nudge(region.type, bytes + at, size, trial, allocation->index + at);
+        run->input_size = fmax(run->input_size, largest);
+        run->is_partial |= !type_is_known(region.type);
+        at += size;
+    }
+}
+
+typedef struct {
+    const BufferTypes *types;
+    uint64_t offset;
+} StretchNudger;
+
+static bool nudge_stretch(void *context, unsigned trial, NudgedRun *run)
+{
+    const StretchNudger *own = context;
+    if (!own->types->nudger || !own->types->nudger(own->types->nudger_context, trial, run))
+        return false;
+    run->before += own->offset;
+    run->after += own->offset;
+    return true;
+}
+
 BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
                      const char *const values[2], const char *earlier, Arena *arena)
 {
@@ -129,15 +160,21 @@ BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
         if (memcmp(values[0] + at, values[1] + at, size) == 0)
             continue;
         own.arrays.earlier[0] = own.arrays.earlier[1] = earlier ? earlier + at : NULL;
+        own.arrays.nudger = nudge_stretch;
+        own.arrays.nudger_context = &(StretchNudger){types, at};
         Allowance allowance = {.rtol = types->rtol};
-        if (difference_measure(&own, (Region[]){region, region}, allowance) &&
-            stretch.is_normalised)
+        (void)difference_measure(&own, (Region[]){region, region}, allowance);
+        if ((own.gap.beyond || own.gap.doubtful) && stretch.is_normalised)
             allow_one_step(&own);
+        own.arrays.nudger = NULL;
         largest = fmax(largest, own.gap.largest);
         if (rank(&own) > rank(&worst.difference))
-            worst = (BufferGap){own, name_of(&stretch)};
+            worst = (BufferGap){own, .buffer = name_of(&stretch)};
     }
-    worst.difference.gap.largest = largest;
+    Gap *gap = &worst.difference.gap;
+    gap->largest = largest;
+    worst.is_doubtful = !gap->beyond && gap->doubtful;
+    gap->beyond = worst.is_doubtful ? gap->doubtful : gap->beyond;
     return worst;
 }
 
@@ -193,24 +230,6 @@ bool is_left_unwritten(const Difference *difference, size_t side)
     size_t size = scalar_size(column.scalar);
     return size >= sizeof *WORDS && size <= sizeof WORDS &&
            memcmp(column_address(&column, difference->gap.first), WORDS, size) == 0;
-}
-
-bool may_be_fixed_point(const Difference *difference, double rtol)
-{
-    const Arrays *arrays = &difference->arrays;
-    Scalar scalar = arrays_scalar(arrays);
-    if (scalar != SCALAR_LONG && scalar != SCALAR_ULONG)
-        return false;
-    Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
-    columns[0].scalar = columns[1].scalar = SCALAR_LONG;
-    long double largest = 0, widest = 0;
-    for (size_t i = 0; i < arrays_length(arrays); i++) {
-        long double a = column_read(&columns[0], i), b = column_read(&columns[1], i);
-        largest = a == b ? largest : fmaxl(largest, fabsl(a));
-        widest = fmaxl(widest, fabsl(a - b));
-    }
-    return largest * scalar_epsilon(SCALAR_FLOAT) > 1 &&
-           widest <= largest * rounding_allowed(SCALAR_FLOAT, rtol);
 }
 
 void download_scatter(const Event *download, const char *rows, char *allocation)

@@ -9,6 +9,8 @@ typedef struct {
     double rtol;             /* from --rtol; or 0 */
     const Event **last_user; /* by allocation: the last launch that took it as an argument */
     const Event *latest;     /* launch */
+    Nudger *nudger;          /* or NULL; its runs give the whole allocation */
+    void *nudger_context;
 } BufferTypes;
 
 const Allocation *argument_allocation(const RecordedArgument *argument); /* or NULL */
@@ -20,6 +22,7 @@ void buffer_types_learn(BufferTypes *types, const Event *launch);
 typedef struct {
     Difference difference;
     Label buffer;
+    bool is_doubtful; /* those `beyond` are values that rounding may explain */
 } BufferGap;
 
 /* With `earlier`, which both held before the latest launch, the types are that launch's alone.
@@ -27,6 +30,10 @@ typedef struct {
  * The gap's `largest` is 0 where only padding differs. */
 BufferGap buffer_gap(const BufferTypes *types, const Allocation *allocation,
                      const char *const values[2], const char *earlier, Arena *arena);
+
+/* Passes the latest launch's inputs in the allocation through values_nudge, and adds to `run`. */
+void buffer_nudge(const BufferTypes *types, const Allocation *allocation, unsigned trial,
+                  char *bytes, NudgedRun *run);
 
 /* Given two runs of the latest launch on one device, puts the expected value into `steady` wherever
  * that value's own change between the runs could explain its gap. */
@@ -39,10 +46,6 @@ bool is_reordering(const Difference *difference);
 
 /* Whether that side's first value that differs is a replay's poison. */
 bool is_left_unwritten(const Difference *difference, size_t side);
-
-/* Whether 64-bit integers differ only as floats that were rounded otherwise would, once they were
- * scaled to fixed point. That is how many programs keep sums free of the order of their atomics. */
-bool may_be_fixed_point(const Difference *difference, double rtol);
 
 /* Puts a download's rows where they lie in the allocation that they came from. */
 void download_scatter(const Event *download, const char *rows, char *allocation);

@@ -33,10 +33,16 @@ static bool run_nudged(void *context, unsigned number, NudgedRun *run)
 {
     Rerun *own = context;
     size_t size = own->input_count * sizeof(float);
+    if (own->trial.has_no_device) {
+        run->input_size = values_largest(type_of(SCALAR_FLOAT, 1), (char *)own->in, size);
+        return false;
+    }
     memcpy(own->nudged, own->in, size);
     *run = (NudgedRun){(char *)own->nudged, (char *)own->out,
                        .is_partial = own->trial.has_untyped_input};
-    if (!run->is_partial)
+    if (run->is_partial)
+        run->input_size = own->trial.high; /* of another input */
+    else
         run->input_size =
             values_nudge(type_of(SCALAR_FLOAT, 1), (char *)own->nudged, size, number, 0);
     own->trial.kernel(own->nudged, own->out, own->trial.count, own->trial.terms, false);
@@ -63,9 +69,8 @@ static Gap judge(Trial trial, uint64_t seed)
     Arrays arrays = arrays_of((const char *[]){(char *)all[3], (char *)all[4]},
                               (uint64_t[]){size, size}, (Type[]){type, type});
     arrays.earlier[0] = arrays.earlier[1] = trial.in_place ? (char *)rerun.in : NULL;
-    arrays.nudger = trial.has_no_device ? NULL : run_nudged;
+    arrays.nudger = run_nudged;
     arrays.nudger_context = &rerun;
-    arrays.input_size = fmax(fabs(trial.low), fabs(trial.high));
     reruns = 0;
     Gap gap = arrays_gap(&arrays, rounding_allowed(SCALAR_FLOAT, 0));
     arena_release(&arena);
