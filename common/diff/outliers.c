@@ -38,6 +38,9 @@ typedef struct Judging {
     uint8_t *standings; /* of each value */
     Standing (*rule)(const struct Judging *judging, size_t index, NumberPair pair);
     NudgedRun run;
+    /* Trial 0's values. Moves count from these, so that a run which is always off from the first's
+     * values, as on another device, excuses nothing. */
+    char *baseline;
     unsigned trial;
     Totals totals, parts[MOST_THREADS];
 } Judging;
@@ -92,12 +95,16 @@ static Standing by_trial(const Judging *judging, size_t index, NumberPair pair)
 {
     const Survey *survey = &judging->survey;
     double nudged = survey_read(survey, judging->run.after, index);
-    double moved = fabs(nudged - pair.reference), value = fabs(pair.reference);
+    double baseline = survey_read(survey, judging->baseline, index);
+    double moved = fabs(nudged - baseline), value = fabs(pair.reference);
     double size = fmax(value, judging->usual[index % survey->lane_count].size);
     bool is_real = scalar_is_real(survey->scalar), is_fixed = may_be_fixed_point(survey, size);
     bool may_be_flag = trial_moves_whole_numbers(judging->trial);
     if (!isfinite(pair.gap) || !isfinite(moved))
-        return !may_be_flag && reals_agree(nudged, pair.actual, JUMP, 0) ? DOUBTFUL : FAR;
+        return !may_be_flag && reals_agree(nudged, pair.actual, JUMP, 0) !=
+                                   reals_agree(baseline, pair.actual, JUMP, 0)
+                   ? DOUBTFUL
+                   : FAR;
     /* Terms that come from one input, as in x / 7 * 7 - x, may cancel exactly however it moves. */
     if (is_real && value == 0 && moved == 0)
         return pair.gap <= INPUT_EPSILONS * survey->steepness.epsilon * judging->run.input_size
@@ -216,7 +223,11 @@ static void judge_values(Judging *judging)
         if (!arrays->nudger ||
             !arrays->nudger(arrays->nudger_context, judging->trial, &judging->run))
             break;
-        left = judge_all(judging, by_trial);
+        size_t size = arrays->count * type_size(arrays->types[0]);
+        if (judging->baseline)
+            left = judge_all(judging, by_trial);
+        else
+            judging->baseline = memcpy(reallocate(NULL, size, 1), judging->run.after, size);
     }
     if (left && (judging->trial < LEAST_TRIALS || judging->run.is_partial))
         (void)judge_all(judging, by_size);
@@ -230,6 +241,7 @@ static void judge_outside(Judging *judging, Gap *gap)
     judging->standings = memset(reallocate(NULL, survey->length, 1), FAR, survey->length);
     judge_values(judging);
     free(judging->standings);
+    free(judging->baseline);
     const Totals *totals = &judging->totals;
     for (Standing standing = FAR; standing < DOUBTFUL; standing++) {
         if (totals->counts[standing] && (!gap->beyond || totals->firsts[standing] < gap->first))

@@ -16,9 +16,9 @@ typedef struct {
 } NudgedRun;
 
 /* Restores the launch's inputs, passes each through values_nudge with this trial, and runs the
- * first's kernel. Returns false if it cannot, or if no input is real; it may
- * still set `input_size`. It is called only when the
- * tolerance alone does not decide: with trials from 0 up, and anew for each field. */
+ * first's kernel, or the second's if only that can run. Returns false if it cannot, or if no input
+ * is real; it may still set `input_size`. It is called only when the tolerance alone does not
+ * decide: with trials from 0 up, and anew for each field. */
 typedef bool Nudger(void *context, unsigned trial, NudgedRun *run);
 
 /* Moves each real in the bytes by a few units in its last place, in a way that depends on the trial

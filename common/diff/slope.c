@@ -10,7 +10,7 @@ enum {
     ONE_SIDED = 16,   /* and at most one in so many of those may be on the other side */
     MOST_SAMPLES = 511,
     LEAST_UNLIKE = 8, /* equal values are rounded alike, so they are one piece of evidence */
-    SLOPE_TRIALS = 6,
+    SLOPE_TRIALS = 7,
     NOISE_MARGIN = 4
 };
 
@@ -20,7 +20,7 @@ static const double PLAIN_SLOPE = 1e-3;
 typedef struct {
     size_t index;
     double value, base, slope;
-    double noise; /* how far nudged inputs moved the base */
+    double baseline, noise; /* the base in trial 0, and how far the other trials moved it */
 } Sample;
 
 typedef struct {
@@ -64,7 +64,8 @@ static bool measure_noise(const Survey *survey, Samples *samples)
             if (samples->basis == OF_CHANGE)
                 base -=
                     survey_read(survey, run.before ? run.before : arrays->earlier[0], own->index);
-            double moved = fabs(base - own->base);
+            own->baseline = trial ? own->baseline : base;
+            double moved = fabs(base - own->baseline);
             bool is_flag = trial_moves_whole_numbers(trial) &&
                            moved > PLAIN_SLOPE * fabs(own->base) && own->noise > 0;
             own->noise = is_flag ? own->noise : fmax(own->noise, moved);

@@ -16,7 +16,7 @@ typedef struct {
     void (*prepare)(float *in, size_t count); /* or NULL */
     bool in_place; /* the first `count` inputs are the outputs' earlier values */
     unsigned lanes;
-    bool has_no_device, has_untyped_input;
+    bool reruns_port, has_no_device, has_untyped_input;
 } Trial;
 
 typedef struct {
@@ -45,7 +45,8 @@ static bool run_nudged(void *context, unsigned number, NudgedRun *run)
     else
         run->input_size =
             values_nudge(type_of(SCALAR_FLOAT, 1), (char *)own->nudged, size, number, 0);
-    own->trial.kernel(own->nudged, own->out, own->trial.count, own->trial.terms, false);
+    own->trial.kernel(own->nudged, own->out, own->trial.count, own->trial.terms,
+                      own->trial.reruns_port);
     reruns++;
     return true;
 }
@@ -94,6 +95,8 @@ static Gap assert_differs(Trial trial)
     for (uint64_t seed = 1; seed < SEEDS; seed++)
         assert_true(judge(trial, seed).beyond > 0);
     Gap gap = judge(trial, 0);
+    trial.reruns_port = true;
+    assert_true(judge(trial, 0).beyond > 0);
     trial.has_no_device = true;
     assert_true(gap.beyond > 0 && judge(trial, 0).beyond > 0);
     return gap;
