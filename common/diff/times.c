@@ -79,11 +79,16 @@ static CaseResult *add_case(const Summary *summary, const char *name, const Kern
     *entry = (CaseResult){name, "replay", .stop = summary->timed->time.stop};
     for (size_t i = 0; i < 2; i++) {
         SideResult side = timed_side(summary, i, time->ns[i]);
-        side.variant = summary->sides[0].target.api == summary->sides[1].target.api
-                           ? summary->diff->names[i]
-                           : NULL;
+        if (summary->sides[0].target.api == summary->sides[1].target.api) {
+            side.variant = summary->diff->names[i];
+            /* Or the case would pass for a control run of one target against itself. */
+            params_set_text(&side.params, arena, "program", side.variant);
+        }
         *ARENA_PUSH(arena, entry->sides, entry->side_count) = side;
     }
+    if (summary->timed->time.launches_left_out)
+        notes_add(&entry->notes, arena, NOTE_REMARK, "times-estimated",
+                  "Each replay made only the first launches of the costly kernels.");
     if (!agrees)
         notes_add(&entry->notes, arena, NOTE_WARNING, NOTE_OUTPUTS_DIFFER,
                   "The results were not shown to agree, so the sides may not do the same work.");

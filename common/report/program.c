@@ -275,7 +275,7 @@ void describe_program(Document *document, const Subject *whole)
         document_answer(document, kernels);
     if (program->work.replays && program->outcome >= RESULTS_DIFFER)
         document_answer(document,
-                        "Until their results agree, the two may not be doing the same work.");
+                        "Unless their results agree, the two may not be doing the same work.");
     Strings reasons = {0}; /* a single one is in the answer already */
     for (size_t i = 0; i < program->reasons.count && program->reasons.count > 1; i++)
         strings_add(&reasons, whole->arena, program->reasons.items[i].text);

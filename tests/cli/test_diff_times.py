@@ -63,6 +63,7 @@ class Solvers:
         for name in FORMATS:
             shown = self.twinbench("report", "result.json", "--format", name).stdout
             self.assertRegex(shown, "all kernels|GPU work", name)
+            self.assertNotIn("control run", shown)
 
 
 class AcrossApis(Solvers, CommandTest):
