@@ -11,6 +11,7 @@ typedef struct {
     Diff options;
     size_t done;
     Result worst;
+    Notes hazards;     /* of all pairs */
     unsigned shown[2]; /* its processes, as they count in the recordings' files */
     Arena arena;
 } Progress;
@@ -40,6 +41,7 @@ static int severity(const Result *result)
 /* Takes the result, or releases it. */
 static void keep_worst(Progress *progress, const Diffing *diffing, Result *result)
 {
+    notes_append(&progress->hazards, &progress->arena, &result->program->hazards);
     if (progress->done++ && severity(result) <= severity(&progress->worst)) {
         result_release(result);
         return;
@@ -73,6 +75,7 @@ static Status compare_pairs(Diffing *diffing, Progress *progress, const PartComp
         keep_worst(progress, diffing, comparer->result);
     }
     ProgramResult *program = progress->worst.program;
+    notes_append(&program->hazards, &progress->worst.arena, &progress->hazards);
     strings_printf(&program->evidence, &progress->worst.arena,
                    "Several processes launch kernels, and %zu pair%s compared. This report is of "
                    "process %u (%s) and process %u (%s), counted in the order of their starts.%s",

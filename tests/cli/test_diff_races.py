@@ -88,9 +88,10 @@ class ScriptTest(RaceTest):
         self.write("pair.py", PROLOGUE + body + "\nwait(A, B)")
         return [f"{shlex.quote(sys.executable)} pair.py {port}" for port in (0, 1)]
 
-    def pair(self, body, status, ports=(0, 1)):
+    def pair(self, body, status, ports=(0, 1), env=None):
         lines = self.commands(body)
-        return self.diff(*(f"--run={lines[port]}" for port in ports), "--replays", 0, status=status)
+        runs = [f"--run={lines[port]}" for port in ports]
+        return self.diff(*runs, "--replays", 0, status=status, env=env)
 
 
 class Races(ScriptTest):
@@ -265,6 +266,11 @@ run(A, "make", x)
 x.read()
 """
         self.assert_hazard(body, "read-only-written", r"Launch 2 \(make\)")
+
+    def test_a_read_of_memory_that_nothing_wrote(self):
+        body = "z = Buffer('f', [0] * 64, filled=False)\nrun(A, 'use', z, y)\ny.read()"
+        found = self.pair(body, 0, env={"MALLOC_PERTURB_": "255"})  # which zeros new memory
+        self.assertEqual({one["code"] for one in found["hazards"]}, {"reads-unwritten"})
 
     def test_a_refused_transfer(self):
         body = """
