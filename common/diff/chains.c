@@ -101,6 +101,23 @@ static Member *find_chains(const Diff *diff, size_t side, ChainKey key, Arena *a
     return chains;
 }
 
+/* If the launch may write memory that is wanted, so is all that it works on. Returns whether. */
+static bool pass_wants(const Kernel *kernel, const Event *launch, bool *is_wanted)
+{
+    const Operand *const end = kernel->operands + kernel->operand_count;
+    bool matters = false;
+    for (const Operand *own = kernel->operands; own < end; own++) {
+        const Allocation *memory = operand_region(own, launch).allocation;
+        matters |= memory && !own->is_const && is_wanted[memory->index];
+    }
+    for (const Operand *own = kernel->operands; matters && own < end; own++) {
+        const Allocation *memory = operand_region(own, launch).allocation;
+        if (memory)
+            is_wanted[memory->index] = true;
+    }
+    return matters;
+}
+
 /* It goes backwards from the downloads. */
 static bool *find_idle(const Diff *diff, size_t side, Arena *arena)
 {
@@ -117,17 +134,8 @@ static bool *find_idle(const Diff *diff, size_t side, Arena *arena)
             if (transfer->from && matters)
                 is_wanted[transfer->from->index] = true;
         } else if (event->kind == EVENT_LAUNCH) {
-            const Kernel *kernel = kernel_of(&diff->kernels[side], event);
-            bool matters = false;
-            for (size_t i = 0; i < 2 * kernel->operand_count; i++) {
-                const Operand *operand = &kernel->operands[i % kernel->operand_count];
-                const Allocation *own = operand_region(operand, event).allocation;
-                if (own && i < kernel->operand_count)
-                    matters |= !operand->is_const && is_wanted[own->index];
-                else if (own)
-                    is_wanted[own->index] |= matters;
-            }
-            is_idle[event->launch.number] = !matters;
+            is_idle[event->launch.number] =
+                !pass_wants(kernel_of(&diff->kernels[side], event), event, is_wanted);
         }
     }
     return is_idle;

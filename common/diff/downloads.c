@@ -14,8 +14,9 @@ typedef enum { ROUND_SAME_HASH, ROUND_SAME_LENGTH, ROUND_ANY_LENGTH, ROUND_COUNT
 typedef struct {
     Receipt *receipts[2];
     uint64_t sizes[2];
-    Arrays arrays; /* their values are NULL unless both were kept */
-    bool is_equal; /* by hashes */
+    Arrays arrays;       /* their values are NULL unless both were kept */
+    bool is_equal;       /* by hashes */
+    Untouched untouched; /* overlap_differs sets it */
 } Overlap;
 
 Pending receipts_pending(const Receipts *receipts, Arena *arena)
@@ -108,8 +109,7 @@ static bool is_vouched_for(const Overlap *overlap)
 
 /* Sets `difference`, and returns true, unless the values agree. Where kernels computed some of a
  * download, what no kernel changed in either program does not count. */
-static bool overlap_differs(const DiffSearch *search, const Overlap *overlap,
-                            Difference *difference)
+static bool overlap_differs(const DiffSearch *search, Overlap *overlap, Difference *difference)
 {
     const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];
     const Region regions[2] = {{a->allocation, place_of(a), .type = a->writer.type},
@@ -117,8 +117,12 @@ static bool overlap_differs(const DiffSearch *search, const Overlap *overlap,
     *difference = (Difference){.buffer = a->writer.buffer, .arrays = overlap->arrays};
     if (overlap->is_equal)
         return false;
-    if (a->initial && b->initial &&
-        !(receipt_is_untouched(a, 0, a->size) && receipt_is_untouched(b, 0, b->size))) {
+    bool is_computed =
+        a->initial && b->initial &&
+        !(receipt_is_untouched(a, 0, a->size) && receipt_is_untouched(b, 0, b->size));
+    if (is_computed && overlap->sizes[0] == overlap->sizes[1])
+        overlap->untouched = receipts_untouched(a, b, overlap->sizes[0]);
+    if (is_computed && !(overlap->untouched.is_data && overlap->untouched.differs)) {
         difference->arrays.earlier[0] = a->initial + a->compared;
         difference->arrays.earlier[1] = b->initial + b->compared;
     }
@@ -182,6 +186,9 @@ static bool settle(DiffSearch *search, Receipt *first, Receipt *second)
         first->rival = first->rival && bytes_left(first->rival) ? first->rival : second;
         return false;
     }
+    if (overlap.untouched.differs && difference.arrays.earlier[0])
+        receipts_remark(search, "Some downloaded bytes differ that no kernel changed, as padding "
+                                "may. They do not count.");
     search->download_drift = fmax(search->download_drift, difference.gap.largest);
     search->downloads_drifted |=
         difference.gap.largest >
@@ -249,7 +256,7 @@ static bool have_as_much_left(const Diff *diff, const Pending pending[2])
 
 /* Values that differ convict only if they are the same thing: their launches and buffers are
  * paired, or both programs have as many bytes left over, in the same shape. */
-static bool is_divergence(const DiffSearch *search, const Overlap *overlap, bool as_much_left,
+static bool is_divergence(const DiffSearch *search, Overlap *overlap, bool as_much_left,
                           Divergence *found)
 {
     const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];

@@ -9,6 +9,28 @@ bool receipt_is_untouched(const Receipt *receipt, uint64_t offset, uint64_t size
             memcmp(receipt->bytes + offset, receipt->initial + offset, size) == 0);
 }
 
+Untouched receipts_untouched(const Receipt *a, const Receipt *b, uint64_t size)
+{
+    static const double MOSTLY = 0.75;
+    uint64_t count = 0, shared = 0;
+    Untouched found = {0};
+    for (uint64_t at = 0; at + sizeof(uint32_t) <= size; at += sizeof(uint32_t)) {
+        uint32_t now[2], initial[2];
+        for (size_t side = 0; side < 2; side++) {
+            const Receipt *own = side ? b : a;
+            memcpy(&now[side], own->bytes + own->compared + at, sizeof *now);
+            memcpy(&initial[side], own->initial + own->compared + at, sizeof *now);
+        }
+        if (now[0] != initial[0] || now[1] != initial[1])
+            continue;
+        count++;
+        shared += now[0] == now[1] && now[0] && now[0] != REPLAY_POISON;
+        found.differs |= now[0] != now[1];
+    }
+    found.is_data = count && (double)shared >= MOSTLY * (double)count;
+    return found;
+}
+
 static bool has_padding(const Receipt *wide, uint64_t rows, uint64_t width)
 {
     uint64_t pitch = wide->size / rows;
@@ -112,10 +134,7 @@ bool receipts_total_alike(DiffSearch *search, const Receipt *a, const Receipt *b
     if (!(gap <= rounding_allowed(arrays_scalar(&arrays), diff->rtol)))
         return false;
     search->download_drift = fmax(search->download_drift, gap);
-    const char *remark =
-        "Some downloads hold one value for each work-group, and the programs group "
-        "their work differently. As partial sums, their totals agree.";
-    if (!strings_contain(&search->tally.remarks, remark))
-        strings_add(&search->tally.remarks, &diff->arena, remark);
+    receipts_remark(search, "Some downloads hold one value for each work-group, and the programs "
+                            "group their work differently. As partial sums, their totals agree.");
     return true;
 }

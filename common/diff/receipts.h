@@ -59,6 +59,24 @@ static inline uint64_t bytes_left(const Receipt *receipt)
 /* Whether it is known that no kernel changed these bytes of it. */
 bool receipt_is_untouched(const Receipt *receipt, uint64_t offset, uint64_t size);
 
+/* What no kernel changed in either program, in the next `size` bytes of two receipts. */
+typedef struct {
+    bool differs;
+    /* Both programs put mostly the same values there, so it is no padding. A kernel may have
+     * written them again as they were, as a clamp does. */
+    bool is_data;
+} Untouched;
+
+/* Both must have `bytes` and `initial`. */
+Untouched receipts_untouched(const Receipt *a, const Receipt *b, uint64_t size);
+
+/* Adds a sentence that lasts to the tally, once. */
+static inline void receipts_remark(DiffSearch *search, const char *remark)
+{
+    if (!strings_contain(&search->tally.remarks, remark))
+        strings_add(&search->tally.remarks, &search->diff->arena, remark);
+}
+
 /* Of the bytes that are left. It is unknown if they do not begin with a whole value. */
 Type receipt_type(const Receipt *receipt);
 

@@ -285,8 +285,8 @@ OPENCL = {
         "agree", None, "run('twice', x, items=60); x.read(0, 60 if port else 64)"
     ),
     "another upload in the half that no kernel changed": Pair(
-        "agree",
-        None,
+        "differ",
+        "transfer",
         "x.write([1] * 63 + [port]); run('twice', x, items=40); "
         "[x.read(0, 40), x.read(40, 24)] if port else x.read()",
     ),
