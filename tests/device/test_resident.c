@@ -117,7 +117,7 @@ TEST(the_second_gets_the_first_s_bytes_and_no_others)
         memcpy(expected + place[1], (char *)before + place[0], place[2]);
         assert_ok(resident_equalise(resident, bytes, &error));
         assert_ok(replay_read(sides[1].replay, sides[1].queue, allocations + 1, values[1], &error));
-        assert_true(memcmp(values[1], expected, SIZE) == 0);
+        assert_true(memcmp((char *)values[1], expected, SIZE) == 0);
     }
 }
 
