@@ -18,13 +18,12 @@ enum { LEAST_TRIALS = 4, MOST_TRIALS = 32, FAR_SHARE = 16 };
 /* A nudge that moves a value by more than this share has changed a branch or an index. */
 static const double JUMP = 0x1p-8;
 
-enum { INPUT_EPSILONS = 16 }; /* of the largest input, are what a short cancellation may leave */
-
 static const double WIDEST_GAP = 2; /* as between a number and its negative */
 
-/* In a lane. The second is a gap that any of its values may have. */
+/* In a lane. Any of its values may have a gap up to the first floor, and perhaps up to the second.
+ */
 typedef struct {
-    double size, noise_floor;
+    double size, noise_floor, doubtful_floor;
 } Usual;
 
 typedef struct {
@@ -71,18 +70,24 @@ static Usual usual_of(const Survey *survey, size_t index)
     const Lane *lane = &survey->lanes[index];
     double sized = (double)lane->sized;
     Usual usual = {.size = fmax(sampled_size(survey, index), sized > 0 ? lane->sizes / sized : 0)};
-    if (lane->coarse >= LEAST_WITNESSES && lane->coarse >= WITNESSES_FOR_EACH * lane->outside &&
-        scalar_size(survey->scalar) > 2)
-        usual.noise_floor =
-            fmin(MARGIN * lane->coarse_gaps / (double)lane->coarse,
-                 MOST_EPSILONS * survey->steepness.epsilon * exp2(lane->exponents / sized));
+    if (lane->coarse < LEAST_WITNESSES || lane->coarse < WITNESSES_FOR_EACH * lane->outside ||
+        scalar_size(survey->scalar) <= 2)
+        return usual;
+    double shown = MARGIN * lane->coarse_gaps / (double)lane->coarse;
+    double epsilon = survey->steepness.epsilon;
+    usual.noise_floor = fmin(shown, MOST_EPSILONS * epsilon * exp2(lane->exponents / sized));
+    usual.doubtful_floor = fmin(shown, MOST_EPSILONS * epsilon); /* sines of small angles */
     return usual;
 }
 
 static Standing by_tolerance(const Judging *judging, size_t index, NumberPair pair)
 {
-    double noise_floor = judging->usual[index % judging->survey.lane_count].noise_floor;
-    return !pair.differs ? WITHIN : pair.gap <= noise_floor ? EXCUSED : FAR;
+    const Usual *usual = &judging->usual[index % judging->survey.lane_count];
+    if (!pair.differs)
+        return WITHIN;
+    return pair.gap <= usual->noise_floor      ? EXCUSED
+           : pair.gap <= usual->doubtful_floor ? DOUBTFUL
+                                               : FAR;
 }
 
 /* Integers that are large enough to hold a float's digits. */

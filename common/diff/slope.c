@@ -11,7 +11,8 @@ enum {
     MOST_SAMPLES = 511,
     LEAST_UNLIKE = 8, /* equal values are rounded alike, so they are one piece of evidence */
     SLOPE_TRIALS = 7,
-    NOISE_MARGIN = 4
+    NOISE_MARGIN = 4,
+    STEADY = 2 /* see is_steady */
 };
 
 /* No bias of rounding is both steady and as large a fraction as this. */
@@ -27,6 +28,8 @@ typedef struct {
     Basis basis;
     Sample items[MOST_SAMPLES];
     size_t count, first;
+    NudgedRun run;
+    bool is_doubtful; /* only nudged runs could tell */
 } Samples;
 
 bool slope_is_possible(size_t steep, size_t unequal, size_t lanes)
@@ -56,14 +59,14 @@ static bool measure_noise(const Survey *survey, Samples *samples)
 {
     const Arrays *arrays = survey->arrays;
     for (unsigned trial = 0; trial < SLOPE_TRIALS; trial++) {
-        NudgedRun run = {0};
-        if (!arrays->nudger || !arrays->nudger(arrays->nudger_context, trial, &run))
+        NudgedRun *run = &samples->run;
+        if (!arrays->nudger || !arrays->nudger(arrays->nudger_context, trial, run))
             return false;
         for (Sample *own = samples->items; own < samples->items + samples->count; own++) {
-            double base = survey_read(survey, run.after, own->index);
+            double base = survey_read(survey, run->after, own->index);
             if (samples->basis == OF_CHANGE)
                 base -=
-                    survey_read(survey, run.before ? run.before : arrays->earlier[0], own->index);
+                    survey_read(survey, run->before ? run->before : arrays->earlier[0], own->index);
             own->baseline = trial ? own->baseline : base;
             double moved = fabs(base - own->baseline);
             bool is_flag = trial_moves_whole_numbers(trial) &&
@@ -95,6 +98,40 @@ static bool are_unlike(Samples *samples)
     return unlike >= LEAST_UNLIKE;
 }
 
+/* Whether the middle half of the slopes lie within that factor. They are sorted by steepness. */
+static bool is_steady(const Samples *samples, double factor)
+{
+    const Sample *low = &samples->items[samples->count / 4];
+    return fabs(samples->items[samples->count - 1 - samples->count / 4].slope) <=
+           factor * fabs(low->slope);
+}
+
+/* A bias of rounding does not turn round with the launch's change. */
+static bool follows_changes(const Samples *samples)
+{
+    size_t rising = 0, least_each = samples->count / STEEP_SHARE;
+    for (size_t i = 0; i < samples->count; i++)
+        rising += samples->items[i].base > 0;
+    return samples->basis == OF_CHANGE && rising >= least_each &&
+           samples->count - rising >= least_each;
+}
+
+/* With no nudged runs. Where the first has only the error of a cancellation, an exact second has a
+ * slope of -1. */
+static bool convicts_alone(const Survey *survey, Samples *samples, bool is_unlike)
+{
+    static const double VERY_STEADY = 1.25;
+    const Sample *median = &samples->items[samples->count / 2];
+    if (!is_steady(samples, STEADY) &&
+        (samples->basis != OF_VALUE || fabs(median->slope) >= PLAIN_SLOPE))
+        return false;
+    double cancellation = INPUT_EPSILONS * survey->steepness.epsilon * samples->run.input_size;
+    samples->is_doubtful =
+        median->slope == -1 || (fabs(median->base * median->slope) <= cancellation &&
+                                !(is_unlike && is_steady(samples, VERY_STEADY)));
+    return !samples->is_doubtful;
+}
+
 /* The median slope, if it is a fault's; otherwise 0. */
 static double slope_of(const Survey *survey, Samples *samples)
 {
@@ -103,16 +140,12 @@ static double slope_of(const Survey *survey, Samples *samples)
     bool is_unlike = are_unlike(samples);
     qsort(samples->items, count, sizeof(Sample), by_steepness);
     double slope = items[count / 2].slope;
-    bool is_steady = fabs(items[most - 1].slope) <= 2 * fabs(items[count / 4].slope);
-    bool is_plain = is_steady && fabs(slope) >= PLAIN_SLOPE;
+    bool is_plain = is_steady(samples, STEADY) &&
+                    (fabs(slope) >= PLAIN_SLOPE || (is_unlike && follows_changes(samples)));
     if (!is_unlike && !is_plain)
         return 0;
-    /* Where the first has only the error of a cancellation, an exact second has a slope of -1. */
     if (!measure_noise(survey, samples))
-        return (is_steady || (samples->basis == OF_VALUE && fabs(slope) < PLAIN_SLOPE)) &&
-                       slope != -1
-                   ? slope
-                   : 0;
+        return convicts_alone(survey, samples, is_unlike) ? slope : 0;
     for (const Sample *own = items; own < items + count; own++) {
         telling += fabs(own->base) > own->noise;
         beyond_noise += fabs(own->base * own->slope) > NOISE_MARGIN * own->noise;
@@ -132,6 +165,10 @@ void slope_find(const Survey *survey, Gap *gap)
         Samples samples = {.basis = basis};
         take_samples(survey, i / BASIS_COUNT, above, &samples);
         gap->slope = slope_of(survey, &samples);
+        if (samples.is_doubtful && !gap->doubtful) {
+            gap->doubtful = steep[above];
+            gap->first = samples.first;
+        }
         if (gap->slope == 0)
             continue;
         gap->beyond = steep[above];

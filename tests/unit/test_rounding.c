@@ -192,8 +192,10 @@ KERNEL(fused_step, x + 1e-2F * y, fmaf(1e-2F, y, x))
 KERNEL(tiny_fused_step, x + 1e-5F * y, i ? fmaf(1e-5F, y, x) : nextafterf(x + 1e-5F * y, 9))
 KERNEL(regrouped_steps, x + 1.1e-6F + 1.1e-6F, x + 2.2e-6F)
 KERNEL(nothing_left, x / 7 * 7 - x, x *(1.0F / 7) * 7 - x)
+KERNEL(fast_logarithm, logf(x), floorf(log2f(x) * 0x1p22F) * 0x1p-22F * 0.6931472F)
 KERNEL(sevenths, x / 7 * 7 - y, x *(1.0F / 7) * 7 - y)
 
+KERNEL(relaxation, x - 1.85F * (x - y), x - 1.851F * (x - y))
 KERNEL(doubled, x / 3, (x > 9 ? x : 2 * x) * (1.0F / 3))
 KERNEL(wrong_constant, x - 0.7F * y, x - 0.7001F * y)
 KERNEL(wrong_factor, 0.7F * x, 0.70002F * x)
@@ -224,6 +226,8 @@ TEST(what_is_left_of_a_cancellation_agrees)
 TEST(fast_math_agrees)
 {
     assert_agrees((Trial){fast_sine, 1 << 16, 1, -3, .high = 3});
+    assert_int_equal(judge((Trial){fast_sine, 256, 1, 0, .high = 0.1}, 1).beyond, 0);
+    assert_agrees((Trial){fast_logarithm, 4096, 1, 1, .high = 1.05});
     assert_agrees((Trial){reciprocal, 1024, 1, 1, 2, .prepare = make_one_huge});
 }
 
@@ -255,6 +259,7 @@ TEST(a_large_value_hides_no_fault_in_a_small_one)
 TEST(a_small_fault_everywhere_shows_as_a_slope)
 {
     assert_differs((Trial){wrong_constant, 4096, 2, 0, 1, .in_place = true});
+    assert_differs((Trial){relaxation, 4096, 2, 0.999, 1.001, .in_place = true});
     assert_differs((Trial){dropped_term, 256, 2048, 0, .high = 1});
     assert_near(assert_differs((Trial){wrong_factor, 4096, 1, -1, .high = 1}).slope, 2e-5 / 0.7,
                 1e-6);
