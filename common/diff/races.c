@@ -171,7 +171,7 @@ static void doubt(const Diff *diff, size_t side, const Race *race, ProgramResult
 /* The second is usually the port, so its race is the answer where both have one. */
 void races_judge(const Diff *diff, const RaceOptions *options, ProgramResult *program, Arena *arena)
 {
-    Race races[2] = {{RACE_NONE}, {RACE_NONE}};
+    Race races[2] = {{.kind = RACE_NONE}, {.kind = RACE_NONE}};
     for (size_t side = 2; side-- > 0;) {
         if (diff->recordings[side]->data_cap)
             races[side] = race_find(diff->recordings[side], options);

@@ -44,7 +44,7 @@ Race race_find(const Recording *recording, const RaceOptions *options)
         return race;
     Arena arena = {0};
     Unordered unordered = unordered_find(recording, &arena);
-    race = unordered.conflict_count ? swaps_try(&unordered, options) : (Race){RACE_NONE};
+    race = unordered.conflict_count ? swaps_try(&unordered, options) : (Race){.kind = RACE_NONE};
     if (race.kind == RACE_NONE && unordered.is_partial)
         race_doubt(&race, RACE_UNTRIED, "they are too many");
     if (race.kind == RACE_OF_COMMANDS && may_be_ordered_unseen(&unordered, race.commands))

@@ -281,7 +281,7 @@ static Status try_orders(Trial *trial, Error *error)
         if (trial->change)
             return locate(trial, error);
     }
-    trial->race = (Race){RACE_NONE};
+    trial->race = (Race){.kind = RACE_NONE};
     for (size_t i = 0; i < trial->unordered.conflict_count && !trial->race.kind; i++)
         if (!trial->unordered.conflicts[i].is_swapped) {
             suspect(trial, &trial->unordered.conflicts[i]);
