@@ -7,7 +7,6 @@
 #include "command/measuring.h"
 #include "diff/extract.h"
 #include "diff/races.h"
-#include "diff/replay.h"
 #include "diff/runs.h"
 #include "diff/summary.h"
 #include "diff/times.h"
@@ -27,7 +26,7 @@ typedef struct {
     ReportStyle style;
     Diffing diffing;
     Runs runs;
-    Replayer replayer;
+    Schedule schedule;
     Result result;
     Text report; /* printed last, since that can block or be killed */
 } Request;
@@ -55,9 +54,9 @@ static Status read_request(Request *request, Error *error)
     if (replays)
         TRY(option_blame(parse_count(replays, 0, MOST_REPLAYS, &request->replays, error), "replays",
                          error));
-    TRY(schedule_from(arguments, &request->replayer.schedule, &request->style, error));
-    request->targets = request->replayer.schedule.plan.targets;
-    if (request->replayer.schedule.options.rule.samples > MOST_TIMED_REPLAYS)
+    TRY(schedule_from(arguments, &request->schedule, &request->style, error));
+    request->targets = request->schedule.plan.targets;
+    if (request->schedule.options.rule.samples > MOST_TIMED_REPLAYS)
         return FAIL(error, STATUS_USAGE, "--samples: the limit is %d replays", MOST_TIMED_REPLAYS);
     TRY(diffing_begin(&request->diffing, arguments, error));
     TRY(check_outside_recordings("json", request->json, &arguments->operands, error));
@@ -88,24 +87,49 @@ static Status choose_targets(Request *request, Error *error)
     if (!given->by_default && used < given->count && recordings[0].part_count <= 1 &&
         recordings[1].part_count <= 1)
         return FAIL(error, STATUS_USAGE, "--on takes one device for each API that was recorded");
-    request->replayer.schedule.plan.targets = chosen;
+    request->schedule.plan.targets = chosen;
     return STATUS_OK;
+}
+
+/* NULL for the recorded device. */
+static const TargetName *named_target(const Request *request, size_t side)
+{
+    const TargetNames *targets = &request->schedule.plan.targets;
+    const TargetName *target = &targets->items[side % targets->count];
+    return target->has_index ? target : NULL;
+}
+
+/* 0, for a limit that follows from the recorded times, where those hold. */
+static double timeout_ns_of(const Request *request)
+{
+    return named_target(request, 0) || named_target(request, 1) ||
+                   option_value(request->arguments, "timeout")
+               ? request->schedule.timeout_ns
+               : 0;
 }
 
 static Status time_kernels(Request *request, Error *error)
 {
-    const Schedule *schedule = &request->replayer.schedule;
-    TimeOptions options = {.rule = schedule->options.rule, .most_cases = request->replays};
+    TimeOptions options = {.named = {named_target(request, 0), named_target(request, 1)},
+                           .rule = request->schedule.options.rule,
+                           .timeout_ns = timeout_ns_of(request),
+                           .most_cases = request->replays};
     if (!option_value(request->arguments, "max-time") && !options.rule.samples)
         options.rule.budget_ns = DIFF_TIMING_BUDGET_NS;
-    for (size_t side = 0; side < 2; side++) {
-        const TargetName *target =
-            &schedule->plan.targets.items[side % schedule->plan.targets.count];
-        options.named[side] = target->has_index ? target : NULL;
-    }
-    if (options.named[0] || options.named[1] || option_value(request->arguments, "timeout"))
-        options.timeout_ns = schedule->timeout_ns;
     return diff_time(&request->diffing.diff, &options, &request->result, error);
+}
+
+/* With --run, the user has just run the recorded code, so --replays 0 leaves out only the timing.
+ */
+static Status replay_each(Request *request, Error *error)
+{
+    Lockstep *lockstep = &request->diffing.lockstep;
+    bool has_run = request->runs.commands.count > 0;
+    *lockstep = (Lockstep){request->diffing.recordings,
+                           {named_target(request, 0), named_target(request, 1)},
+                           timeout_ns_of(request),
+                           .has_no_snapshots = has_run && !request->runs.keep};
+    return has_run || request->replays ? lockstep_prepare(lockstep, error) : STATUS_OK;
 }
 
 /* The launch may be in recordings that are not kept. */
@@ -136,21 +160,20 @@ static Status compare(Request *request, Error *error)
     const Recording *const *recordings = diff->recordings;
     Arena *arena = &request->result.arena;
     ProgramResult *program = request->result.program = diff_summarise(diff, arena);
-    Replayer *replayer = &request->replayer;
-    *replayer = (Replayer){diff, replayer->schedule, .result = &request->result};
     uint64_t start_ns = host_now_ns();
     DiffSearch search = search_begin(diff);
-    search.replay = request->replays ? replay_agreement : NULL;
-    search.context = replayer;
-    Divergence found = divergence_find(&search);
-    if (request->runs.commands.count)
-        TRY(search_with_more_data(request->diffing.recordings, &search, &found, &program->notes,
-                                  arena, error));
+    Divergence found = lockstep_search(&request->diffing.lockstep, &search);
     TRY(diff->status);
+    const char *failure = request->diffing.lockstep.failure.message;
+    if (*failure)
+        notes_add(
+            &program->notes, arena, NOTE_REMARK, "not-in-step",
+            "The programs were not replayed in step, so the comparison of their results rests "
+            "on snapshots alone: %.*s",
+            (int)strcspn(failure, "\n"), failure);
     outcome_describe(&search, &found, program, arena);
     RaceOptions races = {request->replays || request->runs.commands.count,
-                         &request->replayer.schedule.plan.targets,
-                         request->replayer.schedule.timeout_ns};
+                         &request->schedule.plan.targets, request->schedule.timeout_ns};
     races_judge(diff, &races, program, arena);
     hazards_list(diff, program, arena);
     result_spend(&request->result, "verify", start_ns);
@@ -166,6 +189,7 @@ static Status compare_part(void *context, Error *error)
 {
     Request *request = context;
     TRY(choose_targets(request, error));
+    TRY(replay_each(request, error));
     TRY(diffing_pair(&request->diffing, error));
     return compare(request, error);
 }

@@ -54,6 +54,7 @@ void diffing_release(Diffing *diffing)
 {
     for (size_t side = 0; side < 2; side++)
         recording_release(&diffing->recordings[side]);
+    lockstep_release(&diffing->lockstep);
     arena_release(&diffing->diff.arena);
 }
 

@@ -3,7 +3,7 @@
 #define TWINBENCH_COMMAND_DIFFING_H
 
 #include "command/command.h"
-#include "diff/diff.h"
+#include "diff/lockstep.h"
 #include "result/result.h"
 
 // clang-format off
@@ -17,6 +17,7 @@
 /* Empty when zeroed. */
 typedef struct {
     Recording recordings[2];
+    Lockstep lockstep;
     Diff diff;
 } Diffing;
 

@@ -202,29 +202,6 @@ static bool stored_alike(const CaseData *data, const CaseBuffer *buffer)
     return memcmp(a, &seen, sizeof seen) == 0;
 }
 
-/* The second's buffer for LaunchPair.own_input. The first then gets one of its own too. */
-static Status add_own_input(CaseData *data, Error *error)
-{
-    const LaunchPair *pair = data->pair;
-    Arrays arrays;
-    CaseBuffer buffer = {0};
-    BufferState *own = &buffer.states[1];
-    if (buffer_compare(data->diff, pair->own_input, pair, BEFORE, (Region[2]){0}, &arrays) !=
-            VALUES_AVAILABLE ||
-        !types_equal(arrays.types[0], arrays.types[1]) ||
-        !take_state(data, 1, pair->own_input->operands[1], &buffer) ||
-        holds_addresses(data, &buffer, 1) ||
-        (block_of(data, 1, own->region)->splitting == SPLIT_NEVER &&
-         own->region.size < block_of(data, 1, own->region)->block_size))
-        return FAIL(error, STATUS_UNAVAILABLE, "the two inputs cannot be mixed");
-    char *mixed = arena_copy(data->arena, arrays.values[1], own->region.size);
-    own->bytes[BEFORE] = memcpy(mixed, arrays.values[0], arrays.count * type_size(arrays.types[0]));
-    for (; arrays.field < type_field_count(arrays.types[0]); arrays.field++)
-        arrays_take_differing(&arrays, pair->apart, mixed);
-    add_buffer(data, &buffer);
-    return STATUS_OK;
-}
-
 /* An image and a buffer, or images of two formats: each side has its own, with the first's bytes.
  */
 static void add_apart(CaseData *data, const CaseBuffer *buffer)
@@ -299,7 +276,7 @@ static void translate_addresses(CaseData *data, size_t sides)
         }
 }
 
-Status case_data_make(CaseData *data, bool *differ, Error *error)
+Status case_data_make(CaseData *data, bool *differ)
 {
     const LaunchPair *pair = data->pair;
     size_t sides = pair->launches[1] ? 2 : 1;
@@ -308,8 +285,6 @@ Status case_data_make(CaseData *data, bool *differ, Error *error)
     for (size_t side = 0; side < sides; side++)
         data->memory[side] =
             launch_memory_find(data->diff, side, pair->launches[side], sides == 1, data->arena);
-    if (pair->own_input)
-        TRY(add_own_input(data, error));
     for (size_t i = 0; i < pair->kernels->buffer_count; i++)
         *differ |= add_shared(data, &pair->kernels->buffers[i], agree);
     for (size_t side = 0; side < sides; side++)

@@ -7,8 +7,7 @@
 
 typedef struct BufferPair {
     const Operand *operands[2];
-    bool is_certain;       /* or else a difference counts only if it reaches something that is */
-    bool has_idle_garbage; /* a replay showed that its uninitialised part changes no output */
+    bool is_certain; /* or else a difference counts only if it reaches something that is */
 } BufferPair;
 
 typedef enum { PAIRED_BY_USER, PAIRED_BY_NAME, PAIRED_BY_DATA, PAIRED_BY_ORDER } PairedBy;
@@ -39,15 +38,12 @@ typedef struct {
     KernelList kernels[2];
     uint32_t *partners[2]; /* by launch number: the other's launch, or 0 */
     size_t paired_launches;
+    bool is_replayed; /* just now, so every launch has snapshots and could be compared */
 } Diff;
 
 typedef struct {
     const KernelPair *kernels;
     const Event *launches[2];
-    /* In a case of them, the second keeps those values of this input that differ by more than
-     * `apart`. */
-    const BufferPair *own_input;
-    double apart;
 } LaunchPair;
 
 static inline const Event *diff_launch(const Diff *diff, size_t side, uint32_t number)
@@ -117,6 +113,9 @@ static inline bool difference_is_untyped(const Difference *difference)
 {
     return difference->gap.beyond && arrays_scalar(&difference->arrays) == SCALAR_UNKNOWN;
 }
+
+/* Whether both hold the same values, in another order. */
+bool is_reordering(const Difference *difference);
 
 /* How many values of `buffer` differ, the first of them, and any pattern. `names` are the two
  * sides', and `flags` their build options. */

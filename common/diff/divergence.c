@@ -2,29 +2,36 @@
 
 #include "diff/pairing.h"
 
-/* How much a launch may widen its inputs' drift, unless a replay shows that it does more. */
+/* In a recording's snapshots, how much a launch may widen its inputs' drift. */
 enum { MAGNIFICATION = 16 };
-
-/* A kernel that magnified drift once may do this much more, before it is replayed again. */
-enum { BEYOND_CLEARED = 4 };
 
 typedef struct {
     bool is_unknown, signs[SIGN_COUNT];
     const BufferPair *unequal; /* by its checksums alone; or NULL */
     Difference difference;     /* the first in a buffer that counts, if its gap has any `beyond` */
+    Varies varies;             /* that one */
     double drift;              /* the widest gap of those that count */
-    double allowed;            /* to that buffer */
 } Outputs;
 
 DiffSearch search_begin(Diff *diff)
 {
     size_t count = diff->recordings[0]->launch_count + 1;
-    DiffSearch search = {diff, .drift = arena_allocate(&diff->arena, count, sizeof(float)),
-                         .cleared =
-                             arena_allocate(&diff->arena, diff->kernels[0].count, sizeof(double))};
+    DiffSearch search = {diff, .drift = arena_allocate(&diff->arena, count, sizeof(float))};
     for (size_t i = 0; i < count; i++)
         search.drift[i] = -1;
     return search;
+}
+
+void search_note_sign(DiffSearch *search, Sign sign, const LaunchPair *pair)
+{
+    if (!search->signs[sign])
+        search->signs[sign] = pair->launches[0]->launch.number;
+}
+
+bool is_never_read(const LaunchPair *pair, const BufferPair *buffer)
+{
+    return operand_parameter(buffer->operands[0], pair->launches[0]).never_read ||
+           operand_parameter(buffer->operands[1], pair->launches[1]).never_read;
 }
 
 /* Over launches that were not seen, drift may have grown at twice its rate so far. */
@@ -32,7 +39,8 @@ Allowance search_allowance(const DiffSearch *search)
 {
     const LaunchCounts *tally = &search->tally;
     double growth = fmax(MAGNIFICATION, 2 * (double)tally->reached / fmax(tally->last_agreed, 1));
-    return (Allowance){search->diff->rtol, .at_least = growth * tally->drift};
+    return (Allowance){search->diff->rtol,
+                       .at_least = search->is_in_step ? 0 : growth * tally->drift};
 }
 
 /* The other program's kernel may do the work of both, if it was fused. */
@@ -53,29 +61,55 @@ static bool is_continued(const Diff *diff, const LaunchPair *pair, const Bytes p
     return false;
 }
 
+static Availability measure_output(const DiffSearch *search, const LaunchPair *pair,
+                                   const BufferPair *buffer, double extra, Difference *own)
+{
+    Region regions[2];
+    *own = (Difference){.buffer = buffer};
+    Availability values = buffer_compare(search->diff, buffer, pair, AFTER, regions, &own->arrays);
+    if (values != VALUES_AVAILABLE)
+        return values;
+    if (search->walk)
+        search->reruns->allow_nudging(search->walk, pair, own);
+    (void)difference_measure(own, regions, (Allowance){search->diff->rtol, .extra = extra});
+    own->arrays.nudger = NULL;
+    return values;
+}
+
 /* Reals may be `extra` further apart than rounding leaves them. */
-static Outputs compare_outputs(Diff *diff, const LaunchPair *pair, double extra, bool all_count)
+static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair, double extra,
+                               bool all_count, bool *is_close)
 {
     Outputs outputs = {.is_unknown = pair->kernels->buffer_count == 0};
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
         Difference own;
-        Availability values = buffer_measure(diff, pair, &pair->kernels->buffers[i], AFTER,
-                                             (Allowance){diff->rtol, .extra = extra}, &own);
-        bool may_pass = own.gap.beyond && !all_count;
+        Availability values = measure_output(search, pair, &pair->kernels->buffers[i], extra, &own);
+        bool differs = own.gap.beyond || own.gap.doubtful, is_untyped = difference_is_untyped(&own);
+        bool may_pass =
+            differs && !all_count &&
+            (is_untyped || !own.buffer->is_certain || is_continued(search->diff, pair, own.places));
+        Varies varies = differs && search->walk
+                            ? search->reruns->for_noise(search->walk, pair, &own, !may_pass)
+                            : VARIES_NOT;
+        bool is_noise = varies == VARIES_HARMLESSLY || varies == VARIES_WIDELY;
         outputs.is_unknown |= values == VALUES_UNKNOWN;
         if (values == VALUES_UNEQUAL && !outputs.unequal)
             outputs.unequal = own.buffer;
-        if (may_pass && difference_is_untyped(&own)) {
-            outputs.signs[SIGN_UNTYPED] = true;
-        } else if (may_pass && (!own.buffer->is_certain || is_continued(diff, pair, own.places))) {
-            outputs.signs[SIGN_DOUBTFUL] = true;
-        } else {
-            outputs.allowed = own.gap.largest > outputs.drift ? own.allowed : outputs.allowed;
-            outputs.drift = fmax(outputs.drift, own.gap.largest);
-            outputs.signs[SIGN_CANCELLED] |= own.gap.cancelled > 0;
-            if (own.gap.beyond && !outputs.difference.gap.beyond)
-                outputs.difference = own;
+        if (may_pass && !is_noise) {
+            outputs.signs[is_untyped ? SIGN_UNTYPED : SIGN_DOUBTFUL] = true;
+            continue;
         }
+        outputs.drift = fmax(outputs.drift, own.gap.largest);
+        if (is_noise) {
+            outputs.signs[varies == VARIES_WIDELY ? SIGN_VARIES : SIGN_NOISE] = true;
+        } else if (!own.gap.beyond) {
+            outputs.signs[SIGN_MAY_BE_ROUNDING] |= differs;
+        } else if (!outputs.difference.gap.beyond) {
+            outputs.difference = own;
+            outputs.varies = varies;
+        }
+        if (is_close)
+            is_close[i] = own.gap.largest > 0 && (is_noise || !own.gap.beyond);
     }
     return outputs;
 }
@@ -95,8 +129,7 @@ static void compare_inputs(const DiffSearch *search, const LaunchPair *pair, Div
 {
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
         const BufferPair *buffer = &pair->kernels->buffers[i];
-        if (operand_parameter(buffer->operands[0], pair->launches[0]).never_read ||
-            operand_parameter(buffer->operands[1], pair->launches[1]).never_read)
+        if (is_never_read(pair, buffer))
             continue;
         Difference own;
         Availability values =
@@ -107,13 +140,8 @@ static void compare_inputs(const DiffSearch *search, const LaunchPair *pair, Div
             found->input_drift = fmax(found->input_drift, own.gap.largest);
         } else if (!found->has_origins ||
                    (is_weak(found) && !own.is_written && own.buffer->is_certain)) {
-            Divergence traced = *found;
-            traced.input = own;
-            origins_trace(search->diff, &traced);
-            if (traced.cause == CULPRIT_UNINITIALISED && own.buffer->has_idle_garbage)
-                found->input_drift = fmax(found->input_drift, search->tally.drift);
-            else
-                *found = traced;
+            found->input = own;
+            origins_trace(search->diff, found);
         }
     }
 }
@@ -141,11 +169,6 @@ static bool compare_arguments(const DiffSearch *search, const LaunchPair *pair, 
     return named_differs || (differs && all_paired);
 }
 
-static Agreement replay(const DiffSearch *search, const LaunchPair *pair)
-{
-    return search->replay ? search->replay(search->context, pair) : AGREEMENT_UNKNOWN;
-}
-
 /* An output that nothing had filled held garbage, which matters only where it was left or used. */
 static bool is_overwritten_garbage(const Divergence *found)
 {
@@ -161,59 +184,26 @@ static bool is_overwritten_garbage(const Divergence *found)
            column_read(&first, at) == column_read(&second, at);
 }
 
-/* Whether the inputs' drift explains the outputs. Each kernel is replayed to prove that once, and
- * again whenever it magnifies more than before. */
-static bool is_magnified_drift(DiffSearch *search, const LaunchPair *pair, Outputs *outputs,
-                               Divergence *found)
-{
-    double *cleared = &search->cleared[pair->kernels->kernels[0] - search->diff->kernels[0].items];
-    double usual = MAGNIFICATION * found->input_drift;
-    Difference rest = compare_outputs(search->diff, pair, usual, false).difference;
-    if (*cleared > 0 && (!rest.gap.beyond || outputs->drift <= BEYOND_CLEARED * *cleared))
-        return true;
-    if (found->replayed != THEY_AGREE)
-        found->replayed = replay(search, pair);
-    if (rest.gap.beyond)
-        found->output = rest;
-    if (found->replayed == THEY_DIFFER || (rest.gap.beyond && found->replayed != THEY_AGREE))
-        return false;
-    *cleared = found->replayed == THEY_AGREE ? outputs->drift : fmax(*cleared, found->input_drift);
-    outputs->signs[SIGN_MAGNIFIED] = rest.gap.beyond;
-    return true;
-}
-
-/* Returns true if uninitialised memory does not affect the outputs. */
-static bool garbage_is_idle(const DiffSearch *search, LaunchPair pair, const Divergence *found)
-{
-    if (found->cause != CULPRIT_UNINITIALISED || search->tally.drift == 0)
-        return false;
-    pair.own_input = found->input.buffer;
-    pair.apart = found->input.allowed;
-    return found->input.is_written ? is_overwritten_garbage(found)
-                                   : replay(search, &pair) == THEY_AGREE;
-}
-
 /* Why a pair's outputs differ, as far as that launch shows it. */
-static Divergence examine(const DiffSearch *search, const LaunchPair *pair,
-                          const Difference *output)
+static Divergence examine(const DiffSearch *search, const LaunchPair *pair, const Outputs *outputs)
 {
-    Divergence found = {{pair->launches[0], pair->launches[1]}, .output = *output};
+    Divergence found = {{pair->launches[0], pair->launches[1]},
+                        .output = outputs->difference,
+                        .varies = outputs->varies};
     compare_inputs(search, pair, &found);
     bool other_arguments = compare_arguments(search, pair, &found);
     if (found.has_origins && is_weak(&found)) {
-        found.replayed = replay(search, pair);
+        if (search->walk)
+            found.replayed = search->reruns->on_same_inputs(search->walk, pair, &found.output);
         found.has_origins = found.replayed == THEY_AGREE || (found.replayed == AGREEMENT_UNKNOWN &&
                                                              !is_overwritten_garbage(&found));
-        if (found.replayed == THEY_AGREE && garbage_is_idle(search, *pair, &found)) {
-            pair->kernels->buffers[found.input.buffer - pair->kernels->buffers].has_idle_garbage =
-                true;
-            return examine(search, pair, output);
-        }
     }
     if (!found.has_origins)
         found.cause = other_arguments ? CULPRIT_ARGUMENT
                       : found.unkept  ? CULPRIT_UNSEEN
                                       : CULPRIT_KERNEL;
+    if (search->is_in_step)
+        found.input_drift = 0;
     return found;
 }
 
@@ -222,13 +212,18 @@ static Divergence trace_back(const DiffSearch *search, Divergence found)
 {
     while (found.has_origins && found.cause == CULPRIT_KERNEL) {
         LaunchPair pair = diff_launch_pair(search->diff, found.origins[0].event->launch.number);
-        Outputs outputs = compare_outputs(search->diff, &pair, 0, true);
+        Outputs outputs = compare_outputs(search, &pair, 0, true, NULL);
+        if (!outputs.difference.gap.beyond && outputs.unequal)
+            return (Divergence){{pair.launches[0], pair.launches[1]},
+                                CULPRIT_KERNEL,
+                                .output.buffer = outputs.unequal,
+                                .shows_later = true};
         if (!outputs.difference.gap.beyond) {
             found.cause =
                 found.events[0]->kind == EVENT_LAUNCH ? CULPRIT_ARGUMENT : CULPRIT_DOWNLOAD;
             break;
         }
-        found = examine(search, &pair, &outputs.difference);
+        found = examine(search, &pair, &outputs);
     }
     return found;
 }
@@ -249,50 +244,47 @@ static void count_agreed(LaunchCounts *tally, uint32_t number, double drift)
     tally->last_agreed = number;
     if (drift <= tally->drift)
         return;
-    tally->growth = fmax(tally->growth, drift - tally->drift);
     tally->first_drift = tally->first_drift ? tally->first_drift : number;
     tally->most_drift = number;
     tally->drift = drift;
 }
 
-/* For a launch with an input that was not kept, and may have drifted as far as any. */
-static bool exceeds_drift(const DiffSearch *search, const LaunchPair *pair)
+/* In a recording's snapshots: whether the outputs are as close as the inputs' drift leaves them. An
+ * input that was not kept may have drifted as far as any. */
+static bool drift_explains(const DiffSearch *search, const LaunchPair *pair, Divergence *found)
 {
-    double drift = search_allowance(search).at_least;
-    return compare_outputs(search->diff, pair, drift, false).difference.gap.beyond;
+    double extra = found->cause == CULPRIT_UNSEEN   ? search_allowance(search).at_least
+                   : found->cause == CULPRIT_KERNEL ? MAGNIFICATION * found->input_drift
+                                                    : 0;
+    if (found->has_origins || extra == 0)
+        return false;
+    Difference rest = compare_outputs(search, pair, extra, false, NULL).difference;
+    found->output = rest.gap.beyond ? rest : found->output;
+    return !rest.gap.beyond;
 }
 
-/* True if this is the divergence. */
-static bool judge(DiffSearch *search, uint32_t number, Divergence *found)
+Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_close)
 {
     LaunchCounts *tally = &search->tally;
-    LaunchPair pair = diff_launch_pair(search->diff, number);
-    Outputs outputs = compare_outputs(search->diff, &pair, 0, false);
+    uint32_t number = pair->launches[0]->launch.number;
+    Outputs outputs = compare_outputs(search, pair, 0, false, is_close);
     if (outputs.difference.gap.beyond) {
-        *found = examine(search, &pair, &outputs.difference);
-        bool may_be_drift = found->cause == CULPRIT_KERNEL && !found->has_origins &&
-                            found->input_drift > 0 && found->replayed != THEY_DIFFER;
-        if (found->cause == CULPRIT_UNSEEN && !found->has_origins
-                ? exceeds_drift(search, &pair)
-                : !may_be_drift || !is_magnified_drift(search, &pair, &outputs, found))
-            return true;
-    }
-    if (!search->signs[SIGN_COARSE] && search->diff->rtol == 0 &&
-        outputs.drift <= outputs.allowed) {
-        search->finer_rtol = outputs.allowed / 10;
-        outputs.signs[SIGN_COARSE] = outputs.drift - tally->drift > search->finer_rtol;
+        Divergence found = examine(search, pair, &outputs);
+        if (!drift_explains(search, pair, &found))
+            return trace_back(search, found);
     }
     for (Sign sign = 0; sign < SIGN_COUNT; sign++)
-        if (outputs.signs[sign] && !search->signs[sign])
-            search->signs[sign] = number;
+        if (outputs.signs[sign])
+            search_note_sign(search, sign, pair);
     if (outputs.unequal) {
-        if (tally->by_checksum++ == 0 && tally->drift == 0 && inputs_are_equal(search->diff, &pair))
+        if (tally->by_checksum++ == 0 && tally->drift == 0 && !search->is_in_step &&
+            inputs_are_equal(search->diff, pair))
             tally->first_unequal = number;
     } else if (!outputs.is_unknown && !outputs.signs[SIGN_DOUBTFUL] &&
-               !outputs.signs[SIGN_UNTYPED]) {
+               !outputs.signs[SIGN_UNTYPED] && !outputs.signs[SIGN_MAY_BE_ROUNDING]) {
         search->drift[number] = (float)outputs.drift;
     }
-    return false;
+    return (Divergence){0};
 }
 
 /* The launch at which checksums first differ, which is all that was kept of it. */
@@ -301,7 +293,7 @@ static Divergence first_unequal(DiffSearch *search, bool shows_later)
     LaunchPair pair = diff_launch_pair(search->diff, search->tally.first_unequal);
     return (Divergence){{pair.launches[0], pair.launches[1]},
                         CULPRIT_KERNEL,
-                        .output.buffer = compare_outputs(search->diff, &pair, 0, false).unequal,
+                        .output.buffer = compare_outputs(search, &pair, 0, false, NULL).unequal,
                         .shows_later = shows_later};
 }
 
@@ -338,38 +330,64 @@ static Divergence judge_by_checksum(DiffSearch *search)
                : (Divergence){0};
 }
 
-static Divergence compare_launches(DiffSearch *search)
+/* What the hosts received must show a difference too, if the launch's snapshots are of a replay
+ * that went astray, if its inputs had drifted, or if those may be one thing in two layouts. */
+static bool needs_downloads(const Diff *diff, const Divergence *launch)
 {
-    Diff *diff = search->diff;
-    Divergence found = {0};
-    for (uint32_t number = 1; number <= diff->recordings[0]->launch_count && !diff->status;
-         number++) {
-        search->tally.reached = number;
-        if (diff->partners[0][number] && !search_agreed(search, number) &&
-            judge(search, number, &found))
-            return narrow(search, trace_back(search, found));
-        if (search_agreed(search, number))
-            count_agreed(&search->tally, number, search->drift[number]);
-    }
-    return (Divergence){0};
+    return not_reproduced(diff->recordings[0]) || not_reproduced(diff->recordings[1]) ||
+           launch->has_origins || (launch->cause == CULPRIT_KERNEL && launch->input_drift > 0);
 }
 
-/* The snapshots of a replay that went astray may locate a difference, but only downloads show that
- * there is one. */
-Divergence divergence_find(DiffSearch *search)
+/* For a launch that differs where the downloads do not. */
+static bool convicts_alone(DiffSearch *search, const Divergence *launch)
+{
+    const Diff *diff = search->diff;
+    LaunchPair pair = diff_launch_pair(diff, launch->events[0]->launch.number);
+    if (not_reproduced(diff->recordings[0]) || not_reproduced(diff->recordings[1]))
+        return false;
+    if (launch->has_origins && (!search->tally.downloads || search->tally.uncompared.count ||
+                                (search->download_drift > 0 && launch->cause != CULPRIT_UNPAIRED &&
+                                 launch->input.buffer->is_certain)))
+        return true;
+    search_note_sign(search, launch->has_origins ? SIGN_INPUTS_ALONE : SIGN_MAY_BE_ROUNDING, &pair);
+    return false;
+}
+
+Divergence search_conclude(DiffSearch *search, Divergence launch)
 {
     Diff *diff = search->diff;
     LaunchCounts *tally = &search->tally;
-    *tally = (LaunchCounts){0};
-    bool is_astray = not_reproduced(diff->recordings[0]) || not_reproduced(diff->recordings[1]);
-    Divergence launch = compare_launches(search);
-    if (launch.events[0] && !is_astray)
-        return launch;
+    for (uint32_t number = 1; search->is_in_step && number <= diff->recordings[0]->launch_count;
+         number++)
+        if (search_agreed(search, number))
+            count_agreed(tally, number, search->drift[number]);
+    if (launch.events[0] && !needs_downloads(diff, &launch))
+        return narrow(search, launch);
     Divergence found = downloads_compare(search);
+    if (launch.events[0])
+        return found.events[0] || convicts_alone(search, &launch) ? narrow(search, launch) : found;
     if (found.events[0])
-        return launch.events[0] ? launch : narrow(search, trace_back(search, found));
-    return tally->first_unequal && tally->drift == 0 && tally->lacking_count[0] && !is_astray &&
-                   !diff->status
+        return narrow(search, trace_back(search, found));
+    return tally->first_unequal && tally->drift == 0 && tally->uncompared.count &&
+                   !needs_downloads(diff, &launch) && !diff->status
                ? judge_by_checksum(search)
                : found;
+}
+
+Divergence divergence_find(DiffSearch *search)
+{
+    Diff *diff = search->diff;
+    Divergence found = {0};
+    for (uint32_t number = 1;
+         number <= diff->recordings[0]->launch_count && !diff->status && !found.events[0];
+         number++) {
+        search->tally.reached = number;
+        if (!diff->partners[0][number])
+            continue;
+        LaunchPair pair = diff_launch_pair(diff, number);
+        found = search_judge(search, &pair, NULL);
+        if (search_agreed(search, number))
+            count_agreed(&search->tally, number, search->drift[number]);
+    }
+    return search_conclude(search, found);
 }

@@ -128,7 +128,7 @@ static bool overlap_differs(const DiffSearch *search, Overlap *overlap, Differen
     }
     if (!difference_measure(difference, regions, overlap_allowance(search, a, b)))
         return false;
-    if (!difference->arrays.earlier[0] || !is_vouched_for(overlap))
+    if (!difference->arrays.earlier[0] || search->distrusts_launches || !is_vouched_for(overlap))
         return true;
     difference->gap.largest = fmin(difference->gap.largest, search->drift[a->writer.number]);
     return false;

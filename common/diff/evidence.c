@@ -4,6 +4,7 @@
 #include "diff/pairing.h"
 #include "verify/pattern.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static const char *flags_of(const Event *event)
@@ -31,7 +32,8 @@ static void add_pattern(const Difference *difference, const char *const names[2]
         fields_add(&fields, &buffer, data_on_host(copies + side * size, size));
     pattern_explain(&(Mismatch){difference->gap.tolerance,
                                 {&fields.items[1], names[1], flags[1]},
-                                .reference = {&fields.items[0], names[0], flags[0]}},
+                                .reference = {&fields.items[0], names[0], flags[0]},
+                                .is_not_rounding = true},
                     &pattern);
     fields_release(&fields);
     text_append(text, pattern.message, strcspn(pattern.message, ";")); /* the rest is for a case */
@@ -126,6 +128,42 @@ static void add_unpaired_buffers(const Diff *diff, const KernelPair *pair, Strin
         }
 }
 
+static Label format_of(const ImageFormat *image)
+{
+    static const char *const ORDERS[CHANNELS_COUNT] = {
+        "R",    "RG",        "RGBA",      "A",     "RA",    "BGRA", "ARGB",
+        "ABGR", "intensity", "luminance", "depth", "sRGBA", "sBGRA"};
+    static const char *const KINDS[CHANNEL_KIND_COUNT] = {"uint", "int", "unorm", "snorm", "float"};
+    return label_printf("%s %s%u of %" PRIu64 " x %" PRIu64 " x %" PRIu64 " pixels",
+                        ORDERS[image->channels], KINDS[image->channel_kind],
+                        8 * image->channel_bytes, image->size[0], image->size[1], image->size[2]);
+}
+
+static Label layout_of(const Operand *operand, const Event *launch)
+{
+    Region region = operand_region(operand, launch);
+    const ImageView *view =
+        operand->kind == OPERAND_IMAGE ? launch->launch.call->arguments[operand->index].view : NULL;
+    if (view)
+        return format_of(&view->image);
+    Label offset = region.offset ? label_printf(" at offset %" PRIu64, region.offset) : (Label){""};
+    return label_printf("%" PRIu64 " bytes%s", region.size, offset.text);
+}
+
+/* The sizes, offsets and image formats in which paired buffers differ. */
+static void add_layouts(const Diff *diff, const LaunchPair *pair, Strings *sentences, Arena *arena)
+{
+    for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
+        const BufferPair *buffer = &pair->kernels->buffers[i];
+        Label first = layout_of(buffer->operands[0], pair->launches[0]);
+        Label second = layout_of(buffer->operands[1], pair->launches[1]);
+        if (!same_string(first.text, second.text))
+            strings_printf(sentences, arena, "The buffer %s is %s (%s) against %s (%s).",
+                           buffer_name(buffer), first.text, diff->names[0], second.text,
+                           diff->names[1]);
+    }
+}
+
 const char *unrecorded_input(const Divergence *found)
 {
     static const Feature HIDDEN[] = {FEATURE_IMAGES, FEATURE_SVM, FEATURE_PIPES,
@@ -155,8 +193,14 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
             "that cancels or branches can magnify rounding so, and no replay could rule that out.",
             found->input_drift, found->output.gap.largest);
     size_t before = sentences->count;
+    if (found->varies == VARIES_IN_SECOND)
+        strings_printf(sentences, arena,
+                       "In %s, it gives other values each time that it runs on the same inputs, so "
+                       "its work-items may race, as where a barrier or an atomic is missing.",
+                       diff->titles[1]);
     add_arguments(diff, &pair, sentences, arena);
     add_unpaired_buffers(diff, pair.kernels, sentences, arena);
+    add_layouts(diff, &pair, sentences, arena);
     if (samplers)
         strings_add(sentences, arena, samplers);
     if (unlike)
@@ -226,16 +270,20 @@ void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences,
                         "No replay could show whether the kernels read that value.");
         if (found->replayed == THEY_AGREE)
             strings_add(sentences, arena, "Replayed on the same inputs, the two kernels agree.");
+        if (is_launch) {
+            LaunchPair pair = diff_launch_pair(diff, found->events[0]->launch.number);
+            add_layouts(diff, &pair, sentences, arena);
+        }
         return;
     }
     if (found->output.arrays.count)
         strings_add(sentences, arena, values_sentence(diff, found, &found->output, "", arena));
     else
         strings_printf(sentences, arena,
-                       "Only checksums were kept of it. Those of %s differ here, after every "
-                       "earlier launch gave the same bits%s.",
+                       "Only checksums were kept of it. Those of %s differ here, %s.",
                        buffer_name(found->output.buffer),
-                       found->shows_later ? ", and later values differ by more than rounding"
-                                          : "; by how much is not known");
+                       found->shows_later ? "and later values differ by more than rounding"
+                                          : "after every earlier launch gave the same bits; by how "
+                                            "much is not known");
     add_kernel_evidence(diff, found, sentences, arena);
 }

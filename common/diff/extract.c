@@ -76,7 +76,7 @@ Status extract_case(CaseData *data, Case *model, Error *error)
     KernelCall calls[2];
     bool differ = false;
     TRY(extract_check(data->diff, data->pair, error));
-    TRY(case_data_make(data, &differ, error));
+    TRY(case_data_make(data, &differ));
     TRY(case_calls_make(data, differ, calls, error));
     *model = (Case){.name = "replay",
                     .stem = "replay",

@@ -25,7 +25,7 @@ typedef struct {
 
 /* case_data.c: the buffers and checks. Both sides get the first's inputs. `differ` is set if their
  * recorded outputs do. */
-Status case_data_make(CaseData *data, bool *differ, Error *error);
+Status case_data_make(CaseData *data, bool *differ);
 const char *case_data_name(CaseData *data, const Operand *first, const Operand *second);
 
 /* case_types.c: the type with the layout that was recorded, whichever API is given it. */

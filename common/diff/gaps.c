@@ -174,16 +174,6 @@ double constant_allowed(Scalar scalar, double rtol)
     return rounding_allowed(scalar, rtol) / (rtol > 0 ? 1 : 10);
 }
 
-void arrays_take_differing(const Arrays *arrays, double allowed, char *first)
-{
-    Comparing own = comparing_of(arrays);
-    Tolerance tolerance = arrays_gap(arrays, allowed).tolerance;
-    for (size_t i = 0; i < own.length; i++)
-        if (!columns_agree_at(&own.now[1], &own.now[0], i, tolerance))
-            memcpy(first + column_offset(&own.now[0], i), column_address(&own.now[1], i),
-                   scalar_size(own.scalar));
-}
-
 bool arrays_are_nan(Arrays arrays)
 {
     bool has_nan = false;

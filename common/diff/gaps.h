@@ -60,10 +60,6 @@ typedef struct {
 /* By the rules of rounding.h, on all of the host's cores. */
 Gap arrays_gap(const Arrays *arrays, double allowed);
 
-/* Overwrites `first`, a copy of the first's values, with each of the second's that is further from
- * it than was allowed. Both have one type. */
-void arrays_take_differing(const Arrays *arrays, double allowed, char *first);
-
 /* Whether the first array has a NaN, and no finite real that changed, in any field. */
 bool arrays_are_nan(Arrays arrays);
 

@@ -59,6 +59,10 @@ static inline Kernel *kernel_of(const KernelList *kernels, const Event *launch)
     return kernels->of_recorded[launch->launch.call->kernel->index];
 }
 
+/* For each kernel, whether a launch may change something that a replay can neither read nor
+ * restore: an OpenCL program's variables, or CUDA's heap. Such a launch is never repeated. */
+bool *kernels_keep_state(const Recording *recording, const KernelList *kernels, Arena *arena);
+
 /* The memory behind an operand in one launch. */
 typedef struct {
     const Allocation *allocation; /* NULL if there is none */

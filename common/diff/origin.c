@@ -4,9 +4,11 @@
 
 typedef enum { LEFT_ALONE, CHANGED, PERHAPS_CHANGED } Effect;
 
-/* It looks at a few bytes of many contents, which were checked when they were compared. */
-static Effect effect_of(const Kernel *kernel, const Event *launch, Bytes bytes)
+/* It looks at a few bytes of many contents, which were checked when they were compared. A replay
+ * has compared every launch, so there one that changed the buffer is taken to have written them. */
+static Effect effect_of(const Diff *diff, size_t side, const Event *launch, Bytes bytes)
 {
+    const Kernel *kernel = kernel_of(&diff->kernels[side], launch);
     for (size_t i = 0; i < kernel->operand_count; i++) {
         Region region = operand_region(&kernel->operands[i], launch);
         if (region.allocation != bytes.allocation || kernel->operands[i].is_const)
@@ -14,7 +16,7 @@ static Effect effect_of(const Kernel *kernel, const Event *launch, Bytes bytes)
         if (region.before && same_content(region.before, region.after))
             return LEFT_ALONE;
         if (!region_is_stored(&region))
-            return PERHAPS_CHANGED;
+            return diff->is_replayed ? CHANGED : PERHAPS_CHANGED;
         return memcmp((const char *)region.before->stored + bytes.offset,
                       (const char *)region.after->stored + bytes.offset, bytes.size)
                    ? CHANGED
@@ -55,7 +57,7 @@ static Origin origin_find(const Diff *diff, size_t side, const Event *event, Byt
     while (event > diff->recordings[side]->events) {
         event--;
         if (event->kind == EVENT_LAUNCH) {
-            Effect effect = effect_of(kernel_of(&diff->kernels[side], event), event, bytes);
+            Effect effect = effect_of(diff, side, event, bytes);
             if (effect == PERHAPS_CHANGED || (effect == CHANGED && !origin.event))
                 return (Origin){effect == CHANGED ? ORIGIN_LAUNCH : ORIGIN_UNSEEN, event,
                                 origin.missed};

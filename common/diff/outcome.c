@@ -1,9 +1,8 @@
 #include "diff/summary.h"
 
-#include <ctype.h>
+#include "base/numbers.h"
 
-/* Past this drift, a wrong kernel could hide in it. */
-static const double FAR_APART = 0.01;
+#include <ctype.h>
 
 static const char *launch_name(const Diff *diff, uint32_t number, Arena *arena)
 {
@@ -29,9 +28,8 @@ static const char *cause_phrase(const Divergence *found)
         return PHRASES[found->cause];
     if (unrecorded_input(found))
         return "different outputs, from inputs that were only partly recorded";
-    return found->input_drift > 0 && found->replayed != THEY_DIFFER
-               ? "nearly the same inputs, different outputs"
-               : "same inputs, different outputs";
+    return found->input_drift > 0 ? "nearly the same inputs, different outputs"
+                                  : "same inputs, different outputs";
 }
 
 static const char *divergence_answer(const Diff *diff, const Divergence *found, Arena *arena)
@@ -98,7 +96,7 @@ static Label launches_compared(const DiffSearch *search)
                      : label_printf("all %zu launches", most);
 }
 
-/* As in "all 23 launches, and in the download". */
+/* As in "all 23 launches, and in the download (4 KiB)". */
 static const char *coverage(const DiffSearch *search, Arena *arena)
 {
     static const char *const FEW[] = {"what the kernels leave on the device", "the download",
@@ -107,6 +105,8 @@ static const char *coverage(const DiffSearch *search, Arena *arena)
     Label launches = launches_compared(search);
     Label downloads = count < COUNT_OF(FEW) ? label_printf("%s", FEW[count])
                                             : label_printf("all %zu downloads", count);
+    if (count)
+        downloads = label_printf("%s (%s)", downloads.text, format_bytes(search->tally.bytes).text);
     if (!search->tally.agreed || !count)
         return arena_string(arena, search->tally.agreed ? launches.text : downloads.text);
     return arena_printf(arena, "%s, and in %s", launches.text, downloads.text);
@@ -115,50 +115,70 @@ static const char *coverage(const DiffSearch *search, Arena *arena)
 static void add_drift(const DiffSearch *search, Strings *sentences, Arena *arena)
 {
     const LaunchCounts *tally = &search->tally;
-    const Diff *diff = search->diff;
     if (tally->first_drift)
-        strings_printf(
-            sentences, arena, "Values first differ at %s, and %s a relative gap of %.2g.%s",
-            launch_name(diff, tally->first_drift, arena),
-            tally->most_drift == tally->first_drift
-                ? "never more than there, with"
-                : label_printf("most at launch %u, with", tally->most_drift).text,
-            tally->drift,
-            tally->most_drift == tally->first_drift || search->signs[SIGN_MAGNIFIED] ||
-                    search->signs[SIGN_CANCELLED]
-                ? ""
-                : label_printf(" No compared launch adds more than %.2g.", tally->growth).text);
+        strings_printf(sentences, arena, "%s first differ at %s, and %s a relative gap of %.2g.",
+                       search->is_in_step ? "On equal inputs, values" : "Values",
+                       launch_name(search->diff, tally->first_drift, arena),
+                       tally->most_drift == tally->first_drift
+                           ? "never more than there, with"
+                           : label_printf("most at launch %u, with", tally->most_drift).text,
+                       tally->drift);
     if (search->download_drift > 0)
         strings_printf(sentences, arena, "What is downloaded has a relative gap of up to %.2g.",
                        search->download_drift);
+    if (search->received_drift > 0 && isfinite(search->received_drift))
+        strings_printf(sentences, arena,
+                       "In the programs' own runs, those gaps add up to %.2g of the values that "
+                       "are downloaded.",
+                       search->received_drift);
+    else if (search->received_drift > 0)
+        strings_add(sentences, arena,
+                    "In the programs' own runs, those gaps change downloaded values that are not "
+                    "finite reals, such as counts or indices.");
 }
 
-static void add_signs(const DiffSearch *search, Strings *sentences, Arena *arena)
+/* One with a code is a reason for "cannot tell". */
+static const struct {
+    const char *what, *meaning, *code;
+} SIGNS[SIGN_COUNT] = {
+    [SIGN_DOUBTFUL] = {.what = "Buffers differ",
+                       "They may not be counterparts, as when kernels are fused, and the "
+                       "difference reaches nothing else that was compared. --pair "
+                       "KERNEL.BUFFER=BUFFER makes it count."},
+    [SIGN_UNTYPED] = {.what = "Bytes differ",
+                      "Their type is unknown, so that may be rounding or a fault."},
+    [SIGN_NOISE] = {.what = "Outputs vary between runs",
+                    "Sums and lists that are made with atomics do. The programs differ no more "
+                    "than that."},
+    [SIGN_VARIES] = {.what = "The first program's outputs vary widely between runs",
+                     "Only the downloads can show whether the programs agree there."},
+    [SIGN_UNEQUAL_INPUTS] = {.what = "Inputs differ by more than rounding",
+                             "Its outputs agree, but such small gaps may add up."},
+    [SIGN_MAY_BE_ROUNDING] = {.what = "Outputs differ",
+                              "A kernel that cancels or branches can magnify rounding so, and no "
+                              "replay could show whether this one does.",
+                              .code = "may-be-rounding"},
+    [SIGN_INPUTS_ALONE] = {.what = "Inputs and outputs differ",
+                           "The downloads agree, so the programs may hold the same data in two "
+                           "layouts. --pair KERNEL= leaves that kernel unpaired.",
+                           .code = "launch-differs-alone"}};
+
+static const char *sign_sentence(const DiffSearch *search, Sign sign, Arena *arena)
 {
-    Label coarse = label_printf("The gap grows by more than %g. A long sum rounds that much, but a "
-                                "slightly wrong constant looks the same; --rtol %g is stricter.",
-                                search->finer_rtol, search->finer_rtol / 10);
-    const char *const texts[SIGN_COUNT][2] = {
-        [SIGN_COARSE] = {"Rounding is coarse", coarse.text},
-        [SIGN_CANCELLED] = {"Some values cancel", "Only their last digits are left."},
-        [SIGN_MAGNIFIED] = {"Rounding is magnified",
-                            "Replayed on the same inputs, its kernels agree."},
-        [SIGN_DOUBTFUL] = {"Buffers differ",
-                           "They may not be counterparts, as when kernels are fused, and the "
-                           "difference reaches nothing else that was compared. --pair "
-                           "KERNEL.BUFFER=BUFFER makes it count."},
-        [SIGN_UNTYPED] = {"Bytes differ",
-                          "Their type is unknown, so that may be rounding or a fault."}};
-    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
-        if (search->signs[sign])
-            strings_printf(sentences, arena, "%s at %s. %s", texts[sign][0],
-                           launch_name(search->diff, search->signs[sign], arena), texts[sign][1]);
+    return arena_printf(arena, "%s at %s. %s", SIGNS[sign].what,
+                        launch_name(search->diff, search->signs[sign], arena), SIGNS[sign].meaning);
 }
 
-/* Launches that drifted far apart do not matter if every download agrees closely all the same. */
+/* In step, a gap cannot add up unseen, except through launches that have no counterpart. Otherwise,
+ * launches that drifted far apart do not matter if every download agrees closely all the same. */
 static bool is_far_apart(const DiffSearch *search)
 {
-    double far = fmax(FAR_APART, search->diff->rtol);
+    const Diff *diff = search->diff;
+    double far = fmax(FAR_APART, diff->rtol);
+    if (search->is_in_step)
+        return search->received_drift >= far && search->inputs_were_equalised &&
+               diff->recordings[0]->launch_count + diff->recordings[1]->launch_count >
+                   2 * diff->paired_launches;
     return search->download_drift >= far ||
            (search->tally.drift >= far &&
             (search->downloads_drifted || search->tally.downloads == 0));
@@ -203,7 +223,8 @@ static bool is_extra_turn(const Kernel *kernel, const Event *launch)
 
 static bool has_drift(const DiffSearch *search)
 {
-    return search->tally.drift > 0 || search->download_drift > 0;
+    return search->tally.drift > 0 || search->download_drift > 0 || search->inputs_were_equalised ||
+           search->received_drift > 0;
 }
 
 static void add_launch_reasons(const DiffSearch *search, size_t side, Notes *reasons, Arena *arena)
@@ -261,11 +282,23 @@ static Notes find_reasons(const DiffSearch *search, Arena *arena)
     for (size_t side = 0; side < 2; side++)
         add_launch_reasons(search, side, &reasons, arena);
     notes_append(&reasons, arena, &tally->uncompared);
-    if (is_far_apart(search))
+    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
+        if (search->signs[sign] && SIGNS[sign].code)
+            notes_add(&reasons, arena, NOTE_WARNING, SIGNS[sign].code, "%s",
+                      sign_sentence(search, sign, arena));
+    if (tally->by_checksum && !notes_find(&reasons, "launches-not-kept"))
+        notes_add(&reasons, arena, NOTE_WARNING, "launches-not-kept",
+                  "Only checksums were kept of %s. They differ, which rounding alone can cause.",
+                  count_of(tally->by_checksum, "launch", "launches").text);
+    if (search->is_unconfirmed)
+        notes_add(&reasons, arena, NOTE_WARNING, "drift-far-apart",
+                  "The launches agree, but the programs received different values, and rounding "
+                  "was not shown to be the only cause.");
+    else if (is_far_apart(search))
         notes_add(&reasons, arena, NOTE_WARNING, "drift-far-apart",
                   "They drift far apart, to a relative gap of %.2g. Only rounding was found, but a "
                   "fault can hide in such a gap.",
-                  fmax(tally->drift, search->download_drift));
+                  fmax(fmax(tally->drift, search->download_drift), search->received_drift));
     if (search->subnormals_differ && diff->rtol == 0)
         notes_add(
             &reasons, arena, NOTE_WARNING, "subnormals-differ",
@@ -293,11 +326,6 @@ static void add_uncompared(const DiffSearch *search, Strings *sentences, Arena *
                        strings_join(&diff->ignored, ", ", arena));
     for (size_t i = 0; i < tally->remarks.count; i++)
         strings_printf(sentences, arena, "%s", tally->remarks.items[i]);
-    if (tally->by_checksum)
-        strings_printf(
-            sentences, arena,
-            "Only checksums were kept of %s. They differ, which rounding alone can cause.",
-            count_of(tally->by_checksum, "launch", "launches").text);
 }
 
 void outcome_describe(const DiffSearch *search, const Divergence *found, ProgramResult *program,
@@ -323,6 +351,8 @@ void outcome_describe(const DiffSearch *search, const Divergence *found, Program
         strings_printf(&program->evidence, arena, "The kernels agree in %s.",
                        launches_compared(search).text);
     add_drift(search, &program->evidence, arena);
-    add_signs(search, &program->evidence, arena);
+    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
+        if (search->signs[sign] && !SIGNS[sign].code)
+            strings_add(&program->evidence, arena, sign_sentence(search, sign, arena));
     add_uncompared(search, &program->evidence, arena);
 }

@@ -158,6 +158,28 @@ static Standing by_size(const Judging *judging, size_t index, NumberPair pair)
                : FAR;
 }
 
+static bool is_remainder(const Survey *survey, size_t index, NumberPair pair)
+{
+    return scalar_is_real(survey->scalar) && has_cancelled(survey, index, pair) &&
+           fabs(pair.reference) < JUMP * fabs(survey_earlier(survey, index));
+}
+
+/* Such values are a few last digits, so any gap between them is a steep one. */
+static bool are_all_remainders(const Survey *survey)
+{
+    NumberPair pair;
+    for (size_t i = 0; i < survey->length; i++)
+        if (survey_pair(survey, i, &pair) && !is_remainder(survey, i, pair))
+            return false;
+    return true;
+}
+
+/* A nudge moves both terms of such an update alike, and so does not show it. */
+static Standing by_cancellation(const Judging *judging, size_t index, NumberPair pair)
+{
+    return is_remainder(&judging->survey, index, pair) ? DOUBTFUL : FAR;
+}
+
 static void totals_add(Totals *totals, const Totals *part)
 {
     for (Standing standing = 0; standing < STANDING_COUNT; standing++) {
@@ -236,6 +258,8 @@ static void judge_values(Judging *judging)
     }
     if (left && (judging->trial < LEAST_TRIALS || judging->run.is_partial))
         (void)judge_all(judging, by_size);
+    else if (left)
+        (void)judge_all(judging, by_cancellation);
 }
 
 static void judge_outside(Judging *judging, Gap *gap)
@@ -277,6 +301,7 @@ Gap arrays_gap(const Arrays *arrays, double allowed)
     gap.only_subnormals &= sized == 0;
     if (survey->outside)
         judge_outside(&judging, &gap);
-    slope_find(survey, &gap);
+    if (!gap.doubtful || !are_all_remainders(survey))
+        slope_find(survey, &gap);
     return gap;
 }

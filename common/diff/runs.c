@@ -78,7 +78,8 @@ static Status record(Runs *runs, size_t side, Recording *recording, Error *error
     options.output_path = printed_path(runs, side, PRINTED_OUTPUT);
     options.errors_path = printed_path(runs, side, PRINTED_ERRORS);
     TRY(record_program(&options, &exit_code, error));
-    TRY(snapshots_fill(&options, NULL, arena, error));
+    if (runs->keep) /* for machines that cannot replay */
+        TRY(snapshots_fill(&options, NULL, arena, error));
     TRY(recording_open(options.folder, recording, error));
     const char *command = recorded_command(recording, arena), *said = last_words(&options, arena);
     bool never_ran =

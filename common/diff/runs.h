@@ -1,5 +1,4 @@
-/* The two programs of `diff --run`: recorded once (runs.c), and replayed for data that the
- * comparison lacks (more_data.c). */
+/* The two programs of `diff --run`, each recorded once. */
 #ifndef TWINBENCH_DIFF_RUNS_H
 #define TWINBENCH_DIFF_RUNS_H
 
@@ -17,11 +16,6 @@ typedef struct {
 /* If a program fails, this prints the end of its standard error. STATUS_USAGE if one could not be
  * started, or ended well and did no device work. */
 Status runs_record(Runs *runs, Recording recordings[2], Error *error);
-
-/* Replaces `found` by what the snapshots of further replays show. They go into the Diff's
- * recordings, which these are, and not into their folders. */
-Status search_with_more_data(Recording recordings[2], DiffSearch *search, Divergence *found,
-                             Notes *notes, Arena *arena, Error *error);
 
 /* Gives the sides the last lines that they printed, if they were run and those differ. */
 void runs_show_printed(Runs *runs, ProgramResult *program, Arena *arena);

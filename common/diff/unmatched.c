@@ -224,21 +224,6 @@ static Divergence find_shortfall(Diff *diff, const Receipts *receipts, const Pen
     return (Divergence){0};
 }
 
-static void list_lacking(DiffSearch *search, const Pending pending[2])
-{
-    LaunchCounts *tally = &search->tally;
-    bool lacks_data = false;
-    for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < pending[side].count; i++)
-            lacks_data |= !pending[side].items[i]->bytes;
-    for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < pending[side].count && lacks_data; i++) {
-            const Receipt *own = pending[side].items[i];
-            *ARENA_PUSH(&search->diff->arena, tally->lacking[side], tally->lacking_count[side]) =
-                own->download ? own->after : own->writer.number;
-        }
-}
-
 Divergence unmatched_judge(DiffSearch *search, const Receipts receipts[2], Arena *arena)
 {
     LaunchCounts *tally = &search->tally;
@@ -259,6 +244,5 @@ Divergence unmatched_judge(DiffSearch *search, const Receipts receipts[2], Arena
         note_uncompared(search, pending[0].count == 0, pending);
     for (size_t side = 0; side < 2; side++)
         note_nan(search, side, &receipts[side]);
-    list_lacking(search, pending);
     return found;
 }

@@ -237,6 +237,9 @@ Status recording_open_summary(const char *folder, Recording *recording, Error *e
  * near it stay in memory. Every pointer stays valid, with or without it. One thread may call it. */
 const Event *recording_visit(const Recording *recording, const Event *event);
 
+/* Lets the caller change the events, which then all stay in memory. A worker has its own copy. */
+void recording_make_editable(Recording *recording);
+
 /* Whether the folder claims to be a recording. */
 bool is_recording(const char *folder);
 

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
@@ -22,6 +23,7 @@ struct Spill {
     FileBytes *chunks;
     size_t chunk_count, used; /* `used` is of the last chunk */
     size_t position;          /* the event at which the pages were last given back */
+    bool is_in_memory;        /* the chunks are no longer the file's */
 };
 
 /* A file in a tmpfs would still be memory. */
@@ -92,6 +94,25 @@ void spill_set_writable(const Recording *recording, bool is_writable)
             memory_exhausted();
 }
 
+void recording_make_editable(Recording *recording)
+{
+    struct Spill *spill = recording->spill;
+    if (!spill)
+        return;
+    for (size_t i = 0; !spill->is_in_memory && i < spill->chunk_count; i++) {
+        FileBytes chunk = spill->chunks[i];
+        void *copy =
+            mmap(NULL, chunk.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (copy == MAP_FAILED ||
+            mremap(memcpy(copy, chunk.bytes, chunk.size), chunk.size, chunk.size,
+                   MREMAP_MAYMOVE | MREMAP_FIXED, chunk.bytes) == MAP_FAILED)
+            memory_exhausted();
+    }
+    spill->is_in_memory = true;
+    stop_growing(spill);
+    spill_set_writable(recording, true);
+}
+
 static void give_back(const FileBytes *files, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -105,7 +126,7 @@ void spill_move_to(const Recording *recording, size_t position)
         (position < spill->position + NEAR_EVENTS && spill->position < position + NEAR_EVENTS))
         return;
     spill->position = position;
-    give_back(spill->chunks, spill->chunk_count);
+    give_back(spill->chunks, spill->is_in_memory ? 0 : spill->chunk_count);
     give_back(recording->mapped, recording->mapped_count);
 }
 

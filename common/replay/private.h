@@ -56,13 +56,6 @@ bool is_command(const Event *event);
 /* As replay_order, with the waits and marks too. A gate stands where it is opened. */
 Commands replay_events(const Recording *recording, Arena *arena);
 
-/* One that the host received, or may have. */
-static inline bool is_download(const Event *event)
-{
-    return event->kind == EVENT_TRANSFER && event->transfer->direction == DIRECTION_DOWNLOAD &&
-           !event->transfer->is_discarded;
-}
-
 /* As in "launch 3 (diffuse)" or "the upload of 4 KiB". */
 Label command_name(const Event *command);
 

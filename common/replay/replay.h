@@ -23,6 +23,13 @@ typedef struct {
 
 Commands replay_order(const Recording *recording, Arena *arena);
 
+/* One that the host received, or may have. */
+static inline bool is_download(const Event *event)
+{
+    return event->kind == EVENT_TRANSFER && event->transfer->direction == DIRECTION_DOWNLOAD &&
+           !event->transfer->is_discarded;
+}
+
 /* On an open device. Close it whatever is returned: once the queue is idle, and before the device.
  */
 Status replay_open(const Recording *recording, const Backend *backend, Device *device,
@@ -80,6 +87,9 @@ typedef struct {
     const Allocation **items;
     size_t count;
 } Allocations;
+
+/* Those that the call names, each once. */
+Allocations replay_named(const RecordedCall *call, Arena *arena);
 
 /* All that the launch can reach if it is made now, through pointers inside buffers too. */
 Status replay_reach(Replay *replay, Queue *queue, const Event *launch, Arena *arena,

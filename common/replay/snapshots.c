@@ -32,7 +32,7 @@ static bool was_told_to_stop(const Recording *recording)
 }
 
 /* The cause's first line; and where that leads into a compiler's log, the log's first too. */
-static void note_failure(const Recording *recording, Error *cause, Notes *notes, Arena *arena)
+void note_not_replayed(const Recording *recording, Error *cause, Notes *notes, Arena *arena)
 {
     char *end = strchr(cause->message, '\n');
     if (end && end > cause->message && end[-1] == ':')
@@ -63,7 +63,7 @@ static Status fill_appendix(const RecordOptions *options, Appendix *appendix, No
     if (replayed == STATUS_OK)
         self_check_notes(&taking.check, notes, arena);
     else
-        note_failure(recording, &cause, notes, arena);
+        note_not_replayed(recording, &cause, notes, arena);
     TRY(appendix_commit(appendix, notes, replayed == STATUS_OK && taking.cap_reached, error));
     if (replayed == STATUS_INTERRUPTED)
         return FAIL(error, replayed, "interrupted");
@@ -79,7 +79,7 @@ static Status fill_part(const RecordOptions *options, Recording *recording, Note
     if (status == STATUS_OK) {
         status = fill_appendix(options, &appendix, &notes, arena, error);
     } else if (status == STATUS_UNDECIDED) { /* which the recording warns of already */
-        note_failure(recording, error, &notes, arena);
+        note_not_replayed(recording, error, &notes, arena);
         status = STATUS_OK;
     }
     appendix_close(&appendix);
@@ -113,8 +113,7 @@ Status snapshots_take(Recording *recording, const SnapshotRequest *request, Self
 {
     Appendix appendix;
     Taking taking = {&appendix, request->ranges, request->range_count,
-                     .data_cap = request->data_cap,
-                     .completes_downloads = request->completes_downloads};
+                     .data_cap = request->data_cap};
     ReplayTask task = {
         {{recording, .named = request->target}}, 1, take, &taking, .context_size = sizeof taking};
     Status status = appendix_open_apart(recording, request->data_cap, &appendix, error);

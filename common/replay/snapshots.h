@@ -8,6 +8,8 @@
 
 #define NOTE_NOT_REPLAYED "not-replayed" /* a warning */
 
+void note_not_replayed(const Recording *recording, Error *cause, Notes *notes, Arena *arena);
+
 /* Call it after record_program, with the same options. It appends to the recording the snapshots
  * that fit the cap, and the bytes of downloads that had only a hash. It removes from the stored
  * downloads what nothing wrote.
@@ -22,13 +24,12 @@ typedef struct {
     size_t range_count;
     uint64_t data_cap;        /* launches beyond it get hashes alone */
     const TargetName *target; /* or NULL, for the recorded device */
-    bool completes_downloads; /* those next to these launches get their bytes too */
 } SnapshotRequest;
 
 /* Gives these launches of an open recording new snapshots, and leaves its folder as it is. They are
  * the program's own values only as far as `check` says; the recording gets self_check_notes.
  * It fails as replay_supervise does. Where the recorded device is absent and none is named, another
- * serves only if it reproduces every byte, and never to complete downloads. */
+ * serves only if it reproduces every byte. */
 Status snapshots_take(Recording *recording, const SnapshotRequest *request, SelfCheck *check,
                       Error *error);
 

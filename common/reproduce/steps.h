@@ -57,8 +57,4 @@ typedef struct {
 
 Status steps_take(const StepRequest *request, Steps *steps, Error *error);
 
-/* For each kernel, whether a launch may change something that a replay can neither read nor
- * restore: an OpenCL program's variables, or CUDA's heap. Such a launch is never repeated. */
-bool *kernels_keep_state(const Recording *recording, const KernelList *kernels, Arena *arena);
-
 #endif

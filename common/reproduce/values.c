@@ -1,6 +1,5 @@
 #include "reproduce/values.h"
 
-#include "base/random.h"
 #include "replay/replay.h"
 
 #include <math.h>
@@ -208,19 +207,6 @@ void buffer_excuse_noise(const BufferTypes *types, const Allocation *allocation,
             excuse_field(&arrays, expected + at, steady + at);
         at += arrays.count * type_size(arrays.types[0]);
     }
-}
-
-/* A sum of hashes does not depend on their order. */
-bool is_reordering(const Difference *difference)
-{
-    const Arrays *arrays = &difference->arrays;
-    Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
-    uint64_t sums[2] = {0};
-    for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < arrays_length(arrays); i++)
-            sums[side] += content_hash(0, column_address(&columns[side], i),
-                                       scalar_size(columns[side].scalar));
-    return sums[0] == sums[1];
 }
 
 bool is_left_unwritten(const Difference *difference, size_t side)

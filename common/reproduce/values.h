@@ -41,9 +41,6 @@ void buffer_excuse_noise(const BufferTypes *types, const Allocation *allocation,
                          const char *const runs[2], const char *expected, char *steady,
                          Arena *arena);
 
-/* Whether both hold the same values, in another order. */
-bool is_reordering(const Difference *difference);
-
 /* Whether that side's first value that differs is a replay's poison. */
 bool is_left_unwritten(const Difference *difference, size_t side);
 

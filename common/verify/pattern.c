@@ -94,7 +94,7 @@ static double would_hold(double gap, bool varies)
 static bool rounding(Evidence *evidence, Text *text)
 {
     const Mismatch *mismatch = &evidence->mismatch;
-    if (!scalar_is_real(evidence->scalar))
+    if (!scalar_is_real(evidence->scalar) || mismatch->is_not_rounding)
         return false;
     bool sums = mismatch->uses_atomics;
     double share = rounding_rtol(evidence->scalar) * (sums ? 10 : 1);

@@ -18,6 +18,7 @@ typedef struct {
     double typical_input; /* the size of the real inputs, or 0 */
     bool shifts_vary;     /* the code shifts by a count that is not a small constant */
     bool shifts_wide; /* by one that varies, and has a constant or an input of 32 or more in it */
+    bool is_not_rounding; /* that has been ruled out already */
 } Mismatch;
 
 /* Adds sentences to the failure's message. True if they account for the differing values, and not

@@ -62,12 +62,12 @@ class Diffs:
         self.assertEqual(self.diff("rounding", both="steps=300")["outcome"], "rounding")
         self.assertIn("Results agree but for rounding, in all 303 launches", self.said)
 
-    def test_it_replays_again_for_a_fault_beyond_the_cap(self):
+    def test_a_fault_is_found_however_little_data_is_kept(self):
         options = ("--data", "1MiB", *UNREPLAYED)
         for words in ("", "port rounding"):
             program = self.diff(f"late=5000 {words}", *options, both="n=1024 steps=9997", status=1)
             self.assert_found(program, launch=5000, kernel="diffuse", element=7, cause="kernel")
-            self.assertIn("replaying both programs again", self.said)
+            self.assertEqual(program["compared"], 4999)
 
     def test_each_program_runs_once(self):
         _, first, _, second = self.commands("late=500", "n=1024 steps=1000")

@@ -70,25 +70,21 @@ class Causes(CommandTest):
 
     def test_a_replay_tells_magnified_rounding_from_a_wrong_kernel(self):
         body = "program.launch('nudge', 64, x); program.launch('last_digits', 64, x, y)"
-        replay = ("--replays", 1, "--samples", 6)
-        self.assertIsNone(self.diff(body, *replay, status=5))
-        self.assertEqual(self.reasons, ["drift-far-apart"])
-        self.assertIn("Rounding is magnified at launch 2", self.said)
-        self.assertEqual(self.diff(body, *replay, wrong=3, status=1)["launch"], 2)
-        self.assertIn("the two still disagree", self.said)
-        self.diff(body, status=1)
-        self.assertIn("no replay could rule that out", self.said)
+        self.assertIsNone(self.diff(body, "--replays", 0, "--keep", "right", status=0))
+        self.assertEqual(self.diff(body, wrong=3, status=1)["launch"], 2)
+        self.assertIn("same inputs, different outputs", self.said)
+        result, _ = self.measure("diff", "right/first", "right/second", "--replays", 0, status=5)
+        self.assertEqual(result["program"]["reasons"][0]["code"], "may-be-rounding")
 
     def test_a_small_error_counts_where_it_always_goes_one_way(self):
         self.assertEqual(self.diff("program.launch('skew', 64, x, 0)", status=1)["launch"], 1)
         self.assertIsNone(self.diff("program.launch('skew', 64, x, 1)", status=0))
-        self.assertIn("--rtol 1e-06 is stricter", self.said)
+        self.assertIn("a relative gap of 4e-05", self.said)
         self.diff("program.launch('skew', 64, x, 1)", "--rtol", "1e-6", "--replays", 0, status=1)
 
     def test_cancellation_is_no_fault(self):
         self.assertIsNone(self.diff("program.launch('cancel', 64, x)", status=5))
-        self.assertEqual(self.reasons, ["drift-far-apart"])
-        self.assertIn("values cancel", self.said)
+        self.assertEqual(self.reasons[0], "may-be-rounding")
 
     def test_garbage_is_the_cause_only_if_it_is_read(self):
         """A write through a const pointer stands for what the memory happened to hold."""
@@ -102,11 +98,10 @@ class Causes(CommandTest):
         )
         body = (
             "z = Buffer('f', [0] * 64, filled=False); program.launch('spoil', 64, z); "
-            "program.launch('nudge', 64, x); program.launch('peek', 64, x, y, z, {})"
+            "program.launch('nudge', 64, x); program.launch('peek', 64, x, y, z, {}); y.read()"
         )
         options = ("--pair", "spoil=", "--replays", 1, "--samples", 6)
-        self.assertIsNone(self.diff(body.format(0), *options, kernels=kernels, status=5))
-        self.assertEqual(self.reasons, ["drift-far-apart"])
+        self.assertIsNone(self.diff(body.format(0), *options, kernels=kernels, status=0))
         found = self.diff(body.format(1), *options, kernels=kernels, status=1)
         self.assertEqual((found["cause"], found["buffer"]), ("uninitialised", "z"))
 

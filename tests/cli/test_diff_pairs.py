@@ -142,6 +142,15 @@ OPENCL = {
         f"{LARGE}; [big.read(at << 15, 1 << 15) for at in (0, 1)] if port else big.read()",
         "--data 4KiB",
     ),
+    "only hashes, which differ": Pair(
+        "rounding", None, f"{LARGE}; run('nudge', big); big.read()", "--data 4KiB"
+    ),
+    "rounding that grows until the downloads are far apart": Pair(
+        "rounding",
+        None,
+        "x.write([0.1 + i / 99 for i in range(64)]); run('chaos', x, turns=60); x.read()",
+        says="those gaps add up to",
+    ),
     "rounding past the cap": Pair(
         "rounding", None, "run('nudge', x, turns=300); x.read()", "--data 16KiB"
     ),
@@ -301,9 +310,6 @@ OPENCL = {
     ),
     "a turn too few, and no download": Pair(
         "unknown", NOT_COMPARED, "run('twice', x, turns=3 - port)"
-    ),
-    "hashes that differ": Pair(
-        "unknown", "download-not-kept", f"{LARGE}; run('nudge', big); big.read()", "--data 4KiB"
     ),
     # Causes.
     "an argument that is slightly off": Pair(
@@ -471,12 +477,6 @@ OPENCL = {
         "--data 32KiB",
     ),
     "some NaN": Pair("agree", None, "run('twice', x); run('root', x, items=8); x.read()"),
-    "drift far apart": Pair(
-        "unknown",
-        "drift-far-apart",
-        "x.write([0.1 + i / 99 for i in range(64)]); run('chaos', x, turns=60); x.read()",
-        "--replays 1 --samples 2",
-    ),
     # Types.
     "an inactive typedef": Pair("differ", "kernel", "run('halve', x, 1); x.read()", says="x[10], "),
     "a struct that rounds": Pair(

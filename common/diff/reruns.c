@@ -1,0 +1,213 @@
+/* Running a launch of the walk again: on the other's inputs, on its own, or on nudged ones. */
+#include "diff/walk.h"
+
+#include "base/host.h"
+
+#include <stdlib.h>
+
+/* A few runs show less than the whole spread. */
+enum { MOST_REPEATS = 6, SPREAD_FACTOR = 8, ENOUGH_STEADY_LAUNCHES = 2 };
+
+/* One run. Each of its three parts has all the launch's allocations, end to end. */
+typedef struct {
+    Walk *walk;
+    size_t side;
+    const Event *launch;
+    char *before, *after, *saved;
+} Trial;
+
+/* Of an allocation in each part; for NULL, the size of a part. */
+static size_t place_of(const Event *launch, const Allocation *allocation)
+{
+    enum { ALIGNMENT = 64 };
+    size_t place = 0;
+    for (size_t i = 0; i < launch->launch.snapshot_count; i++) {
+        const Allocation *own = launch->launch.snapshots[i].allocation;
+        if (own == allocation)
+            break;
+        place += own->size + -own->size % ALIGNMENT;
+    }
+    return place;
+}
+
+static size_t region_place(const Trial *trial, const Region *region)
+{
+    return place_of(trial->launch, region->allocation) + region->offset;
+}
+
+/* Fills `before` with the launch's own inputs. Returns false if it cannot be run again. */
+static bool trial_begin(Walk *walk, const LaunchPair *pair, size_t side, Trial *trial)
+{
+    const Diff *diff = walk->search->diff;
+    const Event *launch = pair->launches[side];
+    WalkSide *own = &walk->sides[side];
+    size_t size = place_of(launch, NULL);
+    if (diff->status != STATUS_OK || !launch_is_stored(launch) ||
+        own->ran_at[launch->launch.number] < own->last_release ||
+        own->keeps_state[pair->kernels->kernels[side] - diff->kernels[side].items])
+        return false;
+    if (3 * size > own->trial_size) {
+        free(own->trial);
+        own->trial = NULL;
+        own->trial_size = 0;
+        if (host_allocate(3 * size, (void **)&own->trial, &(Error){""}) != STATUS_OK)
+            return false;
+        own->trial_size = 3 * size;
+    }
+    *trial = (Trial){walk, side, launch, own->trial, own->trial + size, own->trial + 2 * size};
+    for (size_t i = 0; i < launch->launch.snapshot_count; i++) {
+        const Snapshot *at = &launch->launch.snapshots[i];
+        memcpy(trial->before + place_of(launch, at->allocation), at->before->stored,
+               at->allocation->size);
+    }
+    return true;
+}
+
+/* Reads all allocations into `old`, and then makes them hold `wanted`. */
+static Status exchange(const Trial *trial, char *old, const char *wanted, Error *error)
+{
+    const ReplaySide *side = &trial->walk->reader.sides[trial->side];
+    for (size_t i = 0; i < trial->launch->launch.snapshot_count; i++) {
+        const Allocation *allocation = trial->launch->launch.snapshots[i].allocation;
+        size_t place = place_of(trial->launch, allocation);
+        TRY(replay_read(side->replay, side->queue, allocation, old + place, error));
+        if (memcmp(old + place, wanted + place, allocation->size) != 0)
+            TRY(replay_write(side->replay, side->queue, allocation, wanted + place, error));
+    }
+    return STATUS_OK;
+}
+
+static Status run_and_restore(const Trial *trial, Error *error)
+{
+    const ReplaySide *side = &trial->walk->reader.sides[trial->side];
+    TRY(exchange(trial, trial->saved, trial->before, error));
+    TRY(replay_command(side->replay, side->queue, trial->launch, NULL, error));
+    return exchange(trial, trial->after, trial->saved, error);
+}
+
+static bool trial_run(const Trial *trial)
+{
+    Diff *diff = trial->walk->search->diff;
+    diff->status = run_and_restore(trial, diff->error);
+    return diff->status == STATUS_OK;
+}
+
+static Region region_of(const LaunchPair *pair, const BufferPair *buffer, size_t side)
+{
+    return operand_region(buffer->operands[side], pair->launches[side]);
+}
+
+static bool follows_pointers(const Kernel *kernel)
+{
+    for (size_t i = kernel->argument_count; i < kernel->operand_count; i++)
+        if (kernel->operands[i].kind == OPERAND_INDIRECT)
+            return true;
+    return false;
+}
+
+/* Another program's indices or addresses could send a kernel astray. */
+static Agreement rerun_on_same_inputs(Walk *walk, const LaunchPair *pair, const Difference *output)
+{
+    Diff *diff = walk->search->diff;
+    Trial trial;
+    Region regions[2];
+    if (!trial_begin(walk, pair, 1, &trial))
+        return AGREEMENT_UNKNOWN;
+    for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
+        const BufferPair *buffer = &pair->kernels->buffers[i];
+        Arrays arrays;
+        if (buffer_compare(diff, buffer, pair, BEFORE, regions, &arrays) != VALUES_AVAILABLE)
+            continue;
+        if ((!buffer->is_certain && !scalar_is_real(arrays.types[0].scalar)) ||
+            (!type_is_known(arrays.types[0]) && follows_pointers(pair->kernels->kernels[1])))
+            return AGREEMENT_UNKNOWN;
+        arrays_give(arrays, 1, trial.before + region_place(&trial, &regions[1]));
+    }
+    if (!trial_run(&trial))
+        return AGREEMENT_UNKNOWN;
+    Difference again = {.arrays = output->arrays};
+    for (size_t side = 0; side < 2; side++)
+        regions[side] = region_of(pair, output->buffer, side);
+    again.arrays.values[1] = trial.after + region_place(&trial, &regions[1]);
+    again.arrays.earlier[1] = trial.before + region_place(&trial, &regions[1]);
+    return difference_measure(&again, regions, (Allowance){.rtol = diff->rtol}) ? THEY_DIFFER
+                                                                                : THEY_AGREE;
+}
+
+/* How far one more run of a side is from its first, in the field that differs; or -1. */
+static double spread_of(Walk *walk, const LaunchPair *pair, const Difference *output, size_t side)
+{
+    Trial trial;
+    if (!trial_begin(walk, pair, side, &trial) || !trial_run(&trial))
+        return -1;
+    Region region = region_of(pair, output->buffer, side);
+    const Arrays *own = &output->arrays;
+    Arrays runs = {{own->values[side], trial.after + region_place(&trial, &region)},
+                   .types = {own->types[side], own->types[side]},
+                   .count = own->count,
+                   .field = own->field};
+    return field_distance(&runs);
+}
+
+/* The second's own noise excuses only rounding, since more may be a race in the port. */
+static Varies rerun_for_noise(Walk *walk, const LaunchPair *pair, const Difference *output,
+                              bool would_convict)
+{
+    const Diff *diff = walk->search->diff;
+    unsigned *steady = &walk->steady_launches[pair->kernels->kernels[0] - diff->kernels[0].items];
+    if (!would_convict && *steady >= ENOUGH_STEADY_LAUNCHES)
+        return VARIES_NOT;
+    double distance = field_distance(&output->arrays), spreads[2] = {0};
+    for (size_t run = 0; run < (would_convict ? 2 * MOST_REPEATS : 2); run++) {
+        size_t side = run % 2;
+        spreads[side] = fmax(spreads[side], spread_of(walk, pair, output, side));
+        if (spreads[0] > 0 && is_reordering(output))
+            return VARIES_HARMLESSLY;
+        if (spreads[side] < FAR_APART / SPREAD_FACTOR && distance <= SPREAD_FACTOR * spreads[side])
+            return VARIES_HARMLESSLY;
+        if (spreads[0] > 0 && distance <= SPREAD_FACTOR * spreads[0])
+            return VARIES_WIDELY;
+    }
+    *steady += spreads[0] == 0 && spreads[1] == 0;
+    return spreads[1] >= FAR_APART / SPREAD_FACTOR && spreads[0] == 0 ? VARIES_IN_SECOND
+                                                                      : VARIES_NOT;
+}
+
+static bool rerun_nudged(void *context, unsigned number, NudgedRun *run)
+{
+    Walk *walk = context;
+    const LaunchPair *pair = &walk->nudged_pair;
+    const Kernel *kernel = pair->kernels->kernels[0];
+    Trial trial;
+    if (!trial_begin(walk, pair, 0, &trial))
+        return false;
+    *run = (NudgedRun){0};
+    for (size_t i = 0; i < kernel->operand_count; i++) {
+        const Operand *operand = &kernel->operands[i];
+        Region region = operand_region(operand, trial.launch);
+        if (!region.before || operand_parameter(operand, trial.launch).never_read)
+            continue;
+        Type other = operand->pair ? region_of(pair, operand->pair, 1).type : region.type;
+        Type type = arrays_of((const char *[2]){0}, (uint64_t[2]){0}, (Type[]){region.type, other})
+                        .types[0];
+        char *bytes = trial.before + region_place(&trial, &region);
+        run->is_partial |= !type_is_known(type);
+        run->input_size = fmax(run->input_size, values_nudge(type, bytes, region.size, number, i));
+    }
+    if (run->input_size == 0 || !trial_run(&trial))
+        return false;
+    Region output = region_of(pair, walk->nudged_buffer, 0);
+    run->before = trial.before + region_place(&trial, &output);
+    run->after = trial.after + region_place(&trial, &output);
+    return true;
+}
+
+static void allow_nudging(Walk *walk, const LaunchPair *pair, Difference *output)
+{
+    walk->nudged_pair = *pair;
+    walk->nudged_buffer = output->buffer;
+    output->arrays.nudger = rerun_nudged;
+    output->arrays.nudger_context = walk;
+}
+
+const Reruns RERUNS = {rerun_on_same_inputs, rerun_for_noise, allow_nudging};
