@@ -166,11 +166,10 @@ static Status compare(Request *request, Error *error)
     TRY(diff->status);
     const char *failure = request->diffing.lockstep.failure.message;
     if (*failure)
-        notes_add(
-            &program->notes, arena, NOTE_REMARK, "not-in-step",
-            "The programs were not replayed in step, so the comparison of their results rests "
-            "on snapshots alone: %.*s",
-            (int)strcspn(failure, "\n"), failure);
+        notes_add(&program->notes, arena, NOTE_REMARK, "not-in-step",
+                  "The programs were not replayed in step, so the verdict rests on %s alone: %.*s",
+                  request->diffing.lockstep.has_replayed ? "a replay of each" : "the recordings",
+                  (int)strcspn(failure, "\n"), failure);
     outcome_describe(&search, &found, program, arena);
     RaceOptions races = {request->replays || request->runs.commands.count,
                          &request->schedule.plan.targets, request->schedule.timeout_ns};

@@ -276,9 +276,12 @@ Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_clo
     for (Sign sign = 0; sign < SIGN_COUNT; sign++)
         if (outputs.signs[sign])
             search_note_sign(search, sign, pair);
-    if (outputs.unequal) {
-        if (tally->by_checksum++ == 0 && tally->drift == 0 && !search->is_in_step &&
-            inputs_are_equal(search->diff, pair))
+    bool has_only_hashes = outputs.is_unknown && pair->kernels->buffer_count &&
+                           pair->launches[0]->launch.snapshot_count &&
+                           pair->launches[1]->launch.snapshot_count;
+    if (outputs.unequal || has_only_hashes) {
+        if (tally->by_checksum++ == 0 && outputs.unequal && tally->drift == 0 &&
+            !search->is_in_step && inputs_are_equal(search->diff, pair))
             tally->first_unequal = number;
     } else if (!outputs.is_unknown && !outputs.signs[SIGN_DOUBTFUL] &&
                !outputs.signs[SIGN_UNTYPED] && !outputs.signs[SIGN_MAY_BE_ROUNDING]) {
@@ -345,9 +348,11 @@ static bool convicts_alone(DiffSearch *search, const Divergence *launch)
     LaunchPair pair = diff_launch_pair(diff, launch->events[0]->launch.number);
     if (not_reproduced(diff->recordings[0]) || not_reproduced(diff->recordings[1]))
         return false;
-    if (launch->has_origins && (!search->tally.downloads || search->tally.uncompared.count ||
-                                (search->download_drift > 0 && launch->cause != CULPRIT_UNPAIRED &&
-                                 launch->input.buffer->is_certain)))
+    bool is_same_data = pair.kernels->paired_by == PAIRED_BY_USER ||
+                        (search->download_drift > 0 && launch->cause != CULPRIT_UNPAIRED &&
+                         launch->has_origins && launch->input.buffer->is_certain);
+    if (launch->has_origins &&
+        (is_same_data || !search->tally.downloads || search->tally.uncompared.count))
         return true;
     search_note_sign(search, launch->has_origins ? SIGN_INPUTS_ALONE : SIGN_MAY_BE_ROUNDING, &pair);
     return false;

@@ -34,8 +34,8 @@ typedef struct {
 typedef enum {
     VARIES_NOT,        /* or not enough to explain the difference */
     VARIES_HARMLESSLY, /* in its rounding, or in the order of a list */
-    VARIES_WIDELY,     /* the first's does, so the difference shows nothing */
-    VARIES_IN_SECOND   /* widely, and the first's does not */
+    VARIES_WIDELY,     /* by more, so the difference shows nothing */
+    VARIES_IN_SECOND   /* by far more, and the first's does not */
 } Varies;
 
 /* It points into the recordings. */

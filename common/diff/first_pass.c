@@ -3,6 +3,7 @@
 
 #include "base/host.h"
 #include "base/random.h"
+#include "run/progress.h"
 
 #include <stdlib.h>
 
@@ -147,9 +148,12 @@ static Status replay_alone(Lockstep *lockstep, size_t side, Error *error)
                        &own,
                        sizeof own,
                        lockstep->timeout_ns};
-    TRY(replay_supervise(&task, NULL, NULL, error));
+    ProgressLine progress =
+        progress_announce(side ? "replaying the second program" : "replaying the first program");
+    Status status = replay_supervise(&task, NULL, NULL, error);
+    progress_clear(&progress);
     lockstep->checks[side] = own.check;
-    return STATUS_OK;
+    return status;
 }
 
 static void adopt(Lockstep *lockstep, size_t side)

@@ -150,7 +150,7 @@ static const struct {
     [SIGN_NOISE] = {.what = "Outputs vary between runs",
                     "Sums and lists that are made with atomics do. The programs differ no more "
                     "than that."},
-    [SIGN_VARIES] = {.what = "The first program's outputs vary widely between runs",
+    [SIGN_VARIES] = {.what = "Outputs vary by more than rounding between runs",
                      "Only the downloads can show whether the programs agree there."},
     [SIGN_UNEQUAL_INPUTS] = {.what = "Inputs differ by more than rounding",
                              "Its outputs agree, but such small gaps may add up."},

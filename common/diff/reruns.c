@@ -158,15 +158,18 @@ static Varies rerun_for_noise(Walk *walk, const LaunchPair *pair, const Differen
     if (!would_convict && *steady >= ENOUGH_STEADY_LAUNCHES)
         return VARIES_NOT;
     double distance = field_distance(&output->arrays), spreads[2] = {0};
+    double rounding = rounding_allowed(arrays_scalar(&output->arrays), diff->rtol);
     for (size_t run = 0; run < (would_convict ? 2 * MOST_REPEATS : 2); run++) {
         size_t side = run % 2;
         spreads[side] = fmax(spreads[side], spread_of(walk, pair, output, side));
         if (spreads[0] > 0 && is_reordering(output))
             return VARIES_HARMLESSLY;
-        if (spreads[side] < FAR_APART / SPREAD_FACTOR && distance <= SPREAD_FACTOR * spreads[side])
-            return VARIES_HARMLESSLY;
-        if (spreads[0] > 0 && distance <= SPREAD_FACTOR * spreads[0])
-            return VARIES_WIDELY;
+        if (spreads[side] <= 0 || distance > SPREAD_FACTOR * spreads[side])
+            continue;
+        bool is_small = spreads[side] < FAR_APART / SPREAD_FACTOR;
+        if (side == 0 || is_small)
+            return is_small && (side == 0 || spreads[1] <= rounding) ? VARIES_HARMLESSLY
+                                                                     : VARIES_WIDELY;
     }
     *steady += spreads[0] == 0 && spreads[1] == 0;
     return spreads[1] >= FAR_APART / SPREAD_FACTOR && spreads[0] == 0 ? VARIES_IN_SECOND

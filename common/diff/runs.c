@@ -5,6 +5,7 @@
 #include "base/terminal.h"
 #include "diff/printed.h"
 #include "replay/snapshots.h"
+#include "run/progress.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -77,7 +78,11 @@ static Status record(Runs *runs, size_t side, Recording *recording, Error *error
     options.data_cap = runs->data_cap;
     options.output_path = printed_path(runs, side, PRINTED_OUTPUT);
     options.errors_path = printed_path(runs, side, PRINTED_ERRORS);
-    TRY(record_program(&options, &exit_code, error));
+    ProgressLine progress =
+        progress_announce(label_printf("running the %s program", FOLDERS[side]).text);
+    Status status = record_program(&options, &exit_code, error);
+    progress_clear(&progress);
+    TRY(status);
     if (runs->keep) /* for machines that cannot replay */
         TRY(snapshots_fill(&options, NULL, arena, error));
     TRY(recording_open(options.folder, recording, error));

@@ -2,6 +2,7 @@
 #include "diff/walk.h"
 
 #include "base/host.h"
+#include "run/progress.h"
 
 enum {
     LEAD_IN = 16, /* launches that are read before the first unequal one, to trace its inputs */
@@ -60,7 +61,10 @@ static Status run_walk(Lockstep *lockstep, WalkRequest *request, Error *error)
                        request,
                        sizeof *request,
                        lockstep->timeout_ns};
-    return replay_supervise(&task, NULL, NULL, error);
+    ProgressLine progress = progress_announce("replaying both programs in step");
+    Status status = replay_supervise(&task, NULL, NULL, error);
+    progress_clear(&progress);
+    return status;
 }
 
 static void swap_downloads(Lockstep *lockstep)
@@ -69,30 +73,44 @@ static void swap_downloads(Lockstep *lockstep)
         store_swap_downloads(lockstep->stores[2], side, &lockstep->recordings[side]);
 }
 
-/* The downloads in step decide, if they stand for the programs' own. Where making values equal may
- * have hidden a fault, those that were recorded must agree too. */
-static Divergence conclude(Lockstep *lockstep, DiffSearch *search, Divergence found)
+/* Whether the difference in two downloads is no more than rounding may have added up to. */
+static bool may_be_drift(const DiffSearch *search, const Divergence *found, bool is_in_step)
+{
+    if (!found->events[0] || found->events[0]->kind == EVENT_LAUNCH || !found->output.arrays.count)
+        return false;
+    double distance = arrays_distance(found->output.arrays);
+    if (!is_in_step)
+        return search->tally.drift > 0 && distance < FAR_APART;
+    return (found->cause == CULPRIT_TRANSFER || found->cause == CULPRIT_HOST) &&
+           isfinite(distance) && distance <= HOST_WIDENS * search->received_drift;
+}
+
+/* Whether making values equal may have hidden a fault, by keeping it from adding up. */
+static bool may_hide_fault(const DiffSearch *search, const SelfCheck checks[2])
+{
+    return search->signs[SIGN_VARIES] || search->signs[SIGN_UNEQUAL_INPUTS] ||
+           (search->signs[SIGN_DOUBTFUL] && search->inputs_were_equalised) ||
+           (checks[1].within_spread && !checks[0].within_spread);
+}
+
+/* The downloads in step decide, if each replay was shown to stand for its program. */
+static Divergence conclude(Lockstep *lockstep, DiffSearch *search, Divergence launch)
 {
     const SelfCheck *checks = lockstep->checks;
-    if (found.events[0] || checks[0].download || checks[1].download)
-        return search_conclude(search, found);
+    bool is_in_step = !launch.events[0] && !checks[0].download && !checks[1].download;
     DiffSearch as_recorded = *search;
     as_recorded.distrusts_launches = true;
-    swap_downloads(lockstep);
-    found = search_conclude(search, found);
-    swap_downloads(lockstep);
-    bool may_be_drift =
-        found.events[0] && search->received_drift > 0 &&
-        (found.cause == CULPRIT_TRANSFER || found.cause == CULPRIT_HOST) &&
-        arrays_distance(found.output.arrays) <= HOST_WIDENS * search->received_drift;
-    if (may_be_drift) {
+    if (is_in_step)
+        swap_downloads(lockstep);
+    Divergence found = search_conclude(search, launch);
+    if (is_in_step)
+        swap_downloads(lockstep);
+    if (may_be_drift(search, &found, is_in_step)) {
         search->is_unconfirmed = true;
         return (Divergence){0};
     }
-    if (!found.events[0] && !search->tally.uncompared.count &&
-        (search->signs[SIGN_VARIES] || search->signs[SIGN_UNEQUAL_INPUTS] ||
-         (search->signs[SIGN_DOUBTFUL] && search->inputs_were_equalised) ||
-         (checks[1].within_spread && !checks[0].within_spread)))
+    if (is_in_step && !found.events[0] && !search->tally.uncompared.count &&
+        may_hide_fault(search, checks))
         search->is_unconfirmed =
             search_conclude(&as_recorded, found).events[0] || as_recorded.tally.uncompared.count;
     return found;

@@ -35,6 +35,15 @@ void progress_show(ProgressLine *line, const char *format, ...)
     line->visible = true;
 }
 
+ProgressLine progress_announce(const char *step)
+{
+    ProgressLine line = progress_begin();
+    line.visible = line.wanted;
+    if (line.wanted)
+        fprintf(stderr, "\033[K%s\r", step);
+    return line;
+}
+
 void progress_clear(ProgressLine *line)
 {
     if (line->visible)

@@ -15,6 +15,8 @@ ProgressLine progress_begin(void);
 
 /* Shows nothing in the first second, or where standard error is not a terminal. */
 void progress_show(ProgressLine *line, const char *format, ...) PRINTF_LIKE(2);
+/* Shows a step at once, until the next line or progress_clear. */
+ProgressLine progress_announce(const char *step);
 void progress_clear(ProgressLine *line);
 
 Label progress_bar(size_t done, size_t total); /* as in [####......] */

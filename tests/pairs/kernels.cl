@@ -115,7 +115,7 @@ kernel void product(global const float *x, global float *y)
 /* The first value is what is left of a sum that cancels. */
 kernel void cancel_one(global float *x)
 {
-    x[i] = i ? rounded(x[i] + 1) : (1 - 2 * PORT) * 1e-8f;
+    x[i] = i ? rounded(x[i] + 1) : rounded(x[0] * 1.1f) - 1.0999999f;
 }
 
 kernel void tag(global float4 *x)

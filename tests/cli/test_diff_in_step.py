@@ -1,0 +1,107 @@
+"""What diff finds with both replays in step, where rounding cannot accumulate or hide a fault."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from harness import CommandTest
+
+HEAD = f"""import sys
+sys.dont_write_bytecode = True
+sys.path.insert(0, {str(Path(__file__).parent)!r})
+from opencl_script import Buffer, Program, finish
+port = sys.argv[1] == "1"
+run = Program(open("kernels.cl").read(), f"-DPORT={{port:d}}").launch
+def ramp(count, low=1.0):
+    return Buffer("f", [low + i % 61 / 97 for i in range(count)])
+x, y = ramp(64), ramp(64, 0.1)
+"""
+KERNELS = """
+#define i get_global_id(0)
+float rounded(float v) { return as_float(as_int(v) + PORT * (i & 1 ? 1 : -1)); }
+kernel void chaos(global float *x) { x[i] = rounded(3.9f * x[i] * (1 - x[i])); }
+kernel void grow(global float *x, float by) { x[i] = rounded(x[i] * by); }
+kernel void move(global float *x, global const float *v, float dt) { x[i] += dt * v[i]; }
+kernel void hurry(global float *x, global const float *v) { x[i] += (1 + PORT) * 2e-5f * v[i]; }
+kernel void tiny(global float *x) { x[i] = i == 5 ? (1 - 2 * PORT) * 1e-8f : rounded(x[i] + 1); }
+kernel void spoil(global float *x, int turn) { x[i] = rounded(x[i] + 1) + PORT * (turn == i); }
+kernel void half_of(global const float *x, global float *y) { if (i < 32) y[i] = rounded(x[i]); }
+kernel void total(global const float *x, global float *total, float wrong) {
+    float term = x[PORT ? get_global_size(0) - 1 - i : i] * (1 + PORT * wrong);
+    volatile global int *sum = (global int *)total;
+    int old;
+    do old = *sum; while (atomic_cmpxchg(sum, old, as_int(as_float(old) + term)) != old);
+}
+"""
+LARGE = 1 << 18  # floats, so that they are compared where they lie
+
+
+class InStep(CommandTest):
+    def diff(self, body, status, *options, env=None):
+        self.cpu()
+        self.write("kernels.cl", KERNELS)
+        self.write("program.py", f"{HEAD}{body}\nfinish()")
+        runs = [f"--run={shlex.quote(sys.executable)} program.py {port}" for port in (0, 1)]
+        result, self.said = self.measure(
+            "diff", *runs, "--replays", 0, *options, status=status, env=env
+        )
+        self.assertNotIn("not replayed in step", self.said)
+        return result["program"]
+
+    def assert_blames(self, body, cause, launch, *options, env=None):
+        found = self.diff(body, 1, *options, env=env)["divergence"]
+        self.assertEqual((found["cause"], found["launch"]), (cause, launch), self.said)
+        return found
+
+    def test_the_answer_counts_launches_and_bytes(self):
+        program = self.diff("for _ in range(150): run('chaos', 64, y)\ny.read()", 0)
+        self.assertEqual(program["compared"], 150)
+        self.assertIn("in all 150 launches, and in the download (256 B)", program["answer"])
+
+    def test_a_factor_of_two_in_a_small_step_is_found_at_the_first(self):
+        self.assert_blames("for _ in range(50): run('hurry', 64, x, y)\nx.read()", "kernel", 1)
+
+    def test_a_sign_error_beside_large_values_is_found(self):
+        found = self.assert_blames("run('tiny', 64, x); x.read()", "kernel", 1)
+        self.assertEqual(found["element"], 5)
+
+    def test_what_the_host_computes_from_drifted_downloads_is_no_fault(self):
+        turns = (
+            "for turn in range(16):\n"
+            "    run('chaos', 64, y); values = list(y.read())\n"
+            "    y.write([0.999 * v for v in values]); run('grow', 64, x, 0.5 + values[3])\n"
+        )
+        self.assertEqual(self.diff(turns, 0)["compared"], 32)
+        wrong = turns.replace("0.999", "(0.9 if port and turn == 4 else 0.999)")
+        self.assert_blames(wrong, "transfer", 11)
+
+    def test_a_wrong_input_whose_effect_only_adds_up_never_passes(self):
+        body = (
+            "y.write([0.1 + 0.5 * port])\n"
+            "for _ in range(400): run('move', 64, x, y, 2e-5)\nx.read()"
+        )
+        self.assertEqual(self.diff(body, 5)["reasons"][0]["code"], "drift-far-apart")
+
+    def test_a_sum_by_atomics_agrees_unless_its_terms_are_wrong(self):
+        body = "z = Buffer('f', [0]); run('total', 1024, ramp(1024), z, {}); z.read()"
+        self.diff(body.format(0.0), 0)
+        self.assert_blames(body.format(0.01), "kernel", 1)
+
+    def test_elements_that_nothing_wrote_do_not_count(self):
+        body = "z = Buffer('f', [0] * 64, filled=False); run('half_of', 64, x, z); z.read()"
+        self.assertEqual(self.diff(body, 0)["outcome"], "rounding")
+
+    def test_large_buffers_are_judged_alike_on_the_host_and_on_the_device(self):
+        body = f"z = ramp({LARGE})\nfor turn in range(8): run('spoil', {LARGE}, z, {{}})\nz.read()"
+        for place in ("host", "device"):
+            with self.subTest(place):
+                env = {"TWINBENCH_DATA": place}
+                self.assertEqual(self.diff(body.format(-1), 0, env=env)["compared"], 8)
+                late = body.format("777 if turn == 6 else -1")
+                found = self.assert_blames(late, "kernel", 7, "--extract", place, env=env)
+                self.assertEqual(found["element"], 777)
+                self.assertTrue((self.folder / place / "case.ini").exists())
+
+    def test_a_launch_shows_the_offsets_that_differ(self):
+        self.diff("z = ramp(128); run('tiny', 64, z.part(64 * port, 64)); z.read()", 1)
+        self.assertIn("x is 256 bytes (first) against 256 bytes at offset 256 (second)", self.said)
