@@ -100,12 +100,30 @@ static CaseResult *add_case(const Summary *summary, const char *name, const Kern
     return entry;
 }
 
+static void mark_compared(CaseResult *entry)
+{
+    for (SideResult *side = entry->sides; side < entry->sides + entry->side_count; side++) {
+        side->matched = MATCHED_TWIN;
+        side->verification = "outputs agree with the other program's";
+    }
+}
+
+static bool has_compared_buffer(const KernelPair *pair)
+{
+    for (const BufferPair *own = pair->buffers; own < pair->buffers + pair->buffer_count; own++)
+        if (own->is_certain && !own->operands[0]->is_ignored && !own->operands[0]->is_const)
+            return true;
+    return false;
+}
+
 static void take_whole(const Summary *summary)
 {
     ProgramResult *program = summary->result->program;
     const ProgramTime *time = &summary->timed->time;
     const KernelTime *whole = &time->whole;
     CaseResult *entry = add_case(summary, "all kernels", whole, agrees_up_to(program, INFINITY));
+    if (agrees_up_to(program, INFINITY))
+        mark_compared(entry);
     for (size_t i = 0; i < 2; i++) {
         Series *series = &entry->sides[i].clocks[time->clock];
         series->count = whole->samples;
@@ -163,7 +181,7 @@ static void take_kernel(const Summary *summary, size_t index)
     for (size_t side = 0; side < 2; side++)
         row->replayed_ns[side] = one.ns[side].median;
     row->ratio = one.ratio;
-    row->gap_ns = row->total_ns[0] * (time->ratio.median - 1);
+    row->gap_ns = round(row->total_ns[0] * (time->ratio.median - 1));
     row->verdict = verdict_of(&one, kernel_agrees(summary, index));
     row->disturbed = program->work.disturbed;
     if (row->verdict != verdict_of(&one, true))
@@ -189,9 +207,12 @@ static void add_kernel_cases(const Summary *summary, size_t most, Arena *scratch
     for (size_t i = 0; i < count && i < most; i++) {
         size_t index = (size_t)(rows[i] - program->kernels);
         KernelTime one = of_one_launch(summary->timed->kernels[index], rows[i]->launches);
-        add_case(summary,
-                 kernels_name(summary->diff->kernels[0].items[index].pair, &summary->result->arena),
-                 &one, kernel_agrees(summary, index));
+        const KernelPair *pair = summary->diff->kernels[0].items[index].pair;
+        bool agrees = kernel_agrees(summary, index);
+        CaseResult *entry =
+            add_case(summary, kernels_name(pair, &summary->result->arena), &one, agrees);
+        if (agrees && has_compared_buffer(pair))
+            mark_compared(entry);
     }
 }
 
