@@ -79,10 +79,15 @@ static Status give(Walk *walk, size_t to, const Region *region, const Arrays *ar
     const ReplaySide *side = &walk->reader.sides[to];
     char *bytes;
     TRY(host_allocate(region->allocation->size, (void **)&bytes, error));
-    Status status = replay_read(side->replay, side->queue, region->allocation, bytes, error);
+    const Content *latest = reader_recall(&walk->reader, to, region->allocation);
+    Status status = STATUS_OK;
+    if (latest)
+        memcpy(bytes, latest->stored, latest->size);
+    else
+        status = replay_read(side->replay, side->queue, region->allocation, bytes, error);
     if (status == STATUS_OK) {
         arrays_give(*arrays, to, bytes + region->offset);
-        status = replay_write(side->replay, side->queue, region->allocation, bytes, error);
+        status = reader_write(&walk->reader, to, region->allocation, bytes, error);
     }
     free(bytes);
     return status;

@@ -1,9 +1,14 @@
 #include "diff/walk.h"
 
+#include "data/pass.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 
 enum { ALIGNMENT = 64, SMALL_ALIGNMENT = 8 };
+
+/* Reading so many bytes costs no more than waiting for their hash. */
+enum { SMALL = 128 << 10 };
 
 static uint64_t aligned(uint64_t size, uint64_t alignment)
 {
@@ -154,12 +159,9 @@ Status reader_begin(Reader *reader, size_t side, const Event *launch, Error *err
     return STATUS_OK;
 }
 
-Status reader_hash(Reader *reader, size_t side, const Allocation *allocation,
-                   const Content **content, Error *error)
+static Status find_content(Reader *reader, uint64_t hash, const Allocation *allocation,
+                           const Content **content, Error *error)
 {
-    uint64_t hash = 0;
-    TRY(resident_hash(reader->resident, side, whole_of(allocation), &hash, error));
-    TRY(resident_collect(reader->resident, error));
     Content *known = table_get(&reader->contents, hash).pointer;
     if (!known || known->size != allocation->size) {
         if (!(known = store_take(reader->store, sizeof *known)))
@@ -169,6 +171,16 @@ Status reader_hash(Reader *reader, size_t side, const Allocation *allocation,
     }
     *content = known;
     return STATUS_OK;
+}
+
+Status reader_hash(Reader *reader, size_t side, const Allocation *allocation,
+                   const Content **content, Error *error)
+{
+    uint64_t hash = 0;
+    reader_forget(reader, side, allocation);
+    TRY(resident_hash(reader->resident, side, whole_of(allocation), &hash, error));
+    TRY(resident_collect(reader->resident, error));
+    return find_content(reader, hash, allocation, content, error);
 }
 
 static void *take_from_ring(Reader *reader, Content *content)
@@ -192,11 +204,16 @@ static void *take_from_ring(Reader *reader, Content *content)
 }
 
 /* Bytes in the older half of the ring are read again, so that they outlast the launch. */
+static bool will_last(const Reader *reader, const Content *content)
+{
+    uint64_t position = table_get(&reader->positions, content->hash).number;
+    return content->stored && (!position || position + reader->store->ring_size / 2 > reader->head);
+}
+
 void *reader_place(Reader *reader, const Content *content)
 {
     Content *own = (Content *)content;
-    uint64_t position = table_get(&reader->positions, own->hash).number;
-    if (own->stored && (!position || position + reader->store->ring_size / 2 > reader->head))
+    if (will_last(reader, own))
         return NULL;
     void *place = reader->store->ring_size ? take_from_ring(reader, own)
                                            : take_for_good(reader->store, own->size);
@@ -204,11 +221,55 @@ void *reader_place(Reader *reader, const Content *content)
     return place;
 }
 
+static Status remember(Reader *reader, size_t side, const Allocation *allocation, const void *bytes,
+                       const Content **content, Error *error)
+{
+    uint64_t hash;
+    TRY(data_hash(&(Data){allocation->size, .bytes = (char *)bytes}, &hash, error));
+    TRY(find_content(reader, hash, allocation, content, error));
+    void *place = reader_place(reader, *content);
+    if (place)
+        memcpy(place, bytes, allocation->size);
+    table_place(&reader->latest[side], allocation->index)->pointer = (void *)*content;
+    return STATUS_OK;
+}
+
 Status reader_read(Reader *reader, size_t side, const Allocation *allocation,
                    const Content **content, Error *error)
 {
     const ReplaySide *own = &reader->sides[side];
+    if (allocation->size <= SMALL) {
+        reader->small = reader->small ? reader->small : arena_allocate(&reader->arena, SMALL, 1);
+        TRY(replay_read(own->replay, own->queue, allocation, reader->small, error));
+        return remember(reader, side, allocation, reader->small, content, error);
+    }
     TRY(reader_hash(reader, side, allocation, content, error));
     void *place = reader_place(reader, *content);
     return place ? replay_read(own->replay, own->queue, allocation, place, error) : STATUS_OK;
+}
+
+const Content *reader_recall(Reader *reader, size_t side, const Allocation *allocation)
+{
+    const Content *latest = table_get(&reader->latest[side], allocation->index).pointer;
+    return latest && will_last(reader, latest) ? latest : NULL;
+}
+
+void reader_forget(Reader *reader, size_t side, const Allocation *allocation)
+{
+    if (allocation) {
+        table_place(&reader->latest[side], allocation->index)->pointer = NULL;
+        return;
+    }
+    table_release(&reader->latest[side]);
+    reader->latest[side] = (Table){0};
+}
+
+Status reader_write(Reader *reader, size_t side, const Allocation *allocation, const void *bytes,
+                    Error *error)
+{
+    const ReplaySide *own = &reader->sides[side];
+    const Content *content;
+    TRY(replay_write(own->replay, own->queue, allocation, bytes, error));
+    return allocation->size <= SMALL ? remember(reader, side, allocation, bytes, &content, error)
+                                     : STATUS_OK;
 }

@@ -27,7 +27,10 @@ static Status take(Walker *walker, size_t side, const Event *launch, Moment mome
     Reader *reader = &walker->walk.reader;
     for (size_t i = 0; i < launch->launch.snapshot_count; i++) {
         Snapshot *own = &launch->launch.snapshots[i];
-        TRY((reads ? reader_read : reader_hash)(reader, side, own->allocation, &own->after, error));
+        own->after = moment == BEFORE ? reader_recall(reader, side, own->allocation) : NULL;
+        if (!own->after)
+            TRY((reads ? reader_read : reader_hash)(reader, side, own->allocation, &own->after,
+                                                    error));
         own->before = moment == BEFORE ? own->after : own->before;
     }
     return STATUS_OK;
@@ -160,10 +163,11 @@ static Status step_launch(Walker *walker, size_t side, const Event *launch, Erro
     uint32_t number = launch->launch.number, partner = diff->partners[side][number];
     uint32_t first = side ? partner : number;
     walk->sides[side].ran_at[number] = walk->sides[side].next;
-    if (partner && first < walker->request->start)
+    if (partner ? first < walker->request->start
+                : walker->unread || launch_bytes(launch) >= LARGE) {
+        reader_forget(&walk->reader, side, NULL);
         return replay_command(own->replay, own->queue, launch, NULL, error);
-    if (!partner && (walker->unread || launch_bytes(launch) >= LARGE))
-        return replay_command(own->replay, own->queue, launch, NULL, error);
+    }
     TRY(reader_begin(&walk->reader, side, launch, error));
     if (!partner) {
         TRY(take(walker, side, launch, BEFORE, true, error));
@@ -213,6 +217,8 @@ static Status step(Walker *walker, size_t side, Error *error)
     bool receives = is_download(command) && transfer->from && transfer->content && transfer->size;
     TRY(replay_command(replay->replay, replay->queue, command, receives ? walker->received : NULL,
                        error));
+    if (transfer && transfer->to)
+        reader_forget(&walker->walk.reader, side, transfer->to);
     if (transfer && transfer->to && transfer->direction != DIRECTION_FILL)
         own->sent_drift[transfer->to->index] = walker->walk.search->received_drift;
     if (transfer && transfer->to && transfer->from)

@@ -48,6 +48,8 @@ typedef struct {
     Table positions;      /* in the ring, from 1, by hash */
     Table follows[2];     /* by kernel: whether its launches reach memory through pointers */
     Table is_plain[2];    /* by allocation: it is large, and was seen to hold no address */
+    Table latest[2];      /* by allocation: the content of a small one, until that may change */
+    char *small;          /* room for one of those */
     RingEntry *entries;   /* the oldest first */
     size_t oldest, count; /* of those */
     uint64_t head;        /* the ring's bytes so far */
@@ -66,6 +68,14 @@ void *reader_place(Reader *reader, const Content *content);
 /* reader_hash, and the bytes too where there is room. */
 Status reader_read(Reader *reader, size_t side, const Allocation *allocation,
                    const Content **content, Error *error);
+
+/* Its content as it was last read or written, with the bytes; or NULL. Whoever changes memory in
+ * another way must forget that allocation, or with NULL, all. */
+const Content *reader_recall(Reader *reader, size_t side, const Allocation *allocation);
+void reader_forget(Reader *reader, size_t side, const Allocation *allocation);
+
+Status reader_write(Reader *reader, size_t side, const Allocation *allocation, const void *bytes,
+                    Error *error);
 
 static inline Bytes whole_of(const Allocation *allocation)
 {
