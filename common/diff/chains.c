@@ -141,8 +141,28 @@ static bool *find_idle(const Diff *diff, size_t side, Arena *arena)
     return is_idle;
 }
 
+/* Whether their data shows no buffer that is alike, before them or after. */
+static bool are_unrelated(Diff *diff, const KernelPair *pair, const uint32_t numbers[2])
+{
+    for (const BufferPair *own = pair->buffers; own < pair->buffers + pair->buffer_count; own++) {
+        BufferState states[2];
+        for (size_t side = 0; side < 2; side++) {
+            states[side] =
+                buffer_state(diff, own->operands[side], diff_launch(diff, side, numbers[side]));
+            if (!states[side].bytes[BEFORE] || !states[side].bytes[AFTER])
+                return false;
+        }
+        if (buffers_likeness(&states[0], &states[1], AFTER) >= ALIKE ||
+            buffers_likeness(&states[0], &states[1], BEFORE) >= ALIKE)
+            return false;
+    }
+    return true;
+}
+
 static void join(Diff *diff, const KernelPair *pair, const uint32_t numbers[2])
 {
+    if (pair->shares_work && pair->kernels[0]->last_paired && are_unrelated(diff, pair, numbers))
+        return;
     diff->paired_launches++;
     for (size_t side = 0; side < 2; side++) {
         Kernel *kernel = pair->kernels[side];
@@ -266,15 +286,19 @@ void pair_launches(Diff *diff)
     Lineage lineages[2] = {0};
     bool has_threads =
         diff->recordings[0]->thread_count > 1 || diff->recordings[1]->thread_count > 1;
+    bool has_spare_kernels = false;
     for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < diff->kernels[side].count; i++)
+            has_spare_kernels |= !diff->kernels[side].items[i].pair;
         lineages[side].is_idle = find_idle(diff, side, &arena);
         for (ChainKey key = 0; has_threads && key < CHAIN_KEYS; key++)
             lineages[side].chains[key] = find_chains(diff, side, key, &arena);
     }
     for (size_t i = 0; i < diff->kernels[0].count; i++) {
-        const KernelPair *pair = diff->kernels[0].items[i].pair;
+        KernelPair *pair = diff->kernels[0].items[i].pair;
         if (!pair)
             continue;
+        pair->shares_work = has_spare_kernels && !pair->is_sure;
         Rows rows = rows_left(diff, pair, lineages, CHAIN_KEYS, &arena);
         for (ChainKey key = 0; has_threads && key < CHAIN_KEYS && is_threaded(diff, rows); key++) {
             pair_chains(diff, pair, rows_left(diff, pair, lineages, key, &arena), lineages, key);

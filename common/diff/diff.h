@@ -15,6 +15,9 @@ typedef enum { PAIRED_BY_USER, PAIRED_BY_NAME, PAIRED_BY_DATA, PAIRED_BY_ORDER }
 typedef struct KernelPair {
     Kernel *kernels[2];
     PairedBy paired_by;
+    bool is_sure; /* they do the same work, by their names or by their data */
+    /* They may not, and kernels with no counterpart may do some of their work, as in a library. */
+    bool shares_work;
     BufferPair *buffers;
     size_t buffer_count;
 } KernelPair;

@@ -10,8 +10,9 @@
 
 static const char *stem_of(const char *name, Arena *arena)
 {
-    static const char *const NOISE[] = {"opencl", "kernel", "cuda", "ocl", "gpu", "cl", "cu"};
-    enum { SHORTEST_GLUED = 4 }; /* a shorter word counts only between underscores */
+    static const char *const NOISE[] = {"opencl", "kernel", "device", "1d_", "cuda",
+                                        "ocl",    "gpu",    "cl",     "cu"};
+    enum { SHORTEST_GLUED = 4 }; /* a shorter word counts only beside underscores */
     const char *scope = strrchr(name, ':');
     const char *start = scope && !strchr(name, '<') ? scope + 1 : name;
     char *stem = arena_string(arena, start), *end = stem;
@@ -20,7 +21,7 @@ static const char *stem_of(const char *name, Arena *arena)
         for (size_t i = 0; i < COUNT_OF(NOISE) && !skip; i++) {
             size_t length = strlen(NOISE[i]);
             if (strncasecmp(at, NOISE[i], length) == 0 &&
-                (length >= SHORTEST_GLUED ||
+                (length >= SHORTEST_GLUED || NOISE[i][length - 1] == '_' ||
                  ((at == start || at[-1] == '_') && (!at[length] || at[length] == '_'))))
                 skip = length;
         }

@@ -177,8 +177,8 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
             matches_add(&matches, i, j,
                         buffer_score(&states[0].items[i], &states[1].items[j], i == j), arena);
     matches_choose(&matches, arena);
-    bool is_sure = pair->paired_by <= PAIRED_BY_NAME || is_shown(diff, pair, states, &matches);
-    bool same_work = is_sure && same_grouping(diff, pair);
+    pair->is_sure = pair->paired_by <= PAIRED_BY_NAME || is_shown(diff, pair, states, &matches);
+    bool same_work = pair->is_sure && same_grouping(diff, pair);
     for (const Match *match = matches.items; match < matches.items + matches.count; match++) {
         const BufferState *a = &states[0].items[match->items[0]];
         const BufferState *b = &states[1].items[match->items[1]];
@@ -190,7 +190,7 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
         *ARENA_PUSH(arena, pair->buffers, pair->buffer_count) =
             (BufferPair){{a->operand, b->operand},
                          .is_certain = match->score == FORCED || (same_work && same_role) ||
-                                       (is_sure && buffers_likeness(a, b, AFTER) >= ALIKE)};
+                                       (pair->is_sure && buffers_likeness(a, b, AFTER) >= ALIKE)};
     }
     for (size_t i = 0; i < pair->buffer_count; i++)
         for (size_t side = 0; side < 2; side++) {

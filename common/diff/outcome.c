@@ -218,7 +218,8 @@ static bool is_extra_turn(const Kernel *kernel, const Event *launch)
     for (size_t i = 0; i < launch->launch.snapshot_count; i++)
         changes |=
             !same_content(launch->launch.snapshots[i].before, launch->launch.snapshots[i].after);
-    return changes && kernel->pair && launch->launch.number > kernel->last_paired;
+    return changes && kernel->pair && !kernel->pair->shares_work &&
+           launch->launch.number > kernel->last_paired;
 }
 
 static bool has_drift(const DiffSearch *search)

@@ -124,8 +124,8 @@ static double kernel_score(const Diff *diff, const size_t at[2], KernelClues *co
         return (stage == STAGE_NAME ? BY_NAME : BY_STEM) + score;
     if (stage == STAGE_DATA)
         return data.outputs >= ALIKE ? BY_DATA + score : 0;
-    return (similar_name || as_many) && rest >= 3 && data.outputs_fit == data.both_write ? score
-                                                                                         : 0;
+    bool may_be = as_many || (similar_name && data.inputs > LIKENESS_OF_ZEROS);
+    return may_be && rest >= 3 && data.outputs_fit == data.both_write ? score : 0;
 }
 
 /* A kernel that is still free, and what its counterpart must share with it. */

@@ -214,6 +214,12 @@ OPENCL = {
         "(run('quarter', x), run('scale', x, 16.0), run('add', x, 2.0)) if port else "
         "(run('add_twice', x, 0.5), run('twice', x)); x.read()",
     ),
+    "one kernel for two jobs, which rounds": Pair(
+        "rounding",
+        None,
+        "run('nudge', x) if port else run('offset', x, 1.0); x.read(); "
+        "run('add', x, 3.0) if port else run('offset', x, 3.0); x.read()",
+    ),
     "no download": Pair("agree", None, "run('twice', x)"),
     "ignored": Pair(
         "agree",

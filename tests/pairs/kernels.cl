@@ -193,3 +193,8 @@ kernel void times_kernel(Closure own)
 {
     ((global float *)own.fields.to)[i] = own.fields.factor * ((global float *)own.fields.from)[i];
 }
+
+kernel void offset(global float *x, float by)
+{
+    x[i] += by;
+}
