@@ -186,6 +186,7 @@ kernel void offsets(global const uint *bins, global uint *starts) {
     ],
     [
         ("int k = 0; k < i; k++", "int k = i - 1; k >= 0; k--"),
+        ("in[i] * 40503u + salt", "salt + in[i] * 40000u + in[i] * 503u"),
         ("get_global_id(0);\n    atomic", "255 - get_global_id(0);\n    atomic"),
     ],
 )
