@@ -10,9 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from diffing import CANNOT_TELL
 from processes import ROOT
-from running import Bench, Finished
+from running import CANNOT_TELL, Bench, Finished
 from scale import synthetic_result
 from twins import HERE, Twins
 

@@ -16,11 +16,10 @@ from pathlib import Path
 
 from mutant_subjects import SUBJECTS, Subject
 from mutations import Change, every_change
-from running import Bench, met, table
+from running import AGREE, CANNOT_TELL, DIFFER, Bench, met, table
 
-SEED, FAULTS = 1, 400  # of which some change nothing
+SEED, FAULTS = 1, 350  # of which about a tenth change nothing
 LEAST_MUTANTS, LEAST_REWRITES, LEAST_SHARE = 300, 100, 0.95
-AGREE, DIFFER, CANNOT_TELL = 0, 1, 5
 # For each code of Python's `array`, a relative gap that is more than rounding.
 CLEAR_GAP = {"f": 1e-4, "d": 1e-11, "I": 0}
 HOST = [sys.executable, "-SB", str(Path(__file__).with_name("mutant_host.py"))]

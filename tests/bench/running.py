@@ -9,6 +9,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+AGREE, DIFFER, CANNOT_TELL = 0, 1, 5  # the exit codes of `diff`
+
 
 @dataclass
 class Finished:
