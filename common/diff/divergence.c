@@ -61,6 +61,29 @@ static bool is_continued(const Diff *diff, const LaunchPair *pair, const Bytes p
     return false;
 }
 
+typedef struct {
+    Diff *diff;
+    const LaunchPair *pair;
+} StoredLaunch;
+
+/* A Nudger for snapshots, which cannot run anything but tell how large the inputs were. */
+static bool tell_input_size(void *context, unsigned trial, NudgedRun *run)
+{
+    (void)trial;
+    const StoredLaunch *own = context;
+    const KernelPair *kernels = own->pair->kernels;
+    for (const BufferPair *at = kernels->buffers; at < kernels->buffers + kernels->buffer_count;
+         at++)
+        for (size_t side = 0; side < 2 && !is_never_read(own->pair, at); side++) {
+            Region region = operand_region(at->operands[side], own->pair->launches[side]);
+            const char *bytes = diff_bytes(own->diff, region.before, region.offset);
+            if (bytes)
+                run->input_size =
+                    fmax(run->input_size, values_largest(region.type, bytes, region.size));
+        }
+    return false;
+}
+
 static Availability measure_output(const DiffSearch *search, const LaunchPair *pair,
                                    const BufferPair *buffer, double extra, Difference *own)
 {
@@ -69,6 +92,8 @@ static Availability measure_output(const DiffSearch *search, const LaunchPair *p
     Availability values = buffer_compare(search->diff, buffer, pair, AFTER, regions, &own->arrays);
     if (values != VALUES_AVAILABLE)
         return values;
+    own->arrays.nudger = tell_input_size;
+    own->arrays.nudger_context = &(StoredLaunch){search->diff, pair};
     if (search->walk)
         search->reruns->allow_nudging(search->walk, pair, own);
     (void)difference_measure(own, regions, (Allowance){search->diff->rtol, .extra = extra});
