@@ -39,5 +39,5 @@ kernel void log_hash(global const char *a, global ulong *rows, global uint *curs
             shares[id] += shares[id + apart];
     }
     if (id == 0)
-        rows[row * HASH_LOG_LENGTH + cursors[row]++ % HASH_LOG_LENGTH] = shares[0];
+        rows[cursors[row]++ % HASH_LOG_LENGTH * HASH_LOG_ROWS + row] = shares[0];
 }

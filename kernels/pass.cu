@@ -39,5 +39,5 @@ extern "C" __global__ void log_hash(const char *a, uint64_t *rows, uint32_t *cur
             shares[id] += shares[id + apart];
     }
     if (id == 0)
-        rows[row * HASH_LOG_LENGTH + cursors[row]++ % HASH_LOG_LENGTH] = shares[0];
+        rows[cursors[row]++ % HASH_LOG_LENGTH * HASH_LOG_ROWS + row] = shares[0];
 }

@@ -35,32 +35,39 @@ Status hash_log_enqueue(HashLog *log, const Hasher *hasher, uint64_t *hash, Erro
     return STATUS_OK;
 }
 
+static Status rewind_rows(HashLog *log, size_t row_count, Error *error)
+{
+    static const uint32_t ZEROS[HASH_LOG_ROWS];
+    return device_write(log->device, log->cursors, 0, ZEROS, row_count * sizeof *ZEROS, error);
+}
+
 /* A row that is shorter than it should be still holds older hashes, which must not pass for new. */
 static Status add_up(HashLog *log, const uint64_t *rows, size_t row_count, Error *error)
 {
-    uint32_t written[HASH_LOG_ROWS];
+    uint32_t written[HASH_LOG_ROWS], used[HASH_LOG_ROWS] = {0};
     TRY(device_read(log->device, log->cursors, 0, written, row_count * sizeof *written, error));
     for (size_t i = 0; i < log->count; i++) {
         uint64_t hash = 0;
         for (size_t row = 0; row < log->pending[i].groups; row++)
-            hash += rows[row * HASH_LOG_LENGTH + log->read[row]++ % HASH_LOG_LENGTH];
+            hash += rows[(size_t)used[row]++ * HASH_LOG_ROWS + row];
         *log->pending[i].hash = hash;
     }
-    if (memcmp(written, log->read, row_count * sizeof *written) != 0)
+    if (memcmp(written, used, row_count * sizeof *written) != 0)
         return FAIL(error, STATUS_FAILED,
                     "the device left out some of a buffer that it was to hash; set "
                     "TWINBENCH_DATA=host");
-    return STATUS_OK;
+    return rewind_rows(log, row_count, error);
 }
 
 Status hash_log_collect(HashLog *log, Error *error)
 {
-    size_t row_count = 1;
+    size_t row_count = 1, length = log->count * HASH_LOG_ROWS;
+    if (!log->count)
+        return STATUS_OK;
     for (size_t i = 0; i < log->count; i++)
         row_count = log->pending[i].groups > row_count ? log->pending[i].groups : row_count;
-    uint64_t *rows = reallocate(NULL, row_count * HASH_LOG_LENGTH, sizeof *rows);
-    Status status = device_read(log->device, log->rows, 0, rows,
-                                row_count * HASH_LOG_LENGTH * sizeof *rows, error);
+    uint64_t *rows = reallocate(NULL, length, sizeof *rows);
+    Status status = device_read(log->device, log->rows, 0, rows, length * sizeof *rows, error);
     if (status == STATUS_OK)
         status = add_up(log, rows, row_count, error);
     log->count = 0;
@@ -95,9 +102,9 @@ Status hash_log_open(HashLog *log, OpenDevice *device, Error *error)
     TRY(backend->create(device->handle, MEMORY_DEVICE,
                         (Extent){.bytes = sizeof(uint64_t) * HASH_LOG_ROWS * HASH_LOG_LENGTH},
                         &log->rows, error));
-    TRY(backend->create(device->handle, MEMORY_DEVICE, (Extent){.bytes = sizeof log->read},
-                        &log->cursors, error));
-    TRY(device_write(device, log->cursors, 0, log->read, sizeof log->read, error));
+    TRY(backend->create(device->handle, MEMORY_DEVICE,
+                        (Extent){.bytes = sizeof(uint32_t) * HASH_LOG_ROWS}, &log->cursors, error));
+    TRY(rewind_rows(log, HASH_LOG_ROWS, error));
     Data data = {0};
     Hasher hasher = {0};
     Status status = prove(log, &data, &hasher, error);

@@ -1,5 +1,6 @@
 /* Hashes that a device takes between other work, with no wait for each. Every group of a hashing
- * kernel appends its share to a row of its own, and the host reads the rows in batches. */
+ * kernel appends its share to a row of its own, and the host reads the rows in batches. The
+ * rows are interleaved, so that a short batch is a short read. */
 #ifndef TWINBENCH_DATA_HASH_LOG_H
 #define TWINBENCH_DATA_HASH_LOG_H
 
@@ -9,7 +10,6 @@
 typedef struct {
     OpenDevice *device;
     Buffer *rows, *cursors;
-    uint32_t read[HASH_LOG_ROWS]; /* of each row, so far */
     struct {
         uint64_t *hash;
         size_t groups;
