@@ -241,6 +241,16 @@ static size_t gather_samples(const Timing *timing, KernelRow row,
     return count;
 }
 
+/* A processor's readings of a short kernel fall in clusters some microseconds apart, and a few
+ * replays may all fall in one. So the interval covers a gap of that size in either direction. */
+static Estimate allow_for_jitter(Estimate ratio, const Estimate ns[MOST_REPLAY_SIDES])
+{
+    static const double JITTER_NS = 5e3;
+    double first_ns = fmax(ns[0].median, 1);
+    return (Estimate){ratio.median, fmin(ratio.low, fmax(ns[1].median - JITTER_NS, 0) / first_ns),
+                      fmax(ratio.high, (ns[1].median + JITTER_NS) / first_ns)};
+}
+
 /* Launch overhead varies randomly between contexts, and no number of replays shows that. */
 static KernelTime estimate_row(const Timing *timing, KernelRow row)
 {
@@ -264,6 +274,8 @@ static KernelTime estimate_row(const Timing *timing, KernelRow row)
         Estimate ratio = paired_ratio(values[0], values[1], time.samples, (double[]){0, 0}, 1,
                                       is_on_cpu(timing));
         time.ratio = estimate_allow(ratio, ratio.median * fmin(variation, 1));
+        if (is_on_cpu(timing))
+            time.ratio = allow_for_jitter(time.ratio, time.ns);
         time.margin = margin_for(fmax(time.ns[0].median / launches[0], 1),
                                  is_on_cpu(timing) ? ON_CPU : ON_GPUS);
     }

@@ -18,6 +18,7 @@ typedef struct {
     TimingRequest request;
     uint64_t opened_ns; /* when the devices were */
     ProgramTime time;
+    size_t kernel_count;
     KernelTime kernels[]; /* in the order of the program's */
 } Timed;
 
@@ -33,13 +34,24 @@ static size_t part_count(const Diff *diff)
     return MAX(MAX(diff->recordings[0]->part_count, diff->recordings[1]->part_count), 1);
 }
 
+/* Noise can take a very short time below zero. */
+static void clamp_times(KernelTime *time)
+{
+    for (Estimate *ns = time->ns; ns < time->ns + 2; ns++)
+        *ns = (Estimate){fmax(ns->median, 0), fmax(ns->low, 0), fmax(ns->high, 0)};
+}
+
 static Status time_both(ReplaySide *sides, void *context, Error *error)
 {
     Timed *timed = context;
     TimingRequest request = timed->request;
     request.sides = sides;
     timed->opened_ns = host_now_ns();
-    return kernels_time(&request, &timed->time, timed->kernels, error);
+    TRY(kernels_time(&request, &timed->time, timed->kernels, error));
+    clamp_times(&timed->time.whole);
+    for (size_t i = 0; i < timed->kernel_count; i++)
+        clamp_times(&timed->kernels[i]);
+    return STATUS_OK;
 }
 
 /* Whether the first's launches, up to this one, were found to agree. */
@@ -168,20 +180,15 @@ static void take_kernel(const Summary *summary, size_t index)
     row->has_total = true;
     for (size_t side = 0; side < 2; side++)
         row->total_ns[side] = time->ns[side].median;
-    row->gap_ns = row->total_ns[1] - row->total_ns[0];
+    row->gap_ns = round(row->total_ns[1] - row->total_ns[0]);
     if (!row->names[0] || !row->names[1])
         return;
-    if (!(row->total_ns[0] > 0 && row->total_ns[1] > 0)) {
-        row->remark = "has no ratio, since it takes too little time to measure";
-        return;
-    }
     KernelTime one = of_one_launch(*time, row->launches);
     row->replayed = true;
     row->replayed_launch = summary->diff->kernels[0].items[index].launches[0];
     for (size_t side = 0; side < 2; side++)
         row->replayed_ns[side] = one.ns[side].median;
     row->ratio = one.ratio;
-    row->gap_ns = round(row->total_ns[0] * (time->ratio.median - 1));
     row->verdict = verdict_of(&one, kernel_agrees(summary, index));
     row->disturbed = program->work.disturbed;
     if (row->verdict != verdict_of(&one, true))
@@ -262,21 +269,13 @@ static const char *why_not_timed(const Diff *diff)
     return NULL;
 }
 
-static const char *why_no_ratio(const KernelTime *whole)
-{
-    if (whole->samples < FEWEST_SAMPLES)
-        return "Too many readings of the device's timer were lost. A longer --max-time may help.";
-    return whole->ns[0].median > 0 && whole->ns[1].median > 0
-               ? NULL
-               : "The kernels take too little time to measure.";
-}
-
 Status diff_time(const Diff *diff, const TimeOptions *options, Result *result, Error *error)
 {
     Arena scratch = {0};
     size_t size = sizeof(Timed) + result->program->kernel_count * sizeof(KernelTime);
     Timed *timed = arena_allocate(&scratch, 1, size);
     ReplayTask task = {.side_count = 2, time_both, timed, size, options->timeout_ns};
+    timed->kernel_count = result->program->kernel_count;
     timed->request = (TimingRequest){
         .side_count = 2, .rule = options->rule, .may_shorten = true, .is_cold = true};
     timed->request.rule.budget_ns /= (double)part_count(diff);
@@ -297,7 +296,9 @@ Status diff_time(const Diff *diff, const TimeOptions *options, Result *result, E
                                (int)strcspn(failure.message, "\n"), failure.message);
     if (!why_not)
         add_time_spent(&summary, start_ns);
-    why_not = why_not ? why_not : why_no_ratio(&timed->time.whole);
+    if (!why_not && timed->time.whole.samples < FEWEST_SAMPLES)
+        why_not =
+            "Too many readings of the device's timer were lost. A longer --max-time may help.";
     if (why_not)
         notes_add(&result->program->notes, &result->arena, NOTE_REMARK, NOTE_NOT_TIMED,
                   "The times are as recorded, and not from replays. %s", why_not);

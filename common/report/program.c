@@ -14,17 +14,28 @@ static const char *title_of(const ProgramSide *side, Arena *arena)
                                  : arena_printf(arena, "the %s", side->name);
 }
 
+/* An interval that spans many orders of magnitude says nothing, and neither does its middle. */
+static bool ratio_is_bounded(Estimate ratio, Verdict verdict)
+{
+    enum { WIDEST = 1000 };
+    return verdict != VERDICT_INCONCLUSIVE || ratio.high <= WIDEST * ratio.low;
+}
+
 static const char *work_answer(const ProgramResult *program, Arena *arena)
 {
     const ProgramWork *work = &program->work;
     const char *second = title_of(&program->sides[1], arena);
     Text text = {0};
-    text_printf(&text, "Replayed%s, %sGPU work takes %s%s in %s and %s in %s: ratio %s",
+    text_printf(&text, "Replayed%s, %sGPU work takes %s%s in %s and %s in %s",
                 work->disturbed ? " on a busy machine" : "",
                 work->of_one_process ? "one process's " : "",
                 work->launches_left_out ? "an estimated " : "", format_time(work->ns[0]).text,
-                title_of(&program->sides[0], arena), format_time(work->ns[1]).text, second,
-                format_ratio(work->ratio).text);
+                title_of(&program->sides[0], arena), format_time(work->ns[1]).text, second);
+    if (!ratio_is_bounded(work->ratio, work->verdict)) {
+        text_add(&text, ", which is too short or too unsteady for a ratio.");
+        return text_finish(&text, arena);
+    }
+    text_printf(&text, ": ratio %s", format_ratio(work->ratio).text);
     if (program->outcome < RESULTS_DIFFER)
         text_printf(&text, ", %s", VERDICT_NAMES[work->verdict]);
     text_add(&text, ".");
@@ -136,6 +147,8 @@ static const char *replay_cell(const ProgramResult *program, const ProgramKernel
         return arena_printf(arena, "none%s", source);
     if (!kernel->replayed)
         return arena_printf(arena, "only in %s%s", program->sides[!kernel->names[0]].name, source);
+    if (kernel->has_total && !ratio_is_bounded(kernel->ratio, kernel->verdict))
+        return "too short or too unsteady";
     bool is_one_of_many =
         !kernel->has_total && kernel->replayed_launch > 0 && kernel->launches[0] > 1;
     return arena_printf(

@@ -107,11 +107,11 @@ static void kernel_fields(Json *json, ProgramKernel *kernel, bool paired)
     FIELD(json, kernel, gap_ns, ALWAYS);
     FIELD(json, kernel, remark, OPTIONAL);
     if (kernel->has_total)
-        field_pair(json, "total_ns", &kernel->total_ns[0], &kernel->total_ns[1], OPTIONAL);
+        field_pair(json, "total_ns", &kernel->total_ns[0], &kernel->total_ns[1], ALWAYS);
     if (!kernel->replayed)
         return;
     FIELD(json, kernel, replayed_launch, OPTIONAL);
-    field_pair(json, "replayed_ns", &kernel->replayed_ns[0], &kernel->replayed_ns[1], OPTIONAL);
+    field_pair(json, "replayed_ns", &kernel->replayed_ns[0], &kernel->replayed_ns[1], ALWAYS);
     field_estimate(json, "ratio", "ci", &kernel->ratio, REQUIRED);
     FIELD(json, kernel, disturbed, OPTIONAL);
     FIELD_WORD(json, "verdict", &kernel->verdict, VERDICT_NAMES, VERDICT_INCONCLUSIVE, OPTIONAL);

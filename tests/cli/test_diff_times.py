@@ -32,6 +32,11 @@ kernel void {LONG}wrong(global uint *x) {{ x[get_global_id(0)] += SECOND; }}
 UNTIMED = ("--replays", 0)
 
 
+def assert_mean_of(test, pair, launches):
+    for total, mean in zip(pair["total_ns"], pair["replayed_ns"], strict=True):
+        test.assertAlmostEqual(total, mean * launches, delta=1 + total / 1000)
+
+
 class Solvers:
     """What holds for two versions in one API, and for two APIs."""
 
@@ -48,13 +53,12 @@ class Solvers:
         self.assertTrue(work["ci"][0] <= work["ratio"] <= work["ci"][1], work)
         for pair in program["kernels"]:
             self.assertTrue(pair["ci"][0] <= pair["ratio"] <= pair["ci"][1], pair)
-            self.assertAlmostEqual(
-                pair["total_ns"][0] / pair["replayed_ns"][0], pair["launches"], places=2
-            )
+            assert_mean_of(self, pair, pair["launches"])
         (extra,) = program["unpaired"]
-        self.assertEqual((extra["total_ns"][0], extra["gap_ns"]), (0, extra["total_ns"][1]))
+        self.assertEqual(extra["total_ns"][0], 0)
+        self.assertAlmostEqual(extra["gap_ns"], extra["total_ns"][1], delta=1)
         self.assertNotIn("ratio", extra)
-        self.assertRegex(self.said, r"^Results [^.]*\. Replayed[^:]* GPU work [^:]*: ratio ")
+        self.assertRegex(self.said, r"^Results [^.]*\. Replayed[^:]* GPU work takes .* ratio")
         self.assertRegex(self.said, "replayed on (cuda|opencl):")
         self.assertNotIn("recorded gap", self.said)
         shown = self.twinbench("report", "result.json").stdout
@@ -100,13 +104,19 @@ class Scripts(CommandTest):
             self.assertEqual(timed["verdict"], "inconclusive")
         self.assertIn("may not be doing the same work", self.said)
 
+    def test_no_gap_of_a_microsecond_is_claimed_on_a_processor(self):
+        work = self.diff("program.launch('add', 64, x); x.read()", "--samples", 4)["work"]
+        (first, second), (low, high) = work["total_ns"], work["ci"]
+        self.assertLessEqual(low * first, max(second - 1000, 0))
+        self.assertGreaterEqual(high * max(first, 1), second + 1000)
+
     def test_a_long_program_is_timed_on_its_first_launches_and_says_so(self):
         body = "for _ in range(300): program.launch('add', 64, x); x.read()"
         program = self.diff(body, "--max-time", 0.01)
         self.assertTrue(0 < program["work"]["launches_left_out"] < 600, program["work"])
         self.assertIn("takes an estimated", self.said)
         (pair,) = program["kernels"]
-        self.assertAlmostEqual(pair["total_ns"][0] / pair["replayed_ns"][0], 300, places=1)
+        assert_mean_of(self, pair, 300)
         self.assertNotIn("launches_left_out", self.diff(body, "--samples", 2)["work"])
 
     def test_the_end_of_a_process_is_not_host_code_and_does_not_lead(self):
