@@ -186,13 +186,46 @@ static Agreement agreement_at(Diff *diff, const KernelPair *pair, Rows rows, con
                                          diff_launch(diff, 1, rows.members[1][at[1]].number)}});
 }
 
+/* Whether two launches go on from the pair at `last` in the same way: each changes the same of its
+ * buffers for others, and their values are equal if that pair's were. */
+static bool go_on_alike(const Diff *diff, const KernelPair *pair, Rows rows, const size_t last[2],
+                        const size_t at[2])
+{
+    const Event *before[2], *now[2];
+    for (size_t side = 0; side < 2; side++) {
+        before[side] = diff_launch(diff, side, rows.members[side][last[side]].number);
+        now[side] = diff_launch(diff, side, rows.members[side][at[side]].number);
+    }
+    for (const BufferPair *own = pair->buffers; own < pair->buffers + pair->buffer_count; own++) {
+        bool stays[2];
+        for (size_t side = 0; side < 2; side++)
+            stays[side] = operand_region(own->operands[side], before[side]).allocation ==
+                          operand_region(own->operands[side], now[side]).allocation;
+        if (stays[0] != stays[1])
+            return false;
+    }
+    return values_hash(before[0]->launch.call) != values_hash(before[1]->launch.call) ||
+           values_hash(now[0]->launch.call) == values_hash(now[1]->launch.call);
+}
+
+/* Whether the calls show that the other side leaves out the longer side's launch at `at`. */
+static bool is_left_out(const Diff *diff, const KernelPair *pair, Rows rows, const size_t last[2],
+                        const size_t at[2])
+{
+    size_t ahead[2] = {at[0], at[1]};
+    ahead[rows.counts[1] > rows.counts[0]]++;
+    return !go_on_alike(diff, pair, rows, last, at) && go_on_alike(diff, pair, rows, last, ahead);
+}
+
 /* The Nth with the Nth. A side that has launches to spare skips some, where only that makes the
- * results agree; or where their data does not tell, those that have no effect. */
+ * results agree; or where their data does not tell, those that have no effect or whose arguments
+ * are out of step. */
 static void line_up(Diff *diff, const KernelPair *pair, Rows rows, const Lineage lineages[2])
 {
     size_t longer = rows.counts[1] > rows.counts[0];
     size_t spare = rows.counts[longer] - rows.counts[!longer];
     bool in_step = true;
+    size_t last[2] = {0};
     for (size_t at[2] = {0}; at[!longer] < rows.counts[!longer]; at[0]++, at[1]++) {
         Agreement now = spare && in_step ? agreement_at(diff, pair, rows, at) : THEY_AGREE;
         for (size_t skip = 1; now != THEY_AGREE && skip <= spare && skip <= MOST_SKIPPED; skip++) {
@@ -210,6 +243,11 @@ static void line_up(Diff *diff, const KernelPair *pair, Rows rows, const Lineage
             at[longer]++;
             spare--;
         }
+        if (now != THEY_AGREE && spare && at[!longer] && is_left_out(diff, pair, rows, last, at)) {
+            at[longer]++;
+            spare--;
+        }
+        memcpy(last, at, sizeof last);
         in_step &= now != THEY_DIFFER;
         join(diff, pair,
              (uint32_t[]){rows.members[0][at[0]].number, rows.members[1][at[1]].number});

@@ -252,6 +252,11 @@ OPENCL = {
     "a turn too few, read as rows": Pair(
         "differ", "unpaired", "run('twice', x, turns=3 - port); x.read_rows(6, 8)"
     ),
+    "a turn that is left out in the middle": Pair(
+        "differ",
+        "unpaired",
+        "[run('add', x, a) for a in (1.0, 2.0, 4.0, 8.0) if not (port and a == 2)]; x.read()",
+    ),
     "one item of many": Pair(
         "differ", "argument", ITEMS.format("1.0 + (port and item == 283)"), "--data 16KiB"
     ),
