@@ -142,6 +142,7 @@ static bool has_cancelled(const Survey *survey, size_t index, NumberPair pair)
 /* For want of trials that move all inputs: whether larger terms could have left such a gap. */
 static Standing by_size(const Judging *judging, size_t index, NumberPair pair)
 {
+    enum { RARE = 100 }; /* kernels that round differently do so in more values than one in these */
     const Survey *survey = &judging->survey;
     size_t lane = index % survey->lane_count;
     double size = judging->usual[lane].size;
@@ -150,6 +151,9 @@ static Standing by_size(const Judging *judging, size_t index, NumberPair pair)
                        survey->lanes[lane].widest <= rounding_rtol(SCALAR_FLOAT) * size
                    ? DOUBTFUL
                    : FAR;
+    const Lane *own = &survey->lanes[lane];
+    if (own->unequal * RARE * survey->lane_count <= survey->length)
+        size = fmax(size / RARE, own->sized ? own->sizes / (double)own->sized : 0);
     double rtol = survey->bounds.rtol;
     double epsilon = fmin(INPUT_EPSILONS * survey->steepness.epsilon, rtol);
     return pair.gap <= fmax(rtol * size, epsilon * judging->run.input_size) ||

@@ -206,6 +206,7 @@ KERNEL(wrong_way, i % 4 == 3 ? x / 1.1F : x + 0.5F, i % 4 == 3 ? x * (1 / 1.1F) 
 KERNEL(one_lane_steps, i % 4 ? x / 1.1F : x + 4e-6F, i % 4 ? x * (1 / 1.1F) : x + 8e-6F)
 KERNEL(tripled, i % 2 ? x * 1e-9F : x, i % 2 ? x * 3e-9F : x)
 KERNEL(one_small_value, x / 3, i == 16 ? x : x * (1.0F / 3))
+KERNEL(one_of_many, 2 * (double)i, 2 * (double)i + (i == 9 ? 0.01 : 0))
 KERNEL(flagged, y == 1 ? x : 0, y == 1 ? (i == 40 || i % 9 ? x : 1.5F * x) : 0)
 KERNEL(threshold, x / 3 * 3 >= x, x *(1.0F / 3) * 3 > x)
 
@@ -247,6 +248,7 @@ TEST(nothing_is_run_again_where_the_tolerance_decides)
 TEST(a_large_value_hides_no_fault_in_a_small_one)
 {
     assert_differs((Trial){doubled, 1024, 1, 1, 2, .prepare = make_one_huge});
+    assert_differs((Trial){one_of_many, 1024, 1, 0, .high = 1024});
     assert_differs((Trial){tripled, 1024, 1, 1, .high = 2});
     Trial bodies = {wrong_way, 1024, 1, 1, 2, make_masses, .in_place = true, .lanes = 4};
     assert_int_equal(assert_differs(bodies).beyond, 768);
