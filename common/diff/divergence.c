@@ -116,17 +116,21 @@ static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair,
         Varies varies = differs && search->walk
                             ? search->reruns->for_noise(search->walk, pair, &own, !may_pass)
                             : VARIES_NOT;
-        bool is_noise = varies == VARIES_HARMLESSLY || varies == VARIES_WIDELY;
+        bool is_noise = varies == VARIES_HARMLESSLY;
         outputs.is_unknown |= values == VALUES_UNKNOWN;
         if (values == VALUES_UNEQUAL && !outputs.unequal)
             outputs.unequal = own.buffer;
+        if (varies == VARIES_WIDELY) {
+            outputs.signs[SIGN_VARIES] = true;
+            continue;
+        }
         if (may_pass && !is_noise) {
             outputs.signs[is_untyped ? SIGN_UNTYPED : SIGN_DOUBTFUL] = true;
             continue;
         }
         outputs.drift = fmax(outputs.drift, own.gap.largest);
         if (is_noise) {
-            outputs.signs[varies == VARIES_WIDELY ? SIGN_VARIES : SIGN_NOISE] = true;
+            outputs.signs[SIGN_NOISE] = true;
         } else if (!own.gap.beyond) {
             outputs.signs[SIGN_MAY_BE_ROUNDING] |= differs;
         } else if (!outputs.difference.gap.beyond) {
@@ -136,6 +140,9 @@ static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair,
         if (is_close)
             is_close[i] = own.gap.largest > 0 && (is_noise || !own.gap.beyond);
     }
+    /* Buffers whose order is free, such as a list and its values, must stay in step. */
+    if (is_close && outputs.signs[SIGN_VARIES] && outputs.signs[SIGN_NOISE])
+        memset(is_close, 0, pair->kernels->buffer_count * sizeof *is_close);
     return outputs;
 }
 
@@ -232,12 +239,16 @@ static Divergence examine(const DiffSearch *search, const LaunchPair *pair, cons
     return found;
 }
 
-/* A difference that was let pass as doubtful has now reached something, so it did count. */
+/* A difference that was let pass as doubtful has now reached something, so it did count. If it
+ * leads back to a kernel's own noise, nothing is found, and `varies` is set. */
 static Divergence trace_back(const DiffSearch *search, Divergence found)
 {
     while (found.has_origins && found.cause == CULPRIT_KERNEL) {
         LaunchPair pair = diff_launch_pair(search->diff, found.origins[0].event->launch.number);
         Outputs outputs = compare_outputs(search, &pair, 0, true, NULL);
+        if (!outputs.difference.gap.beyond &&
+            (outputs.signs[SIGN_VARIES] || outputs.signs[SIGN_NOISE]))
+            return (Divergence){.varies = VARIES_WIDELY};
         if (!outputs.difference.gap.beyond && outputs.unequal)
             return (Divergence){{pair.launches[0], pair.launches[1]},
                                 CULPRIT_KERNEL,
@@ -295,8 +306,10 @@ Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_clo
     Outputs outputs = compare_outputs(search, pair, 0, false, is_close);
     if (outputs.difference.gap.beyond) {
         Divergence found = examine(search, pair, &outputs);
-        if (!drift_explains(search, pair, &found))
-            return trace_back(search, found);
+        found = drift_explains(search, pair, &found) ? (Divergence){0} : trace_back(search, found);
+        if (found.events[0])
+            return found;
+        outputs.signs[SIGN_VARIES] |= found.varies == VARIES_WIDELY;
     }
     for (Sign sign = 0; sign < SIGN_COUNT; sign++)
         if (outputs.signs[sign])
@@ -309,7 +322,8 @@ Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_clo
             !search->is_in_step && inputs_are_equal(search->diff, pair))
             tally->first_unequal = number;
     } else if (!outputs.is_unknown && !outputs.signs[SIGN_DOUBTFUL] &&
-               !outputs.signs[SIGN_UNTYPED] && !outputs.signs[SIGN_MAY_BE_ROUNDING]) {
+               !outputs.signs[SIGN_UNTYPED] && !outputs.signs[SIGN_VARIES] &&
+               !outputs.signs[SIGN_MAY_BE_ROUNDING]) {
         search->drift[number] = (float)outputs.drift;
     }
     return (Divergence){0};

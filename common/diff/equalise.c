@@ -36,7 +36,7 @@ void arrays_give(Arrays arrays, size_t to, char *values)
     }
 }
 
-double field_distance(const Arrays *arrays)
+static double field_distance(const Arrays *arrays)
 {
     Column first = arrays_column(arrays, 0), second = arrays_column(arrays, 1);
     size_t length = is_address(arrays) ? 0 : arrays_length(arrays);

@@ -257,7 +257,7 @@ void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences,
                        "In %s, that value comes from %s. In %s, it comes from %s.", diff->titles[0],
                        origin_phrase(diff, 0, &found->origins[0], arena), diff->titles[1],
                        origin_phrase(diff, 1, &found->origins[1], arena));
-        if (are_like_uploads(found->origins))
+        if (found->cause == CULPRIT_TRANSFER && are_like_uploads(found->origins))
             strings_add(
                 sentences, arena,
                 "So the two uploads hold different data. If the programs draw random numbers, "
@@ -272,6 +272,12 @@ void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences,
             strings_add(sentences, arena, "Replayed on the same inputs, the two kernels agree.");
         if (is_launch) {
             LaunchPair pair = diff_launch_pair(diff, found->events[0]->launch.number);
+            Kernel *const *kernels = pair.kernels->kernels;
+            if (kernels[0]->launch_count != kernels[1]->launch_count)
+                strings_printf(sentences, arena,
+                               "This kernel has %zu launches (%s) against %zu (%s).",
+                               kernels[0]->launch_count, diff->names[0], kernels[1]->launch_count,
+                               diff->names[1]);
             add_layouts(diff, &pair, sentences, arena);
         }
         return;

@@ -81,6 +81,33 @@ static Origin origin_find(const Diff *diff, size_t side, const Event *event, Byt
     return origin;
 }
 
+/* Whether the second sent the first's upload too, to the like buffer, and was given another. */
+static bool has_upload_elsewhere(const Diff *diff, const Divergence *found)
+{
+    const Event *origin = found->origins[0].event;
+    const RecordedTransfer *sent =
+        found->origins[0].kind == ORIGIN_TRANSFER ? origin->transfer : NULL;
+    if (!sent || !sent->content || sent->to->index == found->input.places[1].allocation->index)
+        return false;
+    for (const Event *at = diff->recordings[1]->events; at < found->events[1]; at++)
+        if (at->kind == EVENT_TRANSFER && at->transfer->to && at->transfer->content &&
+            at->transfer->to->index == sent->to->index &&
+            same_content(at->transfer->content, sent->content))
+            return true;
+    return false;
+}
+
+/* Then the launches after a missing one are paired a turn apart, and seem to swap their buffers. */
+static bool has_turn_to_spare(const Diff *diff, const Event *launch)
+{
+    const KernelPair *pair = kernel_of(&diff->kernels[0], launch)->pair;
+    for (size_t i = 0; pair && i < 2; i++)
+        if (pair->kernels[i]->launches[pair->kernels[i]->launch_count - 1] >
+            pair->kernels[i]->last_paired)
+            return true;
+    return false;
+}
+
 /* What is to blame, when two values with these origins differ. */
 static Culprit origins_blame(const Diff *diff, const Divergence *found)
 {
@@ -106,11 +133,14 @@ static Culprit origins_blame(const Diff *diff, const Divergence *found)
             return CULPRIT_ORDER;
         /* The partner wrote the value too. It was overwritten, or is in another buffer. */
         if (other->kind == ORIGIN_LAUNCH || !other->event || other->event < partner)
-            return CULPRIT_ARGUMENT;
+            return found->events[0]->kind == EVENT_LAUNCH &&
+                           has_turn_to_spare(diff, found->events[0])
+                       ? CULPRIT_UNPAIRED
+                       : CULPRIT_ARGUMENT;
         return other->kind == ORIGIN_HOST ? CULPRIT_HOST : CULPRIT_TRANSFER;
     }
     if (has[ORIGIN_TRANSFER])
-        return CULPRIT_TRANSFER;
+        return has_upload_elsewhere(diff, found) ? CULPRIT_ARGUMENT : CULPRIT_TRANSFER;
     return has[ORIGIN_HOST] ? CULPRIT_HOST : CULPRIT_UNINITIALISED;
 }
 

@@ -134,7 +134,7 @@ static Agreement rerun_on_same_inputs(Walk *walk, const LaunchPair *pair, const 
                                                                                 : THEY_AGREE;
 }
 
-/* How far one more run of a side is from its first, in the field that differs; or -1. */
+/* How far one more run of a side is from its first; or -1. */
 static double spread_of(Walk *walk, const LaunchPair *pair, const Difference *output, size_t side)
 {
     Trial trial;
@@ -144,9 +144,17 @@ static double spread_of(Walk *walk, const LaunchPair *pair, const Difference *ou
     const Arrays *own = &output->arrays;
     Arrays runs = {{own->values[side], trial.after + region_place(&trial, &region)},
                    .types = {own->types[side], own->types[side]},
-                   .count = own->count,
-                   .field = own->field};
-    return field_distance(&runs);
+                   .count = own->count};
+    return arrays_distance(runs);
+}
+
+static bool all_fields_are_reordered(Difference output)
+{
+    Arrays *arrays = &output.arrays;
+    for (arrays->field = 0; arrays->field < type_field_count(arrays->types[0]); arrays->field++)
+        if (!is_reordering(&output))
+            return false;
+    return true;
 }
 
 /* The second's own noise excuses only rounding, since more may be a race in the port. */
@@ -157,13 +165,13 @@ static Varies rerun_for_noise(Walk *walk, const LaunchPair *pair, const Differen
     unsigned *steady = &walk->steady_launches[pair->kernels->kernels[0] - diff->kernels[0].items];
     if (!would_convict && *steady >= ENOUGH_STEADY_LAUNCHES)
         return VARIES_NOT;
-    double distance = field_distance(&output->arrays), spreads[2] = {0};
+    double distance = arrays_distance(output->arrays), spreads[2] = {0};
     double rounding = rounding_allowed(arrays_scalar(&output->arrays), diff->rtol);
     for (size_t run = 0; run < (would_convict ? 2 * MOST_REPEATS : 2); run++) {
         size_t side = run % 2;
         spreads[side] = fmax(spreads[side], spread_of(walk, pair, output, side));
-        if (spreads[0] > 0 && is_reordering(output))
-            return VARIES_HARMLESSLY;
+        if (spreads[side] > 0 && all_fields_are_reordered(*output))
+            return spreads[0] > 0 ? VARIES_HARMLESSLY : VARIES_WIDELY;
         if (spreads[side] <= 0 || distance > SPREAD_FACTOR * spreads[side])
             continue;
         bool is_small = spreads[side] < FAR_APART / SPREAD_FACTOR;
@@ -194,7 +202,9 @@ static bool rerun_nudged(void *context, unsigned number, NudgedRun *run)
         Type type = arrays_of((const char *[2]){0}, (uint64_t[2]){0}, (Type[]){region.type, other})
                         .types[0];
         char *bytes = trial.before + region_place(&trial, &region);
-        run->is_partial |= !type_is_known(type);
+        /* A launch can reach all variables of its module, and uses few. */
+        run->is_partial |=
+            !type_is_known(type) && (operand->kind != OPERAND_SYMBOL || operand->pair);
         run->input_size = fmax(run->input_size, values_nudge(type, bytes, region.size, number, i));
     }
     if (run->input_size == 0 || !trial_run(&trial))

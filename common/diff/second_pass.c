@@ -73,9 +73,12 @@ static void swap_downloads(Lockstep *lockstep)
         store_swap_downloads(lockstep->stores[2], side, &lockstep->recordings[side]);
 }
 
-/* Whether the difference in two downloads is no more than rounding may have added up to. */
+/* Whether the difference in two downloads is no more than rounding or noise may have added up to.
+ */
 static bool may_be_drift(const DiffSearch *search, const Divergence *found, bool is_in_step)
 {
+    if (found->events[0] && search->signs[SIGN_VARIES] && !found->shortfall)
+        return true;
     if (!found->events[0] || found->events[0]->kind == EVENT_LAUNCH || !found->output.arrays.count)
         return false;
     double distance = arrays_distance(found->output.arrays);
@@ -88,16 +91,19 @@ static bool may_be_drift(const DiffSearch *search, const Divergence *found, bool
 /* Whether making values equal may have hidden a fault, by keeping it from adding up. */
 static bool may_hide_fault(const DiffSearch *search, const SelfCheck checks[2])
 {
-    return search->signs[SIGN_VARIES] || search->signs[SIGN_UNEQUAL_INPUTS] ||
+    return search->signs[SIGN_UNEQUAL_INPUTS] ||
            (search->signs[SIGN_DOUBTFUL] && search->inputs_were_equalised) ||
            (checks[1].within_spread && !checks[0].within_spread);
 }
 
-/* The downloads in step decide, if each replay was shown to stand for its program. */
+/* The downloads in step decide, if each replay was shown to stand for its program, and no
+ * kernel's noise has taken them elsewhere. */
 static Divergence conclude(Lockstep *lockstep, DiffSearch *search, Divergence launch)
 {
     const SelfCheck *checks = lockstep->checks;
-    bool is_in_step = !launch.events[0] && !checks[0].download && !checks[1].download;
+    bool is_in_step = !launch.events[0] && !checks[0].download && !checks[1].download &&
+                      !search->signs[SIGN_VARIES];
+    search->distrusts_launches = search->signs[SIGN_VARIES];
     DiffSearch as_recorded = *search;
     as_recorded.distrusts_launches = true;
     if (is_in_step)
@@ -105,7 +111,7 @@ static Divergence conclude(Lockstep *lockstep, DiffSearch *search, Divergence la
     Divergence found = search_conclude(search, launch);
     if (is_in_step)
         swap_downloads(lockstep);
-    if (may_be_drift(search, &found, is_in_step)) {
+    if (!launch.events[0] && may_be_drift(search, &found, is_in_step)) {
         search->is_unconfirmed = true;
         return (Divergence){0};
     }

@@ -133,9 +133,8 @@ Status equalise_output(Walk *walk, const LaunchPair *pair, size_t follower,
  * and values that neither side changed. */
 void arrays_give(Arrays arrays, size_t to, char *values);
 
-/* The widest distance between two reals, over the largest of those that differ; infinite if other
- * values differ. The second is the most over all fields. */
-double field_distance(const Arrays *arrays);
+/* The widest distance between two reals of a field, over the largest of those that differ there.
+ * Infinite if other values differ. */
 double arrays_distance(Arrays arrays);
 
 /* reruns.c. A failure becomes the Diff's status. */

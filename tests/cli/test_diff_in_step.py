@@ -26,6 +26,7 @@ kernel void hurry(global float *x, global const float *v) { x[i] += (1 + PORT) *
 kernel void tiny(global float *x) { x[i] = i == 5 ? (1 - 2 * PORT) * 1e-8f : rounded(x[i] + 1); }
 kernel void spoil(global float *x, int turn) { x[i] = rounded(x[i] + 1) + PORT * (turn == i); }
 kernel void half_of(global const float *x, global float *y) { if (i < 32) y[i] = rounded(x[i]); }
+kernel void twice(global const float *x, global float *y) { y[i] = 2 * x[i]; }
 kernel void total(global const float *x, global float *total, float wrong) {
     float term = x[PORT ? get_global_size(0) - 1 - i : i] * (1 + PORT * wrong);
     volatile global int *sum = (global int *)total;
@@ -101,6 +102,18 @@ class InStep(CommandTest):
                 found = self.assert_blames(late, "kernel", 7, "--extract", place, env=env)
                 self.assertEqual(found["element"], 777)
                 self.assertTrue((self.folder / place / "case.ini").exists())
+
+    def test_a_launch_that_is_given_another_uploaded_buffer_has_a_wrong_argument(self):
+        body = "z = ramp(64, 3); run('move', 64, x, z if port else y, 1.0); x.read()"
+        self.assert_blames(body, "argument", 1)
+
+    def test_a_launch_that_is_left_out_of_a_loop_over_two_buffers_has_no_counterpart(self):
+        body = (
+            "for turn in range(6):\n"
+            "    x, y = y, x; port and turn == 2 or run('twice', 64, x, y)\ny.read()"
+        )
+        self.assert_blames(body, "unpaired", 3)
+        self.assertIn("6 launches (first) against 5 (second)", self.said)
 
     def test_a_launch_shows_the_offsets_that_differ(self):
         self.diff("z = ramp(128); run('tiny', 64, z.part(64 * port, 64)); z.read()", 1)
