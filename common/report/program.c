@@ -59,6 +59,15 @@ static bool gap_matters(const ProgramResult *program, const ProgramKernel *kerne
     return fabs(kernel->gap_ns) >= share * program->work.ns[0];
 }
 
+/* Where a library splits its work in another way, two launches need not do the same work. */
+static bool launches_correspond(const ProgramKernel *kernel)
+{
+    bool by_name =
+        !same_string(kernel->paired_by, "data") && !same_string(kernel->paired_by, "order");
+    return kernel->launches[0] == kernel->launches[1] ||
+           (by_name && (kernel->gap_ns > 0) == (kernel->ratio.median > 1));
+}
+
 /* The kernel with the widest gap that was shown; or NULL. */
 static const char *kernels_answer(const ProgramResult *program, Arena *arena)
 {
@@ -69,7 +78,7 @@ static const char *kernels_answer(const ProgramResult *program, Arena *arena)
         replayed += kernel->replayed;
         same += kernel->replayed && kernel->verdict == VERDICT_SAME;
         if (!kernel->replayed || !verdict_is_gap(kernel->verdict) || !(kernel->ratio.median > 0) ||
-            !gap_matters(program, kernel))
+            !gap_matters(program, kernel) || !launches_correspond(kernel))
             continue;
         return arena_printf(
             arena, "%s %s is %s %s in %s: %s over its launches.",
@@ -151,9 +160,11 @@ static const char *replay_cell(const ProgramResult *program, const ProgramKernel
         return "too short or too unsteady";
     bool is_one_of_many =
         !kernel->has_total && kernel->replayed_launch > 0 && kernel->launches[0] > 1;
-    return arena_printf(
-        arena, "%s, %s%s", format_ratio(kernel->ratio).text, VERDICT_NAMES[kernel->verdict],
-        is_one_of_many ? label_printf(" (launch %u)", kernel->replayed_launch).text : "");
+    return arena_printf(arena, "%s%s, %s%s", format_ratio(kernel->ratio).text,
+                        kernel->launches[0] == kernel->launches[1] ? "" : " a launch",
+                        VERDICT_NAMES[kernel->verdict],
+                        is_one_of_many ? label_printf(" (launch %u)", kernel->replayed_launch).text
+                                       : "");
 }
 
 static void add_kernel_row(TextTable *table, const ProgramResult *program,

@@ -184,6 +184,21 @@ class Scripts(CommandTest):
         self.assertIn("first [nothing] second FAILED", self.said)
 
 
+class Headline(CommandTest):
+    def test_a_kernel_leads_only_where_its_launches_do_the_same_work(self):
+        timed = {"total_ns": [1000, 2000], "ratio": 2, "ci": [1.9, 2.1], "verdict": "slower"}
+        pair = {"first": "a", "second": "b", "launches": 4, "gap_ns": 1000, **timed}
+        for paired_by, launches, leads in ("data", 4, True), ("data", 2, False), ("name", 2, True):
+            own = {"paired_by": paired_by, "second_launches": launches, "replayed_ns": [250, 500]}
+            program = {"outcome": "agree", "work": {"replays": 6, **timed}, "kernels": [pair | own]}
+            result = {"format": 1, "targets": [], "cases": [], "program": program}
+            self.write("r.json", json.dumps(result))
+            said = self.twinbench("report", "r.json").stdout
+            self.assertIn("ratio 2.00 (1.90 to 2.10), slower", said)
+            self.assertEqual("The kernel a / b is" in said, leads, said)
+            self.assertEqual(" a launch, slower" in said, launches != 4, said)
+
+
 class OldFiles(CommandTest):
     def test_a_released_result_is_shown_whole(self):
         path = ROOT / "results/diff.json"
