@@ -10,7 +10,7 @@ typedef enum { FAR, UNEXPLAINED, DOUBTFUL, EXCUSED, WITHIN, STANDING_COUNT } Sta
 
 /* The widest gap that has each standing, as a multiple of how far one trial moved the value. A sum
  * of thousands of terms collects more error from its own roundings than from a nudge of each. */
-static const double MARGINS[] = {[UNEXPLAINED] = 1024, [DOUBTFUL] = 128, [EXCUSED] = 16};
+static const double MARGINS[] = {[UNEXPLAINED] = 1024, [DOUBTFUL] = 64, [EXCUSED] = 16};
 
 /* Trials end early once all agree, or if one value in FAR_SHARE stays far from any explanation. */
 enum { LEAST_TRIALS = 4, MOST_TRIALS = 32, FAR_SHARE = 16 };
@@ -121,7 +121,9 @@ static Standing by_trial(const Judging *judging, size_t index, NumberPair pair)
         return !may_be_flag && pair.gap <= 2 * moved ? DOUBTFUL : FAR;
     double rtol = is_fixed && moved > 0 ? rounding_rtol(SCALAR_FLOAT) : survey->bounds.rtol;
     Standing standing = may_be_flag && !is_small ? DOUBTFUL : EXCUSED;
-    while (standing > FAR && pair.gap > rtol * value + MARGINS[standing] * moved)
+    if (is_real) /* a tolerance that the user has narrowed narrows the margins too */
+        moved *= fmin(1, rtol / rounding_rtol(survey->scalar));
+    while (standing > FAR && pair.gap > fmax(rtol * value, MARGINS[standing] * moved))
         standing--;
     return standing;
 }
