@@ -103,9 +103,8 @@ static Divergence conclude(Lockstep *lockstep, DiffSearch *search, Divergence la
     const SelfCheck *checks = lockstep->checks;
     bool is_in_step = !launch.events[0] && !checks[0].download && !checks[1].download &&
                       !search->signs[SIGN_VARIES];
-    search->distrusts_launches = search->signs[SIGN_VARIES];
+    search->distrusts_launches = is_in_step || search->signs[SIGN_VARIES];
     DiffSearch as_recorded = *search;
-    as_recorded.distrusts_launches = true;
     if (is_in_step)
         swap_downloads(lockstep);
     Divergence found = search_conclude(search, launch);

@@ -19,7 +19,7 @@ typedef struct Store {
 
 /* The second recording may be NULL. */
 Status store_open(const Recording *const recordings[2], uint64_t room, uint64_t ring_size,
-                  Store **store, Error *error);
+                  Store **opened, Error *error);
 void store_close(Store *store);
 
 void *store_take(Store *store, size_t size); /* zeroed; or NULL, if it is full */
