@@ -12,6 +12,9 @@
 /* Past this gap, a wrong kernel could hide in it. */
 #define FAR_APART 0.01
 
+/* In a recording's snapshots, how much a launch may widen its inputs' drift. */
+enum { MAGNIFICATION = 16 };
+
 /* The warning that its replay, and so its snapshots, differ from the program's run; or NULL. */
 static inline const Note *not_reproduced(const Recording *recording)
 {
@@ -120,9 +123,14 @@ typedef struct {
 
 DiffSearch search_begin(Diff *diff);
 
-/* Judges one pair of launches by their snapshots. `is_close` may be NULL, or has an item for each
- * pair of buffers, which is set where the outputs are unequal and that is no fault. */
+/* launch_judge.c: judges one pair of launches by their snapshots. `is_close` may be NULL, or has an
+ * item for each pair of buffers, which is set where the outputs are unequal and that is no fault.
+ */
 Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_close);
+
+/* A difference that was let pass as doubtful has now reached something, so it did count. If it
+ * leads back to a kernel's own noise, nothing is found, and `varies` is set. */
+Divergence search_trace_back(const DiffSearch *search, Divergence found);
 
 /* Counts the launches that agreed, and compares the downloads. `launch` may be nothing. */
 Divergence search_conclude(DiffSearch *search, Divergence launch);
