@@ -112,7 +112,7 @@ class InStep(CommandTest):
             "for turn in range(6):\n"
             "    x, y = y, x; port and turn == 2 or run('twice', 64, x, y)\ny.read()"
         )
-        self.assert_blames(body, "unpaired", 3)
+        self.assert_blames(body, "unpaired", 4)  # the first to read what is missing
         self.assertIn("6 launches (first) against 5 (second)", self.said)
 
     def test_a_launch_shows_the_offsets_that_differ(self):
