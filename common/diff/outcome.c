@@ -282,11 +282,11 @@ static Notes find_reasons(const DiffSearch *search, Arena *arena)
     }
     for (size_t side = 0; side < 2; side++)
         add_launch_reasons(search, side, &reasons, arena);
-    notes_append(&reasons, arena, &tally->uncompared);
     for (Sign sign = 0; sign < SIGN_COUNT; sign++)
         if (search->signs[sign] && SIGNS[sign].code)
             notes_add(&reasons, arena, NOTE_WARNING, SIGNS[sign].code, "%s",
                       sign_sentence(search, sign, arena));
+    notes_append(&reasons, arena, &tally->uncompared);
     if (tally->by_checksum && !notes_find(&reasons, "launches-not-kept"))
         notes_add(&reasons, arena, NOTE_WARNING, "launches-not-kept",
                   "Only checksums were kept of %s. They differ, which rounding alone can cause.",
