@@ -140,6 +140,9 @@ y.read()
         body = TWO_QUEUES.replace("y.read()", "call('clReleaseMemObject', x.memory); y.read()")
         self.assert_race(self.pair(body, 1), "launch 2 (use)")
 
+    def test_a_race_beside_rounding(self):
+        self.assert_race(self.pair("x.write([1 + port * 1e-7])" + TWO_QUEUES, 1))
+
     def test_separate_data_in_one_buffer_is_no_race(self):
         self.assertEqual(self.pair(HALVES, 0)["outcome"], "agree")
 
@@ -266,6 +269,17 @@ run(A, "make", x)
 x.read()
 """
         self.assert_hazard(body, "read-only-written", r"Launch 2 \(make\)")
+
+    def test_making_read_only_inputs_equal_is_no_write(self):
+        body = """
+x.values[5] += port * 1e-6
+x.memory = create("clCreateBuffer", CONTEXT, size(COPY_HOST | 4), x.size, x.host)
+run(A, "use", x, y)
+run(A, "use", x, y)
+y.read()
+"""
+        found = self.pair(body, 0)
+        self.assertEqual((found["outcome"], found["hazards"]), ("rounding", []))
 
     def test_a_read_of_memory_that_nothing_wrote(self):
         body = "z = Buffer('f', [0] * 64, filled=False)\nrun(A, 'use', z, y)\ny.read()"
