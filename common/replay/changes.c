@@ -56,12 +56,17 @@ static bool are_near(const void *first, const void *second, size_t size, Limits 
            are_within(bytes, size, sizeof(double), limits.in_doubles);
 }
 
+bool differ_by_rounding(const void *first, const void *second, size_t size)
+{
+    return are_near(first, second, size, ROUNDING);
+}
+
 Change change_beyond(const Noise *noise, const void *bytes, bool has_atomics)
 {
     bool varies = noise->was_wild != NULL;
     if (memcmp(noise->first, bytes, noise->size) == 0 ||
         noise_first_beyond(noise, bytes, NOISE_MARGIN) == noise->size ||
-        ((varies || has_atomics) && are_near(noise->first, bytes, noise->size, ROUNDING)))
+        ((varies || has_atomics) && differ_by_rounding(noise->first, bytes, noise->size)))
         return CHANGE_NONE;
     return !varies || (noise_is_rounding(noise) &&
                        noise_first_beyond(noise, bytes, SURE_MARGIN) < noise->size &&

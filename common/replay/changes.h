@@ -11,6 +11,8 @@ typedef enum { CHANGE_NONE, CHANGE_UNCLEAR, CHANGE_SURE } Change;
  * differently even if those replays do not. */
 Change change_beyond(const Noise *noise, const void *bytes, bool has_atomics);
 
+bool differ_by_rounding(const void *first, const void *second, size_t size);
+
 /* Whether the bytes hold roughly the same reals, or the same words in another order. */
 bool atomics_may_explain(const void *first, const void *second, size_t size);
 

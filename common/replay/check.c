@@ -5,7 +5,8 @@
 
 #include "base/host.h"
 #include "base/random.h"
-#include "replay/noise.h"
+#include "replay/changes.h"
+#include "replay/unordered.h"
 #include "replay/unseen.h"
 #include "replay/unwritten.h"
 
@@ -42,6 +43,7 @@ typedef struct {
     uint64_t room;      /* for their bytes */
     Scratch scratch;
     const Event *first_unchecked;
+    bool has_unordered_atomics; /* which a run interleaves, and no replay does */
     UnseenWrites unseen;
 } Checker;
 
@@ -142,6 +144,8 @@ static Status take_zeros(Checker *checker, Doubtful *own, const void *received, 
         const void *recorded = cleared(checker, own, own->recorded);
         own->zeros_match |= memcmp(recorded, received, size) == 0;
         own->first_beyond = noise_first_beyond(&own->noise, recorded, NOISE_MARGIN);
+        if (checker->has_unordered_atomics && differ_by_rounding(received, recorded, size))
+            own->first_beyond = size;
     } else {
         own->zeros_match |= is_recorded(own->download->transfer->content, received);
     }
@@ -208,6 +212,10 @@ static Status make_passes(Replay *replay, Queue *queue, Checker *checker, Error 
     check->pass_ns = host_since_ns(start_ns);
     TRY(unseen_finish(&checker->unseen, error));
     check->written_unseen = checker->unseen.changed;
+    if (checker->count) {
+        Unordered unordered = unordered_find(replay->recording, &checker->arena);
+        checker->has_unordered_atomics = unordered_has_atomics(&unordered, &checker->arena);
+    }
     observer = (ReplayObserver){NULL, after_later, checker};
     for (check->passes = FIRST_ZEROS; needs_pass(checker, start_ns); check->passes++) {
         checker->next = 0;

@@ -25,7 +25,7 @@ typedef enum { PASS_KEEPS, PASS_ADDS_NOISE, PASS_COMPARES } Purpose;
 typedef struct {
     Race race;
     Unordered unordered;
-    bool has_atomics; /* two kernels that conflict may both add to one sum */
+    bool has_atomics;
     const ReplaySide *side;
     Arena arena;
     Received *received; /* by place */
@@ -36,31 +36,6 @@ typedef struct {
     Change change; /* the worst of the last pass */
     const Event *changed;
 } Trial;
-
-static bool may_use_atomics(const Code *code)
-{
-    bool may = !code || code->kind != CODE_SOURCE || strstr(code->bytes, "atom") ||
-               strstr(code->flags, "atom");
-    for (size_t i = 0; !may && i < code->header_count; i++)
-        may = strstr(code->headers[i].text, "atom") != NULL;
-    return may;
-}
-
-static bool has_atomics(const Unordered *unordered, Arena *arena)
-{
-    const Recording *recording = unordered->recording;
-    bool *may = arena_allocate(arena, recording->kernel_count, sizeof *may), any = false;
-    for (size_t i = 0; i < recording->kernel_count; i++)
-        may[i] = may_use_atomics(recording->kernels[i]->code);
-    for (size_t i = 0; i < unordered->conflict_count && !any; i++) {
-        const Conflict *conflict = &unordered->conflicts[i];
-        const Event *a = unordered->events.items[conflict->earlier],
-                    *b = unordered->events.items[conflict->later];
-        any = conflict->both_write && a->kind == EVENT_LAUNCH && b->kind == EVENT_LAUNCH &&
-              may[a->launch.call->kernel->index] && may[b->launch.call->kernel->index];
-    }
-    return any;
-}
 
 static Status keep(Trial *trial, Received *own, const void *bytes, size_t size, Error *error)
 {
@@ -297,7 +272,7 @@ static Status work(ReplaySide *side, void *context, Error *error)
     Trial *trial = context;
     size_t count = trial->unordered.events.count;
     trial->side = side;
-    trial->has_atomics = has_atomics(&trial->unordered, &trial->arena);
+    trial->has_atomics = unordered_has_atomics(&trial->unordered, &trial->arena);
     trial->received = arena_allocate(&trial->arena, count, sizeof(Received));
     trial->room = host_free_bytes() / MEMORY_SHARE;
     trial->swapped = arena_allocate(&trial->arena, count, sizeof(uint32_t));

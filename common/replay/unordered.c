@@ -4,6 +4,8 @@
 
 #include "replay/private.h"
 
+#include <string.h>
+
 /* The clocks and the conflicts may take this many steps, and so many more for each event. */
 enum { LEAST_STEPS = 1 << 24, STEPS_PER_EVENT = 32, STEPS_PER_CONFLICT = 8 };
 
@@ -253,4 +255,29 @@ Unordered unordered_find(const Recording *recording, Arena *arena)
     }
     arena_release(&finder.scratch);
     return found;
+}
+
+bool may_use_atomics(const Code *code)
+{
+    bool may = !code || code->kind != CODE_SOURCE || strstr(code->bytes, "atom") ||
+               strstr(code->flags, "atom");
+    for (size_t i = 0; !may && i < code->header_count; i++)
+        may = strstr(code->headers[i].text, "atom") != NULL;
+    return may;
+}
+
+bool unordered_has_atomics(const Unordered *unordered, Arena *arena)
+{
+    const Recording *recording = unordered->recording;
+    bool *may = arena_allocate(arena, recording->kernel_count, sizeof *may), any = false;
+    for (size_t i = 0; i < recording->kernel_count; i++)
+        may[i] = may_use_atomics(recording->kernels[i]->code);
+    for (size_t i = 0; i < unordered->conflict_count && !any; i++) {
+        const Conflict *conflict = &unordered->conflicts[i];
+        const Event *a = unordered->events.items[conflict->earlier],
+                    *b = unordered->events.items[conflict->later];
+        any = conflict->both_write && a->kind == EVENT_LAUNCH && b->kind == EVENT_LAUNCH &&
+              may[a->launch.call->kernel->index] && may[b->launch.call->kernel->index];
+    }
+    return any;
 }

@@ -37,6 +37,12 @@ typedef struct {
 /* It allocates nothing where each command waits for the one before, as on one in-order queue. */
 Unordered unordered_find(const Recording *recording, Arena *arena);
 
+/* True of all code but OpenCL source that names no atomic. */
+bool may_use_atomics(const Code *code);
+
+/* Whether two kernels that conflict may both add to one sum. */
+bool unordered_has_atomics(const Unordered *unordered, Arena *arena);
+
 /* Whether it has ended when its call returns, so that all later events follow it. */
 static inline bool holds_host(const Event *event)
 {

@@ -166,13 +166,16 @@ x.read()
         body = f"""
 program = Program({ATOMICS!r})
 total = Buffer("f", [1.0])
+gate = create("clCreateUserEvent", CONTEXT)
+unrecorded(BARRIER_WITH_WAIT_LIST, A, 1, c.byref(gate), None)
 run(A, "sum", total, 0.1, items=50)
-unrecorded(FINISH, A)
 run(B if port else A, "sum", total, 0.37, items=50)
+unrecorded(FINISH, B)  # so the port's run has another order than its replay
+call("clSetUserEventStatus", gate, 0)
 wait(A, B)
 total.read()
 """
-        self.pair(body, 0)
+        self.assertIn("replays-vary", self.pair(body, 0)["note_codes"])
 
     def test_a_list_that_two_queues_append_to_is_not_convicted(self):
         body = f"""
