@@ -12,7 +12,10 @@
 #include <string.h>
 
 /* Two other orders swap all conflicts of independent queues, and a pipeline takes a few more. */
-enum { MOST_ORDERS = 16, NOISE_PASSES = 4, CONFIRMATIONS = 2 };
+enum { MOST_ORDERS = 16, CONFIRMATIONS = 2 };
+
+/* Noise takes some passes to show, and more rounds of them to measure. */
+enum { NOISE_PASSES = 4, MOST_ROUNDS = 8 };
 
 /* A download in the recorded order. */
 typedef struct {
@@ -25,7 +28,7 @@ typedef enum { PASS_KEEPS, PASS_ADDS_NOISE, PASS_COMPARES } Purpose;
 typedef struct {
     Race race;
     Unordered unordered;
-    bool has_atomics;
+    bool has_atomics, has_noise;
     const ReplaySide *side;
     Arena arena;
     Received *received; /* by place */
@@ -60,8 +63,12 @@ static Status after_command(void *context, const Event *command, const void *byt
     size_t size = command->transfer->size;
     if (trial->purpose == PASS_KEEPS)
         return keep(trial, own, bytes, size, error);
-    if (trial->purpose == PASS_ADDS_NOISE)
-        return own->noise.first ? noise_add(&own->noise, bytes, error) : STATUS_OK;
+    if (trial->purpose == PASS_ADDS_NOISE) {
+        if (own->noise.first)
+            TRY(noise_add(&own->noise, bytes, error));
+        trial->has_noise |= own->noise.was_wild != NULL;
+        return STATUS_OK;
+    }
     Change change = own->noise.first ? change_beyond(&own->noise, bytes, trial->has_atomics)
                     : content_hash(0, bytes, size) == own->hash ? CHANGE_NONE
                                                                 : CHANGE_UNCLEAR;
@@ -235,24 +242,28 @@ static void suspect(Trial *trial, const Conflict *conflict)
     trial->race.commands[1] = trial->unordered.events.items[conflict->later];
 }
 
-/* Noise is measured only once some download has changed. */
+/* Noise is measured only once some download has changed. A race changes it in every round. */
+static Status compare_beyond_noise(Trial *trial, Blend chosen, Error *error)
+{
+    TRY(replay_blend(trial, PASS_COMPARES, chosen, error));
+    for (size_t round = 0; trial->change && round < (trial->has_noise ? MOST_ROUNDS : 1); round++) {
+        for (size_t i = 0; i < NOISE_PASSES; i++)
+            TRY(replay_blend(trial, PASS_ADDS_NOISE, (Blend){0}, error));
+        TRY(replay_blend(trial, PASS_COMPARES, chosen, error));
+    }
+    return STATUS_OK;
+}
+
 static Status try_orders(Trial *trial, Error *error)
 {
-    const Blend recorded = {0};
-    size_t noise_passes = 0;
-    TRY(replay_blend(trial, PASS_KEEPS, recorded, error));
+    TRY(replay_blend(trial, PASS_KEEPS, (Blend){0}, error));
     for (size_t i = 0; i < MOST_ORDERS; i++) {
         const Conflict *first = unordered_swap(&trial->unordered, trial->swapped);
         if (!first)
             break;
         suspect(trial, first);
         Blend whole = swapped_up_to(trial, (uint32_t)trial->unordered.events.count - 1);
-        TRY(replay_blend(trial, PASS_COMPARES, whole, error));
-        if (trial->change && !noise_passes) {
-            for (; noise_passes < NOISE_PASSES; noise_passes++)
-                TRY(replay_blend(trial, PASS_ADDS_NOISE, recorded, error));
-            TRY(replay_blend(trial, PASS_COMPARES, whole, error));
-        }
+        TRY(compare_beyond_noise(trial, whole, error));
         if (trial->change)
             return locate(trial, error);
     }
