@@ -102,9 +102,13 @@ static bool convicts_alone(DiffSearch *search, const Divergence *launch)
     LaunchPair pair = diff_launch_pair(diff, launch->events[0]->launch.number);
     if (not_reproduced(diff->recordings[0]) || not_reproduced(diff->recordings[1]))
         return false;
-    bool is_same_data = pair.kernels->paired_by == PAIRED_BY_USER ||
-                        (search->download_drift > 0 && launch->cause != CULPRIT_UNPAIRED &&
-                         launch->has_origins && launch->input.buffer->is_certain);
+    bool may_be_unread =
+        launch->replayed != THEY_AGREE &&
+        (launch->origins[0].kind == ORIGIN_NONE || launch->origins[1].kind == ORIGIN_NONE);
+    bool is_same_data =
+        pair.kernels->paired_by == PAIRED_BY_USER ||
+        (search->download_drift > 0 && launch->cause != CULPRIT_UNPAIRED && launch->has_origins &&
+         launch->input.buffer->is_certain && !may_be_unread && !search->signs[SIGN_VARIES]);
     if (launch->has_origins &&
         (is_same_data || !search->tally.downloads || search->tally.uncompared.count))
         return true;
