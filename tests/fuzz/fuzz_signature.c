@@ -21,7 +21,7 @@ static void read_side(DraftSide *side, Api api, const uint8_t *data, size_t size
     MUST(side->parsed.tokens.count == parsed.tokens.count);
     for (size_t i = 0; i < parsed.tokens.count; i++) {
         TokenPlace place = side->parsed.places[i];
-        MUST(place.offset + place.length <= parsed.files[place.file].size);
+        MUST(place.file == NO_FILE || place.offset + place.length <= parsed.files[place.file].size);
     }
     for (size_t i = 0; i < parsed.declaration_count && !side->kernel; i++)
         if (parsed.declarations[i].kind == DECLARES_KERNEL)

@@ -213,7 +213,7 @@ TEST(a_forged_field_is_refused_with_its_reason)
         FORGED(made.event.subject, 0, "no earlier record"),
         FORGED(upload.wait, UPLOAD, "no earlier record"),
         FORGED(upload.wait, 0, "no earlier record"),
-        FORGED(upload.event.wait_count, UINT32_MAX, "no earlier record"),
+        FORGED(upload.event.wait_count, UINT32_MAX, "too short for what it holds"),
         FORGED(upload.transfer.to_offset, 64, "outside its allocation"),
         FORGED(upload.transfer.to_offset, 2, "impossible rows"),
         FORGED(upload.transfer.to_offset, 28, "impossible rows"),
