@@ -271,7 +271,7 @@ Status steps_take(const StepRequest *request, Steps *steps, Error *error)
     size_t allocations = request->sides->recording->allocation_count;
     Stepper stepper = {request, steps, .last_side = request->against == AGAINST_DEVICE,
                        .types = {request->kernels, request->rtol,
-                                 arena_allocate(&arena, allocations, sizeof(Event *))},
+                                 .last_user = arena_allocate(&arena, allocations, sizeof(Event *))},
                        .histories =
                            arena_allocate(&arena, request->kernels->count, sizeof(KernelHistory))};
     *steps = (Steps){0};

@@ -18,6 +18,7 @@
 
 #define WAITS cl_uint count, const cl_event *waits, cl_event *event
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cl_int clFlush(cl_command_queue queue)
 {
     return NEXT(clFlush, "")(queue);
@@ -82,3 +83,4 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, 
     return NEXT(clEnqueueMapBuffer, "%u %u", blocks, count)(queue, buffer, blocks, flags, offset,
                                                             size, count, waits, event, code);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

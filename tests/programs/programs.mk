@@ -14,7 +14,7 @@ tests: recorded-programs
 recorded-programs: $(addprefix $(RECORDED)/,list_recording $(foreach api,$(CAPTURED),$(RECORDED_$(api))))
 	@:
 
-lint: $(addprefix tidy/,tests/programs/list_recording.c \
+lint: $(addprefix tidy/,tests/programs/list_recording.c tests/programs/call_trace.c \
                         $(foreach api,$(CAPTURED),$(wildcard tests/programs/*_$(api).c)))
 tidy/tests/programs/%_cuda.c: FLAGS_tests += $(CUDA_CFLAGS)
 
