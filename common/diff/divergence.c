@@ -87,12 +87,26 @@ static Divergence judge_by_checksum(DiffSearch *search)
                : (Divergence){0};
 }
 
+/* Where only one program tells an output's type, that is a guess for the other. Values that mostly
+ * agree bear it out. Otherwise the other may hold them in another form, such as halves. */
+static bool rests_on_borrowed_type(const Divergence *launch)
+{
+    const Difference *output = &launch->output;
+    bool is_borrowed = false;
+    for (size_t side = 0; side < 2 && output->buffer; side++)
+        is_borrowed |= !type_is_known(
+            operand_region(output->buffer->operands[side], launch->events[side]).type);
+    return is_borrowed && launch->cause == CULPRIT_KERNEL && !launch->has_origins &&
+           2 * output->gap.beyond > arrays_length(&output->arrays);
+}
+
 /* What the hosts received must show a difference too, if the launch's snapshots are of a replay
  * that went astray, if its inputs had drifted, or if those may be one thing in two layouts. */
 static bool needs_downloads(const Diff *diff, const Divergence *launch)
 {
     return not_reproduced(diff->recordings[0]) || not_reproduced(diff->recordings[1]) ||
-           launch->has_origins || (launch->cause == CULPRIT_KERNEL && launch->input_drift > 0);
+           launch->has_origins || (launch->cause == CULPRIT_KERNEL && launch->input_drift > 0) ||
+           rests_on_borrowed_type(launch);
 }
 
 /* For a launch that differs where the downloads do not. */
@@ -109,10 +123,11 @@ static bool convicts_alone(DiffSearch *search, const Divergence *launch)
         pair.kernels->paired_by == PAIRED_BY_USER ||
         (search->download_drift > 0 && launch->cause != CULPRIT_UNPAIRED && launch->has_origins &&
          launch->input.buffer->is_certain && !may_be_unread && !search->signs[SIGN_VARIES]);
-    if (launch->has_origins &&
+    bool may_be_layout = launch->has_origins || rests_on_borrowed_type(launch);
+    if (may_be_layout &&
         (is_same_data || !search->tally.downloads || search->tally.uncompared.count))
         return true;
-    search_note_sign(search, launch->has_origins ? SIGN_INPUTS_ALONE : SIGN_MAY_BE_ROUNDING, &pair);
+    search_note_sign(search, may_be_layout ? SIGN_INPUTS_ALONE : SIGN_MAY_BE_ROUNDING, &pair);
     return false;
 }
 

@@ -66,7 +66,7 @@ typedef enum {
     SIGN_VARIES,          /* see VARIES_WIDELY */
     SIGN_UNEQUAL_INPUTS,  /* they differ by more than rounding, and its outputs by less */
     SIGN_MAY_BE_ROUNDING, /* outputs differ, and nothing showed whether rounding explains that */
-    SIGN_INPUTS_ALONE,    /* its inputs differ, and yet all downloads agree */
+    SIGN_INPUTS_ALONE,    /* its values differ, and yet all downloads agree */
     SIGN_COUNT
 } Sign;
 

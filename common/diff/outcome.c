@@ -158,7 +158,7 @@ static const struct {
                               "A kernel that cancels or branches can magnify rounding so, and no "
                               "replay could show whether this one does.",
                               .code = "may-be-rounding"},
-    [SIGN_INPUTS_ALONE] = {.what = "Inputs and outputs differ",
+    [SIGN_INPUTS_ALONE] = {.what = "Values differ",
                            "The downloads agree, so the programs may hold the same data in two "
                            "layouts. --pair KERNEL= leaves that kernel unpaired.",
                            .code = "launch-differs-alone"}};

@@ -27,6 +27,15 @@ kernel void tiny(global float *x) { x[i] = i == 5 ? (1 - 2 * PORT) * 1e-8f : rou
 kernel void spoil(global float *x, int turn) { x[i] = rounded(x[i] + 1) + PORT * (turn == i); }
 kernel void half_of(global const float *x, global float *y) { if (i < 32) y[i] = rounded(x[i]); }
 kernel void twice(global const float *x, global float *y) { y[i] = 2 * x[i]; }
+#if PORT
+kernel void keep(global const float *x, global void *y) { vstore_half(x[i], i, (global half *)y); }
+kernel void use(global void *y, global float *x, float wrong) {
+    x[i] = vload_half(i, (global half *)y) + wrong;
+}
+#else
+kernel void keep(global const float *x, global float *y) { y[i] = x[i]; }
+kernel void use(global float *y, global float *x, float wrong) { x[i] = y[i]; }
+#endif
 kernel void total(global const float *x, global float *total, float wrong) {
     float term = x[PORT ? get_global_size(0) - 1 - i : i] * (1 + PORT * wrong);
     volatile global int *sum = (global int *)total;
@@ -53,6 +62,13 @@ class InStep(CommandTest):
         found = self.diff(body, 1, *options, env=env)["divergence"]
         self.assertEqual((found["cause"], found["launch"]), (cause, launch), self.said)
         return found
+
+    def test_values_that_one_program_keeps_in_another_form_convict_only_through_a_download(self):
+        body = "x = Buffer('f', range(1, 65))\nrun('keep', 64, x, y)\n"
+        body += "run('use', 64, y, x, {})\nx.read()"
+        reasons = self.diff(body.format(0.0), 5)["reasons"]
+        self.assertEqual(reasons[0]["code"], "launch-differs-alone")
+        self.diff(body.format(1.0), 1)
 
     def test_the_answer_counts_launches_and_bytes(self):
         program = self.diff("for _ in range(150): run('chaos', 64, y)\ny.read()", 0)
