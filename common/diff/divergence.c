@@ -124,8 +124,8 @@ static bool convicts_alone(DiffSearch *search, const Divergence *launch)
         (search->download_drift > 0 && launch->cause != CULPRIT_UNPAIRED && launch->has_origins &&
          launch->input.buffer->is_certain && !may_be_unread && !search->signs[SIGN_VARIES]);
     bool may_be_layout = launch->has_origins || rests_on_borrowed_type(launch);
-    if (may_be_layout &&
-        (is_same_data || !search->tally.downloads || search->tally.uncompared.count))
+    bool is_unproved = !search->tally.downloads || search->tally.uncompared.count;
+    if ((may_be_layout && is_same_data) || (launch->has_origins && is_unproved))
         return true;
     search_note_sign(search, may_be_layout ? SIGN_INPUTS_ALONE : SIGN_MAY_BE_ROUNDING, &pair);
     return false;

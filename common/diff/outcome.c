@@ -159,7 +159,7 @@ static const struct {
                               "replay could show whether this one does.",
                               .code = "may-be-rounding"},
     [SIGN_INPUTS_ALONE] = {.what = "Values differ",
-                           "The downloads agree, so the programs may hold the same data in two "
+                           "No download differs, so the programs may hold the same data in two "
                            "layouts. --pair KERNEL= leaves that kernel unpaired.",
                            .code = "launch-differs-alone"}};
 

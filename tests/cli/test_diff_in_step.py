@@ -69,6 +69,8 @@ class InStep(CommandTest):
         reasons = self.diff(body.format(0.0), 5)["reasons"]
         self.assertEqual(reasons[0]["code"], "launch-differs-alone")
         self.diff(body.format(1.0), 1)
+        unproved = "\nz = ramp(8)\nrun('move', 8, z, z, float('nan'))\nz.read()"
+        self.diff(body.format(0.0) + unproved, 5)
 
     def test_the_answer_counts_launches_and_bytes(self):
         program = self.diff("for _ in range(150): run('chaos', 64, y)\ny.read()", 0)
