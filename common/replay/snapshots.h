@@ -15,8 +15,8 @@ void note_not_replayed(const Recording *recording, Error *cause, Notes *notes, A
  * downloads what nothing wrote.
  *
  * If the replay cannot run, or does not reproduce the downloads, the recording gets a warning, and
- * that is STATUS_OK. `notes`, which may be NULL, gets what the recording got. After a failure or
- * STATUS_INTERRUPTED the recording still opens. */
+ * that is STATUS_OK. `notes`, which may be NULL, gets what the recording got, and the first call
+ * that the API refused. After a failure or STATUS_INTERRUPTED the recording still opens. */
 Status snapshots_fill(const RecordOptions *options, Notes *notes, Arena *arena, Error *error);
 
 typedef struct {

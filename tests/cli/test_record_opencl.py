@@ -132,6 +132,8 @@ class Contents(RecordingTest):
         (launch,) = of_kind(listing, "launch")
         refused = listing["stdout"].split()[2].rstrip(",")
         self.assertIn(f"A launch failed with error {refused}.", listing["stderr"])
+        timed = self.on_cpu(CALLS, "arguments", options=("--data", "0"))
+        self.assertIn(f"A launch failed with error {refused}.", timed["stderr"])
         kinds = [(one["kind"], one["size"]) for one in launch["arguments"]]
         self.assertEqual(kinds, [("pointer", 64), ("null", 0), ("local", 256), ("value", 16)])
         self.assertEqual(values(launch["arguments"][3]["bytes"], "q"), [5, 6])
