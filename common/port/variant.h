@@ -1,0 +1,46 @@
+/* Replaying a whole program with a change in place. All of these replay in workers, so the caller
+ * must not have started either API. What cannot be tried is said in the answer, so they fail only
+ * if they are interrupted. The answers live in the arena. */
+#ifndef TWINBENCH_PORT_VARIANT_H
+#define TWINBENCH_PORT_VARIANT_H
+
+#include "diff/times.h"
+#include "explain/fix.h"
+
+/* A paired Diff, the devices to replay on, and how long each timing may take. */
+typedef struct {
+    const Diff *diff;
+    TimeOptions options;
+    Arena *arena;
+} Replays;
+
+/* A fix that was verified for one launch. Its sides hold their files in memory. */
+typedef struct {
+    const Fix *fix;
+    uint32_t launch;     /* the one that was explained, in the recording of `fix->side` */
+    const char *dropped; /* set by variant_gain: why the program cannot have it; or NULL */
+} LaunchFix;
+
+typedef struct {
+    ProgramWork work;   /* of the program as it was recorded, and then with the fixes that remain */
+    const char *remark; /* a sentence on why nothing was measured, or on the check; or NULL */
+} Gain;
+
+/* variant.c: the GPU work of one side's program with all of its fixes, which are in their order.
+ * Those of the other side are left alone. Every fix that is not dropped was in a replay that gave
+ * the program's own results. */
+Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_t count, Gain *gain,
+                    Error *error);
+
+/* habits.c: a Cause for each costly habit of one side's host code, with `ns` for what it costs on
+ * the host's clock, `own_ratio`, `evidence` and `change`. It is STANDING_NAMED, STANDING_RULED_OUT,
+ * or STANDING_NOT_TRIED with a `detail`. */
+Status habits_try(const Replays *replays, size_t side, Causes *causes, Error *error);
+
+/* options.c: for programs whose results differ, a Cause for each build option that only one has.
+ * It is STANDING_NAMED if they agree without it, and `detail` is then a sentence for the report.
+ */
+Status options_try(const Replays *replays, const ProgramResult *program, Causes *causes,
+                   Error *error);
+
+#endif
