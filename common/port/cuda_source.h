@@ -1,0 +1,29 @@
+/* The source of a recorded CUDA kernel: what the program gave to NVRTC, the files that its line
+ * information names, or those of --source. It is used only if it rebuilds to an equal kernel. */
+#ifndef TWINBENCH_PORT_CUDA_SOURCE_H
+#define TWINBENCH_PORT_CUDA_SOURCE_H
+
+#include "model/case.h"
+#include "recording/recording.h"
+#include "run/scheduler.h"
+
+/* Lives in an arena. */
+typedef struct {
+    Source source;      /* with the flags that were recovered. A user's file has its own path */
+    const char *kernel; /* for KernelCall.kernel */
+    const char *origin; /* to follow "from", as in "the text that it gave to NVRTC" */
+    bool is_identical;  /* it rebuilds to the recorded machine code */
+} CudaSource;
+
+/* Needs no GPU, and may run on several threads, each with its own arena. `given` has the paths of
+ * --source. STATUS_UNAVAILABLE says why there is none, in a clause about "its source". */
+Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel,
+                        const Strings *given, Arena *arena, CudaSource *found, Error *error);
+
+/* Puts the source in place of the cubin, in a side that was extracted for that kernel and has its
+ * device. Unless it is identical, the two are first verified and timed against each other in a
+ * worker. STATUS_CHECK says why the source is refused, and leaves the side as it was. */
+Status cuda_source_adopt(const CudaSource *found, const Schedule *schedule, Side *side,
+                         Arena *arena, Error *error);
+
+#endif

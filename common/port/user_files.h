@@ -1,0 +1,25 @@
+/* Finds where the text that a program compiled at run time stands in the user's own files. */
+#ifndef TWINBENCH_PORT_USER_FILES_H
+#define TWINBENCH_PORT_USER_FILES_H
+
+#include "base/text.h"
+
+/* The file has the line's bytes at `offset`, but for its line end. In a raw string literal, the
+ * file's line may have more before the first line and after the last. */
+typedef struct {
+    const char *path; /* absolute; NULL for a line that is in no file, as a #define put in front */
+    size_t offset;
+    size_t line; /* from 1 */
+} LineOrigin;
+
+typedef struct {
+    LineOrigin *items; /* one for each line of the text, in order */
+    size_t count;
+} LineOrigins;
+
+/* Looks in the files and folders of `given`, and then under `folder`, which may be NULL. A line has
+ * an origin only within a whole file or a long run of lines, and only if one file fits best. */
+LineOrigins user_files_trace(const char *text, const Strings *given, const char *folder,
+                             Arena *arena);
+
+#endif
