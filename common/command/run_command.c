@@ -17,11 +17,17 @@ static Status check_options_apply(const Schedule *schedule, Error *error)
     return STATUS_OK;
 }
 
+static Status explain(const Schedule *schedule, const Case *model, ProgressLine *progress,
+                      Result *result)
+{
+    return explain_case(schedule, model, progress, result, &(Fixes){0});
+}
+
 Status schedule_of_run(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error)
 {
     static const char *DEFAULT_WORKLOADS[] = {"empty", "fft", "count"};
     TRY(schedule_from(arguments, schedule, style, error));
-    schedule->after_case = option_value(arguments, "explain") ? explain_case : NULL;
+    schedule->after_case = option_value(arguments, "explain") ? explain : NULL;
     size_t launch = LAUNCH_STREAM;
     TRY(option_choice(arguments, "launch", LAUNCH_NAMES, LAUNCH_WAYS, &launch, error));
     schedule->plan.as_graphs = launch == LAUNCH_GRAPH;

@@ -19,6 +19,7 @@ typedef struct {
     Result *result;
     CaseResult *entry;
     Math math;
+    Fixes *fixes;
     SideCode *sides; /* one for each of the entry's sides; its name is NULL until it is read */
     struct {
         size_t target;
@@ -142,6 +143,10 @@ static void explain_pair(Explainer *explainer, GapSearch search, size_t second)
     search_causes(&search);
     search_remainder(&search, explainer->entry);
     explainer->entry->sides[second].causes = search.causes;
+    for (Fix *fix = search.fixes.items; fix < search.fixes.items + search.fixes.count; fix++) {
+        fix->side = fix->side ? second : search.comparison->first;
+        *ARENA_PUSH(search.arena, explainer->fixes->items, explainer->fixes->count) = *fix;
+    }
 }
 
 static void explain_alone(Explainer *explainer, size_t index)
@@ -158,11 +163,11 @@ static void explain_alone(Explainer *explainer, size_t index)
                  index);
 }
 
-void find_causes(Trials *trials, const Case *model, Result *result)
+void find_causes(Trials *trials, const Case *model, Result *result, Fixes *fixes)
 {
     CaseResult *entry = &result->cases[result->case_count - 1];
     SideCode *sides = arena_allocate(&result->arena, entry->side_count, sizeof *sides);
-    Explainer explainer = {trials, model, result, entry, trials->options.math, .sides = sides};
+    Explainer explainer = {trials, model, result, entry, trials->options.math, fixes, .sides = sides};
     trials->options =
         (CaseOptions){trials->options.rule, MATH_DEFAULT, .cold = trials->options.cold};
     if (is_on_gpus(result, entry)) /* there only a noisy kernel uses it up, but in each trial */

@@ -99,7 +99,7 @@ static Status run_trials(void *context, Error *error)
     targets.by_default = false; /* so that no trial leaves a side out */
     Trials trials = {device_set_for(&targets, &explanation->done.arena),
                      explanation->schedule->options, &explanation->done, .on_trial = trial_end};
-    find_causes(&trials, explanation->model, explanation->result);
+    find_causes(&trials, explanation->model, explanation->result, &(Fixes){0});
     return STATUS_OK;
 }
 
@@ -112,7 +112,7 @@ static void show_progress(void *context, const Watch *watch)
 }
 
 Status explain_case(const Schedule *schedule, const Case *model, ProgressLine *progress,
-                    Result *result)
+                    Result *result, Fixes *fixes)
 {
     CaseResult *entry = &result->cases[result->case_count - 1];
     if (!is_explainable(entry, model, &result->arena))
@@ -127,7 +127,7 @@ Status explain_case(const Schedule *schedule, const Case *model, ProgressLine *p
     worker_dismiss(&worker);
     if (ending.status == STATUS_OK)
         find_causes(&(Trials){.options = schedule->options, .done = &explanation.done}, model,
-                    result);
+                    result, fixes);
     else if (ending.status != STATUS_INTERRUPTED)
         notes_add(&entry->notes, &result->arena, NOTE_REMARK, "explain-failed",
                   "The gap is not explained: the worker process %s.", ending.cause.message);

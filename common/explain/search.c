@@ -155,6 +155,12 @@ static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *
     if (against_other)
         cause->ratio_after =
             estimate_kept(side ? inverse(against_other->ratio) : against_other->ratio, arena);
+    cause->side = change->own->name;
+    cause->is_fix = search->comparison && side == (search->comparison->ratio.median > 1) &&
+                    own_ratio.median < 1;
+    if (cause->is_fix)
+        *ARENA_PUSH(arena, search->fixes.items, search->fixes.count) =
+            (Fix){*cause, side, change->own->side, .after = change->side};
     search->closed = against_other && against_other->verdict == VERDICT_SAME;
     search->changed_ns[side] = estimate_ratio(search->changed_ns[side], inverse(own_ratio));
     search->changed[side].side = change->side;

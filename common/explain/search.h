@@ -4,6 +4,7 @@
 #ifndef TWINBENCH_EXPLAIN_SEARCH_H
 #define TWINBENCH_EXPLAIN_SEARCH_H
 
+#include "explain/fix.h"
 #include "explain/side_code.h"
 #include "run/case_run.h"
 
@@ -39,7 +40,7 @@ const char *trial_failure(const CaseResult *trial, Arena *arena);
 bool is_explainable(CaseResult *entry, const Case *model, Arena *arena);
 
 /* Gives the result's last case, which is `model`, its causes and its figures. */
-void find_causes(Trials *trials, const Case *model, Result *result);
+void find_causes(Trials *trials, const Case *model, Result *result, Fixes *fixes);
 
 /* For one pair of sides. The caller sets the fields down to `times_ns`. */
 typedef struct {
@@ -50,6 +51,7 @@ typedef struct {
     Estimate times_ns[2];
 
     Causes causes;
+    Fixes fixes; /* whose `side` is one of these two */
     SideCode changed[2]; /* with the change of every named cause */
     Estimate changed_ns[2];
     bool closed; /* with those changes, the sides take the same time */

@@ -98,6 +98,16 @@ static void cause_fields(Json *json, void *record)
     FIELD(json, cause, detail, OPTIONAL);
     FIELD(json, cause, lines, OPTIONAL);
     FIELD(json, cause, files, OPTIONAL);
+    FIELD(json, cause, side, OPTIONAL);
+    field_flag(json, "fix", &cause->is_fix, OPTIONAL);
+    FIELD(json, cause, trade, OPTIONAL);
+    FIELD(json, cause, in_words, OPTIONAL);
+    FIELD(json, cause, patch, OPTIONAL);
+}
+
+void field_causes(Json *json, const char *key, Causes *causes, unsigned rules)
+{
+    FIELD_LIST(json, key, "cause", cause_fields, causes->items, causes->count, MOST_CAUSES, rules);
 }
 
 static void field_target(Json *json, size_t *target)
@@ -166,8 +176,7 @@ static void side_fields(Json *json, void *record)
     FIELD(json, side, queues, OPTIONAL);
     FIELD(json, side, cached, OPTIONAL);
     FIELD(json, side, figures, OPTIONAL);
-    FIELD_LIST(json, "causes", "cause", cause_fields, side->causes.items, side->causes.count,
-               MOST_CAUSES, OPTIONAL);
+    FIELD(json, side, causes, OPTIONAL);
     FIELD_LIST(json, "steps", "step", step_fields, side->steps, side->step_count, MOST_NAMES,
                OPTIONAL);
     if (json->mode == WRITING && side_host_rate(side) != HOST_UNKNOWN)

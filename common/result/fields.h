@@ -50,6 +50,7 @@ void field_unsigned(Json *json, const char *key, unsigned *number, unsigned rule
 void field_number(Json *json, const char *key, double *number, unsigned rules);
 void field_figures(Json *json, const char *key, Figures *figures, unsigned rules);
 void field_notes(Json *json, const char *key, Notes *notes, unsigned rules);
+void field_causes(Json *json, const char *key, Causes *causes, unsigned rules);
 void field_params(Json *json, const char *key, Params *params, unsigned rules);
 
 /* A member of one of those types that is saved under its own name. */
@@ -57,7 +58,8 @@ void field_params(Json *json, const char *key, Params *params, unsigned rules);
 #define FIELD(json, record, member, rules)                                                         \
     _Generic((record)->member, const char *: field_text, Strings: field_texts, bool: field_flag,   \
              size_t: field_size, unsigned: field_unsigned, double: field_number,                   \
-             Figures: field_figures, Notes: field_notes, Params: field_params                      \
+             Figures: field_figures, Notes: field_notes, Params: field_params,                     \
+             Causes: field_causes                                                                  \
     )(json, #member, &(record)->member, rules)
 /* clang-format on */
 

@@ -36,6 +36,12 @@ typedef struct {
     const char *detail;          /* why it stands so */
     Strings lines;               /* as in "k.cl:3" */
     Strings files;               /* the changed sources */
+
+    const char *side;     /* the name of the one that was changed */
+    bool is_fix;          /* the change was verified, and made the slower side faster */
+    const char *trade;    /* of a fix: a sentence on the accuracy or range that it gives up */
+    const char *in_words; /* of a fix: what the host code or the flags must do differently */
+    const char *patch;    /* of a fix: its edits to the source, as a unified diff */
 } Cause;
 
 /* Of the gap between a side and the one that it is compared with, or else its twin's source. */

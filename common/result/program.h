@@ -4,6 +4,7 @@
 #define TWINBENCH_RESULT_PROGRAM_H
 
 #include "base/note.h"
+#include "result/gap.h"
 #include "timing/verdict.h"
 
 /* What a program does at one instant. Where several hold, it is the earliest of this list. */
@@ -43,6 +44,17 @@ typedef struct {
     Strings printed[PRINTED_COUNT]; /* the last lines of a stream on which the programs differ */
 } ProgramSide;
 
+/* What --explain found for a pair of kernels, on one pair of their launches. */
+typedef struct {
+    unsigned launch;    /* in the first; or 0, if no case of it was timed */
+    Estimate ratio;     /* of that case */
+    double ns[2];       /* of that case's sides; the causes' shares add up to their difference */
+    Causes causes;      /* none if it was not explained */
+    double named;       /* the part of that difference that goes to named causes, where 1 is all */
+    const char *remark; /* why it was not explained, or what to know about the explanation */
+    Strings sources;    /* a sentence for each side that was recorded as machine code */
+} KernelExplanation;
+
 typedef struct {
     const char *names[2];      /* one is NULL for a kernel that has no counterpart */
     const char *long_names[2]; /* NULL unless the name was shortened */
@@ -60,6 +72,7 @@ typedef struct {
     Verdict verdict;
     const char *remark; /* why it has no ratio, or what to know about that */
     double gap_ns;      /* the second's time in all launches less the first's */
+    KernelExplanation *explanation; /* NULL unless --explain chose it */
 } ProgramKernel;
 
 /* All the kernels of each program, from replays. */
@@ -108,6 +121,25 @@ typedef enum {
 
 extern const char *const PROGRAM_OUTCOME_NAMES[RESULTS_COUNT];
 
+/* One program, replayed with its fixes in place and timed against itself as it was recorded. */
+typedef struct {
+    size_t fixes;           /* how many were in place; with none, only `remark` may be set */
+    ProgramOutcome results; /* of the changed program against the recorded one */
+    bool is_timed;
+    double ns[2];   /* of all its kernels, before and after */
+    Estimate ratio; /* after over before */
+    Verdict verdict;
+    const char *remark; /* why it was not timed or checked, or which fixes were left out */
+} ProgramGain;
+
+/* What --explain found for the programs as a whole. */
+typedef struct {
+    ProgramGain gains[2];
+    Causes habits;  /* of the host code. `own_ratio` is of the replay's time on the host's clock */
+    Causes options; /* build options that were tried because the results differ */
+    Strings patch;  /* sentences on what --patch wrote, and on what it could not */
+} ProgramExplanation;
+
 typedef struct ProgramResult {
     ProgramSide sides[2];
     ProgramOutcome outcome;
@@ -124,6 +156,7 @@ typedef struct ProgramResult {
     Notes reasons; /* why the outcome is unknown; the answer gives the first */
     /* From `replay`, whose two sides are the reference and what was compared with it; or NULL. */
     struct Replayed *replayed;
+    ProgramExplanation *explanation; /* from --explain; or NULL */
 } ProgramResult;
 
 /* A file of 0.3.0 counts start-up and the end among the others. */

@@ -83,6 +83,58 @@ static void field_sides(Json *json, ProgramSide *sides)
     }
 }
 
+/* For an object that a struct has by pointer. Returns true if there is one to write or to read. */
+static bool has_object(Json *json, const char *key, void *pointer, size_t size)
+{
+    void **object = pointer;
+    if (json->mode == READING && json_has(json, key))
+        *object = arena_allocate(json->arena, 1, size);
+    return *object != NULL;
+}
+
+static void kernel_explanation_fields(Json *json, void *record)
+{
+    KernelExplanation *explanation = record;
+    FIELD(json, explanation, launch, OPTIONAL);
+    if (explanation->launch) {
+        field_estimate(json, "ratio", "ci", &explanation->ratio, REQUIRED);
+        field_pair(json, "case_ns", &explanation->ns[0], &explanation->ns[1], REQUIRED);
+    }
+    FIELD(json, explanation, named, ALWAYS);
+    FIELD(json, explanation, remark, OPTIONAL);
+    FIELD(json, explanation, sources, OPTIONAL);
+    FIELD(json, explanation, causes, ALWAYS);
+}
+
+static void gain_fields(Json *json, void *record)
+{
+    ProgramGain *gain = record;
+    if (json->mode == WRITING && !gain->fixes && !gain->remark)
+        return;
+    FIELD(json, gain, fixes, ALWAYS);
+    FIELD(json, gain, remark, OPTIONAL);
+    if (!gain->fixes)
+        return;
+    FIELD_WORD(json, "results", &gain->results, PROGRAM_OUTCOME_NAMES, RESULTS_UNKNOWN, REQUIRED);
+    if (json->mode == READING)
+        gain->is_timed = json_has(json, "ratio");
+    if (!gain->is_timed)
+        return;
+    field_pair(json, "total_ns", &gain->ns[0], &gain->ns[1], REQUIRED);
+    field_estimate(json, "ratio", "ci", &gain->ratio, REQUIRED);
+    FIELD_WORD(json, "verdict", &gain->verdict, VERDICT_NAMES, VERDICT_INCONCLUSIVE, OPTIONAL);
+}
+
+static void explanation_fields(Json *json, void *record)
+{
+    ProgramExplanation *explanation = record;
+    field_object(json, "first_gain", "gain", gain_fields, &explanation->gains[0], OPTIONAL);
+    field_object(json, "second_gain", "gain", gain_fields, &explanation->gains[1], OPTIONAL);
+    FIELD(json, explanation, habits, ALWAYS);
+    FIELD(json, explanation, options, OPTIONAL);
+    FIELD(json, explanation, patch, OPTIONAL);
+}
+
 static void kernel_fields(Json *json, ProgramKernel *kernel, bool paired)
 {
     if (json->mode == WRITING && paired != (kernel->names[0] && kernel->names[1]))
@@ -108,6 +160,9 @@ static void kernel_fields(Json *json, ProgramKernel *kernel, bool paired)
     FIELD(json, kernel, remark, OPTIONAL);
     if (kernel->has_total)
         field_pair(json, "total_ns", &kernel->total_ns[0], &kernel->total_ns[1], ALWAYS);
+    if (has_object(json, "explanation", &kernel->explanation, sizeof *kernel->explanation))
+        field_object(json, "explanation", "explanation", kernel_explanation_fields,
+                     kernel->explanation, OPTIONAL);
     if (!kernel->replayed)
         return;
     FIELD(json, kernel, replayed_launch, OPTIONAL);
@@ -195,9 +250,10 @@ void program_fields(Json *json, void *record)
     FIELD(json, program, host, ALWAYS);
     FIELD(json, program, notes, ALWAYS);
     field_sides(json, program->sides);
-    if (json->mode == READING && json_has(json, "replay"))
-        program->replayed = arena_allocate(json->arena, 1, sizeof *program->replayed);
-    if (program->replayed)
+    if (has_object(json, "explanation", &program->explanation, sizeof *program->explanation))
+        field_object(json, "explanation", "explanation", explanation_fields, program->explanation,
+                     OPTIONAL);
+    if (has_object(json, "replay", &program->replayed, sizeof *program->replayed))
         field_object(json, "replay", "replay", replayed_fields, program->replayed, OPTIONAL);
     if (json->mode == READING)
         program_rank(program);
