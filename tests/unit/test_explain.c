@@ -50,7 +50,8 @@ static Explained explain_with(const char *ini, const char *cuda, const char *ope
     found.entry = case_run(devices, &found.model, &options, NULL, &found.result);
     require(found.entry && found.entry->comparison_count, "the case gave no ratio");
     result_begin(&found.done, NULL);
-    find_causes(&(Trials){devices, options, .done = &found.done}, &found.model, &found.result);
+    find_causes(&(Trials){devices, options, .done = &found.done}, &found.model, &found.result,
+                &(Fixes){0});
     device_set_close(devices);
     assert_int_equal(script_live_objects(), 0);
     found.causes = found.entry->sides[1].causes;
@@ -236,7 +237,8 @@ TEST(the_trials_alone_give_the_same_answer_again)
     size_t trials = found.done.case_count;
 
     found.entry->sides[1].causes = (Causes){0};
-    find_causes(&(Trials){.done = &found.done}, &found.model, &found.result);
+    find_causes(&(Trials){.done = &found.done}, &found.model, &found.result,
+                &(Fixes){0});
     assert_string_equal(words_for(&found), first);
     assert_int_equal(found.done.case_count, trials);
     arena_adopt(&arena, &found.result.arena);
