@@ -1,0 +1,35 @@
+/* --patch: fixes as a unified diff against the user's own files, and words for what no diff can do.
+ */
+#ifndef TWINBENCH_EXPLAIN_PATCH_H
+#define TWINBENCH_EXPLAIN_PATCH_H
+
+#include "explain/fix.h"
+
+typedef struct Patch Patch; /* lives in the arena */
+
+/* Call it before the work. It refuses a path that cannot be written, or that holds anything but a
+ * patch, and removes an earlier run's patch, so that a run that fails leaves no stale one. */
+Status patch_prepare(const char *path, Error *error);
+
+/* `given` has the paths of --source, or is NULL. */
+Patch *patch_new(const Strings *given, Arena *arena);
+
+/* Whose fix it is. */
+typedef struct {
+    const char *name;     /* as in "kernel blur of the second program", or "opencl:0 ported" */
+    const Side *original; /* with no fix at all */
+    const char *folder;   /* where the program ran, to look for its text in; or NULL */
+} PatchSubject;
+
+/* Adds a fix, after those that come before it. Returns its edits alone as a unified diff, for the
+ * report, or NULL if it has none. */
+const char *patch_add(Patch *patch, const PatchSubject *subject, const Fix *fix);
+
+/* Adds a sentence to the text above the diff: the whole program's gain, or a habit of the host. */
+void patch_remark(Patch *patch, const char *sentence);
+
+/* Writes the file, unless there is no change. The notes are for the report: what the file holds,
+ * how to apply it, and what must be done by hand. Their codes are "patch" and "patch-by-hand". */
+Status patch_write(const Patch *patch, const char *path, Notes *notes, Error *error);
+
+#endif
