@@ -3,6 +3,7 @@
 #ifndef TWINBENCH_EXPLAIN_CHANGE_H
 #define TWINBENCH_EXPLAIN_CHANGE_H
 
+#include "explain/change_terms.h"
 #include "explain/side_code.h"
 
 typedef struct {
@@ -10,11 +11,12 @@ typedef struct {
     const char *text;
 } Edit;
 
-/* The caller sets the fields down to `subject`, and change_propose the rest. */
+/* The caller sets the fields down to `is_slower`, and change_propose the rest. */
 typedef struct {
     Arena *arena;
     const SideCode *own, *other;
     const char *subject; /* the flag that it is about; or NULL */
+    bool is_slower;      /* `own` is, or no gap was measured */
 
     const ReachedCode *code;       /* the source that the proposal is looking at */
     const ReachedCode *other_code; /* the other side's source for the same step */
@@ -24,6 +26,9 @@ typedef struct {
     const char *own_fact, *other_fact; /* NULL if the sides do not differ in this way */
     const char *action;                /* what was changed; NULL if nothing could be */
     const char *obstacle;              /* why nothing could be */
+    const char *trade;                 /* a sentence on the accuracy or range given up; or NULL */
+    const char *in_words;              /* an order for the host code or the flags; or NULL */
+    ChangeTerms terms;
     Strings lines;
     Strings files; /* where the user can read the edited files */
     Side side;     /* the changed copy */
