@@ -1,6 +1,6 @@
 /* Finds where the text that a program compiled at run time stands in the user's own files. */
-#ifndef TWINBENCH_PORT_USER_FILES_H
-#define TWINBENCH_PORT_USER_FILES_H
+#ifndef TWINBENCH_SOURCE_USER_FILES_H
+#define TWINBENCH_SOURCE_USER_FILES_H
 
 #include "base/text.h"
 
