@@ -1,218 +1,49 @@
-/* A replay is cut into pieces of consecutive launches, and each piece is read on its own held
- * slope. A few launches of each kernel are pieces by themselves. Their mean says how the time of a
- * longer piece is shared among its kernels, so the kernels add up to the whole. */
-#include "diff/kernel_times.h"
+/* From timed replays to times and ratios, and when there have been enough of them. */
+#include "diff/replay_timer.h"
 
 #include "base/host.h"
-#include "base/random.h"
-#include "timing/device_state.h"
 #include "timing/paired.h"
-#include "timing/sample.h"
-#include "timing/timer_check.h"
 
 #include <math.h>
+#include <sys/param.h>
 
-enum {
-    MOST_ALONE = 16,            /* of one kernel's launches, in one replay */
-    MOST_IN_PIECE = 64,         /* a fuller queue blocks the host */
-    MOST_PIECES = 1024,         /* beyond this, a replay reads a random choice of them */
-    REPLAYS_FOR_A_VERDICT = 48, /* on two programs, which have none by the usual number */
-    USUAL_REPLAYS = 12          /* unless the user asks for a precision or a count */
-};
+/* Unless the user asks for a precision or a count. Two sides stop once their verdicts are clear. */
+enum { REPLAYS_ALONE = 12, FEWEST_FOR_A_VERDICT = 6, MOST_FOR_A_VERDICT = 48 };
 
-/* As recorded. A piece must end well within the timeout of one launch. */
-static const uint64_t LONGEST_PIECE_NS = 50000000;
+/* A kernel's time on a GPU varies by this share between contexts, which no number of replays in one
+ * context shows. The margin leaves room for two such sides to be the same. */
+static const double CONTEXT_VARIATION = 0.007, REPLAY_MARGIN = 0.02;
 
-typedef struct {
-    size_t first, count; /* among the commands */
-    double ns;
-} Piece;
-
-/* One kernel on one side. */
-typedef struct {
-    size_t seen, read, read_alone; /* launches; the last is over all replays */
-    double read_ns, alone_ns;
-    double latest_ns; /* of all its launches, from the last replay that read any; or NaN */
-} KernelTally;
-
-typedef struct {
-    ReplaySide *side;
-    const KernelList *kernels;
-    const size_t *made; /* see TimingPlan */
-    uint32_t unwritten;
-    OpenDevice device; /* never closed, as nothing in the worker is */
-    Commands commands;
-    Piece piece;         /* that is being enqueued */
-    double hold_each_ns; /* for each launch or mark behind a hold */
-    double floor_ns;     /* of a GPU */
-    KernelTally *tallies;
-    double **samples; /* by replay, and then by kernel, with the whole last */
-} SideTimer;
+/* No more replays are spent on the verdict of a kernel that has less of the whole than this. */
+static const double LEAST_SHARE = 0.01;
 
 typedef struct {
     const TimingRequest *request;
-    Arena arena;
-    SideTimer timers[MOST_REPLAY_SIDES];
-    TimingPlan plan;
-    Clock clock;
-    size_t stride;  /* one piece in so many is read */
-    size_t replays; /* on each side */
     ProgramTime *program;
+    Arena arena;
+    TimingPlan plan;
+    ReplayTimer timers[MOST_REPLAY_SIDES];
+    bool is_on_cpu;
+    size_t replays; /* on each side */
+    /* By side and by replay. A sample has an item for each kernel, and then the whole. */
+    double *samples[MOST_REPLAY_SIDES][MOST_TIMED_REPLAYS];
+    double floors_ns[MOST_REPLAY_SIDES][MOST_TIMED_REPLAYS];
+    double floor_ns[MOST_REPLAY_SIDES]; /* that the times include */
+    bool has_equal_floors;
 } Timing;
 
-static size_t kernel_index(const SideTimer *timer, const Event *launch)
+/* On one kind of GPU, floors that are alike differ only by chance, so both get the first's. */
+static void settle_floors(Timing *timing)
 {
-    return (size_t)(kernel_of(timer->kernels, launch) - timer->kernels->items);
-}
-
-static Status enqueue_piece(void *context, Queue *queue, Error *error)
-{
-    const SideTimer *timer = context;
-    for (size_t i = 0; i < timer->piece.count; i++)
-        TRY(replay_enqueue(timer->side->replay, queue,
-                           timer->commands.items[timer->piece.first + i], error));
-    return STATUS_OK;
-}
-
-static Status run_unread(const SideTimer *timer, Error *error)
-{
-    const ReplaySide *side = timer->side;
-    for (size_t i = 0; i < timer->piece.count; i++)
-        TRY(replay_command(side->replay, side->queue, timer->commands.items[timer->piece.first + i],
-                           NULL, error));
-    return STATUS_OK;
-}
-
-/* Runs the timer's piece. Its time is NaN if the reading was lost. */
-static Status read_piece(const Timing *timing, SideTimer *timer, Error *error)
-{
-    Work work = {&timer->device, enqueue_piece, .context = timer};
-    Sample sample = {.queue = timer->side->queue};
-    double held = (double)(timer->piece.count + MARK_COUNT), enqueue_ns;
-    Slope slope = {1, .hold_ns = timer->hold_each_ns * held};
-    TRY(replay_wait(timer->side->replay, sample.queue, error));
-    if (timing->clock == CLOCK_WALL)
-        TRY(sample_wall(&work, &sample, &enqueue_ns, error));
-    else
-        TRY(sample_device(&work, &slope, &sample, error));
-    timer->hold_each_ns = 2 * slope.hold_ns / held; /* a lost reading cannot be taken again */
-    timer->piece.ns = sample.quality == SAMPLE_GOOD ? sample.ns : NAN;
-    return STATUS_OK;
-}
-
-static bool is_due_alone(const Timing *timing, const SideTimer *timer, const Event *launch)
-{
-    size_t kernel = kernel_index(timer, launch);
-    size_t stride = (timer->made[kernel] + MOST_ALONE - 1) / MOST_ALONE;
-    return timer->tallies[kernel].seen % stride == random_bits(timing->replays, kernel) % stride;
-}
-
-/* Sets the piece that starts at a launch. Returns whether that launch is due to be read alone. */
-static bool cut_piece(const Timing *timing, SideTimer *timer, size_t first)
-{
-    const Event **commands = timer->commands.items;
-    bool is_alone = is_due_alone(timing, timer, commands[first]);
-    size_t end = first;
-    uint64_t recorded_ns = 0;
-    for (; end < timer->commands.count && commands[end]->kind == EVENT_LAUNCH; end++) {
-        recorded_ns += commands[end]->device_end_ns - commands[end]->device_start_ns;
-        if (end > first && (is_alone || is_due_alone(timing, timer, commands[end]) ||
-                            end - first == MOST_IN_PIECE || recorded_ns > LONGEST_PIECE_NS))
-            break;
-        timer->tallies[kernel_index(timer, commands[end])].seen++;
-    }
-    timer->piece = (Piece){first, end - first, NAN};
-    return is_alone;
-}
-
-static KernelTally *tally_of(const SideTimer *timer, size_t command)
-{
-    return &timer->tallies[kernel_index(timer, timer->commands.items[command])];
-}
-
-/* Noise can take a short launch's mean below zero. */
-static double weight_of(const KernelTally *tally)
-{
-    return fmax(tally->read_alone ? tally->alone_ns / (double)tally->read_alone : 0, 1);
-}
-
-static void share_out(const SideTimer *timer, Piece piece)
-{
-    double weights = 0;
-    recording_visit(timer->side->recording, timer->commands.items[piece.first]);
-    for (size_t i = piece.first; i < piece.first + piece.count; i++)
-        weights += weight_of(tally_of(timer, i));
-    for (size_t i = piece.first; i < piece.first + piece.count; i++) {
-        KernelTally *tally = tally_of(timer, i);
-        tally->read++;
-        tally->read_ns += piece.ns * weight_of(tally) / weights;
-    }
-}
-
-static Status run_pieces(const Timing *timing, SideTimer *timer, Arena *arena, Error *error)
-{
-    const ReplaySide *side = timer->side;
-    Piece *pieces = NULL;
-    size_t count = 0;
-    TRY(replay_begin(side->replay, side->queue, timer->unwritten, error));
-    for (size_t at = 0; at < timer->commands.count; at += timer->piece.count) {
-        bool is_launch = timer->commands.items[at]->kind == EVENT_LAUNCH;
-        timer->piece = (Piece){at, 1, NAN};
-        bool is_alone = is_launch && cut_piece(timing, timer, at);
-        if (is_alone || (is_launch && random_bits(timing->replays, at) % timing->stride == 0))
-            TRY(read_piece(timing, timer, error));
-        else
-            TRY(run_unread(timer, error));
-        if (isnan(timer->piece.ns))
-            continue;
-        *ARENA_PUSH(arena, pieces, count) = timer->piece;
-        tally_of(timer, at)->read_alone += is_alone;
-        tally_of(timer, at)->alone_ns += is_alone ? timer->piece.ns : 0;
-    }
-    for (size_t i = 0; i < count; i++)
-        share_out(timer, pieces[i]);
-    return replay_wait(side->replay, side->queue, error);
-}
-
-/* A kernel whose readings were all lost has no sample. The whole then takes its latest one. */
-static Status take_sample(Timing *timing, SideTimer *timer, Error *error)
-{
-    const KernelList *kernels = timer->kernels;
-    Arena pieces = {0};
-    Status status = run_pieces(timing, timer, &pieces, error);
-    arena_release(&pieces);
-    TRY(status);
-    double *sample = arena_allocate(&timing->arena, kernels->count + 1, sizeof *sample);
-    timer->samples = arena_grow(&timing->arena, timer->samples, timing->replays, sizeof sample);
-    timer->samples[timing->replays] = sample;
-    for (size_t i = 0; i < kernels->count; i++) {
-        KernelTally *tally = &timer->tallies[i];
-        sample[i] = NAN;
-        if (tally->read)
-            sample[i] = tally->latest_ns =
-                tally->read_ns / (double)tally->read * (double)kernels->items[i].launch_count;
-        sample[kernels->count] += tally->latest_ns;
-        tally->seen = tally->read = 0;
-        tally->read_ns = 0;
-    }
-    return STATUS_OK;
-}
-
-/* A replay whose readings are thrown away. */
-static Status rehearse(Timing *timing, SideTimer *timer, Error *error)
-{
-    TRY(take_sample(timing, timer, error));
-    for (size_t i = 0; i < timer->kernels->count; i++)
-        timer->tallies[i] = (KernelTally){.latest_ns = NAN};
-    return STATUS_OK;
-}
-
-static bool is_on_cpu(const Timing *timing)
-{
-    bool is_cpu = false;
+    const ReplaySide *sides = timing->request->sides;
     for (size_t side = 0; side < timing->request->side_count; side++)
-        is_cpu |= timing->request->sides[side].info.kind == DEVICE_CPU;
-    return is_cpu;
+        timing->floor_ns[side] = median_of(timing->floors_ns[side], timing->replays);
+    timing->has_equal_floors = timing->request->side_count > 1 &&
+                               timing->program->clock == CLOCK_DEVICE &&
+                               same_string(sides[0].info.name.text, sides[1].info.name.text) &&
+                               floors_are_alike(timing->floor_ns[0], timing->floor_ns[1]);
+    if (timing->has_equal_floors)
+        timing->floor_ns[1] = timing->floor_ns[0];
 }
 
 /* Leaves the samples of the replays in which every side has one in the program's. */
@@ -220,21 +51,21 @@ static size_t gather_samples(const Timing *timing, KernelRow row,
                              double launches[MOST_REPLAY_SIDES])
 {
     bool is_whole = !row.kernels[0] && !row.kernels[1];
-    double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns;
     size_t count = 0;
     for (size_t replay = 0; replay < timing->replays; replay++) {
         bool is_lost = false;
         for (size_t side = 0; side < timing->request->side_count; side++) {
-            const SideTimer *timer = &timing->timers[side];
+            const KernelList *kernels = timing->request->kernels[side];
             const Kernel *kernel = row.kernels[side];
-            const double *sample = timer->samples[replay];
-            launches[side] = (double)(is_whole ? timer->side->recording->launch_count
+            const double *sample = timing->samples[side][replay];
+            double *ns = &timing->program->samples_ns[side][count];
+            launches[side] = (double)(is_whole ? timing->timers[side].side->recording->launch_count
                                       : kernel ? kernel->launch_count
                                                : 0);
-            values[side][count] = is_whole ? sample[timer->kernels->count]
-                                  : kernel ? sample[kernel - timer->kernels->items]
-                                           : 0;
-            is_lost |= isnan(values[side][count]);
+            *ns = is_whole ? sample[kernels->count] : kernel ? sample[kernel - kernels->items] : 0;
+            if (timing->has_equal_floors)
+                *ns += launches[side] * (timing->floor_ns[0] - timing->floors_ns[side][replay]);
+            is_lost |= isnan(*ns);
         }
         count += !is_lost;
     }
@@ -251,150 +82,154 @@ static Estimate allow_for_jitter(Estimate ratio, const Estimate ns[MOST_REPLAY_S
                       fmax(ratio.high, (ns[1].median + JITTER_NS) / first_ns)};
 }
 
-/* Launch overhead varies randomly between contexts, and no number of replays shows that. */
-static KernelTime estimate_row(const Timing *timing, KernelRow row)
+/* With `allows`, the intervals cover what varies between contexts. More replays cannot narrow that.
+ */
+static KernelTime estimate_row(const Timing *timing, KernelRow row, bool allows)
 {
     double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns;
     double launches[MOST_REPLAY_SIDES] = {0}, variation = 0;
     KernelTime time = {.samples = gather_samples(timing, row, launches)};
-    if (time.samples < FEWEST_SAMPLES)
-        return time;
-    for (size_t side = 0; side < MOST_REPLAY_SIDES; side++) {
-        const SideTimer *timer = &timing->timers[side];
+    for (size_t side = 0; side < MOST_REPLAY_SIDES && time.samples >= FEWEST_SAMPLES; side++) {
         if (launches[side] == 0)
             continue;
-        double floors_ns = launches[side] * timer->floor_ns;
-        double variation_ns = floor_variation_ns(floors_ns);
-        Estimate ns = estimate_allow(estimate_median(values[side], time.samples), variation_ns);
-        time.ns[side] = estimate_of_time(ns, (double)timer->device.tick_ns / 2);
+        Estimate ns = estimate_median(values[side], time.samples);
+        double floors_ns = launches[side] * timing->floor_ns[side];
+        double launch_ns = allows ? floor_variation_ns(floors_ns) : 0;
+        double kernel_ns = allows && floors_ns > 0 ? CONTEXT_VARIATION * ns.median : 0;
+        time.ns[side] = estimate_of_time(estimate_allow(ns, hypot(launch_ns, kernel_ns)),
+                                         (double)timing->timers[side].device.tick_ns / 2);
         time.net[side] = estimate_sum(time.ns[side], estimate_exact(-floors_ns));
-        variation = hypot(variation, variation_ns / fmax(ns.median, 1));
+        launch_ns = timing->has_equal_floors ? residual_variation_ns(launch_ns, true) : launch_ns;
+        variation = hypot(variation, hypot(launch_ns, kernel_ns) / fmax(ns.median, 1));
     }
-    if (launches[0] > 0 && launches[1] > 0) {
-        Estimate ratio = paired_ratio(values[0], values[1], time.samples, (double[]){0, 0}, 1,
-                                      is_on_cpu(timing));
-        time.ratio = estimate_allow(ratio, ratio.median * fmin(variation, 1));
-        if (is_on_cpu(timing))
-            time.ratio = allow_for_jitter(time.ratio, time.ns);
-        time.margin = margin_for(fmax(time.ns[0].median / launches[0], 1),
-                                 is_on_cpu(timing) ? ON_CPU : ON_GPUS);
-    }
+    if (launches[0] == 0 || launches[1] == 0 || time.samples < FEWEST_SAMPLES)
+        return time;
+    Estimate ratio =
+        paired_ratio(values[0], values[1], time.samples, (double[]){0, 0}, 1, timing->is_on_cpu);
+    time.ratio = estimate_allow(ratio, ratio.median * fmin(variation, 1));
+    if (timing->is_on_cpu && allows)
+        time.ratio = allow_for_jitter(time.ratio, time.ns);
+    time.margin = fmax(REPLAY_MARGIN, margin_for(fmax(time.ns[0].median / launches[0], 1),
+                                                 timing->is_on_cpu ? ON_CPU : ON_GPUS));
     return time;
+}
+
+/* Whether the row has a verdict, or lies so near its margin that more replays would give none. */
+static bool is_clear(const Timing *timing, KernelRow row)
+{
+    KernelTime time = estimate_row(timing, row, true);
+    return time.samples >= FEWEST_FOR_A_VERDICT &&
+           (verdict_for(time.ratio, time.margin) != VERDICT_INCONCLUSIVE ||
+            2 * estimate_doubt(estimate_row(timing, row, false).ratio) <=
+                estimate_doubt(time.ratio));
+}
+
+static bool verdicts_are_clear(const Timing *timing)
+{
+    if (timing->replays % SAMPLES_IN_BLOCK || !is_clear(timing, (KernelRow){0}))
+        return false;
+    for (size_t i = 0; i < timing->plan.row_count; i++) {
+        KernelRow row = timing->plan.rows[i];
+        bool matters = false;
+        for (size_t side = 0; side < 2 && row.kernels[0] && row.kernels[1]; side++) {
+            const KernelList *kernels = timing->request->kernels[side];
+            matters |= timing->timers[side].total_ns[row.kernels[side] - kernels->items] >=
+                       LEAST_SHARE * timing->samples[side][timing->replays - 1][kernels->count];
+        }
+        if (matters && !is_clear(timing, row))
+            return false;
+    }
+    return true;
 }
 
 /* A replay can be long, so none is begun that would end past the time allowed. */
 static Stop decide(const Timing *timing, double spent_ns)
 {
-    const TimingRequest *request = timing->request;
-    const StopRule *rule = &request->rule;
-    KernelTime whole = estimate_row(timing, (KernelRow){0});
-    Progress progress = {.sides = request->side_count,
+    const StopRule *rule = &timing->request->rule;
+    size_t sides = timing->request->side_count;
+    bool is_asked = rule->samples || rule->of_both_sides;
+    if (!is_asked && sides > 1 && verdicts_are_clear(timing))
+        return STOP_PRECISE;
+    KernelTime whole = estimate_row(timing, (KernelRow){0}, false);
+    Progress progress = {.sides = sides,
                          .samples = timing->replays,
                          .spent_ns = spent_ns + spent_ns / (double)timing->replays,
                          .times_ns = {whole.ns[0], whole.ns[1]},
                          .ratio = whole.ratio,
                          .margin = whole.margin,
-                         .placement = is_on_cpu(timing) ? ON_CPU : ON_GPUS};
+                         .placement = timing->is_on_cpu ? ON_CPU : ON_GPUS};
     Stop stop = stop_decide(rule, &progress);
-    bool is_open = request->kernels[0] != request->kernels[1] &&
-                   verdict_for(whole.ratio, whole.margin) == VERDICT_INCONCLUSIVE;
-    size_t most = rule->samples || rule->of_both_sides ? MOST_TIMED_REPLAYS
-                  : is_open                            ? REPLAYS_FOR_A_VERDICT
-                                                       : USUAL_REPLAYS;
+    stop = stop == STOP_PRECISE && !is_asked ? STOP_NOT_YET : stop;
+    size_t most = is_asked ? MOST_TIMED_REPLAYS : sides > 1 ? MOST_FOR_A_VERDICT : REPLAYS_ALONE;
     return stop == STOP_NOT_YET && timing->replays >= most ? STOP_SAMPLES : stop;
 }
 
-static Status read_floor(SideTimer *timer, Error *error)
+static Status start_timers(Timing *timing, Error *error)
 {
-    Work nothing = work_floor(&timer->device);
-    Slope slope = slope_for_floor(&nothing, (Slope){.launches = 1});
-    Sample sample = {timer->side->queue, .quality = SAMPLE_UNHELD};
-    TRY(sample_rehearse(&nothing, &slope, sample.queue, error));
-    for (unsigned tries = 0; tries < FEWEST_FOR_RANKS && sample.quality != SAMPLE_GOOD; tries++)
-        TRY(sample_device(&nothing, &slope, &sample, error));
-    timer->floor_ns = fmax(sample.ns, 0);
+    const TimingRequest *request = timing->request;
+    ReplayTimer *timers = timing->timers, *last = &timers[request->side_count - 1];
+    for (size_t side = 0; side < request->side_count; side++) {
+        timers[side] = (ReplayTimer){&request->sides[side], request->kernels[side],
+                                     timing->plan.commands[side], timing->plan.made[side],
+                                     .unwritten = request->unwritten[side]};
+        TRY(replay_timer_start(&timers[side], &timing->arena, error));
+        timing->is_on_cpu |= request->sides[side].info.kind == DEVICE_CPU;
+    }
+    timing->program->clock = timers->clock = last->clock =
+        timers->clock == last->clock ? last->clock : CLOCK_WALL;
+    timers->stride = last->stride = MAX(timers->stride, last->stride);
+    timing->program->is_sampled = last->stride > 1;
     return STATUS_OK;
 }
 
-static Status start_timer(Timing *timing, size_t index, Error *error)
+/* One replay of each side: A B, and the next time B A. */
+static Status take_turn(Timing *timing, Error *error)
 {
-    SideTimer *timer = &timing->timers[index];
-    ReplaySide *side = &timing->request->sides[index];
-    const KernelList *kernels = timing->request->kernels[index];
-    *timer =
-        (SideTimer){side,
-                    kernels,
-                    timing->plan.made[index],
-                    timing->request->unwritten[index],
-                    .commands = timing->plan.commands[index],
-                    .tallies = arena_allocate(&timing->arena, kernels->count, sizeof(KernelTally))};
-    for (size_t i = 0; i < kernels->count; i++)
-        timer->tallies[i].latest_ns = NAN;
-    timer->device =
-        (OpenDevice){side->backend, side->device, side->info, .host = {host_now_ns, watch_beat}};
-    TRY(device_start(&timer->device, error));
-    TRY(check_marks(&timer->device, error));
-    Work nothing = work_floor(&timer->device);
-    timer->hold_each_ns = slope_for(&nothing, INFINITY).hold_ns / MARK_COUNT;
-    if (timer->device.marks != TIMER_TRUE || !device_can_be_held(&timer->device))
-        timing->clock = CLOCK_WALL;
-    if (timer->device.marks != TIMER_TRUE || side->info.kind == DEVICE_CPU)
-        return STATUS_OK;
-    TRY(device_warm(&timer->device, &(bool){false}, error));
-    return read_floor(timer, error);
-}
-
-static size_t count_pieces(const Recording *recording, Commands commands)
-{
-    size_t pieces = 0;
-    for (size_t i = 0, run = 0; i < commands.count; i++) {
-        run = recording_visit(recording, commands.items[i])->kind == EVENT_LAUNCH ? run + 1 : 0;
-        pieces += run % MOST_IN_PIECE == 1;
+    size_t sides = timing->request->side_count, replay = timing->replays;
+    for (size_t turn = 0; turn < sides; turn++) {
+        size_t side = replay % 2 ? sides - 1 - turn : turn;
+        ReplayTimer *timer = &timing->timers[side];
+        timing->samples[side][replay] =
+            arena_allocate(&timing->arena, timer->kernels->count + 1, sizeof(double));
+        TRY(replay_timer_sample(timer, replay, timing->samples[side][replay], error));
+        timing->floors_ns[side][replay] = timer->floor_ns;
     }
-    return pieces;
+    return STATUS_OK;
 }
 
 static Status sample_sides(Timing *timing, Error *error)
 {
     ProgramTime *program = timing->program;
-    size_t sides = timing->request->side_count, pieces = 0;
-    for (size_t side = 0; side < sides; side++)
-        TRY(start_timer(timing, side, error));
-    for (const SideTimer *timer = timing->timers; timer < timing->timers + sides; timer++) {
-        size_t own = count_pieces(timer->side->recording, timer->commands);
-        pieces = own > pieces ? own : pieces;
-    }
-    timing->stride = pieces / MOST_PIECES + 1;
+    TRY(start_timers(timing, error));
     HostLoad load = host_load();
     uint64_t start = host_now_ns();
-    for (size_t side = 0; side < sides && timing->request->is_cold; side++)
-        TRY(rehearse(timing, &timing->timers[side], error));
+    if (timing->request->is_cold)
+        TRY(take_turn(timing, error)); /* whose samples the next replaces */
     do {
-        for (size_t turn = 0; turn < sides; turn++) /* A B, and the next time B A */
-            TRY(take_sample(timing, &timing->timers[timing->replays % 2 ? sides - 1 - turn : turn],
-                            error));
+        TRY(take_turn(timing, error));
         timing->replays++;
+        settle_floors(timing);
         program->spent_ns = host_since_ns(start);
         program->stop = decide(timing, program->spent_ns);
     } while (program->stop == STOP_NOT_YET);
-    if (is_on_cpu(timing) || timing->clock == CLOCK_WALL)
+    if (timing->is_on_cpu || program->clock == CLOCK_WALL)
         program->others_share = host_others_share(load, host_load());
-    program->clock = timing->clock;
-    program->is_sampled = timing->stride > 1;
     return STATUS_OK;
 }
 
 Status kernels_time(const TimingRequest *request, ProgramTime *program, KernelTime *kernels,
                     Error *error)
 {
-    Timing timing = {request, .clock = CLOCK_DEVICE, .program = program};
+    Timing timing = {request, .program = program};
     timing.plan = timing_plan(request, &timing.arena);
     program->launches_left_out = timing.plan.launches_left_out;
     Status status = sample_sides(&timing, error);
     for (size_t row = 0; row < timing.plan.row_count && status == STATUS_OK; row++)
-        kernels[row] = estimate_row(&timing, timing.plan.rows[row]);
+        kernels[row] = estimate_row(&timing, timing.plan.rows[row], true);
     if (status == STATUS_OK)
-        program->whole = estimate_row(&timing, (KernelRow){0});
+        program->whole = estimate_row(&timing, (KernelRow){0}, true);
+    for (size_t side = 0; side < request->side_count && status == STATUS_OK; side++)
+        replay_timer_stop(&timing.timers[side]);
     arena_release(&timing.arena);
     return status;
 }

@@ -13,19 +13,10 @@
 
 #define NOTE_NOT_TIMED "not-timed"
 
-/* The worker fills it in. */
-typedef struct {
-    TimingRequest request;
-    uint64_t opened_ns; /* when the devices were */
-    ProgramTime time;
-    size_t kernel_count;
-    KernelTime kernels[]; /* in the order of the program's */
-} Timed;
-
 typedef struct {
     const Diff *diff;
     Result *result;
-    const Timed *timed;
+    const DiffTimes *timed;
     const ReplaySide *sides;
 } Summary;
 
@@ -41,16 +32,48 @@ static void clamp_times(KernelTime *time)
         *ns = (Estimate){fmax(ns->median, 0), fmax(ns->low, 0), fmax(ns->high, 0)};
 }
 
-static Status time_both(ReplaySide *sides, void *context, Error *error)
+/* A replay that has failed once is not tried again, since it may hang. */
+static const char *why_not_timed(const Diff *diff)
 {
-    Timed *timed = context;
-    TimingRequest request = timed->request;
-    request.sides = sides;
-    timed->opened_ns = host_now_ns();
-    TRY(kernels_time(&request, &timed->time, timed->kernels, error));
-    clamp_times(&timed->time.whole);
-    for (size_t i = 0; i < timed->kernel_count; i++)
-        clamp_times(&timed->kernels[i]);
+    for (size_t side = 0; side < 2; side++) {
+        const Recording *recording = diff->recordings[side];
+        if (recording->unreplayable)
+            return recording->unreplayable;
+        if (notes_find(&recording->notes, NOTE_NOT_REPLAYED))
+            return "A program could not be replayed.";
+        if (!recording->launch_count)
+            return "A program launched no kernel.";
+    }
+    return NULL;
+}
+
+size_t diff_times_size(const Diff *diff)
+{
+    return sizeof(DiffTimes) +
+           (diff->kernels[0].count + diff->kernels[1].count) * sizeof(KernelTime);
+}
+
+Status diff_times_take(const Diff *diff, ReplaySide *sides, const TimeOptions *options,
+                       DiffTimes *times, Error *error)
+{
+    TimingRequest request = {sides,
+                             2,
+                             {&diff->kernels[0], &diff->kernels[1]},
+                             .rule = options->rule,
+                             .may_shorten = true,
+                             .is_cold = options->is_cold};
+    uint64_t start_ns = host_now_ns();
+    if (why_not_timed(diff))
+        return STATUS_OK;
+    request.rule.budget_ns /= (double)part_count(diff);
+    for (size_t side = 0; side < 2; side++)
+        request.unwritten[side] =
+            notes_find(&diff->recordings[side]->notes, NOTE_READS_UNWRITTEN) ? 0 : REPLAY_POISON;
+    TRY(kernels_time(&request, &times->time, times->kernels, error));
+    times->prepare_ns = host_since_ns(start_ns) - times->time.spent_ns;
+    clamp_times(&times->time.whole);
+    for (size_t i = 0; i < diff->kernels[0].count + diff->kernels[1].count; i++)
+        clamp_times(&times->kernels[i]);
     return STATUS_OK;
 }
 
@@ -223,87 +246,66 @@ static void add_kernel_cases(const Summary *summary, size_t most, Arena *scratch
     }
 }
 
-static void take_times(const Summary *summary, size_t most_cases, Arena *scratch)
+void diff_times_report(const Diff *diff, const ReplaySide *sides, const DiffTimes *times,
+                       size_t most_cases, const Error *failure, Result *result)
 {
-    ProgramResult *program = summary->result->program;
-    take_whole(summary);
+    ProgramResult *program = result->program;
+    Arena scratch = {0}, *arena = &result->arena;
+    Summary summary = {diff, result, times, sides};
+    const char *why_not = why_not_timed(diff);
+    if (!why_not && failure)
+        why_not = arena_printf(arena, "The replay failed: %.*s",
+                               (int)strcspn(failure->message, "\n"), failure->message);
+    if (!why_not) {
+        figures_add(&result->runs->time_spent, arena, "prepare_ns", times->prepare_ns);
+        figures_add(&result->runs->time_spent, arena, "measure_ns", times->time.spent_ns);
+    }
+    if (!why_not && times->time.whole.samples < FEWEST_SAMPLES)
+        why_not =
+            "Too many readings of the device's timer were lost. A longer --max-time may help.";
+    if (why_not) {
+        notes_add(&program->notes, arena, NOTE_REMARK, NOTE_NOT_TIMED,
+                  "The times are as recorded, and not from replays. %s", why_not);
+        return;
+    }
+    take_whole(&summary);
     for (size_t i = 0; i < program->kernel_count; i++)
-        take_kernel(summary, i);
-    add_kernel_cases(summary, most_cases, scratch);
+        take_kernel(&summary, i);
+    add_kernel_cases(&summary, most_cases, &scratch);
     for (size_t side = 0; side < 2; side++)
-        if (!summary->sides[side].is_recorded_device)
-            notes_add(&program->notes, &summary->result->arena, NOTE_REMARK, "replayed-elsewhere",
+        if (!sides[side].is_recorded_device)
+            notes_add(&program->notes, arena, NOTE_REMARK, "replayed-elsewhere",
                       "%s: It was recorded on another device than it was replayed on. "
                       "--on chooses that.",
-                      summary->diff->names[side]);
+                      diff->names[side]);
+    arena_release(&scratch);
 }
 
-/* The worker began at `start_ns`, and has just ended. Two APIs start together. */
-static void add_time_spent(const Summary *summary, uint64_t start_ns)
-{
-    const Timed *timed = summary->timed;
-    Figures *spent = &summary->result->runs->time_spent;
-    Arena *arena = &summary->result->arena;
-    Api api = summary->sides->target.api;
-    figures_add(spent, arena,
-                api == summary->sides[1].target.api
-                    ? label_printf("start_%s_ns", API_NAMES[api]).text
-                    : "start_ns",
-                (double)(timed->opened_ns - start_ns));
-    figures_add(spent, arena, "prepare_ns", host_since_ns(timed->opened_ns) - timed->time.spent_ns);
-    figures_add(spent, arena, "measure_ns", timed->time.spent_ns);
-}
+typedef struct {
+    const Diff *diff;
+    TimeOptions options;
+    _Alignas(max_align_t) char times[];
+} TimingJob;
 
-/* A replay that has failed once is not tried again, since it may hang. */
-static const char *why_not_timed(const Diff *diff)
+static Status time_both(ReplaySide *sides, void *context, Error *error)
 {
-    for (size_t side = 0; side < 2; side++) {
-        const Recording *recording = diff->recordings[side];
-        if (recording->unreplayable)
-            return recording->unreplayable;
-        if (notes_find(&recording->notes, NOTE_NOT_REPLAYED))
-            return "A program could not be replayed.";
-        if (!recording->launch_count)
-            return "A program launched no kernel.";
-    }
-    return NULL;
+    TimingJob *job = context;
+    job->options.is_cold = true;
+    return diff_times_take(job->diff, sides, &job->options, (DiffTimes *)job->times, error);
 }
 
 Status diff_time(const Diff *diff, const TimeOptions *options, Result *result, Error *error)
 {
-    Arena scratch = {0};
-    size_t size = sizeof(Timed) + result->program->kernel_count * sizeof(KernelTime);
-    Timed *timed = arena_allocate(&scratch, 1, size);
-    ReplayTask task = {.side_count = 2, time_both, timed, size, options->timeout_ns};
-    timed->kernel_count = result->program->kernel_count;
-    timed->request = (TimingRequest){
-        .side_count = 2, .rule = options->rule, .may_shorten = true, .is_cold = true};
-    timed->request.rule.budget_ns /= (double)part_count(diff);
-    for (size_t side = 0; side < 2; side++) {
-        const Recording *recording = diff->recordings[side];
-        task.sides[side] = (ReplaySide){recording, .named = options->named[side]};
-        timed->request.kernels[side] = &diff->kernels[side];
-        timed->request.unwritten[side] =
-            notes_find(&recording->notes, NOTE_READS_UNWRITTEN) ? 0 : REPLAY_POISON;
-    }
+    size_t size = sizeof(TimingJob) + diff_times_size(diff);
+    TimingJob *job = memset(reallocate(NULL, 1, size), 0, size);
+    ReplayTask task = {.side_count = 2, time_both, job, size, options->timeout_ns};
     Error failure;
-    uint64_t start_ns = host_now_ns();
-    Summary summary = {diff, result, timed, task.sides};
-    const char *why_not = why_not_timed(diff);
-    Status status = why_not ? STATUS_UNDECIDED : replay_supervise(&task, NULL, NULL, &failure);
-    if (!why_not && status != STATUS_OK)
-        why_not = arena_printf(&scratch, "The replay failed: %.*s",
-                               (int)strcspn(failure.message, "\n"), failure.message);
-    if (!why_not)
-        add_time_spent(&summary, start_ns);
-    if (!why_not && timed->time.whole.samples < FEWEST_SAMPLES)
-        why_not =
-            "Too many readings of the device's timer were lost. A longer --max-time may help.";
-    if (why_not)
-        notes_add(&result->program->notes, &result->arena, NOTE_REMARK, NOTE_NOT_TIMED,
-                  "The times are as recorded, and not from replays. %s", why_not);
-    else
-        take_times(&summary, options->most_cases, &scratch);
-    arena_release(&scratch);
+    *job = (TimingJob){diff, *options};
+    for (size_t side = 0; side < 2; side++)
+        task.sides[side] = (ReplaySide){diff->recordings[side], .named = options->named[side]};
+    Status status = why_not_timed(diff) ? STATUS_OK : replay_supervise(&task, NULL, NULL, &failure);
+    diff_times_report(diff, task.sides, (DiffTimes *)job->times, options->most_cases,
+                      status == STATUS_OK ? NULL : &failure, result);
+    free(job);
     return status == STATUS_INTERRUPTED ? FAIL(error, status, "interrupted") : STATUS_OK;
 }

@@ -1,5 +1,5 @@
 /* Which kernels are set against which, and how much of a long program each timed replay runs. */
-#include "diff/kernel_times.h"
+#include "diff/replay_timer.h"
 
 #include <math.h>
 
@@ -7,7 +7,7 @@
 static const double LAUNCH_COST_NS = 15e3;
 
 /* Replays are shortened if fewer than the first of these fit the budget, and then the second do. */
-enum { FEWEST_WHOLE_REPLAYS = 3, SHORTENED_REPLAYS = 10 };
+enum { FEWEST_WHOLE_REPLAYS = 4, SHORTENED_REPLAYS = 8 };
 
 static void list_rows(const KernelList *const lists[2], TimingPlan *plan, Arena *arena)
 {

@@ -42,6 +42,7 @@ Status playback_find_variable(Playback *playback, const Allocation *allocation,
 Status playback_rewind(Playback *playback, Queue *queue, Error *error)
 {
     cuda_select(playback->device);
+    playback_free_idle(playback); /* so that the next pass may lie elsewhere on the card */
     for (const Module *module = playback->modules; module; module = module->next)
         for (size_t i = 0; i < module->program.variable_count; i++) {
             const Variable *variable = &module->program.variables[i];
