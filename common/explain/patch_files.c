@@ -1,0 +1,235 @@
+#include "explain/patch_files.h"
+
+#include "base/files.h"
+#include "explain/patch_lines.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LARGEST_FILE = 64 << 20 };
+
+/* Bytes of a file that give way to `text`. */
+typedef struct {
+    EditedFile *file;
+    size_t start, end;
+    const char *text;
+} Splice;
+
+LineOrigins origins_in_file(const char *path, const char *text, Arena *arena)
+{
+    Strings lines = text_lines(text, arena);
+    LineOrigins origins = {arena_allocate(arena, lines.count, sizeof *origins.items), lines.count};
+    for (size_t i = 0, offset = 0; i < lines.count; offset += strlen(lines.items[i++]))
+        origins.items[i] = (LineOrigin){.path = path, .offset = offset, .line = i + 1};
+    return origins;
+}
+
+const EditedFile *files_find(const EditedFiles *files, const char *path)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (same_string(files->items[i].path, path))
+            return &files->items[i];
+    return NULL;
+}
+
+/* `files` has room for it. */
+static Status open_file(EditedFiles *files, const char *path, Arena *arena, EditedFile **file,
+                        Error *error)
+{
+    const char *real = path_real(path, arena);
+    *file = (EditedFile *)files_find(files, real);
+    if (*file)
+        return STATUS_OK;
+    Text contents = {0};
+    Status status = file_read(real ? real : path, LARGEST_FILE, &contents, error);
+    size_t size = contents.length;
+    *file = &files->items[files->count++];
+    **file = (EditedFile){.path = real, .before = text_finish(&contents, arena)};
+    if (status == STATUS_OK && strlen((*file)->before) != size)
+        return FAIL(error, STATUS_CHECK, "%s is not a text file", path);
+    return status;
+}
+
+static size_t length_without_end(const char *line)
+{
+    size_t length = strlen(line);
+    length -= length && line[length - 1] == '\n';
+    return length - (length && line[length - 1] == '\r');
+}
+
+/* Where the file's line ends, if it has the line at `offset`; and otherwise SIZE_MAX. */
+static size_t end_of_line(const char *file, size_t offset, const char *line)
+{
+    size_t length = length_without_end(line);
+    if (offset > strlen(file) || strncmp(file + offset, line, length) != 0)
+        return SIZE_MAX;
+    offset += length;
+    if (!strchr(line, '\n'))
+        return offset;
+    return offset + (starts_with(file + offset, "\r\n") ? 2 : file[offset] == '\n');
+}
+
+/* The lines, ended as the file's line at the splice is. The last has no end if what it replaces
+ * had none. */
+static const char *with_line_ends(const char *text, const Splice *splice, Arena *arena)
+{
+    const char *file = splice->file->before, *newline = strchr(file + splice->start, '\n');
+    newline = newline ? newline : strrchr(file, '\n');
+    const char *ending = newline && newline > file && newline[-1] == '\r' ? "\r\n" : "\n";
+    bool is_open = splice->end > splice->start && file[splice->end - 1] != '\n';
+    Strings lines = text_lines(text, arena);
+    Text ended = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        text_append(&ended, lines.items[i], length_without_end(lines.items[i]));
+        if (strchr(lines.items[i], '\n') && !(is_open && i + 1 == lines.count))
+            text_add(&ended, ending);
+    }
+    return text_finish(&ended, arena);
+}
+
+/* Lines that are only added go before the next line, or else after the one before. */
+static Status place_edit(LineEdit edit, const Strings *lines, const LineOrigins *origins,
+                         EditedFiles *files, Arena *arena, Splice *splice, Error *error)
+{
+    if (!edit.count && edit.first < origins->count && origins->items[edit.first].path)
+        edit = (LineEdit){edit.first, 1,
+                          arena_printf(arena, "%s%s", edit.text, lines->items[edit.first])};
+    else if (!edit.count && edit.first)
+        edit = (LineEdit){edit.first - 1, 1,
+                          arena_printf(arena, "%s%s", lines->items[edit.first - 1], edit.text)};
+    const LineOrigin *first = origins->items + edit.first;
+    if (!edit.count || edit.first + edit.count > origins->count || !first->path)
+        return FAIL(error, STATUS_CHECK, "it edits text that was found in no file");
+    *splice = (Splice){.start = first->offset, .end = first->offset};
+    TRY(open_file(files, first->path, arena, &splice->file, error));
+    for (size_t i = 0; i < edit.count; i++) {
+        if (!same_string(first[i].path, first->path) || first[i].offset != splice->end)
+            return FAIL(error, STATUS_CHECK, "it edits lines that are not together in any file");
+        splice->end = end_of_line(splice->file->before, splice->end, lines->items[edit.first + i]);
+        if (splice->end == SIZE_MAX)
+            return FAIL(error, STATUS_CHECK, "%s has changed since it was compiled", first->path);
+    }
+    splice->text = with_line_ends(edit.text, splice, arena);
+    return STATUS_OK;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    const Splice *x = a, *y = b;
+    return (x->start > y->start) - (x->start < y->start);
+}
+
+static Status splice_file(EditedFile *file, const Splice *splices, size_t count, Arena *arena,
+                          Error *error)
+{
+    Text after = {0};
+    const Splice *last = &(Splice){0};
+    for (const Splice *splice = splices; splice < splices + count; splice++) {
+        if (splice->file != file || (splice->start == last->start && splice->end == last->end &&
+                                     same_string(splice->text, last->text)))
+            continue;
+        if (splice->start < last->end) {
+            text_release(&after);
+            return FAIL(error, STATUS_CHECK, "it edits one line of %s in two ways", file->path);
+        }
+        text_append(&after, file->before + last->end, splice->start - last->end);
+        text_add(&after, splice->text);
+        last = splice;
+    }
+    text_add(&after, file->before + last->end);
+    file->after = text_finish(&after, arena);
+    return STATUS_OK;
+}
+
+/* Without the spaces, since a program may read its source line by line or drop a last newline. */
+static const char *squeezed(const char *text, Arena *arena)
+{
+    char *copy = arena_string(arena, text), *end = copy;
+    for (; *text; text++)
+        if (!strchr(" \t\r\n", *text))
+            *end++ = *text;
+    *end = '\0';
+    return copy;
+}
+
+Status files_edit(const char *text, const LineOrigins *origins, const char *edited, Arena *arena,
+                  EditedFiles *files, Error *error)
+{
+    LineEdits edits;
+    TRY(text_edits(text, edited, arena, &edits, error));
+    Strings lines = text_lines(text, arena);
+    Splice *splices = arena_allocate(arena, edits.count, sizeof *splices);
+    *files = (EditedFiles){.items = arena_allocate(arena, edits.count, sizeof *files->items)};
+    for (size_t i = 0; i < edits.count; i++)
+        TRY(place_edit(edits.items[i], &lines, origins, files, arena, &splices[i], error));
+    qsort(splices, edits.count, sizeof *splices, by_start);
+    for (EditedFile *file = files->items; file < files->items + files->count; file++) {
+        TRY(splice_file(file, splices, edits.count, arena, error));
+        const char *own = squeezed(file->before, arena), *compiled = squeezed(text, arena);
+        file->is_inexact = !strstr(own, compiled) && !strstr(compiled, own);
+    }
+    return STATUS_OK;
+}
+
+Status files_merge(EditedFiles *files, const EditedFiles *more, Arena *arena, Error *error)
+{
+    for (const EditedFile *file = more->items; file < more->items + more->count; file++) {
+        EditedFile *known = (EditedFile *)files_find(files, file->path);
+        if (known)
+            TRY(text_merge(&known->after, file->before, file->after, arena, error));
+        else
+            *ARENA_PUSH(arena, files->items, files->count) = *file;
+    }
+    return STATUS_OK;
+}
+
+const char *path_below(const char *path, const char *root)
+{
+    size_t length = same_string(root, "/") ? 0 : strlen(root);
+    return starts_with(path, root) && path[length] == '/' ? path + length + 1 : NULL;
+}
+
+const char *files_root(const EditedFiles *files, Arena *arena)
+{
+    const char *here = path_real(".", arena), *root = NULL;
+    bool all_here = here != NULL;
+    for (const EditedFile *file = files->items; file < files->items + files->count; file++) {
+        all_here = all_here && path_below(file->path, here);
+        root = root ? root : path_folder(file->path, arena);
+        while (!path_below(file->path, root))
+            root = path_folder(root, arena);
+    }
+    return all_here ? here : root;
+}
+
+/* A name with a space or an odd character is quoted as in C, which git and patch both read. */
+static void add_header(const char *start, const char *name, Text *out)
+{
+    bool is_plain = true;
+    Text escaped = {0};
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
+        bool is_odd = *at < ' ' || *at == '"' || *at == '\\' || *at == '\x7f';
+        text_printf(&escaped, is_odd ? "\\%03o" : "%c", *at);
+        is_plain &= !is_odd && *at != ' ';
+    }
+    const char *quote = is_plain ? "" : "\"";
+    text_printf(out, "%s %s%c/%s%s\n", start, quote, *start == '-' ? 'a' : 'b',
+                text_string(&escaped), quote);
+    text_release(&escaped);
+}
+
+/* There is no "diff --git" line: git would take the paths from the top of the repository, and in a
+ * subfolder would skip the files without a word. */
+Status files_diff(const EditedFiles *files, const char *root, Arena *arena, Text *out, Error *error)
+{
+    for (const EditedFile *file = files->items; file < files->items + files->count; file++) {
+        const char *hunks;
+        TRY(text_hunks(file->before, file->after, arena, &hunks, error));
+        if (!*hunks)
+            continue;
+        add_header("---", path_below(file->path, root), out);
+        add_header("+++", path_below(file->path, root), out);
+        text_add(out, hunks);
+    }
+    return STATUS_OK;
+}
