@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "explain/patch_lines.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -196,7 +197,7 @@ const char *files_root(const EditedFiles *files, Arena *arena)
     for (const EditedFile *file = files->items; file < files->items + files->count; file++) {
         all_here = all_here && path_below(file->path, here);
         root = root ? root : path_folder(file->path, arena);
-        while (!path_below(file->path, root))
+        while (*file->path == '/' && *root == '/' && !path_below(file->path, root))
             root = path_folder(root, arena);
     }
     return all_here ? here : root;
@@ -227,8 +228,9 @@ Status files_diff(const EditedFiles *files, const char *root, Arena *arena, Text
         TRY(text_hunks(file->before, file->after, arena, &hunks, error));
         if (!*hunks)
             continue;
-        add_header("---", path_below(file->path, root), out);
-        add_header("+++", path_below(file->path, root), out);
+        const char *name = path_below(file->path, root);
+        add_header("---", name ? name : file->path, out);
+        add_header("+++", name ? name : file->path, out);
         text_add(out, hunks);
     }
     return STATUS_OK;
