@@ -13,6 +13,7 @@ typedef void Describe(Document *document, const Subject *whole);
 Describe describe_summary, describe_ffts;
 Describe describe_program; /* the answer of a diff, and then its evidence */
 Describe describe_replay;  /* the same for a replay */
+Describe describe_changes; /* in HTML: the causes as its subtitle, and a section for each fix */
 Describe describe_tunings; /* each side's best settings, and its candidates */
 Describe describe_shards;  /* and the cards that they ran on */
 
