@@ -2,11 +2,9 @@
 #include "command/diffing.h"
 
 #include "base/files.h"
-#include "base/host.h"
 #include "base/terminal.h"
 #include "command/measuring.h"
 #include "diff/extract.h"
-#include "diff/races.h"
 #include "diff/runs.h"
 #include "diff/summary.h"
 #include "diff/times.h"
@@ -119,19 +117,6 @@ static Status time_kernels(Request *request, Error *error)
     return diff_time(&request->diffing.diff, &options, &request->result, error);
 }
 
-/* With --run, the user has just run the recorded code, so --replays 0 leaves out only the timing.
- */
-static Status replay_each(Request *request, Error *error)
-{
-    Lockstep *lockstep = &request->diffing.lockstep;
-    bool has_run = request->runs.commands.count > 0;
-    *lockstep = (Lockstep){request->diffing.recordings,
-                           {named_target(request, 0), named_target(request, 1)},
-                           timeout_ns_of(request),
-                           .has_no_snapshots = has_run && !request->runs.keep};
-    return has_run || request->replays ? lockstep_prepare(lockstep, error) : STATUS_OK;
-}
-
 /* The launch may be in recordings that are not kept. */
 static void extract_divergence(Request *request, const Divergence *found, ProgramResult *program,
                                Arena *arena)
@@ -154,43 +139,29 @@ static void extract_divergence(Request *request, const Divergence *found, Progra
         print_notice(arena_printf(arena, "--extract wrote nothing: %s", error.message));
 }
 
-static Status compare(Request *request, Error *error)
-{
-    Diff *diff = &request->diffing.diff;
-    const Recording *const *recordings = diff->recordings;
-    Arena *arena = &request->result.arena;
-    ProgramResult *program = request->result.program = diff_summarise(diff, arena);
-    uint64_t start_ns = host_now_ns();
-    DiffSearch search = search_begin(diff);
-    Divergence found = lockstep_search(&request->diffing.lockstep, &search);
-    TRY(diff->status);
-    const char *failure = request->diffing.lockstep.failure.message;
-    if (*failure)
-        notes_add(&program->notes, arena, NOTE_REMARK, "not-in-step",
-                  "The programs were not replayed in step, so the verdict rests on %s alone: %.*s",
-                  request->diffing.lockstep.has_replayed ? "a replay of each" : "the recordings",
-                  (int)strcspn(failure, "\n"), failure);
-    outcome_describe(&search, &found, program, arena);
-    RaceOptions races = {request->replays || request->runs.commands.count,
-                         &request->schedule.plan.targets, request->schedule.timeout_ns};
-    races_judge(diff, &races, program, arena);
-    hazards_list(diff, program, arena);
-    result_spend(&request->result, "verify", start_ns);
-    extract_divergence(request, &found, program, arena);
-    runs_show_printed(&request->runs, program, arena);
-    if (request->replays)
-        TRY(time_kernels(request, error));
-    diff_conclude(recordings, program);
-    return diff->status;
-}
-
+/* With --run, the user has just run the recorded code, so --replays 0 leaves out only the timing.
+ */
 static Status compare_part(void *context, Error *error)
 {
     Request *request = context;
+    Diff *diff = &request->diffing.diff;
+    Lockstep *lockstep = &request->diffing.lockstep;
+    bool has_run = request->runs.commands.count > 0;
     TRY(choose_targets(request, error));
-    TRY(replay_each(request, error));
-    TRY(diffing_pair(&request->diffing, error));
-    return compare(request, error);
+    *lockstep = (Lockstep){request->diffing.recordings,
+                           {named_target(request, 0), named_target(request, 1)},
+                           timeout_ns_of(request),
+                           .runs_nothing = !has_run && !request->replays,
+                           .has_no_snapshots = has_run && !request->runs.keep};
+    TRY(lockstep_compare(lockstep, diff, &request->result, error));
+    Arena *arena = &request->result.arena;
+    ProgramResult *program = request->result.program;
+    extract_divergence(request, &lockstep->found, program, arena);
+    runs_show_printed(&request->runs, program, arena);
+    if (request->replays)
+        TRY(time_kernels(request, error));
+    diff_conclude(diff->recordings, program);
+    return diff->status;
 }
 
 static Status serve(Request *request, Error *error)

@@ -4,7 +4,6 @@
 #include "command/measuring.h"
 #include "diff/pairing.h"
 #include "diff/perfetto.h"
-#include "diff/races.h"
 #include "diff/runs.h"
 #include "diff/summary.h"
 
@@ -113,14 +112,8 @@ static Status report_part(void *context, Error *error)
     Diffing *diffing = ((Reporting *)context)->diffing;
     Result *result = ((Reporting *)context)->result;
     Diff *diff = &diffing->diff;
-    TRY(diffing_pair(diffing, error));
-    DiffSearch search = search_begin(diff);
-    Divergence found = divergence_find(&search);
-    TRY(diff->status);
-    result->program = diff_summarise(diff, &result->arena);
-    outcome_describe(&search, &found, result->program, &result->arena);
-    races_judge(diff, &(RaceOptions){.may_replay = false}, result->program, &result->arena);
-    hazards_list(diff, result->program, &result->arena);
+    diffing->lockstep = (Lockstep){diffing->recordings, .runs_nothing = true};
+    TRY(lockstep_compare(&diffing->lockstep, diff, result, error));
     diff_conclude(diff->recordings, result->program);
     return STATUS_OK;
 }

@@ -10,25 +10,39 @@
 #include "replay/snapshots.h"
 #include "replay/worker.h"
 
-/* Set the first four. The recordings' snapshots and a Divergence point into it. */
+/* Set the first group, of which all but `recordings` may be zero. The recordings' snapshots, the
+ * Diff and `found` point into it. */
 typedef struct {
-    Recording *recordings;        /* two */
+    Recording *recordings;        /* two, which may be one folder opened twice */
     const TargetName *targets[2]; /* or NULL, for the recorded device */
     double timeout_ns;            /* as ReplayTask has it */
+    bool runs_nothing;            /* the recordings' own snapshots must serve */
     bool has_no_snapshots;        /* the recordings were just made, and never replayed */
+    /* Its code or its device is not the recorded one. So what it receives in a replay stands as its
+     * downloads, and need not be what was recorded. */
+    bool is_changed[2];
+    bool first_is_stored; /* the first is not replayed, and its snapshots lead the second */
+    bool names_failure;   /* after a crash or a hang, a further worker finds the command */
 
     bool has_replayed; /* both were replayed */
     SelfCheck checks[2];
-    Error failure;           /* why the snapshots alone had to serve; or empty */
+    ReplaySide sides[2]; /* with `target`, `info` and `is_recorded_device`, once those are found */
+    Status status;       /* of the replay that failed, as replay_supervise gives it */
+    Error failure;       /* its message; or empty */
+    ReplayFailure failed_at;
+    DiffSearch search;
+    Divergence found;
     struct Store *stores[3]; /* of each first pass, and of the walk in step */
 } Lockstep;
 
-/* Call it before diff_pair. A recording that cannot be replayed is no failure: it keeps its
- * snapshots, or gets a warning if it has none. */
-Status lockstep_prepare(Lockstep *lockstep, Error *error);
+/* Replays, pairs and compares the programs, and looks for races and hazards. It sets `program` in a
+ * result that has been begun. Of the Diff, set only the user's options and `error`; it is paired
+ * afterwards. A replay that fails is no failure of this: the outcome and its notes say so. */
+Status lockstep_compare(Lockstep *lockstep, Diff *diff, Result *result, Error *error);
 
-/* divergence_find, with both replays in step where the first pass allows that. */
-Divergence lockstep_search(Lockstep *lockstep, DiffSearch *search);
+/* The first part of that. A recording that cannot be replayed keeps its snapshots, or gets a
+ * warning if it has none. */
+Status lockstep_prepare(Lockstep *lockstep, Error *error);
 
 void lockstep_release(Lockstep *lockstep);
 

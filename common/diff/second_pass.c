@@ -2,6 +2,9 @@
 #include "diff/walk.h"
 
 #include "base/host.h"
+#include "diff/pairing.h"
+#include "diff/races.h"
+#include "diff/summary.h"
 #include "run/progress.h"
 
 enum {
@@ -121,7 +124,7 @@ static Divergence conclude(Lockstep *lockstep, DiffSearch *search, Divergence la
     return found;
 }
 
-Divergence lockstep_search(Lockstep *lockstep, DiffSearch *search)
+static Divergence lockstep_search(Lockstep *lockstep, DiffSearch *search)
 {
     Diff *diff = search->diff;
     const SelfCheck *checks = lockstep->checks;
@@ -146,4 +149,37 @@ Divergence lockstep_search(Lockstep *lockstep, DiffSearch *search)
     for (size_t side = 0; side < 2; side++)
         store_give_snapshots(request.store, side, &lockstep->recordings[side]);
     return conclude(lockstep, search, request.found);
+}
+
+Status lockstep_compare(Lockstep *lockstep, Diff *diff, Result *result, Error *error)
+{
+    Arena *arena = &result->arena;
+    if (!lockstep->runs_nothing)
+        TRY(lockstep_prepare(lockstep, error));
+    for (size_t side = 0; side < 2; side++)
+        diff->recordings[side] = &lockstep->recordings[side];
+    TRY(diff_pair(diff, error));
+    ProgramResult *program = result->program = diff_summarise(diff, arena);
+    uint64_t start_ns = host_now_ns();
+    lockstep->search = search_begin(diff);
+    lockstep->found = lockstep_search(lockstep, &lockstep->search);
+    TRY(diff->status);
+    const char *failure = lockstep->failure.message;
+    if (*failure)
+        notes_add(&program->notes, arena, NOTE_REMARK, "not-in-step",
+                  "The programs were not replayed in step, so the verdict rests on %s alone: %.*s",
+                  lockstep->has_replayed ? "a replay of each" : "the recordings",
+                  (int)strcspn(failure, "\n"), failure);
+    outcome_describe(&lockstep->search, &lockstep->found, program, arena);
+    TargetName named[2];
+    TargetNames targets = {named, .count = 0};
+    for (size_t side = 0; side < 2; side++)
+        if (lockstep->targets[side])
+            targets.items[targets.count++] = *lockstep->targets[side];
+    races_judge(diff, &(RaceOptions){!lockstep->runs_nothing, &targets, lockstep->timeout_ns},
+                program, arena);
+    hazards_list(diff, program, arena);
+    if (!lockstep->runs_nothing)
+        result_spend(result, "verify", start_ns);
+    return diff->status;
 }
