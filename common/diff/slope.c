@@ -11,12 +11,13 @@ enum {
     MOST_SAMPLES = 511,
     LEAST_UNLIKE = 8, /* equal values are rounded alike, so they are one piece of evidence */
     SLOPE_TRIALS = 7,
-    NOISE_MARGIN = 4,
-    STEADY = 2 /* see is_steady */
+    NOISE_MARGIN = 4
 };
 
 /* No bias of rounding is both steady and as large a fraction as this. */
 static const double PLAIN_SLOPE = 1e-3;
+
+static const double STEADY = 2, VERY_STEADY = 1.25; /* see is_steady */
 
 typedef struct {
     size_t index;
@@ -120,7 +121,6 @@ static bool follows_changes(const Samples *samples)
  * slope of -1. */
 static bool convicts_alone(const Survey *survey, Samples *samples, bool is_unlike)
 {
-    static const double VERY_STEADY = 1.25;
     const Sample *median = &samples->items[samples->count / 2];
     if (!is_steady(samples, STEADY) &&
         (samples->basis != OF_VALUE || fabs(median->slope) >= PLAIN_SLOPE))
@@ -132,8 +132,39 @@ static bool convicts_alone(const Survey *survey, Samples *samples, bool is_unlik
     return !samples->is_doubtful;
 }
 
+/* Whether most of the values that the launch computed in a lane are the same but for their last
+ * places. The two kernels then round alike. */
+static bool is_mostly_alike(const Survey *survey, size_t lane)
+{
+    size_t computed = 0, alike = 0;
+    for (size_t i = lane; i < survey->length; i += survey->lane_count) {
+        NumberPair pair;
+        double value = survey_read(survey, survey->now[0].bytes, i);
+        if (value == 0 || (survey->earlier[0].bytes &&
+                           column_bits(&survey->now[0], i) == column_bits(&survey->earlier[0], i)))
+            continue;
+        computed++;
+        alike += !survey_pair(survey, i, &pair) ||
+                 pair.gap <= SLOPE_LEAST_EPSILONS * survey->steepness.epsilon * fabs(value);
+    }
+    return 2 * alike >= computed;
+}
+
+/* A wrong factor on a small term leaves gaps of some ten last places. So may a long sum in another
+ * order, but in nearly all values. A constant that is written with fewer digits leaves a steady
+ * slope, and a fast function an error that is small beside the lane's usual value. */
+static bool may_be_faint_fault(const Survey *survey, const Samples *samples, size_t lane)
+{
+    const Lane *own = &survey->lanes[lane];
+    const Sample *median = &samples->items[samples->count / 2];
+    return scalar_is_real(survey->scalar) && !is_steady(samples, VERY_STEADY) &&
+           fabs(median->base * median->slope) >
+               survey->steepness.faint / 2 * own->sizes / (double)own->sized &&
+           is_mostly_alike(survey, lane);
+}
+
 /* The median slope, if it is a fault's; otherwise 0. */
-static double slope_of(const Survey *survey, Samples *samples)
+static double slope_of(const Survey *survey, Samples *samples, size_t lane)
 {
     const Sample *items = samples->items;
     size_t count = samples->count, most = count - count / 4, telling = 0, beyond_noise = 0;
@@ -142,14 +173,18 @@ static double slope_of(const Survey *survey, Samples *samples)
     double slope = items[count / 2].slope;
     bool is_plain = is_steady(samples, STEADY) &&
                     (fabs(slope) >= PLAIN_SLOPE || (is_unlike && follows_changes(samples)));
-    if (!is_unlike && !is_plain)
+    bool is_faint = samples->basis == FAINTLY_OF_VALUE;
+    if (is_faint ? !is_unlike || !may_be_faint_fault(survey, samples, lane)
+                 : !is_unlike && !is_plain)
         return 0;
     if (!measure_noise(survey, samples))
-        return convicts_alone(survey, samples, is_unlike) ? slope : 0;
+        return !is_faint && convicts_alone(survey, samples, is_unlike) ? slope : 0;
     for (const Sample *own = items; own < items + count; own++) {
         telling += fabs(own->base) > own->noise;
         beyond_noise += fabs(own->base * own->slope) > NOISE_MARGIN * own->noise;
     }
+    if (is_faint)
+        return beyond_noise >= LEAST_STEEP && !samples->run.is_partial ? slope : 0;
     return beyond_noise >= most || (is_plain && telling >= most) ? slope : 0;
 }
 
@@ -164,7 +199,7 @@ void slope_find(const Survey *survey, Gap *gap)
             continue;
         Samples samples = {.basis = basis};
         take_samples(survey, i / BASIS_COUNT, above, &samples);
-        gap->slope = slope_of(survey, &samples);
+        gap->slope = slope_of(survey, &samples, i / BASIS_COUNT);
         if (samples.is_doubtful && !gap->doubtful) {
             gap->doubtful = steep[above];
             gap->first = samples.first;
@@ -175,8 +210,9 @@ void slope_find(const Survey *survey, Gap *gap)
         gap->first = samples.first;
         gap->is_of_change = basis == OF_CHANGE;
         if (scalar_is_real(survey->scalar))
-            gap->tolerance.rtol = basis == OF_VALUE
-                                      ? survey->steepness.of_value
+            gap->tolerance.rtol = basis == OF_VALUE ? survey->steepness.of_value
+                                  : basis == FAINTLY_OF_VALUE
+                                      ? survey->steepness.faint
                                       : SLOPE_LEAST_EPSILONS * survey->steepness.epsilon;
     }
 }

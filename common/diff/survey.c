@@ -9,6 +9,8 @@
 /* A gap of more epsilons than this is not of the value's own rounding. */
 enum { COARSE_EPSILONS = 16 };
 
+enum { FAINTER = 8 }; /* which leaves a float about ten units in its last place */
+
 static bool is_unchanged(const Survey *survey, size_t index)
 {
     const Column *now = survey->now, *earlier = survey->earlier;
@@ -47,8 +49,10 @@ double survey_earlier(const Survey *survey, size_t index)
 double survey_slope(const Survey *survey, size_t index, NumberPair pair, Basis basis)
 {
     double first = pair.reference, second = pair.actual;
-    if (basis == OF_VALUE)
-        return is_steep_in_value(survey->steepness, first, second) ? (second - first) / first : 0;
+    if (basis != OF_CHANGE)
+        return is_steep_in_value(survey->steepness, first, second, basis == FAINTLY_OF_VALUE)
+                   ? (second - first) / first
+                   : 0;
     double earlier = survey_earlier(survey, index);
     return is_steep_in_change(survey->steepness, first, second, earlier)
                ? (second - first) / (first - earlier)
@@ -139,7 +143,8 @@ Steepness steepness_for(Scalar scalar, double allowed)
 {
     double usual = rounding_rtol(scalar);
     double fraction = allowed == usual ? constant_allowed(scalar, 0) : allowed;
-    return (Steepness){scalar_epsilon(scalar), fraction, allowed > usual ? INFINITY : fraction};
+    return (Steepness){scalar_epsilon(scalar), fraction, allowed > usual ? INFINITY : fraction,
+                       allowed == usual ? fraction / FAINTER : fraction};
 }
 
 static void survey_begin(Survey *survey, const Arrays *arrays, double allowed)

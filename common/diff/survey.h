@@ -9,7 +9,7 @@ enum { MOST_LANES = 16, SURVEY_GRAIN = 1 << 16 }; /* the second is what one thre
 
 enum { INPUT_EPSILONS = 16 }; /* of the largest input, are what a short cancellation may leave */
 
-typedef enum { OF_CHANGE, OF_VALUE, BASIS_COUNT } Basis;
+typedef enum { OF_CHANGE, OF_VALUE, FAINTLY_OF_VALUE, BASIS_COUNT } Basis;
 
 /* Totals over the unequal values of one lane. */
 typedef struct {

@@ -181,7 +181,7 @@ RULE uint64_t rounding_pass(const Pass *pass, const Column *a, Column b, GLOBAL 
         *relative = pair.gap > pass->bounds.atol ? pair.gap / fabs(first) : 0;
     b.bytes = before;
     double earlier = bits_value(b.scalar, column_bits(&b, index));
-    bool is_steep = is_steep_in_value(pass->steepness, first, second) ||
+    bool is_steep = is_steep_in_value(pass->steepness, first, second, true) ||
                     is_steep_in_change(pass->steepness, first, second, earlier);
     return (uint64_t)pair.differs + (is_steep ? ONE_STEEP : 0);
 }

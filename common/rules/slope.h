@@ -8,6 +8,7 @@
 typedef struct {
     double epsilon;             /* of the values' type */
     double of_value, of_change; /* the least fractions that count; the second may be infinite */
+    double faint; /* of the value, where more evidence is asked for; see diff/slope.c */
 } Steepness;
 
 /* A few roundings in a row can all err the same way in all values. */
@@ -20,9 +21,10 @@ RULE bool gap_is_steep(double gap, double base, double fraction, double size, do
            fabs(gap) > SLOPE_LEAST_EPSILONS * epsilon * size;
 }
 
-RULE bool is_steep_in_value(Steepness least, double first, double second)
+RULE bool is_steep_in_value(Steepness least, double first, double second, bool faintly)
 {
-    return gap_is_steep(second - first, first, least.of_value, fabs(first), least.epsilon);
+    return gap_is_steep(second - first, first, faintly ? least.faint : least.of_value, fabs(first),
+                        least.epsilon);
 }
 
 RULE bool is_steep_in_change(Steepness least, double first, double second, double earlier)

@@ -39,7 +39,7 @@ class Trial:
     def is_miss(self) -> bool:
         if not self.change.causes:
             return self.code != AGREE
-        return self.effect == "clear" and not self.is_blamed
+        return self.effect != "none" and not self.is_blamed
 
 
 def effect_of(subject: Subject, before: dict, after: dict, is_rewrite: bool) -> str:
@@ -142,10 +142,8 @@ def none(what: str, trials: list[Trial], code: int) -> str:
 
 def report(trials: list[Trial]) -> None:
     rewrites = [trial for trial in trials if not trial.change.causes]
-    mutants, faint, idle = (
-        [trial for trial in trials if trial.change.causes and trial.effect == effect]
-        for effect in ("clear", "faint", "none")
-    )
+    faults = [trial for trial in trials if trial.change.causes]
+    mutants = [trial for trial in faults if trial.effect != "none"]
     head = ["change", "tried", "exit 0", "exit 1", "exit 5", "other"]
     table(
         "Mutants that change what the host receives",
@@ -156,8 +154,8 @@ def report(trials: list[Trial]) -> None:
         share(
             "blamed on the right kernel or call", sum(t.is_blamed for t in mutants), len(mutants)
         ),
-        f"Not counted: {len(idle)} that change no output, and {len(faint)} that change it no more "
-        f"than rounding might, of which {sum(t.code == AGREE for t in faint)} exit 0.",
+        f"{sum(t.effect == 'faint' for t in mutants)} of these change the output by no more than "
+        f"rounding might. Not counted: {len(faults) - len(mutants)} that change no output.",
     )
     table(
         "Rewrites that only round or order differently",

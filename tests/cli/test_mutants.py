@@ -22,6 +22,13 @@ class Mutants(CommandTest):
         for trial in trials:
             self.assertTrue(trial.is_blamed, f"{trial.name}: {trial.change.what}\n{trial.report}")
 
+    def test_a_wrong_factor_on_a_small_term_is_blamed(self):
+        changes = {
+            name: one for name, one in every_change().items() if "1.515000000f * u" in one.what
+        }
+        (trial,) = Checker(PROGRAM, self.cpu(), self.folder).run(changes)
+        self.assertEqual((trial.effect, trial.is_blamed), ("faint", True), trial.report)
+
     def test_a_harmless_rewrite_passes(self):
         trials = self.trials(3, False)
         self.assertIn("faint", [trial.effect for trial in trials])

@@ -199,6 +199,10 @@ KERNEL(relaxation, x - 1.85F * (x - y), x - 1.851F * (x - y))
 KERNEL(doubled, x / 3, (x > 9 ? x : 2 * x) * (1.0F / 3))
 KERNEL(wrong_constant, x - 0.7F * y, x - 0.7001F * y)
 KERNEL(wrong_factor, 0.7F * x, 0.70002F * x)
+KERNEL(small_term, i % 3 ? x / 3 : x + 3 * y * y * 1e-4F,
+       i % 3 ? x * (1.0F / 3) : x + 3.03F * y * y * 1e-4F)
+KERNEL(short_constant, i % 3 ? x : x / 6, i % 3 ? x : x * 0.166667F)
+KERNEL(some_fast_sines, i % 3 ? x : sinf(x), i % 3 ? x : floorf(sinf(x) * 0x1p22F) * 0x1p-22F)
 KERNEL(dropped_term, dot(row, terms, terms / 2, 1), dot(row, terms, terms / 2 - 1, 1))
 KERNEL(strong_laplacian, LAPLACIAN, 1.1F * LAPLACIAN)
 KERNEL(doubled_step, x + 1e-5F * y, x + 2e-5F * y)
@@ -270,6 +274,16 @@ TEST(a_small_fault_everywhere_shows_as_a_slope)
     Gap gap = assert_differs((Trial){doubled_step, 4096, 2, 1, 2, .in_place = true});
     assert_true(gap.is_of_change);
     assert_near(gap.slope, 1, 0.02);
+}
+
+TEST(a_wrong_factor_on_a_small_term_shows_where_the_kernels_otherwise_round_alike)
+{
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        Gap gap = judge((Trial){small_term, 4096, 2, 1, .high = 2}, seed);
+        assert_true(gap.beyond > 0 && gap.slope > 1e-6 && gap.slope < 1e-5);
+    }
+    assert_agrees((Trial){short_constant, 4096, 1, 1, .high = 2});
+    assert_agrees((Trial){some_fast_sines, 4096, 1, 0.05, .high = 1});
 }
 
 TEST(cancellation_that_no_run_can_show_is_doubtful)
@@ -358,6 +372,8 @@ int main(void)
         cmocka_unit_test(nothing_is_run_again_where_the_tolerance_decides),
         cmocka_unit_test(a_large_value_hides_no_fault_in_a_small_one),
         cmocka_unit_test(a_small_fault_everywhere_shows_as_a_slope),
+        cmocka_unit_test(
+            a_wrong_factor_on_a_small_term_shows_where_the_kernels_otherwise_round_alike),
         cmocka_unit_test(cancellation_that_no_run_can_show_is_doubtful),
         cmocka_unit_test(a_branch_that_a_nudge_takes_excuses_nothing),
         cmocka_unit_test(sums_in_fixed_point_round_as_floats_do),
