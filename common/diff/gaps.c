@@ -1,7 +1,5 @@
 #include "diff/gaps.h"
 
-#include "base/parallel.h"
-
 static bool types_match(Type a, Type b, bool any_precision)
 {
     bool match = a.field_count == b.field_count && (any_precision || type_size(a) == type_size(b));
@@ -56,111 +54,37 @@ size_t arrays_length(const Arrays *arrays)
     return arrays->count * arrays_column(arrays, 0).lanes;
 }
 
-/* One field of two arrays, while it is being compared. */
-typedef struct {
-    Column now[2], earlier[2];
-    Scalar scalar;
-    size_t length;
-    Differences found;
-} Comparing;
-
-static Comparing comparing_of(const Arrays *arrays)
+/* An Exemption, for an Arrays. */
+static bool is_unchanged(size_t index, void *context)
 {
-    Comparing own = {.scalar = arrays_scalar(arrays), .length = arrays_length(arrays)};
+    const Arrays *arrays = context;
     for (size_t side = 0; side < 2; side++) {
-        own.now[side] = own.earlier[side] = arrays_column(arrays, side);
-        own.earlier[side].bytes = arrays->earlier[side];
+        Column now = arrays_column(arrays, side), earlier = now;
+        earlier.bytes = arrays->earlier[side];
+        if (!earlier.bytes || column_bits(&now, index) != column_bits(&earlier, index))
+            return false;
     }
-    return own;
-}
-
-static double read_at(const Column *column, size_t index)
-{
-    return (double)column_read(column, index);
-}
-
-/* A constant size spares a call for each of the usual values. */
-static bool same_value(const Column *a, const Column *b, size_t index)
-{
-    const char *first = column_address(a, index), *second = column_address(b, index);
-    size_t size = scalar_size(a->scalar);
-    return size == sizeof(float) ? memcmp(first, second, sizeof(float)) == 0
-                                 : memcmp(first, second, size) == 0;
-}
-
-/* An Exemption. */
-static bool is_unchanged(size_t index, void *comparing)
-{
-    const Comparing *own = comparing;
-    return own->earlier[0].bytes && same_value(&own->now[0], &own->earlier[0], index) &&
-           own->earlier[1].bytes && same_value(&own->now[1], &own->earlier[1], index);
-}
-
-enum { MOST_PARTS = 64, SMALLEST_PART = 1 << 16 }; /* in elements */
-
-/* A comparison that is shared out over the host's cores. Each part has its own totals. */
-typedef struct {
-    const Comparing *whole;
-    Tolerance tolerance;
-    Exemption *exempt;
-    size_t part_size;
-    Comparing *parts;
-} SharedComparison;
-
-static Status compare_part(void *context, LoopRange range, Error *error)
-{
-    (void)error;
-    const SharedComparison *shared = context;
-    Comparing own = *shared->whole;
-    for (size_t side = 0; side < 2; side++) {
-        own.now[side].bytes += range.first * own.now[side].stride;
-        if (own.earlier[side].bytes)
-            own.earlier[side].bytes += range.first * own.now[side].stride;
-    }
-    own.found = columns_compare(own.now[1], own.now[0], (range.end - range.first) * own.now->lanes,
-                                shared->tolerance, shared->exempt, &own);
-    own.found.first += range.first * own.now->lanes;
-    shared->parts[range.first / shared->part_size] = own;
-    return STATUS_OK;
-}
-
-/* Compares all values. It does not find the worst. */
-static Differences compare_all(const Comparing *own, Tolerance tolerance, Exemption *exempt)
-{
-    size_t elements = own->length / own->now->lanes;
-    Comparing parts[MOST_PARTS];
-    SharedComparison shared = {own, tolerance, exempt, SMALLEST_PART + elements / MOST_PARTS,
-                               parts};
-    Differences found = {0};
-    Error never;
-    (void)parallel_for(elements, shared.part_size, compare_part, &shared, &never);
-    for (size_t i = 0; i * shared.part_size < elements; i++) {
-        const Comparing *part = &parts[i];
-        if (part->found.count && !found.count)
-            found.first = part->found.first;
-        found.count += part->found.count;
-        found.largest_relative = fmax(found.largest_relative, part->found.largest_relative);
-    }
-    return found;
+    return true;
 }
 
 Differences arrays_compare(const Arrays *arrays, Tolerance tolerance)
 {
-    Comparing own = comparing_of(arrays);
-    return compare_all(&own, tolerance, arrays->earlier[0] ? is_unchanged : NULL);
+    return columns_compare(arrays_column(arrays, 1), arrays_column(arrays, 0),
+                           arrays_length(arrays), tolerance, is_unchanged, (void *)arrays);
 }
 
 void arrays_pack(const Arrays *arrays, char *packed)
 {
-    Comparing own = comparing_of(arrays);
-    size_t size = scalar_size(own.scalar);
-    for (size_t i = 0; i < 2 * own.length; i++) {
-        size_t index = i < own.length ? i : i - own.length;
-        const Column *from = &own.now[i >= own.length && !is_unchanged(index, &own)];
-        if (from->scalar == own.scalar)
+    const Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
+    Scalar scalar = arrays_scalar(arrays);
+    size_t size = scalar_size(scalar), length = arrays_length(arrays);
+    for (size_t i = 0; i < 2 * length; i++) {
+        size_t index = i < length ? i : i - length;
+        const Column *from = &columns[i >= length && !is_unchanged(index, (void *)arrays)];
+        if (from->scalar == scalar)
             memcpy(packed + i * size, column_address(from, index), size);
         else
-            scalar_write(own.scalar, packed, i, scalar_round(own.scalar, column_read(from, index)));
+            scalar_write(scalar, packed, i, scalar_round(scalar, column_read(from, index)));
     }
 }
 
@@ -178,10 +102,11 @@ bool arrays_are_nan(Arrays arrays)
 {
     bool has_nan = false;
     for (; arrays.field < type_field_count(arrays.types[0]); arrays.field++) {
-        Comparing own = comparing_of(&arrays);
-        for (size_t i = 0; scalar_is_real(own.scalar) && i < own.length; i++) {
-            double value = read_at(&own.now[0], i);
-            if (isfinite(value) && !is_unchanged(i, &own))
+        Column column = arrays_column(&arrays, 0);
+        size_t length = scalar_is_real(arrays_scalar(&arrays)) ? arrays_length(&arrays) : 0;
+        for (size_t i = 0; i < length; i++) {
+            double value = (double)column_read(&column, i);
+            if (isfinite(value) && !is_unchanged(i, &arrays))
                 return false;
             has_nan |= isnan(value);
         }
