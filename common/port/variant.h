@@ -12,6 +12,7 @@ typedef struct {
     const Diff *diff;
     TimeOptions options;
     Arena *arena;
+    Strings sources; /* the paths of --source */
 } Replays;
 
 /* A fix that was verified for one launch. Its sides hold their files in memory. */
@@ -19,18 +20,14 @@ typedef struct {
     const Fix *fix;
     uint32_t launch;     /* the one that was explained, in the recording of `fix->side` */
     const char *dropped; /* set by variant_gain: why the program cannot have it; or NULL */
+    const char *rule;    /* likewise: a sentence on its launches of other sizes; or NULL */
 } LaunchFix;
-
-typedef struct {
-    ProgramWork work;   /* of the program as it was recorded, and then with the fixes that remain */
-    const char *remark; /* a sentence on why nothing was measured, or on the check; or NULL */
-} Gain;
 
 /* variant.c: the GPU work of one side's program with all of its fixes, which are in their order.
  * Those of the other side are left alone. Every fix that is not dropped was in a replay that gave
  * the program's own results. */
-Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_t count, Gain *gain,
-                    Error *error);
+Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_t count,
+                    ProgramGain *gain, Error *error);
 
 /* habits.c: a Cause for each costly habit of one side's host code, with `ns` for what it costs on
  * the host's clock, `own_ratio`, `evidence` and `change`. It is STANDING_NAMED, STANDING_RULED_OUT,

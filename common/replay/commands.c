@@ -4,6 +4,7 @@
 #include "backend/platform.h"
 #include "base/host.h"
 #include "base/numbers.h"
+#include "replay/check.h"
 
 #include <stdlib.h>
 
@@ -149,6 +150,11 @@ static Status prepare(Replay *replay, Error *error)
     return STATUS_OK;
 }
 
+uint32_t replay_unwritten(const Recording *recording)
+{
+    return notes_find(&recording->notes, NOTE_READS_UNWRITTEN) ? 0 : REPLAY_POISON;
+}
+
 Status replay_begin(Replay *replay, Queue *queue, uint32_t unwritten, Error *error)
 {
     ReplayPosition *position = replay->position;
@@ -198,31 +204,33 @@ static Status launch(Replay *replay, Queue *queue, const RecordedLaunch *launch,
     return status;
 }
 
-static Status transfer(Replay *replay, Queue *queue, const RecordedTransfer *transfer,
-                       void *received, Error *error)
+static Status transfer(Replay *replay, Queue *queue, const RecordedTransfer *transfer, void *host,
+                       Error *error)
 {
     const Content *sent = sent_content(transfer);
-    if (!transfer->size || (transfer->direction == DIRECTION_DOWNLOAD && !received))
+    if (!transfer->size || (transfer->direction == DIRECTION_DOWNLOAD && !host))
         return STATUS_OK;
     TRY(memory_allocate(replay, queue, transfer->to, error));
     TRY(memory_allocate(replay, queue, transfer->from, error));
     if (transfer->direction == DIRECTION_COPY)
         return replay->player->transfer(replay->playback, queue, transfer, NULL, error);
     if (sent)
-        return memory_upload(replay, queue, transfer, sent->stored, sent->size, error);
+        return memory_upload(replay, queue, transfer,
+                             host && transfer->direction == DIRECTION_UPLOAD ? host : sent->stored,
+                             sent->size, error);
     if (!transfer->from)
         return FAIL(error, STATUS_UNDECIDED, "the recording does not hold its memory");
-    return memory_download(replay, queue, transfer, received, error);
+    return memory_download(replay, queue, transfer, host, error);
 }
 
-static Status make_call(Replay *replay, Queue *queue, const Event *command, void *received,
+static Status make_call(Replay *replay, Queue *queue, const Event *command, void *host,
                         Error *error)
 {
     switch (command->kind) {
     case EVENT_LAUNCH:
         return launch(replay, queue, &command->launch, error);
     case EVENT_TRANSFER:
-        return transfer(replay, queue, command->transfer, received, error);
+        return transfer(replay, queue, command->transfer, host, error);
     case EVENT_VIEW:
         TRY(memory_allocate(replay, queue, command->view->allocation, error));
         return replay->player->make_view(replay->playback, queue, command->view, error);
@@ -234,8 +242,7 @@ static Status make_call(Replay *replay, Queue *queue, const Event *command, void
     }
 }
 
-static Status enqueue(Replay *replay, Queue *queue, const Event *command, void *received,
-                      Error *error)
+static Status enqueue(Replay *replay, Queue *queue, const Event *command, void *host, Error *error)
 {
     enter(replay, command,
           replay->position->queued_launches || command->kind == EVENT_LAUNCH ? PHASE_RUNNING
@@ -243,7 +250,7 @@ static Status enqueue(Replay *replay, Queue *queue, const Event *command, void *
     replay->position->done++;
     replay->queued++;
     replay->queued_ns += command->device_end_ns - command->device_start_ns;
-    return make_call(replay, queue, command, received, error);
+    return make_call(replay, queue, command, host, error);
 }
 
 Status replay_enqueue(Replay *replay, Queue *queue, const Event *launch, Error *error)
@@ -251,10 +258,9 @@ Status replay_enqueue(Replay *replay, Queue *queue, const Event *launch, Error *
     return leave(replay, launch, enqueue(replay, queue, launch, NULL, error), error);
 }
 
-Status replay_command(Replay *replay, Queue *queue, const Event *command, void *received,
-                      Error *error)
+Status replay_command(Replay *replay, Queue *queue, const Event *command, void *host, Error *error)
 {
-    Status status = enqueue(replay, queue, command, received, error);
+    Status status = enqueue(replay, queue, command, host, error);
     if (status == STATUS_OK &&
         (replay->queued >= REPLAY_MOST_QUEUED || replay->queued_ns >= MOST_QUEUED_NS ||
          replay->position->is_careful))

@@ -51,11 +51,6 @@ Status replay_open_with(const Recording *recording, const Backend *backend, cons
 
 void replay_is_idle(Replay *replay); /* call it once all that was queued has ended */
 
-bool is_command(const Event *event);
-
-/* As replay_order, with the waits and marks too. A gate stands where it is opened. */
-Commands replay_events(const Recording *recording, Arena *arena);
-
 /* As in "launch 3 (diffuse)" or "the upload of 4 KiB". */
 Label command_name(const Event *command);
 

@@ -22,6 +22,10 @@ typedef struct {
 } Commands;
 
 Commands replay_order(const Recording *recording, Arena *arena);
+bool is_command(const Event *event);
+
+/* As replay_order, with the waits and marks too. A gate stands where it is opened. */
+Commands replay_events(const Recording *recording, Arena *arena);
 
 /* One that the host received, or may have. */
 static inline bool is_download(const Event *event)
@@ -38,14 +42,17 @@ void replay_close(Replay *replay);
 
 Commands replay_commands(const Replay *replay); /* as replay_order gives them */
 
+/* For replay_begin: zero if the recording was found to rely on that, or else REPLAY_POISON. */
+uint32_t replay_unwritten(const Recording *recording);
+
 /* Starts a pass, in which every word that nothing has written holds `unwritten`. The first builds
  * all the code, so that no launch has to. */
 Status replay_begin(Replay *replay, Queue *queue, uint32_t unwritten, Error *error);
 
-/* Makes one command's call. A launch is only enqueued. A download goes to `received`, rows end to
- * end, or is left out if that is NULL. A failure names the command. */
-Status replay_command(Replay *replay, Queue *queue, const Event *command, void *received,
-                      Error *error);
+/* Makes one command's call. A launch is only enqueued. A download goes to `host`, rows end to end,
+ * or is left out if that is NULL. An upload comes from there, if it is not NULL but has a copy of
+ * the bytes. Pinned memory must keep them until the next wait. A failure names the command. */
+Status replay_command(Replay *replay, Queue *queue, const Event *command, void *host, Error *error);
 
 /* The same for a launch, with no wait however much is queued, as on a queue that is held. */
 Status replay_enqueue(Replay *replay, Queue *queue, const Event *launch, Error *error);

@@ -26,46 +26,30 @@ static Status load_module(Playback *playback, Module *module, Error *error)
     return cuda_driver_status(code, "cuModuleLoadDataEx", error);
 }
 
-Status playback_module(Playback *playback, const Code *code, Module **found, Error *error)
+Status playback_load(Playback *playback, const Code *code, Module **made, bool *has_variables,
+                     Error *error)
 {
-    Module *module = playback->module_of[code->index];
-    for (Module *other = playback->modules; other && !module; other = other->next)
-        if (other->code->hash == code->hash && !other->program.variable_names.count)
-            module = other;
-    if (!module) {
-        module = arena_allocate(&playback->arena, 1, sizeof *module);
-        *module = (Module){playback->modules, code, {.device = playback->device}};
-        TRY(load_module(playback, module, error));
-        playback->modules = module;
-        TRY(playback_keep_variables(playback, module, error));
-    }
-    *found = playback->module_of[code->index] = module;
+    Module *module = *made = arena_allocate(&playback->arena, 1, sizeof *module);
+    *module = (Module){playback->modules, code, {.device = playback->device}};
+    TRY(load_module(playback, module, error));
+    playback->modules = module;
+    TRY(playback_keep_variables(playback, module, error));
+    *has_variables = module->program.variable_names.count > 0;
     return STATUS_OK;
 }
 
-Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **found,
-                       Error *error)
+Status playback_find(Playback *playback, Module *module, const char *name, LiveKernel **made,
+                     Error *error)
 {
-    const Code *code = call->code ? call->code : call->kernel->code;
-    Module *module;
-    if (!code)
-        return FAIL(error, STATUS_UNAVAILABLE, "the recording lacks the code of %s",
-                    call->kernel->name);
-    TRY(playback_module(playback, code, &module, error));
-    LiveKernel **first = &playback->kernels[call->kernel->index];
-    for (*found = *first; *found; *found = (*found)->next_build)
-        if ((*found)->module == module)
-            return STATUS_OK;
-    LiveKernel kernel = {.next_build = *first, .module = module};
+    *made = arena_allocate(&playback->arena, 1, sizeof **made);
     cuda_select(playback->device);
-    TRY_DRIVER(cuModuleGetFunction(&kernel.handle, module->program.module, call->kernel->name),
-               error);
-    *found = *first = arena_copy(&playback->arena, &kernel, sizeof kernel);
+    TRY_DRIVER(cuModuleGetFunction(&(*made)->handle, module->program.module, name), error);
     return STATUS_OK;
 }
 
 void playback_close_code(Playback *playback)
 {
+    live_code_release(&playback->code);
     for (Module *module = playback->modules; module; module = module->next) {
         cuModuleUnload(module->program.module);
         arena_release(&module->program.arena);

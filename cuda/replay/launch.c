@@ -33,7 +33,7 @@ static Status allow_resources(LiveKernel *kernel, const RecordedCall *call, Erro
 Status playback_prepare(Playback *playback, const RecordedCall *call, Error *error)
 {
     LiveKernel *kernel;
-    TRY(playback_kernel(playback, call, &kernel, error));
+    TRY(live_kernel(&playback->code, call, &kernel, error));
     return allow_resources(kernel, call, error);
 }
 
@@ -98,7 +98,7 @@ static Status set_arguments(Playback *playback, Queue *queue, const RecordedCall
 Status playback_launch(Playback *playback, Queue *queue, const RecordedCall *call, Error *error)
 {
     LiveKernel *kernel;
-    TRY(playback_kernel(playback, call, &kernel, error));
+    TRY(live_kernel(&playback->code, call, &kernel, error));
     TRY(set_arguments(playback, queue, call, error));
     cuda_select(playback->device);
     const uint64_t *grid = call->launch.extent.axis, *block = call->launch.group.axis;

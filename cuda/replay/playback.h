@@ -5,7 +5,7 @@
 #include "../private.h"
 
 #include "replay/box.h"
-#include "replay/player.h"
+#include "replay/live_code.h"
 
 /* Memory is mapped in chunks of whole granules, which neighbouring allocations may share. */
 typedef struct {
@@ -34,19 +34,16 @@ typedef struct {
     uint64_t handle;
 } LiveView;
 
-/* One loaded module. Equal code shares one, unless it has variables. */
-typedef struct Module {
-    struct Module *next;
+struct Module {
+    Module *next;
     const Code *code;
     Program program;
-} Module;
+};
 
-typedef struct LiveKernel {
-    struct LiveKernel *next_build; /* which has the same RecordedKernel */
-    const Module *module;
+struct LiveKernel {
     CUfunction handle;
     uint64_t shared_bytes; /* the most dynamic shared memory that it has been allowed */
-} LiveKernel;
+};
 
 struct Playback {
     Device *device;
@@ -64,10 +61,10 @@ struct Playback {
     uint64_t *handle_of;    /* by ImageView.index; 0 where it is not live */
     size_t displaced_views; /* live ones that did not get their recorded handles */
 
-    Module *modules, **module_of; /* the second by Code.index */
-    LiveKernel **kernels;         /* by RecordedKernel.index */
-    void **arguments;             /* of the launch at hand: where each lies */
-    uint64_t *translated;         /* and its value, if that is a pointer or a handle */
+    LiveCode code;
+    Module *modules;
+    void **arguments;     /* of the launch at hand: where each lies */
+    uint64_t *translated; /* and its value, if that is a pointer or a handle */
     size_t argument_room;
 };
 
@@ -96,9 +93,10 @@ Status playback_make_view(Playback *playback, Queue *queue, const ImageView *vie
 void playback_close_views(Playback *playback, const Allocation *of); /* NULL for all */
 
 /* code.c */
-Status playback_module(Playback *playback, const Code *code, Module **found, Error *error);
-Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **found,
-                       Error *error);
+Status playback_load(Playback *playback, const Code *code, Module **made, bool *has_variables,
+                     Error *error);
+Status playback_find(Playback *playback, Module *module, const char *name, LiveKernel **made,
+                     Error *error);
 void playback_close_code(Playback *playback);
 
 /* variables.c */

@@ -11,8 +11,7 @@ static Status playback_open(Device *device, const Recording *recording, Playback
     Arena *arena = &playback->arena;
     playback->memory = arena_allocate(arena, recording->allocation_count, sizeof(LiveMemory));
     playback->handle_of = arena_allocate(arena, recording->view_count, sizeof(uint64_t));
-    playback->module_of = arena_allocate(arena, recording->code_count, sizeof(Module *));
-    playback->kernels = arena_allocate(arena, recording->kernel_count, sizeof(LiveKernel *));
+    playback->code = (LiveCode){playback, playback_load, .find = playback_find};
     for (size_t i = 0; i < recording->view_count; i++) {
         const ImageView *view = recording->views[i];
         if (view->allocation && !view->sampler.is_set)

@@ -29,7 +29,7 @@ Status playback_find_variable(Playback *playback, const Allocation *allocation,
     if (!allocation->code)
         return FAIL(error, STATUS_UNAVAILABLE, "the recording lacks the code of the variable %s",
                     allocation->symbol);
-    TRY(playback_module(playback, allocation->code, &module, error));
+    TRY(live_module(&playback->code, allocation->code, &module, error));
     if (cuModuleGetGlobal(address, &size, module->program.module, allocation->symbol) !=
             CUDA_SUCCESS ||
         size < allocation->size)

@@ -178,23 +178,17 @@ static Status build_module(Playback *playback, Module *module, Error *error)
     return status;
 }
 
-static Status find_module(Playback *playback, const Code *code, Module **found, Error *error)
+Status playback_load(Playback *playback, const Code *code, Module **made, bool *has_variables,
+                     Error *error)
 {
-    Module *module = playback->module_of[code->index];
-    for (Module *other = playback->modules; other && !module; other = other->next)
-        if (other->code->hash == code->hash && !other->has_variables)
-            module = other;
-    if (!module) {
-        module = arena_allocate(&playback->arena, 1, sizeof *module);
-        module->code = code;
+    Module *module = *made = arena_allocate(&playback->arena, 1, sizeof *module);
+    module->code = code;
+    TRY(build_module(playback, module, error));
+    module->next = playback->modules;
+    playback->modules = module;
+    *has_variables = module->has_variables = playback_has_variables(playback, module);
+    if (module->has_variables && playback->device->compiles_at_launch)
         TRY(build_module(playback, module, error));
-        module->next = playback->modules;
-        playback->modules = module;
-        module->has_variables = playback_has_variables(playback, module);
-        if (module->has_variables && playback->device->compiles_at_launch)
-            TRY(build_module(playback, module, error));
-    }
-    *found = playback->module_of[code->index] = module;
     return STATUS_OK;
 }
 
@@ -217,23 +211,13 @@ Status playback_renew_kernel(const Playback *playback, LiveKernel *kernel, Error
     return STATUS_OK;
 }
 
-Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **found,
-                       Error *error)
+Status playback_find(Playback *playback, Module *module, const char *name, LiveKernel **made,
+                     Error *error)
 {
-    const Code *code = call->code ? call->code : call->kernel->code;
-    Module *module;
-    if (!code)
-        return FAIL(error, STATUS_UNAVAILABLE, "the recording lacks the code of %s",
-                    call->kernel->name);
-    TRY(find_module(playback, code, &module, error));
-    LiveKernel **first = &playback->kernels[call->kernel->index];
-    for (*found = *first; *found; *found = (*found)->next_build)
-        if ((*found)->module == module)
-            return STATUS_OK;
-    LiveKernel kernel = {module->kernels, *first, module, .name = call->kernel->name};
+    LiveKernel kernel = {module->kernels, module, .name = name};
     Status status = playback_renew_kernel(playback, &kernel, error);
     if (kernel.handle)
-        *found = *first = module->kernels = arena_copy(&playback->arena, &kernel, sizeof kernel);
+        *made = module->kernels = arena_copy(&playback->arena, &kernel, sizeof kernel);
     return status;
 }
 
@@ -247,6 +231,7 @@ Status playback_rebuild(Playback *playback, Module *module, Error *error)
 
 void playback_close_code(Playback *playback)
 {
+    live_code_release(&playback->code);
     for (const Module *module = playback->modules; module; module = module->next) {
         for (const LiveKernel *kernel = module->kernels; kernel; kernel = kernel->next_in_module)
             clReleaseKernel(kernel->handle);

@@ -34,7 +34,7 @@ static Status check_resources(const Playback *playback, const LiveKernel *kernel
 Status playback_prepare(Playback *playback, const RecordedCall *call, Error *error)
 {
     LiveKernel *kernel;
-    TRY(playback_kernel(playback, call, &kernel, error));
+    TRY(live_kernel(&playback->code, call, &kernel, error));
     return check_resources(playback, kernel, call, error);
 }
 
@@ -139,7 +139,7 @@ static cl_int enqueue(Queue *queue, LiveKernel *kernel, const RecordedCall *call
 Status playback_launch(Playback *playback, Queue *queue, const RecordedCall *call, Error *error)
 {
     LiveKernel *kernel;
-    TRY(playback_kernel(playback, call, &kernel, error));
+    TRY(live_kernel(&playback->code, call, &kernel, error));
     if (shape_total(call->launch.extent) == 0) /* which only later versions of OpenCL allow */
         return STATUS_OK;
     TRY(declare_svm(playback, kernel, error));

@@ -5,7 +5,7 @@
 #include "../private.h"
 
 #include "replay/box.h"
-#include "replay/player.h"
+#include "replay/live_code.h"
 
 /* A sub-buffer, or the image of a view. It lasts as long as the allocation under it. */
 typedef struct Part {
@@ -23,24 +23,23 @@ typedef struct {
     Part *parts;
 } LiveMemory;
 
-/* One build. Equal code shares one, unless it has variables. */
-typedef struct Module {
-    struct Module *next;
+struct Module {
+    Module *next;
     const Code *code;
     cl_program built;
     bool has_variables, was_launched;
-    struct LiveKernel *kernels;
-} Module;
+    LiveKernel *kernels;
+};
 
-typedef struct LiveKernel {
-    struct LiveKernel *next_in_module, *next_build; /* the second has the same RecordedKernel */
+struct LiveKernel {
+    LiveKernel *next_in_module;
     Module *module;
     const char *name;
     cl_kernel handle;
     uint64_t local_bytes;     /* without its arguments' */
     uint64_t svm_changes;     /* the playback's, when it was last told of the live SVM */
     uint64_t compiled_shapes; /* a bit for each shape of launch, by its hash */
-} LiveKernel;
+};
 
 struct Playback {
     Device *device;
@@ -57,8 +56,8 @@ struct Playback {
     uint64_t svm_changes;
     cl_sampler *samplers; /* by ImageView.index */
 
-    Module *modules, **module_of; /* the second by Code.index */
-    LiveKernel **kernels;         /* by RecordedKernel.index */
+    LiveCode code;
+    Module *modules;
 };
 
 /* memory.c */
@@ -82,8 +81,10 @@ Status playback_make_view(Playback *playback, Queue *queue, const ImageView *vie
 void playback_close_views(Playback *playback);
 
 /* code.c */
-Status playback_kernel(Playback *playback, const RecordedCall *call, LiveKernel **found,
-                       Error *error);
+Status playback_load(Playback *playback, const Code *code, Module **made, bool *has_variables,
+                     Error *error);
+Status playback_find(Playback *playback, Module *module, const char *name, LiveKernel **made,
+                     Error *error);
 Status playback_renew_kernel(const Playback *playback, LiveKernel *kernel, Error *error);
 Status playback_rebuild(Playback *playback, Module *module, Error *error);
 void playback_close_code(Playback *playback);

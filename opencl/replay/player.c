@@ -11,8 +11,7 @@ static Status playback_open(Device *device, const Recording *recording, Playback
     Arena *arena = &playback->arena;
     playback->memory = arena_allocate(arena, recording->allocation_count, sizeof(LiveMemory));
     playback->samplers = arena_allocate(arena, recording->view_count, sizeof(cl_sampler));
-    playback->module_of = arena_allocate(arena, recording->code_count, sizeof(Module *));
-    playback->kernels = arena_allocate(arena, recording->kernel_count, sizeof(LiveKernel *));
+    playback->code = (LiveCode){playback, playback_load, .find = playback_find};
     playback->local_bytes = opencl_device_number(device->id, CL_DEVICE_LOCAL_MEM_SIZE);
     return opencl_describe_device(device->id, &playback->info, error);
 }

@@ -11,10 +11,12 @@ USERS_NVCC = $(NVCC) -Wno-deprecated-gpu-targets -arch=$(OLDEST_GPU:compute_%=sm
 
 .PHONY: recorded-programs
 tests: recorded-programs
-recorded-programs: $(addprefix $(RECORDED)/,list_recording $(foreach api,$(CAPTURED),$(RECORDED_$(api))))
+recorded-programs: $(addprefix $(RECORDED)/,list_recording try_fixes \
+                                           $(foreach api,$(CAPTURED),$(RECORDED_$(api))))
 	@:
 
 lint: $(addprefix tidy/,tests/programs/list_recording.c tests/programs/call_trace.c \
+                        tests/programs/try_fixes.c \
                         $(foreach api,$(CAPTURED),$(wildcard tests/programs/*_$(api).c)))
 tidy/tests/programs/%_cuda.c: FLAGS_tests += $(CUDA_CFLAGS)
 

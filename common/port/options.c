@@ -1,0 +1,223 @@
+/* Whether a build option is why two programs' results differ: they are compared again without it.
+ */
+#include "port/variant_edit.h"
+
+#include "base/host.h"
+#include "port/cuda_source.h"
+
+#include <string.h>
+
+static const double PATIENCE_NS = 10e9; /* after which no further option is tried alone */
+
+/* One program's options, and the other's of the same names that take their place. */
+typedef struct {
+    Strings removed, added;
+} Swap;
+
+typedef struct {
+    const Replays *replays;
+    const ProgramResult *program;
+    Causes *causes;
+    uint64_t start_ns;
+    Arena scratch;
+    const RecordedKernel *kernels[2]; /* at which the results first differ */
+    Strings options[2];
+    const Source *sources[2]; /* of machine code; or NULL */
+} OptionSearch;
+
+static bool has_one_api(const Diff *diff)
+{
+    return diff->recordings[0]->api == diff->recordings[1]->api;
+}
+
+/* The other API has other spellings, and another source for a macro to act on. So only an option
+ * that changes the arithmetic is tried then. */
+static bool may_matter(const Diff *diff, const char *option)
+{
+    static const char *const INERT[] = {
+        "-I",       "-w", "-W", "-g", "-arch", "-cl-std", "-cl-nv-verbose", "-cl-kernel-arg-info",
+        "-lineinfo"};
+    static const char *const MATH[] = {"-cl-", "-use_fast_math", "-ftz", "-prec-", "-fmad"};
+    bool is_inert = false, is_math = false;
+    option += starts_with(option, "--");
+    for (size_t i = 0; i < COUNT_OF(INERT); i++)
+        is_inert |= starts_with(option, INERT[i]);
+    for (size_t i = 0; i < COUNT_OF(MATH); i++)
+        is_math |= starts_with(option, MATH[i]);
+    return !is_inert && (is_math || has_one_api(diff));
+}
+
+static bool same_name(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, " ");
+        b += strspn(b, " ");
+        if (*a != *b || !*a || *a == '=')
+            return (!*a || *a == '=') && (!*b || *b == '=');
+    }
+}
+
+/* Where both have an option with different values, the second gets the first's. */
+static void add_swap(OptionSearch *search, size_t side, const char *option, Swap *swap)
+{
+    const Strings *others = &search->options[!side];
+    const char *other = NULL;
+    for (size_t i = 0; i < others->count; i++)
+        other = same_name(option, others->items[i]) ? others->items[i] : other;
+    if ((other && side == 0) || !may_matter(search->replays->diff, option))
+        return;
+    strings_add(&swap->removed, &search->scratch, option);
+    if (other)
+        strings_add(&swap->added, &search->scratch, other);
+}
+
+static Status compare_with(OptionSearch *search, size_t side, const Swap *swap, Variants *variants,
+                           Error *error)
+{
+    Variant *variant = &variants->items[side];
+    const Code *code = search->kernels[side]->code;
+    TRY(variants_open(search->replays, (size_t[]){0, 1}, variants, error));
+    if (search->sources[side])
+        variant_set_source(variant, code, search->sources[side]);
+    TRY(variant_set_options(variant, code, &swap->removed, &swap->added, error));
+    return variants_compare(variants, side, error);
+}
+
+/* It is named if the launch then agrees, whatever later ones do. */
+static void judge(const OptionSearch *search, const ProgramResult *changed, Cause *cause)
+{
+    Arena *arena = search->replays->arena;
+    const char *title =
+        search->replays->diff->titles[same_string(cause->side, search->replays->diff->names[1])];
+    double was = search->program->divergence.launches[0], now = changed->divergence.launches[0];
+    bool agrees = changed->outcome == RESULTS_AGREE || changed->outcome == RESULTS_ROUNDING;
+    bool moves =
+        changed->outcome == RESULTS_DIFFER && now > was &&
+        search->program->divergence.cause == CULPRIT_KERNEL &&
+        changed->divergence.cause == CULPRIT_KERNEL &&
+        !same_string(changed->divergence.kernels[0], search->program->divergence.kernels[0]);
+    const char *outcome =
+        agrees  ? "the results agree"
+        : moves ? arena_printf(arena, "launch %.0f agrees, and results first differ at launch %.0f",
+                               was, now)
+        : changed->outcome == RESULTS_DIFFER ? "the results still differ"
+                                             : "it cannot tell whether the results agree";
+    cause->standing = agrees || moves                      ? STANDING_NAMED
+                      : changed->outcome == RESULTS_DIFFER ? STANDING_RULED_OUT
+                                                           : STANDING_SUSPECT;
+    cause->detail = arena_printf(arena, "When %s is built %s, %s.", title,
+                                 cause->change + strlen("build it "), outcome);
+}
+
+static Status try_swap(OptionSearch *search, size_t side, const Swap *swap, Cause *cause,
+                       Error *error)
+{
+    const Diff *diff = search->replays->diff;
+    Arena *arena = search->replays->arena;
+    const char *removed = strings_join(&swap->removed, " ", arena);
+    *cause = (Cause){removed, STANDING_NOT_TRIED, .side = arena_string(arena, diff->names[side]),
+                     .evidence = arena_printf(arena, "%s is built with %s, and %s is not",
+                                              diff->names[side], removed, diff->names[!side]),
+                     .change = swap->added.count
+                                   ? arena_printf(arena, "build it with %s in place of %s",
+                                                  strings_join(&swap->added, " ", arena), removed)
+                                   : arena_printf(arena, "build it without %s", removed)};
+    Variants variants = {0};
+    Status status = compare_with(search, side, swap, &variants, error);
+    if (status == STATUS_OK)
+        judge(search, variants.result.program, cause);
+    else
+        cause->detail = arena_printf(arena, "%s was not tried: %.*s", removed,
+                                     (int)strcspn(error->message, "\n"), error->message);
+    variants_release(&variants);
+    return status == STATUS_INTERRUPTED ? status : STATUS_OK;
+}
+
+/* One comparison rules out all of a side's options. If they matter, each is tried alone. They stay
+ * together where none is enough, as when two options each allow the compiler the same liberty. */
+static Status try_side(OptionSearch *search, size_t side, Error *error)
+{
+    Arena *arena = search->replays->arena;
+    Causes *causes = search->causes;
+    Strings own =
+        options_lacking(&search->options[side], &search->options[!side], &search->scratch);
+    Swap all = {0};
+    Cause together;
+    for (size_t i = 0; i < own.count; i++)
+        add_swap(search, side, own.items[i], &all);
+    if (!all.removed.count)
+        return STATUS_OK;
+    TRY(try_swap(search, side, &all, &together, error));
+    bool is_found = false;
+    for (size_t i = 0;
+         i < all.removed.count && all.removed.count > 1 && !is_found &&
+         together.standing != STANDING_RULED_OUT && host_since_ns(search->start_ns) < PATIENCE_NS;
+         i++) {
+        Swap one = {0};
+        add_swap(search, side, all.removed.items[i], &one);
+        Cause alone;
+        TRY(try_swap(search, side, &one, &alone, error));
+        if ((is_found = alone.standing == STANDING_NAMED))
+            together = alone;
+    }
+    *ARENA_PUSH(arena, causes->items, causes->count) = together;
+    return STATUS_OK;
+}
+
+static void add_options(const Code *code, Strings *options, Arena *arena) // NOLINT(*recursion)
+{
+    Strings own = options_split(code->flags, arena), fresh = options_lacking(&own, options, arena);
+    for (size_t i = 0; i < fresh.count; i++)
+        strings_add(options, arena, fresh.items[i]);
+    for (size_t i = 0; i < code->part_count; i++)
+        add_options(code->parts[i], options, arena);
+}
+
+/* Machine code has options only if its source is found. */
+static void find_options(OptionSearch *search, size_t side)
+{
+    const RecordedKernel *kernel = search->kernels[side];
+    CudaSource *found = arena_allocate(&search->scratch, 1, sizeof *found);
+    if (kernel->code->kind != CODE_CUBIN) {
+        add_options(kernel->code, &search->options[side], &search->scratch);
+    } else if (0 && cuda_source_find(search->replays->diff->recordings[side], kernel,
+                                &search->replays->sources, &search->scratch, found,
+                                &(Error){""}) == STATUS_OK &&
+               found->is_identical) {
+        search->sources[side] = &found->source;
+        search->options[side] = source_options(&found->source, &search->scratch);
+    }
+}
+
+static bool has_named(const Causes *causes)
+{
+    bool any = false;
+    for (size_t i = 0; i < causes->count; i++)
+        any |= causes->items[i].standing == STANDING_NAMED;
+    return any;
+}
+
+Status options_try(const Replays *replays, const ProgramResult *program, Causes *causes,
+                   Error *error)
+{
+    const Diff *diff = replays->diff;
+    const ProgramDivergence *found = &program->divergence;
+    OptionSearch search = {replays, program, causes, .start_ns = host_now_ns()};
+    if (program->outcome != RESULTS_DIFFER || found->cause == CULPRIT_RACE)
+        return STATUS_OK;
+    for (size_t side = 0; side < 2; side++) {
+        double number = found->launches[side];
+        if (number < 1 || number > (double)diff->recordings[side]->launch_count)
+            return STATUS_OK;
+        search.kernels[side] = diff_launch(diff, side, (uint32_t)number)->launch.call->kernel;
+        if (!search.kernels[side]->code)
+            return STATUS_OK;
+    }
+    for (size_t side = 0; side < 2; side++)
+        find_options(&search, side);
+    Status status = try_side(&search, 1, error);
+    if (status == STATUS_OK && !has_named(causes))
+        status = try_side(&search, 0, error);
+    arena_release(&search.scratch);
+    return status;
+}

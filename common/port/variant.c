@@ -1,0 +1,168 @@
+/* Which fixes a whole program can have, and what they gain. All are tried together. Only if that
+ * fails are they added one by one, to find those that are to blame. */
+#include "port/variant_edit.h"
+
+#include "base/host.h"
+
+/* After so long, no further replay is begun for the sake of one more fix. */
+static const double PATIENCE_NS = 12e9;
+
+typedef struct {
+    const Replays *replays;
+    size_t side;
+    LaunchFix *fixes;
+    size_t count;
+} FixList;
+
+static bool is_kept(const FixList *list, const LaunchFix *fix)
+{
+    return fix->fix->side == list->side && !fix->dropped;
+}
+
+static const Code *code_of(const FixList *list, const LaunchFix *fix)
+{
+    return diff_launch(list->replays->diff, list->side, fix->launch)->launch.call->kernel->code;
+}
+
+/* As it was before the first fix of that launch. */
+static const Source *original_source(const FixList *list, const LaunchFix *fix)
+{
+    const LaunchFix *first = list->fixes;
+    while (first->fix->side != list->side || first->launch != fix->launch)
+        first++;
+    return first->fix->before.steps->source;
+}
+
+static Status apply(const FixList *list, Variant *variant, LaunchFix *fix, Error *error)
+{
+    TRY(variant_edit(variant, code_of(list, fix), original_source(list, fix),
+                     fix->fix->before.steps->source, fix->fix->after.steps->source, error));
+    return variant_relaunch(variant, fix, &fix->rule, error);
+}
+
+static void drop(const FixList *list, LaunchFix *fix, const char *reason)
+{
+    fix->dropped = arena_printf(list->replays->arena, "%.*s", (int)strcspn(reason, "\n"), reason);
+}
+
+/* With the first `end` fixes. One that cannot be made is dropped, and the rest are made afresh. */
+static Status make_variant(const FixList *list, size_t end, Variants *variants, size_t *made,
+                           Error *error)
+{
+    Variant *variant = &variants->items[1];
+    for (LaunchFix *fix = NULL; fix != list->fixes + end;) {
+        variants_release(variants);
+        TRY(variants_open(list->replays, (size_t[]){list->side, list->side}, variants, error));
+        for (fix = list->fixes; fix < list->fixes + list->count; fix++)
+            if (fix->fix->side == list->side)
+                variant_set_source(variant, code_of(list, fix), original_source(list, fix));
+        *made = 0;
+        for (fix = list->fixes; fix < list->fixes + end; fix++) {
+            if (is_kept(list, fix) && apply(list, variant, fix, error) != STATUS_OK) {
+                drop(list, fix, error->message);
+                break;
+            }
+            *made += is_kept(list, fix);
+        }
+    }
+    return STATUS_OK;
+}
+
+/* `known` fixes have been tried together before. */
+static Status try_first(const FixList *list, size_t end, size_t known, VariantTrial *trial,
+                        Error *error)
+{
+    Variants variants = {0};
+    *trial = (VariantTrial){.gain.results = RESULTS_UNKNOWN};
+    Status status = make_variant(list, end, &variants, &trial->gain.fixes, error);
+    if (status == STATUS_OK && trial->gain.fixes > known)
+        status = variants_try(&variants, trial, error);
+    variants_release(&variants);
+    return status;
+}
+
+/* Whether it is clearly slower than the trial of fewer fixes, or than the program itself. */
+static bool is_slower(const VariantTrial *trial, const ProgramGain *fewer)
+{
+    Estimate ratio =
+        fewer->is_timed ? estimate_ratio(trial->gain.ratio, fewer->ratio) : trial->gain.ratio;
+    return trial->gain.is_timed && verdict_for(ratio, trial->margin) == VERDICT_SLOWER;
+}
+
+/* Keeps the newest fix of the trial, and makes that trial the best; or drops it. */
+static void judge(const FixList *list, LaunchFix *fix, Status status, const Error *failure,
+                  const VariantTrial *trial, ProgramGain *best)
+{
+    if (status != STATUS_OK)
+        drop(list, fix, failure->message);
+    else if (is_slower(trial, best))
+        fix->dropped = arena_printf(
+            list->replays->arena, "the whole program's kernels take %.2f times as long with it%s%s",
+            trial->gain.ratio.median / (best->is_timed ? best->ratio.median : 1),
+            trial->slowed ? ", since it slows " : "", trial->slowed ? trial->slowed : "");
+    else
+        *best = trial->gain;
+}
+
+static bool is_last_kept(const FixList *list, const LaunchFix *fix)
+{
+    bool is_last = true;
+    while (++fix < list->fixes + list->count)
+        is_last &= !is_kept(list, fix);
+    return is_last;
+}
+
+static Status choose(const FixList *list, ProgramGain *best, Error *error)
+{
+    uint64_t start_ns = host_now_ns();
+    VariantTrial all, some;
+    Error all_failure;
+    Status all_status = try_first(list, list->count, 0, &all, &all_failure);
+    if (all_status == STATUS_INTERRUPTED)
+        return FAIL(error, all_status, "interrupted");
+    if (all_status == STATUS_OK && !all.slowed && !is_slower(&all, best)) {
+        *best = all.gain;
+        return STATUS_OK;
+    }
+    for (LaunchFix *fix = list->fixes; fix < list->fixes + list->count; fix++) {
+        if (!is_kept(list, fix))
+            continue;
+        if (best->fixes + 1 == all.gain.fixes && is_last_kept(list, fix)) {
+            judge(list, fix, all_status, &all_failure, &all, best);
+        } else if (host_since_ns(start_ns) > PATIENCE_NS) {
+            drop(list, fix, "the changes failed together, and there was no time to try this alone");
+        } else {
+            Status status =
+                try_first(list, (size_t)(fix - list->fixes) + 1, best->fixes, &some, error);
+            if (status == STATUS_INTERRUPTED)
+                return status;
+            if (!fix->dropped)
+                judge(list, fix, status, error, &some, best);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_t count,
+                    ProgramGain *gain, Error *error)
+{
+    FixList list = {replays, side, fixes, count};
+    Strings remarks = {0};
+    bool has_any = false;
+    *gain = (ProgramGain){.results = RESULTS_UNKNOWN};
+    for (size_t i = 0; i < count; i++)
+        has_any |= is_kept(&list, &fixes[i]);
+    TRY(has_any ? choose(&list, gain, error) : STATUS_OK);
+    if (gain->remark)
+        strings_add(&remarks, replays->arena, gain->remark);
+    for (const LaunchFix *fix = fixes; fix < fixes + count; fix++) {
+        if (fix->fix->side != side || !fix->dropped)
+            continue;
+        const Event *launch = diff_launch(replays->diff, side, fix->launch);
+        strings_printf(&remarks, replays->arena, "The change for %s in %s is left out: %s.",
+                       fix->fix->cause.name, kernel_of(&replays->diff->kernels[side], launch)->name,
+                       fix->dropped);
+    }
+    gain->remark = remarks.count ? strings_join(&remarks, " ", replays->arena) : NULL;
+    return STATUS_OK;
+}

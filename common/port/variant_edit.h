@@ -1,0 +1,83 @@
+/* A program with changes in place: its recording, opened again and edited in memory. */
+#ifndef TWINBENCH_PORT_VARIANT_EDIT_H
+#define TWINBENCH_PORT_VARIANT_EDIT_H
+
+#include "diff/lockstep.h"
+#include "port/variant.h"
+
+/* What one of the recording's codes is built from. */
+typedef struct {
+    Strings originals, texts; /* its file and then its headers; none if it has no source */
+    Strings options;          /* each with its value, and quoted as in Code.flags */
+    const Source *source;     /* of machine code: the names of those files, and all the rest */
+    bool is_changed;
+} Build;
+
+typedef struct {
+    const Replays *replays;
+    size_t side;
+    Recording *recording; /* whose arena has all of this */
+    Build *builds;        /* by Code.index */
+    const char **calls; /* by RecordedKernel.index: the instance to launch in its place; or NULL */
+} Variant;
+
+/* ---- variant_code.c. A change that the program cannot have is STATUS_CHECK, with the reason. */
+
+/* It starts with no change. Release its recording whatever is returned. */
+Status variant_open(const Replays *replays, size_t side, Recording *recording, Variant *variant,
+                    Error *error);
+
+/* For machine code, which can be changed only once it has its source. */
+void variant_set_source(Variant *variant, const Code *code, const Source *source);
+
+/* Edits each code that has a file of `original`, as `before` became `after`, and its options. */
+Status variant_edit(Variant *variant, const Code *code, const Source *original,
+                    const Source *before, const Source *after, Error *error);
+
+/* Options are added to the codes that have this one's file, and removed from all. */
+Status variant_set_options(Variant *variant, const Code *code, const Strings *removed,
+                           const Strings *added, Error *error);
+
+bool variant_shares_file(const Variant *variant, const Code *a, const Code *b);
+
+/* Puts the changed codes in the recording. CUDA's are compiled now. */
+Status variant_build(Variant *variant, Error *error);
+
+Strings options_split(const char *flags, Arena *arena);
+Strings source_options(const Source *source, Arena *arena);
+Strings options_lacking(const Strings *options, const Strings *others, Arena *arena);
+
+/* ---- variant_launches.c */
+
+/* Changes the kernel's launches as the fix changed one. Sets `rule` unless they are all alike. */
+Status variant_relaunch(Variant *variant, const LaunchFix *fix, const char **rule, Error *error);
+
+/* ---- variant_trial.c */
+
+/* Two variants, of one program or of both, and what diff finds for them. Empty when zeroed. */
+typedef struct {
+    Variant items[2];
+    Recording recordings[2];
+    Lockstep lockstep;
+    Diff diff;
+    Result result;
+} Variants;
+
+/* `sides` says which program each starts as. Release them whatever is returned. */
+Status variants_open(const Replays *replays, const size_t sides[2], Variants *variants,
+                     Error *error);
+void variants_release(Variants *variants);
+
+/* Builds the one that was changed, and sets `result.program`. It fails if a replay does. */
+Status variants_compare(Variants *variants, size_t changed, Error *error);
+
+typedef struct {
+    ProgramGain gain;
+    double margin;      /* of its ratio */
+    const char *slowed; /* the name of a kernel that takes clearly longer; or NULL */
+} VariantTrial;
+
+/* For a program and then its variant. Times them if they give the same results, or else fails. */
+Status variants_try(Variants *variants, VariantTrial *trial, Error *error);
+
+#endif

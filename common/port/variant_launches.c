@@ -1,0 +1,179 @@
+/* A fix was verified for one launch. This makes it in the kernel's other launches, whose sizes and
+ * arguments may differ, or finds the launch for which it does not hold. */
+#include "port/variant_edit.h"
+
+#include <string.h>
+
+typedef struct {
+    Variant *variant;
+    const Kernel *kernel;
+    const KernelCall *before, *after;
+    const RecordedCall *explained;
+    ChangeTerms terms;
+    bool follows_partner; /* the fix gave the launch its partner's number of items */
+    bool adds_restrict;
+    bool sizes_vary;
+} Relaunch;
+
+static bool same_launch(const Launch *a, const Launch *b)
+{
+    return shape_equal(a->extent, b->extent) && a->group_auto == b->group_auto &&
+           (a->group_auto || shape_equal(a->group, b->group));
+}
+
+/* Gives `launch` the geometry of the other program's launch. */
+static bool take_partners(const Variant *variant, uint32_t number, Launch *launch)
+{
+    const Diff *diff = variant->replays->diff;
+    uint32_t partner = diff->partners[variant->side][number];
+    Launch converted;
+    if (!partner || launch_convert(&diff_launch(diff, !variant->side, partner)->launch.call->launch,
+                                   launch->api, &converted, &(Error){""}) != STATUS_OK)
+        return false;
+    launch->extent = converted.extent;
+    launch->group = converted.group;
+    launch->group_auto = converted.group_auto;
+    return true;
+}
+
+static bool change_geometry(Relaunch *relaunch, uint32_t number, Launch *launch)
+{
+    const Launch *before = &relaunch->before->launch, *after = &relaunch->after->launch;
+    Launch own = *launch, partners = *launch;
+    if (relaunch->follows_partner && take_partners(relaunch->variant, number, &partners) &&
+        before->shared_bytes == after->shared_bytes &&
+        (!relaunch->terms.fixes_group || shape_equal(partners.group, after->group)))
+        *launch = partners;
+    else if (!launch_follow(before, after, relaunch->terms, launch))
+        return false;
+    relaunch->sizes_vary |= !same_launch(&own, launch) && !same_launch(launch, after);
+    return true;
+}
+
+static Status change_argument(const Relaunch *relaunch, size_t index, RecordedArgument *own,
+                              Error *error)
+{
+    const Argument *before = &relaunch->before->arguments[index],
+                   *after = &relaunch->after->arguments[index];
+    const RecordedArgument *explained = &relaunch->explained->arguments[index];
+    const char *name = relaunch->kernel->operands[index].name;
+    if (index < 64 && relaunch->terms.fixed_values >> index & 1 &&
+        explained->kind == PASSED_VALUE &&
+        (own->kind != PASSED_VALUE || own->size != explained->size ||
+         memcmp(own->bytes, explained->bytes, own->size) != 0))
+        return FAIL(error, STATUS_CHECK, "has another value of %s, which the change compiles in",
+                    name);
+    if (own->kind != PASSED_LOCAL || before->size == after->size)
+        return STATUS_OK;
+    if (own->size != before->size)
+        return FAIL(error, STATUS_CHECK, "has another size of %s", name);
+    own->size = after->size;
+    return STATUS_OK;
+}
+
+/* The results may be right all the same, but only by the compiler's choice. */
+static Status check_aliases(const Relaunch *relaunch, const RecordedCall *call, Error *error)
+{
+    const Operand *operands = relaunch->kernel->operands;
+    for (size_t i = 0; i < call->argument_count; i++)
+        for (size_t j = 0; j < i; j++) {
+            const RecordedArgument *a = &call->arguments[j], *b = &call->arguments[i];
+            if (a->kind == PASSED_POINTER && b->kind == PASSED_POINTER &&
+                a->allocation == b->allocation && a->offset == b->offset &&
+                !(operands[i].is_const && operands[j].is_const))
+                return FAIL(error, STATUS_CHECK,
+                            "passes one buffer as both %s and %s, which restrict forbids",
+                            operands[j].name, operands[i].name);
+        }
+    return STATUS_OK;
+}
+
+/* Equal launches share a call, so one that changes gets a copy. */
+static Status change_launch(Relaunch *relaunch, RecordedLaunch *launch, Error *error)
+{
+    const KernelCall *after = relaunch->after;
+    Arena *arena = &relaunch->variant->recording->arena;
+    RecordedCall *call = arena_copy(arena, launch->call, sizeof *call);
+    if (call->argument_count != after->argument_count)
+        return FAIL(error, STATUS_CHECK, "takes other arguments");
+    if (!change_geometry(relaunch, launch->number, &call->launch))
+        return FAIL(error, STATUS_CHECK, "is %s, which does not allow the change",
+                    launch_format(&call->launch).text);
+    call->arguments =
+        arena_copy(arena, call->arguments, call->argument_count * sizeof *call->arguments);
+    for (size_t i = 0; i < call->argument_count; i++)
+        TRY(change_argument(relaunch, i, &call->arguments[i], error));
+    launch->call = call;
+    return relaunch->adds_restrict ? check_aliases(relaunch, call, error) : STATUS_OK;
+}
+
+static size_t count_restrict(const Source *source)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < source->file_count; i++)
+        for (const char *at = source->files[i].text; (at = strstr(at, "restrict")); at++)
+            count++;
+    return count;
+}
+
+static bool changes_types(const KernelCall *before, const KernelCall *after)
+{
+    bool any = before->argument_count != after->argument_count;
+    for (size_t i = 0; !any && i < after->argument_count; i++)
+        any = !types_equal(before->arguments[i].type, after->arguments[i].type);
+    return any;
+}
+
+static Relaunch relaunch_for(Variant *variant, const LaunchFix *fix)
+{
+    const Diff *diff = variant->replays->diff;
+    const Event *explained = diff_launch(diff, variant->side, fix->launch);
+    const Step *before = fix->fix->before.steps, *after = fix->fix->after.steps;
+    Launch partners = after->call.launch;
+    return (Relaunch){
+        variant,
+        kernel_of(&diff->kernels[variant->side], explained),
+        &before->call,
+        &after->call,
+        explained->launch.call,
+        fix->fix->terms,
+        .follows_partner =
+            !shape_equal(launch_items(&before->call.launch), launch_items(&after->call.launch)) &&
+            take_partners(variant, fix->launch, &partners) &&
+            same_launch(&partners, &after->call.launch),
+        .adds_restrict = count_restrict(after->source) > count_restrict(before->source)};
+}
+
+Status variant_relaunch(Variant *variant, const LaunchFix *fix, const char **rule, Error *error)
+{
+    Relaunch relaunch = relaunch_for(variant, fix);
+    const Kernel *kernel = relaunch.kernel;
+    const RecordedKernel *instance = relaunch.explained->kernel;
+    bool is_renamed = !same_string(relaunch.before->kernel, relaunch.after->kernel);
+    if (changes_types(relaunch.before, relaunch.after))
+        return FAIL(error, STATUS_CHECK, "it changes the types that the host passes");
+    if (is_renamed && instance->code->kind == CODE_CUBIN) {
+        variant->calls[instance->index] = relaunch.after->kernel;
+        for (size_t i = 0; i < variant->recording->code_count; i++)
+            variant->builds[i].is_changed |=
+                variant->recording->codes[i]->hash == instance->code->hash;
+    }
+    for (size_t i = 0; i < kernel->launch_count; i++) {
+        Event *event = (Event *)variant->recording->launches[kernel->launches[i] - 1];
+        const RecordedKernel *own = event->launch.call->kernel;
+        if (is_renamed ? own->index == instance->index
+                       : variant_shares_file(variant, instance->code, own->code))
+            TRY(error_within(change_launch(&relaunch, &event->launch, error), error,
+                             "launch %u (%s) ", event->launch.number, kernel->name));
+    }
+    const Diff *diff = variant->replays->diff;
+    *rule = !relaunch.sizes_vary ? NULL
+            : relaunch.follows_partner
+                ? arena_printf(variant->replays->arena,
+                               "Where %s is launched with other sizes, launch it as %s does.",
+                               kernel->name, diff->titles[!variant->side])
+                : arena_printf(variant->replays->arena,
+                               "Where %s is launched with other sizes, change those in proportion.",
+                               kernel->name);
+    return STATUS_OK;
+}
