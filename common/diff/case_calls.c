@@ -35,6 +35,13 @@ static const char *name_for_call(const RecordedKernel *kernel, Arena *arena)
                : kernel->name;
 }
 
+static void link_value(const CaseData *data, size_t side, Argument *value)
+{
+    Side own = data->shared;
+    own.buffers = data->buffers[side];
+    argument_link(&own, value, data->arena);
+}
+
 /* With the case's addresses for the program's, and with no name yet. */
 static Argument make_value(const CaseData *data, size_t side, size_t index, Type type)
 {
@@ -43,7 +50,7 @@ static Argument make_value(const CaseData *data, size_t side, size_t index, Type
     relocations_apply(&data->memory[side].addresses, bytes, recorded->size);
     Argument value = {ARGUMENT_VALUE, .bytes = bytes, .size = recorded->size};
     if (memcmp(bytes, recorded->bytes, value.size) != 0)
-        argument_link(&data->shared, &value, data->arena);
+        link_value(data, side, &value);
     value.type = case_type(data, type, value.link_count > 0);
     if (type_size(value.type) != value.size || value.type.lanes == 3)
         value.type = type_of(SCALAR_UNKNOWN, 1);
@@ -93,10 +100,14 @@ static void add_values(CaseData *data, bool only_equal)
                 values[side] = make_value(data, side, operands[side]->index, pair->types[side]);
         if (operands[0])
             add_value(data, pair, 0, values[0]);
-        if (operands[0] && operands[1] && can_share(data, pair, values, only_equal))
+        if (operands[0] && operands[1] && data->keeps_inputs) {
+            values[1].name = data->passed[0][operands[0]->index].name;
+            data->passed[1][operands[1]->index] = values[1];
+        } else if (operands[0] && operands[1] && can_share(data, pair, values, only_equal)) {
             data->passed[1][operands[1]->index] = data->passed[0][operands[0]->index];
-        else if (operands[1])
+        } else if (operands[1]) {
             add_value(data, pair, 1, values[1]);
+        }
     }
 }
 
@@ -175,7 +186,7 @@ static bool pass_pointer(CaseData *data, size_t side, const RecordedArgument *re
     const CasePart *place = memory_part(&data->memory[side], recorded->allocation, &offset);
     if (!place)
         return false;
-    const BufferSpec *buffer = &data->shared.buffers[place->buffer];
+    const BufferSpec *buffer = &data->buffers[side][place->buffer];
     uint64_t elements = offset / type_size(buffer->type);
     const char *name = offset
                            ? arena_printf(data->arena, "%s + %zu", buffer->name, (size_t)elements)
@@ -192,13 +203,13 @@ static bool is_mistaken_number(const ImageView *view, Parameter parameter)
 }
 
 /* Likewise it takes for a pointer a struct, or a number, whose 64 bits are an address. */
-static void pass_as_value(CaseData *data, const Operand *operand, Argument *argument)
+static void pass_as_value(CaseData *data, size_t side, const Operand *operand, Argument *argument)
 {
     uint64_t address = case_address(data->shared.buffers[argument->buffer].name) + argument->offset;
     *argument = (Argument){ARGUMENT_VALUE, case_data_name(data, operand, NULL), type_pointer(),
                            .bytes = arena_copy(data->arena, &address, sizeof address),
                            .size = sizeof address};
-    argument_link(&data->shared, argument, data->arena);
+    link_value(data, side, argument);
 }
 
 /* Where OpenCL does not tell a parameter's kind, a null buffer is recorded as local memory. */
@@ -219,7 +230,7 @@ static Status pass_other(CaseData *data, size_t side, size_t index, Error *error
         return pass_view(data, side, index, error);
     } else if (recorded->kind == PASSED_POINTER && pass_pointer(data, side, recorded, argument)) {
         if (takes_value)
-            pass_as_value(data, operand, argument);
+            pass_as_value(data, side, operand, argument);
     } else if (recorded->kind == PASSED_LOCAL && parameter.kind != TAKES_POINTER) {
         *argument =
             (Argument){ARGUMENT_LOCAL, "local", type_of(SCALAR_UNKNOWN, 1), .size = recorded->size};
@@ -245,7 +256,7 @@ static void add_symbols(const CaseData *data, size_t side, KernelCall *call)
     for (size_t i = 0; i < memory->part_count; i++) {
         const CasePart *place = &memory->parts[i];
         const Allocation *variable = place->block->snapshot->allocation;
-        const BufferSpec *buffer = &data->shared.buffers[place->buffer];
+        const BufferSpec *buffer = &data->buffers[side][place->buffer];
         if (!variable->symbol || !is_identifier(variable->symbol) ||
             (code && variable->code && variable->code != code))
             continue;

@@ -41,8 +41,9 @@ static Arrays outputs_of(const CaseBuffer *buffer)
 static Fill contents_of(const CaseBuffer *buffer, Moment moment, const BufferSpec *spec,
                         Arena *arena)
 {
-    if (buffer->states[0].region.size == buffer_bytes(spec) && !spec->holds_addresses)
-        return fill_of_bytes(buffer->states[0].bytes[moment]);
+    const BufferState *first = &buffer->states[!has_side(buffer, 0)];
+    if (first->region.size == buffer_bytes(spec) && !spec->holds_addresses)
+        return fill_of_bytes(first->bytes[moment]);
     char *bytes = arena_allocate(arena, buffer_bytes(spec), 1);
     for (size_t side = 2; side-- > 0;)
         if (has_side(buffer, side))
@@ -87,25 +88,53 @@ static void set_shape(const CaseData *data, const CaseBuffer *buffer, BufferSpec
     spec->image = image ? *image : (ImageFormat){0};
 }
 
+static BufferSpec spec_of(const CaseData *data, const CaseBuffer *buffer, const char *name)
+{
+    BufferSpec spec = {name, .role = buffer->is_compared ? ROLE_INOUT : ROLE_SCRATCH};
+    if (!buffer->states[0].is_written && !buffer->states[1].is_written)
+        spec.role = ROLE_IN;
+    set_shape(data, buffer, &spec);
+    spec.fill = contents_of(buffer, BEFORE, &spec, data->arena);
+    return spec;
+}
+
+/* Where only the other program tells the type of bytes that are as many, that one serves. A side
+ * that lacks the buffer gets a single element of it, which it is never given. */
+static BufferSpec own_spec(CaseData *data, const CaseBuffer *buffer, size_t side, const char *name)
+{
+    if (!has_side(buffer, side))
+        return (BufferSpec){
+            name, ROLE_IN, MEMORY_DEVICE, type_of(SCALAR_UINT, 1), 1, .fill.kind = FILL_ZERO};
+    CaseBuffer own = {.is_compared = buffer->is_compared};
+    const BufferState *other = &buffer->states[!side];
+    BufferState *state = &own.states[side];
+    *state = buffer->states[side];
+    if (!type_is_known(state->region.type) && other->region.size == state->region.size)
+        state->region.type = other->region.type;
+    BufferSpec spec = spec_of(data, &own, name);
+    if (spec.role == ROLE_INOUT)
+        case_add_own_bounds(data, state, other, &spec);
+    return spec;
+}
+
 static void add_buffer(CaseData *data, const CaseBuffer *buffer)
 {
-    const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
-    size_t index = data->shared.buffer_count;
-    BufferSpec *spec = ARENA_PUSH(data->arena, data->shared.buffers, data->shared.buffer_count);
-    spec->name = case_data_name(data, a->operand, b->operand);
-    set_shape(data, buffer, spec);
-    spec->role = !a->is_written && !b->is_written ? ROLE_IN
-                 : buffer->is_compared            ? ROLE_INOUT
-                                                  : ROLE_SCRATCH;
-    spec->fill = contents_of(buffer, BEFORE, spec, data->arena);
-    for (size_t side = 0; side < 2; side++)
+    const char *name = case_data_name(data, buffer->states[0].operand, buffer->states[1].operand);
+    size_t index = data->shared.buffer_count++;
+    BufferSpec common = data->keeps_inputs ? (BufferSpec){0} : spec_of(data, buffer, name);
+    if (common.role == ROLE_INOUT)
+        case_add_bounds(data, outputs_of(buffer), buffer->states, &common);
+    if (common.role == ROLE_INOUT && !data->pair->launches[1])
+        common.expected = contents_of(buffer, AFTER, &common, data->arena);
+    for (size_t side = 0; side < 2; side++) {
+        size_t count = index;
+        BufferSpec spec = data->keeps_inputs ? own_spec(data, buffer, side, name) : common;
+        *ARENA_PUSH(data->arena, data->buffers[side], count) = spec;
         if (has_side(buffer, side))
-            memory_place(&data->memory[side], buffer->states[side].region, index, spec->name,
+            memory_place(&data->memory[side], buffer->states[side].region, index, name,
                          data->arena);
-    if (spec->role == ROLE_INOUT)
-        case_add_bounds(data, outputs_of(buffer), buffer->states, spec);
-    if (spec->role == ROLE_INOUT && !data->pair->launches[1])
-        spec->expected = contents_of(buffer, AFTER, spec, data->arena);
+    }
+    data->shared.buffers = data->buffers[0];
 }
 
 static const Reached *block_of(const CaseData *data, size_t side, Region region)
@@ -118,7 +147,7 @@ static const BufferSpec *buffer_with(const CaseData *data, size_t side, Region r
 {
     uint64_t offset = region.offset;
     const CasePart *found = memory_part(&data->memory[side], region.allocation, &offset);
-    return found && offset < found->size ? &data->shared.buffers[found->buffer] : NULL;
+    return found && offset < found->size ? &data->buffers[0][found->buffer] : NULL;
 }
 
 /* Returns true if the operand has data, and is memory that the case does not have yet. */
@@ -217,16 +246,17 @@ static void add_apart(CaseData *data, const CaseBuffer *buffer)
  * Returns true if the recorded outputs differ. */
 static bool add_shared(CaseData *data, const BufferPair *both, bool outputs_agree)
 {
-    Difference difference;
-    buffer_measure(data->diff, data->pair, both, AFTER, (Allowance){.rtol = data->diff->rtol},
-                   &difference);
+    Difference difference = {0};
+    if (!data->keeps_inputs)
+        buffer_measure(data->diff, data->pair, both, AFTER, (Allowance){.rtol = data->diff->rtol},
+                       &difference);
     bool differs = difference.gap.beyond > 0;
     CaseBuffer buffer = {.is_compared = !both->operands[0]->is_ignored &&
                                         (data->for_file || !difference_is_untyped(&difference))};
     if (take_state(data, 0, both->operands[0], &buffer) &&
         take_state(data, 1, both->operands[1], &buffer) && fit_together(data, &buffer) &&
-        can_share(data, &buffer, outputs_agree))
-        (stored_alike(data, &buffer) ? add_buffer : add_apart)(data, &buffer);
+        (data->keeps_inputs || can_share(data, &buffer, outputs_agree)))
+        (data->keeps_inputs || stored_alike(data, &buffer) ? add_buffer : add_apart)(data, &buffer);
     const BufferSpec *held[2];
     for (size_t side = 0; side < 2; side++)
         held[side] = buffer_with(data, side,
@@ -240,8 +270,9 @@ static bool add_shared(CaseData *data, const BufferPair *both, bool outputs_agre
 static void add_unshared(CaseData *data, size_t side)
 {
     const LaunchMemory *memory = &data->memory[side];
+    bool is_compared = !data->pair->launches[1] || data->keeps_inputs;
     for (size_t i = 0; i < memory->kernel->operand_count; i++) {
-        CaseBuffer buffer = {.is_compared = !data->pair->launches[1]};
+        CaseBuffer buffer = {.is_compared = is_compared};
         if (!take_state(data, side, &memory->kernel->operands[i], &buffer))
             continue;
         const Reached *block = block_of(data, side, buffer.states[side].region);
@@ -250,7 +281,7 @@ static void add_unshared(CaseData *data, size_t side)
             add_buffer(data, &buffer);
     }
     for (const Reached *at = memory->items; at < memory->items + memory->count; at++) {
-        CaseBuffer buffer = {.is_compared = !data->pair->launches[1]};
+        CaseBuffer buffer = {.is_compared = is_compared};
         buffer.states[side].region.allocation = at->snapshot->allocation;
         if (!at->block->is_placed && at->block->block_size &&
             widen(data, side, &buffer.states[side]))
@@ -258,17 +289,17 @@ static void add_unshared(CaseData *data, size_t side)
     }
 }
 
-/* A buffer that both sides have holds the first's addresses. */
+/* A buffer whose contents both sides share holds the first's addresses. */
 static void translate_addresses(CaseData *data, size_t sides)
 {
     bool *is_done = arena_allocate(data->arena, data->shared.buffer_count, sizeof *is_done);
     for (const LaunchMemory *memory = data->memory; memory < data->memory + sides; memory++)
         for (size_t i = 0; i < memory->part_count; i++) {
             size_t index = memory->parts[i].buffer;
-            const BufferSpec *spec = &data->shared.buffers[index];
+            const BufferSpec *spec = &data->buffers[memory - data->memory][index];
             if (!spec->holds_addresses || is_done[index])
                 continue;
-            is_done[index] = true;
+            is_done[index] = !data->keeps_inputs;
             relocations_apply(&memory->addresses, (void *)spec->fill.bytes, buffer_bytes(spec));
             if (spec->expected.bytes)
                 relocations_apply(&memory->addresses, (void *)spec->expected.bytes,
@@ -280,7 +311,8 @@ Status case_data_make(CaseData *data, bool *differ)
 {
     const LaunchPair *pair = data->pair;
     size_t sides = pair->launches[1] ? 2 : 1;
-    bool agree = sides == 2 && launches_agree(data->diff, pair) == THEY_AGREE;
+    bool agree =
+        sides == 2 && !data->keeps_inputs && launches_agree(data->diff, pair) == THEY_AGREE;
     side_set_user_defaults(&data->shared);
     for (size_t side = 0; side < sides; side++)
         data->memory[side] =
@@ -291,7 +323,7 @@ Status case_data_make(CaseData *data, bool *differ)
         add_unshared(data, side);
     translate_addresses(data, sides);
     Tolerance *tolerance = &data->shared.checks.tolerance;
-    if (tolerance->own_count == 1)
+    if (tolerance->own_count == 1 && !data->keeps_inputs)
         *tolerance = (Tolerance){tolerance->own->rtol, tolerance->own->atol,
                                  .allow_nonfinite = tolerance->allow_nonfinite};
     return data->diff->status;

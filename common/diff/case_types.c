@@ -2,6 +2,7 @@
 #include "diff/extract.h"
 
 #include "case/case_writer.h"
+#include "timing/statistics.h"
 
 #include <stdlib.h>
 
@@ -63,6 +64,13 @@ static bool has_nonfinite(Column column, size_t count)
     return false;
 }
 
+static const char *field_name(const CaseData *data, const BufferSpec *spec, size_t field)
+{
+    return spec->type.field_count
+               ? arena_printf(data->arena, "%s.%s", spec->name, spec->type.fields[field].name)
+               : spec->name;
+}
+
 /* Each real field gets bounds of its own, so that a large one cannot hide a fault in a small one.
  */
 void case_add_bounds(CaseData *data, Arrays arrays, const BufferState states[2],
@@ -76,9 +84,7 @@ void case_add_bounds(CaseData *data, Arrays arrays, const BufferState states[2],
         if (!scalar_is_real(arrays_scalar(&arrays)))
             continue;
         OwnBounds bounds = bounds_for(&arrays, data->diff->rtol);
-        bounds.name = spec->type.field_count ? arena_printf(data->arena, "%s.%s", spec->name,
-                                                            spec->type.fields[arrays.field].name)
-                                             : spec->name;
+        bounds.name = field_name(data, spec, arrays.field);
         *ARENA_PUSH(data->arena, own, tolerance->own_count) = bounds;
         for (const BufferState *state = states; state < states + 2; state++) {
             Column column = column_of(spec->type, arrays.field, state->bytes[AFTER]);
@@ -87,4 +93,58 @@ void case_add_bounds(CaseData *data, Arrays arrays, const BufferState states[2],
         }
     }
     tolerance->own = own;
+}
+
+/* The median size of a sample of the values that the launch changed; or 0. */
+static double typical_size(const BufferState *state, Type type, size_t field, Arena *arena)
+{
+    enum { SAMPLE = 4096 };
+    Column before = column_of(type, field, state->bytes[BEFORE]);
+    Column after = column_of(type, field, state->bytes[AFTER]);
+    size_t length = state->region.size / after.stride * after.lanes, count = 0;
+    double *sizes = arena_allocate(arena, SAMPLE + 1, sizeof *sizes);
+    for (size_t i = 0; i < length; i += (length / SAMPLE + 1) | 1) {
+        double value = (double)column_read(&after, i);
+        if (isfinite(value) && value != 0 && value != (double)column_read(&before, i))
+            sizes[count++] = fabs(value);
+    }
+    return count ? median_of(sizes, count) : 0;
+}
+
+/* A change may give one side the other's arithmetic. So a value that cancellation has left near
+ * zero gets room for twice what the two programs differ by there, within these multiples of the
+ * rounding of a typical value. */
+void case_add_own_bounds(CaseData *data, const BufferState *own, const BufferState *other,
+                         const BufferSpec *spec)
+{
+    static const double LEAST_ROOM = 0.1, MOST_ROOM = 10;
+    Tolerance *tolerance = &data->shared.checks.tolerance;
+    OwnBounds *all = (OwnBounds *)tolerance->own;
+    const BufferState *peer = other->bytes[AFTER] ? other : own;
+    Arrays arrays = arrays_of((const char *[]){own->bytes[AFTER], peer->bytes[AFTER]},
+                              (uint64_t[]){own->region.size, peer->region.size},
+                              (Type[]){spec->type, peer->region.type});
+    bool is_alike = type_field_count(arrays.types[0]) == type_field_count(spec->type);
+    for (size_t field = 0; field < type_field_count(spec->type); field++) {
+        Scalar scalar = type_field(spec->type, field).type.scalar;
+        if (!scalar_is_real(scalar))
+            continue;
+        arrays.field = field;
+        bool has_peer = is_alike && scalar_is_real(arrays_scalar(&arrays));
+        double rtol =
+            rounding_allowed(has_peer ? arrays_scalar(&arrays) : scalar, data->diff->rtol);
+        double unit = rtol * typical_size(own, spec->type, field, data->arena), seen = 0;
+        Differences found =
+            has_peer ? arrays_compare(&arrays, (Tolerance){.rtol = rtol}) : (Differences){0};
+        if (found.count) {
+            Column first = arrays_column(&arrays, 0), second = arrays_column(&arrays, 1);
+            seen = fabs(
+                (double)(column_read(&first, found.worst) - column_read(&second, found.worst)));
+        }
+        *ARENA_PUSH(data->arena, all, tolerance->own_count) =
+            (OwnBounds){field_name(data, spec, field), 2 * rtol,
+                        .atol = fmin(fmax(2 * seen, LEAST_ROOM * unit), MOST_ROOM * unit)};
+    }
+    tolerance->own = all;
+    tolerance->allow_nonfinite = tolerance->allow_flush = true;
 }

@@ -29,6 +29,19 @@ Status extract_check(const Diff *diff, const LaunchPair *pair, Error *error)
     return STATUS_OK;
 }
 
+/* Whether either side could take the other's buffers, each of which is of a known type. */
+static bool has_buffers_in_common(const CaseData *data)
+{
+    for (size_t i = 0; i < data->shared.buffer_count; i++)
+        for (size_t side = 0; side < 2; side++) {
+            const BufferSpec *own = &data->buffers[side][i];
+            if (own->fill.kind != FILL_MEMORY || own->memory != MEMORY_DEVICE ||
+                !type_is_known(own->type))
+                return false;
+        }
+    return true;
+}
+
 static Status make_side(const CaseData *data, size_t index, KernelCall call, Side *side,
                         Error *error)
 {
@@ -42,7 +55,8 @@ static Status make_side(const CaseData *data, size_t index, KernelCall call, Sid
     side->steps = step;
     side->step_count = 1;
     step->call = call;
-    side->buffers = arena_copy(arena, side->buffers, side->buffer_count * sizeof *side->buffers);
+    side->buffers = data->buffers[index];
+    side->types_vary = data->keeps_inputs && has_buffers_in_common(data);
     for (size_t i = 0; i < call.argument_count; i++)
         side_note_views(side, &call.arguments[i]);
     for (size_t i = 0; i < call.symbol_count; i++)

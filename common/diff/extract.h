@@ -7,15 +7,19 @@
 
 #define EXTRACTED_CASE "case.ini"
 
-/* A case's buffers, values and tolerances. Set the first four fields. The rest lives in `arena`,
- * and refers to the recordings' data. */
+/* A case's buffers, values and tolerances. Set the fields down to `arena`. The rest lives in
+ * `arena`, and refers to the recordings' data. */
 typedef struct {
     Diff *diff;
     const LaunchPair *pair; /* which may have no second kernel and launch */
     bool for_file;          /* it is to be extracted, and not replayed */
+    /* Each side has its own recorded inputs, in its own types, and they are never compared. Every
+     * buffer that a side writes is its output, against which a changed copy can be verified. */
+    bool keeps_inputs;
     Arena *arena;
 
-    Side shared; /* what the sides have in common: buffers, params and checks */
+    Side shared;            /* what the sides have in common, and the first's buffers */
+    BufferSpec *buffers[2]; /* under the same names; equal, unless `keeps_inputs` */
     LaunchMemory memory[2];
     Argument *passed[2]; /* by position; with no name until the case has something for it */
     /* An output that differs between the recordings, but that the case does not compare; or NULL */
@@ -23,8 +27,8 @@ typedef struct {
     Strings names; /* those in use */
 } CaseData;
 
-/* case_data.c: the buffers and checks. Both sides get the first's inputs. `differ` is set if their
- * recorded outputs do. */
+/* case_data.c: the buffers and checks. Unless they keep their own, both sides get the first's
+ * inputs. `differ` is set if their recorded outputs do. */
 Status case_data_make(CaseData *data, bool *differ);
 const char *case_data_name(CaseData *data, const Operand *first, const Operand *second);
 
@@ -34,6 +38,10 @@ Type case_type(const CaseData *data, Type type, bool holds_addresses);
 /* Gives an output its tolerances. `arrays` has what its states hold after the launches. */
 void case_add_bounds(CaseData *data, Arrays arrays, const BufferState states[2],
                      const BufferSpec *spec);
+
+/* The same for one side's own output, with `keeps_inputs`. The other's state may have no bytes. */
+void case_add_own_bounds(CaseData *data, const BufferState *own, const BufferState *other,
+                         const BufferSpec *spec);
 
 /* case_calls.c: the values and views, and each side's call. */
 Status case_calls_make(CaseData *data, bool differ, KernelCall calls[2], Error *error);

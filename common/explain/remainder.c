@@ -60,7 +60,8 @@ static Label both(const Figures *const figures[2], const char *name)
                         figure_or_zero(figures[1], name));
 }
 
-/* Runs both sides' PTX under CUDA, and returns that trial. It has no sides if it failed. */
+/* Runs both sides' PTX under CUDA, and returns that trial, with its sides in the search's order. It
+ * has none if it failed. */
 static CaseResult add_code_generation(GapSearch *search)
 {
     const SideCode *sides = search->changed;
@@ -70,18 +71,23 @@ static CaseResult add_code_generation(GapSearch *search)
                           : !has_ptx(&sides[side_api(&sides[1]) == API_OPENCL].figures)
                               ? "it takes NVIDIA's OpenCL, which compiles to PTX"
                               : NULL;
+    size_t opencl = side_api(&sides[1]) == API_OPENCL;
+    Side own = sides[opencl].side, three[] = {own, side_beside(search, sides[!opencl].side), own};
     CaseResult trial = {0};
     if (!why_not)
-        trial = trial_run(search->trials, (Trial){(Side[]){sides[0].side, sides[1].side}, 2,
+        trial = trial_run(search->trials, (Trial){three, search->has_own_inputs ? 3 : 2,
                                                   .adapt = ptx_run_under_cuda});
-    const Comparison *found = trial_comparison(&trial, 1);
+    const Comparison *found = trial_is_verified(&trial) ? trial_comparison(&trial, 1) : NULL;
     if (!found) {
         add_part(search, PART_CODE, NULL, why_not ? why_not : trial_failure(&trial, arena));
         return (CaseResult){0};
     }
+    SideResult ordered[] = {trial.sides[opencl], trial.sides[!opencl]};
+    trial.sides = arena_copy(arena, ordered, sizeof ordered);
     const Figures *figures[] = {&trial.sides[0].figures, &trial.sides[1].figures};
-    Estimate ns = estimate_scale(estimate_difference(found->ratio, estimate_exact(1)),
-                                 search->changed_ns[0].median);
+    Estimate ratio = opencl ? estimate_ratio(estimate_exact(1), found->ratio) : found->ratio;
+    Estimate ns =
+        estimate_scale(estimate_difference(ratio, estimate_exact(1)), search->changed_ns[0].median);
     add_part(search, PART_CODE, &ns,
              arena_printf(arena,
                           "both sides' PTX under CUDA, with any named changes and any other "
@@ -97,6 +103,11 @@ static CaseResult add_code_generation(GapSearch *search)
 
 static void add_unexplained(GapSearch *search, const CaseResult *entry)
 {
+    if (!search_has_shares(search)) {
+        add_part(search, PART_UNEXPLAINED, NULL,
+                 "an inconclusive gap is not divided; a longer --max-time may settle it");
+        return;
+    }
     Estimate rest_ns = gap_of(entry, search->comparison);
     for (size_t i = 0; i < search->causes.count; i++)
         if (search->causes.items[i].ns)
@@ -183,6 +194,18 @@ static bool is_listed(const GapSearch *search, const char *name)
     return false;
 }
 
+/* Bytes of an unknown type may be doubles, and so may what a struct points to. */
+static bool has_known_types(const SideCode *side)
+{
+    for (const Binding *at = side->bindings; at->argument; at++) {
+        Type type = at->argument->type;
+        if (at->argument->link_count || (at->argument->kind == ARGUMENT_BUFFER &&
+                                         type.scalar == SCALAR_UNKNOWN && !type.field_count))
+            return false;
+    }
+    return true;
+}
+
 static void suspect_case(GapSearch *search)
 {
     const SideCode *sides = search->sides;
@@ -191,8 +214,9 @@ static void suspect_case(GapSearch *search)
     else
         suspect(search, "different steps",
                 "the sides' launches do not pair up, so their geometry was not compared");
-    if (side_code_takes_doubles(&sides[0]) != side_code_takes_doubles(&sides[1]) &&
-        !is_listed(search, CAUSE_PRECISION))
+    bool first_has_doubles = side_code_takes_doubles(&sides[0]);
+    if (first_has_doubles != side_code_takes_doubles(&sides[1]) &&
+        has_known_types(&sides[first_has_doubles]) && !is_listed(search, CAUSE_PRECISION))
         suspect(search, CAUSE_PRECISION, "only one side has buffers of double");
     if (strings_contain(&search->comparison->differences, "params"))
         suspect(search, "different values", "the sides were given different values");
@@ -201,8 +225,11 @@ static void suspect_case(GapSearch *search)
 void search_remainder(GapSearch *search, const CaseResult *entry)
 {
     if (search->comparison) {
-        add_floor(search, entry);
-        CaseResult trial = add_code_generation(search);
+        CaseResult trial = {0};
+        if (search_has_shares(search))
+            add_floor(search, entry);
+        if (search_has_shares(search) && !(search->is_brief && search->closed))
+            trial = add_code_generation(search);
         add_unexplained(search, entry);
         if (!search->closed && trial.side_count)
             suspect_compiled(search, &trial);
@@ -218,7 +245,8 @@ void search_remainder(GapSearch *search, const CaseResult *entry)
             add(search,
                 arena_printf(search->arena, "changes to the code of %s", search->sides[i].name),
                 STANDING_NOT_TRIED, search->sides[i].unreadable);
-    if (!has_ptx(&search->sides[0].figures) && !has_ptx(&search->sides[1].figures))
+    if (!search->is_brief && !has_ptx(&search->sides[0].figures) &&
+        !has_ptx(&search->sides[1].figures))
         add(search, "instruction mix, registers and spills", STANDING_NOT_TRIED,
             "they take an NVIDIA GPU");
 }

@@ -10,7 +10,7 @@ typedef struct {
     Cause cause; /* its evidence is NULL unless the sides differ in this way */
 
     size_t side;    /* the one that is changed */
-    bool runs;      /* changed alone, it was verified and timed */
+    bool runs;      /* changed alone, it was verified and timed, and the other side is known */
     Verdict alone;  /* of the changed side against the unchanged */
     size_t retried; /* how many causes had been named when it was last tried on top of them */
 } Hypothesis;
@@ -49,19 +49,38 @@ static bool is_known(const Experiment *experiment, const SideCode *side)
     return !side->unreadable || same_string(experiment->part, PART_GEOMETRY);
 }
 
-static Change propose(const Experiment *experiment, const SideCode pair[2], size_t side,
-                      Arena *arena)
+/* With no gap measured, the side that is present. */
+static size_t slower_side(const GapSearch *search)
 {
-    Change change = {arena, &pair[side], &pair[1 - side], .subject = experiment->subject};
+    return !search->comparison || search->comparison->ratio.median > 1;
+}
+
+/* Whether a change that moved that side's time so takes it away from the other side's. */
+static bool widens_gap(const GapSearch *search, size_t side, Verdict moved)
+{
+    return search->comparison &&
+           moved == (side == slower_side(search) ? VERDICT_SLOWER : VERDICT_FASTER);
+}
+
+static Change propose(const GapSearch *search, const Experiment *experiment, const SideCode pair[2],
+                      size_t side)
+{
+    Change change = {search->arena, &pair[side], &pair[1 - side], experiment->subject,
+                     .is_slower = side == slower_side(search)};
     if (is_known(experiment, &pair[side]))
         change_propose(&change, experiment->propose);
     return change;
 }
 
+static bool knows_other(const Experiment *experiment, const Change *change)
+{
+    return is_known(experiment, change->other);
+}
+
 static Cause describe(const Experiment *experiment, const Change *change, Arena *arena)
 {
     const char *others =
-        is_known(experiment, change->other) ? change->other_fact : "has no source to compare";
+        knows_other(experiment, change) ? change->other_fact : "has no source to compare";
     Cause cause = {experiment->name, STANDING_SUSPECT, experiment->part, .lines = change->lines,
                    .files = change->files};
     cause.evidence = arena_printf(arena, "%s %s, and %s %s", change->own->name, change->own_fact,
@@ -89,15 +108,17 @@ static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const C
     Arena *arena = search->arena;
     cause->own_ratio = estimate_kept(found->ratio, arena);
     hypothesis->alone = movement(found);
-    if (search->comparison && verdict_is_gap(hypothesis->alone))
+    if (search_has_shares(search) && verdict_is_gap(hypothesis->alone))
         cause->alone_ns = estimate_kept(
             share_ns(hypothesis->side, search->times_ns[hypothesis->side], *cause->own_ratio),
             arena);
-    hypothesis->runs = is_known(hypothesis->experiment, &search->sides[1 - hypothesis->side]);
     if (hypothesis->alone == VERDICT_SAME) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
                                      format_percent(found->margin).text);
+    } else if (search->is_brief && widens_gap(search, hypothesis->side, hypothesis->alone)) {
+        cause->standing = STANDING_RULED_OUT;
+        cause->detail = "changing it widened the gap";
     } else {
         cause->detail = verdict_is_gap(hypothesis->alone)
                             ? "it moves the time, but the other side may have it too"
@@ -105,36 +126,74 @@ static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const C
     }
 }
 
-/* Times the changed side against the unchanged one. False if that was not possible, and the other
- * side should be changed instead. If neither can be, the first reason is the one reported. */
+/* Runs the changed side against the unchanged one. Where that gives no ratio, it says why in the
+ * cause, which is no longer a suspect if the other side need not be tried. */
+static const Comparison *run_alone(GapSearch *search, const Experiment *experiment,
+                                   const Change *change, Cause *cause)
+{
+    /* A flag that is not about math may act after the PTX is made. */
+    bool shows_in_ptx = !change->in_words || same_string(experiment->part, PART_MATH);
+    CaseResult trial = trial_run(search->trials, (Trial){(Side[]){change->own->side, change->side},
+                                                         2, .skips_same_code = shows_in_ptx});
+    bool is_verified = trial_is_verified(&trial);
+    if (is_verified && trial_comparison(&trial, 1))
+        return trial_comparison(&trial, 1);
+    if (search->trials->put_off) {
+        cause->standing = STANDING_NOT_TRIED;
+        cause->detail = search->trials->put_off;
+    } else if (is_verified && trial.sides[1].status == SIDE_OK) {
+        cause->standing = STANDING_RULED_OUT;
+        cause->detail = "the change compiles to the same code";
+    } else {
+        cause->detail = arena_printf(search->arena, "the experiment failed: %s",
+                                     trial_failure(&trial, search->arena));
+    }
+    return NULL;
+}
+
+/* False if the experiment was not possible, and the other side should be changed instead. If
+ * neither can be, the first reason is the one reported. */
 static bool try_alone(GapSearch *search, Hypothesis *hypothesis, size_t side)
 {
     Arena *arena = search->arena;
-    Change change = propose(hypothesis->experiment, search->sides, side, arena);
+    const Experiment *experiment = hypothesis->experiment;
+    Change change = propose(search, experiment, search->sides, side);
     if (!change.own_fact)
         return false;
-    Cause cause = describe(hypothesis->experiment, &change, arena);
+    Cause cause = describe(experiment, &change, arena);
     const Comparison *found = NULL;
+    bool is_settled = false;
     cause.detail = obstacle_to(&change, arena);
     if (change.own->absent) {
         cause.standing = STANDING_NOT_TRIED;
         cause.detail =
             arena_printf(arena, "it takes a device for %s", API_TITLES[side_api(change.own)]);
     } else if (!cause.detail) {
-        CaseResult trial = trial_run(
-            search->trials, (Trial){(Side[]){change.own->side, change.side}, .side_count = 2});
-        found = trial_comparison(&trial, 1);
-        if (!found)
-            cause.detail =
-                arena_printf(arena, "the experiment failed: %s", trial_failure(&trial, arena));
+        found = run_alone(search, experiment, &change, &cause);
+        is_settled = found || cause.standing != STANDING_SUSPECT;
     }
-    if (found || !hypothesis->cause.evidence) {
+    if (is_settled || !hypothesis->cause.evidence) {
         hypothesis->cause = cause;
         hypothesis->side = side;
     }
+    hypothesis->runs = found && knows_other(experiment, &change);
     if (found)
         judge_alone(search, hypothesis, found);
-    return found != NULL;
+    return is_settled;
+}
+
+/* A fix builds on earlier fixes alone, so that a patch can hold it. */
+static void add_fix(GapSearch *search, size_t side, const Change *change, Cause *cause)
+{
+    search->has_detour[side] |= side != slower_side(search) || cause->own_ratio->median > 1;
+    cause->is_fix = search_has_shares(search) && !search->has_detour[side];
+    if (!cause->is_fix)
+        return;
+    cause->trade = change->trade;
+    cause->in_words = change->in_words;
+    *ARENA_PUSH(search->arena, search->fixes.items, search->fixes.count) =
+        (Fix){*cause,           side,         change->own->side, change->side, change->trade,
+              change->in_words, change->terms};
 }
 
 static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *change,
@@ -150,18 +209,19 @@ static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *
         verdict_is_gap(hypothesis->alone) ? NULL : "it shows only after the changes above";
     cause->own_ratio = estimate_kept(own_ratio, arena);
     cause->files = change->files;
-    if (search->comparison)
+    cause->change = describe(hypothesis->experiment, change, arena).change;
+    if (search_has_shares(search))
         cause->ns = estimate_kept(share_ns(side, search->changed_ns[side], own_ratio), arena);
     if (against_other)
         cause->ratio_after =
             estimate_kept(side ? inverse(against_other->ratio) : against_other->ratio, arena);
     cause->side = change->own->name;
-    cause->is_fix = search->comparison && side == (search->comparison->ratio.median > 1) &&
-                    own_ratio.median < 1;
-    if (cause->is_fix)
-        *ARENA_PUSH(arena, search->fixes.items, search->fixes.count) =
-            (Fix){*cause, side, change->own->side, .after = change->side};
-    search->closed = against_other && against_other->verdict == VERDICT_SAME;
+    add_fix(search, side, change, cause);
+    bool is_reversed =
+        cause->ratio_after && (cause->ratio_after->median > 1) != slower_side(search);
+    search->closed = against_other &&
+                     (against_other->verdict == VERDICT_SAME || (search->is_brief && is_reversed));
+    search->changed[side].figures = trial->sides->figures;
     search->changed_ns[side] = estimate_ratio(search->changed_ns[side], inverse(own_ratio));
     search->changed[side].side = change->side;
     search->changed[side].side.name = search->sides[side].side.name;
@@ -173,7 +233,10 @@ static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *
 static void judge_unconfirmed(const GapSearch *search, Cause *cause, const CaseResult *trial,
                               const Comparison *found)
 {
-    if (search->causes.count && (!trial || (found && movement(found) == VERDICT_SAME))) {
+    if (trial && search->trials->put_off) {
+        cause->detail = arena_printf(search->arena, "it moved the time once, and then %s",
+                                     search->trials->put_off);
+    } else if (search->causes.count && (!trial || (found && movement(found) == VERDICT_SAME))) {
         cause->standing = STANDING_OVERLAPPING;
         cause->detail = "after the named changes it moves nothing";
     } else if (trial && !found) {
@@ -192,19 +255,19 @@ static void judge_unconfirmed(const GapSearch *search, Cause *cause, const CaseR
  * an advantage from the order of the sides is not taken for a cause. */
 static void try_on_top(GapSearch *search, Hypothesis *hypothesis)
 {
-    Change change =
-        propose(hypothesis->experiment, search->changed, hypothesis->side, search->arena);
+    Change change = propose(search, hypothesis->experiment, search->changed, hypothesis->side);
     CaseResult trial = {0};
     const Comparison *found = NULL;
     Verdict before = opposite(hypothesis->alone);
     hypothesis->retried = search->causes.count;
     for (int left = verdict_is_gap(before) ? 1 : 2; change.action && left > 0; left--) {
-        Side sides[] = {change.side, change.own->side, change.other->side};
+        Side sides[] = {change.side, change.own->side, side_beside(search, change.other->side)};
         trial = trial_run(search->trials,
                           (Trial){sides, .side_count = left > 1 || change.other->absent ? 2 : 3});
-        found = trial_comparison(&trial, 1);
+        found = trial_is_verified(&trial) ? trial_comparison(&trial, 1) : NULL;
         Verdict now = found ? movement(found) : VERDICT_INCONCLUSIVE;
-        if (!verdict_is_gap(now) || (verdict_is_gap(before) && now != before))
+        if (!verdict_is_gap(now) || (verdict_is_gap(before) && now != before) ||
+            (search->is_brief && widens_gap(search, hypothesis->side, opposite(now))))
             break;
         before = now;
         if (left == 1) {
@@ -229,12 +292,18 @@ static void try_hidden(GapSearch *search, Hypothesis *hypotheses, size_t count)
     }
 }
 
+static bool moves_alone(const GapSearch *search, const Hypothesis *hypothesis, bool widening)
+{
+    return hypothesis->runs && verdict_is_gap(hypothesis->alone) &&
+           widens_gap(search, hypothesis->side, hypothesis->alone) == widening;
+}
+
+/* Changes that widen the gap come last, so that no fix is built on one. */
 void search_causes(GapSearch *search)
 {
     Arena *arena = search->arena;
     Experiments experiments = experiments_for(search->sides, arena);
     Hypothesis *hypotheses = arena_allocate(arena, experiments.count, sizeof *hypotheses);
-    size_t slower = !search->comparison || search->comparison->ratio.median > 1;
     for (size_t i = 0; i < 2; i++) {
         search->changed[i] = search->sides[i];
         search->changed_ns[i] = search->times_ns[i];
@@ -245,14 +314,17 @@ void search_causes(GapSearch *search)
     for (size_t i = 0; i < experiments.count; i++) {
         Hypothesis *hypothesis = &hypotheses[i];
         hypothesis->experiment = &experiments.items[i];
-        if (search->closed && hypothesis->experiment->only_if_gap_remains)
+        if (search->closed && (search->is_brief || hypothesis->experiment->only_if_gap_remains))
             continue;
-        if (!try_alone(search, hypothesis, slower))
-            try_alone(search, hypothesis, 1 - slower);
-        if (hypothesis->runs && verdict_is_gap(hypothesis->alone))
+        if (!try_alone(search, hypothesis, slower_side(search)))
+            try_alone(search, hypothesis, 1 - slower_side(search));
+        if (moves_alone(search, hypothesis, false))
             try_on_top(search, hypothesis);
     }
     try_hidden(search, hypotheses, experiments.count);
+    for (size_t i = 0; i < experiments.count && !search->is_brief; i++)
+        if (moves_alone(search, &hypotheses[i], true))
+            try_on_top(search, &hypotheses[i]);
     for (size_t i = 0; i < experiments.count; i++)
         if (hypotheses[i].cause.evidence && hypotheses[i].cause.standing != STANDING_NAMED)
             *ARENA_PUSH(arena, search->causes.items, search->causes.count) = hypotheses[i].cause;

@@ -104,5 +104,5 @@ Estimate gap_of(const CaseResult *entry, const Comparison *comparison)
 
 bool gap_is_clear(const Comparison *comparison)
 {
-    return comparison && ratio_has_shares(comparison->ratio, comparison->verdict);
+    return comparison && verdict_is_gap(comparison->verdict);
 }

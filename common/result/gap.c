@@ -1,12 +1,14 @@
 #include "result/gap.h"
 
-/* A part that no experiment settled is not known to be zero, and so has no estimate. */
+/* A part that no experiment settled is not known to be zero, and so has no estimate. Nor has any
+ * part of a gap that was not divided. */
 static Cause total_of(const Causes *causes, const char *part, Arena *arena)
 {
     Estimate ns = {0};
     Strings details = {0};
-    bool measured = false, open = false;
+    bool measured = false, open = false, is_divided = false;
     for (const Cause *cause = causes->items; cause < causes->items + causes->count; cause++) {
+        is_divided |= cause->ns != NULL;
         if (!same_string(cause->part, part))
             continue;
         if (cause->ns)
@@ -20,8 +22,9 @@ static Cause total_of(const Causes *causes, const char *part, Arena *arena)
         if (detail)
             strings_add(&details, arena, detail);
     }
-    return (Cause){part, .ns = measured || !open ? arena_copy(arena, &ns, sizeof ns) : NULL,
-                   .detail = details.count ? strings_join(&details, "; ", arena) : NULL};
+    return (Cause){
+        part, .ns = measured || (is_divided && !open) ? arena_copy(arena, &ns, sizeof ns) : NULL,
+        .detail = details.count ? strings_join(&details, "; ", arena) : NULL};
 }
 
 Causes gap_totals(const Causes *causes, Arena *arena)

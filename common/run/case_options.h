@@ -17,6 +17,8 @@ typedef struct {
     double timeout_ns; /* for a case's reference; or 0 for none */
     Artefacts artefacts;
     Hook *beforehand, *afterwards; /* before the first launch, and after measuring; or NULL */
+    /* Is shown the sides if all are verified, and returns false to time none; or NULL. */
+    bool (*needs_timing)(const PreparedSide *sides);
 } CaseOptions;
 
 #endif

@@ -54,6 +54,16 @@ static bool leaves_variables(const PreparedSide *prepared)
     return any && prepared->device->info.kind == DEVICE_CPU;
 }
 
+static bool needs_timing(const CaseRun *run)
+{
+    const CaseOptions *options = run->options;
+    bool all_live = true;
+    for (size_t i = 0; i < run->model->side_count; i++)
+        all_live &= is_live(run, i);
+    return !options->verify_only &&
+           (!options->needs_timing || (all_live && options->needs_timing(run->prepared)));
+}
+
 CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *options,
                      const SideResult *const *failures, Result *result)
 {
@@ -83,7 +93,7 @@ CaseResult *case_run(DeviceSet *devices, const Case *model, const CaseOptions *o
     }
     if (model->sides->checks.agreement)
         compare_sides(&run);
-    if (!options->verify_only)
+    if (needs_timing(&run))
         time_sides(&run);
     add_source_evidence(&run);
     name_runtime_faults(&run);

@@ -42,7 +42,7 @@ static bool are_comparable(const Side *a, const Side *b)
             return false;
         has_outputs |= buffer_is_output(&a->buffers[i]);
     }
-    return has_outputs;
+    return has_outputs && b->checks.agreement;
 }
 
 /* `own` is STATUS_CHECK if its outputs were shown to be wrong, so that they are saved as such. */
