@@ -1,6 +1,8 @@
 /* Kernels: kernel<<<grid, block, shared bytes>>>(arguments), spelled as the driver's C call. */
 #include "private.h"
 
+#include "source/reflection.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -163,9 +165,12 @@ Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buff
     set_geometry(job, &call->launch);
     if (job->program->binary.bytes) {
         TRY(binary_bind(job->program->binary, call, &job->arena, &job->facts, error));
+    } else if (job->facts.ptx && !kernel_can_be_named(call->kernel)) {
+        Binary ptx = {job->facts.ptx, strlen(job->facts.ptx)};
+        TRY(binary_bind(ptx, call, &job->arena, &job->facts, error));
     } else if (job->program->kernels.count && !call->checked) {
         Signature parameters;
-        TRY(cuda_reflect(job, &parameters, error));
+        TRY(reflection_read(&job->program->kernels, &job->arena, &job->facts, &parameters, error));
         mark_textures(job->facts.ptx, call, &parameters);
         TRY(parameters_check(&parameters, call, &job->arena, &job->facts, error));
         TRY(check_symbols(job, call, error));

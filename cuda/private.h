@@ -156,11 +156,9 @@ const JobFacts *cuda_describe(const Job *job);
 void cuda_release(Job *job);
 Status cuda_enqueue(Job *job, Queue *queue, Error *error);
 
-/* compile.c, reflect.c, kernel.c, variables.c, fft.c, vkfft.c, copy.c. */
+/* compile.c, kernel.c, variables.c, fft.c, vkfft.c, copy.c. */
 Status cuda_build(Device *device, const Source *source, Program **made, Error *error);
 void cuda_release_program(Program *program);
-void cuda_reflection_source(const Strings *kernels, Text *source);
-Status cuda_reflect(Job *job, Signature *parameters, Error *error);
 Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buffers, Error *error);
 const char *cuda_linker_name(const char *name, Arena *arena);
 Status cuda_find_variable(Program *program, const char *name, size_t bytes, Buffer **made,

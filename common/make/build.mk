@@ -13,20 +13,25 @@ LIBS := -ljansson -lfftw3_threads -lfftw3 -ldl -lm
 PROGRESS := $(BUILD)/progress.$(shell echo $$PPID)
 STEP = $(if $(V),,@common/make/progress.sh step $(PROGRESS);) mkdir -p $(@D);
 
+NAME_NVCC := -DBUILD_NVCC='"$(abspath $(NVCC_PATH))"'
 FLAGS_cuda := $(CUDA_CFLAGS) -DWITH_VKFFT=$(WITH_CUDA_VKFFT) -DWITH_CUPTI=$(WITH_CUPTI) \
-              -DBUILD_NVCC='"$(abspath $(NVCC_PATH))"'
+              $(NAME_NVCC)
 FLAGS_opencl := -DCL_TARGET_OPENCL_VERSION=120 -DWITH_VKFFT=$(WITH_VKFFT)
-FLAGS_tests := -Itests -DBUILD_NVCC='"$(abspath $(NVCC_PATH))"'
+FLAGS_tests := -Itests $(NAME_NVCC)
 LIBS_cuda := $(CUDA_LDFLAGS) -lcudart -lcufft $(if $(filter 1,$(WITH_CUDA_VKFFT)),-lnvrtc) \
              $(if $(filter 1,$(WITH_CUPTI)),-lcupti)
 LIBS_opencl := -lclFFT -lOpenCL
 flags_for = $(LANGUAGE) $(FLAGS_$(firstword $(subst /, ,$(1)))) \
-            $(if $(filter $(READER) tests/fuzz/%,$(1)),$(CLANG_CFLAGS))
+            $(if $(filter $(READER) tests/fuzz/%,$(1)),$(CLANG_CFLAGS)) \
+            $(if $(filter common/source/cuda_compiler.c,$(1)),$(NAME_NVCC)) \
+            $(if $(filter cuda/nvrtc/%,$(1)),-DBUILD_INCLUDES='"$(CUDA_INCLUDES)"')
 
 APIS := $(if $(filter 1,$(WITH_CUDA)),cuda) $(if $(filter 1,$(WITH_OPENCL)),opencl)
 COMMON := $(filter-out common/command/main.c,$(wildcard common/*/*.c))
 READER := $(wildcard common/source/reader/*.c)
 SOURCES := $(READER) $(wildcard common/*/*.c $(APIS:%=%/*.c) $(APIS:%=%/*/*.c))
+NVRTC_RUNNER := $(if $(filter 11,$(WITH_CUDA)$(call toolkit_has,nvrtc.h)),$(BUILD)/lib/twinbench/run-nvrtc)
+SOURCES := $(filter-out $(if $(NVRTC_RUNNER),,cuda/nvrtc/%),$(SOURCES))
 TEST_SOURCES := $(wildcard tests/unit/*.c tests/device/*.c)
 SUPPORT := $(wildcard tests/support/*.c)
 KERNELS := $(sort $(basename $(notdir $(wildcard kernels/*.cl)))) dead_code.unoptimised
@@ -40,7 +45,8 @@ LIBRARY := $(BUILD)/obj/common.a
 .SECONDARY:
 .SECONDEXPANSION:
 
-programs: $(BUILD)/bin/twinbench $(BUILD)/lib/twinbench/read-source $(call backends,$(APIS))
+programs: $(BUILD)/bin/twinbench $(BUILD)/lib/twinbench/read-source $(call backends,$(APIS)) \
+          $(NVRTC_RUNNER)
 	@rm -f $(call backends,$(filter-out $(APIS),cuda opencl))
 	@mkdir -p $(BUILD)/share/twinbench # laid out as an installed copy is
 	@ln -sfrt $(BUILD)/share/twinbench kernels/examples results
@@ -110,6 +116,9 @@ $(BUILD)/bin/twinbench: $(call objects,common/command/main.c) $(LIBRARY)
 
 $(BUILD)/lib/twinbench/read-source: $(call objects,$(READER)) $(LIBRARY)
 	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ $(CLANG_LIBS) -lm
+
+$(BUILD)/lib/twinbench/run-nvrtc: $(call objects,cuda/nvrtc/main.c) $(LIBRARY)
+	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $^ $(CUDA_LDFLAGS) -lnvrtc -lm
 
 $(BUILD)/lib/twinbench/%.so: $$(call objects,$$(call backend_sources,$$*) $$(wildcard $$*/replay/*.c)) \
         $(LIBRARY)

@@ -56,6 +56,8 @@ put_library() {
 put_everything() {
     put 755 "$BUILD/bin/twinbench" bin/twinbench
     put 755 "$BUILD/lib/twinbench/read-source" lib/twinbench/read-source
+    [ ! -f "$BUILD/lib/twinbench/run-nvrtc" ] ||
+        put 755 "$BUILD/lib/twinbench/run-nvrtc" lib/twinbench/run-nvrtc
     back_ends=
     for file in "$BUILD"/lib/twinbench/*.so; do
         [ -f "$file" ] || continue

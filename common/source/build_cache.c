@@ -80,7 +80,8 @@ bool build_cache_read(const char *folder, const char *key, Arena *arena, Compile
         inputs_hash = hash_input(inputs_hash, take_string(&at));
     if (inputs_hash != header->inputs_hash)
         return false;
-    *compiled = (Compiled){ptx, binary, header->binary_size, .files_hash = header->files_hash};
+    *compiled = (Compiled){ptx, binary, header->binary_size, .files_hash = header->files_hash,
+                           .was_cached = true};
     for (size_t i = 0; i < header->note_count; i++) {
         const char *code = take_string(&at);
         notes_add(&compiled->notes, arena, NOTE_REMARK, code, "%s", take_string(&at));

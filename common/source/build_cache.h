@@ -13,6 +13,7 @@ typedef struct {
     size_t binary_size;
     Notes notes;         /* remarks */
     uint64_t files_hash; /* see JobFacts */
+    bool was_cached;
 } Compiled;
 
 /* The paths whose change would change a build. One that is missing must stay missing. */

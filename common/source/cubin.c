@@ -59,20 +59,68 @@ static void add_symbol(const Cubin *cubin, const Elf64_Sym *symbol, const char *
         ELF64_ST_TYPE(symbol->st_info) != STT_FUNC && symbol->st_other & MANAGED;
 }
 
-void cubin_read_symbols(const char *bytes, size_t size, Arena *arena, CubinSymbols *symbols)
+/* Bytes that are no cubin have no sections. */
+static Cubin open_cubin(const char *bytes, size_t size)
 {
     Cubin cubin = {bytes, .size = size};
     read_part(&cubin, 0, &cubin.header, sizeof cubin.header);
     if (memcmp(cubin.header.e_ident, ELFMAG, SELFMAG) != 0 || cubin.header.e_machine != EM_CUDA)
-        return;
+        cubin.header.e_shnum = 0;
+    return cubin;
+}
+
+static Elf64_Shdr symbol_table(const Cubin *cubin)
+{
+    for (size_t i = 0; i < cubin->header.e_shnum; i++)
+        if (section_of(cubin, i).sh_type == SHT_SYMTAB)
+            return section_of(cubin, i);
+    return (Elf64_Shdr){0};
+}
+
+/* Returns its name; or NULL past the last. */
+static const char *read_symbol(const Cubin *cubin, const Elf64_Shdr *table, size_t number,
+                               Elf64_Sym *symbol)
+{
+    size_t at = number * sizeof *symbol;
+    if (at >= table->sh_size || at >= cubin->size)
+        return NULL;
+    read_part(cubin, table->sh_offset + at, symbol, sizeof *symbol);
+    return string_in(cubin, table->sh_link, symbol->st_name);
+}
+
+void cubin_read_symbols(const char *bytes, size_t size, Arena *arena, CubinSymbols *symbols)
+{
+    Cubin cubin = open_cubin(bytes, size);
+    Elf64_Shdr table = symbol_table(&cubin);
+    Elf64_Sym symbol;
+    const char *name;
+    for (size_t i = 0; (name = read_symbol(&cubin, &table, i, &symbol)); i++)
+        add_symbol(&cubin, &symbol, name, arena, symbols);
+}
+
+CubinSection cubin_section(const char *bytes, size_t size, const char *name)
+{
+    Cubin cubin = open_cubin(bytes, size);
     for (size_t i = 0; i < cubin.header.e_shnum; i++) {
-        Elf64_Shdr table = section_of(&cubin, i);
-        Elf64_Sym symbol;
-        for (size_t at = 0; table.sh_type == SHT_SYMTAB && at < table.sh_size && at < size;
-             at += sizeof symbol) {
-            read_part(&cubin, table.sh_offset + at, &symbol, sizeof symbol);
-            add_symbol(&cubin, &symbol, string_in(&cubin, table.sh_link, symbol.st_name), arena,
-                       symbols);
-        }
+        Elf64_Shdr section = section_of(&cubin, i);
+        if (same_string(string_in(&cubin, cubin.header.e_shstrndx, section.sh_name), name) &&
+            section.sh_offset <= size && section.sh_size <= size - section.sh_offset)
+            return (CubinSection){bytes + section.sh_offset, section.sh_size, i};
     }
+    return (CubinSection){0};
+}
+
+const CubinFunction *cubin_functions(const char *bytes, size_t size, size_t section, Arena *arena)
+{
+    Cubin cubin = open_cubin(bytes, size);
+    Elf64_Shdr table = symbol_table(&cubin);
+    Elf64_Sym symbol;
+    CubinFunction *found = NULL;
+    size_t count = 0;
+    const char *name;
+    for (size_t i = 0; (name = read_symbol(&cubin, &table, i, &symbol)); i++)
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx == section)
+            *ARENA_PUSH(arena, found, count) = (CubinFunction){name, i, symbol.st_value};
+    ARENA_PUSH(arena, found, count)->name = NULL;
+    return found;
 }

@@ -181,6 +181,7 @@ typedef struct {
     const Declaration **queue;
     size_t queued;
     bool *reached;
+    const bool *closed; /* or NULL */
 } Reach;
 
 static void reach_name(Reach *reach, const char *name)
@@ -189,18 +190,23 @@ static void reach_name(Reach *reach, const char *name)
     for (size_t i = named.first; i < named.end; i++) {
         size_t index = reach->parsed->by_name[i];
         const Declaration *each = &reach->parsed->declarations[index];
-        if (reach->reached[index] || each->kind == DECLARES_INSTANCE)
+        if (reach->reached[index] || each->kind == DECLARES_INSTANCE ||
+            (reach->closed && reach->closed[index]))
             continue;
         reach->reached[index] = true;
         reach->queue[reach->queued++] = each;
     }
 }
 
-bool *parsed_reach(const Parsed *parsed, const Strings *kernels, Arena *arena)
+void parsed_reach_from(const Parsed *parsed, const Strings *kernels, const bool *closed,
+                       bool *reached, Arena *arena)
 {
     size_t count = parsed->declaration_count;
-    Reach reach = {parsed, arena_allocate(arena, count, sizeof *reach.queue),
-                   .reached = arena_allocate(arena, count, sizeof *reach.reached)};
+    Reach reach = {parsed, arena_allocate(arena, count, sizeof *reach.queue), .closed = closed};
+    reach.reached = reached;
+    for (size_t i = 0; i < count; i++)
+        if (reached[i])
+            reach.queue[reach.queued++] = &parsed->declarations[i];
     /* The names in a call include the template's arguments. */
     for (size_t i = 0; i < kernels->count; i++)
         for (const char *at = kernels->items[i]; *at;) {
@@ -212,5 +218,11 @@ bool *parsed_reach(const Parsed *parsed, const Strings *kernels, Arena *arena)
         for (size_t at = 0; at < reach.queue[i]->text.count; at++)
             if (is_identifier(reach.queue[i]->text.items[at]))
                 reach_name(&reach, reach.queue[i]->text.items[at]);
-    return reach.reached;
+}
+
+bool *parsed_reach(const Parsed *parsed, const Strings *kernels, Arena *arena)
+{
+    bool *reached = arena_allocate(arena, parsed->declaration_count, sizeof *reached);
+    parsed_reach_from(parsed, kernels, NULL, reached, arena);
+    return reached;
 }

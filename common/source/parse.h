@@ -75,6 +75,11 @@ const char *without_namespaces(const char *name);
 /* For each declaration, whether the kernels reach it: by naming it, or something that does. */
 bool *parsed_reach(const Parsed *parsed, const Strings *kernels, Arena *arena);
 
+/* The same, but also from the declarations that `reached` marks, and through none that is `closed`.
+ */
+void parsed_reach_from(const Parsed *parsed, const Strings *kernels, const bool *closed,
+                       bool *reached, Arena *arena);
+
 /* The reader's last step, which sets `by_name`. */
 void parsed_sort_names(Parsed *parsed, Arena *arena);
 

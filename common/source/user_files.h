@@ -18,8 +18,13 @@ typedef struct {
 } LineOrigins;
 
 /* Looks in the files and folders of `given`, and then under `folder`, which may be NULL. A line has
- * an origin only within a whole file or a long run of lines, and only if one file fits best. */
+ * an origin only where the text holds all of a file, or all of one of its raw or triple-quoted
+ * strings. The longest wins. Of equal ones the nearest does, and none if several are as near. */
 LineOrigins user_files_trace(const char *text, const Strings *given, const char *folder,
                              Arena *arena);
+
+/* Adds the files with one of the endings, which spaces separate, from the folder and those below
+ * it, the nearest first. It gives up on a very large tree. */
+void user_files_under(const char *folder, const char *endings, Strings *paths, Arena *arena);
 
 #endif

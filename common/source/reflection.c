@@ -1,6 +1,4 @@
-/* A user's kernel's name and parameters. CUDA has no call that tells them, so the compiler is made
- * to write them into the PTX: taking the kernel's address also instantiates a template. */
-#include "private.h"
+#include "source/reflection.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +32,12 @@ static void declare_type(Text *source, const char *name, Scalar scalar, unsigned
                 (unsigned)scalar << SCALAR_SHIFT | lanes << LANES_SHIFT);
 }
 
-void cuda_reflection_source(const Strings *kernels, Text *source)
+bool kernel_can_be_named(const char *kernel)
+{
+    return !strstr(kernel, "{lambda") && !strstr(kernel, "{unnamed") && !strstr(kernel, ")::");
+}
+
+void reflection_source(const Strings *kernels, Text *source)
 {
     text_add(source,
              "struct __half;\nstruct __half2;\nstruct __nv_bfloat16;\nstruct __nv_bfloat162;\n"
@@ -71,21 +74,21 @@ void cuda_reflection_source(const Strings *kernels, Text *source)
                 "#line 1 \"the case file's call\"\n",
                 SIZE_SHIFT);
     for (size_t i = 0; i < kernels->count; i++)
-        text_printf(source,
-                    "extern \"C\" { __device__ void *twinbench_%zu_entry = (void *)%s; }\n"
-                    "extern \"C\" { __device__ decltype(twinbench::words_of(%s)) "
-                    "twinbench_%zu_words{}; }\n",
-                    i, kernels->items[i], kernels->items[i], i);
+        if (kernel_can_be_named(kernels->items[i]))
+            text_printf(source,
+                        "extern \"C\" { __device__ void *twinbench_%zu_entry = (void *)%s; }\n"
+                        "extern \"C\" { __device__ decltype(twinbench::words_of(%s)) "
+                        "twinbench_%zu_words{}; }\n",
+                        i, kernels->items[i], kernels->items[i], i);
 }
 
 /* What follows the = in the definition of the kernel's `entry` or `words`. */
-static const char *initialiser(const Job *job, const char *what)
+static const char *initialiser(const Strings *kernels, const JobFacts *facts, const char *what)
 {
-    const Strings *kernels = &job->program->kernels;
     size_t index = 0;
-    while (index < kernels->count && !same_string(kernels->items[index], job->facts.entry))
+    while (index < kernels->count && !same_string(kernels->items[index], facts->entry))
         index++;
-    const char *at = strstr(job->facts.ptx, label_printf(" twinbench_%zu_%s", index, what).text);
+    const char *at = strstr(facts->ptx, label_printf(" twinbench_%zu_%s", index, what).text);
     at = at ? strpbrk(at, "=;") : NULL;
     return at && *at == '=' ? at + strspn(at, "= {") : NULL;
 }
@@ -103,22 +106,24 @@ static bool read_word(const char **at, uint64_t *word)
     return true;
 }
 
-Status cuda_reflect(Job *job, Signature *parameters, Error *error)
+Status reflection_read(const Strings *kernels, Arena *arena, JobFacts *facts, Signature *parameters,
+                       Error *error)
 {
-    const char *entry = initialiser(job, "entry"), *words = initialiser(job, "words");
+    const char *entry = initialiser(kernels, facts, "entry"),
+               *words = initialiser(kernels, facts, "words");
     *parameters = (Signature){0};
     uint64_t word = 0;
     while (entry && words && read_word(&words, &word) && word != UINT64_MAX)
-        *ARENA_PUSH(&job->arena, parameters->items, parameters->count) =
+        *ARENA_PUSH(arena, parameters->items, parameters->count) =
             (Parameter){.kind = word >> POINTER_SHIFT & 1 ? TAKES_POINTER : TAKES_VALUE,
                         .type = type_of((Scalar)(word >> SCALAR_SHIFT & 0xff),
                                         (unsigned)(word >> LANES_SHIFT & 0xff)),
                         .size = word >> SIZE_SHIFT};
     if (!entry || word != UINT64_MAX)
-        return FAIL(error, STATUS_FAILED, "nvcc's PTX does not describe %s", job->facts.entry);
-    const char *name = arena_copy(&job->arena, entry, strcspn(entry, "; \n"));
-    if (!strstr(job->facts.ptx, arena_printf(&job->arena, ".entry %s", name)))
-        return FAIL(error, STATUS_USAGE, "%s is not a __global__ function", job->facts.entry);
-    job->facts.entry = name;
+        return FAIL(error, STATUS_FAILED, "nvcc's PTX does not describe %s", facts->entry);
+    const char *name = arena_copy(arena, entry, strcspn(entry, "; \n"));
+    if (!strstr(facts->ptx, arena_printf(arena, ".entry %s", name)))
+        return FAIL(error, STATUS_USAGE, "%s is not a __global__ function", facts->entry);
+    facts->entry = name;
     return STATUS_OK;
 }
