@@ -5,7 +5,6 @@
 
 #include "model/case.h"
 #include "recording/recording.h"
-#include "run/scheduler.h"
 
 /* Lives in an arena. */
 typedef struct {
@@ -20,10 +19,8 @@ typedef struct {
 Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel,
                         const Strings *given, Arena *arena, CudaSource *found, Error *error);
 
-/* Puts the source in place of the cubin, in a side that was extracted for that kernel and has its
- * device. Unless it is identical, the two are first verified and timed against each other in a
- * worker. STATUS_CHECK says why the source is refused, and leaves the side as it was. */
-Status cuda_source_adopt(const CudaSource *found, const Schedule *schedule, Side *side,
-                         Arena *arena, Error *error);
+/* Puts the source in place of the cubin, in a side that was extracted for that kernel. Unless it is
+ * identical, the caller must verify and time the two against each other before trusting it. */
+void cuda_source_adopt(const CudaSource *found, Side *side, Arena *arena);
 
 #endif

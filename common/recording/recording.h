@@ -46,6 +46,14 @@ typedef struct {
     const char *text;
 } IncludedFile;
 
+/* What a program gave to NVRTC. Headers that NVRTC found on disk are not kept. */
+typedef struct {
+    IncludedFile program; /* its name may be "" */
+    IncludedFile *headers;
+    size_t header_count;
+    Strings options, name_expressions;
+} NvrtcInput;
+
 /* One build of a program, or one loaded module. Each has variables of its own. */
 typedef struct Code {
     size_t index;
@@ -59,6 +67,7 @@ typedef struct Code {
     size_t header_count;
     const struct Code **parts; /* of CODE_LINKED: each compiled, or linked into a library */
     size_t part_count;
+    const NvrtcInput *nvrtc; /* of a cubin that was seen to come from NVRTC; or NULL */
 } Code;
 
 /* As the OpenCL runtime reports it. Under CUDA, and where it would not, all is NULL or unknown: a

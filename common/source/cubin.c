@@ -124,3 +124,51 @@ const CubinFunction *cubin_functions(const char *bytes, size_t size, size_t sect
     ARENA_PUSH(arena, found, count)->name = NULL;
     return found;
 }
+
+/* Returns the string, and moves past it. At the end it stays, and returns "". */
+static const char *next_string(const char **at, const char *end)
+{
+    const char *string = *at < end ? *at : "";
+    *at += *at < end ? strlen(string) + 1 : 0;
+    return string;
+}
+
+static size_t next_number(const char **at, const char *end)
+{
+    size_t number = 0;
+    for (unsigned shift = 0, more = 1; more && *at < end; shift += 7, ++*at) {
+        number |= shift < 32 ? (size_t)(**at & 0x7f) << shift : 0;
+        more = **at & 0x80;
+    }
+    return number;
+}
+
+/* Each table of DWARF 2 to 3 starts with its length, and lists its folders and then its files. */
+Strings cubin_source_files(const char *bytes, size_t size, Arena *arena)
+{
+    enum { VERSION_AT = 4, OPCODE_BASE_AT = 14, LAST_VERSION = 3 };
+    CubinSection section = cubin_section(bytes, size, ".debug_line");
+    const char *table = arena_copy(arena, section.bytes ? section.bytes : "", section.size);
+    Strings paths = {0};
+    uint32_t length;
+    for (size_t left = section.size; left > OPCODE_BASE_AT; left -= length, table += length) {
+        memcpy(&length, table, sizeof length);
+        size_t lists = OPCODE_BASE_AT + (uint8_t)table[OPCODE_BASE_AT];
+        if (length > left - sizeof length || lists > length || table[VERSION_AT] > LAST_VERSION)
+            break;
+        length += sizeof length;
+        const char *at = table + lists, *end = table + length, *name;
+        Strings folders = {0};
+        while (*(name = next_string(&at, end)))
+            strings_add(&folders, arena, name);
+        while (*(name = next_string(&at, end))) {
+            size_t folder = next_number(&at, end) - 1;
+            next_number(&at, end); /* its time */
+            next_number(&at, end); /* its size */
+            if (folder < folders.count && *name != '/')
+                name = arena_printf(arena, "%s/%s", folders.items[folder], name);
+            strings_add(&paths, arena, name);
+        }
+    }
+    return paths;
+}

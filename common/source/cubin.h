@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#include <stdint.h>
+
 typedef struct {
     Strings kernels;
     Strings variables; /* the user's: __device__, static and __constant__ */
@@ -29,5 +31,8 @@ typedef struct {
 
 /* Those of one section, up to one with no name. */
 const CubinFunction *cubin_functions(const char *bytes, size_t size, size_t section, Arena *arena);
+
+/* The source files that its line information names. */
+Strings cubin_source_files(const char *bytes, size_t size, Arena *arena);
 
 #endif
