@@ -61,8 +61,11 @@ static ValuePair value_pair(const LaunchPair *pair, const Operand *first, const 
         return value;
     }
     Difference apart = {.arrays = arrays_of(value.bytes, value.sizes, value.types)};
-    if (value.sizes[0] == value.sizes[1] ||
-        !types_equal(apart.arrays.types[0], apart.arrays.types[1])) {
+    bool same_size = value.sizes[0] == value.sizes[1];
+    bool same_type = types_equal(apart.arrays.types[0], apart.arrays.types[1]);
+    if (same_size && same_type && !memcmp(value.bytes[0], value.bytes[1], value.sizes[0])) {
+        value.gap = 0;
+    } else if (same_size || !same_type) {
         (void)difference_measure(&apart, (Region[2]){0}, (Allowance){0});
         value.gap = apart.gap.largest;
     } else if (value.types[0].scalar && value.types[1].scalar) { /* such as int and long */

@@ -1,4 +1,4 @@
-#include "diff/divergence.h"
+#include "diff/downloads.h"
 
 DiffSearch search_begin(Diff *diff)
 {
@@ -131,6 +131,24 @@ static bool convicts_alone(DiffSearch *search, const Divergence *launch)
     return false;
 }
 
+/* Unless the replays ran in step, the gaps of launches that agree may have added up. */
+static Divergence judge_downloads(DiffSearch *search)
+{
+    Downloads own = downloads_compare(search->diff, search->drift);
+    LaunchCounts *tally = &search->tally;
+    tally->downloads = own.count;
+    tally->compared = own.compared;
+    tally->bytes = own.bytes;
+    tally->remarks = own.remarks;
+    tally->uncompared = own.uncompared;
+    search->download_drift = own.gap;
+    if (search->is_in_step || !own.found.has_origins || own.found.cause != CULPRIT_KERNEL ||
+        search->drift[own.found.origins[0].event->launch.number] <= 0)
+        return own.found;
+    search->is_unconfirmed = true;
+    return (Divergence){0};
+}
+
 Divergence search_conclude(DiffSearch *search, Divergence launch)
 {
     Diff *diff = search->diff;
@@ -141,7 +159,7 @@ Divergence search_conclude(DiffSearch *search, Divergence launch)
             count_agreed(tally, number, search->drift[number]);
     if (launch.events[0] && !needs_downloads(diff, &launch))
         return narrow(search, launch);
-    Divergence found = downloads_compare(search);
+    Divergence found = judge_downloads(search);
     if (launch.events[0])
         return found.events[0] || convicts_alone(search, &launch) ? narrow(search, launch) : found;
     if (found.events[0])

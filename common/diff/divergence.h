@@ -150,9 +150,6 @@ static inline bool search_agreed(const DiffSearch *search, uint32_t launch)
 /* The gap that the drift so far explains. */
 Allowance search_allowance(const DiffSearch *search);
 
-/* Returns the first pair of downloads that differ, and completes the tally. */
-Divergence downloads_compare(DiffSearch *search);
-
 /* Finds where the first value of `found->input` came from on each side, and so the cause. */
 void origins_trace(const Diff *diff, Divergence *found);
 

@@ -1,7 +1,8 @@
-/* Sets each byte that the first program received against one that the second did. The two may
- * split, order and shape their reads differently, so receipts are matched in rounds, from the
- * surest kind of match to the least sure. What is left over is a divergence, or is not compared. */
+/* The two programs may split, order and shape their reads differently, so receipts are matched in
+ * rounds, from the surest kind of match to the least sure. */
 #include "diff/receipts.h"
+
+#include "diff/pairing.h"
 
 #include <float.h>
 
@@ -14,20 +15,20 @@ typedef enum { ROUND_SAME_HASH, ROUND_SAME_LENGTH, ROUND_ANY_LENGTH, ROUND_COUNT
 typedef struct {
     Receipt *receipts[2];
     uint64_t sizes[2];
-    Arrays arrays;       /* their values are NULL unless both were kept */
-    bool is_equal;       /* by hashes */
-    Untouched untouched; /* overlap_differs sets it */
+    Arrays arrays;    /* their values are NULL unless both were kept */
+    bool is_equal;    /* by hashes */
+    bool covers_both; /* to their ends */
 } Overlap;
 
-Pending receipts_pending(const Receipts *receipts, Arena *arena)
+void pending_update(Account *account)
 {
-    Pending pending = {arena_allocate(arena, receipts->count, sizeof(Receipt *)), 0, 0};
-    for (Receipt *own = receipts->items; own < receipts->items + receipts->count; own++)
-        if (bytes_left(own)) {
-            pending.items[pending.count++] = own;
-            pending.bytes += bytes_left(own);
-        }
-    return pending;
+    for (size_t side = 0; side < 2; side++) {
+        Receipts *pending = &account->pending[side];
+        pending->count = 0;
+        for (size_t i = 0; i < account->all[side].count; i++)
+            if (bytes_left(account->all[side].items[i]))
+                pending->items[pending->count++] = account->all[side].items[i];
+    }
 }
 
 /* Where in its allocation the bytes that are left begin. */
@@ -41,20 +42,17 @@ Type receipt_type(const Receipt *receipt)
     Type type = receipt->writer.type;
     bool is_flat = !type.field_count && type.lanes != 3;
     size_t step = is_flat ? scalar_size(type.scalar) : type_size(type);
-    return (receipt->offset + receipt->compared - receipt->writer.offset) % step == 0 &&
-                   bytes_left(receipt) >= step
+    return (place_of(receipt) - receipt->writer.offset) % step == 0 && bytes_left(receipt) >= step
                ? type
                : type_of(SCALAR_UNKNOWN, 1);
 }
 
 static Overlap overlap_of(Receipt *a, Receipt *b)
 {
-    Overlap own = {.receipts = {a, b}};
+    Overlap own = {.receipts = {a, b},
+                   .is_equal = a->content && b->content && a->compared == b->compared &&
+                               a->size == b->size && same_content(a->content, b->content)};
     const uint64_t left[2] = {bytes_left(a), bytes_left(b)};
-    if (a->content && b->content && a->size == b->size && a->compared == b->compared)
-        own.is_equal = same_content(a->content, b->content);
-    else if (a->memory && b->memory && place_of(a) == place_of(b))
-        own.is_equal = same_content(a->memory, b->memory);
     const char *values[2] = {0};
     for (size_t side = 0; side < 2 && a->bytes && b->bytes; side++)
         values[side] = own.receipts[side]->bytes + own.receipts[side]->compared;
@@ -64,13 +62,8 @@ static Overlap overlap_of(Receipt *a, Receipt *b)
         own.arrays = arrays_of(values, left, (Type[2]){0});
     for (size_t side = 0; side < 2; side++)
         own.sizes[side] = own.arrays.count * type_size(own.arrays.types[side]);
+    own.covers_both = own.sizes[0] == left[0] && own.sizes[1] == left[1];
     return own;
-}
-
-static bool covers_both(const Overlap *overlap)
-{
-    return overlap->sizes[0] == bytes_left(overlap->receipts[0]) &&
-           overlap->sizes[1] == bytes_left(overlap->receipts[1]);
 }
 
 static bool writers_are_partners(const Diff *diff, const Receipt *a, const Receipt *b)
@@ -79,87 +72,87 @@ static bool writers_are_partners(const Diff *diff, const Receipt *a, const Recei
            diff->partners[0][a->writer.number] == b->writer.number;
 }
 
-static bool writer_agreed(const DiffSearch *search, size_t side, const Receipt *receipt)
+/* Whether what no kernel changed in either program differs, and is padding. It is data if both put
+ * mostly the same values there. A kernel may have written those as they were, as a clamp does. */
+typedef enum { UNTOUCHED_EQUAL, UNTOUCHED_PADDING, UNTOUCHED_DATA } Untouched;
+
+static Untouched untouched_part(const Overlap *overlap)
 {
-    uint32_t number = receipt->writer.number;
-    return receipt->writer.buffer &&
-           search_agreed(search, side ? search->diff->partners[1][number] : number);
+    static const double MOSTLY = 0.75;
+    uint64_t count = 0, shared = 0, unequal = 0, size = overlap->sizes[0];
+    for (uint64_t at = 0; size == overlap->sizes[1] && at + sizeof(uint32_t) <= size;
+         at += sizeof(uint32_t)) {
+        uint32_t now[2], initial[2];
+        for (size_t side = 0; side < 2; side++) {
+            const Receipt *own = overlap->receipts[side];
+            memcpy(&now[side], own->bytes + own->compared + at, sizeof *now);
+            memcpy(&initial[side], own->initial + own->compared + at, sizeof *now);
+        }
+        if (now[0] != initial[0] || now[1] != initial[1])
+            continue;
+        count++;
+        shared += now[0] == now[1] && now[0] && now[0] != REPLAY_POISON;
+        unequal += now[0] != now[1];
+    }
+    return !unequal                                   ? UNTOUCHED_EQUAL
+           : (double)shared >= MOSTLY * (double)count ? UNTOUCHED_DATA
+                                                      : UNTOUCHED_PADDING;
 }
 
-/* Where each side's values agreed with other values at their launches, these are two different
- * things, however close they are: as are the last two turns of a solver. Only drift may part them.
- */
-static Allowance overlap_allowance(const DiffSearch *search, const Receipt *a, const Receipt *b)
-{
-    Allowance allowance = search_allowance(search);
-    if (allowance.rtol == 0 && writer_agreed(search, 0, a) && writer_agreed(search, 1, b) &&
-        !writers_are_partners(search->diff, a, b))
-        allowance.rtol = DBL_EPSILON;
-    return allowance;
-}
-
-/* Whether launches that agreed wrote all that kernels wrote there. They were judged with their
- * inputs at hand, which tell how far rounding can move a value. */
-static bool is_vouched_for(const Overlap *overlap)
-{
-    const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];
-    return a->story && a->story == b->story && place_of(a) == place_of(b) &&
-           a->allocation->size == b->allocation->size && overlap->sizes[0] == overlap->sizes[1];
-}
-
-/* Sets `difference`, and returns true, unless the values agree. Where kernels computed some of a
- * download, what no kernel changed in either program does not count. */
-static bool overlap_differs(const DiffSearch *search, Overlap *overlap, Difference *difference)
+/* Padding does not count, where kernels computed some of a download. Where each side's values
+ * agreed with other values at their launches, they are two different things, however close they
+ * are: as are the last two turns of a solver. */
+static Difference overlap_measure(const Account *account, const Overlap *overlap, bool *has_padding)
 {
     const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];
     const Region regions[2] = {{a->allocation, place_of(a), .type = a->writer.type},
                                {b->allocation, place_of(b), .type = b->writer.type}};
-    *difference = (Difference){.buffer = a->writer.buffer, .arrays = overlap->arrays};
+    Difference difference = {.buffer = a->writer.buffer, .arrays = overlap->arrays};
     if (overlap->is_equal)
-        return false;
-    bool is_computed =
-        a->initial && b->initial &&
-        !(receipt_is_untouched(a, 0, a->size) && receipt_is_untouched(b, 0, b->size));
-    if (is_computed && overlap->sizes[0] == overlap->sizes[1])
-        overlap->untouched = receipts_untouched(a, b, overlap->sizes[0]);
-    if (is_computed && !(overlap->untouched.is_data && overlap->untouched.differs)) {
-        difference->arrays.earlier[0] = a->initial + a->compared;
-        difference->arrays.earlier[1] = b->initial + b->compared;
+        return difference;
+    if (a->initial && b->initial &&
+        !(receipt_is_untouched(a, 0, a->size) && receipt_is_untouched(b, 0, b->size))) {
+        Untouched untouched = untouched_part(overlap);
+        *has_padding = untouched == UNTOUCHED_PADDING;
+        for (size_t side = 0; side < 2 && untouched != UNTOUCHED_DATA; side++)
+            difference.arrays.earlier[side] =
+                overlap->receipts[side]->initial + overlap->receipts[side]->compared;
     }
-    if (!difference_measure(difference, regions, overlap_allowance(search, a, b)))
-        return false;
-    if (!difference->arrays.earlier[0] || search->distrusts_launches || !is_vouched_for(overlap))
-        return true;
-    difference->gap.largest = fmin(difference->gap.largest, search->drift[a->writer.number]);
-    return false;
-}
-
-Difference receipt_against_rival(const DiffSearch *search, Receipt *own)
-{
-    Difference difference = {0};
-    if (own->rival && bytes_left(own->rival)) {
-        Overlap overlap = overlap_of(own, own->rival);
-        (void)overlap_differs(search, &overlap, &difference);
-    }
+    double rtol = account->diff->rtol;
+    if (rtol == 0 && writer_agreed(account, 0, a) && writer_agreed(account, 1, b) &&
+        !writers_are_partners(account->diff, a, b))
+        rtol = DBL_EPSILON;
+    (void)difference_measure(&difference, regions, (Allowance){.rtol = rtol});
     return difference;
 }
 
-/* How likely the two are to be the same thing; negative if this round does not try them. */
-static double overlap_score(const Diff *diff, const Overlap *overlap, Round round)
+Difference receipt_against_rival(const Account *account, Receipt *own)
 {
-    const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];
-    const char *const *values = overlap->arrays.values;
-    if ((!overlap->is_equal && (round == ROUND_SAME_HASH || !values[0])) ||
-        (round != ROUND_ANY_LENGTH && !covers_both(overlap)))
+    if (!own->rival || !bytes_left(own->rival))
+        return (Difference){0};
+    Overlap overlap = overlap_of(own, own->rival);
+    return overlap_measure(account, &overlap, &(bool){0});
+}
+
+/* How likely the two are to be the same thing; negative if this round does not try them. */
+static double overlap_score(const Diff *diff, Receipt *a, Receipt *b, Round round)
+{
+    Overlap overlap = overlap_of(a, b);
+    const char *const *values = overlap.arrays.values;
+    uint64_t size = least(overlap.sizes[0], overlap.sizes[1]);
+    if ((!overlap.is_equal && (round == ROUND_SAME_HASH || !values[0])) ||
+        (round != ROUND_ANY_LENGTH && !overlap.covers_both))
         return -1;
-    return (overlap->is_equal
-                ? 1
-                : likeness(values[0], values[1], least(overlap->sizes[0], overlap->sizes[1]))) +
-           0.5 * (a->writer.buffer == b->writer.buffer) + 0.25 * writers_are_partners(diff, a, b);
+    double alike = overlap.is_equal ? 1
+                                    : (likeness(values[0], values[1], size, WITHIN_ROUNDING) +
+                                       likeness(values[0], values[1], size, WITHIN_FAULT)) /
+                                          2;
+    return alike + 0.5 * (a->writer.buffer == b->writer.buffer) +
+           0.25 * writers_are_partners(diff, a, b);
 }
 
 /* Returns the index of the likeliest counterpart near either centre, or `others->count`. */
-static size_t find_counterpart(const Diff *diff, Receipt *own, const Pending *others,
+static size_t find_counterpart(const Diff *diff, Receipt *own, const Receipts *others,
                                const size_t centres[2], Round round)
 {
     double best_score = -1;
@@ -169,8 +162,7 @@ static size_t find_counterpart(const Diff *diff, Receipt *own, const Pending *ot
         size_t centre = centres[i % 2], at = i / 2 % 2 ? centre - i / 4 - 1 : centre + i / 4;
         if (at >= others->count || !bytes_left(others->items[at]))
             continue;
-        Overlap overlap = overlap_of(own, others->items[at]);
-        double score = overlap_score(diff, &overlap, round);
+        double score = overlap_score(diff, own, others->items[at], round);
         best = score > best_score ? at : best;
         best_score = fmax(best_score, score);
     }
@@ -178,147 +170,130 @@ static size_t find_counterpart(const Diff *diff, Receipt *own, const Pending *ot
 }
 
 /* Returns true, and advances both receipts, if their next values agree. */
-static bool settle(DiffSearch *search, Receipt *first, Receipt *second)
+static bool settle(Account *account, Receipt *first, Receipt *second)
 {
+    Downloads *result = &account->result;
     Overlap overlap = overlap_of(first, second);
-    Difference difference;
-    if (overlap_differs(search, &overlap, &difference)) {
+    bool has_padding = false;
+    Gap gap = overlap_measure(account, &overlap, &has_padding).gap;
+    if (gap.beyond) {
         first->rival = first->rival && bytes_left(first->rival) ? first->rival : second;
         return false;
     }
-    if (overlap.untouched.differs && difference.arrays.earlier[0])
-        receipts_remark(search, "Some downloaded bytes differ that no kernel changed, as padding "
+    if (has_padding)
+        account_remark(account, "Some downloaded bytes differ that no kernel changed, as padding "
                                 "may. They do not count.");
-    search->download_drift = fmax(search->download_drift, difference.gap.largest);
-    search->downloads_drifted |=
-        difference.gap.largest >
-        rounding_allowed(arrays_scalar(&difference.arrays), search->diff->rtol);
-    search->subnormals_differ |= difference.gap.only_subnormals;
+    if (gap.only_subnormals && account->diff->rtol == 0 && !result->uncompared.count)
+        notes_add(&result->uncompared, &account->diff->arena, NOTE_WARNING, "subnormals-differ",
+                  "A download differs only in subnormal values. That is rounding in tiny numbers, "
+                  "but a fault if they are integers that are stored in a buffer of reals.");
+    result->gap = fmax(result->gap, gap.largest);
     for (size_t side = 0; side < 2; side++) {
-        Receipt *own = overlap.receipts[side];
-        own->compared += overlap.sizes[side];
-        own->match = overlap.receipts[!side];
+        overlap.receipts[side]->compared += overlap.sizes[side];
+        overlap.receipts[side]->match = overlap.receipts[!side];
     }
     return true;
 }
 
 /* A counterpart is expected after the last match, or where the writer's partner is. */
-static void match_round(DiffSearch *search, const Pending pending[2], Round round)
+static void match_round(Account *account, Round round)
 {
-    const Diff *diff = search->diff;
-    const Pending *others = &pending[1];
+    const uint32_t *partners = account->diff->partners[0];
+    const Receipts *others = &account->pending[1];
     size_t centres[2] = {0};
     uint32_t launch = 0, partner = 0;
-    for (size_t i = 0; i < pending[0].count; i++) {
-        Receipt *own = pending[0].items[i];
+    for (size_t i = 0; i < account->pending[0].count; i++) {
+        Receipt *own = account->pending[0].items[i];
         while (launch < own->writer.number)
-            partner = diff->partners[0][++launch] ? diff->partners[0][launch] : partner;
+            partner = partners[++launch] ? partners[launch] : partner;
         while (centres[1] > 0 && others->items[centres[1] - 1]->writer.number >= partner)
             centres[1]--;
         while (centres[1] < others->count && others->items[centres[1]]->writer.number < partner)
             centres[1]++;
         while (bytes_left(own)) {
-            size_t at = find_counterpart(diff, own, others, centres, round);
-            if (at == others->count || !settle(search, own, others->items[at]))
+            size_t at = find_counterpart(account->diff, own, others, centres, round);
+            if (at == others->count || !settle(account, own, others->items[at]))
                 break;
             centres[0] = at + !bytes_left(others->items[at]);
         }
     }
 }
 
-/* Tries each receipt that is left against its rival in another shape. */
-static void match_reshaped(DiffSearch *search, Pending pending, Arena *arena)
+/* Tries a receipt against its rival in another shape. */
+static void match_reshaped(Account *account, Receipt *own, Receipt *rival)
 {
-    for (size_t i = 0; i < pending.count; i++) {
-        Receipt *own = pending.items[i], *rival = own->rival;
-        if (!rival || own->compared || rival->compared)
-            continue;
-        if (own->size != rival->size &&
-            (receipts_fit_rows(own, rival, arena) || receipts_fit_start(own, rival))) {
-            (void)settle(search, own, rival);
-        } else if (receipts_total_alike(search, own, rival)) {
-            own->compared = own->size;
-            rival->compared = rival->size;
-        }
+    if (!rival || own->compared || rival->compared)
+        return;
+    if (receipts_cut_padding(own, rival, &account->arena)) {
+        (void)settle(account, own, rival);
+    } else if (receipts_total_alike(account, own, rival)) {
+        own->compared = own->size;
+        rival->compared = rival->size;
     }
 }
 
 /* Whether both programs have as many bytes left, with or without their groups' partial results. */
-static bool have_as_much_left(const Diff *diff, const Pending pending[2])
+static bool have_as_much_left(const Account *account)
 {
-    uint64_t bytes[2] = {0};
+    uint64_t all[2] = {0}, whole[2] = {0};
     for (size_t side = 0; side < 2; side++)
-        for (Receipt **own = pending[side].items; own < pending[side].items + pending[side].count;
-             own++)
-            bytes[side] += receipt_is_by_group(diff, side, *own) ? 0 : bytes_left(*own);
-    return pending[0].bytes == pending[1].bytes || (bytes[0] && bytes[0] == bytes[1]);
+        for (size_t i = 0; i < account->pending[side].count; i++) {
+            const Receipt *own = account->pending[side].items[i];
+            all[side] += bytes_left(own);
+            whole[side] += receipt_is_by_group(account->diff, side, own) ? 0 : bytes_left(own);
+        }
+    return all[0] == all[1] || (whole[0] && whole[0] == whole[1]);
 }
 
 /* Values that differ convict only if they are the same thing: their launches and buffers are
  * paired, or both programs have as many bytes left over, in the same shape. */
-static bool is_divergence(const DiffSearch *search, Overlap *overlap, bool as_much_left,
-                          Divergence *found)
+static Divergence judge_rivals(const Account *account, Receipt *a, Receipt *b, bool as_much_left)
 {
-    const Receipt *a = overlap->receipts[0], *b = overlap->receipts[1];
-    bool same_place = a->allocation && b->allocation && !a->is_strided && !b->is_strided &&
-                      a->allocation->size == b->allocation->size && place_of(a) == place_of(b);
-    bool is_paired = writers_are_partners(search->diff, a, b) && a->writer.buffer->is_certain;
-    bool same_shape = covers_both(overlap);
-    if (!a->download || !b->download || !a->allocation || !b->allocation ||
-        !((as_much_left && (same_shape || same_place)) ||
-          (is_paired && same_shape && (same_place || a->is_strided || b->is_strided))))
-        return false;
-    *found = (Divergence){.events = {a->download, b->download}};
-    if (!overlap_differs(search, overlap, &found->output) || difference_is_untyped(&found->output))
-        return false;
-    for (size_t side = 0; side < 2; side++) /* its rows lie apart there */
-        if (overlap->receipts[side]->is_strided)
-            found->output.places[side] = (Bytes){overlap->receipts[side]->allocation, 0,
-                                                 overlap->receipts[side]->allocation->size};
+    if (!b || !bytes_left(b) || !a->download || !b->download || !a->allocation || !b->allocation)
+        return (Divergence){0};
+    Overlap overlap = overlap_of(a, b);
+    bool is_strided = a->is_strided || b->is_strided;
+    bool same_place =
+        !is_strided && a->allocation->size == b->allocation->size && place_of(a) == place_of(b);
+    bool is_paired = writers_are_partners(account->diff, a, b) && a->writer.buffer->is_certain;
+    if (!(as_much_left && (overlap.covers_both || same_place)) &&
+        !(is_paired && overlap.covers_both && (same_place || is_strided)))
+        return (Divergence){0};
+    Difference values = overlap_measure(account, &overlap, &(bool){0});
+    if (!values.gap.beyond || difference_is_untyped(&values))
+        return (Divergence){0};
+    for (size_t side = 0; side < 2; side++) {
+        const Receipt *own = overlap.receipts[side];
+        if (own->is_strided) /* its rows lie apart there */
+            values.places[side] = (Bytes){own->allocation, 0, own->allocation->size};
+    }
     if (!a->is_strided && place_of(a) > a->writer.offset)
-        found->output.skipped =
-            (place_of(a) - a->writer.offset) / type_size(overlap->arrays.types[0]);
-    found->input = found->output;
-    origins_trace(search->diff, found);
-    if (found->cause == CULPRIT_ARGUMENT || found->cause == CULPRIT_ORDER)
-        found->cause = CULPRIT_DOWNLOAD;
-    return found->cause != CULPRIT_UNINITIALISED;
+        values.skipped = (place_of(a) - a->writer.offset) / type_size(overlap.arrays.types[0]);
+    Divergence found = {{a->download, b->download}, .output = values, .input = values};
+    origins_trace(account->diff, &found);
+    if (found.cause == CULPRIT_ARGUMENT || found.cause == CULPRIT_ORDER)
+        found.cause = CULPRIT_DOWNLOAD;
+    return found.cause == CULPRIT_UNINITIALISED ? (Divergence){0} : found;
 }
 
-static Divergence compare(DiffSearch *search, Arena *arena)
+Downloads downloads_compare(Diff *diff, const float *gaps)
 {
-    Receipts receipts[2] = {receipts_find(search, 0, false, arena)};
-    bool has_none = !receipts[0].has_downloads;
-    search->tally.downloads = receipts[0].count;
-    search->tally.remarks = (Strings){0};
-    for (size_t side = has_none ? 0 : 1; side < 2; side++)
-        receipts[side] = receipts_find(search, side, has_none, arena);
-    Pending pending[2];
-    for (Round round = 0; round <= ROUND_COUNT; round++) {
-        for (size_t side = 0; side < 2; side++)
-            pending[side] = receipts_pending(&receipts[side], arena);
-        if (round < ROUND_COUNT)
-            match_round(search, pending, round);
-        if (round == ROUND_ANY_LENGTH)
-            match_reshaped(search, pending[0], arena);
+    Account account = {diff, .gaps = gaps};
+    const Receipts *pending = &account.pending[0];
+    Divergence *found = &account.result.found;
+    receipts_find(&account);
+    for (Round round = 0; round < ROUND_COUNT; round++) {
+        pending_update(&account);
+        match_round(&account, round);
     }
-    bool as_much_left = have_as_much_left(search->diff, pending);
-    for (size_t i = 0; i < pending[0].count && i < REACH; i++) {
-        Receipt *own = pending[0].items[i];
-        Divergence found;
-        if (!own->rival || !bytes_left(own->rival))
-            continue;
-        Overlap overlap = overlap_of(own, own->rival);
-        if (is_divergence(search, &overlap, as_much_left, &found))
-            return found;
-    }
-    return unmatched_judge(search, receipts, arena);
-}
-
-Divergence downloads_compare(DiffSearch *search)
-{
-    Arena arena = {0};
-    Divergence found = compare(search, &arena);
-    arena_release(&arena);
-    return found;
+    for (size_t i = 0; i < pending->count; i++)
+        match_reshaped(&account, pending->items[i], pending->items[i]->rival);
+    pending_update(&account);
+    bool as_much_left = have_as_much_left(&account);
+    for (size_t i = 0; i < pending->count && i < REACH && !found->events[0]; i++)
+        *found = judge_rivals(&account, pending->items[i], pending->items[i]->rival, as_much_left);
+    if (!found->events[0])
+        unmatched_judge(&account);
+    arena_release(&account.arena);
+    return account.result;
 }

@@ -113,24 +113,3 @@ bool arrays_are_nan(Arrays arrays)
     }
     return has_nan;
 }
-
-/* It reads every second word, which of a double is the half that holds its leading digits. */
-double likeness(const char *a, const char *b, uint64_t size)
-{
-    enum { SAMPLES = 127, WORD = sizeof(float) };
-    static const double NEAR = 1e-3;
-    static const char ZERO[WORD];
-    size_t step = (size / WORD / 2 / SAMPLES | 1) * 2 * WORD, alike = 0, telling = 0;
-    size_t length = least(size, WORD);
-    for (size_t at = size / WORD < 2 ? 0 : WORD; at + length <= size; at += step) {
-        bool equal = memcmp(a + at, b + at, length) == 0;
-        if (equal && memcmp(a + at, ZERO, length) == 0)
-            continue;
-        float x = 0, y = 0;
-        memcpy(&x, a + at, length);
-        memcpy(&y, b + at, length);
-        telling++;
-        alike += equal || (is_everyday(x) && reals_agree(y, x, NEAR, 0));
-    }
-    return telling ? (double)alike / (double)telling : LIKENESS_OF_ZEROS;
-}

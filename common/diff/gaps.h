@@ -83,13 +83,6 @@ static inline bool is_everyday(double value)
     return value == 0 || (fabs(value) > 1e-20 && fabs(value) < 1e20);
 }
 
-/* From 0 to 1: how many of a sample of the values are nearly equal, whatever their type. It serves
- * to pair buffers, and never to judge them. Zeros on both sides tell nothing, and if there is
- * nothing else it is LIKENESS_OF_ZEROS. */
-#define LIKENESS_OF_ZEROS 0.25
-#define ALIKE 0.8 /* a likeness that is no accident */
-double likeness(const char *a, const char *b, uint64_t size);
-
 static inline uint64_t least(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

@@ -185,29 +185,47 @@ static Region field_region(const RecordedCall *call, const Operand *operand)
     return region;
 }
 
+/* Whether the allocation is a later piece of the mapped array that an argument points into. */
+static bool is_piece_of(const RecordedCall *call, size_t index, const Allocation *piece)
+{
+    const Allocation *first = call->arguments[index].allocation;
+    if (!first || !(first->flags & piece->flags & ALLOCATION_PIECE))
+        return false;
+    uint64_t end = first->address + first->size;
+    for (const Allocation **at = call->reached; at < call->reached + call->reached_count; at++)
+        if ((*at)->address > first->address && (*at)->address < piece->address)
+            end += (*at)->size;
+    return end == piece->address;
+}
+
 /* What a launch reaches, other than through its pointers. */
 static void add_hidden_operands(Kernel *kernel, const RecordedLaunch *launch, Arena *arena)
 {
+    const RecordedCall *call = launch->call;
     size_t named = 0;
-    for (Operand field = {.kind = OPERAND_INDIRECT}; next_field(launch->call, &field).allocation;) {
+    for (Operand field = {.kind = OPERAND_INDIRECT}; next_field(call, &field).allocation;) {
         field.name = arena_printf(arena, "in_struct%zu", ++named);
         *ARENA_PUSH(arena, kernel->operands, kernel->operand_count) = field;
     }
-    for (size_t i = 0, indirect = 0; i < launch->snapshot_count; i++) {
+    for (size_t i = 0, ordinal = 0; i < launch->snapshot_count; i++) {
         const Allocation *allocation = launch->snapshots[i].allocation;
-        if (is_passed(launch->call, allocation) ||
-            (!allocation->symbol && is_in_field(launch->call, allocation)))
+        if (is_passed(call, allocation) || (!allocation->symbol && is_in_field(call, allocation)))
             continue;
-        Operand *operand = ARENA_PUSH(arena, kernel->operands, kernel->operand_count);
+        Operand *own = ARENA_PUSH(arena, kernel->operands, kernel->operand_count);
         if (allocation->symbol) {
             const char *symbol = arena_string(arena, allocation->symbol);
-            *operand =
-                (Operand){OPERAND_SYMBOL, .symbol = symbol, .name = symbol, .is_named = true};
-        } else {
-            *operand = (Operand){OPERAND_INDIRECT, indirect,
-                                 .name = arena_printf(arena, "in_struct%zu", ++named)};
-            indirect++;
+            *own = (Operand){OPERAND_SYMBOL, .symbol = symbol, .name = symbol, .is_named = true};
+            continue;
         }
+        *own = (Operand){OPERAND_INDIRECT, .ordinal = ordinal++,
+                         .name = arena_printf(arena, "in_struct%zu", ++named)};
+        for (const Operand *at = kernel->operands; at < kernel->operands + call->argument_count;
+             at++)
+            if (is_piece_of(call, at->index, allocation)) {
+                own->index = at->index;
+                own->signatures = at->signatures;
+                own->name = arena_printf(arena, "%s_piece%zu", at->name, ordinal + 1);
+            }
     }
 }
 
@@ -339,7 +357,7 @@ static bool is_hidden_operand(const Operand *operand, const RecordedCall *call,
         return same_string(operand->symbol, allocation->symbol);
     return operand->kind == OPERAND_INDIRECT && !operand->is_field && !allocation->symbol &&
            !is_passed(call, allocation) && !is_in_field(call, allocation) &&
-           (*indirect)++ == operand->index;
+           (*indirect)++ == operand->ordinal;
 }
 
 Parameter operand_parameter(const Operand *operand, const Event *launch)
@@ -347,6 +365,20 @@ Parameter operand_parameter(const Operand *operand, const Event *launch)
     return operand->signatures
                ? operand->signatures[launch->launch.call->kernel->index].items[operand->index]
                : (Parameter){0};
+}
+
+/* A piece of an array has its pointer's type, if it begins with a whole element. */
+static Type indirect_type(const Operand *operand, const Event *launch, const Allocation *memory)
+{
+    const RecordedCall *call = launch->launch.call;
+    if (memory->kind == ALLOCATION_IMAGE)
+        return pixel_type(&memory->image);
+    if (!operand->signatures || !is_piece_of(call, operand->index, memory))
+        return (Type){0};
+    const RecordedArgument *pointer = &call->arguments[operand->index];
+    Type type = operand_parameter(operand, launch).type;
+    uint64_t place = memory->address - pointer->allocation->address - pointer->offset;
+    return place % type_size(type) ? (Type){0} : type;
 }
 
 Region operand_region(const Operand *operand, const Event *launch)
@@ -366,9 +398,12 @@ Region operand_region(const Operand *operand, const Event *launch)
             region.after = snapshot->after;
         }
     }
-    if (operand->kind == OPERAND_INDIRECT && region.allocation &&
-        region.allocation->kind == ALLOCATION_IMAGE)
-        region.type = pixel_type(&region.allocation->image);
+    if (operand->counts_from_start) {
+        region.size += region.offset;
+        region.offset = 0;
+    }
+    if (operand->kind == OPERAND_INDIRECT && region.allocation)
+        region.type = indirect_type(operand, launch, region.allocation);
     else if (operand->kind != OPERAND_IMAGE)
         region.type = operand_parameter(operand, launch).type;
     return region;

@@ -14,18 +14,20 @@ typedef struct {
         OPERAND_POINTER,
         OPERAND_IMAGE,   /* its pixels; also those of a texture or a surface */
         OPERAND_SYMBOL,  /* a variable of its module */
-        OPERAND_INDIRECT /* memory behind a pointer in a struct or a buffer */
+        OPERAND_INDIRECT /* behind a pointer in a struct or a buffer; or a piece of an array */
     } kind;
-    size_t index; /* among the arguments; or for OPERAND_INDIRECT, among those */
-    /* OPERAND_INDIRECT, where the pointer lies in an argument: `index` is that argument's. */
+    /* The argument. For OPERAND_INDIRECT, the one that it is a field of, or a further piece of. */
+    size_t index;
     bool is_field;
     uint64_t field_offset;
+    size_t ordinal;     /* of any other OPERAND_INDIRECT, among those */
     const char *symbol; /* OPERAND_SYMBOL */
     const char *name;   /* the source's, or as in arg3 */
     bool is_named, is_const;
-    const Signature *signatures;   /* of an argument: its kernel's, by RecordedKernel.index */
+    const Signature *signatures;   /* of an argument or a piece: by RecordedKernel.index */
     const struct BufferPair *pair; /* or NULL */
     bool is_ignored;               /* by the user */
+    bool counts_from_start;        /* of its allocation, and not from where it points */
 } Operand;
 
 /* The builds of one name are one kernel. So are a template's instances, where the other program has

@@ -2,33 +2,13 @@
  * as different numbers of partial sums. */
 #include "diff/receipts.h"
 
+#include "diff/pairing.h"
+
 bool receipt_is_untouched(const Receipt *receipt, uint64_t offset, uint64_t size)
 {
     return receipt->is_uncomputed ||
            (receipt->bytes && receipt->initial &&
             memcmp(receipt->bytes + offset, receipt->initial + offset, size) == 0);
-}
-
-Untouched receipts_untouched(const Receipt *a, const Receipt *b, uint64_t size)
-{
-    static const double MOSTLY = 0.75;
-    uint64_t count = 0, shared = 0;
-    Untouched found = {0};
-    for (uint64_t at = 0; at + sizeof(uint32_t) <= size; at += sizeof(uint32_t)) {
-        uint32_t now[2], initial[2];
-        for (size_t side = 0; side < 2; side++) {
-            const Receipt *own = side ? b : a;
-            memcpy(&now[side], own->bytes + own->compared + at, sizeof *now);
-            memcpy(&initial[side], own->initial + own->compared + at, sizeof *now);
-        }
-        if (now[0] != initial[0] || now[1] != initial[1])
-            continue;
-        count++;
-        shared += now[0] == now[1] && now[0] && now[0] != REPLAY_POISON;
-        found.differs |= now[0] != now[1];
-    }
-    found.is_data = count && (double)shared >= MOSTLY * (double)count;
-    return found;
 }
 
 static bool has_padding(const Receipt *wide, uint64_t rows, uint64_t width)
@@ -51,13 +31,11 @@ static const char *pack_rows(const char *bytes, uint64_t size, uint64_t rows, ui
 
 /* The number of rows divides both sizes. The most rows that leave only padding are the true ones.
  */
-bool receipts_fit_rows(Receipt *a, Receipt *b, Arena *arena)
+static bool cut_rows(Receipt *wide, const Receipt *narrow, Arena *arena)
 {
-    Receipt *wide = a->size > b->size ? a : b, *narrow = a->size > b->size ? b : a;
-    if (!wide->bytes || !wide->initial || !narrow->bytes || wide->is_uncomputed ||
-        !types_equal(receipt_type(a), receipt_type(b)))
+    if (!types_equal(receipt_type(wide), receipt_type(narrow)))
         return false;
-    uint64_t step = scalar_size(receipt_type(a).scalar), common = wide->size / step;
+    uint64_t step = scalar_size(receipt_type(wide).scalar), common = wide->size / step;
     for (uint64_t other = narrow->size / step, rest; other; common = other, other = rest)
         rest = common % other;
     uint64_t rows = common;
@@ -67,30 +45,33 @@ bool receipts_fit_rows(Receipt *a, Receipt *b, Arena *arena)
         return false;
     uint64_t width = narrow->size / rows;
     const char *packed = pack_rows(wide->bytes, wide->size, rows, width, arena);
-    if (likeness(packed, narrow->bytes, narrow->size) <=
-        likeness(wide->bytes, narrow->bytes, narrow->size))
+    if (likeness(packed, narrow->bytes, narrow->size, WITHIN_ROUNDING) <=
+        likeness(wide->bytes, narrow->bytes, narrow->size, WITHIN_ROUNDING))
         return false;
     wide->initial = pack_rows(wide->initial, wide->size, rows, width, arena);
     wide->bytes = packed;
-    wide->size = narrow->size;
     wide->is_strided = true;
-    wide->content = wide->memory = NULL;
-    wide->story = 0;
     return true;
 }
 
-bool receipts_fit_start(Receipt *a, Receipt *b)
+static bool cut_start(Receipt *wide, uint64_t spare)
 {
-    Receipt *wide = a->size > b->size ? a : b;
-    uint64_t spare = wide->size - least(a->size, b->size);
     if (!wide->download || !(wide->download->flags & (EVENT_SHARED | EVENT_MAPPED)) ||
-        !wide->bytes || !wide->initial || wide->is_uncomputed ||
         !receipt_is_untouched(wide, 0, spare))
         return false;
     wide->offset += spare;
-    wide->size -= spare;
     wide->bytes += spare;
     wide->initial += spare;
+    return true;
+}
+
+bool receipts_cut_padding(Receipt *a, Receipt *b, Arena *arena)
+{
+    Receipt *wide = a->size > b->size ? a : b, *narrow = a->size > b->size ? b : a;
+    if (a->size == b->size || !a->bytes || !b->bytes || !wide->initial || wide->is_uncomputed ||
+        !(cut_rows(wide, narrow, arena) || cut_start(wide, wide->size - narrow->size)))
+        return false;
+    wide->size = narrow->size;
     wide->content = NULL;
     return true;
 }
@@ -113,9 +94,9 @@ static Shape group_of(const Diff *diff, size_t side, const Receipt *receipt)
     return diff_launch(diff, side, receipt->writer.number)->launch.call->launch.group;
 }
 
-bool receipts_total_alike(DiffSearch *search, const Receipt *a, const Receipt *b)
+bool receipts_total_alike(Account *account, const Receipt *a, const Receipt *b)
 {
-    Diff *diff = search->diff;
+    Diff *diff = account->diff;
     const Receipt *const both[2] = {a, b};
     Arrays arrays = arrays_of((const char *[]){a->bytes, b->bytes}, (uint64_t[]){a->size, b->size},
                               (Type[]){receipt_type(a), receipt_type(b)});
@@ -133,8 +114,8 @@ bool receipts_total_alike(DiffSearch *search, const Receipt *a, const Receipt *b
     double gap = (double)(fabsl(totals[0] - totals[1]) / fmaxl(fabsl(totals[0]), fabsl(totals[1])));
     if (!(gap <= rounding_allowed(arrays_scalar(&arrays), diff->rtol)))
         return false;
-    search->download_drift = fmax(search->download_drift, gap);
-    receipts_remark(search, "Some downloads hold one value for each work-group, and the programs "
+    account->result.gap = fmax(account->result.gap, gap);
+    account_remark(account, "Some downloads hold one value for each work-group, and the programs "
                             "group their work differently. As partial sums, their totals agree.");
     return true;
 }

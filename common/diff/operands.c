@@ -42,7 +42,8 @@ double buffers_likeness(const BufferState *a, const BufferState *b, Moment momen
                                                              : same_content(x->after, y->after));
     if (!a->bytes[moment] || !b->bytes[moment])
         return equal ? SAMPLED : 0;
-    double alike = likeness(a->bytes[moment], b->bytes[moment], least(x->size, y->size));
+    double alike =
+        likeness(a->bytes[moment], b->bytes[moment], least(x->size, y->size), WITHIN_ROUNDING);
     return equal ? alike : SAMPLED * alike;
 }
 
@@ -125,9 +126,9 @@ static size_t count_like(const BufferStates *states, const BufferState *own)
 /* Whether both change a buffer throughout, and to the same values. */
 static bool is_same_output(const BufferState *a, const BufferState *b)
 {
-    return a->is_written && b->is_written && a->bytes[BEFORE] && a->bytes[AFTER] &&
-           likeness(a->bytes[BEFORE], a->bytes[AFTER], a->region.size) < ALIKE &&
-           buffers_likeness(a, b, AFTER) >= ALIKE;
+    return a->bytes[BEFORE] && a->bytes[AFTER] &&
+           likeness(a->bytes[BEFORE], a->bytes[AFTER], a->region.size, WITHIN_ROUNDING) < ALIKE &&
+           outputs_likeness(a, b, WITHIN_ROUNDING) >= ALIKE;
 }
 
 /* Whether the two are launched as often, and always on buffers of the same relative size. */
@@ -160,6 +161,34 @@ static bool is_shown(const Diff *diff, const KernelPair *pair, const BufferState
     return false;
 }
 
+/* A sample may miss what a shift does to data that is mostly constant. */
+static double alignment(const BufferState *a, const BufferState *b)
+{
+    return buffers_likeness(a, b, BEFORE) + buffers_likeness(a, b, AFTER) +
+           (a->bytes[BEFORE] && b->bytes[BEFORE] &&
+            !memcmp(a->bytes[BEFORE], b->bytes[BEFORE], least(a->region.size, b->region.size)));
+}
+
+/* OpenCL has no pointer into a buffer, so a port often takes the whole, and adds the offset itself.
+ * Where the data shows that, the pointer's buffer counts from its start too. */
+static void align(const KernelPair *pair, size_t side, BufferState *inner, const BufferState *whole)
+{
+    uint64_t offset = inner->region.offset;
+    if (!offset || inner->operand->kind != OPERAND_POINTER || !whole->region.allocation ||
+        whole->region.size < whole->region.allocation->size || !inner->bytes[BEFORE] ||
+        !inner->bytes[AFTER])
+        return;
+    BufferState wide = *inner;
+    wide.region.offset = 0;
+    wide.region.size += offset;
+    wide.bytes[BEFORE] -= offset;
+    wide.bytes[AFTER] -= offset;
+    if (!buffers_fit(&wide, whole) || alignment(&wide, whole) < alignment(inner, whole) + ALIKE)
+        return;
+    pair->kernels[side]->operands[inner->operand->index].counts_from_start = true;
+    *inner = wide;
+}
+
 Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
                     const Strings *forced, Error *error)
 {
@@ -177,6 +206,10 @@ Status pair_buffers(Diff *diff, KernelPair *pair, const BufferStates states[2],
             matches_add(&matches, i, j,
                         buffer_score(&states[0].items[i], &states[1].items[j], i == j), arena);
     matches_choose(&matches, arena);
+    for (const Match *match = matches.items; match < matches.items + matches.count; match++)
+        for (size_t side = 0; side < 2; side++)
+            align(pair, side, &states[side].items[match->items[side]],
+                  &states[!side].items[match->items[!side]]);
     pair->is_sure = pair->paired_by <= PAIRED_BY_NAME || is_shown(diff, pair, states, &matches);
     bool same_work = pair->is_sure && same_grouping(diff, pair);
     for (const Match *match = matches.items; match < matches.items + matches.count; match++) {

@@ -5,11 +5,9 @@
 
 #include <stdlib.h>
 
-/* Scores, each above all that the next kind of evidence can add up to. */
-static const double BY_USER = 4000, BY_NAME = 2000, BY_STEM = 1000, BY_DATA = 100;
-
 /* A kernel is set against this many on either side of its own place in a list. */
 enum { NEARBY = 32 };
+enum { NEIGHBOURS = 4 }; /* kernels in a row, of which two may have swapped their names */
 
 Kernel *diff_kernel_named(const Diff *diff, size_t side, const char *name)
 {
@@ -40,7 +38,8 @@ Status diff_unknown_kernel(Diff *diff, size_t first, size_t last, const char *na
 /* What the user and the data say of one kernel. */
 typedef struct {
     BufferStates states;
-    bool is_alone;
+    bool is_alone;   /* by the user */
+    bool is_swapped; /* it is paired with another than its namesake */
     Strings forced_buffers;
 } KernelClues;
 
@@ -69,7 +68,7 @@ static Status read_pair_option(Diff *diff, const char *option, KernelClues *cons
                     phrase_trim(dot + 1, equals, arena));
         strings_add(&clues[0][chosen[0]].forced_buffers, arena, names[1]);
     } else if (*names[0] && *names[1]) {
-        matches_add(matches, chosen[0], chosen[1], BY_USER, arena);
+        matches_add(matches, chosen[0], chosen[1], 1, arena);
     } else {
         size_t side = !*names[0];
         clues[side][chosen[side]].is_alone = true;
@@ -77,8 +76,17 @@ static Status read_pair_option(Diff *diff, const char *option, KernelClues *cons
     return STATUS_OK;
 }
 
-/* Kernels are paired in stages, each of which takes only those that are still free. */
-typedef enum { STAGE_NAME, STAGE_STEM, STAGE_DATA, STAGE_ORDER, STAGE_COUNT } Stage;
+/* Kernels are paired in stages, each of which takes only those that are still free. STAGE_NEAR
+ * pairs a kernel that is slightly wrong, and those that follow it, so that it can be blamed. */
+typedef enum {
+    STAGE_USER,
+    STAGE_NAME,
+    STAGE_STEM,
+    STAGE_DATA,
+    STAGE_NEAR,
+    STAGE_ORDER,
+    STAGE_COUNT
+} Stage;
 
 typedef struct {
     double outputs, inputs; /* the likeness of the best pair of each */
@@ -86,7 +94,7 @@ typedef struct {
     bool both_write, outputs_fit;
 } Resemblance;
 
-static Resemblance resemblance(const BufferStates *first, const BufferStates *second)
+static Resemblance resemblance(const BufferStates *first, const BufferStates *second, double within)
 {
     Resemblance found = {0};
     for (const BufferState *a = first->items; a < first->items + first->count; a++) {
@@ -96,7 +104,7 @@ static Resemblance resemblance(const BufferStates *first, const BufferStates *se
             found.inputs = fmax(found.inputs, buffers_likeness(a, b, BEFORE));
             if (!a->is_written || !b->is_written)
                 continue;
-            found.outputs = fmax(found.outputs, buffers_likeness(a, b, AFTER));
+            found.outputs = fmax(found.outputs, outputs_likeness(a, b, within));
             found.both_write = true;
             found.outputs_fit |= buffers_fit(a, b);
         }
@@ -113,19 +121,17 @@ static double kernel_score(const Diff *diff, const size_t at[2], KernelClues *co
     const Kernel *a = &diff->kernels[0].items[at[0]], *b = &diff->kernels[1].items[at[1]];
     const Launch *x = &diff_launch(diff, 0, a->launches[0])->launch.call->launch;
     const Launch *y = &diff_launch(diff, 1, b->launches[0])->launch.call->launch;
-    Resemblance data = resemblance(&clues[0][at[0]].states, &clues[1][at[1]].states);
-    bool as_often = a->launch_count == b->launch_count;
+    Resemblance data = resemblance(&clues[0][at[0]].states, &clues[1][at[1]].states,
+                                   stage == STAGE_NEAR ? WITHIN_FAULT : WITHIN_ROUNDING);
     bool similar_name =
         *a->stem && *b->stem && (strstr(a->stem, b->stem) || strstr(b->stem, a->stem));
-    double rest = 2 * as_often + 2 * data.inputs + data.fitting + similar_name +
-                  shape_equal(launch_items(x), launch_items(y));
-    double score = rest + 20 * data.outputs + 2 / (1 + fabs((double)at[0] - (double)at[1]));
-    if (stage <= STAGE_STEM)
-        return (stage == STAGE_NAME ? BY_NAME : BY_STEM) + score;
-    if (stage == STAGE_DATA)
-        return data.outputs >= ALIKE ? BY_DATA + score : 0;
-    bool may_be = as_many || (similar_name && data.inputs > LIKENESS_OF_ZEROS);
-    return may_be && rest >= 3 && data.outputs_fit == data.both_write ? score : 0;
+    double rest = 2 * (a->launch_count == b->launch_count) + 2 * data.inputs + data.fitting +
+                  similar_name + shape_equal(launch_items(x), launch_items(y));
+    bool may_be = stage <= STAGE_STEM || data.outputs >= ALIKE;
+    if (stage == STAGE_ORDER)
+        may_be = (as_many || (similar_name && data.inputs > LIKENESS_OF_ZEROS)) && rest >= 3 &&
+                 data.outputs_fit == data.both_write;
+    return may_be ? rest + 20 * data.outputs + 2 / (1 + fabs((double)at[0] - (double)at[1])) : 0;
 }
 
 /* A kernel that is still free, and what its counterpart must share with it. */
@@ -238,28 +244,66 @@ static Status give_chance(Diff *diff, size_t option, Status status)
     return STATUS_OK;
 }
 
-static Status add_pair(Diff *diff, const Match *match, KernelClues *const clues[2], Error *error)
+static bool have_same_output(KernelClues *const clues[2], size_t first, size_t second)
 {
-    KernelPair *pair = arena_allocate(&diff->arena, 1, sizeof *pair);
-    BufferStates states[2];
-    pair->paired_by = match->score >= BY_USER   ? PAIRED_BY_USER
-                      : match->score >= BY_STEM ? PAIRED_BY_NAME
-                      : match->score >= BY_DATA ? PAIRED_BY_DATA
-                                                : PAIRED_BY_ORDER;
-    for (size_t side = 0; side < 2; side++) {
-        pair->kernels[side] = &diff->kernels[side].items[match->items[side]];
-        pair->kernels[side]->pair = pair;
-        states[side] = clues[side][match->items[side]].states;
-    }
-    return pair_buffers(diff, pair, states, &clues[0][match->items[0]].forced_buffers, error);
+    return resemblance(&clues[0][first].states, &clues[1][second].states, WITHIN_ROUNDING)
+               .outputs >= ALIKE;
 }
 
-static Status add_pairs(Diff *diff, Matches *matches, KernelClues *const clues[2], Arena *arena,
+static size_t first_written(const BufferStates *states)
+{
+    for (size_t i = 0; i < states->count; i++)
+        if (states->items[i].is_written)
+            return states->items[i].region.allocation->index;
+    return 0;
+}
+
+/* Whether a port has swapped two kernels' names: each gives the other's output. If each gives its
+ * namesake's too, and runs only once, the order in which their buffers were made tells. */
+static bool names_are_swapped(const Diff *diff, KernelClues *const clues[2], const size_t a[2],
+                              const size_t b[2])
+{
+    int orders[2];
+    bool runs_once = true;
+    for (size_t side = 0; side < 2; side++) {
+        const Kernel *kernels = diff->kernels[side].items;
+        size_t x = first_written(&clues[side][a[side]].states);
+        size_t y = first_written(&clues[side][b[side]].states);
+        orders[side] = (x > y) - (x < y);
+        runs_once &= kernels[a[side]].launch_count == 1 && kernels[b[side]].launch_count == 1;
+    }
+    bool is_out_of_order = runs_once && orders[0] * orders[1] < 0;
+    return (is_out_of_order ||
+            (!have_same_output(clues, a[0], a[1]) && !have_same_output(clues, b[0], b[1]))) &&
+           have_same_output(clues, a[0], b[1]) && have_same_output(clues, b[0], a[1]);
+}
+
+static Status add_pairs(Diff *diff, Matches *matches, KernelClues *const clues[2], Stage stage,
                         Error *error)
 {
-    matches_choose(matches, arena);
-    for (size_t i = 0; i < matches->count; i++)
-        TRY(add_pair(diff, &matches->items[i], clues, error));
+    static const PairedBy BY[STAGE_COUNT] = {PAIRED_BY_USER, PAIRED_BY_NAME, PAIRED_BY_NAME,
+                                             PAIRED_BY_DATA, PAIRED_BY_DATA, PAIRED_BY_ORDER};
+    for (size_t i = 0; i < matches->count; i++) {
+        size_t *own = matches->items[i].items;
+        KernelPair *pair = arena_allocate(&diff->arena, 1, sizeof *pair);
+        for (size_t j = i + 1;
+             BY[stage] == PAIRED_BY_NAME && j < least(matches->count, i + NEIGHBOURS); j++) {
+            size_t *other = matches->items[j].items, namesake = own[1];
+            if (!names_are_swapped(diff, clues, own, other))
+                continue;
+            own[1] = other[1];
+            other[1] = namesake;
+            clues[0][own[0]].is_swapped = clues[0][other[0]].is_swapped = true;
+        }
+        pair->paired_by = clues[0][own[0]].is_swapped ? PAIRED_BY_DATA : BY[stage];
+        BufferStates states[2];
+        for (size_t side = 0; side < 2; side++) {
+            pair->kernels[side] = &diff->kernels[side].items[own[side]];
+            pair->kernels[side]->pair = pair;
+            states[side] = clues[side][own[side]].states;
+        }
+        TRY(pair_buffers(diff, pair, states, &clues[0][own[0]].forced_buffers, error));
+    }
     return STATUS_OK;
 }
 
@@ -277,11 +321,13 @@ static Status pair_kernels(Diff *diff, Error *error)
     for (size_t i = 0; i < diff->pairs.count; i++)
         TRY(give_chance(diff, i,
                         read_pair_option(diff, diff->pairs.items[i], clues, &matches, error)));
-    Status status = add_pairs(diff, &matches, clues, arena, error);
+    Status status = STATUS_OK;
     for (Stage stage = 0; stage < STAGE_COUNT && status == STATUS_OK; stage++) {
         Arena scratch = {0};
-        matches = match_free_kernels(diff, clues, stage, &scratch);
-        status = add_pairs(diff, &matches, clues, &scratch, error);
+        if (stage != STAGE_USER)
+            matches = match_free_kernels(diff, clues, stage, &scratch);
+        matches_choose(&matches, &scratch);
+        status = add_pairs(diff, &matches, clues, stage, error);
         arena_release(&scratch);
     }
     return status;

@@ -79,6 +79,19 @@ const char *value_text(const ValuePair *value, size_t side, Arena *arena);
  * NULL. */
 const char *samplers_unlike(const Diff *diff, const LaunchPair *pair, Arena *arena);
 
+/* From 0 to 1: how many of a sample of the values are `within` that fraction of each other,
+ * whatever their type. It serves to pair buffers, and never to judge them. Zeros on both sides tell
+ * nothing, and if there is nothing else it is LIKENESS_OF_ZEROS. */
+#define LIKENESS_OF_ZEROS 0.25
+#define ALIKE 0.8            /* a likeness that is no accident */
+#define WITHIN_ROUNDING 1e-3 /* of a few launches */
+#define WITHIN_FAULT 0.03    /* the same thing, though perhaps slightly wrong */
+double likeness(const char *a, const char *b, uint64_t size, double within);
+
+/* The same, of only the values that either launch changed. The rest of a buffer that is used again
+ * may be left from another kernel. */
+double outputs_likeness(const BufferState *a, const BufferState *b, double within);
+
 /* A candidate pair of items from two lists. */
 typedef struct {
     size_t items[2];

@@ -64,6 +64,22 @@ FIELDS = (
     "run('times', z, y, a) if port else run('times_kernel', struct.pack('QQf4x', at, at + 256, a))"
 )
 ITEMS = "for item in range(300): x.fill(item); run('add', x, {}); x.read()"
+MARGINS = (
+    "a, b = (Buffer('f', [1 + i / 7 for i in range(192)]) for _ in 'ab'); "
+    "p, q = (a, b) if port else (a.part(64, 128), b.part(64, 128)); "
+    "[run('smooth', *both, {}) for both in ((p, q), (q, p))]; a.read()"
+)
+SWAPPED = (
+    "x.write([{} for r in range(1, 9) for c in range(1, 9)]); "
+    "a, b = (Buffer('f', [0] * 8) for _ in 'ab'); "
+    "run('one', x, b if port else a, items=8); run('two', x, a if port else b, items=8); "
+    "a.read(); b.read()"
+)
+# No kernel has a namesake, and the first program has one more.
+RENAMED = (
+    "(run('scale', x, 2.01), run('offset', x, 1.0), run('product', x, x)) if port else "
+    "(run('twice', x), run('add', x, 1.0), run('square', x, x), run('count', y)); x.read()"
+)
 
 OPENCL = {
     # Right ports that are wholly compared.
@@ -219,6 +235,25 @@ OPENCL = {
         None,
         "run('nudge', x) if port else run('offset', x, 1.0); x.read(); "
         "run('add', x, 3.0) if port else run('offset', x, 3.0); x.read()",
+    ),
+    "an offset that one kernel adds itself": Pair(
+        "rounding", None, MARGINS.format("0.0"), says="both launches"
+    ),
+    "an offset that one kernel adds itself, and a fault": Pair(
+        "differ", "kernel", MARGINS.format("1.0"), says="1 of 192 values of to"
+    ),
+    "a buffer that only the port has and reads": Pair(
+        "agree",
+        None,
+        "z = Buffer('i', [0] * 64); run('traced', x, *[z][:port]); x.read(); port and z.read()",
+        says="Only the second receives a further 256 B",
+    ),
+    "swapped names": Pair("agree", None, SWAPPED.format("r * r + c"), says="one / two"),
+    "swapped names, on symmetric data": Pair(
+        "agree", None, SWAPPED.format("r * c"), says="one / two"
+    ),
+    "a small fault among kernels of other names": Pair(
+        "differ", "kernel", RENAMED, says="at launch 1 (twice / scale)"
     ),
     "no download": Pair("agree", None, "run('twice', x)"),
     "ignored": Pair(

@@ -198,3 +198,40 @@ kernel void offset(global float *x, float by)
 {
     x[i] += by;
 }
+
+/* The port takes a whole buffer and skips its margin, where the first is given a part of it. */
+kernel void smooth(global const float *from, global float *to, float wrong)
+{
+    size_t at = i + 64 * PORT;
+    to[at] = rounded((from[at] + from[at + 1]) / 2) + PORT * wrong * (i == 7);
+}
+
+#if PORT
+kernel void traced(global float *x, global int *trace)
+{
+    x[i] *= 2;
+    trace[i] = i + 1;
+}
+#define ONE two
+#define TWO one
+#else
+kernel void traced(global float *x)
+{
+    x[i] *= 2;
+}
+#define ONE one
+#define TWO two
+#endif
+
+/* Of a matrix of 8 by 8. The port has swapped their names. */
+kernel void ONE(global const float *x, global float *y)
+{
+    for (int at = 0; at < 8; at++)
+        y[i] += x[8 * i + at];
+}
+
+kernel void TWO(global const float *x, global float *y)
+{
+    for (int at = 0; at < 8; at++)
+        y[i] += x[8 * at + i];
+}
