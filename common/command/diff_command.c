@@ -8,11 +8,15 @@
 #include "diff/runs.h"
 #include "diff/summary.h"
 #include "diff/times.h"
+#include "port/port.h"
 #include "recording/record.h"
 #include "report/report.h"
 #include "result/result_file.h"
 #include "run/supervisor.h"
 #include "units/quantity.h"
+
+#include <errno.h>
+#include <unistd.h>
 
 enum { DEFAULT_REPLAYS = 8, MOST_REPLAYS = 1000 };
 
@@ -25,9 +29,39 @@ typedef struct {
     Diffing diffing;
     Runs runs;
     Schedule schedule;
+    PortRequest port; /* for --explain, which has a budget until it has been done */
     Result result;
     Text report; /* printed last, since that can block or be killed */
 } Request;
+
+static Status read_explain(Request *request, Error *error)
+{
+    Arguments *arguments = request->arguments;
+    PortRequest *port = &request->port;
+    const char *time = option_value(arguments, "explain-time");
+    *port = (PortRequest){.rule = request->schedule.options.rule,
+                          .timeout_ns = request->schedule.timeout_ns,
+                          .sources = option_values(arguments, "source"),
+                          .patch = option_value(arguments, "patch")};
+    if (!option_value(arguments, "explain"))
+        return port->sources.count || port->patch || time
+                   ? FAIL(error, STATUS_USAGE,
+                          "--source, --patch and --explain-time go with --explain")
+                   : STATUS_OK;
+    if (!request->replays)
+        return FAIL(error, STATUS_USAGE, "--explain needs the times that --replays 0 leaves out");
+    port->budget_ns = EXPERIMENTS_BUDGET_NS;
+    if (time)
+        TRY(option_blame(parse_seconds(time, &port->budget_ns, error), "explain-time", error));
+    if (!option_value(arguments, "max-time"))
+        port->rule.budget_ns = 0;
+    for (size_t i = 0; i < port->sources.count; i++)
+        if (access(port->sources.items[i], R_OK) != 0)
+            return FAIL(error, STATUS_USAGE, "--source: cannot read %s: %s", port->sources.items[i],
+                        strerror(errno));
+    TRY(check_outside_recordings("patch", port->patch, &arguments->operands, error));
+    return check_patch(arguments, error);
+}
 
 static Status read_request(Request *request, Error *error)
 {
@@ -62,7 +96,9 @@ static Status read_request(Request *request, Error *error)
         TRY(check_output("json", request->json, NULL, error));
     if (runs->keep)
         TRY(check_new_folder("keep", runs->keep, error));
-    return request->extract ? check_new_folder("extract", request->extract, error) : STATUS_OK;
+    if (request->extract)
+        TRY(check_new_folder("extract", request->extract, error));
+    return read_explain(request, error);
 }
 
 /* One for each API that was recorded, in their order. --on may choose its device. */
@@ -114,6 +150,7 @@ static Status time_kernels(Request *request, Error *error)
                            .most_cases = request->replays};
     if (!option_value(request->arguments, "max-time") && !options.rule.samples)
         options.rule.budget_ns = DIFF_TIMING_BUDGET_NS;
+    request->port.timing = options;
     return diff_time(&request->diffing.diff, &options, &request->result, error);
 }
 
@@ -139,6 +176,16 @@ static void extract_divergence(Request *request, const Divergence *found, Progra
         print_notice(arena_printf(arena, "--extract wrote nothing: %s", error.message));
 }
 
+/* Of several pairs of processes it is the first's, which has the most launches. */
+static Status explain(Request *request, Error *error)
+{
+    PortRequest port = request->port;
+    port.diff = &request->diffing.diff;
+    port.recordings = request->diffing.recordings;
+    request->port.budget_ns = 0;
+    return port_explain(&port, &request->result, error);
+}
+
 /* With --run, the user has just run the recorded code, so --replays 0 leaves out only the timing.
  */
 static Status compare_part(void *context, Error *error)
@@ -161,7 +208,8 @@ static Status compare_part(void *context, Error *error)
     if (request->replays)
         TRY(time_kernels(request, error));
     diff_conclude(diff->recordings, program);
-    return diff->status;
+    TRY(diff->status);
+    return request->port.budget_ns > 0 ? explain(request, error) : STATUS_OK;
 }
 
 static Status serve(Request *request, Error *error)
@@ -176,6 +224,11 @@ static Status serve(Request *request, Error *error)
     TRY(diffing_each_part(&request->diffing, &comparer, error));
     if (supervisor_interrupted())
         return FAIL(error, STATUS_INTERRUPTED, "interrupted");
+    if (option_value(request->arguments, "explain") && !request->result.program->explanation) {
+        print_notice("--explain explained nothing: it takes the first pair of processes, and this "
+                     "report is of another");
+        TRY(check_patch(request->arguments, error));
+    }
     Status saved = request->json ? result_save(&request->result, request->json, error) : STATUS_OK;
     report_result(&request->result, &request->style, &request->report);
     TRY(saved);
@@ -206,7 +259,7 @@ const Command COMMAND_DIFF = {
                "It replays them for their data and times, which runs the recorded code.\n"
                "Exits with 1 if results differ, and 5 if it cannot tell.",
     .example = "twinbench diff --run './solver_cuda 1024' --run './solver_opencl 1024'\n"
-               "twinbench diff before after --json diff.json",
+               "twinbench diff before after --explain --source solver.cu --patch fix.patch",
     .options =
         (const Option[]){
             {"run", "'COMMAND'", "record this shell command; give it twice"},
@@ -215,6 +268,10 @@ const Command COMMAND_DIFF = {
              "the most data that --run keeps of each (default 1GiB; 0 for times alone)"},
             OPTIONS_PAIRING,
             {"extract", "FOLDER", "write the first launch that differs as a case"},
+            {"explain", NULL, "find the causes of the kernels' gaps by experiment"},
+            {"source", "FILE", "for --explain, a file with CUDA kernels' source; may be repeated"},
+            OPTION_PATCH,
+            {"explain-time", "SECONDS", "start no experiment after this long (default 20)"},
             {"replays", "N", "save this many kernels' times as cases (default 8); 0 times none"},
             {"on", "TARGET[,TARGET]", "the devices to replay on, as in opencl:1"},
             {"precision", "0.5%|50ns", "replay until the kernels' time is known this well"},

@@ -10,6 +10,7 @@
 #define OPTION_ON {"on", "TARGET[,TARGET]", "cuda or opencl, with an optional :INDEX (default: both, if present)"}
 #define OPTION_SET {"set", "NAME=VALUE", "a parameter; a,b,c sweeps it; 2:NAME changes the second side alone"}
 #define OPTION_JSON {"json", "FILE", "save the result"}
+#define OPTION_PATCH {"patch", "FILE", "with --explain, write the changes that helped as a patch"}
 #define OPTION_MATH {"math", "default|precise|fast", "matching flags for both compilers, for case files"}
 #define OPTION_TIMEOUT {"timeout", "SECONDS", "end a side whose launch takes longer (default 60)"}
 #define OPTIONS_STOPPING \
@@ -26,6 +27,9 @@ Status schedule_from(Arguments *arguments, Schedule *schedule, ReportStyle *styl
 /* The same for `run`, with its plan. */
 extern const Command COMMAND_RUN;
 Status schedule_of_run(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error);
+
+/* For --patch, if it is given: refuses a path that will not do, and removes an earlier patch. */
+Status check_patch(Arguments *arguments, Error *error);
 
 /* Every value of an option that may be repeated. */
 Strings option_values(Arguments *arguments, const char *name);

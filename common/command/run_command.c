@@ -1,8 +1,10 @@
 /* twinbench run */
+#include "base/files.h"
 #include "base/terminal.h"
 #include "cluster/shard.h"
 #include "command/measuring.h"
 #include "explain/explain.h"
+#include "explain/patch.h"
 
 static Status check_options_apply(const Schedule *schedule, Error *error)
 {
@@ -17,10 +19,59 @@ static Status check_options_apply(const Schedule *schedule, Error *error)
     return STATUS_OK;
 }
 
+Status check_patch(Arguments *arguments, Error *error)
+{
+    const char *path = option_value(arguments, "patch"), *json = option_value(arguments, "json");
+    if (!path)
+        return STATUS_OK;
+    if (!option_value(arguments, "explain"))
+        return FAIL(error, STATUS_USAGE, "--patch goes with --explain");
+    Arena *arena = &arguments->arena;
+    if (json &&
+        (same_file(path, json) || (same_file(path_folder(path, arena), path_folder(json, arena)) &&
+                                   same_string(path_name(path), path_name(json)))))
+        return FAIL(error, STATUS_USAGE, "--patch and --json name the same file");
+    return patch_prepare(path, error);
+}
+
+/* A schedule's context, with --explain. */
+typedef struct {
+    Patch *patch;
+    const char *path; /* or NULL */
+} Patching;
+
 static Status explain(const Schedule *schedule, const Case *model, ProgressLine *progress,
                       Result *result)
 {
-    return explain_case(schedule, model, progress, result, &(Fixes){0});
+    const Patching *patching = schedule->context;
+    Fixes fixes = {0};
+    TRY(explain_case(schedule, model, progress, result, &fixes));
+    const CaseResult *entry = &result->cases[result->case_count - 1];
+    for (const Fix *fix = fixes.items; patching && fix < fixes.items + fixes.count; fix++) {
+        const Fix *first = fixes.items;
+        while (first->side != fix->side)
+            first++;
+        const char *edits = patch_add(
+            patching->patch, &(PatchSubject){fix->cause.side, .original = &first->before}, fix);
+        for (size_t i = 0; i < entry->side_count; i++) {
+            Cause *cause = cause_of_fix(&entry->sides[i].causes, fix);
+            if (cause)
+                cause->patch = edits;
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status run_and_patch(const Schedule *schedule, Result *result, Error *error)
+{
+    const Patching *patching = schedule->context;
+    Notes notes = {0};
+    TRY(schedule_run(schedule, result, error));
+    if (!patching->path || !result->case_count)
+        return STATUS_OK;
+    TRY(patch_write(patching->patch, patching->path, &notes, error));
+    notes_append(&result->cases[result->case_count - 1].notes, &result->arena, &notes);
+    return STATUS_OK;
 }
 
 Status schedule_of_run(Arguments *arguments, Schedule *schedule, ReportStyle *style, Error *error)
@@ -45,6 +96,12 @@ static Status run(Arguments *arguments, Error *error)
     Schedule schedule;
     ReportStyle style;
     TRY(schedule_of_run(arguments, &schedule, &style, error));
+    TRY(check_patch(arguments, error));
+    Patching patching = {patch_new(NULL, &arguments->arena), option_value(arguments, "patch")};
+    if (schedule.after_case) {
+        schedule.run = run_and_patch;
+        schedule.context = &patching;
+    }
     return measure_and_report(arguments, &schedule, &style, report_result, error);
 }
 
@@ -76,6 +133,7 @@ const Command COMMAND_RUN = {
             {"profile", NULL, "add the vendor's own record of the kernel"},
             OPTION_MATH,
             {"explain", NULL, "take a case file's gap apart by experiment"},
+            OPTION_PATCH,
             {"dump", "DIR", "save each side's PTX"},
             {"save-inputs", "DIR", "save the inputs as .npy files, for a reference in NumPy"},
             {"save-outputs", "DIR", "save each side's outputs as .npy files"},

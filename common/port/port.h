@@ -1,24 +1,26 @@
-/* diff --explain: why two programs' kernels take different times, and what would close the gap.
- * Each kernel's gap is explained on one pair of its launches, as a case in memory. */
+/* diff --explain: why two programs' kernels take different times, and what would close the gap. */
 #ifndef TWINBENCH_PORT_PORT_H
 #define TWINBENCH_PORT_PORT_H
 
-#include "diff/diff.h"
-#include "explain/fix.h"
-#include "result/program.h"
+#include "diff/times.h"
 
-/* A pair of kernels that was explained. Side 0 of the case and of each fix is the first program. */
-typedef struct {
-    LaunchPair pair; /* the launches that the case was made from */
-    Case model;      /* a step for each side, with source where that was found for machine code */
-    Fixes fixes;     /* all of one side, which is the slower */
-} ExplainedKernel;
+/* By default. With the replays that follow them, --explain then adds less than half a minute. */
+#define EXPERIMENTS_BUDGET_NS 20e9
 
-/* The largest gap first. Kernels may share a program or a file, so two fixes may make the same
- * edit, or edits that conflict. Lives in an arena. */
 typedef struct {
-    ExplainedKernel *items;
-    size_t count;
-} ExplainedKernels;
+    Diff *diff;
+    Recording *recordings; /* its two, whose chosen launches get snapshots */
+    TimeOptions timing;    /* as the programs were timed */
+    StopRule rule;         /* of each experiment; with no budget, one is chosen for each kernel */
+    double timeout_ns;     /* for a launch in an experiment */
+    double budget_ns;      /* no experiment starts later than this */
+    Strings sources;       /* the paths of --source */
+    const char *patch;     /* the file to write; or NULL */
+} PortRequest;
+
+/* For a result whose program has been timed and ranked. It runs workers, so the caller must not
+ * have started either API. What cannot be explained is said in the result, so this fails only if
+ * it is interrupted, or if the patch cannot be written. */
+Status port_explain(const PortRequest *request, Result *result, Error *error);
 
 #endif

@@ -16,6 +16,7 @@ typedef struct {
     const Comparison *comparison; /* or NULL */
     Estimate gap_ns;
     Unit unit;
+    bool is_clear; /* the gap can be divided into percentages */
 } Account;
 
 /* "97% (93 to 101)", which allows for the doubt in the gap itself. */
@@ -30,7 +31,7 @@ static Label percent_of_gap(const Account *account, Estimate ns)
 static Label amount(const Account *account, Estimate ns)
 {
     Label time = estimate_phrase(ns, account->unit);
-    if (!gap_is_clear(account->comparison) || (ns.low == 0 && ns.high == 0))
+    if (!account->is_clear || (ns.low == 0 && ns.high == 0))
         return time;
     return label_printf("%s, %s of the gap", time.text, percent_of_gap(account, ns).text);
 }
@@ -40,7 +41,7 @@ static const char *named_causes(const Account *account)
     Strings named = {0};
     for (size_t i = 0; i < account->causes->count; i++) {
         const Cause *cause = &account->causes->items[i];
-        if (cause->standing == STANDING_NAMED && cause->ns && gap_is_clear(account->comparison))
+        if (cause->standing == STANDING_NAMED && cause->ns && account->is_clear)
             strings_printf(&named, account->facts->arena, "%s %s %s", cause->name,
                            named.count ? "for" : "accounts for",
                            percent_of_gap(account, *cause->ns).text);
@@ -65,9 +66,8 @@ static const char *answer(const Account *account, const char *second, const char
         return arena_printf(arena, "There is no gap to explain between %s and %s.", first, second);
     if (!named)
         return arena_printf(arena, "No experiment named a cause of %s between %s and %s.",
-                            gap_is_clear(account->comparison) ? "the gap" : "any gap", first,
-                            second);
-    if (!gap_is_clear(account->comparison))
+                            account->is_clear ? "the gap" : "any gap", first, second);
+    if (!account->is_clear)
         return arena_printf(
             arena,
             "The gap between %s and %s is too uncertain to divide, but the time depends on %s.",
@@ -126,7 +126,9 @@ static void add_cause(const Account *account, const char *heading, Tone tone, co
     add_line(account, "seen", evidence_and_lines(cause, arena));
     add_line(account, is_advice ? "change" : "experiment", cause->change);
     add_line(account, "after it", outcome(cause, follows_another, arena));
-    for (size_t i = 0; i < cause->files.count && is_advice; i++)
+    add_line(account, "trades", cause->trade);
+    add_line(account, "by hand", cause->in_words);
+    for (size_t i = 0; i < cause->files.count && is_advice && !cause->patch; i++)
         add_line(account, i ? "" : "changed in", cause->files.items[i]);
 }
 
@@ -145,6 +147,37 @@ static void add_standing(const Account *account, Standing standing, const char *
         had_evidence = cause.evidence != NULL;
         shown++;
     }
+}
+
+static void add_standings(const Account *account)
+{
+    add_standing(account, STANDING_NAMED, "cause", TONE_FINDING);
+    add_standing(account, STANDING_MEASURED, "the rest", TONE_PLAIN);
+    add_standing(account, STANDING_OVERLAPPING, "overlap", TONE_PLAIN);
+    add_standing(account, STANDING_SUSPECT, "suspect", TONE_DOUBT);
+    add_standing(account, STANDING_RULED_OUT, "ruled out", TONE_PLAIN);
+    add_standing(account, STANDING_NOT_TRIED, "not tried", TONE_PLAIN);
+}
+
+static Account account_of(const KernelExplanation *explanation, Facts *facts)
+{
+    Estimate gap_ns = estimate_scale(estimate_difference(explanation->ratio, estimate_exact(1)),
+                                     explanation->ns[0]);
+    return (Account){facts, &explanation->causes, .gap_ns = gap_ns,
+                     .unit = unit_for(fabs(gap_ns.median), 1), .is_clear = gap_ns.median != 0};
+}
+
+const char *kernel_causes_phrase(const KernelExplanation *explanation, Arena *arena)
+{
+    Facts none = {.arena = arena};
+    Account account = account_of(explanation, &none);
+    return named_causes(&account);
+}
+
+void add_kernel_causes(Facts *facts, const KernelExplanation *explanation)
+{
+    Account account = account_of(explanation, facts);
+    add_standings(&account);
 }
 
 static const char *mix_of(const Subject *subject, const SideResult *side)
@@ -189,18 +222,14 @@ void add_causes(Facts *facts, const Subject *subject)
         if (!entry->sides[i].causes.count)
             continue;
         const Comparison *comparison = explained_comparison(entry, i);
-        Account account = {facts, &entry->sides[i].causes, comparison, .unit = subject->unit};
+        Account account = {facts, &entry->sides[i].causes, comparison, .unit = subject->unit,
+                           .is_clear = gap_is_clear(comparison)};
         if (comparison)
             account.gap_ns = gap_of(entry, comparison);
         facts_add(facts, "why", named_causes(&account) ? TONE_FINDING : TONE_PLAIN, "%s",
                   answer(&account, side_name(subject, i),
                          comparison ? side_name(subject, comparison->first) : NULL));
-        add_standing(&account, STANDING_NAMED, "cause", TONE_FINDING);
-        add_standing(&account, STANDING_MEASURED, "the rest", TONE_PLAIN);
-        add_standing(&account, STANDING_OVERLAPPING, "overlap", TONE_PLAIN);
-        add_standing(&account, STANDING_SUSPECT, "suspect", TONE_DOUBT);
-        add_standing(&account, STANDING_RULED_OUT, "ruled out", TONE_PLAIN);
-        add_standing(&account, STANDING_NOT_TRIED, "not tried", TONE_PLAIN);
+        add_standings(&account);
     }
     add_by_side(facts, subject, "mix", mix_of);
     add_by_side(facts, subject, "bandwidth", bandwidth_of);

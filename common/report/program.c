@@ -8,7 +8,7 @@
 
 enum { MOST_KERNELS = 100, KERNELS_IN_TERMINAL = 12 }; /* the result file has them all */
 
-static const char *title_of(const ProgramSide *side, Arena *arena)
+const char *program_title(const ProgramSide *side, Arena *arena)
 {
     return api_title(side->name) ? api_title(side->name)
                                  : arena_printf(arena, "the %s", side->name);
@@ -24,13 +24,13 @@ static bool ratio_is_bounded(Estimate ratio, Verdict verdict)
 static const char *work_answer(const ProgramResult *program, Arena *arena)
 {
     const ProgramWork *work = &program->work;
-    const char *second = title_of(&program->sides[1], arena);
+    const char *second = program_title(&program->sides[1], arena);
     Text text = {0};
     text_printf(&text, "Replayed%s, %sGPU work takes %s%s in %s and %s in %s",
                 work->disturbed ? " on a busy machine" : "",
                 work->of_one_process ? "one process's " : "",
                 work->launches_left_out ? "an estimated " : "", format_time(work->ns[0]).text,
-                title_of(&program->sides[0], arena), format_time(work->ns[1]).text, second);
+                program_title(&program->sides[0], arena), format_time(work->ns[1]).text, second);
     if (!ratio_is_bounded(work->ratio, work->verdict)) {
         text_add(&text, ", which is too short or too unsteady for a ratio.");
         return text_finish(&text, arena);
@@ -47,8 +47,8 @@ static const char *recorded_answer(const ProgramResult *program, Arena *arena)
 {
     const ProgramSide *sides = program->sides;
     return arena_printf(arena, "As recorded, in one run of each, %s took %s and %s %s.",
-                        title_of(&sides[0], arena), format_time(sides[0].whole_ns).text,
-                        title_of(&sides[1], arena), format_time(sides[1].whole_ns).text);
+                        program_title(&sides[0], arena), format_time(sides[0].whole_ns).text,
+                        program_title(&sides[1], arena), format_time(sides[1].whole_ns).text);
 }
 
 /* Of many kernels, some small one shows a gap by chance, or has one that does not matter. */
@@ -85,7 +85,7 @@ static const char *kernels_answer(const ProgramResult *program, Arena *arena)
             kernel->disturbed && !program->work.replays ? "Replayed on a busy machine," : lead,
 
             kernel_pair_name(kernel->names, arena), format_factor(kernel->ratio.median).text,
-            VERDICT_NAMES[kernel->verdict], title_of(&program->sides[1], arena),
+            VERDICT_NAMES[kernel->verdict], program_title(&program->sides[1], arena),
             signed_time(kernel->gap_ns).text);
     }
     if (replayed == 0 || program->work.replays)
@@ -171,7 +171,7 @@ static void add_kernel_row(TextTable *table, const ProgramResult *program,
                            const ProgramKernel *kernel, double gaps_ns)
 {
     Label share = {"-"};
-    if (gaps_ns > 0 && (!kernel->replayed || ratio_has_shares(kernel->ratio, kernel->verdict)))
+    if (gaps_ns > 0 && (!kernel->replayed || verdict_is_gap(kernel->verdict)))
         share = label_printf("%.0f%%", 100 * fabs(kernel->gap_ns) / gaps_ns);
     table_row(table, kernel_pair_name(kernel->names, table->arena), launches_cell(kernel).text,
               kernel->geometry ? kernel->geometry : "-", NULL);
@@ -300,6 +300,9 @@ void describe_program(Document *document, const Subject *whole)
     if (program->work.replays && program->outcome >= RESULTS_DIFFER)
         document_answer(document,
                         "Unless their results agree, the two may not be doing the same work.");
+    answer_explanation(document, whole);
+    describe_changes(document, whole);
+    describe_explanation(document, whole);
     Strings reasons = {0}; /* a single one is in the answer already */
     for (size_t i = 0; i < program->reasons.count && program->reasons.count > 1; i++)
         strings_add(&reasons, whole->arena, program->reasons.items[i].text);

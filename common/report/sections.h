@@ -11,8 +11,9 @@
 typedef void Describe(Document *document, const Subject *whole);
 
 Describe describe_summary, describe_ffts;
-Describe describe_program; /* the answer of a diff, and then its evidence */
-Describe describe_replay;  /* the same for a replay */
+Describe describe_program;                         /* the answer of a diff, and then its evidence */
+Describe answer_explanation, describe_explanation; /* those of diff --explain */
+Describe describe_replay;                          /* the same for a replay */
 Describe describe_changes; /* in HTML: the causes as its subtitle, and a section for each fix */
 Describe describe_tunings; /* each side's best settings, and its candidates */
 Describe describe_shards;  /* and the cards that they ran on */
@@ -27,6 +28,10 @@ void add_case_table(TextTable *table, const Subject *subject); /* its clocks and
 void add_case_facts(Facts *facts, const Subject *subject);     /* how it was launched and checked */
 void add_verdicts(Facts *facts, const Subject *subject); /* or why there is none; and causes */
 void add_causes(Facts *facts, const Subject *subject);   /* what --explain found */
+
+/* The same for one of a program's kernels. The phrase is NULL if no cause was named. */
+void add_kernel_causes(Facts *facts, const KernelExplanation *explanation);
+const char *kernel_causes_phrase(const KernelExplanation *explanation, Arena *arena);
 
 /* A line for each side that has something to say on the topic. `say` may give NULL. */
 typedef const char *Saying(const Subject *subject, const SideResult *side);

@@ -3,6 +3,7 @@
 #ifndef TWINBENCH_REPORT_WORDING_H
 #define TWINBENCH_REPORT_WORDING_H
 
+#include "result/program.h"
 #include "result/result.h"
 #include "units/units.h"
 
@@ -108,5 +109,12 @@ Estimate gap_of(const CaseResult *entry, const Comparison *comparison);
 
 /* Whether the gap is known well enough to be divided into percentages. It may be NULL. */
 bool gap_is_clear(const Comparison *comparison);
+
+/* ---- What diff --explain found (program.c and explained.c) */
+
+const char *program_title(const ProgramSide *side, Arena *arena); /* "CUDA", or "the first" */
+const char *program_gain_sentence(const ProgramResult *program, size_t side,
+                                  Arena *arena); /* or NULL */
+const char *habit_sentence(const Cause *habit, Arena *arena);
 
 #endif

@@ -46,10 +46,4 @@ static inline bool ratio_excludes_one(Estimate ratio)
     return ratio.low > 1 || ratio.high < 1;
 }
 
-/* Shares of a gap that is within the noise or the margin would be arbitrary. */
-static inline bool ratio_has_shares(Estimate ratio, Verdict verdict)
-{
-    return verdict != VERDICT_SAME && ratio_excludes_one(ratio);
-}
-
 #endif

@@ -1,0 +1,112 @@
+/* Which kernels are explained, and on which of their launches. */
+#include "port/kernel_gap.h"
+
+#include "diff/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double LEAST_RATIO = 1.05;
+
+typedef struct {
+    uint32_t number; /* in the first */
+    double size;     /* its time; or where none was recorded, its work-items */
+    size_t written;  /* how many buffers it changed, in the program where it changed fewer */
+} LaunchSize;
+
+static size_t count_written(const Event *launch)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < launch->launch.snapshot_count; i++)
+        count +=
+            !same_content(launch->launch.snapshots[i].before, launch->launch.snapshots[i].after);
+    return count;
+}
+
+/* The shorter of two recorded times is the less likely to hold a cold start. */
+static LaunchSize size_of(const Diff *diff, uint32_t number)
+{
+    LaunchPair pair = diff_launch_pair(diff, number);
+    const Event *first = recording_visit(diff->recordings[0], pair.launches[0]);
+    const Event *second = recording_visit(diff->recordings[1], pair.launches[1]);
+    double ns = fmin(event_device_ns(first), event_device_ns(second));
+    return (LaunchSize){
+        number, ns > 0 ? ns : (double)shape_total(launch_items(&first->launch.call->launch)),
+        least(count_written(first), count_written(second))};
+}
+
+static int by_size(const void *first, const void *second)
+{
+    const LaunchSize *a = first, *b = second;
+    return a->size != b->size ? (a->size > b->size) - (a->size < b->size)
+                              : (a->number > b->number) - (a->number < b->number);
+}
+
+static bool is_launched_alike(const Diff *diff, const LaunchSize *a, const LaunchSize *b)
+{
+    const RecordedCall *x = diff_launch(diff, 0, a->number)->launch.call;
+    const RecordedCall *y = diff_launch(diff, 0, b->number)->launch.call;
+    return x->kernel == y->kernel &&
+           shape_equal(launch_items(&x->launch), launch_items(&y->launch));
+}
+
+/* Half of the kernel's time goes to launches that are no longer than the one in the middle. But a
+ * launch that only writes again what was there could not show that a change is right. So of those
+ * that are launched like it, this takes the nearest in time among those that change the most.
+ * Returns 0 if no launch has a counterpart. */
+static uint32_t typical_launch(const Diff *diff, const Kernel *kernel)
+{
+    Arena scratch = {0};
+    LaunchSize *all = arena_allocate(&scratch, kernel->launch_count, sizeof *all), *end = all;
+    double left = 0;
+    for (size_t i = 0; i < kernel->launch_count; i++)
+        if (diff->partners[0][kernel->launches[i]]) {
+            *end = size_of(diff, kernel->launches[i]);
+            left += end++->size / 2;
+        }
+    qsort(all, (size_t)(end - all), sizeof *all, by_size);
+    const LaunchSize *middle = all;
+    while (middle + 1 < end && (left -= middle->size) > 0)
+        middle++;
+    const LaunchSize *best = middle;
+    for (const LaunchSize *at = all; at < end; at++) {
+        bool is_nearer = fabs(at->size - middle->size) < fabs(best->size - middle->size);
+        if ((at->written > best->written || (at->written == best->written && is_nearer)) &&
+            is_launched_alike(diff, at, middle))
+            best = at;
+    }
+    uint32_t number = best < end ? best->number : 0;
+    arena_release(&scratch);
+    return number;
+}
+
+static const Kernel *kernel_of_row(const Diff *diff, const ProgramKernel *row)
+{
+    const Kernel *kernel = diff->kernels[0].items;
+    while (!same_string(kernel->name, row->names[0]))
+        kernel++;
+    return kernel;
+}
+
+KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *arena)
+{
+    KernelGaps gaps = {0};
+    for (ProgramKernel *row = program->kernels; row < program->kernels + program->kernel_count;
+         row++) {
+        if (!row->replayed || !(row->ratio.median > 0) ||
+            fmax(row->ratio.median, 1 / row->ratio.median) <= LEAST_RATIO)
+            continue;
+        const Kernel *kernel = kernel_of_row(diff, row);
+        uint32_t number = typical_launch(diff, kernel);
+        row->explanation = arena_allocate(arena, 1, sizeof *row->explanation);
+        if (!number)
+            row->explanation->remark = "none of its launches has a counterpart";
+        else if (row->verdict == VERDICT_SAME)
+            row->explanation->remark = "its gap is within the margin";
+        else
+            *ARENA_PUSH(arena, gaps.items, gaps.count) = (KernelGap){
+                row, diff_launch_pair(diff, number),
+                .agrees = program->outcome < RESULTS_DIFFER && !kernel->pair->shares_work};
+    }
+    return gaps;
+}

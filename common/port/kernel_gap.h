@@ -1,0 +1,46 @@
+/* The gap between a pair of kernels, which is explained on one pair of their launches. */
+#ifndef TWINBENCH_PORT_KERNEL_GAP_H
+#define TWINBENCH_PORT_KERNEL_GAP_H
+
+#include "explain/fix.h"
+#include "explain/trials.h"
+#include "port/cuda_source.h"
+#include "port/port.h"
+
+/* Of a side that was recorded as machine code. */
+typedef struct {
+    bool is_wanted;
+    Status status;
+    Error why_not;
+    CudaSource found;
+} SoughtSource;
+
+/* Wherever there are two of a thing, they are the first program's and the second's. */
+typedef struct {
+    ProgramKernel *row; /* which has an explanation */
+    LaunchPair pair;
+    bool agrees; /* the programs' results show that the two kernels do the same work */
+    bool is_on_gpus;
+    Case model; /* as it was recorded; it has no sides if it could not be made */
+    SoughtSource sources[2];
+    Fixes fixes; /* all of one side */
+} KernelGap;
+
+typedef struct {
+    KernelGap *items; /* the largest first */
+    size_t count;
+} KernelGaps;
+
+/* choice.c: gives an explanation to each kernel whose ratio is far from 1, and returns those that
+ * can have experiments. The others get a remark. */
+KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *arena);
+
+/* cases.c: takes the launches' data, makes each case, and looks for its sources. One that has no
+ * case gets a remark. It fails only if it is interrupted. */
+Status kernel_gaps_prepare(const PortRequest *request, const TargetName targets[2], KernelGaps gaps,
+                           Arena *arena, Error *error);
+
+/* kernel_gap.c: an inquiry, which sets the explanation and the fixes. */
+void kernel_gap_inquire(Trials *trials, const Diff *diff, KernelGap *gap, Arena *arena);
+
+#endif

@@ -1,0 +1,165 @@
+#include "port/port.h"
+
+#include "base/host.h"
+#include "explain/patch.h"
+#include "port/kernel_gap.h"
+#include "port/variant.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+/* An experiment on a GPU mostly has its verdict long before its budget ends. One on long kernels
+ * gets the time for this many launches of each, and no trial takes fewer than the second number. */
+static const double LEAST_BUDGET_NS = 0.25e9, CPU_BUDGET_NS = 1e9, MOST_BUDGET_NS = 2e9;
+enum { LAUNCHES_FOR_VERDICT = 100, LAUNCHES_FOR_TRIAL = 15 };
+
+/* A share needs a ratio, so a time need only be known this well. */
+static const double TIME_PRECISION = 0.03;
+
+typedef struct {
+    const PortRequest *request;
+    Result *result;
+    ProgramResult *program;
+    Arena *arena; /* the result's */
+    KernelGaps gaps;
+    Replays replays;
+    Patch *patch;
+} Porting;
+
+static void inquire(Trials *trials, void *context)
+{
+    const Porting *porting = context;
+    KernelGap *gap = &porting->gaps.items[trials->inquiry];
+    StopRule *rule = &trials->options.rule;
+    double both_ns = gap->row->replayed_ns[0] + gap->row->replayed_ns[1];
+    if (!rule->of_both_sides)
+        rule->relative = TIME_PRECISION;
+    if (rule->budget_ns == 0 && !rule->samples)
+        rule->budget_ns = fmin(
+            fmax(LAUNCHES_FOR_VERDICT * both_ns, gap->is_on_gpus ? LEAST_BUDGET_NS : CPU_BUDGET_NS),
+            MOST_BUDGET_NS);
+    trials->deadline_ns -=
+        (uint64_t)fmin(LAUNCHES_FOR_TRIAL * both_ns, porting->request->budget_ns);
+    kernel_gap_inquire(trials, porting->request->diff, gap, porting->arena);
+}
+
+/* The devices that the programs were timed on, which the result's first case names. */
+static Status find_targets(const Porting *porting, TargetNames *targets, Error *error)
+{
+    const Result *result = porting->result;
+    const Target *used[] = {&result->targets[result->cases->sides[0].target],
+                            &result->targets[result->cases->sides[1].target]};
+    for (size_t i = 0; i < porting->gaps.count; i++)
+        porting->gaps.items[i].is_on_gpus = !target_is_cpu(used[0]) && !target_is_cpu(used[1]);
+    return targets_parse(arena_printf(porting->arena, "%s,%s", used[0]->name, used[1]->name),
+                         porting->arena, targets, error);
+}
+
+static Status explain_kernels(Porting *porting, uint64_t start_ns, Error *error)
+{
+    const PortRequest *request = porting->request;
+    KernelGaps gaps = porting->gaps =
+        kernel_gaps_choose(request->diff, porting->program, porting->arena);
+    if (!gaps.count)
+        return STATUS_OK;
+    Schedule schedule = {.options.rule = request->rule, .timeout_ns = request->timeout_ns};
+    TRY(find_targets(porting, &schedule.plan.targets, error));
+    TRY(kernel_gaps_prepare(request, schedule.plan.targets.items, gaps, porting->arena, error));
+    result_spend(porting->result, "extract", start_ns);
+    uint64_t trials_ns = host_now_ns();
+    ProgressLine progress = progress_begin();
+    Inquiries inquiries = {inquire, porting, gaps.count, start_ns + (uint64_t)request->budget_ns};
+    Status status = trials_conduct(&schedule, inquiries, &progress, porting->arena, error);
+    progress_clear(&progress);
+    result_spend(porting->result, "explain", trials_ns);
+    for (size_t i = 0; i < gaps.count && status != STATUS_OK; i++)
+        if (gaps.items[i].model.side_count)
+            gaps.items[i].row->explanation->remark =
+                arena_printf(porting->arena, "the worker process %s", error->message);
+    return status == STATUS_INTERRUPTED ? FAIL(error, status, "interrupted") : STATUS_OK;
+}
+
+/* A fix that the whole program cannot have stays a cause, and leaves the patch. */
+static void settle_fix(const Porting *porting, const KernelGap *gap, const LaunchFix *tried)
+{
+    Arena *arena = porting->arena;
+    Fix fix = *tried->fix;
+    Cause *cause = cause_of_fix(&gap->row->explanation->causes, &fix);
+    cause->is_fix = !tried->dropped;
+    if (tried->dropped) {
+        cause->detail =
+            arena_printf(arena, "it is no fix for the whole program: %s", tried->dropped);
+        return;
+    }
+    if (tried->rule)
+        cause->in_words = fix.cause.in_words = fix.in_words =
+            fix.in_words ? arena_printf(arena, "%s. %s", fix.in_words, tried->rule) : tried->rule;
+    PatchSubject subject = {arena_printf(arena, "kernel %s of the %s program",
+                                         gap->row->names[fix.side], fix.side ? "second" : "first"),
+                            &gap->fixes.items->before,
+                            gap->pair.launches[fix.side]->launch.call->kernel->code->folder};
+    cause->patch = patch_add(porting->patch, &subject, arena_copy(arena, &fix, sizeof fix));
+}
+
+static Status measure_gain(const Porting *porting, size_t side, Error *error)
+{
+    const KernelGap *gaps = porting->gaps.items, *end = gaps + porting->gaps.count;
+    ProgramGain *gain = &porting->program->explanation->gains[side];
+    LaunchFix *fixes = NULL;
+    size_t count = 0;
+    for (const KernelGap *gap = gaps; gap < end; gap++)
+        for (size_t i = 0; i < gap->fixes.count && gap->fixes.items->side == side; i++)
+            *ARENA_PUSH(porting->arena, fixes, count) = (LaunchFix){
+                &gap->fixes.items[i], .launch = gap->pair.launches[side]->launch.number};
+    if (!count)
+        return STATUS_OK;
+    TRY(variant_gain(&porting->replays, side, fixes, count, gain, error));
+    for (const KernelGap *gap = gaps; gap < end; gap++)
+        for (size_t i = 0; i < gap->fixes.count && gap->fixes.items->side == side; i++)
+            settle_fix(porting, gap, fixes++);
+    patch_remark(porting->patch, program_gain_sentence(porting->program, side, porting->arena));
+    return STATUS_OK;
+}
+
+static Status try_whole_programs(const Porting *porting, Error *error)
+{
+    const ProgramResult *program = porting->program;
+    ProgramExplanation *whole = program->explanation;
+    uint64_t start_ns = host_now_ns();
+    for (size_t side = 0; side < 2; side++)
+        TRY(measure_gain(porting, side, error));
+    if (program->outcome == RESULTS_DIFFER)
+        TRY(options_try(&porting->replays, program, &whole->options, error));
+    result_spend(porting->result, "variants", start_ns);
+    start_ns = host_now_ns();
+    if (program->work.replays)
+        TRY(habits_try(&porting->replays, program->work.verdict != VERDICT_FASTER, &whole->habits,
+                       error));
+    result_spend(porting->result, "habits", start_ns);
+    for (const Cause *habit = whole->habits.items;
+         habit < whole->habits.items + whole->habits.count; habit++)
+        if (habit->standing == STANDING_NAMED)
+            patch_remark(porting->patch, habit_sentence(habit, porting->arena));
+    return STATUS_OK;
+}
+
+Status port_explain(const PortRequest *request, Result *result, Error *error)
+{
+    Arena *arena = &result->arena;
+    Porting porting = {request,
+                       result,
+                       result->program,
+                       arena,
+                       .replays = {request->diff, request->timing, arena, request->sources},
+                       patch_new(&request->sources, arena)};
+    ProgramExplanation *whole = arena_allocate(arena, 1, sizeof *whole);
+    result->program->explanation = whole;
+    TRY(explain_kernels(&porting, host_now_ns(), error));
+    TRY(try_whole_programs(&porting, error));
+    Notes notes = {0};
+    if (request->patch)
+        TRY(patch_write(porting.patch, request->patch, &notes, error));
+    for (size_t i = 0; i < notes.count; i++)
+        strings_add(&whole->patch, arena, notes.items[i].text);
+    return STATUS_OK;
+}

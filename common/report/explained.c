@@ -1,0 +1,179 @@
+/* What diff --explain found: the causes of the kernels' gaps, the gain, and the host's habits. */
+#include "report/sections.h"
+
+#include <math.h>
+
+enum { KERNELS_IN_ANSWER = 3, LINES_IN_ANSWER = 3 };
+
+static const Cause *last_named(const Causes *causes)
+{
+    const Cause *last = NULL;
+    for (size_t i = 0; i < causes->count; i++)
+        last = causes->items[i].standing == STANDING_NAMED ? &causes->items[i] : last;
+    return last;
+}
+
+/* " (k.cl:3, k.cl:8)", of the named causes; or "". */
+static const char *lines_phrase(const Causes *causes, Arena *arena)
+{
+    Strings lines = {0};
+    for (const Cause *cause = causes->items; cause < causes->items + causes->count; cause++)
+        for (size_t i = 0; i < cause->lines.count && cause->standing == STANDING_NAMED; i++)
+            if (!strings_contain(&lines, cause->lines.items[i]))
+                strings_add(&lines, arena, cause->lines.items[i]);
+    size_t more = lines.count > LINES_IN_ANSWER ? lines.count - LINES_IN_ANSWER : 0;
+    lines.count -= more;
+    return lines.count ? arena_printf(arena, ", at %s%s", strings_join(&lines, ", ", arena),
+                                      more ? label_printf(" and %zu more", more).text : "")
+                       : "";
+}
+
+/* NULL if no cause was named. */
+static const char *kernel_sentence(const ProgramKernel *kernel, Arena *arena)
+{
+    const KernelExplanation *explanation = kernel->explanation;
+    const Cause *last = last_named(&explanation->causes);
+    if (!last)
+        return NULL;
+    Text text = {0};
+    text_printf(&text, "Of the gap in %s, %s%s.", kernel_pair_name(kernel->names, arena),
+                kernel_causes_phrase(explanation, arena),
+                lines_phrase(&explanation->causes, arena));
+    if (last->ratio_after)
+        text_printf(&text, " With the change%s, the ratio of launch %u goes from %s to %s.",
+                    last == explanation->causes.items ? "" : "s", explanation->launch,
+                    format_significant(explanation->ratio.median, 3).text,
+                    format_ratio(*last->ratio_after).text);
+    return text_finish(&text, arena);
+}
+
+const char *program_gain_sentence(const ProgramResult *program, size_t side, Arena *arena)
+{
+    static const char *const RESULTS[RESULTS_COUNT] = {
+        "its results are still the same", "its results still agree, within rounding",
+        "its results change", "its results could not be checked"};
+    const ProgramGain *gain = &program->explanation->gains[side];
+    const char *title = program_title(&program->sides[side], arena);
+    if (!gain->fixes && !gain->remark)
+        return NULL;
+    Text text = {0};
+    if (gain->fixes)
+        text_printf(&text, "Replayed with %s, ",
+                    gain->fixes == 1 ? "the change"
+                                     : label_printf("the %zu changes", gain->fixes).text);
+    if (gain->is_timed)
+        text_printf(&text, "the GPU work of %s goes from %s to %s, ", title,
+                    format_time(gain->ns[0]).text, format_time(gain->ns[1]).text);
+    if (gain->is_timed && gain->ratio.high < 1)
+        text_printf(&text, "a gain of %.0f%% (%.0f to %.0f)", 100 * (1 - gain->ratio.median),
+                    floor(100 * (1 - gain->ratio.high)), ceil(100 * (1 - gain->ratio.low)));
+    else if (gain->is_timed)
+        text_printf(&text, "a ratio of %s, which shows no gain", format_ratio(gain->ratio).text);
+    else
+        text_printf(&text, gain->fixes ? "%s was not timed" : "No gain was measured for %s", title);
+    if (gain->fixes)
+        text_printf(&text, ", and %s", RESULTS[gain->results]);
+    text_printf(&text, ".%s%s", gain->remark ? " " : "", gain->remark ? gain->remark : "");
+    return text_finish(&text, arena);
+}
+
+const char *habit_sentence(const Cause *habit, Arena *arena)
+{
+    Text text = {0};
+    text_printf(&text, "In the host code, %s", habit->evidence ? habit->evidence : habit->name);
+    if (habit->ns)
+        text_printf(&text, ", which costs %s in a replay",
+                    format_time(fabs(habit->ns->median)).text);
+    if (habit->change)
+        text_printf(&text, ": %s", habit->change);
+    text_add(&text, ".");
+    return text_finish(&text, arena);
+}
+
+static void answer_kernels(Document *document, const ProgramResult *program)
+{
+    size_t chosen = 0, named = 0;
+    for (size_t i = 0; i < program->kernel_count; i++) {
+        const ProgramKernel *kernel = &program->kernels[i];
+        const char *sentence =
+            kernel->explanation ? kernel_sentence(kernel, document->arena) : NULL;
+        chosen += kernel->explanation != NULL;
+        if (sentence && named++ < KERNELS_IN_ANSWER)
+            document_answer(document, sentence);
+    }
+    const char *count = NULL;
+    if (!program->work.replays)
+        count = "The kernels could not be timed, so no gap is explained.";
+    else if (!chosen)
+        count = "No pair of kernels has a gap of over 5% to explain.";
+    else if (!named)
+        count = "No experiment named a cause of any kernel's gap.";
+    else if (named < chosen || named > KERNELS_IN_ANSWER)
+        count = arena_printf(document->arena,
+                             "Causes were named for %zu of the %zu kernels with a gap of over 5%%.",
+                             named, chosen);
+    if (count)
+        document_answer(document, count);
+}
+
+void answer_explanation(Document *document, const Subject *whole)
+{
+    const ProgramResult *program = whole->result->program;
+    const ProgramExplanation *explanation = program->explanation;
+    if (!explanation)
+        return;
+    for (size_t i = 0; i < explanation->options.count; i++) {
+        const Cause *option = &explanation->options.items[i];
+        if (option->standing == STANDING_NAMED && option->detail)
+            document_answer(document, option->detail);
+    }
+    answer_kernels(document, program);
+    for (size_t side = 0; side < 2; side++) {
+        const char *gain = program_gain_sentence(program, side, whole->arena);
+        if (gain)
+            document_answer(document, gain);
+    }
+}
+
+static void describe_kernel(Document *document, const ProgramKernel *kernel)
+{
+    Arena *arena = document->arena;
+    const KernelExplanation *explanation = kernel->explanation;
+    const char *title =
+        arena_printf(arena, "the gap in %s", kernel_pair_name(kernel->names, arena));
+    Facts *facts = document_facts(document_section(document, title));
+    facts_add(facts, "program", TONE_PLAIN, "ratio %s; %s over its launches",
+              format_ratio(kernel->ratio).text, signed_time(kernel->gap_ns).text);
+    if (explanation->causes.count)
+        facts_add(facts, "tried on", TONE_PLAIN, "launch %u: %s against %s, ratio %s",
+                  explanation->launch, format_time(explanation->ns[0]).text,
+                  format_time(explanation->ns[1]).text, format_ratio(explanation->ratio).text);
+    if (explanation->remark)
+        facts_add(facts, explanation->causes.count ? "note" : "no cause", TONE_DOUBT, "%s",
+                  explanation->remark);
+    for (size_t i = 0; i < explanation->sources.count; i++)
+        facts_add(facts, i ? "" : "source", TONE_PLAIN, "%s", explanation->sources.items[i]);
+    add_kernel_causes(facts, explanation);
+}
+
+/* These are no shares of a gap, so the account has none. */
+static void describe_trials(Document *document, const char *title, Causes causes)
+{
+    add_kernel_causes(document_facts(document_section(document, title)),
+                      &(KernelExplanation){.causes = causes});
+}
+
+void describe_explanation(Document *document, const Subject *whole)
+{
+    const ProgramResult *program = whole->result->program;
+    const ProgramExplanation *explanation = program->explanation;
+    if (!explanation)
+        return;
+    document_add(document_section(document, "the patch"),
+                 (Block){BLOCK_LIST, .list = explanation->patch});
+    describe_trials(document, "build options, tried in a replay", explanation->options);
+    for (size_t i = 0; i < program->kernel_count; i++)
+        if (program->kernels[i].explanation)
+            describe_kernel(document, &program->kernels[i]);
+    describe_trials(document, "habits of the host code, tried in a replay", explanation->habits);
+}
