@@ -91,6 +91,8 @@ to[i] = ((x[i] + 1e9) - 1e9) * exp(0.0f);"""
         comparison = case["comparison"]
         first_ns = case["sides"][0]["clocks"][comparison["clock"]]["median_ns"]
         gap_ns = (comparison["ratio"] - 1) * max(first_ns, 1)
+        if comparison["verdict"] == "inconclusive":  # which is not divided
+            gap_ns = 0
         for parts in (causes.values(), case["gap"]):
             shares_ns = [part.get("median_ns", 0) for part in parts]
             self.assertAlmostEqual(sum(shares_ns), gap_ns, delta=1e-3 * sum(map(abs, shares_ns)))
