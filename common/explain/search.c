@@ -82,7 +82,7 @@ static Cause describe(const Experiment *experiment, const Change *change, Arena 
     const char *others =
         knows_other(experiment, change) ? change->other_fact : "has no source to compare";
     Cause cause = {experiment->name, STANDING_SUSPECT, experiment->part, .lines = change->lines,
-                   .files = change->files};
+                   .files = change->files, .side = change->own->name};
     cause.evidence = arena_printf(arena, "%s %s, and %s %s", change->own->name, change->own_fact,
                                   change->other->name, others);
     if (change->action)
@@ -215,7 +215,6 @@ static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *
     if (against_other)
         cause->ratio_after =
             estimate_kept(side ? inverse(against_other->ratio) : against_other->ratio, arena);
-    cause->side = change->own->name;
     add_fix(search, side, change, cause);
     bool is_reversed =
         cause->ratio_after && (cause->ratio_after->median > 1) != slower_side(search);

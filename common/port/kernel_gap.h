@@ -43,4 +43,7 @@ Status kernel_gaps_prepare(const PortRequest *request, const TargetName targets[
 /* kernel_gap.c: an inquiry, which sets the explanation and the fixes. */
 void kernel_gap_inquire(Trials *trials, const Diff *diff, KernelGap *gap, Arena *arena);
 
+/* lines.c: gives the causes' lines as they are in the user's own files, where those are found. */
+void kernel_gaps_place_lines(const PortRequest *request, KernelGaps gaps, Arena *arena);
+
 #endif

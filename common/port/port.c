@@ -71,6 +71,7 @@ static Status explain_kernels(Porting *porting, uint64_t start_ns, Error *error)
     Inquiries inquiries = {inquire, porting, gaps.count, start_ns + (uint64_t)request->budget_ns};
     Status status = trials_conduct(&schedule, inquiries, &progress, porting->arena, error);
     progress_clear(&progress);
+    kernel_gaps_place_lines(request, gaps, porting->arena);
     result_spend(porting->result, "explain", trials_ns);
     for (size_t i = 0; i < gaps.count && status != STATUS_OK; i++)
         if (gaps.items[i].model.side_count)

@@ -37,7 +37,7 @@ typedef struct {
     Strings lines;               /* as in "k.cl:3" */
     Strings files;               /* the changed sources */
 
-    const char *side;     /* the name of the one that was changed */
+    const char *side;     /* the name of the one that has the lines, and is changed */
     bool is_fix;          /* the change was verified, and made the slower side faster */
     const char *trade;    /* of a fix: a sentence on the accuracy or range that it gives up */
     const char *in_words; /* of a fix: what the host code or the flags must do differently */
