@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+static const double NEGLIGIBLE_SHARE = 0.1; /* of a gap */
+
 typedef struct {
     const Experiment *experiment;
     Cause cause; /* its evidence is NULL unless the sides differ in this way */
@@ -22,9 +24,20 @@ static Verdict opposite(Verdict verdict)
                                        : VERDICT_FASTER;
 }
 
-static Verdict movement(const Comparison *found)
+/* On one card a gap may be only two or three margins wide. A changed side shares its context with
+ * the unchanged one, so there as little as half of the usual margin will do. */
+static double margin_of(const GapSearch *search, const Comparison *found)
 {
-    return verdict_of_change(found->ratio, found->margin);
+    const Comparison *gap = search->comparison;
+    if (!gap || !gap->equal_floors)
+        return found->margin;
+    double share = NEGLIGIBLE_SHARE * fabs(log(gap->ratio.median));
+    return fmin(found->margin, fmax(found->margin / 2, share));
+}
+
+static Verdict movement(const GapSearch *search, const Comparison *found)
+{
+    return verdict_of_change(found->ratio, margin_of(search, found));
 }
 
 static Estimate inverse(Estimate ratio)
@@ -81,8 +94,8 @@ static Cause describe(const Experiment *experiment, const Change *change, Arena 
 {
     const char *others =
         knows_other(experiment, change) ? change->other_fact : "has no source to compare";
-    Cause cause = {experiment->name, STANDING_SUSPECT, experiment->part, .lines = change->lines,
-                   .files = change->files, .side = change->own->name};
+    Cause cause = {experiment->name,       STANDING_SUSPECT,       experiment->part,
+                   .lines = change->lines, .files = change->files, .side = change->own->name};
     cause.evidence = arena_printf(arena, "%s %s, and %s %s", change->own->name, change->own_fact,
                                   change->other->name, others);
     if (change->action)
@@ -107,7 +120,7 @@ static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const C
     Cause *cause = &hypothesis->cause;
     Arena *arena = search->arena;
     cause->own_ratio = estimate_kept(found->ratio, arena);
-    hypothesis->alone = movement(found);
+    hypothesis->alone = movement(search, found);
     if (search_has_shares(search) && verdict_is_gap(hypothesis->alone))
         cause->alone_ns = estimate_kept(
             share_ns(hypothesis->side, search->times_ns[hypothesis->side], *cause->own_ratio),
@@ -115,7 +128,7 @@ static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const C
     if (hypothesis->alone == VERDICT_SAME) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
-                                     format_percent(found->margin).text);
+                                     format_percent(margin_of(search, found)).text);
     } else if (search->is_brief && widens_gap(search, hypothesis->side, hypothesis->alone)) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = "changing it widened the gap";
@@ -196,6 +209,14 @@ static void add_fix(GapSearch *search, size_t side, const Change *change, Cause 
               change->in_words, change->terms};
 }
 
+/* A gap of a few margins is the `same` long before it is gone, so a brief search goes by what is
+ * left of it. */
+static bool is_closed(const GapSearch *search, const Comparison *now, Estimate ratio)
+{
+    double left = log(ratio.median) / log(search->comparison->ratio.median);
+    return search->is_brief ? left < NEGLIGIBLE_SHARE : now->verdict == VERDICT_SAME;
+}
+
 static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *change,
                        const CaseResult *trial)
 {
@@ -216,10 +237,7 @@ static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *
         cause->ratio_after =
             estimate_kept(side ? inverse(against_other->ratio) : against_other->ratio, arena);
     add_fix(search, side, change, cause);
-    bool is_reversed =
-        cause->ratio_after && (cause->ratio_after->median > 1) != slower_side(search);
-    search->closed = against_other &&
-                     (against_other->verdict == VERDICT_SAME || (search->is_brief && is_reversed));
+    search->closed = against_other && is_closed(search, against_other, *cause->ratio_after);
     search->changed[side].figures = trial->sides->figures;
     search->changed_ns[side] = estimate_ratio(search->changed_ns[side], inverse(own_ratio));
     search->changed[side].side = change->side;
@@ -235,13 +253,14 @@ static void judge_unconfirmed(const GapSearch *search, Cause *cause, const CaseR
     if (trial && search->trials->put_off) {
         cause->detail = arena_printf(search->arena, "it moved the time once, and then %s",
                                      search->trials->put_off);
-    } else if (search->causes.count && (!trial || (found && movement(found) == VERDICT_SAME))) {
+    } else if (search->causes.count &&
+               (!trial || (found && movement(search, found) == VERDICT_SAME))) {
         cause->standing = STANDING_OVERLAPPING;
         cause->detail = "after the named changes it moves nothing";
     } else if (trial && !found) {
         cause->detail = arena_printf(search->arena, "it moved the time once, and then failed: %s",
                                      trial_failure(trial, search->arena));
-    } else if (found && movement(found) == VERDICT_INCONCLUSIVE) {
+    } else if (found && movement(search, found) == VERDICT_INCONCLUSIVE) {
         cause->detail =
             "it moved the time once, and a second trial could not tell; a longer --max-time may";
     } else {
@@ -264,7 +283,7 @@ static void try_on_top(GapSearch *search, Hypothesis *hypothesis)
         trial = trial_run(search->trials,
                           (Trial){sides, .side_count = left > 1 || change.other->absent ? 2 : 3});
         found = trial_is_verified(&trial) ? trial_comparison(&trial, 1) : NULL;
-        Verdict now = found ? movement(found) : VERDICT_INCONCLUSIVE;
+        Verdict now = found ? movement(search, found) : VERDICT_INCONCLUSIVE;
         if (!verdict_is_gap(now) || (verdict_is_gap(before) && now != before) ||
             (search->is_brief && widens_gap(search, hypothesis->side, opposite(now))))
             break;

@@ -10,6 +10,8 @@
 
 #include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -92,6 +94,22 @@ static void run_anew(Trials *trials, Trial trial)
     else if (!case_run(trials->devices, &model, &options, NULL, &part))
         status = STATUS_FAILED;
     bool may_have_damaged = status == STATUS_FAILED || result_status(&part) == STATUS_FAILED;
+    if (getenv("TWINBENCH_TRIALS")) { /* TEMPORARY */
+        const Figures *spent = &part.runs->time_spent;
+        const Comparison *c = part.case_count ? trial_comparison(part.cases, 1) : NULL;
+        fprintf(stderr, "trial %.3f k%zu n%zu cold%d",
+                (double)(host_now_ns() % 1000000000000u) / 1e9, trials->inquiry, trial.side_count,
+                options.cold);
+        for (size_t i = 0; i < spent->count; i++)
+            fprintf(stderr, " %s=%.0f", spent->items[i].name, spent->items[i].value.median / 1e6);
+        if (c)
+            fprintf(stderr, " t=%.0f r=%.4f (%.4f %.4f) blocks %zu k %u",
+                    part.cases->sides->clocks[c->clock].ns.median, c->ratio.median, c->ratio.low,
+                    c->ratio.high, c->blocks, part.cases->sides->launches);
+        else if (part.case_count)
+            fprintf(stderr, " %s", trial_failure(part.cases, &part.arena));
+        fprintf(stderr, "%s\n", may_have_damaged ? " RESTART" : "");
+    }
     remember(trials->done, &part);
     if (trials->conduct)
         trial_end(&part, may_have_damaged);

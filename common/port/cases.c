@@ -54,6 +54,7 @@ static Status take_data(const PortRequest *request, size_t side, KernelGaps gaps
 static Status make_case(Diff *diff, const TargetName targets[2], KernelGap *gap, Arena *arena,
                         Error *error)
 {
+    gap->agrees = gap->agrees || launches_agree(diff, &gap->pair) == THEY_AGREE;
     CaseData data = {diff, &gap->pair, .keeps_inputs = gap->agrees, .arena = arena};
     Case model;
     TRY(extract_case(&data, &model, error));

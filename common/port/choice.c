@@ -6,7 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double LEAST_RATIO = 1.05;
+/* A kernel is explained for its ratio, or for its share of all the kernels' gaps. */
+static const double LEAST_RATIO = 1.05, LEAST_SHARE = 0.25;
 
 typedef struct {
     uint32_t number; /* in the first */
@@ -88,13 +89,22 @@ static const Kernel *kernel_of_row(const Diff *diff, const ProgramKernel *row)
     return kernel;
 }
 
+static bool is_worth_explaining(const ProgramKernel *row, double gaps_ns)
+{
+    return row->replayed && row->ratio.median > 0 &&
+           (fmax(row->ratio.median, 1 / row->ratio.median) > LEAST_RATIO ||
+            (verdict_is_gap(row->verdict) && fabs(row->gap_ns) >= LEAST_SHARE * gaps_ns));
+}
+
 KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *arena)
 {
     KernelGaps gaps = {0};
+    double gaps_ns = 0;
+    for (size_t i = 0; i < program->kernel_count; i++)
+        gaps_ns += fabs(program->kernels[i].gap_ns);
     for (ProgramKernel *row = program->kernels; row < program->kernels + program->kernel_count;
          row++) {
-        if (!row->replayed || !(row->ratio.median > 0) ||
-            fmax(row->ratio.median, 1 / row->ratio.median) <= LEAST_RATIO)
+        if (!is_worth_explaining(row, gaps_ns))
             continue;
         const Kernel *kernel = kernel_of_row(diff, row);
         uint32_t number = typical_launch(diff, kernel);

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     ProgramKernel *row; /* which has an explanation */
     LaunchPair pair;
-    bool agrees; /* the programs' results show that the two kernels do the same work */
+    bool agrees; /* by the programs' results, or by those of these two launches */
     bool is_on_gpus;
     Case model; /* as it was recorded; it has no sides if it could not be made */
     SoughtSource sources[2];
@@ -31,7 +31,7 @@ typedef struct {
     size_t count;
 } KernelGaps;
 
-/* choice.c: gives an explanation to each kernel whose ratio is far from 1, and returns those that
+/* choice.c: gives an explanation to each kernel that has much of a gap, and returns those that
  * can have experiments. The others get a remark. */
 KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *arena);
 

@@ -36,7 +36,8 @@ static const char *in_users_file(Tracing *tracing, const Source *source, const c
     const char *colon = strrchr(line, ':');
     size_t index = colon ? strtoul(colon + 1, NULL, 10) - 1 : SIZE_MAX;
     const char *name = arena_copy(tracing->arena, line, colon ? (size_t)(colon - line) : 0);
-    for (const SourceFile *file = source->files; file < source->files + source->file_count; file++) {
+    for (const SourceFile *file = source->files; file < source->files + source->file_count;
+         file++) {
         if (!same_string(path_name(file->path), name) || path_real(file->path, tracing->arena))
             continue;
         LineOrigins origins = origins_of(tracing, file->text, folder);
@@ -55,11 +56,12 @@ void kernel_gaps_place_lines(const PortRequest *request, KernelGaps gaps, Arena 
         for (const Cause *cause = causes->items; cause < causes->items + causes->count; cause++) {
             size_t side = same_string(cause->side, request->diff->names[1]);
             const SoughtSource *sought = &gap->sources[side];
-            const Source *source = sought->is_wanted ? &sought->found.source
-                                                     : gap->model.sides[side].steps->source;
+            const Source *source =
+                sought->is_wanted ? &sought->found.source : gap->model.sides[side].steps->source;
             const char *folder = gap->pair.launches[side]->launch.call->kernel->code->folder;
             for (size_t i = 0; i < cause->lines.count; i++)
-                cause->lines.items[i] = in_users_file(&tracing, source, folder, cause->lines.items[i]);
+                cause->lines.items[i] =
+                    in_users_file(&tracing, source, folder, cause->lines.items[i]);
         }
     }
 }

@@ -105,12 +105,12 @@ static void answer_kernels(Document *document, const ProgramResult *program)
     if (!program->work.replays)
         count = "The kernels could not be timed, so no gap is explained.";
     else if (!chosen)
-        count = "No pair of kernels has a gap of over 5% to explain.";
+        count = "No pair of kernels has a gap that is worth explaining.";
     else if (!named)
         count = "No experiment named a cause of any kernel's gap.";
     else if (named < chosen || named > KERNELS_IN_ANSWER)
         count = arena_printf(document->arena,
-                             "Causes were named for %zu of the %zu kernels with a gap of over 5%%.",
+                             "Causes were named for %zu of the %zu kernels with a gap.",
                              named, chosen);
     if (count)
         document_answer(document, count);
