@@ -28,7 +28,7 @@ static Status compile(Program *program, const Source *source, const void **code,
     facts->notes = compiled.notes;
     facts->cached = compiled.was_cached;
     facts->files_hash = compiled.files_hash;
-    facts->rounding = rounding_that_matters(rounding_under(facts->flags), facts->ptx);
+    facts->rounding = rounding_under(facts->flags);
     return STATUS_OK;
 }
 

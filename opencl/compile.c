@@ -345,8 +345,7 @@ static Status build_program(Build *build, Error *error)
     if (device->is_nvidia && !program->is_part)
         TRY(keep_ptx(program, error));
     program->facts.has_variables = has_variables(program);
-    program->facts.rounding =
-        rounding_that_matters(rounding_under(program->facts.flags, device), program->facts.ptx);
+    program->facts.rounding = rounding_under(program->facts.flags, device);
     return STATUS_OK;
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     const char *obstacle;              /* why nothing could be */
     const char *trade;                 /* a sentence on the accuracy or range given up; or NULL */
     const char *in_words;              /* an order for the host code or the flags; or NULL */
+    bool other_is_known; /* the other side has no source, but its machine code shows its fact */
     ChangeTerms terms;
     Strings lines;
     Strings files; /* where the user can read the edited files */
@@ -64,6 +65,10 @@ void change_differs(Change *change, const char *own_fact, const char *other_fact
                     const char *action);
 void change_point_at(Change *change, size_t word); /* adds its line to the evidence */
 
+/* Adds to `in_words`. */
+void change_order(Change *change, const char *order);
+void change_fix_argument(Change *change, size_t position); /* adds to `terms` */
+
 /* The copy of one of `own->kernels`, and that of the source that is being looked at, to change. */
 KernelCall *change_call(Change *change, size_t index);
 Source *change_source(Change *change);
@@ -72,6 +77,16 @@ Source *change_source(Change *change);
 void change_replace(Change *change, size_t word, size_t count, const char *format, ...)
     PRINTF_LIKE(4);
 void change_prefix(Change *change, const char *text); /* before the first line of the source */
+
+/* These write whole lines, with the file's own indentation and line ends. A #pragma goes before the
+ * word, and a #define at the top of the source. */
+void change_pragma(Change *change, size_t word, const char *text);
+void change_define(Change *change, const char *text);
+
+/* Indents the words after `open` up to `last`, and adds a brace in line with the word `head`. */
+void change_close_block(Change *change, size_t head, size_t open, size_t last);
+
+Status change_apply_edits(Change *change, Error *error); /* for change_propose */
 
 /* A parameter of one of the kernels in `code`. */
 typedef struct {
@@ -92,10 +107,26 @@ bool written_takes(const Written *parameter, const Binding *binding);
  * `value` is NULL, the variable gets the parameter's value. */
 void change_shadow(Change *change, const Written *parameter, const char *type, const char *value);
 
+/* Renames the parameter, and begins the kernel with this declaration. */
+void change_redeclare(Change *change, const Written *parameter, const char *declaration);
+
+/* change_launch.c: converts `like` to the API of `own`, whose shared memory and dimensions it
+ * keeps.
+ */
+bool launch_like(const Launch *own, Launch like, Launch *changed);
+bool launches_alike(const Launch *a, const Launch *b);
+const char *launch_fact(const Step *step, Arena *arena);
+#define STRIDES ", each in a grid-stride loop" /* follows that fact */
+
+/* Gives one launch another geometry, and the local memory that goes with it. Returns the action. */
+const char *change_relaunch(Change *change, size_t index, Launch changed);
+
 /* Each does nothing unless the sides differ in its way. In change_launch.c: */
-Proposal propose_launch, propose_group;
+Proposal propose_launch, propose_more_groups, propose_no_stride, propose_group;
+/* change_stride.c, change_tiles.c and change_constants.c */
+Proposal propose_stride, propose_tiles, propose_constants, propose_constant_group;
 /* change_arithmetic.c */
-Proposal propose_precision, propose_single, propose_narrow, propose_no_offset, propose_constants,
+Proposal propose_precision, propose_single, propose_narrow, propose_no_offset,
     propose_fast_functions;
 /* change_memory.c */
 Proposal propose_restrict, propose_static_local, propose_constant_memory, propose_access_pattern;

@@ -1,17 +1,17 @@
-/* Experiments on the types that a kernel computes in, and on what its compiler knows. */
+/* Experiments on the types that a kernel computes in, and on the functions that it calls. */
 #include "explain/change.h"
 
 #include "base/phrase.h"
+#include "explain/compiler_flags.h"
 #include "explain/ptx.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define UNSIGNED_WIDE "size_t ulong uint64_t uintptr_t"
 
+static const char SINGLE_TRADE[] = "It computes in float, with 7 digits in place of 16.";
 static const char WIDE[] = "long int64_t ptrdiff_t intptr_t " UNSIGNED_WIDE;
 static const char DOUBLE_MACROS[] =
     "M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_E M_LN2 M_LN10 M_LOG2E M_SQRT2 M_SQRT1_2";
@@ -29,12 +29,42 @@ static Label key_of(Span words, size_t at, size_t length)
                         token_among(word, DOUBLE_MACROS) ? word : span_at(words, at + length));
 }
 
+/* Whether it is the overload or the specialisation for double of something that has others. */
+static bool is_for_double(const IndexUse *kernel, const Declaration *declared)
+{
+    bool has_others = false;
+    for (size_t i = 0; i < kernel->reached_count; i++)
+        has_others |= same_string(kernel->reached[i]->name, declared->name) &&
+                      !span_has(span_until(kernel->reached[i]->text, "{"), "double");
+    return has_others && declared->kind != DECLARES_MACRO &&
+           span_has(span_until(declared->text, "{"), "double");
+}
+
+/* The code's words without those, which a name reaches though a kernel of floats does not. */
+static Span words_that_run(const ReachedCode *code, Arena *arena)
+{
+    if (!code->words.count)
+        return code->words;
+    const char **words = arena_copy(arena, code->words.items, code->words.count * sizeof *words);
+    for (const IndexUse *kernel = code->index_uses; kernel < code->index_uses + code->kernel_count;
+         kernel++)
+        for (size_t i = 0; i < kernel->reached_count; i++) {
+            Span text = kernel->reached[i]->text;
+            size_t count = span_has(text, "double") && is_for_double(kernel, kernel->reached[i])
+                               ? text.count
+                               : 0;
+            for (size_t at = 0; at < count; at++)
+                words[code_index(code, text) + at] = "";
+        }
+    return (Span){words, code->words.count};
+}
+
 /* The key of each match in the side's code. */
 static Strings matches_in(const SideCode *side, Match *match, Arena *arena)
 {
     Strings keys = {0};
     for (size_t i = 0; i < side->source_count; i++) {
-        Span words = side->sources[i].words;
+        Span words = words_that_run(&side->sources[i], arena);
         for (size_t at = 0; at < words.count; at++)
             if (match(words, at))
                 strings_add(&keys, arena, key_of(words, at, match(words, at)).text);
@@ -104,7 +134,7 @@ static void narrow_one(Change *change, size_t at, size_t length)
 /* Narrows each instance that the other side lacks, if this one has more of them. */
 static void narrow(Change *change, Match *match, const char *what, const char *action)
 {
-    Span words = change->code->words;
+    Span words = words_that_run(change->code, change->arena);
     Strings others = matches_in(change->other, match, change->arena);
     size_t own = matches_in(change->own, match, change->arena).count;
     for (size_t at = 0; own > others.count && at < words.count; at++)
@@ -116,22 +146,12 @@ static void narrow(Change *change, Match *match, const char *what, const char *a
             others.count ? label_printf("has one in %zu", others.count).text : "has none", action);
 }
 
-/* Where the side first passes the case's value of this name; or else the end of its bindings. */
-static const Binding *value_named(const SideCode *side, const char *name)
-{
-    const Binding *at = side->bindings;
-    while (at->argument &&
-           !(name && at->argument->kind == ARGUMENT_VALUE && same_string(at->argument->name, name)))
-        at++;
-    return at;
-}
-
 /* A case's sides have the same buffers and values, each in its own types. */
 static void take_others_types(Change *change)
 {
     for (const Binding *at = change->own->bindings; at->argument; at++) {
         Argument *own = &change_call(change, at->launch)->arguments[at->position];
-        const Argument *value = value_named(change->other, own->name)->argument;
+        const Argument *value = side_value_named(change->other, own->name)->argument;
         if (own->kind == ARGUMENT_BUFFER)
             own->type = change->other->side.buffers[own->buffer].type;
         else if (own->kind == ARGUMENT_VALUE && value)
@@ -140,12 +160,27 @@ static void take_others_types(Change *change)
     change->side.buffers = change->other->side.buffers;
 }
 
+/* Whether the side computes in double. Its compiled code decides, where that can be read. Without
+ * it, the source may show that it does, but not that it does not. */
+static Seen doubles_of(const SideCode *side, Arena *arena)
+{
+    if (has_ptx(&side->figures))
+        return mix_count(&side->figures, MIX_DOUBLE) ? SEEN_YES : SEEN_NO;
+    if (side->source_count == 1 && side->sources->machine.is_decoded)
+        return side->sources->machine.doubles ? SEEN_YES : SEEN_NO;
+    bool found = side_code_takes_doubles(side);
+    for (size_t i = 0; i < side->source_count; i++)
+        found |= strstr(strings_join(&side->sources[i].flags, " ", arena), "=double") != NULL;
+    return found ? SEEN_YES : SEEN_NEITHER;
+}
+
 /* For a side that holds in double what the other holds in float. */
 void propose_precision(Change *change)
 {
     Span words = change->code->words;
     if (!change->own->side.types_vary || !side_code_takes_doubles(change->own) ||
-        side_code_takes_doubles(change->other))
+        side_code_takes_doubles(change->other) ||
+        doubles_of(change->other, change->arena) == SEEN_YES)
         return;
     for (size_t at = 0; at < words.count; at++)
         if (token_among(words.items[at], "double double2 double3 double4 double8 double16"))
@@ -153,21 +188,34 @@ void propose_precision(Change *change)
         else if (match_double(words, at))
             narrow_one(change, at, 1);
     take_others_types(change);
+    change->trade = SINGLE_TRADE;
+    change_order(change, "hold the buffers and values that are double in float");
     change_differs(change, "has buffers of double", "holds them in float",
                    "hold the data in float, and compute in it");
 }
 
 void propose_single(Change *change)
 {
-    if (!side_code_takes_doubles(change->own))
-        narrow(change, match_double, "a double literal or variable",
-               "end each literal in f, and declare each variable float");
+    const SideCode *other = change->other;
+    Seen others = doubles_of(other, change->arena);
+    /* Where the other side's doubles are not written out, the two cannot be counted alike. */
+    bool is_hidden = others == SEEN_YES && (side_code_takes_doubles(other) ||
+                                            !matches_in(other, match_double, change->arena).count);
+    if (side_code_takes_doubles(change->own) || is_hidden ||
+        doubles_of(change->own, change->arena) == SEEN_NO ||
+        flags_find(&change->code->flags, "cl-single-precision-constant", change->arena).name)
+        return;
+    narrow(change, match_double, "a double literal or variable",
+           "end each literal in f, and declare each variable float");
+    change->other_is_known = others == SEEN_NO;
+    change->trade = SINGLE_TRADE;
 }
 
 void propose_narrow(Change *change)
 {
     narrow(change, match_wide, "a 64-bit integer",
            "use a 32-bit integer, if it holds the values at every size");
+    change->trade = "The values must then fit 32 bits, at every size.";
 }
 
 /* Only on NVIDIA. Other compilers, such as PoCL's, need get_global_id in order to vectorise. */
@@ -176,6 +224,11 @@ void propose_no_offset(Change *change)
     Span words = change->code->words;
     if (!has_ptx(&change->own->figures) || side_code_has(change->other, "get_global_id"))
         return;
+    for (size_t i = 0; i < change->own->kernels.count; i++)
+        for (size_t axis = 0; axis < AXES; axis++)
+            if (change->own->kernels.items[i]->call.global_offset[axis])
+                return;
+    change->other_is_known = side_api(change->other) == API_CUDA; /* which has no offset */
     for (size_t at = 0; at < words.count; at++) {
         if (!span_is(words, at, "get_global_id") || !span_is(words, at + 1, "(") ||
             !span_is(words, at + 3, ")"))
@@ -185,75 +238,19 @@ void propose_no_offset(Change *change)
                        axis, axis, axis);
         change_differs(change, "calls get_global_id, which adds the launch's offset", "does not",
                        "compute the index from the group's and the local one");
+        change->trade = "The kernel then ignores a launch's global offset.";
     }
 }
 
-/* The parameter's argument, if every launch gives it the same 32-bit integer, which is not
- * negative. */
-static const Argument *fixed_argument(const Change *change, const Written *parameter,
-                                      int32_t *value)
+/* Accurate powers and logarithms use the hardware's too, so only a kernel without them shows that
+ * its twin's machine code has the hardware's sines. */
+static bool shows_fast_sines(const Change *change)
 {
-    const Argument *found = NULL;
-    for (const Binding *at = change->own->bindings; at->argument; at++) {
-        const Argument *given = at->argument;
-        if (!written_takes(parameter, at))
-            continue;
-        if (given->kind != ARGUMENT_VALUE || given->size != sizeof *value ||
-            (given->type.scalar != SCALAR_INT && given->type.scalar != SCALAR_UINT) ||
-            (found && memcmp(given->bytes, value, sizeof *value) != 0))
-            return NULL;
-        found = given;
-        memcpy(value, given->bytes, sizeof *value);
-    }
-    return found && *value >= 0 ? found : NULL;
-}
-
-/* A macro of that value which a function uses. Unless `name` is NULL, it must have that name. */
-static const char *macro_for(const ReachedCode *code, int32_t value, const char *name)
-{
-    for (size_t at = 0; at < code->words.count; at++) {
-        const char *word = code->words.items[at];
-        if (!is_identifier(word) || (name && strcasecmp(word, name) != 0))
-            continue;
-        const Declaration *macro = parsed_macro(&code->parsed, word);
-        if (!macro || macro->takes_arguments || !code_function_at(code, at))
-            continue;
-        bool bracketed = macro->body.count == 3 && span_is(macro->body, 0, "(");
-        if ((bracketed || macro->body.count == 1) &&
-            span_is(macro->body, bracketed, label_printf("%" PRId32, value).text))
-            return macro->name;
-    }
-    return NULL;
-}
-
-/* Compiles in each argument's value that the other side has as a macro. */
-void propose_constants(Change *change)
-{
-    Arena *arena = change->arena;
-    Strings fixed = {0}, macros = {0};
-    for (const Written *each = change_parameters(change); each->kernel; each++) {
-        const char *name = each->declared->name;
-        int32_t value = 0;
-        const Argument *argument = fixed_argument(change, each, &value);
-        if (!argument || !span_has(each->kernel->body, name))
-            continue;
-        const char *macro = macro_for(change->other_code, value,
-                                      value_named(change->other, argument->name)->parameter->name);
-        macro = macro ? macro : macro_for(change->other_code, value, name);
-        if (!macro || macro_for(change->code, value, macro))
-            continue;
-        change_shadow(change, each, span_text(each->type, arena),
-                      label_printf("%" PRId32, value).text);
-        if (!strings_contain(&fixed, name))
-            strings_add(&fixed, arena, name);
-        if (!strings_contain(&macros, macro))
-            strings_add(&macros, arena, macro);
-    }
-    if (fixed.count)
-        change_differs(
-            change, arena_printf(arena, "takes %s at run time", strings_join(&fixed, ", ", arena)),
-            arena_printf(arena, "has the same as a macro, %s", strings_join(&macros, ", ", arena)),
-            "give the compiler the value, as with -D");
+    return change->other_code->machine.fast_functions &&
+           !side_code_has(
+               change->own,
+               "exp expf exp2 exp2f exp10 exp10f log logf log2 log2f log10 log10f pow powf "
+               "powr tanh tanhf erf erff erfc erfcf native_exp native_log");
 }
 
 void propose_fast_functions(Change *change)
@@ -261,12 +258,17 @@ void propose_fast_functions(Change *change)
     static const char *const NAMES[] = {"sin",   "cos", "tan",  "exp",
                                         "exp10", "log", "log2", "log10"};
     Span words = change->code->words;
+    if (flags_find(&change->code->flags, "use_fast_math", change->arena).name ||
+        side_code_takes_doubles(change->own))
+        return;
+    change->other_is_known = shows_fast_sines(change);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         Label fast[] = {label_printf("__%sf", NAMES[i]), label_printf("native_%s", NAMES[i])};
         ONE_ROW_PER_API(fast);
         Label plain = label_printf("%s %sf", NAMES[i], NAMES[i]);
         const char *others = fast[side_api(change->other)].text;
-        if (!side_code_has(change->other, others) || side_code_has(change->other, plain.text))
+        if (!change->other_is_known &&
+            (!side_code_has(change->other, others) || side_code_has(change->other, plain.text)))
             continue;
         for (size_t at = 0; at < words.count; at++) {
             if (!token_among(words.items[at], plain.text) || !span_is(words, at + 1, "("))
@@ -274,8 +276,11 @@ void propose_fast_functions(Change *change)
             change_replace(change, at, 1, "%s", fast[side_api(change->own)].text);
             change_differs(
                 change, label_printf("calls %s", words.items[at]).text,
-                label_printf("calls %s", others).text,
+                change->other_is_known ? "has the hardware's own in its machine code"
+                                       : label_printf("calls %s", others).text,
                 "call the hardware's less accurate function wherever the other side does");
+            change->trade =
+                "The hardware's functions are less accurate, above all for large arguments.";
         }
     }
 }

@@ -86,7 +86,7 @@ void propose_unrolling(Change *change)
         if (*mine)
             change_replace(change, own.starts[i] - 1, 1, "%s", theirs);
         else
-            change_replace(change, own.starts[i], 0, "\n%s\n", theirs);
+            change_pragma(change, own.starts[i], theirs);
         change_differs(change, arena_printf(arena, "has %s on a loop", *mine ? mine : "no pragma"),
                        paired ? arena_printf(arena, "has %s", *theirs ? theirs : "no pragma")
                               : "has that on none",
@@ -125,8 +125,10 @@ void propose_forced_unrolling(Change *change)
         if (*own.pragmas.items[i])
             continue;
         Span head = span_part(words, own.starts[i], span_close(words, own.starts[i] + 1));
-        change_replace(change, own.starts[i], 0, "\n#pragma unroll%s\n",
-                       has_large_number(head, &change->code->parsed, MACRO_DEPTH) ? " 4" : "");
+        change_pragma(change, own.starts[i],
+                      has_large_number(head, &change->code->parsed, MACRO_DEPTH)
+                          ? "#pragma unroll 4"
+                          : "#pragma unroll");
         change_differs(
             change,
             label_printf("has %zu loads, local accesses and barriers in its PTX", mine).text,
@@ -187,6 +189,9 @@ void propose_atomic(Change *change)
             continue;
         change_replace(change, code_index(code, function->body), function->body.count, "%s",
                        native);
+        if (strstr(native, "__asm__"))
+            change->trade =
+                "Only NVIDIA's OpenCL compiles the instruction, which flushes subnormals to zero.";
         change->action =
             arena_printf(change->arena, "make the body of %s: %s", function->name, native);
     }

@@ -1,25 +1,30 @@
 /* Experiments on the compilers' flags: each part of the math on its own, and then the others. */
 #include "explain/change.h"
 
+#include "explain/compiler_flags.h"
 #include "explain/ptx.h"
+#include "explain/sizes.h"
 
 #include <string.h>
 
 #define CL_EXACT "cl-fp32-correctly-rounded-divide-sqrt"
 #define CL_FLUSH "cl-denorms-are-zero"
-#define FAST_FLAGS "use_fast_math cl-fast-relaxed-math cl-unsafe-math-optimizations"
 #define REGISTER_FLAGS "maxrregcount cl-nv-maxrregcount"
 
 /* These have experiments of their own, or do not change the code. */
 static const char SPARED_FLAGS[] =
     "prec-div prec-sqrt ftz fmad " CL_EXACT " " CL_FLUSH " " FAST_FLAGS " " REGISTER_FLAGS
-    " I include isystem w Werror lineinfo Xcompiler ccbin";
+    " I include isystem w Werror lineinfo Xcompiler ccbin cl-nv-verbose cl-kernel-arg-info";
 
 enum { MOST_FLAGS = 32 }; /* others that get an experiment each */
 
 /* These may be removed even though the other API's compiler has no such flag. */
 static const char TUNING_FLAGS[] =
-    "G device-debug dopt Xptxas ptxas-options cl-opt-disable cl-nv-opt-level";
+    "G device-debug g dopt Xptxas ptxas-options extra-device-vectorization restrict cl-opt-disable "
+    "cl-single-precision-constant cl-uniform-work-group-size cl-strict-aliasing";
+
+/* These too, unless the other side has fast math, which includes them. */
+#define RELAXING_FLAGS "cl-mad-enable cl-no-signed-zeros cl-finite-math-only"
 
 /* The flags that ask each compiler for one part of the math. */
 static const struct {
@@ -29,43 +34,9 @@ static const struct {
                  {"-" CL_EXACT, "", "-" CL_FLUSH, "-cl-fast-relaxed-math"}};
 ONE_ROW_PER_API(SPELLINGS);
 
-/* A compiler's option: a word of its flags, and the next word if that is its value. */
-typedef struct {
-    const char *name;  /* without dashes: ftz, I, or for a macro D and its name */
-    const char *value; /* "" where there is none */
-    Strings words;     /* as it was given */
-} Flag;
-
-/* Takes the option at `*at`, and moves on. */
-static Flag next_flag(const Strings *flags, size_t *at, Arena *arena)
-{
-    const char *word = flags->items[(*at)++];
-    Strings words = {0};
-    strings_add(&words, arena, word);
-    if (*at < flags->count && !strchr(word, '=') &&
-        (*flags->items[*at] != '-' || starts_with(word, "-X")))
-        strings_add(&words, arena, flags->items[(*at)++]);
-    const char *whole = strings_join(&words, same_string(word, "-D") ? "" : "=", arena);
-    whole += strspn(whole, "-");
-    size_t length = *whole == 'I' ? 1 : strcspn(whole, "=");
-    return (Flag){arena_copy(arena, whole, length), whole + length + (whole[length] == '='), words};
-}
-
-/* The last option with one of these names, which spaces separate. Its name is NULL if none. */
 static Flag find_flag(const ReachedCode *code, const char *names, Arena *arena)
 {
-    Flag found = {0};
-    for (size_t at = 0; at < code->source->flags.count;) {
-        Flag flag = next_flag(&code->source->flags, &at, arena);
-        found = token_among(flag.name, names) ? flag : found;
-    }
-    return found;
-}
-
-static void add_all(Strings *to, Strings words, Arena *arena)
-{
-    for (size_t i = 0; i < words.count; i++)
-        strings_add(to, arena, words.items[i]);
+    return flags_find(&code->flags, names, arena);
 }
 
 /* Puts `added` in place of the flags of these names. With none to add, they are taken away.
@@ -73,16 +44,30 @@ static void add_all(Strings *to, Strings words, Arena *arena)
 static const char *set_flags(Change *change, const char *names, Strings added)
 {
     Arena *arena = change->arena;
-    Strings present = find_flag(change->code, names, arena).words, flags = {0};
-    for (size_t at = 0; at < change->code->source->flags.count;) {
-        Flag flag = next_flag(&change->code->source->flags, &at, arena);
-        if (!token_among(flag.name, names))
-            add_all(&flags, flag.words, arena);
-    }
-    add_all(&flags, added, arena);
-    change_source(change)->flags = flags;
-    return arena_printf(arena, "compile %s %s", added.count ? "with" : "without",
-                        strings_join(added.count ? &added : &present, " ", arena));
+    Strings present = find_flag(change->code, names, arena).words;
+    change_source(change)->flags = flags_replace(&change->code->flags, names, added, arena);
+    const char *action = arena_printf(arena, "compile %s %s", added.count ? "with" : "without",
+                                      strings_join(added.count ? &added : &present, " ", arena));
+    change_order(change, added.count && present.count
+                             ? arena_printf(arena, "%s in place of %s", action,
+                                            strings_join(&present, " ", arena))
+                             : action);
+    return action;
+}
+
+/* Whether the other side is a cubin whose machine code tells neither way. */
+static bool cannot_tell(Change *change, Seen seen)
+{
+    change->other_is_known = change->other_code->is_compiled && seen != SEEN_NEITHER;
+    return change->other_code->is_compiled && seen == SEEN_NEITHER;
+}
+
+/* False if the side's own kernels are seen to have no arithmetic that these flags bear on. */
+static bool may_have_floats(const Change *change)
+{
+    const Figures *figures = &change->own->figures;
+    return !has_ptx(figures) || mix_count(figures, MIX_SINGLE) ||
+           mix_count(figures, MIX_SINGLE_DIVISION);
 }
 
 void spell_out_math(Side *side, Math math, Arena *arena)
@@ -93,8 +78,7 @@ void spell_out_math(Side *side, Math math, Arena *arena)
     for (size_t i = 0; i < kernels.count; i++) {
         Source *source = kernels.items[i]->source; /* which several may share */
         Strings flags = words_of(math_flags(side->target.api, source->math), " ", arena);
-        add_all(&flags, source->flags, arena);
-        source->flags = flags;
+        source->flags = flags_replace(&flags, "", source->flags, arena);
         source->math = MATH_DEFAULT;
     }
 }
@@ -129,13 +113,19 @@ void propose_division(Change *change)
     Api api = side_api(change->own);
     Rounding own = rounding_of(change->code, change->own, change->arena);
     bool cannot_be_exact = own.fast && api == API_OPENCL; /* no flag restores it */
-    if (own.exact == rounding_of(change->other_code, change->other, change->arena).exact ||
+    const MachineCode *machine = &change->other_code->machine;
+    if (cannot_tell(change,
+                    machine->divides_exactly ? machine->divides_exactly : machine->roots_exactly) ||
+        own.exact == rounding_of(change->other_code, change->other, change->arena).exact ||
         cannot_be_exact || !span_has(words, WORDS) ||
         (has_ptx(&change->own->figures) && !mix_count(&change->own->figures, MIX_SINGLE_DIVISION)))
         return;
     for (size_t i = 0; i < words.count; i++)
         if (token_among(words.items[i], WORDS))
             change_point_at(change, i);
+    change->trade =
+        own.exact ? "Division and roots of floats may be off by a few units in the last place."
+                  : NULL;
     const char *added = own.exact ? SPELLINGS[api].approximate : SPELLINGS[api].exact;
     change_differs(
         change,
@@ -147,7 +137,9 @@ void propose_division(Change *change)
 void propose_subnormals(Change *change)
 {
     Strings added = words_of(SPELLINGS[side_api(change->own)].flush, " ", change->arena);
-    if (!rounding_of(change->code, change->own, change->arena).flushes &&
+    change->trade = "Floats below 1.2e-38 become zero.";
+    if (!cannot_tell(change, change->other_code->machine.flushes) && may_have_floats(change) &&
+        !rounding_of(change->code, change->own, change->arena).flushes &&
         rounding_of(change->other_code, change->other, change->arena).flushes)
         change_differs(change, "keeps subnormals", "flushes them to zero",
                        set_flags(change, "ftz", added));
@@ -168,8 +160,10 @@ static bool contracts(const ReachedCode *code, Arena *arena)
 
 void propose_contraction(Change *change)
 {
-    if (contracts(change->code, change->arena) || !contracts(change->other_code, change->arena))
+    if (cannot_tell(change, change->other_code->machine.fuses) ||
+        contracts(change->code, change->arena) || !contracts(change->other_code, change->arena))
         return;
+    change->trade = "A multiplication and an addition are rounded once, so the last digits change.";
     bool by_pragma = is_on(change->code, "fmad", true, change->arena);
     for (size_t i = 0; by_pragma && i < change->code->words.count; i++)
         if (forbids_contraction(change->code->words.items[i]))
@@ -183,7 +177,11 @@ void propose_fast_math(Change *change)
 {
     bool fast = is_on(change->code, FAST_FLAGS, false, change->arena);
     Strings added = words_of(fast ? "" : SPELLINGS[side_api(change->own)].fast, " ", change->arena);
-    if (fast != is_on(change->other_code, FAST_FLAGS, false, change->arena))
+    change->trade =
+        fast ? NULL : "Fast math is less accurate, and may mishandle infinities and NaNs.";
+    if (fast != is_on(change->other_code, FAST_FLAGS, false, change->arena) &&
+        !cannot_tell(change, SEEN_NEITHER) &&
+        (may_have_floats(change) || mix_count(&change->own->figures, MIX_DOUBLE)))
         change_differs(change,
                        fast ? "is compiled with fast math" : "is compiled without fast math",
                        fast ? "is not" : "has it", set_flags(change, FAST_FLAGS, added));
@@ -198,6 +196,7 @@ void propose_registers(Change *change)
     Flag other = find_flag(change->other_code, REGISTER_FLAGS, arena);
     if (own.name && !same_string(own.value, other.value)) {
         Strings added = {0};
+        change->other_is_known = change->other_code->machine.register_limit > 0;
         if (other.name)
             strings_printf(&added, arena, "%s=%s",
                            DIALECTS[side_api(change->own)].register_limit_flag, other.value);
@@ -224,6 +223,29 @@ static const char *flag_fact(Flag flag, const char *name, Arena *arena)
                      : arena_printf(arena, "has no -%s", name);
 }
 
+/* Whether a macro may be given the other side's value, or be left out, with the launch as it is. */
+static bool may_redefine(const Change *change, const char *macro)
+{
+    const SideCode *own = change->own, *other = change->other;
+    bool is_paired = side_codes_pair(own, other), fits = true;
+    for (size_t i = 0; i < own->kernels.count && is_paired; i++) {
+        if (launches_alike(&own->kernels.items[i]->call.launch,
+                           &other->kernels.items[i]->call.launch))
+            continue;
+        Sizes sizes = sizes_read(own, i, change->arena);
+        const Size *size = size_named(&sizes, macro);
+        fits &= !size || !(size->in_index || size->sizes_array);
+    }
+    return fits;
+}
+
+static bool is_tuning(const Change *change, const char *name)
+{
+    return token_among(name, TUNING_FLAGS) || starts_with(name, "cl-nv-") ||
+           (token_among(name, RELAXING_FLAGS) && may_have_floats(change) &&
+            !is_on(change->other_code, FAST_FLAGS, false, change->arena));
+}
+
 /* Across the APIs, only a macro that both define can be passed from one compiler to the other. */
 static void propose_flag(Change *change)
 {
@@ -233,10 +255,20 @@ static void propose_flag(Change *change)
     Flag other = find_flag(change->other_code, name, arena);
     bool carries = side_api(change->own) == side_api(change->other) ||
                    (*name == 'D' && own.name && other.name);
-    if (!same_string(own.value, other.value) &&
-        (carries || (own.name && token_among(name, TUNING_FLAGS))))
-        change_differs(change, flag_fact(own, name, arena), flag_fact(other, name, arena),
-                       set_flags(change, name, other.words));
+    if (same_string(own.value, other.value) ||
+        !(carries || (own.name && is_tuning(change, name))) ||
+        (*name == 'D' && !may_redefine(change, name + 1)))
+        return;
+    change->other_is_known = change->other_code->is_compiled && starts_with(name, "cl-") &&
+                             !change->other_code->machine.is_debug &&
+                             !token_among(name, RELAXING_FLAGS);
+    if (other.name && token_among(name, RELAXING_FLAGS " cl-single-precision-constant"))
+        change->trade = "The flag lets the compiler give up accuracy.";
+    change_differs(change, flag_fact(own, name, arena), flag_fact(other, name, arena),
+                   set_flags(change, name,
+                             *name == 'D' && own.name && other.name
+                                 ? flag_with_value(own, other.value, arena)
+                                 : other.words));
 }
 
 void add_flag_experiments(const SideCode pair[2], Experiments *list, Arena *arena)
@@ -245,7 +277,7 @@ void add_flag_experiments(const SideCode pair[2], Experiments *list, Arena *aren
     for (const SideCode *side = pair; side < pair + 2; side++)
         for (size_t i = 0; i < side->source_count; i++)
             for (size_t at = 0; at < side->sources[i].source->flags.count;) {
-                const char *name = next_flag(&side->sources[i].source->flags, &at, arena).name;
+                const char *name = flag_next(&side->sources[i].source->flags, &at, arena).name;
                 if (token_among(name, SPARED_FLAGS) || strings_contain(&seen, name) ||
                     seen.count == MOST_FLAGS)
                     continue;

@@ -1,13 +1,10 @@
-/* Experiments on how a kernel is launched. */
+/* Experiments on how a kernel is launched. A kernel gets threads that it did not have only where
+ * its source shows that they stay within its buffers. */
 #include "explain/change.h"
 
 #include <inttypes.h>
 
-/* Chooses a launch for `own` that is more like `other`. False if it is to stay as it is. */
-typedef bool Relaunch(const Launch *own, const Launch *other, Launch *changed);
-
-/* Converts `like` to the API of `own`, keeping the shared memory and dimensions of `own`. */
-static bool in_own_terms(const Launch *own, Launch like, Launch *changed)
+bool launch_like(const Launch *own, Launch like, Launch *changed)
 {
     Error no_such_form;
     if (launch_convert(&like, own->api, changed, &no_such_form) != STATUS_OK)
@@ -17,25 +14,95 @@ static bool in_own_terms(const Launch *own, Launch like, Launch *changed)
     return launch_check(changed, &(LaunchLimits){0}, &no_such_form) == STATUS_OK;
 }
 
-/* Only ever fewer threads: a kernel may have no bounds check for more. */
-static bool with_fewer_threads(const Launch *own, const Launch *other, Launch *changed)
+bool launches_alike(const Launch *a, const Launch *b)
 {
-    return !shape_equal(launch_items(own), launch_items(other)) &&
-           shape_total(launch_items(own)) >= shape_total(launch_items(other)) &&
-           in_own_terms(own, *other, changed);
+    return shape_equal(launch_items(a), launch_items(b)) && a->group_auto == b->group_auto &&
+           (a->group_auto || shape_equal(a->group, b->group));
 }
 
-static bool with_others_group(const Launch *own, const Launch *other, Launch *changed)
+/* What is known of one axis. A group that the runtime chooses may be of any size. */
+typedef struct {
+    bool regroups, group_grows, more_groups, more_items;
+} AxisChange;
+
+static AxisChange axis_change(const Launch *own, const Launch *changed, size_t axis)
 {
-    bool same = own->group_auto == other->group_auto &&
-                (own->group_auto || shape_equal(own->group, other->group));
-    Launch like = {API_OPENCL, launch_items(own), other->group, .group_auto = other->group_auto};
-    bool has_form = DIALECTS[own->api].has_auto_group || !other->group_auto;
-    return !same && has_form && shape_equal(launch_items(own), launch_items(other)) &&
-           in_own_terms(own, like, changed);
+    uint64_t from = launch_items(own).axis[axis], to = launch_items(changed).axis[axis];
+    if (own->group_auto || changed->group_auto) {
+        bool regroups = own->group_auto != changed->group_auto && to > 1;
+        return (AxisChange){regroups, regroups && changed->group_auto, regroups, to > from};
+    }
+    uint64_t old_group = own->group.axis[axis], group = changed->group.axis[axis];
+    return (AxisChange){group != old_group, group > old_group, to / group > from / old_group,
+                        to > from};
 }
 
-static const char *describe(const Step *step, Arena *arena)
+/* Why the kernel cannot be given that launch; or NULL. */
+static const char *launch_obstacle(const IndexUse *kernel, const Launch *own, const Launch *changed)
+{
+    for (size_t axis = 0; axis < AXES; axis++) {
+        AxisChange grows = axis_change(own, changed, axis);
+        if (!grows.group_grows && !grows.more_groups && !grows.more_items)
+            continue;
+        if (!kernel->reached_count)
+            return "no source shows that the kernel can take other threads";
+        if (grows.more_items && !kernel->axes[axis].is_guarded)
+            return "the kernel is not seen to check its bounds, and would get more threads";
+        if (grows.regroups && kernel->axes[axis].is_tiled)
+            return "the kernel's indices depend on the size or the number of its groups";
+        if (grows.group_grows && kernel->has_local_array)
+            return "the kernel's local arrays may be too small for a larger group";
+    }
+    return NULL;
+}
+
+/* Memory for each thread is scaled with the group. Any other, such as a tile with a border, grows
+ * with each axis that grows, and never shrinks. */
+static uint64_t bytes_for_group(uint64_t bytes, const Launch *own, const Launch *changed)
+{
+    if (own->group_auto || changed->group_auto)
+        return bytes;
+    if (bytes % shape_total(own->group) == 0)
+        return bytes / shape_total(own->group) * shape_total(changed->group);
+    for (size_t i = 0; i < AXES; i++)
+        bytes *= (changed->group.axis[i] + own->group.axis[i] - 1) / own->group.axis[i];
+    return bytes;
+}
+
+static bool has_sized_local(const KernelCall *call)
+{
+    bool found = call->launch.shared_bytes > 0;
+    for (size_t i = 0; i < call->argument_count; i++)
+        found |= call->arguments[i].kind == ARGUMENT_LOCAL;
+    return found;
+}
+
+const char *change_relaunch(Change *change, size_t index, Launch changed)
+{
+    Arena *arena = change->arena;
+    const Launch *own = &change->own->kernels.items[index]->call.launch;
+    KernelCall *call = change_call(change, index);
+    call->launch = changed;
+    call->launch.shared_bytes = bytes_for_group(own->shared_bytes, own, &changed);
+    const char *words = arena_printf(arena, "as %s", launch_format(&call->launch).text);
+    for (size_t i = 0; i < call->argument_count; i++) {
+        Argument *local = &call->arguments[i];
+        if (local->kind != ARGUMENT_LOCAL ||
+            bytes_for_group(local->size, own, &changed) == local->size)
+            continue;
+        local->size = bytes_for_group(local->size, own, &changed);
+        words = arena_printf(arena, "%s, with %zu bytes of local memory as argument %zu", words,
+                             local->size, i);
+    }
+    if (!change->action)
+        change_order(change, arena_printf(arena, "launch %s %s, in place of %s", call->kernel,
+                                          words, launch_format(own).text));
+    return arena_printf(
+        arena, "launch it %s%s", words,
+        change->own->kernels.count > 1 ? ", and likewise each launch that differs so" : "");
+}
+
+const char *launch_fact(const Step *step, Arena *arena)
 {
     const Launch *launch = &step->call.launch;
     return arena_printf(arena, "launches %s%s%" PRIu64 " threads, as %s",
@@ -43,32 +110,127 @@ static const char *describe(const Step *step, Arena *arena)
                         shape_total(launch_items(launch)), launch_format(launch).text);
 }
 
-static void relaunch(Change *change, Relaunch *choose)
+/* One launch of each side. */
+typedef struct {
+    const Launch *own, *other;
+    const IndexUse *kernel, *others_kernel;
+    bool is_slower;
+} LaunchTwins;
+
+/* Chooses a launch for `own` that is more like `other`. False if it is to stay as it is. */
+typedef bool Relaunch(LaunchTwins twins, Launch *changed);
+
+static uint64_t threads(const Launch *launch)
+{
+    return shape_total(launch_items(launch));
+}
+
+/* Whether a kernel that strides over its data can take the larger launch of its twin. */
+static bool can_spread(const IndexUse *kernel, const Launch *own, const Launch *other,
+                       Launch *changed)
+{
+    return index_use_strides(kernel) && threads(own) < threads(other) &&
+           launch_like(own, *other, changed) && !launch_obstacle(kernel, own, changed);
+}
+
+/* Not where the other side is slower and can be given more, nor where only its threads stride. */
+static bool with_fewer_threads(LaunchTwins twins, Launch *changed)
+{
+    if (index_use_strides(twins.others_kernel) &&
+        ((twins.kernel->reached_count && !index_use_strides(twins.kernel)) ||
+         (!twins.is_slower && can_spread(twins.others_kernel, twins.other, twins.own, changed))))
+        return false;
+    return !shape_equal(launch_items(twins.own), launch_items(twins.other)) &&
+           threads(twins.own) >= threads(twins.other) &&
+           launch_like(twins.own, *twins.other, changed);
+}
+
+static bool with_more_groups(LaunchTwins twins, Launch *changed)
+{
+    bool other_may_stride =
+        index_use_strides(twins.others_kernel) || !twins.others_kernel->reached_count;
+    return twins.is_slower && other_may_stride &&
+           can_spread(twins.kernel, twins.own, twins.other, changed);
+}
+
+static bool with_one_thread_each(LaunchTwins twins, Launch *changed)
+{
+    return twins.others_kernel->reached_count && !index_use_strides(twins.others_kernel) &&
+           can_spread(twins.kernel, twins.own, twins.other, changed);
+}
+
+/* A launch whose group the runtime chooses need not be a whole number of the other side's groups.
+ * It is rounded up if the kernel checks its bounds, and otherwise gets the nearest group that fits.
+ */
+static Launch fitted_to_group(const IndexUse *kernel, Shape items, Shape group)
+{
+    for (size_t i = 0; i < AXES; i++) {
+        if (kernel->axes[i].is_guarded)
+            items.axis[i] = (items.axis[i] + group.axis[i] - 1) / group.axis[i] * group.axis[i];
+        while (items.axis[i] % group.axis[i])
+            group.axis[i]--;
+    }
+    return (Launch){API_OPENCL, items, .group = group};
+}
+
+static bool with_others_group(LaunchTwins twins, Launch *changed)
+{
+    const Launch *own = twins.own, *other = twins.other;
+    if (own->group_auto)
+        return !other->group_auto &&
+               launch_like(own, fitted_to_group(twins.kernel, launch_items(own), other->group),
+                           changed);
+    Launch like = {API_OPENCL, launch_items(own), other->group, .group_auto = other->group_auto};
+    bool differs = other->group_auto ? DIALECTS[own->api].has_auto_group
+                                     : !shape_equal(own->group, other->group);
+    return differs && shape_equal(launch_items(own), launch_items(other)) &&
+           launch_like(own, like, changed);
+}
+
+static void relaunch(Change *change, Relaunch *choose, const char *own_more, const char *other_more)
 {
     const StepList *own = &change->own->kernels, *other = &change->other->kernels;
+    Arena *arena = change->arena;
     if (!side_codes_pair(change->own, change->other))
         return;
     for (size_t i = 0; i < own->count; i++) {
+        const KernelCall *call = &own->items[i]->call;
+        LaunchTwins twins = {&call->launch, &other->items[i]->call.launch,
+                             side_index_use(change->own, i), side_index_use(change->other, i),
+                             change->is_slower};
         Launch changed;
-        if (own->items[i]->source != change->code->source ||
-            !choose(&own->items[i]->call.launch, &other->items[i]->call.launch, &changed))
+        if (own->items[i]->source != change->code->source || !choose(twins, &changed))
             continue;
-        change_call(change, i)->launch = changed;
+        const char *obstacle = changed.group_auto && !twins.own->group_auto && has_sized_local(call)
+                                   ? "its local memory is sized for its group"
+                                   : launch_obstacle(twins.kernel, twins.own, &changed);
+        const char *action = obstacle ? NULL : change_relaunch(change, i, changed);
+        change->obstacle = obstacle ? obstacle : change->obstacle;
+        change->terms.rounds_up = twins.kernel->axes[0].is_guarded;
         if (!change->action)
             change_differs(
-                change, describe(own->items[i], change->arena),
-                describe(other->items[i], change->arena),
-                arena_printf(change->arena, "launch it as %s%s", launch_format(&changed).text,
-                             own->count > 1 ? ", and likewise each launch that differs so" : ""));
+                change, arena_printf(arena, "%s%s", launch_fact(own->items[i], arena), own_more),
+                arena_printf(arena, "%s%s", launch_fact(other->items[i], arena), other_more),
+                action);
     }
 }
 
 void propose_launch(Change *change)
 {
-    relaunch(change, with_fewer_threads);
+    relaunch(change, with_fewer_threads, "", "");
+}
+
+void propose_more_groups(Change *change)
+{
+    relaunch(change, with_more_groups, STRIDES, "");
+}
+
+void propose_no_stride(Change *change)
+{
+    relaunch(change, with_one_thread_each, STRIDES, ", with no such loop");
 }
 
 void propose_group(Change *change)
 {
-    relaunch(change, with_others_group);
+    relaunch(change, with_others_group, "", "");
 }

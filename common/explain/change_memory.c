@@ -7,6 +7,10 @@
 /* The most that either API allows a kernel to declare, on NVIDIA. */
 enum { MOST_STATIC_LOCAL = 48 << 10, MOST_CONSTANT = 64 << 10 };
 
+/* An unused __local argument of this size costs no occupancy, so the host code may stay as it is.
+ */
+enum { HARMLESS_LOCAL = 2 << 10 };
+
 static const Dialect *dialect_of(const SideCode *side)
 {
     return &DIALECTS[side_api(side)];
@@ -48,6 +52,7 @@ void propose_restrict(Change *change)
         if (!each->declared->is_restrict && !span_is(change->code->words, each->name + 1, "[") &&
             always_takes(change, each, marked))
             change_replace(change, each->name, 0, "%s ", keyword);
+    change->trade = "No launch may then pass buffers that overlap.";
     if (change->edit_count)
         change_differs(change, "has pointers that may overlap",
                        loads ? "loads with __ldg" : "declares them restrict",
@@ -97,6 +102,7 @@ void propose_constant_memory(Change *change)
             always_takes(change, each, marked))
             change_replace(change, code_index(change->code, space), 1, "__constant");
     }
+    change->trade = "The buffer must then fit the device's constant memory, which may be 64 KiB.";
     if (change->edit_count)
         change_differs(change, "reads a buffer from global memory", "has it in constant memory",
                        "declare the pointer __constant");
@@ -148,25 +154,34 @@ static void size_shared_array(Change *change, const Declaration *kernel)
     for (size_t i = 0; i < own->kernels.count; i++)
         if (is_launch_of(own, i, kernel))
             change_call(change, i)->launch.shared_bytes = 0;
+    change_order(change, arena_printf(change->arena, "launch %s with no dynamic shared memory",
+                                      kernel->name));
 }
 
-/* The argument stays, as small as it can be, so that the call keeps its form. */
+/* The argument stays, so that the call keeps its form. */
 static void size_local_argument(Change *change, const Written *parameter)
 {
-    size_t bytes = 0;
+    Arena *arena = change->arena;
+    const char *name = parameter->declared->name, *type = element_type(parameter->type, arena);
+    size_t bytes = 0, each = parameter->declared->size;
     for (const Binding *at = change->own->bindings; at->argument; at++) {
         if (!written_takes(parameter, at) || at->argument->kind != ARGUMENT_LOCAL)
             continue;
         bytes = at->argument->size > bytes ? at->argument->size : bytes;
-        change_call(change, at->launch)->arguments[at->position].size = sizeof(int);
+        if (at->argument->size > HARMLESS_LOCAL)
+            change_call(change, at->launch)->arguments[at->position].size = sizeof(int);
     }
-    const char *type = element_type(parameter->type, change->arena);
-    const char *array = arena_printf(change->arena, "%s_static", parameter->declared->name);
-    if (bytes)
-        change_shadow(change, parameter,
-                      arena_printf(change->arena, "__local %s %s[%zu / sizeof(%s)]; __local %s *",
-                                   type, array, bytes, type, type),
-                      array);
+    if (!bytes)
+        return;
+    change_fix_argument(change, parameter->position);
+    change_redeclare(
+        change, parameter,
+        each ? arena_printf(arena, "__local %s %s[%zu]", type, name, (bytes + each - 1) / each)
+             : arena_printf(arena, "__local %s %s[%zu / sizeof(%s)]", type, name, bytes, type));
+    if (bytes > HARMLESS_LOCAL)
+        change_order(change,
+                     arena_printf(arena, "give %s only %zu bytes of local memory as argument %zu",
+                                  parameter->kernel->name, sizeof(int), parameter->position));
 }
 
 void propose_static_local(Change *change)
@@ -181,6 +196,7 @@ void propose_static_local(Change *change)
             size_local_argument(change, each);
     change_differs(change, "sizes its local memory at the launch", "declares the size",
                    change->edit_count ? "declare the array in the kernel, with its size" : NULL);
+    change->trade = "The local memory then has one size, whatever the launch.";
     change->obstacle =
         "it is not one array of a plain type, in the kernel itself, that fits a declaration";
 }

@@ -5,7 +5,8 @@
 #include "geometry/geometry.h"
 
 typedef struct {
-    uint64_t fixed_values; /* bit i is set if the value of argument i is compiled in */
+    uint64_t fixed_values; /* bit i is set if the value of argument i, or its __local size, is
+                              compiled in */
     bool fixes_group;      /* the code is right only for groups of the changed launch's size */
     bool rounds_up;        /* the kernel checks its bounds, so a launch may grow to whole groups */
 } ChangeTerms;

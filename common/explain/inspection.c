@@ -52,15 +52,17 @@ static bool is_qualified(const char *instruction, const char *qualifiers)
     return false;
 }
 
-static void count(Mix *mix, const char *instruction)
+static void count(Mix *mix, const char *line)
 {
+    Label first = label_printf("%.*s", (int)strcspn(line, " \t;\n"), line);
+    const char *instruction = first.text;
     Label operation = label_printf("%.*s", (int)strcspn(instruction, "."), instruction);
     MixKind kind = MIX_OTHER;
     for (size_t i = COUNT_OF(KINDS); i-- > 0;)
         if (token_among(operation.text, KINDS[i].operations) &&
             (!KINDS[i].qualifiers || is_qualified(instruction, KINDS[i].qualifiers)))
             kind = KINDS[i].kind;
-    mix->counts[kind]++;
+    mix->counts[kind == MIX_DOUBLE && !ptx_is_double_arithmetic(line) ? MIX_OTHER : kind]++;
 }
 
 /* Both compilers write an instruction to a line, and only the body's last brace at the margin. */
@@ -76,7 +78,7 @@ void mix_add(Mix *mix, const char *ptx, const char *entry)
         size_t length = strcspn(at, " \t;\n");
         bool is_whole = at[strcspn(at, ";\n")] == ';' || starts_with(at, "call");
         if (*at >= 'a' && *at <= 'z' && is_whole && at[length - 1] != ':')
-            count(mix, label_printf("%.*s", (int)length, at).text);
+            count(mix, at);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 
+#include <string.h>
+
 typedef struct {
     Arena *arena;
     bool as_twin, lacks_twin;
@@ -79,6 +81,26 @@ const Declaration *side_kernel(const SideCode *side, size_t launch)
                          side->kernels.items[launch]->call.kernel);
 }
 
+const IndexUse *side_index_use(const SideCode *side, size_t launch)
+{
+    static const IndexUse UNKNOWN;
+    const ReachedCode *code = side_code_of(side, launch);
+    const Declaration *kernel = side_kernel(side, launch);
+    for (size_t i = 0; kernel && i < code->kernel_count; i++)
+        if (code->kernels[i]->text.items == kernel->text.items)
+            return &code->index_uses[i];
+    return &UNKNOWN;
+}
+
+const Binding *side_value_named(const SideCode *side, const char *name)
+{
+    const Binding *at = side->bindings;
+    while (at->argument &&
+           !(name && at->argument->kind == ARGUMENT_VALUE && same_string(at->argument->name, name)))
+        at++;
+    return at;
+}
+
 /* A pragma outside any function applies to all of them, so it counts as reached. */
 static Span reached_words(const ReachedCode *code, Arena *arena)
 {
@@ -98,8 +120,21 @@ static Span reached_words(const ReachedCode *code, Arena *arena)
     return (Span){words, parsed->tokens.count};
 }
 
-static void read_source(SideCode *side, const Source *source, Arena *arena)
+static void read_machine_code(ReachedCode *code, const char *kernel, Arena *arena)
 {
+    Binary binary;
+    Error unreadable;
+    code->is_compiled =
+        code->source->path && path_is_binary(code->source->path) &&
+        binary_read(code->source, arena, &binary, &(JobFacts){0}, &unreadable) == STATUS_OK &&
+        machine_code_read(binary, kernel, &code->machine);
+    code->flags =
+        code->is_compiled ? machine_code_flags(&code->machine, arena) : code->source->flags;
+}
+
+static void read_source(SideCode *side, const Step *first, Arena *arena)
+{
+    const Source *source = first->source;
     ReachedCode *code = ARENA_PUSH(arena, side->sources, side->source_count);
     Error failure;
     code->source = source;
@@ -116,6 +151,10 @@ static void read_source(SideCode *side, const Source *source, Arena *arena)
         if (!kernel && !side->unreadable)
             side->unreadable = "no definition of its kernel was found in a source";
     }
+    code->index_uses = arena_allocate(arena, code->kernel_count, sizeof *code->index_uses);
+    for (size_t i = 0; i < code->kernel_count; i++)
+        code->index_uses[i] = index_use_read(&code->parsed, code->kernels[i], arena);
+    read_machine_code(code, first->call.kernel, arena);
 }
 
 void side_code_read(SideCode *side, Arena *arena)
@@ -127,7 +166,7 @@ void side_code_read(SideCode *side, Arena *arena)
     for (size_t i = 0; i < side->kernels.count; i++) {
         const Step *step = side->kernels.items[i];
         if (!side_code_of(side, i))
-            read_source(side, step->source, arena);
+            read_source(side, step, arena);
         const Declaration *kernel = side_kernel(side, i);
         for (size_t j = 0; j < step->call.argument_count; j++)
             *ARENA_PUSH(arena, side->bindings, count) =
@@ -175,10 +214,16 @@ bool side_codes_pair(const SideCode *a, const SideCode *b)
 bool side_code_takes_doubles(const SideCode *side)
 {
     bool found = false;
+    for (size_t i = 0; i < side->kernels.count; i++) {
+        const char *arguments = strchr(side->kernels.items[i]->call.kernel, '<');
+        found |= arguments && strstr(arguments, "double");
+    }
     for (const Binding *at = side->bindings; at->argument; at++) {
         if (at->argument->kind != ARGUMENT_BUFFER)
             continue;
-        Type type = side->side.buffers[at->argument->buffer].type;
+        Type type = at->parameter->type.scalar != SCALAR_UNKNOWN
+                        ? at->parameter->type
+                        : side->side.buffers[at->argument->buffer].type;
         for (size_t i = 0; i < type_field_count(type); i++)
             found |= type_field(type, i).type.scalar == SCALAR_DOUBLE;
     }

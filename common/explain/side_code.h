@@ -2,9 +2,10 @@
 #ifndef TWINBENCH_EXPLAIN_SIDE_CODE_H
 #define TWINBENCH_EXPLAIN_SIDE_CODE_H
 
+#include "explain/index_use.h"
 #include "model/case.h"
 #include "result/result.h"
-#include "source/parse.h"
+#include "source/machine_code.h"
 
 /* The part of a source that its kernels reach: the kernels, and the functions, macros,
  * types and variables that they name, directly or not. Host code is left out. Lives in an arena. */
@@ -13,7 +14,12 @@ typedef struct {
     Parsed parsed;
     Span words; /* the parsed tokens, with "" for each that is not reached or is in no file */
     const Declaration **kernels; /* those that are launched; a template comes only once */
+    IndexUse *index_uses;        /* one for each of those */
     size_t kernel_count;
+
+    bool is_compiled; /* it is a cubin, and `machine` tells of its first kernel */
+    MachineCode machine;
+    Strings flags; /* the source's; or those that the machine code shows */
 } ReachedCode;
 
 /* The index in `words` of a part of a declaration. Only a body may be empty. */
@@ -60,13 +66,18 @@ bool side_copy_twin(const Side *side, Arena *arena, Side *twin);
 const ReachedCode *side_code_of(const SideCode *side, size_t launch); /* of one of `kernels` */
 const Declaration *side_kernel(const SideCode *side, size_t launch);  /* its definition; or NULL */
 
+const IndexUse *side_index_use(const SideCode *side, size_t launch);
+
+/* Where the side first passes the case's value of this name; or else the end of its bindings. */
+const Binding *side_value_named(const SideCode *side, const char *name);
+
 /* Whether its code has one of the words, which spaces separate. */
 bool side_code_has(const SideCode *side, const char *words);
 
 /* Whether the two launch steps of the same names, in the same order. */
 bool side_codes_pair(const SideCode *a, const SideCode *b);
 
-/* Whether any launch is given a buffer that holds doubles. */
+/* Whether any launch is given a buffer of doubles, or is of a template for double. */
 bool side_code_takes_doubles(const SideCode *side);
 
 static inline Api side_api(const SideCode *side)

@@ -2,7 +2,9 @@
 
 #include "backend/platform.h"
 #include "base/random.h"
+#include "source/binary.h"
 #include "source/files.h"
+#include "source/parameters.h"
 #include "workload/fft_reference.h"
 
 #include <inttypes.h>
@@ -115,18 +117,22 @@ static const char *joined(const Strings *parts, Arena *arena)
 static void set_code(SideResult *side, const PreparedSide *prepared, Math math, Arena *arena)
 {
     Strings code = {0}, flags = {0}, rounding = {0};
+    bool is_compiled = true; /* and so has whatever math its compiler was asked for */
     if (side_is_sequence(prepared->side))
         strings_printf(&code, arena, "%zu launches", prepared->steps.count);
     for (size_t i = 0; i < prepared->firsts.count; i++) {
         const JobFacts *facts = prepared_facts(prepared, i);
         add_once(&code, describe_code(prepared->firsts.items[i].step, facts, arena), arena);
         add_once(&flags, facts->flags, arena);
-        add_once(&rounding, facts->rounding, arena);
+        add_once(&rounding, rounding_that_matters(facts->rounding, facts->ptx, facts->entry),
+                 arena);
+        const Source *source = prepared->firsts.items[i].step->source;
+        is_compiled &= source && source->path && path_is_binary(source->path);
         if (facts->precision && !same_string(side->precision, "double"))
             side->precision = arena_string(arena, facts->precision);
     }
     side->code = joined(&code, arena);
-    side->math = MATH_NAMES[math];
+    side->math = is_compiled ? NULL : MATH_NAMES[math];
     side->flags = joined(&flags, arena);
     side->rounding = joined(&rounding, arena);
     const JobFacts *facts = prepared_facts(prepared, 0);

@@ -1,5 +1,7 @@
 #include "source/parameters.h"
 
+#include "source/span.h"
+
 #include "base/phrase.h"
 
 #include <ctype.h>
@@ -166,13 +168,25 @@ Status parameters_check(const Signature *parameters, const KernelCall *call, Are
     return STATUS_OK;
 }
 
-const char *rounding_that_matters(const char *rounding, const char *ptx)
+/* Up to its last brace, which both compilers write at the margin. With the functions that it may
+ * call, it is the whole text. */
+static const char *body_end(const char **ptx, const char *entry)
+{
+    const char *body = ptx_find_body(*ptx, entry), *end = body ? strstr(body, "\n}") : NULL;
+    if (!end || memmem(body, (size_t)(end - body), "call", strlen("call")))
+        return *ptx + strlen(*ptx);
+    *ptx = body;
+    return end;
+}
+
+const char *rounding_that_matters(const char *rounding, const char *ptx, const char *entry)
 {
     static const char *const AFFECTED[] = {"div.", "rcp.", "sqrt."};
     if (!ptx || same_string(rounding, "fast"))
         return rounding;
+    const char *end = body_end(&ptx, entry);
     for (size_t i = 0; i < COUNT_OF(AFFECTED); i++)
-        for (const char *at = ptx; (at = strstr(at, AFFECTED[i])); at++)
+        for (const char *at = ptx; (at = strstr(at, AFFECTED[i])) && at < end; at++)
             if (memmem(at, strcspn(at, " \t\n"), ".f32", strlen(".f32")))
                 return rounding;
     return NULL;
@@ -194,14 +208,23 @@ const char *ptx_find_body(const char *ptx, const char *entry)
     return NULL;
 }
 
+bool ptx_is_double_arithmetic(const char *instruction)
+{
+    /* Pi over 2^65: the sine of a float reduces a large argument with one such product. */
+    static const char REDUCTION[] = "0d3BF921FB54442D19";
+    size_t length = strcspn(instruction, ";\n");
+    Label operation = label_printf("%.*s", (int)strcspn(instruction, ". \t\n"), instruction);
+    return token_among(operation.text,
+                       "add sub mul mad fma div rcp sqrt rsqrt neg abs min max setp") &&
+           memmem(instruction, length, ".f64", strlen(".f64")) &&
+           !memmem(instruction, length, REDUCTION, strlen(REDUCTION));
+}
+
 size_t ptx_count_doubles(const char *ptx, const char *entry)
 {
     size_t count = 0;
     const char *line = ptx_find_body(ptx, entry);
-    while (line && (line = strchr(line, '\n')) && *++line != '}') {
-        const char *operation = line + strspn(line, " \t");
-        size_t length = strcspn(operation, ";\n");
-        count += *operation != '.' && *operation != '/' && memmem(operation, length, ".f64", 4);
-    }
+    while (line && (line = strchr(line, '\n')) && *++line != '}')
+        count += ptx_is_double_arithmetic(line + strspn(line, " \t"));
     return count;
 }

@@ -12,14 +12,17 @@
 Status parameters_check(const Signature *parameters, const KernelCall *call, Arena *arena,
                         JobFacts *facts, Error *error);
 
-/* SideResult.rounding for a kernel, given what its compiler does under its flags. NULL if the PTX
+/* SideResult.rounding for a kernel, given what its compiler does under its flags. NULL if its PTX
  * shows no division or root in single precision, which is all that the flags change. */
-const char *rounding_that_matters(const char *rounding, const char *ptx);
+const char *rounding_that_matters(const char *rounding, const char *ptx, const char *entry);
 
 /* The brace that opens the body of one kernel; or NULL. */
 const char *ptx_find_body(const char *ptx, const char *entry);
 
-/* The double-precision instructions in the body of one kernel. */
+/* Whether the line computes in double, other than inside a function of floats. */
+bool ptx_is_double_arithmetic(const char *instruction);
+
+/* How many lines of one kernel's body do. */
 size_t ptx_count_doubles(const char *ptx, const char *entry);
 
 /* The variables in global memory, which outlive a launch. `ptx` may be NULL. */

@@ -37,7 +37,8 @@ static void read_twins(Twins twins, SideCode pair[2])
 
 static Change change_of(const SideCode pair[2], size_t side, const Experiment *experiment)
 {
-    Change change = {&arena, &pair[side], &pair[1 - side], .subject = experiment->subject};
+    Change change = {&arena, &pair[side], &pair[1 - side], .subject = experiment->subject,
+                     .is_slower = true};
     change_propose(&change, experiment->propose);
     return change;
 }
@@ -241,7 +242,7 @@ TEST(other_flags_cross_the_apis_only_where_both_compilers_know_them)
 {
     assert_none((Twins){.cuda_keys = "flags = --extended-lambda -DONLY_HERE -I ."});
     assert_change((Twins){.cuda_keys = "flags = -DT=4", .opencl_keys = "flags = -D T=8"},
-                  "[the flag -DT, opencl]", "; -DT=4;");
+                  "[the flag -DT, opencl]", "; -D T=4;");
     assert_change((Twins){.cuda_keys = "flags = -Xptxas -O0 -DA"}, "[the flag -Xptxas, cuda]",
                   "; -DA;");
     assert_change((Twins){.cuda_keys = "flags = -maxrregcount=32 -DA"}, "[register limit, cuda]",
@@ -300,8 +301,7 @@ TEST(memory_is_moved_to_where_the_other_side_has_it)
     assert_change((Twins){CUDA("__shared__ int s[64];"), "kernel void k(local int *s) {s[0] = 1;}",
                           .opencl_keys = "call = k(local(256))"},
                   "[dynamic local memory, opencl]",
-                  "(local int *s_given) { __local int s_static[256 / sizeof(int)]; __local int * s "
-                  "= s_static;s[0]");
+                  "(local int *s_given) { __local int s[64];s[0]");
 }
 
 TEST(a_loop_gets_its_twins_pragma_and_a_value_its_twins_constant)

@@ -22,10 +22,22 @@ static const char PTX[] =
 
 TEST(only_single_precision_division_makes_rounding_matter)
 {
-    assert_null(rounding_that_matters("approximate", "div.rn.f64 %fd1; div.s32 %r1; add.f32 %f1;"));
-    assert_string_equal(rounding_that_matters("approximate", "sqrt.approx.f32 %f1;"),
-                        "approximate");
-    assert_string_equal(rounding_that_matters("native", NULL), "native");
+    static const char TWO[] = ".entry a()\n{\ndiv.rn.f64 %fd1; div.s32 %r1; add.f32 %f1;\n}\n"
+                              ".entry b()\n{\nsqrt.approx.f32 %f1;\n}\n";
+    assert_null(rounding_that_matters("approximate", TWO, "a"));
+    assert_string_equal(rounding_that_matters("approximate", TWO, "b"), "approximate");
+    assert_string_equal(rounding_that_matters("native", NULL, "a"), "native");
+}
+
+TEST(the_sine_or_the_printing_of_a_float_is_no_arithmetic_in_double)
+{
+    static const char TWO[] =
+        ".entry sine()\n{\n\tcvt.rn.f64.s64 %fd1, %rd1;\n\tmul.f64 %fd2, %fd1, "
+        "0d3BF921FB54442D19;\n"
+        "\tcvt.rn.f32.f64 %f1, %fd2;\n\tcvt.f64.f32 %fd3, %f1;\n\tst.local.f64 [%rd2], %fd3;\n}\n"
+        ".entry half()\n{\n\tmul.f64 %fd2, %fd1, 0d3FE0000000000000;\n}\n";
+    assert_int_equal(ptx_count_doubles(TWO, "sine"), 0);
+    assert_int_equal(ptx_count_doubles(TWO, "half"), 1);
 }
 
 TEST(doubles_are_counted_in_one_kernels_instructions)
@@ -98,6 +110,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sampler_or_an_image_is_no_variable_of_its_program),
+        cmocka_unit_test(the_sine_or_the_printing_of_a_float_is_no_arithmetic_in_double),
         cmocka_unit_test(only_single_precision_division_makes_rounding_matter),
         cmocka_unit_test(doubles_are_counted_in_one_kernels_instructions),
         cmocka_unit_test(each_instruction_of_one_kernel_is_counted_once_by_its_kind),

@@ -1,0 +1,134 @@
+/* A grid-stride loop against one thread for each element. */
+#include "explain/change.h"
+
+#include "base/phrase.h"
+
+#include <inttypes.h>
+
+static const char *const LAUNCH_WIDTH[] = {"gridDim.x * blockDim.x", "get_global_size(0)"};
+ONE_ROW_PER_API(LAUNCH_WIDTH);
+
+/* A kernel's statement such as `int i = get_global_id(0);`, in indices of its body. */
+typedef struct {
+    size_t first, name, end; /* `end` is the semicolon; 0 if there is no such statement */
+} IndexStatement;
+
+static bool is_global_index(const IndexUse *kernel, Span value)
+{
+    bool is_plain = true;
+    for (size_t at = 0, length = 1; at < value.count; at += length, length = 1)
+        is_plain &= launch_term_at(value, at, &length) || value.count == 1 ||
+                    token_among(value.items[at], "* + ( ) int unsigned size_t uint");
+    return is_plain && index_use_inputs(kernel, value) == GLOBAL_INDEX;
+}
+
+/* It must be the kernel's only look at the first axis, and its variable must stay as it is. */
+static IndexStatement find_index(const IndexUse *kernel, const Parsed *parsed, Span body)
+{
+    IndexStatement found = {0};
+    for (size_t at = 0; at < body.count && !found.end; at = statement_end(body, at)) {
+        Span declared = span_until(span_part(body, at, body.count), "= ; ( { ,");
+        Span value = expression_at(body, at + declared.count + 1);
+        size_t end = at + declared.count + 1 + value.count;
+        if (declared.count > 1 && span_is(body, at + declared.count, "=") &&
+            span_is(body, end, ";") && is_global_index(kernel, value))
+            found = (IndexStatement){at, at + declared.count - 1, end};
+    }
+    for (size_t at = 0, length; found.end && at < body.count; at++) {
+        Inputs read = launch_term_at(body, at, &length);
+        if (parsed_macro(parsed, body.items[at]) || span_is(body, at + 1, "("))
+            read |= index_use_inputs(kernel, span_part(body, at, at + 1));
+        bool is_changed = span_names_variable(body, at, body.items[found.name]) &&
+                          (token_among(span_at(body, at + 1), "= += -= *= /= %= >>= <<= ++ --") ||
+                           token_among(span_at(body, at - 1), "++ --"));
+        if ((at < found.first || at > found.end) &&
+            (is_changed || read & (GLOBAL_INDEX | GLOBAL_SIZE)))
+            return (IndexStatement){0};
+    }
+    return found;
+}
+
+/* The condition, if all that follows the statement is under `if (i < n)`. */
+static Span whole_guard(const IndexUse *kernel, Span body, IndexStatement index)
+{
+    size_t close = span_close(body, index.end + 2);
+    Span condition = span_part(body, index.end + 3, close);
+    bool is_whole =
+        span_is(body, index.end + 1, "if") && statement_end(body, close + 1) == body.count;
+    return is_whole && kernel->axes[0].is_guarded &&
+                   span_is(condition, 0, body.items[index.name]) && span_is(condition, 1, "<") &&
+                   !span_has(condition, "&& ||")
+               ? condition
+               : (Span){0};
+}
+
+/* With no guard, the loop covers `factor` times the new launch, which is the old one. */
+static void write_loop(Change *change, Span body, IndexStatement index, Span guard, uint64_t factor)
+{
+    const ReachedCode *code = change->code;
+    size_t first = code_index(code, body), end = first + index.end;
+    const char *name = body.items[index.name], *width = LAUNCH_WIDTH[side_api(change->own)];
+    size_t start = index.first + span_is(body, index.first, "const");
+    change_replace(change, first + index.first, start - index.first + 1, "for (%s",
+                   body.items[start]);
+    for (size_t at = index.end; at < body.count; at++)
+        if (span_is(body, at, "return"))
+            change_replace(change, first + at, 1, "continue");
+    if (guard.count) {
+        change_replace(change, end, 3, "; ");
+        change_replace(change, code_index(code, guard) + guard.count, 0, "; %s += %s", name, width);
+        return;
+    }
+    change_replace(change, end, 1, "; %s < %" PRIu64 " * %s; %s += %s) {", name, factor, width,
+                   name, width);
+    change_close_block(change, first + index.first, end, first + body.count - 1);
+}
+
+/* For a kernel with one thread for each element, whose twin launches fewer. */
+static void add_stride(Change *change)
+{
+    const SideCode *own = change->own, *other = change->other;
+    const IndexUse *kernel = side_index_use(own, 0), *twin = side_index_use(other, 0);
+    const Launch *launch = &own->kernels.items[0]->call.launch;
+    Shape items = launch_items(launch), fewer = launch_items(&other->kernels.items[0]->call.launch);
+    if (!kernel->reached_count || index_use_strides(kernel) ||
+        shape_total(fewer) >= shape_total(items) ||
+        (twin->reached_count ? !twin->axes[0].strides : kernel->axes[0].is_guarded))
+        return;
+    Span body = side_kernel(own, 0)->body;
+    IndexStatement index = find_index(kernel, &change->code->parsed, body);
+    Span guard = index.end ? whole_guard(kernel, body, index) : (Span){0};
+    Span rest = span_part(body, index.end, body.count);
+    uint64_t factor = (items.axis[0] + fewer.axis[0] / 2) / fewer.axis[0];
+    Launch like = {API_OPENCL, items, launch->group, .group_auto = launch->group_auto}, changed;
+    uint64_t step = launch->group_auto ? 1 : launch->group.axis[0];
+    like.extent.axis[0] = guard.count || factor < 2 ? (fewer.axis[0] + step - 1) / step * step
+                                                    : items.axis[0] / factor;
+    bool can_loop = index.end && rest.count > 1 && !kernel->cooperates && factor > 1 &&
+                    (guard.count || items.axis[0] % factor == 0) &&
+                    !(span_has(rest, "return") && span_has(rest, "for while do switch")) &&
+                    launch_like(launch, like, &changed);
+    if (!can_loop && !twin->reached_count)
+        return;
+    if (can_loop)
+        write_loop(change, body, index, guard, factor);
+    Arena *arena = change->arena;
+    change->obstacle =
+        "only a kernel with one index and no work between its threads can be put in a loop";
+    change_differs(change,
+                   arena_printf(arena, "%s, with no grid-stride loop",
+                                launch_fact(own->kernels.items[0], arena)),
+                   arena_printf(arena, "%s%s", launch_fact(other->kernels.items[0], arena),
+                                twin->reached_count ? STRIDES : ", for the same outputs"),
+                   can_loop
+                       ? arena_printf(arena, "put the kernel's work in a grid-stride loop, and %s",
+                                      change_relaunch(change, 0, changed))
+                       : NULL);
+}
+
+void propose_stride(Change *change)
+{
+    propose_no_stride(change);
+    if (!change->own_fact && change->own->kernels.count == 1 && change->other->kernels.count == 1)
+        add_stride(change);
+}
