@@ -1,88 +1,8 @@
 /* Which experiments two sources make plausible, and what each changes. */
 #include "base/random.h"
-#include "explain/change.h"
 #include "source/files.h"
-#include "support/case_folder.h"
+#include "support/experiments.h"
 #include "verify/inspect.h"
-
-static Arena arena; /* lasts as long as the program */
-
-#define CUDA(body) "__global__ void k(const float *x, float *y, int n) {" body "}"
-#define OPENCL(body) "kernel void k(global const float *x, global float *y, int n) {" body "}"
-
-/* The keys go on from those of each side's section. */
-typedef struct {
-    const char *cuda, *opencl, *cuda_keys, *opencl_keys;
-} Twins;
-
-static void read_twins(Twins twins, SideCode pair[2])
-{
-    const char *keys[] = {twins.cuda_keys ? twins.cuda_keys : "",
-                          twins.opencl_keys ? twins.opencl_keys : ""};
-    const char *ini =
-        arena_printf(&arena,
-                     "[values]\nn = int 256\n[buffers]\nx = in float[n] ramp\ny = out "
-                     "float[n]\n[verify]\ngeometry = free\n"
-                     "[cuda]\nfile = k.cu\n%s%s%s\n[opencl]\nfile = k.cl\n%s%s\n",
-                     strstr(keys[0], "call") ? "" : "call = k(x, y, n)\n",
-                     strstr(keys[0], "launch") ? "" : "launch = <<<4, 64>>>\n", keys[0],
-                     strstr(keys[1], "call") ? "" : "call = k(x, y, n)\n", keys[1]);
-    Case model = case_folder_load(ini, twins.cuda ? twins.cuda : CUDA(""),
-                                  twins.opencl ? twins.opencl : OPENCL(""), &arena);
-    for (size_t i = 0; i < 2; i++) {
-        pair[i] = (SideCode){API_NAMES[i], .side = side_copy(&model.sides[i], &arena)};
-        side_code_read(&pair[i], &arena);
-    }
-}
-
-static Change change_of(const SideCode pair[2], size_t side, const Experiment *experiment)
-{
-    Change change = {&arena, &pair[side], &pair[1 - side], .subject = experiment->subject,
-                     .is_slower = true};
-    change_propose(&change, experiment->propose);
-    return change;
-}
-
-static const char *text_of(const char *path)
-{
-    Text text = {0};
-    Error error;
-    assert_ok(file_read(path, SIZE_MAX, &text, &error));
-    return text_finish(&text, &arena);
-}
-
-/* Each experiment's name and side, and then the launch, flags and text that it leaves. */
-static const char *all_changes(Twins twins)
-{
-    SideCode pair[2];
-    Text text = {0};
-    read_twins(twins, pair);
-    Experiments experiments = experiments_for(pair, &arena);
-    for (size_t i = 0; i < 2 * experiments.count; i++) {
-        Change change = change_of(pair, i % 2, &experiments.items[i / 2]);
-        if (change.own_fact)
-            text_printf(&text, "[%s, %s]", experiments.items[i / 2].name, API_NAMES[i % 2]);
-        if (!change.action)
-            continue;
-        const Step *step = change.kernels.items[0];
-        text_printf(&text, " %s; %s; %s\n", launch_format(&step->call.launch).text,
-                    strings_join(&step->source->flags, " ", &arena),
-                    change.files.count ? text_of(change.files.items[0]) : "");
-    }
-    return text_finish(&text, &arena);
-}
-
-static void assert_change(Twins twins, const char *experiment, const char *part)
-{
-    const char *changes = all_changes(twins);
-    assert_contains(changes, experiment);
-    assert_contains(strstr(changes, experiment), part);
-}
-
-static void assert_none(Twins twins)
-{
-    assert_string_equal(all_changes(twins), "");
-}
 
 TEST(what_both_sides_have_is_no_difference)
 {
@@ -335,6 +255,55 @@ TEST(a_compare_and_swap_that_cannot_be_replaced_is_only_pointed_at)
         "[compare-and-swap loop, opencl]", "int v) { atomic_add(p, v); }");
 }
 
+TEST(doubles_are_counted_only_in_the_code_that_runs_and_never_denied_of_a_template)
+{
+    assert_none((Twins){
+        .cuda = "template <class T> struct Half { __device__ T of(T v) { return v / 2; } };\n"
+                "template <> struct Half<double> { __device__ double of(double v) { return v * "
+                "0.5; } };\n"
+                "__device__ float twice(float v) { return 2 * v; }\n"
+                "__device__ double twice(double v) { double w = 2.0 * v; return w; }\n" CUDA(
+                    "y[0] = twice(Half<float>().of(1));"),
+        .cuda_keys = "flags = -prec-div=false"});
+    Twins twins = {"template <class T> " CUDA("T v = x[0]; y[0] = v * v;"),
+                   OPENCL("double v = x[0]; y[0] = v * v;"),
+                   .cuda_keys = "call = k<double>(x, y, n)"};
+    assert_none(twins);
+    twins.cuda_keys = "call = k<float>(x, y, n)";
+    assert_change(twins, "[double arithmetic, opencl]", "float v = x[0]");
+    twins.opencl_keys = "flags = -cl-single-precision-constant";
+    assert_null(strstr(all_changes(twins), "double arithmetic"));
+}
+
+TEST(options_are_read_in_any_form_and_changed_in_their_own)
+{
+    assert_none((Twins){.cuda_keys = "flags = --define-macro=A=1 -D B",
+                        .opencl_keys = "flags = -DA -DB=1 -cl-nv-verbose"});
+    assert_change((Twins){.opencl_keys = "flags = -cl-opt-disable -DA"},
+                  "[the flag -cl-opt-disable, opencl]", "; -DA;");
+    assert_change((Twins){.opencl_keys = "flags = -cl-nv-arch sm_50 -DA"},
+                  "[the flag -cl-nv-arch, opencl]", "; -DA;");
+    assert_change((Twins){.opencl_keys = "flags = -cl-mad-enable"},
+                  "[the flag -cl-mad-enable, opencl]", "; ;");
+    assert_null(strstr(all_changes((Twins){.cuda_keys = "flags = --use_fast_math",
+                                           .opencl_keys = "flags = -cl-mad-enable"}),
+                       "mad-enable,"));
+}
+
+TEST(a_value_that_is_compiled_in_is_known_as_such_and_matched_by_its_use)
+{
+    SideCode pair[2];
+    read_twins((Twins){"#define ROW 256\n" CUDA("if (y[0] < n) y[2 * ROW] = 1;"),
+                       .opencl = OPENCL("\n  y[2 * n] = 1;\n")},
+               pair);
+    Change change = change_of(pair, API_OPENCL, &(Experiment){.propose = propose_constants});
+    assert_contains(text_of(change.files.items[0]), "int n_given) {\n  int n = 256;\n  y[2");
+    assert_int_equal(change.terms.fixed_values, 1 << 2);
+    assert_contains(change.trade, "n is 256");
+    assert_none((Twins){"#define ROW 256\n" CUDA("if (y[0] < n) y[2 * ROW] = 1;"),
+                        .opencl = OPENCL("if (y[0] < n) y[0] = 1;")});
+}
+
 TEST(nvcc_compiles_a_kernel_that_every_experiment_has_changed)
 {
     static Platforms platforms;
@@ -450,6 +419,10 @@ int main(void)
         cmocka_unit_test(memory_is_moved_to_where_the_other_side_has_it),
         cmocka_unit_test(a_loop_gets_its_twins_pragma_and_a_value_its_twins_constant),
         cmocka_unit_test(a_compare_and_swap_that_cannot_be_replaced_is_only_pointed_at),
+        cmocka_unit_test(
+            doubles_are_counted_only_in_the_code_that_runs_and_never_denied_of_a_template),
+        cmocka_unit_test(options_are_read_in_any_form_and_changed_in_their_own),
+        cmocka_unit_test(a_value_that_is_compiled_in_is_known_as_such_and_matched_by_its_use),
         cmocka_unit_test(nvcc_compiles_a_kernel_that_every_experiment_has_changed),
         cmocka_unit_test(no_jumble_of_words_breaks_an_experiment),
     };

@@ -1,0 +1,193 @@
+/* The experiments that change a launch, and the launches that they refuse to make. */
+#include "support/experiments.h"
+
+#define CUDA_INDEX "int i = blockIdx.x * blockDim.x + threadIdx.x; "
+#define CUDA_STRIDE CUDA("for (" CUDA_INDEX "i < n; i += gridDim.x * blockDim.x) y[i] = x[i];")
+#define OPENCL_STRIDE                                                                              \
+    OPENCL("for (int i = get_global_id(0); i < n; i += get_global_size(0)) y[i] = x[i];")
+#define OPENCL_GUARDED OPENCL("int i = get_global_id(0); if (i < n) { y[i] = x[i]; }")
+#define OPENCL_BARE OPENCL("int i = get_global_id(0); y[i] = x[i];")
+
+static Change opencl_change(Twins twins, Proposal *proposal)
+{
+    static SideCode pair[2];
+    read_twins(twins, pair);
+    return change_of(pair, API_OPENCL, &(Experiment){.propose = proposal});
+}
+
+static const char *launch_of(Change change)
+{
+    require(change.action, "nothing was changed: %s", change.obstacle);
+    return arena_string(&arena, launch_format(&change.kernels.items[0]->call.launch).text);
+}
+
+TEST(a_kernel_gets_more_threads_only_where_it_checks_its_bounds)
+{
+    static const struct {
+        const char *body;
+        bool is_guarded;
+    } CASES[] = {{"int i = get_global_id(0); if (i < n) y[i] = 1;", true},
+                 {"int i = get_global_id(0); if (i >= n) return; y[i] = 1;", true},
+                 {"int i = get_global_id(0); if (i > 0 && (i < n - 1)) { y[i] = 1; }", true},
+                 {"int i = get_global_id(0); y[i] = 1;", false},
+                 {"int i = get_global_id(0); float v = x[i]; if (i < n) y[i] = v;", false},
+                 {"int i = get_global_id(0); if (i < n) y[i] = 1; else y[i] = 0;", false},
+                 {"int i = get_global_id(0); if (i < n || x[0]) y[i] = 1;", false},
+                 {"int i = get_global_id(0); if (i < get_global_size(0)) y[i] = 1;", false},
+                 {"int i = get_global_id(0); if (i < n) y[i] = 1; *(y + i) = 2;", false},
+                 {"int i = get_global_id(0); if (i < n) y[i] = 1; vstore2(0, i, y);", false},
+                 {"int i = get_global_id(0); y += i; *y = 0; if (i < n) *y = 1;", false},
+                 {"int i = get_global_id(0); if (x[0]) if (i >= n) return; y[i] = 1;", false},
+                 {"int i = get_global_id(0); if (i < n) y[i] = 1; y[get_group_id(0)] = 1;", false}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const char *source = arena_printf(&arena, OPENCL("%s"), CASES[i].body);
+        Change change = opencl_change(
+            (Twins){.opencl = source, .opencl_keys = "global = 250\nlocal = auto"}, propose_group);
+        const char *wanted = CASES[i].is_guarded ? "global 256 local 64" : "global 250 local 50";
+        require(change.action ? same_string(launch_of(change), wanted) : !CASES[i].is_guarded, "%s",
+                CASES[i].body);
+    }
+}
+
+TEST(fewer_threads_in_all_are_refused_if_one_axis_gets_more)
+{
+    Twins twins = {.opencl = OPENCL_BARE, .opencl_keys = "global = 64,8\nlocal = 64,1"};
+    Change change = opencl_change(twins, propose_launch);
+    assert_null(change.action);
+    assert_contains(change.obstacle, "bounds");
+    twins.opencl = OPENCL_GUARDED;
+    assert_contains(launch_of(opencl_change(twins, propose_launch)), "global 256");
+}
+
+TEST(local_memory_follows_a_group_or_the_group_stays)
+{
+    Twins twins = {.opencl =
+                       "kernel void k(local int *a, local int *b) { a[get_local_id(0)] = 1; }",
+                   .opencl_keys = "call = k(local(128), local(136))\nglobal = 256\nlocal = 32"};
+    Change change = opencl_change(twins, propose_group);
+    assert_int_equal(change.kernels.items[0]->call.arguments[0].size, 256);
+    assert_true(change.kernels.items[0]->call.arguments[1].size >= (64 + 2) * sizeof(int));
+    assert_contains(change.in_words, "256 bytes of local memory as argument 0");
+    twins.opencl_keys = "global = 256\nlocal = 32";
+    twins.opencl = OPENCL("local int a[32]; a[get_local_id(0)] = 1;");
+    assert_contains(opencl_change(twins, propose_group).obstacle, "local arrays");
+    twins.opencl_keys = "global = 256\nlocal = 128";
+    twins.opencl = OPENCL("int group = get_group_id(0); y[group * 128 + get_local_id(0)] = 1;");
+    assert_null(opencl_change(twins, propose_group).action);
+}
+
+TEST(a_kernel_that_strides_gets_more_groups_unless_each_has_an_output)
+{
+    Twins twins = {CUDA_STRIDE, OPENCL_STRIDE, .opencl_keys = "global = 64\nlocal = 64"};
+    assert_string_equal(all_changes(twins), "[too few groups, opencl] global 256 local 64; ; \n"
+                                            "[launch geometry, cuda] <<<1, 64>>>; ; \n");
+    twins.opencl = OPENCL("float s = 0; for (int i = get_global_id(0); i < n; i += "
+                          "get_global_size(0)) s += x[i]; y[get_group_id(0)] = s;");
+    assert_null(opencl_change(twins, propose_more_groups).action);
+}
+
+TEST(a_grid_stride_loop_is_added_in_the_files_own_layout)
+{
+    Twins twins = {CUDA_STRIDE,
+                   "kernel void k(global const float *x, global float *y, int n)\r\n{\r\n"
+                   "\tconst int i = get_global_id(0);\r\n\tif (x[i])\r\n\t\treturn;\r\n"
+                   "\ty[i] = 1;\r\n}\r\n",
+                   "launch = <<<1, 64>>>", "global = 256\nlocal = 64"};
+    Change change = opencl_change(twins, propose_stride);
+    assert_string_equal(launch_of(change), "global 64 local 64");
+    assert_contains(text_of(change.files.items[0]),
+                    "{\r\n\tfor (int i = get_global_id(0); i < 4 * get_global_size(0); i += "
+                    "get_global_size(0)) {\r\n\t\tif (x[i])\r\n\t\t\tcontinue;\r\n\t\ty[i] = 1;\r\n"
+                    "\t}\r\n}\r\n");
+    twins.opencl = OPENCL_GUARDED;
+    assert_change(twins, "[grid-stride loop, opencl]",
+                  "{for (int i = get_global_id(0); i < n; i += get_global_size(0)) { y[i]");
+    assert_change(twins, "[grid-stride loop, cuda]", "<<<4, 64>>>");
+    assert_null(opencl_change(twins, propose_launch).own_fact);
+    twins.opencl = OPENCL("int i = get_global_id(0); y[i] = get_local_id(0);");
+    assert_null(opencl_change(twins, propose_stride).action);
+}
+
+#define TILED(tile, id, local)                                                                     \
+    local " float t[" tile "]; int i = " id " * " tile " + n; y[i] = t[i % BINS];"
+
+TEST(a_tile_changes_with_its_launch_wherever_it_is_defined_and_whatever_its_name)
+{
+    Twins twins = {
+        "#define BINS 32\n#define TILE 64\n" CUDA(TILED("TILE", "blockIdx.x", "__shared__")),
+        "#define BINS 32\n" OPENCL(TILED("WIDTH", "get_group_id(0)", "local")),
+        .opencl_keys = "flags = -D WIDTH=32 -w\nglobal = 256\nlocal = 32"};
+    assert_change(twins, "[tile sizes, opencl]", " global 256 local 64; -D WIDTH=64 -w; \n");
+    assert_change(twins, "[tile sizes, cuda]",
+                  " <<<8, 32>>>; ; #define BINS 32\n#define TILE 32\n");
+    Change change = opencl_change(twins, propose_tiles);
+    assert_true(change.terms.fixes_group);
+    assert_string_equal(change.in_words,
+                        "compile with -D WIDTH=64; launch k as global 256 local 64, "
+                        "in place of global 256 local 32");
+    twins.cuda = "#define BINS 32\ntemplate <class T, int SIDE> " CUDA(
+        TILED("SIDE", "blockIdx.x", "__shared__"));
+    twins.cuda_keys = "call = k<float, 64>(x, y, n)";
+    SideCode pair[2];
+    read_twins(twins, pair);
+    change = change_of(pair, API_CUDA, &(Experiment){.propose = propose_tiles});
+    assert_string_equal(change.kernels.items[0]->call.kernel, "k<float, 32>");
+    assert_string_equal(change.kernels.items[0]->source->kernels.items[0], "k<float, 32>");
+}
+
+TEST(sizes_that_do_not_account_for_the_other_launch_are_not_changed_alone_or_with_it)
+{
+    Twins twins = {"#define BINS 2\n" CUDA(TILED("TILE", "blockIdx.x", "__shared__")),
+                   "#define BINS 2\n" OPENCL(TILED("TILE", "get_group_id(0)", "local")),
+                   "flags = -DTILE=64", "flags = -DTILE=16\nglobal = 64\nlocal = 32"};
+    assert_null(opencl_change(twins, propose_tiles).action);
+    assert_null(strstr(all_changes(twins), "the flag"));
+}
+
+TEST(the_groups_size_is_compiled_in_where_the_other_side_computes_with_a_constant)
+{
+    Twins twins = {"#define B 64\n" CUDA("y[threadIdx.x + B] = 1;"),
+                   .opencl = "/* mine */\n" OPENCL("y[get_local_id(0) + get_local_size(0)] = 1;")};
+    assert_change(twins, "[compile-time group size, opencl]",
+                  "/* mine */\n#define GROUP_SIZE_X 64\n");
+    assert_true(opencl_change(twins, propose_constant_group).terms.fixes_group);
+    twins.cuda = "#define B 64\n" CUDA("__shared__ int s[B]; y[threadIdx.x + blockDim.x] = 1;");
+    assert_none(twins);
+}
+
+TEST(other_launches_follow_a_change_where_they_are_like_the_one_that_was_tried)
+{
+    Launch before = {API_OPENCL, {{64, 512, 1}}, .group = {{32, 16, 1}}};
+    Launch after = {API_OPENCL, {{128, 512, 1}}, .group = {{16, 8, 1}}};
+    Launch other = {API_OPENCL, {{96, 32, 1}}, .group = {{32, 16, 1}}};
+    assert_true(launch_follow(&before, &after, (ChangeTerms){0}, &other));
+    assert_string_equal(launch_format(&other).text, "global 192,32 local 16,8");
+    assert_false(launch_follow(&before, &after, (ChangeTerms){0}, &other));
+    assert_true(launch_follow(&before, &before, (ChangeTerms){0}, &other));
+    assert_false(launch_follow(&before, &before, (ChangeTerms){.fixes_group = true}, &other));
+    before = (Launch){API_OPENCL, {{250, 1, 1}}, .group_auto = true};
+    after = (Launch){API_OPENCL, {{256, 1, 1}}, .group = {{64, 1, 1}}};
+    other = (Launch){API_OPENCL, {{70, 1, 1}}, .group_auto = true};
+    assert_false(launch_follow(&before, &after, (ChangeTerms){0}, &other));
+    assert_true(launch_follow(&before, &after, (ChangeTerms){.rounds_up = true}, &other));
+    assert_string_equal(launch_format(&other).text, "global 128 local 64");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_kernel_gets_more_threads_only_where_it_checks_its_bounds),
+        cmocka_unit_test(fewer_threads_in_all_are_refused_if_one_axis_gets_more),
+        cmocka_unit_test(local_memory_follows_a_group_or_the_group_stays),
+        cmocka_unit_test(a_kernel_that_strides_gets_more_groups_unless_each_has_an_output),
+        cmocka_unit_test(a_grid_stride_loop_is_added_in_the_files_own_layout),
+        cmocka_unit_test(
+            a_tile_changes_with_its_launch_wherever_it_is_defined_and_whatever_its_name),
+        cmocka_unit_test(
+            sizes_that_do_not_account_for_the_other_launch_are_not_changed_alone_or_with_it),
+        cmocka_unit_test(
+            the_groups_size_is_compiled_in_where_the_other_side_computes_with_a_constant),
+        cmocka_unit_test(other_launches_follow_a_change_where_they_are_like_the_one_that_was_tried),
+    };
+    return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
+}
