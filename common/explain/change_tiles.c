@@ -60,7 +60,8 @@ static uint64_t others_value(const Tiling *tiling, const Size *size, bool same_l
     if (named)
         return !same_launch || size->sizes_array ? named->value : size->value;
     if (same_launch || !(size->in_index || size->sizes_array) ||
-        (equal && !is_group_size(tiling->other, size->value)))
+        (equal && !size_named(&tiling->sizes, equal->name) &&
+         !is_group_size(tiling->other, size->value)))
         return size->value;
     if (size->value > 1 && as_group_size(tiling, size))
         return as_group_size(tiling, size);

@@ -87,7 +87,7 @@ static Change propose(const GapSearch *search, const Experiment *experiment, con
 
 static bool knows_other(const Experiment *experiment, const Change *change)
 {
-    return is_known(experiment, change->other);
+    return change->other_is_known || is_known(experiment, change->other);
 }
 
 static Cause describe(const Experiment *experiment, const Change *change, Arena *arena)

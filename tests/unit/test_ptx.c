@@ -42,7 +42,7 @@ TEST(the_sine_or_the_printing_of_a_float_is_no_arithmetic_in_double)
 
 TEST(doubles_are_counted_in_one_kernels_instructions)
 {
-    assert_int_equal(ptx_count_doubles(PTX, "sum"), 2);
+    assert_int_equal(ptx_count_doubles(PTX, "sum"), 1);
     assert_int_equal(ptx_count_doubles(PTX, "sum_wide"), 1);
 }
 
