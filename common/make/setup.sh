@@ -4,7 +4,8 @@
 set -eu
 
 required="gcc libc6-dev libjansson-dev libfftw3-dev libclang-dev ocl-icd-opencl-dev libclfft-dev
-          pocl-opencl-icd libcmocka-dev python3 python3-numpy python3-jsonschema $*"
+          pocl-opencl-icd libcmocka-dev python3 python3-numpy python3-jsonschema
+          diffutils git patch $*"
 optional="libvkfft-dev"
 
 if ! command -v apt-get >/dev/null; then
