@@ -256,8 +256,21 @@ static void describe_entry(const Patch *patch, const Entry *entry, Text *out, No
     }
 }
 
-static const char *apply_command(const char *path, const char *root, Arena *arena)
+/* In a repository's src/, git takes src/k.cl to be given from the top, unless it is told -p1. */
+static bool misleads_git(const EditedFiles *files, const char *root, Arena *arena)
 {
+    for (size_t i = 0; i < files->count; i++) {
+        const char *name = path_below(files->items[i].path, root);
+        if (strstr(arena_printf(arena, "%s/", root),
+                   arena_printf(arena, "/%.*s/", (int)strcspn(name, "/"), name)))
+            return true;
+    }
+    return false;
+}
+
+static const char *apply_command(const Patch *patch, const char *path, const char *root)
+{
+    Arena *arena = patch->arena;
     const char *here = path_real(".", arena);
     Text command = {0};
     text_add(&command, "git ");
@@ -267,7 +280,8 @@ static const char *apply_command(const char *path, const char *root, Arena *aren
         text_add(&command, " ");
         path = path_join(here ? here : ".", path, arena);
     }
-    text_add(&command, *path == '-' ? "apply ./" : "apply ");
+    text_add(&command, misleads_git(&patch->edited.files, root, arena) ? "apply -p1 " : "apply ");
+    text_add(&command, *path == '-' ? "./" : "");
     text_add_shell_word(&command, path);
     return text_finish(&command, arena);
 }
@@ -288,7 +302,7 @@ static const char *summary_of(const Patch *patch, const char *path, const char *
                                                by_hand == 1 ? "s" : "")
                                       .text
                                 : "",
-                        apply_command(path, root, arena));
+                        apply_command(patch, path, root));
 }
 
 Status patch_write(const Patch *patch, const char *path, Notes *notes, Error *error)

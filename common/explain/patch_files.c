@@ -92,12 +92,10 @@ static const char *with_line_ends(const char *text, const Splice *splice, Arena 
 static Status place_edit(LineEdit edit, const Strings *lines, const LineOrigins *origins,
                          EditedFiles *files, Arena *arena, Splice *splice, Error *error)
 {
-    if (!edit.count && edit.first < origins->count && origins->items[edit.first].path)
-        edit = (LineEdit){edit.first, 1,
-                          arena_printf(arena, "%s%s", edit.text, lines->items[edit.first])};
-    else if (!edit.count && edit.first)
-        edit = (LineEdit){edit.first - 1, 1,
-                          arena_printf(arena, "%s%s", lines->items[edit.first - 1], edit.text)};
+    bool is_added = !edit.count;
+    bool follows = is_added && (edit.first >= origins->count || !origins->items[edit.first].path);
+    if (is_added && (edit.first || !follows))
+        edit = (LineEdit){edit.first - follows, 1, edit.text};
     const LineOrigin *first = origins->items + edit.first;
     if (!edit.count || edit.first + edit.count > origins->count || !first->path)
         return FAIL(error, STATUS_CHECK, "it edits text that was found in no file");
@@ -110,6 +108,10 @@ static Status place_edit(LineEdit edit, const Strings *lines, const LineOrigins 
         if (splice->end == SIZE_MAX)
             return FAIL(error, STATUS_CHECK, "%s has changed since it was compiled", first->path);
     }
+    if (follows && splice->end && splice->file->before[splice->end - 1] != '\n')
+        edit.text = arena_printf(arena, "\n%s", edit.text);
+    if (is_added)
+        splice->start = splice->end = follows ? splice->end : splice->start;
     splice->text = with_line_ends(edit.text, splice, arena);
     return STATUS_OK;
 }
@@ -117,7 +119,9 @@ static Status place_edit(LineEdit edit, const Strings *lines, const LineOrigins 
 static int by_start(const void *a, const void *b)
 {
     const Splice *x = a, *y = b;
-    return (x->start > y->start) - (x->start < y->start);
+    if (x->start != y->start)
+        return x->start < y->start ? -1 : 1;
+    return (x->end > y->end) - (x->end < y->end);
 }
 
 static Status splice_file(EditedFile *file, const Splice *splices, size_t count, Arena *arena,

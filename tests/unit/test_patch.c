@@ -91,7 +91,7 @@ static void assert_patched(const char *path, const char *expected)
     shell("patch -p1 <fix.patch");
     assert_string_equal(get(path), expected);
     put(path, before);
-    shell("git apply fix.patch");
+    shell(strstr(notes.items[0].text, "git apply"));
     assert_string_equal(get(path), expected);
 }
 
