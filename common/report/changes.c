@@ -141,12 +141,21 @@ static void add_fact(Facts *facts, const char *name, Tone tone, const char *text
         facts_add(facts, name, tone, "%s", text);
 }
 
+/* The shares add up to the gap. */
+static bool works_against_gap(const Cause *cause, const Causes *causes)
+{
+    double gap_ns = 0;
+    for (size_t i = 0; i < causes->count; i++)
+        gap_ns += causes->items[i].ns ? causes->items[i].ns->median : 0;
+    return !cause->is_fix && cause->ns && cause->ns->median * gap_ns < 0;
+}
+
 /* Adds a section for each fix, and to `named` each cause that was named. */
 static void add_changes(Document *document, const Causes *causes, const char *where, Strings *named)
 {
     Arena *arena = document->arena;
     for (const Cause *cause = causes->items; cause < causes->items + causes->count; cause++) {
-        if (cause->standing != STANDING_NAMED)
+        if (cause->standing != STANDING_NAMED || works_against_gap(cause, causes))
             continue;
         const char *title = arena_printf(arena, "%s in %s", cause->name, where);
         if (!strings_contain(named, title))
@@ -197,6 +206,6 @@ void describe_changes(Document *document, const Subject *whole)
         named.count = MOST_IN_LEAD + 1;
     }
     if (count)
-        document->heading.subtitle = arena_printf(arena, "The cause%s: %s.", count == 1 ? "" : "s",
-                                                  strings_join(&named, "; ", arena));
+        document->heading.subtitle = arena_printf(
+            arena, "Cause%s found: %s.", count == 1 ? "" : "s", strings_join(&named, "; ", arena));
 }

@@ -56,8 +56,8 @@ static void describe_overview(Document *document, const Subject *whole)
     add_if_incomplete(document, result);
     if (result->case_count)
         document_answer(document, tally_sentence(result, whole->arena));
-    describe_changes(document, whole);
     document_chart(document, (Chart){draw_overview, whole, OVERVIEW_STYLE, .is_wide = true});
+    describe_changes(document, whole);
     document_chart(document_section(document, "Sweeps"), (Chart){draw_sweeps, .subject = whole});
 }
 

@@ -46,7 +46,7 @@ class Patch(ReportTest):
         self.assertIn("git apply fix.patch", said)
 
         page = self.page_of("result.json")
-        self.assertRegex(page, "</h1>\n<blockquote>The causes: [^<]*double arithmetic in cool")
+        self.assertRegex(page, "</h1>\n<blockquote>Causes found: [^<]*double arithmetic in cool")
         line = "        t = t * 0.998046875{0} + 0.03125{0};"
         self.assertIn((16, "old", line.format("")), marked_rows(page))
         self.assertIn(("new", line.format("f")), [row[1:] for row in marked_rows(page)])

@@ -52,7 +52,8 @@ static const char *get(const char *path)
 static Side side_with(const char *path, const char *text)
 {
     SourceFile file = {path_join(here, path, &arena), text, strlen(text)};
-    Source source = {.path = file.path, .files = arena_copy(&arena, &file, sizeof file), .file_count = 1};
+    Source source = {
+        .path = file.path, .files = arena_copy(&arena, &file, sizeof file), .file_count = 1};
     Step step = {.kind = STEP_KERNEL, .source = arena_copy(&arena, &source, sizeof source)};
     return (Side){.steps = arena_copy(&arena, &step, sizeof step), .step_count = 1};
 }
@@ -190,8 +191,8 @@ TEST(text_that_a_program_put_together_is_patched_where_it_came_from)
         put(name, FILES[i][0]);
         add_fix("k", fix_of("unnamed.cl", "#define N 4\n" KERNEL("0.5"),
                             "#define N 4\n" KERNEL("0.5f")));
-        add_fix("l", fix_of("unnamed.cl", "#define N 4\n" KERNEL("0.5"),
-                            "#define N 8\n" KERNEL("0.5")));
+        add_fix("l",
+                fix_of("unnamed.cl", "#define N 4\n" KERNEL("0.5"), "#define N 8\n" KERNEL("0.5")));
         assert_patched(name, FILES[i][1]);
         assert_contains(get("fix.patch"), "found in no file");
         assert_contains(get("fix.patch"), "#     | +#define N 8\n");
@@ -249,7 +250,8 @@ int main(void)
         cmocka_unit_test(a_later_fix_builds_on_an_earlier_one_but_not_on_one_that_was_dropped),
         cmocka_unit_test(text_that_a_program_put_together_is_patched_where_it_came_from),
         cmocka_unit_test(a_file_that_has_changed_since_is_not_patched),
-        cmocka_unit_test(the_text_above_the_diff_gives_the_gain_the_trade_and_what_the_host_must_do),
+        cmocka_unit_test(
+            the_text_above_the_diff_gives_the_gain_the_trade_and_what_the_host_must_do),
         cmocka_unit_test(no_stale_patch_stays_and_no_other_file_is_overwritten),
     };
     int failed = cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
