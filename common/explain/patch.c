@@ -297,12 +297,15 @@ static const char *summary_of(const Patch *patch, const char *path, const char *
     Label changes = label_printf("%zu change%s", total, total == 1 ? "" : "s");
     if (!edits)
         return arena_printf(arena, "%s in words, and no diff to apply.", changes.text);
-    return arena_printf(arena, "%s%s. Apply it with: %s", changes.text,
+    Strings names = {0};
+    for (size_t i = 0; i < patch->edited.files.count; i++)
+        strings_add(&names, arena, path_below(patch->edited.files.items[i].path, root));
+    return arena_printf(arena, "%s%s. It edits %s. Apply it with: %s", changes.text,
                         by_hand ? label_printf(", of which %zu need%s work by hand", by_hand,
                                                by_hand == 1 ? "s" : "")
                                       .text
                                 : "",
-                        apply_command(patch, path, root));
+                        strings_join(&names, ", ", arena), apply_command(patch, path, root));
 }
 
 Status patch_write(const Patch *patch, const char *path, Notes *notes, Error *error)
@@ -321,7 +324,8 @@ Status patch_write(const Patch *patch, const char *path, Notes *notes, Error *er
     Text words = {0}, out = {0};
     add_comment(&words, "",
                 "Each was verified on the inputs of this run, and timed, on top of the earlier "
-                "changes to the same code. Other inputs and other devices were not tried.");
+                "changes to the same code. Other inputs, other devices and other programs that use "
+                "these files were not tried.");
     for (size_t i = 0; i < patch->remarks.count; i++)
         add_comment(&words, "", patch->remarks.items[i]);
     for (size_t i = 0; i < patch->entry_count; i++)
