@@ -39,7 +39,7 @@ typedef struct {
 
 struct Patch {
     Arena *arena;
-    Strings given, remarks;
+    Strings given, remarks, advice;
     Entry *entries;
     size_t entry_count;
     Edited edited;
@@ -77,6 +77,11 @@ Patch *patch_new(const Strings *given, Arena *arena)
 void patch_remark(Patch *patch, const char *sentence)
 {
     strings_add(&patch->remarks, patch->arena, sentence);
+}
+
+void patch_advise(Patch *patch, const char *sentence)
+{
+    strings_add(&patch->advice, patch->arena, sentence);
 }
 
 static const char *text_of(const Source *source, const char *path, Arena *arena)
@@ -227,14 +232,18 @@ static void add_comment(Text *out, const char *name, const char *words)
         text_add_wrapped(out, name, words);
 }
 
+static void add_heading(Text *out, size_t number, const char *words)
+{
+    text_add(out, "\n");
+    add_comment(out, label_printf("%2zu. ", number).text, words);
+}
+
 static void describe_entry(const Patch *patch, const Entry *entry, Text *out, Notes *notes)
 {
     Arena *arena = patch->arena;
     const Cause *cause = &entry->fix.cause;
     size_t number = (size_t)(entry - patch->entries) + 1;
-    text_add(out, "\n");
-    add_comment(out, label_printf("%2zu. ", number).text,
-                arena_printf(arena, "%s, in %s", cause->name, entry->subject));
+    add_heading(out, number, arena_printf(arena, "%s, in %s", cause->name, entry->subject));
     add_comment(out, "    seen     ", cause->evidence);
     add_comment(out, "    change   ", cause->change);
     if (cause->own_ratio)
@@ -289,8 +298,9 @@ static const char *apply_command(const Patch *patch, const char *path, const cha
 static const char *summary_of(const Patch *patch, const char *path, const char *root)
 {
     Arena *arena = patch->arena;
-    size_t edits = 0, by_hand = 0, total = patch->entry_count;
-    for (const Entry *entry = patch->entries; entry < patch->entries + total; entry++) {
+    size_t edits = 0, by_hand = patch->advice.count, total = patch->entry_count + by_hand;
+    for (const Entry *entry = patch->entries; entry < patch->entries + patch->entry_count;
+         entry++) {
         edits += is_in_diff(entry);
         by_hand += !is_in_diff(entry) || entry->fix.in_words;
     }
@@ -311,7 +321,7 @@ static const char *summary_of(const Patch *patch, const char *path, const char *
 Status patch_write(const Patch *patch, const char *path, Notes *notes, Error *error)
 {
     Arena *arena = patch->arena;
-    if (!patch->entry_count) {
+    if (!patch->entry_count && !patch->advice.count) {
         notes_add(notes, arena, NOTE_REMARK, "patch",
                   "Nothing to patch: no verified change made the slower side faster, so %s was "
                   "not written.",
@@ -330,6 +340,8 @@ Status patch_write(const Patch *patch, const char *path, Notes *notes, Error *er
         add_comment(&words, "", patch->remarks.items[i]);
     for (size_t i = 0; i < patch->entry_count; i++)
         describe_entry(patch, &patch->entries[i], &words, notes);
+    for (size_t i = 0; i < patch->advice.count; i++)
+        add_heading(&words, patch->entry_count + i + 1, patch->advice.items[i]);
 
     /* Behind a #, no text of the user's can be taken for a part of the diff. */
     text_add(&out, SIGNATURE);

@@ -25,8 +25,10 @@ typedef struct {
  * report, or NULL if it has none. */
 const char *patch_add(Patch *patch, const PatchSubject *subject, const Fix *fix);
 
-/* Adds a sentence to the text above the diff: the whole program's gain, or a habit of the host. */
+/* Each adds a sentence to the text above the diff: on the fixes as a whole, or on a change to the
+ * host code that is no fix of a kernel. */
 void patch_remark(Patch *patch, const char *sentence);
+void patch_advise(Patch *patch, const char *sentence);
 
 /* Writes the file, unless there is no change. The notes are for the report: what the file holds,
  * how to apply it, and what must be done by hand. Their codes are "patch" and "patch-by-hand". */

@@ -140,7 +140,7 @@ static Status try_whole_programs(const Porting *porting, Error *error)
     for (const Cause *habit = whole->habits.items;
          habit < whole->habits.items + whole->habits.count; habit++)
         if (habit->standing == STANDING_NAMED)
-            patch_remark(porting->patch, habit_sentence(habit, porting->arena));
+            patch_advise(porting->patch, habit_sentence(habit, porting->arena));
     return STATUS_OK;
 }
 

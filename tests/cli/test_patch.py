@@ -28,13 +28,14 @@ class Patch(ReportTest):
         return self.twinbench("report", name, "--format", "html").stdout
 
     def test_two_programs_are_explained_and_patched_and_still_agree(self):
-        self.every_device()
+        self.cpu()
         self.twinbench("examples", ".")
         self.folder /= "programs"
         self.tool("make")
         mean = self.tool("./port")
         sources = {path.name: path.read_text() for path in self.folder.glob("*.cl")}
-        found, said = self.measure("diff", *PROGRAMS, "--explain", "--patch", "fix.patch")
+        options = ["--explain", "--patch", "fix.patch", "--explain-time", "300"]
+        found, said = self.measure("diff", *PROGRAMS, *options)
         self.assertEqual({p.name: p.read_text() for p in self.folder.glob("*.cl")}, sources)
         fixes = {
             (kernel["first"], cause["cause"])

@@ -226,6 +226,14 @@ TEST(the_text_above_the_diff_gives_the_gain_the_trade_and_what_the_host_must_do)
     assert_contains(by_hand(), "WRONG UNLESS");
 }
 
+TEST(a_change_to_the_host_code_alone_is_still_written)
+{
+    begin();
+    patch_advise(patch, "Wait once, at the end.");
+    assert_contains(written(), "1 change in words, and no diff to apply.");
+    assert_contains(get("fix.patch"), "1. Wait once, at the end.");
+}
+
 TEST(no_stale_patch_stays_and_no_other_file_is_overwritten)
 {
     begin();
@@ -252,6 +260,7 @@ int main(void)
         cmocka_unit_test(a_file_that_has_changed_since_is_not_patched),
         cmocka_unit_test(
             the_text_above_the_diff_gives_the_gain_the_trade_and_what_the_host_must_do),
+        cmocka_unit_test(a_change_to_the_host_code_alone_is_still_written),
         cmocka_unit_test(no_stale_patch_stays_and_no_other_file_is_overwritten),
     };
     int failed = cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);

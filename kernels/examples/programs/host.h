@@ -19,7 +19,20 @@ static void check(cl_int code, const char *doing)
     }
 }
 
-/* On the first device of the first platform. */
+/* A CPU if there is one, so that the gaps are the same with or without a GPU. */
+static cl_device_id find_device(void)
+{
+    cl_platform_id platforms[16];
+    cl_uint count;
+    cl_device_id device;
+    check(clGetPlatformIDs(16, platforms, &count), "finding a platform");
+    for (cl_uint i = 0; i < count && i < 16; i++)
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_CPU, 1, &device, NULL) == CL_SUCCESS)
+            return device;
+    check(clGetDeviceIDs(platforms[0], CL_DEVICE_TYPE_ALL, 1, &device, NULL), "finding a device");
+    return device;
+}
+
 static void build(const char *path)
 {
     static char text[1 << 16];
@@ -30,10 +43,7 @@ static void build(const char *path)
         exit(1);
     }
     fclose(file);
-    cl_platform_id platform;
-    cl_device_id device;
-    check(clGetPlatformIDs(1, &platform, NULL), "finding a platform");
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL), "finding a device");
+    cl_device_id device = find_device();
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
     check(status, "making a context");
     queue = clCreateCommandQueue(context, device, 0, &status);
