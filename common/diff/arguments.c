@@ -26,16 +26,6 @@ static bool structs_differ(const LaunchPair *pair, const ValuePair *value)
     return false;
 }
 
-/* Whether a struct has a field with the bytes of the other side's value. */
-static bool has_field(const ValuePair *value, size_t side)
-{
-    uint64_t size = value->sizes[!side];
-    for (uint64_t at = 0; size && at + size <= value->sizes[side]; at += size)
-        if (memcmp(value->bytes[side] + at, value->bytes[!side], size) == 0)
-            return true;
-    return false;
-}
-
 static ValuePair value_pair(const LaunchPair *pair, const Operand *first, const Operand *second)
 {
     ValuePair value = {.operands = {first, second}, .gap = 1};
@@ -96,19 +86,16 @@ static double value_score(const LaunchPair *pair, const ValuePair *value)
     return score - PER_PLACE * (equal ? value->gap : fabs((double)a->index - (double)b->index));
 }
 
-/* Whether a value with no counterpart is a field of one of the other side's structs. */
-static bool is_inside_other(const LaunchPair *pair, size_t side, const Operand *operand)
+/* Whether no value that only one side takes could be the counterpart in place of one of these. */
+static bool has_no_rival(const ValuePairs *values, const ValuePair *own)
 {
-    const Kernel *other = pair->kernels->kernels[!side];
-    for (size_t i = 0; other && i < other->argument_count; i++) {
-        if (!is_value(pair, !side, i) || !is_opaque(pair, !side, &other->operands[i]))
-            continue;
-        ValuePair value = side ? value_pair(pair, &other->operands[i], operand)
-                               : value_pair(pair, operand, &other->operands[i]);
-        if (has_field(&value, !side))
-            return true;
+    for (const ValuePair *at = values->items; at < values->items + values->count; at++) {
+        size_t side = !at->operands[0];
+        if (!at->operands[!side] && at->sizes[side] == own->sizes[side] &&
+            !types_clash(at->types[side], own->types[side]))
+            return false;
     }
-    return false;
+    return true;
 }
 
 ValuePairs pair_values(const LaunchPair *pair, Arena *arena)
@@ -133,12 +120,14 @@ ValuePairs pair_values(const LaunchPair *pair, Arena *arena)
             for (size_t j = 0; j < matches.count; j++)
                 if (kernels[!side] && matches.items[j].items[side] == i)
                     operands[!side] = &kernels[!side]->operands[matches.items[j].items[!side]];
-            if (is_value(pair, side, i) && !(side && operands[0])) {
-                ValuePair value = value_pair(pair, operands[0], operands[1]);
-                value.is_field = !operands[!side] && is_inside_other(pair, side, operands[side]);
-                *ARENA_PUSH(arena, values.items, values.count) = value;
-            }
+            if (is_value(pair, side, i) && !(side && operands[0]))
+                *ARENA_PUSH(arena, values.items, values.count) =
+                    value_pair(pair, operands[0], operands[1]);
         }
+    for (ValuePair *own = values.items; own < values.items + values.count; own++)
+        own->is_certain =
+            own->operands[0] && own->operands[1] &&
+            (operands_share_name(own->operands[0], own->operands[1]) || has_no_rival(&values, own));
     return values;
 }
 

@@ -93,18 +93,21 @@ static const char *values_sentence(const Diff *diff, const Divergence *found,
                         difference_sentence(difference, name, diff->names, flags, arena));
 }
 
+/* A value that only one side takes is left out where the other may have it in a struct. */
 static void add_arguments(const Diff *diff, const LaunchPair *pair, Strings *sentences,
                           Arena *arena)
 {
     ValuePairs values = pair_values(pair, arena);
+    Strings lone[2] = {0};
+    bool has_struct[2] = {0};
     for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
         const Operand *const *operands = value->operands;
         size_t side = !operands[0];
-        if (value->is_field)
-            continue;
-        if (!operands[0] || !operands[1])
-            strings_printf(sentences, arena, "Only %s takes the argument %s, which is %s.",
-                           diff->titles[side], operands[side]->name,
+        if (!operands[!side] && value->types[side].scalar == SCALAR_UNKNOWN &&
+            value->sizes[side] > sizeof(double))
+            has_struct[side] = true;
+        else if (!operands[!side])
+            strings_printf(&lone[side], arena, "%s = %s", operands[side]->name,
                            value_text(value, side, arena));
         else if (value->gap > constant_allowed(value->scalar, diff->rtol))
             strings_printf(sentences, arena, "The argument %s is %s (%s) against %s (%s).",
@@ -112,20 +115,40 @@ static void add_arguments(const Diff *diff, const LaunchPair *pair, Strings *sen
                            value_text(value, 0, arena), diff->names[0], value_text(value, 1, arena),
                            diff->names[1]);
     }
+    for (size_t side = 0; side < 2; side++)
+        if (lone[side].count && !has_struct[!side])
+            strings_printf(sentences, arena, "Only %s takes %s.", diff->titles[side],
+                           strings_join(&lone[side], ", ", arena));
+}
+
+/* A library's module has many variables that the host never sets. */
+static bool is_unset_variable(const Recording *recording, const Operand *operand,
+                              const Event *launch)
+{
+    const Allocation *own = operand_region(operand, launch).allocation;
+    bool is_unset = operand->kind == OPERAND_SYMBOL;
+    for (const Event *at = recording->events; is_unset && at < launch; at++)
+        is_unset = at->kind != EVENT_TRANSFER || at->transfer->to != own;
+    return is_unset;
 }
 
 /* A buffer that only one takes is an input that could not be compared. */
-static void add_unpaired_buffers(const Diff *diff, const KernelPair *pair, Strings *sentences,
+static void add_unpaired_buffers(const Diff *diff, const LaunchPair *pair, Strings *sentences,
                                  Arena *arena)
 {
-    for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < pair->kernels[side]->operand_count; i++) {
-            const Operand *operand = &pair->kernels[side]->operands[i];
-            if (operand->kind >= OPERAND_POINTER && !operand->pair)
-                strings_printf(sentences, arena,
-                               "Only %s has the buffer %s, so that was not compared.",
-                               diff->titles[side], operand->name);
-        }
+    for (size_t side = 0; side < 2; side++) {
+        const Kernel *kernel = pair->kernels->kernels[side];
+        Strings names = {0};
+        for (const Operand *own = kernel->operands; own < kernel->operands + kernel->operand_count;
+             own++)
+            if (own->kind >= OPERAND_POINTER && !own->pair &&
+                !is_unset_variable(diff->recordings[side], own, pair->launches[side]))
+                strings_add(&names, arena, own->name);
+        if (names.count)
+            strings_printf(sentences, arena,
+                           "Only %s has these buffers, which were not compared: %s.",
+                           diff->titles[side], strings_join(&names, ", ", arena));
+    }
 }
 
 static Label format_of(const ImageFormat *image)
@@ -199,7 +222,7 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
                        "its work-items may race, as where a barrier or an atomic is missing.",
                        diff->titles[1]);
     add_arguments(diff, &pair, sentences, arena);
-    add_unpaired_buffers(diff, pair.kernels, sentences, arena);
+    add_unpaired_buffers(diff, &pair, sentences, arena);
     add_layouts(diff, &pair, sentences, arena);
     if (samplers)
         strings_add(sentences, arena, samplers);

@@ -259,15 +259,43 @@ static uint64_t hash_of_name(const char *name)
     return hash_bytes(HASH_START, name, strlen(name));
 }
 
-/* `plain_stems` has those of the other program, unless that may have templates too. */
-static const char *shown_name(const RecordedKernel *recorded, const Table *plain_stems,
-                              Arena *arena)
+/* For each function of a program, by the hash of its stem: its builds and its launches in all. */
+static uint64_t *tally_of(Table *tallies, const RecordedKernel *kernel, Arena *arena)
 {
-    Demangled symbol = demangle(recorded->name, arena);
-    if (strchr(symbol.name, '<') &&
-        table_get(plain_stems, hash_of_name(stem_of(symbol.plain, arena))).number)
-        return symbol.plain;
-    return arena_string(arena, symbol.name);
+    const char *stem = stem_of(demangle(kernel->name, arena).plain, arena);
+    return &table_place(tallies, hash_of_name(stem))->number;
+}
+
+static const uint64_t ONE_BUILD = 1ULL << 32;
+
+/* Where the other program has no templates, it may build one kernel once for each instance. That
+ * kernel has the template's name, or else as many builds and launches. */
+static const char **shown_names(const Recording *recording, const Recording *other, Arena *arena)
+{
+    const char **names = arena_allocate(arena, recording->kernel_count, sizeof *names);
+    const Recording *both[2] = {recording, other};
+    bool may_merge = other && !DIALECTS[other->api].has_templates;
+    Table tallies[2] = {0}, others = {0};
+    for (size_t side = 0; side < 2 && may_merge; side++)
+        for (size_t i = 0; i < both[side]->kernel_count; i++)
+            *tally_of(&tallies[side], both[side]->kernels[i], arena) +=
+                ONE_BUILD + both[side]->kernels[i]->launch_count;
+    for (size_t i = 0; may_merge && i < other->kernel_count; i++)
+        table_place(&others, *tally_of(&tallies[1], other->kernels[i], arena))->number = 1;
+    for (size_t i = 0; i < recording->kernel_count; i++) {
+        Demangled symbol = demangle(recording->kernels[i]->name, arena);
+        names[i] = arena_string(arena, symbol.name);
+        if (!may_merge || !strchr(symbol.name, '<'))
+            continue;
+        uint64_t own = *tally_of(&tallies[0], recording->kernels[i], arena);
+        if (*tally_of(&tallies[1], recording->kernels[i], arena) ||
+            (own >= 2 * ONE_BUILD && table_get(&others, own).number))
+            names[i] = symbol.plain;
+    }
+    table_release(&tallies[0]);
+    table_release(&tallies[1]);
+    table_release(&others);
+    return names;
 }
 
 static Kernel *kernel_for(KernelList *kernels, Table *by_name, const char *name,
@@ -288,16 +316,14 @@ KernelList kernels_find(const Recording *recording, const Recording *other, Aren
                           arena_allocate(arena, recording->kernel_count, sizeof(Kernel *))};
     Signature *signatures = arena_allocate(arena, recording->kernel_count, sizeof(Signature));
     Parsed **by_code = arena_allocate(arena, recording->code_count, sizeof(Parsed *));
-    Table by_name = {0}, plain_stems = {0};
-    for (size_t i = 0; other && !DIALECTS[other->api].has_templates && i < other->kernel_count; i++)
-        table_place(&plain_stems, hash_of_name(stem_of(other->kernels[i]->name, arena)))->number =
-            1;
+    const char **names = shown_names(recording, other, arena);
+    Table by_name = {0};
     for (size_t i = 0; i < recording->launch_count; i++) {
         const RecordedLaunch *launch = &recording_visit(recording, recording->launches[i])->launch;
         size_t build = launch->call->kernel->index;
         if (!kernels.of_recorded[build]) {
-            const char *name = shown_name(launch->call->kernel, &plain_stems, arena);
-            kernels.of_recorded[build] = kernel_for(&kernels, &by_name, name, launch->call, arena);
+            kernels.of_recorded[build] =
+                kernel_for(&kernels, &by_name, names[build], launch->call, arena);
             signatures[build] = signature_of(launch->call, by_code, arena);
         }
         Kernel *kernel = kernels.of_recorded[build];
@@ -306,7 +332,6 @@ KernelList kernels_find(const Recording *recording, const Recording *other, Aren
         *ARENA_PUSH(arena, kernel->launches, kernel->launch_count) = launch->number;
     }
     table_release(&by_name);
-    table_release(&plain_stems);
     kernels_shorten_names(&kernels, arena);
     return kernels;
 }

@@ -30,8 +30,8 @@ typedef struct {
     bool counts_from_start;        /* of its allocation, and not from where it points */
 } Operand;
 
-/* The builds of one name are one kernel. So are a template's instances, where the other program has
- * a plain kernel of that name. */
+/* The builds of one name are one kernel. So are a template's instances, where one plain kernel of
+ * the other program stands for them all. */
 typedef struct {
     const char *name;      /* short, and no other kernel of its list has it */
     const char *long_name; /* as a call spells it */

@@ -158,6 +158,9 @@ void origins_trace(const Diff *diff, Divergence *found)
 uint32_t divergence_launch(const Diff *diff, const Divergence *found, size_t side)
 {
     const Event *event = found->events[side];
+    if (event->kind != EVENT_LAUNCH && found->has_origins && found->cause == CULPRIT_UNPAIRED &&
+        found->origins[side].kind == ORIGIN_LAUNCH)
+        return found->origins[side].event->launch.number;
     while (event->kind != EVENT_LAUNCH && event > diff->recordings[side]->events)
         event--;
     return event->kind == EVENT_LAUNCH ? event->launch.number : 0;

@@ -57,8 +57,8 @@ typedef struct {
     uint64_t sizes[2];
     Type types[2]; /* a side whose type is unknown has the other's, if that fits its size */
     double gap;
-    Scalar scalar; /* that the gap is of */
-    bool is_field; /* only one side takes it, and the other has the same bytes in a struct */
+    Scalar scalar;   /* that the gap is of */
+    bool is_certain; /* both take it, and they share its name or no other value could be meant */
 } ValuePair;
 
 typedef struct {

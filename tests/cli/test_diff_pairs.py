@@ -255,6 +255,13 @@ OPENCL = {
     "a small fault among kernels of other names": Pair(
         "differ", "kernel", RENAMED, says="at launch 1 (twice / scale)"
     ),
+    "a small fault among kernels that cannot be paired": Pair(
+        "differ",
+        "unpaired",
+        "[(run('scale', x, a) if not port else run('twice', x) if a == 2 else run('quarter', x), "
+        "x.read()) for a in (2.0, 0.2501, 2.0)]",
+        says="comes from launch 2 (quarter)",
+    ),
     "no download": Pair("agree", None, "run('twice', x)"),
     "ignored": Pair(
         "agree",
