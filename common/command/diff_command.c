@@ -275,7 +275,7 @@ const Command COMMAND_DIFF = {
             {"replays", "N", "save this many kernels' times as cases (default 8); 0 times none"},
             {"on", "TARGET[,TARGET]", "the devices to replay on, as in opencl:1"},
             {"precision", "0.5%|50ns", "replay until the kernels' time is known this well"},
-            {"max-time", "SECONDS", "the most time to spend on timing (default 0.5)"},
+            {"max-time", "SECONDS", "the most time to spend on timing (default 1)"},
             {"samples", "N", "time exactly this many whole replays of each program"},
             {"timeout", "SECONDS",
              "end a launch that takes longer (default: as recorded; 60 with --on)"},

@@ -2,7 +2,6 @@
 #include "diff/replay_timer.h"
 
 #include "base/host.h"
-#include "timing/paired.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -10,9 +9,12 @@
 /* Unless the user asks for a precision or a count. Two sides stop once their verdicts are clear. */
 enum { REPLAYS_ALONE = 12, FEWEST_FOR_A_VERDICT = 6, MOST_FOR_A_VERDICT = 48 };
 
+/* Past this share of the time allowed, they also stop once there have been the fewest. */
+static const double PATIENT_SHARE = 1.0 / 3;
+
 /* A kernel's time on a GPU varies by this share between contexts, which no number of replays in one
  * context shows. The margin leaves room for two such sides to be the same. */
-static const double CONTEXT_VARIATION = 0.007, REPLAY_MARGIN = 0.02;
+static const double CONTEXT_VARIATION = 0.0035, REPLAY_MARGIN = 0.02;
 
 /* No more replays are spent on the verdict of a kernel that has less of the whole than this. */
 static const double LEAST_SHARE = 0.01;
@@ -82,6 +84,29 @@ static Estimate allow_for_jitter(Estimate ratio, const Estimate ns[MOST_REPLAY_S
                       fmax(ratio.high, (ns[1].median + JITTER_NS) / first_ns)};
 }
 
+/* It is that of the two times. Its interval is that of each turn's ratio, in which drift cancels.
+ */
+static Estimate ratio_of(const Timing *timing, const KernelTime *time)
+{
+    static const double LARGEST = 1e15; /* two noisy turns leave it all but unbounded */
+    double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns, logs[MOST_TIMED_REPLAYS];
+    for (size_t i = 0; i < time->samples; i++)
+        logs[i] = log(fmax(values[1][i], 1) / fmax(values[0][i], 1));
+    Estimate turns =
+        (timing->is_on_cpu ? estimate_median_among : estimate_blocks)(logs, time->samples, 1);
+    double ratio = fmax(time->ns[1].median, 1) / fmax(time->ns[0].median, 1);
+    return (Estimate){ratio, fmin(exp(turns.low), ratio),
+                      fmax(fmin(exp(turns.high), LARGEST), ratio)};
+}
+
+/* What is left of the floors' variation where both sides have one floor. A launch that is read by
+ * itself can be about 0.1 us out. */
+static double residual_ns(double launches, double floor_ns)
+{
+    return hypot(residual_variation_ns(floor_variation_ns(launches * floor_ns), false),
+                 floor_variation_ns(fmin(launches, MOST_ALONE) * floor_ns) / 2);
+}
+
 /* With `allows`, the intervals cover what varies between contexts. More replays cannot narrow that.
  */
 static KernelTime estimate_row(const Timing *timing, KernelRow row, bool allows)
@@ -99,14 +124,15 @@ static KernelTime estimate_row(const Timing *timing, KernelRow row, bool allows)
         time.ns[side] = estimate_of_time(estimate_allow(ns, hypot(launch_ns, kernel_ns)),
                                          (double)timing->timers[side].device.tick_ns / 2);
         time.net[side] = estimate_sum(time.ns[side], estimate_exact(-floors_ns));
-        launch_ns = timing->has_equal_floors ? residual_variation_ns(launch_ns, true) : launch_ns;
+        if (allows && timing->has_equal_floors)
+            launch_ns = residual_ns(launches[side], timing->floor_ns[side]);
         variation = hypot(variation, hypot(launch_ns, kernel_ns) / fmax(ns.median, 1));
     }
     if (launches[0] == 0 || launches[1] == 0 || time.samples < FEWEST_SAMPLES)
         return time;
-    Estimate ratio =
-        paired_ratio(values[0], values[1], time.samples, (double[]){0, 0}, 1, timing->is_on_cpu);
-    time.ratio = estimate_allow(ratio, ratio.median * fmin(variation, 1));
+    time.ratio = ratio_of(timing, &time);
+    time.ratio = estimate_allow(time.ratio, time.ratio.median * fmin(variation, 1));
+    time.ratio.low = fmax(time.ratio.low, 0);
     if (timing->is_on_cpu && allows)
         time.ratio = allow_for_jitter(time.ratio, time.ns);
     time.margin = fmax(REPLAY_MARGIN, margin_for(fmax(time.ns[0].median / launches[0], 1),
@@ -126,7 +152,7 @@ static bool is_clear(const Timing *timing, KernelRow row)
 
 static bool verdicts_are_clear(const Timing *timing)
 {
-    if (timing->replays % SAMPLES_IN_BLOCK || !is_clear(timing, (KernelRow){0}))
+    if (!is_clear(timing, (KernelRow){0}))
         return false;
     for (size_t i = 0; i < timing->plan.row_count; i++) {
         KernelRow row = timing->plan.rows[i];
@@ -150,6 +176,9 @@ static Stop decide(const Timing *timing, double spent_ns)
     bool is_asked = rule->samples || rule->of_both_sides;
     if (!is_asked && sides > 1 && verdicts_are_clear(timing))
         return STOP_PRECISE;
+    if (!is_asked && sides > 1 && timing->replays >= FEWEST_FOR_A_VERDICT && rule->budget_ns > 0 &&
+        spent_ns >= PATIENT_SHARE * rule->budget_ns)
+        return STOP_BUDGET;
     KernelTime whole = estimate_row(timing, (KernelRow){0}, false);
     Progress progress = {.sides = sides,
                          .samples = timing->replays,

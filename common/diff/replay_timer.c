@@ -12,7 +12,6 @@
 #include <math.h>
 
 enum {
-    MOST_ALONE = 16,    /* of one kernel's launches, in one replay */
     MOST_IN_PIECE = 64, /* a fuller queue blocks the host */
     MOST_PIECES = 256   /* beyond this, a replay reads a random choice of them */
 };
@@ -71,7 +70,9 @@ static Status read_piece(TimedReplay *run, bool is_alone, Error *error)
     else
         TRY(sample_device(&work, &slope, &sample, error));
     timer->hold_each_ns = 2 * slope.hold_ns / held; /* a lost reading cannot be taken again */
-    if (sample.quality != SAMPLE_GOOD)
+    /* Less than the floor is read when another process takes the GPU between the first marks. */
+    if (sample.quality != SAMPLE_GOOD ||
+        (timer->floor_ns > 0 && sample.ns < timer->floor_ns * (double)run->piece.count / 2))
         return STATUS_OK;
     run->piece.ns = sample.ns;
     *ARENA_PUSH(&run->arena, run->read, run->read_count) = run->piece;
@@ -144,16 +145,21 @@ static void take_freed_memory(TimedReplay *run)
     }
 }
 
+/* A reading that is lost, or that another process has interrupted, leaves the last one. */
 static Status read_floor(TimedReplay *run, Error *error)
 {
+    static const double HIGHEST_FLOOR_NS = 20e3;
     Work nothing = work_floor(&run->timer->device);
     Slope slope = slope_for_floor(&nothing, (Slope){.launches = 1});
-    Sample sample = {run->queue, .quality = SAMPLE_UNHELD};
+    Sample sample = {.queue = run->queue};
     TRY(sample_rehearse(&nothing, &slope, sample.queue, error));
-    for (unsigned tries = 0; tries < FEWEST_FOR_RANKS && sample.quality != SAMPLE_GOOD; tries++)
+    for (unsigned tries = 0; tries < FEWEST_FOR_RANKS; tries++) {
         TRY(sample_device(&nothing, &slope, &sample, error));
-    if (sample.quality == SAMPLE_GOOD)
-        run->timer->floor_ns = fmax(sample.ns, 0);
+        if (sample.quality == SAMPLE_GOOD && sample.ns > 0 && sample.ns < HIGHEST_FLOOR_NS) {
+            run->timer->floor_ns = sample.ns;
+            break;
+        }
+    }
     return STATUS_OK;
 }
 

@@ -21,7 +21,10 @@ typedef struct {
 
 TimingPlan timing_plan(const TimingRequest *request, Arena *arena);
 
-enum { SPACER_COUNT = 24 };
+enum {
+    MOST_ALONE = 16, /* of one kernel's launches are read by themselves in one replay */
+    SPACER_COUNT = 24
+};
 
 /* Set the first five. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include "diff/kernel_times.h"
 #include "result/program.h"
 
-#define DIFF_TIMING_BUDGET_NS 0.5e9 /* by default */
+#define DIFF_TIMING_BUDGET_NS 1e9 /* by default */
 
 typedef struct {
     const TargetName *named[2]; /* as ReplaySide has it */

@@ -7,7 +7,7 @@
 static const double LAUNCH_COST_NS = 15e3;
 
 /* Replays are shortened if fewer than the first of these fit the budget, and then the second do. */
-enum { FEWEST_WHOLE_REPLAYS = 4, SHORTENED_REPLAYS = 8 };
+enum { FEWEST_WHOLE_REPLAYS = 4, SHORTENED_REPLAYS = 14 };
 
 static void list_rows(const KernelList *const lists[2], TimingPlan *plan, Arena *arena)
 {

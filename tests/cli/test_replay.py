@@ -232,7 +232,7 @@ class OtherDevice(ReplayTest):
         first, second = (
             next(iter(side["clocks"].values()))["samples_ns"] for side in case["sides"]
         )
-        ratio = (second[0] / first[0] * second[1] / first[1]) ** 0.5
+        ratio = sum(second) / sum(first)
         self.assertAlmostEqual(case["comparison"]["ratio"] / ratio, 1, places=3)
 
     def test_the_first_launch_that_differs_is_named_with_its_values(self):
