@@ -53,7 +53,8 @@ static void find_waits(const Recording *recording, HabitSet *set)
             launch = event;
             wait = NULL;
         } else if (is_command(event) || event->kind == EVENT_OTHER) {
-            has_other_work |= event->kind == EVENT_TRANSFER && !(event->flags & EVENT_BLOCKING);
+            has_other_work |=
+                event->kind == EVENT_TRANSFER && event->queue && !(event->flags & EVENT_BLOCKING);
             launch = NULL;
         }
     }

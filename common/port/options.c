@@ -3,7 +3,10 @@
 #include "port/variant_edit.h"
 
 #include "base/host.h"
+#include "case/lines.h"
+#include "explain/compiler_flags.h"
 #include "port/cuda_source.h"
+#include "source/span.h"
 
 #include <string.h>
 
@@ -25,50 +28,28 @@ typedef struct {
     const Source *sources[2]; /* of machine code; or NULL */
 } OptionSearch;
 
-static bool has_one_api(const Diff *diff)
-{
-    return diff->recordings[0]->api == diff->recordings[1]->api;
-}
-
 /* The other API has other spellings, and another source for a macro to act on. So only an option
  * that changes the arithmetic is tried then. */
-static bool may_matter(const Diff *diff, const char *option)
+static bool may_matter(const Diff *diff, const char *name)
 {
-    static const char *const INERT[] = {
-        "-I",       "-w", "-W", "-g", "-arch", "-cl-std", "-cl-nv-verbose", "-cl-kernel-arg-info",
-        "-lineinfo"};
-    static const char *const MATH[] = {"-cl-", "-use_fast_math", "-ftz", "-prec-", "-fmad"};
-    bool is_inert = false, is_math = false;
-    option += starts_with(option, "--");
-    for (size_t i = 0; i < COUNT_OF(INERT); i++)
-        is_inert |= starts_with(option, INERT[i]);
-    for (size_t i = 0; i < COUNT_OF(MATH); i++)
-        is_math |= starts_with(option, MATH[i]);
-    return !is_inert && (is_math || has_one_api(diff));
-}
-
-static bool same_name(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        a += strspn(a, " ");
-        b += strspn(b, " ");
-        if (*a != *b || !*a || *a == '=')
-            return (!*a || *a == '=') && (!*b || *b == '=');
-    }
+    static const char INERT[] =
+        "I w Werror g arch std lineinfo cl-std cl-nv-verbose cl-kernel-arg-info";
+    return !token_among(name, INERT) &&
+           (diff->recordings[0]->api == diff->recordings[1]->api || starts_with(name, "cl-") ||
+            token_among(name, "use_fast_math ftz prec-div prec-sqrt fmad"));
 }
 
 /* Where both have an option with different values, the second gets the first's. */
-static void add_swap(OptionSearch *search, size_t side, const char *option, Swap *swap)
+static bool add_swap(OptionSearch *search, size_t side, Flag flag, Swap *swap)
 {
-    const Strings *others = &search->options[!side];
-    const char *other = NULL;
-    for (size_t i = 0; i < others->count; i++)
-        other = same_name(option, others->items[i]) ? others->items[i] : other;
-    if ((other && side == 0) || !may_matter(search->replays->diff, option))
-        return;
-    strings_add(&swap->removed, &search->scratch, option);
-    if (other)
-        strings_add(&swap->added, &search->scratch, other);
+    Flag other = flags_find(&search->options[!side], flag.name, &search->scratch);
+    if ((other.name && side == 0) || !may_matter(search->replays->diff, flag.name))
+        return false;
+    for (size_t i = 0; i < flag.words.count; i++)
+        strings_add(&swap->removed, &search->scratch, flag.words.items[i]);
+    for (size_t i = 0; i < other.words.count; i++)
+        strings_add(&swap->added, &search->scratch, other.words.items[i]);
+    return true;
 }
 
 static Status compare_with(OptionSearch *search, size_t side, const Swap *swap, Variants *variants,
@@ -84,11 +65,10 @@ static Status compare_with(OptionSearch *search, size_t side, const Swap *swap, 
 }
 
 /* It is named if the launch then agrees, whatever later ones do. */
-static void judge(const OptionSearch *search, const ProgramResult *changed, Cause *cause)
+static void judge(const OptionSearch *search, size_t side, const ProgramResult *changed,
+                  Cause *cause)
 {
     Arena *arena = search->replays->arena;
-    const char *title =
-        search->replays->diff->titles[same_string(cause->side, search->replays->diff->names[1])];
     double was = search->program->divergence.launches[0], now = changed->divergence.launches[0];
     bool agrees = changed->outcome == RESULTS_AGREE || changed->outcome == RESULTS_ROUNDING;
     bool moves =
@@ -105,8 +85,9 @@ static void judge(const OptionSearch *search, const ProgramResult *changed, Caus
     cause->standing = agrees || moves                      ? STANDING_NAMED
                       : changed->outcome == RESULTS_DIFFER ? STANDING_RULED_OUT
                                                            : STANDING_SUSPECT;
-    cause->detail = arena_printf(arena, "When %s is built %s, %s.", title,
-                                 cause->change + strlen("build it "), outcome);
+    cause->detail =
+        arena_printf(arena, "When %s is built %s, %s.", search->replays->diff->titles[side],
+                     cause->change + strlen("build it "), outcome);
 }
 
 static Status try_swap(OptionSearch *search, size_t side, const Swap *swap, Cause *cause,
@@ -125,7 +106,7 @@ static Status try_swap(OptionSearch *search, size_t side, const Swap *swap, Caus
     Variants variants = {0};
     Status status = compare_with(search, side, swap, &variants, error);
     if (status == STATUS_OK)
-        judge(search, variants.result.program, cause);
+        judge(search, side, variants.result.program, cause);
     else
         cause->detail = arena_printf(arena, "%s was not tried: %.*s", removed,
                                      (int)strcspn(error->message, "\n"), error->message);
@@ -139,34 +120,32 @@ static Status try_side(OptionSearch *search, size_t side, Error *error)
 {
     Arena *arena = search->replays->arena;
     Causes *causes = search->causes;
-    Strings own =
-        options_lacking(&search->options[side], &search->options[!side], &search->scratch);
+    Strings own = flags_lacking(&search->options[side], &search->options[!side], &search->scratch);
     Swap all = {0};
-    Cause together;
-    for (size_t i = 0; i < own.count; i++)
-        add_swap(search, side, own.items[i], &all);
-    if (!all.removed.count)
+    size_t count = 0;
+    for (size_t at = 0; at < own.count;)
+        count += add_swap(search, side, flag_next(&own, &at, &search->scratch), &all);
+    if (!count)
         return STATUS_OK;
+    Cause together, alone = {.standing = STANDING_NOT_TRIED};
     TRY(try_swap(search, side, &all, &together, error));
-    bool is_found = false;
-    for (size_t i = 0;
-         i < all.removed.count && all.removed.count > 1 && !is_found &&
-         together.standing != STANDING_RULED_OUT && host_since_ns(search->start_ns) < PATIENCE_NS;
-         i++) {
+    bool goes_on = count > 1 && together.standing != STANDING_RULED_OUT;
+    for (size_t at = 0; at < own.count && goes_on;) {
         Swap one = {0};
-        add_swap(search, side, all.removed.items[i], &one);
-        Cause alone;
-        TRY(try_swap(search, side, &one, &alone, error));
-        if ((is_found = alone.standing == STANDING_NAMED))
-            together = alone;
+        if (add_swap(search, side, flag_next(&own, &at, &search->scratch), &one))
+            TRY(try_swap(search, side, &one, &alone, error));
+        goes_on = alone.standing != STANDING_NAMED && host_since_ns(search->start_ns) < PATIENCE_NS;
     }
-    *ARENA_PUSH(arena, causes->items, causes->count) = together;
+    *ARENA_PUSH(arena, causes->items, causes->count) =
+        alone.standing == STANDING_NAMED ? alone : together;
     return STATUS_OK;
 }
 
 static void add_options(const Code *code, Strings *options, Arena *arena) // NOLINT(*recursion)
 {
-    Strings own = options_split(code->flags, arena), fresh = options_lacking(&own, options, arena);
+    Strings own = {0};
+    (void)split_words(code->flags, arena, &own, &(Error){""});
+    Strings fresh = flags_lacking(&own, options, arena);
     for (size_t i = 0; i < fresh.count; i++)
         strings_add(options, arena, fresh.items[i]);
     for (size_t i = 0; i < code->part_count; i++)
@@ -180,12 +159,12 @@ static void find_options(OptionSearch *search, size_t side)
     CudaSource *found = arena_allocate(&search->scratch, 1, sizeof *found);
     if (kernel->code->kind != CODE_CUBIN) {
         add_options(kernel->code, &search->options[side], &search->scratch);
-    } else if (0 && cuda_source_find(search->replays->diff->recordings[side], kernel,
+    } else if (cuda_source_find(search->replays->diff->recordings[side], kernel,
                                 &search->replays->sources, &search->scratch, found,
                                 &(Error){""}) == STATUS_OK &&
                found->is_identical) {
         search->sources[side] = &found->source;
-        search->options[side] = source_options(&found->source, &search->scratch);
+        search->options[side] = found->source.flags;
     }
 }
 

@@ -37,7 +37,7 @@ static Status apply(const FixList *list, Variant *variant, LaunchFix *fix, Error
 {
     TRY(variant_edit(variant, code_of(list, fix), original_source(list, fix),
                      fix->fix->before.steps->source, fix->fix->after.steps->source, error));
-    return variant_relaunch(variant, fix, &fix->rule, error);
+    return variant_relaunch(variant, fix, error);
 }
 
 static void drop(const FixList *list, LaunchFix *fix, const char *reason)

@@ -3,74 +3,27 @@
 
 #include "base/random.h"
 #include "case/lines.h"
+#include "explain/compiler_flags.h"
 #include "explain/patch_lines.h"
 #include "source/binary.h"
-#include "source/build_cache.h"
+#include "source/cuda_compiler.h"
 #include "source/mangled.h"
+#include "source/user_files.h"
 
-static const char SPACES[] = " \t\r\n";
-
-static const char *word_end(const char *at)
-{
-    for (char quote = 0; *at && (quote || !strchr(SPACES, *at)); at++)
-        if (*at == '\\' && at[1])
-            at++;
-        else if (*at == '"' || *at == '\'')
-            quote = (char)(quote == *at ? 0 : quote ? quote : *at);
-    return at;
-}
-
-/* A word with no dash is the value of the one before it, and so is whatever follows -Xptxas. */
-Strings options_split(const char *flags, Arena *arena)
-{
-    Strings options = {0};
-    for (const char *start = flags; *(start += strspn(start, SPACES));) {
-        const char *end = word_end(start), *next = end + strspn(end, SPACES);
-        if (*next && !memchr(start, '=', (size_t)(end - start)) &&
-            (*next != '-' || starts_with(start, "-X")))
-            end = word_end(next);
-        strings_printf(&options, arena, "%.*s", (int)(end - start), start);
-        start = end;
-    }
-    return options;
-}
-
-static bool same_option(const char *a, const char *b)
-{
-    static const char SPELLING[] = " \t\r\n\"'\\";
-    for (;; a++, b++) {
-        a += strspn(a, SPELLING);
-        b += strspn(b, SPELLING);
-        if (!*a || *a != *b)
-            return *a == *b;
-    }
-}
-
-Strings options_lacking(const Strings *options, const Strings *others, Arena *arena)
+Strings flags_lacking(const Strings *flags, const Strings *others, Arena *arena)
 {
     Strings lacking = {0};
-    for (size_t i = 0; i < options->count; i++) {
+    for (size_t at = 0; at < flags->count;) {
+        Flag own = flag_next(flags, &at, arena);
         bool is_there = false;
-        for (size_t j = 0; j < others->count; j++)
-            is_there |= same_option(options->items[i], others->items[j]);
-        if (!is_there)
-            strings_add(&lacking, arena, options->items[i]);
+        for (size_t other_at = 0; other_at < others->count && !is_there;) {
+            Flag other = flag_next(others, &other_at, arena);
+            is_there = same_string(own.name, other.name) && same_string(own.value, other.value);
+        }
+        for (size_t i = 0; i < own.words.count && !is_there; i++)
+            strings_add(&lacking, arena, own.words.items[i]);
     }
     return lacking;
-}
-
-/* OpenCL knows only double quotes. */
-Strings source_options(const Source *source, Arena *arena)
-{
-    Text flags = {0};
-    for (size_t i = 0; i < source->flags.count; i++) {
-        const char *word = source->flags.items[i], *quote = strpbrk(word, " \t'") ? "\"" : "";
-        text_printf(&flags, " %s", quote);
-        for (; *word; word++)
-            text_printf(&flags, "%s%c", strchr("\"\\", *word) ? "\\" : "", *word);
-        text_add(&flags, quote);
-    }
-    return options_split(text_finish(&flags, arena), arena);
 }
 
 static void add_file(Build *build, const char *text, Arena *arena)
@@ -98,7 +51,7 @@ Status variant_open(const Replays *replays, size_t side, Recording *recording, V
         const Code *code = recording->codes[i];
         if (code->kind == CODE_CUBIN)
             continue;
-        variant->builds[i].options = options_split(code->flags, arena);
+        TRY(split_words(code->flags, arena, &variant->builds[i].flags, error));
         if (code->kind == CODE_SOURCE)
             add_file(&variant->builds[i], code->bytes, arena);
         for (size_t j = 0; j < code->header_count; j++)
@@ -115,7 +68,7 @@ void variant_set_source(Variant *variant, const Code *code, const Source *source
         if (build->source || !source->file_count || path_is_binary(source->path) ||
             variant->recording->codes[i]->hash != code->hash)
             continue;
-        *build = (Build){.options = source_options(source, arena), .source = source};
+        *build = (Build){.flags = source->flags, .source = source};
         for (size_t j = 0; j < source->file_count; j++)
             add_file(build, source->files[j].text, arena);
     }
@@ -137,25 +90,53 @@ static bool same_file_text(const char *a, const char *b)
     }
 }
 
-static Status edit_file(Variant *variant, const SourceFile *original, const char *before,
+/* A program may put one file into several texts, as after different #defines. */
+static bool has_edited_line(const Variant *variant, const Code *code, const char *text,
+                            const char *original, LineEdits edits)
+{
+    Arena *arena = &variant->recording->arena;
+    const Strings *given = &variant->replays->sources;
+    Strings lines = text_lines(original, arena);
+    size_t line = edits.count ? edits.items[edits.count - 1].first : lines.count;
+    if (line >= lines.count || !strstr(text, lines.items[line]))
+        return false;
+    LineOrigin edited = user_files_trace(original, given, code->folder, arena).items[line];
+    LineOrigins origins =
+        edited.path ? user_files_trace(text, given, code->folder, arena) : (LineOrigins){0};
+    for (const LineOrigin *at = origins.items; at < origins.items + origins.count; at++)
+        if (same_string(at->path, edited.path) && at->line == edited.line)
+            return true;
+    return false;
+}
+
+/* A program may build one text a thousand times, so each is merged only once. */
+static Status edit_file(Variant *variant, const char *original, const char *before,
                         const char *after, Error *error)
 {
+    Arena *arena = &variant->recording->arena;
+    Strings seen = {0}, merged = {0};
+    LineEdits edits;
     bool is_found = false;
+    TRY(text_edits(original, after, arena, &edits, error));
     for (size_t i = 0; i < variant->recording->code_count; i++) {
+        const Code *code = variant->recording->codes[i];
         Build *build = &variant->builds[i];
         for (size_t j = 0; j < build->texts.count; j++) {
-            if (!same_file_text(build->originals.items[j], original->text))
-                continue;
-            const Build *equal = build; /* a program may build one text a thousand times */
-            for (size_t k = 0; k < i && equal == build; k++)
-                if (variant->recording->codes[k]->hash == variant->recording->codes[i]->hash &&
-                    variant->builds[k].texts.count == build->texts.count)
-                    equal = &variant->builds[k];
-            build->texts.items[j] = equal->texts.items[j];
-            if (equal == build)
-                TRY(text_merge(&build->texts.items[j], before, after, &variant->recording->arena,
-                               error));
-            is_found = build->is_changed = true;
+            const char **text = &build->texts.items[j], *own = build->originals.items[j];
+            size_t k = 0;
+            while (k < seen.count && !same_string(seen.items[k], *text))
+                k++;
+            if (k == seen.count) {
+                *ARENA_PUSH(arena, seen.items, seen.count) = *text;
+                *ARENA_PUSH(arena, merged.items, merged.count) = *text;
+                bool is_same = same_file_text(own, original);
+                is_found |= is_same;
+                if (is_same || (code->kind == CODE_SOURCE &&
+                                has_edited_line(variant, code, own, original, edits)))
+                    TRY(text_merge(&merged.items[k], before, after, arena, error));
+            }
+            build->is_changed |= !same_string(*text, merged.items[k]);
+            *text = merged.items[k];
         }
     }
     return is_found ? STATUS_OK
@@ -187,9 +168,9 @@ Status variant_set_options(Variant *variant, const Code *code, const Strings *re
     Arena *arena = &variant->recording->arena;
     for (size_t i = 0; i < variant->recording->code_count; i++) {
         Build *build = &variant->builds[i];
-        Strings kept = options_lacking(&build->options, removed, arena),
-                fresh = options_lacking(added, &kept, arena);
-        bool had_any = kept.count < build->options.count;
+        Strings kept = flags_lacking(&build->flags, removed, arena),
+                fresh = flags_lacking(added, &kept, arena);
+        bool had_any = kept.count < build->flags.count;
         if (!had_any && !is_built_from(variant, code, variant->recording->codes[i]))
             continue;
         if (!had_any && removed->count && fresh.count && i == code->index)
@@ -199,7 +180,7 @@ Status variant_set_options(Variant *variant, const Code *code, const Strings *re
             continue; /* this build has its own value for the option */
         for (size_t j = 0; j < fresh.count; j++)
             strings_add(&kept, arena, fresh.items[j]);
-        build->options = kept;
+        build->flags = kept;
         build->is_changed |= had_any || fresh.count;
     }
     return STATUS_OK;
@@ -212,8 +193,8 @@ static Status edit_files(Variant *variant, const Source *original, const Source 
         return FAIL(error, STATUS_CHECK, "it changes which files the code has");
     for (size_t i = 0; i < after->file_count; i++)
         if (!same_string(before->files[i].text, after->files[i].text))
-            TRY(edit_file(variant, &original->files[i], before->files[i].text, after->files[i].text,
-                          error));
+            TRY(edit_file(variant, original->files[i].text, before->files[i].text,
+                          after->files[i].text, error));
     return STATUS_OK;
 }
 
@@ -224,15 +205,28 @@ Status variant_edit(Variant *variant, const Code *code, const Source *original,
     TRY(edit_files(variant, original, before, after, error));
     for (size_t i = 0; i < after->part_count; i++)
         TRY(edit_files(variant, &original->parts[i], &before->parts[i], &after->parts[i], error));
-    Strings old = source_options(before, arena), new = source_options(after, arena),
-            removed = options_lacking(&old, &new, arena),
-            added = options_lacking(&new, &old, arena);
+    Strings removed = flags_lacking(&before->flags, &after->flags, arena),
+            added = flags_lacking(&after->flags, &before->flags, arena);
     return variant_set_options(variant, code, &removed, &added, error);
+}
+
+/* OpenCL knows only double quotes. */
+static const char *join_flags(const Strings *words, Arena *arena)
+{
+    Text flags = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i], *quote = strpbrk(word, " \t'") ? "\"" : "";
+        text_printf(&flags, "%s%s", i ? " " : "", quote);
+        for (; *word; word++)
+            text_printf(&flags, "%s%c", strchr("\"\\", *word) ? "\\" : "", *word);
+        text_add(&flags, quote);
+    }
+    return text_finish(&flags, arena);
 }
 
 static void rewrite(Code *code, const Build *build, Arena *arena)
 {
-    code->flags = strings_join(&build->options, " ", arena);
+    code->flags = join_flags(&build->flags, arena);
     code->hash = content_hash(code->hash, code->flags, strlen(code->flags));
     for (size_t i = 0; i < build->texts.count; i++) {
         const char *text = build->texts.items[i];
@@ -277,13 +271,13 @@ static Status recompile(Variant *variant, size_t index, Error *error)
         files[i] =
             (SourceFile){files[i].path, build->texts.items[i], strlen(build->texts.items[i])};
     source.files = files;
-    source.flags = source.kernels = (Strings){0};
-    TRY(split_words(strings_join(&build->options, " ", arena), arena, &source.flags, error));
+    source.flags = build->flags;
+    source.kernels = (Strings){0};
     for (size_t i = 0; i < recording->kernel_count; i++)
         if (recording->kernels[i]->code && recording->kernels[i]->code->hash == hash)
             strings_add(&source.kernels, arena, kernel_call(variant, recording->kernels[i]));
     Compiled compiled = {0};
-    TRY(FAIL(error, STATUS_UNAVAILABLE, "no compiler"));
+    TRY(cuda_compile(&source, 0, arena, &compiled, error));
     Binary cubin = {compiled.binary, compiled.binary_size};
     for (size_t i = 0; i < recording->kernel_count; i++)
         if (recording->kernels[i]->code && recording->kernels[i]->code->hash == hash)

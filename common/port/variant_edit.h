@@ -8,8 +8,8 @@
 /* What one of the recording's codes is built from. */
 typedef struct {
     Strings originals, texts; /* its file and then its headers; none if it has no source */
-    Strings options;          /* each with its value, and quoted as in Code.flags */
-    const Source *source;     /* of machine code: the names of those files, and all the rest */
+    Strings flags;
+    const Source *source; /* of machine code: the names of those files, and all the rest */
     bool is_changed;
 } Build;
 
@@ -43,14 +43,14 @@ bool variant_shares_file(const Variant *variant, const Code *a, const Code *b);
 /* Puts the changed codes in the recording. CUDA's are compiled now. */
 Status variant_build(Variant *variant, Error *error);
 
-Strings options_split(const char *flags, Arena *arena);
-Strings source_options(const Source *source, Arena *arena);
-Strings options_lacking(const Strings *options, const Strings *others, Arena *arena);
+/* Those of the options that the others lack, or have with another value. */
+Strings flags_lacking(const Strings *flags, const Strings *others, Arena *arena);
 
 /* ---- variant_launches.c */
 
-/* Changes the kernel's launches as the fix changed one. Sets `rule` unless they are all alike. */
-Status variant_relaunch(Variant *variant, const LaunchFix *fix, const char **rule, Error *error);
+/* Changes the kernel's launches as the fix changed one, and those of other kernels whose sizes it
+ * changes. Sets its `rule` where that takes more than the fix's own words say. */
+Status variant_relaunch(Variant *variant, LaunchFix *fix, Error *error);
 
 /* ---- variant_trial.c */
 

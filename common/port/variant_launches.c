@@ -2,6 +2,10 @@
  * arguments may differ, or finds the launch for which it does not hold. */
 #include "port/variant_edit.h"
 
+#include "base/random.h"
+#include "source/mangled.h"
+#include "source/parse.h"
+
 #include <string.h>
 
 typedef struct {
@@ -11,6 +15,7 @@ typedef struct {
     const RecordedCall *explained;
     ChangeTerms terms;
     bool follows_partner; /* the fix gave the launch its partner's number of items */
+    bool has_geometry;    /* already, from the fix of another kernel with the same sizes */
     bool adds_restrict;
     bool sizes_vary;
 } Relaunch;
@@ -40,6 +45,8 @@ static bool change_geometry(Relaunch *relaunch, uint32_t number, Launch *launch)
 {
     const Launch *before = &relaunch->before->launch, *after = &relaunch->after->launch;
     Launch own = *launch, partners = *launch;
+    if (relaunch->has_geometry)
+        return true;
     if (relaunch->follows_partner && take_partners(relaunch->variant, number, &partners) &&
         before->shared_bytes == after->shared_bytes &&
         (!relaunch->terms.fixes_group || shape_equal(partners.group, after->group)))
@@ -57,13 +64,13 @@ static Status change_argument(const Relaunch *relaunch, size_t index, RecordedAr
                    *after = &relaunch->after->arguments[index];
     const RecordedArgument *explained = &relaunch->explained->arguments[index];
     const char *name = relaunch->kernel->operands[index].name;
-    if (index < 64 && relaunch->terms.fixed_values >> index & 1 &&
-        explained->kind == PASSED_VALUE &&
+    bool is_fixed = relaunch->terms.fixed_values >> (index < 64 ? index : 63) & 1;
+    if (is_fixed && explained->kind == PASSED_VALUE &&
         (own->kind != PASSED_VALUE || own->size != explained->size ||
          memcmp(own->bytes, explained->bytes, own->size) != 0))
         return FAIL(error, STATUS_CHECK, "has another value of %s, which the change compiles in",
                     name);
-    if (own->kind != PASSED_LOCAL || before->size == after->size)
+    if (own->kind != PASSED_LOCAL || (before->size == after->size && !is_fixed))
         return STATUS_OK;
     if (own->size != before->size)
         return FAIL(error, STATUS_CHECK, "has another size of %s", name);
@@ -141,23 +148,100 @@ static Relaunch relaunch_for(Variant *variant, const LaunchFix *fix)
             !shape_equal(launch_items(&before->call.launch), launch_items(&after->call.launch)) &&
             take_partners(variant, fix->launch, &partners) &&
             same_launch(&partners, &after->call.launch),
+        .has_geometry =
+            !same_launch(&before->call.launch, &after->call.launch) &&
+            before->call.launch.shared_bytes == after->call.launch.shared_bytes &&
+            same_launch(&variant->recording->launches[fix->launch - 1]->launch.call->launch,
+                        &after->call.launch),
         .adds_restrict = count_restrict(after->source) > count_restrict(before->source)};
 }
 
-Status variant_relaunch(Variant *variant, const LaunchFix *fix, const char **rule, Error *error)
+/* Of all the code that the kernel reaches, with its macros. */
+static uint64_t reached_hash(const Parsed *parsed, const char *kernel, Arena *arena)
+{
+    const bool *is_reached = parsed_reach(parsed, &(Strings){&kernel, 1}, arena);
+    uint64_t hash = HASH_START;
+    for (size_t i = 0; i < parsed->declaration_count; i++) {
+        Span text = parsed->declarations[i].text;
+        for (size_t j = 0; is_reached[i] && j < text.count; j++)
+            hash = hash_bytes(hash, text.items[j], strlen(text.items[j]) + 1);
+    }
+    return hash;
+}
+
+/* It is launched as the other program launches it, since that has the new sizes. */
+static Status relaunch_sibling(const Relaunch *relaunch, const Kernel *kernel, bool *is_changed,
+                               Error *error)
+{
+    Variant *variant = relaunch->variant;
+    for (size_t i = 0; i < kernel->launch_count; i++) {
+        RecordedLaunch *launch =
+            (RecordedLaunch *)&variant->recording->launches[kernel->launches[i] - 1]->launch;
+        RecordedCall *call = arena_copy(&variant->recording->arena, launch->call, sizeof *call);
+        if (!variant_shares_file(variant, relaunch->explained->kernel->code, call->kernel->code))
+            continue;
+        if (!take_partners(variant, launch->number, &call->launch))
+            return FAIL(error, STATUS_CHECK,
+                        "it changes the sizes of %s too, and no launch of the other program shows "
+                        "how launch %u must follow",
+                        kernel->name, launch->number);
+        *is_changed |= !same_launch(&call->launch, &launch->call->launch);
+        launch->call = call;
+    }
+    return STATUS_OK;
+}
+
+/* A size that a launch depends on may be a macro that other kernels of the file use. */
+static Status relaunch_siblings(const Relaunch *relaunch, const Fix *fix, Strings *rules,
+                                Error *error)
+{
+    const Variant *variant = relaunch->variant;
+    const Diff *diff = variant->replays->diff;
+    const KernelList *kernels = &diff->kernels[variant->side];
+    Arena *arena = &variant->recording->arena;
+    Parsed before = {0}, after = {0};
+    for (const Kernel *own = kernels->items; own < kernels->items + kernels->count; own++) {
+        const RecordedKernel *recorded =
+            diff_launch(diff, variant->side, own->launches[0])->launch.call->kernel;
+        const char *name = demangle(recorded->name, arena).plain;
+        if (own == relaunch->kernel ||
+            !variant_shares_file(variant, relaunch->explained->kernel->code, recorded->code))
+            continue;
+        if (!before.file_count) {
+            TRY(source_parse(fix->before.steps->source, variant->recording->api, arena, &before,
+                             error));
+            TRY(source_parse(fix->after.steps->source, variant->recording->api, arena, &after,
+                             error));
+        }
+        bool is_changed = false;
+        if (reached_hash(&before, name, arena) != reached_hash(&after, name, arena))
+            TRY(relaunch_sibling(relaunch, own, &is_changed, error));
+        if (is_changed)
+            strings_printf(rules, arena, "Launch %s as %s does, since it has the same sizes.",
+                           own->name, diff->titles[!variant->side]);
+    }
+    return STATUS_OK;
+}
+
+/* Another instance of its template takes the kernel's place. */
+static void rename_instance(Variant *variant, const RecordedKernel *instance, const char *call)
+{
+    variant->calls[instance->index] = call;
+    for (size_t i = 0; i < variant->recording->code_count; i++)
+        variant->builds[i].is_changed |= variant->recording->codes[i]->hash == instance->code->hash;
+}
+
+Status variant_relaunch(Variant *variant, LaunchFix *fix, Error *error)
 {
     Relaunch relaunch = relaunch_for(variant, fix);
     const Kernel *kernel = relaunch.kernel;
     const RecordedKernel *instance = relaunch.explained->kernel;
+    Arena *arena = &variant->recording->arena;
     bool is_renamed = !same_string(relaunch.before->kernel, relaunch.after->kernel);
     if (changes_types(relaunch.before, relaunch.after))
         return FAIL(error, STATUS_CHECK, "it changes the types that the host passes");
-    if (is_renamed && instance->code->kind == CODE_CUBIN) {
-        variant->calls[instance->index] = relaunch.after->kernel;
-        for (size_t i = 0; i < variant->recording->code_count; i++)
-            variant->builds[i].is_changed |=
-                variant->recording->codes[i]->hash == instance->code->hash;
-    }
+    if (is_renamed)
+        rename_instance(variant, instance, relaunch.after->kernel);
     for (size_t i = 0; i < kernel->launch_count; i++) {
         Event *event = (Event *)variant->recording->launches[kernel->launches[i] - 1];
         const RecordedKernel *own = event->launch.call->kernel;
@@ -166,14 +250,18 @@ Status variant_relaunch(Variant *variant, const LaunchFix *fix, const char **rul
             TRY(error_within(change_launch(&relaunch, &event->launch, error), error,
                              "launch %u (%s) ", event->launch.number, kernel->name));
     }
-    const Diff *diff = variant->replays->diff;
-    *rule = !relaunch.sizes_vary ? NULL
-            : relaunch.follows_partner
-                ? arena_printf(variant->replays->arena,
-                               "Where %s is launched with other sizes, launch it as %s does.",
-                               kernel->name, diff->titles[!variant->side])
-                : arena_printf(variant->replays->arena,
-                               "Where %s is launched with other sizes, change those in proportion.",
-                               kernel->name);
+    Strings rules = {0};
+    if (relaunch.sizes_vary && relaunch.follows_partner)
+        strings_printf(&rules, arena,
+                       "Where %s is launched with other sizes, launch it as %s does.", kernel->name,
+                       variant->replays->diff->titles[!variant->side]);
+    else if (relaunch.sizes_vary)
+        strings_printf(&rules, arena,
+                       "Where %s is launched with other sizes, change those likewise.",
+                       kernel->name);
+    if (relaunch.terms.fixes_group &&
+        !same_launch(&relaunch.before->launch, &relaunch.after->launch))
+        TRY(relaunch_siblings(&relaunch, fix->fix, &rules, error));
+    fix->rule = rules.count ? strings_join(&rules, " ", variant->replays->arena) : NULL;
     return STATUS_OK;
 }

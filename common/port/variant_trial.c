@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+/* Times diff's budget. A fix may gain much more in a kernel's first launches than in the rest, so
+ * those should seldom have to stand for all. */
+static const double BUDGET_FACTOR = 4;
+
 Status variants_open(const Replays *replays, const size_t sides[2], Variants *variants,
                      Error *error)
 {
@@ -103,6 +107,7 @@ static Status time_variants(Variants *variants, VariantTrial *trial, Error *erro
     Timed *timed = arena_allocate(&variants->result.arena, 1, size);
     *timed = (Timed){&variants->diff, variants->items->replays->options};
     timed->options.is_cold = true;
+    timed->options.rule.budget_ns *= BUDGET_FACTOR;
     ReplayTask task = {{{&variants->recordings[0], .named = lockstep->targets[0]},
                         {&variants->recordings[1], .named = lockstep->targets[1]}},
                        2,

@@ -43,6 +43,16 @@ kernel void guard(global float *x) {
 #endif
 }
 """,
+    "tiles.cl": """kernel void turn(global uint *x) {
+    x[get_group_id(0) * TILE + get_local_id(0)] += 3;
+}
+kernel void again(global uint *x) {
+    x[get_group_id(0) * TILE + get_local_id(0)] *= 5;
+}
+kernel void apart(global uint *x) {
+    x[get_global_id(0)] += SHIFT;
+}
+""",
     "other.cl": """#include "step.h"
 kernel void stepped(global uint *x) { x[get_global_id(0)] += STEP; }
 """,
@@ -122,6 +132,27 @@ class Fixes(Scripts):
         self.assertEqual((dropped["a"], self.answer["results"]), (None, "agree"))
         self.assertIn("launch it as the first does", self.answer["fixes"]["a"]["rule"])
 
+    def test_a_tile_changes_the_launches_of_each_kernel_that_uses_it(self):
+        self.record(
+            "tile = 32 if second else 16; p = build('tiles.cl', f'-D TILE={tile} -DSHIFT=1'); "
+            "for name in ('turn', 'again', 'apart'): p.launch(name, 256, x, group=tile)"
+            "; x.read()"
+        )
+        words = ("without=TILE=32", "without=-D", "with=-DTILE=16", "group=16", "tile")
+        self.assertEqual(self.tried("launch=1", "fix=a", *words), {"a": None})
+        self.assertEqual(
+            self.answer["fixes"]["a"]["rule"],
+            "Launch again as the first does, since it has the same sizes.",
+        )
+
+    def test_an_edit_reaches_a_file_that_two_texts_hold(self):
+        self.record(
+            "for n in (1, 2): Program(f'#define TILE 1\\n#define SHIFT {n}\\n' + "
+            "open('tiles.cl').read()).launch('apart', 256, x)"
+            "; x.read()"
+        )
+        self.assertIn("launch 2", self.tried("launch=1", "fix=a", "edit=+= SHIFT=>+= 1")["a"])
+
     def test_two_edits_of_one_line_conflict_and_the_same_edit_does_not(self):
         self.record("p = build(); p.launch('add', 256, x, 1); p.launch('sum', 256, x, y); y.read()")
         words = ("launch=1", "fix=a", SAME, "launch=2", "fix=b", SAME, "fix=c", "edit=-by=>-1")
@@ -133,14 +164,14 @@ class Fixes(Scripts):
 class Habits(Scripts):
     def test_only_calls_that_a_program_can_do_without_are_habits(self):
         self.record(
-            "p = build(); for turn in range(5): x.write(range(256)), y.write(range(256)), "
+            "p = build(); for turn in range(20): x.write(range(256)), y.write(range(256)), "
             "p.launch('sum', 256, x, y), finish(), p.launch('add', 256, y, turn), finish(), y.read()"
         )
         self.tried("habits")
         self.assertEqual(set(self.causes), {"waits between launches", "transfers that change nothing"})
-        self.assertIn("after 5 of its 10", self.causes["waits between launches"]["evidence"])
+        self.assertIn("after 20 of its 40", self.causes["waits between launches"]["evidence"])
         repeats = self.causes["transfers that change nothing"]
-        self.assertIn("makes 5 uploads of bytes that the device holds already,", repeats["evidence"])
+        self.assertIn("makes 20 uploads of bytes that the device holds already,", repeats["evidence"])
         for cause in self.causes.values():
             self.assertEqual(cause["ns"], sorted(cause["ns"]))
             self.assertNotIn("differ", cause["detail"])

@@ -5,7 +5,7 @@
  *   source=FILE        for machine code
  *   launch=N           the fixes that follow are for this launch, each after the one before
  *   fix=NAME           begins a fix, which these words make:
- *   edit=OLD=>NEW, with=FLAG, without=FLAG, items=N, group=N, local=INDEX, value=INDEX, call=NAME
+ *   edit=OLD=>NEW, with=FLAG, without=FLAG, items=N, group=N, tile, value=INDEX, call=NAME
  */
 #include "diff/pairing.h"
 #include "port/cuda_source.h"
@@ -32,7 +32,7 @@ static Side side_of(const Replays *replays, uint32_t number)
 {
     const RecordedCall *call = diff_launch(replays->diff, 1, number)->launch.call;
     CudaSource *found = arena_allocate(&arena, 1, sizeof *found);
-    require(0
+    require(call->code->kind == CODE_CUBIN
                 ? cuda_source_find(replays->diff->recordings[1], call->kernel, &replays->sources,
                                    &arena, found, &error)
                 : code_source(call->code, "/recorded", "code", &arena, &found->source, &error));
@@ -86,8 +86,7 @@ static void change(Fix *fix, const char *word, const char *value)
         step->call.kernel = value;
     if (starts_with(word, "value="))
         fix->terms.fixed_values |= 1ULL << number;
-    if (starts_with(word, "local="))
-        step->call.arguments[number].size *= 2;
+    fix->terms.fixes_group |= same_string(word, "tile");
     if (starts_with(word, "group=")) {
         launch->group = (Shape){{number, 1, 1}};
         launch->group_auto = false;
