@@ -151,7 +151,8 @@ Status port_explain(const PortRequest *request, Result *result, Error *error)
                        result,
                        result->program,
                        arena,
-                       .replays = {request->diff, request->timing, arena, request->sources},
+                       .replays = {request->diff, request->timing, arena, request->sources,
+                                   result->program->outcome},
                        patch_new(&request->sources, arena)};
     ProgramExplanation *whole = arena_allocate(arena, 1, sizeof *whole);
     result->program->explanation = whole;

@@ -45,14 +45,15 @@ static void drop(const FixList *list, LaunchFix *fix, const char *reason)
     fix->dropped = arena_printf(list->replays->arena, "%.*s", (int)strcspn(reason, "\n"), reason);
 }
 
-/* With the first `end` fixes. One that cannot be made is dropped, and the rest are made afresh. */
-static Status make_variant(const FixList *list, size_t end, Variants *variants, size_t *made,
-                           Error *error)
+/* The last of the sides that is the list's gets the first `end` fixes. One that cannot be made is
+ * dropped, and the rest are made afresh. */
+static Status make_variant(const FixList *list, size_t end, const size_t sides[2],
+                           Variants *variants, size_t *made, Error *error)
 {
-    Variant *variant = &variants->items[1];
+    Variant *variant = &variants->items[sides[1] == list->side];
     for (LaunchFix *fix = NULL; fix != list->fixes + end;) {
         variants_release(variants);
-        TRY(variants_open(list->replays, (size_t[]){list->side, list->side}, variants, error));
+        TRY(variants_open(list->replays, sides, variants, error));
         for (fix = list->fixes; fix < list->fixes + list->count; fix++)
             if (fix->fix->side == list->side)
                 variant_set_source(variant, code_of(list, fix), original_source(list, fix));
@@ -68,15 +69,73 @@ static Status make_variant(const FixList *list, size_t end, Variants *variants, 
     return STATUS_OK;
 }
 
+static bool is_agreement(ProgramOutcome outcome)
+{
+    return outcome == RESULTS_AGREE || outcome == RESULTS_ROUNDING;
+}
+
+static Status refuse_results(const ProgramResult *program, size_t side, Error *error)
+{
+    const ProgramDivergence *found = &program->divergence;
+    if (program->outcome == RESULTS_UNKNOWN)
+        return FAIL(error, STATUS_UNDECIDED,
+                    "the whole program's results could not be checked with it (%s)",
+                    program->reasons.count ? program->reasons.items->code : "unknown");
+    if (!found->launches[side] || !found->kernels[side])
+        return FAIL(error, STATUS_CHECK, "the whole program's results change with it");
+    return FAIL(error, STATUS_CHECK,
+                "the whole program's results change with it, first at launch %.0f (%s)",
+                found->launches[side], found->kernels[side]);
+}
+
+/* Where the variant against its own program gave no answer. If the two programs agreed, the other
+ * decides, since it may know the types. Otherwise the fixes stay, unchecked, only if the program
+ * gives no answer against itself either. */
+static Status check_otherwise(const FixList *list, size_t end, const ProgramResult *unknown,
+                              Variants *variants, ProgramGain *gain, Error *error)
+{
+    if (!is_agreement(list->replays->outcome)) {
+        TRY(variants_open(list->replays, (size_t[]){list->side, list->side}, variants, error));
+        TRY(variants_compare(variants, 1, error));
+        return variants->result.program->outcome == RESULTS_UNKNOWN
+                   ? STATUS_OK
+                   : refuse_results(unknown, 1, error);
+    }
+    TRY(make_variant(list, end, (size_t[]){0, 1}, variants, &gain->fixes, error));
+    TRY(variants_compare(variants, list->side, error));
+    gain->results = RESULTS_ROUNDING;
+    return is_agreement(variants->result.program->outcome)
+               ? STATUS_OK
+               : refuse_results(variants->result.program, list->side, error);
+}
+
+static Status check_and_time(const FixList *list, size_t end, Variants *variants,
+                             VariantTrial *trial, Error *error)
+{
+    TRY(variants_compare(variants, 1, error));
+    const ProgramResult *program = variants->result.program;
+    trial->gain.results = program->outcome;
+    if (program->outcome == RESULTS_DIFFER)
+        return refuse_results(program, 1, error);
+    TRY(variants_time(variants, trial, error));
+    if (program->outcome != RESULTS_UNKNOWN)
+        return STATUS_OK;
+    Variants others = {0};
+    Status status = check_otherwise(list, end, program, &others, &trial->gain, error);
+    variants_release(&others);
+    return status;
+}
+
 /* `known` fixes have been tried together before. */
 static Status try_first(const FixList *list, size_t end, size_t known, VariantTrial *trial,
                         Error *error)
 {
     Variants variants = {0};
     *trial = (VariantTrial){.gain.results = RESULTS_UNKNOWN};
-    Status status = make_variant(list, end, &variants, &trial->gain.fixes, error);
+    Status status = make_variant(list, end, (size_t[]){list->side, list->side}, &variants,
+                                 &trial->gain.fixes, error);
     if (status == STATUS_OK && trial->gain.fixes > known)
-        status = variants_try(&variants, trial, error);
+        status = check_and_time(list, end, &variants, trial, error);
     variants_release(&variants);
     return status;
 }

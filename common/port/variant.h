@@ -12,7 +12,8 @@ typedef struct {
     const Diff *diff;
     TimeOptions options;
     Arena *arena;
-    Strings sources; /* the paths of --source */
+    Strings sources;        /* the paths of --source */
+    ProgramOutcome outcome; /* of the two programs as they were recorded */
 } Replays;
 
 /* A fix that was verified for one launch. Its sides hold their files in memory. */

@@ -77,7 +77,7 @@ typedef struct {
     const char *slowed; /* the name of a kernel that takes clearly longer; or NULL */
 } VariantTrial;
 
-/* For a program and then its variant. Times them if they give the same results, or else fails. */
-Status variants_try(Variants *variants, VariantTrial *trial, Error *error);
+/* For a program and then its variant. They have been compared. */
+Status variants_time(Variants *variants, VariantTrial *trial, Error *error);
 
 #endif

@@ -82,8 +82,8 @@ static void take_times(const Variants *variants, const DiffTimes *times, Variant
         gain->remark = "It was not timed: too many readings of the device's timer were lost.";
         return;
     }
-    for (size_t side = 0; side < 2; side++)
-        gain->ns[side] = whole->ns[side].median;
+    gain->ns[0] = whole->ns[0].median;
+    gain->ns[1] = gain->ns[0] * whole->ratio.median; /* in which the device's drift cancels */
     gain->ratio = whole->ratio;
     gain->verdict = verdict_for(whole->ratio, trial->margin = whole->margin);
     if (times->time.launches_left_out && !gain->remark)
@@ -100,7 +100,7 @@ static void take_times(const Variants *variants, const DiffTimes *times, Variant
     }
 }
 
-static Status time_variants(Variants *variants, VariantTrial *trial, Error *error)
+Status variants_time(Variants *variants, VariantTrial *trial, Error *error)
 {
     const Lockstep *lockstep = &variants->lockstep;
     size_t size = sizeof(Timed) + diff_times_size(&variants->diff);
@@ -119,28 +119,4 @@ static Status time_variants(Variants *variants, VariantTrial *trial, Error *erro
                      "the replay with it failed: "));
     take_times(variants, (DiffTimes *)timed->times, trial);
     return STATUS_OK;
-}
-
-static Status refuse_results(const ProgramResult *program, Error *error)
-{
-    const ProgramDivergence *found = &program->divergence;
-    if (program->outcome == RESULTS_UNKNOWN)
-        return FAIL(error, STATUS_UNDECIDED,
-                    "the whole program's results could not be checked with it (%s)",
-                    program->reasons.count ? program->reasons.items->code : "unknown");
-    if (!found->launches[0] || !found->kernels[0])
-        return FAIL(error, STATUS_CHECK, "the whole program's results change with it");
-    return FAIL(error, STATUS_CHECK,
-                "the whole program's results change with it, first at launch %.0f (%s)",
-                found->launches[0], found->kernels[0]);
-}
-
-Status variants_try(Variants *variants, VariantTrial *trial, Error *error)
-{
-    TRY(variants_compare(variants, 1, error));
-    const ProgramResult *program = variants->result.program;
-    trial->gain.results = program->outcome;
-    if (program->outcome != RESULTS_AGREE && program->outcome != RESULTS_ROUNDING)
-        return refuse_results(program, error);
-    return time_variants(variants, trial, error);
 }
