@@ -70,7 +70,7 @@ class Explained(CommandTest):
     def test_a_kernel_that_gives_other_values_is_not_explained(self):
         found = self.diff(ONCE, "--patch", "fix.patch", added=2, status=1)
         self.assertEqual((found["causes"], found["named"]), ([], 0))
-        self.assertIn("leave y with different values", found["remark"] + self.said)
+        self.assertIn("not shown to agree", found["remark"])
         self.assertFalse((self.folder / "fix.patch").exists())
 
     def test_each_side_keeps_its_own_types(self):
