@@ -135,11 +135,12 @@ Status field_tally(Pass pass, const BufferField *field, const BufferField *other
 
 Tolerance field_tolerance(const BufferField *field, Tolerance tolerance)
 {
-    for (size_t i = 0; i < tolerance.own_count && scalar_is_real(field->values.scalar); i++)
+    for (size_t i = 0; i < tolerance.own_count; i++)
         if (same_string(tolerance.own[i].name, field->name)) {
             tolerance.rtol = tolerance.own[i].rtol;
             tolerance.atol = tolerance.own[i].atol;
             tolerance.rtol_from = RTOL_GIVEN;
+            tolerance.applies_to_integers = true;
         }
     return tolerance;
 }

@@ -113,7 +113,7 @@ static BufferSpec own_spec(CaseData *data, const CaseBuffer *buffer, size_t side
         state->region.type = other->region.type;
     BufferSpec spec = spec_of(data, &own, name);
     if (spec.role == ROLE_INOUT)
-        case_add_own_bounds(data, state, other, &spec);
+        case_add_room(data, state, other, &spec);
     return spec;
 }
 
@@ -122,8 +122,10 @@ static void add_buffer(CaseData *data, const CaseBuffer *buffer)
     const char *name = case_data_name(data, buffer->states[0].operand, buffer->states[1].operand);
     size_t index = data->shared.buffer_count++;
     BufferSpec common = data->keeps_inputs ? (BufferSpec){0} : spec_of(data, buffer, name);
-    if (common.role == ROLE_INOUT)
+    if (common.role == ROLE_INOUT && data->for_file)
         case_add_bounds(data, outputs_of(buffer), buffer->states, &common);
+    else if (common.role == ROLE_INOUT)
+        case_add_room(data, &buffer->states[0], &buffer->states[1], &common);
     if (common.role == ROLE_INOUT && !data->pair->launches[1])
         common.expected = contents_of(buffer, AFTER, &common, data->arena);
     for (size_t side = 0; side < 2; side++) {
@@ -323,7 +325,7 @@ Status case_data_make(CaseData *data, bool *differ)
         add_unshared(data, side);
     translate_addresses(data, sides);
     Tolerance *tolerance = &data->shared.checks.tolerance;
-    if (tolerance->own_count == 1 && !data->keeps_inputs)
+    if (tolerance->own_count == 1 && data->for_file)
         *tolerance = (Tolerance){tolerance->own->rtol, tolerance->own->atol,
                                  .allow_nonfinite = tolerance->allow_nonfinite};
     return data->diff->status;

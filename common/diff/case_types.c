@@ -4,6 +4,7 @@
 #include "case/case_writer.h"
 #include "timing/statistics.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 /* The reader of source gives a pointer as eight bytes. */
@@ -111,39 +112,55 @@ static double typical_size(const BufferState *state, Type type, size_t field, Ar
     return count ? median_of(sizes, count) : 0;
 }
 
-/* A change may give one side the other's arithmetic. So a value that cancellation has left near
- * zero gets room for twice what the two programs differ by there, within these multiples of the
- * rounding of a typical value. */
-void case_add_own_bounds(CaseData *data, const BufferState *own, const BufferState *other,
-                         const BufferSpec *spec)
+/* Whether 64-bit integers are large enough to hold a float's digits, and are not the same in both
+ * programs. Such sums round as floats do, and have a sign whatever their type says. */
+static bool is_fixed_point(const BufferState *own, const BufferState *other, Type type, Arena *arena)
 {
-    static const double LEAST_ROOM = 0.1, MOST_ROOM = 10;
+    bool is_wide = type.scalar == SCALAR_LONG || type.scalar == SCALAR_ULONG;
+    return is_wide && type.kind != TYPE_POINTER &&
+           typical_size(own, type_of(SCALAR_LONG, 1), 0, arena) * FLT_EPSILON > 1 &&
+           memcmp(own->bytes[AFTER], other->bytes[AFTER],
+                  least(own->region.size, other->region.size)) != 0;
+}
+
+/* The widest distance between two values that are further apart than that; or 0. */
+static double widest_beyond(const Arrays *arrays, double rtol)
+{
+    Differences found =
+        arrays_compare(arrays, (Tolerance){.rtol = rtol, .applies_to_integers = true});
+    Column first = arrays_column(arrays, 0), second = arrays_column(arrays, 1);
+    return found.count ? fabs((double)(column_read(&first, found.worst) -
+                                       column_read(&second, found.worst)))
+                       : 0;
+}
+
+/* A change may give one side the other's arithmetic. So a value that cancellation has left near
+ * zero gets room for twice what the two programs differ by there, within some multiples of the
+ * rounding of a typical value. Where the case must show that the sides agree, it gets fewer. */
+void case_add_room(CaseData *data, const BufferState *own, const BufferState *other,
+                   BufferSpec *spec)
+{
+    const double least_room = 0.1, most_room = data->keeps_inputs ? 10 : 1;
     Tolerance *tolerance = &data->shared.checks.tolerance;
     OwnBounds *all = (OwnBounds *)tolerance->own;
-    const BufferState *peer = other->bytes[AFTER] ? other : own;
-    Arrays arrays = arrays_of((const char *[]){own->bytes[AFTER], peer->bytes[AFTER]},
-                              (uint64_t[]){own->region.size, peer->region.size},
-                              (Type[]){spec->type, peer->region.type});
+    other = other->bytes[AFTER] ? other : own;
+    bool is_fixed = is_fixed_point(own, other, spec->type, data->arena);
+    spec->type.scalar = is_fixed ? SCALAR_LONG : spec->type.scalar;
+    Arrays arrays = arrays_of((const char *[]){own->bytes[AFTER], other->bytes[AFTER]},
+                              (uint64_t[]){own->region.size, other->region.size},
+                              (Type[]){spec->type, is_fixed ? spec->type : other->region.type});
     bool is_alike = type_field_count(arrays.types[0]) == type_field_count(spec->type);
-    for (size_t field = 0; field < type_field_count(spec->type); field++) {
-        Scalar scalar = type_field(spec->type, field).type.scalar;
+    for (; arrays.field < type_field_count(spec->type); arrays.field++) {
+        Scalar scalar = is_fixed ? SCALAR_FLOAT : type_field(spec->type, arrays.field).type.scalar;
         if (!scalar_is_real(scalar))
             continue;
-        arrays.field = field;
         bool has_peer = is_alike && scalar_is_real(arrays_scalar(&arrays));
-        double rtol =
-            rounding_allowed(has_peer ? arrays_scalar(&arrays) : scalar, data->diff->rtol);
-        double unit = rtol * typical_size(own, spec->type, field, data->arena), seen = 0;
-        Differences found =
-            has_peer ? arrays_compare(&arrays, (Tolerance){.rtol = rtol}) : (Differences){0};
-        if (found.count) {
-            Column first = arrays_column(&arrays, 0), second = arrays_column(&arrays, 1);
-            seen = fabs(
-                (double)(column_read(&first, found.worst) - column_read(&second, found.worst)));
-        }
+        double rtol = rounding_allowed(has_peer ? arrays_scalar(&arrays) : scalar, data->diff->rtol);
+        double unit = rtol * typical_size(own, spec->type, arrays.field, data->arena);
+        double seen = has_peer || is_fixed ? widest_beyond(&arrays, rtol) : 0;
         *ARENA_PUSH(data->arena, all, tolerance->own_count) =
-            (OwnBounds){field_name(data, spec, field), 2 * rtol,
-                        .atol = fmin(fmax(2 * seen, LEAST_ROOM * unit), MOST_ROOM * unit)};
+            (OwnBounds){field_name(data, spec, arrays.field), 2 * rtol,
+                        .atol = fmin(fmax(2 * seen, least_room * unit), most_room * unit)};
     }
     tolerance->own = all;
     tolerance->allow_nonfinite = tolerance->allow_flush = true;

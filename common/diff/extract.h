@@ -12,7 +12,7 @@
 typedef struct {
     Diff *diff;
     const LaunchPair *pair; /* which may have no second kernel and launch */
-    bool for_file;          /* it is to be extracted, and not replayed */
+    bool for_file;          /* it is to be written; or else it is of a pair, and is run from memory */
     /* Each side has its own recorded inputs, in its own types, and they are never compared. Every
      * buffer that a side writes is its output, against which a changed copy can be verified. */
     bool keeps_inputs;
@@ -39,9 +39,10 @@ Type case_type(const CaseData *data, Type type, bool holds_addresses);
 void case_add_bounds(CaseData *data, Arrays arrays, const BufferState states[2],
                      const BufferSpec *spec);
 
-/* The same for one side's own output, with `keeps_inputs`. The other's state may have no bytes. */
-void case_add_own_bounds(CaseData *data, const BufferState *own, const BufferState *other,
-                         const BufferSpec *spec);
+/* The same for a case in memory, whose sides are to be changed. The other's state may have no
+ * bytes. It may give the buffer a signed type. */
+void case_add_room(CaseData *data, const BufferState *own, const BufferState *other,
+                   BufferSpec *spec);
 
 /* case_calls.c: the values and views, and each side's call. */
 Status case_calls_make(CaseData *data, bool differ, KernelCall calls[2], Error *error);

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-/* The bounds of one real-valued output or field, as in cells.mass. */
+/* The bounds of one output or field, as in cells.mass. */
 typedef struct {
     const char *name;
     double rtol, atol;

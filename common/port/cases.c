@@ -50,11 +50,22 @@ static Status take_data(const PortRequest *request, size_t side, KernelGaps gaps
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
 }
 
+/* Launches that change nothing which they have in common agree on nothing. */
+static bool outputs_agree(Diff *diff, const LaunchPair *pair)
+{
+    bool has_output = false;
+    for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
+        Region region = operand_region(pair->kernels->buffers[i].operands[0], pair->launches[0]);
+        has_output |= region.before && !same_content(region.before, region.after);
+    }
+    return has_output && launches_agree(diff, pair) == THEY_AGREE;
+}
+
 /* Kernels that are not known to agree get the same inputs, so that the case compares them. */
 static Status make_case(Diff *diff, const TargetName targets[2], KernelGap *gap, Arena *arena,
                         Error *error)
 {
-    gap->agrees = gap->agrees || launches_agree(diff, &gap->pair) == THEY_AGREE;
+    gap->agrees = gap->agrees || outputs_agree(diff, &gap->pair);
     CaseData data = {diff, &gap->pair, .keeps_inputs = gap->agrees, .arena = arena};
     Case model;
     TRY(extract_case(&data, &model, error));
