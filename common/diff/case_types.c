@@ -114,7 +114,8 @@ static double typical_size(const BufferState *state, Type type, size_t field, Ar
 
 /* Whether 64-bit integers are large enough to hold a float's digits, and are not the same in both
  * programs. Such sums round as floats do, and have a sign whatever their type says. */
-static bool is_fixed_point(const BufferState *own, const BufferState *other, Type type, Arena *arena)
+static bool is_fixed_point(const BufferState *own, const BufferState *other, Type type,
+                           Arena *arena)
 {
     bool is_wide = type.scalar == SCALAR_LONG || type.scalar == SCALAR_ULONG;
     return is_wide && type.kind != TYPE_POINTER &&
@@ -155,7 +156,8 @@ void case_add_room(CaseData *data, const BufferState *own, const BufferState *ot
         if (!scalar_is_real(scalar))
             continue;
         bool has_peer = is_alike && scalar_is_real(arrays_scalar(&arrays));
-        double rtol = rounding_allowed(has_peer ? arrays_scalar(&arrays) : scalar, data->diff->rtol);
+        double rtol =
+            rounding_allowed(has_peer ? arrays_scalar(&arrays) : scalar, data->diff->rtol);
         double unit = rtol * typical_size(own, spec->type, arrays.field, data->arena);
         double seen = has_peer || is_fixed ? widest_beyond(&arrays, rtol) : 0;
         *ARENA_PUSH(data->arena, all, tolerance->own_count) =

@@ -12,7 +12,7 @@
 typedef struct {
     Diff *diff;
     const LaunchPair *pair; /* which may have no second kernel and launch */
-    bool for_file;          /* it is to be written; or else it is of a pair, and is run from memory */
+    bool for_file; /* it is to be written; or else it is of a pair, and is run from memory */
     /* Each side has its own recorded inputs, in its own types, and they are never compared. Every
      * buffer that a side writes is its output, against which a changed copy can be verified. */
     bool keeps_inputs;

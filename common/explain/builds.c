@@ -110,25 +110,24 @@ static const Build *find_or_start(Builds *builds, Build wanted)
     return build;
 }
 
-static bool are_all_gpus(DeviceSet *devices)
+static bool is_gpu(DeviceSet *devices, TargetName target)
 {
     Result account;
-    bool all = true;
     result_begin(&account, NULL);
-    for (size_t i = 0; i < devices->targets.count; i++) {
-        const TargetDevice *found = device_set_find(devices, devices->targets.items[i], &account);
-        all &= found->status == STATUS_OK && found->info.kind != DEVICE_CPU;
-    }
+    const TargetDevice *found = device_set_find(devices, target, &account);
     result_release(&account);
-    return all;
+    return found->status == STATUS_OK && found->info.kind != DEVICE_CPU;
 }
 
 const Build *builds_start(Builds *builds, const Side *side, size_t rank)
 {
     DeviceSet *devices = builds->devices;
     const Backend *backend =
-        are_all_gpus(devices) ? devices->platforms.apis[side->target.api].backend : NULL;
-    if (!backend || !backend->compiles_apart)
+        is_gpu(devices, side->target) ? devices->platforms.apis[side->target.api].backend : NULL;
+    bool may_start = backend && backend->compiles_apart;
+    for (size_t i = 0; i < devices->targets.count && may_start; i++)
+        may_start = is_gpu(devices, devices->targets.items[i]);
+    if (!may_start)
         return NULL;
     const Build *running = NULL;
     StepList steps = side_kernels(side, true, &builds->arena);

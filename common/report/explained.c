@@ -33,15 +33,15 @@ static const char *kernel_sentence(const ProgramKernel *kernel, Arena *arena)
 {
     const KernelExplanation *explanation = kernel->explanation;
     const Cause *last = last_named(&explanation->causes);
-    if (!last)
+    const char *named = kernel_causes_phrase(explanation, arena);
+    if (!named)
         return NULL;
     Text text = {0};
-    text_printf(&text, "Of the gap in %s, %s%s.", kernel_pair_name(kernel->names, arena),
-                kernel_causes_phrase(explanation, arena),
+    text_printf(&text, "In %s, %s%s.", kernel_pair_name(kernel->names, arena), named,
                 lines_phrase(&explanation->causes, arena));
     if (last->ratio_after)
-        text_printf(&text, " With the change%s, the ratio of launch %u goes from %s to %s.",
-                    last == explanation->causes.items ? "" : "s", explanation->launch,
+        text_printf(&text, " With the change%s, its ratio goes from %s to %s.",
+                    last == explanation->causes.items ? "" : "s",
                     format_significant(explanation->ratio.median, 3).text,
                     format_ratio(*last->ratio_after).text);
     return text_finish(&text, arena);
@@ -109,9 +109,9 @@ static void answer_kernels(Document *document, const ProgramResult *program)
     else if (!named)
         count = "No experiment named a cause of any kernel's gap.";
     else if (named < chosen || named > KERNELS_IN_ANSWER)
-        count = arena_printf(document->arena,
-                             "Causes were named for %zu of the %zu kernels with a gap.",
-                             named, chosen);
+        count =
+            arena_printf(document->arena,
+                         "Causes were named for %zu of the %zu kernels with a gap.", named, chosen);
     if (count)
         document_answer(document, count);
 }

@@ -16,6 +16,7 @@ typedef struct {
     const Comparison *comparison; /* or NULL */
     Estimate gap_ns;
     Unit unit;
+    bool has_unit; /* or else each time has the one that suits it */
     bool is_clear; /* the gap can be divided into percentages */
 } Account;
 
@@ -30,7 +31,8 @@ static Label percent_of_gap(const Account *account, Estimate ns)
 
 static Label amount(const Account *account, Estimate ns)
 {
-    Label time = estimate_phrase(ns, account->unit);
+    double size_ns = fmax(fabs(ns.low), fabs(ns.high));
+    Label time = estimate_phrase(ns, account->has_unit ? account->unit : unit_for(size_ns, 1));
     if (!account->is_clear || (ns.low == 0 && ns.high == 0))
         return time;
     return label_printf("%s, %s of the gap", time.text, percent_of_gap(account, ns).text);
@@ -163,15 +165,21 @@ static Account account_of(const KernelExplanation *explanation, Facts *facts)
 {
     Estimate gap_ns = estimate_scale(estimate_difference(explanation->ratio, estimate_exact(1)),
                                      explanation->ns[0]);
-    return (Account){facts, &explanation->causes, .gap_ns = gap_ns,
-                     .unit = unit_for(fabs(gap_ns.median), 1), .is_clear = gap_ns.median != 0};
+    return (Account){facts, &explanation->causes, .gap_ns = gap_ns, .is_clear = gap_ns.median != 0};
 }
 
 const char *kernel_causes_phrase(const KernelExplanation *explanation, Arena *arena)
 {
     Facts none = {.arena = arena};
     Account account = account_of(explanation, &none);
-    return named_causes(&account);
+    Strings named = {0};
+    for (size_t i = 0; i < explanation->causes.count; i++) {
+        const Cause *cause = &explanation->causes.items[i];
+        if (cause->standing == STANDING_NAMED && cause->ns && account.is_clear)
+            strings_printf(&named, arena, "%s %s %s", percent_of_gap(&account, *cause->ns).text,
+                           named.count ? "from" : "of the gap comes from", cause->name);
+    }
+    return named.count ? strings_join(&named, ", and ", arena) : NULL;
 }
 
 void add_kernel_causes(Facts *facts, const KernelExplanation *explanation)
@@ -222,7 +230,11 @@ void add_causes(Facts *facts, const Subject *subject)
         if (!entry->sides[i].causes.count)
             continue;
         const Comparison *comparison = explained_comparison(entry, i);
-        Account account = {facts, &entry->sides[i].causes, comparison, .unit = subject->unit,
+        Account account = {facts,
+                           &entry->sides[i].causes,
+                           comparison,
+                           .unit = subject->unit,
+                           .has_unit = true,
                            .is_clear = gap_is_clear(comparison)};
         if (comparison)
             account.gap_ns = gap_of(entry, comparison);

@@ -116,6 +116,6 @@ class Reports(CommandTest):
         released = Path(__file__).parents[1] / "fixtures/0.1.0/results/ports.json"
         result = json.loads(released.read_text()) | {"cases": [], "program": program}
         said = self.twinbench("report", self.write("made-up.json", json.dumps(result))).stdout
-        self.assertIn("Of the gap in k, tile size accounts for 75% (75 to 75), at k.cl:4.", said)
-        self.assertIn("the ratio of launch 7 goes from 2.00 to 1.25", said)
+        self.assertIn("In k, 75% (75 to 75) of the gap comes from tile size, at k.cl:4.", said)
+        self.assertIn("its ratio goes from 2.00 to 1.25", said)
         self.assertIn("a gain of 38% (35 to 40), and its results are still the same.", said)

@@ -31,6 +31,7 @@ typedef struct {
     Result result, done;
     CaseResult *entry;
     Causes causes;
+    Fixes fixes;
 } Explained;
 
 static Explained explain_with(const char *ini, const char *cuda, const char *opencl,
@@ -51,7 +52,7 @@ static Explained explain_with(const char *ini, const char *cuda, const char *ope
     require(found.entry && found.entry->comparison_count, "the case gave no ratio");
     result_begin(&found.done, NULL);
     find_causes(&(Trials){devices, options, .done = &found.done}, &found.model, &found.result,
-                &(Fixes){0});
+                &found.fixes);
     device_set_close(devices);
     assert_int_equal(script_live_objects(), 0);
     found.causes = found.entry->sides[1].causes;
@@ -229,6 +230,44 @@ TEST(a_sequences_share_is_that_of_all_its_launches)
                 3 * SLACK_NS);
 }
 
+static double doubles_help(bool has_double, bool rolled)
+{
+    return added(false, rolled) + !has_double * ROLLED_NS / 2;
+}
+
+TEST(a_fix_is_built_on_no_change_that_made_its_side_slower)
+{
+    cost_ns = doubles_help;
+    Explained found = explain_with(INI, CUDA, BOTH, 0);
+    assert_int_equal(count_named(&found), 2);
+    assert_false(cause_in(&found, "double arithmetic", STANDING_NAMED)->is_fix);
+    assert_int_equal(found.fixes.count, 1);
+    const Fix *fix = found.fixes.items;
+    assert_ptr_equal(cause_of_fix(&found.causes, fix),
+                     cause_in(&found, "unrolling", STANDING_NAMED));
+    assert_int_equal(fix->side, 1);
+    assert_near(cost_of_source(fix->after.steps->source), 0, 0);
+}
+
+TEST(an_inconclusive_gap_has_no_shares_and_no_fixes)
+{
+    cost_ns = added;
+    Explained found = explain_with(INI, CUDA, DOUBLE, 0);
+    found.entry->comparisons->verdict = VERDICT_INCONCLUSIVE;
+    found.fixes = (Fixes){0};
+    find_causes(&(Trials){.done = &found.done}, &found.model, &found.result, &found.fixes);
+    found.causes = found.entry->sides[1].causes;
+    assert_non_null(cause_in(&found, "double arithmetic", STANDING_NAMED)->own_ratio);
+    Causes totals = gap_totals(&found.causes, &arena);
+    for (size_t i = 0; i < found.causes.count; i++)
+        assert_true(!found.causes.items[i].ns && !found.causes.items[i].alone_ns);
+    for (size_t i = 0; i < totals.count; i++)
+        assert_null(totals.items[i].ns);
+    assert_int_equal(found.fixes.count, 0);
+    assert_null(strstr(words_for(&found), "of the gap"));
+    arena_adopt(&arena, &found.result.arena);
+}
+
 TEST(the_trials_alone_give_the_same_answer_again)
 {
     cost_ns = the_slower;
@@ -237,8 +276,7 @@ TEST(the_trials_alone_give_the_same_answer_again)
     size_t trials = found.done.case_count;
 
     found.entry->sides[1].causes = (Causes){0};
-    find_causes(&(Trials){.done = &found.done}, &found.model, &found.result,
-                &(Fixes){0});
+    find_causes(&(Trials){.done = &found.done}, &found.model, &found.result, &(Fixes){0});
     assert_string_equal(words_for(&found), first);
     assert_int_equal(found.done.case_count, trials);
     arena_adopt(&arena, &found.result.arena);
@@ -257,6 +295,8 @@ int main(void)
         cmocka_unit_test(nothing_is_named_without_an_output_to_verify_or_the_other_sides_source),
         cmocka_unit_test(variants_that_no_experiment_covers_are_suspected_where_they_first_differ),
         cmocka_unit_test(a_sequences_share_is_that_of_all_its_launches),
+        cmocka_unit_test(a_fix_is_built_on_no_change_that_made_its_side_slower),
+        cmocka_unit_test(an_inconclusive_gap_has_no_shares_and_no_fixes),
         cmocka_unit_test(the_trials_alone_give_the_same_answer_again),
     };
     return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
