@@ -38,6 +38,7 @@ static void inquire(Trials *trials, void *context)
         rule->budget_ns = fmin(
             fmax(LAUNCHES_FOR_VERDICT * both_ns, gap->is_on_gpus ? LEAST_BUDGET_NS : CPU_BUDGET_NS),
             MOST_BUDGET_NS);
+    rule->patience_ns = LEAST_BUDGET_NS / 2;
     trials->deadline_ns -=
         (uint64_t)fmin(LAUNCHES_FOR_TRIAL * both_ns, porting->request->budget_ns);
     kernel_gap_inquire(trials, porting->request->diff, gap, porting->arena);
