@@ -117,10 +117,11 @@ static void add_unexplained(GapSearch *search, const CaseResult *entry)
              two_devices ? "this includes the difference between the two devices" : NULL);
 }
 
-static void suspect(GapSearch *search, const char *name, const char *evidence)
+static Cause *suspect(GapSearch *search, const char *name, const char *evidence)
 {
-    add(search, name, STANDING_SUSPECT, "no experiment changes this alone")->evidence =
-        arena_string(search->arena, evidence);
+    Cause *cause = add(search, name, STANDING_SUSPECT, "no experiment changes this alone");
+    cause->evidence = arena_string(search->arena, evidence);
+    return cause;
 }
 
 static double threads_with(double registers)
@@ -178,10 +179,17 @@ static void suspect_source(GapSearch *search)
         if (at == a->body.count && at == b->body.count)
             continue;
         const ReachedCode *first = side_code_of(&sides[0], i), *second = side_code_of(&sides[1], i);
-        suspect(search, "different source",
-                arena_printf(search->arena, "the kernels first differ at %s and %s",
-                             code_line(first, code_index(first, a->body) + at).text,
-                             code_line(second, code_index(second, b->body) + at).text));
+        Label lines[] = {code_line(first, code_index(first, a->body) + at),
+                         code_line(second, code_index(second, b->body) + at)};
+        if (!search->is_brief) {
+            suspect(search, "different source",
+                    arena_printf(search->arena, "the kernels first differ at %s and %s",
+                                 lines[0].text, lines[1].text));
+            return;
+        }
+        Cause *cause = suspect(search, "different source", "the two kernels are not the same text");
+        cause->side = sides[1].name;
+        strings_add(&cause->lines, search->arena, lines[1].text);
         return;
     }
 }
@@ -228,7 +236,8 @@ void search_remainder(GapSearch *search, const CaseResult *entry)
         CaseResult trial = {0};
         if (search_has_shares(search))
             add_floor(search, entry);
-        if (search_has_shares(search) && !(search->is_brief && search->closed))
+        bool is_idle = search->closed || side_api(&search->sides[0]) == side_api(&search->sides[1]);
+        if (search_has_shares(search) && !(search->is_brief && is_idle))
             trial = add_code_generation(search);
         add_unexplained(search, entry);
         if (!search->closed && trial.side_count)

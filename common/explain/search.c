@@ -112,7 +112,8 @@ static const char *obstacle_to(const Change *change, Arena *arena)
         has_output |= buffer_is_output(&side->buffers[i]);
     if (!change->action)
         return arena_printf(arena, "no safe experiment, since %s", change->obstacle);
-    return has_output ? NULL : "no safe experiment, since the case has no output to verify";
+    return has_output ? NULL
+                      : "no safe experiment, since it changes no output that could be verified";
 }
 
 static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const Comparison *found)

@@ -190,7 +190,9 @@ void kernel_gap_inquire(Trials *trials, const Diff *diff, KernelGap *gap, Arena 
     explanation->named = named_share(&inquiry, found);
     gap->fixes = search.fixes;
     for (Cause *cause = search.causes.items; cause < search.causes.items + search.causes.count;
-         cause++)
+         cause++) {
+        cause->files = (Strings){0}; /* copies of recorded text, which the patch makes needless */
         if (cause->side)
             cause->side = diff->names[same_string(cause->side, diff->titles[1])];
+    }
 }
