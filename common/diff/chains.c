@@ -1,5 +1,5 @@
 /* Pairs the launches of two kernels. Mostly that is the Nth with the Nth. Threads start in any
- * order, so their launches pair by the chain of data that each works on. */
+ * order, so their launches pair by the history of the data that each works on. */
 #include "diff/pairing.h"
 
 #include "base/random.h"
@@ -8,36 +8,19 @@
 
 enum { MOST_SKIPPED = 16 }; /* launches in a row that only one side makes, as to warm up */
 
-/* What tells one chain from another: its uploads and its first launch's values, or the uploads. */
-typedef enum { BY_UPLOADS_AND_VALUES, BY_UPLOADS, CHAIN_KEYS } ChainKey;
+/* What a history is made of: uploads and launches, with or without their values. */
+typedef enum { WITH_VALUES, WITHOUT_VALUES, HISTORY_KINDS } HistoryKind;
 
-/* A launch, as a member of a chain. */
 typedef struct {
-    uint64_t chain; /* equal in both programs for the same work */
-    uint32_t start; /* the launch that began it, which parts two chains of the same work; or 0 */
+    uint64_t history; /* equal in both programs for the same work */
     uint32_t number;
 } Member;
 
 /* One program's launches, by number. */
 typedef struct {
-    Member *chains[CHAIN_KEYS];
+    uint64_t *histories[HISTORY_KINDS];
     bool *is_idle; /* nothing that it may write reaches the host */
 } Lineage;
-
-/* The chain that an allocation is part of, at some point in the run. */
-typedef struct {
-    uint64_t chain;
-    uint32_t start;
-    bool is_fresh;   /* no launch has used it since a transfer wrote it */
-    uint32_t thread; /* that launches kernels on it */
-    bool is_common;  /* several threads do, so their order must not change its chain */
-} Strand;
-
-static Strand *strand_of(Strand *strands, const Operand *operand, const Event *launch)
-{
-    const Allocation *own = operand->pair ? operand_region(operand, launch).allocation : NULL;
-    return own ? &strands[own->index] : NULL;
-}
 
 uint64_t values_hash(const RecordedCall *call)
 {
@@ -49,56 +32,40 @@ uint64_t values_hash(const RecordedCall *call)
     return sum;
 }
 
-static Member join_chain(Strand *strands, const Kernel *kernel, const Event *launch, ChainKey key)
+/* A launch's history is made of those of its paired buffers, and passes to those that it changes.
+ */
+static uint64_t pass_history(const Kernel *kernel, const Event *launch, HistoryKind kind,
+                             uint64_t *of_memory)
 {
-    uint64_t inputs = key == BY_UPLOADS ? 0 : values_hash(launch->launch.call);
-    Member member = {.number = launch->launch.number};
-    for (size_t i = 0; i < kernel->operand_count; i++) {
-        const Strand *own = strand_of(strands, &kernel->operands[i], launch);
-        inputs += own ? own->chain : 0;
+    const Operand *const end = kernel->operands + kernel->operand_count;
+    uint64_t history = kind == WITH_VALUES ? values_hash(launch->launch.call) : 0;
+    for (const Operand *own = kernel->operands; own < end; own++) {
+        const Allocation *memory = own->pair ? operand_region(own, launch).allocation : NULL;
+        history += memory ? of_memory[memory->index] : 0;
     }
-    for (size_t i = 0; i < kernel->operand_count; i++) {
-        Strand *own = strand_of(strands, &kernel->operands[i], launch);
-        if (!own)
-            continue;
-        if (own->is_fresh && !own->is_common)
-            *own = (Strand){random_bits(own->chain, inputs), .start = member.number};
-        member.chain += own->chain;
-        member.start = own->start > member.start ? own->start : member.start;
+    for (const Operand *own = kernel->operands; own < end; own++) {
+        Region region = operand_region(own, launch);
+        if (own->pair && region.before && !same_content(region.before, region.after))
+            of_memory[region.allocation->index] = random_bits(history, (uintptr_t)own->pair);
     }
-    return member;
+    return history;
 }
 
-static Member *find_chains(const Diff *diff, size_t side, ChainKey key, Arena *arena)
+static uint64_t *find_histories(const Diff *diff, size_t side, HistoryKind kind, Arena *arena)
 {
     const Recording *recording = diff->recordings[side];
-    Member *chains = arena_allocate(arena, recording->launch_count + 1, sizeof *chains);
-    Strand *strands = arena_allocate(arena, recording->allocation_count, sizeof *strands);
-    for (size_t i = 0; i < recording->launch_count; i++) {
-        const Event *launch = recording_visit(recording, recording->launches[i]);
-        const Kernel *kernel = kernel_of(&diff->kernels[side], launch);
-        for (size_t j = 0; j < kernel->operand_count; j++) {
-            Strand *own = strand_of(strands, &kernel->operands[j], launch);
-            if (own)
-                *own = (Strand){0, 0, true, launch->thread,
-                                own->is_common || (own->thread && own->thread != launch->thread)};
-        }
-    }
-    for (const Event *at = recording->events; at < recording->events + recording->event_count;
-         at++) {
+    uint64_t *histories = arena_allocate(arena, recording->launch_count + 1, sizeof *histories);
+    uint64_t *of_memory = arena_allocate(arena, recording->allocation_count, sizeof *of_memory);
+    for (const Event *at = recording->events; at < recording->events + recording->event_count; at++)
         if (recording_visit(recording, at)->kind == EVENT_LAUNCH)
-            chains[at->launch.number] =
-                join_chain(strands, kernel_of(&diff->kernels[side], at), at, key);
-        if (at->kind != EVENT_TRANSFER || !at->transfer->to)
-            continue;
-        const RecordedTransfer *transfer = at->transfer;
-        Strand *own = &strands[transfer->to->index];
-        own->chain = transfer->from      ? strands[transfer->from->index].chain
-                     : transfer->content ? transfer->content->hash
-                                         : 0;
-        own->is_fresh = true;
-    }
-    return chains;
+            histories[at->launch.number] =
+                pass_history(kernel_of(&diff->kernels[side], at), at, kind, of_memory);
+        else if (at->kind == EVENT_TRANSFER && at->transfer->to)
+            of_memory[at->transfer->to->index] =
+                at->transfer->from      ? of_memory[at->transfer->from->index]
+                : at->transfer->content ? at->transfer->content->hash
+                                        : 0;
+    return histories;
 }
 
 /* If the launch may write memory that is wanted, so is all that it works on. Returns whether. */
@@ -254,20 +221,17 @@ static void line_up(Diff *diff, const KernelPair *pair, Rows rows, const Lineage
     }
 }
 
-static int by_chain(const void *first, const void *second)
+static int by_history(const void *first, const void *second)
 {
     const Member *a = first, *b = second;
-    if (a->chain != b->chain)
-        return a->chain > b->chain ? 1 : -1;
-    if (a->start != b->start)
-        return a->start > b->start ? 1 : -1;
+    if (a->history != b->history)
+        return a->history > b->history ? 1 : -1;
     return (a->number > b->number) - (a->number < b->number);
 }
 
-/* The launches that have no partner yet, by their chains under `key`; or under CHAIN_KEYS, as they
- * come. */
+/* The launches that have no partner yet, by their histories; or for HISTORY_KINDS, as they come. */
 static Rows rows_left(const Diff *diff, const KernelPair *pair, const Lineage lineages[2],
-                      ChainKey key, Arena *arena)
+                      HistoryKind kind, Arena *arena)
 {
     Rows rows = {0};
     for (size_t side = 0; side < 2; side++) {
@@ -277,43 +241,38 @@ static Rows rows_left(const Diff *diff, const KernelPair *pair, const Lineage li
              at++)
             if (!diff->partners[side][*at])
                 members[rows.counts[side]++] =
-                    key < CHAIN_KEYS ? lineages[side].chains[key][*at] : (Member){.number = *at};
-        qsort(members, rows.counts[side], sizeof *members, by_chain);
+                    (Member){kind < HISTORY_KINDS ? lineages[side].histories[kind][*at] : 0, *at};
+        qsort(members, rows.counts[side], sizeof *members, by_history);
         rows.members[side] = members;
     }
     return rows;
 }
 
-static bool has_several_threads(const Diff *diff, Rows rows, size_t side)
+static bool is_threaded(const Diff *diff, Rows rows)
 {
-    for (size_t i = 1; i < rows.counts[side]; i++)
-        if (diff_launch(diff, side, rows.members[side][i].number)->thread !=
-            diff_launch(diff, side, rows.members[side][0].number)->thread)
-            return true;
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 1; i < rows.counts[side]; i++)
+            if (diff_launch(diff, side, rows.members[side][i].number)->thread !=
+                diff_launch(diff, side, rows.members[side][0].number)->thread)
+                return true;
     return false;
 }
 
-static bool is_threaded(const Diff *diff, Rows rows)
-{
-    return has_several_threads(diff, rows, 0) || has_several_threads(diff, rows, 1);
-}
-
-/* Lines up each chain that both programs have, and whose own order is fixed. */
-static void pair_chains(Diff *diff, const KernelPair *pair, Rows rows, const Lineage lineages[2],
-                        ChainKey key)
+/* Lines up the launches of each history that both programs have. Threads with the same uploads and
+ * values do the same work, so either may stand for the other. */
+static void pair_histories(Diff *diff, const KernelPair *pair, Rows rows, const Lineage lineages[2],
+                           HistoryKind kind)
 {
     while (rows.counts[0] && rows.counts[1]) {
-        uint64_t chain = least(rows.members[0]->chain, rows.members[1]->chain);
+        uint64_t history = least(rows.members[0]->history, rows.members[1]->history);
         Rows own = {{rows.members[0], rows.members[1]}, {0}};
         for (size_t side = 0; side < 2; side++)
-            for (; rows.counts[side] && rows.members[side]->chain == chain; rows.counts[side]--) {
+            for (; rows.counts[side] && rows.members[side]->history == history;
+                 rows.counts[side]--) {
                 rows.members[side]++;
                 own.counts[side]++;
             }
-        /* Threads with the same uploads and values do the same work, so either may stand for the
-         * other. */
-        if (!is_threaded(diff, own) || (key == BY_UPLOADS_AND_VALUES && own.members[0]->start &&
-                                        own.counts[0] == own.counts[1]))
+        if (!is_threaded(diff, own) || (kind == WITH_VALUES && own.counts[0] == own.counts[1]))
             line_up(diff, pair, own, lineages);
     }
 }
@@ -329,18 +288,20 @@ void pair_launches(Diff *diff)
         for (size_t i = 0; i < diff->kernels[side].count; i++)
             has_spare_kernels |= !diff->kernels[side].items[i].pair;
         lineages[side].is_idle = find_idle(diff, side, &arena);
-        for (ChainKey key = 0; has_threads && key < CHAIN_KEYS; key++)
-            lineages[side].chains[key] = find_chains(diff, side, key, &arena);
+        for (HistoryKind kind = 0; has_threads && kind < HISTORY_KINDS; kind++)
+            lineages[side].histories[kind] = find_histories(diff, side, kind, &arena);
     }
     for (size_t i = 0; i < diff->kernels[0].count; i++) {
         KernelPair *pair = diff->kernels[0].items[i].pair;
         if (!pair)
             continue;
         pair->shares_work = has_spare_kernels && !pair->is_sure;
-        Rows rows = rows_left(diff, pair, lineages, CHAIN_KEYS, &arena);
-        for (ChainKey key = 0; has_threads && key < CHAIN_KEYS && is_threaded(diff, rows); key++) {
-            pair_chains(diff, pair, rows_left(diff, pair, lineages, key, &arena), lineages, key);
-            rows = rows_left(diff, pair, lineages, CHAIN_KEYS, &arena);
+        Rows rows = rows_left(diff, pair, lineages, HISTORY_KINDS, &arena);
+        for (HistoryKind kind = 0; has_threads && kind < HISTORY_KINDS && is_threaded(diff, rows);
+             kind++) {
+            pair_histories(diff, pair, rows_left(diff, pair, lineages, kind, &arena), lineages,
+                           kind);
+            rows = rows_left(diff, pair, lineages, HISTORY_KINDS, &arena);
         }
         /* If nothing tells the threads' launches apart, their order is a guess. */
         for (size_t j = 0; j < pair->buffer_count && is_threaded(diff, rows); j++)

@@ -65,6 +65,10 @@ static inline Kernel *kernel_of(const KernelList *kernels, const Event *launch)
  * restore: an OpenCL program's variables, or CUDA's heap. Such a launch is never repeated. */
 bool *kernels_keep_state(const Recording *recording, const KernelList *kernels, Arena *arena);
 
+/* regions.c has the rest. kernels_find calls this, for what a kernel's first launch reaches other
+ * than through its pointers. */
+void kernel_add_hidden_operands(Kernel *kernel, const RecordedLaunch *launch, Arena *arena);
+
 /* The memory behind an operand in one launch. */
 typedef struct {
     const Allocation *allocation; /* NULL if there is none */

@@ -1,11 +1,10 @@
 #include "diff/pairing.h"
 
 #include "base/phrase.h"
+#include "base/random.h"
 #include "source/mangled.h"
 
-#include <stdlib.h>
-
-/* A kernel is set against this many on either side of its own place in a list. */
+/* Without a name, a kernel is set against this many on either side of its own place. */
 enum { NEARBY = 32 };
 enum { NEIGHBOURS = 4 }; /* kernels in a row, of which two may have swapped their names */
 
@@ -134,62 +133,34 @@ static double kernel_score(const Diff *diff, const size_t at[2], KernelClues *co
     return may_be ? rest + 20 * data.outputs + 2 / (1 + fabs((double)at[0] - (double)at[1])) : 0;
 }
 
-/* A kernel that is still free, and what its counterpart must share with it. */
-typedef struct {
-    const char *key;
-    size_t index;
-} Candidate;
-
-static int by_key(const void *first, const void *second)
-{
-    const Candidate *a = first, *b = second;
-    int order = strcmp(a->key, b->key);
-    return order ? order : (a->index > b->index) - (a->index < b->index);
-}
-
-/* Scores each kernel against those that are near its place in the other list. */
-static void add_candidates(Diff *diff, Candidate *const lists[2], const size_t counts[2],
-                           KernelClues *const clues[2], Stage stage, Matches *matches, Arena *arena)
-{
-    for (size_t i = 0; i < counts[0]; i++) {
-        size_t centre = i * counts[1] / counts[0];
-        for (size_t j = centre - least(centre, NEARBY); j < counts[1] && j <= centre + NEARBY;
-             j++) {
-            const size_t at[2] = {lists[0][i].index, lists[1][j].index};
-            matches_add(matches, at[0], at[1],
-                        kernel_score(diff, at, clues, stage, counts[0] == counts[1]), arena);
-        }
-    }
-}
-
 static Matches match_free_kernels(Diff *diff, KernelClues *const clues[2], Stage stage,
                                   Arena *arena)
 {
-    Candidate *lists[2];
-    size_t left[2] = {0};
-    for (size_t side = 0; side < 2; side++) {
-        const KernelList *kernels = &diff->kernels[side];
-        lists[side] = arena_allocate(arena, kernels->count, sizeof(Candidate));
-        for (size_t i = 0; i < kernels->count; i++)
-            if (!kernels->items[i].pair && !clues[side][i].is_alone)
-                lists[side][left[side]++] =
-                    (Candidate){stage == STAGE_NAME   ? kernels->items[i].long_name
-                                : stage == STAGE_STEM ? kernels->items[i].stem
-                                                      : "",
-                                i};
-        qsort(lists[side], left[side], sizeof(Candidate), by_key);
-    }
+    struct {
+        size_t index;
+        uint64_t name; /* a hash of what its counterpart must share */
+    } * lists[2] = {0};
+    size_t counts[2] = {0};
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < diff->kernels[side].count; i++) {
+            const Kernel *own = &diff->kernels[side].items[i];
+            const char *name = stage == STAGE_NAME   ? own->long_name
+                               : stage == STAGE_STEM ? own->stem
+                                                     : "";
+            if (own->pair || clues[side][i].is_alone)
+                continue;
+            ARENA_PUSH(arena, lists[side], counts[side])->index = i;
+            lists[side][counts[side] - 1].name = hash_bytes(HASH_START, name, strlen(name));
+        }
     Matches matches = {0};
-    while (left[0] && left[1]) {
-        const char *key = lists[strcmp(lists[0]->key, lists[1]->key) > 0]->key;
-        size_t counts[2] = {0};
-        for (size_t side = 0; side < 2; side++)
-            while (counts[side] < left[side] && same_string(lists[side][counts[side]].key, key))
-                counts[side]++;
-        add_candidates(diff, lists, counts, clues, stage, &matches, arena);
-        for (size_t side = 0; side < 2; side++) {
-            lists[side] += counts[side];
-            left[side] -= counts[side];
+    size_t reach = stage <= STAGE_STEM ? counts[1] : NEARBY;
+    for (size_t i = 0; i < counts[0]; i++) {
+        size_t centre = i * counts[1] / counts[0];
+        for (size_t j = centre - least(centre, reach); j < counts[1] && j <= centre + reach; j++) {
+            const size_t at[2] = {lists[0][i].index, lists[1][j].index};
+            if (lists[0][i].name == lists[1][j].name)
+                matches_add(&matches, at[0], at[1],
+                            kernel_score(diff, at, clues, stage, counts[0] == counts[1]), arena);
         }
     }
     return matches;
