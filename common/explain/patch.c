@@ -90,12 +90,22 @@ static const char *text_of(const Source *source, const char *path, Arena *arena)
     return held ? held->text : file_text(path, LARGEST_TEXT, arena);
 }
 
+static RecordedFile as_compiled(const PatchSubject *subject, const Source *original,
+                                const char *path, Arena *arena)
+{
+    const SourceFile *held = source_held_file(original, path);
+    for (size_t i = 0; i < subject->recorded.count; i++)
+        if (held && held == source_held_file(original, subject->recorded.items[i].path_in_side))
+            return subject->recorded.items[i];
+    return (RecordedFile){path, path, text_of(original, path, arena)};
+}
+
 /* The texts that a fix changes, by the paths under which they were compiled. `originals` gets
  * each as it was with no fix. */
-static EditedFiles texts_changed(const Side *original, const Fix *fix, Arena *arena,
+static EditedFiles texts_changed(const PatchSubject *subject, const Fix *fix, Arena *arena,
                                  Strings *originals)
 {
-    StepList first = side_kernels(original, false, arena),
+    StepList first = side_kernels(subject->original, false, arena),
              before = side_kernels(&fix->before, false, arena),
              after = side_kernels(&fix->after, false, arena);
     EditedFiles texts = {0};
@@ -106,12 +116,13 @@ static EditedFiles texts_changed(const Side *original, const Fix *fix, Arena *ar
         for (size_t k = 0; k < source->file_count; k++) {
             const SourceFile *file = &source->files[k];
             const char *was = text_of(before.items[i]->source, file->path, arena);
-            const EditedFile *known = files_find(&texts, file->path);
+            RecordedFile original = as_compiled(subject, first.items[i]->source, file->path, arena);
+            const EditedFile *known = files_find(&texts, original.path);
             if (same_string(was, file->text) || (known && same_string(known->after, file->text)))
                 continue;
             *ARENA_PUSH(arena, texts.items, texts.count) =
-                (EditedFile){.path = file->path, .before = was, .after = file->text};
-            strings_add(originals, arena, text_of(first.items[i]->source, file->path, arena));
+                (EditedFile){.path = original.path, .before = was, .after = file->text};
+            strings_add(originals, arena, original.text);
         }
     }
     return texts;
@@ -172,7 +183,7 @@ const char *patch_add(Patch *patch, const PatchSubject *subject, const Fix *fix)
     Arena *arena = patch->arena;
     Entry entry = {.subject = arena_string(arena, subject->name), .fix = *fix};
     Strings originals = {0};
-    EditedFiles texts = texts_changed(subject->original, fix, arena, &originals), alone = {0};
+    EditedFiles texts = texts_changed(subject, fix, arena, &originals), alone = {0};
     Edited edited = edited_copy(&patch->edited, arena);
     Error error;
     for (size_t i = 0; i < texts.count && !entry.left_out; i++)

@@ -14,11 +14,25 @@ Status patch_prepare(const char *path, Error *error);
 /* `given` has the paths of --source, or is NULL. */
 Patch *patch_new(const Strings *given, Arena *arena);
 
+/* A file of a side, as a recorded program had it. The side's copy has another path, and may differ
+ * in its lines of #include. */
+typedef struct {
+    const char *path_in_side;
+    const char *path; /* absolute; or the same, for a text that the program held in memory */
+    const char *text;
+} RecordedFile;
+
+typedef struct {
+    RecordedFile *items;
+    size_t count;
+} RecordedFiles;
+
 /* Whose fix it is. */
 typedef struct {
     const char *name;     /* as in "kernel blur of the second program", or "opencl:0 ported" */
     const Side *original; /* with no fix at all */
     const char *folder;   /* where the program ran, to look for its text in; or NULL */
+    RecordedFiles recorded;
 } PatchSubject;
 
 /* Adds a fix, after those that come before it. Returns its edits alone as a unified diff, for the

@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_PORT_KERNEL_GAP_H
 #define TWINBENCH_PORT_KERNEL_GAP_H
 
-#include "explain/fix.h"
+#include "explain/patch.h"
 #include "explain/trials.h"
 #include "port/cuda_source.h"
 #include "port/port.h"
@@ -45,5 +45,6 @@ void kernel_gap_inquire(Trials *trials, const Diff *diff, KernelGap *gap, Arena 
 
 /* lines.c: gives the causes' lines as they are in the user's own files, where those are found. */
 void kernel_gaps_place_lines(const PortRequest *request, KernelGaps gaps, Arena *arena);
+RecordedFiles kernel_gap_files(const KernelGap *gap, size_t side, Arena *arena);
 
 #endif

@@ -99,7 +99,8 @@ static void settle_fix(const Porting *porting, const KernelGap *gap, const Launc
     PatchSubject subject = {arena_printf(arena, "kernel %s of the %s program",
                                          gap->row->names[fix.side], fix.side ? "second" : "first"),
                             &gap->fixes.items->before,
-                            gap->pair.launches[fix.side]->launch.call->kernel->code->folder};
+                            gap->pair.launches[fix.side]->launch.call->kernel->code->folder,
+                            kernel_gap_files(gap, fix.side, arena)};
     cause->patch = patch_add(porting->patch, &subject, arena_copy(arena, &fix, sizeof fix));
 }
 

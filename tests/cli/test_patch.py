@@ -8,6 +8,7 @@ import re
 from synthetic import ReportTest, case, comparison, result, side
 
 PROGRAMS = ["--run", "./original", "--run", "./port"]
+EXPLAIN = ["--explain", "--patch", "fix.patch", "--explain-time", "300"]
 
 
 def text_of(markup):
@@ -24,18 +25,20 @@ class Patch(ReportTest):
     def tool(self, program, *words):
         return self.twinbench(*words, program=program).stdout
 
-    def page_of(self, name):
-        return self.twinbench("report", name, "--format", "html").stdout
-
-    def test_two_programs_are_explained_and_patched_and_still_agree(self):
+    def build_examples(self):
         self.cpu()
         self.twinbench("examples", ".")
         self.folder /= "programs"
         self.tool("make")
+
+    def page_of(self, name):
+        return self.twinbench("report", name, "--format", "html").stdout
+
+    def test_two_programs_are_explained_and_patched_and_still_agree(self):
+        self.build_examples()
         mean = self.tool("./port")
         sources = {path.name: path.read_text() for path in self.folder.glob("*.cl")}
-        options = ["--explain", "--patch", "fix.patch", "--explain-time", "300"]
-        found, said = self.measure("diff", *PROGRAMS, *options)
+        found, said = self.measure("diff", *PROGRAMS, *EXPLAIN)
         self.assertEqual({p.name: p.read_text() for p in self.folder.glob("*.cl")}, sources)
         fixes = {
             (kernel["first"], cause["cause"])
@@ -58,6 +61,22 @@ class Patch(ReportTest):
         self.assertIn(line.format("f"), (self.folder / "port.cl").read_text())
         self.assertEqual(self.tool("./port"), mean)
         self.twinbench("diff", *PROGRAMS, "--replays", "0")
+
+    def test_a_recorded_header_and_the_file_that_includes_it_are_patched(self):
+        self.build_examples()
+        source = (self.folder / "original.cl").read_text()
+        source = source.replace("0.998046875f", "RATE").replace("0.03125f", "0.03125")
+        port = self.write("port.cl", '#include "my rates/rate.h"\n' + source)
+        header = self.write("my rates/rate.h", b"/* Of cooling. */\r\n#define RATE 0.998046875")
+        self.write("slow.c", (self.folder / "original.c").read_text().replace("original", "port"))
+        self.tool("make", "slow")
+        found, _ = self.measure("diff", "--run", "./original", "--run", "./slow", *EXPLAIN)
+        cause = found["program"]["kernels"][0]["explanation"]["causes"][0]
+        self.assertEqual(sorted(cause["lines"]), ["port.cl:19", "rate.h:2"])
+        self.tool("git", "apply", "fix.patch")
+        self.assertEqual(header.read_bytes(), b"/* Of cooling. */\r\n#define RATE 0.998046875f")
+        expected = '#include "my rates/rate.h"\n' + source.replace("0.03125", "0.03125f")
+        self.assertEqual(port.read_text(), expected)
 
     def test_a_case_is_patched_and_then_has_nothing_to_patch(self):
         self.twinbench("examples")

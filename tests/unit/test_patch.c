@@ -68,7 +68,7 @@ static Fix fix_of(const char *path, const char *before, const char *after)
 
 static const char *add_fix(const char *kernel, Fix fix)
 {
-    return patch_add(patch, &(PatchSubject){kernel, &fix.before, here}, &fix);
+    return patch_add(patch, &(PatchSubject){kernel, &fix.before, .folder = here}, &fix);
 }
 
 static const char *written(void)
@@ -166,7 +166,7 @@ TEST(a_later_fix_builds_on_an_earlier_one_but_not_on_one_that_was_dropped)
     for (size_t i = 0; i + 1 < COUNT_OF(texts); i++) {
         Fix fix = fix_of("k.cl", texts[i], texts[i + 1]);
         if (i != 1)
-            patch_add(patch, &(PatchSubject){"k", &original, NULL}, &fix);
+            patch_add(patch, &(PatchSubject){"k", .original = &original}, &fix);
     }
     assert_patched("k.cl", "a2\nb\nc\n");
     assert_contains(by_hand(), "Change 3");
