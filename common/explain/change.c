@@ -19,6 +19,7 @@ static const Experiment FIXED[] = {
     {"fast math", PART_MATH, .propose = propose_fast_math},
     {"64-bit indices", PART_CODE, .propose = propose_narrow},
     {"restrict and read-only loads", PART_CODE, .propose = propose_restrict},
+    {"host memory", PART_CODE, .propose = propose_host_memory},
     {"constant memory", PART_CODE, .propose = propose_constant_memory},
     {"dynamic local memory", PART_CODE, .propose = propose_static_local},
     {"compare-and-swap loop", PART_CODE, .propose = propose_atomic},
@@ -27,8 +28,9 @@ static const Experiment FIXED[] = {
     {"unrolling", PART_CODE, .propose = propose_unrolling},
     {"compile-time constants", PART_CODE, .propose = propose_constants},
     {"compile-time group size", PART_CODE, .propose = propose_constant_group},
-    {"global offset", PART_CODE, .propose = propose_no_offset},
+    {"work-item functions", PART_CODE, .propose = propose_work_items},
     {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .only_if_gap_remains = true},
+    {"barriers", PART_CODE, propose_warp_steps, .only_if_gap_remains = true},
     {"access pattern", PART_CODE, propose_access_pattern, .only_if_gap_remains = true},
 };
 
@@ -88,8 +90,7 @@ KernelCall *change_call(Change *change, size_t index)
     return call;
 }
 
-/* Of the source that is being looked at. */
-static size_t first_launch(const Change *change)
+size_t change_first_launch(const Change *change)
 {
     size_t index = 0;
     while (change->own->kernels.items[index]->source != change->code->source)
@@ -99,14 +100,14 @@ static size_t first_launch(const Change *change)
 
 Source *change_source(Change *change)
 {
-    return changed_step(change, first_launch(change))->source;
+    return changed_step(change, change_first_launch(change))->source;
 }
 
 /* The source of the other side's step of the same name; or else its first source. */
 static const ReachedCode *counterpart(const Change *change)
 {
     const SideCode *other = change->other;
-    const char *name = change->own->kernels.items[first_launch(change)]->name;
+    const char *name = change->own->kernels.items[change_first_launch(change)]->name;
     for (size_t i = 0; i < other->kernels.count; i++)
         if (same_string(other->kernels.items[i]->name, name))
             return side_code_of(other, i);

@@ -72,16 +72,17 @@ void change_fix_argument(Change *change, size_t position); /* adds to `terms` */
 /* The copy of one of `own->kernels`, and that of the source that is being looked at, to change. */
 KernelCall *change_call(Change *change, size_t index);
 Source *change_source(Change *change);
+size_t change_first_launch(const Change *change); /* of that source */
 
 /* Also points at the word. With a `count` of 0, it inserts the text before the word. */
 void change_replace(Change *change, size_t word, size_t count, const char *format, ...)
     PRINTF_LIKE(4);
-void change_prefix(Change *change, const char *text); /* before the first line of the source */
 
-/* These write whole lines, with the file's own indentation and line ends. A #pragma goes before the
- * word, and a #define at the top of the source. */
-void change_pragma(Change *change, size_t word, const char *text);
-void change_define(Change *change, const char *text);
+/* These keep to the file's own indentation and line ends. A directive goes before the word. The
+ * preamble goes at the top of the source, and is lines that each end in \n. */
+void change_directive(Change *change, size_t word, const char *text);
+void change_preamble(Change *change, const char *lines);
+const char *change_break_like(const Change *change, size_t word); /* what precedes its statement */
 
 /* Indents the words after `open` up to `last`, and adds a brace in line with the word `head`. */
 void change_close_block(Change *change, size_t head, size_t open, size_t last);
@@ -126,12 +127,14 @@ Proposal propose_launch, propose_more_groups, propose_no_stride, propose_group;
 /* change_stride.c, change_tiles.c and change_constants.c */
 Proposal propose_stride, propose_tiles, propose_constants, propose_constant_group;
 /* change_arithmetic.c */
-Proposal propose_precision, propose_single, propose_narrow, propose_no_offset,
+Proposal propose_precision, propose_single, propose_narrow, propose_work_items,
     propose_fast_functions;
 /* change_memory.c */
-Proposal propose_restrict, propose_static_local, propose_constant_memory, propose_access_pattern;
-/* change_control.c */
-Proposal propose_unrolling, propose_forced_unrolling, propose_atomic, propose_shuffles;
+Proposal propose_restrict, propose_static_local, propose_constant_memory, propose_host_memory,
+    propose_access_pattern;
+/* change_loops.c and change_control.c */
+Proposal propose_unrolling, propose_forced_unrolling, propose_atomic, propose_shuffles,
+    propose_warp_steps;
 /* change_flags.c */
 Proposal propose_division, propose_subnormals, propose_contraction, propose_fast_math,
     propose_registers;

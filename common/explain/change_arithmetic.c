@@ -218,28 +218,50 @@ void propose_narrow(Change *change)
     change->trade = "The values must then fit 32 bits, at every size.";
 }
 
-/* Only on NVIDIA. Other compilers, such as PoCL's, need get_global_id in order to vectorise. */
-void propose_no_offset(Change *change)
+/* NVIDIA's OpenCL adds an offset to get_group_id as well as to get_global_id. It keeps the offsets
+ * and the number of groups apart from a kernel's other constants, so each launch waits for one more
+ * line of the cache. Other compilers, such as PoCL's, need the real functions. */
+static const char WORK_ITEMS[] =
+    "#ifdef cl_nv_pragma_unroll /* On NVIDIA, use the 32-bit registers that CUDA does. */\n"
+    "#define NV_READ(name) ({ uint v_; __asm__(\"mov.u32 %0, %%\" name \";\" : \"=r\"(v_)); v_; "
+    "})\n"
+    "#define NV_AXIS(name, d) \\\n"
+    "    ((d) == 0 ? NV_READ(name \".x\") : (d) == 1 ? NV_READ(name \".y\") : NV_READ(name "
+    "\".z\"))\n"
+    "#define get_group_id(d) NV_AXIS(\"ctaid\", d)\n"
+    "#define get_num_groups(d) NV_AXIS(\"nctaid\", d)\n"
+    "#define get_local_id(d) ((uint)get_local_id(d))\n"
+    "#define get_local_size(d) ((uint)get_local_size(d))\n"
+    "#define get_global_id(d) (get_group_id(d) * get_local_size(d) + get_local_id(d))\n"
+    "#define get_global_size(d) (get_num_groups(d) * get_local_size(d))\n"
+    "#endif\n";
+
+void propose_work_items(Change *change)
 {
+    static const char FUNCTIONS[] = "get_global_id get_global_size get_group_id get_num_groups";
     Span words = change->code->words;
-    if (!has_ptx(&change->own->figures) || side_code_has(change->other, "get_global_id"))
+    if (!has_ptx(&change->own->figures) || side_api(change->other) == side_api(change->own) ||
+        !span_has(words, FUNCTIONS) || strstr(change->code->parsed.files->text, "NV_AXIS"))
         return;
-    for (size_t i = 0; i < change->own->kernels.count; i++)
-        for (size_t axis = 0; axis < AXES; axis++)
-            if (change->own->kernels.items[i]->call.global_offset[axis])
-                return;
-    change->other_is_known = side_api(change->other) == API_CUDA; /* which has no offset */
-    for (size_t at = 0; at < words.count; at++) {
-        if (!span_is(words, at, "get_global_id") || !span_is(words, at + 1, "(") ||
-            !span_is(words, at + 3, ")"))
-            continue;
-        const char *axis = words.items[at + 2];
-        change_replace(change, at, 4, "(get_group_id(%s) * get_local_size(%s) + get_local_id(%s))",
-                       axis, axis, axis);
-        change_differs(change, "calls get_global_id, which adds the launch's offset", "does not",
-                       "compute the index from the group's and the local one");
-        change->trade = "The kernel then ignores a launch's global offset.";
+    for (size_t i = 0; i < change->own->kernels.count; i++) {
+        const KernelCall *call = &change->own->kernels.items[i]->call;
+        if (call->global_offset[0] || call->global_offset[1] || call->global_offset[2] ||
+            shape_total(launch_items(&call->launch)) > UINT32_MAX)
+            return;
     }
+    for (size_t at = 0; at < words.count; at++)
+        if (token_among(words.items[at], FUNCTIONS))
+            change_point_at(change, at);
+    change_preamble(change, WORK_ITEMS);
+    change->other_is_known = true;
+    change->trade = "On NVIDIA, the file's kernels then ignore a global offset, and their indices "
+                    "have 32 bits.";
+    change_differs(
+        change,
+        label_printf("calls %s, which has 64 bits and reads what the driver keeps for the launch",
+                     span_from(words, FUNCTIONS).items[0])
+            .text,
+        "has its indices in registers", "read the registers that CUDA does");
 }
 
 /* Accurate powers and logarithms use the hardware's too, so only a kernel without them shows that

@@ -128,7 +128,7 @@ static void compile_in(Change *change)
     change_differs(
         change, arena_printf(arena, "takes %s at run time", strings_join(&fixed, ", ", arena)),
         arena_printf(arena, "has the same as a constant, %s", strings_join(&sizes, ", ", arena)),
-        "give the compiler the value, as with -D");
+        "write the value into the kernel");
 }
 
 /* The reverse, for a slower kernel that is given the value of its macro under the same name. A
@@ -168,22 +168,36 @@ void propose_constants(Change *change)
         take_at_run_time(change);
 }
 
-/* How often the kernel asks for the size of its group on one axis. With a name, each becomes it. */
-static size_t group_size_reads(Change *change, const IndexUse *kernel, size_t axis,
-                               const char *name)
+static bool reads_group_size(Span words, size_t at, size_t axis, size_t *length)
+{
+    return launch_term_at(words, at, length) == on_axis(GROUP_SIZE, axis);
+}
+
+static size_t group_size_reads(const IndexUse *kernel, size_t axis)
 {
     size_t count = 0;
-    for (size_t i = 0; i < kernel->reached_count; i++) {
-        Span text = kernel->reached[i]->text;
-        for (size_t at = 0, length; at < text.count; at++) {
-            if (launch_term_at(text, at, &length) != on_axis(GROUP_SIZE, axis))
-                continue;
-            count++;
-            if (name && *change->code->words.items[code_index(change->code, text) + at])
-                change_replace(change, code_index(change->code, text) + at, length, "%s", name);
-        }
-    }
+    for (size_t i = 0; i < kernel->reached_count; i++)
+        for (size_t at = 0, length; at < kernel->reached[i]->text.count; at++)
+            count += reads_group_size(kernel->reached[i]->text, at, axis, &length);
     return count;
+}
+
+/* Functions get a macro, which is defined before the first of them. A macro gets the number. */
+static void set_group_size(Change *change, size_t axis, const char *name, uint64_t size)
+{
+    const ReachedCode *code = change->code;
+    bool is_defined = false;
+    for (size_t at = 0, length; at < code->words.count; at++) {
+        if (!reads_group_size(code->words, at, axis, &length))
+            continue;
+        const Declaration *function = code_function_at(code, at);
+        if (function && !is_defined)
+            change_directive(change, code_index(code, function->text),
+                             label_printf("#define %s %" PRIu64, name, size).text);
+        is_defined |= function != NULL;
+        change_replace(change, at, length, "%s",
+                       function ? name : label_printf("%" PRIu64, size).text);
+    }
 }
 
 /* The other side's constant that is as large as the group, and that its indices are computed with.
@@ -211,15 +225,11 @@ void propose_constant_group(Change *change)
     Sizes sizes = sizes_read(own, 0, arena), others = sizes_read(other, 0, arena);
     for (size_t axis = 0; axis < AXES && !launch->group_auto && !twin->group_auto; axis++) {
         const Size *size = group_constant(&sizes, &others, twin->group.axis[axis]);
-        size_t reads = group_size_reads(change, kernel, axis, NULL);
+        size_t reads = group_size_reads(kernel, axis);
         if (!size || !reads || span_has(change->code->parsed.tokens, NAMES[axis]) ||
-            (reads <= group_size_reads(change, side_index_use(other, 0), axis, NULL) &&
-             size->written.count))
+            (reads <= group_size_reads(side_index_use(other, 0), axis) && size->written.count))
             continue;
-        group_size_reads(change, kernel, axis, NAMES[axis]);
-        change_define(
-            change,
-            label_printf("#define %s %" PRIu64, NAMES[axis], launch->group.axis[axis]).text);
+        set_group_size(change, axis, NAMES[axis], launch->group.axis[axis]);
         change->terms.fixes_group = true;
         change->trade = arena_printf(arena, "The kernel is then right only in groups of %s.",
                                      shape_format(launch->group).text);

@@ -1,13 +1,11 @@
-/* Experiments on loops, on registers, and on how threads work together. */
+/* Experiments on how threads work together. */
 #include "explain/change.h"
 
 #include "explain/ptx.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-/* Fully unrolling a loop of a thousand iterations can take half a minute to compile. */
-enum { MOST_UNROLLED = 64, MACRO_DEPTH = 3 };
+#define BARRIERS "barrier __syncthreads work_group_barrier"
 
 static const char SWAPS[] = "atomicCAS atomic_cmpxchg atom_cmpxchg atomic_compare_exchange_strong "
                             "atomic_compare_exchange_weak";
@@ -46,96 +44,6 @@ static const char SHUFFLES_THROUGH_MEMORY[] =
     "TWINBENCH_SHUFFLE(__shfl_down_sync, TWINBENCH_LANE + n)\n"
     "TWINBENCH_SHUFFLE(__shfl_up_sync, TWINBENCH_LANE - n)\n"
     "TWINBENCH_SHUFFLE(__shfl_xor_sync, TWINBENCH_LANE ^ n)\n";
-
-/* The pragma of each loop, or "", and the word that starts it. */
-typedef struct {
-    Strings pragmas;
-    size_t *starts, count;
-} Loops;
-
-/* Loops in macros are left out, since no pragma can go there. */
-static Loops loops_in(const ReachedCode *code, Arena *arena)
-{
-    Loops loops = {0};
-    for (size_t at = 1; at < code->words.count; at++) {
-        const char *before = code->words.items[at - 1];
-        if (!token_among(code->words.items[at], "for while") || !code_function_at(code, at) ||
-            span_is(code->words, span_close(code->words, at + 1) + 1, ";"))
-            continue;
-        bool has = starts_with(before, "#pragma unroll") || starts_with(before, "#pragma nounroll");
-        strings_add(&loops.pragmas, arena, has ? before : "");
-        *ARENA_PUSH(arena, loops.starts, loops.count) = at;
-    }
-    return loops;
-}
-
-/* Loops are paired in order where the sides have as many. Otherwise pragmas can only be removed. */
-void propose_unrolling(Change *change)
-{
-    static const char OTHER_SPELLINGS[] = "opencl_unroll_hint _Pragma";
-    Arena *arena = change->arena;
-    Loops own = loops_in(change->code, arena), other = loops_in(change->other_code, arena);
-    bool paired = own.count == other.count;
-    if (side_code_has(change->own, OTHER_SPELLINGS) ||
-        side_code_has(change->other, OTHER_SPELLINGS))
-        return;
-    for (size_t i = 0; i < own.count; i++) {
-        const char *mine = own.pragmas.items[i], *theirs = paired ? other.pragmas.items[i] : "";
-        if (same_string(mine, theirs) || (!paired && strings_contain(&other.pragmas, mine)))
-            continue;
-        if (*mine)
-            change_replace(change, own.starts[i] - 1, 1, "%s", theirs);
-        else
-            change_pragma(change, own.starts[i], theirs);
-        change_differs(change, arena_printf(arena, "has %s on a loop", *mine ? mine : "no pragma"),
-                       paired ? arena_printf(arena, "has %s", *theirs ? theirs : "no pragma")
-                              : "has that on none",
-                       paired ? "give each loop the other side's pragma" : "remove the pragma");
-    }
-}
-
-static size_t accesses_in(const SideCode *side)
-{
-    return mix_count(&side->figures, MIX_GLOBAL_LOAD) + mix_count(&side->figures, MIX_LOCAL) +
-           mix_count(&side->figures, MIX_BARRIER);
-}
-
-/* Whether the words, or the macros that they name, have a number above MOST_UNROLLED. */
-static bool has_large_number(Span words, const Parsed *parsed, int depth)
-{
-    for (size_t at = 0; at < words.count; at++) {
-        const Declaration *macro = depth ? parsed_macro(parsed, words.items[at]) : NULL;
-        if (macro ? has_large_number(macro->body, parsed, depth - 1)
-                  : strtoull(words.items[at], NULL, 0) > MOST_UNROLLED)
-            return true;
-    }
-    return false;
-}
-
-/* Without a pragma each compiler decides for itself, and one that unrolls emits more accesses. */
-void propose_forced_unrolling(Change *change)
-{
-    Span words = change->code->words;
-    size_t mine = accesses_in(change->own), theirs = accesses_in(change->other);
-    Loops own = loops_in(change->code, change->arena);
-    if (!mine || 2 * theirs < 3 * mine ||
-        own.count != loops_in(change->other_code, change->arena).count)
-        return;
-    for (size_t i = 0; i < own.count; i++) {
-        if (*own.pragmas.items[i])
-            continue;
-        Span head = span_part(words, own.starts[i], span_close(words, own.starts[i] + 1));
-        change_pragma(change, own.starts[i],
-                      has_large_number(head, &change->code->parsed, MACRO_DEPTH)
-                          ? "#pragma unroll 4"
-                          : "#pragma unroll");
-        change_differs(
-            change,
-            label_printf("has %zu loads, local accesses and barriers in its PTX", mine).text,
-            label_printf("has %zu, with as many loops in its source", theirs).text,
-            "put #pragma unroll before each loop, with a factor of 4 if it is long");
-    }
-}
 
 /* A body of one atomic instruction, for a function add(pointer, value); or NULL. OpenCL C has no
  * atomic addition of floats, but NVIDIA's compiler accepts one in PTX. */
@@ -204,7 +112,7 @@ void propose_shuffles(Change *change)
     Span words = change->code->words;
     const SideCode *other = change->other;
     if (side_code_has(other, CUDA_SHUFFLES) || side_code_has(other, OPENCL_SHUFFLES) ||
-        !side_code_has(other, "barrier __syncthreads work_group_barrier"))
+        !side_code_has(other, BARRIERS " mem_fence"))
         return;
     for (size_t at = 0; at < words.count; at++) {
         if (token_among(words.items[at], CUDA_SHUFFLES))
@@ -213,11 +121,84 @@ void propose_shuffles(Change *change)
             change_point_at(change, at);
         else
             continue;
-        change_differs(change, "passes values by shuffles", "has barriers and no shuffle", NULL);
+        change_differs(change, "passes values by shuffles",
+                       "has barriers or fences, and no shuffle", NULL);
         change->obstacle = "only CUDA's shuffles can be rewritten";
     }
     if (!change->edit_count)
         return;
-    change_prefix(change, SHUFFLES_THROUGH_MEMORY);
+    change_preamble(change, SHUFFLES_THROUGH_MEMORY);
     change->action = "pass each value through shared memory, which shows what the shuffles save";
+}
+
+/* Whether the first warp finishes something in local memory alone, with no barrier. */
+static bool ends_in_one_warp(const SideCode *side)
+{
+    for (size_t i = 0; i < side->source_count; i++) {
+        Span words = side->sources[i].words;
+        for (size_t at = 0; at < words.count; at++) {
+            if (!span_is(words, at, "if") || !span_is(words, at + 3, "<") ||
+                !token_among(span_at(words, at + 4), "32 warpSize") || !span_is(words, at + 5, ")"))
+                continue;
+            Span rest = span_part(words, at, statement_end(words, at));
+            if (span_has(rest, "+=") && span_has(rest, "[") && !span_has(rest, BARRIERS))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The barrier of `for (...; s > 0; s /= 2) { if (thread < s) ...; barrier(); }`; or nothing. */
+static Span halving_barrier(const IndexUse *kernel, Span words, size_t at)
+{
+    size_t close = span_close(words, at + 1), end = statement_end(words, at);
+    Span head = span_part(words, at + 2, close), test = span_from(head, ";");
+    const char *step = span_at(test, 1);
+    Span last = span_part(words, statement_end(words, close + 2), end - 1);
+    bool halves = span_is(test, 2, ">") && span_is(test, 3, "0") && span_is(test, 5, step) &&
+                  ((span_is(test, 6, ">>=") && span_is(test, 7, "1")) ||
+                   (span_is(test, 6, "/=") && span_is(test, 7, "2")));
+    bool is_tree =
+        span_is(words, close + 1, "{") && span_is(words, close + 2, "if") &&
+        index_use_inputs(kernel, span_part(words, close + 4, close + 5)) == LOCAL_INDEX &&
+        span_is(words, close + 5, "<") && span_is(words, close + 6, step) &&
+        span_is(words, close + 7, ")");
+    return halves && is_tree && token_among(span_at(last, 0), BARRIERS) &&
+                   span_find(last, ";") == last.count - 1
+               ? last
+               : (Span){0};
+}
+
+/* Once only the first warp is at work, it need wait only for itself. The last barrier stays, for
+ * any thread that reads the result. */
+void propose_warp_steps(Change *change)
+{
+    static const char *const WARP_WAITS[] = {
+        "__syncwarp();", "__asm__ volatile(\"bar.warp.sync -1;\" ::: \"memory\");"};
+    ONE_ROW_PER_API(WARP_WAITS);
+    const SideCode *own = change->own;
+    Span words = change->code->words;
+    const Launch *launch = &own->kernels.items[0]->call.launch;
+    if (!has_ptx(&own->figures) || own->kernels.count != 1 || launch->group_auto ||
+        launch->group.axis[0] != shape_total(launch->group) || launch->group.axis[0] % 32 ||
+        ends_in_one_warp(own) || !ends_in_one_warp(change->other))
+        return;
+    for (size_t at = 0; at < words.count; at++) {
+        Span barrier = span_is(words, at, "for")
+                           ? halving_barrier(side_index_use(own, 0), words, at)
+                           : (Span){0};
+        if (!barrier.count)
+            continue;
+        size_t first = (size_t)(barrier.items - words.items);
+        const char *step = span_at(span_from(span_part(words, at, words.count), ";"), 1);
+        change_replace(change, first, barrier.count, "if (%s > 32 || %s == 1) %s%selse %s", step,
+                       step, span_text(barrier, change->arena), change_break_like(change, first),
+                       WARP_WAITS[side_api(own)]);
+        change->trade =
+            "The kernel is then right only on NVIDIA, in groups of whole warps on one axis.";
+        change->terms.fixes_group = true;
+        change_differs(change, "has a barrier in each step of a reduction",
+                       "takes the last steps in one warp, with none",
+                       "wait only for the warp in the last steps");
+    }
 }

@@ -2,7 +2,12 @@
  * its source shows that they stay within its buffers. */
 #include "explain/change.h"
 
+#include "explain/ptx.h"
+
 #include <inttypes.h>
+
+/* Left to choose, NVIDIA's OpenCL takes the largest divisor of the first axis up to this. */
+enum { NVIDIA_AUTO_GROUP = 256 };
 
 bool launch_like(const Launch *own, Launch like, Launch *changed)
 {
@@ -114,7 +119,7 @@ const char *launch_fact(const Step *step, Arena *arena)
 typedef struct {
     const Launch *own, *other;
     const IndexUse *kernel, *others_kernel;
-    bool is_slower;
+    bool is_slower, other_is_nvidia;
 } LaunchTwins;
 
 /* Chooses a launch for `own` that is more like `other`. False if it is to stay as it is. */
@@ -181,8 +186,10 @@ static bool with_others_group(LaunchTwins twins, Launch *changed)
                launch_like(own, fitted_to_group(twins.kernel, launch_items(own), other->group),
                            changed);
     Launch like = {API_OPENCL, launch_items(own), other->group, .group_auto = other->group_auto};
-    bool differs = other->group_auto ? DIALECTS[own->api].has_auto_group
-                                     : !shape_equal(own->group, other->group);
+    if (other->group_auto && !DIALECTS[own->api].has_auto_group && twins.other_is_nvidia)
+        like = fitted_to_group(&(IndexUse){0}, like.extent, (Shape){{NVIDIA_AUTO_GROUP, 1, 1}});
+    bool differs =
+        like.group_auto ? DIALECTS[own->api].has_auto_group : !shape_equal(own->group, like.group);
     return differs && shape_equal(launch_items(own), launch_items(other)) &&
            launch_like(own, like, changed);
 }
@@ -195,9 +202,12 @@ static void relaunch(Change *change, Relaunch *choose, const char *own_more, con
         return;
     for (size_t i = 0; i < own->count; i++) {
         const KernelCall *call = &own->items[i]->call;
-        LaunchTwins twins = {&call->launch, &other->items[i]->call.launch,
-                             side_index_use(change->own, i), side_index_use(change->other, i),
-                             change->is_slower};
+        LaunchTwins twins = {&call->launch,
+                             &other->items[i]->call.launch,
+                             side_index_use(change->own, i),
+                             side_index_use(change->other, i),
+                             change->is_slower,
+                             has_ptx(&change->other->figures)};
         Launch changed;
         if (own->items[i]->source != change->code->source || !choose(twins, &changed))
             continue;

@@ -59,6 +59,27 @@ void propose_restrict(Change *change)
                        label_printf("declare them %s", keyword).text);
 }
 
+/* A kernel reaches the host's memory over the bus. */
+void propose_host_memory(Change *change)
+{
+    const Side *own = &change->own->side, *other = &change->other->side;
+    Arena *arena = change->arena;
+    for (size_t i = 0; i < own->buffer_count && own->buffer_count == other->buffer_count; i++) {
+        if (!memory_is_on_host(own->buffers[i].memory) || other->buffers[i].memory != MEMORY_DEVICE)
+            continue;
+        change_call(change, 0);
+        change->side.buffers =
+            arena_copy(arena, change->side.buffers, own->buffer_count * sizeof(BufferSpec));
+        change->side.buffers[i].memory = MEMORY_DEVICE;
+        change->other_is_known = true;
+        change_order(change, arena_printf(arena, "allocate %s on the device, and copy it",
+                                          own->buffers[i].name));
+        change_differs(change,
+                       arena_printf(arena, "has %s in the host's memory", own->buffers[i].name),
+                       "has it on the device", "keep it on the device");
+    }
+}
+
 static void leave_constant(Change *change)
 {
     Span words = change->code->words;

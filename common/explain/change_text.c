@@ -28,12 +28,6 @@ void change_replace(Change *change, size_t word, size_t count, const char *forma
     change_point_at(change, word);
 }
 
-void change_prefix(Change *change, const char *text)
-{
-    bool marked = starts_with(change->code->parsed.files->text, BYTE_ORDER_MARK);
-    add_edit(change, (TokenPlace){.length = marked ? strlen(BYTE_ORDER_MARK) : 0}, text);
-}
-
 static const char *line_end_in(const Change *change, size_t word)
 {
     const Parsed *parsed = &change->code->parsed;
@@ -54,8 +48,7 @@ static const char *indent_of(const Change *change, size_t word)
                : arena_copy(change->arena, text + start, place.offset - start);
 }
 
-/* What goes between two statements, to set the second out like the one at the word. */
-static const char *break_like(const Change *change, size_t word)
+const char *change_break_like(const Change *change, size_t word)
 {
     const char *indent = indent_of(change, word);
     return indent ? arena_printf(change->arena, "%s%s", line_end_in(change, word), indent) : " ";
@@ -67,14 +60,14 @@ static void add_after(Change *change, size_t word, const char *text)
     add_edit(change, (TokenPlace){place.file, .offset = place.offset + place.length}, text);
 }
 
-void change_pragma(Change *change, size_t word, const char *text)
+void change_directive(Change *change, size_t word, const char *text)
 {
     const char *end = line_end_in(change, word), *indent = indent_of(change, word);
     change_replace(change, word, 0, "%s%s%s%s", indent ? "" : end, text, end, indent ? indent : "");
 }
 
 /* A comment that opens the file stays first. */
-void change_define(Change *change, const char *text)
+void change_preamble(Change *change, const char *lines)
 {
     const SourceFile *file = change->code->parsed.files;
     const char *start =
@@ -85,8 +78,9 @@ void change_define(Change *change, const char *text)
     const char *close = starts_with(line, "/*") ? strstr(line, "*/") : NULL;
     if (close && starts_with(close + strlen("*/"), end))
         line = close + strlen("*/") + strlen(end);
+    Strings each = words_of(lines, "\n", change->arena);
     add_edit(change, (TokenPlace){.offset = (size_t)(line - file->text)},
-             arena_printf(change->arena, "%s%s", text, end));
+             arena_printf(change->arena, "%s%s", strings_join(&each, end, change->arena), end));
 }
 
 void change_close_block(Change *change, size_t head, size_t open, size_t last)
@@ -138,7 +132,7 @@ void change_redeclare(Change *change, const Written *parameter, const char *decl
     size_t first = code_index(change->code, parameter->kernel->body);
     change_replace(change, parameter->name, 1, "%s_given", parameter->declared->name);
     add_after(change, first - 1,
-              arena_printf(change->arena, "%s%s;", break_like(change, first), declaration));
+              arena_printf(change->arena, "%s%s;", change_break_like(change, first), declaration));
 }
 
 void change_shadow(Change *change, const Written *parameter, const char *type, const char *value)

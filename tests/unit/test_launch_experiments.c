@@ -149,7 +149,7 @@ TEST(the_groups_size_is_compiled_in_where_the_other_side_computes_with_a_constan
     Twins twins = {"#define B 64\n" CUDA("y[threadIdx.x + B] = 1;"),
                    .opencl = "/* mine */\n" OPENCL("y[get_local_id(0) + get_local_size(0)] = 1;")};
     assert_change(twins, "[compile-time group size, opencl]",
-                  "/* mine */\n#define GROUP_SIZE_X 64\n");
+                  "/* mine */\n#define GROUP_SIZE_X 64\nkernel");
     assert_true(opencl_change(twins, propose_constant_group).terms.fixes_group);
     twins.cuda = "#define B 64\n" CUDA("__shared__ int s[B]; y[threadIdx.x + blockDim.x] = 1;");
     assert_none(twins);
@@ -173,6 +173,49 @@ TEST(other_launches_follow_a_change_where_they_are_like_the_one_that_was_tried)
     assert_string_equal(launch_format(&other).text, "global 128 local 64");
 }
 
+static Change change_on_nvidia(Twins twins, Api api, Proposal *proposal)
+{
+    static SideCode pair[2];
+    read_twins(twins, pair);
+    for (size_t i = 0; i < 2; i++)
+        figures_set(&pair[i].figures, &arena, "instructions_other", estimate_exact(1));
+    return change_of(pair, api, &(Experiment){.propose = proposal});
+}
+
+TEST(cuda_gets_the_group_that_nvidias_opencl_would_choose)
+{
+    Twins twins = {.cuda_keys = "launch = <<<dim3(125, 2), dim3(4, 4)>>>",
+                   .opencl_keys = "global = 500,8\nlocal = auto"};
+    assert_string_equal(launch_of(change_on_nvidia(twins, API_CUDA, propose_group)),
+                        "<<<dim3(2,8), 250>>>");
+}
+
+TEST(registers_replace_the_work_item_functions_only_on_nvidia_and_with_no_offset)
+{
+    Twins twins = {.opencl = "// mine\r\n" OPENCL_BARE};
+    assert_null(opencl_change(twins, propose_work_items).own_fact);
+    const char *text =
+        text_of(change_on_nvidia(twins, API_OPENCL, propose_work_items).files.items[0]);
+    assert_contains(text, "// mine\r\n#ifdef cl_nv_");
+    assert_contains(text, "\r\n#endif\r\n" OPENCL_BARE);
+    twins.opencl_keys = "global = 256\nlocal = 64\noffset = 1";
+    assert_null(change_on_nvidia(twins, API_OPENCL, propose_work_items).own_fact);
+}
+
+#define TREE(more)                                                                                 \
+    OPENCL("local int s[64]; int t = get_local_id(0); for (int w = 32; w > 0; w >>= 1) {"          \
+           "if (t < w) s[t] += s[t + w]; " more "barrier(CLK_LOCAL_MEM_FENCE); }")
+
+TEST(barriers_give_way_to_warps_only_in_a_plain_tree)
+{
+    Twins twins = {CUDA("int t = threadIdx.x; if (t < 32) { y[t] += y[t + 32]; }"),
+                   .opencl = TREE("")};
+    assert_contains(text_of(change_on_nvidia(twins, API_OPENCL, propose_warp_steps).files.items[0]),
+                    "if (w > 32 || w == 1) barrier(CLK_LOCAL_MEM_FENCE); else __asm__");
+    twins.opencl = TREE("y[t] = s[0];");
+    assert_null(change_on_nvidia(twins, API_OPENCL, propose_warp_steps).own_fact);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +231,10 @@ int main(void)
         cmocka_unit_test(
             the_groups_size_is_compiled_in_where_the_other_side_computes_with_a_constant),
         cmocka_unit_test(other_launches_follow_a_change_where_they_are_like_the_one_that_was_tried),
+        cmocka_unit_test(cuda_gets_the_group_that_nvidias_opencl_would_choose),
+        cmocka_unit_test(
+            registers_replace_the_work_item_functions_only_on_nvidia_and_with_no_offset),
+        cmocka_unit_test(barriers_give_way_to_warps_only_in_a_plain_tree),
     };
     return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
 }
