@@ -164,7 +164,9 @@ static Label format_of(const ImageFormat *image)
 
 static Label layout_of(const Operand *operand, const Event *launch)
 {
-    Region region = operand_region(operand, launch);
+    Operand as_passed = *operand;
+    as_passed.counts_from_start = false;
+    Region region = operand_region(&as_passed, launch);
     const ImageView *view =
         operand->kind == OPERAND_IMAGE ? launch->launch.call->arguments[operand->index].view : NULL;
     if (view)

@@ -162,6 +162,21 @@ class Causes(CommandTest):
         self.assertIn("call = k(p)\n", case)
         self.assertIn("call = k(p_2)\n", case)
 
+    def test_an_offset_that_the_port_adds_itself_or_forgets(self):
+        kernels = """kernel void k(global const float *x, global float *y) {
+            size_t at = get_global_id(0) + (SECOND && !WRONG) * 64;
+            y[at] = x[at] * 3;
+        }"""
+        body = (
+            "a, b = Buffer('f', range(128)), Buffer('f', range(500, 628)); "
+            "program.launch('k', 64, *(z if second else z.part(64, 64) for z in (a, b))); b.read()"
+        )
+        self.extracted(kernels, body, status=0)
+        _, said = self.measure("run", "case/case.ini", "--on", self.cpu(), "--samples", 6)
+        self.assertIn("outputs agree", said)
+        self.diff(body, kernels=kernels, wrong=1, status=1)
+        self.assertIn("y is 256 bytes at offset 256 (first) against 512 bytes (second)", self.said)
+
     def test_a_program_from_a_binary_is_replayed(self):
         body = "second and program.reload(); program.launch('twice', 64, x)"
         kernels = "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }"
