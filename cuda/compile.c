@@ -23,6 +23,8 @@ static Status compile(Program *program, const Source *source, const void **code,
     JobFacts *facts = &program->facts;
     Strings shown = cuda_flags(source, architecture, &program->arena);
     *code = compiled.binary;
+    if (source->is_rebuilt)
+        program->binary = (Binary){compiled.binary, compiled.binary_size};
     facts->flags = strings_join(&shown, " ", &program->arena);
     facts->ptx = compiled.ptx;
     facts->notes = compiled.notes;

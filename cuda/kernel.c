@@ -165,9 +165,8 @@ Status cuda_prepare_kernel(Job *job, const KernelCall *call, Buffer *const *buff
     set_geometry(job, &call->launch);
     if (job->program->binary.bytes) {
         TRY(binary_bind(job->program->binary, call, &job->arena, &job->facts, error));
-    } else if (job->facts.ptx && !kernel_can_be_named(call->kernel)) {
-        Binary ptx = {job->facts.ptx, strlen(job->facts.ptx)};
-        TRY(binary_bind(ptx, call, &job->arena, &job->facts, error));
+        if (job->facts.ptx)
+            TRY(check_bounds(job, &call->launch, error));
     } else if (job->program->kernels.count && !call->checked) {
         Signature parameters;
         TRY(reflection_read(&job->program->kernels, &job->arena, &job->facts, &parameters, error));

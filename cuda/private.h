@@ -34,7 +34,7 @@ struct Program {
     Arena arena;
     JobFacts facts;  /* what its kernels' jobs start from */
     Strings kernels; /* of a user's file, in the order that its PTX describes them */
-    Binary binary;   /* of a user's file that was compiled already */
+    Binary binary;   /* of a user's file that was compiled already, or of one that is rebuilt */
     CUmodule module;
     Strings variable_names;
     Variable *variables;

@@ -74,8 +74,10 @@ typedef struct Source {
     struct Source *parts; /* OpenCL only: compiled apart, and then linked with this */
     size_t part_count;
     Strings link_flags;
-    /* CUDA only. The first leaves out all that `kernels` do not need: see source/device_code.h. */
-    bool only_reached, by_nvrtc;
+    /* CUDA only. It must give a recording's machine code, so nothing is added that could change
+     * that. `only_reached` then leaves out all that `kernels` do not need: see
+     * source/device_code.h. */
+    bool is_rebuilt, only_reached, by_nvrtc;
 } Source;
 
 static inline bool source_is_linked(const Source *source)

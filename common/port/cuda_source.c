@@ -7,6 +7,7 @@
 #include "source/includes.h"
 #include "source/mangled.h"
 #include "source/parse.h"
+#include "source/reflection.h"
 #include "source/user_files.h"
 
 #include <ctype.h>
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 /* The search for one kernel's flags stops then, and takes the nearest that it has. */
-static const uint64_t SEARCH_NS = 6000000000;
+static const uint64_t SEARCH_NS = 10000000000;
 
 enum { MOST_ROOTS = 6, MOST_FOLDERS_UP = 4 };
 
@@ -23,18 +24,22 @@ enum { MOST_ROOTS = 6, MOST_FOLDERS_UP = 4 };
 typedef struct {
     Arena *arena;
     const Code *code;
-    WantedKernel wanted;
+    const char *plain; /* the kernel's name, without template arguments */
+    Wanted wanted;
     const char *architecture; /* as a flag */
     uint64_t deadline_ns;
+    Wanted all;      /* that kernel, and then others of its module that were launched */
+    bool has_lambda; /* among those */
     Strings headers; /* the files that an #include may mean, where its own folder has none */
     Strings tried;
     Rebuild best;
+    Source plainest; /* that source, without the flags that were recovered */
 } Search;
 
 static Source source_at(const Search *search, const char *path)
 {
-    Source source = {.path = path, .folder = path_folder(path, search->arena)};
-    strings_add(&source.kernels, search->arena, search->wanted.name);
+    Source source = {
+        .path = path, .folder = path_folder(path, search->arena), .kernels = search->wanted.names};
     strings_add(&source.flags, search->arena, search->architecture);
     return source;
 }
@@ -117,7 +122,7 @@ static Unit unit_of(const Search *search, const char *root)
     strings_add(&unit.files, arena, root);
     for (size_t i = 0; i < unit.files.count && i < MOST_HEADERS; i++) {
         const char *text = file_text(unit.files.items[i], LARGEST_SOURCE, arena);
-        unit.names_kernel |= has_word(text, without_namespaces(search->wanted.plain));
+        unit.names_kernel |= has_word(text, without_namespaces(search->plain));
         for (Include include; include_next(&text, &include);) {
             Strings places = include_places(include, unit.files.items[i], &unit.folders, arena);
             const char *found = NULL, *folder;
@@ -151,7 +156,7 @@ static bool defines_kernel(const Search *search, const Unit *unit)
     bool found = false;
     for (size_t i = 0; i < parsed.declaration_count; i++)
         found |= parsed.declarations[i].kind == DECLARES_KERNEL &&
-                 same_string(parsed.declarations[i].name, search->wanted.plain);
+                 same_string(parsed.declarations[i].name, search->plain);
     return found;
 }
 
@@ -166,8 +171,10 @@ static void try_unit(Search *search, const Unit *unit)
         return;
     strings_add(&search->tried, arena, key);
     Rebuild made = rebuild_with_flags(&source, &search->wanted, search->deadline_ns, arena);
-    if (made.distance < search->best.distance || !search->best.source.path)
+    if (made.distance < search->best.distance || !search->best.source.path) {
         search->best = made;
+        search->plainest = source;
+    }
 }
 
 /* A file that only declares the kernel, or hides it behind a macro, comes last. */
@@ -194,25 +201,28 @@ static void try_includers(Search *search, const char *path)
 }
 
 /* Headers that nobody named are often in a folder beside one of the file's parents. */
-static void try_with_far_headers(Search *search, const char *path)
+static void add_far_headers(Search *search, const char *path)
 {
     const char *folder = path_folder(path, search->arena);
     for (size_t up = 0; up < MOST_FOLDERS_UP && strchr(folder + 1, '/'); up++) {
         user_files_under(folder, HEADER_ENDINGS, &search->headers, search->arena);
         folder = path_folder(folder, search->arena);
     }
-    Unit unit = unit_of(search, path);
-    try_unit(search, &unit);
 }
 
+/* Device code seldom needs the far headers, but the host code around a lambda does. */
 static void try_files(Search *search, const Strings *roots)
 {
+    for (size_t i = 0; search->has_lambda && i < roots->count && i < MOST_ROOTS; i++)
+        add_far_headers(search, roots->items[i]);
     try_roots(search, roots);
-    const char *nearest = search->best.source.path;
-    if (nearest && search->best.distance)
-        try_includers(search, nearest);
-    if (nearest && search->best.distance)
-        try_with_far_headers(search, search->best.source.path);
+    if (search->best.source.path && search->best.distance)
+        try_includers(search, search->best.source.path);
+    if (search->best.source.path && search->best.distance) {
+        add_far_headers(search, search->best.source.path);
+        Unit unit = unit_of(search, search->best.source.path);
+        try_unit(search, &unit);
+    }
 }
 
 /* Each folder gives its .cu files, and each file's folder its headers. */
@@ -243,8 +253,8 @@ static Strings files_of_lines(const Search *search)
     Strings named = cubin_source_files(search->code->bytes, search->code->size, arena), own = {0};
     for (size_t i = 0; i < named.count; i++) {
         const char *path = path_join(search->code->folder, named.items[i], arena);
-        if (!file_is_special(path) && has_word(file_text(path, LARGEST_SOURCE, arena),
-                                               without_namespaces(search->wanted.plain)))
+        if (!file_is_special(path) &&
+            has_word(file_text(path, LARGEST_SOURCE, arena), without_namespaces(search->plain)))
             strings_add(&own, arena, path);
     }
     return own;
@@ -322,33 +332,97 @@ static const char *in_one_line(const char *failure, Arena *arena)
     return arena_printf(arena, "%s %s", lines.items[0], name);
 }
 
+static bool add_wanted(Wanted *wanted, const RecordedKernel *kernel, Arena *arena)
+{
+    MachineCode *codes =
+        arena_grow(arena, (void *)wanted->codes, wanted->names.count, sizeof *codes);
+    wanted->codes = codes;
+    if (!kernel->code || !machine_code_read((Binary){kernel->code->bytes, kernel->code->size},
+                                            kernel->name, &codes[wanted->names.count]))
+        return false;
+    strings_add(&wanted->names, arena, demangle(kernel->name, arena).name);
+    return true;
+}
+
+static void add_neighbours(Search *search, const Recording *recording, const RecordedKernel *kernel)
+{
+    enum { MOST_KERNELS = 16 };
+    Wanted *all = &search->all;
+    *all = (Wanted){.variables = search->wanted.variables, .group = search->wanted.group};
+    add_wanted(all, kernel, search->arena);
+    for (size_t i = 0; i < recording->kernel_count && all->names.count < MOST_KERNELS; i++) {
+        const RecordedKernel *other = recording->kernels[i];
+        if (other != kernel && other->code && other->code->hash == kernel->code->hash)
+            add_wanted(all, other, search->arena);
+    }
+    for (size_t i = 0; i < all->names.count; i++)
+        search->has_lambda |= !kernel_can_be_named(all->names.items[i]);
+}
+
+/* One kernel seldom shows all of a file's flags: one of integers shows no fast math. So they are
+ * taken from all kernels of its module that were launched, where that suits this one as well. */
+static void share_flags(Search *search)
+{
+    Arena *arena = search->arena;
+    Wanted all = search->all;
+    if (all.names.count == 1)
+        return;
+    size_t distance = rebuild_as_given(&search->best.source, &all, arena).distance;
+    if (distance == search->best.distance)
+        return;
+    search->plainest.kernels = all.names;
+    Rebuild shared = rebuild_with_flags(&search->plainest, &all, search->deadline_ns, arena);
+    if (shared.distance >= distance)
+        return;
+    shared = rebuild_as_given(&shared.source, &search->wanted, arena);
+    if (shared.distance <= search->best.distance)
+        search->best = shared;
+}
+
+/* So that experiments and patches have the text that was checked. */
+static Status hold_files(Source *source, Arena *arena, Error *error)
+{
+    Parsed parsed;
+    TRY(source_parse(source, API_CUDA, arena, &parsed, error));
+    for (size_t i = 0; i < parsed.file_count; i++)
+        parsed.files[i].path = include_key(parsed.files[i].path, arena);
+    source->files = parsed.files;
+    source->file_count = parsed.file_count;
+    return STATUS_OK;
+}
+
 Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel,
                         const Strings *given, Arena *arena, CudaSource *found, Error *error)
 {
     const Code *code = kernel->code;
-    Demangled name = demangle(kernel->name, arena);
     Search search = {arena,
                      code,
-                     {name.name, name.plain, .group = first_group(recording, kernel)},
+                     demangle(kernel->name, arena).plain,
+                     .wanted.group = first_group(recording, kernel),
                      .deadline_ns = host_now_ns() + SEARCH_NS,
                      .best.distance = NOT_REBUILT};
-    if (!code ||
-        !machine_code_read((Binary){code->bytes, code->size}, kernel->name, &search.wanted.code))
+    if (!add_wanted(&search.wanted, kernel, arena))
         return FAIL(error, STATUS_UNAVAILABLE,
                     "its source cannot be checked, since its machine code was not recorded");
     CubinSymbols symbols = {0};
     cubin_read_symbols(code->bytes, code->size, arena, &symbols);
     search.wanted.variables = symbols.variables;
-    search.architecture = architecture_flag(&search.wanted.code, arena);
+    search.architecture = architecture_flag(search.wanted.codes, arena);
+    add_neighbours(&search, recording, kernel);
     const char *origin = search_everywhere(&search, given);
     if (search.best.failure)
         return FAIL(error, STATUS_UNAVAILABLE, "its source is refused: %s",
                     in_one_line(search.best.failure, arena));
     if (search.best.distance == NOT_REBUILT)
         return FAIL(error, STATUS_UNAVAILABLE, "its source is not known: %s",
-                    given->count ? arena_printf(arena, "no file of --source has %s", name.plain)
+                    given->count ? arena_printf(arena, "no file of --source has %s", search.plain)
                                  : "name its file with --source, or build with -lineinfo");
-    *found = (CudaSource){search.best.source, search.wanted.name, origin, !search.best.distance};
+    if (!code->nvrtc) {
+        share_flags(&search);
+        TRY(hold_files(&search.best.source, arena, error));
+    }
+    *found =
+        (CudaSource){search.best.source, *search.wanted.names.items, origin, !search.best.distance};
     return STATUS_OK;
 }
 

@@ -6,13 +6,12 @@
 #include "base/random.h"
 #include "source/cuda_compiler.h"
 #include "source/device_code.h"
-#include "source/reflection.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
 
-enum { MOST_ROUNDS = 3, MOST_MACROS = 32, LARGEST_VALUE = 1024 };
+enum { MOST_MACROS = 32, LARGEST_VALUE = 1024 };
 
 /* The fewest first, so that a flag is claimed only if the machine code needs it. */
 static const char *const MATH_CHOICES[] = {
@@ -27,35 +26,40 @@ static const char *const MATH_CHOICES[] = {
     "--use_fast_math --ftz=false",
 };
 
-Rebuild rebuild_as_given(const Source *source, const WantedKernel *wanted, Arena *arena)
+Rebuild rebuild_as_given(const Source *source, const Wanted *wanted, Arena *arena)
 {
     Rebuild made = {*source, .distance = NOT_REBUILT};
+    made.source.kernels = wanted->names;
+    made.source.is_rebuilt = true;
     Compiled compiled;
-    MachineCode code;
     Error error;
-    if (cuda_compile(source, 0, arena, &compiled, &error) != STATUS_OK) {
+    if (cuda_compile(&made.source, 0, arena, &compiled, &error) != STATUS_OK) {
         made.failure = arena_string(arena, error.message);
         return made;
     }
     Binary cubin = {compiled.binary, compiled.binary_size};
     CubinSymbols symbols = {0};
     cubin_read_symbols(cubin.bytes, cubin.size, arena, &symbols);
-    if (!machine_code_read(cubin, wanted->name, &code))
-        made.failure = arena_printf(arena, "%s does not define %s", source->path, wanted->name);
+    size_t distance = 0;
+    for (size_t i = 0; i < wanted->names.count; i++) {
+        MachineCode code;
+        if (!machine_code_read(cubin, wanted->names.items[i], &code))
+            made.failure =
+                arena_printf(arena, "%s does not define %s", source->path, wanted->names.items[i]);
+        distance += machine_code_distance(&wanted->codes[i], &code);
+        made.is_other_toolkit = !same_string(wanted->codes[i].toolkit.text, code.toolkit.text);
+    }
     for (size_t i = 0; i < wanted->variables.count && !made.failure; i++)
         if (!strings_contain(&symbols.variables, wanted->variables.items[i]))
             made.failure = arena_printf(arena, "%s lacks the recorded variable %s", source->path,
                                         wanted->variables.items[i]);
-    if (made.failure)
-        return made;
-    made.distance = machine_code_distance(&wanted->code, &code);
-    made.is_other_toolkit = !same_string(wanted->code.toolkit.text, code.toolkit.text);
+    made.distance = made.failure ? NOT_REBUILT : distance;
     return made;
 }
 
 /* Builds that are tried at once. */
 typedef struct {
-    const WantedKernel *wanted;
+    const Wanted *wanted;
     uint64_t deadline_ns;
     Arena *arena;
     Rebuild *items;
@@ -118,7 +122,14 @@ static void run_round(Round *round, size_t limit, Rebuild *best)
 
 static void propose_math(Round *round, const Source *source)
 {
-    const MachineCode *code = &round->wanted->code;
+    const MachineCode *code = round->wanted->codes;
+    bool has_floats = false;
+    for (const MachineCode *at = code; at < code + round->wanted->names.count; at++) {
+        has_floats |= !at->is_decoded || at->singles || at->divides_exactly || at->roots_exactly ||
+                      at->fast_functions;
+    }
+    if (!has_floats)
+        return;
     Source plain = *source;
     plain.flags = (Strings){0};
     for (size_t i = 0; i < source->flags.count; i++)
@@ -173,15 +184,10 @@ static void add_macro(Strings *names, const Source *source, const char *name, Ar
         strings_add(names, arena, name);
 }
 
-/* The names that the compiler missed, and those that the files test, other than in guards. */
-static Strings unknown_macros(const Rebuild *from, const Parsed *parsed, Arena *arena)
+/* The names that the files test, other than their guards. */
+static Strings tested_macros(const Rebuild *from, const Parsed *parsed, Arena *arena)
 {
-    static const char MISSED[] = "identifier \"";
     Strings names = {0};
-    for (const char *at = from->failure; at && (at = strstr(at, MISSED));) {
-        at += strlen(MISSED);
-        add_macro(&names, &from->source, arena_copy(arena, at, identifier_length(at)), arena);
-    }
     for (size_t file = 0; file < parsed->file_count; file++) {
         Strings lines = words_of(parsed->files[file].text, "\r\n", arena);
         for (size_t i = 0; i < lines.count; i++) {
@@ -204,77 +210,140 @@ static Source with_macro(Source source, const char *name, uint64_t value, Arena 
     return with_flags(source, arena_printf(arena, "-D%s=%" PRIu64, name, value), arena);
 }
 
-/* The launch's sizes, and then the powers of two. */
-static void propose_values(Round *round, const Source *source, const char *name)
+static void propose_value(Round *round, Source source, Strings names, uint64_t value)
+{
+    for (size_t i = 0; i < names.count; i++)
+        source = with_macro(source, names.items[i], value, round->arena);
+    propose(round, source);
+}
+
+/* One value for all of the names: each of the launch's sizes, and then the powers of two. */
+static void propose_values(Round *round, const Source *source, Strings names)
 {
     Shape group = round->wanted->group;
     const uint64_t sizes[] = {group.axis[0], group.axis[1], shape_total(group)};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         if (sizes[i] > 1 && (!i || sizes[i] != sizes[0]))
-            propose(round, with_macro(*source, name, sizes[i], round->arena));
-    for (uint64_t value = 2; value <= LARGEST_VALUE; value *= 2)
-        if (value != sizes[0] && value != sizes[1] && value != sizes[2])
-            propose(round, with_macro(*source, name, value, round->arena));
-    propose(round, with_macro(*source, name, 0, round->arena));
+            propose_value(round, *source, names, sizes[i]);
+    for (uint64_t value = 0; value <= LARGEST_VALUE; value += value ? value : 1)
+        if (value < 2 || (value != sizes[0] && value != sizes[1] && value != sizes[2]))
+            propose_value(round, *source, names, value);
 }
 
-/* Each macro that changes the kernel is switched on. Only if none of that brings it nearer do they
- * get other values. A source that compiles already takes a macro only if that makes it identical.
- */
-static void try_macros(Round *round, Rebuild *best)
+/* For a source that compiles. It takes a macro only if that makes it identical. */
+static void try_tested_macros(Round *round, Rebuild *best)
 {
     Arena *arena = round->arena;
     Rebuild from = *best;
-    size_t limit = from.distance == NOT_REBUILT ? NOT_REBUILT : 1;
     Reached reached = reached_by(&from.source, arena);
-    Strings names = unknown_macros(&from, &reached.parsed, arena), valued = {0};
+    Strings names = tested_macros(&from, &reached.parsed, arena), valued = {0};
     for (size_t i = 0; i < names.count && host_now_ns() < round->deadline_ns; i++) {
         Source changed = with_macro(from.source, names.items[i], 1, arena);
         Reached now = reached_by(&changed, arena);
-        if (now.hash == reached.hash)
-            continue;
-        propose(round, changed);
-        if (reached_names(&now, names.items[i]))
+        if (now.hash != reached.hash && reached_names(&now, names.items[i]))
             strings_add(&valued, arena, names.items[i]);
+        else if (now.hash != reached.hash)
+            propose(round, changed);
     }
-    run_round(round, limit, best);
-    for (size_t i = 0; i < valued.count && best->distance; i++)
-        propose_values(round, &from.source, valued.items[i]);
-    run_round(round, limit < best->distance ? limit : best->distance, best);
+    for (size_t i = 0; i < valued.count; i++)
+        propose_values(round, &from.source, (Strings){&valued.items[i], 1});
+    run_round(round, 1, best);
 }
 
-Rebuild rebuild_with_flags(const Source *source, const WantedKernel *wanted, uint64_t deadline_ns,
+/* Whether a file has it shortly before an #error, where the condition of that would be. */
+static bool is_near_error(const Parsed *parsed, const char *name)
+{
+    enum { NEAR_BYTES = 1024 };
+    for (size_t i = 0; i < parsed->file_count; i++)
+        for (const char *at = parsed->files[i].text; (at = strstr(at, name)); at++)
+            if (memmem(at, strnlen(at, NEAR_BYTES), "#error", strlen("#error")))
+                return true;
+    return false;
+}
+
+static bool stops_at_error(const Rebuild *made)
+{
+    return made->failure && strstr(made->failure, "#error");
+}
+
+/* An #error asks for one of some macros. Where none is enough, `best` is one that gets past it. */
+static void try_demanded_macros(Round *round, Rebuild *best)
+{
+    Parsed parsed = reached_by(&best->source, round->arena).parsed;
+    Strings names = tested_macros(best, &parsed, round->arena);
+    for (size_t i = 0; i < names.count; i++)
+        if (is_near_error(&parsed, names.items[i]))
+            propose(round, with_macro(best->source, names.items[i], 1, round->arena));
+    const Rebuild *tried = round->items;
+    size_t count = round->count;
+    run_round(round, NOT_REBUILT, best);
+    for (size_t i = 0; i < count && stops_at_error(best); i++)
+        *best = tried[i].failure && !stops_at_error(&tried[i]) ? tried[i] : *best;
+}
+
+/* Names in capitals that the compiler did not know are sizes, or else a type. */
+static void try_missed_macros(Round *round, Rebuild *best)
+{
+    static const char MISSED[] = "identifier \"";
+    static const char *const TYPES[] = {"float", "double", "int"};
+    Arena *arena = round->arena;
+    Strings names = {0};
+    for (const char *at = best->failure; (at = strstr(at, MISSED));) {
+        at += strlen(MISSED);
+        const char *name = arena_copy(arena, at, identifier_length(at));
+        if (!strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
+            add_macro(&names, &best->source, name, arena);
+    }
+    if (!names.count)
+        return;
+    Source by_axis = best->source;
+    for (size_t i = 0; i < names.count; i++)
+        by_axis = with_macro(by_axis, names.items[i], round->wanted->group.axis[i % AXES], arena);
+    if (names.count > 1)
+        propose(round, by_axis);
+    propose_values(round, &best->source, names);
+    for (size_t i = 0; i < COUNT_OF(TYPES) && names.count == 1; i++)
+        propose(round, with_flags(best->source,
+                                  arena_printf(arena, "-D%s=%s", *names.items, TYPES[i]), arena));
+    run_round(round, NOT_REBUILT, best);
+}
+
+static Rebuild first_that_compiles(Round *round, Source source)
+{
+    static const char *const FOR_WHOLE[] = {
+        "--extended-lambda --expt-relaxed-constexpr",
+        "--extended-lambda --expt-relaxed-constexpr -std=c++20"};
+    source.only_reached = source.by_nvrtc = true;
+    Rebuild best = rebuild_as_given(&source, round->wanted, round->arena);
+    if (stops_at_error(&best))
+        try_demanded_macros(round, &best);
+    if (best.failure)
+        try_missed_macros(round, &best);
+    source = best.source;
+    source.only_reached = source.by_nvrtc = false; /* the cut may have lost something */
+    for (size_t i = 0; i < COUNT_OF(FOR_WHOLE) && best.failure; i++)
+        propose(round, with_flags(source, FOR_WHOLE[i], round->arena));
+    run_round(round, NOT_REBUILT, &best);
+    return best;
+}
+
+Rebuild rebuild_with_flags(const Source *source, const Wanted *wanted, uint64_t deadline_ns,
                            Arena *arena)
 {
-    const MachineCode *code = &wanted->code;
     Round round = {wanted, deadline_ns, .arena = arena};
     Source first = *source;
-    first.flags = joined(source->flags, machine_code_flags(code, arena), arena);
-    first.only_reached = true;
-    first.by_nvrtc = kernel_can_be_named(wanted->name);
-    Rebuild best = rebuild_as_given(&first, wanted, arena);
-    if (best.distance == NOT_REBUILT)
-        try_macros(&round, &best);
-    if (best.distance == NOT_REBUILT) { /* the cut may have lost something */
-        first.only_reached = first.by_nvrtc = false;
-        propose(&round, with_flags(first, "--extended-lambda", arena));
-        propose(&round,
-                with_flags(first, "--extended-lambda --expt-relaxed-constexpr -std=c++20", arena));
-        run_round(&round, NOT_REBUILT, &best);
-    }
-    bool has_floats = !code->is_decoded || code->singles || code->divides_exactly ||
-                      code->roots_exactly || code->fast_functions;
-    for (size_t i = 0, before = NOT_REBUILT; i < MOST_ROUNDS && best.distance < before; i++) {
+    first.flags = joined(source->flags, machine_code_flags(wanted->codes, arena), arena);
+    Rebuild best = first_that_compiles(&round, first);
+    for (size_t before = NOT_REBUILT; best.distance && best.distance < before;) {
         before = best.distance;
-        if (best.distance && has_floats)
-            propose_math(&round, &best.source);
+        propose_math(&round, &best.source);
         Source by_nvcc = best.source;
         by_nvcc.by_nvrtc = false;
-        if (best.distance && best.source.by_nvrtc)
+        if (best.source.by_nvrtc)
             propose(&round, by_nvcc);
-        run_round(&round, best.distance, &best);
+        run_round(&round, best.distance - best.distance / 2, &best); /* not nearer by chance */
         if (best.distance && !best.is_other_toolkit)
-            try_macros(&round, &best);
+            try_tested_macros(&round, &best);
     }
     return best;
 }

@@ -6,29 +6,29 @@
 #include "source/cubin.h"
 #include "source/machine_code.h"
 
-/* The kernel that was recorded. */
+/* Recorded kernels of one module. */
 typedef struct {
-    const char *name, *plain; /* as Demangled has them */
-    MachineCode code;
-    Strings variables; /* of its module */
-    Shape group;       /* of its first launch, which suggests values for macros */
-} WantedKernel;
+    Strings names; /* demangled */
+    const MachineCode *codes;
+    Strings variables;
+    Shape group; /* of a launch, which suggests values for macros */
+} Wanted;
 
 #define NOT_REBUILT SIZE_MAX
 
 typedef struct {
     Source source;
-    size_t distance;       /* machine_code_distance; or NOT_REBUILT */
+    size_t distance;       /* the sum of machine_code_distance; or NOT_REBUILT */
     const char *failure;   /* why it was not rebuilt */
     bool is_other_toolkit; /* than the recorded one, so it is unlikely to be identical */
 } Rebuild;
 
-/* Compiles the source as it is. */
-Rebuild rebuild_as_given(const Source *source, const WantedKernel *wanted, Arena *arena);
+/* Compiles the source as it is, for the wanted kernels. */
+Rebuild rebuild_as_given(const Source *source, const Wanted *wanted, Arena *arena);
 
 /* The nearest that was found. The source has only its architecture and folders as flags. No new
  * build starts after `deadline_ns`, on the host's clock. */
-Rebuild rebuild_with_flags(const Source *source, const WantedKernel *wanted, uint64_t deadline_ns,
+Rebuild rebuild_with_flags(const Source *source, const Wanted *wanted, uint64_t deadline_ns,
                            Arena *arena);
 
 #endif

@@ -77,7 +77,7 @@ Strings cuda_flags(const Source *source, int architecture, Arena *arena)
 {
     const Strings *given = &source->flags;
     Strings flags = {0};
-    for (size_t i = 0; i < given->count && (source->only_reached || source->by_nvrtc); i++)
+    for (size_t i = 0; i < given->count && source->is_rebuilt; i++)
         architecture = starts_with(given->items[i], "-arch=") ? 0 : architecture;
     if (architecture)
         strings_printf(&flags, arena, "-arch=sm_%d", architecture);
@@ -105,7 +105,13 @@ static Status make_wrapper(Build *build, Error *error)
     for (size_t i = 0; i < COUNT_OF(RENAMES); i++) /* in brackets, which the note looks for */
         text_printf(&text, "#define %s (((%s)))\n", RENAMES[i][0], RENAMES[i][1]);
     text_printf(&text, "#include \"%s\"\n#line 1 \"twinbench\"\n", build->source.path);
-    reflection_source(&build->source.kernels, &text);
+    const Strings *kernels = &build->source.kernels;
+    if (!build->source.is_rebuilt)
+        reflection_source(kernels, &text);
+    for (size_t i = 0; build->source.is_rebuilt && i < kernels->count; i++) /* to instantiate it */
+        if (kernel_can_be_named(kernels->items[i]))
+            text_printf(&text, "%svoid *twinbench_%zu = (void *)%s;\n",
+                        build->source.by_nvrtc ? "// " : "", i, kernels->items[i]);
     build->wrapper = text_finish(&text, &build->arena);
     return STATUS_OK;
 }
@@ -191,6 +197,11 @@ static Strings compiler_command(Build *build)
     }
     for (const char *const *word = build->source.by_nvrtc ? nvrtc : nvcc; *word; word++)
         strings_add(&words, arena, *word);
+    for (size_t i = 0; build->source.by_nvrtc && i < build->source.kernels.count; i++)
+        if (kernel_can_be_named(build->source.kernels.items[i]))
+            strings_add(&words, arena, build->source.kernels.items[i]);
+    if (build->source.by_nvrtc)
+        strings_add(&words, arena, "--");
     for (size_t i = 0; i < build->flags.count; i++)
         strings_add(&words, arena, build->flags.items[i]);
     return words;
@@ -379,8 +390,9 @@ Status cuda_compile(const Source *source, int architecture, Arena *arena, Compil
         return compile(source, architecture, arena, compiled, error);
     Source reached;
     TRY(device_code_of(source, arena, &reached, error));
-    if (reached.by_nvrtc && compile(&reached, architecture, arena, compiled, error) == STATUS_OK)
-        return STATUS_OK;
+    Status status = compile(&reached, architecture, arena, compiled, error);
+    if (status == STATUS_OK || !reached.by_nvrtc || strstr(error->message, "#error"))
+        return status;
     Source for_nvcc = *source; /* it may need the system's headers */
     for_nvcc.by_nvrtc = false;
     TRY(device_code_of(&for_nvcc, arena, &reached, error));

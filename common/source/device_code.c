@@ -133,7 +133,13 @@ static bool is_needed_anyway(const Cut *cut, Span item)
            (cut->has_host_code || is_on_device(&cut->parsed, item));
 }
 
-/* Up to the next ; or } that no bracket encloses, within one file. */
+static bool is_function(Span item)
+{
+    Span head = span_until(item, "{");
+    return span_has(head, "(") && !span_has(head, "typedef");
+}
+
+/* Up to the next ; or the end of a function's body, within one file. */
 static size_t item_end(const Cut *cut, size_t first)
 {
     const TokenPlace *places = cut->parsed.places;
@@ -143,7 +149,9 @@ static size_t item_end(const Cut *cut, size_t first)
         depth += same_string(token, "{") - same_string(token, "}");
         if (depth < 0)
             return at - (at - 1 > first);
-        if (depth == 0 && token_among(token, "; }"))
+        if (depth == 0 &&
+            (same_string(token, ";") ||
+             (same_string(token, "}") && is_function(span_part(cut->code, first, at)))))
             break;
     }
     return at;
@@ -180,7 +188,8 @@ static void blank_code(Cut *cut)
             is_needed_anyway(cut, span_part(cut->code, at, end)))
             continue;
         for (const TokenPlace *place = cut->parsed.places + at; at < end; at++, place++)
-            blank(cut->texts[place->file] + place->offset, place->length);
+            if (place->file != NO_FILE)
+                blank(cut->texts[place->file] + place->offset, place->length);
     }
 }
 

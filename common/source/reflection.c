@@ -74,12 +74,12 @@ void reflection_source(const Strings *kernels, Text *source)
                 "#line 1 \"the case file's call\"\n",
                 SIZE_SHIFT);
     for (size_t i = 0; i < kernels->count; i++)
-        if (kernel_can_be_named(kernels->items[i]))
-            text_printf(source,
-                        "extern \"C\" { __device__ void *twinbench_%zu_entry = (void *)%s; }\n"
-                        "extern \"C\" { __device__ decltype(twinbench::words_of(%s)) "
-                        "twinbench_%zu_words{}; }\n",
-                        i, kernels->items[i], kernels->items[i], i);
+
+        text_printf(source,
+                    "extern \"C\" { __device__ void *twinbench_%zu_entry = (void *)%s; }\n"
+                    "extern \"C\" { __device__ decltype(twinbench::words_of(%s)) "
+                    "twinbench_%zu_words{}; }\n",
+                    i, kernels->items[i], kernels->items[i], i);
 }
 
 /* What follows the = in the definition of the kernel's `entry` or `words`. */

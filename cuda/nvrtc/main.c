@@ -1,4 +1,4 @@
-/* usage: run-nvrtc SOURCE CUBIN PTX [OPTION]...
+/* usage: run-nvrtc SOURCE CUBIN PTX [KERNEL]... -- [OPTION]...
  * Compiles a file with NVRTC and writes the two results; or fails, and prints the log. */
 #include "base/files.h"
 #include "source/includes.h"
@@ -7,7 +7,7 @@
 #include <nvrtc.h>
 #include <stdlib.h>
 
-enum { SOURCE_AT = 1, CUBIN_AT, PTX_AT, FIRST_OPTION };
+enum { SOURCE_AT = 1, CUBIN_AT, PTX_AT, FIRST_KERNEL };
 
 typedef nvrtcResult SizeQuery(nvrtcProgram program, size_t *size);
 typedef nvrtcResult BytesQuery(nvrtcProgram program, char *bytes);
@@ -26,7 +26,7 @@ static char *ask(nvrtcProgram program, SizeQuery *size_of, BytesQuery *bytes_of,
 static Strings options_of(int count, char **words, Arena *arena)
 {
     Strings options = {0}, toolkit = words_of(BUILD_INCLUDES, " ", arena);
-    for (int i = FIRST_OPTION; i < count; i++)
+    for (int i = 0; i < count; i++)
         strings_add(&options, arena, words[i]);
     for (size_t i = 0; i < toolkit.count; i++) {
         strings_printf(&options, arena, "-I%s", toolkit.items[i]);
@@ -42,7 +42,10 @@ static Strings options_of(int count, char **words, Arena *arena)
 
 static Status build(nvrtcProgram program, int count, char **words, Arena *arena, Error *error)
 {
-    Strings options = options_of(count, words, arena);
+    int at = FIRST_KERNEL;
+    for (; at + 1 < count && !same_string(words[at], "--"); at++)
+        nvrtcAddNameExpression(program, words[at]);
+    Strings options = options_of(count - at - 1, words + at + 1, arena);
     nvrtcResult code = nvrtcCompileProgram(program, (int)options.count, options.items);
     size_t size;
     fputs(ask(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog, &size, arena), stderr);
@@ -58,7 +61,7 @@ static Status build(nvrtcProgram program, int count, char **words, Arena *arena,
 
 static Status run(int count, char **words, Arena *arena, Error *error)
 {
-    if (count < FIRST_OPTION)
+    if (count <= FIRST_KERNEL)
         return FAIL(error, STATUS_USAGE, "run-nvrtc is a part of twinbench, which runs it");
     const char *path = words[SOURCE_AT], *text = file_text(path, LARGEST_SOURCE, arena);
     nvrtcProgram program;

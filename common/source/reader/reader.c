@@ -38,6 +38,8 @@ static bool place_function(const Build *build, Declaration *function, size_t fir
 {
     Span code = build->code;
     size_t body = *end;
+    if (span_is(code, body - 1, "}")) /* clang reads the body of a constexpr or auto function */
+        body = name + span_find(span_part(code, name, body), "{");
     if (span_is(code, body, ":")) /* a constructor's initialisers */
         body += span_find(span_part(code, body, code.count), "{");
     if (!span_is(code, body, "{")) /* it may be all in a macro, whose call ends here */
