@@ -29,6 +29,16 @@ OPENCL = (
     "kernel void k(global const float *x, global float *y)\n{{ int i = get_global_id(0);\n{}\n}}\n"
 )
 
+BUFFERS = """
+[buffers]
+x = in float[1024] random(1, 2)
+y = out float[1024]
+[verify]
+geometry = free
+[opencl]
+file = k.cl
+"""
+
 # The variant has far more to do, so that the sides are never the same.
 SEQUENCE = """
 [buffers]
@@ -116,6 +126,46 @@ y[i] = v; }}"""
         _, causes, _ = self.explain(case, device)
         self.assertEqual(causes["precision"]["lines"], ["wide.cl:1"])
         self.assertIn("own_ratio", causes["precision"])
+
+    def test_a_tile_is_changed_with_its_launch_and_its_local_memory(self):
+        self.write(
+            "k.cl",
+            """kernel void k(global const float *x, global float *y, local float *tile)
+{ int t = get_local_id(0), i = get_group_id(0) * TILE + t;
+tile[t] = x[i]; barrier(CLK_LOCAL_MEM_FENCE);
+float v = tile[t ^ 1]; for (int r = 0; r < ROUNDS; r++) v = v * 0.5f + 1;
+y[i] = v; }""",
+        )
+        case = BUFFERS + (
+            "flags = -D TILE=64 -DROUNDS=100\ncall = k(x, y, local(256))\nglobal = 1024\n"
+            "local = 64\n[opencl:small]\nflags = -D TILE=2 -DROUNDS=3000\n"
+            "call = k(x, y, local(8))\nlocal = 2\n"
+        )
+        _, causes, _ = self.explain(case, self.cpu())
+        self.assertIn("own_ratio", causes["tile sizes"], causes["tile sizes"])
+        self.assertIn("local 64, with 256 bytes", causes["tile sizes"]["change"])
+        self.assertNotIn("the flag -DTILE", causes)
+
+    def test_a_kernel_is_put_in_a_grid_stride_loop_and_gives_the_same_outputs(self):
+        self.write(
+            "k.cl",
+            """kernel void k(global const float *x, global float *y)
+{ for (int i = get_global_id(0); i < 1024; i += get_global_size(0)) y[i] = 2; }
+kernel void each(global const float *x, global float *y)
+{
+    const int i = get_global_id(0);
+    float v = x[i];
+    for (int r = 0; r < 3000; r++) v = v * 0.5f + 1;
+    y[i] = v;
+}""",
+        )
+        case = BUFFERS + (
+            "call = k(x, y)\nglobal = 128\nlocal = 64\n"
+            "[opencl:each]\ncall = each(x, y)\nglobal = 1024\n"
+        )
+        _, causes, _ = self.explain(case, self.cpu())
+        self.assertIn("own_ratio", causes["grid-stride loop"], causes["grid-stride loop"])
+        self.assertIn("put the kernel's work in", causes["grid-stride loop"]["change"])
 
     def test_on_the_gpu_every_planted_cause_is_tried_and_verified(self):
         on = self.gpu_pair()
