@@ -73,6 +73,7 @@ static const char *size_for(const Change *change, const Binding *binding, size_t
     uint64_t value = whole_value(binding->argument);
     unsigned uses = uses_of(name, binding->kernel->body),
              taken = uses_at_run_time(change->other, twin, value);
+    const char *found = NULL;
     Sizes own = sizes_read(change->own, binding->launch, change->arena);
     Sizes sizes = sizes_read(change->other, twin, change->arena);
     for (const Size *each = sizes.items; each < sizes.items + sizes.count; each++) {
@@ -82,10 +83,12 @@ static const char *size_for(const Change *change, const Binding *binding, size_t
         unsigned alike = uses & uses_in_functions(each->name, side_index_use(change->other, twin));
         bool is_named = strcasecmp(each->name, name) == 0 ||
                         (others_name && strcasecmp(each->name, others_name) == 0);
-        if (is_named ? alike : others_name ? alike & AS_FACTOR & ~taken : alike & ~taken)
+        if (is_named && alike)
             return each->name;
+        if (!found && (others_name ? alike & AS_FACTOR : alike) & ~taken)
+            found = each->name;
     }
-    return NULL;
+    return found;
 }
 
 static void add_once(Strings *list, const char *item, Arena *arena)
@@ -136,6 +139,7 @@ static void compile_in(Change *change)
 static void take_at_run_time(Change *change)
 {
     Arena *arena = change->arena;
+    Strings constants = {0}, names = {0};
     for (const Written *each = change_parameters(change); each->kernel; each++) {
         const Binding *binding = fixed_binding(change, each);
         if (!binding)
@@ -154,11 +158,16 @@ static void take_at_run_time(Change *change)
                 change_replace(change, code_index(change->code, body) + at, 1, "%s",
                                each->declared->name);
         change_fix_argument(change, each->position);
-        change_differs(change, arena_printf(arena, "has the constant %s", size->name),
-                       "takes that value at run time",
-                       arena_printf(arena, "use the argument %s, which has the same value",
-                                    each->declared->name));
+        add_once(&constants, size->name, arena);
+        add_once(&names, each->declared->name, arena);
     }
+    if (change->edit_count)
+        change_differs(
+            change,
+            arena_printf(arena, "has %s as a constant", strings_join(&constants, ", ", arena)),
+            "takes the same at run time",
+            arena_printf(arena, "use the argument %s, which has the same value",
+                         strings_join(&names, ", ", arena)));
 }
 
 void propose_constants(Change *change)

@@ -96,8 +96,8 @@ const char *change_relaunch(Change *change, size_t index, Launch changed)
             bytes_for_group(local->size, own, &changed) == local->size)
             continue;
         local->size = bytes_for_group(local->size, own, &changed);
-        words = arena_printf(arena, "%s, with %zu bytes of local memory as argument %zu", words,
-                             local->size, i);
+        words = arena_printf(arena, "%s%s %zu bytes of local memory as argument %zu", words,
+                             strstr(words, "local memory") ? " and" : ", with", local->size, i);
     }
     if (!change->action)
         change_order(change, arena_printf(arena, "launch %s %s, in place of %s", call->kernel,

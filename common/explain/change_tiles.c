@@ -117,6 +117,19 @@ static void set_arguments(Change *change, const Strings *arguments)
     call->kernel = name;
 }
 
+/* A demangled name has a cast or a suffix, as in 256u, and the new instance is found by that name.
+ */
+static const char *with_number(const char *argument, const char *number, Arena *arena)
+{
+    const char *cast = *argument == '(' ? strchr(argument, ')') : NULL,
+               *digits = cast ? cast + 1 : argument;
+    const char *suffix = digits + strspn(digits, "0123456789");
+    return suffix[strspn(suffix, "uUlL")]
+               ? number
+               : arena_printf(arena, "%.*s%s%s", (int)(digits - argument), argument, number,
+                              suffix);
+}
+
 static void set_sizes(Change *change, Tiling *tiling)
 {
     Arena *arena = change->arena;
@@ -131,7 +144,8 @@ static void set_sizes(Change *change, Tiling *tiling)
             continue;
         Strings *flags = &change_source(change)->flags;
         if (!size->written.count) {
-            tiling->sizes.arguments.items[size->position] = value;
+            const char **given = &tiling->sizes.arguments.items[size->position];
+            *given = with_number(*given, value, arena);
             has_new_instance = true;
         } else if (parsed_place(&code->parsed, size->written, 0).file != NO_FILE) {
             change_replace(change, code_index(code, size->written), size->written.count, "%s",
@@ -197,7 +211,9 @@ void propose_tiles(Change *change)
         size->value = size->is_derived ? size->value : others_value(&tiling, size, same_launch);
     sizes_derive(&tiling.changed, arena);
     const char *before = list_sizes(&tiling, &tiling.sizes, NULL, arena), *action = NULL;
-    if (!*before)
+    const char *others = list_sizes(&tiling, &tiling.changed, &tiling.others, arena);
+    /* A slower twin with no such size needs only another launch. */
+    if (!*before || (!*others && !change->is_slower && !other->unreadable))
         return;
     change->obstacle = tiling_obstacle(&tiling);
     if (!change->obstacle) {
@@ -207,8 +223,6 @@ void propose_tiles(Change *change)
             same_launch ? "" : ", and ", same_launch ? "" : change_relaunch(change, 0, changed));
         change->terms.fixes_group = !same_launch;
     }
-    change_differs(
-        change, tiling_fact(before, step, arena),
-        tiling_fact(list_sizes(&tiling, &tiling.changed, &tiling.others, arena), twin, arena),
-        action);
+    change_differs(change, tiling_fact(before, step, arena), tiling_fact(others, twin, arena),
+                   action);
 }

@@ -125,14 +125,14 @@ TEST(a_tile_changes_with_its_launch_wherever_it_is_defined_and_whatever_its_name
     assert_string_equal(change.in_words,
                         "compile with -D WIDTH=64; launch k as global 256 local 64, "
                         "in place of global 256 local 32");
-    twins.cuda = "#define BINS 32\ntemplate <class T, int SIDE> " CUDA(
+    twins.cuda = "#define BINS 32\ntemplate <class T, unsigned SIDE> " CUDA(
         TILED("SIDE", "blockIdx.x", "__shared__"));
-    twins.cuda_keys = "call = k<float, 64>(x, y, n)";
+    twins.cuda_keys = "call = k<float, 64u>(x, y, n)";
     SideCode pair[2];
     read_twins(twins, pair);
     change = change_of(pair, API_CUDA, &(Experiment){.propose = propose_tiles});
-    assert_string_equal(change.kernels.items[0]->call.kernel, "k<float, 32>");
-    assert_string_equal(change.kernels.items[0]->source->kernels.items[0], "k<float, 32>");
+    assert_string_equal(change.kernels.items[0]->call.kernel, "k<float, 32u>");
+    assert_string_equal(change.kernels.items[0]->source->kernels.items[0], "k<float, 32u>");
 }
 
 TEST(sizes_that_do_not_account_for_the_other_launch_are_not_changed_alone_or_with_it)
