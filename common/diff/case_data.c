@@ -112,6 +112,9 @@ static BufferSpec own_spec(CaseData *data, const CaseBuffer *buffer, size_t side
     if (!type_is_known(state->region.type) && other->region.size == state->region.size)
         state->region.type = other->region.type;
     BufferSpec spec = spec_of(data, &own, name);
+    if (state->region.allocation->kind == ALLOCATION_HOST &&
+        DIALECTS[data->diff->recordings[side]->api].has_addresses)
+        spec.memory = MEMORY_PINNED; /* an OpenCL driver keeps such a buffer where it likes */
     if (spec.role == ROLE_INOUT)
         case_add_room(data, state, other, &spec);
     return spec;

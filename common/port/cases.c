@@ -2,13 +2,12 @@
 #include "port/kernel_gap.h"
 
 #include "base/host.h"
+#include "base/parallel.h"
 #include "diff/extract.h"
 #include "replay/snapshots.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 static void give_up(KernelGap *gap, const char *why, Arena *arena)
 {
@@ -90,49 +89,22 @@ static Status make_case(Diff *diff, const TargetName targets[2], KernelGap *gap,
 typedef struct {
     const PortRequest *request;
     KernelGaps gaps;
-    _Atomic size_t next; /* among the sides of all gaps */
+    Arena arenas[MOST_THREADS];
 } Seeking;
 
-typedef struct {
-    Seeking *seeking;
-    Arena arena;
-    pthread_t thread;
-    bool is_on_thread;
-} Seeker;
-
-static void *seek_sources(void *context)
+/* The index is among the sides of all gaps. */
+static Status seek_source(void *context, LoopRange range, Error *error)
 {
-    Seeker *seeker = context;
-    Seeking *seeking = seeker->seeking;
-    const PortRequest *request = seeking->request;
-    for (size_t at;
-         (at = seeking->next++) < 2 * seeking->gaps.count && !supervisor_interrupted();) {
-        KernelGap *gap = &seeking->gaps.items[at / 2];
-        SoughtSource *source = &gap->sources[at % 2];
-        if (source->is_wanted)
-            source->status = cuda_source_find(
-                &request->recordings[at % 2], gap->pair.launches[at % 2]->launch.call->kernel,
-                &request->sources, &seeker->arena, &source->found, &source->why_not);
-    }
-    return NULL;
-}
-
-/* Each takes a run of the compiler or more, so they go side by side. */
-static void find_sources(const PortRequest *request, KernelGaps gaps, Arena *arena)
-{
-    Seeking seeking = {request, .gaps = gaps};
-    size_t count = MAX(MIN(host_load().processors, gaps.count), 1);
-    Seeker *seekers = arena_allocate(arena, count, sizeof *seekers);
-    for (Seeker *at = seekers; at < seekers + count; at++) {
-        at->seeking = &seeking;
-        at->is_on_thread = at > seekers && pthread_create(&at->thread, NULL, seek_sources, at) == 0;
-    }
-    seek_sources(seekers);
-    for (Seeker *at = seekers; at < seekers + count; at++) {
-        if (at->is_on_thread)
-            pthread_join(at->thread, NULL);
-        arena_adopt(arena, &at->arena);
-    }
+    Seeking *seeking = context;
+    KernelGap *gap = &seeking->gaps.items[range.first / 2];
+    size_t side = range.first % 2;
+    SoughtSource *source = &gap->sources[side];
+    if (source->is_wanted)
+        source->status = cuda_source_find(
+            &seeking->request->recordings[side], gap->pair.launches[side]->launch.call->kernel,
+            &seeking->request->sources, &seeking->arenas[range.thread], &source->found,
+            &source->why_not);
+    return supervisor_interrupted() ? FAIL(error, STATUS_INTERRUPTED, "interrupted") : STATUS_OK;
 }
 
 Status kernel_gaps_prepare(const PortRequest *request, const TargetName targets[2], KernelGaps gaps,
@@ -146,6 +118,9 @@ Status kernel_gaps_prepare(const PortRequest *request, const TargetName targets[
             make_case(request->diff, targets, gap, arena, &failure) != STATUS_OK)
             give_up(gap, failure.message, arena);
     }
-    find_sources(request, gaps, arena);
-    return supervisor_interrupted() ? FAIL(error, STATUS_INTERRUPTED, "interrupted") : STATUS_OK;
+    Seeking seeking = {request, .gaps = gaps};
+    Status status = parallel_for(2 * gaps.count, 1, seek_source, &seeking, error);
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        arena_adopt(arena, &seeking.arenas[i]);
+    return status;
 }
