@@ -81,6 +81,8 @@ void capture_refused(const char *call, int error_code)
     HOLD_LOCK();
     if (count < MOST_REFUSALS && size <= sizeof strings.text &&
         !capture_mark(&seen, content_hash(0, strings.text, size), true)) {
+        if (!count && log_is_open())
+            log_header()->first_refusal = log_header()->length;
         log_append(RECORD_NOTE, &(NoteRecord){NOTE_REMARK, 0}, sizeof(NoteRecord), strings.text,
                    size);
         count++;

@@ -44,7 +44,8 @@ typedef struct {
     _Atomic uint64_t length;
     uint32_t api, cap_reached;
     uint64_t event_count, launch_count, launches_hashed, launches_stored, data_bytes;
-    uint64_t features[19]; /* by Feature, with room for later ones */
+    uint64_t features[18];  /* by Feature, with room for later ones */
+    uint64_t first_refusal; /* where the note on a refused call is in this file; or 0 */
     /* Summed over the logs, a cap that would have held every upload. 0 in format 1. */
     uint64_t data_needed;
     uint64_t revision;   /* LOG_REVISION; or 0, from a recorder that lacked the last two features */
@@ -71,6 +72,7 @@ typedef enum {
     RECORD_RECEIPT,
     RECORD_NOTE,
     RECORD_SOURCE,
+    RECORD_NVRTC,
     RECORD_KIND_COUNT
 } RecordKind;
 
@@ -106,6 +108,12 @@ typedef struct {
     uint64_t hash;
     uint32_t kind, content, header_count, part_count;
 } CodeRecord;
+
+/* What NVRTC made a cubin from. Then for the program and for each header its content, as 4 bytes,
+ * and its name; and the options and the name expressions. */
+typedef struct {
+    uint32_t code, header_count, option_count, expression_count;
+} NvrtcRecord;
 
 /* Then the name; and for each parameter a byte each for space and const, its name and its type. */
 typedef struct {

@@ -31,7 +31,7 @@ COMMON := $(filter-out common/command/main.c,$(wildcard common/*/*.c))
 READER := $(wildcard common/source/reader/*.c)
 SOURCES := $(READER) $(wildcard common/*/*.c $(APIS:%=%/*.c) $(APIS:%=%/*/*.c))
 NVRTC_RUNNER := $(if $(filter 11,$(WITH_CUDA)$(call toolkit_has,nvrtc.h)),$(BUILD)/lib/twinbench/run-nvrtc)
-SOURCES := $(filter-out $(if $(NVRTC_RUNNER),,cuda/nvrtc/%),$(SOURCES))
+SOURCES := $(filter-out $(if $(NVRTC_RUNNER),,cuda/nvrtc/main.c),$(SOURCES))
 TEST_SOURCES := $(wildcard tests/unit/*.c tests/device/*.c)
 SUPPORT := $(wildcard tests/support/*.c)
 KERNELS := $(sort $(basename $(notdir $(wildcard kernels/*.cl)))) dead_code.unoptimised

@@ -18,7 +18,7 @@ capture_objects = $(patsubst %.c,$(BUILD)/capture/%.o,$(wildcard $(1)/capture/*.
 
 .PHONY: capture
 programs: capture
-capture: $(call capture_libraries,$(CAPTURED))
+capture: $(call capture_libraries,$(CAPTURED) $(if $(filter cuda,$(CAPTURED)),nvrtc))
 	@rm -f $(call capture_libraries,$(filter-out $(CAPTURED),cuda opencl))
 
 $(BUILD)/capture/%.o: %.c $(BUILD)/configuration
@@ -27,6 +27,13 @@ $(BUILD)/capture/%.o: %.c $(BUILD)/configuration
 $(call capture_libraries,cuda opencl): $(BUILD)/lib/twinbench/capture/%.so: $$(call capture_objects,$$*)
 	$(STEP) $(CC) $(CAPTURE_CODE) $(LDFLAGS) -shared -Wl,--gc-sections,-Bsymbolic,-z,nodelete \
 	    -Wl,--as-needed -o $@ $^ $(CAPTURE_LIBS_$*) -ldl -lm
+
+# Its dlsym must end in a jump, whatever CFLAGS says.
+$(BUILD)/capture/cuda/nvrtc/watch.o: CAPTURE_CODE += -O2 -foptimize-sibling-calls
+$(call capture_libraries,nvrtc): $(patsubst %.c,$(BUILD)/capture/%.o,cuda/nvrtc/watch.c \
+                                     $(patsubst %,common/base/%.c,arena error text))
+	$(STEP) $(CC) $(CAPTURE_CODE) $(LDFLAGS) -shared -Wl,--gc-sections,-Bsymbolic,-z,nodelete \
+	    -Wl,--as-needed -o $@ $^ -ldl
 
 -include $(wildcard $(BUILD)/capture/*/*.d $(BUILD)/capture/*/*/*.d)
 include tests/programs/programs.mk

@@ -310,19 +310,19 @@ static void try_missed_macros(Round *round, Rebuild *best)
 
 static Rebuild first_that_compiles(Round *round, Source source)
 {
-    static const char *const FOR_WHOLE[] = {
-        "--extended-lambda --expt-relaxed-constexpr",
-        "--extended-lambda --expt-relaxed-constexpr -std=c++20"};
     source.only_reached = source.by_nvrtc = true;
     Rebuild best = rebuild_as_given(&source, round->wanted, round->arena);
     if (stops_at_error(&best))
         try_demanded_macros(round, &best);
     if (best.failure)
         try_missed_macros(round, &best);
+    if (!best.failure)
+        return best;
     source = best.source;
+    propose(round, with_flags(source, "-std=c++20", round->arena));
     source.only_reached = source.by_nvrtc = false; /* the cut may have lost something */
-    for (size_t i = 0; i < COUNT_OF(FOR_WHOLE) && best.failure; i++)
-        propose(round, with_flags(source, FOR_WHOLE[i], round->arena));
+    propose(round, source);
+    propose(round, with_flags(source, "-std=c++20", round->arena));
     run_round(round, NOT_REBUILT, &best);
     return best;
 }

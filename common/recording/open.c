@@ -78,6 +78,20 @@ static void summarise(Recording *recording, const LogHeader *header)
     memcpy(recording->features, header->features, sizeof recording->features);
 }
 
+/* A summary reads no other record. */
+static void note_first_refusal(Recording *recording, FileBytes log, uint64_t at)
+{
+    size_t text_at = sizeof(RecordHeader) + sizeof(NoteRecord) + sizeof NOTE_CALL_REFUSED;
+    if (!at || at % 8 || at > log.size || log.size - at <= text_at ||
+        notes_find(&recording->notes, NOTE_CALL_REFUSED))
+        return;
+    const RecordHeader *record = (const void *)((const char *)log.bytes + at);
+    size_t size = sizeof *record + (record->size_and_kind >> 8);
+    if (size > text_at && size <= log.size - at && record->check == record_check(record, at))
+        NOTE(recording, NOTE_REMARK, NOTE_CALL_REFUSED, "%.*s", (int)(size - text_at),
+             (const char *)record + text_at);
+}
+
 typedef enum { OPEN_SUMMARY, OPEN_FIRST, OPEN_PART } Opening;
 
 static Status read_folder(Recording *recording, Opening opening, Error *error)
@@ -112,6 +126,8 @@ static Status read_folder(Recording *recording, Opening opening, Error *error)
     }
     recording->unreplayable = why_unreplayable(recording, &headers);
     note_caveats(recording, &headers);
+    for (size_t i = 0; opening == OPEN_SUMMARY && i < headers.log_count; i++)
+        note_first_refusal(recording, logs[i], headers.logs[i].first_refusal);
     return STATUS_OK;
 }
 

@@ -33,6 +33,16 @@ static void read_parts(Reader *reader, Code *code, size_t count)
     table_place(&reader->part_totals, code->index + 1)->number = total;
 }
 
+static IncludedFile *read_files(Reader *reader, size_t count)
+{
+    IncludedFile *files = list_for(reader, count, sizeof(uint32_t), sizeof *files);
+    for (size_t i = 0; !reader->fault && i < count; i++) {
+        files[i].text = text_of(reader, take_number(reader), &(size_t){0});
+        files[i].name = take_string(reader);
+    }
+    return files;
+}
+
 void read_code(Reader *reader)
 {
     const CodeRecord *record = take(reader, sizeof *record);
@@ -45,12 +55,26 @@ void read_code(Reader *reader)
     read_parts(reader, &code, record->part_count);
     code.flags = take_string(reader);
     code.folder = take_string(reader);
-    code.headers = list_for(reader, record->header_count, sizeof(uint32_t), sizeof *code.headers);
-    while (!reader->fault && code.header_count < record->header_count) {
-        code.headers[code.header_count].text = text_of(reader, take_number(reader), &(size_t){0});
-        code.headers[code.header_count++].name = take_string(reader);
-    }
+    code.headers = read_files(reader, record->header_count);
+    code.header_count = reader->fault ? 0 : record->header_count;
     add_numbered(reader, RECORD_CODE, &code, sizeof code);
+}
+
+void read_nvrtc(Reader *reader)
+{
+    const NvrtcRecord *record = take(reader, sizeof *record);
+    Code *code = find_required(reader, RECORD_CODE, record->code);
+    const IncludedFile *program = read_files(reader, 1);
+    NvrtcInput input = {.headers = read_files(reader, record->header_count),
+                        .header_count = record->header_count};
+    while (!reader->fault && input.options.count < record->option_count)
+        strings_add(&input.options, reader->arena, take_string(reader));
+    while (!reader->fault && input.name_expressions.count < record->expression_count)
+        strings_add(&input.name_expressions, reader->arena, take_string(reader));
+    if (!require(reader, code && code->kind == CODE_CUBIN, UNKNOWN_TERM))
+        return;
+    input.program = *program;
+    code->nvrtc = arena_copy(reader->arena, &input, sizeof input);
 }
 
 void read_kernel(Reader *reader)

@@ -87,7 +87,7 @@ static Status read_records(Reader *reader, FileBytes file, Error *error)
         [RECORD_SNAPSHOTS] = read_snapshots, [RECORD_SPAN] = read_span,
         [RECORD_PAUSE] = read_pause,         [RECORD_VIEW] = read_view,
         [RECORD_RECEIPT] = read_receipt,     [RECORD_NOTE] = read_note,
-        [RECORD_SOURCE] = read_source};
+        [RECORD_SOURCE] = read_source,       [RECORD_NVRTC] = read_nvrtc};
     static const char FAILS[] = "fails its check";
     const char *log = file.bytes;
     size_t at = reader->layout->log_header, length = file.size;

@@ -75,6 +75,7 @@ void read_transfer(Reader *reader, Event *event);
 
 /* read_code.c */
 void read_code(Reader *reader);
+void read_nvrtc(Reader *reader);
 void read_kernel(Reader *reader);
 void read_call(Reader *reader);
 

@@ -93,14 +93,11 @@ Status snapshots_fill(const RecordOptions *options, Notes *notes, Arena *arena, 
     Notes found = {0};
     Status status = STATUS_OK;
     void (*on_file_limit)(int) = signal(SIGXFSZ, SIG_IGN); /* so that the write fails instead */
-    for (size_t part = 0, count = options->data_cap || notes; part < count && !status; part++) {
+    for (size_t part = 0, count = options->data_cap != 0; part < count && !status; part++) {
         Recording recording;
         status = recording_open_part(options->folder, part, &recording, error);
         count = recording.part_count;
-        const Note *refusal = notes_find(&recording.notes, NOTE_CALL_REFUSED);
-        if (refusal)
-            notes_add(&found, &own, NOTE_REMARK, NOTE_CALL_REFUSED, "%s", refusal->text);
-        if (status == STATUS_OK && recording.launch_count && options->data_cap)
+        if (status == STATUS_OK && recording.launch_count)
             status = fill_part(options, &recording, &found, &own, error);
         recording_release(&recording);
     }

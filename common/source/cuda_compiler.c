@@ -377,6 +377,10 @@ static Status compile(const Source *source, int architecture, Arena *arena, Comp
     TRY(source_on_disk(source, arena, &build.source, error));
     build.source.file_count = 0; /* so that the reader does not copy them again */
     build.flags = cuda_flags(&build.source, architecture, &build.arena);
+    if (source->is_rebuilt && !source->by_nvrtc) { /* these only allow more */
+        strings_add(&build.flags, &build.arena, "--extended-lambda");
+        strings_add(&build.flags, &build.arena, "--expt-relaxed-constexpr");
+    }
     Status status = find_code(&build, arena, compiled, error);
     scratch_close(&build.scratch);
     arena_release(&build.arena);

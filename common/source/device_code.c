@@ -271,11 +271,5 @@ Status device_code_of(const Source *source, Arena *arena, Source *reached, Error
     reached->files = files;
     reached->file_count = count;
     reached->self_contained = true;
-    if (cut.has_host_code) {
-        reached->flags = (Strings){0};
-        for (size_t i = 0; i <= source->flags.count; i++)
-            strings_add(&reached->flags, arena,
-                        i ? source->flags.items[i - 1] : "--extended-lambda");
-    }
     return STATUS_OK;
 }

@@ -210,6 +210,15 @@ void add_module(Call *call, CUcontext context, const CUpti_ModuleResourceData *l
 void forget_module(uint32_t id);
 void forget_modules(CUcontext context);
 
+/* nvrtc.c. The first three are for the calls that give the driver code. */
+
+void hand_over_image(Call *call);
+void hand_over_file(Call *call);
+void hand_over_part(Call *call);
+
+/* Does nothing unless NVRTC was seen to make the module that has these kernels. */
+void write_nvrtc_input(CapturedCode code, const Strings *kernels);
+
 /* launch.c */
 
 /* All that a launch asks for, with no pointer into the program's memory. */

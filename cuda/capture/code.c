@@ -1,5 +1,5 @@
-/* Modules, their variables and their kernels. CUDA loads compiled code, so a cubin is all there is
- * to keep, and the driver tells the parameters' sizes and no more. CUPTI shows a cubin without its
+/* Modules, their variables and their kernels. CUDA loads compiled code, so a cubin is all that it
+ * shows, and the driver tells the parameters' sizes and no more. CUPTI shows a cubin without its
  * module's handle, so the two are tied by the call that loaded it, or else by its names. */
 #include "capture.h"
 
@@ -39,6 +39,7 @@ void add_module(Call *call, CUcontext context, const CUpti_ModuleResourceData *l
     cubin_read_symbols(loaded->pCubin, loaded->cubinSize, &arena, &module->symbols);
     modules = module;
     log_unlock();
+    write_nvrtc_input(code, &module->symbols.kernels);
     capture_pause(build.record.end_ns);
     if (call && call->watched->kind == EVENT_SETUP)
         return;
@@ -325,9 +326,13 @@ static void got_function(Call *call)
 
 /* The last row is watched only for the modules that its calls may load. */
 const Watched CODE_CALLS[] = {
-    {"cuModuleLoad?(Data|DataEx|FatBinary)", EVENT_BUILD, .leave = got_module},
-    {"cuLibraryLoad@(Data|FromFile)", .kind = EVENT_BUILD},
-    {"cuLink@(AddData_v2|AddFile_v2|Complete)", .kind = EVENT_BUILD},
+    {"cuModuleLoad", EVENT_BUILD, got_module, .enter = hand_over_file},
+    {"cuModuleLoadData?(Ex)", EVENT_BUILD, got_module, .enter = hand_over_image},
+    {"cuModuleLoadFatBinary", EVENT_BUILD, .leave = got_module},
+    {"cuLibraryLoadFromFile", EVENT_BUILD, .enter = hand_over_file},
+    {"cuLibraryLoadData", EVENT_BUILD, .enter = hand_over_image},
+    {"cuLinkAddData_v2", EVENT_BUILD, .enter = hand_over_part},
+    {"cuLink@(AddFile_v2|Complete)", .kind = EVENT_BUILD},
     {"cuLibraryGetModule", EVENT_OTHER, .leave = got_module},
     {"cuModuleGetFunction", EVENT_OTHER, .leave = got_function},
     {"cuModuleGetGlobal_v2", EVENT_OTHER, .leave = found_variable},

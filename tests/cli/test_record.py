@@ -88,7 +88,12 @@ class Command(RecordingTest):
                 {"libc", "libm", "libdl", "libpthread", "libcupti"},
             )
             for line in self.alone("nm", "--dynamic", "--defined-only", library).splitlines():
-                self.assertRegex(line, r" (cl[A-Z]\w+|InitializeInjection|_\w+)$")
+                self.assertRegex(
+                    line,
+                    r" (nvrtc[A-Z]\w+|dlsym|twinbench_compilations|_\w+)$"
+                    if library.name == "nvrtc.so"
+                    else r" (cl[A-Z]\w+|InitializeInjection|_\w+)$",
+                )
 
 
 class Signals(RecordingTest):

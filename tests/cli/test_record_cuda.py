@@ -30,6 +30,19 @@ def symbols(listing, launch):
 class DriverCalls:
     """The same expectations for both drivers."""
 
+    def test_what_nvrtc_was_given_stays_with_the_module_that_came_of_it(self):
+        built = (BUILD / "lib/twinbench/capture/nvrtc.so", PROGRAMS / "nvrtc_cuda")
+        self.need(all(path.exists() for path in built), "gpu", "NVRTC and CUPTI")
+        for program, image in (("nvrtc_cuda", "ptx"), ("nvrtc_cuda_opened", "cubin")):
+            with self.subTest(program):
+                listing = self.compiling(PROGRAMS / program, image)
+                given = listing["kernels"][0]["nvrtc"]
+                self.assertEqual((listing["stdout"], given["name"]), ("10\n", "made.cu"))
+                self.assertIn("a[threadIdx.x] += SCALE * value;", given["text"])
+                self.assertEqual(given["headers"], {"scale.h": "#define SCALE FACTOR\n"})
+                self.assertEqual(given["options"][1:], ["-DFACTOR=1"])
+                self.assertEqual(given["name_expressions"], ["clear<3>"])
+
     def test_a_module_that_is_loaded_by_its_first_launch(self):
         listing = self.calls("library")
         (kernel,) = listing["kernels"]
@@ -149,6 +162,10 @@ class DriverCalls:
 
 
 class Simulated(DriverCalls, RecordingTest):
+    def compiling(self, program, image):
+        env = {"LD_LIBRARY_PATH": str(PROGRAMS / "simulated"), "CUDA_CACHE_DISABLE": "1"}
+        return self.record(program, image, "-arch=sm_80", env=env)
+
     def calls(self, *words, cubin="calls_kernels", env=None, **others):
         self.need((BUILD / "lib/twinbench/capture/cuda.so").exists(), "gpu", "CUPTI from CUDA 12.4")
         env = {"LD_LIBRARY_PATH": str(PROGRAMS / "simulated"), **(env or {})}
@@ -201,6 +218,12 @@ class Simulated(DriverCalls, RecordingTest):
 
 
 class OnGpu(DriverCalls, RecordingTest):
+    def compiling(self, program, image):
+        self.gpu_pair()
+        query = ("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader")
+        capability = self.alone(*query).split()[0].replace(".", "")
+        return self.record(program, image, f"-arch=sm_{capability}")
+
     def calls(self, *words, **others):
         self.gpu_pair()
         return self.record(

@@ -185,6 +185,24 @@ static json_t *resources(const Recording *of)
                      "unreplayable", of->unreplayable, "parts", NUMBER(of->part_count));
 }
 
+static json_t *words(const Strings *of)
+{
+    json_t *all = json_array();
+    for (size_t i = 0; i < of->count; i++)
+        json_array_append_new(all, json_string(of->items[i]));
+    return all;
+}
+
+static json_t *nvrtc(const NvrtcInput *of)
+{
+    json_t *headers = json_object();
+    for (size_t i = 0; i < of->header_count; i++)
+        json_object_set_new(headers, of->headers[i].name, json_string(of->headers[i].text));
+    return json_pack("{ss ss so so so}", "name", of->program.name, "text", of->program.text,
+                     "headers", headers, "options", words(&of->options), "name_expressions",
+                     words(&of->name_expressions));
+}
+
 static json_t *kernel(const RecordedKernel *of)
 {
     const Code *code = of->code;
@@ -194,10 +212,11 @@ static json_t *kernel(const RecordedKernel *of)
                               json_pack("[s?s?]", of->parameters[i].type, of->parameters[i].name));
     for (size_t i = 0; code && i < code->header_count; i++)
         json_object_set_new(headers, code->headers[i].name, json_string(code->headers[i].text));
-    return json_pack("{ss sI so so ss? so}", "name", of->name, "launches", NUMBER(of->launch_count),
-                     "parameters", parameters, "code",
+    return json_pack("{ss sI so so ss? so so*}", "name", of->name, "launches",
+                     NUMBER(of->launch_count), "parameters", parameters, "code",
                      hex(code ? code->bytes : NULL, code ? code->size : 0), "flags",
-                     code ? code->flags : NULL, "headers", headers);
+                     code ? code->flags : NULL, "headers", headers, "nvrtc",
+                     code && code->nvrtc ? nvrtc(code->nvrtc) : NULL);
 }
 
 static json_t *everything(Recording *of)

@@ -4,7 +4,8 @@ RECORDED := $(BUILD)/tests/programs
 RECORDED_opencl := solver_opencl calls_opencl kinds_opencl waits_opencl objects_opencl \
                    scripted_times.so call_trace.so
 RECORDED_cuda := solver_cuda solver_cuda_shared calls_cuda calls_kernels.cubin calls_kernels.ptx \
-                 kernels_MANAGED.cubin kernels_PRINTING.cubin ways_cuda ways_cuda_linked
+                 kernels_MANAGED.cubin kernels_PRINTING.cubin ways_cuda ways_cuda_linked \
+                 $(if $(NVRTC_RUNNER),nvrtc_cuda nvrtc_cuda_opened)
 RECORDED_NEEDS := $(wildcard tests/programs/*.h) $(BUILD)/configuration
 USERS_CC = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CFLAGS) $(LDFLAGS)
 USERS_NVCC = $(NVCC) -Wno-deprecated-gpu-targets -arch=$(OLDEST_GPU:compute_%=sm_%)
@@ -63,3 +64,9 @@ $(RECORDED)/simulated/libcuda.so.1: tests/programs/simulated_cuda.c $(RECORDED_N
 # It finds the real driver, unless LD_LIBRARY_PATH leads to the simulated one.
 $(RECORDED)/calls_cuda: tests/programs/calls_cuda.c $(RECORDED)/simulated/libcuda.so.1
 	$(STEP) $(USERS_CC) $(CUDA_CFLAGS) -o $@ $^
+
+$(RECORDED)/nvrtc_cuda: NVRTC := -lnvrtc
+$(RECORDED)/nvrtc_cuda_opened: NVRTC := -DOPENED='"libnvrtc.so"' -ldl
+$(RECORDED)/nvrtc_cuda $(RECORDED)/nvrtc_cuda_opened: tests/programs/nvrtc_cuda.c \
+        $(RECORDED)/simulated/libcuda.so.1
+	$(STEP) $(USERS_CC) $(CUDA_CFLAGS) -o $@ $^ $(CUDA_LDFLAGS) $(NVRTC)

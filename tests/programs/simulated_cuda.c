@@ -127,9 +127,12 @@ static void tell(CUpti_CallbackId id, CUpti_CallbackData *data, CUpti_ApiCallbac
     tell(CUPTI_DRIVER_TRACE_CBID_##name, &data, CUPTI_API_EXIT);                                   \
     return code
 
+/* PTX is compiled by reading the cubin that lies beside it. */
 static bool read_cubin(const char *path)
 {
-    FILE *file = fopen(path, "rb");
+    char beside[4096];
+    snprintf(beside, sizeof beside, "%s.cubin", path);
+    FILE *file = fopen(strstr(path, ".cubin") ? path : beside, "rb");
     cubin_size = file ? fread(cubin, 1, sizeof cubin, file) : 0;
     return file && fclose(file) == 0;
 }
@@ -194,6 +197,12 @@ CUresult cuInit(unsigned flags)
         subscribed(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
                    &(CUpti_ResourceData){0});
     return CUDA_SUCCESS;
+}
+
+/* NVRTC asks for the driver's cache. */
+CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
 }
 
 static CUresult parameter(CUfunction handle, bool as_kernel, size_t index, size_t *offset,

@@ -1,0 +1,233 @@
+#include "port/cuda_files.h"
+
+#include "base/files.h"
+#include "base/phrase.h"
+#include "source/includes.h"
+#include "source/parse.h"
+#include "source/user_files.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_ROOTS = 6, MOST_FOLDERS_UP = 4 };
+
+#define HEADER_ENDINGS ".h .hh .hpp .cuh .inc .inl .cu .cpp"
+
+Source search_source_at(const SourceSearch *search, const char *path)
+{
+    Source source = {
+        .path = path, .folder = path_folder(path, search->arena), .kernels = search->wanted.names};
+    strings_add(&source.flags, search->arena, search->architecture);
+    return source;
+}
+
+/* The folder in which that name leads to one of the known headers; or NULL. */
+static const char *folder_with(const SourceSearch *search, Include include)
+{
+    Label tail = label_printf("/%.*s", (int)include.length, include.name);
+    size_t length = strlen(tail.text);
+    if (include.is_angled && (access(label_printf("/usr/include%s", tail.text).text, F_OK) == 0 ||
+                              starts_with(tail.text, "/cuda")))
+        return NULL;
+    for (size_t i = 0; i < search->headers.count; i++) {
+        const char *path = search->headers.items[i];
+        if (strlen(path) > length && same_string(path + strlen(path) - length, tail.text))
+            return arena_copy(search->arena, path, strlen(path) - length);
+    }
+    return NULL;
+}
+
+/* A file with all that it includes, and the folders that the compiler needs for that. */
+typedef struct {
+    Strings files, folders;
+    bool names_kernel;
+} Unit;
+
+static bool has_word(const char *text, const char *word)
+{
+    for (const char *at = text; (at = strstr(at, word)); at++)
+        if (identifier_length(at) == strlen(word) &&
+            (at == text || (!isalnum((unsigned char)at[-1]) && at[-1] != '_')))
+            return true;
+    return false;
+}
+
+static Unit unit_of(const SourceSearch *search, const char *root)
+{
+    Arena *arena = search->arena;
+    Unit unit = {0};
+    strings_add(&unit.files, arena, root);
+    for (size_t i = 0; i < unit.files.count && i < MOST_HEADERS; i++) {
+        const char *text = file_text(unit.files.items[i], LARGEST_SOURCE, arena);
+        unit.names_kernel |= has_word(text, without_namespaces(search->plain));
+        for (Include include; include_next(&text, &include);) {
+            Strings places = include_places(include, unit.files.items[i], &unit.folders, arena);
+            const char *found = NULL, *folder;
+            for (size_t j = 0; j < places.count && !found; j++)
+                found = file_is_special(places.items[j]) ? NULL : path_real(places.items[j], arena);
+            if (!found && (folder = folder_with(search, include))) {
+                strings_add(&unit.folders, arena, folder);
+                found = arena_printf(arena, "%s/%.*s", folder, (int)include.length, include.name);
+            }
+            if (found && !strings_contain(&unit.files, found))
+                strings_add(&unit.files, arena, found);
+        }
+    }
+    return unit;
+}
+
+static Source source_of(const SourceSearch *search, const Unit *unit)
+{
+    Source source = search_source_at(search, unit->files.items[0]);
+    for (size_t i = 0; i < unit->folders.count; i++)
+        strings_printf(&source.flags, search->arena, "-I%s", unit->folders.items[i]);
+    return source;
+}
+
+static bool defines_kernel(const SourceSearch *search, const Unit *unit)
+{
+    Source source = source_of(search, unit);
+    Parsed parsed = {0};
+    if (unit->names_kernel)
+        source_parse(&source, API_CUDA, search->arena, &parsed, &(Error){""});
+    bool found = false;
+    for (size_t i = 0; i < parsed.declaration_count; i++)
+        found |= parsed.declarations[i].kind == DECLARES_KERNEL &&
+                 same_string(parsed.declarations[i].name, search->plain);
+    return found;
+}
+
+static void try_unit(SourceSearch *search, const Unit *unit)
+{
+    Arena *arena = search->arena;
+    Source source = source_of(search, unit);
+    const char *key =
+        arena_printf(arena, "%s %s", source.path, strings_join(&source.flags, " ", arena));
+    if (!search->best.distance || !unit->names_kernel || strings_contain(&search->tried, key) ||
+        search->tried.count == MOST_ROOTS)
+        return;
+    strings_add(&search->tried, arena, key);
+    Rebuild made = rebuild_with_flags(&source, &search->wanted, search->deadline_ns, arena);
+    if (made.distance < search->best.distance || !search->best.source.path) {
+        search->best = made;
+        search->plainest = source;
+    }
+}
+
+/* A file that only declares the kernel, or hides it behind a macro, comes last. */
+static void try_roots(SourceSearch *search, const Strings *roots)
+{
+    for (int is_last = 0; is_last < 2; is_last++)
+        for (size_t i = 0; i < roots->count && search->best.distance; i++) {
+            Unit unit = unit_of(search, roots->items[i]);
+            if (is_last ? search->best.distance == NOT_REBUILT : defines_kernel(search, &unit))
+                try_unit(search, &unit);
+        }
+}
+
+/* A file of kernels may rely on what its includer defines first. */
+static void try_includers(SourceSearch *search, const char *path)
+{
+    Strings near = {0};
+    user_files_under(path_folder(path, search->arena), ".cu", &near, search->arena);
+    for (size_t i = 0; i < near.count && search->best.distance; i++) {
+        Unit unit = unit_of(search, near.items[i]);
+        if (strings_contain(&unit.files, path))
+            try_unit(search, &unit);
+    }
+}
+
+/* Headers that nobody named are often in a folder beside one of the file's parents. */
+static void add_far_headers(SourceSearch *search, const char *path)
+{
+    const char *folder = path_folder(path, search->arena);
+    for (size_t up = 0; up < MOST_FOLDERS_UP && strchr(folder + 1, '/'); up++) {
+        user_files_under(folder, HEADER_ENDINGS, &search->headers, search->arena);
+        folder = path_folder(folder, search->arena);
+    }
+}
+
+/* Device code seldom needs the far headers, but the host code around a lambda does. */
+static void try_files(SourceSearch *search, const Strings *roots)
+{
+    for (size_t i = 0; search->has_lambda && i < roots->count && i < MOST_ROOTS; i++)
+        add_far_headers(search, roots->items[i]);
+    try_roots(search, roots);
+    if (search->best.source.path && search->best.distance)
+        try_includers(search, search->best.source.path);
+    if (search->best.source.path && search->best.distance) {
+        add_far_headers(search, search->best.source.path);
+        Unit unit = unit_of(search, search->best.source.path);
+        try_unit(search, &unit);
+    }
+}
+
+/* Each folder gives its .cu files, and each file's folder its headers. */
+static Strings roots_among(SourceSearch *search, const Strings *paths)
+{
+    Arena *arena = search->arena;
+    Strings roots = {0}, folders = {0};
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = path_real(paths->items[i], arena);
+        if (!path || same_string(strrchr(path, '.'), ".cl"))
+            continue;
+        const char *folder = file_is_special(path) ? path : path_folder(path, arena);
+        if (folder == path)
+            user_files_under(path, ".cu", &roots, arena);
+        else
+            strings_add(&roots, arena, path);
+        if (!strings_contain(&folders, folder))
+            user_files_under(folder, HEADER_ENDINGS, &search->headers, arena);
+        strings_add(&folders, arena, folder);
+    }
+    return roots;
+}
+
+/* The toolkit's own headers are among them. */
+static Strings files_of_lines(const SourceSearch *search)
+{
+    Arena *arena = search->arena;
+    Strings named = cubin_source_files(search->code->bytes, search->code->size, arena), own = {0};
+    for (size_t i = 0; i < named.count; i++) {
+        const char *path = path_join(search->code->folder, named.items[i], arena);
+        if (!file_is_special(path) &&
+            has_word(file_text(path, LARGEST_SOURCE, arena), without_namespaces(search->plain)))
+            strings_add(&own, arena, path);
+    }
+    return own;
+}
+
+/* Nobody said that these are the program's, so only one file may define the kernel, and it must
+ * rebuild to the same machine code. */
+static void try_recorded_folder(SourceSearch *search)
+{
+    enum { MOST_FILES = 64 };
+    Strings near = {0};
+    user_files_under(search->code->folder, ".cu", &near, search->arena);
+    Unit only = {0};
+    for (size_t i = 0; i < near.count && near.count <= MOST_FILES; i++) {
+        Unit unit = unit_of(search, near.items[i]);
+        if (!defines_kernel(search, &unit) || strings_contain(&only.files, near.items[i]))
+            continue;
+        if (only.files.count && !strings_contain(&unit.files, only.files.items[0]))
+            return;
+        only = unit;
+    }
+    if (only.files.count)
+        try_unit(search, &only);
+    if (search->best.distance)
+        search->best = (Rebuild){.distance = NOT_REBUILT};
+}
+
+void search_files(SourceSearch *search, const Strings *given)
+{
+    Strings lined = files_of_lines(search), roots = roots_among(search, given);
+    try_files(search, &roots);
+    if (search->best.distance) {
+        roots = roots_among(search, &lined);
+        try_files(search, &roots);
+    }
+    if (!search->tried.count)
+        try_recorded_folder(search);
+}
