@@ -182,8 +182,8 @@ Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel
         TRY(hold_files(&search.best.source, arena, error));
     }
     const char *origin = code->nvrtc ? "the text that it gave to NVRTC" : search.best.source.path;
-    *found =
-        (CudaSource){search.best.source, *search.wanted.names.items, origin, !search.best.distance};
+    *found = (CudaSource){search.best.source, *search.wanted.names.items, origin,
+                          !search.best.distance && !search.wanted.codes->calls_elsewhere};
     return STATUS_OK;
 }
 

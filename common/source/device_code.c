@@ -119,9 +119,20 @@ static bool names_kept(const Cut *cut, Span tokens)
     return false;
 }
 
-/* What the reader gives no declaration for: prototypes, instantiations and `using`. */
+static bool kept_code_has(const Cut *cut, const char *word)
+{
+    for (size_t i = 0; i < cut->parsed.tokens.count; i++)
+        if (cut->is_kept_token[i] && span_is(cut->parsed.tokens, i, word))
+            return true;
+    return false;
+}
+
+/* What the reader gives no declaration for: prototypes, instantiations, and other names for a
+ * namespace that it did not see. */
 static bool is_needed_anyway(const Cut *cut, Span item)
 {
+    if (span_is(item, 0, "namespace"))
+        return kept_code_has(cut, span_at(item, 1));
     if (span_is(item, 0, "using") && span_is(item, 1, "namespace"))
         return !token_among(span_at(item, 2), "std thrust") || cut->uses_library;
     if (span_has(item, "{") || !names_kept(cut, span_until(item, "(")))

@@ -128,6 +128,7 @@ static void count_kinds(MachineCode *code)
     code->doubles = (size_t)of[DADD] + of[DMUL] + of[DFMA];
     code->global_loads = of[LDG];
     code->shared_accesses = (size_t)of[LDS] + of[STS];
+    code->calls_elsewhere = of[CALL_ABSOLUTE] > 0;
     code->barriers = of[BAR];
     code->shuffles = of[SHFL];
     for (size_t i = 0; i < COUNT_OF(ATOMICS); i++)
@@ -274,11 +275,10 @@ Strings machine_code_flags(const MachineCode *code, Arena *arena)
     return flags;
 }
 
-/* A function that is called by its address is elsewhere, so the hash says nothing about it. */
 size_t machine_code_distance(const MachineCode *a, const MachineCode *b)
 {
-    size_t distance = a->hash != b->hash || a->registers != b->registers ||
-                      a->architecture != b->architecture || a->opcodes[CALL_ABSOLUTE];
+    size_t distance =
+        a->hash != b->hash || a->registers != b->registers || a->architecture != b->architecture;
     for (size_t i = 0; i < OPCODE_COUNT; i++)
         distance += (size_t)llabs((long long)a->opcodes[i] - b->opcodes[i]);
     return distance + (a->flushes != b->flushes);

@@ -26,7 +26,8 @@ typedef struct {
     size_t global_loads, read_only_loads;  /* the second are among the first */
     size_t loop_loads;                     /* the most global loads in one innermost loop */
     size_t shared_accesses, barriers, shuffles, atomics;
-    Seen flushes;                        /* subnormal floats to zero */
+    bool calls_elsewhere; /* a function that the hash does not cover, as under -G or -rdc */
+    Seen flushes;         /* subnormal floats to zero */
     Seen divides_exactly, roots_exactly; /* of floats */
     Seen fuses;                          /* a multiplication and an addition */
     uint32_t opcodes[OPCODE_COUNT];      /* how often each occurs */
@@ -39,8 +40,7 @@ bool machine_code_read(Binary cubin, const char *kernel, MachineCode *code);
  * --use_fast_math and never that flag, since a source may call __sinf itself. */
 Strings machine_code_flags(const MachineCode *code, Arena *arena);
 
-/* Zero only for kernels that are known to be the same. It grows with the instructions that differ.
- */
+/* Zero only for the same instructions. It grows with the number that differ. */
 size_t machine_code_distance(const MachineCode *a, const MachineCode *b);
 
 #endif

@@ -182,6 +182,8 @@ LineOrigins user_files_trace(const char *text, const Strings *given, const char 
         try_folder(&search, given->items[i], 0);
     if (folder && *folder)
         try_folder(&search, folder, MOST_ENTRIES);
+    if (!search.count)
+        try_folder(&search, ".", 0);
     if (search.count)
         qsort(search.pieces, search.count, sizeof *search.pieces, compare_pieces);
 

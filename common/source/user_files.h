@@ -17,7 +17,8 @@ typedef struct {
     size_t count;
 } LineOrigins;
 
-/* Looks in the files and folders of `given`, and then under `folder`, which may be NULL. A line has
+/* Looks in the files and folders of `given`, and then under `folder`, which may be NULL; and if
+ * those have nothing, under the working folder. A line has
  * an origin only where the text holds all of a file, or all of one of its raw or triple-quoted
  * strings. The longest wins. Of equal ones the nearest does, and none if several are as near. */
 LineOrigins user_files_trace(const char *text, const Strings *given, const char *folder,
