@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "source/device_code.h"
 #include "source/files.h"
+#include "source/files_read.h"
 #include "source/includes.h"
 #include "source/parse.h"
 #include "source/reflection.h"
@@ -53,8 +54,7 @@ typedef struct {
     Strings words;       /* of the flags and the environment: any may name a file or a folder */
     const char *wrapper; /* the text that includes the user's file */
     Scratch scratch;
-    Strings files; /* all that nvcc read */
-    Strings own;   /* those that are neither the system's nor the toolkit's */
+    FilesRead read;
     Parsed parsed; /* once a warning needs it */
 } Build;
 
@@ -225,30 +225,6 @@ static Status run_compiler(Build *build, const char **log, Error *error)
                             log_from_first_error(*log));
 }
 
-/* The preprocessor's output has lines of the form # LINE "FILE" FLAGS, where the flag 1 enters a
- * file, and 3 marks it as the system's. */
-static void find_files(Build *build, const char *preprocessed)
-{
-    Arena *arena = &build->arena;
-    const char *toolkit = NULL;
-    for (const char *at = preprocessed; (at = strstr(at, "\n# ")) && (at = strchr(at, '"'));) {
-        Text name = {0};
-        for (at++; *at && *at != '"'; at++) {
-            at += at[0] == '\\' && at[1];
-            text_append(&name, at, 1);
-        }
-        const char *path = path_join(build->source.folder, text_finish(&name, arena), arena);
-        if (!toolkit && same_string(path_name(path), "cuda_runtime.h"))
-            toolkit = arena_copy(arena, path, (size_t)(path_name(path) - path));
-        if (!starts_with(at, "\" 1") || *path_name(path) == '<' ||
-            strings_contain(&build->files, path))
-            continue;
-        strings_add(&build->files, arena, path);
-        if (!memchr(at, '3', strcspn(at, "\n")) && !(toolkit && starts_with(path, toolkit)))
-            strings_add(&build->own, arena, path);
-    }
-}
-
 /* Whether the line is in a declaration that the kernels do not use, and that is not __device__. */
 static bool is_host_code(Build *build, const char *path, size_t line)
 {
@@ -278,55 +254,9 @@ static bool is_shown(const Warning *warning, void *context)
     Build *build = context;
     const char *path = path_join(build->source.folder, warning->file, &build->arena);
     return warning->number != NEVER_REFERENCED && warning->number != NEVER_USED &&
-           strings_contain(&build->own, path) &&
+           strings_contain(&build->read.own, path) &&
            (strstr(warning->message, "redefined") || strstr(warning->message, "#warning") ||
             !is_host_code(build, path, warning->line));
-}
-
-static void add_once(Strings *paths, Arena *arena, const char *path)
-{
-    if (!strings_contain(paths, path))
-        strings_add(paths, arena, path);
-}
-
-/* Adds every place under `folder` where a new file could be found instead of one that was read.
- * A header is included by some tail of its path. Each place is cut off after its first missing
- * part, which many then share. */
-static void add_shadows(Build *build, const char *folder, Strings *paths)
-{
-    for (size_t i = 0; i < build->files.count; i++)
-        for (const char *tail = build->files.items[i]; (tail = strchr(tail, '/')); tail++) {
-            char *path = arena_printf(&build->arena, "%s%s", folder, tail);
-            for (char *slash = path + strlen(folder); slash; slash = strchr(slash + 1, '/')) {
-                *slash = '\0';
-                if (!file_is_special(path)) /* it is no folder */
-                    break;
-                *slash = '/';
-            }
-            add_once(paths, &build->arena, path);
-        }
-}
-
-/* The files that were read, and the places where a new one would be read. */
-static Strings find_inputs(Build *build)
-{
-    Arena *arena = &build->arena;
-    Strings paths = {0}, folders = {0};
-    for (size_t i = 0; i < build->words.count; i++)
-        add_once(&folders, arena, path_join(build->source.folder, build->words.items[i], arena));
-    for (size_t i = 0; i < build->own.count; i++)
-        strings_add(&paths, arena, build->own.items[i]);
-    Strings missing = {0};
-    includes_follow(&paths, &folders, &missing, arena);
-    for (size_t i = 0; i < missing.count; i++)
-        strings_add(&paths, arena, missing.items[i]);
-    for (size_t i = 0; i < build->files.count; i++)
-        add_once(&paths, arena, build->files.items[i]);
-    for (size_t i = 0; i < build->own.count; i++)
-        add_once(&folders, arena, path_folder(build->own.items[i], arena));
-    for (size_t i = 0; i < folders.count; i++)
-        add_shadows(build, folders.items[i], &paths);
-    return paths;
 }
 
 /* NVRTC leaves no preprocessed text, so its headers are found by their names. */
@@ -334,11 +264,12 @@ static Status note_files(Build *build, Compiled *compiled, Arena *arena, Error *
 {
     const char *text = "";
     if (build->source.by_nvrtc)
-        strings_add(&build->own, &build->arena, build->source.path);
+        strings_add(&build->read.own, &build->arena, build->source.path);
     else
         TRY(read_product(build, ".cpp1.ii", &build->arena, &text, &(size_t){0}, error));
-    find_files(build, text);
-    compiled->files_hash = files_hash(&build->own);
+    build->read.folder = build->source.folder;
+    files_read_add(&build->read, text, &build->arena);
+    compiled->files_hash = files_hash(&build->read.own);
     for (size_t i = 0; i < COUNT_OF(RENAMES); i++)
         if (strstr(text, label_printf("(((%s)))", RENAMES[i][1]).text))
             notes_add(&compiled->notes, arena, NOTE_REMARK, "retired-call",
@@ -364,8 +295,8 @@ static Status find_code(Build *build, Arena *arena, Compiled *compiled, Error *e
     compiled->binary = cubin;
     if (!build->source.only_reached) /* whose paths are not the user's */
         warnings_note(log, "nvcc", is_shown, build, &compiled->notes, arena);
-    build_cache_write(cache, key,
-                      &(BuildInputs){find_inputs(build), in_scratch(build, "kernel.cu")}, compiled);
+    Strings inputs = files_read_inputs(&build->read, &build->words, &build->arena);
+    build_cache_write(cache, key, &(BuildInputs){inputs, in_scratch(build, "kernel.cu")}, compiled);
     return STATUS_OK;
 }
 
