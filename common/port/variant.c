@@ -79,8 +79,7 @@ static Status refuse_results(const ProgramResult *program, size_t side, Error *e
     const ProgramDivergence *found = &program->divergence;
     if (program->outcome == RESULTS_UNKNOWN)
         return FAIL(error, STATUS_UNDECIDED,
-                    "the whole program's results could not be checked with it (%s)",
-                    program->reasons.count ? program->reasons.items->code : "unknown");
+                    "the whole program's results could not be shown to stay the same");
     if (!found->launches[side] || !found->kernels[side])
         return FAIL(error, STATUS_CHECK, "the whole program's results change with it");
     return FAIL(error, STATUS_CHECK,

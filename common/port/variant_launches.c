@@ -16,7 +16,7 @@ typedef struct {
     ChangeTerms terms;
     bool follows_partner; /* the fix gave the launch its partner's number of items */
     bool has_geometry;    /* already, from the fix of another kernel with the same sizes */
-    bool adds_restrict;
+    bool adds_restrict, leaves_host;
     bool sizes_vary;
 } Relaunch;
 
@@ -110,6 +110,11 @@ static Status change_launch(Relaunch *relaunch, RecordedLaunch *launch, Error *e
         arena_copy(arena, call->arguments, call->argument_count * sizeof *call->arguments);
     for (size_t i = 0; i < call->argument_count; i++)
         TRY(change_argument(relaunch, i, &call->arguments[i], error));
+    for (size_t i = 0; relaunch->leaves_host && i < call_name_count(call); i++) {
+        Allocation *own = (Allocation *)call_names(call, i);
+        if (own && own->kind == ALLOCATION_HOST) /* so it is on the device, and still received */
+            own->kind = ALLOCATION_MANAGED;
+    }
     launch->call = call;
     return relaunch->adds_restrict ? check_aliases(relaunch, call, error) : STATUS_OK;
 }
@@ -120,6 +125,14 @@ static size_t count_restrict(const Source *source)
     for (size_t i = 0; i < source->file_count; i++)
         for (const char *at = source->files[i].text; (at = strstr(at, "restrict")); at++)
             count++;
+    return count;
+}
+
+static size_t count_on_host(const Side *side)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < side->buffer_count; i++)
+        count += memory_is_on_host(side->buffers[i].memory);
     return count;
 }
 
@@ -153,6 +166,7 @@ static Relaunch relaunch_for(Variant *variant, const LaunchFix *fix)
             before->call.launch.shared_bytes == after->call.launch.shared_bytes &&
             same_launch(&variant->recording->launches[fix->launch - 1]->launch.call->launch,
                         &after->call.launch),
+        .leaves_host = count_on_host(&fix->fix->after) < count_on_host(&fix->fix->before),
         .adds_restrict = count_restrict(after->source) > count_restrict(before->source)};
 }
 
@@ -240,6 +254,8 @@ Status variant_relaunch(Variant *variant, LaunchFix *fix, Error *error)
     bool is_renamed = !same_string(relaunch.before->kernel, relaunch.after->kernel);
     if (changes_types(relaunch.before, relaunch.after))
         return FAIL(error, STATUS_CHECK, "it changes the types that the host passes");
+    if (relaunch.leaves_host && count_on_host(&fix->fix->after))
+        return FAIL(error, STATUS_CHECK, "it moves only some of the kernel's pinned buffers");
     if (is_renamed)
         rename_instance(variant, instance, relaunch.after->kernel);
     for (size_t i = 0; i < kernel->launch_count; i++) {

@@ -70,10 +70,6 @@ typedef struct {
     Arena arena;
 } Reach;
 
-/* One of the allocations that a call names, or NULL; `index` is below call_name_count. */
-const Allocation *call_names(const RecordedCall *call, size_t index);
-size_t call_name_count(const RecordedCall *call);
-
 void reach_add_named(Reach *reach, const RecordedCall *call);
 /* Adds what the bytes of an allocation point to. Returns whether they hold any address. */
 bool reach_add_pointees(Reach *reach, const Replay *replay, const Allocation *allocation,

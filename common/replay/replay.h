@@ -95,6 +95,10 @@ typedef struct {
     size_t count;
 } Allocations;
 
+/* One of the allocations that a call names, or NULL; `index` is below call_name_count. */
+const Allocation *call_names(const RecordedCall *call, size_t index);
+size_t call_name_count(const RecordedCall *call);
+
 /* Those that the call names, each once. */
 Allocations replay_named(const RecordedCall *call, Arena *arena);
 

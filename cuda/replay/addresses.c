@@ -109,23 +109,61 @@ static Granules granules_of(const Playback *playback, const Allocation *allocati
                       (offset + allocation->size - 1) / playback->granule_bytes + 1};
 }
 
-/* The mapping holds the memory, so its handle can go at once. */
-static CUresult map_chunk(const Playback *playback, CUdeviceptr address, size_t size)
+/* A kernel reaches pinned memory over the bus, and takes its time for that. Pinned memory that only
+ * transfers use may as well be the device's, which is quicker to make. */
+void playback_plan_host_memory(Playback *playback)
 {
+    const Recording *recording = playback->recording;
+    bool has_any = false;
+    for (size_t i = 0; i < recording->allocation_count; i++)
+        has_any |= recording->allocations[i]->kind == ALLOCATION_HOST;
+    has_any &= getenv("TWINBENCH_ON_HOST") != NULL;
+    for (size_t i = 0; has_any && i < recording->launch_count; i++) {
+        const RecordedCall *call = recording_visit(recording, recording->launches[i])->launch.call;
+        for (size_t j = 0; j < call_name_count(call); j++) {
+            const Allocation *own = call_names(call, j);
+            if (!own || own->kind != ALLOCATION_HOST || !is_mapped_memory(playback, own))
+                continue;
+            Granules range = granules_of(playback, own);
+            range.reservation->granules[range.first].is_for_host = true;
+            range.reservation->granules[range.end - 1].is_for_host = true;
+        }
+    }
+}
+
+static bool is_for_host(const Allocation *allocation, Granules range)
+{
+    return allocation->kind == ALLOCATION_HOST &&
+           (range.reservation->granules[range.first].is_for_host ||
+            range.reservation->granules[range.end - 1].is_for_host);
+}
+
+/* The mapping holds the memory, so its handle can go at once. */
+static CUresult map_chunk(const Playback *playback, CUdeviceptr address, size_t size, bool on_host)
+{
+    enum { LOCATION_HOST_NUMA = 3, HOST_NUMA_ID = 134 }; /* from CUDA 12.2 on */
     CUmemAllocationProp properties = properties_of(playback);
-    CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUmemAccessDesc access[2] = {{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}};
+    int node = 0;
+    if (on_host) {
+        cuDeviceGetAttribute(&node, (CUdevice_attribute)HOST_NUMA_ID, playback->device->ordinal);
+        properties.location.type = (CUmemLocationType)LOCATION_HOST_NUMA;
+        properties.location.id = node < 0 ? 0 : node;
+        access[1] = (CUmemAccessDesc){properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    }
     CUmemGenericAllocationHandle handle;
     CUresult code = cuMemCreate(&handle, size, &properties, 0);
     if (code != CUDA_SUCCESS)
         return code;
     code = cuMemMap(address, size, 0, handle, 0);
     cuMemRelease(handle);
-    if (code == CUDA_SUCCESS && (code = cuMemSetAccess(address, size, &access, 1)) != CUDA_SUCCESS)
+    if (code == CUDA_SUCCESS &&
+        (code = cuMemSetAccess(address, size, access, on_host ? 2 : 1)) != CUDA_SUCCESS)
         cuMemUnmap(address, size);
     return code;
 }
 
-static CUresult map_gaps(Playback *playback, Granules range)
+static CUresult map_gaps(Playback *playback, Granules range, bool on_host)
 {
     const size_t bytes = playback->granule_bytes;
     const size_t share = (range.end - range.first) / CHUNKS_PER_ALLOCATION;
@@ -137,7 +175,8 @@ static CUresult map_gaps(Playback *playback, Granules range)
             count++;
         if (!count)
             continue;
-        CUresult code = map_chunk(playback, range.reservation->live + at * bytes, count * bytes);
+        CUresult code =
+            map_chunk(playback, range.reservation->live + at * bytes, count * bytes, on_host);
         if (code != CUDA_SUCCESS)
             return code;
         granules[at].chunk_granules = count;
@@ -173,7 +212,7 @@ static void unmap_chunks(Playback *playback, const Reservation *reservation, boo
             continue;
         cuMemUnmap(reservation->live + at * bytes, count * bytes);
         for (size_t i = 0; i < count; i++)
-            chunk[i] = (Granule){0};
+            chunk[i] = (Granule){.is_for_host = chunk[i].is_for_host};
     }
 }
 
@@ -208,7 +247,9 @@ Status playback_map(Playback *playback, const Allocation *allocation, CUdevicept
                     allocation->index + 1);
     Granules range = granules_of(playback, allocation);
     count_users(playback, range, true);
-    CUresult code = map_gaps(playback, range);
+    CUresult code = map_gaps(playback, range, is_for_host(allocation, range));
+    if (code != CUDA_SUCCESS && is_for_host(allocation, range)) /* as under an older driver */
+        code = map_gaps(playback, range, false);
     *address = range.reservation->live + (allocation->address - range.reservation->recorded);
     if (code == CUDA_SUCCESS)
         return STATUS_OK;
@@ -220,8 +261,11 @@ Status playback_map(Playback *playback, const Allocation *allocation, CUdevicept
 
 void playback_unmap(Playback *playback, const Allocation *allocation)
 {
-    count_users(playback, granules_of(playback, allocation), false);
-    if (playback->idle_bytes > playback->device_bytes / IDLE_SHARE)
+    Granules range = granules_of(playback, allocation);
+    count_users(playback, range, false);
+    /* The next allocation at that address may be the device's. */
+    if (is_for_host(allocation, range) ||
+        playback->idle_bytes > playback->device_bytes / IDLE_SHARE)
         playback_free_idle(playback);
 }
 

@@ -1,5 +1,5 @@
-/* Allocations. Kernels know memory by its address, so pinned and managed memory become the device's
- * own at the same address. A variable lies where its module is loaded. */
+/* Allocations. Kernels know memory by its address, so pinned and managed memory are made
+ * anew at the same address. A variable lies where its module is loaded. */
 #include "playback.h"
 
 static Status create(Playback *playback, const Allocation *allocation, LiveMemory *live,

@@ -6,10 +6,12 @@
 
 #include "replay/box.h"
 #include "replay/live_code.h"
+#include "replay/replay.h"
 
 /* Memory is mapped in chunks of whole granules, which neighbouring allocations may share. */
 typedef struct {
     bool is_mapped;
+    bool is_for_host;        /* pinned memory that a kernel reaches begins or ends in it */
     uint32_t chunk_granules; /* in the first granule of a chunk; otherwise 0 */
     uint32_t users;          /* the live allocations that reach into it */
 } Granule;
@@ -70,6 +72,7 @@ struct Playback {
 
 /* addresses.c, which has no twin. */
 Status playback_reserve(Playback *playback, Error *error);
+void playback_plan_host_memory(Playback *playback);
 Status playback_map(Playback *playback, const Allocation *allocation, CUdeviceptr *address,
                     Error *error);
 void playback_unmap(Playback *playback, const Allocation *allocation);

@@ -24,6 +24,7 @@ static Status playback_open(Device *device, const Recording *recording, Playback
                            device->ordinal);
     playback->reads_host_late = is_late;
     TRY(playback_reserve(playback, error)); /* before the driver gives those addresses away */
+    playback_plan_host_memory(playback);
     return playback_set_limits(playback, error);
 }
 
