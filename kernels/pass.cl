@@ -26,18 +26,3 @@ RULE void run(Rule compiled, global const char *a, global const char *b, global 
         run(rule, a, b, out, (global const size_t *)offsets, tallies, pass, shares);               \
     }
 EACH_COMPILED_RULE(KERNEL)
-
-/* Appends each group's share of a hash to that group's row. */
-kernel void log_hash(global const char *a, global ulong *rows, global uint *cursors, ulong size)
-{
-    local ulong shares[PASS_GROUP_SIZE];
-    uint id = get_local_id(0), row = get_group_id(0);
-    shares[id] = hash_share(a, size, get_global_id(0), get_global_size(0));
-    for (uint apart = get_local_size(0) / 2; apart > 0; apart /= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (id < apart)
-            shares[id] += shares[id + apart];
-    }
-    if (id == 0)
-        rows[cursors[row]++ % HASH_LOG_LENGTH * HASH_LOG_ROWS + row] = shares[0];
-}

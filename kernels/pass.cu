@@ -26,18 +26,3 @@ RULE void run(Rule compiled, const char *a, const char *b, char *out, const size
         run(rule, a, b, out, offsets, tallies, pass, shares);                                      \
     }
 EACH_COMPILED_RULE(KERNEL)
-
-/* Appends each block's share of a hash to that block's row. */
-extern "C" __global__ void log_hash(const char *a, uint64_t *rows, uint32_t *cursors, uint64_t size)
-{
-    __shared__ uint64_t shares[PASS_GROUP_SIZE];
-    unsigned id = threadIdx.x, row = blockIdx.x;
-    shares[id] = hash_share(a, size, (size_t)row * blockDim.x + id, (size_t)gridDim.x * blockDim.x);
-    for (unsigned apart = blockDim.x / 2; apart > 0; apart /= 2) {
-        __syncthreads();
-        if (id < apart)
-            shares[id] += shares[id + apart];
-    }
-    if (id == 0)
-        rows[cursors[row]++ % HASH_LOG_LENGTH * HASH_LOG_ROWS + row] = shares[0];
-}

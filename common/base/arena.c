@@ -35,8 +35,22 @@ void *reallocate(void *memory, size_t count, size_t size)
     return moved;
 }
 
+void *pool_take(Pool *pool, size_t size)
+{
+    enum { CACHE_LINE = 64 };
+    size_t start =
+        pool->used + -pool->used % (size < CACHE_LINE ? alignof(max_align_t) : CACHE_LINE);
+    if (start > pool->size || size > pool->size - start)
+        return NULL;
+    pool->used = start + size;
+    return (char *)pool + start;
+}
+
 void *arena_allocate(Arena *arena, size_t count, size_t size)
 {
+    void *pooled = arena->pool ? pool_take(arena->pool, product(count, size)) : NULL;
+    if (pooled)
+        return pooled;
     struct ArenaBlock *block = calloc(1, sizeof *block + product(count, size));
     if (!block)
         memory_exhausted();

@@ -11,9 +11,18 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+/* The start of `size` zeroed bytes, such as those that two processes share. `used` counts it too.
+ */
+typedef struct {
+    size_t size, used;
+} Pool;
+
+void *pool_take(Pool *pool, size_t size); /* or NULL, if it is full */
+
 /* Ready for use when zeroed. */
 typedef struct {
-    struct ArenaBlock *blocks;
+    struct ArenaBlock *blocks; /* NULL while all that it holds is in the pool */
+    Pool *pool;                /* or NULL. It is used until it is full, and outlasts the arena */
 } Arena;
 
 void *arena_allocate(Arena *arena, size_t count, size_t size);  /* zeroed */

@@ -151,6 +151,7 @@ static Status time_kernels(Request *request, Error *error)
     if (!option_value(request->arguments, "max-time") && !options.rule.samples)
         options.rule.budget_ns = DIFF_TIMING_BUDGET_NS;
     request->port.timing = options;
+    options.worker = &request->diffing.lockstep.worker;
     return diff_time(&request->diffing.diff, &options, &request->result, error);
 }
 
@@ -207,6 +208,7 @@ static Status compare_part(void *context, Error *error)
     runs_show_printed(&request->runs, program, arena);
     if (request->replays)
         TRY(time_kernels(request, error));
+    replay_worker_release(&lockstep->worker);
     diff_conclude(diff->recordings, program);
     TRY(diff->status);
     return request->port.budget_ns > 0 ? explain(request, error) : STATUS_OK;

@@ -66,9 +66,7 @@ Status pass_on_host(Pass pass, Operands operands, Tally *tally, Error *error)
         status = parallel_for(pass.count, pass.rule == RULE_FLAG ? HOST_GRAIN / 64 : HOST_GRAIN,
                               run_on_thread, &host, error);
     for (size_t i = 0; i < OPERANDS; i++)
-        status = data[i] ? data_unmap(data[i], i == OUT && pass.rule != RULE_ROUNDING, bytes[i],
-                                      status, error)
-                         : status;
+        status = data[i] ? data_unmap(data[i], i == OUT, bytes[i], status, error) : status;
     *tally = (Tally){0};
     for (size_t i = 0; i < MOST_THREADS; i++)
         *tally = tally_merge(*tally, host.tallies[i]);

@@ -84,7 +84,6 @@ static Status prove_rules(Proof *proof, Error *error)
     for (Rule rule = 0; rule < RULE_ANY; rule++)
         TRY(compare_pass(proof,
                          (Pass){rule, rule % 2, .bits = {poison, poison}, .limit = 0.25,
-                                .steepness = {0x1p-23, 1e-5, 1e-5, 1e-6},
                                 .recipe = {RECIPE_RAMP, .scalar = SCALAR_HALF}},
                          field, error));
     for (Scalar scalar = SCALAR_CHAR; scalar < SCALAR_COUNT; scalar++)

@@ -66,8 +66,6 @@ bool difference_measure(Difference *difference, const Region regions[2], Allowan
         /* Two programs' addresses mean nothing to each other. */
         bool is_address = type_field(field.arrays.types[0], i).type.kind == TYPE_POINTER;
         field.allowed = rounding_allowed(arrays_scalar(&field.arrays), allowance.rtol);
-        if (field.allowed > 0)
-            field.allowed = fmax(field.allowed + allowance.extra, allowance.at_least);
         field.gap = is_address ? (Gap){0} : arrays_gap(&field.arrays, field.allowed);
         field.allowed = field.gap.slope != 0 ? field.gap.tolerance.rtol : field.allowed;
         largest = fmax(largest, field.gap.largest);

@@ -76,7 +76,6 @@ Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPa
 /* How far apart reals may be. Integers, and bytes of an unknown type, must be equal. */
 typedef struct {
     double rtol; /* of one launch's rounding, or 0 for each type's default */
-    double extra, at_least;
 } Allowance;
 
 typedef struct {

@@ -2,59 +2,92 @@
  * accumulate. */
 #include "diff/walk.h"
 
-#include "base/host.h"
+#include "base/parallel.h"
 #include "diff/pairing.h"
-
-#include <stdlib.h>
 
 static bool is_address(const Arrays *arrays)
 {
     return type_field(arrays->types[0], arrays->field).type.kind == TYPE_POINTER;
 }
 
-static bool has_changed(const Column *now, const char *earlier, size_t index)
+/* Whether a launch changed the value on either side, or may have. */
+static bool was_changed(const Arrays *arrays, const Column now[2], size_t index)
 {
-    return !earlier || memcmp(column_address(now, index), earlier + column_offset(now, index),
-                              scalar_size(now->scalar)) != 0;
+    for (size_t side = 0; side < 2; side++) {
+        Column earlier = now[side];
+        earlier.bytes = arrays->earlier[side];
+        if (!earlier.bytes || column_bits(&now[side], index) != column_bits(&earlier, index))
+            return true;
+    }
+    return false;
 }
 
 void arrays_give(Arrays arrays, size_t to, char *values)
 {
+    if (!arrays.types[0].field_count && !is_address(&arrays) &&
+        arrays.earlier[0] == arrays.earlier[1] && types_equal(arrays.types[0], arrays.types[1])) {
+        memcpy(values, arrays.values[!to], arrays.count * type_size(arrays.types[0]));
+        return;
+    }
     for (arrays.field = 0; arrays.field < type_field_count(arrays.types[0]); arrays.field++) {
-        Column from = arrays_column(&arrays, !to), own = arrays_column(&arrays, to);
+        const Column now[2] = {arrays_column(&arrays, 0), arrays_column(&arrays, 1)};
+        const Column *from = &now[!to], *own = &now[to];
         size_t length = is_address(&arrays) ? 0 : arrays_length(&arrays);
         for (size_t i = 0; i < length; i++) {
-            char *place = values + column_offset(&own, i);
-            if (!has_changed(&from, arrays.earlier[!to], i) &&
-                !has_changed(&own, arrays.earlier[to], i))
+            char *place = values + column_offset(own, i);
+            if (!was_changed(&arrays, now, i))
                 continue;
-            if (from.scalar == own.scalar)
-                memcpy(place, column_address(&from, i), scalar_size(own.scalar));
+            if (from->scalar == own->scalar)
+                bits_store(place, scalar_size(own->scalar), false, column_bits(from, i));
             else
-                scalar_write(own.scalar, place, 0, scalar_round(own.scalar, column_read(&from, i)));
+                scalar_write(own->scalar, place, 0,
+                             scalar_round(own->scalar, column_read(from, i)));
         }
     }
 }
 
+typedef struct {
+    const Arrays *arrays;
+    double distances[MOST_THREADS], sizes[MOST_THREADS];
+} Distances;
+
+static Status measure_range(void *context, LoopRange range, Error *error)
+{
+    (void)error;
+    Distances *all = context;
+    const Column now[2] = {arrays_column(all->arrays, 0), arrays_column(all->arrays, 1)};
+    double distance = all->distances[range.thread], size = all->sizes[range.thread];
+    for (size_t i = range.first; i < range.end; i++) {
+        uint64_t bits[2] = {column_bits(&now[0], i), column_bits(&now[1], i)};
+        if (bits[0] == bits[1] && now[0].scalar == now[1].scalar)
+            continue;
+        double a = bits_value(now[0].scalar, bits[0]), b = bits_value(now[1].scalar, bits[1]);
+        bool is_real = scalar_is_real(now[0].scalar);
+        if ((a == b && (is_real || now[0].scalar != now[1].scalar)) || (isnan(a) && isnan(b)) ||
+            !was_changed(all->arrays, now, i))
+            continue;
+        double gap = is_real && isfinite(a - b) ? fabs(a - b) : INFINITY;
+        double larger = fabs(a) > fabs(b) ? fabs(a) : fabs(b);
+        distance = gap > distance ? gap : distance;
+        size = larger > size ? larger : size;
+    }
+    all->distances[range.thread] = distance;
+    all->sizes[range.thread] = size;
+    return STATUS_OK;
+}
+
 static double field_distance(const Arrays *arrays)
 {
-    Column first = arrays_column(arrays, 0), second = arrays_column(arrays, 1);
-    size_t length = is_address(arrays) ? 0 : arrays_length(arrays);
+    enum { GRAIN = 1 << 18 };
+    Distances all = {.arrays = arrays};
     double distance = 0, size = 0;
-    for (size_t i = 0; i < length; i++) {
-        if (first.scalar == second.scalar && !has_changed(&first, arrays->values[1], i))
-            continue;
-        long double a = column_read(&first, i), b = column_read(&second, i);
-        if (a == b || (isnan(a) && isnan(b)) ||
-            (!has_changed(&first, arrays->earlier[0], i) &&
-             !has_changed(&second, arrays->earlier[1], i)))
-            continue;
-        if (!scalar_is_real(first.scalar) || !isfinite(a - b))
-            return INFINITY;
-        distance = fmax(distance, (double)fabsl(a - b));
-        size = fmax(size, (double)fmaxl(fabsl(a), fabsl(b)));
+    (void)parallel_for(is_address(arrays) ? 0 : arrays_length(arrays), GRAIN, measure_range, &all,
+                       &(Error){""});
+    for (size_t i = 0; i < MOST_THREADS; i++) {
+        distance = fmax(distance, all.distances[i]);
+        size = fmax(size, all.sizes[i]);
     }
-    return distance > 0 ? distance / size : 0;
+    return distance > 0 && isfinite(distance) ? distance / size : distance;
 }
 
 double arrays_distance(Arrays arrays)
@@ -77,20 +110,15 @@ static Snapshot *snapshot_of(const Event *launch, const Allocation *allocation)
 static Status give(Walk *walk, size_t to, const Region *region, const Arrays *arrays, Error *error)
 {
     const ReplaySide *side = &walk->reader.sides[to];
-    char *bytes;
-    TRY(host_allocate(region->allocation->size, (void **)&bytes, error));
+    Scratch *copy = &walk->sides[to].trial;
+    TRY(scratch_reserve(copy, region->allocation->size, error));
     const Content *latest = reader_recall(&walk->reader, to, region->allocation);
-    Status status = STATUS_OK;
     if (latest)
-        memcpy(bytes, latest->stored, latest->size);
+        memcpy(copy->bytes, latest->stored, latest->size);
     else
-        status = replay_read(side->replay, side->queue, region->allocation, bytes, error);
-    if (status == STATUS_OK) {
-        arrays_give(*arrays, to, bytes + region->offset);
-        status = reader_write(&walk->reader, to, region->allocation, bytes, error);
-    }
-    free(bytes);
-    return status;
+        TRY(replay_read(side->replay, side->queue, region->allocation, copy->bytes, error));
+    arrays_give(*arrays, to, (char *)copy->bytes + region->offset);
+    return reader_write(&walk->reader, to, region->allocation, copy->bytes, error);
 }
 
 Status equalise_output(Walk *walk, const LaunchPair *pair, size_t follower,
@@ -104,44 +132,47 @@ Status equalise_output(Walk *walk, const LaunchPair *pair, size_t follower,
     return give(walk, follower, &regions[follower], &arrays, error);
 }
 
-/* Whether a gap in what the hosts sent can come from the drift of what they had received. */
+/* Whether a gap in what the hosts sent can come from the drift of what they had received. Beyond
+ * HOST_WIDENS it only may, which leaves a doubt. */
 static bool host_explains(DiffSearch *search, const LaunchPair *pair, double distance, double drift)
 {
+    enum { HOST_MAY_WIDEN = 1000 };
     if (!(distance <= HOST_MAY_WIDEN * drift) || isinf(distance))
         return false;
     if (distance > HOST_WIDENS * drift || distance >= FAR_APART)
-        search_note_sign(search, SIGN_UNEQUAL_INPUTS, pair);
+        search_note_doubt(search, DOUBT_INPUTS, pair);
     return true;
 }
 
-static Status equalise_input(Walk *walk, const LaunchPair *pair, size_t follower,
-                             const BufferPair *buffer, bool *rest_differs, Error *error)
+void walk_note_types(Walk *walk, const Region regions[2])
+{
+    for (size_t side = 0; side < 2; side++)
+        walk->sides[side].types[regions[side].allocation->index] =
+            regions[type_is_known(regions[side].type) ? side : !side].type;
+}
+
+Status equalise_input(Walk *walk, const LaunchPair *pair, size_t follower, const BufferPair *buffer,
+                      bool *is_equal, Error *error)
 {
     DiffSearch *search = walk->search;
     Region regions[2];
     Difference own = {.buffer = buffer};
     Availability values = buffer_compare(search->diff, buffer, pair, BEFORE, regions, &own.arrays);
-    double drift = 0;
-    for (size_t side = 0; side < 2 && regions[0].allocation && regions[1].allocation; side++) {
-        size_t index = regions[side].allocation->index;
-        walk->sides[side].types[index] =
-            regions[type_is_known(regions[side].type) ? side : !side].type;
-        drift = fmax(drift, walk->sides[side].sent_drift[index]);
-    }
-    if (values == VALUES_EQUAL || is_never_read(pair, buffer))
+    if (regions[0].allocation && regions[1].allocation)
+        walk_note_types(walk, regions);
+    *is_equal = values == VALUES_EQUAL || is_never_read(pair, buffer);
+    if (*is_equal || values != VALUES_AVAILABLE)
         return STATUS_OK;
-    bool is_close = values == VALUES_AVAILABLE &&
-                    !difference_measure(&own, regions, (Allowance){.rtol = search->diff->rtol});
-    if (!is_close || own.gap.doubtful) {
-        bool is_explained = values == VALUES_AVAILABLE && drift > 0 &&
-                            host_explains(search, pair, arrays_distance(own.arrays), drift);
-        *rest_differs |= !is_close && !is_explained;
-        if (!is_close && !is_explained)
-            return STATUS_OK;
-        if (!is_explained)
-            search_note_sign(search, SIGN_UNEQUAL_INPUTS, pair);
-    }
-    if (own.gap.largest == 0)
+    double drift = fmax(walk->sides[0].sent_drift[regions[0].allocation->index],
+                        walk->sides[1].sent_drift[regions[1].allocation->index]);
+    bool is_close = !difference_measure(&own, regions, (Allowance){.rtol = search->diff->rtol});
+    bool is_explained =
+        (is_close && !own.gap.doubtful) ||
+        (drift > 0 && host_explains(search, pair, arrays_distance(own.arrays), drift));
+    *is_equal = is_close || is_explained;
+    if (is_close && !is_explained)
+        search_note_doubt(search, DOUBT_INPUTS, pair);
+    if (!*is_equal || own.gap.largest == 0)
         return STATUS_OK;
     search->inputs_were_equalised = true;
     const Allocation *allocation = regions[follower].allocation;
@@ -164,10 +195,10 @@ static void give_argument(Walk *walk, const Event *launch, const ValuePair *valu
     walk->search->inputs_were_equalised = true;
 }
 
-Status equalise_inputs(Walk *walk, const LaunchPair *pair, size_t follower, bool *rest_differs,
-                       Error *error)
+bool equalise_arguments(Walk *walk, const LaunchPair *pair, size_t follower)
 {
     DiffSearch *search = walk->search;
+    bool is_equal = true;
     Arena arena = {0};
     ValuePairs values = pair_values(pair, &arena);
     for (const ValuePair *own = values.items; own < values.items + values.count; own++) {
@@ -178,10 +209,8 @@ Status equalise_inputs(Walk *walk, const LaunchPair *pair, size_t follower, bool
              host_explains(search, pair, own->gap, search->received_drift)))
             give_argument(walk, pair->launches[follower], own, follower);
         else
-            *rest_differs |= own->scalar != SCALAR_UNKNOWN;
+            is_equal &= own->scalar == SCALAR_UNKNOWN;
     }
     arena_release(&arena);
-    for (size_t i = 0; i < pair->kernels->buffer_count; i++)
-        TRY(equalise_input(walk, pair, follower, &pair->kernels->buffers[i], rest_differs, error));
-    return STATUS_OK;
+    return is_equal;
 }

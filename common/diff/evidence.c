@@ -211,12 +211,6 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
     if (found->replayed == THEY_DIFFER)
         strings_add(sentences, arena,
                     "Replayed on exactly the same buffers, the two still disagree.");
-    else if (found->input_drift > 0 && found->cause == CULPRIT_KERNEL)
-        strings_printf(
-            sentences, arena,
-            "Its inputs differ by rounding, up to %.2g, and its outputs by up to %.2g. A kernel "
-            "that cancels or branches can magnify rounding so, and no replay could rule that out.",
-            found->input_drift, found->output.gap.largest);
     size_t before = sentences->count;
     if (found->varies == VARIES_IN_SECOND)
         strings_printf(sentences, arena,
@@ -241,7 +235,7 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
                        unrecorded_input(found));
     if (sentences->count == before && first && second && first->hash == second->hash &&
         same_string(pair.kernels->kernels[0]->name, pair.kernels->kernels[1]->name) &&
-        found->input_drift == 0 && found->cause == CULPRIT_KERNEL &&
+        found->cause == CULPRIT_KERNEL &&
         same_string(diff->recordings[0]->device, diff->recordings[1]->device))
         strings_add(sentences, arena,
                     "Both ran the same code in the same way, so it may have a race, or read "

@@ -1,14 +1,14 @@
 /* Judging one pair of launches: whether their outputs differ, and why. */
-#include "diff/divergence.h"
+#include "diff/search.h"
 
 #include "diff/pairing.h"
 
 typedef struct {
-    bool is_unknown, signs[SIGN_COUNT];
+    bool is_unknown, is_noisy, doubts[DOUBT_COUNT];
     const BufferPair *unequal; /* by its checksums alone; or NULL */
     Difference difference;     /* the first in a buffer that counts, if its gap has any `beyond` */
     Varies varies;             /* that one */
-    double drift;              /* the widest gap of those that count */
+    double gap;                /* the widest of those that count */
 } Outputs;
 
 bool is_never_read(const LaunchPair *pair, const BufferPair *buffer)
@@ -59,7 +59,7 @@ static bool tell_input_size(void *context, unsigned trial, NudgedRun *run)
 }
 
 static Availability measure_output(const DiffSearch *search, const LaunchPair *pair,
-                                   const BufferPair *buffer, double extra, Difference *own)
+                                   const BufferPair *buffer, Difference *own)
 {
     Region regions[2];
     *own = (Difference){.buffer = buffer};
@@ -69,44 +69,43 @@ static Availability measure_output(const DiffSearch *search, const LaunchPair *p
     own->arrays.nudger = tell_input_size;
     own->arrays.nudger_context = &(StoredLaunch){search->diff, pair};
     if (search->walk)
-        search->reruns->allow_nudging(search->walk, pair, own);
-    (void)difference_measure(own, regions, (Allowance){search->diff->rtol, .extra = extra});
+        rerun_allow_nudging(search->walk, pair, own);
+    (void)difference_measure(own, regions, (Allowance){search->diff->rtol});
     own->arrays.nudger = NULL;
     return values;
 }
 
-/* Reals may be `extra` further apart than rounding leaves them. */
-static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair, double extra,
-                               bool all_count, bool *is_close)
+static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair, bool all_count,
+                               bool *is_close)
 {
     Outputs outputs = {.is_unknown = pair->kernels->buffer_count == 0};
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
         Difference own;
-        Availability values = measure_output(search, pair, &pair->kernels->buffers[i], extra, &own);
+        Availability values = measure_output(search, pair, &pair->kernels->buffers[i], &own);
         bool differs = own.gap.beyond || own.gap.doubtful, is_untyped = difference_is_untyped(&own);
         bool may_pass =
             differs && !all_count &&
             (is_untyped || !own.buffer->is_certain || is_continued(search->diff, pair, own.places));
         Varies varies = differs && search->walk
-                            ? search->reruns->for_noise(search->walk, pair, &own, !may_pass)
+                            ? rerun_for_noise(search->walk, pair, &own, !may_pass)
                             : VARIES_NOT;
         bool is_noise = varies == VARIES_HARMLESSLY;
         outputs.is_unknown |= values == VALUES_UNKNOWN;
         if (values == VALUES_UNEQUAL && !outputs.unequal)
             outputs.unequal = own.buffer;
         if (varies == VARIES_WIDELY) {
-            outputs.signs[SIGN_VARIES] = true;
+            outputs.doubts[DOUBT_NOISE] = true;
             continue;
         }
         if (may_pass && !is_noise) {
-            outputs.signs[is_untyped ? SIGN_UNTYPED : SIGN_DOUBTFUL] = true;
+            outputs.doubts[is_untyped ? DOUBT_TYPE : DOUBT_PAIRING] = true;
             continue;
         }
-        outputs.drift = fmax(outputs.drift, own.gap.largest);
+        outputs.gap = fmax(outputs.gap, own.gap.largest);
         if (is_noise) {
-            outputs.signs[SIGN_NOISE] = true;
+            outputs.is_noisy = true;
         } else if (!own.gap.beyond) {
-            outputs.signs[SIGN_MAY_BE_ROUNDING] |= differs;
+            outputs.doubts[DOUBT_ROUNDING] |= differs;
         } else if (!outputs.difference.gap.beyond) {
             outputs.difference = own;
             outputs.varies = varies;
@@ -115,7 +114,7 @@ static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair,
             is_close[i] = own.gap.largest > 0 && (is_noise || !own.gap.beyond);
     }
     /* Buffers whose order is free, such as a list and its values, must stay in step. */
-    if (is_close && outputs.signs[SIGN_VARIES] && outputs.signs[SIGN_NOISE])
+    if (is_close && outputs.doubts[DOUBT_NOISE] && outputs.is_noisy)
         memset(is_close, 0, pair->kernels->buffer_count * sizeof *is_close);
     return outputs;
 }
@@ -130,8 +129,8 @@ static bool is_weak(const Divergence *found)
            found->cause == CULPRIT_UNINITIALISED || difference_is_untyped(&found->input);
 }
 
-/* Sets the inputs' drift, and the likeliest of those that differ by more. */
-static void compare_inputs(const DiffSearch *search, const LaunchPair *pair, Divergence *found)
+/* Sets the likeliest of the inputs that differ by more than rounding. */
+static void compare_inputs(Diff *diff, const LaunchPair *pair, Divergence *found)
 {
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
         const BufferPair *buffer = &pair->kernels->buffers[i];
@@ -139,21 +138,37 @@ static void compare_inputs(const DiffSearch *search, const LaunchPair *pair, Div
             continue;
         Difference own;
         Availability values =
-            buffer_measure(search->diff, pair, buffer, BEFORE, search_allowance(search), &own);
+            buffer_measure(diff, pair, buffer, BEFORE, (Allowance){diff->rtol}, &own);
         if (values == VALUES_UNEQUAL || values == VALUES_UNKNOWN) {
             found->unkept = operand_region(buffer->operands[0], pair->launches[0]).allocation;
-        } else if (!own.gap.beyond) {
-            found->input_drift = fmax(found->input_drift, own.gap.largest);
-        } else if (!found->has_origins ||
-                   (is_weak(found) && !own.is_written && own.buffer->is_certain)) {
+        } else if (own.gap.beyond && (!found->has_origins || (is_weak(found) && !own.is_written &&
+                                                              own.buffer->is_certain))) {
             found->input = own;
-            origins_trace(search->diff, found);
+            origins_trace(diff, found);
         }
     }
 }
 
-/* Whether a value that both take is further apart than drift, which it otherwise adds to. */
-static bool compare_arguments(const DiffSearch *search, const LaunchPair *pair, Divergence *found)
+/* The widest gap in what both launches may read; or infinity, if that differs beyond rounding. */
+static double gap_of_inputs(Diff *diff, const LaunchPair *pair)
+{
+    double gap = 0;
+    for (size_t i = 0; i < pair->kernels->buffer_count && isfinite(gap); i++) {
+        Difference own;
+        if (is_never_read(pair, &pair->kernels->buffers[i]))
+            continue;
+        Availability values = buffer_measure(diff, pair, &pair->kernels->buffers[i], BEFORE,
+                                             (Allowance){diff->rtol}, &own);
+        gap = values == VALUES_UNEQUAL || values == VALUES_UNKNOWN || own.gap.beyond
+                  ? INFINITY
+                  : fmax(gap, own.gap.largest);
+    }
+    return gap;
+}
+
+/* Whether a value that both take differs by more than rounding. `*rounds` is set if one does by
+ * less. */
+static bool arguments_differ(const Diff *diff, const LaunchPair *pair, bool *rounds)
 {
     Arena arena = {0};
     ValuePairs values = pair_values(pair, &arena);
@@ -161,16 +176,14 @@ static bool compare_arguments(const DiffSearch *search, const LaunchPair *pair, 
     for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
         if (!value->operands[0] || !value->operands[1]) {
             all_paired = false;
-        } else if (value->gap <= constant_allowed(value->scalar, search->diff->rtol) ||
-                   (scalar_is_real(value->scalar) &&
-                    value->gap <= search_allowance(search).at_least)) {
-            found->input_drift = fmax(found->input_drift, value->gap);
+        } else if (value->gap <= constant_allowed(value->scalar, diff->rtol)) {
+            *rounds |= value->gap > 0;
         } else {
             differs = true;
             named_differs |= operands_share_name(value->operands[0], value->operands[1]);
         }
     }
-    named_differs |= samplers_unlike(search->diff, pair, &arena) != NULL;
+    named_differs |= samplers_unlike(diff, pair, &arena) != NULL;
     arena_release(&arena);
     return named_differs || (differs && all_paired);
 }
@@ -196,11 +209,11 @@ static Divergence examine(const DiffSearch *search, const LaunchPair *pair, cons
     Divergence found = {{pair->launches[0], pair->launches[1]},
                         .output = outputs->difference,
                         .varies = outputs->varies};
-    compare_inputs(search, pair, &found);
-    bool other_arguments = compare_arguments(search, pair, &found);
+    compare_inputs(search->diff, pair, &found);
+    bool other_arguments = arguments_differ(search->diff, pair, &(bool){0});
     if (found.has_origins && is_weak(&found)) {
         if (search->walk)
-            found.replayed = search->reruns->on_same_inputs(search->walk, pair, &found.output);
+            found.replayed = rerun_on_same_inputs(search->walk, pair, &found.output);
         found.has_origins = found.replayed == THEY_AGREE || (found.replayed == AGREEMENT_UNKNOWN &&
                                                              !is_overwritten_garbage(&found));
     }
@@ -208,8 +221,6 @@ static Divergence examine(const DiffSearch *search, const LaunchPair *pair, cons
         found.cause = other_arguments ? CULPRIT_ARGUMENT
                       : found.unkept  ? CULPRIT_UNSEEN
                                       : CULPRIT_KERNEL;
-    if (search->is_in_step)
-        found.input_drift = 0;
     return found;
 }
 
@@ -217,9 +228,8 @@ Divergence search_trace_back(const DiffSearch *search, Divergence found)
 {
     while (found.has_origins && found.cause == CULPRIT_KERNEL) {
         LaunchPair pair = diff_launch_pair(search->diff, found.origins[0].event->launch.number);
-        Outputs outputs = compare_outputs(search, &pair, 0, true, NULL);
-        if (!outputs.difference.gap.beyond &&
-            (outputs.signs[SIGN_VARIES] || outputs.signs[SIGN_NOISE]))
+        Outputs outputs = compare_outputs(search, &pair, true, NULL);
+        if (!outputs.difference.gap.beyond && (outputs.doubts[DOUBT_NOISE] || outputs.is_noisy))
             return (Divergence){.varies = VARIES_WIDELY};
         if (!outputs.difference.gap.beyond && outputs.unequal)
             return (Divergence){{pair.launches[0], pair.launches[1]},
@@ -236,57 +246,85 @@ Divergence search_trace_back(const DiffSearch *search, Divergence found)
     return found;
 }
 
-static bool inputs_are_equal(Diff *diff, const LaunchPair *pair)
+/* Where only one program tells an output's type, that is a guess for the other. Values that mostly
+ * agree bear it out. Otherwise the other may hold them in another form, such as halves. */
+static bool rests_on_borrowed_type(const Divergence *found)
 {
-    Difference unused;
-    for (size_t i = 0; i < pair->kernels->buffer_count; i++)
-        if (buffer_measure(diff, pair, &pair->kernels->buffers[i], BEFORE, (Allowance){0},
-                           &unused) != VALUES_EQUAL)
-            return false;
-    return true;
+    const Difference *output = &found->output;
+    bool is_borrowed = false;
+    for (size_t side = 0; side < 2; side++)
+        is_borrowed |= !type_is_known(
+            operand_region(output->buffer->operands[side], found->events[side]).type);
+    return is_borrowed && found->cause == CULPRIT_KERNEL &&
+           2 * output->gap.beyond > arrays_length(&output->arrays);
 }
 
-/* In a recording's snapshots: whether the outputs are as close as the inputs' drift leaves them. An
- * input that was not kept may have drifted as far as any. */
-static bool drift_explains(const DiffSearch *search, const LaunchPair *pair, Divergence *found)
+/* In a recording's snapshots, rounding adds up. So once there is any, only equal inputs convict. */
+static bool may_be_drift(const DiffSearch *search, const LaunchPair *pair)
 {
-    double extra = found->cause == CULPRIT_UNSEEN   ? search_allowance(search).at_least
-                   : found->cause == CULPRIT_KERNEL ? MAGNIFICATION * found->input_drift
-                                                    : 0;
-    if (found->has_origins || extra == 0)
+    if (search->is_in_step)
         return false;
-    Difference rest = compare_outputs(search, pair, extra, false, NULL).difference;
-    found->output = rest.gap.beyond ? rest : found->output;
-    return !rest.gap.beyond;
+    bool rounds = false;
+    double gap = gap_of_inputs(search->diff, pair);
+    bool other_arguments = arguments_differ(search->diff, pair, &rounds);
+    if (isinf(gap))
+        return search_has_rounded(search);
+    return !other_arguments && (gap > 0 || rounds);
+}
+
+/* For outputs that differ: a fault; or else nothing, and perhaps the search's suspect. */
+static Divergence accuse(DiffSearch *search, const LaunchPair *pair, const Outputs *outputs)
+{
+    const Diff *diff = search->diff;
+    if (may_be_drift(search, pair)) {
+        search_note_doubt(search, DOUBT_ROUNDING, pair);
+        return (Divergence){0};
+    }
+    Divergence found = examine(search, pair, outputs);
+    if (!found.has_origins && !found.unkept && !rests_on_borrowed_type(&found) &&
+        !not_reproduced(diff->recordings[0]) && !not_reproduced(diff->recordings[1]))
+        return found;
+    if (search->suspect.events[0])
+        return (Divergence){0};
+    Divergence earliest = search_trace_back(search, found);
+    search_note_doubt(search,
+                      !earliest.events[0]                 ? DOUBT_NOISE
+                      : found.has_origins || found.unkept ? DOUBT_INPUTS
+                                                          : DOUBT_PAIRING,
+                      pair);
+    search->suspect = earliest.events[0] ? earliest : search->suspect;
+    return (Divergence){0};
 }
 
 Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_close)
 {
-    LaunchCounts *tally = &search->tally;
     uint32_t number = pair->launches[0]->launch.number;
-    Outputs outputs = compare_outputs(search, pair, 0, false, is_close);
-    if (outputs.difference.gap.beyond) {
-        Divergence found = examine(search, pair, &outputs);
-        found = drift_explains(search, pair, &found) ? (Divergence){0}
-                                                     : search_trace_back(search, found);
-        if (found.events[0])
-            return found;
-        outputs.signs[SIGN_VARIES] |= found.varies == VARIES_WIDELY;
+    DiffSearch judging = *search; /* no rerun is spent on what a suspect may have led to */
+    bool is_led = search->suspect.events[0] && isinf(gap_of_inputs(search->diff, pair));
+    judging.walk = is_led ? NULL : search->walk;
+    Outputs outputs = compare_outputs(&judging, pair, false, is_close);
+    search->apart += search->suspect.events[0] != NULL;
+    if (is_led && (outputs.difference.gap.beyond || outputs.doubts[DOUBT_ROUNDING]))
+        return (Divergence){0};
+    if (outputs.difference.gap.beyond)
+        return accuse(search, pair, &outputs);
+    bool is_in_doubt = false;
+    for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
+        is_in_doubt |= outputs.doubts[doubt];
+        if (outputs.doubts[doubt])
+            search_note_doubt(search, doubt, pair);
     }
-    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
-        if (outputs.signs[sign])
-            search_note_sign(search, sign, pair);
+    if (outputs.is_noisy && !search->first_noisy)
+        search->first_noisy = number;
     bool has_only_hashes = outputs.is_unknown && pair->kernels->buffer_count &&
                            pair->launches[0]->launch.snapshot_count &&
                            pair->launches[1]->launch.snapshot_count;
     if (outputs.unequal || has_only_hashes) {
-        if (tally->by_checksum++ == 0 && outputs.unequal && tally->drift == 0 &&
-            !search->is_in_step && inputs_are_equal(search->diff, pair))
-            tally->first_unequal = number;
-    } else if (!outputs.is_unknown && !outputs.signs[SIGN_DOUBTFUL] &&
-               !outputs.signs[SIGN_UNTYPED] && !outputs.signs[SIGN_VARIES] &&
-               !outputs.signs[SIGN_MAY_BE_ROUNDING]) {
-        search->drift[number] = (float)outputs.drift;
+        if (search->by_checksum++ == 0 && outputs.unequal && !search->first_rounded &&
+            !search->is_in_step && gap_of_inputs(search->diff, pair) == 0)
+            search->first_unequal = number;
+    } else if (!outputs.is_unknown && !is_in_doubt) {
+        search_note_agreement(search, pair, outputs.gap);
     }
     return (Divergence){0};
 }

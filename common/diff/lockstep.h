@@ -1,12 +1,12 @@
 /* Comparing two programs by replaying them. First each replay checks itself, and gives every launch
  * snapshots, most of them only hashes (first_pass.c). That is enough to pair the programs, and
  * often to show that every launch is equal. Otherwise both replays run in step, with each pair of
- * launches on equal inputs (second_pass.c). Both replay in workers, so the caller must not have
- * started either API. */
+ * launches on equal inputs (walk.c). One worker does it all, so the caller must not have started
+ * either API. */
 #ifndef TWINBENCH_DIFF_LOCKSTEP_H
 #define TWINBENCH_DIFF_LOCKSTEP_H
 
-#include "diff/divergence.h"
+#include "diff/search.h"
 #include "replay/snapshots.h"
 #include "replay/worker.h"
 
@@ -22,17 +22,16 @@ typedef struct {
      * downloads, and need not be what was recorded. */
     bool is_changed[2];
     bool first_is_stored; /* the first is not replayed, and its snapshots lead the second */
-    bool names_failure;   /* after a crash or a hang, a further worker finds the command */
+    bool skips_races;
 
-    bool has_replayed; /* both were replayed */
+    ReplayWorker worker; /* it stays for further tasks, and its sides tell the devices */
+    bool has_replayed;   /* all that were to be */
     SelfCheck checks[2];
-    ReplaySide sides[2]; /* with `target`, `info` and `is_recorded_device`, once those are found */
-    Status status;       /* of the replay that failed, as replay_supervise gives it */
-    Error failure;       /* its message; or empty */
-    ReplayFailure failed_at;
+    Status status; /* of the replay that failed, as replay_supervise gives it */
+    Error failure; /* its message; or empty */
     DiffSearch search;
     Divergence found;
-    struct Store *stores[3]; /* of each first pass, and of the walk in step */
+    struct Store *store;
 } Lockstep;
 
 /* Replays, pairs and compares the programs, and looks for races and hazards. It sets `program` in a
@@ -40,10 +39,7 @@ typedef struct {
  * afterwards. A replay that fails is no failure of this: the outcome and its notes say so. */
 Status lockstep_compare(Lockstep *lockstep, Diff *diff, Result *result, Error *error);
 
-/* The first part of that. A recording that cannot be replayed keeps its snapshots, or gets a
- * warning if it has none. */
-Status lockstep_prepare(Lockstep *lockstep, Error *error);
-
+/* Release the Diff's arena too, and use the recordings' snapshots no more. */
 void lockstep_release(Lockstep *lockstep);
 
 #endif

@@ -28,8 +28,7 @@ static const char *cause_phrase(const Divergence *found)
         return PHRASES[found->cause];
     if (unrecorded_input(found))
         return "different outputs, from inputs that were only partly recorded";
-    return found->input_drift > 0 ? "nearly the same inputs, different outputs"
-                                  : "same inputs, different outputs";
+    return "same inputs, different outputs";
 }
 
 static const char *divergence_answer(const Diff *diff, const Divergence *found, Arena *arena)
@@ -84,12 +83,20 @@ static void describe_divergence(const DiffSearch *search, const Divergence *foun
                        own->launches[1]);
 }
 
+static size_t count_agreed(const DiffSearch *search)
+{
+    size_t count = 0;
+    for (uint32_t number = 1; number <= search->diff->recordings[0]->launch_count; number++)
+        count += search_agreed(search, number);
+    return count;
+}
+
 static Label launches_compared(const DiffSearch *search)
 {
     const Recording *const *recordings = search->diff->recordings;
     size_t most =
         recordings[recordings[1]->launch_count > recordings[0]->launch_count]->launch_count;
-    size_t agreed = search->tally.agreed;
+    size_t agreed = count_agreed(search);
     if (agreed < most)
         return label_printf("the %zu of %zu launches that could be compared", agreed, most);
     return most <= 2 ? label_printf("%s", most == 1 ? "the one launch" : "both launches")
@@ -101,31 +108,31 @@ static const char *coverage(const DiffSearch *search, Arena *arena)
 {
     static const char *const FEW[] = {"what the kernels leave on the device", "the download",
                                       "both downloads"};
-    size_t count = search->tally.downloads;
+    size_t count = search->downloads.count;
     Label launches = launches_compared(search);
     Label downloads = count < COUNT_OF(FEW) ? label_printf("%s", FEW[count])
                                             : label_printf("all %zu downloads", count);
     if (count)
-        downloads = label_printf("%s (%s)", downloads.text, format_bytes(search->tally.bytes).text);
-    if (!search->tally.agreed || !count)
-        return arena_string(arena, search->tally.agreed ? launches.text : downloads.text);
+        downloads =
+            label_printf("%s (%s)", downloads.text, format_bytes(search->downloads.bytes).text);
+    if (!count_agreed(search) || !count)
+        return arena_string(arena, count_agreed(search) ? launches.text : downloads.text);
     return arena_printf(arena, "%s, and in %s", launches.text, downloads.text);
 }
 
 static void add_drift(const DiffSearch *search, Strings *sentences, Arena *arena)
 {
-    const LaunchCounts *tally = &search->tally;
-    if (tally->first_drift)
+    if (search->first_rounded)
         strings_printf(sentences, arena, "%s first differ at %s, and %s a relative gap of %.2g.",
                        search->is_in_step ? "On equal inputs, values" : "Values",
-                       launch_name(search->diff, tally->first_drift, arena),
-                       tally->most_drift == tally->first_drift
+                       launch_name(search->diff, search->first_rounded, arena),
+                       search->widest == search->first_rounded
                            ? "never more than there, with"
-                           : label_printf("most at launch %u, with", tally->most_drift).text,
-                       tally->drift);
-    if (search->download_drift > 0)
+                           : label_printf("most at launch %u, with", search->widest).text,
+                       search->gaps[search->widest]);
+    if (search->downloads.gap > 0)
         strings_printf(sentences, arena, "What is downloaded has a relative gap of up to %.2g.",
-                       search->download_drift);
+                       search->downloads.gap);
     if (search->received_drift > 0 && isfinite(search->received_drift))
         strings_printf(sentences, arena,
                        "In the programs' own runs, those gaps add up to %.2g of the values that "
@@ -137,51 +144,25 @@ static void add_drift(const DiffSearch *search, Strings *sentences, Arena *arena
                     "finite reals, such as counts or indices.");
 }
 
-/* One with a code is a reason for "cannot tell". */
-static const struct {
-    const char *what, *meaning, *code;
-} SIGNS[SIGN_COUNT] = {
-    [SIGN_DOUBTFUL] = {.what = "Buffers differ",
+static const char *const DOUBTS[DOUBT_COUNT][2] = {
+    [DOUBT_PAIRING] = {"Buffers differ",
                        "They may not be counterparts, as when kernels are fused, and the "
                        "difference reaches nothing else that was compared. --pair "
                        "KERNEL.BUFFER=BUFFER makes it count."},
-    [SIGN_UNTYPED] = {.what = "Bytes differ",
-                      "Their type is unknown, so that may be rounding or a fault."},
-    [SIGN_NOISE] = {.what = "Outputs vary between runs",
-                    "Sums and lists that are made with atomics do. The programs differ no more "
-                    "than that."},
-    [SIGN_VARIES] = {.what = "Outputs vary by more than rounding between runs",
+    [DOUBT_TYPE] = {"Bytes differ", "Their type is unknown, so that may be rounding or a fault."},
+    [DOUBT_NOISE] = {"Outputs vary by more than rounding between runs",
                      "Only the downloads can show whether the programs agree there."},
-    [SIGN_UNEQUAL_INPUTS] = {.what = "Inputs differ by more than rounding",
-                             "Its outputs agree, but such small gaps may add up."},
-    [SIGN_MAY_BE_ROUNDING] = {.what = "Outputs differ",
-                              "A kernel that cancels or branches can magnify rounding so, and no "
-                              "replay could show whether this one does.",
-                              .code = "may-be-rounding"},
-    [SIGN_INPUTS_ALONE] = {.what = "Values differ",
-                           "No download differs, so the programs may hold the same data in two "
-                           "layouts. --pair KERNEL= leaves that kernel unpaired.",
-                           .code = "launch-differs-alone"}};
+    [DOUBT_INPUTS] = {"Inputs differ by more than rounding",
+                      "The programs may hold the same data in two layouts, so only their own "
+                      "downloads can show whether they agree there."},
+    [DOUBT_ROUNDING] = {"Outputs differ",
+                        "Rounding can add up so, or a kernel that cancels or branches can magnify "
+                        "it, and no replay could show whether it has."}};
 
-static const char *sign_sentence(const DiffSearch *search, Sign sign, Arena *arena)
+static const char *doubt_sentence(const DiffSearch *search, Doubt doubt, Arena *arena)
 {
-    return arena_printf(arena, "%s at %s. %s", SIGNS[sign].what,
-                        launch_name(search->diff, search->signs[sign], arena), SIGNS[sign].meaning);
-}
-
-/* In step, a gap cannot add up unseen, except through launches that have no counterpart. Otherwise,
- * launches that drifted far apart do not matter if every download agrees closely all the same. */
-static bool is_far_apart(const DiffSearch *search)
-{
-    const Diff *diff = search->diff;
-    double far = fmax(FAR_APART, diff->rtol);
-    if (search->is_in_step)
-        return search->received_drift >= far && search->inputs_were_equalised &&
-               diff->recordings[0]->launch_count + diff->recordings[1]->launch_count >
-                   2 * diff->paired_launches;
-    return search->download_drift >= far ||
-           (search->tally.drift >= far &&
-            (search->downloads_drifted || search->tally.downloads == 0));
+    return arena_printf(arena, "%s at %s. %s", DOUBTS[doubt][0],
+                        launch_name(search->diff, search->doubts[doubt], arena), DOUBTS[doubt][1]);
 }
 
 /* Returns a pointer argument that leads outside every recorded allocation; or NULL. */
@@ -224,7 +205,7 @@ static bool is_extra_turn(const Kernel *kernel, const Event *launch)
 
 static bool has_drift(const DiffSearch *search)
 {
-    return search->tally.drift > 0 || search->download_drift > 0 || search->inputs_were_equalised ||
+    return search->first_rounded || search->downloads.gap > 0 || search->inputs_were_equalised ||
            search->received_drift > 0;
 }
 
@@ -261,7 +242,6 @@ static void add_launch_reasons(const DiffSearch *search, size_t side, Notes *rea
 static Notes find_reasons(const DiffSearch *search, Arena *arena)
 {
     const Diff *diff = search->diff;
-    const LaunchCounts *tally = &search->tally;
     Notes reasons = {0};
     for (size_t side = 0; side < 2; side++)
         if (diff->recordings[side]->data_cap == 0) {
@@ -282,30 +262,25 @@ static Notes find_reasons(const DiffSearch *search, Arena *arena)
     }
     for (size_t side = 0; side < 2; side++)
         add_launch_reasons(search, side, &reasons, arena);
-    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
-        if (search->signs[sign] && SIGNS[sign].code)
-            notes_add(&reasons, arena, NOTE_WARNING, SIGNS[sign].code, "%s",
-                      sign_sentence(search, sign, arena));
-    notes_append(&reasons, arena, &tally->uncompared);
-    if (tally->by_checksum && !notes_find(&reasons, "launches-not-kept"))
+    if (search->doubts[DOUBT_ROUNDING])
+        notes_add(&reasons, arena, NOTE_WARNING, "may-be-rounding", "%s",
+                  doubt_sentence(search, DOUBT_ROUNDING, arena));
+    if (search->is_suspect_open)
+        notes_add(
+            &reasons, arena, NOTE_WARNING, "launch-differs-alone",
+            "Values differ at %s. No download differs by more than rounding, so the programs "
+            "may hold the same data in two layouts. --pair KERNEL= leaves that kernel unpaired.",
+            launch_name(diff, search->suspect.events[0]->launch.number, arena));
+    notes_append(&reasons, arena, &search->downloads.uncompared);
+    if (search->by_checksum && !notes_find(&reasons, "launches-not-kept"))
         notes_add(&reasons, arena, NOTE_WARNING, "launches-not-kept",
                   "Only checksums were kept of %s. They differ, which rounding alone can cause.",
-                  count_of(tally->by_checksum, "launch", "launches").text);
+                  count_of(search->by_checksum, "launch", "launches").text);
     if (search->is_unconfirmed)
         notes_add(&reasons, arena, NOTE_WARNING, "drift-far-apart",
-                  "The launches agree, but the programs received different values, and rounding "
+                  "No launch is at fault, but the programs received different values, and rounding "
                   "was not shown to be the only cause.");
-    else if (is_far_apart(search))
-        notes_add(&reasons, arena, NOTE_WARNING, "drift-far-apart",
-                  "They drift far apart, to a relative gap of %.2g. Only rounding was found, but a "
-                  "fault can hide in such a gap.",
-                  fmax(fmax(tally->drift, search->download_drift), search->received_drift));
-    if (search->subnormals_differ && diff->rtol == 0)
-        notes_add(
-            &reasons, arena, NOTE_WARNING, "subnormals-differ",
-            "A download differs only in subnormal values. That is rounding in tiny numbers, but "
-            "a fault if they are integers that are stored in a buffer of reals.");
-    if (!reasons.count && !tally->agreed && !tally->compared)
+    if (!reasons.count && !count_agreed(search) && !search->downloads.compared)
         notes_add(&reasons, arena, NOTE_WARNING, "nothing-compared", "%s",
                   diff->paired_launches ? "No values could be compared."
                                         : "No kernels could be paired. Pair them with --pair.");
@@ -315,7 +290,6 @@ static Notes find_reasons(const DiffSearch *search, Arena *arena)
 static void add_uncompared(const DiffSearch *search, Strings *sentences, Arena *arena)
 {
     const Diff *diff = search->diff;
-    const LaunchCounts *tally = &search->tally;
     for (size_t side = 0; side < 2; side++) {
         size_t alone = diff->recordings[side]->launch_count - diff->paired_launches;
         if (alone)
@@ -325,15 +299,14 @@ static void add_uncompared(const DiffSearch *search, Strings *sentences, Arena *
     if (diff->ignored.count)
         strings_printf(sentences, arena, "As --ignore asks, this was not compared: %s.",
                        strings_join(&diff->ignored, ", ", arena));
-    for (size_t i = 0; i < tally->remarks.count; i++)
-        strings_printf(sentences, arena, "%s", tally->remarks.items[i]);
+    for (size_t i = 0; i < search->downloads.remarks.count; i++)
+        strings_printf(sentences, arena, "%s", search->downloads.remarks.items[i]);
 }
 
 void outcome_describe(const DiffSearch *search, const Divergence *found, ProgramResult *program,
                       Arena *arena)
 {
-    const LaunchCounts *tally = &search->tally;
-    program->compared = (double)tally->agreed;
+    program->compared = (double)count_agreed(search);
     if (found->events[0]) {
         describe_divergence(search, found, program, arena);
         return;
@@ -348,12 +321,17 @@ void outcome_describe(const DiffSearch *search, const Divergence *found, Program
             : arena_printf(arena, "Results %s, in %s.",
                            has_drift(search) ? "agree but for rounding" : "are equal",
                            coverage(search, arena));
-    if (reasons.count && tally->agreed)
+    if (reasons.count && program->compared > 0)
         strings_printf(&program->evidence, arena, "The kernels agree in %s.",
                        launches_compared(search).text);
     add_drift(search, &program->evidence, arena);
-    for (Sign sign = 0; sign < SIGN_COUNT; sign++)
-        if (search->signs[sign] && !SIGNS[sign].code)
-            strings_add(&program->evidence, arena, sign_sentence(search, sign, arena));
+    if (search->first_noisy)
+        strings_printf(&program->evidence, arena,
+                       "Outputs vary between runs at %s. Sums and lists that are made with atomics "
+                       "do. The programs differ no more than that.",
+                       launch_name(search->diff, search->first_noisy, arena));
+    for (Doubt doubt = 0; doubt < DOUBT_ROUNDING; doubt++)
+        if (search->doubts[doubt])
+            strings_add(&program->evidence, arena, doubt_sentence(search, doubt, arena));
     add_uncompared(search, &program->evidence, arena);
 }

@@ -1,10 +1,6 @@
 /* Running a launch of the walk again: on the other's inputs, on its own, or on nudged ones. */
 #include "diff/walk.h"
 
-#include "base/host.h"
-
-#include <stdlib.h>
-
 /* A few runs show less than the whole spread. */
 enum { MOST_REPEATS = 6, SPREAD_FACTOR = 8, ENOUGH_STEADY_LAUNCHES = 2 };
 
@@ -44,17 +40,11 @@ static bool trial_begin(Walk *walk, const LaunchPair *pair, size_t side, Trial *
     size_t size = place_of(launch, NULL);
     if (diff->status != STATUS_OK || !launch_is_stored(launch) ||
         own->ran_at[launch->launch.number] < own->last_release ||
-        own->keeps_state[pair->kernels->kernels[side] - diff->kernels[side].items])
+        !walk_can_repeat(walk, pair, side) ||
+        scratch_reserve(&own->trial, 3 * size, &(Error){""}) != STATUS_OK)
         return false;
-    if (3 * size > own->trial_size) {
-        free(own->trial);
-        own->trial = NULL;
-        own->trial_size = 0;
-        if (host_allocate(3 * size, (void **)&own->trial, &(Error){""}) != STATUS_OK)
-            return false;
-        own->trial_size = 3 * size;
-    }
-    *trial = (Trial){walk, side, launch, own->trial, own->trial + size, own->trial + 2 * size};
+    char *bytes = own->trial.bytes;
+    *trial = (Trial){walk, side, launch, bytes, bytes + size, bytes + 2 * size};
     for (size_t i = 0; i < launch->launch.snapshot_count; i++) {
         const Snapshot *at = &launch->launch.snapshots[i];
         memcpy(trial->before + place_of(launch, at->allocation), at->before->stored,
@@ -106,7 +96,7 @@ static bool follows_pointers(const Kernel *kernel)
 }
 
 /* Another program's indices or addresses could send a kernel astray. */
-static Agreement rerun_on_same_inputs(Walk *walk, const LaunchPair *pair, const Difference *output)
+Agreement rerun_on_same_inputs(Walk *walk, const LaunchPair *pair, const Difference *output)
 {
     Diff *diff = walk->search->diff;
     Trial trial;
@@ -134,18 +124,34 @@ static Agreement rerun_on_same_inputs(Walk *walk, const LaunchPair *pair, const 
                                                                                 : THEY_AGREE;
 }
 
-/* How far one more run of a side is from its first; or -1. */
-static double spread_of(Walk *walk, const LaunchPair *pair, const Difference *output, size_t side)
+/* How far one side's runs have been from its first. */
+typedef struct {
+    double distance;
+    size_t most_changed; /* values of the field in question */
+    bool has_moved;      /* the first value that differs from the other side's */
+} Spread;
+
+static void run_again(Walk *walk, const LaunchPair *pair, const Difference *output, size_t side,
+                      Spread *spread)
 {
     Trial trial;
     if (!trial_begin(walk, pair, side, &trial) || !trial_run(&trial))
-        return -1;
+        return;
     Region region = region_of(pair, output->buffer, side);
     const Arrays *own = &output->arrays;
     Arrays runs = {{own->values[side], trial.after + region_place(&trial, &region)},
                    .types = {own->types[side], own->types[side]},
-                   .count = own->count};
-    return arrays_distance(runs);
+                   own->count,
+                   own->field};
+    double distance = arrays_distance(runs);
+    if (distance == 0)
+        return;
+    Column first = arrays_column(&runs, 0), again = arrays_column(&runs, 1);
+    size_t changed = arrays_compare(&runs, (Tolerance){0}).count;
+    spread->distance = fmax(spread->distance, distance);
+    spread->most_changed = changed > spread->most_changed ? changed : spread->most_changed;
+    spread->has_moved |=
+        column_bits(&first, output->gap.first) != column_bits(&again, output->gap.first);
 }
 
 static bool all_fields_are_reordered(Difference output)
@@ -157,40 +163,53 @@ static bool all_fields_are_reordered(Difference output)
     return true;
 }
 
-/* The second's own noise excuses only rounding, since more may be a race in the port. */
-static Varies rerun_for_noise(Walk *walk, const LaunchPair *pair, const Difference *output,
-                              bool would_convict)
+/* Noise in a few values does not explain a gap in many, or surely in another. The second's own
+ * noise excuses only rounding, since more may be a race in the port. */
+Varies rerun_for_noise(Walk *walk, const LaunchPair *pair, const Difference *output,
+                       bool would_convict)
 {
     const Diff *diff = walk->search->diff;
     unsigned *steady = &walk->steady_launches[pair->kernels->kernels[0] - diff->kernels[0].items];
     if (!would_convict && *steady >= ENOUGH_STEADY_LAUNCHES)
         return VARIES_NOT;
-    double distance = arrays_distance(output->arrays), spreads[2] = {0};
+    double distance = arrays_distance(output->arrays);
     double rounding = rounding_allowed(arrays_scalar(&output->arrays), diff->rtol);
+    Spread spreads[2] = {0};
+    bool may_explain = false;
     for (size_t run = 0; run < (would_convict ? 2 * MOST_REPEATS : 2); run++) {
         size_t side = run % 2;
-        spreads[side] = fmax(spreads[side], spread_of(walk, pair, output, side));
-        if (spreads[side] > 0 && all_fields_are_reordered(*output))
-            return spreads[0] > 0 ? VARIES_HARMLESSLY : VARIES_WIDELY;
-        if (spreads[side] <= 0 || distance > SPREAD_FACTOR * spreads[side])
+        Spread *own = &spreads[side];
+        run_again(walk, pair, output, side, own);
+        if (own->distance > 0 && all_fields_are_reordered(*output))
+            return spreads[0].distance > 0 ? VARIES_HARMLESSLY : VARIES_WIDELY;
+        if (own->distance == 0 || distance > SPREAD_FACTOR * own->distance)
             continue;
-        bool is_small = spreads[side] < FAR_APART / SPREAD_FACTOR;
-        if (side == 0 || is_small)
-            return is_small && (side == 0 || spreads[1] <= rounding) ? VARIES_HARMLESSLY
-                                                                     : VARIES_WIDELY;
+        bool is_small = own->distance < FAR_APART / SPREAD_FACTOR;
+        if ((side == 1 && !is_small) ||
+            (isfinite(own->distance) && output->gap.beyond > SPREAD_FACTOR * own->most_changed))
+            continue;
+        if (!is_small || (side == 1 && own->distance > rounding))
+            return VARIES_WIDELY;
+        if (own->has_moved)
+            return VARIES_HARMLESSLY;
+        may_explain = true;
     }
-    *steady += spreads[0] == 0 && spreads[1] == 0;
-    return spreads[1] >= FAR_APART / SPREAD_FACTOR && spreads[0] == 0 ? VARIES_IN_SECOND
-                                                                      : VARIES_NOT;
+    *steady += spreads[0].distance == 0 && spreads[1].distance == 0;
+    if (may_explain)
+        return VARIES_WIDELY;
+    return spreads[1].distance >= FAR_APART / SPREAD_FACTOR && spreads[0].distance == 0
+               ? VARIES_IN_SECOND
+               : VARIES_NOT;
 }
 
 static bool rerun_nudged(void *context, unsigned number, NudgedRun *run)
 {
     Walk *walk = context;
     const LaunchPair *pair = &walk->nudged_pair;
-    const Kernel *kernel = pair->kernels->kernels[0];
+    size_t side = !walk->reader.sides[0].replay; /* both are then of one recording */
+    const Kernel *kernel = pair->kernels->kernels[side];
     Trial trial;
-    if (!trial_begin(walk, pair, 0, &trial))
+    if (!trial_begin(walk, pair, side, &trial))
         return false;
     *run = (NudgedRun){0};
     for (size_t i = 0; i < kernel->operand_count; i++) {
@@ -198,7 +217,7 @@ static bool rerun_nudged(void *context, unsigned number, NudgedRun *run)
         Region region = operand_region(operand, trial.launch);
         if (!region.before || operand_parameter(operand, trial.launch).never_read)
             continue;
-        Type other = operand->pair ? region_of(pair, operand->pair, 1).type : region.type;
+        Type other = operand->pair ? region_of(pair, operand->pair, !side).type : region.type;
         Type type = arrays_of((const char *[2]){0}, (uint64_t[2]){0}, (Type[]){region.type, other})
                         .types[0];
         char *bytes = trial.before + region_place(&trial, &region);
@@ -209,18 +228,16 @@ static bool rerun_nudged(void *context, unsigned number, NudgedRun *run)
     }
     if (run->input_size == 0 || !trial_run(&trial))
         return false;
-    Region output = region_of(pair, walk->nudged_buffer, 0);
+    Region output = region_of(pair, walk->nudged_buffer, side);
     run->before = trial.before + region_place(&trial, &output);
     run->after = trial.after + region_place(&trial, &output);
     return true;
 }
 
-static void allow_nudging(Walk *walk, const LaunchPair *pair, Difference *output)
+void rerun_allow_nudging(Walk *walk, const LaunchPair *pair, Difference *output)
 {
     walk->nudged_pair = *pair;
     walk->nudged_buffer = output->buffer;
     output->arrays.nudger = rerun_nudged;
     output->arrays.nudger_context = walk;
 }
-
-const Reruns RERUNS = {rerun_on_same_inputs, rerun_for_noise, allow_nudging};

@@ -1,41 +1,67 @@
-/* Hashing, comparing and copying the memory of two replays where it lies, so that the host reads
- * only what is suspect. On a CPU, or a device that fails pass_prove, the host does the same work.
- * Addresses inside the bytes count as numbers, so memory that holds any is left to the caller. */
+/* Passes of rules/resident.h over a replay's memory, on the replay's own queue. None waits, and the
+ * host reads what they found in batches. This runs in the worker. */
 #ifndef TWINBENCH_DIFF_RESIDENT_H
 #define TWINBENCH_DIFF_RESIDENT_H
 
-#include "diff/diff.h"
+#include "capture/table.h"
+#include "data/data.h"
 #include "replay/worker.h"
+#include "rules/resident.h"
 
-typedef struct Resident Resident;
+enum { RESIDENT_COUNTERS = 256 };
 
-/* In the worker, on two open sides. It starts nothing until it is used. Close it before them. */
-Resident *resident_open(ReplaySide *sides);
-void resident_close(Resident *resident);
-
-/* Hashes the bytes as they will be once the side's queued commands have run. This may only be
- * enqueued: `*hash` must stay in place until resident_collect, and is set by then. Equal bytes have
- * equal hashes on both sides. They are not those of content_hash. */
-Status resident_hash(Resident *resident, size_t side, Bytes bytes, uint64_t *hash, Error *error);
-Status resident_collect(Resident *resident, Error *error);
-
-/* Keeps a copy of what the side holds now, in place of the last one with that side and `slot`.
- * Slots are small numbers, such as a launch's buffers in turn. The second reads a copy back. */
-Status resident_keep(Resident *resident, size_t side, size_t slot, Bytes bytes, Error *error);
-Status resident_kept(Resident *resident, size_t side, size_t slot, void *bytes, Error *error);
-
+/* A pass over one buffer, which may be enqueued often. Empty when zeroed. */
 typedef struct {
-    bool is_equal;
-    bool is_suspect; /* the host must judge it; otherwise arrays_gap would find nothing */
-    double largest;  /* as in a Gap, unless it is suspect */
-} Screening;
+    Job *job;
+    uint32_t groups;
+} ResidentJob;
 
-/* Compares two outputs of one size and type. The first's `slot` was kept before the launch, when
- * both held the same. `rtol` is from --rtol, or 0. */
-Status resident_screen(Resident *resident, const Bytes bytes[2], size_t slot, Type type,
-                       double rtol, Screening *screening, Error *error);
+/* Set the first. */
+typedef struct {
+    ReplaySide *side;
+    OpenDevice device; /* its `passes` say whether the kernel has been proved */
+    uint64_t spent;    /* by the host, in bytes, until then */
+    Program *program;
+    Buffer *counters, *ring;
 
-/* Gives the second the first's bytes, of the same size. */
-Status resident_equalise(Resident *resident, const Bytes bytes[2], Error *error);
+    struct Awaited *awaited; /* the passes since the last resident_collect */
+    size_t awaited_count;
+    uint32_t collected, enqueued; /* groups */
+
+    Table borrowed; /* by allocation */
+    struct Borrowed *borrowed_list;
+    size_t frees; /* the replay's, when those were borrowed */
+} Resident;
+
+void resident_close(Resident *resident); /* before its side */
+
+/* Before work on so many bytes. Once that is worth its cost, it builds the kernel, and trusts it if
+ * it gives what the host does. On a CPU, the host does all the work. */
+Status resident_prepare(Resident *resident, uint64_t bytes, Error *error);
+
+static inline bool resident_is_ready(const Resident *resident)
+{
+    return resident->device.passes == PASSES_PROVED;
+}
+
+/* The allocation as a buffer, until the replay frees any memory; or NULL, as for an image. */
+Buffer *resident_borrow(Resident *resident, const Allocation *allocation);
+
+/* Once it is ready. A hash needs no `log`. */
+Status resident_job(Resident *resident, ResidentPass pass, Buffer *buffer, Buffer *log,
+                    ResidentJob *job, Error *error);
+void resident_job_release(const Resident *resident, ResidentJob *job);
+
+/* Makes every job start at its first version again. */
+Status resident_rewind(Resident *resident, Error *error);
+
+/* `*found`, which may be NULL, must stay in place until resident_collect, and is set by then. */
+Status resident_enqueue(Resident *resident, const ResidentJob *job, Share *found, Error *error);
+
+/* The same for the hash that data_hash would give, whether or not it is ready. */
+Status resident_hash(Resident *resident, const Allocation *allocation, uint64_t *hash,
+                     Error *error);
+
+Status resident_collect(Resident *resident, Error *error);
 
 #endif

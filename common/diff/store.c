@@ -1,11 +1,13 @@
 #include "diff/walk.h"
 
+#include "base/host.h"
+#include "base/random.h"
 #include "data/pass.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, SMALL_ALIGNMENT = 8 };
+enum { ALIGNMENT = 64, MEMORY_SHARE = 3 }; /* of what is free, for each kind of room */
 
 /* Reading so many bytes costs no more than waiting for their hash. */
 enum { SMALL = 128 << 10 };
@@ -15,36 +17,35 @@ static uint64_t aligned(uint64_t size, uint64_t alignment)
     return (size + alignment - 1) / alignment * alignment;
 }
 
-/* Only pages that are written take memory, so the lists' share can be generous. */
+/* Only pages that are written take memory, so the share of the lists, and of the Diff, can be
+ * generous. */
 static size_t size_of_lists(const Recording *recording)
 {
-    enum { SPARE_ALLOCATIONS = 16, CONTENTS_EACH = 6, LEAST = 64 << 20 };
-    size_t size = LEAST + recording->event_count * (sizeof(Content) + 2 * (size_t)ALIGNMENT);
+    enum { SPARE_ALLOCATIONS = 16, CONTENTS_EACH = 12, LEAST = 128 << 20 };
+    size_t size = LEAST + recording->event_count * (sizeof(Content) + 2 * (size_t)ALIGNMENT) * 2;
     for (size_t i = 0; i < recording->launch_count; i++) {
         const RecordedCall *call = recording->launches[i]->launch.call;
         size += (call->argument_count + call->reached_count + SPARE_ALLOCATIONS) *
-                (sizeof(Snapshot) + CONTENTS_EACH * sizeof(Content));
+                (2 * sizeof(Snapshot) + CONTENTS_EACH * sizeof(Content));
     }
     return size;
 }
 
-Status store_open(const Recording *const recordings[2], uint64_t room, uint64_t ring_size,
-                  Store **opened, Error *error)
+Status store_open(const Recording recordings[2], Store **opened, Error *error)
 {
-    size_t size = room + ring_size;
-    for (size_t side = 0; side < 2 && recordings[side]; side++)
-        size += size_of_lists(recordings[side]);
+    uint64_t room = host_free_bytes() / MEMORY_SHARE;
+    size_t size = 2 * room + size_of_lists(&recordings[0]) + size_of_lists(&recordings[1]);
     Store *store =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (store == MAP_FAILED)
         return FAIL(error, STATUS_UNAVAILABLE, "the host has no room for a replay's values: %s",
                     strerror(errno));
-    *store = (Store){size, sizeof *store, room, .ring_size = ring_size};
-    store->ring = store_take(store, ring_size);
-    for (size_t side = 0; side < 2 && recordings[side]; side++) {
-        const Recording *own = recordings[side];
-        store->launches[side] = store_take(store, (own->launch_count + 1) * sizeof(RecordedLaunch));
-        store->downloads[side] = store_take(store, own->event_count * sizeof(Content *));
+    *store = (Store){{size, sizeof *store}, room, .ring_room = room};
+    for (size_t i = 0; i < 4; i++) {
+        const Recording *own = &recordings[i % 2];
+        Taken *taken = &(i / 2 ? store->in_step : store->alone)[i % 2];
+        taken->launches = pool_take(&store->pool, (own->launch_count + 1) * sizeof(RecordedLaunch));
+        taken->downloads = pool_take(&store->pool, own->event_count * sizeof(Content *));
     }
     *opened = store;
     return STATUS_OK;
@@ -53,16 +54,7 @@ Status store_open(const Recording *const recordings[2], uint64_t room, uint64_t 
 void store_close(Store *store)
 {
     if (store)
-        munmap(store, store->size);
-}
-
-void *store_take(Store *store, size_t size)
-{
-    size_t start = aligned(store->used, size < ALIGNMENT ? SMALL_ALIGNMENT : ALIGNMENT);
-    if (start > store->size || size > store->size - start)
-        return NULL;
-    store->used = start + size;
-    return (char *)store + start;
+        munmap(store, store->pool.size);
 }
 
 static void *take_for_good(Store *store, uint64_t size)
@@ -70,7 +62,7 @@ static void *take_for_good(Store *store, uint64_t size)
     if (size > store->room)
         return NULL;
     store->room -= size;
-    return store_take(store, size);
+    return pool_take(&store->pool, size);
 }
 
 static Status full(Error *error)
@@ -80,7 +72,7 @@ static Status full(Error *error)
 
 const Content *store_download(Store *store, const void *bytes, uint64_t size, uint64_t hash)
 {
-    Content *content = store_take(store, sizeof *content);
+    Content *content = pool_take(&store->pool, sizeof *content);
     void *copy = content ? take_for_good(store, size) : NULL;
     if (content)
         *content =
@@ -88,31 +80,46 @@ const Content *store_download(Store *store, const void *bytes, uint64_t size, ui
     return content;
 }
 
-void store_give_snapshots(const Store *store, size_t side, Recording *recording)
+void taken_give_snapshots(const Taken *taken, Recording *recording)
 {
     for (Event *at = recording->events; at < recording->events + recording->event_count; at++) {
-        const RecordedLaunch *taken =
-            at->kind == EVENT_LAUNCH ? &store->launches[side][at->launch.number] : NULL;
-        if (taken && taken->call) {
-            at->launch.snapshots = taken->snapshots;
-            at->launch.snapshot_count = taken->snapshot_count;
+        const RecordedLaunch *own =
+            at->kind == EVENT_LAUNCH ? &taken->launches[at->launch.number] : NULL;
+        if (own && own->call) {
+            at->launch.snapshots = own->snapshots;
+            at->launch.snapshot_count = own->snapshot_count;
         }
     }
 }
 
 /* Equal transfers may share one RecordedTransfer. */
-void store_swap_downloads(Store *store, size_t side, Recording *recording)
+void taken_give_downloads(const Taken *taken, Recording *recording, Taken *old)
 {
     for (size_t i = 0; i < recording->event_count; i++) {
-        const Content *other = store->downloads[side][i];
-        if (!other)
+        if (!taken->downloads[i])
             continue;
         Event *download = &recording->events[i];
         RecordedTransfer *copy = arena_copy(&recording->arena, download->transfer, sizeof *copy);
-        store->downloads[side][i] = copy->content;
-        copy->content = other;
+        if (old)
+            old->downloads[i] = copy->content;
+        copy->content = taken->downloads[i];
         download->transfer = copy;
     }
+}
+
+Reader reader_open(ReplaySide sides[2], Store *store, Taken taken[2])
+{
+    static Resident residents[2];
+    for (size_t side = 0; side < 2; side++)
+        residents[side].side = &sides[side];
+    return (Reader){sides, residents, store, .taken = taken};
+}
+
+void reader_start_ring(Reader *reader, uint64_t size)
+{
+    reader->ring = pool_take(&reader->store->pool, size);
+    reader->ring_size = size;
+    reader->oldest = reader->count;
 }
 
 /* Looking for pointers reads every buffer. So a kernel is taken to follow none if its first launch
@@ -145,7 +152,7 @@ Status reader_begin(Reader *reader, size_t side, const Event *launch, Error *err
     Arena arena = {0};
     Allocations reached;
     Status status = find_reach(reader, side, launch, &arena, &reached, error);
-    Snapshot *snapshots = store_take(reader->store, reached.count * sizeof *snapshots);
+    Snapshot *snapshots = pool_take(&reader->store->pool, reached.count * sizeof *snapshots);
     for (size_t i = 0; snapshots && i < reached.count; i++)
         snapshots[i].allocation = reached.items[i];
     arena_release(&arena);
@@ -155,7 +162,7 @@ Status reader_begin(Reader *reader, size_t side, const Event *launch, Error *err
     RecordedLaunch *own = (RecordedLaunch *)&launch->launch; /* the worker's copy */
     own->snapshots = snapshots;
     own->snapshot_count = (uint32_t)reached.count;
-    reader->store->launches[side][own->number] = *own;
+    reader->taken[side].launches[own->number] = *own;
     return STATUS_OK;
 }
 
@@ -164,7 +171,7 @@ static Status find_content(Reader *reader, uint64_t hash, const Allocation *allo
 {
     Content *known = table_get(&reader->contents, hash).pointer;
     if (!known || known->size != allocation->size) {
-        if (!(known = store_take(reader->store, sizeof *known)))
+        if (!(known = pool_take(&reader->store->pool, sizeof *known)))
             return full(error);
         *known = (Content){hash, allocation->size, .is_checked = true};
         table_place(&reader->contents, hash)->pointer = known;
@@ -173,20 +180,9 @@ static Status find_content(Reader *reader, uint64_t hash, const Allocation *allo
     return STATUS_OK;
 }
 
-Status reader_hash(Reader *reader, size_t side, const Allocation *allocation,
-                   const Content **content, Error *error)
-{
-    uint64_t hash = 0;
-    reader_forget(reader, side, allocation);
-    TRY(resident_hash(reader->resident, side, whole_of(allocation), &hash, error));
-    TRY(resident_collect(reader->resident, error));
-    return find_content(reader, hash, allocation, content, error);
-}
-
 static void *take_from_ring(Reader *reader, Content *content)
 {
-    const Store *store = reader->store;
-    uint64_t size = aligned(content->size, ALIGNMENT), lap = store->ring_size;
+    uint64_t size = aligned(content->size, ALIGNMENT), lap = reader->ring_size;
     if (size > lap / 2)
         return NULL;
     uint64_t position = reader->head % lap + size > lap ? aligned(reader->head, lap) : reader->head;
@@ -195,28 +191,29 @@ static void *take_from_ring(Reader *reader, Content *content)
         const RingEntry *old = &reader->entries[reader->oldest];
         if (old->position + lap >= reader->head)
             break;
-        if (old->content->stored == store->ring + old->position % lap)
+        if (old->content->stored == reader->ring + old->position % lap)
             old->content->stored = NULL;
     }
     *ARENA_PUSH(&reader->arena, reader->entries, reader->count) = (RingEntry){content, position};
     table_place(&reader->positions, content->hash)->number = position + 1;
-    return store->ring + position % lap;
+    return reader->ring + position % lap;
 }
 
 /* Bytes in the older half of the ring are read again, so that they outlast the launch. */
 static bool will_last(const Reader *reader, const Content *content)
 {
     uint64_t position = table_get(&reader->positions, content->hash).number;
-    return content->stored && (!position || position + reader->store->ring_size / 2 > reader->head);
+    return content->stored && (!position || position + reader->ring_size / 2 > reader->head);
 }
 
-void *reader_place(Reader *reader, const Content *content)
+/* Where to put a content's bytes; NULL if it has them already, or there is no room. */
+static void *place_for(Reader *reader, const Content *content)
 {
     Content *own = (Content *)content;
     if (will_last(reader, own))
         return NULL;
-    void *place = reader->store->ring_size ? take_from_ring(reader, own)
-                                           : take_for_good(reader->store, own->size);
+    void *place =
+        reader->ring ? take_from_ring(reader, own) : take_for_good(reader->store, own->size);
     own->stored = place;
     return place;
 }
@@ -225,9 +222,12 @@ static Status remember(Reader *reader, size_t side, const Allocation *allocation
                        const Content **content, Error *error)
 {
     uint64_t hash;
-    TRY(data_hash(&(Data){allocation->size, .bytes = (char *)bytes}, &hash, error));
+    if (reader->hashes_as_recorded)
+        hash = content_hash(0, bytes, allocation->size);
+    else
+        TRY(data_hash(&(Data){allocation->size, .bytes = (char *)bytes}, &hash, error));
     TRY(find_content(reader, hash, allocation, content, error));
-    void *place = reader_place(reader, *content);
+    void *place = place_for(reader, *content);
     if (place)
         memcpy(place, bytes, allocation->size);
     table_place(&reader->latest[side], allocation->index)->pointer = (void *)*content;
@@ -238,13 +238,18 @@ Status reader_read(Reader *reader, size_t side, const Allocation *allocation,
                    const Content **content, Error *error)
 {
     const ReplaySide *own = &reader->sides[side];
-    if (allocation->size <= SMALL) {
-        reader->small = reader->small ? reader->small : arena_allocate(&reader->arena, SMALL, 1);
-        TRY(replay_read(own->replay, own->queue, allocation, reader->small, error));
-        return remember(reader, side, allocation, reader->small, content, error);
+    Resident *resident = &reader->residents[side];
+    uint64_t hash;
+    if (allocation->size <= SMALL || reader->hashes_as_recorded) {
+        TRY(scratch_reserve(&reader->scratch, allocation->size, error));
+        TRY(replay_read(own->replay, own->queue, allocation, reader->scratch.bytes, error));
+        return remember(reader, side, allocation, reader->scratch.bytes, content, error);
     }
-    TRY(reader_hash(reader, side, allocation, content, error));
-    void *place = reader_place(reader, *content);
+    TRY(resident_hash(resident, allocation, &hash, error));
+    TRY(resident_collect(resident, error));
+    TRY(find_content(reader, hash, allocation, content, error));
+    table_place(&reader->latest[side], allocation->index)->pointer = (void *)*content;
+    void *place = place_for(reader, *content);
     return place ? replay_read(own->replay, own->queue, allocation, place, error) : STATUS_OK;
 }
 
@@ -270,6 +275,7 @@ Status reader_write(Reader *reader, size_t side, const Allocation *allocation, c
     const ReplaySide *own = &reader->sides[side];
     const Content *content;
     TRY(replay_write(own->replay, own->queue, allocation, bytes, error));
+    reader_forget(reader, side, allocation);
     return allocation->size <= SMALL ? remember(reader, side, allocation, bytes, &content, error)
                                      : STATUS_OK;
 }

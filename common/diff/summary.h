@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_DIFF_SUMMARY_H
 #define TWINBENCH_DIFF_SUMMARY_H
 
-#include "diff/divergence.h"
+#include "diff/search.h"
 
 /* All that a paired Diff shows without its values: times, kernels, host code and notes. */
 ProgramResult *diff_summarise(const Diff *diff, Arena *arena);

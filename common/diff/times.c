@@ -282,7 +282,7 @@ void diff_times_report(const Diff *diff, const ReplaySide *sides, const DiffTime
 }
 
 typedef struct {
-    const Diff *diff;
+    Diff diff;
     TimeOptions options;
     _Alignas(max_align_t) char times[];
 } TimingJob;
@@ -290,17 +290,17 @@ typedef struct {
 static Status time_both(ReplaySide *sides, void *context, Error *error)
 {
     TimingJob *job = context;
-    job->options.is_cold = true;
-    return diff_times_take(job->diff, sides, &job->options, (DiffTimes *)job->times, error);
+    return diff_times_take(&job->diff, sides, &job->options, (DiffTimes *)job->times, error);
 }
 
 Status diff_time(const Diff *diff, const TimeOptions *options, Result *result, Error *error)
 {
     size_t size = sizeof(TimingJob) + diff_times_size(diff);
     TimingJob *job = memset(reallocate(NULL, 1, size), 0, size);
-    ReplayTask task = {.side_count = 2, time_both, job, size, options->timeout_ns};
+    ReplayTask task = {.side_count = 2, time_both, job, size, options->timeout_ns, options->worker};
     Error failure;
-    *job = (TimingJob){diff, *options};
+    *job = (TimingJob){*diff, *options};
+    job->options.is_cold = !options->worker || !options->worker->process.child;
     for (size_t side = 0; side < 2; side++)
         task.sides[side] = (ReplaySide){diff->recordings[side], .named = options->named[side]};
     Status status = why_not_timed(diff) ? STATUS_OK : replay_supervise(&task, NULL, NULL, &failure);

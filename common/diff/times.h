@@ -10,9 +10,10 @@
 typedef struct {
     const TargetName *named[2]; /* as ReplaySide has it */
     StopRule rule;
-    double timeout_ns; /* as ReplayTask has it */
-    size_t most_cases; /* so many pairs of kernels, the longest first, become cases too */
-    bool is_cold;      /* as TimingRequest has it */
+    double timeout_ns;    /* as ReplayTask has it */
+    size_t most_cases;    /* so many pairs of kernels, the longest first, become cases too */
+    bool is_cold;         /* as TimingRequest has it */
+    ReplayWorker *worker; /* for diff_time; as ReplayTask has it */
 } TimeOptions;
 
 /* Plain data, of diff_times_size bytes that are zeroed at first. */
@@ -33,7 +34,7 @@ Status diff_times_take(const Diff *diff, ReplaySide *sides, const TimeOptions *o
 void diff_times_report(const Diff *diff, const ReplaySide *sides, const DiffTimes *times,
                        size_t most_cases, const Error *failure, Result *result);
 
-/* Both, with a worker of its own. It fails only if it is interrupted. */
+/* Both. It fails only if it is interrupted. */
 Status diff_time(const Diff *diff, const TimeOptions *options, Result *result, Error *error);
 
 #endif

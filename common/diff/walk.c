@@ -1,158 +1,114 @@
-/* Both replays in step. The first runs a few launches ahead, since a device takes long to switch
- * between two programs. The second then catches up, and each pair of launches is judged. */
+/* Both replays in step. Where the devices can judge a run of launches, batch.c takes it. Otherwise
+ * the host reads each launch's memory. The first then runs a few launches ahead, since a device
+ * takes long to switch between two programs, and each pair is judged as the second catches up. */
 #include "diff/walk.h"
 
-#include "base/host.h"
 #include "base/random.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
-    MOST_AHEAD = 64, /* launches */
-    LARGE = 1 << 20  /* bytes of a launch that are left on the device, unless they are suspect */
+    MOST_AHEAD = 64,    /* launches; and a large one counts as that many */
+    RING_LAUNCHES = 16, /* the ring holds this many times the bytes of the largest launch */
+    LEAST_RING = 256 << 20,
+    PAGE = 4096
 };
 
 typedef struct {
     Walk walk;
     WalkRequest *request;
-    size_t ahead;        /* the first's launches that wait for the second's */
-    const Event *unread; /* one of those, whose bytes are on the device alone; or NULL */
-    Table downloads;     /* their contents, by hash */
-    char *received;
+    size_t ahead;     /* the first's launches that wait for the second's, by their weights */
+    bool shuns_batch; /* the host must judge the next pair */
+    Table downloads;  /* their contents, by hash */
+    Scratch received;
 } Walker;
 
-static Status take(Walker *walker, size_t side, const Event *launch, Moment moment, bool reads,
-                   Error *error)
+static const Event *command_ahead(const Walk *walk, size_t side, size_t more)
 {
-    Reader *reader = &walker->walk.reader;
+    const WalkSide *own = &walk->sides[side];
+    return own->next + more < own->commands.count ? own->commands.items[own->next + more] : NULL;
+}
+
+/* 0 unless the command, which may be NULL, is a launch that has one. */
+static uint32_t partner_of(const Walk *walk, size_t side, const Event *command)
+{
+    return command && command->kind == EVENT_LAUNCH
+               ? walk->search->diff->partners[side][command->launch.number]
+               : 0;
+}
+
+bool walk_pair_ahead(const Walk *walk, size_t more, LaunchPair *pair)
+{
+    const Event *second = command_ahead(walk, 1, more);
+    uint32_t first = partner_of(walk, 1, second);
+    if (first)
+        *pair = diff_launch_pair(walk->search->diff, first);
+    return first && pair->launches[0] == command_ahead(walk, 0, more);
+}
+
+bool walk_can_repeat(const Walk *walk, const LaunchPair *pair, size_t side)
+{
+    const KernelList *kernels = &walk->search->diff->kernels[side];
+    return walk->reader.sides[side].replay &&
+           !walk->sides[side].keeps_state[pair->kernels->kernels[side] - kernels->items];
+}
+
+static Status take(Reader *reader, size_t side, const Event *launch, Moment moment, Error *error)
+{
     for (size_t i = 0; i < launch->launch.snapshot_count; i++) {
         Snapshot *own = &launch->launch.snapshots[i];
         own->after = moment == BEFORE ? reader_recall(reader, side, own->allocation) : NULL;
         if (!own->after)
-            TRY((reads ? reader_read : reader_hash)(reader, side, own->allocation, &own->after,
-                                                    error));
+            TRY(reader_read(reader, side, own->allocation, &own->after, error));
         own->before = moment == BEFORE ? own->after : own->before;
     }
     return STATUS_OK;
 }
 
-static Status run(Walker *walker, size_t side, const Event *launch, bool reads, Error *error)
+static Status run(Reader *reader, size_t side, const Event *launch, Error *error)
 {
-    Reader *reader = &walker->walk.reader;
-    for (size_t i = 0; !reads && i < launch->launch.snapshot_count; i++)
-        TRY(resident_keep(reader->resident, side, i,
-                          whole_of(launch->launch.snapshots[i].allocation), error));
     TRY(replay_command(reader->sides[side].replay, reader->sides[side].queue, launch, NULL, error));
-    return take(walker, side, launch, AFTER, reads, error);
+    return take(reader, side, launch, AFTER, error);
 }
 
-/* For a side's latest launch, which ran without being read. */
-static Status read_late(Walker *walker, size_t side, const Event *launch, Error *error)
-{
-    Reader *reader = &walker->walk.reader;
-    for (size_t i = 0; i < launch->launch.snapshot_count; i++) {
-        void *place = reader_place(reader, launch->launch.snapshots[i].before);
-        if (place)
-            TRY(resident_kept(reader->resident, side, i, place, error));
-    }
-    return take(walker, side, launch, AFTER, true, error);
-}
-
-static Status lead(Walker *walker, size_t side, const Event *launch, Error *error)
-{
-    bool reads = side == 1 || launch_bytes(launch) < LARGE;
-    walker->ahead += side == 0;
-    walker->unread = reads ? walker->unread : launch;
-    TRY(take(walker, side, launch, BEFORE, reads, error));
-    return run(walker, side, launch, reads, error);
-}
-
-static bool inputs_are_same(Diff *diff, const LaunchPair *pair)
-{
-    for (size_t i = 0; i < pair->kernels->buffer_count; i++)
-        if (buffer_compare(diff, &pair->kernels->buffers[i], pair, BEFORE, (Region[2]){0},
-                           &(Arrays){0}) != VALUES_EQUAL)
-            return false;
-    return true;
-}
-
-/* Sets `*gap` to the widest, or to infinity if the host must judge. Only whole allocations of plain
- * reals are screened. */
-static Status screen(Walker *walker, const LaunchPair *pair, double *gap, Error *error)
-{
-    Diff *diff = walker->walk.search->diff;
-    for (size_t i = 0; i < pair->kernels->buffer_count && isfinite(*gap); i++) {
-        Region own[2];
-        if (buffer_compare(diff, &pair->kernels->buffers[i], pair, AFTER, own, &(Arrays){0}) ==
-            VALUES_EQUAL)
-            continue;
-        Arrays both =
-            arrays_of((const char *[2]){0}, (uint64_t[2]){0}, (Type[]){own[0].type, own[1].type});
-        const Bytes bytes[2] = {whole_of(own[0].allocation), whole_of(own[1].allocation)};
-        size_t slot = 0;
-        while (pair->launches[0]->launch.snapshots[slot].allocation != own[0].allocation)
-            slot++;
-        Screening found = {.is_suspect = true};
-        if (own[0].size == bytes[0].size && own[1].size == bytes[0].size &&
-            types_equal(both.types[0], both.types[1]) && scalar_is_real(both.types[0].scalar))
-            TRY(resident_screen(walker->walk.reader.resident, bytes, slot, both.types[0],
-                                diff->rtol, &found, error));
-        *gap = found.is_suspect ? INFINITY : fmax(*gap, found.largest);
-    }
-    for (size_t i = 0; i < pair->kernels->buffer_count && isfinite(*gap); i++) {
-        Region own[2];
-        if (buffer_compare(diff, &pair->kernels->buffers[i], pair, AFTER, own, &(Arrays){0}) !=
-            VALUES_EQUAL)
-            TRY(resident_equalise(
-                walker->walk.reader.resident,
-                (Bytes[]){whole_of(own[0].allocation), whole_of(own[1].allocation)}, error));
-    }
-    return STATUS_OK;
-}
-
+/* A suspect's values must outlast the walk. */
 static Status judge(Walker *walker, const LaunchPair *pair, size_t follower, Error *error)
 {
     Walk *walk = &walker->walk;
     Arena arena = {0};
     bool *is_close = arena_allocate(&arena, pair->kernels->buffer_count, sizeof(bool));
-    Divergence found = search_judge(walk->search, pair, is_close);
+    bool had_suspect = walk->search->suspect.events[0];
+    Divergence fault = walker->request->fault = search_judge(walk->search, pair, is_close);
     Status status = walk->search->diff->status;
-    walker->request->found = found;
-    for (size_t i = 0; i < pair->kernels->buffer_count && !status && !found.events[0]; i++)
+    for (size_t i = 0; i < pair->kernels->buffer_count && !status && !fault.events[0]; i++)
         if (is_close[i])
             status = equalise_output(walk, pair, follower, &pair->kernels->buffers[i], error);
+    if (!had_suspect && walk->search->suspect.events[0])
+        reader_start_ring(&walk->reader, walk->reader.ring_size);
     arena_release(&arena);
     return status;
 }
 
 static Status follow(Walker *walker, const LaunchPair *pair, size_t side, Error *error)
 {
-    DiffSearch *search = walker->walk.search;
-    const Event *launch = pair->launches[side];
-    bool is_unread = walker->unread == pair->launches[0], rest_differs = false;
-    float *drift = &search->drift[pair->launches[0]->launch.number];
-    double gap = 0;
-    walker->ahead -= side == 1;
-    walker->unread = is_unread ? NULL : walker->unread;
-    TRY(take(walker, side, launch, BEFORE, !is_unread, error));
-    if (is_unread && !inputs_are_same(search->diff, pair)) {
-        is_unread = false;
-        TRY(read_late(walker, 0, pair->launches[0], error));
-        TRY(take(walker, side, launch, BEFORE, true, error));
+    Walk *walk = &walker->walk;
+    bool all_equal = equalise_arguments(walk, pair, side);
+    for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
+        bool is_equal;
+        TRY(equalise_input(walk, pair, side, &pair->kernels->buffers[i], &is_equal, error));
+        all_equal &= is_equal;
     }
-    TRY(equalise_inputs(&walker->walk, pair, side, &rest_differs, error));
-    TRY(run(walker, side, launch, !is_unread, error));
-    if (is_unread)
-        TRY(screen(walker, pair, &gap, error));
-    for (size_t i = 0; i < 2 && isinf(gap); i++)
-        TRY(read_late(walker, i, pair->launches[i], error));
-    if (!is_unread || isinf(gap))
-        TRY(judge(walker, pair, side, error));
-    else if (pair->kernels->buffer_count)
-        *drift = (float)gap;
-    if (rest_differs && *drift > 0)
-        search_note_sign(search, SIGN_UNEQUAL_INPUTS, pair);
+    TRY(run(&walk->reader, side, pair->launches[side], error));
+    TRY(judge(walker, pair, side, error));
+    if (!all_equal && walk->search->gaps[pair->launches[0]->launch.number] > 0)
+        search_note_doubt(walk->search, DOUBT_INPUTS, pair);
     return STATUS_OK;
+}
+
+static size_t weight_of(const Event *launch)
+{
+    return launch_bytes(launch) >= LARGE_LAUNCH ? MOST_AHEAD : 1;
 }
 
 static Status step_launch(Walker *walker, size_t side, const Event *launch, Error *error)
@@ -160,21 +116,28 @@ static Status step_launch(Walker *walker, size_t side, const Event *launch, Erro
     Walk *walk = &walker->walk;
     const Diff *diff = walk->search->diff;
     const ReplaySide *own = &walk->reader.sides[side];
-    uint32_t number = launch->launch.number, partner = diff->partners[side][number];
-    uint32_t first = side ? partner : number;
-    walk->sides[side].ran_at[number] = walk->sides[side].next;
-    if (partner ? first < walker->request->start
-                : walker->unread || launch_bytes(launch) >= LARGE) {
+    uint32_t partner = partner_of(walk, side, launch);
+    uint32_t first = side ? partner : launch->launch.number;
+    bool is_judged = partner && first >= walker->request->start;
+    bool follows = is_judged && walk->sides[!side].ran_at[partner];
+    walk->sides[side].ran_at[launch->launch.number] = walk->sides[side].next;
+    if (is_judged && follows == side) {
+        size_t weight = weight_of(diff_launch(diff, 0, first));
+        walker->ahead = follows ? walker->ahead - weight : walker->ahead + weight;
+    }
+    walker->shuns_batch &= !follows;
+    if (!own->replay)
+        return STATUS_OK;
+    if (partner ? !is_judged || (!walk->reader.sides->replay &&
+                                 !launch_is_stored(diff_launch(diff, 0, first)))
+                : launch_bytes(launch) >= LARGE_LAUNCH) {
         reader_forget(&walk->reader, side, NULL);
         return replay_command(own->replay, own->queue, launch, NULL, error);
     }
     TRY(reader_begin(&walk->reader, side, launch, error));
-    if (!partner) {
-        TRY(take(walker, side, launch, BEFORE, true, error));
-        return run(walker, side, launch, true, error);
-    }
-    if (!walk->sides[!side].ran_at[partner])
-        return lead(walker, side, launch, error);
+    TRY(take(&walk->reader, side, launch, BEFORE, error));
+    if (!follows)
+        return run(&walk->reader, side, launch, error);
     LaunchPair pair = diff_launch_pair(diff, first);
     return follow(walker, &pair, side, error);
 }
@@ -184,18 +147,21 @@ static Status receive(Walker *walker, size_t side, const Event *download, Error 
 {
     Walk *walk = &walker->walk;
     const RecordedTransfer *transfer = download->transfer;
-    const Content *recorded = transfer->content;
-    uint64_t size = transfer->size, hash = content_hash(0, walker->received, size);
-    if (hash == recorded->hash)
+    const char *values[2] = {walker->received.bytes,
+                             diff_bytes(walk->search->diff, transfer->content, 0)};
+    uint64_t size = transfer->size;
+    if (values[1] && memcmp(values[0], values[1], size) == 0)
         return STATUS_OK;
+    uint64_t hash = content_hash(0, values[0], size);
+    if (hash == transfer->content->hash)
+        return walk->search->diff->status;
     const Content *own = table_get(&walker->downloads, hash).pointer;
-    if (!own && !(own = store_download(walk->reader.store, walker->received, size, hash)))
+    if (!own && !(own = store_download(walk->reader.store, values[0], size, hash)))
         return FAIL(error, STATUS_UNAVAILABLE, "the host has no room for the downloads");
     table_place(&walker->downloads, hash)->pointer = (void *)own;
-    walk->reader.store->downloads[side][download - walk->reader.sides[side].recording->events] =
+    walk->reader.taken[side].downloads[download - walk->search->diff->recordings[side]->events] =
         own;
     Type type = walk->sides[side].types[transfer->from->index];
-    const char *values[2] = {walker->received, diff_bytes(walk->search->diff, recorded, 0)};
     if (values[1] && type_is_known(type)) {
         double drift =
             arrays_distance(arrays_of(values, (uint64_t[]){size, size}, (Type[]){type, type}));
@@ -208,15 +174,19 @@ static Status step(Walker *walker, size_t side, Error *error)
 {
     const ReplaySide *replay = &walker->walk.reader.sides[side];
     WalkSide *own = &walker->walk.sides[side];
-    const Event *command = replay_commands(replay->replay).items[own->next++];
+    const Event *command = own->commands.items[own->next++];
     if (command->kind == EVENT_LAUNCH)
         return step_launch(walker, side, command, error);
+    if (!replay->replay)
+        return STATUS_OK;
     if (command->kind == EVENT_FREE || command->kind == EVENT_VIEW)
         own->last_release = own->next;
     const RecordedTransfer *transfer = command->kind == EVENT_TRANSFER ? command->transfer : NULL;
     bool receives = is_download(command) && transfer->from && transfer->content && transfer->size;
-    TRY(replay_command(replay->replay, replay->queue, command, receives ? walker->received : NULL,
-                       error));
+    if (receives)
+        TRY(scratch_reserve(&walker->received, transfer->size, error));
+    TRY(replay_command(replay->replay, replay->queue, command,
+                       receives ? walker->received.bytes : NULL, error));
     if (transfer && transfer->to)
         reader_forget(&walker->walk.reader, side, transfer->to);
     if (transfer && transfer->to && transfer->direction != DIRECTION_FILL)
@@ -226,74 +196,116 @@ static Status step(Walker *walker, size_t side, Error *error)
     return receives ? receive(walker, side, command, error) : STATUS_OK;
 }
 
-/* A launch can be run again only while its memory and its views are there. */
+/* A launch can be run again only while its memory and its views are there. With none ahead, both
+ * come to their next judged launch, where a batch may start. */
 static size_t side_to_step(const Walker *walker, bool is_catching_up)
 {
-    Commands commands = replay_commands(walker->walk.reader.sides[0].replay);
-    size_t next = walker->walk.sides[0].next;
-    if (next == commands.count)
-        return 1;
-    EventKind kind = commands.items[next]->kind;
-    return walker->ahead && (is_catching_up || walker->ahead >= MOST_AHEAD || walker->unread ||
-                             kind == EVENT_FREE || kind == EVENT_VIEW);
+    const Walk *walk = &walker->walk;
+    const Event *first = command_ahead(walk, 0, 0), *second = command_ahead(walk, 1, 0);
+    uint32_t start = MAX(walker->request->start, 1);
+    if (!first || !second)
+        return !first;
+    if (walker->ahead)
+        return is_catching_up || walker->ahead >= MOST_AHEAD || first->kind == EVENT_FREE ||
+               first->kind == EVENT_VIEW;
+    return partner_of(walk, 0, first) && first->launch.number >= start &&
+           !walk->sides[1].ran_at[partner_of(walk, 0, first)] &&
+           partner_of(walk, 1, second) < start;
 }
 
-/* Returns the size of its largest download. */
+static Status try_batch(Walker *walker, size_t *count, Error *error)
+{
+    Walk *walk = &walker->walk;
+    LaunchPair pair;
+    *count = 0;
+    if (walker->ahead || walker->shuns_batch || walker->request->first_is_stored ||
+        !walk_pair_ahead(walk, 0, &pair) ||
+        pair.launches[0]->launch.number < walker->request->start)
+        return STATUS_OK;
+    TRY(batch_run(walk, count, &walker->shuns_batch, error));
+    for (size_t side = 0; side < 2 && *count; side++) {
+        WalkSide *own = &walk->sides[side];
+        reader_forget(&walk->reader, side, NULL);
+        for (size_t end = own->next + *count; own->next < end; own->next++)
+            own->ran_at[own->commands.items[own->next]->launch.number] = own->next + 1;
+    }
+    return STATUS_OK;
+}
+
+/* Returns the most bytes that one of its launches reaches. */
 static uint64_t prepare_side(Walker *walker, size_t side)
 {
     Reader *reader = &walker->walk.reader;
     const Diff *diff = walker->walk.search->diff;
     const Recording *recording = diff->recordings[side];
     Arena *arena = &reader->arena;
-    uint64_t largest = 1;
+    uint64_t largest = 0;
     walker->walk.sides[side] = (WalkSide){
+        replay_order(recording, arena),
         .ran_at = arena_allocate(arena, recording->launch_count + 1, sizeof(size_t)),
         .keeps_state = kernels_keep_state(recording, &diff->kernels[side], arena),
         .types = arena_allocate(arena, recording->allocation_count, sizeof(Type)),
         .sent_drift = arena_allocate(arena, recording->allocation_count, sizeof(double))};
     for (const Event *at = recording->events; at < recording->events + recording->event_count;
          at++) {
+        uint64_t bytes = 0;
         for (size_t i = 0; at->kind == EVENT_LAUNCH && i < 2 * (size_t)at->launch.snapshot_count;
              i++) {
             const Snapshot *snapshot = &at->launch.snapshots[i / 2];
             const Content *content = i % 2 ? snapshot->after : snapshot->before;
-            if (content->stored)
+            bytes += i % 2 * content->size;
+            if (content->stored && !reader->hashes_as_recorded)
                 table_place(&reader->contents, content->hash)->pointer = (void *)content;
         }
+        largest = MAX(largest, bytes);
         const Content *content = is_download(at) ? at->transfer->content : NULL;
-        largest = content && at->transfer->size > largest ? at->transfer->size : largest;
         if (content && content->stored)
             table_place(&walker->downloads, content->hash)->pointer = (void *)content;
     }
     return largest;
 }
 
+static Status walk_to_end(Walker *walker, Error *error)
+{
+    Walk *walk = &walker->walk;
+    for (size_t side = 0; !walker->request->fault.events[0] && !search_has_parted(walk->search);) {
+        size_t batched;
+        TRY(try_batch(walker, &batched, error));
+        if (batched)
+            continue;
+        side = side_to_step(walker, side == 1);
+        if (!command_ahead(walk, side, 0))
+            break;
+        TRY(step(walker, side, error));
+    }
+    return STATUS_OK;
+}
+
 Status walk_in_step(ReplaySide *sides, void *context, Error *error)
 {
     WalkRequest *request = context;
-    Diff *diff = request->search.diff;
-    Walker walker = {.walk = {&request->search,
-                              .reader = {sides, request->store, .resident = resident_open(sides)}},
-                     .request = request};
+    ReplaySide both[2] = {request->first_is_stored ? (ReplaySide){0} : sides[0],
+                          sides[!request->first_is_stored]};
+    Diff *diff = request->search.diff = &request->diff;
+    Walker walker = {
+        {&request->search, .reader = reader_open(both, request->store, request->store->in_step)},
+        .request = request};
     Walk *walk = request->search.walk = &walker.walk;
-    request->search.reruns = &RERUNS;
     diff->error = error;
+    diff->arena = (Arena){0};
+    walk->reader.hashes_as_recorded = request->first_is_stored;
     walk->steady_launches =
         arena_allocate(&walk->reader.arena, diff->kernels[0].count, sizeof(unsigned));
-    uint64_t largest = 0;
+    uint64_t ring_size = LEAST_RING;
     for (size_t side = 0; side < 2; side++) {
-        uint64_t own = prepare_side(&walker, side);
-        largest = own > largest ? own : largest;
-        TRY(replay_begin(sides[side].replay, sides[side].queue, request->unwritten, error));
+        uint64_t largest = prepare_side(&walker, side);
+        ring_size = MAX(ring_size, RING_LAUNCHES * largest);
+        if (both[side].replay)
+            TRY(replay_begin(both[side].replay, both[side].queue, request->unwritten, error));
     }
-    Status status = host_allocate(largest, (void **)&walker.received, error);
-    for (size_t side = 0; status == STATUS_OK && !request->found.events[0];) {
-        side = side_to_step(&walker, side == 1);
-        if (walk->sides[side].next == replay_commands(sides[side].replay).count)
-            break;
-        status = step(&walker, side, error);
-    }
-    free(walker.received);
+    reader_start_ring(&walk->reader, MIN(ring_size, request->store->ring_room / 2) / PAGE * PAGE);
+    TRY(walk_to_end(&walker, error));
+    batch_room_release(&walk->room);
     request->search.walk = NULL;
-    return status;
+    return STATUS_OK;
 }

@@ -76,19 +76,21 @@ $(BUILD)/generated/build.c: $(BUILD)/configuration FORCE
 $(BUILD)/kernels/%.fatbin: kernels/%.cu $(BUILD)/configuration
 	$(STEP) $(NVCC) $(NVCCFLAGS) $(KERNEL_FLAGS) -fatbin -o $@ $<
 
-# `pass` includes the host's rules, and must round as the host does. An OpenCL compiler gets it as
+# These include the host's rules, and must round as the host does. An OpenCL compiler gets each as
 # one text.
-$(BUILD)/kernels/pass.fatbin $(BUILD)/kernels/pass.cl: $(wildcard common/rules/*.h)
-$(BUILD)/kernels/pass.fatbin: KERNEL_FLAGS := -Icommon -fmad=false
-$(BUILD)/kernels/pass.cl: kernels/pass.cl
-	$(STEP) $(CC) -E -P -undef -nostdinc -D__OPENCL_VERSION__ -Icommon -x c -o $@ kernels/pass.cl
+RULED := $(BUILD)/kernels/pass $(BUILD)/kernels/resident
+$(RULED:%=%.fatbin) $(RULED:%=%.cl): $(wildcard common/rules/*.h)
+$(RULED:%=%.fatbin): KERNEL_FLAGS := -Icommon -fmad=false
+$(RULED:%=%.cl): $(BUILD)/%: %
+	$(STEP) $(CC) -E -P -undef -nostdinc -D__OPENCL_VERSION__ -Icommon -x c -o $@ $<
 
 # -G is how nvcc turns optimisation off in device code.
 $(BUILD)/kernels/%.unoptimised.fatbin: kernels/%.cu $(BUILD)/configuration
 	$(STEP) $(NVCC) $(NVCCFLAGS) -G -fatbin -o $@ $<
 
 $(BUILD)/generated/kernels.c: common/make/embed.sh $(BUILD)/configuration \
-        $(filter-out kernels/pass.%,$(wildcard kernels/*.cl kernels/*.cu)) $(BUILD)/kernels/pass.cl \
+        $(filter-out kernels/pass.% kernels/resident.%,$(wildcard kernels/*.cl kernels/*.cu)) \
+        $(RULED:%=%.cl) \
         $(wildcard $(addprefix kernels/examples/lessons/*.,c cu)) \
         results/lessons.json \
         $(if $(filter cuda,$(APIS)),$(KERNELS:%=$(BUILD)/kernels/%.fatbin))

@@ -244,7 +244,7 @@ Status habits_try(const Replays *replays, size_t side, Causes *causes, Error *er
                        measure,
                        measured,
                        sizeof *measured,
-                       replays->options.timeout_ns};
+                       .timeout_ns = replays->options.timeout_ns};
     bool has_any = false;
     for (Habit habit = 0; habit < HABIT_COUNT; habit++)
         has_any |= habit_matters(&measured->set, habit);

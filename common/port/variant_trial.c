@@ -114,7 +114,7 @@ Status variants_time(Variants *variants, VariantTrial *trial, Error *error)
                        time_both,
                        timed,
                        size,
-                       lockstep->timeout_ns};
+                       .timeout_ns = lockstep->timeout_ns};
     TRY(error_within(replay_supervise(&task, NULL, NULL, error), error,
                      "the replay with it failed: "));
     take_times(variants, (DiffTimes *)timed->times, trial);

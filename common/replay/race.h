@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     bool may_replay;
     const TargetNames *targets; /* the first of the recording's API is used; NULL for none */
-    double timeout_ns;          /* as a ReplayTask has it */
+    double timeout_ns;          /* as a ReplayTask has these two */
+    ReplayWorker *worker;       /* which has its own targets */
 } RaceOptions;
 
 /* It starts a worker only if some commands conflict. The caller must not have started either API.

@@ -276,11 +276,13 @@ static Status try_orders(Trial *trial, Error *error)
     return STATUS_OK;
 }
 
-/* The worker ends without freeing any of this. */
+/* The worker may be older than the list of unordered commands, so it makes its own. */
 static Status work(ReplaySide *side, void *context, Error *error)
 {
     enum { MEMORY_SHARE = 4 };
     Trial *trial = context;
+    Commands recorded = side->replay->commands;
+    trial->unordered = unordered_find(side->recording, &trial->arena);
     size_t count = trial->unordered.events.count;
     trial->side = side;
     trial->has_atomics = unordered_has_atomics(&trial->unordered, &trial->arena);
@@ -289,7 +291,14 @@ static Status work(ReplaySide *side, void *context, Error *error)
     trial->swapped = arena_allocate(&trial->arena, count, sizeof(uint32_t));
     trial->order = arena_allocate(&trial->arena, count, sizeof(uint32_t));
     trial->commands.items = arena_allocate(&trial->arena, count, sizeof(Event *));
-    return try_orders(trial, error);
+    TRY(try_orders(trial, error));
+    side->replay->commands = recorded;
+    for (size_t i = 0; i < count; i++) {
+        free((void *)trial->received[i].noise.first);
+        noise_release(&trial->received[i].noise);
+    }
+    arena_release(&trial->arena);
+    return STATUS_OK;
 }
 
 static const TargetName *named_target(const RaceOptions *options, Api api)
@@ -309,7 +318,8 @@ Race swaps_try(const Unordered *unordered, const RaceOptions *options)
         work,
         &trial,
         sizeof trial,
-        options->timeout_ns};
+        options->timeout_ns,
+        options->worker};
     Error error = {"no replay was allowed"};
     suspect(&trial, unordered->conflicts);
     if (!options->may_replay || replay_supervise(&task, NULL, NULL, &error) != STATUS_OK)

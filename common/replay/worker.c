@@ -16,8 +16,10 @@
 /* With no limit given, a wait may take this long, and so many times the longest recorded launch. */
 static const double LEAST_TIMEOUT_NS = 5e9, MOST_SLOWDOWN = 20;
 
+enum { MOST_CONTEXT_BYTES = 32 << 20 }; /* for a worker that stays */
+
 /* What the worker leaves for its supervisor. Recorded code may have written over any of it. */
-typedef struct {
+typedef struct ReplayShared {
     ReplayPosition positions[MOST_REPLAY_SIDES];
     ReplaySide sides[MOST_REPLAY_SIDES];
     bool has_returned;
@@ -26,8 +28,11 @@ typedef struct {
     _Alignas(max_align_t) char context[];
 } Shared;
 
+/* A worker that stays gets a copy of it. Sides are counted as the worker has them. */
 typedef struct {
-    ReplayTask *task;
+    ReplayTask task;
+    ReplayWorker *worker;
+    size_t first_side; /* of the task's */
     Shared *shared;
     double timeout_ns;
     ProgressLine progress;
@@ -68,60 +73,98 @@ static Status find_device(Platforms *platforms, ReplaySide *side, Error *error)
     return STATUS_OK;
 }
 
-static Status open_sides(const Supervision *supervision, Error *error)
+/* In the worker: its sides, and how opening each went. */
+static struct {
+    bool were_tried;
+    ReplaySide sides[MOST_REPLAY_SIDES];
+    Status statuses[MOST_REPLAY_SIDES];
+    Error errors[MOST_REPLAY_SIDES];
+} opened;
+
+static Status open_side(Shared *shared, size_t index, Error *error)
 {
-    static Platforms platforms;
-    ReplayTask *task = supervision->task;
-    for (size_t i = 0; i < task->side_count; i++) {
-        TRY(find_device(&platforms, &task->sides[i], error));
-        supervision->shared->sides[i] = task->sides[i];
-    }
-    for (size_t i = 0; i < task->side_count; i++) {
-        ReplaySide *side = &task->sides[i];
-        watch_enter(i, PHASE_STARTING);
-        TRY(side->backend->open(side->target.index, &side->device, error));
-        TRY(side->backend->open_queue(side->device, &side->queue, error));
-        TRY(replay_open(side->recording, side->backend, side->device, &side->replay, error));
-        side->replay->position = &supervision->shared->positions[i];
-    }
+    ReplaySide *side = &opened.sides[index];
+    watch_enter(index, PHASE_STARTING);
+    TRY(side->backend->open(side->target.index, &side->device, error));
+    TRY(side->backend->open_queue(side->device, &side->queue, error));
+    TRY(replay_open(side->recording, side->backend, side->device, &side->replay, error));
+    side->replay->position = &shared->positions[index];
     return STATUS_OK;
 }
 
-static Status pass_carefully(const ReplayTask *task, Error *error)
+/* Even a side that only a later task needs is opened now, since CUDA must reserve the recorded
+ * addresses before the driver gives them away. */
+static void open_sides(const Supervision *supervision)
 {
-    for (const ReplaySide *side = task->sides; side < task->sides + task->side_count; side++)
+    static Platforms platforms;
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nowhere >= 0)
+        dup2(nowhere, STDOUT_FILENO);
+    opened.were_tried = true;
+    for (size_t i = 0; i < MOST_REPLAY_SIDES; i++) {
+        ReplaySide *side = &opened.sides[i];
+        *side = supervision->worker->sides[i];
+        opened.statuses[i] = side->recording && !side->recording->unreplayable
+                                 ? find_device(&platforms, side, &opened.errors[i])
+                                 : STATUS_UNDECIDED;
+        supervision->shared->sides[i] = *side;
+    }
+    for (size_t i = 0; i < MOST_REPLAY_SIDES; i++)
+        if (opened.statuses[i] == STATUS_OK)
+            opened.statuses[i] = open_side(supervision->shared, i, &opened.errors[i]);
+}
+
+static Status work_on_sides(const Supervision *supervision, void *context, Error *error)
+{
+    size_t first = supervision->first_side, end = first + supervision->task.side_count;
+    if (!opened.were_tried)
+        open_sides(supervision);
+    for (size_t i = first; i < end; i++)
+        if (opened.statuses[i] != STATUS_OK) {
+            *error = opened.errors[i];
+            return opened.statuses[i];
+        }
+    if (!supervision->is_careful)
+        return supervision->task.work(&opened.sides[first], context, error);
+    for (const ReplaySide *side = &opened.sides[first]; side < &opened.sides[end]; side++)
         TRY(replay_pass(side->replay, side->queue, side->replay->position->unwritten, NULL, error));
     return STATUS_OK;
 }
 
 /* Nothing is closed, since a driver that a kernel has damaged may crash in closing it. */
-static Status work(void *context, Error *error)
+static Status take_order(const void *bytes, Error *error)
 {
-    const Supervision *supervision = context;
-    ReplayTask *task = supervision->task;
+    const Supervision *supervision = bytes;
+    const ReplayTask *task = &supervision->task;
     Shared *shared = supervision->shared;
-    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (nowhere >= 0)
-        dup2(nowhere, STDOUT_FILENO);
+    void *context = task->worker ? shared->context : task->context;
     *error->message = '\0';
-    Status status = open_sides(supervision, error);
-    if (status == STATUS_OK)
-        status = supervision->is_careful ? pass_carefully(task, error)
-                                         : task->work(task->sides, task->context, error);
-    if (task->context_size)
-        memcpy(shared->context, task->context, task->context_size);
-    shared->status = status;
+    shared->status = work_on_sides(supervision, context, error);
+    if (!task->worker && task->context_size)
+        memcpy(shared->context, context, task->context_size);
     shared->error = *error;
     shared->has_returned = true;
-    _Exit(STATUS_OK);
+    return STATUS_OK;
+}
+
+static Status work(void *context, Error *error)
+{
+    return take_order(context, error);
+}
+
+/* The side that a worker says it was on, if that is one of the task's. */
+static size_t side_of(const Supervision *supervision, size_t said)
+{
+    return said - supervision->first_side < supervision->task.side_count ? said
+                                                                         : supervision->first_side;
 }
 
 static void tick(void *context, const Watch *watch)
 {
     Supervision *supervision = context;
-    size_t side = watch->side < supervision->task->side_count ? watch->side : 0;
+    size_t side = side_of(supervision, watch->side);
     const ReplayPosition *position = &supervision->shared->positions[side];
-    const Recording *recording = supervision->task->sides[side].recording;
+    const Recording *recording = supervision->worker->sides[side].recording;
     size_t launch = position->done ? position->newest : 0;
     progress_show(&supervision->progress, "%s %s, pass %zu: launch %zu of %zu",
                   progress_bar(launch, recording->launch_count).text,
@@ -132,18 +175,22 @@ static void tick(void *context, const Watch *watch)
 static Attempt attempt(Supervision *supervision, Result *result, Error *error)
 {
     Shared *shared = supervision->shared;
-    size_t count = supervision->task->side_count;
+    Worker *process = &supervision->worker->process;
     shared->has_returned = false;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < MOST_REPLAY_SIDES && !process->child; i++)
         shared->positions[i] = (ReplayPosition){i, supervision->is_careful,
                                                 .unwritten = shared->positions[i].unwritten};
     Result unwanted = {0};
-    Task task = {work, tick, supervision, .timeout_ns = supervision->timeout_ns};
+    Task task = {work,
+                 tick,
+                 supervision,
+                 supervision->timeout_ns,
+                 {process, take_order, supervision, sizeof *supervision}};
     Ending ending = supervise(&task, result ? result : &unwanted);
     result_release(&unwanted);
     progress_clear(&supervision->progress);
     Attempt made = {ending.status, .timed_out = ending.timed_out,
-                    .side = ending.side < count ? ending.side : 0, ending.phase};
+                    .side = side_of(supervision, ending.side), ending.phase};
     if (ending.status == STATUS_INTERRUPTED) {
         error_set(error, "interrupted");
     } else if (ending.status == STATUS_OK && shared->has_returned) {
@@ -156,6 +203,8 @@ static Attempt attempt(Supervision *supervision, Result *result, Error *error)
     }
     if (made.timed_out && made.phase == PHASE_RUNNING)
         error_set(error, "did not end within %.3g s", supervision->timeout_ns / unit_in_ns(UNIT_S));
+    if (made.status != STATUS_OK)
+        worker_dismiss(process);
     return made;
 }
 
@@ -163,7 +212,7 @@ static Attempt attempt(Supervision *supervision, Result *result, Error *error)
 static const Event *only_suspect(const Supervision *supervision, const Attempt *made)
 {
     const ReplayPosition *positions = supervision->shared->positions, *own = &positions[made->side];
-    const Recording *recording = supervision->task->sides[made->side].recording;
+    const Recording *recording = supervision->worker->sides[made->side].recording;
     if (made->has_died && positions[!made->side].queued_launches)
         return NULL;
     const Event *current =
@@ -207,7 +256,7 @@ static void blame(Supervision *supervision, Attempt made, ReplayFailure *failure
     else if (made.has_died)
         error_prefix(error, "the replay ");
     if (failure)
-        *failure = (ReplayFailure){command, made.side, made.timed_out};
+        *failure = (ReplayFailure){command, made.side - supervision->first_side, made.timed_out};
 }
 
 /* A launch with no time, as before a crash, may have taken as long as the program. */
@@ -223,40 +272,71 @@ static double recorded_timeout_ns(const Recording *recording)
     return LEAST_TIMEOUT_NS + MOST_SLOWDOWN * (double)longest_ns;
 }
 
-static void copy_back(const Shared *shared, ReplayTask *task)
+static void copy_back(const Supervision *supervision, ReplayTask *task)
 {
+    const Shared *shared = supervision->shared;
     if (shared->has_returned && task->context_size)
         memcpy(task->context, shared->context, task->context_size);
     for (size_t i = 0; i < task->side_count; i++) {
-        task->sides[i].target = shared->sides[i].target;
-        task->sides[i].info = shared->sides[i].info;
-        task->sides[i].is_recorded_device = shared->sides[i].is_recorded_device;
+        ReplaySide *own = &supervision->worker->sides[supervision->first_side + i];
+        const ReplaySide *found = &shared->sides[supervision->first_side + i];
+        task->sides[i].target = own->target = found->target;
+        task->sides[i].info = own->info = found->info;
+        task->sides[i].is_recorded_device = own->is_recorded_device = found->is_recorded_device;
     }
+}
+
+void replay_worker_release(ReplayWorker *worker)
+{
+    worker_abandon(&worker->process);
+    if (worker->shared)
+        munmap(worker->shared, sizeof(Shared) + MOST_CONTEXT_BYTES);
+    worker->shared = NULL;
+}
+
+static Status supervise_task(Supervision *supervision, ReplayTask *task, Result *result,
+                             ReplayFailure *failure, Error *error)
+{
+    ReplayWorker *worker = supervision->worker;
+    if (task->context_size > MOST_CONTEXT_BYTES)
+        return FAIL(error, STATUS_UNAVAILABLE, "the program has too many kernels to replay");
+    void *shared = worker->shared
+                       ? worker->shared
+                       : mmap(NULL, sizeof(Shared) + MOST_CONTEXT_BYTES, PROT_READ | PROT_WRITE,
+                              MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (shared == MAP_FAILED)
+        return FAIL(error, STATUS_FAILED, "cannot start a process: %s", strerror(errno));
+    supervision->shared = worker->shared = shared;
+    if (task->worker && task->context_size)
+        memcpy(worker->shared->context, task->context, task->context_size);
+    Attempt made = attempt(supervision, result, error);
+    copy_back(supervision, task);
+    if (made.status != STATUS_OK && made.status != STATUS_INTERRUPTED)
+        blame(supervision, made, failure, error);
+    if (!task->worker || supervision->is_careful)
+        worker_dismiss(&worker->process);
+    if (supervisor_interrupted())
+        return FAIL(error, STATUS_INTERRUPTED, "interrupted");
+    return made.status;
 }
 
 Status replay_supervise(ReplayTask *task, Result *result, ReplayFailure *failure, Error *error)
 {
-    Supervision supervision = {task, .timeout_ns = task->timeout_ns, .progress = progress_begin()};
+    ReplayWorker own = {0}, *worker = task->worker ? task->worker : &own;
+    Supervision supervision = {*task, worker, .timeout_ns = task->timeout_ns,
+                               .progress = progress_begin()};
     if (failure)
         *failure = (ReplayFailure){0};
     for (size_t i = 0; i < task->side_count; i++) {
         const Recording *recording = task->sides[i].recording;
+        own.sides[i] = task->sides[i];
         if (recording->unreplayable)
             return FAIL(error, STATUS_UNDECIDED, "%s", recording->unreplayable);
         if (task->timeout_ns <= 0)
             supervision.timeout_ns = fmax(supervision.timeout_ns, recorded_timeout_ns(recording));
     }
-    size_t size = sizeof(Shared) + task->context_size;
-    supervision.shared =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (supervision.shared == MAP_FAILED)
-        return FAIL(error, STATUS_FAILED, "cannot start a process: %s", strerror(errno));
-    Attempt made = attempt(&supervision, result, error);
-    copy_back(supervision.shared, task);
-    if (made.status != STATUS_OK && made.status != STATUS_INTERRUPTED)
-        blame(&supervision, made, failure, error);
-    munmap(supervision.shared, size);
-    if (supervisor_interrupted())
-        return FAIL(error, STATUS_INTERRUPTED, "interrupted");
-    return made.status;
+    supervision.first_side = task->sides->recording != worker->sides->recording;
+    Status status = supervise_task(&supervision, task, result, failure, error);
+    replay_worker_release(&own);
+    return status;
 }

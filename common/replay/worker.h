@@ -22,6 +22,17 @@ typedef struct {
     Replay *replay;
 } ReplaySide;
 
+/* A worker that stays between tasks with both its sides open, so that each API starts only once.
+ * Set the sides as for a task. The first task starts it, and so does the next after any failure. */
+typedef struct {
+    ReplaySide sides[MOST_REPLAY_SIDES]; /* of two Recordings; they get what a task's sides get */
+    Worker process;
+    struct ReplayShared *shared;
+} ReplayWorker;
+
+/* Ends the process, with no wait. A further task would start another. */
+void replay_worker_release(ReplayWorker *worker);
+
 typedef struct {
     ReplaySide sides[MOST_REPLAY_SIDES];
     size_t side_count;
@@ -33,6 +44,10 @@ typedef struct {
     void *context;
     size_t context_size;
     double timeout_ns; /* for one wait; or 0, for a limit that follows from the recorded times */
+    /* NULL for a worker of its own. Otherwise the task's sides are one or both of this one's, in
+     * their order. The context is then a copy, and may point only to memory that is shared with the
+     * worker, or that has not changed since that started. */
+    ReplayWorker *worker;
 } ReplayTask;
 
 /* Where recorded code crashed, hung or failed. */

@@ -67,7 +67,8 @@ static void add_race(const Part *part, Result *result)
         is_reproduced &= side->check.verdict != REPRODUCED_NOT;
     if (is_reproduced || part->status != STATUS_OK || result->program->outcome == RESULTS_DIFFER)
         return;
-    Race race = race_find(recording, &(RaceOptions){true, &options->targets, options->timeout_ns});
+    Race race = race_find(
+        recording, &(RaceOptions){true, &options->targets, .timeout_ns = options->timeout_ns});
     Label process = label_printf("process %zu", recording->part + 1);
     if (race_is_proved(&race))
         race_describe(&race, recording, &part->kernels,

@@ -5,7 +5,6 @@
 
 #include "rules/compare.h"
 #include "rules/fill.h"
-#include "rules/slope.h"
 
 /* A pass reads the columns `a` and `b`, and writes `out`. */
 typedef enum {
@@ -41,10 +40,6 @@ typedef enum {
     RULE_NOT_FLUSHED,     /* unless the `side` is zero and the other is below `limit` */
     RULE_NOT_SHIFTED_OUT, /* unless the `side` is 0, -1 or `limit` */
 
-    /* The relative gap of pairs that are not equal. Its total is those beyond the bounds, and
-     * ONE_STEEP for each steep one. It reads in `out` what both held before, in b's layout. */
-    RULE_ROUNDING,
-
     RULE_ANY
 } Rule;
 
@@ -54,10 +49,7 @@ typedef enum {
     DO(RULE_SET)                                                                                   \
     DO(RULE_UNEQUAL) DO(RULE_HASH) DO(RULE_FILL) DO(RULE_NONFINITE) DO(RULE_GAP) DO(RULE_ANY)
 
-enum { PASS_GROUP_SIZE = 256 };                        /* at most */
-enum { HASH_LOG_ROWS = 1024, HASH_LOG_LENGTH = 1024 }; /* see data/hash_log.h */
-
-#define ONE_STEEP ((uint64_t)1 << 32)
+enum { PASS_GROUP_SIZE = 256 }; /* at most */
 
 /* A Column with no pointers, as a kernel's argument. */
 typedef struct {
@@ -73,7 +65,6 @@ typedef struct {
     uint64_t size, bits[2];
     double limit;
     Bounds bounds;
-    Steepness steepness;
     Recipe recipe;
     ColumnLayout layouts[2];
 } Pass;
@@ -158,34 +149,6 @@ RULE uint64_t word_pass(const Pass *pass, const Column *a, const Column *b, GLOB
     return 0;
 }
 
-/* One item's share of RULE_HASH's total. */
-RULE uint64_t hash_share(GLOBAL const char *bytes, uint64_t size, size_t first, size_t stride)
-{
-    uint64_t total = 0;
-    for (size_t i = first; i < size / 8; i += stride)
-        total += random_bits(bits_load(bytes + 8 * i, 8, false), i);
-    if (first == 0 && size % 8)
-        total += random_bits(bits_load(bytes + size / 8 * 8, size % 8, true), size / 8);
-    return total;
-}
-
-/* Gives the pair's share of the total, and sets its relative gap unless it is equal. */
-RULE uint64_t rounding_pass(const Pass *pass, const Column *a, Column b, GLOBAL const char *before,
-                            size_t index, double *relative)
-{
-    if (column_bits(a, index) == column_bits(&b, index))
-        return 0;
-    NumberPair pair = pair_read(a, &b, index, pass->bounds);
-    double first = pair.reference, second = pair.actual;
-    if (pair.gap > 0)
-        *relative = pair.gap > pass->bounds.atol ? pair.gap / fabs(first) : 0;
-    b.bytes = before;
-    double earlier = bits_value(b.scalar, column_bits(&b, index));
-    bool is_steep = is_steep_in_value(pass->steepness, first, second, true) ||
-                    is_steep_in_change(pass->steepness, first, second, earlier);
-    return (uint64_t)pair.differs + (is_steep ? ONE_STEEP : 0);
-}
-
 RULE uint64_t row_hash(const Pass *pass, const Column *a, GLOBAL char *out, size_t row)
 {
     uint64_t hash = pass->bits[0] ? bits_load(out + 8 * row, 8, false) : 0;
@@ -218,18 +181,14 @@ RULE Tally pass_run(Rule compiled, Pass pass, Column a, Column b, GLOBAL char *o
     uint64_t total = 0, visited = 0;
     pass.rule = compiled == RULE_ANY ? pass.rule : compiled;
     for (size_t i = first; i < end; i += stride, visited++) {
-        double quantity = -1;
+        double quantity;
         if (pass.rule <= RULE_HASH)
             total += word_pass(&pass, &a, &b, out, i);
         else if (pass.rule <= RULE_FLAG)
             write_pass(&pass, &a, &b, out, i);
         else if (pass.rule == RULE_HASH_ROWS)
             total += row_hash(&pass, &a, out, i);
-        else if (pass.rule == RULE_ROUNDING)
-            total += rounding_pass(&pass, &a, b, out, i, &quantity);
-        if (pass.rule == RULE_ROUNDING
-                ? !(quantity < 0)
-                : pass.rule > RULE_HASH_ROWS && quantity_at(&pass, &a, &b, i, &quantity))
+        else if (quantity_at(&pass, &a, &b, i, &quantity))
             tally = tally_add(tally, i, quantity);
     }
     tally.total = total;

@@ -26,6 +26,7 @@ static const double PATIENCE_NS = 600e9;
 static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t interrupted;
 static FILE *to_supervisor;
+static pid_t abandoned; /* a worker that may still be ending; or 0 */
 
 static void note_interruption(int number)
 {
@@ -85,7 +86,7 @@ int child_end(pid_t child)
 
 static void await_bytes(void *bytes, size_t size)
 {
-    if (recv(fileno(to_supervisor), bytes, size, MSG_WAITALL) != (ssize_t)size)
+    if (size && recv(fileno(to_supervisor), bytes, size, MSG_WAITALL) != (ssize_t)size)
         _Exit(STATUS_FAILED);
 }
 
@@ -227,9 +228,17 @@ static void clear_watch(Watch *watch)
     watch->phase = PHASE_STARTING;
 }
 
+static void await_abandoned(void)
+{
+    if (abandoned)
+        child_end(abandoned);
+    abandoned = 0;
+}
+
 static bool start_worker(Worker *worker, const Task *task)
 {
     int ends[2];
+    await_abandoned();
     Watch *watch =
         mmap(NULL, sizeof *watch, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     worker->watch = watch == MAP_FAILED ? NULL : watch;
@@ -274,4 +283,26 @@ Ending supervise(const Task *task, Result *result)
     if (!ending.stays)
         worker_dismiss(worker);
     return ending;
+}
+
+/* Or whoever reads our output through a pipe would wait for the worker all the same. */
+static Status close_output(const void *unused, Error *error)
+{
+    (void)unused, (void)error;
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+    return STATUS_OK;
+}
+
+void worker_abandon(Worker *worker)
+{
+    Task last = {.order = {worker, .work = close_output}};
+    if (worker->child && supervise(&last, NULL).stays) {
+        await_abandoned();
+        kill(-worker->child, SIGKILL);
+        close(worker->channel);
+        abandoned = worker->child;
+        worker->child = 0;
+    }
+    worker_dismiss(worker);
 }

@@ -50,6 +50,10 @@ Ending supervise(const Task *task, Result *result);
  * damaged may crash in closing them. */
 void worker_dismiss(Worker *worker);
 
+/* The same with no wait, since a GPU's driver can take half a second to let a process end. The next
+ * worker starts only once that is over. */
+void worker_abandon(Worker *worker);
+
 /* Sends a part to the supervisor, and releases it. */
 void worker_send(Result *part);
 

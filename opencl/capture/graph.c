@@ -66,7 +66,7 @@ static void replace_buffer(const void *handle, CommandBuffer *buffer)
     for (size_t i = 0; old && i < old->count; i++)
         release_launch(&old->commands[i].launch);
     if (old)
-        arena_release(&(Arena){old->arena.blocks});
+        arena_release(&(Arena){.blocks = old->arena.blocks});
 }
 
 static bool takes_properties(cl_device_id device, Arena *arena)

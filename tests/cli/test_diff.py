@@ -186,10 +186,9 @@ class InOneApi(Diffs, CommandTest):
         # The smallest cap holds the last launch's output, and not its input.
         for cap in ("32KiB", "256KiB"):
             self.assert_found(diff("late=500", cap, status=1), launch=500, element=None)
-        for cap in ("32KiB", "256KiB", "1MiB"):
-            found = diff("late=500 rounding", cap, status=1)["divergence"]
-            self.assertEqual(found["cause"], "unseen")
-            self.assertTrue(found["after"] < 500 <= found["launch"], found)
+        for cap in ("32KiB", "1MiB"):  # rounding could have added up to that
+            reasons = diff("late=500 rounding", cap, status=5)["reasons"]
+            self.assertIn("drift-far-apart", [reason["code"] for reason in reasons])
         self.assertIn("Cannot tell", diff("late=500 rounding", "4KiB", status=5)["answer"])
         self.record("times", "n=1024", "steps=1000", cap="0")
         self.assertIn("not compared", self.twinbench("diff", "a", "times", status=5).stdout)

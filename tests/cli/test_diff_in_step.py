@@ -66,8 +66,8 @@ class InStep(CommandTest):
     def test_values_that_one_program_keeps_in_another_form_convict_only_through_a_download(self):
         body = "x = Buffer('f', range(1, 65))\nrun('keep', 64, x, y)\n"
         body += "run('use', 64, y, x, {})\nx.read()"
-        reasons = self.diff(body.format(0.0), 5)["reasons"]
-        self.assertEqual(reasons[0]["code"], "launch-differs-alone")
+        self.assertEqual(self.diff(body.format(0.0), 0)["compared"], 1)
+        self.assertIn("Buffers differ at launch 1 (keep)", self.said)
         self.diff(body.format(1.0), 1)
         unproved = "\nz = ramp(8)\nrun('move', 8, z, z, float('nan'))\nz.read()"
         self.diff(body.format(0.0) + unproved, 5)

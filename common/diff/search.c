@@ -1,0 +1,175 @@
+#include "diff/search.h"
+
+DiffSearch search_begin(Diff *diff)
+{
+    size_t count = diff->recordings[0]->launch_count + 1;
+    DiffSearch search = {diff, .gaps = arena_allocate(&diff->arena, count, sizeof(float))};
+    for (size_t i = 0; i < count; i++)
+        search.gaps[i] = -1;
+    return search;
+}
+
+void search_note_agreement(DiffSearch *search, const LaunchPair *pair, double gap)
+{
+    uint32_t number = pair->launches[0]->launch.number;
+    search->gaps[number] = (float)gap;
+    search->apart = 0;
+    if (search->gaps[number] > fmaxf(search->gaps[search->widest], 0))
+        search->widest = number;
+    if (!search->first_rounded)
+        search->first_rounded = search->widest;
+}
+
+void search_note_doubt(DiffSearch *search, Doubt doubt, const LaunchPair *pair)
+{
+    if (!search->doubts[doubt])
+        search->doubts[doubt] = pair->launches[0]->launch.number;
+}
+
+bool search_has_parted(const DiffSearch *search)
+{
+    enum { FOR_GOOD = 32 };
+    return search->apart >= FOR_GOOD;
+}
+
+/* Where the values of some launches are missing: the range, or the first unequal checksums in it.
+ */
+static Divergence narrow(const DiffSearch *search, Divergence found)
+{
+    Diff *diff = search->diff;
+    if (found.cause != CULPRIT_UNSEEN)
+        return found;
+    found.after = divergence_launch(diff, &found, 0);
+    while (found.after &&
+           !(search_agreed(search, found.after) &&
+             launch_reaches_allocation(diff_launch(diff, 0, found.after), found.unkept)))
+        found.after--;
+    if (search->first_unequal <= found.after)
+        return found;
+    LaunchPair pair = diff_launch_pair(diff, search->first_unequal);
+    const BufferPair *buffer = pair.kernels->buffers;
+    while (buffer_compare(diff, buffer, &pair, AFTER, (Region[2]){0}, &(Arrays){0}) !=
+               VALUES_UNEQUAL &&
+           buffer + 1 < pair.kernels->buffers + pair.kernels->buffer_count)
+        buffer++;
+    return (Divergence){{pair.launches[0], pair.launches[1]},
+                        CULPRIT_KERNEL,
+                        .output.buffer = buffer,
+                        .shows_later = true};
+}
+
+static bool is_reproduced(const Diff *diff)
+{
+    return !not_reproduced(diff->recordings[0]) && !not_reproduced(diff->recordings[1]);
+}
+
+/* Whether what differs may be memory that no kernel reads, or two buffers that are not the same. */
+static bool may_be_garbage(const Divergence *suspect)
+{
+    return suspect->has_origins && suspect->replayed != THEY_AGREE &&
+           (!suspect->input.buffer->is_certain || suspect->origins[0].kind == ORIGIN_NONE ||
+            suspect->origins[1].kind == ORIGIN_NONE);
+}
+
+static bool is_paired_by_user(const Diff *diff, const Divergence *suspect)
+{
+    return diff_launch_pair(diff, suspect->events[0]->launch.number).kernels->paired_by ==
+           PAIRED_BY_USER;
+}
+
+/* Whether the hosts gave the two launches other data, in buffers that are surely counterparts; or
+ * the user vouches for their pairing. */
+static bool is_strong(const DiffSearch *search)
+{
+    const Divergence *suspect = &search->suspect;
+    return suspect->events[0] && is_reproduced(search->diff) &&
+           (is_paired_by_user(search->diff, suspect) ||
+            (suspect->has_origins && suspect->cause != CULPRIT_UNPAIRED &&
+             !may_be_garbage(suspect)));
+}
+
+/* Whether making values equal may have hidden a fault, by keeping it from adding up. */
+static bool may_hide_fault(const DiffSearch *search)
+{
+    const Diff *diff = search->diff;
+    size_t launches = diff->recordings[0]->launch_count + diff->recordings[1]->launch_count;
+    bool may = search->only_second_varies ||
+               (search->inputs_were_equalised && launches > 2 * diff->paired_launches &&
+                search->received_drift >= fmax(FAR_APART, diff->rtol));
+    for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
+        may |= search->doubts[doubt] != 0;
+    return may;
+}
+
+/* Whether rounding or noise may have added up to the difference in two downloads. */
+static bool may_have_added_up(const DiffSearch *search, const Divergence *found, bool are_in_step)
+{
+    if (found->shortfall)
+        return false;
+    if (search->doubts[DOUBT_NOISE])
+        return true;
+    if (!search->is_in_step)
+        return search_has_rounded(search) && found->cause != CULPRIT_DOWNLOAD;
+    double distance = arrays_distance(found->output.arrays);
+    if (!are_in_step)
+        return search->first_rounded && distance < FAR_APART;
+    return (found->cause == CULPRIT_TRANSFER || found->cause == CULPRIT_HOST) &&
+           isfinite(distance) && distance <= HOST_WIDENS * search->received_drift;
+}
+
+static Divergence blame(DiffSearch *search, bool are_in_step)
+{
+    const Divergence *suspect = &search->suspect, *download = &search->downloads.found;
+    if (is_strong(search))
+        return *suspect;
+    search->is_unconfirmed = may_have_added_up(search, download, are_in_step);
+    if (search->is_unconfirmed)
+        return (Divergence){0};
+    if (suspect->events[0] && !may_be_garbage(suspect))
+        return *suspect;
+    Divergence found = search_trace_back(search, *download);
+    search->is_unconfirmed = !found.events[0];
+    return found;
+}
+
+Divergence search_conclude(DiffSearch *search, Divergence fault, const Downloads *in_step)
+{
+    const Divergence *suspect = &search->suspect;
+    Downloads *downloads = &search->downloads;
+    if (fault.events[0] && !is_strong(search))
+        return fault;
+    *downloads = in_step ? *in_step : downloads_compare(search->diff, search->gaps);
+    if (downloads->found.events[0])
+        return narrow(search, blame(search, in_step != NULL));
+    if (fault.events[0])
+        return fault;
+    double own_gap = downloads->gap;
+    if (in_step && !downloads->uncompared.count && may_hide_fault(search)) {
+        Downloads own = downloads_compare(search->diff, search->gaps);
+        search->is_unconfirmed = own.found.events[0] || own.uncompared.count;
+        own_gap = own.gap;
+    }
+    bool is_unproved = search->is_unconfirmed || downloads->uncompared.count || !downloads->count;
+    bool last_values_differ = !downloads->count && downloads->uncompared.count;
+    if (is_strong(search) ? is_unproved || is_paired_by_user(search->diff, suspect)
+                          : suspect->has_origins && last_values_differ)
+        return narrow(search, *suspect);
+    search->is_suspect_open =
+        suspect->events[0] && (search_has_parted(search) || (is_strong(search) && own_gap > 0));
+    return (Divergence){0};
+}
+
+Divergence divergence_find(DiffSearch *search)
+{
+    Diff *diff = search->diff;
+    Divergence fault = {0};
+    for (uint32_t number = 1; number <= diff->recordings[0]->launch_count && !diff->status &&
+                              !fault.events[0] && !search_has_parted(search);
+         number++) {
+        if (!diff->partners[0][number])
+            continue;
+        LaunchPair pair = diff_launch_pair(diff, number);
+        fault = search_judge(search, &pair, NULL);
+    }
+    return search_conclude(search, fault, NULL);
+}
