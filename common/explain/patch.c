@@ -219,7 +219,7 @@ static Strings warnings_of(const Patch *patch, const Entry *entry)
                        entry->left_out, entry->fix.cause.change);
     if (by_hand)
         strings_printf(&said, arena, "%s: %s%s",
-                       is_in_diff(entry) ? "Its edit is WRONG UNLESS you also do this by hand"
+                       is_in_diff(entry) ? "Its edit is WRONG UNLESS the host code does this too"
                        : entry->diff     ? "With that edit, also"
                                          : "No diff can make it. By hand",
                        by_hand, *by_hand && by_hand[strlen(by_hand) - 1] == '.' ? "" : ".");

@@ -172,7 +172,8 @@ static void add_changes(Document *document, const Causes *causes, const char *wh
         add_fact(facts, "trades", TONE_DOUBT, cause->trade);
         if (cause->in_words)
             facts_add(facts, "by hand", TONE_DOUBT, "%s%s",
-                      cause->patch ? "the edit below is wrong unless you also do this: " : "",
+                      cause->patch ? "the edit below is wrong unless the host code does this too: "
+                                   : "",
                       cause->in_words);
         if (cause->patch)
             document_chart(section, (Chart){draw_edits, cause->patch, STYLE, .is_wide = true});

@@ -109,7 +109,7 @@ class Patch(ReportTest):
             found = result(case(*sides, comparison=comparison(2, "slower")))
             page = self.page_of(self.write("r.json", json.dumps(found)))
             self.assertNotIn("<script", page)
-            self.assertIn(f"wrong unless you also do this: {odd}", text_of(page))
+            self.assertIn(f"wrong unless the host code does this too: {odd}", text_of(page))
             if patch is diff:
                 rows = [(8, "old", "-- x"), (8, "new", "++ y/z"), (9, "new", f"    {odd}")]
                 self.assertEqual(marked_rows(page), rows)
