@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_FILE = 64 << 20 };
-
 /* Bytes of a file that give way to `text`. */
 typedef struct {
     EditedFile *file;
@@ -42,7 +40,7 @@ static Status open_file(EditedFiles *files, const char *path, Arena *arena, Edit
     if (*file)
         return STATUS_OK;
     Text contents = {0};
-    Status status = file_read(real ? real : path, LARGEST_FILE, &contents, error);
+    Status status = file_read(real ? real : path, LARGEST_PATCHED, &contents, error);
     size_t size = contents.length;
     *file = &files->items[files->count++];
     **file = (EditedFile){.path = real, .before = text_finish(&contents, arena)};

@@ -5,6 +5,8 @@
 
 #include "source/user_files.h"
 
+enum { LARGEST_PATCHED = 64 << 20 }; /* bytes of a file */
+
 typedef struct {
     const char *path; /* absolute, with no links */
     const char *before, *after;

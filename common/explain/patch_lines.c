@@ -116,7 +116,8 @@ Status text_merge(const char **text, const char *before, const char *after, Aren
     TRY(text_edits(before, after, arena, &theirs, error));
     for (size_t i = 0; i < theirs.count; i++)
         *ARENA_PUSH(arena, all.items, all.count) = theirs.items[i];
-    qsort(all.items, all.count, sizeof *all.items, by_lines);
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, by_lines);
     Strings lines = text_lines(before, arena);
     Text merged = {0};
     size_t done = 0;

@@ -1,0 +1,37 @@
+/* What a Patch holds: patch.c fills it, and patch_text.c writes it. */
+#ifndef TWINBENCH_EXPLAIN_PATCH_CONTENTS_H
+#define TWINBENCH_EXPLAIN_PATCH_CONTENTS_H
+
+#include "explain/patch.h"
+#include "explain/patch_files.h"
+
+/* One text that a subject compiled, with the fixes that the patch has for it so far. */
+typedef struct {
+    const char *subject, *path;
+    const char *original, *edited;
+} Compiled;
+
+typedef struct {
+    const char *subject;
+    Fix fix;
+    const char *diff;     /* of its edits alone; or NULL */
+    const char *left_out; /* why they are not in the patch; or NULL */
+    const char *inexact;  /* a file that is not exactly what was compiled; or NULL */
+} PatchEntry;
+
+/* What adding a fix changes, all together or not at all. */
+typedef struct {
+    Compiled *texts; /* the last for a subject and path is the one that counts */
+    size_t text_count;
+    EditedFiles files;
+} Edited;
+
+struct Patch {
+    Arena *arena;
+    Strings given, remarks, advice;
+    PatchEntry *entries;
+    size_t entry_count;
+    Edited edited;
+};
+
+#endif
