@@ -23,6 +23,7 @@ TUTORIAL_SAYS = [
     "This compares different parameters, on one API.",
     "opencl saxpy compiles, and takes the 4 arguments given",
     "1048576 of 1048576 values of y differ",
+    "Results are equal, in all 8 launches",
     "summary: device time in us, recorded on NVIDIA",
 ]
 
