@@ -55,7 +55,8 @@ void origins_trace(const Diff *diff, Divergence *found);
 /* As in "an upload of 4 KiB before launch 3". */
 const char *origin_phrase(const Diff *diff, size_t side, const Origin *origin, Arena *arena);
 
-/* One side's launch of a divergence, or the last before its download. */
+/* One side's launch of a divergence. For a download it is the last before that, or with
+ * CULPRIT_UNPAIRED the one that wrote the value. */
 uint32_t divergence_launch(const Diff *diff, const Divergence *found, size_t side);
 
 #endif

@@ -8,7 +8,8 @@ typedef struct {
     const BufferPair *unequal; /* by its checksums alone; or NULL */
     Difference difference;     /* the first in a buffer that counts, if its gap has any `beyond` */
     Varies varies;             /* that one */
-    double gap;                /* the widest of those that count */
+    Difference passed; /* the first of a known type that was let pass, and is nearly right */
+    double gap;        /* the widest of those that count */
 } Outputs;
 
 bool is_never_read(const LaunchPair *pair, const BufferPair *buffer)
@@ -75,6 +76,16 @@ static Availability measure_output(const DiffSearch *search, const LaunchPair *p
     return values;
 }
 
+/* Two forms of the same data, or two stages of the same work, are far apart in most values. */
+static bool is_nearly_right(Diff *diff, const LaunchPair *pair, const Difference *output)
+{
+    BufferState states[2];
+    for (size_t side = 0; side < 2; side++)
+        states[side] = buffer_state(diff, output->buffer->operands[side], pair->launches[side]);
+    return output->gap.beyond && !difference_is_untyped(output) &&
+           outputs_likeness(&states[0], &states[1], WITHIN_FAULT) > 0.5;
+}
+
 static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair, bool all_count,
                                bool *is_close)
 {
@@ -99,6 +110,9 @@ static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair,
         }
         if (may_pass && !is_noise) {
             outputs.doubts[is_untyped ? DOUBT_TYPE : DOUBT_PAIRING] = true;
+            if (!outputs.passed.buffer && pair->kernels->is_sure && !search->near_miss.events[0] &&
+                is_nearly_right(search->diff, pair, &own))
+                outputs.passed = own;
             continue;
         }
         outputs.gap = fmax(outputs.gap, own.gap.largest);
@@ -172,20 +186,14 @@ static bool arguments_differ(const Diff *diff, const LaunchPair *pair, bool *rou
 {
     Arena arena = {0};
     ValuePairs values = pair_values(pair, &arena);
-    bool all_paired = true, differs = false, named_differs = false;
-    for (const ValuePair *value = values.items; value < values.items + values.count; value++) {
-        if (!value->operands[0] || !value->operands[1]) {
-            all_paired = false;
-        } else if (value->gap <= constant_allowed(value->scalar, diff->rtol)) {
+    bool differs = samplers_unlike(diff, pair, &arena) != NULL;
+    for (const ValuePair *value = values.items; value < values.items + values.count; value++)
+        if (value->gap > constant_allowed(value->scalar, diff->rtol))
+            differs |= value->is_certain;
+        else
             *rounds |= value->gap > 0;
-        } else {
-            differs = true;
-            named_differs |= operands_share_name(value->operands[0], value->operands[1]);
-        }
-    }
-    named_differs |= samplers_unlike(diff, pair, &arena) != NULL;
     arena_release(&arena);
-    return named_differs || (differs && all_paired);
+    return differs;
 }
 
 /* An output that nothing had filled held garbage, which matters only where it was left or used. */
@@ -308,6 +316,10 @@ Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_clo
         return (Divergence){0};
     if (outputs.difference.gap.beyond)
         return accuse(search, pair, &outputs);
+    if (outputs.passed.buffer && !search->suspect.events[0] && !may_be_drift(search, pair)) {
+        Divergence found = examine(search, pair, &(Outputs){.difference = outputs.passed});
+        search->near_miss = found.has_origins || found.unkept ? (Divergence){0} : found;
+    }
     bool is_in_doubt = false;
     for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
         is_in_doubt |= outputs.doubts[doubt];

@@ -14,6 +14,9 @@ void search_note_agreement(DiffSearch *search, const LaunchPair *pair, double ga
     uint32_t number = pair->launches[0]->launch.number;
     search->gaps[number] = (float)gap;
     search->apart = 0;
+    search->was_made_up |=
+        search->near_miss.events[0] && !search->suspect.events[0] &&
+        launch_reaches_allocation(pair->launches[0], search->near_miss.output.places[0].allocation);
     if (search->gaps[number] > fmaxf(search->gaps[search->widest], 0))
         search->widest = number;
     if (!search->first_rounded)
@@ -132,6 +135,18 @@ static Divergence blame(DiffSearch *search, bool are_in_step)
     return found;
 }
 
+/* Once the downloads differ, a near miss says more than launches with no counterpart, or noise. */
+static Divergence or_near_miss(DiffSearch *search, Divergence found)
+{
+    bool is_vague = found.events[0] ? found.cause == CULPRIT_UNPAIRED && !found.shortfall
+                                    : search->doubts[DOUBT_NOISE] != 0;
+    if (!is_vague || !search->near_miss.events[0] || search->was_made_up ||
+        !is_reproduced(search->diff))
+        return found;
+    search->is_unconfirmed = false;
+    return search->near_miss;
+}
+
 Divergence search_conclude(DiffSearch *search, Divergence fault, const Downloads *in_step)
 {
     const Divergence *suspect = &search->suspect;
@@ -140,7 +155,7 @@ Divergence search_conclude(DiffSearch *search, Divergence fault, const Downloads
         return fault;
     *downloads = in_step ? *in_step : downloads_compare(search->diff, search->gaps);
     if (downloads->found.events[0])
-        return narrow(search, blame(search, in_step != NULL));
+        return narrow(search, or_near_miss(search, blame(search, in_step != NULL)));
     if (fault.events[0])
         return fault;
     double own_gap = downloads->gap;

@@ -30,6 +30,10 @@ typedef struct {
     uint32_t first_noisy;         /* see VARIES_HARMLESSLY */
     Divergence suspect; /* the first whose outputs differ, and that is no fault by itself */
     unsigned apart;     /* launches since then, in a row, that did not agree */
+    /* The first whose outputs differ a little on equal inputs, and were let pass because launches
+     * with no counterpart might have made up for that. */
+    Divergence near_miss;
+    bool was_made_up; /* they did: a later launch on that buffer agreed, before any suspect */
 
     size_t by_checksum;     /* pairs of launches of which only unequal checksums were kept */
     uint32_t first_unequal; /* of those, if all before it were equal */

@@ -72,19 +72,20 @@ static Status run(Reader *reader, size_t side, const Event *launch, Error *error
     return take(reader, side, launch, AFTER, error);
 }
 
-/* A suspect's values must outlast the walk. */
+/* The values of a suspect, and of a near miss, must outlast the walk. */
 static Status judge(Walker *walker, const LaunchPair *pair, size_t follower, Error *error)
 {
     Walk *walk = &walker->walk;
     Arena arena = {0};
     bool *is_close = arena_allocate(&arena, pair->kernels->buffer_count, sizeof(bool));
-    bool had_suspect = walk->search->suspect.events[0];
+    const DiffSearch before = *walk->search;
     Divergence fault = walker->request->fault = search_judge(walk->search, pair, is_close);
     Status status = walk->search->diff->status;
     for (size_t i = 0; i < pair->kernels->buffer_count && !status && !fault.events[0]; i++)
         if (is_close[i])
             status = equalise_output(walk, pair, follower, &pair->kernels->buffers[i], error);
-    if (!had_suspect && walk->search->suspect.events[0])
+    if (before.suspect.events[0] != walk->search->suspect.events[0] ||
+        before.near_miss.events[0] != walk->search->near_miss.events[0])
         reader_start_ring(&walk->reader, walk->reader.ring_size);
     arena_release(&arena);
     return status;

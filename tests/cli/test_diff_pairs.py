@@ -75,6 +75,7 @@ SWAPPED = (
     "run('one', x, b if port else a, items=8); run('two', x, a if port else b, items=8); "
     "a.read(); b.read()"
 )
+TRANSFORM = "(run('offset', x, 0.5), run('scale', x, 1.0004)) if port else run('add', x, 0.5)"
 # No kernel has a namesake, and the first program has one more.
 RENAMED = (
     "(run('scale', x, 2.01), run('offset', x, 1.0), run('product', x, x)) if port else "
@@ -261,6 +262,28 @@ OPENCL = {
         "[(run('scale', x, a) if not port else run('twice', x) if a == 2 else run('quarter', x), "
         "x.read()) for a in (2.0, 0.2501, 2.0)]",
         says="comes from launch 2 (quarter)",
+    ),
+    "a small fault that a kernel with no counterpart passes on": Pair(
+        "differ",
+        "kernel",
+        "run('scale_by', x, 1.0); port and run('nudge_only', x); run('square', x, y); y.read()",
+        says="at launch 1 (scale_by)",
+    ),
+    "a small fault between transforms that cannot be paired": Pair(
+        "differ",
+        "kernel",
+        f"{TRANSFORM}; run('scale_by', x, 1.0); {TRANSFORM}; x.read()",
+        "--pair add=",
+        says="(scale_by)",
+    ),
+    "a small step that the port fuses, and a turn too few": Pair(
+        "differ",
+        "unpaired",
+        "run('scale_by', x, 1.0); port or run('scale', x, 1.002); "
+        "run('twice', x, turns=3 - port); x.read()",
+    ),
+    "another value beside an argument that only one takes": Pair(
+        "differ", "argument", "run('counted', x, 2.0 + port, *[64][:port]); x.read()"
     ),
     "no download": Pair("agree", None, "run('twice', x)"),
     "ignored": Pair(

@@ -206,11 +206,26 @@ kernel void smooth(global const float *from, global float *to, float wrong)
     to[at] = rounded((from[at] + from[at + 1]) / 2) + PORT * wrong * (i == 7);
 }
 
+kernel void scale_by(global float *x, float a)
+{
+    x[i] *= 3 * a * (PORT ? 1.002f : 1);
+}
+
+kernel void nudge_only(global float *x)
+{
+    x[i] = rounded(x[i]);
+}
+
 #if PORT
 kernel void traced(global float *x, global int *trace)
 {
     x[i] *= 2;
     trace[i] = i + 1;
+}
+
+kernel void counted(global float *x, float by, int count)
+{
+    x[i] *= by;
 }
 #define ONE two
 #define TWO one
@@ -218,6 +233,11 @@ kernel void traced(global float *x, global int *trace)
 kernel void traced(global float *x)
 {
     x[i] *= 2;
+}
+
+kernel void counted(global float *x, float factor)
+{
+    x[i] *= factor;
 }
 #define ONE one
 #define TWO two
