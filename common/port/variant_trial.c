@@ -16,7 +16,8 @@ Status variants_open(const Replays *replays, const size_t sides[2], Variants *va
     *variants = (Variants){
         .lockstep = {variants->recordings,
                      {replays->options.named[sides[0]], replays->options.named[sides[1]]},
-                     .timeout_ns = replays->options.timeout_ns},
+                     .timeout_ns = replays->options.timeout_ns,
+                     .skips_races = true},
         .diff = {.pairs = sides[0] != sides[1] ? diff->pairs : (Strings){0},
                  .ignored = diff->ignored,
                  .rtol = diff->rtol}};
@@ -59,64 +60,44 @@ Status variants_compare(Variants *variants, size_t changed, Error *error)
     return STATUS_OK;
 }
 
-typedef struct {
-    const Diff *diff;
-    TimeOptions options;
-    _Alignas(max_align_t) char times[];
-} Timed;
-
-static Status time_both(ReplaySide *sides, void *context, Error *error)
+/* The kernel that has lost the most time, if that is enough to change the whole's verdict. */
+static const char *most_slowed(const ProgramResult *program, double margin)
 {
-    Timed *timed = context;
-    return diff_times_take(timed->diff, sides, &timed->options, (DiffTimes *)timed->times, error);
-}
-
-static void take_times(const Variants *variants, const DiffTimes *times, VariantTrial *trial)
-{
-    const Variant *variant = &variants->items[1];
-    const KernelList *kernels = &variants->diff.kernels[0];
-    const KernelTime *whole = &times->time.whole;
-    ProgramGain *gain = &trial->gain;
-    gain->is_timed = whole->samples >= FEWEST_SAMPLES;
-    if (!gain->is_timed) {
-        gain->remark = "It was not timed: too many readings of the device's timer were lost.";
-        return;
-    }
-    gain->ns[0] = whole->ns[0].median;
-    gain->ns[1] = gain->ns[0] * whole->ratio.median; /* in which the device's drift cancels */
-    gain->ratio = whole->ratio;
-    gain->verdict = verdict_for(whole->ratio, trial->margin = whole->margin);
-    if (times->time.launches_left_out && !gain->remark)
-        gain->remark = "The times are estimated from the first launches of the costly kernels.";
-    double most_ns = whole->margin * whole->ns[0].median; /* less does not change the verdict */
-    for (size_t i = 0; i < kernels->count; i++) {
-        const KernelTime *own = &times->kernels[i];
-        double more_ns = own->ns[1].median - own->ns[0].median;
-        if (own->samples >= FEWEST_SAMPLES && kernels->items[i].pair && more_ns > most_ns &&
-            verdict_for(own->ratio, own->margin) == VERDICT_SLOWER) {
-            trial->slowed = arena_string(variant->replays->arena, kernels->items[i].name);
-            most_ns = more_ns;
+    const char *name = NULL;
+    double most_ns = margin * program->work.ns[0];
+    for (const ProgramKernel *own = program->kernels;
+         own < program->kernels + program->kernel_count; own++)
+        if (own->replayed && own->verdict == VERDICT_SLOWER && own->gap_ns > most_ns) {
+            name = own->names[0];
+            most_ns = own->gap_ns;
         }
-    }
+    return name;
 }
 
 Status variants_time(Variants *variants, VariantTrial *trial, Error *error)
 {
-    const Lockstep *lockstep = &variants->lockstep;
-    size_t size = sizeof(Timed) + diff_times_size(&variants->diff);
-    Timed *timed = arena_allocate(&variants->result.arena, 1, size);
-    *timed = (Timed){&variants->diff, variants->items->replays->options};
-    timed->options.is_cold = true;
-    timed->options.rule.budget_ns *= BUDGET_FACTOR;
-    ReplayTask task = {{{&variants->recordings[0], .named = lockstep->targets[0]},
-                        {&variants->recordings[1], .named = lockstep->targets[1]}},
-                       2,
-                       time_both,
-                       timed,
-                       size,
-                       .timeout_ns = lockstep->timeout_ns};
-    TRY(error_within(replay_supervise(&task, NULL, NULL, error), error,
-                     "the replay with it failed: "));
-    take_times(variants, (DiffTimes *)timed->times, trial);
+    const Replays *replays = variants->items->replays;
+    const ProgramWork *work = &variants->result.program->work;
+    ProgramGain *gain = &trial->gain;
+    TimeOptions options = replays->options;
+    memcpy(options.named, variants->lockstep.targets, sizeof options.named);
+    options.rule.budget_ns *= BUDGET_FACTOR;
+    options.worker = &variants->lockstep.worker;
+    TRY(diff_time(&variants->diff, &options, &variants->result, error));
+    replay_worker_release(options.worker);
+    if (!work->replays) {
+        gain->remark = "Its timed replays failed, or too many of their readings were lost.";
+        return STATUS_OK;
+    }
+    gain->is_timed = true;
+    gain->ns[0] = work->ns[0];
+    gain->ns[1] = work->ns[0] * work->ratio.median; /* in which the device's drift cancels */
+    gain->ratio = work->ratio;
+    gain->verdict = work->verdict;
+    if (work->launches_left_out)
+        gain->remark = "The times are estimated from the first launches of the costly kernels.";
+    trial->margin = variants->result.cases->comparisons->margin;
+    trial->slowed =
+        arena_string(replays->arena, most_slowed(variants->result.program, trial->margin));
     return STATUS_OK;
 }
