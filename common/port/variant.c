@@ -3,6 +3,7 @@
 #include "port/variant_edit.h"
 
 #include "base/host.h"
+#include "port/cuda_source.h"
 
 /* After so long, no further replay is begun for the sake of one more fix. */
 static const double PATIENCE_NS = 12e9;
@@ -12,6 +13,7 @@ typedef struct {
     size_t side;
     LaunchFix *fixes;
     size_t count;
+    const Source **sources; /* by Code.index: that of machine code, where it is needed */
 } FixList;
 
 static bool is_kept(const FixList *list, const LaunchFix *fix)
@@ -31,6 +33,42 @@ static const Source *original_source(const FixList *list, const LaunchFix *fix)
     while (first->fix->side != list->side || first->launch != fix->launch)
         first++;
     return first->fix->before.steps->source;
+}
+
+static bool edits_header(const Fix *fix)
+{
+    const Source *before = fix->before.steps->source, *after = fix->after.steps->source;
+    bool any = false;
+    for (size_t i = 1; i < before->file_count && i < after->file_count; i++)
+        any |= !same_string(before->files[i].text, after->files[i].text);
+    return any;
+}
+
+/* Other modules may include a header that a fix edits, so their source is then looked for too. */
+static void find_sources(FixList *list, Arena *arena)
+{
+    const Recording *recording = list->replays->diff->recordings[list->side];
+    bool *was_sought = arena_allocate(arena, recording->code_count, sizeof(bool)),
+         needs_all = false;
+    list->sources = arena_allocate(arena, recording->code_count, sizeof(Source *));
+    for (const LaunchFix *fix = list->fixes; fix < list->fixes + list->count; fix++)
+        if (is_kept(list, fix) && code_of(list, fix)->kind == CODE_CUBIN) {
+            list->sources[code_of(list, fix)->index] = original_source(list, fix);
+            needs_all |= edits_header(fix->fix);
+        }
+    uint64_t start_ns = host_now_ns();
+    for (size_t i = 0; needs_all && i < recording->kernel_count; i++) {
+        const Code *code = recording->kernels[i]->code;
+        if (!code || list->sources[code->index] || was_sought[code->index] ||
+            host_since_ns(start_ns) > PATIENCE_NS / 2)
+            continue;
+        CudaSource *found = arena_allocate(arena, 1, sizeof *found);
+        was_sought[code->index] = true;
+        if (cuda_source_find(recording, recording->kernels[i], &list->replays->sources, arena,
+                             found, &(Error){""}) == STATUS_OK &&
+            found->is_identical)
+            list->sources[code->index] = &found->source;
+    }
 }
 
 static Status apply(const FixList *list, Variant *variant, LaunchFix *fix, Error *error)
@@ -54,9 +92,9 @@ static Status make_variant(const FixList *list, size_t end, const size_t sides[2
     for (LaunchFix *fix = NULL; fix != list->fixes + end;) {
         variants_release(variants);
         TRY(variants_open(list->replays, sides, variants, error));
-        for (fix = list->fixes; fix < list->fixes + list->count; fix++)
-            if (fix->fix->side == list->side)
-                variant_set_source(variant, code_of(list, fix), original_source(list, fix));
+        for (size_t i = 0; i < variant->recording->code_count; i++)
+            if (list->sources[i])
+                variant_set_source(variant, variant->recording->codes[i], list->sources[i]);
         *made = 0;
         for (fix = list->fixes; fix < list->fixes + end; fix++) {
             if (is_kept(list, fix) && apply(list, variant, fix, error) != STATUS_OK) {
@@ -204,13 +242,17 @@ static Status choose(const FixList *list, ProgramGain *best, Error *error)
 Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_t count,
                     ProgramGain *gain, Error *error)
 {
-    FixList list = {replays, side, fixes, count};
+    FixList list = {replays, side, fixes, .count = count};
+    Arena scratch = {0};
     Strings remarks = {0};
     bool has_any = false;
     *gain = (ProgramGain){.results = RESULTS_UNKNOWN};
     for (size_t i = 0; i < count; i++)
         has_any |= is_kept(&list, &fixes[i]);
-    TRY(has_any ? choose(&list, gain, error) : STATUS_OK);
+    find_sources(&list, &scratch);
+    Status status = has_any ? choose(&list, gain, error) : STATUS_OK;
+    arena_release(&scratch);
+    TRY(status);
     if (gain->remark)
         strings_add(&remarks, replays->arena, gain->remark);
     for (const LaunchFix *fix = fixes; fix < fixes + count; fix++) {

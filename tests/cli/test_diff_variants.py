@@ -107,11 +107,14 @@ class Fixes(Scripts):
         self.assertIn("launch 3 (add) has another value of by", dropped["value"])
         self.assertIn("launch 4 (sum) passes one buffer as both in and out", dropped["restrict"])
         self.assertNotIn("ratio", self.answer)
-        self.assertIn("launch 3 (add) is global 48", self.tried("launch=1", "fix=a", "group=32")["a"])
+        self.assertIn(
+            "launch 3 (add) is global 48", self.tried("launch=1", "fix=a", "group=32")["a"]
+        )
 
     def test_an_edit_to_a_header_reaches_every_program_that_includes_it(self):
         self.record(
-            "build().launch('add', 256, x, 1); build('other.cl').launch('stepped', 256, x); x.read()"
+            "build().launch('add', 256, x, 1); build('other.cl').launch('stepped', 256, x); "
+            "x.read()"
         )
         dropped = self.tried("launch=1", "fix=header", "edit=STEP 1=>STEP 2")
         self.assertIn("launch 2 (stepped)", dropped["header"])
@@ -124,7 +127,8 @@ class Fixes(Scripts):
 
     def test_launches_of_other_sizes_follow_their_partners(self):
         self.record(
-            "p = build(); for n in (256, 64): p.launch('stride', 16 if second else n, x, n, group=16)"
+            "p = build(); "
+            "for n in (256, 64): p.launch('stride', 16 if second else n, x, n, group=16)"
             "; x.read()"
         )
         loop = "edit=for (int i = get_global_id(0); i < n; i += get_global_size(0))"
@@ -153,6 +157,23 @@ class Fixes(Scripts):
         )
         self.assertIn("launch 2", self.tried("launch=1", "fix=a", "edit=+= SHIFT=>+= 1")["a"])
 
+    def test_a_fix_that_crashes_or_slows_another_kernel_is_dropped(self):
+        self.record("p = build(); p.launch('add', 256, x, 1); p.launch('sum', 256, x, y); y.read()")
+        line = "out[get_global_id(0)] +="
+        dropped = self.tried(
+            *("launch=1", "fix=slow"),
+            f"edit={line}=>for (volatile int i = 0; i < 100000; i++) {{}} {line}",
+            *("fix=crash", "edit=x[get_global_id(0)] += by=>x[(long)by << 45] += by"),
+        )
+        self.assertIn("since it slows sum", dropped["slow"])
+        self.assertIn("the replay with it failed", dropped["crash"])
+        self.assertEqual(self.answer["kept"], 0)
+
+    def test_a_fix_may_change_the_rounding(self):
+        self.record("v = Buffer('f', range(64)); build().launch('guard', 64, v); v.read()")
+        dropped = self.tried("launch=1", "fix=a", "edit=0 : own + 1=>0 : (own + 1) * 1.0000001f")
+        self.assertEqual((dropped, self.answer["results"]), ({"a": None}, "rounding"))
+
     def test_two_edits_of_one_line_conflict_and_the_same_edit_does_not(self):
         self.record("p = build(); p.launch('add', 256, x, 1); p.launch('sum', 256, x, y); y.read()")
         words = ("launch=1", "fix=a", SAME, "launch=2", "fix=b", SAME, "fix=c", "edit=-by=>-1")
@@ -165,13 +186,18 @@ class Habits(Scripts):
     def test_only_calls_that_a_program_can_do_without_are_habits(self):
         self.record(
             "p = build(); for turn in range(20): x.write(range(256)), y.write(range(256)), "
-            "p.launch('sum', 256, x, y), finish(), p.launch('add', 256, y, turn), finish(), y.read()"
+            "p.launch('sum', 256, x, y), finish(), p.launch('add', 256, y, turn), finish(), "
+            "y.read()"
         )
         self.tried("habits")
-        self.assertEqual(set(self.causes), {"waits between launches", "transfers that change nothing"})
+        self.assertEqual(
+            set(self.causes), {"waits between launches", "transfers that change nothing"}
+        )
         self.assertIn("after 20 of its 40", self.causes["waits between launches"]["evidence"])
         repeats = self.causes["transfers that change nothing"]
-        self.assertIn("makes 20 uploads of bytes that the device holds already,", repeats["evidence"])
+        self.assertIn(
+            "makes 20 uploads of bytes that the device holds already,", repeats["evidence"]
+        )
         for cause in self.causes.values():
             self.assertEqual(cause["ns"], sorted(cause["ns"]))
             self.assertNotIn("differ", cause["detail"])
@@ -186,7 +212,9 @@ class Habits(Scripts):
 
 
 class Options(Scripts):
-    BODY = "v = Buffer('f', [float('nan'), 1] * 32); build(flags={}).launch('guard', 64, v); v.read()"
+    BODY = (
+        "v = Buffer('f', [float('nan'), 1] * 32); build(flags={}).launch('guard', 64, v); v.read()"
+    )
 
     def test_a_nan_is_traced_to_its_option(self):
         self.record(self.BODY.format("'-DB -cl-fast-relaxed-math -cl-mad-enable' * second"))
