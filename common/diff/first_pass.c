@@ -159,22 +159,34 @@ static Status check_side(ReplaySide *side, void *context, Error *error)
     return STATUS_OK;
 }
 
-Status first_pass_run(Lockstep *lockstep, size_t side, Error *error)
+static Status run_in(ReplayWorker *worker, Lockstep *lockstep, size_t side, Error *error)
 {
     SideCheck own = {*lockstep, side};
-    ReplayTask task = {{lockstep->worker.sides[side]},
-                       1,
-                       check_side,
-                       &own,
-                       sizeof own,
-                       lockstep->timeout_ns,
-                       &lockstep->worker};
+    ReplayTask task = {{lockstep->worker.sides[side]}, 1,     check_side, &own, sizeof own,
+                       lockstep->timeout_ns,           worker};
     ProgressLine progress =
         progress_announce(side ? "replaying the second program" : "replaying the first program");
     Status status = replay_supervise(&task, NULL, NULL, error);
     progress_clear(&progress);
     lockstep->checks[side] = own.lockstep.checks[side];
     return status;
+}
+
+/* The first's replay may have taken the room that the second needs, or its addresses. */
+Status first_pass_run(Lockstep *lockstep, size_t side, Error *error)
+{
+    const Recording *recordings = lockstep->recordings;
+    bool has_company = lockstep->worker.process.child;
+    Status status = run_in(&lockstep->worker, lockstep, side, error);
+    bool may_have_moved = recordings[0].api == API_CUDA && recordings[1].api == API_CUDA &&
+                          !lockstep->is_changed[side] &&
+                          (status == STATUS_FAILED || lockstep->checks[side].differing);
+    if (!has_company || (status != STATUS_UNAVAILABLE && !may_have_moved))
+        return status;
+    replay_worker_release(&lockstep->worker);
+    memset(lockstep->store->alone[side].downloads, 0,
+           recordings[side].event_count * sizeof(Content *));
+    return run_in(NULL, lockstep, side, error);
 }
 
 void first_pass_adopt(const Lockstep *lockstep, size_t side)

@@ -18,7 +18,8 @@ enum {
 typedef struct {
     Walk walk;
     WalkRequest *request;
-    size_t ahead;     /* the first's launches that wait for the second's, by their weights */
+    size_t ahead; /* the first's launches that wait for the second's, by their weights */
+    bool may_batch;
     bool shuns_batch; /* the host must judge the next pair */
     Table downloads;  /* their contents, by hash */
     Scratch received;
@@ -219,7 +220,7 @@ static Status try_batch(Walker *walker, size_t *count, Error *error)
     Walk *walk = &walker->walk;
     LaunchPair pair;
     *count = 0;
-    if (walker->ahead || walker->shuns_batch || walker->request->first_is_stored ||
+    if (walker->ahead || walker->shuns_batch || !walker->may_batch ||
         !walk_pair_ahead(walk, 0, &pair) ||
         pair.launches[0]->launch.number < walker->request->start)
         return STATUS_OK;
@@ -259,6 +260,8 @@ static uint64_t prepare_side(Walker *walker, size_t side)
                 table_place(&reader->contents, content->hash)->pointer = (void *)content;
         }
         largest = MAX(largest, bytes);
+        /* Without a download, the host needs the last values of the buffers. */
+        walker->may_batch |= side == 0 && is_download(at) && !walker->request->first_is_stored;
         const Content *content = is_download(at) ? at->transfer->content : NULL;
         if (content && content->stored)
             table_place(&walker->downloads, content->hash)->pointer = (void *)content;

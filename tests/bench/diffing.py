@@ -14,6 +14,7 @@ from running import Bench, met, table
 
 MOST_FACTOR, MOST_FIXED_SECONDS, MOST_SECONDS_A_GIB = 1.25, 3, 1
 LAUNCHES, MOST_LAUNCH_SECONDS = 100_000, 10
+SMALL_FLOATS = 256
 GPU_KERNELS, CPU_KERNELS = (750, 3000), (25, 100)  # PoCL compiles each kernel by itself, slowly
 MOST_SILENT_SECONDS = 1.2  # the first second, and one redraw
 
@@ -77,6 +78,9 @@ def speed(bench: Bench) -> None:
         timed.append((f"solver, {name}", done, limit))
     many = [calls, "many", LAUNCHES]
     timed.append(("small launches", compare(bench, many, many), MOST_LAUNCH_SECONDS))
+    small = [f"n={SMALL_FLOATS}", f"steps={LAUNCHES}"]
+    done = compare(bench, [first, *small], [programs / "solver_opencl", *small, "rounding"])
+    timed.append(("small launches that round", done, MOST_LAUNCH_SECONDS))
     table(
         "diff --run, in seconds",
         ["", "launches", "both alone", "diff", "at most", "", "first progress", "at most", ""],

@@ -27,6 +27,11 @@ kernel void tiny(global float *x) { x[i] = i == 5 ? (1 - 2 * PORT) * 1e-8f : rou
 kernel void spoil(global float *x, int turn) { x[i] = rounded(x[i] + 1) + PORT * (turn == i); }
 kernel void half_of(global const float *x, global float *y) { if (i < 32) y[i] = rounded(x[i]); }
 kernel void twice(global const float *x, global float *y) { y[i] = 2 * x[i]; }
+kernel void tick(global float *x, global int *n, int turn) {
+    x[i] = rounded(x[i] + 1);
+    n[i] += 1 + PORT * (turn == i);
+}
+kernel void unflip(global const float *y, global float *x) { x[i] = y[PORT ? 63 - i : i]; }
 #if PORT
 kernel void keep(global const float *x, global void *y) { vstore_half(x[i], i, (global half *)y); }
 kernel void use(global void *y, global float *x, float wrong) {
@@ -120,6 +125,27 @@ class InStep(CommandTest):
                 found = self.assert_blames(late, "kernel", 7, "--extract", place, env=env)
                 self.assertEqual(found["element"], 777)
                 self.assertTrue((self.folder / place / "case.ini").exists())
+
+    def test_the_devices_judge_runs_of_launches_and_go_back_for_one_that_is_suspect(self):
+        env = {"TWINBENCH_DATA": "device"}
+        body = (
+            "n = Buffer('i', [0] * 64)\nfor turn in range(200):\n"
+            "    run('tick', 64, x, n, 9 if turn == {} else -1); run('chaos', 64, y)\n"
+            "x.read(); y.read(); n.read()"
+        )
+        self.assertEqual(self.diff(body.format(-1), 0, env=env)["compared"], 400)
+        found = self.assert_blames(body.format(150), "kernel", 301, env=env)
+        self.assertEqual((found["buffer"], found["element"]), ("n", 9))
+        self.assertIn("151 (first) against 152 (second)", self.said)
+
+    def test_a_launch_on_another_layout_is_left_out_and_a_later_fault_is_still_found(self):
+        body = (
+            "z = Buffer('f', [0] * 64); y.write(list(y.values)[:: 1 - 2 * port])\n"
+            "run('twice', 64, y, z); run('unflip', 64, z, x); x.read(); {}"
+        )
+        self.assertEqual(self.diff(body.format(""), 0)["compared"], 1)
+        self.assertIn("Inputs differ by more than rounding at launch 1", self.said)
+        self.assert_blames(body.format("run('tiny', 64, x)"), "kernel", 3)
 
     def test_a_launch_that_is_given_another_uploaded_buffer_has_a_wrong_argument(self):
         body = "z = ramp(64, 3); run('move', 64, x, z if port else y, 1.0); x.read()"
