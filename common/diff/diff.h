@@ -27,6 +27,8 @@ typedef struct {
     const Recording *recordings[2]; /* `extract` may have no second */
     Strings pairs, ignored;         /* as --pair and --ignore give them */
     double rtol;                    /* from --rtol; or 0 */
+    /* Whether a launch's values may come in any order, though no repeat shows that; or NULL. */
+    bool (*may_reorder)(const Event *launch);
     /* For each of the pairs and then the ignored: in how many more processes it may name nothing.
      * NULL where there is only one. */
     size_t *chances;
@@ -38,6 +40,7 @@ typedef struct {
     Arena arena;
     const char *names[2];  /* cuda and opencl, or first and second */
     const char *titles[2]; /* the same in a sentence: CUDA, or the first */
+    bool is_one_program;   /* on two devices; the caller then sets those names */
     KernelList kernels[2];
     uint32_t *partners[2]; /* by launch number: the other's launch, or 0 */
     size_t paired_launches;

@@ -235,7 +235,7 @@ static void add_kernel_evidence(const Diff *diff, const Divergence *found, Strin
                        unrecorded_input(found));
     if (sentences->count == before && first && second && first->hash == second->hash &&
         same_string(pair.kernels->kernels[0]->name, pair.kernels->kernels[1]->name) &&
-        found->cause == CULPRIT_KERNEL &&
+        found->cause == CULPRIT_KERNEL && !diff->is_one_program &&
         same_string(diff->recordings[0]->device, diff->recordings[1]->device))
         strings_add(sentences, arena,
                     "Both ran the same code in the same way, so it may have a race, or read "

@@ -311,8 +311,10 @@ Status diff_pair(Diff *diff, Error *error)
     const Recording *const *recordings = diff->recordings;
     bool by_api = !recordings[1] || recordings[0]->api != recordings[1]->api;
     for (size_t side = 0; side < 2 && recordings[side]; side++) {
-        diff->names[side] = by_api ? API_NAMES[recordings[side]->api] : NAMES[side];
-        diff->titles[side] = by_api ? API_TITLES[recordings[side]->api] : TITLES[side];
+        if (!diff->is_one_program) {
+            diff->names[side] = by_api ? API_NAMES[recordings[side]->api] : NAMES[side];
+            diff->titles[side] = by_api ? API_TITLES[recordings[side]->api] : TITLES[side];
+        }
         diff->kernels[side] = kernels_find(recordings[side], recordings[!side], &diff->arena);
         diff->partners[side] =
             arena_allocate(&diff->arena, recordings[side]->launch_count + 1, sizeof(uint32_t));

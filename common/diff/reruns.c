@@ -128,6 +128,7 @@ Agreement rerun_on_same_inputs(Walk *walk, const LaunchPair *pair, const Differe
 typedef struct {
     double distance;
     size_t most_changed; /* values of the field in question */
+    size_t most_moved;   /* those, by nearly as much as the tolerance that the other side's fail */
     bool has_moved;      /* the first value that differs from the other side's */
 } Spread;
 
@@ -148,6 +149,10 @@ static void run_again(Walk *walk, const LaunchPair *pair, const Difference *outp
         return;
     Column first = arrays_column(&runs, 0), again = arrays_column(&runs, 1);
     size_t changed = arrays_compare(&runs, (Tolerance){0}).count;
+    size_t moved =
+        arrays_compare(&runs, (Tolerance){.rtol = output->gap.tolerance.rtol / SPREAD_FACTOR})
+            .count;
+    spread->most_moved = moved > spread->most_moved ? moved : spread->most_moved;
     spread->distance = fmax(spread->distance, distance);
     spread->most_changed = changed > spread->most_changed ? changed : spread->most_changed;
     spread->has_moved |=
@@ -170,6 +175,12 @@ Varies rerun_for_noise(Walk *walk, const LaunchPair *pair, const Difference *out
 {
     const Diff *diff = walk->search->diff;
     unsigned *steady = &walk->steady_launches[pair->kernels->kernels[0] - diff->kernels[0].items];
+    if (diff->may_reorder && diff->may_reorder(pair->launches[0]) &&
+        all_fields_are_reordered(*output)) {
+        if (!walk->search->first_reordered)
+            walk->search->first_reordered = pair->launches[0]->launch.number;
+        return VARIES_HARMLESSLY;
+    }
     if (!would_convict && *steady >= ENOUGH_STEADY_LAUNCHES)
         return VARIES_NOT;
     double distance = arrays_distance(output->arrays);
@@ -184,13 +195,14 @@ Varies rerun_for_noise(Walk *walk, const LaunchPair *pair, const Difference *out
             return spreads[0].distance > 0 ? VARIES_HARMLESSLY : VARIES_WIDELY;
         if (own->distance == 0 || distance > SPREAD_FACTOR * own->distance)
             continue;
-        bool is_small = own->distance < FAR_APART / SPREAD_FACTOR;
-        if ((side == 1 && !is_small) ||
+        bool is_small = own->distance < FAR_APART / (diff->is_one_program ? 1 : SPREAD_FACTOR);
+        bool is_port = side == 1 && !diff->is_one_program;
+        if ((is_port && !is_small) ||
             (isfinite(own->distance) && output->gap.beyond > SPREAD_FACTOR * own->most_changed))
             continue;
-        if (!is_small || (side == 1 && own->distance > rounding))
+        if (!is_small || (is_port && own->distance > rounding))
             return VARIES_WIDELY;
-        if (own->has_moved)
+        if (own->has_moved && output->gap.beyond <= SPREAD_FACTOR * own->most_moved)
             return VARIES_HARMLESSLY;
         may_explain = true;
     }

@@ -28,6 +28,7 @@ typedef struct {
         first_rounded;            /* the launch with the widest of those, and the first with any */
     uint32_t doubts[DOUBT_COUNT]; /* the first launch that left each */
     uint32_t first_noisy;         /* see VARIES_HARMLESSLY */
+    uint32_t first_reordered;     /* see the Diff's `may_reorder` */
     Divergence suspect; /* the first whose outputs differ, and that is no fault by itself */
     unsigned apart;     /* launches since then, in a row, that did not agree */
     /* The first whose outputs differ a little on equal inputs, and were let pass because launches

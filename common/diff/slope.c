@@ -140,12 +140,14 @@ static bool is_mostly_alike(const Survey *survey, size_t lane)
     for (size_t i = lane; i < survey->length; i += survey->lane_count) {
         NumberPair pair;
         double value = survey_read(survey, survey->now[0].bytes, i);
-        if (value == 0 || (survey->earlier[0].bytes &&
-                           column_bits(&survey->now[0], i) == column_bits(&survey->earlier[0], i)))
+        bool is_equal = !survey_pair(survey, i, &pair);
+        if (is_equal &&
+            (value == 0 || (survey->earlier[0].bytes && column_bits(&survey->now[0], i) ==
+                                                            column_bits(&survey->earlier[0], i))))
             continue;
         computed++;
-        alike += !survey_pair(survey, i, &pair) ||
-                 pair.gap <= SLOPE_LEAST_EPSILONS * survey->steepness.epsilon * fabs(value);
+        alike +=
+            is_equal || pair.gap <= SLOPE_LEAST_EPSILONS * survey->steepness.epsilon * fabs(value);
     }
     return 2 * alike >= computed;
 }

@@ -1,4 +1,4 @@
-#include "reproduce/summary.h"
+#include "reproduce/part.h"
 
 #include "backend/platform.h"
 #include "result/comparison.h"
@@ -8,13 +8,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static Downloads downloads_of(const PartSide *side)
+static Reproduction downloads_of(const PartSide *side)
 {
-    static const Downloads OF_VERDICT[] = {[REPRODUCED_UNKNOWN] = DOWNLOADS_UNCHECKED,
-                                           [REPRODUCED_EXACTLY] = DOWNLOADS_EXACT,
-                                           [REPRODUCED_WITHIN_SPREAD] = DOWNLOADS_WITHIN_SPREAD,
-                                           [REPRODUCED_NOT] = DOWNLOADS_UNEQUAL};
-    Downloads downloads = OF_VERDICT[side->check.verdict];
+    static const Reproduction OF_VERDICT[] = {[REPRODUCED_UNKNOWN] = DOWNLOADS_UNCHECKED,
+                                              [REPRODUCED_EXACTLY] = DOWNLOADS_EXACT,
+                                              [REPRODUCED_WITHIN_SPREAD] = DOWNLOADS_WITHIN_SPREAD,
+                                              [REPRODUCED_NOT] = DOWNLOADS_UNEQUAL};
+    Reproduction downloads = OF_VERDICT[side->check.verdict];
     return downloads == DOWNLOADS_EXACT && !side_reproduces(side) ? DOWNLOADS_UNCHECKED : downloads;
 }
 
@@ -39,7 +39,7 @@ static void add_varying(const Part *part, size_t side, const char *target, Resul
     Replayed *replayed = result->program->replayed;
     Arena *arena = &result->arena;
     for (size_t i = 0; i < part->kernels.count; i++) {
-        const Variation *own = &part->variations[side][i];
+        const Variation *own = &part->sides[side].variations[i];
         if (own->launch)
             *ARENA_PUSH(arena, replayed->varying, replayed->varying_count) =
                 (VaryingKernel){arena_printf(arena, "%s%s", part->kernels.items[i].name,

@@ -1,8 +1,7 @@
 /* The verdict of a replay. Results agree only if no difference was found, and no reason to doubt.
  */
-#include "reproduce/summary.h"
+#include "reproduce/part.h"
 
-#include "backend/platform.h"
 #include "base/numbers.h"
 #include "replay/snapshots.h"
 
@@ -15,17 +14,25 @@ static const char *plural(size_t count, const char *ending)
     return count == 1 ? "" : ending;
 }
 
+static const ProgramResult *first_comparison(const Part *part)
+{
+    return part->with_device ? part->with_device : part->with_recording;
+}
+
+static Label part_prefix(const Recording *recording)
+{
+    return recording->part_count > 1 ? label_printf("Process %zu: ", recording->part + 1)
+                                     : (Label){""};
+}
+
 static void add_reason(const Part *part, Result *result, const char *code, const char *text)
 {
-    const Recording *recording = part->recording;
     notes_add(&result->program->reasons, &result->arena, NOTE_WARNING, code, "%s%s",
-              recording->part_count > 1 ? label_printf("Process %zu: ", recording->part + 1).text
-                                        : "",
-              text);
+              part_prefix(part->recording).text, text);
 }
 
 /* Whether a warning of the recording leaves the replay's answer in doubt. Unknown ones do. */
-static bool warning_holds(const Part *part, const Note *warning)
+static bool warning_holds(const Part *part, const Note *warning, const Notes *reasons)
 {
     bool reproduces = false, is_silent = false, has_printed = false;
     for (const PartSide *side = part->sides; side < part->sides + part->side_count; side++) {
@@ -41,8 +48,7 @@ static bool warning_holds(const Part *part, const Note *warning)
         same_string(warning->code, NOTE_REPLAY_UNCHECKED))
         return false;
     if (same_string(warning->code, NOTE_NOT_REPRODUCED)) /* unless a doubt says so already */
-        return !reproduces &&
-               !(part_doubt(part) && same_string(part_doubt(part)->code, warning->code));
+        return !reproduces && !notes_find(reasons, warning->code);
     return true;
 }
 
@@ -51,7 +57,7 @@ static void add_recording_notes(const Part *part, Result *result)
     const Notes *notes = &part->recording->notes;
     ProgramResult *program = result->program;
     for (const Note *note = notes->items; note < notes->items + notes->count; note++)
-        if (note->severity == NOTE_WARNING && warning_holds(part, note))
+        if (note->severity == NOTE_WARNING && warning_holds(part, note, &program->reasons))
             notes_add(&program->reasons, &result->arena, NOTE_WARNING, note->code, "%s",
                       note->text);
         else if (same_string(note->code, "program-failed") ||
@@ -90,12 +96,13 @@ static void add_check_notes(const Part *part, Result *result)
     Notes notes = {0};
     self_check_notes(&side->check, &notes, arena);
     const Note *unchecked = notes_find(&notes, NOTE_REPLAY_UNCHECKED);
-    bool has_reference = part->against != AGAINST_NOTHING, has_received = side->check.downloads;
-    if (has_reference && !has_received && part->steps.compared < part->recording->launch_count)
+    const ProgramResult *compared = first_comparison(part);
+    bool has_received = side->check.downloads;
+    if (compared && !has_received && compared->compared < (double)part->recording->launch_count)
         add_reason(part, result, "nothing-compared",
                    "The program received nothing from the device, and the recording lacks the "
                    "values of some launches. Record again with a larger --data.");
-    else if (!has_reference && has_received && !side_reproduces(side))
+    else if (!compared && has_received && !side_reproduces(side))
         add_reason(part, result, NOTE_REPLAY_UNCHECKED,
                    unchecked ? unchecked->text : "Not every download could be checked.");
 }
@@ -115,105 +122,55 @@ static const char *downloads_sentence(const PartSide *side, Arena *arena)
                         check->differing ? "" : ", within the spread of its own replays");
 }
 
-static const char *compared_sentence(const Part *part, const Steps *steps, bool with_recording,
-                                     Arena *arena)
-{
-    const Event *widest = steps->largest_at;
-    size_t compared = steps->compared, all = part->recording->launch_count;
-    Text text = {0};
-    text_printf(&text, "%zu of %zu launch%s %s compared%s on equal inputs", compared, all,
-                plural(all, "es"), compared == 1 ? "was" : "were",
-                with_recording ? " with the recording" : "");
-    if (steps->largest > 0)
-        text_printf(&text, ". The widest gap that passes as rounding or noise is %.2g",
-                    steps->largest);
-    else if (!steps->unequal)
-        text_add(&text, ", and gave the same bits");
-    if (widest)
-        text_printf(&text, ", at launch %u (%s)", widest->launch.number,
-                    kernel_of(&part->kernels, widest)->name);
-    return text_finish(&text, arena);
-}
-
 static void add_evidence(const Part *part, Result *result)
 {
-    Strings sentences = {0};
+    const ProgramResult *compared[] = {part->with_device, part->with_recording};
+    Strings *evidence = &result->program->evidence;
     Arena *arena = &result->arena;
-    size_t repeated = part->steps.repeated;
+    Label prefix = part_prefix(part->recording);
     bool varies = false;
-    for (size_t side = 0; side < part->side_count; side++) {
-        const PartSide *own = &part->sides[side];
-        const char *downloads = own->is_checked ? downloads_sentence(own, arena) : NULL;
-        if (downloads && part->against != AGAINST_NOTHING)
-            strings_add(&sentences, arena, downloads);
+    for (const PartSide *side = part->sides; side < part->sides + part->side_count; side++) {
+        const char *downloads = side->is_checked ? downloads_sentence(side, arena) : NULL;
+        if (downloads && first_comparison(part))
+            strings_printf(evidence, arena, "%s%s.", prefix.text, downloads);
         for (size_t i = 0; i < part->kernels.count; i++)
-            varies |= part->variations[side][i].launch != 0;
+            varies |= side->variations[i].launch != 0;
     }
-    if (part->steps.compared && !part->steps.difference.code)
-        strings_add(&sentences, arena,
-                    compared_sentence(part, &part->steps, part->side_count == 1, arena));
-    if (part->anchor.compared && !part->anchor.difference.code)
-        strings_add(&sentences, arena, compared_sentence(part, &part->anchor, true, arena));
-    if (repeated && !varies && !part_difference(part))
-        strings_printf(&sentences, arena,
-                       "%zu launch%s ran again on equal inputs, and no result changed", repeated,
-                       plural(repeated, "es"));
-    for (size_t i = 0; i < sentences.count; i++)
-        strings_printf(&result->program->evidence, arena, "%s%s.",
-                       part->recording->part_count > 1
-                           ? label_printf("Process %zu: ", part->recording->part + 1).text
-                           : "",
-                       sentences.items[i]);
+    for (size_t i = 0; i < COUNT_OF(compared); i++) {
+        const ProgramResult *own = compared[i];
+        if (!own || own->outcome == RESULTS_DIFFER)
+            continue;
+        if (own->outcome != RESULTS_UNKNOWN)
+            strings_printf(evidence, arena, "%s%s%s", prefix.text,
+                           i ? "Against the recording: " : "", own->answer);
+        for (size_t j = 0; j < own->evidence.count; j++)
+            strings_printf(evidence, arena, "%s%s", prefix.text, own->evidence.items[j]);
+    }
+    if (part->repeated && !varies)
+        strings_printf(evidence, arena,
+                       "%s%zu launch%s ran again on equal inputs, and no result changed.",
+                       prefix.text, part->repeated, plural(part->repeated, "es"));
 }
 
-static const char *difference_answer(const Part *part, const StepFinding *found, Arena *arena)
-{
-    static const char *const HOW[CULPRIT_COUNT] = {
-        [CULPRIT_KERNEL] = "same inputs, different outputs",
-        [CULPRIT_TRANSFER] = "a copy, a fill or a write out of bounds has changed its inputs",
-        [CULPRIT_DOWNLOAD] = "a download then gives different values"};
-    const Event *launch = found->launch;
-    bool is_anchor = found == &part->anchor.difference;
-    if (!launch)
-        return arena_printf(arena, "Results first differ in a download before any launch%s.",
-                            part_suffix(part->recording).text);
-    return arena_printf(arena, "%s %s launch %u (%s)%s: %s.",
-                        is_anchor ? "Both devices first differ from the recording"
-                                  : "Results first differ",
-                        found->cause == CULPRIT_KERNEL     ? "at"
-                        : found->cause == CULPRIT_TRANSFER ? "before"
-                                                           : "after",
-                        launch->launch.number, kernel_of(&part->kernels, launch)->name,
-                        part_suffix(part->recording).text, HOW[found->cause]);
-}
-
-static void add_difference(const Part *part, const StepFinding *found, Result *result)
+static void add_difference(const Part *part, const ProgramResult *found, Result *result)
 {
     ProgramResult *program = result->program;
     Arena *arena = &result->arena;
-    const char *answer = difference_answer(part, found, arena);
+    const char *answer = arena_printf(
+        arena, "%s%.*s%s.",
+        found != first_comparison(part)
+            ? "The devices agree with each other, but not with the recording. "
+            : "",
+        (int)strlen(found->answer) - 1, found->answer, part_suffix(part->recording).text);
     if (program->outcome == RESULTS_DIFFER) {
         strings_add(&program->evidence, arena, answer);
     } else {
-        const Event *launch = found->launch;
-        const char *kernel =
-            launch ? arena_string(arena, kernel_of(&part->kernels, launch)->name) : NULL;
-        double number = launch ? launch->launch.number : 0;
         program->outcome = RESULTS_DIFFER;
         program->answer = answer;
-        program->divergence = (ProgramDivergence){{number, number},
-                                                  {kernel, kernel},
-                                                  result_keep(result, found->buffer),
-                                                  found->element,
-                                                  .cause = found->cause};
+        program->divergence = found->divergence;
     }
-    strings_add(&program->evidence, arena, found->text);
-    const Steps *steps = found == &part->anchor.difference ? &part->anchor : &part->steps;
-    if (steps->uncompared)
-        strings_printf(
-            &program->evidence, arena,
-            "The recording lacks the values of %zu earlier launch%s, which may differ too.",
-            steps->uncompared, plural(steps->uncompared, "es"));
+    for (size_t i = 0; i < found->evidence.count; i++)
+        strings_add(&program->evidence, arena, found->evidence.items[i]);
     if (part_is_decided(part))
         strings_add(&program->evidence, arena, "This does not change what the program receives.");
     else if (part->sides[part->side_count - 1].is_recorded_device &&
@@ -226,24 +183,25 @@ static void add_difference(const Part *part, const StepFinding *found, Result *r
 void outcome_add_part(const Part *part, Result *result)
 {
     ProgramResult *program = result->program;
-    const StepFinding *difference = part_difference(part), *doubt = part_doubt(part);
-    if (difference)
-        add_difference(part, difference, result);
+    const ProgramResult *compared = first_comparison(part);
+    Notes doubts = part->status == STATUS_OK ? part_doubts(part, &result->arena) : (Notes){0};
+    if (part_difference(part))
+        add_difference(part, part_difference(part), result);
     if (part->status != STATUS_OK)
         add_failure(part, result);
-    if (doubt)
-        add_reason(part, result, doubt->code, doubt->text);
+    for (size_t i = 0; i < doubts.count; i++)
+        add_reason(part, result, doubts.items[i].code, doubts.items[i].text);
     add_recording_notes(part, result);
     if (part->status == STATUS_OK)
         add_check_notes(part, result);
     add_evidence(part, result);
-    bool is_exact = !part->steps.unequal && !part->anchor.unequal;
+    bool is_exact = !compared || compared->outcome == RESULTS_AGREE;
     for (const PartSide *side = part->sides; side < part->sides + part->side_count; side++)
         is_exact &= !side->check.differing && !side->check.within_spread;
     if (!is_exact && program->outcome == RESULTS_AGREE)
         program->outcome = RESULTS_ROUNDING;
-    program->compared += (double)part->steps.compared;
-    program->replayed->repeated += part->steps.repeated;
+    program->compared += compared ? compared->compared : 0;
+    program->replayed->repeated += part->repeated;
     program->replayed->downloads += part->sides->check.downloads;
     program->replayed->downloaded_bytes += (double)part->sides->check.checked_bytes;
 }

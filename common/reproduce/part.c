@@ -1,7 +1,5 @@
 #include "reproduce/part.h"
 
-#include "reproduce/values.h"
-
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,11 +7,10 @@
 /* A Part, with what its workers are to do. */
 typedef struct {
     Part part;
-    const bool *keeps_state;
     size_t size;        /* of this and the Part's lists */
     size_t checking;    /* the side that a worker is to check */
-    const Event *stop;  /* the command that failed in a check; or NULL */
     bool wants_partner; /* the one device is not the recorded one, which is here too */
+    bool is_done;       /* the one device reproduces the downloads, so nothing need be compared */
 } Plan;
 
 bool side_reproduces(const PartSide *side)
@@ -33,22 +30,56 @@ bool part_is_decided(const Part *part)
     return true;
 }
 
-const StepFinding *part_difference(const Part *part)
+const ProgramResult *part_difference(const Part *part)
 {
-    return part->steps.difference.code    ? &part->steps.difference
-           : part->anchor.difference.code ? &part->anchor.difference
-                                          : NULL;
+    const ProgramResult *last = part->with_recording ? part->with_recording : part->with_device;
+    return last && last->outcome == RESULTS_DIFFER ? last : NULL;
 }
 
-const StepFinding *part_doubt(const Part *part)
+/* A kernel that varies widely may have agreed by luck. A side that failed its check must show some
+ * gap on the way, or else it fails only at times. */
+Notes part_doubts(const Part *part, Arena *arena)
 {
-    return part_is_decided(part)     ? NULL
-           : part->steps.doubt.code  ? &part->steps.doubt
-           : part->anchor.doubt.code ? &part->anchor.doubt
-                                     : NULL;
+    static const double WIDEST_NOISE = 0.01;
+    const ProgramResult *compared[] = {part->with_device, part->with_recording};
+    Notes doubts = {0};
+    bool has_gap = false;
+    if (part_is_decided(part) || part_difference(part) || (!compared[0] && !compared[1]))
+        return doubts;
+    for (const PartSide *side = part->sides; side < part->sides + part->side_count; side++)
+        for (size_t i = 0; i < part->kernels.count && !doubts.count; i++)
+            if (side->variations[i].gap > WIDEST_NOISE)
+                notes_add(&doubts, arena, NOTE_WARNING, "kernel-varies",
+                          "On %s, the results of %s change from run to run by more than "
+                          "rounding, as with a race or the order of atomics.",
+                          target_label(side->target).text, part->kernels.items[i].name);
+    for (size_t i = 0; i < COUNT_OF(compared); i++)
+        if (compared[i]) {
+            notes_append(&doubts, arena, &compared[i]->reasons);
+            has_gap |= compared[i]->outcome != RESULTS_AGREE;
+        }
+    for (const PartSide *side = part->sides; side < part->sides + part->side_count; side++)
+        if (side->check.verdict == REPRODUCED_NOT && !has_gap && !doubts.count)
+            notes_add(&doubts, arena, NOTE_WARNING, NOTE_NOT_REPRODUCED,
+                      "One replay did not reproduce the downloads, though another, launch by "
+                      "launch, showed no difference. A kernel may have a race that seldom shows.");
+    return doubts;
 }
 
 /* ---- In the workers */
+
+/* Whether the received bytes hold a word of poison where the recorded ones hold a value. */
+static bool lacks_a_write(const char *received, const char *recorded, size_t size)
+{
+    static const uint32_t POISON = REPLAY_POISON, ZERO = 0;
+    for (const char *at = received;
+         (at = memmem(at, size - (size_t)(at - received), &POISON, sizeof POISON));
+         at += sizeof POISON)
+        if (memcmp(recorded + (at - received), &POISON, sizeof POISON) != 0 &&
+            memcmp(recorded + (at - received), &ZERO, sizeof ZERO) != 0)
+            return true;
+    return false;
+}
 
 /* The check passes over what nothing wrote. But `record` has left only poison and zeros there, so
  * any other recorded value is one that this device failed to write. */
@@ -97,62 +128,23 @@ static uint32_t unwritten_of(const Part *part)
     return notes_find(&part->recording->notes, NOTE_READS_UNWRITTEN) ? 0 : REPLAY_POISON;
 }
 
-/* A side that failed its check must show some gap on the way, or else it fails only at times. */
-static void expect_a_gap(const PartSide *side, Steps *steps)
+static Status repeat_and_time(ReplaySide *sides, void *context, Error *error)
 {
-    if (side->is_checked && side->check.verdict == REPRODUCED_NOT && !steps->unequal &&
-        steps->largest == 0 && !steps->difference.code && !steps->doubt.code)
-        steps->doubt = (StepFinding){
-            NOTE_NOT_REPRODUCED, side->check.launch,
-            .text = "One replay did not reproduce the downloads, though another, launch by launch, "
-                    "showed no difference. A kernel may have a race that seldom shows."};
-}
-
-static Status take_steps(Plan *plan, ReplaySide *sides, Against against, Steps *steps, Error *error)
-{
-    Part *part = &plan->part;
-    StepRequest request = {sides,
-                           against,
-                           &part->kernels,
-                           plan->keeps_state,
-                           part->options->rtol,
-                           unwritten_of(part),
-                           part_is_decided(part),
-                           plan->stop,
-                           {part->variations[0], part->variations[1]}};
-    return steps_take(&request, steps, error);
-}
-
-static Status compare_and_time(ReplaySide *sides, void *context, Error *error)
-{
-    Plan *plan = context;
-    Part *part = &plan->part;
-    const PartSide *first = part->sides, *last = &part->sides[part->side_count - 1];
-    bool is_explained =
-        sides->is_recorded_device && first->is_checked && first->check.verdict != REPRODUCED_NOT;
-    part->against = part->side_count > 1 ? AGAINST_DEVICE
-                    : is_explained       ? AGAINST_NOTHING
-                                         : AGAINST_RECORDING;
-    TRY(take_steps(plan, sides, part->against, &part->steps, error));
-    if (plan->stop || part_difference(part))
-        return STATUS_OK;
-    if (part->side_count > 1 && !side_reproduces(first) && !side_reproduces(last) &&
-        first->check.downloads) {
-        TRY(take_steps(plan, sides, AGAINST_RECORDING, &part->anchor, error));
-        expect_a_gap(first, &part->anchor);
-    } else {
-        expect_a_gap(first, &part->steps);
-        expect_a_gap(last, &part->steps);
-    }
-    if (part_difference(part) || part_doubt(part))
-        return STATUS_OK;
+    Part *part = &((Plan *)context)->part;
+    uint32_t unwritten = unwritten_of(part);
+    Arena arena = {0};
+    for (size_t side = 0; side < part->side_count; side++)
+        TRY(part_find_varying(part, side, &sides[side], unwritten, error));
+    bool has_doubts = part_doubts(part, &arena).count;
+    arena_release(&arena);
     TimingRequest request = {sides,
                              part->side_count,
                              {&part->kernels, &part->kernels},
-                             {unwritten_of(part), unwritten_of(part)},
-                             .rule = part->options->rule};
+                             {unwritten, unwritten},
+                             part->options->rule,
+                             .is_cold = !((Plan *)context)->is_done};
     request.rule.budget_ns /= (double)part->recording->part_count;
-    return kernels_time(&request, &part->time, part->kernel_times, error);
+    return has_doubts ? STATUS_OK : kernels_time(&request, &part->time, part->kernel_times, error);
 }
 
 static Status check_alone(ReplaySide *side, void *context, Error *error)
@@ -173,7 +165,7 @@ static bool has_recorded_device(const ReplaySide *side)
     return false;
 }
 
-/* One device does all in one worker, unless there is a better reference than the recording. */
+/* The recorded device does all in one worker, if it reproduces the downloads. */
 static Status replay_alone(ReplaySide *side, void *context, Error *error)
 {
     Plan *plan = context;
@@ -181,7 +173,8 @@ static Status replay_alone(ReplaySide *side, void *context, Error *error)
     if (plan->wants_partner)
         return STATUS_OK;
     TRY(check_alone(side, plan, error));
-    return compare_and_time(side, plan, error);
+    plan->is_done = side->is_recorded_device && plan->part.sides->check.verdict != REPRODUCED_NOT;
+    return plan->is_done ? repeat_and_time(side, plan, error) : STATUS_OK;
 }
 
 /* ---- In the supervisor */
@@ -219,16 +212,28 @@ static Plan *plan_for(const Recording *recording, const ReproduceOptions *option
     Plan *plan = arena_allocate(arena, 1, size);
     KernelTime *times = (KernelTime *)(plan + 1);
     Variation *variations = (Variation *)(times + kernels.count);
-    *plan = (Plan){{options, recording, kernels, .side_count = 1,
-                    .variations = {variations, variations + kernels.count}, .kernel_times = times},
-                   kernels_keep_state(recording, &kernels, arena),
-                   .size = size};
+    *plan =
+        (Plan){{options, recording, kernels, .side_count = 1, .kernel_times = times}, .size = size};
+    for (size_t side = 0; side < MOST_REPLAY_SIDES; side++)
+        plan->part.sides[side].variations = variations + side * kernels.count;
     return plan;
+}
+
+static void compare_sides(Part *part, Result *result)
+{
+    const PartSide *first = part->sides;
+    if (part->side_count > 1)
+        part->with_device = part_compare(part, false, result);
+    if (part->side_count == 1 ||
+        (part->status == STATUS_OK && !part_difference(part) && first->check.downloads &&
+         !side_reproduces(first) && !side_reproduces(first + 1)))
+        part->with_recording = part_compare(part, true, result);
 }
 
 /* Each of two devices first runs in a worker of its own, so that a crash is surely its own. A
  * launch may crash because an earlier one went wrong, so those before it are still compared. */
-Part *part_replay(const Recording *recording, const ReproduceOptions *options, Arena *arena)
+Part *part_replay(const Recording *recording, const ReproduceOptions *options, Result *result,
+                  Arena *arena)
 {
     Plan *plan = plan_for(recording, options, arena);
     Part *part = &plan->part;
@@ -245,9 +250,11 @@ Part *part_replay(const Recording *recording, const ReproduceOptions *options, A
     part->side_count = named[1] ? 2 : 1;
     for (size_t side = 0; named[1] && side < 2 && part->status == STATUS_OK; side++)
         supervise_sides(plan, check_alone, named, side, 1);
-    if (part->status == STATUS_FAILED && part->failure.command)
-        plan->stop = part->failure.command;
-    if (plan->stop || (named[1] && part->status == STATUS_OK))
-        supervise_sides(plan, compare_and_time, named, 0, part->side_count);
+    if (plan->is_done)
+        return part;
+    if (part->status == STATUS_OK || (part->status == STATUS_FAILED && part->failure.command))
+        compare_sides(part, result);
+    if (part->status == STATUS_OK && !part_difference(part))
+        supervise_sides(plan, repeat_and_time, named, 0, part->side_count);
     return part;
 }

@@ -1,8 +1,7 @@
-#include "reproduce/reproduce.h"
+#include "reproduce/part.h"
 
-#include "backend/platform.h"
 #include "diff/races.h"
-#include "reproduce/summary.h"
+#include "diff/runs.h"
 
 /* What the parts so far come to. */
 typedef struct {
@@ -10,16 +9,6 @@ typedef struct {
     Status status;     /* the worst that a part ended with */
     bool uses_targets; /* some part is of the API that --on names */
 } Totals;
-
-static const char *shell_line(const Strings *words, Arena *arena)
-{
-    Text line = {0};
-    for (size_t i = 0; i < words->count; i++) {
-        text_add(&line, i ? " " : "");
-        text_add_shell_word(&line, words->items[i]);
-    }
-    return text_finish(&line, arena);
-}
 
 /* The sides are those of the first part. The launches are of all. */
 static void add_sides(const Part *part, Result *result)
@@ -38,7 +27,7 @@ static void add_sides(const Part *part, Result *result)
         ProgramSide *side = &program->sides[i];
         const PartSide *own =
             i + part->side_count > 1 ? &part->sides[i + part->side_count - 2] : NULL;
-        side->command = shell_line(&recording->command, arena);
+        side->command = recorded_command(recording, arena);
         side->api = API_NAMES[recording->api];
         side->device = own ? result_keep(result, own->info.name) : device;
         side->name = !own           ? "recorded"
@@ -85,7 +74,7 @@ static Status add_part(const Recording *recording, const ReproduceOptions *optio
                     recording->folder);
     TRY(check_targets(recording, &options->targets, totals, error));
     Arena arena = {0};
-    const Part *part = part_replay(recording, options, &arena);
+    const Part *part = part_replay(recording, options, result, &arena);
     Status status = part->status;
     if (status == STATUS_USAGE || status == STATUS_INTERRUPTED) {
         *error = part->error;

@@ -12,13 +12,13 @@ typedef enum {
     DOWNLOADS_UNCHECKED,
     DOWNLOADS_UNEQUAL,
     DOWNLOADS_COUNT
-} Downloads;
+} Reproduction;
 
 /* One device, over all the parts of the recording that it ran. */
 typedef struct {
     const char *target;
     const char *against; /* the target that it was compared with; or NULL */
-    Downloads downloads;
+    Reproduction downloads;
     double pass_ns; /* the first replay on the host's clock, with its transfers */
 } ReplayedDevice;
 

@@ -31,6 +31,7 @@ kernel void add(global float *x, float a) {{ x[i] += a; }}
 kernel void which(global int *k) {{ k[i] = ODD; }}
 kernel void wrong(global float *x, int when) {{ x[i] += 1 + (ODD && when && i >= 700); }}
 kernel void nudge(global float *x) {{ x[i] = as_float(as_int(x[i]) + ODD); }}
+kernel void creep(global float *x) {{ x[i] = as_float(as_int(x[i]) + 40 * ODD); }}
 kernel void chaos(global float *x) {{ x[i] = 1 + 3.9f * (x[i] - 1) * (2 - x[i]); }}
 kernel void skip(global int *k) {{ if (!ODD || i != 5) k[i] = i; }}
 kernel void zeros(global int *k) {{ if (!ODD) k[i] = 0; }}
@@ -248,6 +249,12 @@ class OtherDevice(ReplayTest):
             self.assertEqual((program["outcome"], program["compared"]), ("rounding", 61))
             self.assertEqual(program["replay"]["devices"][-1]["downloads"], "unequal")
 
+    def test_a_small_error_that_adds_up_over_many_launches_is_no_pass(self):
+        self.record('for _ in range(400): run("creep", x)\nx.read()')
+        for program in self.each_reference(status=5):
+            self.assert_cannot_tell(program, "gaps-add-up")
+        self.assertEqual(self.replay(*self.pair, "--rtol", 0.01)["outcome"], "rounding")
+
     def test_rtol_widens_what_passes(self):
         self.record(FAULT)
         self.assertEqual(self.replay(*self.pair, "--rtol", 0.5)["outcome"], "rounding")
@@ -271,7 +278,7 @@ class OtherDevice(ReplayTest):
 
     def test_fixed_point_sums_are_blamed_only_beyond_a_floats_rounding(self):
         self.record('sums = Buffer("q", [0] * N); run("fixed", sums, 0); sums.read()')
-        self.assert_cannot_tell(self.replay(*self.pair, status=5), "fixed-point")
+        self.assert_cannot_tell(self.replay(*self.pair, status=5), "may-be-rounding")
         (self.folder / "r").rename(self.folder / "earlier")
         self.record('s = Buffer("q", [0] * N); run("fixed", s, 0); run("fixed", s, 18); s.read()')
         self.assert_blames(self.replay(*self.pair, status=1), 2, "fixed", "sums", 0)
@@ -303,7 +310,7 @@ class OtherDevice(ReplayTest):
         (self.folder / "r").rename(self.folder / "earlier")
         self.record('run("beside", x, 0.003); x.read()')
         self.assert_cannot_tell(self.replay(*self.pair, status=5), "kernel-varies")
-        self.assertRegex(self.said, r"the\s+first\s+is\s+x\[1\]")
+        self.assertIn("launch 1 (beside)", self.said)
 
     def test_a_list_that_atomics_may_have_ordered_is_blamed_only_for_other_values(self):
         body = 'n = Buffer("i", [0]); run("append", n, k, 0); k.read()'
@@ -334,7 +341,7 @@ class OtherDevice(ReplayTest):
         self.record(FAULT)
         program = self.replay("--on", f"{self.odd},{self.odd}", status=1)
         self.assert_blames(program, 3, "wrong", "x", 700)
-        self.assertIn("Both devices first differ from the recording", self.said)
+        self.assertIn("agree with each other, but not with the recording", self.said)
 
     def test_a_fault_in_the_smaller_process_is_found(self):
         larger = self.script('for _ in range(9): run("add", x, 1.0)\nx.read()', name="larger.py")
