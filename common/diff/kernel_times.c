@@ -9,8 +9,10 @@
 /* Unless the user asks for a precision or a count. Two sides stop once their verdicts are clear. */
 enum { REPLAYS_ALONE = 12, FEWEST_FOR_A_VERDICT = 6, MOST_FOR_A_VERDICT = 48 };
 
-/* Past this share of the time allowed, they also stop once there have been the fewest. */
+/* Past this share of the time allowed, the fewest are enough even with no verdict, and with clear
+ * ones fewer still. */
 static const double PATIENT_SHARE = 1.0 / 3;
+enum { FEWEST_IN_HASTE = 4 };
 
 /* A kernel's time on a GPU varies by this share between contexts, which no number of replays in one
  * context shows. The margin leaves room for two such sides to be the same. */
@@ -144,7 +146,7 @@ static KernelTime estimate_row(const Timing *timing, KernelRow row, bool allows)
 static bool is_clear(const Timing *timing, KernelRow row)
 {
     KernelTime time = estimate_row(timing, row, true);
-    return time.samples >= FEWEST_FOR_A_VERDICT &&
+    return time.samples >= FEWEST_IN_HASTE &&
            (verdict_for(time.ratio, time.margin) != VERDICT_INCONCLUSIVE ||
             2 * estimate_doubt(estimate_row(timing, row, false).ratio) <=
                 estimate_doubt(time.ratio));
@@ -174,10 +176,11 @@ static Stop decide(const Timing *timing, double spent_ns)
     const StopRule *rule = &timing->request->rule;
     size_t sides = timing->request->side_count;
     bool is_asked = rule->samples || rule->of_both_sides;
-    if (!is_asked && sides > 1 && verdicts_are_clear(timing))
+    bool is_late = rule->budget_ns > 0 && spent_ns >= PATIENT_SHARE * rule->budget_ns;
+    bool has_fewest = timing->replays >= FEWEST_FOR_A_VERDICT;
+    if (!is_asked && sides > 1 && (has_fewest || is_late) && verdicts_are_clear(timing))
         return STOP_PRECISE;
-    if (!is_asked && sides > 1 && timing->replays >= FEWEST_FOR_A_VERDICT && rule->budget_ns > 0 &&
-        spent_ns >= PATIENT_SHARE * rule->budget_ns)
+    if (!is_asked && sides > 1 && has_fewest && is_late)
         return STOP_BUDGET;
     KernelTime whole = estimate_row(timing, (KernelRow){0}, false);
     Progress progress = {.sides = sides,
