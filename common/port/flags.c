@@ -291,8 +291,9 @@ static void try_missed_macros(Round *round, Rebuild *best)
     for (const char *at = best->failure; (at = strstr(at, MISSED));) {
         at += strlen(MISSED);
         const char *name = arena_copy(arena, at, identifier_length(at));
-        if (!strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
-            add_macro(&names, &best->source, name, arena);
+        if (strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
+            return; /* more is missing than macros */
+        add_macro(&names, &best->source, name, arena);
     }
     if (!names.count)
         return;
@@ -336,11 +337,11 @@ Rebuild rebuild_with_flags(const Source *source, const Wanted *wanted, uint64_t 
     Rebuild best = first_that_compiles(&round, first);
     for (size_t before = NOT_REBUILT; best.distance && best.distance < before;) {
         before = best.distance;
-        propose_math(&round, &best.source);
-        Source by_nvcc = best.source;
+        Source by_nvcc = best.source; /* the two compilers do not always agree */
         by_nvcc.by_nvrtc = false;
         if (best.source.by_nvrtc)
             propose(&round, by_nvcc);
+        propose_math(&round, &best.source);
         run_round(&round, best.distance - best.distance / 2, &best); /* not nearer by chance */
         if (best.distance && !best.is_other_toolkit)
             try_tested_macros(&round, &best);
