@@ -24,6 +24,7 @@ static const Experiment FIXED[] = {
     {"dynamic local memory", PART_CODE, .propose = propose_static_local},
     {"compare-and-swap loop", PART_CODE, .propose = propose_atomic},
     {"shuffles", PART_CODE, .propose = propose_shuffles},
+    {"needless barriers", PART_CODE, .propose = propose_fewer_barriers},
     {"register limit", PART_CODE, .propose = propose_registers},
     {"unrolling", PART_CODE, .propose = propose_unrolling},
     {"compile-time constants", PART_CODE, .propose = propose_constants},

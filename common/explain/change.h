@@ -135,6 +135,8 @@ Proposal propose_restrict, propose_static_local, propose_constant_memory, propos
 /* change_loops.c and change_control.c */
 Proposal propose_unrolling, propose_forced_unrolling, propose_atomic, propose_shuffles,
     propose_warp_steps;
+/* change_barriers.c */
+Proposal propose_fewer_barriers;
 /* change_flags.c */
 Proposal propose_division, propose_subnormals, propose_contraction, propose_fast_math,
     propose_registers;

@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { FEWEST_ROUNDS = 4, USUAL_ROUNDS = 12, MOST_ROUNDS = 48, CHECKED_ROUNDS = 2 };
+enum { FEWEST_ROUNDS = 6, USUAL_ROUNDS = 12, MOST_ROUNDS = 48, CHECKED_ROUNDS = 2 };
 enum { AS_RECORDED = HABIT_COUNT };
 
 static const double BUDGET_NS = 0.6e9, PATIENCE_NS = 5e9;
@@ -139,20 +139,18 @@ static Status make_host_memory(Pass *pass, Error *error)
     return STATUS_OK;
 }
 
-static Estimate compare_rounds(const Measured *measured, Habit habit, bool as_ratio)
+static Estimate ratio_without(const Measured *measured, Habit habit)
 {
     double values[MOST_ROUNDS];
-    for (size_t i = 0; i < measured->rounds; i++) {
-        double with = measured->ns[AS_RECORDED][i], without = measured->ns[habit][i];
-        values[i] = as_ratio ? without / with : with - without;
-    }
+    for (size_t i = 0; i < measured->rounds; i++)
+        values[i] = measured->ns[habit][i] / measured->ns[AS_RECORDED][i];
     return estimate_median(values, measured->rounds);
 }
 
 static Verdict verdict_of(const Measured *measured, Habit habit, DeviceKind kind)
 {
     double ns = median_of(measured->ns[AS_RECORDED], measured->rounds);
-    return verdict_for(compare_rounds(measured, habit, true),
+    return verdict_for(ratio_without(measured, habit),
                        margin_for(ns, kind == DEVICE_CPU ? ON_CPU : ON_GPUS));
 }
 
@@ -206,8 +204,9 @@ static const char *downloads_fault(const Measured *measured, Habit habit)
 static void judge(const Measured *measured, Habit habit, DeviceKind kind, Cause *cause,
                   Arena *arena)
 {
-    Estimate ns = compare_rounds(measured, habit, false),
-             ratio = compare_rounds(measured, habit, true);
+    double with_ns = median_of(measured->ns[AS_RECORDED], measured->rounds);
+    Estimate ratio = ratio_without(measured, habit);
+    Estimate ns = estimate_scale(estimate_difference(estimate_exact(1), ratio), with_ns);
     Verdict verdict = verdict_of(measured, habit, kind);
     const char *fault = downloads_fault(measured, habit);
     cause->ns = arena_copy(arena, &ns, sizeof ns);
@@ -217,8 +216,7 @@ static void judge(const Measured *measured, Habit habit, DeviceKind kind, Cause 
                                                                            : STANDING_SUSPECT;
     Text detail = {0};
     text_printf(&detail, "Replayed on the host's clock, the calls take %s, and %s without it.",
-                format_time(median_of(measured->ns[AS_RECORDED], measured->rounds)).text,
-                format_time(median_of(measured->ns[habit], measured->rounds)).text);
+                format_time(with_ns).text, format_time(with_ns * ratio.median).text);
     if (verdict == VERDICT_INCONCLUSIVE)
         text_add(&detail, " The replays vary too much to tell.");
     if (verdict == VERDICT_FASTER)

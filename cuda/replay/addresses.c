@@ -117,7 +117,6 @@ void playback_plan_host_memory(Playback *playback)
     bool has_any = false;
     for (size_t i = 0; i < recording->allocation_count; i++)
         has_any |= recording->allocations[i]->kind == ALLOCATION_HOST;
-    has_any &= getenv("TWINBENCH_ON_HOST") != NULL;
     for (size_t i = 0; has_any && i < recording->launch_count; i++) {
         const RecordedCall *call = recording_visit(recording, recording->launches[i])->launch.call;
         for (size_t j = 0; j < call_name_count(call); j++) {

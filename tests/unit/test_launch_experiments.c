@@ -216,6 +216,30 @@ TEST(barriers_give_way_to_warps_only_in_a_plain_tree)
     assert_null(change_on_nvidia(twins, API_OPENCL, propose_warp_steps).own_fact);
 }
 
+#define STAGED(first, second)                                                                      \
+    "#define B(i) b[i]\n" OPENCL(                                                                  \
+        "local float a[64]; local float b[64]; int t = get_local_id(0);" first                     \
+        " barrier(1); " second " barrier(2); y[t] = a[0] + B(0);")
+
+TEST(a_barrier_goes_only_if_it_orders_nothing)
+{
+    static const char *const NEEDED[] = {
+        STAGED("a[t] = x[t];", "B(t) = a[63 - t];"),
+        STAGED("B(t) = x[t];", "a[t] = b[63 - t];"),
+        STAGED("y[t] = 1;", "B(t) = x[63 - t];"),
+        STAGED("local float *p = a; p[t] = 1;", "B(t) = a[63 - t];"),
+        STAGED("a[t] = 1;", "B(t) = *(a + 1);"),
+    };
+    Twins twins = {CUDA("__syncthreads();"), .opencl = STAGED("a[t] = x[t];", "B(t) = x[63 - t];")};
+    const char *text = text_of(opencl_change(twins, propose_fewer_barriers).files.items[0]);
+    assert_null(strstr(text, "barrier(1)"));
+    assert_contains(text, "barrier(2)");
+    for (size_t i = 0; i < COUNT_OF(NEEDED); i++) {
+        twins.opencl = NEEDED[i];
+        assert_null(opencl_change(twins, propose_fewer_barriers).action);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -234,6 +258,7 @@ int main(void)
         cmocka_unit_test(cuda_gets_the_group_that_nvidias_opencl_would_choose),
         cmocka_unit_test(
             registers_replace_the_work_item_functions_only_on_nvidia_and_with_no_offset),
+        cmocka_unit_test(a_barrier_goes_only_if_it_orders_nothing),
         cmocka_unit_test(barriers_give_way_to_warps_only_in_a_plain_tree),
     };
     return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
