@@ -36,6 +36,22 @@ static bool is_continued(const Diff *diff, const LaunchPair *pair, const Bytes p
     return false;
 }
 
+/* Vectors of four often hold three values. One program may then leave anything in the last lane,
+ * where the other writes zeros. */
+static bool may_be_spare_lane(const Difference *output)
+{
+    enum { LANES = 4 };
+    Column first = arrays_column(&output->arrays, 0), second = arrays_column(&output->arrays, 1);
+    size_t length = arrays_length(&output->arrays), zeros[2] = {0};
+    if (output->lanes != LANES || 2 * (size_t)LANES * output->gap.beyond < length)
+        return false;
+    for (size_t i = LANES - 1; i < length; i += LANES) {
+        long double a = column_read(&first, i), b = column_read(&second, i);
+        zeros[b == 0] += a != b && (a == 0 || b == 0);
+    }
+    return zeros[0] == output->gap.beyond || zeros[1] == output->gap.beyond;
+}
+
 typedef struct {
     Diff *diff;
     const LaunchPair *pair;
@@ -94,9 +110,9 @@ static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair,
         Difference own;
         Availability values = measure_output(search, pair, &pair->kernels->buffers[i], &own);
         bool differs = own.gap.beyond || own.gap.doubtful, is_untyped = difference_is_untyped(&own);
-        bool may_pass =
-            differs && !all_count &&
-            (is_untyped || !own.buffer->is_certain || is_continued(search->diff, pair, own.places));
+        bool may_pass = differs && !all_count &&
+                        (is_untyped || !own.buffer->is_certain ||
+                         is_continued(search->diff, pair, own.places) || may_be_spare_lane(&own));
         Varies varies = differs && search->walk
                             ? rerun_for_noise(search->walk, pair, &own, !may_pass)
                             : VARIES_NOT;

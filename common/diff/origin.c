@@ -144,11 +144,39 @@ static Culprit origins_blame(const Diff *diff, const Divergence *found)
     return has[ORIGIN_HOST] ? CULPRIT_HOST : CULPRIT_UNINITIALISED;
 }
 
+/* Where one side's value comes from a paired launch, its partner may have had the same place of the
+ * same buffer, and left it as it was or written it so again. That is then the other's origin. */
+static void add_silent_partner(const Diff *diff, Divergence *found, size_t side)
+{
+    const Origin *own = &found->origins[side];
+    Origin *other = &found->origins[!side];
+    uint32_t number = own->kind == ORIGIN_LAUNCH ? own->event->launch.number : 0;
+    if (!diff->partners[side][number])
+        return;
+    LaunchPair pair = diff_launch_pair(diff, side ? diff->partners[1][number] : number);
+    const Event *partner = pair.launches[!side];
+    if (partner >= found->events[!side] || (other->event && other->event >= partner))
+        return;
+    for (size_t i = 0; i < pair.kernels->buffer_count; i++) {
+        uint64_t offsets[2];
+        bool holds = true;
+        for (size_t j = 0; j < 2; j++) {
+            Region region = operand_region(pair.kernels->buffers[i].operands[j], pair.launches[j]);
+            holds &= region.allocation == found->input.places[j].allocation;
+            offsets[j] = found->input.places[j].offset - region.offset;
+        }
+        if (holds && offsets[0] == offsets[1])
+            *other = (Origin){ORIGIN_LAUNCH, .event = partner};
+    }
+}
+
 void origins_trace(const Diff *diff, Divergence *found)
 {
     for (size_t side = 0; side < 2; side++)
         found->origins[side] =
             origin_find(diff, side, found->events[side], found->input.places[side]);
+    for (size_t side = 0; side < 2; side++)
+        add_silent_partner(diff, found, side);
     found->has_origins = true;
     found->cause = origins_blame(diff, found);
     if (found->cause == CULPRIT_UNSEEN)

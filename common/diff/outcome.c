@@ -31,6 +31,12 @@ static const char *cause_phrase(const Divergence *found)
     return "same inputs, different outputs";
 }
 
+static bool origin_is_unpaired(const Diff *diff, const Divergence *found, size_t side)
+{
+    const Origin *own = &found->origins[side];
+    return own->kind == ORIGIN_LAUNCH && !diff->partners[side][own->event->launch.number];
+}
+
 static const char *divergence_answer(const Diff *diff, const Divergence *found, Arena *arena)
 {
     uint32_t number = divergence_launch(diff, found, 0);
@@ -47,6 +53,13 @@ static const char *divergence_answer(const Diff *diff, const Divergence *found, 
                             launch_name(diff, number, arena), cause_phrase(found));
     if (not_reproduced(diff->recordings[0]) || not_reproduced(diff->recordings[1]))
         return arena_printf(arena, "Results differ in what is downloaded after launch %u.", number);
+    if (found->cause == CULPRIT_UNPAIRED && origin_is_unpaired(diff, found, 0) &&
+        origin_is_unpaired(diff, found, 1))
+        return arena_printf(arena,
+                            "Results differ in a download that launch %u (%s / %s) wrote. Those "
+                            "launches are not paired.",
+                            number, kernel_of(&diff->kernels[0], found->origins[0].event)->name,
+                            kernel_of(&diff->kernels[1], found->origins[1].event)->name);
     return arena_printf(arena, "Results differ in what is downloaded after launch %u: %s.", number,
                         found->cause == CULPRIT_UNPAIRED
                             ? "a launch that has no counterpart wrote it"
@@ -146,7 +159,7 @@ static void add_drift(const DiffSearch *search, Strings *sentences, Arena *arena
 
 static const char *const DOUBTS[DOUBT_COUNT][2] = {
     [DOUBT_PAIRING] = {"Buffers differ",
-                       "They may not be counterparts, as when kernels are fused, and the "
+                       "They may not hold the same thing, as when kernels are fused, and the "
                        "difference reaches nothing else that was compared. --pair "
                        "KERNEL.BUFFER=BUFFER makes it count."},
     [DOUBT_TYPE] = {"Bytes differ", "Their type is unknown, so that may be rounding or a fault."},

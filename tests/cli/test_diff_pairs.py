@@ -76,6 +76,7 @@ SWAPPED = (
     "a.read(); b.read()"
 )
 TRANSFORM = "(run('offset', x, 0.5), run('scale', x, 1.0004)) if port else run('add', x, 0.5)"
+BOXES = "z = ramp(64); run('box', x, z, items=16); run('volume', z, y, {}, items=16)"
 # No kernel has a namesake, and the first program has one more.
 RENAMED = (
     "(run('scale', x, 2.01), run('offset', x, 1.0), run('product', x, x)) if port else "
@@ -261,7 +262,7 @@ OPENCL = {
         "unpaired",
         "[(run('scale', x, a) if not port else run('twice', x) if a == 2 else run('quarter', x), "
         "x.read()) for a in (2.0, 0.2501, 2.0)]",
-        says="comes from launch 2 (quarter)",
+        says="launch 2 (scale / quarter) wrote",
     ),
     "a small fault that a kernel with no counterpart passes on": Pair(
         "differ",
@@ -284,6 +285,10 @@ OPENCL = {
     ),
     "another value beside an argument that only one takes": Pair(
         "differ", "argument", "run('counted', x, 2.0 + port, *[64][:port]); x.read()"
+    ),
+    "a fourth lane that nothing uses": Pair("agree", None, BOXES.format(0) + "; y.read()"),
+    "a fourth lane that is used": Pair(
+        "differ", "kernel", BOXES.format(1) + "; y.read()", says="at launch 1 (box)"
     ),
     "no download": Pair("agree", None, "run('twice', x)"),
     "ignored": Pair(

@@ -211,6 +211,16 @@ kernel void scale_by(global float *x, float a)
     x[i] *= 3 * a * (PORT ? 1.002f : 1);
 }
 
+kernel void box(global const float4 *x, global float4 *boxes)
+{
+    boxes[i] = (float4)(2 * x[i].xyz, PORT * x[i].w);
+}
+
+kernel void volume(global const float4 *boxes, global float *y, int uses_last)
+{
+    y[i] = boxes[i].x * boxes[i].y * boxes[i].z + uses_last * boxes[i].w;
+}
+
 kernel void nudge_only(global float *x)
 {
     x[i] = rounded(x[i]);
