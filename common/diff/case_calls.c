@@ -100,7 +100,9 @@ static void add_values(CaseData *data, bool only_equal)
                 values[side] = make_value(data, side, operands[side]->index, pair->types[side]);
         if (operands[0])
             add_value(data, pair, 0, values[0]);
-        if (operands[0] && operands[1] && data->keeps_inputs) {
+        bool is_own =
+            data->keeps_inputs || (!data->for_file && !types_equal(pair->types[0], pair->types[1]));
+        if (operands[0] && operands[1] && is_own) {
             values[1].name = data->passed[0][operands[0]->index].name;
             data->passed[1][operands[1]->index] = values[1];
         } else if (operands[0] && operands[1] && can_share(data, pair, values, only_equal)) {

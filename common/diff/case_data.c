@@ -9,6 +9,7 @@
 typedef struct {
     BufferState states[2]; /* with no allocation for a side that does not have it */
     bool is_compared;
+    bool is_converted; /* the second gets the first's values, in reals of its own precision */
 } CaseBuffer;
 
 static bool has_side(const CaseBuffer *buffer, size_t side)
@@ -124,7 +125,8 @@ static void add_buffer(CaseData *data, const CaseBuffer *buffer)
 {
     const char *name = case_data_name(data, buffer->states[0].operand, buffer->states[1].operand);
     size_t index = data->shared.buffer_count++;
-    BufferSpec common = data->keeps_inputs ? (BufferSpec){0} : spec_of(data, buffer, name);
+    bool is_own = data->keeps_inputs || buffer->is_converted;
+    BufferSpec common = is_own ? (BufferSpec){0} : spec_of(data, buffer, name);
     if (common.role == ROLE_INOUT && data->for_file)
         case_add_bounds(data, outputs_of(buffer), buffer->states, &common);
     else if (common.role == ROLE_INOUT)
@@ -133,7 +135,9 @@ static void add_buffer(CaseData *data, const CaseBuffer *buffer)
         common.expected = contents_of(buffer, AFTER, &common, data->arena);
     for (size_t side = 0; side < 2; side++) {
         size_t count = index;
-        BufferSpec spec = data->keeps_inputs ? own_spec(data, buffer, side, name) : common;
+        BufferSpec spec = is_own ? own_spec(data, buffer, side, name) : common;
+        if (side && buffer->is_converted)
+            spec.fill = case_converted(&data->buffers[0][index], &spec, data->arena);
         *ARENA_PUSH(data->arena, data->buffers[side], count) = spec;
         if (has_side(buffer, side))
             memory_place(&data->memory[side], buffer->states[side].region, index, name,
@@ -212,8 +216,9 @@ static bool can_share(const CaseData *data, const CaseBuffer *buffer, bool outpu
     bool is_rigid = a->region.allocation->symbol || b->region.allocation->symbol || image_of(a) ||
                     image_of(b) || holds_addresses(data, buffer, 0);
     uint64_t sizes[] = {a->region.size, b->region.size};
-    if (type_is_known(arrays.types[0]) ? !types_equal(arrays.types[0], arrays.types[1])
-                                       : sizes[0] == 2 * sizes[1] || sizes[1] == 2 * sizes[0])
+    bool are_told = type_is_known(a->region.type) && type_is_known(b->region.type);
+    if (!types_equal(arrays.types[0], arrays.types[1]) ||
+        (!are_told && (sizes[0] == 2 * sizes[1] || sizes[1] == 2 * sizes[0])))
         return false;
     if ((is_rigid && sizes[0] != sizes[1]) ||
         holds_addresses(data, buffer, 0) != holds_addresses(data, buffer, 1))
@@ -221,6 +226,18 @@ static bool can_share(const CaseData *data, const CaseBuffer *buffer, bool outpu
     return a->is_written || b->is_written || !outputs_agree ||
            buffers_likeness(a, b, BEFORE) >= ALIKE ||
            (sizes[0] == sizes[1] && memcmp(a->bytes[BEFORE], b->bytes[BEFORE], sizes[0]) == 0);
+}
+
+/* Whether both hold as many values, and one of them in double what the other holds in float. */
+static bool can_convert(const CaseData *data, const CaseBuffer *buffer)
+{
+    const BufferState *a = &buffer->states[0], *b = &buffer->states[1];
+    Arrays arrays = outputs_of(buffer);
+    return !data->for_file && !data->keeps_inputs && !image_of(a) && !image_of(b) &&
+           !types_equal(arrays.types[0], arrays.types[1]) && a->is_written == b->is_written &&
+           !holds_addresses(data, buffer, 0) && !holds_addresses(data, buffer, 1) &&
+           arrays.count * type_size(arrays.types[0]) == a->region.size &&
+           arrays.count * type_size(arrays.types[1]) == b->region.size;
 }
 
 /* Only CUDA can see an image in another format than its own. */
@@ -259,9 +276,13 @@ static bool add_shared(CaseData *data, const BufferPair *both, bool outputs_agre
     CaseBuffer buffer = {.is_compared = !both->operands[0]->is_ignored &&
                                         (data->for_file || !difference_is_untyped(&difference))};
     if (take_state(data, 0, both->operands[0], &buffer) &&
-        take_state(data, 1, both->operands[1], &buffer) && fit_together(data, &buffer) &&
-        (data->keeps_inputs || can_share(data, &buffer, outputs_agree)))
-        (data->keeps_inputs || stored_alike(data, &buffer) ? add_buffer : add_apart)(data, &buffer);
+        take_state(data, 1, both->operands[1], &buffer) && fit_together(data, &buffer)) {
+        buffer.is_converted = can_convert(data, &buffer);
+        if (data->keeps_inputs || buffer.is_converted)
+            add_buffer(data, &buffer);
+        else if (can_share(data, &buffer, outputs_agree))
+            (stored_alike(data, &buffer) ? add_buffer : add_apart)(data, &buffer);
+    }
     const BufferSpec *held[2];
     for (size_t side = 0; side < 2; side++)
         held[side] = buffer_with(data, side,

@@ -167,3 +167,20 @@ void case_add_room(CaseData *data, const BufferState *own, const BufferState *ot
     tolerance->own = all;
     tolerance->allow_nonfinite = tolerance->allow_flush = true;
 }
+
+Fill case_converted(const BufferSpec *from, const BufferSpec *to, Arena *arena)
+{
+    char *bytes = arena_allocate(arena, buffer_bytes(to), 1);
+    for (size_t field = 0; field < type_field_count(to->type); field++) {
+        Column given = column_of(from->type, field, from->fill.bytes);
+        Column made = column_of(to->type, field, bytes);
+        for (size_t i = 0; i < to->count * made.lanes; i++) {
+            char *place = bytes + (column_address(&made, i) - bytes);
+            if (made.scalar == given.scalar)
+                memcpy(place, column_address(&given, i), scalar_size(made.scalar));
+            else
+                scalar_write(made.scalar, place, 0, column_read(&given, i));
+        }
+    }
+    return fill_of_bytes(bytes);
+}

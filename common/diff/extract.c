@@ -56,7 +56,7 @@ static Status make_side(const CaseData *data, size_t index, KernelCall call, Sid
     side->step_count = 1;
     step->call = call;
     side->buffers = data->buffers[index];
-    side->types_vary = data->keeps_inputs && has_buffers_in_common(data);
+    side->types_vary = !data->for_file && has_buffers_in_common(data);
     for (size_t i = 0; i < call.argument_count; i++)
         side_note_views(side, &call.arguments[i]);
     for (size_t i = 0; i < call.symbol_count; i++)

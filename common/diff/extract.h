@@ -44,6 +44,9 @@ void case_add_bounds(CaseData *data, Arrays arrays, const BufferState states[2],
 void case_add_room(CaseData *data, const BufferState *own, const BufferState *other,
                    BufferSpec *spec);
 
+/* The fill of `from`, which is in memory, for a buffer of as many values in other precisions. */
+Fill case_converted(const BufferSpec *from, const BufferSpec *to, Arena *arena);
+
 /* case_calls.c: the values and views, and each side's call. */
 Status case_calls_make(CaseData *data, bool differ, KernelCall calls[2], Error *error);
 

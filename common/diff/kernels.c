@@ -61,7 +61,9 @@ static Signature signature_of(const RecordedCall *call, Parsed **by_code, Arena 
 {
     const RecordedKernel *kernel = call->kernel;
     Signature mangled = demangle(kernel->name, arena).parameters;
-    const Signature *known = source_signature(kernel->code, kernel->name, by_code, arena);
+    const Signature *known = kernel->signature
+                                 ? kernel->signature
+                                 : source_signature(kernel->code, kernel->name, by_code, arena);
     Signature signature = {arena_allocate(arena, call->argument_count, sizeof(Parameter)),
                            call->argument_count};
     known = known ? known : &mangled;

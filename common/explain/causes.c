@@ -167,7 +167,8 @@ void find_causes(Trials *trials, const Case *model, Result *result, Fixes *fixes
 {
     CaseResult *entry = &result->cases[result->case_count - 1];
     SideCode *sides = arena_allocate(&result->arena, entry->side_count, sizeof *sides);
-    Explainer explainer = {trials, model, result, entry, trials->options.math, fixes, .sides = sides};
+    Explainer explainer = {trials, model,         result, entry, trials->options.math,
+                           fixes,  .sides = sides};
     trials->options =
         (CaseOptions){trials->options.rule, MATH_DEFAULT, .cold = trials->options.cold};
     if (is_on_gpus(result, entry)) /* there only a noisy kernel uses it up, but in each trial */
@@ -176,6 +177,7 @@ void find_causes(Trials *trials, const Case *model, Result *result, Fixes *fixes
     for (size_t i = 0; i < entry->comparison_count; i++) {
         const Comparison *pair = &entry->comparisons[i];
         double ns = fmax(entry->sides[pair->first].clocks[pair->clock].ns.median, 1);
+        trials->needs_device_clock = pair->clock == CLOCK_DEVICE && is_on_gpus(result, entry);
         GapSearch search = {.sides = {inspected(&explainer, pair->first)},
                             .comparison = pair,
                             .times_ns = {estimate_exact(ns), estimate_scale(pair->ratio, ns)}};

@@ -25,14 +25,16 @@ static Verdict opposite(Verdict verdict)
 }
 
 /* On one card a gap may be only two or three margins wide. A changed side shares its context with
- * the unchanged one, so there as little as half of the usual margin will do. */
+ * the unchanged one, so there as little as half of the usual margin will do. A brief search leaves
+ * out what is a trifle beside the gap. */
 static double margin_of(const GapSearch *search, const Comparison *found)
 {
     const Comparison *gap = search->comparison;
-    if (!gap || !gap->equal_floors)
-        return found->margin;
-    double share = NEGLIGIBLE_SHARE * fabs(log(gap->ratio.median));
-    return fmin(found->margin, fmax(found->margin / 2, share));
+    double negligible = gap ? NEGLIGIBLE_SHARE * fmin(fabs(log(gap->ratio.median)), 1) : 0;
+    double margin = gap && gap->equal_floors
+                        ? fmin(found->margin, fmax(found->margin / 2, negligible))
+                        : found->margin;
+    return search->is_brief ? fmax(margin, negligible / 2) : margin;
 }
 
 static Verdict movement(const GapSearch *search, const Comparison *found)

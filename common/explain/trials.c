@@ -134,7 +134,13 @@ static bool is_ready(Trials *trials, Trial trial)
     return !trials->put_off && !trials->awaited;
 }
 
-CaseResult trial_run(Trials *trials, Trial trial)
+static CaseResult not_run(const Trials *trials, const char *why)
+{
+    Note note = {NOTE_TRIAL_NOT_RUN, NOTE_WARNING, why};
+    return (CaseResult){TRIAL, .notes = {arena_copy(&trials->done->arena, &note, sizeof note), 1}};
+}
+
+static CaseResult run_once(Trials *trials, Trial trial)
 {
     Conduct *conduct = trials->conduct;
     Result *done = trials->done;
@@ -151,8 +157,24 @@ CaseResult trial_run(Trials *trials, Trial trial)
         return done->cases[trials->next++];
     }
     trials->put_off = conduct ? conduct->why_not : "it was not run";
-    Note note = {NOTE_TRIAL_NOT_RUN, NOTE_WARNING, trials->put_off};
-    return (CaseResult){TRIAL, .notes = {arena_copy(&done->arena, &note, sizeof note), 1}};
+    return not_run(trials, trials->put_off);
+}
+
+static bool lost_clock(const Trials *trials, const CaseResult *trial)
+{
+    return trials->needs_device_clock && trial->comparison_count &&
+           trial->comparisons->clock != CLOCK_DEVICE;
+}
+
+/* Other work on a GPU can cost a trial its clock, and the host's would give quite another ratio. */
+CaseResult trial_run(Trials *trials, Trial trial)
+{
+    Side *again = arena_copy(&trials->done->arena, trial.sides, trial.side_count * sizeof(Side));
+    CaseResult result = run_once(trials, trial);
+    trial.sides = again;
+    result = lost_clock(trials, &result) ? run_once(trials, trial) : result;
+    return lost_clock(trials, &result) ? not_run(trials, "the device's timer failed twice")
+                                       : result;
 }
 
 const Comparison *trial_comparison(const CaseResult *trial, size_t second)
@@ -188,7 +210,7 @@ static Trials pass_of(Conduct *conduct, DeviceSet *devices, size_t inquiry)
     return (Trials){devices,
                     conduct->schedule->options,
                     &conduct->done,
-                    conduct->inquiries.deadline_ns,
+                    .deadline_ns = conduct->inquiries.deadline_ns,
                     .inquiry = inquiry,
                     .conduct = conduct};
 }

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "diff/extract.h"
 #include "replay/snapshots.h"
+#include "source/parse.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +70,8 @@ static Status make_case(Diff *diff, const TargetName targets[2], KernelGap *gap,
     Case model;
     TRY(extract_case(&data, &model, error));
     if (data.uncompared)
-        return FAIL(error, STATUS_CHECK, "the two kernels leave %s with different values",
+        return FAIL(error, STATUS_CHECK,
+                    "%s differs, and the kernels hold it in unlike types or places",
                     data.uncompared);
     for (size_t i = 0; i < 2; i++) {
         Side *side = &model.sides[i];
@@ -79,8 +81,6 @@ static Status make_case(Diff *diff, const TargetName targets[2], KernelGap *gap,
         /* The program has shown how often it repeats, and each change is verified twice. */
         side->checks.repeats = side->checks.after_timing = false;
         side->checks.geometry = ANY_GEOMETRY;
-        gap->sources[i].is_wanted =
-            gap->pair.launches[i]->launch.call->kernel->code->kind == CODE_CUBIN;
     }
     gap->model = model;
     return STATUS_OK;
@@ -92,19 +92,96 @@ typedef struct {
     Arena arenas[MOST_THREADS];
 } Seeking;
 
-/* The index is among the sides of all gaps. */
+static const Signature *read_signature(const Source *source, Api api, const char *kernel,
+                                       Arena *arena)
+{
+    Parsed *parsed = arena_allocate(arena, 1, sizeof *parsed);
+    const Declaration *found = source_parse(source, api, arena, parsed, &(Error){""}) == STATUS_OK
+                                   ? parsed_kernel(parsed, kernel)
+                                   : NULL;
+    return found ? &found->signature : NULL;
+}
+
+/* The index is among the sides of all gaps, here and below. */
 static Status seek_source(void *context, LoopRange range, Error *error)
 {
     Seeking *seeking = context;
+    Arena *arena = &seeking->arenas[range.thread];
     KernelGap *gap = &seeking->gaps.items[range.first / 2];
     size_t side = range.first % 2;
+    const RecordedKernel *kernel = gap->pair.launches[side]->launch.call->kernel;
     SoughtSource *source = &gap->sources[side];
-    if (source->is_wanted)
-        source->status = cuda_source_find(
-            &seeking->request->recordings[side], gap->pair.launches[side]->launch.call->kernel,
-            &seeking->request->sources, &seeking->arenas[range.thread], &source->found,
-            &source->why_not);
+    source->is_wanted =
+        !gap->row->explanation->remark && kernel->code && kernel->code->kind == CODE_CUBIN;
+    if (!source->is_wanted)
+        return STATUS_OK;
+    source->status =
+        cuda_source_find(&seeking->request->recordings[side], kernel, &seeking->request->sources,
+                         arena, &source->found, &source->why_not);
+    if (source->status == STATUS_OK)
+        source->signature =
+            read_signature(&source->found.source, API_CUDA, source->found.kernel, arena);
     return supervisor_interrupted() ? FAIL(error, STATUS_INTERRUPTED, "interrupted") : STATUS_OK;
+}
+
+/* The worker then finds it in the reader's cache. */
+static Status read_ahead(void *context, LoopRange range, Error *error)
+{
+    (void)error;
+    Seeking *seeking = context;
+    const KernelGap *gap = &seeking->gaps.items[range.first / 2];
+    const Side *side = gap->model.side_count ? &gap->model.sides[range.first % 2] : NULL;
+    if (side && !gap->sources[range.first % 2].is_wanted)
+        read_signature(side->steps->source, side->target.api, side->steps->call.kernel,
+                       &seeking->arenas[range.thread]);
+    return STATUS_OK;
+}
+
+/* A mangled name does not give a struct's fields. Where the source does, and the other program's
+ * type cannot stand in for them, the kernel gets that signature. */
+static bool learns_types(const PortRequest *request, const KernelGap *gap, size_t side)
+{
+    const Signature *signature = gap->sources[side].signature;
+    const Kernel *kernel = gap->pair.kernels->kernels[side];
+    const Event *launch = gap->pair.launches[side];
+    bool learns = false;
+    for (size_t i = 0; signature && i < signature->count && i < kernel->argument_count; i++) {
+        const Operand *own = &kernel->operands[i];
+        Region region = operand_region(own, launch);
+        bool has_stand_in =
+            own->pair &&
+            operand_region(own->pair->operands[!side], gap->pair.launches[!side]).size ==
+                region.size;
+        learns |= own->kind == OPERAND_POINTER && !type_is_known(region.type) && !has_stand_in &&
+                  type_is_known(signature->items[i].type);
+    }
+    if (learns)
+        request->recordings[side].kernels[launch->launch.call->kernel->index]->signature =
+            signature;
+    return learns;
+}
+
+/* Returns the Diff to make the case from, which for a kernel that learns types is paired anew. */
+static Diff *pair_by_sources(const PortRequest *request, KernelGap *gap, Arena *arena)
+{
+    Diff *old = request->diff;
+    bool learns[] = {learns_types(request, gap, 0), learns_types(request, gap, 1)};
+    if (!learns[0] && !learns[1])
+        return old;
+    Diff *diff = arena_allocate(arena, 1, sizeof *diff);
+    *diff = (Diff){{old->recordings[0], old->recordings[1]},
+                   old->pairs,
+                   old->ignored,
+                   old->rtol,
+                   .error = arena_allocate(arena, 1, sizeof(Error))};
+    uint32_t number = gap->pair.launches[0]->launch.number;
+    bool is_same = diff_pair(diff, diff->error) == STATUS_OK &&
+                   diff->partners[0][number] == old->partners[0][number];
+    arena_adopt(arena, &diff->arena);
+    if (!is_same)
+        return old;
+    gap->pair = diff_launch_pair(diff, number);
+    return diff;
 }
 
 Status kernel_gaps_prepare(const PortRequest *request, const TargetName targets[2], KernelGaps gaps,
@@ -112,14 +189,16 @@ Status kernel_gaps_prepare(const PortRequest *request, const TargetName targets[
 {
     for (size_t side = 0; side < 2; side++)
         TRY(take_data(request, side, gaps, arena, error));
-    for (KernelGap *gap = gaps.items; gap < gaps.items + gaps.count; gap++) {
-        Error failure;
-        if (!gap->row->explanation->remark &&
-            make_case(request->diff, targets, gap, arena, &failure) != STATUS_OK)
-            give_up(gap, failure.message, arena);
-    }
     Seeking seeking = {request, .gaps = gaps};
     Status status = parallel_for(2 * gaps.count, 1, seek_source, &seeking, error);
+    for (KernelGap *gap = gaps.items; gap < gaps.items + gaps.count && status == STATUS_OK; gap++) {
+        Error failure;
+        if (!gap->row->explanation->remark && make_case(pair_by_sources(request, gap, arena),
+                                                        targets, gap, arena, &failure) != STATUS_OK)
+            give_up(gap, failure.message, arena);
+    }
+    if (status == STATUS_OK)
+        status = parallel_for(2 * gaps.count, 1, read_ahead, &seeking, error);
     for (size_t i = 0; i < MOST_THREADS; i++)
         arena_adopt(arena, &seeking.arenas[i]);
     return status;

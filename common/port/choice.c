@@ -9,6 +9,8 @@
 /* A kernel is explained for its ratio, or for its share of all the kernels' gaps. */
 static const double LEAST_RATIO = 1.05, LEAST_SHARE = 0.25;
 
+static const double LONG_NS = 50e6; /* for a pair of launches, whose trials then take seconds */
+
 typedef struct {
     uint32_t number; /* in the first */
     double size;     /* its time; or where none was recorded, its work-items */
@@ -51,34 +53,45 @@ static bool is_launched_alike(const Diff *diff, const LaunchSize *a, const Launc
            shape_equal(launch_items(&x->launch), launch_items(&y->launch));
 }
 
-/* Half of the kernel's time goes to launches that are no longer than the one in the middle. But a
- * launch that only writes again what was there could not show that a change is right. So of those
- * that are launched like it, this takes the nearest in time among those that change the most.
- * Returns 0 if no launch has a counterpart. */
-static uint32_t typical_launch(const Diff *diff, const Kernel *kernel)
+/* Whether `a` shows more of a change than `b`, or as much and is nearer in time to the middle. A
+ * launch that only writes again what was there could not show that a change is right, so one of
+ * another size is better than that. */
+static bool is_better(const Diff *diff, const LaunchSize *a, const LaunchSize *b,
+                      const LaunchSize *middle)
+{
+    if (!a->written != !b->written)
+        return a->written > 0;
+    bool is_alike = is_launched_alike(diff, a, middle);
+    if (is_alike != is_launched_alike(diff, b, middle))
+        return is_alike;
+    return a->written != b->written ? a->written > b->written
+                                    : fabs(a->size - middle->size) < fabs(b->size - middle->size);
+}
+
+/* Half of the kernel's time goes to launches that are no longer than the one in the middle. Only
+ * those before `doubted` count, if there are any. The answer's size is over the mean, and its
+ * number is 0 if no launch has a counterpart. */
+static LaunchSize typical_launch(const Diff *diff, const Kernel *kernel, double doubted)
 {
     Arena scratch = {0};
     LaunchSize *all = arena_allocate(&scratch, kernel->launch_count, sizeof *all), *end = all;
-    double left = 0;
-    for (size_t i = 0; i < kernel->launch_count; i++)
-        if (diff->partners[0][kernel->launches[i]]) {
-            *end = size_of(diff, kernel->launches[i]);
-            left += end++->size / 2;
+    double sum = 0;
+    for (const uint32_t *at = kernel->launches; at < kernel->launches + kernel->launch_count; at++)
+        if (diff->partners[0][*at] && (*at < doubted || end == all || all->number >= doubted)) {
+            *end = size_of(diff, *at);
+            sum += end++->size;
         }
     qsort(all, (size_t)(end - all), sizeof *all, by_size);
     const LaunchSize *middle = all;
-    while (middle + 1 < end && (left -= middle->size) > 0)
+    for (double left = sum / 2; middle + 1 < end && (left -= middle->size) > 0;)
         middle++;
     const LaunchSize *best = middle;
-    for (const LaunchSize *at = all; at < end; at++) {
-        bool is_nearer = fabs(at->size - middle->size) < fabs(best->size - middle->size);
-        if ((at->written > best->written || (at->written == best->written && is_nearer)) &&
-            is_launched_alike(diff, at, middle))
-            best = at;
-    }
-    uint32_t number = best < end ? best->number : 0;
+    for (const LaunchSize *at = all; at < end; at++)
+        best = is_better(diff, at, best, middle) ? at : best;
+    LaunchSize chosen = *best;
+    chosen.size *= sum > 0 ? (double)(end - all) / sum : 0;
     arena_release(&scratch);
-    return number;
+    return chosen;
 }
 
 static const Kernel *kernel_of_row(const Diff *diff, const ProgramKernel *row)
@@ -107,16 +120,21 @@ KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *a
         if (!is_worth_explaining(row, gaps_ns))
             continue;
         const Kernel *kernel = kernel_of_row(diff, row);
-        uint32_t number = typical_launch(diff, kernel);
+        LaunchSize launch = typical_launch(diff, kernel, program->divergence.launches[0]);
+        double both_ns = launch.size * (row->replayed_ns[0] + row->replayed_ns[1]);
         row->explanation = arena_allocate(arena, 1, sizeof *row->explanation);
-        if (!number)
+        if (!launch.number)
             row->explanation->remark = "none of its launches has a counterpart";
         else if (row->verdict == VERDICT_SAME)
             row->explanation->remark = "its gap is within the margin";
+        else if (both_ns > LONG_NS && !ratio_excludes_one(row->ratio))
+            row->explanation->remark =
+                "its gap is within the noise, and it is too long to time again";
         else
-            *ARENA_PUSH(arena, gaps.items, gaps.count) = (KernelGap){
-                row, diff_launch_pair(diff, number),
-                .agrees = program->outcome < RESULTS_DIFFER && !kernel->pair->shares_work};
+            *ARENA_PUSH(arena, gaps.items, gaps.count) =
+                (KernelGap){row, diff_launch_pair(diff, launch.number),
+                            program->outcome < RESULTS_DIFFER && !kernel->pair->shares_work,
+                            .expected_ns = both_ns};
     }
     return gaps;
 }

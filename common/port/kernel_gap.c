@@ -10,6 +10,9 @@
  */
 static const double GAP_FACTOR = 1.5;
 
+/* A case that takes less than this share of the time in the programs may owe that to the cache. */
+static const double CACHED_SHARE = 0.8;
+
 /* Machine code that was built again may be slower or faster by this share of the gap. */
 static const double REBUILT_SHARE = 0.2;
 
@@ -93,21 +96,52 @@ static CaseResult time_case(const Inquiry *inquiry)
     return trial_run(inquiry->trials, (Trial){sides, .side_count = 2});
 }
 
-/* A case leaves its buffers in the cache, where a program may not. If a cold cache gives a gap more
- * like the program's, all the experiments have one. */
+/* How far the case's time is from the one that its launches have in the programs, as a logarithm.
+ */
+static double time_strayed(const Inquiry *inquiry, const CaseResult *trial)
+{
+    const Comparison *found = trial_comparison(trial, 1);
+    double both_ns = trial->sides[0].clocks[found->clock].ns.median * (1 + found->ratio.median);
+    return log(both_ns / inquiry->gap->expected_ns);
+}
+
+/* A case leaves its buffers in the cache, where a program may not. If that is why it is quicker,
+ * and a cold cache gives a gap more like the program's, all the experiments have one. */
 static CaseResult time_like_program(const Inquiry *inquiry)
 {
     CaseResult warm = time_case(inquiry);
     const Comparison *first = trial_comparison(&warm, 1);
-    if (!first || stands_for_kernel(inquiry, first) || !inquiry->gap->is_on_gpus)
+    if (!first || stands_for_kernel(inquiry, first) || !inquiry->gap->is_on_gpus ||
+        time_strayed(inquiry, &warm) > log(CACHED_SHARE) ||
+        !ratio_excludes_one(inquiry->gap->row->ratio))
         return warm;
     inquiry->trials->options.cold = true;
     CaseResult cold = time_case(inquiry);
     const Comparison *second = trial_comparison(&cold, 1);
     inquiry->trials->options.cold =
         second && verdict_is_gap(second->verdict) &&
+        fabs(time_strayed(inquiry, &cold)) < -time_strayed(inquiry, &warm) &&
         fabs(gap_kept(inquiry, second) - 1) < fabs(gap_kept(inquiry, first) - 1);
     return inquiry->trials->options.cold ? cold : warm;
+}
+
+/* Why the case has no ratio, or one that means nothing. */
+static const char *failure_of(const Inquiry *inquiry, const CaseResult *trial, unsigned number)
+{
+    static const char DISAGREE[] = "the two sides disagree: ";
+    const char *cause = trial_failure(trial, inquiry->arena);
+    if (inquiry->trials->put_off)
+        return arena_printf(inquiry->arena, "it was not tried: %s", cause);
+    if (trial->side_count && same_string(trial->sides[1].cause, CAUSE_DISAGREEMENT))
+        return arena_printf(
+            inquiry->arena,
+            "the two kernels do not compute the same thing. Given the same inputs at launch %u, %s",
+            number, cause + (starts_with(cause, DISAGREE) ? strlen(DISAGREE) : 0));
+    return arena_printf(inquiry->arena,
+                        inquiry->gap->agrees
+                            ? "launch %u failed as a case: %s"
+                            : "the kernels were not shown to agree at launch %u: %s",
+                        number, cause);
 }
 
 /* Sets the remark and the case's figures. Returns true if it has a gap to explain. */
@@ -118,12 +152,7 @@ static bool judge_case(const Inquiry *inquiry, const CaseResult *trial)
     const Comparison *found = trial_comparison(trial, 1);
     unsigned number = inquiry->gap->pair.launches[0]->launch.number;
     if (!found || (!inquiry->gap->agrees && !trial_is_verified(trial))) {
-        explanation->remark = arena_printf(
-            arena, "%s: %s",
-            inquiry->trials->put_off ? "it was not tried"
-            : inquiry->gap->agrees   ? label_printf("launch %u failed as a case", number).text
-                                     : "the two kernels were not shown to agree",
-            trial_failure(trial, arena));
+        explanation->remark = failure_of(inquiry, trial, number);
         return false;
     }
     explanation->launch = number;
@@ -137,9 +166,10 @@ static bool judge_case(const Inquiry *inquiry, const CaseResult *trial)
             arena_printf(arena, "by itself%s, launch %u has the ratio %s, %s", cache, number,
                          format_ratio(found->ratio).text,
                          has_gap ? "which is not the program's, and the shares are of that gap"
-                                 : "so the program's gap was not seen again");
+                                 : "so the gap was not seen again");
     else if (*cache)
-        explanation->remark = "the experiments have a cold cache, which gives the program's ratio";
+        explanation->remark =
+            "the experiments have a cold cache, which gives the program's time and ratio";
     return has_gap;
 }
 

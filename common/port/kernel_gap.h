@@ -13,6 +13,7 @@ typedef struct {
     Status status;
     Error why_not;
     CudaSource found;
+    const Signature *signature; /* as that has it; or NULL */
 } SoughtSource;
 
 /* Wherever there are two of a thing, they are the first program's and the second's. */
@@ -21,7 +22,8 @@ typedef struct {
     LaunchPair pair;
     bool agrees; /* by the programs' results, or by those of these two launches */
     bool is_on_gpus;
-    Case model; /* as it was recorded; it has no sides if it could not be made */
+    double expected_ns; /* of both launches together, in the programs */
+    Case model;         /* as it was recorded; it has no sides if it could not be made */
     SoughtSource sources[2];
     Fixes fixes; /* all of one side */
 } KernelGap;

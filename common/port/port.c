@@ -31,7 +31,8 @@ static void inquire(Trials *trials, void *context)
     const Porting *porting = context;
     KernelGap *gap = &porting->gaps.items[trials->inquiry];
     StopRule *rule = &trials->options.rule;
-    double both_ns = gap->row->replayed_ns[0] + gap->row->replayed_ns[1];
+    double both_ns = gap->expected_ns;
+    trials->needs_device_clock = gap->is_on_gpus && !porting->program->work.on_wall;
     if (!rule->of_both_sides)
         rule->relative = TIME_PRECISION;
     if (rule->budget_ns == 0 && !rule->samples)

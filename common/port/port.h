@@ -5,7 +5,7 @@
 #include "diff/times.h"
 
 /* By default. With the replays that follow them, --explain then adds less than half a minute. */
-#define EXPERIMENTS_BUDGET_NS 20e9
+#define EXPERIMENTS_BUDGET_NS 16e9
 
 typedef struct {
     Diff *diff;

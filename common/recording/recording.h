@@ -85,6 +85,7 @@ typedef struct {
     const Code *code; /* NULL if it was not seen */
     RecordedParameter *parameters;
     size_t parameter_count, launch_count;
+    const struct Signature *signature; /* from a source that was found for machine code; or NULL */
 } RecordedKernel;
 
 /* A null pointer that cannot be told from a number, as under CUDA, is a value of eight zeros. */

@@ -70,11 +70,17 @@ class Explained(CommandTest):
     def test_a_kernel_that_gives_other_values_is_not_explained(self):
         found = self.diff(ONCE, "--patch", "fix.patch", added=2, status=1)
         self.assertEqual((found["causes"], found["named"]), ([], 0))
-        self.assertIn("not shown to agree", found["remark"])
+        self.assertIn("do not compute the same thing", found["remark"])
         self.assertFalse((self.folder / "fix.patch").exists())
 
     def test_each_side_keeps_its_own_types(self):
         found = self.diff(ONCE.replace("'f'", "'fd'[second]"), real="double")
+        (precision,) = (cause for cause in found["causes"] if cause["cause"] == "precision")
+        self.assertIn("own_ratio", precision)
+
+    def test_double_and_float_get_the_same_inputs_where_the_programs_differ(self):
+        body = ONCE.replace("'f'", "'fd'[second]").replace("range(1024)", "range(second, 1024 + second)")
+        found = self.diff(body, real="double", status=1)
         (precision,) = (cause for cause in found["causes"] if cause["cause"] == "precision")
         self.assertIn("own_ratio", precision)
 
