@@ -51,7 +51,9 @@ class Explained(CommandTest):
         return self.program["kernels"][0]["explanation"]
 
     def test_a_launch_that_changes_its_output_is_tried_and_the_report_is_redrawn(self):
-        launches = "[program.launch('stir', n, x, y, 1024, group=64) for n in (64, 1024, 1024, 1024)]"
+        launches = (
+            "[program.launch('stir', n, x, y, 1024, group=64) for n in (64, 1024, 1024, 1024)]"
+        )
         found = self.diff(BUFFERS + launches + "; y.read()")
         self.assertEqual(found["launch"], 2)  # the first is small, and the later change nothing
         causes = {cause["cause"]: cause for cause in found["causes"]}
@@ -79,7 +81,9 @@ class Explained(CommandTest):
         self.assertIn("own_ratio", precision)
 
     def test_double_and_float_get_the_same_inputs_where_the_programs_differ(self):
-        body = ONCE.replace("'f'", "'fd'[second]").replace("range(1024)", "range(second, 1024 + second)")
+        body = ONCE.replace("'f'", "'fd'[second]").replace(
+            "range(1024)", "range(second, 1024 + second)"
+        )
         found = self.diff(body, real="double", status=1)
         (precision,) = (cause for cause in found["causes"] if cause["cause"] == "precision")
         self.assertIn("own_ratio", precision)
