@@ -81,6 +81,7 @@ void change_replace(Change *change, size_t word, size_t count, const char *forma
 /* These keep to the file's own indentation and line ends. A directive goes before the word. The
  * preamble goes at the top of the source, and is lines that each end in \n. */
 void change_directive(Change *change, size_t word, const char *text);
+void change_define(Change *change, size_t word, const char *text); /* above any // comment too */
 void change_preamble(Change *change, const char *lines);
 const char *change_break_like(const Change *change, size_t word); /* what precedes its statement */
 

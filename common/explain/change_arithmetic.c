@@ -90,7 +90,8 @@ static size_t match_double(Span words, size_t at)
         return type_of_value(words, at, 1);
     bool is_literal = isdigit((unsigned char)word[*word == '.']) && !strpbrk(word, "xX") &&
                       strpbrk(word, ".eE") && strchr("0123456789.", word[strlen(word) - 1]);
-    bool is_stored = span_is(words, at - 1, "=") && token_among(span_at(words, at + 1), "; ,");
+    bool is_stored = span_is(words, at - 1, "=") &&
+                     (token_among(span_at(words, at + 1), "; ,") || !*span_at(words, at + 1));
     bool is_cast = span_is(words, at - 1, ")") && span_is(words, at - 2, "float");
     return (is_literal || token_among(word, DOUBLE_MACROS)) && !is_stored && !is_cast;
 }

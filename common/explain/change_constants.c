@@ -201,8 +201,8 @@ static void set_group_size(Change *change, size_t axis, const char *name, uint64
             continue;
         const Declaration *function = code_function_at(code, at);
         if (function && !is_defined)
-            change_directive(change, code_index(code, function->text),
-                             label_printf("#define %s %" PRIu64, name, size).text);
+            change_define(change, code_index(code, function->text),
+                          label_printf("#define %s %" PRIu64, name, size).text);
         is_defined |= function != NULL;
         change_replace(change, at, length, "%s",
                        function ? name : label_printf("%" PRIu64, size).text);
@@ -219,6 +219,19 @@ static const Size *group_constant(const Sizes *own, const Sizes *others, uint64_
             return each;
     }
     return NULL;
+}
+
+/* So that OpenCL refuses any other group. CUDA has no such attribute in every version. */
+static void require_group(Change *change, Shape group)
+{
+    const Declaration *kernel = side_kernel(change->own, 0);
+    size_t first = code_index(change->code, kernel->text);
+    if (side_api(change->own) == API_OPENCL && kernel->body.count &&
+        !span_has(kernel->text, "reqd_work_group_size"))
+        change_replace(
+            change, first, 0,
+            "__attribute__((reqd_work_group_size(%" PRIu64 ", %" PRIu64 ", %" PRIu64 ")))%s",
+            group.axis[0], group.axis[1], group.axis[2], change_break_like(change, first));
 }
 
 void propose_constant_group(Change *change)
@@ -246,4 +259,6 @@ void propose_constant_group(Change *change)
                        arena_printf(arena, "has it as a constant, %s", size->name),
                        "give the compiler the size of the group");
     }
+    if (change->action)
+        require_group(change, launch->group);
 }

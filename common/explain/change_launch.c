@@ -125,6 +125,11 @@ typedef struct {
 /* Chooses a launch for `own` that is more like `other`. False if it is to stay as it is. */
 typedef bool Relaunch(LaunchTwins twins, Launch *changed);
 
+static uint64_t whole_groups(uint64_t items, uint64_t group)
+{
+    return (items + group - 1) / group * group;
+}
+
 static uint64_t threads(const Launch *launch)
 {
     return shape_total(launch_items(launch));
@@ -145,9 +150,21 @@ static bool with_fewer_threads(LaunchTwins twins, Launch *changed)
         ((twins.kernel->reached_count && !index_use_strides(twins.kernel)) ||
          (!twins.is_slower && can_spread(twins.others_kernel, twins.other, twins.own, changed))))
         return false;
-    return !shape_equal(launch_items(twins.own), launch_items(twins.other)) &&
-           threads(twins.own) >= threads(twins.other) &&
-           launch_like(twins.own, *twins.other, changed);
+    if (shape_equal(launch_items(twins.own), launch_items(twins.other)) ||
+        threads(twins.own) < threads(twins.other))
+        return false;
+    /* Where its threads work together, the results may depend on the group. So that stays, if fewer
+     * groups will do. */
+    Launch fewer = {API_OPENCL, launch_items(twins.other), .group = twins.own->group};
+    bool keeps_group = twins.kernel->cooperates && !twins.own->group_auto;
+    for (size_t i = 0; i < AXES && keeps_group; i++) {
+        keeps_group = fewer.extent.axis[i] >= fewer.group.axis[i];
+        fewer.extent.axis[i] = whole_groups(fewer.extent.axis[i], fewer.group.axis[i]);
+        keeps_group &= fewer.extent.axis[i] <= launch_items(twins.own).axis[i];
+    }
+    return launch_like(twins.own,
+                       keeps_group && threads(&fewer) < threads(twins.own) ? fewer : *twins.other,
+                       changed);
 }
 
 static bool with_more_groups(LaunchTwins twins, Launch *changed)
@@ -171,7 +188,7 @@ static Launch fitted_to_group(const IndexUse *kernel, Shape items, Shape group)
 {
     for (size_t i = 0; i < AXES; i++) {
         if (kernel->axes[i].is_guarded)
-            items.axis[i] = (items.axis[i] + group.axis[i] - 1) / group.axis[i] * group.axis[i];
+            items.axis[i] = whole_groups(items.axis[i], group.axis[i]);
         while (items.axis[i] % group.axis[i])
             group.axis[i]--;
     }

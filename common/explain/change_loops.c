@@ -91,11 +91,20 @@ static bool is_short(Span head, const Sizes *sizes, Strings *counters, Arena *ar
     return true;
 }
 
-static bool reads_a_buffer(const Change *change, Span body)
+/* By its own name, or by that of a pointer that is set from it. */
+static bool reads_a_buffer(const Change *change, Span loop)
 {
     bool found = false;
-    for (const Written *each = change_parameters(change); each->kernel; each++)
-        found |= each->declared->kind == TAKES_POINTER && span_has(body, each->declared->name);
+    for (const Written *each = change_parameters(change); each->kernel; each++) {
+        Span body = each->kernel->body;
+        if (each->declared->kind != TAKES_POINTER)
+            continue;
+        found |= span_has(loop, each->declared->name);
+        for (size_t at = 2; at < body.count; at++)
+            found |= span_is(body, at, "=") && span_is(body, at - 2, "*") &&
+                     span_has(loop, body.items[at - 1]) &&
+                     span_has(expression_at(body, at + 1), each->declared->name);
+    }
     return found;
 }
 

@@ -1,6 +1,8 @@
 /* Experiments on which memory a kernel uses, and on what it promises about it. */
 #include "explain/change.h"
 
+#include "explain/ptx.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -80,7 +82,7 @@ void propose_host_memory(Change *change)
     }
 }
 
-static void leave_constant(Change *change)
+static void leave_constant(Change *change, const char *other_fact)
 {
     Span words = change->code->words;
     for (size_t at = 0; at < words.count; at++) {
@@ -88,12 +90,15 @@ static void leave_constant(Change *change)
             continue;
         if (dialect_of(change->own)->has_symbols)
             change_replace(change, at, 1, "%s",
-                           span_is(words, at - 1, "__device__") ? "" : "__device__");
+                           span_is(words, at - 1, "__device__") ||
+                                   span_is(words, at + 1, "__device__")
+                               ? ""
+                               : "__device__");
         else if (span_is(span_from(span_part(words, at, words.count), "* , ; = [ )"), 0, "*"))
             change_replace(change, at, 1, "__global");
     }
     if (change->edit_count)
-        change_differs(change, "reads constant memory", "does not",
+        change_differs(change, "reads constant memory", other_fact,
                        "keep the data in global memory");
 }
 
@@ -106,7 +111,14 @@ void propose_constant_memory(Change *change)
             marked[at->argument->buffer] |= at->parameter->in_constant_memory;
     if (!side_code_has(other, dialect_of(other)->constant_keywords) &&
         !memchr(marked, true, other->side.buffer_count)) {
-        leave_constant(change);
+        leave_constant(change, "does not");
+        return;
+    }
+    /* Only a variable gets a place in NVIDIA's constant bank. */
+    if (has_ptx(&other->figures) && memchr(marked, true, other->side.buffer_count) &&
+        dialect_of(change->own)->has_symbols && !dialect_of(other)->has_symbols) {
+        leave_constant(change,
+                       "has a __constant pointer, which NVIDIA's OpenCL reads as global memory");
         return;
     }
     for (size_t i = 0; i < other->kernels.count; i++) {

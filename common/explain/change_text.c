@@ -66,6 +66,28 @@ void change_directive(Change *change, size_t word, const char *text)
     change_replace(change, word, 0, "%s%s%s%s", indent ? "" : end, text, end, indent ? indent : "");
 }
 
+void change_define(Change *change, size_t word, const char *text)
+{
+    TokenPlace place = change->code->parsed.places[word];
+    const char *file = change->code->parsed.files[place.file].text,
+               *indent = indent_of(change, word);
+    if (!indent) {
+        change_directive(change, word, text);
+        return;
+    }
+    size_t start = place.offset - strlen(indent);
+    while (start) {
+        const char *above = memrchr(file, '\n', start - 1);
+        above = above ? above + 1 : file;
+        if (!starts_with(above + strspn(above, " \t"), "//"))
+            break;
+        start = (size_t)(above - file);
+    }
+    const char *end = line_end_in(change, word);
+    add_edit(change, (TokenPlace){place.file, .offset = start},
+             arena_printf(change->arena, "%s%s%s", text, end, end));
+}
+
 /* A comment that opens the file stays first. */
 void change_preamble(Change *change, const char *lines)
 {

@@ -101,8 +101,19 @@ const Binding *side_value_named(const SideCode *side, const char *name)
     return at;
 }
 
+/* A kernel cannot use a plain variable of a CUDA file, so it only has a local of the same name. */
+static bool is_hosts(const Declaration *each)
+{
+    Span type = span_until(each->text, without_namespaces(each->name));
+    bool is_plain = each->kind == DECLARES_VARIABLE && type.count;
+    for (size_t i = 0; i < type.count && is_plain; i++)
+        is_plain =
+            token_among(type.items[i], "static unsigned long short int float double size_t *");
+    return is_plain;
+}
+
 /* A pragma outside any function applies to all of them, so it counts as reached. */
-static Span reached_words(const ReachedCode *code, Arena *arena)
+static Span reached_words(const ReachedCode *code, Api api, Arena *arena)
 {
     const Parsed *parsed = &code->parsed;
     const bool *reached = parsed_reach(parsed, &code->source->kernels, arena);
@@ -111,7 +122,7 @@ static Span reached_words(const ReachedCode *code, Arena *arena)
         words[at] = "";
     for (size_t i = 0; i < parsed->declaration_count; i++) {
         const Declaration *each = &parsed->declarations[i];
-        if (!reached[i] && each->kind != DECLARES_PRAGMA)
+        if ((!reached[i] && each->kind != DECLARES_PRAGMA) || (api == API_CUDA && is_hosts(each)))
             continue;
         for (size_t at = 0; at < each->text.count; at++)
             if (parsed_place(parsed, each->text, at).file != NO_FILE)
@@ -140,7 +151,7 @@ static void read_source(SideCode *side, const Step *first, Arena *arena)
     code->source = source;
     if (source_parse(source, side_api(side), arena, &code->parsed, &failure) != STATUS_OK)
         side->unreadable = arena_string(arena, failure.message);
-    code->words = reached_words(code, arena);
+    code->words = reached_words(code, side_api(side), arena);
     for (size_t i = 0; i < source->kernels.count; i++) {
         const Declaration *kernel = parsed_kernel(&code->parsed, source->kernels.items[i]);
         bool is_new = kernel != NULL;

@@ -398,6 +398,12 @@ TEST(no_jumble_of_words_breaks_an_experiment)
     }
 }
 
+TEST(a_variable_of_the_host_is_not_the_kernels_local_of_that_name)
+{
+    assert_none(
+        (Twins){.cuda = "double scale = 2 * 0.5;\n" CUDA("float scale = 80.0; y[0] = scale;")});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -425,6 +431,7 @@ int main(void)
         cmocka_unit_test(a_value_that_is_compiled_in_is_known_as_such_and_matched_by_its_use),
         cmocka_unit_test(nvcc_compiles_a_kernel_that_every_experiment_has_changed),
         cmocka_unit_test(no_jumble_of_words_breaks_an_experiment),
+        cmocka_unit_test(a_variable_of_the_host_is_not_the_kernels_local_of_that_name),
     };
     return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
 }

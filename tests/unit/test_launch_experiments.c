@@ -146,10 +146,12 @@ TEST(sizes_that_do_not_account_for_the_other_launch_are_not_changed_alone_or_wit
 
 TEST(the_groups_size_is_compiled_in_where_the_other_side_computes_with_a_constant)
 {
-    Twins twins = {"#define B 64\n" CUDA("y[threadIdx.x + B] = 1;"),
-                   .opencl = "/* mine */\n" OPENCL("y[get_local_id(0) + get_local_size(0)] = 1;")};
+    Twins twins = {
+        "#define B 64\n" CUDA("y[threadIdx.x + B] = 1;"),
+        .opencl = "/* mine */\n// about k\n" OPENCL("y[get_local_id(0) + get_local_size(0)] = 1;")};
     assert_change(twins, "[compile-time group size, opencl]",
-                  "/* mine */\n#define GROUP_SIZE_X 64\nkernel");
+                  "/* mine */\n#define GROUP_SIZE_X 64\n\n// about k\n"
+                  "__attribute__((reqd_work_group_size(64, 1, 1)))\nkernel");
     assert_true(opencl_change(twins, propose_constant_group).terms.fixes_group);
     twins.cuda = "#define B 64\n" CUDA("__shared__ int s[B]; y[threadIdx.x + blockDim.x] = 1;");
     assert_none(twins);
@@ -240,6 +242,23 @@ TEST(a_barrier_goes_only_if_it_orders_nothing)
     }
 }
 
+TEST(a_kernel_whose_threads_work_together_keeps_its_group_when_it_loses_threads)
+{
+    Twins twins = {.opencl = OPENCL("barrier(CLK_LOCAL_MEM_FENCE);"),
+                   .opencl_keys = "global = 5000\nlocal = 50"};
+    assert_string_equal(launch_of(opencl_change(twins, propose_launch)), "global 300 local 50");
+}
+
+TEST(a_constant_pointer_on_nvidia_is_not_taken_for_constant_memory)
+{
+    Twins twins = {"__constant__ __device__ float t[256];" CUDA("y[0] = t[n];"),
+                   "kernel void k(constant float *x, global float *y, int n) { y[0] = x[n]; }",
+                   .cuda_keys = "symbols = t = x"};
+    assert_none(twins);
+    Change change = change_on_nvidia(twins, API_CUDA, propose_constant_memory);
+    assert_true(starts_with(text_of(change.files.items[0]), " __device__ float t[256];"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -260,6 +279,9 @@ int main(void)
             registers_replace_the_work_item_functions_only_on_nvidia_and_with_no_offset),
         cmocka_unit_test(a_barrier_goes_only_if_it_orders_nothing),
         cmocka_unit_test(barriers_give_way_to_warps_only_in_a_plain_tree),
+        cmocka_unit_test(
+            a_kernel_whose_threads_work_together_keeps_its_group_when_it_loses_threads),
+        cmocka_unit_test(a_constant_pointer_on_nvidia_is_not_taken_for_constant_memory),
     };
     return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
 }
