@@ -77,7 +77,8 @@ static CaseResult add_code_generation(GapSearch *search)
     if (!why_not)
         trial = trial_run(search->trials, (Trial){three, search->has_own_inputs ? 3 : 2,
                                                   .adapt = ptx_run_under_cuda});
-    const Comparison *found = trial_is_verified(&trial) ? trial_comparison(&trial, 1) : NULL;
+    const Comparison *found =
+        trial.sides && trial_is_verified(&trial) ? trial_comparison(&trial, 1) : NULL;
     if (!found) {
         add_part(search, PART_CODE, NULL, why_not ? why_not : trial_failure(&trial, arena));
         return (CaseResult){0};

@@ -16,6 +16,8 @@ enum { LAUNCHES_FOR_VERDICT = 100, LAUNCHES_FOR_TRIAL = 15 };
 /* A share needs a ratio, so a time need only be known this well. */
 static const double TIME_PRECISION = 0.03;
 
+static const double HABITS_DEADLINE = 1.6; /* times the budget; no habit is tried after that */
+
 typedef struct {
     const PortRequest *request;
     Result *result;
@@ -24,6 +26,7 @@ typedef struct {
     KernelGaps gaps;
     Replays replays;
     Patch *patch;
+    uint64_t start_ns;
 } Porting;
 
 static void inquire(Trials *trials, void *context)
@@ -57,8 +60,9 @@ static Status find_targets(const Porting *porting, TargetNames *targets, Error *
                          porting->arena, targets, error);
 }
 
-static Status explain_kernels(Porting *porting, uint64_t start_ns, Error *error)
+static Status explain_kernels(Porting *porting, Error *error)
 {
+    uint64_t start_ns = porting->start_ns;
     const PortRequest *request = porting->request;
     KernelGaps gaps = porting->gaps =
         kernel_gaps_choose(request->diff, porting->program, porting->arena);
@@ -136,7 +140,10 @@ static Status try_whole_programs(const Porting *porting, Error *error)
         TRY(options_try(&porting->replays, program, &whole->options, error));
     result_spend(porting->result, "variants", start_ns);
     start_ns = host_now_ns();
-    if (program->work.replays)
+    if (host_since_ns(porting->start_ns) > HABITS_DEADLINE * porting->request->budget_ns)
+        *ARENA_PUSH(porting->arena, whole->habits.items, whole->habits.count) =
+            (Cause){"all habits", STANDING_NOT_TRIED, .detail = "the time for experiments ran out"};
+    else if (program->work.replays)
         TRY(habits_try(&porting->replays, program->work.verdict != VERDICT_FASTER, &whole->habits,
                        error));
     result_spend(porting->result, "habits", start_ns);
@@ -156,10 +163,11 @@ Status port_explain(const PortRequest *request, Result *result, Error *error)
                        arena,
                        .replays = {request->diff, request->timing, arena, request->sources,
                                    result->program->outcome},
-                       patch_new(&request->sources, arena)};
+                       patch_new(&request->sources, arena),
+                       host_now_ns()};
     ProgramExplanation *whole = arena_allocate(arena, 1, sizeof *whole);
     result->program->explanation = whole;
-    TRY(explain_kernels(&porting, host_now_ns(), error));
+    TRY(explain_kernels(&porting, error));
     TRY(try_whole_programs(&porting, error));
     Notes notes = {0};
     if (request->patch)

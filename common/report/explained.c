@@ -92,12 +92,14 @@ const char *habit_sentence(const Cause *habit, Arena *arena)
 
 static void answer_kernels(Document *document, const ProgramResult *program)
 {
-    size_t chosen = 0, named = 0;
+    size_t chosen = 0, named = 0, vanished = 0;
     for (size_t i = 0; i < program->kernel_count; i++) {
         const ProgramKernel *kernel = &program->kernels[i];
         const char *sentence =
             kernel->explanation ? kernel_sentence(kernel, document->arena) : NULL;
         chosen += kernel->explanation != NULL;
+        vanished += kernel->explanation && kernel->explanation->launch &&
+                    !kernel->explanation->causes.count;
         if (sentence && named++ < KERNELS_IN_ANSWER)
             document_answer(document, sentence);
     }
@@ -107,11 +109,17 @@ static void answer_kernels(Document *document, const ProgramResult *program)
     else if (!chosen)
         count = "No pair of kernels has a gap that is worth explaining.";
     else if (!named)
-        count = "No experiment named a cause of any kernel's gap.";
+        count = chosen == 1
+                    ? "No cause was named for the kernel that has a gap."
+                    : arena_printf(document->arena,
+                                   "No cause was named for the %zu kernels with a gap.", chosen);
     else if (named < chosen || named > KERNELS_IN_ANSWER)
         count =
             arena_printf(document->arena,
                          "Causes were named for %zu of the %zu kernels with a gap.", named, chosen);
+    if (count && vanished)
+        count = arena_printf(document->arena, "%s Timed alone, %s showed no such gap.", count,
+                             chosen == 1 ? "it" : label_printf("%zu of them", vanished).text);
     if (count)
         document_answer(document, count);
 }
