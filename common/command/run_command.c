@@ -5,6 +5,7 @@
 #include "command/measuring.h"
 #include "explain/explain.h"
 #include "explain/patch.h"
+#include "report/wording.h"
 
 static Status check_options_apply(const Schedule *schedule, Error *error)
 {
@@ -40,10 +41,23 @@ typedef struct {
     const char *path; /* or NULL */
 } Patching;
 
+static RecordedFiles files_of_others(const Case *model, const char *side_name, Arena *arena)
+{
+    RecordedFiles files = {0};
+    for (const Side *side = model->sides; side < model->sides + model->side_count; side++) {
+        StepList kernels = side_kernels(side, true, arena);
+        for (size_t i = 0; i < kernels.count && !same_string(side->name, side_name); i++)
+            if (kernels.items[i]->source->path)
+                ARENA_PUSH(arena, files.items, files.count)->path = kernels.items[i]->source->path;
+    }
+    return files;
+}
+
 static Status explain(const Schedule *schedule, const Case *model, ProgressLine *progress,
                       Result *result)
 {
     const Patching *patching = schedule->context;
+    Arena *arena = &result->arena;
     Fixes fixes = {0};
     TRY(explain_case(schedule, model, progress, result, &fixes));
     const CaseResult *entry = &result->cases[result->case_count - 1];
@@ -51,8 +65,10 @@ static Status explain(const Schedule *schedule, const Case *model, ProgressLine 
         const Fix *first = fixes.items;
         while (first->side != fix->side)
             first++;
-        const char *edits = patch_add(
-            patching->patch, &(PatchSubject){fix->cause.side, .original = &first->before}, fix);
+        PatchSubject subject = {
+            arena_printf(arena, "%s of %s", fix->cause.side, case_title(entry, arena)),
+            &first->before, .others = files_of_others(model, fix->before.name, arena)};
+        const char *edits = patch_add(patching->patch, &subject, fix);
         for (size_t i = 0; i < entry->side_count; i++) {
             Cause *cause = cause_of_fix(&entry->sides[i].causes, fix);
             if (cause)

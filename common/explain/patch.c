@@ -4,6 +4,7 @@
 #include "explain/patch_lines.h"
 #include "source/files.h"
 
+#include <string.h>
 #include <unistd.h>
 
 Patch *patch_new(const Strings *given, Arena *arena)
@@ -117,6 +118,16 @@ static Edited edited_copy(const Edited *edited, Arena *arena)
     return copy;
 }
 
+static bool is_among(const char *path, const RecordedFiles *files, Arena *arena)
+{
+    const char *text = file_text(path, LARGEST_PATCHED, arena);
+    for (const RecordedFile *file = files->items; file < files->items + files->count; file++)
+        if (same_file(file->path, path) ||
+            (file->text && access(file->path, F_OK) != 0 && strstr(file->text, text)))
+            return true;
+    return false;
+}
+
 const char *patch_add(Patch *patch, const PatchSubject *subject, const Fix *fix)
 {
     Arena *arena = patch->arena;
@@ -133,8 +144,11 @@ const char *patch_add(Patch *patch, const PatchSubject *subject, const Fix *fix)
         alone = texts;
     else
         patch->edited = edited;
-    for (size_t i = 0; i < alone.count; i++)
-        entry.inexact = alone.items[i].is_inexact ? alone.items[i].path : entry.inexact;
+    for (const EditedFile *file = alone.items; file < alone.items + alone.count; file++) {
+        entry.inexact = file->is_inexact ? file->path : entry.inexact;
+        if (!entry.left_out && is_among(file->path, &subject->others, arena))
+            entry.shared = file->path;
+    }
     Text diff = {0};
     files_diff(&alone, files_root(&alone, arena), arena, &diff, &error);
     entry.diff = diff.length ? text_finish(&diff, arena) : NULL;

@@ -33,6 +33,7 @@ typedef struct {
     const Side *original; /* with no fix at all */
     const char *folder;   /* where the program ran, to look for its text in; or NULL */
     RecordedFiles recorded;
+    RecordedFiles others; /* that the other sides compile; a text may be NULL */
 } PatchSubject;
 
 /* Adds a fix, after those that come before it. Returns its edits alone as a unified diff, for the

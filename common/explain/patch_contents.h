@@ -17,6 +17,7 @@ typedef struct {
     const char *diff;     /* of its edits alone; or NULL */
     const char *left_out; /* why they are not in the patch; or NULL */
     const char *inexact;  /* a file that is not exactly what was compiled; or NULL */
+    const char *shared;   /* a file that another side compiles too; or NULL */
 } PatchEntry;
 
 /* What adding a fix changes, all together or not at all. */

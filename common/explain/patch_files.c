@@ -96,9 +96,9 @@ static Status place_edit(LineEdit edit, const Strings *lines, const LineOrigins 
         edit = (LineEdit){edit.first - follows, 1, edit.text};
     const LineOrigin *first = origins->items + edit.first;
     if (!edit.count || edit.first + edit.count > origins->count || !first->path)
-        return FAIL(
-            error, STATUS_CHECK,
-            "it edits text that no single file now holds (if one does, name it with --source)");
+        return FAIL(error, STATUS_CHECK,
+                    "it edits text that no single file now holds (the file may have changed, or "
+                    "--source may have to name it)");
     *splice = (Splice){.start = first->offset, .end = first->offset};
     TRY(open_file(files, first->path, arena, &splice->file, error));
     for (size_t i = 0; i < edit.count; i++) {

@@ -43,7 +43,8 @@ static bool is_in_diff(const PatchEntry *entry)
 static Strings warnings_of(const Patch *patch, const PatchEntry *entry)
 {
     Arena *arena = patch->arena;
-    const char *by_hand = entry->fix.in_words;
+    const char *by_hand =
+        entry->fix.in_words || entry->diff ? entry->fix.in_words : entry->fix.cause.change;
     Strings said = {0};
     if (entry->left_out)
         strings_printf(&said, arena, "Its edit is not in the diff, since %s. By hand: %s.",
@@ -57,7 +58,7 @@ static Strings warnings_of(const Patch *patch, const PatchEntry *entry)
     for (const PatchEntry *earlier = patch->entries; earlier < entry && is_in_diff(entry);
          earlier++)
         if (same_string(earlier->subject, entry->subject) &&
-            (earlier->left_out || earlier->fix.in_words))
+            (!is_in_diff(earlier) || earlier->fix.in_words))
             strings_printf(&said, arena,
                            "Its edit was tested only with change %td, which you must make by hand.",
                            earlier - patch->entries + 1);
@@ -66,6 +67,10 @@ static Strings warnings_of(const Patch *patch, const PatchEntry *entry)
                        "%s is not exactly the text that was tested: it has changed since, or the "
                        "program alters it before compiling.",
                        entry->inexact);
+    if (entry->shared)
+        strings_printf(&said, arena,
+                       "Another side seems to compile %s too, and was not tested with this edit.",
+                       path_name(entry->shared));
     return said;
 }
 
@@ -141,14 +146,14 @@ static const char *apply_command(const Patch *patch, const char *path, const cha
 static const char *summary_of(const Patch *patch, const char *path, const char *root)
 {
     Arena *arena = patch->arena;
-    size_t edits = 0, trades = 0, by_hand = patch->advice.count;
-    size_t total = patch->entry_count + by_hand;
+    size_t edits = 0, trades = 0, by_hand = 0;
     for (const PatchEntry *entry = patch->entries; entry < patch->entries + patch->entry_count;
          entry++) {
         edits += is_in_diff(entry);
         trades += entry->fix.trade != NULL;
         by_hand += !is_in_diff(entry) || entry->fix.in_words;
     }
+    size_t total = patch->entry_count + (edits ? 0 : patch->advice.count);
     Text text = {0};
     text_printf(&text, "%zu change%s", total, total == 1 ? "" : "s");
     if (!edits)
@@ -157,6 +162,8 @@ static const char *summary_of(const Patch *patch, const char *path, const char *
         text_printf(&text, ", of which %zu need%s work by hand", by_hand, by_hand == 1 ? "s" : "");
     if (trades)
         text_printf(&text, "; %zu trade%s accuracy or range", trades, trades == 1 ? "s" : "");
+    if (edits && patch->advice.count)
+        text_add(&text, "; and advice on the host code");
     for (size_t i = 0; i < patch->edited.files.count; i++)
         text_printf(&text, "%s %s", i ? "," : ". It edits",
                     path_below(patch->edited.files.items[i].path, root));

@@ -101,11 +101,11 @@ static void settle_fix(const Porting *porting, const KernelGap *gap, const Launc
     if (tried->rule)
         cause->in_words = fix.cause.in_words = fix.in_words =
             fix.in_words ? arena_printf(arena, "%s. %s", fix.in_words, tried->rule) : tried->rule;
-    PatchSubject subject = {arena_printf(arena, "kernel %s of the %s program",
-                                         gap->row->names[fix.side], fix.side ? "second" : "first"),
-                            &gap->fixes.items->before,
-                            gap->pair.launches[fix.side]->launch.call->kernel->code->folder,
-                            kernel_gap_files(gap, fix.side, arena)};
+    PatchSubject subject = {
+        arena_printf(arena, "kernel %s of the %s program", gap->row->names[fix.side],
+                     fix.side ? "second" : "first"),
+        &gap->fixes.items->before, gap->pair.launches[fix.side]->launch.call->kernel->code->folder,
+        kernel_gap_files(gap, fix.side, arena), kernel_gap_files(gap, !fix.side, arena)};
     cause->patch = patch_add(porting->patch, &subject, arena_copy(arena, &fix, sizeof fix));
 }
 

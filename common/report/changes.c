@@ -192,10 +192,8 @@ void describe_changes(Document *document, const Subject *whole)
         if (program->kernels[i].explanation)
             add_changes(document, &program->kernels[i].explanation->causes,
                         kernel_pair_name(program->kernels[i].names, arena), &named);
-    if (program && program->explanation) {
+    if (program && program->explanation)
         add_changes(document, &program->explanation->options, "the build options", &named);
-        add_changes(document, &program->explanation->habits, "the host code", &named);
-    }
     for (size_t i = 0; i < whole->result->case_count; i++) {
         const CaseResult *entry = &whole->result->cases[i];
         for (size_t side = 0; side < entry->side_count; side++)

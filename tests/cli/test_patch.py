@@ -48,6 +48,7 @@ class Patch(ReportTest):
         }
         self.assertEqual(fixes, {("cool", "double arithmetic"), ("stir", "compile-time constants")})
         self.assertIn("git apply fix.patch", said)
+        self.assertNotIn("Another side", said)
 
         page = self.page_of("result.json")
         self.assertRegex(page, "</h1>\n<blockquote>Causes found: [^<]*double arithmetic in cool")
@@ -85,6 +86,7 @@ class Patch(ReportTest):
         command = ["run", "examples/decay.ini", "--on", self.cpu(), "--explain", "--patch", "fix"]
         self.twinbench(*command)
         self.assertIn("double arithmetic", (self.folder / "fix").read_text())
+        self.assertIn("Another side seems to compile decay.cl", (self.folder / "fix").read_text())
         self.tool("git", "apply", "fix")
         self.assertEqual(source.read_text(), before.replace("0.99 + 0.01;", "0.99f + 0.01f;"))
         self.assertIn("Nothing to patch", self.measure(*command, "--samples", "4")[1])
