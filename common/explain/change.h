@@ -117,6 +117,7 @@ void change_redeclare(Change *change, const Written *parameter, const char *decl
  */
 bool launch_like(const Launch *own, Launch like, Launch *changed);
 bool launches_alike(const Launch *a, const Launch *b);
+size_t local_piece_count(const KernelCall *call); /* of the local memory that its launch sizes */
 const char *launch_fact(const Step *step, Arena *arena);
 #define STRIDES ", each in a grid-stride loop" /* follows that fact */
 

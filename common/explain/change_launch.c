@@ -61,41 +61,61 @@ static const char *launch_obstacle(const IndexUse *kernel, const Launch *own, co
     return NULL;
 }
 
-/* Memory for each thread is scaled with the group. Any other, such as a tile with a border, grows
- * with each axis that grows, and never shrinks. */
-static uint64_t bytes_for_group(uint64_t bytes, const Launch *own, const Launch *changed)
+/* The size of each piece of local memory that the launch sets, up to a zero. */
+static const uint64_t *local_sizes(const KernelCall *call, Arena *arena)
+{
+    uint64_t *sizes = arena_allocate(arena, call->argument_count + 2, sizeof *sizes), *next = sizes;
+    if (call->launch.shared_bytes)
+        *next++ = call->launch.shared_bytes;
+    for (size_t i = 0; i < call->argument_count; i++)
+        if (call->arguments[i].kind == ARGUMENT_LOCAL)
+            *next++ = call->arguments[i].size;
+    return sizes;
+}
+
+size_t local_piece_count(const KernelCall *call)
+{
+    size_t count = call->launch.shared_bytes > 0;
+    for (size_t i = 0; i < call->argument_count; i++)
+        count += call->arguments[i].kind == ARGUMENT_LOCAL;
+    return count;
+}
+
+/* Local memory is scaled with the group, or with each axis that grows if it has a border. It may
+ * have nothing to do with the group, so it never gets less than `least`. */
+static uint64_t bytes_for_group(uint64_t bytes, const Launch *own, const Launch *changed,
+                                uint64_t least)
 {
     if (own->group_auto || changed->group_auto)
         return bytes;
     if (bytes % shape_total(own->group) == 0)
-        return bytes / shape_total(own->group) * shape_total(changed->group);
-    for (size_t i = 0; i < AXES; i++)
-        bytes *= (changed->group.axis[i] + own->group.axis[i] - 1) / own->group.axis[i];
-    return bytes;
-}
-
-static bool has_sized_local(const KernelCall *call)
-{
-    bool found = call->launch.shared_bytes > 0;
-    for (size_t i = 0; i < call->argument_count; i++)
-        found |= call->arguments[i].kind == ARGUMENT_LOCAL;
-    return found;
+        bytes = bytes / shape_total(own->group) * shape_total(changed->group);
+    else
+        for (size_t i = 0; i < AXES; i++)
+            bytes *= (changed->group.axis[i] + own->group.axis[i] - 1) / own->group.axis[i];
+    return bytes > least ? bytes : least;
 }
 
 const char *change_relaunch(Change *change, size_t index, Launch changed)
 {
     Arena *arena = change->arena;
-    const Launch *own = &change->own->kernels.items[index]->call.launch;
+    const KernelCall *before = &change->own->kernels.items[index]->call,
+                     *twin = &change->other->kernels.items[index]->call;
+    const Launch *own = &before->launch;
+    bool is_like_twin = local_piece_count(before) == local_piece_count(twin) &&
+                        shape_equal(changed.group, twin->launch.group);
+    const uint64_t *least = local_sizes(is_like_twin ? twin : before, arena);
     KernelCall *call = change_call(change, index);
     call->launch = changed;
-    call->launch.shared_bytes = bytes_for_group(own->shared_bytes, own, &changed);
+    if (own->shared_bytes)
+        call->launch.shared_bytes = bytes_for_group(own->shared_bytes, own, &changed, *least++);
     const char *words = arena_printf(arena, "as %s", launch_format(&call->launch).text);
     for (size_t i = 0; i < call->argument_count; i++) {
         Argument *local = &call->arguments[i];
-        if (local->kind != ARGUMENT_LOCAL ||
-            bytes_for_group(local->size, own, &changed) == local->size)
+        if (local->kind == ARGUMENT_LOCAL)
+            local->size = bytes_for_group(local->size, own, &changed, *least++);
+        if (local->size == before->arguments[i].size)
             continue;
-        local->size = bytes_for_group(local->size, own, &changed);
         words = arena_printf(arena, "%s%s %zu bytes of local memory as argument %zu", words,
                              strstr(words, "local memory") ? " and" : ", with", local->size, i);
     }
@@ -228,9 +248,10 @@ static void relaunch(Change *change, Relaunch *choose, const char *own_more, con
         Launch changed;
         if (own->items[i]->source != change->code->source || !choose(twins, &changed))
             continue;
-        const char *obstacle = changed.group_auto && !twins.own->group_auto && has_sized_local(call)
-                                   ? "its local memory is sized for its group"
-                                   : launch_obstacle(twins.kernel, twins.own, &changed);
+        const char *obstacle =
+            changed.group_auto && !twins.own->group_auto && local_piece_count(call)
+                ? "its local memory is sized for its group"
+                : launch_obstacle(twins.kernel, twins.own, &changed);
         const char *action = obstacle ? NULL : change_relaunch(change, i, changed);
         change->obstacle = obstacle ? obstacle : change->obstacle;
         change->terms.rounds_up = twins.kernel->axes[0].is_guarded;

@@ -18,7 +18,8 @@ void change_replace(Change *change, size_t word, size_t count, const char *forma
 {
     TokenPlace place = change->code->parsed.places[word];
     place.length = 0;
-    for (const TokenPlace *next = &change->code->parsed.places[word]; count--; next++)
+    for (const TokenPlace *next = &change->code->parsed.places[word];
+         count-- && next < change->code->parsed.places + change->code->words.count; next++)
         if (next->file == place.file && next->offset >= place.offset)
             place.length = next->offset + next->length - place.offset;
     va_list arguments;

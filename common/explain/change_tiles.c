@@ -10,6 +10,8 @@
 typedef struct {
     const Launch *own, *other; /* neither leaves its group to the runtime */
     const IndexUse *kernel;
+    bool
+        has_unknown_local; /* its launch sizes local memory, and the other side does not show how */
     Sizes sizes, others, changed; /* the last are `sizes` with their new values */
 } Tiling;
 
@@ -90,6 +92,8 @@ static const char *tiling_obstacle(const Tiling *tiling)
         for (size_t i = 0; i < tiling->sizes.count; i++) {
             uint64_t from = tiling->sizes.items[i].value, to = tiling->changed.items[i].value;
             is_covered |= from != to && covers_alike(tiling, axis, from, to);
+            if (to > from && tiling->has_unknown_local && !is_group_size(tiling->other, to))
+                return "it is not known how much local memory the new sizes need";
             arrays_follow |= to > from && tiling->sizes.items[i].sizes_array;
         }
         if (!is_covered)
@@ -215,6 +219,9 @@ void propose_tiles(Change *change)
     /* A slower twin with no such size needs only another launch. */
     if (!*before || (!*others && !change->is_slower && !other->unreadable))
         return;
+    tiling.has_unknown_local =
+        local_piece_count(&step->call) &&
+        (same_launch || local_piece_count(&step->call) != local_piece_count(&twin->call));
     change->obstacle = tiling_obstacle(&tiling);
     if (!change->obstacle) {
         set_sizes(change, &tiling);

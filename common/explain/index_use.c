@@ -43,9 +43,9 @@ size_t statement_end(Span words, size_t at)
 {
     while (token_among(span_at(words, at), "if for while") || *span_at(words, at) == '#')
         at = *words.items[at] == '#' ? at + 1 : span_close(words, at + 1) + 1;
-    if (span_is(words, at, "{"))
-        return span_close(words, at) + 1;
-    return at + span_find(span_part(words, at, words.count), ";") + 1;
+    size_t last = span_is(words, at, "{") ? span_close(words, at)
+                                          : at + span_find(span_part(words, at, words.count), ";");
+    return last < words.count ? last + 1 : words.count;
 }
 
 Span statement_around(Span words, size_t at)

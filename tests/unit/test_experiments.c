@@ -377,7 +377,19 @@ TEST(no_jumble_of_words_breaks_an_experiment)
                                         "\"",
                                         "/*",
                                         "+",
-                                        "get_global_id"};
+                                        "get_global_id(0)",
+                                        "if",
+                                        "return",
+                                        "blockIdx.x",
+                                        "get_local_size(0)",
+                                        "+=",
+                                        "get_global_size(0)",
+                                        "int i =",
+                                        "i",
+                                        "template <int N>",
+                                        "\n#define T 64\n",
+                                        "T",
+                                        "while"};
     uint64_t draws = 0;
     for (size_t round = 0; round < 150; round++) {
         const char *parts[6];
@@ -391,8 +403,8 @@ TEST(no_jumble_of_words_breaks_an_experiment)
         Twins twins = {
             arena_printf(&arena, "%s;__global__ void k(%s) {%s}", parts[0], parts[1], parts[2]),
             arena_printf(&arena, "%s;kernel void k(%s) {%s}", parts[3], parts[4], parts[5]),
-            round % 3 == 1 ? "launch = <<<4, 64, 256>>>" : NULL,
-            round % 3 == 2 ? "call = k(local(64), x, n)" : NULL};
+            round % 3 == 1 ? "launch = <<<2, 32, 256>>>" : NULL,
+            round % 3 == 2 ? "call = k(local(64), x, n)" : "global = 512\nlocal = 16"};
         all_changes(twins);
         assert_string_equal(text_of(path_join(case_folder, "k.cu", &arena)), twins.cuda);
     }

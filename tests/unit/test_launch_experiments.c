@@ -68,6 +68,13 @@ TEST(local_memory_follows_a_group_or_the_group_stays)
     assert_int_equal(change.kernels.items[0]->call.arguments[0].size, 256);
     assert_true(change.kernels.items[0]->call.arguments[1].size >= (64 + 2) * sizeof(int));
     assert_contains(change.in_words, "256 bytes of local memory as argument 0");
+    twins.opencl_keys = "call = k(local(1024), local(512))\nglobal = 256\nlocal = 128";
+    assert_int_equal(opencl_change(twins, propose_group).kernels.items[0]->call.arguments[0].size,
+                     1024);
+    twins.cuda_keys = "launch = <<<4, 64, 512>>>";
+    twins.opencl_keys = "call = k(local(1024), y)\nglobal = 256\nlocal = 128";
+    assert_int_equal(opencl_change(twins, propose_group).kernels.items[0]->call.arguments[0].size,
+                     512);
     twins.opencl_keys = "global = 256\nlocal = 32";
     twins.opencl = OPENCL("local int a[32]; a[get_local_id(0)] = 1;");
     assert_contains(opencl_change(twins, propose_group).obstacle, "local arrays");
