@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,11 +39,14 @@ void *reallocate(void *memory, size_t count, size_t size)
 void *pool_take(Pool *pool, size_t size)
 {
     enum { CACHE_LINE = 64 };
-    size_t start =
-        pool->used + -pool->used % (size < CACHE_LINE ? alignof(max_align_t) : CACHE_LINE);
-    if (start > pool->size || size > pool->size - start)
-        return NULL;
-    pool->used = start + size;
+    size_t step = size < CACHE_LINE ? alignof(max_align_t) : CACHE_LINE, start;
+    size_t used = __atomic_load_n(&pool->used, __ATOMIC_RELAXED); /* threads may share a pool */
+    do {
+        start = used + -used % step;
+        if (start > pool->size || size > pool->size - start)
+            return NULL;
+    } while (!__atomic_compare_exchange_n(&pool->used, &used, start + size, true, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED));
     return (char *)pool + start;
 }
 

@@ -195,10 +195,29 @@ static void give_argument(Walk *walk, const Event *launch, const ValuePair *valu
     walk->search->inputs_were_equalised = true;
 }
 
+/* Whether they take the same values in the same order, which spares pairing those. */
+static bool have_same_values(const LaunchPair *pair)
+{
+    const RecordedCall *calls[2] = {pair->launches[0]->launch.call, pair->launches[1]->launch.call};
+    for (size_t at[2] = {0};; at[0]++, at[1]++) {
+        for (size_t side = 0; side < 2; side++)
+            while (at[side] < calls[side]->argument_count &&
+                   calls[side]->arguments[at[side]].kind != PASSED_VALUE)
+                at[side]++;
+        if (at[0] == calls[0]->argument_count || at[1] == calls[1]->argument_count)
+            return at[0] == calls[0]->argument_count && at[1] == calls[1]->argument_count;
+        const RecordedArgument *a = &calls[0]->arguments[at[0]], *b = &calls[1]->arguments[at[1]];
+        if (a->size != b->size || memcmp(a->bytes, b->bytes, a->size) != 0)
+            return false;
+    }
+}
+
 bool equalise_arguments(Walk *walk, const LaunchPair *pair, size_t follower)
 {
     DiffSearch *search = walk->search;
     bool is_equal = true;
+    if (have_same_values(pair))
+        return true;
     Arena arena = {0};
     ValuePairs values = pair_values(pair, &arena);
     for (const ValuePair *own = values.items; own < values.items + values.count; own++) {

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "run/progress.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* Pairing needs the bytes of each kernel's first launch, and those of the earliest launches help to
@@ -15,8 +16,9 @@ typedef struct {
     Reader reader;
     size_t side;
     bool is_changed;
-    const Content **latest; /* by allocation: what it holds; or NULL, if that may have changed */
-    bool *was_launched;     /* by kernel */
+    const Content **latest;    /* by allocation: what it holds; or NULL, if that may have changed */
+    const KernelList *kernels; /* or NULL, where there are few launches */
+    bool *was_launched, *casts_const; /* by kernel */
     uint64_t first_spent, early_spent;
     bool keeps_bytes; /* of the present launch */
 } FirstPass;
@@ -85,6 +87,26 @@ static void take_download(FirstPass *pass, const Event *download, const void *re
                : NULL;
 }
 
+static bool is_passed_as_const(const KernelList *kernels, const Event *launch,
+                               const Allocation *allocation)
+{
+    const RecordedCall *call = launch->launch.call;
+    const Kernel *kernel = kernel_of(kernels, launch);
+    bool is_passed = false;
+    for (size_t i = 0; i < call_name_count(call); i++) {
+        if (call_names(call, i) != allocation)
+            continue;
+        if (i >= least(call->argument_count, kernel->argument_count) ||
+            !operand_parameter(&kernel->operands[i], launch).is_const)
+            return false;
+        is_passed = true;
+    }
+    return is_passed;
+}
+
+/* Among very many launches, hashing their inputs again would cost as much as they do. So there a
+ * kernel is taken to leave a `const` buffer alone, if it did in the launches whose bytes were kept.
+ */
 static Status after_command(void *context, const Event *command, const void *received, Error *error)
 {
     FirstPass *pass = context;
@@ -94,8 +116,13 @@ static Status after_command(void *context, const Event *command, const void *rec
         pass->latest[command->transfer->to->index] = NULL;
     for (size_t i = 0; command->kind == EVENT_LAUNCH && i < command->launch.snapshot_count; i++) {
         Snapshot *own = &command->launch.snapshots[i];
-        TRY(take_content(pass, own->allocation, error));
+        bool is_const =
+            pass->kernels && is_passed_as_const(pass->kernels, command, own->allocation);
+        bool *casts = &pass->casts_const[command->launch.call->kernel->index];
+        if (!is_const || pass->keeps_bytes || *casts)
+            TRY(take_content(pass, own->allocation, error));
         own->after = pass->latest[own->allocation->index];
+        *casts |= is_const && pass->keeps_bytes && own->after != own->before;
     }
     return STATUS_OK;
 }
@@ -106,12 +133,16 @@ static void begin_pass(FirstPass *pass)
     Arena *arena = &pass->reader.arena;
     pass->latest = arena_allocate(arena, recording->allocation_count, sizeof(Content *));
     pass->was_launched = arena_allocate(arena, recording->kernel_count, sizeof(bool));
+    pass->casts_const = arena_allocate(arena, recording->kernel_count, sizeof(bool));
     pass->first_spent = pass->early_spent = 0;
 }
 
 typedef struct {
-    Lockstep lockstep; /* a copy */
+    Lockstep *lockstep;
     size_t side;
+    ReplaySide *open;
+    Status status;
+    Error error;
 } SideCheck;
 
 static void take_cleaned(FirstPass *pass, CleanDownloads cleaned, bool is_wanted)
@@ -129,17 +160,25 @@ static void take_cleaned(FirstPass *pass, CleanDownloads cleaned, bool is_wanted
 
 /* The check's first pass serves for the snapshots, unless the program relies on zeros. Another
  * device's values pass for the program's own only if all that it received shows them to be. */
-static Status check_side(ReplaySide *side, void *context, Error *error)
+static Status check_side(const SideCheck *own, Error *error)
 {
-    SideCheck *own = context;
-    Lockstep *lockstep = &own->lockstep;
+    enum { VERY_MANY = 4096 };
+    Lockstep *lockstep = own->lockstep;
+    const ReplaySide *side = own->open;
     SelfCheck *check = &lockstep->checks[own->side];
     ReplaySide sides[2] = {0};
     sides[own->side] = *side;
     FirstPass pass = {reader_open(sides, lockstep->store, lockstep->store->alone), own->side,
                       .is_changed = lockstep->is_changed[own->side]};
     ReplayObserver observer = {before_command, after_command, &pass};
+    memset(pass.reader.taken[own->side].downloads, 0, /* after a replay that failed */
+           side->recording->event_count * sizeof(Content *));
     CleanDownloads cleaned;
+    KernelList kernels;
+    if (side->recording->launch_count >= VERY_MANY) {
+        kernels = kernels_find(side->recording, NULL, &pass.reader.arena);
+        pass.kernels = &kernels;
+    }
     begin_pass(&pass);
     TRY(replay_check_and_clean(side->replay, side->queue, &observer, check, &cleaned, error));
     if (!side->is_recorded_device && !pass.is_changed &&
@@ -159,34 +198,98 @@ static Status check_side(ReplaySide *side, void *context, Error *error)
     return STATUS_OK;
 }
 
-static Status run_in(ReplayWorker *worker, Lockstep *lockstep, size_t side, Error *error)
+typedef struct {
+    Lockstep lockstep;   /* a copy */
+    size_t first, count; /* of the sides */
+} PassRequest;
+
+/* A supervisor is patient with a worker that only verifies, and the other side may yet hang. */
+static void *check_on_thread(void *context)
 {
-    SideCheck own = {*lockstep, side};
-    ReplayTask task = {{lockstep->worker.sides[side]}, 1,     check_side, &own, sizeof own,
-                       lockstep->timeout_ns,           worker};
-    ProgressLine progress =
-        progress_announce(side ? "replaying the second program" : "replaying the first program");
+    SideCheck *own = context;
+    own->status = check_side(own, &own->error);
+    watch_enter(!own->side, PHASE_RUNNING);
+    return NULL;
+}
+
+/* On a GPU, the host's calls take most of a replay's time. So two sides run at once, when their
+ * code has been built. */
+static Status check_sides(ReplaySide *sides, void *context, Error *error)
+{
+    PassRequest *request = context;
+    SideCheck checks[2] = {{&request->lockstep, request->first, .open = &sides[0]},
+                           {&request->lockstep, 1, .open = &sides[request->count - 1]}};
+    pthread_t thread;
+    if (request->count == 1)
+        return check_side(&checks[0], error);
+    for (size_t side = 0; side < 2; side++)
+        TRY(replay_begin(sides[side].replay, sides[side].queue, REPLAY_POISON, error));
+    if (pthread_create(&thread, NULL, check_on_thread, &checks[0]) != 0)
+        return FAIL(error, STATUS_UNAVAILABLE, "cannot start a thread");
+    check_on_thread(&checks[1]);
+    pthread_join(thread, NULL);
+    watch_phase(PHASE_VERIFYING);
+    *error = checks[!checks[0].status].error;
+    return checks[!checks[0].status].status;
+}
+
+static Status run_sides(Lockstep *lockstep, ReplayWorker *worker, size_t first, size_t count,
+                        Error *error)
+{
+    static const char *const STEPS[] = {"replaying the first program",
+                                        "replaying the second program", "replaying each program"};
+    PassRequest request = {*lockstep, first, count};
+    ReplayTask task = {{lockstep->worker.sides[first], lockstep->worker.sides[1]},
+                       count,
+                       check_sides,
+                       &request,
+                       sizeof request,
+                       lockstep->timeout_ns,
+                       worker};
+    ProgressLine progress = progress_announce(STEPS[count == 2 ? 2 : first]);
     Status status = replay_supervise(&task, NULL, NULL, error);
     progress_clear(&progress);
-    lockstep->checks[side] = own.lockstep.checks[side];
+    memcpy(lockstep->checks, request.lockstep.checks, sizeof lockstep->checks);
     return status;
+}
+
+static Status only_open(ReplaySide *sides, void *context, Error *error)
+{
+    (void)sides, (void)context, (void)error;
+    return STATUS_OK;
+}
+
+bool first_pass_run_both(Lockstep *lockstep)
+{
+    ReplayWorker *worker = &lockstep->worker;
+    const Recording *recordings = lockstep->recordings;
+    ReplayTask task = {{worker->sides[0], worker->sides[1]}, 2, only_open, .worker = worker};
+    Error error;
+    if (lockstep->first_is_stored || lockstep->is_changed[0] || lockstep->is_changed[1] ||
+        !recordings[0].launch_count || !recordings[1].launch_count ||
+        (recordings[0].api == API_CUDA && recordings[1].api == API_CUDA))
+        return false;
+    ProgressLine progress = progress_announce("starting the devices");
+    Status status = replay_supervise(&task, NULL, NULL, &error);
+    progress_clear(&progress);
+    return status == STATUS_OK && data_may_stay(&task.sides[0].info) &&
+           data_may_stay(&task.sides[1].info) &&
+           run_sides(lockstep, worker, 0, 2, &error) == STATUS_OK;
 }
 
 /* The first's replay may have taken the room that the second needs, or its addresses. */
 Status first_pass_run(Lockstep *lockstep, size_t side, Error *error)
 {
     const Recording *recordings = lockstep->recordings;
-    bool has_company = lockstep->worker.process.child;
-    Status status = run_in(&lockstep->worker, lockstep, side, error);
+    bool has_company = side == 1 && !lockstep->first_is_stored && lockstep->worker.process.child;
+    Status status = run_sides(lockstep, &lockstep->worker, side, 1, error);
     bool may_have_moved = recordings[0].api == API_CUDA && recordings[1].api == API_CUDA &&
                           !lockstep->is_changed[side] &&
                           (status == STATUS_FAILED || lockstep->checks[side].differing);
     if (!has_company || (status != STATUS_UNAVAILABLE && !may_have_moved))
         return status;
     replay_worker_release(&lockstep->worker);
-    memset(lockstep->store->alone[side].downloads, 0,
-           recordings[side].event_count * sizeof(Content *));
-    return run_in(NULL, lockstep, side, error);
+    return run_sides(lockstep, NULL, side, 1, error);
 }
 
 void first_pass_adopt(const Lockstep *lockstep, size_t side)

@@ -28,8 +28,10 @@ static Status replay_each(Lockstep *lockstep, Error *error)
     for (size_t side = 0; side < 2; side++)
         recording_make_editable(&recordings[side]);
     Status opened = store_open(recordings, &lockstep->store, error);
-    for (size_t side = lockstep->first_is_stored; side < 2; side++) {
-        if (!recordings[side].launch_count)
+    if (opened == STATUS_OK && first_pass_run_both(lockstep))
+        is_done[0] = is_done[1] = true;
+    for (size_t side = 0; side < 2; side++) {
+        if (is_done[side] || !recordings[side].launch_count)
             continue;
         Status status = opened ? opened : first_pass_run(lockstep, side, error);
         is_done[side] = status == STATUS_OK;

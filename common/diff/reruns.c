@@ -4,12 +4,16 @@
 /* A few runs show less than the whole spread. */
 enum { MOST_REPEATS = 6, SPREAD_FACTOR = 8, ENOUGH_STEADY_LAUNCHES = 2 };
 
-/* One run. Each of its three parts has all the launch's allocations, end to end. */
+/* One run. Each of its parts has room for all the launch's allocations, end to end, and holds only
+ * those that no snapshot does. */
 typedef struct {
     Walk *walk;
     size_t side;
     const Event *launch;
-    char *before, *after, *saved;
+    char *edited, *left, *saved;
+    struct TrialBytes {
+        const char *before, *after, *earlier; /* the last is what the replay held until the run */
+    } * bytes;                                /* by snapshot */
 } Trial;
 
 /* Of an allocation in each part; for NULL, the size of a part. */
@@ -26,53 +30,88 @@ static size_t place_of(const Event *launch, const Allocation *allocation)
     return place;
 }
 
-static size_t region_place(const Trial *trial, const Region *region)
+static struct TrialBytes *bytes_of(const Trial *trial, const Region *region)
 {
-    return place_of(trial->launch, region->allocation) + region->offset;
+    size_t index = 0;
+    while (trial->launch->launch.snapshots[index].allocation != region->allocation)
+        index++;
+    return &trial->bytes[index];
 }
 
-/* Fills `before` with the launch's own inputs. Returns false if it cannot be run again. */
+/* The region's values before the run, for the caller to change. */
+static char *trial_edit(const Trial *trial, const Region *region)
+{
+    struct TrialBytes *own = bytes_of(trial, region);
+    char *copy = trial->edited + place_of(trial->launch, region->allocation);
+    if (own->before != copy)
+        own->before = memcpy(copy, own->before, region->allocation->size);
+    return copy + region->offset;
+}
+
+/* On the launch's own inputs. Returns false if it cannot be run again. */
 static bool trial_begin(Walk *walk, const LaunchPair *pair, size_t side, Trial *trial)
 {
-    const Diff *diff = walk->search->diff;
     const Event *launch = pair->launches[side];
     WalkSide *own = &walk->sides[side];
-    size_t size = place_of(launch, NULL);
-    if (diff->status != STATUS_OK || !launch_is_stored(launch) ||
+    size_t size = place_of(launch, NULL), count = launch->launch.snapshot_count;
+    if (walk->search->diff->status != STATUS_OK || !launch_is_stored(launch) ||
         own->ran_at[launch->launch.number] < own->last_release ||
         !walk_can_repeat(walk, pair, side) ||
-        scratch_reserve(&own->trial, 3 * size, &(Error){""}) != STATUS_OK)
+        scratch_reserve(&own->trial, 3 * size + count * sizeof *trial->bytes, &(Error){""}) !=
+            STATUS_OK)
         return false;
     char *bytes = own->trial.bytes;
-    *trial = (Trial){walk, side, launch, bytes, bytes + size, bytes + 2 * size};
-    for (size_t i = 0; i < launch->launch.snapshot_count; i++) {
-        const Snapshot *at = &launch->launch.snapshots[i];
-        memcpy(trial->before + place_of(launch, at->allocation), at->before->stored,
-               at->allocation->size);
-    }
+    *trial = (Trial){
+        walk, side, launch, bytes, bytes + size, bytes + 2 * size, (void *)(bytes + 3 * size)};
+    for (size_t i = 0; i < count; i++)
+        trial->bytes[i].before = launch->launch.snapshots[i].before->stored;
     return true;
 }
 
-/* Reads all allocations into `old`, and then makes them hold `wanted`. */
-static Status exchange(const Trial *trial, char *old, const char *wanted, Error *error)
+static Status replace(const Trial *trial, const Allocation *allocation, const char *held,
+                      const char *wanted, Error *error)
 {
     const ReplaySide *side = &trial->walk->reader.sides[trial->side];
-    for (size_t i = 0; i < trial->launch->launch.snapshot_count; i++) {
-        const Allocation *allocation = trial->launch->launch.snapshots[i].allocation;
-        size_t place = place_of(trial->launch, allocation);
-        TRY(replay_read(side->replay, side->queue, allocation, old + place, error));
-        if (memcmp(old + place, wanted + place, allocation->size) != 0)
-            TRY(replay_write(side->replay, side->queue, allocation, wanted + place, error));
+    return held == wanted || memcmp(held, wanted, allocation->size) == 0
+               ? STATUS_OK
+               : replay_write(side->replay, side->queue, allocation, wanted, error);
+}
+
+/* What an allocation holds now. A large one is read into the part only if no snapshot has it. */
+static Status look(const Trial *trial, const Snapshot *snapshot, char *part, const char **bytes,
+                   Error *error)
+{
+    Reader *reader = &trial->walk->reader;
+    const ReplaySide *side = &reader->sides[trial->side];
+    const Allocation *allocation = snapshot->allocation;
+    if (allocation->size >= LARGE_LAUNCH && !reader->hashes_as_recorded) {
+        uint64_t hash;
+        TRY(resident_hash(&reader->residents[trial->side], allocation, &hash, error));
+        TRY(resident_collect(&reader->residents[trial->side], error));
+        *bytes = (hash == snapshot->before->hash ? snapshot->before : snapshot->after)->stored;
+        if (hash == snapshot->before->hash || hash == snapshot->after->hash)
+            return STATUS_OK;
     }
-    return STATUS_OK;
+    *bytes = part += place_of(trial->launch, allocation);
+    return replay_read(side->replay, side->queue, allocation, part, error);
 }
 
 static Status run_and_restore(const Trial *trial, Error *error)
 {
     const ReplaySide *side = &trial->walk->reader.sides[trial->side];
-    TRY(exchange(trial, trial->saved, trial->before, error));
+    const RecordedLaunch *launch = &trial->launch->launch;
+    for (size_t i = 0; i < launch->snapshot_count; i++) {
+        struct TrialBytes *own = &trial->bytes[i];
+        TRY(look(trial, &launch->snapshots[i], trial->saved, &own->earlier, error));
+        TRY(replace(trial, launch->snapshots[i].allocation, own->earlier, own->before, error));
+    }
     TRY(replay_command(side->replay, side->queue, trial->launch, NULL, error));
-    return exchange(trial, trial->after, trial->saved, error);
+    for (size_t i = 0; i < launch->snapshot_count; i++) {
+        struct TrialBytes *own = &trial->bytes[i];
+        TRY(look(trial, &launch->snapshots[i], trial->left, &own->after, error));
+        TRY(replace(trial, launch->snapshots[i].allocation, own->after, own->earlier, error));
+    }
+    return STATUS_OK;
 }
 
 static bool trial_run(const Trial *trial)
@@ -111,15 +150,15 @@ Agreement rerun_on_same_inputs(Walk *walk, const LaunchPair *pair, const Differe
         if ((!buffer->is_certain && !scalar_is_real(arrays.types[0].scalar)) ||
             (!type_is_known(arrays.types[0]) && follows_pointers(pair->kernels->kernels[1])))
             return AGREEMENT_UNKNOWN;
-        arrays_give(arrays, 1, trial.before + region_place(&trial, &regions[1]));
+        arrays_give(arrays, 1, trial_edit(&trial, &regions[1]));
     }
     if (!trial_run(&trial))
         return AGREEMENT_UNKNOWN;
     Difference again = {.arrays = output->arrays};
     for (size_t side = 0; side < 2; side++)
         regions[side] = region_of(pair, output->buffer, side);
-    again.arrays.values[1] = trial.after + region_place(&trial, &regions[1]);
-    again.arrays.earlier[1] = trial.before + region_place(&trial, &regions[1]);
+    again.arrays.values[1] = bytes_of(&trial, &regions[1])->after + regions[1].offset;
+    again.arrays.earlier[1] = bytes_of(&trial, &regions[1])->before + regions[1].offset;
     return difference_measure(&again, regions, (Allowance){.rtol = diff->rtol}) ? THEY_DIFFER
                                                                                 : THEY_AGREE;
 }
@@ -140,11 +179,11 @@ static void run_again(Walk *walk, const LaunchPair *pair, const Difference *outp
         return;
     Region region = region_of(pair, output->buffer, side);
     const Arrays *own = &output->arrays;
-    Arrays runs = {{own->values[side], trial.after + region_place(&trial, &region)},
+    Arrays runs = {{own->values[side], bytes_of(&trial, &region)->after + region.offset},
                    .types = {own->types[side], own->types[side]},
                    own->count,
                    own->field};
-    double distance = arrays_distance(runs);
+    double distance = runs.values[0] == runs.values[1] ? 0 : arrays_distance(runs);
     if (distance == 0)
         return;
     Column first = arrays_column(&runs, 0), again = arrays_column(&runs, 1);
@@ -232,7 +271,7 @@ static bool rerun_nudged(void *context, unsigned number, NudgedRun *run)
         Type other = operand->pair ? region_of(pair, operand->pair, !side).type : region.type;
         Type type = arrays_of((const char *[2]){0}, (uint64_t[2]){0}, (Type[]){region.type, other})
                         .types[0];
-        char *bytes = trial.before + region_place(&trial, &region);
+        char *bytes = trial_edit(&trial, &region);
         /* A launch can reach all variables of its module, and uses few. */
         run->is_partial |=
             !type_is_known(type) && (operand->kind != OPERAND_SYMBOL || operand->pair);
@@ -241,8 +280,8 @@ static bool rerun_nudged(void *context, unsigned number, NudgedRun *run)
     if (run->input_size == 0 || !trial_run(&trial))
         return false;
     Region output = region_of(pair, walk->nudged_buffer, side);
-    run->before = trial.before + region_place(&trial, &output);
-    run->after = trial.after + region_place(&trial, &output);
+    run->before = bytes_of(&trial, &output)->before + output.offset;
+    run->after = bytes_of(&trial, &output)->after + output.offset;
     return true;
 }
 

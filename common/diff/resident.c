@@ -146,7 +146,7 @@ static void plant(Proof *proof)
 static Status prove_pass(Resident *resident, ResidentPass pass, Buffer *const buffers[2],
                          Error *error)
 {
-    static Proof host, own;
+    Proof host, own;
     ResidentJob job = {0};
     Share found[2];
     plant(&host);
@@ -183,7 +183,7 @@ static Status start(Resident *resident, Buffer *buffers[2], Error *error)
     for (uint32_t rule = 0; rule <= RESIDENT_COUNT; rule++) {
         Bounds bounds = {1e-3, 1e-30, rule < RESIDENT_COUNT ? SCALAR_FLOAT : SCALAR_DOUBLE};
         ResidentPass pass = {
-            MIN(rule, RESIDENT_SCREEN), 1, PROOF_BYTES, PROOF_STRIDE, PROOF_STRIDE, bounds,
+            MIN(rule, RESIDENT_SCREEN), 1, 8, PROOF_BYTES, PROOF_STRIDE, PROOF_STRIDE, bounds,
             {0x1p-52, 1e-5, 1e-5, 1e-6}};
         TRY(prove_pass(resident, pass, buffers, error));
     }

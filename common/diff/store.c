@@ -5,6 +5,7 @@
 #include "data/pass.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 enum { ALIGNMENT = 64, MEMORY_SHARE = 3 }; /* of what is free, for each kind of room */
@@ -59,9 +60,11 @@ void store_close(Store *store)
 
 static void *take_for_good(Store *store, uint64_t size)
 {
-    if (size > store->room)
-        return NULL;
-    store->room -= size;
+    uint64_t room = store->room;
+    do {
+        if (size > room)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&store->room, &room, room - size));
     return pool_take(&store->pool, size);
 }
 
@@ -111,7 +114,8 @@ Reader reader_open(ReplaySide sides[2], Store *store, Taken taken[2])
 {
     static Resident residents[2];
     for (size_t side = 0; side < 2; side++)
-        residents[side].side = &sides[side];
+        if (sides[side].replay)
+            residents[side].side = &sides[side];
     return (Reader){sides, residents, store, .taken = taken};
 }
 
@@ -122,40 +126,62 @@ void reader_start_ring(Reader *reader, uint64_t size)
     reader->oldest = reader->count;
 }
 
-/* Looking for pointers reads every buffer. So a kernel is taken to follow none if its first launch
- * did not, and a large buffer is searched only once. What that misses still shows in the downloads.
- */
-static Status find_reach(Reader *reader, size_t side, const Event *launch, Arena *arena,
-                         Allocations *reached, Error *error)
+/* A large buffer is searched only until it was seen to hold no address, and a huge one only if its
+ * start holds one. */
+static Status add_pointees(Reader *reader, size_t side, const Allocation *allocation, Reach *reach,
+                           Error *error)
 {
-    enum { UNKNOWN, NO, YES, LARGE = 1 << 20 };
+    enum { LARGE = 1 << 20, HUGE = 32 << 20 };
     const ReplaySide *own = &reader->sides[side];
-    size_t kernel = launch->launch.call->kernel->index;
-    Allocations named = *reached = replay_named(launch->launch.call, arena);
-    bool all_plain = true;
-    for (size_t i = 0; i < named.count; i++)
-        all_plain &= table_get(&reader->is_plain[side], named.items[i]->index).number != 0;
-    if (all_plain || table_get(&reader->follows[side], kernel).number == NO)
+    if (allocation->kind == ALLOCATION_IMAGE ||
+        table_get(&reader->is_plain[side], allocation->index).number)
         return STATUS_OK;
-    TRY(replay_reach(own->replay, own->queue, launch, arena, reached, error));
-    bool follows = reached->count > named.count;
-    if (!table_get(&reader->follows[side], kernel).number)
-        table_place(&reader->follows[side], kernel)->number = follows ? YES : NO;
-    for (size_t i = 0; i < named.count && !follows; i++)
-        table_place(&reader->is_plain[side], named.items[i]->index)->number =
-            named.items[i]->size > LARGE;
+    bool has_any = true;
+    if (allocation->size > HUGE) {
+        TRY(scratch_reserve(&reader->scratch, LARGE, error));
+        TRY(replay_read_part(own->replay, own->queue, allocation, 0, LARGE, reader->scratch.bytes,
+                             error));
+        has_any = addresses_occur(&own->replay->recorded, reader->scratch.bytes, LARGE, 0);
+    }
+    if (has_any) {
+        size_t count = reach->list.count;
+        TRY(scratch_reserve(&reader->scratch, allocation->size, error));
+        TRY(replay_read(own->replay, own->queue, allocation, reader->scratch.bytes, error));
+        reach_add_pointees(reach, own->replay, allocation, reader->scratch.bytes);
+        has_any = reach->list.count > count;
+    }
+    table_place(&reader->is_plain[side], allocation->index)->number =
+        !has_any && allocation->size > LARGE;
+    return STATUS_OK;
+}
+
+/* Looking for pointers reads every buffer. So a kernel is taken to follow none if its first launch
+ * did not. What that misses still shows in the downloads. */
+static Status find_reach(Reader *reader, size_t side, const RecordedCall *call, Reach *reach,
+                         Error *error)
+{
+    enum { UNKNOWN, NO, YES };
+    uint64_t follows = table_get(&reader->follows[side], call->kernel->index).number;
+    reach_add_named(reach, call);
+    size_t named = reach->list.count;
+    for (size_t i = 0;
+         follows != NO && reader->sides[side].replay->recorded.count && i < reach->list.count; i++)
+        TRY(add_pointees(reader, side, reach->list.items[i], reach, error));
+    if (follows == UNKNOWN)
+        table_place(&reader->follows[side], call->kernel->index)->number =
+            reach->list.count > named ? YES : NO;
     return STATUS_OK;
 }
 
 Status reader_begin(Reader *reader, size_t side, const Event *launch, Error *error)
 {
-    Arena arena = {0};
-    Allocations reached;
-    Status status = find_reach(reader, side, launch, &arena, &reached, error);
+    Reach reach = {0};
+    Status status = find_reach(reader, side, launch->launch.call, &reach, error);
+    Allocations reached = reach.list;
     Snapshot *snapshots = pool_take(&reader->store->pool, reached.count * sizeof *snapshots);
     for (size_t i = 0; snapshots && i < reached.count; i++)
         snapshots[i].allocation = reached.items[i];
-    arena_release(&arena);
+    reach_release(&reach);
     TRY(status);
     if (!snapshots)
         return full(error);

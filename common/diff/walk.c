@@ -10,7 +10,7 @@
 
 enum {
     MOST_AHEAD = 64,    /* launches; and a large one counts as that many */
-    RING_LAUNCHES = 16, /* the ring holds this many times the bytes of the largest launch */
+    RING_LAUNCHES = 10, /* the ring holds this many times the bytes of the largest launch */
     LEAST_RING = 256 << 20,
     PAGE = 4096
 };

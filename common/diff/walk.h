@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct Store {
     Pool pool;
-    uint64_t room;      /* for further bytes that are kept for good */
-    uint64_t ring_room; /* for those that are kept until newer ones need the room */
+    _Atomic uint64_t room; /* for further bytes that are kept for good */
+    uint64_t ring_room;    /* for those that are kept until newer ones need the room */
     Taken alone[2], in_step[2];
 } Store;
 
@@ -59,6 +59,7 @@ typedef struct {
     uint64_t head;        /* the ring's bytes so far */
 } Reader;
 
+/* A side that it will not read is zeroed. */
 Reader reader_open(ReplaySide sides[2], Store *store, Taken taken[2]);
 
 /* Starts a ring, and leaves for good what an earlier one holds. */
@@ -83,6 +84,9 @@ Status reader_write(Reader *reader, size_t side, const Allocation *allocation, c
 
 /* Replays one side by itself, in the worker. Its self-check becomes the Lockstep's. */
 Status first_pass_run(Lockstep *lockstep, size_t side, Error *error);
+
+/* The same for both at once, where that is quicker. Unless it returns true, each is still due. */
+bool first_pass_run_both(Lockstep *lockstep);
 
 /* Gives the recording what that found. */
 void first_pass_adopt(const Lockstep *lockstep, size_t side);

@@ -20,7 +20,7 @@ typedef enum {
 typedef struct {
     uint32_t rule;
     uint32_t counter; /* which counts the groups that have run this pass, and so its versions */
-    uint64_t size;
+    uint64_t offset, size;  /* in the buffer; the offset is a multiple of 8 */
     uint64_t start, stride; /* of the versions in the log; a stride of 0 makes them one */
     Bounds bounds;
     Steepness steepness;
@@ -77,6 +77,7 @@ RULE Share resident_run(ResidentPass pass, GLOBAL char *bytes, GLOBAL char *log,
                         size_t first, size_t stride)
 {
     GLOBAL char *version = log + pass.start + earlier * pass.stride;
+    bytes += pass.offset;
     if (pass.rule == RESIDENT_SCREEN)
         return pass.bounds.scalar == SCALAR_FLOAT
                    ? screen_values(SCALAR_FLOAT, pass, bytes, version, first, stride)

@@ -32,6 +32,9 @@ kernel void tick(global float *x, global int *n, int turn) {
     n[i] += 1 + PORT * (turn == i);
 }
 kernel void unflip(global const float *y, global float *x) { x[i] = y[PORT ? 63 - i : i]; }
+kernel void cast(global const float *x, int turn) {
+    ((global float *)x)[i] += 1 + PORT * (turn == 4100);
+}
 #if PORT
 kernel void keep(global const float *x, global void *y) { vstore_half(x[i], i, (global half *)y); }
 kernel void use(global void *y, global float *x, float wrong) {
@@ -137,6 +140,21 @@ class InStep(CommandTest):
         found = self.assert_blames(body.format(150), "kernel", 301, env=env)
         self.assertEqual((found["buffer"], found["element"]), ("n", 9))
         self.assertIn("151 (first) against 152 (second)", self.said)
+
+    def test_the_devices_judge_buffers_of_other_sizes_and_what_the_hosts_send_back(self):
+        env = {"TWINBENCH_DATA": "device"}
+        body = (
+            "z = ramp(64 + 32 * port, 0.1)\nfor turn in range(6):\n"
+            "    run('grow', 64, z, 1.5); run('spoil', 64, z, -1)\n"
+            "    z.write([v * (1 + {} * port * (turn == 4)) for v in z.read(0, 64)])"
+        )
+        self.assertEqual(self.diff(body.format(0), 0, env=env)["compared"], 12)
+        self.assert_blames(body.format(0.1), "transfer", 11, env=env)
+        self.diff(body.format(5e-5), 5, env=env)  # a host might widen the drift that much
+
+    def test_a_write_through_a_const_pointer_is_seen_among_very_many_launches(self):
+        body = "for turn in range(4200): run('cast', 64, x, turn)\nx.read()"
+        self.assert_blames(body, "kernel", 4101)
 
     def test_a_launch_on_another_layout_is_left_out_and_a_later_fault_is_still_found(self):
         body = (

@@ -73,6 +73,7 @@ static Share screened(void)
         Resident *own = &residents[side];
         ResidentPass pass = {side ? RESIDENT_SCREEN : RESIDENT_KEEP,
                              1,
+                             0,
                              SIZE,
                              side * STRIDE,
                              STRIDE,
