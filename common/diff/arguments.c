@@ -56,7 +56,7 @@ static ValuePair value_pair(const LaunchPair *pair, const Operand *first, const 
     if (same_size && same_type && !memcmp(value.bytes[0], value.bytes[1], value.sizes[0])) {
         value.gap = 0;
     } else if (same_size || !same_type) {
-        (void)difference_measure(&apart, (Region[2]){0}, (Allowance){0});
+        (void)difference_measure(&apart, (Region[2]){0}, 0);
         value.gap = apart.gap.largest;
     } else if (value.types[0].scalar && value.types[1].scalar) { /* such as int and long */
         value.gap = scalar_read(value.types[0].scalar, value.bytes[0], 0) !=

@@ -270,8 +270,7 @@ static bool add_shared(CaseData *data, const BufferPair *both, bool outputs_agre
 {
     Difference difference = {0};
     if (!data->keeps_inputs)
-        buffer_measure(data->diff, data->pair, both, AFTER, (Allowance){.rtol = data->diff->rtol},
-                       &difference);
+        buffer_measure(data->diff, data->pair, both, AFTER, data->diff->rtol, &difference);
     bool differs = difference.gap.beyond > 0;
     CaseBuffer buffer = {.is_compared = !both->operands[0]->is_ignored &&
                                         (data->for_file || !difference_is_untyped(&difference))};

@@ -57,7 +57,7 @@ static double field_rank(const Difference *field)
                                  : field->gap.largest;
 }
 
-bool difference_measure(Difference *difference, const Region regions[2], Allowance allowance)
+bool difference_measure(Difference *difference, const Region regions[2], double rtol)
 {
     Difference field = *difference;
     double largest = 0, cancelled = 0;
@@ -65,7 +65,7 @@ bool difference_measure(Difference *difference, const Region regions[2], Allowan
         field.arrays.field = i;
         /* Two programs' addresses mean nothing to each other. */
         bool is_address = type_field(field.arrays.types[0], i).type.kind == TYPE_POINTER;
-        field.allowed = rounding_allowed(arrays_scalar(&field.arrays), allowance.rtol);
+        field.allowed = rounding_allowed(arrays_scalar(&field.arrays), rtol);
         field.gap = is_address ? (Gap){0} : arrays_gap(&field.arrays, field.allowed);
         field.allowed = field.gap.slope != 0 ? field.gap.tolerance.rtol : field.allowed;
         largest = fmax(largest, field.gap.largest);
@@ -92,13 +92,13 @@ bool difference_measure(Difference *difference, const Region regions[2], Allowan
 }
 
 Availability buffer_measure(Diff *diff, const LaunchPair *pair, const BufferPair *buffer,
-                            Moment moment, Allowance allowance, Difference *difference)
+                            Moment moment, double rtol, Difference *difference)
 {
     Region regions[2];
     *difference = (Difference){.buffer = buffer};
     Availability values = buffer_compare(diff, buffer, pair, moment, regions, &difference->arrays);
     if (values == VALUES_AVAILABLE)
-        (void)difference_measure(difference, regions, allowance);
+        (void)difference_measure(difference, regions, rtol);
     return values;
 }
 
@@ -120,8 +120,8 @@ Agreement launches_agree(Diff *diff, const LaunchPair *pair)
     Agreement agreement = THEY_AGREE;
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
         Difference own;
-        Availability values = buffer_measure(diff, pair, &pair->kernels->buffers[i], AFTER,
-                                             (Allowance){.rtol = diff->rtol}, &own);
+        Availability values =
+            buffer_measure(diff, pair, &pair->kernels->buffers[i], AFTER, diff->rtol, &own);
         if (own.gap.beyond)
             return THEY_DIFFER;
         if (values == VALUES_UNKNOWN || values == VALUES_UNEQUAL)

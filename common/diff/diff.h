@@ -76,11 +76,6 @@ typedef enum {
 Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPair *pair,
                             Moment moment, Region regions[2], Arrays *arrays);
 
-/* How far apart reals may be. Integers, and bytes of an unknown type, must be equal. */
-typedef struct {
-    double rtol; /* of one launch's rounding, or 0 for each type's default */
-} Allowance;
-
 typedef struct {
     const Allocation *allocation;
     uint64_t offset, size;
@@ -98,13 +93,14 @@ typedef struct {
     bool is_written;
 } Difference;
 
-/* Sets what follows from a difference's arrays. False if they are close enough. */
-bool difference_measure(Difference *difference, const Region regions[2], Allowance allowance);
+/* Sets what follows from a difference's arrays. False if they are close enough: reals within
+ * `rtol`, or with 0 their type's default, and all else equal. */
+bool difference_measure(Difference *difference, const Region regions[2], double rtol);
 
 /* Compares what a buffer held in a pair of launches. Afterwards, only what either launch changed
  * counts. Unless the values are available, the difference has none. */
 Availability buffer_measure(Diff *diff, const LaunchPair *pair, const BufferPair *buffer,
-                            Moment moment, Allowance allowance, Difference *difference);
+                            Moment moment, double rtol, Difference *difference);
 
 /* Of the first value that differs, among the field's values in the whole buffer. */
 static inline size_t difference_index(const Difference *difference)

@@ -122,7 +122,7 @@ static Difference overlap_measure(const Account *account, const Overlap *overlap
     if (rtol == 0 && writer_agreed(account, 0, a) && writer_agreed(account, 1, b) &&
         !writers_are_partners(account->diff, a, b))
         rtol = DBL_EPSILON;
-    (void)difference_measure(&difference, regions, (Allowance){.rtol = rtol});
+    (void)difference_measure(&difference, regions, rtol);
     return difference;
 }
 

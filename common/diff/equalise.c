@@ -165,7 +165,7 @@ Status equalise_input(Walk *walk, const LaunchPair *pair, size_t follower, const
         return STATUS_OK;
     double drift = fmax(walk->sides[0].sent_drift[regions[0].allocation->index],
                         walk->sides[1].sent_drift[regions[1].allocation->index]);
-    bool is_close = !difference_measure(&own, regions, (Allowance){.rtol = search->diff->rtol});
+    bool is_close = !difference_measure(&own, regions, search->diff->rtol);
     bool is_explained =
         (is_close && !own.gap.doubtful) ||
         (drift > 0 && host_explains(search, pair, arrays_distance(own.arrays), drift));

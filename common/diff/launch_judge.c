@@ -87,7 +87,7 @@ static Availability measure_output(const DiffSearch *search, const LaunchPair *p
     own->arrays.nudger_context = &(StoredLaunch){search->diff, pair};
     if (search->walk)
         rerun_allow_nudging(search->walk, pair, own);
-    (void)difference_measure(own, regions, (Allowance){search->diff->rtol});
+    (void)difference_measure(own, regions, search->diff->rtol);
     own->arrays.nudger = NULL;
     return values;
 }
@@ -167,8 +167,7 @@ static void compare_inputs(Diff *diff, const LaunchPair *pair, Divergence *found
         if (is_never_read(pair, buffer))
             continue;
         Difference own;
-        Availability values =
-            buffer_measure(diff, pair, buffer, BEFORE, (Allowance){diff->rtol}, &own);
+        Availability values = buffer_measure(diff, pair, buffer, BEFORE, diff->rtol, &own);
         if (values == VALUES_UNEQUAL || values == VALUES_UNKNOWN) {
             found->unkept = operand_region(buffer->operands[0], pair->launches[0]).allocation;
         } else if (own.gap.beyond && (!found->has_origins || (is_weak(found) && !own.is_written &&
@@ -187,8 +186,8 @@ static double gap_of_inputs(Diff *diff, const LaunchPair *pair)
         Difference own;
         if (is_never_read(pair, &pair->kernels->buffers[i]))
             continue;
-        Availability values = buffer_measure(diff, pair, &pair->kernels->buffers[i], BEFORE,
-                                             (Allowance){diff->rtol}, &own);
+        Availability values =
+            buffer_measure(diff, pair, &pair->kernels->buffers[i], BEFORE, diff->rtol, &own);
         gap = values == VALUES_UNEQUAL || values == VALUES_UNKNOWN || own.gap.beyond
                   ? INFINITY
                   : fmax(gap, own.gap.largest);

@@ -159,8 +159,7 @@ Agreement rerun_on_same_inputs(Walk *walk, const LaunchPair *pair, const Differe
         regions[side] = region_of(pair, output->buffer, side);
     again.arrays.values[1] = bytes_of(&trial, &regions[1])->after + regions[1].offset;
     again.arrays.earlier[1] = bytes_of(&trial, &regions[1])->before + regions[1].offset;
-    return difference_measure(&again, regions, (Allowance){.rtol = diff->rtol}) ? THEY_DIFFER
-                                                                                : THEY_AGREE;
+    return difference_measure(&again, regions, diff->rtol) ? THEY_DIFFER : THEY_AGREE;
 }
 
 /* How far one side's runs have been from its first. */

@@ -59,7 +59,7 @@ static void note_region(Variation *variation, const Event *launch, Region region
         .arrays =
             arrays_of((const char *[]){runs[0] + region.offset, runs[1] + region.offset},
                       (uint64_t[]){region.size, region.size}, (Type[]){region.type, region.type})};
-    (void)difference_measure(&found, (Region[]){region, region}, (Allowance){0});
+    (void)difference_measure(&found, (Region[]){region, region}, 0);
     size_t changed = arrays_compare(&found.arrays, (Tolerance){0}).count;
     double gap = found.gap.largest;
     if (gap > variation->gap || (gap > 0 && gap == variation->gap && changed > variation->changed))
