@@ -158,9 +158,10 @@ Status equalise_input(Walk *walk, const LaunchPair *pair, size_t follower, const
     Region regions[2];
     Difference own = {.buffer = buffer};
     Availability values = buffer_compare(search->diff, buffer, pair, BEFORE, regions, &own.arrays);
-    if (regions[0].allocation && regions[1].allocation)
-        walk_note_types(walk, regions);
     *is_equal = values == VALUES_EQUAL || is_never_read(pair, buffer);
+    if (!regions[0].allocation || !regions[1].allocation)
+        return STATUS_OK;
+    walk_note_types(walk, regions);
     if (*is_equal || values != VALUES_AVAILABLE)
         return STATUS_OK;
     double drift = fmax(walk->sides[0].sent_drift[regions[0].allocation->index],

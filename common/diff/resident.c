@@ -148,7 +148,7 @@ static Status prove_pass(Resident *resident, ResidentPass pass, Buffer *const bu
 {
     Proof host, own;
     ResidentJob job = {0};
-    Share found[2];
+    Share found[2] = {0};
     plant(&host);
     for (size_t i = 0; i < 2; i++)
         TRY(device_write(&resident->device, buffers[i], 0, host.bytes[i], sizeof *host.bytes,
