@@ -167,6 +167,18 @@ static Divergence find_divergence(Lockstep *lockstep, Diff *diff)
     return divergence_find(search);
 }
 
+static void add_time_spent(const Lockstep *lockstep, uint64_t start_ns, Result *result)
+{
+    for (const ReplaySide *own = lockstep->worker.sides; own < lockstep->worker.sides + 2; own++) {
+        if (own->start_ns > 0)
+            figures_add(&result->runs->time_spent, &result->arena,
+                        label_printf("start_%s_ns", API_NAMES[own->target.api]).text,
+                        own->start_ns);
+        start_ns += (uint64_t)own->start_ns;
+    }
+    result_spend(result, "verify", start_ns);
+}
+
 Status lockstep_compare(Lockstep *lockstep, Diff *diff, Result *result, Error *error)
 {
     Arena *arena = &result->arena;
@@ -199,7 +211,7 @@ Status lockstep_compare(Lockstep *lockstep, Diff *diff, Result *result, Error *e
         races_judge(diff, &races, program, arena);
     hazards_list(diff, program, arena);
     if (!lockstep->runs_nothing)
-        result_spend(result, "verify", start_ns);
+        add_time_spent(lockstep, start_ns, result);
     return diff->status;
 }
 

@@ -1,6 +1,7 @@
 #include "replay/worker.h"
 
 #include "backend/platform.h"
+#include "base/host.h"
 #include "capture/format.h"
 #include "replay/private.h"
 #include "run/progress.h"
@@ -84,11 +85,13 @@ static struct {
 static Status open_side(Shared *shared, size_t index, Error *error)
 {
     ReplaySide *side = &opened.sides[index];
+    uint64_t start_ns = host_now_ns();
     watch_enter(index, PHASE_STARTING);
     TRY(side->backend->open(side->target.index, &side->device, error));
     TRY(side->backend->open_queue(side->device, &side->queue, error));
     TRY(replay_open(side->recording, side->backend, side->device, &side->replay, error));
     side->replay->position = &shared->positions[index];
+    shared->sides[index].start_ns += host_since_ns(start_ns);
     return STATUS_OK;
 }
 
@@ -103,10 +106,12 @@ static void open_sides(const Supervision *supervision)
     opened.were_tried = true;
     for (size_t i = 0; i < MOST_REPLAY_SIDES; i++) {
         ReplaySide *side = &opened.sides[i];
+        uint64_t start_ns = host_now_ns();
         *side = supervision->worker->sides[i];
         opened.statuses[i] = side->recording && !side->recording->unreplayable
                                  ? find_device(&platforms, side, &opened.errors[i])
                                  : STATUS_UNDECIDED;
+        side->start_ns = host_since_ns(start_ns);
         supervision->shared->sides[i] = *side;
     }
     for (size_t i = 0; i < MOST_REPLAY_SIDES; i++)
@@ -281,6 +286,7 @@ static void copy_back(const Supervision *supervision, ReplayTask *task)
         ReplaySide *own = &supervision->worker->sides[supervision->first_side + i];
         const ReplaySide *found = &shared->sides[supervision->first_side + i];
         task->sides[i].target = own->target = found->target;
+        task->sides[i].start_ns = own->start_ns = found->start_ns;
         task->sides[i].info = own->info = found->info;
         task->sides[i].is_recorded_device = own->is_recorded_device = found->is_recorded_device;
     }

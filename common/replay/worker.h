@@ -16,6 +16,7 @@ typedef struct {
     TargetName target;       /* with its index */
     bool is_recorded_device; /* by its name. If none has that, the API's default device is used */
     DeviceInfo info;
+    double start_ns; /* how long finding and opening the device took */
     const Backend *backend;
     Device *device;
     Queue *queue;
