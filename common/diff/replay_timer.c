@@ -10,8 +10,6 @@
 #include "timing/timer_check.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 enum {
     MOST_IN_PIECE = 64, /* a fuller queue blocks the host */
@@ -212,27 +210,6 @@ static void add_up(TimedReplay *run, double *sample)
     }
 }
 
-static void trace_replay(TimedReplay *run)
-{
-    ReplayTimer *timer = run->timer;
-    Work nothing = work_floor(&timer->device);
-    char line[1024];
-    int at = snprintf(line, sizeof line, "timer %s %zu floor %.0f again",
-                      API_NAMES[timer->side->target.api], run->number, timer->floor_ns);
-    for (size_t i = 0; i < 7; i++) {
-        Slope slope = {(const unsigned[]){6, 1, 1, 1, 1, 6, 32}[i], .hold_ns = 400e3};
-        Sample sample = {.queue = run->queue};
-        (void)sample_device(&nothing, &slope, &sample, &(Error){""});
-        at += snprintf(line + at, 40, " %.0f", sample.quality ? NAN : sample.ns);
-    }
-    for (size_t i = 0; i < timer->kernels->count && i < 8; i++) {
-        const KernelTally *own = &run->tallies[i];
-        at += snprintf(line + at, 100, " | %.24s %.0f %.0f", timer->kernels->items[i].name,
-                       timer->alone_ns[i], own->read_ns / fmax((double)own->read, 1));
-    }
-    fprintf(stderr, "%s\n", line);
-}
-
 /* Launch overhead varies randomly between queues, so each replay has a new one. */
 Status replay_timer_sample(ReplayTimer *timer, size_t number, double *sample, Error *error)
 {
@@ -243,8 +220,6 @@ Status replay_timer_sample(ReplayTimer *timer, size_t number, double *sample, Er
     Status status = run_replay(&run, error);
     if (status == STATUS_OK) {
         add_up(&run, sample);
-        if (getenv("TWINBENCH_TRIALS") && timer->floor_ns > 0)
-            trace_replay(&run);
         side->backend->close_queue(run.queue);
     }
     arena_release(&run.arena);
