@@ -7,8 +7,8 @@
 #include "diff/extract.h"
 #include "diff/runs.h"
 #include "diff/summary.h"
-#include "diff/times.h"
 #include "port/port.h"
+#include "profile/profile.h"
 #include "recording/record.h"
 #include "report/report.h"
 #include "result/result_file.h"
@@ -209,7 +209,7 @@ static Status compare_part(void *context, Error *error)
     if (request->replays)
         TRY(time_kernels(request, error));
     replay_worker_release(&lockstep->worker);
-    diff_conclude(diff->recordings, program);
+    profile_conclude(diff, program, arena);
     TRY(diff->status);
     return request->port.budget_ns > 0 ? explain(request, error) : STATUS_OK;
 }

@@ -3,9 +3,9 @@
 #include "base/files.h"
 #include "command/measuring.h"
 #include "diff/pairing.h"
-#include "diff/perfetto.h"
 #include "diff/runs.h"
 #include "diff/summary.h"
+#include "profile/profile.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -114,7 +114,7 @@ static Status report_part(void *context, Error *error)
     Diff *diff = &diffing->diff;
     diffing->lockstep = (Lockstep){diffing->recordings, .runs_nothing = true};
     TRY(lockstep_compare(&diffing->lockstep, diff, result, error));
-    diff_conclude(diff->recordings, result->program);
+    profile_conclude(diff, result->program, &result->arena);
     return STATUS_OK;
 }
 

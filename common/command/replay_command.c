@@ -2,7 +2,7 @@
 #include "command/diffing.h"
 
 #include "command/measuring.h"
-#include "diff/kernel_times.h"
+#include "profile/kernel_times.h"
 #include "reproduce/reproduce.h"
 #include "result/result_file.h"
 

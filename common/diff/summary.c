@@ -121,20 +121,7 @@ ProgramResult *diff_summarise(const Diff *diff, Arena *arena)
             diff->names[side], recorded_command(recording, arena), API_NAMES[recording->api],
             arena_string(arena, recording->device), .launches = (double)recording->launch_count};
     }
-    activity_account(diff->recordings, program->sides, arena);
     list_kernels(diff, program, arena);
-    host_code_compare(diff, &program->host, arena);
     add_notes(diff, &program->notes, arena);
     return program;
-}
-
-void diff_conclude(const Recording *const recordings[2], ProgramResult *program)
-{
-    for (size_t side = 0; side < 2; side++) {
-        size_t number = (size_t)program->divergence.launches[side];
-        if (program->outcome == RESULTS_DIFFER && number)
-            program->sides[side].divergence_ns =
-                (double)recordings[side]->launches[number - 1]->host_start_ns;
-    }
-    program_rank(program);
 }

@@ -4,11 +4,8 @@
 
 #include "diff/search.h"
 
-/* All that a paired Diff shows without its values: times, kernels, host code and notes. */
+/* All that a paired Diff shows without its values: its sides, kernels and notes. */
 ProgramResult *diff_summarise(const Diff *diff, Arena *arena);
-
-/* Marks the divergence on the timelines, and ranks the kernels. Do this last. */
-void diff_conclude(const Recording *const recordings[2], ProgramResult *program);
 
 /* outcome.c: sets the outcome, the answer, its evidence and the divergence. */
 void outcome_describe(const DiffSearch *search, const Divergence *found, ProgramResult *program,
@@ -20,14 +17,8 @@ void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences,
 /* As in "images or textures", if a divergence's launches have such inputs; or NULL. */
 const char *unrecorded_input(const Divergence *found);
 
-/* activity.c: sets each side's whole time, its parts and its timelines. */
-void activity_account(const Recording *const recordings[2], ProgramSide sides[2], Arena *arena);
-
 /* A sentence on how two launches' work-items or groups differ; NULL if they do not. */
 const char *launches_unlike(const Diff *diff, const LaunchPair *pair, Arena *arena);
-
-/* host_code.c: what one program's host code does, and the other's does not, that costs time. */
-void host_code_compare(const Diff *diff, Strings *sentences, Arena *arena);
 
 /* By the API's own timer; 0 where that told nothing. */
 static inline double event_device_ns(const Event *event)

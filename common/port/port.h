@@ -2,7 +2,7 @@
 #ifndef TWINBENCH_PORT_PORT_H
 #define TWINBENCH_PORT_PORT_H
 
-#include "diff/times.h"
+#include "profile/profile.h"
 
 /* By default. With the replays that follow them, --explain then adds less than half a minute. */
 #define EXPERIMENTS_BUDGET_NS 16e9

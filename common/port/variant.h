@@ -4,8 +4,8 @@
 #ifndef TWINBENCH_PORT_VARIANT_H
 #define TWINBENCH_PORT_VARIANT_H
 
-#include "diff/times.h"
 #include "explain/fix.h"
+#include "profile/profile.h"
 
 /* A paired Diff, the devices to replay on, and how long each timing may take. */
 typedef struct {

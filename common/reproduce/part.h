@@ -3,7 +3,7 @@
 #ifndef TWINBENCH_REPRODUCE_PART_H
 #define TWINBENCH_REPRODUCE_PART_H
 
-#include "diff/kernel_times.h"
+#include "profile/kernel_times.h"
 #include "replay/check.h"
 #include "reproduce/reproduce.h"
 #include "result/program.h"

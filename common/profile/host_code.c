@@ -1,5 +1,6 @@
-#include "diff/summary.h"
+#include "profile/profile.h"
 
+#include "diff/summary.h"
 #include "units/units.h"
 
 #include <ctype.h>

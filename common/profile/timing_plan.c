@@ -1,5 +1,5 @@
 /* Which kernels are set against which, and how much of a long program each timed replay runs. */
-#include "diff/replay_timer.h"
+#include "profile/replay_timer.h"
 
 #include <math.h>
 

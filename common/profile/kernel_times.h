@@ -1,8 +1,8 @@
 /* The time of kernels: a recording's on one device or on two in turn, or two recordings' in turn.
  * Each sample is one replay, in which the launches are read in their places, behind holds. This
  * runs in the worker. */
-#ifndef TWINBENCH_DIFF_KERNEL_TIMES_H
-#define TWINBENCH_DIFF_KERNEL_TIMES_H
+#ifndef TWINBENCH_PROFILE_KERNEL_TIMES_H
+#define TWINBENCH_PROFILE_KERNEL_TIMES_H
 
 #include "diff/diff.h"
 #include "replay/worker.h"

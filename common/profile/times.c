@@ -1,4 +1,4 @@
-#include "diff/times.h"
+#include "profile/profile.h"
 
 #include "base/host.h"
 #include "replay/check.h"
@@ -13,10 +13,19 @@
 
 #define NOTE_NOT_TIMED "not-timed"
 
+/* It is copied to the worker and back. */
+typedef struct {
+    Diff diff;
+    TimingRequest request;
+    double prepare_ns;
+    ProgramTime time;
+    KernelTime kernels[]; /* in the order of the program's */
+} Timed;
+
 typedef struct {
     const Diff *diff;
     Result *result;
-    const DiffTimes *timed;
+    const Timed *timed;
     const ReplaySide *sides;
 } Summary;
 
@@ -47,33 +56,22 @@ static const char *why_not_timed(const Diff *diff)
     return NULL;
 }
 
-size_t diff_times_size(const Diff *diff)
+static Status time_both(ReplaySide *sides, void *context, Error *error)
 {
-    return sizeof(DiffTimes) +
-           (diff->kernels[0].count + diff->kernels[1].count) * sizeof(KernelTime);
-}
-
-Status diff_times_take(const Diff *diff, ReplaySide *sides, const TimeOptions *options,
-                       DiffTimes *times, Error *error)
-{
-    TimingRequest request = {sides,
-                             2,
-                             {&diff->kernels[0], &diff->kernels[1]},
-                             .rule = options->rule,
-                             .may_shorten = true,
-                             .is_cold = options->is_cold};
+    Timed *timed = context;
+    const KernelList *kernels = timed->diff.kernels;
+    TimingRequest request = timed->request;
     uint64_t start_ns = host_now_ns();
-    if (why_not_timed(diff))
-        return STATUS_OK;
-    request.rule.budget_ns /= (double)part_count(diff);
-    for (size_t side = 0; side < 2; side++)
-        request.unwritten[side] =
-            notes_find(&diff->recordings[side]->notes, NOTE_READS_UNWRITTEN) ? 0 : REPLAY_POISON;
-    TRY(kernels_time(&request, &times->time, times->kernels, error));
-    times->prepare_ns = host_since_ns(start_ns) - times->time.spent_ns;
-    clamp_times(&times->time.whole);
-    for (size_t i = 0; i < diff->kernels[0].count + diff->kernels[1].count; i++)
-        clamp_times(&times->kernels[i]);
+    request.sides = sides;
+    for (size_t side = 0; side < 2; side++) {
+        request.kernels[side] = &kernels[side];
+        request.unwritten[side] = replay_unwritten(timed->diff.recordings[side]);
+    }
+    TRY(kernels_time(&request, &timed->time, timed->kernels, error));
+    timed->prepare_ns = host_since_ns(start_ns) - timed->time.spent_ns;
+    clamp_times(&timed->time.whole);
+    for (size_t i = 0; i < kernels[0].count + kernels[1].count; i++)
+        clamp_times(&timed->kernels[i]);
     return STATUS_OK;
 }
 
@@ -246,66 +244,57 @@ static void add_kernel_cases(const Summary *summary, size_t most, Arena *scratch
     }
 }
 
-void diff_times_report(const Diff *diff, const ReplaySide *sides, const DiffTimes *times,
-                       size_t most_cases, const Error *failure, Result *result)
+/* Returns why there are none; or NULL. */
+static const char *take_times(const Summary *summary, size_t most_cases, Arena *scratch)
 {
-    ProgramResult *program = result->program;
-    Arena scratch = {0}, *arena = &result->arena;
-    Summary summary = {diff, result, times, sides};
-    const char *why_not = why_not_timed(diff);
-    if (!why_not && failure)
-        why_not = arena_printf(arena, "The replay failed: %.*s",
-                               (int)strcspn(failure->message, "\n"), failure->message);
-    if (!why_not) {
-        figures_add(&result->runs->time_spent, arena, "prepare_ns", times->prepare_ns);
-        figures_add(&result->runs->time_spent, arena, "measure_ns", times->time.spent_ns);
-    }
-    if (!why_not && times->time.whole.samples < FEWEST_SAMPLES)
-        why_not =
-            "Too many readings of the device's timer were lost. A longer --max-time may help.";
-    if (why_not) {
-        notes_add(&program->notes, arena, NOTE_REMARK, NOTE_NOT_TIMED,
-                  "The times are as recorded, and not from replays. %s", why_not);
-        return;
-    }
-    take_whole(&summary);
-    for (size_t i = 0; i < program->kernel_count; i++)
-        take_kernel(&summary, i);
-    add_kernel_cases(&summary, most_cases, &scratch);
+    Result *result = summary->result;
+    const Timed *timed = summary->timed;
+    figures_add(&result->runs->time_spent, &result->arena, "prepare_ns", timed->prepare_ns);
+    figures_add(&result->runs->time_spent, &result->arena, "measure_ns", timed->time.spent_ns);
+    if (timed->time.whole.samples < FEWEST_SAMPLES)
+        return "Too many readings of the device's timer were lost. A longer --max-time may help.";
+    take_whole(summary);
+    for (size_t i = 0; i < result->program->kernel_count; i++)
+        take_kernel(summary, i);
+    add_kernel_cases(summary, most_cases, scratch);
     for (size_t side = 0; side < 2; side++)
-        if (!sides[side].is_recorded_device)
-            notes_add(&program->notes, arena, NOTE_REMARK, "replayed-elsewhere",
+        if (!summary->sides[side].is_recorded_device)
+            notes_add(&result->program->notes, &result->arena, NOTE_REMARK, "replayed-elsewhere",
                       "%s: It was recorded on another device than it was replayed on. "
                       "--on chooses that.",
-                      diff->names[side]);
-    arena_release(&scratch);
-}
-
-typedef struct {
-    Diff diff;
-    TimeOptions options;
-    _Alignas(max_align_t) char times[];
-} TimingJob;
-
-static Status time_both(ReplaySide *sides, void *context, Error *error)
-{
-    TimingJob *job = context;
-    return diff_times_take(&job->diff, sides, &job->options, (DiffTimes *)job->times, error);
+                      summary->diff->names[side]);
+    return NULL;
 }
 
 Status diff_time(const Diff *diff, const TimeOptions *options, Result *result, Error *error)
 {
-    size_t size = sizeof(TimingJob) + diff_times_size(diff);
-    TimingJob *job = memset(reallocate(NULL, 1, size), 0, size);
-    ReplayTask task = {.side_count = 2, time_both, job, size, options->timeout_ns, options->worker};
-    Error failure;
-    *job = (TimingJob){*diff, *options};
-    job->options.is_cold = !options->worker || !options->worker->process.child;
+    Arena scratch = {0};
+    size_t size =
+        sizeof(Timed) + (diff->kernels[0].count + diff->kernels[1].count) * sizeof(KernelTime);
+    Timed *timed = arena_allocate(&scratch, 1, size);
+    ReplayTask task = {
+        .side_count = 2, time_both, timed, size, options->timeout_ns, options->worker};
+    timed->diff = *diff;
+    timed->request =
+        (TimingRequest){.side_count = 2,
+                        .rule = options->rule,
+                        .may_shorten = true,
+                        .is_cold = !options->worker || !options->worker->process.child};
+    timed->request.rule.budget_ns /= (double)part_count(diff);
     for (size_t side = 0; side < 2; side++)
         task.sides[side] = (ReplaySide){diff->recordings[side], .named = options->named[side]};
-    Status status = why_not_timed(diff) ? STATUS_OK : replay_supervise(&task, NULL, NULL, &failure);
-    diff_times_report(diff, task.sides, (DiffTimes *)job->times, options->most_cases,
-                      status == STATUS_OK ? NULL : &failure, result);
-    free(job);
+    Error failure;
+    const char *why_not = why_not_timed(diff);
+    Status status = why_not ? STATUS_UNDECIDED : replay_supervise(&task, NULL, NULL, &failure);
+    if (status == STATUS_OK)
+        why_not =
+            take_times(&(Summary){diff, result, timed, task.sides}, options->most_cases, &scratch);
+    else if (!why_not)
+        why_not = arena_printf(&scratch, "The replay failed: %.*s",
+                               (int)strcspn(failure.message, "\n"), failure.message);
+    if (why_not)
+        notes_add(&result->program->notes, &result->arena, NOTE_REMARK, NOTE_NOT_TIMED,
+                  "The times are as recorded, and not from replays. %s", why_not);
+    arena_release(&scratch);
     return status == STATUS_INTERRUPTED ? FAIL(error, status, "interrupted") : STATUS_OK;
 }

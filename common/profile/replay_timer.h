@@ -1,8 +1,8 @@
 /* Reading the time of one side's kernels in one replay, for kernels_time. */
-#ifndef TWINBENCH_DIFF_REPLAY_TIMER_H
-#define TWINBENCH_DIFF_REPLAY_TIMER_H
+#ifndef TWINBENCH_PROFILE_REPLAY_TIMER_H
+#define TWINBENCH_PROFILE_REPLAY_TIMER_H
 
-#include "diff/kernel_times.h"
+#include "profile/kernel_times.h"
 #include "timing/open_device.h"
 
 /* A kernel on each side, where NULL is none. With none on either, it stands for all kernels. */

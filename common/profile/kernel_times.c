@@ -1,5 +1,5 @@
 /* From timed replays to times and ratios, and when there have been enough of them. */
-#include "diff/replay_timer.h"
+#include "profile/replay_timer.h"
 
 #include "base/host.h"
 

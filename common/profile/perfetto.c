@@ -1,4 +1,4 @@
-#include "diff/perfetto.h"
+#include "profile/profile.h"
 
 #include "diff/runs.h"
 #include "result/json_output.h"

@@ -1,4 +1,4 @@
-#include "diff/summary.h"
+#include "profile/profile.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -139,7 +139,7 @@ static void account(const Recording *recording, ProgramSide *side, Arena *arena)
     arena_release(&scratch);
 }
 
-void activity_account(const Recording *const recordings[2], ProgramSide sides[2], Arena *arena)
+static void account_both(const Recording *const recordings[2], ProgramSide sides[2], Arena *arena)
 {
     double longest_ns[VIEW_COUNT] = {1, 1};
     for (size_t side = 0; side < 2; side++) {
@@ -160,4 +160,17 @@ void activity_account(const Recording *const recordings[2], ProgramSide sides[2]
             sides[side].timelines[view].bin_ns = longest_ns[view] / TIMELINE_BINS;
         account(recordings[side], &sides[side], arena);
     }
+}
+
+void profile_conclude(const Diff *diff, ProgramResult *program, Arena *arena)
+{
+    account_both(diff->recordings, program->sides, arena);
+    host_code_compare(diff, &program->host, arena);
+    for (size_t side = 0; side < 2; side++) {
+        uint32_t number = (uint32_t)program->divergence.launches[side];
+        if (program->outcome == RESULTS_DIFFER && number)
+            program->sides[side].divergence_ns =
+                (double)diff_launch(diff, side, number)->host_start_ns;
+    }
+    program_rank(program);
 }

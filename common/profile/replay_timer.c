@@ -1,7 +1,7 @@
 /* A replay is cut into pieces of consecutive launches, and each piece is read on its own held
  * slope. A few launches of each kernel are pieces by themselves. Their mean says how the time of a
  * longer piece is shared among its kernels, so the kernels add up to the whole. */
-#include "diff/replay_timer.h"
+#include "profile/replay_timer.h"
 
 #include "base/host.h"
 #include "base/random.h"
@@ -145,21 +145,24 @@ static void take_freed_memory(TimedReplay *run)
     }
 }
 
-/* A reading that is lost, or that another process has interrupted, leaves the last one. */
+/* The median of a few readings, since another process may interrupt one. If they are lost, the last
+ * replay's floor stands. */
 static Status read_floor(TimedReplay *run, Error *error)
 {
-    static const double HIGHEST_FLOOR_NS = 20e3;
+    enum { READINGS = 3 };
     Work nothing = work_floor(&run->timer->device);
     Slope slope = slope_for_floor(&nothing, (Slope){.launches = 1});
     Sample sample = {.queue = run->queue};
+    double readings_ns[READINGS];
+    size_t count = 0;
     TRY(sample_rehearse(&nothing, &slope, sample.queue, error));
-    for (unsigned tries = 0; tries < FEWEST_FOR_RANKS; tries++) {
+    for (unsigned tries = 0; tries < 3 * READINGS && count < READINGS; tries++) {
         TRY(sample_device(&nothing, &slope, &sample, error));
-        if (sample.quality == SAMPLE_GOOD && sample.ns > 0 && sample.ns < HIGHEST_FLOOR_NS) {
-            run->timer->floor_ns = sample.ns;
-            break;
-        }
+        if (sample.quality == SAMPLE_GOOD && sample.ns > 0)
+            readings_ns[count++] = sample.ns;
     }
+    if (count)
+        run->timer->floor_ns = median_of(readings_ns, count);
     return STATUS_OK;
 }
 
