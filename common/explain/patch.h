@@ -34,6 +34,7 @@ typedef struct {
     const char *folder;   /* where the program ran, to look for its text in; or NULL */
     RecordedFiles recorded;
     RecordedFiles others; /* that the other sides compile; a text may be NULL */
+    const char *doubt;    /* a sentence on what the whole program's replay did not show; or NULL */
 } PatchSubject;
 
 /* Adds a fix, after those that come before it. Returns its edits alone as a unified diff, for the

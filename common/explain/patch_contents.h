@@ -1,4 +1,4 @@
-/* What a Patch holds: patch.c fills it, and patch_text.c writes it. */
+/* What a Patch holds: patch_add.c fills it, and patch_text.c writes it. */
 #ifndef TWINBENCH_EXPLAIN_PATCH_CONTENTS_H
 #define TWINBENCH_EXPLAIN_PATCH_CONTENTS_H
 
@@ -18,6 +18,7 @@ typedef struct {
     const char *left_out; /* why they are not in the patch; or NULL */
     const char *inexact;  /* a file that is not exactly what was compiled; or NULL */
     const char *shared;   /* a file that another side compiles too; or NULL */
+    const char *doubt;    /* its subject's */
 } PatchEntry;
 
 /* What adding a fix changes, all together or not at all. */

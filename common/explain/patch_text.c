@@ -62,6 +62,8 @@ static Strings warnings_of(const Patch *patch, const PatchEntry *entry)
             strings_printf(&said, arena,
                            "Its edit was tested only with change %td, which you must make by hand.",
                            earlier - patch->entries + 1);
+    if (entry->doubt)
+        strings_add(&said, arena, entry->doubt);
     if (entry->inexact)
         strings_printf(&said, arena,
                        "%s is not exactly the text that was tested: it has changed since, or the "

@@ -86,6 +86,16 @@ static Status explain_kernels(Porting *porting, Error *error)
     return status == STATUS_INTERRUPTED ? FAIL(error, status, "interrupted") : STATUS_OK;
 }
 
+static const char *doubt_about(const ProgramGain *gain)
+{
+    if (gain->results == RESULTS_UNKNOWN)
+        return "It was verified on one launch only: the whole program's results could not be "
+               "checked with it.";
+    return gain->is_timed && gain->ratio.high < 1
+               ? NULL
+               : "It helped on one launch, but no gain was shown for the whole program.";
+}
+
 /* A fix that the whole program cannot have stays a cause, and leaves the patch. */
 static void settle_fix(const Porting *porting, const KernelGap *gap, const LaunchFix *tried)
 {
@@ -101,11 +111,13 @@ static void settle_fix(const Porting *porting, const KernelGap *gap, const Launc
     if (tried->rule)
         cause->in_words = fix.cause.in_words = fix.in_words =
             fix.in_words ? arena_printf(arena, "%s. %s", fix.in_words, tried->rule) : tried->rule;
-    PatchSubject subject = {
-        arena_printf(arena, "kernel %s of the %s program", gap->row->names[fix.side],
-                     fix.side ? "second" : "first"),
-        &gap->fixes.items->before, gap->pair.launches[fix.side]->launch.call->kernel->code->folder,
-        kernel_gap_files(gap, fix.side, arena), kernel_gap_files(gap, !fix.side, arena)};
+    PatchSubject subject = {arena_printf(arena, "kernel %s of the %s program",
+                                         gap->row->names[fix.side], fix.side ? "second" : "first"),
+                            &gap->fixes.items->before,
+                            gap->pair.launches[fix.side]->launch.call->kernel->code->folder,
+                            kernel_gap_files(gap, fix.side, arena),
+                            kernel_gap_files(gap, !fix.side, arena),
+                            doubt_about(&porting->program->explanation->gains[fix.side])};
     cause->patch = patch_add(porting->patch, &subject, arena_copy(arena, &fix, sizeof fix));
 }
 

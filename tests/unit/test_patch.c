@@ -216,12 +216,13 @@ TEST(the_text_above_the_diff_gives_the_gain_the_trade_and_what_the_host_must_do)
     Fix fix = fix_of("k.cl", "a\n", "b\n");
     fix.trade = "It rounds sooner.";
     fix.in_words = "launch groups of 64";
-    add_fix("k", fix);
+    patch_add(patch, &(PatchSubject){"k", &fix.before, .doubt = "It was not checked."}, &fix);
     char *above = (char *)written();
     *strstr(above, "\n--- ") = '\0';
     assert_contains(above, "1 change, of which 1 needs work by hand; 1 trades accuracy or range");
     assert_contains(above, "0.50 (0.40 to 0.60) times as long");
     assert_contains(above, "It rounds sooner.");
+    assert_contains(above, "NOTE     It was not checked.");
     assert_contains(above, "WRONG UNLESS the host code does this too: launch groups of 64");
     assert_contains(by_hand(), "WRONG UNLESS");
 }

@@ -1,3 +1,4 @@
+/* Takes each fix into the patch, or finds why it can only be given in words. */
 #include "explain/patch_contents.h"
 
 #include "base/files.h"
@@ -131,7 +132,8 @@ static bool is_among(const char *path, const RecordedFiles *files, Arena *arena)
 const char *patch_add(Patch *patch, const PatchSubject *subject, const Fix *fix)
 {
     Arena *arena = patch->arena;
-    PatchEntry entry = {.subject = arena_string(arena, subject->name), .fix = *fix};
+    PatchEntry entry = {
+        .subject = arena_string(arena, subject->name), .fix = *fix, .doubt = subject->doubt};
     Strings originals = {0};
     EditedFiles texts = texts_changed(subject, fix, arena, &originals), alone = {0};
     Edited edited = edited_copy(&patch->edited, arena);
