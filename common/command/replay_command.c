@@ -2,7 +2,6 @@
 #include "command/diffing.h"
 
 #include "command/measuring.h"
-#include "profile/kernel_times.h"
 #include "reproduce/reproduce.h"
 #include "result/result_file.h"
 

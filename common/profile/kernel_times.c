@@ -1,7 +1,8 @@
 /* From timed replays to times and ratios, and when there have been enough of them. */
-#include "profile/replay_timer.h"
+#include "profile/kernel_times.h"
 
 #include "base/host.h"
+#include "profile/replay_timer.h"
 
 #include <math.h>
 #include <sys/param.h>

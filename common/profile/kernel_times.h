@@ -48,4 +48,20 @@ typedef struct {
 Status kernels_time(const TimingRequest *request, ProgramTime *program, KernelTime *kernels,
                     Error *error);
 
+/* A kernel on each side, where NULL is none. With none on either, it stands for all kernels. */
+typedef struct {
+    const Kernel *kernels[MOST_REPLAY_SIDES];
+} KernelRow;
+
+/* timing_plan.c: what is timed, and what each replay runs. */
+typedef struct {
+    KernelRow *rows;
+    size_t row_count;
+    Commands commands[MOST_REPLAY_SIDES];
+    size_t *made[MOST_REPLAY_SIDES]; /* by kernel: its launches among those */
+    size_t launches_left_out;
+} TimingPlan;
+
+TimingPlan timing_plan(const TimingRequest *request, Arena *arena);
+
 #endif

@@ -2,24 +2,10 @@
 #ifndef TWINBENCH_PROFILE_REPLAY_TIMER_H
 #define TWINBENCH_PROFILE_REPLAY_TIMER_H
 
-#include "profile/kernel_times.h"
+#include "diff/kernels.h"
+#include "replay/worker.h"
+#include "timing/clocks.h"
 #include "timing/open_device.h"
-
-/* A kernel on each side, where NULL is none. With none on either, it stands for all kernels. */
-typedef struct {
-    const Kernel *kernels[MOST_REPLAY_SIDES];
-} KernelRow;
-
-/* timing_plan.c: what is timed, and what each replay runs. */
-typedef struct {
-    KernelRow *rows;
-    size_t row_count;
-    Commands commands[MOST_REPLAY_SIDES];
-    size_t *made[MOST_REPLAY_SIDES]; /* by kernel: its launches among those */
-    size_t launches_left_out;
-} TimingPlan;
-
-TimingPlan timing_plan(const TimingRequest *request, Arena *arena);
 
 enum {
     MOST_ALONE = 16, /* of one kernel's launches are read by themselves in one replay */
@@ -31,7 +17,7 @@ typedef struct {
     const ReplaySide *side;
     const KernelList *kernels;
     Commands commands;
-    const size_t *made; /* as the plan has those two */
+    const size_t *made; /* as a TimingPlan has those two */
     uint32_t unwritten;
 
     OpenDevice device;

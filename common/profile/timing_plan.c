@@ -1,5 +1,5 @@
 /* Which kernels are set against which, and how much of a long program each timed replay runs. */
-#include "profile/replay_timer.h"
+#include "profile/kernel_times.h"
 
 #include <math.h>
 

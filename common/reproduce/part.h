@@ -5,9 +5,15 @@
 
 #include "profile/kernel_times.h"
 #include "replay/check.h"
-#include "reproduce/reproduce.h"
 #include "result/program.h"
 #include "result/replayed.h"
+
+typedef struct {
+    TargetNames targets; /* at most two, of one API. Other parts run on their recorded device */
+    double rtol;         /* or 0 */
+    StopRule rule;
+    double timeout_ns; /* as ReplayTask has it */
+} ReproduceOptions;
 
 /* The widest gap between two runs of one launch, for one kernel on one side. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "reproduce/part.h"
+#include "reproduce/reproduce.h"
 
 #include "diff/races.h"
 #include "diff/runs.h"

@@ -3,16 +3,7 @@
 #ifndef TWINBENCH_REPRODUCE_REPRODUCE_H
 #define TWINBENCH_REPRODUCE_REPRODUCE_H
 
-#include "backend/platform.h"
-#include "result/result.h"
-#include "timing/stopping.h"
-
-typedef struct {
-    TargetNames targets; /* at most two, of one API. Other parts run on their recorded device */
-    double rtol;         /* or 0 */
-    StopRule rule;
-    double timeout_ns; /* as ReplayTask has it */
-} ReproduceOptions;
+#include "reproduce/part.h"
 
 /* Sets the result's `program`, unless the recording or the options are refused. Once that is set,
  * it holds the reason for any status, and the error is empty. */
