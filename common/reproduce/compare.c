@@ -2,7 +2,6 @@
  * fault between two programs may be a device's right, so some of its findings become doubts. */
 #include "reproduce/part.h"
 
-#include "backend/platform.h"
 #include "diff/lockstep.h"
 
 #include <math.h>

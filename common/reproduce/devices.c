@@ -1,6 +1,5 @@
 #include "reproduce/part.h"
 
-#include "backend/platform.h"
 #include "result/comparison.h"
 #include "run/side_facts.h"
 #include "timing/paired.h"

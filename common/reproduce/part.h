@@ -3,6 +3,7 @@
 #ifndef TWINBENCH_REPRODUCE_PART_H
 #define TWINBENCH_REPRODUCE_PART_H
 
+#include "backend/platform.h"
 #include "profile/kernel_times.h"
 #include "replay/check.h"
 #include "result/program.h"
