@@ -74,7 +74,8 @@ static size_t accesses_in(const SideCode *side, bool only_loads)
  */
 static bool is_short(Span head, const Sizes *sizes, Strings *counters, Arena *arena)
 {
-    Span first = span_part(head, 0, span_find(head, "= < <= > >= !="));
+    size_t sign = span_find(head, "= < <= > >= !=");
+    Span first = span_part(head, 0, sign < head.count ? sign : 0);
     const char *counter = span_at(first, first.count - 1);
     bool multiplies = span_has(head, "*= /= <<= >>=");
     for (size_t at = first.count; at < head.count; at++) {
@@ -133,13 +134,23 @@ void propose_forced_unrolling(Change *change)
             (!paired && !reads_a_buffer(change, span_part(words, close, end))))
             continue;
         change_directive(change, own.starts[i], whole ? "#pragma unroll" : "#pragma unroll 4");
-        change_differs(
-            change,
-            label_printf("has %zu %s in its PTX", mine,
-                         paired ? "loads, local accesses and barriers" : "loads")
-                .text,
-            label_printf("has %zu%s", theirs, paired ? ", with as many loops in its source" : "")
-                .text,
-            "put #pragma unroll before its loops, with a factor of 4 where one is long");
     }
+    size_t pragmas = change->edit_count;
+    if (!pragmas)
+        return;
+    /* An unrolled loop can start its next load early only if no store may overlap that. */
+    propose_restrict(change);
+    bool restricts = change->edit_count > pragmas;
+    change->trade = restricts ? change->trade : NULL;
+    change_differs(
+        change,
+        label_printf("has %zu %s in its PTX", mine,
+                     paired ? "loads, local accesses and barriers" : "loads")
+            .text,
+        label_printf("has %zu%s", theirs,
+                     paired && others ? ", with as many loops in its source" : "")
+            .text,
+        label_printf("put #pragma unroll before its loops, with a factor of 4 where one is long%s",
+                     restricts ? ", and the other side's restrict on its pointers" : "")
+            .text);
 }

@@ -435,6 +435,23 @@ TEST(a_variable_of_the_host_is_not_the_kernels_local_of_that_name)
         (Twins){.cuda = "double scale = 2 * 0.5;\n" CUDA("float scale = 80.0; y[0] = scale;")});
 }
 
+TEST(of_loops_that_do_not_pair_up_those_that_load_are_unrolled_with_the_others_restrict)
+{
+    SideCode pair[2];
+    read_twins((Twins){"__global__ void k(const float *__restrict__ x, float *y, int n) { while "
+                       "(n--) y[n] = x[n]; }",
+                       .opencl = OPENCL("global const float *p = x; int s = 0; while (n--) s += "
+                                        "p[n]; while (s > 9) s /= 3;")},
+               pair);
+    figures_set(&pair[0].figures, &arena, "instructions_global_load", estimate_exact(5));
+    figures_set(&pair[1].figures, &arena, "instructions_global_load", estimate_exact(1));
+    Change change = change_of(pair, 1, &(Experiment){.propose = propose_forced_unrolling});
+    assert_contains(text_of(change.files.items[0]), "*restrict x");
+    assert_contains(text_of(change.files.items[0]),
+                    "#pragma unroll 4\nwhile (n--) s += p[n]; while (s");
+    assert_non_null(change.trade);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -464,6 +481,8 @@ int main(void)
         cmocka_unit_test(nvcc_compiles_a_kernel_that_every_experiment_has_changed),
         cmocka_unit_test(no_jumble_of_words_breaks_an_experiment),
         cmocka_unit_test(a_variable_of_the_host_is_not_the_kernels_local_of_that_name),
+        cmocka_unit_test(
+            of_loops_that_do_not_pair_up_those_that_load_are_unrolled_with_the_others_restrict),
     };
     return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
 }
