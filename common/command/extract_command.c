@@ -4,8 +4,8 @@
 #include "base/files.h"
 #include "base/terminal.h"
 #include "diff/divergence.h"
-#include "diff/extract.h"
 #include "diff/pairing.h"
+#include "extract/extract.h"
 #include "replay/snapshots.h"
 #include "units/quantity.h"
 

@@ -114,8 +114,12 @@ static void add_unexplained(GapSearch *search, const CaseResult *entry)
         if (search->causes.items[i].ns)
             rest_ns = estimate_difference(rest_ns, *search->causes.items[i].ns);
     bool two_devices = strings_contain(&search->comparison->differences, "device");
+    bool is_against = search->comparison->ratio.median > 1 ? rest_ns.high < 0 : rest_ns.low > 0;
     add_part(search, PART_UNEXPLAINED, &rest_ns,
-             two_devices ? "this includes the difference between the two devices" : NULL);
+             two_devices ? "this includes the difference between the two devices"
+             : is_against
+                 ? "the other shares are more than the gap, so something else works the other way"
+                 : NULL);
 }
 
 static Cause *suspect(GapSearch *search, const char *name, const char *evidence)

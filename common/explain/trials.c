@@ -215,8 +215,8 @@ static Trials pass_of(Conduct *conduct, DeviceSet *devices, size_t inquiry)
                     .conduct = conduct};
 }
 
-/* Each inquiry first runs a single trial, which shows it the builds that it will need. After that
- * the earliest that waits for no build goes on. */
+/* The earliest inquiry that waits for no build goes on. While an earlier one waits, it runs only
+ * one trial at a time. */
 static Status run_trials(void *context, Error *error)
 {
     (void)error;
@@ -227,7 +227,7 @@ static Status run_trials(void *context, Error *error)
     DeviceSet *devices = device_set_for(&targets, &conduct->done.arena);
     struct Standing {
         const Build *awaited;
-        bool has_begun, has_ended;
+        bool has_ended;
     } *all = arena_allocate(&conduct->done.arena, inquiries->count, sizeof *all);
     conduct->builds = builds_new(devices);
     while (!is_late(inquiries->deadline_ns)) {
@@ -235,7 +235,7 @@ static Status run_trials(void *context, Error *error)
         for (struct Standing *at = all + inquiries->count; at-- > all;)
             if (at->awaited && !build_has_ended(at->awaited))
                 waiting = at;
-            else if (!at->has_ended && (!chosen || at->has_begun <= chosen->has_begun))
+            else if (!at->has_ended)
                 chosen = at;
         if (!chosen && !waiting)
             break;
@@ -245,12 +245,11 @@ static Status run_trials(void *context, Error *error)
             continue;
         }
         Trials trials = pass_of(conduct, devices, (size_t)(chosen - all));
-        trials.yields = !chosen->has_begun && inquiries->count > 1;
+        trials.yields = waiting && waiting < chosen;
         inquiries->inquire(&trials, inquiries->context);
         watch_beat();
-        *chosen = (struct Standing){
-            trials.awaited, chosen->has_begun || trials.has_run,
-            .has_ended = !trials.awaited && !(trials.put_off && trials.yields && trials.has_run)};
+        bool has_yielded = trials.put_off && trials.yields && trials.has_run;
+        *chosen = (struct Standing){trials.awaited, !trials.awaited && !has_yielded};
     }
     return STATUS_OK;
 }

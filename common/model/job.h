@@ -126,7 +126,7 @@ typedef struct KernelCall {
     size_t argument_count, symbol_count;
     const struct KernelCall *twin; /* a case file's call for the other API; or NULL */
     const Source *twin_source;     /* of that call */
-    bool checked; /* one like it has been prepared, and `kernel` is that job's `entry` */
+    bool checked; /* its arguments are known to fit, and `kernel` is as JobFacts.entry has it */
     uint64_t global_offset[AXES]; /* OpenCL only */
     LaunchAttributes attributes;  /* CUDA only */
 } KernelCall;

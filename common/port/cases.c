@@ -3,7 +3,7 @@
 
 #include "base/host.h"
 #include "base/parallel.h"
-#include "diff/extract.h"
+#include "extract/extract.h"
 #include "replay/snapshots.h"
 #include "source/parse.h"
 
@@ -81,6 +81,9 @@ static Status make_case(Diff *diff, const TargetName targets[2], KernelGap *gap,
         /* The program has shown how often it repeats, and each change is verified twice. */
         side->checks.repeats = side->checks.after_timing = false;
         side->checks.geometry = ANY_GEOMETRY;
+        /* The program made this call, and OpenCL would build each changed kernel twice to check it.
+         */
+        side->steps->call.checked = side->target.api == API_OPENCL;
     }
     gap->model = model;
     return STATUS_OK;

@@ -9,6 +9,7 @@
 /* A kernel is explained for its ratio, or for its share of all the kernels' gaps. */
 static const double LEAST_RATIO = 1.05, LEAST_SHARE = 0.25;
 
+static const double TRIFLE = 0.005; /* of the first program's GPU work */
 static const double LONG_NS = 50e6; /* for a pair of launches, whose trials then take seconds */
 
 typedef struct {
@@ -109,6 +110,21 @@ static bool is_worth_explaining(const ProgramKernel *row, double gaps_ns)
             (verdict_is_gap(row->verdict) && fabs(row->gap_ns) >= LEAST_SHARE * gaps_ns));
 }
 
+static const char *why_not_tried(const ProgramResult *program, const ProgramKernel *row,
+                                 const KernelPair *pair, double both_ns)
+{
+    bool is_noise = !ratio_excludes_one(row->ratio);
+    if (pair->shares_work && row->launches[0] != row->launches[1])
+        return "the two programs divide this work among their kernels in different ways";
+    if (row->verdict == VERDICT_SAME)
+        return "its gap is within the margin";
+    if (is_noise && fabs(row->gap_ns) < TRIFLE * program->work.ns[0])
+        return "its gap is within the noise, and is a trifle beside all the GPU work";
+    return is_noise && both_ns > LONG_NS
+               ? "its gap is within the noise, and it is too long to time again"
+               : NULL;
+}
+
 KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *arena)
 {
     KernelGaps gaps = {0};
@@ -120,21 +136,19 @@ KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *a
         if (!is_worth_explaining(row, gaps_ns))
             continue;
         const Kernel *kernel = kernel_of_row(diff, row);
-        LaunchSize launch = typical_launch(diff, kernel, program->divergence.launches[0]);
+        double doubted = program->divergence.launches[0];
+        LaunchSize launch = typical_launch(diff, kernel, doubted);
         double both_ns = launch.size * (row->replayed_ns[0] + row->replayed_ns[1]);
         row->explanation = arena_allocate(arena, 1, sizeof *row->explanation);
-        if (!launch.number)
-            row->explanation->remark = "none of its launches has a counterpart";
-        else if (row->verdict == VERDICT_SAME)
-            row->explanation->remark = "its gap is within the margin";
-        else if (both_ns > LONG_NS && !ratio_excludes_one(row->ratio))
-            row->explanation->remark =
-                "its gap is within the noise, and it is too long to time again";
-        else
-            *ARENA_PUSH(arena, gaps.items, gaps.count) =
-                (KernelGap){row, diff_launch_pair(diff, launch.number),
-                            program->outcome < RESULTS_DIFFER && !kernel->pair->shares_work,
-                            .expected_ns = both_ns};
+        row->explanation->remark = launch.number
+                                       ? why_not_tried(program, row, kernel->pair, both_ns)
+                                       : "none of its launches has a counterpart";
+        if (!row->explanation->remark)
+            *ARENA_PUSH(arena, gaps.items, gaps.count) = (KernelGap){
+                row, diff_launch_pair(diff, launch.number),
+                program->outcome < RESULTS_DIFFER && !kernel->pair->shares_work,
+                .expected_ns = both_ns,
+                .has_doubted = launch.number < doubted && doubted <= kernel->last_paired};
     }
     return gaps;
 }

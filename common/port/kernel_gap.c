@@ -13,6 +13,8 @@ static const double GAP_FACTOR = 1.5;
 /* A case that takes less than this share of the time in the programs may owe that to the cache. */
 static const double CACHED_SHARE = 0.8;
 
+static const double MOST_DOUBT = 1; /* as doubt_of gives it */
+
 /* Machine code that was built again may be slower or faster by this share of the gap. */
 static const double REBUILT_SHARE = 0.2;
 
@@ -88,12 +90,26 @@ static bool stands_for_kernel(const Inquiry *inquiry, const Comparison *found)
            (overlap || (kept >= 1 / GAP_FACTOR && kept <= GAP_FACTOR));
 }
 
+/* The width of a gap's interval, over the gap; or 0 if it shows none. */
+static double doubt_of(const CaseResult *trial)
+{
+    const Comparison *found = trial_comparison(trial, 1);
+    return found && verdict_is_gap(found->verdict)
+               ? log(found->ratio.high / found->ratio.low) / fabs(log(found->ratio.median))
+               : 0;
+}
+
+/* Every share rests on this, so it is timed again if something disturbed it. */
 static CaseResult time_case(const Inquiry *inquiry)
 {
     Side sides[] = {inquiry->sides[0], inquiry->sides[1]};
     for (size_t i = 0; i < 2; i++)
         sides[i].checks.agreement = !inquiry->gap->agrees;
-    return trial_run(inquiry->trials, (Trial){sides, .side_count = 2});
+    CaseResult first = trial_run(inquiry->trials, (Trial){sides, .side_count = 2});
+    if (doubt_of(&first) <= MOST_DOUBT)
+        return first;
+    CaseResult second = trial_run(inquiry->trials, (Trial){sides, .side_count = 2});
+    return trial_comparison(&second, 1) && doubt_of(&second) < doubt_of(&first) ? second : first;
 }
 
 /* How far the case's time is from the one that its launches have in the programs, as a logarithm.
@@ -170,6 +186,10 @@ static bool judge_case(const Inquiry *inquiry, const CaseResult *trial)
     else if (*cache)
         explanation->remark =
             "the experiments have a cold cache, which gives the program's time and ratio";
+    if (explanation->remark && inquiry->gap->has_doubted)
+        explanation->remark = arena_printf(
+            arena, "%s. Its later launches were left out, since the results differ by then",
+            explanation->remark);
     return has_gap;
 }
 

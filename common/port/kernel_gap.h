@@ -22,6 +22,7 @@ typedef struct {
     LaunchPair pair;
     bool agrees; /* by the programs' results, or by those of these two launches */
     bool is_on_gpus;
+    bool has_doubted;   /* later launches were left out, since the results differ by then */
     double expected_ns; /* of both launches together, in the programs */
     Case model;         /* as it was recorded; it has no sides if it could not be made */
     SoughtSource sources[2];

@@ -44,6 +44,9 @@ static const char *kernel_sentence(const ProgramKernel *kernel, Arena *arena)
                     last == explanation->causes.items ? "" : "s",
                     format_significant(explanation->ratio.median, 3).text,
                     format_ratio(*last->ratio_after).text);
+    if (last->ratio_after &&
+        (explanation->ratio.median > 1 ? last->ratio_after->high < 1 : last->ratio_after->low > 1))
+        text_add(&text, " That is more than the gap: the side that was slower is then the faster.");
     return text_finish(&text, arena);
 }
 

@@ -25,6 +25,8 @@ static Label percent_of_gap(const Account *account, Estimate ns)
 {
     double whole = account->gap_ns.median, share = ns.median / whole;
     double doubt = hypot(estimate_doubt(ns), share * estimate_doubt(account->gap_ns)) / fabs(whole);
+    if (doubt > fmax(fabs(share), 1))
+        return label_printf("an uncertain %.0f%%", round(100 * share) + 0.0);
     return label_printf("%.0f%% (%.0f to %.0f)", round(100 * share) + 0.0,
                         floor(100 * (share - doubt)) + 0.0, ceil(100 * (share + doubt)) + 0.0);
 }

@@ -89,9 +89,10 @@ static Status prepare_kernel(Unroller *unroller, const PreparedJob *first, Prepa
     for (size_t i = 0; added->begins_program && i < unroller->kernels.count; i++)
         if (unroller->kernels.items[i]->source == source)
             TRY(add_symbols(prepared, unroller->kernels.items[i], &call, error));
-    call.checked = first && same_string(first->step->call.kernel, call.kernel);
-    if (call.checked)
+    if (first && same_string(first->step->call.kernel, call.kernel)) {
+        call.checked = true;
         call.kernel = device->backend->describe(first->job)->entry;
+    }
     JobSpec spec = {.program = prepared_program(prepared, source),
                     .call = &call,
                     .addressed_count = prepared->addressing ? prepared->side->buffer_count : 0};

@@ -1,4 +1,4 @@
-#include "diff/extract.h"
+#include "extract/extract.h"
 
 #include "base/files.h"
 #include "case/case_writer.h"

@@ -1,9 +1,9 @@
 /* A recorded launch, or a pair of them, as an ordinary case. */
-#ifndef TWINBENCH_DIFF_EXTRACT_H
-#define TWINBENCH_DIFF_EXTRACT_H
+#ifndef TWINBENCH_EXTRACT_EXTRACT_H
+#define TWINBENCH_EXTRACT_EXTRACT_H
 
 #include "diff/diff.h"
-#include "diff/launch_memory.h"
+#include "extract/launch_memory.h"
 
 #define EXTRACTED_CASE "case.ini"
 

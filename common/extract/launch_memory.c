@@ -1,4 +1,4 @@
-#include "diff/launch_memory.h"
+#include "extract/launch_memory.h"
 
 #include <stdlib.h>
 #include <string.h>

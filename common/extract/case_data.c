@@ -1,5 +1,5 @@
 /* The buffers of a case that is made from a launch, or from a pair. */
-#include "diff/extract.h"
+#include "extract/extract.h"
 
 #include "case/case_writer.h"
 

@@ -1,5 +1,5 @@
 /* The calls of a case that is made from a launch, or from a pair, once it has its buffers. */
-#include "diff/extract.h"
+#include "extract/extract.h"
 
 #include "base/phrase.h"
 #include "case/case_writer.h"

@@ -1,5 +1,5 @@
 /* The types of a case that is made from launches, and the tolerances of their fields. */
-#include "diff/extract.h"
+#include "extract/extract.h"
 
 #include "case/case_writer.h"
 #include "timing/statistics.h"

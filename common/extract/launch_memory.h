@@ -1,6 +1,6 @@
 /* The memory that a recorded launch can reach, and where a case has put it. */
-#ifndef TWINBENCH_DIFF_LAUNCH_MEMORY_H
-#define TWINBENCH_DIFF_LAUNCH_MEMORY_H
+#ifndef TWINBENCH_EXTRACT_LAUNCH_MEMORY_H
+#define TWINBENCH_EXTRACT_LAUNCH_MEMORY_H
 
 #include "diff/pairing.h"
 #include "model/addresses.h"

@@ -1,5 +1,5 @@
 /* The code of a case that is made from a launch. */
-#include "diff/extract.h"
+#include "extract/extract.h"
 
 #include "base/files.h"
 #include "case/lines.h"
