@@ -208,8 +208,8 @@ Cause habit_describe(const Diff *diff, size_t side, const HabitSet *set, Habit h
                                           "a mapped CL_MEM_ALLOC_HOST_PTR buffer"};
     ONE_ROW_PER_API(PINNING);
     const HabitTotal *total = &set->totals[habit];
-    const char *name = diff->names[side];
-    Cause cause = {.standing = STANDING_NOT_TRIED, .side = arena_string(arena, name)};
+    const char *name = diff->titles[side];
+    Cause cause = {.standing = STANDING_NOT_TRIED, .side = arena_string(arena, diff->names[side])};
     if (habit == HABIT_WAITS) {
         cause.name = "waits between launches";
         cause.evidence = arena_printf(

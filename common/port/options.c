@@ -98,7 +98,7 @@ static Status try_swap(OptionSearch *search, size_t side, const Swap *swap, Caus
     const char *removed = strings_join(&swap->removed, " ", arena);
     *cause = (Cause){removed, STANDING_NOT_TRIED, .side = arena_string(arena, diff->names[side]),
                      .evidence = arena_printf(arena, "%s is built with %s, and %s is not",
-                                              diff->names[side], removed, diff->names[!side]),
+                                              diff->titles[side], removed, diff->titles[!side]),
                      .change = swap->added.count
                                    ? arena_printf(arena, "build it with %s in place of %s",
                                                   strings_join(&swap->added, " ", arena), removed)

@@ -24,9 +24,9 @@ typedef struct {
     const char *rule;    /* likewise: a sentence on its launches of other sizes; or NULL */
 } LaunchFix;
 
-/* variant.c: the GPU work of one side's program with all of its fixes, which are in their order.
- * Those of the other side are left alone. Every fix that is not dropped was in a replay that gave
- * the program's own results. */
+/* variant_gain.c: the GPU work of one side's program with all of its fixes, which are in their
+ * order. Those of the other side are left alone. A fix that is not dropped was in a replay whose
+ * results are as `gain` says. */
 Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_t count,
                     ProgramGain *gain, Error *error);
 

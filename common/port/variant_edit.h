@@ -73,8 +73,9 @@ Status variants_compare(Variants *variants, size_t changed, Error *error);
 
 typedef struct {
     ProgramGain gain;
-    double margin;      /* of its ratio */
-    const char *slowed; /* the name of a kernel that takes clearly longer; or NULL */
+    double margin;             /* of its ratio */
+    const char *slowed;        /* the name of a kernel that takes clearly longer; or NULL */
+    const bool *gains_nothing; /* for each of the program's kernels, if it was timed; or NULL */
 } VariantTrial;
 
 /* For a program and then its variant. They have been compared. */

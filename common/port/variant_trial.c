@@ -74,6 +74,24 @@ static const char *most_slowed(const ProgramResult *program, double margin)
     return name;
 }
 
+/* A template's instances may be one kernel of the program and several here. That is not judged. */
+static const bool *find_unimproved(const Variants *variants, double margin, Arena *arena)
+{
+    const Variant *own = variants->items;
+    const KernelList *listed = &own->replays->diff->kernels[own->side];
+    const ProgramResult *program = variants->result.program;
+    bool *gains_nothing = arena_allocate(arena, listed->count, sizeof(bool));
+    for (size_t i = 0; i < listed->count; i++) {
+        const Event *launch = own->recording->launches[listed->items[i].launches[0] - 1];
+        const KernelList *timed = &variants->diff.kernels[0];
+        const ProgramKernel *row = &program->kernels[kernel_of(timed, launch) - timed->items];
+        gains_nothing[i] =
+            listed->items[i].launch_count == kernel_of(timed, launch)->launch_count &&
+            row->replayed && row->ratio.high >= 1 && row->ratio.median > 1 - margin;
+    }
+    return gains_nothing;
+}
+
 Status variants_time(Variants *variants, VariantTrial *trial, Error *error)
 {
     const Replays *replays = variants->items->replays;
@@ -93,10 +111,11 @@ Status variants_time(Variants *variants, VariantTrial *trial, Error *error)
     gain->ns[0] = work->ns[0];
     gain->ns[1] = work->ns[0] * work->ratio.median; /* in which the device's drift cancels */
     gain->ratio = work->ratio;
-    gain->verdict = work->verdict;
     if (work->launches_left_out)
         gain->remark = "The times are estimated from the first launches of the costly kernels.";
     trial->margin = variants->result.cases->comparisons->margin;
+    gain->verdict = verdict_for(work->ratio, trial->margin);
+    trial->gains_nothing = find_unimproved(variants, trial->margin, replays->arena);
     trial->slowed =
         arena_string(replays->arena, most_slowed(variants->result.program, trial->margin));
     return STATUS_OK;

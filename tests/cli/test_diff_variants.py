@@ -53,6 +53,11 @@ kernel void apart(global uint *x) {
     x[get_global_id(0)] += SHIFT;
 }
 """,
+    "slow.cl": """kernel void stir(global uint *x) {
+    for (volatile int i = 0; i < 100000; i++) {}
+    x[get_global_id(0)] += 1;
+}
+""",
     "other.cl": """#include "step.h"
 kernel void stepped(global uint *x) { x[get_global_id(0)] += STEP; }
 """,
@@ -168,6 +173,11 @@ class Fixes(Scripts):
         self.assertIn("since it slows sum", dropped["slow"])
         self.assertIn("the replay with it failed", dropped["crash"])
         self.assertEqual(self.answer["kept"], 0)
+
+    def test_a_trade_stays_where_it_gains(self):
+        self.record("build('slow.cl').launch('stir', 256, x); x.read()")
+        self.assertEqual(self.tried("launch=1", "fix=a", "trade", "edit=100000=>1"), {"a": None})
+        self.assertLess(self.answer["ratio"][1], 1)
 
     def test_a_fix_may_change_the_rounding(self):
         self.record("v = Buffer('f', range(64)); build().launch('guard', 64, v); v.read()")

@@ -5,7 +5,8 @@
  *   source=FILE        for machine code
  *   launch=N           the fixes that follow are for this launch, each after the one before
  *   fix=NAME           begins a fix, which these words make:
- *   edit=OLD=>NEW, with=FLAG, without=FLAG, items=N, group=N, tile, value=INDEX, call=NAME
+ *   edit=OLD=>NEW, with=FLAG, without=FLAG, items=N, group=N, tile, trade,
+ *   value=INDEX, call=NAME
  */
 #include "diff/pairing.h"
 #include "port/cuda_source.h"
@@ -15,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FIXES = 16 };
+enum { MOST_FIXES = 16, TIMED_REPLAYS = 10 };
 
 static Arena arena;
 static Error error;
@@ -57,7 +58,8 @@ static Side copy_of(Side side)
 
 static void edit(Source *source, const char *words)
 {
-    const char *arrow = strstr(words, "=>"), *old = arena_copy(&arena, words, (size_t)(arrow - words));
+    const char *arrow = strstr(words, "=>"),
+               *old = arena_copy(&arena, words, (size_t)(arrow - words));
     for (SourceFile *file = (SourceFile *)source->files; file < source->files + source->file_count;
          file++) {
         const char *at = strstr(file->text, old);
@@ -86,6 +88,7 @@ static void change(Fix *fix, const char *word, const char *value)
         step->call.kernel = value;
     if (starts_with(word, "value="))
         fix->terms.fixed_values |= 1ULL << number;
+    fix->trade = same_string(word, "trade") ? "It gives something up." : fix->trade;
     fix->terms.fixes_group |= same_string(word, "tile");
     if (starts_with(word, "group=")) {
         launch->group = (Shape){{number, 1, 1}};
@@ -143,7 +146,7 @@ int main(int argc, char **argv)
     LaunchFix tried[MOST_FIXES];
     Diff diff = {{&recordings[0], &recordings[1]}, .error = &error};
     Replays replays = {&diff, {.rule = stop_rule_default()}, .arena = &arena};
-    replays.options.rule.budget_ns = DIFF_TIMING_BUDGET_NS;
+    replays.options.rule.samples = TIMED_REPLAYS;
     for (size_t side = 0; side < 2; side++)
         require(recording_open(argv[1 + side], &recordings[side], &error));
     require(diff_pair(&diff, &error));

@@ -160,6 +160,8 @@ static Status check_and_time(const FixList *list, size_t end, Variants *variants
     Variants others = {0};
     Status status = check_otherwise(list, end, program, &others, &trial->gain, error);
     variants_release(&others);
+    if (trial->gain.results == RESULTS_UNKNOWN && trial->gain.verdict == VERDICT_FASTER)
+        trial->gain.verdict = VERDICT_INCONCLUSIVE; /* it may have skipped some of its work */
     return status;
 }
 
@@ -187,17 +189,17 @@ static bool is_slower(const VariantTrial *trial, const ProgramGain *fewer)
 
 /* Keeps the newest fix of the trial, and makes that trial the best; or drops it. */
 static void judge(const FixList *list, LaunchFix *fix, Status status, const Error *failure,
-                  const VariantTrial *trial, ProgramGain *best)
+                  const VariantTrial *trial, VariantTrial *best)
 {
     if (status != STATUS_OK)
         drop(list, fix, failure->message);
-    else if (is_slower(trial, best))
+    else if (is_slower(trial, &best->gain))
         fix->dropped = arena_printf(
             list->replays->arena, "the whole program's kernels take %.2f times as long with it%s%s",
-            trial->gain.ratio.median / (best->is_timed ? best->ratio.median : 1),
+            trial->gain.ratio.median / (best->gain.is_timed ? best->gain.ratio.median : 1),
             trial->slowed ? ", since it slows " : "", trial->slowed ? trial->slowed : "");
     else
-        *best = trial->gain;
+        *best = *trial;
 }
 
 static bool is_last_kept(const FixList *list, const LaunchFix *fix)
@@ -208,28 +210,34 @@ static bool is_last_kept(const FixList *list, const LaunchFix *fix)
     return is_last;
 }
 
-static Status choose(const FixList *list, ProgramGain *best, Error *error)
+static Status choose(const FixList *list, VariantTrial *best, Error *error)
 {
     uint64_t start_ns = host_now_ns();
     VariantTrial all, some;
     Error all_failure;
+    bool has_any = false;
+    *best = (VariantTrial){.gain.results = RESULTS_UNKNOWN};
+    for (size_t i = 0; i < list->count; i++)
+        has_any |= is_kept(list, &list->fixes[i]);
+    if (!has_any)
+        return STATUS_OK;
     Status all_status = try_first(list, list->count, 0, &all, &all_failure);
     if (all_status == STATUS_INTERRUPTED)
         return FAIL(error, all_status, "interrupted");
-    if (all_status == STATUS_OK && !all.slowed && !is_slower(&all, best)) {
-        *best = all.gain;
+    if (all_status == STATUS_OK && !all.slowed && !is_slower(&all, &best->gain)) {
+        *best = all;
         return STATUS_OK;
     }
     for (LaunchFix *fix = list->fixes; fix < list->fixes + list->count; fix++) {
         if (!is_kept(list, fix))
             continue;
-        if (best->fixes + 1 == all.gain.fixes && is_last_kept(list, fix)) {
+        if (best->gain.fixes + 1 == all.gain.fixes && is_last_kept(list, fix)) {
             judge(list, fix, all_status, &all_failure, &all, best);
         } else if (host_since_ns(start_ns) > PATIENCE_NS) {
             drop(list, fix, "the changes failed together, and there was no time to try this alone");
         } else {
             Status status =
-                try_first(list, (size_t)(fix - list->fixes) + 1, best->fixes, &some, error);
+                try_first(list, (size_t)(fix - list->fixes) + 1, best->gain.fixes, &some, error);
             if (status == STATUS_INTERRUPTED)
                 return status;
             if (!fix->dropped)
@@ -239,18 +247,38 @@ static Status choose(const FixList *list, ProgramGain *best, Error *error)
     return STATUS_OK;
 }
 
+/* A fix that gives something up, or that could not be checked, must show a gain in the program. */
+static bool drop_unrewarded(const FixList *list, const VariantTrial *trial)
+{
+    const Diff *diff = list->replays->diff;
+    const KernelList *kernels = &diff->kernels[list->side];
+    bool is_checked = is_agreement(trial->gain.results), any = false;
+    for (LaunchFix *fix = list->fixes; trial->gains_nothing && fix < list->fixes + list->count;
+         fix++) {
+        if (!is_kept(list, fix) || (is_checked && !fix->fix->trade) ||
+            !trial->gains_nothing[kernel_of(kernels, diff_launch(diff, list->side, fix->launch)) -
+                                  kernels->items])
+            continue;
+        fix->dropped =
+            is_checked ? "it gives something up, and shows no gain over all the kernel's launches"
+                       : "it could not be checked in the whole program, and shows no gain there";
+        any = true;
+    }
+    return any;
+}
+
 Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_t count,
                     ProgramGain *gain, Error *error)
 {
     FixList list = {replays, side, fixes, .count = count};
     Arena scratch = {0};
     Strings remarks = {0};
-    bool has_any = false;
-    *gain = (ProgramGain){.results = RESULTS_UNKNOWN};
-    for (size_t i = 0; i < count; i++)
-        has_any |= is_kept(&list, &fixes[i]);
+    VariantTrial best;
     find_sources(&list, &scratch);
-    Status status = has_any ? choose(&list, gain, error) : STATUS_OK;
+    Status status = choose(&list, &best, error);
+    if (status == STATUS_OK && drop_unrewarded(&list, &best))
+        status = choose(&list, &best, error);
+    *gain = best.gain;
     arena_release(&scratch);
     TRY(status);
     if (gain->remark)
