@@ -19,11 +19,13 @@
 #include <unistd.h>
 
 enum { DEFAULT_REPLAYS = 8, MOST_REPLAYS = 1000 };
+static const double DEFAULT_CHECK_NS = 20e9;
 
 typedef struct {
     Arguments *arguments;
     const char *json, *extract;
     uint64_t replays;
+    double check_ns;
     TargetNames targets; /* as --on gives them */
     ReportStyle style;
     Diffing diffing;
@@ -85,6 +87,11 @@ static Status read_request(Request *request, Error *error)
         TRY(option_blame(parse_bytes(cap, &runs->data_cap, error), "data", error));
     if (replays)
         TRY(option_blame(parse_count(replays, 0, MOST_REPLAYS, &request->replays, error), "replays",
+                         error));
+    const char *check_time = option_value(arguments, "check-time");
+    request->check_ns = DEFAULT_CHECK_NS;
+    if (check_time)
+        TRY(option_blame(parse_seconds(check_time, &request->check_ns, error), "check-time",
                          error));
     TRY(schedule_from(arguments, &request->schedule, &request->style, error));
     request->targets = request->schedule.plan.targets;
@@ -200,7 +207,8 @@ static Status compare_part(void *context, Error *error)
                            {named_target(request, 0), named_target(request, 1)},
                            timeout_ns_of(request),
                            .runs_nothing = !has_run && !request->replays,
-                           .has_no_snapshots = has_run && !request->runs.keep};
+                           .has_no_snapshots = has_run && !request->runs.keep,
+                           .most_rerun_ns = request->check_ns};
     TRY(lockstep_compare(lockstep, diff, &request->result, error));
     Arena *arena = &request->result.arena;
     ProgramResult *program = request->result.program;
@@ -269,6 +277,8 @@ const Command COMMAND_DIFF = {
             {"data", "SIZE",
              "the most data that --run keeps of each (default 1GiB; 0 for times alone)"},
             OPTIONS_PAIRING,
+            {"check-time", "SECONDS",
+             "the most time for running suspect launches again (default 20)"},
             {"extract", "FOLDER", "write the first launch that differs as a case"},
             {"explain", NULL, "find the causes of the kernels' gaps by experiment"},
             {"source", "FILE", "for --explain, a file with CUDA kernels' source; may be repeated"},

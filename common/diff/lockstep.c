@@ -149,6 +149,7 @@ static Divergence find_divergence(Lockstep *lockstep, Diff *diff)
                            *search,
                            lockstep->first_is_stored,
                            checks[0].unwritten & checks[1].unwritten,
+                           lockstep->most_rerun_ns,
                            .start = unequal > LEAD_IN && !walks_all ? unequal - LEAD_IN : 0};
     request.search.is_in_step = true;
     request.search.only_second_varies = checks[1].within_spread && !checks[0].within_spread;

@@ -23,6 +23,7 @@ typedef struct {
     bool is_changed[2];
     bool first_is_stored; /* the first is not replayed, and its snapshots lead the second */
     bool skips_races;
+    double most_rerun_ns; /* for judging launches that must be run again; or 0 for no limit */
 
     ReplayWorker worker; /* it stays for further tasks, and its sides tell the devices */
     bool has_replayed;   /* all that were to be */

@@ -275,6 +275,12 @@ static Notes find_reasons(const DiffSearch *search, Arena *arena)
     }
     for (size_t side = 0; side < 2; side++)
         add_launch_reasons(search, side, &reasons, arena);
+    if (search->out_of_time)
+        notes_add(
+            &reasons, arena, NOTE_WARNING, "out-of-time",
+            "The check ended at %s. Launches before it had to be run again, to tell rounding "
+            "from a fault, and that took all of --check-time. A wider --rtol needs fewer runs.",
+            launch_name(diff, search->out_of_time, arena));
     if (search->doubts[DOUBT_ROUNDING])
         notes_add(&reasons, arena, NOTE_WARNING, "may-be-rounding", "%s",
                   doubt_sentence(search, DOUBT_ROUNDING, arena));
@@ -289,7 +295,7 @@ static Notes find_reasons(const DiffSearch *search, Arena *arena)
         notes_add(&reasons, arena, NOTE_WARNING, "launches-not-kept",
                   "Only checksums were kept of %s. They differ, which rounding alone can cause.",
                   count_of(search->by_checksum, "launch", "launches").text);
-    if (search->is_unconfirmed)
+    if (search->is_unconfirmed && !search->out_of_time)
         notes_add(&reasons, arena, NOTE_WARNING, "drift-far-apart",
                   "No launch is at fault, but the programs received different values, and rounding "
                   "was not shown to be the only cause.");

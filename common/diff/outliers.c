@@ -12,8 +12,9 @@ typedef enum { FAR, UNEXPLAINED, DOUBTFUL, EXCUSED, WITHIN, STANDING_COUNT } Sta
  * of thousands of terms collects more error from its own roundings than from a nudge of each. */
 static const double MARGINS[] = {[UNEXPLAINED] = 1024, [DOUBTFUL] = 64, [EXCUSED] = 16};
 
-/* Trials end early once all agree, or if one value in FAR_SHARE stays far from any explanation. */
-enum { LEAST_TRIALS = 4, MOST_TRIALS = 32, FAR_SHARE = 16 };
+/* Trials end early once all agree. So they do if one value in FAR_SHARE stays far from any
+ * explanation, or half of those in question and more than branches would account for. */
+enum { LEAST_TRIALS = 4, MOST_TRIALS = 32, FAR_SHARE = 16, MANY_FAR = 1024 };
 
 /* A nudge that moves a value by more than this share has changed a branch or an index. */
 static const double JUMP = 0x1p-8;
@@ -251,7 +252,8 @@ static void judge_values(Judging *judging)
         return;
     for (; left && judging->trial < MOST_TRIALS; judging->trial++) {
         if (judging->trial >= LEAST_TRIALS &&
-            judging->totals.counts[FAR] > LEAST_TRIALS + survey->length / FAR_SHARE)
+            judging->totals.counts[FAR] >
+                LEAST_TRIALS + least(survey->length / FAR_SHARE, MANY_FAR + survey->outside / 2))
             break;
         if (!arrays->nudger ||
             !arrays->nudger(arrays->nudger_context, judging->trial, &judging->run))

@@ -117,6 +117,7 @@ static Status run_and_restore(const Trial *trial, Error *error)
 static bool trial_run(const Trial *trial)
 {
     Diff *diff = trial->walk->search->diff;
+    trial->walk->has_rerun = true;
     diff->status = run_and_restore(trial, diff->error);
     return diff->status == STATUS_OK;
 }

@@ -32,7 +32,7 @@ void search_note_doubt(DiffSearch *search, Doubt doubt, const LaunchPair *pair)
 bool search_has_parted(const DiffSearch *search)
 {
     enum { FOR_GOOD = 32 };
-    return search->apart >= FOR_GOOD;
+    return search->apart >= FOR_GOOD || search->out_of_time;
 }
 
 /* Where the values of some launches are missing: the range, or the first unequal checksums in it.
@@ -109,7 +109,7 @@ static bool may_have_added_up(const DiffSearch *search, const Divergence *found,
 {
     if (found->shortfall)
         return false;
-    if (search->doubts[DOUBT_NOISE])
+    if (search->doubts[DOUBT_NOISE] || search->out_of_time)
         return true;
     if (!search->is_in_step)
         return search_has_rounded(search) && found->cause != CULPRIT_DOWNLOAD;
@@ -169,8 +169,8 @@ Divergence search_conclude(DiffSearch *search, Divergence fault, const Downloads
     if (is_strong(search) ? is_unproved || is_paired_by_user(search->diff, suspect)
                           : suspect->has_origins && last_values_differ)
         return narrow(search, *suspect);
-    search->is_suspect_open =
-        suspect->events[0] && (search_has_parted(search) || (is_strong(search) && own_gap > 0));
+    search->is_suspect_open = suspect->events[0] && !search->out_of_time &&
+                              (search_has_parted(search) || (is_strong(search) && own_gap > 0));
     return (Divergence){0};
 }
 

@@ -41,7 +41,8 @@ typedef struct {
 
     /* lockstep.h sets these. */
     bool is_in_step;
-    struct Walk *walk; /* in its worker, where launches can be run again; otherwise NULL */
+    struct Walk *walk;    /* in its worker, where launches can be run again; otherwise NULL */
+    uint32_t out_of_time; /* the launch at which it ended, since reruns had taken too long */
     bool inputs_were_equalised;
     bool only_second_varies; /* what it receives changes between replays */
     double received_drift;   /* of the downloads in step from those that were recorded */
@@ -68,7 +69,7 @@ bool is_never_read(const LaunchPair *pair, const BufferPair *buffer); /* by one 
 void search_note_agreement(DiffSearch *search, const LaunchPair *pair, double gap);
 void search_note_doubt(DiffSearch *search, Doubt doubt, const LaunchPair *pair);
 
-/* Whether further launches would show nothing more. */
+/* Whether it ends here, as further launches would show nothing more or there is no time. */
 bool search_has_parted(const DiffSearch *search);
 
 /* Lets the downloads speak. `fault` may be nothing, and `in_step` NULL. */

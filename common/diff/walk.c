@@ -3,6 +3,7 @@
  * takes long to switch between two programs, and each pair is judged as the second catches up. */
 #include "diff/walk.h"
 
+#include "base/host.h"
 #include "base/random.h"
 
 #include <stdlib.h>
@@ -23,6 +24,7 @@ typedef struct {
     bool shuns_batch; /* the host must judge the next pair */
     Table downloads;  /* their contents, by hash */
     Scratch received;
+    double rerun_ns;
 } Walker;
 
 static const Event *command_ahead(const Walk *walk, size_t side, size_t more)
@@ -95,6 +97,11 @@ static Status judge(Walker *walker, const LaunchPair *pair, size_t follower, Err
 static Status follow(Walker *walker, const LaunchPair *pair, size_t side, Error *error)
 {
     Walk *walk = &walker->walk;
+    uint64_t start_ns = host_now_ns();
+    if (walker->request->most_rerun_ns > 0 && walker->rerun_ns > walker->request->most_rerun_ns) {
+        walk->search->out_of_time = pair->launches[0]->launch.number;
+        return STATUS_OK;
+    }
     bool all_equal = equalise_arguments(walk, pair, side);
     for (size_t i = 0; i < pair->kernels->buffer_count; i++) {
         bool is_equal;
@@ -103,6 +110,8 @@ static Status follow(Walker *walker, const LaunchPair *pair, size_t side, Error 
     }
     TRY(run(&walk->reader, side, pair->launches[side], error));
     TRY(judge(walker, pair, side, error));
+    walker->rerun_ns += walk->has_rerun ? host_since_ns(start_ns) : 0;
+    walk->has_rerun = false;
     if (!all_equal && walk->search->gaps[pair->launches[0]->launch.number] > 0)
         search_note_doubt(walk->search, DOUBT_INPUTS, pair);
     return STATUS_OK;

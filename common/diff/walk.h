@@ -120,6 +120,7 @@ typedef struct Walk {
     unsigned *steady_launches; /* by the first's kernel: those that were repeated to no effect */
     LaunchPair nudged_pair;    /* with `nudged_buffer`, what the Nudger is asked about */
     const BufferPair *nudged_buffer;
+    bool has_rerun; /* a launch, since the walk last looked */
     BatchRoom room;
     size_t batch_length; /* the most launches for the next */
 } Walk;
@@ -131,6 +132,7 @@ typedef struct {
     DiffSearch search;
     bool first_is_stored;
     uint32_t unwritten;
+    double most_rerun_ns;
     uint32_t start; /* the first's launches before this one were equal in the first pass */
     Divergence fault;
 } WalkRequest;

@@ -35,6 +35,9 @@ kernel void unflip(global const float *y, global float *x) { x[i] = y[PORT ? 63 
 kernel void cast(global const float *x, int turn) {
     ((global float *)x)[i] += 1 + PORT * (turn == 4100);
 }
+kernel void subtract(global const float *x, global const float *y, global float *z) {
+    z[i] = rounded(x[i]) - (y[i] + 0.8999f);
+}
 #if PORT
 kernel void keep(global const float *x, global void *y) { vstore_half(x[i], i, (global half *)y); }
 kernel void use(global void *y, global float *x, float wrong) {
@@ -155,6 +158,12 @@ class InStep(CommandTest):
     def test_a_write_through_a_const_pointer_is_seen_among_very_many_launches(self):
         body = "for turn in range(4200): run('cast', 64, x, turn)\nx.read()"
         self.assert_blames(body, "kernel", 4101)
+
+    def test_launches_that_were_left_unchecked_for_want_of_time_never_pass(self):
+        body = "z = ramp(64)\nfor _ in range(3): run('subtract', 64, x, y, z)\nz.read()"
+        self.assertEqual(self.diff(body, 0)["compared"], 3)
+        program = self.diff(body, 5, "--check-time", "0.000001")
+        self.assertEqual((program["reasons"][0]["code"], program["compared"]), ("out-of-time", 1))
 
     def test_a_launch_on_another_layout_is_left_out_and_a_later_fault_is_still_found(self):
         body = (
