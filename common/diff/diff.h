@@ -118,12 +118,6 @@ static inline bool difference_is_untyped(const Difference *difference)
 /* Whether both hold the same values, in another order. */
 bool is_reordering(const Difference *difference);
 
-/* How many values of `buffer` differ, the first of them, and any pattern. `names` are the two
- * sides', and `flags` their build options. */
-const char *difference_sentence(const Difference *difference, const char *buffer,
-                                const char *const names[2], const char *const flags[2],
-                                Arena *arena);
-
 typedef enum { AGREEMENT_UNKNOWN, THEY_AGREE, THEY_DIFFER } Agreement;
 
 /* Whether two launches' outputs are within one launch's rounding. */

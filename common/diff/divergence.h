@@ -43,8 +43,7 @@ typedef struct {
     const char *shortfall; /* a sentence on what only the first receives, in place of values */
     Origin origins[2];
     Varies varies;
-    Agreement replayed; /* the kernels, on the same inputs */
-    bool shows_later;   /* where only checksums differ: later values differ by more than rounding */
+    Agreement replayed;       /* the kernels, on the same inputs */
     const Allocation *unkept; /* CULPRIT_UNSEEN: the first's buffer whose values are missing */
     uint32_t after;           /* CULPRIT_UNSEEN: the last launch where that buffer agreed; or 0 */
 } Divergence;

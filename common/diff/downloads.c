@@ -292,7 +292,9 @@ Downloads downloads_compare(Diff *diff, const float *gaps)
     bool as_much_left = have_as_much_left(&account);
     for (size_t i = 0; i < pending->count && i < REACH && !found->events[0]; i++)
         *found = judge_rivals(&account, pending->items[i], pending->items[i]->rival, as_much_left);
-    if (!found->events[0])
+    if (found->events[0]) /* its values may be copies that were made here */
+        arena_adopt(&diff->arena, &account.arena);
+    else
         unmatched_judge(&account);
     arena_release(&account.arena);
     return account.result;

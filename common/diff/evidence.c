@@ -53,14 +53,18 @@ static const char *value_name(const Difference *difference, const char *buffer, 
                         is_struct ? field : "", lane.text);
 }
 
-const char *difference_sentence(const Difference *difference, const char *buffer,
-                                const char *const names[2], const char *const flags[2],
-                                Arena *arena)
+/* How many values differ, the first of them, and any pattern. */
+static const char *values_sentence(const Diff *diff, const Divergence *found,
+                                   const Difference *difference, const char *when, Arena *arena)
 {
+    const char *buffer = difference->buffer ? buffer_name(difference->buffer) : "data";
+    const char *const *names = diff->names;
+    const char *const flags[2] = {flags_of(found->events[0]), flags_of(found->events[1])};
     const Arrays *arrays = &difference->arrays;
     size_t count = difference->gap.beyond;
     bool is_untyped = difference_is_untyped(difference);
     Text text = {0};
+    text_add(&text, when);
     text_printf(
         &text, "%zu of %zu %s of %s differ%s%s; %s %s", count, arrays_length(arrays),
         is_untyped ? "bytes" : "values", buffer, count == 1 ? "s" : "",
@@ -82,15 +86,6 @@ const char *difference_sentence(const Difference *difference, const char *buffer
         add_pattern(difference, names, flags, &text);
     text_add(&text, ".");
     return text_finish(&text, arena);
-}
-
-static const char *values_sentence(const Diff *diff, const Divergence *found,
-                                   const Difference *difference, const char *when, Arena *arena)
-{
-    const char *name = difference->buffer ? buffer_name(difference->buffer) : "data";
-    const char *const flags[2] = {flags_of(found->events[0]), flags_of(found->events[1])};
-    return arena_printf(arena, "%s%s", when,
-                        difference_sentence(difference, name, diff->names, flags, arena));
 }
 
 /* A value that only one side takes is left out where the other may have it in a struct. */
@@ -251,9 +246,40 @@ static bool are_like_uploads(const Origin origins[2])
     return origins[0].event->transfer->size == origins[1].event->transfer->size;
 }
 
-void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences, Arena *arena)
+static void add_origin_evidence(const Diff *diff, const Divergence *found, Strings *sentences,
+                                Arena *arena)
 {
     bool is_launch = found->events[0]->kind == EVENT_LAUNCH;
+    strings_add(
+        sentences, arena,
+        values_sentence(diff, found, &found->input, is_launch ? "Before it runs, " : "", arena));
+    strings_printf(sentences, arena, "In %s, that value comes from %s. In %s, it comes from %s.",
+                   diff->titles[0], origin_phrase(diff, 0, &found->origins[0], arena),
+                   diff->titles[1], origin_phrase(diff, 1, &found->origins[1], arena));
+    if (found->cause == CULPRIT_TRANSFER && are_like_uploads(found->origins))
+        strings_add(sentences, arena,
+                    "So the two uploads hold different data. If the programs draw random numbers, "
+                    "give both the same seed.");
+    if (is_launch && found->cause == CULPRIT_UNPAIRED)
+        strings_add(sentences, arena,
+                    values_sentence(diff, found, &found->output, "After it, ", arena));
+    if (found->cause == CULPRIT_UNINITIALISED && found->replayed != THEY_AGREE)
+        strings_add(sentences, arena, "No replay could show whether the kernels read that value.");
+    if (found->replayed == THEY_AGREE)
+        strings_add(sentences, arena, "Replayed on the same inputs, the two kernels agree.");
+    if (is_launch) {
+        LaunchPair pair = diff_launch_pair(diff, found->events[0]->launch.number);
+        Kernel *const *kernels = pair.kernels->kernels;
+        if (kernels[0]->launch_count != kernels[1]->launch_count)
+            strings_printf(sentences, arena, "This kernel has %zu launches (%s) against %zu (%s).",
+                           kernels[0]->launch_count, diff->names[0], kernels[1]->launch_count,
+                           diff->names[1]);
+        add_layouts(diff, &pair, sentences, arena);
+    }
+}
+
+void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences, Arena *arena)
+{
     if (found->shortfall) {
         strings_printf(sentences, arena, "%s", found->shortfall);
         return;
@@ -269,46 +295,15 @@ void evidence_add(const Diff *diff, const Divergence *found, Strings *sentences,
                     "Several threads make calls. If they launch one kernel in no fixed order, the "
                     "wrong launches may have been paired.");
     if (found->has_origins) {
-        strings_add(sentences, arena,
-                    values_sentence(diff, found, &found->input, is_launch ? "Before it runs, " : "",
-                                    arena));
-        strings_printf(sentences, arena,
-                       "In %s, that value comes from %s. In %s, it comes from %s.", diff->titles[0],
-                       origin_phrase(diff, 0, &found->origins[0], arena), diff->titles[1],
-                       origin_phrase(diff, 1, &found->origins[1], arena));
-        if (found->cause == CULPRIT_TRANSFER && are_like_uploads(found->origins))
-            strings_add(
-                sentences, arena,
-                "So the two uploads hold different data. If the programs draw random numbers, "
-                "give both the same seed.");
-        if (is_launch && found->cause == CULPRIT_UNPAIRED)
-            strings_add(sentences, arena,
-                        values_sentence(diff, found, &found->output, "After it, ", arena));
-        if (found->cause == CULPRIT_UNINITIALISED && found->replayed != THEY_AGREE)
-            strings_add(sentences, arena,
-                        "No replay could show whether the kernels read that value.");
-        if (found->replayed == THEY_AGREE)
-            strings_add(sentences, arena, "Replayed on the same inputs, the two kernels agree.");
-        if (is_launch) {
-            LaunchPair pair = diff_launch_pair(diff, found->events[0]->launch.number);
-            Kernel *const *kernels = pair.kernels->kernels;
-            if (kernels[0]->launch_count != kernels[1]->launch_count)
-                strings_printf(sentences, arena,
-                               "This kernel has %zu launches (%s) against %zu (%s).",
-                               kernels[0]->launch_count, diff->names[0], kernels[1]->launch_count,
-                               diff->names[1]);
-            add_layouts(diff, &pair, sentences, arena);
-        }
+        add_origin_evidence(diff, found, sentences, arena);
         return;
     }
     if (found->output.arrays.count)
         strings_add(sentences, arena, values_sentence(diff, found, &found->output, "", arena));
     else
         strings_printf(sentences, arena,
-                       "Only checksums were kept of it. Those of %s differ here, %s.",
-                       buffer_name(found->output.buffer),
-                       found->shows_later ? "and later values differ by more than rounding"
-                                          : "after every earlier launch gave the same bits; by how "
-                                            "much is not known");
+                       "Only checksums were kept of it. Those of %s differ here, and later values "
+                       "differ by more than rounding.",
+                       buffer_name(found->output.buffer));
     add_kernel_evidence(diff, found, sentences, arena);
 }

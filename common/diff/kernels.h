@@ -95,13 +95,6 @@ uint64_t launch_bytes(const Event *launch);
 /* Whether it has data, and all of that was stored. */
 bool launch_is_stored(const Event *launch);
 
-/* Whether it holds nothing of the program's until a transfer or a launch writes it. */
-static inline bool starts_unwritten(const Allocation *allocation)
-{
-    return allocation->kind == ALLOCATION_DEVICE || allocation->kind == ALLOCATION_IMAGE ||
-           allocation->kind == ALLOCATION_SVM;
-}
-
 static inline bool same_content(const Content *a, const Content *b)
 {
     return a->hash == b->hash && a->size == b->size;

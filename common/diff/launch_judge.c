@@ -257,8 +257,7 @@ Divergence search_trace_back(const DiffSearch *search, Divergence found)
         if (!outputs.difference.gap.beyond && outputs.unequal)
             return (Divergence){{pair.launches[0], pair.launches[1]},
                                 CULPRIT_KERNEL,
-                                .output.buffer = outputs.unequal,
-                                .shows_later = true};
+                                .output.buffer = outputs.unequal};
         if (!outputs.difference.gap.beyond) {
             found.cause =
                 found.events[0]->kind == EVENT_LAUNCH ? CULPRIT_ARGUMENT : CULPRIT_DOWNLOAD;

@@ -53,7 +53,10 @@ static bool covers(const Event *event, Bytes bytes, Bytes *source)
 /* The last thing before `event` that wrote those bytes. */
 static Origin origin_find(const Diff *diff, size_t side, const Event *event, Bytes bytes)
 {
-    Origin origin = {.kind = starts_unwritten(bytes.allocation) ? ORIGIN_NONE : ORIGIN_HOST};
+    AllocationKind kind = bytes.allocation->kind;
+    bool starts_unwritten =
+        kind == ALLOCATION_DEVICE || kind == ALLOCATION_IMAGE || kind == ALLOCATION_SVM;
+    Origin origin = {.kind = starts_unwritten ? ORIGIN_NONE : ORIGIN_HOST};
     while (event > diff->recordings[side]->events) {
         event--;
         if (event->kind == EVENT_LAUNCH) {

@@ -343,6 +343,8 @@ void outcome_describe(const DiffSearch *search, const Divergence *found, Program
     if (reasons.count && program->compared > 0)
         strings_printf(&program->evidence, arena, "The kernels agree in %s.",
                        launches_compared(search).text);
+    if (search->is_unconfirmed && search->downloads.found.has_origins)
+        evidence_add(search->diff, &search->downloads.found, &program->evidence, arena);
     add_drift(search, &program->evidence, arena);
     if (search->first_noisy)
         strings_printf(&program->evidence, arena,

@@ -55,10 +55,8 @@ static Divergence narrow(const DiffSearch *search, Divergence found)
                VALUES_UNEQUAL &&
            buffer + 1 < pair.kernels->buffers + pair.kernels->buffer_count)
         buffer++;
-    return (Divergence){{pair.launches[0], pair.launches[1]},
-                        CULPRIT_KERNEL,
-                        .output.buffer = buffer,
-                        .shows_later = true};
+    return (Divergence){
+        {pair.launches[0], pair.launches[1]}, CULPRIT_KERNEL, .output.buffer = buffer};
 }
 
 static bool is_reproduced(const Diff *diff)
@@ -162,6 +160,7 @@ Divergence search_conclude(DiffSearch *search, Divergence fault, const Downloads
     if (in_step && !downloads->uncompared.count && may_hide_fault(search)) {
         Downloads own = downloads_compare(search->diff, search->gaps);
         search->is_unconfirmed = own.found.events[0] || own.uncompared.count;
+        downloads->found = own.found;
         own_gap = own.gap;
     }
     bool is_unproved = search->is_unconfirmed || downloads->uncompared.count || !downloads->count;

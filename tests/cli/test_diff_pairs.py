@@ -290,6 +290,12 @@ OPENCL = {
     "a fourth lane that is used": Pair(
         "differ", "kernel", BOXES.format(1) + "; y.read()", says="at launch 1 (box)"
     ),
+    "another input, whose effect only adds up": Pair(
+        "unknown",
+        "drift-far-apart",
+        "y.write([0.1 + port / 2]); run('creep', x, y, turns=400); x.read()",
+        says="1 of 64 values of x differs",
+    ),
     "no download": Pair("agree", None, "run('twice', x)"),
     "ignored": Pair(
         "agree",

@@ -221,6 +221,11 @@ kernel void volume(global const float4 *boxes, global float *y, int uses_last)
     y[i] = boxes[i].x * boxes[i].y * boxes[i].z + uses_last * boxes[i].w;
 }
 
+kernel void creep(global float *x, global const float *speed)
+{
+    x[i] += 2e-5f * speed[i];
+}
+
 kernel void nudge_only(global float *x)
 {
     x[i] = rounded(x[i]);
