@@ -1,7 +1,5 @@
 #include "diff/diff.h"
 
-#include "base/random.h"
-
 LaunchPair diff_launch_pair(const Diff *diff, uint32_t number)
 {
     const Event *first = diff_launch(diff, 0, number);
@@ -100,19 +98,6 @@ Availability buffer_measure(Diff *diff, const LaunchPair *pair, const BufferPair
     if (values == VALUES_AVAILABLE)
         (void)difference_measure(difference, regions, rtol);
     return values;
-}
-
-/* A sum of hashes does not depend on their order. */
-bool is_reordering(const Difference *difference)
-{
-    const Arrays *arrays = &difference->arrays;
-    Column columns[2] = {arrays_column(arrays, 0), arrays_column(arrays, 1)};
-    uint64_t sums[2] = {0};
-    for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < arrays_length(arrays); i++)
-            sums[side] += content_hash(0, column_address(&columns[side], i),
-                                       scalar_size(columns[side].scalar));
-    return sums[0] == sums[1];
 }
 
 Agreement launches_agree(Diff *diff, const LaunchPair *pair)

@@ -115,9 +115,6 @@ static inline bool difference_is_untyped(const Difference *difference)
     return difference->gap.beyond && arrays_scalar(&difference->arrays) == SCALAR_UNKNOWN;
 }
 
-/* Whether both hold the same values, in another order. */
-bool is_reordering(const Difference *difference);
-
 typedef enum { AGREEMENT_UNKNOWN, THEY_AGREE, THEY_DIFFER } Agreement;
 
 /* Whether two launches' outputs are within one launch's rounding. */

@@ -2,6 +2,7 @@
 #include "diff/walk.h"
 
 #include "base/random.h"
+#include "diff/lockstep.h"
 #include "run/progress.h"
 
 #include <pthread.h>

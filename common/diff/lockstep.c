@@ -1,9 +1,10 @@
-#include "diff/walk.h"
+#include "diff/lockstep.h"
 
 #include "base/host.h"
 #include "diff/pairing.h"
 #include "diff/races.h"
 #include "diff/summary.h"
+#include "diff/walk.h"
 #include "run/progress.h"
 
 static bool is_fatal(Status status)

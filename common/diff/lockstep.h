@@ -12,7 +12,7 @@
 
 /* Set the first group, of which all but `recordings` may be zero. The recordings' snapshots, the
  * Diff and `found` point into it. */
-typedef struct {
+typedef struct Lockstep {
     Recording *recordings;        /* two, which may be one folder opened twice */
     const TargetName *targets[2]; /* or NULL, for the recorded device */
     double timeout_ns;            /* as ReplayTask has it */

@@ -1,6 +1,8 @@
 /* Running a launch of the walk again: on the other's inputs, on its own, or on nudged ones. */
 #include "diff/walk.h"
 
+#include "base/random.h"
+
 /* A few runs show less than the whole spread. */
 enum { MOST_REPEATS = 6, SPREAD_FACTOR = 8, ENOUGH_STEADY_LAUNCHES = 2 };
 
@@ -198,12 +200,19 @@ static void run_again(Walk *walk, const LaunchPair *pair, const Difference *outp
         column_bits(&first, output->gap.first) != column_bits(&again, output->gap.first);
 }
 
-static bool all_fields_are_reordered(Difference output)
+/* Whether each field holds the same values in another order, on which no sum of hashes depends. */
+static bool is_reordering(Arrays arrays)
 {
-    Arrays *arrays = &output.arrays;
-    for (arrays->field = 0; arrays->field < type_field_count(arrays->types[0]); arrays->field++)
-        if (!is_reordering(&output))
+    for (arrays.field = 0; arrays.field < type_field_count(arrays.types[0]); arrays.field++) {
+        uint64_t sums[2] = {0};
+        for (size_t side = 0; side < 2; side++) {
+            Column column = arrays_column(&arrays, side);
+            for (size_t i = 0; i < arrays.count * column.lanes; i++)
+                sums[side] += random_bits(column_bits(&column, i), 0);
+        }
+        if (sums[0] != sums[1])
             return false;
+    }
     return true;
 }
 
@@ -215,7 +224,7 @@ Varies rerun_for_noise(Walk *walk, const LaunchPair *pair, const Difference *out
     const Diff *diff = walk->search->diff;
     unsigned *steady = &walk->steady_launches[pair->kernels->kernels[0] - diff->kernels[0].items];
     if (diff->may_reorder && diff->may_reorder(pair->launches[0]) &&
-        all_fields_are_reordered(*output)) {
+        is_reordering(output->arrays)) {
         if (!walk->search->first_reordered)
             walk->search->first_reordered = pair->launches[0]->launch.number;
         return VARIES_HARMLESSLY;
@@ -230,7 +239,7 @@ Varies rerun_for_noise(Walk *walk, const LaunchPair *pair, const Difference *out
         size_t side = run % 2;
         Spread *own = &spreads[side];
         run_again(walk, pair, output, side, own);
-        if (own->distance > 0 && all_fields_are_reordered(*output))
+        if (own->distance > 0 && is_reordering(output->arrays))
             return spreads[0].distance > 0 ? VARIES_HARMLESSLY : VARIES_WIDELY;
         if (own->distance == 0 || distance > SPREAD_FACTOR * own->distance)
             continue;

@@ -2,8 +2,8 @@
 #ifndef TWINBENCH_DIFF_WALK_H
 #define TWINBENCH_DIFF_WALK_H
 
-#include "diff/lockstep.h"
 #include "diff/resident.h"
+#include "diff/search.h"
 #include "replay/private.h"
 
 /* ---- store.c: memory that the worker fills, and that its parent reads in the same place. */
@@ -82,14 +82,16 @@ Status reader_write(Reader *reader, size_t side, const Allocation *allocation, c
 
 /* ---- first_pass.c */
 
+struct Lockstep;
+
 /* Replays one side by itself, in the worker. Its self-check becomes the Lockstep's. */
-Status first_pass_run(Lockstep *lockstep, size_t side, Error *error);
+Status first_pass_run(struct Lockstep *lockstep, size_t side, Error *error);
 
 /* The same for both at once, where that is quicker. Unless it returns true, each is still due. */
-bool first_pass_run_both(Lockstep *lockstep);
+bool first_pass_run_both(struct Lockstep *lockstep);
 
 /* Gives the recording what that found. */
-void first_pass_adopt(const Lockstep *lockstep, size_t side);
+void first_pass_adopt(const struct Lockstep *lockstep, size_t side);
 
 /* ---- The walk in step, in the worker. Of two paired launches, the one that runs first leads. The
  * other follows, and is given the leader's values. */

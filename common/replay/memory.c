@@ -180,13 +180,7 @@ Status replay_write(Replay *replay, Queue *queue, const Allocation *allocation, 
     return whole.size ? memory_upload(replay, queue, &whole, bytes, whole.size, error) : STATUS_OK;
 }
 
-/* An image is moved whole. */
-static Status read_image(Replay *replay, Queue *queue, const Allocation *image, Error *error)
-{
-    TRY(scratch_reserve(&replay->received, image->size, error));
-    return replay_read(replay, queue, image, replay->received.bytes, error);
-}
-
+/* An image is read whole. */
 Status replay_read_part(Replay *replay, Queue *queue, const Allocation *allocation, uint64_t offset,
                         uint64_t size, void *bytes, Error *error)
 {
@@ -195,22 +189,10 @@ Status replay_read_part(Replay *replay, Queue *queue, const Allocation *allocati
     TRY(memory_allocate(replay, queue, allocation, error));
     if (allocation->kind != ALLOCATION_IMAGE || size == allocation->size)
         return size ? memory_download(replay, queue, &part, bytes, error) : STATUS_OK;
-    TRY(read_image(replay, queue, allocation, error));
+    TRY(scratch_reserve(&replay->received, allocation->size, error));
+    TRY(replay_read(replay, queue, allocation, replay->received.bytes, error));
     memcpy(bytes, (char *)replay->received.bytes + offset, size);
     return STATUS_OK;
-}
-
-Status replay_write_part(Replay *replay, Queue *queue, const Allocation *allocation,
-                         uint64_t offset, uint64_t size, const void *bytes, Error *error)
-{
-    RecordedTransfer part = {DIRECTION_UPLOAD, .to = allocation, .to_offset = offset, .size = size};
-    TRY(memory_allocate(replay, queue, allocation, error));
-    TRY(replay_wait(replay, queue, error));
-    if (allocation->kind != ALLOCATION_IMAGE || size == allocation->size)
-        return size ? memory_upload(replay, queue, &part, bytes, size, error) : STATUS_OK;
-    TRY(read_image(replay, queue, allocation, error));
-    memcpy((char *)replay->received.bytes + offset, bytes, size);
-    return replay_write(replay, queue, allocation, replay->received.bytes, error);
 }
 
 Status replay_borrow(Replay *replay, Queue *queue, const Allocation *allocation, uint64_t offset,

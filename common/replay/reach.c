@@ -69,16 +69,6 @@ Status replay_reach(Replay *replay, Queue *queue, const Event *launch, Arena *ar
     return status;
 }
 
-Allocations replay_named(const RecordedCall *call, Arena *arena)
-{
-    Reach reach = {0};
-    reach_add_named(&reach, call);
-    size_t count = reach.list.count;
-    Allocations named = {arena_copy(arena, reach.list.items, count * sizeof(void *)), count};
-    reach_release(&reach);
-    return named;
-}
-
 static bool may_write(const RecordedCall *call, const Allocation *allocation)
 {
     for (size_t i = 0; i < call_name_count(call); i++) {

@@ -79,11 +79,9 @@ Status replay_read(Replay *replay, Queue *queue, const Allocation *allocation, v
 Status replay_write(Replay *replay, Queue *queue, const Allocation *allocation, const void *bytes,
                     Error *error);
 
-/* The same for some of its bytes. */
+/* Reads some of its bytes. */
 Status replay_read_part(Replay *replay, Queue *queue, const Allocation *allocation, uint64_t offset,
                         uint64_t size, void *bytes, Error *error);
-Status replay_write_part(Replay *replay, Queue *queue, const Allocation *allocation,
-                         uint64_t offset, uint64_t size, const void *bytes, Error *error);
 
 /* As the Player's `borrow`. The buffer is good for as long as replay_frees does not change. */
 Status replay_borrow(Replay *replay, Queue *queue, const Allocation *allocation, uint64_t offset,
@@ -98,9 +96,6 @@ typedef struct {
 /* One of the allocations that a call names, or NULL; `index` is below call_name_count. */
 const Allocation *call_names(const RecordedCall *call, size_t index);
 size_t call_name_count(const RecordedCall *call);
-
-/* Those that the call names, each once. */
-Allocations replay_named(const RecordedCall *call, Arena *arena);
 
 /* All that the launch can reach if it is made now, through pointers inside buffers too. */
 Status replay_reach(Replay *replay, Queue *queue, const Event *launch, Arena *arena,
