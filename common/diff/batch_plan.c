@@ -84,7 +84,19 @@ static Track *find_track(Batch *batch, const Track *fresh)
     return &batch->tracks[batch->track_count - 1];
 }
 
-/* A launch is taken to change what it did in either first pass. */
+/* A launch is taken to change what it did in either first pass. Two solvers that came to rest on
+ * different values changed nothing there, but the second does once it has the first's values. */
+static bool may_change(const LaunchPair *pair, const BufferPair *buffer, const Region own[2])
+{
+    bool is_const = false;
+    for (size_t side = 0; side < 2; side++) {
+        if (!same_content(own[side].before, own[side].after))
+            return true;
+        is_const |= operand_parameter(buffer->operands[side], pair->launches[side]).is_const;
+    }
+    return !is_const && !same_content(own[0].after, own[1].after);
+}
+
 static bool add_buffer(Batch *batch, const LaunchPair *pair, const BufferPair *buffer)
 {
     Region own[2] = {operand_region(buffer->operands[0], pair->launches[0]),
@@ -96,8 +108,7 @@ static bool add_buffer(Batch *batch, const LaunchPair *pair, const BufferPair *b
     if (!own[0].before || !own[1].before || !describe(batch, own, &fresh) ||
         !(track = find_track(batch, &fresh)))
         return false;
-    if ((same_content(own[0].before, own[0].after) && same_content(own[1].before, own[1].after)) ||
-        track->last_change == batch->entry_count + 1)
+    if (!may_change(pair, buffer, own) || track->last_change == batch->entry_count + 1)
         return true;
     fresh = *track;
     fresh.changes++;

@@ -175,7 +175,8 @@ static bool settle(Account *account, Receipt *first, Receipt *second)
     Downloads *result = &account->result;
     Overlap overlap = overlap_of(first, second);
     bool has_padding = false;
-    Gap gap = overlap_measure(account, &overlap, &has_padding).gap;
+    Difference values = overlap_measure(account, &overlap, &has_padding);
+    Gap gap = values.gap;
     if (gap.beyond) {
         first->rival = first->rival && bytes_left(first->rival) ? first->rival : second;
         return false;
@@ -183,11 +184,13 @@ static bool settle(Account *account, Receipt *first, Receipt *second)
     if (has_padding)
         account_remark(account, "Some downloaded bytes differ that no kernel changed, as padding "
                                 "may. They do not count.");
-    if (gap.only_subnormals && account->diff->rtol == 0 && !result->uncompared.count)
+    if ((gap.only_subnormals || arrays_differ_as_integers(values.arrays)) &&
+        account->diff->rtol == 0 && !result->uncompared.count)
         notes_add(&result->uncompared, &account->diff->arena, NOTE_WARNING, "subnormals-differ",
-                  "A download differs only in subnormal values. That is rounding in tiny numbers, "
+                  "A download differs in subnormal values. That is rounding in tiny numbers, "
                   "but a fault if they are integers that are stored in a buffer of reals.");
     result->gap = fmax(result->gap, gap.largest);
+    result->has_doubtful |= gap.doubtful > 0;
     for (size_t side = 0; side < 2; side++) {
         overlap.receipts[side]->compared += overlap.sizes[side];
         overlap.receipts[side]->match = overlap.receipts[!side];

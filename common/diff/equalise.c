@@ -133,13 +133,13 @@ Status equalise_output(Walk *walk, const LaunchPair *pair, size_t follower,
 }
 
 /* Whether a gap in what the hosts sent can come from the drift of what they had received. Beyond
- * HOST_WIDENS it only may, which leaves a doubt. */
+ * HOST_WIDENS it only may, which leaves a doubt. So does a drift that could explain any fault. */
 static bool host_explains(DiffSearch *search, const LaunchPair *pair, double distance, double drift)
 {
     enum { HOST_MAY_WIDEN = 1000 };
     if (!(distance <= HOST_MAY_WIDEN * drift) || isinf(distance))
         return false;
-    if (distance > HOST_WIDENS * drift || distance >= FAR_APART)
+    if (distance > HOST_WIDENS * drift || fmax(distance, drift) >= FAR_APART)
         search_note_doubt(search, DOUBT_INPUTS, pair);
     return true;
 }
@@ -176,6 +176,7 @@ Status equalise_input(Walk *walk, const LaunchPair *pair, size_t follower, const
     if (!*is_equal || own.gap.largest == 0)
         return STATUS_OK;
     search->inputs_were_equalised = true;
+    search_note_gap(search, drift > 0 ? 0 : own.gap.largest);
     const Allocation *allocation = regions[follower].allocation;
     TRY(give(walk, follower, &regions[follower], &own.arrays, error));
     return reader_read(&walk->reader, follower, allocation,
@@ -194,6 +195,7 @@ static void give_argument(Walk *walk, const Event *launch, const ValuePair *valu
     call->arguments[value->operands[to]->index].bytes = bytes;
     ((Event *)launch)->launch.call = call;
     walk->search->inputs_were_equalised = true;
+    search_note_gap(walk->search, value->gap);
 }
 
 /* Whether they take the same values in the same order, which spares pairing those. */

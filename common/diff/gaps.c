@@ -113,3 +113,30 @@ bool arrays_are_nan(Arrays arrays)
     }
     return has_nan;
 }
+
+static bool lane_differs_as_integers(const Arrays *arrays, size_t lane, size_t lanes)
+{
+    const Column first = arrays_column(arrays, 0), second = arrays_column(arrays, 1);
+    double normal = scalar_least_normal(first.scalar);
+    size_t length = arrays_length(arrays);
+    bool differs = false;
+    for (size_t i = lane; i < length; i += lanes) {
+        double a = bits_value(first.scalar, column_bits(&first, i));
+        double b = bits_value(second.scalar, column_bits(&second, i));
+        if (fabs(a) >= normal || fabs(b) >= normal)
+            return false;
+        differs |= fabs(a - b) > 0 && a != 0 && b != 0 && !is_unchanged(i, (void *)arrays);
+    }
+    return differs;
+}
+
+bool arrays_differ_as_integers(Arrays arrays)
+{
+    for (arrays.field = 0; arrays.field < type_field_count(arrays.types[0]); arrays.field++) {
+        size_t lanes = arrays.lanes > 1 ? arrays.lanes : arrays_column(&arrays, 0).lanes;
+        for (size_t lane = 0; lane < lanes && scalar_is_real(arrays_scalar(&arrays)); lane++)
+            if (lane_differs_as_integers(&arrays, lane, lanes))
+                return true;
+    }
+    return false;
+}

@@ -63,6 +63,10 @@ Gap arrays_gap(const Arrays *arrays, double allowed);
 /* Whether the first array has a NaN, and no finite real that changed, in any field. */
 bool arrays_are_nan(Arrays arrays);
 
+/* Whether some lane holds only zeros and subnormals in both, and two of those subnormals differ. So
+ * do small integers that are stored in reals, such as an index in the last lane of a float4. */
+bool arrays_differ_as_integers(Arrays arrays);
+
 /* The gap that rounding in one launch may leave; `rtol`, if that is above 0; 0 for an integer. */
 double rounding_allowed(Scalar scalar, double rtol);
 

@@ -299,6 +299,11 @@ static Notes find_reasons(const DiffSearch *search, Arena *arena)
         notes_add(&reasons, arena, NOTE_WARNING, "drift-far-apart",
                   "No launch is at fault, but the programs received different values, and rounding "
                   "was not shown to be the only cause.");
+    if (!reasons.count && !diff->is_one_program && search_gaps_add_up(search))
+        notes_add(&reasons, arena, NOTE_WARNING, "gaps-add-up",
+                  "A gap within the tolerance recurs in many launches, and adds up to %.2g of the "
+                  "values that are downloaded. A wrong constant does that.",
+                  search->received_drift);
     if (!reasons.count && !count_agreed(search) && !search->downloads.compared)
         notes_add(&reasons, arena, NOTE_WARNING, "nothing-compared", "%s",
                   diff->paired_launches ? "No values could be compared."

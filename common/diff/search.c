@@ -1,5 +1,7 @@
 #include "diff/search.h"
 
+#include <float.h>
+
 DiffSearch search_begin(Diff *diff)
 {
     size_t count = diff->recordings[0]->launch_count + 1;
@@ -9,10 +11,35 @@ DiffSearch search_begin(Diff *diff)
     return search;
 }
 
+/* A wrong constant leaves the same gap again and again, and more than a float's last few places.
+ * Values that cancel have gaps up to the tolerance, so one that is close to it shows nothing. */
+void search_note_gap(DiffSearch *search, double gap)
+{
+    static const double COARSE = 16 * FLT_EPSILON, NEARLY = 0.9;
+    double *latest = search->coarse_gaps;
+    bool recurs = false;
+    if (gap < COARSE || gap > NEARLY * rounding_rtol(SCALAR_FLOAT))
+        return;
+    for (size_t i = 0; i < COUNT_OF(search->coarse_gaps); i++)
+        recurs |= fmin(gap, latest[i]) >= NEARLY * fmax(gap, latest[i]);
+    search->steady_sum += recurs ? gap : 0;
+    memmove(latest + 1, latest, sizeof search->coarse_gaps - sizeof *latest);
+    *latest = gap;
+}
+
+bool search_gaps_add_up(const DiffSearch *search)
+{
+    enum { TOLERANCES = 10, NEAR = 3 };
+    double drift = search->received_drift, sum = search->steady_sum;
+    return search->diff->rtol == 0 && drift > TOLERANCES * rounding_rtol(SCALAR_FLOAT) &&
+           drift <= NEAR * sum && sum <= NEAR * drift;
+}
+
 void search_note_agreement(DiffSearch *search, const LaunchPair *pair, double gap)
 {
     uint32_t number = pair->launches[0]->launch.number;
     search->gaps[number] = (float)gap;
+    search_note_gap(search, gap);
     search->apart = 0;
     search->was_made_up |=
         search->near_miss.events[0] && !search->suspect.events[0] &&
@@ -94,7 +121,7 @@ static bool may_hide_fault(const DiffSearch *search)
 {
     const Diff *diff = search->diff;
     size_t launches = diff->recordings[0]->launch_count + diff->recordings[1]->launch_count;
-    bool may = search->only_second_varies ||
+    bool may = search->only_second_varies || search->may_hold_integers ||
                (search->inputs_were_equalised && launches > 2 * diff->paired_launches &&
                 search->received_drift >= fmax(FAR_APART, diff->rtol));
     for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
@@ -161,8 +188,13 @@ Divergence search_conclude(DiffSearch *search, Divergence fault, const Downloads
         Downloads own = downloads_compare(search->diff, search->gaps);
         search->is_unconfirmed = own.found.events[0] || own.uncompared.count;
         downloads->found = own.found;
+        if (notes_find(&own.uncompared, "subnormals-differ"))
+            downloads->uncompared = own.uncompared;
         own_gap = own.gap;
     }
+    /* A download cannot be nudged, so it may take for rounding what a launch showed to be none. */
+    search->is_unconfirmed |=
+        downloads->has_doubtful && search->near_miss.events[0] && !search->was_made_up;
     bool is_unproved = search->is_unconfirmed || downloads->uncompared.count || !downloads->count;
     bool last_values_differ = !downloads->count && downloads->uncompared.count;
     if (is_strong(search) ? is_unproved || is_paired_by_user(search->diff, suspect)

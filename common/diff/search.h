@@ -45,6 +45,9 @@ typedef struct {
     uint32_t out_of_time; /* the launch at which it ended, since reruns had taken too long */
     bool inputs_were_equalised;
     bool only_second_varies; /* what it receives changes between replays */
+    bool may_hold_integers;  /* a launch's reals differ as arrays_differ_as_integers says */
+    double coarse_gaps[4];   /* the latest; see search_note_gap */
+    double steady_sum;       /* of those that recurred */
     double received_drift;   /* of the downloads in step from those that were recorded */
 
     /* search_conclude sets these. */
@@ -65,6 +68,13 @@ Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_clo
 Divergence search_trace_back(const DiffSearch *search, Divergence found);
 
 bool is_never_read(const LaunchPair *pair, const BufferPair *buffer); /* by one of the kernels */
+
+/* For each gap that is taken for rounding, and removed by making two values equal. */
+void search_note_gap(DiffSearch *search, double gap);
+
+/* Whether the programs' downloads are about as far apart as those gaps add up to. Rounding errs
+ * both ways and adds up to far less, and chaos magnifies it to far more. */
+bool search_gaps_add_up(const DiffSearch *search);
 
 void search_note_agreement(DiffSearch *search, const LaunchPair *pair, double gap);
 void search_note_doubt(DiffSearch *search, Doubt doubt, const LaunchPair *pair);

@@ -31,6 +31,12 @@ kernel void tick(global float *x, global int *n, int turn) {
     x[i] = rounded(x[i] + 1);
     n[i] += 1 + PORT * (turn == i);
 }
+kernel void shift(global const float *x, global float *y) { y[i] = x[63 - i] * (1 + PORT * 5e-6f); }
+kernel void settle(global float *x) { x[i] = rounded(1.5f); }
+kernel void tag(global float4 *x, int wrong) {
+    x[i] = (float4)(rounded(x[i].x), 1, 2, as_float(1 + (int)i + PORT * wrong));
+}
+kernel void untag(global const float4 *x, global float *y) { y[i] = as_int(x[i].w); }
 kernel void unflip(global const float *y, global float *x) { x[i] = y[PORT ? 63 - i : i]; }
 kernel void cast(global const float *x, int turn) {
     ((global float *)x)[i] += 1 + PORT * (turn == 4100);
@@ -95,6 +101,10 @@ class InStep(CommandTest):
         found = self.assert_blames("run('tiny', 64, x); x.read()", "kernel", 1)
         self.assertEqual(found["element"], 5)
 
+    def test_a_sign_error_beside_large_values_never_passes_before_an_unpaired_launch(self):
+        body = "x.write([1e3] * 64); run('tiny', 64, x); port and run('twice', 64, x, y); x.read()"
+        self.assertEqual(self.diff(body, 5)["reasons"][0]["code"], "drift-far-apart")
+
     def test_what_the_host_computes_from_drifted_downloads_is_no_fault(self):
         turns = (
             "for turn in range(16):\n"
@@ -111,6 +121,32 @@ class InStep(CommandTest):
             "for _ in range(400): run('move', 64, x, y, 2e-5)\nx.read()"
         )
         self.assertEqual(self.diff(body, 5)["reasons"][0]["code"], "drift-far-apart")
+
+    def test_a_steady_gap_that_adds_up_never_passes(self):
+        env = {"TWINBENCH_DATA": "device"}
+        for turn in (
+            "run('shift', 64, x, y); x, y = y, x",
+            "run('grow', 64, x, 1.00001 + port * 5e-6)",
+        ):
+            with self.subTest(turn):
+                program = self.diff(f"for _ in range(400): {turn}\nx.read()", 5, env=env)
+                self.assertEqual(program["reasons"][0]["code"], "gaps-add-up")
+
+    def test_the_drift_of_a_chaotic_download_clears_no_wrong_argument(self):
+        body = "for _ in range(100): run('chaos', 64, y)\ny.read()\n"
+        body += "run('grow', 64, x, 9.81 if port else 9.78); x.read()"
+        self.assertEqual(self.diff(body, 5)["reasons"][0]["code"], "drift-far-apart")
+
+    def test_wrong_integers_in_the_last_lane_of_reals_never_pass(self):
+        body = "z = ramp(256); run('tag', 64, z, {}); "
+        self.diff(body.format(0) + "z.read()", 0)
+        program = self.diff(body.format(1) + "z.read()", 5)
+        self.assertEqual(program["reasons"][0]["code"], "subnormals-differ")
+        self.diff(body.format(1) + "run('untag', 64, z, y); y.read()", 5)
+
+    def test_the_devices_judge_launches_that_have_come_to_rest(self):
+        body = "for _ in range(100): run('settle', 64, x)\nx.read()"
+        self.assertEqual(self.diff(body, 0, env={"TWINBENCH_DATA": "device"})["compared"], 100)
 
     def test_a_sum_by_atomics_agrees_unless_its_terms_are_wrong(self):
         body = "z = Buffer('f', [0]); run('total', 1024, ramp(1024), z, {}); z.read()"
