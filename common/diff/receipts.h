@@ -1,10 +1,10 @@
-/* What the files behind downloads.h share: a receipt for each download, with what is known of the
- * memory that it came from (receipts.c). downloads.c matches two programs' receipts, with layouts.c
- * where their shapes differ, and unmatched.c judges what is left. */
+/* What the files behind downloads_compare share: a receipt for each download, with what is known of
+ * the memory that it came from (receipts.c). downloads.c matches two programs' receipts, with
+ * layouts.c where their shapes differ, and unmatched.c judges what is left. */
 #ifndef TWINBENCH_DIFF_RECEIPTS_H
 #define TWINBENCH_DIFF_RECEIPTS_H
 
-#include "diff/downloads.h"
+#include "diff/divergence.h"
 
 /* A launch that may have written an allocation, through a pointer to `offset`. */
 typedef struct {

@@ -8,7 +8,7 @@
 #ifndef TWINBENCH_DIFF_SEARCH_H
 #define TWINBENCH_DIFF_SEARCH_H
 
-#include "diff/downloads.h"
+#include "diff/divergence.h"
 
 /* Why a pair of launches shows neither a fault nor that all is well. */
 typedef enum {
