@@ -32,7 +32,6 @@ static const Experiment FIXED[] = {
     {"work-item functions", PART_CODE, .propose = propose_work_items},
     {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .only_if_gap_remains = true},
     {"barriers within a warp", PART_CODE, propose_warp_steps, .only_if_gap_remains = true},
-    {"branches", PART_CODE, propose_kept_branches, .only_if_gap_remains = true},
     {"access pattern", PART_CODE, propose_access_pattern, .only_if_gap_remains = true},
 };
 

@@ -139,8 +139,6 @@ Proposal propose_unrolling, propose_forced_unrolling, propose_atomic, propose_sh
     propose_warp_steps;
 /* change_barriers.c */
 Proposal propose_fewer_barriers;
-/* change_branches.c */
-Proposal propose_kept_branches;
 /* change_flags.c */
 Proposal propose_division, propose_subnormals, propose_contraction, propose_fast_math,
     propose_registers;

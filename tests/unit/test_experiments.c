@@ -139,25 +139,6 @@ TEST(a_side_whose_compiler_unrolled_less_is_made_to_unroll)
     assert_contains(changed, "#pragma unroll\nfor (; n < 64");
 }
 
-TEST(a_conditional_sum_keeps_its_branch_only_where_the_other_side_has_more)
-{
-    static const Experiment KEPT = {.propose = propose_kept_branches};
-    SideCode pair[2];
-    read_twins((Twins){.cuda = CUDA("int c = 0; if (n) c--; for (int i = 0; i < n; i++) {"
-                                    "if (x[i]) c++; if (i) { c += 2; } if (c) y[i] += 1;"
-                                    "if (i) ++c; else c = 0; }")},
-               pair);
-    figures_set(&pair[0].figures, &arena, "instructions_branch", estimate_exact(10));
-    figures_set(&pair[1].figures, &arena, "instructions_branch", estimate_exact(14));
-    assert_null(change_of(pair, 0, &KEPT).action);
-    figures_set(&pair[1].figures, &arena, "instructions_branch", estimate_exact(15));
-    assert_contains(text_of(change_of(pair, 0, &KEPT).files.items[0]),
-                    "if (n) c--; for (int i = 0; i < n; i++) {"
-                    "if (x[i]) { asm volatile(\"\"); c++; } "
-                    "if (i) { asm volatile(\"\"); c += 2; } if (c) y[i] += 1;"
-                    "if (i) ++c; else c = 0; }");
-}
-
 TEST(each_part_of_the_math_is_changed_on_its_own)
 {
     Twins divide = {CUDA("y[0] = 1 / x[0];"), .opencl = OPENCL("y[0] = 1 / x[0];")};
@@ -465,7 +446,6 @@ int main(void)
         cmocka_unit_test(a_division_is_found_in_an_assignment_too),
         cmocka_unit_test(a_launch_only_ever_shrinks_and_a_group_keeps_the_total),
         cmocka_unit_test(a_side_whose_compiler_unrolled_less_is_made_to_unroll),
-        cmocka_unit_test(a_conditional_sum_keeps_its_branch_only_where_the_other_side_has_more),
         cmocka_unit_test(each_part_of_the_math_is_changed_on_its_own),
         cmocka_unit_test(other_flags_cross_the_apis_only_where_both_compilers_know_them),
         cmocka_unit_test(types_are_narrowed_but_not_those_of_pointers_or_arguments),
