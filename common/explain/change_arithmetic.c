@@ -241,8 +241,9 @@ void propose_work_items(Change *change)
 {
     static const char FUNCTIONS[] = "get_global_id get_global_size get_group_id get_num_groups";
     Span words = change->code->words;
-    if (!has_ptx(&change->own->figures) || side_api(change->other) == side_api(change->own) ||
-        !span_has(words, FUNCTIONS) || strstr(change->code->parsed.files->text, "NV_AXIS"))
+    if (!change->is_slower || !has_ptx(&change->own->figures) ||
+        side_api(change->other) == side_api(change->own) || !span_has(words, FUNCTIONS) ||
+        strstr(change->code->parsed.files->text, "NV_AXIS"))
         return;
     for (size_t i = 0; i < change->own->kernels.count; i++) {
         const KernelCall *call = &change->own->kernels.items[i]->call;

@@ -132,7 +132,8 @@ static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const C
         cause->standing = STANDING_RULED_OUT;
         cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
                                      format_percent(margin_of(search, found)).text);
-    } else if (search->is_brief && widens_gap(search, hypothesis->side, hypothesis->alone)) {
+    } else if ((search->is_brief || hypothesis->experiment->only_saves) &&
+               widens_gap(search, hypothesis->side, hypothesis->alone)) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = "changing it widened the gap";
     } else {
@@ -288,7 +289,8 @@ static void try_on_top(GapSearch *search, Hypothesis *hypothesis)
         found = trial_is_verified(&trial) ? trial_comparison(&trial, 1) : NULL;
         Verdict now = found ? movement(search, found) : VERDICT_INCONCLUSIVE;
         if (!verdict_is_gap(now) || (verdict_is_gap(before) && now != before) ||
-            (search->is_brief && widens_gap(search, hypothesis->side, opposite(now))))
+            ((search->is_brief || hypothesis->experiment->only_saves) &&
+             widens_gap(search, hypothesis->side, opposite(now))))
             break;
         before = now;
         if (left == 1) {
@@ -344,7 +346,7 @@ void search_causes(GapSearch *search)
     }
     try_hidden(search, hypotheses, experiments.count);
     for (size_t i = 0; i < experiments.count && !search->is_brief; i++)
-        if (moves_alone(search, &hypotheses[i], true))
+        if (moves_alone(search, &hypotheses[i], true) && !experiments.items[i].only_saves)
             try_on_top(search, &hypotheses[i]);
     for (size_t i = 0; i < experiments.count; i++)
         if (hypotheses[i].cause.evidence && hypotheses[i].cause.standing != STANDING_NAMED)

@@ -207,6 +207,10 @@ TEST(registers_replace_the_work_item_functions_only_on_nvidia_and_with_no_offset
         text_of(change_on_nvidia(twins, API_OPENCL, propose_work_items).files.items[0]);
     assert_contains(text, "// mine\r\n#ifdef cl_nv_");
     assert_contains(text, "\r\n#endif\r\n" OPENCL_BARE);
+    Change slower = change_on_nvidia(twins, API_OPENCL, propose_work_items);
+    Change faster = {&arena, slower.own, slower.other, .is_slower = false};
+    change_propose(&faster, propose_work_items);
+    assert_null(faster.own_fact);
     twins.opencl_keys = "global = 256\nlocal = 64\noffset = 1";
     assert_null(change_on_nvidia(twins, API_OPENCL, propose_work_items).own_fact);
 }
