@@ -154,14 +154,17 @@ static Verdict verdict_of(const Measured *measured, Habit habit, DeviceKind kind
                        margin_for(ns, kind == DEVICE_CPU ? ON_CPU : ON_GPUS));
 }
 
+/* With few rounds, one that another process held up is an end of the interval. */
 static bool needs_round(const Measured *measured, DeviceKind kind, double spent_ns)
 {
+    static const double WIDEST_DOUBT = 0.1;
     if (measured->rounds < FEWEST_ROUNDS)
         return true;
     bool is_open = false;
     for (Habit habit = 0; habit < HABIT_COUNT; habit++)
-        is_open |=
-            measured->is_tried[habit] && verdict_of(measured, habit, kind) == VERDICT_INCONCLUSIVE;
+        is_open |= measured->is_tried[habit] &&
+                   (verdict_of(measured, habit, kind) == VERDICT_INCONCLUSIVE ||
+                    estimate_doubt(ratio_without(measured, habit)) > WIDEST_DOUBT);
     return measured->rounds < (is_open ? MOST_ROUNDS : USUAL_ROUNDS) &&
            spent_ns < (is_open ? 3 : 1) * BUDGET_NS;
 }
