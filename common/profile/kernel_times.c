@@ -171,7 +171,18 @@ static bool verdicts_are_clear(const Timing *timing)
     return true;
 }
 
-/* A replay can be long, so none is begun that would end past the time allowed. */
+/* Whether lost readings leave the whole with no time; or, with `of_kernels`, any kernel. */
+static bool lacks_samples(const Timing *timing, bool of_kernels)
+{
+    double launches[MOST_REPLAY_SIDES];
+    for (size_t i = 0; of_kernels && i < timing->plan.row_count; i++)
+        if (gather_samples(timing, timing->plan.rows[i], launches) < FEWEST_SAMPLES)
+            return true;
+    return gather_samples(timing, (KernelRow){0}, launches) < FEWEST_SAMPLES;
+}
+
+/* A replay can be long, so none is begun that would end past the time allowed, unless that would
+ * leave no time to report. */
 static Stop decide(const Timing *timing, double spent_ns)
 {
     const StopRule *rule = &timing->request->rule;
@@ -192,7 +203,10 @@ static Stop decide(const Timing *timing, double spent_ns)
                          .margin = whole.margin,
                          .placement = timing->is_on_cpu ? ON_CPU : ON_GPUS};
     Stop stop = stop_decide(rule, &progress);
-    stop = stop == STOP_PRECISE && !is_asked ? STOP_NOT_YET : stop;
+    if (stop == STOP_PRECISE ? !is_asked
+                             : stop == STOP_BUDGET && !has_fewest &&
+                                   lacks_samples(timing, spent_ns < 2 * rule->budget_ns))
+        stop = STOP_NOT_YET;
     size_t most = is_asked ? MOST_TIMED_REPLAYS : sides > 1 ? MOST_FOR_A_VERDICT : REPLAYS_ALONE;
     return stop == STOP_NOT_YET && timing->replays >= most ? STOP_SAMPLES : stop;
 }
