@@ -9,9 +9,8 @@
 #include "verify/prepared_side.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -20,6 +19,8 @@ enum {
     MOST_TRIALS = 1 << 16,
     PAUSE_MS = 2
 };
+
+static const double MOST_SPREAD = 1.25; /* an undisturbed trial on a GPU has under 1.1 */
 
 static const char TRIAL[] = "the experiment";
 
@@ -94,22 +95,6 @@ static void run_anew(Trials *trials, Trial trial)
     else if (!case_run(trials->devices, &model, &options, NULL, &part))
         status = STATUS_FAILED;
     bool may_have_damaged = status == STATUS_FAILED || result_status(&part) == STATUS_FAILED;
-    if (getenv("TWINBENCH_TRIALS")) { /* TEMPORARY */
-        const Figures *spent = &part.runs->time_spent;
-        const Comparison *c = part.case_count ? trial_comparison(part.cases, 1) : NULL;
-        fprintf(stderr, "trial %.3f k%zu n%zu cold%d",
-                (double)(host_now_ns() % 1000000000000u) / 1e9, trials->inquiry, trial.side_count,
-                options.cold);
-        for (size_t i = 0; i < spent->count; i++)
-            fprintf(stderr, " %s=%.0f", spent->items[i].name, spent->items[i].value.median / 1e6);
-        if (c)
-            fprintf(stderr, " t=%.0f r=%.4f (%.4f %.4f) blocks %zu k %u",
-                    part.cases->sides->clocks[c->clock].ns.median, c->ratio.median, c->ratio.low,
-                    c->ratio.high, c->blocks, part.cases->sides->launches);
-        else if (part.case_count)
-            fprintf(stderr, " %s", trial_failure(part.cases, &part.arena));
-        fprintf(stderr, "%s\n", may_have_damaged ? " RESTART" : "");
-    }
     remember(trials->done, &part);
     if (trials->conduct)
         trial_end(&part, may_have_damaged);
@@ -166,13 +151,28 @@ static bool lost_clock(const Trials *trials, const CaseResult *trial)
            trial->comparisons->clock != CLOCK_DEVICE;
 }
 
-/* Other work on a GPU can cost a trial its clock, and the host's would give quite another ratio. */
+/* How many times its lower end the first ratio's upper end is; infinite on the wrong clock. */
+static double spread_of(const Trials *trials, const CaseResult *trial)
+{
+    return lost_clock(trials, trial) || !trial->comparison_count
+               ? INFINITY
+               : trial->comparisons->ratio.high / trial->comparisons->ratio.low;
+}
+
+/* Other work on a GPU can cost a trial its precision, or its clock, and the host's would give quite
+ * another ratio. Such a trial is run once more. */
 CaseResult trial_run(Trials *trials, Trial trial)
 {
     Side *again = arena_copy(&trials->done->arena, trial.sides, trial.side_count * sizeof(Side));
     CaseResult result = run_once(trials, trial);
     trial.sides = again;
-    result = lost_clock(trials, &result) ? run_once(trials, trial) : result;
+    if (trials->needs_device_clock && result.comparison_count &&
+        spread_of(trials, &result) > MOST_SPREAD) {
+        CaseResult second = run_once(trials, trial);
+        result = spread_of(trials, &second) <= spread_of(trials, &result) || trials->put_off
+                     ? second
+                     : result;
+    }
     return lost_clock(trials, &result) ? not_run(trials, "the device's timer failed twice")
                                        : result;
 }

@@ -15,8 +15,9 @@ typedef struct {
     CaseOptions options;
     Result *done; /* a case for each trial so far, of all inquiries */
 
-    uint64_t deadline_ns;    /* no trial starts later; or 0 */
-    bool needs_device_clock; /* a trial that has only the host's is run again, and then fails */
+    uint64_t deadline_ns; /* no trial starts later; or 0 */
+    bool
+        needs_device_clock; /* on GPUs: a trial with only the host's is run again, and then fails */
     /* Why a trial was put off; or NULL. Every later one is put off too, but its builds start. */
     const char *put_off;
 

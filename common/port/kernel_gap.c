@@ -90,13 +90,13 @@ static bool stands_for_kernel(const Inquiry *inquiry, const Comparison *found)
            (overlap || (kept >= 1 / GAP_FACTOR && kept <= GAP_FACTOR));
 }
 
-/* The width of a gap's interval, over the gap; or 0 if it shows none. */
-static double doubt_of(const CaseResult *trial)
+/* The width of the case's interval, over the kernel's gap; infinite if it has none. */
+static double doubt_of(const Inquiry *inquiry, const CaseResult *trial)
 {
     const Comparison *found = trial_comparison(trial, 1);
-    return found && verdict_is_gap(found->verdict)
-               ? log(found->ratio.high / found->ratio.low) / fabs(log(found->ratio.median))
-               : 0;
+    return found ? log(found->ratio.high / found->ratio.low) /
+                       fabs(log(inquiry->gap->row->ratio.median))
+                 : INFINITY;
 }
 
 /* Every share rests on this, so it is timed again if something disturbed it. */
@@ -106,10 +106,10 @@ static CaseResult time_case(const Inquiry *inquiry)
     for (size_t i = 0; i < 2; i++)
         sides[i].checks.agreement = !inquiry->gap->agrees;
     CaseResult first = trial_run(inquiry->trials, (Trial){sides, .side_count = 2});
-    if (doubt_of(&first) <= MOST_DOUBT)
+    if (!trial_comparison(&first, 1) || doubt_of(inquiry, &first) <= MOST_DOUBT)
         return first;
     CaseResult second = trial_run(inquiry->trials, (Trial){sides, .side_count = 2});
-    return trial_comparison(&second, 1) && doubt_of(&second) < doubt_of(&first) ? second : first;
+    return doubt_of(inquiry, &second) < doubt_of(inquiry, &first) ? second : first;
 }
 
 /* How far the case's time is from the one that its launches have in the programs, as a logarithm.
@@ -182,7 +182,10 @@ static bool judge_case(const Inquiry *inquiry, const CaseResult *trial)
             arena_printf(arena, "by itself%s, launch %u has the ratio %s, %s", cache, number,
                          format_ratio(found->ratio).text,
                          has_gap ? "which is not the program's, and the shares are of that gap"
-                                 : "so the gap was not seen again");
+                         : explanation_lost_gap(inquiry->gap->row)
+                             ? "so the gap was not seen again. It may be noise, or depend on the "
+                               "launches before it"
+                             : "which is too uncertain to show the gap or to rule it out");
     else if (*cache)
         explanation->remark =
             "the experiments have a cold cache, which gives the program's time and ratio";

@@ -101,8 +101,7 @@ static void answer_kernels(Document *document, const ProgramResult *program)
         const char *sentence =
             kernel->explanation ? kernel_sentence(kernel, document->arena) : NULL;
         chosen += kernel->explanation != NULL;
-        vanished += kernel->explanation && kernel->explanation->launch &&
-                    !kernel->explanation->causes.count;
+        vanished += explanation_lost_gap(kernel);
         if (sentence && named++ < KERNELS_IN_ANSWER)
             document_answer(document, sentence);
     }

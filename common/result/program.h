@@ -70,10 +70,19 @@ typedef struct {
     double replayed_ns[2];     /* of one launch: the mean, if it has a total */
     Estimate ratio;            /* of those */
     Verdict verdict;
-    const char *remark; /* why it has no ratio, or what to know about that */
-    double gap_ns;      /* the second's time in all launches less the first's */
+    const char *remark;             /* why it has no ratio, or what to know about that */
+    double gap_ns;                  /* the second's time in all launches less the first's */
     KernelExplanation *explanation; /* NULL unless --explain chose it */
 } ProgramKernel;
+
+/* Whether the launch that --explain timed by itself got no experiments, and is known not to have
+ * the kernel's ratio. */
+static inline bool explanation_lost_gap(const ProgramKernel *kernel)
+{
+    const KernelExplanation *own = kernel->explanation;
+    return own && own->launch && !own->causes.count &&
+           (kernel->ratio.median < own->ratio.low || kernel->ratio.median > own->ratio.high);
+}
 
 /* All the kernels of each program, from replays. */
 typedef struct {

@@ -129,3 +129,15 @@ class Reports(CommandTest):
         self.assertIn("In k, 75% (75 to 75) of the gap comes from tile size, at k.cl:4.", said)
         self.assertIn("its ratio goes from 2.00 to 1.25", said)
         self.assertIn("a gain of 38% (35 to 40), and its results are still the same.", said)
+
+    def test_only_a_launch_whose_interval_leaves_out_the_kernels_ratio_has_no_such_gap(self):
+        timed = {"total_ns": [1e6, 2e6], "ratio": 2, "ci": [1.9, 2.1], "verdict": "slower"}
+        released = Path(__file__).parents[1] / "fixtures/0.1.0/results/ports.json"
+        for interval, is_gone in (([0.98, 1.02], True), ([0.3, 2.9], False)):
+            found = {"launch": 1, "ratio": 1, "ci": interval, "case_ns": [1000, 1000]}
+            kernel = {"first": "k", "second": "k", "replayed_ns": [1, 2], "explanation": found}
+            program = {"work": {"replays": 6, **timed}, "kernels": [kernel | timed]}
+            result = json.loads(released.read_text())
+            result |= {"cases": [], "program": program | {"explanation": {}}}
+            said = self.twinbench("report", self.write("made-up.json", json.dumps(result))).stdout
+            self.assertEqual("showed no such gap" in said, is_gone, said)
