@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#define NOTE_ORDER_DIFFERS "order-differs"
+
 /* Whether the text is anywhere in the code or its options. Of a binary, only names show. */
 static bool code_mentions(const Code *code, const char *text)
 {
@@ -157,7 +159,7 @@ static void weigh_agreement(const Part *part, const Lockstep *lockstep, ProgramR
     if (search->doubts[DOUBT_NOISE])
         doubt_noise(program, launch_name(search->diff, search->doubts[DOUBT_NOISE], arena), arena);
     if (search->first_reordered)
-        DOUBT(program, "order-differs", arena,
+        DOUBT(program, NOTE_ORDER_DIFFERS, arena,
               "The same values come in another order at %s, as in a list that atomics fill.",
               launch_name(search->diff, search->first_reordered, arena));
     if (program->outcome == RESULTS_ROUNDING)
