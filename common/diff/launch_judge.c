@@ -315,6 +315,7 @@ static Divergence accuse(DiffSearch *search, const LaunchPair *pair, const Outpu
                                                           : DOUBT_PAIRING,
                       pair);
     search->suspect = earliest.events[0] ? earliest : search->suspect;
+    search_note_apart(search, pair);
     return (Divergence){0};
 }
 
@@ -325,7 +326,7 @@ Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_clo
     bool is_led = search->suspect.events[0] && isinf(gap_of_inputs(search->diff, pair));
     judging.walk = is_led ? NULL : search->walk;
     Outputs outputs = compare_outputs(&judging, pair, false, is_close);
-    search->apart += search->suspect.events[0] != NULL;
+    search_note_apart(search, pair);
     if (is_led && (outputs.difference.gap.beyond || outputs.doubts[DOUBT_ROUNDING]))
         return (Divergence){0};
     if (outputs.difference.gap.beyond)

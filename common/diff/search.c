@@ -56,9 +56,17 @@ void search_note_doubt(DiffSearch *search, Doubt doubt, const LaunchPair *pair)
         search->doubts[doubt] = pair->launches[0]->launch.number;
 }
 
+/* The host takes seconds over a large launch, so that counts as many, though never as all. */
+enum { FOR_GOOD = 32, BYTES_FOR_ONE = 16 << 20 };
+
+void search_note_apart(DiffSearch *search, const LaunchPair *pair)
+{
+    uint64_t weight = 1 + launch_bytes(pair->launches[0]) / BYTES_FOR_ONE;
+    search->apart += search->suspect.events[0] ? (unsigned)least(weight, FOR_GOOD / 2) : 0;
+}
+
 bool search_has_parted(const DiffSearch *search)
 {
-    enum { FOR_GOOD = 32 };
     return search->apart >= FOR_GOOD || search->out_of_time;
 }
 

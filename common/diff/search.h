@@ -30,7 +30,7 @@ typedef struct {
     uint32_t first_noisy;         /* see VARIES_HARMLESSLY */
     uint32_t first_reordered;     /* see the Diff's `may_reorder` */
     Divergence suspect; /* the first whose outputs differ, and that is no fault by itself */
-    unsigned apart;     /* launches since then, in a row, that did not agree */
+    unsigned apart;     /* launches from then on, in a row, that did not agree; by their weights */
     /* The first whose outputs differ a little on equal inputs, and were let pass because launches
      * with no counterpart might have made up for that. */
     Divergence near_miss;
@@ -77,6 +77,8 @@ void search_note_gap(DiffSearch *search, double gap);
 bool search_gaps_add_up(const DiffSearch *search);
 
 void search_note_agreement(DiffSearch *search, const LaunchPair *pair, double gap);
+void search_note_apart(DiffSearch *search,
+                       const LaunchPair *pair); /* until they are found to agree */
 void search_note_doubt(DiffSearch *search, Doubt doubt, const LaunchPair *pair);
 
 /* Whether it ends here, as further launches would show nothing more or there is no time. */

@@ -201,6 +201,12 @@ class InStep(CommandTest):
         program = self.diff(body, 5, "--check-time", "0.000001")
         self.assertEqual((program["reasons"][0]["code"], program["compared"]), ("out-of-time", 1))
 
+    def test_programs_that_have_parted_for_good_are_blamed_at_their_first_difference(self):
+        body = "x.write([2 + port]); [run('grow', 64, x, 1.01) for _ in range(50)]\n{}.read()"
+        self.assert_blames(body.format("x"), "transfer", 1)
+        program = self.diff(body.format("run('grow', 64, y, 1.5); y"), 5)
+        self.assertEqual(program["reasons"][0]["code"], "launch-differs-alone")
+
     def test_a_launch_on_another_layout_is_left_out_and_a_later_fault_is_still_found(self):
         body = (
             "z = Buffer('f', [0] * 64); y.write(list(y.values)[:: 1 - 2 * port])\n"
