@@ -188,13 +188,17 @@ static void record_agreement(const Batch *batch)
 {
     DiffSearch *search = batch->walk->search;
     size_t next = 0;
-    for (const Track *own = batch->tracks; own < batch->tracks + batch->track_count; own++)
+    for (const Track *own = batch->tracks; own < batch->tracks + batch->track_count; own++) {
         search->inputs_were_equalised |= is_taken(batch, own) && own->inputs.largest > 0;
+        search->may_hold_integers |= is_taken(batch, own) && own->inputs.tiny > 0;
+    }
     for (const Entry *entry = batch->entries; entry < batch->entries + batch->entry_count;
          entry++) {
         double gap = 0;
-        for (; next < entry->end_of_checks; next++)
+        for (; next < entry->end_of_checks; next++) {
             gap = fmax(gap, batch->checks[next].found[1].largest);
+            search->may_hold_integers |= batch->checks[next].found[1].tiny > 0;
+        }
         if (entry->pair.kernels->buffer_count)
             search_note_agreement(search, &entry->pair, gap);
         if (entry->arguments_differ && gap > 0)

@@ -51,7 +51,7 @@ Availability buffer_compare(Diff *diff, const BufferPair *buffer, const LaunchPa
 static double field_rank(const Difference *field)
 {
     return field->gap.beyond     ? 4 - difference_is_untyped(field)
-           : field->gap.doubtful ? 2.5
+           : field->gap.doubtful ? 2.5 + 0.25 * field->gap.is_unwitnessed
                                  : field->gap.largest;
 }
 
@@ -59,6 +59,7 @@ bool difference_measure(Difference *difference, const Region regions[2], double 
 {
     Difference field = *difference;
     double largest = 0, cancelled = 0;
+    bool has_tiny = false;
     for (size_t i = 0; i < type_field_count(field.arrays.types[0]); i++) {
         field.arrays.field = i;
         /* Two programs' addresses mean nothing to each other. */
@@ -68,11 +69,13 @@ bool difference_measure(Difference *difference, const Region regions[2], double 
         field.allowed = field.gap.slope != 0 ? field.gap.tolerance.rtol : field.allowed;
         largest = fmax(largest, field.gap.largest);
         cancelled = fmax(cancelled, field.gap.cancelled);
+        has_tiny |= field.gap.has_tiny;
         if (i == 0 || field_rank(&field) > field_rank(difference))
             *difference = field;
     }
     difference->gap.largest = largest;
     difference->gap.cancelled = cancelled;
+    difference->gap.has_tiny = has_tiny;
     difference->lanes = arrays_column(&difference->arrays, 0).lanes;
     for (size_t side = 0; side < 2; side++) {
         const Region *region = &regions[side];

@@ -191,6 +191,7 @@ static bool settle(Account *account, Receipt *first, Receipt *second)
                   "but a fault if they are integers that are stored in a buffer of reals.");
     result->gap = fmax(result->gap, gap.largest);
     result->has_doubtful |= gap.doubtful > 0;
+    result->has_unwitnessed |= gap.is_unwitnessed;
     for (size_t side = 0; side < 2; side++) {
         overlap.receipts[side]->compared += overlap.sizes[side];
         overlap.receipts[side]->match = overlap.receipts[!side];

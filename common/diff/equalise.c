@@ -132,15 +132,14 @@ Status equalise_output(Walk *walk, const LaunchPair *pair, size_t follower,
     return give(walk, follower, &regions[follower], &arrays, error);
 }
 
-/* Whether a gap in what the hosts sent can come from the drift of what they had received. Beyond
- * HOST_WIDENS it only may, which leaves a doubt. So does a drift that could explain any fault. */
+/* Whether a gap in what the hosts sent may come from the drift of what they had received. A host
+ * cannot be run again, so that is never shown, and leaves a doubt. */
 static bool host_explains(DiffSearch *search, const LaunchPair *pair, double distance, double drift)
 {
     enum { HOST_MAY_WIDEN = 1000 };
     if (!(distance <= HOST_MAY_WIDEN * drift) || isinf(distance))
         return false;
-    if (distance > HOST_WIDENS * drift || fmax(distance, drift) >= FAR_APART)
-        search_note_doubt(search, DOUBT_INPUTS, pair);
+    search_note_doubt(search, DOUBT_INPUTS, pair);
     return true;
 }
 
@@ -167,15 +166,14 @@ Status equalise_input(Walk *walk, const LaunchPair *pair, size_t follower, const
     double drift = fmax(walk->sides[0].sent_drift[regions[0].allocation->index],
                         walk->sides[1].sent_drift[regions[1].allocation->index]);
     bool is_close = !difference_measure(&own, regions, search->diff->rtol);
-    bool is_explained =
-        (is_close && !own.gap.doubtful) ||
-        (drift > 0 && host_explains(search, pair, arrays_distance(own.arrays), drift));
-    *is_equal = is_close || is_explained;
-    if (is_close && !is_explained)
+    *is_equal =
+        is_close || (drift > 0 && host_explains(search, pair, arrays_distance(own.arrays), drift));
+    if (is_close && own.gap.doubtful)
         search_note_doubt(search, DOUBT_INPUTS, pair);
     if (!*is_equal || own.gap.largest == 0)
         return STATUS_OK;
     search->inputs_were_equalised = true;
+    search->may_hold_integers |= own.gap.has_tiny;
     search_note_gap(search, drift > 0 ? 0 : own.gap.largest);
     const Allocation *allocation = regions[follower].allocation;
     TRY(give(walk, follower, &regions[follower], &own.arrays, error));
@@ -189,7 +187,9 @@ static void give_argument(Walk *walk, const Event *launch, const ValuePair *valu
     Arena *arena = &walk->reader.arena;
     RecordedCall *call = arena_copy(arena, launch->launch.call, sizeof *call);
     char *bytes = arena_copy(arena, value->bytes[to], value->sizes[to]);
-    arrays_give(arrays_of(value->bytes, value->sizes, value->types), to, bytes);
+    Arrays arrays = arrays_of(value->bytes, value->sizes, value->types);
+    walk->search->may_hold_integers |= arrays_differ_as_integers(arrays);
+    arrays_give(arrays, to, bytes);
     call->arguments =
         arena_copy(arena, call->arguments, call->argument_count * sizeof *call->arguments);
     call->arguments[value->operands[to]->index].bytes = bytes;

@@ -51,10 +51,12 @@ typedef struct {
     /* Values that are not `beyond`, and do not agree either: cancellation or a branch could explain
      * them, and no nudged run showed it. With none beyond, `first` is the first of these. */
     size_t doubtful;
-    double slope;      /* if not 0, those beyond are off by this fraction of the first's values */
-    bool is_of_change; /* or of the changes that the launch made to those */
-    double cancelled;  /* the widest distance that is past the tolerance and not `beyond` */
+    bool is_unwitnessed; /* some are reals, and too few larger values show a gap like theirs */
+    double slope;        /* if not 0, those beyond are off by this fraction of the first's values */
+    bool is_of_change;   /* or of the changes that the launch made to those */
+    double cancelled;    /* the widest distance that is past the tolerance and not `beyond` */
     bool only_subnormals; /* some values differ, but only subnormal ones, and not by a flush */
+    bool has_tiny; /* a distance is subnormal, as between integers that are stored in reals */
 } Gap;
 
 /* By the rules of rounding.h, on all of the host's cores. */

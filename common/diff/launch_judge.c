@@ -4,7 +4,7 @@
 #include "diff/pairing.h"
 
 typedef struct {
-    bool is_unknown, is_noisy, doubts[DOUBT_COUNT];
+    bool is_unknown, is_noisy, has_tiny, doubts[DOUBT_COUNT];
     const BufferPair *unequal; /* by its checksums alone; or NULL */
     Difference difference;     /* the first in a buffer that counts, if its gap has any `beyond` */
     Varies varies;             /* that one */
@@ -131,6 +131,7 @@ static Outputs compare_outputs(const DiffSearch *search, const LaunchPair *pair,
                 outputs.passed = own;
             continue;
         }
+        outputs.has_tiny |= own.gap.has_tiny;
         outputs.gap = fmax(outputs.gap, own.gap.largest);
         if (is_noise) {
             outputs.is_noisy = true;
@@ -335,6 +336,7 @@ Divergence search_judge(DiffSearch *search, const LaunchPair *pair, bool *is_clo
         Divergence found = examine(search, pair, &(Outputs){.difference = outputs.passed});
         search->near_miss = found.has_origins || found.unkept ? (Divergence){0} : found;
     }
+    search->may_hold_integers |= outputs.has_tiny;
     bool is_in_doubt = false;
     for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
         is_in_doubt |= outputs.doubts[doubt];

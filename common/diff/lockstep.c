@@ -69,25 +69,6 @@ static uint32_t first_unequal(Diff *diff)
     return 0;
 }
 
-/* The walk would take such a gap for rounding, and remove it. The first pass keeps the values of
- * the early launches, and of each kernel's first. */
-static bool may_hold_integers(Diff *diff)
-{
-    for (uint32_t number = 1; number <= diff->recordings[0]->launch_count; number++) {
-        if (!diff->partners[0][number])
-            continue;
-        LaunchPair pair = diff_launch_pair(diff, number);
-        for (size_t i = 0; i < 2 * pair.kernels->buffer_count; i++) {
-            Arrays arrays;
-            if (buffer_compare(diff, &pair.kernels->buffers[i / 2], &pair, i % 2 ? AFTER : BEFORE,
-                               (Region[2]){0}, &arrays) == VALUES_AVAILABLE &&
-                arrays_differ_as_integers(arrays))
-                return true;
-        }
-    }
-    return false;
-}
-
 /* The worker can read the Diff only while all of that is in the store. Another is forked with it.
  */
 static void share_diff(Lockstep *lockstep, const Diff *diff)
@@ -172,7 +153,6 @@ static Divergence find_divergence(Lockstep *lockstep, Diff *diff)
                            lockstep->most_rerun_ns,
                            .start = unequal > LEAD_IN && !walks_all ? unequal - LEAD_IN : 0};
     request.search.is_in_step = true;
-    request.search.may_hold_integers = diff->is_replayed && may_hold_integers(diff);
     request.search.only_second_varies = checks[1].within_spread && !checks[0].within_spread;
     Error error;
     lockstep->status = run_walk(lockstep, &request, &error);

@@ -19,6 +19,8 @@ enum { LEAST_TRIALS = 4, MOST_TRIALS = 32, FAR_SHARE = 16, MANY_FAR = 1024 };
 /* A nudge that moves a value by more than this share has changed a branch or an index. */
 static const double JUMP = 0x1p-8;
 
+enum { WITNESSES_FOR_EACH = 4 }; /* values within the tolerance, for each that is beyond it */
+
 static const double WIDEST_GAP = 2; /* as between a number and its negative */
 
 /* In a lane. Any of its values may have a gap up to the first floor, and perhaps up to the second.
@@ -67,7 +69,7 @@ static double sampled_size(const Survey *survey, size_t lane)
  * that are within the tolerance, so the few smallest may have a gap like theirs. */
 static Usual usual_of(const Survey *survey, size_t index)
 {
-    enum { LEAST_WITNESSES = 16, WITNESSES_FOR_EACH = 4, MARGIN = 8, MOST_EPSILONS = 32 };
+    enum { LEAST_WITNESSES = 16, MARGIN = 8, MOST_EPSILONS = 32 };
     const Lane *lane = &survey->lanes[index];
     double sized = (double)lane->sized;
     Usual usual = {.size = fmax(sampled_size(survey, index), sized > 0 ? lane->sizes / sized : 0)};
@@ -270,6 +272,14 @@ static void judge_values(Judging *judging)
         (void)judge_all(judging, by_cancellation);
 }
 
+/* Sums that cancel leave like gaps in values of all sizes, and most of those are within the
+ * tolerance. A fault in a small value does not. */
+static bool has_witnesses(const Lane *lane, double gap)
+{
+    return lane->coarse >= WITNESSES_FOR_EACH * lane->outside &&
+           gap * (double)lane->coarse <= MARGINS[DOUBTFUL] * lane->coarse_gaps;
+}
+
 static void judge_outside(Judging *judging, Gap *gap)
 {
     const Survey *survey = &judging->survey;
@@ -288,6 +298,9 @@ static void judge_outside(Judging *judging, Gap *gap)
     gap->doubtful = totals->counts[DOUBTFUL];
     gap->first = gap->beyond ? gap->first : totals->firsts[DOUBTFUL];
     gap->cancelled = totals->cancelled;
+    for (const Lane *lane = survey->lanes; lane < survey->lanes + survey->lane_count; lane++)
+        gap->is_unwitnessed |= gap->doubtful && lane->outside && scalar_is_real(survey->scalar) &&
+                               !has_witnesses(lane, gap->cancelled);
     gap->largest = scalar_is_real(survey->scalar)            ? fmax(gap->largest, totals->largest)
                    : gap->beyond || !survey->is_wide_integer ? 1
                                                              : survey->steepness.epsilon;
@@ -304,6 +317,7 @@ Gap arrays_gap(const Arrays *arrays, double allowed)
     for (const Lane *lane = survey->lanes; lane < survey->lanes + survey->lane_count; lane++) {
         gap.largest = fmax(gap.largest, lane->largest);
         gap.only_subnormals |= lane->has_subnormals;
+        gap.has_tiny |= lane->has_tiny;
         sized += lane->sized;
     }
     gap.only_subnormals &= sized == 0;

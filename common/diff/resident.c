@@ -163,7 +163,7 @@ static Status prove_pass(Resident *resident, ResidentPass pass, Buffer *const bu
     for (uint32_t i = 0; i < 2; i++) {
         Share due = resident_run(pass, host.bytes[0], host.bytes[1], i, 0, 1);
         agree &= due.total == found[i].total && due.unequal == found[i].unequal &&
-                 due.largest == found[i].largest;
+                 due.largest == found[i].largest && due.tiny == found[i].tiny;
         TRY(device_read(&resident->device, buffers[i], 0, own.bytes[i], sizeof *own.bytes, error));
     }
     return agree && memcmp(&own, &host, sizeof own) == 0 ? STATUS_OK : STATUS_CHECK;

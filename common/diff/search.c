@@ -195,6 +195,7 @@ Divergence search_conclude(DiffSearch *search, Divergence fault, const Downloads
     if (in_step && !downloads->uncompared.count && may_hide_fault(search)) {
         Downloads own = downloads_compare(search->diff, search->gaps);
         search->is_unconfirmed = own.found.events[0] || own.uncompared.count;
+        downloads->has_unwitnessed |= own.has_unwitnessed;
         downloads->found = own.found;
         if (notes_find(&own.uncompared, "subnormals-differ"))
             downloads->uncompared = own.uncompared;
@@ -208,6 +209,7 @@ Divergence search_conclude(DiffSearch *search, Divergence fault, const Downloads
     if (is_strong(search) ? is_unproved || is_paired_by_user(search->diff, suspect)
                           : suspect->has_origins && last_values_differ)
         return narrow(search, *suspect);
+    search->is_unconfirmed |= downloads->has_unwitnessed; /* which convicts no suspect */
     search->is_suspect_open = suspect->events[0] && !search->out_of_time &&
                               (search_has_parted(search) || (is_strong(search) && own_gap > 0));
     return (Divergence){0};

@@ -45,7 +45,7 @@ typedef struct {
     uint32_t out_of_time; /* the launch at which it ended, since reruns had taken too long */
     bool inputs_were_equalised;
     bool only_second_varies; /* what it receives changes between replays */
-    bool may_hold_integers;  /* a launch's reals differ as arrays_differ_as_integers says */
+    bool may_hold_integers;  /* a Gap that was let pass `has_tiny` */
     double coarse_gaps[4];   /* the latest; see search_note_gap */
     double steady_sum;       /* of those that recurred */
     double received_drift;   /* of the downloads in step from those that were recorded */

@@ -68,6 +68,7 @@ static void lane_add(Lane *lane, const Survey *survey, size_t index, NumberPair 
     if (!isfinite(pair.gap) || (!scalar_is_real(survey->scalar) && !survey->is_wide_integer))
         return;
     if (pair.gap <= survey->bounds.atol) {
+        lane->has_tiny = true;
         lane->has_subnormals |= size > 0 && other > 0;
         return;
     }
@@ -105,6 +106,7 @@ static void lane_merge(Lane *lane, const Lane *part)
     lane->coarse_gaps += part->coarse_gaps;
     lane->largest = fmax(lane->largest, part->largest);
     lane->widest = fmax(lane->widest, part->widest);
+    lane->has_tiny |= part->has_tiny;
     lane->has_subnormals |= part->has_subnormals;
 }
 

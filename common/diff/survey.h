@@ -20,7 +20,7 @@ typedef struct {
     size_t coarse;                /* values within the tolerance whose gap is many last places */
     double coarse_gaps;
     double largest, widest; /* the relative gap within the tolerance, and the absolute of any */
-    bool has_subnormals;
+    bool has_subnormals, has_tiny; /* see Gap */
 } Lane;
 
 typedef struct {

@@ -32,6 +32,7 @@ typedef struct {
     uint64_t total;  /* a hash; or the values beyond the bounds, and ONE_STEEP for each steep one */
     uint64_t unequal;
     double largest; /* relative gap */
+    uint64_t tiny;  /* gaps that are subnormal, as between integers that are stored in reals */
 } Share;
 
 #define ONE_STEEP ((uint64_t)1 << 32)
@@ -41,7 +42,7 @@ enum { SHARE_RING = 1 << 18, TICKET_COUNTER = 0 };
 RULE Share share_merge(Share a, Share b)
 {
     Share both = {0, a.total + b.total, a.unequal + b.unequal,
-                  a.largest > b.largest ? a.largest : b.largest};
+                  a.largest > b.largest ? a.largest : b.largest, a.tiny + b.tiny};
     return both;
 }
 
@@ -51,7 +52,7 @@ RULE Share screen_values(Scalar scalar, ResidentPass pass, GLOBAL char *bytes,
 {
     size_t size = scalar_size(scalar);
     Column own = {bytes, scalar, 1, size, 0, true, false}, led = own, before = own;
-    Share share = {0, 0, 0, 0};
+    Share share = {0, 0, 0, 0, 0};
     led.bytes = version;
     before.bytes = version - pass.stride;
     pass.bounds.scalar = scalar;
@@ -64,7 +65,8 @@ RULE Share screen_values(Scalar scalar, ResidentPass pass, GLOBAL char *bytes,
                         is_steep_in_change(pass.steepness, pair.reference, pair.actual, earlier);
         Share one = {0, (uint64_t)pair.differs + (is_steep ? ONE_STEEP : 0), pair.gap > 0,
                      pair.gap > pass.bounds.atol && !pair.differs ? pair.gap / fabs(pair.reference)
-                                                                  : 0};
+                                                                  : 0,
+                     pair.gap > 0 && pair.gap <= pass.bounds.atol};
         share = share_merge(share, one);
         if (!pair.differs)
             bits_store(bytes + i * size, size, false, column_bits(&led, i));
@@ -84,7 +86,7 @@ RULE Share resident_run(ResidentPass pass, GLOBAL char *bytes, GLOBAL char *log,
                    : screen_values(SCALAR_DOUBLE, pass, bytes, version, first, stride);
     GLOBAL char *from = pass.rule == RESIDENT_RESTORE ? version : bytes;
     GLOBAL char *to = pass.rule == RESIDENT_RESTORE ? bytes : version;
-    Share share = {0, 0, 0, 0};
+    Share share = {0, 0, 0, 0, 0};
     for (size_t i = first; 8 * i < pass.size; i += stride) {
         bool is_short = pass.size - 8 * i < 8;
         uint64_t word = is_short ? bits_load(from + 8 * i, pass.size % 8, true)

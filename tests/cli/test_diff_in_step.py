@@ -36,6 +36,9 @@ kernel void settle(global float *x) { x[i] = rounded(1.5f); }
 kernel void tag(global float4 *x, int wrong) {
     x[i] = (float4)(rounded(x[i].x), 1, 2, as_float(1 + (int)i + PORT * wrong));
 }
+kernel void spread(global const float *x, global float *y, float wrong) {
+    y[i] = i == 5 ? 1 + PORT * wrong : 1e6f * x[i];
+}
 kernel void untag(global const float4 *x, global float *y) { y[i] = as_int(x[i].w); }
 kernel void unflip(global const float *y, global float *x) { x[i] = y[PORT ? 63 - i : i]; }
 kernel void cast(global const float *x, int turn) {
@@ -111,7 +114,8 @@ class InStep(CommandTest):
             "    run('chaos', 64, y); values = list(y.read())\n"
             "    y.write([0.999 * v for v in values]); run('grow', 64, x, 0.5 + values[3])\n"
         )
-        self.assertEqual(self.diff(turns, 0)["compared"], 32)
+        self.assertEqual(self.diff(turns.replace("(16)", "(10)"), 0)["compared"], 20)
+        self.assertEqual(self.diff(turns, 5)["compared"], 32)  # a fault could hide in this drift
         wrong = turns.replace("0.999", "(0.9 if port and turn == 4 else 0.999)")
         self.assert_blames(wrong, "transfer", 11)
 
@@ -143,6 +147,40 @@ class InStep(CommandTest):
         program = self.diff(body.format(1) + "z.read()", 5)
         self.assertEqual(program["reasons"][0]["code"], "subnormals-differ")
         self.diff(body.format(1) + "run('untag', 64, z, y); y.read()", 5)
+
+    def assert_only_right_passes(self, body, right, wrong):
+        for place in ("host", "device"):
+            with self.subTest(place):
+                self.diff(body.format(wrong), 5, env={"TWINBENCH_DATA": place})
+        self.diff(body.format(right), 0, env={"TWINBENCH_DATA": "device"})
+
+    def test_a_small_value_that_the_host_gets_wrong_beside_large_ones_never_passes(self):
+        body = (
+            "x.write([1e6] * 63 + [1]); run('grow', 64, x, 1.1); values = list(x.read())\n"
+            "values[63] *= 1 + port * {}; x.write(values); run('grow', 64, x, 1.1); x.read()"
+        )
+        self.assert_only_right_passes(body, 0, 0.1)
+
+    def test_a_small_value_that_an_unpaired_launch_gets_wrong_never_passes(self):
+        body = "run('grow', 64, x, 1.1); run('spread', 64, x, y, {}); "
+        for rest in ("y.read()", "run('grow', 64, y, 1.1); y.read()"):
+            with self.subTest(rest):
+                self.diff(body.format(0.0) + rest, 0, "--pair", "spread=")
+                self.diff(body.format(0.1) + rest, 5, "--pair", "spread=")
+
+    def test_a_slight_drift_clears_no_wrong_value_of_the_host(self):
+        start = "for _ in range(14): run('chaos', 64, y)\ny.read(); by = 1 + port * {}\n"
+        for rest in ("run('grow', 64, x, by)", "x.write([by] * 64); run('grow', 64, x, 1.5)"):
+            with self.subTest(rest):
+                self.assert_only_right_passes(f"{start}{rest}; x.read()", 0.0, 1e-3)
+
+    def test_integers_in_the_last_lane_of_reals_that_go_wrong_late_never_pass(self):
+        body = (
+            "z = ramp(1 << 16)\nfor turn in range(300):\n"
+            "    run('tag', 64, z, {} * (turn == 290)); run('untag', 64, z, y)\n"
+            "    run('move', 64, x, y, 1.0)\nx.read()"
+        )
+        self.assert_only_right_passes(body, 0, 50)
 
     def test_the_devices_judge_launches_that_have_come_to_rest(self):
         body = "for _ in range(100): run('settle', 64, x)\nx.read()"
