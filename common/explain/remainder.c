@@ -241,8 +241,9 @@ void search_remainder(GapSearch *search, const CaseResult *entry)
         CaseResult trial = {0};
         if (search_has_shares(search))
             add_floor(search, entry);
-        bool is_idle = search->closed || side_api(&search->sides[0]) == side_api(&search->sides[1]);
-        if (search_has_shares(search) && !(search->is_brief && is_idle))
+        bool in_one_api = side_api(&search->sides[0]) == side_api(&search->sides[1]);
+        if (in_one_api ? !search->is_brief /* it is listed as not tried */
+                       : search_has_shares(search) && !(search->is_brief && search->closed))
             trial = add_code_generation(search);
         add_unexplained(search, entry);
         if (!search->closed && trial.side_count)
