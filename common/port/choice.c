@@ -15,7 +15,8 @@ static const double LONG_NS = 50e6; /* for a pair of launches, whose trials then
 typedef struct {
     uint32_t number; /* in the first */
     double size;     /* its time; or where none was recorded, its work-items */
-    size_t written;  /* how many buffers it changed, in the program where it changed fewer */
+    double items;
+    size_t written; /* how many buffers it changed, in the program where it changed fewer */
 } LaunchSize;
 
 static size_t count_written(const Event *launch)
@@ -34,9 +35,9 @@ static LaunchSize size_of(const Diff *diff, uint32_t number)
     const Event *first = recording_visit(diff->recordings[0], pair.launches[0]);
     const Event *second = recording_visit(diff->recordings[1], pair.launches[1]);
     double ns = fmin(event_device_ns(first), event_device_ns(second));
-    return (LaunchSize){
-        number, ns > 0 ? ns : (double)shape_total(launch_items(&first->launch.call->launch)),
-        least(count_written(first), count_written(second))};
+    double items = (double)shape_total(launch_items(&first->launch.call->launch));
+    return (LaunchSize){number, ns > 0 ? ns : items, items,
+                        least(count_written(first), count_written(second))};
 }
 
 static int by_size(const void *first, const void *second)
@@ -76,12 +77,14 @@ static LaunchSize typical_launch(const Diff *diff, const Kernel *kernel, double 
 {
     Arena scratch = {0};
     LaunchSize *all = arena_allocate(&scratch, kernel->launch_count, sizeof *all), *end = all;
-    double sum = 0;
     for (const uint32_t *at = kernel->launches; at < kernel->launches + kernel->launch_count; at++)
-        if (diff->partners[0][*at] && (*at < doubted || end == all || all->number >= doubted)) {
-            *end = size_of(diff, *at);
-            sum += end++->size;
-        }
+        if (diff->partners[0][*at] && (*at < doubted || end == all || all->number >= doubted))
+            *end++ = size_of(diff, *at);
+    if (end - all > 1) /* the first may hold a cold start in both programs */
+        all->size = fmin(all->size, all[1].size * all->items / all[1].items);
+    double sum = 0;
+    for (const LaunchSize *at = all; at < end; at++)
+        sum += at->size;
     qsort(all, (size_t)(end - all), sizeof *all, by_size);
     const LaunchSize *middle = all;
     for (double left = sum / 2; middle + 1 < end && (left -= middle->size) > 0;)

@@ -179,7 +179,9 @@ kernel void each(global const float *x, global float *y)
     def test_on_the_gpu_another_kernels_local_argument_does_not_spoil_the_ptx(self):
         self.write("k.cu", CUDA.format("int i = blockIdx.x * 64 + threadIdx.x; y[i] = x[i] * 0.1;"))
         other = "kernel void other(local double *sums) { sums[get_local_id(0)] = 1; }\n"
-        self.write("k.cl", other + OPENCL.format("y[i] = x[i] * 0.1;"))
+        # A gap that is inconclusive has no parts, so this side is far slower.
+        slow = "float v = x[i]; for (int r = 0; r < 5000; r++) v = (v + x[i]) / 2; y[i] = v * 0.1;"
+        self.write("k.cl", other + OPENCL.format(slow))
         case = CASE.replace("[opencl]", "flags = --extended-lambda\n[opencl]")
         _, causes, _ = self.explain(case + "local = auto\n", self.gpu_pair())
         self.assertEqual(causes["code generation"]["status"], "measured", causes)
