@@ -6,6 +6,7 @@
 #include <math.h>
 
 static const double NEGLIGIBLE_SHARE = 0.1; /* of a gap */
+static const double OVERSHOOT = 1.25;       /* times a gap: more than noise in either explains */
 
 typedef struct {
     const Experiment *experiment;
@@ -118,6 +119,16 @@ static const char *obstacle_to(const Change *change, Arena *arena)
                       : "no safe experiment, since it changes no output that could be verified";
 }
 
+/* A change that slows the faster side only imitates the other's code, and may do that badly. */
+static bool imitates_badly(const GapSearch *search, const Hypothesis *hypothesis)
+{
+    size_t side = hypothesis->side;
+    double own_ns = search->times_ns[side].median;
+    return hypothesis->cause.alone_ns && side != slower_side(search) &&
+           own_ns * (hypothesis->cause.own_ratio->low - 1) >
+               OVERSHOOT * (search->times_ns[1 - side].median - own_ns);
+}
+
 static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const Comparison *found)
 {
     Cause *cause = &hypothesis->cause;
@@ -136,6 +147,10 @@ static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const C
                widens_gap(search, hypothesis->side, hypothesis->alone)) {
         cause->standing = STANDING_RULED_OUT;
         cause->detail = "changing it widened the gap";
+    } else if (imitates_badly(search, hypothesis)) {
+        hypothesis->runs = false;
+        cause->detail = "the change slows the faster side by far more than the gap, so it does not "
+                        "show what this costs the other";
     } else {
         cause->detail = verdict_is_gap(hypothesis->alone)
                             ? "it moves the time, but the other side may have it too"

@@ -74,7 +74,7 @@ static const char *field_name(const CaseData *data, const BufferSpec *spec, size
 
 /* Each real field gets bounds of its own, so that a large one cannot hide a fault in a small one.
  */
-void case_add_bounds(CaseData *data, Arrays arrays, const BufferState states[2],
+void case_add_bounds(CaseData *data, Arrays arrays, const BufferState *states,
                      const BufferSpec *spec)
 {
     Tolerance *tolerance = &data->shared.checks.tolerance;

@@ -36,7 +36,7 @@ const char *case_data_name(CaseData *data, const Operand *first, const Operand *
 Type case_type(const CaseData *data, Type type, bool holds_addresses);
 
 /* Gives an output its tolerances. `arrays` has what its states hold after the launches. */
-void case_add_bounds(CaseData *data, Arrays arrays, const BufferState states[2],
+void case_add_bounds(CaseData *data, Arrays arrays, const BufferState *states,
                      const BufferSpec *spec);
 
 /* The same for a case in memory, whose sides are to be changed. The other's state may have no

@@ -118,7 +118,7 @@ static Status refuse_results(const ProgramResult *program, size_t side, Error *e
     if (program->outcome == RESULTS_UNKNOWN)
         return FAIL(error, STATUS_UNDECIDED,
                     "the whole program's results could not be shown to stay the same");
-    if (!found->launches[side] || !found->kernels[side])
+    if (found->launches[side] == 0 || !found->kernels[side])
         return FAIL(error, STATUS_CHECK, "the whole program's results change with it");
     return FAIL(error, STATUS_CHECK,
                 "the whole program's results change with it, first at launch %.0f (%s)",

@@ -147,6 +147,25 @@ TEST(a_cause_on_the_first_side_has_a_share_of_the_same_sign_as_the_gap)
                 SLACK_NS);
 }
 
+static double only_floats(bool has_double, bool rolled)
+{
+    return only_doubles(!has_double, rolled);
+}
+
+TEST(a_change_that_slows_the_faster_side_far_past_the_other_is_not_named)
+{
+    const char *cuda = "__global__ void k() { v = v * 0.5; }";
+    const char *opencl = "kernel void k() { v = v * 0.5f; }";
+    cost_ns = only_floats;
+    Explained fits = explain_with(INI, cuda, opencl, 0);
+    assert_near(cause_in(&fits, "double arithmetic", STANDING_NAMED)->ns->median, DOUBLE_NS,
+                SLACK_NS);
+    Explained twice = explain_with(INI, cuda, opencl, -DOUBLE_NS / 2.0);
+    assert_near(cause_in(&twice, "double arithmetic", STANDING_SUSPECT)->alone_ns->median,
+                DOUBLE_NS, SLACK_NS);
+    assert_int_equal(count_named(&twice), 0);
+}
+
 TEST(two_causes_get_a_share_each)
 {
     cost_ns = added;
@@ -232,7 +251,7 @@ TEST(a_sequences_share_is_that_of_all_its_launches)
 
 static double doubles_help(bool has_double, bool rolled)
 {
-    return added(false, rolled) + !has_double * ROLLED_NS / 2;
+    return added(false, rolled) + !has_double * ROLLED_NS / 2.0;
 }
 
 TEST(a_fix_is_built_on_no_change_that_made_its_side_slower)
@@ -287,6 +306,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_cause_is_named_with_its_share_its_line_and_the_ratio_after_it),
         cmocka_unit_test(a_cause_on_the_first_side_has_a_share_of_the_same_sign_as_the_gap),
+        cmocka_unit_test(a_change_that_slows_the_faster_side_far_past_the_other_is_not_named),
         cmocka_unit_test(two_causes_get_a_share_each),
         cmocka_unit_test(a_difference_that_costs_nothing_is_ruled_out_and_the_rest_is_unexplained),
         cmocka_unit_test(two_changes_that_close_the_same_gap_overlap),
