@@ -7,6 +7,7 @@ cd "$(dirname "$0")/../.."
 folder=${BUILD:-build}/fuzz
 llvm=${LLVM:-$(dirname "$(clang -print-resource-dir)")/../..}
 flags="-std=c11 -D_GNU_SOURCE -Icommon -Itests -isystem $llvm/include -O1 -g -fno-sanitize-recover=all"
+flags="$flags -DBUILD_NVCC=\"nvcc\""
 [ $# -gt 0 ] || set -- expression launch time npy case signature recording
 
 # Writes each argument, with its escapes, as a file of the corpus.

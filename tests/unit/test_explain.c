@@ -285,6 +285,7 @@ TEST(an_inconclusive_gap_has_no_shares_and_no_fixes)
     assert_int_equal(found.fixes.count, 0);
     assert_null(strstr(words_for(&found), "of the gap"));
     arena_adopt(&arena, &found.result.arena);
+    arena_adopt(&arena, &found.done.arena);
 }
 
 TEST(the_trials_alone_give_the_same_answer_again)
