@@ -7,7 +7,6 @@ cd "$(dirname "$0")/../.."
 folder=${BUILD:-build}/fuzz
 llvm=${LLVM:-$(dirname "$(clang -print-resource-dir)")/../..}
 flags="-std=c11 -D_GNU_SOURCE -Icommon -Itests -isystem $llvm/include -O1 -g -fno-sanitize-recover=all"
-flags="$flags -DBUILD_NVCC=\"nvcc\""
 [ $# -gt 0 ] || set -- expression launch time npy case signature recording
 
 # Writes each argument, with its escapes, as a file of the corpus.
@@ -51,7 +50,7 @@ mkdir -p "$folder/obj"
 sed -n '/^rules$/,/^draft$/p; /^capture$/,/^recording$/p' tests/layers.txt |
     xargs -I {} find common/{} -name '*.c' ! -name main.c |
     FLAGS=$flags OBJECTS=$folder/obj xargs -n 1 -P "$(nproc)" sh -c \
-        'clang $FLAGS -fsanitize=fuzzer-no-link,address,undefined -c "$0" -o "$OBJECTS/$(echo "$0" | tr / -).o"'
+        'clang $FLAGS -DBUILD_NVCC=\"nvcc\" -fsanitize=fuzzer-no-link,address,undefined -c "$0" -o "$OBJECTS/$(echo "$0" | tr / -).o"'
 # No reader runs a kernel, so none is embedded.
 common/make/embed.sh | clang -Icommon -x c -c - -o "$folder/obj/kernels.o"
 ar rcs "$folder/parsers.a" "$folder"/obj/*.o

@@ -300,6 +300,7 @@ TEST(the_trials_alone_give_the_same_answer_again)
     assert_string_equal(words_for(&found), first);
     assert_int_equal(found.done.case_count, trials);
     arena_adopt(&arena, &found.result.arena);
+    arena_adopt(&arena, &found.done.arena);
 }
 
 int main(void)
