@@ -81,7 +81,7 @@ static Status compare_pairs(Diffing *diffing, Progress *progress, const PartComp
                    "process %u (%s) and process %u (%s), counted in the order of their starts.%s",
                    progress->done, progress->done == 1 ? " was" : "s were", progress->shown[0],
                    program->sides[0].name, progress->shown[1], program->sides[1].name,
-                   program->outcome <= RESULTS_ROUNDING ? " The others agree too." : "");
+                   outcome_agrees(program->outcome) ? " The others agree too." : "");
     *comparer->result = progress->worst;
     progress->worst = (Result){0};
     return STATUS_OK;

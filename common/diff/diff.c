@@ -125,6 +125,12 @@ const char *kernels_name(const KernelPair *pair, Arena *arena)
                                       : arena_printf(arena, "%s / %s", first, second);
 }
 
+const char *launch_name(const Diff *diff, uint32_t number, Arena *arena)
+{
+    return arena_printf(arena, "launch %u (%s)", number,
+                        kernels_name(diff_launch_pair(diff, number).kernels, arena));
+}
+
 const char *buffer_name(const BufferPair *buffer)
 {
     return buffer->operands[!buffer->operands[0]->is_named && buffer->operands[1]->is_named]->name;

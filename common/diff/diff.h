@@ -123,6 +123,9 @@ Agreement launches_agree(Diff *diff, const LaunchPair *pair);
 /* As in "blur", or "blur / blur_cl". */
 const char *kernels_name(const KernelPair *pair, Arena *arena);
 
+/* As in "launch 3 (blur)", for one of the first's launches that has a partner. */
+const char *launch_name(const Diff *diff, uint32_t number, Arena *arena);
+
 /* A name from the source, if either side has one. */
 const char *buffer_name(const BufferPair *buffer);
 

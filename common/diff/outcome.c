@@ -4,12 +4,6 @@
 
 #include <ctype.h>
 
-static const char *launch_name(const Diff *diff, uint32_t number, Arena *arena)
-{
-    return arena_printf(arena, "launch %u (%s)", number,
-                        kernels_name(diff_launch_pair(diff, number).kernels, arena));
-}
-
 static Label count_of(size_t count, const char *one, const char *several)
 {
     return label_printf("%zu %s", count, count == 1 ? one : several);

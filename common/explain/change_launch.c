@@ -110,14 +110,16 @@ const char *change_relaunch(Change *change, size_t index, Launch changed)
     if (own->shared_bytes)
         call->launch.shared_bytes = bytes_for_group(own->shared_bytes, own, &changed, *least++);
     const char *words = arena_printf(arena, "as %s", launch_format(&call->launch).text);
+    const char *joint = ", with";
     for (size_t i = 0; i < call->argument_count; i++) {
         Argument *local = &call->arguments[i];
         if (local->kind == ARGUMENT_LOCAL)
             local->size = bytes_for_group(local->size, own, &changed, *least++);
         if (local->size == before->arguments[i].size)
             continue;
-        words = arena_printf(arena, "%s%s %zu bytes of local memory as argument %zu", words,
-                             strstr(words, "local memory") ? " and" : ", with", local->size, i);
+        words = arena_printf(arena, "%s%s %zu bytes of local memory as argument %zu", words, joint,
+                             local->size, i);
+        joint = " and";
     }
     if (!change->action)
         change_order(change, arena_printf(arena, "launch %s %s, in place of %s", call->kernel,

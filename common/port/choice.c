@@ -149,7 +149,7 @@ KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *a
         if (!row->explanation->remark)
             *ARENA_PUSH(arena, gaps.items, gaps.count) = (KernelGap){
                 row, diff_launch_pair(diff, launch.number),
-                program->outcome < RESULTS_DIFFER && !kernel->pair->shares_work,
+                outcome_agrees(program->outcome) && !kernel->pair->shares_work,
                 .expected_ns = both_ns,
                 .has_doubted = launch.number < doubted && doubted <= kernel->last_paired};
     }

@@ -65,12 +65,12 @@ static Status compare_with(OptionSearch *search, size_t side, const Swap *swap, 
 }
 
 /* It is named if the launch then agrees, whatever later ones do. */
-static void judge(const OptionSearch *search, size_t side, const ProgramResult *changed,
-                  Cause *cause)
+static void judge(const OptionSearch *search, size_t side, const char *how,
+                  const ProgramResult *changed, Cause *cause)
 {
     Arena *arena = search->replays->arena;
     double was = search->program->divergence.launches[0], now = changed->divergence.launches[0];
-    bool agrees = changed->outcome == RESULTS_AGREE || changed->outcome == RESULTS_ROUNDING;
+    bool agrees = outcome_agrees(changed->outcome);
     bool moves =
         changed->outcome == RESULTS_DIFFER && now > was &&
         search->program->divergence.cause == CULPRIT_KERNEL &&
@@ -85,9 +85,8 @@ static void judge(const OptionSearch *search, size_t side, const ProgramResult *
     cause->standing = agrees || moves                      ? STANDING_NAMED
                       : changed->outcome == RESULTS_DIFFER ? STANDING_RULED_OUT
                                                            : STANDING_SUSPECT;
-    cause->detail =
-        arena_printf(arena, "When %s is built %s, %s.", search->replays->diff->titles[side],
-                     cause->change + strlen("build it "), outcome);
+    cause->detail = arena_printf(arena, "When %s is built %s, %s.",
+                                 search->replays->diff->titles[side], how, outcome);
 }
 
 static Status try_swap(OptionSearch *search, size_t side, const Swap *swap, Cause *cause,
@@ -96,17 +95,18 @@ static Status try_swap(OptionSearch *search, size_t side, const Swap *swap, Caus
     const Diff *diff = search->replays->diff;
     Arena *arena = search->replays->arena;
     const char *removed = strings_join(&swap->removed, " ", arena);
+    const char *how = swap->added.count
+                          ? arena_printf(arena, "with %s in place of %s",
+                                         strings_join(&swap->added, " ", arena), removed)
+                          : arena_printf(arena, "without %s", removed);
     *cause = (Cause){removed, STANDING_NOT_TRIED, .side = arena_string(arena, diff->names[side]),
                      .evidence = arena_printf(arena, "%s is built with %s, and %s is not",
                                               diff->titles[side], removed, diff->titles[!side]),
-                     .change = swap->added.count
-                                   ? arena_printf(arena, "build it with %s in place of %s",
-                                                  strings_join(&swap->added, " ", arena), removed)
-                                   : arena_printf(arena, "build it without %s", removed)};
+                     .change = arena_printf(arena, "build it %s", how)};
     Variants variants = {0};
     Status status = compare_with(search, side, swap, &variants, error);
     if (status == STATUS_OK)
-        judge(search, side, variants.result.program, cause);
+        judge(search, side, how, variants.result.program, cause);
     else
         cause->detail = arena_printf(arena, "%s was not tried: %.*s", removed,
                                      (int)strcspn(error->message, "\n"), error->message);

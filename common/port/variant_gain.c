@@ -107,11 +107,6 @@ static Status make_variant(const FixList *list, size_t end, const size_t sides[2
     return STATUS_OK;
 }
 
-static bool is_agreement(ProgramOutcome outcome)
-{
-    return outcome == RESULTS_AGREE || outcome == RESULTS_ROUNDING;
-}
-
 static Status refuse_results(const ProgramResult *program, size_t side, Error *error)
 {
     const ProgramDivergence *found = &program->divergence;
@@ -131,7 +126,7 @@ static Status refuse_results(const ProgramResult *program, size_t side, Error *e
 static Status check_otherwise(const FixList *list, size_t end, const ProgramResult *unknown,
                               Variants *variants, ProgramGain *gain, Error *error)
 {
-    if (!is_agreement(list->replays->outcome)) {
+    if (!outcome_agrees(list->replays->outcome)) {
         TRY(variants_open(list->replays, (size_t[]){list->side, list->side}, variants, error));
         TRY(variants_compare(variants, 1, error));
         return variants->result.program->outcome == RESULTS_UNKNOWN
@@ -141,7 +136,7 @@ static Status check_otherwise(const FixList *list, size_t end, const ProgramResu
     TRY(make_variant(list, end, (size_t[]){0, 1}, variants, &gain->fixes, error));
     TRY(variants_compare(variants, list->side, error));
     gain->results = RESULTS_ROUNDING;
-    return is_agreement(variants->result.program->outcome)
+    return outcome_agrees(variants->result.program->outcome)
                ? STATUS_OK
                : refuse_results(variants->result.program, list->side, error);
 }
@@ -252,7 +247,7 @@ static bool drop_unrewarded(const FixList *list, const VariantTrial *trial)
 {
     const Diff *diff = list->replays->diff;
     const KernelList *kernels = &diff->kernels[list->side];
-    bool is_checked = is_agreement(trial->gain.results), any = false;
+    bool is_checked = outcome_agrees(trial->gain.results), any = false;
     for (LaunchFix *fix = list->fixes; trial->gains_nothing && fix < list->fixes + list->count;
          fix++) {
         if (!is_kept(list, fix) || (is_checked && !fix->fix->trade) ||

@@ -83,12 +83,6 @@ static void doubt_noise(ProgramResult *program, const char *launch, Arena *arena
           launch);
 }
 
-static const char *launch_name(const Diff *diff, uint32_t number, Arena *arena)
-{
-    return arena_printf(arena, "launch %u (%s)", number,
-                        kernel_of(&diff->kernels[0], diff_launch(diff, 0, number))->name);
-}
-
 /* A recording's values may have come by launches that were not kept, or by something that the
  * recorder missed. So only a launch can be blamed for a gap from those. */
 static void weigh_difference(const Part *part, const Lockstep *lockstep, ProgramResult *program,

@@ -130,6 +130,11 @@ typedef enum {
 
 extern const char *const PROGRAM_OUTCOME_NAMES[RESULTS_COUNT];
 
+static inline bool outcome_agrees(ProgramOutcome outcome)
+{
+    return outcome == RESULTS_AGREE || outcome == RESULTS_ROUNDING;
+}
+
 /* One program, replayed with its fixes in place and timed against itself as it was recorded. */
 typedef struct {
     size_t fixes;           /* how many were in place; with none, only `remark` may be set */
