@@ -97,6 +97,7 @@ const Borrowing twinbench_borrowing = {
                 .open_queue = cuda_open_queue,
                 .close_queue = cuda_close_queue,
                 .create = cuda_create,
+                .write = cuda_write,
                 .read = cuda_read,
                 .destroy = cuda_destroy,
                 .build = build,

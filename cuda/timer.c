@@ -18,6 +18,7 @@ Status cuda_open_queue(Device *device, Queue **queue, Error *error)
 void cuda_close_queue(Queue *queue)
 {
     cuda_select(queue->device);
+    cudaStreamSynchronize(queue->stream);
     for (unsigned i = 0; i < MARK_COUNT; i++)
         if (queue->marks[i])
             cudaEventDestroy(queue->marks[i]);

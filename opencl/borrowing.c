@@ -111,6 +111,7 @@ const Borrowing twinbench_borrowing = {
                 .open_queue = opencl_open_queue,
                 .close_queue = opencl_close_queue,
                 .create = opencl_create,
+                .write = opencl_write,
                 .read = opencl_read,
                 .destroy = opencl_destroy,
                 .build = build,

@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -85,11 +84,20 @@ bool callback_has(const Callback *callback, Call call)
     return callback->cuda[call] || callback->opencl[call];
 }
 
-static int invoke(const Callback *callback, Call call, Queue *queue)
+/* A call that the callback lacks succeeds. */
+static Status invoke(const Callback *callback, Call call, Queue *queue, Error *error)
 {
-    void *handle = callback->borrowing->lend(queue);
-    return callback->cuda[call] ? callback->cuda[call](handle, callback->data)
-                                : callback->opencl[call](handle, callback->data);
+    static const char *const NAMES[CALL_COUNT] = {"callback", "reset", "check"};
+    int code = 0;
+    if (callback_has(callback, call) && !*callback->run->interrupted) {
+        void *handle = callback->borrowing->lend(queue);
+        code = callback->cuda[call] ? callback->cuda[call](handle, callback->data)
+                                    : callback->opencl[call](handle, callback->data);
+    }
+    if (*callback->run->interrupted)
+        return FAIL(error, STATUS_INTERRUPTED, "interrupted");
+    Status failure = call == CALL_CHECK ? STATUS_CHECK : STATUS_FAILED;
+    return code ? FAIL(error, failure, "the %s returned %d", NAMES[call], code) : STATUS_OK;
 }
 
 static Status enqueue(void *context, Queue *queue, Error *error)
@@ -97,24 +105,27 @@ static Status enqueue(void *context, Queue *queue, Error *error)
     const Callback *callback = context;
     Watchdog *watchdog = &callback->device->watchdog;
     watchdog_watch(watchdog, queue, 2 * callback->enqueue_ns + PATIENCE_NS);
-    int code = invoke(callback, CALL_ENQUEUE, queue);
+    Status status = invoke(callback, CALL_ENQUEUE, queue, error);
     watchdog_watch(watchdog, NULL, 0);
-    return code ? FAIL(error, STATUS_FAILED, "the callback returned %d", code) : STATUS_OK;
+    return status;
 }
 
-/* A reset is not timed, so it may use any queue. */
+/* The caller's reset is not timed, so it may use any queue. */
 static Status reset(void *context, Queue *queue, Error *error)
 {
-    int code = invoke(context, CALL_RESET, queue);
-    if (code)
-        return FAIL(error, STATUS_FAILED, "the reset returned %d", code);
-    return callback_settle(context, error);
+    const Callback *callback = context;
+    const OpenDevice *device = &callback->device->open;
+    if (callback_has(callback, CALL_RESET)) {
+        TRY(invoke(callback, CALL_RESET, queue, error));
+        TRY(callback_settle(callback, error));
+    }
+    return callback->run->cold ? device->backend->enqueue(device->evict, queue, error) : STATUS_OK;
 }
 
 Work callback_work(Callback *callback)
 {
-    return (Work){&callback->device->open, enqueue,
-                  callback_has(callback, CALL_RESET) ? reset : NULL, .context = callback,
+    bool resets = callback_has(callback, CALL_RESET) || callback->run->cold;
+    return (Work){&callback->device->open, enqueue, resets ? reset : NULL, .context = callback,
                   .blocks_host = callback->waits};
 }
 
@@ -133,7 +144,6 @@ Status callback_try(Callback *callback, double *wall_ns, Error *error)
     TRY(sample_wall(&work, &wall, &(double){0}, error));
     *wall_ns = wall.ns;
     TRY(callback_settle(callback, error));
-    int code = callback_has(callback, CALL_CHECK) ? invoke(callback, CALL_CHECK, wall.queue) : 0;
-    TRY(device_wait(work.device, wall.queue, error));
-    return code ? FAIL(error, STATUS_CHECK, "the check returned %d", code) : STATUS_OK;
+    TRY(invoke(callback, CALL_CHECK, wall.queue, error));
+    return device_wait(work.device, wall.queue, error);
 }

@@ -8,6 +8,7 @@
 #include "timing/sampler.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* A CPU's queue is held until the host lets it go, so a callback that waited for it would wait for
  * ever. This thread lets the queue go when a callback overstays. A GPU's hold ends by itself. */
@@ -39,9 +40,10 @@ typedef struct {
     twinbench_opencl_callback *opencl[CALL_COUNT];
     void *data;
 
-    BorrowedDevice *device; /* this and the rest belong to a run */
-    double enqueue_ns;      /* how long `enqueue` takes where nothing is held */
-    bool waits;             /* `enqueue` does not return while its queue is held */
+    const struct CallbackRun *run; /* this and the rest belong to a run */
+    BorrowedDevice *device;
+    double enqueue_ns; /* how long `enqueue` takes where nothing is held */
+    bool waits;        /* `enqueue` does not return while its queue is held */
 } Callback;
 
 /* Loads an API's back end from twinbench/library/, beside libtwinbench. None is ever unloaded. */
@@ -60,12 +62,14 @@ Status callback_try(Callback *callback, double *wall_ns, Error *error);
  * work that seems to be gets a warning. The callback must have run once. */
 Status probe_callback(Callback *callback, Notes *notes, Arena *arena, Error *error);
 
-/* Ready when the first five are set and the rest is zero. */
-typedef struct {
+/* Ready when the first seven are set and the rest is zero. */
+typedef struct CallbackRun {
     const char *name;
     Callback *callbacks;
     size_t count;
     const StopRule *rule;
+    bool cold;
+    const atomic_bool *interrupted; /* once it is set, every callback fails without being called */
     Result *result; /* an empty one, which gets one case, with a side for each callback */
 
     Arena arena;

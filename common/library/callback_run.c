@@ -36,6 +36,8 @@ static Status open_device(BorrowedDevice *device, const Callback *callback, Erro
     TRY(callback_settle(callback, error));
     TRY(device_start(open, error));
     TRY(check_marks(open, error));
+    if (callback->run->cold)
+        TRY(device_evictor(open, error));
     bool on_cpu = open->info.kind == DEVICE_CPU;
     return on_cpu ? watchdog_start(&device->watchdog, open->backend, error) : STATUS_OK;
 }
@@ -77,6 +79,7 @@ static void prepare_side(CallbackRun *run, size_t index)
     Callback *callback = &run->callbacks[index];
     SideResult *side = &result->cases->sides[index];
     Error error;
+    callback->run = run;
     callback->enqueue_ns = 0;
     callback->waits = false;
     side->variant = callback->name;
@@ -204,15 +207,18 @@ void callback_run(CallbackRun *run)
     run->samplers = arena_allocate(&run->arena, run->count, sizeof *run->samplers);
     CaseResult *entry = ARENA_PUSH(&result->arena, result->cases, result->case_count);
     entry->workload = run->name;
+    entry->cache = run->cold ? "cold" : NULL;
     entry->sides = arena_allocate(&result->arena, run->count, sizeof *entry->sides);
     entry->side_count = run->count;
-    for (size_t i = 0; i < run->count; i++)
+    for (size_t i = 0; i < run->count && !*run->interrupted; i++)
         prepare_side(run, i);
 
     uint64_t start = host_now_ns();
     Measurement measurement = {run->samplers, run->count, .rule = run->rule};
     HostLoad before = host_load();
     measure(&measurement);
+    if (*run->interrupted)
+        return;
     entry->stop = measurement.stop;
     record_sides(run, &measurement, host_others_share(before, host_load()));
     result_spend(result, "measure", start);

@@ -12,7 +12,8 @@
 
 _Static_assert((int)TWINBENCH_WRONG == STATUS_CHECK && (int)TWINBENCH_USAGE == STATUS_USAGE &&
                    (int)TWINBENCH_UNAVAILABLE == STATUS_UNAVAILABLE &&
-                   (int)TWINBENCH_FAILED == STATUS_FAILED,
+                   (int)TWINBENCH_FAILED == STATUS_FAILED &&
+                   (int)TWINBENCH_INTERRUPTED == STATUS_INTERRUPTED,
                "statuses are passed on as they are");
 _Static_assert((int)TWINBENCH_SAME == VERDICT_SAME && (int)TWINBENCH_FASTER == VERDICT_FASTER &&
                    (int)TWINBENCH_SLOWER == VERDICT_SLOWER,
@@ -26,6 +27,8 @@ struct twinbench {
     Callback *callbacks;
     size_t count;
     StopRule rule;
+    bool cold;
+    atomic_bool interrupted;
     Status broken; /* what every call now returns, with the error as it stands */
     bool running;
     CallbackRun run;
@@ -188,6 +191,14 @@ twinbench_status twinbench_stop_at(twinbench *bench, double precision, double ma
                               .samples = samples});
 }
 
+twinbench_status twinbench_cold_cache(twinbench *bench, int cold)
+{
+    Status status = enter(bench);
+    if (status == STATUS_OK)
+        bench->cold = cold;
+    return (twinbench_status)status;
+}
+
 static Status side_status(twinbench *bench, size_t work)
 {
     const CaseResult *entry = bench->result.cases;
@@ -204,6 +215,10 @@ static Status run_callbacks(twinbench *bench, const void *unused, Error *error)
 {
     (void)unused;
     callback_run(&bench->run);
+    if (bench->interrupted) {
+        result_release(&bench->result);
+        return FAIL(error, STATUS_INTERRUPTED, "the run was interrupted");
+    }
     for (size_t i = 0; i < bench->count; i++)
         TRY(side_status(bench, i));
     *error->message = '\0';
@@ -224,8 +239,10 @@ twinbench_status twinbench_run(twinbench *bench)
         current[each->borrowing->backend.api] = each->borrowing->current();
     }
     result_release(&bench->result);
-    bench->run = (CallbackRun){bench->name, bench->callbacks, bench->count, &bench->rule,
-                               .result = &bench->result};
+    bench->interrupted = false;
+    bench->run = (CallbackRun){
+        bench->name,         bench->callbacks,        bench->count, &bench->rule, bench->cold,
+        &bench->interrupted, .result = &bench->result};
     bench->running = true;
     status = guarded(bench, run_callbacks, NULL);
     bench->running = false;
@@ -234,6 +251,12 @@ twinbench_status twinbench_run(twinbench *bench)
         if (used[api])
             used[api]->make_current(current[api]);
     return (twinbench_status)status;
+}
+
+void twinbench_interrupt(twinbench *bench)
+{
+    if (bench)
+        bench->interrupted = true;
 }
 
 static Status find_time(twinbench *bench, size_t work, twinbench_clock asked, Estimate *ns)
@@ -294,20 +317,45 @@ twinbench_status twinbench_compare(twinbench *bench, size_t work, twinbench_esti
     return (twinbench_status)status;
 }
 
-static Status draw(twinbench *bench, const void *unused, Error *error)
+const char *twinbench_note(twinbench *bench, size_t work, size_t index, const char **code)
 {
-    (void)unused;
+    const CaseResult *entry = enter_results(bench) == STATUS_OK ? bench->result.cases : NULL;
+    Note note = {0};
+    if (entry && work < entry->side_count && index < entry->sides[work].notes.count)
+        note = entry->sides[work].notes.items[index];
+    if (code)
+        *code = note.code;
+    return note.text;
+}
+
+static Status draw(twinbench *bench, const void *given, Error *error)
+{
+    const ReportStyle *style = given;
     text_release(&bench->report);
     if (enter_results(bench) == STATUS_OK)
-        report_result(&bench->result, &(ReportStyle){.unit = UNIT_US}, &bench->report);
+        report_result(&bench->result, style, &bench->report);
+    else if (style->format == FORMAT_HTML)
+        html_element(&bench->report, "<p>", error->message, "</p>\n");
     else
         text_printf(&bench->report, "%s\n", error->message);
     return STATUS_OK;
 }
 
+static const char *report_as(twinbench *bench, Format format)
+{
+    ReportStyle style = {UNIT_US, .format = format};
+    return bench && guarded(bench, draw, &style) == STATUS_OK ? bench->report.bytes
+                                                              : NO_MEMORY_LINE;
+}
+
 const char *twinbench_report(twinbench *bench)
 {
-    return bench && guarded(bench, draw, NULL) == STATUS_OK ? bench->report.bytes : NO_MEMORY_LINE;
+    return report_as(bench, FORMAT_TERMINAL);
+}
+
+const char *twinbench_report_html(twinbench *bench)
+{
+    return report_as(bench, FORMAT_HTML);
 }
 
 static Status save(twinbench *bench, const void *path, Error *error)

@@ -14,7 +14,7 @@ extern "C" {
 
 /* The major version is the soname's. The minor one rises when something is added. */
 #define TWINBENCH_API_MAJOR 1
-#define TWINBENCH_API_MINOR 0
+#define TWINBENCH_API_MINOR 1
 
 /* The release of the library that is loaded, as in "0.2.0". */
 const char *twinbench_version(void);
@@ -22,10 +22,11 @@ const char *twinbench_version(void);
 /* The numbers are the program's exit codes. twinbench_error has the cause. */
 typedef enum {
     TWINBENCH_OK = 0,
-    TWINBENCH_WRONG = 1,       /* a check failed, or the work is not on the given queue */
-    TWINBENCH_USAGE = 2,       /* a bad argument, or a file that cannot be written */
-    TWINBENCH_UNAVAILABLE = 3, /* the API, or the clock that was asked for, is missing */
-    TWINBENCH_FAILED = 4       /* a callback, the API or the device failed; or no memory is left */
+    TWINBENCH_WRONG = 1,        /* a check failed, or the work is not on the given queue */
+    TWINBENCH_USAGE = 2,        /* a bad argument, or a file that cannot be written */
+    TWINBENCH_UNAVAILABLE = 3,  /* the API, or the clock that was asked for, is missing */
+    TWINBENCH_FAILED = 4,       /* a callback, the API or the device failed; or no memory is left */
+    TWINBENCH_INTERRUPTED = 130 /* twinbench_interrupt ended the run */
 } twinbench_status;
 
 /* Some works, and what was measured of them. */
@@ -68,9 +69,18 @@ twinbench_status twinbench_add_opencl(twinbench *bench, const char *name,
 twinbench_status twinbench_stop_at(twinbench *bench, double precision, double max_seconds,
                                    size_t samples);
 
+/* The program's --cache cold, unless `cold` is 0: the device's cache is emptied before each launch,
+ * after any reset. That takes 256 MB of the device's memory during a run. Since 1.1. */
+twinbench_status twinbench_cold_cache(twinbench *bench, int cold);
+
 /* Checks and times the works in turn, and replaces any earlier results. If a work fails, this
  * returns its status, and the others still have their results. */
 twinbench_status twinbench_run(twinbench *bench);
+
+/* Ends the run that is in progress, if there is one. No further callback is called, and the run
+ * waits for what is enqueued, cleans up, and returns TWINBENCH_INTERRUPTED with no results. A
+ * callback, a signal handler or another thread may call this. Since 1.1. */
+void twinbench_interrupt(twinbench *bench);
 
 typedef enum {
     TWINBENCH_DEVICE, /* the headline: device time for each call, with the host out of the way */
@@ -100,9 +110,16 @@ twinbench_status twinbench_time(twinbench *bench, size_t work, twinbench_clock c
 twinbench_status twinbench_compare(twinbench *bench, size_t work, twinbench_estimate *ratio,
                                    twinbench_verdict *verdict);
 
+/* A work's notes and warnings count from 0, and after the last this is NULL. `code`, unless it is
+ * NULL, gets the note's code, as in "callback-waits". Both last until the next run. Since 1.1. */
+const char *twinbench_note(twinbench *bench, size_t work, size_t index, const char **code);
+
 /* The program's table, with every note and failure; or if there are no results, why not. It is
  * never NULL, ends in a newline, and lasts until the next call on this bench. */
 const char *twinbench_report(twinbench *bench);
+
+/* The same as a whole HTML page, which has no script and nothing to fetch. Since 1.1. */
+const char *twinbench_report_html(twinbench *bench);
 
 /* Writes a result file, for `twinbench report` and `twinbench compare`. */
 twinbench_status twinbench_save(twinbench *bench, const char *path);
