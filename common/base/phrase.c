@@ -108,3 +108,14 @@ Label phrase_excerpt(const char *text)
         *at = ' '; /* a message is one line */
     return excerpt;
 }
+
+bool has_word(const char *text, const char *word)
+{
+    for (const char *at = text; *word && (at = strstr(at, word)); at++) {
+        char before = at == text ? (char)' ' : at[-1], after = at[strlen(word)];
+        if (!isalnum((unsigned char)before) && before != '_' && !isalnum((unsigned char)after) &&
+            after != '_')
+            return true;
+    }
+    return false;
+}

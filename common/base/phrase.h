@@ -13,6 +13,7 @@ char *phrase_trim(const char *start, const char *end, Arena *arena);
 
 /* The length of the C identifier at `at`, or 0. */
 size_t identifier_length(const char *at);
+bool has_word(const char *text, const char *word); /* not as a part of a longer name */
 bool is_identifier(const char *text);
 
 /* The bracket that closes the (, [ or { at `open`, or NULL. */

@@ -190,6 +190,7 @@ static Status explain(Request *request, Error *error)
     PortRequest port = request->port;
     port.diff = &request->diffing.diff;
     port.recordings = request->diffing.recordings;
+    port.cuda_sources = &(CudaSources){.given = port.sources};
     request->port.budget_ns = 0;
     return port_explain(&port, &request->result, error);
 }

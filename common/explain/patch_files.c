@@ -1,7 +1,8 @@
 #include "explain/patch_files.h"
 
 #include "base/files.h"
-#include "explain/patch_lines.h"
+#include "base/phrase.h"
+#include "source/span.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -68,52 +69,145 @@ static size_t end_of_line(const char *file, size_t offset, const char *line)
     return offset + (starts_with(file + offset, "\r\n") ? 2 : file[offset] == '\n');
 }
 
+/* What ends one line of a string in quotes, and begins the next, in the style of the file's own. */
+static const char *quoted_seam(const char *file, size_t start, const char *ending, Arena *arena)
+{
+    const char *line = file + start, *end = line + strcspn(line, "\r\n");
+    while (line > file && line[-1] != '\n')
+        line--;
+    return arena_printf(arena, "\\n\"%s%s%.*s\"", end > line && end[-1] == '\\' ? " \\" : "",
+                        ending, (int)strspn(line, " \t"), line);
+}
+
 /* The lines, ended as the file's line at the splice is. The last has no end if what it replaces
  * had none. */
-static const char *with_line_ends(const char *text, const Splice *splice, Arena *arena)
+static const char *as_in_file(const char *text, const Splice *splice, bool is_quoted, Arena *arena)
 {
     const char *file = splice->file->before, *newline = strchr(file + splice->start, '\n');
     newline = newline ? newline : strrchr(file, '\n');
     const char *ending = newline && newline > file && newline[-1] == '\r' ? "\r\n" : "\n";
-    bool is_open = splice->end > splice->start && file[splice->end - 1] != '\n';
+    ending = is_quoted ? quoted_seam(file, splice->start, ending, arena) : ending;
+    bool is_open = splice->end > splice->start && (is_quoted || file[splice->end - 1] != '\n');
     Strings lines = text_lines(text, arena);
     Text ended = {0};
     for (size_t i = 0; i < lines.count; i++) {
-        text_append(&ended, lines.items[i], length_without_end(lines.items[i]));
+        for (size_t at = 0, length = length_without_end(lines.items[i]); at < length; at++)
+            text_printf(&ended, "%s%c", is_quoted && strchr("\"\\", lines.items[i][at]) ? "\\" : "",
+                        lines.items[i][at]);
         if (strchr(lines.items[i], '\n') && !(is_open && i + 1 == lines.count))
             text_add(&ended, ending);
     }
     return text_finish(&ended, arena);
 }
 
-/* Lines that are only added go before the next line, or else after the one before. */
+/* Whether added text means the same after this line as before it. */
+static bool may_pass(const char *added, const char *line, Arena *arena)
+{
+    Strings words = words_of(line, " \t\r\n(", arena);
+    if (!words.count || starts_with(*words.items, "//") || same_string(*words.items, "#pragma"))
+        return !strchr(line, '\\');
+    return same_string(*words.items, "#define") && words.count > 1 && !strchr(line, '\\') &&
+           !has_word(added, words.items[1]);
+}
+
+/* Lines that are only added go before the next line, or else after the one before. Those among the
+ * #defines that a program puts in front of its file go to the top of that file. The result says
+ * which lines must be in a file, and `follows` whether added lines come after that one. */
+static LineEdit anchored(LineEdit edit, const Strings *lines, const LineOrigins *origins,
+                         bool *follows, Arena *arena)
+{
+    size_t next = edit.first;
+    *follows = false;
+    if (edit.count)
+        return edit;
+    while (next < origins->count && !origins->items[next].path &&
+           may_pass(edit.text, lines->items[next], arena))
+        next++;
+    *follows = edit.first && (next == origins->count || !origins->items[next].path);
+    return (LineEdit){*follows ? edit.first - 1 : next, 1, edit.text};
+}
+
+/* Sets the splice to the bytes of these lines. In quotes, that leaves out the last one's \n. */
+static Status find_lines(const LineOrigin *first, const char *const *lines, size_t count,
+                         Splice *splice, Error *error)
+{
+    splice->start = splice->end = first->offset;
+    for (size_t i = 0; i < count; i++) {
+        if (!same_string(first[i].path, first->path) || first[i].is_quoted != first->is_quoted ||
+            (first->is_quoted ? first[i].offset < splice->end || first[i].line > first->line + i
+                              : first[i].offset != splice->end))
+            return FAIL(error, STATUS_CHECK, "it edits lines that are not together in any file");
+        splice->end = first->is_quoted ? first[i].quoted_end
+                                       : end_of_line(splice->file->before, splice->end, lines[i]);
+        if (splice->end > strlen(splice->file->before))
+            return FAIL(error, STATUS_CHECK, "%s has changed since it was compiled", first->path);
+    }
+    return STATUS_OK;
+}
+
 static Status place_edit(LineEdit edit, const Strings *lines, const LineOrigins *origins,
                          EditedFiles *files, Arena *arena, Splice *splice, Error *error)
 {
-    bool is_added = !edit.count;
-    bool follows = is_added && (edit.first >= origins->count || !origins->items[edit.first].path);
-    if (is_added && (edit.first || !follows))
-        edit = (LineEdit){edit.first - follows, 1, edit.text};
+    bool is_added = !edit.count, follows;
+    edit = anchored(edit, lines, origins, &follows, arena);
     const LineOrigin *first = origins->items + edit.first;
-    if (!edit.count || edit.first + edit.count > origins->count || !first->path)
+    if (edit.first + edit.count > origins->count || !first->path)
         return FAIL(error, STATUS_CHECK,
                     "it edits text that no single file now holds (the file may have changed, or "
                     "--source may have to name it)");
-    *splice = (Splice){.start = first->offset, .end = first->offset};
+    const LineOrigin *next = first + edit.count;
+    if (first->is_quoted && !*edit.text && next < origins->items + origins->count &&
+        next->is_quoted && next->line == first->line + edit.count) /* or an empty line would stay */
+        edit = (LineEdit){edit.first, edit.count + 1, lines->items[edit.first + edit.count]};
+    if (first->closer && strstr(edit.text, first->closer))
+        return FAIL(error, STATUS_CHECK, "its text would end the string in %s", first->path);
     TRY(open_file(files, first->path, arena, &splice->file, error));
-    for (size_t i = 0; i < edit.count; i++) {
-        if (!same_string(first[i].path, first->path) || first[i].offset != splice->end)
-            return FAIL(error, STATUS_CHECK, "it edits lines that are not together in any file");
-        splice->end = end_of_line(splice->file->before, splice->end, lines->items[edit.first + i]);
-        if (splice->end == SIZE_MAX)
-            return FAIL(error, STATUS_CHECK, "%s has changed since it was compiled", first->path);
-    }
-    if (follows && splice->end && splice->file->before[splice->end - 1] != '\n')
-        edit.text = arena_printf(arena, "\n%s", edit.text);
-    if (is_added)
+    TRY(find_lines(first, lines->items + edit.first, edit.count, splice, error));
+    if (follows && first->is_quoted) { /* the line is written again, with them */
+        const char *line = lines->items[edit.first];
+        edit.text = arena_printf(arena, "%.*s\n%s", (int)length_without_end(line), line, edit.text);
+    } else if (is_added) {
+        if (follows && splice->end && splice->file->before[splice->end - 1] != '\n')
+            edit.text = arena_printf(arena, "\n%s", edit.text);
         splice->start = splice->end = follows ? splice->end : splice->start;
-    splice->text = with_line_ends(edit.text, splice, arena);
+    }
+    splice->text = as_in_file(edit.text, splice, first->is_quoted, arena);
+    splice->file->is_inexact |= first->is_in_template;
     return STATUS_OK;
+}
+
+bool edits_may_reach(const char *own, LineEdits edits, const char *other, Arena *arena)
+{
+    Strings lines = text_lines(own, arena);
+    bool may = false;
+    for (const LineEdit *edit = edits.items; edit < edits.items + edits.count; edit++)
+        may |= !edit->count || strstr(other, lines.items[edit->first]);
+    return may;
+}
+
+static bool same_origin(const LineOrigin *a, const LineOrigin *b)
+{
+    return a->path && same_string(a->path, b->path) && a->offset == b->offset;
+}
+
+const char *edits_carry(const TracedText *own, LineEdits edits, const TracedText *other,
+                        Arena *arena)
+{
+    Strings lines = text_lines(own->text, arena), carried = text_lines(other->text, arena);
+    for (const LineEdit *edit = edits.items + edits.count; edit-- > edits.items;) {
+        bool follows;
+        LineEdit at = anchored(*edit, &lines, &own->origins, &follows, arena);
+        for (size_t i = 0; at.first < own->origins.count && i + at.count <= carried.count; i++) {
+            const char **line = &carried.items[i];
+            if (!same_origin(&own->origins.items[at.first], &other->origins.items[i]))
+                continue;
+            for (size_t j = 0; j < edit->count; j++)
+                line[j] = "";
+            *line =
+                arena_printf(arena, "%s%s", follows ? *line : at.text, follows ? at.text : *line);
+        }
+    }
+    return strings_join(&carried, "", arena);
 }
 
 static int by_start(const void *a, const void *b)
@@ -146,17 +240,6 @@ static Status splice_file(EditedFile *file, const Splice *splices, size_t count,
     return STATUS_OK;
 }
 
-/* Without the spaces, since a program may read its source line by line or drop a last newline. */
-static const char *squeezed(const char *text, Arena *arena)
-{
-    char *copy = arena_string(arena, text), *end = copy;
-    for (; *text; text++)
-        if (!strchr(" \t\r\n", *text))
-            *end++ = *text;
-    *end = '\0';
-    return copy;
-}
-
 Status files_edit(const char *text, const LineOrigins *origins, const char *edited, Arena *arena,
                   EditedFiles *files, Error *error)
 {
@@ -168,11 +251,8 @@ Status files_edit(const char *text, const LineOrigins *origins, const char *edit
     for (size_t i = 0; i < edits.count; i++)
         TRY(place_edit(edits.items[i], &lines, origins, files, arena, &splices[i], error));
     qsort(splices, edits.count, sizeof *splices, by_start);
-    for (EditedFile *file = files->items; file < files->items + files->count; file++) {
+    for (EditedFile *file = files->items; file < files->items + files->count; file++)
         TRY(splice_file(file, splices, edits.count, arena, error));
-        const char *own = squeezed(file->before, arena), *compiled = squeezed(text, arena);
-        file->is_inexact = !strstr(own, compiled) && !strstr(compiled, own);
-    }
     return STATUS_OK;
 }
 

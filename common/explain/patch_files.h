@@ -3,6 +3,7 @@
 #ifndef TWINBENCH_EXPLAIN_PATCH_FILES_H
 #define TWINBENCH_EXPLAIN_PATCH_FILES_H
 
+#include "explain/patch_lines.h"
 #include "source/user_files.h"
 
 enum { LARGEST_PATCHED = 64 << 20 }; /* bytes of a file */
@@ -10,7 +11,7 @@ enum { LARGEST_PATCHED = 64 << 20 }; /* bytes of a file */
 typedef struct {
     const char *path; /* absolute, with no links */
     const char *before, *after;
-    bool is_inexact; /* neither it nor the compiled text holds the whole of the other */
+    bool is_inexact; /* the program replaces some of its words before it compiles it */
 } EditedFile;
 
 typedef struct {
@@ -25,6 +26,18 @@ LineOrigins origins_in_file(const char *path, const char *text, Arena *arena);
  * STATUS_CHECK says why an edit has no place in them. */
 Status files_edit(const char *text, const LineOrigins *origins, const char *edited, Arena *arena,
                   EditedFiles *files, Error *error);
+
+typedef struct {
+    const char *text;
+    LineOrigins origins;
+} TracedText;
+
+/* `other`, with those of the edits of `own` that fall on lines of a file which both texts hold. */
+const char *edits_carry(const TracedText *own, LineEdits edits, const TracedText *other,
+                        Arena *arena);
+
+/* False if none can, which needs no search for their files. */
+bool edits_may_reach(const char *own, LineEdits edits, const char *other, Arena *arena);
 
 /* Adds the edits of `more`. STATUS_CHECK if they conflict. */
 Status files_merge(EditedFiles *files, const EditedFiles *more, Arena *arena, Error *error);

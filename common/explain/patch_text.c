@@ -66,8 +66,8 @@ static Strings warnings_of(const Patch *patch, const PatchEntry *entry)
         strings_add(&said, arena, entry->doubt);
     if (entry->inexact)
         strings_printf(&said, arena,
-                       "%s is not exactly the text that was tested: it has changed since, or the "
-                       "program alters it before compiling.",
+                       "Some words of %s are not in the text that was tested. The program replaces "
+                       "them, or the file has changed since.",
                        entry->inexact);
     if (entry->shared)
         strings_printf(&said, arena,

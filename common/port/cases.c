@@ -119,8 +119,8 @@ static Status seek_source(void *context, LoopRange range, Error *error)
     if (!source->is_wanted)
         return STATUS_OK;
     source->status =
-        cuda_source_find(&seeking->request->recordings[side], kernel, &seeking->request->sources,
-                         arena, &source->found, &source->why_not);
+        cuda_source_find(&seeking->request->recordings[side], kernel,
+                         seeking->request->cuda_sources, arena, &source->found, &source->why_not);
     if (source->status == STATUS_OK)
         source->signature =
             read_signature(&source->found.source, API_CUDA, source->found.kernel, arena);

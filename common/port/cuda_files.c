@@ -6,7 +6,6 @@
 #include "source/parse.h"
 #include "source/user_files.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -43,15 +42,6 @@ typedef struct {
     Strings files, folders;
     bool names_kernel;
 } Unit;
-
-static bool has_word(const char *text, const char *word)
-{
-    for (const char *at = text; (at = strstr(at, word)); at++)
-        if (identifier_length(at) == strlen(word) &&
-            (at == text || (!isalnum((unsigned char)at[-1]) && at[-1] != '_')))
-            return true;
-    return false;
-}
 
 static Unit unit_of(const SourceSearch *search, const char *root)
 {

@@ -9,6 +9,7 @@
 #include "source/parse.h"
 #include "source/reflection.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,6 +18,16 @@ static const uint64_t SEARCH_NS = 10000000000;
 
 /* Where the files that were given to NVRTC seem to be. */
 static const char NVRTC_FOLDER[] = "/recorded/nvrtc";
+
+typedef struct Answer {
+    const struct Answer *next;
+    const RecordedKernel *kernel;
+    Status status;
+    Error why_not;
+    CudaSource found;
+} Answer;
+
+enum { MOST_KERNELS = 16 }; /* of one module, that are rebuilt to recover its flags */
 
 static Strings nvrtc_flags(const SourceSearch *search, const Strings *options)
 {
@@ -100,7 +111,6 @@ static bool add_wanted(Wanted *wanted, const RecordedKernel *kernel, Arena *aren
 static void add_neighbours(SourceSearch *search, const Recording *recording,
                            const RecordedKernel *kernel)
 {
-    enum { MOST_KERNELS = 16 };
     Wanted *all = &search->all;
     *all = (Wanted){.variables = search->wanted.variables, .group = search->wanted.group};
     add_wanted(all, kernel, search->arena);
@@ -114,23 +124,26 @@ static void add_neighbours(SourceSearch *search, const Recording *recording,
 }
 
 /* One kernel seldom shows all of a file's flags: one of integers shows no fast math. So they are
- * taken from all kernels of its module that were launched, where that suits this one as well. */
-static void share_flags(SourceSearch *search)
+ * taken from all kernels of its module that were launched, where that suits this one as well.
+ * Returns the distance of them all. */
+static size_t share_flags(SourceSearch *search)
 {
     Arena *arena = search->arena;
     Wanted all = search->all;
     if (all.names.count == 1)
-        return;
+        return search->best.distance;
     size_t distance = rebuild_as_given(&search->best.source, &all, arena).distance;
     if (distance == search->best.distance)
-        return;
+        return distance;
     search->plainest.kernels = all.names;
     Rebuild shared = rebuild_with_flags(&search->plainest, &all, search->deadline_ns, arena);
     if (shared.distance >= distance)
-        return;
-    shared = rebuild_as_given(&shared.source, &search->wanted, arena);
-    if (shared.distance <= search->best.distance)
-        search->best = shared;
+        return distance;
+    Rebuild alone = rebuild_as_given(&shared.source, &search->wanted, arena);
+    if (alone.distance > search->best.distance)
+        return distance;
+    search->best = alone;
+    return shared.distance;
 }
 
 /* So that experiments and patches have the text that was checked. */
@@ -145,8 +158,19 @@ static Status hold_files(Source *source, Arena *arena, Error *error)
     return STATUS_OK;
 }
 
-Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel,
-                        const Strings *given, Arena *arena, CudaSource *found, Error *error)
+const Source *cuda_source_recorded(const RecordedKernel *kernel, Arena *arena)
+{
+    SourceSearch search = {.arena = arena, .code = kernel->code};
+    if (!kernel->code || !kernel->code->nvrtc || !add_wanted(&search.wanted, kernel, arena))
+        return NULL;
+    search.architecture = architecture_flag(search.wanted.codes, arena);
+    Source source = nvrtc_source(&search, kernel->code->nvrtc);
+    source.is_rebuilt = true;
+    return arena_copy(arena, &source, sizeof source);
+}
+
+static Status seek(const Recording *recording, const RecordedKernel *kernel, const Strings *given,
+                   Arena *arena, CudaSource *found, Error *error)
 {
     const Code *code = kernel->code;
     SourceSearch search = {arena,
@@ -163,12 +187,10 @@ Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel
     search.wanted.variables = symbols.variables;
     search.architecture = architecture_flag(search.wanted.codes, arena);
     add_neighbours(&search, recording, kernel);
-    if (code->nvrtc) {
-        Source source = nvrtc_source(&search, code->nvrtc);
-        search.best = rebuild_as_given(&source, &search.wanted, arena);
-    } else {
+    if (code->nvrtc)
+        search.best = rebuild_as_given(cuda_source_recorded(kernel, arena), &search.wanted, arena);
+    else
         search_files(&search, given);
-    }
     if (search.best.failure)
         return FAIL(error, STATUS_UNAVAILABLE, "its source is refused: %s",
                     in_one_line(search.best.failure, arena));
@@ -177,14 +199,34 @@ Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel
                     given->count ? arena_printf(arena, "no file of --source has %s", search.plain)
                                  : "name its file with --source, or build with -lineinfo; or if "
                                    "the program uses NVRTC, empty its cache of compiled code");
-    if (!code->nvrtc) {
-        share_flags(&search);
+    bool is_whole = code->nvrtc || (!share_flags(&search) && search.all.names.count < MOST_KERNELS);
+    if (!code->nvrtc)
         TRY(hold_files(&search.best.source, arena, error));
-    }
     const char *origin = code->nvrtc ? "the text that it gave to NVRTC" : search.best.source.path;
-    *found = (CudaSource){search.best.source, *search.wanted.names.items, origin,
-                          !search.best.distance && !search.wanted.codes->calls_elsewhere};
+    bool is_identical = !search.best.distance && !search.wanted.codes->calls_elsewhere;
+    *found = (CudaSource){search.best.source, *search.wanted.names.items, origin, is_identical,
+                          is_identical && is_whole};
     return STATUS_OK;
+}
+
+Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel,
+                        CudaSources *sources, Arena *arena, CudaSource *found, Error *error)
+{
+    const Answer *answer = sources->newest;
+    while (answer && answer->kernel != kernel)
+        answer = answer->next;
+    if (!answer) {
+        Answer *made = arena_allocate(arena, 1, sizeof *made);
+        made->kernel = kernel;
+        made->status =
+            seek(recording, kernel, &sources->given, arena, &made->found, &made->why_not);
+        answer = made;
+        while (!atomic_compare_exchange_weak(&sources->newest, &made->next, answer))
+            continue;
+    }
+    *found = answer->found;
+    return answer->status == STATUS_OK ? STATUS_OK
+                                       : FAIL(error, answer->status, "%s", answer->why_not.message);
 }
 
 void cuda_source_adopt(const CudaSource *found, Side *side, Arena *arena)

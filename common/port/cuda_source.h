@@ -12,12 +12,22 @@ typedef struct {
     const char *kernel; /* for KernelCall.kernel */
     const char *origin; /* to follow "from", as in "the text that it gave to NVRTC" */
     bool is_identical;  /* it rebuilds to the recorded machine code */
+    bool is_whole;      /* it does so for every kernel of its module that was launched */
 } CudaSource;
 
-/* Needs no GPU, and may run on several threads, each with its own arena. `given` has the paths of
- * --source. STATUS_UNAVAILABLE says why there is none, in a clause about "its source". */
+/* Where to look, and the answers so far, so that each kernel's source is sought only once. */
+typedef struct {
+    Strings given; /* the paths of --source */
+    _Atomic(const struct Answer *) newest;
+} CudaSources;
+
+/* Needs no GPU, and may run on several threads, each with its own arena, which must last as long as
+ * `sources`. STATUS_UNAVAILABLE says why there is none, in a clause about "its source". */
 Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel,
-                        const Strings *given, Arena *arena, CudaSource *found, Error *error);
+                        CudaSources *sources, Arena *arena, CudaSource *found, Error *error);
+
+/* What the program gave to NVRTC for that kernel, which is not compiled to check it; or NULL. */
+const Source *cuda_source_recorded(const RecordedKernel *kernel, Arena *arena);
 
 /* Puts the source in place of the cubin, in a side that was extracted for that kernel. Unless it is
  * identical, the caller must verify and time the two against each other before trusting it. */

@@ -16,7 +16,7 @@ enum { LAUNCHES_FOR_VERDICT = 100, LAUNCHES_FOR_TRIAL = 15 };
 /* A share needs a ratio, so a time need only be known this well. */
 static const double TIME_PRECISION = 0.03;
 
-static const double HABITS_DEADLINE = 1.6; /* times the budget; no habit is tried after that */
+static const double REPLAYS_BUDGET_NS = 12e9; /* for the whole programs, beyond the experiments' */
 
 typedef struct {
     const PortRequest *request;
@@ -152,7 +152,7 @@ static Status try_whole_programs(const Porting *porting, Error *error)
         TRY(options_try(&porting->replays, program, &whole->options, error));
     result_spend(porting->result, "variants", start_ns);
     start_ns = host_now_ns();
-    if (host_since_ns(porting->start_ns) > HABITS_DEADLINE * porting->request->budget_ns)
+    if (start_ns > porting->replays.deadline_ns)
         *ARENA_PUSH(porting->arena, whole->habits.items, whole->habits.count) =
             (Cause){"all habits", STANDING_NOT_TRIED, .detail = "the time for experiments ran out"};
     else if (program->work.replays)
@@ -169,14 +169,16 @@ static Status try_whole_programs(const Porting *porting, Error *error)
 Status port_explain(const PortRequest *request, Result *result, Error *error)
 {
     Arena *arena = &result->arena;
-    Porting porting = {request,
-                       result,
-                       result->program,
-                       arena,
-                       .replays = {request->diff, request->timing, arena, request->sources,
-                                   result->program->outcome},
-                       patch_new(&request->sources, arena),
-                       host_now_ns()};
+    Porting porting = {
+        request,
+        result,
+        result->program,
+        arena,
+        .replays = {request->diff, request->timing, arena, request->cuda_sources,
+                    result->program->outcome,
+                    host_now_ns() + (uint64_t)(request->budget_ns + REPLAYS_BUDGET_NS)},
+        patch_new(&request->sources, arena),
+        host_now_ns()};
     ProgramExplanation *whole = arena_allocate(arena, 1, sizeof *whole);
     result->program->explanation = whole;
     TRY(explain_kernels(&porting, error));

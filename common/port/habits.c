@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "run/progress.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { FEWEST_ROUNDS = 6, USUAL_ROUNDS = 12, MOST_ROUNDS = 48, CHECKED_ROUNDS = 2 };
@@ -22,7 +23,7 @@ typedef struct {
     double ns[HABIT_COUNT + 1][MOST_ROUNDS];
     size_t rounds;
     uint64_t hashes[HABIT_COUNT + 1][CHECKED_ROUNDS]; /* of what the host then holds */
-    double pinning_ns, first_pass_ns;
+    double patience_ns, pinning_ns, first_pass_ns;
     Error unpinned; /* why there is no pinned memory; or empty */
 } Measured;
 
@@ -181,7 +182,8 @@ static Status measure(ReplaySide *side, void *context, Error *error)
         arms += measured->is_tried[habit] =
             habit_matters(&measured->set, habit) && (habit != HABIT_PAGEABLE || pass.pinned);
     measured->is_tried[AS_RECORDED] = true;
-    if (arms == 1 || measured->first_pass_ns * (double)(arms * FEWEST_ROUNDS) > PATIENCE_NS)
+    if (arms == 1 ||
+        measured->first_pass_ns * (double)(arms * FEWEST_ROUNDS) > measured->patience_ns)
         return STATUS_OK;
     for (uint64_t start_ns = host_now_ns();
          needs_round(measured, side->info.kind, host_since_ns(start_ns)); measured->rounds++)
@@ -234,12 +236,14 @@ static void judge(const Measured *measured, Habit habit, DeviceKind kind, Cause 
     cause->detail = text_finish(&detail, arena);
 }
 
-Status habits_try(const Replays *replays, size_t side, Causes *causes, Error *error)
+static Status try_side(const Replays *replays, size_t side, HabitSet set, Causes *causes,
+                       Error *error)
 {
     const Diff *diff = replays->diff;
     Arena scratch = {0}, *arena = replays->arena;
     Measured *measured = arena_allocate(&scratch, 1, sizeof *measured);
-    measured->set = habits_find(diff->recordings[side], &scratch);
+    measured->set = set;
+    measured->patience_ns = fmin(PATIENCE_NS, (double)replays->deadline_ns - (double)host_now_ns());
     ReplayTask task = {{{diff->recordings[side], .named = replays->options.named[side]}},
                        1,
                        measure,
@@ -271,4 +275,18 @@ Status habits_try(const Replays *replays, size_t side, Causes *causes, Error *er
     }
     arena_release(&scratch);
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
+}
+
+Status habits_try(const Replays *replays, size_t side, Causes *causes, Error *error)
+{
+    Arena scratch = {0};
+    HabitSet own = habits_find(replays->diff->recordings[side], &scratch),
+             other = habits_find(replays->diff->recordings[!side], &scratch);
+    for (Habit habit = 0; habit < HABIT_COUNT; habit++)
+        other.is_skipped[habit] = other.totals[habit].count <= 2 * own.totals[habit].count;
+    Status status = try_side(replays, side, own, causes, error);
+    if (status == STATUS_OK)
+        status = try_side(replays, !side, other, causes, error);
+    arena_release(&scratch);
+    return status;
 }

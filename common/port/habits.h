@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     uint8_t *of_event; /* a bit, 1 << Habit, for each that the event is part of */
     HabitTotal totals[HABIT_COUNT];
+    bool is_skipped[HABIT_COUNT]; /* by the caller's choice */
     size_t repeated_uploads;
     double kernels_ns; /* as recorded */
     uint64_t largest_transfer;

@@ -185,7 +185,8 @@ Status habits_confirm(const ReplaySide *side, HabitSet *set, double *pass_ns, Er
 bool habit_matters(const HabitSet *set, Habit habit)
 {
     const HabitTotal *total = &set->totals[habit];
-    return (total->count >= FEWEST_CALLS || total->bytes >= LARGE_TRANSFER) &&
+    return !set->is_skipped[habit] &&
+           (total->count >= FEWEST_CALLS || total->bytes >= LARGE_TRANSFER) &&
            total->ns >= LEAST_SHARE * set->kernels_ns;
 }
 

@@ -5,12 +5,9 @@
 #include "base/host.h"
 #include "case/lines.h"
 #include "explain/compiler_flags.h"
-#include "port/cuda_source.h"
 #include "source/span.h"
 
 #include <string.h>
-
-static const double PATIENCE_NS = 10e9; /* after which no further option is tried alone */
 
 /* One program's options, and the other's of the same names that take their place. */
 typedef struct {
@@ -21,7 +18,7 @@ typedef struct {
     const Replays *replays;
     const ProgramResult *program;
     Causes *causes;
-    uint64_t start_ns;
+    uint64_t trial_ns; /* how long the latest took */
     Arena scratch;
     const RecordedKernel *kernels[2]; /* at which the results first differ */
     Strings options[2];
@@ -60,7 +57,7 @@ static Status compare_with(OptionSearch *search, size_t side, const Swap *swap, 
     TRY(variants_open(search->replays, (size_t[]){0, 1}, variants, error));
     if (search->sources[side])
         variant_set_source(variant, code, search->sources[side]);
-    TRY(variant_set_options(variant, code, &swap->removed, &swap->added, error));
+    TRY(variant_set_options(variant, NULL, &swap->removed, &swap->added, error));
     return variants_compare(variants, side, error);
 }
 
@@ -99,11 +96,14 @@ static Status try_swap(OptionSearch *search, size_t side, const Swap *swap, Caus
                           ? arena_printf(arena, "with %s in place of %s",
                                          strings_join(&swap->added, " ", arena), removed)
                           : arena_printf(arena, "without %s", removed);
+    bool knows_other = search->sources[!side] || search->kernels[!side]->code->kind == CODE_SOURCE;
+    const char *evidence = arena_printf(arena, "%s is built with %s", diff->titles[side], removed);
+    if (knows_other)
+        evidence = arena_printf(arena, "%s, and %s is not", evidence, diff->titles[!side]);
     *cause = (Cause){removed, STANDING_NOT_TRIED, .side = arena_string(arena, diff->names[side]),
-                     .evidence = arena_printf(arena, "%s is built with %s, and %s is not",
-                                              diff->titles[side], removed, diff->titles[!side]),
-                     .change = arena_printf(arena, "build it %s", how)};
+                     .evidence = evidence, .change = arena_printf(arena, "build it %s", how)};
     Variants variants = {0};
+    uint64_t start_ns = host_now_ns();
     Status status = compare_with(search, side, swap, &variants, error);
     if (status == STATUS_OK)
         judge(search, side, how, variants.result.program, cause);
@@ -111,6 +111,7 @@ static Status try_swap(OptionSearch *search, size_t side, const Swap *swap, Caus
         cause->detail = arena_printf(arena, "%s was not tried: %.*s", removed,
                                      (int)strcspn(error->message, "\n"), error->message);
     variants_release(&variants);
+    search->trial_ns = host_now_ns() - start_ns;
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
 }
 
@@ -130,11 +131,12 @@ static Status try_side(OptionSearch *search, size_t side, Error *error)
     Cause together, alone = {.standing = STANDING_NOT_TRIED};
     TRY(try_swap(search, side, &all, &together, error));
     bool goes_on = count > 1 && together.standing != STANDING_RULED_OUT;
-    for (size_t at = 0; at < own.count && goes_on;) {
+    for (size_t at = 0;
+         at < own.count && goes_on && has_time_for(search->replays, search->trial_ns);) {
         Swap one = {0};
         if (add_swap(search, side, flag_next(&own, &at, &search->scratch), &one))
             TRY(try_swap(search, side, &one, &alone, error));
-        goes_on = alone.standing != STANDING_NAMED && host_since_ns(search->start_ns) < PATIENCE_NS;
+        goes_on = alone.standing != STANDING_NAMED;
     }
     *ARENA_PUSH(arena, causes->items, causes->count) =
         alone.standing == STANDING_NAMED ? alone : together;
@@ -160,7 +162,7 @@ static void find_options(OptionSearch *search, size_t side)
     if (kernel->code->kind != CODE_CUBIN) {
         add_options(kernel->code, &search->options[side], &search->scratch);
     } else if (cuda_source_find(search->replays->diff->recordings[side], kernel,
-                                &search->replays->sources, &search->scratch, found,
+                                search->replays->sources, search->replays->arena, found,
                                 &(Error){""}) == STATUS_OK &&
                found->is_identical) {
         search->sources[side] = &found->source;
@@ -181,7 +183,7 @@ Status options_try(const Replays *replays, const ProgramResult *program, Causes 
 {
     const Diff *diff = replays->diff;
     const ProgramDivergence *found = &program->divergence;
-    OptionSearch search = {replays, program, causes, .start_ns = host_now_ns()};
+    OptionSearch search = {replays, program, causes, .trial_ns = 0};
     if (program->outcome != RESULTS_DIFFER || found->cause == CULPRIT_RACE)
         return STATUS_OK;
     for (size_t side = 0; side < 2; side++) {

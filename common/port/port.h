@@ -2,6 +2,7 @@
 #ifndef TWINBENCH_PORT_PORT_H
 #define TWINBENCH_PORT_PORT_H
 
+#include "port/cuda_source.h"
 #include "profile/profile.h"
 
 /* By default. With the replays that follow them, --explain then adds less than half a minute. */
@@ -15,7 +16,8 @@ typedef struct {
     double timeout_ns;     /* for a launch in an experiment */
     double budget_ns;      /* no experiment starts later than this */
     Strings sources;       /* the paths of --source */
-    const char *patch;     /* the file to write; or NULL */
+    CudaSources *cuda_sources; /* with those paths */
+    const char *patch;         /* the file to write; or NULL */
 } PortRequest;
 
 /* For a result whose program has been timed and ranked. It runs workers, so the caller must not

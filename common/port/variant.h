@@ -5,6 +5,7 @@
 #define TWINBENCH_PORT_VARIANT_H
 
 #include "explain/fix.h"
+#include "port/cuda_source.h"
 #include "profile/profile.h"
 
 /* A paired Diff, the devices to replay on, and how long each timing may take. */
@@ -12,8 +13,9 @@ typedef struct {
     const Diff *diff;
     TimeOptions options;
     Arena *arena;
-    Strings sources;        /* the paths of --source */
+    CudaSources *sources;
     ProgramOutcome outcome; /* of the two programs as they were recorded */
+    uint64_t deadline_ns;   /* on the host's clock. Only a first trial may be begun to end later */
 } Replays;
 
 /* A fix that was verified for one launch. Its sides hold their files in memory. */
@@ -30,9 +32,10 @@ typedef struct {
 Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_t count,
                     ProgramGain *gain, Error *error);
 
-/* habits.c: a Cause for each costly habit of one side's host code, with `ns` for what it costs on
- * the host's clock, `own_ratio`, `evidence` and `change`. It is STANDING_NAMED, STANDING_RULED_OUT,
- * or STANDING_NOT_TRIED with a `detail`. */
+/* habits.c: a Cause for each costly habit of that side's host code, and for each that the other
+ * side has over twice as often. It has `ns` for what it costs on the host's clock, `own_ratio`,
+ * `evidence` and `change`. It is STANDING_NAMED, STANDING_RULED_OUT, or STANDING_NOT_TRIED with a
+ * `detail`. */
 Status habits_try(const Replays *replays, size_t side, Causes *causes, Error *error);
 
 /* options.c: for programs whose results differ, a Cause for each build option that only one has.

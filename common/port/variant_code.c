@@ -4,11 +4,11 @@
 #include "base/random.h"
 #include "case/lines.h"
 #include "explain/compiler_flags.h"
+#include "explain/patch_files.h"
 #include "explain/patch_lines.h"
 #include "source/binary.h"
 #include "source/cuda_compiler.h"
 #include "source/mangled.h"
-#include "source/user_files.h"
 
 Strings flags_lacking(const Strings *flags, const Strings *others, Arena *arena)
 {
@@ -90,23 +90,54 @@ static bool same_file_text(const char *a, const char *b)
     }
 }
 
+/* A change of one text. Both lists of edits start from that text as it was recorded. */
+typedef struct {
+    const char *before, *after;
+    LineEdits to_before, to_after;
+    TracedText recorded; /* its origins are sought only when another text may share them */
+    const char *folder;
+} TextChange;
+
+static TracedText traced(const Variant *variant, const char *text, const char *folder)
+{
+    return (TracedText){text, user_files_trace(text, &variant->replays->sources->given, folder,
+                                               &variant->recording->arena)};
+}
+
 /* A program may put one file into several texts, as after different #defines. */
-static bool has_edited_line(const Variant *variant, const Code *code, const char *text,
-                            const char *original, LineEdits edits)
+static Status carry_change(const Variant *variant, TextChange *change, const Code *code,
+                           const char *original, const char **text, Error *error)
 {
     Arena *arena = &variant->recording->arena;
-    const Strings *given = &variant->replays->sources;
-    Strings lines = text_lines(original, arena);
-    size_t line = edits.count ? edits.items[edits.count - 1].first : lines.count;
-    if (line >= lines.count || !strstr(text, lines.items[line]))
-        return false;
-    LineOrigin edited = user_files_trace(original, given, code->folder, arena).items[line];
-    LineOrigins origins =
-        edited.path ? user_files_trace(text, given, code->folder, arena) : (LineOrigins){0};
-    for (const LineOrigin *at = origins.items; at < origins.items + origins.count; at++)
-        if (same_string(at->path, edited.path) && at->line == edited.line)
-            return true;
-    return false;
+    if (!edits_may_reach(change->recorded.text, change->to_after, original, arena))
+        return STATUS_OK;
+    if (!change->recorded.origins.items)
+        change->recorded = traced(variant, change->recorded.text, change->folder);
+    bool has_file = false;
+    for (size_t i = 0; i < change->recorded.origins.count; i++)
+        has_file |= change->recorded.origins.items[i].path != NULL;
+    if (!has_file)
+        return STATUS_OK;
+    TracedText other = traced(variant, original, code->folder);
+    return text_merge(text, edits_carry(&change->recorded, change->to_before, &other, arena),
+                      edits_carry(&change->recorded, change->to_after, &other, arena), arena,
+                      error);
+}
+
+static Status find_change(const Variant *variant, const char *original, TextChange *change,
+                          Error *error)
+{
+    Arena *arena = &variant->recording->arena;
+    TRY(text_edits(original, change->before, arena, &change->to_before, error));
+    TRY(text_edits(original, change->after, arena, &change->to_after, error));
+    for (size_t i = 0; i < variant->recording->code_count; i++)
+        for (size_t j = 0; j < variant->builds[i].originals.count; j++) {
+            change->recorded.text = variant->builds[i].originals.items[j];
+            change->folder = variant->recording->codes[i]->folder;
+            if (same_file_text(change->recorded.text, original))
+                return STATUS_OK;
+        }
+    return FAIL(error, STATUS_CHECK, "the recording has no code with the text it edits");
 }
 
 /* A program may build one text a thousand times, so each is merged only once. */
@@ -115,9 +146,8 @@ static Status edit_file(Variant *variant, const char *original, const char *befo
 {
     Arena *arena = &variant->recording->arena;
     Strings seen = {0}, merged = {0};
-    LineEdits edits;
-    bool is_found = false;
-    TRY(text_edits(original, after, arena, &edits, error));
+    TextChange change = {.before = before, .after = after};
+    TRY(find_change(variant, original, &change, error));
     for (size_t i = 0; i < variant->recording->code_count; i++) {
         const Code *code = variant->recording->codes[i];
         Build *build = &variant->builds[i];
@@ -129,18 +159,16 @@ static Status edit_file(Variant *variant, const char *original, const char *befo
             if (k == seen.count) {
                 *ARENA_PUSH(arena, seen.items, seen.count) = *text;
                 *ARENA_PUSH(arena, merged.items, merged.count) = *text;
-                bool is_same = same_file_text(own, original);
-                is_found |= is_same;
-                if (is_same || (code->kind == CODE_SOURCE &&
-                                has_edited_line(variant, code, own, original, edits)))
+                if (same_file_text(own, original))
                     TRY(text_merge(&merged.items[k], before, after, arena, error));
+                else if (code->kind == CODE_SOURCE || code->nvrtc)
+                    TRY(carry_change(variant, &change, code, own, &merged.items[k], error));
             }
             build->is_changed |= !same_string(*text, merged.items[k]);
             *text = merged.items[k];
         }
     }
-    return is_found ? STATUS_OK
-                    : FAIL(error, STATUS_CHECK, "the recording has no code with the text it edits");
+    return STATUS_OK;
 }
 
 /* Of a linked program, the parts have the files and the compiler's options. */
@@ -171,7 +199,9 @@ Status variant_set_options(Variant *variant, const Code *code, const Strings *re
         Strings kept = flags_lacking(&build->flags, removed, arena),
                 fresh = flags_lacking(added, &kept, arena);
         bool had_any = kept.count < build->flags.count;
-        if (!had_any && !is_built_from(variant, code, variant->recording->codes[i]))
+        const Code *each = variant->recording->codes[i];
+        if (had_any ? code && !variant_shares_file(variant, code, each)
+                    : !code || !is_built_from(variant, code, each))
             continue;
         if (!had_any && removed->count && fresh.count && i == code->index)
             return FAIL(error, STATUS_CHECK, "it replaces %s, which another change has replaced",

@@ -2,6 +2,7 @@
 #ifndef TWINBENCH_PORT_VARIANT_EDIT_H
 #define TWINBENCH_PORT_VARIANT_EDIT_H
 
+#include "base/host.h"
 #include "diff/lockstep.h"
 #include "port/variant.h"
 
@@ -21,6 +22,11 @@ typedef struct {
     const char **calls; /* by RecordedKernel.index: the instance to launch in its place; or NULL */
 } Variant;
 
+static inline bool has_time_for(const Replays *replays, uint64_t trial_ns)
+{
+    return host_now_ns() + trial_ns < replays->deadline_ns;
+}
+
 /* ---- variant_code.c. A change that the program cannot have is STATUS_CHECK, with the reason. */
 
 /* It starts with no change. Release its recording whatever is returned. */
@@ -34,7 +40,8 @@ void variant_set_source(Variant *variant, const Code *code, const Source *source
 Status variant_edit(Variant *variant, const Code *code, const Source *original,
                     const Source *before, const Source *after, Error *error);
 
-/* Options are added to the codes that have this one's file, and removed from all. */
+/* Changes the options of the codes that have this one's file; or if it is NULL, of all that have
+ * some of those to be removed. */
 Status variant_set_options(Variant *variant, const Code *code, const Strings *removed,
                            const Strings *added, Error *error);
 
@@ -70,6 +77,10 @@ void variants_release(Variants *variants);
 
 /* Builds the one that was changed, and sets `result.program`. It fails if a replay does. */
 Status variants_compare(Variants *variants, size_t changed, Error *error);
+
+/* Before that: compiles again in the first, as it was, each module that is changed in the second.
+ */
+Status variants_rebuild_first(Variants *variants, Error *error);
 
 typedef struct {
     ProgramGain gain;

@@ -2,11 +2,11 @@
  * fails are they added one by one, to find those that are to blame. */
 #include "port/variant_edit.h"
 
-#include "base/host.h"
-#include "port/cuda_source.h"
+#include "base/parallel.h"
+#include "source/binary.h"
+#include "source/mangled.h"
 
-/* After so long, no further replay is begun for the sake of one more fix. */
-static const double PATIENCE_NS = 12e9;
+#include <string.h>
 
 typedef struct {
     const Replays *replays;
@@ -14,6 +14,8 @@ typedef struct {
     LaunchFix *fixes;
     size_t count;
     const Source **sources; /* by Code.index: that of machine code, where it is needed */
+    bool is_approximate; /* one of those does not rebuild to the code of all its module's kernels */
+    const char *unedited; /* a kernel that may have an edited header, and has no source; or NULL */
 } FixList;
 
 static bool is_kept(const FixList *list, const LaunchFix *fix)
@@ -35,40 +37,96 @@ static const Source *original_source(const FixList *list, const LaunchFix *fix)
     return first->fix->before.steps->source;
 }
 
+/* A header may be the file that was given with --source, and so the first. */
 static bool edits_header(const Fix *fix)
 {
     const Source *before = fix->before.steps->source, *after = fix->after.steps->source;
     bool any = false;
-    for (size_t i = 1; i < before->file_count && i < after->file_count; i++)
-        any |= !same_string(before->files[i].text, after->files[i].text);
+    for (size_t i = 0; i < before->file_count && i < after->file_count; i++)
+        any |= (i || !same_string(strrchr(before->path, '.'), ".cu")) &&
+               !same_string(before->files[i].text, after->files[i].text);
     return any;
 }
 
-/* Other modules may include a header that a fix edits, so their source is then looked for too. */
-static void find_sources(FixList *list, Arena *arena)
+/* Of one kernel for each module that nvcc built, and that has no source yet. */
+typedef struct {
+    const FixList *list;
+    const RecordedKernel **kernels;
+    CudaSource *found;
+    size_t count;
+    Arena arenas[MOST_THREADS];
+} Others;
+
+static Status seek_other(void *context, LoopRange range, Error *error)
 {
-    const Recording *recording = list->replays->diff->recordings[list->side];
-    bool *was_sought = arena_allocate(arena, recording->code_count, sizeof(bool)),
-         needs_all = false;
-    list->sources = arena_allocate(arena, recording->code_count, sizeof(Source *));
-    for (const LaunchFix *fix = list->fixes; fix < list->fixes + list->count; fix++)
-        if (is_kept(list, fix) && code_of(list, fix)->kind == CODE_CUBIN) {
-            list->sources[code_of(list, fix)->index] = original_source(list, fix);
-            needs_all |= edits_header(fix->fix);
-        }
-    uint64_t start_ns = host_now_ns();
-    for (size_t i = 0; needs_all && i < recording->kernel_count; i++) {
+    Others *others = context;
+    const Replays *replays = others->list->replays;
+    if (has_time_for(replays, 0))
+        (void)cuda_source_find(replays->diff->recordings[others->list->side],
+                               others->kernels[range.first], replays->sources,
+                               &others->arenas[range.thread], &others->found[range.first], error);
+    return STATUS_OK;
+}
+
+static bool has_module(const Others *others, const Recording *recording, const Code *code)
+{
+    bool has = false;
+    for (size_t i = 0; i < recording->code_count; i++)
+        has |= others->list->sources[i] && recording->codes[i]->hash == code->hash;
+    for (size_t i = 0; i < others->count; i++)
+        has |= others->kernels[i]->code->hash == code->hash;
+    return has;
+}
+
+/* Other modules may include a header that a fix edits. */
+static void seek_others(FixList *list, const Recording *recording)
+{
+    Arena *arena = list->replays->arena;
+    Others others = {.list = list};
+    others.kernels = arena_allocate(arena, recording->kernel_count, sizeof(RecordedKernel *));
+    for (size_t i = 0; i < recording->kernel_count; i++)
+        if (recording->kernels[i]->code &&
+            !has_module(&others, recording, recording->kernels[i]->code))
+            others.kernels[others.count++] = recording->kernels[i];
+    others.found = arena_allocate(arena, others.count, sizeof *others.found);
+    parallel_for(others.count, 1, seek_other, &others, &(Error){""});
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        arena_adopt(arena, &others.arenas[i]);
+    for (size_t i = 0; i < others.count; i++)
+        if (others.found[i].is_identical)
+            list->sources[others.kernels[i]->code->index] = &others.found[i].source;
+        else if (!list->unedited)
+            list->unedited = demangle(others.kernels[i]->name, arena).plain;
+    for (size_t i = 0; i < others.count; i++)
+        list->is_approximate |= others.found[i].is_identical && !others.found[i].is_whole;
+}
+
+static void find_sources(FixList *list)
+{
+    const Replays *replays = list->replays;
+    const Recording *recording = replays->diff->recordings[list->side];
+    bool needs_all = false;
+    list->sources = arena_allocate(replays->arena, recording->code_count, sizeof(Source *));
+    for (size_t i = 0; i < recording->kernel_count; i++) {
         const Code *code = recording->kernels[i]->code;
-        if (!code || list->sources[code->index] || was_sought[code->index] ||
-            host_since_ns(start_ns) > PATIENCE_NS / 2)
-            continue;
-        CudaSource *found = arena_allocate(arena, 1, sizeof *found);
-        was_sought[code->index] = true;
-        if (cuda_source_find(recording, recording->kernels[i], &list->replays->sources, arena,
-                             found, &(Error){""}) == STATUS_OK &&
-            found->is_identical)
-            list->sources[code->index] = &found->source;
+        if (code && !list->sources[code->index])
+            list->sources[code->index] =
+                cuda_source_recorded(recording->kernels[i], replays->arena);
     }
+    for (const LaunchFix *fix = list->fixes; fix < list->fixes + list->count; fix++) {
+        if (!is_kept(list, fix) || code_of(list, fix)->kind != CODE_CUBIN ||
+            path_is_binary(original_source(list, fix)->path))
+            continue;
+        const Event *launch = diff_launch(replays->diff, list->side, fix->launch);
+        CudaSource found = {0};
+        (void)cuda_source_find(recording, launch->launch.call->kernel, replays->sources,
+                               replays->arena, &found, &(Error){""});
+        list->is_approximate |= !found.is_whole;
+        list->sources[code_of(list, fix)->index] = original_source(list, fix);
+        needs_all |= edits_header(fix->fix);
+    }
+    if (needs_all)
+        seek_others(list, recording);
 }
 
 static Status apply(const FixList *list, Variant *variant, LaunchFix *fix, Error *error)
@@ -123,15 +181,15 @@ static Status refuse_results(const ProgramResult *program, size_t side, Error *e
 /* Where the variant against its own program gave no answer. If the two programs agreed, the other
  * decides, since it may know the types. Otherwise the fixes stay, unchecked, only if the program
  * gives no answer against itself either. */
-static Status check_otherwise(const FixList *list, size_t end, const ProgramResult *unknown,
-                              Variants *variants, ProgramGain *gain, Error *error)
+static Status check_otherwise(const FixList *list, size_t end, Variants *variants,
+                              ProgramGain *gain, Error *error)
 {
     if (!outcome_agrees(list->replays->outcome)) {
         TRY(variants_open(list->replays, (size_t[]){list->side, list->side}, variants, error));
         TRY(variants_compare(variants, 1, error));
         return variants->result.program->outcome == RESULTS_UNKNOWN
                    ? STATUS_OK
-                   : refuse_results(unknown, 1, error);
+                   : refuse_results(&(ProgramResult){.outcome = RESULTS_UNKNOWN}, 1, error);
     }
     TRY(make_variant(list, end, (size_t[]){0, 1}, variants, &gain->fixes, error));
     TRY(variants_compare(variants, list->side, error));
@@ -139,6 +197,17 @@ static Status check_otherwise(const FixList *list, size_t end, const ProgramResu
     return outcome_agrees(variants->result.program->outcome)
                ? STATUS_OK
                : refuse_results(variants->result.program, list->side, error);
+}
+
+/* What the rebuilding gains or loses by itself must not count for the fixes. */
+static Status time_against_rebuilt(const FixList *list, size_t end, Variants *variants,
+                                   VariantTrial *trial, Error *error)
+{
+    TRY(make_variant(list, end, (size_t[]){list->side, list->side}, variants, &trial->gain.fixes,
+                     error));
+    TRY(variants_rebuild_first(variants, error));
+    TRY(variants_compare(variants, 1, error));
+    return variants_time(variants, trial, error);
 }
 
 static Status check_and_time(const FixList *list, size_t end, Variants *variants,
@@ -149,12 +218,12 @@ static Status check_and_time(const FixList *list, size_t end, Variants *variants
     trial->gain.results = program->outcome;
     if (program->outcome == RESULTS_DIFFER)
         return refuse_results(program, 1, error);
-    TRY(variants_time(variants, trial, error));
-    if (program->outcome != RESULTS_UNKNOWN)
+    TRY(list->is_approximate ? time_against_rebuilt(list, end, variants, trial, error)
+                             : variants_time(variants, trial, error));
+    if (trial->gain.results != RESULTS_UNKNOWN)
         return STATUS_OK;
-    Variants others = {0};
-    Status status = check_otherwise(list, end, program, &others, &trial->gain, error);
-    variants_release(&others);
+    variants_release(variants);
+    Status status = check_otherwise(list, end, variants, &trial->gain, error);
     if (trial->gain.results == RESULTS_UNKNOWN && trial->gain.verdict == VERDICT_FASTER)
         trial->gain.verdict = VERDICT_INCONCLUSIVE; /* it may have skipped some of its work */
     return status;
@@ -217,6 +286,7 @@ static Status choose(const FixList *list, VariantTrial *best, Error *error)
     if (!has_any)
         return STATUS_OK;
     Status all_status = try_first(list, list->count, 0, &all, &all_failure);
+    uint64_t trial_ns = host_now_ns() - start_ns;
     if (all_status == STATUS_INTERRUPTED)
         return FAIL(error, all_status, "interrupted");
     if (all_status == STATUS_OK && !all.slowed && !is_slower(&all, &best->gain)) {
@@ -228,7 +298,7 @@ static Status choose(const FixList *list, VariantTrial *best, Error *error)
             continue;
         if (best->gain.fixes + 1 == all.gain.fixes && is_last_kept(list, fix)) {
             judge(list, fix, all_status, &all_failure, &all, best);
-        } else if (host_since_ns(start_ns) > PATIENCE_NS) {
+        } else if (!has_time_for(list->replays, trial_ns)) {
             drop(list, fix, "the changes failed together, and there was no time to try this alone");
         } else {
             Status status =
@@ -266,18 +336,27 @@ Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_
                     ProgramGain *gain, Error *error)
 {
     FixList list = {replays, side, fixes, .count = count};
-    Arena scratch = {0};
     Strings remarks = {0};
     VariantTrial best;
-    find_sources(&list, &scratch);
+    find_sources(&list);
     Status status = choose(&list, &best, error);
     if (status == STATUS_OK && drop_unrewarded(&list, &best))
         status = choose(&list, &best, error);
     *gain = best.gain;
-    arena_release(&scratch);
     TRY(status);
     if (gain->remark)
         strings_add(&remarks, replays->arena, gain->remark);
+    if (gain->is_timed && list.is_approximate)
+        strings_add(&remarks, replays->arena,
+                    "Both times are of code built from its source, which does not give the "
+                    "recorded machine code for every kernel.");
+    if (gain->fixes && list.unedited)
+        strings_printf(&remarks, replays->arena,
+                       "Kernels whose source was not found, such as %s, ran as they were, though "
+                       "they may include an edited header.",
+                       list.unedited);
+    if (gain->fixes && replays->diff->recordings[side]->part_count > 1)
+        strings_add(&remarks, replays->arena, "Only one of the program's processes was replayed.");
     for (const LaunchFix *fix = fixes; fix < fixes + count; fix++) {
         if (fix->fix->side != side || !fix->dropped)
             continue;

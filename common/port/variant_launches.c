@@ -245,6 +245,29 @@ static void rename_instance(Variant *variant, const RecordedKernel *instance, co
         variant->builds[i].is_changed |= variant->recording->codes[i]->hash == instance->code->hash;
 }
 
+/* A program often has one list of options for all of its builds, and that was not tried. */
+static void limit_options(const Relaunch *relaunch, const Fix *fix, Strings *rules)
+{
+    const Variant *variant = relaunch->variant;
+    const Diff *diff = variant->replays->diff;
+    const KernelList *kernels = &diff->kernels[variant->side];
+    Arena *arena = &variant->recording->arena;
+    const Strings *before = &fix->before.steps->source->flags,
+                  *after = &fix->after.steps->source->flags;
+    if (!flags_lacking(before, after, arena).count && !flags_lacking(after, before, arena).count)
+        return;
+    for (const Kernel *own = kernels->items; own < kernels->items + kernels->count; own++)
+        if (!variant_shares_file(
+                variant, relaunch->explained->kernel->code,
+                diff_launch(diff, variant->side, own->launches[0])->launch.call->kernel->code)) {
+            strings_printf(rules, arena,
+                           "Change the options only where %s is built. Other builds, such as that "
+                           "of %s, were not tried with them.",
+                           relaunch->kernel->name, own->name);
+            return;
+        }
+}
+
 Status variant_relaunch(Variant *variant, LaunchFix *fix, Error *error)
 {
     Relaunch relaunch = relaunch_for(variant, fix);
@@ -278,6 +301,7 @@ Status variant_relaunch(Variant *variant, LaunchFix *fix, Error *error)
     if (relaunch.terms.fixes_group &&
         !same_launch(&relaunch.before->launch, &relaunch.after->launch))
         TRY(relaunch_siblings(&relaunch, fix->fix, &rules, error));
+    limit_options(&relaunch, fix->fix, &rules);
     fix->rule = rules.count ? strings_join(&rules, " ", variant->replays->arena) : NULL;
     return STATUS_OK;
 }

@@ -3,11 +3,14 @@
 
 #include "run/progress.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Times diff's budget. A fix may gain much more in a kernel's first launches than in the rest, so
  * those should seldom have to stand for all. */
 static const double BUDGET_FACTOR = 4;
+
+static const double LEAST_RERUN_NS = 5e9; /* for judging suspect launches, however late it is */
 
 Status variants_open(const Replays *replays, const size_t sides[2], Variants *variants,
                      Error *error)
@@ -17,7 +20,9 @@ Status variants_open(const Replays *replays, const size_t sides[2], Variants *va
         .lockstep = {variants->recordings,
                      {replays->options.named[sides[0]], replays->options.named[sides[1]]},
                      .timeout_ns = replays->options.timeout_ns,
-                     .skips_races = true},
+                     .skips_races = true,
+                     .most_rerun_ns = fmax((double)replays->deadline_ns - (double)host_now_ns(),
+                                           LEAST_RERUN_NS)},
         .diff = {.pairs = sides[0] != sides[1] ? diff->pairs : (Strings){0},
                  .ignored = diff->ignored,
                  .rtol = diff->rtol}};
@@ -58,6 +63,20 @@ Status variants_compare(Variants *variants, size_t changed, Error *error)
         return FAIL(error, STATUS_FAILED, "the replay with it failed: %s",
                     *lockstep->failure.message ? lockstep->failure.message : "it has no data");
     return STATUS_OK;
+}
+
+Status variants_rebuild_first(Variants *variants, Error *error)
+{
+    Variant *first = &variants->items[0];
+    for (size_t i = 0; i < first->recording->code_count; i++) {
+        const Build *changed = &variants->items[1].builds[i];
+        if (!changed->is_changed || !changed->source)
+            continue;
+        variant_set_source(first, first->recording->codes[i], changed->source);
+        first->builds[i].is_changed = true;
+    }
+    variants->lockstep.is_changed[0] = true;
+    return variant_build(first, error);
 }
 
 /* The kernel that has lost the most time, if that is enough to change the whole's verdict. */

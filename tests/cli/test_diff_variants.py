@@ -162,6 +162,25 @@ class Fixes(Scripts):
         )
         self.assertIn("launch 2", self.tried("launch=1", "fix=a", "edit=+= SHIFT=>+= 1")["a"])
 
+    def test_an_edit_of_two_joined_files_reaches_a_text_that_holds_only_one(self):
+        self.write("twice.cl", "uint twice(uint x) {\n    return 2 * x;\n}\n")
+        self.record(
+            "shared = open('twice.cl').read(); "
+            "Program(shared + open('slow.cl').read()).launch('stir', 64, x); "
+            "Program(shared + open('tiles.cl').read(), '-DTILE=1 -DSHIFT=twice(1)')"
+            ".launch('apart', 256, x); x.read()"
+        )
+        dropped = self.tried("launch=1", "fix=a", "edit=2 * x=>3 * x", "edit=100000=>1")
+        self.assertIn("launch 2 (apart)", dropped["a"])
+
+    def test_an_option_stays_in_the_builds_of_other_files_and_the_fix_says_so(self):
+        self.record(
+            "build('other.cl', '-DTAGGED').launch('stepped', 256, x); "
+            "build(flags='-DTAGGED').launch('tag', 256, x); x.read()"
+        )
+        self.assertEqual(self.tried("launch=1", "fix=a", "without=-DTAGGED"), {"a": None})
+        self.assertIn("only where stepped is built", self.answer["fixes"]["a"]["rule"])
+
     def test_a_fix_that_crashes_or_slows_another_kernel_is_dropped(self):
         self.record("p = build(); p.launch('add', 256, x, 1); p.launch('sum', 256, x, y); y.read()")
         line = "out[get_global_id(0)] +="
@@ -211,6 +230,14 @@ class Habits(Scripts):
         for cause in self.causes.values():
             self.assertEqual(cause["ns"], sorted(cause["ns"]))
             self.assertNotIn("differ", cause["detail"])
+
+    def test_a_habit_that_only_the_other_program_has_is_tried_too(self):
+        self.record(
+            "p = build(); for turn in range(20): p.launch('add', 256, x, 1), second or finish()"
+            "; x.read()"
+        )
+        self.tried("habits")
+        self.assertIn("the first waits after 19", self.causes["waits between launches"]["evidence"])
 
     def test_an_upload_of_the_same_bytes_that_resets_a_buffer_is_no_habit(self):
         self.record(

@@ -34,7 +34,7 @@ static Side side_of(const Replays *replays, uint32_t number)
     const RecordedCall *call = diff_launch(replays->diff, 1, number)->launch.call;
     CudaSource *found = arena_allocate(&arena, 1, sizeof *found);
     require(call->code->kind == CODE_CUBIN
-                ? cuda_source_find(replays->diff->recordings[1], call->kernel, &replays->sources,
+                ? cuda_source_find(replays->diff->recordings[1], call->kernel, replays->sources,
                                    &arena, found, &error)
                 : code_source(call->code, "/recorded", "code", &arena, &found->source, &error));
     Step step = {.source = &found->source,
@@ -145,7 +145,8 @@ int main(int argc, char **argv)
     static Fix fixes[MOST_FIXES];
     LaunchFix tried[MOST_FIXES];
     Diff diff = {{&recordings[0], &recordings[1]}, .error = &error};
-    Replays replays = {&diff, {.rule = stop_rule_default()}, .arena = &arena};
+    Replays replays = {
+        &diff, {.rule = stop_rule_default()}, &arena, &(CudaSources){.newest = NULL}, .deadline_ns = UINT64_MAX};
     replays.options.rule.samples = TIMED_REPLAYS;
     for (size_t side = 0; side < 2; side++)
         require(recording_open(argv[1 + side], &recordings[side], &error));
@@ -162,7 +163,7 @@ int main(int argc, char **argv)
             ProgramResult differ = {.outcome = RESULTS_DIFFER, .divergence.launches = {1, 1}};
             require(options_try(&replays, &differ, &causes, &error));
         } else if (starts_with(*word, "source=")) {
-            strings_add(&replays.sources, &arena, value);
+            strings_add(&replays.sources->given, &arena, value);
         } else if (starts_with(*word, "launch=")) {
             side = side_of(&replays, launch = (uint32_t)strtoul(value, NULL, 10));
         } else if (starts_with(*word, "fix=")) {

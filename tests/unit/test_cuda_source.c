@@ -63,7 +63,8 @@ static Status find(const char *kernel, const char *file)
     for (size_t i = 0; i < recording.kernel_count; i++)
         if (same_string(demangle(recording.kernels[i]->name, &arena).plain, kernel))
             return cuda_source_find(&recording, recording.kernels[i],
-                                    &(Strings){&path, file != NULL}, &arena, &found, &error);
+                                    &(CudaSources){.given = {&path, file != NULL}}, &arena, &found,
+                                    &error);
     return FAIL(&error, STATUS_FAILED, "the cubin has no kernel %s", kernel);
 }
 

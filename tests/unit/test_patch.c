@@ -199,6 +199,48 @@ TEST(text_that_a_program_put_together_is_patched_where_it_came_from)
     }
 }
 
+/* The C compiler is the judge: the patched program must print the edited text. */
+TEST(ordinary_strings_are_patched_in_their_own_style)
+{
+    static const char *const STYLES[] = {"", " \\\\", "\\r"};
+    static const char *const EDITED[] = {
+        KERNEL("0.5f"), "#define Q \"a\\\\b\"\n\n" HEAD "    asm(\"\");\n" BODY("0.5") "last\n",
+        HEAD "}\n", "kernel void\nscale(global float *values)\n{ {\n" BODY("1")};
+    for (size_t i = 0; i < COUNT_OF(STYLES) * COUNT_OF(EDITED); i++) {
+        const char *edited = EDITED[i % COUNT_OF(EDITED)];
+        begin();
+        put("text", KERNEL("0.5"));
+        shell(arena_printf(
+            &arena, "(echo 'const char *s ='; sed 's/.*/  \"&\\\\n\"%s/' text; echo ';') >k.h",
+            STYLES[i / COUNT_OF(EDITED)]));
+        add_fix("k", fix_of("unnamed.cl", KERNEL("0.5"), edited));
+        written();
+        put("show.c", "#include <stdio.h>\n#include \"k.h\"\nint main(void) { fputs(s, stdout); }");
+        assert_string_equal(shell("git apply --whitespace=nowarn fix.patch; cc show.c; ./a.out"),
+                            edited);
+    }
+}
+
+TEST(lines_added_before_a_programs_own_defines_go_to_the_top_of_the_file)
+{
+    const char *text = "#define N 4\n" KERNEL("N");
+    begin();
+    put("k.cl", KERNEL("N"));
+    add_fix("k", fix_of("unnamed.cl", text, arena_printf(&arena, "#define M 2\n%s", text)));
+    add_fix("l", fix_of("unnamed.cl", text, arena_printf(&arena, "int N;\n%s", text)));
+    assert_patched("k.cl", "#define M 2\n" KERNEL("N"));
+    assert_contains(by_hand(), "Change 2, a cause in l: Its edit is not in the diff");
+}
+
+TEST(no_edit_ends_the_raw_string_that_it_is_in)
+{
+    begin();
+    put("k.cpp", "auto s = R\"(" KERNEL("0.5") ")\";\n");
+    add_fix("k", fix_of("unnamed.cl", KERNEL("0.5"), KERNEL("sizeof \"f(x)\"")));
+    written();
+    assert_contains(by_hand(), "would end the string");
+}
+
 TEST(a_file_that_has_changed_since_is_not_patched)
 {
     begin();
@@ -258,6 +300,9 @@ int main(void)
         cmocka_unit_test(equal_edits_are_made_once_and_a_conflict_is_given_in_words),
         cmocka_unit_test(a_later_fix_builds_on_an_earlier_one_but_not_on_one_that_was_dropped),
         cmocka_unit_test(text_that_a_program_put_together_is_patched_where_it_came_from),
+        cmocka_unit_test(ordinary_strings_are_patched_in_their_own_style),
+        cmocka_unit_test(lines_added_before_a_programs_own_defines_go_to_the_top_of_the_file),
+        cmocka_unit_test(no_edit_ends_the_raw_string_that_it_is_in),
         cmocka_unit_test(a_file_that_has_changed_since_is_not_patched),
         cmocka_unit_test(
             the_text_above_the_diff_gives_the_gain_the_trade_and_what_the_host_must_do),

@@ -84,9 +84,34 @@ TEST(of_equal_files_the_given_or_the_nearest_wins_and_a_tie_gives_none)
     assert_string_equal(traced(KERNEL, NULL), "k.cl:1@0 k.cl:2@39");
 }
 
+TEST(a_short_string_and_a_line_that_spans_two_are_no_origin)
+{
+    begin();
+    put("short.c", "char *s = \"" LINE_1 "\\n\";\n");
+    assert_string_equal(traced(KERNEL, NULL), "- -");
+    put("main.c", "char *s = \"" LINE_1 "\\n\"\n\"{ a[get_global_id(0)]\"\n\" *= 2; }\\n\"\n"
+                  "\"float twice(float x) { return x + x; }\\n\";\n");
+    assert_string_equal(traced(KERNEL HELPER, NULL), "main.c:1@11 - main.c:4@91");
+}
+
+TEST(a_given_file_may_have_placeholders_but_no_other_difference)
+{
+    const char *text = KERNEL "int n = 4;\n" HELPER;
+    begin();
+    const char *path = put("k.cl", KERNEL "int n = COUNT;\n" HELPER);
+    assert_string_equal(traced(text, NULL), "- - - -");
+    assert_string_equal(traced(text, path), "k.cl:1@0 k.cl:2@39 - k.cl:4@84");
+    put("k.cl", KERNEL "int n = 5;\n" HELPER);
+    assert_string_equal(traced(text, path), "- - - -");
+    put("k.cl", "#define COUNT 4\n" KERNEL "int n = COUNT;\n" HELPER);
+    assert_string_equal(traced(text, path), "- - - -");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_short_string_and_a_line_that_spans_two_are_no_origin),
+        cmocka_unit_test(a_given_file_may_have_placeholders_but_no_other_difference),
         cmocka_unit_test(files_are_found_behind_a_prefix_and_joined),
         cmocka_unit_test(line_ends_and_a_byte_order_mark_do_not_matter),
         cmocka_unit_test(strings_that_need_no_escapes_are_found_in_host_code),
