@@ -31,7 +31,7 @@ typedef struct {
     Diffing diffing;
     Runs runs;
     Schedule schedule;
-    PortRequest port; /* for --explain, which has a budget until it has been done */
+    PortRequest port; /* it has a budget only with --explain */
     Result result;
     Text report; /* printed last, since that can block or be killed */
 } Request;
@@ -184,14 +184,17 @@ static void extract_divergence(Request *request, const Divergence *found, Progra
         print_notice(arena_printf(arena, "--extract wrote nothing: %s", error.message));
 }
 
-/* Of several pairs of processes it is the first's, which has the most launches. */
+/* A later pair of processes takes the place of an earlier one in the report, and so in the patch.
+ * It gets half as much time, so that all together take less than twice as long as one. */
 static Status explain(Request *request, Error *error)
 {
     PortRequest port = request->port;
     port.diff = &request->diffing.diff;
     port.recordings = request->diffing.recordings;
     port.cuda_sources = &(CudaSources){.given = port.sources};
-    request->port.budget_ns = 0;
+    request->port.budget_ns /= 2;
+    if (request->diffing.worst)
+        TRY(check_patch(request->arguments, error));
     return port_explain(&port, &request->result, error);
 }
 
@@ -220,7 +223,9 @@ static Status compare_part(void *context, Error *error)
     replay_worker_release(&lockstep->worker);
     profile_conclude(diff, program, arena);
     TRY(diff->status);
-    return request->port.budget_ns > 0 ? explain(request, error) : STATUS_OK;
+    return request->port.budget_ns > 0 && diffing_keeps(&request->diffing, &request->result)
+               ? explain(request, error)
+               : STATUS_OK;
 }
 
 static Status serve(Request *request, Error *error)
@@ -235,11 +240,6 @@ static Status serve(Request *request, Error *error)
     TRY(diffing_each_part(&request->diffing, &comparer, error));
     if (supervisor_interrupted())
         return FAIL(error, STATUS_INTERRUPTED, "interrupted");
-    if (option_value(request->arguments, "explain") && !request->result.program->explanation) {
-        print_notice("--explain explained nothing: it takes the first pair of processes, and this "
-                     "report is of another");
-        TRY(check_patch(request->arguments, error));
-    }
     Status saved = request->json ? result_save(&request->result, request->json, error) : STATUS_OK;
     report_result(&request->result, &request->style, &request->report);
     TRY(saved);

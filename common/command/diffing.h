@@ -19,6 +19,7 @@ typedef struct {
     Recording recordings[2];
     Lockstep lockstep;
     Diff diff;
+    const Result *worst; /* of the earlier pairs of processes; or NULL */
 } Diffing;
 
 /* Reads those options. Do this first. */
@@ -41,6 +42,9 @@ typedef struct {
 /* Calls `compare` with each pair of the two open recordings' processes open in turn, until one
  * differs. It leaves the result with the worst outcome. */
 Status diffing_each_part(Diffing *diffing, const PartComparer *comparer, Error *error);
+
+/* Whether the open pair's result will be the one that is left, unless a later pair's is worse. */
+bool diffing_keeps(const Diffing *diffing, const Result *result);
 
 void diffing_release(Diffing *diffing);
 

@@ -19,7 +19,8 @@ typedef struct {
 static Status open_pair(Diffing *diffing, const Progress *progress, const Match *pair, Error *error)
 {
     diffing_release(diffing);
-    *diffing = (Diffing){.diff = progress->options};
+    *diffing =
+        (Diffing){.diff = progress->options, .worst = progress->done ? &progress->worst : NULL};
     for (size_t side = 0; side < 2; side++) {
         Recording *own = &diffing->recordings[side];
         TRY(recording_open_part(progress->folders[side], pair->items[side], own, error));
@@ -38,11 +39,17 @@ static int severity(const Result *result)
     return outcome == RESULTS_DIFFER ? RESULTS_COUNT : (int)outcome;
 }
 
+bool diffing_keeps(const Diffing *diffing, const Result *result)
+{
+    return !diffing->worst || severity(result) > severity(diffing->worst);
+}
+
 /* Takes the result, or releases it. */
 static void keep_worst(Progress *progress, const Diffing *diffing, Result *result)
 {
     notes_append(&progress->hazards, &progress->arena, &result->program->hazards);
-    if (progress->done++ && severity(result) <= severity(&progress->worst)) {
+    progress->done++;
+    if (!diffing_keeps(diffing, result)) {
         result_release(result);
         return;
     }

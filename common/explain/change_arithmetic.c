@@ -282,10 +282,10 @@ void propose_fast_functions(Change *change)
     static const char *const NAMES[] = {"sin",   "cos", "tan",  "exp",
                                         "exp10", "log", "log2", "log10"};
     Span words = change->code->words;
-    if (flags_find(&change->code->flags, "use_fast_math", change->arena).name ||
-        side_code_takes_doubles(change->own))
+    if (flags_find(&change->code->flags, "use_fast_math", change->arena).name)
         return;
-    change->other_is_known = shows_fast_sines(change);
+    bool takes_doubles = side_code_takes_doubles(change->own); /* those functions take floats */
+    change->other_is_known = !takes_doubles && shows_fast_sines(change);
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         Label fast[] = {label_printf("__%sf", NAMES[i]), label_printf("native_%s", NAMES[i])};
         ONE_ROW_PER_API(fast);
@@ -298,6 +298,10 @@ void propose_fast_functions(Change *change)
             if (!token_among(words.items[at], plain.text) || !span_is(words, at + 1, "("))
                 continue;
             change_replace(change, at, 1, "%s", fast[side_api(change->own)].text);
+            if (takes_doubles && span_close(words, at + 1) < words.count) {
+                change_replace(change, at + 1, 1, "((float)(");
+                change_replace(change, span_close(words, at + 1), 1, "))");
+            }
             change_differs(
                 change, label_printf("calls %s", words.items[at]).text,
                 change->other_is_known ? "has the hardware's own in its machine code"

@@ -12,7 +12,7 @@
 
 static void give_up(KernelGap *gap, const char *why, Arena *arena)
 {
-    KernelExplanation *explanation = gap->row->explanation;
+    KernelExplanation *explanation = gap->explanation;
     if (!explanation->remark)
         explanation->remark =
             arena_printf(arena, "no case could be made of it: %.*s", (int)strcspn(why, "\n"), why);
@@ -115,7 +115,7 @@ static Status seek_source(void *context, LoopRange range, Error *error)
     const RecordedKernel *kernel = gap->pair.launches[side]->launch.call->kernel;
     SoughtSource *source = &gap->sources[side];
     source->is_wanted =
-        !gap->row->explanation->remark && kernel->code && kernel->code->kind == CODE_CUBIN;
+        !gap->explanation->remark && kernel->code && kernel->code->kind == CODE_CUBIN;
     if (!source->is_wanted)
         return STATUS_OK;
     source->status =
@@ -196,8 +196,8 @@ Status kernel_gaps_prepare(const PortRequest *request, const TargetName targets[
     Status status = parallel_for(2 * gaps.count, 1, seek_source, &seeking, error);
     for (KernelGap *gap = gaps.items; gap < gaps.items + gaps.count && status == STATUS_OK; gap++) {
         Error failure;
-        if (!gap->row->explanation->remark && make_case(pair_by_sources(request, gap, arena),
-                                                        targets, gap, arena, &failure) != STATUS_OK)
+        if (!gap->explanation->remark && make_case(pair_by_sources(request, gap, arena), targets,
+                                                   gap, arena, &failure) != STATUS_OK)
             give_up(gap, failure.message, arena);
     }
     if (status == STATUS_OK)

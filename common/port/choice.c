@@ -9,15 +9,28 @@
 /* A kernel is explained for its ratio, or for its share of all the kernels' gaps. */
 static const double LEAST_RATIO = 1.05, LEAST_SHARE = 0.25;
 
-static const double TRIFLE = 0.005; /* of the first program's GPU work */
 static const double LONG_NS = 50e6; /* for a pair of launches, whose trials then take seconds */
+
+/* A set's largest launch has at most this many times the work-items of its smallest. */
+static const double SET_SPAN = 8;
+static const double LEAST_SET_SHARE = 0.15; /* of its kernel's time, for a set to be explained */
+
+/* Each set's data and source are made ready before the first experiment, which more would delay. */
+enum { MOST_SETS_IN_KERNEL = 3, MOST_SETS = 24 };
 
 typedef struct {
     uint32_t number; /* in the first */
     double size;     /* its time; or where none was recorded, its work-items */
     double items;
     size_t written; /* how many buffers it changed, in the program where it changed fewer */
+    size_t builds;  /* equal for launches of the same code, or of one template instance, in both */
 } LaunchSize;
+
+typedef struct {
+    LaunchSize *items;
+    size_t count;
+    double size; /* of all */
+} LaunchSet;
 
 static size_t count_written(const Event *launch)
 {
@@ -37,7 +50,9 @@ static LaunchSize size_of(const Diff *diff, uint32_t number)
     double ns = fmin(event_device_ns(first), event_device_ns(second));
     double items = (double)shape_total(launch_items(&first->launch.call->launch));
     return (LaunchSize){number, ns > 0 ? ns : items, items,
-                        least(count_written(first), count_written(second))};
+                        least(count_written(first), count_written(second)),
+                        first->launch.call->kernel->index * diff->recordings[1]->kernel_count +
+                            second->launch.call->kernel->index};
 }
 
 static int by_size(const void *first, const void *second)
@@ -47,55 +62,119 @@ static int by_size(const void *first, const void *second)
                               : (a->number > b->number) - (a->number < b->number);
 }
 
-static bool is_launched_alike(const Diff *diff, const LaunchSize *a, const LaunchSize *b)
+static int by_build_and_items(const void *first, const void *second)
 {
-    const RecordedCall *x = diff_launch(diff, 0, a->number)->launch.call;
-    const RecordedCall *y = diff_launch(diff, 0, b->number)->launch.call;
-    return x->kernel == y->kernel &&
-           shape_equal(launch_items(&x->launch), launch_items(&y->launch));
+    const LaunchSize *a = first, *b = second;
+    return a->builds != b->builds ? (a->builds > b->builds) - (a->builds < b->builds)
+                                  : (a->items > b->items) - (a->items < b->items);
+}
+
+/* Those that have a counterpart. The first of each build may hold a cold start in both programs, so
+ * it counts as no longer than the second. */
+static LaunchSet list_launches(const Diff *diff, const Kernel *kernel, Arena *arena)
+{
+    LaunchSet all = {.items = arena_allocate(arena, kernel->launch_count, sizeof(LaunchSize))};
+    for (const uint32_t *at = kernel->launches; at < kernel->launches + kernel->launch_count; at++)
+        if (diff->partners[0][*at])
+            all.items[all.count++] = size_of(diff, *at);
+    for (LaunchSize *at = all.items; at + 1 < all.items + all.count; at++)
+        if ((at == all.items || at[-1].builds != at->builds) && at[1].builds == at->builds)
+            at->size = fmin(at->size, at[1].size * at->items / at[1].items);
+    qsort(all.items, all.count, sizeof(LaunchSize), by_build_and_items);
+    for (size_t i = 0; i < all.count; i++)
+        all.size += all.items[i].size;
+    return all;
+}
+
+static int longest_first(const void *first, const void *second)
+{
+    const LaunchSet *a = first, *b = second;
+    return a->size != b->size ? (a->size < b->size) - (a->size > b->size)
+                              : (a->items > b->items) - (a->items < b->items);
+}
+
+/* Another build may have much of the gap, however quick it is in the faster program. */
+static bool is_worth_a_case(LaunchSet set, LaunchSet longest, LaunchSet all)
+{
+    return set.size >= LEAST_SET_SHARE * all.size ||
+           (set.items->builds != longest.items->builds &&
+            set.count * MOST_SETS_IN_KERNEL >= all.count);
+}
+
+/* Returns those that are worth explaining, each in order of size. If even the longest has little of
+ * the time, as when a program builds its kernel for each launch, all launches are one set. */
+static size_t divide(LaunchSet all, LaunchSet **made, Arena *arena)
+{
+    size_t count = 0, kept = 0;
+    LaunchSet *sets = NULL, *set = NULL;
+    for (LaunchSize *at = all.items + all.count; at-- > all.items;) {
+        const LaunchSize *largest = set ? &set->items[set->count - 1] : NULL;
+        if (!largest || at->builds != largest->builds || at->items * SET_SPAN < largest->items)
+            *(set = ARENA_PUSH(arena, sets, count)) = (LaunchSet){0};
+        *set = (LaunchSet){at, set->count + 1, set->size + at->size};
+    }
+    if (!sets)
+        return 0;
+    qsort(sets, count, sizeof *sets, longest_first);
+    while (kept < least(count, MOST_SETS_IN_KERNEL) && is_worth_a_case(sets[kept], *sets, all))
+        kept++;
+    if (!kept)
+        sets[kept++] = all;
+    for (size_t i = 0; i < kept; i++)
+        qsort(sets[i].items, sets[i].count, sizeof(LaunchSize), by_size);
+    *made = sets;
+    return kept;
+}
+
+static bool is_in_set(const LaunchSize *launch, LaunchSet set)
+{
+    return launch >= set.items && launch < set.items + set.count;
+}
+
+typedef struct {
+    const Diff *diff;
+    LaunchSet set;
+    const LaunchSize *middle; /* half of the set's time goes to launches that are no longer */
+    double doubted;           /* the first launch whose results differ; or 0 */
+} Choice;
+
+static bool is_like_middle(const Choice *choice, const LaunchSize *launch)
+{
+    const RecordedCall *own = diff_launch(choice->diff, 0, launch->number)->launch.call;
+    const RecordedCall *other = diff_launch(choice->diff, 0, choice->middle->number)->launch.call;
+    return is_in_set(launch, choice->set) &&
+           shape_equal(launch_items(&own->launch), launch_items(&other->launch));
 }
 
 /* Whether `a` shows more of a change than `b`, or as much and is nearer in time to the middle. A
  * launch that only writes again what was there could not show that a change is right, so one of
- * another size is better than that. */
-static bool is_better(const Diff *diff, const LaunchSize *a, const LaunchSize *b,
-                      const LaunchSize *middle)
+ * another size is better than that. So is one from before the results differ. */
+static bool is_better(const Choice *choice, const LaunchSize *a, const LaunchSize *b)
 {
+    if ((a->number < choice->doubted) != (b->number < choice->doubted))
+        return a->number < choice->doubted;
     if (!a->written != !b->written)
         return a->written > 0;
-    bool is_alike = is_launched_alike(diff, a, middle);
-    if (is_alike != is_launched_alike(diff, b, middle))
+    bool is_alike = is_like_middle(choice, a);
+    if (is_alike != is_like_middle(choice, b))
         return is_alike;
+    double middle = choice->middle->size;
     return a->written != b->written ? a->written > b->written
-                                    : fabs(a->size - middle->size) < fabs(b->size - middle->size);
+                                    : fabs(a->size - middle) < fabs(b->size - middle);
 }
 
-/* Half of the kernel's time goes to launches that are no longer than the one in the middle. Only
- * those before `doubted` count, if there are any. The answer's size is over the mean, and its
- * number is 0 if no launch has a counterpart. */
-static LaunchSize typical_launch(const Diff *diff, const Kernel *kernel, double doubted)
+/* One of `among` that has the build of the set's middle. */
+static const LaunchSize *typical_launch(const Diff *diff, LaunchSet set, LaunchSet among,
+                                        double doubted)
 {
-    Arena scratch = {0};
-    LaunchSize *all = arena_allocate(&scratch, kernel->launch_count, sizeof *all), *end = all;
-    for (const uint32_t *at = kernel->launches; at < kernel->launches + kernel->launch_count; at++)
-        if (diff->partners[0][*at] && (*at < doubted || end == all || all->number >= doubted))
-            *end++ = size_of(diff, *at);
-    if (end - all > 1) /* the first may hold a cold start in both programs */
-        all->size = fmin(all->size, all[1].size * all->items / all[1].items);
-    double sum = 0;
-    for (const LaunchSize *at = all; at < end; at++)
-        sum += at->size;
-    qsort(all, (size_t)(end - all), sizeof *all, by_size);
-    const LaunchSize *middle = all;
-    for (double left = sum / 2; middle + 1 < end && (left -= middle->size) > 0;)
-        middle++;
-    const LaunchSize *best = middle;
-    for (const LaunchSize *at = all; at < end; at++)
-        best = is_better(diff, at, best, middle) ? at : best;
-    LaunchSize chosen = *best;
-    chosen.size *= sum > 0 ? (double)(end - all) / sum : 0;
-    arena_release(&scratch);
-    return chosen;
+    Choice choice = {diff, set, set.items, doubted};
+    for (double left = set.size / 2;
+         choice.middle + 1 < set.items + set.count && (left -= choice.middle->size) > 0;)
+        choice.middle++;
+    const LaunchSize *best = choice.middle;
+    for (const LaunchSize *at = among.items; at < among.items + among.count; at++)
+        best = at->builds == best->builds && is_better(&choice, at, best) ? at : best;
+    return best;
 }
 
 static const Kernel *kernel_of_row(const Diff *diff, const ProgramKernel *row)
@@ -113,19 +192,47 @@ static bool is_worth_explaining(const ProgramKernel *row, double gaps_ns)
             (verdict_is_gap(row->verdict) && fabs(row->gap_ns) >= LEAST_SHARE * gaps_ns));
 }
 
-static const char *why_not_tried(const ProgramResult *program, const ProgramKernel *row,
-                                 const KernelPair *pair, double both_ns)
+static const char *why_not_tried(const KernelGap *gap, size_t earlier)
 {
-    bool is_noise = !ratio_excludes_one(row->ratio);
-    if (pair->shares_work && row->launches[0] != row->launches[1])
+    const ProgramKernel *row = gap->row;
+    if (gap->pair.kernels->shares_work && row->launches[0] != row->launches[1])
         return "the two programs divide this work among their kernels in different ways";
     if (row->verdict == VERDICT_SAME)
         return "its gap is within the margin";
-    if (is_noise && fabs(row->gap_ns) < TRIFLE * program->work.ns[0])
-        return "its gap is within the noise, and is a trifle beside all the GPU work";
-    return is_noise && both_ns > LONG_NS
-               ? "its gap is within the noise, and it is too long to time again"
-               : NULL;
+    if (!ratio_excludes_one(row->ratio) && gap->expected_ns > LONG_NS)
+        return "its gap is within the noise, and it is too long to time again";
+    return earlier < MOST_SETS ? NULL : "too many kernels have larger gaps";
+}
+
+static void choose_launches(const Diff *diff, const ProgramResult *program, ProgramKernel *row,
+                       KernelGaps *gaps, Arena *arena)
+{
+    Arena scratch = {0};
+    const Kernel *kernel = kernel_of_row(diff, row);
+    LaunchSet all = list_launches(diff, kernel, &scratch), *sets = NULL;
+    size_t count = divide(all, &sets, &scratch);
+    KernelExplanation *own = row->explanation = arena_allocate(arena, count + 1, sizeof *own);
+    own->others = own + 1;
+    own->other_count = count ? count - 1 : 0;
+    own->remark = count ? NULL : "none of its launches has a counterpart";
+    for (size_t i = 0; i < count; i++) {
+        const LaunchSize *launch = typical_launch(diff, sets[i], count > 1 ? sets[i] : all,
+                                                  program->divergence.launches[0]);
+        double size = all.size > 0 ? launch->size * (double)all.count / all.size : 1;
+        KernelGap gap = {row,
+                         &own[i],
+                         all.size > 0 ? sets[i].size / all.size : 1,
+                         diff_launch_pair(diff, launch->number),
+                         outcome_agrees(program->outcome) && !kernel->pair->shares_work,
+                         .expected_ns = size * (row->replayed_ns[0] + row->replayed_ns[1])};
+        own[i].launches = sets[i].count;
+        own[i].remark = why_not_tried(&gap, gaps->count);
+        if (!own[i].remark)
+            *ARENA_PUSH(arena, gaps->items, gaps->count) = gap;
+    }
+    if (own->remark && (!gaps->count || gaps->items[gaps->count - 1].row != row))
+        own->other_count = 0;
+    arena_release(&scratch);
 }
 
 KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *arena)
@@ -134,24 +241,8 @@ KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *a
     double gaps_ns = 0;
     for (size_t i = 0; i < program->kernel_count; i++)
         gaps_ns += fabs(program->kernels[i].gap_ns);
-    for (ProgramKernel *row = program->kernels; row < program->kernels + program->kernel_count;
-         row++) {
-        if (!is_worth_explaining(row, gaps_ns))
-            continue;
-        const Kernel *kernel = kernel_of_row(diff, row);
-        double doubted = program->divergence.launches[0];
-        LaunchSize launch = typical_launch(diff, kernel, doubted);
-        double both_ns = launch.size * (row->replayed_ns[0] + row->replayed_ns[1]);
-        row->explanation = arena_allocate(arena, 1, sizeof *row->explanation);
-        row->explanation->remark = launch.number
-                                       ? why_not_tried(program, row, kernel->pair, both_ns)
-                                       : "none of its launches has a counterpart";
-        if (!row->explanation->remark)
-            *ARENA_PUSH(arena, gaps.items, gaps.count) = (KernelGap){
-                row, diff_launch_pair(diff, launch.number),
-                outcome_agrees(program->outcome) && !kernel->pair->shares_work,
-                .expected_ns = both_ns,
-                .has_doubted = launch.number < doubted && doubted <= kernel->last_paired};
-    }
+    for (size_t i = 0; i < program->kernel_count; i++)
+        if (is_worth_explaining(&program->kernels[i], gaps_ns))
+            choose_launches(diff, program, &program->kernels[i], &gaps, arena);
     return gaps;
 }

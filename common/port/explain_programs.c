@@ -77,11 +77,12 @@ static Status explain_kernels(Porting *porting, Error *error)
     Inquiries inquiries = {inquire, porting, gaps.count, start_ns + (uint64_t)request->budget_ns};
     Status status = trials_conduct(&schedule, inquiries, &progress, porting->arena, error);
     progress_clear(&progress);
+    kernel_gaps_weigh(gaps);
     kernel_gaps_place_lines(request, gaps, porting->arena);
     result_spend(porting->result, "explain", trials_ns);
     for (size_t i = 0; i < gaps.count && status != STATUS_OK; i++)
         if (gaps.items[i].model.side_count)
-            gaps.items[i].row->explanation->remark =
+            gaps.items[i].explanation->remark =
                 arena_printf(porting->arena, "the worker process %s", error->message);
     return status == STATUS_INTERRUPTED ? FAIL(error, status, "interrupted") : STATUS_OK;
 }
@@ -101,7 +102,7 @@ static void settle_fix(const Porting *porting, const KernelGap *gap, const Launc
 {
     Arena *arena = porting->arena;
     Fix fix = *tried->fix;
-    Cause *cause = cause_of_fix(&gap->row->explanation->causes, &fix);
+    Cause *cause = cause_of_fix(&gap->explanation->causes, &fix);
     cause->is_fix = !tried->dropped;
     if (tried->dropped) {
         cause->detail =

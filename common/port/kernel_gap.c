@@ -15,8 +15,11 @@ static const double CACHED_SHARE = 0.8;
 
 static const double MOST_DOUBT = 1; /* as doubt_of gives it */
 
-/* Machine code that was built again may be slower or faster by this share of the gap. */
-static const double REBUILT_SHARE = 0.2;
+/* Machine code that was built again may be slower or faster by this share of the gap, and by no
+ * more than the second share of its time. */
+static const double REBUILT_SHARE = 0.2, MOST_REBUILT = 0.05;
+
+static const double NEGLIGIBLE_SHARE = 0.1; /* of a gap */
 
 typedef struct {
     Trials *trials;
@@ -25,6 +28,7 @@ typedef struct {
     KernelExplanation *explanation;
     Arena *arena;
     Side sides[2];
+    bool compares; /* the two sides' outputs */
 } Inquiry;
 
 /* Why source that does not rebuild to the recorded code cannot stand for it; or NULL. */
@@ -39,7 +43,8 @@ static const char *why_refused(const Inquiry *inquiry, Side recorded, Side rebui
         return arena_printf(arena, "was not shown to give the same results: %s",
                             trial_failure(&trial, arena));
     double allowed =
-        fmax(found->margin, REBUILT_SHARE * fabs(log(inquiry->gap->row->ratio.median)));
+        fmax(found->margin,
+             fmin(REBUILT_SHARE * fabs(log(inquiry->gap->row->ratio.median)), MOST_REBUILT));
     return fabs(log(found->ratio.median)) <= allowed
                ? NULL
                : arena_printf(arena,
@@ -104,7 +109,7 @@ static CaseResult time_case(const Inquiry *inquiry)
 {
     Side sides[] = {inquiry->sides[0], inquiry->sides[1]};
     for (size_t i = 0; i < 2; i++)
-        sides[i].checks.agreement = !inquiry->gap->agrees;
+        sides[i].checks.agreement = inquiry->compares;
     CaseResult first = trial_run(inquiry->trials, (Trial){sides, .side_count = 2});
     if (!trial_comparison(&first, 1) || doubt_of(inquiry, &first) <= MOST_DOUBT)
         return first;
@@ -128,6 +133,7 @@ static CaseResult time_like_program(const Inquiry *inquiry)
     CaseResult warm = time_case(inquiry);
     const Comparison *first = trial_comparison(&warm, 1);
     if (!first || stands_for_kernel(inquiry, first) || !inquiry->gap->is_on_gpus ||
+        inquiry->gap->row->explanation->other_count ||
         time_strayed(inquiry, &warm) > log(CACHED_SHARE) ||
         !ratio_excludes_one(inquiry->gap->row->ratio))
         return warm;
@@ -141,14 +147,20 @@ static CaseResult time_like_program(const Inquiry *inquiry)
     return inquiry->trials->options.cold ? cold : warm;
 }
 
-/* Why the case has no ratio, or one that means nothing. */
-static const char *failure_of(const Inquiry *inquiry, const CaseResult *trial, unsigned number)
+static bool sides_disagree(const CaseResult *trial)
 {
+    return trial->side_count && same_string(trial->sides[1].cause, CAUSE_DISAGREEMENT);
+}
+
+/* Why the case has no ratio, or one that means nothing. */
+static const char *failure_of(const Inquiry *inquiry, const CaseResult *trial)
+{
+    unsigned number = inquiry->gap->pair.launches[0]->launch.number;
     static const char DISAGREE[] = "the two sides disagree: ";
     const char *cause = trial_failure(trial, inquiry->arena);
     if (inquiry->trials->put_off)
         return arena_printf(inquiry->arena, "it was not tried: %s", cause);
-    if (trial->side_count && same_string(trial->sides[1].cause, CAUSE_DISAGREEMENT))
+    if (sides_disagree(trial))
         return arena_printf(
             inquiry->arena,
             "the two kernels do not compute the same thing. Given the same inputs at launch %u, %s",
@@ -160,90 +172,153 @@ static const char *failure_of(const Inquiry *inquiry, const CaseResult *trial, u
                         number, cause);
 }
 
-/* Sets the remark and the case's figures. Returns true if it has a gap to explain. */
-static bool judge_case(const Inquiry *inquiry, const CaseResult *trial)
+static bool has_gap(const Inquiry *inquiry, const Comparison *found)
+{
+    return found && verdict_is_gap(found->verdict) && gap_kept(inquiry, found) > 0;
+}
+
+static void take_times(const Inquiry *inquiry, const CaseResult *trial)
 {
     KernelExplanation *explanation = inquiry->explanation;
-    Arena *arena = inquiry->arena;
     const Comparison *found = trial_comparison(trial, 1);
-    unsigned number = inquiry->gap->pair.launches[0]->launch.number;
-    if (!found || (!inquiry->gap->agrees && !trial_is_verified(trial))) {
-        explanation->remark = failure_of(inquiry, trial, number);
-        return false;
-    }
-    explanation->launch = number;
+    explanation->launch = inquiry->gap->pair.launches[0]->launch.number;
     explanation->ratio = found->ratio;
     explanation->ns[0] = fmax(trial->sides[0].clocks[found->clock].ns.median, 1);
     explanation->ns[1] = explanation->ns[0] * found->ratio.median;
-    bool has_gap = verdict_is_gap(found->verdict) && gap_kept(inquiry, found) > 0;
-    const char *cache = inquiry->trials->options.cold ? " with a cold cache" : "";
-    if (!stands_for_kernel(inquiry, found))
-        explanation->remark =
-            arena_printf(arena, "by itself%s, launch %u has the ratio %s, %s", cache, number,
-                         format_ratio(found->ratio).text,
-                         has_gap ? "which is not the program's, and the shares are of that gap"
-                         : explanation_lost_gap(inquiry->gap->row)
-                             ? "so the gap was not seen again. It may be noise, or depend on the "
-                               "launches before it"
-                             : "which is too uncertain to show the gap or to rule it out");
-    else if (*cache)
-        explanation->remark =
-            "the experiments have a cold cache, which gives the program's time and ratio";
-    if (explanation->remark && inquiry->gap->has_doubted)
-        explanation->remark = arena_printf(
-            arena, "%s. Its later launches were left out, since the results differ by then",
-            explanation->remark);
-    return has_gap;
 }
 
-/* Where the case has less of a gap than the kernel, the rest of the kernel's is not named. */
-static double named_share(const Inquiry *inquiry, const Comparison *found)
+/* What to know about a case that was timed; or NULL. */
+static const char *remark_on(const Inquiry *inquiry, const Comparison *found)
 {
-    const KernelExplanation *explanation = inquiry->explanation;
-    double ns = 0;
-    for (size_t i = 0; i < explanation->causes.count; i++) {
-        const Cause *cause = &explanation->causes.items[i];
-        ns += cause->standing == STANDING_NAMED && cause->ns ? cause->ns->median : 0;
+    const ProgramKernel *row = inquiry->gap->row;
+    const char *cache = inquiry->trials->options.cold ? " with a cold cache" : "";
+    if (row->explanation->other_count)
+        return has_gap(inquiry, found) ? NULL : "by itself, it does not show the kernel's gap";
+    if (stands_for_kernel(inquiry, found))
+        return *cache
+                   ? "the experiments have a cold cache, which gives the program's time and ratio"
+                   : NULL;
+    return arena_printf(inquiry->arena, "by itself%s, launch %u has the ratio %s, %s", cache,
+                        inquiry->explanation->launch, format_ratio(found->ratio).text,
+                        has_gap(inquiry, found) ? "which is not the program's"
+                        : explanation_lost_gap(row)
+                            ? "so the gap was not seen again. It may be noise, or depend on the "
+                              "launches before it"
+                            : "which is too uncertain to show the gap or to rule it out");
+}
+
+static void read_sides(const Inquiry *inquiry, const CaseResult *trial, SideCode sides[2])
+{
+    for (size_t i = 0; i < 2; i++) {
+        sides[i] = (SideCode){inquiry->diff->titles[i], inquiry->sides[i],
+                              .figures = trial->sides[i].figures};
+        side_code_read(&sides[i], inquiry->arena);
     }
-    double share = ns / (explanation->ns[1] - explanation->ns[0]);
-    return stands_for_kernel(inquiry, found) ? share : share * fmin(gap_kept(inquiry, found), 1);
+}
+
+/* Adds the causes of the gap that the trial found, and returns their fixes. */
+static Fixes search_gap(const Inquiry *inquiry, const CaseResult *trial)
+{
+    const Comparison *found = trial_comparison(trial, 1);
+    double first_ns = fmax(trial->sides[0].clocks[found->clock].ns.median, 1);
+    GapSearch search = {
+        inquiry->trials,
+        inquiry->arena,
+        .comparison = found,
+        .times_ns = {estimate_exact(first_ns), estimate_scale(found->ratio, first_ns)},
+        .has_own_inputs = inquiry->gap->agrees,
+        .is_brief = true};
+    read_sides(inquiry, trial, search.sides);
+    search_causes(&search);
+    search_remainder(&search, trial);
+    inquiry->explanation->causes = search.causes;
+    return search.fixes;
+}
+
+/* The cause goes first, and takes what the gap has lost between the two trials. It changes the
+ * program's results, so neither it nor any change on top of it is a fix. */
+static void explain_after(const Inquiry *inquiry, Cause cause, const CaseResult *before,
+                          const CaseResult *after)
+{
+    Arena *arena = inquiry->arena;
+    const Comparison *found = trial_comparison(after, 1);
+    Estimate gap_ns = gap_of(before, trial_comparison(before, 1)), left_ns = gap_of(after, found);
+    Causes *causes = &inquiry->explanation->causes, all = {0};
+    take_times(inquiry, before);
+    if (has_gap(inquiry, found) && left_ns.median / gap_ns.median >= NEGLIGIBLE_SHARE)
+        search_gap(inquiry, after);
+    else
+        *ARENA_PUSH(arena, causes->items, causes->count) =
+            (Cause){PART_UNEXPLAINED, STANDING_MEASURED, PART_UNEXPLAINED,
+                    .ns = estimate_kept(left_ns, arena)};
+    cause.ns = estimate_kept(estimate_difference(gap_ns, left_ns), arena);
+    cause.ratio_after = estimate_kept(found->ratio, arena);
+    *ARENA_PUSH(arena, all.items, all.count) = cause;
+    for (size_t i = 0; i < causes->count; i++) {
+        causes->items[i].is_fix = false;
+        *ARENA_PUSH(arena, all.items, all.count) = causes->items[i];
+    }
+    *causes = all;
+}
+
+/* Kernels that disagree may do so because one's arithmetic is cheaper. That is named if a change
+ * makes them agree, moves its side's time, and narrows the gap between them. */
+static void inquire_into_disagreement(Inquiry *inquiry)
+{
+    KernelExplanation *explanation = inquiry->explanation;
+    SideCode sides[2];
+    Cause cause;
+    inquiry->compares = false;
+    CaseResult before = time_case(inquiry);
+    const Comparison *was = trial_comparison(&before, 1);
+    if (!has_gap(inquiry, was))
+        return;
+    read_sides(inquiry, &before, sides);
+    if (!sides_make_agree(inquiry->trials, sides, was->ratio.median > 1, &cause, inquiry->arena))
+        return;
+    inquiry->compares = true;
+    for (size_t i = 0; i < 2; i++)
+        inquiry->sides[i] = sides[i].side;
+    CaseResult after = time_case(inquiry);
+    const Comparison *now = trial_is_verified(&after) ? trial_comparison(&after, 1) : NULL;
+    if (cause.standing != STANDING_NAMED || !now ||
+        (was->ratio.median > 1 ? now->ratio.high >= was->ratio.low
+                               : now->ratio.low <= was->ratio.high)) {
+        explanation->remark = arena_printf(inquiry->arena,
+                                           "the two kernels agree only after this change, which "
+                                           "was not shown to narrow the gap: %s",
+                                           cause.change);
+        return;
+    }
+    explain_after(inquiry, cause, &before, &after);
+    explanation->remark = remark_on(inquiry, was);
 }
 
 void kernel_gap_inquire(Trials *trials, const Diff *diff, KernelGap *gap, Arena *arena)
 {
-    KernelExplanation *explanation = gap->row->explanation;
-    Inquiry inquiry = {trials, diff, gap, explanation, .arena = arena};
+    KernelExplanation *own = gap->explanation;
+    Inquiry inquiry = {trials, diff, gap, own, arena, .compares = !gap->agrees};
     if (!gap->model.side_count)
         return;
-    *explanation = (KernelExplanation){0};
+    *own = (KernelExplanation){
+        .launches = own->launches, .others = own->others, .other_count = own->other_count};
     for (size_t i = 0; i < 2; i++) {
         inquiry.sides[i] = side_copy(&gap->model.sides[i], arena);
         if (gap->sources[i].is_wanted)
             take_source(&inquiry, i);
     }
     CaseResult trial = time_like_program(&inquiry);
-    if (!judge_case(&inquiry, &trial))
-        return;
     const Comparison *found = trial_comparison(&trial, 1);
-    GapSearch search = {trials,
-                        arena,
-                        .comparison = found,
-                        .times_ns = {estimate_exact(explanation->ns[0]),
-                                     estimate_scale(found->ratio, explanation->ns[0])},
-                        .has_own_inputs = gap->agrees,
-                        .is_brief = true};
-    for (size_t i = 0; i < 2; i++) {
-        search.sides[i] =
-            (SideCode){diff->titles[i], inquiry.sides[i], .figures = trial.sides[i].figures};
-        side_code_read(&search.sides[i], arena);
+    if (found && (gap->agrees || trial_is_verified(&trial))) {
+        take_times(&inquiry, &trial);
+        own->remark = remark_on(&inquiry, found);
+        gap->fixes = has_gap(&inquiry, found) ? search_gap(&inquiry, &trial) : (Fixes){0};
+    } else {
+        own->remark = failure_of(&inquiry, &trial);
+        if (sides_disagree(&trial))
+            inquire_into_disagreement(&inquiry);
     }
-    search_causes(&search);
-    search_remainder(&search, &trial);
-    explanation->causes = search.causes;
-    explanation->named = named_share(&inquiry, found);
-    gap->fixes = search.fixes;
-    for (Cause *cause = search.causes.items; cause < search.causes.items + search.causes.count;
-         cause++) {
+    for (Cause *cause = own->causes.items; cause < own->causes.items + own->causes.count; cause++) {
         cause->files = (Strings){0}; /* copies of recorded text, which the patch makes needless */
         if (cause->side)
             cause->side = diff->names[same_string(cause->side, diff->titles[1])];

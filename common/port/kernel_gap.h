@@ -1,8 +1,10 @@
-/* The gap between a pair of kernels, which is explained on one pair of their launches. */
+/* The gap between a pair of kernels. Their launches are divided into sets, each of one build and of
+ * about one size, and each set is explained on one pair of its launches. */
 #ifndef TWINBENCH_PORT_KERNEL_GAP_H
 #define TWINBENCH_PORT_KERNEL_GAP_H
 
 #include "explain/patch.h"
+#include "explain/side_code.h"
 #include "explain/trials.h"
 #include "port/cuda_source.h"
 #include "port/port.h"
@@ -18,11 +20,12 @@ typedef struct {
 
 /* Wherever there are two of a thing, they are the first program's and the second's. */
 typedef struct {
-    ProgramKernel *row; /* which has an explanation */
+    ProgramKernel *row;
+    KernelExplanation *explanation; /* the row's, or one of its others */
+    double time_share; /* of the kernel's, in the program where each launch was quicker */
     LaunchPair pair;
     bool agrees; /* by the programs' results, or by those of these two launches */
     bool is_on_gpus;
-    bool has_doubted;   /* later launches were left out, since the results differ by then */
     double expected_ns; /* of both launches together, in the programs */
     Case model;         /* as it was recorded; it has no sides if it could not be made */
     SoughtSource sources[2];
@@ -30,7 +33,7 @@ typedef struct {
 } KernelGap;
 
 typedef struct {
-    KernelGap *items; /* the largest first */
+    KernelGap *items; /* the largest kernel's first, and a kernel's side by side */
     size_t count;
 } KernelGaps;
 
@@ -45,6 +48,14 @@ Status kernel_gaps_prepare(const PortRequest *request, const TargetName targets[
 
 /* kernel_gap.c: an inquiry, which sets the explanation and the fixes. */
 void kernel_gap_inquire(Trials *trials, const Diff *diff, KernelGap *gap, Arena *arena);
+
+/* agreement.c: for sides that give different outputs, a change to the arithmetic of one after which
+ * they agree. If there is one, this makes it and returns true. The cause has no share yet. */
+bool sides_make_agree(Trials *trials, SideCode sides[2], size_t slower, Cause *cause, Arena *arena);
+
+/* weights.c: after the inquiries, finds what each stands for of its kernel's gap in the programs.
+ */
+void kernel_gaps_weigh(KernelGaps gaps);
 
 /* lines.c: gives the causes' lines as they are in the user's own files, where those are found. */
 void kernel_gaps_place_lines(const PortRequest *request, KernelGaps gaps, Arena *arena);

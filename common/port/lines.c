@@ -72,7 +72,7 @@ void kernel_gaps_place_lines(const PortRequest *request, KernelGaps gaps, Arena 
 {
     Tracing tracing = {&request->sources, .arena = arena};
     for (const KernelGap *gap = gaps.items; gap < gaps.items + gaps.count; gap++) {
-        const Causes *causes = &gap->row->explanation->causes;
+        const Causes *causes = &gap->explanation->causes;
         for (const Cause *cause = causes->items; cause < causes->items + causes->count; cause++) {
             size_t side = same_string(cause->side, request->diff->names[1]);
             RecordedFiles files = kernel_gap_files(gap, side, arena);

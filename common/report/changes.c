@@ -188,10 +188,12 @@ void describe_changes(Document *document, const Subject *whole)
     Strings named = {0};
     if (document->format != FORMAT_HTML)
         return;
-    for (size_t i = 0; program && i < program->kernel_count; i++)
-        if (program->kernels[i].explanation)
-            add_changes(document, &program->kernels[i].explanation->causes,
-                        kernel_pair_name(program->kernels[i].names, arena), &named);
+    for (size_t i = 0; program && i < program->kernel_count; i++) {
+        const KernelExplanation *own;
+        for (size_t j = 0; (own = explanation_at(program->kernels[i].explanation, j)); j++)
+            add_changes(document, &own->causes, kernel_pair_name(program->kernels[i].names, arena),
+                        &named);
+    }
     if (program && program->explanation)
         add_changes(document, &program->explanation->options, "the build options", &named);
     for (size_t i = 0; i < whole->result->case_count; i++) {

@@ -14,13 +14,16 @@ static const Cause *last_named(const Causes *causes)
 }
 
 /* " (k.cl:3, k.cl:8)", of the named causes; or "". */
-static const char *lines_phrase(const Causes *causes, Arena *arena)
+static const char *lines_phrase(const KernelExplanation *explanation, Arena *arena)
 {
     Strings lines = {0};
-    for (const Cause *cause = causes->items; cause < causes->items + causes->count; cause++)
-        for (size_t i = 0; i < cause->lines.count && cause->standing == STANDING_NAMED; i++)
-            if (!strings_contain(&lines, cause->lines.items[i]))
-                strings_add(&lines, arena, cause->lines.items[i]);
+    const KernelExplanation *own;
+    for (size_t at = 0; (own = explanation_at(explanation, at)); at++)
+        for (const Cause *cause = own->causes.items; cause < own->causes.items + own->causes.count;
+             cause++)
+            for (size_t i = 0; i < cause->lines.count && cause->standing == STANDING_NAMED; i++)
+                if (!strings_contain(&lines, cause->lines.items[i]))
+                    strings_add(&lines, arena, cause->lines.items[i]);
     size_t more = lines.count > LINES_IN_ANSWER ? lines.count - LINES_IN_ANSWER : 0;
     lines.count -= more;
     return lines.count ? arena_printf(arena, ", at %s%s", strings_join(&lines, ", ", arena),
@@ -28,25 +31,34 @@ static const char *lines_phrase(const Causes *causes, Arena *arena)
                        : "";
 }
 
+static void add_ratio_after(Text *text, const KernelExplanation *explanation)
+{
+    const Cause *last = last_named(&explanation->causes);
+    if (!last || !last->ratio_after)
+        return;
+    text_printf(text, " With the change%s, %s goes from %s to %s.",
+                last == explanation->causes.items ? "" : "s",
+                explanation->weight == 1
+                    ? "its ratio"
+                    : label_printf("the ratio of launch %u", explanation->launch).text,
+                format_significant(explanation->ratio.median, 3).text,
+                format_ratio(*last->ratio_after).text);
+    if (explanation->ratio.median > 1 ? last->ratio_after->high < 1 : last->ratio_after->low > 1)
+        text_add(text, " That is more than the gap: the side that was slower is then the faster.");
+}
+
 /* NULL if no cause was named. */
 static const char *kernel_sentence(const ProgramKernel *kernel, Arena *arena)
 {
-    const KernelExplanation *explanation = kernel->explanation;
-    const Cause *last = last_named(&explanation->causes);
-    const char *named = kernel_causes_phrase(explanation, arena);
+    const KernelExplanation *own;
+    const char *named = kernel_causes_phrase(kernel->explanation, arena);
     if (!named)
         return NULL;
     Text text = {0};
     text_printf(&text, "In %s, %s%s.", kernel_pair_name(kernel->names, arena), named,
-                lines_phrase(&explanation->causes, arena));
-    if (last->ratio_after)
-        text_printf(&text, " With the change%s, its ratio goes from %s to %s.",
-                    last == explanation->causes.items ? "" : "s",
-                    format_significant(explanation->ratio.median, 3).text,
-                    format_ratio(*last->ratio_after).text);
-    if (last->ratio_after &&
-        (explanation->ratio.median > 1 ? last->ratio_after->high < 1 : last->ratio_after->low > 1))
-        text_add(&text, " That is more than the gap: the side that was slower is then the faster.");
+                lines_phrase(kernel->explanation, arena));
+    for (size_t i = 0; (own = explanation_at(kernel->explanation, i)); i++)
+        add_ratio_after(&text, own);
     return text_finish(&text, arena);
 }
 
@@ -145,25 +157,39 @@ void answer_explanation(Document *document, const Subject *whole)
     }
 }
 
-static void describe_kernel(Document *document, const ProgramKernel *kernel)
+static void describe_launch(Facts *facts, const KernelExplanation *explanation,
+                            bool is_one_of_several)
 {
-    Arena *arena = document->arena;
-    const KernelExplanation *explanation = kernel->explanation;
-    const char *title =
-        arena_printf(arena, "the gap in %s", kernel_pair_name(kernel->names, arena));
-    Facts *facts = document_facts(document_section(document, title));
-    facts_add(facts, "program", TONE_PLAIN, "ratio %s; %s over its launches",
-              format_ratio(kernel->ratio).text, signed_time(kernel->gap_ns).text);
-    if (explanation->causes.count)
+    if (explanation->causes.count || (explanation->launch && is_one_of_several))
         facts_add(facts, "tried on", TONE_PLAIN, "launch %u: %s against %s, ratio %s",
                   explanation->launch, format_time(explanation->ns[0]).text,
                   format_time(explanation->ns[1]).text, format_ratio(explanation->ratio).text);
+    if (explanation->causes.count && explanation->weight != 1)
+        facts_add(facts, "stands for", TONE_PLAIN, "%zu launch%s, and %.0f%% of the kernel's gap",
+                  explanation->launches, explanation->launches == 1 ? "" : "es",
+                  100 * explanation->weight);
     if (explanation->remark)
         facts_add(facts, explanation->causes.count ? "note" : "no cause", TONE_DOUBT, "%s",
                   explanation->remark);
     for (size_t i = 0; i < explanation->sources.count; i++)
         facts_add(facts, i ? "" : "source", TONE_PLAIN, "%s", explanation->sources.items[i]);
     add_kernel_causes(facts, explanation);
+}
+
+static void describe_kernel(Document *document, const ProgramKernel *kernel)
+{
+    Arena *arena = document->arena;
+    const KernelExplanation *own;
+    for (size_t i = 0; (own = explanation_at(kernel->explanation, i)); i++) {
+        const char *title = arena_printf(
+            arena, "the gap in %s%s", kernel_pair_name(kernel->names, arena),
+            i ? label_printf(", in %zu more of its launches", own->launches).text : "");
+        Facts *facts = document_facts(document_section(document, title));
+        if (!i)
+            facts_add(facts, "program", TONE_PLAIN, "ratio %s; %s over its launches",
+                      format_ratio(kernel->ratio).text, signed_time(kernel->gap_ns).text);
+        describe_launch(facts, own, kernel->explanation->other_count > 0);
+    }
 }
 
 /* These are no shares of a gap, so the account has none. */
@@ -183,7 +209,6 @@ void describe_explanation(Document *document, const Subject *whole)
                  (Block){BLOCK_LIST, .list = explanation->patch});
     describe_trials(document, "build options, tried in a replay", explanation->options);
     for (size_t i = 0; i < program->kernel_count; i++)
-        if (program->kernels[i].explanation)
-            describe_kernel(document, &program->kernels[i]);
+        describe_kernel(document, &program->kernels[i]);
     describe_trials(document, "habits of the host code, tried in a replay", explanation->habits);
 }

@@ -18,17 +18,30 @@ typedef struct {
     Unit unit;
     bool has_unit; /* or else each time has the one that suits it */
     bool is_clear; /* the gap can be divided into percentages */
+    bool is_part;  /* of a kernel's gap */
 } Account;
 
-/* "97% (93 to 101)", which allows for the doubt in the gap itself. */
-static Label percent_of_gap(const Account *account, Estimate ns)
+/* With the doubt in the gap itself. */
+static Estimate share_of_gap(const Account *account, Estimate ns)
 {
     double whole = account->gap_ns.median, share = ns.median / whole;
     double doubt = hypot(estimate_doubt(ns), share * estimate_doubt(account->gap_ns)) / fabs(whole);
-    if (doubt > fmax(fabs(share), 1))
-        return label_printf("an uncertain %.0f%%", round(100 * share) + 0.0);
-    return label_printf("%.0f%% (%.0f to %.0f)", round(100 * share) + 0.0,
-                        floor(100 * (share - doubt)) + 0.0, ceil(100 * (share + doubt)) + 0.0);
+    return (Estimate){share, share - doubt, share + doubt};
+}
+
+/* "97% (93 to 101)" */
+static Label percent_of(Estimate share)
+{
+    double percent = round(100 * share.median) + 0.0;
+    if (estimate_doubt(share) > fmax(fabs(share.median), 1))
+        return label_printf("an uncertain %.0f%%", percent);
+    return label_printf("%.0f%% (%.0f to %.0f)", percent, floor(100 * share.low) + 0.0,
+                        ceil(100 * share.high) + 0.0);
+}
+
+static Label percent_of_gap(const Account *account, Estimate ns)
+{
+    return percent_of(share_of_gap(account, ns));
 }
 
 static Label amount(const Account *account, Estimate ns)
@@ -37,7 +50,8 @@ static Label amount(const Account *account, Estimate ns)
     Label time = estimate_phrase(ns, account->has_unit ? account->unit : unit_for(size_ns, 1));
     if (!account->is_clear || (ns.low == 0 && ns.high == 0))
         return time;
-    return label_printf("%s, %s of the gap", time.text, percent_of_gap(account, ns).text);
+    return label_printf("%s, %s of %s gap", time.text, percent_of_gap(account, ns).text,
+                        account->is_part ? "this launch's" : "the");
 }
 
 static const char *named_causes(const Account *account)
@@ -167,20 +181,29 @@ static Account account_of(const KernelExplanation *explanation, Facts *facts)
 {
     Estimate gap_ns = estimate_scale(estimate_difference(explanation->ratio, estimate_exact(1)),
                                      explanation->ns[0]);
-    return (Account){facts, &explanation->causes, .gap_ns = gap_ns, .is_clear = gap_ns.median != 0};
+    return (Account){facts, &explanation->causes, .gap_ns = gap_ns, .is_clear = gap_ns.median != 0,
+                     .is_part = explanation->weight != 1};
 }
 
 const char *kernel_causes_phrase(const KernelExplanation *explanation, Arena *arena)
 {
-    Facts none = {.arena = arena};
-    Account account = account_of(explanation, &none);
-    Strings named = {0};
-    for (size_t i = 0; i < explanation->causes.count; i++) {
-        const Cause *cause = &explanation->causes.items[i];
-        if (cause->standing == STANDING_NAMED && cause->ns && account.is_clear)
-            strings_printf(&named, arena, "%s %s %s", percent_of_gap(&account, *cause->ns).text,
-                           named.count ? "from" : "of the gap comes from", cause->name);
+    Figures shares = {0};
+    const KernelExplanation *own;
+    for (size_t i = 0; (own = explanation_at(explanation, i)); i++) {
+        Account account = account_of(own, NULL);
+        for (size_t j = 0; j < own->causes.count && account.is_clear; j++) {
+            const Cause *cause = &own->causes.items[j];
+            if (cause->standing != STANDING_NAMED || !cause->ns)
+                continue;
+            const Estimate *before = figures_find(&shares, cause->name);
+            Estimate share = estimate_scale(share_of_gap(&account, *cause->ns), own->weight);
+            figures_set(&shares, arena, cause->name, before ? estimate_sum(*before, share) : share);
+        }
     }
+    Strings named = {0};
+    for (const Figure *share = shares.items; share < shares.items + shares.count; share++)
+        strings_printf(&named, arena, "%s %s %s", percent_of(share->value).text,
+                       named.count ? "from" : "of the gap comes from", share->name);
     return named.count ? strings_join(&named, ", and ", arena) : NULL;
 }
 

@@ -44,16 +44,29 @@ typedef struct {
     Strings printed[PRINTED_COUNT]; /* the last lines of a stream on which the programs differ */
 } ProgramSide;
 
-/* What --explain found for a pair of kernels, on one pair of their launches. */
-typedef struct {
+/* What --explain found for a pair of kernels, on one pair of their launches. Launches of another
+ * build, or of a very different size, are explained on a pair of their own. */
+typedef struct KernelExplanation {
     unsigned launch;    /* in the first; or 0, if no case of it was timed */
     Estimate ratio;     /* of that case */
     double ns[2];       /* of that case's sides; the causes' shares add up to their difference */
     Causes causes;      /* none if it was not explained */
-    double named;       /* the part of that difference that goes to named causes, where 1 is all */
+    size_t launches;    /* how many of the first's it stands for; 0 in older files */
+    double weight;      /* the part of the kernel's gap that this difference stands for */
+    double named;       /* the part of the kernel's gap that goes to named causes, with `others` */
     const char *remark; /* why it was not explained, or what to know about the explanation */
     Strings sources;    /* a sentence for each side that was recorded as machine code */
+    struct KernelExplanation *others; /* which have no others themselves */
+    size_t other_count;
 } KernelExplanation;
+
+/* For loops over a kernel's explanation and then its others. It is NULL after the last. */
+static inline const KernelExplanation *explanation_at(const KernelExplanation *first, size_t index)
+{
+    return !first || !index              ? first
+           : index <= first->other_count ? &first->others[index - 1]
+                                         : NULL;
+}
 
 typedef struct {
     const char *names[2];      /* one is NULL for a kernel that has no counterpart */
@@ -80,7 +93,7 @@ typedef struct {
 static inline bool explanation_lost_gap(const ProgramKernel *kernel)
 {
     const KernelExplanation *own = kernel->explanation;
-    return own && own->launch && !own->causes.count &&
+    return own && own->launch && !own->causes.count && !own->other_count &&
            (kernel->ratio.median < own->ratio.low || kernel->ratio.median > own->ratio.high);
 }
 

@@ -92,18 +92,29 @@ static bool has_object(Json *json, const char *key, void *pointer, size_t size)
     return *object != NULL;
 }
 
-static void kernel_explanation_fields(Json *json, void *record)
+static void launch_explanation_fields(Json *json, void *record)
 {
     KernelExplanation *explanation = record;
     FIELD(json, explanation, launch, OPTIONAL);
     if (explanation->launch) {
         field_estimate(json, "ratio", "ci", &explanation->ratio, REQUIRED);
         field_pair(json, "case_ns", &explanation->ns[0], &explanation->ns[1], REQUIRED);
+        explanation->weight = json->mode == READING ? 1 : explanation->weight;
+        FIELD(json, explanation, weight, ALWAYS);
     }
+    FIELD(json, explanation, launches, OPTIONAL);
     FIELD(json, explanation, named, ALWAYS);
     FIELD(json, explanation, remark, OPTIONAL);
     FIELD(json, explanation, sources, OPTIONAL);
     FIELD(json, explanation, causes, ALWAYS);
+}
+
+static void kernel_explanation_fields(Json *json, void *record)
+{
+    KernelExplanation *explanation = record;
+    launch_explanation_fields(json, record);
+    FIELD_LIST(json, "others", "other launch", launch_explanation_fields, explanation->others,
+               explanation->other_count, SIZE_MAX, OPTIONAL);
 }
 
 static void gain_fields(Json *json, void *record)

@@ -36,7 +36,7 @@ ONCE = BUFFERS + "program.launch('stir', 1024, x, y, 1024, group=64); y.read()"
 
 
 class Explained(CommandTest):
-    def diff(self, body, *options, status=0, real="float", added=1):
+    def diff(self, body, *options, status=0, real="float", added=1, before=""):
         self.cpu()
         first = STIR.format(macro="CELLS", real="float", repeats=1, cells="CELLS", added=1)
         second = STIR.format(macro="UNUSED", real=real, repeats=30, cells="cells", added=added)
@@ -44,7 +44,8 @@ class Explained(CommandTest):
         self.write("second_kernels.cl", second)
         self.write("program.py", HEAD + body.replace("; ", "\n"))
         python = shlex.quote(sys.executable)
-        runs = [f"--run={python} program.py {which}" for which in ("first", "second")]
+        commands = [f"{python} program.py {which}" for which in ("first", "second")]
+        runs = [f"--run={own} {before} && {own}" if before else f"--run={own}" for own in commands]
         words = ("diff", *runs, "--explain", "--samples", 12, "--explain-time", 500, *options)
         result, self.said = self.measure(*words, status=status)
         self.program = result["program"]
@@ -87,6 +88,32 @@ class Explained(CommandTest):
         found = self.diff(body, real="double", status=1)
         (precision,) = (cause for cause in found["causes"] if cause["cause"] == "precision")
         self.assertIn("own_ratio", precision)
+
+    def test_each_build_of_a_kernel_is_explained_and_weighed(self):
+        other = "Program(open(sys.argv[1] + '_kernels.cl').read() + '// again')"
+        again = f"; y.fill(0); {other}.launch('stir', 1024, x, y, 1024, group=64); y.read()"
+        found = self.diff(ONCE + again)
+        (second,) = found["others"]
+        self.assertEqual({found["launch"], second["launch"]}, {1, 2})
+        self.assertEqual((found["launches"], second["launches"]), (1, 1))
+        self.assertLessEqual(found["weight"] + second["weight"], 1.001)
+        self.assertIn("the gap in stir, in 1 more of its launches", self.said)
+        shown = self.twinbench("report", "result.json").stdout
+        self.assertEqual(" ".join(shown.split()), self.said)
+
+    def test_a_change_of_arithmetic_that_makes_the_kernels_agree_is_found(self):
+        # Only in double does the sum keep the half.
+        found = self.diff(ONCE, added="1 + ((x[0] + 1e9) + 0.5 - (x[1] + 1e9))", status=1)
+        said = [cause.get("change", "") for cause in found["causes"]] + [found.get("remark", "")]
+        self.assertIn("end each literal in f", " ".join(said))
+        self.assertFalse([cause for cause in found["causes"] if cause.get("fix")])
+
+    def test_the_pair_of_processes_that_is_reported_is_explained(self):
+        # The pair that agrees has more launches, and so is compared first.
+        agreeing = "Program(open('first_kernels.cl').read()).launch('stir', 64, x, y, 1, group=64)"
+        early = f"[{agreeing} for _ in sys.argv[2:]] and sys.exit(); "
+        found = self.diff(ONCE.replace(BUFFERS, BUFFERS + early), added=2, status=1, before="a b")
+        self.assertIn("do not compute the same thing", found["remark"])
 
     def test_past_the_deadline_nothing_is_tried(self):
         found = self.diff(ONCE, "--explain-time", "0.000001")

@@ -1,0 +1,57 @@
+#include "port/kernel_gap.h"
+
+#include "explain/change.h"
+#include "explain/search.h"
+
+static bool is_about_arithmetic(const Experiment *experiment)
+{
+    return same_string(experiment->part, PART_MATH) || experiment->propose == propose_single;
+}
+
+/* The changed side was verified against the other, so it is only timed against its old self. */
+static Cause cause_of(Trials *trials, const Experiment *experiment, const Change *change)
+{
+    Arena *arena = change->arena;
+    Side sides[] = {change->own->side, change->side};
+    sides[0].checks.agreement = sides[1].checks.agreement = false;
+    CaseResult trial = trial_run(trials, (Trial){sides, .side_count = 2});
+    const Comparison *found = trial_comparison(&trial, 1);
+    bool narrows = found && verdict_of_change(found->ratio, found->margin) ==
+                                (change->is_slower ? VERDICT_FASTER : VERDICT_SLOWER);
+    return (Cause){experiment->name,
+                   narrows ? STANDING_NAMED : STANDING_SUSPECT,
+                   experiment->part,
+                   .own_ratio = found ? estimate_kept(found->ratio, arena) : NULL,
+                   .evidence =
+                       arena_printf(arena, "%s %s, and %s %s", change->own->name, change->own_fact,
+                                    change->other->name, change->other_fact),
+                   .change = arena_printf(arena, "in %s, %s", change->own->name, change->action),
+                   .detail = "the two kernels' results differ, and agree with this change",
+                   .lines = change->lines,
+                   .side = change->own->name,
+                   .trade = change->trade};
+}
+
+bool sides_make_agree(Trials *trials, SideCode sides[2], size_t slower, Cause *cause, Arena *arena)
+{
+    Experiments all = experiments_for(sides, arena);
+    for (size_t i = 0; i < 2 * all.count; i++) {
+        const Experiment *experiment = &all.items[i / 2];
+        size_t side = i % 2 ? !slower : slower;
+        Change change = {arena, &sides[side], &sides[!side], experiment->subject,
+                         .is_slower = side == slower};
+        if (is_about_arithmetic(experiment) && !sides[side].unreadable)
+            change_propose(&change, experiment->propose);
+        if (!change.action)
+            continue;
+        Side pair[] = {change.side, sides[!side].side};
+        CaseResult trial = trial_run(trials, (Trial){pair, 2, .verify_only = true});
+        if (!trial_is_verified(&trial) || trial.sides[1].status != SIDE_OK)
+            continue;
+        *cause = cause_of(trials, experiment, &change);
+        change.side.name = sides[side].side.name;
+        sides[side].side = change.side;
+        return true;
+    }
+    return false;
+}
