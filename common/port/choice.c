@@ -96,9 +96,8 @@ static int longest_first(const void *first, const void *second)
 /* Another build may have much of the gap, however quick it is in the faster program. */
 static bool is_worth_a_case(LaunchSet set, LaunchSet longest, LaunchSet all)
 {
-    return set.size >= LEAST_SET_SHARE * all.size ||
-           (set.items->builds != longest.items->builds &&
-            set.count * MOST_SETS_IN_KERNEL >= all.count);
+    return set.size >= LEAST_SET_SHARE * all.size || (set.items->builds != longest.items->builds &&
+                                                      set.count * MOST_SETS_IN_KERNEL >= all.count);
 }
 
 /* Returns those that are worth explaining, each in order of size. If even the longest has little of
@@ -205,7 +204,7 @@ static const char *why_not_tried(const KernelGap *gap, size_t earlier)
 }
 
 static void choose_launches(const Diff *diff, const ProgramResult *program, ProgramKernel *row,
-                       KernelGaps *gaps, Arena *arena)
+                            KernelGaps *gaps, Arena *arena)
 {
     Arena scratch = {0};
     const Kernel *kernel = kernel_of_row(diff, row);
