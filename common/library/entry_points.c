@@ -333,7 +333,8 @@ static Status draw(twinbench *bench, const void *given, Error *error)
     const ReportStyle *style = given;
     text_release(&bench->report);
     if (enter_results(bench) == STATUS_OK)
-        report_result(&bench->result, style, &bench->report);
+        (style->format == FORMAT_HTML ? report_fragment : report_result)(&bench->result, style,
+                                                                         &bench->report);
     else if (style->format == FORMAT_HTML)
         html_element(&bench->report, "<p>", error->message, "</p>\n");
     else

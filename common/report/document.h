@@ -125,6 +125,7 @@ void document_render(const Document *document, bool colour, Text *out);
 void render_terminal(const Document *document, bool colour, Text *out);
 void render_markdown(const Document *document, Text *out);
 void render_html(const Document *document, Text *out);
+void render_html_fragment(const Document *document, Text *out); /* with no style and no charts */
 bool block_is_empty(const Block *block);
 
 /* Printable and otherwise untouched, with `separator` for each newline but a last one. */

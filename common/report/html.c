@@ -206,7 +206,8 @@ static void add_block(const Block *block, int level, Arena *arena, Text *css, Te
         add_code(&block->code, out);
         break;
     case BLOCK_CHART:
-        add_chart(&block->chart, arena, css, out);
+        if (css)
+            add_chart(&block->chart, arena, css, out);
     }
 }
 
@@ -248,6 +249,13 @@ static void add_section(const Document *document, int level, Text *css, Text *ou
         out->length = start;
     else if (heading->is_folded)
         text_add(out, "</details>");
+}
+
+void render_html_fragment(const Document *document, Text *out)
+{
+    text_add(out, "<div class=\"twinbench\">\n");
+    add_section(document, 3, NULL, out);
+    text_add(out, "</div>\n");
 }
 
 /* The style depends on the body, so the head is made last, and the body moves up to let it in. */

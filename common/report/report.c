@@ -167,6 +167,20 @@ void report_result(const Result *result, const ReportStyle *style, Text *out)
     write_report(describe, result, style, out);
 }
 
+void report_fragment(const Result *result, const ReportStyle *style, Text *out)
+{
+    Arena arena = {0};
+    Subject whole = {result, NULL, style->unit, style->recorded, &arena};
+    Document *document = document_new(NULL, FORMAT_TERMINAL, &arena);
+    add_run_facts(document_facts(document), &whole);
+    describe_cases(document, &whole);
+    Document *legend = document_section(document, "What the numbers include");
+    legend->heading.is_folded = true;
+    add_legend(document_facts(legend), &whole);
+    render_html_fragment(document, out);
+    arena_release(&arena);
+}
+
 void report_summary(const Result *result, const ReportStyle *style, Text *out)
 {
     write_report(describe_summary_alone, result, style, out);

@@ -27,4 +27,7 @@ void report_regression(const Regression *regression, const ReportStyle *style, T
 /* These have formats of their own. Google Benchmark's is always in nanoseconds. */
 Report report_csv, report_gbench, report_svg;
 
+/* What a terminal shows of the cases, as one HTML element that takes the style of its page. */
+Report report_fragment;
+
 #endif
