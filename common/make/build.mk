@@ -138,6 +138,7 @@ lint: $(SOURCES:%=types/%) $(LINTED:%=tidy/%)
 	shellcheck .ci/run $$(find .ci common tests -name '*.sh')
 	ruff check .
 	ruff format --check .
+	mypy
 
 types/%: FORCE
 	@$(CC) $(call flags_for,$*) $(WARNINGS) -Werror -fsyntax-only $*

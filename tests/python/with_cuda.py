@@ -194,7 +194,9 @@ class Cuda(unittest.TestCase):
         script = """import cupy, sys, twinbench
 result = twinbench.compare({"a": lambda: cupy.ones(1 << 20)})
 assert result["a"].device and "torch" not in sys.modules, result"""
-        subprocess.run([sys.executable, "-W", "error::DeprecationWarning", "-c", script], check=True)
+        subprocess.run(
+            [sys.executable, "-W", "error::DeprecationWarning", "-c", script], check=True
+        )
 
     def test_the_manuals_examples_run(self):
         manual = (Path(__file__).parents[2] / "docs/python.md").read_text()

@@ -86,7 +86,8 @@ class Results(unittest.TestCase):
             for clock, saved in side["clocks"].items():
                 median_ns = getattr(timing, clock).median_ns
                 self.assertAlmostEqual(median_ns, saved["median_ns"], delta=abs(median_ns) * 1e-4)
-        for saved, timing in zip(case["comparisons"], list(self.result.values())[1:], strict=True):
+        comparisons = [case["comparison"], *case["further_comparisons"]]
+        for saved, timing in zip(comparisons, list(self.result.values())[1:], strict=True):
             self.assertEqual(timing.verdict, saved["verdict"])
 
     def test_it_prints_as_the_table(self):
