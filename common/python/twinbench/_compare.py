@@ -32,7 +32,7 @@ def _passed(name: str, answer: Any) -> bool:
 class _Run:
     def __init__(self, bench: Bench, undo: contextlib.ExitStack) -> None:
         self.bench, self.undo = bench, undo
-        self.cuda, self.opencl = CudaStreams(undo), OpenCLQueues(undo)
+        self.cuda, self.opencl = CudaStreams(undo), OpenCLQueues()
         self.raised: BaseException | None = None
         self.callbacks: list[object] = []  # C holds no reference to them
 
@@ -46,12 +46,9 @@ class _Run:
                 handle = yield code
                 calls += 1
                 # The first call may import or start a framework, which needs the stream too.
-                if handle != queues.handle or calls <= 2:
-                    queues.lend(handle)
-                if check_of:
-                    code = 0 if _passed(check_of, function(*queues.arguments)) else 1
-                else:
-                    function(*queues.arguments)
+                answer = function(*queues.lend(handle, afresh=calls <= 2))
+                code = 1 if check_of and not _passed(check_of, answer) else 0
+                del answer  # so that the next call can use its memory
         except GeneratorExit:
             raise
         except BaseException as raised:

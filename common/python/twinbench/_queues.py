@@ -21,11 +21,6 @@ def _on_device(device: Any, action: Callable[..., object], *arguments: object) -
 class OpenCLQueues:
     """Gives a callable the library's queue as a pyopencl.CommandQueue."""
 
-    def __init__(self, undo: contextlib.ExitStack) -> None:
-        self.handle: int | None = None
-        self.arguments: tuple[Any, ...] = ()
-        undo.callback(setattr, self, "arguments", ())
-
     @contextlib.contextmanager
     def locate(self, queue: Any) -> Iterator[int]:
         """The handle of a queue of the user's."""
@@ -34,20 +29,17 @@ class OpenCLQueues:
             raise TypeError(f"queue= takes a pyopencl.CommandQueue, and {queue!r} is not one")
         yield queue.int_ptr
 
-    def lend(self, handle: int) -> None:
-        # The wrapper retains the queue, so no later queue can have the same handle.
-        self.arguments = (sys.modules["pyopencl"].CommandQueue.from_int_ptr(handle),)
-        self.handle = handle
+    def lend(self, handle: int, afresh: bool) -> tuple[Any, ...]:
+        # A wrapper that outlived the call would hold a reference, which the library takes for work.
+        return (sys.modules["pyopencl"].CommandQueue.from_int_ptr(handle),)
 
 
 class CudaStreams:
     """Makes the library's stream current in PyTorch, which Triton follows, and in CuPy. `undo`
     puts the user's streams back."""
 
-    arguments: tuple[Any, ...] = ()
-
     def __init__(self, undo: contextlib.ExitStack) -> None:
-        self.handle: int | None = None
+        self._handle: int | None = None
         self._undo = undo
         self._in_torch: dict[int, Any] = {}
 
@@ -78,8 +70,10 @@ class CudaStreams:
         else:
             raise TypeError(f"stream= takes a stream of PyTorch or CuPy, and {stream!r} is not one")
 
-    def lend(self, handle: int) -> None:
+    def lend(self, handle: int, afresh: bool) -> tuple[Any, ...]:
         """The library has made the stream's device current."""
+        if handle == self._handle and not afresh:
+            return ()
         if torch := _running_torch():
             if handle not in self._in_torch:
                 users = torch.cuda.current_stream()
@@ -96,4 +90,5 @@ class CudaStreams:
             # Not stream.use(), which a `with` block inside the callable would undo.
             stream.__enter__()
             self._undo.callback(_on_device, cupy.cuda.Device(), stream.__exit__, None, None, None)
-        self.handle = handle
+        self._handle = handle
+        return ()
