@@ -7,6 +7,7 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,10 +72,35 @@ static bool write_and_close(int descriptor, FileWriter *writer, const void *cont
     return whole && closed;
 }
 
+static int reserved_stdout = -1;
+
+/* A worker that outlives this process must not keep the reader of a pipe waiting. */
+static void release_stdout(void)
+{
+    if (reserved_stdout >= 0)
+        close(reserved_stdout);
+    reserved_stdout = -1;
+}
+
+Status file_reserve_stdout(Error *error)
+{
+    reserved_stdout = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (reserved_stdout < 0)
+        return refuse(error, "write", "to standard output");
+    pthread_atfork(NULL, NULL, release_stdout);
+    return dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 ? STATUS_OK
+                                                   : refuse(error, "write", "to standard error");
+}
+
+bool file_is_stdout(const char *path)
+{
+    return reserved_stdout >= 0 && same_string(path, "-");
+}
+
 bool file_is_special(const char *path)
 {
     struct stat facts;
-    return stat(path, &facts) == 0 && !S_ISREG(facts.st_mode);
+    return file_is_stdout(path) || (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode));
 }
 
 const char *path_real(const char *path, Arena *arena)
@@ -103,6 +129,11 @@ static int open_beside(const char **link, mode_t mode, Arena *arena, char **temp
 static Status write_with_mode(const char *path, FileWriter *writer, const void *context,
                               mode_t mode, Error *error)
 {
+    if (file_is_stdout(path)) {
+        bool written = write_and_close(dup(reserved_stdout), writer, context, false) ||
+                       errno == EPIPE; /* a reader such as `head` has seen enough */
+        return written ? STATUS_OK : refuse(error, "write", "to standard output");
+    }
     if (file_is_special(path)) {
         int descriptor = open(path, O_WRONLY | O_CLOEXEC);
         bool written = descriptor >= 0 && write_and_close(descriptor, writer, context, false);
@@ -143,6 +174,8 @@ Status file_write_private_by(const char *path, FileWriter *writer, const void *c
 Status file_check_writable(const char *path, Error *error)
 {
     struct stat facts;
+    if (file_is_stdout(path))
+        return STATUS_OK;
     if (stat(path, &facts) == 0) {
         if (S_ISDIR(facts.st_mode))
             return FAIL(error, STATUS_USAGE, "cannot write %s: it is a folder", path);

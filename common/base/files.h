@@ -16,6 +16,11 @@ char *file_text(const char *path, size_t limit, Arena *arena);
  * regular file, such as /dev/stdout, is written in place. */
 Status file_write(const char *path, const void *bytes, size_t length, Error *error);
 
+/* Keeps standard output for what is written to the path "-". From here on, all that this process
+ * and its children print goes to standard error. Until then, "-" is a name like any other. */
+Status file_reserve_stdout(Error *error);
+bool file_is_stdout(const char *path);
+
 /* Fails as file_write would, without touching the file: call it before doing the work. */
 Status file_check_writable(const char *path, Error *error);
 
@@ -36,7 +41,7 @@ Status file_write_private_by(const char *path, FileWriter *writer, const void *c
 /* Removes a file or folder of ours, with all that is in it. Links are removed, and not followed. */
 void folder_remove(const char *path);
 
-bool file_is_special(const char *path);       /* it exists, and is no regular file */
+bool file_is_special(const char *path);       /* no regular file, but it exists or is stdout */
 bool same_file(const char *a, const char *b); /* false unless both exist */
 
 const char *path_real(const char *path, Arena *arena);   /* absolute, with no links; or NULL */

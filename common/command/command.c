@@ -44,6 +44,10 @@ static Status parse_option(const Command *command, int count, char *const *words
             return FAIL(error, STATUS_USAGE, "--%s needs a value: %s", option->name, option->value);
         value = words[++*at];
     }
+    if (same_string(value, "-") &&
+        (same_string(option->value, "DIR") || same_string(option->value, "FOLDER")))
+        return FAIL(error, STATUS_USAGE,
+                    "--%s names a folder, so it cannot be - for standard output", option->name);
     strings_add(&arguments->names, arena, option->name);
     strings_add(&arguments->values, arena, value ? value : "");
     return STATUS_OK;

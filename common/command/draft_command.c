@@ -155,6 +155,8 @@ static Status deliver(Text *draft, size_t open_lines, const char *output, Arena 
     }
     if (output)
         TRY(write_new_file(output, draft, error));
+    else if (file_is_stdout("-"))
+        TRY(file_write("-", draft->bytes, draft->length, error));
     else
         output_text(draft);
     const char *lead = output ? arena_printf(arena, "wrote %s; ", output) : "";
@@ -171,6 +173,7 @@ static Status run(Arguments *arguments, Error *error)
 {
     Arena *arena = &arguments->arena;
     const char *output = option_value(arguments, "output");
+    output = file_is_stdout(output) ? NULL : output;
     DraftSide sides[API_COUNT] = {0};
     TRY(assign_files(&arguments->operands, sides, error));
     for (Api api = 0; api < API_COUNT; api++) {

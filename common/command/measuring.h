@@ -9,7 +9,7 @@
 // clang-format off
 #define OPTION_ON {"on", "TARGET[,TARGET]", "cuda or opencl, with an optional :INDEX (default: both, if present)"}
 #define OPTION_SET {"set", "NAME=VALUE", "a parameter; a,b,c sweeps it; 2:NAME changes the second side alone"}
-#define OPTION_JSON {"json", "FILE", "save the result"}
+#define OPTION_JSON {"json", "FILE", "save the result; - is standard output"}
 #define OPTION_PATCH {"patch", "FILE", "with --explain, write the changes that helped as a patch"}
 #define OPTION_MATH {"math", "default|precise|fast", "matching flags for both compilers, for case files"}
 #define OPTION_TIMEOUT {"timeout", "SECONDS", "end a side whose launch takes longer (default 60)"}

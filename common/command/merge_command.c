@@ -113,6 +113,8 @@ const Command COMMAND_MERGE = {
         "missing it exits 4, and the result is never a complete baseline.\n"
         "Files that are whole runs get a row for each card, and a slow card is pointed out.",
     .example = "twinbench merge shard-*.json --json all.json",
-    .options = (const Option[]){{"json", "FILE", "save the merged result"}, OPTION_UNIT, {0}},
+    .options = (const Option[]){{"json", "FILE", "save the merged result; - is standard output"},
+                                OPTION_UNIT,
+                                {0}},
     .run = run_merge,
 };

@@ -32,7 +32,7 @@ Status check_patch(Arguments *arguments, Error *error)
         (same_file(path, json) || (same_file(path_folder(path, arena), path_folder(json, arena)) &&
                                    same_string(path_name(path), path_name(json)))))
         return FAIL(error, STATUS_USAGE, "--patch and --json name the same file");
-    return patch_prepare(path, error);
+    return file_is_stdout(path) ? STATUS_OK : patch_prepare(path, error);
 }
 
 /* A schedule's context, with --explain. */

@@ -26,13 +26,46 @@ static bool exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+/* Unlike SIG_IGN, a handler is not passed on to the compilers. */
+static void carry_on(int number)
+{
+    (void)number;
+}
+
+static void survive_closed_pipes(void)
+{
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = carry_on, .sa_flags = SA_RESTART}, NULL);
+}
+
+/* One of the options that name a file to write may have "-", and then has standard output alone. */
+static Status reserve_stdout(const Arguments *arguments, Error *error)
+{
+    static const char *const OUTPUTS[] = {"json", "patch", "output"};
+    const char *taker = NULL;
+    for (size_t i = 0; i < COUNT_OF(OUTPUTS); i++) {
+        if (!same_string(option_value(arguments, OUTPUTS[i]), "-"))
+            continue;
+        if (taker)
+            return FAIL(error, STATUS_USAGE, "--%s and --%s cannot both have standard output",
+                        taker, OUTPUTS[i]);
+        taker = OUTPUTS[i];
+    }
+    if (!taker || option_value(arguments, "dry-run")) /* which prints a script, and saves nothing */
+        return STATUS_OK;
+    survive_closed_pipes();
+    return file_reserve_stdout(error);
+}
+
 Status run_marking_stale(const Command *command, int count, char *const *words,
                          Arguments *arguments, Error *error)
 {
     static const char WHY[] = "A later command was to replace this result, and did not.\n";
     Status status = arguments_parse(command, count, words, arguments, error);
+    if (status == STATUS_OK)
+        status = reserve_stdout(arguments, error);
     const char *path = option_value(arguments, "json");
-    if (!path || file_is_special(path) || option_value(arguments, "dry-run"))
+    if (!path || same_string(path, "-") || file_is_special(path) ||
+        option_value(arguments, "dry-run"))
         return status == STATUS_OK ? command->run(arguments, error) : status;
     const char *mark = beside(path, "stale", &arguments->arena);
     const char *partial = beside(path, "partial", &arguments->arena);
@@ -68,12 +101,6 @@ Status check_current(const char *path, Status status, Arena *arena, Error *error
     return STATUS_OK;
 }
 
-/* Unlike SIG_IGN, a handler is not passed on to the compilers. */
-static void carry_on(int number)
-{
-    (void)number;
-}
-
 Status saving_begin(const char *path, const Strings *inputs, Arena *arena, Saving *saving,
                     Error *error)
 {
@@ -81,7 +108,7 @@ Status saving_begin(const char *path, const Strings *inputs, Arena *arena, Savin
     if (!path)
         return STATUS_OK;
     TRY(check_output("json", path, inputs, error));
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = carry_on, .sa_flags = SA_RESTART}, NULL);
+    survive_closed_pipes();
     if (file_is_special(path))
         return STATUS_OK;
     saving->partial = beside(path, "partial", arena);

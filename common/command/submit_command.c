@@ -36,6 +36,7 @@ static Status read_places(Arguments *arguments, Batch *batch, Error *error)
 {
     Arena *arena = &arguments->arena;
     const char *json = option_value(arguments, "json");
+    json = same_string(json, "-") ? "stdout" : json; /* the jobs' folder still needs a name */
     if (!json || file_is_special(json))
         return FAIL(error, STATUS_USAGE,
                     "submit needs --json FILE, in a folder that the nodes share");

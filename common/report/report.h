@@ -5,7 +5,6 @@
 
 #include "report/document.h"
 #include "report/wording.h"
-#include "result/regression.h"
 
 typedef struct {
     Unit unit;
@@ -22,7 +21,6 @@ Report report_summary;    /* one table, with a row for each case */
 Report report_fft_table;  /* each FFT with the upload of its input and the download of its output */
 Report report_tuning_run; /* what `tune` prints */
 Report report_merged;     /* what `merge` and `submit` print */
-void report_regression(const Regression *regression, const ReportStyle *style, Text *out);
 
 /* These have formats of their own. Google Benchmark's is always in nanoseconds. */
 Report report_csv, report_gbench, report_svg;

@@ -167,6 +167,7 @@ static void side_fields(Json *json, void *record)
     FIELD(json, side, verification, OPTIONAL);
     FIELD_WORD(json, "matched", &side->matched, MATCHED_NAMES, MATCHED_NOTHING, OPTIONAL);
     FIELD(json, side, disturbed, OPTIONAL);
+    FIELD(json, side, others_share, OPTIONAL);
     FIELD(json, side, cause, OPTIONAL);
     FIELD_WORD(json, "failure", &side->failure, FAILURE_NAMES, FAILURE_OTHER, OPTIONAL);
     FIELD(json, side, variant, OPTIONAL);

@@ -126,7 +126,14 @@ const char **identities_in(const Result *known, const Result *result, Arena *are
     return identities;
 }
 
-static bool has_interval(const Series *series)
+Clock shared_clock(const SideResult *first, const SideResult *second)
+{
+    return first->clocks[CLOCK_DEVICE].present && second->clocks[CLOCK_DEVICE].present
+               ? CLOCK_DEVICE
+               : CLOCK_WALL;
+}
+
+bool series_has_interval(const Series *series)
 {
     return series->count > 1 || series->ns.low < series->ns.high;
 }
@@ -170,18 +177,17 @@ static bool ratio_on_equal_floors(const SideResult *first, const SideResult *sec
 SeparateRatio separate_ratio(const Target *first_target, const SideResult *first,
                              const Target *second_target, const SideResult *second)
 {
-    static const double SHORTEST_NS = 1e-3; /* the last digit of a result file */
-    bool held = first->clocks[CLOCK_DEVICE].present && second->clocks[CLOCK_DEVICE].present;
-    SeparateRatio found = {.clock = held ? CLOCK_DEVICE : CLOCK_WALL};
+    SeparateRatio found = {.clock = shared_clock(first, second)};
+    bool held = found.clock == CLOCK_DEVICE;
     const Series *a = &first->clocks[found.clock], *b = &second->clocks[found.clock];
-    found.possible = a->present && b->present && a->ns.median >= SHORTEST_NS &&
-                     b->ns.median >= SHORTEST_NS && side_can_be_judged(first) &&
+    found.possible = a->present && b->present && a->ns.median >= SHORTEST_TIME_NS &&
+                     b->ns.median >= SHORTEST_TIME_NS && side_can_be_judged(first) &&
                      side_can_be_judged(second);
     if (!found.possible)
         return found;
     bool on_cpu = target_is_cpu(first_target) || target_is_cpu(second_target);
     found.ratio = estimate_ratio(b->ns, a->ns);
-    found.has_interval = has_interval(a) && has_interval(b);
+    found.has_interval = series_has_interval(a) && series_has_interval(b);
     found.equal_floors = held && !on_cpu && (first->queues || second->queues) &&
                          same_string(first_target->device, second_target->device) &&
                          ratio_on_equal_floors(first, second, &found.ratio);

@@ -34,9 +34,16 @@ const char *key_with_repeat(const char *key, KeyMap *seen);
  * one if each ends in more of the other's path than any rival does, so folders may move. */
 const char **identities_in(const Result *known, const Result *result, Arena *arena);
 
+#define SHORTEST_TIME_NS 1e-3 /* the last digit of a result file */
+
+/* `device`, or `wall` for both if either lacks it. */
+Clock shared_clock(const SideResult *first, const SideResult *second);
+
+bool series_has_interval(const Series *series); /* false for a single reading */
+
 /* Two ok sides that were not measured together. */
 typedef struct {
-    Clock clock;       /* `device`, or `wall` on both if either lacks it */
+    Clock clock;       /* the shared one */
     bool possible;     /* false with no shared clock, a time of zero, or work elsewhere */
     bool has_interval; /* false if either is a single reading */
     Estimate ratio;    /* the second's time over the first's */

@@ -5,6 +5,7 @@
 #include "result/matching.h"
 #include "result/program.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define NOTE_UNKNOWN "unknown"
@@ -28,6 +29,14 @@ static Matched matched_in(const char *verification)
         starts_with(verification, "nothing:"))
         return MATCHED_NOTHING;
     return strstr(verification, "outputs agree") ? MATCHED_TWIN : MATCHED_REFERENCE;
+}
+
+/* Up to 0.3.0, the share was only in this sentence, as a percentage. 0 if it has none. */
+static double share_in(const char *disturbed)
+{
+    char *end;
+    double percent = strtod(disturbed + strcspn(disturbed, "0123456789"), &end);
+    return *end == '%' ? percent / 100 : 0;
 }
 
 /* 0.1.0 saved only the parts of a gap. Each was measured as a whole, or else was not tried. */
@@ -93,6 +102,8 @@ void upgrade_result(Result *result)
             SideResult *side = &entry->sides[j];
             upgrade_notes(&side->notes);
             side->code = upgrade_code(side->code, &result->arena);
+            if (side->disturbed && side->others_share == 0)
+                side->others_share = share_in(side->disturbed);
             if (side->verification && side->matched == MATCHED_UNSET)
                 side->matched = matched_in(side->verification);
         }

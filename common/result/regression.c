@@ -1,7 +1,5 @@
 #include "result/regression.h"
 
-#include <math.h>
-
 /* What must agree besides the work and the API. Indexes move when a driver is installed, and cards
  * get replaced, so sides pair off under the strictest of these rules that finds a partner. The
  * last rule pairs nothing, and only explains why a side is missing. */
@@ -67,24 +65,6 @@ static void pair_by(Regression *regression, CaseSides *unpaired, unsigned rule)
     arena_release(&scratch);
 }
 
-static Outcome judge_times(const Regression *regression, SideCheck *check)
-{
-    const SideResult *old = check->old.side, *new = check->new.side;
-    check->change = separate_ratio(&regression->old->targets[old->target], old,
-                                   &regression->new->targets[new->target], new);
-    check->allowed = fmax(regression->max_slowdown, check->change.margin);
-    Estimate ratio = check->change.ratio;
-    /* Other work only slows a run, so a disturbed new run can pass, and a baseline cannot. */
-    if (!check->change.possible || old->disturbed)
-        return OUTCOME_UNDECIDED;
-    if (!check->change.has_interval)
-        return ratio.median < 1 - check->change.margin ? OUTCOME_PASSED : OUTCOME_UNDECIDED;
-    if (ratio.high <= 1 + check->allowed)
-        return OUTCOME_PASSED;
-    return ratio.low > 1 + check->allowed && !new->disturbed ? OUTCOME_REGRESSED
-                                                             : OUTCOME_UNDECIDED;
-}
-
 static Outcome judge(const Regression *regression, SideCheck *check)
 {
     const SideResult *old = check->old.side, *new = check->new.side;
@@ -96,7 +76,7 @@ static Outcome judge(const Regression *regression, SideCheck *check)
         return OUTCOME_NO_BASELINE;
     if (!new)
         return OUTCOME_MISSING;
-    return new->status == SIDE_OK ? judge_times(regression, check) : OUTCOME_BROKEN;
+    return new->status == SIDE_OK ? judge_slowdown(regression, check) : OUTCOME_BROKEN;
 }
 
 /* A shard is a whole baseline only for the same shard. */
@@ -107,26 +87,42 @@ static bool is_partial_for(const Result *old, const Result *new)
            (own->count > 1 && (own->count != other->count || own->index != other->index));
 }
 
+static void add_outcome(Regression *regression, SideCheck *check)
+{
+    check->outcome = judge(regression, check);
+    regression->counts[check->outcome]++;
+    for (WhichRun run = 0; run < BOTH_RUNS && check->outcome == OUTCOME_UNDECIDED; run++)
+        for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
+            regression->doubts.of[run][doubt] |= check->doubts.of[run][doubt];
+}
+
 Regression regression_check(const Result *old, const Result *new, double max_slowdown, Arena *arena)
 {
     Regression regression = {.old = old, .new = new, .max_slowdown = max_slowdown};
     CaseSides baselines = sides_of(old, old, arena), unpaired = sides_of(new, old, arena);
-    regression.partial = is_partial_for(old, new);
+    bool partial = is_partial_for(old, new), timed = false;
     for (size_t i = 0; i < baselines.count; i++) {
         SideStatus status = baselines.items[i].side->status;
-        regression.partial |= status == SIDE_WRONG || status == SIDE_FAILED;
+        partial |= status == SIDE_WRONG || status == SIDE_FAILED;
+        timed |= status == SIDE_OK;
         ARENA_PUSH(arena, regression.checks, regression.check_count)->old = baselines.items[i];
     }
+    regression.doubts.of[OLD_RUN][DOUBT_PARTIAL] = partial;
+    regression.doubts.of[OLD_RUN][DOUBT_NOTHING_TIMED] = !partial && !timed;
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
         pair_by(&regression, &unpaired, RULES[i]);
     for (size_t i = 0; i < unpaired.count; i++)
         if (unpaired.items[i].side)
             ARENA_PUSH(arena, regression.checks, regression.check_count)->new = unpaired.items[i];
-    for (size_t i = 0; i < regression.check_count; i++) {
-        regression.checks[i].outcome = judge(&regression, &regression.checks[i]);
-        regression.counts[regression.checks[i].outcome]++;
-    }
+    for (size_t i = 0; i < regression.check_count; i++)
+        add_outcome(&regression, &regression.checks[i]);
     return regression;
+}
+
+Regression regression_of_stale(const char *why, double max_slowdown)
+{
+    return (Regression){
+        .max_slowdown = max_slowdown, .stale = why, .doubts.of[NEW_RUN][DOUBT_STALE] = true};
 }
 
 Status regression_status(const Regression *regression)
@@ -134,8 +130,8 @@ Status regression_status(const Regression *regression)
     if (regression->counts[OUTCOME_REGRESSED] || regression->counts[OUTCOME_MISSING] ||
         regression->counts[OUTCOME_BROKEN])
         return STATUS_CHECK;
-    return regression->partial || regression->counts[OUTCOME_UNDECIDED] ||
-                   !regression->counts[OUTCOME_PASSED]
-               ? STATUS_UNDECIDED
-               : STATUS_OK;
+    for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
+        if (regression->doubts.of[OLD_RUN][doubt] || regression->doubts.of[NEW_RUN][doubt])
+            return STATUS_UNDECIDED;
+    return regression->counts[OUTCOME_UNDECIDED] ? STATUS_UNDECIDED : STATUS_OK;
 }

@@ -81,6 +81,12 @@ typedef enum {
 /* The codes of a side's warnings that its times may leave out some of its work. */
 #define NOTE_WORK_ELSEWHERE "work-elsewhere"
 #define NOTE_HOST_TIME_UNEXPLAINED "host-time-unexplained"
+#define UNSEEN_WORK_NS 20e3 /* with the second, that work takes at most `enqueue` and this */
+
+/* The codes of its warnings that the device may have run below its usual clock rate. */
+#define NOTE_THROTTLED "throttled"
+#define NOTE_RATE_DRIFTED "clock-rate-drifted"
+#define NOTE_NOT_STEADY "not-steady"
 
 /* Ends a side's `code`, in place of a checksum of headers and flags that is not known. */
 #define CHECKSUM_UNKNOWN "+unknown"
@@ -138,6 +144,7 @@ typedef struct {
     unsigned queues; /* fresh ones that the samples were spread over; 0 where one served them all */
     bool cached;     /* `prepare` found the program in twinbench's cache */
     const char *disturbed; /* the evidence that other work shared the processors */
+    double others_share;   /* what it took of them, if enough to disturb `wall`; or 0 */
     const char *cause;     /* CAUSE_LAUNCH, CAUSE_DISAGREEMENT, or NULL */
     Causes causes;         /* from --explain */
     const char *variant;

@@ -56,11 +56,11 @@ static void set_clock_rate(SideResult *side, Estimate hz, double warm_hz, Arena 
 {
     figures_set(&side->figures, arena, FIGURE_CLOCK_RATE, hz);
     if (hz.high > hz.low * (1 + RATE_CHANGE))
-        notes_add(&side->notes, arena, NOTE_WARNING, "clock-rate-drifted",
+        notes_add(&side->notes, arena, NOTE_WARNING, NOTE_RATE_DRIFTED,
                   "Warning: the clock rate drifted between %.0f and %.0f MHz while measuring.",
                   hz.low / 1e6, hz.high / 1e6);
     else if (hz.median < warm_hz * (1 - RATE_CHANGE))
-        notes_add(&side->notes, arena, NOTE_WARNING, "throttled",
+        notes_add(&side->notes, arena, NOTE_WARNING, NOTE_THROTTLED,
                   "Warning: the device is throttled, at %.0f MHz where it began at %.0f.",
                   hz.median / 1e6, warm_hz / 1e6);
 }
@@ -93,14 +93,17 @@ void side_set_timing(SideResult *side, const Sampler *sampler, bool one_kernel, 
     if (sampler->rates.count)
         set_clock_rate(side, sampler->rates.ns, sampler->work.device->warm_hz, arena);
     if (!sampler->steady)
-        notes_add(&side->notes, arena, NOTE_WARNING, "not-steady",
+        notes_add(&side->notes, arena, NOTE_WARNING, NOTE_NOT_STEADY,
                   "Warning: the device was not yet steady when measuring began.");
 }
 
 /* Other work on the host affects only a CPU device, and the `wall` clock. */
 void side_note_disturbance(SideResult *side, DeviceKind kind, double share, Arena *arena)
 {
-    if (share > DISTURBING_SHARE && (kind == DEVICE_CPU || side_headline(side) == CLOCK_WALL))
+    if (share <= DISTURBING_SHARE)
+        return;
+    side->others_share = share;
+    if (kind == DEVICE_CPU || side_headline(side) == CLOCK_WALL)
         side->disturbed = arena_printf(
             arena, "other work took at least %.0f%% of the processors while this was measured",
             floor(100 * share));

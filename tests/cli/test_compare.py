@@ -63,9 +63,32 @@ class Regression(ReportTest):
         busy = {"disturbed": "other work took 40%"}
         text = self.compare(one(), one(200_000, **busy), CANNOT_TELL)
         self.assertIn("in the new run, other work took 40%", text)
-        for new in (one(), one(200_000)):
+        self.assertIn("The new run was disturbed by other work. Repeat it", text)
+        for new in (one(), one(1000)):
             text = self.compare(one(**busy), new, CANNOT_TELL)
             self.assertIn("in the old run, other work took 40%", text)
+            self.assertIn("The baseline was disturbed by other work. Record it again", text)
+            self.assertNotIn("Repeat", text)
+
+    def test_a_slowdown_that_a_disturbance_cannot_explain_fails(self):
+        busy = {"disturbed": "other work took 40%"}
+        for ns in (110_000, 1_700_000):
+            self.assertIn("in the old run, other work", self.compare(one(**busy), one(ns), FAIL))
+        # 17 times as long, at half speed on 60% of the processors.
+        self.assertIn("at least 5.1", self.compare(one(), one(1_700_000, **busy), FAIL))
+        self.compare(one(), one(1_700_000, **busy, others_share=0.9), CANNOT_TELL)
+        self.compare(one(), one(1_700_000, disturbed="by an unknown amount"), CANNOT_TELL)
+
+    def test_a_disturbed_run_with_quick_samples_does_not_fail(self):
+        slow = clock(1_700_000, 40)
+        slow["samples_ns"][:3] = [100_000] * 3
+        self.compare(one(), one(clocks={"device": slow}, disturbed="9%"), CANNOT_TELL)
+
+    def test_other_work_counts_for_a_gpu_only_on_wall(self):
+        old = one(others_share=0.4)
+        self.compare(old, one(), PASS)
+        text = self.compare(old, one(clocks={"wall": clock(110_000, 40)}), CANNOT_TELL)
+        self.assertIn("in the old run, other work took at least 40%", text)
 
     def test_a_new_run_that_is_quick_enough_though_disturbed_passes(self):
         self.compare(one(), one(disturbed="other work took 40%"), PASS)
@@ -98,6 +121,15 @@ class Regression(ReportTest):
 
     def test_a_time_of_zero_cannot_tell(self):
         self.compare(one(0, 0), one(), CANNOT_TELL)
+        self.assertIn("The new run has no time", self.compare(one(), one(0, 0), CANNOT_TELL))
+
+    def test_a_baseline_below_resolution_still_bounds_the_time(self):
+        self.assertIn("at least 2000 times", self.compare(one(0, 50), one(), FAIL))
+        self.compare(one(0, 50), one(40, 1), CANNOT_TELL)
+
+    def test_more_samples_are_not_advised_where_they_cannot_help(self):
+        old, new = drawn(700, 1300), drawn(800, 1300)
+        self.assertIn("another --max-slowdown", self.compare(old, new, CANNOT_TELL))
 
     def test_a_baseline_that_is_missing_or_not_ok_fails(self):
         self.assertIn("MISSING opencl:0", self.compare(twins(), one(), FAIL))
@@ -182,3 +214,4 @@ class Regression(ReportTest):
         self.refused("compare", file, saying="two result files")
         self.refused("compare", file, "absent.json", saying="absent.json")
         self.refused("compare", file, file, "--max-slowdown", "5", saying="--max-slowdown")
+        self.refused("compare", file, file, "--format", "xml", saying="junit")

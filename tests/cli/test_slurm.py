@@ -56,6 +56,11 @@ class Submit(CommandTest):
         tasks = slurm("squeue", "-h", "--states=all", f"--jobs={job}", "--format=%b|%k")
         self.assertRegex(tasks, rf"\A(.*gpu:1\|{re.escape(comment)}\n){{2}}\Z")
 
+    def test_the_merged_result_can_go_to_standard_output(self):
+        done = self.twinbench(*self.words("--shards", "1", "--json", "-", outer="1"))
+        self.assertEqual(len(json.loads(done.stdout)["cases"]), 1)
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["stdout.shards"])
+
     def test_a_cancelled_shard_is_named_and_alone_is_run_again(self):
         process, job = self.start(*self.words("--shards", "3", "--sbatch", "--hold"))
         slurm("scancel", f"{job}_1")
