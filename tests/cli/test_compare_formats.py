@@ -152,7 +152,7 @@ exec "{PROGRAM}" merge "attempt$(wc -l <attempts).json" --json new.json >/dev/nu
 
 class Recipes(ReportTest):
     def job(self, index, old, attempts):
-        """Runs each script of that YAML block. Gives their exit codes, and how often it measured."""
+        """Runs the scripts of a YAML block. Gives their exit codes, and the number of runs."""
         self.need(shutil.which("jq"), "tools", "jq")
         page = (ROOT / "docs/ci.md").read_text(encoding="utf-8")
         block = re.findall(r"(?ms)^```yaml\n(.*?)^```$", page)[index]
