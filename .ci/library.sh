@@ -1,29 +1,45 @@
 #!/bin/bash
-# Installs twinbench, moves the prefix, and builds the SGEMM example and the manual's own from the
-# installed files alone, as C and as C++. With nvcc there, it also compiles the cuBLAS half.
+# Installs twinbench, and moves the prefix to a path with a space in it. From the installed files
+# alone, it builds the SGEMM example and the manual's own as C and as C++, and the first with CMake
+# too. With nvcc there, it also builds the cuBLAS half.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-common/make/setup.sh g++ pkgconf libclblast-dev
+common/make/setup.sh cmake g++ pkgconf libclblast-dev
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
 make install PREFIX="$outside/staged"
-mv "$outside/staged" "$outside/prefix"
+prefix="$outside/a prefix"
+mv "$outside/staged" "$prefix"
 cd "$outside"
-export PKG_CONFIG_PATH=$outside/prefix/lib/pkgconfig PATH=$outside/prefix/bin:$PATH
+export PKG_CONFIG_PATH=$prefix/lib/pkgconfig PATH=$prefix/bin:$PATH
+
+run_sgemm() {
+    "$1" 128 sgemm.json >/dev/null
+    twinbench report sgemm.json | grep 'check passed'
+    rm sgemm.json
+}
 
 twinbench examples
-awk '/^```$/ { exit } shown; /^```c$/ { shown = 1 }' prefix/share/doc/twinbench/docs/library.md >manual.c
-read -ra flags < <(pkg-config --cflags --libs twinbench clblast OpenCL)
+awk '/^```$/ { exit } shown; /^```c$/ { shown = 1 }' "$prefix/share/doc/twinbench/docs/library.md" >manual.c
+# shellcheck disable=SC2162 # pkg-config puts a backslash before each space
+read -a flags < <(pkg-config --cflags --libs twinbench clblast OpenCL)
 for compiler in 'gcc -std=c99' 'g++ -std=c++11 -x c++'; do
     read -ra compile <<<"$compiler -O2 -Wall -Wextra -Wpedantic -Wconversion -Werror"
     "${compile[@]}" -DCL_TARGET_OPENCL_VERSION=120 -c manual.c "${flags[@]}"
     "${compile[@]}" examples/library/sgemm.c -o sgemm "${flags[@]}"
-    ./sgemm 128 sgemm.json >/dev/null
-    twinbench report sgemm.json | grep 'check passed'
-    rm sgemm.json
+    run_sgemm ./sgemm
     if command -v nvcc >/dev/null; then
         nvcc -DWITH_CUBLAS -x "$([[ $compiler == gcc* ]] && echo c || echo c++)" \
-            -Iprefix/include -c examples/library/sgemm.c
+            -I"$prefix/include" -c examples/library/sgemm.c
     fi
 done
+
+cmake -S examples/library -B out -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+grep -Fx "twinbench_DIR:PATH=$prefix/lib/cmake/twinbench" out/CMakeCache.txt
+cmake --build out
+run_sgemm out/sgemm
+if command -v nvcc >/dev/null; then
+    cmake -S examples/library -B out -DWITH_CUBLAS=ON >/dev/null
+    cmake --build out
+fi

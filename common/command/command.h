@@ -19,7 +19,7 @@ typedef struct {
     const char *line;      /* the whole command, quoted for a shell */
 } Arguments;
 
-/* `--help`, the manual page and bash completion are all made from this. */
+/* `--help`, the manual page and completion are all made from this. */
 typedef struct {
     const char *name;
     const char *operands;  /* as in "FILE..."; NULL if it takes none */

@@ -1,8 +1,8 @@
-# Installing, the tarball, and the HTML report. docs/install.md has the layout.
+# Installing, the tarball, the Debian package, and the HTML report. docs/install.md has the layout.
 
 PREFIX ?= /usr/local
 
-.PHONY: manual install uninstall dist
+.PHONY: manual install uninstall dist deb
 
 manual: all
 	+@$(COMPILE) -f common/make/manual/manual.mk manual finish
@@ -19,6 +19,9 @@ uninstall:
 
 dist:
 	@common/make/dist.sh
+
+deb: manual
+	@common/make/deb.sh
 
 report: all
 	@set -- "$(RESULTS)"/*.json; \

@@ -18,7 +18,7 @@ remove_listed() {
         rm -f "$root/$file"
     done <"$list"
     rm "$list"
-    for folder in lib/twinbench share/twinbench share/doc/twinbench; do
+    for folder in lib/twinbench lib/cmake/twinbench share/twinbench share/doc/twinbench; do
         [ ! -d "$root/$folder" ] || find "$root/$folder" -depth -type d -empty -delete
     done
 }
@@ -50,6 +50,7 @@ put_library() {
         put 644 "$BUILD/$file" "$file"
     done
     put_link "$soname" lib/libtwinbench.so
+    put_tree "$BUILD/lib/cmake" lib/cmake
     put_tree "$BUILD/lib/twinbench/library" lib/twinbench/library
 }
 
@@ -67,6 +68,8 @@ put_everything() {
     put_tree "$BUILD/lib/twinbench/capture" lib/twinbench/capture
     put 644 "$BUILD/manual/twinbench.1" share/man/man1/twinbench.1
     put 644 "$BUILD/manual/twinbench.bash" share/bash-completion/completions/twinbench
+    put 644 "$BUILD/manual/twinbench.zsh" share/zsh/site-functions/_twinbench
+    put 644 "$BUILD/manual/twinbench.fish" share/fish/vendor_completions.d/twinbench.fish
     put_library
     put 644 docs/result.schema.json share/twinbench/result.schema.json
     put_tree kernels/examples share/twinbench/examples

@@ -1,16 +1,18 @@
-# libtwinbench, its back ends, its header and its pkg-config file, laid out as they are installed.
-# Read by build.mk. They share the program's objects, and the linker drops what they never call.
+# libtwinbench, its back ends, its header and its files for pkg-config and CMake, laid out as they
+# are installed. Read by build.mk. They share the program's objects, and the linker drops what they
+# never call.
 
 SONAME := libtwinbench.so.$(shell sed -n 's/.*define TWINBENCH_API_MAJOR //p' common/library/twinbench.h)
 # memory_exhausted would end the process.
 ONLY_WHAT_IS_USED := -shared -Wl,--gc-sections,--as-needed \
                      -Wl,--defsym=memory_exhausted=borrowing_escape
 borrowing = $(patsubst %,$(BUILD)/lib/twinbench/library/%.so,$(1))
+FINDERS := $(addprefix $(BUILD)/lib/,pkgconfig/twinbench.pc cmake/twinbench/twinbench-config.cmake \
+                                     cmake/twinbench/twinbench-config-version.cmake)
 
 .PHONY: library
 programs: library
-library: $(BUILD)/lib/libtwinbench.so $(BUILD)/lib/pkgconfig/twinbench.pc \
-         $(BUILD)/include/twinbench.h $(call borrowing,$(APIS))
+library: $(BUILD)/lib/libtwinbench.so $(FINDERS) $(BUILD)/include/twinbench.h $(call borrowing,$(APIS))
 	@rm -f $(call borrowing,$(filter-out $(APIS),cuda opencl))
 
 $(BUILD)/lib/$(SONAME): $(call objects,$(wildcard common/library/*.c)) $(LIBRARY)
@@ -30,5 +32,5 @@ $(call borrowing,cuda opencl): $(call borrowing,%): \
 $(BUILD)/include/twinbench.h: common/library/twinbench.h $(BUILD)/configuration
 	$(STEP) cp $< $@
 
-$(BUILD)/lib/pkgconfig/twinbench.pc: common/library/twinbench.pc.in Makefile $(BUILD)/configuration
-	$(STEP) sed 's/@VERSION@/$(VERSION)/' $< >$@
+$(FINDERS): common/library/$$(@F).in common/library/twinbench.h Makefile $(BUILD)/configuration
+	$(STEP) sed 's/@VERSION@/$(VERSION)/; s/@SONAME@/$(SONAME)/' $< >$@

@@ -5,7 +5,7 @@ set -eu
 
 required="gcc libc6-dev libjansson-dev libfftw3-dev libclang-dev ocl-icd-opencl-dev libclfft-dev
           pocl-opencl-icd libcmocka-dev python3 python3-numpy python3-jsonschema
-          diffutils git patch $*"
+          diffutils dpkg-dev git patch $*"
 optional="libvkfft-dev"
 
 if ! command -v apt-get >/dev/null; then

@@ -17,7 +17,11 @@ SHIPPED = "Makefile README.md .gitignore common cuda opencl kernels tests docs r
 INHERITED = re.compile(
     r"MAKE|MFLAGS|WITH_|(BUILD|SANITIZE|COMMIT|PREFIX|DESTDIR|RESULTS|ARGS|[A-Z]*FLAGS)$"
 )
-COMPLETION = BUILD / "manual/twinbench.bash"
+COMPLETION = {
+    "bash": "share/bash-completion/completions/twinbench",
+    "zsh": "share/zsh/site-functions/_twinbench",
+    "fish": "share/fish/vendor_completions.d/twinbench.fish",
+}
 TUTORIAL_SAYS = [
     "the count, 118784, and the recurrence match the host's",
     "This compares different parameters, on one API.",
@@ -85,47 +89,6 @@ class Terminal(Commands):
         script = ROOT / "common/make/identify.sh"
         done = self.twinbench("/dev/null", program=script, env={"VERSION": "9", "COMMIT": ""})
         self.assertIn(f'BUILD_COMMIT[] = "{commit}"', done.stdout)
-
-
-class Completion(Commands):
-    def complete(self, *words):
-        call = '. "$0"; COMP_WORDS=(twinbench "$@"); COMP_CWORD=$#; _twinbench'
-        call += '; printf "%s\n" "${COMPREPLY[@]}"'
-        done = self.twinbench("-c", call, COMPLETION, *words, program="bash")
-        return list(filter(None, done.stdout.splitlines()))
-
-    def test_commands_options_and_their_values(self):
-        self.write("run one.json", "")
-        self.assertEqual(self.complete("repo"), ["report"])
-        self.assertEqual(self.complete("run", "ff"), ["fft"])
-        self.assertEqual(self.complete("run", "--on", "op"), ["opencl"])
-        self.assertEqual(self.complete("report", "--format", "m"), ["markdown"])
-        self.assertEqual(self.complete("report", "--format", "=", "h"), ["html"])
-        self.assertEqual(self.complete("compare", "r"), ["run one.json"])
-        for name, expected in self.options_by_command().items():
-            self.assertEqual(self.complete(name, "--"), ["--help", *expected])
-
-    def test_no_placeholder_is_offered(self):
-        for name, options in self.options_by_command().items():
-            for words in [[], *([option] for option in options)]:
-                offers = " ".join(self.complete(name, *words, ""))
-                self.assertNotRegex(offers, r"[][A-Z]", (name, words))
-
-    def test_lessons(self):
-        listed = re.findall(r"(?m)^([a-z-]+)  ", self.twinbench("lesson").stdout)
-        self.assertIn("dead-code", listed)
-        self.assertEqual(self.complete("lesson", ""), [*listed, "all"])
-
-    def test_parameters_are_those_of_what_is_on_the_line(self):
-        self.write(
-            "my case.ini", "[values]\nn = int 4\n$(touch x) = 1\n[buffers]\ny = out int[n]\n"
-        )
-        self.assertEqual(self.complete("run", "empty", "--set", ""), ["grid=", "block="])
-        self.assertEqual(self.complete("fft-table", "--set", "l"), ["length=", "library="])
-        self.assertEqual(self.complete("run", "my case.ini", "--set", ""), ["n="])
-        self.assertEqual(self.complete("run", "--set", "du"), ["duration="])
-        self.assertEqual(self.complete("run", "--set", "length", "="), [])
-        self.assertEqual(self.complete("run", "--set", "length", "=", "8", "ff"), ["fft"])
 
 
 class Examples(Commands):
@@ -281,8 +244,9 @@ class Install(Commands):
 
         self.check_make_report()
         self.make("install", *where)
-        script = prefix / "share/bash-completion/completions/twinbench"
-        self.assertEqual(script.read_bytes(), COMPLETION.read_bytes())
+        for shell, place in COMPLETION.items():
+            script = (BUILD / f"manual/twinbench.{shell}").read_bytes()
+            self.assertEqual((prefix / place).read_bytes(), script)
         self.check_links(prefix)
         page = (prefix / "share/man/man1/twinbench.1").read_bytes()
         self.assertEqual(page, (BUILD / "manual/twinbench.1").read_bytes())

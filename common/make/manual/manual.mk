@@ -1,17 +1,14 @@
-# Makes the manual page and bash completion. Read after build.mk, whose rules it uses.
+# Makes the manual page and each shell's completion. Read after build.mk, whose rules it uses.
+
+MANUAL := $(addprefix $(BUILD)/manual/twinbench.,1 bash zsh fish)
 
 .PHONY: manual
-manual: $(BUILD)/manual/twinbench.1 $(BUILD)/manual/twinbench.bash
+manual: $(MANUAL)
 	@:
 
-$(BUILD)/manual/manual: $(call objects,common/make/manual/manual.c) $(LIBRARY)
-	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $< \
+$(BUILD)/manual/manual: $(call objects,$(wildcard common/make/manual/*.c)) $(LIBRARY)
+	$(STEP) $(CC) $(CODE) $(LDFLAGS) -o $@ $(filter %.o,$^) \
 	    -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive $(LIBS)
 
-$(BUILD)/manual/twinbench.1: $(BUILD)/manual/manual
-	$(STEP) $< page >$@
-
-$(BUILD)/manual/twinbench.bash: $(BUILD)/manual/manual
-	$(STEP) $< bash >$@
-
--include $(BUILD)/obj/common/make/manual/manual.d
+$(MANUAL): $(BUILD)/manual/twinbench.%: $(BUILD)/manual/manual
+	$(STEP) $< $* >$@
