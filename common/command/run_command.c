@@ -67,7 +67,8 @@ static Status explain(const Schedule *schedule, const Case *model, ProgressLine 
             first++;
         PatchSubject subject = {
             arena_printf(arena, "%s of %s", fix->cause.side, case_title(entry, arena)),
-            &first->before, .others = files_of_others(model, fix->before.name, arena)};
+            &first->before, .others = files_of_others(model, fix->before.name, arena),
+            .cases = schedule->plan.cases, .case_count = schedule->plan.count};
         const char *edits = patch_add(patching->patch, &subject, fix);
         for (size_t i = 0; i < entry->side_count; i++) {
             Cause *cause = cause_of_fix(&entry->sides[i].causes, fix);

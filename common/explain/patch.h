@@ -35,6 +35,8 @@ typedef struct {
     RecordedFiles recorded;
     RecordedFiles others; /* that the other sides compile; a text may be NULL */
     const char *doubt;    /* a sentence on what the whole program's replay did not show; or NULL */
+    const Case *cases;    /* of the run, all of which must still be right with the patch */
+    size_t case_count;
 } PatchSubject;
 
 /* Adds a fix, after those that come before it. Returns its edits alone as a unified diff, for the

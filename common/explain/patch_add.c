@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "explain/patch_lines.h"
+#include "explain/patch_reach.h"
 #include "source/files.h"
 
 #include <string.h>
@@ -129,6 +130,24 @@ static bool is_among(const char *path, const RecordedFiles *files, Arena *arena)
     return false;
 }
 
+/* Sets what the entry's edits reach in these files, other than its own kernel. */
+static void find_reach(const PatchSubject *subject, const EditedFiles *files, PatchEntry *entry,
+                       Arena *arena)
+{
+    bool is_cuda = entry->fix.after.target.api == API_CUDA;
+    for (const EditedFile *file = files->items; file < files->items + files->count; file++) {
+        const char *includer =
+            is_cuda || file->has_strings || same_string(strrchr(file->path, '.'), ".cl")
+                ? NULL
+                : host_includer(file->path, subject->folder, arena);
+        if (includer)
+            entry->for_host = arena_printf(arena, "%s includes %s too", path_name(includer),
+                                           path_name(file->path));
+        entry->inexact = file->is_inexact ? file->path : entry->inexact;
+        entry->shared = is_among(file->path, &subject->others, arena) ? file->path : entry->shared;
+    }
+}
+
 const char *patch_add(Patch *patch, const PatchSubject *subject, const Fix *fix)
 {
     Arena *arena = patch->arena;
@@ -138,18 +157,21 @@ const char *patch_add(Patch *patch, const PatchSubject *subject, const Fix *fix)
     EditedFiles texts = texts_changed(subject, fix, arena, &originals), alone = {0};
     Edited edited = edited_copy(&patch->edited, arena);
     Error error;
+    HostUse use = texts.count ? fix_host_use(fix, arena) : (HostUse){0};
+    if (texts.count)
+        entry.left_out =
+            use.refusal ? use.refusal : fix_misfit(fix, subject->cases, subject->case_count, arena);
     for (size_t i = 0; i < texts.count && !entry.left_out; i++)
         if (add_text(patch, subject, &texts.items[i], originals.items[i], &edited, &alone,
                      &error) != STATUS_OK)
             entry.left_out = arena_string(arena, error.message);
-    if (entry.left_out)
+    if (entry.left_out) {
         alone = texts;
-    else
+    } else {
         patch->edited = edited;
-    for (const EditedFile *file = alone.items; file < alone.items + alone.count; file++) {
-        entry.inexact = file->is_inexact ? file->path : entry.inexact;
-        if (!entry.left_out && is_among(file->path, &subject->others, arena))
-            entry.shared = file->path;
+        entry.for_host =
+            use.name ? arena_printf(arena, "The host code uses %s too", use.name) : NULL;
+        find_reach(subject, &alone, &entry, arena);
     }
     Text diff = {0};
     files_diff(&alone, files_root(&alone, arena), arena, &diff, &error);

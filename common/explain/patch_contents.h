@@ -16,8 +16,9 @@ typedef struct {
     Fix fix;
     const char *diff;     /* of its edits alone; or NULL */
     const char *left_out; /* why they are not in the patch; or NULL */
-    const char *inexact;  /* a file that is not exactly what was compiled; or NULL */
+    const char *inexact;  /* a file with placeholders; or NULL */
     const char *shared;   /* a file that another side compiles too; or NULL */
+    const char *for_host; /* a clause on host code that the edits reach too; or NULL */
     const char *doubt;    /* its subject's */
 } PatchEntry;
 

@@ -172,6 +172,7 @@ static Status place_edit(LineEdit edit, const Strings *lines, const LineOrigins 
         splice->start = splice->end = follows ? splice->end : splice->start;
     }
     splice->text = as_in_file(edit.text, splice, first->is_quoted, arena);
+    splice->file->has_strings |= first->is_quoted || first->closer;
     splice->file->is_inexact |= first->is_in_template;
     return STATUS_OK;
 }

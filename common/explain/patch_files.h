@@ -11,7 +11,8 @@ enum { LARGEST_PATCHED = 64 << 20 }; /* bytes of a file */
 typedef struct {
     const char *path; /* absolute, with no links */
     const char *before, *after;
-    bool is_inexact; /* the program replaces some of its words before it compiles it */
+    bool has_strings; /* the edits are in its strings */
+    bool is_inexact;  /* the program replaces some of its words before it compiles it */
 } EditedFile;
 
 typedef struct {

@@ -64,6 +64,9 @@ static Strings warnings_of(const Patch *patch, const PatchEntry *entry)
                            earlier - patch->entries + 1);
     if (entry->doubt)
         strings_add(&said, arena, entry->doubt);
+    if (entry->for_host)
+        strings_printf(&said, arena, "%s, and was not built or run with this edit.",
+                       entry->for_host);
     if (entry->inexact)
         strings_printf(&said, arena,
                        "Some words of %s are not in the text that was tested. The program replaces "
@@ -189,10 +192,11 @@ Status patch_write(const Patch *patch, const char *path, Notes *notes, Error *er
     const char *summary = summary_of(patch, path, root);
     notes_add(notes, arena, NOTE_REMARK, "patch", "Wrote %s, with %s", path, summary);
     Text words = {0}, out = {0};
-    add_comment(&words, "",
-                "Each was verified on the inputs of this run, and timed, on top of the earlier "
-                "changes to the same code. Other inputs, other devices and other programs that use "
-                "these files were not tried.");
+    add_comment(
+        &words, "",
+        "Each was verified on the inputs that its kernel had, and timed, on top of the earlier "
+        "changes to the same code. Other inputs, other devices and other programs that use "
+        "these files were not tried.");
     for (size_t i = 0; i < patch->remarks.count; i++)
         add_comment(&words, "", patch->remarks.items[i]);
     for (size_t i = 0; i < patch->entry_count; i++)

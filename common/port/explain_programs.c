@@ -118,7 +118,7 @@ static void settle_fix(const Porting *porting, const KernelGap *gap, const Launc
                             gap->pair.launches[fix.side]->launch.call->kernel->code->folder,
                             kernel_gap_files(gap, fix.side, arena),
                             kernel_gap_files(gap, !fix.side, arena),
-                            doubt_about(&porting->program->explanation->gains[fix.side])};
+                            .doubt = doubt_about(&porting->program->explanation->gains[fix.side])};
     cause->patch = patch_add(porting->patch, &subject, arena_copy(arena, &fix, sizeof fix));
 }
 

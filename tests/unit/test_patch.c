@@ -3,6 +3,7 @@
 #include "explain/patch.h"
 #include "support/case_folder.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static Arena arena;
@@ -52,10 +53,13 @@ static const char *get(const char *path)
 static Side side_with(const char *path, const char *text)
 {
     SourceFile file = {path_join(here, path, &arena), text, strlen(text)};
-    Source source = {
-        .path = file.path, .files = arena_copy(&arena, &file, sizeof file), .file_count = 1};
+    Source source = {.path = file.path,
+                     .folder = here,
+                     .files = arena_copy(&arena, &file, sizeof file),
+                     .file_count = 1};
     Step step = {.kind = STEP_KERNEL, .source = arena_copy(&arena, &source, sizeof source)};
-    return (Side){.steps = arena_copy(&arena, &step, sizeof step), .step_count = 1};
+    return (Side){
+        .target.api = API_OPENCL, .steps = arena_copy(&arena, &step, sizeof step), .step_count = 1};
 }
 
 static Fix fix_of(const char *path, const char *before, const char *after)
@@ -232,6 +236,59 @@ TEST(lines_added_before_a_programs_own_defines_go_to_the_top_of_the_file)
     assert_contains(by_hand(), "Change 2, a cause in l: Its edit is not in the diff");
 }
 
+#define CUDA_FILE(rate, sine)                                                                      \
+    "#define RATE " rate "\n__host__ __device__ float wave(float x) { return " sine "(x); }\n"     \
+    "__global__ void k(float *a) { *a = wave(*a) * RATE * 0.25; }\n"                               \
+    "int main() { k<<<1, 1>>>(0); return RATE > 1; }\n"
+
+TEST(host_code_that_an_edit_reaches_is_named_and_must_still_compile)
+{
+    const char *text = CUDA_FILE("0.1", "sinf");
+    char *in_kernel = strdup(text);
+    strstr(in_kernel, "0.25")[3] = 'f';
+    const char *const CASES[][2] = {{in_kernel, NULL},
+                                    {CUDA_FILE("0.1f", "sinf"), "The host code uses RATE too"},
+                                    {CUDA_FILE("0.1", "__sinf"), "not in the diff, since wave is"}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        begin();
+        put("k.cu", text);
+        Fix fix = fix_of("k.cu", text, CASES[i][0]);
+        fix.before.target.api = fix.after.target.api = API_CUDA;
+        add_fix("k", fix);
+        written();
+        if (CASES[i][1])
+            assert_contains(by_hand(), CASES[i][1]);
+        else
+            assert_string_equal(by_hand(), "");
+    }
+    free(in_kernel);
+    begin();
+    put("sizes.h", "#define TILE 8\n");
+    put("src/main.c", "#include <sizes.h>\n");
+    add_fix("k", fix_of("sizes.h", "#define TILE 8\n", "#define TILE 16\n"));
+    assert_patched("sizes.h", "#define TILE 16\n");
+    assert_contains(by_hand(), "main.c includes sizes.h too");
+}
+
+TEST(a_value_that_another_case_of_the_run_lacks_is_not_compiled_in)
+{
+    for (int value = 4; value <= 5; value++) {
+        begin();
+        put("k.cl", "n\n");
+        Fix fix = fix_of("k.cl", "n\n", "4\n");
+        Side other = side_with("k.cl", "n\n");
+        fix.terms.fixed_values = 1;
+        fix.before.steps->call.arguments = &(Argument){ARGUMENT_VALUE, "n", .bytes = &(int){4}, 4};
+        other.steps->call.arguments = &(Argument){ARGUMENT_VALUE, "n", .bytes = &value, 4};
+        other.steps->call.argument_count = fix.before.steps->call.argument_count = 1;
+        other.steps->call.kernel = fix.before.steps->call.kernel = other.name = "k";
+        Case next = {.stem = "next", &other, 1};
+        patch_add(patch, &(PatchSubject){"k", &fix.before, .cases = &next, 1}, &fix);
+        assert_int_equal(strstr(written(), "\n--- ") != NULL, value == 4);
+    }
+    assert_contains(by_hand(), "wrong for k of next, which has another value of n");
+}
+
 TEST(no_edit_ends_the_raw_string_that_it_is_in)
 {
     begin();
@@ -302,6 +359,8 @@ int main(void)
         cmocka_unit_test(text_that_a_program_put_together_is_patched_where_it_came_from),
         cmocka_unit_test(ordinary_strings_are_patched_in_their_own_style),
         cmocka_unit_test(lines_added_before_a_programs_own_defines_go_to_the_top_of_the_file),
+        cmocka_unit_test(host_code_that_an_edit_reaches_is_named_and_must_still_compile),
+        cmocka_unit_test(a_value_that_another_case_of_the_run_lacks_is_not_compiled_in),
         cmocka_unit_test(no_edit_ends_the_raw_string_that_it_is_in),
         cmocka_unit_test(a_file_that_has_changed_since_is_not_patched),
         cmocka_unit_test(
