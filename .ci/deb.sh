@@ -21,7 +21,7 @@ export PATH=/usr/bin:/usr/sbin DEBIAN_FRONTEND=noninteractive
 
 lintian --allow-root --fail-on error,warning twinbench.deb
 depends=$(dpkg-deb --field twinbench.deb Depends)
-for needed in libclang libclfft libfftw3 libjansson opencl-icd; do
+for needed in gcc libclang libclfft libfftw3 libjansson opencl-icd; do
     grep -q "$needed" <<<"$depends"
 done
 if grep -Ei 'cuda|cufft|cupti|nvrtc|nvidia' <<<"$depends"; then
