@@ -31,6 +31,7 @@ done
 
 echo "python: installing from a folder, a wheel of the sdist, and git" >&2
 ../folder/bin/pip install .
+export WITH_CUDA=0 # once is enough
 PYTHONPATH=common/python /usr/bin/python3 -B -c 'import build_backend as b; b.build_sdist("..")'
 ../wheel/bin/pip wheel --wheel-dir .. ../twinbench-*.tar.gz
 ../wheel/bin/pip install ../twinbench-*-py3-none-linux_"$(uname -m)".whl

@@ -43,11 +43,12 @@ def metadata() -> bytes:
 def install(prefix: Path) -> None:
     if not shutil.which("make"):
         sys.exit(f"twinbench: make is missing. {NEEDS}")
+    # `make` alone goes on with no API, but pip would hide what it says about that.
+    any_api = "--eval=any-api: ; @test $(WITH_CUDA)$(WITH_OPENCL) != 00"
+    if subprocess.run(["make", "-f", "common/make/detect.mk", any_api], check=False).returncode:
+        sys.exit(f"twinbench: a library is missing, or both CUDA and OpenCL are. {NEEDS}")
     if subprocess.run(["make", "install", f"PREFIX={prefix}", "DESTDIR="], check=False).returncode:
-        sys.exit(f"twinbench: the build failed, for the reason above. {NEEDS}")
-    # pip shows nothing of a build that succeeds, so a warning would be lost.
-    if not any(prefix.glob("lib/twinbench/library/*.so")):
-        sys.exit(f"twinbench: neither CUDA, nor OpenCL with clFFT, was found. {NEEDS}")
+        sys.exit("twinbench: the build failed, for the reason above.")
 
 
 def write_wheel(wheel: Path, tree: Path) -> None:

@@ -160,6 +160,7 @@ class Options(unittest.TestCase):
             (twinbench.Error, "no work", {}, {}),
             (twinbench.Error, "no name", {"": count}, {}),
             (twinbench.Error, "samples", {"a": count}, {"samples": -1}),
+            (TypeError, "integer", {"a": count}, {"samples": 6.5}),
             (twinbench.Error, "precision", {"a": count}, {"samples": None, "precision": 5}),
         ):
             with self.subTest(saying), self.assertRaisesRegex(error, saying):

@@ -1,6 +1,7 @@
 """Turns callables into the library's callbacks, and runs them."""
 
 import contextlib
+import operator
 import threading
 from collections.abc import Callable, Generator, Mapping
 from typing import Any
@@ -128,7 +129,8 @@ def compare(
     given = {"queue": queue, "stream": stream, "reset": reset, "check": check}
     options = {option: _by_name(option, value, names) for option, value in given.items()}
     bench = Bench(name)
-    require(bench, lib.twinbench_stop_at(bench, precision or 0, max_seconds or 0, samples or 0))
+    rule = float(precision or 0), float(max_seconds or 0), operator.index(samples or 0)
+    require(bench, lib.twinbench_stop_at(bench, *rule))
     require(bench, lib.twinbench_cold_cache(bench, bool(cold)))
     with _ALONE, contextlib.ExitStack() as undo:
         run = _Run(bench, undo)
