@@ -8,6 +8,8 @@
 #include "explain/side_code.h"
 #include "explain/trials.h"
 
+#include <math.h>
+
 /* If the case cannot be explained, adds a note that says why. */
 bool is_explainable(CaseResult *entry, const Case *model, Arena *arena);
 
@@ -37,6 +39,12 @@ void search_causes(GapSearch *search);
 
 /* Adds the part of the gap that the named causes leave, its suspects, and what was not tried. */
 void search_remainder(GapSearch *search, const CaseResult *entry);
+
+/* For a StopRule: how well a ratio must be known for a share of this gap to be within 4 points. */
+static inline double doubt_for_shares(Estimate gap)
+{
+    return 0.04 * fabs(log(gap.median));
+}
 
 /* A side as it joins a trial only to be timed. */
 static inline Side side_beside(const GapSearch *search, Side side)

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "explain/patch.h"
+#include "explain/search.h"
 #include "port/kernel_gap.h"
 #include "port/variant.h"
 #include "report/wording.h"
@@ -43,6 +44,7 @@ static void inquire(Trials *trials, void *context)
             fmax(LAUNCHES_FOR_VERDICT * both_ns, gap->is_on_gpus ? LEAST_BUDGET_NS : CPU_BUDGET_NS),
             MOST_BUDGET_NS);
     rule->patience_ns = LEAST_BUDGET_NS / 2;
+    rule->ratio_doubt = doubt_for_shares(gap->row->ratio);
     trials->deadline_ns -=
         (uint64_t)fmin(LAUNCHES_FOR_TRIAL * both_ns, porting->request->budget_ns);
     kernel_gap_inquire(trials, porting->request->diff, gap, porting->arena);

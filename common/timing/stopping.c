@@ -40,10 +40,15 @@ static size_t fewest_samples(const Progress *progress)
     return progress->sides == 1 ? FEWEST_ALONE : FEWEST_PAIRED;
 }
 
-static bool is_narrow(const Progress *progress, double share)
+static bool ratio_is_known(const Progress *progress, double relative)
 {
     return estimate_doubt(progress->ratio) <=
-           hypot(share * progress->margin * progress->ratio.median, progress->allowance);
+           hypot(relative * progress->ratio.median, progress->allowance);
+}
+
+static bool is_narrow(const Progress *progress, double share)
+{
+    return ratio_is_known(progress, share * progress->margin);
 }
 
 static bool is_precise(const StopRule *rule, const Progress *progress)
@@ -63,6 +68,8 @@ static bool is_precise(const StopRule *rule, const Progress *progress)
         return false;
     if (on_cpu)
         return narrow;
+    if (rule->ratio_doubt > 0 && !ratio_is_known(progress, rule->ratio_doubt))
+        return false;
     if (!known)
         return (narrow || decided) && progress->spent_ns >= PATIENCE_FOR_TIMES_NS;
     bool is_short = progress->times_ns[0].median < SHORT_NS;

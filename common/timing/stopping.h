@@ -13,6 +13,7 @@ typedef struct {
     double budget_ns;             /* for a pair of sides, or one alone; 0 for none */
     size_t samples;               /* a fixed count for each side; 0 to follow the precision */
     double patience_ns; /* for a verdict near the margin, if that is to be longer than usual */
+    double ratio_doubt; /* on a GPU, a ratio must also be known to this share of it; or 0 */
 } StopRule;
 
 typedef struct {

@@ -16,6 +16,7 @@ static const char BOTH[] = "kernel void k() {\n#pragma unroll 1\nfor (;;) v = v 
 
 static Arena arena; /* lasts as long as the program */
 static double (*cost_ns)(bool has_double, bool rolled);
+static bool cuda_costs_nothing;
 
 static double cost_of_source(const Source *source)
 {
@@ -23,6 +24,8 @@ static double cost_of_source(const Source *source)
     Error error;
     assert_ok(source_read(source, source->path, SIZE_MAX, &text, &error));
     const char *code = text_finish(&text, &arena);
+    if (cuda_costs_nothing && strstr(code, "__global__"))
+        return 0;
     return cost_ns(strstr(code, "0.5;") != NULL, strstr(code, "unroll 1") != NULL);
 }
 
@@ -164,6 +167,52 @@ TEST(a_change_that_slows_the_faster_side_far_past_the_other_is_not_named)
     assert_near(cause_in(&twice, "double arithmetic", STANDING_SUSPECT)->alone_ns->median,
                 DOUBLE_NS, SLACK_NS);
     assert_int_equal(count_named(&twice), 0);
+}
+
+/* Each time the pragma costs OpenCL three times the gap. */
+TEST(a_gain_far_past_the_gap_is_named_only_if_the_opposite_change_slows_the_other_side)
+{
+    const char *rolled = "kernel void k() {\n#pragma unroll 1\nfor (;;) v = v * 0.5f; }";
+    cost_ns = added;
+    Explained both_ways = explain_with(INI, CUDA, rolled, -2 * ROLLED_NS / 3.0);
+    assert_near(cause_in(&both_ways, "unrolling", STANDING_NAMED)->ns->median, ROLLED_NS, SLACK_NS);
+    cuda_costs_nothing = true;
+    Explained one_way = explain_with(INI, CUDA, rolled, -2 * ROLLED_NS / 3.0);
+    cuda_costs_nothing = false;
+    assert_contains(cause_in(&one_way, "unrolling", STANDING_SUSPECT)->detail, "opposite change");
+    assert_int_equal(count_named(&one_way), 0);
+    assert_int_equal(one_way.fixes.count, 0);
+}
+
+static double either(bool has_double, bool rolled)
+{
+    return has_double || rolled ? DOUBLE_NS : 0;
+}
+
+TEST(two_changes_that_help_only_together_are_one_cause_and_one_fix)
+{
+    cost_ns = either;
+    Explained found = explain_with(INI, CUDA, BOTH, 0);
+    const Cause *cause =
+        cause_in(&found, "double arithmetic together with unrolling", STANDING_NAMED);
+    assert_int_equal(count_named(&found), 1);
+    assert_near(cause->ns->median, DOUBLE_NS, SLACK_NS);
+    assert_int_equal(cause->lines.count, 2);
+    assert_contains(cause->trade, "float");
+    assert_int_equal(found.fixes.count, 1);
+    assert_near(cost_of_source(found.fixes.items->before.steps->source), DOUBLE_NS, 0);
+    assert_near(cost_of_source(found.fixes.items->after.steps->source), 0, 0);
+    assert_null(strstr(words_for(&found), "ruled out"));
+}
+
+TEST(two_changes_that_do_nothing_together_stay_ruled_out)
+{
+    cost_ns = either;
+    Explained found = explain_with(
+        INI, CUDA, "kernel void k() { /* 0.5; */\n#pragma unroll 1\nfor (;;) v = v * 0.5; }", 0);
+    assert_int_equal(count_named(&found), 0);
+    cause_in(&found, "double arithmetic", STANDING_RULED_OUT);
+    cause_in(&found, "unrolling", STANDING_RULED_OUT);
 }
 
 TEST(two_causes_get_a_share_each)
@@ -309,6 +358,10 @@ int main(void)
         cmocka_unit_test(one_cause_is_named_with_its_share_its_line_and_the_ratio_after_it),
         cmocka_unit_test(a_cause_on_the_first_side_has_a_share_of_the_same_sign_as_the_gap),
         cmocka_unit_test(a_change_that_slows_the_faster_side_far_past_the_other_is_not_named),
+        cmocka_unit_test(
+            a_gain_far_past_the_gap_is_named_only_if_the_opposite_change_slows_the_other_side),
+        cmocka_unit_test(two_changes_that_help_only_together_are_one_cause_and_one_fix),
+        cmocka_unit_test(two_changes_that_do_nothing_together_stay_ruled_out),
         cmocka_unit_test(two_causes_get_a_share_each),
         cmocka_unit_test(a_difference_that_costs_nothing_is_ruled_out_and_the_rest_is_unexplained),
         cmocka_unit_test(two_changes_that_close_the_same_gap_overlap),

@@ -161,6 +161,8 @@ TEST(on_a_gpu_a_pair_stops_when_both_times_are_known_and_the_verdict_is_decided)
     Progress progress = {
         2, 16, .ratio = {1, 0.992, 1.008}, .blocks = 8, .margin = 0.01, .placement = ON_ONE_CARD};
     assert_int_equal(decide(rule, progress), STOP_PRECISE);
+    assert_int_equal(decide((StopRule){.ratio_doubt = 0.009}, progress), STOP_PRECISE);
+    assert_int_equal(decide((StopRule){.ratio_doubt = 0.007}, progress), STOP_NOT_YET);
     progress.ratio = (Estimate){1.009, 1.007, 1.011};
     assert_int_equal(decide(rule, progress), STOP_NOT_YET);
     progress.spent_ns = 90e6;

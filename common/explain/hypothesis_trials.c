@@ -1,0 +1,322 @@
+/* The trials that decide how a hypothesis stands. */
+#include "explain/hypothesis.h"
+
+#include "report/wording.h"
+
+#include <math.h>
+
+static const double NEGLIGIBLE_SHARE = 0.1; /* of a gap */
+static const double OVERSHOOT = 1.25;       /* times a gap: more than noise in either explains */
+
+/* A trial that gives no share may be this many times less precise. */
+static const double SCREENING_DOUBT = 2;
+
+static Verdict opposite(Verdict verdict)
+{
+    return !verdict_is_gap(verdict)    ? verdict
+           : verdict == VERDICT_FASTER ? VERDICT_SLOWER
+                                       : VERDICT_FASTER;
+}
+
+/* On one card a gap may be only two or three margins wide. A changed side shares its context with
+ * the unchanged one, so there as little as half of the usual margin will do. A brief search leaves
+ * out what is a trifle beside the gap. */
+static double margin_of(const GapSearch *search, const Comparison *found)
+{
+    const Comparison *gap = search->comparison;
+    double negligible = gap ? NEGLIGIBLE_SHARE * fmin(fabs(log(gap->ratio.median)), 1) : 0;
+    double margin = gap && gap->equal_floors
+                        ? fmin(found->margin, fmax(found->margin / 2, negligible))
+                        : found->margin;
+    return search->is_brief ? fmax(margin, negligible / 2) : margin;
+}
+
+Verdict search_movement(const GapSearch *search, const Comparison *found)
+{
+    return verdict_of_change(found->ratio, margin_of(search, found));
+}
+
+static Estimate inverse(Estimate ratio)
+{
+    return (Estimate){1 / ratio.median, 1 / ratio.high, 1 / ratio.low};
+}
+
+/* How much the gap, the second side's time less the first's, shrinks if one side's time is
+ * multiplied by `own_ratio`. */
+static Estimate share_ns(size_t side, Estimate time_ns, Estimate own_ratio)
+{
+    Estimate one = estimate_exact(1);
+    Estimate share =
+        side ? estimate_difference(one, own_ratio) : estimate_difference(own_ratio, one);
+    return estimate_allow(estimate_scale(share, time_ns.median),
+                          fabs(share.median) * estimate_doubt(time_ns));
+}
+
+CaseResult search_run(const GapSearch *search, Trial trial, bool gives_share)
+{
+    StopRule *rule = &search->trials->options.rule, before = *rule;
+    if (search->comparison)
+        rule->ratio_doubt =
+            doubt_for_shares(search->comparison->ratio) * (gives_share ? 1 : SCREENING_DOUBT);
+    CaseResult result = trial_run(search->trials, trial);
+    *rule = before;
+    return result;
+}
+
+/* Whether a change takes its side's time far past the other's. */
+static bool overshoots(const GapSearch *search, const Estimate times_ns[2], size_t side,
+                       Estimate own_ratio)
+{
+    double moved = side == slower_side(search) ? 1 - own_ratio.high : own_ratio.low - 1;
+    double slack_ns =
+        (OVERSHOOT - 1) * fabs(search->times_ns[1].median - search->times_ns[0].median);
+    return search_has_shares(search) &&
+           moved * times_ns[side].median > fabs(times_ns[1].median - times_ns[0].median) + slack_ns;
+}
+
+/* A change that slows the faster side only imitates the other's code, and may do that badly. */
+static const char BAD_IMITATION[] =
+    "the change slows the faster side by far more than the gap, so it does not show what this "
+    "costs the other";
+
+static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const Comparison *found)
+{
+    Cause *cause = &hypothesis->cause;
+    Arena *arena = search->arena;
+    cause->own_ratio = estimate_kept(found->ratio, arena);
+    hypothesis->alone = search_movement(search, found);
+    hypothesis->is_in_doubt = hypothesis->alone == VERDICT_INCONCLUSIVE;
+    if (search_has_shares(search) && verdict_is_gap(hypothesis->alone))
+        cause->alone_ns = estimate_kept(
+            share_ns(hypothesis->side, search->times_ns[hypothesis->side], *cause->own_ratio),
+            arena);
+    if (hypothesis->alone == VERDICT_SAME) {
+        cause->standing = STANDING_RULED_OUT;
+        cause->detail = arena_printf(arena, "changing it moved the time by less than %s",
+                                     format_percent(margin_of(search, found)).text);
+    } else if ((search->is_brief || hypothesis->experiment->only_saves) &&
+               widens_gap(search, hypothesis->side, hypothesis->alone)) {
+        cause->standing = STANDING_RULED_OUT;
+        cause->detail = "changing it widened the gap";
+    } else if (cause->alone_ns && hypothesis->side != slower_side(search) &&
+               overshoots(search, search->times_ns, hypothesis->side, found->ratio)) {
+        hypothesis->runs = false;
+        cause->detail = BAD_IMITATION;
+    } else {
+        cause->detail = verdict_is_gap(hypothesis->alone)
+                            ? "it moves the time, but the other side may have it too"
+                            : "the experiment could not tell; a longer --max-time may";
+    }
+}
+
+/* Runs the changed side against the unchanged one. Where that gives no ratio, it says why in the
+ * cause, which is no longer a suspect if the other side need not be tried. */
+static const Comparison *run_alone(GapSearch *search, const Experiment *experiment,
+                                   const Change *change, Cause *cause)
+{
+    /* A flag that is not about math may act after the PTX is made. */
+    bool shows_in_ptx = !change->in_words || same_string(experiment->part, PART_MATH);
+    CaseResult trial = search_run(
+        search,
+        (Trial){(Side[]){change->own->side, change->side}, 2, .skips_same_code = shows_in_ptx},
+        false);
+    bool is_verified = trial_is_verified(&trial);
+    if (is_verified && trial_comparison(&trial, 1))
+        return trial_comparison(&trial, 1);
+    if (search->trials->put_off) {
+        cause->standing = STANDING_NOT_TRIED;
+        cause->detail = search->trials->put_off;
+    } else if (is_verified && trial.sides[1].status == SIDE_OK) {
+        cause->standing = STANDING_RULED_OUT;
+        cause->detail = "the change compiles to the same code";
+    } else {
+        cause->detail = arena_printf(search->arena, "the experiment failed: %s",
+                                     trial_failure(&trial, search->arena));
+    }
+    return NULL;
+}
+
+/* False if the experiment was not possible, and the other side should be changed instead. If
+ * neither can be, the first reason is the one reported. */
+static bool try_side(GapSearch *search, Hypothesis *hypothesis, size_t side)
+{
+    Arena *arena = search->arena;
+    const Experiment *experiment = hypothesis->experiment;
+    Change change = experiment_propose(search, experiment, search->sides, side);
+    if (!change.own_fact)
+        return false;
+    Cause cause = experiment_describe(experiment, &change, arena);
+    const Comparison *found = NULL;
+    bool is_settled = false;
+    cause.detail = change_obstacle(&change, arena);
+    if (change.own->absent) {
+        cause.standing = STANDING_NOT_TRIED;
+        cause.detail =
+            arena_printf(arena, "it takes a device for %s", API_TITLES[side_api(change.own)]);
+    } else if (!cause.detail) {
+        found = run_alone(search, experiment, &change, &cause);
+        is_settled = found || cause.standing != STANDING_SUSPECT;
+    }
+    if (is_settled || !hypothesis->cause.evidence) {
+        hypothesis->cause = cause;
+        hypothesis->side = side;
+    }
+    hypothesis->runs = (found || cause.standing == STANDING_RULED_OUT) &&
+                       experiment_knows_other(experiment, &change);
+    if (found)
+        judge_alone(search, hypothesis, found);
+    return is_settled;
+}
+
+void hypothesis_try_alone(GapSearch *search, Hypothesis *hypothesis)
+{
+    hypothesis->alone = VERDICT_SAME;
+    if (!try_side(search, hypothesis, slower_side(search)))
+        try_side(search, hypothesis, 1 - slower_side(search));
+}
+
+/* A fix builds on earlier fixes alone, so that a patch can hold it. */
+static void add_fix(GapSearch *search, size_t side, const Change *change, Cause *cause)
+{
+    search->has_detour[side] |= side != slower_side(search) || cause->own_ratio->median > 1;
+    cause->is_fix = search_has_shares(search) && !search->has_detour[side];
+    if (!cause->is_fix)
+        return;
+    cause->trade = change->trade;
+    cause->in_words = change->in_words;
+    *ARENA_PUSH(search->arena, search->fixes.items, search->fixes.count) =
+        (Fix){*cause,           side,         change->own->side, change->side, change->trade,
+              change->in_words, change->terms};
+}
+
+/* A gap of a few margins is the `same` long before it is gone, so a brief search goes by what is
+ * left of it. */
+static bool is_closed(const GapSearch *search, const Comparison *now, Estimate ratio)
+{
+    double left = log(ratio.median) / log(search->comparison->ratio.median);
+    return search->is_brief ? left < NEGLIGIBLE_SHARE : now->verdict == VERDICT_SAME;
+}
+
+static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *change,
+                       const CaseResult *trial)
+{
+    Arena *arena = search->arena;
+    size_t side = hypothesis->side;
+    Cause *cause = &hypothesis->cause;
+    const Comparison *against_other = trial_comparison(trial, 2);
+    Estimate own_ratio = inverse(trial_comparison(trial, 1)->ratio);
+    cause->standing = STANDING_NAMED;
+    cause->detail = hypothesis->partner ? "neither change does as much by itself"
+                    : hypothesis->alone == VERDICT_SAME && search->causes.count
+                        ? "it shows only after the changes above"
+                        : NULL;
+    cause->own_ratio = estimate_kept(own_ratio, arena);
+    cause->files = change->files;
+    cause->change = experiment_describe(hypothesis->experiment, change, arena).change;
+    if (search_has_shares(search))
+        cause->ns = estimate_kept(share_ns(side, search->changed_ns[side], own_ratio), arena);
+    if (against_other)
+        cause->ratio_after =
+            estimate_kept(side ? inverse(against_other->ratio) : against_other->ratio, arena);
+    add_fix(search, side, change, cause);
+    search->closed = against_other && is_closed(search, against_other, *cause->ratio_after);
+    search->changed[side].figures = trial->sides->figures;
+    search->changed_ns[side] = estimate_ratio(search->changed_ns[side], inverse(own_ratio));
+    side_code_adopt(&search->changed[side], change, arena);
+    *ARENA_PUSH(arena, search->causes.items, search->causes.count) = *cause;
+}
+
+/* For a change that moved the time alone, but not on top of the named changes. */
+static void judge_unconfirmed(const GapSearch *search, Cause *cause, const CaseResult *trial,
+                              const Comparison *found)
+{
+    if (trial && search->trials->put_off) {
+        cause->detail = arena_printf(search->arena, "it moved the time once, and then %s",
+                                     search->trials->put_off);
+    } else if (search->causes.count &&
+               (!trial || (found && search_movement(search, found) == VERDICT_SAME))) {
+        cause->standing = STANDING_OVERLAPPING;
+        cause->detail = "after the named changes it moves nothing";
+    } else if (trial && !found) {
+        cause->detail = arena_printf(search->arena, "it moved the time once, and then failed: %s",
+                                     trial_failure(trial, search->arena));
+    } else if (found && search_movement(search, found) == VERDICT_INCONCLUSIVE) {
+        cause->detail =
+            "it moved the time once, and a second trial could not tell; a longer --max-time may";
+    } else {
+        cause->detail = "it moved the time once, and a second trial did not confirm that";
+    }
+}
+
+/* A compiler may answer any change with better or worse code, by chance. That is suspected where
+ * the slower side gains far more than the gap, or gains from stricter math. The opposite change to
+ * the other side then tells. Returns why the change is no cause; or NULL. */
+static const char *objection_to(const GapSearch *search, const Hypothesis *hypothesis,
+                                const Change *change, Estimate own_ratio)
+{
+    size_t side = hypothesis->side;
+    bool is_far = overshoots(search, search->changed_ns, side, own_ratio);
+    if (side != slower_side(search))
+        return is_far ? BAD_IMITATION : NULL;
+    bool is_stricter = same_string(hypothesis->experiment->part, PART_MATH) && !change->trade;
+    if (!search_has_shares(search) || own_ratio.median > 1 || !(is_far || is_stricter))
+        return NULL;
+    Change back = hypothesis_propose(
+        search, &(Hypothesis){hypothesis->experiment, hypothesis->partner, .side = 1 - side});
+    if (!back.action)
+        return NULL;
+    CaseResult trial =
+        search_run(search, (Trial){(Side[]){back.own->side, back.side}, .side_count = 2}, false);
+    const Comparison *found = verified_comparison(&trial, 1);
+    if (search->trials->put_off)
+        return arena_printf(search->arena, "it moved the time twice, and then %s",
+                            search->trials->put_off);
+    double gap = fabs(log(search->changed_ns[1].median / search->changed_ns[0].median));
+    if (!found || log(found->ratio.high) >= gap / 2)
+        return NULL;
+    return arena_printf(
+        search->arena,
+        "the change makes %s faster, but the opposite change makes %s take %s times "
+        "as long, so this difference does not account for the gap",
+        change->own->name, back.own->name, format_ratio(found->ratio).text);
+}
+
+/* To be named a change must move the time the same way twice, so one that did nothing alone needs
+ * two trials here. The changed side now comes first, so that an advantage from the order of the
+ * sides is not taken for a cause. */
+void hypothesis_try_on_top(GapSearch *search, Hypothesis *hypothesis)
+{
+    Change change = hypothesis_propose(search, hypothesis);
+    CaseResult trial = {0};
+    const Comparison *found = NULL;
+    Verdict before = opposite(hypothesis->alone);
+    hypothesis->retried = search->causes.count;
+    for (int left = verdict_is_gap(before) ? 1 : 2; change.action && left > 0; left--) {
+        Side sides[] = {change.side, change.own->side, side_beside(search, change.other->side)};
+        trial = search_run(search,
+                           (Trial){sides, left > 1 || change.other->absent ? 2 : 3,
+                                   .skips_same_code = left > 1 && !change.in_words},
+                           left == 1);
+        found = verified_comparison(&trial, 1);
+        Verdict now = found ? search_movement(search, found) : VERDICT_INCONCLUSIVE;
+        hypothesis->is_in_doubt = found && now == VERDICT_INCONCLUSIVE;
+        if (!verdict_is_gap(now) || (verdict_is_gap(before) && now != before) ||
+            ((search->is_brief || hypothesis->experiment->only_saves) &&
+             widens_gap(search, hypothesis->side, opposite(now))))
+            break;
+        before = now;
+        if (left > 1)
+            continue;
+        const char *objection = objection_to(search, hypothesis, &change, inverse(found->ratio));
+        if (!objection)
+            name_cause(search, hypothesis, &change, &trial);
+        else {
+            hypothesis->cause.standing = STANDING_SUSPECT;
+            hypothesis->cause.detail = objection;
+            hypothesis->runs = false;
+        }
+        return;
+    }
+    if (verdict_is_gap(hypothesis->alone))
+        judge_unconfirmed(search, &hypothesis->cause, change.action ? &trial : NULL, found);
+}
