@@ -140,10 +140,10 @@ static const char *apply_command(const Patch *patch, const char *path, const cha
         text_add(&command, "-C ");
         text_add_shell_word(&command, root);
         text_add(&command, " ");
-        path = path_join(here ? here : ".", path, arena);
+        path = file_is_stdout(path) ? path : path_join(here ? here : ".", path, arena);
     }
     text_add(&command, misleads_git(&patch->edited.files, root, arena) ? "apply -p1 " : "apply ");
-    text_add(&command, *path == '-' ? "./" : "");
+    text_add(&command, *path == '-' && !file_is_stdout(path) ? "./" : "");
     text_add_shell_word(&command, path);
     return text_finish(&command, arena);
 }
@@ -181,16 +181,17 @@ static const char *summary_of(const Patch *patch, const char *path, const char *
 Status patch_write(const Patch *patch, const char *path, Notes *notes, Error *error)
 {
     Arena *arena = patch->arena;
+    const char *name = file_is_stdout(path) ? "the patch on standard output" : path;
     if (!patch->entry_count && !patch->advice.count) {
         notes_add(notes, arena, NOTE_REMARK, "patch",
                   "Nothing to patch: no verified change made the slower side faster, so %s was "
                   "not written.",
-                  path);
+                  name);
         return STATUS_OK;
     }
     const char *root = files_root(&patch->edited.files, arena);
     const char *summary = summary_of(patch, path, root);
-    notes_add(notes, arena, NOTE_REMARK, "patch", "Wrote %s, with %s", path, summary);
+    notes_add(notes, arena, NOTE_REMARK, "patch", "Wrote %s, with %s", name, summary);
     Text words = {0}, out = {0};
     add_comment(
         &words, "",

@@ -27,7 +27,7 @@ const DoubtNames DOUBTS[DOUBT_COUNT] = {
     [DOUBT_NO_TIME] = {"no-time", "has no time above zero on a clock that both runs have",
                        " with more --samples, or use longer work in both runs"},
     [DOUBT_NOISE] = {"noise", "has too wide an interval", " with more --samples"},
-    [DOUBT_NEAR_LIMIT] = {"near-limit"},
+    [DOUBT_NEAR_LIMIT] = {.code = "near-limit"},
     [DOUBT_PARTIAL] = {"partial", "is partial, so it cannot vouch for the new run",
                        ", so that every case ends ok"},
     [DOUBT_NOTHING_TIMED] = {"nothing-timed", "timed nothing, so there is nothing to compare",
@@ -169,19 +169,16 @@ static const char *status_phrase(const SideResult *side, const char *when, Arena
 
 static const char *check_phrase(const SideCheck *check, Unit unit, Arena *arena)
 {
-    switch (check->outcome) {
-    case OUTCOME_MISSING:
+    const SideResult *old = check->old.side, *new = check->new.side;
+    if (old && check->outcome == OUTCOME_NO_BASELINE)
+        return status_phrase(old, "in the old run", arena);
+    if (!new)
         return check->other_cache ? "the new run has this only with another --cache"
                                   : "the new run does not have this";
-    case OUTCOME_BROKEN:
-        return status_phrase(check->new.side, "in the new run", arena);
-    case OUTCOME_NO_BASELINE:
-        return status_phrase(check->old.side, "in the old run", arena);
-    case OUTCOME_NEW:
-        return status_phrase(check->new.side, "in the new run, and not in the old", arena);
-    default:
-        return times_phrase(check, unit, arena);
-    }
+    if (!old)
+        return status_phrase(new, "in the new run, and not in the old", arena);
+    return check->outcome == OUTCOME_BROKEN ? status_phrase(new, "in the new run", arena)
+                                            : times_phrase(check, unit, arena);
 }
 
 static void add_side_changes(Facts *facts, const SideResult *old, const SideResult *new)
@@ -221,7 +218,7 @@ static void add_evidence(Facts *facts, const SideCheck *check)
     if (check->outcome == OUTCOME_REGRESSED &&
         memcmp(&check->doubts, &(Doubts){0}, sizeof check->doubts) != 0)
         facts_add(facts, "even so", TONE_BAD,
-                  "with the faults of both runs allowed for, it takes at least %s times as long",
+                  "with every doubt allowed for, it takes at least %s times as long",
                   format_ratio(estimate_exact(check->least_ratio)).text);
     add_change(facts, "", "the case file", check->old.entry->file, check->new.entry->file);
     if (check->change.possible)

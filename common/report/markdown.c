@@ -10,6 +10,12 @@ static bool starts_link(const char *start, const char *at)
     return strncmp(at, "://", 3) == 0 || (at - start >= 3 && strncmp(at - 3, "www.", 4) == 0);
 }
 
+/* An e-mail address becomes a link even if it is escaped. Only an element inside it stops that. */
+static bool is_in_mail_address(const char *start, const char *at)
+{
+    return *at == '@' && at > start && at[-1] != ' ' && at[strcspn(at, ". ")] == '.';
+}
+
 /* The string, escaped and on one line, between two pieces of markup. The first must not be empty
  * if the string could begin as a list or a rule does. */
 static void add_escaped(Text *out, const char *open, const char *string, const char *close)
@@ -21,6 +27,8 @@ static void add_escaped(Text *out, const char *open, const char *string, const c
         if (strchr("\\`*_[]|~#$@", *at) || starts_link(clean.bytes, at))
             text_add(out, "\\");
         text_append(out, *at == '\n' ? " " : at, 1);
+        if (is_in_mail_address(clean.bytes, at))
+            text_add(out, "<wbr>");
     }
     text_add(out, close);
     text_release(&clean);

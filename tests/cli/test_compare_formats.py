@@ -115,6 +115,10 @@ class Formats(ReportTest):
         cells = re.split(r"(?<!\\)\|", next(x for x in page.splitlines() if "| BROKEN" in x))
         self.assertEqual(html.unescape(re.sub(r"\\(.)", r"\1", cells[1])).strip(), title)
 
+    def test_a_name_with_a_host_is_no_mail_address(self):
+        run = result(case(side("cuda:0@node.example.org")))
+        self.assertIn(r"| cuda:0\@<wbr>node.example.org |", self.formats(self.save(run, run), 0)[0])
+
     def test_tests_that_would_share_a_name_are_kept_apart(self):
         names = ["a\x01", "a\x02", "a?", "a?"]
         run = result(*[case(OK, workload=name, params={}) for name in names])

@@ -61,6 +61,7 @@ class StandardOutput(ReportTest):
         words = ["run", "decay.ini", "--on", self.cpu(), "--explain", "--patch", "-"]
         done = self.twinbench(*words)
         self.assertTrue(done.stdout.startswith("# twinbench --explain: "), done.stderr)
+        self.assertIn("git apply -", " ".join(done.stdout.split()))
         self.write("piped", done.stdout)
         self.shell("git apply - <piped")
 
