@@ -27,7 +27,7 @@ const DoubtNames DOUBTS[DOUBT_COUNT] = {
     [DOUBT_NO_TIME] = {"no-time", "has no time above zero on a clock that both runs have",
                        " with more --samples, or use longer work in both runs"},
     [DOUBT_NOISE] = {"noise", "has too wide an interval", " with more --samples"},
-    [DOUBT_NEAR_LIMIT] = {.code = "near-limit"},
+    [DOUBT_NEAR_LIMIT] = {"near-limit", NULL, NULL},
     [DOUBT_PARTIAL] = {"partial", "is partial, so it cannot vouch for the new run",
                        ", so that every case ends ok"},
     [DOUBT_NOTHING_TIMED] = {"nothing-timed", "timed nothing, so there is nothing to compare",
