@@ -1,133 +1,8 @@
 /* Which fixes a whole program can have, and what they gain. All are tried together. Only if that
  * fails are they added one by one, to find those that are to blame. */
-#include "port/variant_edit.h"
-
-#include "base/parallel.h"
-#include "source/binary.h"
-#include "source/mangled.h"
+#include "port/variant_fixes.h"
 
 #include <string.h>
-
-typedef struct {
-    const Replays *replays;
-    size_t side;
-    LaunchFix *fixes;
-    size_t count;
-    const Source **sources; /* by Code.index: that of machine code, where it is needed */
-    bool is_approximate; /* one of those does not rebuild to the code of all its module's kernels */
-    const char *unedited; /* a kernel that may have an edited header, and has no source; or NULL */
-} FixList;
-
-static bool is_kept(const FixList *list, const LaunchFix *fix)
-{
-    return fix->fix->side == list->side && !fix->dropped;
-}
-
-static const Code *code_of(const FixList *list, const LaunchFix *fix)
-{
-    return diff_launch(list->replays->diff, list->side, fix->launch)->launch.call->kernel->code;
-}
-
-/* As it was before the first fix of that launch. */
-static const Source *original_source(const FixList *list, const LaunchFix *fix)
-{
-    const LaunchFix *first = list->fixes;
-    while (first->fix->side != list->side || first->launch != fix->launch)
-        first++;
-    return first->fix->before.steps->source;
-}
-
-/* A header may be the file that was given with --source, and so the first. */
-static bool edits_header(const Fix *fix)
-{
-    const Source *before = fix->before.steps->source, *after = fix->after.steps->source;
-    bool any = false;
-    for (size_t i = 0; i < before->file_count && i < after->file_count; i++)
-        any |= (i || !same_string(strrchr(before->path, '.'), ".cu")) &&
-               !same_string(before->files[i].text, after->files[i].text);
-    return any;
-}
-
-/* Of one kernel for each module that nvcc built, and that has no source yet. */
-typedef struct {
-    const FixList *list;
-    const RecordedKernel **kernels;
-    CudaSource *found;
-    size_t count;
-    Arena arenas[MOST_THREADS];
-} Others;
-
-static Status seek_other(void *context, LoopRange range, Error *error)
-{
-    Others *others = context;
-    const Replays *replays = others->list->replays;
-    if (has_time_for(replays, 0))
-        (void)cuda_source_find(replays->diff->recordings[others->list->side],
-                               others->kernels[range.first], replays->sources,
-                               &others->arenas[range.thread], &others->found[range.first], error);
-    return STATUS_OK;
-}
-
-static bool has_module(const Others *others, const Recording *recording, const Code *code)
-{
-    bool has = false;
-    for (size_t i = 0; i < recording->code_count; i++)
-        has |= others->list->sources[i] && recording->codes[i]->hash == code->hash;
-    for (size_t i = 0; i < others->count; i++)
-        has |= others->kernels[i]->code->hash == code->hash;
-    return has;
-}
-
-/* Other modules may include a header that a fix edits. */
-static void seek_others(FixList *list, const Recording *recording)
-{
-    Arena *arena = list->replays->arena;
-    Others others = {.list = list};
-    others.kernels = arena_allocate(arena, recording->kernel_count, sizeof(RecordedKernel *));
-    for (size_t i = 0; i < recording->kernel_count; i++)
-        if (recording->kernels[i]->code &&
-            !has_module(&others, recording, recording->kernels[i]->code))
-            others.kernels[others.count++] = recording->kernels[i];
-    others.found = arena_allocate(arena, others.count, sizeof *others.found);
-    parallel_for(others.count, 1, seek_other, &others, &(Error){""});
-    for (size_t i = 0; i < MOST_THREADS; i++)
-        arena_adopt(arena, &others.arenas[i]);
-    for (size_t i = 0; i < others.count; i++)
-        if (others.found[i].is_identical)
-            list->sources[others.kernels[i]->code->index] = &others.found[i].source;
-        else if (!list->unedited)
-            list->unedited = demangle(others.kernels[i]->name, arena).plain;
-    for (size_t i = 0; i < others.count; i++)
-        list->is_approximate |= others.found[i].is_identical && !others.found[i].is_whole;
-}
-
-static void find_sources(FixList *list)
-{
-    const Replays *replays = list->replays;
-    const Recording *recording = replays->diff->recordings[list->side];
-    bool needs_all = false;
-    list->sources = arena_allocate(replays->arena, recording->code_count, sizeof(Source *));
-    for (size_t i = 0; i < recording->kernel_count; i++) {
-        const Code *code = recording->kernels[i]->code;
-        if (code && !list->sources[code->index])
-            list->sources[code->index] =
-                cuda_source_recorded(recording->kernels[i], replays->arena);
-    }
-    for (const LaunchFix *fix = list->fixes; fix < list->fixes + list->count; fix++) {
-        if (!is_kept(list, fix) || code_of(list, fix)->kind != CODE_CUBIN ||
-            path_is_binary(original_source(list, fix)->path))
-            continue;
-        const Event *launch = diff_launch(replays->diff, list->side, fix->launch);
-        CudaSource found = {0};
-        (void)cuda_source_find(recording, launch->launch.call->kernel, replays->sources,
-                               replays->arena, &found, &(Error){""});
-        list->is_approximate |= !found.is_whole;
-        list->sources[code_of(list, fix)->index] = original_source(list, fix);
-        needs_all |= edits_header(fix->fix);
-    }
-    if (needs_all)
-        seek_others(list, recording);
-}
 
 static Status apply(const FixList *list, Variant *variant, LaunchFix *fix, Error *error)
 {
@@ -338,7 +213,7 @@ Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_
     FixList list = {replays, side, fixes, .count = count};
     Strings remarks = {0};
     VariantTrial best;
-    find_sources(&list);
+    fixes_find_sources(&list);
     Status status = choose(&list, &best, error);
     if (status == STATUS_OK && drop_unrewarded(&list, &best))
         status = choose(&list, &best, error);

@@ -86,10 +86,10 @@ static Status check_aliases(const Relaunch *relaunch, const RecordedCall *call, 
         for (size_t j = 0; j < i; j++) {
             const RecordedArgument *a = &call->arguments[j], *b = &call->arguments[i];
             if (a->kind == PASSED_POINTER && b->kind == PASSED_POINTER &&
-                a->allocation == b->allocation && a->offset == b->offset &&
-                !(operands[i].is_const && operands[j].is_const))
+                a->allocation == b->allocation && a->offset < b->offset + b->size &&
+                b->offset < a->offset + a->size && !(operands[i].is_const && operands[j].is_const))
                 return FAIL(error, STATUS_CHECK,
-                            "passes one buffer as both %s and %s, which restrict forbids",
+                            "passes one buffer as both %s and %s, which restrict may forbid",
                             operands[j].name, operands[i].name);
         }
     return STATUS_OK;

@@ -116,6 +116,15 @@ class Fixes(Scripts):
             "launch 3 (add) is global 48", self.tried("launch=1", "fix=a", "group=32")["a"]
         )
 
+    def test_restrict_is_dropped_where_parts_of_one_buffer_overlap(self):
+        self.record(
+            "p = build(); p.launch('sum', 64, x, y); "
+            "p.launch('sum', 32, y.part(0, 64), y.part(64, 64)); "
+            "p.launch('sum', 32, y.part(0, 128), y.part(64, 64)); y.read()"
+        )
+        dropped = self.tried("launch=1", "fix=a", "edit=uint *out=>uint *restrict out")
+        self.assertIn("launch 3 (sum) passes one buffer", dropped["a"])
+
     def test_an_edit_to_a_header_reaches_every_program_that_includes_it(self):
         self.record(
             "build().launch('add', 256, x, 1); build('other.cl').launch('stepped', 256, x); "
