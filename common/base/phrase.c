@@ -112,9 +112,9 @@ Label phrase_excerpt(const char *text)
 bool has_word(const char *text, const char *word)
 {
     for (const char *at = text; *word && (at = strstr(at, word)); at++) {
-        char before = at == text ? (char)' ' : at[-1], after = at[strlen(word)];
-        if (!isalnum((unsigned char)before) && before != '_' && !isalnum((unsigned char)after) &&
-            after != '_')
+        int before = at == text ? ' ' : (unsigned char)at[-1],
+            after = (unsigned char)at[strlen(word)];
+        if (!isalnum(before) && before != '_' && !isalnum(after) && after != '_')
             return true;
     }
     return false;

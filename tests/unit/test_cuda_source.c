@@ -224,9 +224,33 @@ TEST(what_was_given_to_nvrtc_is_rebuilt_with_its_own_options)
     assert_string_equal(found.source.files[0].text, input.program.text);
 }
 
+TEST(a_source_is_whole_only_if_every_launched_kernel_rebuilds_and_is_sought_once)
+{
+    begin();
+    put("k.cu",
+        "__global__ void one(int *a) { *a = 1; }\n__global__ void two(int *a) { *a = 2; }\n");
+    put("old.cu",
+        "__global__ void one(int *a) { *a = 1; }\n__global__ void two(int *a) { a[1] += *a; }\n");
+    record("k.cu");
+    find_identical("one", "k.cu");
+    assert_true(found.is_whole);
+    find_identical("one", "old.cu");
+    assert_false(found.is_whole);
+
+    const char *path = path_join(here, "k.cu", &arena);
+    CudaSources sources = {.given = {&path, 1}};
+    for (int again = 0; again < 2; again++) {
+        assert_ok(
+            cuda_source_find(&recording, *recording.kernels, &sources, &arena, &found, &error));
+        unlink(path);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(
+            a_source_is_whole_only_if_every_launched_kernel_rebuilds_and_is_sought_once),
         cmocka_unit_test(machine_code_shows_the_work_of_each_kernel_alone),
         cmocka_unit_test(fast_math_is_recovered_even_for_a_kernel_that_does_not_show_it),
         cmocka_unit_test(only_the_flags_that_were_given_are_claimed),
