@@ -118,7 +118,7 @@ const char *twinbench_note(twinbench *bench, size_t work, size_t index, const ch
  * never NULL, ends in a newline, and lasts until the next call on this bench. */
 const char *twinbench_report(twinbench *bench);
 
-/* The same as one HTML element, with no style or script, to put in a page or notebook. Since 1.1. */
+/* The same as one HTML element, with no style or script, for a page or notebook. Since 1.1. */
 const char *twinbench_report_html(twinbench *bench);
 
 /* Writes a result file, for `twinbench report` and `twinbench compare`. */

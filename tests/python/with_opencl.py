@@ -152,7 +152,7 @@ class Options(unittest.TestCase):
             (TypeError, "not a callable", {"a": None}, {}),
             (TypeError, "not a callable", {"a": count}, {"check": True}),
             (TypeError, "CommandQueue", {"a": count}, {"queue": CONTEXT}),
-            (TypeError, "PyTorch or CuPy", {"a": count}, {"queue": None, "stream": QUEUE}),
+            (TypeError, "torch.cuda.Stream", {"a": count}, {"queue": None, "stream": QUEUE}),
             (ValueError, "both", {"a": count}, {"stream": 1}),
             (ValueError, "check= names 'b'", {"a": count}, {"check": {"b": count}}),
             (ValueError, "null", {"a\0b": count}, {}),

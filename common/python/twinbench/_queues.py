@@ -68,7 +68,9 @@ class CudaStreams:
         elif stream is None:
             yield 0
         else:
-            raise TypeError(f"stream= takes a stream of PyTorch or CuPy, and {stream!r} is not one")
+            raise TypeError(
+                f"stream= takes a torch.cuda.Stream or cupy.cuda.Stream, not {stream!r}"
+            )
 
     def lend(self, handle: int, afresh: bool) -> tuple[Any, ...]:
         """The library has made the stream's device current."""
