@@ -79,7 +79,7 @@ class Cuda(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "an array"):
             twinbench.compare({"a": double}, check=lambda: Y == 2 * X)
         with self.assertRaisesRegex(twinbench.Error, "check"):
-            twinbench.compare({"a": double}, check=lambda: (CUPY_Y == -1).all())
+            twinbench.compare({"a": double}, check=lambda: CUPY_Y[0] == -1)
 
     def test_callables_that_allocate_leave_no_more_memory_with_each_run(self):
         matrix = torch.rand(512, 512, device="cuda")
@@ -170,6 +170,20 @@ class Cuda(unittest.TestCase):
 
         timing = twinbench.compare({"a": littering}, samples=6)["a"]
         self.assertAlmostEqual(timing.net.median_ns, 50e3, delta=2e3)
+
+    def test_a_busy_thread_changes_no_device_time(self):
+        done, interval = threading.Event(), sys.getswitchinterval()
+        self.addCleanup(done.set)
+
+        def busy():
+            while not done.is_set():
+                pass
+
+        threading.Thread(target=busy).start()
+        result = twinbench.compare({"a": spin(50)}, samples=6)
+        self.assert_timed(result)
+        self.assertAlmostEqual(result["a"].net.median_ns, 50e3, delta=2e3)
+        self.assertEqual(sys.getswitchinterval(), interval)
 
     def test_a_cold_cache_slows_work_that_fits_in_it(self):
         warm, cold = (twinbench.compare({"a": double}, cold=cold)["a"] for cold in (False, True))

@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+import sys
 import threading
 from collections.abc import Callable, Generator, Mapping
 from typing import Any
@@ -15,6 +16,9 @@ Queues = CudaStreams | OpenCLQueues
 
 # Two comparisons at once would time each other.
 _ALONE = threading.RLock()
+
+# Each callback waits this long for a busy thread to give up the GIL. Python's 5 ms outlasts a hold.
+_SWITCH_INTERVAL_S = 10e-6
 
 
 def _passed(name: str, answer: Any) -> bool:
@@ -136,6 +140,8 @@ def compare(
         run = _Run(bench, undo)
         for each, function in callables.items():
             run.add(each, function, {option: by.get(each) for option, by in options.items()})
+        undo.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
         status = lib.twinbench_run(bench)
         if run.raised is not None:
             raise run.raised
