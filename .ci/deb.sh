@@ -9,11 +9,13 @@ if dpkg-query --status twinbench >/dev/null 2>&1; then
     exit 1
 fi
 common/make/setup.sh bash-completion cmake fish libclblast-dev lintian zsh
-rm -f build/twinbench_*.deb
-make deb
-
 outside=$(mktemp -d)
 trap 'dpkg --purge twinbench >/dev/null 2>&1; rm -rf "$outside"' EXIT
+# A CUDA toolkit brings a copy of the OpenCL loader, which must not hide the system's package.
+cp "$(cc -print-file-name=libOpenCL.so.1)" "$outside"
+rm -f build/twinbench_*.deb
+LD_LIBRARY_PATH=$outside make deb
+
 chmod 755 "$outside" # apt reads the package as another user
 cp build/twinbench_*.deb "$outside/twinbench.deb"
 cd "$outside"

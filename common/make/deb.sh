@@ -48,8 +48,10 @@ find_dependencies() {
         echo 'opencl:Depends=pocl-opencl-icd | opencl-icd' >>debian/substvars
 }
 
+# The system's folders go first, since a CUDA toolkit on LD_LIBRARY_PATH has its own OpenCL loader.
 shlibdeps() {
-    xargs -0 --no-run-if-empty dpkg-shlibdeps --warnings=0 -O "$@"
+    system=lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
+    xargs -0 --no-run-if-empty dpkg-shlibdeps --warnings=1 -O "-l/$system" "-l/usr/$system" "$@"
 }
 
 write_control_files() {
