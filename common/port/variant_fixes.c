@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "source/binary.h"
 #include "source/mangled.h"
+#include "source/parse.h"
 
 #include <string.h>
 
@@ -70,6 +71,46 @@ static void seek_others(FixList *list, const Recording *recording)
         list->is_approximate |= others.found[i].is_identical && !others.found[i].is_whole;
 }
 
+typedef struct {
+    const FixList *list;
+    Arena arenas[MOST_THREADS];
+} TypeSearch;
+
+/* A kernel that is extern "C" has no types in its name, and rounding cannot be told without them.
+ */
+static Status read_types(void *context, LoopRange range, Error *error)
+{
+    TypeSearch *search = context;
+    const FixList *list = search->list;
+    const Recording *recording = list->replays->diff->recordings[list->side];
+    Parsed parsed = {0};
+    for (size_t i = 0; list->sources[range.first] && i < recording->kernel_count; i++) {
+        const RecordedKernel *kernel = recording->kernels[i];
+        if (kernel->code != recording->codes[range.first] || list->signatures[i] ||
+            starts_with(kernel->name, "_Z"))
+            continue;
+        if (!parsed.file_count &&
+            source_parse(list->sources[range.first], API_CUDA, &search->arenas[range.thread],
+                         &parsed, error) != STATUS_OK)
+            break;
+        const Declaration *found = parsed_kernel(&parsed, kernel->name);
+        list->signatures[i] = found ? &found->signature : NULL;
+    }
+    return STATUS_OK;
+}
+
+static void find_signatures(FixList *list, const Recording *recording)
+{
+    TypeSearch search = {.list = list};
+    list->signatures =
+        arena_allocate(list->replays->arena, recording->kernel_count, sizeof(Signature *));
+    for (size_t i = 0; i < recording->kernel_count; i++)
+        list->signatures[i] = recording->kernels[i]->signature;
+    parallel_for(recording->code_count, 1, read_types, &search, &(Error){""});
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        arena_adopt(list->replays->arena, &search.arenas[i]);
+}
+
 void fixes_find_sources(FixList *list)
 {
     const Replays *replays = list->replays;
@@ -96,4 +137,5 @@ void fixes_find_sources(FixList *list)
     }
     if (needs_all)
         seek_others(list, recording);
+    find_signatures(list, recording);
 }

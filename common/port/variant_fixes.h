@@ -9,7 +9,8 @@ typedef struct {
     size_t side;
     LaunchFix *fixes;
     size_t count;
-    const Source **sources; /* by Code.index: that of machine code, where it is needed */
+    const Source **sources;       /* by Code.index: that of machine code, where it is needed */
+    const Signature **signatures; /* by RecordedKernel.index: from those sources; or NULL */
     bool is_approximate; /* one of those does not rebuild to the code of all its module's kernels */
     const char *unedited; /* a kernel that may have an edited header, and has no source; or NULL */
 } FixList;

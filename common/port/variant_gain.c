@@ -16,6 +16,18 @@ static void drop(const FixList *list, LaunchFix *fix, const char *reason)
     fix->dropped = arena_printf(list->replays->arena, "%.*s", (int)strcspn(reason, "\n"), reason);
 }
 
+/* Two copies of one program have no other program's types to go by. */
+static Status open_sides(const FixList *list, const size_t sides[2], Variants *variants,
+                         Error *error)
+{
+    variants_release(variants);
+    TRY(variants_open(list->replays, sides, variants, error));
+    for (size_t i = 0; sides[0] == sides[1] && i < variants->recordings->kernel_count; i++)
+        variants->recordings[0].kernels[i]->signature =
+            variants->recordings[1].kernels[i]->signature = list->signatures[i];
+    return STATUS_OK;
+}
+
 /* The last of the sides that is the list's gets the first `end` fixes. One that cannot be made is
  * dropped, and the rest are made afresh. */
 static Status make_variant(const FixList *list, size_t end, const size_t sides[2],
@@ -23,8 +35,7 @@ static Status make_variant(const FixList *list, size_t end, const size_t sides[2
 {
     Variant *variant = &variants->items[sides[1] == list->side];
     for (LaunchFix *fix = NULL; fix != list->fixes + end;) {
-        variants_release(variants);
-        TRY(variants_open(list->replays, sides, variants, error));
+        TRY(open_sides(list, sides, variants, error));
         for (size_t i = 0; i < variant->recording->code_count; i++)
             if (list->sources[i])
                 variant_set_source(variant, variant->recording->codes[i], list->sources[i]);
@@ -43,9 +54,12 @@ static Status make_variant(const FixList *list, size_t end, const size_t sides[2
 static Status refuse_results(const ProgramResult *program, size_t side, Error *error)
 {
     const ProgramDivergence *found = &program->divergence;
-    if (program->outcome == RESULTS_UNKNOWN)
+    if (program->outcome == RESULTS_UNKNOWN) {
+        const char *why = program->reasons.items->text, *end = strstr(why, ". ");
         return FAIL(error, STATUS_UNDECIDED,
-                    "the whole program's results could not be shown to stay the same");
+                    "the whole program's results could not be shown to stay the same. %.*s",
+                    (int)(end ? (size_t)(end - why) : strlen(why) - 1), why);
+    }
     if (found->launches[side] == 0 || !found->kernels[side])
         return FAIL(error, STATUS_CHECK, "the whole program's results change with it");
     return FAIL(error, STATUS_CHECK,
@@ -56,15 +70,15 @@ static Status refuse_results(const ProgramResult *program, size_t side, Error *e
 /* Where the variant against its own program gave no answer. If the two programs agreed, the other
  * decides, since it may know the types. Otherwise the fixes stay, unchecked, only if the program
  * gives no answer against itself either. */
-static Status check_otherwise(const FixList *list, size_t end, Variants *variants,
-                              ProgramGain *gain, Error *error)
+static Status check_otherwise(const FixList *list, size_t end, const Error *unknown,
+                              Variants *variants, ProgramGain *gain, Error *error)
 {
     if (!outcome_agrees(list->replays->outcome)) {
-        TRY(variants_open(list->replays, (size_t[]){list->side, list->side}, variants, error));
+        TRY(open_sides(list, (size_t[]){list->side, list->side}, variants, error));
         TRY(variants_compare(variants, 1, error));
         return variants->result.program->outcome == RESULTS_UNKNOWN
                    ? STATUS_OK
-                   : refuse_results(&(ProgramResult){.outcome = RESULTS_UNKNOWN}, 1, error);
+                   : FAIL(error, STATUS_UNDECIDED, "%s", unknown->message);
     }
     TRY(make_variant(list, end, (size_t[]){0, 1}, variants, &gain->fixes, error));
     TRY(variants_compare(variants, list->side, error));
@@ -91,14 +105,16 @@ static Status check_and_time(const FixList *list, size_t end, Variants *variants
     TRY(variants_compare(variants, 1, error));
     const ProgramResult *program = variants->result.program;
     trial->gain.results = program->outcome;
+    Error failure;
     if (program->outcome == RESULTS_DIFFER)
         return refuse_results(program, 1, error);
+    if (program->outcome == RESULTS_UNKNOWN)
+        (void)refuse_results(program, 1, &failure);
     TRY(list->is_approximate ? time_against_rebuilt(list, end, variants, trial, error)
                              : variants_time(variants, trial, error));
     if (trial->gain.results != RESULTS_UNKNOWN)
         return STATUS_OK;
-    variants_release(variants);
-    Status status = check_otherwise(list, end, variants, &trial->gain, error);
+    Status status = check_otherwise(list, end, &failure, variants, &trial->gain, error);
     if (trial->gain.results == RESULTS_UNKNOWN && trial->gain.verdict == VERDICT_FASTER)
         trial->gain.verdict = VERDICT_INCONCLUSIVE; /* it may have skipped some of its work */
     return status;
