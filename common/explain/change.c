@@ -18,6 +18,8 @@ static const Experiment FIXED[] = {
     {"fast functions", PART_MATH, .propose = propose_fast_functions},
     {"fast math", PART_MATH, .propose = propose_fast_math},
     {"64-bit indices", PART_CODE, .propose = propose_narrow},
+    {"unsigned loop counter", PART_CODE, .propose = propose_signed_counters},
+    {"unaligned start", PART_CODE, .propose = propose_aligned_start},
     {"restrict and read-only loads", PART_CODE, .propose = propose_restrict},
     {"host memory", PART_CODE, .propose = propose_host_memory},
     {"constant memory", PART_CODE, .propose = propose_constant_memory},
@@ -38,9 +40,10 @@ static const Experiment FIXED[] = {
 Experiments experiments_for(const SideCode pair[2], Arena *arena)
 {
     Experiments list = {0};
+    add_flag_experiments(pair, true, &list, arena);
     for (size_t i = 0; i < COUNT_OF(FIXED); i++)
         *ARENA_PUSH(arena, list.items, list.count) = FIXED[i];
-    add_flag_experiments(pair, &list, arena);
+    add_flag_experiments(pair, false, &list, arena);
     return list;
 }
 

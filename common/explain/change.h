@@ -128,10 +128,11 @@ const char *change_relaunch(Change *change, size_t index, Launch changed);
 /* Each does nothing unless the sides differ in its way. In change_launch.c: */
 Proposal propose_launch, propose_more_groups, propose_no_stride, propose_group;
 /* change_stride.c, change_tiles.c and change_constants.c */
-Proposal propose_stride, propose_tiles, propose_constants, propose_constant_group;
+Proposal propose_stride, propose_aligned_start, propose_tiles, propose_constants,
+    propose_constant_group;
 /* change_arithmetic.c */
-Proposal propose_precision, propose_single, propose_narrow, propose_work_items,
-    propose_fast_functions;
+Proposal propose_precision, propose_single, propose_narrow, propose_signed_counters,
+    propose_work_items, propose_fast_functions;
 /* change_memory.c */
 Proposal propose_restrict, propose_static_local, propose_constant_memory, propose_host_memory,
     propose_access_pattern;
@@ -144,8 +145,10 @@ Proposal propose_fewer_barriers;
 Proposal propose_division, propose_subnormals, propose_contraction, propose_fast_math,
     propose_registers;
 
-/* Adds an experiment for each of the sides' flags that no other is about. */
-void add_flag_experiments(const SideCode pair[2], Experiments *list, Arena *arena);
+/* Adds an experiment for each of the sides' flags that no other is about: for the switches,
+ * or for the rest. A switch is a macro that only one side of one API defines. It selects code, so
+ * it is tried before any edit to that code. */
+void add_flag_experiments(const SideCode pair[2], bool switches, Experiments *list, Arena *arena);
 
 /* Writes what --math would add into the side's own flags, so that experiments can remove it. */
 void spell_out_math(Side *side, Math math, Arena *arena);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define UNSIGNED "unsigned uint uint32_t"
 #define UNSIGNED_WIDE "size_t ulong uint64_t uintptr_t"
 
 static const char SINGLE_TRADE[] = "It computes in float, with 7 digits in place of 16.";
@@ -92,7 +93,8 @@ static size_t match_double(Span words, size_t at)
                       strpbrk(word, ".eE") && strchr("0123456789.", word[strlen(word) - 1]);
     bool is_stored = span_is(words, at - 1, "=") &&
                      (token_among(span_at(words, at + 1), "; ,") || !*span_at(words, at + 1));
-    bool is_cast = span_is(words, at - 1, ")") && span_is(words, at - 2, "float");
+    bool is_cast = span_is(words, at - 1, ")") && span_is(words, at - 3, "(") &&
+                   !token_among(span_at(words, at - 4), "if while");
     return (is_literal || token_among(word, DOUBLE_MACROS)) && !is_stored && !is_cast;
 }
 
@@ -104,6 +106,35 @@ static size_t match_wide(Span words, size_t at)
     while (token_among(span_at(words, at + length), "long int"))
         length++;
     return type_of_value(words, at, length);
+}
+
+/* The words from `at` to the end of the block that they are in. */
+static Span rest_of_block(Span words, size_t at)
+{
+    size_t end = at;
+    for (; end < words.count && !span_is(words, end, "}"); end++)
+        end = span_is(words, end, "{") ? span_close(words, end) : end;
+    return span_part(words, at, end);
+}
+
+/* The type of a variable that counts up to a bound. One that starts from a difference is left out,
+ * since the bound may be all that catches a start below zero. */
+static size_t match_unsigned_counter(Span words, size_t at)
+{
+    size_t length = span_is(words, at, "unsigned") && span_is(words, at + 1, "int") ? 2 : 1;
+    if (!token_among(words.items[at], UNSIGNED) || !span_is(words, at + length + 1, "="))
+        return 0;
+    const char *name = words.items[at + length];
+    Span start = expression_at(words, at + length + 2), scope = rest_of_block(words, at);
+    bool is_bounded = false, steps = false;
+    for (size_t i = 0; i < scope.count; i++) {
+        if (!span_names_variable(scope, i, name))
+            continue;
+        is_bounded |= token_among(span_at(scope, i + 1), "< <=") && !span_is(scope, i + 2, "<");
+        steps |= token_among(span_at(scope, i + 1), "+= ++") || span_is(scope, i - 1, "++");
+    }
+    bool is_alone = span_is(words, at + length + 2 + start.count, ";");
+    return is_bounded && steps && is_alone && !span_has(start, "- ~") ? length : 0;
 }
 
 /* A kernel's parameter must keep the size of its argument, so a variable takes over its name. */
@@ -126,6 +157,8 @@ static void narrow_one(Change *change, size_t at, size_t length)
     const char *word = change->code->words.items[at];
     if (token_among(word, WIDE))
         retype(change, at, length, token_among(word, UNSIGNED_WIDE) ? "unsigned" : "int");
+    else if (token_among(word, UNSIGNED))
+        retype(change, at, length, "int");
     else if (same_string(word, "double"))
         retype(change, at, length, "float");
     else
@@ -217,6 +250,15 @@ void propose_narrow(Change *change)
     narrow(change, match_wide, "a 64-bit integer",
            "use a 32-bit integer, if it holds the values at every size");
     change->trade = "The values must then fit 32 bits, at every size.";
+}
+
+/* An unsigned counter may wrap, so a compiler cannot count its loop's turns before they start. */
+void propose_signed_counters(Change *change)
+{
+    if (side_code_has(change->other, "for while"))
+        narrow(change, match_unsigned_counter, "an unsigned loop counter",
+               "declare the counter int");
+    change->trade = "The counter must then stay below 2^31.";
 }
 
 /* NVIDIA's OpenCL adds an offset to get_group_id as well as to get_global_id. It keeps the offsets

@@ -169,8 +169,24 @@ static Span halving_barrier(const IndexUse *kernel, Span words, size_t at)
                : (Span){0};
 }
 
-/* Once only the first warp is at work, it need wait only for itself. The last barrier stays, for
- * any thread that reads the result. */
+/* Whether the loop that ends before `at` is followed by a barrier, or only by a
+ * statement for the first thread. */
+static bool needs_no_last_barrier(const Change *change, size_t at)
+{
+    Span words = change->code->words, body = side_kernel(change->own, 0)->body;
+    Span test = span_part(words, at + 2, span_close(words, at + 1));
+    Span thread = span_until(test, "==");
+    size_t length = 1;
+    launch_term_at(thread, 0, &length);
+    return token_among(span_at(words, at), BARRIERS) ||
+           (span_is(words, at, "if") && thread.count == length && test.count == length + 2 &&
+            span_is(test, length + 1, "0") &&
+            index_use_inputs(side_index_use(change->own, 0), thread) == LOCAL_INDEX && body.count &&
+            statement_end(words, at) == code_index(change->code, body) + body.count);
+}
+
+/* Once only the first warp is at work, it need wait only for itself. The last barrier stays if
+ * another thread may read the result. */
 void propose_warp_steps(Change *change)
 {
     static const char *const WARP_WAITS[] = {
@@ -191,8 +207,11 @@ void propose_warp_steps(Change *change)
             continue;
         size_t first = (size_t)(barrier.items - words.items);
         const char *step = span_at(span_from(span_part(words, at, words.count), ";"), 1);
-        change_replace(change, first, barrier.count, "if (%s > 32 || %s == 1) %s%selse %s", step,
-                       step, span_text(barrier, change->arena), change_break_like(change, first),
+        Label last = needs_no_last_barrier(change, statement_end(words, at))
+                         ? (Label){""}
+                         : label_printf(" || %s == 1", step);
+        change_replace(change, first, barrier.count, "if (%s > 32%s) %s%selse %s", step, last.text,
+                       span_text(barrier, change->arena), change_break_like(change, first),
                        WARP_WAITS[side_api(own)]);
         change->trade =
             "The kernel is then right only on NVIDIA, in groups of whole warps on one axis.";

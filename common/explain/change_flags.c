@@ -271,7 +271,15 @@ static void propose_flag(Change *change)
                                  : other.words));
 }
 
-void add_flag_experiments(const SideCode pair[2], Experiments *list, Arena *arena)
+static bool is_switch(const SideCode pair[2], const char *name, Arena *arena)
+{
+    return *name == 'D' && side_api(&pair[0]) == side_api(&pair[1]) && pair[0].source_count &&
+           pair[1].source_count &&
+           !find_flag(pair[0].sources, name, arena).name !=
+               !find_flag(pair[1].sources, name, arena).name;
+}
+
+void add_flag_experiments(const SideCode pair[2], bool switches, Experiments *list, Arena *arena)
 {
     Strings seen = {0};
     for (const SideCode *side = pair; side < pair + 2; side++)
@@ -279,7 +287,7 @@ void add_flag_experiments(const SideCode pair[2], Experiments *list, Arena *aren
             for (size_t at = 0; at < side->sources[i].source->flags.count;) {
                 const char *name = flag_next(&side->sources[i].source->flags, &at, arena).name;
                 if (token_among(name, SPARED_FLAGS) || strings_contain(&seen, name) ||
-                    seen.count == MOST_FLAGS)
+                    seen.count == MOST_FLAGS || is_switch(pair, name, arena) != switches)
                     continue;
                 strings_add(&seen, arena, name);
                 *ARENA_PUSH(arena, list->items, list->count) =

@@ -9,6 +9,8 @@
 /* Left to choose, NVIDIA's OpenCL takes the largest divisor of the first axis up to this. */
 enum { NVIDIA_AUTO_GROUP = 256 };
 
+enum { LEAST_PADDED_GROUPS = 8 };
+
 bool launch_like(const Launch *own, Launch like, Launch *changed)
 {
     Error no_such_form;
@@ -157,12 +159,28 @@ static uint64_t threads(const Launch *launch)
     return shape_total(launch_items(launch));
 }
 
+/* Whether the launches cover the same data, which each has rounded up to its own groups. A few
+ * groups show too little for that. */
+static bool differ_by_padding(const Launch *a, const Launch *b)
+{
+    bool holds = true;
+    for (size_t i = 0; i < AXES; i++) {
+        const Launch *more = launch_items(a).axis[i] > launch_items(b).axis[i] ? a : b;
+        uint64_t most = launch_items(more).axis[i],
+                 fewest = launch_items(more == a ? b : a).axis[i];
+        holds &= most == fewest || (!more->group_auto && most - fewest < more->group.axis[i] &&
+                                    fewest >= LEAST_PADDED_GROUPS * more->group.axis[i]);
+    }
+    return holds;
+}
+
 /* Whether a kernel that strides over its data can take the larger launch of its twin. */
 static bool can_spread(const IndexUse *kernel, const Launch *own, const Launch *other,
                        Launch *changed)
 {
     return index_use_strides(kernel) && threads(own) < threads(other) &&
-           launch_like(own, *other, changed) && !launch_obstacle(kernel, own, changed);
+           !differ_by_padding(own, other) && launch_like(own, *other, changed) &&
+           !launch_obstacle(kernel, own, changed);
 }
 
 /* Not where the other side is slower and can be given more, nor where only its threads stride. */
@@ -172,8 +190,7 @@ static bool with_fewer_threads(LaunchTwins twins, Launch *changed)
         ((twins.kernel->reached_count && !index_use_strides(twins.kernel)) ||
          (!twins.is_slower && can_spread(twins.others_kernel, twins.other, twins.own, changed))))
         return false;
-    if (shape_equal(launch_items(twins.own), launch_items(twins.other)) ||
-        threads(twins.own) < threads(twins.other))
+    if (differ_by_padding(twins.own, twins.other) || threads(twins.own) < threads(twins.other))
         return false;
     /* Where its threads work together, the results may depend on the group. So that stays, if fewer
      * groups will do. */
@@ -224,13 +241,12 @@ static bool with_others_group(LaunchTwins twins, Launch *changed)
         return !other->group_auto &&
                launch_like(own, fitted_to_group(twins.kernel, launch_items(own), other->group),
                            changed);
-    Launch like = {API_OPENCL, launch_items(own), other->group, .group_auto = other->group_auto};
+    Launch like = {API_OPENCL, launch_items(other), other->group, .group_auto = other->group_auto};
     if (other->group_auto && !DIALECTS[own->api].has_auto_group && twins.other_is_nvidia)
         like = fitted_to_group(&(IndexUse){0}, like.extent, (Shape){{NVIDIA_AUTO_GROUP, 1, 1}});
     bool differs =
         like.group_auto ? DIALECTS[own->api].has_auto_group : !shape_equal(own->group, like.group);
-    return differs && shape_equal(launch_items(own), launch_items(other)) &&
-           launch_like(own, like, changed);
+    return differs && differ_by_padding(own, other) && launch_like(own, like, changed);
 }
 
 static void relaunch(Change *change, Relaunch *choose, const char *own_more, const char *other_more)

@@ -1,9 +1,11 @@
-/* A grid-stride loop against one thread for each element. */
+/* Experiments on which thread takes which element. */
 #include "explain/change.h"
 
 #include "base/phrase.h"
 
 #include <inttypes.h>
+
+enum { WARP = 32 };
 
 static const char *const LAUNCH_WIDTH[] = {"gridDim.x * blockDim.x", "get_global_size(0)"};
 ONE_ROW_PER_API(LAUNCH_WIDTH);
@@ -11,6 +13,7 @@ ONE_ROW_PER_API(LAUNCH_WIDTH);
 /* A kernel's statement such as `int i = get_global_id(0);`, in indices of its body. */
 typedef struct {
     size_t first, name, end; /* `end` is the semicolon; 0 if there is no such statement */
+    Span thread, offset;     /* the terms of its value; the second may be empty */
 } IndexStatement;
 
 static bool is_global_index(const IndexUse *kernel, Span value)
@@ -22,6 +25,27 @@ static bool is_global_index(const IndexUse *kernel, Span value)
     return is_plain && index_use_inputs(kernel, value) == GLOBAL_INDEX;
 }
 
+static bool is_offset(const IndexUse *kernel, Span term)
+{
+    return term.count && !index_use_inputs(kernel, term) && !span_has(term, "? < > & | ^ = ++ --");
+}
+
+/* False unless the value is the global index, with or without an offset before or after it. */
+static bool split_index(const IndexUse *kernel, Span value, IndexStatement *index)
+{
+    index->thread = value;
+    for (size_t at = 0; at < value.count; at++) {
+        at = span_is(value, at, "(") ? span_close(value, at) : at;
+        Span terms[] = {span_part(value, 0, at), span_part(value, at + 1, value.count)};
+        for (size_t i = 0; i < 2 && span_is(value, at, "+"); i++)
+            if (is_global_index(kernel, terms[i]) && is_offset(kernel, terms[1 - i])) {
+                index->thread = terms[i];
+                index->offset = terms[1 - i];
+            }
+    }
+    return is_global_index(kernel, index->thread);
+}
+
 /* It must be the kernel's only look at the first axis, and its variable must stay as it is. */
 static IndexStatement find_index(const IndexUse *kernel, const Parsed *parsed, Span body)
 {
@@ -30,9 +54,10 @@ static IndexStatement find_index(const IndexUse *kernel, const Parsed *parsed, S
         Span declared = span_until(span_part(body, at, body.count), "= ; ( { ,");
         Span value = expression_at(body, at + declared.count + 1);
         size_t end = at + declared.count + 1 + value.count;
+        IndexStatement next = {at, at + declared.count - 1, .end = end};
         if (declared.count > 1 && span_is(body, at + declared.count, "=") &&
-            span_is(body, end, ";") && is_global_index(kernel, value))
-            found = (IndexStatement){at, at + declared.count - 1, end};
+            span_is(body, end, ";") && split_index(kernel, value, &next))
+            found = next;
     }
     for (size_t at = 0, length; found.end && at < body.count; at++) {
         Inputs read = launch_term_at(body, at, &length);
@@ -104,8 +129,8 @@ static void add_stride(Change *change)
     uint64_t step = launch->group_auto ? 1 : launch->group.axis[0];
     like.extent.axis[0] = guard.count || factor < 2 ? (fewer.axis[0] + step - 1) / step * step
                                                     : items.axis[0] / factor;
-    bool can_loop = index.end && rest.count > 1 && !kernel->cooperates && factor > 1 &&
-                    (guard.count || items.axis[0] % factor == 0) &&
+    bool can_loop = index.end && !index.offset.count && rest.count > 1 && !kernel->cooperates &&
+                    factor > 1 && (guard.count || items.axis[0] % factor == 0) &&
                     !(span_has(rest, "return") && span_has(rest, "for while do switch")) &&
                     launch_like(launch, like, &changed);
     if (!can_loop && !twin->reached_count)
@@ -131,4 +156,49 @@ void propose_stride(Change *change)
     propose_no_stride(change);
     if (!change->own_fact && change->own->kernels.count == 1 && change->other->kernels.count == 1)
         add_stride(change);
+}
+
+/* Whether its index has no offset, and is compared with two bounds. */
+static bool leaves_first_threads_idle(const SideCode *side)
+{
+    const Declaration *kernel = side_kernel(side, 0);
+    Span body = kernel ? kernel->body : (Span){0};
+    IndexStatement index = find_index(side_index_use(side, 0), &side->sources->parsed, body);
+    size_t bounds = 0;
+    for (size_t at = index.end; index.end && at < body.count; at++)
+        bounds += span_names_variable(body, at, body.items[index.name]) &&
+                  (token_among(span_at(body, at + 1), "< <= > >=") ||
+                   token_among(span_at(body, at - 1), "< <= > >="));
+    return !index.offset.count && bounds >= 2;
+}
+
+/* With an offset in the index, each warp's elements may lie across two lines of the cache. The
+ * change rounds the offset down, and the threads that would then start too early take the last
+ * elements. So the launch covers the same elements as before. */
+void propose_aligned_start(Change *change)
+{
+    const SideCode *own = change->own;
+    Arena *arena = change->arena;
+    if (own->kernels.count != 1 || change->other->kernels.count != 1 || !side_kernel(own, 0))
+        return;
+    const KernelCall *call = &own->kernels.items[0]->call;
+    const IndexUse *kernel = side_index_use(own, 0);
+    Span body = side_kernel(own, 0)->body;
+    IndexStatement index = find_index(kernel, &change->code->parsed, body);
+    if (!index.offset.count || kernel->cooperates || call->global_offset[0] ||
+        call->launch.group_auto || call->launch.group.axis[0] % WARP ||
+        !leaves_first_threads_idle(change->other))
+        return;
+    const char *thread = span_text(index.thread, arena), *offset = span_text(index.offset, arena);
+    if (index.offset.count > 1 && span_close(index.offset, 0) != index.offset.count - 1)
+        offset = arena_printf(arena, "(%s)", offset);
+    change_replace(change, code_index(change->code, body) + index.name + 2,
+                   index.end - index.name - 2, "%s + (%s & ~%d) + (%s < (%s & %d) ? %s : 0)",
+                   thread, offset, WARP - 1, thread, offset, WARP - 1, LAUNCH_WIDTH[side_api(own)]);
+    change->terms.fixes_group = true;
+    change->trade =
+        "Each launch must then have 32 threads or more on its first axis, and no global offset.";
+    change_differs(change, arena_printf(arena, "adds %s to each thread's index", offset),
+                   "counts from 0, and leaves the first threads idle",
+                   "start each warp at a multiple of 32 elements");
 }

@@ -229,6 +229,74 @@ TEST(barriers_give_way_to_warps_only_in_a_plain_tree)
     assert_null(change_on_nvidia(twins, API_OPENCL, propose_warp_steps).own_fact);
 }
 
+TEST(a_trees_last_barrier_goes_only_if_the_first_thread_alone_reads_the_result)
+{
+    static const struct {
+        const char *rest;
+        bool stays;
+    } CASES[] = {{"if (t == 0) y[0] = s[0];", false},
+                 {"if (get_local_id(0) == 0) { y[0] = s[0]; }", false},
+                 {"barrier(CLK_LOCAL_MEM_FENCE); y[t] = s[0];", false},
+                 {"if (t == 63) y[0] = s[0];", true},
+                 {"if (63 - t == 0) y[0] = s[0];", true},
+                 {"if (t == 0) y[0] = 1; else y[t] = s[0];", true},
+                 {"if (t == 0) y[0] = 1; y[t] = s[0];", true}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Twins twins = {CUDA("int t = threadIdx.x; if (t < 32) { y[t] += y[t + 32]; }"),
+                       .opencl = arena_printf(&arena, "%.*s%s}", (int)strlen(TREE("")) - 1,
+                                              TREE(""), CASES[i].rest)};
+        assert_contains(
+            text_of(change_on_nvidia(twins, API_OPENCL, propose_warp_steps).files.items[0]),
+            CASES[i].stays ? "if (w > 32 || w == 1) barrier" : "if (w > 32) barrier");
+    }
+}
+
+TEST(launches_that_differ_only_by_padding_differ_in_their_groups)
+{
+    Twins twins = {CUDA(CUDA_INDEX "if (i < n) y[i] = x[i];"), OPENCL_GUARDED,
+                   "launch = <<<16, 64>>>", "global = 1021\nlocal = auto"};
+    assert_string_equal(all_changes(twins), "[group shape, opencl] global 1024 local 64; ; \n");
+    twins.opencl_keys = "global = 1000\nlocal = 8";
+    assert_string_equal(all_changes(twins), "[group shape, cuda] <<<125, 8>>>; ; \n"
+                                            "[group shape, opencl] global 1024 local 64; ; \n");
+    twins.opencl_keys = "global = 960\nlocal = 64";
+    assert_string_equal(all_changes(twins), "[launch geometry, cuda] <<<15, 64>>>; ; \n");
+}
+
+TEST(a_start_is_aligned_only_where_threads_work_apart_and_the_twin_idles_its_first)
+{
+    static const char *const REFUSED[] = {
+        OPENCL("int i = get_global_id(0) + n; y[i] = get_local_id(0);"),
+        OPENCL("int i = get_global_id(0) + n; barrier(1); y[i] = 1;"),
+        OPENCL("int i = get_global_id(0) + n % 2 ? 1 : 2; y[i] = 1;"),
+        OPENCL("int i = get_global_id(0) * 2 + n; y[i] = 1;"), OPENCL_BARE};
+    Twins twins = {CUDA(CUDA_INDEX "if (i > n && i < 256) y[i] = 1;"),
+                   .opencl = OPENCL("int i = get_global_id(0) + n + 1; if (i < 256) y[i] = 1;")};
+    assert_change(twins, "[unaligned start, opencl]",
+                  "int i = get_global_id(0) + ((n+1) & ~31) + (get_global_id(0) < ((n+1) & 31) ? "
+                  "get_global_size(0) : 0); if");
+    twins.opencl_keys = "global = 256\nlocal = 64\noffset = 1";
+    assert_null(opencl_change(twins, propose_aligned_start).own_fact);
+    assert_none((Twins){CUDA(CUDA_INDEX "if (i < n) y[i + 1] = 1;"), .opencl = twins.opencl});
+    for (size_t i = 0; i < COUNT_OF(REFUSED); i++)
+        assert_null(opencl_change((Twins){twins.cuda, .opencl = REFUSED[i]}, propose_aligned_start)
+                        .own_fact);
+}
+
+#define CUDA_COUNTS CUDA("for (int i = 0; i < n; i += 4) y[i] = 1;")
+
+TEST(a_counter_is_made_signed_unless_it_may_rely_on_wrapping)
+{
+    assert_change(
+        (Twins){CUDA_COUNTS, .opencl = OPENCL("uint m = n; unsigned int j = 0; while (j < m) "
+                                              "{ y[j] = 1; j += 4; }")},
+        "[unsigned loop counter, opencl]", "uint m = n; int j = 0; while");
+    assert_none((Twins){CUDA_COUNTS, .opencl = OPENCL("for (uint i = n - 9; i < n; i++) y[i]++;")});
+    assert_none((Twins){CUDA_COUNTS, .opencl = OPENCL("uint h = 1; h += h << 3; y[0] = h;")});
+    assert_none((Twins){CUDA("for (unsigned j = 0; j < n; ++j) y[j] = 1;"),
+                        .opencl = OPENCL("for (uint i = 0; i < n; i++) y[i] = 1;")});
+}
+
 #define STAGED(first, second)                                                                      \
     "#define B(i) b[i]\n" OPENCL(                                                                  \
         "local float a[64]; local float b[64]; int t = get_local_id(0);" first                     \
@@ -288,6 +356,11 @@ int main(void)
         cmocka_unit_test(cuda_gets_the_group_that_nvidias_opencl_would_choose),
         cmocka_unit_test(
             registers_replace_the_work_item_functions_only_on_nvidia_and_with_no_offset),
+        cmocka_unit_test(a_trees_last_barrier_goes_only_if_the_first_thread_alone_reads_the_result),
+        cmocka_unit_test(launches_that_differ_only_by_padding_differ_in_their_groups),
+        cmocka_unit_test(
+            a_start_is_aligned_only_where_threads_work_apart_and_the_twin_idles_its_first),
+        cmocka_unit_test(a_counter_is_made_signed_unless_it_may_rely_on_wrapping),
         cmocka_unit_test(a_barrier_goes_only_if_it_orders_nothing),
         cmocka_unit_test(barriers_give_way_to_warps_only_in_a_plain_tree),
         cmocka_unit_test(
