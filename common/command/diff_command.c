@@ -155,9 +155,12 @@ static Status time_kernels(Request *request, Error *error)
                            .rule = request->schedule.options.rule,
                            .timeout_ns = timeout_ns_of(request),
                            .most_cases = request->replays};
-    if (!option_value(request->arguments, "max-time") && !options.rule.samples)
+    bool is_default = !option_value(request->arguments, "max-time") && !options.rule.samples;
+    if (is_default)
         options.rule.budget_ns = DIFF_TIMING_BUDGET_NS;
     request->port.timing = options;
+    if (is_default && request->port.budget_ns > 0)
+        options.rule.budget_ns = EXPLAINED_TIMING_BUDGET_NS;
     options.worker = &request->diffing.lockstep.worker;
     return diff_time(&request->diffing.diff, &options, &request->result, error);
 }
@@ -288,7 +291,8 @@ const Command COMMAND_DIFF = {
             {"replays", "N", "save this many kernels' times as cases (default 8); 0 times none"},
             {"on", "TARGET[,TARGET]", "the devices to replay on, as in opencl:1"},
             {"precision", "0.5%|50ns", "replay until the kernels' time is known this well"},
-            {"max-time", "SECONDS", "the most time to spend on timing (default 1)"},
+            {"max-time", "SECONDS",
+             "the most time to spend on timing (default 1; 3 with --explain)"},
             {"samples", "N", "time exactly this many whole replays of each program"},
             {"timeout", "SECONDS",
              "end a launch that takes longer (default: as recorded; 60 with --on)"},

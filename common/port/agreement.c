@@ -1,7 +1,6 @@
 #include "port/kernel_gap.h"
 
-#include "explain/change.h"
-#include "explain/search.h"
+#include "explain/hypothesis.h"
 
 static bool is_about_arithmetic(const Experiment *experiment)
 {
@@ -18,18 +17,12 @@ static Cause cause_of(Trials *trials, const Experiment *experiment, const Change
     const Comparison *found = trial_comparison(&trial, 1);
     bool narrows = found && verdict_of_change(found->ratio, found->margin) ==
                                 (change->is_slower ? VERDICT_FASTER : VERDICT_SLOWER);
-    return (Cause){experiment->name,
-                   narrows ? STANDING_NAMED : STANDING_SUSPECT,
-                   experiment->part,
-                   .own_ratio = found ? estimate_kept(found->ratio, arena) : NULL,
-                   .evidence =
-                       arena_printf(arena, "%s %s, and %s %s", change->own->name, change->own_fact,
-                                    change->other->name, change->other_fact),
-                   .change = arena_printf(arena, "in %s, %s", change->own->name, change->action),
-                   .detail = "the two kernels' results differ, and agree with this change",
-                   .lines = change->lines,
-                   .side = change->own->name,
-                   .trade = change->trade};
+    Cause cause = experiment_describe(experiment, change, arena);
+    cause.standing = narrows ? STANDING_NAMED : STANDING_SUSPECT;
+    cause.own_ratio = found ? estimate_kept(found->ratio, arena) : NULL;
+    cause.detail = "the two kernels' results differ, and agree with this change";
+    cause.trade = change->trade;
+    return cause;
 }
 
 bool sides_make_agree(Trials *trials, SideCode sides[2], size_t slower, Cause *cause, Arena *arena)
@@ -49,8 +42,7 @@ bool sides_make_agree(Trials *trials, SideCode sides[2], size_t slower, Cause *c
         if (!trial_is_verified(&trial) || trial.sides[1].status != SIDE_OK)
             continue;
         *cause = cause_of(trials, experiment, &change);
-        change.side.name = sides[side].side.name;
-        sides[side].side = change.side;
+        side_code_adopt(&sides[side], &change, arena);
         return true;
     }
     return false;

@@ -203,6 +203,29 @@ static const char *why_not_tried(const KernelGap *gap, size_t earlier)
     return earlier < MOST_SETS ? NULL : "too many kernels have larger gaps";
 }
 
+static KernelGap gap_at(const Diff *diff, const ProgramResult *program, ProgramKernel *row,
+                        uint32_t number)
+{
+    LaunchPair pair = diff_launch_pair(diff, number);
+    return (KernelGap){row, .pair = pair,
+                       .agrees = outcome_agrees(program->outcome) && !pair.kernels->shares_work};
+}
+
+KernelGap kernel_gap_beside(const Diff *diff, const ProgramResult *program, const Kernel *kernel,
+                            Arena *arena)
+{
+    Arena scratch = {0};
+    ProgramKernel *row = program->kernels;
+    while (!same_string(row->names[0], kernel->name))
+        row++;
+    LaunchSet all = list_launches(diff, kernel, &scratch);
+    KernelGap gap = gap_at(diff, program, row,
+                           typical_launch(diff, all, all, program->divergence.launches[0])->number);
+    gap.explanation = arena_allocate(arena, 1, sizeof *gap.explanation);
+    arena_release(&scratch);
+    return gap;
+}
+
 static void choose_launches(const Diff *diff, const ProgramResult *program, ProgramKernel *row,
                             KernelGaps *gaps, Arena *arena)
 {
@@ -218,12 +241,10 @@ static void choose_launches(const Diff *diff, const ProgramResult *program, Prog
         const LaunchSize *launch = typical_launch(diff, sets[i], count > 1 ? sets[i] : all,
                                                   program->divergence.launches[0]);
         double size = all.size > 0 ? launch->size * (double)all.count / all.size : 1;
-        KernelGap gap = {row,
-                         &own[i],
-                         all.size > 0 ? sets[i].size / all.size : 1,
-                         diff_launch_pair(diff, launch->number),
-                         outcome_agrees(program->outcome) && !kernel->pair->shares_work,
-                         .expected_ns = size * (row->replayed_ns[0] + row->replayed_ns[1])};
+        KernelGap gap = gap_at(diff, program, row, launch->number);
+        gap.explanation = &own[i];
+        gap.time_share = all.size > 0 ? sets[i].size / all.size : 1;
+        gap.expected_ns = size * (row->replayed_ns[0] + row->replayed_ns[1]);
         own[i].launches = sets[i].count;
         own[i].remark = why_not_tried(&gap, gaps->count);
         if (!own[i].remark)

@@ -80,13 +80,21 @@ static Status explain_kernels(Porting *porting, Error *error)
     Status status = trials_conduct(&schedule, inquiries, &progress, porting->arena, error);
     progress_clear(&progress);
     kernel_gaps_weigh(gaps);
-    kernel_gaps_place_lines(request, gaps, porting->arena);
     result_spend(porting->result, "explain", trials_ns);
     for (size_t i = 0; i < gaps.count && status != STATUS_OK; i++)
         if (gaps.items[i].model.side_count)
             gaps.items[i].explanation->remark =
                 arena_printf(porting->arena, "the worker process %s", error->message);
-    return status == STATUS_INTERRUPTED ? FAIL(error, status, "interrupted") : STATUS_OK;
+    if (status != STATUS_OK)
+        return status == STATUS_INTERRUPTED ? FAIL(error, status, "interrupted") : STATUS_OK;
+    Replays replays = porting->replays;
+    replays.deadline_ns = inquiries.deadline_ns;
+    trials_ns = host_now_ns();
+    TRY(kernel_gaps_try_in_place(request, replays, schedule.plan.targets.items, porting->program,
+                                 &porting->gaps, error));
+    kernel_gaps_place_lines(request, porting->gaps, porting->arena);
+    result_spend(porting->result, "explain", trials_ns);
+    return STATUS_OK;
 }
 
 static const char *doubt_about(const ProgramGain *gain)

@@ -183,6 +183,8 @@ static void take_times(const Inquiry *inquiry, const CaseResult *trial)
     const Comparison *found = trial_comparison(trial, 1);
     explanation->launch = inquiry->gap->pair.launches[0]->launch.number;
     explanation->ratio = found->ratio;
+    for (size_t i = 0; i < 2; i++)
+        inquiry->gap->figures[i] = trial->sides[i].figures;
     explanation->ns[0] = fmax(trial->sides[0].clocks[found->clock].ns.median, 1);
     explanation->ns[1] = explanation->ns[0] * found->ratio.median;
 }

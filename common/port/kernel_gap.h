@@ -8,6 +8,7 @@
 #include "explain/trials.h"
 #include "port/cuda_source.h"
 #include "port/port.h"
+#include "port/variant.h"
 
 /* Of a side that was recorded as machine code. */
 typedef struct {
@@ -29,7 +30,8 @@ typedef struct {
     double expected_ns; /* of both launches together, in the programs */
     Case model;         /* as it was recorded; it has no sides if it could not be made */
     SoughtSource sources[2];
-    Fixes fixes; /* all of one side */
+    Figures figures[2]; /* of the sides' compiled code, once the case has run */
+    Fixes fixes;        /* all of one side */
 } KernelGap;
 
 typedef struct {
@@ -40,6 +42,11 @@ typedef struct {
 /* choice.c: gives an explanation to each kernel that has much of a gap, and returns those that
  * can have experiments. The others get a remark. */
 KernelGaps kernel_gaps_choose(const Diff *diff, ProgramResult *program, Arena *arena);
+
+/* One for all the launches of a pair of kernels, with an explanation that is not the row's. The
+ * first kernel must have a launch with a counterpart. */
+KernelGap kernel_gap_beside(const Diff *diff, const ProgramResult *program, const Kernel *kernel,
+                            Arena *arena);
 
 /* cases.c: takes the launches' data, makes each case, and looks for its sources. One that has no
  * case gets a remark. It fails only if it is interrupted. */
@@ -56,6 +63,12 @@ bool sides_make_agree(Trials *trials, SideCode sides[2], size_t slower, Cause *c
 /* weights.c: after the inquiries, finds what each stands for of its kernel's gap in the programs.
  */
 void kernel_gaps_weigh(KernelGaps gaps);
+
+/* in_place.c: tries changes in replays, for the gaps that the cases did not show. It may add gaps,
+ * which only hold fixes. It fails only if it is interrupted. */
+Status kernel_gaps_try_in_place(const PortRequest *request, Replays replays,
+                                const TargetName targets[2], const ProgramResult *program,
+                                KernelGaps *gaps, Error *error);
 
 /* lines.c: gives the causes' lines as they are in the user's own files, where those are found. */
 void kernel_gaps_place_lines(const PortRequest *request, KernelGaps gaps, Arena *arena);

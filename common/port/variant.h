@@ -32,6 +32,19 @@ typedef struct {
 Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_t count,
                     ProgramGain *gain, Error *error);
 
+/* What replays show of the kernels of some launches, which are numbered as in the first program. */
+typedef struct {
+    const uint32_t *launches;
+    size_t count;
+    Estimate *ratios; /* for each: of its kernel; zero if that was not timed */
+} KernelRatios;
+
+/* variant_gain.c: one side's program with all of the changes, which need not be fixes. Against the
+ * other program, a ratio is the second's time over the first's. Against itself, it is the changed
+ * over the unchanged, and the results must agree. Any failure has its reason. */
+Status variant_ratios(const Replays *replays, LaunchFix *changes, size_t count, bool against_itself,
+                      const KernelRatios *found, Error *error);
+
 /* habits.c: a Cause for each costly habit of that side's host code, and for each that the other
  * side has over twice as often. It has `ns` for what it costs on the host's clock, `own_ratio`,
  * `evidence` and `change`. It is STANDING_NAMED, STANDING_RULED_OUT, or STANDING_NOT_TRIED with a

@@ -259,3 +259,38 @@ Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_
     gain->remark = remarks.count ? strings_join(&remarks, " ", replays->arena) : NULL;
     return STATUS_OK;
 }
+
+static Status find_ratios(const FixList *list, const size_t sides[2], Variants *variants,
+                          const KernelRatios *found, Error *error)
+{
+    size_t made;
+    TRY(make_variant(list, list->count, sides, variants, &made, error));
+    for (size_t i = 0; i < list->count; i++)
+        if (list->fixes[i].dropped)
+            return FAIL(error, STATUS_CHECK, "%s", list->fixes[i].dropped);
+    TRY(variants_compare(variants, sides[1] == list->side, error));
+    const ProgramResult *program = variants->result.program;
+    if (sides[0] == sides[1] && !outcome_agrees(program->outcome))
+        return refuse_results(program, 1, error);
+    TRY(variants_time(variants, &(VariantTrial){0}, error));
+    const KernelList *timed = &variants->diff.kernels[0];
+    for (size_t i = 0; i < found->count; i++) {
+        uint32_t number = found->launches[i];
+        number = sides[0] ? list->replays->diff->partners[0][number] : number;
+        const Event *launch = diff_launch(&variants->diff, 0, number);
+        found->ratios[i] = program->kernels[kernel_of(timed, launch) - timed->items].ratio;
+    }
+    return STATUS_OK;
+}
+
+Status variant_ratios(const Replays *replays, LaunchFix *changes, size_t count, bool against_itself,
+                      const KernelRatios *found, Error *error)
+{
+    FixList list = {replays, changes->fix->side, changes, .count = count};
+    size_t sides[] = {against_itself ? list.side : 0, against_itself ? list.side : 1};
+    Variants variants = {0};
+    fixes_find_sources(&list);
+    Status status = find_ratios(&list, sides, &variants, found, error);
+    variants_release(&variants);
+    return status;
+}

@@ -10,6 +10,13 @@
 /* Unless the user asks for a precision or a count. Two sides stop once their verdicts are clear. */
 enum { REPLAYS_ALONE = 12, FEWEST_FOR_A_VERDICT = 6, MOST_FOR_A_VERDICT = 48 };
 
+/* On a GPU one reading of a short launch is 10% out, so a kernel with few launches needs many. */
+enum { MOST_ON_GPUS = 400 };
+
+/* Such readings fall in clusters, between which their median would jump. So the replays are first
+ * averaged in at most this many blocks. */
+enum { MOST_BLOCKS = 24 };
+
 /* Past this share of the time allowed, the fewest are enough even with no verdict, and with clear
  * ones fewer still. */
 static const double PATIENT_SHARE = 1.0 / 3;
@@ -19,7 +26,8 @@ enum { FEWEST_IN_HASTE = 4 };
  * context shows. The margin leaves room for two such sides to be the same. */
 static const double CONTEXT_VARIATION = 0.0035, REPLAY_MARGIN = 0.02;
 
-/* No more replays are spent on the verdict of a kernel that has less of the whole than this. */
+/* A kernel that has less of the whole than this gets more replays for its verdict only on a GPU,
+ * and only while there is time to spare. */
 static const double LEAST_SHARE = 0.01;
 
 typedef struct {
@@ -87,16 +95,35 @@ static Estimate allow_for_jitter(Estimate ratio, const Estimate ns[MOST_REPLAY_S
                       fmax(ratio.high, (ns[1].median + JITTER_NS) / first_ns)};
 }
 
+/* Each side's samples, or on a GPU the means of its blocks. */
+typedef struct {
+    double ns[MOST_REPLAY_SIDES][MOST_TIMED_REPLAYS];
+    size_t count;
+} Blocks;
+
+static void average_blocks(const Timing *timing, size_t samples, Blocks *blocks)
+{
+    blocks->count = timing->is_on_cpu || samples <= MOST_BLOCKS ? samples : MOST_BLOCKS;
+    for (size_t side = 0; side < timing->request->side_count; side++)
+        for (size_t i = 0; i < blocks->count; i++) {
+            size_t first = i * samples / blocks->count, end = (i + 1) * samples / blocks->count;
+            double sum_ns = 0;
+            for (size_t at = first; at < end; at++)
+                sum_ns += timing->program->samples_ns[side][at];
+            blocks->ns[side][i] = sum_ns / (double)(end - first);
+        }
+}
+
 /* It is that of the two times. Its interval is that of each turn's ratio, in which drift cancels.
  */
-static Estimate ratio_of(const Timing *timing, const KernelTime *time)
+static Estimate ratio_of(const Timing *timing, const KernelTime *time, const Blocks *blocks)
 {
     static const double LARGEST = 1e15; /* two noisy turns leave it all but unbounded */
-    double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns, logs[MOST_TIMED_REPLAYS];
-    for (size_t i = 0; i < time->samples; i++)
-        logs[i] = log(fmax(values[1][i], 1) / fmax(values[0][i], 1));
+    double logs[MOST_TIMED_REPLAYS];
+    for (size_t i = 0; i < blocks->count; i++)
+        logs[i] = log(fmax(blocks->ns[1][i], 1) / fmax(blocks->ns[0][i], 1));
     Estimate turns =
-        (timing->is_on_cpu ? estimate_median_among : estimate_blocks)(logs, time->samples, 1);
+        (timing->is_on_cpu ? estimate_median_among : estimate_blocks)(logs, blocks->count, 1);
     double ratio = fmax(time->ns[1].median, 1) / fmax(time->ns[0].median, 1);
     return (Estimate){ratio, fmin(exp(turns.low), ratio),
                       fmax(fmin(exp(turns.high), LARGEST), ratio)};
@@ -114,13 +141,15 @@ static double residual_ns(double launches, double floor_ns)
  */
 static KernelTime estimate_row(const Timing *timing, KernelRow row, bool allows)
 {
-    double(*values)[MOST_TIMED_REPLAYS] = timing->program->samples_ns;
     double launches[MOST_REPLAY_SIDES] = {0}, variation = 0;
     KernelTime time = {.samples = gather_samples(timing, row, launches)};
+    Blocks blocks;
+    average_blocks(timing, time.samples, &blocks);
     for (size_t side = 0; side < MOST_REPLAY_SIDES && time.samples >= FEWEST_SAMPLES; side++) {
         if (launches[side] == 0)
             continue;
-        Estimate ns = estimate_median(values[side], time.samples);
+        Estimate ns = (timing->is_on_cpu ? estimate_median_among
+                                         : estimate_blocks)(blocks.ns[side], blocks.count, 1);
         double floors_ns = launches[side] * timing->floor_ns[side];
         double launch_ns = allows ? floor_variation_ns(floors_ns) : 0;
         double kernel_ns = allows && floors_ns > 0 ? CONTEXT_VARIATION * ns.median : 0;
@@ -133,7 +162,7 @@ static KernelTime estimate_row(const Timing *timing, KernelRow row, bool allows)
     }
     if (launches[0] == 0 || launches[1] == 0 || time.samples < FEWEST_SAMPLES)
         return time;
-    time.ratio = ratio_of(timing, &time);
+    time.ratio = ratio_of(timing, &time, &blocks);
     time.ratio = estimate_allow(time.ratio, time.ratio.median * fmin(variation, 1));
     time.ratio.low = fmax(time.ratio.low, 0);
     if (timing->is_on_cpu && allows)
@@ -153,7 +182,7 @@ static bool is_clear(const Timing *timing, KernelRow row)
                 estimate_doubt(time.ratio));
 }
 
-static bool verdicts_are_clear(const Timing *timing)
+static bool verdicts_are_clear(const Timing *timing, double least_share)
 {
     if (!is_clear(timing, (KernelRow){0}))
         return false;
@@ -163,7 +192,7 @@ static bool verdicts_are_clear(const Timing *timing)
         for (size_t side = 0; side < 2 && row.kernels[0] && row.kernels[1]; side++) {
             const KernelList *kernels = timing->request->kernels[side];
             matters |= timing->timers[side].total_ns[row.kernels[side] - kernels->items] >=
-                       LEAST_SHARE * timing->samples[side][timing->replays - 1][kernels->count];
+                       least_share * timing->samples[side][timing->replays - 1][kernels->count];
         }
         if (matters && !is_clear(timing, row))
             return false;
@@ -190,7 +219,13 @@ static Stop decide(const Timing *timing, double spent_ns)
     bool is_asked = rule->samples || rule->of_both_sides;
     bool is_late = rule->budget_ns > 0 && spent_ns >= PATIENT_SHARE * rule->budget_ns;
     bool has_fewest = timing->replays >= FEWEST_FOR_A_VERDICT;
-    if (!is_asked && sides > 1 && (has_fewest || is_late) && verdicts_are_clear(timing))
+    size_t most = is_asked            ? MOST_TIMED_REPLAYS
+                  : sides == 1        ? REPLAYS_ALONE
+                  : timing->is_on_cpu ? MOST_FOR_A_VERDICT
+                                      : MOST_ON_GPUS;
+    bool has_time = !timing->is_on_cpu && !is_late && timing->replays < most;
+    if (!is_asked && sides > 1 && (has_fewest || is_late) &&
+        verdicts_are_clear(timing, has_time ? 0 : LEAST_SHARE))
         return STOP_PRECISE;
     if (!is_asked && sides > 1 && has_fewest && is_late)
         return STOP_BUDGET;
@@ -207,7 +242,6 @@ static Stop decide(const Timing *timing, double spent_ns)
                              : stop == STOP_BUDGET && !has_fewest &&
                                    lacks_samples(timing, spent_ns < 2 * rule->budget_ns))
         stop = STOP_NOT_YET;
-    size_t most = is_asked ? MOST_TIMED_REPLAYS : sides > 1 ? MOST_FOR_A_VERDICT : REPLAYS_ALONE;
     return stop == STOP_NOT_YET && timing->replays >= most ? STOP_SAMPLES : stop;
 }
 

@@ -13,7 +13,9 @@
 
 enum {
     MOST_IN_PIECE = 64, /* a fuller queue blocks the host */
-    MOST_PIECES = 256   /* beyond this, a replay reads a random choice of them */
+    MOST_PIECES = 256,  /* beyond this, a replay reads a random choice of them */
+    FIRST_SHIFTS = 32,
+    LATER_SHIFTS = 4
 };
 
 /* As recorded. A piece must end well within the timeout of one launch. */
@@ -56,6 +58,18 @@ static Status enqueue_piece(void *context, Queue *queue, Error *error)
     return STATUS_OK;
 }
 
+/* On a GPU, a launch costs up to 0.2 us more or less in each place of its queue, and 1 us more in a
+ * few. Fewer than `most` empty kernels give it another place in each replay, so that this averages
+ * out. */
+static Status shift_queue(TimedReplay *run, size_t most, Error *error)
+{
+    Work nothing = work_floor(&run->timer->device);
+    size_t count = random_bits(run->number, ~run->read_count) % most;
+    for (size_t i = 0; i < count && run->timer->side->info.kind != DEVICE_CPU; i++)
+        TRY(nothing.enqueue(nothing.context, run->queue, error));
+    return STATUS_OK;
+}
+
 /* Runs the piece, and keeps its time unless the reading was lost. */
 static Status read_piece(TimedReplay *run, bool is_alone, Error *error)
 {
@@ -64,6 +78,7 @@ static Status read_piece(TimedReplay *run, bool is_alone, Error *error)
     Sample sample = {.queue = run->queue};
     double held = (double)(run->piece.count + MARK_COUNT), enqueue_ns;
     Slope slope = {1, .hold_ns = timer->hold_each_ns * held};
+    TRY(shift_queue(run, run->read_count ? LATER_SHIFTS : FIRST_SHIFTS, error));
     TRY(replay_wait(timer->side->replay, run->queue, error));
     if (timer->clock == CLOCK_WALL)
         TRY(sample_wall(&work, &sample, &enqueue_ns, error));

@@ -138,6 +138,18 @@ static void answer_kernels(Document *document, const ProgramResult *program)
         document_answer(document, count);
 }
 
+/* Each habit is measured alone, and their costs overlap, so only the largest is given. */
+static void answer_habit(Document *document, const Causes *habits)
+{
+    const Cause *largest = NULL;
+    for (const Cause *own = habits->items; own < habits->items + habits->count; own++)
+        if (own->standing == STANDING_NAMED && own->ns &&
+            (!largest || fabs(own->ns->median) > fabs(largest->ns->median)))
+            largest = own;
+    if (largest)
+        document_answer(document, habit_sentence(largest, document->arena));
+}
+
 void answer_explanation(Document *document, const Subject *whole)
 {
     const ProgramResult *program = whole->result->program;
@@ -155,12 +167,15 @@ void answer_explanation(Document *document, const Subject *whole)
         if (gain)
             document_answer(document, gain);
     }
+    answer_habit(document, &explanation->habits);
 }
 
 static void describe_launch(Facts *facts, const KernelExplanation *explanation,
                             bool is_one_of_several)
 {
-    if (explanation->causes.count || (explanation->launch && is_one_of_several))
+    if (explanation->in_place)
+        facts_add(facts, "tried on", TONE_PLAIN, "all its launches, in replays of the programs");
+    else if (explanation->causes.count || (explanation->launch && is_one_of_several))
         facts_add(facts, "tried on", TONE_PLAIN, "launch %u: %s against %s, ratio %s",
                   explanation->launch, format_time(explanation->ns[0]).text,
                   format_time(explanation->ns[1]).text, format_ratio(explanation->ratio).text);
@@ -210,5 +225,6 @@ void describe_explanation(Document *document, const Subject *whole)
     describe_trials(document, "build options, tried in a replay", explanation->options);
     for (size_t i = 0; i < program->kernel_count; i++)
         describe_kernel(document, &program->kernels[i]);
-    describe_trials(document, "habits of the host code, tried in a replay", explanation->habits);
+    describe_trials(document, "habits of the host code, each tried alone in a replay",
+                    explanation->habits);
 }

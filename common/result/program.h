@@ -51,6 +51,7 @@ typedef struct KernelExplanation {
     Estimate ratio;     /* of that case */
     double ns[2];       /* of that case's sides; the causes' shares add up to their difference */
     Causes causes;      /* none if it was not explained */
+    bool in_place;      /* all of that is of the kernel's mean launch in replays, and of no case */
     size_t launches;    /* how many of the first's it stands for; 0 in older files */
     double weight;      /* the part of the kernel's gap that this difference stands for */
     double named;       /* the part of the kernel's gap that goes to named causes, with `others` */

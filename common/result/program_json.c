@@ -102,6 +102,7 @@ static void launch_explanation_fields(Json *json, void *record)
         explanation->weight = json->mode == READING ? 1 : explanation->weight;
         FIELD(json, explanation, weight, ALWAYS);
     }
+    FIELD(json, explanation, in_place, OPTIONAL);
     FIELD(json, explanation, launches, OPTIONAL);
     FIELD(json, explanation, named, ALWAYS);
     FIELD(json, explanation, remark, OPTIONAL);

@@ -36,10 +36,10 @@ ONCE = BUFFERS + "program.launch('stir', 1024, x, y, 1024, group=64); y.read()"
 
 
 class Explained(CommandTest):
-    def diff(self, body, *options, status=0, real="float", added=1, before=""):
+    def diff(self, body, *options, status=0, real="float", added=1, before="", kernel=STIR):
         self.cpu()
-        first = STIR.format(macro="CELLS", real="float", repeats=1, cells="CELLS", added=1)
-        second = STIR.format(macro="UNUSED", real=real, repeats=30, cells="cells", added=added)
+        first = kernel.format(macro="CELLS", real="float", repeats=1, cells="CELLS", added=1)
+        second = kernel.format(macro="UNUSED", real=real, repeats=30, cells="cells", added=added)
         self.write("first_kernels.cl", first.replace(", int cells", ", int unused"))
         self.write("second_kernels.cl", second)
         self.write("program.py", HEAD + body.replace("; ", "\n"))
@@ -107,6 +107,21 @@ class Explained(CommandTest):
         said = [cause.get("change", "") for cause in found["causes"]] + [found.get("remark", "")]
         self.assertIn("end each literal in f", " ".join(said))
         self.assertFalse([cause for cause in found["causes"] if cause.get("fix")])
+
+    def test_a_gap_that_the_chosen_launch_lacks_is_tried_in_the_program(self):
+        # Only the first launch changes y, and it leaves out the loop.
+        ones = ONCE.replace("range(1024)", "[1] * 1024").replace("1024, group", "1024, n, group")
+        body = ones.replace("program.launch", "[program.launch")
+        body = body.replace("group=64)", "group=64) for n in (0, 100, 100, 100)]")
+        kernel = STIR.replace("int cells", "int cells, int turns").replace("< 100", "< turns")
+        kernel = kernel.replace("again < {repeats}", "again < {repeats} && turns")
+        found = self.diff(body, kernel=kernel)
+        self.assertEqual(found["launch"], 1)
+        if found.get("in_place"):
+            self.assertIn("the change was made in stir", found["causes"][0]["detail"])
+            self.assertEqual(found["ratio"], self.program["kernels"][0]["ratio"])
+        else:
+            self.assertRegex(found["remark"], "Tried in replays.*compile-time constants")
 
     def test_the_pair_of_processes_that_is_reported_is_explained(self):
         # The pair that agrees has more launches, and so is compared first.
