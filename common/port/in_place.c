@@ -5,7 +5,6 @@
 #include "port/kernel_gap.h"
 
 #include "explain/hypothesis.h"
-#include "port/variant_edit.h"
 #include "report/wording.h"
 
 #include <math.h>

@@ -4,6 +4,7 @@
 #ifndef TWINBENCH_PORT_VARIANT_H
 #define TWINBENCH_PORT_VARIANT_H
 
+#include "base/host.h"
 #include "explain/fix.h"
 #include "port/cuda_source.h"
 #include "profile/profile.h"
@@ -17,6 +18,11 @@ typedef struct {
     ProgramOutcome outcome; /* of the two programs as they were recorded */
     uint64_t deadline_ns;   /* on the host's clock. Only a first trial may be begun to end later */
 } Replays;
+
+static inline bool has_time_for(const Replays *replays, uint64_t trial_ns)
+{
+    return host_now_ns() + trial_ns < replays->deadline_ns;
+}
 
 /* A fix that was verified for one launch. Its sides hold their files in memory. */
 typedef struct {

@@ -2,7 +2,6 @@
 #ifndef TWINBENCH_PORT_VARIANT_EDIT_H
 #define TWINBENCH_PORT_VARIANT_EDIT_H
 
-#include "base/host.h"
 #include "diff/lockstep.h"
 #include "port/variant.h"
 
@@ -21,11 +20,6 @@ typedef struct {
     Build *builds;        /* by Code.index */
     const char **calls; /* by RecordedKernel.index: the instance to launch in its place; or NULL */
 } Variant;
-
-static inline bool has_time_for(const Replays *replays, uint64_t trial_ns)
-{
-    return host_now_ns() + trial_ns < replays->deadline_ns;
-}
 
 /* ---- variant_code.c. A change that the program cannot have is STATUS_CHECK, with the reason. */
 

@@ -112,8 +112,9 @@ static void answer_kernels(Document *document, const ProgramResult *program)
         const ProgramKernel *kernel = &program->kernels[i];
         const char *sentence =
             kernel->explanation ? kernel_sentence(kernel, document->arena) : NULL;
-        chosen += kernel->explanation != NULL;
-        vanished += explanation_lost_gap(kernel);
+        bool has_gap = sentence || (kernel->explanation && ratio_excludes_one(kernel->ratio));
+        chosen += has_gap;
+        vanished += has_gap && explanation_lost_gap(kernel);
         if (sentence && named++ < KERNELS_IN_ANSWER)
             document_answer(document, sentence);
     }
@@ -121,7 +122,7 @@ static void answer_kernels(Document *document, const ProgramResult *program)
     if (!program->work.replays)
         count = "The kernels could not be timed, so no gap is explained.";
     else if (!chosen)
-        count = "No pair of kernels has a gap that is worth explaining.";
+        count = "No pair of kernels has a clear gap that is worth explaining.";
     else if (!named)
         count = chosen == 1
                     ? "No cause was named for the kernel that has a gap."
