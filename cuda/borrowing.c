@@ -3,6 +3,7 @@
 
 #include "backend/borrowing.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static Status locate(CallerQueue *caller, Error *error)
@@ -24,6 +25,51 @@ static Status open_device(const CallerQueue *caller, Device **made, DeviceInfo *
     TRY_CUDA(cudaGetDevice(&device->ordinal), error);
     *index = (size_t)device->ordinal;
     return cuda_describe_device(device->ordinal, info, error);
+}
+
+/* Libraries such as PyTorch keep a stream's handle, and memory for each stream that they meet. So a
+ * context has a few streams that last as long as it does, and lends them in turn. Their number is
+ * odd, so that each side of a pair meets them all. */
+enum { KEPT_STREAMS = 7 };
+
+typedef struct Kept {
+    unsigned long long context; /* an id, which unlike a handle is never used again */
+    cudaStream_t streams[KEPT_STREAMS];
+    size_t turn;
+    struct Kept *next;
+} Kept;
+
+static Status next_stream(unsigned long long context, cudaStream_t *stream, Error *error)
+{
+    static Kept *all;
+    Kept *kept = all;
+    while (kept && kept->context != context)
+        kept = kept->next;
+    if (!kept) {
+        kept = malloc(sizeof *kept);
+        if (!kept)
+            return out_of_memory(error);
+        *kept = (Kept){context, .next = all};
+        all = kept;
+    }
+    cudaStream_t *due = &kept->streams[kept->turn++ % KEPT_STREAMS];
+    if (!*due)
+        TRY_CUDA(cudaStreamCreateWithFlags(due, cudaStreamNonBlocking), error);
+    *stream = *due;
+    return STATUS_OK;
+}
+
+static Status open_queue(Device *device, Queue **queue, Error *error)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    unsigned long long context;
+    cudaStream_t stream = NULL;
+    cuda_select(device);
+    TRY_DRIVER(cuCtxGetId(device->context, &context), error);
+    pthread_mutex_lock(&lock);
+    Status status = next_stream(context, &stream, error);
+    pthread_mutex_unlock(&lock);
+    return status == STATUS_OK ? cuda_queue_on(device, stream, true, queue, error) : status;
 }
 
 static void *current(void)
@@ -94,7 +140,7 @@ const Borrowing twinbench_borrowing = {
     .backend = {.version = BACKEND_VERSION,
                 .api = API_CUDA,
                 .close = cuda_close,
-                .open_queue = cuda_open_queue,
+                .open_queue = open_queue,
                 .close_queue = cuda_close_queue,
                 .create = cuda_create,
                 .write = cuda_write,

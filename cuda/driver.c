@@ -56,6 +56,7 @@ FORWARD(cuGetErrorName, (CUresult code, const char **name), (code, name))
 FORWARD(cuGetErrorString, (CUresult code, const char **meaning), (code, meaning))
 FORWARD(cuDeviceGetAttribute, (int *value, CUdevice_attribute what, CUdevice device),
         (value, what, device))
+FORWARD(cuCtxGetId, (CUcontext context, unsigned long long *id), (context, id))
 FORWARD(cuCtxGetCurrent, (CUcontext *context), (context))
 FORWARD(cuCtxSetCurrent, (CUcontext context), (context))
 FORWARD(cuStreamGetCtx, (CUstream stream, CUcontext *context), (stream, context))

@@ -20,6 +20,7 @@ struct Device {
 struct Queue {
     Device *device;
     cudaStream_t stream;
+    bool is_kept; /* the stream outlives the queue */
     cudaEvent_t marks[MARK_COUNT];
 };
 
@@ -176,6 +177,8 @@ Status cuda_record(Queue *queue, Job *const *jobs, size_t count, Job **made, Err
 void cuda_release_graph(Job *job);
 
 /* timer.c */
+Status cuda_queue_on(Device *device, cudaStream_t stream, bool is_kept, Queue **queue,
+                     Error *error);
 Status cuda_open_queue(Device *device, Queue **queue, Error *error);
 void cuda_close_queue(Queue *queue);
 Status cuda_mark(Queue *queue, unsigned mark, Error *error);

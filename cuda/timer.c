@@ -3,16 +3,21 @@
 
 #include <stdlib.h>
 
+Status cuda_queue_on(Device *device, cudaStream_t stream, bool is_kept, Queue **queue, Error *error)
+{
+    *queue = reallocate(NULL, 1, sizeof **queue);
+    **queue = (Queue){.device = device, .stream = stream, .is_kept = is_kept};
+    for (unsigned i = 0; i < MARK_COUNT; i++)
+        TRY_CUDA(cudaEventCreate(&(*queue)->marks[i]), error);
+    return STATUS_OK;
+}
+
 Status cuda_open_queue(Device *device, Queue **queue, Error *error)
 {
     TRY(cuda_start(device, error));
     cudaStream_t stream;
     TRY_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), error);
-    *queue = reallocate(NULL, 1, sizeof **queue);
-    **queue = (Queue){.device = device, .stream = stream};
-    for (unsigned i = 0; i < MARK_COUNT; i++)
-        TRY_CUDA(cudaEventCreate(&(*queue)->marks[i]), error);
-    return STATUS_OK;
+    return cuda_queue_on(device, stream, false, queue, error);
 }
 
 void cuda_close_queue(Queue *queue)
@@ -22,7 +27,8 @@ void cuda_close_queue(Queue *queue)
     for (unsigned i = 0; i < MARK_COUNT; i++)
         if (queue->marks[i])
             cudaEventDestroy(queue->marks[i]);
-    cudaStreamDestroy(queue->stream);
+    if (!queue->is_kept)
+        cudaStreamDestroy(queue->stream);
     free(queue);
 }
 

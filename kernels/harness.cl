@@ -38,6 +38,18 @@ kernel void delay(global ulong *out, ulong duration_ns)
 }
 
 #ifdef HAS_TIMER
+/* With a duration, notes when that will have passed. With none, each group waits until then. More
+ * groups than the GPU has room for keep the kernels of every queue from starting. */
+kernel void blockade(global ulong *end_ns, ulong duration_ns)
+{
+    if (duration_ns)
+        *end_ns = timer_ns() + duration_ns;
+    else if (get_local_id(0) == 0)
+        for (ulong end = *end_ns; timer_ns() < end;)
+            continue;
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
 /* Stamps cycles and nanoseconds at two ticks of the timer, which gives the clock rate. */
 kernel void clock_rate(global ulong *out, ulong duration_ns)
 {

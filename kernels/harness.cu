@@ -20,6 +20,18 @@ extern "C" __global__ void delay(unsigned long long *out, unsigned long long dur
         continue;
 }
 
+/* With a duration, notes when that will have passed. With none, each block waits until then. More
+ * blocks than the GPU has room for keep the kernels of every queue from starting. */
+extern "C" __global__ void blockade(unsigned long long *end_ns, unsigned long long duration_ns)
+{
+    if (duration_ns)
+        *end_ns = timer_ns() + duration_ns;
+    else if (threadIdx.x == 0)
+        for (unsigned long long end = *end_ns; timer_ns() < end;)
+            continue;
+    __syncthreads();
+}
+
 /* Stamps cycles and nanoseconds at two ticks of the timer, which gives the clock rate. */
 extern "C" __global__ void clock_rate(unsigned long long *out, unsigned long long duration_ns)
 {

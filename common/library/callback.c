@@ -41,8 +41,10 @@ static void *watch(void *context)
     Watchdog *watchdog = context;
     for (const Backend *backend; (backend = watchdog->backend); poll(NULL, 0, LOOK_EVERY_MS)) {
         pthread_mutex_lock(&watchdog->lock);
-        if (watchdog->queue && host_now_ns() > watchdog->deadline_ns)
+        if (watchdog->queue && host_now_ns() > watchdog->deadline_ns) {
+            watchdog->has_let_go = true;
             backend->hold(watchdog->queue, false, &(Error){""});
+        }
         pthread_mutex_unlock(&watchdog->lock);
     }
     return NULL;
@@ -110,23 +112,38 @@ static Status enqueue(void *context, Queue *queue, Error *error)
     return status;
 }
 
-/* The caller's reset is not timed, so it may use any queue. */
+/* A reset is not timed, so it may use any queue. */
 static Status reset(void *context, Queue *queue, Error *error)
+{
+    TRY(invoke(context, CALL_RESET, queue, error));
+    return callback_settle(context, error);
+}
+
+static Status reset_and_evict(void *context, Queue *queue, Error *error)
 {
     const Callback *callback = context;
     const OpenDevice *device = &callback->device->open;
-    if (callback_has(callback, CALL_RESET)) {
-        TRY(invoke(callback, CALL_RESET, queue, error));
-        TRY(callback_settle(callback, error));
-    }
-    return callback->run->cold ? device->backend->enqueue(device->evict, queue, error) : STATUS_OK;
+    if (callback_has(callback, CALL_RESET))
+        TRY(reset(context, queue, error));
+    return device->backend->enqueue(device->evict, queue, error);
+}
+
+Work callback_warm_work(Callback *callback)
+{
+    return (Work){&callback->device->open,
+                  enqueue,
+                  callback_has(callback, CALL_RESET) ? reset : NULL,
+                  .context = callback,
+                  .blocks_host = callback->waits,
+                  .most_calls = callback->most_calls};
 }
 
 Work callback_work(Callback *callback)
 {
-    bool resets = callback_has(callback, CALL_RESET) || callback->run->cold;
-    return (Work){&callback->device->open, enqueue, resets ? reset : NULL, .context = callback,
-                  .blocks_host = callback->waits};
+    Work work = callback_warm_work(callback);
+    if (callback->run->cold)
+        work.reset = reset_and_evict;
+    return work;
 }
 
 Status callback_settle(const Callback *callback, Error *error)

@@ -18,6 +18,7 @@ typedef struct {
     pthread_mutex_t lock;
     Queue *queue; /* that a callback now has; or NULL */
     uint64_t deadline_ns;
+    atomic_bool has_let_go; /* since this was last cleared */
 } Watchdog;
 
 Status watchdog_start(Watchdog *watchdog, const Backend *backend, Error *error);
@@ -42,8 +43,10 @@ typedef struct {
 
     const struct CallbackRun *run; /* this and the rest belong to a run */
     BorrowedDevice *device;
-    double enqueue_ns; /* how long `enqueue` takes where nothing is held */
-    bool waits;        /* `enqueue` does not return while its queue is held */
+    double enqueue_ns;   /* how long `enqueue` takes where nothing is held */
+    bool waits;          /* `enqueue` does not return while its queue is held */
+    unsigned most_calls; /* it returns only while no more are pending; or 0 */
+    bool is_cleared;     /* the probes would have seen even brief work on another queue */
 } Callback;
 
 /* Loads an API's back end from twinbench/library/, beside libtwinbench. None is ever unloaded. */
@@ -51,6 +54,7 @@ Status plugin_load(Api api, const Borrowing **borrowing, Error *error);
 
 bool callback_has(const Callback *callback, Call call);
 Work callback_work(Callback *callback);
+Work callback_warm_work(Callback *callback); /* the same, whether or not the cache is to be cold */
 
 /* Waits for the caller's own queue, and for any other that the API can wait for. */
 Status callback_settle(const Callback *callback, Error *error);

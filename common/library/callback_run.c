@@ -19,9 +19,6 @@ static const double BUSIER_HOST = 1.35;
 /* A time that is this share below the launch floor is of no kernel, as when it is a marker's. */
 static const double FLOOR_NOISE = 0.05;
 
-/* Work on another queue that outlasts the callback by less than this gets past the probes. */
-static const double UNSEEN_NS = 20e3;
-
 static Api api_of(const Callback *callback)
 {
     return callback->borrowing->backend.api;
@@ -80,8 +77,8 @@ static void prepare_side(CallbackRun *run, size_t index)
     SideResult *side = &result->cases->sides[index];
     Error error;
     callback->run = run;
-    callback->enqueue_ns = 0;
-    callback->waits = false;
+    callback->enqueue_ns = callback->most_calls = 0;
+    callback->waits = callback->is_cleared = false;
     side->variant = callback->name;
     /* As a parameter too, so that two works are never taken for one, in a merge either. */
     params_set_text(&side->params, &result->arena, "work", callback->name);
@@ -138,21 +135,28 @@ static Status after_timing(Callback *callback, SideResult *side, Arena *arena, E
 
 /* How many times its `device` time the side's work could take, if the callback launches or waits
  * for work on another queue. The signs are extra time on the host, or no kernel on its queue. */
-static double most_unseen_factor(const SideResult *side, const SideResult *rival)
+static double most_unseen_factor(const CallbackRun *run, size_t index, size_t rivals)
 {
+    const SideResult *side = &run->result->cases->sides[index],
+                     *rival = &run->result->cases->sides[rivals];
     double enqueue_ns = side->clocks[CLOCK_ENQUEUE].ns.median;
     bool has_kernel =
-        side->clocks[CLOCK_NET].ns.median >= -FLOOR_NOISE * side->clocks[CLOCK_DEVICE].ns.median;
-    if (has_kernel && enqueue_ns <= BUSIER_HOST * rival->clocks[CLOCK_ENQUEUE].ns.median)
+        side->clocks[CLOCK_NET].ns.high >= -FLOOR_NOISE * side->clocks[CLOCK_DEVICE].ns.median;
+    bool is_busier = enqueue_ns > BUSIER_HOST * rival->clocks[CLOCK_ENQUEUE].ns.median;
+    const Callback *callback = &run->callbacks[index];
+    bool on_cpu = callback->device->open.info.kind == DEVICE_CPU;
+    if (callback->is_cleared ? has_kernel || on_cpu : has_kernel && !is_busier)
         return 1;
-    return fmax((enqueue_ns + UNSEEN_NS) / fmax(side->clocks[CLOCK_DEVICE].ns.median, 1), 1);
+    return fmax((enqueue_ns + UNSEEN_WORK_NS) / fmax(side->clocks[CLOCK_DEVICE].ns.median, 1), 1);
 }
 
 /* A verdict stands only if such work could not change it. */
-static void allow_for_unseen_work(CaseResult *entry, Comparison *comparison, Arena *arena)
+static void allow_for_unseen_work(const CallbackRun *run, Comparison *comparison, Arena *arena)
 {
+    CaseResult *entry = run->result->cases;
     SideResult *a = &entry->sides[comparison->first], *b = &entry->sides[comparison->second];
-    double factor = most_unseen_factor(b, a) / most_unseen_factor(a, b);
+    double factor = most_unseen_factor(run, comparison->second, comparison->first) /
+                    most_unseen_factor(run, comparison->first, comparison->second);
     Estimate with_unseen = estimate_scale(comparison->ratio, factor);
     if (comparison->verdict == VERDICT_INCONCLUSIVE || comparison->clock != CLOCK_DEVICE ||
         verdict_for(with_unseen, comparison->margin) == comparison->verdict)
@@ -195,7 +199,7 @@ static void record_sides(CallbackRun *run, const Measurement *measurement, doubl
         comparison_add(run->result, entry, pair);
     }
     for (size_t i = 0; i < entry->comparison_count; i++)
-        allow_for_unseen_work(entry, &entry->comparisons[i], arena);
+        allow_for_unseen_work(run, &entry->comparisons[i], arena);
 }
 
 void callback_run(CallbackRun *run)

@@ -94,6 +94,14 @@ const char *twinbench_version(void)
     return BUILD_VERSION;
 }
 
+/* A caller has no process to start, so the sampling is all that it waits for. */
+static StopRule rule_in_haste(void)
+{
+    StopRule rule = stop_rule_default();
+    rule.haste_ns = 10e6;
+    return rule;
+}
+
 static Status set_name(twinbench *bench, const void *name, Error *error)
 {
     bench->name = arena_string(&bench->arena, name);
@@ -104,7 +112,7 @@ twinbench *twinbench_create(const char *name)
 {
     twinbench *bench = calloc(1, sizeof *bench);
     if (bench)
-        bench->rule = stop_rule_default();
+        bench->rule = rule_in_haste();
     set_up(bench, set_name, name);
     return bench;
 }
@@ -175,6 +183,8 @@ static Status set_rule(twinbench *bench, const void *given, Error *error)
     if (asked->samples && asked->of_both_sides)
         return FAIL(error, STATUS_USAGE, "the samples fix the count, so no precision can apply");
     bench->rule = asked->of_both_sides ? *asked : stop_rule_default();
+    if (!asked->of_both_sides && !asked->samples && asked->budget_ns == 0)
+        bench->rule = rule_in_haste();
     bench->rule.samples = asked->samples;
     bench->rule.budget_ns =
         asked->samples || asked->budget_ns > 0 ? asked->budget_ns : stop_rule_default().budget_ns;

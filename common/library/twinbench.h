@@ -40,7 +40,7 @@ void twinbench_destroy(twinbench *bench);
 const char *twinbench_error(const twinbench *bench);
 
 /* These take a cudaStream_t and a cl_command_queue, and return 0 for success. The queue is in the
- * caller's context, and is another one from call to call. */
+ * caller's context, and may be another one from call to call. */
 struct CUstream_st;
 struct _cl_command_queue;
 typedef int twinbench_cuda_callback(struct CUstream_st *stream, void *data);

@@ -4,6 +4,7 @@
 #include "timing/verdict.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* The clocks that no verdict rests on take part in the first rounds, which are enough for an
  * interval, and then in one block out of four. */
@@ -72,7 +73,7 @@ static void estimate_pair(const Sampler *first, Sampler *second, Clock clock, si
     progress->equal_floors =
         (a == b || same_card(&a->info, &b->info)) && floors_are_alike(floors_ns[0], floors_ns[1]);
     Clock used = progress->equal_floors ? CLOCK_NET : clock;
-    size_t samples = first->clocks[used].series.count;
+    size_t samples = MIN(first->clocks[used].series.count, second->clocks[used].series.count);
     double given_ns = progress->equal_floors ? floors_ns[0] : 0;
     bool on_cpu = is_cpu(first) || is_cpu(second);
     Estimate ratio = paired_ratio(
@@ -123,21 +124,35 @@ static void estimate(Measurement *measurement)
                       measurement->clock, measurement->ratios);
 }
 
-/* Sampling goes on while any ratio needs it; or for one Work alone, while its time does. */
-static Stop decide(const Measurement *measurement, size_t samples, size_t live)
+/* For a side's ratio; or for one Work alone, for its time. */
+static Stop decide_side(const Measurement *measurement, size_t index, size_t samples, size_t live)
 {
-    bool alone = live == 1;
-    double spent_ns = 0;
+    const Sampler *own = &measurement->samplers[index];
+    Progress progress = own->progress;
+    progress.sides = live == 1 ? 1 : 2;
+    progress.samples = samples;
+    progress.spent_ns = 0;
+    FOR_EACH_LIVE (i, measurement) /* a pair's share */
+        progress.spent_ns +=
+            measurement->samplers[i].spent_ns * (double)progress.sides / (double)live;
+    if (measurement->rule->haste_ns > 0 && live > 1)
+        progress.spent_ns =
+            measurement->samplers[next_live(measurement, 0)].spent_ns + own->spent_ns;
+    return own->stop != STOP_NOT_YET ? own->stop : stop_decide(measurement->rule, &progress);
+}
+
+/* Sampling goes on while any side needs it. In haste the others leave, if `may_leave` is set. */
+static Stop decide(const Measurement *measurement, size_t samples, size_t live, bool may_leave)
+{
     Stop stop = STOP_PRECISE;
-    FOR_EACH_LIVE (i, measurement)
-        spent_ns += measurement->samplers[i].spent_ns;
     FOR_EACH_LIVE (i, measurement) {
-        Progress progress = measurement->samplers[i].progress;
-        progress.sides = alone ? 1 : 2;
-        progress.samples = samples;
-        progress.spent_ns = spent_ns * (double)progress.sides / (double)live; /* a pair's share */
-        if (stop == STOP_PRECISE && (alone || i > next_live(measurement, 0)))
-            stop = stop_decide(measurement->rule, &progress);
+        if (live > 1 && i == next_live(measurement, 0))
+            continue;
+        Stop own = decide_side(measurement, i, samples, live);
+        if (may_leave && measurement->rule->haste_ns > 0)
+            measurement->samplers[i].stop = own;
+        if (stop == STOP_PRECISE || own == STOP_NOT_YET)
+            stop = own;
     }
     return stop;
 }
@@ -150,7 +165,7 @@ static Status run_round(const Measurement *measurement, size_t round, bool alone
                  common_clock(measurement) == CLOCK_DEVICE;
     for (size_t turn = 0; turn < measurement->count; turn++) {
         size_t i = round % 2 ? measurement->count - 1 - turn : turn;
-        if (next_live(measurement, i) != i)
+        if (next_live(measurement, i) != i || measurement->samplers[i].stop != STOP_NOT_YET)
             continue;
         TRY(act(measurement, i, alone || i == *last ? TURN : TURN_AFTER_SWITCH, brief));
         *last = i;
@@ -173,13 +188,12 @@ static Status run_rounds(Measurement *measurement)
         if (live > 1 && samples % SAMPLES_IN_BLOCK && samples != measurement->rule->samples)
             continue;
         /* Looking sorts the samples, so it is done ever more rarely, but always before stopping. */
-        if (samples >= next_look) {
+        if (samples >= next_look)
             next_look = samples + samples / 8;
-            estimate(measurement);
-        } else if (decide(measurement, samples, live) == STOP_PRECISE) {
-            estimate(measurement);
-        }
-        measurement->stop = decide(measurement, samples, live);
+        else if (decide(measurement, samples, live, false) == STOP_NOT_YET)
+            continue;
+        estimate(measurement);
+        measurement->stop = decide(measurement, samples, live, true);
     }
     FOR_EACH_LIVE (i, measurement)
         TRY(act(measurement, i, FINISH, false));

@@ -28,11 +28,14 @@ Status device_kernel(OpenDevice *device, KernelCall call, Buffer *const *buffers
     return device_kernel_of(device, device->harness, call, buffers, job, error);
 }
 
-static Status timed_kernel(OpenDevice *device, const char *kernel, uint64_t ns, Job **job,
-                           Error *error)
+/* About twice what the largest GPUs run at once. */
+enum { BLOCKADE_THREADS = 1 << 20 };
+
+static Status timed_kernel(OpenDevice *device, const char *kernel, Launch launch, uint64_t ns,
+                           Job **job, Error *error)
 {
     Argument arguments[] = {argument_buffer(0), argument_value(&ns, sizeof ns)};
-    KernelCall call = {kernel, ONE_THREAD, arguments, .argument_count = COUNT_OF(arguments)};
+    KernelCall call = {kernel, launch, arguments, .argument_count = COUNT_OF(arguments)};
     return device_kernel(device, call, &device->scratch, job, error);
 }
 
@@ -67,14 +70,14 @@ Status device_start(OpenDevice *device, Error *error)
     TRY(device_run(device, delay, error));
     if (!device->info.has_kernel_timer)
         return STATUS_OK;
-    TRY(timed_kernel(device, "clock_rate", CLOCK_RATE_NS, &device->clock_rate, error));
+    TRY(timed_kernel(device, "clock_rate", ONE_THREAD, CLOCK_RATE_NS, &device->clock_rate, error));
     return device_run(device, device->clock_rate, error);
 }
 
 void device_stop(OpenDevice *device)
 {
     const Backend *backend = device->backend;
-    Job *jobs[] = {device->nothing, device->clock_rate, device->evict};
+    Job *jobs[] = {device->nothing, device->clock_rate, device->evict, device->blockade};
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         if (jobs[i])
             backend->release(jobs[i]);
@@ -146,12 +149,14 @@ Status device_evictor(OpenDevice *device, Error *error)
     device->zeros = NULL;
     TRY(device->backend->create(device->handle, MEMORY_DEVICE, (Extent){.bytes = bytes},
                                 &device->zeros, error));
-    for (size_t at = 0; at < bytes; at += sizeof zeros)
+    bool zeroes_itself = device->info.has_kernel_timer; /* a CPU would never touch fresh pages */
+    for (size_t at = 0; at < bytes && !zeroes_itself; at += sizeof zeros)
         TRY(device_write(device, device->zeros, at, zeros, sizeof zeros, error));
     Argument buffer = argument_buffer(0);
     KernelCall call = {"evict", streaming_launch(device, bytes / BYTES_A_THREAD), &buffer,
                        .argument_count = 1};
-    return device_kernel(device, call, &device->zeros, &device->evict, error);
+    TRY(device_kernel(device, call, &device->zeros, &device->evict, error));
+    return device_run(device, device->evict, error);
 }
 
 /* A job's arguments are fixed, so the delays come in steps, four to each doubling. */
@@ -160,10 +165,25 @@ Status device_delay(OpenDevice *device, double ns, Job **job, Error *error)
     double step = ceil(4 * log2(fmax(ns / SHORTEST_DELAY_NS, 1)));
     size_t index = (size_t)fmin(step, DELAY_STEPS - 1);
     if (!device->delays[index])
-        TRY(timed_kernel(device, "delay", (uint64_t)(SHORTEST_DELAY_NS * exp2((double)index / 4)),
+        TRY(timed_kernel(device, "delay", ONE_THREAD,
+                         (uint64_t)(SHORTEST_DELAY_NS * exp2((double)index / 4)),
                          &device->delays[index], error));
     *job = device->delays[index];
     return STATUS_OK;
+}
+
+Status device_blockade(OpenDevice *device, double ns, Error *error)
+{
+    if (!device->blockade)
+        TRY(timed_kernel(device, "blockade", streaming_launch(device, BLOCKADE_THREADS), 0,
+                         &device->blockade, error));
+    Job *setting;
+    TRY(timed_kernel(device, "blockade", ONE_THREAD, (uint64_t)fmax(ns, 1), &setting, error));
+    Status status = device_run(device, setting, error);
+    device->backend->release(setting);
+    TRY(status);
+    TRY(device->backend->enqueue(device->blockade, device->queue, error));
+    return device->backend->flush(device->queue, error);
 }
 
 Status device_wait(const OpenDevice *device, Queue *queue, Error *error)

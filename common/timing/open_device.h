@@ -25,7 +25,7 @@ typedef struct {
     Program *harness;
     Buffer *scratch, *zeros;
     Job *nothing; /* a one-thread empty kernel */
-    Job *clock_rate, *delays[DELAY_STEPS], *evict;
+    Job *clock_rate, *delays[DELAY_STEPS], *evict, *blockade;
 
     /* For data/, which fills and compares buffers. When zeroed, the host does all of that. */
     enum { PASSES_ON_HOST, PASSES_UNPROVED, PASSES_PROVED, PASSES_FAILED } passes;
@@ -75,6 +75,10 @@ Status device_evictor(OpenDevice *device, Error *error);
 
 /* A kernel that takes at least `ns`, up to some 50 ms. The device keeps it. */
 Status device_delay(OpenDevice *device, double ns, Job **job, Error *error);
+
+/* Fills the whole device from its own queue for `ns`, so that no queue's kernel can start. It does
+ * not wait, and needs a kernel timer. */
+Status device_blockade(OpenDevice *device, double ns, Error *error);
 
 Status device_wait(const OpenDevice *device, Queue *queue, Error *error);
 

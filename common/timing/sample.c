@@ -103,11 +103,20 @@ Slope slope_for(const Work *work, double wall_ns)
                            : fmin(GPU_RUN_NS / wall_ns, GPU_LAUNCHES);
     double finest_ns = fmax(FINEST_NS, FINEST_SHARE * (wall_ns - LATENCY_GUESS_NS));
     double for_tick = work_tick_ns(work) / finest_ns;
-    unsigned each = held_launches(work), most = MOST_LAUNCHES / each;
+    unsigned each = held_launches(work),
+             most = work->most_calls ? work->most_calls : MOST_LAUNCHES / each;
     double calls = fmin(fmax(fmax(round(for_noise), ceil(for_tick)), 2), most);
     Slope slope = slope_of(work->reset || wall_ns > LONG_JOB_NS ? 1 : (unsigned)calls, each);
     if (slope.launches * each == 1 && work->device->info.kind != DEVICE_CPU && wall_ns < GPU_RUN_NS)
         slope.repeats = LONE_READINGS - 1;
+    return slope;
+}
+
+Slope slope_for_host(const Work *work, double wall_ns, double enqueue_ns)
+{
+    Slope slope = slope_for(work, wall_ns);
+    double filling_ns = slope.launches * enqueue_ns / (double)work_pieces(work);
+    slope.hold_ns = fmax(slope.hold_ns, slope_of(0, 0).hold_ns + HOLD_SLACK * filling_ns);
     return slope;
 }
 

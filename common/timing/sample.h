@@ -18,6 +18,7 @@ typedef struct {
     uint64_t mark_step_ns;     /* where a mark behind it is coarser than the timer's tick */
     bool is_transfer;          /* it runs on a copy engine, and so has no launch floor */
     bool blocks_host;          /* enqueueing it waits for the device, so it cannot be held */
+    unsigned most_calls;       /* before it may wait for an earlier one; or 0 for no limit */
     size_t launches;           /* that `enqueue` makes, if it has `enqueue_part` */
     EnqueuePart *enqueue_part; /* or NULL */
     Enqueue *move;             /* gives its buffers other addresses, before a sample; or NULL */
@@ -72,8 +73,9 @@ double work_tick_ns(const Work *work);
 Status work_reset(const Work *work, Queue *queue, Error *error);
 Status work_run(const Work *work, Queue *queue, Error *error);
 
-/* For work whose launch and wait take `wall_ns`. */
+/* For work whose launch and wait take `wall_ns`. The second allows for a slow launch. */
 Slope slope_for(const Work *work, double wall_ns);
+Slope slope_for_host(const Work *work, double wall_ns, double enqueue_ns);
 Slope slope_for_floor(const Work *work, Slope of_work);
 
 Status sample_wall(const Work *work, Sample *sample, double *enqueue_ns, Error *error);

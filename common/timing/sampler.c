@@ -26,14 +26,15 @@ static Status read_rate(Sampler *sampler, Error *error)
 /* Runs the work until it is warm, and shapes its slope by the quickest launch. */
 static Status warm_up(const Work *work, Track *track, Error *error)
 {
-    double quickest_ns = INFINITY, spent_ns = 0, enqueue_ns;
+    double quickest_ns = INFINITY, spent_ns = 0, enqueue_ns, least_enqueue_ns = INFINITY;
     for (size_t i = 0; i < WARM_UP_LAUNCHES && spent_ns < WARM_UP_NS; i++) {
         Sample wall = {.queue = work->device->queue};
         TRY(sample_wall(work, &wall, &enqueue_ns, error));
         quickest_ns = fmin(quickest_ns, wall.ns);
+        least_enqueue_ns = fmin(least_enqueue_ns, enqueue_ns);
         spent_ns += wall.ns;
     }
-    track->slope = slope_for(work, fmax(quickest_ns, 1));
+    track->slope = slope_for_host(work, fmax(quickest_ns, 1), least_enqueue_ns);
     return STATUS_OK;
 }
 

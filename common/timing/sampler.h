@@ -29,6 +29,7 @@ typedef struct {
     unsigned queues;
     uint64_t last_rate_ns;
     double spent_ns;
+    Stop stop;         /* set if it has left a measurement that goes on */
     Progress progress; /* with its ratio to the first Work of the measurement */
 } Sampler;
 

@@ -51,6 +51,14 @@ static bool is_narrow(const Progress *progress, double share)
     return ratio_is_known(progress, share * progress->margin);
 }
 
+static bool has_waited_for_verdict(const StopRule *rule, const Progress *progress)
+{
+    bool is_short = progress->times_ns[0].median < SHORT_NS;
+    return verdict_for(progress->ratio, progress->margin) != VERDICT_INCONCLUSIVE ||
+           ((is_narrow(progress, SHARE_OF_MARGIN) || is_short) &&
+            progress->spent_ns >= fmax(PATIENCE_NS, rule->patience_ns));
+}
+
 static bool is_precise(const StopRule *rule, const Progress *progress)
 {
     if (progress->samples < fewest_samples(progress))
@@ -72,9 +80,17 @@ static bool is_precise(const StopRule *rule, const Progress *progress)
         return false;
     if (!known)
         return (narrow || decided) && progress->spent_ns >= PATIENCE_FOR_TIMES_NS;
-    bool is_short = progress->times_ns[0].median < SHORT_NS;
-    return decided ||
-           ((narrow || is_short) && progress->spent_ns >= fmax(PATIENCE_NS, rule->patience_ns));
+    return has_waited_for_verdict(rule, progress);
+}
+
+/* The intervals are then as true as ever, but may be wider than was sought. */
+static bool haste_stops(const StopRule *rule, const Progress *progress)
+{
+    if (rule->haste_ns <= 0 || progress->placement == ON_CPU ||
+        progress->samples < fewest_samples(progress) ||
+        progress->spent_ns < (double)progress->sides * rule->haste_ns)
+        return false;
+    return progress->sides == 1 || has_waited_for_verdict(rule, progress);
 }
 
 Stop stop_decide(const StopRule *rule, const Progress *progress)
@@ -83,6 +99,9 @@ Stop stop_decide(const StopRule *rule, const Progress *progress)
         return STOP_NOT_YET;
     if (rule->samples ? progress->samples >= rule->samples : is_precise(rule, progress))
         return rule->samples ? STOP_SAMPLES : STOP_PRECISE;
+    if (haste_stops(rule, progress))
+        return progress->sides == 1 && time_is_known(rule, progress->times_ns[0]) ? STOP_PRECISE
+                                                                                  : STOP_BUDGET;
     bool out_of_time = rule->budget_ns > 0 && progress->spent_ns >= rule->budget_ns;
     return out_of_time || progress->samples >= MOST_SAMPLES ? STOP_BUDGET : STOP_NOT_YET;
 }

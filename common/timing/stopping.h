@@ -14,6 +14,7 @@ typedef struct {
     size_t samples;               /* a fixed count for each side; 0 to follow the precision */
     double patience_ns; /* for a verdict near the margin, if that is to be longer than usual */
     double ratio_doubt; /* on a GPU, a ratio must also be known to this share of it; or 0 */
+    double haste_ns;    /* on a GPU, a side that has had this long waits only for a verdict; or 0 */
 } StopRule;
 
 typedef struct {

@@ -31,6 +31,7 @@ SECTIONS = {
     "separate": (truth.separate, "gpu"),
     "sequence": (sequence.known_length, "gpu"),
     "library": (library.spin, "gpu"),
+    "python": (library.python, "gpu"),
     "data": (data.gpu, "gpu"),
     "placement": (data.placement, "gpu"),
     "data-cpu": (data.cpu, "cpu"),

@@ -70,7 +70,7 @@ class Bench:
         return len(apis) == 2
 
 
-def ask_peer(script: str, *words: object) -> list | str:
+def ask_peer(script: str, *words: object) -> list | dict | str:
     """The JSON that a script of this folder prints, or else the last line of its error."""
     command = [sys.executable, Path(__file__).with_name(script), *map(str, words)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)

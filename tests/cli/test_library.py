@@ -44,6 +44,30 @@ class Linking(CommandTest):
             self.assertNotRegex(loaded, r"(?i)lib\w*fft|undefined symbol")
 
 
+class Manual(CommandTest):
+    def setUp(self):
+        super().setUp()
+        manual = (ROOT / "docs/library.md").read_text()
+        self.program, self.listing = re.findall(r"```c\n(.*?)```", manual, re.S)
+
+    def test_it_has_every_signature_as_the_header_does(self):
+        def signatures(code):
+            code = re.sub(r"/\*.*?\*/|^#.*?$", "", code, flags=re.S | re.M)
+            found = re.findall(r"[\w\s*]+\btwinbench_\w+\(.*?\);", code, re.S)
+            return sorted(" ".join(each.split()) for each in found)
+
+        declared = signatures((BUILD / "include/twinbench.h").read_text())
+        self.assertIn("twinbench_status twinbench_run(twinbench *bench);", declared)
+        self.assertEqual(signatures(self.listing), declared)
+
+    def test_its_program_links_and_runs_as_written(self):
+        self.cpu()
+        (self.folder / "mine.c").write_text(self.program)
+        program = build_caller("mine", BUILD, self.folder, sources=self.folder)
+        env = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+        self.assertRegex(self.twinbench(program=program, env=env).stdout, r"(?s)verdict .*large")
+
+
 class Callers(CommandTest):
     """On an OpenCL CPU. OnGpus runs the same tests in both APIs on a card."""
 
@@ -53,14 +77,17 @@ class Callers(CommandTest):
         self.cpu()
         return ["cpu"]
 
-    def call(self, *works, samples=4):
+    def call(self, *works, samples=4, **env):
         """Gives the sides of the result file, and what the functions returned."""
         program = self.folder / "caller"
         if not program.exists():
             build_caller("caller", BUILD, self.folder, self.with_cuda)
-        done = self.twinbench("out.json", samples, *works, program=program)
+        (self.folder / "out.json").unlink(missing_ok=True)
+        done = self.twinbench("out.json", samples, *works, program=program, env=env)
         self.assertEqual(done.stderr, "")
         self.told = done.stdout
+        if not (self.folder / "out.json").exists():
+            return None
         self.case = json.loads((self.folder / "out.json").read_text())["cases"][0]
         return self.case["sides"]
 
@@ -117,6 +144,9 @@ class Callers(CommandTest):
             self.assertNotIn("device", waits["clocks"])
             self.assertIn("waits for the device", " ".join(waits["notes"]))
             self.assertEqual(self.case["comparison"]["clock"], "wall")
+            codes = [code for work, code in self.lines("note") if work == "1"]
+            self.assertIn("callback-waits", codes)
+            self.assertEqual(codes, waits["note_codes"])
 
     def test_a_callback_that_begins_to_wait_late_does_not_deadlock(self):
         for api in self.apis():
@@ -152,6 +182,37 @@ class Callers(CommandTest):
                 self.assertEqual(side["status"], "ok")
                 self.assertNotIn("work-elsewhere", side.get("note_codes", []), side["variant"])
 
+    def test_a_callback_that_is_slow_on_the_host_keeps_its_device_time_and_its_verdict(self):
+        for api in self.apis():
+            _, slow = self.call(f"{api}:plain:10000", f"{api}:plain:1", samples=24, DAWDLE="100")
+            self.assertEqual(slow.get("note_codes", []), [], self.told)
+            self.assertGreater(slow["clocks"]["enqueue"]["median_ns"], 100e3)
+            self.assertLess(slow["clocks"]["device"]["median_ns"], 50e3)
+
+    def test_an_interrupted_run_calls_nothing_more_and_has_no_results(self):
+        for api, call in product(self.apis(), (1, 3, 8, 30, 600)):
+            with self.subTest(api=api, call=call):
+                works = [f"{api}:interrupts:{call}", f"{api}:plain:1"]
+                self.assertIsNone(self.call(*works, samples=100_000))
+                self.assertRegex(self.told, "^run 130 the run was interrupted")
+                self.assertEqual(self.lines("calls")[0], [str(call)])
+                self.assertEqual({each[1] for each in self.lines("time")}, {"nan"})
+
+    def test_a_cold_cache_is_recorded_and_each_launch_is_timed_alone(self):
+        for api in self.apis():
+            sides = self.call(f"{api}:plain:1000", f"{api}:resets:1000", samples=2, COLD="1")
+            self.assertEqual(self.case["cache"], "cold")
+            self.assertEqual([side.get("launches", 1) for side in sides], [1, 1])
+            self.assertIn("check passed", sides[1]["verification"])
+
+    def test_the_page_is_the_reports_own_and_keeps_a_name_as_text(self):
+        self.call(f"{self.apis()[0]}:<b>x:1000")
+        page = (self.folder / "page.html").read_text()
+        self.assertIn("&lt;b&gt;x", page)
+        self.assertNotIn("<b>x", page)
+        [table] = re.findall(r"<table>.*?<th>wall</th>.*?</table>", page, re.S)
+        self.assertIn(table, self.twinbench("report", "out.json", "--format", "html").stdout)
+
     def test_two_threads_run_at_once(self):
         self.cpu()
         self.call(f"{self.apis()[0]}:resets:100000", "and", "cpu:resets:100000")
@@ -170,6 +231,12 @@ class OnGpus(Callers):
             with self.subTest(api=api, habit=habit, steps=steps):
                 self.call(f"{api}:plain:{steps}", f"{api}:{habit}:{steps}", samples=12)
                 self.assertNotEqual(VERDICTS[int(self.lines("ratio")[1][2])], "faster")
+
+    def test_a_slow_host_does_not_hide_a_brief_kernel_on_another_queue(self):
+        for api, habit in product(self.apis(), ("decoy", "split", "finishes")):
+            with self.subTest(api=api, habit=habit):
+                self.call(f"{api}:plain:2000", f"{api}:{habit}:2000", samples=12, DAWDLE="50")
+                self.assertEqual(VERDICTS[int(self.lines("ratio")[1][2])], "inconclusive")
 
     def test_a_brief_kernel_on_the_given_queue_keeps_its_verdict(self):
         for api in self.apis():

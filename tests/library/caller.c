@@ -1,12 +1,15 @@
 /* A caller of libtwinbench, whose callbacks behave as they are told to. nvcc adds CUDA to it.
  * usage: caller RESULT.json SAMPLES API:HABIT:AMOUNT...    with `and` between benches, which then
- * run at once, each on a thread and in an OpenCL context of its own. It prints what it was told. */
+ * run at once, each on a thread and in an OpenCL context of its own. It prints what it was told.
+ * With COLD in the environment the cache is cold, and with DAWDLE=N each work after the first
+ * takes N microseconds more on the host. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <twinbench.h>
 
 enum { MOST = 16, CALLS_BEFORE_WAITING = 400 };
@@ -33,6 +36,7 @@ typedef struct Work {
     char api[8], habit[16];
     unsigned long long amount;
     int is_cuda, calls;
+    twinbench *bench;
     void *yours, *third, *out;
     cl_kernel kernel;
     const struct Work *decoy; /* the first work, whose buffer is another */
@@ -114,10 +118,18 @@ static int finish(const Work *on, void *queue)
     return clFinish((cl_command_queue)queue);
 }
 
-static int enqueue(void *queue, Work *work)
+static double now_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
+static int behave(void *queue, Work *work)
 {
     cl_ulong count;
-    work->calls++;
+    if (has(work, "interrupts") && work->calls == (int)work->amount)
+        twinbench_interrupt(work->bench);
     if (has(work, "fails"))
         return 7;
     if (has(work, "idle"))
@@ -136,6 +148,16 @@ static int enqueue(void *queue, Work *work)
     int waits =
         has(work, "waits") || (has(work, "waits-once") && work->calls == CALLS_BEFORE_WAITING);
     return launch(work, chosen, work->amount) || (waits && move_count(work, queue, &count, 0));
+}
+
+static int enqueue(void *queue, Work *work)
+{
+    const char *dawdle = work == work->decoy ? NULL : getenv("DAWDLE");
+    work->calls++;
+    int failed = behave(queue, work);
+    for (double end = dawdle ? now_us() + strtod(dawdle, NULL) : 0; dawdle && now_us() < end;)
+        continue;
+    return failed;
 }
 
 static int reset(void *queue, Work *work)
@@ -203,9 +225,11 @@ static void *run(void *context)
     Bench *own = (Bench *)context;
     twinbench *bench = own->bench = twinbench_create("caller");
     twinbench_stop_at(bench, 0, 0, own->samples);
+    twinbench_cold_cache(bench, getenv("COLD") != NULL);
     for (Work *work = own->works; work < own->works + own->count; work++) {
         int resets = has(work, "resets"),
             checks = resets || has(work, "adds") || has(work, "wrong");
+        work->bench = bench;
         if (work->is_cuda)
             twinbench_add_cuda(bench, work->habit, 0, enqueue_cuda, resets ? reset_cuda : NULL,
                                checks ? check_cuda : NULL, work);
@@ -230,7 +254,13 @@ static void tell(const Bench *own)
         int status = twinbench_compare(own->bench, i, &found, &verdict);
         printf("ratio %d %.6f %d\n", status, found.median, verdict);
         printf("calls %d\n", own->works[i].calls);
+        const char *code;
+        for (size_t note = 0; twinbench_note(own->bench, i, note, &code); note++)
+            printf("note %zu %s\n", i, code);
     }
+    FILE *page = fopen("page.html", "w");
+    fputs(twinbench_report_html(own->bench), page);
+    fclose(page);
     printf("report\n%s", twinbench_report(own->bench));
 }
 

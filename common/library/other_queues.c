@@ -1,0 +1,294 @@
+/* Looks for work that a callback puts on queues other than the given one.
+ *
+ * A callback that is slow on the host, as Python's are, outlasts a short kernel that it launched
+ * elsewhere. So a GPU is blockaded while the callback is called many times. All of the kernels then
+ * start together, and what each call left elsewhere adds up. */
+#include "library/probe.h"
+
+#include <math.h>
+#include <poll.h>
+#include <time.h>
+
+enum { CONTROL_WAITS = 3 }; /* enough for a median */
+
+/* Waiting for an idle queue takes a microsecond or two, and longer after a long wait. */
+static const double GPU_SLACK_NS = 15e3, CPU_SLACK_NS = 200e3, SLACK_SHARE = 0.01;
+static const double CONTROL_NS = 100e3;
+
+typedef struct {
+    size_t in_favour, against;
+} Vote;
+
+static bool vote_is_open(Vote vote)
+{
+    return vote.against < VOTES_AGAINST && vote.in_favour < VOTES_FOR;
+}
+
+static void vote_cast(Vote *vote, bool is_against)
+{
+    if (vote_is_open(*vote))
+        ++*(is_against ? &vote->against : &vote->in_favour);
+}
+
+/* Some calls in a row. The first four fields are asked for, and the rest are found. */
+typedef struct {
+    const Work *work;
+    unsigned calls;
+    double blockade_ns; /* or 0 for none */
+    bool early; /* the caller's queue is waited for first, so that even shorter work there shows */
+
+    double others_ns;  /* in waiting for every other queue */
+    double calling_ns; /* on the host */
+    double span_ns;    /* on the device; or 0 if it has no marks */
+    bool outlasted;    /* the blockade ended before the last call returned */
+} Burst;
+
+static Status run_burst(const Callback *callback, Burst *burst, Error *error)
+{
+    const Work *work = burst->work;
+    OpenDevice *device = work->device;
+    const Backend *backend = device->backend;
+    bool marks = device->marks == TIMER_TRUE, held = true;
+    TRY(work_reset(work, device->queue, error));
+    if (burst->blockade_ns > 0)
+        TRY(device_blockade(device, burst->blockade_ns, error));
+    uint64_t start = device->host.now();
+    if (marks)
+        TRY(backend->mark(device->queue, 0, error));
+    for (unsigned i = 0; i < burst->calls; i++)
+        TRY(work->enqueue(work->context, device->queue, error));
+    if (marks)
+        TRY(backend->mark(device->queue, 1, error));
+    TRY(backend->flush(device->queue, error));
+    if (burst->blockade_ns > 0)
+        TRY(backend->pending(device->queue, 0, &held, error));
+    burst->outlasted = !held;
+    uint64_t called = device->host.now();
+    burst->calling_ns = (double)(called - start);
+    if (burst->early)
+        TRY(callback->borrowing->wait_for_caller(device->handle, &callback->caller, error));
+    burst->others_ns = (double)(device->host.now() - called);
+    TRY(device_wait(device, device->queue, error));
+    start = device->host.now();
+    TRY(callback_settle(callback, error));
+    burst->others_ns += (double)(device->host.now() - start);
+    Reading span;
+    if (marks)
+        TRY(backend->span(device->queue, 0, 1, &span, error));
+    if (!marks || !reading_to_ns(span, &burst->span_ns))
+        burst->span_ns = 0;
+    return STATUS_OK;
+}
+
+static Status enqueue_control(void *context, Queue *queue, Error *error)
+{
+    OpenDevice *device = context;
+    Job *delay;
+    TRY(device_delay(device, CONTROL_NS, &delay, error));
+    return device->backend->enqueue(delay, queue, error);
+}
+
+static Status time_idle(const Callback *callback, bool early, double *ns, Error *error)
+{
+    Work control = {&callback->device->open, enqueue_control, .context = &callback->device->open};
+    double waits_ns[CONTROL_WAITS];
+    for (size_t i = 0; i < CONTROL_WAITS; i++) {
+        Burst burst = {&control, 1, .early = early};
+        TRY(run_burst(callback, &burst, error));
+        waits_ns[i] = burst.others_ns;
+    }
+    *ns = median_of(waits_ns, CONTROL_WAITS);
+    return STATUS_OK;
+}
+
+/* As many calls as take `calling_ns`, and make no more launches than a queue takes. */
+static void plan_blockade(const Probe *probe, double calling_ns, Burst *burst)
+{
+    enum { MOST_CALLS = 32, MOST_FLOORS = 64 };
+    static const double ROOM = 1.25, ROOM_NS = 80e3;
+    double enqueue_ns = probe->callback->enqueue_ns;
+    double calls = fmin(fmin(calling_ns / enqueue_ns, MOST_CALLS),
+                        MOST_FLOORS * probe->floor_ns / probe->device_ns);
+    bool is_limited = probe->work.reset || probe->work.most_calls;
+    burst->calls = is_limited ? probe->slope.launches : (unsigned)fmax(calls, 1);
+    burst->blockade_ns = ROOM * burst->calls * enqueue_ns + ROOM_NS;
+}
+
+/* Work that the given queue waits for, but that does not wait for that queue, runs during an
+ * ordinary hold. After a long one, the slope lacks time that a burst has. */
+static Status burst_is_longer(const Probe *probe, const Burst *burst, bool *longer, Error *error)
+{
+    static const double NOISE = 1.005, MUCH = 1.5;
+    bool host_counts = burst->outlasted || burst->blockade_ns == 0;
+    double span_ns = burst->span_ns - GPU_SLACK_NS - (host_counts ? burst->calling_ns : 0);
+    if (span_ns <= NOISE * burst->calls * probe->device_ns)
+        return STATUS_OK;
+    Sample held = {.queue = probe->work.device->queue};
+    Slope slope = probe->slope;
+    slope.hold_ns += slope.launches * span_ns / burst->calls;
+    TRY(sample_device(&probe->work, &slope, &held, error));
+    *longer = held.quality == SAMPLE_GOOD && span_ns > MUCH * burst->calls * held.ns;
+    return callback_settle(probe->callback, error);
+}
+
+/* Too little to accuse the callback of may still be too much to clear it. */
+static bool burst_is_clean(const Probe *probe, const Burst *burst, double idle_ns)
+{
+    static const double NOISE = 1.12, NOISE_NS = 4e3;
+    return burst->blockade_ns > 0 && !burst->outlasted &&
+           burst->others_ns <= NOISE * idle_ns + NOISE_NS + SLACK_SHARE * probe->wall_ns &&
+           burst->span_ns <= NOISE * burst->calls * probe->device_ns + NOISE_NS;
+}
+
+typedef struct {
+    Vote busy;    /* another queue is, after the calls */
+    Vote blocked; /* the host is, by a blockade though not by a hold */
+    Vote longer;
+} Votes;
+
+static Status vote_on_burst(const Probe *probe, Burst *burst, double idle_ns, Votes *votes,
+                            Error *error)
+{
+    static const double LONGER_BLOCKADE = 3, LONGEST_BLOCKADE_NS = 200e6;
+    bool on_cpu = probe->work.device->info.kind == DEVICE_CPU, is_longer = false;
+    burst->blockade_ns = fmin(burst->blockade_ns, LONGEST_BLOCKADE_NS);
+    TRY(run_burst(probe->callback, burst, error));
+    if (!on_cpu && probe->device_ns > 0)
+        TRY(burst_is_longer(probe, burst, &is_longer, error));
+    vote_cast(&votes->busy, burst->others_ns > 2 * idle_ns + SLACK_SHARE * probe->wall_ns +
+                                                   (on_cpu ? CPU_SLACK_NS : GPU_SLACK_NS));
+    vote_cast(&votes->longer, is_longer);
+    probe->callback->is_cleared |= burst_is_clean(probe, burst, idle_ns);
+    /* Only so many calls are known not to wait for one another. */
+    if (burst->outlasted && burst->calls > probe->slope.launches && votes->blocked.against)
+        burst->calls = probe->slope.launches;
+    else
+        vote_cast(&votes->blocked, burst->outlasted);
+    burst->blockade_ns *= burst->outlasted ? LONGER_BLOCKADE : 1;
+    return STATUS_OK;
+}
+
+static Status probe_bursts(const Probe *probe, const char **sign, Error *error)
+{
+    enum { TRIES_TO_CLEAR = 5 };
+    static const double CALLING_NS = 600e3;
+    const Callback *callback = probe->callback;
+    const DeviceInfo *info = &probe->work.device->info;
+    Burst burst = {&probe->work, probe->slope.launches, .early = true};
+    double idle_ns;
+    TRY(callback_settle(callback, error));
+    TRY(time_idle(callback, true, &idle_ns, error));
+    burst.early = idle_ns < CONTROL_NS / 2; /* or an idle queue waits behind a busy one */
+    if (!burst.early)
+        TRY(time_idle(callback, false, &idle_ns, error));
+    bool blockades = info->has_kernel_timer && probe->device_ns > 0;
+    if (blockades)
+        plan_blockade(probe, CALLING_NS, &burst);
+    Votes votes = {0};
+    for (size_t tries = 1; votes.busy.against < VOTES_AGAINST; tries++) {
+        TRY(vote_on_burst(probe, &burst, idle_ns, &votes, error));
+        bool is_in_doubt = blockades && !callback->is_cleared && tries < TRIES_TO_CLEAR;
+        if (is_in_doubt && tries == 1 && !burst.outlasted)
+            plan_blockade(probe, INFINITY, &burst);
+        if (votes.blocked.against == VOTES_AGAINST)
+            *sign = "the host waits for a kernel that is not on its queue";
+        if (votes.longer.against == VOTES_AGAINST)
+            *sign = "some of the work runs while its queue is held";
+        if (!is_in_doubt && !vote_is_open(votes.busy) && !vote_is_open(votes.blocked) &&
+            !vote_is_open(votes.longer) && votes.busy.against < VOTES_AGAINST)
+            return STATUS_OK;
+    }
+    return FAIL(error, STATUS_CHECK,
+                "after each call another queue is busy, and no clock would include that work; %s",
+                callback_advice(callback));
+}
+
+enum { SETTLING_MS = 2, WATCHING_MS = 20 }; /* some ticks of the scheduler */
+static const double BUSY_NS = 1e6;          /* of the processors' time, in one watch */
+
+static double processor_ns(clockid_t clock)
+{
+    struct timespec used = {0};
+    clock_gettime(clock, &used);
+    return (double)used.tv_sec * 1e9 + (double)used.tv_nsec;
+}
+
+/* Of all threads but this one and the watchdog. */
+static double other_threads_ns(const Callback *callback)
+{
+    clockid_t watchdog = CLOCK_THREAD_CPUTIME_ID;
+    pthread_getcpuclockid(callback->device->watchdog.thread, &watchdog);
+    double watchdog_ns = processor_ns(watchdog), all_ns = processor_ns(CLOCK_PROCESS_CPUTIME_ID);
+    return all_ns - processor_ns(CLOCK_THREAD_CPUTIME_ID) - watchdog_ns;
+}
+
+/* A CPU device is some threads of this process. If they work while the given queue is held, or
+ * after it has finished, then they run the commands of another queue. */
+static Status watch_threads(const Probe *probe, unsigned calls, double *ns, Error *error)
+{
+    const Work *work = &probe->work;
+    const OpenDevice *device = work->device;
+    TRY(work_reset(work, device->queue, error));
+    poll(NULL, 0, SETTLING_MS);
+    bool holds = !work->blocks_host && device_can_be_held(device);
+    Status status = device->backend->hold(device->queue, holds, error);
+    double start_ns = other_threads_ns(probe->callback);
+    for (unsigned i = 0; i < calls && status == STATUS_OK; i++)
+        status = work->enqueue(work->context, device->queue, error);
+    if (work->blocks_host) {
+        TRY(status);
+        TRY(device_wait(device, device->queue, error));
+        poll(NULL, 0, SETTLING_MS);
+        start_ns = other_threads_ns(probe->callback);
+    }
+    poll(NULL, 0, WATCHING_MS);
+    *ns = other_threads_ns(probe->callback) - start_ns;
+    Error ignored; /* the queue is let go whatever happened, or closing it would hang */
+    TRY(status_worst(status,
+                     device->backend->hold(device->queue, false, status ? &ignored : error)));
+    return device_wait(device, device->queue, error);
+}
+
+/* The threads of a BLAS, as NumPy has, spin for about 0.1 s after their last job. */
+static void wait_for_quiet(const Callback *callback)
+{
+    enum { MOST_WATCHES = 5 };
+    double ns = INFINITY;
+    for (size_t i = 0; i < MOST_WATCHES && ns > BUSY_NS && !*callback->run->interrupted; i++) {
+        double start_ns = other_threads_ns(callback);
+        poll(NULL, 0, WATCHING_MS);
+        ns = other_threads_ns(callback) - start_ns;
+    }
+}
+
+static Status probe_threads(const Probe *probe, const char **sign, Error *error)
+{
+    enum { MOST_CALLS = 64 };
+    static const double ASLEEP_NS = 5e3, ASLEEP_EACH_NS = 500; /* no launch is as brief */
+    double calls =
+        probe->work.reset ? 1 : ceil(fmin(WATCHING_MS * 1e6 / probe->wall_ns, MOST_CALLS));
+    atomic_bool *has_let_go = &probe->callback->device->watchdog.has_let_go;
+    Vote vote = {0};
+    for (double ns = 0; vote_is_open(vote);) {
+        if (ns > BUSY_NS)
+            wait_for_quiet(probe->callback);
+        *has_let_go = false;
+        TRY(watch_threads(probe, (unsigned)calls, &ns, error));
+        probe->callback->is_cleared |= ns < ASLEEP_NS + calls * ASLEEP_EACH_NS;
+        /* Only so many calls are known not to wait for one another. */
+        if (*has_let_go && calls > probe->slope.launches)
+            calls = probe->slope.launches;
+        else
+            vote_cast(&vote, ns > BUSY_NS);
+    }
+    if (vote.against == VOTES_AGAINST)
+        *sign = "other threads of this process keep working while its queue is stopped";
+    return STATUS_OK;
+}
+
+Status probe_other_queues(Probe *probe, const char **sign, Error *error)
+{
+    TRY(probe_bursts(probe, sign, error));
+    return probe->work.device->info.kind == DEVICE_CPU ? probe_threads(probe, sign, error)
+                                                       : STATUS_OK;
+}
