@@ -50,7 +50,7 @@ GROUPS = [
 
 
 @triton.jit
-def add_kernel(a, b, out, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]  # noqa: N803
+def add_kernel(a, b, out, BLOCK: tl.constexpr):  # noqa: ANN001, ANN201 (Triton reads them)
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     tl.store(out + at, tl.load(a + at) + tl.load(b + at))
 

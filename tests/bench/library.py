@@ -1,4 +1,4 @@
-"""Whether libtwinbench is as true and as quick as the program, and from Python, as Triton's timer."""
+"""Whether libtwinbench is as true and as quick as the program, and from Python, as do_bench."""
 
 import json
 import os
