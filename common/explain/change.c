@@ -17,6 +17,7 @@ static const Experiment FIXED[] = {
     {"contraction", PART_MATH, .propose = propose_contraction},
     {"fast functions", PART_MATH, .propose = propose_fast_functions},
     {"fast math", PART_MATH, .propose = propose_fast_math},
+    {"subnormals in native functions", PART_MATH, propose_flushing_functions, .only_saves = true},
     {"64-bit indices", PART_CODE, .propose = propose_narrow},
     {"unsigned loop counter", PART_CODE, .propose = propose_signed_counters},
     {"unaligned start", PART_CODE, .propose = propose_aligned_start},
@@ -25,6 +26,7 @@ static const Experiment FIXED[] = {
     {"constant memory", PART_CODE, .propose = propose_constant_memory},
     {"dynamic local memory", PART_CODE, .propose = propose_static_local},
     {"compare-and-swap loop", PART_CODE, .propose = propose_atomic},
+    {"memory fences", PART_CODE, propose_fences, .only_saves = true},
     {"shuffles", PART_CODE, .propose = propose_shuffles},
     {"needless barriers", PART_CODE, .propose = propose_fewer_barriers},
     {"register limit", PART_CODE, .propose = propose_registers},
@@ -34,6 +36,11 @@ static const Experiment FIXED[] = {
     {"work-item functions", PART_CODE, propose_work_items, .only_saves = true},
     {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .only_if_gap_remains = true},
     {"barriers within a warp", PART_CODE, propose_warp_steps, .only_if_gap_remains = true},
+    {"private arrays", PART_CODE, propose_private_arrays, .only_if_gap_remains = true,
+     .reads_registers = true},
+    {"selects in place of branches", PART_CODE, propose_branches, .only_if_gap_remains = true},
+    {"register allocation", PART_CODE, propose_register_budget, .only_if_gap_remains = true,
+     .reads_registers = true},
     {"access pattern", PART_CODE, propose_access_pattern, .only_if_gap_remains = true},
 };
 

@@ -48,6 +48,7 @@ typedef struct {
     const char *subject;
     bool only_if_gap_remains; /* because other causes can produce the same evidence */
     bool only_saves; /* it takes work away, so if it costs time, that is the change's own doing */
+    bool reads_registers; /* or the stack's size, which OpenCL's figures have only on request */
 } Experiment;
 
 typedef struct {
@@ -139,11 +140,20 @@ Proposal propose_restrict, propose_static_local, propose_constant_memory, propos
 /* change_loops.c and change_control.c */
 Proposal propose_unrolling, propose_forced_unrolling, propose_atomic, propose_shuffles,
     propose_warp_steps;
+void change_unroll_short_loops(Change *change);
+/* change_compiler.c */
+Proposal propose_flushing_functions, propose_fences, propose_private_arrays, propose_branches,
+    propose_register_budget;
 /* change_barriers.c */
 Proposal propose_fewer_barriers;
 /* change_flags.c */
 Proposal propose_division, propose_subnormals, propose_contraction, propose_fast_math,
     propose_registers;
+
+bool change_other_flushes(Change *change); /* subnormals */
+
+/* Returns the action; or NULL if either side has a limit already. */
+const char *change_limit_registers(Change *change, unsigned count);
 
 /* Adds an experiment for each of the sides' flags that no other is about: for the switches,
  * or for the rest. A switch is a macro that only one side of one API defines. It selects code, so

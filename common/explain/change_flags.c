@@ -134,13 +134,18 @@ void propose_division(Change *change)
         set_flags(change, "prec-div prec-sqrt " CL_EXACT, words_of(added, " ", change->arena)));
 }
 
+bool change_other_flushes(Change *change)
+{
+    return !cannot_tell(change, change->other_code->machine.flushes) &&
+           rounding_of(change->other_code, change->other, change->arena).flushes;
+}
+
 void propose_subnormals(Change *change)
 {
     Strings added = words_of(SPELLINGS[side_api(change->own)].flush, " ", change->arena);
     change->trade = "Floats below 1.2e-38 become zero.";
-    if (!cannot_tell(change, change->other_code->machine.flushes) && may_have_floats(change) &&
-        !rounding_of(change->code, change->own, change->arena).flushes &&
-        rounding_of(change->other_code, change->other, change->arena).flushes)
+    if (change_other_flushes(change) && may_have_floats(change) &&
+        !rounding_of(change->code, change->own, change->arena).flushes)
         change_differs(change, "keeps subnormals", "flushes them to zero",
                        set_flags(change, "ftz", added));
 }
@@ -185,6 +190,18 @@ void propose_fast_math(Change *change)
         change_differs(change,
                        fast ? "is compiled with fast math" : "is compiled without fast math",
                        fast ? "is not" : "has it", set_flags(change, FAST_FLAGS, added));
+}
+
+const char *change_limit_registers(Change *change, unsigned count)
+{
+    Arena *arena = change->arena;
+    Strings added = {0};
+    if (find_flag(change->code, REGISTER_FLAGS, arena).name ||
+        find_flag(change->other_code, REGISTER_FLAGS, arena).name)
+        return NULL;
+    strings_printf(&added, arena, "%s=%u", DIALECTS[side_api(change->own)].register_limit_flag,
+                   count);
+    return set_flags(change, REGISTER_FLAGS, added);
 }
 
 void propose_registers(Change *change)

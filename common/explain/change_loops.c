@@ -92,6 +92,19 @@ static bool is_short(Span head, const Sizes *sizes, Strings *counters, Arena *ar
     return true;
 }
 
+void change_unroll_short_loops(Change *change)
+{
+    Span words = change->code->words;
+    Loops own = loops_in(change->code, change->arena);
+    Sizes sizes = sizes_read(change->own, change_first_launch(change), change->arena);
+    Strings counters = {0};
+    for (size_t i = 0; i < own.count; i++) {
+        Span head = span_part(words, own.starts[i] + 2, span_close(words, own.starts[i] + 1));
+        if (is_short(head, &sizes, &counters, change->arena) && !*own.pragmas.items[i])
+            change_directive(change, own.starts[i], "#pragma unroll");
+    }
+}
+
 /* By its own name, or by that of a pointer that is set from it. */
 static bool reads_a_buffer(const Change *change, Span loop)
 {

@@ -286,6 +286,8 @@ static const char *objection_to(const GapSearch *search, const Hypothesis *hypot
  * sides is not taken for a cause. */
 void hypothesis_try_on_top(GapSearch *search, Hypothesis *hypothesis)
 {
+    if (hypothesis->experiment->reads_registers)
+        search_find_registers(search, search->changed);
     Change change = hypothesis_propose(search, hypothesis);
     CaseResult trial = {0};
     const Comparison *found = NULL;

@@ -8,9 +8,10 @@
 #include <string.h>
 
 static const char *const MIX_NAMES[MIX_COUNT] = {
-    "single",     "double",      "integer",     "wide_integer", "single_division", "other_division",
-    "conversion", "vector_load", "global_load", "global_store", "local",           "constant",
-    "private",    "atomic",      "shuffle",     "barrier",      "branch",          "other"};
+    "single",         "double",     "integer",     "wide_integer", "single_division",
+    "other_division", "conversion", "vector_load", "global_load",  "global_store",
+    "local",          "constant",   "private",     "atomic",       "shuffle",
+    "barrier",        "branch",     "select",      "other"};
 
 static const char ARITHMETIC[] = "add sub mul mad fma neg abs min max sin cos ex2 lg2 tanh and or "
                                  "xor not shl shr mul24 mad24 popc clz bfe bfi shf lop3";
@@ -32,6 +33,7 @@ static const struct {
     {"shfl", NULL, MIX_SHUFFLE},
     {"bar barrier", NULL, MIX_BARRIER},
     {"bra call", NULL, MIX_BRANCH},
+    {"selp", NULL, MIX_SELECT},
     {"div rcp sqrt rsqrt", "f32", MIX_SINGLE_DIVISION},
     {"div rem rcp sqrt rsqrt", NULL, MIX_OTHER_DIVISION},
     {"cvt", NULL, MIX_CONVERSION},

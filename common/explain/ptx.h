@@ -5,6 +5,8 @@
 
 #include "run/case_run.h"
 
+#include <math.h>
+
 typedef enum {
     MIX_SINGLE,
     MIX_DOUBLE,
@@ -23,6 +25,7 @@ typedef enum {
     MIX_SHUFFLE,
     MIX_BARRIER,
     MIX_BRANCH,
+    MIX_SELECT,
     MIX_OTHER,
     MIX_COUNT
 } MixKind;
@@ -42,6 +45,15 @@ void mix_add(Mix *mix, const char *ptx, const char *entry);
 /* Sets those, FIGURE_MOVED and the mix. Registers, stack and shared memory are the
  * most that any of its kernels has. */
 Hook inspect_compiled;
+
+/* A multiprocessor of any NVIDIA GPU since 2012 has this many registers, and gives them to a thread
+ * in multiples of eight. Up to 32 for each thread do not limit occupancy. */
+enum { REGISTER_FILE = 65536, REGISTER_STEP = 8, FREE_REGISTERS = 32 };
+
+static inline double registers_allotted(double used)
+{
+    return ceil(used / REGISTER_STEP) * REGISTER_STEP;
+}
 
 double figure_or_zero(const Figures *figures, const char *name);
 size_t mix_count(const Figures *figures, MixKind kind);

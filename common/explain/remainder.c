@@ -8,10 +8,6 @@
 
 #include <math.h>
 
-/* A multiprocessor of any NVIDIA GPU since 2012 has this many registers, and gives them to a thread
- * in multiples of eight. Up to 32 for each thread do not limit occupancy. */
-enum { REGISTER_FILE = 65536, REGISTER_STEP = 8, FREE_REGISTERS = 32 };
-
 static Cause *add(GapSearch *search, const char *name, Standing standing, const char *detail)
 {
     Cause *cause = ARENA_PUSH(search->arena, search->causes.items, search->causes.count);
@@ -58,6 +54,28 @@ static Label both(const Figures *const figures[2], const char *name)
 {
     return label_printf("%.0f and %.0f", figure_or_zero(figures[0], name),
                         figure_or_zero(figures[1], name));
+}
+
+void search_find_registers(GapSearch *search, SideCode pair[2])
+{
+    static const char *const NAMES[] = {FIGURE_REGISTERS, FIGURE_STACK};
+    SideCode *opencl = &pair[side_api(&pair[1]) == API_OPENCL], *cuda = &pair[opencl == pair];
+    if (side_api(cuda) == side_api(opencl) || cuda->absent || !has_ptx(&opencl->figures) ||
+        figures_find(&opencl->figures, FIGURE_REGISTERS))
+        return;
+    Side sides[] = {opencl->side, side_beside(search, cuda->side)};
+    CaseResult trial = trial_run(
+        search->trials, (Trial){sides, 2, .verify_only = true, .adapt = ptx_run_under_cuda});
+    Figures figures = {0};
+    for (size_t i = 0; i < opencl->figures.count; i++)
+        figures_set(&figures, search->arena, opencl->figures.items[i].name,
+                    opencl->figures.items[i].value);
+    for (size_t i = 0; i < COUNT_OF(NAMES) && trial.side_count; i++) {
+        const Estimate *value = figures_find(&trial.sides->figures, NAMES[i]);
+        if (value)
+            figures_set(&figures, search->arena, NAMES[i], *value);
+    }
+    opencl->figures = figures;
 }
 
 /* Runs both sides' PTX under CUDA, and returns that trial, with its sides in the search's order. It
@@ -131,7 +149,7 @@ static Cause *suspect(GapSearch *search, const char *name, const char *evidence)
 
 static double threads_with(double registers)
 {
-    return floor(REGISTER_FILE / (ceil(registers / REGISTER_STEP) * REGISTER_STEP) / 32) * 32;
+    return floor(REGISTER_FILE / registers_allotted(registers) / 32) * 32;
 }
 
 /* Compares the sides' compiled code, after the named changes. */

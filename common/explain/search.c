@@ -62,6 +62,8 @@ static void try_pair(GapSearch *search, Hypothesis *first, Hypothesis *second)
     Hypothesis pair = {first->experiment, second->experiment,
                        cause_of_both(&first->cause, &second->cause, search->arena),
                        .side = first->side, .alone = VERDICT_FASTER};
+    if (second->experiment->reads_registers)
+        search_find_registers(search, search->changed);
     Change both = hypothesis_propose(search, &pair);
     if (!both.action)
         return;
@@ -106,6 +108,7 @@ void search_causes(GapSearch *search)
     Hypotheses all = {arena_allocate(arena, experiments.count, sizeof(Hypothesis)),
                       experiments.count};
     Hypothesis *end = all.items + all.count;
+    bool has_registers = false;
     for (size_t i = 0; i < 2; i++) {
         search->changed[i] = search->sides[i];
         search->changed_ns[i] = search->times_ns[i];
@@ -117,6 +120,10 @@ void search_causes(GapSearch *search)
         next->experiment = &experiments.items[next - all.items];
         if (search->closed && (search->is_brief || next->experiment->only_if_gap_remains))
             continue;
+        if (next->experiment->reads_registers && !has_registers) {
+            search_find_registers(search, search->sides);
+            has_registers = true;
+        }
         hypothesis_try_alone(search, next);
         if (moves_alone(search, next, false))
             hypothesis_try_on_top(search, next);

@@ -37,6 +37,10 @@ typedef struct {
 /* Adds a cause for each difference in the code. The named ones come first, in the order found. */
 void search_causes(GapSearch *search);
 
+/* remainder.c: adds to the figures of an OpenCL side the registers and the stack that its PTX has
+ * under CUDA, if its twin is CUDA's. The pair is `sides` or `changed`. */
+void search_find_registers(GapSearch *search, SideCode pair[2]);
+
 /* Adds the part of the gap that the named causes leave, its suspects, and what was not tried. */
 void search_remainder(GapSearch *search, const CaseResult *entry);
 

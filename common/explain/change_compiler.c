@@ -1,0 +1,200 @@
+/* Experiments on what NVIDIA's two compilers choose differently, even for the same source. Each
+ * finds one such choice in the compiled code, and makes the slower side take the other's. */
+#include "explain/change.h"
+
+#include "base/phrase.h"
+#include "explain/ptx.h"
+
+#include <string.h>
+
+#define NATIVE_FUNCTIONS "native_rsqrt native_sqrt native_recip native_divide"
+
+/* Fewer threads than this fit at once on any GPU of 32 multiprocessors, whatever their registers.
+ */
+enum { FEW_THREADS = 32768 };
+
+/* The assembler keeps an array in registers only up to about 16 words. */
+enum { ARRAY_PADDING = 32 };
+
+/* Without .ftz, each of these instructions is scaled before and after, in case of a subnormal.
+ * -cl-denorms-are-zero does not add it. */
+static const char FLUSHING_FUNCTIONS[] =
+    "#ifdef cl_nv_pragma_unroll /* On NVIDIA, flush subnormals in the native functions. */\n"
+    "#define NV_OVERLOAD static inline __attribute__((overloadable))\n"
+    "#define NV_VECTOR(name, type) NV_OVERLOAD type nv_##name(type x) { return native_##name(x); "
+    "}\n"
+    "#define NV_FLUSHING(name, code) NV_OVERLOAD float nv_##name(float x) { float y; \\\n"
+    "    __asm__(code \".approx.ftz.f32 %0, %1;\" : \"=f\"(y) : \"f\"(x)); return y; } \\\n"
+    "    NV_VECTOR(name, float2) NV_VECTOR(name, float3) NV_VECTOR(name, float4) \\\n"
+    "    NV_VECTOR(name, float8) NV_VECTOR(name, float16)\n"
+    "NV_FLUSHING(rsqrt, \"rsqrt\") NV_FLUSHING(sqrt, \"sqrt\") NV_FLUSHING(recip, \"rcp\")\n"
+    "#define native_rsqrt nv_rsqrt\n"
+    "#define native_sqrt nv_sqrt\n"
+    "#define native_recip nv_recip\n"
+    "#define native_divide(x, y) ((x) * nv_recip(y))\n"
+    "#endif\n";
+
+/* Whether both sides' compiled code is known, and this is the slower. */
+static bool compares_compiled(const Change *change)
+{
+    return change->is_slower && has_ptx(&change->own->figures) && has_ptx(&change->other->figures);
+}
+
+void propose_flushing_functions(Change *change)
+{
+    Span words = change->code->words;
+    if (!has_ptx(&change->own->figures) || !span_has(words, NATIVE_FUNCTIONS) ||
+        !mix_count(&change->own->figures, MIX_SINGLE_DIVISION) ||
+        side_api(change->own) != API_OPENCL || side_api(change->other) != API_CUDA ||
+        strstr(change->code->parsed.files->text, "NV_FLUSHING") || !change_other_flushes(change))
+        return;
+    for (size_t at = 0; at < words.count; at++)
+        if (token_among(words.items[at], NATIVE_FUNCTIONS))
+            change_point_at(change, at);
+    change_preamble(change, FLUSHING_FUNCTIONS);
+    change->trade = "On NVIDIA, these functions then take floats below 1.2e-38 for zero.";
+    change_differs(change,
+                   label_printf("calls %s, which handles subnormals under any flag",
+                                span_from(words, NATIVE_FUNCTIONS).items[0])
+                       .text,
+                   "flushes them to zero", "use the instructions that flush, as CUDA does");
+}
+
+/* NVIDIA's fence waits for all earlier accesses, though those to local memory keep their order. */
+void propose_fences(Change *change)
+{
+    static const char FENCES[] = "mem_fence read_mem_fence write_mem_fence";
+    Span words = change->code->words;
+    if (!has_ptx(&change->own->figures) || side_code_has(change->other, FENCES) ||
+        side_code_has(change->other, "__threadfence __threadfence_block"))
+        return;
+    for (size_t at = 0; at < words.count; at++)
+        if (token_among(words.items[at], FENCES) && span_is(words, at + 2, "CLK_LOCAL_MEM_FENCE") &&
+            span_is(words, at + 3, ")"))
+            change_replace(change, at, 4, "__asm__ volatile(\"\" ::: \"memory\")");
+    if (!change->edit_count)
+        return;
+    change->trade = "The kernel is then right only on NVIDIA, and only while a warp's threads keep "
+                    "in step and the assembler keeps their accesses in order.";
+    change_differs(change, "has a fence on local memory", "has none",
+                   "keep only the compiler from moving accesses across it");
+}
+
+/* The index of the `[` in a statement such as `float a[N];` that starts at the word; or 0. */
+static size_t private_array_at(const ReachedCode *code, size_t at)
+{
+    Span words = code->words;
+    size_t name = at + 1 + (span_is(words, at, "unsigned") && !span_is(words, at + 2, "["));
+    return token_among(span_at(words, at - 1), "; { }") && code_function_at(code, at) &&
+                   is_identifier(words.items[at]) && !token_among(words.items[at], "return else") &&
+                   is_identifier(span_at(words, name)) && span_is(words, name + 1, "[") &&
+                   span_is(words, span_close(words, name + 1) + 1, ";")
+               ? name + 1
+               : 0;
+}
+
+/* An array that is indexed at run time lies on the stack, or in registers with a comparison for
+ * each element. Either may be the slower. One whose loops are unrolled needs neither. */
+void propose_private_arrays(Change *change)
+{
+    const Figures *own = &change->own->figures, *other = &change->other->figures;
+    const ReachedCode *code = change->code;
+    double mine = figure_or_zero(own, FIGURE_STACK), theirs = figure_or_zero(other, FIGURE_STACK);
+    if (!compares_compiled(change) || !figure_or_zero(own, FIGURE_REGISTERS) ||
+        !figure_or_zero(other, FIGURE_REGISTERS) || (mine > 0) == (theirs > 0) ||
+        !mix_count(own, MIX_PRIVATE) || (mine == 0 && span_has(code->words, "sizeof")))
+        return;
+    for (size_t at = 1; at < code->words.count; at++) {
+        size_t open = private_array_at(code, at), close = open ? span_close(code->words, open) : 0;
+        if (open)
+            change_point_at(change, open);
+        if (!open || mine > 0)
+            continue;
+        if (close > open + 2)
+            change_replace(change, open, 1, "[(");
+        change_replace(change, close, 1, "%s + %d]", close > open + 2 ? ")" : "", ARRAY_PADDING);
+    }
+    if (mine > 0)
+        change_unroll_short_loops(change);
+    if (!change->edit_count)
+        return;
+    Label on_stack =
+        label_printf("has %.0f bytes of private data on the stack", fmax(mine, theirs));
+    if (mine > 0)
+        change_differs(change, on_stack.text, "has none",
+                       "unroll the short loops, so that the indices are constants");
+    else
+        change_differs(change,
+                       "keeps a private array in registers, and compares its index with each",
+                       on_stack.text, "make the array too long for registers");
+}
+
+/* Whether the statement only sets variables, so that it can run whatever its condition. */
+static bool only_sets_variables(Span statement)
+{
+    Span rest =
+        span_is(statement, 0, "{") ? span_part(statement, 1, statement.count - 1) : statement;
+    bool sets = rest.count > 0;
+    while (sets && rest.count) {
+        sets = token_among(span_at(rest, 0), "++ --")
+                   ? span_is(rest, 2, ";")
+                   : token_among(span_at(rest, 1), "= += -= *= |= &= ^= ++ --");
+        size_t end = span_find(rest, ";");
+        rest = span_part(rest, end + (end < rest.count), rest.count);
+    }
+    return sets;
+}
+
+/* A compiler may do the work of an `if` every time, and then select a result. That makes a longer
+ * chain than a predicated instruction does. An empty `asm` in the body rules it out. */
+void propose_branches(Change *change)
+{
+    const Figures *own = &change->own->figures, *other = &change->other->figures;
+    Span words = change->code->words;
+    size_t mine = mix_count(own, MIX_SELECT), theirs = mix_count(other, MIX_SELECT);
+    if (!compares_compiled(change) || mine < 2 * theirs + 2 ||
+        mix_count(own, MIX_BRANCH) >= mix_count(other, MIX_BRANCH))
+        return;
+    for (size_t at = 0; at < words.count; at++) {
+        if (!span_is(words, at, "if") || !code_function_at(change->code, at))
+            continue;
+        size_t first = span_close(words, at + 1) + 1, end = statement_end(words, first);
+        if (end > words.count || first >= end || !only_sets_variables(span_part(words, first, end)))
+            continue;
+        if (span_is(words, first, "{")) {
+            change_replace(change, first, 1, "{ __asm__ volatile(\"\");");
+        } else {
+            change_replace(change, first, 0, "{ __asm__ volatile(\"\"); ");
+            change_replace(change, end - 1, 1, "; }");
+        }
+    }
+    if (!change->edit_count)
+        return;
+    if (side_api(change->own) == API_OPENCL)
+        change->trade = "Not every OpenCL compiler takes `asm`.";
+    change_differs(change,
+                   label_printf("has %zu selects and %zu branches in its PTX", mine,
+                                mix_count(own, MIX_BRANCH))
+                       .text,
+                   label_printf("has %zu and %zu", theirs, mix_count(other, MIX_BRANCH)).text,
+                   "put an empty asm in each short `if`, so that it stays a branch");
+}
+
+/* The assembler chooses how many registers to aim for. With more, it starts loads earlier; with
+ * fewer, more threads run at once. */
+void propose_register_budget(Change *change)
+{
+    double mine = figure_or_zero(&change->own->figures, FIGURE_REGISTERS);
+    double theirs = figure_or_zero(&change->other->figures, FIGURE_REGISTERS);
+    double budget = fmax(registers_allotted(theirs), FREE_REGISTERS);
+    bool is_large =
+        shape_total(launch_items(&change->own->kernels.items[0]->call.launch)) > FEW_THREADS;
+    if (mine == 0 || theirs == 0 || change->own->kernels.count != 1 ||
+        budget == fmax(registers_allotted(mine), FREE_REGISTERS) ||
+        (change->is_slower && mine > theirs && !is_large))
+        return;
+    const char *action = change_limit_registers(change, (unsigned)budget);
+    if (action)
+        change_differs(change, label_printf("is compiled to %.0f registers", mine).text,
+                       label_printf("to %.0f", theirs).text, action);
+}
