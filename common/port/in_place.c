@@ -2,23 +2,16 @@
  * not show its gap. Each change is then made in that kernel and in those before it together, and
  * the whole program is replayed. The change that closes the most of such gaps is named, if a replay
  * against its own program confirms it and gives the same results. */
-#include "port/kernel_gap.h"
+#include "port/in_place.h"
 
 #include "explain/hypothesis.h"
 #include "report/wording.h"
 
 #include <math.h>
 
-enum { LAUNCHES_BEFORE = 2 };
-
 static const double OVERSHOOT = 1.4; /* times a gap */
 static const double ABOUT_AS_WELL = 0.95;
-static const double ENOUGH = 0.8; /* of a gap: for a case to show, and for a change to close */
-
-typedef struct {
-    KernelGap gap; /* a copy */
-    SideCode sides[2];
-} Member;
+static const double ENOUGH = 0.8; /* of the gaps, for the search to end */
 
 /* One experiment, on one side of all the members that it applies to. */
 typedef struct {
@@ -28,97 +21,8 @@ typedef struct {
     double closed_ns;
 } Attempt;
 
-typedef struct {
-    Replays replays;
-    Arena *arena;
-    KernelGap **lost; /* which are also the first members */
-    uint32_t *launches;
-    size_t lost_count;
-    Member *members;
-    size_t member_count;
-    Strings tried;
-} Inquiry;
-
-static bool is_lost(const KernelGap *gap)
-{
-    const KernelExplanation *own = gap->explanation;
-    return own->launch && !gap->row->explanation->other_count &&
-           verdict_is_gap(gap->row->verdict) && (!own->causes.count || own->weight < ENOUGH);
-}
-
-static size_t slower_of(const KernelGap *gap)
-{
-    return gap->row->ratio.median > 1;
-}
-
-static bool is_member(const Inquiry *inquiry, const KernelGap *gap)
-{
-    bool is_there = false;
-    for (size_t i = 0; i < inquiry->member_count; i++)
-        is_there |= inquiry->members[i].gap.row == gap->row;
-    return is_there;
-}
-
-static bool has_fixes(KernelGaps gaps, const ProgramKernel *row)
-{
-    bool any = false;
-    for (size_t i = 0; i < gaps.count; i++)
-        any |= gaps.items[i].row == row && gaps.items[i].fixes.count;
-    return any;
-}
-
-/* Adds the kernels that precede the lost ones' middle launches, but for those with fixes of their
- * own. */
-static void add_earlier(Inquiry *inquiry, const ProgramResult *program, KernelGaps gaps)
-{
-    const Diff *diff = inquiry->replays.diff;
-    for (size_t i = 0; i < inquiry->lost_count; i++) {
-        const Kernel *own = inquiry->lost[i]->pair.kernels->kernels[0];
-        uint32_t middle = own->launches[own->launch_count / 2];
-        for (uint32_t number = middle - 1; number && middle - number <= LAUNCHES_BEFORE; number--) {
-            if (!diff->partners[0][number])
-                continue;
-            KernelGap gap = kernel_gap_beside(
-                diff, program, kernel_of(&diff->kernels[0], diff_launch(diff, 0, number)),
-                inquiry->arena);
-            if (!is_member(inquiry, &gap) && !has_fixes(gaps, gap.row))
-                ARENA_PUSH(inquiry->arena, inquiry->members, inquiry->member_count)->gap = gap;
-        }
-    }
-}
-
-static void read_member(const Inquiry *inquiry, Member *member)
-{
-    const KernelGap *gap = &member->gap, *timed = gap->explanation->launch ? gap : *inquiry->lost;
-    for (size_t i = 0; i < gap->model.side_count; i++) {
-        const SoughtSource *source = &gap->sources[i];
-        SideCode *own = &member->sides[i];
-        *own = (SideCode){inquiry->replays.diff->titles[i],
-                          side_copy(&gap->model.sides[i], inquiry->arena),
-                          .figures = timed->figures[i]};
-        if (source->is_wanted && source->status == STATUS_OK && source->found.is_identical)
-            cuda_source_adopt(&source->found, &own->side, inquiry->arena);
-        side_code_read(own, inquiry->arena);
-    }
-}
-
-static Status prepare_members(Inquiry *inquiry, const PortRequest *request,
-                              const TargetName targets[2], Error *error)
-{
-    Member *added = inquiry->members + inquiry->lost_count;
-    KernelGaps earlier = {0};
-    for (const Member *own = added; own < inquiry->members + inquiry->member_count; own++)
-        *ARENA_PUSH(inquiry->arena, earlier.items, earlier.count) = own->gap;
-    TRY(kernel_gaps_prepare(request, targets, earlier, inquiry->arena, error));
-    for (size_t i = 0; i < earlier.count; i++)
-        added[i].gap = earlier.items[i];
-    for (size_t i = 0; i < inquiry->member_count; i++)
-        read_member(inquiry, &inquiry->members[i]);
-    return STATUS_OK;
-}
-
 /* Returns false if it changes no member. */
-static bool propose(const Inquiry *inquiry, const Experiment *experiment, Attempt *attempt)
+static bool propose(const InPlace *inquiry, const Experiment *experiment, Attempt *attempt)
 {
     Arena *arena = inquiry->arena;
     Comparison gap = {.ratio = (*inquiry->lost)->row->ratio};
@@ -142,7 +46,7 @@ static bool propose(const Inquiry *inquiry, const Experiment *experiment, Attemp
     return any;
 }
 
-static Status replay(const Inquiry *inquiry, const Attempt *attempt, bool against_itself,
+static Status replay(const InPlace *inquiry, const Attempt *attempt, bool against_itself,
                      Estimate *ratios, Error *error)
 {
     LaunchFix *changes = NULL;
@@ -166,7 +70,7 @@ static double share_closed(const KernelGap *gap, size_t side, Estimate after)
     return is_clear && (side == slower_of(gap) || share <= OVERSHOOT) ? share : 0;
 }
 
-static Status measure(const Inquiry *inquiry, Attempt *attempt, Error *error)
+static Status measure(const InPlace *inquiry, Attempt *attempt, Error *error)
 {
     attempt->closed_ns = 0;
     attempt->ratios = arena_allocate(inquiry->arena, inquiry->lost_count, sizeof(Estimate));
@@ -179,7 +83,7 @@ static Status measure(const Inquiry *inquiry, Attempt *attempt, Error *error)
 }
 
 /* Leaves the earlier kernels as they are, if that does about as well. */
-static Status narrow(const Inquiry *inquiry, Attempt *best, Error *error)
+static Status narrow(const InPlace *inquiry, Attempt *best, Error *error)
 {
     Attempt fewer = {best->side,
                      .fixes = arena_allocate(inquiry->arena, inquiry->member_count, sizeof(Fix))};
@@ -194,7 +98,7 @@ static Status narrow(const Inquiry *inquiry, Attempt *best, Error *error)
 }
 
 /* Leaves the attempt that closes the most in `best`. */
-static Status search(Inquiry *inquiry, Attempt *best, Error *error)
+static Status search(InPlace *inquiry, Attempt *best, Error *error)
 {
     Experiments all = experiments_for(inquiry->members->sides, inquiry->arena);
     double lost_ns = 0;
@@ -219,7 +123,7 @@ static Status search(Inquiry *inquiry, Attempt *best, Error *error)
 }
 
 /* The kernel's own change, or else one to a kernel before it. */
-static Cause cause_for(const Inquiry *inquiry, const Attempt *attempt, size_t index)
+static Cause cause_for(const InPlace *inquiry, const Attempt *attempt, size_t index)
 {
     Strings changed = {0};
     Cause cause = attempt->fixes[index].cause;
@@ -241,7 +145,7 @@ static Cause cause_for(const Inquiry *inquiry, const Attempt *attempt, size_t in
 }
 
 /* Takes the place of what the case gave, if it names more of the gap. */
-static bool name_cause(const Inquiry *inquiry, const Attempt *attempt, size_t index, Estimate own)
+static bool name_cause(const InPlace *inquiry, const Attempt *attempt, size_t index, Estimate own)
 {
     Arena *arena = inquiry->arena;
     KernelGap *gap = inquiry->lost[index];
@@ -262,30 +166,35 @@ static bool name_cause(const Inquiry *inquiry, const Attempt *attempt, size_t in
     causes[0].own_ratio = estimate_kept(own, arena);
     causes[0].ratio_after = estimate_kept(after, arena);
     causes[1].ns = estimate_kept(left_ns, arena);
-    explanation->remark =
-        arena_printf(arena, "by itself, launch %u has the ratio %s, which is not the program's",
-                     explanation->launch, format_ratio(explanation->ratio).text);
-    explanation->in_place = true;
-    explanation->ratio = gap->row->ratio;
-    explanation->ns[0] = first_ns;
-    explanation->ns[1] = first_ns * gap->row->ratio.median;
-    explanation->causes = (Causes){arena_copy(arena, causes, sizeof causes), COUNT_OF(causes)};
-    explanation->weight = 1;
-    explanation->named = share;
-    gap->fixes = (Fixes){0};
+    *explanation = (KernelExplanation){
+        explanation->launch,
+        gap->row->ratio,
+        {first_ns, first_ns * gap->row->ratio.median},
+        {arena_copy(arena, causes, sizeof causes), COUNT_OF(causes)},
+        .in_place = true,
+        .launches = (size_t)gap->row->launches[0],
+        .weight = 1,
+        .named = share,
+        .remark = arena_printf(arena, "by itself, launch %u has the ratio %s", explanation->launch,
+                               format_ratio(explanation->ratio).text),
+        .sources = explanation->sources};
+    for (size_t i = 0; i < inquiry->gaps->count; i++)
+        if (inquiry->gaps->items[i].row == gap->row)
+            inquiry->gaps->items[i].fixes = (Fixes){0};
     return true;
 }
 
 /* The changes were tried only together, so all are fixes or none is. A kernel whose cause was not
  * named gets a gap of its own, to hold its fix. */
-static void keep_fixes(const Inquiry *inquiry, const Attempt *attempt, KernelGaps *gaps)
+static void keep_fixes(const InPlace *inquiry, const Attempt *attempt)
 {
+    KernelGaps *gaps = inquiry->gaps;
     Arena *arena = inquiry->arena;
     KernelGaps added = {0};
     const Estimate *gain = NULL;
     for (size_t i = 0; i < inquiry->lost_count; i++) {
         const KernelExplanation *own = inquiry->lost[i]->explanation;
-        if (inquiry->lost[i]->fixes.count)
+        if (kernel_has_fixes(*gaps, inquiry->lost[i]->row))
             return;
         gain = !gain && own->in_place ? own->causes.items->own_ratio : gain;
     }
@@ -317,20 +226,11 @@ Status kernel_gaps_try_in_place(const PortRequest *request, Replays replays,
                                 KernelGaps *gaps, Error *error)
 {
     Arena *arena = replays.arena;
-    Inquiry inquiry = {replays, arena,
-                       .lost = arena_allocate(arena, gaps->count, sizeof(KernelGap *)),
-                       .launches = arena_allocate(arena, gaps->count, sizeof(uint32_t))};
-    for (KernelGap *gap = gaps->items; gap < gaps->items + gaps->count; gap++)
-        if (is_lost(gap) && (!inquiry.lost_count || slower_of(gap) == slower_of(*inquiry.lost))) {
-            inquiry.launches[inquiry.lost_count] = gap->explanation->launch;
-            inquiry.lost[inquiry.lost_count++] = gap;
-            ARENA_PUSH(arena, inquiry.members, inquiry.member_count)->gap = *gap;
-        }
-    if (!inquiry.lost_count || !has_time_for(&replays, 0))
-        return STATUS_OK;
+    InPlace inquiry = {replays, arena, .gaps = gaps};
     Attempt best = {0};
-    add_earlier(&inquiry, program, *gaps);
-    TRY(prepare_members(&inquiry, request, targets, error));
+    TRY(in_place_gather(&inquiry, request, targets, program, error));
+    if (!inquiry.lost_count)
+        return STATUS_OK;
     TRY(search(&inquiry, &best, error));
     Estimate *own = arena_allocate(arena, inquiry.lost_count, sizeof *own);
     if (best.fixes && replay(&inquiry, &best, true, own, error) == STATUS_INTERRUPTED)
@@ -345,6 +245,6 @@ Status kernel_gaps_try_in_place(const PortRequest *request, Replays replays,
                 arena);
     }
     if (best.fixes)
-        keep_fixes(&inquiry, &best, gaps);
+        keep_fixes(&inquiry, &best);
     return STATUS_OK;
 }

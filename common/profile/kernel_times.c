@@ -104,7 +104,7 @@ typedef struct {
 static void average_blocks(const Timing *timing, size_t samples, Blocks *blocks)
 {
     blocks->count = timing->is_on_cpu || samples <= MOST_BLOCKS ? samples : MOST_BLOCKS;
-    for (size_t side = 0; side < timing->request->side_count; side++)
+    for (size_t side = 0; side < MOST_REPLAY_SIDES; side++)
         for (size_t i = 0; i < blocks->count; i++) {
             size_t first = i * samples / blocks->count, end = (i + 1) * samples / blocks->count;
             double sum_ns = 0;
