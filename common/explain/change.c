@@ -34,13 +34,14 @@ static const Experiment FIXED[] = {
     {"compile-time constants", PART_CODE, .propose = propose_constants},
     {"compile-time group size", PART_CODE, .propose = propose_constant_group},
     {"work-item functions", PART_CODE, propose_work_items, .only_saves = true},
-    {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .only_if_gap_remains = true},
+    {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .only_if_gap_remains = true,
+     .only_saves = true},
     {"barriers within a warp", PART_CODE, propose_warp_steps, .only_if_gap_remains = true},
     {"private arrays", PART_CODE, propose_private_arrays, .only_if_gap_remains = true,
      .reads_registers = true},
     {"selects in place of branches", PART_CODE, propose_branches, .only_if_gap_remains = true},
     {"register allocation", PART_CODE, propose_register_budget, .only_if_gap_remains = true,
-     .reads_registers = true},
+     .only_saves = true, .reads_registers = true},
     {"access pattern", PART_CODE, propose_access_pattern, .only_if_gap_remains = true},
 };
 

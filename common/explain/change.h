@@ -47,7 +47,7 @@ typedef struct {
     Proposal *propose;
     const char *subject;
     bool only_if_gap_remains; /* because other causes can produce the same evidence */
-    bool only_saves; /* it takes work away, so if it costs time, that is the change's own doing */
+    bool only_saves;      /* only the slower side's gain counts; a loss is the change's own doing */
     bool reads_registers; /* or the stack's size, which OpenCL's figures have only on request */
 } Experiment;
 

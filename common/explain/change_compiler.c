@@ -196,5 +196,5 @@ void propose_register_budget(Change *change)
     const char *action = change_limit_registers(change, (unsigned)budget);
     if (action)
         change_differs(change, label_printf("is compiled to %.0f registers", mine).text,
-                       label_printf("to %.0f", theirs).text, action);
+                       label_printf("is compiled to %.0f", theirs).text, action);
 }

@@ -171,7 +171,7 @@ static bool try_side(GapSearch *search, Hypothesis *hypothesis, size_t side)
 void hypothesis_try_alone(GapSearch *search, Hypothesis *hypothesis)
 {
     hypothesis->alone = VERDICT_SAME;
-    if (!try_side(search, hypothesis, slower_side(search)))
+    if (!try_side(search, hypothesis, slower_side(search)) && !hypothesis->experiment->only_saves)
         try_side(search, hypothesis, 1 - slower_side(search));
 }
 
@@ -256,9 +256,12 @@ static const char *objection_to(const GapSearch *search, const Hypothesis *hypot
 {
     size_t side = hypothesis->side;
     bool is_far = overshoots(search, search->changed_ns, side, own_ratio);
+    bool is_math = same_string(hypothesis->experiment->part, PART_MATH);
+    if (side != slower_side(search) && is_math && change->trade && own_ratio.median > 1)
+        return "looser math slows the faster side, which may be chance in its compiler";
     if (side != slower_side(search))
         return is_far ? BAD_IMITATION : NULL;
-    bool is_stricter = same_string(hypothesis->experiment->part, PART_MATH) && !change->trade;
+    bool is_stricter = is_math && !change->trade;
     if (!search_has_shares(search) || own_ratio.median > 1 || !(is_far || is_stricter))
         return NULL;
     Change back = hypothesis_propose(
