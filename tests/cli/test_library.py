@@ -154,6 +154,11 @@ class Callers(CommandTest):
             self.assertEqual(side["status"], "ok")
             self.assertGreater(int(self.lines("calls")[0][0]), 400)
 
+    def test_a_callback_that_waits_only_when_many_calls_are_pending_gets_fewer(self):
+        [side] = self.call(f"{self.apis()[-1]}:throttles:1")
+        self.assertEqual(side.get("note_codes", []), [], self.told)
+        self.assertLessEqual(side["launches"], 5)
+
     def test_work_on_another_queue_gets_no_time(self):
         for api in self.apis():
             for work in ("idle:0", "yours:1", "third:1", f"split:{LONG}"):

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <twinbench.h>
 
-enum { MOST = 16, CALLS_BEFORE_WAITING = 400 };
+enum { MOST = 16, CALLS_BEFORE_WAITING = 400, PENDING_CALLS = 5 };
 
 /* `work` takes `amount` steps, and counts its launches. */
 static const char WORK[] =
@@ -37,6 +37,7 @@ typedef struct Work {
     unsigned long long amount;
     int is_cuda, calls;
     twinbench *bench;
+    cl_event earlier[PENDING_CALLS];
     void *yours, *third, *out;
     cl_kernel kernel;
     const struct Work *decoy; /* the first work, whose buffer is another */
@@ -118,6 +119,15 @@ static int finish(const Work *on, void *queue)
     return clFinish((cl_command_queue)queue);
 }
 
+/* OpenCL only. It waits for an earlier call, as PyOpenCL's arrays do. */
+static int launch_and_throttle(Work *work, void *queue)
+{
+    cl_event *oldest = &work->earlier[work->calls % PENDING_CALLS];
+    return (*oldest && (clWaitForEvents(1, oldest) || clReleaseEvent(*oldest))) ||
+           launch(work, queue, work->amount) ||
+           clEnqueueMarkerWithWaitList((cl_command_queue)queue, 0, NULL, oldest);
+}
+
 static double now_us(void)
 {
     struct timespec now;
@@ -130,6 +140,8 @@ static int behave(void *queue, Work *work)
     cl_ulong count;
     if (has(work, "interrupts") && work->calls == (int)work->amount)
         twinbench_interrupt(work->bench);
+    if (has(work, "throttles"))
+        return launch_and_throttle(work, queue);
     if (has(work, "fails"))
         return 7;
     if (has(work, "idle"))

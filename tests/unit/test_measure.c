@@ -2,6 +2,7 @@
 #include "support/scripted.h"
 #include "support/testing.h"
 #include "timing/device_state.h"
+#include "timing/measure.h"
 
 #include <stdlib.h>
 
@@ -284,6 +285,62 @@ TEST(noise_that_will_not_settle_stops_on_the_budget)
     assert_near(found.sides[0].measuring_ns + found.sides[1].measuring_ns, 52.5e6, 2.5e6);
 }
 
+static StopRule in_haste(void)
+{
+    StopRule rule = stop_rule_default();
+    rule.haste_ns = 10e6;
+    return rule;
+}
+
+TEST(haste_stops_noisy_work_soon_and_its_wider_interval_still_holds_the_truth)
+{
+    StopRule rule = in_haste();
+    size_t covered = 0;
+    for (uint64_t seed = 1; seed <= 100; seed++) {
+        Script script = script_quiet(50e3);
+        script.noise = 0.1;
+        script.seed = seed;
+        Simulated found = script_measure(&script, 1, &rule, &arena);
+        Estimate net = found.sides->clocks[CLOCK_NET].ns;
+        covered += net.low <= 50e3 && net.high >= 50e3;
+        assert_int_equal(found.stop, STOP_BUDGET);
+        assert_in_range(found.sides->measuring_ns, 10e6, 12e6);
+    }
+    assert_true(covered >= 90);
+}
+
+TEST(in_haste_a_side_leaves_with_its_verdict_while_another_waits_for_one)
+{
+    Script script = script_quiet(0);
+    Result result;
+    script_begin(&script);
+    DeviceSet *devices = script_devices(&result);
+    OpenDevice *device = devices->items[0].open;
+    const uint64_t more_ns[] = {0, 3000, 80}; /* the last is the margin, so no verdict comes */
+    Job *jobs[COUNT_OF(more_ns)];
+    Sampler samplers[COUNT_OF(more_ns)];
+    for (size_t i = 0; i < COUNT_OF(more_ns); i++) {
+        Argument arguments[] = {argument_buffer(0), argument_value(&more_ns[i], sizeof *more_ns)};
+        KernelCall call = {"delay", streaming_launch(device, 1), arguments, .argument_count = 2};
+        assert_int_equal(device_kernel(device, call, &device->scratch, &jobs[i], &(Error){""}),
+                         STATUS_OK);
+        samplers[i] = (Sampler){.work = script_work(device, jobs[i])};
+    }
+    StopRule rule = in_haste();
+    measure(&(Measurement){samplers, COUNT_OF(samplers), .rule = &rule});
+    const Progress *clear = &samplers[1].progress;
+    assert_int_equal(verdict_for(clear->ratio, clear->margin), VERDICT_SLOWER);
+    assert_near(clear->ratio.median, (1400. + 3000) / 1400, 0.05);
+    assert_in_range(samplers[1].queues, 12, 16);
+    assert_true(samplers[2].queues > 40 && samplers[2].queues == samplers[0].queues);
+    for (size_t i = 0; i < COUNT_OF(more_ns); i++) {
+        sampler_clear(&samplers[i]);
+        device->backend->release(jobs[i]);
+    }
+    device_set_close(devices);
+    result_release(&result);
+}
+
 TEST(a_fixed_count_gives_that_many_samples_of_every_clock)
 {
     static const size_t COUNTS[] = {2, 3, 7, 40};
@@ -324,6 +381,8 @@ int main(void)
         cmocka_unit_test(a_falling_clock_rate_is_flagged),
         cmocka_unit_test(one_reading_warms_a_device_only_if_its_rate_is_as_it_was),
         cmocka_unit_test(noise_that_will_not_settle_stops_on_the_budget),
+        cmocka_unit_test(haste_stops_noisy_work_soon_and_its_wider_interval_still_holds_the_truth),
+        cmocka_unit_test(in_haste_a_side_leaves_with_its_verdict_while_another_waits_for_one),
         cmocka_unit_test(a_fixed_count_gives_that_many_samples_of_every_clock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
