@@ -81,7 +81,7 @@ static void prepare_side(CallbackRun *run, size_t index)
     callback->waits = callback->is_cleared = false;
     side->variant = callback->name;
     /* As a parameter too, so that two works are never taken for one, in a merge either. */
-    params_set_text(&side->params, &result->arena, "work", callback->name);
+    params_set_text(&side->params, &result->arena, PARAM_WORK, callback->name);
     uint64_t start = host_now_ns();
     Status status = find_device(run, index, &error);
     result_spend(result, label_printf("start_%s", API_NAMES[api_of(callback)]).text, start);

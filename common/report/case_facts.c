@@ -106,7 +106,7 @@ static const char *own_params(const Subject *subject, const SideResult *side)
     const CaseResult *entry = subject->entry;
     const char *phrase =
         params_phrase(entry->workload, &side->params, &entry->params, subject->arena);
-    return *phrase ? phrase : NULL;
+    return *phrase && !side_is_callback(side) ? phrase : NULL;
 }
 
 static const char *steps_launched(const Subject *subject, const SideResult *side)

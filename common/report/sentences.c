@@ -41,7 +41,7 @@ static const char *devices_compared(const Result *result, const Target *a, const
 
 /* All that was unlike apart from the API, the most important first. */
 static Strings unlike_things(const Result *result, const Target *a, const Target *b,
-                             const Strings *differences, Arena *arena)
+                             const Strings *differences, bool of_callbacks, Arena *arena)
 {
     const struct {
         const char *difference, *phrase;
@@ -51,7 +51,7 @@ static Strings unlike_things(const Result *result, const Target *a, const Target
         {"plan", "different FFT plans"},
         {"code", "different kernels"},
         {"launch", "a graph with launches made one by one"},
-        {"params", "different parameters"},
+        {"params", of_callbacks ? "different work" : "different parameters"},
         {"precision", "different precisions"},
         {"math", "different rules for division and square roots"},
         {"geometry", "different launch geometries"},
@@ -76,7 +76,9 @@ const char *compared_sentence(const Subject *subject, const Comparison *comparis
     const Target *a = side_target(subject, comparison->first);
     const Target *b = side_target(subject, comparison->second);
     bool one_api = same_string(a->api, b->api);
-    Strings things = unlike_things(subject->result, a, b, &comparison->differences, arena);
+    Strings things =
+        unlike_things(subject->result, a, b, &comparison->differences,
+                      side_is_callback(&subject->entry->sides[comparison->first]), arena);
     if (things.count == 0 && !one_api)
         return "This compares two APIs on one device.";
     if (things.count == 0)

@@ -145,7 +145,7 @@ void add_verdicts(Facts *facts, const Subject *subject)
         facts_add(facts, "", TONE_PLAIN, "%s", compared_sentence(subject, found));
         if (advice)
             facts_add(facts, "", TONE_PLAIN, "%s", advice);
-        if (found->differences.count)
+        if (found->differences.count && !side_is_callback(&entry->sides[found->first]))
             facts_add(facts, "unlike", TONE_PLAIN, "%s",
                       strings_join(&found->differences, ", ", subject->arena));
         add_step_gaps(facts, subject, found);

@@ -83,6 +83,12 @@ Clock side_headline(const SideResult *side)
     return side->clocks[CLOCK_DEVICE].present ? CLOCK_DEVICE : CLOCK_WALL;
 }
 
+bool side_is_callback(const SideResult *side)
+{
+    return side->variant && side->params.count == 1 &&
+           same_string(params_text(&side->params, PARAM_WORK), side->variant);
+}
+
 bool side_can_be_judged(const SideResult *side)
 {
     return !notes_find(&side->notes, NOTE_WORK_ELSEWHERE) &&

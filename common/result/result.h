@@ -252,6 +252,10 @@ const Estimate *figures_find(const Figures *figures, const char *name); /* or NU
 /* The clock that stands for a side: `device`, or `wall` where no hold was possible. */
 Clock side_headline(const SideResult *side);
 
+/* A library's callback has its name as its variant, and as its only parameter. */
+#define PARAM_WORK "work"
+bool side_is_callback(const SideResult *side);
+
 bool side_can_be_judged(const SideResult *side); /* no note says that its times leave out work */
 
 /* The path of its file where that is known, and otherwise its workload. */

@@ -144,6 +144,7 @@ class Callers(CommandTest):
             self.assertNotIn("device", waits["clocks"])
             self.assertIn("waits for the device", " ".join(waits["notes"]))
             self.assertEqual(self.case["comparison"]["clock"], "wall")
+            self.assertNotIn("param", self.told)  # a work's name is one, in the file only
             codes = [code for work, code in self.lines("note") if work == "1"]
             self.assertIn("callback-waits", codes)
             self.assertEqual(codes, waits["note_codes"])
