@@ -1,4 +1,4 @@
-/* A difference between the sides that may cause their gap, as search.c follows it. */
+/* A difference between the sides that may cause their gap, as the search follows it. */
 #ifndef TWINBENCH_EXPLAIN_HYPOTHESIS_H
 #define TWINBENCH_EXPLAIN_HYPOTHESIS_H
 
@@ -12,9 +12,10 @@ typedef struct {
 
     size_t side; /* the one that is changed */
     bool runs; /* its change was verified, the other side is known, and nothing speaks against it */
-    Verdict alone;    /* of the changed side against the unchanged */
-    bool is_in_doubt; /* its last trial could not tell */
-    size_t retried;   /* how many causes had been named when it was last tried on top of them */
+    Verdict alone;             /* of the changed side against the unchanged */
+    bool is_in_doubt;          /* its last trial could not tell */
+    const char *slower_failed; /* why the faster side is changed, if a trial failed; or NULL */
+    size_t retried; /* how many causes had been named when it was last tried on top of them */
 } Hypothesis;
 
 /* With no gap measured, the side that is present. */

@@ -171,8 +171,12 @@ static bool try_side(GapSearch *search, Hypothesis *hypothesis, size_t side)
 void hypothesis_try_alone(GapSearch *search, Hypothesis *hypothesis)
 {
     hypothesis->alone = VERDICT_SAME;
-    if (!try_side(search, hypothesis, slower_side(search)) && !hypothesis->experiment->only_saves)
-        try_side(search, hypothesis, 1 - slower_side(search));
+    if (try_side(search, hypothesis, slower_side(search)) || hypothesis->experiment->only_saves)
+        return;
+    if (hypothesis->cause.change)
+        hypothesis->slower_failed =
+            arena_printf(search->arena, "on the slower side, %s", hypothesis->cause.detail);
+    try_side(search, hypothesis, 1 - slower_side(search));
 }
 
 /* A fix builds on earlier fixes alone, so that a patch can hold it. */
@@ -209,7 +213,7 @@ static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *
     cause->detail = hypothesis->partner ? "neither change does as much by itself"
                     : hypothesis->alone == VERDICT_SAME && search->causes.count
                         ? "it shows only after the changes above"
-                        : NULL;
+                        : hypothesis->slower_failed;
     cause->own_ratio = estimate_kept(own_ratio, arena);
     cause->files = change->files;
     cause->change = experiment_describe(hypothesis->experiment, change, arena).change;

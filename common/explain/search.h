@@ -34,7 +34,8 @@ typedef struct {
     bool has_detour[2]; /* a named change that is no fix was made to that side */
 } GapSearch;
 
-/* Adds a cause for each difference in the code. The named ones come first, in the order found. */
+/* search_order.c: adds a cause for each difference in the code. The named ones come first, in the
+ * order found. */
 void search_causes(GapSearch *search);
 
 /* remainder.c: adds to the figures of an OpenCL side the registers and the stack that its PTX has
