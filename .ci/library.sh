@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs twinbench, and moves the prefix to a path with a space in it. From the installed files
-# alone, it builds the SGEMM example and the manual's own as C and as C++, and the first with CMake
-# too. With nvcc there, it also builds the cuBLAS half.
+# alone, it builds and runs the SGEMM example and the manual's own as C and as C++, and the first
+# with CMake too. With nvcc there, it also builds the cuBLAS half.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -26,7 +26,8 @@ awk '/^```$/ { exit } shown; /^```c$/ { shown = 1 }' "$prefix/share/doc/twinbenc
 read -a flags < <(pkg-config --cflags --libs twinbench clblast OpenCL)
 for compiler in 'gcc -std=c99' 'g++ -std=c++11 -x c++'; do
     read -ra compile <<<"$compiler -O2 -Wall -Wextra -Wpedantic -Wconversion -Werror"
-    "${compile[@]}" -DCL_TARGET_OPENCL_VERSION=120 -c manual.c "${flags[@]}"
+    "${compile[@]}" manual.c -o manual "${flags[@]}"
+    ./manual | grep '^  wall '
     "${compile[@]}" examples/library/sgemm.c -o sgemm "${flags[@]}"
     run_sgemm ./sgemm
     if command -v nvcc >/dev/null; then
