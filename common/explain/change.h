@@ -132,8 +132,9 @@ Proposal propose_launch, propose_more_groups, propose_no_stride, propose_group;
 Proposal propose_stride, propose_aligned_start, propose_tiles, propose_constants,
     propose_constant_group;
 /* change_arithmetic.c */
-Proposal propose_precision, propose_single, propose_narrow, propose_signed_counters,
-    propose_work_items, propose_fast_functions;
+Proposal propose_precision, propose_single, propose_narrow, propose_signed_counters;
+/* change_functions.c */
+Proposal propose_work_items, propose_fast_functions;
 /* change_memory.c */
 Proposal propose_restrict, propose_static_local, propose_constant_memory, propose_host_memory,
     propose_access_pattern;
