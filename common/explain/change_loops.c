@@ -157,10 +157,11 @@ void propose_forced_unrolling(Change *change)
     change->trade = restricts ? change->trade : NULL;
     change_differs(
         change,
-        label_printf("has %zu %s in its PTX", mine,
-                     paired ? "loads, local accesses and barriers" : "loads")
+        label_printf("has %zu %s in its PTX%s", mine,
+                     paired ? "loads, local accesses and barriers" : "loads",
+                     restricts ? " and pointers that may overlap" : "")
             .text,
-        label_printf("has %zu%s", theirs,
+        label_printf("has %zu%s%s", theirs, restricts ? " and rules that out" : "",
                      paired && others ? ", with as many loops in its source" : "")
             .text,
         label_printf("put #pragma unroll before its loops, with a factor of 4 where one is long%s",

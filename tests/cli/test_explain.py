@@ -167,6 +167,27 @@ kernel void each(global const float *x, global float *y)
         self.assertIn("own_ratio", causes["grid-stride loop"], causes["grid-stride loop"])
         self.assertIn("put the kernel's work in", causes["grid-stride loop"]["change"])
 
+    def test_an_aligned_start_covers_the_same_elements(self):
+        # The launch has no spare thread, so the last elements fall to the first threads.
+        self.write(
+            "k.cl",
+            """kernel void k(global const float *x, global float *y, int first)
+{ int i = get_global_id(0); if (i >= first && i < first + 960) y[i] += 2; }
+kernel void shifted(global const float *x, global float *y, int first)
+{
+    const int i = first + get_global_id(0);
+    float v = x[i];
+    for (int r = 0; r < 3000; r++) v = v * 0.5f + 1;
+    y[i] += v;
+}""",
+        )
+        case = BUFFERS.replace("out float[1024]", "inout float[1024] ramp") + (
+            "call = k(x, y, 37)\nglobal = 1024\nlocal = 64\n"
+            "[opencl:shifted]\ncall = shifted(x, y, 37)\nglobal = 960\n"
+        )
+        _, causes, _ = self.explain(case, self.cpu())
+        self.assertIn("own_ratio", causes["unaligned start"], causes["unaligned start"])
+
     def test_on_the_gpu_every_planted_cause_is_tried_and_verified(self):
         on = self.gpu_pair()
         for name, pair in planted.PAIRS.items():
