@@ -9,7 +9,7 @@
 #include "source/parse.h"
 #include "source/reflection.h"
 
-#include <stdatomic.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,7 +20,8 @@ static const uint64_t SEARCH_NS = 10000000000;
 static const char NVRTC_FOLDER[] = "/recorded/nvrtc";
 
 typedef struct Answer {
-    const struct Answer *next;
+    struct Answer *next;
+    pthread_mutex_t lock; /* held while it is sought */
     const RecordedKernel *kernel;
     Status status;
     Error why_not;
@@ -212,18 +213,25 @@ static Status seek(const Recording *recording, const RecordedKernel *kernel, con
 Status cuda_source_find(const Recording *recording, const RecordedKernel *kernel,
                         CudaSources *sources, Arena *arena, CudaSource *found, Error *error)
 {
-    const Answer *answer = sources->newest;
+    static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&list_lock);
+    Answer *answer = sources->newest;
     while (answer && answer->kernel != kernel)
         answer = answer->next;
-    if (!answer) {
-        Answer *made = arena_allocate(arena, 1, sizeof *made);
-        made->kernel = kernel;
-        made->status =
-            seek(recording, kernel, &sources->given, arena, &made->found, &made->why_not);
-        answer = made;
-        while (!atomic_compare_exchange_weak(&sources->newest, &made->next, answer))
-            continue;
+    bool is_new = !answer;
+    if (is_new) {
+        answer = arena_allocate(arena, 1, sizeof *answer);
+        *answer = (Answer){sources->newest, PTHREAD_MUTEX_INITIALIZER, .kernel = kernel};
+        sources->newest = answer;
+        pthread_mutex_lock(&answer->lock);
     }
+    pthread_mutex_unlock(&list_lock);
+    if (is_new)
+        answer->status =
+            seek(recording, kernel, &sources->given, arena, &answer->found, &answer->why_not);
+    else
+        pthread_mutex_lock(&answer->lock);
+    pthread_mutex_unlock(&answer->lock);
     *found = answer->found;
     return answer->status == STATUS_OK ? STATUS_OK
                                        : FAIL(error, answer->status, "%s", answer->why_not.message);

@@ -18,7 +18,7 @@ typedef struct {
 /* Where to look, and the answers so far, so that each kernel's source is sought only once. */
 typedef struct {
     Strings given; /* the paths of --source */
-    _Atomic(const struct Answer *) newest;
+    struct Answer *newest;
 } CudaSources;
 
 /* Needs no GPU, and may run on several threads, each with its own arena, which must last as long as
