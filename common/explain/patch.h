@@ -37,6 +37,7 @@ typedef struct {
     const char *doubt;    /* a sentence on what the whole program's replay did not show; or NULL */
     const Case *cases;    /* of the run, all of which must still be right with the patch */
     size_t case_count;
+    const char *rival; /* another file that may be its source; or NULL */
 } PatchSubject;
 
 /* Adds a fix, after those that come before it. Returns its edits alone as a unified diff, for the

@@ -161,6 +161,10 @@ const char *patch_add(Patch *patch, const PatchSubject *subject, const Fix *fix)
     if (texts.count)
         entry.left_out =
             use.refusal ? use.refusal : fix_misfit(fix, subject->cases, subject->case_count, arena);
+    if (texts.count && subject->rival)
+        entry.left_out = arena_printf(
+            arena, "the program may be built from %s instead (name the right file with --source)",
+            subject->rival);
     for (size_t i = 0; i < texts.count && !entry.left_out; i++)
         if (add_text(patch, subject, &texts.items[i], originals.items[i], &edited, &alone,
                      &error) != STATUS_OK)

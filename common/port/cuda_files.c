@@ -75,17 +75,20 @@ static Source source_of(const SourceSearch *search, const Unit *unit)
     return source;
 }
 
-static bool defines_kernel(const SourceSearch *search, const Unit *unit)
+/* The file of the unit that defines the kernel; or NULL. */
+static const char *kernel_file(const SourceSearch *search, const Unit *unit)
 {
     Source source = source_of(search, unit);
     Parsed parsed = {0};
     if (unit->names_kernel)
         source_parse(&source, API_CUDA, search->arena, &parsed, &(Error){""});
-    bool found = false;
-    for (size_t i = 0; i < parsed.declaration_count; i++)
-        found |= parsed.declarations[i].kind == DECLARES_KERNEL &&
-                 same_string(parsed.declarations[i].name, search->plain);
-    return found;
+    for (const Declaration *at = parsed.declarations;
+         at < parsed.declarations + parsed.declaration_count; at++)
+        if (at->kind == DECLARES_KERNEL && same_string(at->name, search->plain)) {
+            size_t file = at->text.count ? parsed_place(&parsed, at->text, 0).file : NO_FILE;
+            return file == NO_FILE ? source.path : parsed.files[file].path;
+        }
+    return NULL;
 }
 
 static void try_unit(SourceSearch *search, const Unit *unit)
@@ -111,7 +114,7 @@ static void try_roots(SourceSearch *search, const Strings *roots)
     for (int is_last = 0; is_last < 2; is_last++)
         for (size_t i = 0; i < roots->count && search->best.distance; i++) {
             Unit unit = unit_of(search, roots->items[i]);
-            if (is_last ? search->best.distance == NOT_REBUILT : defines_kernel(search, &unit))
+            if (is_last ? search->best.distance == NOT_REBUILT : kernel_file(search, &unit) != NULL)
                 try_unit(search, &unit);
         }
 }
@@ -198,7 +201,7 @@ static void try_recorded_folder(SourceSearch *search)
     Unit only = {0};
     for (size_t i = 0; i < near.count && near.count <= MOST_FILES; i++) {
         Unit unit = unit_of(search, near.items[i]);
-        if (!defines_kernel(search, &unit) || strings_contain(&only.files, near.items[i]))
+        if (!kernel_file(search, &unit) || strings_contain(&only.files, near.items[i]))
             continue;
         if (only.files.count && !strings_contain(&unit.files, only.files.items[0]))
             return;
@@ -210,13 +213,59 @@ static void try_recorded_folder(SourceSearch *search)
         search->best = (Rebuild){.distance = NOT_REBUILT};
 }
 
+/* A folder may hold several versions of a program, and a patch must not edit the wrong one. So a
+ * copy of the kernel that fits as well is noted, unless the first has a better claim. */
+static void find_rival(SourceSearch *search, const Strings *roots, const Strings *named)
+{
+    Arena *arena = search->arena;
+    const Source *best = &search->best.source;
+    if (roots->count < 2 || search->best.distance == NOT_REBUILT)
+        return;
+    Unit own = unit_of(search, best->path);
+    const char *file = kernel_file(search, &own);
+    bool is_named = file && (strings_contain(named, best->path) || strings_contain(named, file));
+    for (size_t i = 0, tried = 0; file && i < roots->count && tried < MOST_ROOTS; i++) {
+        if (is_named && !strings_contain(named, roots->items[i]))
+            continue;
+        Unit unit = unit_of(search, roots->items[i]);
+        const char *other = kernel_file(search, &unit);
+        if (!other || same_file(other, file))
+            continue;
+        Source rival = source_of(search, &unit);
+        for (size_t k = 0; k < best->flags.count; k++)
+            if (!strings_contain(&rival.flags, best->flags.items[k]))
+                strings_add(&rival.flags, arena, best->flags.items[k]);
+        rival.only_reached = best->only_reached;
+        rival.by_nvrtc = best->by_nvrtc;
+        tried++;
+        if (rebuild_as_given(&rival, &search->wanted, arena).distance <= search->best.distance) {
+            search->rival = other;
+            return;
+        }
+    }
+}
+
+/* Files that the user or the line information names come before those that a folder holds. */
 void search_files(SourceSearch *search, const Strings *given)
 {
-    Strings lined = files_of_lines(search), roots = roots_among(search, given);
+    Arena *arena = search->arena;
+    Strings lined = files_of_lines(search), found = roots_among(search, given);
+    Strings named = {0}, roots = {0};
+    for (size_t i = 0; i < given->count + lined.count; i++)
+        strings_add(
+            &named, arena,
+            path_real(i < given->count ? given->items[i] : lined.items[i - given->count], arena));
+    for (int is_later = 0; is_later < 2; is_later++)
+        for (size_t i = 0; i < found.count; i++)
+            if (strings_contain(&named, found.items[i]) != is_later)
+                strings_add(&roots, arena, found.items[i]);
     try_files(search, &roots);
+    find_rival(search, &roots, &named);
     if (search->best.distance) {
+        const char *before = search->best.source.path;
         roots = roots_among(search, &lined);
         try_files(search, &roots);
+        search->rival = search->best.source.path == before ? search->rival : NULL;
     }
     if (!search->tried.count)
         try_recorded_folder(search);

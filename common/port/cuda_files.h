@@ -17,8 +17,9 @@ typedef struct {
     uint64_t deadline_ns;
     Rebuild best;
 
-    Source plainest; /* the best source, without the flags that were recovered */
-    Strings headers; /* the files that an #include may mean, where its own folder has none */
+    const char *rival; /* a file with another copy of the kernel, which fits as well; or NULL */
+    Source plainest;   /* the best source, without the flags that were recovered */
+    Strings headers;   /* the files that an #include may mean, where its own folder has none */
     Strings tried;
 } SourceSearch;
 

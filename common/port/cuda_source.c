@@ -204,9 +204,11 @@ static Status seek(const Recording *recording, const RecordedKernel *kernel, con
     if (!code->nvrtc)
         TRY(hold_files(&search.best.source, arena, error));
     const char *origin = code->nvrtc ? "the text that it gave to NVRTC" : search.best.source.path;
+    if (search.rival)
+        origin = arena_printf(arena, "%s (or %s, which fits as well)", origin, search.rival);
     bool is_identical = !search.best.distance && !search.wanted.codes->calls_elsewhere;
-    *found = (CudaSource){search.best.source, *search.wanted.names.items, origin, is_identical,
-                          is_identical && is_whole};
+    *found = (CudaSource){search.best.source, *search.wanted.names.items, origin,
+                          is_identical,       is_identical && is_whole,   search.rival};
     return STATUS_OK;
 }
 

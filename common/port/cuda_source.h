@@ -13,6 +13,7 @@ typedef struct {
     const char *origin; /* to follow "from", as in "the text that it gave to NVRTC" */
     bool is_identical;  /* it rebuilds to the recorded machine code */
     bool is_whole;      /* it does so for every kernel of its module that was launched */
+    const char *rival;  /* another file, with a copy of the kernel that fits as well; or NULL */
 } CudaSource;
 
 /* Where to look, and the answers so far, so that each kernel's source is sought only once. */

@@ -129,6 +129,7 @@ static void settle_fix(const Porting *porting, const KernelGap *gap, const Launc
                             kernel_gap_files(gap, fix.side, arena),
                             kernel_gap_files(gap, !fix.side, arena),
                             .doubt = doubt_about(&porting->program->explanation->gains[fix.side])};
+    subject.rival = gap->sources[fix.side].found.rival;
     cause->patch = patch_add(porting->patch, &subject, arena_copy(arena, &fix, sizeof fix));
 }
 

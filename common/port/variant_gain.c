@@ -69,14 +69,14 @@ static Status refuse_results(const ProgramResult *program, size_t side, Error *e
 
 /* Where the variant against its own program gave no answer. If the two programs agreed, the other
  * decides, since it may know the types. Otherwise the fixes stay, unchecked, only if the program
- * gives no answer against itself either. */
+ * does not agree with itself either. */
 static Status check_otherwise(const FixList *list, size_t end, const Error *unknown,
                               Variants *variants, ProgramGain *gain, Error *error)
 {
     if (!outcome_agrees(list->replays->outcome)) {
         TRY(open_sides(list, (size_t[]){list->side, list->side}, variants, error));
         TRY(variants_compare(variants, 1, error));
-        return variants->result.program->outcome == RESULTS_UNKNOWN
+        return !outcome_agrees(variants->result.program->outcome)
                    ? STATUS_OK
                    : FAIL(error, STATUS_UNDECIDED, "%s", unknown->message);
     }
@@ -99,16 +99,31 @@ static Status time_against_rebuilt(const FixList *list, size_t end, Variants *va
     return variants_time(variants, trial, error);
 }
 
+/* Where a program's own runs vary, a difference in a launch that no fix is for may be that noise.
+ */
+static bool may_be_noise(const FixList *list, const Variants *variants)
+{
+    const Diff *diff = list->replays->diff;
+    const KernelList *kernels = &diff->kernels[list->side];
+    uint32_t number = (uint32_t)variants->result.program->divergence.launches[1];
+    bool may = variants->lockstep.checks[0].within_spread;
+    for (const LaunchFix *fix = list->fixes; number && fix < list->fixes + list->count; fix++)
+        may &= !is_kept(list, fix) ||
+               kernel_of(kernels, diff_launch(diff, list->side, number)) !=
+                   kernel_of(kernels, diff_launch(diff, list->side, fix->launch));
+    return may;
+}
+
 static Status check_and_time(const FixList *list, size_t end, Variants *variants,
                              VariantTrial *trial, Error *error)
 {
     TRY(variants_compare(variants, 1, error));
     const ProgramResult *program = variants->result.program;
-    trial->gain.results = program->outcome;
-    Error failure;
-    if (program->outcome == RESULTS_DIFFER)
+    if (program->outcome == RESULTS_DIFFER && !may_be_noise(list, variants))
         return refuse_results(program, 1, error);
-    if (program->outcome == RESULTS_UNKNOWN)
+    Error failure;
+    trial->gain.results = outcome_agrees(program->outcome) ? program->outcome : RESULTS_UNKNOWN;
+    if (trial->gain.results == RESULTS_UNKNOWN)
         (void)refuse_results(program, 1, &failure);
     TRY(list->is_approximate ? time_against_rebuilt(list, end, variants, trial, error)
                              : variants_time(variants, trial, error));

@@ -246,9 +246,29 @@ TEST(a_source_is_whole_only_if_every_launched_kernel_rebuilds_and_is_sought_once
     }
 }
 
+TEST(another_copy_of_the_kernel_in_a_folder_is_a_rival_unless_lines_tell)
+{
+    const char *text = "__global__ void one(int *a) { *a = 1; }\n";
+    begin();
+    put("k.cu", text);
+    put("main.cu", "#include \"k.cu\"\n");
+    put("v0.cu", "__global__ void one(int *a) { a[1] += *a; }\n");
+    record("k.cu");
+    find_identical("one", ".");
+    assert_null(found.rival);
+    put("copy.cu", text);
+    find_identical("one", ".");
+    assert_string_equal(path_name(found.rival), "k.cu");
+    record("-lineinfo k.cu");
+    find_identical("one", ".");
+    assert_null(found.rival);
+    assert_string_equal(path_name(found.source.path), "k.cu");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(another_copy_of_the_kernel_in_a_folder_is_a_rival_unless_lines_tell),
         cmocka_unit_test(
             a_source_is_whole_only_if_every_launched_kernel_rebuilds_and_is_sought_once),
         cmocka_unit_test(machine_code_shows_the_work_of_each_kernel_alone),

@@ -289,6 +289,16 @@ TEST(a_value_that_another_case_of_the_run_lacks_is_not_compiled_in)
     assert_contains(by_hand(), "wrong for k of next, which has another value of n");
 }
 
+TEST(a_file_that_may_not_be_the_programs_is_not_patched)
+{
+    begin();
+    put("k.cl", "a\n");
+    Fix fix = fix_of("k.cl", "a\n", "b\n");
+    patch_add(patch, &(PatchSubject){"k", &fix.before, .rival = "old.cl"}, &fix);
+    assert_null(strstr(written(), "\n--- "));
+    assert_contains(by_hand(), "may be built from old.cl instead");
+}
+
 TEST(no_edit_ends_the_raw_string_that_it_is_in)
 {
     begin();
@@ -361,6 +371,7 @@ int main(void)
         cmocka_unit_test(lines_added_before_a_programs_own_defines_go_to_the_top_of_the_file),
         cmocka_unit_test(host_code_that_an_edit_reaches_is_named_and_must_still_compile),
         cmocka_unit_test(a_value_that_another_case_of_the_run_lacks_is_not_compiled_in),
+        cmocka_unit_test(a_file_that_may_not_be_the_programs_is_not_patched),
         cmocka_unit_test(no_edit_ends_the_raw_string_that_it_is_in),
         cmocka_unit_test(a_file_that_has_changed_since_is_not_patched),
         cmocka_unit_test(
