@@ -2,9 +2,11 @@
 
 #include "explain/hypothesis.h"
 
-static bool is_about_arithmetic(const Experiment *experiment)
+/* Other changes should leave the results as they are. */
+static bool may_change_results(const Experiment *experiment)
 {
-    return same_string(experiment->part, PART_MATH) || experiment->propose == propose_single;
+    return same_string(experiment->part, PART_MATH) || experiment->propose == propose_single ||
+           experiment->propose == propose_launch;
 }
 
 /* The changed side was verified against the other, so it is only timed against its old self. */
@@ -33,7 +35,7 @@ bool sides_make_agree(Trials *trials, SideCode sides[2], size_t slower, Cause *c
         size_t side = i % 2 ? !slower : slower;
         Change change = {arena, &sides[side], &sides[!side], experiment->subject,
                          .is_slower = side == slower};
-        if (is_about_arithmetic(experiment) && !sides[side].unreadable)
+        if (may_change_results(experiment) && !sides[side].unreadable)
             change_propose(&change, experiment->propose);
         if (!change.action)
             continue;

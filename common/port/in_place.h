@@ -23,6 +23,16 @@ typedef struct {
     Strings tried;
 } InPlace;
 
+/* One experiment, on one side of all the members that it applies to. */
+typedef struct {
+    size_t side;
+    Fix *fixes;              /* for each member; the cause has no name where nothing is changed */
+    KernelRatios after, own; /* of the lost gaps: against the other program, and against its own */
+    double closed_ns;
+} Attempt;
+
+#define MUCH_OF_GAP 0.5
+
 static inline size_t slower_of(const KernelGap *gap)
 {
     return gap->row->ratio.median > 1;
@@ -34,5 +44,16 @@ Status in_place_gather(InPlace *inquiry, const PortRequest *request, const Targe
                        const ProgramResult *program, Error *error);
 
 bool kernel_has_fixes(KernelGaps gaps, const ProgramKernel *row);
+
+/* in_place_causes.c: the share of the kernel's gap that is gone at this ratio. It is 0 unless the
+ * gap is clearly narrower, and where the faster side is slowed far past the other, which imitates
+ * that badly. */
+double share_closed(const KernelGap *gap, size_t side, Estimate after);
+
+/* Whether the kernel's cases named any cause, and all of those were of this experiment and side. */
+bool cases_name(const InPlace *inquiry, const KernelGap *gap, const char *name, size_t side);
+
+/* The attempt has been replayed against both programs; or it has no fixes. */
+void in_place_conclude(const InPlace *inquiry, const Attempt *best);
 
 #endif

@@ -86,13 +86,25 @@ static double gap_kept(const Inquiry *inquiry, const Comparison *found)
     return log(found->ratio.median) / log(inquiry->gap->row->ratio.median);
 }
 
+/* A gap near the margin counts if the programs showed it too. */
+static Verdict verdict_on(const Inquiry *inquiry, const Comparison *found)
+{
+    return ratio_excludes_one(inquiry->gap->row->ratio)
+               ? verdict_of_change(found->ratio, found->margin)
+               : found->verdict;
+}
+
+static bool has_gap(const Inquiry *inquiry, const Comparison *found)
+{
+    return found && verdict_is_gap(verdict_on(inquiry, found)) && gap_kept(inquiry, found) > 0;
+}
+
 static bool stands_for_kernel(const Inquiry *inquiry, const Comparison *found)
 {
     Estimate seen = inquiry->gap->row->ratio;
     double kept = gap_kept(inquiry, found);
     bool overlap = found->ratio.low <= seen.high && seen.low <= found->ratio.high;
-    return verdict_is_gap(found->verdict) && kept > 0 &&
-           (overlap || (kept >= 1 / GAP_FACTOR && kept <= GAP_FACTOR));
+    return has_gap(inquiry, found) && (overlap || (kept >= 1 / GAP_FACTOR && kept <= GAP_FACTOR));
 }
 
 /* The width of the case's interval, over the kernel's gap; infinite if it has none. */
@@ -172,11 +184,6 @@ static const char *failure_of(const Inquiry *inquiry, const CaseResult *trial)
                         number, cause);
 }
 
-static bool has_gap(const Inquiry *inquiry, const Comparison *found)
-{
-    return found && verdict_is_gap(found->verdict) && gap_kept(inquiry, found) > 0;
-}
-
 static void take_times(const Inquiry *inquiry, const CaseResult *trial)
 {
     KernelExplanation *explanation = inquiry->explanation;
@@ -221,8 +228,9 @@ static void read_sides(const Inquiry *inquiry, const CaseResult *trial, SideCode
 /* Adds the causes of the gap that the trial found, and returns their fixes. */
 static Fixes search_gap(const Inquiry *inquiry, const CaseResult *trial)
 {
-    const Comparison *found = trial_comparison(trial, 1);
+    Comparison *found = arena_copy(inquiry->arena, trial_comparison(trial, 1), sizeof *found);
     double first_ns = fmax(trial->sides[0].clocks[found->clock].ns.median, 1);
+    found->verdict = verdict_on(inquiry, found);
     GapSearch search = {
         inquiry->trials,
         inquiry->arena,
@@ -263,8 +271,8 @@ static void explain_after(const Inquiry *inquiry, Cause cause, const CaseResult 
     *causes = all;
 }
 
-/* Kernels that disagree may do so because one's arithmetic is cheaper. That is named if a change
- * makes them agree, moves its side's time, and narrows the gap between them. */
+/* Kernels that disagree may do so because one does less, or less accurately. That is named if a
+ * change makes them agree, moves its side's time, and narrows the gap between them. */
 static void inquire_into_disagreement(Inquiry *inquiry)
 {
     KernelExplanation *explanation = inquiry->explanation;

@@ -56,8 +56,9 @@ Status kernel_gaps_prepare(const PortRequest *request, const TargetName targets[
 /* kernel_gap.c: an inquiry, which sets the explanation and the fixes. */
 void kernel_gap_inquire(Trials *trials, const Diff *diff, KernelGap *gap, Arena *arena);
 
-/* agreement.c: for sides that give different outputs, a change to the arithmetic of one after which
- * they agree. If there is one, this makes it and returns true. The cause has no share yet. */
+/* agreement.c: for sides that give different outputs, a change to the arithmetic or the launch of
+ * one after which they agree. If there is one, this makes it and returns true. The cause has no
+ * share yet. */
 bool sides_make_agree(Trials *trials, SideCode sides[2], size_t slower, Cause *cause, Arena *arena);
 
 /* weights.c: after the inquiries, finds what each stands for of its kernel's gap in the programs.

@@ -43,13 +43,14 @@ typedef struct {
     const uint32_t *launches;
     size_t count;
     Estimate *ratios; /* for each: of its kernel; zero if that was not timed */
+    bool agrees;      /* the two replays' results do */
 } KernelRatios;
 
 /* variant_gain.c: one side's program with all of the changes, which need not be fixes. Against the
  * other program, a ratio is the second's time over the first's. Against itself, it is the changed
- * over the unchanged, and the results must agree. Any failure has its reason. */
+ * over the unchanged. Any failure has its reason. */
 Status variant_ratios(const Replays *replays, LaunchFix *changes, size_t count, bool against_itself,
-                      const KernelRatios *found, Error *error);
+                      KernelRatios *found, Error *error);
 
 /* habits.c: a Cause for each costly habit of that side's host code, and for each that the other
  * side has over twice as often. It has `ns` for what it costs on the host's clock, `own_ratio`,

@@ -276,7 +276,7 @@ Status variant_gain(const Replays *replays, size_t side, LaunchFix *fixes, size_
 }
 
 static Status find_ratios(const FixList *list, const size_t sides[2], Variants *variants,
-                          const KernelRatios *found, Error *error)
+                          KernelRatios *found, Error *error)
 {
     size_t made;
     TRY(make_variant(list, list->count, sides, variants, &made, error));
@@ -285,8 +285,7 @@ static Status find_ratios(const FixList *list, const size_t sides[2], Variants *
             return FAIL(error, STATUS_CHECK, "%s", list->fixes[i].dropped);
     TRY(variants_compare(variants, sides[1] == list->side, error));
     const ProgramResult *program = variants->result.program;
-    if (sides[0] == sides[1] && !outcome_agrees(program->outcome))
-        return refuse_results(program, 1, error);
+    found->agrees = outcome_agrees(program->outcome);
     TRY(variants_time(variants, &(VariantTrial){0}, error));
     const KernelList *timed = &variants->diff.kernels[0];
     for (size_t i = 0; i < found->count; i++) {
@@ -299,7 +298,7 @@ static Status find_ratios(const FixList *list, const size_t sides[2], Variants *
 }
 
 Status variant_ratios(const Replays *replays, LaunchFix *changes, size_t count, bool against_itself,
-                      const KernelRatios *found, Error *error)
+                      KernelRatios *found, Error *error)
 {
     FixList list = {replays, changes->fix->side, changes, .count = count};
     size_t sides[] = {against_itself ? list.side : 0, against_itself ? list.side : 1};

@@ -119,6 +119,7 @@ Status variants_time(Variants *variants, VariantTrial *trial, Error *error)
     TimeOptions options = replays->options;
     memcpy(options.named, variants->lockstep.targets, sizeof options.named);
     options.rule.budget_ns *= BUDGET_FACTOR;
+    options.is_brief = true;
     options.worker = &variants->lockstep.worker;
     TRY(diff_time(&variants->diff, &options, &variants->result, error));
     replay_worker_release(options.worker);

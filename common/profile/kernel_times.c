@@ -223,7 +223,8 @@ static Stop decide(const Timing *timing, double spent_ns)
                   : sides == 1        ? REPLAYS_ALONE
                   : timing->is_on_cpu ? MOST_FOR_A_VERDICT
                                       : MOST_ON_GPUS;
-    bool has_time = !timing->is_on_cpu && !is_late && timing->replays < most;
+    bool has_time =
+        !timing->is_on_cpu && !timing->request->is_brief && !is_late && timing->replays < most;
     if (!is_asked && sides > 1 && (has_fewest || is_late) &&
         verdicts_are_clear(timing, has_time ? 0 : LEAST_SHARE))
         return STOP_PRECISE;

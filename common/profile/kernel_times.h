@@ -40,7 +40,8 @@ typedef struct {
     /* Where whole replays would not fit the rule's budget, the costly kernels make only their first
      * launches, whose mean stands for the rest. */
     bool may_shorten;
-    bool is_cold; /* this worker has not yet run the kernels, so its first replays do not count */
+    bool is_brief; /* no replay is made for the verdict of a kernel with little of the time */
+    bool is_cold;  /* this worker has not yet run the kernels, so its first replays do not count */
 } TimingRequest;
 
 /* `kernels` gets an item for each of the first side's, and then for those that only the second

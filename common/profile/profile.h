@@ -13,6 +13,7 @@ typedef struct {
     double timeout_ns;    /* as ReplayTask has it */
     size_t most_cases;    /* so many pairs of kernels, the longest first, become cases too */
     ReplayWorker *worker; /* as ReplayTask has it */
+    bool is_brief;        /* as TimingRequest has it */
 } TimeOptions;
 
 /* times.c: the GPU work, for a result whose `program` has its outcome. Where nothing can be timed

@@ -279,6 +279,7 @@ Status diff_time(const Diff *diff, const TimeOptions *options, Result *result, E
         (TimingRequest){.side_count = 2,
                         .rule = options->rule,
                         .may_shorten = true,
+                        .is_brief = options->is_brief,
                         .is_cold = !options->worker || !options->worker->process.child};
     timed->request.rule.budget_ns /= (double)part_count(diff);
     for (size_t side = 0; side < 2; side++)

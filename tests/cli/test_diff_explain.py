@@ -108,6 +108,11 @@ class Explained(CommandTest):
         self.assertIn("end each literal in f", " ".join(said))
         self.assertFalse([cause for cause in found["causes"] if cause.get("fix")])
 
+    def test_a_launch_that_makes_the_kernels_agree_is_found(self):
+        found = self.diff(ONCE.replace("'stir', 1024", "'stir', 256 << 2 * second"), status=1)
+        said = [cause.get("change", "") for cause in found["causes"]] + [found.get("remark", "")]
+        self.assertIn("in the second, launch it as global 256", " ".join(said))
+
     def test_a_gap_that_the_chosen_launch_lacks_is_tried_in_the_program(self):
         # Only the first launch changes y, and it leaves out the loop.
         ones = ONCE.replace("range(1024)", "[1] * 1024").replace("1024, group", "1024, n, group")

@@ -1,0 +1,171 @@
+/* From the best experiment in replays to causes and fixes. */
+#include "port/in_place.h"
+
+#include "explain/hypothesis.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+static const double OVERSHOOT = 1.4; /* times a gap */
+
+double share_closed(const KernelGap *gap, size_t side, Estimate after)
+{
+    Estimate moved = estimate_difference(gap->row->ratio, after);
+    double share = moved.median / (gap->row->ratio.median - 1);
+    bool is_clear = after.median > 0 && (slower_of(gap) ? moved.low > 0 : moved.high < 0);
+    return is_clear && (side == slower_of(gap) || share <= OVERSHOOT) ? share : 0;
+}
+
+bool cases_name(const InPlace *inquiry, const KernelGap *gap, const char *name, size_t side)
+{
+    const KernelExplanation *own;
+    size_t named = 0, alike = 0;
+    for (size_t i = 0; (own = explanation_at(gap->explanation, i)); i++)
+        for (const Cause *at = own->causes.items; at < own->causes.items + own->causes.count;
+             at++) {
+            named += at->standing == STANDING_NAMED;
+            alike += at->standing == STANDING_NAMED && same_string(at->name, name) &&
+                     same_string(at->side, inquiry->replays.diff->names[side]);
+        }
+    return named && alike == named;
+}
+
+/* The kernel's own change, or else one to a kernel before it. */
+static Cause cause_for(const InPlace *inquiry, const Attempt *attempt, size_t index)
+{
+    Strings changed = {0};
+    Cause cause = attempt->fixes[index].cause;
+    for (size_t i = 0; i < inquiry->member_count; i++) {
+        const char *name = inquiry->members[i].gap.row->names[attempt->side];
+        if (attempt->fixes[i].cause.name)
+            strings_add(&changed, inquiry->arena, name);
+        if (attempt->fixes[i].cause.name && !cause.name) {
+            cause = attempt->fixes[i].cause;
+            cause.evidence = arena_printf(inquiry->arena, "in %s, %s", name, cause.evidence);
+            cause.lines = (Strings){0}; /* which may be of other files than this kernel's */
+        }
+    }
+    cause.standing = STANDING_NAMED;
+    cause.detail = arena_printf(inquiry->arena, "the change was made in %s%s",
+                                strings_join(&changed, ", ", inquiry->arena),
+                                changed.count > 1 ? " together" : "");
+    return cause;
+}
+
+/* The cases have named this cause already. They stay, with their fixes, and stand for as much of
+ * the gap as the change closes in the programs. */
+static void weigh_again(const InPlace *inquiry, const KernelGap *gap, double share, Estimate after)
+{
+    KernelExplanation *first = gap->explanation, *own;
+    double weights = 0;
+    for (size_t i = 0; explanation_at(first, i); i++)
+        weights += explanation_at(first, i)->weight;
+    double factor = fmin(share / first->named, 1 / weights);
+    for (size_t i = 0; (own = (KernelExplanation *)explanation_at(first, i)); i++) {
+        own->weight = fmin(own->weight * factor, 1);
+        own->named *= factor;
+    }
+    first->remark = arena_printf(inquiry->arena,
+                                 "the gap is larger in the programs than by itself. Replayed with "
+                                 "the change, the kernel's ratio there is %s",
+                                 format_ratio(after).text);
+}
+
+/* Takes the place of what the cases gave, if it names more of the gap. */
+static bool name_cause(const InPlace *inquiry, const Attempt *attempt, size_t index)
+{
+    Arena *arena = inquiry->arena;
+    KernelGap *gap = inquiry->lost[index];
+    KernelExplanation *explanation = gap->explanation;
+    Estimate after = attempt->after.ratios[index], own = attempt->own.ratios[index];
+    double share = share_closed(gap, attempt->side, after), first_ns = gap->row->replayed_ns[0];
+    bool is_confirmed =
+        attempt->side == slower_of(gap) ? own.median > 0 && own.high < 1 : own.low > 1;
+    if (!is_confirmed || !(attempt->own.agrees || attempt->after.agrees) ||
+        share <= fmax(explanation->named, 0))
+        return false;
+    if (explanation->named >= MUCH_OF_GAP &&
+        cases_name(inquiry, gap, attempt->fixes[index].cause.name, attempt->side)) {
+        weigh_again(inquiry, gap, share, after);
+        return true;
+    }
+    Cause causes[] = {cause_for(inquiry, attempt, index),
+                      {PART_UNEXPLAINED, STANDING_MEASURED, .part = PART_UNEXPLAINED}};
+    Estimate left_ns = estimate_scale(estimate_difference(after, estimate_exact(1)), first_ns);
+    causes[0].ns = estimate_kept(
+        estimate_scale(estimate_difference(estimate_exact(gap->row->ratio.median), after),
+                       first_ns),
+        arena);
+    causes[0].own_ratio = estimate_kept(own, arena);
+    causes[0].ratio_after = estimate_kept(after, arena);
+    causes[1].ns = estimate_kept(left_ns, arena);
+    *explanation = (KernelExplanation){
+        explanation->launch,
+        gap->row->ratio,
+        {first_ns, first_ns * gap->row->ratio.median},
+        {arena_copy(arena, causes, sizeof causes), COUNT_OF(causes)},
+        .in_place = true,
+        .launches = (size_t)gap->row->launches[0],
+        .weight = 1,
+        .named = share,
+        .remark = arena_printf(arena, "by itself, launch %u has the ratio %s", explanation->launch,
+                               format_ratio(explanation->ratio).text),
+        .sources = explanation->sources};
+    for (size_t i = 0; i < inquiry->gaps->count; i++)
+        if (inquiry->gaps->items[i].row == gap->row)
+            inquiry->gaps->items[i].fixes = (Fixes){0};
+    return true;
+}
+
+/* The changes were tried only together, so all are fixes or none is. A kernel whose cause was not
+ * named gets a gap of its own, to hold its fix. */
+static void keep_fixes(const InPlace *inquiry, const Attempt *attempt)
+{
+    KernelGaps *gaps = inquiry->gaps;
+    Arena *arena = inquiry->arena;
+    KernelGaps added = {0};
+    const Estimate *gain = NULL;
+    for (size_t i = 0; i < inquiry->lost_count; i++) {
+        const KernelExplanation *own = inquiry->lost[i]->explanation;
+        if (kernel_has_fixes(*gaps, inquiry->lost[i]->row))
+            return;
+        gain = !gain && own->in_place ? own->causes.items->own_ratio : gain;
+    }
+    for (size_t i = 0; i < inquiry->member_count && gain && gain->median < 1; i++) {
+        Fix *fix = &attempt->fixes[i];
+        if (!fix->cause.name)
+            continue;
+        KernelGap *gap = i < inquiry->lost_count ? inquiry->lost[i] : NULL;
+        if (!gap || !gap->explanation->in_place) {
+            *(gap = ARENA_PUSH(arena, added.items, added.count)) = inquiry->members[i].gap;
+            gap->explanation = arena_allocate(arena, 1, sizeof *gap->explanation);
+            fix->cause.change =
+                arena_printf(arena, "%s, for the sake of the kernels after it", fix->cause.change);
+            gap->explanation->causes = (Causes){arena_copy(arena, &fix->cause, sizeof(Cause)), 1};
+        }
+        Cause *cause = gap->explanation->causes.items;
+        cause->is_fix = true;
+        cause->trade = fix->trade;
+        cause->in_words = fix->in_words;
+        fix->cause = *cause;
+        gap->fixes = (Fixes){fix, 1};
+    }
+    for (size_t i = 0; i < added.count; i++)
+        *ARENA_PUSH(arena, gaps->items, gaps->count) = added.items[i];
+}
+
+void in_place_conclude(const InPlace *inquiry, const Attempt *best)
+{
+    Arena *arena = inquiry->arena;
+    for (size_t i = 0; i < inquiry->lost_count; i++) {
+        const char **remark = &inquiry->lost[i]->explanation->remark;
+        if (!(best->fixes && name_cause(inquiry, best, i)) && inquiry->tried.count)
+            *remark = texts_joined(
+                *remark, ". ",
+                arena_printf(arena, "Tried in replays of the programs, none of these was named: %s",
+                             strings_join(&inquiry->tried, ", ", arena)),
+                arena);
+    }
+    if (best->fixes && best->own.agrees)
+        keep_fixes(inquiry, best);
+}
