@@ -27,6 +27,8 @@ static Status compile(Program *program, const Source *source, const void **code,
         program->binary = (Binary){compiled.binary, compiled.binary_size};
     facts->flags = strings_join(&shown, " ", &program->arena);
     facts->ptx = compiled.ptx;
+    facts->cubin = compiled.binary;
+    facts->cubin_size = compiled.binary_size;
     facts->notes = compiled.notes;
     facts->cached = compiled.was_cached;
     facts->files_hash = compiled.files_hash;

@@ -1,5 +1,7 @@
 #include "explain/change.h"
 
+#include "explain/ptx.h"
+
 #include <string.h>
 
 enum { MOST_LINES = 64 };
@@ -40,6 +42,8 @@ static const Experiment FIXED[] = {
     {"private arrays", PART_CODE, propose_private_arrays, .only_if_gap_remains = true,
      .reads_registers = true},
     {"selects in place of branches", PART_CODE, propose_branches, .only_if_gap_remains = true},
+    {"order of loads", PART_CODE, propose_early_loads, .only_if_gap_remains = true,
+     .only_saves = true, .reads_registers = true, .lowers = FIGURE_LOAD_WAITS},
     {"register allocation", PART_CODE, propose_register_budget, .only_if_gap_remains = true,
      .only_saves = true, .reads_registers = true},
     {"access pattern", PART_CODE, propose_access_pattern, .only_if_gap_remains = true},

@@ -48,7 +48,9 @@ typedef struct {
     const char *subject;
     bool only_if_gap_remains; /* because other causes can produce the same evidence */
     bool only_saves;      /* only the slower side's gain counts; a loss is the change's own doing */
-    bool reads_registers; /* or the stack's size, which OpenCL's figures have only on request */
+    bool reads_registers; /* or other figures that OpenCL has only on request, from its PTX under
+                             CUDA */
+    const char *lowers;   /* a figure that the change must lower, where it is known; or NULL */
 } Experiment;
 
 typedef struct {
@@ -144,7 +146,7 @@ Proposal propose_unrolling, propose_forced_unrolling, propose_atomic, propose_sh
 void change_unroll_short_loops(Change *change);
 /* change_compiler.c */
 Proposal propose_flushing_functions, propose_fences, propose_private_arrays, propose_branches,
-    propose_register_budget;
+    propose_early_loads, propose_register_budget;
 /* change_barriers.c */
 Proposal propose_fewer_barriers;
 /* change_flags.c */

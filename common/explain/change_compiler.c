@@ -13,6 +13,8 @@
  */
 enum { FEW_THREADS = 32768 };
 
+enum { LARGEST_GROUP = 1024, MOST_REGISTERS = 255 };
+
 /* The assembler keeps an array in registers only up to about 16 words. */
 enum { ARRAY_PADDING = 32 };
 
@@ -57,7 +59,8 @@ void propose_flushing_functions(Change *change)
                    label_printf("calls %s, which handles subnormals under any flag",
                                 span_from(words, NATIVE_FUNCTIONS).items[0])
                        .text,
-                   "flushes them to zero", "use the instructions that flush, as CUDA does");
+                   "flushes them to zero",
+                   "replace each with inline PTX that flushes, such as rsqrt.approx.ftz.f32");
 }
 
 /* NVIDIA's fence waits for all earlier accesses, though those to local memory keep their order. */
@@ -77,7 +80,7 @@ void propose_fences(Change *change)
     change->trade = "The kernel is then right only on NVIDIA, and only while a warp's threads keep "
                     "in step and the assembler keeps their accesses in order.";
     change_differs(change, "has a fence on local memory", "has none",
-                   "keep only the compiler from moving accesses across it");
+                   "replace it with an empty volatile asm that clobbers memory");
 }
 
 /* The index of the `[` in a statement such as `float a[N];` that starts at the word; or 0. */
@@ -124,9 +127,11 @@ void propose_private_arrays(Change *change)
         change_differs(change, on_stack.text, "has none",
                        "unroll the short loops, so that the indices are constants");
     else
-        change_differs(change,
-                       "keeps a private array in registers, and compares its index with each",
-                       on_stack.text, "make the array too long for registers");
+        change_differs(
+            change, "keeps an indexed private array in registers", on_stack.text,
+            label_printf("make the array %d elements longer, so that it goes on the stack",
+                         ARRAY_PADDING)
+                .text);
 }
 
 /* Whether the statement only sets variables, so that it can run whatever its condition. */
@@ -149,6 +154,9 @@ static bool only_sets_variables(Span statement)
  * chain than a predicated instruction does. An empty `asm` in the body rules it out. */
 void propose_branches(Change *change)
 {
+    static const char *const KEYWORDS[] = {"asm", "__asm__"}; /* NVRTC and OpenCL C each lack one */
+    ONE_ROW_PER_API(KEYWORDS);
+    const char *keyword = KEYWORDS[side_api(change->own)];
     const Figures *own = &change->own->figures, *other = &change->other->figures;
     Span words = change->code->words;
     size_t mine = mix_count(own, MIX_SELECT), theirs = mix_count(other, MIX_SELECT);
@@ -162,9 +170,9 @@ void propose_branches(Change *change)
         if (end > words.count || first >= end || !only_sets_variables(span_part(words, first, end)))
             continue;
         if (span_is(words, first, "{")) {
-            change_replace(change, first, 1, "{ __asm__ volatile(\"\");");
+            change_replace(change, first, 1, "{ %s volatile(\"\");", keyword);
         } else {
-            change_replace(change, first, 0, "{ __asm__ volatile(\"\"); ");
+            change_replace(change, first, 0, "{ %s volatile(\"\"); ", keyword);
             change_replace(change, end - 1, 1, "; }");
         }
     }
@@ -178,6 +186,36 @@ void propose_branches(Change *change)
                        .text,
                    label_printf("has %zu and %zu", theirs, mix_count(other, MIX_BRANCH)).text,
                    "put an empty asm in each short `if`, so that it stays a branch");
+}
+
+/* To save registers the assembler may start a load only just before its use, and then each one is
+ * waited for in turn. A limit above its own choice lets it start them early. */
+void propose_early_loads(Change *change)
+{
+    const Figures *own = &change->own->figures, *other = &change->other->figures;
+    double loads[] = {figure_or_zero(own, FIGURE_LOADS), figure_or_zero(other, FIGURE_LOADS)};
+    double waits[] = {figure_or_zero(own, FIGURE_LOAD_WAITS),
+                      figure_or_zero(other, FIGURE_LOAD_WAITS)};
+    if (!compares_compiled(change) || fabs(loads[0] - loads[1]) > loads[1] / 4 ||
+        waits[0] < fmax(1.5 * waits[1], waits[1] + 2))
+        return;
+    const Launch *launch = &change->own->kernels.items[0]->call.launch;
+    double mine = fmax(registers_allotted(figure_or_zero(own, FIGURE_REGISTERS)), FREE_REGISTERS);
+    double theirs = registers_allotted(figure_or_zero(other, FIGURE_REGISTERS));
+    double threads = launch->group_auto ? LARGEST_GROUP : (double)shape_total(launch->group);
+    double most =
+        fmin(floor(REGISTER_FILE / threads / REGISTER_STEP) * REGISTER_STEP, MOST_REGISTERS);
+    double budget = fmin(theirs > mine ? theirs : 2 * mine, most);
+    const char *action = budget > mine ? change_limit_registers(change, (unsigned)budget) : NULL;
+    if (action)
+        change_differs(
+            change,
+            label_printf("waits for memory %.0f times in the %.0f loads of its machine code",
+                         waits[0], loads[0])
+                .text,
+            label_printf("waits %.0f times in %.0f", waits[1], loads[1]).text,
+            arena_printf(change->arena, "%s, so that the assembler may start loads earlier",
+                         action));
 }
 
 /* The assembler chooses how many registers to aim for. With more, it starts loads earlier; with

@@ -13,7 +13,7 @@ typedef struct {
     size_t side; /* the one that is changed */
     bool runs; /* its change was verified, the other side is known, and nothing speaks against it */
     Verdict alone;             /* of the changed side against the unchanged */
-    bool is_in_doubt;          /* its last trial could not tell */
+    bool is_in_doubt;          /* its last trial could not tell, but was promising */
     const char *slower_failed; /* why the faster side is changed, if a trial failed; or NULL */
     size_t retried; /* how many causes had been named when it was last tried on top of them */
 } Hypothesis;

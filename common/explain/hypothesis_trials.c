@@ -1,6 +1,7 @@
 /* The trials that decide how a hypothesis stands. */
 #include "explain/hypothesis.h"
 
+#include "explain/ptx.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -8,8 +9,7 @@
 static const double NEGLIGIBLE_SHARE = 0.1; /* of a gap */
 static const double OVERSHOOT = 1.25;       /* times a gap: more than noise in either explains */
 
-/* A trial that gives no share may be this many times less precise. */
-static const double SCREENING_DOUBT = 2;
+static const double MOSTLY = 0.8; /* of a gap */
 
 static Verdict opposite(Verdict verdict)
 {
@@ -55,9 +55,10 @@ static Estimate share_ns(size_t side, Estimate time_ns, Estimate own_ratio)
 CaseResult search_run(const GapSearch *search, Trial trial, bool gives_share)
 {
     StopRule *rule = &search->trials->options.rule, before = *rule;
-    if (search->comparison)
-        rule->ratio_doubt =
-            doubt_for_shares(search->comparison->ratio) * (gives_share ? 1 : SCREENING_DOUBT);
+    rule->ratio_doubt =
+        gives_share && search->comparison ? doubt_for_shares(search->comparison->ratio) : 0;
+    if (!gives_share && search->is_brief)
+        rule->patience_ns = 0;
     CaseResult result = trial_run(search->trials, trial);
     *rule = before;
     return result;
@@ -79,13 +80,23 @@ static const char BAD_IMITATION[] =
     "the change slows the faster side by far more than the gap, so it does not show what this "
     "costs the other";
 
+/* Whether a trial that could not tell leans towards narrowing the gap by half of the margin or
+ * more. */
+static bool is_promising(const GapSearch *search, const Hypothesis *hypothesis,
+                         const Comparison *found, Estimate own_ratio)
+{
+    Verdict leans = verdict_for(estimate_exact(own_ratio.median), margin_of(search, found) / 2);
+    return search_movement(search, found) == VERDICT_INCONCLUSIVE && verdict_is_gap(leans) &&
+           !widens_gap(search, hypothesis->side, leans);
+}
+
 static void judge_alone(const GapSearch *search, Hypothesis *hypothesis, const Comparison *found)
 {
     Cause *cause = &hypothesis->cause;
     Arena *arena = search->arena;
     cause->own_ratio = estimate_kept(found->ratio, arena);
     hypothesis->alone = search_movement(search, found);
-    hypothesis->is_in_doubt = hypothesis->alone == VERDICT_INCONCLUSIVE;
+    hypothesis->is_in_doubt = is_promising(search, hypothesis, found, found->ratio);
     if (search_has_shares(search) && verdict_is_gap(hypothesis->alone))
         cause->alone_ns = estimate_kept(
             share_ns(hypothesis->side, search->times_ns[hypothesis->side], *cause->own_ratio),
@@ -226,6 +237,10 @@ static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *
     search->closed = against_other && is_closed(search, against_other, *cause->ratio_after);
     search->changed[side].figures = trial->sides->figures;
     search->changed_ns[side] = estimate_ratio(search->changed_ns[side], inverse(own_ratio));
+    search->is_mostly_named =
+        search->is_brief && (search->changed_ns[1].median - search->changed_ns[0].median) /
+                                    (search->times_ns[1].median - search->times_ns[0].median) <
+                                1 - MOSTLY;
     side_code_adopt(&search->changed[side], change, arena);
     *ARENA_PUSH(arena, search->causes.items, search->causes.count) = *cause;
 }
@@ -253,20 +268,25 @@ static void judge_unconfirmed(const GapSearch *search, Cause *cause, const CaseR
 }
 
 /* A compiler may answer any change with better or worse code, by chance. That is suspected where
- * the slower side gains far more than the gap, or gains from stricter math. The opposite change to
- * the other side then tells. Returns why the change is no cause; or NULL. */
+ * the slower side gains far more than the gap, or gains from stricter math or other registers. The
+ * opposite change to the other side then tells. Returns why the change is no cause; or NULL. */
 static const char *objection_to(const GapSearch *search, const Hypothesis *hypothesis,
-                                const Change *change, Estimate own_ratio)
+                                const Change *change, const CaseResult *confirming)
 {
     size_t side = hypothesis->side;
+    Estimate own_ratio = inverse(trial_comparison(confirming, 1)->ratio);
+    const char *figure = hypothesis->experiment->lowers;
+    if (figure && figure_or_zero(&confirming->sides->figures, figure) >=
+                      figure_or_zero(&change->own->figures, figure))
+        return "it moves the time, but the compiled code still differs in this way";
     bool is_far = overshoots(search, search->changed_ns, side, own_ratio);
     bool is_math = same_string(hypothesis->experiment->part, PART_MATH);
     if (side != slower_side(search) && is_math && change->trade && own_ratio.median > 1)
         return "looser math slows the faster side, which may be chance in its compiler";
     if (side != slower_side(search))
         return is_far ? BAD_IMITATION : NULL;
-    bool is_stricter = is_math && !change->trade;
-    if (!search_has_shares(search) || own_ratio.median > 1 || !(is_far || is_stricter))
+    bool is_chancy = (is_math && !change->trade) || hypothesis->experiment->reads_registers;
+    if (!search_has_shares(search) || own_ratio.median > 1 || !(is_far || is_chancy))
         return NULL;
     Change back = hypothesis_propose(
         search, &(Hypothesis){hypothesis->experiment, hypothesis->partner, .side = 1 - side});
@@ -308,7 +328,8 @@ void hypothesis_try_on_top(GapSearch *search, Hypothesis *hypothesis)
                            left == 1);
         found = verified_comparison(&trial, 1);
         Verdict now = found ? search_movement(search, found) : VERDICT_INCONCLUSIVE;
-        hypothesis->is_in_doubt = found && now == VERDICT_INCONCLUSIVE;
+        hypothesis->is_in_doubt =
+            found && is_promising(search, hypothesis, found, inverse(found->ratio));
         if (!verdict_is_gap(now) || (verdict_is_gap(before) && now != before) ||
             ((search->is_brief || hypothesis->experiment->only_saves) &&
              widens_gap(search, hypothesis->side, opposite(now))))
@@ -316,7 +337,7 @@ void hypothesis_try_on_top(GapSearch *search, Hypothesis *hypothesis)
         before = now;
         if (left > 1)
             continue;
-        const char *objection = objection_to(search, hypothesis, &change, inverse(found->ratio));
+        const char *objection = objection_to(search, hypothesis, &change, &trial);
         if (!objection)
             name_cause(search, hypothesis, &change, &trial);
         else {

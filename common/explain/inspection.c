@@ -1,6 +1,8 @@
 /* The figures that --explain gives a side. */
 #include "explain/ptx.h"
 
+#include "source/cuda_compiler.h"
+#include "source/machine_code.h"
 #include "source/parameters.h"
 #include "source/span.h"
 
@@ -143,6 +145,22 @@ static void set_traffic(const PreparedSide *prepared, Figures *figures, Arena *a
     figures_set(figures, arena, FIGURE_FOOTPRINT_USED, estimate_exact(footprint));
 }
 
+/* The driver keeps what it makes of OpenCL's PTX to itself, so the toolkit assembles that again. */
+static void count_loads(const Step *step, const JobFacts *facts, SideResult *side, Arena *arena)
+{
+    Arena scratch = {0};
+    Binary cubin = {facts->cubin, facts->cubin_size};
+    MachineCode code;
+    if (!step->source->path && facts->registers)
+        (void)cuda_assemble(step->source->code, &scratch, &cubin, &(Error){""});
+    if (cubin.size &&
+        machine_code_read(cubin, facts->entry ? facts->entry : step->call.kernel, &code)) {
+        raise_to(side, FIGURE_LOADS, code.global_loads, arena);
+        raise_to(side, FIGURE_LOAD_WAITS, code.load_waits, arena);
+    }
+    arena_release(&scratch);
+}
+
 Status inspect_compiled(PreparedSide *prepared, SideResult *side, Arena *arena, Error *error)
 {
     (void)error;
@@ -160,6 +178,8 @@ Status inspect_compiled(PreparedSide *prepared, SideResult *side, Arena *arena, 
         raise_to(side, FIGURE_REGISTERS, facts->registers, arena);
         raise_to(side, FIGURE_STACK, facts->stack_bytes, arena);
         raise_to(side, FIGURE_SHARED, facts->shared_bytes, arena);
+        if (prepared->firsts.count == 1)
+            count_loads(step, facts, side, arena);
     }
     for (MixKind kind = 0; kind < MIX_COUNT; kind++)
         raise_to(side, mix_name(kind).text, mix.counts[kind], arena);

@@ -40,6 +40,8 @@ void mix_add(Mix *mix, const char *ptx, const char *entry);
 
 #define FIGURE_LAUNCHES "kernel_launches"  /* in one run of its steps */
 #define FIGURE_STACK "stack_bytes"         /* of a thread under CUDA, with its spills */
+#define FIGURE_LOADS "machine_loads"       /* global, in a lone kernel's machine code under CUDA */
+#define FIGURE_LOAD_WAITS "load_waits"     /* for those, one after another */
 #define FIGURE_FOOTPRINT_USED "used_bytes" /* of the buffers that its kernels are given */
 
 /* Sets those, FIGURE_MOVED and the mix. Registers, stack and shared memory are the

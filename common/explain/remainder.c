@@ -58,7 +58,8 @@ static Label both(const Figures *const figures[2], const char *name)
 
 void search_find_registers(GapSearch *search, SideCode pair[2])
 {
-    static const char *const NAMES[] = {FIGURE_REGISTERS, FIGURE_STACK};
+    static const char *const NAMES[] = {FIGURE_REGISTERS, FIGURE_STACK, FIGURE_LOADS,
+                                        FIGURE_LOAD_WAITS};
     SideCode *opencl = &pair[side_api(&pair[1]) == API_OPENCL], *cuda = &pair[opencl == pair];
     if (side_api(cuda) == side_api(opencl) || cuda->absent || !has_ptx(&opencl->figures) ||
         figures_find(&opencl->figures, FIGURE_REGISTERS))
@@ -261,7 +262,8 @@ void search_remainder(GapSearch *search, const CaseResult *entry)
             add_floor(search, entry);
         bool in_one_api = side_api(&search->sides[0]) == side_api(&search->sides[1]);
         if (in_one_api ? !search->is_brief /* it is listed as not tried */
-                       : search_has_shares(search) && !(search->is_brief && search->closed))
+                       : search_has_shares(search) && !search->is_mostly_named &&
+                             !(search->is_brief && search->closed))
             trial = add_code_generation(search);
         add_unexplained(search, entry);
         if (!search->closed && trial.side_count)

@@ -30,16 +30,17 @@ typedef struct {
     Fixes fixes;         /* whose `side` is one of these two */
     SideCode changed[2]; /* with the change of every named cause */
     Estimate changed_ns[2];
-    bool closed;        /* with those changes, the sides take the same time */
-    bool has_detour[2]; /* a named change that is no fix was made to that side */
+    bool closed;          /* with those changes, the sides take the same time */
+    bool is_mostly_named; /* four fifths of the gap are, so no further search is worth its time */
+    bool has_detour[2];   /* a named change that is no fix was made to that side */
 } GapSearch;
 
 /* search_order.c: adds a cause for each difference in the code. The named ones come first, in the
  * order found. */
 void search_causes(GapSearch *search);
 
-/* remainder.c: adds to the figures of an OpenCL side the registers and the stack that its PTX has
- * under CUDA, if its twin is CUDA's. The pair is `sides` or `changed`. */
+/* remainder.c: adds to the figures of an OpenCL side the registers, stack and loads that its PTX
+ * has under CUDA, if its twin is CUDA's. The pair is `sides` or `changed`. */
 void search_find_registers(GapSearch *search, SideCode pair[2]);
 
 /* Adds the part of the gap that the named causes leave, its suspects, and what was not tried. */

@@ -14,6 +14,11 @@ static bool is_open(const Hypothesis *hypothesis)
     return hypothesis->runs && hypothesis->cause.standing != STANDING_NAMED;
 }
 
+static bool goes_on(const GapSearch *search)
+{
+    return !search->closed && !search->is_mostly_named;
+}
+
 static bool moves_alone(const GapSearch *search, const Hypothesis *hypothesis, bool widening)
 {
     return is_open(hypothesis) && verdict_is_gap(hypothesis->alone) &&
@@ -26,17 +31,17 @@ static void try_hidden(GapSearch *search, Hypotheses all)
 {
     for (size_t named = 0; named < search->causes.count;) {
         named = search->causes.count;
-        for (Hypothesis *next = all.items; next < all.items + all.count && !search->closed; next++)
+        for (Hypothesis *next = all.items; next < all.items + all.count && goes_on(search); next++)
             if (is_open(next) && !verdict_is_gap(next->alone) &&
                 next->retried < search->causes.count)
                 hypothesis_try_on_top(search, next);
     }
 }
 
-/* Gives one more chance to each change whose last trial could not tell. */
+/* Gives one more chance to each change whose last trial was promising. */
 static void try_doubtful(GapSearch *search, Hypotheses all)
 {
-    for (Hypothesis *next = all.items; next < all.items + all.count && !search->closed; next++)
+    for (Hypothesis *next = all.items; next < all.items + all.count && goes_on(search); next++)
         if (is_open(next) && next->is_in_doubt)
             hypothesis_try_on_top(search, next);
 }
@@ -91,7 +96,7 @@ static void try_pairs(GapSearch *search, Hypotheses all)
 {
     size_t side = slower_side(search), left = search_has_shares(search) ? MOST_PAIRS : 0;
     for (Hypothesis *second = all.items; second < all.items + all.count; second++)
-        for (Hypothesis *first = all.items; first < second && left && !search->closed; first++)
+        for (Hypothesis *first = all.items; first < second && left && goes_on(search); first++)
             if (is_open(first) && is_open(second) && first->side == side && second->side == side &&
                 first->cause.standing != STANDING_OVERLAPPING &&
                 second->cause.standing != STANDING_OVERLAPPING) {
@@ -118,7 +123,8 @@ void search_causes(GapSearch *search)
         return;
     for (Hypothesis *next = all.items; next < end; next++) {
         next->experiment = &experiments.items[next - all.items];
-        if (search->closed && (search->is_brief || next->experiment->only_if_gap_remains))
+        if (next->experiment->only_if_gap_remains ? !goes_on(search)
+                                                  : search->closed && search->is_brief)
             continue;
         if (next->experiment->reads_registers && !has_registers) {
             search_find_registers(search, search->sides);

@@ -154,14 +154,16 @@ typedef struct {
 
 /* What a prepared job turned out to be. Its strings last as long as the job. */
 typedef struct {
-    Launch launch;                      /* a kernel's, read back from what the API will be given */
-    const char *library;                /* an FFT's */
-    const char *plan;                   /* the kernels that an FFT library chose, where it tells */
-    const char *flags;                  /* given to the compiler */
-    const char *rounding;               /* see SideResult.rounding */
-    const char *precision;              /* of a kernel's real parameters: single, double, or NULL */
-    const char *ptx;                    /* of a user's kernel, on NVIDIA */
-    const char *entry;                  /* its name in the PTX */
+    Launch launch;         /* a kernel's, read back from what the API will be given */
+    const char *library;   /* an FFT's */
+    const char *plan;      /* the kernels that an FFT library chose, where it tells */
+    const char *flags;     /* given to the compiler */
+    const char *rounding;  /* see SideResult.rounding */
+    const char *precision; /* of a kernel's real parameters: single, double, or NULL */
+    const char *ptx;       /* of a user's kernel, on NVIDIA */
+    const char *entry;     /* its name in the PTX */
+    const void *cubin;     /* that was compiled from a user's CUDA source; or NULL */
+    size_t cubin_size;
     const struct Signature *parameters; /* of a user's kernel */
     Notes notes;
     uint64_t files_hash; /* of the contents of a user's file and of their own headers */

@@ -333,3 +333,33 @@ Status cuda_compile(const Source *source, int architecture, Arena *arena, Compil
     TRY(device_code_of(&for_nvcc, arena, &reached, error));
     return compile(&reached, architecture, arena, compiled, error);
 }
+
+static Status assemble(Build *build, const char *ptx, Arena *arena, Binary *cubin, Error *error)
+{
+    const char *target = strstr(ptx, ".target "), *bytes;
+    target = target ? target + strlen(".target ") : "";
+    TRY(scratch_open(&build->scratch, &build->arena, error));
+    Label flag = label_printf("-arch=%.*s", (int)strcspn(target, ", \n"), target);
+    const char *words[] = {compiler(), "-cubin", flag.text, "kernel.ptx", "-o", "kernel.out.cubin"};
+    bool succeeded = false;
+    Text output = {0};
+    TRY(file_write(in_scratch(build, "kernel.ptx"), ptx, strlen(ptx), error));
+    Status status = process_run(&(Strings){words, COUNT_OF(words)}, build->scratch.path, &output,
+                                &succeeded, error);
+    const char *log = text_finish(&output, &build->arena);
+    TRY(status);
+    if (!succeeded)
+        return FAIL(error, STATUS_FAILED, "%s", log);
+    TRY(read_product(build, ".out.cubin", arena, &bytes, &cubin->size, error));
+    cubin->bytes = bytes;
+    return STATUS_OK;
+}
+
+Status cuda_assemble(const char *ptx, Arena *arena, Binary *cubin, Error *error)
+{
+    Build build = {0};
+    Status status = assemble(&build, ptx, arena, cubin, error);
+    scratch_close(&build.scratch);
+    arena_release(&build.arena);
+    return status;
+}

@@ -91,6 +91,21 @@ static size_t most_loop_loads(CubinSection text, size_t count, unsigned architec
     return most;
 }
 
+/* A load names one of six counters, and each instruction has a mask of those that it waits for. */
+static size_t count_load_waits(CubinSection text, size_t count)
+{
+    size_t waits = 0, ends_at[8] = {0};
+    for (size_t i = 0; i < count; i++) {
+        Instruction each = instruction_at(text, i);
+        for (unsigned counter = 0; counter < 6; counter++)
+            if (bits(each.high, 52 + counter, 1) && ends_at[counter] > waits)
+                waits = ends_at[counter];
+        if (opcode_of(each) == LDG)
+            ends_at[bits(each.high, 46, 3)] = waits + 1;
+    }
+    return waits;
+}
+
 static Seen seen(bool yes, bool no)
 {
     return yes ? SEEN_YES : no ? SEEN_NO : SEEN_NEITHER;
@@ -158,6 +173,7 @@ static void decode(CubinSection text, Routines routines, MachineCode *code)
     }
     count_kinds(code);
     code->loop_loads = most_loop_loads(text, count, code->architecture);
+    code->load_waits = count_load_waits(text, count);
     code->fast_functions = functions[SINE] + functions[COSINE] + functions[LOGARITHM];
     code->flushes = routines.flushes != routines.keeps_subnormals
                         ? seen(routines.flushes, true)

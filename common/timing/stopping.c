@@ -76,7 +76,9 @@ static bool is_precise(const StopRule *rule, const Progress *progress)
         return false;
     if (on_cpu)
         return narrow;
-    if (rule->ratio_doubt > 0 && !ratio_is_known(progress, rule->ratio_doubt))
+    if (rule->ratio_doubt > 0 && /* far below the allowance, more samples narrow nothing */
+        !ratio_is_known(
+            progress, fmax(rule->ratio_doubt, progress->allowance / progress->ratio.median * 0.7)))
         return false;
     if (!known)
         return (narrow || decided) && progress->spent_ns >= PATIENCE_FOR_TIMES_NS;

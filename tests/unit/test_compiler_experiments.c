@@ -1,5 +1,6 @@
 /* The experiments on what NVIDIA's compilers choose, with figures that stand for compiled code. */
 #include "explain/ptx.h"
+#include "source/cuda_compiler.h"
 #include "support/experiments.h"
 
 #define SELECTS FIGURE_MIX "select"
@@ -75,12 +76,62 @@ TEST(an_if_that_only_sets_variables_is_kept_a_branch)
     Counted figures[] = {{SELECTS, 8, 1}, {BRANCHES, 10, 31}, {0}};
     Twins twins = {.cuda = CUDA("int c = 0; if (x[0] < 1) c++; else c = 2; if (n) { c += 2; --n; } "
                                 "if (c) y[0] = 1; if (n) return;")};
-    assert_contains(
-        text_after(proposed(twins, API_CUDA, propose_branches, figures)),
-        "if (x[0] < 1) { __asm__ volatile(\"\"); c++; } else c = 2; "
-        "if (n) { __asm__ volatile(\"\"); c += 2; --n; } if (c) y[0] = 1; if (n) return;");
+    assert_contains(text_after(proposed(twins, API_CUDA, propose_branches, figures)),
+                    "if (x[0] < 1) { asm volatile(\"\"); c++; } else c = 2; "
+                    "if (n) { asm volatile(\"\"); c += 2; --n; } if (c) y[0] = 1; if (n) return;");
     figures[0].opencl = 5;
     assert_null(proposed(twins, API_CUDA, propose_branches, figures).own_fact);
+}
+
+TEST(a_side_that_waits_more_often_for_as_many_loads_gets_more_registers)
+{
+    static const struct {
+        double loads, waits, registers; /* of the other side */
+        const char *keys, *flag;
+    } CASES[] = {{27, 10, 80, NULL, "=80,"},
+                 {27, 10, 64, NULL, "=128,"},
+                 {27, 10, 64, "launch = <<<1, 640>>>", "=96,"},
+                 {27, 10, 64, "launch = <<<1, 1024>>>", NULL},
+                 {27, 15, 80, NULL, NULL},
+                 {7, 2, 80, NULL, NULL},
+                 {0, 0, 0, NULL, NULL}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Counted figures[] = {{FIGURE_LOADS, 28, CASES[i].loads},
+                             {FIGURE_LOAD_WAITS, 21, CASES[i].waits},
+                             {FIGURE_REGISTERS, 64, CASES[i].registers},
+                             {0}};
+        Change change =
+            proposed((Twins){.cuda_keys = CASES[i].keys}, API_CUDA, propose_early_loads, figures);
+        if (CASES[i].flag)
+            assert_contains(change.action, CASES[i].flag);
+        else
+            assert_null(change.own_fact);
+    }
+}
+
+/* Four loads of which each needs the last, and four that need nothing. */
+TEST(loads_that_are_under_way_together_are_waited_for_once)
+{
+    static const char PTX[] =
+        ".version 7.8\n.target sm_90, texmode_independent\n.address_size 64\n"
+        ".entry k(.param .u64 p) {\n.reg .u64 %%r<5>;\nld.param.u64 %%r0, [p];\n"
+        "ld.global.u64 %%r1, [%%r0];\nld.global.u64 %%r2, [%%r%d+64];\n"
+        "ld.global.u64 %%r3, [%%r%d+128];\nld.global.u64 %%r4, [%%r%d+192];\n"
+        "xor.b64 %%r1, %%r1, %%r2;\nxor.b64 %%r1, %%r1, %%r3;\nxor.b64 %%r1, %%r1, %%r4;\n"
+        "st.global.u64 [%%r0], %%r1;\nret;\n}\n";
+    for (int chained = 0; chained < 2; chained++) {
+        Binary cubin;
+        MachineCode code;
+        Error error;
+        Status status = cuda_assemble(arena_printf(&arena, PTX, chained, 2 * chained, 3 * chained),
+                                      &arena, &cubin, &error);
+        if (status == STATUS_UNAVAILABLE) /* no nvcc */
+            skip();
+        assert_ok(status);
+        assert_true(machine_code_read(cubin, "k", &code));
+        assert_int_equal(code.global_loads, 4);
+        assert_int_equal(code.load_waits, chained ? 4 : 1);
+    }
 }
 
 TEST(a_side_gets_the_others_registers_where_that_may_matter)
@@ -111,6 +162,8 @@ int main(void)
         cmocka_unit_test(only_a_fence_on_local_memory_goes_and_only_if_the_other_side_has_none),
         cmocka_unit_test(a_private_array_is_moved_to_where_the_other_side_has_it),
         cmocka_unit_test(an_if_that_only_sets_variables_is_kept_a_branch),
+        cmocka_unit_test(a_side_that_waits_more_often_for_as_many_loads_gets_more_registers),
+        cmocka_unit_test(loads_that_are_under_way_together_are_waited_for_once),
         cmocka_unit_test(a_side_gets_the_others_registers_where_that_may_matter),
     };
     return cmocka_run_group_tests(tests, case_folder_make, case_folder_remove);
