@@ -28,18 +28,14 @@ static Status open_device(const CallerQueue *caller, Device **made, DeviceInfo *
 }
 
 /* Libraries such as PyTorch keep a stream's handle, and memory for each stream that they meet. So a
- * context has a few streams that last as long as it does, and lends them in turn. Their number is
- * odd, so that each side of a pair meets them all. */
-enum { KEPT_STREAMS = 7 };
-
+ * context lends one stream, which lasts as long as it does. */
 typedef struct Kept {
     unsigned long long context; /* an id, which unlike a handle is never used again */
-    cudaStream_t streams[KEPT_STREAMS];
-    size_t turn;
+    cudaStream_t stream;
     struct Kept *next;
 } Kept;
 
-static Status next_stream(unsigned long long context, cudaStream_t *stream, Error *error)
+static Status kept_stream(unsigned long long context, cudaStream_t *stream, Error *error)
 {
     static Kept *all;
     Kept *kept = all;
@@ -52,10 +48,9 @@ static Status next_stream(unsigned long long context, cudaStream_t *stream, Erro
         *kept = (Kept){context, .next = all};
         all = kept;
     }
-    cudaStream_t *due = &kept->streams[kept->turn++ % KEPT_STREAMS];
-    if (!*due)
-        TRY_CUDA(cudaStreamCreateWithFlags(due, cudaStreamNonBlocking), error);
-    *stream = *due;
+    if (!kept->stream)
+        TRY_CUDA(cudaStreamCreateWithFlags(&kept->stream, cudaStreamNonBlocking), error);
+    *stream = kept->stream;
     return STATUS_OK;
 }
 
@@ -67,7 +62,7 @@ static Status open_queue(Device *device, Queue **queue, Error *error)
     cuda_select(device);
     TRY_DRIVER(cuCtxGetId(device->context, &context), error);
     pthread_mutex_lock(&lock);
-    Status status = next_stream(context, &stream, error);
+    Status status = kept_stream(context, &stream, error);
     pthread_mutex_unlock(&lock);
     return status == STATUS_OK ? cuda_queue_on(device, stream, true, queue, error) : status;
 }
@@ -157,6 +152,7 @@ const Borrowing twinbench_borrowing = {
                 .pending = cuda_pending,
                 .wait = cuda_wait,
                 .span = cuda_span},
+    .has_one_queue = true,
     .attach = borrowing_attach,
     .locate = locate,
     .open = open_device,

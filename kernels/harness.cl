@@ -50,6 +50,12 @@ kernel void blockade(global ulong *end_ns, ulong duration_ns)
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+/* A mark, for a queue that is not made for profiling. */
+kernel void stamp(global ulong *stamps_ns, uint mark)
+{
+    stamps_ns[mark] = timer_ns();
+}
+
 /* Stamps cycles and nanoseconds at two ticks of the timer, which gives the clock rate. */
 kernel void clock_rate(global ulong *out, ulong duration_ns)
 {

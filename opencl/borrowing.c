@@ -28,7 +28,76 @@ static Status open_device(const CallerQueue *caller, Device **made, DeviceInfo *
     *device = opencl_device(caller->device);
     TRY_OPENCL(clRetainContext(caller->context), error);
     device->context = caller->context;
+    cl_command_queue_properties yours;
+    TRY_OPENCL(
+        clGetCommandQueueInfo(caller->queue, CL_QUEUE_PROPERTIES, sizeof yours, &yours, NULL),
+        error);
+    device->uses_events = caller->uses_events && device->is_nvidia;
+    device->is_plain = device->uses_events && !(yours & CL_QUEUE_PROFILING_ENABLE);
     return opencl_describe_device(device->id, info, error);
+}
+
+static void close_device(Device *device)
+{
+    if (device->stamp)
+        clReleaseKernel(device->stamp);
+    if (device->stamps)
+        clReleaseMemObject(device->stamps);
+    opencl_close(device);
+}
+
+/* On an H200 an event adds 1.3 us to a launch, and as much again on a profiling queue. */
+static Status enqueue(Job *job, Queue *queue, Error *error)
+{
+    cl_event event = NULL;
+    queue->first_launch = queue->device->uses_events ? &event : NULL;
+    Status status = opencl_enqueue(job, queue, error);
+    queue->first_launch = NULL;
+    if (event)
+        clReleaseEvent(event);
+    return status;
+}
+
+/* A plain queue's markers have no stamps, so a kernel reads the timer. Queues take turns at being
+ * marked and read, so they can share its buffer. */
+static Status prepare_stamps(Device *device, cl_program harness, Error *error)
+{
+    cl_int result;
+    device->stamp = clCreateKernel(harness, "stamp", &result);
+    TRY(opencl_status(result, "clCreateKernel", error));
+    device->stamps = clCreateBuffer(device->context, CL_MEM_READ_WRITE,
+                                    MARK_COUNT * sizeof(cl_ulong), NULL, &result);
+    TRY(opencl_status(result, "clCreateBuffer", error));
+    TRY_OPENCL(clSetKernelArg(device->stamp, 0, sizeof(cl_mem), &device->stamps), error);
+    return STATUS_OK;
+}
+
+static Status mark(Queue *queue, unsigned index, Error *error)
+{
+    const Device *device = queue->device;
+    const size_t one = 1;
+    if (!device->is_plain)
+        return opencl_mark(queue, index, error);
+    if (queue->marks[index])
+        clReleaseEvent(queue->marks[index]);
+    queue->marks[index] = NULL;
+    TRY_OPENCL(clSetKernelArg(device->stamp, 1, sizeof index, &index), error);
+    TRY_OPENCL(clEnqueueNDRangeKernel(queue->commands, device->stamp, 1, NULL, &one, &one, 0, NULL,
+                                      &queue->marks[index]),
+               error);
+    return STATUS_OK;
+}
+
+static Status span(Queue *queue, unsigned from, unsigned to, Reading *reading, Error *error)
+{
+    cl_ulong stamps_ns[MARK_COUNT];
+    if (!queue->device->is_plain)
+        return opencl_span(queue, from, to, reading, error);
+    TRY_OPENCL(clEnqueueReadBuffer(queue->commands, queue->device->stamps, CL_TRUE, 0,
+                                   sizeof stamps_ns, stamps_ns, 0, NULL, NULL),
+               error);
+    *reading = reading_from_stamps(stamps_ns[from], stamps_ns[to]);
+    return STATUS_OK;
 }
 
 static void *current(void)
@@ -86,7 +155,7 @@ static Status build(Device *device, const Source *source, Program **made, Error 
     program->built = clCreateProgramWithSource(device->context, 1, &code, NULL, &result);
     TRY(opencl_status(result, "clCreateProgramWithSource", error));
     TRY_OPENCL(clBuildProgram(program->built, 1, &device->id, flags, NULL, NULL), error);
-    return STATUS_OK;
+    return device->is_plain ? prepare_stamps(device, program->built, error) : STATUS_OK;
 }
 
 static Status prepare(Device *device, const JobSpec *spec, Buffer *const *buffers, Job **made,
@@ -107,7 +176,7 @@ static void release(Job *job)
 const Borrowing twinbench_borrowing = {
     .backend = {.version = BACKEND_VERSION,
                 .api = API_OPENCL,
-                .close = opencl_close,
+                .close = close_device,
                 .open_queue = opencl_open_queue,
                 .close_queue = opencl_close_queue,
                 .create = opencl_create,
@@ -118,13 +187,13 @@ const Borrowing twinbench_borrowing = {
                 .release_program = opencl_release_program,
                 .prepare = prepare,
                 .release = release,
-                .enqueue = opencl_enqueue,
-                .mark = opencl_mark,
+                .enqueue = enqueue,
+                .mark = mark,
                 .flush = opencl_flush,
                 .hold = opencl_hold,
                 .pending = opencl_pending,
                 .wait = opencl_wait,
-                .span = opencl_span},
+                .span = span},
     .attach = borrowing_attach,
     .locate = locate,
     .open = open_device,

@@ -30,6 +30,11 @@ struct Device {
     bool compiles_at_launch; /* PoCL makes machine code once it knows the group's size */
     uint64_t moves;          /* of its buffers, each of which makes a new handle */
     NewerCalls newer;
+
+    /* For libtwinbench: launches ask for events; queues do not profile, and a kernel marks them. */
+    bool uses_events, is_plain;
+    cl_kernel stamp;
+    cl_mem stamps;
 };
 
 struct Queue {

@@ -7,8 +7,8 @@
 Status opencl_open_queue(Device *device, Queue **queue, Error *error)
 {
     cl_int code;
-    cl_command_queue commands =
-        clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
+    cl_command_queue commands = clCreateCommandQueue(
+        device->context, device->id, device->is_plain ? 0 : CL_QUEUE_PROFILING_ENABLE, &code);
     TRY(opencl_status(code, "clCreateCommandQueue", error));
     *queue = reallocate(NULL, 1, sizeof **queue);
     **queue = (Queue){.device = device, .commands = commands};

@@ -8,12 +8,14 @@
 /* A queue of the caller's, and where it is, as the API's own handles. */
 typedef struct {
     void *queue, *context, *device;
+    bool uses_events; /* each of the caller's launches asks for one */
 } CallerQueue;
 
 typedef void Escape(void); /* does not return */
 
 typedef struct {
     Backend backend;                /* with what common/timing calls, less `open` and profiling */
+    bool has_one_queue;             /* behind all that `open_queue` gives in a context */
     void (*attach)(Escape *escape); /* the plug-in's own borrowing_attach */
 
     Status (*locate)(CallerQueue *caller, Error *error); /* from its `queue` */

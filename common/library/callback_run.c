@@ -27,7 +27,9 @@ static Api api_of(const Callback *callback)
 static Status open_device(BorrowedDevice *device, const Callback *callback, Error *error)
 {
     OpenDevice *open = &device->open;
-    *open = (OpenDevice){.backend = &callback->borrowing->backend, .host = {.now = host_now_ns}};
+    *open = (OpenDevice){.backend = &callback->borrowing->backend,
+                         .host = {.now = host_now_ns},
+                         .has_one_queue = callback->borrowing->has_one_queue};
     TRY(callback->borrowing->open(&callback->caller, &open->handle, &open->info, &device->index,
                                   error));
     TRY(callback_settle(callback, error));
@@ -53,6 +55,7 @@ static Status find_device(CallbackRun *run, size_t index, Error *error)
             continue;
         number = other->device->index;
         if (other->caller.context == callback->caller.context &&
+            other->caller.uses_events == callback->caller.uses_events &&
             run->samplers[other - run->callbacks].work.enqueue) {
             callback->device = other->device;
             return STATUS_OK;

@@ -170,6 +170,20 @@ twinbench_status twinbench_add_opencl(twinbench *bench, const char *name,
     return set_up(bench, add, &callback);
 }
 
+static Status set_events(twinbench *bench, const void *given, Error *error)
+{
+    size_t work = *(const size_t *)given;
+    if (work >= bench->count || !bench->callbacks[work].opencl[CALL_ENQUEUE])
+        return FAIL(error, STATUS_USAGE, "there is no OpenCL work %zu", work);
+    bench->callbacks[work].caller.uses_events = true;
+    return STATUS_OK;
+}
+
+twinbench_status twinbench_uses_events(twinbench *bench, size_t work)
+{
+    return set_up(bench, set_events, &work);
+}
+
 static Status set_rule(twinbench *bench, const void *given, Error *error)
 {
     const StopRule *asked = given;

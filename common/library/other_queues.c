@@ -38,6 +38,7 @@ typedef struct {
     bool early; /* the caller's queue is waited for first, so that even shorter work there shows */
 
     double others_ns;  /* in waiting for every other queue */
+    double late_ns;    /* the part of that after the given queue had finished */
     double calling_ns; /* on the host */
     double span_ns;    /* on the device; or 0 if it has no marks */
     bool outlasted;    /* the blockade ended before the last call returned */
@@ -71,7 +72,8 @@ static Status run_burst(const Callback *callback, Burst *burst, Error *error)
     TRY(device_wait(device, device->queue, error));
     start = device->host.now();
     TRY(callback_settle(callback, error));
-    burst->others_ns += (double)(device->host.now() - start);
+    burst->late_ns = (double)(device->host.now() - start);
+    burst->others_ns += burst->late_ns;
     Reading span;
     if (marks)
         TRY(backend->span(device->queue, 0, 1, &span, error));
@@ -102,42 +104,43 @@ static Status time_idle(const Callback *callback, bool early, double *ns, Error 
 }
 
 /* As many calls as take `calling_ns`, and make no more launches than a queue takes. */
-static void plan_blockade(const Probe *probe, double calling_ns, Burst *burst)
+static unsigned calls_within(const Probe *probe, double calling_ns)
 {
     enum { MOST_CALLS = 32, MOST_FLOORS = 64 };
-    static const double ROOM = 1.25, ROOM_NS = 80e3;
-    double enqueue_ns = probe->callback->enqueue_ns;
-    double calls = fmin(fmin(calling_ns / enqueue_ns, MOST_CALLS),
+    double calls = fmin(fmin(calling_ns / probe->callback->enqueue_ns, MOST_CALLS),
                         MOST_FLOORS * probe->floor_ns / probe->device_ns);
     bool is_limited = probe->work.reset || probe->work.most_calls;
-    burst->calls = is_limited ? probe->slope.launches : (unsigned)fmax(calls, 1);
-    burst->blockade_ns = ROOM * burst->calls * enqueue_ns + ROOM_NS;
+    return is_limited ? probe->slope.launches : (unsigned)fmax(calls, 1);
+}
+
+static void plan_blockade(const Probe *probe, unsigned calls, Burst *burst)
+{
+    static const double ROOM = 1.25, ROOM_NS = 80e3;
+    burst->calls = calls;
+    burst->blockade_ns = ROOM * calls * probe->callback->enqueue_ns + ROOM_NS;
 }
 
 /* Work that the given queue waits for, but that does not wait for that queue, runs during an
  * ordinary hold. After a long one, the slope lacks time that a burst has. */
-static Status burst_is_longer(const Probe *probe, const Burst *burst, bool *longer, Error *error)
+static Status compare_with_slope(const Probe *probe, const Burst *burst, bool *longer, bool *alike,
+                                 Error *error)
 {
-    static const double NOISE = 1.005, MUCH = 1.5;
+    static const double ALIKE = 1.12, ALIKE_NS = 4e3, NOISE = 1.005, MUCH = 1.5;
     bool host_counts = burst->outlasted || burst->blockade_ns == 0;
-    double span_ns = burst->span_ns - GPU_SLACK_NS - (host_counts ? burst->calling_ns : 0);
-    if (span_ns <= NOISE * burst->calls * probe->device_ns)
+    double span_ns = burst->span_ns - (host_counts ? burst->calling_ns : 0);
+    double expected_ns = burst->calls * probe->device_ns;
+    *alike = span_ns <= ALIKE * expected_ns + ALIKE_NS;
+    if (*alike && span_ns <= NOISE * expected_ns + GPU_SLACK_NS)
         return STATUS_OK;
     Sample held = {.queue = probe->work.device->queue};
     Slope slope = probe->slope;
     slope.hold_ns += slope.launches * span_ns / burst->calls;
     TRY(sample_device(&probe->work, &slope, &held, error));
-    *longer = held.quality == SAMPLE_GOOD && span_ns > MUCH * burst->calls * held.ns;
+    if (held.quality == SAMPLE_GOOD) {
+        *longer = span_ns > MUCH * burst->calls * held.ns + GPU_SLACK_NS;
+        *alike = span_ns <= ALIKE * burst->calls * held.ns + ALIKE_NS;
+    }
     return callback_settle(probe->callback, error);
-}
-
-/* Too little to accuse the callback of may still be too much to clear it. */
-static bool burst_is_clean(const Probe *probe, const Burst *burst, double idle_ns)
-{
-    static const double NOISE = 1.12, NOISE_NS = 4e3;
-    return burst->blockade_ns > 0 && !burst->outlasted &&
-           burst->others_ns <= NOISE * idle_ns + NOISE_NS + SLACK_SHARE * probe->wall_ns &&
-           burst->span_ns <= NOISE * burst->calls * probe->device_ns + NOISE_NS;
 }
 
 typedef struct {
@@ -146,22 +149,26 @@ typedef struct {
     Vote longer;
 } Votes;
 
+/* Too little to accuse the callback of may still be too much to clear it. */
 static Status vote_on_burst(const Probe *probe, Burst *burst, double idle_ns, Votes *votes,
                             Error *error)
 {
     static const double LONGER_BLOCKADE = 3, LONGEST_BLOCKADE_NS = 200e6;
-    bool on_cpu = probe->work.device->info.kind == DEVICE_CPU, is_longer = false;
+    static const double IDLE = 1.25, IDLE_NS = 4e3;
+    bool on_cpu = probe->work.device->info.kind == DEVICE_CPU, longer = false, alike = false;
     burst->blockade_ns = fmin(burst->blockade_ns, LONGEST_BLOCKADE_NS);
     TRY(run_burst(probe->callback, burst, error));
     if (!on_cpu && probe->device_ns > 0)
-        TRY(burst_is_longer(probe, burst, &is_longer, error));
-    vote_cast(&votes->busy, burst->others_ns > 2 * idle_ns + SLACK_SHARE * probe->wall_ns +
-                                                   (on_cpu ? CPU_SLACK_NS : GPU_SLACK_NS));
-    vote_cast(&votes->longer, is_longer);
-    probe->callback->is_cleared |= burst_is_clean(probe, burst, idle_ns);
+        TRY(compare_with_slope(probe, burst, &longer, &alike, error));
+    double waking_ns = SLACK_SHARE * (probe->wall_ns + burst->blockade_ns);
+    vote_cast(&votes->busy,
+              burst->others_ns > 2 * idle_ns + waking_ns + (on_cpu ? CPU_SLACK_NS : GPU_SLACK_NS));
+    vote_cast(&votes->longer, longer);
+    probe->callback->is_cleared |= burst->blockade_ns > 0 && !burst->outlasted && alike &&
+                                   burst->late_ns <= IDLE * idle_ns + waking_ns + IDLE_NS;
     /* Only so many calls are known not to wait for one another. */
     if (burst->outlasted && burst->calls > probe->slope.launches && votes->blocked.against)
-        burst->calls = probe->slope.launches;
+        plan_blockade(probe, probe->slope.launches, burst);
     else
         vote_cast(&votes->blocked, burst->outlasted);
     burst->blockade_ns *= burst->outlasted ? LONGER_BLOCKADE : 1;
@@ -170,10 +177,9 @@ static Status vote_on_burst(const Probe *probe, Burst *burst, double idle_ns, Vo
 
 static Status probe_bursts(const Probe *probe, const char **sign, Error *error)
 {
-    enum { TRIES_TO_CLEAR = 5 };
+    enum { TRIES_TO_CLEAR = 6 };
     static const double CALLING_NS = 600e3;
     const Callback *callback = probe->callback;
-    const DeviceInfo *info = &probe->work.device->info;
     Burst burst = {&probe->work, probe->slope.launches, .early = true};
     double idle_ns;
     TRY(callback_settle(callback, error));
@@ -181,26 +187,28 @@ static Status probe_bursts(const Probe *probe, const char **sign, Error *error)
     burst.early = idle_ns < CONTROL_NS / 2; /* or an idle queue waits behind a busy one */
     if (!burst.early)
         TRY(time_idle(callback, false, &idle_ns, error));
-    bool blockades = info->has_kernel_timer && probe->device_ns > 0;
+    bool blockades = probe->work.device->info.has_kernel_timer && probe->device_ns > 0;
     if (blockades)
-        plan_blockade(probe, CALLING_NS, &burst);
+        plan_blockade(probe, calls_within(probe, CALLING_NS), &burst);
     Votes votes = {0};
-    for (size_t tries = 1; votes.busy.against < VOTES_AGAINST; tries++) {
+    for (size_t tries = 1;; tries++) {
         TRY(vote_on_burst(probe, &burst, idle_ns, &votes, error));
-        bool is_in_doubt = blockades && !callback->is_cleared && tries < TRIES_TO_CLEAR;
-        if (is_in_doubt && tries == 1 && !burst.outlasted)
-            plan_blockade(probe, INFINITY, &burst);
-        if (votes.blocked.against == VOTES_AGAINST)
-            *sign = "the host waits for a kernel that is not on its queue";
-        if (votes.longer.against == VOTES_AGAINST)
-            *sign = "some of the work runs while its queue is held";
-        if (!is_in_doubt && !vote_is_open(votes.busy) && !vote_is_open(votes.blocked) &&
-            !vote_is_open(votes.longer) && votes.busy.against < VOTES_AGAINST)
-            return STATUS_OK;
-    }
-    return FAIL(error, STATUS_CHECK,
+        if (votes.busy.against == VOTES_AGAINST)
+            return FAIL(
+                error, STATUS_CHECK,
                 "after each call another queue is busy, and no clock would include that work; %s",
                 callback_advice(callback));
+        if (votes.longer.against == VOTES_AGAINST)
+            *sign = "some of the work runs while its queue is held";
+        if (votes.blocked.against == VOTES_AGAINST)
+            *sign = "the host waits for a kernel that is not on its queue";
+        bool is_in_doubt = blockades && !callback->is_cleared && !*sign && tries < TRIES_TO_CLEAR;
+        if (is_in_doubt && tries == 1 && !burst.outlasted)
+            plan_blockade(probe, calls_within(probe, INFINITY), &burst);
+        if (!is_in_doubt && !vote_is_open(votes.busy) && !vote_is_open(votes.blocked) &&
+            !vote_is_open(votes.longer))
+            return STATUS_OK;
+    }
 }
 
 enum { SETTLING_MS = 2, WATCHING_MS = 20 }; /* some ticks of the scheduler */

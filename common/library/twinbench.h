@@ -54,7 +54,7 @@ typedef int twinbench_opencl_callback(struct _cl_command_queue *queue, void *dat
  * `reset`    puts back what the work changed, untimed, before each launch; or NULL.
  * `check`    returns 0 if the finished work's output is right, and may wait; or NULL.
  *
- * If this or twinbench_stop_at fails, every later call on the bench fails in the same way. */
+ * If this or one of the next two fails, every later call on the bench fails in the same way. */
 twinbench_status twinbench_add_cuda(twinbench *bench, const char *name, struct CUstream_st *yours,
                                     twinbench_cuda_callback *enqueue,
                                     twinbench_cuda_callback *reset, twinbench_cuda_callback *check,
@@ -64,6 +64,11 @@ twinbench_status twinbench_add_opencl(twinbench *bench, const char *name,
                                       twinbench_opencl_callback *enqueue,
                                       twinbench_opencl_callback *reset,
                                       twinbench_opencl_callback *check, void *data);
+
+/* Says that an OpenCL work asks for an event with each launch, as PyOpenCL does. On NVIDIA's GPUs
+ * that slows a launch, and doubly so on a profiling queue. The launch floor then asks for one too,
+ * and the given queue is made for profiling only if `yours` was. Since 1.1. */
+twinbench_status twinbench_uses_events(twinbench *bench, size_t work);
 
 /* The program's --precision (0.005 for 0.5%), --max-time and --samples. 0 leaves one unset. */
 twinbench_status twinbench_stop_at(twinbench *bench, double precision, double max_seconds,

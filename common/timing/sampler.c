@@ -1,5 +1,6 @@
 #include "timing/sampler.h"
 
+#include "base/random.h"
 #include "timing/device_state.h"
 #include "timing/paired.h"
 #include "timing/timer_check.h"
@@ -140,6 +141,17 @@ static Status warm_queue(const Sampler *sampler, Queue *queue, bool with_launch,
     return with_launch ? device_wait(work->device, queue, error) : STATUS_OK;
 }
 
+/* On one queue, launch overhead goes round a short cycle. Turns of equal length would keep meeting
+ * the same part of it, which on an H200 puts `net` up to 60 ns out. */
+static Status shift_queue(const Sampler *sampler, Queue *queue, Error *error)
+{
+    enum { CYCLE = 8 };
+    Work nothing = work_floor(sampler->work.device);
+    for (uint64_t launches = random_bits(0, sampler->queues) % CYCLE; launches > 0; launches--)
+        TRY(nothing.enqueue(nothing.context, queue, error));
+    return STATUS_OK;
+}
+
 /* Launch overhead varies randomly between queues, so each sample is taken on a new one. */
 Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *error)
 {
@@ -148,6 +160,8 @@ Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *erro
     Sample sample = {0};
     sampler->queues++;
     Status status = device->backend->open_queue(device->handle, &sample.queue, error);
+    if (status == STATUS_OK && device->has_one_queue)
+        status = shift_queue(sampler, sample.queue, error);
     if (status == STATUS_OK && work->move)
         status = work->move(work->context, sample.queue, error);
     if (status == STATUS_OK)

@@ -57,6 +57,8 @@ static void a_failed_set_up_fails_the_run(void)
     renew("x");
     REFUSED(twinbench_add_opencl(bench, "a", NULL, mark, NULL, NULL, NULL), TWINBENCH_USAGE,
             "NULL");
+    renew("x");
+    REFUSED(twinbench_uses_events(bench, 0), TWINBENCH_USAGE, "no OpenCL work 0");
     const double rules[][3] = {{NAN, 0, 0}, {5, 0, 0},   {0, -1, 0},
                                {0, 0, 1},   {0, 0, 1e6}, {.1, 0, 9}};
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {

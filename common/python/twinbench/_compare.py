@@ -70,7 +70,7 @@ class _Run:
         self.callbacks.append(Callback(server.send))
         return self.callbacks[-1]
 
-    def add(self, name: str, function: Function, options: dict[str, Any]) -> None:
+    def add(self, work: int, name: str, function: Function, options: dict[str, Any]) -> None:
         queue, stream, reset, check = (options[o] for o in ("queue", "stream", "reset", "check"))
         if queue is not None and stream is not None:
             raise ValueError(f"{name!r} has both queue= and stream=")
@@ -87,6 +87,8 @@ class _Run:
             advice = "For OpenCL, pass queue=. For CUDA, import PyTorch or CuPy first."
             raise Error(f"{self.bench.error()}\n{advice}", status)
         require(self.bench, status)
+        if queue is not None:
+            require(self.bench, library().twinbench_uses_events(self.bench, work))
 
 
 def _by_name(option: str, given: object, names: list[str]) -> Mapping[str, object]:
@@ -138,8 +140,8 @@ def compare(
     require(bench, lib.twinbench_cold_cache(bench, bool(cold)))
     with _ALONE, contextlib.ExitStack() as undo:
         run = _Run(bench, undo)
-        for each, function in callables.items():
-            run.add(each, function, {option: by.get(each) for option, by in options.items()})
+        for work, (each, function) in enumerate(callables.items()):
+            run.add(work, each, function, {option: by.get(each) for option, by in options.items()})
         undo.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         status = lib.twinbench_run(bench)

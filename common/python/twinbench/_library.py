@@ -32,6 +32,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "error": (c_char_p, _BENCH),
     "add_cuda": (c_int, *_WORK),
     "add_opencl": (c_int, *_WORK),
+    "uses_events": (c_int, _BENCH, c_size_t),
     "stop_at": (c_int, _BENCH, c_double, c_double, c_size_t),
     "cold_cache": (c_int, _BENCH, c_int),
     "run": (c_int, _BENCH),
