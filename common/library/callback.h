@@ -45,7 +45,7 @@ typedef struct {
     BorrowedDevice *device;
     double enqueue_ns;   /* how long `enqueue` takes where nothing is held */
     bool waits;          /* `enqueue` does not return while its queue is held */
-    unsigned most_calls; /* it returns only while no more are pending; or 0 */
+    unsigned most_calls; /* behind one hold, if it is long or waits when more are pending; or 0 */
     bool is_cleared;     /* the probes would have seen even brief work on another queue */
 } Callback;
 

@@ -125,7 +125,7 @@ static Status probe_held(Probe *probe, bool *unsure, Error *error)
 /* Takes the quickest of a few calls. One is enough where the device takes most of its time. */
 static Status learn_pace(Probe *probe, Error *error)
 {
-    static const double LONG_NS = 100e3;
+    static const double LONG_NS = 100e3, LONG_ENOUGH_ALONE_NS = 450e3;
     Callback *callback = probe->callback;
     probe->wall_ns = INFINITY;
     for (size_t call = 0; call < FIRST_CALLS; call++) {
@@ -137,6 +137,9 @@ static Status learn_pace(Probe *probe, Error *error)
         if (wall.ns > 2 * enqueue_ns + LONG_NS)
             break;
     }
+    if (callback->run->rule->haste_ns > 0 && probe->work.device->info.kind != DEVICE_CPU &&
+        probe->wall_ns > callback->enqueue_ns + LONG_ENOUGH_ALONE_NS)
+        probe->work.most_calls = callback->most_calls = 1;
     probe->slope = slope_for_host(&probe->work, probe->wall_ns, callback->enqueue_ns);
     return callback_settle(callback, error);
 }

@@ -9,6 +9,7 @@
 /* The clocks that no verdict rests on take part in the first rounds, which are enough for an
  * interval, and then in one block out of four. */
 enum { FULL_ROUNDS = FEWEST_FOR_RANKS, THINNING = 4 };
+enum { FULL_ROUNDS_IN_HASTE = 3 }; /* of a side that has had its time */
 
 typedef enum { START, TURN, TURN_AFTER_SWITCH, FINISH } Action;
 
@@ -157,16 +158,24 @@ static Stop decide(const Measurement *measurement, size_t samples, size_t live, 
     return stop;
 }
 
+static bool is_brief(const Measurement *measurement, const Sampler *sampler, size_t round)
+{
+    const StopRule *rule = measurement->rule;
+    if (rule->samples || common_clock(measurement) != CLOCK_DEVICE)
+        return false;
+    if (rule->haste_ns > 0 && sampler->spent_ns >= rule->haste_ns && !is_cpu(sampler))
+        return round >= FULL_ROUNDS_IN_HASTE;
+    return round >= FULL_ROUNDS && ((round - FULL_ROUNDS) / SAMPLES_IN_BLOCK + 1) % THINNING;
+}
+
 /* One sample of each Work: A B C, and the next time C B A. */
 static Status run_round(const Measurement *measurement, size_t round, bool alone, size_t *last)
 {
-    bool brief = !measurement->rule->samples && round >= FULL_ROUNDS &&
-                 ((round - FULL_ROUNDS) / SAMPLES_IN_BLOCK + 1) % THINNING &&
-                 common_clock(measurement) == CLOCK_DEVICE;
     for (size_t turn = 0; turn < measurement->count; turn++) {
         size_t i = round % 2 ? measurement->count - 1 - turn : turn;
         if (next_live(measurement, i) != i || measurement->samplers[i].stop != STOP_NOT_YET)
             continue;
+        bool brief = is_brief(measurement, &measurement->samplers[i], round);
         TRY(act(measurement, i, alone || i == *last ? TURN : TURN_AFTER_SWITCH, brief));
         *last = i;
     }

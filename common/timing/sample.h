@@ -18,7 +18,7 @@ typedef struct {
     uint64_t mark_step_ns;     /* where a mark behind it is coarser than the timer's tick */
     bool is_transfer;          /* it runs on a copy engine, and so has no launch floor */
     bool blocks_host;          /* enqueueing it waits for the device, so it cannot be held */
-    unsigned most_calls;       /* before it may wait for an earlier one; or 0 for no limit */
+    unsigned most_calls;       /* behind one hold; or 0 for no limit */
     size_t launches;           /* that `enqueue` makes, if it has `enqueue_part` */
     EnqueuePart *enqueue_part; /* or NULL */
     Enqueue *move;             /* gives its buffers other addresses, before a sample; or NULL */

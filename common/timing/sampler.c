@@ -28,7 +28,8 @@ static Status read_rate(Sampler *sampler, Error *error)
 static Status warm_up(const Work *work, Track *track, Error *error)
 {
     double quickest_ns = INFINITY, spent_ns = 0, enqueue_ns, least_enqueue_ns = INFINITY;
-    for (size_t i = 0; i < WARM_UP_LAUNCHES && spent_ns < WARM_UP_NS; i++) {
+    size_t launches = work->most_calls == 1 ? 1 : WARM_UP_LAUNCHES; /* then k is known */
+    for (size_t i = 0; i < launches && spent_ns < WARM_UP_NS; i++) {
         Sample wall = {.queue = work->device->queue};
         TRY(sample_wall(work, &wall, &enqueue_ns, error));
         quickest_ns = fmin(quickest_ns, wall.ns);

@@ -28,6 +28,7 @@ Function = Callable[..., object]
 GROUPS = [
     (["spin 10 us"], False),
     (["spin 100 us"], False),
+    (["spin 1000 us"], False),
     (["spin 10 us", "spin 100 us"], False),
     (["torch small"], False),
     (["torch large"], False),
@@ -71,7 +72,7 @@ def in_cuda(size: int) -> dict[str, Function]:
     return {
         **{
             f"spin {us} us": partial(spin, (elapsed, cupy.uint64(1000 * us), cupy.uint32(0)))
-            for us in (10, 100)
+            for us in (10, 100, 1000)
         },
         "torch small": lambda: a + b,
         "torch large": lambda: large + large,

@@ -309,6 +309,16 @@ TEST(haste_stops_noisy_work_soon_and_its_wider_interval_still_holds_the_truth)
     assert_true(covered >= 90);
 }
 
+TEST(in_haste_long_work_has_all_its_samples_of_device_and_fewer_of_wall)
+{
+    StopRule rule = in_haste();
+    Script script = script_quiet(1e6);
+    SideResult side = script_measure(&script, 1, &rule, &arena).sides[0];
+    assert_int_equal(side.clocks[CLOCK_DEVICE].count, 8);
+    assert_int_equal(side.clocks[CLOCK_WALL].count, 3);
+    assert_near(side.clocks[CLOCK_NET].ns.median, 1e6, 40);
+}
+
 TEST(in_haste_a_side_leaves_with_its_verdict_while_another_waits_for_one)
 {
     Script script = script_quiet(0);
@@ -382,6 +392,7 @@ int main(void)
         cmocka_unit_test(one_reading_warms_a_device_only_if_its_rate_is_as_it_was),
         cmocka_unit_test(noise_that_will_not_settle_stops_on_the_budget),
         cmocka_unit_test(haste_stops_noisy_work_soon_and_its_wider_interval_still_holds_the_truth),
+        cmocka_unit_test(in_haste_long_work_has_all_its_samples_of_device_and_fewer_of_wall),
         cmocka_unit_test(in_haste_a_side_leaves_with_its_verdict_while_another_waits_for_one),
         cmocka_unit_test(a_fixed_count_gives_that_many_samples_of_every_clock),
     };
