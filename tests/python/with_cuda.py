@@ -84,13 +84,13 @@ class Cuda(unittest.TestCase):
     def test_callables_that_allocate_leave_no_more_memory_with_each_run(self):
         matrix = torch.rand(512, 512, device="cuda")
         callables = {"add": lambda: X + 1, "gemm": lambda: matrix @ matrix, "cupy": CUPY_X.copy}
-        held = []
-        for _ in range(3):
+        pool = cupy.get_default_memory_pool()
+        held = [torch.cuda.memory_reserved() + pool.total_bytes()]
+        for _ in range(2):
             self.assert_timed(twinbench.compare(callables))
-            pool = cupy.get_default_memory_pool()
             held.append(torch.cuda.memory_reserved() + pool.total_bytes())
         self.assertEqual(held[1], held[2])
-        self.assertLess(held[2], 512 << 20)
+        self.assertLess(held[2] - held[0], 128 << 20)  # two outputs and cuBLAS's workspace
 
     def test_autograd_is_timed_and_its_graph_outlives_the_run(self):
         weights, losses = torch.rand(SIZE, device="cuda", requires_grad=True), []
@@ -165,10 +165,11 @@ class Cuda(unittest.TestCase):
 
         def littering():
             spin(50)()
-            if next(calls) % 97 == 0:
+            if next(calls) in (12, 30):
                 gc.collect()
 
-        timing = twinbench.compare({"a": littering}, samples=6)["a"]
+        timing = twinbench.compare({"a": littering}, samples=12)["a"]
+        self.assertGreater(next(calls), 30)
         self.assertAlmostEqual(timing.net.median_ns, 50e3, delta=2e3)
 
     def test_a_busy_thread_changes_no_device_time(self):
@@ -211,6 +212,15 @@ assert result["a"].device and "torch" not in sys.modules, result"""
         subprocess.run(
             [sys.executable, "-W", "error::DeprecationWarning", "-c", script], check=True
         )
+
+    def test_a_callable_may_import_a_framework(self):
+        script = """import torch, twinbench
+def late():
+    import cupy
+    cupy.ones(1 << 24)
+result = twinbench.compare({"a": late})
+assert result["a"].net.median_ns > 1000, result"""
+        subprocess.run([sys.executable, "-c", script], check=True)
 
     def test_the_manuals_examples_run(self):
         manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
