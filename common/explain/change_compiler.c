@@ -150,17 +150,18 @@ static bool only_sets_variables(Span statement)
     return sets;
 }
 
-/* A compiler may do the work of an `if` every time, and then select a result. That makes a longer
- * chain than a predicated instruction does. An empty `asm` in the body rules it out. */
+/* A compiler may work out all of an `if` and of its condition every time, and then select a result.
+ * That can make a longer chain of instructions than branches do. It cannot with an `asm` there. */
 void propose_branches(Change *change)
 {
-    static const char *const KEYWORDS[] = {"asm", "__asm__"}; /* NVRTC and OpenCL C each lack one */
-    ONE_ROW_PER_API(KEYWORDS);
-    const char *keyword = KEYWORDS[side_api(change->own)];
+    static const char *const DEFINITIONS[] = {
+        "static inline __host__ __device__ int keep_branch() { asm volatile(\"\"); return 1; }\n",
+        "static inline int keep_branch(void) { __asm__ volatile(\"\"); return 1; }\n"};
+    ONE_ROW_PER_API(DEFINITIONS);
     const Figures *own = &change->own->figures, *other = &change->other->figures;
     Span words = change->code->words;
     size_t mine = mix_count(own, MIX_SELECT), theirs = mix_count(other, MIX_SELECT);
-    if (!compares_compiled(change) || mine < 2 * theirs + 2 ||
+    if (!compares_compiled(change) || mine < 2 * theirs + 2 || span_has(words, "keep_branch") ||
         mix_count(own, MIX_BRANCH) >= mix_count(other, MIX_BRANCH))
         return;
     for (size_t at = 0; at < words.count; at++) {
@@ -169,15 +170,19 @@ void propose_branches(Change *change)
         size_t first = span_close(words, at + 1) + 1, end = statement_end(words, first);
         if (end > words.count || first >= end || !only_sets_variables(span_part(words, first, end)))
             continue;
+        for (size_t word = at; word < first; word++)
+            if (token_among(words.items[word], "&& ||"))
+                change_replace(change, word, 1, "%s keep_branch() &&", words.items[word]);
         if (span_is(words, first, "{")) {
-            change_replace(change, first, 1, "{ %s volatile(\"\");", keyword);
+            change_replace(change, first, 1, "{ keep_branch();");
         } else {
-            change_replace(change, first, 0, "{ %s volatile(\"\"); ", keyword);
+            change_replace(change, first, 0, "{ keep_branch(); ");
             change_replace(change, end - 1, 1, "; }");
         }
     }
     if (!change->edit_count)
         return;
+    change_preamble(change, DEFINITIONS[side_api(change->own)]);
     if (side_api(change->own) == API_OPENCL)
         change->trade = "Not every OpenCL compiler takes `asm`.";
     change_differs(change,
@@ -185,7 +190,8 @@ void propose_branches(Change *change)
                                 mix_count(own, MIX_BRANCH))
                        .text,
                    label_printf("has %zu and %zu", theirs, mix_count(other, MIX_BRANCH)).text,
-                   "put an empty asm in each short `if`, so that it stays a branch");
+                   "put an empty volatile asm in each short `if`, and after each && and || of its "
+                   "condition, so that they stay branches");
 }
 
 /* To save registers the assembler may start a load only just before its use, and then each one is

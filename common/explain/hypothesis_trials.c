@@ -228,6 +228,10 @@ static void name_cause(GapSearch *search, Hypothesis *hypothesis, const Change *
     cause->own_ratio = estimate_kept(own_ratio, arena);
     cause->files = change->files;
     cause->change = experiment_describe(hypothesis->experiment, change, arena).change;
+    const char *figure = hypothesis->experiment->lowers;
+    if (figure && figures_find(&trial->sides->figures, figure))
+        cause->change = arena_printf(arena, "%s; the count then falls to %.0f", cause->change,
+                                     figure_or_zero(&trial->sides->figures, figure));
     if (search_has_shares(search))
         cause->ns = estimate_kept(share_ns(side, search->changed_ns[side], own_ratio), arena);
     if (against_other)
@@ -325,7 +329,7 @@ void hypothesis_try_on_top(GapSearch *search, Hypothesis *hypothesis)
         trial = search_run(search,
                            (Trial){sides, left > 1 || change.other->absent ? 2 : 3,
                                    .skips_same_code = left > 1 && !change.in_words},
-                           left == 1);
+                           left == 1 || hypothesis->is_in_doubt);
         found = verified_comparison(&trial, 1);
         Verdict now = found ? search_movement(search, found) : VERDICT_INCONCLUSIVE;
         hypothesis->is_in_doubt =

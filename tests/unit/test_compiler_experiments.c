@@ -74,11 +74,12 @@ TEST(a_private_array_is_moved_to_where_the_other_side_has_it)
 TEST(an_if_that_only_sets_variables_is_kept_a_branch)
 {
     Counted figures[] = {{SELECTS, 8, 1}, {BRANCHES, 10, 31}, {0}};
-    Twins twins = {.cuda = CUDA("int c = 0; if (x[0] < 1) c++; else c = 2; if (n) { c += 2; --n; } "
-                                "if (c) y[0] = 1; if (n) return;")};
+    Twins twins = {
+        .cuda = CUDA("int c = 0; if (x[0] < 1 || n) c++; else c = 2; if (n) { c += 2; --n; } "
+                     "if (c) y[0] = 1; if (n) return;")};
     assert_contains(text_after(proposed(twins, API_CUDA, propose_branches, figures)),
-                    "if (x[0] < 1) { asm volatile(\"\"); c++; } else c = 2; "
-                    "if (n) { asm volatile(\"\"); c += 2; --n; } if (c) y[0] = 1; if (n) return;");
+                    "if (x[0] < 1 || keep_branch() && n) { keep_branch(); c++; } else c = 2; "
+                    "if (n) { keep_branch(); c += 2; --n; } if (c) y[0] = 1; if (n) return;");
     figures[0].opencl = 5;
     assert_null(proposed(twins, API_CUDA, propose_branches, figures).own_fact);
 }
