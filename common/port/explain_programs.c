@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "explain/patch.h"
+#include "explain/ptx.h"
 #include "explain/search.h"
 #include "port/kernel_gap.h"
 #include "port/variant.h"
@@ -18,6 +19,14 @@ enum { LAUNCHES_FOR_VERDICT = 100, LAUNCHES_FOR_TRIAL = 15 };
 static const double TIME_PRECISION = 0.03;
 
 static const double REPLAYS_BUDGET_NS = 12e9; /* for the whole programs, beyond the experiments' */
+
+/* A changed program's replay takes as long as the comparison of the two did, and about this more.
+ */
+static const double BUILD_AND_TIME_NS = 2e9;
+enum {
+    GAIN_REPLAYS = 2,
+    IN_PLACE_REPLAYS = 2
+}; /* one for each side; a trial and its confirmation */
 
 typedef struct {
     const PortRequest *request;
@@ -62,6 +71,17 @@ static Status find_targets(const Porting *porting, TargetNames *targets, Error *
                          porting->arena, targets, error);
 }
 
+/* When experiments must stop, if this many replays of changed programs are still to fit. They keep
+ * `least` of their budget, however long those take. */
+static uint64_t deadline_before(const Porting *porting, double replays, double least)
+{
+    double each_ns =
+        figure_or_zero(&porting->result->runs->time_spent, "verify_ns") + BUILD_AND_TIME_NS;
+    double budget_ns = porting->request->budget_ns;
+    double left_ns = budget_ns + REPLAYS_BUDGET_NS - replays * each_ns;
+    return porting->start_ns + (uint64_t)fmax(fmin(left_ns, budget_ns), least * budget_ns);
+}
+
 static Status explain_kernels(Porting *porting, Error *error)
 {
     uint64_t start_ns = porting->start_ns;
@@ -76,7 +96,8 @@ static Status explain_kernels(Porting *porting, Error *error)
     result_spend(porting->result, "extract", start_ns);
     uint64_t trials_ns = host_now_ns();
     ProgressLine progress = progress_begin();
-    Inquiries inquiries = {inquire, porting, gaps.count, start_ns + (uint64_t)request->budget_ns};
+    Inquiries inquiries = {inquire, porting, gaps.count,
+                           deadline_before(porting, GAIN_REPLAYS, 0.5)};
     Status status = trials_conduct(&schedule, inquiries, &progress, porting->arena, error);
     progress_clear(&progress);
     kernel_gaps_weigh(gaps);
@@ -88,7 +109,7 @@ static Status explain_kernels(Porting *porting, Error *error)
     if (status != STATUS_OK)
         return status == STATUS_INTERRUPTED ? FAIL(error, status, "interrupted") : STATUS_OK;
     Replays replays = porting->replays;
-    replays.deadline_ns = inquiries.deadline_ns;
+    replays.deadline_ns = deadline_before(porting, GAIN_REPLAYS + IN_PLACE_REPLAYS, 0);
     trials_ns = host_now_ns();
     TRY(kernel_gaps_try_in_place(request, replays, schedule.plan.targets.items, porting->program,
                                  &porting->gaps, error));

@@ -6,12 +6,11 @@
 
 #include <math.h>
 
-/* A case stands for its kernel if its gap, as a logarithm, is within this factor of the kernel's.
- */
-static const double GAP_FACTOR = 1.5;
+/* A case stands for its kernel if its gap, as a logarithm, is between these times the kernel's. */
+static const double LEAST_KEPT = 0.9, MOST_KEPT = 1.5;
 
 /* A case that takes less than this share of the time in the programs may owe that to the cache. */
-static const double CACHED_SHARE = 0.8;
+static const double CACHED_SHARE = 0.9;
 
 static const double MOST_DOUBT = 1; /* as doubt_of gives it */
 
@@ -104,7 +103,7 @@ static bool stands_for_kernel(const Inquiry *inquiry, const Comparison *found)
     Estimate seen = inquiry->gap->row->ratio;
     double kept = gap_kept(inquiry, found);
     bool overlap = found->ratio.low <= seen.high && seen.low <= found->ratio.high;
-    return has_gap(inquiry, found) && (overlap || (kept >= 1 / GAP_FACTOR && kept <= GAP_FACTOR));
+    return has_gap(inquiry, found) && (overlap || (kept >= LEAST_KEPT && kept <= MOST_KEPT));
 }
 
 /* The width of the case's interval, over the kernel's gap; infinite if it has none. */

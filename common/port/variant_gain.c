@@ -283,6 +283,8 @@ static Status find_ratios(const FixList *list, const size_t sides[2], Variants *
     for (size_t i = 0; i < list->count; i++)
         if (list->fixes[i].dropped)
             return FAIL(error, STATUS_CHECK, "%s", list->fixes[i].dropped);
+    if (sides[0] != sides[1] && outcome_agrees(list->replays->outcome))
+        variants->lockstep.most_rerun_ns = 1; /* the replay against itself checks the results */
     TRY(variants_compare(variants, sides[1] == list->side, error));
     const ProgramResult *program = variants->result.program;
     found->agrees = outcome_agrees(program->outcome);
