@@ -41,7 +41,7 @@ typedef void Proposal(Change *change);
 /* Calls the proposal for each of the side's sources, and applies its edits to the copy. */
 void change_propose(Change *change, Proposal *proposal);
 
-typedef struct {
+typedef struct Experiment {
     const char *name;
     const char *part; /* PART_MATH, PART_CODE or PART_GEOMETRY */
     Proposal *propose;

@@ -71,6 +71,20 @@ Cause experiment_describe(const Experiment *experiment, const Change *change, Ar
     return cause;
 }
 
+Cause cause_of_both(const Cause *a, const Cause *b, Arena *arena)
+{
+    Cause both = {texts_joined(a->name, " together with ", b->name, arena), .part = a->part,
+                  .evidence = texts_joined(a->evidence, "; also, ", b->evidence, arena),
+                  .side = a->side};
+    for (size_t i = 0; i < a->lines.count + b->lines.count; i++) {
+        const char *line =
+            i < a->lines.count ? a->lines.items[i] : b->lines.items[i - a->lines.count];
+        if (!strings_contain(&both.lines, line))
+            strings_add(&both.lines, arena, line);
+    }
+    return both;
+}
+
 const char *change_obstacle(const Change *change, Arena *arena)
 {
     const Side *side = &change->own->side;

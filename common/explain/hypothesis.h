@@ -43,6 +43,7 @@ Change hypothesis_propose(const GapSearch *search,
                           const Hypothesis *hypothesis); /* on top of the named changes */
 bool experiment_knows_other(const Experiment *experiment, const Change *change);
 Cause experiment_describe(const Experiment *experiment, const Change *change, Arena *arena);
+Cause cause_of_both(const Cause *a, const Cause *b, Arena *arena);
 const char *change_obstacle(const Change *change, Arena *arena); /* to running it; or NULL */
 void side_code_adopt(SideCode *code, const Change *change, Arena *arena);
 

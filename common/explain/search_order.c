@@ -46,20 +46,6 @@ static void try_doubtful(GapSearch *search, Hypotheses all)
             hypothesis_try_on_top(search, next);
 }
 
-static Cause cause_of_both(const Cause *a, const Cause *b, Arena *arena)
-{
-    Cause both = {texts_joined(a->name, " together with ", b->name, arena), .part = a->part,
-                  .evidence = texts_joined(a->evidence, "; also, ", b->evidence, arena),
-                  .side = a->side};
-    for (size_t i = 0; i < a->lines.count + b->lines.count; i++) {
-        const char *line =
-            i < a->lines.count ? a->lines.items[i] : b->lines.items[i - a->lines.count];
-        if (!strings_contain(&both.lines, line))
-            strings_add(&both.lines, arena, line);
-    }
-    return both;
-}
-
 /* The two are named as one cause. The pair must also beat each of them, so that a change that does
  * nothing is never named beside one that does a little. */
 static void try_pair(GapSearch *search, Hypothesis *first, Hypothesis *second)

@@ -7,14 +7,16 @@
 #include "explain/hypothesis.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_ATTEMPTS = 4 }; /* each takes seconds */
 
 static const double ABOUT_AS_WELL = 0.95;
 static const double ENOUGH = 0.8; /* of the gaps, for the search to end */
 
-/* Returns false if it changes no member. */
-static bool propose(const InPlace *inquiry, const Experiment *experiment, Attempt *attempt)
+/* Makes the change on top of `base`, if there is one. Returns false if it changes no member. */
+static bool propose(const InPlace *inquiry, const Experiment *experiment, const Attempt *base,
+                    Attempt *attempt)
 {
     Arena *arena = inquiry->arena;
     Comparison gap = {.ratio = (*inquiry->lost)->row->ratio};
@@ -23,12 +25,22 @@ static bool propose(const InPlace *inquiry, const Experiment *experiment, Attemp
     attempt->fixes = arena_allocate(arena, inquiry->member_count, sizeof(Fix));
     for (size_t i = 0; i < inquiry->member_count; i++) {
         const Member *member = &inquiry->members[i];
+        attempt->fixes[i] = base ? base->fixes[i] : (Fix){0};
         if (!member->gap.model.side_count)
             continue;
         Change change = experiment_propose(&search, experiment, member->sides, attempt->side);
         if (!change.action || !experiment_knows_other(experiment, &change))
             continue;
         Cause cause = experiment_describe(experiment, &change, arena);
+        if (base && base->fixes[i].cause.name) {
+            memcpy(search.changed, member->sides, sizeof search.changed);
+            change = hypothesis_propose(
+                &search, &(Hypothesis){base->alone, experiment, .side = attempt->side});
+            if (!change.action)
+                continue;
+            cause = cause_of_both(&base->fixes[i].cause, &cause, arena);
+            cause.change = experiment_describe(experiment, &change, arena).change;
+        }
         cause.files = (Strings){0};
         cause.side = inquiry->replays.diff->names[attempt->side];
         attempt->fixes[i] = (Fix){cause,        attempt->side,   change.own->side, change.side,
@@ -89,7 +101,15 @@ static bool is_promising(const InPlace *inquiry, const Experiment *experiment, s
             cases_name(inquiry, largest, experiment->name, side));
 }
 
-/* Leaves the attempt that closes the most in `best`. */
+/* Whether the largest gap is clearly narrower with the further change. */
+static bool adds_to(const Attempt *base, const Attempt *attempt)
+{
+    Estimate moved = estimate_difference(*base->after.ratios, *attempt->after.ratios);
+    return base->side ? moved.low > 0 : moved.high < 0;
+}
+
+/* Leaves the attempt that closes the most in `best`. One change may need another, so once one has
+ * made the slower side faster, the next are made on top of it. */
 static Status search(InPlace *inquiry, Attempt *best, Error *error)
 {
     Experiments all = experiments_for(inquiry->members->sides, inquiry->arena);
@@ -99,10 +119,12 @@ static Status search(InPlace *inquiry, Attempt *best, Error *error)
     for (size_t i = 0, made = 0; i < 2 * all.count && made < MOST_ATTEMPTS; i++) {
         const Experiment *experiment = &all.items[i / 2];
         Attempt attempt = {.side = slower_of(*inquiry->lost) ^ i % 2};
+        const Attempt *base = best->alone && best->side == attempt.side && i % 2 == 0 ? best : NULL;
+        attempt.alone = base ? NULL : experiment;
         if (best->closed_ns >= ENOUGH * lost_ns || !has_time_for(&inquiry->replays, 0))
             break;
         if (!is_promising(inquiry, experiment, attempt.side) ||
-            !propose(inquiry, experiment, &attempt))
+            !propose(inquiry, experiment, base, &attempt))
             continue;
         made++;
         Status status = measure(inquiry, &attempt, error);
@@ -110,7 +132,8 @@ static Status search(InPlace *inquiry, Attempt *best, Error *error)
             return status;
         if (status == STATUS_OK && !strings_contain(&inquiry->tried, experiment->name))
             strings_add(&inquiry->tried, inquiry->arena, experiment->name);
-        *best = attempt.closed_ns > best->closed_ns ? attempt : *best;
+        if (attempt.closed_ns > best->closed_ns && (!base || adds_to(base, &attempt)))
+            *best = attempt;
     }
     return best->fixes && has_time_for(&inquiry->replays, 0) ? narrow(inquiry, best, error)
                                                              : STATUS_OK;

@@ -29,6 +29,7 @@ typedef struct {
     Fix *fixes;              /* for each member; the cause has no name where nothing is changed */
     KernelRatios after, own; /* of the lost gaps: against the other program, and against its own */
     double closed_ns;
+    const struct Experiment *alone; /* the experiment, unless it was made on top of another */
 } Attempt;
 
 #define MUCH_OF_GAP 0.5
