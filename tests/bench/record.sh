@@ -8,7 +8,7 @@ shift
 mkdir -p "$folder/logs"
 make test-programs
 twinbench=build/bin/twinbench
-on_gpu="clocks verdicts separate sequence explain peers process large-ffts library"
+on_gpu="clocks verdicts separate sequence explain peers process large-ffts library python"
 on_gpu+=" record-cost data placement commands"
 
 # Prints a command, and then runs it.
