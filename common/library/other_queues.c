@@ -30,17 +30,18 @@ static void vote_cast(Vote *vote, bool is_against)
         ++*(is_against ? &vote->against : &vote->in_favour);
 }
 
-/* Some calls in a row. The first four fields are asked for, and the rest are found. */
+/* Some calls in a row. The first five fields are asked for, and the rest are found. */
 typedef struct {
     const Work *work;
     unsigned calls;
     double blockade_ns; /* or 0 for none */
     bool early; /* the caller's queue is waited for first, so that even shorter work there shows */
+    bool marks; /* around the calls; after one that waits, a mark may get no stamp */
 
     double others_ns;  /* in waiting for every other queue */
     double late_ns;    /* the part of that after the given queue had finished */
     double calling_ns; /* on the host */
-    double span_ns;    /* on the device; or 0 if it has no marks */
+    double span_ns;    /* on the device; or 0 with no marks */
     bool outlasted;    /* the blockade ended before the last call returned */
 } Burst;
 
@@ -49,7 +50,7 @@ static Status run_burst(const Callback *callback, Burst *burst, Error *error)
     const Work *work = burst->work;
     OpenDevice *device = work->device;
     const Backend *backend = device->backend;
-    bool marks = device->marks == TIMER_TRUE, held = true;
+    bool marks = burst->marks, held = true;
     TRY(work_reset(work, device->queue, error));
     if (burst->blockade_ns > 0)
         TRY(device_blockade(device, burst->blockade_ns, error));
@@ -180,7 +181,7 @@ static Status probe_bursts(const Probe *probe, const char **sign, Error *error)
     enum { TRIES_TO_CLEAR = 6 };
     static const double CALLING_NS = 600e3;
     const Callback *callback = probe->callback;
-    Burst burst = {&probe->work, probe->slope.launches, .early = true};
+    Burst burst = {&probe->work, probe->slope.launches, .marks = probe->device_ns > 0};
     double idle_ns;
     TRY(callback_settle(callback, error));
     TRY(time_idle(callback, true, &idle_ns, error));

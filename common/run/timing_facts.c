@@ -18,6 +18,7 @@ static void note_refusals(SideResult *side, const Track *track, const char *name
 {
     static const char *const FAULTS[QUALITY_COUNT] = {
         [SAMPLE_BACKWARDS] = "had a timestamp that ran backwards",
+        [SAMPLE_UNSTAMPED] = "had a mark with no timestamp",
         [SAMPLE_CONTRADICTED] = "had a time that the host's clock contradicts"};
     for (Quality fault = 0; fault < QUALITY_COUNT; fault++)
         if (FAULTS[fault] && track->refused[fault])

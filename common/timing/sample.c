@@ -157,7 +157,12 @@ static Status read_spans(OpenDevice *device, uint64_t start, unsigned count, dou
     sample->quality = SAMPLE_GOOD;
     for (unsigned i = 0; i < count; i++) {
         Reading reading;
-        TRY(device->backend->span(sample->queue, i, i + 1, &reading, error));
+        Status status = device->backend->span(sample->queue, i, i + 1, &reading, error);
+        if (status == STATUS_UNAVAILABLE) {
+            sample->quality = SAMPLE_UNSTAMPED;
+            return STATUS_OK;
+        }
+        TRY(status);
         if (!reading_to_ns(reading, &spans_ns[i]))
             sample->quality = SAMPLE_BACKWARDS;
         total_ns += spans_ns[i];

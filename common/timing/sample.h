@@ -35,6 +35,7 @@ typedef enum {
     SAMPLE_BACKWARDS,    /* a later mark has an earlier stamp */
     SAMPLE_CONTRADICTED, /* the device claims more time than passed on the host */
     SAMPLE_UNHELD,       /* the device caught up with the host */
+    SAMPLE_UNSTAMPED,    /* a mark has no stamp, as NVIDIA's after a wait may not */
     QUALITY_COUNT
 } Quality;
 

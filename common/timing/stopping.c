@@ -92,7 +92,11 @@ static bool haste_stops(const StopRule *rule, const Progress *progress)
         progress->samples < fewest_samples(progress) ||
         progress->spent_ns < (double)progress->sides * rule->haste_ns)
         return false;
-    return progress->sides == 1 || has_waited_for_verdict(rule, progress);
+    /* No number of samples decides a ratio that is within its allowance of the margin's edge. */
+    Estimate at_best = estimate_allow(estimate_exact(progress->ratio.median), progress->allowance);
+    bool is_futile = verdict_for(at_best, progress->margin) == VERDICT_INCONCLUSIVE &&
+                     progress->spent_ns >= PATIENCE_NS / 2;
+    return progress->sides == 1 || is_futile || has_waited_for_verdict(rule, progress);
 }
 
 Stop stop_decide(const StopRule *rule, const Progress *progress)

@@ -139,8 +139,8 @@ class Callers(CommandTest):
             self.assertRegex(self.told, "^run 1 adds: the check returned 1 after")
 
     def test_a_callback_that_waits_is_timed_by_the_wall_and_told_why(self):
-        for api in self.apis():
-            _, waits = self.call(f"{api}:plain:100000", f"{api}:waits:100000")
+        for api, habit in product(self.apis(), ("waits", "syncs")):
+            _, waits = self.call(f"{api}:plain:100000", f"{api}:{habit}:100000")
             self.assertNotIn("device", waits["clocks"])
             self.assertIn("waits for the device", " ".join(waits["notes"]))
             self.assertEqual(self.case["comparison"]["clock"], "wall")

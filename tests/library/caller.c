@@ -154,6 +154,8 @@ static int behave(void *queue, Work *work)
         return launch_privately(work, queue, 0) || launch(work->decoy, queue, 1);
     if (has(work, "finishes"))
         return launch_privately(work, queue, 0) || finish(work, work->third);
+    if (has(work, "syncs"))
+        return launch(work, queue, work->amount) || finish(work, queue);
     if (has(work, "marks-waits"))
         return launch_privately(work, queue, 0) || finish(work, queue);
     void *chosen = has(work, "yours") ? work->yours : has(work, "third") ? work->third : queue;

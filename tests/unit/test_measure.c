@@ -342,7 +342,8 @@ TEST(in_haste_a_side_leaves_with_its_verdict_while_another_waits_for_one)
     assert_int_equal(verdict_for(clear->ratio, clear->margin), VERDICT_SLOWER);
     assert_near(clear->ratio.median, (1400. + 3000) / 1400, 0.05);
     assert_in_range(samplers[1].queues, 12, 16);
-    assert_true(samplers[2].queues > 40 && samplers[2].queues == samplers[0].queues);
+    assert_true(samplers[2].queues > 2 * samplers[1].queues &&
+                samplers[2].queues == samplers[0].queues);
     for (size_t i = 0; i < COUNT_OF(more_ns); i++) {
         sampler_clear(&samplers[i]);
         device->backend->release(jobs[i]);
