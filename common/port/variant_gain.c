@@ -99,14 +99,16 @@ static Status time_against_rebuilt(const FixList *list, size_t end, Variants *va
     return variants_time(variants, trial, error);
 }
 
-/* Where a program's own runs vary, a difference in a launch that no fix is for may be that noise.
- */
+/* Where a program's own runs vary, a difference may be that noise. The other program then decides,
+ * if the two agreed. Otherwise only a difference in a kernel that a fix is for counts at once. */
 static bool may_be_noise(const FixList *list, const Variants *variants)
 {
     const Diff *diff = list->replays->diff;
     const KernelList *kernels = &diff->kernels[list->side];
     uint32_t number = (uint32_t)variants->result.program->divergence.launches[1];
     bool may = variants->lockstep.checks[0].within_spread;
+    if (outcome_agrees(list->replays->outcome))
+        return may;
     for (const LaunchFix *fix = list->fixes; number && fix < list->fixes + list->count; fix++)
         may &= !is_kept(list, fix) ||
                kernel_of(kernels, diff_launch(diff, list->side, number)) !=
