@@ -103,8 +103,8 @@ void propose_private_arrays(Change *change)
     const Figures *own = &change->own->figures, *other = &change->other->figures;
     const ReachedCode *code = change->code;
     double mine = figure_or_zero(own, FIGURE_STACK), theirs = figure_or_zero(other, FIGURE_STACK);
-    if (!compares_compiled(change) || !figure_or_zero(own, FIGURE_REGISTERS) ||
-        !figure_or_zero(other, FIGURE_REGISTERS) || (mine > 0) == (theirs > 0) ||
+    if (!compares_compiled(change) || figure_or_zero(own, FIGURE_REGISTERS) == 0 ||
+        figure_or_zero(other, FIGURE_REGISTERS) == 0 || (mine > 0) == (theirs > 0) ||
         !mix_count(own, MIX_PRIVATE) || (mine == 0 && span_has(code->words, "sizeof")))
         return;
     for (size_t at = 1; at < code->words.count; at++) {
