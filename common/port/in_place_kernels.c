@@ -3,7 +3,7 @@
 
 enum { LAUNCHES_BEFORE = 2 };
 
-static const double ENOUGH = 0.8; /* of a kernel's gap, for its cases to show */
+static const double ENOUGH = 0.9; /* of a kernel's gap, for its cases to show */
 
 /* The first of a kernel's gaps stands for them all. */
 static bool is_lost(const KernelGap *gap)
