@@ -29,8 +29,7 @@ static Status open_device(BorrowedDevice *device, const Callback *callback, Erro
     OpenDevice *open = &device->open;
     *open = (OpenDevice){.backend = &callback->borrowing->backend,
                          .host = {.now = host_now_ns},
-                         .needs_shifts =
-                             callback->borrowing->has_one_queue || callback->caller.uses_events};
+                         .has_one_queue = callback->borrowing->has_one_queue};
     TRY(callback->borrowing->open(&callback->caller, &open->handle, &open->info, &device->index,
                                   error));
     TRY(callback_settle(callback, error));

@@ -21,7 +21,7 @@ typedef struct {
     Host host;
     double driver_ns, context_ns, first_kernel_ns; /* what each part of starting took */
 
-    bool needs_shifts; /* a new queue alone does not vary what a launch costs */
+    bool has_one_queue; /* a new queue is the same to the device as the last */
     Queue *queue;
     Program *harness;
     Buffer *scratch, *zeros;

@@ -161,7 +161,7 @@ Status sampler_turn(Sampler *sampler, bool after_switch, bool brief, Error *erro
     Sample sample = {0};
     sampler->queues++;
     Status status = device->backend->open_queue(device->handle, &sample.queue, error);
-    if (status == STATUS_OK && device->needs_shifts)
+    if (status == STATUS_OK && device->has_one_queue)
         status = shift_queue(sampler, sample.queue, error);
     if (status == STATUS_OK && work->move)
         status = work->move(work->context, sample.queue, error);
