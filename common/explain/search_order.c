@@ -25,16 +25,36 @@ static bool moves_alone(const GapSearch *search, const Hypothesis *hypothesis, b
            widens_gap(search, hypothesis->side, hypothesis->alone) == widening;
 }
 
-/* Tries again the changes that did nothing. One cause may hide another, for example when a kernel
+/* A change that cost time alone may gain once the named ones are made. It then needs two new
+ * trials, and stands as it did unless they name it. */
+static void try_reversed(GapSearch *search, Hypothesis *hypothesis)
+{
+    Experiment saving = *hypothesis->experiment;
+    Hypothesis afresh = *hypothesis;
+    saving.only_saves = true;
+    afresh.experiment = &saving;
+    afresh.alone = VERDICT_SAME;
+    hypothesis_try_on_top(search, &afresh);
+    hypothesis->retried = afresh.retried;
+    if (afresh.cause.standing == STANDING_NAMED)
+        hypothesis->cause = afresh.cause;
+}
+
+/* Tries again the changes that did not help. One cause may hide another, for example when a kernel
  * waits for the slower of two things. */
 static void try_hidden(GapSearch *search, Hypotheses all)
 {
     for (size_t named = 0; named < search->causes.count;) {
         named = search->causes.count;
-        for (Hypothesis *next = all.items; next < all.items + all.count && goes_on(search); next++)
-            if (is_open(next) && !verdict_is_gap(next->alone) &&
-                next->retried < search->causes.count)
+        for (Hypothesis *next = all.items; next < all.items + all.count && goes_on(search);
+             next++) {
+            if (!is_open(next) || next->retried >= search->causes.count)
+                continue;
+            if (!verdict_is_gap(next->alone))
                 hypothesis_try_on_top(search, next);
+            else if (next->side == slower_side(search) && moves_alone(search, next, true))
+                try_reversed(search, next);
+        }
     }
 }
 

@@ -255,6 +255,22 @@ TEST(a_cause_that_another_hides_is_found_after_it)
                 SLACK_NS);
 }
 
+/* Unrolling costs time while the doubles are there, and closes the gap once they are gone. */
+static double turning(bool has_double, bool rolled)
+{
+    return has_double ? DOUBLE_NS + !rolled * ROLLED_NS : rolled * ROLLED_NS;
+}
+
+TEST(a_change_that_costs_time_alone_is_a_fix_if_it_gains_after_another)
+{
+    cost_ns = turning;
+    Explained found = explain_with(INI, CUDA, BOTH, 0);
+    const Cause *cause = cause_in(&found, "unrolling", STANDING_NAMED);
+    assert_int_equal(count_named(&found), 2);
+    assert_near(cause->ns->median, ROLLED_NS, SLACK_NS);
+    assert_true(cause->is_fix && cause->alone_ns->high < 0);
+}
+
 TEST(twins_that_take_the_same_time_get_no_cause)
 {
     cost_ns = only_together;
@@ -366,6 +382,7 @@ int main(void)
         cmocka_unit_test(a_difference_that_costs_nothing_is_ruled_out_and_the_rest_is_unexplained),
         cmocka_unit_test(two_changes_that_close_the_same_gap_overlap),
         cmocka_unit_test(a_cause_that_another_hides_is_found_after_it),
+        cmocka_unit_test(a_change_that_costs_time_alone_is_a_fix_if_it_gains_after_another),
         cmocka_unit_test(twins_that_take_the_same_time_get_no_cause),
         cmocka_unit_test(nothing_is_named_without_an_output_to_verify_or_the_other_sides_source),
         cmocka_unit_test(variants_that_no_experiment_covers_are_suspected_where_they_first_differ),
