@@ -36,6 +36,7 @@ static const Experiment FIXED[] = {
     {"compile-time constants", PART_CODE, .propose = propose_constants},
     {"compile-time group size", PART_CODE, .propose = propose_constant_group},
     {"work-item functions", PART_CODE, propose_work_items, .only_saves = true},
+    {"index offset", PART_CODE, propose_offset, .only_if_gap_remains = true},
     {"unrolling by the compiler", PART_CODE, propose_forced_unrolling, .only_if_gap_remains = true,
      .only_saves = true},
     {"barriers within a warp", PART_CODE, propose_warp_steps, .only_if_gap_remains = true},

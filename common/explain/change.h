@@ -131,7 +131,7 @@ const char *change_relaunch(Change *change, size_t index, Launch changed);
 /* Each does nothing unless the sides differ in its way. In change_launch.c: */
 Proposal propose_launch, propose_more_groups, propose_no_stride, propose_group;
 /* change_stride.c, change_tiles.c and change_constants.c */
-Proposal propose_stride, propose_aligned_start, propose_tiles, propose_constants,
+Proposal propose_stride, propose_aligned_start, propose_offset, propose_tiles, propose_constants,
     propose_constant_group;
 /* change_arithmetic.c */
 Proposal propose_precision, propose_single, propose_narrow, propose_signed_counters;

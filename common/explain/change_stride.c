@@ -4,6 +4,7 @@
 #include "base/phrase.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { WARP = 32 };
 
@@ -16,13 +17,13 @@ typedef struct {
     Span thread, offset;     /* the terms of its value; the second may be empty */
 } IndexStatement;
 
-static bool is_global_index(const IndexUse *kernel, Span value)
+static bool is_global_index(const IndexUse *kernel, Span value, size_t axis)
 {
     bool is_plain = true;
     for (size_t at = 0, length = 1; at < value.count; at += length, length = 1)
         is_plain &= launch_term_at(value, at, &length) || value.count == 1 ||
                     token_among(value.items[at], "* + ( ) int unsigned size_t uint");
-    return is_plain && index_use_inputs(kernel, value) == GLOBAL_INDEX;
+    return is_plain && index_use_inputs(kernel, value) == on_axis(GLOBAL_INDEX, axis);
 }
 
 static bool is_offset(const IndexUse *kernel, Span term)
@@ -31,23 +32,24 @@ static bool is_offset(const IndexUse *kernel, Span term)
 }
 
 /* False unless the value is the global index, with or without an offset before or after it. */
-static bool split_index(const IndexUse *kernel, Span value, IndexStatement *index)
+static bool split_index(const IndexUse *kernel, Span value, size_t axis, IndexStatement *index)
 {
     index->thread = value;
     for (size_t at = 0; at < value.count; at++) {
         at = span_is(value, at, "(") ? span_close(value, at) : at;
         Span terms[] = {span_part(value, 0, at), span_part(value, at + 1, value.count)};
         for (size_t i = 0; i < 2 && span_is(value, at, "+"); i++)
-            if (is_global_index(kernel, terms[i]) && is_offset(kernel, terms[1 - i])) {
+            if (is_global_index(kernel, terms[i], axis) && is_offset(kernel, terms[1 - i])) {
                 index->thread = terms[i];
                 index->offset = terms[1 - i];
             }
     }
-    return is_global_index(kernel, index->thread);
+    return is_global_index(kernel, index->thread, axis);
 }
 
-/* It must be the kernel's only look at the first axis, and its variable must stay as it is. */
-static IndexStatement find_index(const IndexUse *kernel, const Parsed *parsed, Span body)
+/* It must be the kernel's only look at that axis, and its variable must stay as it is. */
+static IndexStatement find_index(const IndexUse *kernel, const Parsed *parsed, Span body,
+                                 size_t axis)
 {
     IndexStatement found = {0};
     for (size_t at = 0; at < body.count && !found.end; at = statement_end(body, at)) {
@@ -56,7 +58,7 @@ static IndexStatement find_index(const IndexUse *kernel, const Parsed *parsed, S
         size_t end = at + declared.count + 1 + value.count;
         IndexStatement next = {at, at + declared.count - 1, .end = end};
         if (declared.count > 1 && span_is(body, at + declared.count, "=") &&
-            span_is(body, end, ";") && split_index(kernel, value, &next))
+            span_is(body, end, ";") && split_index(kernel, value, axis, &next))
             found = next;
     }
     for (size_t at = 0, length; found.end && at < body.count; at++) {
@@ -67,7 +69,7 @@ static IndexStatement find_index(const IndexUse *kernel, const Parsed *parsed, S
                           (token_among(span_at(body, at + 1), "= += -= *= /= %= >>= <<= ++ --") ||
                            token_among(span_at(body, at - 1), "++ --"));
         if ((at < found.first || at > found.end) &&
-            (is_changed || read & (GLOBAL_INDEX | GLOBAL_SIZE)))
+            (is_changed || read & on_axis(GLOBAL_INDEX | GLOBAL_SIZE, axis)))
             return (IndexStatement){0};
     }
     return found;
@@ -121,7 +123,7 @@ static void add_stride(Change *change)
         (twin->reached_count ? !twin->axes[0].strides : kernel->axes[0].is_guarded))
         return;
     Span body = side_kernel(own, 0)->body;
-    IndexStatement index = find_index(kernel, &change->code->parsed, body);
+    IndexStatement index = find_index(kernel, &change->code->parsed, body, 0);
     Span guard = index.end ? whole_guard(kernel, body, index) : (Span){0};
     Span rest = span_part(body, index.end, body.count);
     uint64_t factor = (items.axis[0] + fewer.axis[0] / 2) / fewer.axis[0];
@@ -158,12 +160,21 @@ void propose_stride(Change *change)
         add_stride(change);
 }
 
-/* Whether its index has no offset, and is compared with two bounds. */
-static bool leaves_first_threads_idle(const SideCode *side)
+static Span body_of(const SideCode *side)
 {
-    const Declaration *kernel = side_kernel(side, 0);
-    Span body = kernel ? kernel->body : (Span){0};
-    IndexStatement index = find_index(side_index_use(side, 0), &side->sources->parsed, body);
+    return side_kernel(side, 0) ? side_kernel(side, 0)->body : (Span){0};
+}
+
+static IndexStatement index_of(const SideCode *side, size_t axis)
+{
+    return find_index(side_index_use(side, 0), &side->sources->parsed, body_of(side), axis);
+}
+
+/* Whether its index has no offset, and is compared with two bounds. */
+static bool leaves_first_threads_idle(const SideCode *side, size_t axis)
+{
+    Span body = body_of(side);
+    IndexStatement index = index_of(side, axis);
     size_t bounds = 0;
     for (size_t at = index.end; index.end && at < body.count; at++)
         bounds += span_names_variable(body, at, body.items[index.name]) &&
@@ -184,10 +195,10 @@ void propose_aligned_start(Change *change)
     const KernelCall *call = &own->kernels.items[0]->call;
     const IndexUse *kernel = side_index_use(own, 0);
     Span body = side_kernel(own, 0)->body;
-    IndexStatement index = find_index(kernel, &change->code->parsed, body);
+    IndexStatement index = find_index(kernel, &change->code->parsed, body, 0);
     if (!index.offset.count || kernel->cooperates || call->global_offset[0] ||
         call->launch.group_auto || call->launch.group.axis[0] % WARP ||
-        !leaves_first_threads_idle(change->other))
+        !leaves_first_threads_idle(change->other, 0))
         return;
     const char *thread = span_text(index.thread, arena), *offset = span_text(index.offset, arena);
     if (index.offset.count > 1 && span_close(index.offset, 0) != index.offset.count - 1)
@@ -201,4 +212,52 @@ void propose_aligned_start(Change *change)
     change_differs(change, arena_printf(arena, "adds %s to each thread's index", offset),
                    "counts from 0, and leaves the first threads idle",
                    "start each warp at a multiple of 32 elements");
+}
+
+static const Argument *value_for(const SideCode *side, const char *parameter)
+{
+    const Binding *at = side->bindings;
+    while (at->argument && !same_string(at->parameter->name, parameter))
+        at++;
+    return at->argument && at->argument->kind == ARGUMENT_VALUE ? at->argument : NULL;
+}
+
+/* Whether each name in it is a parameter of both kernels, with the same value. */
+static bool means_the_same(const Change *change, Span offset)
+{
+    bool holds = true;
+    for (size_t at = 0; at < offset.count; at++) {
+        const Argument *own = value_for(change->own, offset.items[at]),
+                       *other = value_for(change->other, offset.items[at]);
+        holds &=
+            !is_identifier(offset.items[at]) || (own && other && own->size == other->size &&
+                                                 memcmp(own->bytes, other->bytes, own->size) == 0);
+    }
+    return holds;
+}
+
+/* A port that shrinks its launch and loses the offset leaves out the last elements, which some
+ * inputs hide. So only the faster side is changed, and the offset is never taken away. */
+void propose_offset(Change *change)
+{
+    const SideCode *own = change->own, *other = change->other;
+    Arena *arena = change->arena;
+    if (change->is_slower || own->kernels.count != 1 || other->kernels.count != 1 ||
+        !launches_alike(&own->kernels.items[0]->call.launch, &other->kernels.items[0]->call.launch))
+        return;
+    for (size_t axis = 0; axis < AXES; axis++) {
+        Span offset = index_of(other, axis).offset;
+        if (!offset.count || !leaves_first_threads_idle(own, axis) ||
+            !side_index_use(own, 0)->axes[axis].is_guarded || !means_the_same(change, offset))
+            continue;
+        const char *text = span_text(offset, arena);
+        change_replace(change, code_index(change->code, body_of(own)) + index_of(own, axis).end, 0,
+                       " + %s", text);
+        change_differs(change, "counts from 0, and leaves the first threads idle",
+                       arena_printf(arena,
+                                    "adds %s to each thread's index, so that a launch of the same "
+                                    "size reaches further",
+                                    text),
+                       "add the same offset");
+    }
 }

@@ -283,6 +283,33 @@ TEST(a_start_is_aligned_only_where_threads_work_apart_and_the_twin_idles_its_fir
                         .own_fact);
 }
 
+static Change faster_cuda_with_offset(Twins twins)
+{
+    static SideCode pair[2];
+    read_twins(twins, pair);
+    Change change = {&arena, &pair[API_CUDA], &pair[API_OPENCL], .is_slower = false};
+    change_propose(&change, propose_offset);
+    return change;
+}
+
+#define CUDA_INDICES CUDA_INDEX "int j = blockIdx.y * blockDim.y + threadIdx.y; "
+
+TEST(only_a_faster_side_that_checks_its_bounds_gets_its_twins_offset)
+{
+    Twins twins = {
+        CUDA(CUDA_INDICES "if ((i > n) && (j > n) && (i < 256) && (j < 256)) y[i] = x[j];"),
+        .opencl = OPENCL("int i = get_global_id(0) + (n + 1); int j = n + get_global_id(1); "
+                         "if (i < 256 && j < 256) y[i] = x[j];")};
+    assert_contains(text_of(faster_cuda_with_offset(twins).files.items[0]),
+                    "threadIdx.x + (n+1); int j = blockIdx.y * blockDim.y + threadIdx.y + n;");
+    assert_null(strstr(all_changes(twins), "index offset"));
+    twins.opencl_keys = "call = k(x, y, 7)";
+    assert_null(faster_cuda_with_offset(twins).own_fact);
+    twins.opencl_keys = NULL;
+    twins.cuda = CUDA(CUDA_INDEX "if (i > n && i > 3) y[i] = 1;");
+    assert_null(faster_cuda_with_offset(twins).own_fact);
+}
+
 #define CUDA_COUNTS CUDA("for (int i = 0; i < n; i += 4) y[i] = 1;")
 
 TEST(a_counter_is_made_signed_unless_it_may_rely_on_wrapping)
@@ -360,6 +387,7 @@ int main(void)
         cmocka_unit_test(launches_that_differ_only_by_padding_differ_in_their_groups),
         cmocka_unit_test(
             a_start_is_aligned_only_where_threads_work_apart_and_the_twin_idles_its_first),
+        cmocka_unit_test(only_a_faster_side_that_checks_its_bounds_gets_its_twins_offset),
         cmocka_unit_test(a_counter_is_made_signed_unless_it_may_rely_on_wrapping),
         cmocka_unit_test(a_barrier_goes_only_if_it_orders_nothing),
         cmocka_unit_test(barriers_give_way_to_warps_only_in_a_plain_tree),
