@@ -19,6 +19,9 @@ static const double BUSIER_HOST = 1.35;
 /* A time that is this share below the launch floor is of no kernel, as when it is a marker's. */
 static const double FLOOR_NOISE = 0.05;
 
+/* With an event for each launch, `net` read up to this much low on an NVIDIA H200. */
+static const double EVENT_DOUBT_NS = 80;
+
 static Api api_of(const Callback *callback)
 {
     return callback->borrowing->backend.api;
@@ -173,6 +176,14 @@ static void allow_for_unseen_work(const CallbackRun *run, Comparison *comparison
               b->variant, a->variant, suspect->variant);
 }
 
+static void allow_for_events(const Callback *callback, Sampler *sampler)
+{
+    Estimate *net = &sampler->clocks[CLOCK_NET].series.ns;
+    const DeviceInfo *info = &callback->device->open.info;
+    if (callback->caller.uses_events && info->has_kernel_timer)
+        *net = estimate_allow(*net, EVENT_DOUBT_NS);
+}
+
 static void record_sides(CallbackRun *run, const Measurement *measurement, double others_share)
 {
     CaseResult *entry = run->result->cases;
@@ -183,6 +194,7 @@ static void record_sides(CallbackRun *run, const Measurement *measurement, doubl
         if (side->status != SIDE_OK)
             continue;
         if (sampler->status == STATUS_OK) {
+            allow_for_events(&run->callbacks[i], sampler);
             side_set_timing(side, sampler, true, arena);
             side_note_disturbance(side, sampler->work.device->info.kind, others_share, arena);
             sampler->status = after_timing(&run->callbacks[i], side, arena, &sampler->error);

@@ -69,6 +69,11 @@ class Results(unittest.TestCase):
         works = {"short": churn(TURNS), "<b>long</b> µ": churn(20 * TURNS), "again": churn(TURNS)}
         cls.result = compare(works, name="turns", samples=12)
 
+    def test_net_allows_for_events_on_nvidia(self):
+        net = self.result["short"].net
+        least_ns = 80 if "NVIDIA" in DEVICE.vendor else 0
+        self.assertGreater(min(net.high_ns - net.median_ns, net.median_ns - net.low_ns), least_ns)
+
     def test_each_callable_is_compared_with_the_first(self):
         short, long, again = self.result.values()
         self.assertEqual(list(self.result), ["short", "<b>long</b> µ", "again"])
