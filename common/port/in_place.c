@@ -92,13 +92,13 @@ static Status narrow(const InPlace *inquiry, Attempt *best, Error *error)
     return status == STATUS_INTERRUPTED ? status : STATUS_OK;
 }
 
-/* Where the cases named much of the largest gap, only their own change can name more alone. */
+/* Where the cases named much of the largest gap, only their own changes can name more. */
 static bool is_promising(const InPlace *inquiry, const Experiment *experiment, size_t side)
 {
     const KernelGap *largest = *inquiry->lost;
     return (side == slower_of(largest) || !experiment->only_saves) &&
            (largest->explanation->named < MUCH_OF_GAP ||
-            cases_name(inquiry, largest, experiment->name, side));
+            cases_name(inquiry, largest, experiment->name, side) > 0);
 }
 
 /* Whether the largest gap is clearly narrower with the further change. */

@@ -51,8 +51,9 @@ bool kernel_has_fixes(KernelGaps gaps, const ProgramKernel *row);
  * that badly. */
 double share_closed(const KernelGap *gap, size_t side, Estimate after);
 
-/* Whether the kernel's cases named any cause, and all of those were of this experiment and side. */
-bool cases_name(const InPlace *inquiry, const KernelGap *gap, const char *name, size_t side);
+/* The fraction of the causes that the kernel's cases named which are of this experiment and side.
+ */
+double cases_name(const InPlace *inquiry, const KernelGap *gap, const char *name, size_t side);
 
 /* The attempt has been replayed against both programs; or it has no fixes. */
 void in_place_conclude(const InPlace *inquiry, const Attempt *best);

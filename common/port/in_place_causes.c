@@ -16,7 +16,7 @@ double share_closed(const KernelGap *gap, size_t side, Estimate after)
     return is_clear && (side == slower_of(gap) || share <= OVERSHOOT) ? share : 0;
 }
 
-bool cases_name(const InPlace *inquiry, const KernelGap *gap, const char *name, size_t side)
+double cases_name(const InPlace *inquiry, const KernelGap *gap, const char *name, size_t side)
 {
     const KernelExplanation *own;
     size_t named = 0, alike = 0;
@@ -27,7 +27,7 @@ bool cases_name(const InPlace *inquiry, const KernelGap *gap, const char *name, 
             alike += at->standing == STANDING_NAMED && same_string(at->name, name) &&
                      same_string(at->side, inquiry->replays.diff->names[side]);
         }
-    return named && alike == named;
+    return named ? (double)alike / (double)named : 0;
 }
 
 /* The kernel's own change, or else one to a kernel before it. */
@@ -85,7 +85,7 @@ static bool name_cause(const InPlace *inquiry, const Attempt *attempt, size_t in
         share <= fmax(explanation->named, 0))
         return false;
     if (explanation->named >= MUCH_OF_GAP &&
-        cases_name(inquiry, gap, attempt->fixes[index].cause.name, attempt->side)) {
+        cases_name(inquiry, gap, attempt->fixes[index].cause.name, attempt->side) == 1) {
         weigh_again(inquiry, gap, share, after);
         return true;
     }
