@@ -83,24 +83,70 @@ static Status run_burst(const Callback *callback, Burst *burst, Error *error)
     return STATUS_OK;
 }
 
+/* A kernel of the harness, which is known to keep to its queue. */
+typedef struct {
+    OpenDevice *device;
+    double ns;
+} Control;
+
 static Status enqueue_control(void *context, Queue *queue, Error *error)
 {
-    OpenDevice *device = context;
+    const Control *control = context;
     Job *delay;
-    TRY(device_delay(device, CONTROL_NS, &delay, error));
-    return device->backend->enqueue(delay, queue, error);
+    TRY(device_delay(control->device, control->ns, &delay, error));
+    return control->device->backend->enqueue(delay, queue, error);
+}
+
+/* Gives the wait for the other queues after a control of this length. */
+static Status wait_after_control(const Callback *callback, double length_ns, bool early, double *ns,
+                                 Error *error)
+{
+    Control control = {&callback->device->open, length_ns};
+    Work work = {control.device, enqueue_control, .context = &control};
+    Burst burst = {&work, 1, .early = early};
+    TRY(run_burst(callback, &burst, error));
+    *ns = burst.others_ns;
+    return STATUS_OK;
 }
 
 static Status time_idle(const Callback *callback, bool early, double *ns, Error *error)
 {
-    Work control = {&callback->device->open, enqueue_control, .context = &callback->device->open};
     double waits_ns[CONTROL_WAITS];
-    for (size_t i = 0; i < CONTROL_WAITS; i++) {
-        Burst burst = {&control, 1, .early = early};
-        TRY(run_burst(callback, &burst, error));
-        waits_ns[i] = burst.others_ns;
-    }
+    for (size_t i = 0; i < CONTROL_WAITS; i++)
+        TRY(wait_after_control(callback, CONTROL_NS, early, &waits_ns[i], error));
     *ns = median_of(waits_ns, CONTROL_WAITS);
+    return STATUS_OK;
+}
+
+static double waking_ns(const Probe *probe, const Burst *burst)
+{
+    return SLACK_SHARE * (probe->wall_ns + burst->blockade_ns);
+}
+
+static bool seems_busy(const Probe *probe, const Burst *burst, double idle_ns, double wait_ns)
+{
+    bool on_cpu = probe->work.device->info.kind == DEVICE_CPU;
+    return wait_ns > 2 * idle_ns + waking_ns(probe, burst) + (on_cpu ? CPU_SLACK_NS : GPU_SLACK_NS);
+}
+
+/* Where programs take turns on a GPU, even a wait for an idle queue can last a turn. So a callback
+ * is not refused if the waits are also slow after controls that last as long as its burst. */
+static Status accuse(const Probe *probe, const Burst *burst, double idle_ns, const char **sign,
+                     Error *error)
+{
+    enum { CONTROLS = 8, MOST_SLOW = 1 };
+    double length_ns = burst->blockade_ns + burst->calls * probe->device_ns, wait_ns;
+    size_t slow = 0;
+    for (size_t i = 0; i < CONTROLS && probe->work.device->info.has_kernel_timer; i++) {
+        TRY(wait_after_control(probe->callback, length_ns, burst->early, &wait_ns, error));
+        slow += seems_busy(probe, burst, idle_ns, wait_ns);
+    }
+    if (slow <= MOST_SLOW)
+        return FAIL(
+            error, STATUS_CHECK,
+            "after each call another queue is busy, and no clock would include that work; %s",
+            callback_advice(probe->callback));
+    *sign = "waiting for other queues is slow, as it can also be if another program uses the GPU";
     return STATUS_OK;
 }
 
@@ -161,12 +207,11 @@ static Status vote_on_burst(const Probe *probe, Burst *burst, double idle_ns, Vo
     TRY(run_burst(probe->callback, burst, error));
     if (!on_cpu && probe->device_ns > 0)
         TRY(compare_with_slope(probe, burst, &longer, &alike, error));
-    double waking_ns = SLACK_SHARE * (probe->wall_ns + burst->blockade_ns);
-    vote_cast(&votes->busy,
-              burst->others_ns > 2 * idle_ns + waking_ns + (on_cpu ? CPU_SLACK_NS : GPU_SLACK_NS));
+    vote_cast(&votes->busy, seems_busy(probe, burst, idle_ns, burst->others_ns));
     vote_cast(&votes->longer, longer);
-    probe->callback->is_cleared |= burst->blockade_ns > 0 && !burst->outlasted && alike &&
-                                   burst->late_ns <= IDLE * idle_ns + waking_ns + IDLE_NS;
+    probe->callback->is_cleared |=
+        burst->blockade_ns > 0 && !burst->outlasted && alike &&
+        burst->late_ns <= IDLE * idle_ns + waking_ns(probe, burst) + IDLE_NS;
     /* Only so many calls are known not to wait for one another. */
     if (burst->outlasted && burst->calls > probe->slope.launches && votes->blocked.against)
         plan_blockade(probe, probe->slope.launches, burst);
@@ -195,10 +240,7 @@ static Status probe_bursts(const Probe *probe, const char **sign, Error *error)
     for (size_t tries = 1;; tries++) {
         TRY(vote_on_burst(probe, &burst, idle_ns, &votes, error));
         if (votes.busy.against == VOTES_AGAINST)
-            return FAIL(
-                error, STATUS_CHECK,
-                "after each call another queue is busy, and no clock would include that work; %s",
-                callback_advice(callback));
+            return accuse(probe, &burst, idle_ns, sign, error);
         if (votes.longer.against == VOTES_AGAINST)
             *sign = "some of the work runs while its queue is held";
         if (votes.blocked.against == VOTES_AGAINST)

@@ -244,6 +244,18 @@ class OnGpus(Callers):
                 self.call(f"{api}:plain:2000", f"{api}:{habit}:2000", samples=12, DAWDLE="50")
                 self.assertEqual(VERDICTS[int(self.lines("ratio")[1][2])], "inconclusive")
 
+    def test_another_program_on_the_gpu_gets_no_callback_refused(self):
+        apis = self.apis()
+        self.call("cuda:plain:300")  # builds the caller
+        busy = [self.folder / "caller", self.folder / "other.json", "2000", "cuda:plain:300000"]
+        with subprocess.Popen(busy, stdout=subprocess.DEVNULL) as other:
+            try:
+                for api in apis * 2:
+                    sides = self.call(f"{api}:plain:10000", f"{api}:plain:300000")
+                    self.assertEqual([side["status"] for side in sides], ["ok", "ok"], self.told)
+            finally:
+                other.terminate()
+
     def test_a_brief_kernel_on_the_given_queue_keeps_its_verdict(self):
         for api in self.apis():
             self.call(f"{api}:plain:2000", f"{api}:plain:300", samples=12)
