@@ -126,6 +126,7 @@ static Status probe_held(Probe *probe, bool *unsure, Error *error)
 static Status learn_pace(Probe *probe, Error *error)
 {
     static const double LONG_NS = 100e3, LONG_ENOUGH_ALONE_NS = 450e3;
+    static const double LONG_ELSEWHERE_NS = 50e6; /* many such calls would take many seconds */
     Callback *callback = probe->callback;
     probe->wall_ns = INFINITY;
     for (size_t call = 0; call < FIRST_CALLS; call++) {
@@ -137,11 +138,17 @@ static Status learn_pace(Probe *probe, Error *error)
         if (wall.ns > 2 * enqueue_ns + LONG_NS)
             break;
     }
-    if (callback->run->rule->haste_ns > 0 && probe->work.device->info.kind != DEVICE_CPU &&
-        probe->wall_ns > callback->enqueue_ns + LONG_ENOUGH_ALONE_NS)
+    const Host *host = &probe->work.device->host;
+    uint64_t start_ns = host->now();
+    TRY(callback_settle(callback, error));
+    bool leaves_long_work = (double)(host->now() - start_ns) > LONG_ELSEWHERE_NS;
+    bool is_long = callback->run->rule->haste_ns > 0 &&
+                   probe->work.device->info.kind != DEVICE_CPU &&
+                   probe->wall_ns > callback->enqueue_ns + LONG_ENOUGH_ALONE_NS;
+    if (is_long || leaves_long_work)
         probe->work.most_calls = callback->most_calls = 1;
     probe->slope = slope_for_host(&probe->work, probe->wall_ns, callback->enqueue_ns);
-    return callback_settle(callback, error);
+    return STATUS_OK;
 }
 
 Status probe_callback(Callback *callback, Notes *notes, Arena *arena, Error *error)
