@@ -287,7 +287,7 @@ const Command COMMAND_DIFF = {
             {"explain", NULL, "find the causes of the kernels' gaps by experiment"},
             {"source", "FILE", "for --explain, a file with CUDA kernels' source; may be repeated"},
             OPTION_PATCH,
-            {"explain-time", "SECONDS", "start no experiment after this long (default 16)"},
+            {"explain-time", "SECONDS", "start no experiment after this long (default 20)"},
             {"replays", "N", "save this many kernels' times as cases (default 8); 0 times none"},
             {"on", "TARGET[,TARGET]", "the devices to replay on, as in opencl:1"},
             {"precision", "0.5%|50ns", "replay until the kernels' time is known this well"},

@@ -18,15 +18,12 @@ enum { LAUNCHES_FOR_VERDICT = 100, LAUNCHES_FOR_TRIAL = 15 };
 /* A share needs a ratio, so a time need only be known this well. */
 static const double TIME_PRECISION = 0.03;
 
-static const double REPLAYS_BUDGET_NS = 12e9; /* for the whole programs, beyond the experiments' */
+static const double REPLAYS_BUDGET_NS = 8e9; /* for the whole programs, beyond the experiments' */
 
-/* A changed program's replay takes as long as the comparison of the two did, and about this more.
- */
+/* A changed program's replay takes about this much longer than the comparison of the two did. */
 static const double BUILD_AND_TIME_NS = 2e9;
-enum {
-    GAIN_REPLAYS = 2,
-    IN_PLACE_REPLAYS = 2
-}; /* one for each side; a trial and its confirmation */
+enum { GAIN_REPLAYS = 2 };     /* one for each side */
+enum { IN_PLACE_REPLAYS = 2 }; /* a trial and its confirmation */
 
 typedef struct {
     const PortRequest *request;

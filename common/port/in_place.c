@@ -121,7 +121,8 @@ static Status search(InPlace *inquiry, Attempt *best, Error *error)
         Attempt attempt = {.side = slower_of(*inquiry->lost) ^ i % 2};
         const Attempt *base = best->alone && best->side == attempt.side && i % 2 == 0 ? best : NULL;
         attempt.alone = base ? NULL : experiment;
-        if (best->closed_ns >= ENOUGH * lost_ns || !has_time_for(&inquiry->replays, 0))
+        inquiry->ran_out = !has_time_for(&inquiry->replays, 0);
+        if (best->closed_ns >= ENOUGH * lost_ns || inquiry->ran_out)
             break;
         if (!is_promising(inquiry, experiment, attempt.side) ||
             !propose(inquiry, experiment, base, &attempt))
@@ -149,7 +150,8 @@ Status kernel_gaps_try_in_place(const PortRequest *request, Replays replays,
     TRY(in_place_gather(&inquiry, request, targets, program, error));
     if (!inquiry.lost_count)
         return STATUS_OK;
-    TRY(search(&inquiry, &best, error));
+    if (!inquiry.ran_out)
+        TRY(search(&inquiry, &best, error));
     if (best.fixes && replay(&inquiry, &best, true, error) == STATUS_INTERRUPTED)
         return STATUS_INTERRUPTED;
     in_place_conclude(&inquiry, &best);

@@ -21,6 +21,7 @@ typedef struct {
     Member *members;
     size_t member_count;
     Strings tried;
+    bool ran_out; /* of time, before the search had ended */
 } InPlace;
 
 /* One experiment, on one side of all the members that it applies to. */
@@ -40,7 +41,7 @@ static inline size_t slower_of(const KernelGap *gap)
 }
 
 /* in_place_kernels.c: finds the lost gaps that have the same slower side as the largest, and reads
- * their kernels and those before them. It finds none if the time has run out. */
+ * their kernels and those before them. It reads none if the time has run out. */
 Status in_place_gather(InPlace *inquiry, const PortRequest *request, const TargetName targets[2],
                        const ProgramResult *program, Error *error);
 
@@ -51,8 +52,7 @@ bool kernel_has_fixes(KernelGaps gaps, const ProgramKernel *row);
  * that badly. */
 double share_closed(const KernelGap *gap, size_t side, Estimate after);
 
-/* The fraction of the causes that the kernel's cases named which are of this experiment and side.
- */
+/* Of the causes that the kernel's cases named, the fraction of this experiment and side. */
 double cases_name(const InPlace *inquiry, const KernelGap *gap, const char *name, size_t side);
 
 /* The attempt has been replayed against both programs; or it has no fixes. */

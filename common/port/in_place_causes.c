@@ -159,12 +159,19 @@ void in_place_conclude(const InPlace *inquiry, const Attempt *best)
     Arena *arena = inquiry->arena;
     for (size_t i = 0; i < inquiry->lost_count; i++) {
         const char **remark = &inquiry->lost[i]->explanation->remark;
-        if (!(best->fixes && name_cause(inquiry, best, i)) && inquiry->tried.count)
+        if (best->fixes && name_cause(inquiry, best, i))
+            continue;
+        if (inquiry->tried.count)
             *remark = texts_joined(
                 *remark, ". ",
                 arena_printf(arena, "Tried in replays of the programs, none of these was named: %s",
                              strings_join(&inquiry->tried, ", ", arena)),
                 arena);
+        if (inquiry->ran_out && inquiry->lost[i]->explanation->ratio.median > 0)
+            *remark = texts_joined(*remark, ". ",
+                                   "The time for experiments in replays of the programs ran out; "
+                                   "--explain-time allows more",
+                                   arena);
     }
     if (best->fixes && best->own.agrees)
         keep_fixes(inquiry, best);

@@ -87,8 +87,6 @@ Status in_place_gather(InPlace *inquiry, const PortRequest *request, const Targe
 {
     Arena *arena = inquiry->arena;
     KernelGaps gaps = *inquiry->gaps;
-    if (!has_time_for(&inquiry->replays, 0))
-        return STATUS_OK;
     inquiry->lost = arena_allocate(arena, gaps.count, sizeof(KernelGap *));
     inquiry->launches = arena_allocate(arena, gaps.count, sizeof(uint32_t));
     for (KernelGap *gap = gaps.items; gap < gaps.items + gaps.count; gap++)
@@ -97,6 +95,9 @@ Status in_place_gather(InPlace *inquiry, const PortRequest *request, const Targe
             inquiry->lost[inquiry->lost_count++] = gap;
             ARENA_PUSH(arena, inquiry->members, inquiry->member_count)->gap = *gap;
         }
+    inquiry->ran_out = !has_time_for(&inquiry->replays, 0);
+    if (!inquiry->lost_count || inquiry->ran_out)
+        return STATUS_OK;
     add_earlier(inquiry, program);
-    return inquiry->lost_count ? prepare_members(inquiry, request, targets, error) : STATUS_OK;
+    return prepare_members(inquiry, request, targets, error);
 }

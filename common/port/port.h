@@ -6,7 +6,7 @@
 #include "profile/profile.h"
 
 /* By default. With the replays that follow them, --explain then adds less than half a minute. */
-#define EXPERIMENTS_BUDGET_NS 16e9
+#define EXPERIMENTS_BUDGET_NS 20e9
 
 /* For timing the programs, by default. Every share rests on those times. */
 #define EXPLAINED_TIMING_BUDGET_NS 3e9

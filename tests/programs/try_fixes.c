@@ -145,8 +145,11 @@ int main(int argc, char **argv)
     static Fix fixes[MOST_FIXES];
     LaunchFix tried[MOST_FIXES];
     Diff diff = {{&recordings[0], &recordings[1]}, .error = &error};
-    Replays replays = {
-        &diff, {.rule = stop_rule_default()}, &arena, &(CudaSources){.newest = NULL}, .deadline_ns = UINT64_MAX};
+    Replays replays = {&diff,
+                       {.rule = stop_rule_default()},
+                       &arena,
+                       &(CudaSources){.newest = NULL},
+                       .deadline_ns = UINT64_MAX};
     replays.options.rule.samples = TIMED_REPLAYS;
     for (size_t side = 0; side < 2; side++)
         require(recording_open(argv[1 + side], &recordings[side], &error));
