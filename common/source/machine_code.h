@@ -25,8 +25,7 @@ typedef struct {
     size_t fast_functions;                 /* sines, cosines and logarithms in hardware */
     size_t global_loads, read_only_loads;  /* the second are among the first */
     size_t loop_loads;                     /* the most global loads in one innermost loop */
-    size_t
-        load_waits; /* for global loads, one after another: loads under way together count once */
+    size_t load_waits;                     /* for global loads; those that overlap count once */
     size_t shared_accesses, barriers, shuffles, atomics;
     bool calls_elsewhere; /* a function that the hash does not cover, as under -G or -rdc */
     Seen flushes;         /* subnormal floats to zero */
