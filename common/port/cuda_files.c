@@ -41,6 +41,7 @@ static const char *folder_with(const SourceSearch *search, Include include)
 typedef struct {
     Strings files, folders;
     bool names_kernel;
+    bool has_global; /* the keyword __global__ */
 } Unit;
 
 static Unit unit_of(const SourceSearch *search, const char *root)
@@ -51,6 +52,7 @@ static Unit unit_of(const SourceSearch *search, const char *root)
     for (size_t i = 0; i < unit.files.count && i < MOST_HEADERS; i++) {
         const char *text = file_text(unit.files.items[i], LARGEST_SOURCE, arena);
         unit.names_kernel |= has_word(text, without_namespaces(search->plain));
+        unit.has_global |= has_word(text, "__global__");
         for (Include include; include_next(&text, &include);) {
             Strings places = include_places(include, unit.files.items[i], &unit.folders, arena);
             const char *found = NULL, *folder;
@@ -228,6 +230,8 @@ static void find_rival(SourceSearch *search, const Strings *roots, const Strings
         if (is_named && !strings_contain(named, roots->items[i]))
             continue;
         Unit unit = unit_of(search, roots->items[i]);
+        if (own.has_global && !unit.has_global) /* host code, which can take seconds to parse */
+            continue;
         const char *other = kernel_file(search, &unit);
         if (!other || same_file(other, file))
             continue;
