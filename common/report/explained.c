@@ -44,7 +44,8 @@ static void add_ratio_after(Text *text, const KernelExplanation *explanation)
                 format_significant(explanation->ratio.median, 3).text,
                 format_ratio(*last->ratio_after).text);
     if (explanation->ratio.median > 1 ? last->ratio_after->high < 1 : last->ratio_after->low > 1)
-        text_add(text, " That is more than the gap: the side that was slower is then the faster.");
+        text_printf(text, " That is more than %s gap: the side that was slower is then the faster.",
+                    explanation->weight == 1 ? "the" : "that launch's");
 }
 
 /* NULL if no cause was named. */
