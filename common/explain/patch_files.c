@@ -195,7 +195,8 @@ const char *edits_carry(const TracedText *own, LineEdits edits, const TracedText
                         Arena *arena)
 {
     Strings lines = text_lines(own->text, arena), carried = text_lines(other->text, arena);
-    for (const LineEdit *edit = edits.items + edits.count; edit-- > edits.items;) {
+    for (size_t left = edits.count; left > 0; left--) {
+        const LineEdit *edit = &edits.items[left - 1];
         bool follows;
         LineEdit at = anchored(*edit, &lines, &own->origins, &follows, arena);
         for (size_t i = 0; at.first < own->origins.count && i + at.count <= carried.count; i++) {

@@ -232,11 +232,13 @@ static Status run_trials(void *context, Error *error)
     conduct->builds = builds_new(devices);
     while (!is_late(inquiries->deadline_ns)) {
         struct Standing *chosen = NULL, *waiting = NULL;
-        for (struct Standing *at = all + inquiries->count; at-- > all;)
+        for (size_t left = inquiries->count; left > 0; left--) {
+            struct Standing *at = &all[left - 1];
             if (at->awaited && !build_has_ended(at->awaited))
                 waiting = at;
             else if (!at->has_ended)
                 chosen = at;
+        }
         if (!chosen && !waiting)
             break;
         if (!chosen) { /* if the build never ends, this one gets the time-out */

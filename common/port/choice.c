@@ -106,7 +106,8 @@ static size_t divide(LaunchSet all, LaunchSet **made, Arena *arena)
 {
     size_t count = 0, kept = 0;
     LaunchSet *sets = NULL, *set = NULL;
-    for (LaunchSize *at = all.items + all.count; at-- > all.items;) {
+    for (size_t left = all.count; left > 0; left--) {
+        LaunchSize *at = &all.items[left - 1];
         const LaunchSize *largest = set ? &set->items[set->count - 1] : NULL;
         if (!largest || at->builds != largest->builds || at->items * SET_SPAN < largest->items)
             *(set = ARENA_PUSH(arena, sets, count)) = (LaunchSet){0};

@@ -72,6 +72,7 @@ class Variants(PortTest):
         del old["cases"][0]["comparison"], old["cases"][0]["further_comparisons"]
         for side, ns in zip(old["cases"][0]["sides"], (1e3, 1e3, 1e6), strict=True):
             side.pop("disturbed", None)
+            side.pop("others_share", None)
             side["clocks"] = {"wall": {"median_ns": ns, "ci_ns": [ns - 1, ns + 1]}}
         self.write("old.json", json.dumps(old))
         old["cases"][0]["sides"].reverse()
